@@ -1,0 +1,102 @@
+// Package disk reads and replaces files so that a crash or another writer
+// never leaves one torn.
+//
+// Every change that a transaction makes to the file system passes through this
+// package, which is how the tests make each of them fail in turn.
+package disk
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+)
+
+// MaxFileSize bounds every file that is read whole.
+const MaxFileSize = 64 << 20
+
+// Content is the bytes of a file, or its absence.
+type Content struct {
+	Exists bool
+	Data   []byte
+}
+
+// Present returns the content of a file that holds data.
+func Present(data []byte) Content { return Content{Exists: true, Data: data} }
+
+// Equal reports whether the two are the same bytes, or both absent.
+func (c Content) Equal(other Content) bool {
+	return c.Exists == other.Exists && bytes.Equal(c.Data, other.Data)
+}
+
+// Snapshot is a file as it was at one moment.
+type Snapshot struct {
+	Content
+	Path string
+
+	info fs.FileInfo
+	// settled says that the file was old enough, when read, for any later
+	// write to get another timestamp.
+	settled bool
+}
+
+// Read takes a snapshot. A missing file is a value, not an error.
+func Read(path string) (Snapshot, error) {
+	now := time.Now()
+	// Without O_NONBLOCK, opening a named pipe would wait for a writer.
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Snapshot{Path: path}, nil
+	}
+	if err != nil {
+		return Snapshot{}, err
+	}
+	defer file.Close()
+
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return Snapshot{}, err
+	case !info.Mode().IsRegular():
+		return Snapshot{}, fmt.Errorf("%s is not a regular file; move it away", path)
+	case info.Size() > MaxFileSize:
+		return Snapshot{}, fmt.Errorf("%s is larger than %d MiB, the most that mcpm reads; make it smaller", path, MaxFileSize>>20)
+	}
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if _, err := io.Copy(data, file); err != nil {
+		return Snapshot{}, err
+	}
+	modified := info.ModTime()
+	return Snapshot{Content: Present(data.Bytes()), Path: path, info: info, settled: now.Sub(modified) > clockTick(modified)}, nil
+}
+
+// clockTick bounds how coarse the clock is that gave a file this time.
+func clockTick(modified time.Time) time.Duration {
+	if modified.Nanosecond() == 0 {
+		return 2 * time.Second
+	}
+	return 20 * time.Millisecond
+}
+
+// Refresh returns the file as it is now. It reads the file again unless the
+// stamp proves that nothing has changed.
+func (s Snapshot) Refresh() (Snapshot, error) {
+	if s.settled {
+		if info, err := os.Stat(s.Path); err == nil && StampOf(info) == StampOf(s.info) {
+			return s, nil
+		}
+	}
+	return Read(s.Path)
+}
+
+// Mode returns the file's permissions, or fallback if it is absent.
+func (s Snapshot) Mode(fallback fs.FileMode) fs.FileMode {
+	if !s.Exists {
+		return fallback
+	}
+	return s.info.Mode().Perm()
+}

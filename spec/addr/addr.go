@@ -1,0 +1,98 @@
+// Package addr names the resources of a stack.
+//
+// An [Address] is a comparable value. It is parsed once and printed in the
+// syntax that users type: server.files, client.cursor["files"].
+package addr
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+)
+
+// Kind is the type of a resource.
+type Kind string
+
+// The kinds of resource.
+const (
+	KindStack  Kind = "stack"
+	KindSecret Kind = "secret"
+	KindServer Kind = "server"
+	KindClient Kind = "client"
+)
+
+// kinds is in the order of a plan: what is depended on comes first.
+var kinds = []Kind{KindStack, KindSecret, KindServer, KindClient}
+
+// Address identifies one resource, or a client as a whole.
+type Address struct {
+	kind  Kind
+	name  string
+	entry string
+}
+
+// Stack is the address of the stack as a whole.
+func Stack(name string) Address { return Address{kind: KindStack, name: name} }
+
+// Secret is the address of a secret.
+func Secret(name string) Address { return Address{kind: KindSecret, name: name} }
+
+// Server is the address of a pinned and installed server.
+func Server(name string) Address { return Address{kind: KindServer, name: name} }
+
+// Client is the address of a client and all its entries.
+func Client(id string) Address { return Address{kind: KindClient, name: id} }
+
+// Entry is the address of one server's entry in one client's file.
+func Entry(client, server string) Address {
+	return Address{kind: KindClient, name: client, entry: server}
+}
+
+var syntax = regexp.MustCompile(`^([a-z]+)\.([\w-]+)(?:\["([\w-]+)"\]|\[([\w-]+)\])?$`)
+
+// Parse reads an address. The quotes of an entry may be missing, since a shell
+// removes them.
+func Parse(text string) (Address, error) {
+	if match := syntax.FindStringSubmatch(text); match != nil {
+		parsed := Address{kind: Kind(match[1]), name: match[2], entry: match[3] + match[4]}
+		if slices.Contains(kinds, parsed.kind) && (parsed.entry == "" || parsed.kind == KindClient) {
+			return parsed, nil
+		}
+	}
+	return Address{}, fmt.Errorf(`%q is not an address; write server.NAME, secret.NAME, client.NAME or client.NAME["SERVER"]`, text)
+}
+
+// Kind returns the type of the resource.
+func (a Address) Kind() Kind { return a.kind }
+
+// Name returns the label of the resource's block.
+func (a Address) Name() string { return a.name }
+
+// EntryName returns the server that a client entry is for, or "" for any other address.
+func (a Address) EntryName() string { return a.entry }
+
+func (a Address) String() string {
+	if a.entry != "" {
+		return fmt.Sprintf("%s.%s[%q]", a.kind, a.name, a.entry)
+	}
+	return string(a.kind) + "." + a.name
+}
+
+// MarshalText writes the address as users type it.
+func (a Address) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
+
+// UnmarshalText is [Parse].
+func (a *Address) UnmarshalText(text []byte) (err error) {
+	*a, err = Parse(string(text))
+	return err
+}
+
+// Compare orders addresses as a plan lists them.
+func Compare(a, b Address) int {
+	return cmp.Or(
+		cmp.Compare(slices.Index(kinds, a.kind), slices.Index(kinds, b.kind)),
+		cmp.Compare(a.name, b.name),
+		cmp.Compare(a.entry, b.entry),
+	)
+}

@@ -1,0 +1,61 @@
+// Package lock is the format of stack.lock.hcl and the files beside it.
+//
+// A lock holds evidence only, in one canonical form: no mirror's address, no
+// path of a machine, no time of writing. The package turns bytes into pins and
+// back; it touches no disk.
+package lock
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"time"
+)
+
+// The lock's file and folder, in the stack's root folder.
+const (
+	FileName = "stack.lock.hcl"
+	DirName  = "stack.lock.d"
+)
+
+// Lock holds a pin for each server that comes from a package, by server name.
+type Lock map[string]Pin
+
+// Pin fixes the bytes of one server.
+type Pin struct {
+	Source  string `json:"source"`
+	Version string `json:"version"`
+	// Tag is the registry tag that Version was found by, if the stack names one.
+	Tag string `json:"tag,omitempty"`
+	// Digest is the hash of the top package, in its ecosystem's notation.
+	Digest string `json:"digest"`
+	// Released is zero if the registry does not say.
+	Released time.Time `json:"released,omitzero"`
+	// Bins maps the name of each program to its path inside the package.
+	Bins      map[string]string `json:"bins,omitempty"`
+	Overrides map[string]string `json:"overrides,omitempty"`
+	// Files maps the name of each file in the server's folder to its [FileDigest].
+	Files map[string]string `json:"files"`
+}
+
+// Files is the content of a server's folder, by file name.
+type Files map[string][]byte
+
+// FilePath returns where a server's file is kept, from the stack's root, with slashes.
+func FilePath(server, name string) string { return path.Join(DirName, server, name) }
+
+// FileDigest hashes a file of the lock. Line ends do not count, because git
+// may convert them on checkout.
+func FileDigest(content []byte) string {
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))))
+}
+
+// Digests returns the value for [Pin.Files].
+func (f Files) Digests() map[string]string {
+	digests := make(map[string]string, len(f))
+	for name, content := range f {
+		digests[name] = FileDigest(content)
+	}
+	return digests
+}

@@ -1,0 +1,37 @@
+// Package printable keeps text from stacks, registries and client files from
+// acting on the terminal that shows it.
+package printable
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Line returns s with everything that a terminal would obey or hide spelt out
+// as a Go escape: control characters, line breaks, direction overrides,
+// zero-width characters and bytes that are not UTF-8.
+func Line(s string) string {
+	var out strings.Builder
+	for s != "" {
+		r, size := utf8.DecodeRuneInString(s)
+		if unicode.IsGraphic(r) && (r != utf8.RuneError || size > 1) {
+			out.WriteString(s[:size])
+		} else {
+			quoted := strconv.QuoteToASCII(s[:size])
+			out.WriteString(quoted[1 : len(quoted)-1])
+		}
+		s = s[size:]
+	}
+	return out.String()
+}
+
+// Lines is [Line] for text whose line feeds are meant.
+func Lines(s string) string {
+	lines := strings.Split(s, "\n")
+	for i, line := range lines {
+		lines[i] = Line(line)
+	}
+	return strings.Join(lines, "\n")
+}
