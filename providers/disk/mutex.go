@@ -1,0 +1,47 @@
+package disk
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+)
+
+// Lock takes a lock that binds all mcpm processes, and that the system gives
+// up when its holder dies. If it has to wait, it calls waiting once.
+func Lock(ctx context.Context, path string, waiting func()) (unlock func(), err error) {
+	if err := os.MkdirAll(filepath.Dir(path), Private.Dir); err != nil {
+		return nil, err
+	}
+	type result struct {
+		file *lockedfile.File
+		err  error
+	}
+	taken := make(chan result)
+	go func() {
+		file, err := lockedfile.OpenFile(path, os.O_RDWR|os.O_CREATE, Private.File)
+		select {
+		case taken <- result{file, err}:
+		case <-ctx.Done():
+			if err == nil {
+				_ = file.Close()
+			}
+		}
+	}()
+	patience := time.After(200 * time.Millisecond)
+	for {
+		select {
+		case <-patience:
+			waiting()
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case got := <-taken:
+			if got.err != nil {
+				return nil, got.err
+			}
+			return func() { _ = got.file.Close() }, nil
+		}
+	}
+}

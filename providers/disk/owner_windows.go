@@ -1,0 +1,9 @@
+package disk
+
+import (
+	"io/fs"
+	"os"
+)
+
+// On Windows a new file takes its access rules from its folder.
+func copyOwner(*os.File, fs.FileInfo) error { return nil }

@@ -1,0 +1,83 @@
+package disk
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// Resolve returns where a write to the absolute path would land: every link is
+// followed, also one whose target does not exist yet.
+func Resolve(path string) (string, error) {
+	const maxLinks = 40
+	var rest string
+	for links := 0; links < maxLinks; {
+		resolved, err := filepath.EvalSymlinks(path)
+		if err == nil {
+			return filepath.Join(resolved, rest), nil
+		}
+		parent := filepath.Dir(path)
+		if !errors.Is(err, fs.ErrNotExist) || parent == path {
+			return "", fmt.Errorf("cannot follow %s: %w", filepath.Join(path, rest), err)
+		}
+		target, err := os.Readlink(path)
+		if err != nil {
+			path, rest = parent, filepath.Join(filepath.Base(path), rest)
+			continue
+		}
+		links++
+		if path = target; !filepath.IsAbs(target) {
+			if parent, err = filepath.EvalSymlinks(parent); err != nil {
+				return "", err
+			}
+			path = filepath.Join(parent, target)
+		}
+	}
+	return "", fmt.Errorf("%s leads through too many links; remove the loop", path)
+}
+
+// Exists reports whether anything, a broken link included, has this name.
+func Exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+// Within returns path from dir, and whether it is dir or lies below it.
+func Within(dir, path string) (string, bool) {
+	relative, err := filepath.Rel(dir, path)
+	return relative, err == nil && filepath.IsLocal(relative)
+}
+
+// Upward yields dir and then each folder above it.
+func Upward(dir string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for current := dir; yield(current) && filepath.Dir(current) != current; {
+			current = filepath.Dir(current)
+		}
+	}
+}
+
+// MissingDirs lists the folders that writing path would make.
+func MissingDirs(path string) []string {
+	var missing []string
+	for dir := range Upward(filepath.Dir(path)) {
+		if Exists(dir) {
+			break
+		}
+		missing = append(missing, dir)
+	}
+	return missing
+}
+
+// Prune removes those of the folders that hold nothing but each other.
+func Prune(dirs []string) {
+	for _, dir := range slices.Backward(slices.Sorted(slices.Values(dirs))) {
+		if info, err := os.Lstat(dir); err == nil && info.IsDir() {
+			_ = os.Remove(dir) // A folder that has found another use refuses.
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package disk
+
+import (
+	"encoding/json"
+	"fmt"
+)
+
+// Versioned is embedded in every JSON file that mcpm stores.
+type Versioned struct {
+	FormatVersion int `json:"format_version"`
+}
+
+// Version returns the version of the file's format.
+func (v Versioned) Version() int { return v.FormatVersion }
+
+// Format describes one kind of stored file.
+type Format[T interface{ Version() int }] struct {
+	// Name completes "is not a valid …".
+	Name    string
+	Version int
+	// Remedy says what to do about a damaged file.
+	Remedy string
+}
+
+// Decode reads a snapshot; an absent file gives the zero value.
+func (f Format[T]) Decode(file Snapshot) (T, error) {
+	var value, zero T
+	if !file.Exists {
+		return zero, nil
+	}
+	// A field of another type does not stop decoding, so a newer file still gives its version.
+	err := json.Unmarshal(file.Data, &value)
+	if value.Version() > f.Version {
+		return zero, fmt.Errorf("%s has format version %d, and this mcpm reads up to %d\nUpgrade mcpm", file.Path, value.Version(), f.Version)
+	}
+	if err != nil || value.Version() < 1 {
+		return zero, fmt.Errorf("%s is not a valid %s\n%s", file.Path, f.Name, f.Remedy)
+	}
+	return value, nil
+}
+
+// Load reads and decodes a file.
+func (f Format[T]) Load(path string) (T, error) {
+	file, err := Read(path)
+	if err != nil {
+		var zero T
+		return zero, err
+	}
+	return f.Decode(file)
+}
+
+// Current is the header of a file written now.
+func (f Format[T]) Current() Versioned { return Versioned{FormatVersion: f.Version} }
+
+// Encode returns the bytes of a file.
+func (f Format[T]) Encode(value T) ([]byte, error) {
+	data, err := json.Marshal(value)
+	return append(data, '\n'), err
+}
+
+// Save encodes a value into a private file.
+func (f Format[T]) Save(path string, value T) error {
+	data, err := f.Encode(value)
+	if err != nil {
+		return err
+	}
+	return Write(path, data, Private)
+}

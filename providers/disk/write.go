@@ -1,0 +1,123 @@
+package disk
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Access is the permissions of a new file and of the folders made for it.
+type Access struct{ File, Dir fs.FileMode }
+
+// Private is for a user's own files, Shared for those of a repository.
+var (
+	Private = Access{File: 0o600, Dir: 0o700}
+	Shared  = Access{File: 0o644, Dir: 0o755}
+)
+
+// StagedPath is where [Stage] puts a file's next content. The tag keeps writers
+// apart, and lets one find its leftovers after a crash.
+func StagedPath(path, tag string) string {
+	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".mcpm-"+tag)
+}
+
+// Stage writes data durably beside base's file, with that file's mode and
+// owner, ready for [Rename].
+func Stage(base Snapshot, data []byte, access Access, tag string) error {
+	staged := StagedPath(base.Path, tag)
+	if err := checkpoint("stage", base.Path); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(staged), access.Dir); err != nil {
+		return err
+	}
+	if err := Remove(staged); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, base.Mode(access.File))
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(fill(file, base, data), file.Close()); err != nil {
+		return errors.Join(err, Remove(staged))
+	}
+	return nil
+}
+
+func fill(file *os.File, base Snapshot, data []byte) error {
+	if base.Exists {
+		if err := copyOwner(file, base.info); err != nil {
+			return err
+		}
+		// The umask has had its say on a mode that is not new.
+		if err := file.Chmod(base.info.Mode().Perm()); err != nil {
+			return err
+		}
+	}
+	if err := checkpoint("write", base.Path); err != nil {
+		return err
+	}
+	if _, err := file.Write(data); err != nil {
+		return err
+	}
+	return file.Sync()
+}
+
+// Rename gives a file another name in one step.
+func Rename(from, to string) error {
+	if err := checkpoint("rename", to); err != nil {
+		return err
+	}
+	if err := os.Rename(from, to); err != nil {
+		return err
+	}
+	syncDir(to)
+	return nil
+}
+
+// Remove deletes a file if it is there.
+func Remove(path string) error {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err := checkpoint("remove", path); err != nil {
+		return err
+	}
+	if err := os.Remove(path); err != nil {
+		return err
+	}
+	syncDir(path)
+	return nil
+}
+
+// syncDir makes a change of name durable. The change has happened whatever
+// comes of this, and not every system can sync a folder, so it cannot fail.
+func syncDir(path string) {
+	if dir, err := os.Open(filepath.Dir(path)); err == nil {
+		_ = dir.Sync()
+		dir.Close()
+	}
+}
+
+// Write replaces or creates a file in one step, through any link.
+func Write(path string, data []byte, access Access) error {
+	path, err := Resolve(path)
+	if err != nil {
+		return err
+	}
+	base, err := Read(path)
+	if err != nil {
+		return err
+	}
+	tag := rand.Text()
+	if err := Stage(base, data, access, tag); err != nil {
+		return err
+	}
+	staged := StagedPath(path, tag)
+	if err := Rename(staged, path); err != nil {
+		return errors.Join(err, Remove(staged))
+	}
+	return nil
+}

@@ -1,0 +1,48 @@
+package secrets
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+)
+
+// FromCommand returns what a command prints, less its last line end. The
+// command gets no input, which belongs to the protocol; what it says on stderr
+// goes to the user.
+func FromCommand(ctx context.Context, argv []string, dir string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	output := cappedWriter{}
+	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	command.Dir, command.Stdout, command.Stderr = dir, &output, os.Stderr
+	// A password manager may leave an agent behind that holds the pipe open.
+	command.WaitDelay = time.Second
+
+	err := command.Run()
+	value := strings.TrimSuffix(strings.TrimSuffix(output.text.String(), "\n"), "\r")
+	switch {
+	case ctx.Err() != nil:
+		err = fmt.Errorf("no answer in %s", patience)
+	case err == nil, errors.Is(err, exec.ErrWaitDelay), len(value) > MaxSize:
+		err = Check(value)
+	}
+	if err != nil {
+		return "", fmt.Errorf("its command %s failed: %w\nRun that command in a terminal to see why", argv[0], err)
+	}
+	return value, nil
+}
+
+// cappedWriter stops taking bytes once it holds more than any secret.
+type cappedWriter struct{ text strings.Builder }
+
+func (w *cappedWriter) Write(data []byte) (int, error) {
+	if w.text.Len() > 2*MaxSize {
+		return 0, io.ErrShortWrite
+	}
+	return w.text.Write(data)
+}

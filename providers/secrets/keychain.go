@@ -1,0 +1,78 @@
+package secrets
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/zalando/go-keyring"
+)
+
+const (
+	service     = "mcpm"
+	busVariable = "DBUS_SESSION_BUS_ADDRESS"
+	// patience leaves a person time to unlock a keychain or a password manager.
+	patience = time.Minute
+)
+
+// item is one value in the OS keychain.
+type item struct {
+	account   string
+	bus       string
+	forbidden bool
+}
+
+func (i item) get(ctx context.Context) (string, error) {
+	return i.call(ctx, func() (string, error) { return keyring.Get(service, i.account) })
+}
+
+func (i item) set(ctx context.Context, value string) error {
+	_, err := i.call(ctx, func() (string, error) { return "", keyring.Set(service, i.account, value) })
+	return err
+}
+
+func (i item) remove(ctx context.Context) error {
+	_, err := i.call(ctx, func() (string, error) { return "", keyring.Delete(service, i.account) })
+	if errors.Is(err, ErrNotSet) {
+		return nil
+	}
+	return err
+}
+
+func (i item) call(ctx context.Context, request func() (string, error)) (string, error) {
+	if i.forbidden {
+		return "", fmt.Errorf("it is in the keychain, which %s=file keeps mcpm away from\nUnset that variable, or set the secret again", StoreVariable)
+	}
+	// Clients strip this variable, and the library takes the address from nowhere else.
+	if i.bus != "" && os.Getenv(busVariable) == "" {
+		if err := os.Setenv(busVariable, i.bus); err != nil {
+			return "", err
+		}
+	}
+	type reply struct {
+		value string
+		err   error
+	}
+	replied := make(chan reply, 1)
+	go func() {
+		value, err := request()
+		replied <- reply{value, err}
+	}()
+	var got reply
+	select {
+	case got = <-replied:
+	case <-time.After(patience):
+		got.err = fmt.Errorf("no answer in %s", patience)
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+	switch {
+	case errors.Is(got.err, keyring.ErrNotFound):
+		return "", ErrNotSet
+	case got.err != nil:
+		return "", fmt.Errorf("the keychain failed: %w\nUnlock it and try again, or set the secret with %s=file", got.err, StoreVariable)
+	}
+	return got.value, nil
+}

@@ -1,0 +1,173 @@
+// Package secrets keeps the values of secrets, and encrypts what mcpm must
+// remember of other people's files.
+//
+// A value goes to the OS keychain, or where there is none into an age-encrypted
+// file whose key is in mcpm's home. No error from this package holds a value.
+package secrets
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"mcpm/providers/disk"
+)
+
+// StoreVariable chooses the [Store] for new values.
+const StoreVariable = "MCPM_SECRET_STORE"
+
+// MaxSize bounds a secret's value.
+const MaxSize = 64 << 10
+
+// Store is a place for values.
+type Store string
+
+// The places for values.
+const (
+	Keychain Store = "keychain"
+	File     Store = "file"
+)
+
+// ErrNotSet reports a secret that has no stored value.
+var ErrNotSet = errors.New("it has no value on this machine")
+
+// Vault is the stored secrets of one checkout. Its file says where each value
+// is, so listing needs no keychain and reading needs no environment.
+type Vault struct {
+	Path string
+	// Account sets the checkout's values apart in the keychain.
+	Account string
+	Key     *Key
+	// Setting is the value of [StoreVariable].
+	Setting string
+}
+
+type vaultFile struct {
+	disk.Versioned
+	Secrets map[string]slot `json:"secrets"`
+}
+
+type slot struct {
+	Store Store  `json:"store"`
+	Value Sealed `json:"value,omitempty"`
+	// Bus is the D-Bus address at which the keychain was found.
+	Bus string `json:"bus,omitempty"`
+}
+
+var vaultFormat = disk.Format[vaultFile]{
+	Name:    "list of secrets",
+	Version: 1,
+	Remedy:  `Delete it and give each value again with "mcpm secret set"`,
+}
+
+// Check refuses a value that cannot be passed to a program.
+func Check(value string) error {
+	switch {
+	case value == "":
+		return errors.New("the value is empty")
+	case len(value) > MaxSize:
+		return fmt.Errorf("the value is longer than %d KiB", MaxSize>>10)
+	case strings.ContainsRune(value, 0):
+		return errors.New("the value holds a NUL byte, as UTF-16 text does")
+	}
+	return nil
+}
+
+// List returns where each secret is kept, by name.
+func (v Vault) List() (map[string]Store, error) {
+	file, err := vaultFormat.Load(v.Path)
+	stores := make(map[string]Store, len(file.Secrets))
+	for name, slot := range file.Secrets {
+		stores[name] = slot.Store
+	}
+	return stores, err
+}
+
+// Get returns a value, or [ErrNotSet].
+func (v Vault) Get(ctx context.Context, name string) (string, error) {
+	file, err := vaultFormat.Load(v.Path)
+	if err != nil {
+		return "", err
+	}
+	slot, set := file.Secrets[name]
+	switch {
+	case !set:
+		return "", ErrNotSet
+	case slot.Store == File:
+		value, err := v.Key.Open(slot.Value)
+		return string(value), err
+	}
+	return v.item(name, slot).get(ctx)
+}
+
+// Set stores a value and says where it went.
+func (v Vault) Set(ctx context.Context, name, value string) (Store, error) {
+	next, err := v.emptySlot(ctx)
+	if err != nil {
+		return "", err
+	}
+	return next.Store, v.update(ctx, func(slots map[string]slot) (err error) {
+		if next.Store == Keychain {
+			err = v.item(name, next).set(ctx, value)
+		} else {
+			next.Value, err = v.Key.Seal([]byte(value))
+		}
+		slots[name] = next
+		return err
+	})
+}
+
+// Remove forgets a value, or returns [ErrNotSet].
+func (v Vault) Remove(ctx context.Context, name string) error {
+	return v.update(ctx, func(slots map[string]slot) error {
+		slot, set := slots[name]
+		if !set {
+			return ErrNotSet
+		}
+		delete(slots, name)
+		if slot.Store == Keychain {
+			return v.item(name, slot).remove(ctx)
+		}
+		return nil
+	})
+}
+
+func (v Vault) emptySlot(ctx context.Context) (slot, error) {
+	switch Store(v.Setting) {
+	case File:
+		return slot{Store: File}, nil
+	case Keychain, "":
+		if bus, found := findKeychain(ctx); found {
+			return slot{Store: Keychain, Bus: bus}, nil
+		}
+		if v.Setting == "" {
+			return slot{Store: File}, nil
+		}
+		return slot{}, fmt.Errorf("%s asks for the keychain, and this session has none\nStart a Secret Service, or set %[1]s=file", StoreVariable)
+	}
+	return slot{}, fmt.Errorf("%s is %q\nSet it to \"keychain\" or \"file\", or unset it", StoreVariable, v.Setting)
+}
+
+func (v Vault) item(name string, slot slot) item {
+	return item{account: v.Account + "/" + name, bus: slot.Bus, forbidden: Store(v.Setting) == File}
+}
+
+func (v Vault) update(ctx context.Context, change func(map[string]slot) error) error {
+	unlock, err := disk.Lock(ctx, v.Path+".lock", func() {})
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	file, err := vaultFormat.Load(v.Path)
+	if err != nil {
+		return err
+	}
+	if file.Secrets == nil {
+		file = vaultFile{Versioned: vaultFormat.Current(), Secrets: map[string]slot{}}
+	}
+	if err := change(file.Secrets); err != nil {
+		return err
+	}
+	return vaultFormat.Save(v.Path, file)
+}
