@@ -1,0 +1,54 @@
+package fetch
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+)
+
+var (
+	errBrokenOff = errors.New("the response broke off")
+	errStalled   = errors.New("the server stopped sending")
+)
+
+// StatusError is a response other than 200. It leaves out the server's own
+// words, which may repeat a credential.
+type StatusError struct {
+	Code int
+}
+
+func (e *StatusError) Error() string {
+	return fmt.Sprintf("the server answered %d %s", e.Code, http.StatusText(e.Code))
+}
+
+// Status returns the code of the [*StatusError] in err, or 0 if there is none.
+func Status(err error) int {
+	if status, ok := errors.AsType[*StatusError](err); ok {
+		return status.Code
+	}
+	return 0
+}
+
+// SizeError is a response that is larger than its request allows.
+type SizeError struct {
+	Limit int64
+}
+
+func (e *SizeError) Error() string {
+	return fmt.Sprintf("the response is larger than %d bytes, the most that mcpm accepts", e.Limit)
+}
+
+// display leaves out the parts of an address that can hold a credential.
+func display(address *url.URL) string {
+	return address.Scheme + "://" + address.Host + address.EscapedPath()
+}
+
+// withoutURL drops the address that net/http puts in its errors: after a
+// redirect, that may be a signed one.
+func withoutURL(err error) error {
+	if wrapper, ok := errors.AsType[*url.Error](err); ok {
+		return wrapper.Err
+	}
+	return err
+}

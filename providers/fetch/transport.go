@@ -1,0 +1,88 @@
+package fetch
+
+import (
+	"cmp"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"time"
+)
+
+const idleConnectionsPerHost = 16
+
+// transport chooses the credential anew for each hop of a request, so net/http
+// never holds one that it could copy to the next.
+type transport struct {
+	anonymous *http.Transport
+	// routes is sorted with the longest prefix first.
+	routes []route
+}
+
+type route struct {
+	Credential
+	via *http.Transport
+}
+
+func newTransport(options Options) (*transport, error) {
+	roots, err := rootCAs(options)
+	if err != nil {
+		return nil, err
+	}
+	proxyFor := options.Proxy.ProxyFunc()
+	t := &transport{anonymous: &http.Transport{
+		Proxy:                 func(request *http.Request) (*url.URL, error) { return proxyFor(request.URL) },
+		DialContext:           (&net.Dialer{Timeout: answerTimeout}).DialContext,
+		TLSClientConfig:       &tls.Config{RootCAs: roots},
+		TLSHandshakeTimeout:   answerTimeout,
+		ResponseHeaderTimeout: answerTimeout,
+		IdleConnTimeout:       time.Minute,
+		MaxIdleConnsPerHost:   idleConnectionsPerHost,
+		ForceAttemptHTTP2:     true,
+	}}
+	for _, credential := range options.Credentials {
+		via := t.anonymous
+		if credential.Certificate != nil {
+			via = via.Clone()
+			via.TLSClientConfig.Certificates = []tls.Certificate{*credential.Certificate}
+		}
+		t.routes = append(t.routes, route{credential, via})
+	}
+	slices.SortStableFunc(t.routes, func(a, b route) int {
+		return cmp.Compare(len(folder(b.Prefix)), len(folder(a.Prefix)))
+	})
+	return t, nil
+}
+
+func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	index := slices.IndexFunc(t.routes, func(r route) bool { return r.covers(request.URL) })
+	if index < 0 || changedOrigin(request) {
+		return t.anonymous.RoundTrip(request)
+	}
+	chosen := t.routes[index]
+	if chosen.Authorization != "" {
+		request = request.Clone(request.Context())
+		request.Header.Set("Authorization", chosen.Authorization)
+	}
+	return chosen.via.RoundTrip(request)
+}
+
+func rootCAs(options Options) (*x509.CertPool, error) {
+	roots := x509.NewCertPool()
+	if len(options.OnlyCAs) == 0 {
+		var err error
+		if roots, err = x509.SystemCertPool(); err != nil {
+			return nil, fmt.Errorf("reading the system's certificate authorities: %w", err)
+		}
+	}
+	for _, certificates := range [][]byte{options.OnlyCAs, options.ExtraCAs} {
+		if len(certificates) > 0 && !roots.AppendCertsFromPEM(certificates) {
+			return nil, errors.New("the certificate authorities to trust hold no PEM certificate; convert them to PEM")
+		}
+	}
+	return roots, nil
+}
