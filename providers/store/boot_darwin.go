@@ -1,0 +1,9 @@
+package store
+
+import "syscall"
+
+// bootID names this run of the operating system. It is empty if unknown.
+func bootID() string {
+	id, _ := syscall.Sysctl("kern.bootsessionuuid")
+	return id
+}

@@ -1,0 +1,134 @@
+package store
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"mcpm/providers/disk"
+)
+
+var errTouched = errors.New("the stamp has changed")
+
+// stampsMatch lists no folder: adding or removing a name changes its stamp.
+func stampsMatch(tree string, entries []entry) bool {
+	return forEach(entries, func(e *entry) error {
+		if info, err := os.Lstat(e.in(tree)); err != nil || disk.StampOf(info) != e.stamp {
+			return errTouched
+		}
+		return nil
+	}) == nil
+}
+
+// compare reads each path whose stamp has changed, or all of them, and updates
+// the stamps. It reports whether any had changed.
+func compare(tree string, entries []entry, readAll bool) (bool, error) {
+	known := make(map[string]bool, len(entries))
+	for _, e := range entries {
+		known[e.path] = true
+	}
+	var touched atomic.Bool
+	err := forEach(entries, func(e *entry) error {
+		info, err := os.Lstat(e.in(tree))
+		if errors.Is(err, fs.ErrNotExist) {
+			return &AlteredError{Path: e.path, Reason: "was removed"}
+		}
+		if err != nil {
+			return err
+		}
+		stamp := disk.StampOf(info)
+		if stamp != e.stamp {
+			touched.Store(true)
+		} else if !readAll {
+			return nil
+		}
+		if err := e.compareContent(tree, info, known); err != nil {
+			return err
+		}
+		e.stamp = stamp
+		return nil
+	})
+	return touched.Load(), err
+}
+
+func (e *entry) compareContent(tree string, info fs.FileInfo, known map[string]bool) error {
+	switch {
+	case info.Mode().Type() != e.mode().Type():
+		return &AlteredError{Path: e.path, Reason: "was replaced by another kind of file"}
+	case !info.IsDir() && info.Size() != e.stamp.Size:
+		return &AlteredError{Path: e.path, Reason: "was changed"}
+	case info.Mode() != e.mode():
+		return &AlteredError{Path: e.path, Reason: fmt.Sprintf("has the mode %v instead of %v", info.Mode(), e.mode())}
+	case info.IsDir():
+		return e.compareNames(tree, known)
+	}
+	digest, err := e.hash(tree)
+	if err == nil && digest != e.digest {
+		return &AlteredError{Path: e.path, Reason: "was changed"}
+	}
+	return err
+}
+
+func (e *entry) compareNames(tree string, known map[string]bool) error {
+	children, err := os.ReadDir(e.in(tree))
+	if err != nil {
+		return err
+	}
+	for _, child := range children {
+		if name := path.Join(e.path, child.Name()); !known[name] {
+			return &AlteredError{Path: name, Reason: "was added"}
+		}
+	}
+	return nil
+}
+
+// in returns the entry's place on disk. It is [filepath.Join] without the
+// cleaning, which clean paths do not need and every launch would pay for.
+func (e *entry) in(tree string) string {
+	if e.path == "." {
+		return tree
+	}
+	return tree + string(filepath.Separator) + filepath.FromSlash(e.path)
+}
+
+func (e *entry) hash(tree string) (digest [sha256.Size]byte, err error) {
+	if e.mode().Type() == fs.ModeSymlink {
+		target, err := os.Readlink(e.in(tree))
+		return sha256.Sum256([]byte(target)), err
+	}
+	file, err := os.Open(e.in(tree))
+	if err != nil {
+		return digest, err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	return [sha256.Size]byte(hash.Sum(nil)), err
+}
+
+// forEach visits the entries on all processors. It returns the error of the
+// earliest entry that failed, so that the outcome does not depend on timing.
+func forEach(entries []entry, visit func(*entry) error) error {
+	workers := runtime.GOMAXPROCS(0)
+	failures := make([]error, workers)
+	var group sync.WaitGroup
+	for worker := range workers {
+		share := entries[len(entries)*worker/workers : len(entries)*(worker+1)/workers]
+		group.Go(func() {
+			for i := 0; i < len(share) && failures[worker] == nil; i++ {
+				failures[worker] = visit(&share[i])
+			}
+		})
+	}
+	group.Wait()
+	return cmp.Or(failures...)
+}

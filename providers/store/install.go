@@ -1,0 +1,148 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"mcpm/providers/disk"
+	"mcpm/spec/lock"
+)
+
+// Install makes sure that an intact tree has the name key. Unless one has, it
+// calls fill with an empty folder, and puts the result in place of any altered
+// tree. Installs of one key take turns, and each clears what a killed one left.
+func (s *Store) Install(key string, files lock.Files, fill func(dir string) error) error {
+	if err := checkKey(key); err != nil {
+		return err
+	}
+	slot := s.slot(key)
+	if slot.untouched() && !exists(slot.staging()) {
+		return nil
+	}
+	if err := os.MkdirAll(string(slot), 0o700); err != nil {
+		return err
+	}
+	unlock, err := slot.lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+
+	if err := removeTree(slot.staging()); err != nil {
+		return err
+	}
+	if err := slot.examineAndRecord(); !errors.Is(err, ErrMissing) && !isAltered(err) {
+		return err
+	}
+	if err := os.Mkdir(slot.staging(), 0o700); err != nil {
+		return err
+	}
+	if err := fill(slot.staging()); err != nil {
+		return errors.Join(err, removeTree(slot.staging()))
+	}
+	if err := slot.commit(files); err != nil {
+		return errors.Join(err, slot.uninstall(), removeTree(slot.staging()))
+	}
+	return nil
+}
+
+// commit turns the staging folder into the installed tree.
+func (s slot) commit(files lock.Files) error {
+	if err := s.uninstall(); err != nil {
+		return err
+	}
+	// The rename comes first because macOS will not rename a read-only folder.
+	if err := os.Rename(s.staging(), s.tree()); err != nil {
+		return err
+	}
+	entries, err := seal(s.tree())
+	if err != nil {
+		return err
+	}
+	data, err := json.Marshal(origin{Format: formatVersion, Files: files})
+	if err != nil {
+		return err
+	}
+	if err := writeDurably(s.origin(), data); err != nil {
+		return err
+	}
+	since, err := s.fileClock()
+	if err != nil {
+		return err
+	}
+	if err := forEach(entries, func(e *entry) error { return e.measure(s.tree()) }); err != nil {
+		return err
+	}
+	return s.publish(&manifest{boot: bootID(), entries: entries}, since)
+}
+
+func (s slot) uninstall() error {
+	if err := errors.Join(removeIfPresent(s.manifest()), removeIfPresent(s.failedManifest())); err != nil {
+		return err
+	}
+	return removeTree(s.tree())
+}
+
+// seal makes a tree read-only, and returns its paths.
+func seal(tree string) ([]entry, error) {
+	var entries []entry
+	err := filepath.WalkDir(tree, func(name string, found fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		relative, err := filepath.Rel(tree, name)
+		if err != nil {
+			return err
+		}
+		entries = append(entries, entry{path: filepath.ToSlash(relative)})
+		return makeReadOnly(name, found)
+	})
+	return entries, err
+}
+
+func makeReadOnly(name string, found fs.DirEntry) error {
+	info, err := found.Info()
+	switch {
+	case err != nil:
+		return err
+	case info.Mode().Type() == fs.ModeSymlink:
+		return nil
+	case !info.IsDir() && !info.Mode().IsRegular():
+		return fmt.Errorf("%s is not a file, folder or link, so the store cannot hold it", name)
+	case info.IsDir() || info.Mode()&0o100 != 0:
+		return os.Chmod(name, 0o555)
+	}
+	return os.Chmod(name, 0o444)
+}
+
+// measure fills in the stamp and then the digest. In that order, a write
+// between the two shows as a changed stamp.
+func (e *entry) measure(tree string) error {
+	info, err := os.Lstat(e.in(tree))
+	if err != nil {
+		return err
+	}
+	e.stamp = disk.StampOf(info)
+	if !info.IsDir() {
+		e.digest, err = e.hash(tree)
+	}
+	return err
+}
+
+// removeTree is [os.RemoveAll] for a tree whose folders may be read-only.
+func removeTree(tree string) error {
+	err := filepath.WalkDir(tree, func(name string, found fs.DirEntry, err error) error {
+		if err != nil || !found.IsDir() {
+			return err
+		}
+		return os.Chmod(name, 0o700)
+	})
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return os.RemoveAll(tree)
+}

@@ -1,0 +1,144 @@
+// Package store keeps installed trees, read-only and shared by all checkouts.
+//
+// Each key has a folder that holds its tree, the lock files that it came from,
+// and a manifest of every path in it. The manifest is written last and removed
+// first, so a tree counts as installed only while it is whole. Whoever changes
+// anything in the folder holds its lock; reading takes none.
+package store
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+
+	"mcpm/spec/lock"
+	"mcpm/spec/printable"
+)
+
+// Store is a folder of trees. Goroutines and processes may share it.
+type Store struct {
+	dir string
+}
+
+// Open returns the store in dir, which need not exist yet. It does no I/O.
+func Open(dir string) *Store { return &Store{dir: dir} }
+
+// Status is what is known of a tree without reading it.
+type Status int
+
+// The states of a tree. It is Altered if the last [Store.Check] found it so.
+const (
+	Missing Status = iota
+	Present
+	Altered
+)
+
+// ErrMissing says that a tree is not in the store.
+var ErrMissing = errors.New("the package is not installed")
+
+// AlteredError names the first difference between a tree and what was installed.
+type AlteredError struct {
+	// Path is relative to the tree, with slashes; "." is the tree as a whole.
+	Path string
+	// Reason completes a sentence that starts with Path, such as "was removed".
+	Reason string
+}
+
+func (e *AlteredError) Error() string {
+	if e.Path == "." {
+		return "the installed tree " + e.Reason
+	}
+	return fmt.Sprintf("the installed %s %s", printable.Line(e.Path), e.Reason)
+}
+
+// Path returns the folder of a tree, whether or not it is installed.
+func (s *Store) Path(key string) string { return s.slot(key).tree() }
+
+// Status reads no tree and writes nothing.
+func (s *Store) Status(key string) Status {
+	slot := s.slot(key)
+	switch {
+	case !exists(slot.tree()):
+		return Missing
+	case exists(slot.manifest()):
+		return Present
+	case exists(slot.failedManifest()):
+		return Altered
+	}
+	return Missing
+}
+
+// Files returns the lock files that a tree was installed from, or [ErrMissing].
+func (s *Store) Files(key string) (lock.Files, error) {
+	if s.Status(key) == Missing {
+		return nil, ErrMissing
+	}
+	name := s.slot(key).origin()
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	var stored origin
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return nil, fmt.Errorf("%s is damaged; remove its folder and run \"mcpm apply\": %w", name, err)
+	}
+	if stored.Format > formatVersion {
+		return nil, fmt.Errorf("%s: %w", name, errNewerFormat)
+	}
+	return stored.Files, nil
+}
+
+// origin is the stored form of a tree's lock files.
+type origin struct {
+	Format int        `json:"format_version"`
+	Files  lock.Files `json:"files"`
+}
+
+// slot is the folder of one key.
+type slot string
+
+func (s *Store) slot(key string) slot { return slot(filepath.Join(s.dir, key)) }
+
+func (s slot) file(name string) string { return filepath.Join(string(s), name) }
+func (s slot) tree() string            { return s.file("tree") }
+func (s slot) staging() string         { return s.file("staging") }
+func (s slot) origin() string          { return s.file("origin.json") }
+func (s slot) manifest() string        { return s.file("manifest") }
+
+// failedManifest is the name that the manifest has after a failed check.
+func (s slot) failedManifest() string { return s.file("manifest.altered") }
+
+// nextManifest is the name that the manifest has while it is written.
+func (s slot) nextManifest() string { return s.file("manifest.next") }
+
+func (s slot) lock() (unlock func(), err error) {
+	file, err := lockedfile.OpenFile(s.file("lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	return func() { _ = file.Close() }, nil
+}
+
+func checkKey(key string) error {
+	if !filepath.IsLocal(key) || key != filepath.Base(key) || key == "." {
+		return fmt.Errorf("%q cannot name a tree in the store: it is not a folder name", key)
+	}
+	return nil
+}
+
+func exists(name string) bool {
+	_, err := os.Lstat(name)
+	return err == nil
+}
+
+func removeIfPresent(name string) error {
+	if err := os.Remove(name); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
