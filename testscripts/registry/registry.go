@@ -1,0 +1,111 @@
+// Package registry is an npm registry and a forward proxy for tests. Both
+// listen on loopback only, and like net/http/httptest they panic if they cannot
+// start.
+package registry
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// ProxiedHost is a name that only a [Proxy] can reach. Go sends no request for
+// a loopback address to a proxy, so tests of proxies call the registry this.
+const ProxiedHost = "packages.test"
+
+// Options describes a registry. The zero value is an open one on plain HTTP.
+type Options struct {
+	// Token, if set, is required of every request as a bearer token.
+	Token string
+	// TLS serves https with a certificate that only [Registry.CAPEM] vouches for.
+	TLS bool
+	// SHA1Only announces no sha512, as for packages from before 2017.
+	SHA1Only bool
+	// UnusualTarballPaths serves tarballs only where the packument says they are.
+	UnusualTarballPaths bool
+}
+
+// Registry serves the packages that were published to it.
+type Registry struct {
+	// URL has no final slash.
+	URL string
+	// ProxiedURL is URL with [ProxiedHost] as its host.
+	ProxiedURL string
+
+	options Options
+	server  *httptest.Server
+	log     requestLog
+
+	mu       sync.Mutex
+	packages map[string]*history
+	tarballs map[string][]byte
+}
+
+// Start returns a running, empty registry.
+func Start(options Options) *Registry {
+	r := &Registry{options: options, packages: map[string]*history{}, tarballs: map[string][]byte{}}
+	r.server = httptest.NewUnstartedServer(http.HandlerFunc(r.serve))
+	if options.TLS {
+		startTLS(r.server)
+	} else {
+		r.server.Start()
+	}
+	r.URL = r.server.URL
+	r.ProxiedURL = strings.Replace(r.URL, "127.0.0.1", ProxiedHost, 1)
+	return r
+}
+
+// Close stops the registry.
+func (r *Registry) Close() { r.server.Close() }
+
+// Requests returns a line such as "GET /@scope/name" for each request so far.
+// The line of one that had an Authorization header ends in " (authorized)".
+func (r *Registry) Requests() []string { return r.log.lines() }
+
+func (r *Registry) serve(w http.ResponseWriter, request *http.Request) {
+	line := request.Method + " " + request.URL.Path
+	authorization := request.Header.Get("Authorization")
+	if authorization != "" {
+		line += " (authorized)"
+	}
+	r.log.add(line)
+	if r.options.Token != "" && authorization != "Bearer "+r.options.Token {
+		http.Error(w, `{"error":"authentication required"}`, http.StatusUnauthorized)
+		return
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if tarball, ok := r.tarballs[request.URL.Path]; ok {
+		_, _ = w.Write(tarball)
+		return
+	}
+	name := strings.TrimPrefix(request.URL.Path, "/")
+	if _, ok := r.packages[name]; !ok {
+		http.Error(w, `{"error":"not found"}`, http.StatusNotFound)
+		return
+	}
+	scheme, _, _ := strings.Cut(r.URL, ":")
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(r.packument(name, scheme+"://"+request.Host))
+}
+
+type requestLog struct {
+	mu      sync.Mutex
+	entries []string
+}
+
+func (l *requestLog) add(line string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.entries = append(l.entries, line)
+}
+
+func (l *requestLog) lines() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.entries)
+}
