@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sync"
 )
 
 // Kind is the type of a resource.
@@ -49,12 +50,14 @@ func Entry(client, server string) Address {
 	return Address{kind: KindClient, name: client, entry: server}
 }
 
-var syntax = regexp.MustCompile(`^([a-z]+)\.([\w-]+)(?:\["([\w-]+)"\]|\[([\w-]+)\])?$`)
+var syntax = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([a-z]+)\.([\w-]+)(?:\["([\w-]+)"\]|\[([\w-]+)\])?$`)
+})
 
 // Parse reads an address. The quotes of an entry may be missing, since a shell
 // removes them.
 func Parse(text string) (Address, error) {
-	if match := syntax.FindStringSubmatch(text); match != nil {
+	if match := syntax().FindStringSubmatch(text); match != nil {
 		parsed := Address{kind: Kind(match[1]), name: match[2], entry: match[3] + match[4]}
 		if slices.Contains(kinds, parsed.kind) && (parsed.entry == "" || parsed.kind == KindClient) {
 			return parsed, nil

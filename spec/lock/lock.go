@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"path"
 	"time"
 )
@@ -37,6 +38,14 @@ type Pin struct {
 	Overrides map[string]string `json:"overrides,omitempty"`
 	// Files maps the name of each file in the server's folder to its [FileDigest].
 	Files map[string]string `json:"files"`
+}
+
+// Equal reports whether two pins say the same. An empty map equals none, and
+// the zone of a time does not count.
+func (p Pin) Equal(o Pin) bool {
+	return p.Source == o.Source && p.Version == o.Version && p.Tag == o.Tag && p.Digest == o.Digest &&
+		p.Released.Equal(o.Released) &&
+		maps.Equal(p.Bins, o.Bins) && maps.Equal(p.Overrides, o.Overrides) && maps.Equal(p.Files, o.Files)
 }
 
 // Files is the content of a server's folder, by file name.

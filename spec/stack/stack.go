@@ -5,7 +5,12 @@
 // inside a [Text], so a [Stack] never holds a secret's value.
 package stack
 
-import "github.com/hashicorp/hcl/v2"
+import (
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+)
 
 // The files of a stack, in its root folder.
 const (
@@ -115,4 +120,18 @@ type Server struct {
 
 	// Range is the block's header.
 	Range hcl.Range
+}
+
+// Secrets returns the names of the secrets that the server uses, sorted.
+func (s Server) Secrets() []string {
+	var names []string
+	for _, text := range slices.AppendSeq(slices.Clone(s.Args), maps.Values(s.Env)) {
+		for _, ref := range text.Refs() {
+			if name, ok := ref.Secret(); ok {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -1,0 +1,67 @@
+package diag
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/hashicorp/hcl/v2"
+	"golang.org/x/text/width"
+
+	"mcpm/spec/printable"
+)
+
+// maxPart is how many characters are shown of each part of a line.
+const maxPart = 60
+
+// line is a line of source, split around the place that a diagnostic marks.
+type line struct{ before, marked, after string }
+
+func lineAt(text string, place hcl.Range) line {
+	start := min(max(place.Start.Byte, 0), len(text))
+	rest, _, _ := strings.Cut(text[start:], "\n")
+	length := min(max(place.End.Byte-start, 0), len(rest))
+	return line{
+		before: text[strings.LastIndexByte(text[:start], '\n')+1 : start],
+		marked: rest[:length],
+		after:  rest[length:],
+	}
+}
+
+// shown returns the line cut to a readable length and safe for a terminal.
+func (l line) shown() line {
+	show := func(part string) string { return printable.Line(strings.ReplaceAll(part, "\t", "  ")) }
+	return line{
+		before: show(keepEnd(l.before, maxPart)),
+		marked: show(keepStart(l.marked, maxPart)),
+		after:  show(keepStart(l.after, maxPart)),
+	}
+}
+
+func keepStart(s string, limit int) string {
+	if runes := []rune(s); len(runes) > limit {
+		return string(runes[:limit]) + "…"
+	}
+	return s
+}
+
+func keepEnd(s string, limit int) string {
+	if runes := []rune(s); len(runes) > limit {
+		return "…" + string(runes[len(runes)-limit:])
+	}
+	return s
+}
+
+// columns returns how wide s is on a terminal.
+func columns(s string) int {
+	total := 0
+	for _, r := range s {
+		switch kind := width.LookupRune(r).Kind(); {
+		case unicode.Is(unicode.Mn, r):
+		case kind == width.EastAsianWide, kind == width.EastAsianFullwidth:
+			total += 2
+		default:
+			total++
+		}
+	}
+	return total
+}

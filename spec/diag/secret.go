@@ -1,0 +1,41 @@
+package diag
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	sensitiveName = `(?:token|secret|passw|pwd|key|auth|credential|cookie)[\w-]*`
+	openingQuote  = `["'“”‘’]?`
+)
+
+// The patterns are compiled on first use, so that only a failure pays for them.
+var (
+	// reference matches what stands for a value without giving it away.
+	reference = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(?:(?:bearer|basic) )?\$\{[\w.:-]*\}|\b(?:secret|var|path)\.[\w-]+`)
+	})
+	credential = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)` + strings.Join([]string{
+			sensitiveName + `["']?\s*[=:,]\s*` + openingQuote + `[^\s"'\x00]`,
+			`--[\w-]*` + sensitiveName + ` +[^\s\x00]`,
+			`(?:bearer|basic) +[^\s\x00]`,
+			`://[^\s/"]*@`,
+			`://[^\s"]*\?[^\s"]*=[^\x00]`,
+			`\b(?:gh[pousr]_|github_pat_|glpat-|sk-|xox[a-z]-|npm_|AKIA)[\w-]{8}`,
+		}, "|"))
+	})
+	longWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+]{20,}`) })
+)
+
+// mayHoldSecret reports whether a line gives a value to a sensitive name, has
+// a URL with a password or a query, or has a word that looks generated. It errs
+// towards yes: diagnostics end up in CI logs, and a line number is enough to go on.
+func mayHoldSecret(line string) bool {
+	line = reference().ReplaceAllLiteralString(line, "\x00")
+	hasDigit := func(word string) bool { return strings.ContainsAny(word, "0123456789") }
+	return credential().MatchString(line) || slices.ContainsFunc(longWord().FindAllString(line, -1), hasDigit)
+}

@@ -1,0 +1,72 @@
+package diag
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+)
+
+// style is the parameters of a terminal's "select graphic rendition" sequence.
+type style string
+
+const (
+	plain  style = ""
+	red    style = "1;31"
+	yellow style = "1;33"
+)
+
+func (s style) paint(text string) string {
+	if s == plain {
+		return text
+	}
+	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"
+}
+
+// Write shows the diagnostics to a person, in source order.
+func (e *Error) Write(w io.Writer, color bool) {
+	texts := make(map[string]string, len(e.Files))
+	for _, file := range e.Files {
+		texts[file.Name] = string(file.Text())
+	}
+	for i, diagnostic := range e.sorted() {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		label, accent := "Error:", red
+		if diagnostic.Severity == hcl.DiagWarning {
+			label, accent = "Warning:", yellow
+		}
+		if !color {
+			accent = plain
+		}
+		item := newItem(diagnostic)
+		fmt.Fprintln(w, accent.paint(label), item.Summary)
+		if place := diagnostic.Subject; place != nil {
+			fmt.Fprintf(w, "  %s\n", item.place())
+			writeSource(w, texts[place.Filename], *place, accent)
+		}
+		fmt.Fprintf(w, "  %s\n", strings.ReplaceAll(item.Detail, "\n", "\n  "))
+	}
+}
+
+// writeSource shows the line on which place starts, and marks place below it.
+func writeSource(w io.Writer, text string, place hcl.Range, accent style) {
+	if place.Empty() && place.Start.Byte == 0 {
+		return // the problem is the file as a whole
+	}
+	line := lineAt(text, place)
+	number := strconv.Itoa(place.Start.Line)
+	switch whole := line.before + line.marked + line.after; {
+	case strings.TrimSpace(whole) == "":
+	case mayHoldSecret(whole):
+		fmt.Fprintf(w, "  %s | (not shown: this line may hold a secret)\n", number)
+	default:
+		line = line.shown()
+		carets := strings.Repeat("^", max(1, columns(line.marked)))
+		fmt.Fprintf(w, "  %s | %s%s%s\n", number, line.before, line.marked, line.after)
+		fmt.Fprintf(w, "  %*s | %*s%s\n", len(number), "", columns(line.before), "", accent.paint(carets))
+	}
+}

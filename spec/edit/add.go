@@ -1,0 +1,120 @@
+package edit
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"mcpm/spec/diag"
+	"mcpm/spec/stack"
+	"mcpm/spec/syntax"
+)
+
+// Server is a server block to be written. Its strings are literal, except that
+// ${path.root}, ${path.home} and ${var.NAME} in Command, Args and Env are references.
+type Server struct {
+	Name, Source, Version, URL string
+	Command, Args              []string
+	Env                        map[string]string
+	// SecretEnv maps an environment variable to the name of a secret.
+	SecretEnv map[string]string
+	Clients   []string
+}
+
+// AddServer returns the file with a server block at its end, after a block for
+// each of the server's secrets that the file does not declare yet.
+func AddServer(file diag.File, s Server) ([]byte, error) {
+	body, err := parse(file)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	if existing := blocksOf(body, "server")[s.Name]; existing != nil {
+		return nil, fmt.Errorf(`%s:%d: there is already a server %q; choose another name, or run "mcpm remove %[3]s" first`,
+			file.Name, existing.TypeRange.Start.Line, s.Name)
+	}
+	var blocks []string
+	declared := blocksOf(body, "secret")
+	for _, name := range slices.Compact(slices.Sorted(maps.Values(s.SecretEnv))) {
+		if declared[name] == nil {
+			blocks = append(blocks, bareSecret(name))
+		}
+	}
+	added := strings.Join(append(blocks, s.block()), "\n\n")
+	switch text := file.Text(); {
+	case len(text) == 0:
+		added += "\n"
+	case bytes.HasSuffix(text, []byte("\n")):
+		added = "\n" + added + "\n"
+	default: // the file goes on lacking a last line end, so that removal can restore it
+		added = "\n\n" + added
+	}
+	return slices.Concat(file.Data, []byte(withLineEnds(added, file))), nil
+}
+
+func bareSecret(name string) string { return "secret " + syntax.Quote(name) + " {}" }
+
+// check refuses what cannot be written faithfully.
+func (s Server) check() error {
+	if err := stack.CheckName(s.Name); err != nil {
+		return err
+	}
+	for _, variable := range slices.Sorted(maps.Keys(s.SecretEnv)) {
+		if err := stack.CheckReferenceName(s.SecretEnv[variable]); err != nil {
+			// The name is not repeated: it may be the secret's value, given by mistake.
+			return fmt.Errorf("the secret for %q has no valid name; give a name such as github_token, not the value", variable)
+		}
+		if _, both := s.Env[variable]; both {
+			return fmt.Errorf("%q is given both a value and a secret; keep one", variable)
+		}
+	}
+	for _, id := range s.Clients {
+		if !hclsyntax.ValidIdentifier(id) {
+			return fmt.Errorf("%q is not the id of a client; use one such as claude-code", id)
+		}
+	}
+	texts := slices.Concat([]string{s.Source, s.Version, s.URL}, s.Command, s.Args, slices.Collect(maps.Values(s.Env)))
+	if !utf8.ValidString(strings.Join(texts, " ")) {
+		return errors.New("a stack holds only UTF-8 text; check the encoding of the arguments")
+	}
+	return nil
+}
+
+func (s Server) block() string {
+	var out bytes.Buffer
+	attribute := func(name, value string, present bool) {
+		if present {
+			fmt.Fprintf(&out, "%s = %s\n", name, value)
+		}
+	}
+	fmt.Fprintf(&out, "server %s {\n", syntax.Quote(s.Name))
+	attribute("source", syntax.Quote(s.Source), s.Source != "")
+	attribute("version", syntax.Quote(s.Version), s.Version != "")
+	attribute("url", syntax.Quote(s.URL), s.URL != "")
+	attribute("command", list(s.Command, template), len(s.Command) > 0)
+	attribute("args", list(s.Args, template), len(s.Args) > 0)
+	attribute("clients", list(s.Clients, func(id string) string { return "client." + id }), len(s.Clients) > 0)
+	attribute("env", s.env(), len(s.Env)+len(s.SecretEnv) > 0)
+	out.WriteString("}")
+	return string(hclwrite.Format(out.Bytes()))
+}
+
+func (s Server) env() string {
+	values := map[string]string{}
+	for name, value := range s.Env {
+		values[name] = template(value)
+	}
+	for name, secret := range s.SecretEnv {
+		values[name] = "secret." + secret
+	}
+	return object(values)
+}

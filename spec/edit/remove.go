@@ -1,0 +1,99 @@
+package edit
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/diag"
+)
+
+// RemoveServer returns the file without a server's block. It undoes
+// [AddServer], so an empty secret block goes too if it stands right above the
+// server and only that server uses it.
+func RemoveServer(file diag.File, name string) ([]byte, error) {
+	body, err := parse(file)
+	if err != nil {
+		return nil, err
+	}
+	servers := blocksOf(body, "server")
+	if servers[name] == nil {
+		return nil, fmt.Errorf("%s has no server %q. %s", file.Name, name,
+			diag.DidYouMean(name, slices.Sorted(maps.Keys(servers)), `Run "mcpm status" to list its servers.`))
+	}
+	text := file.Text()
+	start, end := widen(text, firstByte(text, body, servers[name]), servers[name].Range().End.Byte)
+	return slices.Concat(file.Data[:rawOffset(file.Data, start)], file.Data[rawOffset(file.Data, end):]), nil
+}
+
+// firstByte returns where a server starts, counting the secrets that came with it.
+func firstByte(text []byte, body *hclsyntax.Body, server *hclsyntax.Block) int {
+	start := server.Range().Start.Byte
+	own := secretsUsed(server)
+	for _, block := range body.Blocks {
+		if block != server {
+			for name := range secretsUsed(block) {
+				delete(own, name)
+			}
+		}
+	}
+	for _, block := range slices.Backward(body.Blocks[:slices.Index(body.Blocks, server)]) {
+		above := block.Range().Start.Byte
+		if len(block.Labels) != 1 || !own[block.Labels[0]] || string(text[above:start]) != bareSecret(block.Labels[0])+"\n\n" {
+			break
+		}
+		start = above
+	}
+	return start
+}
+
+func secretsUsed(block *hclsyntax.Block) map[string]bool {
+	names := map[string]bool{}
+	for _, attr := range block.Body.Attributes {
+		for _, traversal := range attr.Expr.Variables() {
+			if len(traversal) > 1 && traversal.RootName() == "secret" {
+				member, _ := traversal[1].(hcl.TraverseAttr)
+				names[member.Name] = true
+			}
+		}
+	}
+	return names
+}
+
+// widen extends the span of a block to its whole lines, unless it shares them
+// with a comment, and to a blank line that would be left over.
+func widen(text []byte, start, end int) (int, int) {
+	const newline = "\n"
+	before, after := bytes.TrimRight(text[:start], " \t"), bytes.TrimLeft(text[end:], " \t")
+	after, endsLine := bytes.CutPrefix(after, []byte(newline))
+	if startsLine := len(before) == 0 || bytes.HasSuffix(before, []byte(newline)); !startsLine || !endsLine && len(after) > 0 {
+		return start, end + len(text[end:]) - len(bytes.TrimLeft(text[end:], " \t"))
+	}
+	blankFollows := len(after) == 0 || bytes.HasPrefix(after, []byte(newline))
+	switch {
+	case len(before) == 0:
+		after = bytes.TrimPrefix(after, []byte(newline))
+	case blankFollows && (len(before) == 1 || bytes.HasSuffix(before, []byte(newline+newline))):
+		before = before[:len(before)-1]
+	}
+	if !endsLine {
+		before = bytes.TrimSuffix(before, []byte(newline))
+	}
+	return len(before), len(text) - len(after)
+}
+
+// rawOffset turns an offset in [diag.File.Text] into one in the file's bytes.
+func rawOffset(data []byte, offset int) int {
+	rest := bytes.TrimPrefix(data, []byte(diag.BOM))
+	for range offset {
+		if bytes.HasPrefix(rest, []byte("\r\n")) {
+			rest = rest[1:]
+		}
+		rest = rest[1:]
+	}
+	return len(data) - len(rest)
+}

@@ -1,0 +1,54 @@
+package edit
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/syntax"
+)
+
+var reference = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$\{(path\.root|path\.home|var\.[a-z][a-z0-9_-]*)\}`)
+})
+
+// template returns the expression for a string in which references count.
+func template(s string) string {
+	var out strings.Builder
+	done := 0
+	for _, match := range reference().FindAllStringSubmatchIndex(s, -1) {
+		start, end := match[0], match[1]
+		if end-start == len(s) {
+			return s[match[2]:match[3]]
+		}
+		out.WriteString(syntax.Escape(s[done:start]) + s[start:end])
+		done = end
+	}
+	return `"` + out.String() + strings.TrimPrefix(syntax.Quote(s[done:]), `"`)
+}
+
+func list(items []string, expression func(string) string) string {
+	expressions := make([]string, len(items))
+	for i, item := range items {
+		expressions[i] = expression(item)
+	}
+	return "[" + strings.Join(expressions, ", ") + "]"
+}
+
+// object returns a map of expressions, an item to a line.
+func object(values map[string]string) string {
+	var out strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		key := name
+		if !hclsyntax.ValidIdentifier(name) || name == "for" { // a bare "for" would start a loop
+			key = syntax.Quote(name)
+		}
+		fmt.Fprintf(&out, "%s = %s\n", key, values[name])
+	}
+	return "{\n" + out.String() + "}"
+}

@@ -1,0 +1,40 @@
+package lock
+
+import (
+	"fmt"
+	"io/fs"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/stack"
+)
+
+const maxFileName = 128
+
+// checkPaths refuses each path that is not valid. A lock can come from a
+// stranger, and its paths are opened and run.
+func (r *reader) checkPaths(attr *hclsyntax.Attribute, paths iter.Seq[string], valid func(string) bool, format string) {
+	for _, name := range slices.Sorted(paths) {
+		if !valid(name) {
+			r.fail(attr.NameRange, fmt.Sprintf(format, name))
+		}
+	}
+}
+
+// isFileName reports whether name is a plain, visible file directly in a
+// server's folder, on every platform.
+func isFileName(name string) bool {
+	const portable = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
+	return name != "" && len(name) <= maxFileName && strings.Trim(name, portable) == "" &&
+		strings.Trim(name, ".") == name && !stack.IsDeviceName(name)
+}
+
+// staysInside reports whether a relative path leads below its folder, on every platform.
+func staysInside(name string) bool {
+	name = path.Clean(name)
+	return name != "." && fs.ValidPath(name) && !strings.ContainsAny(name, "\\:\x00")
+}

@@ -1,0 +1,57 @@
+package lock
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"mcpm/spec/syntax"
+)
+
+// FormatVersion is the version of the format that is read and written.
+const FormatVersion = 1
+
+const header = "# Written by mcpm. Commit this file and " + DirName + "; change them with \"mcpm lock\".\n"
+
+// Bytes returns the lock in its canonical form. Every value has a line of its
+// own and no line's layout depends on another, so diffs are small and changes
+// to different servers merge cleanly.
+func (l Lock) Bytes() []byte {
+	var out bytes.Buffer
+	fmt.Fprintf(&out, "%s\nformat_version = %d\n", header, FormatVersion)
+	for _, name := range slices.Sorted(maps.Keys(l)) {
+		pin := l[name]
+		fmt.Fprintf(&out, "\nserver %s {\n", syntax.Quote(name))
+		writeString(&out, "source", pin.Source)
+		writeString(&out, "version", pin.Version)
+		writeString(&out, "tag", pin.Tag)
+		writeString(&out, "digest", pin.Digest)
+		if !pin.Released.IsZero() {
+			writeString(&out, "released", pin.Released.UTC().Format(time.RFC3339Nano))
+		}
+		writeMap(&out, "bins", pin.Bins)
+		writeMap(&out, "overrides", pin.Overrides)
+		writeMap(&out, "files", pin.Files)
+		out.WriteString("}\n")
+	}
+	return out.Bytes()
+}
+
+func writeString(out *bytes.Buffer, name, value string) {
+	if value != "" {
+		fmt.Fprintf(out, "  %-8s = %s\n", name, syntax.Quote(value))
+	}
+}
+
+func writeMap(out *bytes.Buffer, name string, values map[string]string) {
+	if len(values) == 0 {
+		return
+	}
+	fmt.Fprintf(out, "  %s = {\n", name)
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		fmt.Fprintf(out, "    %s = %s\n", syntax.Quote(key), syntax.Quote(values[key]))
+	}
+	out.WriteString("  }\n")
+}

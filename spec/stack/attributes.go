@@ -1,0 +1,187 @@
+package stack
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"mcpm/spec/syntax"
+)
+
+// The methods in this file evaluate an attribute to a Go value. Each gives the
+// zero value for an attribute that is nil, or in error once that is reported.
+
+func (e *evaluator) value(attr *hclsyntax.Attribute, r rule) (value cty.Value, ok bool) {
+	if attr == nil || e.gaveUp() {
+		return cty.NilVal, false
+	}
+	value, problems := e.evaluate(attr.Expr, e.texts[attr.SrcRange.Filename], r)
+	e.report(problems...)
+	// An unknown value comes of a problem that was reported elsewhere.
+	return value, !problems.HasErrors() && value.IsWhollyKnown()
+}
+
+func (e *evaluator) wrongType(attr *hclsyntax.Attribute, want, example string) {
+	e.fail(attr.Expr.Range(), fmt.Sprintf("%s must be %s", attr.Name, want), fmt.Sprintf("Write it as in %s = %s.", attr.Name, example))
+}
+
+func (e *evaluator) bool(attr *hclsyntax.Attribute, r rule) bool {
+	value, ok := e.value(attr, r)
+	if !ok {
+		return false
+	}
+	value, err := convert.Convert(value, cty.Bool)
+	if err != nil || value.IsNull() {
+		e.wrongType(attr, "true or false", "false")
+		return false
+	}
+	return value.True()
+}
+
+// string evaluates a string that refers to nothing.
+func (e *evaluator) string(attr *hclsyntax.Attribute) (s string, ok bool) {
+	return e.stringUnder(attr, allow())
+}
+
+// stringUnder is string for a rule that has its own reasons to allow nothing.
+func (e *evaluator) stringUnder(attr *hclsyntax.Attribute, r rule) (s string, ok bool) {
+	value, ok := e.value(attr, r)
+	if !ok {
+		return "", false
+	}
+	if value.IsNull() || value.Type() != cty.String {
+		e.wrongType(attr, "a string", `"...", with quotes`)
+		return "", false
+	}
+	return value.AsString(), true
+}
+
+// choice evaluates one of a fixed set of words.
+func choice[T ~string](e *evaluator, attr *hclsyntax.Attribute, usual T, choices ...T) T {
+	word, ok := e.string(attr)
+	if !ok {
+		return usual
+	}
+	if slices.Contains(choices, T(word)) {
+		return T(word)
+	}
+	words := make([]string, len(choices))
+	for i, choice := range choices {
+		words[i] = string(choice)
+	}
+	e.fail(attr.Expr.Range(), fmt.Sprintf("Unknown %s %q", attr.Name, word), oneOf(word, words))
+	return usual
+}
+
+// path evaluates the name of a file or folder; null means that there is none.
+func (e *evaluator) path(attr *hclsyntax.Attribute, r rule) Text {
+	value, ok := e.value(attr, r)
+	if !ok || value.IsNull() {
+		return ""
+	}
+	path, ok := textOf(value)
+	if !ok || path == "" {
+		e.wrongType(attr, "a path", `"${path.root}/tools"`)
+	}
+	e.checkTilde(attr, path)
+	return path
+}
+
+func (e *evaluator) checkTilde(attr *hclsyntax.Attribute, path Text) {
+	if path == "~" || strings.HasPrefix(string(path), "~/") || strings.HasPrefix(string(path), `~\`) {
+		e.fail(attr.Expr.Range(), "~ is not expanded", "Only a shell does that. Write ${path.home} instead.")
+	}
+}
+
+// command evaluates a program and its arguments.
+func (e *evaluator) command(attr *hclsyntax.Attribute, r rule) []Text {
+	command, ok := e.textList(attr, r)
+	if !ok {
+		return nil
+	}
+	if len(command) == 0 || command[0] == "" {
+		e.fail(attr.Expr.Range(), "command names no program", `Write the program and then its arguments, as in ["node", "server.js"].`)
+		return nil
+	}
+	e.checkTilde(attr, command[0])
+	return command
+}
+
+// textList evaluates a list; null is the empty one.
+func (e *evaluator) textList(attr *hclsyntax.Attribute, r rule) (texts []Text, ok bool) {
+	value, ok := e.value(attr, r)
+	if !ok || value.IsNull() {
+		return nil, ok
+	}
+	if !isList(value) {
+		e.wrongType(attr, "a list of strings", `["one", "two"], a string for each word`)
+		return nil, false
+	}
+	for _, element := range value.Elements() {
+		text, ok := textOf(element)
+		if !ok {
+			e.fail(attr.Expr.Range(), fmt.Sprintf("Item %d of %s is not a string", len(texts)+1, attr.Name),
+				"Give a string, a number or a bool. To put one list into another, use concat() or flatten().")
+			return nil, false
+		}
+		texts = append(texts, text)
+	}
+	return texts, true
+}
+
+// textMap evaluates a map, and leaves out the keys whose value is null.
+func (e *evaluator) textMap(attr *hclsyntax.Attribute, r rule) map[string]Text {
+	value, ok := e.value(attr, r)
+	if !ok || value.IsNull() {
+		return nil
+	}
+	if !value.Type().IsObjectType() && !value.Type().IsMapType() {
+		e.wrongType(attr, "a map of strings", `{ NAME = "value" }`)
+		return nil
+	}
+	texts := map[string]Text{}
+	for key, element := range value.Elements() {
+		if text, ok := textOf(element); ok {
+			texts[key.AsString()] = text
+		} else if !element.IsNull() {
+			e.fail(keyRange(attr, key.AsString()), fmt.Sprintf("%q in %s is not a string", key.AsString(), attr.Name),
+				"Give a string, a number or a bool. To make a string of a list, use join().")
+		}
+	}
+	if len(texts) == 0 {
+		return nil
+	}
+	return texts
+}
+
+// stringMap is textMap under a rule that allows no open reference.
+func (e *evaluator) stringMap(attr *hclsyntax.Attribute, r rule) map[string]string {
+	texts := e.textMap(attr, r)
+	if texts == nil {
+		return nil
+	}
+	plain := make(map[string]string, len(texts))
+	for key, text := range texts {
+		plain[key] = text.String()
+	}
+	return plain
+}
+
+// keyRange returns where a key of a map is written, or the whole map if the key is computed.
+func keyRange(attr *hclsyntax.Attribute, key string) hcl.Range {
+	if object, ok := attr.Expr.(*hclsyntax.ObjectConsExpr); ok {
+		for _, item := range object.Items {
+			if name, ok := syntax.LiteralKey(item.KeyExpr); ok && name == key {
+				return item.KeyExpr.Range()
+			}
+		}
+	}
+	return attr.Expr.Range()
+}
+
+func isList(value cty.Value) bool { return value.Type().IsTupleType() || value.Type().IsListType() }

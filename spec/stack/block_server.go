@@ -1,0 +1,95 @@
+package stack
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/diag"
+)
+
+var serverBlock = blockKind{
+	name: "server",
+	attributes: []string{
+		"args", "bin", "clients", "command", "cwd", "enabled", "env",
+		"headers", "launch", "overrides", "source", "transport", "url", "version",
+	},
+	unsupported: []string{"allow_scripts"},
+	decode:      (*evaluator).decodeServer,
+}
+
+// origins are the attributes of which a server has exactly one.
+var origins = []string{"source", "command", "url"}
+
+// originsFor returns the origins that an attribute makes sense with.
+func originsFor(attribute string) []string {
+	switch attribute {
+	case "version", "bin", "overrides":
+		return []string{"source"}
+	case "args", "env", "cwd":
+		return []string{"source", "command"}
+	case "headers", "transport":
+		return []string{"url"}
+	}
+	return origins
+}
+
+func (e *evaluator) decodeServer(block *hclsyntax.Block) {
+	e.checkLabel(block, CheckName)
+	attrs := e.suitedAttributes(block)
+	server := Server{
+		Name:    block.Labels[0],
+		Launch:  choice(e, attrs["launch"], e.defaultLaunch, LaunchManaged, LaunchDirect),
+		Clients: e.serverClients(attrs["clients"]),
+		Package: e.serverPackage(attrs),
+		Remote:  e.serverRemote(attrs),
+		Enabled: true,
+		Range:   block.DefRange(),
+	}
+	if attr := attrs["enabled"]; attr != nil {
+		server.Enabled = e.bool(attr, allow(useVariable))
+		server.EnabledIsPersonal = len(attr.Expr.Variables()) > 0 // only var can stand there
+	}
+	e.decodeProcess(&server, attrs)
+	e.stack.Servers = append(e.stack.Servers, server)
+}
+
+// suitedAttributes checks that a server has one origin, and returns the
+// attributes that suit it.
+func (e *evaluator) suitedAttributes(block *hclsyntax.Block) hclsyntax.Attributes {
+	attrs := block.Body.Attributes
+	given := slices.DeleteFunc(slices.Clone(origins), func(name string) bool { return attrs[name] == nil })
+	switch {
+	case len(given) == 0 && !hasMisspeltOrigin(attrs):
+		e.fail(block.DefRange(), fmt.Sprintf("Server %q does not say what to run", block.Labels[0]),
+			`Give it source = "npm:PACKAGE", command = ["PROGRAM"] or url = "https://HOST/PATH".`)
+	case len(given) > 1:
+		e.fail(attrs[given[1]].NameRange, fmt.Sprintf("Server %q has %s", block.Labels[0], strings.Join(given, " and ")),
+			"A server is a package, a command or a URL. Keep one of them.")
+	}
+	if len(given) != 1 {
+		return attrs
+	}
+	suited := make(hclsyntax.Attributes, len(attrs))
+	for name, attr := range attrs {
+		if wanted := originsFor(name); slices.Contains(wanted, given[0]) {
+			suited[name] = attr
+		} else {
+			e.fail(attr.NameRange, fmt.Sprintf("%s does not go with %s", name, given[0]),
+				fmt.Sprintf("It is for a server that has %s. Remove it.", strings.Join(wanted, " or ")))
+		}
+	}
+	return suited
+}
+
+// hasMisspeltOrigin spares the user a second message about the same slip.
+func hasMisspeltOrigin(attrs hclsyntax.Attributes) bool {
+	for name := range attrs {
+		if diag.Suggest(name, origins) != "" {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,154 @@
+package stack
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"mcpm/spec/diag"
+	"mcpm/spec/syntax"
+)
+
+// VarEnvPrefix and a variable's name make the environment variable that sets it.
+const VarEnvPrefix = "MCPM_VAR_"
+
+var variableBlock = blockKind{
+	name:       "variable",
+	attributes: []string{"default", "description", "type"},
+	decode:     (*evaluator).decodeVariable,
+}
+
+// variable is a declaration, and the value of the highest rank so far.
+type variable struct {
+	name   string
+	header hcl.Range
+	// kind is cty.NilType until the type attribute or a value decides it.
+	kind  cty.Type
+	value cty.Value
+}
+
+// decodeVariable checks every value that is given, not only the one that wins,
+// so that a broken default does not wait for the next person to find it.
+func (e *evaluator) decodeVariable(block *hclsyntax.Block) {
+	e.checkLabel(block, CheckReferenceName)
+	attrs := block.Body.Attributes
+	e.string(attrs["description"])
+	v := &variable{name: block.Labels[0], header: block.DefRange(), kind: e.variableType(attrs["type"])}
+
+	problemsBefore := len(e.problems)
+	e.setFromFile(v, attrs["default"])
+	e.setFromFile(v, e.local.values[v.name])
+	if e.Getenv != nil {
+		if text := e.Getenv(VarEnvPrefix + v.name); text != "" {
+			e.setFromText(v, VarEnvPrefix+v.name, text)
+		}
+	}
+	if text, ok := e.Vars[v.name]; ok {
+		e.setFromText(v, "--var "+v.name, text)
+	}
+
+	switch {
+	case v.value != cty.NilVal:
+		e.variables[v.name] = v.value
+	case len(e.problems) == problemsBefore && !e.budget.spent():
+		e.fail(v.header, fmt.Sprintf("Variable %q has no value", v.name), fmt.Sprintf(
+			"Write %[1]s = VALUE in %[2]s, pass --var %[1]s=VALUE, set %[3]s%[1]s, or give the variable a default.",
+			v.name, LocalFileName, VarEnvPrefix))
+	}
+}
+
+func (e *evaluator) variableType(attr *hclsyntax.Attribute) cty.Type {
+	if attr == nil {
+		return cty.NilType
+	}
+	kind, problems := typeexpr.TypeConstraint(attr.Expr)
+	if problems.HasErrors() {
+		e.fail(attr.Expr.Range(), "Invalid type", diag.DidYouMean(hcl.ExprAsKeyword(attr.Expr), []string{"string", "number", "bool"},
+			"Write a type without quotes, such as string, number, bool, list(string) or map(string)."))
+		return cty.DynamicPseudoType
+	}
+	e.report(hclsyntax.VisitAll(attr.Expr, refuseSet)...)
+	return kind
+}
+
+// refuseSet keeps sets out of the language: making one compares its elements,
+// which may be open references.
+func refuseSet(node hclsyntax.Node) hcl.Diagnostics {
+	if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && call.Name == "set" {
+		return hcl.Diagnostics{diag.At(call.NameRange, "A variable cannot be a set", "Use list(...) instead.")}
+	}
+	return nil
+}
+
+func (e *evaluator) setFromFile(v *variable, attr *hclsyntax.Attribute) {
+	value, ok := e.value(attr, allow(usePath))
+	if !ok {
+		return
+	}
+	if v.kind == cty.NilType && !value.IsNull() {
+		v.kind = cty.DynamicPseudoType
+		if value.Type().IsPrimitiveType() {
+			v.kind = value.Type()
+		}
+	}
+	e.set(v, value, attr.Expr.Range(), "This value")
+}
+
+// setFromText takes a value from the command line or the environment. The text
+// may be private, so no message repeats it.
+func (e *evaluator) setFromText(v *variable, origin, text string) {
+	if !utf8.ValidString(text) || strings.Contains(text, referenceMark) {
+		e.fail(v.header, "Invalid value in "+origin, "Give UTF-8 text with no NUL character.")
+		return
+	}
+	if v.kind == cty.NilType || v.kind == cty.String {
+		e.set(v, cty.StringVal(text), v.header, "The value of "+origin)
+		return
+	}
+	expr, problems := syntax.ParseExpression(diag.File{Name: origin, Data: []byte(text)})
+	value := cty.DynamicVal
+	if !problems.HasErrors() {
+		value, problems = e.evaluate(expr, []byte(text), allow())
+	}
+	if problems.HasErrors() || !value.IsWhollyKnown() {
+		e.fail(v.header, "Invalid value in "+origin, fmt.Sprintf(
+			`The variable is of type %s. Write the value as in a stack, such as true, 8080 or ["a", "b"], with no references.`,
+			typeexpr.TypeString(v.kind)))
+		return
+	}
+	e.set(v, value, v.header, "The value of "+origin)
+}
+
+// set gives the variable a value, converted to its type.
+func (e *evaluator) set(v *variable, value cty.Value, place hcl.Range, subject string) {
+	if v.kind == cty.NilType {
+		v.value = value
+		return
+	}
+	converted, err := convert.Convert(value, v.kind)
+	if err != nil {
+		e.fail(place, fmt.Sprintf("Wrong type for variable %q", v.name),
+			fmt.Sprintf("%s does not fit: %s. Give a value of type %s.", subject, err, typeexpr.TypeString(v.kind)))
+		return
+	}
+	v.value = converted
+}
+
+// checkVarFlags refuses a --var that sets nothing.
+func (e *evaluator) checkVarFlags() {
+	for _, name := range sortedKeys(e.Vars) {
+		if e.declared["variable"][name] == nil {
+			e.report(&hcl.Diagnostic{
+				Severity: hcl.DiagError,
+				Summary:  fmt.Sprintf("--var sets %q, which the stack does not declare", name),
+				Detail:   e.declareIt("variable", name),
+			})
+		}
+	}
+}

@@ -1,0 +1,121 @@
+package stack
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/diag"
+)
+
+// blockKind describes one kind of top-level block. Each is a file of its own.
+type blockKind struct {
+	name       string
+	attributes []string
+	// unsupported lists attributes that the language reserves and this version lacks.
+	unsupported []string
+	// decode adds a block, which has one label, to the stack.
+	decode func(*evaluator, *hclsyntax.Block)
+}
+
+// blockKinds is in the order of evaluation: a kind can use those before it.
+var blockKinds = []blockKind{stackBlock, variableBlock, clientBlock, secretBlock, serverBlock}
+
+// unsupportedBlocks are reserved by the language. To ignore one would drop a
+// protection that the stack's author counts on.
+var unsupportedBlocks = []string{"confine", "guard", "module", "policy", "waiver"}
+
+// declare finds the blocks of the stack, so that they can refer to each other
+// in any order.
+func (e *evaluator) declare(body *hclsyntax.Body) {
+	var kinds []string
+	for _, kind := range blockKinds {
+		kinds = append(kinds, kind.name)
+		e.declared[kind.name] = map[string]*hclsyntax.Block{}
+	}
+	for _, name := range sortedKeys(body.Attributes) {
+		e.fail(body.Attributes[name].NameRange, fmt.Sprintf("Attribute %q is outside any block", name),
+			"Move it into a block, or into "+LocalFileName+" if it sets a variable.")
+	}
+	for _, block := range body.Blocks {
+		switch {
+		case slices.Contains(kinds, block.Type):
+			e.declareBlock(block, e.declared[block.Type])
+		case slices.Contains(unsupportedBlocks, block.Type):
+			e.fail(block.TypeRange, fmt.Sprintf("This version of mcpm has no %s block", block.Type),
+				"It would have no effect, so the stack is refused. Remove the block, or use a version of mcpm that has it.")
+		default:
+			e.fail(block.TypeRange, fmt.Sprintf("Unknown block %q", block.Type), oneOf(block.Type, kinds))
+		}
+	}
+	e.checkOneStack(body)
+}
+
+// declareBlock adds a block to the others of its kind.
+func (e *evaluator) declareBlock(block *hclsyntax.Block, others map[string]*hclsyntax.Block) {
+	if len(block.Labels) != 1 {
+		e.fail(block.DefRange(), fmt.Sprintf("A %s block takes one name", block.Type),
+			fmt.Sprintf(`Write %s "NAME" { ... }.`, block.Type))
+		return
+	}
+	name := block.Labels[0]
+	if first := others[name]; first != nil {
+		e.fail(block.DefRange(), fmt.Sprintf("Duplicate %s %q", block.Type, name),
+			fmt.Sprintf("It is already declared on line %d. Rename or remove one of the two.", first.TypeRange.Start.Line))
+		return
+	}
+	others[name] = block
+}
+
+// decode evaluates the declared blocks in the order of their names, which
+// leaves the stack's lists sorted.
+func (e *evaluator) decode() {
+	for _, kind := range blockKinds {
+		for _, name := range e.names(kind.name) {
+			if e.gaveUp() {
+				return
+			}
+			block := e.declared[kind.name][name]
+			e.checkBody(block, kind)
+			kind.decode(e, block)
+		}
+	}
+}
+
+// checkBody refuses whatever a block holds that its kind does not have.
+func (e *evaluator) checkBody(block *hclsyntax.Block, kind blockKind) {
+	for _, name := range sortedKeys(block.Body.Attributes) {
+		switch place := block.Body.Attributes[name].NameRange; {
+		case slices.Contains(kind.attributes, name):
+		case slices.Contains(kind.unsupported, name):
+			e.fail(place, "This version of mcpm has no "+name,
+				"It would have no effect, so the stack is refused. Remove it, or use a version of mcpm that has it.")
+		default:
+			e.fail(place, fmt.Sprintf("Unknown attribute %q in a %s block", name, kind.name), oneOf(name, kind.attributes))
+		}
+	}
+	for _, nested := range block.Body.Blocks {
+		remedy := fmt.Sprintf("Close the %s block before this line, or remove this one.", kind.name)
+		if slices.Contains(kind.attributes, nested.Type) {
+			remedy = fmt.Sprintf("Write %s = { ... }, with an equals sign.", nested.Type)
+		}
+		e.fail(nested.TypeRange, fmt.Sprintf("A %s block cannot hold a block", kind.name), remedy)
+	}
+}
+
+// checkLabel reports why a block's name is not valid, if check finds a reason.
+func (e *evaluator) checkLabel(block *hclsyntax.Block, check func(string) error) {
+	if err := check(block.Labels[0]); err != nil {
+		e.fail(block.LabelRanges[0], fmt.Sprintf("Invalid %s name", block.Type), sentence(err))
+	}
+}
+
+// oneOf is the remedy for a name that is not among a fixed set.
+func oneOf(name string, known []string) string {
+	return diag.DidYouMean(name, known, "Use one of: "+strings.Join(known, ", ")+".")
+}
+
+// sentence turns an error into the detail of a diagnostic.
+func sentence(err error) string { return strings.TrimSuffix(err.Error(), ".") + "." }

@@ -1,0 +1,39 @@
+package stack
+
+import (
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// localFile is one person's choices, from stack.local.hcl.
+type localFile struct {
+	values  hclsyntax.Attributes
+	clients map[string]*hclsyntax.Block
+}
+
+// localClientBlock is what the local file can say about a client.
+var localClientBlock = blockKind{name: "local client", attributes: []string{"path"}}
+
+func (e *evaluator) readLocal(body *hclsyntax.Body) {
+	e.local = localFile{values: body.Attributes, clients: map[string]*hclsyntax.Block{}}
+	for _, name := range sortedKeys(body.Attributes) {
+		if e.declared["variable"][name] == nil {
+			e.fail(body.Attributes[name].NameRange, fmt.Sprintf("Unknown variable %q", name), e.declareIt("variable", name))
+		}
+	}
+	for _, block := range body.Blocks {
+		if block.Type != "client" {
+			e.fail(block.TypeRange, fmt.Sprintf("A %q block cannot be in %s", block.Type, LocalFileName),
+				`This file holds only NAME = VALUE for a variable and client "ID" { path = ... }. Move the block to `+FileName+".")
+			continue
+		}
+		e.declareBlock(block, e.local.clients)
+		e.checkBody(block, localClientBlock)
+	}
+	for _, id := range sortedKeys(e.local.clients) {
+		if e.declared["client"][id] == nil {
+			e.fail(e.local.clients[id].LabelRanges[0], fmt.Sprintf("Unknown client %q", id), e.declareIt("client", id))
+		}
+	}
+}

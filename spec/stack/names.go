@@ -1,0 +1,66 @@
+package stack
+
+import (
+	"fmt"
+	"strings"
+)
+
+// MaxNameLength is the length of the longest name that a block can have.
+const MaxNameLength = 64
+
+const (
+	lowercase = "abcdefghijklmnopqrstuvwxyz"
+	uppercase = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	digits    = "0123456789"
+)
+
+// CheckName says why name cannot be that of a stack or a server. Such a name
+// is a key in every client's file and a folder on every platform.
+func CheckName(name string) error {
+	switch {
+	case name == "servers":
+		return fmt.Errorf("%q has a meaning of its own in some clients' files; choose another name", name)
+	case IsDeviceName(name):
+		return fmt.Errorf("%q cannot be the name of a folder on Windows; choose another name", name)
+	}
+	return checkSpelling(name, "-", "my-server")
+}
+
+// CheckReferenceName says why name cannot be that of a secret or a variable.
+func CheckReferenceName(name string) error { return checkSpelling(name, "_-", "github_token") }
+
+func checkSpelling(name, punctuation, example string) error {
+	if len(name) > MaxNameLength {
+		return fmt.Errorf("a name has at most %d characters and this one has %d; shorten it", MaxNameLength, len(name))
+	}
+	if spelt(name, lowercase, lowercase+digits+punctuation) {
+		return nil
+	}
+	foreign := func(r rune) bool { return !strings.ContainsRune(lowercase+digits, r) }
+	if repaired := strings.Join(strings.FieldsFunc(strings.ToLower(name), foreign), punctuation[:1]); strings.IndexAny(repaired, lowercase) == 0 {
+		example = repaired
+	}
+	return fmt.Errorf("%q is not a valid name; start with a lowercase letter and go on with lowercase letters, digits and %s, as in %q",
+		name, strings.Join(strings.Split(punctuation, ""), " or "), example)
+}
+
+// IsDeviceName reports whether Windows takes a file of this name for a device.
+func IsDeviceName(name string) bool {
+	stem, _, _ := strings.Cut(strings.ToLower(name), ".")
+	switch strings.TrimRight(stem, digits) {
+	case "con", "prn", "aux", "nul":
+		return len(stem) == 3
+	case "com", "lpt":
+		return len(stem) == 4
+	}
+	return false
+}
+
+func isEnvName(name string) bool {
+	return spelt(name, uppercase+lowercase+"_", uppercase+lowercase+digits+"_")
+}
+
+// spelt reports whether name starts with one of first and has only characters of all.
+func spelt(name, first, all string) bool {
+	return strings.IndexAny(name, first) == 0 && strings.Trim(name, all) == ""
+}

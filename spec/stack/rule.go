@@ -1,0 +1,35 @@
+package stack
+
+// use is a kind of reference.
+type use int
+
+const (
+	useVariable use = iota
+	usePath
+	useSecret
+	useCount
+)
+
+// rule says which references can stand in an attribute. For each use it holds
+// why it cannot, ending in a remedy, or "" if it can.
+type rule [useCount]string
+
+// allow returns the rule that permits the given uses and no other.
+func allow(uses ...use) rule {
+	r := rule{
+		useVariable: "A variable is one person's choice, so it can stand only in a server's args, env, cwd and enabled. Write the value itself.",
+		usePath: "A path differs between machines, so it can stand only in a command, in args, env and cwd, " +
+			"in a client's path and in a variable's value. Write the value itself.",
+		useSecret: "A secret can stand only in a server's args and env. Pass it to the server there.",
+	}
+	for _, u := range uses {
+		r[u] = ""
+	}
+	return r
+}
+
+// without returns the rule with a use forbidden for the given reason.
+func (r rule) without(u use, why string) rule {
+	r[u] = why
+	return r
+}

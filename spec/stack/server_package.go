@@ -1,0 +1,55 @@
+package stack
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/diag"
+)
+
+// serverPackage evaluates what a server asks of a registry, if it has a source.
+func (e *evaluator) serverPackage(attrs hclsyntax.Attributes) *Package {
+	pkg := Package{Overrides: e.stringMap(attrs["overrides"], allow())}
+	pkg.Version, _ = e.string(attrs["version"])
+	pkg.Bin, _ = e.string(attrs["bin"])
+	text, ok := e.string(attrs["source"])
+	if !ok {
+		return nil
+	}
+	place := attrs["source"].Expr.Range()
+	if pkg.Source, ok = e.source(text, place); !ok {
+		return nil
+	}
+	if err := e.Sources[pkg.Source.Kind](pkg); err != nil {
+		e.fail(place, fmt.Sprintf("Invalid %s package", pkg.Source.Kind), sentence(err))
+	}
+	return &pkg
+}
+
+func (e *evaluator) source(text string, place hcl.Range) (Source, bool) {
+	kind, name, hasKind := strings.Cut(text, ":")
+	// The @ of an npm scope is the first character, so it is not a version's.
+	at := strings.LastIndexByte(name, '@')
+	switch {
+	case !hasKind:
+		e.fail(place, "Source does not say where the package is from",
+			fmt.Sprintf("Put the kind of registry first, as in source = %q.", "npm:"+text))
+	case strings.HasPrefix(name, "//"):
+		e.fail(place, "Source is a URL", `Use url = "..." for a remote server, or source = "npm:PACKAGE" for a package.`)
+	case e.Sources[kind] == nil:
+		kinds := sortedKeys(e.Sources)
+		e.fail(place, fmt.Sprintf("Unknown kind of source %q", kind), diag.DidYouMean(kind, kinds, fmt.Sprintf(
+			"This version of mcpm installs from %s. Use that, or start the server with command = [...].", strings.Join(kinds, " and "))))
+	case name == "":
+		e.fail(place, "Source names no package", fmt.Sprintf(`Write source = "%s:PACKAGE".`, kind))
+	case at > 0 && !strings.ContainsAny(name[at:], ":/"):
+		e.fail(place, "Source has a version in it",
+			fmt.Sprintf("Write source = %q and, on the next line, version = %q.", kind+":"+name[:at], name[at+1:]))
+	default:
+		return Source{Kind: kind, Name: name}, true
+	}
+	return Source{}, false
+}

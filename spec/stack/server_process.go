@@ -1,0 +1,51 @@
+package stack
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+const useManagedLaunch = `Set launch = "mcpm" on this server`
+
+// decodeProcess evaluates what a local server is started with.
+func (e *evaluator) decodeProcess(server *Server, attrs hclsyntax.Attributes) {
+	forCommand, forInput := allow(usePath), allow(usePath, useVariable, useSecret)
+	if server.Launch == LaunchDirect {
+		e.checkDirect(attrs)
+		forCommand, forInput = e.restrictDirect(forCommand, server), e.restrictDirect(forInput, server)
+	}
+	server.Command = e.command(attrs["command"], forCommand)
+	server.Args, _ = e.textList(attrs["args"], forInput)
+	server.Cwd = e.path(attrs["cwd"], allow(usePath, useVariable))
+	server.Env = e.textMap(attrs["env"], forInput)
+	for _, name := range sortedKeys(server.Env) {
+		if !isEnvName(name) {
+			e.fail(keyRange(attrs["env"], name), "Invalid environment variable name",
+				"Use letters, digits and _, and do not start with a digit.")
+		}
+	}
+}
+
+// checkDirect refuses what takes mcpm at launch to carry out.
+func (e *evaluator) checkDirect(attrs hclsyntax.Attributes) {
+	for _, name := range []string{"cwd", "overrides"} {
+		if attr := attrs[name]; attr != nil {
+			e.fail(attr.NameRange, fmt.Sprintf(`%s does not go with launch = "direct"`, name),
+				"A plain client entry cannot express it. "+useManagedLaunch+", or remove "+name+".")
+		}
+	}
+}
+
+// restrictDirect narrows a rule to what can be written into the clients' own files.
+func (e *evaluator) restrictDirect(r rule, server *Server) rule {
+	r = r.without(useSecret, `With launch = "direct" its value would be written into the clients' files. `+useManagedLaunch+".")
+	i := slices.IndexFunc(server.Clients, func(id string) bool { return e.scopes[id] == ScopeProject })
+	if i < 0 {
+		return r
+	}
+	why := fmt.Sprintf(`With launch = "direct" its value would be written into the project file of client %q, `+
+		`which must be the same on every machine. %s, or give that client scope = "user".`, server.Clients[i], useManagedLaunch)
+	return r.without(usePath, why).without(useVariable, why)
+}

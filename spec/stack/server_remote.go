@@ -1,0 +1,66 @@
+package stack
+
+import (
+	"fmt"
+	"net/netip"
+	"net/url"
+	"strings"
+	"unicode"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"golang.org/x/net/http/httpguts"
+)
+
+const needsBridge = "To keep its value out of the clients' files, mcpm would have to bridge to the URL, which this version cannot do. " +
+	"Leave the secret out and sign in from the client, or run a local proxy as a source or command server with the secret in its env."
+
+// serverRemote evaluates where a server is reached, if it has a url.
+func (e *evaluator) serverRemote(attrs hclsyntax.Attributes) *Remote {
+	public := allow().without(useSecret, needsBridge)
+	remote := Remote{
+		Transport: choice(e, attrs["transport"], TransportHTTP, TransportHTTP, TransportSSE),
+		Headers:   e.stringMap(attrs["headers"], public),
+	}
+	e.checkHeaders(attrs["headers"], remote.Headers)
+	var ok bool
+	if remote.URL, ok = e.stringUnder(attrs["url"], public); !ok {
+		return nil
+	}
+	e.checkURL(remote.URL, attrs["url"].Expr.Range())
+	return &remote
+}
+
+// checkURL never repeats the URL, which may hold a credential.
+func (e *evaluator) checkURL(text string, place hcl.Range) {
+	invisible := func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }
+	switch parsed, err := url.Parse(text); {
+	case err != nil, parsed.Scheme != "http" && parsed.Scheme != "https", parsed.Hostname() == "", strings.ContainsFunc(text, invisible):
+		e.fail(place, "Invalid URL", `Write a whole http or https address with no spaces, as in "https://mcp.example.com/mcp".`)
+	case parsed.User != nil:
+		e.fail(place, "URL has a user name or password in it",
+			"It would be written into the clients' files. Remove the part before the @ and sign in from the client.")
+	case parsed.Scheme == "http" && !isLoopback(parsed.Hostname()):
+		e.fail(place, "URL is not encrypted", "Plain http is only for localhost, 127.0.0.1 and [::1]. Use https.")
+	}
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+}
+
+func (e *evaluator) checkHeaders(attr *hclsyntax.Attribute, headers map[string]string) {
+	seen := map[string]bool{}
+	for _, name := range sortedKeys(headers) {
+		switch {
+		case !httpguts.ValidHeaderFieldName(name):
+			e.fail(keyRange(attr, name), "Invalid header name", `Use letters, digits and -, with no colon or space, as in "X-Team".`)
+		case seen[strings.ToLower(name)]:
+			e.fail(keyRange(attr, name), fmt.Sprintf("Duplicate header %q", name), "Case does not count in a header's name. Keep one of the two.")
+		case strings.ContainsFunc(headers[name], unicode.IsControl):
+			e.fail(keyRange(attr, name), fmt.Sprintf("Header %q has a control character", name), "Write its value on one line, without tabs.")
+		}
+		seen[strings.ToLower(name)] = true
+	}
+}

@@ -1,0 +1,95 @@
+package syntax
+
+import (
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/diag"
+)
+
+// The parser recurses once for each level of nesting, and a stack overflow
+// cannot be recovered from. It is also quadratic in the pieces of a string and
+// the digits of a number. So these limits are checked on the tokens.
+const (
+	// MaxDepth bounds the brackets, quotes and operators around any one value.
+	MaxDepth = 64
+	// maxPieces bounds the lines, interpolations and $ or % signs of a string.
+	maxPieces = 2000
+	maxDigits = 32
+)
+
+// level is a bracket or a quote that is still open.
+type level struct {
+	closer hclsyntax.TokenType
+	// inside is the depth at which each of its items starts, after the depth
+	// once it is closed.
+	inside, after int
+	pieces        int
+}
+
+// nesting follows how deep the syntax tree is at the current token.
+type nesting struct {
+	open  []level
+	depth int
+}
+
+func checkLimits(filename string, text []byte) *hcl.Diagnostic {
+	tokens, _ := hclsyntax.LexConfig(text, filename, hcl.InitialPos) // the parser reports bad tokens
+	n := nesting{open: []level{{closer: hclsyntax.TokenNil}}}
+	for _, token := range tokens {
+		n.step(token.Type)
+		switch {
+		case n.depth > MaxDepth:
+			return diag.At(token.Range, "Nested too deeply", fmt.Sprintf(
+				"Brackets, quotes and operators can be %d deep. Close what was left open above, or write the value more simply.", MaxDepth))
+		case n.innermost().pieces > maxPieces:
+			return diag.At(token.Range, "String has too many pieces", fmt.Sprintf(
+				"A string can have %d lines, interpolations and $ or %% signs. Close it if it was left open, or shorten it.", maxPieces))
+		case token.Type == hclsyntax.TokenNumberLit && len(token.Bytes) > maxDigits:
+			return diag.At(token.Range, "Number is too long", "Put it in quotes.")
+		}
+	}
+	return nil
+}
+
+func (n *nesting) innermost() *level { return &n.open[len(n.open)-1] }
+
+func (n *nesting) step(token hclsyntax.TokenType) {
+	switch token {
+	case n.innermost().closer:
+		n.depth = n.innermost().after
+		n.open = n.open[:len(n.open)-1]
+	case hclsyntax.TokenOBrace:
+		n.enter(hclsyntax.TokenCBrace, n.depth)
+	case hclsyntax.TokenOParen:
+		n.enter(hclsyntax.TokenCParen, n.depth)
+	case hclsyntax.TokenOQuote:
+		n.enter(hclsyntax.TokenCQuote, n.depth)
+	case hclsyntax.TokenOHeredoc:
+		n.enter(hclsyntax.TokenCHeredoc, n.depth)
+	case hclsyntax.TokenTemplateInterp:
+		n.innermost().pieces++
+		n.enter(hclsyntax.TokenTemplateSeqEnd, n.depth)
+	case hclsyntax.TokenOBrack: // a[b][c] nests, although its brackets do not
+		n.enter(hclsyntax.TokenCBrack, n.depth+1)
+	case hclsyntax.TokenTemplateControl: // and so does %{if a}%{if b}
+		n.enter(hclsyntax.TokenTemplateSeqEnd, n.depth+1)
+	case hclsyntax.TokenQuotedLit, hclsyntax.TokenStringLit:
+		n.innermost().pieces++
+	case hclsyntax.TokenComma, hclsyntax.TokenEqual:
+		n.depth = n.innermost().inside
+	case hclsyntax.TokenQuestion, hclsyntax.TokenBang, hclsyntax.TokenAnd, hclsyntax.TokenOr,
+		hclsyntax.TokenPlus, hclsyntax.TokenMinus, hclsyntax.TokenStar, hclsyntax.TokenSlash, hclsyntax.TokenPercent,
+		hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual, hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq,
+		hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq:
+		n.depth++
+	default:
+	}
+}
+
+func (n *nesting) enter(closer hclsyntax.TokenType, after int) {
+	n.depth++
+	n.open = append(n.open, level{closer: closer, inside: n.depth, after: after})
+}

@@ -1,0 +1,69 @@
+// Package syntax reads and writes the HCL that stacks and locks are made of.
+//
+// It stands between a stranger's bytes and the HCL parser: it refuses what
+// would exhaust the parser, names the accidents that befall text files, and
+// gives each of the parser's complaints a remedy. What the blocks mean is left
+// to its callers.
+package syntax
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/diag"
+)
+
+// MaxFileSize is the size in bytes of the largest file that is read.
+const MaxFileSize = 1 << 20
+
+// Parse returns the body of a file, or nil and what is wrong with its syntax.
+// Ranges count in [diag.File.Text].
+func Parse(file diag.File) (*hclsyntax.Body, hcl.Diagnostics) {
+	text := file.Text()
+	if problem := checkText(file.Name, text); problem != nil {
+		return nil, hcl.Diagnostics{problem}
+	}
+	parsed, problems := hclsyntax.ParseConfig(text, file.Name, hcl.InitialPos)
+	if problems.HasErrors() {
+		return nil, Explain(causes(problems))
+	}
+	return parsed.Body.(*hclsyntax.Body), nil
+}
+
+// ParseExpression is [Parse] for a file that holds one expression.
+func ParseExpression(file diag.File) (hclsyntax.Expression, hcl.Diagnostics) {
+	text := file.Text()
+	if problem := checkText(file.Name, text); problem != nil {
+		return nil, hcl.Diagnostics{problem}
+	}
+	expr, problems := hclsyntax.ParseExpression(text, file.Name, hcl.InitialPos)
+	if problems.HasErrors() {
+		return nil, Explain(causes(problems))
+	}
+	return expr, nil
+}
+
+// Start is the place of a problem with a file as a whole.
+func Start(filename string) hcl.Range {
+	return hcl.Range{Filename: filename, Start: hcl.InitialPos, End: hcl.InitialPos}
+}
+
+// checkText finds a reason not to hand text to the parser.
+func checkText(filename string, text []byte) *hcl.Diagnostic {
+	if len(text) > MaxFileSize {
+		return diag.At(Start(filename), "File is too large",
+			fmt.Sprintf("The limit is %d MiB. Check that this is the right file, and shorten it.", MaxFileSize>>20))
+	}
+	if bytes.IndexByte(text, 0) >= 0 {
+		return diag.At(Start(filename), "File is not UTF-8 text",
+			"It has NUL bytes, as a UTF-16 file does; Windows PowerShell writes those with > and Out-File. Save it as UTF-8.")
+	}
+	if marker, found := FindConflict(filename, text); found {
+		return diag.At(marker, "Unresolved merge conflict",
+			"Git left both sides of a merge here. Keep the lines that you want and delete the markers.")
+	}
+	return checkLimits(filename, text)
+}

@@ -1,0 +1,56 @@
+package syntax
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Quote returns the HCL string that stands for exactly s.
+// Characters that a reviewer could not see are spelt out.
+func Quote(s string) string { return `"` + escape(s, "") + `"` }
+
+// Escape returns s as the part of a quoted string that comes before an interpolation.
+func Escape(s string) string { return escape(s, "$") }
+
+// escape is told the text that will follow s.
+func escape(s, next string) string {
+	var out strings.Builder
+	for i, r := range s {
+		switch {
+		case r == '"', r == '\\':
+			out.WriteString(`\` + string(r))
+		case r == '\n':
+			out.WriteString(`\n`)
+		case r == '\t':
+			out.WriteString(`\t`)
+		case r == '$', r == '%':
+			out.WriteString(escapeSign(r, cmp.Or(s[i+1:], next)))
+		case unicode.IsPrint(r):
+			out.WriteRune(r)
+		default:
+			out.WriteString(codePoint(r))
+		}
+	}
+	return out.String()
+}
+
+// escapeSign keeps a $ or % from starting a template sequence. HCL's escape,
+// doubling, is ambiguous next to another sign, so that one is spelt as a code point.
+func escapeSign(sign rune, rest string) string {
+	switch {
+	case strings.HasPrefix(rest, "{"):
+		return string(sign) + string(sign)
+	case strings.HasPrefix(rest, "$"), strings.HasPrefix(rest, "%"):
+		return codePoint(sign)
+	}
+	return string(sign)
+}
+
+func codePoint(r rune) string {
+	if r > 0xFFFF {
+		return fmt.Sprintf(`\U%08x`, r)
+	}
+	return fmt.Sprintf(`\u%04x`, r)
+}
