@@ -1,0 +1,26 @@
+package clients
+
+var claudeCode = Client{
+	ID: "claude-code", Title: "Claude Code",
+	user: config{
+		format:     &mcpJSON,
+		moved:      []place{{path: "$CLAUDE_CONFIG_DIR/.claude.json"}},
+		files:      []place{{path: "~/.claude.json"}},
+		lockSuffix: ".lock",
+		nextStep:   "Restart Claude Code.",
+	},
+	project: config{
+		format:   &mcpJSON,
+		files:    []place{{path: ".mcp.json"}},
+		nextStep: "Restart Claude Code in this folder, trust the folder and approve the project's servers.",
+	},
+	programs: []string{"claude"},
+	folders:  []place{{path: "~/.claude"}},
+}
+
+// mcpJSON is also the format of Copilot CLI's project file, which is the same file.
+var mcpJSON = Format{
+	stdio: typeNames{"stdio", "", "local"},
+	http:  typeNames{"http", "streamable-http"},
+	sse:   typeNames{"sse"},
+}

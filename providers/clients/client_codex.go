@@ -1,0 +1,27 @@
+package clients
+
+var codex = Client{
+	ID: "codex", Title: "Codex",
+	user: config{
+		format:   &codexFormat,
+		moved:    []place{{path: "$CODEX_HOME/config.toml"}},
+		files:    []place{{path: "~/.codex/config.toml"}},
+		nextStep: "Restart Codex.",
+	},
+	project: config{
+		format:   &codexFormat,
+		files:    []place{{path: ".codex/config.toml"}},
+		nextStep: "Restart Codex in this folder and trust the folder, or it ignores the project's servers.",
+	},
+	programs: []string{"codex"},
+}
+
+var codexFormat = Format{
+	syntax:      syntaxTOML,
+	root:        "mcp_servers",
+	stdio:       untypedStdio,
+	http:        untypedHTTP,
+	headers:     "http_headers",
+	passEnv:     "env_vars",
+	credentials: []string{"bearer_token_env_var", "env_http_headers"},
+}

@@ -1,0 +1,18 @@
+package clients
+
+var cursor = Client{
+	ID: "cursor", Title: "Cursor",
+	user: config{
+		format:   &cursorFormat,
+		files:    []place{{path: "~/.cursor/mcp.json"}},
+		nextStep: "Check the servers in Cursor's MCP settings, which follow the file.",
+	},
+	project: config{
+		format:   &cursorFormat,
+		files:    []place{{path: ".cursor/mcp.json"}},
+		nextStep: "Open this folder in Cursor and approve the project's servers.",
+	},
+	programs: []string{"cursor", "cursor-agent"},
+}
+
+var cursorFormat = Format{stdio: untypedStdio, http: untypedHTTP, sse: untypedSSE, credentials: []string{"auth"}}

@@ -1,0 +1,26 @@
+package clients
+
+var geminiCLI = Client{
+	ID: "gemini-cli", Title: "Gemini CLI",
+	user: config{
+		format:   &geminiFormat,
+		moved:    []place{{path: "$GEMINI_CLI_HOME/.gemini/settings.json"}},
+		files:    []place{{path: "~/.gemini/settings.json"}},
+		nextStep: "Restart Gemini CLI in a folder that you trust, since it starts no server in any other.",
+	},
+	project: config{
+		format:   &geminiFormat,
+		files:    []place{{path: ".gemini/settings.json"}},
+		nextStep: "Restart Gemini CLI in this folder, not in a subfolder, and trust the folder.",
+	},
+	programs: []string{"gemini"},
+	withheld: envFilter{containing: []string{"TOKEN", "KEY", "AUTH", "SECRET", "PASSWORD", "CREDENTIAL"}},
+}
+
+var geminiFormat = Format{
+	stdio:       untypedStdio,
+	http:        typeNames{"http", ""},
+	sse:         typeNames{"sse"},
+	otherURL:    "httpUrl",
+	credentials: []string{"oauth"},
+}

@@ -1,0 +1,39 @@
+package clients
+
+import "mcpm/providers/clients/tree"
+
+var openCode = Client{
+	ID: "opencode", Title: "OpenCode",
+	user: config{
+		format: &openCodeFormat,
+		files: []place{
+			{path: "$XDG_CONFIG_HOME/opencode/opencode.jsonc"},
+			{path: "$XDG_CONFIG_HOME/opencode/opencode.json", usual: true},
+		},
+		nextStep: "Restart OpenCode.",
+	},
+	project: config{
+		format: &openCodeFormat,
+		files: []place{
+			{path: "opencode.jsonc"},
+			{path: "opencode.json", usual: true},
+			{path: ".opencode/opencode.jsonc"},
+			{path: ".opencode/opencode.json"},
+		},
+		nextStep: "Restart OpenCode in this folder.",
+	},
+	programs: []string{"opencode"},
+}
+
+var openCodeFormat = Format{
+	root:  "mcp",
+	group: "servers",
+	// OpenCode rewrites a file that lacks this key as soon as it loads it.
+	scaffold:       []*tree.Node{{Kind: tree.String, Key: "$schema", Text: "https://opencode.ai/config.json"}},
+	stdio:          typeNames{"local"},
+	http:           typeNames{"remote"},
+	sse:            typeNames{"remote"},
+	env:            "environment",
+	commandHasArgs: true,
+	credentials:    []string{"oauth"},
+}

@@ -1,0 +1,28 @@
+package clients
+
+var vsCode = Client{
+	ID: "vscode", Title: "Visual Studio Code",
+	user: config{
+		format: &vsCodeFormat,
+		moved: []place{
+			{path: "$VSCODE_PORTABLE/user-data/User/mcp.json"},
+			{path: "$VSCODE_APPDATA/Code/User/mcp.json"},
+		},
+		files:    []place{{path: "APP/Code/User/mcp.json"}, {path: "APP/Code - Insiders/User/mcp.json"}},
+		nextStep: "Start the servers from \"MCP: List Servers\" in VS Code and trust them when asked.",
+	},
+	project: config{
+		format:   &vsCodeFormat,
+		files:    []place{{path: ".vscode/mcp.json"}},
+		nextStep: "Open this folder in VS Code, trust it and start the servers from \"MCP: List Servers\".",
+	},
+	programs: []string{"code", "code-insiders"},
+}
+
+var vsCodeFormat = Format{
+	root:        "servers",
+	stdio:       typeNames{"stdio", ""},
+	http:        typeNames{"http", ""},
+	sse:         typeNames{"sse"},
+	credentials: []string{"oauth"},
+}

@@ -1,0 +1,23 @@
+package clients
+
+var windsurf = Client{
+	ID: "windsurf", Title: "Windsurf",
+	user: config{
+		format: &windsurfFormat,
+		// The product's newer name is Devin Desktop.
+		files: []place{
+			{path: "$XDG_CONFIG_HOME/devin/mcp_config.json", on: linux | macOS},
+			{path: "APP/devin/mcp_config.json", on: windows},
+			{path: "~/.codeium/windsurf/mcp_config.json", usual: true},
+		},
+		nextStep: "Refresh the MCP servers in Windsurf, or restart it.",
+	},
+	project: config{
+		format:   &windsurfFormat,
+		files:    []place{{path: ".devin/mcp_config.json"}},
+		nextStep: "Open this folder in Devin Desktop; versions still named Windsurf need scope = \"user\".",
+	},
+	programs: []string{"windsurf"},
+}
+
+var windsurfFormat = Format{stdio: untypedStdio, http: untypedHTTP, sse: untypedSSE, url: "serverUrl", otherURL: "url"}

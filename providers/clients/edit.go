@@ -1,0 +1,152 @@
+package clients
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpm/providers/clients/tree"
+)
+
+// Edit sets one entry, puts one back or, with neither Entry nor Fragment,
+// removes every entry of that name.
+type Edit struct {
+	Name string
+	// Entry creates the entry, or updates the keys that mcpm owns in it.
+	Entry *Entry
+	// Fragment is from [Document.Fragment]. It takes the present entry's place, or is appended.
+	Fragment string
+	// Replace makes Entry take the whole entry's place, keeping none of its keys.
+	Replace bool
+}
+
+func (e Edit) removes() bool { return e.Entry == nil && e.Fragment == "" }
+
+// EditOptions adjusts [Document.Edit].
+type EditOptions struct {
+	// DropEmptyRoot removes the root key if neither an entry nor a comment is
+	// left in it. It is for a root key that mcpm added.
+	DropEmptyRoot bool
+}
+
+// Edit returns the file with the edits made and every other byte as it was. It
+// reads its own result, and fails unless that differs in just the way asked for.
+func (d *Document) Edit(edits []Edit, opts EditOptions) ([]byte, error) {
+	edits, err := d.format.fitEdits(edits)
+	if err != nil {
+		return nil, err
+	}
+	if d.root == nil && slices.ContainsFunc(edits, func(e Edit) bool { return !e.removes() }) {
+		if d, err = d.withRoot(); err != nil {
+			return nil, err
+		}
+	}
+	if d, err = d.withEdits(edits); err != nil {
+		return nil, err
+	}
+	if opts.DropEmptyRoot {
+		if d, err = d.withoutEmptyRoot(); err != nil {
+			return nil, err
+		}
+	}
+	if d.hasBOM {
+		return []byte(byteOrderMark + d.text), nil
+	}
+	return []byte(d.text), nil
+}
+
+func (f *Format) fitEdits(edits []Edit) ([]Edit, error) {
+	edits = slices.Clone(edits)
+	seen := make(map[string]bool, len(edits))
+	for i, edit := range edits {
+		if seen[edit.Name] {
+			return nil, fmt.Errorf("entry %q is edited twice", edit.Name)
+		}
+		seen[edit.Name] = true
+		if edit.Entry == nil {
+			continue
+		}
+		entry, err := f.Fit(*edit.Entry)
+		if err = errors.Join(err, f.checkName(edit.Name)); err != nil {
+			return nil, fmt.Errorf("entry %q: %w", edit.Name, err)
+		}
+		edits[i].Entry = &entry
+	}
+	return edits, nil
+}
+
+func (f *Format) checkName(name string) error {
+	if name == f.group || name == "" {
+		return errors.New("the client does not allow this name; rename the server")
+	}
+	return checkText("the name", name)
+}
+
+func (d *Document) withRoot() (*Document, error) {
+	top := d.file.Top()
+	var changes []tree.Change
+	if top.Implied {
+		for _, member := range d.format.scaffold {
+			changes = append(changes, tree.Change{Parent: top, New: member})
+		}
+	}
+	root := &tree.Node{Kind: d.format.rootKind(), Key: d.format.rootKey()}
+	return d.apply(append(changes, tree.Change{Parent: top, Old: top.Get(root.Key), New: root}))
+}
+
+func (d *Document) withEdits(edits []Edit) (*Document, error) {
+	var changes []tree.Change
+	for _, edit := range edits {
+		changes = append(changes, d.changesFor(edit)...)
+	}
+	result, err := d.apply(changes)
+	if err != nil {
+		return nil, err
+	}
+	for _, edit := range edits {
+		n := result.find(edit.Name).node
+		if (n == nil) != edit.removes() || edit.Entry != nil && !d.format.read(n).Equal(*edit.Entry) {
+			return nil, fmt.Errorf("entry %q would not read back as it was written; remove it from the file by hand and try again", edit.Name)
+		}
+	}
+	return result, nil
+}
+
+func (d *Document) changesFor(edit Edit) []tree.Change {
+	at := d.find(edit.Name)
+	switch {
+	case edit.removes():
+		var changes []tree.Change
+		for _, s := range d.slots[edit.Name] {
+			changes = append(changes, tree.Change{Parent: s.parent, Old: s.node})
+		}
+		return changes
+	case edit.Entry == nil:
+		source, inGroup := strings.CutPrefix(edit.Fragment, groupMark)
+		if inGroup && at.node == nil && d.group != nil {
+			at.parent = d.group
+		}
+		return []tree.Change{{Parent: at.parent, Old: at.node, New: &tree.Node{Kind: tree.Fragment, Key: edit.Name, Text: source}}}
+	case edit.Replace:
+		return []tree.Change{{Parent: at.parent, Old: at.node, New: d.format.write(edit.Name, *edit.Entry, nil)}}
+	}
+	return tree.Diff(at.parent, at.node, d.format.write(edit.Name, *edit.Entry, at.node))
+}
+
+func (d *Document) withoutEmptyRoot() (*Document, error) {
+	top := d.file.Top()
+	if d.root == nil || d.root.Implied || top.Sealed || len(d.root.Children) > 0 {
+		return d, nil
+	}
+	shadowsAnother := slices.ContainsFunc(top.Children, func(n *tree.Node) bool { return n != d.root && n.Key == d.root.Key })
+	// With no entry in the root, these characters can only start a comment.
+	if shadowsAnother || strings.ContainsAny(d.file.Fragment(top, d.root), "#/") {
+		return d, nil
+	}
+	result, err := d.apply([]tree.Change{{Parent: top, Old: d.root}})
+	if err == nil && tree.Text(result.text).IsBlank() {
+		return d, nil
+	}
+	return result, err
+}

@@ -1,0 +1,108 @@
+package clients
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"mcpm/spec/stack"
+)
+
+// ErrNoURL is matched by the error for a URL server that a client has no form for.
+var ErrNoURL = errors.New("the client has no entry for a server reached by URL")
+
+// Fit returns e as it will read back from a file of this format: without
+// PassEnv where there is no key for it, and with the transport that the client
+// will take the entry to have. Its errors never quote a value.
+func (f *Format) Fit(e Entry) (Entry, error) {
+	if err := checkShape(e); err != nil {
+		return Entry{}, err
+	}
+	if e.URL != "" && e.Transport == "" {
+		e.Transport = stack.TransportHTTP
+	}
+	names := f.typeNames(e)
+	switch {
+	case len(names) == 0 && len(f.http) > 0:
+		return Entry{}, fmt.Errorf("%w over SSE; use the server's streamable HTTP address", ErrNoURL)
+	case len(names) == 0:
+		return Entry{}, fmt.Errorf("%w; leave this client out of the server's clients", ErrNoURL)
+	}
+	e.Transport, _ = f.transport(e, names[0])
+	if f.passEnv == "" {
+		e.PassEnv = nil
+	}
+	if err := checkTexts(e); err != nil {
+		return Entry{}, err
+	}
+	return e, nil
+}
+
+func checkShape(e Entry) error {
+	switch {
+	case e.Malformed || (e.Command == "") == (e.URL == ""):
+		return errors.New("an entry needs either a command or a URL")
+	case e.Cwd != "":
+		return errors.New("clients do not agree on a working folder, so an entry cannot set one; let mcpm launch the server")
+	case e.URL == "" && len(e.Headers) > 0:
+		return errors.New("an entry with a command cannot have headers")
+	case e.URL != "" && len(e.Args)+len(e.Env)+len(e.PassEnv) > 0:
+		return errors.New("an entry with a URL cannot have arguments or an environment")
+	}
+	return nil
+}
+
+func checkTexts(e Entry) error {
+	for _, field := range []struct {
+		what  string
+		texts []string
+	}{
+		{"the command", []string{e.Command}},
+		{"an argument", e.Args},
+		{"the name of an environment variable", append(slices.Sorted(maps.Keys(e.Env)), e.PassEnv...)},
+		{"the value of an environment variable", slices.Sorted(maps.Values(e.Env))},
+		{"the URL", []string{e.URL}},
+		{"the name of a header", slices.Sorted(maps.Keys(e.Headers))},
+		{"the value of a header", slices.Sorted(maps.Values(e.Headers))},
+	} {
+		for _, text := range field.texts {
+			if err := checkText(field.what, text); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkText refuses the patterns of all clients in every format: one file can
+// have several readers, and no escape works in all of them.
+func checkText(what, text string) error {
+	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+		return fmt.Errorf("%s holds a NUL or is not UTF-8, which a client cannot pass on", what)
+	}
+	if pattern := expansionIn(text); pattern != "" {
+		return fmt.Errorf("%s holds %q, which clients replace with a variable or a file; write it without that", what, pattern)
+	}
+	return nil
+}
+
+func expansionIn(text string) string {
+	for _, pattern := range [...]string{"${", "{env:", "{file:"} {
+		if strings.Contains(text, pattern) {
+			return pattern
+		}
+	}
+	for i := range len(text) - 1 {
+		if text[i] == '$' && isWordByte(text[i+1]) {
+			return "$NAME"
+		}
+	}
+	return ""
+}
+
+func isWordByte(c byte) bool {
+	return c == '_' || '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+}

@@ -1,0 +1,102 @@
+package jsonc
+
+import (
+	"strings"
+
+	"mcpm/providers/clients/tree"
+)
+
+// Apply implements [tree.File].
+func (f *File) Apply(changes []tree.Change) (string, error) {
+	e := editor{Patch: tree.NewPatch(f.text), step: "  ", space: " "}
+	if len(f.top.Children) > 0 {
+		e.followStyleOf(f.top.Children[0])
+	}
+	for _, batch := range tree.Batches(changes) {
+		if batch.Parent.Implied {
+			e.addTop(batch.Added)
+		} else {
+			e.change(batch, batch.Parent == f.top)
+		}
+	}
+	return e.String(), nil
+}
+
+type editor struct {
+	*tree.Patch
+	// step is one level of indentation; space follows a colon or comma.
+	step, space string
+}
+
+func (e *editor) followStyleOf(member *tree.Node) {
+	if indent, beginsLine := e.Text.Indent(member.Start); beginsLine {
+		e.step = indent
+	}
+	if e.Text[member.ValueStart-1] == ':' {
+		e.space = ""
+	}
+}
+
+// addTop writes the outermost object after whatever comments the file has.
+func (e *editor) addTop(members []*tree.Node) {
+	if _, beginsLine := e.Text.Indent(len(e.Text)); !beginsLine {
+		e.Insert(len(e.Text), e.Newline)
+	}
+	e.Insert(len(e.Text), e.value(tree.NewMap("", members...), "", true)+e.Newline)
+}
+
+func (e *editor) change(batch *tree.Batch, isTop bool) {
+	for _, child := range batch.Parent.Children {
+		if replacement := batch.Replaced[child]; replacement != nil {
+			e.replace(child, replacement)
+		}
+	}
+	indent, beginsLine := e.Text.Indent(batch.Parent.Start)
+	e.Resize(batch, tree.Brackets{
+		Render: e.member, Indent: indent, Step: e.step, Expand: beginsLine || isTop, Space: e.space,
+	})
+}
+
+func (e *editor) replace(old, replacement *tree.Node) {
+	if replacement.Kind == tree.Fragment {
+		e.Replace(old.Start, old.End, replacement.Text)
+		return
+	}
+	indent, beginsLine := e.Text.Indent(old.Start)
+	wasOneLine := len(old.Children) > 0 && !strings.Contains(string(e.Text[old.ValueStart:old.End]), "\n")
+	e.Replace(old.ValueStart, old.End, e.value(replacement, indent, beginsLine && !wasOneLine))
+}
+
+func (e *editor) member(n *tree.Node, indent string, expand bool) string {
+	if n.Kind == tree.Fragment {
+		return n.Text
+	}
+	return tree.Quote(n.Key) + ":" + e.space + e.value(n, indent, expand)
+}
+
+func (e *editor) value(n *tree.Node, indent string, expand bool) string {
+	switch n.Kind {
+	case tree.Map:
+		return "{" + e.items(n, e.member, indent, expand) + "}"
+	case tree.List:
+		return "[" + e.items(n, e.value, indent, expand) + "]"
+	case tree.String:
+		return tree.Quote(n.Text)
+	case tree.Null:
+		return "null"
+	default:
+		return n.Text
+	}
+}
+
+func (e *editor) items(n *tree.Node, render func(*tree.Node, string, bool) string, indent string, expand bool) string {
+	inner := indent + e.step
+	texts := make([]string, len(n.Children))
+	for i, child := range n.Children {
+		texts[i] = render(child, inner, expand)
+	}
+	if !expand || len(texts) == 0 {
+		return strings.Join(texts, ","+e.space)
+	}
+	return e.Newline + inner + strings.Join(texts, ","+e.Newline+inner) + e.Newline + indent
+}

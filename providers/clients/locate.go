@@ -1,0 +1,85 @@
+package clients
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpm/spec/stack"
+)
+
+// Locate returns the absolute path of the client's file, with links unresolved.
+// The file need not exist. In the project scope the answer depends only on
+// which files exist under root.
+func (c *Client) Locate(m Machine, scope stack.Scope, root string) string {
+	cfg := c.config(scope)
+	if cfg == &c.project {
+		return choose(cfg.files, func(p place) string { return filepath.Join(root, filepath.FromSlash(p.path)) })
+	}
+	for _, p := range cfg.moved {
+		if path := m.resolve(p); path != "" {
+			return path
+		}
+	}
+	return choose(cfg.files, m.resolve)
+}
+
+// choose returns the first file that exists. Failing that, it returns one
+// whose folder exists, the usual one by preference.
+func choose(places []place, resolve func(place) string) string {
+	var paths []string
+	for _, p := range places {
+		switch path := resolve(p); {
+		case path == "":
+		case exists(path):
+			return path
+		case p.usual:
+			paths = slices.Insert(paths, 0, path)
+		default:
+			paths = append(paths, path)
+		}
+	}
+	inFolder := slices.IndexFunc(paths, func(path string) bool { return exists(filepath.Dir(path)) })
+	return paths[max(inFolder, 0)]
+}
+
+// Installed reports whether the client's user file, its folder or its program
+// is on the machine.
+func (c *Client) Installed(m Machine) bool {
+	for _, p := range slices.Concat(c.user.moved, c.user.files) {
+		path := m.resolve(p)
+		folder := filepath.Dir(path)
+		// A variable that names the file itself says nothing about the folder around it.
+		ownsFolder := strings.Contains(p.path, "/") && folder != filepath.Clean(m.Home)
+		if path != "" && (exists(path) || ownsFolder && exists(folder)) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(c.folders, func(p place) bool { return exists(m.resolve(p)) }) ||
+		slices.ContainsFunc(c.programs, m.hasProgram)
+}
+
+func (m Machine) hasProgram(name string) bool {
+	extensions := []string{""}
+	if m.system() == windows {
+		extensions = []string{".exe", ".cmd", ".bat"}
+	}
+	for _, folder := range filepath.SplitList(m.Getenv("PATH")) {
+		if !filepath.IsAbs(folder) {
+			continue
+		}
+		for _, extension := range extensions {
+			info, err := os.Stat(filepath.Join(folder, name+extension))
+			if err == nil && info.Mode().IsRegular() && (extension != "" || info.Mode()&0o111 != 0) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

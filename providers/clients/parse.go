@@ -1,0 +1,74 @@
+package clients
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"mcpm/providers/clients/tree"
+)
+
+// MaxFileSize is the size in bytes of the largest client file that is read.
+const MaxFileSize = 256 << 20
+
+const byteOrderMark = "\ufeff"
+
+// SyntaxError says where a client file cannot be read. It never quotes the
+// file, which may hold secrets.
+type SyntaxError struct {
+	// Line and Column start at 1; Column counts characters.
+	Line, Column int
+	Reason       string
+}
+
+func (e *SyntaxError) Error() string {
+	return fmt.Sprintf("line %d, column %d: %s", e.Line, e.Column, e.Reason)
+}
+
+func syntaxErrorAt(text string, offset int, reason string) *SyntaxError {
+	before := text[:offset]
+	line := before[strings.LastIndexByte(before, '\n')+1:]
+	return &SyntaxError{Line: strings.Count(before, "\n") + 1, Column: utf8.RuneCountInString(line) + 1, Reason: reason}
+}
+
+// Parse reads a client file. No data is a document without entries; data that
+// cannot be read is a [*SyntaxError].
+func (f *Format) Parse(data []byte) (*Document, error) {
+	if len(data) > MaxFileSize {
+		return nil, syntaxErrorAt("", 0, fmt.Sprintf("the file is larger than %d MiB", MaxFileSize>>20))
+	}
+	if isUTF16(data) {
+		return nil, syntaxErrorAt("", 0, "the file is UTF-16, as Windows PowerShell writes by default; save it as UTF-8")
+	}
+	text, hasBOM := strings.CutPrefix(string(data), byteOrderMark)
+	return f.parse(text, hasBOM)
+}
+
+func isUTF16(data []byte) bool {
+	return bytes.HasPrefix(data, []byte{0xFF, 0xFE}) || bytes.HasPrefix(data, []byte{0xFE, 0xFF}) ||
+		len(data) >= 2 && (data[0] == 0) != (data[1] == 0)
+}
+
+func (f *Format) parse(text string, hasBOM bool) (*Document, error) {
+	file, err := parsers[f.syntax](text, f.rootKey())
+	if fault, ok := errors.AsType[*tree.Error](err); ok {
+		return nil, syntaxErrorAt(text, fault.Offset, fault.Reason)
+	} else if err != nil {
+		return nil, err
+	}
+	d := &Document{format: f, file: file, text: text, hasBOM: hasBOM, root: get(file.Top(), f.rootKey())}
+	if d.root != nil && d.root.Kind != f.rootKind() {
+		return nil, syntaxErrorAt(text, d.root.ValueStart, f.rootKey()+" must be "+f.describeRoot())
+	}
+	d.index()
+	return d, nil
+}
+
+func (f *Format) describeRoot() string {
+	if f.isList {
+		return "a list of servers"
+	}
+	return "a map from names to servers"
+}

@@ -1,0 +1,158 @@
+package toml
+
+import (
+	"slices"
+
+	"mcpm/providers/clients/tree"
+)
+
+// Apply implements [tree.File].
+func (f *File) Apply(changes []tree.Change) (string, error) {
+	changes, err := f.fitFragments(changes)
+	if err != nil {
+		return "", err
+	}
+	e := editor{File: f, Patch: tree.NewPatch(f.text)}
+	for _, batch := range tree.Batches(changes) {
+		if batch.Parent.Bracketed {
+			e.changeInline(batch)
+		} else {
+			e.changeTable(batch)
+		}
+	}
+	// New headers go in last: a pair inserted at the same offset belongs above them.
+	for _, s := range e.sections {
+		e.Insert(s.offset, e.Newline+e.Newline+s.text)
+	}
+	result := e.String()
+	switch {
+	case tree.Text(result).IsBlank():
+		return "[" + key(f.rootKey) + "]" + e.Newline, nil
+	case f.text == "":
+		return result + e.Newline, nil
+	}
+	return result, nil
+}
+
+type editor struct {
+	*File
+	*tree.Patch
+	sections []section
+}
+
+type section struct {
+	offset int
+	text   string
+}
+
+func (e *editor) changeInline(batch *tree.Batch) {
+	for _, child := range batch.Parent.Children {
+		switch replacement := batch.Replaced[child]; {
+		case replacement == nil:
+		case replacement.Kind == tree.Fragment:
+			e.Replace(child.Start, child.End, replacement.Text)
+		default:
+			e.Replace(child.ValueStart, child.End, value(replacement))
+		}
+	}
+	indent, _ := e.text.Indent(batch.Parent.Start)
+	e.Resize(batch, tree.Brackets{
+		Render: func(n *tree.Node, _ string, _ bool) string { return pair(n) },
+		Indent: indent, Step: "  ", Space: " ", Pad: " ",
+	})
+}
+
+func (e *editor) changeTable(batch *tree.Batch) {
+	added := batch.Added
+	for _, child := range batch.Parent.Children {
+		replacement, changed := batch.Replaced[child]
+		if !changed {
+			continue
+		}
+		runs := e.runsOf(child)
+		if replacement != nil && e.replace(child, replacement, runs[0]) {
+			runs = runs[1:]
+		} else if replacement != nil {
+			added = append(slices.Clip(added), replacement)
+		}
+		for _, run := range runs {
+			e.cut(run)
+		}
+	}
+	if len(added) > 0 {
+		e.append(batch.Parent, added)
+	}
+}
+
+// replace writes replacement over old's first run, if it can stand there.
+func (e *editor) replace(old, replacement *tree.Node, run statement) bool {
+	parent := e.places[old].parent
+	switch {
+	case replacement.Kind == tree.Fragment:
+		e.Replace(run.start, run.end, replacement.Text)
+	case run.isHeader && replacement.Kind == tree.Map:
+		e.Replace(run.start, run.end, e.section(parent, replacement))
+	case run.isHeader:
+		return false
+	case old.Implied:
+		e.Replace(run.start, run.end, e.keyPrefix(run.table, parent)+pair(replacement))
+	default:
+		e.Replace(old.ValueStart, old.End, value(replacement))
+	}
+	return true
+}
+
+func (e *editor) cut(run statement) {
+	e.CutLines(run.start, run.end)
+	if !run.isHeader {
+		return
+	}
+	// The blank line above a header goes with it.
+	lineAbove := e.text.BreakBefore(e.text.SpacesBefore(run.start))
+	e.Cut(e.text.BreakBefore(lineAbove), lineAbove)
+}
+
+// append adds members to a table: servers under headers of their own, unless
+// the file has them as pairs, and everything else as pairs.
+func (e *editor) append(table *tree.Node, members []*tree.Node) {
+	anchor, hasAnchor := e.lastLineOf(table)
+	holdsServers := e.places[table].depth == 1
+	wantsHeaders := holdsServers && (!hasAnchor || anchor.isHeader || table.Implied)
+	indent, _ := e.text.Indent(anchor.start)
+	sectionEnd := e.sectionEnd(table)
+	for _, n := range members {
+		switch {
+		case n.Kind == tree.Fragment:
+			e.sections = append(e.sections, section{sectionEnd, n.Text})
+		case wantsHeaders && n.Kind == tree.Map:
+			e.sections = append(e.sections, section{sectionEnd, e.section(table, n)})
+		case hasAnchor:
+			e.Insert(anchor.end, e.Newline+indent+e.keyPrefix(anchor.table, table)+pair(n))
+		default:
+			e.Insert(0, e.keyPrefix(e.top, table)+pair(n)+e.Newline)
+		}
+	}
+}
+
+// lastLineOf returns the last statement after which a pair can join table.
+func (e *editor) lastLineOf(table *tree.Node) (statement, bool) {
+	for _, i := range slices.Backward(e.statementsOf(table)) {
+		if s := e.statements[i]; e.places[s.table].depth <= e.places[table].depth {
+			return s, true
+		}
+	}
+	return statement{}, false
+}
+
+// sectionEnd returns where a header can follow the last of table's statements.
+func (e *editor) sectionEnd(table *tree.Node) int {
+	indexes := e.statementsOf(table)
+	if len(indexes) == 0 {
+		return e.text.BreakBefore(len(e.text))
+	}
+	last := indexes[len(indexes)-1]
+	for last+1 < len(e.statements) && !e.statements[last+1].isHeader {
+		last++
+	}
+	return e.statements[last].end
+}

@@ -1,0 +1,129 @@
+// Package toml reads and edits TOML.
+//
+// A TOML table need not be in one place: it is made by any mix of headers,
+// dotted keys and inline tables. So beside the tree of values, a [File] keeps
+// the list of statements and knows which of them make up each value.
+package toml
+
+import (
+	"errors"
+	"slices"
+
+	gotoml "github.com/pelletier/go-toml/v2"
+	"github.com/pelletier/go-toml/v2/unstable"
+
+	"mcpm/providers/clients/tree"
+)
+
+// File is a parsed TOML file.
+type File struct {
+	text       tree.Text
+	top        *tree.Node
+	rootKey    string
+	comments   bool
+	statements []statement
+	places     map[*tree.Node]place
+	// definition holds the statement that names a node, if one does.
+	definition map[*tree.Node]int
+}
+
+// statement is a header or a key/value pair, with the rest of its last line.
+type statement struct {
+	start, end int
+	isHeader   bool
+	// table is the one that a header opens, or under whose header a pair stands.
+	table *tree.Node
+}
+
+// place is where a node hangs in the tree.
+type place struct {
+	parent *tree.Node
+	depth  int
+}
+
+// Parse reads text. If it has no table rootKey, the tree gets an implied one,
+// since a header can name a table's member without the table.
+func Parse(text, rootKey string) (tree.File, error) {
+	f, err := parse(text, rootKey)
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+func parse(text, rootKey string) (*File, error) {
+	data := []byte(text)
+	b := newBuilder(text, rootKey)
+	b.parser.Reset(data)
+	for b.parser.NextExpression() {
+		if err := b.add(b.parser.Expression()); err != nil {
+			return nil, err
+		}
+	}
+	var fault *unstable.ParserError
+	if errors.As(b.parser.Error(), &fault) {
+		// The highlight is a slice of data, so their capacities give its offset.
+		offset := min(cap(data)-cap(fault.Highlight), len(data))
+		return nil, &tree.Error{Offset: offset, Reason: "this is not valid TOML"}
+	}
+	if err := checkMeaning(data); err != nil {
+		return nil, err
+	}
+	b.child(b.top, rootKey)
+	return b.File, nil
+}
+
+// checkMeaning finds what the grammar allows and TOML does not.
+func checkMeaning(data []byte) error {
+	var values map[string]any
+	err := gotoml.Unmarshal(data, &values)
+	if err == nil {
+		return nil
+	}
+	fault := &tree.Error{Reason: "a key or table is defined twice, or a value is out of range"}
+	var located *gotoml.DecodeError
+	if errors.As(err, &located) {
+		line, column := located.Position()
+		fault.Offset = min(tree.Text(data).LineStarts()[line-1]+column-1, len(data))
+	}
+	return fault
+}
+
+// Top implements [tree.File].
+func (f *File) Top() *tree.Node { return f.top }
+
+// HasComments implements [tree.File].
+func (f *File) HasComments() bool { return f.comments }
+
+// statementsOf returns the indexes of all statements that make up n, in order.
+func (f *File) statementsOf(n *tree.Node) []int {
+	var indexes []int
+	var collect func(*tree.Node)
+	collect = func(n *tree.Node) {
+		if i, ok := f.definition[n]; ok {
+			indexes = append(indexes, i)
+		}
+		for _, child := range n.Children {
+			collect(child)
+		}
+	}
+	collect(n)
+	slices.Sort(indexes)
+	return indexes
+}
+
+// runsOf returns n's statements with neighbours joined into one, which takes
+// in the comments between them.
+func (f *File) runsOf(n *tree.Node) []statement {
+	var runs []statement
+	next := -1
+	for _, i := range f.statementsOf(n) {
+		if i == next {
+			runs[len(runs)-1].end = f.statements[i].end
+		} else {
+			runs = append(runs, f.statements[i])
+		}
+		next = i + 1
+	}
+	return runs
+}

@@ -1,0 +1,164 @@
+package tree
+
+import "strings"
+
+// Brackets says how to write into a container of comma-separated items: a
+// JSON object, a TOML inline table or a YAML flow collection.
+type Brackets struct {
+	// Render returns an item. If ownLine is set it starts a line after indent,
+	// and may run over several.
+	Render func(item *Node, indent string, ownLine bool) string
+	// Indent is that of the container's own line, and Step one level more.
+	Indent, Step string
+	// Expand spreads an empty container over several lines when it gains items.
+	Expand bool
+	// Space follows a comma within a line; Pad lines the inside of a container
+	// that was empty.
+	Space, Pad string
+}
+
+// Resize removes and appends the items of a bracketed container. Removing what
+// it appended restores the text, except for white space in an empty container.
+func (p *Patch) Resize(batch *Batch, style Brackets) {
+	parent, kept := batch.Parent, batch.LastKept()
+	if len(parent.Children) == 0 {
+		p.fill(batch, style)
+		return
+	}
+	if kept == nil && len(batch.Added) == 0 && !p.hasComments(parent) {
+		p.Cut(parent.ValueStart+1, parent.End-1)
+		return
+	}
+	first := true
+	for _, child := range parent.Children {
+		if batch.Removes(child) {
+			p.cutItem(child, first)
+		} else {
+			first = false
+		}
+	}
+	last := parent.Children[len(parent.Children)-1]
+	_, trailingComma := p.commaAfter(last)
+	if kept != nil {
+		p.setComma(kept, trailingComma || len(batch.Added) > 0)
+	}
+	if len(batch.Added) > 0 {
+		p.appendItems(batch, style, last)
+	}
+}
+
+// fill adds the first items to an empty container.
+func (p *Patch) fill(batch *Batch, style Brackets) {
+	start, end := batch.Parent.ValueStart+1, batch.Parent.End-1
+	_, closerBeginsLine := p.Text.Indent(end)
+	switch blank := p.Text[start:end].IsBlank(); {
+	case closerBeginsLine:
+		p.Insert(p.lastLineEnd(batch.Parent), p.lines(batch.Added, style, style.Indent+style.Step))
+	case !blank:
+		p.Insert(start, inline(batch.Added, style))
+	case style.Expand:
+		p.Replace(start, end, p.lines(batch.Added, style, style.Indent+style.Step)+p.Newline+style.Indent)
+	default:
+		p.Replace(start, end, style.Pad+inline(batch.Added, style)+style.Pad)
+	}
+}
+
+func (p *Patch) appendItems(batch *Batch, style Brackets, last *Node) {
+	offset, comma := last.End, ""
+	if at, ok := p.commaAfter(last); ok {
+		offset, comma = at+1, ","
+	}
+	indent, lastBeginsLine := p.Text.Indent(last.Start)
+	if !lastBeginsLine {
+		indent = style.Indent + style.Step
+	}
+	if _, closerBeginsLine := p.Text.Indent(batch.Parent.End - 1); closerBeginsLine {
+		p.Insert(p.lastLineEnd(batch.Parent), p.lines(batch.Added, style, indent)+comma)
+		return
+	}
+	if batch.LastKept() != nil {
+		p.Insert(offset, style.Space)
+	}
+	p.Insert(offset, inline(batch.Added, style)+comma)
+}
+
+// lastLineEnd returns the end of the last line with text before the closing bracket.
+func (p *Patch) lastLineEnd(container *Node) int {
+	return p.Text.LineEnd(len(strings.TrimRight(string(p.Text[:container.End-1]), " \t\r\n")))
+}
+
+func (p *Patch) lines(items []*Node, style Brackets, indent string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = p.Newline + indent + style.Render(item, indent, true)
+	}
+	return strings.Join(texts, ",")
+}
+
+func inline(items []*Node, style Brackets) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = style.Render(item, "", false)
+	}
+	return strings.Join(texts, ","+style.Space)
+}
+
+// cutItem removes an item, its comma, and the white space that set it apart.
+// Comments next to it stay.
+func (p *Patch) cutItem(item *Node, first bool) {
+	end := item.End
+	comma, hasComma := p.commaAfter(item)
+	if hasComma {
+		p.Cut(comma, comma+1)
+		if comma == p.Text.SpacesAfter(end) {
+			end = comma + 1
+		}
+	}
+	switch _, beginsLine := p.Text.Indent(item.Start); {
+	case beginsLine && p.Text.EndsLine(end):
+		p.CutLines(item.Start, p.Text.SpacesAfter(end))
+	case beginsLine || first && hasComma:
+		p.Cut(item.Start, p.Text.SpacesAfter(end))
+	case first:
+		p.Cut(item.Start, end)
+	default:
+		p.Cut(p.Text.SpacesBefore(item.Start), end)
+	}
+}
+
+func (p *Patch) setComma(item *Node, wanted bool) {
+	switch at, has := p.commaAfter(item); {
+	case wanted && !has:
+		p.Insert(item.End, ",")
+	case has && !wanted:
+		p.Cut(at, at+1)
+	}
+}
+
+// commaAfter finds the comma that follows an item. Only white space and
+// comments can come between them, so one reader serves all three syntaxes.
+func (p *Patch) commaAfter(item *Node) (offset int, found bool) {
+	for i := item.End; i < len(p.Text); i++ {
+		switch rest := string(p.Text[i:]); {
+		case strings.HasPrefix(rest, "/*"):
+			i += len("/*") + strings.Index(rest[len("/*"):], "*/") + 1
+		case rest[0] == '#' || rest[0] == '/':
+			i = p.Text.LineEnd(i)
+		case rest[0] > ' ':
+			return i, rest[0] == ','
+		}
+	}
+	return 0, false
+}
+
+// hasComments reports whether a comment stands between a container's items.
+func (p *Patch) hasComments(container *Node) bool {
+	start := container.ValueStart
+	for _, child := range container.Children {
+		if strings.ContainsAny(string(p.Text[start:child.Start]), "#/") {
+			return true
+		}
+		start = child.End
+	}
+	return strings.ContainsAny(string(p.Text[start:container.End]), "#/")
+}

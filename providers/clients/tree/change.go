@@ -1,0 +1,109 @@
+package tree
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Change replaces the child Old of Parent with New. Without Old it appends,
+// and without New it removes.
+type Change struct {
+	Parent, Old, New *Node
+}
+
+// Diff returns the smallest changes that make old, a child of parent, mean the
+// same as want.
+func Diff(parent, old, want *Node) []Change {
+	if Equal(old, want) {
+		return nil
+	}
+	if old == nil || old.Kind != Map || want.Kind != Map || old.Sealed {
+		return []Change{{parent, old, want}}
+	}
+	var changes []Change
+	have, wanted := old.byKey(), want.byKey()
+	for _, member := range old.Children {
+		if wanted[member.Key] == nil {
+			changes = append(changes, Change{Parent: old, Old: member})
+		}
+	}
+	for _, member := range want.Children {
+		if wanted[member.Key] == member {
+			changes = append(changes, Diff(old, have[member.Key], member)...)
+		}
+	}
+	return changes
+}
+
+// Batch is everything that happens to the children of one container.
+type Batch struct {
+	Parent *Node
+	// Replaced maps a child to what takes its place, or to nil if it is removed.
+	Replaced map[*Node]*Node
+	Added    []*Node
+}
+
+// Removes reports whether the batch removes the child.
+func (b *Batch) Removes(child *Node) bool {
+	replacement, changed := b.Replaced[child]
+	return changed && replacement == nil
+}
+
+// LastKept returns the last child that is not removed, or nil.
+func (b *Batch) LastKept() *Node {
+	for _, child := range slices.Backward(b.Parent.Children) {
+		if !b.Removes(child) {
+			return child
+		}
+	}
+	return nil
+}
+
+// Batches groups changes by parent. An inner container comes before the one
+// around it, so that text appended to both at one offset lands in that order.
+func Batches(changes []Change) []*Batch {
+	var batches []*Batch
+	byParent := map[*Node]*Batch{}
+	for _, change := range changes {
+		batch := byParent[change.Parent]
+		if batch == nil {
+			batch = &Batch{Parent: change.Parent, Replaced: map[*Node]*Node{}}
+			byParent[change.Parent] = batch
+			batches = append(batches, batch)
+		}
+		if change.Old == nil {
+			batch.Added = append(batch.Added, change.New)
+		} else {
+			batch.Replaced[change.Old] = change.New
+		}
+	}
+	slices.SortStableFunc(batches, func(a, b *Batch) int { return cmp.Compare(b.Parent.Start, a.Parent.Start) })
+	return batches
+}
+
+// Changed returns what top means after the changes, leaving top as it is.
+func Changed(top *Node, changes []Change) *Node {
+	byParent := map[*Node]*Batch{}
+	for _, batch := range Batches(changes) {
+		byParent[batch.Parent] = batch
+	}
+	return changed(top, byParent)
+}
+
+func changed(n *Node, byParent map[*Node]*Batch) *Node {
+	// What an alias shows belongs to its anchor, and must not follow a change there.
+	if !n.IsContainer() || n.Sealed && n.Implied {
+		return n
+	}
+	batch := cmp.Or(byParent[n], &Batch{})
+	result := &Node{Kind: n.Kind, Key: n.Key}
+	for _, child := range n.Children {
+		if replacement, ok := batch.Replaced[child]; !ok {
+			result.Children = append(result.Children, changed(child, byParent))
+		} else if replacement != nil {
+			result.Children = append(result.Children, replacement)
+		}
+	}
+	result.Children = append(result.Children, batch.Added...)
+	return result
+}

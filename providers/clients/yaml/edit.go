@@ -1,0 +1,105 @@
+package yaml
+
+import (
+	"strings"
+
+	"mcpm/providers/clients/tree"
+)
+
+// Apply implements [tree.File].
+func (f *File) Apply(changes []tree.Change) (string, error) {
+	changes, err := f.fitFragments(changes)
+	if err != nil {
+		return "", err
+	}
+	e := editor{File: f, Patch: tree.NewPatch(f.text)}
+	for _, batch := range tree.Batches(changes) {
+		switch parent := batch.Parent; {
+		case parent.Implied:
+			e.addTop(batch)
+		case f.opensUp(parent):
+			e.openUp(batch)
+		case parent.Bracketed:
+			e.changeFlow(batch)
+		default:
+			e.changeBlock(batch)
+		}
+	}
+	return e.String(), nil
+}
+
+type editor struct {
+	*File
+	*tree.Patch
+}
+
+// addTop writes the first members of a file that has none.
+func (e *editor) addTop(batch *tree.Batch) {
+	e.Insert(e.text.BreakBefore(len(e.text)), e.blockLines(batch.Parent.Kind, batch.Added, ""))
+	if e.text == "" {
+		e.Insert(0, e.Newline)
+	}
+}
+
+// opensUp reports whether n is the {} or [] that stands for an empty block.
+func (f *File) opensUp(n *tree.Node) bool {
+	_, inBlock := f.blockEnd[n]
+	return inBlock && n.Bracketed && n.End-n.ValueStart == len("{}") &&
+		f.text[f.text.SpacesBefore(n.ValueStart)-1] == ':'
+}
+
+func (e *editor) openUp(batch *tree.Batch) {
+	n := batch.Parent
+	e.Cut(e.text.SpacesBefore(n.ValueStart), n.End)
+	e.Insert(e.blockEnd[n], e.blockLines(n.Kind, batch.Added, e.indentOf(n)+e.stepFor(n.Kind)))
+}
+
+func (e *editor) changeFlow(batch *tree.Batch) {
+	parent := batch.Parent
+	render := flowItem(parent.Kind)
+	for _, child := range parent.Children {
+		if replacement := batch.Replaced[child]; replacement != nil {
+			e.Replace(child.Start, child.End, render(replacement))
+		}
+	}
+	e.Resize(batch, tree.Brackets{
+		Render: func(n *tree.Node, _ string, _ bool) string { return render(n) },
+		Indent: e.indentOf(parent), Step: e.step, Space: " ",
+	})
+}
+
+func (e *editor) changeBlock(batch *tree.Batch) {
+	parent := batch.Parent
+	first, last := parent.Children[0], parent.Children[len(parent.Children)-1]
+	indent := e.indentOf(first)
+	for _, child := range parent.Children {
+		if batch.Removes(child) {
+			e.CutLines(child.Start, e.blockEnd[child])
+		} else if replacement := batch.Replaced[child]; replacement != nil {
+			e.replaceBlock(child, replacement, e.blockItem(parent.Kind, replacement, indent))
+		}
+	}
+	if len(batch.Added) > 0 {
+		e.Insert(e.blockEnd[last], e.blockLines(parent.Kind, batch.Added, indent))
+	} else if batch.LastKept() == nil && parent != e.top {
+		// A key with nothing under it would be null.
+		e.Insert(e.lastWordEnd(parent.Start, first.Start), " "+flow(&tree.Node{Kind: parent.Kind}))
+	}
+}
+
+// replaceBlock keeps the comment on the old member's first line, and all those
+// under a key without a value.
+func (e *editor) replaceBlock(old, replacement *tree.Node, text string) {
+	end := e.blockEnd[old]
+	if replacement.Kind == tree.Fragment {
+		e.Replace(old.Start, end, text)
+		return
+	}
+	lineEnd := e.text.LineEnd(old.Start)
+	if old.Kind == tree.Null && old.ValueStart < lineEnd || old.ValueStart == end {
+		end = lineEnd
+	}
+	comment := string(e.text[e.lastWordEnd(old.Start, lineEnd):lineEnd])
+	firstLine, _, _ := strings.Cut(text, e.Newline)
+	e.Replace(old.Start, end, firstLine+comment+text[len(firstLine):])
+}

@@ -1,0 +1,51 @@
+package yaml
+
+import (
+	"slices"
+	"strings"
+
+	"mcpm/providers/clients/tree"
+)
+
+// Fragment implements [tree.File]. A fragment is a YAML document that holds the
+// child alone: its lines with their indentation, or its text between brackets.
+func (f *File) Fragment(parent, child *tree.Node) string {
+	brackets := flow(&tree.Node{Kind: parent.Kind})
+	switch {
+	case parent.Sealed:
+		return brackets[:1] + flowItem(parent.Kind)(child) + brackets[1:]
+	case parent.Bracketed:
+		return brackets[:1] + string(f.text[child.Start:child.End]) + brackets[1:]
+	}
+	return f.indentOf(child) + string(f.text[child.Start:f.blockEnd[child]])
+}
+
+// fitFragments leaves a fragment as source where its container has the style
+// that it came from, and otherwise turns it into the value that it means.
+func (f *File) fitFragments(changes []tree.Change) ([]tree.Change, error) {
+	changes = slices.Clone(changes)
+	for i, change := range changes {
+		if change.New == nil || change.New.Kind != tree.Fragment {
+			continue
+		}
+		source := change.New.Text
+		wasFlow := len(source) > len("{}") && (source[0] == '{' || source[0] == '[')
+		isFlow := change.Parent.Bracketed && !f.opensUp(change.Parent)
+		if wasFlow != isFlow {
+			alone, err := (&File{text: tree.Text(source + "\n")}).read()
+			if err != nil || len(alone.Children) != 1 {
+				return nil, tree.ErrFragment
+			}
+			changes[i].New = alone.Children[0]
+		} else if isFlow {
+			changes[i].New = &tree.Node{Kind: tree.Fragment, Text: source[1 : len(source)-1]}
+		}
+	}
+	return changes, nil
+}
+
+// reindent moves a block fragment to the given indentation, leaving it off the first line.
+func reindent(source, indent string) string {
+	text := strings.TrimLeft(source, " ")
+	return strings.ReplaceAll(text, "\n"+source[:len(source)-len(text)], "\n"+indent)
+}

@@ -1,0 +1,184 @@
+package yaml
+
+import (
+	"strings"
+
+	"mcpm/providers/clients/tree"
+)
+
+// editableDepth is how far down containers are laid out: the top, the root, an
+// entry, and two levels in it. Those below are sealed.
+const editableDepth = 5
+
+// layOut gives the nodes their offsets and learns the file's indentation. A
+// container whose text it cannot match with its children is sealed.
+func (f *File) layOut(documentEnd int) {
+	f.blockEnd = map[*tree.Node]int{}
+	f.top.ValueStart, f.top.End = f.top.Start, documentEnd
+	if f.top.Bracketed {
+		f.top.ValueStart += max(0, strings.IndexAny(string(f.text[f.top.Start:]), "{["))
+	}
+	f.layOutChildren(f.top, 0)
+	f.learnSteps()
+}
+
+func (f *File) layOutChildren(n *tree.Node, depth int) {
+	if !n.IsContainer() || n.Implied {
+		return
+	}
+	own := n.Children
+	for len(own) > 0 && n.Sealed && own[len(own)-1].Implied {
+		own = own[:len(own)-1]
+	}
+	place := f.placeBlock
+	if n.Bracketed {
+		place = f.placeFlow
+	}
+	if depth == editableDepth || !place(n, own) {
+		seal(n)
+		return
+	}
+	for _, child := range own {
+		f.layOutChildren(child, depth+1)
+	}
+}
+
+func seal(n *tree.Node) {
+	n.Sealed = true
+	if !n.Implied {
+		for _, child := range n.Children {
+			child.Start, child.ValueStart, child.End = n.Start, n.Start, n.Start
+			seal(child)
+		}
+	}
+}
+
+// placeBlock places the members of a block container, each of which has lines of its own.
+func (f *File) placeBlock(n *tree.Node, members []*tree.Node) bool {
+	for i, member := range members {
+		limit := n.End
+		if i+1 < len(members) {
+			limit = members[i+1].Start
+		}
+		line := member.Start
+		member.Start = f.text.SpacesAfter(line)
+		if i == 0 {
+			// The first member can share its line with the dash of its container.
+			member.Start = max(member.Start, n.ValueStart)
+		}
+		if member.Start >= limit || limit > n.End || f.text[member.Start] == '?' {
+			return false
+		}
+		member.End = f.lastLineEnd(member.Start, limit, member.Start-line)
+		member.ValueStart = f.valueStart(member, n.Kind == tree.Map, n.Kind == tree.List)
+		f.blockEnd[member] = member.End
+	}
+	return true
+}
+
+// lastLineEnd returns the end of a member's last line. Comments that follow
+// belong to it for as long as they are indented further than it is.
+func (f *File) lastLineEnd(start, limit, column int) int {
+	end, attached := f.text.LineEnd(start), true
+	offset := start
+	for line := range strings.Lines(string(f.text[start:limit])) {
+		content := strings.TrimLeft(line, whiteSpace)
+		if content != "" {
+			attached = content[0] != '#' || attached && len(line)-len(content) > column
+			if attached {
+				end = f.text.LineEnd(offset)
+			}
+		}
+		offset += len(line)
+	}
+	return end
+}
+
+// valueStart passes over a member's key or dash, and any anchor and tag.
+func (f *File) valueStart(member *tree.Node, hasKey, hasDash bool) int {
+	for start, end := range f.words(member.Start, member.End) {
+		switch {
+		case hasKey:
+			hasKey = f.text[start:end] != ":"
+		case hasDash:
+			hasDash = false
+		case !isProperty(f.text[start]):
+			return start
+		}
+	}
+	return member.End
+}
+
+// placeFlow places the items of a bracketed container, and moves its End to
+// the closing bracket.
+func (f *File) placeFlow(n *tree.Node, items []*tree.Node) bool {
+	depth, count, inItem := 0, 0, false
+	for start, end := range f.words(n.ValueStart, n.End) {
+		switch c := f.text[start]; {
+		case depth == 0 && c != '{' && c != '[':
+			return false
+		case depth == 0:
+			depth++
+		case depth == 1 && (c == '}' || c == ']'):
+			n.End = end
+			return count == len(items) && f.placeValues(n, items)
+		case depth == 1 && c == ',':
+			inItem = false
+		case !inItem && count == len(items):
+			return false
+		default:
+			if !inItem {
+				items[count].Start, inItem = start, true
+				count++
+			}
+			items[count-1].End = end
+			depth += strings.Count("{[", string(c)) - strings.Count("}]", string(c))
+		}
+	}
+	return false
+}
+
+func (f *File) placeValues(n *tree.Node, items []*tree.Node) bool {
+	for _, item := range items {
+		item.ValueStart = f.valueStart(item, n.Kind == tree.Map, false)
+		// A single pair in a flow list is a map without braces.
+		if item.IsContainer() && !item.Bracketed && !item.Implied {
+			return false
+		}
+	}
+	return true
+}
+
+// learnSteps takes the indentation of the first nested map and list as the file's.
+func (f *File) learnSteps() {
+	steps := map[tree.Kind]int{}
+	var visit func(*tree.Node)
+	visit = func(n *tree.Node) {
+		for _, child := range n.Children {
+			if !child.IsContainer() || child.Bracketed || child.Sealed {
+				continue
+			}
+			if _, known := steps[child.Kind]; !known && n.Kind == tree.Map && len(child.Children) > 0 {
+				steps[child.Kind] = max(0, f.column(child.Children[0])-f.column(child))
+			}
+			visit(child)
+		}
+	}
+	f.step = "  "
+	if !f.top.Sealed {
+		visit(f.top)
+	}
+	if steps[tree.Map] > 0 {
+		f.step = strings.Repeat(" ", steps[tree.Map])
+	}
+	f.listStep = f.step
+	if step, known := steps[tree.List]; known {
+		f.listStep = strings.Repeat(" ", step)
+	}
+}
+
+func (f *File) column(n *tree.Node) int {
+	return n.Start - strings.LastIndexByte(string(f.text[:n.Start]), '\n') - 1
+}
+
+func (f *File) indentOf(n *tree.Node) string { return strings.Repeat(" ", f.column(n)) }

@@ -1,0 +1,86 @@
+package yaml
+
+import (
+	"fmt"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml/token"
+
+	"mcpm/providers/clients/tree"
+)
+
+// The parser's time grows faster than its input, so these are checked before it runs.
+const (
+	maxBytes  = 1 << 20
+	maxTokens = 50_000
+	maxKeys   = 2_000
+)
+
+// maxExpanded bounds the size of a document with every alias written out.
+const maxExpanded = 4 * maxBytes
+
+func checkText(text string) error {
+	if len(text) > maxBytes {
+		return &tree.Error{Reason: fmt.Sprintf("the file is larger than %d MiB, the limit for YAML", maxBytes>>20)}
+	}
+	for i, r := range text {
+		if _, size := utf8.DecodeRuneInString(text[i:]); r == utf8.RuneError && size == 1 {
+			return &tree.Error{Offset: i, Reason: "the text is not UTF-8"}
+		}
+		if r == '\r' && (i+1 == len(text) || text[i+1] != '\n') {
+			return &tree.Error{Offset: i, Reason: "a line ends in CR alone, not in LF or CRLF"}
+		}
+	}
+	return nil
+}
+
+func (f *File) checkTokens(tokens token.Tokens) error {
+	if len(tokens) > maxTokens {
+		return f.fault(tokens[maxTokens], fmt.Sprintf("the file has more than %d YAML tokens", maxTokens))
+	}
+	var open blocks
+	flowDepth := 0
+	for _, t := range tokens {
+		switch t.Type {
+		case token.MappingStartType, token.SequenceStartType:
+			flowDepth++
+		case token.MappingEndType, token.SequenceEndType:
+			flowDepth = max(flowDepth-1, 0)
+		case token.SequenceEntryType, token.MappingKeyType:
+			open.enter(t.Position.Column)
+		case token.MappingValueType:
+			if flowDepth == 0 && t.Prev != nil && open.countKey(t.Prev.Position.Column) > maxKeys {
+				return f.fault(t.Prev, fmt.Sprintf("a map has more than %d keys", maxKeys))
+			}
+		default:
+		}
+		if flowDepth+len(open) > tree.MaxDepth {
+			return f.fault(t, tree.TooDeep(0).Reason)
+		}
+	}
+	return nil
+}
+
+// blocks is the stack of block containers around a token.
+type blocks []block
+
+type block struct{ column, keys int }
+
+// enter makes the container at the given column the innermost.
+func (b *blocks) enter(column int) *block {
+	open := *b
+	for len(open) > 0 && open[len(open)-1].column > column {
+		open = open[:len(open)-1]
+	}
+	if len(open) == 0 || open[len(open)-1].column < column {
+		open = append(open, block{column: column})
+	}
+	*b = open
+	return &open[len(open)-1]
+}
+
+func (b *blocks) countKey(column int) int {
+	innermost := b.enter(column)
+	innermost.keys++
+	return innermost.keys
+}

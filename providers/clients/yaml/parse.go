@@ -1,0 +1,130 @@
+// Package yaml reads and edits YAML.
+//
+// A YAML parser supplies the meaning and the line on which each member starts.
+// Where a member ends is worked out from the text, which the parser does not
+// keep byte for byte.
+package yaml
+
+import (
+	"errors"
+	"strings"
+
+	goyaml "github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+
+	"mcpm/providers/clients/tree"
+)
+
+// File is a parsed YAML file.
+type File struct {
+	text       tree.Text
+	lineStarts []int
+	top        *tree.Node
+	comments   bool
+	// blockEnd holds, for each member of a block map or list, the end of its last line.
+	blockEnd map[*tree.Node]int
+	// step indents a map under its key, and listStep a list.
+	step, listStep string
+}
+
+// Parse reads text, which must hold at most one document. Aliases and merge
+// keys are resolved.
+func Parse(text, _ string) (tree.File, error) {
+	f := &File{text: tree.Text(text)}
+	top, err := f.read()
+	if err != nil {
+		return nil, err
+	}
+	if top.Kind != tree.Map {
+		return nil, &tree.Error{Offset: top.Start, Reason: "expected a map of keys and values"}
+	}
+	return f, nil
+}
+
+// Top implements [tree.File].
+func (f *File) Top() *tree.Node { return f.top }
+
+// HasComments implements [tree.File].
+func (f *File) HasComments() bool { return f.comments }
+
+func (f *File) read() (*tree.Node, error) {
+	if err := checkText(string(f.text)); err != nil {
+		return nil, err
+	}
+	f.lineStarts = f.text.LineStarts()
+	// The lexer miscounts lines that end in CRLF.
+	tokens := lexer.Tokenize(strings.ReplaceAll(string(f.text), "\r\n", "\n"))
+	if err := f.checkTokens(tokens); err != nil {
+		return nil, err
+	}
+	body, err := f.document(tokens)
+	if err != nil {
+		return nil, err
+	}
+	f.top = &tree.Node{Kind: tree.Map, Implied: true}
+	if body != nil {
+		b := builder{File: f, anchors: map[string]anchor{}}
+		if f.top, err = b.node(body); err != nil {
+			return nil, err
+		}
+		f.top.Start = f.lineOf(body.GetToken())
+	}
+	f.layOut(f.survey(tokens))
+	return f.top, nil
+}
+
+// document returns the body of the only document, or nil if that is empty.
+func (f *File) document(tokens token.Tokens) (body ast.Node, err error) {
+	file, err := parser.Parse(tokens, 0)
+	if err != nil {
+		var located goyaml.Error
+		var at *token.Token
+		if errors.As(err, &located) {
+			at = located.GetToken()
+		}
+		return nil, f.fault(at, "this is not valid YAML, or repeats a key")
+	}
+	for _, doc := range file.Docs {
+		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		if body != nil {
+			return nil, f.fault(doc.Start, "a second YAML document starts here, and only one is allowed")
+		}
+		body = doc.Body
+	}
+	return body, nil
+}
+
+// survey notes whether there are comments, and returns where the document ends.
+func (f *File) survey(tokens token.Tokens) (end int) {
+	end = len(f.text)
+	for _, t := range tokens {
+		f.comments = f.comments || t.Type == token.CommentType
+		isMarker := t.Type == token.DocumentEndType || t.Type == token.DocumentHeaderType
+		if isMarker && f.lineOf(t) > f.top.Start {
+			end = min(end, f.lineOf(t))
+		}
+	}
+	return end
+}
+
+// lineOf returns the offset of the line that a token is on.
+func (f *File) lineOf(t *token.Token) int {
+	if t == nil {
+		return 0
+	}
+	return f.lineStarts[min(max(t.Position.Line, 1), len(f.lineStarts))-1]
+}
+
+func (f *File) fault(at *token.Token, reason string) *tree.Error {
+	offset := f.lineOf(at)
+	if at != nil {
+		line := []rune(string(f.text[offset:f.text.LineEnd(offset)]))
+		offset += len(string(line[:min(max(at.Position.Column-1, 0), len(line))]))
+	}
+	return &tree.Error{Offset: offset, Reason: reason}
+}

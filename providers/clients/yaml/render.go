@@ -1,0 +1,74 @@
+package yaml
+
+import (
+	"strings"
+
+	"mcpm/providers/clients/tree"
+)
+
+func (f *File) stepFor(kind tree.Kind) string {
+	if kind == tree.List {
+		return f.listStep
+	}
+	return f.step
+}
+
+// blockLines writes the children of a block container, each after a line break.
+func (e *editor) blockLines(container tree.Kind, children []*tree.Node, indent string) string {
+	return tree.Join(children, func(n *tree.Node) string {
+		return e.Newline + indent + e.blockItem(container, n, indent)
+	}, "")
+}
+
+// blockItem writes one child of a block container, to follow indent.
+func (e *editor) blockItem(container tree.Kind, n *tree.Node, indent string) string {
+	switch {
+	case n.Kind == tree.Fragment:
+		return reindent(n.Text, indent)
+	case container == tree.List && len(n.Children) > 0:
+		return "- " + strings.TrimLeft(e.blockLines(n.Kind, n.Children, indent+"  "), whiteSpace)
+	case container == tree.List:
+		return "- " + flow(n)
+	case len(n.Children) > 0:
+		return scalar(n.Key) + ":" + e.blockLines(n.Kind, n.Children, indent+e.stepFor(n.Kind))
+	}
+	return scalar(n.Key) + ": " + flow(n)
+}
+
+// flowItem returns the function that writes a child of a bracketed container.
+func flowItem(container tree.Kind) func(*tree.Node) string {
+	return func(n *tree.Node) string {
+		if container == tree.List || n.Kind == tree.Fragment {
+			return flow(n)
+		}
+		return scalar(n.Key) + ": " + flow(n)
+	}
+}
+
+func flow(n *tree.Node) string {
+	switch n.Kind {
+	case tree.Map:
+		return "{" + tree.Join(n.Children, flowItem(tree.Map), ", ") + "}"
+	case tree.List:
+		return "[" + tree.Join(n.Children, flow, ", ") + "]"
+	case tree.String:
+		return scalar(n.Text)
+	case tree.Null:
+		return "null"
+	default:
+		return n.Text
+	}
+}
+
+// scalar leaves a string unquoted only where every version of YAML reads it as a string.
+func scalar(text string) string {
+	const starts = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ/"
+	switch strings.ToLower(text) {
+	case "", "y", "n", "yes", "no", "on", "off", "true", "false", "null":
+		return tree.Quote(text)
+	}
+	if strings.IndexByte(starts, text[0]) < 0 || strings.Trim(text, starts+"0123456789_-.") != "" {
+		return tree.Quote(text)
+	}
+	return text
+}

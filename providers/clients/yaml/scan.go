@@ -1,0 +1,86 @@
+package yaml
+
+import (
+	"iter"
+	"strings"
+)
+
+const (
+	whiteSpace     = " \t\r\n"
+	flowIndicators = "[]{},"
+)
+
+// words yields the start and end of each indicator, quoted scalar and word of
+// plain text from start to end, passing over white space and comments. The
+// parser has accepted the text already; this only finds places in it.
+func (f *File) words(start, end int) iter.Seq2[int, int] {
+	text := string(f.text[:end])
+	return func(yield func(start, end int) bool) {
+		inPlain := false
+		for i := start; i < len(text); {
+			if strings.IndexByte(whiteSpace, text[i]) >= 0 {
+				i++
+				continue
+			}
+			if text[i] == '#' {
+				i = f.text.LineEnd(i)
+				continue
+			}
+			var length int
+			length, inPlain = word(text[i:], inPlain)
+			if !yield(i, i+length) {
+				return
+			}
+			i += length
+		}
+	}
+}
+
+// word measures the word that text starts with. Inside a plain scalar, quotes
+// and dashes are ordinary letters.
+func word(text string, inPlain bool) (length int, stillPlain bool) {
+	switch c := text[0]; {
+	case strings.IndexByte(flowIndicators, c) >= 0,
+		c == ':' && (!inPlain || endsWord(text[1:])),
+		c == '-' && !inPlain && endsWord(text[1:]):
+		return 1, false
+	case (c == '"' || c == '\'') && !inPlain:
+		return quoted(text), false
+	}
+	for length = 1; !endsWord(text[length:]); length++ {
+		if text[length] == ':' && endsWord(text[length+1:]) {
+			break
+		}
+	}
+	return length, inPlain || !isProperty(text[0])
+}
+
+func endsWord(rest string) bool {
+	return rest == "" || strings.IndexByte(whiteSpace+flowIndicators, rest[0]) >= 0
+}
+
+// isProperty reports whether a word that starts with c is an anchor or a tag.
+func isProperty(c byte) bool { return c == '&' || c == '!' }
+
+// quoted measures a quoted scalar. One with a doubled single quote in it
+// counts as two, which comes to the same.
+func quoted(text string) int {
+	for i := 1; i < len(text); i++ {
+		if text[i] == text[0] {
+			return i + 1
+		}
+		if text[i] == '\\' && text[0] == '"' {
+			i++
+		}
+	}
+	return len(text)
+}
+
+// lastWordEnd returns the end of the last word from start to end.
+func (f *File) lastWordEnd(start, end int) int {
+	last := start
+	for _, wordEnd := range f.words(start, end) {
+		last = wordEnd
+	}
+	return last
+}
