@@ -1,0 +1,100 @@
+package npm
+
+import (
+	"errors"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+const settingPrefix = "npm_config_"
+
+// environ is an environment, as NAME=value. Later entries win.
+type environ []string
+
+func (e environ) lookup(name string) (string, bool) {
+	for _, variable := range slices.Backward(e) {
+		key, value, _ := strings.Cut(variable, "=")
+		if key == name || (runtime.GOOS == "windows" && strings.EqualFold(key, name)) {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+// first returns the first of the named variables that is not empty.
+func (e environ) first(names ...string) string {
+	for _, name := range names {
+		if value, _ := e.lookup(name); value != "" {
+			return value
+		}
+	}
+	return ""
+}
+
+// settings returns the npm settings that the environment makes.
+func (e environ) settings() map[string][]string {
+	settings := map[string][]string{}
+	for _, variable := range e {
+		name, value, _ := strings.Cut(variable, "=")
+		if !isSetting(name) || value == "" {
+			continue
+		}
+		key := name[len(settingPrefix):]
+		if !strings.HasPrefix(key, "//") {
+			key = strings.ToLower(key[:1] + strings.ReplaceAll(key[1:], "_", "-"))
+		}
+		settings[key] = []string{e.expand(value)}
+	}
+	return settings
+}
+
+func isSetting(name string) bool {
+	return len(name) > len(settingPrefix) && strings.EqualFold(name[:len(settingPrefix)], settingPrefix)
+}
+
+// withoutSettings drops all that would tell npm what to do or where to connect.
+// The rest stays, because version managers need it to find npm.
+func (e environ) withoutSettings() environ {
+	return slices.DeleteFunc(slices.Clone(e), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return isSetting(name) || strings.HasSuffix(strings.ToLower(name), "proxy")
+	})
+}
+
+// expand replaces ${NAME} and ${NAME?}. If NAME is not set, the first stays as
+// it is and the second is empty. A backslash before either keeps it as it is.
+func (e environ) expand(text string) string {
+	var out strings.Builder
+	for {
+		before, rest, opened := strings.Cut(text, "${")
+		reference, after, closed := strings.Cut(rest, "}")
+		if !opened || !closed {
+			return out.String() + text
+		}
+		name, optional := strings.CutSuffix(reference, "?")
+		value, set := e.lookup(name)
+		plain := strings.TrimRight(before, `\`)
+		backslashes := len(before) - len(plain)
+		if backslashes%2 == 1 || (!set && !optional) {
+			value = "${" + reference + "}"
+		}
+		out.WriteString(before[:len(plain)+backslashes/2] + value)
+		text = after
+	}
+}
+
+// findNPM skips relative folders in the PATH: they would lead into the repository.
+func (e environ) findNPM() (string, error) {
+	for _, dir := range filepath.SplitList(e.first("PATH")) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		if program, err := exec.LookPath(filepath.Join(dir, "npm")); err == nil {
+			return program, nil
+		}
+	}
+	return "", errors.New("npm is not on the PATH; install Node.js, which comes with npm, and try again")
+}

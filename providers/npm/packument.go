@@ -1,0 +1,108 @@
+package npm
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+
+	"mcpm/spec/printable"
+)
+
+const defaultTag = "latest"
+
+// packument is a registry's record of all versions of a package.
+type packument struct {
+	Tags     map[string]string    `json:"dist-tags"`
+	Versions map[string]*manifest `json:"versions"`
+	Times    map[string]string    `json:"time"`
+}
+
+// packument returns a record in which every version is valid and every tag leads to one.
+func (s *Source) packument(ctx context.Context, name string) (*packument, error) {
+	return s.packuments.get(name, func() (*packument, error) {
+		r, err := s.connect(ctx)
+		if err != nil {
+			return nil, err
+		}
+		data, err := r.packument(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		var p packument
+		if err := decodeLeniently(data, &p); err != nil {
+			return nil, fmt.Errorf("the registry's answer about %s is not JSON (%w); check the registry and proxy in your npm settings", name, err)
+		}
+		maps.DeleteFunc(p.Versions, func(version string, m *manifest) bool { return m == nil || !isVersion(version) })
+		maps.DeleteFunc(p.Tags, func(_, version string) bool { return p.Versions[version] == nil })
+		return &p, nil
+	})
+}
+
+// manifest returns the registry's record of one version.
+func (s *Source) manifest(ctx context.Context, name, version string) (*manifest, error) {
+	p, err := s.packument(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if p.Versions[version] == nil {
+		return nil, p.noMatch(name, version)
+	}
+	return p.Versions[version], nil
+}
+
+// pick returns the version that npm takes for a tag or range: the latest if it
+// fits, else the highest that does, and a deprecated one only as a last resort.
+func (p *packument) pick(wanted string) (string, bool) {
+	wanted = cmp.Or(wanted, defaultTag)
+	within, isRange := parseRange(wanted)
+	if !isRange {
+		version, ok := p.Tags[wanted]
+		return version, ok
+	}
+	var fitting []*semver.Version
+	for text := range p.Versions {
+		if version, _ := parseVersion(text); within.contains(version) {
+			fitting = append(fitting, version)
+		}
+	}
+	if len(fitting) == 0 {
+		return "", false
+	}
+	return slices.MaxFunc(fitting, func(a, b *semver.Version) int {
+		return cmp.Or(cmp.Compare(p.preference(a.Original()), p.preference(b.Original())), a.Compare(b), cmp.Compare(a.Original(), b.Original()))
+	}).Original(), true
+}
+
+func (p *packument) preference(version string) int {
+	switch {
+	case p.Versions[version].isDeprecated():
+		return -1
+	case version == p.Tags[defaultTag]:
+		return 1
+	}
+	return 0
+}
+
+// released is zero if the registry does not say. It keeps whole seconds, since
+// mirrors differ in the fraction that they keep.
+func (p *packument) released(version string) time.Time {
+	released, err := time.Parse(time.RFC3339, p.Times[version])
+	if err != nil {
+		return time.Time{}
+	}
+	return released.UTC().Truncate(time.Second)
+}
+
+func (p *packument) noMatch(name, wanted string) error {
+	var latest string
+	if version, ok := p.Tags[defaultTag]; ok {
+		latest = " (the latest is " + version + ")"
+	}
+	return fmt.Errorf("the registry has no version of %s that matches \"%s\"%s; choose one from \"npm view %[1]s versions\"",
+		name, printable.Line(cmp.Or(wanted, defaultTag)), latest)
+}

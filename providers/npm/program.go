@@ -1,0 +1,69 @@
+package npm
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+)
+
+// Program picks the bin that want names, else the only one, else the one named
+// like the package.
+func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, error) {
+	name, err := pinnedName(pin)
+	if err != nil {
+		return source.Program{}, err
+	}
+	bin, err := chooseBin(name, pin.Bins, want.Bin)
+	if err != nil {
+		return source.Program{}, err
+	}
+	spec := name + "@" + pin.Version
+	direct := []string{"npx", "-y", spec}
+	if bin != defaultBin(name, pin.Bins) {
+		direct = []string{"npx", "-y", "--package", spec, bin}
+	}
+	return source.Program{
+		Runtime: "node",
+		Entry:   path.Join(childKey(rootKey, name), pin.Bins[bin]),
+		BinDir:  binDir(rootKey),
+		Direct:  direct,
+	}, nil
+}
+
+func chooseBin(name string, bins map[string]string, wanted string) (string, error) {
+	if len(bins) == 0 {
+		return "", noBinError(name)
+	}
+	chosen := wanted
+	if chosen == "" {
+		chosen = defaultBin(name, bins)
+	}
+	if _, ok := bins[chosen]; ok {
+		return chosen, nil
+	}
+	choices := strings.Join(slices.Sorted(maps.Keys(bins)), ", ")
+	if wanted == "" {
+		return "", fmt.Errorf("%s has several programs; set the server's bin to one of: %s", name, choices)
+	}
+	return "", fmt.Errorf("%s has no program %q; set the server's bin to one of: %s", name, wanted, choices)
+}
+
+// defaultBin returns "" if a choice has to be made.
+func defaultBin(name string, bins map[string]string) string {
+	for bin := range bins {
+		if len(bins) == 1 || bin == path.Base(name) {
+			return bin
+		}
+	}
+	return ""
+}
+
+func noBinError(name string) error {
+	return fmt.Errorf("%s has no program to run (its package.json has no \"bin\"); check that this is the server's package and not a library", name)
+}

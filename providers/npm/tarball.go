@@ -1,0 +1,143 @@
+package npm
+
+import (
+	"context"
+	"crypto/sha1"
+	"crypto/sha512"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"mcpm/providers/fetch"
+	"mcpm/providers/source"
+)
+
+const maxTarballSize = 512 << 20
+
+// hashed returns a published version with its sha512. For an old package, of
+// which the registry knows only the sha1, that takes a download.
+func (s *Source) hashed(ctx context.Context, name, version string) (source.Package, error) {
+	m, err := s.manifest(ctx, name, version)
+	if err != nil {
+		return source.Package{}, err
+	}
+	p := source.Package{Name: name, Version: version, Digest: m.announcedDigest()}
+	switch {
+	case p.Digest == "":
+		return p, fmt.Errorf("the registry gives no hash for %s, so there is nothing to pin; use another version or registry", label(p))
+	case strings.HasPrefix(p.Digest, sha1Prefix):
+		p.Digest, err = s.digests.get(label(p), func() (string, error) { return s.download(ctx, p) })
+	}
+	return p, err
+}
+
+// openTarball returns a package's tarball, from the cache if it is intact
+// there. The hash is taken from the open file, so it is of the bytes that the
+// caller will read.
+func (s *Source) openTarball(ctx context.Context, p source.Package) (*os.File, error) {
+	defer s.downloads.lock(p.Digest)()
+	if cached, err := s.openCached(p.Digest); err == nil {
+		return cached, nil
+	}
+	if s.offline {
+		return nil, fmt.Errorf("%s is not in the cache: %w", label(p), source.ErrOffline)
+	}
+	if _, err := s.download(ctx, p); err != nil {
+		return nil, err
+	}
+	return s.openCached(p.Digest)
+}
+
+func (s *Source) tarballDir() string { return filepath.Join(s.cacheDir, "tarballs") }
+
+func (s *Source) tarballPath(digest string) string {
+	hash, _ := parseSHA512(digest)
+	return filepath.Join(s.tarballDir(), hex.EncodeToString(hash)+".tgz")
+}
+
+func (s *Source) openCached(digest string) (*os.File, error) {
+	file, err := os.Open(s.tarballPath(digest))
+	if err != nil {
+		return nil, err
+	}
+	got, err := digestOf(file, sha512Prefix)
+	if err == nil && got != digest {
+		err = fmt.Errorf("%s was changed in the cache; try again", file.Name())
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, nil
+}
+
+// digestOf hashes a file with the algorithm that like starts with. It leaves the file's offset alone.
+func digestOf(file *os.File, like string) (string, error) {
+	prefix, hash := sha512Prefix, sha512.New()
+	if strings.HasPrefix(like, sha1Prefix) {
+		prefix, hash = sha1Prefix, sha1.New()
+	}
+	if _, err := io.Copy(hash, io.NewSectionReader(file, 0, maxTarballSize+1)); err != nil {
+		return "", err
+	}
+	return formatDigest(prefix, hash.Sum(nil)), nil
+}
+
+// download puts a tarball in the cache if it has p's digest, and returns its sha512.
+func (s *Source) download(ctx context.Context, p source.Package) (string, error) {
+	if err := os.MkdirAll(s.tarballDir(), 0o700); err != nil {
+		return "", err
+	}
+	file, err := os.CreateTemp(s.tarballDir(), "partial-")
+	if err != nil {
+		return "", err
+	}
+	defer func() { _, _ = file.Close(), os.Remove(file.Name()) }()
+	if err := s.fetchTarball(ctx, p, file); err != nil {
+		return "", err
+	}
+	digest, err := digestOf(file, p.Digest)
+	if err != nil {
+		return "", err
+	}
+	if digest != p.Digest {
+		return "", &source.DigestError{Package: label(p), Locked: p.Digest, Got: digest}
+	}
+	if strings.HasPrefix(digest, sha1Prefix) {
+		if digest, err = digestOf(file, sha512Prefix); err != nil {
+			return "", err
+		}
+	}
+	if err := file.Close(); err != nil {
+		return "", err
+	}
+	return digest, os.Rename(file.Name(), s.tarballPath(digest))
+}
+
+// fetchTarball tries the usual address first, which spares fetching the packument.
+func (s *Source) fetchTarball(ctx context.Context, p source.Package, file *os.File) error {
+	r, err := s.connect(ctx)
+	if err != nil {
+		return err
+	}
+	save := func(body io.Reader) error {
+		if err := file.Truncate(0); err != nil {
+			return err
+		}
+		_, err := io.Copy(io.NewOffsetWriter(file, 0), body)
+		return err
+	}
+	err = r.client.Stream(ctx, fetch.Request{URL: r.usualTarballURL(p.Name, p.Version), Limit: maxTarballSize}, save)
+	if fetch.Status(err) != http.StatusNotFound {
+		return r.explain(p.Name, err)
+	}
+	m, err := s.manifest(ctx, p.Name, p.Version)
+	if err != nil {
+		return err
+	}
+	return r.explain(p.Name, r.client.Stream(ctx, fetch.Request{URL: m.Dist.Tarball, Limit: maxTarballSize}, save))
+}
