@@ -81,3 +81,10 @@ func Prune(dirs []string) {
 		}
 	}
 }
+
+// SameFile reports whether two paths lead to one file that exists.
+func SameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}

@@ -9,7 +9,10 @@ import (
 )
 
 // Access is the permissions of a new file and of the folders made for it.
-type Access struct{ File, Dir fs.FileMode }
+type Access struct {
+	File fs.FileMode `json:"file"`
+	Dir  fs.FileMode `json:"dir"`
+}
 
 // Private is for a user's own files, Shared for those of a repository.
 var (

@@ -27,6 +27,7 @@ const (
 	DigestMismatch     Rule = "digest-mismatch"
 	EntryChanged       Rule = "entry-changed"
 	EntryConflict      Rule = "entry-conflict"
+	EntryShared        Rule = "entry-shared"
 	InterruptedApply   Rule = "interrupted-apply"
 	ProgramMissing     Rule = "program-missing"
 	SecretMissing      Rule = "secret-missing"

@@ -1,0 +1,82 @@
+// Package author writes the stack's own files for init, add, remove and fmt.
+// Package edit decides the bytes; this one checks them and puts them on disk.
+package author
+
+import (
+	"bytes"
+	"context"
+	"path/filepath"
+
+	"mcpm/plan"
+	"mcpm/providers/disk"
+	"mcpm/spec/diag"
+	"mcpm/spec/edit"
+)
+
+// Add appends a server to the stack, unless the result would not be valid.
+func Add(ctx context.Context, workspace *plan.Workspace, server edit.Server, vars map[string]string) error {
+	file, err := workspace.StackFile()
+	if err != nil {
+		return err
+	}
+	if file.Data, err = edit.AddServer(file, server); err != nil {
+		return err
+	}
+	config, err := workspace.Evaluate(ctx, file, vars)
+	if err != nil {
+		return err
+	}
+	if err := workspace.Validate(config); err != nil {
+		return err
+	}
+	return save(workspace, file)
+}
+
+// Remove deletes a server's block, also from a stack that is not valid, since that may be the cure.
+func Remove(workspace *plan.Workspace, name string) error {
+	file, err := workspace.StackFile()
+	if err != nil {
+		return err
+	}
+	if file.Data, err = edit.RemoveServer(file, name); err != nil {
+		return err
+	}
+	return save(workspace, file)
+}
+
+// Format returns the names of the files that are not laid out canonically, and with write corrects them.
+func Format(ctx context.Context, workspace *plan.Workspace, write bool) ([]string, error) {
+	shared, err := workspace.StackFile()
+	if err != nil {
+		return nil, err
+	}
+	local, err := workspace.LocalFile(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var changed []string
+	for _, file := range []diag.File{shared, local} {
+		formatted, err := edit.Format(file)
+		if err != nil {
+			return changed, err
+		}
+		if bytes.Equal(formatted, file.Data) {
+			continue
+		}
+		if write {
+			if err := save(workspace, diag.File{Name: file.Name, Data: formatted}); err != nil {
+				return changed, err
+			}
+		}
+		changed = append(changed, file.Name)
+	}
+	return changed, nil
+}
+
+func save(workspace *plan.Workspace, file diag.File) error {
+	path, err := workspace.Repo.Resolve(filepath.Join(workspace.Root(), file.Name))
+	if err != nil {
+		return err
+	}
+	return disk.Write(path, file.Data, disk.Shared)
+}

@@ -1,0 +1,59 @@
+package author
+
+import (
+	"cmp"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"mcpm/spec/edit"
+)
+
+// Describe fills in a server from the operands of "mcpm add", [NAME] [SOURCE[@VERSION] | URL],
+// and the words after "--".
+func Describe(server *edit.Server, operands, rest []string) error {
+	if len(operands) > 0 && !strings.ContainsAny(operands[0], ":/") {
+		server.Name, operands = operands[0], operands[1:]
+	}
+	switch {
+	case len(operands) > 1:
+		return errors.New("put -- before the server's command or arguments")
+	case len(operands) == 0 && len(rest) == 0:
+		return errors.New("say what the server is: a source such as npm:PACKAGE, a URL, or -- and a command")
+	case len(operands) == 0:
+		server.Command = rest
+	case strings.Contains(operands[0], "://"):
+		server.URL, server.Args = operands[0], rest
+	default:
+		server.Source, server.Args = operands[0], rest
+		// The @ of a scope stands first in the name; that of a version does not.
+		if at := strings.LastIndex(server.Source, "@"); at > strings.Index(server.Source, ":")+1 {
+			if server.Version != "" {
+				return errors.New("give the version once, after @ or with --version")
+			}
+			server.Source, server.Version = server.Source[:at], server.Source[at+1:]
+		}
+		server.Name = cmp.Or(server.Name, nameFor(server.Source))
+	}
+	if server.Name == "" {
+		return errors.New("give the server a name")
+	}
+	return nil
+}
+
+// nameFor drops the words that every server's package has: both
+// npm:@acme/server-files and npm:@files/mcp give "files".
+func nameFor(source string) string {
+	name := source[strings.Index(source, ":")+1:]
+	telling := func(text string) string {
+		words := strings.Split(portableName(text), "-")
+		return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "mcp" || word == "server" }), "-")
+	}
+	return cmp.Or(telling(path.Base(name)), telling(name))
+}
+
+func portableName(text string) string {
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	return strings.Join(words, "-")
+}

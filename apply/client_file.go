@@ -1,0 +1,168 @@
+package apply
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"mcpm/plan"
+	"mcpm/providers/clients"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+)
+
+// clientWrite makes all the edits to one file. Rendering it fills in what the
+// record must know to undo them one day: adopted entries and the file's origin.
+func (s *Session) clientWrite(change plan.FileChange, record state.Record) write {
+	planned := change.File.Snapshot
+	access := disk.Private
+	if change.InRepo {
+		access = disk.Shared
+	}
+	return write{
+		base:       planned,
+		role:       clientRole,
+		access:     access,
+		clientLock: s.clientLockPath(change.Dialect, planned.Path),
+		render: func(now disk.Snapshot) (rendering, error) {
+			file, err := reread(change, now)
+			if err != nil {
+				return rendering{}, err
+			}
+			recorded, kept := record.Files[now.Path]
+			edits, err := s.edits(change.Edits, file, recorded.Entries)
+			if err != nil {
+				return rendering{}, err
+			}
+			next, err := edit(change.Dialect, file, edits, change.Origin)
+			if err != nil {
+				return rendering{}, err
+			}
+			if !kept {
+				return s.leave(change, file, next, edits), nil
+			}
+			recorded.Origin, err = s.origin(change.Origin, file, next.Snapshot.Content)
+			record.Files[now.Path] = recorded
+			return describe(change.Dialect, file, next, edits), err
+		},
+	}
+}
+
+// reread accepts whatever the client has done to the file, except to the entries being changed.
+func reread(change plan.FileChange, now disk.Snapshot) (state.ClientFile, error) {
+	if now.Equal(change.File.Snapshot.Content) {
+		return change.File, nil
+	}
+	file, err := change.Parse(now)
+	if err != nil {
+		return state.ClientFile{}, err
+	}
+	for _, edit := range change.Edits {
+		if !file.Holds(edit.Name, change.File.Entry(edit.Name)) {
+			return state.ClientFile{}, changedError(fmt.Sprintf("the entry %q in %s", edit.Name, now.Path))
+		}
+	}
+	return file, nil
+}
+
+// edits seals each entry that is adopted into recorded, and opens each that is put back.
+func (s *Session) edits(planned []plan.EntryEdit, file state.ClientFile, recorded map[string]state.Entry) ([]clients.Edit, error) {
+	var edits []clients.Edit
+	for _, want := range planned {
+		var fragment []byte
+		var err error
+		if want.Adopt {
+			entry := recorded[want.Name]
+			entry.Adopted, err = s.key.Seal([]byte(file.Document.Fragment(want.Name)))
+			recorded[want.Name] = entry
+		} else if want.Restore != nil {
+			fragment, err = s.key.Open(want.Restore)
+		}
+		if err != nil {
+			return nil, err
+		}
+		edits = append(edits, clients.Edit{Name: want.Name, Entry: want.Value, Replace: want.Adopt, Fragment: string(fragment)})
+	}
+	return edits, nil
+}
+
+// edit returns the file after the edits, without what mcpm made only to hold entries that are gone.
+func edit(dialect state.Dialect, file state.ClientFile, edits []clients.Edit, origin state.Origin) (state.ClientFile, error) {
+	data, err := file.Document.Edit(edits, clients.EditOptions{DropEmptyRoot: origin.MadeRoot})
+	if err != nil {
+		return state.ClientFile{}, fmt.Errorf("cannot edit %s: %w", file.Snapshot.Path, err)
+	}
+	next := disk.Snapshot{Path: file.Snapshot.Path, Content: disk.Present(data)}
+	if origin.MadeFile && file.Format.Blank(data) {
+		next.Content = disk.Content{}
+	}
+	return dialect.Parse(next)
+}
+
+// leave renders a file that mcpm is done with: the very bytes that it found,
+// if nobody else has written since and they mean the same as the edited ones.
+func (s *Session) leave(change plan.FileChange, file, next state.ClientFile, edits []clients.Edit) rendering {
+	if found, known := s.found(change.Origin, file.Snapshot.Content); known {
+		original, err := change.Parse(disk.Snapshot{Path: file.Snapshot.Path, Content: found})
+		if err == nil && maps.EqualFunc(original.Entries, next.Entries, clients.Entry.Equal) {
+			next = original
+		}
+	}
+	left := describe(change.Dialect, file, next, edits)
+	left.vacated = change.Origin.MadeDirs
+	return left
+}
+
+// found returns what mcpm first found, if written is exactly what it last wrote.
+func (s *Session) found(origin state.Origin, written disk.Content) (disk.Content, bool) {
+	if origin.Patch == nil {
+		return disk.Content{}, false
+	}
+	// Without the patch the entries are still removed, only not always to the byte.
+	patch, err := unseal[disk.Patch](s.key, origin.Patch)
+	if err != nil {
+		return disk.Content{}, false
+	}
+	return patch.Apply(written)
+}
+
+func (s *Session) origin(earlier state.Origin, file state.ClientFile, next disk.Content) (state.Origin, error) {
+	found, known := s.found(earlier, file.Snapshot.Content)
+	if !known {
+		// Repairing drift can lead back to the bytes that the patch is for.
+		found, known = s.found(earlier, next)
+	}
+	if !known {
+		found = file.Snapshot.Content
+	}
+	patch, err := seal(s.key, disk.NewPatch(next, found))
+	return state.Origin{
+		MadeFile: earlier.MadeFile || !file.Snapshot.Exists,
+		MadeRoot: earlier.MadeRoot || !file.Document.HasRoot(),
+		MadeDirs: slices.Concat(earlier.MadeDirs, disk.MissingDirs(file.Snapshot.Path)),
+		Patch:    patch,
+	}, err
+}
+
+// describe says how each edited entry goes from file to next.
+func describe(dialect state.Dialect, file, next state.ClientFile, edits []clients.Edit) rendering {
+	done := &clientStep{Dialect: dialect, MadeRoot: !file.Document.HasRoot()}
+	for _, edit := range edits {
+		entry := entryStep{Name: edit.Name, Before: file.Entry(edit.Name), After: next.Entry(edit.Name)}
+		if entry.Before != nil && !editsInPlace(edit, file, *entry.Before) {
+			entry.Fragment = []byte(file.Document.Fragment(edit.Name))
+		}
+		done.Entries = append(done.Entries, entry)
+	}
+	return rendering{content: next.Snapshot.Content, client: done}
+}
+
+// editsInPlace reports whether writing before again undoes the edit, which
+// keeps the keys that the client has added in between.
+func editsInPlace(edit clients.Edit, file state.ClientFile, before clients.Entry) bool {
+	if edit.Entry == nil || edit.Replace || before.Malformed || before.Cwd != "" {
+		return false
+	}
+	fitted, err := file.Format.Fit(before)
+	return err == nil && fitted.Equal(before)
+}

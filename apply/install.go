@@ -1,0 +1,51 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"mcpm/plan"
+	"mcpm/providers/source"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+)
+
+// installers bounds how many trees are unpacked at once.
+const installers = 4
+
+func (s *Session) install(ctx context.Context, installs []plan.Install) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(installers)
+	begun := map[string]bool{}
+	for _, install := range installs {
+		if !begun[install.Tree] {
+			begun[install.Tree] = true
+			group.Go(func() error { return s.installTree(ctx, install) })
+		}
+	}
+	return group.Wait()
+}
+
+func (s *Session) installTree(ctx context.Context, install plan.Install) error {
+	pin, files, server := install.Pinned.Pin, install.Pinned.Files, addr.Server(install.Server)
+	kind, err := s.workspace.SourceOf(pin)
+	if err != nil {
+		return err
+	}
+	report, done := s.workspace.Track("installing " + server.String())
+	defer done()
+	err = s.workspace.Home.Store().Install(install.Tree, files, func(dir string) error {
+		return kind.Install(ctx, pin, files, dir, report)
+	})
+	if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
+		return finding.Refusal(finding.DigestMismatch, server, mismatch.Error(),
+			"These are not the bytes that were reviewed, so nothing was changed. Check your registry or mirror, or pin another version.")
+	}
+	if err != nil {
+		return fmt.Errorf("cannot install %s, so nothing was changed: %w", server, err)
+	}
+	return nil
+}

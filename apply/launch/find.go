@@ -1,0 +1,96 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpm/providers/disk"
+	"mcpm/providers/repo"
+	"mcpm/providers/state"
+	"mcpm/spec/stack"
+)
+
+// finder looks for the record of one stack, or of any if the name is empty.
+type finder struct {
+	home      state.Home
+	stackName string
+	dir       string
+	// top is that of the repository around dir; main is its main checkout, if it is a linked worktree.
+	top, main string
+}
+
+// findRecord returns the record that applies in dir, and the folder that path.root stands for.
+func findRecord(home state.Home, dir, stackName string) (state.Record, string, error) {
+	f := finder{home: home, stackName: stackName, dir: dir}
+	repository := repo.Enclosing(dir)
+	if main, linked := repository.MainCheckout(); linked {
+		f.top, f.main = repository.Top, main
+	}
+	record, err := f.nearest()
+	if err == nil && !record.Applied() {
+		record, err = f.byName()
+	}
+	if err != nil {
+		return state.Record{}, "", err
+	}
+	if _, own := disk.Within(f.top, record.Root); f.main != "" && !own {
+		if relative, borrowed := disk.Within(f.main, record.Root); borrowed {
+			return record, filepath.Join(f.top, relative), nil
+		}
+	}
+	return record, record.Root, nil
+}
+
+// nearest walks upwards. In a worktree, each folder's twin in the main checkout comes right after it.
+func (f finder) nearest() (state.Record, error) {
+	for dir := range disk.Upward(f.dir) {
+		roots := []string{dir}
+		if relative, inside := disk.Within(f.top, dir); f.main != "" && inside {
+			roots = append(roots, filepath.Join(f.main, relative))
+		}
+		for _, root := range roots {
+			record, err := state.Checkout{Home: f.home, Root: root}.Record()
+			if err != nil || record.Applied() && (f.stackName == "" || record.Stack == f.stackName) {
+				return record, err
+			}
+		}
+		// Another checkout's record would point the server at that checkout's files, with its secrets.
+		if f.declares(dir) {
+			return state.Record{}, fmt.Errorf("the stack in %s has not been applied on this machine\nRun \"mcpm apply\" there", dir)
+		}
+	}
+	return state.Record{}, nil
+}
+
+func (f finder) declares(dir string) bool {
+	file, err := disk.Read(filepath.Join(dir, stack.FileName))
+	return err == nil && file.Exists && (f.stackName == "" || stack.NameOf(file.Data) == f.stackName)
+}
+
+// byName serves clients that start servers from no particular folder.
+func (f finder) byName() (state.Record, error) {
+	if f.stackName == "" {
+		return state.Record{}, errors.New("no stack has been applied in this folder or above it\nName one, as in \"mcpm run STACK/SERVER\"")
+	}
+	records, err := f.home.Records("")
+	if err != nil {
+		return state.Record{}, err
+	}
+	records = slices.DeleteFunc(records, func(record state.Record) bool { return record.Stack != f.stackName || record.Abandoned() })
+	switch len(records) {
+	case 0:
+		return state.Record{}, fmt.Errorf("the stack %q has not been applied on this machine (mcpm's home is %s)\nRun \"mcpm apply\" in its checkout", f.stackName, f.home)
+	case 1:
+		return records[0], nil
+	}
+	var roots []string
+	for _, record := range records {
+		roots = append(roots, record.Root)
+	}
+	slices.Sort(roots)
+	return state.Record{}, fmt.Errorf("the stack %q is applied in several checkouts: %s\nStart the client inside one of them, or run \"mcpm destroy\" in the others",
+		f.stackName, strings.Join(roots, ", "))
+}

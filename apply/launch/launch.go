@@ -1,0 +1,158 @@
+// Package launch starts a server as the last apply recorded it.
+//
+// It reads neither the stack's settings nor the lock, so a pull changes nothing
+// that runs. It fetches nothing, and writes only protocol to stdout.
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpm/providers/secrets"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/diag"
+	"mcpm/spec/stack"
+)
+
+// Process is a server that is ready to start. It holds secrets.
+type Process struct {
+	Argv []string
+	Env  []string
+	Dir  string
+}
+
+// startError names the program but no argument, which could be a secret.
+func (p Process) startError(err error) error {
+	return fmt.Errorf("cannot start %s: %w\nCheck the server's command and cwd in the stack, then run \"mcpm apply\"", p.Argv[0], err)
+}
+
+// launcher prepares one server.
+type launcher struct {
+	checkout state.Checkout
+	record   state.Record
+	address  addr.Address
+	server   state.Server
+	// values holds what the server's references stand for.
+	values map[stack.Ref]string
+}
+
+// Prepare finds the server that target names as [STACK/]SERVER from the
+// resolved folder dir, checks its tree and fetches its secrets.
+func Prepare(ctx context.Context, home state.Home, dir, target string) (Process, error) {
+	stackName, name, qualified := strings.Cut(target, "/")
+	if !qualified {
+		stackName, name = "", target
+	}
+	record, root, err := findRecord(home, dir, stackName)
+	if err != nil {
+		return Process{}, err
+	}
+	l := launcher{
+		checkout: state.Checkout{Home: home, Root: record.Root},
+		record:   record,
+		address:  addr.Server(name),
+		server:   record.Servers[name],
+		values:   map[stack.Ref]string{stack.RefRoot: root},
+	}
+	if err := l.checkStartable(); err != nil {
+		return Process{}, err
+	}
+	argv, searchDirs, err := l.program()
+	if err != nil {
+		return Process{}, err
+	}
+	// Last, so that no secret is fetched for a server that will not start.
+	for _, secret := range l.server.SecretNames() {
+		if l.values[stack.SecretRef(secret)], err = l.secret(ctx, secret); err != nil {
+			return Process{}, fmt.Errorf("%s needs %s, but %w", l.address, addr.Secret(secret), err)
+		}
+	}
+
+	declared := make(map[string]string, len(l.server.Env))
+	for name, value := range l.server.Env {
+		declared[name] = l.expand(value)
+	}
+	return Process{
+		Argv: append(argv, l.expandAll(l.server.Args)...),
+		Env:  environment(os.Environ(), searchDirs, declared),
+		Dir:  l.fromRoot(l.expand(l.server.Cwd)),
+	}, nil
+}
+
+func (l launcher) checkStartable() error {
+	root := l.values[stack.RefRoot]
+	switch _, applied := l.record.Servers[l.address.Name()]; {
+	case !applied:
+		remedy := `Run "mcpm apply" there`
+		if near := diag.Suggest(l.address.Name(), slices.Sorted(maps.Keys(l.record.Servers))); near != "" {
+			remedy = fmt.Sprintf(`Did you mean %q? If it is new, run "mcpm apply" there`, near)
+		}
+		return fmt.Errorf("%s has not been applied in %s\n%s", l.address, l.record.Root, remedy)
+	case l.server.Disabled:
+		return fmt.Errorf("%s is switched off in %s\nMake its \"enabled\" true and run \"mcpm apply\"", l.address, l.record.Root)
+	case l.server.Remote != nil, l.server.Direct:
+		return fmt.Errorf("clients reach %s without mcpm\nRun \"mcpm apply\" in %s to correct their entries", l.address, l.record.Root)
+	case len(l.server.Command) > 0 && root != l.record.Root:
+		return fmt.Errorf("%s is a command, and would run this worktree's files on the strength of an apply in %s\nRun \"mcpm apply\" in %s", l.address, l.record.Root, root)
+	}
+	return nil
+}
+
+func (l launcher) secret(ctx context.Context, name string) (string, error) {
+	secret, applied := l.record.Secrets[name]
+	switch {
+	case !applied:
+		return "", fmt.Errorf("it has not been applied\nRun \"mcpm apply\" in %s", l.record.Root)
+	case secret.Env != "":
+		if value := os.Getenv(secret.Env); value != "" {
+			return value, nil
+		}
+		return "", fmt.Errorf("%s is not set, or the client does not pass it on\nSet it where the client starts, or drop the secret's \"env\" and use \"mcpm secret set %s\"", secret.Env, name)
+	case len(secret.Command) > 0:
+		// The command was reviewed for the checkout that applied it, not for a worktree.
+		l.values = map[stack.Ref]string{stack.RefRoot: l.record.Root}
+		argv := l.expandAll(secret.Command)
+		argv[0] = l.locate(argv[0], secret.Program)
+		return secrets.FromCommand(ctx, argv, l.record.Root)
+	}
+	value, err := l.checkout.Vault(os.Getenv(secrets.StoreVariable)).Get(ctx, name)
+	if errors.Is(err, secrets.ErrNotSet) {
+		err = fmt.Errorf("%w\nRun \"mcpm secret set %s\" in %s", err, name, l.record.Root)
+	}
+	return value, err
+}
+
+// locate prefers where apply found a program; a relative path starts at the root.
+func (l launcher) locate(name, recorded string) string {
+	if strings.ContainsAny(name, `/\`) {
+		return l.fromRoot(name)
+	}
+	return cmp.Or(recorded, name)
+}
+
+func (l launcher) fromRoot(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(l.values[stack.RefRoot], path)
+}
+
+func (l launcher) expand(text stack.Text) string {
+	return text.Expand(func(ref stack.Ref) string { return l.values[ref] })
+}
+
+func (l launcher) expandAll(texts []stack.Text) []string {
+	expanded := make([]string, len(texts))
+	for i, text := range texts {
+		expanded[i] = l.expand(text)
+	}
+	return expanded
+}

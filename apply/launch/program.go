@@ -1,0 +1,85 @@
+package launch
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpm/providers/store"
+)
+
+// program returns the start of the server's argv, and the folders that its PATH must have.
+func (l launcher) program() (argv, searchDirs []string, err error) {
+	if l.server.Package != nil {
+		argv, searchDirs, err = l.packageProgram()
+	} else {
+		argv = l.expandAll(l.server.Command)
+		argv[0] = l.locate(argv[0], l.server.Program)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	if argv[0], err = exec.LookPath(argv[0]); err != nil {
+		return nil, nil, fmt.Errorf("cannot start %s: %w\nInstall that program, or if it has moved run \"mcpm apply\" in %s", l.address, err, l.record.Root)
+	}
+	if l.server.Program != "" {
+		searchDirs = append(searchDirs, filepath.Dir(l.server.Program))
+	}
+	return argv, searchDirs, nil
+}
+
+func (l launcher) packageProgram() (argv, searchDirs []string, err error) {
+	pkg, trees := l.server.Package, l.checkout.Home.Store()
+	err = trees.Check(pkg.Tree)
+	if altered, ok := errors.AsType[*store.AlteredError](err); ok {
+		return nil, nil, fmt.Errorf("%s was altered in the store after it was installed (%s %s)\nRun \"mcpm apply\" in %s to install the reviewed bytes again",
+			l.address, altered.Path, altered.Reason, l.record.Root)
+	}
+	if errors.Is(err, store.ErrMissing) {
+		return nil, nil, fmt.Errorf("%s is missing from the store\nRun \"mcpm apply\" in %s", l.address, l.record.Root)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+
+	tree := trees.Path(pkg.Tree)
+	entry := filepath.Join(tree, filepath.FromSlash(pkg.Entry))
+	head, err := readHead(entry)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the package of %s lacks the program that it declares: %w\nPin another version", l.address, err)
+	}
+	argv = []string{entry}
+	if options, interpreted := runtimeOptions(head, pkg.Runtime); interpreted {
+		argv = slices.Concat([]string{l.locate(pkg.Runtime, l.server.Program)}, options, argv)
+	}
+	return argv, []string{filepath.Join(tree, filepath.FromSlash(pkg.BinDir))}, nil
+}
+
+func readHead(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, 256))
+}
+
+// runtimeOptions says whether a file is for the runtime, and which options its
+// first line gives it. A package may also ship a native program or a shell script.
+func runtimeOptions(head []byte, runtime string) (options []string, interpreted bool) {
+	line, _, _ := bytes.Cut(head, []byte("\n"))
+	interpreter, script := bytes.CutPrefix(line, []byte("#!"))
+	if !script {
+		return nil, !bytes.ContainsRune(head, 0)
+	}
+	words := strings.Fields(string(interpreter))
+	at := slices.IndexFunc(words, func(word string) bool { return path.Base(word) == runtime })
+	return words[at+1:], at >= 0
+}

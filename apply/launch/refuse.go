@@ -1,0 +1,68 @@
+package launch
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+)
+
+const (
+	maxFrame = 64 << 20
+	// internalError is JSON-RPC's code for a fault of the server. "Method not
+	// found" would send a client on to an older handshake instead of showing the message.
+	internalError = -32603
+)
+
+type request struct {
+	ID     json.RawMessage `json:"id"`
+	Method string          `json:"method"`
+}
+
+type errorReply struct {
+	Version string          `json:"jsonrpc"`
+	ID      json.RawMessage `json:"id"`
+	Error   errorObject     `json:"error"`
+}
+
+type errorObject struct {
+	Code    int    `json:"code"`
+	Message string `json:"message"`
+}
+
+// Refuse stands in for a server that cannot start: it answers each request
+// with the message, until the client hangs up.
+func Refuse(in io.Reader, out io.Writer, message string) error {
+	frames := bufio.NewScanner(in)
+	frames.Buffer(nil, maxFrame)
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	for frames.Scan() {
+		var single request
+		var batch []request
+		var err error
+		if json.Unmarshal(frames.Bytes(), &single) == nil {
+			if replies := errorReplies([]request{single}, message); len(replies) > 0 {
+				err = encoder.Encode(replies[0])
+			}
+		} else if json.Unmarshal(frames.Bytes(), &batch) == nil {
+			if replies := errorReplies(batch, message); len(replies) > 0 {
+				err = encoder.Encode(replies)
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return frames.Err()
+}
+
+// errorReplies passes over notifications and responses, which get no reply.
+func errorReplies(requests []request, message string) []errorReply {
+	var replies []errorReply
+	for _, asked := range requests {
+		if asked.ID != nil && asked.Method != "" {
+			replies = append(replies, errorReply{Version: "2.0", ID: asked.ID, Error: errorObject{Code: internalError, Message: message}})
+		}
+	}
+	return replies
+}

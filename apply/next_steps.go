@@ -1,0 +1,85 @@
+package apply
+
+import (
+	"fmt"
+	"os/exec"
+
+	"mcpm/plan"
+	"mcpm/providers/clients"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+)
+
+// NextSteps lists what is left for the user to do once changes are applied.
+func NextSteps(workspace *plan.Workspace, changes plan.Changeset) []string {
+	var steps []string
+	for _, found := range changes.Findings {
+		if found.Rule == finding.SecretMissing {
+			steps = append(steps, fmt.Sprintf(`Run "mcpm secret set %s".`, found.Address.Name()))
+		}
+	}
+	steps = append(steps, launcherSteps(workspace, changes)...)
+	steps = append(steps, clientSteps(changes)...)
+	if len(changes.Lock) > 0 {
+		steps = append(steps, fmt.Sprintf("Commit %s and %s/.", lock.FileName, lock.DirName))
+	}
+	return steps
+}
+
+// clientSteps has a line for each client that has something new to read or start.
+func clientSteps(changes plan.Changeset) []string {
+	touched := map[addr.Address]plan.Action{}
+	needs := map[string]string{}
+	const restart = "Restart it if it is running."
+	for _, change := range changes.Changes {
+		touched[change.Address] = change.Action
+		if change.Address.Kind() == addr.KindClient {
+			needs[change.Address.Name()] = restart
+		}
+	}
+	for _, file := range changes.Record.Files {
+		for server, entry := range file.Entries {
+			for _, id := range entry.Clients {
+				client, _ := clients.Lookup(id)
+				// In a fresh clone the entries are there already, but the client has yet to trust them.
+				if touched[addr.Entry(id, server)] != "" || touched[addr.Server(server)] == plan.Create {
+					needs[id] = client.NextStep(file.Scope)
+				} else if touched[addr.Server(server)] != "" && needs[id] == "" {
+					needs[id] = restart
+				}
+			}
+		}
+	}
+	var steps []string
+	for _, client := range clients.All() {
+		if need := needs[client.ID]; need != "" {
+			steps = append(steps, client.Title+": "+need)
+		}
+	}
+	return steps
+}
+
+// launcherSteps covers what a committed entry relies on, since it cannot hold a path of this machine.
+func launcherSteps(workspace *plan.Workspace, changes plan.Changeset) []string {
+	var committed bool
+	for _, file := range changes.Record.Files {
+		for _, entry := range file.Entries {
+			committed = committed || file.Scope == stack.ScopeProject && entry.Value.Command == plan.Command
+		}
+	}
+	if !committed {
+		return nil
+	}
+	var steps []string
+	if first, _ := exec.LookPath(plan.Command); !disk.SameFile(first, workspace.Executable) {
+		steps = append(steps, fmt.Sprintf("Put %s first on your PATH: project entries call it by the name %q.", workspace.Executable, plan.Command))
+	}
+	if workspace.Home != state.DefaultHome(workspace.Machine.Home) {
+		steps = append(steps, fmt.Sprintf(`Start your clients with %s set, or give those that drop it scope = "user".`, state.HomeVariable))
+	}
+	return steps
+}

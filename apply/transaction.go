@@ -1,0 +1,188 @@
+package apply
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+
+	"mcpm/plan"
+	"mcpm/providers/disk"
+)
+
+// attempts bounds how often a file is rendered again because its client rewrote it.
+const attempts = 5
+
+// write is one file's part in a transaction.
+type write struct {
+	base   disk.Snapshot
+	role   role
+	access disk.Access
+	// clientLock is the folder with which the client guards the file, if it does.
+	clientLock string
+	// render works out the next content from the present one. It is called
+	// again if the file changes, and so are those of the writes after it.
+	render func(now disk.Snapshot) (rendering, error)
+
+	rendering
+}
+
+type rendering struct {
+	content disk.Content
+	client  *clientStep
+	// vacated are folders to remove at the end, if they are empty by then.
+	vacated []string
+}
+
+func (w write) idle() bool { return w.content.Equal(w.base.Content) }
+
+// transaction renames a set of files into place.
+type transaction struct {
+	writes  []write
+	journal journal
+	// save makes the journal durable; no file is touched before it has.
+	save func(journal) error
+}
+
+// transact makes all the writes or none. With changes, it is the apply that rollback undoes.
+func (s *Session) transact(ctx context.Context, writes []write, changes []plan.Change) error {
+	checkout := s.workspace.Checkout
+	t := transaction{writes: writes, journal: journal{Tag: rand.Text()[:8], Changes: changes}, save: s.saveJournal}
+	err := t.run(ctx)
+	switch {
+	case err != nil:
+	case len(changes) > 0 && checkout.Interrupted():
+		err = disk.Rename(checkout.JournalPath(), checkout.UndoPath())
+	default:
+		err = disk.Remove(checkout.JournalPath())
+	}
+	if err == nil {
+		t.vacate()
+		return nil
+	}
+	if _, undoErr := s.Settle(context.WithoutCancel(ctx)); undoErr != nil {
+		return fmt.Errorf("%w\n%w", err, undoErr)
+	}
+	return fmt.Errorf("%w\nNothing was changed", err)
+}
+
+func (t *transaction) run(ctx context.Context) error {
+	if err := t.prepare(0); err != nil {
+		return err
+	}
+	for i := range t.writes {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := t.commit(ctx, i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prepare renders, journals and stages the writes from the first-th on.
+func (t *transaction) prepare(first int) error {
+	t.journal.Steps = t.journal.Steps[:first]
+	for i := first; i < len(t.writes); i++ {
+		w := &t.writes[i]
+		var err error
+		if w.rendering, err = w.render(w.base); err != nil {
+			return err
+		}
+		if err := w.checkWritable(); err != nil {
+			return err
+		}
+		t.journal.Steps = append(t.journal.Steps, w.step())
+	}
+	if !slices.ContainsFunc(t.writes, func(w write) bool { return !w.idle() }) {
+		return nil
+	}
+	if err := t.save(t.journal); err != nil {
+		return err
+	}
+	for _, w := range t.writes[first:] {
+		if w.idle() || !w.content.Exists {
+			continue
+		}
+		if err := disk.Stage(w.base, w.content.Data, w.access, t.journal.Tag); err != nil {
+			return writeError(w.base.Path, err)
+		}
+	}
+	return nil
+}
+
+func (w write) checkWritable() error {
+	if w.idle() {
+		return nil
+	}
+	// The path was resolved and judged when it was planned; a link that has appeared since was not.
+	if resolved, err := disk.Resolve(w.base.Path); err != nil || resolved != w.base.Path {
+		return errors.Join(err, changedError(w.base.Path))
+	}
+	const ownerWrite = 0o200
+	if w.base.Mode(ownerWrite)&ownerWrite == 0 {
+		return fmt.Errorf("%s is read-only\nMake it writable, then try again", w.base.Path)
+	}
+	return nil
+}
+
+// commit looks at the file once more, and renames only over what was rendered from.
+func (t *transaction) commit(ctx context.Context, i int) error {
+	w := &t.writes[i]
+	if w.clientLock != "" && !w.idle() {
+		release, err := takeClientLock(ctx, w.clientLock)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	for range attempts {
+		now, err := w.base.Refresh()
+		if err != nil {
+			return err
+		}
+		if now.Equal(w.base.Content) {
+			return w.replace(t.journal.Tag)
+		}
+		w.base = now
+		if err := t.prepare(i); err != nil {
+			return err
+		}
+	}
+	return fmt.Errorf("another program keeps rewriting %s\nClose it, then try again", w.base.Path)
+}
+
+func (w write) replace(tag string) error {
+	staged := disk.StagedPath(w.base.Path, tag)
+	var err error
+	switch {
+	case w.idle():
+		err = disk.Remove(staged)
+	case w.content.Exists:
+		err = disk.Rename(staged, w.base.Path)
+	default:
+		err = errors.Join(disk.Remove(staged), disk.Remove(w.base.Path))
+	}
+	if err != nil {
+		return writeError(w.base.Path, err)
+	}
+	return nil
+}
+
+func (t *transaction) vacate() {
+	var dirs []string
+	for _, w := range t.writes {
+		dirs = append(dirs, w.vacated...)
+	}
+	disk.Prune(dirs)
+}
+
+func writeError(path string, err error) error {
+	return fmt.Errorf("cannot write %s: %w\nCheck the folder's permissions and the free space, then try again", path, err)
+}
+
+func changedError(what string) error {
+	return fmt.Errorf("%s changed after the plan was made\nRun the command again to see a new plan", what)
+}

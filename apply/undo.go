@@ -1,0 +1,112 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"mcpm/providers/clients"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+)
+
+// Settle undoes a transaction that did not end, and reports whether there was
+// one. It can itself be interrupted and repeated.
+func (s *Session) Settle(ctx context.Context) (bool, error) {
+	path := s.workspace.Checkout.JournalPath()
+	open, err := s.loadJournal(path)
+	if err != nil || open == nil {
+		return false, err
+	}
+	var failures []error
+	var madeDirs []string
+	// One file that cannot be put back is no reason to leave the others.
+	for _, step := range slices.Backward(open.Steps) {
+		madeDirs = append(madeDirs, step.MadeDirs...)
+		failures = append(failures, s.settleStep(ctx, step, open.Tag))
+	}
+	if err = errors.Join(failures...); err == nil {
+		disk.Prune(madeDirs)
+		err = disk.Remove(path)
+	}
+	if err != nil {
+		return true, fmt.Errorf("the unfinished apply could not be undone: %w\n\"mcpm apply\" or \"mcpm rollback\" goes on from here", err)
+	}
+	return true, nil
+}
+
+func (s *Session) settleStep(ctx context.Context, step step, tag string) error {
+	// What is still staged was never renamed, so the file needs no look, and need not even parse.
+	if staged := disk.StagedPath(step.Path, tag); disk.Exists(staged) {
+		return disk.Remove(staged)
+	}
+	undo, err := s.undoWrite(step)
+	if err != nil {
+		return err
+	}
+	alone := transaction{writes: []write{undo}, journal: journal{Tag: tag + "-undo"}, save: func(journal) error { return nil }}
+	return alone.run(ctx)
+}
+
+// undoWrite puts back what a step replaced, and is idle where the step never happened.
+func (s *Session) undoWrite(step step) (write, error) {
+	base, err := disk.Read(step.Path)
+	undo := write{base: base, role: step.Role, access: step.Access, render: step.undo}
+	if step.Client != nil {
+		undo.clientLock = s.clientLockPath(step.Client.Dialect, step.Path)
+	}
+	return undo, err
+}
+
+func (s step) undo(now disk.Snapshot) (rendering, error) {
+	back := rendering{content: now.Content}
+	var err error
+	switch s.Role {
+	case ownRole:
+		back.content, _ = s.Back.Apply(disk.Content{})
+	case lockRole:
+		if before, untouched := s.Back.Apply(now.Content); untouched {
+			back.content = before
+		}
+	case clientRole:
+		back, err = s.undoEntries(now)
+	}
+	back.vacated = s.MadeDirs
+	return back, err
+}
+
+func (s step) undoEntries(now disk.Snapshot) (rendering, error) {
+	file, err := s.Client.Parse(now)
+	if err != nil {
+		return rendering{}, err
+	}
+	edits := s.Client.reversals(file)
+	next := file
+	if before, untouched := s.Back.Apply(now.Content); untouched {
+		next, err = s.Client.Parse(disk.Snapshot{Path: s.Path, Content: before})
+	} else if len(edits) > 0 {
+		next, err = edit(s.Client.Dialect, file, edits, state.Origin{MadeFile: !s.Back.Exists, MadeRoot: s.Client.MadeRoot})
+	}
+	if err != nil {
+		return rendering{}, err
+	}
+	return describe(s.Client.Dialect, file, next, edits), nil
+}
+
+// reversals covers the entries that are still as the step left them. Any other
+// was never written, or is someone's later work.
+func (c *clientStep) reversals(file state.ClientFile) []clients.Edit {
+	var edits []clients.Edit
+	for _, entry := range c.Entries {
+		if !file.Holds(entry.Name, entry.After) {
+			continue
+		}
+		edit := clients.Edit{Name: entry.Name, Fragment: string(entry.Fragment)}
+		if entry.Fragment == nil {
+			edit.Entry = entry.Before
+		}
+		edits = append(edits, edit)
+	}
+	return edits
+}

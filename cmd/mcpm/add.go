@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"mcpm/apply/author"
+	"mcpm/spec/addr"
+	"mcpm/spec/edit"
+	"mcpm/spec/stack"
+)
+
+func addCommand() command {
+	return command{
+		name: "add", operands: "[NAME] [SOURCE[@VERSION] | URL] [-- ARG...]", minOperands: 1, maxOperands: -1,
+		summary: "add a server to the stack",
+		about: `Adds a server block to stack.hcl and leaves the rest of the file as it is.
+With a source, the words after -- are the server's arguments, and NAME defaults
+to the package's. With neither source nor URL, they are its command.
+${path.root}, ${path.home} and ${var.NAME} in them are references.`,
+		example: `mcpm add files npm:@modelcontextprotocol/server-filesystem -- '${path.root}'
+mcpm add issues npm:acme-issues-mcp@^2 --secret ACME_TOKEN
+mcpm add docs https://mcp.example.com/mcp --client cursor
+mcpm add local -- node '${path.root}/tools/server.js'`,
+		bind: bindAdd,
+	}
+}
+
+func bindAdd(a *app, flags *pflag.FlagSet) action {
+	server := edit.Server{SecretEnv: map[string]string{}}
+	flags.StringVar(&server.Version, "version", "", "the `RANGE`, version or tag to pin")
+	server.Env = pairsFlag(flags, "env", "give the server a variable, as `NAME=VALUE`")
+	flags.Func("secret", "give it a secret in the variable `NAME`, or NAME=SECRET", func(value string) error {
+		variable, secret, named := strings.Cut(value, "=")
+		if !named {
+			secret = strings.ToLower(variable)
+		}
+		server.SecretEnv[variable] = secret
+		return nil
+	})
+	flags.StringSliceVar(&server.Clients, "client", nil, "give it only to this `CLIENT`; can be repeated")
+	vars := varFlag(flags)
+
+	return func(ctx context.Context, operands []string) error {
+		var rest []string
+		if dash := flags.ArgsLenAtDash(); dash >= 0 {
+			operands, rest = operands[:dash], operands[dash:]
+		}
+		if err := author.Describe(&server, operands, rest); err != nil {
+			return addCommand().usageError(err.Error())
+		}
+		workspace, err := a.workspace()
+		if err != nil {
+			return err
+		}
+		if err := author.Add(ctx, workspace, server, vars); err != nil {
+			return err
+		}
+		a.stdout().Say(fmt.Sprintf(`Added %s to %s. "mcpm plan" shows what applying it would change.`, addr.Server(server.Name), stack.FileName))
+		return nil
+	}
+}

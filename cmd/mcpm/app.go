@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+
+	"mcpm/apply"
+	"mcpm/plan"
+	"mcpm/providers/clients"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+)
+
+// app is one run of mcpm.
+type app struct {
+	// dir is the value of -C; after locate, the resolved working folder.
+	dir    string
+	help   bool
+	format format
+	host   plan.Host
+	// root shortens the paths that are printed.
+	root string
+}
+
+// locate finds mcpm itself, its home and the working folder.
+func (a *app) locate() (err error) {
+	if a.host.Executable, err = executable(); err != nil {
+		return err
+	}
+	userHome, err := os.UserHomeDir()
+	if err != nil {
+		return fmt.Errorf("cannot find your home folder: %w\nSet that variable", err)
+	}
+	a.host.Machine = clients.Machine{OS: runtime.GOOS, Home: userHome, Getenv: os.Getenv}
+	a.host.Track = tracker()
+	a.host.Home = state.DefaultHome(userHome)
+	if moved := os.Getenv(state.HomeVariable); moved != "" {
+		a.host.Home = state.Home(filepath.Clean(moved))
+	}
+	// A relative home would be a different one in each folder, and could be a repository's.
+	if !filepath.IsAbs(string(a.host.Home)) {
+		return fmt.Errorf("mcpm's home %s is not an absolute path\nCorrect %s, or HOME if that is not set", a.host.Home, state.HomeVariable)
+	}
+	if a.dir != "" {
+		if err := os.Chdir(a.dir); err != nil {
+			return fmt.Errorf("%w\nGive -C a folder that exists", err)
+		}
+	}
+	if a.dir, err = os.Getwd(); err != nil {
+		return err
+	}
+	a.dir, err = disk.Resolve(a.dir)
+	return err
+}
+
+// executable prefers the name that mcpm was called by, since a package manager
+// keeps that link in place while each upgrade changes its target.
+func executable() (string, error) {
+	actual, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	called, _ := exec.LookPath(os.Args[0])
+	if called, err = filepath.Abs(called); err == nil && disk.SameFile(called, actual) {
+		return called, nil
+	}
+	return actual, nil
+}
+
+func (a *app) workspace() (*plan.Workspace, error) {
+	workspace, err := a.host.Find(a.dir)
+	if err == nil {
+		a.root = workspace.Root()
+	}
+	return workspace, err
+}
+
+// turn is this process's turn at changing the machine.
+type turn struct {
+	*apply.Session
+	workspace *plan.Workspace
+	// settled says that an interrupted apply was undone first.
+	settled bool
+}
+
+// inTurn waits for other applies, undoes one that was interrupted, and calls work.
+func (a *app) inTurn(ctx context.Context, work func(turn) error) error {
+	workspace, err := a.workspace()
+	if err != nil {
+		return err
+	}
+	session, err := apply.Begin(ctx, workspace, func(holder string) {
+		a.stderr().Say("Waiting for another mcpm to finish (" + holder + ").")
+	})
+	if err != nil {
+		return err
+	}
+	defer session.End()
+	settled, err := session.Settle(ctx)
+	if err != nil {
+		return err
+	}
+	if settled {
+		a.aside().Say("An earlier apply was interrupted. What it had changed is undone.")
+	}
+	return work(turn{Session: session, workspace: workspace, settled: settled})
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"mcpm/spec/addr"
+)
+
+// newFlags returns a set with the flags that may stand before or after any command.
+func (a *app) newFlags() *pflag.FlagSet {
+	flags := pflag.NewFlagSet("mcpm", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	flags.SortFlags = false
+	flags.StringVarP(&a.dir, "directory", "C", a.dir, "")
+	flags.BoolVarP(&a.help, "help", "h", a.help, "")
+	flags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+	return flags
+}
+
+type format string
+
+const (
+	textFormat format = "text"
+	jsonFormat format = "json"
+)
+
+func (a *app) formatFlag(flags *pflag.FlagSet) {
+	flags.Func("format", "print `FORMAT`: text (the default) or json", func(value string) error {
+		if format(value) != textFormat && format(value) != jsonFormat {
+			return errors.New("use text or json")
+		}
+		a.format = format(value)
+		return nil
+	})
+}
+
+func (a *app) offlineFlag(flags *pflag.FlagSet) {
+	flags.BoolVar(&a.host.Offline, "offline", false, "do not use the network")
+}
+
+func varFlag(flags *pflag.FlagSet) map[string]string {
+	return pairsFlag(flags, "var", "set a variable, as `NAME=VALUE`")
+}
+
+func pairsFlag(flags *pflag.FlagSet, name, usage string) map[string]string {
+	pairs := map[string]string{}
+	flags.Func(name, usage, func(pair string) error {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return errors.New("write NAME=VALUE")
+		}
+		pairs[key] = value
+		return nil
+	})
+	return pairs
+}
+
+func appendAddress(addresses *[]addr.Address) func(string) error {
+	return func(text string) error {
+		address, err := addr.Parse(text)
+		*addresses = append(*addresses, address)
+		return err
+	}
+}

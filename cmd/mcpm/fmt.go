@@ -1,0 +1,36 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/pflag"
+
+	"mcpm/apply/author"
+)
+
+func fmtCommand() command {
+	return command{
+		name:    "fmt",
+		summary: "lay the stack out in the canonical way",
+		about: `Lays out stack.hcl and stack.local.hcl in the canonical way, and prints the name
+of each that it changed. Comments, line ends and a byte order mark stay.`,
+		example: "mcpm fmt --check",
+		bind: func(a *app, flags *pflag.FlagSet) action {
+			check := flags.Bool("check", false, "change nothing; exit 2 if a file would change")
+			return func(ctx context.Context, _ []string) error {
+				workspace, err := a.workspace()
+				if err != nil {
+					return err
+				}
+				changed, err := author.Format(ctx, workspace, !*check)
+				for _, name := range changed {
+					a.stdout().Say(name)
+				}
+				if err == nil && *check && len(changed) > 0 {
+					return exitChanges
+				}
+				return err
+			}
+		},
+	}
+}

@@ -1,0 +1,68 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"mcpm/spec/diag"
+)
+
+func overview() string {
+	var text strings.Builder
+	text.WriteString("mcpm keeps the MCP servers of your AI clients as stack.hcl says they should be.\n\n")
+	text.WriteString("Usage: mcpm [-C DIR] COMMAND\n\nCommands:\n")
+	for _, c := range commands() {
+		fmt.Fprintf(&text, "  %-9s %s\n", c.name, c.summary)
+	}
+	text.WriteString(`
+The stack is the nearest stack.hcl at or above DIR, or the current folder.
+"mcpm COMMAND --help" explains a command.
+
+Example:
+  mcpm init
+  mcpm add files npm:@modelcontextprotocol/server-filesystem -- '${path.root}'
+  mcpm apply
+`)
+	return text.String()
+}
+
+func (c command) usage() string {
+	return strings.TrimSpace(fmt.Sprintf("Usage: mcpm %s %s", c.name, c.operands))
+}
+
+func (c command) helpText(flags *pflag.FlagSet) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s\n\n%s\n", c.usage(), c.about)
+	heading := "\nFlags:\n"
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Hidden {
+			return
+		}
+		operand, usage := pflag.UnquoteUsage(flag)
+		if flag.NoOptDefVal != "" && operand != "" {
+			operand = "[" + operand + "]"
+		}
+		fmt.Fprintf(&text, "%s  %-21s %s\n", heading, "--"+flag.Name+" "+operand, usage)
+		heading = ""
+	})
+	fmt.Fprintf(&text, "\nExample:\n  %s\n", strings.ReplaceAll(c.example, "\n", "\n  "))
+	return text.String()
+}
+
+func (c command) usageError(problem string) error {
+	return fmt.Errorf("%s\n%s\nRun \"mcpm %s --help\" for an example", problem, c.usage(), c.name)
+}
+
+func flagError(invocation string, flags *pflag.FlagSet, err error) error {
+	remedy := fmt.Sprintf("Run \"%s --help\" for the flags", invocation)
+	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		var names []string
+		flags.VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+		remedy = diag.DidYouMean("--"+cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName()), names, remedy)
+	}
+	return fmt.Errorf("%w\n%s", err, remedy)
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/pflag"
+
+	"mcpm/plan"
+	"mcpm/plan/render"
+	"mcpm/spec/lock"
+)
+
+func lockCommand() command {
+	return command{
+		name: "lock", operands: "[--upgrade [ADDRESS...]]", maxOperands: -1,
+		summary: "pin every server and its whole dependency tree",
+		about: `Writes stack.lock.hcl and stack.lock.d/. A pin that still fits the stack stays.
+A lock with merge markers or damaged files is repaired. Nothing is installed,
+and no package's code is run.`,
+		example: "mcpm lock\nmcpm lock --upgrade server.files",
+		bind:    bindLock,
+	}
+}
+
+func bindLock(a *app, flags *pflag.FlagSet) action {
+	const everything = "all"
+	var options plan.LockOptions
+	flags.Func("upgrade", "move all pins, or that of `ADDRESS`, to the newest that fit", func(value string) error {
+		if options.Upgrade = true; value == everything {
+			return nil
+		}
+		return appendAddress(&options.Only)(value)
+	})
+	flags.Lookup("upgrade").NoOptDefVal = everything
+	a.offlineFlag(flags)
+	a.formatFlag(flags)
+	options.Vars = varFlag(flags)
+
+	return func(ctx context.Context, operands []string) error {
+		for _, operand := range operands {
+			if !options.Upgrade {
+				return lockCommand().usageError("an address goes with --upgrade")
+			}
+			if err := appendAddress(&options.Only)(operand); err != nil {
+				return err
+			}
+		}
+		return a.inTurn(ctx, func(t turn) error {
+			relock, err := t.workspace.PlanLock(ctx, options)
+			if err != nil {
+				return err
+			}
+			if err := t.WriteLock(ctx, relock.Writes); err != nil {
+				return err
+			}
+			return emit(a, relock.Report, func(out render.Printer, report plan.Report) {
+				out.Changes(report.Changes)
+				out.Say(lockSummary(relock))
+			})
+		})
+	}
+}
+
+func lockSummary(relock plan.Relock) string {
+	switch {
+	case relock.Merged:
+		return "Repaired the merge conflict in " + lock.FileName + ". Add it and " + lock.DirName + "/ to finish the merge."
+	case len(relock.Writes) > 0:
+		return "Wrote the lock. Commit " + lock.FileName + " and " + lock.DirName + "/."
+	}
+	return "No changes. The lock matches the stack."
+}

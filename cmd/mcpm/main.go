@@ -1,0 +1,104 @@
+// Mcpm keeps the MCP servers of every AI client on a machine as a checked-in
+// stack.hcl says they should be.
+//
+// This package holds flags, wiring and printing, one file a command.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/pflag"
+
+	"mcpm/spec/diag"
+)
+
+// command is one subcommand; its fields are its help.
+type command struct {
+	name, operands, summary, about, example string
+	// A negative maxOperands is no limit.
+	minOperands, maxOperands int
+	// keepsSignals leaves interrupts to end the process at once.
+	keepsSignals bool
+	// bind declares the command's flags and returns what it does.
+	bind func(a *app, flags *pflag.FlagSet) action
+}
+
+type action func(ctx context.Context, operands []string) error
+
+func commands() []command {
+	return []command{
+		initCommand(), addCommand(), removeCommand(), fmtCommand(), validateCommand(),
+		lockCommand(), planCommand(), applyCommand(), rollbackCommand(), destroyCommand(),
+		showCommand(), statusCommand(), secretCommand(), runCommand(), versionCommand(),
+	}
+}
+
+func main() {
+	a := &app{format: textFormat}
+	os.Exit(a.report(a.dispatch(os.Args[1:])))
+}
+
+func (a *app) dispatch(args []string) error {
+	global := a.newFlags()
+	global.SetInterspersed(false)
+	version := global.Bool("version", false, "")
+	switch err := global.Parse(args); {
+	case err != nil:
+		return flagError("mcpm", global, err)
+	case *version:
+		args = []string{"version"}
+	default:
+		args = global.Args()
+	}
+	if len(args) > 0 && args[0] == "help" {
+		args, a.help = args[1:], true
+	}
+	if len(args) == 0 {
+		fmt.Print(overview())
+		return nil
+	}
+	var names []string
+	for _, c := range commands() {
+		if c.name == args[0] {
+			return a.execute(c, args[1:])
+		}
+		names = append(names, c.name)
+	}
+	return fmt.Errorf("mcpm has no command %q\n%s", args[0], diag.DidYouMean(args[0], names, `Run "mcpm --help" for the list`))
+}
+
+func (a *app) execute(c command, args []string) error {
+	flags := a.newFlags()
+	act := c.bind(a, flags)
+	if err := flags.Parse(args); err != nil {
+		return flagError("mcpm "+c.name, flags, err)
+	}
+	if a.help {
+		fmt.Print(c.helpText(flags))
+		return nil
+	}
+	if count := flags.NArg(); count < c.minOperands || count > c.maxOperands && c.maxOperands >= 0 {
+		return c.usageError("wrong number of arguments")
+	}
+	if err := a.locate(); err != nil {
+		return err
+	}
+	ctx := context.Background()
+	if !c.keepsSignals {
+		var stop context.CancelFunc
+		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+		defer stop()
+		// The first signal lets a transaction undo itself; a second ends the process.
+		context.AfterFunc(ctx, stop)
+	}
+	err := act(ctx, flags.Args())
+	if _, quiet := errors.AsType[exitStatus](err); err != nil && !quiet && ctx.Err() != nil {
+		return errors.New("interrupted\n\"mcpm plan\" shows how things stand")
+	}
+	return err
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"strconv"
+	"time"
+
+	"golang.org/x/term"
+
+	"mcpm/plan"
+	"mcpm/plan/pinning"
+	"mcpm/plan/render"
+	"mcpm/providers/disk"
+	"mcpm/providers/source"
+	"mcpm/spec/diag"
+	"mcpm/spec/finding"
+)
+
+// exitStatus ends a command that has already said all it has to say.
+type exitStatus int //nolint:errname // It is a result, carried as an error.
+
+const (
+	exitError   exitStatus = 1
+	exitChanges exitStatus = 2
+	exitRefused exitStatus = 3
+)
+
+func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)) }
+
+// report prints what ended a command, and returns the exit status.
+func (a *app) report(err error) int {
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	var refusals []finding.Finding
+	for _, one := range split(err) {
+		if diagnostics, ok := errors.AsType[*diag.Error](one); ok {
+			diagnostics.Write(os.Stderr, colored(os.Stderr))
+		} else if refusal, ok := errors.AsType[*finding.RefusalError](one); ok {
+			refusals = append(refusals, refusal.Finding)
+			a.stderr().Finding(refusal.Finding)
+		} else {
+			a.stderr().Error(one.Error())
+		}
+	}
+	if len(refusals) == 0 {
+		return int(exitError)
+	}
+	if a.format == jsonFormat {
+		_ = printJSON(plan.NewReport(nil, refusals)) // The refusal is on stderr already.
+	}
+	return int(exitRefused)
+}
+
+// split undoes [errors.Join], so that each error gets a heading of its own.
+func split(err error) []error {
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok || errors.Join(joined.Unwrap()...).Error() != err.Error() {
+		return []error{err}
+	}
+	var all []error
+	for _, part := range joined.Unwrap() {
+		all = append(all, split(part)...)
+	}
+	return all
+}
+
+func (a *app) printer(out *os.File) render.Printer {
+	home, _ := disk.Resolve(a.host.Machine.Home)
+	return render.Printer{Out: out, Color: colored(out), Root: a.root, Home: home, Now: time.Now()}
+}
+
+func (a *app) stdout() render.Printer { return a.printer(os.Stdout) }
+func (a *app) stderr() render.Printer { return a.printer(os.Stderr) }
+
+// aside prints what is meant for a person, and keeps it out of JSON.
+func (a *app) aside() render.Printer {
+	if a.format == jsonFormat {
+		return a.stderr()
+	}
+	return a.stdout()
+}
+
+// emit prints value as JSON, or has text draw it.
+func emit[T any](a *app, value T, text func(render.Printer, T)) error {
+	if a.format == jsonFormat {
+		return printJSON(value)
+	}
+	text(a.stdout(), value)
+	return nil
+}
+
+func printJSON[T any](value T) error {
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+func takesEscapes(file *os.File) bool { return isTerminal(file) && os.Getenv("TERM") != "dumb" }
+
+func colored(file *os.File) bool { return takesEscapes(file) && os.Getenv("NO_COLOR") == "" }
+
+func tracker() pinning.Tracker {
+	if !takesEscapes(os.Stderr) {
+		return func(string) (source.Progress, func()) { return func(int, int) {}, func() {} }
+	}
+	progress := &render.Progress{Out: os.Stderr, Width: func() int {
+		if width, _, _ := term.GetSize(int(os.Stderr.Fd())); width > 0 {
+			return width
+		}
+		return 80
+	}}
+	return progress.Track
+}

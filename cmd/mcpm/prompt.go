@@ -1,0 +1,135 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/term"
+
+	"mcpm/plan"
+	"mcpm/plan/render"
+	"mcpm/providers/secrets"
+)
+
+// outcome is what apply, rollback and destroy print as JSON.
+type outcome struct {
+	plan.Report
+	Applied   bool     `json:"applied"`
+	NextSteps []string `json:"next_steps,omitempty"`
+}
+
+// proposal is a set of changes that waits for the user's word.
+type proposal struct {
+	report plan.Report
+	// question is asked before, and done heads the sum after.
+	question, done string
+	approved       bool
+	carryOut       func() error
+	nextSteps      []string
+}
+
+func autoApproveFlag(flags *pflag.FlagSet) *bool {
+	return flags.Bool("auto-approve", false, "do not ask first")
+}
+
+// propose shows the changes, asks, carries them out and says what is left to do.
+func (a *app) propose(ctx context.Context, p proposal) error {
+	changes := len(p.report.Changes) > 0
+	if a.format == textFormat || changes && !p.approved {
+		a.aside().Plan(p.report)
+	}
+	if p.report.Refused() {
+		return errors.Join(emit(a, outcome{Report: p.report}, func(render.Printer, outcome) {}), exitRefused)
+	}
+	if changes && !p.approved {
+		if err := confirm(ctx, p.question); err != nil {
+			return err
+		}
+	}
+	if err := p.carryOut(); err != nil {
+		return err
+	}
+	result := outcome{Report: p.report, Applied: true}
+	if changes {
+		result.NextSteps = p.nextSteps
+	}
+	return emit(a, result, func(out render.Printer, result outcome) {
+		if changes {
+			out.Say("")
+			out.Done(p.done, result.Report)
+			out.List("What is left for you to do:", result.NextSteps)
+		}
+	})
+}
+
+func confirm(ctx context.Context, question string) error {
+	fmt.Fprintf(os.Stderr, "\n%s Type \"yes\" to go on: ", question)
+	answer, err := await(ctx, readLine)
+	if !isTerminal(os.Stdin) || err != nil {
+		fmt.Fprintln(os.Stderr)
+	}
+	switch answer = strings.ToLower(strings.TrimSpace(answer)); {
+	case err != nil:
+		return err
+	case answer == "yes" || answer == "y":
+		return nil
+	case answer == "" && !isTerminal(os.Stdin):
+		return errors.New("nobody answered, so nothing was changed\nPass --auto-approve to go on without the question")
+	}
+	return errors.New("cancelled, so nothing was changed")
+}
+
+// readSecret asks without echo on a terminal, and otherwise reads one line.
+func readSecret(ctx context.Context, prompt string) (string, error) {
+	if !isTerminal(os.Stdin) {
+		return await(ctx, readLine)
+	}
+	fd := int(os.Stdin.Fd())
+	// Raw mode, because a terminal's own line editing silently cuts a long token.
+	before, err := term.MakeRaw(fd)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = term.Restore(fd, before) }()
+	value, err := await(ctx, func() (string, error) {
+		return term.NewTerminal(struct {
+			io.Reader
+			io.Writer
+		}{os.Stdin, os.Stderr}, "").ReadPassword(prompt)
+	})
+	if errors.Is(err, io.EOF) {
+		err = errors.New("cancelled, so nothing was stored")
+	}
+	return value, err
+}
+
+func readLine() (string, error) {
+	line, err := bufio.NewReader(io.LimitReader(os.Stdin, 2*secrets.MaxSize)).ReadString('\n')
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return strings.TrimRight(line, "\r\n"), err
+}
+
+// await lets an interrupt end the wait for input.
+func await(ctx context.Context, read func() (string, error)) (string, error) {
+	var text string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return text, err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}

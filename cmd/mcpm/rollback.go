@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/pflag"
+
+	"mcpm/plan"
+	"mcpm/plan/render"
+)
+
+func rollbackCommand() command {
+	return command{
+		name:    "rollback",
+		summary: "undo the last apply on this machine",
+		about: `Puts the clients' entries, and what "mcpm run" starts, back to before the last
+apply or destroy. Whatever else has changed in those files stays. The stack and
+the lock are not touched, so the next apply makes the same changes again.
+After an interrupted apply, it undoes only that one.`,
+		example: "mcpm rollback",
+		bind:    bindRollback,
+	}
+}
+
+func bindRollback(a *app, flags *pflag.FlagSet) action {
+	approved := autoApproveFlag(flags)
+	a.formatFlag(flags)
+	return func(ctx context.Context, _ []string) error {
+		return a.inTurn(ctx, func(t turn) error {
+			if t.settled {
+				return emit(a, outcome{Report: plan.NewReport(nil, nil), Applied: true}, func(render.Printer, outcome) {})
+			}
+			rollback, err := t.PlanRollback()
+			if err != nil {
+				return err
+			}
+			return a.propose(ctx, proposal{
+				report:   rollback.Report,
+				question: "Roll back?",
+				done:     "Rolled back",
+				approved: *approved,
+				carryOut: func() error { return t.Rollback(ctx, rollback) },
+				nextSteps: []string{
+					"Restart the clients that are running.",
+					"Revert the stack and the lock in git, or the next apply makes the same changes again.",
+				},
+			})
+		})
+	}
+}

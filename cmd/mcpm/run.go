@@ -1,0 +1,41 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"mcpm/apply/launch"
+	"mcpm/spec/printable"
+)
+
+func runCommand() command {
+	return command{
+		name: "run", operands: "[STACK/]SERVER", minOperands: 1, maxOperands: 1, keepsSignals: true,
+		summary: "start a server; this is what clients call",
+		about: `Starts a server as the last apply recorded it, whatever the stack says now. It
+checks the installed tree, fetches the secrets, and becomes the server. If it
+cannot, it answers each request with an error that says why.`,
+		example: "mcpm run acme-web/files",
+		bind: func(a *app, _ *pflag.FlagSet) action {
+			return func(ctx context.Context, operands []string) error {
+				process, err := launch.Prepare(ctx, a.host.Home, a.dir, operands[0])
+				if err == nil {
+					var status int
+					if status, err = process.Exec(); err == nil {
+						return exitStatus(status)
+					}
+				}
+				a.stderr().Error(err.Error())
+				if isTerminal(os.Stdin) {
+					return exitError
+				}
+				message := "mcpm: " + printable.Line(strings.ReplaceAll(err.Error(), "\n", ". "))
+				return errors.Join(launch.Refuse(os.Stdin, os.Stdout, message), exitError)
+			}
+		},
+	}
+}

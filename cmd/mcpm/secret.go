@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"mcpm/plan"
+	"mcpm/plan/render"
+	"mcpm/providers/secrets"
+	"mcpm/spec/addr"
+)
+
+func secretCommand() command {
+	return command{
+		name: "secret", operands: "set NAME | list | rm NAME", minOperands: 1, maxOperands: -1,
+		summary: "store, list and remove the values of secrets",
+		about: `"set" asks for the value, or reads one line from stdin. It goes into the OS
+keychain, or into an encrypted file where there is none, and belongs to this
+checkout alone. "list" never shows a value.`,
+		example: "mcpm secret set github_token\ngh auth token | mcpm secret set github_token\nmcpm secret list",
+		bind:    bindSecret,
+	}
+}
+
+func bindSecret(a *app, flags *pflag.FlagSet) action {
+	a.formatFlag(flags)
+	vars := varFlag(flags)
+	return func(ctx context.Context, operands []string) error {
+		workspace, err := a.workspace()
+		if err != nil {
+			return err
+		}
+		switch verb, names := operands[0], operands[1:]; {
+		case verb == "list" && len(names) == 0:
+			return a.listSecrets(ctx, workspace, vars)
+		case verb == "set" && len(names) == 1:
+			return a.setSecret(ctx, workspace, vars, names[0])
+		case verb == "rm" && len(names) == 1:
+			return a.removeSecret(ctx, workspace, names[0])
+		case verb == "set" && len(names) > 1:
+			return secretCommand().usageError("a value is never an argument, which other programs can see; set asks for it")
+		}
+		return secretCommand().usageError("say set NAME, list or rm NAME")
+	}
+}
+
+func (a *app) setSecret(ctx context.Context, workspace *plan.Workspace, vars map[string]string, name string) error {
+	config, err := workspace.Load(ctx, vars)
+	if err != nil {
+		return err
+	}
+	if err := config.CheckStorable(name); err != nil {
+		return err
+	}
+	value, err := readSecret(ctx, fmt.Sprintf("Value of %s (not shown): ", addr.Secret(name)))
+	if err != nil {
+		return err
+	}
+	if err := secrets.Check(value); err != nil {
+		return fmt.Errorf("%w, so nothing was stored\nGive the value as one line of text", err)
+	}
+	store, err := workspace.Vault().Set(ctx, name, value)
+	if err != nil {
+		return fmt.Errorf("cannot store %s: %w", addr.Secret(name), err)
+	}
+	if store == secrets.Keychain {
+		a.aside().Say(fmt.Sprintf("Stored %s in the keychain.", addr.Secret(name)))
+		return nil
+	}
+	a.aside().Say(fmt.Sprintf("Stored %s in an encrypted file.", addr.Secret(name)))
+	a.aside().Say("Its key is in mcpm's home too: that hides the value from a search or a copy of the one file, not from a program that runs as you.")
+	return nil
+}
+
+func (a *app) removeSecret(ctx context.Context, workspace *plan.Workspace, name string) error {
+	err := workspace.Vault().Remove(ctx, name)
+	if errors.Is(err, secrets.ErrNotSet) {
+		err = fmt.Errorf("%w\nSee \"mcpm secret list\"", err)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot remove %s: %w", addr.Secret(name), err)
+	}
+	a.aside().Say(fmt.Sprintf("Removed the value of %s.", addr.Secret(name)))
+	return nil
+}
+
+func (a *app) listSecrets(ctx context.Context, workspace *plan.Workspace, vars map[string]string) error {
+	list, err := workspace.Secrets(ctx, vars)
+	if err != nil {
+		return err
+	}
+	return emit(a, list, render.Printer.Secrets)
+}

@@ -1,0 +1,44 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/pflag"
+
+	"mcpm/plan/render"
+	"mcpm/spec/finding"
+)
+
+func statusCommand() command {
+	return command{
+		name:    "status",
+		summary: "show each server against each client",
+		about: `Prints a row for each server: the version that runs here, how it stands in mcpm,
+and how its entry stands in each client. It exits 2 if an apply would change
+anything, and never uses the network.`,
+		example: "mcpm status",
+		bind: func(a *app, flags *pflag.FlagSet) action {
+			a.formatFlag(flags)
+			vars := varFlag(flags)
+			return func(ctx context.Context, _ []string) error {
+				workspace, err := a.workspace()
+				if err != nil {
+					return err
+				}
+				status, err := workspace.Status(ctx, vars)
+				if err != nil {
+					return err
+				}
+				switch err := emit(a, status, render.Printer.Status); {
+				case err != nil:
+					return err
+				case finding.Refuses(status.Findings):
+					return exitRefused
+				case status.Pending:
+					return exitChanges
+				}
+				return nil
+			}
+		},
+	}
+}

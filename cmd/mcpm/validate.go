@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/pflag"
+
+	"mcpm/plan"
+	"mcpm/plan/render"
+	"mcpm/spec/diag"
+)
+
+type validation struct {
+	FormatVersion int         `json:"format_version"`
+	Valid         bool        `json:"valid"`
+	Diagnostics   []diag.Item `json:"diagnostics"`
+}
+
+func validateCommand() command {
+	return command{
+		name:    "validate",
+		summary: "check the stack",
+		about: `Reports every mistake in the stack at once. It does not read the lock or the
+clients' files, and does not use the network.`,
+		example: "mcpm validate --format json",
+		bind: func(a *app, flags *pflag.FlagSet) action {
+			a.formatFlag(flags)
+			vars := varFlag(flags)
+			return func(ctx context.Context, _ []string) error {
+				workspace, err := a.workspace()
+				if err != nil {
+					return err
+				}
+				config, err := workspace.Load(ctx, vars)
+				if err == nil {
+					err = workspace.Validate(config)
+				}
+				result := validation{FormatVersion: plan.ReportVersion, Valid: err == nil, Diagnostics: []diag.Item{}}
+				if invalid, ok := errors.AsType[*diag.Error](err); ok && a.format == jsonFormat {
+					result.Diagnostics = invalid.Items()
+					return errors.Join(printJSON(result), exitError)
+				}
+				if err != nil {
+					return err
+				}
+				return emit(a, result, func(out render.Printer, _ validation) { out.Say("The stack is valid.") })
+			}
+		},
+	}
+}

@@ -1,0 +1,90 @@
+package plan
+
+import (
+	"slices"
+
+	"mcpm/plan/pinning"
+	"mcpm/providers/clients"
+	"mcpm/providers/secrets"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+)
+
+// Changeset is a plan: what a reviewer sees, and what apply needs to do exactly that.
+type Changeset struct {
+	Report
+	// Record is the applied record once all is done, less what only writing can tell.
+	Record state.Record
+	// Installs are the trees that the store lacks.
+	Installs []Install
+	Lock     []pinning.Write
+	Files    []FileChange
+}
+
+// ReportVersion is the format_version of all that mcpm prints as JSON.
+const ReportVersion = 1
+
+// Report is the part of a [Changeset] that is shown. It holds no secret, and
+// no value from other people's entries.
+type Report struct {
+	FormatVersion int               `json:"format_version"`
+	Changes       []Change          `json:"changes"`
+	Findings      []finding.Finding `json:"findings"`
+}
+
+// NewReport puts changes and findings in the order of a plan.
+func NewReport(changes []Change, findings []finding.Finding) Report {
+	report := Report{
+		FormatVersion: ReportVersion,
+		Changes:       append([]Change{}, changes...),
+		Findings:      append([]finding.Finding{}, findings...),
+	}
+	slices.SortStableFunc(report.Changes, func(a, b Change) int { return addr.Compare(a.Address, b.Address) })
+	finding.Sort(report.Findings)
+	return report
+}
+
+// Count returns how many changes have the action.
+func (r Report) Count(action Action) int {
+	var count int
+	for _, change := range r.Changes {
+		if change.Action == action {
+			count++
+		}
+	}
+	return count
+}
+
+// Refused reports whether a finding forbids the apply.
+func (r Report) Refused() bool { return finding.Refuses(r.Findings) }
+
+// Pending reports whether an apply has anything to do.
+func (r Report) Pending() bool {
+	return len(r.Changes) > 0 || slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Rule == finding.InterruptedApply })
+}
+
+// Install is a tree to put into the store.
+type Install struct {
+	Server string
+	Tree   string
+	Pinned pinning.Pinned
+}
+
+// FileChange is all the edits to one client file, which is the unit of writing.
+type FileChange struct {
+	state.Dialect
+	File   state.ClientFile
+	InRepo bool
+	Origin state.Origin
+	Edits  []EntryEdit
+}
+
+// EntryEdit writes or removes one entry.
+type EntryEdit struct {
+	Name string
+	// Value is nil to remove the entry, or to put Restore in its place.
+	Value   *clients.Entry
+	Adopt   bool
+	Restore secrets.Sealed
+}

@@ -1,0 +1,120 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"mcpm/providers/clients"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/stack"
+)
+
+// Command is the name that project entries call mcpm by.
+const Command = "mcpm"
+
+// addEntries gives the server an entry in the file of each of its clients.
+func (t *translation) addEntries(server stack.Server, direct []stack.Text, places []*place) {
+	_, pinned := t.desired.Record.Servers[server.Name]
+	for _, here := range places {
+		// One person's switch must not change a file that the team commits.
+		listed := server.Enabled || server.EnabledIsPersonal && here.scope == stack.ScopeProject
+		if !listed || !slices.Contains(server.Clients, here.client.ID) {
+			continue
+		}
+		// Skipped clients are checked too, so that a stack is valid everywhere or nowhere.
+		value, ok := t.fit(server, here, t.entry(server, here.scope, direct))
+		if !ok || !pinned || here.path == "" {
+			continue
+		}
+		entries := t.desired.Record.Files[here.path].Entries
+		entries[server.Name] = state.Entry{Clients: append(entries[server.Name].Clients, here.client.ID), Value: value}
+		t.noteWithheldSecrets(server, here)
+	}
+	t.noteUnintendedReaders(server, places)
+}
+
+func (t *translation) entry(server stack.Server, scope stack.Scope, direct []stack.Text) clients.Entry {
+	if remote := server.Remote; remote != nil {
+		return clients.Entry{URL: remote.URL, Transport: remote.Transport, Headers: remote.Headers}
+	}
+	if server.Launch == stack.LaunchDirect {
+		entry := clients.Entry{Command: t.expand(direct[0]), Env: map[string]string{}}
+		for _, arg := range slices.Concat(direct[1:], server.Args) {
+			entry.Args = append(entry.Args, t.expand(arg))
+		}
+		for name, value := range server.Env {
+			entry.Env[name] = t.expand(value)
+		}
+		return entry
+	}
+	entry := clients.Entry{Command: Command, Args: runArgs(t.config.Name, server.Name), PassEnv: t.secretVariables(server)}
+	if scope == stack.ScopeUser {
+		entry.Command = t.Executable
+		if t.Home != state.DefaultHome(t.Machine.Home) {
+			entry.Env = map[string]string{state.HomeVariable: string(t.Home)}
+		}
+	}
+	return entry
+}
+
+func runArgs(stackName, server string) []string { return []string{"run", stackName + "/" + server} }
+
+// startsServer reports whether an entry has the shape that marks it as this stack's.
+func startsServer(entry clients.Entry, stackName, server string) bool {
+	program := path.Base(strings.ReplaceAll(entry.Command, `\`, "/"))
+	return strings.TrimSuffix(program, ".exe") == Command && slices.Equal(entry.Args, runArgs(stackName, server))
+}
+
+func (t *translation) fit(server stack.Server, here *place, entry clients.Entry) (clients.Entry, bool) {
+	fitted, err := here.client.Format(here.scope).Fit(entry)
+	if err == nil && here.writer != here {
+		fitted, err = here.format().Fit(entry)
+	}
+	if err == nil {
+		return fitted, true
+	}
+	detail := strings.TrimSuffix(err.Error(), ".") + "."
+	if errors.Is(err, clients.ErrNoURL) {
+		detail += " This version of mcpm has no bridge from a command to a URL. Leave the client out with the server's \"clients\" attribute."
+	}
+	t.refuse(server.Range, fmt.Sprintf("%s cannot take %s", here.client.Title, addr.Server(server.Name)), detail)
+	return clients.Entry{}, false
+}
+
+// secretVariables lists the environment variables that the server's secrets are read from.
+func (t *translation) secretVariables(server stack.Server) []string {
+	var variables []string
+	for _, name := range server.Secrets() {
+		if variable := t.desired.Record.Secrets[name].Env; variable != "" {
+			variables = append(variables, variable)
+		}
+	}
+	slices.Sort(variables)
+	return slices.Compact(variables)
+}
+
+func (t *translation) noteWithheldSecrets(server stack.Server, here *place) {
+	for _, variable := range t.secretVariables(server) {
+		if here.client.WithholdsEnv(variable) {
+			t.note(finding.Warning, finding.SecretWithheld, addr.Entry(here.client.ID, server.Name),
+				fmt.Sprintf("%s does not pass %s on, and %s reads a secret from it", here.client.Title, variable, addr.Server(server.Name)),
+				`Remove "env" from the secret and store its value with "mcpm secret set", or give it a "command".`)
+		}
+	}
+}
+
+func (t *translation) noteUnintendedReaders(server stack.Server, places []*place) {
+	for _, here := range places {
+		entry, written := t.desired.Record.Files[here.path].Entries[server.Name]
+		if written && !slices.Contains(entry.Clients, here.client.ID) {
+			t.note(finding.Warning, finding.SharedFile, addr.Entry(here.client.ID, server.Name),
+				fmt.Sprintf("%s will see %s too: it reads the same file as %s", here.client.Title, addr.Server(server.Name), addr.Client(entry.Clients[0])),
+				`To keep them apart, give the client that should have the server scope = "user".`)
+		}
+	}
+}

@@ -1,0 +1,63 @@
+package plan
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"mcpm/providers/clients"
+)
+
+// Hidden stands in for a value that someone else wrote, which may be a secret.
+const Hidden = "(hidden)"
+
+// mask hides each value of an entry that is not in one of mcpm's own. What is
+// left is its outline: the program, the names of options and keys, the host.
+func mask(entry clients.Entry, own ...clients.Entry) clients.Entry {
+	known := map[string]bool{"": true}
+	for _, ours := range own {
+		for _, value := range slices.Concat([]string{ours.Command, ours.URL}, ours.Args) {
+			known[value] = true
+		}
+		for _, values := range []map[string]string{ours.Env, ours.Headers} {
+			for _, value := range values {
+				known[value] = true
+			}
+		}
+	}
+	hide := func(value string, harmless bool) string {
+		if known[value] || harmless {
+			return value
+		}
+		return Hidden
+	}
+	hideValues := func(values map[string]string) map[string]string {
+		hidden := make(map[string]string, len(values))
+		for key, value := range values {
+			hidden[key] = hide(value, false)
+		}
+		return hidden
+	}
+
+	masked := entry
+	masked.Command = hide(entry.Command, !strings.ContainsAny(entry.Command, " \t\n=@"))
+	masked.Args = nil
+	for _, arg := range entry.Args {
+		masked.Args = append(masked.Args, hide(arg, isOptionName(arg)))
+	}
+	masked.Env, masked.Headers, masked.Cwd = hideValues(entry.Env), hideValues(entry.Headers), hide(entry.Cwd, false)
+	if masked.URL = hide(entry.URL, false); masked.URL == Hidden {
+		if parsed, err := url.Parse(entry.URL); err == nil && parsed.Host != "" {
+			masked.URL = parsed.Scheme + "://" + parsed.Host + "/" + Hidden
+		}
+	}
+	return masked
+}
+
+// isOptionName accepts -y and --read-only, but not -pVALUE or --key=VALUE.
+func isOptionName(arg string) bool {
+	if name, long := strings.CutPrefix(arg, "--"); long {
+		return strings.Trim(name, "abcdefghijklmnopqrstuvwxyz-") == ""
+	}
+	return len(arg) == 2 && arg[0] == '-'
+}

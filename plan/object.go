@@ -1,0 +1,138 @@
+package plan
+
+import (
+	"time"
+
+	"mcpm/providers/clients"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+)
+
+// Object is one side of a change: a *[ServerObject], *[SecretObject] or *[EntryObject].
+type Object interface{ kind() addr.Kind }
+
+func newObject(kind addr.Kind) Object {
+	switch kind {
+	case addr.KindServer:
+		return new(ServerObject)
+	case addr.KindSecret:
+		return new(SecretObject)
+	default:
+		return new(EntryObject)
+	}
+}
+
+// ServerObject shows a server. A secret appears as ${secret.NAME}.
+type ServerObject struct {
+	Source    string            `json:"source,omitempty"`
+	Version   string            `json:"version,omitempty"`
+	Digest    string            `json:"digest,omitempty"`
+	Released  time.Time         `json:"released,omitzero"`
+	Overrides map[string]string `json:"overrides,omitempty"`
+	// Files has the digest of each file in the server's lock folder.
+	Files map[string]string `json:"files,omitempty"`
+	Entry string            `json:"entry,omitempty"`
+
+	Command []string `json:"command,omitempty"`
+	Program string   `json:"program,omitempty"`
+
+	URL       string            `json:"url,omitempty"`
+	Transport stack.Transport   `json:"transport,omitempty"`
+	Headers   map[string]string `json:"headers,omitempty"`
+
+	Args     []string          `json:"args,omitempty"`
+	Env      map[string]string `json:"env,omitempty"`
+	Cwd      string            `json:"cwd,omitempty"`
+	Direct   bool              `json:"direct,omitempty"`
+	Disabled bool              `json:"disabled,omitempty"`
+	// Pinned says that the lock fixes every byte of the server's own code.
+	Pinned bool `json:"pinned"`
+}
+
+// From is where a secret's value comes from.
+type From string
+
+// The places that a value comes from.
+const (
+	FromStore   From = "store"
+	FromEnv     From = "env"
+	FromCommand From = "command"
+)
+
+// SecretObject shows a secret, never its value.
+type SecretObject struct {
+	From        From     `json:"from"`
+	Env         string   `json:"env,omitempty"`
+	Command     []string `json:"command,omitempty"`
+	Program     string   `json:"program,omitempty"`
+	Description string   `json:"description,omitempty"`
+}
+
+// EntryObject shows an entry in a client's file.
+type EntryObject struct {
+	File string `json:"file"`
+	clients.Entry
+}
+
+func (*ServerObject) kind() addr.Kind { return addr.KindServer }
+func (*SecretObject) kind() addr.Kind { return addr.KindSecret }
+func (*EntryObject) kind() addr.Kind  { return addr.KindClient }
+
+func pinObject(pin lock.Pin) *ServerObject {
+	return &ServerObject{
+		Source:    pin.Source,
+		Version:   pin.Version,
+		Digest:    pin.Digest,
+		Released:  pin.Released,
+		Overrides: pin.Overrides,
+		Files:     pin.Files,
+		Pinned:    true,
+	}
+}
+
+func serverObject(server state.Server, root string) *ServerObject {
+	object := &ServerObject{}
+	if pkg := server.Package; pkg != nil {
+		object = pinObject(pkg.Pin)
+		object.Entry, object.Pinned = pkg.Entry, !server.Direct
+	}
+	if remote := server.Remote; remote != nil {
+		object.URL, object.Transport, object.Headers = remote.URL, remote.Transport, remote.Headers
+	}
+	object.Command, object.Program = showTexts(server.Command, root), server.Program
+	object.Args, object.Cwd = showTexts(server.Args, root), showText(server.Cwd, root)
+	object.Direct, object.Disabled = server.Direct, server.Disabled
+	object.Env = make(map[string]string, len(server.Env))
+	for name, value := range server.Env {
+		object.Env[name] = showText(value, root)
+	}
+	return object
+}
+
+func secretObject(secret state.Secret, root string) *SecretObject {
+	object := &SecretObject{
+		From:        FromStore,
+		Env:         secret.Env,
+		Command:     showTexts(secret.Command, root),
+		Program:     secret.Program,
+		Description: secret.Description,
+	}
+	if secret.Env != "" {
+		object.From = FromEnv
+	} else if len(secret.Command) > 0 {
+		object.From = FromCommand
+	}
+	return object
+}
+
+func showText(text stack.Text, root string) string { return text.Bind(stack.RefRoot, root).String() }
+
+func showTexts(texts []stack.Text, root string) []string {
+	var shown []string
+	for _, text := range texts {
+		shown = append(shown, showText(text, root))
+	}
+	return shown
+}

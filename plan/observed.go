@@ -1,0 +1,113 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"mcpm/plan/pinning"
+	"mcpm/providers/disk"
+	"mcpm/providers/secrets"
+	"mcpm/providers/source"
+	"mcpm/providers/state"
+	"mcpm/providers/store"
+)
+
+// Observed is what this machine holds now.
+type Observed struct {
+	Applied state.Record
+	Lock    pinning.Current
+	// Files holds each file that is desired or was applied, by resolved path.
+	Files map[string]state.ClientFile
+	// Claims holds the entries that other checkouts have in those files, by path and name.
+	Claims map[string]map[string]Claim
+	// Trees holds the status of each desired tree, by key.
+	Trees map[string]store.Status
+	// Packages lists the old and the new tree of each server whose pin changes.
+	Packages    map[string]Trees
+	Secrets     map[string]secrets.Store
+	Interrupted bool
+}
+
+// Claim is another checkout's record of an entry.
+type Claim struct {
+	state.Entry
+	Root, Stack string
+	Abandoned   bool
+}
+
+// Trees is the packages of a server before and after; Before is nil if it is not known.
+type Trees struct{ Before, After []source.Package }
+
+// observe looks at all that desired or the applied record mentions. With
+// recheck it compares each tree with its manifest; without, it takes the word
+// of the last check, which is quicker and writes nothing.
+func (w *Workspace) observe(desired Desired, current pinning.Current, recheck bool) (Observed, error) {
+	applied, err := w.appliedRecord()
+	if err != nil {
+		return Observed{}, err
+	}
+	seen := Observed{Applied: applied, Lock: current, Interrupted: w.Checkout.Interrupted()}
+	files := maps.Clone(applied.Files)
+	maps.Copy(files, desired.Record.Files)
+
+	var failures [5]error
+	seen.Files, failures[0] = readClientFiles(files)
+	seen.Claims, failures[1] = w.claims(files)
+	seen.Trees, failures[2] = w.treeStatus(desired.Record, recheck)
+	seen.Packages, failures[3] = w.changedTrees(desired, seen)
+	seen.Secrets, failures[4] = w.Vault().List()
+	return seen, errors.Join(failures[:]...)
+}
+
+// appliedRecord follows the links in the record's paths again, since a file
+// may have moved into someone's dotfiles after it was written.
+func (w *Workspace) appliedRecord() (state.Record, error) {
+	applied, err := w.Checkout.Record()
+	if err != nil {
+		return state.Record{}, err
+	}
+	files := make(map[string]state.File, len(applied.Files))
+	for path, file := range applied.Files {
+		resolved, err := w.resolveClientFile(path, file.InRepo)
+		if err != nil {
+			return state.Record{}, fmt.Errorf("%w\nmcpm has entries in that file. Remove the link, then try again", err)
+		}
+		maps.Copy(file.Entries, files[resolved].Entries)
+		files[resolved] = file
+	}
+	applied.Files = files
+	return applied, nil
+}
+
+func readClientFiles(files map[string]state.File) (map[string]state.ClientFile, error) {
+	read := make(map[string]state.ClientFile, len(files))
+	var failures []error
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		snapshot, err := disk.Read(path)
+		if err == nil {
+			read[path], err = files[path].Parse(snapshot)
+		}
+		failures = append(failures, err)
+	}
+	return read, errors.Join(failures...)
+}
+
+func (w *Workspace) claims(files map[string]state.File) (map[string]map[string]Claim, error) {
+	others, err := w.Home.Records(w.Root())
+	claims := map[string]map[string]Claim{}
+	for path := range files {
+		claims[path] = map[string]Claim{}
+		for _, other := range others {
+			entries := other.Files[path].Entries
+			abandoned := len(entries) > 0 && other.Abandoned()
+			for name, entry := range entries {
+				if earlier, claimed := claims[path][name]; !claimed || earlier.Abandoned {
+					claims[path][name] = Claim{Entry: entry, Root: other.Root, Stack: other.Stack, Abandoned: abandoned}
+				}
+			}
+		}
+	}
+	return claims, err
+}

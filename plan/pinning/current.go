@@ -1,0 +1,141 @@
+// Package pinning decides which pin each server gets.
+//
+// It keeps every pin that still fits the stack, asks a source for the rest, and
+// says which files would make the lock hold the result. It writes nothing.
+package pinning
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"mcpm/providers/disk"
+	"mcpm/providers/repo"
+	"mcpm/spec/lock"
+)
+
+// Pinned is a pin together with the files that it names.
+type Pinned struct {
+	Pin   lock.Pin   `json:"pin"`
+	Files lock.Files `json:"files,omitempty"`
+}
+
+// Set holds the pins of a stack, by server.
+type Set map[string]Pinned
+
+// Lock returns the pins alone.
+func (s Set) Lock() lock.Lock {
+	pins := make(lock.Lock, len(s))
+	for name, pinned := range s {
+		pins[name] = pinned.Pin
+	}
+	return pins
+}
+
+// Current is the lock as it stands in a checkout.
+type Current struct {
+	// Conflicted says that the lock holds both sides of a git merge.
+	Conflicted bool
+
+	root string
+	file disk.Snapshot
+	// candidates has one element a server, or one for each side of a merge.
+	candidates map[string][]candidate
+}
+
+type candidate struct {
+	Pinned
+	// damage says why Files is not what the pin names, if it is not.
+	damage string
+	// earlier is the server's folder as it is, once for each side of a merge.
+	earlier []lock.Files
+}
+
+// Read reads the lock of the stack at root. Merge markers are an error unless
+// the caller means to repair them.
+func Read(repository repo.Repo, root string, repair bool) (Current, error) {
+	file, err := repository.Read(filepath.Join(root, lock.FileName))
+	current := Current{root: root, file: file, candidates: map[string][]candidate{}}
+	if err != nil || !file.Exists {
+		return current, err
+	}
+	sides := [][]byte{file.Data}
+	if repair {
+		sides = lock.Sides(file.Data)
+		current.Conflicted = len(sides) > 1
+	}
+	for _, side := range sides {
+		pins, err := lock.Parse(side)
+		if err != nil {
+			return Current{}, err
+		}
+		for name, pin := range pins {
+			found, err := current.readCandidate(name, pin)
+			if err != nil {
+				return Current{}, err
+			}
+			current.candidates[name] = append(current.candidates[name], found)
+		}
+	}
+	return current, nil
+}
+
+func (c Current) readCandidate(server string, pin lock.Pin) (candidate, error) {
+	found := candidate{Pinned: Pinned{Pin: pin, Files: lock.Files{}}}
+	ours, theirs := lock.Files{}, lock.Files{}
+	for name, digest := range pin.Files {
+		file, err := c.readFile(server, name)
+		if err != nil {
+			return candidate{}, err
+		}
+		if file.Exists && lock.FileDigest(file.Data) == digest {
+			found.Files[name], ours[name], theirs[name] = file.Data, file.Data, file.Data
+			continue
+		}
+		sides := lock.Sides(file.Data)
+		ours[name], theirs[name] = sides[0], sides[len(sides)-1]
+		switch path := lock.FilePath(server, name); {
+		case !file.Exists:
+			found.damage = path + " is missing"
+		case len(sides) > 1:
+			found.damage = path + " has merge conflict markers"
+		default:
+			found.damage = path + " is not the file that " + lock.FileName + " names"
+		}
+	}
+	found.earlier = []lock.Files{ours, theirs}
+	return found, nil
+}
+
+func (c Current) path(server, name string) string {
+	return filepath.Join(c.root, filepath.FromSlash(lock.FilePath(server, name)))
+}
+
+// readFile follows no link at all, as mcpm later overwrites what it reads here.
+func (c Current) readFile(server, name string) (disk.Snapshot, error) {
+	path := c.path(server, name)
+	resolved, err := disk.Resolve(path)
+	if err == nil && resolved != path {
+		err = fmt.Errorf("%s leads through a link to %s\nRemove the link and run \"mcpm lock\"", path, resolved)
+	}
+	if err != nil {
+		return disk.Snapshot{}, err
+	}
+	return disk.Read(path)
+}
+
+// Set returns the pins as they stand; of a merge, our side.
+func (c Current) Set() Set {
+	set := make(Set, len(c.candidates))
+	for name, candidates := range c.candidates {
+		set[name] = candidates[0].Pinned
+	}
+	return set
+}
+
+// Holds reports whether the lock has this pin for the server, with its files intact.
+func (c Current) Holds(server string, pin lock.Pin) bool {
+	return slices.ContainsFunc(c.candidates[server], func(have candidate) bool {
+		return have.damage == "" && have.Pin.Equal(pin)
+	})
+}

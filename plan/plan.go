@@ -1,0 +1,132 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpm/plan/pinning"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+)
+
+// Options narrow a plan.
+type Options struct {
+	// Vars holds the values given by --var.
+	Vars    map[string]string
+	Targets []addr.Address
+	// Frozen refuses a lock that does not match the stack.
+	Frozen bool
+	// Recheck compares each installed tree with its manifest, as an apply must.
+	Recheck bool
+}
+
+// Plan is a changeset and what it was made from.
+type Plan struct {
+	Changeset
+	Desired  Desired
+	Observed Observed
+}
+
+// Plan works out what would make this machine match the stack. Servers that
+// are not locked yet are resolved, but the lock is not written.
+func (w *Workspace) Plan(ctx context.Context, options Options) (Plan, error) {
+	config, resolver, err := w.open(ctx, options.Vars, false)
+	if err != nil {
+		return Plan{}, err
+	}
+	var selected Selection
+	if len(options.Targets) > 0 {
+		applied, err := w.Checkout.Record()
+		if err != nil {
+			return Plan{}, err
+		}
+		if selected, err = targeting(options.Targets, config.Stack, applied); err != nil {
+			return Plan{}, err
+		}
+	}
+	if options.Frozen {
+		if err := checkFrozen(config.Servers, resolver); err != nil {
+			return Plan{}, err
+		}
+	}
+	return w.planSelected(ctx, config, resolver, selected, options.Recheck)
+}
+
+// open reads the stack and its lock.
+func (w *Workspace) open(ctx context.Context, vars map[string]string, repair bool) (Config, pinning.Resolver, error) {
+	config, err := w.Load(ctx, vars)
+	if err != nil {
+		return Config{}, pinning.Resolver{}, err
+	}
+	current, err := pinning.Read(w.Repo, w.Root(), repair)
+	return config, pinning.Resolver{Current: current, Sources: w.Sources, Track: w.Track, Repair: repair}, err
+}
+
+func (w *Workspace) planSelected(ctx context.Context, config Config, resolver pinning.Resolver, selected Selection, recheck bool) (Plan, error) {
+	servers := slices.DeleteFunc(slices.Clone(config.Servers), func(server stack.Server) bool {
+		return !selected.Has(addr.Server(server.Name))
+	})
+	pins, err := resolver.Resolve(ctx, servers)
+	if _, refused := errors.AsType[*finding.RefusalError](err); refused && w.Checkout.Interrupted() {
+		return Plan{}, errors.New(interrupted + ", and left the lock half written\n" + interruptedRemedy)
+	}
+	if err != nil {
+		return Plan{}, err
+	}
+	desired, err := w.desire(config, pins)
+	if err != nil {
+		return Plan{}, err
+	}
+	return w.compare(desired, resolver.Current, selected, recheck)
+}
+
+func (w *Workspace) compare(desired Desired, current pinning.Current, selected Selection, recheck bool) (Plan, error) {
+	seen, err := w.observe(desired, current, recheck)
+	if err != nil {
+		return Plan{}, err
+	}
+	return Plan{Changeset: Diff(desired, seen, selected), Desired: desired, Observed: seen}, nil
+}
+
+// PlanDestroy works out how to remove all that was applied. It needs no valid
+// stack, and leaves the lock and the secrets' values alone.
+func (w *Workspace) PlanDestroy() (Plan, error) {
+	applied, err := w.Checkout.Record()
+	if err != nil {
+		return Plan{}, err
+	}
+	name := cmp.Or(applied.Stack, "unapplied")
+	return w.compare(Desired{Record: state.NewRecord(w.Root(), name)}, pinning.Current{}, Selection{}, false)
+}
+
+func checkFrozen(servers []stack.Server, resolver pinning.Resolver) error {
+	var problems []string
+	unused := resolver.Current.Set()
+	for _, server := range servers {
+		if !resolver.Locked(server) {
+			problems = append(problems, addr.Server(server.Name).String()+" has no pin that fits")
+		}
+		if server.Package != nil {
+			delete(unused, server.Name)
+		}
+	}
+	for _, name := range keysOf(unused) {
+		problems = append(problems, "the pin of "+addr.Server(name).String()+" is no longer used")
+	}
+	if len(problems) == 0 {
+		return nil
+	}
+	return frozenError(problems)
+}
+
+func frozenError(problems []string) error {
+	return fmt.Errorf("%s does not match the stack, and --frozen forbids changing it\n%s\nRun \"mcpm lock\" and commit the result",
+		lock.FileName, strings.Join(problems, "\n"))
+}

@@ -1,0 +1,161 @@
+package render
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"mcpm/plan"
+	"mcpm/spec/stack"
+)
+
+// view is an object as a person reads it.
+type view struct {
+	// headline follows the address.
+	headline   [2]string
+	attributes []attribute
+}
+
+type attribute struct {
+	// key tells apart attributes with one label, such as the variables under env.
+	label, key string
+	// value is compared; shown, if set, is printed in its place.
+	value, shown string
+}
+
+func (v *view) add(label, value string) {
+	if value != "" {
+		v.attributes = append(v.attributes, attribute{label: label, value: value})
+	}
+}
+
+func (v *view) addEach(label, separator string, values map[string]string) {
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		v.attributes = append(v.attributes, attribute{label: label, key: key + separator, value: word(values[key])})
+	}
+}
+
+func (v *view) addDigest(label, digest string) {
+	const enough = 23
+	if len(digest) > enough {
+		v.attributes = append(v.attributes, attribute{label: label, value: digest, shown: digest[:enough] + "…"})
+	}
+}
+
+func (p Printer) view(object plan.Object) view {
+	var v view
+	switch object := object.(type) {
+	case *plan.ServerObject:
+		v = p.serverView(object)
+	case *plan.SecretObject:
+		v.headline[0] = "from " + string(object.From)
+		v.add("about", object.Description)
+		v.add("env", object.Env)
+		v.add("command", words(object.Command))
+		v.add("program", p.path(object.Program))
+	case *plan.EntryObject:
+		v.headline[0] = p.path(object.File)
+		if object.Command != "" {
+			v.add("command", words(append([]string{object.Command}, object.Args...)))
+		}
+		v.addEach("env", "=", object.Env)
+		v.add("passes on", words(object.PassEnv))
+		v.add("cwd", object.Cwd)
+		v.addRemote(object.URL, object.Transport, object.Headers)
+		if object.Malformed {
+			v.add("shape", "not a valid entry")
+		}
+	}
+	return v
+}
+
+func (v *view) addRemote(url string, transport stack.Transport, headers map[string]string) {
+	v.add("url", url)
+	if transport != stack.TransportHTTP {
+		v.add("transport", string(transport))
+	}
+	v.addEach("header", ": ", headers)
+}
+
+func (p Printer) serverView(server *plan.ServerObject) view {
+	v := view{headline: [2]string{server.Source, server.Version}}
+	if server.Source != "" {
+		v.attributes = append(v.attributes, attribute{label: "released", value: server.Released.String(), shown: age(server.Released, p.Now)})
+	}
+	v.addDigest("digest", server.Digest)
+	for _, name := range slices.Sorted(maps.Keys(server.Files)) {
+		v.addDigest("tree", server.Files[name])
+	}
+	v.addEach("override", " ", server.Overrides)
+	v.add("starts", server.Entry)
+	v.add("command", words(server.Command))
+	v.add("program", p.path(server.Program))
+	v.addRemote(server.URL, server.Transport, server.Headers)
+	v.add("args", words(server.Args))
+	v.addEach("env", "=", server.Env)
+	v.add("cwd", server.Cwd)
+	if server.Direct {
+		v.add("launch", "direct")
+	}
+	if server.Disabled {
+		v.add("enabled", "no")
+	}
+	return v
+}
+
+// unpinned says what about a server can change without a plan, if anything.
+func unpinned(object plan.Object) string {
+	server, ok := object.(*plan.ServerObject)
+	switch {
+	case !ok || server.Pinned:
+		return ""
+	case server.URL != "":
+		return "the server behind a URL is not pinned"
+	case server.Source != "":
+		return "with a direct launch, the package's dependencies are not pinned"
+	}
+	return "a command's own files are not pinned"
+}
+
+func words(list []string) string {
+	shown := make([]string, len(list))
+	for i, text := range list {
+		shown[i] = word(text)
+	}
+	return strings.Join(shown, " ")
+}
+
+// word quotes a value whose ends would not be plain to see.
+func word(text string) string {
+	if text == "" || strings.ContainsAny(text, " \"'→") {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+func age(released, now time.Time) string {
+	const day = 24 * time.Hour
+	date := released.Format(time.DateOnly)
+	switch since := now.Sub(released); {
+	case released.IsZero():
+		return "unknown"
+	case since < 0:
+		return date + ", which is in the future"
+	case since < time.Hour:
+		return count(int(since/time.Minute), "minute") + " ago"
+	case since < 2*day:
+		return count(int(since/time.Hour), "hour") + " ago"
+	default:
+		return fmt.Sprintf("%s ago (%s)", count(int(since/day), "day"), date)
+	}
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,123 @@
+package plan
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"mcpm/plan/pinning"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+)
+
+// Saved is a plan in a file. Applying it plans again from Desired, whatever
+// the stack says by then, and goes ahead only if each change still starts from
+// what it started from.
+type Saved struct {
+	disk.Versioned
+	Report  Report     `json:"report"`
+	Home    state.Home `json:"home"`
+	Desired Desired    `json:"desired"`
+	// Bases has a salted digest for each change: other people's entries may hold secrets.
+	Bases []string `json:"bases"`
+	Salt  string   `json:"salt"`
+}
+
+var savedFormat = disk.Format[Saved]{Name: "saved plan", Version: 1, Remedy: `Make one with "mcpm plan --out FILE"`}
+
+// Save writes the plan to a private file, replacing nothing but another plan.
+func (w *Workspace) Save(p Plan, path string) error {
+	if old, err := disk.Read(path); err == nil && len(old.Data) > 0 {
+		if _, err := LoadSaved(path); err != nil {
+			return fmt.Errorf("%s exists and is not a saved plan\nGive --out another name, or delete that file", path)
+		}
+	}
+	saved := Saved{Versioned: savedFormat.Current(), Report: p.Report, Home: w.Home, Desired: p.Desired, Salt: rand.Text()}
+	selected := exactly(p.Changes)
+	saved.Desired.Pins = pinning.Set{}
+	for name, pinned := range p.Desired.Pins {
+		if selected.Has(addr.Server(name)) {
+			saved.Desired.Pins[name] = pinned
+		}
+	}
+	saved.Bases = p.Observed.bases(p.Changes, saved.Salt)
+	return savedFormat.Save(path, saved)
+}
+
+// LoadSaved reads a saved plan.
+func LoadSaved(path string) (Saved, error) {
+	saved, err := savedFormat.Load(path)
+	switch {
+	case err != nil:
+		return Saved{}, err
+	case saved.Version() == 0:
+		return Saved{}, fmt.Errorf("there is no file %s\n%s", path, savedFormat.Remedy)
+	case saved.Salt == "" || len(saved.Bases) != len(saved.Report.Changes):
+		return Saved{}, fmt.Errorf("%s is not a valid %s\n%s", path, savedFormat.Name, savedFormat.Remedy)
+	}
+	return saved, nil
+}
+
+// Resume turns a saved plan back into one that can be applied, unless it is stale.
+func (w *Workspace) Resume(path string, frozen bool) (Plan, error) {
+	saved, err := LoadSaved(path)
+	if err != nil {
+		return Plan{}, err
+	}
+	if root := saved.Desired.Record.Root; root != w.Root() || saved.Home != w.Home {
+		return Plan{}, fmt.Errorf("the plan was made for the checkout %s, with mcpm's home in %s\nApply it there, or plan again here", root, saved.Home)
+	}
+	current, err := pinning.Read(w.Repo, w.Root(), false)
+	if err != nil {
+		return Plan{}, err
+	}
+	for path, file := range saved.Desired.Record.Files {
+		if resolved, err := w.resolveClientFile(path, file.InRepo); err != nil || resolved != path {
+			return Plan{}, staleError([]string{path})
+		}
+	}
+	resumed, err := w.compare(saved.Desired, current, exactly(saved.Report.Changes), true)
+	if err != nil {
+		return Plan{}, err
+	}
+	var stale []string
+	for i, basis := range resumed.Observed.bases(saved.Report.Changes, saved.Salt) {
+		if basis != saved.Bases[i] {
+			stale = append(stale, saved.Report.Changes[i].Address.String())
+		}
+	}
+	if len(stale) > 0 {
+		return Plan{}, staleError(union(stale))
+	}
+	if frozen && len(resumed.Lock) > 0 {
+		return Plan{}, frozenError([]string{"the saved plan changes it"})
+	}
+	return resumed, nil
+}
+
+func staleError(changed []string) error {
+	return fmt.Errorf("the saved plan is stale: %s changed after it was made\nNothing was applied. Run \"mcpm plan\" again", strings.Join(changed, ", "))
+}
+
+// bases digests, for each change, all that was there to be replaced.
+func (o Observed) bases(changes []Change, salt string) []string {
+	pins := o.Lock.Set()
+	digests := make([]string, len(changes))
+	for i, change := range changes {
+		var basis string
+		switch name := change.Address.Name(); change.Address.Kind() {
+		case addr.KindSecret:
+			basis = encode(lookup(o.Applied.Secrets, name))
+		case addr.KindServer:
+			basis = encode(lookup(o.Applied.Servers, name)) + encode(pins[name].Pin)
+		default:
+			path, server := change.File(), change.Address.EntryName()
+			_, startable := o.Applied.Servers[server]
+			basis = encode(o.Files[path].Entry(server)) + encode(o.Applied.Files[path].Entries[server].Value) + encode(startable)
+		}
+		digests[i] = fmt.Sprintf("%x", sha256.Sum256([]byte(salt+basis)))
+	}
+	return digests
+}

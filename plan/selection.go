@@ -1,0 +1,109 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/diag"
+	"mcpm/spec/stack"
+)
+
+// Selection is the resources that a plan may change. The zero value is all of them.
+type Selection struct {
+	// only, unless nil, holds the chosen addresses; a client's stands for all its entries.
+	only map[addr.Address]bool
+	// entriesOf holds the servers all of whose entries are chosen too.
+	entriesOf map[string]bool
+	// except holds servers that are left out together with their entries.
+	except map[string]bool
+}
+
+// Has reports whether the plan may change the resource.
+func (s Selection) Has(address addr.Address) bool {
+	server := address.EntryName()
+	switch {
+	case s.except[server], address.Kind() == addr.KindServer && s.except[address.Name()]:
+		return false
+	case s.only == nil, s.only[address]:
+		return true
+	}
+	return server != "" && (s.entriesOf[server] || s.only[addr.Client(address.Name())])
+}
+
+// exactly selects the resources of these changes and no others.
+func exactly(changes []Change) Selection {
+	selected := Selection{only: map[addr.Address]bool{}}
+	for _, change := range changes {
+		selected.only[change.Address] = true
+	}
+	return selected
+}
+
+// targeting selects the targets and what they need: an entry its server, a
+// server its secrets. A server that is itself a target brings its entries.
+func targeting(targets []addr.Address, declared *stack.Stack, applied state.Record) (Selection, error) {
+	if len(targets) == 0 {
+		return Selection{}, nil
+	}
+	if applied.Applied() && applied.Stack != declared.Name {
+		return Selection{}, fmt.Errorf("the stack was renamed from %q, which changes every entry\nApply once without --target", applied.Stack)
+	}
+	selected := Selection{only: map[addr.Address]bool{}, entriesOf: map[string]bool{}}
+	known := addresses(declared, applied)
+	for _, target := range targets {
+		if err := checkKnown(target, known); err != nil {
+			return Selection{}, err
+		}
+		selected.only[target] = true
+		if target.Kind() == addr.KindServer {
+			selected.entriesOf[target.Name()] = true
+		}
+	}
+	for _, server := range declared.Servers {
+		if slices.ContainsFunc(server.Clients, func(client string) bool { return selected.Has(addr.Entry(client, server.Name)) }) {
+			selected.only[addr.Server(server.Name)] = true
+		}
+		if selected.only[addr.Server(server.Name)] {
+			for _, secret := range server.Secrets() {
+				selected.only[addr.Secret(secret)] = true
+			}
+		}
+	}
+	return selected, nil
+}
+
+// addresses lists all that is declared or was applied.
+func addresses(declared *stack.Stack, applied state.Record) []string {
+	var known []string
+	for _, client := range declared.Clients {
+		known = append(known, addr.Client(client.ID).String())
+	}
+	for _, secret := range declared.Secrets {
+		known = append(known, addr.Secret(secret.Name).String())
+	}
+	for _, server := range declared.Servers {
+		known = append(known, addr.Server(server.Name).String())
+		for _, client := range server.Clients {
+			known = append(known, addr.Entry(client, server.Name).String())
+		}
+	}
+	for _, resource := range resources(applied) {
+		known = append(known, resource.Address.String())
+		if resource.Address.Kind() == addr.KindClient {
+			known = append(known, addr.Client(resource.Address.Name()).String())
+		}
+	}
+	return known
+}
+
+func checkKnown(address addr.Address, known []string) error {
+	if slices.Contains(known, address.String()) {
+		return nil
+	}
+	if near := diag.Suggest(address.String(), known); near != "" {
+		return fmt.Errorf("the stack has no %s\nDid you mean %s?", address, near)
+	}
+	return fmt.Errorf("the stack has no %s\nSee %s for the names that it has", address, stack.FileName)
+}

@@ -1,0 +1,162 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+)
+
+// Condition is how a server, or its entry in one client, stands.
+type Condition string
+
+// The conditions.
+const (
+	InSync     Condition = "ok"
+	Unapplied  Condition = "not-applied"
+	Outdated   Condition = "outdated"
+	Drifted    Condition = "drift"
+	Missing    Condition = "missing"
+	Foreign    Condition = "foreign"
+	Unwanted   Condition = "to-delete"
+	Unlocked   Condition = "not-locked"
+	Tampered   Condition = "altered"
+	Off        Condition = "off"
+	Skipped    Condition = "skipped"
+	NotForThis Condition = "none"
+)
+
+// Status is every server against every client.
+type Status struct {
+	FormatVersion int               `json:"format_version"`
+	Stack         string            `json:"stack"`
+	Clients       []string          `json:"clients"`
+	Servers       []ServerStatus    `json:"servers"`
+	Findings      []finding.Finding `json:"findings"`
+	// Pending says that an apply has something to do.
+	Pending bool `json:"pending"`
+}
+
+// ServerStatus is one row of a [Status].
+type ServerStatus struct {
+	Name string `json:"name"`
+	// Version is the one that runs on this machine.
+	Version   string               `json:"version,omitempty"`
+	Condition Condition            `json:"status"`
+	Clients   map[string]Condition `json:"clients"`
+}
+
+// Status compares this machine with the stack, and never uses the network.
+func (w *Workspace) Status(ctx context.Context, vars map[string]string) (Status, error) {
+	config, resolver, err := w.open(ctx, vars, false)
+	if err != nil {
+		return Status{}, err
+	}
+	unlocked := map[string]bool{}
+	for _, server := range config.Servers {
+		if !resolver.Locked(server) {
+			unlocked[server.Name] = true
+		}
+	}
+	planned, err := w.planSelected(ctx, config, resolver, Selection{except: unlocked}, false)
+	if err != nil {
+		return Status{}, err
+	}
+
+	conditions := planned.conditions(config, unlocked)
+	status := Status{
+		FormatVersion: ReportVersion,
+		Stack:         config.Name,
+		Clients:       []string{},
+		Servers:       []ServerStatus{},
+		Findings:      planned.Findings,
+		Pending:       planned.Pending() || len(unlocked) > 0,
+	}
+	var servers []string
+	for address := range conditions {
+		switch address.Kind() {
+		case addr.KindClient:
+			status.Clients, servers = append(status.Clients, address.Name()), append(servers, address.EntryName())
+		case addr.KindServer:
+			servers = append(servers, address.Name())
+		default:
+		}
+	}
+	status.Clients = append([]string{}, union(status.Clients)...)
+	for _, name := range union(servers) {
+		status.Servers = append(status.Servers, row(name, planned.Observed.Applied.Servers[name], status.Clients, conditions))
+	}
+	return status, nil
+}
+
+func row(name string, applied state.Server, clients []string, conditions map[addr.Address]Condition) ServerStatus {
+	row := ServerStatus{Name: name, Condition: cmp.Or(conditions[addr.Server(name)], NotForThis), Clients: map[string]Condition{}}
+	if applied.Package != nil {
+		row.Version = applied.Package.Pin.Version
+	}
+	for _, client := range clients {
+		row.Clients[client] = cmp.Or(conditions[addr.Entry(client, name)], NotForThis)
+	}
+	return row
+}
+
+// conditions starts from all being well, then lets the plan say otherwise.
+func (p Plan) conditions(config Config, unlocked map[string]bool) map[addr.Address]Condition {
+	skipped := map[string]bool{}
+	for _, found := range p.Findings {
+		if found.Rule == finding.ClientNotInstalled {
+			skipped[found.Address.Name()] = true
+		}
+	}
+	conditions := map[addr.Address]Condition{}
+	for _, server := range config.Servers {
+		usual := InSync
+		if unlocked[server.Name] {
+			usual = Unlocked
+		} else if !server.Enabled {
+			usual = Off
+		}
+		conditions[addr.Server(server.Name)] = usual
+		for _, client := range config.Clients {
+			switch entry := addr.Entry(client.ID, server.Name); {
+			case !slices.Contains(server.Clients, client.ID):
+				conditions[entry] = NotForThis
+			case skipped[client.ID]:
+				conditions[entry] = Skipped
+			default:
+				conditions[entry] = usual
+			}
+		}
+	}
+	for _, change := range p.Changes {
+		conditions[change.Address] = change.condition()
+	}
+	for _, found := range p.Findings {
+		if found.Rule == finding.EntryConflict {
+			conditions[found.Address] = Foreign
+		}
+	}
+	return conditions
+}
+
+func (c Change) condition() Condition {
+	drifted := slices.Contains(c.Reasons, Drift)
+	switch {
+	case c.Action == Delete:
+		return Unwanted
+	case c.Action == Adopt:
+		return Foreign
+	case slices.Contains(c.Reasons, Altered):
+		return Tampered
+	case slices.Contains(c.Reasons, NotInstalled), drifted && c.Action == Create:
+		return Missing
+	case drifted:
+		return Drifted
+	case c.Action == Create:
+		return Unapplied
+	}
+	return Outdated
+}

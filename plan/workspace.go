@@ -1,0 +1,79 @@
+// Package plan works out what must change for this machine to match a stack.
+//
+// It compares three things: what the stack and lock call for ([Desired]), what
+// was last applied, and what is there now (both in [Observed]). [Diff] is a
+// pure function from those to a [Changeset], from which text and JSON are drawn
+// and which package apply carries out.
+//
+// Planning writes nothing but its cache, and runs no server and no secret command.
+package plan
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"mcpm/plan/pinning"
+	"mcpm/providers/clients"
+	"mcpm/providers/disk"
+	"mcpm/providers/npm"
+	"mcpm/providers/repo"
+	"mcpm/providers/secrets"
+	"mcpm/providers/source"
+	"mcpm/providers/state"
+	"mcpm/spec/stack"
+)
+
+// Host is the machine that mcpm runs on.
+type Host struct {
+	Machine clients.Machine
+	Home    state.Home
+	// Executable is mcpm's absolute path as the user knows it, with links unresolved.
+	Executable string
+	// Offline forbids the network.
+	Offline bool
+	Track   pinning.Tracker
+}
+
+// Workspace is one checkout on one machine.
+type Workspace struct {
+	Host
+	Checkout state.Checkout
+	Repo     repo.Repo
+	Sources  map[string]source.Source
+}
+
+// sourceChecks has the pure check of each kind in [Workspace.Sources].
+var sourceChecks = map[string]func(stack.Package) error{"npm": npm.CheckPackage}
+
+// At returns the workspace whose root is dir, a resolved path.
+func (h Host) At(dir string) *Workspace {
+	return &Workspace{
+		Host:     h,
+		Checkout: state.Checkout{Home: h.Home, Root: dir},
+		Repo:     repo.Enclosing(dir),
+		Sources: map[string]source.Source{
+			"npm": npm.New(npm.Options{CacheDir: h.Home.CacheDir(), Environ: os.Environ(), Offline: h.Offline}),
+		},
+	}
+}
+
+// Find returns the workspace of the nearest stack at or above dir, a resolved
+// path. A folder whose stack file is gone still counts while it has a record,
+// so that what was applied there can be destroyed.
+func (h Host) Find(dir string) (*Workspace, error) {
+	for root := range disk.Upward(dir) {
+		if disk.Exists(filepath.Join(root, stack.FileName)) || disk.Exists(state.Checkout{Home: h.Home, Root: root}.RecordPath()) {
+			return h.At(root), nil
+		}
+	}
+	return nil, fmt.Errorf("there is no %s in %s or above it\nRun \"mcpm init\" to make one, or name its folder with -C", stack.FileName, dir)
+}
+
+// Root is the folder of the stack.
+func (w *Workspace) Root() string { return w.Checkout.Root }
+
+// Vault returns the checkout's stored secrets.
+func (w *Workspace) Vault() secrets.Vault {
+	return w.Checkout.Vault(w.Machine.Getenv(secrets.StoreVariable))
+}

@@ -1,0 +1,140 @@
+package state
+
+import (
+	"maps"
+	"slices"
+
+	"mcpm/providers/clients"
+	"mcpm/providers/disk"
+	"mcpm/providers/secrets"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+)
+
+// RecordFormat is how a [Record] is stored.
+var RecordFormat = disk.Format[Record]{
+	Name:    "applied record",
+	Version: 1,
+	Remedy:  `Delete it and run "mcpm apply" in its checkout`,
+}
+
+// Record is a stack as it stands, or should stand, on this machine.
+type Record struct {
+	disk.Versioned
+	Root    string            `json:"root"`
+	Stack   string            `json:"stack"`
+	Secrets map[string]Secret `json:"secrets,omitempty"`
+	Servers map[string]Server `json:"servers,omitempty"`
+	// Files is by path, with links resolved.
+	Files map[string]File `json:"files,omitempty"`
+}
+
+// NewRecord returns a record with nothing in it.
+func NewRecord(root, stackName string) Record {
+	return Record{
+		Versioned: RecordFormat.Current(),
+		Root:      root,
+		Stack:     stackName,
+		Secrets:   map[string]Secret{},
+		Servers:   map[string]Server{},
+		Files:     map[string]File{},
+	}
+}
+
+// Applied reports whether the record holds any resource.
+func (r Record) Applied() bool { return len(r.Secrets)+len(r.Servers)+len(r.Files) > 0 }
+
+// Abandoned reports whether the record's checkout has been moved or deleted.
+func (r Record) Abandoned() bool { return !disk.Exists(r.Root) }
+
+// Secret says where a value comes from: Env, Command, or with neither the vault.
+type Secret struct {
+	Description string       `json:"description,omitempty"`
+	Env         string       `json:"env,omitempty"`
+	Command     []stack.Text `json:"command,omitempty"`
+	// Program is where apply found the command's first word.
+	Program string `json:"program,omitempty"`
+}
+
+// Stored reports whether the value is the one given to "mcpm secret set".
+func (s Secret) Stored() bool { return s.Env == "" && len(s.Command) == 0 }
+
+// Server is all that is needed to start a server. Its texts leave open only
+// the stack's root and the secrets. One of Package, Command and Remote is set.
+type Server struct {
+	Package *Package     `json:"package,omitempty"`
+	Command []stack.Text `json:"command,omitempty"`
+	Remote  *Remote      `json:"remote,omitempty"`
+	// Program is where apply found the package's runtime or the command's
+	// first word, since a desktop app's PATH may not have it.
+	Program string `json:"program,omitempty"`
+
+	Args []stack.Text          `json:"args,omitempty"`
+	Env  map[string]stack.Text `json:"env,omitempty"`
+	Cwd  stack.Text            `json:"cwd,omitempty"`
+
+	// Direct says that clients start the server without mcpm.
+	Direct   bool `json:"direct,omitempty"`
+	Disabled bool `json:"disabled,omitempty"`
+}
+
+// Package is a pinned tree and the way into it.
+type Package struct {
+	Pin lock.Pin `json:"pin"`
+	// Tree is the key in the store; Entry and BinDir are inside it, with slashes.
+	Tree    string `json:"tree"`
+	Runtime string `json:"runtime"`
+	Entry   string `json:"entry"`
+	BinDir  string `json:"bin_dir"`
+}
+
+// Remote is a server that clients reach by URL.
+type Remote struct {
+	URL       string            `json:"url"`
+	Transport stack.Transport   `json:"transport"`
+	Headers   map[string]string `json:"headers,omitempty"`
+}
+
+// NeedsTree reports whether the server starts from the store.
+func (s Server) NeedsTree() bool { return s.Package != nil && !s.Direct && !s.Disabled }
+
+// SecretNames lists the secrets that the server is given, sorted.
+func (s Server) SecretNames() []string {
+	var names []string
+	for _, text := range slices.AppendSeq(slices.Clone(s.Args), maps.Values(s.Env)) {
+		for _, ref := range text.Refs() {
+			if name, ok := ref.Secret(); ok {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// File is a client's file and mcpm's entries in it.
+type File struct {
+	Dialect
+	// InRepo says that the path came from the repository, and may not lead out of it.
+	InRepo  bool             `json:"in_repo,omitempty"`
+	Entries map[string]Entry `json:"entries"`
+	Origin  Origin           `json:"origin,omitzero"`
+}
+
+// Entry is what mcpm wrote for one server.
+type Entry struct {
+	// Clients are those that it was written for; several can read one file.
+	Clients []string      `json:"clients"`
+	Value   clients.Entry `json:"value"`
+	// Adopted is the entry of the same name that was there before, to be put back.
+	Adopted secrets.Sealed `json:"adopted,omitempty"`
+}
+
+// Origin is what it takes to leave a file as mcpm found it.
+type Origin struct {
+	MadeFile bool     `json:"made_file,omitempty"`
+	MadeRoot bool     `json:"made_root,omitempty"`
+	MadeDirs []string `json:"made_dirs,omitempty"`
+	// Patch is a [disk.Patch] from what mcpm last wrote to what it found.
+	Patch secrets.Sealed `json:"patch,omitempty"`
+}
