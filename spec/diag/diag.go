@@ -89,22 +89,23 @@ func (e *Error) Items() []Item {
 	return items
 }
 
-// sorted orders the diagnostics by file and place. Those that are in none of
-// the files come first.
+// sorted orders the diagnostics by file and place. Those that have no place
+// come last.
 func (e *Error) sorted() hcl.Diagnostics {
 	sorted := slices.Clone(e.Diagnostics)
 	slices.SortStableFunc(sorted, func(a, b *hcl.Diagnostic) int {
-		placeA, placeB := cmp.Or(a.Subject, &hcl.Range{}), cmp.Or(b.Subject, &hcl.Range{})
-		return cmp.Or(
-			cmp.Compare(e.fileIndex(placeA.Filename), e.fileIndex(placeB.Filename)),
-			cmp.Compare(placeA.Start.Byte, placeB.Start.Byte),
-		)
+		fileA, offsetA := e.rank(a.Subject)
+		fileB, offsetB := e.rank(b.Subject)
+		return cmp.Or(cmp.Compare(fileA, fileB), cmp.Compare(offsetA, offsetB))
 	})
 	return sorted
 }
 
-func (e *Error) fileIndex(name string) int {
-	return slices.IndexFunc(e.Files, func(file File) bool { return file.Name == name })
+func (e *Error) rank(place *hcl.Range) (file, offset int) {
+	if place == nil {
+		return len(e.Files), 0
+	}
+	return slices.IndexFunc(e.Files, func(f File) bool { return f.Name == place.Filename }), place.Start.Byte
 }
 
 func newItem(diagnostic *hcl.Diagnostic) Item {

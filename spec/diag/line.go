@@ -10,18 +10,23 @@ import (
 	"mcpm/spec/printable"
 )
 
-// maxPart is how many characters are shown of each part of a line.
-const maxPart = 60
+const (
+	// maxPart is how many characters are shown of each part of a line.
+	maxPart = 60
+	// window is how many bytes of a line are looked at on each side of a place.
+	window = 1000
+)
 
 // line is a line of source, split around the place that a diagnostic marks.
 type line struct{ before, marked, after string }
 
 func lineAt(text string, place hcl.Range) line {
 	start := min(max(place.Start.Byte, 0), len(text))
-	rest, _, _ := strings.Cut(text[start:], "\n")
+	rest, _, _ := strings.Cut(text[start:min(start+window, len(text))], "\n")
 	length := min(max(place.End.Byte-start, 0), len(rest))
+	before := text[max(start-window, 0):start]
 	return line{
-		before: text[strings.LastIndexByte(text[:start], '\n')+1 : start],
+		before: before[strings.LastIndexByte(before, '\n')+1:],
 		marked: rest[:length],
 		after:  rest[length:],
 	}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2"
 
 	"mcpm/spec/stack"
 )
@@ -17,10 +17,10 @@ const maxFileName = 128
 
 // checkPaths refuses each path that is not valid. A lock can come from a
 // stranger, and its paths are opened and run.
-func (r *reader) checkPaths(attr *hclsyntax.Attribute, paths iter.Seq[string], valid func(string) bool, format string) {
+func (r *reader) checkPaths(place hcl.Range, paths iter.Seq[string], valid func(string) bool, format string) {
 	for _, name := range slices.Sorted(paths) {
 		if !valid(name) {
-			r.fail(attr.NameRange, fmt.Sprintf(format, name))
+			r.fail(place, fmt.Sprintf(format, name))
 		}
 	}
 }

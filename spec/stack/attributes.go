@@ -22,8 +22,12 @@ func (e *evaluator) value(attr *hclsyntax.Attribute, r rule) (value cty.Value, o
 	}
 	value, problems := e.evaluate(attr.Expr, e.texts[attr.SrcRange.Filename], r)
 	e.report(problems...)
-	// An unknown value comes of a problem that was reported elsewhere.
-	return value, !problems.HasErrors() && value.IsWhollyKnown()
+	known := value.IsWhollyKnown()
+	// An unknown value mostly comes of an earlier problem, but it must never pass for none.
+	if !known && len(e.problems) == 0 && !e.budget.spent() {
+		e.fail(attr.Expr.Range(), attr.Name+" has no definite value", "Check that no function is given null.")
+	}
+	return value, known && !problems.HasErrors()
 }
 
 func (e *evaluator) wrongType(attr *hclsyntax.Attribute, want, example string) {
@@ -140,7 +144,7 @@ func (e *evaluator) textMap(attr *hclsyntax.Attribute, r rule) map[string]Text {
 	if !ok || value.IsNull() {
 		return nil
 	}
-	if !value.Type().IsObjectType() && !value.Type().IsMapType() {
+	if !isMap(value) {
 		e.wrongType(attr, "a map of strings", `{ NAME = "value" }`)
 		return nil
 	}
@@ -183,5 +187,7 @@ func keyRange(attr *hclsyntax.Attribute, key string) hcl.Range {
 	}
 	return attr.Expr.Range()
 }
+
+func isMap(value cty.Value) bool { return value.Type().IsObjectType() || value.Type().IsMapType() }
 
 func isList(value cty.Value) bool { return value.Type().IsTupleType() || value.Type().IsListType() }

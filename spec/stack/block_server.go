@@ -49,8 +49,9 @@ func (e *evaluator) decodeServer(block *hclsyntax.Block) {
 		Range:   block.DefRange(),
 	}
 	if attr := attrs["enabled"]; attr != nil {
+		// Only a variable can stand here. Look first, since evaluation replaces it by its value.
+		server.EnabledIsPersonal = len(attr.Expr.Variables()) > 0
 		server.Enabled = e.bool(attr, allow(useVariable))
-		server.EnabledIsPersonal = len(attr.Expr.Variables()) > 0 // only var can stand there
 	}
 	e.decodeProcess(&server, attrs)
 	e.stack.Servers = append(e.stack.Servers, server)

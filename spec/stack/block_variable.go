@@ -116,6 +116,9 @@ func (e *evaluator) setFromText(v *variable, origin, text string) {
 	if !problems.HasErrors() {
 		value, problems = e.evaluate(expr, []byte(text), allow())
 	}
+	if e.budget.spent() {
+		return
+	}
 	if problems.HasErrors() || !value.IsWhollyKnown() {
 		e.fail(v.header, "Invalid value in "+origin, fmt.Sprintf(
 			`The variable is of type %s. Write the value as in a stack, such as true, 8080 or ["a", "b"], with no references.`,
@@ -131,12 +134,16 @@ func (e *evaluator) set(v *variable, value cty.Value, place hcl.Range, subject s
 		v.value = value
 		return
 	}
+	if e.budget.chargeConversion(value, place); e.budget.spent() {
+		return
+	}
 	converted, err := convert.Convert(value, v.kind)
 	if err != nil {
 		e.fail(place, fmt.Sprintf("Wrong type for variable %q", v.name),
 			fmt.Sprintf("%s does not fit: %s. Give a value of type %s.", subject, err, typeexpr.TypeString(v.kind)))
 		return
 	}
+	e.budget.charge(converted, place) // a short string can become a huge number
 	v.value = converted
 }
 

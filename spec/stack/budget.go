@@ -17,16 +17,20 @@ import (
 const (
 	maxSteps     = 200_000
 	bytesPerStep = 64
-	maxItems     = 1000
-	maxString    = 64 << 10
+	// numberSteps is the price of a number, which is slow to print.
+	numberSteps = 16
+	maxItems    = 1000
+	maxString   = 64 << 10
 	// maxExponent is binary. To print or add a number takes time and memory in
 	// proportion to its exponent.
 	maxExponent = 128
+	// maxComparisons bounds the names that are searched for suggestions.
+	maxComparisons = 20_000
 )
 
 // budget is what is left to one stack.
 type budget struct {
-	steps int
+	steps, comparisons int
 	// overrun is the first limit that was passed. Nothing is evaluated after it.
 	overrun *hcl.Diagnostic
 }
@@ -39,20 +43,25 @@ func (b *budget) stop(place hcl.Range, summary, detail string) {
 	}
 }
 
-// charge pays for the value of the expression at place.
-func (b *budget) charge(value cty.Value, place hcl.Range) {
-	b.steps--
-	switch {
-	case b.steps < 0:
+func (b *budget) spend(steps int, place hcl.Range) {
+	if b.steps -= steps; b.steps < 0 && !b.spent() {
 		b.stop(place, "Stack takes too much work to evaluate",
 			fmt.Sprintf("The limit is %d steps. Use fewer nested for expressions, or shorter lists.", maxSteps))
+	}
+}
+
+// charge pays for the value of the expression at place.
+func (b *budget) charge(value cty.Value, place hcl.Range) {
+	b.spend(1, place)
+	switch {
 	case !value.IsKnown(), value.IsNull():
 	case value.Type() == cty.String:
-		b.steps -= len(value.AsString()) / bytesPerStep
+		b.spend(len(value.AsString())/bytesPerStep, place)
 		if len(value.AsString()) > maxString {
 			b.stop(place, "String is too long", fmt.Sprintf("The limit is %d KiB. Shorten it.", maxString>>10))
 		}
 	case value.Type() == cty.Number:
+		b.spend(numberSteps, place)
 		b.checkNumber(value, place)
 	case value.CanIterateElements():
 		b.chargeElements(value, place)
@@ -68,9 +77,20 @@ func (b *budget) chargeElements(value cty.Value, place hcl.Range) {
 			return
 		}
 		if key.Type() == cty.String {
-			b.steps -= len(key.AsString()) / bytesPerStep
+			b.spend(len(key.AsString())/bytesPerStep, place)
 		}
 		b.charge(element, place)
+	}
+}
+
+// chargeConversion pays in advance for converting a value to a variable's
+// type, which compares the type of each element with that of every other.
+func (b *budget) chargeConversion(value cty.Value, place hcl.Range) {
+	const pairsPerStep = 64
+	count := 0
+	for range cty.DeepValues(value) {
+		count++
+		b.spend(count/pairsPerStep, place)
 	}
 }
 

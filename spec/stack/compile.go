@@ -25,7 +25,8 @@ type compiler struct {
 	problems  hcl.Diagnostics
 }
 
-// evaluate gives the value of an expression, in which open references are placeholders.
+// evaluate gives the value of an expression, in which open references are
+// placeholders. Once the budget is spent, every value is unknown.
 func (e *evaluator) evaluate(expr hclsyntax.Expression, text []byte, r rule) (cty.Value, hcl.Diagnostics) {
 	if e.budget.spent() {
 		return cty.DynamicVal, nil
@@ -37,7 +38,7 @@ func (e *evaluator) evaluate(expr hclsyntax.Expression, text []byte, r rule) (ct
 	}
 	value, problems := compiled.Value(&hcl.EvalContext{Functions: functions()})
 	if e.budget.spent() {
-		return cty.DynamicVal, hcl.Diagnostics{e.budget.overrun}
+		return cty.DynamicVal, nil
 	}
 	return value, syntax.Explain(problems)
 }
@@ -47,7 +48,7 @@ func (c *compiler) fail(place hcl.Range, summary, detail string) {
 }
 
 func (c *compiler) compile(expr hclsyntax.Expression) hclsyntax.Expression {
-	if expr == nil || len(c.problems) > syntax.MaxProblems {
+	if expr == nil || len(c.problems) > syntax.MaxProblems || c.stack.budget.spent() {
 		return expr
 	}
 	return metered{Expression: c.rewrite(expr), budget: &c.stack.budget}

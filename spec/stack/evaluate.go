@@ -50,7 +50,7 @@ type evaluator struct {
 func Evaluate(options Options) (*Stack, error) {
 	e := &evaluator{
 		Options:       options,
-		budget:        budget{steps: maxSteps},
+		budget:        budget{steps: maxSteps, comparisons: maxComparisons},
 		defaultLaunch: LaunchManaged,
 		declared:      map[string]map[string]*hclsyntax.Block{},
 		variables:     map[string]cty.Value{},
@@ -63,6 +63,9 @@ func Evaluate(options Options) (*Stack, error) {
 		e.readLocal(localBody)
 		e.checkVarFlags()
 		e.decode()
+	}
+	if e.budget.spent() {
+		e.report(e.budget.overrun)
 	}
 	if len(e.problems) > 0 {
 		return nil, &diag.Error{Diagnostics: e.problems, Files: []diag.File{e.Stack, e.Local}}

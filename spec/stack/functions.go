@@ -1,6 +1,8 @@
 package stack
 
 import (
+	"fmt"
+	"maps"
 	"strings"
 	"sync"
 
@@ -17,9 +19,9 @@ var functions = sync.OnceValue(func() map[string]function.Function {
 		"contains": stdlib.ContainsFunc,
 		"flatten":  stdlib.FlattenFunc,
 		"join":     joinFunction(),
-		"length":   stdlib.LengthFunc,
+		"length":   lengthFunction(),
 		"lower":    stdlib.LowerFunc,
-		"merge":    stdlib.MergeFunc,
+		"merge":    mergeFunction(),
 		"split":    stdlib.SplitFunc,
 		"upper":    stdlib.UpperFunc,
 	}
@@ -39,6 +41,10 @@ func (c *compiler) call(node *hclsyntax.FunctionCallExpr) {
 	if _, known := functions()[node.Name]; !known {
 		c.fail(node.NameRange, "Unknown function "+node.Name+"()", unknownFunction(node.Name))
 	}
+	if len(node.Args) > maxItems {
+		c.fail(node.NameRange, "Too many arguments", fmt.Sprintf("A call can have %d. Use fewer.", maxItems))
+		return
+	}
 	if carriesReferences(node.Name) {
 		c.compileAll(node.Args)
 		return
@@ -56,6 +62,43 @@ func unknownFunction(name string) string {
 		return "A stack cannot read files. Pass the file's path to the server, or use a secret block with a command for a credential."
 	}
 	return oneOf(name, sortedKeys(functions()))
+}
+
+// lengthFunction counts a map in braces too, which the standard length does not.
+func lengthFunction() function.Function {
+	return function.New(&function.Spec{
+		Params: []function.Parameter{{Name: "collection", Type: cty.DynamicPseudoType}},
+		Type:   function.StaticReturnType(cty.Number),
+		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) {
+			if !args[0].CanIterateElements() {
+				return cty.NilVal, function.NewArgErrorf(0, "a list or a map is required")
+			}
+			return cty.NumberIntVal(int64(args[0].LengthInt())), nil
+		},
+	})
+}
+
+// mergeFunction stands in for the standard merge, which panics on merge(null, 1).
+func mergeFunction() function.Function {
+	return function.New(&function.Spec{
+		VarParam: &function.Parameter{Name: "maps", Type: cty.DynamicPseudoType, AllowNull: true, AllowDynamicType: true},
+		Type:     function.StaticReturnType(cty.DynamicPseudoType),
+		Impl:     merge,
+	})
+}
+
+func merge(args []cty.Value, _ cty.Type) (cty.Value, error) {
+	merged := map[string]cty.Value{}
+	for i, arg := range args {
+		switch {
+		case arg.IsNull():
+		case isMap(arg):
+			maps.Copy(merged, arg.AsValueMap())
+		default:
+			return cty.NilVal, function.NewArgErrorf(i, "a map is required")
+		}
+	}
+	return cty.ObjectVal(merged), nil
 }
 
 // joinFunction takes a single list, unlike the standard join, so that the

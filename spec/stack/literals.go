@@ -15,6 +15,7 @@ func (c *compiler) checkLiteral(node *hclsyntax.LiteralValueExpr) {
 			c.fail(node.Range(), "String has a NUL character", "No program can be given one. Remove it.")
 		}
 	case cty.Number:
+		c.stack.budget.spend(numberSteps, node.Range())
 		// 1.10 and 0755 would reach a server as 1.1 and 755.
 		if !inRange(value) || value.AsBigFloat().Text('f', -1) != string(node.Range().SliceBytes(c.text)) {
 			c.fail(node.Range(), "Number would not stay as it is written", "Put it in quotes.")

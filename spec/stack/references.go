@@ -106,10 +106,11 @@ func (c *compiler) unknownRoot(root string, alone bool) string {
 
 // declareIt is the remedy for a name that no block of a kind declares.
 func (e *evaluator) declareIt(kind, name string) string {
-	if e.gaveUp() {
-		return "" // it would not be shown, and the search is not free
+	remedy := fmt.Sprintf("Remove it, or add %s %q {} to %s.", kind, name, FileName)
+	if e.budget.comparisons -= len(e.declared[kind]); e.budget.comparisons < 0 {
+		return remedy
 	}
-	return diag.DidYouMean(name, e.names(kind), fmt.Sprintf("Remove it, or add %s %q {} to %s.", kind, name, FileName))
+	return diag.DidYouMean(name, e.names(kind), remedy)
 }
 
 // checkQuotedReference catches "secret.token" where secret.token was meant,

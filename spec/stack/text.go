@@ -51,8 +51,9 @@ func (t Text) Bind(ref Ref, value string) Text {
 			return "$$"
 		case ref:
 			return string(Literal(value))
+		default:
+			return string(Ref(name).Text())
 		}
-		return string(Ref(name).Text())
 	}))
 }
 

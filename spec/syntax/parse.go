@@ -1,4 +1,4 @@
-// Package syntax reads and writes the HCL that stacks and locks are made of.
+// Package syntax reads and writes HCL for the stack and the lock.
 //
 // It stands between a stranger's bytes and the HCL parser: it refuses what
 // would exhaust the parser, names the accidents that befall text files, and

@@ -3,8 +3,10 @@ package syntax
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // Quote returns the HCL string that stands for exactly s.
@@ -13,6 +15,19 @@ func Quote(s string) string { return `"` + escape(s, "") + `"` }
 
 // Escape returns s as the part of a quoted string that comes before an interpolation.
 func Escape(s string) string { return escape(s, "$") }
+
+// Unquote is the reverse of [Quote]. It refuses a string that interpolates.
+func Unquote(quoted string) (s string, ok bool) {
+	for _, opener := range []string{"${", "%{"} {
+		doubled := opener[:1] + opener
+		if strings.Count(quoted, opener) != strings.Count(quoted, doubled) {
+			return "", false
+		}
+		quoted = strings.ReplaceAll(quoted, doubled, opener)
+	}
+	s, err := strconv.Unquote(quoted)
+	return s, err == nil && utf8.ValidString(s)
+}
 
 // escape is told the text that will follow s.
 func escape(s, next string) string {

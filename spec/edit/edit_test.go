@@ -1,0 +1,204 @@
+package edit
+
+import (
+	"errors"
+	"flag"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"mcpm/spec/diag"
+	"mcpm/spec/stack"
+)
+
+func file(text string) diag.File { return diag.File{Name: stack.FileName, Data: []byte(text)} }
+
+func evaluate(data []byte) (*stack.Stack, error) {
+	return stack.Evaluate(stack.Options{
+		Stack:   file(string(data)),
+		Clients: map[string]bool{"cursor": true, "zed": true},
+		Sources: map[string]func(stack.Package) error{"npm": func(stack.Package) error { return nil }},
+	})
+}
+
+func windows(text string) string { return diag.BOM + strings.ReplaceAll(text, "\n", "\r\n") }
+
+func wantText(t *testing.T, got []byte, err error, want string) {
+	t.Helper()
+	if err != nil || string(got) != want {
+		t.Errorf("got  %q, %v\nwant %q", got, err, want)
+	}
+}
+
+func seed(t *testing.T) {
+	t.Helper()
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestNew(t *testing.T) {
+	text := string(New("demo", []stack.Client{{ID: "cursor", Scope: stack.ScopeProject}, {ID: "zed", Scope: stack.ScopeUser}}))
+	if !strings.Contains(text, "stack \"demo\" {}\n\nclient \"cursor\" {}\nclient \"zed\" { scope = \"user\" }\n") {
+		t.Errorf("got:\n%s", text)
+	}
+	formatted, err := Format(file(text))
+	wantText(t, formatted, err, text)
+
+	before, example, _ := strings.Cut(text, "#\n")
+	if got, err := evaluate([]byte(before + strings.ReplaceAll(example, "# ", ""))); err != nil || len(got.Servers) != 1 {
+		t.Errorf("with the example uncommented: %+v, %v", got, err)
+	}
+	if _, err := evaluate(New("demo", nil)); err != nil {
+		t.Error(err)
+	}
+}
+
+var github = Server{
+	Name: "github", Source: "npm:github", Version: "^1",
+	Args:      []string{"${path.root}", "${path.home}/a", "${HOME}", "${secret.old}"},
+	Env:       map[string]string{"for": "${var.dir}"},
+	SecretEnv: map[string]string{"A": "new", "B": "new", "C": "old"},
+	Clients:   []string{"cursor"},
+}
+
+func TestAddServer(t *testing.T) {
+	const before = "stack   \"demo\" {} # mine\nsecret \"old\" {}\n"
+	const after = before + `
+secret "new" {}
+
+server "github" {
+  source  = "npm:github"
+  version = "^1"
+  args    = [path.root, "${path.home}/a", "$${HOME}", "$${secret.old}"]
+  clients = [client.cursor]
+  env = {
+    A     = secret.new
+    B     = secret.new
+    C     = secret.old
+    "for" = var.dir
+  }
+}
+`
+	got, err := AddServer(file(before), github)
+	wantText(t, got, err, after)
+	got, err = AddServer(file(windows(before)), github)
+	wantText(t, got, err, windows(after))
+}
+
+func TestAddServerRefuses(t *testing.T) {
+	for want, s := range map[string]Server{
+		"stack.hcl:1: there is already": {Name: "taken"},
+		"not a valid name":              {Name: "A B"},
+		"not the id of a client":        {Name: "a", Clients: []string{"x]\n}"}},
+		"not the value":                 {Name: "a", SecretEnv: map[string]string{"A": "Hunter2!"}},
+		"both a value and a secret":     {Name: "a", Env: map[string]string{"A": ""}, SecretEnv: map[string]string{"A": "a"}},
+		"only UTF-8":                    {Name: "a", Args: []string{"\xff"}},
+	} {
+		if _, err := AddServer(file(`server "taken" {}`), s); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestAddedArgumentsMeanWhatWasGiven(t *testing.T) {
+	seed(t)
+	piece := rapid.SampledFrom([]string{"${path.root}", "${secret.a}", "$", "%", "{", "}", "~", `"`, `\`, "\n", "\r", " ", "é", "\x1b"})
+	rapid.Check(t, func(t *rapid.T) {
+		arg := strings.Join(rapid.SliceOf(piece).Draw(t, "pieces"), "")
+		added, err := AddServer(file(`stack "demo" {}`), Server{Name: "a", Command: []string{"x"}, Args: []string{arg}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := evaluate(added)
+		if err != nil {
+			t.Fatal(err)
+		}
+		text := got.Servers[0].Args[0]
+		if text.String() != arg || !slices.Equal(text.Refs(), slices.Repeat([]stack.Ref{stack.RefRoot}, strings.Count(arg, "${path.root}"))) {
+			t.Fatalf("%q became %q in\n%s", arg, text, added)
+		}
+	})
+}
+
+func TestAddThenRemoveRestoresTheBytes(t *testing.T) {
+	seed(t)
+	line := rapid.SampledFrom([]string{"", "  ", "# note", "/* é */", `client   "cursor" { }  // mine`, `secret "old" { env = "OLD" }`})
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.SampledFrom([]string{"", diag.BOM}).Draw(t, "start")
+		for _, line := range rapid.SliceOf(line).Draw(t, "lines") {
+			text += line + rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "line end")
+		}
+		text += line.Draw(t, "last line")
+		added, err := AddServer(file(text), github)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := RemoveServer(file(string(added)), github.Name); err != nil || string(got) != text {
+			t.Fatalf("%q came back as %q, %v", text, got, err)
+		}
+	})
+}
+
+func TestRemoveServer(t *testing.T) {
+	const (
+		block  = "server \"a\" {\n  # inside\n  args = [secret.s]\n}"
+		secret = "secret \"s\" {}\n\n"
+		user   = "server \"b\" { args = [secret.s] }\n"
+	)
+	for before, after := range map[string]string{
+		"x {}\n\n" + block + "\n\ny {}\n":           "x {}\n\ny {}\n",
+		"x {}\n  " + block + "  \ny {}\n":           "x {}\ny {}\n",
+		"x {}\n\n" + block + "\ny {}\n":             "x {}\n\ny {}\n",
+		block + "\n\ny {}\n":                        "y {}\n",
+		"# above\n" + block + " # after\n# below\n": "# above\n# after\n# below\n",
+		"/* before */ " + block + "\n":              "/* before */ \n",
+		secret + block + "\n":                       "",
+		secret + block + "\n" + user:                secret + user,
+		secret + "x {}\n" + block + "\n":            secret + "x {}\n",
+	} {
+		got, err := RemoveServer(file(before), "a")
+		wantText(t, got, err, after)
+		got, err = RemoveServer(file(windows(before)), "a")
+		wantText(t, got, err, windows(after))
+	}
+	if _, err := RemoveServer(file(`server "files" {}`), "file"); err == nil || !strings.Contains(err.Error(), `Did you mean "files"?`) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestFormat(t *testing.T) {
+	const before = "# note\nserver   \"a\"{\n\tcommand=[\"x\",\"y\"] # why\ncwd=<<END\n  kept  \nEND\n}\n"
+	const after = "# note\nserver \"a\" {\n  command = [\"x\", \"y\"] # why\n  cwd     = <<END\n  kept  \nEND\n}\n"
+	got, err := Format(file(before))
+	wantText(t, got, err, after)
+	got, err = Format(file(windows(before)))
+	wantText(t, got, err, windows(after))
+}
+
+func TestSyntaxErrorsAreDiagnostics(t *testing.T) {
+	broken := file(`server "a" {`)
+	_, formatErr := Format(broken)
+	_, addErr := AddServer(broken, github)
+	_, removeErr := RemoveServer(broken, "a")
+	for _, err := range []error{formatErr, addErr, removeErr} {
+		if _, ok := errors.AsType[*diag.Error](err); !ok {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func FuzzAddThenRemove(f *testing.F) {
+	f.Add(string(New("demo", nil)))
+	f.Add(windows("a {}\n# end"))
+	f.Fuzz(func(t *testing.T, text string) {
+		added, err := AddServer(file(text), Server{Name: "added", URL: "https://example.com"})
+		if err != nil {
+			t.Skip()
+		}
+		got, err := RemoveServer(file(string(added)), "added")
+		wantText(t, got, err, text)
+	})
+}

@@ -1,0 +1,80 @@
+package lock
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"testing"
+)
+
+// merge returns what git makes of three versions of a file.
+func merge(t *testing.T, ours, base, theirs []byte, flags ...string) []byte {
+	t.Helper()
+	dir := t.TempDir()
+	for name, data := range map[string][]byte{"ours": ours, "base": base, "theirs": theirs} {
+		if err := os.WriteFile(filepath.Join(dir, name), data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	git := exec.Command("git", append(append([]string{"merge-file", "--stdout"}, flags...), "ours", "base", "theirs")...)
+	git.Dir, git.Env = dir, []string{"HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1"}
+	merged, err := git.Output()
+	if len(merged) == 0 { // the exit code counts the conflicts
+		t.Fatalf("git merge-file: %v", err)
+	}
+	return merged
+}
+
+func versions(a, b string) Lock {
+	return Lock{"a": pin("a", a), "b": pin("b", b), "c": pin("c", "1")}
+}
+
+func TestChangesToDifferentServersMergeCleanly(t *testing.T) {
+	merged := merge(t, versions("2", "1").Bytes(), versions("1", "1").Bytes(), versions("1", "3").Bytes())
+	if !bytes.Equal(merged, versions("2", "3").Bytes()) {
+		t.Errorf("got:\n%s", merged)
+	}
+	if sides := Sides(merged); len(sides) != 1 || !bytes.Equal(sides[0], merged) {
+		t.Errorf("got sides %q", sides)
+	}
+}
+
+func TestSidesOfRealConflicts(t *testing.T) {
+	with := func(lock Lock, name string) Lock {
+		lock[name] = pin(name, "1")
+		return lock
+	}
+	base, ours, theirs := versions("1", "1"), with(versions("2", "1"), "d"), with(versions("3", "4"), "e")
+	want := []Lock{with(versions("2", "4"), "d"), theirs}
+	for _, style := range []string{"--no-diff3", "--diff3", "--zdiff3", "--marker-size=12"} {
+		for _, lineEnd := range []string{"\n", "\r\n"} {
+			saved := func(lock Lock) []byte { return bytes.ReplaceAll(lock.Bytes(), []byte("\n"), []byte(lineEnd)) }
+			merged := merge(t, saved(ours), saved(base), saved(theirs), style)
+
+			_, err := Parse(merged)
+			if !errors.Is(err, ErrMergeConflict) || !regexp.MustCompile(`^stack.lock.hcl:7: .*"mcpm lock"`).MatchString(err.Error()) {
+				t.Errorf("%s: got error %v", style, err)
+			}
+			if sides := Sides(merged); len(sides) != 2 || !bytes.Equal(sides[0], saved(want[0])) || !bytes.Equal(sides[1], saved(want[1])) {
+				t.Errorf("%s: got sides %s of\n%s", style, sides, merged)
+			}
+		}
+	}
+}
+
+func TestSidesDropsAConflictInTheAncestor(t *testing.T) {
+	base := merge(t, []byte("1\n"), []byte("0\n"), []byte("2\n"), "--marker-size=9")
+	sides := Sides(merge(t, []byte("ours\n"), base, []byte("theirs\n"), "--diff3"))
+	if len(sides) != 2 || string(sides[0]) != "ours\n" || string(sides[1]) != "theirs\n" {
+		t.Errorf("got %q", sides)
+	}
+}
+
+func TestUnderlineIsNoConflict(t *testing.T) {
+	if sides := Sides([]byte("Heading\n=======\n<<<<<<<x\n")); len(sides) != 1 {
+		t.Errorf("got %q", sides)
+	}
+}

@@ -1,0 +1,126 @@
+package lock
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+	"text/scanner"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"mcpm/spec/diag"
+	"mcpm/spec/syntax"
+)
+
+const restore = `mcpm writes this file. Restore it from version control, or delete it and run "mcpm lock" to pin every server anew.`
+
+// reader reads the small part of HCL that a lock is written in: names, plain
+// strings, braces and comments. Every command reads the lock, and HCL's parser
+// would take ten times as long. The reader evaluates nothing and cannot be made
+// to recurse. After its first problem it behaves as if the file had ended.
+type reader struct {
+	scanner scanner.Scanner
+	// token is the next one to be read, and last the place of the one before it.
+	token   rune
+	last    hcl.Range
+	problem *hcl.Diagnostic
+}
+
+func newReader(text []byte) *reader {
+	r := &reader{}
+	r.scanner.Init(bytes.NewReader(text))
+	r.scanner.Mode = scanner.ScanIdents | scanner.ScanInts | scanner.ScanStrings | scanner.ScanComments | scanner.SkipComments
+	r.scanner.Error = func(s *scanner.Scanner, message string) {
+		r.fail(hcl.Range{Filename: FileName, Start: position(s.Pos()), End: position(s.Pos())}, "Invalid text: "+message)
+	}
+	r.advance()
+	return r
+}
+
+func position(p scanner.Position) hcl.Pos {
+	return hcl.Pos{Line: p.Line, Column: p.Column, Byte: p.Offset}
+}
+
+// place is where the next token is.
+func (r *reader) place() hcl.Range {
+	return hcl.Range{Filename: FileName, Start: position(r.scanner.Position), End: position(r.scanner.Pos())}
+}
+
+func (r *reader) advance() {
+	r.last = r.place()
+	for r.token = r.scanner.Scan(); r.token == '#'; r.token = r.scanner.Scan() {
+		for r.scanner.Peek() != '\n' && r.scanner.Peek() != scanner.EOF {
+			r.scanner.Next()
+		}
+	}
+}
+
+func (r *reader) fail(place hcl.Range, summary string) { r.report(diag.At(place, summary, restore)) }
+
+func (r *reader) report(problem *hcl.Diagnostic) {
+	if r.problem == nil {
+		r.problem = problem
+	}
+}
+
+// until reports whether there is more to read before the given token, and
+// reads that token if there is not.
+func (r *reader) until(end rune) bool { return r.problem == nil && !r.accept(end) }
+
+func (r *reader) accept(token rune) bool {
+	if r.token != token {
+		return false
+	}
+	r.advance()
+	return true
+}
+
+// expect reads a token of the given kind and returns its text.
+func (r *reader) expect(token rune, description string) string {
+	text := r.scanner.TokenText()
+	if !r.accept(token) {
+		r.fail(r.place(), "Expected "+description)
+	}
+	return text
+}
+
+func (r *reader) punctuation(sign rune) { r.expect(sign, string(sign)) }
+
+func (r *reader) keyword(word string) {
+	if r.expect(scanner.Ident, word) != word {
+		r.fail(r.last, "Expected "+word)
+	}
+}
+
+func (r *reader) integer() int {
+	number, err := strconv.Atoi(r.expect(scanner.Int, "a whole number"))
+	if err != nil {
+		r.fail(r.last, "Expected a whole number")
+	}
+	return number
+}
+
+func (r *reader) string() string {
+	text, ok := syntax.Unquote(r.expect(scanner.String, "a plain string"))
+	if !ok {
+		r.fail(r.last, "Expected a plain string")
+	}
+	return text
+}
+
+// strings reads a map.
+func (r *reader) strings() map[string]string {
+	values := map[string]string{}
+	for r.punctuation('{'); r.until('}'); r.accept(',') {
+		key := r.scanner.TokenText()
+		if !r.accept(scanner.Ident) {
+			key = r.string()
+		}
+		if _, repeated := values[key]; repeated {
+			r.fail(r.last, fmt.Sprintf("%q is set twice", key))
+		}
+		r.punctuation('=')
+		values[key] = r.string()
+	}
+	return values
+}
