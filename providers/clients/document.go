@@ -106,15 +106,9 @@ func (f *Format) Blank(data []byte) bool {
 		if member == d.root && len(member.Children) == 0 {
 			continue
 		}
-		if !isScaffold(member, scaffold.Get(member.Key)) {
+		if !tree.Equal(member, scaffold.Get(member.Key)) {
 			return false
 		}
 	}
 	return true
-}
-
-// isScaffold compares a member with the string that a new file has there. JSON
-// leaves the values beside the root undecoded.
-func isScaffold(member, want *tree.Node) bool {
-	return want != nil && (tree.Equal(member, want) || member.Kind == tree.Literal && member.Text == tree.Quote(want.Text))
 }

@@ -92,7 +92,11 @@ func (d *Document) withRoot() (*Document, error) {
 		}
 	}
 	root := &tree.Node{Kind: d.format.rootKind(), Key: d.format.rootKey()}
-	return d.apply(append(changes, tree.Change{Parent: top, Old: top.Get(root.Key), New: root}))
+	result, err := d.apply(append(changes, tree.Change{Parent: top, Old: top.Get(root.Key), New: root}))
+	if err == nil && result.root == nil {
+		return nil, d.sideEffectError()
+	}
+	return result, err
 }
 
 func (d *Document) withEdits(edits []Edit) (*Document, error) {

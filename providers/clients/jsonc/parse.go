@@ -13,8 +13,8 @@ type File struct {
 	comments bool
 }
 
-// Parse reads text. The values of top-level keys other than rootKey are
-// [tree.Literal] nodes.
+// Parse reads text. At the top level, all but strings and the value of rootKey
+// are left undecoded, as [tree.Literal] nodes.
 func Parse(text, rootKey string) (tree.File, error) {
 	p := parser{scanner: scanner{text: text}, rootKey: rootKey}
 	top, err := p.file()
@@ -130,7 +130,7 @@ func (p *parser) item(parent *tree.Node, keyed bool, depth int) (err error) {
 	if child.Key, err = unquote(quotedKey); err != nil {
 		return err
 	}
-	if depth > 0 || child.Key == p.rootKey {
+	if depth > 0 || child.Key == p.rootKey || p.peek() == '"' {
 		return p.value(child, depth+1)
 	}
 	err = p.value(nil, depth+1)

@@ -3,17 +3,20 @@ package toml
 import (
 	"strings"
 
+	gotoml "github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"mcpm/providers/clients/tree"
 )
 
-// builder turns the parser's expressions into a File. It leaves it to
-// checkMeaning to refuse keys that collide.
+// builder turns the parser's expressions into a File. It refuses keys that
+// collide itself, because the library's decoder takes quadratic time to.
 type builder struct {
 	*File
 	parser  unstable.Parser
 	members map[member]*tree.Node
+	// dotted holds the tables that a dotted key made, which no header may name.
+	dotted map[*tree.Node]bool
 	// table is the one opened by the last header.
 	table *tree.Node
 }
@@ -32,6 +35,7 @@ func newBuilder(text, rootKey string) *builder {
 		},
 		parser:  unstable.Parser{KeepComments: true},
 		members: map[member]*tree.Node{},
+		dotted:  map[*tree.Node]bool{},
 		table:   top,
 	}
 }
@@ -58,29 +62,41 @@ func (b *builder) define(n *tree.Node, s statement) {
 }
 
 func (b *builder) header(expression *unstable.Node) error {
-	n, keyEnd, err := b.follow(b.top, expression.Key())
+	n, keyEnd, err := b.follow(b.top, expression)
 	if err != nil {
 		return err
 	}
 	start := strings.LastIndexByte(string(b.text[:keyEnd]), '\n') + 1
-	n.Start, n.Implied = b.text.SpacesAfter(start), false
-	n.ValueStart = n.Start
+	start = b.text.SpacesAfter(start)
+	isFree := n.Implied && !b.dotted[n]
+	if expression.Kind == unstable.ArrayTable {
+		isFree = isNew(n) || isTableArray(n)
+	}
+	if !isFree {
+		return collision(start)
+	}
+	n.Start, n.ValueStart, n.Implied, n.Sealed = start, start, false, false
 	if expression.Kind == unstable.ArrayTable {
 		n.Kind = tree.List
-		n = b.attach(n, &tree.Node{Kind: tree.Map, Start: n.Start})
+		n = b.attach(n, &tree.Node{Kind: tree.Map, Start: start})
 	}
-	n.Sealed = false
 	b.table = n
 	b.define(n, statement{start: n.Start, end: b.text.LineEnd(keyEnd), isHeader: true, table: n})
 	return nil
 }
 
-// follow walks down a dotted key, making the tables on the way.
-func (b *builder) follow(n *tree.Node, key unstable.Iterator) (_ *tree.Node, keyEnd int, _ error) {
-	for key.Next() {
+// follow walks down an expression's key from table, making the tables on the way.
+func (b *builder) follow(table *tree.Node, expression *unstable.Node) (n *tree.Node, keyEnd int, err error) {
+	n = table
+	isHeader := expression.Kind != unstable.KeyValue
+	for key := expression.Key(); key.Next(); {
 		part := key.Node()
-		if n.Kind == tree.List && len(n.Children) > 0 {
+		switch {
+		case n == table || n.Implied || isHeader && n.Kind == tree.Map && !n.Bracketed:
+		case isHeader && isTableArray(n):
 			n = n.Children[len(n.Children)-1]
+		default:
+			return nil, 0, collision(int(part.Raw.Offset))
 		}
 		if n = b.child(n, string(part.Data)); b.places[n].depth > tree.MaxDepth {
 			return nil, 0, tree.TooDeep(int(part.Raw.Offset))
@@ -88,6 +104,15 @@ func (b *builder) follow(n *tree.Node, key unstable.Iterator) (_ *tree.Node, key
 		keyEnd = int(part.Raw.Offset + part.Raw.Length)
 	}
 	return n, keyEnd, nil
+}
+
+func isNew(n *tree.Node) bool { return n.Implied && len(n.Children) == 0 }
+
+// isTableArray tells a list made by [[headers]] from one in brackets, which is sealed.
+func isTableArray(n *tree.Node) bool { return n.Kind == tree.List && !n.Sealed }
+
+func collision(offset int) error {
+	return &tree.Error{Offset: offset, Reason: "this key or table is defined twice"}
 }
 
 // child returns the member of parent with the given key, new if need be. A
@@ -109,14 +134,17 @@ func (b *builder) attach(parent, child *tree.Node) *tree.Node {
 }
 
 func (b *builder) pair(table *tree.Node, expression *unstable.Node) (*tree.Node, error) {
-	n, keyEnd, err := b.follow(table, expression.Key())
+	n, keyEnd, err := b.follow(table, expression)
 	if err != nil {
 		return nil, err
+	}
+	if !isNew(n) {
+		return nil, collision(int(expression.Raw.Offset))
 	}
 	for dotted := b.places[n].parent; dotted != table; dotted = b.places[dotted].parent {
 		// Between braces, a dotted key spreads one child over several items.
 		table.Sealed = table.Sealed || table.Bracketed
-		dotted.Sealed = table.Bracketed
+		dotted.Sealed, b.dotted[dotted] = table.Bracketed, true
 	}
 	n.Start = int(expression.Raw.Offset)
 	n.ValueStart = b.text.SpacesAfter(b.text.SpacesAfter(keyEnd) + len("="))
@@ -137,6 +165,10 @@ func (b *builder) value(n *tree.Node, value *unstable.Node) error {
 		return b.items(n, value)
 	default:
 		n.Kind, n.Text = tree.Literal, string(value.Data)
+		// The parser finds where a number or date ends; only the decoder checks it.
+		if gotoml.Unmarshal([]byte("v = "+n.Text), &map[string]any{}) != nil {
+			return &tree.Error{Offset: n.Start, Reason: "this key has an invalid number or date"}
+		}
 	}
 	return nil
 }

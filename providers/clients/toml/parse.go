@@ -9,7 +9,6 @@ import (
 	"errors"
 	"slices"
 
-	gotoml "github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"mcpm/providers/clients/tree"
@@ -66,27 +65,8 @@ func parse(text, rootKey string) (*File, error) {
 		offset := min(cap(data)-cap(fault.Highlight), len(data))
 		return nil, &tree.Error{Offset: offset, Reason: "this is not valid TOML"}
 	}
-	if err := checkMeaning(data); err != nil {
-		return nil, err
-	}
 	b.child(b.top, rootKey)
 	return b.File, nil
-}
-
-// checkMeaning finds what the grammar allows and TOML does not.
-func checkMeaning(data []byte) error {
-	var values map[string]any
-	err := gotoml.Unmarshal(data, &values)
-	if err == nil {
-		return nil
-	}
-	fault := &tree.Error{Reason: "a key or table is defined twice, or a value is out of range"}
-	var located *gotoml.DecodeError
-	if errors.As(err, &located) {
-		line, column := located.Position()
-		fault.Offset = min(tree.Text(data).LineStarts()[line-1]+column-1, len(data))
-	}
-	return fault
 }
 
 // Top implements [tree.File].

@@ -5,7 +5,7 @@ package tree
 
 import "slices"
 
-// MaxDepth is how deeply the values of a file may be nested.
+// MaxDepth is how deeply the values of a JSON or TOML file may be nested.
 const MaxDepth = 256
 
 // Kind is the type of a [Node].

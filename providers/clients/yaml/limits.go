@@ -1,7 +1,9 @@
 package yaml
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/goccy/go-yaml/token"
@@ -9,11 +11,14 @@ import (
 	"mcpm/providers/clients/tree"
 )
 
-// The parser's time grows faster than its input, so these are checked before it runs.
+// These are checked before the parser runs. Its time grows with the square of a
+// map's keys, and it stores with each node the path of keys that leads there.
 const (
-	maxBytes  = 1 << 20
-	maxTokens = 50_000
-	maxKeys   = 2_000
+	maxBytes    = 1 << 20
+	maxTokens   = 50_000
+	maxKeys     = 2_000
+	maxKeyBytes = 256
+	maxDepth    = 32
 )
 
 // maxExpanded bounds the size of a document with every alias written out.
@@ -22,6 +27,10 @@ const maxExpanded = 4 * maxBytes
 func checkText(text string) error {
 	if len(text) > maxBytes {
 		return &tree.Error{Reason: fmt.Sprintf("the file is larger than %d MiB, the limit for YAML", maxBytes>>20)}
+	}
+	// At each < the lexer counts all that follow, to see whether they are a merge key.
+	if i := strings.Index(text, strings.Repeat("<", maxKeyBytes+1)); i >= 0 {
+		return &tree.Error{Offset: i, Reason: fmt.Sprintf("more than %d < stand in a row", maxKeyBytes)}
 	}
 	for i, r := range text {
 		if _, size := utf8.DecodeRuneInString(text[i:]); r == utf8.RuneError && size == 1 {
@@ -39,6 +48,7 @@ func (f *File) checkTokens(tokens token.Tokens) error {
 		return f.fault(tokens[maxTokens], fmt.Sprintf("the file has more than %d YAML tokens", maxTokens))
 	}
 	var open blocks
+	var previous *token.Token
 	flowDepth := 0
 	for _, t := range tokens {
 		switch t.Type {
@@ -49,14 +59,21 @@ func (f *File) checkTokens(tokens token.Tokens) error {
 		case token.SequenceEntryType, token.MappingKeyType:
 			open.enter(t.Position.Column)
 		case token.MappingValueType:
-			if flowDepth == 0 && t.Prev != nil && open.countKey(t.Prev.Position.Column) > maxKeys {
-				return f.fault(t.Prev, fmt.Sprintf("a map has more than %d keys", maxKeys))
+			key := cmp.Or(previous, t)
+			if len(key.Value) > maxKeyBytes {
+				return f.fault(key, fmt.Sprintf("a key is longer than %d bytes", maxKeyBytes))
 			}
+			if flowDepth == 0 && open.countKey(key.Position.Column) > maxKeys {
+				return f.fault(key, fmt.Sprintf("a map has more than %d keys", maxKeys))
+			}
+		case token.CommentType:
+			continue
 		default:
 		}
-		if flowDepth+len(open) > tree.MaxDepth {
-			return f.fault(t, tree.TooDeep(0).Reason)
+		if flowDepth+len(open) > maxDepth {
+			return f.fault(t, fmt.Sprintf("values are nested more than %d levels deep", maxDepth))
 		}
+		previous = t
 	}
 	return nil
 }

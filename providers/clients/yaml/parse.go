@@ -7,6 +7,7 @@ package yaml
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	goyaml "github.com/goccy/go-yaml"
@@ -78,6 +79,12 @@ func (f *File) read() (*tree.Node, error) {
 
 // document returns the body of the only document, or nil if that is empty.
 func (f *File) document(tokens token.Tokens) (body ast.Node, err error) {
+	const secondDocument = "a second YAML document starts here, and only one is allowed"
+	// The parser silently drops all that follows an empty document.
+	headers := slices.DeleteFunc(slices.Clone(tokens), func(t *token.Token) bool { return t.Type != token.DocumentHeaderType })
+	if len(headers) > 1 {
+		return nil, f.fault(headers[1], secondDocument)
+	}
 	file, err := parser.Parse(tokens, 0)
 	if err != nil {
 		var located goyaml.Error
@@ -92,7 +99,7 @@ func (f *File) document(tokens token.Tokens) (body ast.Node, err error) {
 			continue
 		}
 		if body != nil {
-			return nil, f.fault(doc.Start, "a second YAML document starts here, and only one is allowed")
+			return nil, f.fault(doc.Start, secondDocument)
 		}
 		body = doc.Body
 	}

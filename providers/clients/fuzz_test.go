@@ -1,0 +1,78 @@
+package clients
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	gotoml "github.com/pelletier/go-toml/v2"
+	"github.com/tailscale/hujson"
+)
+
+func FuzzJSON(f *testing.F) {
+	f.Add(`{"mcpServers": {"a": {"command": "x", "args": ["\u00e9"], "env": {"A": "b"}}, /* c */ "b": 1,}, "n": -1.5e3} // d`)
+	f.Add("{\r\n\t\"mcpServers\": {\r\n\t\t// c\r\n\t}\r\n}")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, result := range exercise(t, formatOf(t, "cursor"), text) {
+			// The second opinion wants UTF-8 in comments, and a line break after the last.
+			if _, err := hujson.Parse([]byte(strings.ToValidUTF8(result, "?") + "\n")); err != nil {
+				t.Fatalf("%v in %q", err, result)
+			}
+		}
+	})
+}
+
+func FuzzTOML(f *testing.F) {
+	f.Add("a = [1, {b = 2}]\n[mcp_servers.a] # c\ncommand = 'x'\nenv.A = \"b\"\n[[t]]\n[mcp_servers.a.tools]\n")
+	f.Add("mcp_servers = { a = { command = 'x', env.A = 'b' }, b = 1 }")
+	f.Add("mcp_servers.a.command = '''x'''\r\n[mcp_servers.b.env]\r\nd = 1979-05-27\r\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		valid := func(text string) bool { return gotoml.Unmarshal([]byte(text), &map[string]any{}) == nil }
+		for _, result := range exercise(t, formatOf(t, "codex"), text) {
+			if valid(text) && !valid(result) {
+				t.Fatalf("%q became the invalid %q", text, result)
+			}
+		}
+	})
+}
+
+func FuzzYAML(f *testing.F) {
+	f.Add("k: &k v\nextensions:\n  a: # c\n    cmd: *k\n    args: [x, 'y']\n    envs: {A: !!str 1}\n  b: |\n    text\n...\n")
+	f.Add("%YAML 1.1\n---\nmcpServers:\n- &a\n  name: a\n- <<: *a\n  name: b\n- {name: c}\n")
+	f.Add("{extensions: {a: {}}, mcpServers: [{name: a}]}")
+	f.Fuzz(func(t *testing.T, text string) {
+		exercise(t, formatOf(t, "goose"), text)
+		exercise(t, formatOf(t, "continue"), text)
+	})
+}
+
+// exercise makes every kind of edit. Each may be refused; one that is not must
+// leave the other entries as they were. It returns the files that it got.
+func exercise(t *testing.T, f *Format, text string) (results []string) {
+	d, err := f.Parse([]byte(text))
+	if err != nil {
+		if _, ok := errors.AsType[*SyntaxError](err); !ok {
+			t.Fatalf("%v is no syntax error", err)
+		}
+		return nil
+	}
+	edits := []Edit{set("new", withEnv)}
+	for name := range d.Entries() {
+		edits = append(edits, set(name, withEnv), replace(name, withEnv), remove(name), Edit{Name: name, Fragment: d.Fragment(name)})
+	}
+	for _, edit := range edits {
+		result, err := d.Edit([]Edit{edit}, EditOptions{DropEmptyRoot: true})
+		if err != nil {
+			continue
+		}
+		want := d.Entries()
+		if edit.Entry != nil {
+			want[edit.Name] = withEnv
+		} else if edit.removes() {
+			delete(want, edit.Name)
+		}
+		wantEntries(t, f, string(result), want)
+		results = append(results, strings.TrimPrefix(string(result), byteOrderMark))
+	}
+	return results
+}
