@@ -45,6 +45,7 @@ func TestSyntaxErrors(t *testing.T) {
 		{"goose", "a: 1\n---\nb: 2\n", "line 2, column 1: a second YAML document"},
 		{"goose", "---\n---\nb: 2\n", "line 2, column 1: a second YAML document"},
 		{"goose", "a: " + strings.Repeat("<", 1e6), "line 1, column 4: more than 256 <"},
+		{"goose", "a: \x00", "line 1, column 4: YAML does not allow this control character"},
 		{"goose", "hunter2\n", "line 1, column 1: expected a map"},
 		{"goose", "a: \xff", "line 1, column 4: the text is not UTF-8"},
 		{"goose", "extensions:\n  - hunter2\n", "line 2, column 3: extensions must be a map"},

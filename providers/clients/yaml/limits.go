@@ -36,6 +36,9 @@ func checkText(text string) error {
 		if _, size := utf8.DecodeRuneInString(text[i:]); r == utf8.RuneError && size == 1 {
 			return &tree.Error{Offset: i, Reason: "the text is not UTF-8"}
 		}
+		if r < ' ' && !strings.ContainsRune(whiteSpace, r) {
+			return &tree.Error{Offset: i, Reason: "YAML does not allow this control character"}
+		}
 		if r == '\r' && (i+1 == len(text) || text[i+1] != '\n') {
 			return &tree.Error{Offset: i, Reason: "a line ends in CR alone, not in LF or CRLF"}
 		}
