@@ -13,11 +13,12 @@ const maxRedirects = 10
 
 var (
 	errRedirectLoop      = errors.New("the server redirects without end; check its address")
+	errRedirectMalformed = errors.New("the server redirects to something that is not an address; tell its operator")
 	errRedirectDowngrade = errors.New("the server redirects from https to http, which mcpm does not follow; ask its operator to keep to https")
 )
 
 func shouldRetry(ctx context.Context, response *http.Response, err error) (bool, error) {
-	if errors.Is(err, errRedirectLoop) || errors.Is(err, errRedirectDowngrade) {
+	if errors.Is(err, errRedirectLoop) || errors.Is(err, errRedirectMalformed) || errors.Is(err, errRedirectDowngrade) {
 		return false, nil
 	}
 	return retryablehttp.DefaultRetryPolicy(ctx, response, err)

@@ -59,6 +59,18 @@ func newTransport(options Options) (*transport, error) {
 }
 
 func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.send(request)
+	if err != nil {
+		return nil, err
+	}
+	// net/http would quote such an address in its error, password and all.
+	if _, err := url.Parse(response.Header.Get("Location")); err != nil {
+		return nil, errors.Join(errRedirectMalformed, response.Body.Close())
+	}
+	return response, nil
+}
+
+func (t *transport) send(request *http.Request) (*http.Response, error) {
 	index := slices.IndexFunc(t.routes, func(r route) bool { return r.covers(request.URL) })
 	if index < 0 || changedOrigin(request) {
 		return t.anonymous.RoundTrip(request)
