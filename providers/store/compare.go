@@ -19,6 +19,10 @@ import (
 
 var errTouched = errors.New("the stamp has changed")
 
+type readBuffer [64 << 10]byte
+
+var buffers = sync.Pool{New: func() any { return new(readBuffer) }}
+
 // stampsMatch lists no folder: adding or removing a name changes its stamp.
 func stampsMatch(tree string, entries []entry) bool {
 	return forEach(entries, func(e *entry) error {
@@ -110,8 +114,11 @@ func (e *entry) hash(tree string) (digest [sha256.Size]byte, err error) {
 		return digest, err
 	}
 	defer file.Close()
+	buffer := buffers.Get().(*readBuffer)
+	defer buffers.Put(buffer)
 	hash := sha256.New()
-	_, err = io.Copy(hash, file)
+	// Hiding the file's WriteTo makes the copy use this buffer, not a new one each time.
+	_, err = io.CopyBuffer(hash, struct{ io.Reader }{file}, buffer[:])
 	return [sha256.Size]byte(hash.Sum(nil)), err
 }
 
