@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"mcpm/spec/printable"
 )
 
 // canonical turns npm's layout into the tree to lock. Of a package from the
@@ -32,6 +34,7 @@ func (g *gateway) canonical(ctx context.Context, root needs, layout map[string]p
 			return nil, fmt.Errorf("a bundled package needs %.200q from outside the registry, which mcpm cannot pin; choose another version of the server", key)
 		}
 	}
+	t.closeBundles()
 	t.prune()
 	if err := errors.Join(t.refuseForeign(), g.overrides.checkUsed(t, applied)); err != nil {
 		return nil, err
@@ -58,10 +61,25 @@ func (p placement) bundled(key string) *entry {
 	_, folder := splitKey(key)
 	e := p.identity(key)
 	e.Version, e.InBundle, e.HasInstallScript, e.Bin = plainVersion(p.Version), true, p.HasInstallScript, p.bins(folder)
-	e.needs = p.published().rewrite(func(dependency edge) (string, bool) {
-		return specOrAny(dependency), isName(dependency.name)
-	})
+	e.needs = p.published()
 	return e
+}
+
+// closeBundles leaves each bundled package with only the dependencies that come
+// in the bundle. npm takes a bundle as it is, so no other is ever fetched for it.
+// One that is missing and from outside the registry stays, to be refused.
+func (t tree) closeBundles() {
+	for key, e := range t {
+		if !e.InBundle {
+			continue
+		}
+		e.needs = e.rewrite(func(dependency edge) (string, bool) {
+			if target, ok := t.locate(key, dependency.name); ok && t[target].InBundle {
+				return specOrAny(dependency), isName(dependency.name)
+			}
+			return dependency.spec, !dependency.optional && !dependency.peer && !fromRegistry(dependency.name, dependency.spec)
+		})
+	}
 }
 
 // describe fills in an entry from the registry, and returns what [overrides.apply] applied.
@@ -94,10 +112,15 @@ func (t tree) refuseForeign() error {
 	var refusals []error
 	for _, key := range t.keys() {
 		for _, dependency := range t[key].edges() {
-			if !fromRegistry(dependency.name, dependency.spec) {
-				refusals = append(refusals, fmt.Errorf("%s needs %.200q from git, a URL or a local path, which mcpm cannot pin; "+
-					"take it from the registry instead with overrides = { %[2]q = \"VERSION\" }", label(t.pkg(key)), dependency.name))
+			if fromRegistry(dependency.name, dependency.spec) {
+				continue
 			}
+			remedy := fmt.Sprintf(`take it from the registry instead with overrides = { %q = "VERSION" }`, dependency.name)
+			if t[key].InBundle {
+				remedy = "overrides do not reach into a bundle, so choose another version of the server"
+			}
+			refusals = append(refusals, fmt.Errorf("%s needs %q from git, a URL or a local path, which mcpm cannot pin; %s",
+				printable.Line(label(t.pkg(key))), dependency.name, remedy))
 		}
 	}
 	return errors.Join(refusals...)

@@ -103,11 +103,13 @@ func (g *gateway) servePackument(ctx context.Context, w http.ResponseWriter, nam
 		offers[version] = offered
 	}
 	w.Header().Set("Content-Type", "application/json")
-	return json.NewEncoder(w).Encode(struct {
+	// A write fails only if npm has hung up, and so does not need the answer.
+	_ = json.NewEncoder(w).Encode(struct {
 		Name     string            `json:"name"`
 		Tags     map[string]string `json:"dist-tags,omitempty"`
 		Versions map[string]offer  `json:"versions"`
 	}{name, p.Tags, offers})
+	return nil
 }
 
 func (g *gateway) needs(m *manifest) needs {
@@ -133,8 +135,8 @@ func (g *gateway) serveTarball(ctx context.Context, w io.Writer, name, version s
 	if _, err := tarball.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	_, err = io.Copy(w, tarball)
-	return err
+	_, _ = io.Copy(w, tarball) // npm refuses an archive that is cut short.
+	return nil
 }
 
 // record keeps an error for [gateway.verdict], and returns the status for npm.

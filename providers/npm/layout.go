@@ -57,8 +57,8 @@ func (g *gateway) layOut(ctx context.Context, root needs, seed map[string]seeded
 	return written.Packages, nil
 }
 
-// environ replaces all of the user's settings. A bundled package can still name
-// a git dependency, which npm 10 would build despite --ignore-scripts, so npm is
+// environ replaces all of the user's settings. npm 10 builds a git dependency
+// despite --ignore-scripts, and can learn of one from inside a bundle, so npm is
 // also left with no git and no shell.
 func (g *gateway) environ(p *project) environ {
 	return slices.Concat(g.source.environ.withoutSettings(), environ{

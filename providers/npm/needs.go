@@ -3,6 +3,7 @@ package npm
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // needs is what a package depends on, as package.json and lock files write it.
@@ -22,6 +23,16 @@ type peerMeta struct {
 type edge struct {
 	name, spec              string
 	optional, peer, bundled bool
+}
+
+// realName returns the name of the package that is asked for, which for an alias is not its folder's.
+func (e edge) realName() string {
+	target, isAlias := strings.CutPrefix(e.spec, aliasPrefix)
+	if !isAlias {
+		return e.name
+	}
+	name, _, _ := cutSpec(target)
+	return name
 }
 
 // edges returns the dependencies by name. Where a name is listed twice, it

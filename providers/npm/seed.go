@@ -13,7 +13,7 @@ import (
 
 // seeded is a package in the lock file that npm starts from.
 type seeded struct {
-	entry
+	*entry
 	Resolved string `json:"resolved,omitempty"`
 }
 
@@ -51,20 +51,42 @@ func (g *gateway) seed(ctx context.Context, root needs, agreed tree) (map[string
 	if err != nil {
 		return nil, err
 	}
-	seed := map[string]seeded{rootKey: {entry: entry{Name: projectName, needs: root}}}
+	current := tree{rootKey: {Name: projectName, needs: root}}
 	for i, key := range keys {
-		parent, _ := splitKey(key)
-		if _, kept := seed[parent]; !kept {
-			continue
+		if e := agreed[key]; e.InBundle {
+			current[key] = e
+		} else if manifests[i] != nil {
+			current[key] = &entry{Name: e.Name, Version: e.Version, needs: g.needs(manifests[i])}
 		}
-		switch e, p := agreed[key], agreed.pkg(key); {
+	}
+	misnamed := current.misnamed()
+	seed := map[string]seeded{rootKey: {entry: current[rootKey]}}
+	for _, key := range current.keys() {
+		parent, _ := splitKey(key)
+		switch e := current[key]; {
+		case seed[parent].entry == nil:
 		case e.InBundle:
-			seed[key] = seeded{entry: *e}
-		case manifests[i] != nil:
-			seed[key] = seeded{entry{Name: e.Name, Version: e.Version, needs: g.needs(manifests[i])}, g.tarballURL(p.Name, p.Version)}
+			seed[key] = seeded{entry: e}
+		case !misnamed[key]:
+			seed[key] = seeded{e, g.tarballURL(current.pkg(key).Name, e.Version)}
 		}
 	}
 	return seed, nil
+}
+
+// misnamed returns the folders that hold another package than is asked for
+// there, as when an override has replaced an alias. npm would keep them, since
+// it compares only versions.
+func (t tree) misnamed() map[string]bool {
+	misnamed := map[string]bool{}
+	for key, e := range t {
+		for _, dependency := range e.edges() {
+			if target, ok := t.locate(key, dependency.name); ok && t.pkg(target).Name != dependency.realName() {
+				misnamed[target] = true
+			}
+		}
+	}
+	return misnamed
 }
 
 // stillPublished returns the manifest for each key, or nil if the registry has none.

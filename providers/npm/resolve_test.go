@@ -1,0 +1,242 @@
+package npm
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"runtime"
+	"testing"
+	"time"
+
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+	fake "mcpm/testscripts/registry"
+)
+
+// publishVariety publishes what npm versions and machines disagree about.
+func (w *world) publishVariety() {
+	w.publish("@acme/server@1.0.0", `"bin":{"serve":"./index.js"},
+		"dependencies":{"leaf":"^2","old":"npm:leaf@^1","bundler":"1","wrapped":"1","plugin":"1","on-glibc":"1"},
+		"optionalDependencies":{"on-glibc":"1","on-musl":"1","elsewhere":"1","unpublished":"1"},
+		"devDependencies":{"tool":"github:a/b"}`)
+	w.publish("leaf@1.0.0", "")
+	w.publish("leaf@1.1.0", "")
+	w.publish("leaf@2.0.0", "")
+	w.publish("leaf@2.1.0", `"engines":{"node":">=22"},"scripts":{"postinstall":"exit 1"}`)
+	w.publish("leaf@2.2.0", `"deprecated":"broken"`)
+	w.publish("bundler@1.0.0", `"dependencies":{"inner":"file:../inner"},"bundledDependencies":true`,
+		"node_modules/inner/package.json", `{"name":"inner","version":"3.0.0","dependencies":{"leaf":"^2"}}`)
+	w.publish("wrapped@1.0.0", `"_hasShrinkwrap":true,"dependencies":{"leaf":"^1"}`,
+		"npm-shrinkwrap.json", `{"lockfileVersion":3,"packages":{"node_modules/leaf":{"version":"1.0.0","resolved":"http://127.0.0.1:1/leaf.tgz"}}}`)
+	w.publish("plugin@1.0.0", `"peerDependencies":{"host":"1","absent":"workspace:*"},"peerDependenciesMeta":{"absent":{"optional":true}}`)
+	w.publish("host@1.0.0", `"bin":{"host":"index.js"}`)
+	w.publish("on-glibc@1.0.0", `"os":["linux"],"libc":["glibc"]`)
+	w.publish("on-musl@1.0.0", `"os":"linux","libc":"musl"`)
+	w.publish("elsewhere@1.0.0", `"os":["aix"],"dependencies":{"helper":"1"}`)
+	w.publish("helper@1.0.0", "")
+}
+
+func TestEveryNPMLocksTheSameTree(t *testing.T) {
+	golden, err := os.ReadFile(filepath.Join("testdata", "variety.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	withEachNPM(t, func(w *world) {
+		w.publishVariety()
+		w.npmrc("registry="+w.registry.URL, "legacy-peer-deps=true", "install-strategy=nested", "omit=optional", "package-lock=false")
+		w.env = []string{"npm_config_before=2020-01-01", "npm_config_tag=next"}
+		l := w.resolve(want("@acme/server", ""))
+
+		// The hashes depend on Go's gzip; the install below proves them.
+		got := regexp.MustCompile(`sha512-[^"]+`).ReplaceAll(l.files[lockFileName], []byte("sha512"))
+		if !bytes.Equal(got, golden) {
+			w.Errorf("the lock is:\n%s", got)
+		}
+		pin := lock.Pin{Source: "npm:@acme/server", Version: "1.0.0", Digest: l.pin.Digest, Files: l.files.Digests(),
+			Released: time.Date(2026, 3, 1, 11, 0, 0, 0, time.UTC), Bins: map[string]string{"serve": "index.js"}}
+		if !reflect.DeepEqual(l.pin, pin) {
+			w.Errorf("the pin is %+v, want %+v", l.pin, pin)
+		}
+		if again := w.resolve(want("@acme/server", ""), l.files); !reflect.DeepEqual(again, l) {
+			w.Errorf("resolving from the lock changed it to:\n%s", again.files[lockFileName])
+		}
+
+		dir := w.mustInstall(l)
+		w.wantInstalled(dir, "node_modules/old", "1.1.0")
+		w.wantInstalled(dir, "node_modules/wrapped/node_modules/leaf", "1.1.0")
+		w.wantInstalled(dir, "node_modules/bundler/node_modules/inner", "3.0.0")
+		w.wantInstalled(dir, "node_modules/helper", "")
+		if entries, _ := os.ReadDir(w.home); len(entries) != 1 {
+			w.Errorf("the home folder holds %v, want only the .npmrc", entries)
+		}
+	})
+}
+
+func TestNPMInstallsOurLock(t *testing.T) {
+	w := newWorld(t, fake.Options{})
+	w.server("server@1.0.0", `"leaf":"1","other":"npm:leaf@2"`)
+	w.publish("leaf@1.0.0", "")
+	w.publish("leaf@2.0.0", "")
+	dir := t.TempDir()
+	w.write(filepath.Join(dir, lockFileName), string(w.resolve(want("server", "")).files[lockFileName]))
+	w.write(filepath.Join(dir, "package.json"), `{"dependencies":{"server":"1.0.0"}}`)
+
+	ci := exec.CommandContext(t.Context(), "npm", "ci", "--no-audit", "--no-update-notifier")
+	ci.Dir, ci.Env = dir, w.environ()
+	if output, err := ci.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	w.wantInstalled(dir, "node_modules/other", "2.0.0")
+}
+
+func TestDependenciesFromOutsideTheRegistry(t *testing.T) {
+	withEachNPM(t, func(w *world) {
+		elsewhere := fake.Start(fake.Options{})
+		defer elsewhere.Close()
+		w.server("server@1.0.0", `"middle":"1"`)
+		w.publish("middle@1.0.0", `"dependencies":{"a":"git+`+elsewhere.URL+`/a.git","b":"`+elsewhere.URL+`/b.tgz","c":"file:../c"},
+			"optionalDependencies":{"d":"link:../d"}`)
+		_, err := w.try(source.Request{Want: want("server", "")})
+		wantError(w, err, `middle@1.0.0 needs "a"`, `needs "b"`, `needs "c"`, `needs "d"`, `overrides = { "a" = `)
+
+		wanted := want("server", "")
+		wanted.Overrides = map[string]string{"a": "1", "b": "1", "c": "1", "d": "1"}
+		for name := range wanted.Overrides {
+			w.publish(name+"@1.0.0", "")
+		}
+		w.wantPackages(w.resolve(wanted), "a@1.0.0 b@1.0.0 c@1.0.0 d@1.0.0 middle@1.0.0 server@1.0.0")
+		if requests := elsewhere.Requests(); len(requests) > 0 {
+			w.Errorf("another host was asked for %v", requests)
+		}
+	})
+}
+
+// The gateway cannot hide the dependencies of a bundled package, which npm reads from the tarball.
+func TestBundledPackageReachesNeitherGitNorAnotherHost(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the stand-in for git is a shell script")
+	}
+	withEachNPM(t, func(w *world) {
+		elsewhere := fake.Start(fake.Options{})
+		defer elsewhere.Close()
+		marker := filepath.Join(w.TempDir(), "git-ran")
+		git := w.write(filepath.Join(w.TempDir(), "git"), "#!/bin/sh\n: >"+marker+"\n")
+		w.path = filepath.Dir(git) + string(filepath.ListSeparator) + w.path
+		local := filepath.Dir(w.write(filepath.Join(w.TempDir(), "package.json"),
+			`{"name":"x","version":"1.0.0","scripts":{"prepare":": >`+marker+`"}}`))
+
+		for _, spec := range []string{"git+" + elsewhere.URL + "/x.git", elsewhere.URL + "/x.tgz", "file:" + local} {
+			w.publish("server@1.0.0", `"bin":"index.js","dependencies":{"inner":"1"},"bundleDependencies":["inner"]`,
+				"node_modules/inner/package.json", `{"name":"inner","version":"1.0.0","dependencies":{"x":"`+spec+`"}}`)
+			_, err := w.try(source.Request{Want: want("server", "")})
+			wantError(w, err, "version of the server")
+		}
+		if _, err := os.Stat(marker); err == nil || len(elsewhere.Requests()) > 0 {
+			w.Errorf("git or a script ran (%t), or another host was asked for %v", err == nil, elsewhere.Requests())
+		}
+	})
+}
+
+func TestEarlierPinsStay(t *testing.T) {
+	withEachNPM(t, func(w *world) {
+		publishAll := func(version string) {
+			w.server("server@"+version, `"a":"^1","b":"^1"`)
+			w.publish("a@"+version, `"dependencies":{"b":"^1"}`)
+			w.publish("b@"+version, "")
+		}
+		publishAll("1.0.0")
+		ours := w.resolve(want("server", "^1"))
+		publishAll("1.1.0")
+
+		overridden := want("server", "^1")
+		overridden.Overrides = map[string]string{"b@^1": "1.1.0"}
+		theirs := w.resolve(overridden, ours.files)
+		w.wantPackages(theirs, "a@1.0.0 b@1.1.0 server@1.0.0")
+
+		publishAll("1.2.0")
+		conflicted := lock.Files{lockFileName: []byte("<<<<<<< HEAD\n")}
+		merged, err := w.try(source.Request{Want: want("server", "^1"), Version: "1.1.0", Earlier: []lock.Files{ours.files, conflicted, theirs.files}})
+		w.must(err)
+		w.wantPackages(merged, "a@1.0.0 b@1.2.0 server@1.1.0")
+	})
+}
+
+func TestOverrideReplacesALockedAlias(t *testing.T) {
+	w := newWorld(t, fake.Options{})
+	w.server("server@1.0.0", `"a":"npm:fork@1"`)
+	w.publish("fork@1.0.0", "")
+	w.publish("a@1.0.0", "")
+	wanted := want("server", "")
+	before := w.resolve(wanted)
+	wanted.Overrides = map[string]string{"a": "1"}
+	w.wantPackages(w.resolve(wanted, before.files), "a@1.0.0 server@1.0.0")
+}
+
+func TestRepublishedVersionIsNotLockedInPassing(t *testing.T) {
+	w := newWorld(t, fake.Options{})
+	w.server("server@1.0.0", `"a":"1"`)
+	w.publish("a@1.0.0", "")
+	before := w.flatLock("server@1.0.0", "a@1.0.0")
+	w.publish("a@1.0.0", "", "extra.js", "")
+	_, err := w.try(source.Request{Want: want("server", ""), Earlier: []lock.Files{before.files}})
+	if mismatch, ok := errors.AsType[*source.DigestError](err); !ok || mismatch.Package != "a@1.0.0" {
+		t.Fatalf("got %v, want a digest error for a@1.0.0", err)
+	}
+}
+
+func TestResolveErrorsSayWhatToDo(t *testing.T) {
+	withEachNPM(t, func(w *world) {
+		w.server("server@1.0.0", `"a":"1"`)
+		w.server("orphan@1.0.0", `"@gone/x":"1"`)
+		w.publish("a@1.0.0", "")
+		s := w.source()
+		for _, c := range []struct{ name, version, override, spec, message string }{
+			{name: "nothing", message: "nothing was not found"},
+			{name: "a", message: "a@1.0.0 has no program"},
+			{name: "server", version: "^2", message: `matches "^2" (the latest is 1.0.0)`},
+			{name: "server", version: "next", message: `matches "next"`},
+			{name: "orphan", message: "a dependency is missing: @gone/x was not found"},
+			{name: "server", override: "a@^2", spec: "1", message: `the override "a@^2" matches no dependency`},
+			{name: "server", override: "a", spec: "9", message: "check the server's overrides"},
+		} {
+			wanted := want(c.name, c.version)
+			if c.override != "" {
+				wanted.Overrides = map[string]string{c.override: c.spec}
+			}
+			_, _, err := s.Resolve(w.Context(), source.Request{Want: wanted})
+			wantError(w, err, c.message)
+		}
+	})
+}
+
+func TestResolveWithoutNPMOrNetwork(t *testing.T) {
+	request := source.Request{Want: want("server", "")}
+	_, _, err := New(Options{CacheDir: t.TempDir(), Environ: []string{"PATH=."}}).Resolve(t.Context(), request)
+	wantError(t, err, "install Node.js")
+	if _, _, err := New(Options{Offline: true}).Resolve(t.Context(), request); !errors.Is(err, source.ErrOffline) {
+		t.Errorf("got %v, want ErrOffline", err)
+	}
+}
+
+func TestOldRegistryWithTagsAndItsOwnPaths(t *testing.T) {
+	w := newWorld(t, fake.Options{SHA1Only: true, UnusualTarballPaths: true})
+	w.server("server@1.0.0", "")
+	w.server("server@2.0.0-rc.1", "")
+	w.registry.Tag("server", "next", "2.0.0-rc.1")
+	l := w.resolve(want("server", "next"))
+	if _, strong := parseSHA512(l.pin.Digest); !strong || l.pin.Tag != "next" {
+		t.Errorf("the pin is %+v, want a sha512 and the tag", l.pin)
+	}
+	w.cache = t.TempDir()
+	w.wantInstalled(w.mustInstall(l), "node_modules/server", "2.0.0-rc.1")
+
+	w.registry.Tamper("server", "1.0.0")
+	_, err := w.source().hashed(t.Context(), "server", "1.0.0")
+	if _, ok := errors.AsType[*source.DigestError](err); !ok {
+		t.Errorf("got %v, want a digest error", err)
+	}
+}

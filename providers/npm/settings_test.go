@@ -1,0 +1,140 @@
+package npm
+
+import (
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"mcpm/providers/source"
+	fake "mcpm/testscripts/registry"
+)
+
+func TestPrivateScopeBehindProxyAndCompanyCA(t *testing.T) {
+	w := newWorld(t, fake.Options{})
+	public, private, proxy := w.registry, fake.Start(fake.Options{Token: "s3cret", TLS: true}), fake.StartProxy()
+	defer private.Close()
+	defer proxy.Close()
+	w.publish("leaf@1.0.0", "")
+	w.registry = private
+	w.server("@acme/server@1.0.0", `"leaf":"1"`)
+
+	lines := []string{"registry=" + public.URL, "@acme:registry=" + private.ProxiedURL, "https-proxy=" + strings.Replace(proxy.URL, "//", "//me:pr0xy@", 1),
+		strings.TrimPrefix(private.ProxiedURL, "https:") + "/:_authToken=${TOKEN}"}
+	w.npmrc(lines...)
+	request := source.Request{Want: want("@acme/server", "")}
+	_, err := w.try(request)
+	wantError(t, err, "npm config set cafile")
+
+	w.write(filepath.Join(w.home, "ca.pem"), string(private.CAPEM()))
+	w.npmrc(append(lines, "cafile=~/ca.pem")...)
+	w.env = []string{"TOKEN=wr0ng"}
+	_, err = w.try(request)
+	wantError(t, err, "401", "npm login --registry "+private.ProxiedURL)
+	if strings.Contains(err.Error(), "wr0ng") {
+		t.Errorf("the error holds the token: %v", err)
+	}
+
+	w.npmrc(lines...)
+	w.env = []string{"TOKEN=s3cret", "NODE_EXTRA_CA_CERTS=" + filepath.Join(w.home, "ca.pem")}
+	w.wantInstalled(w.mustInstall(w.resolve(request.Want)), "node_modules/@acme/server", "1.0.0")
+	if got := public.Requests(); !slices.Equal(got, []string{"GET /leaf", "GET /leaf/-/leaf-1.0.0.tgz"}) {
+		t.Errorf("the public registry saw %v", got)
+	}
+	if got := proxy.Requests(); !slices.Contains(got, "CONNECT "+strings.TrimPrefix(private.ProxiedURL, "https://")) {
+		t.Errorf("the proxy saw %v", got)
+	}
+}
+
+func TestNoProjectAboveTheCacheIsRead(t *testing.T) {
+	withEachNPM(t, func(w *world) {
+		elsewhere := fake.Start(fake.Options{})
+		defer elsewhere.Close()
+		w.write(filepath.Join(w.cache, "package.json"), `{"workspaces":["npm/work/*"]}`)
+		w.write(filepath.Join(w.cache, ".npmrc"), "@acme:registry="+elsewhere.URL)
+		w.server("@acme/server@1.0.0", "")
+		w.wantPackages(w.resolve(want("@acme/server", "")), "@acme/server@1.0.0")
+	})
+}
+
+func TestUnreadableOptionalPackageFailsTheResolve(t *testing.T) {
+	w := newWorld(t, fake.Options{})
+	private := fake.Start(fake.Options{Token: "s3cret"})
+	defer private.Close()
+	w.npmrc("registry="+w.registry.URL, "@acme:registry="+private.URL)
+	w.publish("server@1.0.0", `"bin":"index.js","optionalDependencies":{"@acme/native":"1"}`)
+	_, err := w.try(source.Request{Want: want("server", "")})
+	wantError(t, err, "access to @acme/native was refused")
+}
+
+func TestGatewayServesOnlyItsOwnNPM(t *testing.T) {
+	g, err := New(Options{Offline: true}).startGateway(t.Context(), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer g.close()
+	response, err := http.Get(g.url() + "private")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusForbidden {
+		t.Errorf("a request without the token got %s", response.Status)
+	}
+}
+
+func TestParseNpmrc(t *testing.T) {
+	text := "\ufeffa = 1 ; why\r\n# b=2\n; b=3\nc=\"x;\\ny\"\nd='z#'\ne=p\\#q\nca[]=one\nca[]=two\na=2\n" +
+		"//${HOST}/:_authToken=${T}==\nf=\\${T} ${UNSET} ${UNSET?}.\n[section]\ng=1\n"
+	got := parseNpmrc(text, environ{"HOST=h", "T=old", "T=t"})
+	expected := map[string][]string{"a": {"2"}, "c": {"x;\ny"}, "d": {"z#"}, "e": {"p#q"}, "ca": {"one", "two"},
+		"//h/:_authToken": {"t=="}, "f": {"${T} ${UNSET} ."}}
+	if !reflect.DeepEqual(got, expected) {
+		t.Errorf("got %q, want %q", got, expected)
+	}
+}
+
+func TestCredentialForms(t *testing.T) {
+	user := settings{values: parseNpmrc(`
+		registry=http://plain.test
+		@inline:registry=https://me:pw@inline.test/npm
+		//plain.test/:_authToken=t
+		//basic.test/team/:_auth=bWU6cHc=
+		//pair.test:8443/:username=me
+		//pair.test:8443/:_password=cHc=
+		//half.test/:username=me`, nil)}
+	addresses, err := user.registries()
+	if err != nil {
+		t.Fatal(err)
+	}
+	credentials, err := user.credentials(addresses)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := map[string]string{}
+	for _, c := range credentials {
+		got[(&url.URL{Scheme: c.Prefix.Scheme, Host: c.Prefix.Host, Path: c.Prefix.Path}).String()] = c.Authorization
+	}
+	expected := map[string]string{
+		"https://plain.test/": "Bearer t", "http://plain.test/": "Bearer t",
+		"https://basic.test/team/": "Basic bWU6cHc=", "https://pair.test:8443/": "Basic bWU6cHc=", "https://inline.test/npm": "Basic bWU6cHc=",
+	}
+	if !reflect.DeepEqual(got, expected) {
+		t.Errorf("got %q, want %q", got, expected)
+	}
+}
+
+func TestProxySettingsComeBeforeVariables(t *testing.T) {
+	env := environ{"HTTPS_PROXY=http://env.test", "no_proxy=a.test", "NPM_CONFIG_HTTPS_PROXY=http://setting.test"}
+	if got := (settings{env: env, values: parseNpmrc("proxy=false", nil)}).proxy(); got.HTTPProxy != "http://env.test" || got.NoProxy != "a.test" {
+		t.Errorf("from variables: %+v", got)
+	}
+	values := env.settings()
+	values["noproxy"] = []string{"b.test", "c.test"}
+	if got := (settings{env: env, values: values}).proxy(); got.HTTPSProxy != "http://setting.test" || got.NoProxy != "b.test,c.test" {
+		t.Errorf("from settings: %+v", got)
+	}
+}
