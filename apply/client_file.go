@@ -15,6 +15,7 @@ import (
 // record must know to undo them one day: adopted entries and the file's origin.
 func (s *Session) clientWrite(change plan.FileChange, record state.Record) write {
 	planned := change.File.Snapshot
+	change.Origin.MadeDirs = slices.Concat(change.Origin.MadeDirs, disk.MissingDirs(planned.Path))
 	access := disk.Private
 	if change.InRepo {
 		access = disk.Shared
@@ -139,7 +140,7 @@ func (s *Session) origin(earlier state.Origin, file state.ClientFile, next disk.
 	return state.Origin{
 		MadeFile: earlier.MadeFile || !file.Snapshot.Exists,
 		MadeRoot: earlier.MadeRoot || !file.Document.HasRoot(),
-		MadeDirs: slices.Concat(earlier.MadeDirs, disk.MissingDirs(file.Snapshot.Path)),
+		MadeDirs: earlier.MadeDirs,
 		Patch:    patch,
 	}, err
 }

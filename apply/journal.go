@@ -66,7 +66,7 @@ func (w write) step() step {
 		Role:     w.role,
 		Access:   disk.Access{File: w.base.Mode(w.access.File), Dir: w.access.Dir},
 		Back:     disk.NewPatch(written, w.base.Content),
-		MadeDirs: disk.MissingDirs(w.base.Path),
+		MadeDirs: w.madeDirs,
 		Client:   w.client,
 	}
 }

@@ -32,32 +32,32 @@ func NextSteps(workspace *plan.Workspace, changes plan.Changeset) []string {
 
 // clientSteps has a line for each client that has something new to read or start.
 func clientSteps(changes plan.Changeset) []string {
-	touched := map[addr.Address]plan.Action{}
-	needs := map[string]string{}
-	const restart = "Restart it if it is running."
+	actions := map[addr.Address]plan.Action{}
+	restart := map[string]bool{}
 	for _, change := range changes.Changes {
-		touched[change.Address] = change.Action
+		actions[change.Address] = change.Action
 		if change.Address.Kind() == addr.KindClient {
-			needs[change.Address.Name()] = restart
+			restart[change.Address.Name()] = true
 		}
 	}
+	introduce := map[string]stack.Scope{}
 	for _, file := range changes.Record.Files {
 		for server, entry := range file.Entries {
 			for _, id := range entry.Clients {
-				client, _ := clients.Lookup(id)
+				restart[id] = restart[id] || actions[addr.Server(server)] != ""
 				// In a fresh clone the entries are there already, but the client has yet to trust them.
-				if touched[addr.Entry(id, server)] != "" || touched[addr.Server(server)] == plan.Create {
-					needs[id] = client.NextStep(file.Scope)
-				} else if touched[addr.Server(server)] != "" && needs[id] == "" {
-					needs[id] = restart
+				if actions[addr.Entry(id, server)] != "" || actions[addr.Server(server)] == plan.Create {
+					introduce[id] = file.Scope
 				}
 			}
 		}
 	}
 	var steps []string
 	for _, client := range clients.All() {
-		if need := needs[client.ID]; need != "" {
-			steps = append(steps, client.Title+": "+need)
+		if scope, ok := introduce[client.ID]; ok {
+			steps = append(steps, client.NextStep(scope))
+		} else if restart[client.ID] {
+			steps = append(steps, "Restart "+client.Title+" if it is running.")
 		}
 	}
 	return steps

@@ -26,6 +26,8 @@ type write struct {
 	render func(now disk.Snapshot) (rendering, error)
 
 	rendering
+	// madeDirs is found before anything is staged, which makes them.
+	madeDirs []string
 }
 
 type rendering struct {
@@ -68,6 +70,9 @@ func (s *Session) transact(ctx context.Context, writes []write, changes []plan.C
 }
 
 func (t *transaction) run(ctx context.Context) error {
+	for i := range t.writes {
+		t.writes[i].madeDirs = disk.MissingDirs(t.writes[i].base.Path)
+	}
 	if err := t.prepare(0); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"mcpm/spec/lock"
 	"mcpm/spec/stack"
@@ -46,6 +47,10 @@ type Request struct {
 	// fit: none to upgrade, one to change overrides, two after a merge. One
 	// that cannot be read is passed over.
 	Earlier []lock.Files
+	// Before, if set, prefers releases older than this throughout the tree; one
+	// whose time is unknown is not older. Where nothing that old fits, a fresh
+	// release is taken, for policy to judge.
+	Before time.Time
 }
 
 // Package is one member of a tree.
@@ -60,6 +65,10 @@ type Package struct {
 type Program struct {
 	// Runtime is the name of the interpreter to find on the PATH.
 	Runtime string
+	// RuntimeArgs stand between the runtime and Entry.
+	RuntimeArgs []string
+	// Image, instead of Entry, is a reference by digest for a container engine to run.
+	Image string
 	// Entry is the program's file inside the tree, with slashes.
 	Entry string
 	// BinDir is the tree's folder of helper programs, with slashes.

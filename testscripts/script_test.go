@@ -1,0 +1,51 @@
+// Package testscripts tests the built program from outside, as its users meet it.
+package testscripts
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"mcpm/testscripts/scratch"
+)
+
+var (
+	bin    string
+	update = flag.Bool("update", false, "rewrite the expected files in scripts, and docs/commands.md")
+)
+
+func TestMain(m *testing.M) { os.Exit(scratch.Main(m, &bin)) }
+
+// TestScripts runs each story in scripts/. A script starts in $WORK, with
+// $HOME below it, $SERVER naming the test server, and no registry.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 "scripts",
+		RequireExplicitExec: true,
+		RequireUniqueNames:  true,
+		UpdateScripts:       *update,
+		Cmds:                verbs,
+		Setup:               setup,
+	})
+}
+
+func setup(env *testscript.Env) error {
+	home, server := filepath.Join(env.WorkDir, "home"), filepath.Join(env.WorkDir, ".server.js")
+	env.Vars = append(env.Vars, scratch.Environ(bin, home)...)
+	env.Setenv("BIN", bin)
+	env.Setenv("SERVER", server)
+	env.Setenv("STATE", filepath.Join(home, ".local", "share", "mcpm"))
+	// Until a script starts its registry, npm must reach none.
+	env.Setenv("npm_config_globalconfig", filepath.Join(env.WorkDir, ".npmrc-global"))
+	if err := os.WriteFile(env.Getenv("npm_config_globalconfig"), []byte("registry=http://127.0.0.1:1/\nfetch-retries=0\n"), 0o644); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(home, 0o755); err != nil {
+		return err
+	}
+	env.Values[registriesKey{}] = registries{}
+	return os.WriteFile(server, []byte(scratch.Server), 0o755)
+}
