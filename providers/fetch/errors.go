@@ -1,16 +1,33 @@
 package fetch
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+
+	"mcpm/providers/source"
 )
 
 var (
 	errBrokenOff = errors.New("the response broke off")
 	errStalled   = errors.New("the server stopped sending")
+	errTooSlow   = errors.New("the server did not answer in time")
 )
+
+// unavailableError adds [source.ErrUnavailable] to an error, but not its words.
+type unavailableError struct{ error }
+
+func (e unavailableError) Unwrap() []error { return []error{e.error, source.ErrUnavailable} }
+
+// unavailable marks err as a failure to get an answer, unless the caller gave up.
+func unavailable(err error) error {
+	if errors.Is(err, context.Canceled) {
+		return err
+	}
+	return unavailableError{err}
+}
 
 // StatusError is a response other than 200. It leaves out the server's own
 // words, which may repeat a credential.
@@ -20,6 +37,11 @@ type StatusError struct {
 
 func (e *StatusError) Error() string {
 	return fmt.Sprintf("the server answered %d %s", e.Code, http.StatusText(e.Code))
+}
+
+// Is makes a server that is busy or broken count as [source.ErrUnavailable].
+func (e *StatusError) Is(target error) bool {
+	return target == source.ErrUnavailable && (e.Code == http.StatusTooManyRequests || e.Code >= http.StatusInternalServerError)
 }
 
 // Status returns the code of the [*StatusError] in err, or 0 if there is none.

@@ -32,7 +32,7 @@ func newClient(t *testing.T, options Options) *Client {
 	if err != nil {
 		t.Fatal(err)
 	}
-	client.http.RetryWaitMax = time.Millisecond
+	client.sender.retrying.RetryWaitMax = time.Millisecond
 	return client
 }
 
@@ -134,7 +134,7 @@ func TestRetryAfterIsHonouredUpToACap(t *testing.T) {
 
 func TestStalledBodyIsGivenUp(t *testing.T) {
 	client := newClient(t, Options{})
-	client.stallTimeout = time.Millisecond
+	client.sender.stallTimeout = time.Millisecond
 	_, err := get(t, client, serve(t, func(w http.ResponseWriter, r *http.Request) {
 		_ = http.NewResponseController(w).Flush()
 		<-r.Context().Done()

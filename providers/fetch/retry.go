@@ -2,23 +2,95 @@ package fetch
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
+	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+
+	"mcpm/providers/source"
 )
 
-const maxRedirects = 10
-
-var (
-	errRedirectLoop      = errors.New("the server redirects without end; check its address")
-	errRedirectMalformed = errors.New("the server redirects to something that is not an address; tell its operator")
-	errRedirectDowngrade = errors.New("the server redirects from https to http, which mcpm does not follow; ask its operator to keep to https")
+const (
+	retries        = 3
+	firstRetryWait = 250 * time.Millisecond
+	maxRetryWait   = 30 * time.Second
 )
+
+// sender sends one hop of a request, again if that may help.
+type sender struct {
+	retrying     *retryablehttp.Client
+	offline      bool
+	stallTimeout time.Duration
+	// unreachable maps an origin to the error that it first gave.
+	unreachable sync.Map
+}
+
+func newSender(transport http.RoundTripper, offline bool) *sender {
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &sender{
+		offline:      offline,
+		stallTimeout: stallTimeout,
+		retrying: &retryablehttp.Client{
+			HTTPClient:   &http.Client{Transport: transport, CheckRedirect: stay},
+			RetryMax:     retries,
+			RetryWaitMin: firstRetryWait,
+			RetryWaitMax: maxRetryWait,
+			CheckRetry:   shouldRetry,
+			Backoff:      backoff,
+			ErrorHandler: retryablehttp.PassthroughErrorHandler,
+		},
+	}
+}
+
+func (s *sender) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithCancelCause(request.Context())
+	response, err := s.send(request.WithContext(ctx))
+	if err != nil {
+		cancel(nil)
+		return nil, err
+	}
+	response.Body = &watchedBody{body: response.Body, patience: s.stallTimeout, cancel: cancel}
+	return response, nil
+}
+
+func (s *sender) send(request *http.Request) (*http.Response, error) {
+	if s.offline {
+		return nil, unavailable(source.ErrOffline)
+	}
+	if earlier, ok := s.unreachable.Load(origin(request.URL)); ok {
+		return nil, earlier.(error)
+	}
+	response, err := (&retryablehttp.RoundTripper{Client: s.retrying}).RoundTrip(request)
+	if err == nil {
+		return response, nil
+	}
+	if response != nil {
+		response.Body.Close()
+	}
+	ended := context.Cause(request.Context())
+	if ended != nil {
+		err = ended
+	}
+	if errors.Is(err, errTooSlow) || (ended == nil && isUnreachable(err)) {
+		s.unreachable.Store(origin(request.URL), unavailable(err))
+	}
+	return nil, unavailable(err)
+}
+
+// isUnreachable reports whether err is a failure to connect, or to trust the
+// other end. Another try would only make a machine without a network wait.
+func isUnreachable(err error) bool {
+	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	failed, ok := errors.AsType[*net.OpError](err)
+	return untrusted || ok && (failed.Op == "dial" || failed.Op == "proxyconnect")
+}
 
 func shouldRetry(ctx context.Context, response *http.Response, err error) (bool, error) {
-	if errors.Is(err, errRedirectLoop) || errors.Is(err, errRedirectMalformed) || errors.Is(err, errRedirectDowngrade) {
+	if isUnreachable(err) || errors.Is(err, errRedirectMalformed) {
 		return false, nil
 	}
 	return retryablehttp.DefaultRetryPolicy(ctx, response, err)
@@ -27,16 +99,4 @@ func shouldRetry(ctx context.Context, response *http.Response, err error) (bool,
 // backoff caps the library's wait, which follows a Retry-After of any length.
 func backoff(first, longest time.Duration, attempt int, response *http.Response) time.Duration {
 	return min(retryablehttp.DefaultBackoff(first, longest, attempt, response), longest)
-}
-
-func checkRedirect(next *http.Request, earlier []*http.Request) error {
-	switch {
-	case len(earlier) > maxRedirects:
-		return errRedirectLoop
-	case earlier[len(earlier)-1].URL.Scheme == "https" && next.URL.Scheme != "https":
-		return errRedirectDowngrade
-	}
-	// The earlier address may hold a signature in its query.
-	next.Header.Del("Referer")
-	return nil
 }
