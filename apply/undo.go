@@ -11,13 +11,24 @@ import (
 	"mcpm/providers/state"
 )
 
-// Settle undoes a transaction that did not end, and reports whether there was
-// one. It can itself be interrupted and repeated.
-func (s *Session) Settle(ctx context.Context) (bool, error) {
+// Settled is the kind of unfinished work that was undone.
+type Settled int
+
+// The kinds of unfinished work.
+const (
+	SettledNothing Settled = iota
+	// SettledApply is an apply or a destroy, whose undoing is all that a rollback is asked for.
+	SettledApply
+	// SettledOther is a rollback, or a write of the lock alone.
+	SettledOther
+)
+
+// Settle undoes a transaction that did not end. It can itself be interrupted and repeated.
+func (s *Session) Settle(ctx context.Context) (Settled, error) {
 	path := s.workspace.Checkout.JournalPath()
 	open, err := s.loadJournal(path)
 	if err != nil || open == nil {
-		return false, err
+		return SettledNothing, err
 	}
 	var failures []error
 	var madeDirs []string
@@ -31,9 +42,12 @@ func (s *Session) Settle(ctx context.Context) (bool, error) {
 		err = disk.Remove(path)
 	}
 	if err != nil {
-		return true, fmt.Errorf("the unfinished apply could not be undone: %w\n\"mcpm apply\" or \"mcpm rollback\" goes on from here", err)
+		return SettledNothing, fmt.Errorf("the unfinished apply could not be undone: %w\n\"mcpm apply\" or \"mcpm rollback\" goes on from here", err)
 	}
-	return true, nil
+	if len(open.Changes) == 0 {
+		return SettledOther, nil
+	}
+	return SettledApply, nil
 }
 
 func (s *Session) settleStep(ctx context.Context, step step, tag string) error {

@@ -66,6 +66,9 @@ func (t *translation) locate(client *clients.Client, declared stack.Client) (pat
 		if path = filepath.Clean(t.expand(declared.Path)); !filepath.IsAbs(path) {
 			path = filepath.Join(t.Root(), path)
 		}
+	case inRepo && t.desired.Record.Files[client.FirstProjectFile(t.Root())].InRepo:
+		// Another client is about to make the file that this one prefers.
+		path = client.FirstProjectFile(t.Root())
 	case inRepo || client.Installed(t.Machine):
 		path = client.Locate(t.Machine, declared.Scope, t.Root())
 	default:

@@ -83,8 +83,7 @@ func (a *app) workspace() (*plan.Workspace, error) {
 type turn struct {
 	*apply.Session
 	workspace *plan.Workspace
-	// settled says that an interrupted apply was undone first.
-	settled bool
+	settled   apply.Settled
 }
 
 // inTurn waits for other applies, undoes one that was interrupted, and calls work.
@@ -104,8 +103,8 @@ func (a *app) inTurn(ctx context.Context, work func(turn) error) error {
 	if err != nil {
 		return err
 	}
-	if settled {
-		a.aside().Say("An earlier apply was interrupted. What it had changed is undone.")
+	if settled != apply.SettledNothing {
+		a.aside().Say("An earlier run was interrupted. What it had changed is undone.")
 	}
 	return work(turn{Session: session, workspace: workspace, settled: settled})
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpm/apply"
 	"mcpm/plan"
 	"mcpm/plan/render"
 )
@@ -27,7 +28,7 @@ func bindRollback(a *app, flags *pflag.FlagSet) action {
 	a.formatFlag(flags)
 	return func(ctx context.Context, _ []string) error {
 		return a.inTurn(ctx, func(t turn) error {
-			if t.settled {
+			if t.settled == apply.SettledApply {
 				return emit(a, outcome{Report: plan.NewReport(nil, nil), Applied: true}, func(render.Printer, outcome) {})
 			}
 			rollback, err := t.PlanRollback()

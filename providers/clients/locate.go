@@ -25,6 +25,12 @@ func (c *Client) Locate(m Machine, scope stack.Scope, root string) string {
 	return choose(cfg.files, m.resolve)
 }
 
+// FirstProjectFile returns the file that the client reads in preference to any
+// other under root, were it to exist.
+func (c *Client) FirstProjectFile(root string) string {
+	return filepath.Join(root, filepath.FromSlash(c.project.files[0].path))
+}
+
 // choose returns the first file that exists. Failing that, it returns one
 // whose folder exists, the usual one by preference.
 func choose(places []place, resolve func(place) string) string {

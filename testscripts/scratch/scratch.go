@@ -82,6 +82,8 @@ func Environ(bin, home string) []string {
 type Machine struct {
 	Bin, Home, Project string
 	Env                []string
+	// Build is the program that [Machine.Mcpm] runs.
+	Build string
 
 	t testing.TB
 }
@@ -95,7 +97,7 @@ func New(t testing.TB, bin string) *Machine {
 	}
 	// The store is read-only, which would stop the removal for anyone but root.
 	t.Cleanup(func() { _ = exec.Command("chmod", "-R", "u+w", home).Run() })
-	m := &Machine{Bin: bin, Home: home, Project: filepath.Join(home, "project"), Env: Environ(bin, home), t: t}
+	m := &Machine{Bin: bin, Home: home, Project: filepath.Join(home, "project"), Env: Environ(bin, home), Build: "mcpm", t: t}
 	if err := os.Mkdir(m.Project, 0o755); err != nil {
 		t.Fatal(err)
 	}
@@ -142,7 +144,7 @@ func (m *Machine) Run(command *exec.Cmd) (string, int) {
 // Mcpm runs mcpm, fails the test unless it succeeds, and returns what it printed.
 func (m *Machine) Mcpm(args ...string) string {
 	m.t.Helper()
-	output, status := m.Run(m.Command("mcpm", args...))
+	output, status := m.Run(m.Command(m.Build, args...))
 	if status != 0 {
 		m.t.Fatalf("mcpm %s: exit status %d\n%s", strings.Join(args, " "), status, output)
 	}

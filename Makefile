@@ -1,0 +1,42 @@
+# Programs that only the checks need are installed below TOOLS, which checkouts share.
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/mcpm-tools
+
+LINT_VERSION := v2.15.0
+LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
+CLIENTS := $(TOOLS)/clients-$(shell cksum <testscripts/real/clients.json | cut -d' ' -f1)
+
+export CGO_ENABLED := 0
+
+.PHONY: build demo test test-real lint bench
+
+build:
+	go build -trimpath -o bin/mcpm ./cmd/mcpm
+
+demo: build
+	sh testscripts/demo.sh bin/mcpm
+
+test:
+	go test ./...
+
+test-real: build $(CLIENTS)/installed
+	sh testscripts/real/install-programs.sh
+	sh testscripts/demo.sh bin/mcpm
+	MCPM_TEST_CLIENTS=$(CLIENTS)/node_modules/.bin go test -tags real -count 1 -timeout 20m -run Real ./...
+
+lint: $(LINT)
+	$(LINT) run ./...
+	GOOS=linux go vet ./...
+	GOOS=darwin go vet ./...
+	GOOS=windows go vet ./...
+
+bench:
+	go test -tags real -p 1 -run '^$$' -bench . -benchtime 20x -timeout 30m ./...
+
+$(LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+$(CLIENTS)/installed:
+	mkdir -p $(@D)/home
+	cp testscripts/real/clients.json $(@D)/package.json
+	HOME=$(@D)/home npm_config_userconfig="$$(npm config get userconfig)" npm install --prefix $(@D) --no-audit --no-fund
+	touch $@

@@ -1,0 +1,95 @@
+package testscripts
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"mcpm/providers/clients"
+	"mcpm/spec/stack"
+	"mcpm/testscripts/scratch"
+)
+
+func TestEveryClientInEveryScope(t *testing.T) {
+	t.Parallel()
+	for _, client := range clients.All() {
+		for _, scope := range []stack.Scope{stack.ScopeUser, stack.ScopeProject} {
+			if scope == stack.ScopeProject && !client.HasProjectScope() {
+				continue
+			}
+			t.Run(client.ID+"/"+string(scope), func(t *testing.T) {
+				t.Parallel()
+				m := scratch.New(t, bin)
+				machine := clients.Machine{OS: runtime.GOOS, Home: m.Home, Getenv: func(string) string { return "" }}
+				name, _ := filepath.Rel(m.Home, client.Locate(machine, scope, m.Project))
+				if scope == stack.ScopeUser {
+					m.Write(name, "")
+				}
+				m.Write("project/stack.hcl", fmt.Sprintf("stack \"demo\" {}\nclient %q { scope = %q }\nserver \"a\" { command = [\"sh\"] }\n", client.ID, scope))
+				before := visible(t, m)
+
+				m.Mcpm("apply", "--auto-approve")
+				if written := m.Read(name); !strings.Contains(written, "demo/a") || strings.Contains(written, bin) != (scope == stack.ScopeUser) {
+					t.Fatalf("%s holds:\n%s", name, written)
+				}
+				m.Mcpm("plan", "--detailed-exitcode")
+				m.Mcpm("destroy", "--auto-approve")
+				visible(t, m).mustEqual(t, before, "after destroy")
+			})
+		}
+	}
+}
+
+// Each sample is given new entries, then has its own adopted by a second apply.
+func TestSamplesGetTheirBytesBack(t *testing.T) {
+	t.Parallel()
+	samples, _ := filepath.Glob("../../shared/data/client-configs/*/*")
+	if len(samples) == 0 {
+		t.Skip("the sample client files are not in ../shared/data/client-configs")
+	}
+	const added = "server \"added\" { command = [\"sh\"] }\n"
+	for _, sample := range samples {
+		t.Run(filepath.Base(sample), func(t *testing.T) {
+			t.Parallel()
+			original, err := os.ReadFile(sample)
+			if err != nil {
+				t.Fatal(err)
+			}
+			m := scratch.New(t, bin)
+			m.Write("project/config", string(original))
+			head := fmt.Sprintf("stack \"demo\" {}\nclient %q { path = \"config\" }\n", readerOf(filepath.Base(sample)))
+
+			m.Write("project/stack.hcl", head+added)
+			m.Mcpm("apply", "--auto-approve")
+			adopting := head + added
+			for _, name := range []string{"u", "r", "p", "notes", "wiki", "dotted", "db"} {
+				// Another entry of that sample refers to an anchor in this one, so it cannot be replaced.
+				if name != "notes" || !strings.HasPrefix(filepath.Base(sample), "anchors") {
+					adopting += fmt.Sprintf("server %q { command = [\"sh\"] }\n", name)
+				}
+			}
+			m.Write("project/stack.hcl", adopting)
+			m.Mcpm("apply", "--auto-approve")
+			m.Mcpm("plan", "--detailed-exitcode")
+
+			m.Mcpm("destroy", "--auto-approve")
+			if got := m.Read("project/config"); got != string(original) {
+				t.Errorf("after destroy:\n%s\nwant:\n%s", got, original)
+			}
+		})
+	}
+}
+
+// readerOf returns the client that a sample's name mentions.
+func readerOf(sample string) string {
+	for _, client := range clients.All() {
+		if slices.Contains(strings.Split(sample, "."), strings.TrimSuffix(client.ID, "-cli")) {
+			return client.ID
+		}
+	}
+	return "cursor"
+}

@@ -1,0 +1,221 @@
+package testscripts
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"mcpm/testscripts/registry"
+	"mcpm/testscripts/scratch"
+)
+
+// The second stack creates, updates, adopts and deletes, in all three syntaxes and in the lock.
+const (
+	firstStack = `
+stack "demo" {}
+client "codex" {}
+client "cursor" {}
+client "goose" {}
+server "old" { source = "npm:old" }
+server "docs" { url = "https://mcp.example.com/v1" }
+`
+	secondStack = `
+stack "demo" {}
+client "codex" {}
+client "goose" {}
+client "vscode" {}
+server "theirs" { command = ["sh"] }
+server "docs" { url = "https://mcp.example.com/v2" }
+`
+)
+
+// files is the content of every file that a user or a client can see, and each folder's existence.
+type files map[string]string
+
+const folder = "(folder)"
+
+func visible(t *testing.T, m *scratch.Machine) files {
+	t.Helper()
+	all := files{}
+	err := filepath.WalkDir(m.Home, func(path string, entry fs.DirEntry, err error) error {
+		name, _ := filepath.Rel(m.Home, path)
+		switch {
+		case err != nil:
+			return err
+		case name == ".local":
+			return fs.SkipDir
+		case entry.IsDir():
+			all[name] = folder
+		default:
+			all[name] = m.Read(name)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// What "mcpm run" would start counts as much as the files.
+	all["(applied)"] = m.Mcpm("show")
+	return all
+}
+
+func (f files) mustEqual(t *testing.T, want files, when string) {
+	t.Helper()
+	for _, name := range slices.Concat(slices.Sorted(maps.Keys(f)), slices.Sorted(maps.Keys(want))) {
+		if f[name] != want[name] {
+			t.Fatalf("%s, %s is:\n%s\nwant:\n%s", when, name, f[name], want[name])
+		}
+	}
+}
+
+// sweep holds a machine on which one command is about to change everything.
+type sweep struct {
+	*scratch.Machine
+	t             *testing.T
+	command       []string
+	before, after files
+	// saved is the home folder, less the store, to start each round from.
+	saved string
+}
+
+func newSweep(t *testing.T, command string) *sweep {
+	t.Helper()
+	packages := registry.Start(registry.Options{})
+	t.Cleanup(packages.Close)
+	if err := scratch.Publish(packages, scratch.Manifest{Name: "old", Version: "1.0.0"}, time.Unix(0, 0), ""); err != nil {
+		t.Fatal(err)
+	}
+	m := scratch.New(t, bin)
+	m.Build = "mcpm-faults"
+	m.Write(".npmrc", "registry="+packages.URL+"\n")
+	m.Write(".config/goose/config.yaml", "# mine\nextensions:\n  theirs: {type: stdio, name: theirs, cmd: x, enabled: true}\n")
+	m.Write("project/.codex/config.toml", "model = \"x\" # mine\n")
+	m.Write("project/stack.hcl", firstStack)
+	m.Mcpm("apply", "--auto-approve")
+	m.Write("project/stack.hcl", secondStack)
+	if command != "apply" {
+		m.Mcpm("apply", "--auto-approve")
+	}
+	// No command from here on needs a tree, and without them each round starts quickly.
+	m.Run(m.Command("sh", "-c", `cd ~/.local/share/mcpm && chmod -R u+w . && rm -r store cache`))
+
+	s := &sweep{Machine: m, t: t, command: []string{command, "--auto-approve"}, before: visible(t, m), saved: filepath.Join(t.TempDir(), "home")}
+	if err := os.CopyFS(s.saved, os.DirFS(m.Home)); err != nil {
+		t.Fatal(err)
+	}
+	m.Mcpm(s.command...)
+	s.after = visible(t, m)
+	return s
+}
+
+// each runs the command with the fault at its first write, then at its second,
+// and so on until it makes no such write.
+func (s *sweep) each(fault string, check func(when, output string, status int)) {
+	const fewestWrites = 12
+	for n := 1; ; n++ {
+		if err := os.RemoveAll(s.Home); err != nil {
+			s.t.Fatal(err)
+		}
+		if err := os.CopyFS(s.Home, os.DirFS(s.saved)); err != nil {
+			s.t.Fatal(err)
+		}
+		output, status := s.withFault(fault, n, s.command...)
+		_, injected, found := strings.Cut(output, "injected fault: ")
+		if !found {
+			if status != 0 || n <= fewestWrites {
+				s.t.Fatalf("with no fault at write %d: exit status %d\n%s", n, status, output)
+			}
+			s.t.Logf("%d writes", n-1)
+			return
+		}
+		injected, _, _ = strings.Cut(injected, "\n")
+		check(fmt.Sprintf("after %s %d (%s)", fault, n, injected), output, status)
+	}
+}
+
+func (s *sweep) withFault(fault string, n int, args ...string) (string, int) {
+	command := s.Command(s.Build, args...)
+	command.Env = append(command.Env, fmt.Sprintf("MCPM_FAULT=%s %d", fault, n))
+	return s.Run(command)
+}
+
+func (s *sweep) mustBeWhole(when string) (changed bool) {
+	now := visible(s.t, s.Machine)
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(s.before)), slices.Collect(maps.Keys(s.after))) {
+		if now[name] != s.before[name] && now[name] != s.after[name] {
+			s.t.Fatalf("%s, %s is neither the old nor the new:\n%s\nnew:\n%s", when, name, now[name], s.after[name])
+		}
+		changed = changed || now[name] != s.before[name]
+	}
+	return changed
+}
+
+func forEachCommand(t *testing.T, test func(*testing.T, *sweep)) {
+	t.Parallel()
+	for _, command := range []string{"apply", "rollback", "destroy"} {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			test(t, newSweep(t, command))
+		})
+	}
+}
+
+func TestFailureAtEveryWriteChangesNothing(t *testing.T) {
+	forEachCommand(t, func(t *testing.T, s *sweep) {
+		s.each("fail", func(when, output string, status int) {
+			if status != 1 || !strings.Contains(output, "Nothing was changed") {
+				t.Fatalf("%s: exit status %d\n%s", when, status, output)
+			}
+			visible(t, s.Machine).mustEqual(t, s.before, when)
+			s.Mcpm(s.command...)
+			visible(t, s.Machine).mustEqual(t, s.after, when+" and a second try")
+		})
+	})
+}
+
+// A disk that stays full defeats the undoing too, which leaves it to the next command.
+func TestFullDiskIsSettledLater(t *testing.T) {
+	t.Parallel()
+	s := newSweep(t, "apply")
+	s.each("fail-from", func(when, output string, status int) {
+		if status != 1 {
+			t.Fatalf("%s: exit status %d\n%s", when, status, output)
+		}
+		s.mustBeWhole(when)
+		s.Mcpm(s.command...)
+		visible(t, s.Machine).mustEqual(t, s.after, when+" and a second try")
+	})
+}
+
+func TestKillAtEveryWriteIsSettled(t *testing.T) {
+	forEachCommand(t, func(t *testing.T, s *sweep) {
+		var round int
+		s.each("kill", func(when, output string, status int) {
+			if status != -1 {
+				t.Fatalf("%s: exit status %d\n%s", when, status, output)
+			}
+			changed := s.mustBeWhole(when)
+			planned, _ := s.Run(s.Command(s.Build, "plan", "--offline"))
+			interrupted := strings.Contains(planned, "an apply was interrupted")
+			if changed && !interrupted {
+				t.Fatalf("%s, files have changed, but plan says:\n%s", when, planned)
+			}
+			if round++; interrupted && round%2 == 0 && s.command[0] != "rollback" {
+				// The settling is itself killed at first.
+				if _, status := s.withFault("kill", 1+round%7, "rollback", "--auto-approve"); status != 0 {
+					s.mustBeWhole(when + " and a killed rollback")
+					s.Mcpm("rollback", "--auto-approve")
+				}
+				visible(t, s.Machine).mustEqual(t, s.before, when+" and a rollback")
+			}
+			s.Mcpm(s.command...)
+			visible(t, s.Machine).mustEqual(t, s.after, when+" and a second try")
+		})
+	})
+}

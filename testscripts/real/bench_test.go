@@ -1,0 +1,114 @@
+//go:build real
+
+package real
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"mcpm/testscripts/scratch"
+)
+
+// sideBySide times the two in turn, and reports each median and their ratio.
+func sideBySide(b *testing.B, peerName string, mcpm, peer func() time.Duration) {
+	mcpm()
+	peer()
+	var ours, theirs []time.Duration
+	for b.Loop() {
+		ours, theirs = append(ours, mcpm()), append(theirs, peer())
+	}
+	median := func(times []time.Duration) float64 {
+		slices.Sort(times)
+		return times[len(times)/2].Seconds() * 1000
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(ours), "mcpm-ms")
+	b.ReportMetric(median(theirs), peerName+"-ms")
+	b.ReportMetric(median(ours)/median(theirs), "mcpm/"+peerName)
+}
+
+func timeToExit(b *testing.B, m *scratch.Machine, program string, args ...string) func() time.Duration {
+	return func() time.Duration {
+		begun := time.Now()
+		if output, status := m.Run(m.Command(program, args...)); status != 0 {
+			b.Fatal(output)
+		}
+		return time.Since(begun)
+	}
+}
+
+// Each server has a lock of its own, of the real filesystem server's tree.
+func BenchmarkPlanWithNothingToDo(b *testing.B) {
+	for _, servers := range []int{50, 500} {
+		b.Run(fmt.Sprint(servers), func(b *testing.B) {
+			stack := `stack "demo" {}
+client "claude-code" {}
+client "codex" {}
+client "cursor" {}
+client "opencode" {}
+client "vscode" {}
+`
+			for i := range servers {
+				stack += strings.Replace(filesServer, `"files"`, fmt.Sprintf(`"files-%d"`, i), 1)
+			}
+			m := connected(b)
+			m.Write("project/stack.hcl", stack)
+			m.Mcpm("apply", "--auto-approve")
+			sideBySide(b, "node", timeToExit(b, m, "mcpm", "plan", "--detailed-exitcode"), timeToExit(b, m, "node", "-e", "0"))
+		})
+	}
+}
+
+// The baseline is Node reading, parsing and rewriting the same file, as its client does.
+func BenchmarkApplyToLargeFile(b *testing.B) {
+	m := withLargeFile(b)
+	apply := timeToExit(b, m, "mcpm", "apply", "--auto-approve")
+	rewrite := `fs.writeFileSync("../copy.json", JSON.stringify(JSON.parse(fs.readFileSync("../.claude.json")), null, 2), {flush: true})`
+	sideBySide(b, "node", func() time.Duration {
+		defer m.Mcpm("destroy", "--auto-approve")
+		return apply()
+	}, timeToExit(b, m, "node", "-e", rewrite))
+}
+
+// Neither has a network, so npx is spared even its usual request to the registry.
+func BenchmarkLaunchToFirstReply(b *testing.B) {
+	m := connected(b)
+	m.Write("project/stack.hcl", `stack "demo" {}`+filesServer)
+	m.Mcpm("apply", "--auto-approve")
+	pinned := filesPackage + "@" + filesVersion
+	if output, status := m.Run(m.Command("npx", "-y", "--ignore-scripts", "--package", pinned, "--call", "true")); status != 0 {
+		b.Fatal(output)
+	}
+	launch := func(argv ...string) func() time.Duration {
+		return func() time.Duration {
+			command := exec.Command("unshare", append([]string{"--map-root-user", "--net"}, argv...)...)
+			command.Dir, command.Env = m.Project, append(m.Env, "npm_config_offline=true")
+			return timeToFirstReply(b, command)
+		}
+	}
+	sideBySide(b, "npx", launch("mcpm", "run", "demo/files"), launch("npx", "-y", pinned, m.Project))
+}
+
+func timeToFirstReply(b *testing.B, command *exec.Cmd) time.Duration {
+	const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}` + "\n"
+	stdin, _ := command.StdinPipe()
+	stdout, _ := command.StdoutPipe()
+	begun := time.Now()
+	if err := command.Start(); err != nil {
+		b.Fatal(err)
+	}
+	_, _ = io.WriteString(stdin, initialize) // A failure shows in the reply.
+	reply, _ := bufio.NewReader(stdout).ReadString('\n')
+	elapsed := time.Since(begun)
+	stdin.Close()
+	if err := command.Wait(); err != nil || !strings.Contains(reply, `"serverInfo"`) {
+		b.Fatalf("%s: %v, with the reply %q", command, err, reply)
+	}
+	return elapsed
+}

@@ -1,0 +1,76 @@
+//go:build real
+
+package real
+
+import (
+	"fmt"
+	"os"
+	"regexp"
+	"testing"
+
+	"mcpm/testscripts/scratch"
+)
+
+// modelStub stands in for a model's API: it refuses every request, and prints it.
+const modelStub = `
+node -e 'http.createServer((q, r) => q.on("end", () => r.writeHead(400).end()).pipe(process.stdout, {end: false}))
+	.listen(8099, "127.0.0.1", () => fs.writeFileSync(process.env.TMPDIR + "/stub", ""))' &
+until test -e "$TMPDIR/stub"; do sleep 0.1; done; rm "$TMPDIR/stub"
+`
+
+// The list commands exit 0 whatever happens, so each check is of what the client says.
+var realClients = []struct{ id, script, started string }{
+	{"claude-code", "claude mcp list", `files: \S*mcpm run demo/files - . Connected`},
+	{"codex", modelStub + `log=$TMPDIR/codex.log; : >$log
+		{ printf '%s\n' '{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"0"}}}' '{"method":"initialized"}' \
+			'{"id":2,"method":"thread/start","params":{"cwd":"'"$PWD"'","ephemeral":true}}'
+		  until grep -Eq '"status":"(ready|failed)"' $log; do sleep 0.2; done
+		} | codex app-server >$log; cat $log`, `"name":"files","status":"ready"`},
+	{"copilot-cli", modelStub + `COPILOT_OFFLINE=true COPILOT_PROVIDER_BASE_URL=http://127.0.0.1:8099/v1 COPILOT_MODEL=mock copilot -p hi --output-format json`,
+		`files-read_text_file`},
+	{"gemini-cli", "gemini mcp list", `files: \S*mcpm run demo/files \(stdio\) - Connected`},
+	{"opencode", "opencode mcp list", `files \S*connected`},
+}
+
+func TestRealClientsStartTheServer(t *testing.T) {
+	if os.Getenv("MCPM_TEST_CLIENTS") == "" {
+		t.Fatal(`MCPM_TEST_CLIENTS does not name the clients' folder; run "make test-real"`)
+	}
+	m := connected(t)
+	m.Run(m.Command("git", "init", "-q"))
+	trustProject(m)
+	for _, scope := range []string{"project", "user"} {
+		stack := `stack "demo" {}` + filesServer
+		for _, client := range realClients {
+			stack += fmt.Sprintf("client %q { scope = %q }\n", client.id, scope)
+		}
+		m.Write("project/stack.hcl", stack)
+		m.Mcpm("apply", "--auto-approve")
+		for _, client := range realClients {
+			t.Run(scope+"/"+client.id, func(t *testing.T) {
+				if output, _ := m.Run(withoutNetwork(m, client.script)); !regexp.MustCompile(client.started).MatchString(output) {
+					t.Errorf("no match for %s in:\n%.4000s", client.started, output)
+				}
+			})
+		}
+		// Whatever the clients have written to their files since is no drift.
+		m.Mcpm("plan", "--detailed-exitcode")
+	}
+}
+
+func trustProject(m *scratch.Machine) {
+	m.Write(".claude.json", fmt.Sprintf(`{"projects":{%q:{"hasTrustDialogAccepted":true}}}`, m.Project))
+	m.Write(".claude/settings.json", `{"enableAllProjectMcpServers":true}`)
+	m.Write(".codex/config.toml", fmt.Sprintf(`model = "mock"
+model_provider = "mock"
+
+[model_providers.mock]
+name = "mock"
+base_url = "http://127.0.0.1:8099/v1"
+
+[projects.%q]
+trust_level = "trusted"
+`, m.Project))
+	m.Write(".copilot/config.json", fmt.Sprintf(`{"trustedFolders":[%q]}`, m.Project))
+	m.Write(".gemini/trustedFolders.json", fmt.Sprintf(`{%q:"TRUST_FOLDER"}`, m.Project))
+}

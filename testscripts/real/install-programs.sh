@@ -1,0 +1,19 @@
+#!/bin/sh
+# Installs the Debian packages that the real tests need, if any is missing.
+set -eu
+
+missing=
+for pair in dbus-run-session:dbus gnome-keyring-daemon:gnome-keyring secret-tool:libsecret-tools \
+	ip:iproute2 unshare:util-linux strace:strace; do
+	PATH=$PATH:/usr/sbin command -v "${pair%%:*}" >/dev/null || missing="$missing ${pair##*:}"
+done
+[ -n "$missing" ] || exit 0
+
+if ! command -v apt-get >/dev/null; then
+	echo "The real tests need what these Debian packages hold:$missing" >&2
+	exit 1
+fi
+[ "$(id -u)" = 0 ] && sudo= || sudo=sudo
+$sudo apt-get update -qq
+# shellcheck disable=SC2086 # One word a package.
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
