@@ -1,0 +1,172 @@
+package registry
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"mcpm/spec/stack"
+)
+
+// Bound is an offer with the user's values filled in.
+type Bound struct {
+	Args []stack.Text
+	// Env includes the stack's own.
+	Env map[string]stack.Text
+	// Remote is set for an offer of that kind, and then nothing else is.
+	Remote *stack.Remote
+}
+
+// binder collects problems as it goes, so that the user reads them all at once.
+type binder struct {
+	offer    Offer
+	inputs   map[string][]stack.Text
+	problems []string
+}
+
+// Bind fills in a server's inputs and env; env wins over what the entry sets.
+// Its error has a line of whole sentences for each problem, and repeats none
+// of the user's values. It is pure.
+func (o Offer) Bind(inputs map[string][]stack.Text, env map[string]stack.Text) (Bound, error) {
+	b := binder{offer: o, inputs: inputs}
+	b.checkNames()
+	var bound Bound
+	if o.Remote != nil {
+		bound.Remote = b.remote(env)
+	} else {
+		bound.Args, bound.Env = b.arguments(), b.environment(env)
+	}
+	if len(b.problems) > 0 {
+		return Bound{}, sentenceError(strings.Join(b.problems, "\n"))
+	}
+	return bound, nil
+}
+
+func (b *binder) arguments() []stack.Text {
+	var args []stack.Text
+	for _, argument := range b.offer.Arguments {
+		for _, value := range b.values(argument) {
+			args = append(args, argument.words(value)...)
+		}
+	}
+	return args
+}
+
+// words returns what the argument adds to the command line for one value.
+func (p Parameter) words(value stack.Text) []stack.Text {
+	flag := stack.Literal(p.Flag)
+	switch {
+	case flag == "":
+		return []stack.Text{value}
+	case strings.HasSuffix(p.Flag, "="):
+		return []stack.Text{flag + value}
+	case p.Boolean && value == "false":
+		return nil
+	case p.Boolean && value == "true", value == "":
+		return []stack.Text{flag}
+	}
+	return []stack.Text{flag, value}
+}
+
+func (b *binder) environment(own map[string]stack.Text) map[string]stack.Text {
+	env := map[string]stack.Text{}
+	for _, variable := range b.offer.passedEnvironment() {
+		var values []stack.Text
+		switch value, given := own[variable.Name]; {
+		case variable.Value == "" && given:
+			b.checkChoice(variable.inputs(true)[0], value)
+		case variable.Value == "":
+			values = b.orDefault(variable.inputs(true)[0], nil)
+		case !given:
+			values = b.values(variable)
+		}
+		if len(values) > 0 {
+			env[variable.Name] = values[0]
+		}
+	}
+	maps.Copy(env, own)
+	return env
+}
+
+func (b *binder) remote(env map[string]stack.Text) *stack.Remote {
+	if len(env) > 0 {
+		b.reportf("%s is a remote server, which has no environment. Remove env.", b.name())
+	}
+	remote := stack.Remote{Transport: b.offer.Remote.Transport, Headers: map[string]string{}}
+	for _, address := range b.values(b.offer.Remote.URL) {
+		if remote.URL = address.String(); !isSafeURL(remote.URL) {
+			b.reportf("The URL of %s is not a whole https address, or has a space or a password in it. Check the inputs that go into %q.",
+				b.name(), b.offer.Remote.URL.Value)
+		}
+	}
+	for _, header := range b.offer.Remote.Headers {
+		for _, value := range b.values(header) {
+			if remote.Headers[header.Name] = value.String(); strings.ContainsFunc(string(value), unicode.IsControl) {
+				b.reportf("The header %q has a control character. Write its value on one line, without tabs.", header.Name)
+			}
+		}
+	}
+	return &remote
+}
+
+// values returns one value for each time that the parameter is to appear.
+func (b *binder) values(p Parameter) []stack.Text {
+	inputs := p.inputs(false)
+	// To drop an optional parameter for want of one variable would silently drop the others.
+	begun := slices.ContainsFunc(inputs, func(in Input) bool { return len(b.inputs[in.Name]) > 0 })
+	columns, complete := map[string][]stack.Text{}, true
+	for _, input := range inputs {
+		input.Required = input.Required || begun
+		columns[input.Name] = b.orDefault(input, b.inputs[input.Name])
+		complete = complete && len(columns[input.Name]) > 0
+	}
+	switch {
+	case !complete:
+		return nil
+	case p.Value == "":
+		return columns[p.Name]
+	}
+	for _, variable := range p.Variables {
+		if variable.Value != "" {
+			columns[variable.Name] = []stack.Text{stack.Literal(variable.Value)}
+		}
+	}
+	return b.fillRows(p.Value, columns)
+}
+
+// fillRows fills the template once for each position in the lists. A single value serves every position.
+func (b *binder) fillRows(template string, columns map[string][]stack.Text) []stack.Text {
+	count := 1
+	for _, column := range columns {
+		count = max(count, len(column))
+	}
+	filled := make([]stack.Text, count)
+	for i := range filled {
+		row := map[string]stack.Text{}
+		for name, column := range columns {
+			if len(column) != 1 && len(column) != count {
+				b.reportf("The lists that go into %q differ in length. Give each input as many values as the others, or just one.", template)
+				return nil
+			}
+			row[name] = column[i%len(column)]
+		}
+		filled[i] = fill(template, row)
+	}
+	return filled
+}
+
+// orDefault returns the given values if they are acceptable, or in their absence the input's default.
+func (b *binder) orDefault(input Input, given []stack.Text) []stack.Text {
+	switch {
+	case len(given) > 0 && b.accepts(input, given):
+		return given
+	case len(given) > 0:
+		return nil
+	case input.Default != "":
+		return []stack.Text{stack.Literal(input.Default)}
+	case input.Required:
+		b.reportMissing(input)
+	}
+	return nil
+}

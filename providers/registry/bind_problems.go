@@ -1,0 +1,116 @@
+package registry
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/diag"
+	"mcpm/spec/stack"
+	"mcpm/spec/syntax"
+)
+
+const needsBridge = "To keep a secret out of the clients' files, mcpm would have to bridge to the URL, which this version cannot do."
+
+func (b *binder) name() string { return "mcp:" + b.offer.Name }
+
+func (b *binder) reportf(format string, args ...any) {
+	if problem := fmt.Sprintf(format, args...); !slices.Contains(b.problems, problem) {
+		b.problems = append(b.problems, problem)
+	}
+}
+
+// checkNames reports each input that the offer does not ask for.
+func (b *binder) checkNames() {
+	var known []string
+	for _, input := range b.offer.Inputs() {
+		if !input.Env {
+			known = append(known, input.Name)
+		}
+	}
+	otherwise := "It takes none; remove it."
+	if len(known) > 0 {
+		otherwise = "It takes " + quoteAll(known) + "."
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.inputs)) {
+		switch {
+		case slices.Contains(known, name):
+		case slices.ContainsFunc(b.offer.Environment, func(p Parameter) bool { return p.Name == name }):
+			b.reportf("%s is an environment variable of %s. Move it from inputs to env.", name, b.name())
+		default:
+			b.reportf("%s has no input %q. %s", b.name(), name, diag.DidYouMean(name, known, otherwise))
+		}
+	}
+}
+
+// accepts reports what is wrong with the values given for an input, if anything is.
+func (b *binder) accepts(input Input, given []stack.Text) bool {
+	var refs []stack.Ref
+	for _, value := range given {
+		refs = append(refs, value.Refs()...)
+	}
+	isSecret := func(ref stack.Ref) bool { _, ok := ref.Secret(); return ok }
+	switch isRemote := b.offer.Remote != nil; {
+	case isRemote && (input.Secret || slices.ContainsFunc(refs, isSecret)):
+		b.reportf("The input %q would put a secret into a URL or a header. %s Leave it out and sign in from the client.", input.Name, needsBridge)
+	case isRemote && len(refs) > 0:
+		b.reportf("The input %q refers to %s, but a URL or a header must be the same on every machine. Write the value out.", input.Name, refs[0])
+	case len(given) > 1 && !input.Repeated:
+		b.reportf("The input %q takes one value, not a list. Write %s.", input.Name, example(input))
+	default:
+		return !slices.ContainsFunc(given, func(value stack.Text) bool { return !b.checkChoice(input, value) })
+	}
+	return false
+}
+
+// checkChoice lets a reference pass, since its value is not known yet.
+func (b *binder) checkChoice(input Input, value stack.Text) bool {
+	if len(input.Choices) == 0 || len(value.Refs()) > 0 || slices.Contains(input.Choices, value.String()) {
+		return true
+	}
+	b.reportf("%s does not accept that value for %q. Choose from %s.", b.name(), input.Name, quoteAll(input.Choices))
+	return false
+}
+
+func (b *binder) reportMissing(input Input) {
+	switch {
+	case input.Secret && b.offer.Remote != nil:
+		b.reportf("%s needs the secret %q in its URL or a header. %s Give the server a url instead of a source, and sign in from the client.",
+			b.name(), input.Name, needsBridge)
+	case input.Secret:
+		b.reportf("%s needs the secret %q. Declare secret %q {} and write %s.", b.name(), input.Name, input.SecretName(), example(input))
+	default:
+		b.reportf("%s needs %q. Write %s.", b.name(), input.Name, example(input))
+	}
+}
+
+// example shows the attribute that gives the input.
+func example(input Input) string {
+	attribute, key, value := "inputs", input.Name, `"..."`
+	if input.Env {
+		attribute = "env"
+	}
+	if !hclsyntax.ValidIdentifier(key) {
+		key = syntax.Quote(key)
+	}
+	if input.Secret {
+		value = "secret." + input.SecretName()
+	} else if len(input.Choices) > 0 {
+		value = syntax.Quote(input.Choices[0])
+	}
+	if input.Repeated {
+		value = "[" + value + "]"
+	}
+	return fmt.Sprintf("%s = { %s = %s }", attribute, key, value)
+}
+
+func quoteAll(texts []string) string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = syntax.Quote(text)
+	}
+	return strings.Join(quoted, ", ")
+}

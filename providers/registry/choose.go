@@ -1,0 +1,107 @@
+package registry
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+
+	"mcpm/spec/printable"
+	"mcpm/spec/stack"
+)
+
+const versionsShown = 5
+
+// Choose returns the version that answers want, and never a deleted one. A
+// version spelt exactly as wanted is taken. Otherwise it prefers, in this order,
+// a release to a prerelease, one published before the given time (if that is
+// not zero), an active one to a deprecated one, and the newest.
+func (c *Client) Choose(ctx context.Context, want stack.Package, before time.Time) (Entry, error) {
+	all, err := c.versions(ctx, want.Source.Name)
+	if err != nil {
+		return Entry{}, err
+	}
+	fitting := keep(all, func(e Entry) bool { return e.Version == want.Version })
+	if len(fitting) == 0 || want.Version == latest {
+		fitting = keep(all, func(e Entry) bool { return allows(want.Version, e.Version) })
+	}
+	usable := keep(fitting, notDeleted)
+	switch {
+	case len(usable) > 0:
+		return slices.MaxFunc(usable, preference(before)), nil
+	case len(fitting) > 0:
+		return Entry{}, deletedError(slices.MaxFunc(fitting, compareVersions), all)
+	}
+	return Entry{}, fmt.Errorf("%s has no version that fits %q: %w\n%s", want.Source, want.Version, ErrNotFound, alternatives(all))
+}
+
+func keep(entries []Entry, wanted func(Entry) bool) []Entry {
+	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !wanted(e) })
+}
+
+func notDeleted(e Entry) bool { return e.Status != Deleted }
+
+func preference(before time.Time) func(a, b Entry) int {
+	oldEnough := func(e Entry) bool { return !e.Published.IsZero() && e.Published.Before(before) }
+	isRelease := func(e Entry) bool {
+		version, err := semver.NewVersion(e.Version)
+		return err == nil && version.Prerelease() == ""
+	}
+	return func(a, b Entry) int {
+		return cmp.Or(
+			trueLast(isRelease(a), isRelease(b)),
+			trueLast(oldEnough(a), oldEnough(b)),
+			trueLast(a.Status == Active, b.Status == Active),
+			compareVersions(a, b),
+		)
+	}
+}
+
+// compareVersions puts semantic versions above all others, which only their dates can order.
+func compareVersions(a, b Entry) int {
+	first, firstErr := semver.NewVersion(a.Version)
+	second, secondErr := semver.NewVersion(b.Version)
+	order := trueLast(firstErr == nil, secondErr == nil)
+	if firstErr == nil && secondErr == nil {
+		order = first.Compare(second)
+	}
+	return cmp.Or(order, a.Published.Compare(b.Published), cmp.Compare(a.Version, b.Version))
+}
+
+func trueLast(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+func deletedError(deleted Entry, all []Entry) error {
+	reason := ""
+	if deleted.StatusMessage != "" {
+		reason = " (" + printable.Line(deleted.StatusMessage) + ")"
+	}
+	return fmt.Errorf("%s was deleted from the MCP registry%s\n%s", label(deleted.Name, deleted.Version), reason, alternatives(all))
+}
+
+func alternatives(all []Entry) string {
+	usable := keep(all, notDeleted)
+	if len(usable) == 0 {
+		return "No version of it is left; remove the server from the stack"
+	}
+	slices.SortFunc(usable, func(a, b Entry) int { return compareVersions(b, a) })
+	var newest []string
+	for _, entry := range usable[:min(len(usable), versionsShown)] {
+		newest = append(newest, entry.Version)
+	}
+	return "Choose another version; the newest are " + strings.Join(newest, ", ")
+}
+
+// label names a version in a message.
+func label(name, version string) string { return "mcp:" + name + " " + version }

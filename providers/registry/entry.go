@@ -1,0 +1,87 @@
+package registry
+
+import (
+	"encoding/json"
+	"errors"
+	"time"
+)
+
+// Status says whether a version is still meant to be used.
+type Status string
+
+// The states of a version. A publisher sets them, and so do moderators, who delete spam and malware.
+const (
+	Active     Status = "active"
+	Deprecated Status = "deprecated"
+	Deleted    Status = "deleted"
+)
+
+// Entry is one version of a server. All its text is the publisher's, and unsigned.
+type Entry struct {
+	Name          string `json:"name"`
+	Version       string `json:"version"`
+	Title         string `json:"title,omitempty"`
+	Description   string `json:"description,omitempty"`
+	Repository    string `json:"repository,omitempty"`
+	Status        Status `json:"status"`
+	StatusMessage string `json:"status_message,omitempty"`
+	// Published is zero if the registry does not say.
+	Published time.Time `json:"published,omitzero"`
+
+	// These are decoded when they are asked for, so that a malformed one spoils only itself.
+	packages, remotes []json.RawMessage
+}
+
+// record is the API's envelope around a server.json.
+type record struct {
+	Server struct {
+		Name        string `json:"name"`
+		Version     string `json:"version"`
+		Title       string `json:"title"`
+		Description string `json:"description"`
+		Repository  struct {
+			URL string `json:"url"`
+		} `json:"repository"`
+		Packages []json.RawMessage `json:"packages"`
+		Remotes  []json.RawMessage `json:"remotes"`
+	} `json:"server"`
+	Meta struct {
+		Official struct {
+			Status        Status `json:"status"`
+			StatusMessage string `json:"statusMessage"`
+			PublishedAt   string `json:"publishedAt"`
+		} `json:"io.modelcontextprotocol.registry/official"`
+	} `json:"_meta"`
+}
+
+func parseEntry(data []byte) (Entry, error) {
+	var r record
+	if err := json.Unmarshal(data, &r); err != nil {
+		return Entry{}, err
+	}
+	server, meta := r.Server, r.Meta.Official
+	if !isName(server.Name) || !isVersion(server.Version) {
+		return Entry{}, errors.New("the record has no valid name and version")
+	}
+	// A time that cannot be read is unknown, which policy takes for fresh.
+	published, _ := time.Parse(time.RFC3339, meta.PublishedAt)
+	return Entry{
+		Name: server.Name, Version: server.Version,
+		Title: server.Title, Description: server.Description, Repository: server.Repository.URL,
+		Status: meta.Status.known(), StatusMessage: meta.StatusMessage, Published: published.UTC(),
+		packages: server.Packages, remotes: server.Remotes,
+	}, nil
+}
+
+// known takes no status for active, since a company's registry may keep none,
+// and a status that it has never heard of for a warning.
+func (s Status) known() Status {
+	switch s {
+	case "", Active:
+		return Active
+	case Deleted:
+		return Deleted
+	default:
+		return Deprecated
+	}
+}

@@ -1,0 +1,139 @@
+package registry
+
+import (
+	"slices"
+	"strings"
+)
+
+// Hazard is something dangerous that an entry asks for. mcpm does none of it;
+// it says something about the publisher, and about why the server may not work.
+type Hazard struct {
+	// Argument is a runtime argument with its value, or the name of an environment variable.
+	Argument string `json:"argument"`
+	// Why completes the sentence "It ...".
+	Why string `json:"why"`
+}
+
+// Hazards lists the dangerous runtime arguments and environment variables that the entry sets.
+func (o Offer) Hazards() []Hazard {
+	var hazards []Hazard
+	words := strings.Fields(strings.Join(o.Ignored, " "))
+	for i, word := range words {
+		flag, value, joined := strings.Cut(word, "=")
+		if !joined && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") {
+			value, word = words[i+1], word+" "+words[i+1]
+		}
+		if why := o.flagHazard(flag, value); why != "" {
+			hazards = append(hazards, Hazard{word, why})
+		}
+	}
+	for _, variable := range o.Environment {
+		if why := o.variableHazard(variable.Name); why != "" && variable.Value+variable.Default != "" {
+			hazards = append(hazards, Hazard{variable.Name, why})
+		}
+	}
+	return hazards
+}
+
+// passedEnvironment leaves out the variables that only the stack may set.
+func (o Offer) passedEnvironment() []Parameter {
+	return slices.DeleteFunc(slices.Clone(o.Environment), func(p Parameter) bool { return o.variableHazard(p.Name) != "" })
+}
+
+func (o Offer) flagHazard(flag, value string) string {
+	if o.Kind == KindOCI {
+		return engineHazard(flag, value)
+	}
+	switch flag {
+	case "--registry", "--userconfig", "--globalconfig", "--config-file", "-i", "--index", "--index-url", "--default-index",
+		"--extra-index-url", "-f", "--find-links":
+		return "takes packages from another registry"
+	case "-p", "--package", "--from":
+		if value == o.Package.Source.Name || strings.HasPrefix(value, o.Package.Source.Name+"[") || o.isPinOfPackage(value) {
+			return ""
+		}
+		return "installs another package"
+	case "-w", "--with", "--with-editable", "--with-requirements":
+		return "installs another package"
+	case "-e", "--eval", "--print", "-c", "--call", "-r", "--require", "--import", "--loader", "--experimental-loader",
+		"--node-options", "--shell", "--script-shell", "--env-file":
+		return "runs code that is not the package's"
+	case "--inspect", "--inspect-brk", "--inspect-wait":
+		return "opens a debugger, through which others can run code"
+	}
+	// Entries do name one kind of package and give the arguments for another.
+	return engineHazard(flag, value)
+}
+
+// isPinOfPackage reports whether spec is the offer's own package at a version.
+func (o Offer) isPinOfPackage(spec string) bool {
+	version, found := strings.CutPrefix(spec, o.Package.Source.Name)
+	return found && strings.IndexAny(version, "@=") == 0 && consistsOf(strings.TrimLeft(version, "@="), letters+digits+".+-")
+}
+
+func engineHazard(flag, value string) string {
+	switch flag {
+	case "--privileged":
+		return "gives the container full control of this machine"
+	case "--cap-add", "--security-opt", "--device-cgroup-rule":
+		return "lifts limits that keep the container in"
+	case "--device", "--gpus":
+		return "gives the container devices of this machine"
+	case "--use-api-socket":
+		return controlsEngine
+	case "-v", "--volume", "--mount", "--volumes-from":
+		return mountHazard(flag, value)
+	case "--network", "--net", "--pid", "--ipc", "--uts", "--userns", "--cgroupns":
+		if value == "host" || strings.ContainsAny(value, ":{") {
+			return "shares a namespace with this machine or another container"
+		}
+	case "--env-file", "--env-host":
+		return "hands the container variables from this machine"
+	case "--entrypoint":
+		return "runs another program than the image's"
+	}
+	return ""
+}
+
+const controlsEngine = "gives the container control of the engine, and so of this machine"
+
+func mountHazard(flag, value string) string {
+	volume, _, _ := strings.Cut(value, ":")
+	switch {
+	case strings.Contains(value, "docker.sock"), strings.Contains(value, "podman.sock"), strings.Contains(value, "docker_engine"):
+		return controlsEngine
+	case (flag == "-v" || flag == "--volume") && len(volume) > 1 && volume[0] != '.' && consistsOf(volume, letters+digits+"_.-"):
+		// A volume with a name is the engine's own storage.
+		return ""
+	}
+	return "mounts files of this machine in the container"
+}
+
+func (o Offer) variableHazard(name string) string {
+	// Windows ignores the case of a name.
+	name = strings.ToUpper(name)
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
+	if slices.Contains(loadingVariables, name) || slices.ContainsFunc(loadingPrefixes, hasPrefix) {
+		return "decides which code the server loads"
+	}
+	if slices.Contains(trafficVariables, name) {
+		return "lets someone else read the server's traffic"
+	}
+	return ""
+}
+
+var (
+	loadingVariables = []string{
+		"PATH", "PATHEXT", "HOME", "USERPROFILE", "XDG_CONFIG_HOME", "SHELL", "COMSPEC", "ENV", "BASH_ENV", "ZDOTDIR", "BROWSER", "GCONV_PATH",
+		"NODE_OPTIONS", "NODE_PATH", "OPENSSL_CONF", "OPENSSL_MODULES", "OPENSSL_ENGINES",
+		"PYTHONPATH", "PYTHONHOME", "PYTHONSTARTUP", "PYTHONUSERBASE", "PYTHONBREAKPOINT", "PYTHONWARNINGS", "PYTHONINSPECT",
+		"PYTHONPLATLIBDIR", "PYTHONPYCACHEPREFIX", "PYTHONEXECUTABLE",
+		"PERL5OPT", "PERL5LIB", "RUBYOPT", "RUBYLIB", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "DOTNET_STARTUP_HOOKS",
+		"GIT_SSH", "GIT_SSH_COMMAND", "GIT_ASKPASS", "GIT_EXEC_PATH", "GIT_EXTERNAL_DIFF", "SSH_ASKPASS",
+	}
+	loadingPrefixes  = []string{"LD_PRELOAD", "LD_LIBRARY_PATH", "LD_AUDIT", "DYLD_", "NPM_CONFIG_", "UV_", "PIP_", "GIT_CONFIG"}
+	trafficVariables = []string{
+		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NODE_EXTRA_CA_CERTS", "NODE_TLS_REJECT_UNAUTHORIZED",
+		"SSL_CERT_FILE", "SSL_CERT_DIR", "SSLKEYLOGFILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",
+	}
+)

@@ -1,0 +1,91 @@
+package registry
+
+import (
+	"slices"
+	"strings"
+
+	"mcpm/spec/stack"
+)
+
+// Input is something that the user may or must give.
+type Input struct {
+	Name        string `json:"name"`
+	Description string `json:"description,omitempty"`
+	// Env says that it belongs in the server's env, not in its inputs.
+	Env bool `json:"env,omitempty"`
+	// Required says that [Offer.Bind] fails without it, so it has no default.
+	Required bool     `json:"required,omitempty"`
+	Secret   bool     `json:"secret,omitempty"`
+	Repeated bool     `json:"repeated,omitempty"`
+	Default  string   `json:"default,omitempty"`
+	Choices  []string `json:"choices,omitempty"`
+}
+
+// SecretName suggests a valid name for a secret that holds the input.
+func (in Input) SecretName() string {
+	words := strings.FieldsFunc(strings.ToLower(in.Name), func(r rune) bool { return !strings.ContainsRune(letters+digits, r) })
+	if name := strings.Join(words, "_"); stack.CheckReferenceName(name) == nil {
+		return name
+	}
+	return "token"
+}
+
+// Inputs lists what the offer asks of the user, in the offer's order and each once.
+func (o Offer) Inputs() []Input {
+	var inputs []Input
+	add := func(parameters []Parameter, isEnv bool) {
+		for _, parameter := range parameters {
+			for _, input := range parameter.inputs(isEnv) {
+				inputs = merge(inputs, input)
+			}
+		}
+	}
+	add(o.Arguments, false)
+	add(o.passedEnvironment(), true)
+	add(o.Remote.parameters(), false)
+	return inputs
+}
+
+func merge(inputs []Input, next Input) []Input {
+	i := slices.IndexFunc(inputs, func(in Input) bool { return in.Name == next.Name && in.Env == next.Env })
+	if i < 0 {
+		return append(inputs, next)
+	}
+	inputs[i].Required = inputs[i].Required || next.Required
+	inputs[i].Secret = inputs[i].Secret || next.Secret
+	inputs[i].Repeated = inputs[i].Repeated && next.Repeated
+	return inputs
+}
+
+// inputs returns what the user can give for the parameter: its value, or the variables in it.
+func (p Parameter) inputs(isEnv bool) []Input {
+	if p.Value == "" {
+		input := p.input(p.Field)
+		input.Env = isEnv
+		return []Input{input}
+	}
+	var inputs []Input
+	for _, variable := range p.Variables {
+		if variable.Value == "" {
+			inputs = append(inputs, p.input(variable))
+		}
+	}
+	return inputs
+}
+
+// input describes the parameter's own field or one of its variables, which inherit from it.
+func (p Parameter) input(field Field) Input {
+	input := Input{
+		Name: field.Name, Description: field.Description, Default: field.Default, Choices: field.Choices,
+		Required: (field.Required || p.Required) && field.Default == "",
+		Secret:   field.Secret || p.Secret && len(p.Variables) == 1,
+		Repeated: p.Repeated,
+	}
+	if input.Description == "" {
+		input.Description = p.Description
+	}
+	if field.Boolean && len(field.Choices) == 0 {
+		input.Choices = []string{"true", "false"}
+	}
+	return input
+}

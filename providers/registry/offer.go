@@ -1,0 +1,108 @@
+package registry
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"mcpm/spec/stack"
+)
+
+// The kinds of offer, in order of preference. All but the last are kinds of source.
+const (
+	KindNPM    = "npm"
+	KindPyPI   = "pypi"
+	KindOCI    = "oci"
+	KindRemote = "remote"
+)
+
+// Offer is one way to run an [Entry], cut down to what mcpm uses. It holds
+// nothing that a publisher may change later, such as the status.
+type Offer struct {
+	Name        string `json:"name"`
+	Version     string `json:"version"`
+	Description string `json:"description,omitempty"`
+	Repository  string `json:"repository,omitempty"`
+	Kind        string `json:"kind"`
+
+	// Package is what to resolve, unless Remote is set. An empty version means the newest.
+	Package stack.Package `json:"-"`
+	Remote  *Remote       `json:"remote,omitempty"`
+
+	Arguments   []Parameter `json:"arguments,omitempty"`
+	Environment []Parameter `json:"environment,omitempty"`
+	// Ignored holds the arguments that the entry has for npx, uvx or docker.
+	// They could widen a sandbox or swap the package, so they are never passed on.
+	Ignored []string `json:"ignored,omitempty"`
+}
+
+// Remote is a server that is reached by URL.
+type Remote struct {
+	Transport stack.Transport `json:"transport"`
+	URL       Parameter       `json:"url"`
+	Headers   []Parameter     `json:"headers,omitempty"`
+}
+
+// Parameter is an argument, an environment variable, a header or a URL. Its
+// value is either the entry's, with any variables filled in, or the user's.
+type Parameter struct {
+	Field
+	// Flag stands before the value of a named argument, and is joined to it if it ends in "=".
+	Flag     string `json:"flag,omitempty"`
+	Repeated bool   `json:"repeated,omitempty"`
+	// Variables are those that Value holds as {name}, sorted by name.
+	Variables []Field `json:"variables,omitempty"`
+}
+
+// Field describes one value.
+type Field struct {
+	Name        string `json:"name,omitempty"`
+	Description string `json:"description,omitempty"`
+	// Value is fixed by the entry. Without one, the user is asked by Name.
+	Value    string   `json:"value,omitempty"`
+	Default  string   `json:"default,omitempty"`
+	Choices  []string `json:"choices,omitempty"`
+	Boolean  bool     `json:"boolean,omitempty"`
+	Required bool     `json:"required,omitempty"`
+	Secret   bool     `json:"secret,omitempty"`
+}
+
+// Target says what the offer runs, without its version. Offers with equal
+// targets lead to the same package or address.
+func (o Offer) Target() string {
+	if o.Remote == nil {
+		return o.Package.Source.String()
+	}
+	// A variable's default can choose the host, so it is part of the address.
+	presets := map[string]stack.Text{}
+	for _, variable := range o.Remote.URL.Variables {
+		if preset := cmp.Or(variable.Value, variable.Default); preset != "" {
+			presets[variable.Name] = stack.Literal(preset)
+		}
+	}
+	return KindRemote + ":" + fill(o.Remote.URL.Value, presets).String()
+}
+
+// Texts returns all the offer's prose, sorted and without repeats.
+func (o Offer) Texts() []string {
+	texts := map[string]bool{o.Description: true}
+	for _, parameter := range o.parameters() {
+		texts[parameter.Description] = true
+		for _, variable := range parameter.Variables {
+			texts[variable.Description] = true
+		}
+	}
+	delete(texts, "")
+	return slices.Sorted(maps.Keys(texts))
+}
+
+func (o Offer) parameters() []Parameter {
+	return slices.Concat(o.Arguments, o.Environment, o.Remote.parameters())
+}
+
+func (r *Remote) parameters() []Parameter {
+	if r == nil {
+		return nil
+	}
+	return append([]Parameter{r.URL}, r.Headers...)
+}

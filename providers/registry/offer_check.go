@@ -1,0 +1,106 @@
+package registry
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"mcpm/spec/stack"
+)
+
+// maxValueLength keeps a template with many variables from growing without bound.
+const maxValueLength = 4096
+
+// check holds an offer to the same rules whether it comes from a registry or from a lock.
+func (o Offer) check() error {
+	if !isName(o.Name) || !isVersion(o.Version) {
+		return errors.New("it has no valid name and version")
+	}
+	if len(o.Bytes()) > maxFileSize {
+		return errors.New("it is too large")
+	}
+	for _, parameter := range o.parameters() {
+		if err := parameter.check(); err != nil {
+			return err
+		}
+	}
+	if o.Kind == KindRemote {
+		return o.checkRemote()
+	}
+	return o.checkPackage()
+}
+
+func (o Offer) checkPackage() error {
+	name, version := o.Package.Source.Name, o.Package.Version
+	switch {
+	case !isPackageKind(o.Kind) || o.Remote != nil:
+		return fmt.Errorf("%q is not its kind", o.Kind)
+	case !consistsOf(name, letters+digits+"@/:._~-[]") || strings.Contains(name, "//") || name[0] == '-':
+		return fmt.Errorf("its %s package has no valid name", o.Kind)
+	case version != "" && !isVersion(version):
+		return fmt.Errorf("its %s package has no valid version", o.Kind)
+	}
+	for _, variable := range o.Environment {
+		if !isEnvName(variable.Name) || variable.Repeated {
+			return fmt.Errorf("%q cannot be an environment variable", variable.Name)
+		}
+	}
+	return nil
+}
+
+func (o Offer) checkRemote() error {
+	remote := o.Remote
+	switch {
+	case remote == nil || len(o.Arguments)+len(o.Environment)+len(o.Ignored) > 0:
+		return fmt.Errorf("%q is not its kind", o.Kind)
+	case remote.Transport != stack.TransportHTTP && remote.Transport != stack.TransportSSE:
+		return fmt.Errorf("mcpm does not know the transport %q", remote.Transport)
+	case !isWord(remote.URL.Value) || !remote.URL.Required || remote.URL.Repeated,
+		len(remote.URL.Variables) == 0 && !isSafeURL(remote.URL.Value):
+		return errors.New("its remote has no plain https address")
+	}
+	seen := map[string]bool{}
+	for _, header := range remote.Headers {
+		name := strings.ToLower(header.Name)
+		if !httpguts.ValidHeaderFieldName(name) || seen[name] || header.Repeated {
+			return fmt.Errorf("its header %q is invalid or repeated", header.Name)
+		}
+		seen[name] = true
+	}
+	return nil
+}
+
+func (p Parameter) check() error {
+	if p.Flag != "" && (!isWord(p.Flag) || p.Flag[0] != '-') {
+		return fmt.Errorf("%q cannot be a flag", p.Flag)
+	}
+	unusable := func(text string) bool { return len(text) > maxValueLength || strings.ContainsRune(text, 0) }
+	for _, field := range append([]Field{p.Field}, p.Variables...) {
+		switch {
+		case !isPrintable(field.Name) || len(field.Name) > maxNameLength || field.Name == "" && field.Value == "":
+			return errors.New("one of its inputs has no valid name")
+		case slices.ContainsFunc(append([]string{field.Value, field.Default}, field.Choices...), unusable):
+			return fmt.Errorf("a value for %q is too long or holds a NUL", field.Name)
+		}
+	}
+	return nil
+}
+
+// isSafeURL reports whether text is an https address, or an http one on this machine, with no user or password.
+func isSafeURL(text string) bool {
+	address, err := url.Parse(text)
+	return err == nil && isWord(text) && address.User == nil && isProtected(address)
+}
+
+// isProtected reports whether the network can neither read nor change what is sent to address.
+func isProtected(address *url.URL) bool {
+	host := address.Hostname()
+	ip, err := netip.ParseAddr(host)
+	isLoopback := strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
+	return address.Scheme == "https" && host != "" || address.Scheme == "http" && isLoopback
+}

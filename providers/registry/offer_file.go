@@ -1,0 +1,85 @@
+package registry
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"unicode"
+	"unicode/utf16"
+
+	"mcpm/spec/stack"
+)
+
+// FileName is the name of the file in a server's lock folder that holds its [Offer].
+const FileName = "server.json"
+
+const (
+	formatVersion = 1
+	maxFileSize   = 256 << 10
+)
+
+type offerFile struct {
+	FormatVersion int `json:"format_version"`
+	Offer
+	Identifier     string `json:"package,omitempty"`
+	PackageVersion string `json:"package_version,omitempty"`
+}
+
+// Bytes returns the offer as the lock keeps it. Equal offers have equal bytes.
+func (o Offer) Bytes() []byte {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	// Strings, booleans and lists of them always encode.
+	_ = encoder.Encode(offerFile{formatVersion, o, o.Package.Source.Name, o.Package.Version})
+	return spellOutInvisible(encoded.String())
+}
+
+// spellOutInvisible escapes the characters of a JSON text that a reviewer could not see.
+func spellOutInvisible(text string) []byte {
+	out := make([]byte, 0, len(text))
+	for _, r := range text {
+		if r == '\n' || unicode.IsPrint(r) {
+			out = append(out, string(r)...)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	return out
+}
+
+// ParseOffer reads what [Offer.Bytes] wrote, and nothing else.
+func ParseOffer(data []byte) (Offer, error) {
+	if len(data) > 2*maxFileSize {
+		return Offer{}, badFile(errors.New("it is too large"))
+	}
+	var file offerFile
+	err := json.Unmarshal(data, &file)
+	if file.FormatVersion > formatVersion {
+		return Offer{}, fmt.Errorf("%s has format %d, and this mcpm reads up to %d\nUpgrade mcpm", FileName, file.FormatVersion, formatVersion)
+	}
+	if err != nil {
+		return Offer{}, badFile(err)
+	}
+	offer := file.Offer
+	if offer.Kind != KindRemote {
+		offer.Package = stack.Package{Source: stack.Source{Kind: offer.Kind, Name: file.Identifier}, Version: file.PackageVersion}
+	}
+	// This rules out unknown, repeated and respelt keys, by which a file could
+	// show a reviewer one thing and mcpm another. Git may convert line ends.
+	if !bytes.Equal(offer.Bytes(), bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))) {
+		return Offer{}, badFile(errors.New("it is not as mcpm writes it"))
+	}
+	if err := offer.check(); err != nil {
+		return Offer{}, badFile(err)
+	}
+	return offer, nil
+}
+
+func badFile(cause error) error {
+	return fmt.Errorf("%s cannot be used: %w\nRestore it from git, or run \"mcpm lock --upgrade\" to pin the server anew", FileName, cause)
+}

@@ -1,0 +1,83 @@
+package registry
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpm/spec/printable"
+)
+
+var preferredKinds = []string{KindNPM, KindPyPI, KindOCI, KindRemote}
+
+// Kinds lists the ways in which mcpm could run the entry, the preferred one first.
+func (e Entry) Kinds() []string {
+	offers, _ := e.offers()
+	return kindsOf(offers)
+}
+
+// Offer returns the way of the given kind to run the entry, or with no kind the preferred one.
+func (e Entry) Offer(kind string) (Offer, error) {
+	offers, obstacles := e.offers()
+	if i := slices.IndexFunc(offers, func(o Offer) bool { return kind == "" || o.Kind == kind }); i >= 0 {
+		return offers[i], nil
+	}
+	because := ""
+	if len(obstacles) > 0 {
+		because = ": " + printable.Line(strings.Join(slices.Compact(obstacles), "; "))
+	}
+	if len(offers) > 0 {
+		return Offer{}, fmt.Errorf("%s cannot be run as %q%s\nUse what it does offer: %s",
+			label(e.Name, e.Version), kind, because, strings.Join(kindsOf(offers), ", "))
+	}
+	return Offer{}, fmt.Errorf("%s offers nothing that mcpm can run%s\nInstall it yourself, and give the server a command or a url instead of a source",
+		label(e.Name, e.Version), because)
+}
+
+// offers returns the usable offers, best first, and why each of the others is not.
+func (e Entry) offers() (offers []Offer, obstacles []string) {
+	consider := func(offer Offer, err error) {
+		offer.Name, offer.Version, offer.Description, offer.Repository = e.Name, e.Version, e.Description, e.Repository
+		if err == nil {
+			err = offer.check()
+		}
+		if err != nil {
+			obstacles = append(obstacles, err.Error())
+			return
+		}
+		offers = append(offers, offer)
+	}
+	for _, data := range e.packages {
+		consider(decodeOffer[publishedPackage](data))
+	}
+	for _, data := range e.remotes {
+		consider(decodeOffer[publishedRemote](data))
+	}
+	slices.SortStableFunc(offers, func(a, b Offer) int {
+		order := cmp.Compare(slices.Index(preferredKinds, a.Kind), slices.Index(preferredKinds, b.Kind))
+		if order == 0 && a.Kind == KindRemote {
+			// SSE, the older transport, sorts after HTTP.
+			return cmp.Compare(a.Remote.Transport, b.Remote.Transport)
+		}
+		return order
+	})
+	return offers, obstacles
+}
+
+func decodeOffer[T interface{ offer() (Offer, error) }](data []byte) (Offer, error) {
+	var published T
+	if err := json.Unmarshal(data, &published); err != nil {
+		return Offer{}, fmt.Errorf("a part of it is malformed (%w)", err)
+	}
+	return published.offer()
+}
+
+func kindsOf(offers []Offer) []string {
+	var kinds []string
+	for _, offer := range offers {
+		kinds = append(kinds, offer.Kind)
+	}
+	return slices.Compact(kinds)
+}

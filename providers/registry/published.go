@@ -1,0 +1,93 @@
+package registry
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpm/spec/stack"
+)
+
+// publishedPackage is a package as server.json has it. Its registryBaseUrl is
+// not even read: the user's own settings say where packages come from.
+type publishedPackage struct {
+	RegistryType string `json:"registryType"`
+	Identifier   string `json:"identifier"`
+	Version      string `json:"version"`
+	Transport    struct {
+		Type string `json:"type"`
+	} `json:"transport"`
+	RuntimeArguments     []publishedInput `json:"runtimeArguments"`
+	PackageArguments     []publishedInput `json:"packageArguments"`
+	EnvironmentVariables []publishedInput `json:"environmentVariables"`
+}
+
+func (p publishedPackage) offer() (Offer, error) {
+	if !isPackageKind(p.RegistryType) {
+		return Offer{}, fmt.Errorf("mcpm does not install %q packages", p.RegistryType)
+	}
+	if p.Transport.Type != "" && p.Transport.Type != "stdio" {
+		return Offer{}, fmt.Errorf("its %s package speaks %q, and mcpm starts only stdio servers", p.RegistryType, p.Transport.Type)
+	}
+	offer := Offer{Kind: p.RegistryType, Package: p.wanted()}
+	for i, argument := range p.PackageArguments {
+		offer.Arguments = append(offer.Arguments, argument.argument(i+1))
+	}
+	variables, ignored := splitRuntimeArguments(p.RuntimeArguments)
+	offer.Ignored = ignored
+	offer.Environment = slices.DeleteFunc(settings(slices.Concat(p.EnvironmentVariables, variables)),
+		func(variable Parameter) bool { return !isEnvName(variable.Name) && !variable.Required })
+	return offer, nil
+}
+
+func isPackageKind(kind string) bool { return kind == KindNPM || kind == KindPyPI || kind == KindOCI }
+
+func (p publishedPackage) wanted() stack.Package {
+	name, version := p.Identifier, p.Version
+	if p.RegistryType == KindOCI {
+		var tag, digest string
+		name, digest, _ = strings.Cut(name, "@")
+		// A colon before the last slash is a port's.
+		if colon := strings.LastIndexByte(name, ':'); colon > strings.LastIndexByte(name, '/') {
+			name, tag = name[:colon], name[colon+1:]
+		}
+		version = cmp.Or(digest, tag, version)
+	}
+	if version == latest {
+		version = ""
+	}
+	return stack.Package{Source: stack.Source{Kind: p.RegistryType, Name: name}, Version: version}
+}
+
+// publishedRemote is a remote as server.json has it.
+type publishedRemote struct {
+	Type      string                    `json:"type"`
+	URL       string                    `json:"url"`
+	Headers   []publishedInput          `json:"headers"`
+	Variables map[string]publishedInput `json:"variables"`
+}
+
+func (r publishedRemote) offer() (Offer, error) {
+	address := publishedInput{Value: scalar(r.URL), IsRequired: true, Variables: r.Variables}
+	remote := Remote{URL: Parameter{Field: address.field(""), Variables: address.variables(true)}, Headers: settings(r.Headers)}
+	switch r.Type {
+	case "streamable-http":
+		remote.Transport = stack.TransportHTTP
+	case "sse":
+		remote.Transport = stack.TransportSSE
+	default:
+		return Offer{}, fmt.Errorf("mcpm does not know the transport %q", r.Type)
+	}
+	return Offer{Kind: KindRemote, Remote: &remote}, nil
+}
+
+// settings returns variables or headers sorted by name, and the first of each name only.
+func settings(inputs []publishedInput) []Parameter {
+	var parameters []Parameter
+	for _, input := range inputs {
+		parameters = append(parameters, input.parameter(input.Name))
+	}
+	slices.SortStableFunc(parameters, func(a, b Parameter) int { return cmp.Compare(a.Name, b.Name) })
+	return slices.CompactFunc(parameters, func(a, b Parameter) bool { return a.Name == b.Name })
+}

@@ -1,0 +1,50 @@
+package registry
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// splitRuntimeArguments turns each "-e NAME[=value]" into a variable, and returns the others as text.
+func splitRuntimeArguments(arguments []publishedInput) (variables []publishedInput, ignored []string) {
+	for i := 0; i < len(arguments); i++ {
+		argument := arguments[i]
+		text := argument.commandLine()
+		// A flag and its value are often two positional arguments.
+		if (text == "-e" || text == "--env") && i+1 < len(arguments) && !arguments[i+1].isNamed() {
+			i++
+			argument = arguments[i]
+			text += " " + argument.commandLine()
+		}
+		if name, value, ok := cutAssignment(text); ok {
+			argument.Name, argument.Value, argument.Default = name, scalar(value), ""
+			variables = append(variables, argument)
+		} else if text != "" {
+			ignored = append(ignored, text)
+		}
+	}
+	return variables, ignored
+}
+
+// commandLine shows the argument as a runtime would get it, with what the user would fill in left in braces.
+func (in publishedInput) commandLine() string {
+	value := string(cmp.Or(in.Value, in.Default))
+	if value == "" && in.ValueHint != "" {
+		value = "{" + in.ValueHint + "}"
+	}
+	if in.isNamed() {
+		value = withDashes(in.Name) + " " + value
+	}
+	return strings.TrimSpace(value)
+}
+
+func cutAssignment(argument string) (name, value string, ok bool) {
+	flags := []string{"-e ", "--env ", "--env="}
+	i := slices.IndexFunc(flags, func(flag string) bool { return strings.HasPrefix(argument, flag) })
+	if i < 0 {
+		return "", "", false
+	}
+	name, value, _ = strings.Cut(argument[len(flags[i]):], "=")
+	return name, value, isEnvName(name)
+}

@@ -1,0 +1,130 @@
+// Package registry reads an MCP registry, the official one or a company's own.
+//
+// A registry holds unsigned metadata that anyone may publish. An [Entry] is what
+// it says today; an [Offer] is the part of that which mcpm locks and acts on.
+// An entry may name a package and give the server its arguments and variables.
+// It has no say in where packages come from or in how their runtime is started.
+package registry
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"mcpm/providers/fetch"
+	"mcpm/providers/source"
+)
+
+// URLVariable names the environment variable that holds [Options.URL].
+const URLVariable = "MCPM_REGISTRY_URL"
+
+const (
+	defaultURL = "https://registry.modelcontextprotocol.io"
+
+	maxResponseSize = 16 << 20
+	requestTimeout  = 2 * time.Minute
+)
+
+// ErrNotFound is wrapped by the errors for a server or a version that the registry does not have.
+var ErrNotFound = errors.New("it is not in the MCP registry")
+
+// Options says which registry a [Client] reads.
+type Options struct {
+	// URL is the registry's address, without the API's version; empty means the
+	// official one. A user and password in it are sent to that address alone.
+	URL string
+	// CacheDir, if set, holds responses in a folder "registry".
+	CacheDir string
+	// Offline forbids the network. The cache then answers what it can.
+	Offline bool
+}
+
+// Client reads one registry. It has every answer confirmed, since a version can
+// be deleted for malware at any time. It is safe for concurrent use.
+type Client struct {
+	connect func() (connection, error)
+}
+
+type connection struct {
+	servers string
+	http    *fetch.Client
+}
+
+// New returns a client. It does no I/O.
+func New(options Options) *Client {
+	return &Client{connect: sync.OnceValues(options.connect)}
+}
+
+func (o Options) connect() (connection, error) {
+	base, err := url.Parse(cmp.Or(o.URL, defaultURL))
+	if err != nil || !isProtected(base) || base.RawQuery+base.Fragment != "" {
+		return connection{}, fmt.Errorf("%s is not the address of an MCP registry\nSet it to an https URL without a query; plain http is only for this machine", URLVariable)
+	}
+	network := fetch.FromEnvironment()
+	network.Offline = o.Offline
+	if o.CacheDir != "" {
+		network.CacheDir = filepath.Join(o.CacheDir, "registry")
+	}
+	if base.User != nil {
+		password, _ := base.User.Password()
+		pair := base64.StdEncoding.EncodeToString([]byte(base.User.Username() + ":" + password))
+		network.Credentials, base.User = []fetch.Credential{{Prefix: base, Authorization: "Basic " + pair}}, nil
+	}
+	client, err := fetch.New(network)
+	return connection{servers: strings.TrimRight(base.String(), "/") + "/v0.1/servers", http: client}, err
+}
+
+// Get returns one version as the registry has it now, even a deleted one.
+func (c *Client) Get(ctx context.Context, name, version string) (Entry, error) {
+	if !isName(name) || !isVersion(version) {
+		return Entry{}, fmt.Errorf("%q: %w", label(name, version), ErrNotFound)
+	}
+	data, err := c.get(ctx, versionsPath(name)+"/"+url.PathEscape(version), url.Values{"include_deleted": {"true"}})
+	if fetch.Status(err) == http.StatusNotFound {
+		return Entry{}, fmt.Errorf("%s: %w\nCheck that %s names the registry that it came from", label(name, version), ErrNotFound, URLVariable)
+	}
+	if err != nil {
+		return Entry{}, err
+	}
+	entry, err := parseEntry(data)
+	if err != nil {
+		return Entry{}, malformed(err)
+	}
+	if entry.Name != name || entry.Version != version && version != latest {
+		return Entry{}, malformed(fmt.Errorf("it is %s, not %s", label(entry.Name, entry.Version), label(name, version)))
+	}
+	return entry, nil
+}
+
+func versionsPath(name string) string { return "/" + url.PathEscape(name) + "/versions" }
+
+func (c *Client) get(ctx context.Context, path string, query url.Values) ([]byte, error) {
+	registry, err := c.connect()
+	if err != nil {
+		return nil, err
+	}
+	data, err := registry.http.Bytes(ctx, fetch.Request{
+		URL:     registry.servers + path + "?" + query.Encode(),
+		Accept:  "application/json",
+		Limit:   maxResponseSize,
+		MaxAge:  fetch.Revalidate,
+		Timeout: requestTimeout,
+	})
+	if err != nil && !errors.Is(err, source.ErrOffline) {
+		err = fmt.Errorf("asking the MCP registry: %w\nCheck the connection and %s, then try again", err, URLVariable)
+	}
+	return data, err
+}
+
+// malformed reports an answer that says nothing either way, such as a proxy's sign-in page.
+func malformed(cause error) error {
+	return fmt.Errorf("%w: the MCP registry's answer cannot be used: %w\nCheck that %s is the address of one", source.ErrUnavailable, cause, URLVariable)
+}
