@@ -100,16 +100,7 @@ func (s Server) NeedsTree() bool { return s.Package != nil && !s.Direct && !s.Di
 
 // SecretNames lists the secrets that the server is given, sorted.
 func (s Server) SecretNames() []string {
-	var names []string
-	for _, text := range slices.AppendSeq(slices.Clone(s.Args), maps.Values(s.Env)) {
-		for _, ref := range text.Refs() {
-			if name, ok := ref.Secret(); ok {
-				names = append(names, name)
-			}
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return stack.SecretsIn(slices.AppendSeq(slices.Clone(s.Args), maps.Values(s.Env)))
 }
 
 // File is a client's file and mcpm's entries in it.

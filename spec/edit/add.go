@@ -25,7 +25,10 @@ type Server struct {
 	Env                        map[string]string
 	// SecretEnv maps an environment variable to the name of a secret.
 	SecretEnv map[string]string
-	Clients   []string
+	// Via, Inputs and SecretInputs are for a source in an MCP registry.
+	Via                  string
+	Inputs, SecretInputs map[string]string
+	Clients              []string
 }
 
 // AddServer returns the file with a server block at its end, after a block for
@@ -44,7 +47,7 @@ func AddServer(file diag.File, s Server) ([]byte, error) {
 	}
 	var blocks []string
 	declared := blocksOf(body, "secret")
-	for _, name := range slices.Compact(slices.Sorted(maps.Values(s.SecretEnv))) {
+	for _, name := range s.Secrets() {
 		if declared[name] == nil {
 			blocks = append(blocks, bareSecret(name))
 		}
@@ -59,6 +62,13 @@ func AddServer(file diag.File, s Server) ([]byte, error) {
 		added = "\n\n" + added
 	}
 	return slices.Concat(file.Data, []byte(withLineEnds(added, file))), nil
+}
+
+// Secrets lists the names of the secrets that the server uses, sorted.
+func (s Server) Secrets() []string {
+	names := slices.AppendSeq(slices.Collect(maps.Values(s.SecretEnv)), maps.Values(s.SecretInputs))
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 func bareSecret(name string) string { return "secret " + syntax.Quote(name) + " {}" }
@@ -82,7 +92,7 @@ func (s Server) check() error {
 			return fmt.Errorf("%q is not the id of a client; use one such as claude-code", id)
 		}
 	}
-	texts := slices.Concat([]string{s.Source, s.Version, s.URL}, s.Command, s.Args, slices.Collect(maps.Values(s.Env)))
+	texts := slices.Concat([]string{s.Source, s.Version, s.URL}, s.Command, s.Args, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Inputs)))
 	if !utf8.ValidString(strings.Join(texts, " ")) {
 		return errors.New("a stack holds only UTF-8 text; check the encoding of the arguments")
 	}
@@ -99,22 +109,24 @@ func (s Server) block() string {
 	fmt.Fprintf(&out, "server %s {\n", syntax.Quote(s.Name))
 	attribute("source", syntax.Quote(s.Source), s.Source != "")
 	attribute("version", syntax.Quote(s.Version), s.Version != "")
+	attribute("via", syntax.Quote(s.Via), s.Via != "")
 	attribute("url", syntax.Quote(s.URL), s.URL != "")
 	attribute("command", list(s.Command, template), len(s.Command) > 0)
 	attribute("args", list(s.Args, template), len(s.Args) > 0)
 	attribute("clients", list(s.Clients, func(id string) string { return "client." + id }), len(s.Clients) > 0)
-	attribute("env", s.env(), len(s.Env)+len(s.SecretEnv) > 0)
+	attribute("env", values(s.Env, s.SecretEnv), len(s.Env)+len(s.SecretEnv) > 0)
+	attribute("inputs", values(s.Inputs, s.SecretInputs), len(s.Inputs)+len(s.SecretInputs) > 0)
 	out.WriteString("}")
 	return string(hclwrite.Format(out.Bytes()))
 }
 
-func (s Server) env() string {
-	values := map[string]string{}
-	for name, value := range s.Env {
-		values[name] = template(value)
+func values(plain, secrets map[string]string) string {
+	expressions := map[string]string{}
+	for name, value := range plain {
+		expressions[name] = template(value)
 	}
-	for name, secret := range s.SecretEnv {
-		values[name] = "secret." + secret
+	for name, secret := range secrets {
+		expressions[name] = "secret." + secret
 	}
-	return object(values)
+	return object(expressions)
 }

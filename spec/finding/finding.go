@@ -18,23 +18,6 @@ const (
 	Error   Severity = "error"
 )
 
-// Rule identifies a kind of finding. Scripts depend on these names.
-type Rule string
-
-// The rules.
-const (
-	ClientNotInstalled Rule = "client-not-installed"
-	DigestMismatch     Rule = "digest-mismatch"
-	EntryChanged       Rule = "entry-changed"
-	EntryConflict      Rule = "entry-conflict"
-	EntryShared        Rule = "entry-shared"
-	InterruptedApply   Rule = "interrupted-apply"
-	ProgramMissing     Rule = "program-missing"
-	SecretMissing      Rule = "secret-missing"
-	SecretWithheld     Rule = "secret-withheld"
-	SharedFile         Rule = "shared-file"
-)
-
 // Finding is one thing to know, and what to do about it.
 type Finding struct {
 	Rule     Rule         `json:"rule"`
@@ -42,6 +25,14 @@ type Finding struct {
 	Address  addr.Address `json:"address"`
 	Message  string       `json:"message"`
 	Remedy   string       `json:"remedy"`
+	// Waiver is set if one accepts the finding, whose severity is then info.
+	Waiver *Waiver `json:"waiver,omitempty"`
+}
+
+// Waiver is why, and up to which day, a finding is accepted.
+type Waiver struct {
+	Until  string `json:"until"`
+	Reason string `json:"reason"`
 }
 
 // Sort puts the gravest findings last, where a terminal leaves them in sight.
@@ -50,6 +41,7 @@ func Sort(findings []Finding) {
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(
 			cmp.Compare(slices.Index(order, a.Severity), slices.Index(order, b.Severity)),
+			cmp.Compare(a.Rule, b.Rule),
 			addr.Compare(a.Address, b.Address),
 		)
 	})

@@ -48,12 +48,18 @@ type Pin struct {
 // the zone of a time does not count.
 func (p Pin) Equal(o Pin) bool {
 	return p.Source == o.Source && p.Version == o.Version && p.Tag == o.Tag && p.Digest == o.Digest &&
-		p.Released.Equal(o.Released) &&
+		p.Released.Equal(o.Released) && p.Claim == o.Claim && p.Provenance == o.Provenance &&
 		maps.Equal(p.Bins, o.Bins) && maps.Equal(p.Overrides, o.Overrides) && maps.Equal(p.Files, o.Files)
 }
 
 // Files is the content of a server's folder, by file name.
 type Files map[string][]byte
+
+// Pinned is a pin together with the files that it names.
+type Pinned struct {
+	Pin   Pin   `json:"pin"`
+	Files Files `json:"files,omitempty"`
+}
 
 // FilePath returns where a server's file is kept, from the stack's root, with slashes.
 func FilePath(server, name string) string { return path.Join(DirName, server, name) }

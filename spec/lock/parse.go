@@ -103,6 +103,14 @@ func (r *reader) attribute(pin *Pin, name string, place hcl.Range) {
 		pin.Digest = r.string()
 	case "released":
 		pin.Released = r.time()
+	case "claim":
+		if r.fields(place, pin.Claim.fields()); pin.Claim.Name == "" || pin.Claim.Version == "" {
+			r.fail(place, "A claim needs a name and a version")
+		}
+	case "provenance":
+		if r.fields(place, pin.Provenance.fields()); !pin.Provenance.coherent() {
+			r.fail(place, "Provenance is verified and has a builder, absent and has none, or unavailable")
+		}
 	case "bins":
 		pin.Bins = r.strings()
 		r.checkPaths(place, maps.Values(pin.Bins), staysInside, "Program %q is outside its package")
@@ -113,6 +121,17 @@ func (r *reader) attribute(pin *Pin, name string, place hcl.Range) {
 		r.checkPaths(place, maps.Keys(pin.Files), isFileName, "Invalid file name %q")
 	default:
 		r.fail(place, fmt.Sprintf("Unknown attribute %q", name))
+	}
+}
+
+func (r *reader) fields(place hcl.Range, known fields) {
+	values := r.strings()
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if known[key] == nil {
+			r.fail(place, fmt.Sprintf("Unknown key %q", key))
+			return
+		}
+		*known[key] = values[key]
 	}
 }
 

@@ -1,5 +1,7 @@
 package lock
 
+import "strings"
+
 // ProvenanceState says what is known of who built a package.
 type ProvenanceState string
 
@@ -40,4 +42,49 @@ type Builder struct {
 type Claim struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
+}
+
+// fields maps the keys of a map in the lock to where their values are kept.
+type fields map[string]*string
+
+func (c *Claim) fields() fields { return fields{"name": &c.Name, "version": &c.Version} }
+
+func (p *Provenance) fields() fields {
+	return fields{
+		"state":         (*string)(&p.State),
+		"issuer":        &p.Builder.Issuer,
+		"repository":    &p.Builder.Repository,
+		"repository_id": &p.Builder.RepositoryID,
+		"owner_id":      &p.Builder.OwnerID,
+		"workflow":      &p.Builder.Workflow,
+		"commit":        &p.Commit,
+	}
+}
+
+func (p Provenance) coherent() bool {
+	return p.State == Verified && p.Builder.Known() || p.State == Absent && p.Builder == Builder{} || p.State == Unavailable
+}
+
+// Known reports whether there is a builder at all.
+func (b Builder) Known() bool { return b.Repository != "" }
+
+// Same reports whether two releases come from one builder. Ids decide where
+// both have them, so a renamed repository is the same and a retaken name is not.
+func (b Builder) Same(other Builder) bool {
+	if b.Issuer != other.Issuer || b.Workflow != other.Workflow {
+		return false
+	}
+	if b.RepositoryID != "" && other.RepositoryID != "" {
+		return b.RepositoryID == other.RepositoryID && b.OwnerID == other.OwnerID
+	}
+	return strings.EqualFold(b.Repository, other.Repository)
+}
+
+// String names the builder as in "github.com/acme/mail (release.yml)".
+func (b Builder) String() string {
+	name := strings.TrimPrefix(b.Repository, "https://")
+	if b.Workflow == "" {
+		return name
+	}
+	return name + " (" + strings.TrimPrefix(b.Workflow, ".github/workflows/") + ")"
 }

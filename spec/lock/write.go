@@ -31,6 +31,8 @@ func (l Lock) Bytes() []byte {
 		if !pin.Released.IsZero() {
 			writeString(&out, "released", pin.Released.UTC().Format(time.RFC3339Nano))
 		}
+		writeFields(&out, "claim", pin.Claim.fields())
+		writeFields(&out, "provenance", pin.Provenance.fields())
 		writeMap(&out, "bins", pin.Bins)
 		writeMap(&out, "overrides", pin.Overrides)
 		writeMap(&out, "files", pin.Files)
@@ -43,6 +45,16 @@ func writeString(out *bytes.Buffer, name, value string) {
 	if value != "" {
 		fmt.Fprintf(out, "  %-8s = %s\n", name, syntax.Quote(value))
 	}
+}
+
+func writeFields(out *bytes.Buffer, name string, all fields) {
+	values := map[string]string{}
+	for key, value := range all {
+		if *value != "" {
+			values[key] = *value
+		}
+	}
+	writeMap(out, name, values)
 }
 
 func writeMap(out *bytes.Buffer, name string, values map[string]string) {

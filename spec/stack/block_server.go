@@ -14,7 +14,7 @@ var serverBlock = blockKind{
 	name: "server",
 	attributes: []string{
 		"args", "bin", "clients", "command", "cwd", "enabled", "env",
-		"headers", "launch", "overrides", "source", "transport", "url", "version",
+		"headers", "inputs", "launch", "overrides", "repository", "source", "transport", "url", "version", "via",
 	},
 	unsupported: []string{"allow_scripts"},
 	decode:      (*evaluator).decodeServer,
@@ -26,7 +26,7 @@ var origins = []string{"source", "command", "url"}
 // originsFor returns the origins that an attribute makes sense with.
 func originsFor(attribute string) []string {
 	switch attribute {
-	case "version", "bin", "overrides":
+	case "version", "bin", "overrides", "repository", "inputs", "via":
 		return []string{"source"}
 	case "args", "env", "cwd":
 		return []string{"source", "command"}
@@ -42,12 +42,13 @@ func (e *evaluator) decodeServer(block *hclsyntax.Block) {
 	server := Server{
 		Name:    block.Labels[0],
 		Launch:  choice(e, attrs["launch"], e.defaultLaunch, LaunchManaged, LaunchDirect),
-		Clients: e.serverClients(attrs["clients"]),
+		Clients: e.blockList(attrs["clients"], "client", e.clientIDs),
 		Package: e.serverPackage(attrs),
 		Remote:  e.serverRemote(attrs),
 		Enabled: true,
 		Range:   block.DefRange(),
 	}
+	server.Repository = e.repository(attrs["repository"])
 	if attr := attrs["enabled"]; attr != nil {
 		// Only a variable can stand here. Look first, since evaluation replaces it by its value.
 		server.EnabledIsPersonal = len(attr.Expr.Variables()) > 0

@@ -16,16 +16,29 @@ type blockKind struct {
 	attributes []string
 	// unsupported lists attributes that the language reserves and this version lacks.
 	unsupported []string
-	// decode adds a block, which has one label, to the stack.
+	naming      naming
+	// decode adds a block, which has the labels that naming says, to the stack.
 	decode func(*evaluator, *hclsyntax.Block)
 }
 
+// naming says what the label of a kind of block is.
+type naming int
+
+const (
+	// named blocks have one label, a name that no other of the kind has.
+	named naming = iota
+	// repeatable blocks have one label, which others may have too.
+	repeatable
+	// unnamed blocks have no label, and a stack has at most one.
+	unnamed
+)
+
 // blockKinds is in the order of evaluation: a kind can use those before it.
-var blockKinds = []blockKind{stackBlock, variableBlock, clientBlock, secretBlock, serverBlock}
+var blockKinds = []blockKind{stackBlock, variableBlock, clientBlock, secretBlock, serverBlock, policyBlock, waiverBlock}
 
 // unsupportedBlocks are reserved by the language. To ignore one would drop a
 // protection that the stack's author counts on.
-var unsupportedBlocks = []string{"confine", "guard", "module", "policy", "waiver"}
+var unsupportedBlocks = []string{"confine", "guard", "module"}
 
 // declare finds the blocks of the stack, so that they can refer to each other
 // in any order.
@@ -40,9 +53,9 @@ func (e *evaluator) declare(body *hclsyntax.Body) {
 			"Move it into a block, or into "+LocalFileName+" if it sets a variable.")
 	}
 	for _, block := range body.Blocks {
-		switch {
-		case slices.Contains(kinds, block.Type):
-			e.declareBlock(block, e.declared[block.Type])
+		switch known := slices.Index(kinds, block.Type); {
+		case known >= 0:
+			e.declareBlock(block, blockKinds[known].naming, e.declared[block.Type])
 		case slices.Contains(unsupportedBlocks, block.Type):
 			e.fail(block.TypeRange, fmt.Sprintf("This version of mcpm has no %s block", block.Type),
 				"It would have no effect, so the stack is refused. Remove the block, or use a version of mcpm that has it.")
@@ -54,12 +67,24 @@ func (e *evaluator) declare(body *hclsyntax.Body) {
 }
 
 // declareBlock adds a block to the others of its kind.
-func (e *evaluator) declareBlock(block *hclsyntax.Block, others map[string]*hclsyntax.Block) {
-	if len(block.Labels) != 1 {
+func (e *evaluator) declareBlock(block *hclsyntax.Block, how naming, byName map[string]*hclsyntax.Block) {
+	switch others := e.repeated[block.Type]; {
+	case how == unnamed && len(block.Labels) > 0:
+		e.fail(block.DefRange(), fmt.Sprintf("A %s block takes no name", block.Type), fmt.Sprintf("Write %s { ... }.", block.Type))
+	case how == unnamed && len(others) > 0:
+		e.fail(block.DefRange(), fmt.Sprintf("More than one %s block", block.Type),
+			fmt.Sprintf("The first is on line %d. Merge the two.", others[0].TypeRange.Start.Line))
+	case how != unnamed && len(block.Labels) != 1:
 		e.fail(block.DefRange(), fmt.Sprintf("A %s block takes one name", block.Type),
 			fmt.Sprintf(`Write %s "NAME" { ... }.`, block.Type))
-		return
+	case how == named:
+		e.declareName(block, byName)
+	default:
+		e.repeated[block.Type] = append(others, block)
 	}
+}
+
+func (e *evaluator) declareName(block *hclsyntax.Block, others map[string]*hclsyntax.Block) {
 	name := block.Labels[0]
 	if first := others[name]; first != nil {
 		e.fail(block.DefRange(), fmt.Sprintf("Duplicate %s %q", block.Type, name),
@@ -73,11 +98,14 @@ func (e *evaluator) declareBlock(block *hclsyntax.Block, others map[string]*hcls
 // leaves the stack's lists sorted.
 func (e *evaluator) decode() {
 	for _, kind := range blockKinds {
+		blocks := e.repeated[kind.name]
 		for _, name := range e.names(kind.name) {
+			blocks = append(blocks, e.declared[kind.name][name])
+		}
+		for _, block := range blocks {
 			if e.gaveUp() {
 				return
 			}
-			block := e.declared[kind.name][name]
 			e.checkBody(block, kind)
 			kind.decode(e, block)
 		}

@@ -35,10 +35,13 @@ type evaluator struct {
 	problems hcl.Diagnostics
 	budget   budget
 
+	clientIDs     []string
 	local         localFile
 	defaultLaunch Launch
 	// declared holds the blocks of the stack by kind and label.
 	declared map[string]map[string]*hclsyntax.Block
+	// repeated holds the blocks of the kinds whose labels are no names.
+	repeated map[string][]*hclsyntax.Block
 	// variables holds each variable's value, unless that is in error.
 	variables map[string]cty.Value
 	scopes    map[string]Scope
@@ -51,8 +54,10 @@ func Evaluate(options Options) (*Stack, error) {
 	e := &evaluator{
 		Options:       options,
 		budget:        budget{steps: maxSteps, comparisons: maxComparisons},
+		clientIDs:     sortedKeys(options.Clients),
 		defaultLaunch: LaunchManaged,
 		declared:      map[string]map[string]*hclsyntax.Block{},
+		repeated:      map[string][]*hclsyntax.Block{},
 		variables:     map[string]cty.Value{},
 		scopes:        map[string]Scope{},
 		texts:         map[string][]byte{},

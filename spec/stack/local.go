@@ -28,7 +28,7 @@ func (e *evaluator) readLocal(body *hclsyntax.Body) {
 				`This file holds only NAME = VALUE for a variable and client "ID" { path = ... }. Move the block to `+FileName+".")
 			continue
 		}
-		e.declareBlock(block, e.local.clients)
+		e.declareBlock(block, named, e.local.clients)
 		e.checkBody(block, localClientBlock)
 	}
 	for _, id := range sortedKeys(e.local.clients) {

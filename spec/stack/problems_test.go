@@ -21,7 +21,22 @@ var problemTests = []struct{ stack, want string }{
 	{preamble + `sever "s" {}`, `Did you mean "server"?`},
 	{preamble + `dir = "x"`, "outside any block"},
 	{preamble + `guard "default" {}`, "has no guard block"},
-	{preamble + `policy {}`, "has no policy block"},
+	{preamble + `guard "a" {}`, "has no guard block"},
+	{preamble + `policy { require_guard = true }`, "has no require_guard"},
+	{preamble + `policy "a" {}`, "takes no name"},
+	{preamble + "policy {}\npolicy {}", "More than one policy"},
+	{preamble + `policy { min_release_age = "24" }`, "a length of time"},
+	{preamble + `policy { min_release_age = "-1h" }`, "a length of time"},
+	{preamble + `policy { min_trust_score = 101 }`, "from 0 to 100"},
+	{preamble + `policy { install_scripts = "eror" }`, `Did you mean "error"`},
+	{preamble + `policy { allowed_sources = ["@acme/*"] }`, "names no kind of source"},
+	{preamble + `waiver "release-age" { reason = "x" }`, "needs a reason and an end date"},
+	{waiver("release-age", `" "`, `"2027-01-15"`), "The reason is empty"},
+	{waiver("release-age", `"x"`, `"15/01/2027"`), "must be a date"},
+	{waiver("release_age", `"x"`, `"2027-01-15"`), `Did you mean "release-age"`},
+	{waiver("malware", `"x"`, `"2027-01-15"`), "cannot be waived"},
+	{server("source = \"npm:a\"\nrepository = \"acme/a\""), "the address of a repository"},
+	{server("source = \"npm:a\"\ninputs = { a = 1 }"), "goes with a source in an MCP registry"},
 	{command(`allow_scripts = true`), "has no allow_scripts"},
 	{command(`agrs = []`), `Did you mean "args"?`},
 	{command(`env { A = "b" }`), "with an equals sign"},
@@ -161,4 +176,8 @@ Error: Unknown variable "port"
     | ^^^^
   Remove it, or add variable "port" {} to stack.hcl.
 `)
+}
+
+func waiver(rule, reason, until string) string {
+	return preamble + "waiver \"" + rule + "\" {\nreason = " + reason + "\nuntil = " + until + "\n}"
 }

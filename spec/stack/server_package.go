@@ -2,6 +2,7 @@ package stack
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -15,6 +16,7 @@ func (e *evaluator) serverPackage(attrs hclsyntax.Attributes) *Package {
 	pkg := Package{Overrides: e.stringMap(attrs["overrides"], allow())}
 	pkg.Version, _ = e.string(attrs["version"])
 	pkg.Bin, _ = e.string(attrs["bin"])
+	pkg.Via = choice(e, attrs["via"], "", "npm", "pypi", "oci", "remote")
 	text, ok := e.string(attrs["source"])
 	if !ok {
 		return nil
@@ -23,10 +25,28 @@ func (e *evaluator) serverPackage(attrs hclsyntax.Attributes) *Package {
 	if pkg.Source, ok = e.source(text, place); !ok {
 		return nil
 	}
+	for _, name := range []string{"inputs", "via"} {
+		if attr := attrs[name]; attr != nil && pkg.Source.Kind != Listed {
+			e.fail(attr.NameRange, name+" goes with a source in an MCP registry", `Remove it, or write source = "mcp:NAME".`)
+		}
+	}
 	if err := e.Sources[pkg.Source.Kind](pkg); err != nil {
 		e.fail(place, fmt.Sprintf("Invalid %s package", pkg.Source.Kind), sentence(err))
 	}
 	return &pkg
+}
+
+// repository evaluates a repository's address to the form that certificates have.
+func (e *evaluator) repository(attr *hclsyntax.Attribute) string {
+	text, ok := e.string(attr)
+	if !ok {
+		return ""
+	}
+	text = strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(text, "https://"), "/"), ".git")
+	if parts := strings.Split(text, "/"); len(parts) < 3 || !strings.Contains(parts[0], ".") || slices.Contains(parts, "") || strings.ContainsAny(text, "@:*?# ") {
+		e.wrongType(attr, "the address of a repository", `"github.com/OWNER/NAME"`)
+	}
+	return "https://" + text
 }
 
 func (e *evaluator) source(text string, place hcl.Range) (Source, bool) {
@@ -42,7 +62,7 @@ func (e *evaluator) source(text string, place hcl.Range) (Source, bool) {
 	case e.Sources[kind] == nil:
 		kinds := sortedKeys(e.Sources)
 		e.fail(place, fmt.Sprintf("Unknown kind of source %q", kind), diag.DidYouMean(kind, kinds, fmt.Sprintf(
-			"This version of mcpm installs from %s. Use that, or start the server with command = [...].", strings.Join(kinds, " and "))))
+			"This version of mcpm installs from %s. Use that, or start the server with command = [...].", strings.Join(kinds, ", "))))
 	case name == "":
 		e.fail(place, "Source names no package", fmt.Sprintf(`Write source = "%s:PACKAGE".`, kind))
 	case at > 0 && !strings.ContainsAny(name[at:], ":/"):

@@ -18,6 +18,7 @@ func (e *evaluator) decodeProcess(server *Server, attrs hclsyntax.Attributes) {
 	}
 	server.Command = e.command(attrs["command"], forCommand)
 	server.Args, _ = e.textList(attrs["args"], forInput)
+	server.Inputs = e.inputs(attrs["inputs"], forInput)
 	server.Cwd = e.path(attrs["cwd"], allow(usePath, useVariable))
 	server.Env = e.textMap(attrs["env"], forInput)
 	for _, name := range sortedKeys(server.Env) {

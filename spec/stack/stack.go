@@ -24,6 +24,9 @@ type Stack struct {
 	Clients []Client
 	Secrets []Secret
 	Servers []Server
+	Policy  Policy
+	// Waivers is in the order of the file.
+	Waivers []Waiver
 }
 
 // Scope says which of a client's two files receives the entries.
@@ -74,6 +77,9 @@ const (
 	TransportSSE  Transport = "sse"
 )
 
+// Listed is the kind of source that names an entry in an MCP registry.
+const Listed = "mcp"
+
 // Source names a package, such as npm:left-pad.
 type Source struct {
 	Kind string
@@ -90,6 +96,8 @@ type Package struct {
 	// Bin chooses among a package's programs.
 	Bin       string
 	Overrides map[string]string
+	// Via chooses among the ways that an MCP registry's entry offers, such as "npm" or "remote".
+	Via string
 }
 
 // Remote is a server reached by URL.
@@ -105,6 +113,11 @@ type Server struct {
 	Package *Package
 	Command []Text
 	Remote  *Remote
+
+	// Repository is the URL of the one that must have built the package, if the stack says.
+	Repository string
+	// Inputs holds the values for what an MCP registry's entry asks.
+	Inputs map[string][]Text
 
 	Args   []Text
 	Env    map[string]Text
@@ -124,8 +137,17 @@ type Server struct {
 
 // Secrets returns the names of the secrets that the server uses, sorted.
 func (s Server) Secrets() []string {
+	texts := slices.AppendSeq(slices.Clone(s.Args), maps.Values(s.Env))
+	for _, values := range s.Inputs {
+		texts = append(texts, values...)
+	}
+	return SecretsIn(texts)
+}
+
+// SecretsIn lists the names of the secrets that texts refer to, sorted.
+func SecretsIn(texts []Text) []string {
 	var names []string
-	for _, text := range slices.AppendSeq(slices.Clone(s.Args), maps.Values(s.Env)) {
+	for _, text := range texts {
 		for _, ref := range text.Refs() {
 			if name, ok := ref.Secret(); ok {
 				names = append(names, name)

@@ -1,0 +1,66 @@
+package finding
+
+// Rule identifies a kind of finding. Scripts depend on these names.
+type Rule string
+
+// The rules about this machine.
+const (
+	ClientNotInstalled Rule = "client-not-installed"
+	EntryChanged       Rule = "entry-changed"
+	EntryConflict      Rule = "entry-conflict"
+	EntryShared        Rule = "entry-shared"
+	InterruptedApply   Rule = "interrupted-apply"
+	ProgramMissing     Rule = "program-missing"
+	SecretMissing      Rule = "secret-missing"
+	SecretWithheld     Rule = "secret-withheld"
+	SharedFile         Rule = "shared-file"
+	StoreAltered       Rule = "store-altered"
+)
+
+// The rules that always refuse.
+const (
+	DigestMismatch    Rule = "digest-mismatch"
+	Malware           Rule = "malware"
+	ProvenanceInvalid Rule = "provenance-invalid"
+)
+
+// The rules that a waiver can accept.
+const (
+	AdvisoriesUnchecked  Rule = "advisories-unchecked"
+	ClaimDrift           Rule = "claim-drift"
+	ClaimMismatch        Rule = "claim-mismatch"
+	CredentialInStack    Rule = "credential-in-stack"
+	DangerousArgument    Rule = "dangerous-argument"
+	Deleted              Rule = "deleted"
+	Deprecated           Rule = "deprecated"
+	InjectedText         Rule = "injected-text"
+	InstallScript        Rule = "install-script"
+	LookAlikeName        Rule = "look-alike-name"
+	ProvenanceDrift      Rule = "provenance-drift"
+	ProvenanceRegression Rule = "provenance-regression"
+	ProvenanceRequired   Rule = "provenance-required"
+	ProvenanceUnchecked  Rule = "provenance-unchecked"
+	RegistryUnchecked    Rule = "registry-unchecked"
+	ReleaseAge           Rule = "release-age"
+	ScoreDrop            Rule = "score-drop"
+	SourceNotAllowed     Rule = "source-not-allowed"
+	TrustScore           Rule = "trust-score"
+	Vulnerability        Rule = "vulnerability"
+	Yanked               Rule = "yanked"
+)
+
+// The rules about waivers themselves.
+const (
+	WaiverExpired Rule = "waiver-expired"
+	WaiverUnused  Rule = "waiver-unused"
+)
+
+// Absolute lists the rules that no waiver can accept.
+var Absolute = []Rule{DigestMismatch, Malware, ProvenanceInvalid}
+
+// Waivable lists the rules that a waiver can accept.
+var Waivable = []Rule{
+	AdvisoriesUnchecked, ClaimDrift, ClaimMismatch, CredentialInStack, DangerousArgument, Deleted, Deprecated,
+	InjectedText, InstallScript, LookAlikeName, ProvenanceDrift, ProvenanceRegression, ProvenanceRequired,
+	ProvenanceUnchecked, RegistryUnchecked, ReleaseAge, ScoreDrop, SourceNotAllowed, TrustScore, Vulnerability, Yanked,
+}

@@ -1,0 +1,55 @@
+package stack
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/diag"
+	"mcpm/spec/syntax"
+)
+
+// blockList evaluates a list such as [client.cursor] to sorted names, by default
+// all of the kind. The list is read as written, since nothing that it could
+// depend on may stand in it. A slip is taken for the closest of likely.
+func (e *evaluator) blockList(attr *hclsyntax.Attribute, kind string, likely []string) []string {
+	if attr == nil {
+		return e.names(kind)
+	}
+	list, ok := attr.Expr.(*hclsyntax.TupleConsExpr)
+	if !ok {
+		e.fail(attr.Expr.Range(), fmt.Sprintf("%s must be a list of %ss", attr.Name, kind),
+			fmt.Sprintf("Write the list out, as in %s = [%s.NAME].", attr.Name, kind))
+		return nil
+	}
+	names := map[string]bool{}
+	for _, item := range list.Exprs {
+		if name, ok := e.blockReference(item, kind, likely); ok {
+			names[name] = true
+		}
+	}
+	return sortedKeys(names)
+}
+
+func (e *evaluator) blockReference(expr hclsyntax.Expression, kind string, likely []string) (name string, ok bool) {
+	meant := func(text string) string {
+		return kind + "." + cmp.Or(diag.Suggest(text[strings.LastIndexByte(text, '.')+1:], likely), "NAME")
+	}
+	if text, quoted := syntax.LiteralString(expr); quoted {
+		e.fail(expr.Range(), fmt.Sprintf("A %s is a reference, not a string", kind), fmt.Sprintf("Write %s, without quotes.", meant(text)))
+		return "", false
+	}
+	reference, ok := expr.(*hclsyntax.ScopeTraversalExpr)
+	if !ok || len(reference.Traversal) != 2 || reference.Traversal.RootName() != kind {
+		e.fail(expr.Range(), "Not a reference to a "+kind, fmt.Sprintf("Write %s.", meant(string(expr.Range().SliceBytes(e.texts[e.Stack.Name])))))
+		return "", false
+	}
+	name = memberName(reference.Traversal)
+	if e.declared[kind][name] == nil {
+		e.fail(expr.Range(), fmt.Sprintf("Unknown %s %q", kind, name), e.declareIt(kind, name))
+		return "", false
+	}
+	return name, true
+}

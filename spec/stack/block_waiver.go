@@ -1,0 +1,66 @@
+package stack
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/finding"
+)
+
+// Waiver accepts the findings of one rule for a time.
+type Waiver struct {
+	Rule finding.Rule `json:"rule"`
+	// Servers holds names, sorted; all of the stack's if the block lists none.
+	Servers []string `json:"servers"`
+	// Until is the start of the last day that it holds, in UTC.
+	Until  time.Time `json:"until"`
+	Reason string    `json:"reason"`
+}
+
+// Expired reports whether the waiver's last day is over.
+func (w Waiver) Expired(now time.Time) bool { return !now.Before(w.Until.AddDate(0, 0, 1)) }
+
+var waiverBlock = blockKind{
+	name:       "waiver",
+	attributes: []string{"reason", "servers", "until"},
+	naming:     repeatable,
+	decode:     (*evaluator).decodeWaiver,
+}
+
+func (e *evaluator) decodeWaiver(block *hclsyntax.Block) {
+	attrs := block.Body.Attributes
+	waiver := Waiver{Rule: finding.Rule(block.Labels[0]), Servers: e.blockList(attrs["servers"], "server", e.names("server"))}
+	e.checkWaivable(block, waiver.Rule)
+	if attrs["reason"] == nil || attrs["until"] == nil {
+		e.fail(block.DefRange(), "A waiver needs a reason and an end date", `Give it reason = "WHY" and until = "YYYY-MM-DD".`)
+	}
+	if reason, ok := e.string(attrs["reason"]); ok {
+		if waiver.Reason = strings.TrimSpace(reason); waiver.Reason == "" {
+			e.fail(attrs["reason"].Expr.Range(), "The reason is empty", "Say why the risk is acceptable, for whoever reviews it.")
+		}
+	}
+	if until, ok := e.string(attrs["until"]); ok {
+		var err error
+		if waiver.Until, err = time.Parse(time.DateOnly, until); err != nil {
+			e.wrongType(attrs["until"], "a date", `"2027-01-15", with the year first`)
+		}
+	}
+	e.stack.Waivers = append(e.stack.Waivers, waiver)
+}
+
+func (e *evaluator) checkWaivable(block *hclsyntax.Block, rule finding.Rule) {
+	switch {
+	case slices.Contains(finding.Absolute, rule):
+		e.fail(block.LabelRanges[0], fmt.Sprintf("%s cannot be waived", rule), "Remove the waiver, and pin another version or remove the server.")
+	case !slices.Contains(finding.Waivable, rule):
+		var known []string
+		for _, waivable := range finding.Waivable {
+			known = append(known, string(waivable))
+		}
+		e.fail(block.LabelRanges[0], fmt.Sprintf("Unknown rule %q", rule), oneOf(string(rule), known))
+	}
+}

@@ -1,0 +1,38 @@
+package stack
+
+import (
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// inputs evaluates a map whose values are strings or lists of them, and leaves out those that are null.
+func (e *evaluator) inputs(attr *hclsyntax.Attribute, r rule) map[string][]Text {
+	value, ok := e.value(attr, r)
+	if !ok || value.IsNull() {
+		return nil
+	}
+	if !isMap(value) {
+		e.wrongType(attr, "a map", `{ name = "value" }`)
+		return nil
+	}
+	inputs := map[string][]Text{}
+	for key, given := range value.Elements() {
+		if given.IsNull() {
+			continue
+		}
+		name, items := key.AsString(), []cty.Value{given}
+		if isList(given) {
+			items = given.AsValueSlice()
+		}
+		for _, item := range items {
+			text, ok := textOf(item)
+			if !ok {
+				e.fail(keyRange(attr, name), fmt.Sprintf("%q in %s is not a string", name, attr.Name), "Give a string, a number, a bool, or a list of those.")
+			}
+			inputs[name] = append(inputs[name], text)
+		}
+	}
+	return inputs
+}
