@@ -1,0 +1,134 @@
+package pypi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"mcpm/providers/fetch"
+	"mcpm/providers/source"
+)
+
+const (
+	maxPageSize = 128 << 20
+	acceptPage  = jsonPageType + ", application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"
+	// jsonPageType is the media type of PEP 691.
+	jsonPageType = "application/vnd.pypi.simple.v1+json"
+)
+
+var errNoProject = errors.New("no index has a package")
+
+// indexes is the user's package indexes and the way to them.
+type indexes struct {
+	client *fetch.Client
+	// addresses is in the order of search, and has no credentials.
+	addresses []*url.URL
+}
+
+func (s *Source) connect(ctx context.Context) (*indexes, error) {
+	return s.indexes.get("", func() (*indexes, error) {
+		configured, err := readSettings(s.environ)
+		if err != nil {
+			return nil, err
+		}
+		options := fetch.Options{Proxy: configured.proxy(s.environ), CacheDir: filepath.Join(s.cacheDir, "pages"), Offline: s.offline}
+		if options.OnlyCAs, err = authorities(s.environ); err != nil {
+			return nil, err
+		}
+		all := new(indexes)
+		for _, index := range configured.searchOrder(s.environ) {
+			address, err := s.addressOf(ctx, index)
+			if err != nil {
+				return nil, err
+			}
+			proofs, err := credentials(s.environ, index.Name, address)
+			if err != nil {
+				return nil, err
+			}
+			address.User = nil
+			all.addresses, options.Credentials = append(all.addresses, address), append(options.Credentials, proofs...)
+		}
+		all.client, err = fetch.New(options)
+		return all, err
+	})
+}
+
+func (s *Source) addressOf(ctx context.Context, index indexSetting) (address *url.URL, err error) {
+	if index.URL == "" {
+		if index.URL, err = s.builtInIndex(ctx); err != nil {
+			return nil, fmt.Errorf("%w: no package index is configured, and %w", source.ErrUnavailable, err)
+		}
+	}
+	address, err = url.Parse(index.URL)
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		// Where the password is in a malformed address is unknown, so none of it is shown.
+		return nil, errors.New("an index in uv's settings is not an http or https URL\nCheck the UV_ variables and your uv.toml")
+	}
+	return address, nil
+}
+
+// builtInIndex asks uv which index it uses when none is configured.
+func (s *Source) builtInIndex(ctx context.Context) (string, error) {
+	help, err := workshop{dir: os.TempDir(), environ: s.environ.withoutSettings()}.uv(ctx, "pip", "compile", "--help")
+	if err != nil {
+		return "", err
+	}
+	_, option, _ := strings.Cut(string(help), "--default-index <")
+	option, _, _ = strings.Cut(option, "--")
+	_, rest, _ := strings.Cut(option, "<https://")
+	address, _, found := strings.Cut(rest, ">")
+	if !found {
+		return "", errors.New("this uv does not say which it uses\nUpgrade uv, or set UV_DEFAULT_INDEX")
+	}
+	return "https://" + address, nil
+}
+
+// project returns the page of the first index that has the name. A later index
+// cannot add releases to it, so a public package does not pass for a private one.
+func (s *Source) project(ctx context.Context, name string) (*project, error) {
+	return s.projects.get(name, func() (*project, error) {
+		all, err := s.connect(ctx)
+		if err != nil {
+			return nil, err
+		}
+		var uncached error
+		for _, index := range all.addresses {
+			address := index.JoinPath(name + "/")
+			page, err := all.client.Bytes(ctx, fetch.Request{URL: address.String(), Accept: acceptPage, Limit: maxPageSize, MaxAge: fetch.Revalidate})
+			switch status := fetch.Status(err); {
+			case err == nil:
+				return parseProject(name, address, page)
+			case errors.Is(err, source.ErrOffline):
+				uncached = err
+			case status != http.StatusNotFound && status != http.StatusGone:
+				return nil, explain(err)
+			}
+		}
+		return nil, cmp.Or(uncached, fmt.Errorf("%w named %s\nCheck the name, and the indexes in uv's settings", errNoProject, name))
+	})
+}
+
+// get fetches a small file that a project's page links to.
+func (s *Source) get(ctx context.Context, request fetch.Request) ([]byte, error) {
+	all, err := s.connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	request.MaxAge = fetch.Revalidate
+	data, err := all.client.Bytes(ctx, request)
+	return data, explain(err)
+}
+
+func explain(err error) error {
+	if status := fetch.Status(err); status == http.StatusUnauthorized || status == http.StatusForbidden {
+		return fmt.Errorf("%w: %w\nGive a login for the index in its URL, in UV_INDEX_<NAME>_USERNAME and _PASSWORD, or in ~/.netrc",
+			source.ErrUnavailable, err)
+	}
+	return err
+}

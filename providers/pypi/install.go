@@ -1,0 +1,132 @@
+package pypi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+)
+
+// Install makes a virtual environment in dir for the Python on the PATH, with
+// the locked wheels that this platform needs. If it fails, dir is empty again.
+func (s *Source) Install(ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress source.Progress) error {
+	locked, root, err := pinnedTree(pin, files)
+	if err != nil {
+		return err
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return err
+	}
+	if progress == nil {
+		progress = func(int, int) {}
+	}
+	i := &installer{source: s, tree: locked, root: root, progress: progress}
+	if err := s.inWorkshop(ctx, func(w workshop) error { return i.install(ctx, w, pin, dir) }); err != nil {
+		return errors.Join(err, os.RemoveAll(filepath.Join(dir, environmentDir)), os.RemoveAll(filepath.Join(dir, launcherDir)))
+	}
+	progress(len(locked.members), len(locked.members))
+	return nil
+}
+
+// installer is the state of one call to Install, and the [catalog] that uv sees
+// in it: the locked wheels and nothing else.
+type installer struct {
+	source   *Source
+	tree     tree
+	root     member
+	progress source.Progress
+
+	mu       sync.Mutex
+	unpacked extent
+	sent     int
+}
+
+func (i *installer) install(ctx context.Context, w workshop, pin lock.Pin, dir string) error {
+	if w.python.version().Compare(i.tree.python) < 0 {
+		return fmt.Errorf("%s needs Python %s or newer, but %s is %s\nPut a newer %s first on the PATH, and run \"mcpm apply\" again",
+			i.root, i.tree.python, w.python.Path, w.python.version(), pythonName())
+	}
+	top, _ := parseSource(pin.Source)
+	overrides, err := overrideLines(top, pin.Overrides)
+	if err != nil {
+		return badLock(lock.FileName, err)
+	}
+	err = w.write(map[string][]string{
+		wantedFile: {top.requirement(pin.Version)}, overridesFile: overrides, pinsFile: requirements(i.tree.members),
+	})
+	if err != nil {
+		return err
+	}
+	environment := filepath.Join(dir, environmentDir)
+	if err := i.populate(ctx, w, environment); err != nil {
+		return err
+	}
+	if err := w.compile(ctx, environment); err != nil {
+		return err
+	}
+	return writeLaunchers(dir, w.python, i.tree.scripts)
+}
+
+// populate has uv follow the wheels' own requirements, so that one which the
+// lock lacks is an error. Once there are packages in the environment its
+// interpreter is not started, for that would run their .pth files.
+func (i *installer) populate(ctx context.Context, w workshop, environment string) error {
+	if _, err := w.uv(ctx, "venv", "--quiet", "--offline", "--no-project", "--relocatable", "--python", w.python.Path, environment); err != nil {
+		return fmt.Errorf("making a virtual environment: %w", err)
+	}
+	err := w.uvPip(ctx, i, "install", "--python", environment, "--prerelease=allow",
+		"--requirement", wantedFile, "--constraint", pinsFile, "--override", overridesFile)
+	if refused, ok := errors.AsType[refusal](err); ok {
+		return fmt.Errorf("the locked wheels do not make a whole %s for %s on this platform: %w\nIf the lock lacks a package, restore it from git; if a package has no wheel for this machine, use another Python or version",
+			i.root, w.python.Kind, refused)
+	}
+	return err
+}
+
+func (i *installer) list(_ context.Context, project string) ([]file, error) {
+	var files []file
+	for _, m := range i.tree.members {
+		if m.name == project {
+			for _, w := range m.wheels {
+				files = append(files, file{wheel: w})
+			}
+		}
+	}
+	if files == nil {
+		return nil, errNoProject
+	}
+	return files, nil
+}
+
+// metadata also proves the lock's scripts, since the launchers call what those name.
+func (i *installer) metadata(ctx context.Context, project string, f file) (metadata, error) {
+	about, found, err := i.source.inspect(ctx, project, f.wheel)
+	if err == nil && project == i.root.name && !maps.Equal(found, i.tree.scripts) {
+		err = badLock(lockFileName, fmt.Errorf("its programs are not those in %s", f.filename))
+	}
+	return about, err
+}
+
+func (i *installer) send(ctx context.Context, project string, f file, to io.Writer) error {
+	return i.source.readWheel(ctx, project, f.wheel, func(content *archive) error {
+		if err := i.count(content.extent); err != nil {
+			return err
+		}
+		return content.repack(to)
+	})
+}
+
+func (i *installer) count(more extent) error {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.progress(i.sent, len(i.tree.members))
+	i.sent++
+	return i.unpacked.add(more)
+}

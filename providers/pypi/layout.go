@@ -1,0 +1,49 @@
+package pypi
+
+import (
+	_ "embed"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+)
+
+// An installed tree has two folders. Wheels can write only to the first.
+const (
+	// environmentDir is a relocatable virtual environment.
+	environmentDir = "env"
+	// launcherDir has a file for each console script of the top package.
+	launcherDir = "launch"
+)
+
+//go:embed launcher.py
+var launcherTemplate string
+
+// environmentPython returns the path of a tree's own interpreter, with slashes.
+func environmentPython() string {
+	if runtime.GOOS == "windows" {
+		return environmentDir + "/Scripts/python.exe"
+	}
+	return environmentDir + "/bin/python"
+}
+
+func launcherPath(script string) string { return launcherDir + "/" + script + ".py" }
+
+func writeLaunchers(dir string, python interpreter, all scripts) error {
+	if err := os.Mkdir(filepath.Join(dir, launcherDir), 0o700); err != nil {
+		return err
+	}
+	for name, reference := range all {
+		// A list of strings in JSON is also one in Python.
+		settings, err := json.Marshal([]string{python.Kind, environmentPython(), name, reference})
+		if err != nil {
+			return err
+		}
+		launcher := strings.Replace(launcherTemplate, "SETTINGS", string(settings), 1)
+		if err := os.WriteFile(filepath.Join(dir, launcherPath(name)), []byte(launcher), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+package pep440
+
+import (
+	"slices"
+	"strings"
+)
+
+// Specifier is a set of conditions on a version, such as ">=1.2,<2". The empty
+// one allows every version.
+type Specifier []clause
+
+type clause struct {
+	operator string
+	version  Version
+	// wildcard says that the version ended in ".*".
+	wildcard bool
+}
+
+// ParseSpecifier reads a specifier. A bare version means exactly that one. The
+// operator ===, for what is no version at all, is not accepted.
+func ParseSpecifier(text string) (Specifier, bool) {
+	if text == "" {
+		return nil, true
+	}
+	if '0' <= text[0] && text[0] <= '9' {
+		text = "==" + text
+	}
+	var specifier Specifier
+	for part := range strings.SplitSeq(text, ",") {
+		c, ok := parseClause(strings.Trim(part, " "))
+		if !ok {
+			return nil, false
+		}
+		specifier = append(specifier, c)
+	}
+	return specifier, true
+}
+
+func parseClause(text string) (c clause, ok bool) {
+	operand := strings.TrimLeft(text, "<>=!~")
+	c.operator = text[:len(text)-len(operand)]
+	operand, c.wildcard = strings.CutSuffix(strings.TrimLeft(operand, " "), ".*")
+	if c.version, ok = Parse(operand); !ok {
+		return c, false
+	}
+	public := len(c.version.local) == 0
+	switch c.operator {
+	case "==", "!=":
+		return c, !c.wildcard || public && !c.version.IsPrerelease() && c.version.post == absent
+	case "~=":
+		return c, public && !c.wildcard && len(c.version.release) > 1
+	case "<", "<=", ">", ">=":
+		return c, public && !c.wildcard
+	}
+	return c, false
+}
+
+// String returns the specifier as it would follow a name in a requirement.
+func (s Specifier) String() string {
+	parts := make([]string, len(s))
+	for i, c := range s {
+		parts[i] = c.operator + c.version.String()
+		if c.wildcard {
+			parts[i] += ".*"
+		}
+	}
+	return strings.Join(parts, ",")
+}
+
+// Allows reports whether v meets every condition. Whether a pre-release should
+// be chosen is left to the caller.
+func (s Specifier) Allows(v Version) bool {
+	return !slices.ContainsFunc(s, func(c clause) bool { return !c.allows(v) })
+}
+
+// IsExact reports whether s names one version.
+func (s Specifier) IsExact() bool {
+	return slices.ContainsFunc(s, func(c clause) bool { return c.operator == "==" && !c.wildcard })
+}
+
+// InvitesPrereleases reports whether s names a pre-release other than to exclude it.
+func (s Specifier) InvitesPrereleases() bool {
+	return slices.ContainsFunc(s, func(c clause) bool { return c.operator != "!=" && c.version.IsPrerelease() })
+}
+
+// Floor raises lowest to the lower bound of s, which is taken to be about
+// versions of three numbers, as Python's own are.
+func (s Specifier) Floor(lowest Version) Version {
+	for _, c := range s {
+		bound := Release(c.version.segment(0), c.version.segment(1), c.version.segment(2))
+		if c.operator == ">" {
+			bound.release[2]++
+		}
+		if bound.release[2] == 0 {
+			bound.release = bound.release[:2]
+		}
+		if c.operator[0] != '<' && c.operator != "!=" && bound.Compare(lowest) > 0 {
+			lowest = bound
+		}
+	}
+	return lowest
+}
+
+func (c clause) allows(v Version) bool {
+	order := v.comparePublic(c.version)
+	switch c.operator {
+	case "==":
+		return c.matches(v)
+	case "!=":
+		return !c.matches(v)
+	case "~=":
+		return order >= 0 && v.compareRelease(c.version, len(c.version.release)-1) == 0
+	case "<=":
+		return order <= 0
+	case ">=":
+		return order >= 0
+	case "<":
+		return v.comparePublic(c.version.firstPrerelease()) < 0
+	}
+	return order > 0 && !v.isPostReleaseOf(c.version)
+}
+
+func (c clause) matches(v Version) bool {
+	switch {
+	case c.wildcard:
+		return v.compareRelease(c.version, len(c.version.release)) == 0
+	case len(c.version.local) == 0:
+		return v.comparePublic(c.version) == 0
+	}
+	return v.Equal(c.version)
+}
+
+// firstPrerelease is where "<v" ends: <2 does not allow 2.0rc1, though <2.0rc2 does.
+func (v Version) firstPrerelease() Version {
+	if !v.IsPrerelease() {
+		v.dev = 0
+	}
+	return v
+}
+
+func (v Version) isPostReleaseOf(base Version) bool {
+	v.post, v.dev = absent, absent
+	return v.comparePublic(base) == 0
+}

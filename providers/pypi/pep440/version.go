@@ -1,0 +1,169 @@
+// Package pep440 reads and compares the versions of Python packages, and the
+// specifiers that choose among them.
+package pep440
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// Version is a release of a package. Two spellings can be one version, as 1.0
+// and 1.0.0 are, so use [Version.Compare] to test for equality.
+type Version struct {
+	epoch   int64
+	release []int64
+	// stage is "a", "b" or "rc" in a pre-release, and pre its number.
+	stage string
+	// Each of these is absent if the version has no such part.
+	pre, post, dev int64
+	local          []string
+}
+
+const absent = -1
+
+// No number has more than 18 digits, so each fits an int64.
+var versionSyntax = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^v?(?:(\d{1,18})!)?(\d{1,18}(?:\.\d{1,18})*)` +
+		`(?:[-_.]?(alpha|beta|preview|pre|rc|a|b|c)[-_.]?(\d{0,18}))?` +
+		`(?:-(\d{1,18})|[-_.]?(post|rev|r)[-_.]?(\d{0,18}))?` +
+		`(?:[-_.]?(dev)[-_.]?(\d{0,18}))?` +
+		`(?:\+([a-z0-9]+(?:[-_.][a-z0-9]+)*))?$`)
+})
+
+// Parse reads a version in any spelling that PEP 440 allows, without spaces around it.
+func Parse(text string) (Version, bool) {
+	parts := versionSyntax().FindStringSubmatch(strings.Map(lowerASCII, text))
+	if parts == nil {
+		return Version{}, false
+	}
+	v := Version{epoch: number(parts[1]), pre: absent, post: absent, dev: absent}
+	for segment := range strings.SplitSeq(parts[2], ".") {
+		v.release = append(v.release, number(segment))
+	}
+	if parts[3] != "" {
+		v.stage, v.pre = stageOf(parts[3]), number(parts[4])
+	}
+	if parts[5]+parts[6] != "" {
+		v.post = number(parts[5] + parts[7])
+	}
+	if parts[8] != "" {
+		v.dev = number(parts[9])
+	}
+	v.local = strings.FieldsFunc(parts[10], func(r rune) bool { return strings.ContainsRune("-_.", r) })
+	return v, true
+}
+
+// Release returns the final release with the given numbers, such as 3.10.
+func Release(numbers ...int64) Version {
+	return Version{release: numbers, pre: absent, post: absent, dev: absent}
+}
+
+func lowerASCII(r rune) rune {
+	if 'A' <= r && r <= 'Z' {
+		return r - 'A' + 'a'
+	}
+	return r
+}
+
+// number reads digits that the syntax has matched. None mean zero.
+func number(digits string) int64 {
+	n, _ := strconv.ParseInt(digits, 10, 64)
+	return n
+}
+
+func stageOf(spelling string) string {
+	if spelling[0] == 'a' || spelling[0] == 'b' {
+		return spelling[:1]
+	}
+	return "rc"
+}
+
+// String returns the normal spelling.
+func (v Version) String() string {
+	var text []byte
+	if v.epoch != 0 {
+		text = append(strconv.AppendInt(text, v.epoch, 10), '!')
+	}
+	part := func(prefix string, n int64) {
+		if n != absent {
+			text = strconv.AppendInt(append(text, prefix...), n, 10)
+		}
+	}
+	separator := ""
+	for _, n := range v.release {
+		part(separator, n)
+		separator = "."
+	}
+	part(v.stage, v.pre)
+	part(".post", v.post)
+	part(".dev", v.dev)
+	if len(v.local) > 0 {
+		return string(text) + "+" + strings.Join(v.local, ".")
+	}
+	return string(text)
+}
+
+// IsPrerelease reports whether v is an alpha, a beta, a candidate or a development release.
+func (v Version) IsPrerelease() bool { return v.pre != absent || v.dev != absent }
+
+// Equal reports whether v and o are one version.
+func (v Version) Equal(o Version) bool { return v.Compare(o) == 0 }
+
+// Compare orders versions from the oldest to the newest.
+func (v Version) Compare(o Version) int {
+	return cmp.Or(v.comparePublic(o), slices.CompareFunc(v.local, o.local, compareLocal))
+}
+
+// comparePublic disregards what follows a plus sign.
+func (v Version) comparePublic(o Version) int {
+	return cmp.Or(
+		v.compareRelease(o, max(len(v.release), len(o.release))),
+		cmp.Compare(v.stageRank(), o.stageRank()),
+		cmp.Compare(v.pre, o.pre),
+		cmp.Compare(v.post, o.post),
+		cmp.Compare(uint64(v.dev), uint64(o.dev)), // Unsigned, absent sorts last.
+	)
+}
+
+// compareRelease compares the epochs and the first length numbers.
+func (v Version) compareRelease(o Version, length int) int {
+	order := cmp.Compare(v.epoch, o.epoch)
+	for i := 0; order == 0 && i < length; i++ {
+		order = cmp.Compare(v.segment(i), o.segment(i))
+	}
+	return order
+}
+
+func (v Version) segment(i int) int64 {
+	if i < len(v.release) {
+		return v.release[i]
+	}
+	return 0
+}
+
+// stageRank puts 1.0.dev1 before 1.0a1, and 1.0 after 1.0rc1.
+func (v Version) stageRank() int {
+	if v.pre == absent && v.post == absent && v.dev != absent {
+		return -1
+	}
+	return slices.Index([]string{"a", "b", "rc", ""}, v.stage)
+}
+
+// compareLocal orders numbers by value, and after words.
+func compareLocal(a, b string) int {
+	x, errA := strconv.ParseUint(a, 10, 64)
+	y, errB := strconv.ParseUint(b, 10, 64)
+	switch {
+	case errA == nil && errB == nil:
+		return cmp.Compare(x, y)
+	case errA == nil:
+		return 1
+	case errB == nil:
+		return -1
+	}
+	return cmp.Compare(a, b)
+}

@@ -1,0 +1,83 @@
+package pypi
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"mcpm/providers/pypi/pep440"
+)
+
+const describeScript = `import json, sys
+kind = "%s %d.%d%s" % (sys.implementation.name, *sys.version_info[:2], getattr(sys, "abiflags", ""))
+print(json.dumps({"path": sys.executable, "version": sys.version_info[:3], "kind": kind}))`
+
+// The store vouches for the sources, so Python need not compare them with the
+// bytecode. A file that does not compile is no failure: packages ship templates
+// and tests that nothing imports.
+const compileScript = `import compileall, py_compile, sys
+compileall.compile_dir(sys.argv[1], stripdir=sys.argv[1], force=True, quiet=2, workers=0,
+                       invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)`
+
+// interpreter is the Python on the user's PATH, in its own words.
+type interpreter struct {
+	// Path is the real program, where the one on the PATH is a version manager's.
+	Path    string  `json:"path"`
+	Version []int64 `json:"version"`
+	// Kind is what a tree is built for, such as "cpython 3.12".
+	Kind string `json:"kind"`
+}
+
+func pythonName() string {
+	if runtime.GOOS == "windows" {
+		return "python"
+	}
+	return "python3"
+}
+
+// isolated returns the options that keep Python from the working folder, its
+// variables and every site-packages, and from writing bytecode as it imports.
+func isolated() []string { return []string{"-I", "-S", "-B"} }
+
+// pythonStamp identifies the interpreter without starting it. It is empty if there is none.
+func (e environ) pythonStamp() string {
+	program, found := e.findProgram(pythonName())
+	if !found {
+		return ""
+	}
+	target, linkErr := filepath.EvalSymlinks(program)
+	info, statErr := os.Stat(program)
+	if linkErr != nil || statErr != nil {
+		return program
+	}
+	return fmt.Sprint(target, " ", info.Size(), info.ModTime().Unix())
+}
+
+func (w workshop) describePython(ctx context.Context) (interpreter, error) {
+	program, found := w.environ.findProgram(pythonName())
+	if !found {
+		return interpreter{}, fmt.Errorf("%s is not on the PATH\nInstall Python %s or newer, and try again", pythonName(), oldestPython())
+	}
+	output, err := w.run(ctx, program, append(isolated(), "-c", describeScript)...)
+	var python interpreter
+	if err == nil {
+		err = json.Unmarshal(output, &python)
+	}
+	if err != nil {
+		return interpreter{}, fmt.Errorf("asking %s for its version: %w\nPut a working Python first on the PATH", program, err)
+	}
+	return python, nil
+}
+
+func (i interpreter) version() pep440.Version { return pep440.Release(i.Version...) }
+
+// compile writes the bytecode that a read-only tree could not get later.
+func (w workshop) compile(ctx context.Context, dir string) error {
+	if _, err := w.run(ctx, w.python.Path, append(isolated(), "-W", "ignore", "-c", compileScript, dir)...); err != nil {
+		return fmt.Errorf("compiling bytecode: %w", err)
+	}
+	return nil
+}

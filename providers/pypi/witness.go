@@ -1,0 +1,103 @@
+package pypi
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+)
+
+// Ecosystem returns OSV's name for Python packages.
+func (s *Source) Ecosystem() string { return "PyPI" }
+
+// Listings asks the index about each release of the tree. Only locked wheels
+// count, so one that was added later changes nothing.
+func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) ([]source.Listing, error) {
+	locked, root, err := pinnedTree(pin, files)
+	if err != nil {
+		return nil, err
+	}
+	listings := make([]source.Listing, len(locked.members))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelRequests)
+	for i, m := range locked.members {
+		group.Go(func() (err error) {
+			if listings[i], err = s.listing(ctx, m); err != nil || m.name != root.name {
+				return err
+			}
+			return s.describe(ctx, m, &listings[i])
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return listings, nil
+}
+
+func (s *Source) listing(ctx context.Context, m member) (source.Listing, error) {
+	listing := source.Listing{Name: m.name, Version: m.version.String()}
+	p, err := s.project(ctx, m.name)
+	if errors.Is(err, errNoProject) {
+		p = &project{}
+	} else if err != nil {
+		return listing, err
+	}
+	listed := p.release(m.version)
+	listing.Gone, listing.Mismatch = listed == nil, listed.mismatch(m)
+	listing.Withdrawn, listing.Notice = p.status.withdrawal()
+	if kept := listed.only(m.wheels); len(kept) > 0 {
+		listing.Released = kept.released()
+		if reason, yanked := kept.yanked(); yanked {
+			listing.Withdrawn, listing.Notice = "yanked", reason
+		}
+	}
+	return listing, nil
+}
+
+// withdrawal puts the status of PEP 792 in the terms of a [source.Listing].
+func (p projectStatus) withdrawal() (withdrawn, notice string) {
+	notice = strings.TrimSpace("The project is " + p.Status + ". " + p.Reason)
+	switch p.Status {
+	case "archived", "deprecated":
+		return "deprecated", notice
+	case "quarantined":
+		return "yanked", notice
+	}
+	return "", ""
+}
+
+// describe adds what the top package says of itself, in its locked bytes.
+func (s *Source) describe(ctx context.Context, m member, listing *source.Listing) error {
+	if listing.Gone || listing.Mismatch != nil {
+		return nil
+	}
+	about, _, err := s.inspect(ctx, m.name, m.specimen())
+	if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
+		listing.Mismatch = mismatch
+		return nil
+	}
+	listing.ServerName, listing.Description = about.serverName(), about.summary()
+	return err
+}
+
+// Subjects lists the locked wheels of the top package by their file names.
+func (s *Source) Subjects(pin lock.Pin, files lock.Files) ([]source.Subject, error) {
+	_, root, err := pinnedTree(pin, files)
+	if err != nil {
+		return nil, err
+	}
+	subjects := make([]source.Subject, len(root.wheels))
+	for i, w := range root.wheels {
+		digest, err := hex.DecodeString(w.sha256)
+		if err != nil {
+			return nil, err
+		}
+		subjects[i] = source.Subject{Names: []string{w.filename}, Algorithm: "sha256", Digest: digest}
+	}
+	return subjects, nil
+}

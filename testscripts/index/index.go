@@ -1,0 +1,127 @@
+// Package index is a Python package index for tests. It listens on loopback
+// only, and like net/http/httptest it panics if it cannot start.
+package index
+
+import (
+	"encoding/pem"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Options describes an index. The zero value is an open one on plain HTTP that
+// serves JSON pages, each wheel's metadata, and provenance.
+type Options struct {
+	// Login, as "user:password", is required of every request if it is set.
+	Login string
+	// TLS serves https with a certificate that only [Index.CAPEM] vouches for.
+	TLS bool
+	// HTMLOnly serves the first form of the API: no JSON, times or separate metadata.
+	HTMLOnly bool
+	// NoProvenance leaves out all mention of provenance, as mirrors do.
+	NoProvenance bool
+}
+
+// Index serves the releases that were published to it. Its methods that take a
+// name and a version panic if there is no such release.
+type Index struct {
+	// URL is a value for UV_DEFAULT_INDEX.
+	URL string
+
+	options Options
+	server  *httptest.Server
+
+	mu       sync.Mutex
+	down     bool
+	requests []string
+	projects map[string]*project
+}
+
+type project struct {
+	status, reason string
+	files          []*file
+}
+
+// Start returns a running, empty index.
+func Start(options Options) *Index {
+	x := &Index{options: options, projects: map[string]*project{}}
+	x.server = httptest.NewUnstartedServer(http.HandlerFunc(x.serve))
+	// Tests provoke failed handshakes on purpose.
+	x.server.Config.ErrorLog = slog.NewLogLogger(slog.DiscardHandler, slog.LevelError)
+	if options.TLS {
+		x.server.StartTLS()
+	} else {
+		x.server.Start()
+	}
+	x.URL = x.server.URL + "/simple"
+	return x
+}
+
+// Close stops the index.
+func (x *Index) Close() { x.server.Close() }
+
+// CAPEM returns the certificate that a client must trust, or nil without TLS.
+func (x *Index) CAPEM() []byte {
+	if !x.options.TLS {
+		return nil
+	}
+	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: x.server.Certificate().Raw})
+}
+
+// SetDown starts or ends an outage, in which every answer is 503.
+func (x *Index) SetDown(down bool) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	x.down = down
+}
+
+// Requests returns a line such as "GET /simple/name/" for each request so far.
+// The line of one that had an Authorization header ends in " (authorized)".
+func (x *Index) Requests() []string {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return slices.Clone(x.requests)
+}
+
+func (x *Index) serve(w http.ResponseWriter, request *http.Request) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	line := request.Method + " " + request.URL.Path
+	user, password, authorized := request.BasicAuth()
+	if authorized {
+		line += " (authorized)"
+	}
+	x.requests = append(x.requests, line)
+
+	area, rest, _ := strings.Cut(strings.TrimPrefix(request.URL.Path, "/"), "/")
+	name, filename, _ := strings.Cut(rest, "/")
+	switch p := x.projects[name]; {
+	case x.down:
+		w.Header().Set("Retry-After", "0")
+		w.WriteHeader(http.StatusServiceUnavailable)
+	case x.options.Login != "" && user+":"+password != x.options.Login:
+		w.WriteHeader(http.StatusUnauthorized)
+	case p == nil:
+		w.WriteHeader(http.StatusNotFound)
+	case area != "simple":
+		p.serveFile(w, filename)
+	case x.options.HTMLOnly || !strings.Contains(request.Header.Get("Accept"), jsonPageType):
+		x.serveHTML(w, name, p)
+	default:
+		x.serveJSON(w, name, p)
+	}
+}
+
+func (p *project) serveFile(w http.ResponseWriter, filename string) {
+	for _, f := range p.files {
+		parts := map[string][]byte{f.name: f.content, f.name + ".metadata": f.metadata, f.name + ".provenance": f.provenance}
+		if content := parts[filename]; content != nil {
+			_, _ = w.Write(content)
+			return
+		}
+	}
+	w.WriteHeader(http.StatusNotFound)
+}
