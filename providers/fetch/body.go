@@ -36,7 +36,7 @@ func (b *watchedBody) Read(buffer []byte) (int, error) {
 	defer stall.Stop()
 	n, err := b.body.Read(buffer)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return n, unavailable(fmt.Errorf("%w (%w); check the connection and try again", errBrokenOff, err))
+		return n, Unavailable(fmt.Errorf("%w (%w); check the connection and try again", errBrokenOff, err))
 	}
 	return n, err
 }

@@ -21,9 +21,10 @@ type unavailableError struct{ error }
 
 func (e unavailableError) Unwrap() []error { return []error{e.error, source.ErrUnavailable} }
 
-// unavailable marks err as a failure to get an answer, unless the caller gave up.
-func unavailable(err error) error {
-	if errors.Is(err, context.Canceled) {
+// Unavailable makes err wrap [source.ErrUnavailable], in the same words. It
+// leaves nil alone, and the error of a caller that gave up.
+func Unavailable(err error) error {
+	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}
 	return unavailableError{err}

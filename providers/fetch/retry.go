@@ -59,7 +59,7 @@ func (s *sender) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func (s *sender) send(request *http.Request) (*http.Response, error) {
 	if s.offline {
-		return nil, unavailable(source.ErrOffline)
+		return nil, Unavailable(source.ErrOffline)
 	}
 	if earlier, ok := s.unreachable.Load(origin(request.URL)); ok {
 		return nil, earlier.(error)
@@ -76,9 +76,9 @@ func (s *sender) send(request *http.Request) (*http.Response, error) {
 		err = ended
 	}
 	if errors.Is(err, errTooSlow) || (ended == nil && isUnreachable(err)) {
-		s.unreachable.Store(origin(request.URL), unavailable(err))
+		s.unreachable.Store(origin(request.URL), Unavailable(err))
 	}
-	return nil, unavailable(err)
+	return nil, Unavailable(err)
 }
 
 // isUnreachable reports whether err is a failure to connect, or to trust the
