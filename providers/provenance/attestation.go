@@ -1,0 +1,57 @@
+package provenance
+
+import (
+	"encoding/hex"
+	"slices"
+
+	intoto "github.com/in-toto/attestation/go/v1"
+
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+)
+
+// builderPredicates are the kinds of statement whose signer built or released the subject.
+var builderPredicates = []string{
+	"https://slsa.dev/provenance/v1",
+	"https://slsa.dev/provenance/v0.2",
+	"https://docs.pypi.org/attestations/publish/v1",
+	"https://sigstore.dev/cosign/sign/v1",
+}
+
+// attestation is a statement whose signature holds.
+type attestation struct {
+	statement *intoto.Statement
+	// builder is zero if the signer is not a known CI system.
+	builder lock.Builder
+	commit  string
+}
+
+func (a attestation) namesBuilder() bool {
+	return a.builder != lock.Builder{} && slices.Contains(builderPredicates, a.statement.GetPredicateType())
+}
+
+// namesFor returns what the statement calls the files that have subject's digest.
+func (a attestation) namesFor(subject source.Subject) []string {
+	var names []string
+	digest := hex.EncodeToString(subject.Digest)
+	for _, stated := range a.statement.GetSubject() {
+		if digest != "" && stated.GetDigest()[subject.Algorithm] == digest {
+			names = append(names, stated.GetName())
+		}
+	}
+	return names
+}
+
+func (a attestation) covers(subject source.Subject) bool {
+	return slices.ContainsFunc(a.namesFor(subject), func(name string) bool { return slices.Contains(subject.Names, name) })
+}
+
+// mismatch says why the statement covers none of the subjects.
+func (a attestation) mismatch(subjects []source.Subject) error {
+	for _, subject := range subjects {
+		if names := a.namesFor(subject); len(names) > 0 {
+			return invalidf("the provenance from %s is for another package, %.200q", describe(a.builder), names[0])
+		}
+	}
+	return invalidf("the provenance from %s is for other bytes than the locked ones", describe(a.builder))
+}

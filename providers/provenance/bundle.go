@@ -1,0 +1,59 @@
+package provenance
+
+import (
+	"crypto/x509"
+
+	"github.com/sigstore/sigstore-go/pkg/bundle"
+
+	"mcpm/spec/printable"
+)
+
+const (
+	// maxBundles allows for a Python release with a wheel for every platform.
+	maxBundles = 512
+	// maxSize bounds all the bundles of one release together.
+	maxSize = 32 << 20
+)
+
+func checkLimits(count, size int) error {
+	switch {
+	case count > maxBundles:
+		return invalidf("the provenance has more than %d bundles, the most that mcpm reads", maxBundles)
+	case size > maxSize:
+		return invalidf("the provenance is larger than %d MiB, the most that mcpm reads", maxSize>>20)
+	}
+	return nil
+}
+
+func parseAll(bundles [][]byte) ([]*bundle.Bundle, error) {
+	var size int
+	for _, data := range bundles {
+		size += len(data)
+	}
+	if err := checkLimits(len(bundles), size); err != nil {
+		return nil, err
+	}
+	parsed := make([]*bundle.Bundle, len(bundles))
+	for i, data := range bundles {
+		parsed[i] = new(bundle.Bundle)
+		if err := parsed[i].UnmarshalJSON(data); err != nil {
+			return nil, invalidf("the provenance is not a Sigstore bundle that mcpm can read (%.200s)", printable.Line(err.Error()))
+		}
+	}
+	return parsed, nil
+}
+
+// isCertifiedStatement is false for a signature by a bare key, which names no
+// one, and for one over bare bytes, which does not say what they are.
+func isCertifiedStatement(b *bundle.Bundle) bool {
+	return b.GetDsseEnvelope() != nil && b.GetVerificationMaterial().GetPublicKey() == nil
+}
+
+// leafOf returns nil if the bundle has no certificate that can be read.
+func leafOf(b *bundle.Bundle) *x509.Certificate {
+	content, err := b.VerificationContent()
+	if err != nil {
+		return nil
+	}
+	return content.Certificate()
+}

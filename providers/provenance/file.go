@@ -1,0 +1,84 @@
+package provenance
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/sigstore/sigstore-go/pkg/bundle"
+
+	"mcpm/providers/disk"
+)
+
+// FileName is the file in a server's lock folder that keeps its bundles.
+const FileName = "provenance.json"
+
+type file struct {
+	disk.Versioned
+	Bundles []json.RawMessage `json:"bundles"`
+}
+
+var format = disk.Format[file]{
+	Name:    "provenance file",
+	Version: 1,
+	Remedy:  `Restore it from git, or run "mcpm lock --upgrade" to pin the server anew`,
+}
+
+// Pack returns the content of [FileName]. It is the same whatever the order,
+// repetition or spelling of the bundles. One that cannot be read is an [*InvalidError].
+func Pack(bundles [][]byte) ([]byte, error) {
+	parsed, err := parseAll(bundles)
+	if err != nil {
+		return nil, err
+	}
+	canonical := make([]json.RawMessage, len(parsed))
+	for i, b := range parsed {
+		if canonical[i], err = canonicalJSON(b); err != nil {
+			return nil, fmt.Errorf("writing %s: %w", FileName, err)
+		}
+	}
+	slices.SortFunc(canonical, func(a, b json.RawMessage) int { return bytes.Compare(a, b) })
+	canonical = slices.CompactFunc(canonical, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
+	data, err := json.MarshalIndent(file{format.Current(), canonical}, "", "  ")
+	if err != nil {
+		return nil, fmt.Errorf("writing %s: %w", FileName, err)
+	}
+	data = append(data, '\n')
+	if err := checkLimits(len(canonical), len(data)); err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+// canonicalJSON sorts the keys, since protobuf promises no order.
+func canonicalJSON(b *bundle.Bundle) (json.RawMessage, error) {
+	data, err := b.MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	var fields map[string]any
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return nil, err
+	}
+	return json.Marshal(fields)
+}
+
+// Unpack returns the bundles in the content of [FileName], unverified.
+func Unpack(content []byte) ([][]byte, error) {
+	if err := checkLimits(0, len(content)); err != nil {
+		return nil, err
+	}
+	decoded, err := format.Decode(disk.Snapshot{Path: FileName, Content: disk.Present(content)})
+	if err != nil {
+		return nil, err
+	}
+	if err := checkLimits(len(decoded.Bundles), len(content)); err != nil {
+		return nil, err
+	}
+	bundles := make([][]byte, len(decoded.Bundles))
+	for i, raw := range decoded.Bundles {
+		bundles[i] = raw
+	}
+	return bundles, nil
+}

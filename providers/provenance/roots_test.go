@@ -1,0 +1,136 @@
+package provenance
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+	"mcpm/testscripts/sigstore"
+)
+
+// wantState has a verifier judge a bundle about "a".
+func wantState(t *testing.T, verifier *Verifier, bundle []byte, want lock.ProvenanceState) {
+	t.Helper()
+	got, err := verifier.Verify(t.Context(), [][]byte{bundle}, []source.Subject{subject("a")})
+	if _, invalid := errors.AsType[*InvalidError](err); invalid {
+		got.State = lock.Invalid
+	} else if errors.Is(err, source.ErrUnavailable) {
+		got.State = lock.Unavailable
+	}
+	if got.State != want {
+		t.Errorf("got %q (%v), want %s", got.State, err, want)
+	}
+}
+
+func (p *publisher) run() *Verifier { return New(p.options) }
+
+func (p *publisher) runOffline() *Verifier {
+	options := p.options
+	options.Offline = true
+	return New(options)
+}
+
+func (p *publisher) ageCache(t *testing.T) {
+	if err := os.Chtimes(repository(p.options).copyPath(), time.Time{}, time.Now().AddDate(-1, 0, 0)); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// cachedRoot returns a repository whose root is in the cache, and a bundle that passes it.
+func cachedRoot(t *testing.T) (*publisher, *sigstore.Authority, []byte) {
+	p, authority := newPublisher(t), sigstore.New()
+	p.publish(authority.TrustedRoot(), nextWeek())
+	bundle := signed(authority, "a")
+	wantState(t, p.run(), bundle, lock.Verified)
+	p.requests.Store(0)
+	return p, authority, bundle
+}
+
+func TestRootIsFetchedOnlyWhenNeeded(t *testing.T) {
+	p, _, bundle := cachedRoot(t)
+	wantState(t, p.run(), bundle, lock.Verified)
+	p.ageCache(t)
+	wantState(t, p.runOffline(), bundle, lock.Verified)
+	if got, err := p.run().Verify(t.Context(), nil, []source.Subject{subject("a")}); err != nil || got.State != lock.Absent {
+		t.Errorf("without a bundle: got %+v, %v", got, err)
+	}
+	if n := p.requests.Load(); n != 0 {
+		t.Errorf("the repository got %d requests", n)
+	}
+}
+
+func TestUnknownAuthorityRefreshesTheRoot(t *testing.T) {
+	p, _, _ := cachedRoot(t)
+	next := sigstore.New()
+	bundle := signed(next, "a")
+	wantState(t, p.run(), bundle, lock.Invalid)
+
+	p.rotateKey()
+	p.publish(next.TrustedRoot(), nextWeek())
+	wantState(t, p.runOffline(), bundle, lock.Unavailable)
+	p.requests.Store(0)
+	var group sync.WaitGroup
+	verifier := p.run()
+	for range 8 {
+		group.Go(func() { wantState(t, verifier, bundle, lock.Verified) })
+	}
+	group.Wait()
+	if n := p.requests.Load(); n >= 8 {
+		t.Errorf("one run made %d requests", n)
+	}
+	wantState(t, p.runOffline(), bundle, lock.Verified)
+}
+
+func TestOldRootIsReplaced(t *testing.T) {
+	p, _, bundle := cachedRoot(t)
+	p.publish(sigstore.New().TrustedRoot(), nextWeek())
+	p.ageCache(t)
+	wantState(t, p.run(), bundle, lock.Invalid)
+}
+
+func TestFailingRepository(t *testing.T) {
+	for name, fail := range map[string]func(p *publisher, next []byte){
+		"down":     func(p *publisher, _ []byte) { p.down.Store(true) },
+		"expired":  func(p *publisher, next []byte) { p.publish(next, time.Now().Add(-time.Hour)) },
+		"replaced": func(p *publisher, next []byte) { p.files.Store(p.publish([]byte("{}"), nextWeek()), next) },
+		"forged": func(p *publisher, next []byte) {
+			forger := &publisher{}
+			forger.rotateKey()
+			p.signer = forger.signer
+			p.publish(next, nextWeek())
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, authority, bundle := cachedRoot(t)
+			next := sigstore.New()
+			fail(p, next.TrustedRoot())
+			p.ageCache(t)
+			wantState(t, p.run(), bundle, lock.Verified)
+			wantState(t, p.runOffline(), bundle, lock.Verified)
+			wantState(t, p.run(), signed(next, "a"), lock.Unavailable)
+
+			tampered := must(parseAll([][]byte{signed(authority, "a")}))[0]
+			tampered.GetDsseEnvelope().Payload[0]++
+			wantState(t, p.run(), must(tampered.MarshalJSON()), lock.Invalid)
+
+			p.options.CacheDir = t.TempDir()
+			wantState(t, p.run(), bundle, lock.Unavailable)
+		})
+	}
+}
+
+func TestNoRoot(t *testing.T) {
+	bundle := signed(sigstore.New(), "a")
+	for _, verifier := range []*Verifier{
+		newPublisher(t).runOffline(),
+		New(Options{RootFile: filepath.Join(t.TempDir(), "missing.json")}),
+		New(Options{RootFile: writeFile(t, []byte("{}"))}),
+	} {
+		wantState(t, verifier, bundle, lock.Unavailable)
+	}
+}

@@ -1,0 +1,90 @@
+package sigstore
+
+import (
+	"crypto/ecdsa"
+	"crypto/x509"
+	"encoding/base64"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/pem"
+	"fmt"
+	"slices"
+	"time"
+)
+
+const logHost = "log.test"
+
+// log is a transparency log without a memory: each entry is the only leaf of its tree.
+type log struct {
+	key       *ecdsa.PrivateKey
+	publicKey []byte
+}
+
+func newLog() log {
+	key := newKey()
+	return log{key: key, publicKey: must(x509.MarshalPKIXPublicKey(&key.PublicKey))}
+}
+
+func (l log) id() []byte { return hash(l.publicKey) }
+
+func (l log) describe(validFor object) object {
+	return object{
+		"baseUrl":       "https://" + logHost,
+		"hashAlgorithm": "SHA2_256",
+		"logId":         object{"keyId": l.id()},
+		"publicKey":     object{"rawBytes": l.publicKey, "keyDetails": "PKIX_ECDSA_P256_SHA_256", "validFor": validFor},
+	}
+}
+
+// timestamp returns a list of one signed certificate timestamp, as in RFC 6962, section 3.
+func (l log) timestamp(draft, issuer *x509.Certificate, now time.Time) []byte {
+	var (
+		version, purpose = []byte{0}, []byte{0}
+		precertificate   = []byte{0, 1}
+		sha256WithECDSA  = []byte{4, 3}
+		noExtensions     = sized(2, nil)
+		when             = binary.BigEndian.AppendUint64(nil, uint64(now.UnixMilli()))
+	)
+	signature := sign(l.key, slices.Concat(version, purpose, when, precertificate,
+		hash(issuer.RawSubjectPublicKeyInfo), sized(3, draft.RawTBSCertificate), noExtensions))
+	return sized(2, sized(2, slices.Concat(version, l.id(), when, noExtensions, sha256WithECDSA, sized(2, signature))))
+}
+
+// sized puts data's length before it, in width bytes.
+func sized(width int, data []byte) []byte {
+	return append(binary.BigEndian.AppendUint32(nil, uint32(len(data)))[4-width:], data...)
+}
+
+// entryBody is Rekor's record of a signed envelope.
+func entryBody(envelope, payload, signature, certificate []byte) []byte {
+	digest := func(data []byte) object {
+		return object{"algorithm": "sha256", "value": hex.EncodeToString(hash(data))}
+	}
+	return encode(object{"apiVersion": "0.0.1", "kind": "dsse", "spec": object{
+		"envelopeHash": digest(envelope),
+		"payloadHash":  digest(payload),
+		"signatures":   []object{{"signature": signature, "verifier": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})}},
+	}})
+}
+
+// include returns a bundle's entry for body, with the log's promise and its proof.
+func (l log) include(body []byte, now time.Time) object {
+	const leafPrefix = 0
+	rootHash := hash(append([]byte{leafPrefix}, body...))
+	promise := encode(object{"body": body, "integratedTime": now.Unix(), "logID": hex.EncodeToString(l.id()), "logIndex": 0})
+	return object{
+		"logId":             object{"keyId": l.id()},
+		"kindVersion":       object{"kind": "dsse", "version": "0.0.1"},
+		"integratedTime":    now.Unix(),
+		"canonicalizedBody": body,
+		"inclusionPromise":  object{"signedEntryTimestamp": sign(l.key, promise)},
+		"inclusionProof":    object{"treeSize": 1, "rootHash": rootHash, "checkpoint": object{"envelope": l.checkpoint(rootHash)}},
+	}
+}
+
+func (l log) checkpoint(rootHash []byte) string {
+	const keyHintSize = 4
+	note := fmt.Sprintf("%s - 1\n1\n%s\n", logHost, base64.StdEncoding.EncodeToString(rootHash))
+	signature := slices.Concat(l.id()[:keyHintSize], sign(l.key, []byte(note)))
+	return fmt.Sprintf("%s\n— %s %s\n", note, logHost, base64.StdEncoding.EncodeToString(signature))
+}
