@@ -1,0 +1,109 @@
+// Package advisories asks an OSV service what is known against packages:
+// vulnerabilities and malware. The service learns the names and versions that
+// it is asked about. An advisory's text is the service's, and not safe to print.
+package advisories
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"mcpm/providers/fetch"
+	"mcpm/providers/source"
+)
+
+const (
+	defaultURL = "https://api.osv.dev"
+	// requestTimeout is short, because a plan can go on without advisories.
+	requestTimeout = 15 * time.Second
+	queryTimeout   = 2 * time.Minute
+)
+
+// Options says which service to ask.
+type Options struct {
+	// URL is the service's address without /v1; OSV's own by default.
+	URL string
+	// CacheDir keeps the text of advisories, in a folder "advisories". Which of
+	// them apply is asked anew each time.
+	CacheDir string
+	// Offline makes every query fail with [source.ErrOffline].
+	Offline bool
+}
+
+// Advisory is one thing that is known against one package.
+type Advisory struct {
+	ID       string   `json:"id"`
+	Package  string   `json:"package"`
+	Version  string   `json:"version"`
+	Summary  string   `json:"summary,omitempty"`
+	Severity Severity `json:"severity,omitempty"`
+	// Fixed is the next version that is not affected, if one is known.
+	Fixed   string `json:"fixed,omitempty"`
+	Malware bool   `json:"malware,omitempty"`
+}
+
+// Client asks one service. It is safe for concurrent use.
+type Client struct {
+	url     string
+	network func() (*fetch.Client, error)
+}
+
+// New returns a client. It does no I/O.
+func New(options Options) *Client {
+	network := fetch.FromEnvironment()
+	network.Offline = options.Offline
+	if options.CacheDir != "" {
+		network.CacheDir = filepath.Join(options.CacheDir, "advisories")
+	}
+	return &Client{
+		url:     strings.TrimRight(cmp.Or(options.URL, defaultURL), "/"),
+		network: sync.OnceValues(func() (*fetch.Client, error) { return fetch.New(network) }),
+	}
+}
+
+// Query returns the advisories against packages, sorted by package, version and
+// ID. Of several that describe one flaw, it keeps the gravest.
+//
+// A failure wraps [source.ErrUnavailable], and comes with what was learnt before
+// it. If that includes malware there is no error: nothing that is missing could
+// change the verdict, and an outage must not hide it.
+func (c *Client) Query(ctx context.Context, ecosystem string, packages []source.Package) ([]Advisory, error) {
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+	defer cancel()
+	hits, searchErr := c.search(ctx, queriesFor(ecosystem, packages))
+	records, recordsErr := c.records(ctx, hits)
+	found := describe(hits, records)
+	err := cmp.Or(searchErr, recordsErr)
+	if err == nil || slices.ContainsFunc(found, func(a Advisory) bool { return a.Malware }) {
+		return found, nil
+	}
+	remedy := "Try again, or check MCPM_OSV_URL and your proxy"
+	if errors.Is(err, source.ErrOffline) {
+		remedy = "Run again without --offline"
+	}
+	return found, fetch.Unavailable(fmt.Errorf("asking OSV for advisories: %w\n%s", err, remedy))
+}
+
+// ask sends a request whose URL is a path, and decodes the answer.
+func ask[T any](ctx context.Context, c *Client, request fetch.Request) (answer T, err error) {
+	network, err := c.network()
+	if err != nil {
+		return answer, err
+	}
+	request.URL, request.Accept, request.Timeout = c.url+request.URL, "application/json", requestTimeout
+	data, err := network.Bytes(ctx, request)
+	if err != nil {
+		return answer, err
+	}
+	if err := json.Unmarshal(data, &answer); err != nil {
+		return answer, fmt.Errorf("the answer is not in OSV's format: %w", err)
+	}
+	return answer, nil
+}

@@ -1,0 +1,50 @@
+package advisories
+
+import (
+	"cmp"
+	"slices"
+)
+
+// describe turns hits into advisories. One whose record is missing has only what its ID says.
+func describe(hits []hit, records map[string]record) []Advisory {
+	var found []Advisory
+	for _, h := range hits {
+		if r := records[h.ID]; r.Withdrawn == "" {
+			found = append(found, Advisory{
+				ID: h.ID, Package: h.Package.Name, Version: h.Version,
+				Summary: r.summary(), Severity: r.severity(), Fixed: r.fixedAfter(h.release),
+				Malware: namesMalware([]string{h.ID}) || namesMalware(r.Aliases),
+			})
+		}
+	}
+	found = withoutAliases(found, records)
+	slices.SortFunc(found, func(a, b Advisory) int {
+		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Version, b.Version), cmp.Compare(a.ID, b.ID))
+	})
+	return found
+}
+
+// withoutAliases keeps the gravest of the advisories that several databases have about one flaw.
+func withoutAliases(found []Advisory, records map[string]record) []Advisory {
+	type flaw struct{ name, version, id string }
+	slices.SortFunc(found, func(a, b Advisory) int { return cmp.Or(cmp.Compare(b.gravity(), a.gravity()), cmp.Compare(a.ID, b.ID)) })
+	var kept []Advisory
+	seen := map[flaw]bool{}
+	for _, a := range found {
+		ids := append([]string{a.ID}, records[a.ID].Aliases...)
+		if !slices.ContainsFunc(ids, func(id string) bool { return seen[flaw{a.Package, a.Version, id}] }) {
+			kept = append(kept, a)
+		}
+		for _, id := range ids {
+			seen[flaw{a.Package, a.Version, id}] = true
+		}
+	}
+	return kept
+}
+
+func (a Advisory) gravity() int {
+	if a.Malware {
+		return len(severities)
+	}
+	return slices.Index(severities, a.Severity)
+}

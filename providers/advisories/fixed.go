@@ -1,0 +1,70 @@
+package advisories
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// affected is a record's word on one package.
+type affected struct {
+	Package packageName `json:"package"`
+	Ranges  []struct {
+		Type   string `json:"type"`
+		Events []struct {
+			Fixed string `json:"fixed"`
+		} `json:"events"`
+	} `json:"ranges"`
+}
+
+// fixedAfter returns the lowest fix that is later than an affected release, or "".
+func (r record) fixedAfter(current release) string {
+	var later []string
+	for _, a := range r.Affected {
+		if a.Package.normal() == current.Package.normal() {
+			later = append(later, a.fixes()...)
+		}
+	}
+	later = slices.DeleteFunc(later, func(fix string) bool { return fix == current.Version || compareReleases(fix, current.Version) < 0 })
+	if len(later) == 0 {
+		return ""
+	}
+	return slices.MinFunc(later, compareReleases)
+}
+
+func (a affected) fixes() []string {
+	var fixes []string
+	for _, r := range a.Ranges {
+		for _, event := range r.Events {
+			// The events of a git range are commits.
+			if event.Fixed != "" && r.Type != "GIT" {
+				fixes = append(fixes, event.Fixed)
+			}
+		}
+	}
+	return fixes
+}
+
+var pythonSeparators = strings.NewReplacer("_", "-", ".", "-")
+
+func (p packageName) normal() packageName {
+	if p.Ecosystem == "PyPI" {
+		p.Name = pythonSeparators.Replace(strings.ToLower(p.Name))
+	}
+	return p
+}
+
+// compareReleases orders versions by their leading numbers, on which semantic
+// and Python versions agree. That is enough to pick a fix to suggest.
+func compareReleases(a, b string) int { return slices.Compare(leadingNumbers(a), leadingNumbers(b)) }
+
+func leadingNumbers(version string) []int {
+	suffix := strings.TrimLeft(version, "0123456789.")
+	var numbers []int
+	for field := range strings.SplitSeq(strings.TrimSuffix(version, suffix), ".") {
+		if number, err := strconv.Atoi(field); err == nil {
+			numbers = append(numbers, number)
+		}
+	}
+	return numbers
+}

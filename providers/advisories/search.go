@@ -1,0 +1,108 @@
+package advisories
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"mcpm/providers/fetch"
+	"mcpm/providers/source"
+)
+
+const (
+	batchSize     = 1000
+	maxAnswerSize = 32 << 20
+	maxPages      = 100
+	maxHits       = 10_000
+)
+
+type packageName struct {
+	Ecosystem string `json:"ecosystem"`
+	Name      string `json:"name"`
+}
+
+// release is one version of a package.
+type release struct {
+	Package packageName `json:"package"`
+	Version string      `json:"version"`
+}
+
+type query struct {
+	release
+	PageToken string `json:"page_token,omitempty"`
+}
+
+// revision names one state of an advisory.
+type revision struct {
+	ID       string `json:"id"`
+	Modified string `json:"modified"`
+}
+
+// hit says that an advisory applies to a release.
+type hit struct {
+	release
+	revision
+}
+
+type page struct {
+	Vulns         []revision `json:"vulns"`
+	NextPageToken string     `json:"next_page_token"`
+}
+
+// queriesFor leaves out packages without a version, for which OSV would answer about all.
+func queriesFor(ecosystem string, packages []source.Package) []query {
+	var queries []query
+	seen := map[release]bool{}
+	for _, p := range packages {
+		if r := (release{packageName{ecosystem, p.Name}, p.Version}); p.Version != "" && !seen[r] {
+			seen[r] = true
+			queries = append(queries, query{release: r})
+		}
+	}
+	return queries
+}
+
+// search returns the hits so far even when it fails.
+func (c *Client) search(ctx context.Context, queries []query) ([]hit, error) {
+	var hits []hit
+	for range maxPages {
+		var unfinished []query
+		for batch := range slices.Chunk(queries, batchSize) {
+			pages, err := c.askBatch(ctx, batch)
+			if err != nil {
+				return hits, err
+			}
+			for i, p := range pages {
+				if len(hits)+len(p.Vulns) > maxHits {
+					return nil, fmt.Errorf("the answer has more than %d advisories, the most that mcpm reads", maxHits)
+				}
+				for _, found := range p.Vulns {
+					hits = append(hits, hit{batch[i].release, found})
+				}
+				if p.NextPageToken != "" {
+					unfinished = append(unfinished, query{batch[i].release, p.NextPageToken})
+				}
+			}
+		}
+		if queries = unfinished; len(queries) == 0 {
+			return hits, nil
+		}
+	}
+	return hits, fmt.Errorf("the answer has more than %d pages, the most that mcpm reads", maxPages)
+}
+
+// askBatch returns a page for each query, in their order.
+func (c *Client) askBatch(ctx context.Context, batch []query) ([]page, error) {
+	body, err := json.Marshal(map[string][]query{"queries": batch})
+	if err != nil {
+		return nil, err
+	}
+	answer, err := ask[struct {
+		Results []page `json:"results"`
+	}](ctx, c, fetch.Request{URL: "/v1/querybatch", Body: body, Limit: maxAnswerSize})
+	if err == nil && len(answer.Results) != len(batch) {
+		err = fmt.Errorf("the answer has %d results for %d packages", len(answer.Results), len(batch))
+	}
+	return answer.Results, err
+}
