@@ -21,15 +21,17 @@ import (
 // gateway is the registry that npm resolves against, and also its proxy, so
 // that a request for any other address ends here.
 //
-// It shows npm only what the shape of a tree should depend on. Engines,
+// It shows npm only what the shape of a tree should depend on. Real engines,
 // platforms and shrinkwraps are left out because they make the result differ
 // between machines and npm versions, and git, URL and file dependencies so that
 // npm never goes after them.
 type gateway struct {
 	source    *Source
 	overrides overrides
-	server    *http.Server
-	host      string
+	// before is the cut-off for releases that are old enough, or zero.
+	before time.Time
+	server *http.Server
+	host   string
 	// token keeps this machine's other users from the private packages behind the gateway.
 	token string
 
@@ -42,21 +44,26 @@ type gateway struct {
 
 // offer is a version as npm gets to see it.
 type offer struct {
-	Name       string `json:"name"`
-	Version    string `json:"version"`
-	Deprecated string `json:"deprecated,omitempty"`
+	Name       string            `json:"name"`
+	Version    string            `json:"version"`
+	Deprecated string            `json:"deprecated,omitempty"`
+	Engines    map[string]string `json:"engines,omitempty"`
 	needs
 	Dist struct {
 		Tarball string `json:"tarball"`
 	} `json:"dist"`
 }
 
-func (s *Source) startGateway(ctx context.Context, rules overrides) (*gateway, error) {
+// lastResort is an engine that no machine has. npm takes a version that needs it
+// only if no other fits, where its --before would fail the whole tree.
+var lastResort = map[string]string{"node": "<0.0.0"}
+
+func (s *Source) startGateway(ctx context.Context, rules overrides, before time.Time) (*gateway, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("npm needs a loopback port to resolve through: %w", err)
 	}
-	g := &gateway{source: s, overrides: rules, host: listener.Addr().String(), token: rand.Text(), missing: map[string]error{}}
+	g := &gateway{source: s, overrides: rules, before: before, host: listener.Addr().String(), token: rand.Text(), missing: map[string]error{}}
 	g.server = &http.Server{Handler: g, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
 	go func() { _ = g.server.Serve(listener) }() // If it stops early, npm fails.
 	return g, nil
@@ -93,12 +100,16 @@ func (g *gateway) servePackument(ctx context.Context, w http.ResponseWriter, nam
 	if err != nil {
 		return err
 	}
+	p = p.favouring(g.before)
 	offers := make(map[string]offer, len(p.Versions))
 	for version, m := range p.Versions {
 		offered := offer{Name: name, Version: version, needs: g.needs(m)}
 		offered.Dist.Tarball = g.tarballURL(name, version)
 		if m.isDeprecated() {
 			offered.Deprecated = "deprecated"
+		}
+		if p.fresh[version] {
+			offered.Engines = lastResort
 		}
 		offers[version] = offered
 	}

@@ -41,7 +41,7 @@ func (g *gateway) layOut(ctx context.Context, root needs, seed map[string]seeded
 	_, err = project.run(ctx, g.environ(project), "install",
 		"--package-lock-only", "--package-lock", "--lockfile-version=3", "--omit-lockfile-registry-resolved=false",
 		"--install-strategy=hoisted", "--install-links=false", "--prefer-dedupe=false", "--tag="+defaultTag,
-		"--legacy-peer-deps=false", "--strict-peer-deps=false", "--force=false",
+		"--legacy-peer-deps=false", "--strict-peer-deps=false", "--force=false", "--engine-strict=false",
 		"--ignore-scripts", "--no-audit", "--no-fund", "--fetch-retries=0", "--fetch-timeout=0")
 	if err := g.verdict(err); err != nil {
 		return nil, err

@@ -20,6 +20,9 @@ type manifest struct {
 	Bin        json.RawMessage `json:"bin"`
 	Deprecated json.RawMessage `json:"deprecated"`
 
+	Description string `json:"description"`
+	ServerName  string `json:"mcpName"`
+
 	HasInstallScript bool `json:"hasInstallScript"`
 	Scripts          struct {
 		Preinstall  string `json:"preinstall"`
@@ -31,6 +34,10 @@ type manifest struct {
 		Integrity string `json:"integrity"`
 		Shasum    string `json:"shasum"`
 		Tarball   string `json:"tarball"`
+
+		Attestations struct {
+			URL string `json:"url"`
+		} `json:"attestations"`
 	} `json:"dist"`
 }
 

@@ -36,12 +36,12 @@ const (
 
 // Options says where a [Source] works.
 type Options struct {
-	// CacheDir holds tarballs and npm's working folders, in a folder "npm".
+	// CacheDir holds tarballs, packuments and npm's working folders, in a folder "npm".
 	CacheDir string
 	// Environ is where npm and the user's npm settings are found. The
 	// environment of this process is not consulted.
 	Environ []string
-	// Offline forbids the network. Install then works from the cache.
+	// Offline forbids the network. All but Resolve then works from the cache.
 	Offline bool
 }
 

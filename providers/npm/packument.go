@@ -20,6 +20,8 @@ type packument struct {
 	Tags     map[string]string    `json:"dist-tags"`
 	Versions map[string]*manifest `json:"versions"`
 	Times    map[string]string    `json:"time"`
+	// fresh holds the versions to take only if no other fits; see [packument.favouring].
+	fresh map[string]bool
 }
 
 // packument returns a record in which every version is valid and every tag leads to one.
@@ -56,7 +58,7 @@ func (s *Source) manifest(ctx context.Context, name, version string) (*manifest,
 }
 
 // pick returns the version that npm takes for a tag or range: the latest if it
-// fits, else the highest that does, and a deprecated one only as a last resort.
+// fits, else the highest that does, and a deprecated or fresh one only as a last resort.
 func (p *packument) pick(wanted string) (string, bool) {
 	wanted = cmp.Or(wanted, defaultTag)
 	within, isRange := parseRange(wanted)
@@ -74,7 +76,9 @@ func (p *packument) pick(wanted string) (string, bool) {
 		return "", false
 	}
 	return slices.MaxFunc(fitting, func(a, b *semver.Version) int {
-		return cmp.Or(cmp.Compare(p.preference(a.Original()), p.preference(b.Original())), a.Compare(b), cmp.Compare(a.Original(), b.Original()))
+		first, second := a.Original(), b.Original()
+		return cmp.Or(trueFirst(p.fresh[first], p.fresh[second]), cmp.Compare(p.preference(first), p.preference(second)),
+			a.Compare(b), cmp.Compare(first, second))
 	}).Original(), true
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"mcpm/providers/fetch"
@@ -21,13 +22,12 @@ type registry struct {
 	client *fetch.Client
 	// addresses has the registry of each scope, and under "" that of all else.
 	addresses map[string]*url.URL
+	// signing says of each registry's address whether it has signing keys.
+	signing memo[bool]
 }
 
-// connect is the only way to the network.
+// connect is the only way to the network, or offline to what is cached of it.
 func (s *Source) connect(ctx context.Context) (*registry, error) {
-	if s.offline {
-		return nil, source.ErrOffline
-	}
 	return s.registry.get("", func() (*registry, error) {
 		user, err := s.readSettings(ctx)
 		if err != nil {
@@ -41,6 +41,7 @@ func (s *Source) connect(ctx context.Context) (*registry, error) {
 		if err != nil {
 			return nil, err
 		}
+		options.CacheDir, options.Offline = filepath.Join(s.cacheDir, "documents"), s.offline
 		client, err := fetch.New(options)
 		if err != nil {
 			return nil, fmt.Errorf("applying npm's cafile and ca, and NODE_EXTRA_CA_CERTS: %w", err)
@@ -60,9 +61,13 @@ func (r *registry) base(name string) string {
 
 func (r *registry) packument(ctx context.Context, name string) ([]byte, error) {
 	// The abbreviated form lacks release times and libc.
-	request := fetch.Request{URL: r.base(name) + strings.Replace(name, "/", "%2f", 1), Accept: "application/json", Limit: maxPackumentSize}
-	data, err := r.client.Bytes(ctx, request)
+	data, err := r.document(ctx, r.base(name)+strings.Replace(name, "/", "%2f", 1), maxPackumentSize)
 	return data, r.explain(name, err)
+}
+
+// document returns JSON that is current, or offline the last that was.
+func (r *registry) document(ctx context.Context, address string, limit int64) ([]byte, error) {
+	return r.client.Bytes(ctx, fetch.Request{URL: address, Accept: "application/json", Limit: limit, MaxAge: fetch.Revalidate})
 }
 
 func (r *registry) usualTarballURL(name, version string) string {
@@ -74,7 +79,7 @@ func (r *registry) explain(name string, err error) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, tooLarge := errors.AsType[*fetch.SizeError](err)
 	switch status := fetch.Status(err); {
-	case err == nil, tooLarge, errors.Is(err, context.Canceled):
+	case err == nil, tooLarge, errors.Is(err, context.Canceled), errors.Is(err, source.ErrOffline):
 		return err
 	case status == http.StatusNotFound:
 		return fmt.Errorf("%s was not found: %w; check the name, and for a private package the registry and token in your own .npmrc", name, err)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
@@ -26,7 +27,7 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	if err != nil {
 		return lock.Pin{}, nil, err
 	}
-	resolved, err := s.resolveTree(ctx, name, pin, agreed)
+	resolved, err := s.resolveTree(ctx, name, pin, agreed, request.Before)
 	if err != nil {
 		return lock.Pin{}, nil, err
 	}
@@ -49,7 +50,7 @@ func (s *Source) pinTop(ctx context.Context, request source.Request, agreed tree
 	if err != nil {
 		return lock.Pin{}, err
 	}
-	version, err := chooseVersion(p, request, agreed[childKey(rootKey, name)])
+	version, err := chooseVersion(p.favouring(request.Before), request, agreed[childKey(rootKey, name)])
 	if err != nil {
 		return lock.Pin{}, err
 	}
@@ -82,12 +83,12 @@ func chooseVersion(p *packument, request source.Request, earlier *entry) (string
 	return "", p.noMatch(want.Source.Name, want.Version)
 }
 
-func (s *Source) resolveTree(ctx context.Context, name string, pin lock.Pin, agreed tree) (tree, error) {
+func (s *Source) resolveTree(ctx context.Context, name string, pin lock.Pin, agreed tree, before time.Time) (tree, error) {
 	rules, err := parseOverrides(pin.Overrides)
 	if err != nil {
 		return nil, err
 	}
-	g, err := s.startGateway(ctx, rules)
+	g, err := s.startGateway(ctx, rules, before)
 	if err != nil {
 		return nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"mcpm/providers/source"
 	fake "mcpm/testscripts/registry"
@@ -71,7 +72,7 @@ func TestUnreadableOptionalPackageFailsTheResolve(t *testing.T) {
 }
 
 func TestGatewayServesOnlyItsOwnNPM(t *testing.T) {
-	g, err := New(Options{Offline: true}).startGateway(t.Context(), nil)
+	g, err := New(Options{Offline: true}).startGateway(t.Context(), nil, time.Time{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -21,20 +21,23 @@ import (
 
 // history is the releases of one package, by version, and its explicit tags.
 type history struct {
-	releases map[string]release
+	releases map[string]*release
 	tags     map[string]string
 }
 
 type release struct {
-	manifest map[string]json.RawMessage
-	dist     dist
-	released time.Time
+	manifest   map[string]json.RawMessage
+	dist       dist
+	released   time.Time
+	provenance []attestation
 }
 
 type dist struct {
 	Integrity string `json:"integrity,omitempty"`
 	Shasum    string `json:"shasum"`
 	Tarball   string `json:"tarball"`
+
+	Attestations *announcement `json:"attestations,omitempty"`
 }
 
 type packument struct {
@@ -58,7 +61,7 @@ func (r *Registry) Publish(files map[string][]byte, released time.Time) error {
 // make, or that differs from what the registry says about it.
 func (r *Registry) PublishTarball(packageJSON, tarball []byte, released time.Time) error {
 	var id struct{ Name, Version string }
-	added := release{released: released}
+	added := &release{released: released}
 	if err := errors.Join(json.Unmarshal(packageJSON, &id), json.Unmarshal(packageJSON, &added.manifest)); err != nil {
 		return fmt.Errorf("reading package.json: %w", err)
 	}
@@ -74,7 +77,7 @@ func (r *Registry) PublishTarball(packageJSON, tarball []byte, released time.Tim
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.packages[id.Name] == nil {
-		r.packages[id.Name] = &history{releases: map[string]release{}, tags: map[string]string{}}
+		r.packages[id.Name] = &history{releases: map[string]*release{}, tags: map[string]string{}}
 	}
 	r.packages[id.Name].releases[id.Version] = added
 	r.tarballs[added.dist.Tarball] = tarball
@@ -111,9 +114,10 @@ func (r *Registry) packument(name, base string) packument {
 	p := packument{Name: name, Tags: map[string]string{}, Versions: map[string]map[string]json.RawMessage{}, Time: map[string]time.Time{}}
 	var latest *semver.Version
 	for version, release := range r.packages[name].releases {
-		release.dist.Tarball = base + release.dist.Tarball
+		dist := release.dist
+		dist.Tarball, dist.Attestations = base+dist.Tarball, r.announce(name, version, base)
 		p.Versions[version] = maps.Clone(release.manifest)
-		p.Versions[version]["dist"], _ = json.Marshal(release.dist) // Strings always encode.
+		p.Versions[version]["dist"], _ = json.Marshal(dist) // Strings always encode.
 		if !release.released.IsZero() {
 			p.Time[version] = release.released
 		}

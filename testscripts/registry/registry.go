@@ -4,12 +4,16 @@
 package registry
 
 import (
+	"bytes"
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // ProxiedHost is a name that only a [Proxy] can reach. Go sends no request for
@@ -42,6 +46,8 @@ type Registry struct {
 	mu       sync.Mutex
 	packages map[string]*history
 	tarballs map[string][]byte
+	mirror   bool
+	down     bool
 }
 
 // Start returns a running, empty registry.
@@ -79,18 +85,45 @@ func (r *Registry) serve(w http.ResponseWriter, request *http.Request) {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	if r.down {
+		w.Header().Set("Retry-After", "0")
+		http.Error(w, `{"error":"down"}`, http.StatusServiceUnavailable)
+		return
+	}
 	if tarball, ok := r.tarballs[request.URL.Path]; ok {
 		_, _ = w.Write(tarball)
 		return
 	}
-	name := strings.TrimPrefix(request.URL.Path, "/")
-	if _, ok := r.packages[name]; !ok {
+	document, err := r.document(request)
+	switch {
+	case err != nil:
+		http.Error(w, err.Error(), http.StatusInternalServerError)
+	case document == nil:
 		http.Error(w, `{"error":"not found"}`, http.StatusNotFound)
-		return
+	default:
+		w.Header().Set("Content-Type", "application/json")
+		w.Header().Set("ETag", fmt.Sprintf(`"%x"`, sha256.Sum256(document)))
+		http.ServeContent(w, request, "", time.Time{}, bytes.NewReader(document))
 	}
-	scheme, _, _ := strings.Cut(r.URL, ":")
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(r.packument(name, scheme+"://"+request.Host))
+}
+
+// document returns the JSON at a request's path, or nil if there is none.
+func (r *Registry) document(request *http.Request) ([]byte, error) {
+	location := request.URL.Path
+	if name := strings.TrimPrefix(location, "/"); r.packages[name] != nil {
+		scheme, _, _ := strings.Cut(r.URL, ":")
+		return json.Marshal(r.packument(name, scheme+"://"+request.Host))
+	}
+	if r.mirror {
+		return nil, nil
+	}
+	if location == keysPath {
+		return []byte(`{"keys":[{"keyid":"SHA256:test"}]}`), nil
+	}
+	if attestations := r.attestations(strings.TrimPrefix(location, attestationsPath)); attestations != nil {
+		return json.Marshal(map[string][]attestation{"attestations": attestations})
+	}
+	return nil, nil
 }
 
 type requestLog struct {
