@@ -10,12 +10,15 @@ import (
 	"mcpm/spec/lock"
 )
 
+// cosignSignature is the one kind of statement that may give a digest and no name.
+const cosignSignature = "https://sigstore.dev/cosign/sign/v1"
+
 // builderPredicates are the kinds of statement whose signer built or released the subject.
 var builderPredicates = []string{
 	"https://slsa.dev/provenance/v1",
 	"https://slsa.dev/provenance/v0.2",
 	"https://docs.pypi.org/attestations/publish/v1",
-	"https://sigstore.dev/cosign/sign/v1",
+	cosignSignature,
 }
 
 // attestation is a statement whose signature holds.
@@ -43,7 +46,9 @@ func (a attestation) namesFor(subject source.Subject) []string {
 }
 
 func (a attestation) covers(subject source.Subject) bool {
-	return slices.ContainsFunc(a.namesFor(subject), func(name string) bool { return slices.Contains(subject.Names, name) })
+	return slices.ContainsFunc(a.namesFor(subject), func(name string) bool {
+		return slices.Contains(subject.Names, name) || name == "" && a.statement.GetPredicateType() == cosignSignature
+	})
 }
 
 // mismatch says why the statement covers none of the subjects.

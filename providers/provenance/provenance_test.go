@@ -74,7 +74,7 @@ func TestVerify(t *testing.T) {
 	}{
 		"every file signed":  {bundles: [][]byte{b, a}, want: verified},
 		"beside an SBOM":     {bundles: [][]byte{signed(authority, "a", sbom), a, b}, want: verified},
-		"by cosign":          {bundles: withB(func(s *statement) { s.PredicateType = "https://sigstore.dev/cosign/sign/v1" }), want: verified},
+		"by cosign":          {bundles: withB(func(s *statement) { s.PredicateType, s.Name = cosignSignature, "" }), want: verified},
 		"from two commits":   {bundles: withB(func(s *statement) { s.Commit = "decade" }), want: lock.Provenance{State: lock.Verified, Builder: acme}},
 		"no bundle":          {want: absent},
 		"one file unsigned":  {bundles: [][]byte{a}, want: absent},
@@ -85,6 +85,7 @@ func TestVerify(t *testing.T) {
 		"two repositories":   {bundles: withB(func(s *statement) { s.Builder.Repository += "-fork" }), invalid: "two builders"},
 		"two workflows":      {bundles: withB(func(s *statement) { s.Builder.Workflow = "other.yml" }), invalid: "two builders"},
 		"another name":       {bundles: withB(func(s *statement) { s.Name = "c\x1b" }), invalid: `another package, "c\x1b"`},
+		"no name":            {bundles: withB(func(s *statement) { s.Name = "" }), invalid: "another package"},
 		"the other's name":   {bundles: withB(func(s *statement) { s.Name = "a" }), invalid: "another package"},
 		"other bytes":        {bundles: withB(func(s *statement) { s.Digest[0]++ }), invalid: "other bytes"},
 		"another algorithm":  {bundles: withB(func(s *statement) { s.Algorithm = "sha1" }), invalid: "other bytes"},
