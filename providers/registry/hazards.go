@@ -3,6 +3,8 @@ package registry
 import (
 	"slices"
 	"strings"
+
+	"mcpm/providers/oci"
 )
 
 // Hazard is something dangerous that an entry asks for. mcpm does none of it;
@@ -118,6 +120,9 @@ func (o Offer) variableHazard(name string) string {
 	}
 	if slices.Contains(trafficVariables, name) {
 		return "lets someone else read the server's traffic"
+	}
+	if o.Kind == KindOCI && oci.CheckEnvName(name) != nil {
+		return "steers the container engine"
 	}
 	return ""
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"mcpm/providers/oci"
 	"mcpm/spec/stack"
 )
 
@@ -40,10 +41,12 @@ func (o Offer) checkPackage() error {
 	switch {
 	case !isPackageKind(o.Kind) || o.Remote != nil:
 		return fmt.Errorf("%q is not its kind", o.Kind)
-	case !consistsOf(name, letters+digits+"@/:._~-[]") || strings.Contains(name, "//") || name[0] == '-':
+	case !consistsOf(name, letters+digits+"@/:._~-") || strings.Contains(name, "//") || name[0] == '-':
 		return fmt.Errorf("its %s package has no valid name", o.Kind)
 	case version != "" && !isVersion(version):
 		return fmt.Errorf("its %s package has no valid version", o.Kind)
+	case o.Kind == KindOCI && oci.CheckPackage(o.Package) != nil:
+		return errors.New("its image is not named in full, with a registry's host and a valid tag")
 	}
 	for _, variable := range o.Environment {
 		if !isEnvName(variable.Name) || variable.Repeated {

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
+	"mcpm/providers/oci"
 	"mcpm/spec/stack"
 )
 
@@ -46,13 +46,8 @@ func isPackageKind(kind string) bool { return kind == KindNPM || kind == KindPyP
 func (p publishedPackage) wanted() stack.Package {
 	name, version := p.Identifier, p.Version
 	if p.RegistryType == KindOCI {
-		var tag, digest string
-		name, digest, _ = strings.Cut(name, "@")
-		// A colon before the last slash is a port's.
-		if colon := strings.LastIndexByte(name, ':'); colon > strings.LastIndexByte(name, '/') {
-			name, tag = name[:colon], name[colon+1:]
-		}
-		version = cmp.Or(digest, tag, version)
+		name, version = oci.CutVersion(name)
+		version = cmp.Or(version, p.Version)
 	}
 	if version == latest {
 		version = ""

@@ -1,0 +1,111 @@
+package oci
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"mcpm/spec/lock"
+)
+
+const (
+	bundleMediaType = "application/vnd.dev.sigstore.bundle"
+	maxReferrers    = 100
+	maxBundles      = 32
+)
+
+// Bundles returns the Sigstore bundles that are attached to the locked digest,
+// in the order of their own digests.
+func (s *Source) Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([][]byte, error) {
+	pinned, err := parseLocked(pin, files)
+	if err != nil {
+		return nil, err
+	}
+	registry, err := s.open(ctx, pinned.repository)
+	if err != nil {
+		return nil, err
+	}
+	digests, err := registry.bundleDigests(ctx, pinned.digest, s.cache)
+	if err != nil {
+		return nil, err
+	}
+	if len(digests) == 0 {
+		return nil, registry.checkNoLegacySignature(ctx, pinned.digest)
+	}
+	bundles := make([][]byte, len(digests))
+	for i, digest := range digests {
+		if bundles[i], err = registry.attachment(ctx, blobs, digest, s.cache); err != nil {
+			return nil, err
+		}
+	}
+	return bundles, nil
+}
+
+// bundleDigests judges by the media type of a layer, because registries differ
+// in what they report as a referrer's artifact type.
+func (s *session) bundleDigests(ctx context.Context, subject string, known cache) ([]string, error) {
+	referrers, err := s.referrers(ctx, subject)
+	if err != nil {
+		return nil, s.unavailable(err)
+	}
+	var digests []string
+	for _, referrer := range referrers[:min(len(referrers), maxReferrers)] {
+		data, err := s.attachment(ctx, manifests, referrer.Digest.String(), known)
+		if err != nil {
+			return nil, err
+		}
+		// Anything can be attached to an image, and what is no manifest has no bundle.
+		attached, _ := parseManifest(data)
+		for _, layer := range attached.Layers {
+			if strings.HasPrefix(string(layer.MediaType), bundleMediaType) {
+				digests = append(digests, layer.Digest.String())
+			}
+		}
+	}
+	slices.Sort(digests)
+	if digests = slices.Compact(digests); len(referrers) > maxReferrers || len(digests) > maxBundles {
+		return nil, unavailablef("%s has more attached to it than mcpm reads\nAsk its publisher to remove old attestations", s.name)
+	}
+	return digests, nil
+}
+
+// referrers asks the referrers API, or where there is none the tag that stands in for it.
+func (s *session) referrers(ctx context.Context, subject string) ([]v1.Descriptor, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	index, err := remote.Referrers(s.repository.Digest(subject), s.options(ctx)...)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := index.IndexManifest()
+	if err != nil {
+		return nil, err
+	}
+	return listed.Manifests, nil
+}
+
+func (s *session) attachment(ctx context.Context, from route, digest string, known cache) ([]byte, error) {
+	data, err := s.content(ctx, from, digest, known)
+	if errors.Is(err, errNotFound) {
+		return nil, unavailablef("the registry lists an attachment of %s that it does not have\nTry again later, or tell the image's publisher", s.name)
+	}
+	return data, err
+}
+
+// checkNoLegacySignature keeps an image that is signed in cosign's older format from being called unsigned.
+func (s *session) checkNoLegacySignature(ctx context.Context, subject string) error {
+	for _, suffix := range []string{".att", ".sig"} {
+		_, err := s.get(ctx, manifests, strings.Replace(subject, ":", "-", 1)+suffix)
+		if err == nil {
+			return unavailablef("%s has a signature in cosign's legacy format, which mcpm cannot verify\nCheck it with cosign, or ask its publisher to attach a Sigstore bundle", s.name)
+		}
+		if !errors.Is(err, errNotFound) {
+			return err
+		}
+	}
+	return nil
+}

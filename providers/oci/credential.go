@@ -1,0 +1,71 @@
+package oci
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/docker/cli/cli/config"
+	"github.com/docker/cli/cli/config/credentials"
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+)
+
+// credential returns what "docker login" or "podman login" stored for exactly this registry.
+func (e environ) credential(registry name.Registry) (authn.Authenticator, error) {
+	key := registry.RegistryStr()
+	if key == name.DefaultRegistry {
+		key = authn.DefaultAuthKey
+	}
+	for _, path := range e.credentialFiles() {
+		stored, err := readCredential(path, key)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			// The cause may quote the file or a helper's output.
+			return nil, unavailablef("the credentials for %s cannot be read through %s\nCheck that file and the credential helper that it names, or log in again",
+				registry.RegistryStr(), path)
+		}
+		if stored != (authn.AuthConfig{}) {
+			return authn.FromConfig(stored), nil
+		}
+	}
+	return authn.Anonymous, nil
+}
+
+// credentialFiles skips relative paths: they would lead into the repository.
+func (e environ) credentialFiles() []string {
+	home := e.first("HOME", "USERPROFILE")
+	docker := e.first("DOCKER_CONFIG")
+	if docker == "" {
+		docker = filepath.Join(home, ".docker")
+	}
+	return slices.DeleteFunc([]string{
+		filepath.Join(docker, config.ConfigFileName),
+		e.first("REGISTRY_AUTH_FILE"),
+		filepath.Join(e.first("XDG_RUNTIME_DIR"), "containers", "auth.json"),
+		filepath.Join(home, ".config", "containers", "auth.json"),
+	}, func(path string) bool { return !filepath.IsAbs(path) })
+}
+
+func readCredential(path, key string) (authn.AuthConfig, error) {
+	reader, err := os.Open(path)
+	if err != nil {
+		return authn.AuthConfig{}, err
+	}
+	defer reader.Close()
+	file, err := config.LoadFromReader(reader)
+	if err != nil {
+		return authn.AuthConfig{}, err
+	}
+	// A helper for all hosts may hand out its token for any, and a stranger's
+	// stack can name any. It is asked only about a host that the user logged in to.
+	if login, err := credentials.NewFileStore(file).Get(key); err != nil || login.ServerAddress == "" {
+		file.CredentialsStore = ""
+	}
+	stored, err := file.GetAuthConfig(key)
+	return authn.AuthConfig{
+		Username: stored.Username, Password: stored.Password,
+		IdentityToken: stored.IdentityToken, RegistryToken: stored.RegistryToken,
+	}, err
+}

@@ -1,0 +1,91 @@
+package oci
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"golang.org/x/sync/errgroup"
+
+	"mcpm/spec/lock"
+)
+
+const parallelBuilds = 4
+
+// describe follows a manifest to the configuration of each build, checking every digest on the way.
+func (s *session) describe(ctx context.Context, top []byte, known cache) (image, error) {
+	listed, err := listBuilds(top)
+	if err != nil {
+		return image{}, s.unusable(err)
+	}
+	described := image{FormatVersion: formatVersion, Manifest: string(top), Builds: make([]build, len(listed))}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelBuilds)
+	for i, descriptor := range listed {
+		group.Go(func() (err error) {
+			data := top
+			if digest := descriptor.Digest.String(); digest != digestOf(top) {
+				if data, err = s.content(ctx, manifests, digest, known); err != nil {
+					return err
+				}
+			}
+			described.Builds[i], err = s.describeBuild(ctx, data, descriptor.Platform, known)
+			return err
+		})
+	}
+	err = group.Wait()
+	return described, err
+}
+
+func (s *session) describeBuild(ctx context.Context, data []byte, platform *v1.Platform, known cache) (build, error) {
+	m, err := parseManifest(data)
+	if err != nil {
+		return build{}, s.unusable(err)
+	}
+	if m.Config == nil || !m.Config.MediaType.IsConfig() {
+		return build{}, s.unusable(errors.New("it is not a container image"))
+	}
+	raw, err := s.content(ctx, blobs, m.Config.Digest.String(), known)
+	if err != nil {
+		return build{}, err
+	}
+	file, err := v1.ParseConfigFile(bytes.NewReader(raw))
+	if err != nil {
+		return build{}, s.unusable(errors.New("its configuration is malformed"))
+	}
+	config := file.Config
+	described := build{
+		Platform: cmp.Or(platform, file.Platform(), &v1.Platform{}).String(), Digest: digestOf(data),
+		Entrypoint: config.Entrypoint, Cmd: config.Cmd, User: config.User, WorkingDir: config.WorkingDir,
+		labels: config.Labels,
+	}
+	for _, variable := range config.Env {
+		name, _, _ := strings.Cut(variable, "=")
+		described.Env = append(described.Env, name)
+	}
+	for _, layer := range m.Layers {
+		described.Layers = append(described.Layers, layer.Digest.String())
+	}
+	return described, nil
+}
+
+// confirm fetches a pinned image and checks that the lock tells the truth about it.
+func (s *session) confirm(ctx context.Context, p pinned, files lock.Files, known cache) (image, error) {
+	top, err := s.content(ctx, manifests, p.digest, noCache)
+	if err != nil {
+		return image{}, err
+	}
+	described, err := s.describe(ctx, top, known)
+	if err == nil && !described.isWrittenAs(files[fileName]) {
+		err = badLock(fileName, fmt.Errorf("it is not what %s says of itself", p.reference()))
+	}
+	return described, err
+}
+
+func (s *session) unusable(cause error) error {
+	return fmt.Errorf("%s cannot be run: %w\nCheck the server's source, or choose another version", s.name, cause)
+}

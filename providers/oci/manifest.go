@@ -1,0 +1,55 @@
+package oci
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"unicode/utf8"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+)
+
+const maxBuilds = 32
+
+// manifest is an index, which has Manifests, or one image, which has a Config and Layers.
+type manifest struct {
+	Manifests []v1.Descriptor `json:"manifests"`
+	Config    *v1.Descriptor  `json:"config"`
+	Layers    []v1.Descriptor `json:"layers"`
+}
+
+func parseManifest(data []byte) (manifest, error) {
+	var m manifest
+	if err := json.Unmarshal(data, &m); err != nil || !utf8.Valid(data) {
+		return manifest{}, errors.New("its manifest is malformed")
+	}
+	if m.Manifests != nil && (m.Config != nil || m.Layers != nil) {
+		// An engine would go by the media type that it is served with, which the digest does not cover.
+		return manifest{}, errors.New("its manifest is both an index and an image")
+	}
+	return m, nil
+}
+
+// listBuilds returns each image in a manifest that an engine might choose to run.
+func listBuilds(data []byte) ([]v1.Descriptor, error) {
+	m, err := parseManifest(data)
+	if err != nil {
+		return nil, err
+	}
+	if m.Manifests == nil {
+		own, err := v1.NewHash(digestOf(data))
+		return []v1.Descriptor{{Digest: own}}, err
+	}
+	// This also drops BuildKit's unsigned attestations, whose platform is unknown/unknown.
+	builds := slices.DeleteFunc(m.Manifests, func(d v1.Descriptor) bool {
+		return d.Platform != nil && d.Platform.OS != "" && d.Platform.OS != "linux"
+	})
+	switch {
+	case len(builds) == 0:
+		return nil, errors.New("it has no build for Linux")
+	case len(builds) > maxBuilds:
+		return nil, fmt.Errorf("it has more than %d builds", maxBuilds)
+	}
+	return builds, nil
+}

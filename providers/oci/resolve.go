@@ -1,0 +1,126 @@
+package oci
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+)
+
+const maxTagPages = 100
+
+// Resolve pins the digest that a tag has now. A registry does not say when an
+// image was published, so request.Before decides nothing and no time is locked.
+func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin, lock.Files, error) {
+	if err := CheckPackage(request.Want); err != nil {
+		return lock.Pin{}, nil, err
+	}
+	registry, err := s.open(ctx, request.Want.Source.Name)
+	if err != nil {
+		return lock.Pin{}, nil, err
+	}
+	chosen, err := registry.choose(ctx, request)
+	if err != nil {
+		return lock.Pin{}, nil, err
+	}
+	top, err := registry.manifest(ctx, chosen)
+	if err != nil {
+		return lock.Pin{}, nil, err
+	}
+	chosen.digest = digestOf(top)
+	if request.Version != "" && request.Version != chosen.version() {
+		return lock.Pin{}, nil, fmt.Errorf("%s is no longer at %q, but at %s\nRun \"mcpm lock --upgrade\" to take that", registry.name, request.Version, chosen.version())
+	}
+	described, err := registry.describe(ctx, top, s.cache)
+	if err != nil {
+		return lock.Pin{}, nil, err
+	}
+	files := lock.Files{fileName: described.bytes()}
+	pin := lock.Pin{Source: request.Want.Source.String(), Version: chosen.version(), Digest: chosen.digest, Files: files.Digests()}
+	if !chosen.isRelease() {
+		pin.Tag = chosen.tag
+	}
+	return pin, files, nil
+}
+
+// choose returns the tag to look up, or the digest where that is known.
+func (s *session) choose(ctx context.Context, request source.Request) (chosen pinned, err error) {
+	wanted := cmp.Or(request.Want.Version, defaultTag)
+	chosen = pinned{repository: s.name, tag: tagOf(request.Version)}
+	switch {
+	case isDigest(wanted):
+		chosen.digest = wanted
+	case chosen.tag != "":
+		chosen.digest = earlierDigest(chosen, request)
+	case isTag(wanted):
+		chosen.tag = wanted
+	default:
+		chosen.tag, err = s.newestTag(ctx, wanted)
+	}
+	return chosen, err
+}
+
+// earlierDigest finds the whole digest of a version such as latest@0123456789ab,
+// whose tag may have moved on. It returns "" if there is none.
+func earlierDigest(chosen pinned, request source.Request) string {
+	for _, files := range request.Earlier {
+		earlier, err := parseImage(files[fileName])
+		if chosen.digest = earlier.digest(); err == nil && !chosen.isRelease() && chosen.version() == request.Version {
+			return chosen.digest
+		}
+	}
+	return ""
+}
+
+func (s *session) manifest(ctx context.Context, chosen pinned) ([]byte, error) {
+	if chosen.digest != "" {
+		return s.content(ctx, manifests, chosen.digest, noCache)
+	}
+	return s.get(ctx, manifests, chosen.tag)
+}
+
+func (s *session) newestTag(ctx context.Context, versions string) (string, error) {
+	tags, err := s.tags(ctx)
+	if err != nil {
+		return "", s.unavailable(err)
+	}
+	tags = slices.DeleteFunc(tags, func(tag string) bool { return !isTag(tag) || !inRange(versions, tag) })
+	if len(tags) == 0 {
+		return "", fmt.Errorf("%s has no tag in the range %q\nA range matches tags such as 1.2.3 and v1.2.3; widen it, or write a tag as the version", s.name, versions)
+	}
+	return slices.MaxFunc(tags, func(a, b string) int {
+		first, _ := release(a)
+		second, _ := release(b)
+		return cmp.Or(first.Compare(second), cmp.Compare(a, b))
+	}), nil
+}
+
+func (s *session) tags(ctx context.Context) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	puller, err := remote.NewPuller(s.options(ctx)...)
+	if err != nil {
+		return nil, err
+	}
+	lister, err := puller.Lister(ctx, s.repository)
+	if err != nil {
+		return nil, err
+	}
+	var tags []string
+	for range maxTagPages {
+		if !lister.HasNext() {
+			return tags, nil
+		}
+		page, err := lister.Next(ctx)
+		if err != nil {
+			return nil, err
+		}
+		tags = append(tags, page.Tags...)
+	}
+	return nil, fmt.Errorf("its list of tags has more than %d pages", maxTagPages)
+}

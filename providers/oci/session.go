@@ -1,0 +1,125 @@
+package oci
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"mcpm/providers/source"
+)
+
+const (
+	requestTimeout = 2 * time.Minute
+
+	acceptManifests = string(types.OCIImageIndex + "," + types.DockerManifestList + "," + types.OCIManifestSchema1 + "," + types.DockerManifestSchema2)
+)
+
+// route is a part of a registry's API.
+type route string
+
+const (
+	manifests route = "manifests"
+	blobs     route = "blobs"
+)
+
+// session is signed in to one repository, to read it.
+type session struct {
+	// name is the repository as the stack writes it.
+	name       string
+	repository name.Repository
+	transport  http.RoundTripper
+}
+
+func (s *Source) open(ctx context.Context, repositoryName string) (*session, error) {
+	if s.offline {
+		return nil, fmt.Errorf("%w: asking for %s: %w", source.ErrUnavailable, repositoryName, source.ErrOffline)
+	}
+	if opened, ok := s.sessions.Load(repositoryName); ok {
+		return opened.(*session), nil
+	}
+	repository, err := name.NewRepository(repositoryName)
+	if err != nil {
+		return nil, fmt.Errorf("%w\nCheck the server's source", err)
+	}
+	network, err := s.network()
+	if err != nil {
+		return nil, err
+	}
+	credential, err := s.environ.credential(repository.Registry)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	opened := &session{name: repositoryName, repository: repository}
+	opened.transport, err = transport.NewWithContext(ctx, repository.Registry, credential,
+		newGuardedTransport(network.Transport(), repository.Registry), []string{repository.Scope(transport.PullScope)})
+	if err != nil {
+		return nil, opened.unavailable(err)
+	}
+	s.sessions.Store(repositoryName, opened)
+	return opened, nil
+}
+
+// options hands the session to the library.
+func (s *session) options(ctx context.Context) []remote.Option {
+	return []remote.Option{remote.WithContext(ctx), remote.WithTransport(s.transport)}
+}
+
+// content returns the document with the given digest, or a [*source.DigestError].
+func (s *session) content(ctx context.Context, from route, digest string, known cache) ([]byte, error) {
+	if !isDigest(digest) {
+		return nil, s.unusable(errors.New("it refers to a part by something other than a SHA-256 digest"))
+	}
+	if data, ok := known.load(digest); ok {
+		return data, nil
+	}
+	data, err := s.get(ctx, from, digest)
+	if err != nil {
+		return nil, err
+	}
+	if got := digestOf(data); got != digest {
+		return nil, &source.DigestError{Package: s.name, Locked: digest, Got: got}
+	}
+	known.save(data)
+	return data, nil
+}
+
+// get returns a document as it is served. The library would check a digest
+// too, but its error for a wrong one cannot be told from any other.
+func (s *session) get(ctx context.Context, from route, id string) ([]byte, error) {
+	data, err := s.download(ctx, fmt.Sprintf("%s://%s/v2/%s/%s/%s",
+		s.repository.Scheme(), s.repository.RegistryStr(), s.repository.RepositoryStr(), from, id))
+	if status(err) == http.StatusNotFound {
+		return nil, fmt.Errorf("%s %s %w\nCheck the server's source and version", s.name, id, errNotFound)
+	}
+	if err != nil {
+		return nil, s.unavailable(err)
+	}
+	return data, nil
+}
+
+func (s *session) download(ctx context.Context, address string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", acceptManifests)
+	response, err := (&http.Client{Transport: s.transport, Timeout: requestTimeout}).Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if err := transport.CheckError(response, http.StatusOK); err != nil {
+		return nil, err
+	}
+	return io.ReadAll(response.Body)
+}

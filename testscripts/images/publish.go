@@ -1,0 +1,124 @@
+package images
+
+import (
+	"archive/tar"
+	"bytes"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/static"
+	"github.com/google/go-containerregistry/pkg/v1/types"
+)
+
+const bundleMediaType = "application/vnd.dev.sigstore.bundle.v0.3+json"
+
+// Publisher pushes to a registry, which may be a real one.
+type Publisher struct {
+	// Host is the registry's address and port, as an image's name starts.
+	Host           string
+	User, Password string
+}
+
+// Image is what to build. Equal images have equal digests.
+type Image struct {
+	// Files maps a path to its content. Every file is executable.
+	Files      map[string]string
+	Entrypoint []string
+	Env        []string
+	Labels     map[string]string
+	// Platforms lists the builds of an index; by default, linux/amd64 and linux/arm64.
+	Platforms []string
+	// NoIndex pushes the first platform's manifest alone.
+	NoIndex bool
+}
+
+// Push publishes an image under a tag, and returns its digest.
+func (p Publisher) Push(repo, tag string, image Image) (digest string) {
+	platforms := image.Platforms
+	if platforms == nil {
+		platforms = []string{"linux/amd64", "linux/arm64"}
+	}
+	var index v1.ImageIndex = empty.Index
+	for _, text := range platforms {
+		platform := must(v1.ParsePlatform(text))
+		built := image.build(platform)
+		if image.NoIndex {
+			check(remote.Write(p.repository(repo).Tag(tag), built, p.options()...))
+			return must(built.Digest()).String()
+		}
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: built, Descriptor: v1.Descriptor{Platform: platform}})
+	}
+	check(remote.WriteIndex(p.repository(repo).Tag(tag), index, p.options()...))
+	return must(index.Digest()).String()
+}
+
+// Attach publishes a Sigstore bundle as a referrer of an image.
+func (p Publisher) Attach(repo, digest string, bundle []byte) {
+	p.AttachAs(repo, digest, bundleMediaType, bundle)
+}
+
+// AttachAs publishes content of any type as a referrer of an image.
+func (p Publisher) AttachAs(repo, digest, mediaType string, content []byte) {
+	subject := must(remote.Head(p.repository(repo).Digest(digest), p.options()...))
+	artifact := must(mutate.AppendLayers(blank("application/vnd.oci.empty.v1+json"), static.NewLayer(content, types.MediaType(mediaType))))
+	artifact = mutate.Subject(artifact, *subject).(v1.Image)
+	check(remote.Write(p.repository(repo).Digest(must(artifact.Digest()).String()), artifact, p.options()...))
+}
+
+// Delete removes a tag, or a manifest by its digest.
+func (p Publisher) Delete(repo, tagOrDigest string) {
+	var reference name.Reference = p.repository(repo).Tag(tagOrDigest)
+	if strings.Contains(tagOrDigest, ":") {
+		reference = p.repository(repo).Digest(tagOrDigest)
+	}
+	check(remote.Delete(reference, p.options()...))
+}
+
+func (p Publisher) repository(repo string) name.Repository {
+	return must(name.NewRepository(p.Host + "/" + repo))
+}
+
+func (p Publisher) options() []remote.Option {
+	return []remote.Option{remote.WithAuth(&authn.Basic{Username: p.User, Password: p.Password})}
+}
+
+func (i Image) build(platform *v1.Platform) v1.Image {
+	configured := must(mutate.ConfigFile(blank(types.OCIConfigJSON), &v1.ConfigFile{
+		OS: platform.OS, Architecture: platform.Architecture, RootFS: v1.RootFS{Type: "layers"},
+		Config: v1.Config{Entrypoint: i.Entrypoint, Env: i.Env, Labels: i.Labels},
+	}))
+	return must(mutate.AppendLayers(configured, static.NewLayer(i.archive(), types.OCIUncompressedLayer)))
+}
+
+func (i Image) archive() []byte {
+	var archive bytes.Buffer
+	writer := tar.NewWriter(&archive)
+	for _, path := range slices.Sorted(maps.Keys(i.Files)) {
+		check(writer.WriteHeader(&tar.Header{Name: strings.TrimPrefix(path, "/"), Mode: 0o755, Size: int64(len(i.Files[path]))}))
+		must(writer.Write([]byte(i.Files[path])))
+	}
+	check(writer.Close())
+	return archive.Bytes()
+}
+
+func blank(config types.MediaType) v1.Image {
+	return mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), config)
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
