@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -79,6 +80,8 @@ func (a *archive) admit(f *zip.File, taken map[string]bool) error {
 		return fmt.Errorf("the path %q leads out of the package", f.Name)
 	case isFolder:
 		return nil
+	case replacesInterpreter(name):
+		return fmt.Errorf("its file %q would replace the interpreter", name)
 	case taken[name]:
 		return fmt.Errorf("it holds %q twice", name)
 	}
@@ -95,6 +98,16 @@ func (a *archive) admit(f *zip.File, taken map[string]bool) error {
 	}
 	a.files = append(a.files, f)
 	return a.extent.add(added)
+}
+
+// replacesInterpreter reports whether a file could be installed over one of the
+// environment's links to Python, the only paths in it that lead outside.
+func replacesInterpreter(name string) bool {
+	name = strings.ToLower(name)
+	folder, _, _ := strings.Cut(name, "/")
+	program := strings.TrimRight(strings.TrimSuffix(path.Base(name), ".exe"), digits+".tw")
+	return strings.HasSuffix(folder, ".data") && slices.Contains([]string{"scripts", "bin"}, path.Base(path.Dir(name))) &&
+		slices.Contains([]string{"python", "pypy", "graalpy"}, program)
 }
 
 // readInfo returns a file of the .dist-info folder, or nothing if there is none.
@@ -120,14 +133,14 @@ func (a *archive) readInfo(name string) ([]byte, error) {
 func (a *archive) repack(to io.Writer) error {
 	packed := zip.NewWriter(to)
 	for _, f := range a.files {
-		if err := store(packed, f); err != nil {
+		if err := copyUncompressed(packed, f); err != nil {
 			return fmt.Errorf("unpacking %q: %w", f.Name, err)
 		}
 	}
 	return packed.Close()
 }
 
-func store(packed *zip.Writer, f *zip.File) error {
+func copyUncompressed(packed *zip.Writer, f *zip.File) error {
 	const utf8Name = 0x800
 	header := &zip.FileHeader{
 		Name: f.Name, Flags: utf8Name, Method: zip.Store,

@@ -105,16 +105,25 @@ func (i *installer) list(_ context.Context, project string) ([]file, error) {
 	return files, nil
 }
 
-// metadata also proves the lock's scripts, since the launchers call what those name.
 func (i *installer) metadata(ctx context.Context, project string, f file) (metadata, error) {
-	about, found, err := i.source.inspect(ctx, project, f.wheel)
-	if err == nil && project == i.root.name && !maps.Equal(found, i.tree.scripts) {
-		err = badLock(lockFileName, fmt.Errorf("its programs are not those in %s", f.filename))
+	return i.source.metadataOf(ctx, project, f)
+}
+
+// checkScripts proves the lock's scripts, since the launchers call what those name.
+func (i *installer) checkScripts(ctx context.Context, w wheel) error {
+	_, found, err := i.source.inspect(ctx, i.root.name, w)
+	if err == nil && !maps.Equal(found, i.tree.scripts) {
+		return badLock(lockFileName, fmt.Errorf("its programs are not those in %s", w.filename))
 	}
-	return about, err
+	return err
 }
 
 func (i *installer) send(ctx context.Context, project string, f file, to io.Writer) error {
+	if project == i.root.name {
+		if err := i.checkScripts(ctx, f.wheel); err != nil {
+			return err
+		}
+	}
 	return i.source.readWheel(ctx, project, f.wheel, func(content *archive) error {
 		if err := i.count(content.extent); err != nil {
 			return err

@@ -27,10 +27,8 @@ func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) (
 	group.SetLimit(parallelRequests)
 	for i, m := range locked.members {
 		group.Go(func() (err error) {
-			if listings[i], err = s.listing(ctx, m); err != nil || m.name != root.name {
-				return err
-			}
-			return s.describe(ctx, m, &listings[i])
+			listings[i], err = s.listing(ctx, m, m.name == root.name)
+			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
@@ -39,24 +37,31 @@ func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) (
 	return listings, nil
 }
 
-func (s *Source) listing(ctx context.Context, m member) (source.Listing, error) {
+func (s *Source) listing(ctx context.Context, m member, isTop bool) (source.Listing, error) {
 	listing := source.Listing{Name: m.name, Version: m.version.String()}
 	p, err := s.project(ctx, m.name)
 	if errors.Is(err, errNoProject) {
-		p = &project{}
-	} else if err != nil {
+		p, err = &project{}, nil
+	}
+	if err != nil {
 		return listing, err
 	}
 	listed := p.release(m.version)
 	listing.Gone, listing.Mismatch = listed == nil, listed.mismatch(m)
 	listing.Withdrawn, listing.Notice = p.status.withdrawal()
-	if kept := listed.only(m.wheels); len(kept) > 0 {
-		listing.Released = kept.released()
-		if reason, yanked := kept.yanked(); yanked {
-			listing.Withdrawn, listing.Notice = "yanked", reason
-		}
+	kept := listed.only(m.wheels)
+	if len(kept) == 0 {
+		return listing, nil
 	}
-	return listing, nil
+	listing.Released = kept.released()
+	if reason, yanked := kept.yanked(); yanked {
+		listing.Withdrawn, listing.Notice = "yanked", reason
+	}
+	if isTop && listing.Mismatch == nil {
+		m.wheels = kept.wheels()
+		err = s.describe(ctx, m, &listing)
+	}
+	return listing, err
 }
 
 // withdrawal puts the status of PEP 792 in the terms of a [source.Listing].
@@ -73,9 +78,6 @@ func (p projectStatus) withdrawal() (withdrawn, notice string) {
 
 // describe adds what the top package says of itself, in its locked bytes.
 func (s *Source) describe(ctx context.Context, m member, listing *source.Listing) error {
-	if listing.Gone || listing.Mismatch != nil {
-		return nil
-	}
 	about, _, err := s.inspect(ctx, m.name, m.specimen())
 	if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
 		listing.Mismatch = mismatch

@@ -1,0 +1,196 @@
+package pypi
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"mcpm/providers/disk"
+	"mcpm/providers/source"
+	"mcpm/providers/store"
+	"mcpm/testscripts/index"
+)
+
+const nosyServer = `import importlib.util, multiprocessing, os, subprocess, sys
+import leaf
+
+def main():
+    print(sys.argv[1:], os.path.exists(leaf.__cached__), os.environ["HOOK"])
+    print([name for name in ("colour", "stray", "pip") if importlib.util.find_spec(name)], flush=True)
+    subprocess.run(["leaf"], check=True)
+    subprocess.run([sys.executable, "-c", "import leaf; leaf.main()"], check=True)
+    worker = multiprocessing.get_context("spawn").Process(target=leaf.main)
+    worker.start()
+    worker.join()
+`
+
+func TestInstalledTreeRunsFromTheStore(t *testing.T) {
+	w := newWorld(t, index.Options{})
+	witness := filepath.Join(t.TempDir(), "ran")
+	w.publish(
+		edited(app("1.0", "leaf<2; extra == 'fast'", "colour; sys_platform == 'plan9'"), func(r *index.Release) {
+			r.Extras, r.Files["app.py"], r.Files["template.py"] = []string{"fast"}, []byte(nosyServer), []byte("{{ not python")
+			r.Files["hook.pth"] = []byte("import os; os.environ['HOOK'] = 'hooked'; open(r'" + witness + "', 'w').close()\n")
+		}),
+		edited(library("leaf", "2.0"), func(r *index.Release) { r.Scripts = map[string]string{"leaf": "leaf:main"} }),
+		library("colour", "1.0"))
+	wanted := want("app[fast]", "")
+	wanted.Overrides = map[string]string{"leaf": ">=2"}
+	l := w.resolve(source.Request{Want: wanted})
+
+	s, trees := w.source(), store.Open(t.TempDir())
+	key := s.TreeKey(l.pin)
+	t.Cleanup(func() { makeWritable(trees.Path(key)) })
+	var done, total int
+	w.must(trees.Install(key, l.files, func(dir string) error {
+		return s.Install(t.Context(), l.pin, l.files, dir, func(d, t int) { done, total = d, t })
+	}))
+	if disk.Exists(witness) || done != 3 || total != 3 {
+		t.Errorf("package code ran: %t; progress ended at %d of %d", disk.Exists(witness), done, total)
+	}
+
+	w.write(filepath.Join(w.home, "stray.py"), "")
+	w.env = append(w.env, "PYTHONPATH="+w.home)
+	output, err := w.launch(trees.Path(key), l, "-x", "a b")
+	if want := "['-x', 'a b'] True hooked\n[]\nleaf 2.0\nleaf 2.0\nleaf 2.0\n"; err != nil || output != want {
+		t.Errorf("the server printed\n%s(%v), want\n%s", output, err, want)
+	}
+	w.must(trees.Check(key))
+}
+
+func makeWritable(dir string) {
+	_ = filepath.WalkDir(dir, func(name string, entry os.DirEntry, err error) error {
+		if err != nil || !entry.IsDir() {
+			return err
+		}
+		return os.Chmod(name, 0o700)
+	})
+}
+
+func TestAnotherInterpreter(t *testing.T) {
+	w := newWorld(t, index.Options{})
+	w.publish(app("1.0"))
+	l := w.resolve(source.Request{})
+	tree, err := w.tryInstall(w.source(), l)
+	w.must(err)
+
+	w.must(os.RemoveAll(filepath.Join(tree, launcherDir)))
+	w.must(writeLaunchers(tree, interpreter{Kind: "cpython 3.1"}, scripts{"app": "app:main"}))
+	if output, err := w.launch(tree, l); err == nil || !strings.Contains(output, "installed for cpython 3.1, but") || !strings.Contains(output, `"mcpm apply"`) {
+		t.Errorf("the launcher printed %s (%v)", output, err)
+	}
+
+	if runtime.GOOS != "windows" {
+		key := w.source().TreeKey(l.pin)
+		w.env = append(w.env, "PATH="+filepath.Dir(w.write(filepath.Join(w.home, "bin", "python3"), "#!/bin/sh\n")))
+		if w.source().TreeKey(l.pin) == key || !strings.HasPrefix(key, "pypi-app-") {
+			t.Errorf("two interpreters share the key %s", key)
+		}
+	}
+}
+
+func TestHashesAndTheCache(t *testing.T) {
+	w := newWorld(t, index.Options{})
+	w.publish(app("1.0", "leaf"), library("leaf", "1.0"))
+	l := w.resolve(source.Request{})
+	if _, err := w.tryInstall(w.offline(), l); !errors.Is(err, source.ErrOffline) {
+		t.Errorf("offline with a cold cache: %v", err)
+	}
+	_, err := w.tryInstall(w.source(), l)
+	w.must(err)
+
+	w.index.Tamper("leaf", "1.0")
+	asked := len(w.index.Requests())
+	_, err = w.tryInstall(w.offline(), l)
+	if err != nil || len(w.index.Requests()) != asked {
+		t.Errorf("offline with a warm cache: %v, after %v", err, w.index.Requests()[asked:])
+	}
+
+	locked, err := parseTree(l.files[lockFileName])
+	w.must(err)
+	w.write(w.source().wheelPath(locked.members[1].wheels[0]), "damaged")
+	_, err = w.tryInstall(w.source(), l)
+	wantDigestError(t, err, "leaf-1.0")
+}
+
+func TestLockThatIsNotTheWheels(t *testing.T) {
+	w := newWorld(t, index.Options{})
+	w.publish(app("1.0", "leaf"), library("leaf", "1.0"))
+	l := w.resolve(source.Request{})
+
+	withoutLeaf, _, _ := strings.Cut(l.text(), "\n# leaf-")
+	_, err := w.tryInstall(w.source(), l.withText(withoutLeaf))
+	wantError(t, err, "do not make a whole app 1.0", "leaf")
+
+	forged := l.withText(strings.Replace(l.text(), "app:main", "code:interact", 1))
+	forged.pin.Bins = map[string]string{"app": "code/interact"}
+	_, err = w.tryInstall(w.source(), forged)
+	wantError(t, err, "its programs are not those in app-1.0")
+}
+
+// rawWheel returns a wheel of leaf with entries that say what they like about their size.
+func rawWheel(t *testing.T, headers ...zip.FileHeader) []byte {
+	var packed bytes.Buffer
+	archive := zip.NewWriter(&packed)
+	metadata, err := archive.Create("leaf-1.0.dist-info/METADATA")
+	if err == nil {
+		_, err = metadata.Write([]byte("Metadata-Version: 2.1\nName: leaf\nVersion: 1.0\n"))
+	}
+	for _, header := range headers {
+		header.CompressedSize64 = 4
+		entry, createErr := archive.CreateRaw(&header)
+		_, writeErr := entry.Write([]byte("data"))
+		err = errors.Join(err, createErr, writeErr)
+	}
+	if err = errors.Join(err, archive.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return packed.Bytes()
+}
+
+func TestNoWheelWritesThroughTheLinksToPython(t *testing.T) {
+	for name, refused := range map[string]bool{
+		"leaf-1.0.data/scripts/python": true, "leaf-1.0.data/data/bin/Python3.13t": true,
+		"leaf-1.0.data/scripts/python-lint": false, "leaf/bin/python": false,
+	} {
+		content := rawWheel(t, zip.FileHeader{Name: name})
+		if _, err := openArchive(bytes.NewReader(content), int64(len(content))); (err != nil) != refused {
+			t.Errorf("a wheel with %s gives %v", name, err)
+		}
+	}
+}
+
+func TestHostileWheels(t *testing.T) {
+	for name, test := range map[string]struct {
+		release index.Release
+		want    string
+	}{
+		"parent":       {index.Release{Files: map[string][]byte{"../../escaped.py": nil}}, "leads out of the package"},
+		"absolute":     {index.Release{Files: map[string][]byte{"/escaped.py": nil}}, "leads out of the package"},
+		"backslash":    {index.Release{Files: map[string][]byte{`..\escaped.py`: nil}}, "leads out of the package"},
+		"script":       {index.Release{Scripts: map[string]string{"../../escaped": "leaf:main"}}, "leads out of its folder"},
+		"two packages": {index.Release{Files: map[string][]byte{"app-1.0.dist-info/METADATA": nil}}, "several .dist-info"},
+		"twice":        {index.Release{Content: rawWheel(t, zip.FileHeader{Name: "a"}, zip.FileHeader{Name: "a"})}, "twice"},
+		"huge":         {index.Release{Content: rawWheel(t, zip.FileHeader{Name: "a", UncompressedSize64: 1 << 40})}, "larger than 4 GiB"},
+		"understated":  {index.Release{Content: rawWheel(t, zip.FileHeader{Name: "a", UncompressedSize64: 1})}, `unpacking "a"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, index.Options{})
+			test.release.Name, test.release.Version = "leaf", "1.0"
+			w.publish(app("1.0", "leaf"), test.release)
+			_, err := w.tryInstall(w.source(), w.resolve(source.Request{}))
+			wantError(t, err, "leaf-1.0-py3-none-any.whl", test.want)
+
+			left, _ := filepath.Glob(filepath.Join(w.cache, "pypi", "w*", "*"))
+			if slices.ContainsFunc(left, func(name string) bool { return filepath.Ext(name) != ".whl" }) {
+				t.Errorf("the cache holds %v", left)
+			}
+		})
+	}
+}

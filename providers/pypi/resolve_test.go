@@ -1,0 +1,163 @@
+package pypi
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+	"mcpm/testscripts/index"
+)
+
+func TestLockIsUniversalAndTheSameFromAnyIndex(t *testing.T) {
+	w := newWorld(t, index.Options{})
+	releases := []index.Release{
+		app("1.0", "Leaf_Lib>=1", "colour; sys_platform == 'win32'"),
+		library("leaf_lib", "1.0"),
+		{Name: "leaf_lib", Version: "1.0", SourceOnly: true},
+		{Name: "leaf_lib", Version: "2.0", SourceOnly: true},
+		edited(library("colour", "0.4"), forWindows),
+	}
+	w.publish(releases...)
+	l := w.resolve(source.Request{})
+
+	entry := func(name, version, requirement string) string {
+		filename, hash := w.index.Wheel(name, version)
+		return fmt.Sprintf("\n# %s\n%s \\\n    --hash=sha256:%x\n", filename, requirement, hash)
+	}
+	wanted := "# Written by mcpm, format 1\n# python >= 3.10\n# script app = app:main\n" + entry("app", "1.0", "app==1.0") +
+		entry("colour", "0.4", "colour==0.4 ; sys_platform == 'win32'") + entry("leaf-lib", "1.0", "leaf-lib==1.0")
+	if l.text() != wanted {
+		t.Errorf("the lock is\n%s\nwant\n%s", l.text(), wanted)
+	}
+	if !l.pin.Released.Equal(longAgo) || l.pin.Bins["app"] != "app/main" || !w.source().Fits(want("app", "~=1.0"), l.pin) {
+		t.Errorf("the pin is %+v", l.pin)
+	}
+
+	w.index, w.cache = w.startIndex(index.Options{HTMLOnly: true}), t.TempDir()
+	w.env = append(w.env, "UV_DEFAULT_INDEX="+w.index.URL, "UV_RESOLUTION=lowest", "UV_NO_BINARY=1", "UV_PYTHON=3.99")
+	w.publish(releases...)
+	if other := w.resolve(source.Request{}); other.text() != wanted || other.pin.Digest != l.pin.Digest || !other.pin.Released.IsZero() {
+		t.Errorf("an index that serves only HTML gives %+v\n%s", other.pin, other.text())
+	}
+}
+
+func TestChoiceOfVersion(t *testing.T) {
+	w := newWorld(t, index.Options{})
+	w.publish(app("1.0"), app("1.10"), edited(app("1.11"), fresh), app("1.12"), app("2.0rc1"))
+	w.index.Yank("app", "1.12", "")
+	for _, test := range []struct {
+		request source.Request
+		want    string
+	}{
+		{source.Request{}, "1.11"},
+		{source.Request{Before: cutOff}, "1.10"},
+		{source.Request{Want: want("app", ">=1.11"), Before: cutOff}, "1.11"},
+		{source.Request{Want: want("app", "1.12")}, "1.12"},
+		{source.Request{Want: want("app", ">1.12")}, "2.0rc1"},
+		{source.Request{Want: want("app", ">=1.0a1")}, "2.0rc1"},
+		{source.Request{Version: "1.0.0"}, "1.0"},
+	} {
+		if got := w.resolve(test.request).pin.Version; got != test.want {
+			t.Errorf("%+v gives %s, want %s", test.request, got, test.want)
+		}
+	}
+	_, err := w.tryResolve(source.Request{Want: want("app", ">=3")})
+	wantError(t, err, "no release of app>=3", "2.0rc1")
+}
+
+func TestBeforeIsAPreferenceThroughoutTheTree(t *testing.T) {
+	w := newWorld(t, index.Options{})
+	w.publish(app("1.0", "aged<2", "young", "undated"),
+		library("aged", "1.0"), library("aged", "1.1", "deep"), edited(library("aged", "1.2"), fresh), library("aged", "2.0"),
+		library("deep", "1.0"), edited(library("deep", "1.1"), fresh),
+		edited(library("young", "1.0"), fresh),
+		library("undated", "1.0"), index.Release{Name: "undated", Version: "1.1"})
+	w.wantTree(w.resolve(source.Request{Before: cutOff}), "aged 1.1, app 1.0, deep 1.0, undated 1.0, young 1.0")
+
+	newest := w.resolve(source.Request{})
+	w.wantTree(newest, "aged 1.2, app 1.0, undated 1.1, young 1.0")
+	if kept := w.resolve(source.Request{Before: cutOff, Earlier: []lock.Files{newest.files}}); kept.text() != newest.text() {
+		t.Errorf("pins that fit were moved:\n%s", kept.text())
+	}
+}
+
+func TestEarlierPinsStay(t *testing.T) {
+	w := newWorld(t, index.Options{})
+	w.publish(app("1.0", "leaf", "twig"), library("leaf", "1.0"), library("twig", "1.0"))
+	first := w.resolve(source.Request{})
+	earlier := []lock.Files{first.files, {lockFileName: []byte("unreadable")}}
+
+	w.publish(app("1.1", "leaf", "twig"), library("leaf", "1.1"), library("twig", "1.1"),
+		edited(app("1.0"), forWindows), edited(library("leaf", "1.0"), forWindows))
+	w.index.Yank("twig", "1.0", "")
+	if again := w.resolve(source.Request{Earlier: earlier}); !again.pin.Equal(first.pin) {
+		t.Errorf("the lock became\n%s", again.text())
+	}
+
+	overridden := want("app", "")
+	overridden.Overrides = map[string]string{"Leaf": "1.1"}
+	second := w.resolve(source.Request{Want: overridden, Earlier: earlier})
+	w.wantTree(second, "app 1.0, leaf 1.1, twig 1.0")
+	if !w.source().Fits(overridden, second.pin) || w.source().Fits(want("app", ""), second.pin) {
+		t.Errorf("the pin has the overrides %v", second.pin.Overrides)
+	}
+	w.wantTree(w.resolve(source.Request{Earlier: []lock.Files{first.files, second.files}}), "app 1.0, leaf 1.1, twig 1.0")
+
+	for _, name := range []string{"leaf", "app"} {
+		w.index.Tamper(name, "1.0")
+		_, err := w.tryResolve(source.Request{Earlier: earlier})
+		wantDigestError(t, err, name)
+	}
+}
+
+func TestLowestPythonIsRecorded(t *testing.T) {
+	w := newWorld(t, index.Options{})
+	needs := func(python string) func(*index.Release) { return func(r *index.Release) { r.RequiresPython = python } }
+	w.publish(app("1.0", "leaf"), edited(app("2.0", "leaf"), needs(">=3.12")), app("3.0", "leaf>=2"),
+		library("leaf", "1.0"), edited(library("leaf", "2.0"), needs(">=3.99")))
+
+	for version, line := range map[string]string{"1.0": "3.10", "2.0": "3.12", "3.0": "3.99"} {
+		if l := w.resolve(source.Request{Version: version}); !strings.Contains(l.text(), "# python >= "+line+"\n") {
+			t.Errorf("app %s is not locked for Python %s:\n%s", version, line, l.text())
+		}
+	}
+	w.wantTree(w.resolve(source.Request{Version: "1.0"}), "app 1.0, leaf 1.0, leaf 2.0")
+	_, err := w.tryInstall(w.source(), w.resolve(source.Request{Version: "3.0"}))
+	wantError(t, err, "needs Python 3.99 or newer")
+}
+
+func TestWhatCannotBeLocked(t *testing.T) {
+	w := newWorld(t, index.Options{})
+	elsewhere := w.startIndex(index.Options{})
+	w.publish(app("1.0", "built"), app("2.0", "leaf @ "+elsewhere.URL+"/leaf-1.0-py3-none-any.whl"),
+		app("3.0", "leaf @ git+"+elsewhere.URL+"/leaf.git"), app("4.0", "leaf @ file://"+w.home), app("5.0", "absent"),
+		library("leaf", "1.0"), index.Release{Name: "built", Version: "1.0", SourceOnly: true})
+	for _, test := range []struct{ name, version, want string }{
+		{"app", "1.0", "no versions of built"},
+		{"app", "2.0", "as a URL dependency"},
+		{"app", "3.0", "as a URL dependency"},
+		{"app", "4.0", "as a URL dependency"},
+		{"app", "5.0", "absent was not found"},
+		{"app[fast]", "", "no extra named fast"},
+		{"built", "", "no wheel of built"},
+		{"leaf", "", "no console script"},
+		{"absent", "", "no index has a package named absent"},
+	} {
+		_, err := w.tryResolve(source.Request{Want: want(test.name, test.version)})
+		wantError(t, err, test.want)
+	}
+	if requests := elsewhere.Requests(); len(requests) > 0 {
+		t.Errorf("a dependency's address was asked for: %v", requests)
+	}
+
+	if _, _, err := w.offline().Resolve(t.Context(), source.Request{Want: want("app", "")}); !errors.Is(err, source.ErrOffline) {
+		t.Errorf("offline: %v", err)
+	}
+	w.index.SetDown(true)
+	if _, err := w.tryResolve(source.Request{}); !errors.Is(err, source.ErrUnavailable) {
+		t.Errorf("in an outage: %v", err)
+	}
+}

@@ -1,0 +1,100 @@
+package pypi
+
+import (
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"mcpm/providers/source"
+	"mcpm/testscripts/index"
+	"mcpm/testscripts/registry"
+)
+
+func (w *world) uvSettings(text string) {
+	w.write(filepath.Join(w.home, ".config", "uv", "uv.toml"), text)
+}
+
+func TestSearchOrder(t *testing.T) {
+	w := newWorld(t, index.Options{})
+	w.uvSettings(`extra-index-url = ["extra"]
+index = [{name = "team", url = "shadowed"}, {url = "user"}, {url = "assigned", explicit = true}]
+[pip]
+index-url = "pip"`)
+	system := t.TempDir()
+	w.write(filepath.Join(system, "uv", "uv.toml"), `index = [{url = "system"}, {url = "mirror", default = true}]`)
+	for variable, want := range map[string]string{
+		"UV_INDEX=team=first second": "first second user system extra mirror",
+		"UV_INDEX_URL=chosen":        "shadowed user system extra chosen",
+		"UV_NO_SYSTEM_CONFIG=true":   "shadowed user extra pip",
+		"UV_NO_CONFIG=1":             "",
+	} {
+		e := environ{"HOME=" + w.home, "XDG_CONFIG_DIRS=" + system, variable}
+		configured, err := readSettings(e)
+		w.must(err)
+		var addresses []string
+		for _, index := range configured.searchOrder(e) {
+			addresses = append(addresses, index.URL)
+		}
+		if got := strings.Join(addresses, " "); got != want {
+			t.Errorf("with %s the order is %q, want %q", variable, got, want)
+		}
+	}
+}
+
+func TestUVNamesItsOwnIndex(t *testing.T) {
+	w := newWorld(t, index.Options{})
+	w.env = append(w.env, "UV_DEFAULT_INDEX=")
+	all, err := w.offline().connect(t.Context())
+	w.must(err)
+	if len(all.addresses) != 1 || all.addresses[0].Scheme != "https" || all.addresses[0].Path != "/simple" {
+		t.Errorf("the indexes are %v", all.addresses)
+	}
+}
+
+func TestCredentialStaysWithItsIndex(t *testing.T) {
+	w := newWorld(t, index.Options{})
+	private := w.startIndex(index.Options{Login: "me:s3cret", TLS: true})
+	w.must(private.Publish(app("1.0", "leaf")))
+	w.publish(app("9.0"), library("leaf", "1.0"))
+	w.uvSettings(fmt.Sprintf(`index = [{name = "our-team", url = %q}]`, private.URL))
+	withLogin := func(password string) string { return strings.Replace(private.URL, "//", "//me:"+password+"@", 1) }
+	base := append(slices.Clone(w.env), "SSL_CERT_FILE="+w.write(filepath.Join(w.home, "ca.pem"), string(private.CAPEM())))
+
+	for _, login := range [][]string{
+		{"UV_INDEX_OUR_TEAM_USERNAME=me", "UV_INDEX_OUR_TEAM_PASSWORD=s3cret"},
+		{"UV_INDEX=our-team=" + withLogin("s3cret")},
+	} {
+		w.env, w.cache = slices.Concat(base, login), t.TempDir()
+		w.wantTree(w.resolve(source.Request{}), "app 1.0, leaf 1.0")
+	}
+	if requests := strings.Join(w.index.Requests(), "\n"); strings.Contains(requests, "authorized") || strings.Contains(requests, "app") {
+		t.Errorf("the public index was asked:\n%s", requests)
+	}
+
+	for address, want := range map[string]string{withLogin("wr0ng"): "401", withLogin("wr0ng%"): "not an http or https URL"} {
+		w.env = slices.Concat(base, []string{"UV_INDEX=" + address})
+		_, err := w.tryResolve(source.Request{})
+		if wantError(t, err, want); strings.Contains(err.Error(), "wr0ng") {
+			t.Errorf("the error repeats the password: %v", err)
+		}
+	}
+}
+
+func TestNetrcAndProxy(t *testing.T) {
+	w := newWorld(t, index.Options{Login: "me:s3cret"})
+	proxy := registry.StartProxy()
+	t.Cleanup(proxy.Close)
+	w.publish(app("1.0"))
+	w.write(filepath.Join(w.home, ".netrc"), "# mine\nmachine other.test login no password machine\nmachine "+registry.ProxiedHost+"\n login me\n password s3cret\ndefault login any password thing\n")
+	w.env = append(w.env, "HTTP_PROXY="+proxy.URL, "UV_DEFAULT_INDEX="+strings.Replace(w.index.URL, "127.0.0.1", registry.ProxiedHost, 1))
+	w.wantTree(w.resolve(source.Request{}), "app 1.0")
+	if got, want := len(proxy.Requests()), len(w.index.Requests()); got != want {
+		t.Errorf("%d of %d requests went through the proxy", got, want)
+	}
+	if user, err := login(w.env, "", &url.URL{Host: "unlisted.test"}); user != nil || err != nil {
+		t.Errorf("a host that .netrc does not name gets %v (%v)", user, err)
+	}
+}
