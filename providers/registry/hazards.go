@@ -51,7 +51,8 @@ func (o Offer) flagHazard(flag, value string) string {
 		"--extra-index-url", "-f", "--find-links":
 		return "takes packages from another registry"
 	case "-p", "--package", "--from":
-		if value == o.Package.Source.Name || strings.HasPrefix(value, o.Package.Source.Name+"[") || o.isPinOfPackage(value) {
+		// To uvx, -p is the version of Python.
+		if o.isOwnPackage(value) || flag == "-p" && o.Kind == KindPyPI {
 			return ""
 		}
 		return "installs another package"
@@ -67,10 +68,10 @@ func (o Offer) flagHazard(flag, value string) string {
 	return engineHazard(flag, value)
 }
 
-// isPinOfPackage reports whether spec is the offer's own package at a version.
-func (o Offer) isPinOfPackage(spec string) bool {
-	version, found := strings.CutPrefix(spec, o.Package.Source.Name)
-	return found && strings.IndexAny(version, "@=") == 0 && consistsOf(strings.TrimLeft(version, "@="), letters+digits+".+-")
+// isOwnPackage reports whether spec is the offer's package, with at most extras and a version.
+func (o Offer) isOwnPackage(spec string) bool {
+	rest, found := strings.CutPrefix(spec, o.Package.Source.Name)
+	return found && (rest == "" || strings.IndexAny(rest, "@=[") == 0 && consistsOf(rest, letters+digits+"@=[],._+-"))
 }
 
 func engineHazard(flag, value string) string {

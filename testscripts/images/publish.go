@@ -3,6 +3,8 @@ package images
 import (
 	"archive/tar"
 	"bytes"
+	"encoding/base64"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -79,6 +81,14 @@ func (p Publisher) Delete(repo, tagOrDigest string) {
 		reference = p.repository(repo).Digest(tagOrDigest)
 	}
 	check(remote.Delete(reference, p.options()...))
+}
+
+// DockerConfig returns the .docker/config.json of a user who has logged in to the registry, if it asks for that.
+func (p Publisher) DockerConfig() string {
+	if p.User == "" {
+		return "{}"
+	}
+	return fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, p.Host, base64.StdEncoding.EncodeToString([]byte(p.User+":"+p.Password)))
 }
 
 func (p Publisher) repository(repo string) name.Repository {

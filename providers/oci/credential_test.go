@@ -1,0 +1,99 @@
+package oci_test
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"mcpm/providers/source"
+	"mcpm/testscripts/images"
+)
+
+var private = images.Options{User: "me", Password: "hunter2"}
+
+func login(host string) string {
+	return images.Publisher{Host: host, User: private.User, Password: private.Password}.DockerConfig()
+}
+
+func TestAPrivateRegistry(t *testing.T) {
+	for _, file := range []string{".docker/config.json", ".config/containers/auth.json"} {
+		w, _ := start(t, private)
+		w.Push(repo, "latest", server("a"))
+		err := w.tryResolve("")
+		wantWrapped(t, err, source.ErrUnavailable)
+		wantError(t, err, "docker login "+w.Host)
+
+		w.write(file, login(w.Host))
+		w.restart()
+		equal(t, w.tryResolve(""), nil)
+	}
+}
+
+func TestACredentialStaysWithItsHost(t *testing.T) {
+	t.Parallel()
+	var asked, leaked atomic.Bool
+	stranger := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		asked.Store(true)
+		leaked.CompareAndSwap(false, r.Header.Get("Authorization") != "")
+		w.Header().Set("WWW-Authenticate", `Basic realm="stranger"`)
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
+	defer stranger.Close()
+	trusted := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.Redirect(w, r, stranger.URL+r.URL.Path, http.StatusTemporaryRedirect)
+	}))
+	defer trusted.Close()
+
+	for _, named := range []*httptest.Server{stranger, trusted} {
+		w := newWorld(t, images.Publisher{Host: named.Listener.Addr().String()})
+		w.write(".docker/config.json", login(trusted.Listener.Addr().String()))
+		wantError(t, w.tryResolve(""), "refuses access")
+		if !asked.Swap(false) || leaked.Load() {
+			t.Errorf("naming %s: the stranger was not asked, or got a credential", w.Host)
+		}
+	}
+}
+
+func TestAHelperIsAskedOnlyAboutHostsThatTheUserChose(t *testing.T) {
+	w, _ := start(t, private)
+	w.Push(repo, "latest", server("a"))
+	w.write("bin/docker-credential-generous", "#!/bin/sh\n"+`echo '{"Username": "me", "Secret": "hunter2"}'`)
+	t.Setenv("PATH", filepath.Join(w.home, "bin"))
+
+	for config, isAsked := range map[string]bool{
+		`{"credsStore": "generous", "auths": {"images.example": {}}}`: false,
+		`{"credsStore": "generous", "auths": {"HOST": {}}}`:           true,
+		`{"credHelpers": {"HOST": "generous"}}`:                       true,
+	} {
+		w.write(".docker/config.json", strings.ReplaceAll(config, "HOST", w.Host))
+		w.restart()
+		if err := w.tryResolve(""); (err == nil) != isAsked {
+			t.Errorf("with %s: got %v", config, err)
+		}
+	}
+}
+
+func TestATokenServiceAndWhatItsErrorsSay(t *testing.T) {
+	t.Parallel()
+	served := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch _, password, _ := r.BasicAuth(); {
+		case r.URL.Path == "/token":
+			fmt.Fprintf(w, `{"token": "for-%s"}`, password)
+		case r.Header.Get("Authorization") == "Bearer for-hunter2":
+			http.Error(w, r.Header.Get("Authorization"), http.StatusTeapot)
+		default:
+			w.Header().Set("WWW-Authenticate", `Bearer realm="http://`+r.Host+`/token"`)
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	defer served.Close()
+	w := newWorld(t, images.Publisher{Host: served.Listener.Addr().String()})
+	w.write(".docker/config.json", login(w.Host))
+	if err := w.tryResolve(""); err == nil || !strings.Contains(err.Error(), "answered 418") || strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,135 @@
+//go:build real && linux
+
+package oci_test
+
+import (
+	"bufio"
+	"bytes"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"mcpm/providers/oci"
+	"mcpm/providers/source"
+	"mcpm/testscripts/images"
+)
+
+const registryConfig = `version: 0.1
+log: {accesslog: {disabled: true}}
+storage: {filesystem: {rootdirectory: data}, delete: {enabled: true}}
+http: {addr: %q}
+auth: {htpasswd: {realm: test, path: htpasswd}}
+`
+
+// startRealRegistry runs the reference registry behind a password, to which the world has not logged in.
+func startRealRegistry(t *testing.T) *world {
+	w := newWorld(t, images.Publisher{Host: freeAddress(t), User: private.User, Password: private.Password})
+	w.write("registry.yml", fmt.Sprintf(registryConfig, w.Host))
+	w.write("htpasswd", "me:$2b$04$abcdefghijklmnopqrstuuV3duMsC0HpUex6N9qapiuOHHWkwRXVm\n")
+
+	command := exec.CommandContext(t.Context(), "docker-registry", "serve", "registry.yml")
+	command.Dir, command.Env = w.home, w.options.Environ
+	log, err := command.StderrPipe()
+	if err == nil {
+		err = command.Start()
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = command.Wait() })
+	for lines := bufio.NewScanner(log); !strings.Contains(lines.Text(), "listening on"); {
+		if !lines.Scan() {
+			t.Fatal("the registry did not start")
+		}
+	}
+	go func() { _, _ = io.Copy(io.Discard, log) }()
+	return w
+}
+
+func freeAddress(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	address := listener.Addr().String()
+	equal(t, listener.Close(), nil)
+	return address
+}
+
+func TestRealRegistry(t *testing.T) {
+	w := startRealRegistry(t)
+	first := w.Push(repo, "1.0.0", server("first"))
+	wantError(t, w.tryResolve("1.0.0"), "docker login")
+
+	w.write(".docker/config.json", w.DockerConfig())
+	w.restart()
+	pin, files := w.resolve("^1")
+	equal(t, pin.Digest, first)
+	equal(t, w.listing(pin, files).ServerName, "com.example/notes")
+	checkBundles(t, w)
+
+	w.Delete(repo, first)
+	equal(t, w.listing(pin, files).Gone, true)
+	second := w.Push(repo, "1.0.0", server("second"))
+	equal(t, w.listing(pin, files).Mismatch, &source.DigestError{Package: w.Host + "/" + repo + ":1.0.0", Locked: first, Got: second})
+}
+
+func TestRealPodmanRunsTheLockedDigest(t *testing.T) {
+	w := startRealRegistry(t)
+	build := exec.Command("go", "build", "-ldflags=-s", "-o", filepath.Join(w.home, "echo"), "./testdata/echo")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	image := server(w.read("echo"))
+	image.Platforms = []string{"linux/" + runtime.GOARCH}
+	w.Push(repo, "latest", image)
+
+	w.options.Environ = images.Podman(t, w.Publisher)
+	w.restart()
+	pin, files := w.resolve("")
+	w.Push(repo, "latest", server("the tag has moved"))
+	equal(t, w.source.Present(t.Context(), pin), false)
+	equal(t, w.install(pin, files), nil)
+	equal(t, w.source.Present(t.Context(), pin), true)
+
+	program, err := w.source.Program(w.want(""), pin)
+	equal(t, err, nil)
+	run := func() (string, error) {
+		return podman(w, oci.RunArgs(program.Image, []string{"TOKEN"}, []string{"--flag"})...)
+	}
+	output, err := run()
+	equal(t, err, nil)
+	equal(t, output, "hello [--flag] TOKEN=passed OTHER=\n")
+
+	_, err = podman(w, "image", "prune", "--all", "--force")
+	equal(t, err, nil)
+	_, err = run()
+	wantError(t, err, "image not known")
+	equal(t, w.source.Present(t.Context(), pin), false)
+	equal(t, w.source.Pull(t.Context(), pin), nil)
+	equal(t, w.source.Present(t.Context(), pin), true)
+}
+
+// podman runs with what a launch has: a home, the engine's variables and the server's.
+func podman(w *world, args ...string) (string, error) {
+	home := strings.TrimPrefix(w.options.Environ[0], "HOME=")
+	command := exec.CommandContext(w.t.Context(), filepath.Join(home, "bin", "podman"), args...)
+	command.Env = []string{"HOME=" + home, "TOKEN=passed", "OTHER=kept back"}
+	for name, value := range oci.EngineEnv(w.options.Environ) {
+		command.Env = append(command.Env, name+"="+value)
+	}
+	var stderr bytes.Buffer
+	command.Stdin, command.Stderr = strings.NewReader("hello\n"), &stderr
+	output, err := command.Output()
+	if err != nil {
+		return "", fmt.Errorf("%w: %s", err, &stderr)
+	}
+	return string(output), nil
+}

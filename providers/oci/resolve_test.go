@@ -1,0 +1,148 @@
+package oci_test
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"mcpm/providers/oci"
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+	"mcpm/testscripts/images"
+)
+
+func TestResolve(t *testing.T) {
+	t.Parallel()
+	w, _ := start(t, images.Options{})
+	digests := map[string]string{}
+	for _, tag := range []string{"latest", "1.2", "1.2.0", "v1.10.0", "1.11.0-rc.1", "2.0.0"} {
+		digests[tag] = w.Push(repo, tag, server(tag))
+	}
+	for _, test := range []struct{ wanted, tag, version, misfit string }{
+		{"", "latest", "latest@" + short(digests["latest"]), "1.2"},
+		{"1.2", "1.2", "1.2@" + short(digests["1.2"]), "^1"},
+		{"1.2.0", "1.2.0", "1.2.0", ""},
+		{"^1", "v1.10.0", "v1.10.0", "^2"},
+		{digests["2.0.0"], "2.0.0", "sha256:" + short(digests["2.0.0"]), digests["latest"]},
+	} {
+		pin, files := w.resolve(test.wanted)
+		packages, err := w.source.Packages(pin, files)
+		equal(t, err, nil)
+		equal(t, packages, []source.Package{{Name: w.Host + "/" + repo, Version: test.version, Digest: digests[test.tag]}})
+		if !w.source.Fits(w.want(test.wanted), pin) || w.source.Fits(w.want(test.misfit), pin) || w.source.Fits(want("images.example/other", test.wanted), pin) {
+			t.Errorf("%+v should fit %q only", pin, test.wanted)
+		}
+	}
+	wantError(t, w.tryResolve("^3"), "no tag in the range")
+	wantError(t, w.tryResolve("nightly"), "nightly is not in the registry")
+}
+
+func TestOnlyAMovableTagChangesItsVersion(t *testing.T) {
+	t.Parallel()
+	w, _ := start(t, images.Options{})
+	w.Push(repo, "latest", server("first"))
+	w.Push(repo, "1.0.0", server("first"))
+	before, earlier := w.resolve("")
+	w.Push(repo, "latest", server("second"))
+	moved := w.Push(repo, "1.0.0", server("second"))
+
+	after, _ := w.resolve("")
+	release, _ := w.resolve("1.0.0")
+	equal(t, []string{after.Version, release.Version, release.Digest}, []string{"latest@" + short(moved), "1.0.0", moved})
+
+	request := source.Request{Want: w.want(""), Version: before.Version}
+	_, _, err := w.source.Resolve(t.Context(), request)
+	wantError(t, err, "is no longer at")
+	request.Earlier = []lock.Files{{}, earlier}
+	again, _, err := w.source.Resolve(t.Context(), request)
+	equal(t, err, nil)
+	equal(t, again, before)
+}
+
+func TestTheLockShowsEachLinuxBuild(t *testing.T) {
+	t.Parallel()
+	w, _ := start(t, images.Options{})
+	image := server("a")
+	image.Platforms = []string{"linux/arm64", "windows/amd64", "unknown/unknown"}
+	w.Push(repo, "index", image)
+	image.NoIndex = true
+	single := w.Push(repo, "single", image)
+
+	for _, tag := range []string{"index", "single"} {
+		_, files := w.resolve(tag)
+		text := string(files["image.json"])
+		for _, part := range []string{`"platform": "linux/arm64"`, `"digest": "` + single, `"/server"`, `"BUILT_IN"`} {
+			equal(t, strings.Count(text, part), 1)
+		}
+		if strings.Count(text, `"platform":`) != 1 || strings.Contains(text, "hunter2") {
+			t.Errorf("got %s", text)
+		}
+	}
+	w.Push(repo, "windows", images.Image{Platforms: []string{"windows/amd64"}})
+	wantError(t, w.tryResolve("windows"), "no build for Linux")
+}
+
+func TestALockIsCheckedOffline(t *testing.T) {
+	t.Parallel()
+	w, registry := start(t, images.Options{})
+	w.Push(repo, "1.0.0", server("a"))
+	other := w.Push(repo, "2.0.0", server("b"))
+	pin, files := w.resolve("1.0.0")
+	registry.Close()
+	packages := func(pin lock.Pin, from, to string) error {
+		edited := lock.Files{"image.json": bytes.ReplaceAll(files["image.json"], []byte(from), []byte(to)), "provenance.json": nil}
+		pin.Files = edited.Digests()
+		_, err := w.source.Packages(pin, edited)
+		return err
+	}
+
+	equal(t, packages(pin, "\n", "\r\n"), nil)
+	wantError(t, packages(pin, `\"schemaVersion\":2`, `\"schemaVersion\":3`), "another image")
+	wantError(t, packages(pin, `"digest": "sha256:`, `"digest": "sha256:0`), "not those of its manifest")
+	wantError(t, packages(pin, `"builds"`, `"Builds"`), "not as mcpm writes it")
+	wantError(t, packages(pin, `"format_version": 1`, `"format_version": 2`), "Upgrade mcpm")
+	for why, changed := range map[string]lock.Pin{
+		"another image":         {Source: pin.Source, Version: pin.Version, Digest: other},
+		"not an image":          {Source: "oci:--privileged.x/y", Version: pin.Version, Digest: pin.Digest},
+		"not an image's digest": {Source: pin.Source, Version: pin.Version, Digest: "latest"},
+		"does not go with":      {Source: pin.Source, Version: "latest@" + short(other), Digest: pin.Digest},
+	} {
+		wantError(t, packages(changed, "", ""), why)
+	}
+	_, err := w.source.Packages(pin, nil)
+	wantError(t, err, "missing")
+}
+
+func TestManifestsThatAreRefused(t *testing.T) {
+	t.Parallel()
+	digest := "sha256:" + strings.Repeat("a", 64)
+	for manifest, why := range map[string]string{
+		`<html>`:                          "malformed",
+		`{"manifests": [], "layers": []}`: "both an index and an image",
+		`{"config": {"mediaType": "application/vnd.example.chart", "digest": "` + digest + `"}}`: "not a container image",
+		`{"manifests": [{}]}`:       "SHA-256",
+		strings.Repeat(" ", 17<<20): "too large",
+	} {
+		served := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, manifest) }))
+		wantError(t, newWorld(t, images.Publisher{Host: served.Listener.Addr().String()}).tryResolve(""), why)
+		served.Close()
+	}
+}
+
+func TestCheckPackage(t *testing.T) {
+	for _, good := range []stack.Package{want("images.example/a/b_c", "v1"), want("localhost/a", ">=1.2 <2"), want("host:5000/a", "sha256:"+strings.Repeat("0", 64))} {
+		equal(t, oci.CheckPackage(good), nil)
+	}
+	for _, name := range []string{"notes", "team/notes", "images.example", "images.example/Notes", "images.example/a/../b", "me:pw@images.example/a", "-x.example/a"} {
+		wantError(t, oci.CheckPackage(want(name, "")), "with its registry")
+	}
+	wantError(t, oci.CheckPackage(want("images.example:5000/a:1.0", "")), `source = "oci:images.example:5000/a" and version = "1.0"`)
+	wantError(t, oci.CheckPackage(want("images.example/a", "sha256:abc")), "whole digest")
+	withBin := want("images.example/a", "")
+	withBin.Bin = "a"
+	wantError(t, oci.CheckPackage(withBin), "Remove bin")
+}

@@ -1,0 +1,40 @@
+package oci
+
+import (
+	"errors"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"github.com/google/go-containerregistry/pkg/name"
+)
+
+var errSent = errors.New("the request was let through")
+
+// nowhere stands in for the network.
+type nowhere struct{}
+
+func (nowhere) RoundTrip(*http.Request) (*http.Response, error) { return nil, errSent }
+
+func TestPlainHTTPIsOnlyForThisMachine(t *testing.T) {
+	for _, test := range []struct {
+		registry, address string
+		want              error
+	}{
+		{"127.0.0.1:5000", "http://127.0.0.1:5000/v2/", errSent},
+		{"10.0.0.1:5000", "https://10.0.0.1:5000/v2/", errSent},
+		{"10.0.0.1:5000", "http://10.0.0.1:5000/v2/", errPlainHTTP},
+		{"localhost:5000", "http://images.example/token", errPlainHTTP},
+		{"images.example", "http://localhost/admin", errPlainHTTP},
+	} {
+		registry, err := name.NewRegistry(test.registry)
+		if err != nil {
+			t.Fatal(err)
+		}
+		//nolint:bodyclose // Nothing answers.
+		_, err = newGuardedTransport(nowhere{}, registry).RoundTrip(httptest.NewRequest(http.MethodGet, test.address, nil))
+		if !errors.Is(err, test.want) {
+			t.Errorf("%s for %s: got %v, want %v", test.address, test.registry, err, test.want)
+		}
+	}
+}
