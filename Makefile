@@ -5,7 +5,10 @@ LINT_VERSION := v2.15.0
 LINT := $(TOOLS)/golangci-lint-$(LINT_VERSION)/golangci-lint
 CLIENTS := $(TOOLS)/clients-$(shell cksum <testscripts/real/clients.json | cut -d' ' -f1)
 
+UV := $(TOOLS)/uv/bin/uv
+
 export CGO_ENABLED := 0
+export PATH := $(PATH):$(dir $(UV))
 
 .PHONY: build demo test test-real lint bench
 
@@ -15,7 +18,7 @@ build:
 demo: build
 	sh testscripts/demo.sh bin/mcpm
 
-test:
+test: $(UV)
 	go test ./...
 
 test-real: build $(CLIENTS)/installed
@@ -34,6 +37,11 @@ bench:
 
 $(LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+# Without uv and Python, the tests of pypi: sources skip and say so.
+$(UV):
+	@command -v uv >/dev/null || micromamba create -qy -r $(TOOLS)/mamba -p $(TOOLS)/uv -c conda-forge uv || python3 -m pip install -q --prefix $(TOOLS)/uv uv || \
+		echo "Could not install uv." >&2
 
 $(CLIENTS)/installed:
 	mkdir -p $(@D)/home

@@ -30,16 +30,10 @@ func (s *Session) install(ctx context.Context, installs []plan.Install) error {
 }
 
 func (s *Session) installTree(ctx context.Context, install plan.Install) error {
-	pin, files, server := install.Pinned.Pin, install.Pinned.Files, addr.Server(install.Server)
-	kind, err := s.workspace.SourceOf(pin)
-	if err != nil {
-		return err
-	}
+	server := addr.Server(install.Server)
 	report, done := s.workspace.Track("installing " + server.String())
 	defer done()
-	err = s.workspace.Home.Store().Install(install.Tree, files, func(dir string) error {
-		return kind.Install(ctx, pin, files, dir, report)
-	})
+	err := s.workspace.Supply.Install(ctx, s.workspace.Home.Store(), install.Tree, install.Pinned, report)
 	if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
 		return finding.Refusal(finding.DigestMismatch, server, mismatch.Error(),
 			"These are not the bytes that were reviewed, so nothing was changed. Check your registry or mirror, or pin another version.")

@@ -39,7 +39,7 @@ func resources(record state.Record) []Resource {
 	for _, path := range keysOf(record.Files) {
 		for name, entry := range record.Files[path].Entries {
 			for _, client := range entry.Clients {
-				all = append(all, Resource{addr.Entry(client, name), &EntryObject{File: path, Entry: entry.Value}})
+				all = append(all, Resource{addr.Entry(client, name), entryObject(path, entry.Value)})
 			}
 		}
 	}

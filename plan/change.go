@@ -49,6 +49,13 @@ type Change struct {
 	After    Object       `json:"after"`
 	Reasons  []Reason     `json:"reasons,omitempty"`
 	Packages *PackageDiff `json:"packages,omitempty"`
+	Trust    *TrustDiff   `json:"trust,omitempty"`
+}
+
+// TrustDiff is how a server's score changes. Before is nil if there is none to compare with.
+type TrustDiff struct {
+	Before *int `json:"before"`
+	After  int  `json:"after"`
 }
 
 // UnmarshalJSON gives Before and After the type that the address calls for.

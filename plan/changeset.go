@@ -9,6 +9,7 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/lock"
 )
 
 // Changeset is a plan: what a reviewer sees, and what apply needs to do exactly that.
@@ -68,7 +69,7 @@ func (r Report) Pending() bool {
 type Install struct {
 	Server string
 	Tree   string
-	Pinned pinning.Pinned
+	Pinned lock.Pinned
 }
 
 // FileChange is all the edits to one client file, which is the unit of writing.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"mcpm/plan/policy"
+	"mcpm/plan/supply"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/spec/diag"
@@ -14,6 +16,7 @@ import (
 // Config is an evaluated stack and the files that it came from.
 type Config struct {
 	*stack.Stack
+	Rules *policy.Rules
 	files []diag.File
 }
 
@@ -71,9 +74,12 @@ func (w *Workspace) Evaluate(ctx context.Context, file diag.File, vars map[strin
 		Vars:    vars,
 		Getenv:  w.Machine.Getenv,
 		Clients: known,
-		Sources: sourceChecks,
+		Sources: supply.Checks,
 	})
-	return Config{Stack: evaluated, files: []diag.File{file, local}}, err
+	if err != nil {
+		return Config{}, err
+	}
+	return Config{Stack: evaluated, Rules: policy.NewRules(evaluated, string(file.Data)), files: []diag.File{file, local}}, nil
 }
 
 // Validate finds what evaluation cannot know: a path that leaves the

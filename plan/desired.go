@@ -9,6 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 
 	"mcpm/plan/pinning"
+	"mcpm/plan/policy"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"
@@ -20,7 +21,9 @@ import (
 type Desired struct {
 	Record state.Record `json:"record"`
 	// Pins is nil if the lock is not to be touched.
-	Pins     pinning.Set       `json:"pins"`
+	Pins pinning.Set `json:"pins"`
+	// Rules is nil if nothing is to be judged.
+	Rules    *policy.Rules     `json:"rules"`
 	Findings []finding.Finding `json:"findings,omitempty"`
 }
 
@@ -38,7 +41,7 @@ func (w *Workspace) desire(config Config, pins pinning.Set) (Desired, error) {
 	t := translation{
 		Workspace: w,
 		config:    config,
-		desired:   Desired{Record: state.NewRecord(w.Root(), config.Name), Pins: pins},
+		desired:   Desired{Record: state.NewRecord(w.Root(), config.Name), Pins: pins, Rules: config.Rules},
 		programs:  map[string]string{},
 	}
 	for _, secret := range config.Secrets {
@@ -46,7 +49,9 @@ func (w *Workspace) desire(config Config, pins pinning.Set) (Desired, error) {
 	}
 	places := t.placeClients()
 	for _, server := range config.Servers {
-		t.addEntries(server, t.addServer(server), places)
+		if server, ok := t.followClaim(server); ok {
+			t.addEntries(server, t.addServer(server), places)
+		}
 	}
 	if t.diagnostics.HasErrors() {
 		return Desired{}, &diag.Error{Diagnostics: t.diagnostics, Files: config.files}
@@ -60,62 +65,6 @@ func (t *translation) addSecret(secret stack.Secret) {
 		recorded.Program = t.findProgram(addr.Secret(secret.Name), recorded.Command[0].String())
 	}
 	t.desired.Record.Secrets[secret.Name] = recorded
-}
-
-// addServer returns the command that starts the server without mcpm.
-func (t *translation) addServer(server stack.Server) (direct []stack.Text) {
-	recorded := state.Server{
-		Command:  t.bindHome(server.Command),
-		Args:     t.bindHome(server.Args),
-		Env:      map[string]stack.Text{},
-		Cwd:      server.Cwd.Bind(stack.RefHome, t.Machine.Home),
-		Direct:   server.Launch == stack.LaunchDirect && server.Remote == nil,
-		Disabled: !server.Enabled,
-	}
-	for name, value := range server.Env {
-		recorded.Env[name] = value.Bind(stack.RefHome, t.Machine.Home)
-	}
-	var program string
-	switch {
-	case server.Remote != nil:
-		recorded.Remote = (*state.Remote)(server.Remote)
-	case server.Package != nil:
-		if recorded.Package, direct = t.pinnedPackage(server); recorded.Package == nil {
-			return []stack.Text{stack.Literal(server.Package.Source.Name)}
-		}
-		program = recorded.Package.Runtime
-	default:
-		direct, program = server.Command, recorded.Command[0].String()
-	}
-	if program != "" && !recorded.Direct && !recorded.Disabled {
-		recorded.Program = t.findProgram(addr.Server(server.Name), program)
-	}
-	t.desired.Record.Servers[server.Name] = recorded
-	return direct
-}
-
-func (t *translation) pinnedPackage(server stack.Server) (*state.Package, []stack.Text) {
-	pinned, ok := t.desired.Pins[server.Name]
-	if !ok {
-		return nil, nil
-	}
-	kind := t.Sources[server.Package.Source.Kind]
-	program, err := kind.Program(*server.Package, pinned.Pin)
-	if err != nil {
-		t.refuse(server.Range, "Cannot tell how to start "+addr.Server(server.Name).String(), err.Error())
-		return nil, nil
-	}
-	var direct []stack.Text
-	for _, word := range program.Direct {
-		direct = append(direct, stack.Literal(word))
-	}
-	return &state.Package{
-		Pin:     pinned.Pin,
-		Tree:    kind.TreeKey(pinned.Pin),
-		Runtime: program.Runtime,
-		Entry:   program.Entry,
-		BinDir:  program.BinDir,
-	}, direct
 }
 
 // findProgram returns where a bare name is on the PATH, or "".

@@ -89,7 +89,7 @@ func (t *translation) fit(server stack.Server, here *place, entry clients.Entry)
 // secretVariables lists the environment variables that the server's secrets are read from.
 func (t *translation) secretVariables(server stack.Server) []string {
 	var variables []string
-	for _, name := range server.Secrets() {
+	for _, name := range t.desired.Record.Servers[server.Name].SecretNames() {
 		if variable := t.desired.Record.Secrets[name].Env; variable != "" {
 			variables = append(variables, variable)
 		}

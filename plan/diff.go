@@ -45,6 +45,9 @@ func Diff(desired Desired, seen Observed, selected Selection) Changeset {
 	}
 	d.out.Lock = seen.Lock.Writes(d.pins, false)
 
+	if desired.Rules != nil {
+		d.out.Findings = append(d.out.Findings, desired.Rules.Judge(seen.Dossiers, seen.Now)...)
+	}
 	d.noteMissingSecrets()
 	if seen.Interrupted {
 		d.note(finding.Warning, finding.InterruptedApply, addr.Stack(desired.Record.Stack),

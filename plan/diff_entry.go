@@ -107,7 +107,7 @@ func (d *differ) writeEntry(s slot, ours bool) (*state.Entry, *EntryEdit) {
 			`Give one of the two servers another name, or run "mcpm destroy" there.`)
 		return s.had, nil
 	}
-	change := Change{Before: s.before(), After: &EntryObject{File: s.path, Entry: s.want.Value}, Reasons: s.drift()}
+	change := Change{Before: s.before(), After: entryObject(s.path, s.want.Value), Reasons: s.drift()}
 	if s.got != nil && !ours {
 		change.Action = Adopt
 	}
@@ -135,7 +135,7 @@ func (d *differ) removeEntry(s slot) *EntryEdit {
 	case edit.Restore != nil:
 		change.Reasons = append(change.Reasons, Restores)
 		if s.got == nil {
-			change.Before = &EntryObject{File: s.path, Entry: s.had.Value}
+			change.Before = entryObject(s.path, s.had.Value)
 		}
 	case s.got == nil:
 		return nil
@@ -162,7 +162,7 @@ func (s slot) before() Object {
 			own = append(own, entry.Value)
 		}
 	}
-	return &EntryObject{File: s.path, Entry: mask(*s.got, own...)}
+	return entryObject(s.path, mask(*s.got, own...))
 }
 
 func (s slot) drift() []Reason {

@@ -2,7 +2,9 @@ package plan
 
 import (
 	"slices"
+	"time"
 
+	"mcpm/plan/policy"
 	"mcpm/providers/source"
 	"mcpm/providers/state"
 	"mcpm/providers/store"
@@ -37,7 +39,7 @@ func (d *differ) server(name string) {
 		change.Before, change.Reasons = pinObject(old.Pin), append(change.Reasons, NeverApplied)
 	}
 	if trees, changed := d.seen.Packages[name]; changed {
-		change.Packages = diffPackages(trees)
+		change.Packages, change.Trust = diffPackages(trees), diffTrust(d.seen.Dossiers[name], d.seen.Now)
 	}
 	d.add(change)
 }
@@ -73,7 +75,18 @@ func (d *differ) install(name string, want, had state.Server) []Reason {
 	return nil
 }
 
+func diffTrust(dossier policy.Dossier, now time.Time) *TrustDiff {
+	before, after := dossier.Scores(now)
+	if after == nil {
+		return nil
+	}
+	return &TrustDiff{Before: before, After: *after}
+}
+
 func diffPackages(trees Trees) *PackageDiff {
+	if trees.After == nil {
+		return nil
+	}
 	diff := &PackageDiff{Total: len(trees.After), Compared: trees.Before != nil}
 	if diff.Compared {
 		diff.Added, diff.Removed = without(trees.After, trees.Before), without(trees.Before, trees.After)

@@ -6,10 +6,8 @@ import (
 	"strings"
 
 	"mcpm/providers/clients"
+	"mcpm/spec/credential"
 )
-
-// Hidden stands in for a value that someone else wrote, which may be a secret.
-const Hidden = "(hidden)"
 
 // mask hides each value of an entry that is not in one of mcpm's own. What is
 // left is its outline: the program, the names of options and keys, the host.
@@ -29,7 +27,7 @@ func mask(entry clients.Entry, own ...clients.Entry) clients.Entry {
 		if known[value] || harmless {
 			return value
 		}
-		return Hidden
+		return credential.Hidden
 	}
 	hideValues := func(values map[string]string) map[string]string {
 		hidden := make(map[string]string, len(values))
@@ -46,9 +44,9 @@ func mask(entry clients.Entry, own ...clients.Entry) clients.Entry {
 		masked.Args = append(masked.Args, hide(arg, isOptionName(arg)))
 	}
 	masked.Env, masked.Headers, masked.Cwd = hideValues(entry.Env), hideValues(entry.Headers), hide(entry.Cwd, false)
-	if masked.URL = hide(entry.URL, false); masked.URL == Hidden {
+	if masked.URL = hide(entry.URL, false); masked.URL == credential.Hidden {
 		if parsed, err := url.Parse(entry.URL); err == nil && parsed.Host != "" {
-			masked.URL = parsed.Scheme + "://" + parsed.Host + "/" + Hidden
+			masked.URL = parsed.Scheme + "://" + parsed.Host + "/" + credential.Hidden
 		}
 	}
 	return masked

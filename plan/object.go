@@ -3,9 +3,11 @@ package plan
 import (
 	"time"
 
+	"mcpm/plan/supply"
 	"mcpm/providers/clients"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
+	"mcpm/spec/credential"
 	"mcpm/spec/lock"
 	"mcpm/spec/stack"
 )
@@ -26,11 +28,13 @@ func newObject(kind addr.Kind) Object {
 
 // ServerObject shows a server. A secret appears as ${secret.NAME}.
 type ServerObject struct {
-	Source    string            `json:"source,omitempty"`
-	Version   string            `json:"version,omitempty"`
-	Digest    string            `json:"digest,omitempty"`
-	Released  time.Time         `json:"released,omitzero"`
-	Overrides map[string]string `json:"overrides,omitempty"`
+	Source     string            `json:"source,omitempty"`
+	Version    string            `json:"version,omitempty"`
+	Digest     string            `json:"digest,omitempty"`
+	Released   time.Time         `json:"released,omitzero"`
+	Overrides  map[string]string `json:"overrides,omitempty"`
+	Claim      lock.Claim        `json:"claim,omitzero"`
+	Provenance lock.Provenance   `json:"provenance,omitzero"`
 	// Files has the digest of each file in the server's lock folder.
 	Files map[string]string `json:"files,omitempty"`
 	Entry string            `json:"entry,omitempty"`
@@ -82,13 +86,15 @@ func (*EntryObject) kind() addr.Kind  { return addr.KindClient }
 
 func pinObject(pin lock.Pin) *ServerObject {
 	return &ServerObject{
-		Source:    pin.Source,
-		Version:   pin.Version,
-		Digest:    pin.Digest,
-		Released:  pin.Released,
-		Overrides: pin.Overrides,
-		Files:     pin.Files,
-		Pinned:    true,
+		Source:     pin.Source,
+		Version:    pin.Version,
+		Digest:     pin.Digest,
+		Released:   pin.Released,
+		Overrides:  pin.Overrides,
+		Claim:      pin.Claim,
+		Provenance: pin.Provenance,
+		Files:      pin.Files,
+		Pinned:     !supply.IsRemote(pin),
 	}
 }
 
@@ -96,17 +102,17 @@ func serverObject(server state.Server, root string) *ServerObject {
 	object := &ServerObject{}
 	if pkg := server.Package; pkg != nil {
 		object = pinObject(pkg.Pin)
-		object.Entry, object.Pinned = pkg.Entry, !server.Direct
+		object.Entry, object.Pinned = pkg.Entry, object.Pinned && !server.Direct
 	}
 	if remote := server.Remote; remote != nil {
-		object.URL, object.Transport, object.Headers = remote.URL, remote.Transport, remote.Headers
+		object.URL, object.Transport, object.Headers = credential.Hide("", remote.URL), remote.Transport, credential.HideValues(remote.Headers)
 	}
 	object.Command, object.Program = showTexts(server.Command, root), server.Program
 	object.Args, object.Cwd = showTexts(server.Args, root), showText(server.Cwd, root)
 	object.Direct, object.Disabled = server.Direct, server.Disabled
 	object.Env = make(map[string]string, len(server.Env))
 	for name, value := range server.Env {
-		object.Env[name] = showText(value, root)
+		object.Env[name] = credential.Hide(name, showText(value, root))
 	}
 	return object
 }
@@ -127,6 +133,13 @@ func secretObject(secret state.Secret, root string) *SecretObject {
 	return object
 }
 
+// entryObject hides any credential that the stack has put into an entry.
+func entryObject(path string, entry clients.Entry) *EntryObject {
+	entry.Args, entry.URL = credential.HideArguments(entry.Args), credential.Hide("", entry.URL)
+	entry.Env, entry.Headers = credential.HideValues(entry.Env), credential.HideValues(entry.Headers)
+	return &EntryObject{File: path, Entry: entry}
+}
+
 func showText(text stack.Text, root string) string { return text.Bind(stack.RefRoot, root).String() }
 
 func showTexts(texts []stack.Text, root string) []string {
@@ -134,5 +147,5 @@ func showTexts(texts []stack.Text, root string) []string {
 	for _, text := range texts {
 		shown = append(shown, showText(text, root))
 	}
-	return shown
+	return credential.HideArguments(shown)
 }

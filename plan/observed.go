@@ -1,12 +1,15 @@
 package plan
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"mcpm/plan/pinning"
+	"mcpm/plan/policy"
 	"mcpm/providers/disk"
 	"mcpm/providers/secrets"
 	"mcpm/providers/source"
@@ -25,7 +28,10 @@ type Observed struct {
 	// Trees holds the status of each desired tree, by key.
 	Trees map[string]store.Status
 	// Packages lists the old and the new tree of each server whose pin changes.
-	Packages    map[string]Trees
+	Packages map[string]Trees
+	// Dossiers holds the evidence about each server that is to be judged.
+	Dossiers    map[string]policy.Dossier
+	Now         time.Time
 	Secrets     map[string]secrets.Store
 	Interrupted bool
 }
@@ -43,22 +49,26 @@ type Trees struct{ Before, After []source.Package }
 // observe looks at all that desired or the applied record mentions. With
 // recheck it compares each tree with its manifest; without, it takes the word
 // of the last check, which is quicker and writes nothing.
-func (w *Workspace) observe(desired Desired, current pinning.Current, recheck bool) (Observed, error) {
+func (w *Workspace) observe(ctx context.Context, desired Desired, current pinning.Current, selected Selection, recheck bool) (Observed, error) {
 	applied, err := w.appliedRecord()
 	if err != nil {
 		return Observed{}, err
 	}
-	seen := Observed{Applied: applied, Lock: current, Interrupted: w.Checkout.Interrupted()}
+	seen := Observed{Applied: applied, Lock: current, Now: w.Supply.Now, Interrupted: w.Checkout.Interrupted()}
 	files := maps.Clone(applied.Files)
 	maps.Copy(files, desired.Record.Files)
 
 	var failures [5]error
 	seen.Files, failures[0] = readClientFiles(files)
 	seen.Claims, failures[1] = w.claims(files)
-	seen.Trees, failures[2] = w.treeStatus(desired.Record, recheck)
+	seen.Trees, failures[2] = w.treeStatus(ctx, desired.Record, recheck)
 	seen.Packages, failures[3] = w.changedTrees(desired, seen)
 	seen.Secrets, failures[4] = w.Vault().List()
-	return seen, errors.Join(failures[:]...)
+	if err := errors.Join(failures[:]...); err != nil || desired.Rules == nil {
+		return seen, err
+	}
+	seen.Dossiers, err = w.dossiers(ctx, w.inquiries(desired, selected, seen))
+	return seen, err
 }
 
 // appliedRecord follows the links in the record's paths again, since a file

@@ -1,19 +1,17 @@
 package plan
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"strings"
 
-	"mcpm/plan/pinning"
-	"mcpm/providers/source"
 	"mcpm/providers/state"
 	"mcpm/providers/store"
 	"mcpm/spec/addr"
 	"mcpm/spec/lock"
 )
 
-func (w *Workspace) treeStatus(desired state.Record, recheck bool) (map[string]store.Status, error) {
+func (w *Workspace) treeStatus(ctx context.Context, desired state.Record, recheck bool) (map[string]store.Status, error) {
 	trees := w.Home.Store()
 	status := map[string]store.Status{}
 	for _, server := range desired.Servers {
@@ -30,6 +28,8 @@ func (w *Workspace) treeStatus(desired state.Record, recheck bool) (map[string]s
 		}
 		err := trees.Check(key)
 		switch _, altered := errors.AsType[*store.AlteredError](err); {
+		case err == nil && !w.Supply.Complete(ctx, server.Package.Pin):
+			status[key] = store.Missing
 		case err == nil:
 			status[key] = store.Present
 		case altered:
@@ -52,34 +52,28 @@ func (w *Workspace) changedTrees(desired Desired, seen Observed) (map[string]Tre
 		if before != nil && before.Pin.Equal(pinned.Pin) {
 			continue
 		}
-		after, err := w.packages(pinned)
+		after, err := w.Supply.Packages(pinned)
 		if err != nil {
-			return nil, fmt.Errorf("the lock of %s is damaged: %w\nRestore %s and %s from git, or run \"mcpm lock\"", addr.Server(name), err, lock.FileName, lock.DirName)
+			return nil, damagedLock(name, err)
 		}
 		trees := Trees{After: after}
 		if before != nil {
-			// An old tree that is gone only costs the plan its comparison.
-			files, _ := w.Home.Store().Files(before.Tree)
-			trees.Before, _ = w.packages(pinning.Pinned{Pin: before.Pin, Files: files})
+			trees.Before, _ = w.Supply.Packages(w.installed(before)) // An old tree that is gone only costs the comparison.
 		}
 		changed[name] = trees
 	}
 	return changed, nil
 }
 
-// SourceOf returns the kind of source that made a pin.
-func (w *Workspace) SourceOf(pin lock.Pin) (source.Source, error) {
-	kind, _, _ := strings.Cut(pin.Source, ":")
-	if found, ok := w.Sources[kind]; ok {
-		return found, nil
+// installed returns an applied pin with the files that its tree was made from, if the store has them.
+func (w *Workspace) installed(pkg *state.Package) lock.Pinned {
+	pinned := lock.Pinned{Pin: pkg.Pin}
+	if pkg.Tree != "" {
+		pinned.Files, _ = w.Home.Store().Files(pkg.Tree)
 	}
-	return nil, fmt.Errorf("this mcpm does not know sources like %q\nUpgrade mcpm", pin.Source)
+	return pinned
 }
 
-func (w *Workspace) packages(pinned pinning.Pinned) ([]source.Package, error) {
-	kind, err := w.SourceOf(pinned.Pin)
-	if err != nil {
-		return nil, err
-	}
-	return kind.Packages(pinned.Pin, pinned.Files)
+func damagedLock(server string, cause error) error {
+	return fmt.Errorf("the lock of %s is damaged: %w\nRestore %s and %s from git, or run \"mcpm lock\"", addr.Server(server), cause, lock.FileName, lock.DirName)
 }

@@ -52,8 +52,8 @@ func (w *Workspace) Plan(ctx context.Context, options Options) (Plan, error) {
 		}
 	}
 	if options.Frozen {
-		if err := checkFrozen(config.Servers, resolver); err != nil {
-			return Plan{}, err
+		if problems := mismatches(config.Servers, resolver); len(problems) > 0 {
+			return Plan{}, mismatchError(frozen, problems)
 		}
 	}
 	return w.planSelected(ctx, config, resolver, selected, options.Recheck)
@@ -66,7 +66,7 @@ func (w *Workspace) open(ctx context.Context, vars map[string]string, repair boo
 		return Config{}, pinning.Resolver{}, err
 	}
 	current, err := pinning.Read(w.Repo, w.Root(), repair)
-	return config, pinning.Resolver{Current: current, Sources: w.Sources, Track: w.Track, Repair: repair}, err
+	return config, pinning.Resolver{Current: current, Supply: w.Supply, Track: w.Track, Cutoff: config.Rules.Cutoff, Repair: repair}, err
 }
 
 func (w *Workspace) planSelected(ctx context.Context, config Config, resolver pinning.Resolver, selected Selection, recheck bool) (Plan, error) {
@@ -84,11 +84,11 @@ func (w *Workspace) planSelected(ctx context.Context, config Config, resolver pi
 	if err != nil {
 		return Plan{}, err
 	}
-	return w.compare(desired, resolver.Current, selected, recheck)
+	return w.compare(ctx, desired, resolver.Current, selected, recheck)
 }
 
-func (w *Workspace) compare(desired Desired, current pinning.Current, selected Selection, recheck bool) (Plan, error) {
-	seen, err := w.observe(desired, current, recheck)
+func (w *Workspace) compare(ctx context.Context, desired Desired, current pinning.Current, selected Selection, recheck bool) (Plan, error) {
+	seen, err := w.observe(ctx, desired, current, selected, recheck)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -97,16 +97,17 @@ func (w *Workspace) compare(desired Desired, current pinning.Current, selected S
 
 // PlanDestroy works out how to remove all that was applied. It needs no valid
 // stack, and leaves the lock and the secrets' values alone.
-func (w *Workspace) PlanDestroy() (Plan, error) {
+func (w *Workspace) PlanDestroy(ctx context.Context) (Plan, error) {
 	applied, err := w.Checkout.Record()
 	if err != nil {
 		return Plan{}, err
 	}
 	name := cmp.Or(applied.Stack, "unapplied")
-	return w.compare(Desired{Record: state.NewRecord(w.Root(), name)}, pinning.Current{}, Selection{}, false)
+	return w.compare(ctx, Desired{Record: state.NewRecord(w.Root(), name)}, pinning.Current{}, Selection{}, false)
 }
 
-func checkFrozen(servers []stack.Server, resolver pinning.Resolver) error {
+// mismatches lists the ways in which the lock would have to change.
+func mismatches(servers []stack.Server, resolver pinning.Resolver) []string {
 	var problems []string
 	unused := resolver.Current.Set()
 	for _, server := range servers {
@@ -120,13 +121,11 @@ func checkFrozen(servers []stack.Server, resolver pinning.Resolver) error {
 	for _, name := range keysOf(unused) {
 		problems = append(problems, "the pin of "+addr.Server(name).String()+" is no longer used")
 	}
-	if len(problems) == 0 {
-		return nil
-	}
-	return frozenError(problems)
+	return problems
 }
 
-func frozenError(problems []string) error {
-	return fmt.Errorf("%s does not match the stack, and --frozen forbids changing it\n%s\nRun \"mcpm lock\" and commit the result",
-		lock.FileName, strings.Join(problems, "\n"))
+const frozen = ", and --frozen forbids changing it"
+
+func mismatchError(consequence string, problems []string) error {
+	return fmt.Errorf("%s does not match the stack%s\n%s\nRun \"mcpm lock\" and commit the result", lock.FileName, consequence, strings.Join(problems, "\n"))
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"mcpm/plan/pinning"
+	"mcpm/plan/supply"
 	"mcpm/spec/addr"
+	"mcpm/spec/lock"
 )
 
 // LockOptions say which pins are to move although they fit.
@@ -46,8 +48,12 @@ func (w *Workspace) PlanLock(ctx context.Context, options LockOptions) (Relock, 
 		return Relock{}, err
 	}
 
-	var changes []Change
 	old := resolver.Current.Set()
+	dossiers, err := w.dossiers(ctx, lockInquiries(config, old, pins))
+	if err != nil {
+		return Relock{}, err
+	}
+	var changes []Change
 	for _, name := range keysOf(old, pins) {
 		before, after := lookup(old, name), lookup(pins, name)
 		if before != nil && after != nil && before.Pin.Equal(after.Pin) {
@@ -57,21 +63,37 @@ func (w *Workspace) PlanLock(ctx context.Context, options LockOptions) (Relock, 
 		if err != nil {
 			return Relock{}, err
 		}
+		change.Trust = diffTrust(dossiers[name], w.Supply.Now)
 		changes = append(changes, change)
 	}
-	return Relock{Report: NewReport(changes, nil), Writes: resolver.Current.Writes(pins, true), Merged: resolver.Current.Conflicted}, nil
+	report := NewReport(changes, config.Rules.Judge(dossiers, w.Supply.Now))
+	return Relock{Report: report, Writes: resolver.Current.Writes(pins, true), Merged: resolver.Current.Conflicted}, nil
 }
 
-func (w *Workspace) pinChange(name string, before, after *pinning.Pinned) (Change, error) {
+// lockInquiries covers every server of the stack, and asks anew about each pin that is new to the lock.
+func lockInquiries(config Config, old, pins pinning.Set) map[string]inquiry {
+	all := map[string]inquiry{}
+	for _, server := range config.Servers {
+		one := inquiry{pinned: lookup(pins, server.Name), freshness: supply.Recent}
+		if one.pinned != nil && !one.pinned.Pin.Equal(old[server.Name].Pin) {
+			one.freshness = supply.Anew
+			one.replace(lookup(old, server.Name))
+		}
+		all[server.Name] = one
+	}
+	return all
+}
+
+func (w *Workspace) pinChange(name string, before, after *lock.Pinned) (Change, error) {
 	change := Change{Address: addr.Server(name)}
 	var trees Trees
 	if before != nil {
 		change.Before = pinObject(before.Pin)
-		trees.Before, _ = w.packages(*before) // A damaged tree only costs the comparison.
+		trees.Before, _ = w.Supply.Packages(*before) // A damaged tree only costs the comparison.
 	}
 	if after != nil {
 		var err error
-		if trees.After, err = w.packages(*after); err != nil {
+		if trees.After, err = w.Supply.Packages(*after); err != nil {
 			return Change{}, err
 		}
 		change.After, change.Packages = pinObject(after.Pin), diffPackages(trees)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
@@ -61,7 +62,7 @@ func LoadSaved(path string) (Saved, error) {
 }
 
 // Resume turns a saved plan back into one that can be applied, unless it is stale.
-func (w *Workspace) Resume(path string, frozen bool) (Plan, error) {
+func (w *Workspace) Resume(ctx context.Context, path string, keepLock bool) (Plan, error) {
 	saved, err := LoadSaved(path)
 	if err != nil {
 		return Plan{}, err
@@ -78,7 +79,7 @@ func (w *Workspace) Resume(path string, frozen bool) (Plan, error) {
 			return Plan{}, staleError([]string{path})
 		}
 	}
-	resumed, err := w.compare(saved.Desired, current, exactly(saved.Report.Changes), true)
+	resumed, err := w.compare(ctx, saved.Desired, current, exactly(saved.Report.Changes), true)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -91,8 +92,8 @@ func (w *Workspace) Resume(path string, frozen bool) (Plan, error) {
 	if len(stale) > 0 {
 		return Plan{}, staleError(union(stale))
 	}
-	if frozen && len(resumed.Lock) > 0 {
-		return Plan{}, frozenError([]string{"the saved plan changes it"})
+	if keepLock && len(resumed.Lock) > 0 {
+		return Plan{}, mismatchError(frozen, []string{"the saved plan changes it"})
 	}
 	return resumed, nil
 }

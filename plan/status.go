@@ -55,6 +55,7 @@ func (w *Workspace) Status(ctx context.Context, vars map[string]string) (Status,
 	if err != nil {
 		return Status{}, err
 	}
+	config.Rules = nil // Policy needs evidence, and evidence the network.
 	unlocked := map[string]bool{}
 	for _, server := range config.Servers {
 		if !resolver.Locked(server) {

@@ -10,16 +10,14 @@ package plan
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 
 	"mcpm/plan/pinning"
+	"mcpm/plan/supply"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
-	"mcpm/providers/npm"
 	"mcpm/providers/repo"
 	"mcpm/providers/secrets"
-	"mcpm/providers/source"
 	"mcpm/providers/state"
 	"mcpm/spec/stack"
 )
@@ -40,11 +38,8 @@ type Workspace struct {
 	Host
 	Checkout state.Checkout
 	Repo     repo.Repo
-	Sources  map[string]source.Source
+	Supply   *supply.Supply
 }
-
-// sourceChecks has the pure check of each kind in [Workspace.Sources].
-var sourceChecks = map[string]func(stack.Package) error{"npm": npm.CheckPackage}
 
 // At returns the workspace whose root is dir, a resolved path.
 func (h Host) At(dir string) *Workspace {
@@ -52,9 +47,7 @@ func (h Host) At(dir string) *Workspace {
 		Host:     h,
 		Checkout: state.Checkout{Home: h.Home, Root: dir},
 		Repo:     repo.Enclosing(dir),
-		Sources: map[string]source.Source{
-			"npm": npm.New(npm.Options{CacheDir: h.Home.CacheDir(), Environ: os.Environ(), Offline: h.Offline}),
-		},
+		Supply:   supply.New(h.Home.CacheDir(), h.Offline),
 	}
 }
 

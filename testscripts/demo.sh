@@ -11,9 +11,11 @@ trap 'chmod -R u+w "$scratch"; rm -rf "$scratch"' EXIT
 mkdir "$scratch/home" "$scratch/project" "$scratch/project/.vscode"
 cd "$scratch/project"
 
-# Of the real environment, only the way to the npm registry is passed on.
+# Of the real environment, only the way to the npm registry is passed on. The
+# demo asks no other service, so advisories and signatures show as unchecked.
 isolated() {
 	env -i HOME="$scratch/home" PATH="$bin:$node:/usr/bin:/bin" TERM="${TERM:-dumb}" MCPM_SECRET_STORE=file \
+		MCPM_OSV_URL=http://127.0.0.1:1 MCPM_TUF_URL=http://127.0.0.1:1 \
 		npm_config_userconfig="$npmrc" NODE_EXTRA_CA_CERTS="${NODE_EXTRA_CA_CERTS:-}" \
 		HTTPS_PROXY="${HTTPS_PROXY:-${https_proxy:-}}" NO_PROXY="${NO_PROXY:-${no_proxy:-}}" "$@"
 }

@@ -2,6 +2,7 @@
 package testscripts
 
 import (
+	"errors"
 	"flag"
 	"os"
 	"path/filepath"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"mcpm/providers/disk"
 	"mcpm/testscripts/scratch"
 )
 
@@ -20,7 +22,8 @@ var (
 func TestMain(m *testing.M) { os.Exit(scratch.Main(m, &bin)) }
 
 // TestScripts runs each story in scripts/. A script starts in $WORK, with
-// $HOME below it, $SERVER naming the test server, and no registry.
+// $HOME below it, $SERVER naming the test server, an empty OSV and MCP
+// registry, a private Sigstore, and no package registry.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "scripts",
@@ -29,6 +32,7 @@ func TestScripts(t *testing.T) {
 		UpdateScripts:       *update,
 		Cmds:                verbs,
 		Setup:               setup,
+		Condition:           func(tool string) (bool, error) { return disk.Exists(filepath.Join(bin, tool)), nil },
 	})
 }
 
@@ -46,6 +50,5 @@ func setup(env *testscript.Env) error {
 	if err := os.MkdirAll(home, 0o755); err != nil {
 		return err
 	}
-	env.Values[registriesKey{}] = registries{}
-	return os.WriteFile(server, []byte(scratch.Server), 0o755)
+	return errors.Join(startServices(env), os.WriteFile(server, []byte(scratch.Server), 0o755))
 }

@@ -24,8 +24,14 @@ var verbs = map[string]func(ts *testscript.TestScript, negated bool, args []stri
 	"nowhere":  positive(nowhere),
 	"registry": positive(startRegistry),
 	"publish":  positive(publish),
-	"tamper":   positive(tamper),
+	"npm":      positive(changeNPM),
 	"requests": positive(requests),
+	"wheel":    positive(wheel),
+	"pypi":     positive(changePyPI),
+	"image":    positive(image),
+	"advise":   positive(advise),
+	"list":     positive(list),
+	"outage":   positive(outage),
 }
 
 func positive(verb func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/providers/oci"
 	"mcpm/spec/edit"
 )
 
@@ -26,20 +27,29 @@ func Describe(server *edit.Server, operands, rest []string) error {
 	case strings.Contains(operands[0], "://"):
 		server.URL, server.Args = operands[0], rest
 	default:
-		server.Source, server.Args = operands[0], rest
-		// The @ of a scope stands first in the name; that of a version does not.
-		if at := strings.LastIndex(server.Source, "@"); at > strings.Index(server.Source, ":")+1 {
-			if server.Version != "" {
-				return errors.New("give the version once, after @ or with --version")
-			}
-			server.Source, server.Version = server.Source[:at], server.Source[at+1:]
+		source, version := cutVersion(operands[0])
+		if version != "" && server.Version != "" {
+			return errors.New("give the version once, in the source or with --version")
 		}
+		server.Source, server.Version, server.Args = source, version+server.Version, rest
 		server.Name = cmp.Or(server.Name, nameFor(server.Source))
 	}
 	if server.Name == "" {
 		return errors.New("give the server a name")
 	}
 	return nil
+}
+
+func cutVersion(text string) (source, version string) {
+	if image, isImage := strings.CutPrefix(text, "oci:"); isImage {
+		image, version = oci.CutVersion(image)
+		return "oci:" + image, version
+	}
+	// The @ of a scope stands first in the name; that of a version does not.
+	if at := strings.LastIndex(text, "@"); at > strings.Index(text, ":")+1 {
+		return text[:at], text[at+1:]
+	}
+	return text, ""
 }
 
 // nameFor drops the words that every server's package has: both

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/providers/oci"
 	"mcpm/providers/secrets"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
@@ -80,8 +81,13 @@ func Prepare(ctx context.Context, home state.Home, dir, target string) (Process,
 	for name, value := range l.server.Env {
 		declared[name] = l.expand(value)
 	}
+	args := l.expandAll(l.server.Args)
+	if pkg := l.server.Package; pkg != nil && pkg.Image != "" {
+		args = oci.RunArgs(pkg.Image, slices.Sorted(maps.Keys(declared)), args)
+		maps.Copy(declared, pkg.EngineEnv)
+	}
 	return Process{
-		Argv: append(argv, l.expandAll(l.server.Args)...),
+		Argv: append(argv, args...),
 		Env:  environment(os.Environ(), searchDirs, declared),
 		Dir:  l.fromRoot(l.expand(l.server.Cwd)),
 	}, nil

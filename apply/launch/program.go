@@ -49,6 +49,10 @@ func (l launcher) packageProgram() (argv, searchDirs []string, err error) {
 		return nil, nil, err
 	}
 
+	runtime := l.locate(pkg.Runtime, l.server.Program)
+	if pkg.Image != "" {
+		return []string{runtime}, nil, nil
+	}
 	tree := trees.Path(pkg.Tree)
 	entry := filepath.Join(tree, filepath.FromSlash(pkg.Entry))
 	head, err := readHead(entry)
@@ -56,8 +60,10 @@ func (l launcher) packageProgram() (argv, searchDirs []string, err error) {
 		return nil, nil, fmt.Errorf("the package of %s lacks the program that it declares: %w\nPin another version", l.address, err)
 	}
 	argv = []string{entry}
-	if options, interpreted := runtimeOptions(head, pkg.Runtime); interpreted {
-		argv = slices.Concat([]string{l.locate(pkg.Runtime, l.server.Program)}, options, argv)
+	if options, interpreted := runtimeOptions(head, pkg.Runtime); len(pkg.RuntimeArgs) > 0 {
+		argv = slices.Concat([]string{runtime}, pkg.RuntimeArgs, argv)
+	} else if interpreted {
+		argv = slices.Concat([]string{runtime}, options, argv)
 	}
 	return argv, []string{filepath.Join(tree, filepath.FromSlash(pkg.BinDir))}, nil
 }

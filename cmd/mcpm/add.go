@@ -20,9 +20,11 @@ func addCommand() command {
 		about: `Adds a server block to stack.hcl and leaves the rest of the file as it is.
 With a source, the words after -- are the server's arguments, and NAME defaults
 to the package's. With neither source nor URL, they are its command.
-${path.root}, ${path.home} and ${var.NAME} in them are references.`,
+${path.root}, ${path.home} and ${var.NAME} in them are references. An mcp:
+source is looked up, and the secrets that it requires are declared.`,
 		example: `mcpm add files npm:@modelcontextprotocol/server-filesystem -- '${path.root}'
 mcpm add issues npm:acme-issues-mcp@^2 --secret ACME_TOKEN
+mcpm add mcp:io.github.upstash/context7
 mcpm add docs https://mcp.example.com/mcp --client cursor
 mcpm add local -- node '${path.root}/tools/server.js'`,
 		bind: bindAdd,
@@ -30,7 +32,7 @@ mcpm add local -- node '${path.root}/tools/server.js'`,
 }
 
 func bindAdd(a *app, flags *pflag.FlagSet) action {
-	server := edit.Server{SecretEnv: map[string]string{}}
+	server := edit.Server{SecretEnv: map[string]string{}, SecretInputs: map[string]string{}}
 	flags.StringVar(&server.Version, "version", "", "the `RANGE`, version or tag to pin")
 	server.Env = pairsFlag(flags, "env", "give the server a variable, as `NAME=VALUE`")
 	flags.Func("secret", "give it a secret in the variable `NAME`, or NAME=SECRET", func(value string) error {
@@ -41,6 +43,8 @@ func bindAdd(a *app, flags *pflag.FlagSet) action {
 		server.SecretEnv[variable] = secret
 		return nil
 	})
+	server.Inputs = pairsFlag(flags, "input", "give an mcp: server an input, as `NAME=VALUE`")
+	flags.StringVar(&server.Via, "via", "", "take this `KIND` of an mcp: server's offers")
 	flags.StringSliceVar(&server.Clients, "client", nil, "give it only to this `CLIENT`; can be repeated")
 	vars := varFlag(flags)
 
@@ -56,10 +60,20 @@ func bindAdd(a *app, flags *pflag.FlagSet) action {
 		if err != nil {
 			return err
 		}
+		optional, err := author.Complete(ctx, workspace, &server)
+		if err != nil {
+			return err
+		}
 		if err := author.Add(ctx, workspace, server, vars); err != nil {
 			return err
 		}
 		a.stdout().Say(fmt.Sprintf(`Added %s to %s. "mcpm plan" shows what applying it would change.`, addr.Server(server.Name), stack.FileName))
+		var secrets []string
+		for _, name := range server.Secrets() {
+			secrets = append(secrets, "mcpm secret set "+name)
+		}
+		a.stdout().List("Give its secrets their values with:", secrets)
+		a.stdout().List("Its block can also set:", optional)
 		return nil
 	}
 }

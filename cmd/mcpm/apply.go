@@ -35,7 +35,7 @@ func bindApply(a *app, flags *pflag.FlagSet) action {
 		return a.inTurn(ctx, func(t turn) (err error) {
 			var planned plan.Plan
 			if saved {
-				planned, err = t.workspace.Resume(operands[0], options.Frozen)
+				planned, err = t.workspace.Resume(ctx, operands[0], options.Frozen)
 			} else {
 				planned, err = t.workspace.Plan(ctx, *options)
 			}

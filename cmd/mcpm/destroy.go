@@ -25,7 +25,7 @@ func bindDestroy(a *app, flags *pflag.FlagSet) action {
 	a.formatFlag(flags)
 	return func(ctx context.Context, _ []string) error {
 		return a.inTurn(ctx, func(t turn) error {
-			planned, err := t.workspace.PlanDestroy()
+			planned, err := t.workspace.PlanDestroy(ctx)
 			if err != nil {
 				return err
 			}

@@ -16,7 +16,7 @@ func lockCommand() command {
 		summary: "pin every server and its whole dependency tree",
 		about: `Writes stack.lock.hcl and stack.lock.d/. A pin that still fits the stack stays.
 A lock with merge markers or damaged files is repaired. Nothing is installed,
-and no package's code is run.`,
+no package's code is run, and a lock that the policy refuses is not written.`,
 		example: "mcpm lock\nmcpm lock --upgrade server.files",
 		bind:    bindLock,
 	}
@@ -50,19 +50,28 @@ func bindLock(a *app, flags *pflag.FlagSet) action {
 			if err != nil {
 				return err
 			}
-			if err := t.WriteLock(ctx, relock.Writes); err != nil {
-				return err
+			if !relock.Refused() {
+				if err := t.WriteLock(ctx, relock.Writes); err != nil {
+					return err
+				}
 			}
-			return emit(a, relock.Report, func(out render.Printer, report plan.Report) {
+			err = emit(a, relock.Report, func(out render.Printer, report plan.Report) {
 				out.Changes(report.Changes)
 				out.Say(lockSummary(relock))
+				out.Findings(report.Findings)
 			})
+			if err == nil && relock.Refused() {
+				return exitRefused
+			}
+			return err
 		})
 	}
 }
 
 func lockSummary(relock plan.Relock) string {
 	switch {
+	case relock.Refused():
+		return "Refused. The lock was not changed."
 	case relock.Merged:
 		return "Repaired the merge conflict in " + lock.FileName + ". Add it and " + lock.DirName + "/ to finish the merge."
 	case len(relock.Writes) > 0:

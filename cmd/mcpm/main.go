@@ -32,9 +32,10 @@ type action func(ctx context.Context, operands []string) error
 
 func commands() []command {
 	return []command{
-		initCommand(), addCommand(), removeCommand(), fmtCommand(), validateCommand(),
+		initCommand(), addCommand(), removeCommand(), fmtCommand(), validateCommand(), searchCommand(),
 		lockCommand(), planCommand(), applyCommand(), rollbackCommand(), destroyCommand(),
-		showCommand(), statusCommand(), secretCommand(), runCommand(), versionCommand(),
+		showCommand(), statusCommand(), verifyCommand(), whyCommand(),
+		secretCommand(), runCommand(), versionCommand(),
 	}
 }
 

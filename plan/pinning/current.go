@@ -14,14 +14,8 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Pinned is a pin together with the files that it names.
-type Pinned struct {
-	Pin   lock.Pin   `json:"pin"`
-	Files lock.Files `json:"files,omitempty"`
-}
-
 // Set holds the pins of a stack, by server.
-type Set map[string]Pinned
+type Set map[string]lock.Pinned
 
 // Lock returns the pins alone.
 func (s Set) Lock() lock.Lock {
@@ -44,7 +38,7 @@ type Current struct {
 }
 
 type candidate struct {
-	Pinned
+	lock.Pinned
 	// damage says why Files is not what the pin names, if it is not.
 	damage string
 	// earlier is the server's folder as it is, once for each side of a merge.
@@ -81,7 +75,7 @@ func Read(repository repo.Repo, root string, repair bool) (Current, error) {
 }
 
 func (c Current) readCandidate(server string, pin lock.Pin) (candidate, error) {
-	found := candidate{Pinned: Pinned{Pin: pin, Files: lock.Files{}}}
+	found := candidate{Pinned: lock.Pinned{Pin: pin, Files: lock.Files{}}}
 	ours, theirs := lock.Files{}, lock.Files{}
 	for name, digest := range pin.Files {
 		file, err := c.readFile(server, name)

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"mcpm/plan"
+	"mcpm/plan/trust"
+	"mcpm/spec/lock"
 	"mcpm/spec/stack"
 )
 
@@ -82,13 +83,16 @@ func (v *view) addRemote(url string, transport stack.Transport, headers map[stri
 
 func (p Printer) serverView(server *plan.ServerObject) view {
 	v := view{headline: [2]string{server.Source, server.Version}}
-	if server.Source != "" {
-		v.attributes = append(v.attributes, attribute{label: "released", value: server.Released.String(), shown: age(server.Released, p.Now)})
+	if claim := server.Claim; claim.Name != "" {
+		v.add("listed as", stack.Listed+":"+claim.Name+" "+claim.Version)
 	}
-	v.addDigest("digest", server.Digest)
-	for _, name := range slices.Sorted(maps.Keys(server.Files)) {
-		v.addDigest("tree", server.Files[name])
+	if server.Provenance.State != "" {
+		v.attributes = append(v.attributes, attribute{label: "released", value: server.Released.String(), shown: trust.Age(server.Released, p.Now)})
+		v.add("built by", builder(server.Provenance))
+		v.add("commit", server.Provenance.Commit[:min(len(server.Provenance.Commit), 12)])
+		v.addDigest("digest", server.Digest)
 	}
+	v.addDigest("lock files", combined(server.Files))
 	v.addEach("override", " ", server.Overrides)
 	v.add("starts", server.Entry)
 	v.add("command", words(server.Command))
@@ -104,6 +108,26 @@ func (p Printer) serverView(server *plan.ServerObject) view {
 		v.add("enabled", "no")
 	}
 	return v
+}
+
+func builder(provenance lock.Provenance) string {
+	switch {
+	case provenance.State == lock.Verified:
+		return provenance.Builder.String()
+	case provenance.State == lock.Absent:
+		return "unsigned"
+	case provenance.Builder.Known():
+		return "unchecked (earlier " + provenance.Builder.String() + ")"
+	}
+	return "unchecked (no provenance was available)"
+}
+
+// combined stands for all of a server's lock files, so that no change to one goes unshown.
+func combined(digests map[string]string) string {
+	if len(digests) == 0 {
+		return ""
+	}
+	return lock.FileDigest(fmt.Append(nil, digests))
 }
 
 // unpinned says what about a server can change without a plan, if anything.
@@ -134,23 +158,6 @@ func word(text string) string {
 		return strconv.Quote(text)
 	}
 	return text
-}
-
-func age(released, now time.Time) string {
-	const day = 24 * time.Hour
-	date := released.Format(time.DateOnly)
-	switch since := now.Sub(released); {
-	case released.IsZero():
-		return "unknown"
-	case since < 0:
-		return date + ", which is in the future"
-	case since < time.Hour:
-		return count(int(since/time.Minute), "minute") + " ago"
-	case since < 2*day:
-		return count(int(since/time.Hour), "hour") + " ago"
-	default:
-		return fmt.Sprintf("%s ago (%s)", count(int(since/day), "day"), date)
-	}
 }
 
 func count(n int, noun string) string {

@@ -66,6 +66,7 @@ func (p Printer) Changes(changes []plan.Change) {
 		} else {
 			p.attributes(after.attributes)
 		}
+		p.trust(change.Trust)
 		p.packages(change.Packages)
 		p.notes(change)
 		p.line()
@@ -75,11 +76,15 @@ func (p Printer) Changes(changes []plan.Change) {
 // Resources prints what was applied.
 func (p Printer) Resources(resources []plan.Resource) {
 	for _, resource := range resources {
-		shown := p.view(resource.Values)
 		p.line()
-		p.line(span{bold, resource.Address.String()}, span{plain, "  " + shown.headline[0] + "  " + shown.headline[1]})
-		p.attributes(shown.attributes)
+		p.resource(resource)
 	}
+}
+
+func (p Printer) resource(resource plan.Resource) {
+	shown := p.view(resource.Values)
+	p.line(span{bold, resource.Address.String()}, span{plain, "  " + shown.headline[0] + "  " + shown.headline[1]})
+	p.attributes(shown.attributes)
 }
 
 func transition(before, after string) string {
@@ -119,6 +124,16 @@ func (p Printer) differences(before, after []attribute) {
 		if _, gone := old[[2]string{a.label, a.key}]; gone {
 			p.detail(removed, a.label, a.key+a.text())
 		}
+	}
+}
+
+func (p Printer) trust(diff *plan.TrustDiff) {
+	switch {
+	case diff == nil:
+	case diff.Before == nil || *diff.Before == diff.After:
+		p.detail(unchanged, "trust", fmt.Sprint(diff.After))
+	default:
+		p.detail(changed, "trust", fmt.Sprintf("%d → %d", *diff.Before, diff.After))
 	}
 }
 

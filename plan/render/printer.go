@@ -71,26 +71,43 @@ func (p Printer) List(heading string, items []string) {
 	}
 }
 
-// Findings prints each after a blank line.
+// Findings prints each after a blank line. Neighbours with one remedy share it.
 func (p Printer) Findings(findings []finding.Finding) {
-	for _, found := range findings {
-		p.line()
-		p.Finding(found)
+	for i, found := range findings {
+		if i == 0 || advice(findings[i-1]) != advice(found) {
+			p.line()
+		}
+		p.heading(found)
+		if i == len(findings)-1 || advice(findings[i+1]) != advice(found) {
+			p.Say("  " + advice(found))
+		}
 	}
 }
 
 // Finding prints a finding with its rule and remedy.
 func (p Printer) Finding(found finding.Finding) {
+	p.heading(found)
+	p.Say("  " + advice(found))
+}
+
+func advice(found finding.Finding) string {
+	if found.Waiver != nil {
+		return fmt.Sprintf("Accepted until %s: %s", found.Waiver.Until, found.Waiver.Reason)
+	}
+	return found.Remedy
+}
+
+func (p Printer) heading(found finding.Finding) {
 	label := span{cyan, "Note: "}
-	switch found.Severity {
-	case finding.Warning:
+	switch {
+	case found.Waiver != nil:
+		label.text = "Waived: "
+	case found.Severity == finding.Warning:
 		label = span{yellow, "Warning: "}
-	case finding.Error:
+	case found.Severity == finding.Error:
 		label = span{red, "Error: "}
-	case finding.Info:
 	}
 	p.line(label, span{plain, found.Message}, span{faint, " (" + string(found.Rule) + ")"})
-	p.Say("  " + found.Remedy)
 }
 
 // Error prints a message whose first line says what happened and whose others say what to do.

@@ -37,7 +37,9 @@ func (p *Progress) Track(label string) (source.Progress, func()) {
 	defer p.mutex.Unlock()
 	begun := &task{label: label, begun: time.Now()}
 	p.tasks = append(p.tasks, begun)
-	p.draw()
+	if len(p.tasks) == 1 {
+		p.draw()
+	}
 	report := func(done, total int) {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()

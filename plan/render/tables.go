@@ -10,10 +10,7 @@ import (
 
 // Status prints a row for each server and a column for each client.
 func (p Printer) Status(status plan.Status) {
-	rows := [][]span{{{bold, "server"}, {bold, "version"}, {bold, "mcpm"}}}
-	for _, client := range status.Clients {
-		rows[0] = append(rows[0], span{bold, client})
-	}
+	rows := [][]span{append(headings("server", "version", "mcpm"), headings(status.Clients...)...)}
 	for _, server := range status.Servers {
 		row := []span{{plain, server.Name}, {plain, cmp.Or(server.Version, "-")}, cell(server.Condition)}
 		for _, client := range status.Clients {
@@ -54,7 +51,7 @@ func (p Printer) Secrets(list plan.SecretList) {
 		p.Say("The stack has no secrets.")
 		return
 	}
-	rows := [][]span{{{bold, "secret"}, {bold, "value"}, {bold, "description"}}}
+	rows := [][]span{headings("secret", "value", "description")}
 	for _, secret := range list.Secrets {
 		value := span{green, "set (" + string(secret.Stored) + ")"}
 		switch {
@@ -68,6 +65,14 @@ func (p Printer) Secrets(list plan.SecretList) {
 		rows = append(rows, []span{{plain, secret.Name}, value, {plain, secret.Description}})
 	}
 	p.table(rows)
+}
+
+func headings(texts ...string) []span {
+	row := make([]span, len(texts))
+	for i, text := range texts {
+		row[i] = span{bold, text}
+	}
+	return row
 }
 
 // table pads by itself, since text/tabwriter would count colour sequences as width.

@@ -90,7 +90,7 @@ func isUnreachable(err error) bool {
 }
 
 func shouldRetry(ctx context.Context, response *http.Response, err error) (bool, error) {
-	if isUnreachable(err) || errors.Is(err, errRedirectMalformed) {
+	if isUnreachable(err) || errors.Is(err, errRedirectMalformed) || errors.Is(err, http.ErrSchemeMismatch) {
 		return false, nil
 	}
 	return retryablehttp.DefaultRetryPolicy(ctx, response, err)

@@ -16,13 +16,16 @@ type Hazard struct {
 	Why string `json:"why"`
 }
 
+// switches are the dangerous flags that take no value.
+var switches = []string{"--privileged", "--use-api-socket", "--env-host"}
+
 // Hazards lists the dangerous runtime arguments and environment variables that the entry sets.
 func (o Offer) Hazards() []Hazard {
 	var hazards []Hazard
 	words := strings.Fields(strings.Join(o.Ignored, " "))
 	for i, word := range words {
 		flag, value, joined := strings.Cut(word, "=")
-		if !joined && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") {
+		if !joined && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") && !slices.Contains(switches, flag) {
 			value, word = words[i+1], word+" "+words[i+1]
 		}
 		if why := o.flagHazard(flag, value); why != "" {

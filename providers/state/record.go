@@ -60,7 +60,8 @@ type Secret struct {
 func (s Secret) Stored() bool { return s.Env == "" && len(s.Command) == 0 }
 
 // Server is all that is needed to start a server. Its texts leave open only
-// the stack's root and the secrets. One of Package, Command and Remote is set.
+// the stack's root and the secrets. One of Package, Command and Remote is set;
+// an entry of the MCP registry that leads to a URL has a pin and a Remote.
 type Server struct {
 	Package *Package     `json:"package,omitempty"`
 	Command []stack.Text `json:"command,omitempty"`
@@ -82,10 +83,14 @@ type Server struct {
 type Package struct {
 	Pin lock.Pin `json:"pin"`
 	// Tree is the key in the store; Entry and BinDir are inside it, with slashes.
-	Tree    string `json:"tree"`
-	Runtime string `json:"runtime"`
-	Entry   string `json:"entry"`
-	BinDir  string `json:"bin_dir"`
+	Tree        string   `json:"tree,omitempty"`
+	Runtime     string   `json:"runtime,omitempty"`
+	RuntimeArgs []string `json:"runtime_args,omitempty"`
+	Entry       string   `json:"entry,omitempty"`
+	BinDir      string   `json:"bin_dir,omitempty"`
+	// Image takes the place of Entry. EngineEnv is how the runtime found its daemon or storage at apply.
+	Image     string            `json:"image,omitempty"`
+	EngineEnv map[string]string `json:"engine_env,omitempty"`
 }
 
 // Remote is a server that clients reach by URL.
@@ -96,7 +101,9 @@ type Remote struct {
 }
 
 // NeedsTree reports whether the server starts from the store.
-func (s Server) NeedsTree() bool { return s.Package != nil && !s.Direct && !s.Disabled }
+func (s Server) NeedsTree() bool {
+	return s.Package != nil && s.Remote == nil && !s.Direct && !s.Disabled
+}
 
 // SecretNames lists the secrets that the server is given, sorted.
 func (s Server) SecretNames() []string {

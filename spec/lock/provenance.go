@@ -70,8 +70,9 @@ func (b Builder) Known() bool { return b.Repository != "" }
 
 // Same reports whether two releases come from one builder. Ids decide where
 // both have them, so a renamed repository is the same and a retaken name is not.
+// The oldest certificates have neither ids nor a workflow.
 func (b Builder) Same(other Builder) bool {
-	if b.Issuer != other.Issuer || b.Workflow != other.Workflow {
+	if b.Issuer != other.Issuer || b.Workflow != other.Workflow && b.Workflow != "" && other.Workflow != "" {
 		return false
 	}
 	if b.RepositoryID != "" && other.RepositoryID != "" {

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"mcpm/testscripts/osv"
 	"mcpm/testscripts/scratch"
 )
 
@@ -31,6 +32,11 @@ func sideBySide(b *testing.B, peerName string, mcpm, peer func() time.Duration) 
 	b.ReportMetric(median(ours), "mcpm-ms")
 	b.ReportMetric(median(theirs), peerName+"-ms")
 	b.ReportMetric(median(ours)/median(theirs), "mcpm/"+peerName)
+}
+
+// withoutExtraCAs keeps the comparison fair: loading them makes Node start several times slower.
+func withoutExtraCAs(env []string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool { return strings.HasPrefix(variable, "NODE_EXTRA_CA_CERTS=") })
 }
 
 func timeToExit(b *testing.B, m *scratch.Machine, program string, args ...string) func() time.Duration {
@@ -58,8 +64,12 @@ client "vscode" {}
 				stack += strings.Replace(filesServer, `"files"`, fmt.Sprintf(`"files-%d"`, i), 1)
 			}
 			m := connected(b)
+			advisories := osv.Start()
+			defer advisories.Close()
+			m.Env = append(m.Env, "MCPM_OSV_URL="+advisories.URL)
 			m.Write("project/stack.hcl", stack)
 			m.Mcpm("apply", "--auto-approve")
+			m.Env = withoutExtraCAs(m.Env)
 			sideBySide(b, "node", timeToExit(b, m, "mcpm", "plan", "--detailed-exitcode"), timeToExit(b, m, "node", "-e", "0"))
 		})
 	}
@@ -88,7 +98,7 @@ func BenchmarkLaunchToFirstReply(b *testing.B) {
 	launch := func(argv ...string) func() time.Duration {
 		return func() time.Duration {
 			command := exec.Command("unshare", append([]string{"--map-root-user", "--net"}, argv...)...)
-			command.Dir, command.Env = m.Project, append(m.Env, "npm_config_offline=true")
+			command.Dir, command.Env = m.Project, append(withoutExtraCAs(m.Env), "npm_config_offline=true")
 			return timeToFirstReply(b, command)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 
 // tools are all the programs of the host that a test can see, so that an
 // installed client is not found and not touched.
-var tools = []string{"npm", "npx", "git", "sh", "env", "cat", "cp", "chmod", "find", "grep", "ln", "mkdir", "rm", "script", "sed", "sleep", "touch"}
+var tools = []string{"npm", "npx", "uv", "git", "sh", "env", "cat", "cp", "chmod", "find", "grep", "ln", "mkdir", "rm", "script", "sed", "sleep", "touch"}
 
 // Main builds mcpm into a folder of programs, stores that folder's path in bin,
 // and runs the tests. The program mcpm-faults is the build that injects faults.
@@ -54,6 +54,9 @@ func linkTools(bin string) error {
 	}
 	node := strings.TrimSpace(string(output))
 	failures := []error{os.Symlink(node, filepath.Join(bin, "node"))}
+	if python, err := exec.Command("python3", "-c", "import sys; print(sys.executable, end='')").Output(); err == nil {
+		failures = append(failures, os.Symlink(string(python), filepath.Join(bin, "python3")))
+	}
 	for _, tool := range tools {
 		path := filepath.Join(filepath.Dir(node), tool)
 		if !disk.Exists(path) {
@@ -66,12 +69,16 @@ func linkTools(bin string) error {
 	return errors.Join(failures...)
 }
 
-// Environ is the whole environment of a scratch machine.
+// Environ is the whole environment of a scratch machine. Every service that has
+// a default address is pointed at a loopback port where nothing listens.
 func Environ(bin, home string) []string {
+	const nowhere = "http://127.0.0.1:1"
 	return []string{
 		"HOME=" + home,
 		"PATH=" + bin,
 		"MCPM_SECRET_STORE=file",
+		"MCPM_OSV_URL=" + nowhere, "MCPM_REGISTRY_URL=" + nowhere, "MCPM_TUF_URL=" + nowhere, "UV_DEFAULT_INDEX=" + nowhere,
+		"UV_NO_SYSTEM_CONFIG=1",
 		"GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
 		"GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com",

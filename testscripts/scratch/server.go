@@ -18,6 +18,8 @@ type Manifest struct {
 	Name         string            `json:"name"`
 	Version      string            `json:"version"`
 	Bin          string            `json:"bin"`
+	MCPName      string            `json:"mcpName,omitempty"`
+	Description  string            `json:"description,omitempty"`
 	Dependencies map[string]string `json:"dependencies,omitempty"`
 	Scripts      map[string]string `json:"scripts,omitempty"`
 }

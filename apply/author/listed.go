@@ -1,0 +1,88 @@
+package author
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"mcpm/guard/inspect"
+	"mcpm/plan"
+	"mcpm/providers/registry"
+	"mcpm/spec/edit"
+	"mcpm/spec/stack"
+)
+
+// Complete looks a server up if its source is in the MCP registry, and gives it
+// a secret for each that its entry requires. It returns what else could be set.
+func Complete(ctx context.Context, workspace *plan.Workspace, server *edit.Server) (optional []string, err error) {
+	name, listed := strings.CutPrefix(server.Source, stack.Listed+":")
+	if !listed {
+		return nil, nil
+	}
+	want := stack.Package{Source: stack.Source{Kind: stack.Listed, Name: name}, Version: server.Version}
+	if err := registry.CheckPackage(want); err != nil {
+		return nil, err
+	}
+	entry, err := workspace.Supply.Registry.Choose(ctx, want, time.Time{})
+	if err != nil {
+		return nil, err
+	}
+	offer, err := entry.Offer(server.Via)
+	if err != nil {
+		return nil, err
+	}
+
+	var missing []string
+	for _, input := range offer.Inputs() {
+		attribute, flag, values, secrets := "inputs", "--input", server.Inputs, server.SecretInputs
+		if input.Env {
+			attribute, flag, values, secrets = "env", "--env", server.Env, server.SecretEnv
+		}
+		_, given := values[input.Name]
+		switch {
+		case given || secrets[input.Name] != "":
+		case input.Required && input.Secret:
+			secrets[input.Name] = input.SecretName()
+		case input.Required:
+			missing = append(missing, fmt.Sprintf("%s %s=VALUE  %s", flag, input.Name, described(input)))
+		default:
+			optional = append(optional, fmt.Sprintf("%s.%s  %s", attribute, input.Name, described(input)))
+		}
+	}
+	if len(missing) > 0 {
+		return nil, fmt.Errorf("%s needs values that only you can give\nRun the command again with:\n%s", server.Source, strings.Join(missing, "\n"))
+	}
+	return optional, checkBinds(offer, *server)
+}
+
+func described(input registry.Input) string {
+	description := strings.Join(strings.Fields(input.Description), " ")
+	if inspect.Injection(description) != "" {
+		description = ""
+	}
+	if input.Secret {
+		return "(a secret) " + description
+	}
+	return description
+}
+
+// checkBinds refuses now what the next plan would.
+func checkBinds(offer registry.Offer, server edit.Server) error {
+	texts := func(plain, secrets map[string]string) map[string]stack.Text {
+		all := map[string]stack.Text{}
+		for name, value := range plain {
+			all[name] = stack.Literal(value)
+		}
+		for name, secret := range secrets {
+			all[name] = stack.SecretRef(secret).Text()
+		}
+		return all
+	}
+	inputs := map[string][]stack.Text{}
+	for name, text := range texts(server.Inputs, server.SecretInputs) {
+		inputs[name] = []stack.Text{text}
+	}
+	_, err := offer.Bind(inputs, texts(server.Env, server.SecretEnv))
+	return err
+}

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/pflag"
+
+	"mcpm/plan/render"
+)
+
+func whyCommand() command {
+	return command{
+		name: "why", operands: "SERVER | PACKAGE[@VERSION]", minOperands: 1, maxOperands: 1,
+		summary: "explain a server's trust score, or who brings in a package",
+		about: `For a server, shows what is locked, each point of its trust score and its
+findings. For a package, lists the servers whose locked trees hold it.`,
+		example: "mcpm why files\nmcpm why zod@3.25.76",
+		bind: func(a *app, flags *pflag.FlagSet) action {
+			a.offlineFlag(flags)
+			a.formatFlag(flags)
+			vars := varFlag(flags)
+			return func(ctx context.Context, operands []string) error {
+				workspace, err := a.workspace()
+				if err != nil {
+					return err
+				}
+				explanation, err := workspace.Why(ctx, vars, operands[0])
+				if err != nil {
+					return err
+				}
+				return emit(a, explanation, render.Printer.Explanation)
+			}
+		},
+	}
+}

@@ -1,0 +1,114 @@
+package plan
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"mcpm/providers/oci"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/stack"
+)
+
+// followClaim gives a server the arguments, variables or URL of its locked entry in the MCP registry.
+func (t *translation) followClaim(server stack.Server) (stack.Server, bool) {
+	offer, err := t.Supply.Offer(t.desired.Pins[server.Name])
+	if offer == nil && err == nil {
+		return server, true
+	}
+	address := addr.Server(server.Name).String()
+	if err != nil {
+		t.refuse(server.Range, "The lock of "+address+" is damaged", err.Error()+`. Restore it from git, or run "mcpm lock".`)
+		return server, false
+	}
+	bound, err := offer.Bind(server.Inputs, server.Env)
+	if err != nil {
+		for problem := range strings.Lines(err.Error()) {
+			t.refuse(server.Range, address+" does not fit its registry entry", strings.TrimSpace(problem))
+		}
+		return server, false
+	}
+	if bound.Remote != nil && (len(server.Args) > 0 || server.Cwd != "" || server.Repository != "") {
+		t.refuse(server.Range, address+" leads to a URL", "Remove its args, cwd and repository, which are for a package.")
+	}
+	server.Args, server.Env, server.Remote = slices.Concat(bound.Args, server.Args), bound.Env, bound.Remote
+	return server, true
+}
+
+// addServer returns the command that starts the server without mcpm.
+func (t *translation) addServer(server stack.Server) (direct []stack.Text) {
+	recorded := state.Server{
+		Command:  t.bindHome(server.Command),
+		Remote:   (*state.Remote)(server.Remote),
+		Args:     t.bindHome(server.Args),
+		Env:      map[string]stack.Text{},
+		Cwd:      server.Cwd.Bind(stack.RefHome, t.Machine.Home),
+		Direct:   server.Launch == stack.LaunchDirect && server.Remote == nil,
+		Disabled: !server.Enabled,
+	}
+	for name, value := range server.Env {
+		recorded.Env[name] = value.Bind(stack.RefHome, t.Machine.Home)
+	}
+	var program string
+	switch {
+	case server.Package != nil:
+		if recorded.Package, direct = t.pinnedPackage(server); recorded.Package == nil {
+			// There is no pin yet; a stand-in lets the rest of the entry be checked.
+			return []stack.Text{stack.Literal(server.Package.Source.Name)}
+		}
+		program = recorded.Package.Runtime
+	case server.Remote == nil:
+		direct, program = server.Command, recorded.Command[0].String()
+	}
+	if program != "" && !recorded.Direct && !recorded.Disabled {
+		recorded.Program = t.findProgram(addr.Server(server.Name), program)
+	}
+	t.desired.Record.Servers[server.Name] = recorded
+	return direct
+}
+
+func (t *translation) pinnedPackage(server stack.Server) (*state.Package, []stack.Text) {
+	pinned, ok := t.desired.Pins[server.Name]
+	switch {
+	case !ok:
+		return nil, nil
+	case server.Remote != nil:
+		return &state.Package{Pin: pinned.Pin}, nil
+	}
+	program, tree, err := t.Supply.Program(*server.Package, pinned.Pin)
+	if err != nil {
+		t.refuse(server.Range, "Cannot tell how to start "+addr.Server(server.Name).String(), err.Error())
+		return nil, nil
+	}
+	pkg := &state.Package{
+		Pin:         pinned.Pin,
+		Tree:        tree,
+		Runtime:     program.Runtime,
+		RuntimeArgs: program.RuntimeArgs,
+		Entry:       program.Entry,
+		BinDir:      program.BinDir,
+		Image:       program.Image,
+	}
+	if program.Image != "" {
+		t.checkContainer(server)
+		pkg.EngineEnv, program.Direct = oci.EngineEnv(os.Environ()), oci.DirectCommand(program.Image, keysOf(server.Env))
+	}
+	var direct []stack.Text
+	for _, word := range program.Direct {
+		direct = append(direct, stack.Literal(word))
+	}
+	return pkg, direct
+}
+
+func (t *translation) checkContainer(server stack.Server) {
+	summary := addr.Server(server.Name).String() + " runs in a container"
+	for _, name := range keysOf(server.Env) {
+		if err := oci.CheckEnvName(name); err != nil {
+			t.refuse(server.Range, summary, err.Error())
+		}
+	}
+	if server.Cwd != "" {
+		t.refuse(server.Range, summary, "A container has no folder of this machine. Remove cwd.")
+	}
+}

@@ -1,0 +1,60 @@
+package pinning
+
+import (
+	"maps"
+	"slices"
+
+	"mcpm/plan/supply"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+)
+
+// choose returns the pin to keep, or else what to ask for.
+func (r Resolver) choose(server string, want stack.Package) (*lock.Pinned, supply.Request, error) {
+	request := supply.Request{Want: want, Before: r.Cutoff(server, r.Supply.Now)}
+	if r.Upgrade != nil && r.Upgrade(server) {
+		return nil, request, nil
+	}
+	if fitting := r.fitting(server, want); len(fitting) > 0 {
+		// Where both sides of a merge fit, the later release is someone's deliberate upgrade.
+		best := slices.MaxFunc(fitting, func(a, b candidate) int { return a.Pin.Released.Compare(b.Pin.Released) })
+		kept, err := r.keep(server, best)
+		request.Keep, request.Earlier = &best.Pin, best.earlier
+		return kept, request, err
+	}
+	for _, old := range r.Current.candidates[server] {
+		if old.Pin.Source == want.Source.String() || want.Source == (stack.Source{Kind: stack.Listed, Name: old.Pin.Claim.Name}) {
+			request.Earlier = old.earlier
+		}
+		// New overrides are no reason to move the server's own version.
+		if r.Supply.KeepsVersion(want, old.Pin) {
+			request.Keep = &old.Pin
+		}
+	}
+	return nil, request, nil
+}
+
+// keep returns a pin that fits with its files, or nil if they must be made again.
+func (r Resolver) keep(server string, have candidate) (*lock.Pinned, error) {
+	if !r.Repair && have.damage != "" {
+		return nil, finding.Refusal(finding.DigestMismatch, addr.Server(server), have.damage,
+			`Restore it from git, or run "mcpm lock" to make it again and review the difference.`)
+	}
+	if !r.Repair {
+		return &have.Pinned, nil
+	}
+	for _, files := range have.earlier {
+		if whole := (lock.Pinned{Pin: have.Pin, Files: files}); maps.Equal(files.Digests(), have.Pin.Files) {
+			if _, err := r.Supply.Packages(whole); err == nil {
+				return &whole, nil
+			}
+		}
+	}
+	return nil, nil
+}
+
+func (r Resolver) fitting(server string, want stack.Package) []candidate {
+	return slices.DeleteFunc(slices.Clone(r.Current.candidates[server]), func(have candidate) bool { return !r.Supply.Fits(want, have.Pin) })
+}

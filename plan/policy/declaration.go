@@ -1,0 +1,106 @@
+package policy
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"mcpm/providers/registry"
+	"mcpm/spec/credential"
+	"mcpm/spec/finding"
+	"mcpm/spec/stack"
+)
+
+// NewRules takes the rules from a stack. Its text tells a credential that is
+// written in it from one that a variable brings.
+func NewRules(declared *stack.Stack, text string) *Rules {
+	rules := &Rules{Stack: declared.Name, Policy: declared.Policy, Waivers: declared.Waivers, Servers: map[string]Declaration{}}
+	for _, server := range declared.Servers {
+		declaration := Declaration{Repository: server.Repository, Credentials: credentials(server, text)}
+		switch {
+		case server.Package != nil:
+			declaration.Origin, declaration.Via = server.Package.Source.String(), server.Package.Via
+		case server.Remote != nil:
+			declaration.Origin, _, _ = strings.Cut(server.Remote.URL, "?")
+		default:
+			declaration.Origin = "command:" + server.Command[0].String()
+			for _, hazard := range registry.CommandHazards(shown(slices.Concat(server.Command, server.Args))) {
+				declaration.Hazards = append(declaration.Hazards, describe(hazard))
+			}
+		}
+		rules.Servers[server.Name] = declaration
+	}
+	return rules
+}
+
+func shown(texts []stack.Text) []string {
+	words := make([]string, len(texts))
+	for i, text := range texts {
+		words[i] = text.String()
+	}
+	return words
+}
+
+func credentials(server stack.Server, stackText string) []string {
+	var places []string
+	check := func(place, found string) {
+		if found != "" && strings.Contains(stackText, strings.SplitN(found, "\n", 2)[0]) {
+			places = append(places, place)
+		}
+	}
+	words := shown(slices.Concat(server.Command, server.Args))
+	for i := range words {
+		check("its arguments", credential.InArgument(words, i))
+	}
+	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
+		check("env."+name, credential.In(name, server.Env[name].String()))
+	}
+	for _, name := range slices.Sorted(maps.Keys(server.Inputs)) {
+		for _, value := range server.Inputs[name] {
+			check("inputs."+name, credential.In(name, value.String()))
+		}
+	}
+	if remote := server.Remote; remote != nil {
+		check("its url", credential.In("", remote.URL))
+		for _, name := range slices.Sorted(maps.Keys(remote.Headers)) {
+			check("headers."+name, credential.In(name, remote.Headers[name]))
+		}
+	}
+	return slices.Compact(places)
+}
+
+func (j *judge) declaration() {
+	if places := j.declared.Credentials; len(places) > 0 {
+		j.report(finding.Warning, finding.CredentialInStack, "has what looks like a credential in "+some(places),
+			`The stack is meant to be committed. Write secret.NAME there and run "mcpm secret set NAME"; revoke the value if it was ever pushed.`)
+	}
+	for _, hazard := range j.declared.Hazards {
+		j.report(finding.Warning, finding.DangerousArgument, "is started with "+hazard, "Remove the argument"+orWaive(finding.DangerousArgument))
+	}
+	origins := []string{j.declared.Origin}
+	if j.Evidence != nil {
+		origins = append(origins, strings.TrimPrefix(j.Evidence.Pin.Source, registry.KindRemote+":"))
+	}
+	if patterns := j.policy.AllowedSources; patterns != nil && !slices.ContainsFunc(origins, func(origin string) bool { return allowed(patterns, origin) }) {
+		j.report(finding.Error, finding.SourceNotAllowed, "comes from "+j.declared.Origin+", which allowed_sources does not list",
+			"Remove the server or list its source in the policy"+orWaive(finding.SourceNotAllowed))
+	}
+}
+
+// allowed lets * stand for anything but a slash, so that it cannot reach from a
+// host into a path, except at the end of a pattern.
+func allowed(patterns []string, origin string) bool {
+	literal := strings.NewReplacer(`\`, `\\`, "?", `\?`, "[", `\[`)
+	for _, pattern := range patterns {
+		compared := origin
+		if strings.HasSuffix(pattern, "*") {
+			segments := strings.Split(origin, "/")
+			compared = strings.Join(segments[:min(len(segments), strings.Count(pattern, "/")+1)], "/")
+		}
+		if matched, _ := path.Match(literal.Replace(pattern), compared); matched && !strings.Contains(origin, "/../") {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,140 @@
+// Package policy turns evidence into findings, and decides which of them refuse.
+//
+// A risk is a warning unless the stack's policy sets its key. A wrong digest,
+// an invalid signature and malware always refuse; a change of builder or of
+// what a registry entry leads to refuses until a waiver accepts it. The package
+// does no I/O.
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpm/plan/trust"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+)
+
+// Rules is all that a stack says about what it accepts. It is kept in a saved
+// plan, which is judged again when it is applied.
+type Rules struct {
+	Stack   string         `json:"stack"`
+	Policy  stack.Policy   `json:"policy"`
+	Waivers []stack.Waiver `json:"waivers,omitempty"`
+	// Servers has an element for each server of the stack.
+	Servers map[string]Declaration `json:"servers"`
+}
+
+// Declaration is what a server's own block contributes.
+type Declaration struct {
+	// Origin is its source, its URL, or "command:" and its program.
+	Origin     string `json:"origin"`
+	Repository string `json:"repository,omitempty"`
+	Via        string `json:"via,omitempty"`
+	// Credentials names the places in the block that hold one.
+	Credentials []string `json:"credentials,omitempty"`
+	// Hazards describes what is dangerous in its command.
+	Hazards []string `json:"hazards,omitempty"`
+}
+
+// Dossier is the evidence about one server.
+type Dossier struct {
+	// Evidence is nil for a server that has no pin.
+	Evidence *trust.Evidence
+	// Replaces holds the pins that the new one takes the place of, in the lock and on this machine.
+	Replaces []lock.Pin
+	// Previous is the evidence about the last of those, if there is any.
+	Previous *trust.Evidence
+}
+
+// Scores returns the trust before and after; nil where there is none.
+func (d Dossier) Scores(now time.Time) (before, after *int) {
+	if d.Evidence == nil || d.Evidence.Remote {
+		return nil, nil
+	}
+	after = new(d.Evidence.Score(now).Total)
+	if d.Previous == nil {
+		return nil, after
+	}
+	// An outage between the two questions is no fault of the new release.
+	previous := *d.Previous
+	previous.Advisories.Unchecked = cmp.Or(previous.Advisories.Unchecked, d.Evidence.Advisories.Unchecked)
+	return new(previous.Score(now).Total), after
+}
+
+// judge gathers the findings about one server.
+type judge struct {
+	Dossier
+	policy   stack.Policy
+	declared Declaration
+	address  addr.Address
+	now      time.Time
+	findings []finding.Finding
+}
+
+// Judge returns the findings about the servers that have a dossier, with waivers applied.
+func (r Rules) Judge(dossiers map[string]Dossier, now time.Time) []finding.Finding {
+	var findings []finding.Finding
+	for _, name := range slices.Sorted(maps.Keys(dossiers)) {
+		j := judge{Dossier: dossiers[name], policy: r.Policy, declared: r.Servers[name], address: addr.Server(name), now: now}
+		j.declaration()
+		if j.Evidence != nil {
+			j.claim()
+			j.metadata()
+			j.listings()
+		}
+		if j.Evidence != nil && !j.Evidence.Remote {
+			j.provenance()
+			j.tree()
+			j.advisories()
+			j.score()
+		}
+		findings = append(findings, j.findings...)
+	}
+	return r.waive(findings, dossiers, now)
+}
+
+// report adds a finding whose message starts with the server's address.
+func (j *judge) report(severity finding.Severity, rule finding.Rule, predicate, remedy string) {
+	j.findings = append(j.findings, finding.Finding{
+		Rule: rule, Severity: severity, Address: j.address, Message: fmt.Sprintf("%s %s", j.address, predicate), Remedy: remedy,
+	})
+}
+
+func refusedIf(refused bool) finding.Severity {
+	if refused {
+		return finding.Error
+	}
+	return finding.Warning
+}
+
+func orWaive(rule finding.Rule) string {
+	return fmt.Sprintf(", or add a waiver %q with a reason and an end date.", rule)
+}
+
+// some lists the first few of items.
+func some(items []string) string {
+	const most = 5
+	if len(items) > most {
+		return strings.Join(items[:most], ", ") + " and others"
+	}
+	return strings.Join(items, ", ")
+}
+
+// quoted sets a publisher's words apart, and keeps them short.
+func quoted(text string) string {
+	const most = 200
+	if runes := []rune(text); len(runes) > most {
+		text = string(runes[:most]) + "…"
+	}
+	if text == "" {
+		return ""
+	}
+	return fmt.Sprintf(" (%q)", text)
+}

@@ -1,0 +1,77 @@
+package policy
+
+import (
+	"testing"
+	"time"
+
+	"mcpm/plan/trust"
+	"mcpm/spec/finding"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+)
+
+func TestAllowed(t *testing.T) {
+	for _, c := range []struct {
+		pattern, origin string
+		want            bool
+	}{
+		{"*", "https://mcp.example.com/a/b", true},
+		{"npm:*", "npm:@acme/tools", true},
+		{"npm:@acme/*", "npm:@acme/tools", true},
+		{"npm:@acme/*", "npm:@acme-evil/tools", false},
+		{"npm:tools", "npm:tools-evil", false},
+		{"pypi:tools[all]", "pypi:tools[all]", true},
+		{"oci:images.example/acme/*", "oci:images.example/acme/a/b", true},
+		{"https://*.example.com/*", "https://mcp.example.com/a/b", true},
+		{"https://*.example.com/*", "https://evil.test/x.example.com/", false},
+		{"command:/opt/acme/*", "command:/opt/acme/../../bin/sh", false},
+	} {
+		if got := allowed([]string{c.pattern}, c.origin); got != c.want {
+			t.Errorf("%s allows %s: %t, want %t", c.pattern, c.origin, got, c.want)
+		}
+	}
+}
+
+func TestWhichBuildersAreAnother(t *testing.T) {
+	first := lock.Builder{Issuer: "ci", Repository: "https://git.example/acme/mail", RepositoryID: "1", OwnerID: "2", Workflow: "release.yml"}
+	for name, c := range map[string]struct {
+		change func(*lock.Builder)
+		drift  bool
+	}{
+		"the same":         {func(*lock.Builder) {}, false},
+		"renamed":          {func(b *lock.Builder) { b.Repository += "-mcp" }, false},
+		"name taken again": {func(b *lock.Builder) { b.RepositoryID = "3" }, true},
+		"transferred":      {func(b *lock.Builder) { b.OwnerID = "3" }, true},
+		"other workflow":   {func(b *lock.Builder) { b.Workflow = "test.yml" }, true},
+		"other issuer":     {func(b *lock.Builder) { b.Issuer = "other" }, true},
+		"no ids, same URL": {func(b *lock.Builder) { b.RepositoryID, b.OwnerID = "", "" }, false},
+		"no ids, new URL":  {func(b *lock.Builder) { b.RepositoryID, b.Repository = "", b.Repository+"2" }, true},
+	} {
+		second := first
+		c.change(&second)
+		pin := func(builder lock.Builder) lock.Pin {
+			return lock.Pin{Source: "npm:mail", Provenance: lock.Provenance{State: lock.Verified, Builder: builder}}
+		}
+		j := judge{Dossier: Dossier{Evidence: &trust.Evidence{Pin: pin(second)}, Replaces: []lock.Pin{pin(first)}}}
+		j.provenance()
+		if drift := len(j.findings) == 1 && j.findings[0].Rule == finding.ProvenanceDrift; drift != c.drift {
+			t.Errorf("%s: %v", name, j.findings)
+		}
+	}
+}
+
+func TestWaiverHoldsThroughItsLastDay(t *testing.T) {
+	until := time.Date(2027, time.January, 15, 0, 0, 0, 0, time.UTC)
+	rules := Rules{
+		Policy:  stack.Policy{AllowedSources: []string{}},
+		Waivers: []stack.Waiver{{Rule: finding.SourceNotAllowed, Servers: []string{"a"}, Until: until, Reason: "trial"}},
+	}
+	for after, refused := range map[time.Duration]bool{24*time.Hour - time.Second: false, 24 * time.Hour: true} {
+		if findings := rules.Judge(map[string]Dossier{"a": {}}, until.Add(after)); finding.Refuses(findings) != refused {
+			t.Errorf("%s into the last day: %v", after, findings)
+		}
+	}
+	if findings := rules.Judge(map[string]Dossier{"b": {}}, until); !finding.Refuses(findings) {
+		t.Errorf("the waiver covers another server: %v", findings)
+	}
+}

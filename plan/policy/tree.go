@@ -1,0 +1,112 @@
+package policy
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpm/plan/trust"
+	"mcpm/spec/finding"
+	"mcpm/spec/stack"
+)
+
+const anotherVersion = "Pin another version, with overrides for a dependency"
+
+func (j *judge) tree() {
+	j.releaseAge()
+	tree := j.Evidence.Tree
+	if len(tree.Scripts) > 0 && j.policy.InstallScripts != stack.Ignore {
+		j.report(refusedIf(j.policy.InstallScripts == stack.Refuse), finding.InstallScript, "has an install script in "+some(tree.Scripts),
+			"mcpm never runs one, so the server may lack what it builds. "+anotherVersion+orWaive(finding.InstallScript))
+	}
+}
+
+func (j *judge) releaseAge() {
+	minimum := trust.Fresh
+	if j.policy.MinReleaseAge != nil {
+		minimum = *j.policy.MinReleaseAge
+	}
+	var fresh []string
+	for _, release := range append([]trust.Release{j.Evidence.Tree.Top}, j.Evidence.Tree.Newest...) {
+		if release.Younger(minimum, j.now) {
+			fresh = append(fresh, fmt.Sprintf("%s (%s)", release.Package, trust.Age(release.At, j.now)))
+		}
+	}
+	if len(fresh) == 0 {
+		return
+	}
+	remedy := "Most malicious releases are pulled within a day. Wait, pin an older version"
+	if j.policy.MinReleaseAge != nil {
+		remedy = fmt.Sprintf(`Wait, give a range and run "mcpm lock --upgrade %s" to settle on older releases`, j.address)
+	}
+	j.report(refusedIf(j.policy.MinReleaseAge != nil), finding.ReleaseAge,
+		fmt.Sprintf("has a release that is not known to be %s old: %s", short(minimum), some(fresh)), remedy+orWaive(finding.ReleaseAge))
+}
+
+// short writes 24h for 24h0m0s.
+func short(duration time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(duration.String())
+}
+
+// listings judges what the registries say today, and the names in the tree.
+func (j *judge) listings() {
+	e := j.Evidence
+	for _, mismatch := range e.Listings.Value.Mismatches {
+		j.report(finding.Error, finding.DigestMismatch, "is locked to other bytes than are published now: "+mismatch.Error(),
+			"A published version must never change. Check your registry or mirror, and pin another version.")
+	}
+	withdrawn := map[finding.Rule][]string{}
+	for _, withdrawal := range slices.Concat(e.Entry.Value.Withdrawn, e.Listings.Value.Withdrawn) {
+		rule := finding.Rule(withdrawal.How)
+		withdrawn[rule] = append(withdrawn[rule], withdrawal.Package+quoted(withdrawal.Notice))
+	}
+	for _, rule := range []finding.Rule{finding.Deprecated, finding.Yanked, finding.Deleted} {
+		if len(withdrawn[rule]) > 0 {
+			j.report(finding.Warning, rule, fmt.Sprintf("has a release that is %s: %s", rule, some(withdrawn[rule])), anotherVersion+orWaive(rule))
+		}
+	}
+	for _, name := range e.Tree.LookAlikes {
+		j.report(finding.Warning, finding.LookAlikeName, fmt.Sprintf("brings in %s, which looks like %s", name.Name, name.Like),
+			"Check the spelling and who publishes it. Correct the name"+orWaive(finding.LookAlikeName))
+	}
+	if why := cmp.Or(e.Listings.Unchecked, e.Entry.Unchecked); why != "" {
+		j.report(finding.Warning, finding.RegistryUnchecked, "is unchecked against its registry: "+why,
+			"A republished or withdrawn release would go unseen. Try again when the registry can be reached.")
+	}
+}
+
+func (j *judge) advisories() {
+	for _, advisory := range j.Evidence.Advisories.Value {
+		about := fmt.Sprintf("%s %s: %s%s", advisory.Package, advisory.Version, advisory.ID, quoted(advisory.Summary))
+		if advisory.Malware {
+			j.report(finding.Error, finding.Malware, "brings in known malware, "+about,
+				anotherVersion+", or remove the server. If it has run on this machine, change every secret that it could read.")
+			continue
+		}
+		remedy := "No fixed version is known. Remove the server"
+		if advisory.Fixed != "" {
+			remedy = fmt.Sprintf(`It is fixed in %s. Run "mcpm lock --upgrade %s" or set an override`, advisory.Fixed, j.address)
+		}
+		j.report(finding.Warning, finding.Vulnerability,
+			fmt.Sprintf("has a vulnerability of %s severity in %s", cmp.Or(string(advisory.Severity), "unrated"), about), remedy+orWaive(finding.Vulnerability))
+	}
+	if why := j.Evidence.Advisories.Unchecked; why != "" {
+		j.report(finding.Warning, finding.AdvisoriesUnchecked, "is unchecked for malware and vulnerabilities: "+why,
+			"Try again when OSV can be reached, or name a mirror of it in MCPM_OSV_URL.")
+	}
+}
+
+func (j *judge) score() {
+	before, after := j.Scores(j.now)
+	explain := fmt.Sprintf(`"mcpm why %s" shows each point of the locked version. Pin another version`, j.address.Name())
+	if *after < j.policy.MinTrustScore {
+		j.report(finding.Error, finding.TrustScore, fmt.Sprintf("has a trust score of %d, and the policy asks for %d", *after, j.policy.MinTrustScore),
+			explain+orWaive(finding.TrustScore))
+	}
+	if before != nil && *after < *before {
+		j.report(refusedIf(j.policy.BlockOnScoreDrop), finding.ScoreDrop, fmt.Sprintf("falls in trust from %d to %d", *before, *after),
+			explain+orWaive(finding.ScoreDrop))
+	}
+}

@@ -1,0 +1,93 @@
+package supply
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"mcpm/plan/trust"
+	"mcpm/providers/disk"
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+)
+
+// releasesFile keeps, in a server's lock folder, what its registry said when it was locked.
+const releasesFile = "releases.json"
+
+// newestKept is one more than a finding lists, so that it can tell that there are others.
+const newestKept = 6
+
+type releases struct {
+	disk.Versioned
+	ServerName string `json:"server_name,omitempty"`
+	// Released is by package, and leaves out those whose time is unknown.
+	Released map[string]time.Time `json:"released"`
+}
+
+var releasesFormat = disk.Format[releases]{Name: "list of releases", Version: 1, Remedy: `Restore it from git, or run "mcpm lock --upgrade"`}
+
+func label(name, version string) string { return name + " " + version }
+
+// learn adds what a registry says. Of two times the later holds, so that an
+// edit to the lock cannot age a release.
+func (r *releases) learn(listings []source.Listing) {
+	if r.Released == nil {
+		r.Released = map[string]time.Time{}
+	}
+	for _, listing := range listings {
+		if key := label(listing.Name, listing.Version); listing.Released.After(r.Released[key]) {
+			r.Released[key] = listing.Released.UTC().Truncate(time.Second)
+		}
+		r.ServerName = cmp.Or(listing.ServerName, r.ServerName)
+	}
+}
+
+func encodeReleases(listings []source.Listing) ([]byte, error) {
+	file := releases{Versioned: releasesFormat.Current()}
+	file.learn(listings)
+	data, err := json.MarshalIndent(file, "", "  ")
+	return append(data, '\n'), err
+}
+
+// sumUp describes a tree from its lock and from what its registry says today, if anything.
+func sumUp(pinned lock.Pinned, packages []source.Package, listings []source.Listing) (trust.Tree, error) {
+	content, locked := pinned.Files[releasesFile]
+	known, err := releasesFormat.Decode(disk.Snapshot{Path: releasesFile, Content: disk.Content{Exists: locked, Data: content}})
+	if err != nil {
+		return trust.Tree{}, err
+	}
+	known.learn(listings)
+
+	tree := trust.Tree{Packages: len(packages), ServerName: known.ServerName}
+	top := sourceOf(pinned.Pin)
+	tree.Top.Package = label(top.Name, pinned.Pin.Version)
+	for _, pkg := range packages {
+		release := trust.Release{Package: label(pkg.Name, pkg.Version), At: known.Released[label(pkg.Name, pkg.Version)]}
+		switch {
+		case isTop(pkg, pinned.Pin):
+			tree.Top = release
+		case pkg.Digest != "": // A bundled package is as old as the one that holds it.
+			tree.Newest = append(tree.Newest, release)
+		}
+		if pkg.InstallScript {
+			tree.Scripts = append(tree.Scripts, release.Package)
+		}
+		if like := trust.Imitates(top.Kind, pkg.Name); like != "" {
+			tree.LookAlikes = append(tree.LookAlikes, trust.LookAlike{Name: pkg.Name, Like: like})
+		}
+	}
+	tree.LookAlikes = slices.Compact(tree.LookAlikes)
+	slices.SortStableFunc(tree.Newest, youngestFirst)
+	tree.Newest = tree.Newest[:min(len(tree.Newest), newestKept)]
+	return tree, nil
+}
+
+func isTop(pkg source.Package, pin lock.Pin) bool { return pkg.Digest == pin.Digest }
+
+func youngestFirst(a, b trust.Release) int {
+	if a.At.IsZero() || b.At.IsZero() {
+		return a.At.Compare(b.At)
+	}
+	return b.At.Compare(a.At)
+}

@@ -1,0 +1,153 @@
+package supply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"mcpm/providers/provenance"
+	"mcpm/providers/registry"
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+)
+
+// Request asks for a pin.
+type Request struct {
+	Want stack.Package
+	// Keep, if set, is a pin whose version is taken instead of choosing one.
+	Keep *lock.Pin
+	// Earlier and Before are as in [source.Request].
+	Earlier []lock.Files
+	Before  time.Time
+}
+
+// Resolve pins a server with its evidence: release times, and who built it.
+// A signature that does not hold is a [*provenance.InvalidError].
+func (s *Supply) Resolve(ctx context.Context, request Request) (lock.Pinned, error) {
+	asked := source.Request{Want: request.Want, Earlier: request.Earlier, Before: request.Before}
+	var claim lock.Claim
+	extras := lock.Files{}
+	if request.Want.Source.Kind == stack.Listed {
+		offer, err := s.chooseOffer(ctx, request)
+		if err != nil {
+			return lock.Pinned{}, err
+		}
+		claim, extras[registry.FileName] = lock.Claim{Name: offer.Name, Version: offer.Version}, offer.Bytes()
+		if offer.Remote != nil {
+			return remotePin(offer, request.Want, claim, extras)
+		}
+		asked.Want.Source, asked.Want.Version, asked.Want.Via = offer.Package.Source, offer.Package.Version, ""
+		if err := Checks[offer.Kind](asked.Want); err != nil {
+			return lock.Pinned{}, fmt.Errorf("%s leads to %s: %w", request.Want.Source, offer.Target(), err)
+		}
+	}
+	kind := s.kinds[asked.Want.Source.Kind]
+	if keep := request.Keep; keep != nil && kind.Fits(withOverridesOf(asked.Want, *keep), *keep) {
+		asked.Version = keep.Version
+	}
+	pin, files, err := kind.Resolve(ctx, asked)
+	if err != nil {
+		return lock.Pinned{}, err
+	}
+	listings, err := kind.Listings(ctx, pin, files)
+	if err != nil {
+		return lock.Pinned{}, err
+	}
+	if extras[releasesFile], err = encodeReleases(listings); err != nil {
+		return lock.Pinned{}, err
+	}
+	pin.Claim = claim
+	return s.Attest(ctx, withFiles(lock.Pinned{Pin: pin, Files: files}, extras))
+}
+
+// KeepsVersion reports whether pin would fit want but for its overrides.
+func (s *Supply) KeepsVersion(want stack.Package, pin lock.Pin) bool {
+	return s.Fits(withOverridesOf(want, pin), pin)
+}
+
+func withOverridesOf(want stack.Package, pin lock.Pin) stack.Package {
+	want.Overrides = pin.Overrides
+	return want
+}
+
+func (s *Supply) chooseOffer(ctx context.Context, request Request) (registry.Offer, error) {
+	want := request.Want
+	if request.Keep != nil {
+		want.Version = request.Keep.Claim.Version
+	}
+	entry, err := s.Registry.Choose(ctx, want, request.Before)
+	if err != nil {
+		return registry.Offer{}, err
+	}
+	return entry.Offer(want.Via)
+}
+
+func remotePin(offer registry.Offer, want stack.Package, claim lock.Claim, files lock.Files) (lock.Pinned, error) {
+	if len(want.Overrides) > 0 || want.Bin != "" {
+		return lock.Pinned{}, fmt.Errorf("%s leads to a URL, which has no packages\nRemove the server's overrides and bin", want.Source)
+	}
+	pin := lock.Pin{Source: offer.Target(), Version: offer.Version, Digest: lock.FileDigest(files[registry.FileName]), Claim: claim}
+	return withFiles(lock.Pinned{Pin: pin}, files), nil
+}
+
+// Attest asks the registry who built a pin's package, and returns the pin with the answer.
+func (s *Supply) Attest(ctx context.Context, pinned lock.Pinned) (lock.Pinned, error) {
+	kind, err := s.Kind(pinned.Pin)
+	if err != nil {
+		return lock.Pinned{}, err
+	}
+	bundles, err := kind.Bundles(ctx, pinned.Pin, pinned.Files)
+	if err == nil {
+		pinned.Pin.Provenance, err = s.verify(ctx, kind, pinned, bundles)
+	}
+	switch {
+	case errors.Is(err, source.ErrUnavailable):
+		pinned.Pin.Provenance = lock.Provenance{State: lock.Unavailable, Builder: pinned.Pin.Provenance.Builder}
+		return pinned, nil
+	case err != nil || pinned.Pin.Provenance.State != lock.Verified:
+		return pinned, err
+	}
+	packed, err := provenance.Pack(bundles)
+	return withFiles(pinned, lock.Files{provenance.FileName: packed}), err
+}
+
+func (s *Supply) verify(ctx context.Context, kind Kind, pinned lock.Pinned, bundles [][]byte) (lock.Provenance, error) {
+	if len(bundles) == 0 {
+		return lock.Provenance{State: lock.Absent}, nil
+	}
+	subjects, err := kind.Subjects(pinned.Pin, pinned.Files)
+	if err != nil {
+		return lock.Provenance{}, err
+	}
+	return s.verifier.Verify(ctx, bundles, subjects)
+}
+
+// Inherit returns next with what the pin before it knew and the registry would
+// not repeat, so that an outage or a mirror never erases a verified builder.
+func Inherit(next, previous lock.Pinned) lock.Pinned {
+	now, before := next.Pin, previous.Pin
+	kept, hasBundles := previous.Files[provenance.FileName]
+	switch sameBytes := now.Version == before.Version && now.Digest == before.Digest; {
+	case now.Source != before.Source, now.Provenance.State == lock.Verified:
+	case sameBytes && before.Provenance.State == lock.Verified && hasBundles:
+		next.Pin.Provenance = before.Provenance
+		return withFiles(next, lock.Files{provenance.FileName: kept})
+	case sameBytes && before.Provenance.State == lock.Absent:
+		next.Pin.Provenance = before.Provenance
+	case now.Provenance.State == lock.Unavailable:
+		next.Pin.Provenance.Builder = before.Provenance.Builder
+	}
+	return next
+}
+
+// withFiles returns pinned with more files, and alters neither argument.
+func withFiles(pinned lock.Pinned, more lock.Files) lock.Pinned {
+	files := lock.Files{}
+	maps.Copy(files, pinned.Files)
+	maps.Copy(files, more)
+	pinned.Files, pinned.Pin.Files = files, files.Digests()
+	return pinned
+}

@@ -1,0 +1,71 @@
+package trust
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// wellKnown has a line for each kind of source and name; a name that ends in / is a scope.
+//
+//go:embed wellknown.txt
+var wellKnown string
+
+// minSlipLength is the shortest name for which one slip is suspicious. Short
+// names that differ by a letter are mostly honest neighbours.
+const minSlipLength = 9
+
+type knownName struct{ name, skeleton string }
+
+var knownNames = sync.OnceValue(func() map[string][]knownName {
+	byKind := map[string][]knownName{}
+	for line := range strings.Lines(wellKnown) {
+		if kind, name, ok := strings.Cut(strings.TrimSpace(line), ":"); ok && !strings.HasPrefix(kind, "#") {
+			byKind[kind] = append(byKind[kind], knownName{name, skeleton(name)})
+		}
+	}
+	return byKind
+})
+
+// Imitates returns the well-known name that a package's could be taken for, or "".
+func Imitates(kind, name string) string {
+	known := knownNames()[kind]
+	scope, _, _ := strings.Cut(name, "/")
+	// Nobody but its owner can publish in a scope.
+	if slices.ContainsFunc(known, func(k knownName) bool { return k.name == name || k.name == scope+"/" }) {
+		return ""
+	}
+	whole, ofScope := skeleton(name), skeleton(scope)
+	for _, k := range known {
+		compared := whole
+		if strings.HasSuffix(k.name, "/") {
+			if scope == name {
+				continue
+			}
+			compared = ofScope
+		}
+		if compared == k.skeleton || len(k.skeleton) >= minSlipLength && oneSlipApart(compared, k.skeleton) {
+			return k.name
+		}
+	}
+	return ""
+}
+
+var confusables = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer("@", "", "/", "", "-", "", "_", "", ".", "", "0", "o", "1", "l", "i", "l", "rn", "m", "vv", "w")
+})
+
+// skeleton is the same for names that differ only in punctuation or in letters that look alike.
+func skeleton(name string) string { return confusables().Replace(strings.ToLower(name)) }
+
+// oneSlipApart reports whether one letter is added, dropped or changed, or two are swapped.
+func oneSlipApart(a, b string) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for a != "" && b != "" && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return max(len(a), len(b)) == 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+}

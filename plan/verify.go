@@ -1,0 +1,185 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"mcpm/plan/pinning"
+	"mcpm/plan/policy"
+	"mcpm/plan/supply"
+	"mcpm/plan/trust"
+	"mcpm/providers/store"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/lock"
+)
+
+// Result is how one check of a server came out.
+type Result string
+
+// The results.
+const (
+	Passed Result = "ok"
+	Warned Result = "warning"
+	Failed Result = "failed"
+	Waived Result = "waived"
+	// Unchecked is a service that could not be asked: neither a pass nor an accusation.
+	Unchecked Result = "unchecked"
+	// Nothing is a check that has nothing to look at.
+	Nothing Result = "none"
+)
+
+// Verification is the lock, proved again.
+type Verification struct {
+	FormatVersion int               `json:"format_version"`
+	Servers       []Verified        `json:"servers"`
+	Findings      []finding.Finding `json:"findings"`
+}
+
+// Verified holds the checks of one pin.
+type Verified struct {
+	Address addr.Address `json:"address"`
+	Version string       `json:"version"`
+	// Builder says whether there is any provenance to check.
+	Builder    lock.ProvenanceState `json:"builder,omitempty"`
+	Digests    Result               `json:"digests"`
+	Claim      Result               `json:"claim"`
+	Provenance Result               `json:"provenance"`
+	Advisories Result               `json:"advisories"`
+	Store      Result               `json:"store"`
+}
+
+// Complete reports whether every check could be made.
+func (v Verification) Complete() bool {
+	return !slices.ContainsFunc(v.Servers, func(s Verified) bool {
+		return slices.Contains([]Result{s.Digests, s.Claim, s.Provenance, s.Advisories}, Unchecked)
+	})
+}
+
+// lockedStack reads a stack whose lock matches it.
+func (w *Workspace) lockedStack(ctx context.Context, vars map[string]string) (Config, pinning.Resolver, pinning.Set, error) {
+	config, resolver, err := w.open(ctx, vars, false)
+	if err != nil {
+		return Config{}, resolver, nil, err
+	}
+	if problems := mismatches(config.Servers, resolver); len(problems) > 0 {
+		return Config{}, resolver, nil, mismatchError("", problems)
+	}
+	pins, err := resolver.Resolve(ctx, config.Servers)
+	return config, resolver, pins, err
+}
+
+// Verify asks every service anew about every pin, and judges the answers by the stack's policy.
+func (w *Workspace) Verify(ctx context.Context, vars map[string]string) (Verification, error) {
+	config, resolver, locked, err := w.lockedStack(ctx, vars)
+	if err != nil {
+		return Verification{}, err
+	}
+	for _, name := range keysOf(locked) {
+		if _, err := w.Supply.Packages(locked[name]); err != nil {
+			return Verification{}, damagedLock(name, err)
+		}
+	}
+	// A lock's word that a release is unsigned is no evidence.
+	live, err := resolver.Reattest(ctx, locked)
+	if err != nil {
+		return Verification{}, err
+	}
+	inquiries := lockInquiries(config, locked, live)
+	for name, one := range inquiries {
+		one.freshness = supply.Strict
+		inquiries[name] = one
+	}
+	dossiers, err := w.dossiers(ctx, inquiries)
+	if err != nil {
+		return Verification{}, err
+	}
+	desired, err := w.desire(config, locked)
+	if err != nil {
+		return Verification{}, err
+	}
+
+	verification := Verification{FormatVersion: ReportVersion, Servers: []Verified{}}
+	findings := config.Rules.Judge(dossiers, w.Supply.Now)
+	for i, found := range findings {
+		// Bytes that are no longer published cannot be proved, nor installed by anyone new.
+		if found.Rule == finding.Deleted && found.Waiver == nil {
+			findings[i].Severity = finding.Error
+		}
+	}
+	for _, name := range keysOf(locked) {
+		server := verified(name, dossiers[name], findings)
+		if wanted := desired.Record.Servers[name]; wanted.NeedsTree() {
+			var altered []finding.Finding
+			if server.Store, altered, err = w.verifyStore(name, wanted.Package.Tree); err != nil {
+				return Verification{}, err
+			}
+			findings = append(findings, altered...)
+		}
+		verification.Servers = append(verification.Servers, server)
+	}
+	verification.Findings = NewReport(nil, findings).Findings
+	return verification, nil
+}
+
+func verified(name string, dossier policy.Dossier, findings []finding.Finding) Verified {
+	e, address := dossier.Evidence, addr.Server(name)
+	outcome := func(usual Result, rules ...finding.Rule) Result {
+		for _, found := range findings {
+			switch {
+			case found.Address != address || !slices.Contains(rules, found.Rule):
+			case found.Severity == finding.Error:
+				return Failed
+			case usual == Unchecked:
+			case found.Waiver == nil:
+				usual = Warned
+			case usual != Warned:
+				usual = Waived
+			}
+		}
+		return usual
+	}
+	proof := resultOf(e.Proof)
+	if provenance := e.Pin.Provenance; provenance.State == lock.Unavailable && provenance.Builder.Known() {
+		proof = Unchecked
+	}
+	return Verified{
+		Address:    address,
+		Version:    e.Pin.Version,
+		Builder:    e.Pin.Provenance.State,
+		Digests:    outcome(resultOf(e.Listings), finding.DigestMismatch, finding.Deleted),
+		Claim:      outcome(resultOf(e.Entry), finding.ClaimDrift, finding.ClaimMismatch),
+		Provenance: outcome(proof, finding.ProvenanceInvalid, finding.ProvenanceDrift, finding.ProvenanceRegression, finding.ProvenanceRequired),
+		Advisories: outcome(resultOf(e.Advisories), finding.Malware, finding.Vulnerability),
+		Store:      Nothing,
+	}
+}
+
+func resultOf[T any](answer trust.Answer[T]) Result {
+	switch {
+	case answer.Inapplicable:
+		return Nothing
+	case answer.Unchecked != "":
+		return Unchecked
+	}
+	return Passed
+}
+
+func (w *Workspace) verifyStore(name, tree string) (Result, []finding.Finding, error) {
+	err := w.Home.Store().Check(tree)
+	if altered, ok := errors.AsType[*store.AlteredError](err); ok {
+		return Failed, []finding.Finding{{
+			Rule:     finding.StoreAltered,
+			Severity: finding.Error,
+			Address:  addr.Server(name),
+			Message:  fmt.Sprintf("%s was altered in the store: %s %s", addr.Server(name), altered.Path, altered.Reason),
+			Remedy:   `Run "mcpm apply" to install the reviewed bytes again.`,
+		}}, nil
+	}
+	if errors.Is(err, store.ErrMissing) {
+		return Nothing, nil, nil
+	}
+	return Passed, nil, err
+}

@@ -1,0 +1,126 @@
+package testscripts
+
+import (
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"mcpm/testscripts/images"
+	"mcpm/testscripts/index"
+	"mcpm/testscripts/registry"
+	"mcpm/testscripts/scratch"
+	"mcpm/testscripts/sigstore"
+)
+
+// registry [TOKEN] starts an npm registry and makes it the user's. With a token
+// it is a company's instead: it has a CA of its own in $WORK/ca.pem, is reached
+// as $REGISTRY only through $PROXY, and the script writes the settings.
+func startRegistry(ts *testscript.TestScript, args []string) {
+	settings := registry.Options{Token: strings.Join(args, ""), TLS: len(args) > 0}
+	started := registry.Start(settings)
+	ts.Defer(started.Close)
+	servicesOf(ts).npm = started
+	if !settings.TLS {
+		ts.Check(os.WriteFile(filepath.Join(ts.Getenv("HOME"), ".npmrc"), []byte("registry="+started.URL+"/\n"), 0o600))
+		return
+	}
+	proxy := registry.StartProxy()
+	ts.Defer(proxy.Close)
+	ts.Setenv("PROXY", proxy.URL)
+	ts.Setenv("REGISTRY", strings.TrimPrefix(started.ProxiedURL, "https:"))
+	ts.Check(os.WriteFile(filepath.Join(ts.Getenv("WORK"), "ca.pem"), started.CAPEM(), 0o600))
+}
+
+// publish NAME VERSION [DEPENDENCY=RANGE | script:EVENT=LINE]... releases the test
+// server on npm. Options: age, by, subject, note (other bytes), entry (its mcpName), about.
+func publish(ts *testscript.TestScript, args []string) {
+	o, npm := parseOptions(args[2:]), servicesOf(ts).npm
+	manifest := scratch.Manifest{
+		Name: args[0], Version: args[1], MCPName: o.values["entry"], Description: o.values["about"],
+		Dependencies: map[string]string{}, Scripts: map[string]string{},
+	}
+	for _, word := range o.rest {
+		key, value, _ := strings.Cut(word, "=")
+		if event, ok := strings.CutPrefix(key, "script:"); ok {
+			manifest.Scripts[event] = value
+		} else {
+			manifest.Dependencies[key] = value
+		}
+	}
+	ts.Check(scratch.Publish(npm, manifest, o.released(ts), o.values["note"]))
+	subject := "pkg:npm/" + strings.Replace(args[0], "@", "%40", 1) + "@" + args[1]
+	if bundle := o.bundle(ts, sigstore.Statement{Name: subject, Algorithm: "sha512", Digest: npm.Digest(args[0], args[1])}); bundle != nil {
+		npm.Attest(args[0], args[1], bundle)
+	}
+}
+
+// npm tamper|deprecate|unpublish NAME VERSION, or npm mirror on|off
+func changeNPM(ts *testscript.TestScript, args []string) {
+	switch npm := servicesOf(ts).npm; args[0] {
+	case "tamper":
+		npm.Tamper(args[1], args[2])
+	case "deprecate":
+		npm.Deprecate(args[1], args[2], "Use something else")
+	case "unpublish":
+		npm.Unpublish(args[1], args[2])
+	case "mirror":
+		npm.SetMirror(args[1] == "on")
+	default:
+		ts.Fatalf("npm cannot %s", args[0])
+	}
+}
+
+// requests prints what the npm registry has been asked so far.
+func requests(ts *testscript.TestScript, _ []string) {
+	fmt.Fprintln(ts.Stdout(), strings.Join(servicesOf(ts).npm.Requests(), "\n"))
+}
+
+const pythonServer = `import importlib.metadata, json, sys
+
+def main():
+    for line in sys.stdin:
+        packages = sorted(f"{d.name}@{d.version}" for d in importlib.metadata.distributions())
+        print(json.dumps({"id": json.loads(line)["id"], "result": {"packages": packages, "args": sys.argv[1:]}}, separators=(",", ":")))
+`
+
+// wheel NAME VERSION [REQUIREMENT]... releases a Python server. Options: age, by.
+func wheel(ts *testscript.TestScript, args []string) {
+	o, pypi, name, version := parseOptions(args[2:]), servicesOf(ts).pypi, args[0], args[1]
+	ts.Check(pypi.Publish(index.Release{
+		Name: name, Version: version, Requires: o.rest, Released: o.released(ts),
+		Scripts: map[string]string{name: name + ":main"}, Files: map[string][]byte{name + ".py": []byte(pythonServer)},
+	}))
+	file, digest := pypi.Wheel(name, version)
+	statement := sigstore.Statement{Name: file, Algorithm: "sha256", Digest: digest, PredicateType: "https://docs.pypi.org/attestations/publish/v1"}
+	if bundle := o.bundle(ts, statement); bundle != nil {
+		ts.Check(pypi.Attest(name, version, bundle))
+	}
+}
+
+// pypi tamper|yank NAME VERSION
+func changePyPI(ts *testscript.TestScript, args []string) {
+	switch pypi := servicesOf(ts).pypi; args[0] {
+	case "tamper":
+		pypi.Tamper(args[1], args[2])
+	case "yank":
+		pypi.Yank(args[1], args[2], "Broken")
+	default:
+		ts.Fatalf("pypi cannot %s", args[0])
+	}
+}
+
+// image REPOSITORY TAG pushes an image to $IMAGES, and leaves its digest in $DIGEST. Options: by, note.
+func image(ts *testscript.TestScript, args []string) {
+	o, to := parseOptions(args[2:]), servicesOf(ts).images
+	digest := to.Push(args[0], args[1], images.Image{Files: map[string]string{"server": args[1] + o.values["note"]}, Entrypoint: []string{"/server"}})
+	ts.Setenv("DIGEST", digest)
+	raw, err := hex.DecodeString(strings.TrimPrefix(digest, "sha256:"))
+	ts.Check(err)
+	if bundle := o.bundle(ts, sigstore.Statement{Name: to.Host + "/" + args[0], Algorithm: "sha256", Digest: raw}); bundle != nil {
+		to.Attach(args[0], digest, bundle)
+	}
+}

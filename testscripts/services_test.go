@@ -1,0 +1,131 @@
+package testscripts
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"mcpm/spec/lock"
+	"mcpm/testscripts/catalog"
+	"mcpm/testscripts/images"
+	"mcpm/testscripts/index"
+	"mcpm/testscripts/osv"
+	"mcpm/testscripts/registry"
+	"mcpm/testscripts/sigstore"
+)
+
+// services are one script's loopback servers.
+type services struct {
+	npm      *registry.Registry
+	pypi     *index.Index
+	images   *images.Registry
+	osv      *osv.Server
+	catalog  *catalog.Catalog
+	sigstore *sigstore.Authority
+	releases int
+}
+
+type servicesKey struct{}
+
+func servicesOf(ts *testscript.TestScript) *services { return ts.Value(servicesKey{}).(*services) }
+
+func startServices(env *testscript.Env) error {
+	s := &services{
+		pypi: index.Start(index.Options{}), images: images.Start(images.Options{}),
+		osv: osv.Start(), catalog: catalog.Start(), sigstore: sigstore.New(),
+	}
+	for _, stop := range []func(){s.pypi.Close, s.images.Close, s.osv.Close, s.catalog.Close} {
+		env.Defer(stop)
+	}
+	env.Values[servicesKey{}] = s
+	env.Setenv("UV_DEFAULT_INDEX", s.pypi.URL)
+	env.Setenv("IMAGES", s.images.Host)
+	env.Setenv("MCPM_OSV_URL", s.osv.URL)
+	env.Setenv("MCPM_REGISTRY_URL", s.catalog.URL)
+	env.Setenv("MCPM_TRUSTED_ROOT", filepath.Join(env.WorkDir, ".trusted_root.json"))
+	env.Setenv("TOMORROW", time.Now().AddDate(0, 0, 1).UTC().Format(time.DateOnly))
+	return os.WriteFile(env.Getenv("MCPM_TRUSTED_ROOT"), s.sigstore.TrustedRoot(), 0o644)
+}
+
+// options are a verb's words of the form key:=value. The others are left in rest.
+type options struct {
+	values map[string]string
+	rest   []string
+}
+
+func parseOptions(args []string) options {
+	parsed := options{values: map[string]string{}}
+	for _, arg := range args {
+		if key, value, ok := strings.Cut(arg, ":="); ok {
+			parsed.values[key] = value
+		} else {
+			parsed.rest = append(parsed.rest, arg)
+		}
+	}
+	return parsed
+}
+
+// released is a day after the script's last release, long ago, unless age:=DURATION or age:=unknown says otherwise.
+func (o options) released(ts *testscript.TestScript) time.Time {
+	s := servicesOf(ts)
+	s.releases++
+	switch age := o.values["age"]; age {
+	case "":
+		return time.Date(2026, time.January, s.releases, 0, 0, 0, 0, time.UTC)
+	case "unknown":
+		return time.Time{}
+	default:
+		duration, err := time.ParseDuration(age)
+		ts.Check(err)
+		return time.Now().Add(-duration)
+	}
+}
+
+// bundle signs as by:=OWNER/REPOSITORY, with subject:=NAME in place of the right name; nil without by.
+func (o options) bundle(ts *testscript.TestScript, statement sigstore.Statement) []byte {
+	repository := o.values["by"]
+	if repository == "" {
+		return nil
+	}
+	owner, _, _ := strings.Cut(repository, "/")
+	statement.Name = cmp.Or(o.values["subject"], statement.Name)
+	statement.Builder = lock.Builder{
+		Issuer:       sigstore.GitHub,
+		Repository:   "https://github.com/" + repository,
+		RepositoryID: fmt.Sprintf("%x", repository),
+		OwnerID:      fmt.Sprintf("%x", owner),
+		Workflow:     ".github/workflows/release.yml",
+	}
+	bundle, err := servicesOf(ts).sigstore.Sign(statement)
+	ts.Check(err)
+	return bundle
+}
+
+// advise ID ECOSYSTEM PACKAGE VERSION [severity:=WORD] [fixed:=VERSION] publishes an advisory.
+func advise(ts *testscript.TestScript, args []string) {
+	o := parseOptions(args[4:])
+	servicesOf(ts).osv.Add(osv.Record{
+		ID: args[0], Ecosystem: args[1], Package: args[2], Version: args[3],
+		Summary: "It does harm", Severity: o.values["severity"], Fixed: o.values["fixed"],
+	})
+}
+
+// list FILE publishes a server.json in the MCP registry; list NAME VERSION STATUS changes a status.
+func list(ts *testscript.TestScript, args []string) {
+	if len(args) == 3 {
+		servicesOf(ts).catalog.SetStatus(args[0], args[1], args[2], "No longer kept up")
+		return
+	}
+	ts.Check(servicesOf(ts).catalog.Put([]byte(ts.ReadFile(args[0])), options{}.released(ts)))
+}
+
+// outage npm|osv|catalog on|off
+func outage(ts *testscript.TestScript, args []string) {
+	s := servicesOf(ts)
+	map[string]func(bool){"npm": s.npm.SetDown, "osv": s.osv.SetDown, "catalog": s.catalog.SetDown}[args[0]](args[1] == "on")
+}
