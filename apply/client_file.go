@@ -77,7 +77,10 @@ func (s *Session) edits(planned []plan.EntryEdit, file state.ClientFile, recorde
 			entry.Adopted, err = s.key.Seal([]byte(file.Document.Fragment(want.Name)))
 			recorded[want.Name] = entry
 		} else if want.Restore != nil {
-			fragment, err = s.key.Open(want.Restore)
+			if fragment, err = s.key.Open(want.Restore); err != nil {
+				err = fmt.Errorf("cannot put back the entry %q: %w\nOr give that entry up: delete %s and run the command again",
+					want.Name, err, s.workspace.Checkout.RecordPath())
+			}
 		}
 		if err != nil {
 			return nil, err

@@ -8,6 +8,7 @@ import (
 
 	"mcpm/plan"
 	"mcpm/providers/disk"
+	"mcpm/providers/state"
 	"mcpm/spec/finding"
 )
 
@@ -15,6 +16,17 @@ import (
 type Rollback struct {
 	plan.Report
 	writes []write
+}
+
+// place is one entry in one file.
+type place struct{ path, name string }
+
+// spared says why a rollback leaves entries as they are.
+type spared struct {
+	// edited holds those that someone has changed since the apply.
+	edited map[place]bool
+	// shared holds, for those that another checkout has come to rely on, its root.
+	shared map[place]string
 }
 
 // PlanRollback works out how to undo the last apply on this machine. The stack
@@ -30,14 +42,16 @@ func (s *Session) PlanRollback() (Rollback, error) {
 	}
 
 	var writes []write
-	editedSince := map[[2]string]bool{}
+	left := spared{edited: map[place]bool{}, shared: map[place]string{}}
 	for _, step := range last.Steps {
-		if step.Role == lockRole {
+		var undo write
+		switch step.Role {
+		case lockRole:
 			continue
-		}
-		undo, err := s.undoWrite(step)
-		if err == nil && step.Client != nil {
-			err = step.findEdited(undo.base, editedSince)
+		case clientRole:
+			undo, err = s.rollBackEntries(step, left)
+		case ownRole:
+			undo, err = ownWrite(step.Path, func() (disk.Content, error) { return s.earlierRecord(step, left) })
 		}
 		if err != nil {
 			return Rollback{}, err
@@ -45,7 +59,7 @@ func (s *Session) PlanRollback() (Rollback, error) {
 		writes = append(writes, undo)
 	}
 	forget, err := ownWrite(path, func() (disk.Content, error) { return disk.Content{}, nil })
-	return Rollback{Report: reverse(last.Changes, editedSince), writes: append(writes, forget)}, err
+	return Rollback{Report: left.reverse(last.Changes), writes: append(writes, forget)}, err
 }
 
 // Rollback carries a rollback out, completely or not at all.
@@ -53,31 +67,77 @@ func (s *Session) Rollback(ctx context.Context, rollback Rollback) error {
 	return s.transact(ctx, rollback.writes, nil)
 }
 
-// findEdited marks, by file and name, the entries that are no longer as the step left them.
-func (s step) findEdited(now disk.Snapshot, edited map[[2]string]bool) error {
-	file, err := s.Client.Parse(now)
+func (s *Session) rollBackEntries(step step, left spared) (write, error) {
+	now, err := disk.Read(step.Path)
 	if err != nil {
-		return err
+		return write{}, err
 	}
-	for _, entry := range s.Client.Entries {
-		edited[[2]string{s.Path, entry.Name}] = !file.Holds(entry.Name, entry.After)
+	file, err := step.Client.Parse(now)
+	if err != nil {
+		return write{}, err
 	}
-	return nil
+	claims := s.workspace.Claims([]string{step.Path})[step.Path]
+	step.Client.Entries = slices.DeleteFunc(step.Client.Entries, func(entry entryStep) bool {
+		here := place{step.Path, entry.Name}
+		if claim, claimed := claims[entry.Name]; claimed && !claim.Abandoned && file.Holds(entry.Name, &claim.Value) {
+			// The file's earlier bytes would not have this entry.
+			left.shared[here], step.Back.From = claim.Root, "none"
+			return true
+		}
+		left.edited[here] = !file.Holds(entry.Name, entry.After)
+		return false
+	})
+	return s.undoWrite(step)
 }
 
-func reverse(changes []plan.Change, editedSince map[[2]string]bool) plan.Report {
+// earlierRecord is the record from before the apply. It keeps the entries that
+// were edited since, which are still mcpm's to remove and may hold an adopted one.
+func (s *Session) earlierRecord(step step, left spared) (disk.Content, error) {
+	before, _ := step.Back.Apply(disk.Content{})
+	now, err := s.workspace.Checkout.Record()
+	if err != nil {
+		return disk.Content{}, err
+	}
+	earlier, err := state.RecordFormat.Decode(disk.Snapshot{Path: step.Path, Content: before})
+	if err != nil {
+		return disk.Content{}, err
+	}
+	if earlier.Files == nil {
+		earlier.Files = map[string]state.File{}
+	}
+	if !before.Exists {
+		earlier = state.NewRecord(now.Root, now.Stack)
+	}
+	for here, edited := range left.edited {
+		file := now.Files[here.path]
+		entry, recorded := file.Entries[here.name]
+		if _, older := earlier.Files[here.path].Entries[here.name]; !edited || !recorded || older {
+			continue
+		}
+		if _, known := earlier.Files[here.path]; !known {
+			file.Entries = map[string]state.Entry{}
+			earlier.Files[here.path] = file
+		}
+		earlier.Files[here.path].Entries[here.name] = entry
+	}
+	return recordContent(earlier)
+}
+
+func (left spared) reverse(changes []plan.Change) plan.Report {
 	var reversed []plan.Change
 	var findings []finding.Finding
 	for _, change := range slices.Backward(changes) {
-		if editedSince[[2]string{change.File(), change.Address.EntryName()}] {
-			findings = append(findings, finding.Finding{
-				Rule:     finding.EntryChanged,
-				Severity: finding.Warning,
-				Address:  change.Address,
-				Message:  fmt.Sprintf("%s was changed after the last apply, and stays as it is", change.Address),
-				Remedy:   "Edit " + change.File() + " if it should go back too.",
-			})
-		} else if back, undoable := change.Reverse(); undoable {
+		here := place{change.File(), change.Address.EntryName()}
+		found := finding.Finding{Address: change.Address}
+		switch back, undoable := change.Reverse(); {
+		case left.shared[here] != "":
+			findings = append(findings, plan.SharedEntry(change.Address, left.shared[here]))
+		case left.edited[here]:
+			found.Rule, found.Severity = finding.EntryChanged, finding.Warning
+			found.Message = fmt.Sprintf("%s was changed after the last apply, and stays as it is", change.Address)
+			found.Remedy = `Edit it in ` + here.path + `, or run "mcpm apply" or "mcpm destroy".`
+			findings = append(findings, found)
+		case undoable:
 			reversed = append(reversed, back)
 		}
 	}

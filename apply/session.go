@@ -62,17 +62,19 @@ func (s *Session) Apply(ctx context.Context, changes plan.Changeset) error {
 		writes = append(writes, s.clientWrite(change, changes.Record))
 	}
 	// The record comes last, because rendering the client files completes it.
-	record, err := ownWrite(s.workspace.Checkout.RecordPath(), func() (disk.Content, error) {
-		if !changes.Record.Applied() {
-			return disk.Content{}, nil
-		}
-		data, err := state.RecordFormat.Encode(changes.Record)
-		return disk.Present(data), err
-	})
+	record, err := ownWrite(s.workspace.Checkout.RecordPath(), func() (disk.Content, error) { return recordContent(changes.Record) })
 	if err != nil {
 		return err
 	}
 	return s.transact(ctx, append(writes, record), changes.Changes)
+}
+
+func recordContent(record state.Record) (disk.Content, error) {
+	if !record.Applied() {
+		return disk.Content{}, nil
+	}
+	data, err := state.RecordFormat.Encode(record)
+	return disk.Present(data), err
 }
 
 // WriteLock changes the lock alone.

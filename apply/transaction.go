@@ -126,8 +126,7 @@ func (w write) checkWritable() error {
 	if resolved, err := disk.Resolve(w.base.Path); err != nil || resolved != w.base.Path {
 		return errors.Join(err, changedError(w.base.Path))
 	}
-	const ownerWrite = 0o200
-	if w.base.Mode(ownerWrite)&ownerWrite == 0 {
+	if w.base.ReadOnly() {
 		return fmt.Errorf("%s is read-only\nMake it writable, then try again", w.base.Path)
 	}
 	return nil

@@ -25,7 +25,17 @@ const (
 
 // Settle undoes a transaction that did not end. It can itself be interrupted and repeated.
 func (s *Session) Settle(ctx context.Context) (Settled, error) {
-	path := s.workspace.Checkout.JournalPath()
+	own := s.workspace.Checkout.JournalPath()
+	// Checkouts share files, so undoing another's later could undo this one's work with it.
+	for _, path := range s.workspace.Home.Journals() {
+		if path != own {
+			_, _ = s.settle(ctx, path) // What fails here is reported in its own checkout.
+		}
+	}
+	return s.settle(ctx, own)
+}
+
+func (s *Session) settle(ctx context.Context, path string) (Settled, error) {
 	open, err := s.loadJournal(path)
 	if err != nil || open == nil {
 		return SettledNothing, err

@@ -33,6 +33,8 @@ const (
 	NotLocked Reason = "not-locked"
 	// Unpins is a pin that leaves the lock.
 	Unpins Reason = "unpins"
+	// Remade is a tree that was damaged in the lock, so its packages cannot be compared.
+	Remade Reason = "remade"
 	// NeverApplied is a deletion of something that only the lock has.
 	NeverApplied Reason = "never-applied"
 	// NotInstalled is an applied tree that has gone from the store.

@@ -3,12 +3,14 @@ package plan
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/lock"
 	"mcpm/spec/stack"
 )
 
@@ -78,6 +80,9 @@ func (t *translation) locate(client *clients.Client, declared stack.Client) (pat
 		return "", false
 	}
 	resolved, err := t.resolveClientFile(path, inRepo)
+	if relative, _ := disk.Within(t.Root(), resolved); err == nil && (strings.HasSuffix(relative, ".hcl") || strings.HasPrefix(relative, lock.DirName)) {
+		t.refuse(declared.Range, "Cannot use the file of "+addr.Client(client.ID).String(), relative+" is one of the stack's own files. Choose another path.")
+	}
 	if err != nil {
 		t.refuse(declared.Range, "Cannot use the file of "+addr.Client(client.ID).String(),
 			fmt.Sprintf("%v. To use a file outside the repository, set this client's path in %s.", err, stack.LocalFileName))

@@ -49,6 +49,7 @@ func Diff(desired Desired, seen Observed, selected Selection) Changeset {
 		d.out.Findings = append(d.out.Findings, desired.Rules.Judge(seen.Dossiers, seen.Now)...)
 	}
 	d.noteMissingSecrets()
+	d.refuseDangling()
 	if seen.Interrupted {
 		d.note(finding.Warning, finding.InterruptedApply, addr.Stack(desired.Record.Stack),
 			interrupted+", so some clients may have changed and others not", interruptedRemedy)
@@ -87,13 +88,42 @@ func (d *differ) noteMissingSecrets() {
 	for _, server := range d.out.Record.Servers {
 		for _, name := range server.SecretNames() {
 			_, set := d.seen.Secrets[name]
-			if set || noted[name] || server.Disabled || !d.out.Record.Secrets[name].Stored() {
+			secret, declared := d.out.Record.Secrets[name]
+			if set || noted[name] || server.Disabled || !declared || !secret.Stored() {
 				continue
 			}
 			noted[name] = true
 			d.note(finding.Warning, finding.SecretMissing, addr.Secret(name),
 				fmt.Sprintf("%s has no value in this checkout", addr.Secret(name)),
 				fmt.Sprintf(`Run "mcpm secret set %s". Until then, the servers that use it do not start.`, name))
+		}
+	}
+}
+
+// refuseDangling stops a narrowed plan from taking away what the rest still needs.
+func (d *differ) refuseDangling() {
+	if d.selected.only == nil {
+		return
+	}
+	record := d.out.Record
+	refuse := func(user, needed addr.Address) {
+		d.note(finding.Error, finding.TargetIncomplete, user, fmt.Sprintf("%s is left as it is, and would break without %s as it was", user, needed),
+			"Target it too, or apply without --target.")
+	}
+	for name, server := range record.Servers {
+		for _, secret := range server.SecretNames() {
+			if _, kept := record.Secrets[secret]; !kept {
+				refuse(addr.Server(name), addr.Secret(secret))
+			}
+		}
+	}
+	for _, file := range record.Files {
+		for name, entry := range file.Entries {
+			server, kept := record.Servers[name]
+			_, was := d.seen.Applied.Servers[name]
+			if was && startsServer(entry.Value, record.Stack, name) && (!kept || server.Remote != nil || server.Direct) {
+				refuse(addr.Entry(entry.Clients[0], name), addr.Server(name))
+			}
 		}
 	}
 }

@@ -51,6 +51,9 @@ func (d *differ) file(path string) {
 	}
 	if len(change.Edits) > 0 {
 		d.out.Files = append(d.out.Files, change)
+		if actual.Snapshot.ReadOnly() {
+			d.note(finding.Warning, finding.FileReadOnly, addr.Client(next.Client), path+" is read-only, which would stop the apply", "Make it writable first.")
+		}
 	}
 }
 
@@ -60,12 +63,13 @@ func (d *differ) entry(s slot) (*state.Entry, *EntryEdit) {
 	switch {
 	case s.want != nil && s.had != nil:
 		s.want.Adopted = s.had.Adopted
-	case s.want != nil && s.claim != nil:
+	case s.want != nil && s.claim != nil && (s.claimed() || !s.inRepo):
 		s.want.Adopted = s.claim.Adopted
 	}
 	if s.had != nil {
 		s.readers = s.had.Clients
 	}
+	d.noteAmbiguity(s)
 	ours := s.ours()
 	if s.want != nil && ours && s.got != nil && s.got.Equal(s.want.Value) {
 		return s.want, nil
@@ -80,14 +84,20 @@ func (d *differ) entry(s slot) (*state.Entry, *EntryEdit) {
 		return d.writeEntry(s, ours)
 	case ours:
 		return nil, d.removeEntry(s)
+	case s.had != nil:
+		d.note(finding.Warning, finding.EntryChanged, addr.Entry(s.readers[0], s.name),
+			fmt.Sprintf("the entry %q in %s is now someone else's, and stays", s.name, s.path), "Remove it in the client if it should go too.")
 	}
 	return nil, nil
 }
 
 // ours reports whether the entry is this stack's to change without adopting it.
 func (s slot) ours() bool {
-	if s.had != nil || s.got == nil {
+	if s.got == nil {
 		return s.had != nil
+	}
+	if s.had != nil && !replaces(*s.got, s.had.Value) {
+		return true
 	}
 	asDesired := s.want != nil && s.got.Equal(s.want.Value)
 	if s.claimed() && (asDesired || s.want != nil && (s.claim.Abandoned || s.claim.Stack == s.stack)) {
@@ -95,6 +105,14 @@ func (s slot) ours() bool {
 	}
 	// A committed entry arrives in a fresh clone without a record.
 	return startsServer(*s.got, s.stack, s.name) || s.inRepo && asDesired
+}
+
+// replaces tells another server under the same name from an edit of ours: nothing is left of what ours started.
+func replaces(got, ours clients.Entry) bool {
+	if got.Malformed || got.Command == ours.Command {
+		return false
+	}
+	return got.URL != "" || ours.URL != "" || len(ours.Args) > 0 && !slices.Contains(got.Args, ours.Args[len(ours.Args)-1])
 }
 
 // claimed reports whether the file holds the entry that another checkout wrote.
@@ -118,16 +136,14 @@ func (d *differ) writeEntry(s slot, ours bool) (*state.Entry, *EntryEdit) {
 func (d *differ) removeEntry(s slot) *EntryEdit {
 	if s.claimed() && !s.claim.Abandoned {
 		if s.had != nil {
-			d.note(finding.Info, finding.EntryShared, addr.Entry(s.readers[0], s.name),
-				fmt.Sprintf("%s stays, because the checkout %s uses it too", addr.Entry(s.readers[0], s.name), s.claim.Root),
-				"It goes when the last checkout gives it up.")
+			d.out.Findings = append(d.out.Findings, SharedEntry(addr.Entry(s.readers[0], s.name), s.claim.Root))
 		}
 		return nil
 	}
 	edit := &EntryEdit{Name: s.name}
 	if s.had != nil {
 		edit.Restore = s.had.Adopted
-	} else if s.claim != nil {
+	} else if s.claimed() {
 		edit.Restore = s.claim.Adopted
 	}
 	change := Change{Before: s.before(), Reasons: s.drift()}
@@ -142,6 +158,15 @@ func (d *differ) removeEntry(s slot) *EntryEdit {
 	}
 	d.addForReaders(s, change)
 	return edit
+}
+
+// noteAmbiguity warns of an entry that a client may start from no checkout's folder.
+func (d *differ) noteAmbiguity(s slot) {
+	if s.want != nil && s.had == nil && !s.inRepo && s.claim != nil && !s.claim.Abandoned && s.claim.Stack == s.stack && startsServer(s.want.Value, s.stack, s.name) {
+		d.note(finding.Warning, finding.StackAmbiguous, addr.Entry(s.want.Clients[0], s.name),
+			fmt.Sprintf("%s is applied from %s too", addr.Entry(s.want.Clients[0], s.name), s.claim.Root),
+			`A client that starts it from neither checkout, as desktop apps do, gets an error. Run "mcpm destroy" in the one that you do not use.`)
+	}
 }
 
 func (d *differ) addForReaders(s slot, change Change) {

@@ -10,7 +10,7 @@ import (
 )
 
 // mask hides each value of an entry that is not in one of mcpm's own. What is
-// left is its outline: the program, the names of options and keys, the host.
+// left is its outline: the program, the names of options and keys, the domain.
 func mask(entry clients.Entry, own ...clients.Entry) clients.Entry {
 	known := map[string]bool{"": true}
 	for _, ours := range own {
@@ -46,10 +46,19 @@ func mask(entry clients.Entry, own ...clients.Entry) clients.Entry {
 	masked.Env, masked.Headers, masked.Cwd = hideValues(entry.Env), hideValues(entry.Headers), hide(entry.Cwd, false)
 	if masked.URL = hide(entry.URL, false); masked.URL == credential.Hidden {
 		if parsed, err := url.Parse(entry.URL); err == nil && parsed.Host != "" {
-			masked.URL = parsed.Scheme + "://" + parsed.Host + "/" + credential.Hidden
+			masked.URL = parsed.Scheme + "://" + domain(parsed.Host) + "/" + credential.Hidden
 		}
 	}
 	return masked
+}
+
+// domain drops the labels before the last two: some hosted endpoints keep their key there.
+func domain(host string) string {
+	labels := strings.Split(host, ".")
+	if len(labels) <= 2 {
+		return host
+	}
+	return credential.Hidden + "." + strings.Join(labels[len(labels)-2:], ".")
 }
 
 // isOptionName accepts -y and --read-only, but not -pVALUE or --key=VALUE.

@@ -36,13 +36,6 @@ type Observed struct {
 	Interrupted bool
 }
 
-// Claim is another checkout's record of an entry.
-type Claim struct {
-	state.Entry
-	Root, Stack string
-	Abandoned   bool
-}
-
 // Trees is the packages of a server before and after; Before is nil if it is not known.
 type Trees struct{ Before, After []source.Package }
 
@@ -58,12 +51,12 @@ func (w *Workspace) observe(ctx context.Context, desired Desired, current pinnin
 	files := maps.Clone(applied.Files)
 	maps.Copy(files, desired.Record.Files)
 
-	var failures [5]error
+	seen.Claims = w.Claims(keysOf(files))
+	var failures [4]error
 	seen.Files, failures[0] = readClientFiles(files)
-	seen.Claims, failures[1] = w.claims(files)
-	seen.Trees, failures[2] = w.treeStatus(ctx, desired.Record, recheck)
-	seen.Packages, failures[3] = w.changedTrees(desired, seen)
-	seen.Secrets, failures[4] = w.Vault().List()
+	seen.Trees, failures[1] = w.treeStatus(ctx, desired.Record, recheck)
+	seen.Packages, failures[2] = w.changedTrees(desired, seen)
+	seen.Secrets, failures[3] = w.Vault(desired.Record.Stack).List()
 	if err := errors.Join(failures[:]...); err != nil || desired.Rules == nil {
 		return seen, err
 	}
@@ -80,6 +73,10 @@ func (w *Workspace) appliedRecord() (state.Record, error) {
 	}
 	files := make(map[string]state.File, len(applied.Files))
 	for path, file := range applied.Files {
+		// A repository's files went with it, and are not to be made again.
+		if file.InRepo && applied.Abandoned() {
+			continue
+		}
 		resolved, err := w.resolveClientFile(path, file.InRepo)
 		if err != nil {
 			return state.Record{}, fmt.Errorf("%w\nmcpm has entries in that file. Remove the link, then try again", err)
@@ -102,22 +99,4 @@ func readClientFiles(files map[string]state.File) (map[string]state.ClientFile, 
 		failures = append(failures, err)
 	}
 	return read, errors.Join(failures...)
-}
-
-func (w *Workspace) claims(files map[string]state.File) (map[string]map[string]Claim, error) {
-	others, err := w.Home.Records(w.Root())
-	claims := map[string]map[string]Claim{}
-	for path := range files {
-		claims[path] = map[string]Claim{}
-		for _, other := range others {
-			entries := other.Files[path].Entries
-			abandoned := len(entries) > 0 && other.Abandoned()
-			for name, entry := range entries {
-				if earlier, claimed := claims[path][name]; !claimed || earlier.Abandoned {
-					claims[path][name] = Claim{Entry: entry, Root: other.Root, Stack: other.Stack, Abandoned: abandoned}
-				}
-			}
-		}
-	}
-	return claims, err
 }

@@ -1,10 +1,10 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -66,6 +66,7 @@ func (w *Workspace) open(ctx context.Context, vars map[string]string, repair boo
 		return Config{}, pinning.Resolver{}, err
 	}
 	current, err := pinning.Read(w.Repo, w.Root(), repair)
+	current.Carry(config.Servers)
 	return config, pinning.Resolver{Current: current, Supply: w.Supply, Track: w.Track, Cutoff: config.Rules.Cutoff, Repair: repair}, err
 }
 
@@ -102,8 +103,26 @@ func (w *Workspace) PlanDestroy(ctx context.Context) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	name := cmp.Or(applied.Stack, "unapplied")
-	return w.compare(ctx, Desired{Record: state.NewRecord(w.Root(), name)}, pinning.Current{}, Selection{}, false)
+	desired := Desired{Record: state.NewRecord(w.Root(), applied.Stack)}
+	if !applied.Applied() {
+		// A fresh clone has no record, but its committed entries are known by their shape.
+		if desired, err = w.committedFiles(ctx); err != nil {
+			return Plan{}, err
+		}
+	}
+	return w.compare(ctx, desired, pinning.Current{}, Selection{}, false)
+}
+
+// committedFiles returns the stack's project files, with no entry wanted in them.
+func (w *Workspace) committedFiles(ctx context.Context) (Desired, error) {
+	config, err := w.Load(ctx, nil)
+	if err != nil {
+		return Desired{}, fmt.Errorf("nothing has been applied from %s, and its stack cannot say which entries are its own: %w", w.Root(), err)
+	}
+	config.Stack = &stack.Stack{Name: config.Name, Clients: config.Clients}
+	desired, err := w.desire(config, nil)
+	maps.DeleteFunc(desired.Record.Files, func(_ string, file state.File) bool { return !file.InRepo })
+	return Desired{Record: desired.Record}, err
 }
 
 // mismatches lists the ways in which the lock would have to change.

@@ -25,6 +25,8 @@ type Relock struct {
 	Writes []pinning.Write
 	// Merged says that the lock held both sides of a git merge.
 	Merged bool
+	// Pins is how many servers the lock holds.
+	Pins int
 }
 
 // PlanLock pins every server, keeping the pins that still fit and repairing
@@ -67,7 +69,7 @@ func (w *Workspace) PlanLock(ctx context.Context, options LockOptions) (Relock, 
 		changes = append(changes, change)
 	}
 	report := NewReport(changes, config.Rules.Judge(dossiers, w.Supply.Now))
-	return Relock{Report: report, Writes: resolver.Current.Writes(pins, true), Merged: resolver.Current.Conflicted}, nil
+	return Relock{Report: report, Writes: resolver.Current.Writes(pins, true), Pins: len(pins), Merged: resolver.Current.Conflicted}, nil
 }
 
 // lockInquiries covers every server of the stack, and asks anew about each pin that is new to the lock.
@@ -89,7 +91,10 @@ func (w *Workspace) pinChange(name string, before, after *lock.Pinned) (Change, 
 	var trees Trees
 	if before != nil {
 		change.Before = pinObject(before.Pin)
-		trees.Before, _ = w.Supply.Packages(*before) // A damaged tree only costs the comparison.
+		var damage error
+		if trees.Before, damage = w.Supply.Packages(*before); damage != nil && after != nil {
+			change.Reasons = []Reason{Remade}
+		}
 	}
 	if after != nil {
 		var err error

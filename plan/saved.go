@@ -21,6 +21,8 @@ type Saved struct {
 	Report  Report     `json:"report"`
 	Home    state.Home `json:"home"`
 	Desired Desired    `json:"desired"`
+	// AppliedStack is the name that the stack was applied under, if it was.
+	AppliedStack string `json:"applied_stack,omitempty"`
 	// Bases has a salted digest for each change: other people's entries may hold secrets.
 	Bases []string `json:"bases"`
 	Salt  string   `json:"salt"`
@@ -35,7 +37,7 @@ func (w *Workspace) Save(p Plan, path string) error {
 			return fmt.Errorf("%s exists and is not a saved plan\nGive --out another name, or delete that file", path)
 		}
 	}
-	saved := Saved{Versioned: savedFormat.Current(), Report: p.Report, Home: w.Home, Desired: p.Desired, Salt: rand.Text()}
+	saved := Saved{Versioned: savedFormat.Current(), Report: p.Report, Home: w.Home, Desired: p.Desired, AppliedStack: p.Observed.Applied.Stack, Salt: rand.Text()}
 	selected := exactly(p.Changes)
 	saved.Desired.Pins = pinning.Set{}
 	for name, pinned := range p.Desired.Pins {
@@ -84,6 +86,9 @@ func (w *Workspace) Resume(ctx context.Context, path string, keepLock bool) (Pla
 		return Plan{}, err
 	}
 	var stale []string
+	if name := resumed.Observed.Applied.Stack; name != saved.AppliedStack && name != saved.Desired.Record.Stack {
+		stale = append(stale, "the stack's name")
+	}
 	for i, basis := range resumed.Observed.bases(saved.Report.Changes, saved.Salt) {
 		if basis != saved.Bases[i] {
 			stale = append(stale, saved.Report.Changes[i].Address.String())

@@ -27,13 +27,18 @@ type SecretStatus struct {
 	Stored secrets.Store `json:"stored,omitempty"`
 }
 
+// Vault returns the checkout's stored secrets.
+func (w *Workspace) Vault(stackName string) secrets.Vault {
+	return w.Checkout.Vault(stackName, w.Machine.Getenv(secrets.StoreVariable))
+}
+
 // Secrets lists the checkout's secrets. It does not open the keychain.
 func (w *Workspace) Secrets(ctx context.Context, vars map[string]string) (SecretList, error) {
 	config, err := w.Load(ctx, vars)
 	if err != nil {
 		return SecretList{}, err
 	}
-	stored, err := w.Vault().List()
+	stored, err := w.Vault(config.Name).List()
 	declared := map[string]SecretObject{}
 	for _, secret := range config.Secrets {
 		declared[secret.Name] = *secretObject(state.Secret{Description: secret.Description, Env: secret.Env, Command: secret.Command}, w.Root())

@@ -148,7 +148,7 @@ func (c Change) condition() Condition {
 	switch {
 	case c.Action == Delete:
 		return Unwanted
-	case c.Action == Adopt:
+	case c.Action == Adopt && !drifted:
 		return Foreign
 	case slices.Contains(c.Reasons, Altered):
 		return Tampered

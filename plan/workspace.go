@@ -17,7 +17,6 @@ import (
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/providers/repo"
-	"mcpm/providers/secrets"
 	"mcpm/providers/state"
 	"mcpm/spec/stack"
 )
@@ -63,10 +62,17 @@ func (h Host) Find(dir string) (*Workspace, error) {
 	return nil, fmt.Errorf("there is no %s in %s or above it\nRun \"mcpm init\" to make one, or name its folder with -C", stack.FileName, dir)
 }
 
+// Gone returns the workspace of a checkout that has been moved or deleted.
+func (h Host) Gone(root string) (*Workspace, error) {
+	root, err := disk.Resolve(root)
+	if err != nil {
+		return nil, err
+	}
+	if disk.Exists(root) {
+		return nil, fmt.Errorf("%s is still there\nRun the command in that folder, without --gone", root)
+	}
+	return h.At(root), nil
+}
+
 // Root is the folder of the stack.
 func (w *Workspace) Root() string { return w.Checkout.Root }
-
-// Vault returns the checkout's stored secrets.
-func (w *Workspace) Vault() secrets.Vault {
-	return w.Checkout.Vault(w.Machine.Getenv(secrets.StoreVariable))
-}

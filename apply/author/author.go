@@ -5,16 +5,24 @@ package author
 import (
 	"bytes"
 	"context"
+	"errors"
+	"fmt"
 	"path/filepath"
 
 	"mcpm/plan"
 	"mcpm/providers/disk"
+	"mcpm/spec/credential"
 	"mcpm/spec/diag"
 	"mcpm/spec/edit"
 )
 
 // Add appends a server to the stack, unless the result would not be valid.
 func Add(ctx context.Context, workspace *plan.Workspace, server edit.Server, vars map[string]string) error {
+	for _, name := range server.Secrets() {
+		if credential.In("", name) != "" {
+			return errors.New("--secret was given what looks like a value\nGive only the variable's name; \"mcpm secret set\" then asks for the value")
+		}
+	}
 	file, err := workspace.StackFile()
 	if err != nil {
 		return err
@@ -28,6 +36,9 @@ func Add(ctx context.Context, workspace *plan.Workspace, server edit.Server, var
 	}
 	if err := workspace.Validate(config); err != nil {
 		return err
+	}
+	if places := config.Rules.Servers[server.Name].Credentials; len(places) > 0 {
+		return fmt.Errorf("%s holds what looks like a credential, and the stack is meant to be committed\nUse --secret VARIABLE, and then \"mcpm secret set\"", places[0])
 	}
 	return save(workspace, file)
 }

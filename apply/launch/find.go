@@ -76,14 +76,16 @@ func (f finder) byName() (state.Record, error) {
 		return state.Record{}, errors.New("no stack has been applied in this folder or above it\nName one, as in \"mcpm run STACK/SERVER\"")
 	}
 	records, err := f.home.Records("")
-	if err != nil {
+	named := slices.DeleteFunc(records, func(record state.Record) bool { return record.Stack != f.stackName })
+	records = slices.DeleteFunc(slices.Clone(named), state.Record.Abandoned)
+	switch {
+	case len(records) == 0 && err != nil:
 		return state.Record{}, err
-	}
-	records = slices.DeleteFunc(records, func(record state.Record) bool { return record.Stack != f.stackName || record.Abandoned() })
-	switch len(records) {
-	case 0:
+	case len(records) == 0 && len(named) > 0:
+		return state.Record{}, fmt.Errorf("the stack %q was applied from %s, which is gone\nRun \"mcpm apply\" where it is now, or \"mcpm destroy --gone %[2]s\" to remove its entries", f.stackName, named[0].Root)
+	case len(records) == 0:
 		return state.Record{}, fmt.Errorf("the stack %q has not been applied on this machine (mcpm's home is %s)\nRun \"mcpm apply\" in its checkout", f.stackName, f.home)
-	case 1:
+	case len(records) == 1:
 		return records[0], nil
 	}
 	var roots []string

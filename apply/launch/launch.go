@@ -129,7 +129,7 @@ func (l launcher) secret(ctx context.Context, name string) (string, error) {
 		argv[0] = l.locate(argv[0], secret.Program)
 		return secrets.FromCommand(ctx, argv, l.record.Root)
 	}
-	value, err := l.checkout.Vault(os.Getenv(secrets.StoreVariable)).Get(ctx, name)
+	value, err := l.checkout.Vault(l.record.Stack, os.Getenv(secrets.StoreVariable)).Get(ctx, name)
 	if errors.Is(err, secrets.ErrNotSet) {
 		err = fmt.Errorf("%w\nRun \"mcpm secret set %s\" in %s", err, name, l.record.Root)
 	}

@@ -35,7 +35,7 @@ func bindAdd(a *app, flags *pflag.FlagSet) action {
 	server := edit.Server{SecretEnv: map[string]string{}, SecretInputs: map[string]string{}}
 	flags.StringVar(&server.Version, "version", "", "the `RANGE`, version or tag to pin")
 	server.Env = pairsFlag(flags, "env", "give the server a variable, as `NAME=VALUE`")
-	flags.Func("secret", "give it a secret in the variable `NAME`, or NAME=SECRET", func(value string) error {
+	flags.Func("secret", "give it a secret in `VARIABLE`; VARIABLE=NAME also names the secret", func(value string) error {
 		variable, secret, named := strings.Cut(value, "=")
 		if !named {
 			secret = strings.ToLower(variable)

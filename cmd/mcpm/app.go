@@ -18,7 +18,9 @@ import (
 // app is one run of mcpm.
 type app struct {
 	// dir is the value of -C; after locate, the resolved working folder.
-	dir    string
+	dir string
+	// gone names a deleted checkout to work on instead.
+	gone   string
 	help   bool
 	format format
 	host   plan.Host
@@ -72,6 +74,13 @@ func executable() (string, error) {
 }
 
 func (a *app) workspace() (*plan.Workspace, error) {
+	if a.gone != "" {
+		root, err := filepath.Abs(a.gone)
+		if err != nil {
+			return nil, err
+		}
+		return a.host.Gone(root)
+	}
 	workspace, err := a.host.Find(a.dir)
 	if err == nil {
 		a.root = workspace.Root()

@@ -22,6 +22,7 @@ the lock, the store and the secrets' values stay.`,
 
 func bindDestroy(a *app, flags *pflag.FlagSet) action {
 	approved := autoApproveFlag(flags)
+	flags.StringVar(&a.gone, "gone", "", "remove what was applied from `DIR`, a checkout that no longer exists")
 	a.formatFlag(flags)
 	return func(ctx context.Context, _ []string) error {
 		return a.inTurn(ctx, func(t turn) error {

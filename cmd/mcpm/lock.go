@@ -74,6 +74,8 @@ func lockSummary(relock plan.Relock) string {
 		return "Refused. The lock was not changed."
 	case relock.Merged:
 		return "Repaired the merge conflict in " + lock.FileName + ". Add it and " + lock.DirName + "/ to finish the merge."
+	case len(relock.Writes) > 0 && relock.Pins == 0:
+		return "Wrote " + lock.FileName + ". No server has a source, so it pins nothing."
 	case len(relock.Writes) > 0:
 		return "Wrote the lock. Commit " + lock.FileName + " and " + lock.DirName + "/."
 	}

@@ -3,8 +3,10 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"os"
 	"strconv"
+	"strings"
 	"time"
 
 	"golang.org/x/term"
@@ -44,6 +46,8 @@ func (a *app) report(err error) int {
 		} else if refusal, ok := errors.AsType[*finding.RefusalError](one); ok {
 			refusals = append(refusals, refusal.Finding)
 			a.stderr().Finding(refusal.Finding)
+		} else if errors.Is(one, fs.ErrPermission) && !strings.Contains(one.Error(), "\n") {
+			a.stderr().Error(one.Error() + "\nCheck who owns that path and its permissions; an earlier run with sudo is a common cause")
 		} else {
 			a.stderr().Error(one.Error())
 		}

@@ -40,6 +40,9 @@ func bindPlan(a *app, flags *pflag.FlagSet) action {
 	options := a.planFlags(flags)
 
 	return func(ctx context.Context, _ []string) error {
+		if *out == "-" {
+			return planCommand().usageError("--out needs a file; --format json prints the plan")
+		}
 		workspace, err := a.workspace()
 		if err != nil {
 			return err

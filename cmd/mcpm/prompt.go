@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"mcpm/plan"
 	"mcpm/plan/render"
 	"mcpm/providers/secrets"
+	"mcpm/spec/diag"
 )
 
 // outcome is what apply, rollback and destroy print as JSON.
@@ -70,7 +72,7 @@ func (a *app) propose(ctx context.Context, p proposal) error {
 
 func confirm(ctx context.Context, question string) error {
 	fmt.Fprintf(os.Stderr, "\n%s Type \"yes\" to go on: ", question)
-	answer, err := await(ctx, readLine)
+	answer, err := await(ctx, newInput().line)
 	if !isTerminal(os.Stdin) || err != nil {
 		fmt.Fprintln(os.Stderr)
 	}
@@ -86,9 +88,14 @@ func confirm(ctx context.Context, question string) error {
 }
 
 // readSecret asks without echo on a terminal, and otherwise reads one line.
-func readSecret(ctx context.Context, prompt string) (string, error) {
+func (a *app) readSecret(ctx context.Context, prompt string) (string, error) {
 	if !isTerminal(os.Stdin) {
-		return await(ctx, readLine)
+		input := newInput()
+		value, err := await(ctx, input.line)
+		if err == nil && input.hasMore() {
+			a.stderr().Say(`Only the first line is taken. For a value of several lines, give the secret a "command".`)
+		}
+		return value, err
 	}
 	fd := int(os.Stdin.Fd())
 	// Raw mode, because a terminal's own line editing silently cuts a long token.
@@ -109,12 +116,22 @@ func readSecret(ctx context.Context, prompt string) (string, error) {
 	return value, err
 }
 
-func readLine() (string, error) {
-	line, err := bufio.NewReader(io.LimitReader(os.Stdin, 2*secrets.MaxSize)).ReadString('\n')
+type input struct{ *bufio.Reader }
+
+func newInput() input { return input{bufio.NewReader(io.LimitReader(os.Stdin, 2*secrets.MaxSize))} }
+
+func (in input) line() (string, error) {
+	line, err := in.ReadString('\n')
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	return strings.TrimRight(line, "\r\n"), err
+	return strings.TrimPrefix(strings.TrimRight(line, "\r\n"), diag.BOM), err
+}
+
+// hasMore looks only at what has arrived, since the writer may never close its end.
+func (in input) hasMore() bool {
+	rest, _ := in.Peek(in.Buffered())
+	return len(bytes.TrimSpace(rest)) > 0
 }
 
 // await lets an interrupt end the wait for input.

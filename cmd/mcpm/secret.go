@@ -55,14 +55,17 @@ func (a *app) setSecret(ctx context.Context, workspace *plan.Workspace, vars map
 	if err := config.CheckStorable(name); err != nil {
 		return err
 	}
-	value, err := readSecret(ctx, fmt.Sprintf("Value of %s (not shown): ", addr.Secret(name)))
+	value, err := a.readSecret(ctx, fmt.Sprintf("Value of %s (not shown): ", addr.Secret(name)))
 	if err != nil {
 		return err
 	}
 	if err := secrets.Check(value); err != nil {
 		return fmt.Errorf("%w, so nothing was stored\nGive the value as one line of text", err)
 	}
-	store, err := workspace.Vault().Set(ctx, name, value)
+	if err := workspace.Repo.EnsureIdentity(); err != nil {
+		return err
+	}
+	store, err := workspace.Vault(config.Name).Set(ctx, name, value)
 	if err != nil {
 		return fmt.Errorf("cannot store %s: %w", addr.Secret(name), err)
 	}
@@ -76,9 +79,10 @@ func (a *app) setSecret(ctx context.Context, workspace *plan.Workspace, vars map
 }
 
 func (a *app) removeSecret(ctx context.Context, workspace *plan.Workspace, name string) error {
-	err := workspace.Vault().Remove(ctx, name)
+	err := workspace.Vault("").Remove(ctx, name)
 	if errors.Is(err, secrets.ErrNotSet) {
-		err = fmt.Errorf("%w\nSee \"mcpm secret list\"", err)
+		// The name is not repeated: it may be a value, typed in the wrong place.
+		return errors.New("no secret of that name has a stored value\nSee \"mcpm secret list\"")
 	}
 	if err != nil {
 		return fmt.Errorf("cannot remove %s: %w", addr.Secret(name), err)

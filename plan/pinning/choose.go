@@ -24,6 +24,11 @@ func (r Resolver) choose(server string, want stack.Package) (*lock.Pinned, suppl
 		request.Keep, request.Earlier = &best.Pin, best.earlier
 		return kept, request, err
 	}
+	for _, renamed := range r.Current.departing {
+		if r.Current.candidates[server] == nil && renamed.damage == "" && r.Supply.Fits(want, renamed.Pin) {
+			return &renamed.Pinned, request, nil
+		}
+	}
 	for _, old := range r.Current.candidates[server] {
 		if old.Pin.Source == want.Source.String() || want.Source == (stack.Source{Kind: stack.Listed, Name: old.Pin.Claim.Name}) {
 			request.Earlier = old.earlier

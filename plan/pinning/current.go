@@ -6,12 +6,14 @@ package pinning
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 
 	"mcpm/providers/disk"
 	"mcpm/providers/repo"
 	"mcpm/spec/lock"
+	"mcpm/spec/stack"
 )
 
 // Set holds the pins of a stack, by server.
@@ -35,6 +37,8 @@ type Current struct {
 	file disk.Snapshot
 	// candidates has one element a server, or one for each side of a merge.
 	candidates map[string][]candidate
+	// departing holds the candidates of servers that have left the stack.
+	departing []candidate
 }
 
 type candidate struct {
@@ -116,6 +120,17 @@ func (c Current) readFile(server, name string) (disk.Snapshot, error) {
 		return disk.Snapshot{}, err
 	}
 	return disk.Read(path)
+}
+
+// Carry offers the pins of servers that have left the stack to new ones, so that a rename moves no pin.
+func (c *Current) Carry(servers []stack.Server) {
+	left := maps.Clone(c.candidates)
+	for _, server := range servers {
+		delete(left, server.Name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(left)) {
+		c.departing = append(c.departing, left[name]...)
+	}
 }
 
 // Set returns the pins as they stand; of a merge, our side.

@@ -51,7 +51,7 @@ func credentials(server stack.Server, stackText string) []string {
 	}
 	words := shown(slices.Concat(server.Command, server.Args))
 	for i := range words {
-		check("its arguments", credential.InArgument(words, i))
+		check("an argument", credential.InArgument(words, i))
 	}
 	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
 		check("env."+name, credential.In(name, server.Env[name].String()))
@@ -62,7 +62,7 @@ func credentials(server stack.Server, stackText string) []string {
 		}
 	}
 	if remote := server.Remote; remote != nil {
-		check("its url", credential.In("", remote.URL))
+		check("the url", credential.In("", remote.URL))
 		for _, name := range slices.Sorted(maps.Keys(remote.Headers)) {
 			check("headers."+name, credential.In(name, remote.Headers[name]))
 		}

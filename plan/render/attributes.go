@@ -87,7 +87,7 @@ func (p Printer) serverView(server *plan.ServerObject) view {
 		v.add("listed as", stack.Listed+":"+claim.Name+" "+claim.Version)
 	}
 	if server.Provenance.State != "" {
-		v.attributes = append(v.attributes, attribute{label: "released", value: server.Released.String(), shown: trust.Age(server.Released, p.Now)})
+		v.add("released", trust.Age(server.Released, p.Now))
 		v.add("built by", builder(server.Provenance))
 		v.add("commit", server.Provenance.Commit[:min(len(server.Provenance.Commit), 12)])
 		v.addDigest("digest", server.Digest)

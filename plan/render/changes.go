@@ -23,6 +23,7 @@ var reasons = map[plan.Reason]string{
 	plan.Restores:     "the entry that it replaced is put back",
 	plan.NotLocked:    "this pin is not in " + lock.FileName + " yet; apply writes it",
 	plan.Unpins:       "its pin leaves " + lock.FileName,
+	plan.Remade:       "its files in the lock were damaged and are made again; review them, as dependencies may have moved",
 	plan.NeverApplied: "it was not applied here",
 	plan.NotInstalled: "it is missing from the store, and is installed again",
 	plan.Altered:      "it was altered in the store, and is installed again",

@@ -8,14 +8,9 @@ import (
 	"syscall"
 )
 
-func copyOwner(file *os.File, original fs.FileInfo) error {
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	have, want := info.Sys().(*syscall.Stat_t), original.Sys().(*syscall.Stat_t)
-	if have.Uid == want.Uid && have.Gid == want.Gid {
-		return nil
-	}
-	return file.Chown(int(want.Uid), int(want.Gid))
+// copyOwner does as much as the user may, and reports whether the group is the original's.
+func copyOwner(file *os.File, original fs.FileInfo) bool {
+	const unchanged = -1
+	owner := original.Sys().(*syscall.Stat_t)
+	return file.Chown(int(owner.Uid), int(owner.Gid)) == nil || file.Chown(unchanged, int(owner.Gid)) == nil
 }

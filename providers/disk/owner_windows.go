@@ -6,4 +6,4 @@ import (
 )
 
 // On Windows a new file takes its access rules from its folder.
-func copyOwner(*os.File, fs.FileInfo) error { return nil }
+func copyOwner(*os.File, fs.FileInfo) bool { return true }

@@ -100,3 +100,9 @@ func (s Snapshot) Mode(fallback fs.FileMode) fs.FileMode {
 	}
 	return s.info.Mode().Perm()
 }
+
+// ReadOnly reports whether the file's mode asks that it not be written, which a rename would ignore.
+func (s Snapshot) ReadOnly() bool {
+	const ownerWrite = 0o200
+	return s.Mode(ownerWrite)&ownerWrite == 0
+}

@@ -51,11 +51,14 @@ func Stage(base Snapshot, data []byte, access Access, tag string) error {
 
 func fill(file *os.File, base Snapshot, data []byte) error {
 	if base.Exists {
-		if err := copyOwner(file, base.info); err != nil {
-			return err
+		mode := base.info.Mode().Perm()
+		if !copyOwner(file, base.info) {
+			// What was granted to one group must not pass to another.
+			const group, others = 0o070, 0o007
+			mode = mode&^group | mode&others<<3
 		}
 		// The umask has had its say on a mode that is not new.
-		if err := file.Chmod(base.info.Mode().Perm()); err != nil {
+		if err := file.Chmod(mode); err != nil {
 			return err
 		}
 	}

@@ -38,6 +38,22 @@ func encodeLockfile[P any](packages map[string]P) ([]byte, error) {
 // the canonical form, so no repeated or unknown key can show a reviewer one
 // thing and mcpm another.
 func parseTree(data []byte) (tree, error) {
+	parsed, err := decodeTree(data)
+	if err != nil {
+		return nil, err
+	}
+	canonical, err := encodeLockfile(parsed)
+	if err != nil {
+		return nil, err
+	}
+	if !bytes.Equal(canonical, bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))) {
+		return nil, errors.New("it is not in the form that mcpm writes")
+	}
+	return parsed, nil
+}
+
+// decodeTree is parseTree for a file in any layout, such as a formatter leaves.
+func decodeTree(data []byte) (tree, error) {
 	if len(data) > maxLockSize {
 		return nil, fmt.Errorf("it is larger than %d MiB, the most that mcpm reads", maxLockSize>>20)
 	}
@@ -50,13 +66,6 @@ func parseTree(data []byte) (tree, error) {
 	}
 	if err := tree(file.Packages).check(); err != nil {
 		return nil, err
-	}
-	canonical, err := encodeLockfile(file.Packages)
-	if err != nil {
-		return nil, err
-	}
-	if !bytes.Equal(canonical, bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))) {
-		return nil, errors.New("it is not in the form that mcpm writes")
 	}
 	return file.Packages, nil
 }

@@ -21,7 +21,7 @@ type seeded struct {
 func readEarlier(earlier []lock.Files) []tree {
 	var trees []tree
 	for _, files := range earlier {
-		if parsed, err := parseTree(files[lockFileName]); err == nil {
+		if parsed, err := decodeTree(files[lockFileName]); err == nil {
 			trees = append(trees, parsed)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"mcpm/providers/disk"
@@ -30,7 +31,7 @@ const (
 )
 
 // ErrNotSet reports a secret that has no stored value.
-var ErrNotSet = errors.New("it has no value on this machine")
+var ErrNotSet = errors.New("it has no value in this checkout")
 
 // Vault is the stored secrets of one checkout. Its file says where each value
 // is, so listing needs no keychain and reading needs no environment.
@@ -39,6 +40,10 @@ type Vault struct {
 	// Account sets the checkout's values apart in the keychain.
 	Account string
 	Key     *Key
+	// Owners are the names that the checkout goes by, the surest first. Another
+	// checkout may later take its path, and with that this file; a value is
+	// given out only under the name that it was stored under.
+	Owners []string
 	// Setting is the value of [StoreVariable].
 	Setting string
 }
@@ -50,6 +55,7 @@ type vaultFile struct {
 
 type slot struct {
 	Store Store  `json:"store"`
+	Owner string `json:"owner"`
 	Value Sealed `json:"value,omitempty"`
 	// Bus is the D-Bus address at which the keychain was found.
 	Bus string `json:"bus,omitempty"`
@@ -79,7 +85,9 @@ func (v Vault) List() (map[string]Store, error) {
 	file, err := vaultFormat.Load(v.Path)
 	stores := make(map[string]Store, len(file.Secrets))
 	for name, slot := range file.Secrets {
-		stores[name] = slot.Store
+		if slices.Contains(v.Owners, slot.Owner) {
+			stores[name] = slot.Store
+		}
 	}
 	return stores, err
 }
@@ -92,7 +100,7 @@ func (v Vault) Get(ctx context.Context, name string) (string, error) {
 	}
 	slot, set := file.Secrets[name]
 	switch {
-	case !set:
+	case !set, !slices.Contains(v.Owners, slot.Owner):
 		return "", ErrNotSet
 	case slot.Store == File:
 		value, err := v.Key.Open(slot.Value)
@@ -107,6 +115,7 @@ func (v Vault) Set(ctx context.Context, name, value string) (Store, error) {
 	if err != nil {
 		return "", err
 	}
+	next.Owner = v.Owners[0]
 	return next.Store, v.update(ctx, func(slots map[string]slot) (err error) {
 		if next.Store == Keychain {
 			err = v.item(name, next).set(ctx, value)

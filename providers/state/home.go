@@ -9,11 +9,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"mcpm/providers/disk"
+	"mcpm/providers/repo"
 	"mcpm/providers/secrets"
 	"mcpm/providers/store"
 )
@@ -61,13 +62,16 @@ func (c Checkout) join(name string) string {
 	return filepath.Join(c.Home.join("checkouts"), c.id(), name)
 }
 
-const recordName = "applied.json"
+const (
+	recordName  = "applied.json"
+	journalName = "journal.json"
+)
 
 // RecordPath holds the [Record].
 func (c Checkout) RecordPath() string { return c.join(recordName) }
 
 // JournalPath exists only while a transaction is open, or after one was interrupted.
-func (c Checkout) JournalPath() string { return c.join("journal.json") }
+func (c Checkout) JournalPath() string { return c.join(journalName) }
 
 // UndoPath holds the journal of the last apply, for rollback.
 func (c Checkout) UndoPath() string { return c.join("undo.json") }
@@ -79,30 +83,45 @@ func (c Checkout) Interrupted() bool { return disk.Exists(c.JournalPath()) }
 func (c Checkout) Record() (Record, error) { return RecordFormat.Load(c.RecordPath()) }
 
 // Vault returns the checkout's stored secrets. The setting is the value of [secrets.StoreVariable].
-func (c Checkout) Vault(setting string) secrets.Vault {
-	return secrets.Vault{Path: c.join("secrets.json"), Account: c.id(), Key: c.Home.Key(), Setting: setting}
+func (c Checkout) Vault(stackName, setting string) secrets.Vault {
+	// Outside git, the stack's name is all that tells one use of a folder from the next.
+	owners := []string{"stack " + stackName}
+	if identity := repo.Enclosing(c.Root).Identity(); identity != "" {
+		owners = slices.Insert(owners, 0, "git "+identity)
+	}
+	return secrets.Vault{Path: c.join("secrets.json"), Account: c.id(), Key: c.Home.Key(), Owners: owners, Setting: setting}
 }
 
-// Records returns the record of every checkout but the one at except.
-func (h Home) Records(except string) ([]Record, error) {
+// each returns the path of the named file in every checkout's folder that has one.
+func (h Home) each(name string) []string {
 	dir := h.join("checkouts")
-	checkouts, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	skipped := Checkout{Home: h, Root: except}.id()
-	var records []Record
+	checkouts, _ := os.ReadDir(dir) // Without the folder there are none.
+	var paths []string
 	for _, checkout := range checkouts {
-		if !checkout.IsDir() || checkout.Name() == skipped {
+		if path := filepath.Join(dir, checkout.Name(), name); disk.Exists(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+// Journals returns the path of every journal that is open on this machine.
+func (h Home) Journals() []string { return h.each(journalName) }
+
+// Records returns the record of every checkout but the one at except. With an
+// error, they are those that could be read.
+func (h Home) Records(except string) ([]Record, error) {
+	skipped := Checkout{Home: h, Root: except}.RecordPath()
+	var records []Record
+	var failures []error
+	for _, path := range h.each(recordName) {
+		if path == skipped {
 			continue
 		}
-		record, err := RecordFormat.Load(filepath.Join(dir, checkout.Name(), recordName))
-		if err != nil {
-			return nil, err
-		}
-		if record.Applied() {
+		record, err := RecordFormat.Load(path)
+		if failures = append(failures, err); record.Applied() {
 			records = append(records, record)
 		}
 	}
-	return records, nil
+	return records, errors.Join(failures...)
 }

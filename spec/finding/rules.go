@@ -9,12 +9,15 @@ const (
 	EntryChanged       Rule = "entry-changed"
 	EntryConflict      Rule = "entry-conflict"
 	EntryShared        Rule = "entry-shared"
+	FileReadOnly       Rule = "file-read-only"
 	InterruptedApply   Rule = "interrupted-apply"
 	ProgramMissing     Rule = "program-missing"
 	SecretMissing      Rule = "secret-missing"
 	SecretWithheld     Rule = "secret-withheld"
 	SharedFile         Rule = "shared-file"
+	StackAmbiguous     Rule = "stack-ambiguous"
 	StoreAltered       Rule = "store-altered"
+	TargetIncomplete   Rule = "target-incomplete"
 )
 
 // The rules that always refuse.
