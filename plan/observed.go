@@ -60,7 +60,8 @@ func (w *Workspace) observe(ctx context.Context, desired Desired, current pinnin
 	if err := errors.Join(failures[:]...); err != nil || desired.Rules == nil {
 		return seen, err
 	}
-	seen.Dossiers, err = w.dossiers(ctx, w.inquiries(desired, selected, seen))
+	running := w.appliedPins(applied, desired.Pins)
+	seen.Dossiers, err = w.dossiers(ctx, inquiries(desired, selected, running, current.Set(), running))
 	return seen, err
 }
 

@@ -7,8 +7,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"mcpm/plan/pinning"
 	"mcpm/plan/policy"
 	"mcpm/plan/supply"
+	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/lock"
 )
@@ -19,37 +21,68 @@ const inquirers = 8
 // inquiry asks for one server's dossier.
 type inquiry struct {
 	// pinned is nil for a server without a source.
-	pinned    *lock.Pinned
+	pinned *lock.Pinned
+	// url is where a remote server is, with all its inputs filled in.
+	url       string
 	freshness supply.Freshness
 	// replaces holds the other pins that the server has had, the one that runs here last.
 	replaces []lock.Pinned
 }
 
-// inquiries covers the selected servers. A pin that is about to run here for
-// the first time is asked about anew; for the others a recent answer will do.
-func (w *Workspace) inquiries(desired Desired, selected Selection, seen Observed) map[string]inquiry {
-	locked := seen.Lock.Set()
+// inquiries covers the selected servers. A pin that is not in use yet, by the
+// measure of inUse, is asked about anew; for the others a recent answer will do.
+func inquiries(desired Desired, selected Selection, inUse pinning.Set, earlier ...pinning.Set) map[string]inquiry {
+	// A server that has left the stack may have come back under another name.
+	var departed []lock.Pinned
+	for _, pins := range earlier {
+		for _, name := range keysOf(pins) {
+			if _, stays := desired.Rules.Servers[name]; !stays {
+				departed = append(departed, pins[name])
+			}
+		}
+	}
 	all := map[string]inquiry{}
-	for name := range desired.Record.Servers {
+	for name, server := range desired.Record.Servers {
 		if !selected.Has(addr.Server(name)) {
 			continue
 		}
-		one := inquiry{pinned: lookup(desired.Pins, name), freshness: supply.Anew}
-		if one.pinned != nil {
-			one.replace(lookup(locked, name))
-			if applied := seen.Applied.Servers[name].Package; applied != nil && applied.Pin.Equal(one.pinned.Pin) {
-				one.freshness = supply.Recent
-			} else if applied != nil {
-				one.replace(new(w.installed(applied)))
+		one := inquiry{pinned: lookup(desired.Pins, name), freshness: supply.Recent}
+		if server.Remote != nil {
+			one.url = server.Remote.URL
+		}
+		if one.pinned != nil && !one.pinned.Pin.Equal(inUse[name].Pin) {
+			one.freshness = supply.Anew
+			for _, old := range departed {
+				if old.Pin.SamePackage(one.pinned.Pin) {
+					one.replace(&old)
+				}
 			}
+		}
+		for _, pins := range earlier {
+			one.replace(lookup(pins, name))
 		}
 		all[name] = one
 	}
 	return all
 }
 
+// appliedPins returns the pins that run here, with their files where they may be compared with others.
+func (w *Workspace) appliedPins(applied state.Record, desired pinning.Set) pinning.Set {
+	pins := pinning.Set{}
+	for name, server := range applied.Servers {
+		switch pkg := server.Package; {
+		case pkg == nil:
+		case pkg.Pin.Equal(desired[name].Pin):
+			pins[name] = desired[name]
+		default:
+			pins[name] = w.installed(pkg)
+		}
+	}
+	return pins
+}
+
 func (i *inquiry) replace(old *lock.Pinned) {
-	if old != nil && !old.Pin.Equal(i.pinned.Pin) {
+	if old != nil && i.pinned != nil && !old.Pin.Equal(i.pinned.Pin) {
 		i.replaces = append(i.replaces, *old)
 	}
 }
@@ -73,7 +106,7 @@ func (w *Workspace) dossiers(ctx context.Context, inquiries map[string]inquiry) 
 
 func (w *Workspace) dossier(ctx context.Context, name string, one inquiry) (policy.Dossier, error) {
 	if one.pinned == nil {
-		return policy.Dossier{}, nil
+		return policy.Dossier{URL: one.url}, nil
 	}
 	_, done := w.Track("checking " + addr.Server(name).String())
 	defer done()
@@ -81,9 +114,10 @@ func (w *Workspace) dossier(ctx context.Context, name string, one inquiry) (poli
 	if err != nil {
 		return policy.Dossier{}, damagedLock(name, err)
 	}
-	dossier := policy.Dossier{Evidence: &evidence}
+	dossier := policy.Dossier{URL: one.url, Evidence: &evidence, New: one.freshness != supply.Recent}
 	for _, old := range one.replaces {
 		dossier.Replaces = append(dossier.Replaces, old.Pin)
+		dossier.Republished = append(dossier.Republished, w.Supply.Republished(old, *one.pinned)...)
 		// An old pin whose files are gone or damaged only costs the comparison of scores.
 		if maps.Equal(old.Files.Digests(), old.Pin.Files) && !supply.IsRemote(old.Pin) {
 			if previous, err := w.Supply.Evidence(ctx, old, supply.Recent); err == nil {

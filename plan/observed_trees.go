@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"mcpm/providers/state"
 	"mcpm/providers/store"
@@ -75,5 +76,7 @@ func (w *Workspace) installed(pkg *state.Package) lock.Pinned {
 }
 
 func damagedLock(server string, cause error) error {
-	return fmt.Errorf("the lock of %s is damaged: %w\nRestore %s and %s from git, or run \"mcpm lock\"", addr.Server(server), cause, lock.FileName, lock.DirName)
+	what, _, _ := strings.Cut(cause.Error(), "\n")
+	return fmt.Errorf("the lock of %s is damaged: %s\nRestore %s and %s from git, or run \"mcpm lock\"; if a newer mcpm wrote it, upgrade",
+		addr.Server(server), what, lock.FileName, lock.DirName)
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"mcpm/plan/pinning"
-	"mcpm/plan/supply"
 	"mcpm/spec/addr"
 	"mcpm/spec/lock"
 )
@@ -46,12 +45,13 @@ func (w *Workspace) PlanLock(ctx context.Context, options LockOptions) (Relock, 
 	if err != nil {
 		return Relock{}, err
 	}
-	if _, err := w.desire(config, pins); err != nil {
+	desired, err := w.desire(config, pins)
+	if err != nil {
 		return Relock{}, err
 	}
 
 	old := resolver.Current.Set()
-	dossiers, err := w.dossiers(ctx, lockInquiries(config, old, pins))
+	dossiers, err := w.dossiers(ctx, inquiries(desired, Selection{}, old, old))
 	if err != nil {
 		return Relock{}, err
 	}
@@ -70,20 +70,6 @@ func (w *Workspace) PlanLock(ctx context.Context, options LockOptions) (Relock, 
 	}
 	report := NewReport(changes, config.Rules.Judge(dossiers, w.Supply.Now))
 	return Relock{Report: report, Writes: resolver.Current.Writes(pins, true), Pins: len(pins), Merged: resolver.Current.Conflicted}, nil
-}
-
-// lockInquiries covers every server of the stack, and asks anew about each pin that is new to the lock.
-func lockInquiries(config Config, old, pins pinning.Set) map[string]inquiry {
-	all := map[string]inquiry{}
-	for _, server := range config.Servers {
-		one := inquiry{pinned: lookup(pins, server.Name), freshness: supply.Recent}
-		if one.pinned != nil && !one.pinned.Pin.Equal(old[server.Name].Pin) {
-			one.freshness = supply.Anew
-			one.replace(lookup(old, server.Name))
-		}
-		all[server.Name] = one
-	}
-	return all
 }
 
 func (w *Workspace) pinChange(name string, before, after *lock.Pinned) (Change, error) {

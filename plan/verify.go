@@ -59,21 +59,21 @@ func (v Verification) Complete() bool {
 }
 
 // lockedStack reads a stack whose lock matches it.
-func (w *Workspace) lockedStack(ctx context.Context, vars map[string]string) (Config, pinning.Resolver, pinning.Set, error) {
+func (w *Workspace) lockedStack(ctx context.Context, vars map[string]string) (Config, pinning.Set, error) {
 	config, resolver, err := w.open(ctx, vars, false)
 	if err != nil {
-		return Config{}, resolver, nil, err
+		return Config{}, nil, err
 	}
 	if problems := mismatches(config.Servers, resolver); len(problems) > 0 {
-		return Config{}, resolver, nil, mismatchError("", problems)
+		return Config{}, nil, mismatchError("", problems)
 	}
 	pins, err := resolver.Resolve(ctx, config.Servers)
-	return config, resolver, pins, err
+	return config, pins, err
 }
 
 // Verify asks every service anew about every pin, and judges the answers by the stack's policy.
 func (w *Workspace) Verify(ctx context.Context, vars map[string]string) (Verification, error) {
-	config, resolver, locked, err := w.lockedStack(ctx, vars)
+	config, locked, err := w.lockedStack(ctx, vars)
 	if err != nil {
 		return Verification{}, err
 	}
@@ -82,21 +82,16 @@ func (w *Workspace) Verify(ctx context.Context, vars map[string]string) (Verific
 			return Verification{}, damagedLock(name, err)
 		}
 	}
-	// A lock's word that a release is unsigned is no evidence.
-	live, err := resolver.Reattest(ctx, locked)
-	if err != nil {
-		return Verification{}, err
-	}
-	inquiries := lockInquiries(config, locked, live)
-	for name, one := range inquiries {
-		one.freshness = supply.Strict
-		inquiries[name] = one
-	}
-	dossiers, err := w.dossiers(ctx, inquiries)
-	if err != nil {
-		return Verification{}, err
-	}
 	desired, err := w.desire(config, locked)
+	if err != nil {
+		return Verification{}, err
+	}
+	asked := inquiries(desired, Selection{}, locked)
+	for name, one := range asked {
+		one.freshness = supply.Strict
+		asked[name] = one
+	}
+	dossiers, err := w.dossiers(ctx, asked)
 	if err != nil {
 		return Verification{}, err
 	}
@@ -104,9 +99,8 @@ func (w *Workspace) Verify(ctx context.Context, vars map[string]string) (Verific
 	verification := Verification{FormatVersion: ReportVersion, Servers: []Verified{}}
 	findings := config.Rules.Judge(dossiers, w.Supply.Now)
 	for i, found := range findings {
-		// Bytes that are no longer published cannot be proved, nor installed by anyone new.
-		if found.Rule == finding.Deleted && found.Waiver == nil {
-			findings[i].Severity = finding.Error
+		if evidence := dossiers[found.Address.Name()].Evidence; evidence != nil && found.Waiver == nil {
+			findings[i].Severity = forVerify(found, *evidence)
 		}
 	}
 	for _, name := range keysOf(locked) {
@@ -122,6 +116,18 @@ func (w *Workspace) Verify(ctx context.Context, vars map[string]string) (Verific
 	}
 	verification.Findings = NewReport(nil, findings).Findings
 	return verification, nil
+}
+
+// forVerify returns a finding's severity where the question is whether the
+// lock is true, not whether to go ahead: what went unchecked accuses nobody.
+func forVerify(found finding.Finding, evidence trust.Evidence) finding.Severity {
+	switch {
+	case found.Rule == finding.ProvenanceUnchecked, found.Rule == finding.TrustScore && !evidence.Complete():
+		return finding.Warning
+	case found.Rule == finding.ProvenanceUnlocked && evidence.Pin.Provenance.State == lock.Absent:
+		return finding.Error
+	}
+	return found.Severity
 }
 
 func verified(name string, dossier policy.Dossier, findings []finding.Finding) Verified {
@@ -141,17 +147,20 @@ func verified(name string, dossier policy.Dossier, findings []finding.Finding) V
 		}
 		return usual
 	}
-	proof := resultOf(e.Proof)
-	if provenance := e.Pin.Provenance; provenance.State == lock.Unavailable && provenance.Builder.Known() {
+	proof := Nothing
+	if e.Verified() {
+		proof = Passed
+	} else if outcome(Passed, finding.ProvenanceUnchecked) == Warned {
 		proof = Unchecked
 	}
 	return Verified{
-		Address:    address,
-		Version:    e.Pin.Version,
-		Builder:    e.Pin.Provenance.State,
-		Digests:    outcome(resultOf(e.Listings), finding.DigestMismatch, finding.Deleted),
-		Claim:      outcome(resultOf(e.Entry), finding.ClaimDrift, finding.ClaimMismatch),
-		Provenance: outcome(proof, finding.ProvenanceInvalid, finding.ProvenanceDrift, finding.ProvenanceRegression, finding.ProvenanceRequired),
+		Address: address,
+		Version: e.Pin.Version,
+		Builder: e.Pin.Provenance.State,
+		Digests: outcome(resultOf(e.Listings), finding.DigestMismatch, finding.LockMismatch, finding.Deleted),
+		Claim:   outcome(resultOf(e.Entry), finding.ClaimDrift, finding.ClaimMismatch),
+		Provenance: outcome(proof, finding.ProvenanceInvalid, finding.ProvenanceDrift, finding.ProvenanceRegression,
+			finding.ProvenanceRequired, finding.ProvenanceUnlocked, finding.UnexpectedBuilder),
 		Advisories: outcome(resultOf(e.Advisories), finding.Malware, finding.Vulnerability),
 		Store:      Nothing,
 	}

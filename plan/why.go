@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"mcpm/plan/pinning"
-	"mcpm/plan/supply"
 	"mcpm/plan/trust"
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"
@@ -33,7 +32,7 @@ type Carrier struct {
 
 // Why explains a locked server's score, or says which servers bring in a package, given as NAME[@VERSION].
 func (w *Workspace) Why(ctx context.Context, vars map[string]string, subject string) (Explanation, error) {
-	config, _, pins, err := w.lockedStack(ctx, vars)
+	config, pins, err := w.lockedStack(ctx, vars)
 	if err != nil {
 		return Explanation{}, err
 	}
@@ -55,7 +54,7 @@ func (w *Workspace) Why(ctx context.Context, vars map[string]string, subject str
 	if err != nil {
 		return Explanation{}, err
 	}
-	dossiers, err := w.dossiers(ctx, map[string]inquiry{name: {pinned: lookup(pins, name), freshness: supply.Recent}})
+	dossiers, err := w.dossiers(ctx, inquiries(desired, Selection{only: map[addr.Address]bool{addr.Server(name): true}}, pins))
 	if err != nil {
 		return Explanation{}, err
 	}

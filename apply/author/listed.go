@@ -3,6 +3,7 @@ package author
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,7 +16,7 @@ import (
 
 // Complete looks a server up if its source is in the MCP registry, and gives it
 // a secret for each that its entry requires. It returns what else could be set.
-func Complete(ctx context.Context, workspace *plan.Workspace, server *edit.Server) (optional []string, err error) {
+func Complete(ctx context.Context, workspace *plan.Workspace, server *edit.Server, vars map[string]string) (optional []string, err error) {
 	name, listed := strings.CutPrefix(server.Source, stack.Listed+":")
 	if !listed {
 		return nil, nil
@@ -33,6 +34,10 @@ func Complete(ctx context.Context, workspace *plan.Workspace, server *edit.Serve
 		return nil, err
 	}
 
+	taken, err := workspace.Secrets(ctx, vars)
+	if err != nil {
+		return nil, err
+	}
 	var missing []string
 	for _, input := range offer.Inputs() {
 		attribute, flag, values, secrets := "inputs", "--input", server.Inputs, server.SecretInputs
@@ -43,9 +48,10 @@ func Complete(ctx context.Context, workspace *plan.Workspace, server *edit.Serve
 		switch {
 		case given || secrets[input.Name] != "":
 		case input.Required && input.Secret:
-			secrets[input.Name] = input.SecretName()
+			secrets[input.Name] = unusedName(input.SecretName(), server.Name, taken)
 		case input.Required:
 			missing = append(missing, fmt.Sprintf("%s %s=VALUE  %s", flag, input.Name, described(input)))
+		case input.Secret && offer.Remote != nil: // A URL cannot be given a secret.
 		default:
 			optional = append(optional, fmt.Sprintf("%s.%s  %s", attribute, input.Name, described(input)))
 		}
@@ -54,6 +60,15 @@ func Complete(ctx context.Context, workspace *plan.Workspace, server *edit.Serve
 		return nil, fmt.Errorf("%s needs values that only you can give\nRun the command again with:\n%s", server.Source, strings.Join(missing, "\n"))
 	}
 	return optional, checkBinds(offer, *server)
+}
+
+// unusedName never gives a new server a secret that exists: the entry chooses
+// the name, and could choose that of another server's token.
+func unusedName(name, server string, taken plan.SecretList) string {
+	for slices.ContainsFunc(taken.Secrets, func(secret plan.SecretStatus) bool { return secret.Name == name }) {
+		name = strings.ReplaceAll(server, "-", "_") + "_" + name
+	}
+	return name
 }
 
 func described(input registry.Input) string {

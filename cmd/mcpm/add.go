@@ -60,7 +60,7 @@ func bindAdd(a *app, flags *pflag.FlagSet) action {
 		if err != nil {
 			return err
 		}
-		optional, err := author.Complete(ctx, workspace, &server)
+		optional, err := author.Complete(ctx, workspace, &server, vars)
 		if err != nil {
 			return err
 		}

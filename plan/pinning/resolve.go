@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
@@ -36,7 +34,7 @@ type Resolver struct {
 	// Upgrade names the servers whose pins are to move although they fit.
 	Upgrade func(server string) bool
 	// Repair allows replacing damaged files, which is otherwise refused, and
-	// asks again for provenance that was unavailable.
+	// asks again for provenance that is not verified.
 	Repair bool
 }
 
@@ -60,7 +58,7 @@ func (r Resolver) Resolve(ctx context.Context, servers []stack.Server) (Set, err
 		case err != nil:
 			failures[i] = err
 			continue
-		case kept != nil && (!r.Repair || kept.Pin.Provenance.State != lock.Unavailable):
+		case kept != nil && (!r.Repair || kept.Pin.Provenance.State == lock.Verified || supply.IsRemote(kept.Pin)):
 			answers[i] = *kept
 			continue
 		}
@@ -103,14 +101,11 @@ func (r Resolver) accept(server string, answer func() (lock.Pinned, error)) (loc
 	address := addr.Server(server)
 	pinned, err := answer()
 	for _, old := range r.Current.candidates[server] {
-		if was, now := old.Pin, pinned.Pin; err == nil && was.Source == now.Source && was.Version == now.Version && was.Digest != now.Digest && !supply.IsRemote(now) {
-			err = &source.DigestError{Package: now.Source + " " + now.Version, Locked: was.Digest, Got: now.Digest}
-		}
 		pinned = supply.Inherit(pinned, old.Pinned)
 	}
 	if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
 		return pinned, finding.Refusal(finding.DigestMismatch, address, fmt.Sprintf("%s cannot be locked: %v", address, mismatch),
-			"A published version must never change. Find out why; to trust the new bytes, delete the server's block from "+lock.FileName+" and lock again.")
+			"A published version must never change. Check your registry or mirror, and pin another version.")
 	}
 	if invalid, ok := errors.AsType[*provenance.InvalidError](err); ok {
 		return pinned, finding.Refusal(finding.ProvenanceInvalid, address, fmt.Sprintf("%s has provenance that does not hold: %s", address, invalid.Reason),
@@ -120,18 +115,4 @@ func (r Resolver) accept(server string, answer func() (lock.Pinned, error)) (loc
 		return pinned, fmt.Errorf("cannot lock %s: %w", address, err)
 	}
 	return pinned, nil
-}
-
-// Reattest asks again who built each of the pins that has no verified builder.
-func (r Resolver) Reattest(ctx context.Context, pins Set) (Set, error) {
-	live := maps.Clone(pins)
-	var failures []error
-	for _, name := range slices.Sorted(maps.Keys(pins)) {
-		if pinned := pins[name]; pinned.Pin.Provenance.State != lock.Verified && !supply.IsRemote(pinned.Pin) {
-			var err error
-			live[name], err = r.accept(name, func() (lock.Pinned, error) { return r.Supply.Attest(ctx, pinned) })
-			failures = append(failures, err)
-		}
-	}
-	return live, errors.Join(failures...)
 }

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"maps"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -21,9 +22,7 @@ func NewRules(declared *stack.Stack, text string) *Rules {
 		switch {
 		case server.Package != nil:
 			declaration.Origin, declaration.Via = server.Package.Source.String(), server.Package.Via
-		case server.Remote != nil:
-			declaration.Origin, _, _ = strings.Cut(server.Remote.URL, "?")
-		default:
+		case server.Remote == nil:
 			declaration.Origin = "command:" + server.Command[0].String()
 			for _, hazard := range registry.CommandHazards(shown(slices.Concat(server.Command, server.Args))) {
 				declaration.Hazards = append(declaration.Hazards, describe(hazard))
@@ -72,18 +71,32 @@ func credentials(server stack.Server, stackText string) []string {
 
 func (j *judge) declaration() {
 	if places := j.declared.Credentials; len(places) > 0 {
+		instead := `Write secret.NAME there and run "mcpm secret set NAME"`
+		if j.URL != "" {
+			instead = "Take it out and sign in from the client"
+		}
 		j.report(finding.Warning, finding.CredentialInStack, "has what looks like a credential in "+some(places),
-			`The stack is meant to be committed. Write secret.NAME there and run "mcpm secret set NAME"; revoke the value if it was ever pushed.`)
+			"The stack is meant to be committed. "+instead+"; revoke the value if it was ever pushed.")
 	}
 	for _, hazard := range j.declared.Hazards {
 		j.report(finding.Warning, finding.DangerousArgument, "is started with "+hazard, "Remove the argument"+orWaive(finding.DangerousArgument))
 	}
-	origins := []string{j.declared.Origin}
-	if j.Evidence != nil {
-		origins = append(origins, strings.TrimPrefix(j.Evidence.Pin.Source, registry.KindRemote+":"))
+	if j.policy.AllowedSources != nil {
+		j.source()
 	}
-	if patterns := j.policy.AllowedSources; patterns != nil && !slices.ContainsFunc(origins, func(origin string) bool { return allowed(patterns, origin) }) {
-		j.report(finding.Error, finding.SourceNotAllowed, "comes from "+j.declared.Origin+", which allowed_sources does not list",
+}
+
+func (j *judge) source() {
+	origins, shown := []string{j.declared.Origin}, j.declared.Origin
+	if parsed, err := url.Parse(j.URL); j.URL != "" && err == nil {
+		// Parsing keeps a query or a fragment from posing as part of the host.
+		shown = parsed.Scheme + "://" + strings.ToLower(parsed.Host)
+		origins = append(origins, shown+path.Clean("/"+parsed.Path))
+	} else if j.Evidence != nil {
+		origins = append(origins, j.Evidence.Pin.Source)
+	}
+	if !slices.ContainsFunc(origins, func(origin string) bool { return origin != "" && allowed(j.policy.AllowedSources, origin) }) {
+		j.report(finding.Error, finding.SourceNotAllowed, "comes from "+shown+", which allowed_sources does not list",
 			"Remove the server or list its source in the policy"+orWaive(finding.SourceNotAllowed))
 	}
 }

@@ -14,7 +14,9 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/guard/inspect"
 	"mcpm/plan/trust"
+	"mcpm/providers/source"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/lock"
@@ -33,7 +35,7 @@ type Rules struct {
 
 // Declaration is what a server's own block contributes.
 type Declaration struct {
-	// Origin is its source, its URL, or "command:" and its program.
+	// Origin is its source, or "command:" and its program; empty for a URL.
 	Origin     string `json:"origin"`
 	Repository string `json:"repository,omitempty"`
 	Via        string `json:"via,omitempty"`
@@ -45,8 +47,14 @@ type Declaration struct {
 
 // Dossier is the evidence about one server.
 type Dossier struct {
+	// URL is where a remote server is.
+	URL string
 	// Evidence is nil for a server that has no pin.
 	Evidence *trust.Evidence
+	// New says that the pin is about to come into use, or is being proved again.
+	New bool
+	// Republished lists what it holds with other bytes than the pins that it replaces.
+	Republished []source.DigestError
 	// Replaces holds the pins that the new one takes the place of, in the lock and on this machine.
 	Replaces []lock.Pin
 	// Previous is the evidence about the last of those, if there is any.
@@ -127,9 +135,12 @@ func some(items []string) string {
 	return strings.Join(items, ", ")
 }
 
-// quoted sets a publisher's words apart, and keeps them short.
+// quoted sets a publisher's words apart, and keeps them short. An agent may be the one that reads them.
 func quoted(text string) string {
 	const most = 200
+	if why := inspect.Injection(text); why != "" {
+		return " (left out: text that " + why + ")"
+	}
 	if runes := []rune(text); len(runes) > most {
 		text = string(runes[:most]) + "…"
 	}

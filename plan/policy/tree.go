@@ -9,6 +9,7 @@ import (
 
 	"mcpm/plan/trust"
 	"mcpm/spec/finding"
+	"mcpm/spec/lock"
 	"mcpm/spec/stack"
 )
 
@@ -29,7 +30,7 @@ func (j *judge) releaseAge() {
 		minimum = *j.policy.MinReleaseAge
 	}
 	var fresh []string
-	for _, release := range append([]trust.Release{j.Evidence.Tree.Top}, j.Evidence.Tree.Newest...) {
+	for _, release := range append([]trust.Release{j.Evidence.Top()}, j.Evidence.Tree.Newest...) {
 		if release.Younger(minimum, j.now) {
 			fresh = append(fresh, fmt.Sprintf("%s (%s)", release.Package, trust.Age(release.At, j.now)))
 		}
@@ -40,6 +41,9 @@ func (j *judge) releaseAge() {
 	remedy := "Most malicious releases are pulled within a day. Wait, pin an older version"
 	if j.policy.MinReleaseAge != nil {
 		remedy = fmt.Sprintf(`Wait, give a range and run "mcpm lock --upgrade %s" to settle on older releases`, j.address)
+	}
+	if len(fresh) == 1 && j.Evidence.Top().At.IsZero() {
+		remedy = "Neither its registry nor a signature says when it was released, so waiting does not help. Use a signed release"
 	}
 	j.report(refusedIf(j.policy.MinReleaseAge != nil), finding.ReleaseAge,
 		fmt.Sprintf("has a release that is not known to be %s old: %s", short(minimum), some(fresh)), remedy+orWaive(finding.ReleaseAge))
@@ -57,6 +61,14 @@ func (j *judge) listings() {
 		j.report(finding.Error, finding.DigestMismatch, "is locked to other bytes than are published now: "+mismatch.Error(),
 			"A published version must never change. Check your registry or mirror, and pin another version.")
 	}
+	for _, changed := range slices.Compact(j.Republished) {
+		j.report(finding.Error, finding.DigestMismatch, fmt.Sprintf("would get other bytes under a version that it has had: %s was %s, and is %s", changed.Package, changed.Locked, changed.Got),
+			"A published version must never change. Check your registry or mirror. "+anotherVersion+".")
+	}
+	if differences := e.Listings.Value.Differences; len(differences) > 0 {
+		j.report(finding.Error, finding.LockMismatch, "has a tree that its registry does not bear out: there, "+some(differences),
+			fmt.Sprintf(`Find out who edited %s. Run "mcpm lock --upgrade %s"`, lock.FilePath(j.address.Name(), ""), j.address)+orWaive(finding.LockMismatch))
+	}
 	withdrawn := map[finding.Rule][]string{}
 	for _, withdrawal := range slices.Concat(e.Entry.Value.Withdrawn, e.Listings.Value.Withdrawn) {
 		rule := finding.Rule(withdrawal.How)
@@ -64,7 +76,8 @@ func (j *judge) listings() {
 	}
 	for _, rule := range []finding.Rule{finding.Deprecated, finding.Yanked, finding.Deleted} {
 		if len(withdrawn[rule]) > 0 {
-			j.report(finding.Warning, rule, fmt.Sprintf("has a release that is %s: %s", rule, some(withdrawn[rule])), anotherVersion+orWaive(rule))
+			// Deletion is how malware is pulled, so nothing that is deleted comes into use.
+			j.report(refusedIf(rule == finding.Deleted && j.New), rule, fmt.Sprintf("has a release that is %s: %s", rule, some(withdrawn[rule])), anotherVersion+orWaive(rule))
 		}
 	}
 	for _, name := range e.Tree.LookAlikes {
@@ -101,6 +114,9 @@ func (j *judge) advisories() {
 func (j *judge) score() {
 	before, after := j.Scores(j.now)
 	explain := fmt.Sprintf(`"mcpm why %s" shows each point of the locked version. Pin another version`, j.address.Name())
+	if !j.Evidence.Complete() {
+		explain = "What is unchecked earns no points, so first try again when every service can be reached. " + explain
+	}
 	if *after < j.policy.MinTrustScore {
 		j.report(finding.Error, finding.TrustScore, fmt.Sprintf("has a trust score of %d, and the policy asks for %d", *after, j.policy.MinTrustScore),
 			explain+orWaive(finding.TrustScore))

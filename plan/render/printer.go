@@ -71,17 +71,26 @@ func (p Printer) List(heading string, items []string) {
 	}
 }
 
-// Findings prints each after a blank line. Neighbours with one remedy share it.
+// Findings prints each after a blank line. One that says the same of several resources is printed once.
 func (p Printer) Findings(findings []finding.Finding) {
-	for i, found := range findings {
-		if i == 0 || advice(findings[i-1]) != advice(found) {
-			p.line()
+	for len(findings) > 0 {
+		first := findings[0]
+		var others []string
+		for findings = findings[1:]; len(findings) > 0 && saysTheSame(first, findings[0]); findings = findings[1:] {
+			others = append(others, findings[0].Address.String())
 		}
-		p.heading(found)
-		if i == len(findings)-1 || advice(findings[i+1]) != advice(found) {
-			p.Say("  " + advice(found))
+		p.line()
+		p.heading(first)
+		if len(others) > 0 {
+			p.Say("  The same goes for " + strings.Join(others, ", ") + ".")
 		}
+		p.Say("  " + advice(first))
 	}
+}
+
+func saysTheSame(a, b finding.Finding) bool {
+	predicate := func(found finding.Finding) string { return strings.TrimPrefix(found.Message, found.Address.String()) }
+	return a.Rule == b.Rule && a.Severity == b.Severity && advice(a) == advice(b) && predicate(a) == predicate(b)
 }
 
 // Finding prints a finding with its rule and remedy.

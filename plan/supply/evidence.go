@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
@@ -82,8 +81,12 @@ func (g *gathering) gather(ctx context.Context) (trust.Evidence, error) {
 	return *e, ctx.Err()
 }
 
-// errInapplicable is the reply to a question that makes no sense for a pin.
-var errInapplicable = errors.New("there is nothing to ask")
+var (
+	// errInapplicable is the reply to a question that makes no sense for a pin.
+	errInapplicable = errors.New("there is nothing to ask")
+	// errSkipped is that to one whose going unanswered is reported with another.
+	errSkipped = errors.New("it was not asked")
+)
 
 func current[T any](g *gathering, answer trust.Answer[T]) bool {
 	age := g.Now.Sub(answer.At)
@@ -104,11 +107,11 @@ func ask[T any](ctx context.Context, g *gathering, answer *trust.Answer[T], ques
 	case err == nil, errors.Is(err, errInapplicable):
 		*answer = trust.Answer[T]{Value: value, At: g.Now, Inapplicable: err != nil}
 		return true
-	case g.freshness == Anew && current(g, *answer):
+	case errors.Is(err, errSkipped), g.freshness == Anew && current(g, *answer):
 	case errors.Is(err, source.ErrOffline):
 		answer.Unchecked = "mcpm is offline"
 	default:
-		answer.Unchecked, _, _ = strings.Cut(err.Error(), "\n")
+		answer.Unchecked = firstLine(err)
 	}
 	return false
 }

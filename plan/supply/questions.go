@@ -67,6 +67,9 @@ func (g *gathering) askListings(ctx context.Context) (report trust.Listings, err
 		if how != "" {
 			report.Withdrawn = append(report.Withdrawn, trust.Withdrawal{Package: label(listing.Name, listing.Version), How: how, Notice: listing.Notice})
 		}
+		if listing.Differs != "" {
+			report.Differences = append(report.Differences, label(listing.Name, listing.Version)+" has "+listing.Differs)
+		}
 		if listing.Mismatch != nil {
 			report.Mismatches = append(report.Mismatches, *listing.Mismatch)
 		}
@@ -115,30 +118,46 @@ func compareOffers(locked registry.Offer, entry registry.Entry) (moved string, e
 	return "", !bytes.Equal(now.Bytes(), locked.Bytes())
 }
 
-// askProof verifies the lock's own bundles, since anyone can write a builder into a lock.
-func (g *gathering) askProof(ctx context.Context) (problem string, err error) {
-	claimed := g.pinned.Pin.Provenance
+// askProof believes nothing that the lock says of the builder, since anyone can edit a lock.
+func (g *gathering) askProof(ctx context.Context) (proof trust.Proof, err error) {
 	kind, err := g.kind()
 	if err != nil {
-		return "", err
+		return proof, err
 	}
-	if claimed.State != lock.Verified {
-		return "", errInapplicable
+	claimed := g.pinned.Pin.Provenance
+	if g.offline && claimed.State != lock.Verified {
+		return proof, errSkipped
 	}
-	var proved lock.Provenance
-	bundles, err := provenance.Unpack(g.pinned.Files[provenance.FileName])
-	if err == nil {
-		proved, err = g.verify(ctx, kind, g.pinned, bundles)
+	var bundles [][]byte
+	if claimed.State == lock.Verified {
+		if bundles, err = provenance.Unpack(g.pinned.Files[provenance.FileName]); err != nil {
+			return trust.Proof{Problem: firstLine(err)}, nil
+		}
+	} else if bundles, err = kind.Bundles(ctx, g.pinned.Pin, g.pinned.Files); errors.Is(err, source.ErrUnavailable) {
+		// A mirror gives no provenance. An outage looks the same, and shows in the listings.
+		return trust.Proof{Live: g.evidence.Proof.Value.Live, Problem: g.evidence.Proof.Value.Problem}, nil
+	} else if err != nil {
+		return proof, err
 	}
-	switch {
-	case errors.Is(err, source.ErrUnavailable), ctx.Err() != nil:
-		return "", cmp.Or(err, ctx.Err())
+	proved, signed, err := g.verify(ctx, kind, g.pinned, bundles)
+	switch _, invalid := errors.AsType[*provenance.InvalidError](err); {
+	case invalid:
+		proof.Problem = firstLine(err)
 	case err != nil:
-		problem, _, _ = strings.Cut(err.Error(), "\n")
+		return proof, err
+	case claimed.State != lock.Verified:
+		proof.Live = proved
 	case proved != claimed:
-		problem = "its bundles do not name the builder that " + lock.FileName + " does"
+		proof.Problem = "its bundles do not name the builder that " + lock.FileName + " does"
+	default:
+		proof.Signed = signed
 	}
-	return problem, nil
+	return proof, nil
+}
+
+func firstLine(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
 }
 
 // sumUpLock fills in the evidence that needs no service.

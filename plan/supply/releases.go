@@ -29,14 +29,20 @@ var releasesFormat = disk.Format[releases]{Name: "list of releases", Version: 1,
 
 func label(name, version string) string { return name + " " + version }
 
-// learn adds what a registry says. Of two times the later holds, so that an
-// edit to the lock cannot age a release.
+// learn takes a registry's word over the lock's, so that an edit to the lock
+// can neither age a release nor vouch for a name. Of two times the later holds.
 func (r *releases) learn(listings []source.Listing) {
 	if r.Released == nil {
 		r.Released = map[string]time.Time{}
 	}
+	if len(listings) > 0 && !slices.ContainsFunc(listings, func(listing source.Listing) bool { return listing.Gone }) {
+		r.ServerName = ""
+	}
 	for _, listing := range listings {
-		if key := label(listing.Name, listing.Version); listing.Released.After(r.Released[key]) {
+		switch key := label(listing.Name, listing.Version); {
+		case listing.Released.IsZero() && !listing.Gone:
+			delete(r.Released, key)
+		case listing.Released.After(r.Released[key]):
 			r.Released[key] = listing.Released.UTC().Truncate(time.Second)
 		}
 		r.ServerName = cmp.Or(listing.ServerName, r.ServerName)

@@ -101,7 +101,7 @@ func (s *Supply) Attest(ctx context.Context, pinned lock.Pinned) (lock.Pinned, e
 	}
 	bundles, err := kind.Bundles(ctx, pinned.Pin, pinned.Files)
 	if err == nil {
-		pinned.Pin.Provenance, err = s.verify(ctx, kind, pinned, bundles)
+		pinned.Pin.Provenance, _, err = s.verify(ctx, kind, pinned, bundles)
 	}
 	switch {
 	case errors.Is(err, source.ErrUnavailable):
@@ -114,15 +114,15 @@ func (s *Supply) Attest(ctx context.Context, pinned lock.Pinned) (lock.Pinned, e
 	return withFiles(pinned, lock.Files{provenance.FileName: packed}), err
 }
 
-func (s *Supply) verify(ctx context.Context, kind Kind, pinned lock.Pinned, bundles [][]byte) (lock.Provenance, error) {
+func (s *Supply) verify(ctx context.Context, kind Kind, pinned lock.Pinned, bundles [][]byte) (lock.Provenance, time.Time, error) {
 	if len(bundles) == 0 {
-		return lock.Provenance{State: lock.Absent}, nil
+		return lock.Provenance{State: lock.Absent}, time.Time{}, nil
 	}
 	subjects, err := kind.Subjects(pinned.Pin, pinned.Files)
 	if err != nil {
-		return lock.Provenance{}, err
+		return lock.Provenance{}, time.Time{}, err
 	}
-	return s.verifier.Verify(ctx, bundles, subjects)
+	return s.verifier.VerifyWithTime(ctx, bundles, subjects)
 }
 
 // Inherit returns next with what the pin before it knew and the registry would
@@ -130,8 +130,8 @@ func (s *Supply) verify(ctx context.Context, kind Kind, pinned lock.Pinned, bund
 func Inherit(next, previous lock.Pinned) lock.Pinned {
 	now, before := next.Pin, previous.Pin
 	kept, hasBundles := previous.Files[provenance.FileName]
-	switch sameBytes := now.Version == before.Version && now.Digest == before.Digest; {
-	case now.Source != before.Source, now.Provenance.State == lock.Verified:
+	switch sameBytes := now.Source == before.Source && now.Version == before.Version && now.Digest == before.Digest; {
+	case !now.SamePackage(before), now.Provenance.State == lock.Verified:
 	case sameBytes && before.Provenance.State == lock.Verified && hasBundles:
 		next.Pin.Provenance = before.Provenance
 		return withFiles(next, lock.Files{provenance.FileName: kept})

@@ -25,8 +25,18 @@ type Evidence struct {
 	Advisories Answer[[]advisories.Advisory] `json:"advisories"`
 	Listings   Answer[Listings]              `json:"listings"`
 	Entry      Answer[Entry]                 `json:"entry"`
-	// Proof is why the lock's bundles do not bear out its builder, or "".
-	Proof Answer[string] `json:"proof"`
+	Proof      Answer[Proof]                 `json:"proof"`
+}
+
+// Proof is what came of checking the lock's word about the builder: its own
+// bundles if it names one, and else the registry's.
+type Proof struct {
+	// Problem is why the bundles do not hold, if they do not.
+	Problem string `json:"problem,omitempty"`
+	// Signed is a time by which the verified bytes existed.
+	Signed time.Time `json:"signed,omitzero"`
+	// Live is what the registry says today of a pin that is not verified; zero if it says nothing.
+	Live lock.Provenance `json:"live,omitzero"`
 }
 
 // Answer is what a service said when it last could be asked.
@@ -82,7 +92,9 @@ type Offer struct {
 // Listings is what a package registry has against a tree today.
 type Listings struct {
 	Mismatches []source.DigestError `json:"mismatches,omitempty"`
-	Withdrawn  []Withdrawal         `json:"withdrawn,omitempty"`
+	// Differences says where the lock describes a package otherwise than the registry.
+	Differences []string     `json:"differences,omitempty"`
+	Withdrawn   []Withdrawal `json:"withdrawn,omitempty"`
 	// Injection is as in [Offer], for the top package's description.
 	Injection string `json:"injection,omitempty"`
 }
@@ -107,5 +119,20 @@ type Withdrawal struct {
 
 // Verified reports whether the lock names a builder and its bundles have been seen to bear that out.
 func (e Evidence) Verified() bool {
-	return e.Pin.Provenance.State == lock.Verified && e.Proof.Checked() && e.Proof.Value == ""
+	return e.Pin.Provenance.State == lock.Verified && e.Proof.Checked() && e.Proof.Value.Problem == ""
+}
+
+// Top is the server's own release. Where the registry gives no time, as for an
+// image, that of its verified signature stands in.
+func (e Evidence) Top() Release {
+	top := e.Tree.Top
+	if top.At.IsZero() && e.Verified() {
+		top.At = e.Proof.Value.Signed
+	}
+	return top
+}
+
+// Complete reports whether every question that applies has a current answer.
+func (e Evidence) Complete() bool {
+	return e.Advisories.Unchecked+e.Listings.Unchecked+e.Entry.Unchecked+e.Proof.Unchecked == ""
 }

@@ -34,7 +34,7 @@ func (e Evidence) Score(now time.Time) Score {
 	points := []Point{
 		award("pinned", 20, true, "the lock fixes every byte", ""),
 		award("builder", 30, e.Verified(), "built by "+e.Pin.Provenance.Builder.String(), e.whyUnverified()),
-		award("age", 20, !e.Tree.Top.Younger(Fresh, now), "released at least 24 hours ago", "not known to be 24 hours old"),
+		award("age", 20, !e.Top().Younger(Fresh, now), "released at least 24 hours ago", "not known to be 24 hours old"),
 		award("dependencies", 10, !freshDependency, "none is younger than 24 hours", "one is not known to be 24 hours old"),
 		award("scripts", 10, len(e.Tree.Scripts) == 0, "no package has an install script", "a package has an install script"),
 		e.advisoriesPoint(),
@@ -61,8 +61,8 @@ func (e Evidence) whyUnverified() string {
 	switch state := e.Pin.Provenance.State; {
 	case state == lock.Absent:
 		return "unsigned"
-	case e.Proof.Value != "":
-		return "invalid: " + e.Proof.Value
+	case e.Proof.Value.Problem != "":
+		return "invalid: " + e.Proof.Value.Problem
 	case state == lock.Verified:
 		return "unchecked: " + e.Proof.Unchecked
 	}

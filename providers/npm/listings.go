@@ -26,6 +26,14 @@ func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) (
 	if err != nil {
 		return nil, err
 	}
+	locked, err := pinnedTree(pin, files)
+	if err != nil {
+		return nil, err
+	}
+	differences, err := s.audit(ctx, locked, pin.Overrides)
+	if err != nil {
+		return nil, fetch.Unavailable(err)
+	}
 	packages = slices.DeleteFunc(packages, func(p source.Package) bool { return p.Digest == "" })
 	listings := make([]source.Listing, len(packages))
 	group, ctx := errgroup.WithContext(ctx)
@@ -36,6 +44,7 @@ func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) (
 				return err
 			}
 			listings[i], err = s.listing(ctx, p, sourcePrefix+p.Name == pin.Source && p.Version == pin.Version)
+			listings[i].Differs = differences[label(p)]
 			return err
 		})
 	}

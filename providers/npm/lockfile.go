@@ -82,7 +82,7 @@ func (t tree) check() error {
 			return fmt.Errorf("the entry %.200q %w", key, err)
 		}
 	}
-	return nil
+	return t.checkEdges()
 }
 
 // checkEntry relies on the entry's parent having passed.

@@ -45,7 +45,10 @@ func TestHostileTreesAreRefused(t *testing.T) {
 		{"inside its package", func(t tree) { t[a].Bin = map[string]string{"x": "../../x"} }},
 		{"inside its package", func(t tree) { t[a].Bin = map[string]string{"../x": "x"} }},
 		{"outside the registry", func(t tree) { t[a].Dependencies["server"] = "user/repo" }},
-		{"not the tree of server", func(t tree) { t["node_modules/server"].Name = "other" }},
+		{"no package asks for", func(t tree) { t["node_modules/server"].Name = "other" }},
+		{"no package asks for extra", func(t tree) { t["node_modules/extra"] = hashedEntry() }},
+		{"no package asks for a@2.0.0", func(t tree) { t[a].Version = "2.0.0" }},
+		{"but gets", func(t tree) { t[a].Dependencies["server"] = "2" }},
 	} {
 		packages := smallTree()
 		c.damage(packages)

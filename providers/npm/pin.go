@@ -65,5 +65,5 @@ func (t tree) checkTop(name string, pin lock.Pin) error {
 }
 
 func badLock(file string, cause error) error {
-	return fmt.Errorf("%s cannot be used: %w; restore it from git, or run \"mcpm lock --upgrade\" to pin the server anew", file, cause)
+	return fmt.Errorf("%s cannot be used: %w\nRestore it from git, or run \"mcpm lock --upgrade\" to pin the server anew", file, cause)
 }

@@ -29,7 +29,8 @@ func wantUnavailable(t testing.TB, err error, part string) {
 
 func TestListings(t *testing.T) {
 	w := newWorld(t, fake.Options{})
-	w.publish("server@1.0.0", `"bin":"index.js","mcpName":"test.example/server","description":"Serves"`)
+	w.publish("server@1.0.0", `"bin":"index.js","mcpName":"test.example/server","description":"Serves",`+
+		`"dependencies":{"changed":"1","old":"1","pulled":"1","removed":"1"}`)
 	for _, id := range []string{"changed@1.0.0", "old@1.0.0", "pulled@1.0.0", "pulled@2.0.0", "removed@1.0.0"} {
 		w.publish(id, `"mcpName":"test.example/other"`)
 	}

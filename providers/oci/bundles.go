@@ -3,6 +3,7 @@ package oci
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -19,7 +20,9 @@ const (
 )
 
 // Bundles returns the Sigstore bundles that are attached to the locked digest,
-// in the order of their own digests.
+// in the order of their own digests. Nothing that a publisher can attach makes
+// them unavailable, which would pass for an outage: a signature in cosign's
+// legacy format is no bundle, and attachments that cannot be read are an error.
 func (s *Source) Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([][]byte, error) {
 	pinned, err := parseLocked(pin, files)
 	if err != nil {
@@ -34,7 +37,7 @@ func (s *Source) Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([
 		return nil, err
 	}
 	if len(digests) == 0 {
-		return nil, registry.checkNoLegacySignature(ctx, pinned.digest)
+		return nil, nil
 	}
 	bundles := make([][]byte, len(digests))
 	for i, digest := range digests {
@@ -68,7 +71,7 @@ func (s *session) bundleDigests(ctx context.Context, subject string, known cache
 	}
 	slices.Sort(digests)
 	if digests = slices.Compact(digests); len(referrers) > maxReferrers || len(digests) > maxBundles {
-		return nil, unavailablef("%s has more attached to it than mcpm reads\nAsk its publisher to remove old attestations", s.name)
+		return nil, fmt.Errorf("%s has more attached to it than mcpm reads\nAsk its publisher to remove old attestations", s.name)
 	}
 	return digests, nil
 }
@@ -91,21 +94,7 @@ func (s *session) referrers(ctx context.Context, subject string) ([]v1.Descripto
 func (s *session) attachment(ctx context.Context, from route, digest string, known cache) ([]byte, error) {
 	data, err := s.content(ctx, from, digest, known)
 	if errors.Is(err, errNotFound) {
-		return nil, unavailablef("the registry lists an attachment of %s that it does not have\nTry again later, or tell the image's publisher", s.name)
+		return nil, fmt.Errorf("the registry lists an attachment of %s that it does not have\nTry again later, or tell the image's publisher", s.name)
 	}
 	return data, err
-}
-
-// checkNoLegacySignature keeps an image that is signed in cosign's older format from being called unsigned.
-func (s *session) checkNoLegacySignature(ctx context.Context, subject string) error {
-	for _, suffix := range []string{".att", ".sig"} {
-		_, err := s.get(ctx, manifests, strings.Replace(subject, ":", "-", 1)+suffix)
-		if err == nil {
-			return unavailablef("%s has a signature in cosign's legacy format, which mcpm cannot verify\nCheck it with cosign, or ask its publisher to attach a Sigstore bundle", s.name)
-		}
-		if !errors.Is(err, errNotFound) {
-			return err
-		}
-	}
-	return nil
 }

@@ -71,9 +71,9 @@ func checkBundles(t *testing.T, w *world) {
 	}
 
 	w.Push(repo, strings.Replace(digest, ":", "-", 1)+".sig", server("a legacy signature"))
-	_, err := bundles()
-	wantWrapped(t, err, source.ErrUnavailable)
-	wantError(t, err, "legacy format")
+	if found, err := bundles(); found != nil || err != nil {
+		t.Errorf("with a legacy signature: got %v, %v", found, err)
+	}
 
 	w.Attach(repo, digest, []byte("one"))
 	w.Attach(repo, digest, []byte("two"))

@@ -3,6 +3,7 @@ package provenance
 import (
 	"encoding/hex"
 	"slices"
+	"time"
 
 	intoto "github.com/in-toto/attestation/go/v1"
 
@@ -27,6 +28,8 @@ type attestation struct {
 	// builder is zero if the signer is not a known CI system.
 	builder lock.Builder
 	commit  string
+	// signed is when a log or a timestamp authority saw the signature.
+	signed time.Time
 }
 
 func (a attestation) namesBuilder() bool {

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/sigstore/sigstore-go/pkg/bundle"
 
@@ -61,9 +62,29 @@ func invalidf(format string, args ...any) error {
 // A bundle that fails is an [*InvalidError]. Without a trusted root that can
 // judge a bundle, the error wraps [source.ErrUnavailable].
 func (v *Verifier) Verify(ctx context.Context, bundles [][]byte, subjects []source.Subject) (lock.Provenance, error) {
+	found, _, err := v.VerifyWithTime(ctx, bundles, subjects)
+	return found, err
+}
+
+// VerifyWithTime is [Verifier.Verify], and also returns a time by which the
+// subjects provably existed; zero unless they are verified.
+func (v *Verifier) VerifyWithTime(ctx context.Context, bundles [][]byte, subjects []source.Subject) (lock.Provenance, time.Time, error) {
+	attestations, err := v.attestations(ctx, bundles)
+	if err != nil {
+		return lock.Provenance{}, time.Time{}, err
+	}
+	found, err := conclude(attestations, subjects)
+	if found.State != lock.Verified {
+		return found, time.Time{}, err
+	}
+	return found, slices.MaxFunc(attestations, func(a, b attestation) int { return a.signed.Compare(b.signed) }).signed, nil
+}
+
+// attestations proves each bundle, and returns those that name a builder.
+func (v *Verifier) attestations(ctx context.Context, bundles [][]byte) ([]attestation, error) {
 	parsed, err := parseAll(bundles)
 	if err != nil {
-		return lock.Provenance{}, err
+		return nil, err
 	}
 	var attestations []attestation
 	for _, b := range parsed {
@@ -72,13 +93,13 @@ func (v *Verifier) Verify(ctx context.Context, bundles [][]byte, subjects []sour
 		}
 		proven, err := v.prove(ctx, b)
 		if err != nil {
-			return lock.Provenance{}, err
+			return nil, err
 		}
 		if proven.namesBuilder() {
 			attestations = append(attestations, proven)
 		}
 	}
-	return conclude(attestations, subjects)
+	return attestations, nil
 }
 
 // prove blames a bundle only if a stale root cannot be the cause.

@@ -44,7 +44,7 @@ func (t *trust) prove(b *bundle.Bundle) (attestation, error) {
 		return attestation{}, invalidf("the provenance's signature does not hold (%.300s)", printable.Line(err.Error()))
 	}
 	builder, commit := builderOf(result.Signature.Certificate.Extensions)
-	return attestation{statement: result.Statement, builder: builder, commit: commit}, nil
+	return attestation{statement: result.Statement, builder: builder, commit: commit, signed: result.VerifiedTimestamps[0].Timestamp}, nil
 }
 
 // knowsSigners reports whether the root has every log and authority that a bundle names.

@@ -161,3 +161,17 @@ func TestWhatCannotBeLocked(t *testing.T) {
 		t.Errorf("in an outage: %v", err)
 	}
 }
+
+func TestAWheelAddedLaterIsNoRepublication(t *testing.T) {
+	w := newWorld(t, index.Options{})
+	w.publish(app("1.0", "leaf"), library("leaf", "1.0"))
+	first := w.resolve(source.Request{})
+	w.publish(edited(app("1.0", "leaf"), forWindows))
+	if got := w.source().Republished(first.files, w.resolve(source.Request{}).files); got != nil {
+		t.Errorf("an added wheel: %v", got)
+	}
+	w.publish(edited(library("leaf", "1.0"), func(r *index.Release) { r.Summary = "other bytes" }))
+	if got := w.source().Republished(first.files, w.resolve(source.Request{}).files); len(got) != 1 || !strings.HasPrefix(got[0].Package, "leaf") {
+		t.Errorf("a replaced wheel: %v", got)
+	}
+}

@@ -85,7 +85,7 @@ func trueLast(a, b bool) int {
 func deletedError(deleted Entry, all []Entry) error {
 	reason := ""
 	if deleted.StatusMessage != "" {
-		reason = " (" + printable.Line(deleted.StatusMessage) + ")"
+		reason = fmt.Sprintf(" (%.200s)", printable.Line(deleted.StatusMessage))
 	}
 	return fmt.Errorf("%s was deleted from the MCP registry%s\n%s", label(deleted.Name, deleted.Version), reason, alternatives(all))
 }

@@ -35,6 +35,8 @@ type Listing struct {
 	Gone bool
 	// Mismatch is set if the registry announces other bytes than the locked ones.
 	Mismatch *DigestError
+	// Differs names what the registry says the package has, and the lock does not, such as "other dependencies".
+	Differs string
 	// Released is zero if the registry does not say.
 	Released time.Time
 	// Withdrawn is "deprecated" or "yanked" if it is, and Notice the publisher's words about it.

@@ -25,6 +25,7 @@ const (
 	DigestMismatch    Rule = "digest-mismatch"
 	Malware           Rule = "malware"
 	ProvenanceInvalid Rule = "provenance-invalid"
+	UnexpectedBuilder Rule = "unexpected-builder"
 )
 
 // The rules that a waiver can accept.
@@ -38,11 +39,13 @@ const (
 	Deprecated           Rule = "deprecated"
 	InjectedText         Rule = "injected-text"
 	InstallScript        Rule = "install-script"
+	LockMismatch         Rule = "lock-mismatch"
 	LookAlikeName        Rule = "look-alike-name"
 	ProvenanceDrift      Rule = "provenance-drift"
 	ProvenanceRegression Rule = "provenance-regression"
 	ProvenanceRequired   Rule = "provenance-required"
 	ProvenanceUnchecked  Rule = "provenance-unchecked"
+	ProvenanceUnlocked   Rule = "provenance-unlocked"
 	RegistryUnchecked    Rule = "registry-unchecked"
 	ReleaseAge           Rule = "release-age"
 	ScoreDrop            Rule = "score-drop"
@@ -59,11 +62,11 @@ const (
 )
 
 // Absolute lists the rules that no waiver can accept.
-var Absolute = []Rule{DigestMismatch, Malware, ProvenanceInvalid}
+var Absolute = []Rule{DigestMismatch, Malware, ProvenanceInvalid, UnexpectedBuilder}
 
 // Waivable lists the rules that a waiver can accept.
 var Waivable = []Rule{
 	AdvisoriesUnchecked, ClaimDrift, ClaimMismatch, CredentialInStack, DangerousArgument, Deleted, Deprecated,
-	InjectedText, InstallScript, LookAlikeName, ProvenanceDrift, ProvenanceRegression, ProvenanceRequired,
-	ProvenanceUnchecked, RegistryUnchecked, ReleaseAge, ScoreDrop, SourceNotAllowed, TrustScore, Vulnerability, Yanked,
+	InjectedText, InstallScript, LockMismatch, LookAlikeName, ProvenanceDrift, ProvenanceRegression, ProvenanceRequired,
+	ProvenanceUnchecked, ProvenanceUnlocked, RegistryUnchecked, ReleaseAge, ScoreDrop, SourceNotAllowed, TrustScore, Vulnerability, Yanked,
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"strings"
 	"time"
 )
 
@@ -50,6 +51,19 @@ func (p Pin) Equal(o Pin) bool {
 	return p.Source == o.Source && p.Version == o.Version && p.Tag == o.Tag && p.Digest == o.Digest &&
 		p.Released.Equal(o.Released) && p.Claim == o.Claim && p.Provenance == o.Provenance &&
 		maps.Equal(p.Bins, o.Bins) && maps.Equal(p.Overrides, o.Overrides) && maps.Equal(p.Files, o.Files)
+}
+
+// SamePackage reports whether two pins are of one package, however the stack
+// spells it. PyPI ignores case and punctuation, and extras choose no other package.
+func (p Pin) SamePackage(o Pin) bool {
+	canonical := func(source string) string {
+		if !strings.HasPrefix(source, "pypi:") {
+			return source
+		}
+		name, _, _ := strings.Cut(strings.ToLower(source), "[")
+		return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("-_.", r) }), "-")
+	}
+	return canonical(p.Source) == canonical(o.Source)
 }
 
 // Files is the content of a server's folder, by file name.
