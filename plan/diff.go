@@ -14,7 +14,7 @@ import (
 
 const (
 	interrupted       = "an apply was interrupted"
-	interruptedRemedy = `Run "mcpm apply" to undo it and apply again, or "mcpm rollback" only to undo it.`
+	interruptedRemedy = `Run "mcpm apply" to undo it and apply again, or "mcpm rollback" only to undo it`
 )
 
 // differ gathers a [Changeset].
@@ -52,7 +52,7 @@ func Diff(desired Desired, seen Observed, selected Selection) Changeset {
 	d.refuseDangling()
 	if seen.Interrupted {
 		d.note(finding.Warning, finding.InterruptedApply, addr.Stack(desired.Record.Stack),
-			interrupted+", so some clients may have changed and others not", interruptedRemedy)
+			interrupted+", so some clients may have changed and others not", interruptedRemedy+".")
 	}
 	d.out.Report = NewReport(d.out.Changes, d.out.Findings)
 	return d.out

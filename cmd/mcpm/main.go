@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/pflag"
@@ -22,8 +23,8 @@ type command struct {
 	name, operands, summary, about, example string
 	// A negative maxOperands is no limit.
 	minOperands, maxOperands int
-	// keepsSignals leaves interrupts to end the process at once.
-	keepsSignals bool
+	// serves says that a client is at the other end: it is told of any failure, and its signals end the process at once.
+	serves bool
 	// bind declares the command's flags and returns what it does.
 	bind func(a *app, flags *pflag.FlagSet) action
 }
@@ -40,6 +41,8 @@ func commands() []command {
 }
 
 func main() {
+	// Most runs last some milliseconds and hold a few megabytes, which are not worth collecting as often.
+	debug.SetGCPercent(400)
 	a := &app{format: textFormat}
 	os.Exit(a.report(a.dispatch(os.Args[1:])))
 }
@@ -86,18 +89,24 @@ func (a *app) execute(c command, args []string) error {
 	if count := flags.NArg(); count < c.minOperands || count > c.maxOperands && c.maxOperands >= 0 {
 		return c.usageError("wrong number of arguments")
 	}
-	if err := a.locate(); err != nil {
-		return err
+	work := func(ctx context.Context) error {
+		if err := a.locate(); err != nil {
+			return err
+		}
+		return act(ctx, flags.Args())
 	}
-	ctx := context.Background()
-	if !c.keepsSignals {
-		var stop context.CancelFunc
-		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-		defer stop()
-		// The first signal lets a transaction undo itself; a second ends the process.
-		context.AfterFunc(ctx, stop)
+	if c.serves {
+		return a.tellClient(work(context.Background()))
 	}
-	err := act(ctx, flags.Args())
+	return interruptibly(work)
+}
+
+func interruptibly(work func(context.Context) error) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// The first signal lets a transaction undo itself; a second ends the process.
+	context.AfterFunc(ctx, stop)
+	err := work(ctx)
 	if _, quiet := errors.AsType[exitStatus](err); err != nil && !quiet && ctx.Err() != nil {
 		return errors.New("interrupted\n\"mcpm plan\" shows how things stand")
 	}

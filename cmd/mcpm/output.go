@@ -23,6 +23,7 @@ import (
 // exitStatus ends a command that has already said all it has to say.
 type exitStatus int //nolint:errname // It is a result, carried as an error.
 
+//nolint:errname // As above.
 const (
 	exitError   exitStatus = 1
 	exitChanges exitStatus = 2

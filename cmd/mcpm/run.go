@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -14,7 +15,7 @@ import (
 
 func runCommand() command {
 	return command{
-		name: "run", operands: "[STACK/]SERVER", minOperands: 1, maxOperands: 1, keepsSignals: true,
+		name: "run", operands: "[STACK/]SERVER", minOperands: 1, maxOperands: 1, serves: true,
 		summary: "start a server; this is what clients call",
 		about: `Starts a server as the last apply recorded it, whatever the stack says now. It
 checks the installed tree, fetches the secrets, and becomes the server. If it
@@ -23,19 +24,22 @@ cannot, it answers each request with an error that says why.`,
 		bind: func(a *app, _ *pflag.FlagSet) action {
 			return func(ctx context.Context, operands []string) error {
 				process, err := launch.Prepare(ctx, a.host.Home, a.dir, operands[0])
-				if err == nil {
-					var status int
-					if status, err = process.Exec(); err == nil {
-						return exitStatus(status)
-					}
+				if err != nil {
+					return err
 				}
-				a.stderr().Error(err.Error())
-				if isTerminal(os.Stdin) {
-					return exitError
-				}
-				message := "mcpm: " + printable.Line(strings.ReplaceAll(err.Error(), "\n", ". "))
-				return errors.Join(launch.Refuse(os.Stdin, os.Stdout, message), exitError)
+				status, err := process.Exec()
+				return cmp.Or(err, error(exitStatus(status)))
 			}
 		},
 	}
+}
+
+// tellClient passes a failure to start on through the protocol, where the user will read it.
+func (a *app) tellClient(err error) error {
+	if _, ran := errors.AsType[exitStatus](err); ran || isTerminal(os.Stdin) {
+		return err
+	}
+	a.stderr().Error(err.Error())
+	message := "mcpm: " + printable.Line(strings.ReplaceAll(err.Error(), "\n", ". "))
+	return errors.Join(launch.Refuse(os.Stdin, os.Stdout, message), exitError)
 }
