@@ -1,0 +1,101 @@
+// Package host is the notation for the places that a confined server may reach.
+package host
+
+import (
+	"errors"
+	"net"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Pattern is "*", "NAME", "*.NAME" or an address, each of the last three with an optional port.
+type Pattern struct {
+	// Name is in lower case, and an address in its canonical form, without brackets.
+	Name string
+	// Port is zero for the web's two, 80 and 443; with the name "*", for every port.
+	Port uint16
+}
+
+// Any is the name that stands for every public host.
+const Any = "*"
+
+var errSyntax = errors.New(`write a host as "api.example.com", "*.example.com:443", "10.0.0.5:5432", "[::1]:8080" or "*", with no scheme or path`)
+
+// Parse reads a pattern.
+func Parse(text string) (Pattern, error) {
+	pattern := Pattern{Name: text}
+	if name, port, err := net.SplitHostPort(text); err == nil {
+		number, err := strconv.ParseUint(port, 10, 16)
+		if err != nil || number == 0 {
+			return Pattern{}, errSyntax
+		}
+		pattern = Pattern{Name: name, Port: uint16(number)}
+	}
+	pattern.Name = strings.TrimSuffix(strings.ToLower(pattern.Name), ".")
+	if address, err := netip.ParseAddr(strings.Trim(pattern.Name, "[]")); err == nil && address.Zone() == "" {
+		pattern.Name = address.Unmap().String()
+	} else if pattern.Name != Any && !isName(strings.TrimPrefix(pattern.Name, "*.")) {
+		return Pattern{}, errSyntax
+	}
+	return pattern, nil
+}
+
+// isName refuses a last label of digits, which a resolver may read as an address.
+func isName(name string) bool {
+	labels := strings.Split(name, ".")
+	for _, label := range labels {
+		if label == "" || len(label) > 63 || strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
+			return false
+		}
+	}
+	return len(name) <= 253 && strings.Trim(labels[len(labels)-1], "0123456789") != ""
+}
+
+func (p Pattern) String() string {
+	if p.Port == 0 {
+		return p.Name
+	}
+	return net.JoinHostPort(p.Name, strconv.Itoa(int(p.Port)))
+}
+
+// MarshalText writes the pattern as a stack does.
+func (p Pattern) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+
+// UnmarshalText is [Parse].
+func (p *Pattern) UnmarshalText(text []byte) (err error) {
+	*p, err = Parse(string(text))
+	return err
+}
+
+// Wildcard reports whether the pattern stands for more than one name.
+func (p Pattern) Wildcard() bool { return strings.HasPrefix(p.Name, Any) }
+
+// Ports lists the pattern's ports; nil is every port.
+func (p Pattern) Ports() []uint16 {
+	switch {
+	case p.Port != 0:
+		return []uint16{p.Port}
+	case p.Name == Any:
+		return nil
+	}
+	return []uint16{80, 443}
+}
+
+// Matches reports whether the pattern allows a name, in the form of [Pattern.Name], at a port.
+func (p Pattern) Matches(name string, port uint16) bool {
+	if ports := p.Ports(); ports != nil && !slices.Contains(ports, port) {
+		return false
+	}
+	suffix, wildcard := strings.CutPrefix(p.Name, Any)
+	return name == p.Name || wildcard && strings.HasSuffix(name, suffix)
+}
+
+// Covers reports whether the pattern allows all that other does.
+func (p Pattern) Covers(other Pattern) bool {
+	if other.Ports() == nil {
+		return p == other
+	}
+	return !slices.ContainsFunc(other.Ports(), func(port uint16) bool { return !p.Matches(other.Name, port) })
+}
