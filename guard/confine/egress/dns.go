@@ -1,0 +1,72 @@
+package egress
+
+import (
+	"errors"
+	"net"
+	"slices"
+	"time"
+
+	"golang.org/x/net/dns/dnsmessage"
+
+	"mcpm/spec/host"
+)
+
+const needsProxy = "only a wildcard lists it, and that works only for programs that honour the proxy variables"
+
+// ServeDNS answers every query with "no such name" and forwards none, until conn closes.
+// It is how a host is reported that a program tried to reach without the proxy.
+func (g *Gate) ServeDNS(conn net.PacketConn) {
+	query := make([]byte, 1500)
+	for {
+		size, from, err := conn.ReadFrom(query)
+		switch {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			time.Sleep(retryPause)
+		default:
+			if answer, err := g.answer(query[:size]); err == nil {
+				_, _ = conn.WriteTo(answer, from) // A resolver that hears nothing asks again.
+			}
+		}
+	}
+}
+
+func (g *Gate) answer(query []byte) ([]byte, error) {
+	var parser dnsmessage.Parser
+	header, err := parser.Start(query)
+	if err != nil {
+		return nil, err
+	}
+	if header.Response {
+		return nil, errors.New("not a query")
+	}
+	question, err := parser.Question()
+	if err != nil {
+		return nil, err
+	}
+	if question.Type == dnsmessage.TypeA || question.Type == dnsmessage.TypeAAAA {
+		g.reportLookup(question.Name.String())
+	}
+	answer := dnsmessage.Message{
+		Header: dnsmessage.Header{
+			ID: header.ID, Response: true, Authoritative: true, RCode: dnsmessage.RCodeNameError,
+			RecursionDesired: header.RecursionDesired, RecursionAvailable: true,
+		},
+		Questions: []dnsmessage.Question{question},
+	}
+	return answer.Pack()
+}
+
+func (g *Gate) reportLookup(text string) {
+	asked, ok := parseDestination(text)
+	if !ok || slices.ContainsFunc(g.patterns, func(p host.Pattern) bool { return p.Name == asked.Name }) {
+		return
+	}
+	why := ""
+	// A query names no port, so each pattern is asked about its own.
+	if slices.ContainsFunc(g.patterns, func(p host.Pattern) bool { return p.Covers(host.Pattern{Name: asked.Name, Port: p.Port}) }) {
+		why = needsProxy
+	}
+	g.refusals.report(asked.Name, why)
+}

@@ -1,0 +1,116 @@
+// Package egress is a sandbox's only way to the network. It runs outside the
+// sandbox, and joins connections from inside to the hosts that a list allows.
+package egress
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"time"
+
+	"mcpm/spec/host"
+)
+
+const (
+	// dialTimeout bounds a whole connection attempt, and fallbackTimeout the wait for an address that is not the last.
+	dialTimeout     = 30 * time.Second
+	fallbackTimeout = 3 * time.Second
+)
+
+// Gate connects to the hosts that its patterns allow, and to no others.
+type Gate struct {
+	patterns []host.Pattern
+	refusals *refusals
+	resolve  func(ctx context.Context, name string) ([]netip.Addr, error)
+	dial     func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
+}
+
+// New returns a gate. refused, which may be nil, is told once of each destination
+// that is turned away, with a clause that says why if it is not simply unlisted.
+func New(patterns []host.Pattern, refused func(destination, why string)) *Gate {
+	return &Gate{patterns: patterns, refusals: newRefusals(refused), resolve: resolve, dial: dial}
+}
+
+func resolve(ctx context.Context, name string) ([]netip.Addr, error) {
+	return net.DefaultResolver.LookupNetIP(ctx, "ip", name)
+}
+
+func dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
+	return new(net.Dialer).DialContext(ctx, "tcp", address.String())
+}
+
+// connect dials the very addresses that it checked, so a name cannot change its answer in between.
+func (g *Gate) connect(ctx context.Context, to host.Pattern) (net.Conn, error) {
+	// An unlisted name is never looked up: the query itself would carry data out.
+	if !slices.ContainsFunc(g.patterns, func(p host.Pattern) bool { return p.Matches(to.Name, to.Port) }) {
+		return nil, g.refuse(to, "")
+	}
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	addresses, err := g.addresses(ctx, to.Name)
+	if err != nil {
+		return nil, err
+	}
+	allowed := slices.DeleteFunc(slices.Clone(addresses), func(address netip.Addr) bool { return !g.allows(address, to.Port) })
+	if len(allowed) == 0 {
+		private := netip.AddrPortFrom(addresses[0].Unmap(), to.Port)
+		return nil, g.refuse(to, fmt.Sprintf("it leads to the private address %s, which must be listed itself", private))
+	}
+	return g.dialFirst(ctx, allowed, to.Port)
+}
+
+// addresses returns at least one address, or an error.
+func (g *Gate) addresses(ctx context.Context, name string) ([]netip.Addr, error) {
+	if address, err := netip.ParseAddr(name); err == nil {
+		return []netip.Addr{address}, nil
+	}
+	if name == localhost {
+		return loopback, nil
+	}
+	addresses, err := g.resolve(ctx, name)
+	if err == nil && len(addresses) == 0 {
+		err = fmt.Errorf("%s has no address", name)
+	}
+	return addresses, err
+}
+
+// allows reports whether an allowed name may lead to an address. No wildcard lists a private one.
+func (g *Gate) allows(address netip.Addr, port uint16) bool {
+	address = address.Unmap()
+	return isPublic(address) || slices.ContainsFunc(g.patterns, func(p host.Pattern) bool {
+		return !p.Wildcard() && p.Matches(address.String(), port) ||
+			p.Name == localhost && p.Matches(localhost, port) && slices.Contains(loopback, address)
+	})
+}
+
+func (g *Gate) dialFirst(ctx context.Context, addresses []netip.Addr, port uint16) (net.Conn, error) {
+	var failures []error
+	for i, address := range addresses {
+		timeout := fallbackTimeout
+		if i == len(addresses)-1 {
+			timeout = dialTimeout
+		}
+		attempt, cancel := context.WithTimeout(ctx, timeout)
+		conn, err := g.dial(attempt, netip.AddrPortFrom(address.Unmap(), port))
+		cancel()
+		if err == nil {
+			return conn, nil
+		}
+		failures = append(failures, err)
+	}
+	return nil, errors.Join(failures...)
+}
+
+func (g *Gate) refuse(to host.Pattern, why string) error {
+	g.refusals.report(to.String(), why)
+	return &refusedError{destination: to.String(), why: why}
+}
+
+// parseDestination reads one host as the sandbox wrote it. What it returns is safe to print.
+func parseDestination(text string) (host.Pattern, bool) {
+	destination, err := host.Parse(text)
+	return destination, err == nil && !destination.Wildcard()
+}

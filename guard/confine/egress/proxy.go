@@ -1,0 +1,124 @@
+package egress
+
+import (
+	"context"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"time"
+)
+
+// User is the user name that goes with a proxy's credential.
+const User = "mcpm"
+
+const (
+	headerTimeout = 30 * time.Second
+	idleTimeout   = 90 * time.Second
+)
+
+// silent keeps what the sandbox sends out of mcpm's own output.
+var silent = log.New(io.Discard, "", 0)
+
+// ServeProxy answers CONNECT and requests for absolute URLs, until the listener closes.
+// A credential that is not empty must come as the password of basic authentication.
+func (g *Gate) ServeProxy(l net.Listener, credential string) {
+	transport := &http.Transport{
+		DialContext:        func(ctx context.Context, _, address string) (net.Conn, error) { return g.connectTo(ctx, address) },
+		DisableCompression: true,
+		IdleConnTimeout:    idleTimeout,
+		MaxIdleConns:       16,
+	}
+	defer transport.CloseIdleConnections()
+	server := &http.Server{
+		Handler:           &proxy{gate: g, credential: credential, relay: newRelay(transport)},
+		ReadHeaderTimeout: headerTimeout,
+		ErrorLog:          silent,
+	}
+	_ = server.Serve(l) // It returns only with the listener's error.
+	_ = server.Close()
+}
+
+var errNotAHost = errors.New("mcpm: the proxy takes CONNECT HOST:PORT, or a request for an absolute URL")
+
+func (g *Gate) connectTo(ctx context.Context, address string) (net.Conn, error) {
+	to, ok := parseDestination(address)
+	if !ok || to.Port == 0 {
+		return nil, errNotAHost
+	}
+	return g.connect(ctx, to)
+}
+
+func newRelay(transport http.RoundTripper) http.Handler {
+	return &httputil.ReverseProxy{
+		// ReverseProxy drops the parts of a query that it cannot parse.
+		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
+		Transport:     transport,
+		FlushInterval: -1,
+		ErrorLog:      silent,
+		ErrorHandler:  func(w http.ResponseWriter, _ *http.Request, err error) { fail(w, err) },
+	}
+}
+
+type proxy struct {
+	gate       *Gate
+	credential string
+	relay      http.Handler
+}
+
+func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch {
+	case !p.authorized(r):
+		w.Header().Set("Proxy-Authenticate", `Basic realm="mcpm"`)
+		http.Error(w, "mcpm: this proxy serves one sandbox\nSend the credential that is in HTTPS_PROXY.", http.StatusProxyAuthRequired)
+	case r.Method == http.MethodConnect:
+		p.tunnel(w, r)
+	case r.URL.IsAbs():
+		p.relay.ServeHTTP(w, r)
+	default:
+		fail(w, errNotAHost)
+	}
+}
+
+func (p *proxy) authorized(r *http.Request) bool {
+	// Package http parses basic authentication under this name alone.
+	parsed := http.Request{Header: http.Header{"Authorization": r.Header["Proxy-Authorization"]}}
+	_, password, _ := parsed.BasicAuth()
+	return p.credential == "" || subtle.ConstantTimeCompare([]byte(password), []byte(p.credential)) == 1
+}
+
+func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request) {
+	// The request's context ends with a half-close, which a tunnel outlives.
+	outside, err := p.gate.connectTo(context.WithoutCancel(r.Context()), r.URL.Host)
+	if err != nil {
+		fail(w, err)
+		return
+	}
+	defer func() { _ = outside.Close() }()
+	inside, early, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		fail(w, err)
+		return
+	}
+	defer func() { _ = inside.Close() }()
+	if _, err := fmt.Fprint(inside, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
+		return
+	}
+	if _, err := io.CopyN(outside, early, int64(early.Reader.Buffered())); err == nil {
+		join(inside, outside)
+	}
+}
+
+func fail(w http.ResponseWriter, err error) {
+	status := http.StatusBadGateway
+	if _, refused := errors.AsType[*refusedError](err); refused {
+		status = http.StatusForbidden
+	} else if errors.Is(err, errNotAHost) {
+		status = http.StatusBadRequest
+	}
+	http.Error(w, err.Error(), status)
+}
