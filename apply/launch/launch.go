@@ -83,7 +83,7 @@ func Prepare(ctx context.Context, home state.Home, dir, target string) (Process,
 	}
 	args := l.expandAll(l.server.Args)
 	if pkg := l.server.Package; pkg != nil && pkg.Image != "" {
-		args = oci.RunArgs(pkg.Image, slices.Sorted(maps.Keys(declared)), args)
+		args = oci.RunArgs(pkg.Image, nil, slices.Sorted(maps.Keys(declared)), args)
 		maps.Copy(declared, pkg.EngineEnv)
 	}
 	return Process{

@@ -24,7 +24,7 @@ func (in *installation) installBins(keys []string) error {
 				if key == top {
 					return fmt.Errorf("%s lacks %q, the file of its program %s; choose another version", label(in.tree.pkg(key)), bins[name], name)
 				}
-				continue // Some are made by an install script, which is never run.
+				continue // Some are made by an install script, which has not run.
 			}
 			if err := in.root.Chmod(file, 0o755); err != nil {
 				return err

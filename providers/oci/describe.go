@@ -61,7 +61,7 @@ func (s *session) describeBuild(ctx context.Context, data []byte, platform *v1.P
 	described := build{
 		Platform: cmp.Or(platform, file.Platform(), &v1.Platform{}).String(), Digest: digestOf(data),
 		Entrypoint: config.Entrypoint, Cmd: config.Cmd, User: config.User, WorkingDir: config.WorkingDir,
-		labels: config.Labels,
+		labels: config.Labels, config: configOf(config), descriptors: m.Layers,
 	}
 	for _, variable := range config.Env {
 		name, _, _ := strings.Cut(variable, "=")
@@ -79,6 +79,10 @@ func (s *session) confirm(ctx context.Context, p pinned, files lock.Files, known
 	if err != nil {
 		return image{}, err
 	}
+	return s.confirmManifest(ctx, top, p, files, known)
+}
+
+func (s *session) confirmManifest(ctx context.Context, top []byte, p pinned, files lock.Files, known cache) (image, error) {
 	described, err := s.describe(ctx, top, known)
 	if err == nil && !described.isWrittenAs(files[fileName]) {
 		err = badLock(fileName, fmt.Errorf("it is not what %s says of itself", p.reference()))

@@ -14,7 +14,10 @@ import (
 	"mcpm/spec/printable"
 )
 
-var errNotFound = errors.New("is not in the registry")
+var (
+	errNotFound  = errors.New("is not in the registry")
+	errNotCached = errors.New("a part of the image is not in the cache")
+)
 
 // unavailableError is a [source.ErrUnavailable] in words of its own.
 type unavailableError string

@@ -39,7 +39,10 @@ type build struct {
 	Env    []string `json:"env,omitempty"`
 	Layers []string `json:"layers"`
 
-	labels map[string]string
+	// These are known only of a build that was described, not of one read from a lock.
+	labels      map[string]string
+	config      Config
+	descriptors []v1.Descriptor
 }
 
 func (i image) digest() string { return digestOf([]byte(i.Manifest)) }

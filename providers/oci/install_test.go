@@ -98,8 +98,8 @@ func TestProgramStartsNoProcess(t *testing.T) {
 }
 
 func TestRunArgs(t *testing.T) {
-	equal(t, oci.RunArgs("image", []string{"B", "A"}, []string{"--privileged"}),
-		[]string{"run", "-i", "--rm", "--init", "--pull=never", "-e", "A", "-e", "B", "image", "--privileged"})
+	equal(t, oci.RunArgs("image", []string{"--read-only"}, []string{"B", "A"}, []string{"--privileged"}),
+		[]string{"run", "-i", "--rm", "--init", "--pull=never", "--read-only", "-e", "A", "-e", "B", "image", "--privileged"})
 }
 
 func TestEngineEnv(t *testing.T) {

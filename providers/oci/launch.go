@@ -10,8 +10,9 @@ import (
 // RunArgs returns the engine's arguments to start a server that was pulled. It
 // asks for no terminal, which would mangle the protocol. Each variable is passed
 // by name, and its value must be in the engine's environment, so no secret is in an argv.
-func RunArgs(image string, envNames, args []string) []string {
-	return slices.Concat([]string{"run", "-i", "--rm", "--init", "--pull=never"}, envFlags(envNames), []string{image}, args)
+// The options are the engine's, such as those of [GrantArgs].
+func RunArgs(image string, options, envNames, args []string) []string {
+	return slices.Concat([]string{"run", "-i", "--rm", "--init", "--pull=never"}, options, envFlags(envNames), []string{image}, args)
 }
 
 // DirectCommand returns the command that starts an image without mcpm. It goes

@@ -1,8 +1,8 @@
-// Package oci locks container images by digest, and has Docker or Podman pull them.
+// Package oci locks container images by digest, and unpacks them or has Docker or Podman pull them.
 //
-// mcpm reads an image's manifests and configuration itself. The layers are the
-// engine's to fetch, check and keep, and it is only ever given a digest, so a
-// tag that moves changes nothing that runs.
+// mcpm reads an image's manifests and configuration itself, and for its own
+// sandbox the layers too. An engine is only ever given a digest, so either way
+// a tag that moves changes nothing that runs.
 package oci
 
 import (
@@ -27,11 +27,11 @@ const (
 
 // Options says where a [Source] works.
 type Options struct {
-	// CacheDir, if set, holds manifests and configurations in a folder "oci".
+	// CacheDir, if set, holds manifests, configurations and layers in a folder "oci".
 	CacheDir string
 	// Environ is where the engine and the user's credentials are found, and what the engine runs with.
 	Environ []string
-	// Offline forbids the network. Install then works only if the engine has the image.
+	// Offline forbids the network. Install then works only if the engine has the image, and Unpack if the cache has.
 	Offline bool
 }
 
@@ -91,14 +91,19 @@ func (s *Source) Packages(pin lock.Pin, files lock.Files) ([]source.Package, err
 
 // TreeKey returns the image's name, for people who look at the store, and a
 // hash of all that decides what is pulled and where to.
-func (s *Source) TreeKey(pin lock.Pin) string {
+func (s *Source) TreeKey(pin lock.Pin) string { return treeKey(pin, s.engine().name) }
+
+// UnpackedKey is [Source.TreeKey] for the tree that [Source.Unpack] makes. It does no I/O.
+func (s *Source) UnpackedKey(pin lock.Pin) string { return treeKey(pin, RootDir) }
+
+func treeKey(pin lock.Pin, holder string) string {
 	const maxLabel = 40
 	label := "image"
 	if pinned, err := parsePin(pin); err == nil {
 		label = path.Base(pinned.repository)
 	}
 	hash := sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q %q %q %q",
-		layoutVersion, s.engine().name, runtime.GOOS, runtime.GOARCH, pin.Source, pin.Digest, pin.Files[fileName]))
+		layoutVersion, holder, runtime.GOOS, runtime.GOARCH, pin.Source, pin.Digest, pin.Files[fileName]))
 	return fmt.Sprintf("oci-%s-%x", label[:min(len(label), maxLabel)], hash[:16])
 }
 

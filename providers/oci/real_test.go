@@ -102,7 +102,7 @@ func TestRealPodmanRunsTheLockedDigest(t *testing.T) {
 	program, err := w.source.Program(w.want(""), pin)
 	equal(t, err, nil)
 	run := func() (string, error) {
-		return podman(w, oci.RunArgs(program.Image, []string{"TOKEN"}, []string{"--flag"})...)
+		return podman(w, oci.RunArgs(program.Image, nil, []string{"TOKEN"}, []string{"--flag"})...)
 	}
 	output, err := run()
 	equal(t, err, nil)

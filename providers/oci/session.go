@@ -38,6 +38,9 @@ type session struct {
 	transport  http.RoundTripper
 }
 
+// disconnected returns a session that has only the cache, and answers errNotCached for the rest.
+func disconnected(repositoryName string) *session { return &session{name: repositoryName} }
+
 func (s *Source) open(ctx context.Context, repositoryName string) (*session, error) {
 	if s.offline {
 		return nil, fmt.Errorf("%w: asking for %s: %w", source.ErrUnavailable, repositoryName, source.ErrOffline)
@@ -96,7 +99,25 @@ func (s *session) content(ctx context.Context, from route, digest string, known 
 // get returns a document as it is served. The library would check a digest
 // too, but its error for a wrong one cannot be told from any other.
 func (s *session) get(ctx context.Context, from route, id string) ([]byte, error) {
-	data, err := s.download(ctx, fmt.Sprintf("%s://%s/v2/%s/%s/%s",
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	body, err := s.request(ctx, from, id)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return nil, s.unavailable(err)
+	}
+	return data, nil
+}
+
+func (s *session) request(ctx context.Context, from route, id string) (io.ReadCloser, error) {
+	if s.transport == nil {
+		return nil, errNotCached
+	}
+	body, err := s.send(ctx, fmt.Sprintf("%s://%s/v2/%s/%s/%s",
 		s.repository.Scheme(), s.repository.RegistryStr(), s.repository.RepositoryStr(), from, id))
 	if status(err) == http.StatusNotFound {
 		return nil, fmt.Errorf("%s %s %w\nCheck the server's source and version", s.name, id, errNotFound)
@@ -104,22 +125,22 @@ func (s *session) get(ctx context.Context, from route, id string) ([]byte, error
 	if err != nil {
 		return nil, s.unavailable(err)
 	}
-	return data, nil
+	return body, nil
 }
 
-func (s *session) download(ctx context.Context, address string) ([]byte, error) {
+func (s *session) send(ctx context.Context, address string) (io.ReadCloser, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Accept", acceptManifests)
-	response, err := (&http.Client{Transport: s.transport, Timeout: requestTimeout}).Do(request)
+	response, err := (&http.Client{Transport: s.transport}).Do(request)
 	if err != nil {
 		return nil, err
 	}
-	defer response.Body.Close()
 	if err := transport.CheckError(response, http.StatusOK); err != nil {
+		response.Body.Close()
 		return nil, err
 	}
-	return io.ReadAll(response.Body)
+	return response.Body, nil
 }

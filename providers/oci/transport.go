@@ -1,6 +1,7 @@
 package oci
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"net/netip"
@@ -9,10 +10,17 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 )
 
-// maxResponseSize has room for any manifest, configuration or bundle. mcpm fetches no layer.
+// maxResponseSize has room for any manifest, configuration or bundle.
 const maxResponseSize = 16 << 20
 
 var errPlainHTTP = errors.New("mcpm uses plain http only for a registry on this machine")
+
+type roomKey struct{}
+
+// withRoomFor raises the bound on responses by the size of a layer.
+func withRoomFor(ctx context.Context, size int64) context.Context {
+	return context.WithValue(ctx, roomKey{}, size)
+}
 
 // guardedTransport bounds each response, and keeps to https where the library
 // would not: it tries plain http for every private address, password and all.
@@ -33,7 +41,8 @@ func (t guardedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	if err != nil {
 		return nil, err
 	}
-	response.Body = http.MaxBytesReader(nil, response.Body, maxResponseSize)
+	room, _ := request.Context().Value(roomKey{}).(int64)
+	response.Body = http.MaxBytesReader(nil, response.Body, maxResponseSize+room)
 	return response, nil
 }
 

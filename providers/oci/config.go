@@ -1,0 +1,40 @@
+package oci
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+)
+
+const configName = "config.json"
+
+// Config is how an image asks to be started.
+type Config struct {
+	Entrypoint []string `json:"entrypoint,omitempty"`
+	Cmd        []string `json:"cmd,omitempty"`
+	// Env holds NAME=value.
+	Env        []string `json:"env,omitempty"`
+	WorkingDir string   `json:"working_dir,omitempty"`
+}
+
+// ReadConfig returns the configuration of the image that [Source.Unpack] put in dir.
+func ReadConfig(dir string) (Config, error) {
+	var config Config
+	data, err := os.ReadFile(filepath.Join(dir, configName))
+	if err == nil {
+		err = json.Unmarshal(data, &config)
+	}
+	if err != nil {
+		return Config{}, fmt.Errorf("cannot read how to start the image in %s: %w\nRun \"mcpm apply\" to unpack it again", dir, err)
+	}
+	return config, nil
+}
+
+func (c Config) write(dir string) error {
+	data, err := json.Marshal(c)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, configName), data, 0o644)
+}

@@ -1,0 +1,123 @@
+package oci
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"golang.org/x/sync/errgroup"
+
+	"mcpm/providers/disk"
+	"mcpm/providers/source"
+)
+
+const (
+	parallelLayers = 4
+	layerTimeout   = time.Hour
+
+	maxLayers = 256
+	// maxImageSize bounds all layers together, as they are served and again as they are unpacked.
+	maxImageSize = 16 << 30
+)
+
+var errTooLarge = fmt.Errorf("it is larger than %d GiB, the most that mcpm unpacks", maxImageSize>>30)
+
+// fetchLayers returns the file in the cache that holds each layer.
+func (s *session) fetchLayers(ctx context.Context, layers []v1.Descriptor, known cache) ([]string, error) {
+	if err := checkLayers(layers); err != nil {
+		return nil, s.unusable(err)
+	}
+	paths := make([]string, len(layers))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelLayers)
+	for i, layer := range layers {
+		paths[i] = known.path(layer.Digest.String())
+		group.Go(func() error {
+			if hasDigest(paths[i], layer.Digest.String()) {
+				return nil
+			}
+			return s.saveLayer(ctx, layer, paths[i])
+		})
+	}
+	return paths, group.Wait()
+}
+
+func checkLayers(layers []v1.Descriptor) error {
+	if len(layers) > maxLayers {
+		return fmt.Errorf("it has more than %d layers, the most that mcpm unpacks", maxLayers)
+	}
+	left := int64(maxImageSize)
+	for _, layer := range layers {
+		switch {
+		case !isDigest(layer.Digest.String()) || layer.Size < 0:
+			return errors.New("it has a layer without a size and a SHA-256 digest")
+		case layer.Size > left:
+			return errTooLarge
+		}
+		left -= layer.Size
+	}
+	return nil
+}
+
+func hasDigest(path, digest string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	got, err := copyAndDigest(io.Discard, file)
+	return err == nil && got == digest
+}
+
+// saveLayer gives the layer its name only once it has passed its digest.
+func (s *session) saveLayer(ctx context.Context, layer v1.Descriptor, path string) error {
+	if s.transport == nil {
+		return errNotCached
+	}
+	if err := os.MkdirAll(filepath.Dir(path), disk.Private.Dir); err != nil {
+		return err
+	}
+	staged, err := os.CreateTemp(filepath.Dir(path), ".staged-")
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(s.downloadLayer(ctx, layer, staged), staged.Close()); err != nil {
+		return errors.Join(err, os.Remove(staged.Name()))
+	}
+	return os.Rename(staged.Name(), path)
+}
+
+func (s *session) downloadLayer(ctx context.Context, layer v1.Descriptor, to io.Writer) error {
+	ctx, cancel := context.WithTimeout(withRoomFor(ctx, layer.Size), layerTimeout)
+	defer cancel()
+	digest := layer.Digest.String()
+	body, err := s.request(ctx, blobs, digest)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	// One byte too many is enough to fail the digest.
+	got, err := copyAndDigest(to, io.LimitReader(body, layer.Size+1))
+	switch _, onDisk := errors.AsType[*fs.PathError](err); {
+	case onDisk:
+		return fmt.Errorf("cannot keep a layer of %s: %w\nMake room on that disk and try again", s.name, err)
+	case err != nil:
+		return s.unavailable(err)
+	case got != digest:
+		return &source.DigestError{Package: s.name, Locked: digest, Got: got}
+	}
+	return nil
+}
+
+func copyAndDigest(to io.Writer, from io.Reader) (string, error) {
+	hash := sha256.New()
+	_, err := io.Copy(io.MultiWriter(to, hash), from)
+	return fmt.Sprintf("%s%x", digestPrefix, hash.Sum(nil)), err
+}
