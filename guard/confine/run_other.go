@@ -1,0 +1,23 @@
+//go:build !linux && !darwin
+
+package confine
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+)
+
+// Probe says that this system has no sandbox.
+func Probe() Support {
+	return Support{Level: None, Why: "mcpm has no sandbox for " + runtime.GOOS, Remedy: "Run mcpm on Linux, such as under WSL 2, or on macOS."}
+}
+
+// Run fails, since nothing can be confined on this system.
+func Run(_ context.Context, _ Sandbox, command Command) (status int, err error) {
+	support := Probe()
+	return 0, fmt.Errorf("cannot confine %s: %s\n%s", command.Path, support.Why, support.Remedy)
+}
+
+// Main does nothing: mcpm starts itself as part of a sandbox only on Linux.
+func Main() {}

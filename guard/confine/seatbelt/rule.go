@@ -1,0 +1,53 @@
+package seatbelt
+
+import (
+	"fmt"
+	"path"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// action is a verdict on some operations.
+type action string
+
+const (
+	allowStat action = "allow file-read-metadata"
+	allowRead action = "allow file-read*"
+	allowAll  action = "allow file-read* file-write*"
+	denyMove  action = "deny file-write-create file-write-unlink"
+	denyWrite action = "deny file-write*"
+	denyAll   action = "deny file-read* file-write*"
+)
+
+// reach is how much of a path a rule takes in.
+type reach string
+
+const (
+	literal reach = "literal"
+	subpath reach = "subpath"
+)
+
+type rule struct {
+	action action
+	reach  reach
+	path   string
+}
+
+func rules(a action, r reach, paths []string) []rule {
+	all := make([]rule, len(paths))
+	for i, name := range paths {
+		all[i] = rule{a, r, name}
+	}
+	return all
+}
+
+var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+// text refuses a path that could be read as anything but itself, or that would match nothing.
+func (r rule) text() (string, error) {
+	if !path.IsAbs(r.path) || path.Clean(r.path) != r.path || !utf8.ValidString(r.path) || strings.ContainsFunc(r.path, unicode.IsControl) {
+		return "", fmt.Errorf("the path %q cannot go in a sandbox profile\nUse a plain absolute path, in UTF-8 and with no control characters", r.path)
+	}
+	return fmt.Sprintf("(%s (%s \"%s\"))\n", r.action, r.reach, escaper.Replace(r.path)), nil
+}
