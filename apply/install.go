@@ -9,6 +9,7 @@ import (
 
 	"mcpm/plan"
 	"mcpm/providers/source"
+	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 )
@@ -16,24 +17,26 @@ import (
 // installers bounds how many trees are unpacked at once.
 const installers = 4
 
-func (s *Session) install(ctx context.Context, installs []plan.Install) error {
+func (s *Session) install(ctx context.Context, installs []plan.Install, record state.Record) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(installers)
 	begun := map[string]bool{}
 	for _, install := range installs {
 		if !begun[install.Tree] {
 			begun[install.Tree] = true
-			group.Go(func() error { return s.installTree(ctx, install) })
+			group.Go(func() error { return s.installTree(ctx, install, record) })
 		}
 	}
 	return group.Wait()
 }
 
-func (s *Session) installTree(ctx context.Context, install plan.Install) error {
+func (s *Session) installTree(ctx context.Context, install plan.Install, record state.Record) error {
 	server := addr.Server(install.Server)
 	report, done := s.workspace.Track("installing " + server.String())
 	defer done()
-	err := s.workspace.Supply.Install(ctx, s.workspace.Home.Store(), install.Tree, install.Pinned, report)
+	err := s.workspace.Supply.Install(ctx, s.workspace.Home.Store(), record.Servers[install.Server], install.Pinned.Files, report, func(dir string) error {
+		return s.runScripts(ctx, install, record, dir)
+	})
 	if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
 		return finding.Refusal(finding.DigestMismatch, server, mismatch.Error(),
 			"These are not the bytes that were reviewed, so nothing was changed. Check your registry or mirror, or pin another version.")

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"fmt"
 	"os/exec"
 
@@ -38,6 +39,13 @@ func clientSteps(changes plan.Changeset) []string {
 		actions[change.Address] = change.Action
 		if change.Address.Kind() == addr.KindClient {
 			restart[change.Address.Name()] = true
+		}
+		for _, side := range []plan.Object{change.Before, change.After} {
+			if block, ok := side.(*plan.ConfineObject); ok {
+				for _, server := range block.Servers {
+					actions[addr.Server(server)] = cmp.Or(actions[addr.Server(server)], plan.Update)
+				}
+			}
 		}
 	}
 	introduce := map[string]stack.Scope{}

@@ -51,7 +51,7 @@ func Begin(ctx context.Context, workspace *plan.Workspace, waiting func(holder s
 // Apply installs what the store lacks, then changes the lock, the client files
 // and the applied record in one transaction.
 func (s *Session) Apply(ctx context.Context, changes plan.Changeset) error {
-	if err := s.install(ctx, changes.Installs); err != nil {
+	if err := s.install(ctx, changes.Installs, changes.Record); err != nil {
 		return err
 	}
 	writes, err := lockWrites(changes.Lock)

@@ -45,11 +45,13 @@ const (
 
 // Change is what happens to one resource. Before or After is nil where there is none.
 type Change struct {
-	Address  addr.Address `json:"address"`
-	Action   Action       `json:"action"`
-	Before   Object       `json:"before"`
-	After    Object       `json:"after"`
-	Reasons  []Reason     `json:"reasons,omitempty"`
+	Address addr.Address `json:"address"`
+	Action  Action       `json:"action"`
+	Before  Object       `json:"before"`
+	After   Object       `json:"after"`
+	Reasons []Reason     `json:"reasons,omitempty"`
+	// Wider says what a sandbox's servers can do after the change that they could not before.
+	Wider    []string     `json:"wider,omitempty"`
 	Packages *PackageDiff `json:"packages,omitempty"`
 	Trust    *TrustDiff   `json:"trust,omitempty"`
 }

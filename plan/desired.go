@@ -48,10 +48,19 @@ func (w *Workspace) desire(config Config, pins pinning.Set) (Desired, error) {
 		t.addSecret(secret)
 	}
 	places := t.placeClients()
+	for _, block := range config.Confines {
+		t.addConfine(block)
+	}
 	for _, server := range config.Servers {
 		if server, ok := t.followClaim(server); ok {
 			t.addEntries(server, t.addServer(server), places)
 		}
+	}
+	for _, block := range config.Confines {
+		t.noteGaps(block.Name)
+	}
+	if len(config.Confines) > 0 {
+		t.desired.Record.Hidden = t.site().Hidden()
 	}
 	if t.diagnostics.HasErrors() {
 		return Desired{}, &diag.Error{Diagnostics: t.diagnostics, Files: config.files}

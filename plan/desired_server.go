@@ -1,13 +1,17 @@
 package plan
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
 
+	"mcpm/guard/confine"
 	"mcpm/providers/oci"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
+	"mcpm/spec/finding"
 	"mcpm/spec/stack"
 )
 
@@ -91,8 +95,15 @@ func (t *translation) pinnedPackage(server stack.Server) (*state.Package, []stac
 		Image:       program.Image,
 	}
 	if program.Image != "" {
-		t.checkContainer(server)
-		pkg.EngineEnv, program.Direct = oci.EngineEnv(os.Environ()), oci.DirectCommand(program.Image, keysOf(server.Env))
+		t.placeImage(server, pkg)
+		program.Direct = oci.DirectCommand(program.Image, keysOf(server.Env))
+	}
+	if pkg.Scripts = server.AllowScripts; len(pkg.Scripts) > 0 {
+		if !strings.HasPrefix(pinned.Pin.Source, "npm:") {
+			t.refuse(server.Range, addr.Server(server.Name).String()+" has no install scripts", "Only npm packages do. Remove allow_scripts.")
+		}
+		// What the scripts leave is part of the tree, so it is not shared with those who run none.
+		pkg.Tree += fmt.Sprintf("-%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", pkg.Scripts)))
 	}
 	var direct []stack.Text
 	for _, word := range program.Direct {
@@ -101,14 +112,26 @@ func (t *translation) pinnedPackage(server stack.Server) (*state.Package, []stac
 	return pkg, direct
 }
 
-func (t *translation) checkContainer(server stack.Server) {
+// placeImage has a confined image unpacked where mcpm's own sandbox can run it, and else leaves it to an engine.
+func (t *translation) placeImage(server stack.Server, pkg *state.Package) {
 	summary := addr.Server(server.Name).String() + " runs in a container"
+	if server.Cwd != "" {
+		t.refuse(server.Range, summary, "It starts where its image says. Remove cwd.")
+	}
+	// These are refused on every machine, since a teammate's may need the engine.
 	for _, name := range keysOf(server.Env) {
 		if err := oci.CheckEnvName(name); err != nil {
 			t.refuse(server.Range, summary, err.Error())
 		}
 	}
-	if server.Cwd != "" {
-		t.refuse(server.Range, summary, "A container has no folder of this machine. Remove cwd.")
+	name, block := t.desired.Record.ConfineOf(server.Name)
+	if confine.Level(block.Level) == confine.Namespaces {
+		pkg.Unpacked, pkg.Runtime, pkg.Tree = true, "", t.Supply.Images().UnpackedKey(pkg.Pin)
+		return
+	}
+	pkg.EngineEnv = oci.EngineEnv(os.Environ())
+	if err := oci.CheckNetwork(block.Network); err != nil && server.Enabled {
+		what, remedy, _ := strings.Cut(err.Error(), "\n")
+		t.note(finding.Error, finding.ConfineUnavailable, addr.Confine(name), fmt.Sprintf("%s under %s here: %s", summary, pkg.Runtime, what), strings.TrimSuffix(remedy, ".")+".")
 	}
 }

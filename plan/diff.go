@@ -40,6 +40,10 @@ func Diff(desired Desired, seen Observed, selected Selection) Changeset {
 	for _, name := range union(keysOf(desired.Record.Servers, seen.Applied.Servers), keysOf(d.pins)) {
 		d.server(name)
 	}
+	d.confines()
+	if len(d.out.Record.Confines) > 0 {
+		d.out.Record.Hidden = union(desired.Record.Hidden, seen.Applied.Hidden)
+	}
 	for _, path := range keysOf(desired.Record.Files, seen.Applied.Files) {
 		d.file(path)
 	}
@@ -111,6 +115,9 @@ func (d *differ) refuseDangling() {
 			"Target it too, or apply without --target.")
 	}
 	for name, server := range record.Servers {
+		if block, _ := d.desired.Record.ConfineOf(name); block != "" && d.selected.Has(addr.Server(name)) && !slices.Contains(record.Confines[block].Servers, name) {
+			refuse(addr.Confine(block), addr.Server(name))
+		}
 		for _, secret := range server.SecretNames() {
 			if _, kept := record.Secrets[secret]; !kept {
 				refuse(addr.Server(name), addr.Secret(secret))

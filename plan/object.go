@@ -12,7 +12,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Object is one side of a change: a *[ServerObject], *[SecretObject] or *[EntryObject].
+// Object is one side of a change: a *[ServerObject], *[SecretObject], *[ConfineObject] or *[EntryObject].
 type Object interface{ kind() addr.Kind }
 
 func newObject(kind addr.Kind) Object {
@@ -21,6 +21,8 @@ func newObject(kind addr.Kind) Object {
 		return new(ServerObject)
 	case addr.KindSecret:
 		return new(SecretObject)
+	case addr.KindConfine:
+		return new(ConfineObject)
 	default:
 		return new(EntryObject)
 	}
@@ -37,7 +39,9 @@ type ServerObject struct {
 	Provenance lock.Provenance   `json:"provenance,omitzero"`
 	// Files has the digest of each file in the server's lock folder.
 	Files map[string]string `json:"files,omitempty"`
-	Entry string            `json:"entry,omitempty"`
+	// Scripts names the packages whose install scripts run.
+	Scripts []string `json:"allow_scripts,omitempty"`
+	Entry   string   `json:"entry,omitempty"`
 
 	Command []string `json:"command,omitempty"`
 	Program string   `json:"program,omitempty"`
@@ -102,6 +106,7 @@ func serverObject(server state.Server, root string) *ServerObject {
 	object := &ServerObject{}
 	if pkg := server.Package; pkg != nil {
 		object = pinObject(pkg.Pin)
+		object.Scripts = pkg.Scripts
 		object.Entry, object.Pinned = pkg.Entry, object.Pinned && !server.Direct
 	}
 	if remote := server.Remote; remote != nil {

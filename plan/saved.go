@@ -116,8 +116,11 @@ func (o Observed) bases(changes []Change, salt string) []string {
 		switch name := change.Address.Name(); change.Address.Kind() {
 		case addr.KindSecret:
 			basis = encode(lookup(o.Applied.Secrets, name))
+		case addr.KindConfine:
+			basis = encode(lookup(o.Applied.Confines, name))
 		case addr.KindServer:
-			basis = encode(lookup(o.Applied.Servers, name)) + encode(pins[name].Pin)
+			_, block := o.Applied.ConfineOf(name)
+			basis = encode(lookup(o.Applied.Servers, name)) + encode(pins[name].Pin) + encode(block)
 		default:
 			path, server := change.File(), change.Address.EntryName()
 			_, startable := o.Applied.Servers[server]

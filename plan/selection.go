@@ -65,6 +65,9 @@ func targeting(targets []addr.Address, declared *stack.Stack, applied state.Reco
 		if slices.ContainsFunc(server.Clients, func(client string) bool { return selected.Has(addr.Entry(client, server.Name)) }) {
 			selected.only[addr.Server(server.Name)] = true
 		}
+	}
+	selected.addSandboxes(declared, applied)
+	for _, server := range declared.Servers {
 		if selected.only[addr.Server(server.Name)] {
 			for _, secret := range server.Secrets() {
 				selected.only[addr.Secret(secret)] = true
@@ -72,6 +75,29 @@ func targeting(targets []addr.Address, declared *stack.Stack, applied state.Reco
 		}
 	}
 	return selected, nil
+}
+
+// addSandboxes keeps a server and its sandboxes, old and new, together: apart, it could come to run in none.
+func (s Selection) addSandboxes(declared *stack.Stack, applied state.Record) {
+	members := map[string][]string{}
+	for name, block := range applied.Confines {
+		members[name] = block.Servers
+	}
+	for _, block := range declared.Confines {
+		members[block.Name] = union(members[block.Name], block.Servers)
+	}
+	for grown := true; grown; {
+		size := len(s.only)
+		for name, servers := range members {
+			if s.only[addr.Confine(name)] || slices.ContainsFunc(servers, func(server string) bool { return s.only[addr.Server(server)] }) {
+				s.only[addr.Confine(name)] = true
+				for _, server := range servers {
+					s.only[addr.Server(server)] = true
+				}
+			}
+		}
+		grown = len(s.only) > size
+	}
 }
 
 // addresses lists all that is declared or was applied.
@@ -88,6 +114,9 @@ func addresses(declared *stack.Stack, applied state.Record) []string {
 		for _, client := range server.Clients {
 			known = append(known, addr.Entry(client, server.Name).String())
 		}
+	}
+	for _, block := range declared.Confines {
+		known = append(known, addr.Confine(block.Name).String())
 	}
 	for _, resource := range resources(applied) {
 		known = append(known, resource.Address.String())

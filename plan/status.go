@@ -134,6 +134,11 @@ func (p Plan) conditions(config Config, unlocked map[string]bool) map[addr.Addre
 	}
 	for _, change := range p.Changes {
 		conditions[change.Address] = change.condition()
+		for _, side := range []Object{change.Before, change.After} {
+			if block, ok := side.(*ConfineObject); ok {
+				markServers(conditions, block.Servers, slices.Contains(change.Reasons, Drift))
+			}
+		}
 	}
 	for _, found := range p.Findings {
 		if found.Rule == finding.EntryConflict {
@@ -141,6 +146,17 @@ func (p Plan) conditions(config Config, unlocked map[string]bool) map[addr.Addre
 		}
 	}
 	return conditions
+}
+
+// markServers shows a change to a sandbox on the servers in it.
+func markServers(conditions map[addr.Address]Condition, servers []string, drift bool) {
+	for _, name := range servers {
+		if conditions[addr.Server(name)] == InSync && drift {
+			conditions[addr.Server(name)] = Drifted
+		} else if conditions[addr.Server(name)] == InSync {
+			conditions[addr.Server(name)] = Outdated
+		}
+	}
 }
 
 func (c Change) condition() Condition {

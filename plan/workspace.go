@@ -11,7 +11,9 @@ package plan
 import (
 	"fmt"
 	"path/filepath"
+	"sync"
 
+	"mcpm/guard/confine"
 	"mcpm/plan/pinning"
 	"mcpm/plan/supply"
 	"mcpm/providers/clients"
@@ -38,6 +40,8 @@ type Workspace struct {
 	Checkout state.Checkout
 	Repo     repo.Repo
 	Supply   *supply.Supply
+	// support finds out, once, how this machine can confine.
+	support func() confine.Support
 }
 
 // At returns the workspace whose root is dir, a resolved path.
@@ -46,6 +50,7 @@ func (h Host) At(dir string) *Workspace {
 		Host:     h,
 		Checkout: state.Checkout{Home: h.Home, Root: dir},
 		Repo:     repo.Enclosing(dir),
+		support:  sync.OnceValue(confine.Probe),
 		Supply:   supply.New(h.Home.CacheDir(), h.Offline),
 	}
 }

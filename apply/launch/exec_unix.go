@@ -7,9 +7,9 @@ import (
 	"syscall"
 )
 
-// Exec turns this process into the server, so that signals and the exit status
+// become turns this process into the server, so that signals and the exit status
 // need no passing on. It returns only if that fails.
-func (p Process) Exec() (status int, err error) {
+func (p Process) become() (status int, err error) {
 	if err := os.Chdir(p.Dir); err != nil {
 		return 0, p.startError(err)
 	}

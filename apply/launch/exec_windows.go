@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Exec runs the server to its end and returns its exit status. Windows cannot
+// become runs the server to its end and returns its exit status. Windows cannot
 // replace a process, so a job makes sure that the server ends with this one.
-func (p Process) Exec() (status int, err error) {
+func (p Process) become() (status int, err error) {
 	batch := slices.Contains([]string{".bat", ".cmd"}, strings.ToLower(filepath.Ext(p.Argv[0])))
 	if batch && strings.ContainsAny(strings.Join(p.Argv[1:], ""), "\"%&|<>^!\r\n") {
 		return 0, p.startError(errors.New("it is a batch file, which would run part of an argument as a command"))

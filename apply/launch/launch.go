@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -23,31 +24,21 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Process is a server that is ready to start. It holds secrets.
-type Process struct {
-	Argv []string
-	Env  []string
-	Dir  string
-}
-
-// startError names the program but no argument, which could be a secret.
-func (p Process) startError(err error) error {
-	return fmt.Errorf("cannot start %s: %w\nCheck the server's command and cwd in the stack, then run \"mcpm apply\"", p.Argv[0], err)
-}
-
 // launcher prepares one server.
 type launcher struct {
 	checkout state.Checkout
 	record   state.Record
 	address  addr.Address
 	server   state.Server
+	// log takes mcpm's own lines, which go where the server's stderr does.
+	log io.Writer
 	// values holds what the server's references stand for.
 	values map[stack.Ref]string
 }
 
 // Prepare finds the server that target names as [STACK/]SERVER from the
 // resolved folder dir, checks its tree and fetches its secrets.
-func Prepare(ctx context.Context, home state.Home, dir, target string) (Process, error) {
+func Prepare(ctx context.Context, home state.Home, dir, target string, log io.Writer) (Process, error) {
 	stackName, name, qualified := strings.Cut(target, "/")
 	if !qualified {
 		stackName, name = "", target
@@ -57,6 +48,7 @@ func Prepare(ctx context.Context, home state.Home, dir, target string) (Process,
 		return Process{}, err
 	}
 	l := launcher{
+		log:      log,
 		checkout: state.Checkout{Home: home, Root: record.Root},
 		record:   record,
 		address:  addr.Server(name),
@@ -66,31 +58,45 @@ func Prepare(ctx context.Context, home state.Home, dir, target string) (Process,
 	if err := l.checkStartable(); err != nil {
 		return Process{}, err
 	}
-	argv, searchDirs, err := l.program()
-	if err != nil {
+	var process Process
+	if process.Argv, process.searchDirs, err = l.program(); err != nil {
+		return Process{}, err
+	}
+	if process.sandbox, err = l.sandbox(); err != nil {
 		return Process{}, err
 	}
 	// Last, so that no secret is fetched for a server that will not start.
-	for _, secret := range l.server.SecretNames() {
-		if l.values[stack.SecretRef(secret)], err = l.secret(ctx, secret); err != nil {
-			return Process{}, fmt.Errorf("%s needs %s, but %w", l.address, addr.Secret(secret), err)
+	for _, name := range l.server.SecretNames() {
+		value, err := l.secret(ctx, name)
+		if err != nil {
+			return Process{}, fmt.Errorf("%s needs %s, but %w", l.address, addr.Secret(name), err)
 		}
+		l.values[stack.SecretRef(name)], process.secrets = value, append(process.secrets, value)
 	}
+	err = l.complete(&process)
+	return process, err
+}
 
-	declared := make(map[string]string, len(l.server.Env))
+// complete gives the process its arguments, environment and folder.
+func (l launcher) complete(process *Process) (err error) {
+	args, declared := l.expandAll(l.server.Args), make(map[string]string, len(l.server.Env))
 	for name, value := range l.server.Env {
 		declared[name] = l.expand(value)
 	}
-	args := l.expandAll(l.server.Args)
-	if pkg := l.server.Package; pkg != nil && pkg.Image != "" {
-		args = oci.RunArgs(pkg.Image, nil, slices.Sorted(maps.Keys(declared)), args)
+	switch pkg := l.server.Package; {
+	case pkg != nil && pkg.Unpacked:
+		return l.inImage(process, args, declared)
+	case l.server.UnderEngine():
+		var options []string
+		options, err = l.engineOptions(process.sandbox)
+		args, process.sandbox = oci.RunArgs(pkg.Image, options, slices.Sorted(maps.Keys(declared)), args), nil
 		maps.Copy(declared, pkg.EngineEnv)
+	case process.sandbox != nil:
+		err = l.admit(process)
 	}
-	return Process{
-		Argv: append(argv, args...),
-		Env:  environment(os.Environ(), searchDirs, declared),
-		Dir:  l.fromRoot(l.expand(l.server.Cwd)),
-	}, nil
+	process.Argv = append(process.Argv, args...)
+	process.Env, process.Dir = environment(os.Environ(), process.searchDirs, declared), l.fromRoot(l.expand(l.server.Cwd))
+	return err
 }
 
 func (l launcher) checkStartable() error {

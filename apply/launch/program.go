@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/providers/disk"
 	"mcpm/providers/store"
 )
 
@@ -23,7 +24,7 @@ func (l launcher) program() (argv, searchDirs []string, err error) {
 		argv = l.expandAll(l.server.Command)
 		argv[0] = l.locate(argv[0], l.server.Program)
 	}
-	if err != nil {
+	if err != nil || len(argv) == 0 {
 		return nil, nil, err
 	}
 	if argv[0], err = exec.LookPath(argv[0]); err != nil {
@@ -50,10 +51,16 @@ func (l launcher) packageProgram() (argv, searchDirs []string, err error) {
 	}
 
 	runtime := l.locate(pkg.Runtime, l.server.Program)
+	if pkg.Unpacked {
+		return nil, nil, nil
+	}
 	if pkg.Image != "" {
 		return []string{runtime}, nil, nil
 	}
-	tree := trees.Path(pkg.Tree)
+	tree, err := l.tree()
+	if err != nil {
+		return nil, nil, err
+	}
 	entry := filepath.Join(tree, filepath.FromSlash(pkg.Entry))
 	head, err := readHead(entry)
 	if err != nil {
@@ -66,6 +73,11 @@ func (l launcher) packageProgram() (argv, searchDirs []string, err error) {
 		argv = slices.Concat([]string{runtime}, options, argv)
 	}
 	return argv, []string{filepath.Join(tree, filepath.FromSlash(pkg.BinDir))}, nil
+}
+
+// tree resolves the links on the way to the store, which a sandbox does not have.
+func (l launcher) tree() (string, error) {
+	return disk.Resolve(l.checkout.Home.Store().Path(l.server.Package.Tree))
 }
 
 func readHead(path string) ([]byte, error) {

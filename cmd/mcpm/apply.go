@@ -7,6 +7,7 @@ import (
 
 	"mcpm/apply"
 	"mcpm/plan"
+	"mcpm/spec/finding"
 )
 
 func applyCommand() command {
@@ -48,6 +49,7 @@ func bindApply(a *app, flags *pflag.FlagSet) action {
 				done:      "Applied",
 				approved:  *approved || saved,
 				carryOut:  func() error { return t.Apply(ctx, planned.Changeset) },
+				check:     func() []finding.Finding { return t.Try(ctx, planned.Changeset) },
 				nextSteps: apply.NextSteps(t.workspace, planned.Changeset),
 			})
 		})

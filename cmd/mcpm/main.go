@@ -15,6 +15,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpm/guard/confine"
 	"mcpm/spec/diag"
 )
 
@@ -41,6 +42,7 @@ func commands() []command {
 }
 
 func main() {
+	confine.Main()
 	// Most runs last some milliseconds and hold a few megabytes, which are not worth collecting as often.
 	debug.SetGCPercent(400)
 	a := &app{format: textFormat}

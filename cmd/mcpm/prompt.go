@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -17,6 +18,7 @@ import (
 	"mcpm/plan/render"
 	"mcpm/providers/secrets"
 	"mcpm/spec/diag"
+	"mcpm/spec/finding"
 )
 
 // outcome is what apply, rollback and destroy print as JSON.
@@ -33,7 +35,9 @@ type proposal struct {
 	question, done string
 	approved       bool
 	carryOut       func() error
-	nextSteps      []string
+	// check, if set, looks at the result.
+	check     func() []finding.Finding
+	nextSteps []string
 }
 
 func autoApproveFlag(flags *pflag.FlagSet) *bool {
@@ -58,6 +62,11 @@ func (a *app) propose(ctx context.Context, p proposal) error {
 		return err
 	}
 	result := outcome{Report: p.report, Applied: true}
+	var afterwards []finding.Finding
+	if p.check != nil {
+		afterwards = p.check()
+		result.Report = plan.NewReport(p.report.Changes, slices.Concat(p.report.Findings, afterwards))
+	}
 	if changes {
 		result.NextSteps = p.nextSteps
 	}
@@ -65,6 +74,7 @@ func (a *app) propose(ctx context.Context, p proposal) error {
 		if changes {
 			out.Say("")
 			out.Done(p.done, result.Report)
+			out.Findings(afterwards)
 			out.List("What is left for you to do:", result.NextSteps)
 		}
 	})

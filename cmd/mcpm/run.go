@@ -18,16 +18,16 @@ func runCommand() command {
 		name: "run", operands: "[STACK/]SERVER", minOperands: 1, maxOperands: 1, serves: true,
 		summary: "start a server; this is what clients call",
 		about: `Starts a server as the last apply recorded it, whatever the stack says now. It
-checks the installed tree, fetches the secrets, and becomes the server. If it
-cannot, it answers each request with an error that says why.`,
+checks the installed tree, fetches the secrets, and becomes the server, or starts
+it in its sandbox. If it cannot, it answers each request with an error that says why.`,
 		example: "mcpm run acme-web/files",
 		bind: func(a *app, _ *pflag.FlagSet) action {
 			return func(ctx context.Context, operands []string) error {
-				process, err := launch.Prepare(ctx, a.host.Home, a.dir, operands[0])
+				process, err := launch.Prepare(ctx, a.host.Home, a.dir, operands[0], os.Stderr)
 				if err != nil {
 					return err
 				}
-				status, err := process.Exec()
+				status, err := process.Exec(ctx)
 				return cmp.Or(err, error(exitStatus(status)))
 			}
 		},

@@ -17,8 +17,14 @@ import (
 // written in it from one that a variable brings.
 func NewRules(declared *stack.Stack, text string) *Rules {
 	rules := &Rules{Stack: declared.Name, Policy: declared.Policy, Waivers: declared.Waivers, Servers: map[string]Declaration{}}
+	confined := map[string]bool{}
+	for _, block := range declared.Confines {
+		for _, server := range block.Servers {
+			confined[server] = !block.Optional
+		}
+	}
 	for _, server := range declared.Servers {
-		declaration := Declaration{Repository: server.Repository, Credentials: credentials(server, text)}
+		declaration := Declaration{Confined: confined[server.Name], AllowScripts: server.AllowScripts, Repository: server.Repository, Credentials: credentials(server, text)}
 		switch {
 		case server.Package != nil:
 			declaration.Origin, declaration.Via = server.Package.Source.String(), server.Package.Via
@@ -80,6 +86,10 @@ func (j *judge) declaration() {
 	}
 	for _, hazard := range j.declared.Hazards {
 		j.report(finding.Warning, finding.DangerousArgument, "is started with "+hazard, "Remove the argument"+orWaive(finding.DangerousArgument))
+	}
+	if j.policy.RequireConfine && j.URL == "" && !j.declared.Confined {
+		j.report(finding.Error, finding.ConfineRequired, "can run without a sandbox, and the policy has require_confine",
+			"Put it in a confine block that does not say required = false"+orWaive(finding.ConfineRequired))
 	}
 	if j.policy.AllowedSources != nil {
 		j.source()

@@ -39,6 +39,9 @@ type Declaration struct {
 	Origin     string `json:"origin"`
 	Repository string `json:"repository,omitempty"`
 	Via        string `json:"via,omitempty"`
+	// Confined says that it is in a sandbox that it does not start without.
+	Confined     bool     `json:"confined,omitempty"`
+	AllowScripts []string `json:"allow_scripts,omitempty"`
 	// Credentials names the places in the block that hold one.
 	Credentials []string `json:"credentials,omitempty"`
 	// Hazards describes what is dangerous in its command.

@@ -39,6 +39,13 @@ func (v *view) addEach(label, separator string, values map[string]string) {
 	}
 }
 
+// addItems gives each item a line, so that an update shows only those that come or go.
+func (v *view) addItems(label string, items []string) {
+	for _, item := range items {
+		v.attributes = append(v.attributes, attribute{label: label, key: word(item)})
+	}
+}
+
 func (v *view) addDigest(label, digest string) {
 	const enough = 23
 	if len(digest) > enough {
@@ -57,6 +64,8 @@ func (p Printer) view(object plan.Object) view {
 		v.add("env", object.Env)
 		v.add("command", words(object.Command))
 		v.add("program", p.path(object.Program))
+	case *plan.ConfineObject:
+		v = confineView(object)
 	case *plan.EntryObject:
 		v.headline[0] = p.path(object.File)
 		if object.Command != "" {
@@ -94,6 +103,7 @@ func (p Printer) serverView(server *plan.ServerObject) view {
 	}
 	v.addDigest("lock files", combined(server.Files))
 	v.addEach("override", " ", server.Overrides)
+	v.addItems("runs script", server.Scripts)
 	v.add("starts", server.Entry)
 	v.add("command", words(server.Command))
 	v.add("program", p.path(server.Program))

@@ -160,7 +160,7 @@ func (p Printer) packages(diff *plan.PackageDiff) {
 			}
 		}
 		if now.InstallScript {
-			text += " (has an install script, which is not run)"
+			text += " (has an install script)"
 		}
 		p.line(span{plain, "      "}, sign, span{plain, " " + now.Name + " " + text})
 	}
@@ -173,6 +173,9 @@ func (p Printer) packages(diff *plan.PackageDiff) {
 }
 
 func (p Printer) notes(change plan.Change) {
+	for _, gain := range change.Wider {
+		p.line(span{red, "  ! wider       "}, span{plain, gain})
+	}
 	if change.Action == plan.Adopt {
 		p.detail(unchanged, "note", `adopt: the entry that is there is kept, and "mcpm destroy" puts it back`)
 	}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,6 +82,9 @@ func (p Printer) Findings(findings []finding.Finding) {
 		}
 		p.line()
 		p.heading(first)
+		for _, line := range first.Output {
+			p.Say("  | " + line)
+		}
 		if len(others) > 0 {
 			p.Say("  The same goes for " + strings.Join(others, ", ") + ".")
 		}
@@ -90,7 +94,7 @@ func (p Printer) Findings(findings []finding.Finding) {
 
 func saysTheSame(a, b finding.Finding) bool {
 	predicate := func(found finding.Finding) string { return strings.TrimPrefix(found.Message, found.Address.String()) }
-	return a.Rule == b.Rule && a.Severity == b.Severity && advice(a) == advice(b) && predicate(a) == predicate(b)
+	return a.Rule == b.Rule && slices.Equal(a.Output, b.Output) && a.Severity == b.Severity && advice(a) == advice(b) && predicate(a) == predicate(b)
 }
 
 // Finding prints a finding with its rule and remedy.

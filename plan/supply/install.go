@@ -3,32 +3,41 @@ package supply
 import (
 	"context"
 
+	"mcpm/providers/oci"
 	"mcpm/providers/source"
+	"mcpm/providers/state"
 	"mcpm/providers/store"
 	"mcpm/spec/lock"
 )
 
-// puller is a kind whose bytes are kept outside the store, where they can be pruned.
-type puller interface {
-	Present(ctx context.Context, pin lock.Pin) bool
-	Pull(ctx context.Context, pin lock.Pin) error
+// Images returns the source of images, which can be installed in two ways.
+func (s *Supply) Images() *oci.Source { return s.kinds["oci"].(*oci.Source) }
+
+// Complete reports whether all that a server relies on outside the store is there: an engine's image can be pruned.
+func (s *Supply) Complete(ctx context.Context, server state.Server) bool {
+	return !server.UnderEngine() || s.Images().Present(ctx, server.Package.Pin)
 }
 
-// Complete reports whether all that a pin's tree relies on outside the store is there.
-func (s *Supply) Complete(ctx context.Context, pin lock.Pin) bool {
-	outside, has := s.kinds[sourceOf(pin).Kind].(puller)
-	return !has || outside.Present(ctx, pin)
-}
-
-// Install puts a pin's tree into the store under key, and makes it complete.
-func (s *Supply) Install(ctx context.Context, trees *store.Store, key string, pinned lock.Pinned, progress source.Progress) error {
-	kind, err := s.Kind(pinned.Pin)
+// Install puts a server's tree into the store and makes it complete. It calls
+// finish on the unpacked tree before that is sealed.
+func (s *Supply) Install(ctx context.Context, trees *store.Store, server state.Server, files lock.Files, progress source.Progress, finish func(dir string) error) error {
+	pkg := server.Package
+	kind, err := s.Kind(pkg.Pin)
 	if err != nil {
 		return err
 	}
-	err = trees.Install(key, pinned.Files, func(dir string) error { return kind.Install(ctx, pinned.Pin, pinned.Files, dir, progress) })
-	if outside, has := kind.(puller); has && err == nil {
-		return outside.Pull(ctx, pinned.Pin)
+	fill := kind.Install
+	if pkg.Unpacked {
+		fill = s.Images().Unpack
+	}
+	err = trees.Install(pkg.Tree, files, func(dir string) error {
+		if err := fill(ctx, pkg.Pin, files, dir, progress); err != nil {
+			return err
+		}
+		return finish(dir)
+	})
+	if err == nil && server.UnderEngine() {
+		return s.Images().Pull(ctx, pkg.Pin)
 	}
 	return err
 }

@@ -8,13 +8,15 @@ import (
 	"mcpm/providers/disk"
 )
 
+const identityName = "mcpm-checkout"
+
 // identityPath is inside git's own folder, which no clone, pull or archive fills.
 func (r Repo) identityPath() string {
 	dir := filepath.Join(r.Top, gitDir)
 	if elsewhere := pointer(dir, "gitdir: "); elsewhere != "" {
 		dir = elsewhere
 	}
-	return filepath.Join(dir, "mcpm-checkout")
+	return filepath.Join(dir, identityName)
 }
 
 // Identity tells this checkout from an earlier or later one at the same path.

@@ -21,10 +21,13 @@ var RecordFormat = disk.Format[Record]{
 // Record is a stack as it stands, or should stand, on this machine.
 type Record struct {
 	disk.Versioned
-	Root    string            `json:"root"`
-	Stack   string            `json:"stack"`
-	Secrets map[string]Secret `json:"secrets,omitempty"`
-	Servers map[string]Server `json:"servers,omitempty"`
+	Root     string             `json:"root"`
+	Stack    string             `json:"stack"`
+	Secrets  map[string]Secret  `json:"secrets,omitempty"`
+	Servers  map[string]Server  `json:"servers,omitempty"`
+	Confines map[string]Confine `json:"confines,omitempty"`
+	// Hidden is the places with secrets as the environment of the apply had them, if anything is confined.
+	Hidden []string `json:"hidden,omitempty"`
 	// Files is by path, with links resolved.
 	Files map[string]File `json:"files,omitempty"`
 }
@@ -37,12 +40,13 @@ func NewRecord(root, stackName string) Record {
 		Stack:     stackName,
 		Secrets:   map[string]Secret{},
 		Servers:   map[string]Server{},
+		Confines:  map[string]Confine{},
 		Files:     map[string]File{},
 	}
 }
 
 // Applied reports whether the record holds any resource.
-func (r Record) Applied() bool { return len(r.Secrets)+len(r.Servers)+len(r.Files) > 0 }
+func (r Record) Applied() bool { return len(r.Secrets)+len(r.Servers)+len(r.Confines)+len(r.Files) > 0 }
 
 // Abandoned reports whether the record's checkout has been moved or deleted.
 func (r Record) Abandoned() bool { return !disk.Exists(r.Root) }
@@ -91,6 +95,10 @@ type Package struct {
 	// Image takes the place of Entry. EngineEnv is how the runtime found its daemon or storage at apply.
 	Image     string            `json:"image,omitempty"`
 	EngineEnv map[string]string `json:"engine_env,omitempty"`
+	// Unpacked says that the tree is the image itself, which runs in mcpm's sandbox with no engine.
+	Unpacked bool `json:"unpacked,omitempty"`
+	// Scripts names the packages whose install scripts are run in the tree.
+	Scripts []string `json:"scripts,omitempty"`
 }
 
 // Remote is a server that clients reach by URL.
@@ -103,6 +111,11 @@ type Remote struct {
 // NeedsTree reports whether the server starts from the store.
 func (s Server) NeedsTree() bool {
 	return s.Package != nil && s.Remote == nil && !s.Direct && !s.Disabled
+}
+
+// UnderEngine reports whether Docker or Podman runs the server.
+func (s Server) UnderEngine() bool {
+	return s.Package != nil && s.Package.Image != "" && !s.Package.Unpacked
 }
 
 // SecretNames lists the secrets that the server is given, sorted.

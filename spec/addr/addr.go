@@ -17,14 +17,15 @@ type Kind string
 
 // The kinds of resource.
 const (
-	KindStack  Kind = "stack"
-	KindSecret Kind = "secret"
-	KindServer Kind = "server"
-	KindClient Kind = "client"
+	KindStack   Kind = "stack"
+	KindSecret  Kind = "secret"
+	KindServer  Kind = "server"
+	KindConfine Kind = "confine"
+	KindClient  Kind = "client"
 )
 
 // kinds is in the order of a plan: what is depended on comes first.
-var kinds = []Kind{KindStack, KindSecret, KindServer, KindClient}
+var kinds = []Kind{KindStack, KindSecret, KindServer, KindConfine, KindClient}
 
 // Address identifies one resource, or a client as a whole.
 type Address struct {
@@ -41,6 +42,9 @@ func Secret(name string) Address { return Address{kind: KindSecret, name: name} 
 
 // Server is the address of a pinned and installed server.
 func Server(name string) Address { return Address{kind: KindServer, name: name} }
+
+// Confine is the address of a sandbox.
+func Confine(name string) Address { return Address{kind: KindConfine, name: name} }
 
 // Client is the address of a client and all its entries.
 func Client(id string) Address { return Address{kind: KindClient, name: id} }
@@ -63,7 +67,7 @@ func Parse(text string) (Address, error) {
 			return parsed, nil
 		}
 	}
-	return Address{}, fmt.Errorf(`%q is not an address; write server.NAME, secret.NAME, client.NAME or client.NAME["SERVER"]`, text)
+	return Address{}, fmt.Errorf(`%q is not an address; write server.NAME, secret.NAME, confine.NAME, client.NAME or client.NAME["SERVER"]`, text)
 }
 
 // Kind returns the type of the resource.

@@ -25,6 +25,8 @@ type Finding struct {
 	Address  addr.Address `json:"address"`
 	Message  string       `json:"message"`
 	Remedy   string       `json:"remedy"`
+	// Output is the last lines that a program wrote, where one has failed.
+	Output []string `json:"output,omitempty"`
 	// Waiver is set if one accepts the finding, whose severity is then info.
 	Waiver *Waiver `json:"waiver,omitempty"`
 }

@@ -6,6 +6,11 @@ type Rule string
 // The rules about this machine.
 const (
 	ClientNotInstalled Rule = "client-not-installed"
+	ConfineGap         Rule = "confine-gap"
+	ConfineUnavailable Rule = "confine-unavailable"
+	ConfinedStart      Rule = "confined-start"
+	ConfinedUntried    Rule = "confined-untried"
+	GrantMissing       Rule = "grant-missing"
 	EntryChanged       Rule = "entry-changed"
 	EntryConflict      Rule = "entry-conflict"
 	EntryShared        Rule = "entry-shared"
@@ -33,6 +38,7 @@ const (
 	AdvisoriesUnchecked  Rule = "advisories-unchecked"
 	ClaimDrift           Rule = "claim-drift"
 	ClaimMismatch        Rule = "claim-mismatch"
+	ConfineRequired      Rule = "confine-required"
 	CredentialInStack    Rule = "credential-in-stack"
 	DangerousArgument    Rule = "dangerous-argument"
 	Deleted              Rule = "deleted"
@@ -66,7 +72,7 @@ var Absolute = []Rule{DigestMismatch, Malware, ProvenanceInvalid, UnexpectedBuil
 
 // Waivable lists the rules that a waiver can accept.
 var Waivable = []Rule{
-	AdvisoriesUnchecked, ClaimDrift, ClaimMismatch, CredentialInStack, DangerousArgument, Deleted, Deprecated,
+	AdvisoriesUnchecked, ClaimDrift, ClaimMismatch, ConfineRequired, CredentialInStack, DangerousArgument, Deleted, Deprecated,
 	InjectedText, InstallScript, LockMismatch, LookAlikeName, ProvenanceDrift, ProvenanceRegression, ProvenanceRequired,
 	ProvenanceUnchecked, ProvenanceUnlocked, RegistryUnchecked, ReleaseAge, ScoreDrop, SourceNotAllowed, TrustScore, Vulnerability, Yanked,
 }

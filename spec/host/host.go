@@ -72,6 +72,12 @@ func (p *Pattern) UnmarshalText(text []byte) (err error) {
 // Wildcard reports whether the pattern stands for more than one name.
 func (p Pattern) Wildcard() bool { return strings.HasPrefix(p.Name, Any) }
 
+// Local reports whether the pattern names an address outright, as one must to reach a private one.
+func (p Pattern) Local() bool {
+	_, err := netip.ParseAddr(p.Name)
+	return err == nil || p.Name == "localhost"
+}
+
 // Ports lists the pattern's ports; nil is every port.
 func (p Pattern) Ports() []uint16 {
 	switch {

@@ -1,5 +1,16 @@
 package stack
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/host"
+)
+
 // Tier says how much of the machine a confined server can read.
 type Tier string
 
@@ -10,3 +21,103 @@ const (
 	// Strict sees only its runtime, its own tree and its grants.
 	Strict Tier = "strict"
 )
+
+// Confine is an OS sandbox for some servers.
+type Confine struct {
+	Name string
+	// Servers holds names, sorted. A server is in at most one confine.
+	Servers     []string
+	Tier        Tier
+	Read, Write []Text
+	// Network is sorted and without repeats.
+	Network []host.Pattern
+	// Optional lets the servers start unconfined on a machine that has no sandbox.
+	Optional bool
+	// Range is the block's header.
+	Range hcl.Range
+}
+
+var confineBlock = blockKind{
+	name:       "confine",
+	attributes: []string{"network", "read", "required", "servers", "tier", "write"},
+	decode:     (*evaluator).decodeConfine,
+	finish:     (*evaluator).assignConfines,
+}
+
+func (e *evaluator) decodeConfine(block *hclsyntax.Block) {
+	e.checkLabel(block, CheckReferenceName)
+	attrs := block.Body.Attributes
+	confine := Confine{
+		Name:     block.Labels[0],
+		Tier:     choice(e, attrs["tier"], Standard, Standard, Strict),
+		Read:     e.grants(attrs["read"]),
+		Write:    e.grants(attrs["write"]),
+		Network:  e.hosts(attrs["network"]),
+		Optional: attrs["required"] != nil && !e.bool(attrs["required"], allow()),
+		Range:    block.DefRange(),
+	}
+	if attrs["servers"] != nil {
+		confine.Servers = e.blockList(attrs["servers"], "server", e.names("server"))
+	}
+	e.stack.Confines = append(e.stack.Confines, confine)
+}
+
+func (e *evaluator) grants(attr *hclsyntax.Attribute) []Text {
+	paths, _ := e.textList(attr, allow(usePath, useVariable))
+	for _, path := range paths {
+		e.checkTilde(attr, path)
+		if path == "" || strings.Contains(string(path), "*") {
+			e.fail(attr.Expr.Range(), "A grant is one file or folder", "Name it in full, with no wildcard. A folder's grant covers all below it.")
+		}
+	}
+	return paths
+}
+
+func (e *evaluator) hosts(attr *hclsyntax.Attribute) []host.Pattern {
+	texts, _ := e.textList(attr, allow())
+	var patterns []host.Pattern
+	for _, text := range texts {
+		pattern, err := host.Parse(text.String())
+		if err != nil {
+			e.fail(attr.Expr.Range(), fmt.Sprintf("Item %d of network is not a host", len(patterns)+1), "W"+sentence(err)[1:])
+		}
+		patterns = append(patterns, pattern)
+	}
+	slices.SortFunc(patterns, func(a, b host.Pattern) int { return strings.Compare(a.String(), b.String()) })
+	return slices.Compact(patterns)
+}
+
+// assignConfines gives the block without a list every local server that no other names.
+func (e *evaluator) assignConfines() {
+	owners := map[string]*Confine{}
+	var rest *Confine
+	for i := range e.stack.Confines {
+		confine := &e.stack.Confines[i]
+		switch listed := e.declared["confine"][confine.Name].Body.Attributes["servers"] != nil; {
+		case !listed && rest != nil:
+			e.fail(confine.Range, "Two confine blocks have no servers", fmt.Sprintf("Only one can take the rest, and %q does. List this one's servers.", rest.Name))
+		case !listed:
+			rest = confine
+		}
+		for _, name := range confine.Servers {
+			if first := owners[name]; first != nil {
+				e.fail(confine.Range, fmt.Sprintf("Server %q is confined twice", name), fmt.Sprintf("The block %q has it too. Keep it in one.", first.Name))
+			}
+			owners[name] = confine
+		}
+	}
+	for _, server := range e.stack.Servers {
+		owner := owners[server.Name]
+		if owner == nil && rest != nil && server.Remote == nil {
+			owner, rest.Servers = rest, append(rest.Servers, server.Name)
+		}
+		switch {
+		case owner == nil:
+		case server.Remote != nil:
+			e.fail(owner.Range, fmt.Sprintf("Server %q is a URL", server.Name), "It runs elsewhere, so there is nothing to confine. Take it out of servers.")
+		case server.Launch == LaunchDirect:
+			e.fail(owner.Range, fmt.Sprintf(`Server %q has launch = "direct"`, server.Name),
+				"Clients would start it without a sandbox. "+useManagedLaunch+", or list the block's servers without it.")
+		}
+	}
+}

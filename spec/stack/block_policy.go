@@ -19,6 +19,7 @@ type Policy struct {
 	BlockOnScoreDrop  bool           `json:"block_on_score_drop,omitempty"`
 	InstallScripts    Reaction       `json:"install_scripts,omitempty"`
 	RequireProvenance bool           `json:"require_provenance,omitempty"`
+	RequireConfine    bool           `json:"require_confine,omitempty"`
 	// AllowedSources holds patterns. Nil allows every source, and empty none.
 	AllowedSources []string `json:"allowed_sources"`
 }
@@ -36,9 +37,10 @@ const (
 var policyBlock = blockKind{
 	name: "policy",
 	attributes: []string{
-		"allowed_sources", "block_on_score_drop", "install_scripts", "min_release_age", "min_trust_score", "require_provenance",
+		"allowed_sources", "block_on_score_drop", "install_scripts", "min_release_age", "min_trust_score",
+		"require_confine", "require_provenance",
 	},
-	unsupported: []string{"approved", "require_confine", "require_guard", "unmanaged"},
+	unsupported: []string{"approved", "require_guard", "unmanaged"},
 	naming:      unnamed,
 	decode:      (*evaluator).decodePolicy,
 }
@@ -51,6 +53,7 @@ func (e *evaluator) decodePolicy(block *hclsyntax.Block) {
 		BlockOnScoreDrop:  e.bool(attrs["block_on_score_drop"], allow()),
 		InstallScripts:    choice(e, attrs["install_scripts"], Warn, Ignore, Warn, Refuse),
 		RequireProvenance: e.bool(attrs["require_provenance"], allow()),
+		RequireConfine:    e.bool(attrs["require_confine"], allow()),
 		AllowedSources:    e.sourcePatterns(attrs["allowed_sources"]),
 	}
 }

@@ -13,11 +13,10 @@ import (
 var serverBlock = blockKind{
 	name: "server",
 	attributes: []string{
-		"args", "bin", "clients", "command", "cwd", "enabled", "env",
+		"allow_scripts", "args", "bin", "clients", "command", "cwd", "enabled", "env",
 		"headers", "inputs", "launch", "overrides", "repository", "source", "transport", "url", "version", "via",
 	},
-	unsupported: []string{"allow_scripts"},
-	decode:      (*evaluator).decodeServer,
+	decode: (*evaluator).decodeServer,
 }
 
 // origins are the attributes of which a server has exactly one.
@@ -26,7 +25,7 @@ var origins = []string{"source", "command", "url"}
 // originsFor returns the origins that an attribute makes sense with.
 func originsFor(attribute string) []string {
 	switch attribute {
-	case "version", "bin", "overrides", "repository", "inputs", "via":
+	case "version", "bin", "overrides", "repository", "inputs", "via", "allow_scripts":
 		return []string{"source"}
 	case "args", "env", "cwd":
 		return []string{"source", "command"}
@@ -49,6 +48,7 @@ func (e *evaluator) decodeServer(block *hclsyntax.Block) {
 		Range:   block.DefRange(),
 	}
 	server.Repository = e.repository(attrs["repository"])
+	server.AllowScripts = e.packageNames(attrs["allow_scripts"])
 	if attr := attrs["enabled"]; attr != nil {
 		// Only a variable can stand here. Look first, since evaluation replaces it by its value.
 		server.EnabledIsPersonal = len(attr.Expr.Variables()) > 0

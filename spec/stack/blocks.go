@@ -19,6 +19,8 @@ type blockKind struct {
 	naming      naming
 	// decode adds a block, which has the labels that naming says, to the stack.
 	decode func(*evaluator, *hclsyntax.Block)
+	// finish, if set, relates the kind's blocks to each other once all are decoded.
+	finish func(*evaluator)
 }
 
 // naming says what the label of a kind of block is.
@@ -34,11 +36,11 @@ const (
 )
 
 // blockKinds is in the order of evaluation: a kind can use those before it.
-var blockKinds = []blockKind{stackBlock, variableBlock, clientBlock, secretBlock, serverBlock, policyBlock, waiverBlock}
+var blockKinds = []blockKind{stackBlock, variableBlock, clientBlock, secretBlock, serverBlock, confineBlock, policyBlock, waiverBlock}
 
 // unsupportedBlocks are reserved by the language. To ignore one would drop a
 // protection that the stack's author counts on.
-var unsupportedBlocks = []string{"confine", "guard", "module"}
+var unsupportedBlocks = []string{"guard", "module"}
 
 // declare finds the blocks of the stack, so that they can refer to each other
 // in any order.
@@ -108,6 +110,9 @@ func (e *evaluator) decode() {
 			}
 			e.checkBody(block, kind)
 			kind.decode(e, block)
+		}
+		if kind.finish != nil {
+			kind.finish(e)
 		}
 	}
 }

@@ -36,6 +36,20 @@ func (e *evaluator) serverPackage(attrs hclsyntax.Attributes) *Package {
 	return &pkg
 }
 
+func (e *evaluator) packageNames(attr *hclsyntax.Attribute) []string {
+	texts, _ := e.textList(attr, allow())
+	var names []string
+	for _, text := range texts {
+		name := text.String()
+		if name == "" || strings.ContainsAny(name[1:], "@* ") || name == "*" {
+			e.fail(attr.Expr.Range(), attr.Name+" takes names of packages", `Name each in full, with no version, as in ["esbuild"].`)
+		}
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 // repository evaluates a repository's address to the form that certificates have.
 func (e *evaluator) repository(attr *hclsyntax.Attribute) string {
 	text, ok := e.string(attr)

@@ -31,7 +31,7 @@ func (e *evaluator) decodeProcess(server *Server, attrs hclsyntax.Attributes) {
 
 // checkDirect refuses what takes mcpm at launch to carry out.
 func (e *evaluator) checkDirect(attrs hclsyntax.Attributes) {
-	for _, name := range []string{"cwd", "overrides"} {
+	for _, name := range []string{"allow_scripts", "cwd", "overrides"} {
 		if attr := attrs[name]; attr != nil {
 			e.fail(attr.NameRange, fmt.Sprintf(`%s does not go with launch = "direct"`, name),
 				"A plain client entry cannot express it. "+useManagedLaunch+", or remove "+name+".")

@@ -20,11 +20,12 @@ const (
 
 // Stack is an evaluated stack. Its lists are sorted by name.
 type Stack struct {
-	Name    string
-	Clients []Client
-	Secrets []Secret
-	Servers []Server
-	Policy  Policy
+	Name     string
+	Clients  []Client
+	Secrets  []Secret
+	Servers  []Server
+	Confines []Confine
+	Policy   Policy
 	// Waivers is in the order of the file.
 	Waivers []Waiver
 }
@@ -116,6 +117,8 @@ type Server struct {
 
 	// Repository is the URL of the one that must have built the package, if the stack says.
 	Repository string
+	// AllowScripts names the packages of its tree whose install scripts run, sorted.
+	AllowScripts []string
 	// Inputs holds the values for what an MCP registry's entry asks.
 	Inputs map[string][]Text
 

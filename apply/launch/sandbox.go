@@ -1,0 +1,140 @@
+package launch
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpm/guard/confine"
+	"mcpm/plan/grants"
+	"mcpm/providers/disk"
+	"mcpm/providers/oci"
+	"mcpm/spec/addr"
+	"mcpm/spec/printable"
+	"mcpm/spec/stack"
+)
+
+// sandbox returns what the server is granted, or nil if it runs unconfined.
+func (l launcher) sandbox() (*confine.Sandbox, error) {
+	name, block := l.record.ConfineOf(l.address.Name())
+	address := addr.Confine(name)
+	switch unavailable := confine.Level(block.Level) == confine.None && !l.server.UnderEngine(); {
+	case name == "":
+		return nil, nil
+	case unavailable && block.Optional:
+		l.warn("%s runs unconfined: this machine has no sandbox, and %s has required = false", l.address, address)
+		return nil, nil
+	case unavailable:
+		return nil, fmt.Errorf("%s needs %s, and this machine has no sandbox\n\"mcpm plan\" in %s says why; with required = false in that block it starts unconfined", l.address, address, l.record.Root)
+	}
+	site, err := grants.Here(l.checkout.Home, l.record, l.values[stack.RefRoot])
+	if err != nil {
+		return nil, err
+	}
+	sandbox, missing, err := site.Sandbox(block)
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot start in %s: %w", l.address, address, err)
+	}
+	for _, path := range missing {
+		l.warn("%s grants %s, which does not exist", address, path)
+	}
+	sandbox.Refused = func(destination, why string) {
+		if why != "" {
+			l.warn("%s kept %s from %s: %s", address, l.address, destination, why)
+			return
+		}
+		l.warn("%s kept %s from %s. To allow it, add it to that block and apply: network = [%s]", address, l.address, destination, withHost(sandbox, destination))
+	}
+	home := l.checkout.ServerHome(l.address.Name())
+	if err := os.MkdirAll(home, disk.Private.Dir); err != nil {
+		return nil, err
+	}
+	sandbox.Home, err = disk.Resolve(home)
+	return &sandbox, err
+}
+
+// withHost writes the block's list of hosts with one more.
+func withHost(sandbox confine.Sandbox, destination string) string {
+	var quoted []string
+	for _, pattern := range sandbox.Network {
+		quoted = append(quoted, fmt.Sprintf("%q", pattern))
+	}
+	return strings.Join(append(quoted, fmt.Sprintf("%q", destination)), ", ")
+}
+
+func (l launcher) warn(format string, args ...any) {
+	fmt.Fprintln(l.log, "mcpm:", printable.Line(fmt.Sprintf(format, args...)))
+}
+
+// admit makes the server's own program and tree part of its sandbox.
+func (l launcher) admit(process *Process) error {
+	sandbox := process.sandbox
+	program, err := disk.Resolve(process.Argv[0])
+	if err != nil {
+		return err
+	}
+	if pkg := l.server.Package; pkg != nil {
+		tree, err := l.tree()
+		if err != nil {
+			return err
+		}
+		sandbox.Own = append(sandbox.Own, tree)
+	}
+	switch {
+	case l.server.Program != "":
+		runtime, err := disk.Resolve(l.server.Program)
+		if err != nil {
+			return err
+		}
+		sandbox.Own = append(sandbox.Own, grants.Runtime(runtime, sandbox.Hidden))
+		process.searchDirs = append(process.searchDirs, filepath.Dir(runtime))
+	case !grants.Covers(sandbox.Hidden, program):
+		sandbox.Own = append(sandbox.Own, program)
+	}
+	// A link is kept where the server can see it, since a program may go by the path that it was called by.
+	if !grants.Covers(slices.Concat(sandbox.Read, sandbox.Write, sandbox.Own), process.Argv[0]) && sandbox.Tier == stack.Strict {
+		process.Argv[0] = program
+	}
+	return nil
+}
+
+// inImage makes the process the unpacked image's own program, in the image's own environment.
+func (l launcher) inImage(process *Process, args []string, declared map[string]string) error {
+	tree, err := l.tree()
+	if err != nil {
+		return err
+	}
+	config, err := oci.ReadConfig(tree)
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		args = config.Cmd
+	}
+	if process.Argv = slices.Concat(config.Entrypoint, args); len(process.Argv) == 0 || process.sandbox == nil {
+		return fmt.Errorf("the image of %s names no program, or is no longer confined\nGive the server args that start with one, and run \"mcpm apply\" in %s", l.address, l.record.Root)
+	}
+	values := map[string]string{"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
+	for _, variable := range config.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		values[name] = value
+	}
+	maps.Copy(values, declared)
+	process.Env, process.Dir = environment(nil, nil, values), filepath.Join("/", config.WorkingDir)
+	process.sandbox.Image = filepath.Join(tree, oci.RootDir)
+	return nil
+}
+
+// engineOptions turns the sandbox into a container engine's mounts and flags.
+func (l launcher) engineOptions(sandbox *confine.Sandbox) ([]string, error) {
+	if sandbox == nil {
+		return nil, nil
+	}
+	return oci.GrantArgs(oci.Grants{
+		Read: sandbox.Read, Write: sandbox.Write, Protected: sandbox.Protected, Hidden: sandbox.Hidden,
+		Home: sandbox.Home, Network: sandbox.Network, UID: os.Getuid(), GID: os.Getgid(), Engine: l.server.Package.Runtime,
+	})
+}

@@ -1,0 +1,96 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpm/guard/confine"
+	"mcpm/plan"
+	"mcpm/plan/grants"
+	"mcpm/providers/disk"
+	"mcpm/providers/npm"
+	"mcpm/providers/state"
+	"mcpm/spec/stack"
+)
+
+const scriptPatience = 10 * time.Minute
+
+// runScripts runs the install scripts that the stack allows, in a tree that has
+// just been unpacked. They get the strict tier, no secret, a home that is thrown
+// away, and only the hosts that the server itself may reach.
+func (s *Session) runScripts(ctx context.Context, install plan.Install, record state.Record, dir string) error {
+	server := record.Servers[install.Server]
+	if len(server.Package.Scripts) == 0 {
+		return nil
+	}
+	dir, err := disk.Resolve(dir)
+	if err != nil {
+		return err
+	}
+	scripts, err := npm.Scripts(install.Pinned.Pin, install.Pinned.Files, dir, server.Package.Scripts)
+	if err != nil || len(scripts) == 0 {
+		return err
+	}
+	support := confine.Probe()
+	if support.Level == confine.None {
+		return fmt.Errorf("install scripts run only in a sandbox, and this machine has none: %s\nRemove the server's allow_scripts", support.Why)
+	}
+	home, err := os.MkdirTemp(filepath.Dir(dir), "home-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(home) }()
+
+	_, block := record.ConfineOf(install.Server)
+	hidden := grants.Site{Machine: s.workspace.Machine, Home: s.workspace.Home, Root: record.Root, Record: record}.Hidden()
+	sandbox := confine.Sandbox{Level: support.Level, Tier: stack.Strict, Write: []string{dir}, Hidden: hidden, Home: home, Network: block.Network}
+	searchDirs := []string{"/usr/local/bin", "/usr/bin", "/bin"}
+	if runtime, err := disk.Resolve(server.Program); err == nil && server.Program != "" {
+		sandbox.Own, searchDirs = []string{grants.Runtime(runtime, hidden)}, slices.Insert(searchDirs, 0, filepath.Dir(runtime))
+	}
+	for _, script := range scripts {
+		if err := runScript(ctx, sandbox, script, searchDirs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func runScript(ctx context.Context, sandbox confine.Sandbox, script npm.Script, searchDirs []string) error {
+	logged, log, logErr := os.Pipe()
+	// The input stays open: its end would mean that the client has gone.
+	stdin, held, inErr := os.Pipe()
+	for _, end := range []*os.File{logged, log, stdin, held} {
+		defer end.Close()
+	}
+	if err := errors.Join(logErr, inErr); err != nil {
+		return err
+	}
+	tail := make(chan []string, 1)
+	go func() { tail <- lastLines(logged) }()
+	sandbox.Refused = func(destination, _ string) { fmt.Fprintf(log, "mcpm: the sandbox kept it from %s\n", destination) }
+
+	env := slices.Clone(script.Env)
+	for i, variable := range env {
+		if strings.HasPrefix(variable, "PATH=") {
+			env[i] += ":" + strings.Join(searchDirs, ":")
+		}
+	}
+	ctx, stop := context.WithTimeout(ctx, scriptPatience)
+	defer stop()
+	status, err := confine.Run(ctx, sandbox, confine.Command{
+		Path: "/bin/sh", Args: []string{"-c", "exec </dev/null; " + script.Line}, Env: env, Dir: script.Dir, Stdin: stdin, Stdout: log, Stderr: log,
+	})
+	log.Close()
+	if err != nil || status == 0 {
+		return err
+	}
+	return fmt.Errorf("the %s script of %s exited with status %d\n%s\nIt can write only to its tree, and reach only the hosts in the server's confine block",
+		script.Event, script.Package, status, strings.Join(<-tail, "\n"))
+}

@@ -1,0 +1,87 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpm/guard/confine"
+	"mcpm/plan/grants"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/stack"
+)
+
+func (t *translation) site() grants.Site {
+	return grants.Site{Machine: t.Machine, Home: t.Home, Root: t.Root(), Record: t.desired.Record}
+}
+
+// addConfine comes before the servers, since a sandbox decides how an image is installed.
+func (t *translation) addConfine(declared stack.Confine) {
+	support := t.support()
+	t.desired.Record.Confines[declared.Name] = state.Confine{
+		Servers:  append([]string{}, declared.Servers...),
+		Tier:     declared.Tier,
+		Read:     t.grants(declared, declared.Read),
+		Write:    t.grants(declared, declared.Write),
+		Network:  declared.Network,
+		Optional: declared.Optional,
+		Level:    string(support.Level),
+		ABI:      support.ABI,
+	}
+}
+
+func (t *translation) grants(declared stack.Confine, paths []stack.Text) []state.Grant {
+	var granted []state.Grant
+	for _, path := range t.bindHome(paths) {
+		grant, err := t.site().NewGrant(path)
+		if err != nil {
+			t.refuse(declared.Range, "Cannot grant a path of "+addr.Confine(declared.Name).String(), err.Error()+". Correct the path.")
+		}
+		granted = append(granted, grant)
+	}
+	slices.SortFunc(granted, func(a, b state.Grant) int { return strings.Compare(string(a.Path), string(b.Path)) })
+	return slices.Compact(granted)
+}
+
+// noteGaps says which of a block's guarantees do not hold on this machine.
+func (t *translation) noteGaps(name string) {
+	block, address, support := t.desired.Record.Confines[name], addr.Confine(name), t.support()
+	sandbox, missing, err := t.site().Sandbox(block)
+	if err != nil {
+		return // The path has been refused already.
+	}
+	for _, path := range missing {
+		t.note(finding.Warning, finding.GrantMissing, address, fmt.Sprintf("%s grants %s, which does not exist", address, path),
+			"Make it, or grant the folder above it. Until then its servers cannot.")
+	}
+	if !slices.ContainsFunc(block.Servers, t.usesOwnSandbox) {
+		return
+	}
+	switch {
+	case support.Level != confine.None:
+		for _, gap := range support.Gaps(sandbox) {
+			t.note(finding.Warning, finding.ConfineGap, address, fmt.Sprintf("%s lacks %s here: %s", address, gap.Name, gap.Effect), gapRemedy(support))
+		}
+	case block.Optional:
+		t.note(finding.Warning, finding.ConfineUnavailable, address,
+			fmt.Sprintf("%s does nothing here, and its servers run unconfined: %s", address, support.Why), gapRemedy(support))
+	default:
+		t.note(finding.Warning, finding.ConfineUnavailable, address, fmt.Sprintf("%s cannot be had here, so its servers do not start: %s", address, support.Why),
+			gapRemedy(support)+" With required = false they start unconfined.")
+	}
+}
+
+func gapRemedy(support confine.Support) string {
+	if support.Remedy == "" {
+		return "This system's sandbox can do no more."
+	}
+	return support.Remedy
+}
+
+// usesOwnSandbox is false for a server that does not run here, or runs under a container engine.
+func (t *translation) usesOwnSandbox(name string) bool {
+	server, recorded := t.desired.Record.Servers[name]
+	return recorded && !server.Disabled && server.Remote == nil && !server.UnderEngine()
+}
