@@ -10,6 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"mcpm/guard/confine"
 	"mcpm/providers/disk"
 	"mcpm/testscripts/scratch"
 )
@@ -19,7 +20,10 @@ var (
 	update = flag.Bool("update", false, "rewrite the expected files in scripts, and docs/commands.md")
 )
 
-func TestMain(m *testing.M) { os.Exit(scratch.Main(m, &bin)) }
+func TestMain(m *testing.M) {
+	confine.Main()
+	os.Exit(scratch.Main(m, &bin))
+}
 
 // TestScripts runs each story in scripts/. A script starts in $WORK, with
 // $HOME below it, $SERVER naming the test server, an empty OSV and MCP
@@ -32,8 +36,16 @@ func TestScripts(t *testing.T) {
 		UpdateScripts:       *update,
 		Cmds:                verbs,
 		Setup:               setup,
-		Condition:           func(tool string) (bool, error) { return disk.Exists(filepath.Join(bin, tool)), nil },
+		Condition:           condition,
 	})
+}
+
+// condition holds for [sandbox] where there is one, and else for the name of a program that a script can see.
+func condition(name string) (bool, error) {
+	if name == "sandbox" {
+		return confine.Probe().Level != confine.None, nil
+	}
+	return disk.Exists(filepath.Join(bin, name)), nil
 }
 
 func setup(env *testscript.Env) error {

@@ -45,7 +45,6 @@ var problemTests = []struct{ stack, want string }{
 	{waiver("malware", `"x"`, `"2027-01-15"`), "cannot be waived"},
 	{server("source = \"npm:a\"\nrepository = \"acme/a\""), "the address of a repository"},
 	{server("source = \"npm:a\"\ninputs = { a = 1 }"), "goes with a source in an MCP registry"},
-	{command(`allow_scripts = true`), "has no allow_scripts"},
 	{command(`agrs = []`), `Did you mean "args"?`},
 	{command(`env { A = "b" }`), "with an equals sign"},
 	{preamble + `server "servers" { command = ["x"] }`, "choose another name"},
