@@ -45,7 +45,7 @@ func dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
 // connect dials the very addresses that it checked, so a name cannot change its answer in between.
 func (g *Gate) connect(ctx context.Context, to host.Pattern) (net.Conn, error) {
 	// An unlisted name is never looked up: the query itself would carry data out.
-	if !slices.ContainsFunc(g.patterns, func(p host.Pattern) bool { return p.Matches(to.Name, to.Port) }) {
+	if !g.matches(to) {
 		return nil, g.refuse(to, "")
 	}
 	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
@@ -54,7 +54,7 @@ func (g *Gate) connect(ctx context.Context, to host.Pattern) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	allowed := slices.DeleteFunc(slices.Clone(addresses), func(address netip.Addr) bool { return !g.allows(address, to.Port) })
+	allowed := slices.DeleteFunc(slices.Clone(addresses), func(address netip.Addr) bool { return !isPublic(address) && !g.lists(address, to.Port) })
 	if len(allowed) == 0 {
 		private := netip.AddrPortFrom(addresses[0].Unmap(), to.Port)
 		return nil, g.refuse(to, fmt.Sprintf("it leads to the private address %s, which must be listed itself", private))
@@ -77,12 +77,20 @@ func (g *Gate) addresses(ctx context.Context, name string) ([]netip.Addr, error)
 	return addresses, err
 }
 
-// allows reports whether an allowed name may lead to an address. No wildcard lists a private one.
-func (g *Gate) allows(address netip.Addr, port uint16) bool {
+// matches reports whether any pattern stands for a destination.
+func (g *Gate) matches(to host.Pattern) bool {
+	if address, err := netip.ParseAddr(to.Name); err == nil && g.lists(address, to.Port) {
+		return true
+	}
+	return slices.ContainsFunc(g.patterns, func(p host.Pattern) bool { return p.Matches(to.Name, to.Port) })
+}
+
+// lists reports whether a pattern names an address itself, as no wildcard does.
+func (g *Gate) lists(address netip.Addr, port uint16) bool {
 	address = address.Unmap()
-	return isPublic(address) || slices.ContainsFunc(g.patterns, func(p host.Pattern) bool {
-		return !p.Wildcard() && p.Matches(address.String(), port) ||
-			p.Name == localhost && p.Matches(localhost, port) && slices.Contains(loopback, address)
+	return slices.ContainsFunc(g.patterns, func(p host.Pattern) bool {
+		named := p.Name == address.String() || p.Name == localhost && slices.Contains(loopback, address)
+		return named && slices.Contains(p.Ports(), port)
 	})
 }
 

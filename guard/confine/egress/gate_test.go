@@ -1,0 +1,255 @@
+package egress
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"mcpm/spec/host"
+)
+
+// world is a gate whose names come from a table, and whose every dial ends at one loopback server.
+type world struct {
+	*Gate
+
+	mu     sync.Mutex
+	events []string
+}
+
+var names = map[string][]string{
+	"public.test":   {"203.0.113.7"},
+	"a.public.test": {"203.0.113.8"},
+	"inside.test":   {"10.0.0.5"},
+	"loop.test":     {"::ffff:127.0.0.1"},
+	"mixed.test":    {"10.0.0.5", "203.0.113.7"},
+}
+
+func newWorld(t *testing.T, server net.Addr, patterns ...string) *world {
+	t.Helper()
+	list := make([]host.Pattern, len(patterns))
+	for i, text := range patterns {
+		if err := list[i].UnmarshalText([]byte(text)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	w := &world{}
+	w.Gate = New(list, func(destination, why string) { w.record(strings.TrimSpace("refuse " + destination + " " + why)) })
+	w.resolve = func(_ context.Context, name string) (addresses []netip.Addr, _ error) {
+		w.record("resolve " + name)
+		for _, text := range names[name] {
+			addresses = append(addresses, netip.MustParseAddr(text))
+		}
+		return addresses, nil
+	}
+	w.dial = func(_ context.Context, address netip.AddrPort) (net.Conn, error) {
+		w.record("dial " + address.String())
+		if server == nil {
+			return nil, errors.New("no server")
+		}
+		return net.Dial("tcp", server.String())
+	}
+	return w
+}
+
+func (w *world) record(event string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.events = append(w.events, event)
+}
+
+func (w *world) history() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return strings.Join(w.events, "; ")
+}
+
+// serve runs a server on a loopback port, and checks that it returns once the port closes.
+func serve(t *testing.T, server func(net.Listener)) net.Addr {
+	t.Helper()
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var running sync.WaitGroup
+	running.Go(func() { server(l) })
+	t.Cleanup(func() { _ = l.Close(); running.Wait() })
+	return l.Addr()
+}
+
+// answerAtEnd answers one connection only when it has read all of it.
+func answerAtEnd(l net.Listener) {
+	if conn, err := l.Accept(); err == nil {
+		text, _ := io.ReadAll(conn)
+		fmt.Fprintf(conn, "got %s", text)
+		_ = conn.Close()
+	}
+}
+
+// exchange sends text, half-closes, and returns all that comes back.
+func exchange(t *testing.T, to net.Addr, text string) string {
+	t.Helper()
+	conn, err := net.DialTCP("tcp", nil, to.(*net.TCPAddr))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = conn.Close() }()
+	fmt.Fprint(conn, text)
+	_ = conn.CloseWrite()
+	reply, _ := io.ReadAll(conn)
+	return string(reply)
+}
+
+func TestIsPublic(t *testing.T) {
+	for want, addresses := range map[bool][]string{
+		true: {"203.0.113.7", "100.128.0.1", "172.32.0.1", "2001:db8::1", "::ffff:203.0.113.7", "64:ff9b::203.0.113.7", "2002:cb00:7107::1"},
+		false: {
+			"0.0.0.0", "0.1.2.3", "10.0.0.5", "100.64.0.1", "127.9.9.9", "169.254.1.1", "172.16.0.1", "192.168.1.1", "198.18.0.1", "224.0.0.1", "255.255.255.255",
+			"::", "::1", "fc00::1", "fe80::1", "fe80::1%lo", "fec0::1", "ff02::1", "2001::1",
+			"::ffff:10.0.0.5", "::10.0.0.5", "64:ff9b::127.0.0.1", "64:ff9b:1::1", "2002:a00:5::1",
+		},
+	} {
+		for _, address := range addresses {
+			if isPublic(netip.MustParseAddr(address)) != want {
+				t.Errorf("isPublic(%s) is not %t", address, want)
+			}
+		}
+	}
+}
+
+func TestOnlyCheckedAddressesAreDialled(t *testing.T) {
+	private := func(address string) string {
+		return " it leads to the private address " + address + ", which must be listed itself"
+	}
+	for _, c := range []struct{ list, to, want string }{
+		{"", "public.test:443", "refuse public.test:443"},
+		{"public.test", "PUBLIC.test.:443", "resolve public.test; dial 203.0.113.7:443"},
+		{"public.test", "public.test:22", "refuse public.test:22"},
+		{"public.test", "203.0.113.7:443", "refuse 203.0.113.7:443"},
+		{"*.public.test", "a.public.test:80", "resolve a.public.test; dial 203.0.113.8:80"},
+		{"mixed.test", "mixed.test:80", "resolve mixed.test; dial 203.0.113.7:80"},
+		{"mixed.test 10.0.0.5", "mixed.test:80", "resolve mixed.test; dial 10.0.0.5:80; dial 203.0.113.7:80"},
+		{"inside.test", "inside.test:80", "resolve inside.test; refuse inside.test:80" + private("10.0.0.5:80")},
+		{"inside.test 10.0.0.5:81", "inside.test:80", "resolve inside.test; refuse inside.test:80" + private("10.0.0.5:80")},
+		{"*", "10.0.0.5:22", "refuse 10.0.0.5:22" + private("10.0.0.5:22")},
+		{"*", "localhost:22", "refuse localhost:22" + private("127.0.0.1:22")},
+		{"* localhost:81", "loop.test:80", "resolve loop.test; refuse loop.test:80" + private("127.0.0.1:80")},
+		{"* localhost:81", "loop.test:81", "resolve loop.test; dial 127.0.0.1:81"},
+		{"localhost:81", "localhost:81", "dial 127.0.0.1:81; dial [::1]:81"},
+		{"localhost:81", "127.0.0.1:81", "dial 127.0.0.1:81"},
+		{"*", "nowhere.test:80", "resolve nowhere.test"},
+		{"*", "*.test:80", ""},
+		{"*", "a\x1b.test:80", ""},
+		{"*", "public.test", ""},
+	} {
+		w := newWorld(t, nil, strings.Fields(c.list)...)
+		if _, err := w.connectTo(t.Context(), c.to); err == nil || w.history() != c.want {
+			t.Errorf("with [%s], %q: %s (%v)\nwant: %s", c.list, c.to, w.history(), err, c.want)
+		}
+	}
+}
+
+func TestRefusalsAreToldOnceAndBounded(t *testing.T) {
+	newRefusals(nil).report("nobody.test", "")
+	var told []string
+	r := newRefusals(func(destination, _ string) { told = append(told, destination) })
+	for i := range 4 * maxRefusals {
+		r.report(fmt.Sprint(i/2), "")
+	}
+	if len(told) != maxRefusals || len(slices.Compact(told)) != maxRefusals {
+		t.Errorf("told of %v, want %d destinations once each", told, maxRefusals)
+	}
+}
+
+func TestForwardKeepsAHalfClose(t *testing.T) {
+	w := newWorld(t, serve(t, answerAtEnd), "public.test:5432")
+	inside := serve(t, func(l net.Listener) { w.Forward(l, "public.test", 5432) })
+	if got := exchange(t, inside, "hello"); got != "got hello" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestConnect(t *testing.T) {
+	const credential = "Proxy-Authorization: Basic bWNwbTpzZWNyZXQ=\r\n" // mcpm:secret
+	w := newWorld(t, serve(t, answerAtEnd), "public.test")
+	proxy := serve(t, func(l net.Listener) { w.ServeProxy(l, "secret") })
+	for _, c := range []struct{ request, status, text string }{
+		{"CONNECT public.test:443 HTTP/1.1\r\n\r\n", "407", "credential"},
+		{"CONNECT public.test:443 HTTP/1.1\r\nProxy-Authorization: Basic bWNwbTo=\r\n\r\n", "407", "credential"},
+		{"CONNECT other.test:443 HTTP/1.1\r\n" + credential + "\r\n", "403", "other.test:443"},
+		{"GET / HTTP/1.1\r\nHost: public.test\r\n" + credential + "\r\n", "400", "absolute URL"},
+		{"CONNECT public.test:443 HTTP/1.1\r\n" + credential + "\r\nearly", "200", "\r\n\r\ngot early"},
+	} {
+		if got := exchange(t, proxy, c.request); !strings.HasPrefix(got, "HTTP/1.1 "+c.status) || !strings.Contains(got, c.text) {
+			t.Errorf("%q got %q, want %s and %q", c.request, got, c.status, c.text)
+		}
+	}
+	if want := "refuse other.test:443; resolve public.test; dial 203.0.113.7:443"; w.history() != want {
+		t.Errorf("%s\nwant: %s", w.history(), want)
+	}
+}
+
+func TestAbsoluteURL(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		fmt.Fprint(w, r.Host, r.RequestURI, r.Header["Proxy-Authorization"], r.Header["X-Forwarded-For"])
+	}))
+	defer server.Close()
+	w := newWorld(t, server.Listener.Addr(), "public.test")
+	proxy := serve(t, func(l net.Listener) { w.ServeProxy(l, "secret") })
+	transport := &http.Transport{Proxy: http.ProxyURL(&url.URL{Scheme: "http", User: url.UserPassword(User, "secret"), Host: proxy.String()})}
+	for _, c := range []struct{ url, want string }{
+		{"http://public.test/a?b;c", "200 public.test/a?b;c[] []"},
+		{"http://other.test/", "403 mcpm: the sandbox may not reach other.test:80\n"},
+	} {
+		response, err := (&http.Client{Transport: transport}).Get(c.url)
+		if err != nil {
+			t.Fatal(err)
+		}
+		body, _ := io.ReadAll(response.Body)
+		response.Body.Close()
+		if got := fmt.Sprintf("%d %s", response.StatusCode, body); !strings.HasPrefix(got, c.want) {
+			t.Errorf("%s got %q, want %q", c.url, got, c.want)
+		}
+	}
+}
+
+func TestDNSKnowsNoNameAndReportsTheUnlisted(t *testing.T) {
+	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	w := newWorld(t, nil, "public.test:22", "*.public.test:22")
+	var running sync.WaitGroup
+	running.Go(func() { w.ServeDNS(conn) })
+	defer func() { _ = conn.Close(); running.Wait() }()
+	resolver := net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
+		return net.Dial("udp", conn.LocalAddr().String())
+	}}
+	for _, name := range []string{"public.test.", "Other.test.", "a.public.test."} {
+		_, err := resolver.LookupHost(t.Context(), name)
+		if failure, ok := errors.AsType[*net.DNSError](err); !ok || !failure.IsNotFound {
+			t.Errorf("%s: %v, want no such host", name, err)
+		}
+	}
+	if want := "refuse other.test; refuse a.public.test " + needsProxy; w.history() != want {
+		t.Errorf("%s\nwant: %s", w.history(), want)
+	}
+}
+
+func TestProxyEnvSetsBothCases(t *testing.T) {
+	env := ProxyEnv("http://proxy.test", []string{"a.test", "b.test"})
+	for _, want := range []string{"HTTPS_PROXY=http://proxy.test", "http_proxy=http://proxy.test", "NO_PROXY=a.test,b.test", "no_proxy=a.test,b.test", "NODE_USE_ENV_PROXY=1"} {
+		if !slices.Contains(env, want) {
+			t.Errorf("%v lacks %s", env, want)
+		}
+	}
+}
