@@ -128,11 +128,11 @@ func (a access) fields(name, engine string) []string {
 	case writable:
 		return []string{"type=bind", "source=" + name, target}
 	case readOnly:
-		return []string{"type=bind", "source=" + name, target, "readonly"}
+		return []string{"type=bind", "source=" + name, target, "ro"}
 	case maskedFile:
-		return []string{"type=bind", "source=/dev/null", target, "readonly"}
+		return []string{"type=bind", "source=/dev/null", target, "ro"}
 	default:
-		fields := []string{"type=tmpfs", target, "tmpfs-mode=0755", "readonly"}
+		fields := []string{"type=tmpfs", target, "tmpfs-mode=0755", "ro"}
 		if engine == podman {
 			// Podman would fill the mask with a copy of what it covers.
 			fields = append(fields, "notmpcopyup")

@@ -3,7 +3,6 @@ package store
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -85,38 +84,6 @@ func (s slot) uninstall() error {
 		return err
 	}
 	return removeTree(s.tree())
-}
-
-// seal makes a tree read-only, and returns its paths.
-func seal(tree string) ([]entry, error) {
-	var entries []entry
-	err := filepath.WalkDir(tree, func(name string, found fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		relative, err := filepath.Rel(tree, name)
-		if err != nil {
-			return err
-		}
-		entries = append(entries, entry{path: filepath.ToSlash(relative)})
-		return makeReadOnly(name, found)
-	})
-	return entries, err
-}
-
-func makeReadOnly(name string, found fs.DirEntry) error {
-	info, err := found.Info()
-	switch {
-	case err != nil:
-		return err
-	case info.Mode().Type() == fs.ModeSymlink:
-		return nil
-	case !info.IsDir() && !info.Mode().IsRegular():
-		return fmt.Errorf("%s is not a file, folder or link, so the store cannot hold it", name)
-	case info.IsDir() || info.Mode()&0o100 != 0:
-		return os.Chmod(name, 0o555)
-	}
-	return os.Chmod(name, 0o444)
 }
 
 // measure fills in the stamp and then the digest. In that order, a write

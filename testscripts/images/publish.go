@@ -1,8 +1,6 @@
 package images
 
 import (
-	"archive/tar"
-	"bytes"
 	"encoding/base64"
 	"fmt"
 	"maps"
@@ -31,10 +29,13 @@ type Publisher struct {
 // Image is what to build. Equal images have equal digests.
 type Image struct {
 	// Files maps a path to its content. Every file is executable.
-	Files      map[string]string
-	Entrypoint []string
-	Env        []string
-	Labels     map[string]string
+	Files map[string]string
+	// Layers go on top of Files, each as it is to be served. See [Archive].
+	Layers          [][]byte
+	Entrypoint, Cmd []string
+	Env             []string
+	WorkingDir      string
+	Labels          map[string]string
 	// Platforms lists the builds of an index; by default, linux/amd64 and linux/arm64.
 	Platforms []string
 	// NoIndex pushes the first platform's manifest alone.
@@ -102,20 +103,16 @@ func (p Publisher) options() []remote.Option {
 func (i Image) build(platform *v1.Platform) v1.Image {
 	configured := must(mutate.ConfigFile(blank(types.OCIConfigJSON), &v1.ConfigFile{
 		OS: platform.OS, Architecture: platform.Architecture, RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{Entrypoint: i.Entrypoint, Env: i.Env, Labels: i.Labels},
+		Config: v1.Config{Entrypoint: i.Entrypoint, Cmd: i.Cmd, Env: i.Env, WorkingDir: i.WorkingDir, Labels: i.Labels},
 	}))
-	return must(mutate.AppendLayers(configured, static.NewLayer(i.archive(), types.OCIUncompressedLayer)))
-}
-
-func (i Image) archive() []byte {
-	var archive bytes.Buffer
-	writer := tar.NewWriter(&archive)
+	var files []Entry
 	for _, path := range slices.Sorted(maps.Keys(i.Files)) {
-		check(writer.WriteHeader(&tar.Header{Name: strings.TrimPrefix(path, "/"), Mode: 0o755, Size: int64(len(i.Files[path]))}))
-		must(writer.Write([]byte(i.Files[path])))
+		files = append(files, File(strings.TrimPrefix(path, "/"), i.Files[path]))
 	}
-	check(writer.Close())
-	return archive.Bytes()
+	for _, layer := range append([][]byte{Archive(files...)}, i.Layers...) {
+		configured = must(mutate.AppendLayers(configured, static.NewLayer(layer, types.OCIUncompressedLayer)))
+	}
+	return configured
 }
 
 func blank(config types.MediaType) v1.Image {

@@ -1,0 +1,95 @@
+//go:build real && linux
+
+package oci_test
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"mcpm/providers/oci"
+	"mcpm/testscripts/images"
+)
+
+const tryEverything = `
+try() { if (eval "$2") >/dev/null 2>&1; then echo "can $1"; else echo "cannot $1"; fi; }
+cd "$1"
+try "read a grant" 'cat ../docs*/file'
+try "write it" 'echo x >>"$(echo ../docs*)/file"'
+try "write a grant" 'echo x >made'
+try "write at home" 'echo x >~/made'
+try "write in /tmp" 'echo x >/tmp/made'
+try "write the image" 'echo x >/opt/made'
+try "read what is not granted" 'cat ../key'
+try "read it through a protected link" 'cat .mcp.json'
+try "read a protected file" 'cat .git/config'
+try "write it" 'echo x >>.git/config'
+try "move its folder" 'mv .git aside'
+try "read a hidden folder" 'cat keys/key'
+try "read a grant in it" 'cat keys/open/file'
+try "read a hidden file" 'grep fake .env'
+try "hold a capability" 'grep "^Cap.*:.*[1-9a-f]" /proc/self/status'
+try "gain a privilege" 'grep "^NoNewPrivs:.0" /proc/self/status'
+`
+
+const whatGrantsAllow = `can read a grant
+cannot write it
+can write a grant
+can write at home
+can write in /tmp
+cannot write the image
+cannot read what is not granted
+cannot read it through a protected link
+can read a protected file
+cannot write it
+cannot move its folder
+cannot read a hidden folder
+can read a grant in it
+cannot read a hidden file
+cannot hold a capability
+cannot gain a privilege
+`
+
+func TestRealPodmanHoldsAContainerToItsGrants(t *testing.T) {
+	w, _ := start(t, images.Options{})
+	w.Push(repo, "latest", images.Image{Layers: [][]byte{images.System("sh", "cat", "mv", "grep")}, Entrypoint: []string{"/bin/sh", "-c"}})
+	w.options.Environ = images.Podman(t, w.Publisher)
+	w.restart()
+	pin, files := w.resolve("")
+	equal(t, w.install(pin, files), nil)
+	program, err := w.source.Program(w.want(""), pin)
+	equal(t, err, nil)
+
+	// Podman may run as another user, who has to reach and own what is granted.
+	podmanHome := w.options.Environ[0][len("HOME="):]
+	w.home = filepath.Join(podmanHome, "user")
+	const docs = `docs, "x"=y:z`
+	for _, name := range []string{"p/.git/config", "p/.env", "p/keys/key", "p/keys/open/file", docs + "/file", "own/file", "key"} {
+		w.write(name, "fake")
+	}
+	in := func(name string) string { return filepath.Join(w.home, name) }
+	equal(t, os.Symlink(in("key"), in("p/.mcp.json")), nil)
+	equal(t, exec.Command("chown", "-R", "--reference", podmanHome, w.home).Run(), nil)
+	user := ownerOf(t, podmanHome)
+
+	options, err := oci.GrantArgs(oci.Grants{
+		Read: []string{in(docs), in("p/keys/open")}, Write: []string{in("p")}, Home: in("own"),
+		Protected: []string{in("p/.git/config"), in("p/.mcp.json")}, Hidden: []string{in("p/keys"), in("p/.env")},
+		UID: user, GID: user, Engine: program.Runtime,
+	})
+	equal(t, err, nil)
+	output, err := podman(w, oci.RunArgs(program.Image, options, nil, []string{tryEverything, "sh", in("p")})...)
+	equal(t, err, nil)
+	equal(t, output, whatGrantsAllow)
+	equal(t, ownerOf(t, in("p/made")), user)
+	equal(t, w.read("own/made"), "x\n")
+}
+
+func ownerOf(t *testing.T, path string) int {
+	t.Helper()
+	var stat syscall.Stat_t
+	equal(t, syscall.Stat(path, &stat), nil)
+	return int(stat.Uid)
+}
