@@ -61,6 +61,16 @@ func TestGrantsThatCannotBeMountedAreRefused(t *testing.T) {
 	}
 }
 
+func TestPathThatCannotBeFollowedMattersOnlyInAWriteGrant(t *testing.T) {
+	dir := t.TempDir()
+	loop := filepath.Join(dir, "loop")
+	equal(t, os.Symlink(loop, loop), nil)
+	_, err := oci.GrantArgs(oci.Grants{Hidden: []string{loop}})
+	equal(t, err, nil)
+	_, err = oci.GrantArgs(oci.Grants{Write: []string{dir}, Hidden: []string{loop}})
+	wantError(t, err, "cannot guard")
+}
+
 func TestEngineGivesAllOfTheNetworkOrNone(t *testing.T) {
 	args, err := oci.GrantArgs(oci.Grants{Network: []host.Pattern{{Name: host.Any}}})
 	equal(t, err, nil)

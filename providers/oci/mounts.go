@@ -35,9 +35,12 @@ func planMounts(grants Grants) (mounts, error) {
 	if grants.Home != "" {
 		written = slices.Concat(written, []string{grants.Home})
 	}
-	hidden, hiddenErr := existing(grants.Hidden)
-	protected, protectedErr := existing(grants.Protected)
-	if err := errors.Join(hiddenErr, protectedErr, m.grant(grants.Read, readOnly), m.grant(written, writable)); err != nil {
+	if err := errors.Join(m.grant(grants.Read, readOnly), m.grant(written, writable)); err != nil {
+		return nil, err
+	}
+	hidden, hiddenErr := m.existing(grants.Hidden)
+	protected, protectedErr := m.existing(grants.Protected)
+	if err := errors.Join(hiddenErr, protectedErr); err != nil {
 		return nil, err
 	}
 	for _, name := range hidden {
@@ -59,14 +62,15 @@ func planMounts(grants Grants) (mounts, error) {
 
 // existing returns where the paths lead, each folder before what it holds. An
 // engine follows a link, so one that a server left must not be mounted under its own name.
-func existing(names []string) ([]string, error) {
+func (m mounts) existing(names []string) ([]string, error) {
 	var found []string
 	for _, name := range names {
 		switch resolved, err := filepath.EvalSymlinks(name); {
 		case err == nil:
 			found = append(found, resolved)
-		case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR):
-			return nil, fmt.Errorf("cannot tell whether a grant holds %s: %w\nMend or remove that path", name, err)
+		case m.at(name) == writable && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR):
+			// The server may have closed a folder to have it passed over, and could open it again.
+			return nil, fmt.Errorf("cannot guard %s inside its grant: %w\nMend or remove that path", name, err)
 		}
 	}
 	slices.Sort(found)
