@@ -100,7 +100,9 @@ func (p Policy) grantRules() []rule {
 // protectingRules also fixes the folders above what is protected or hidden:
 // rules go by path, so renaming such a folder would take its content out of them.
 func (p Policy) protectingRules() []rule {
-	protected := p.writable(p.Protected)
+	protected := slices.DeleteFunc(slices.Clone(p.Protected), func(name string) bool {
+		return !slices.ContainsFunc(p.Write, func(grant string) bool { return contains(grant, name) || contains(name, grant) })
+	})
 	fixed := p.writable(parents(slices.Concat(protected, p.writable(p.Hidden))))
 	return slices.Concat(rules(denyWrite, subpath, protected), rules(denyMove, literal, fixed))
 }

@@ -1,0 +1,193 @@
+package seatbelt
+
+import (
+	"flag"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"unicode"
+
+	"pgregory.net/rapid"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected profiles")
+
+func example(readAll bool) Policy {
+	return Policy{
+		ReadAll:   readAll,
+		Read:      []string{"/Users/u/.aws/config", "/Users/u/.kube", "/Users/u/.mcpm/store/a", "/opt/node"},
+		Write:     []string{"/Users/u/work"},
+		Hidden:    []string{"/Users/u/work/keys/private", "/Users/u/.aws", "/Users/u/.kube", "/Users/u/.mcpm"},
+		Protected: []string{"/Users/u/work/.git/hooks", "/Users/u/.zshrc"},
+		Private:   []string{"/Users/u/.mcpm/homes/a", "/private/tmp/t"},
+	}
+}
+
+func mustProfile(t rapid.TB, policy Policy) string {
+	t.Helper()
+	profile, err := policy.Profile()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return profile
+}
+
+func TestProfileText(t *testing.T) {
+	standard := example(true)
+	standard.ProxyPort = 8080
+	for file, policy := range map[string]Policy{"testdata/strict.sb": example(false), "testdata/standard.sb": standard} {
+		got := mustProfile(t, policy)
+		if *update {
+			if err := os.WriteFile(file, []byte(got), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if want, err := os.ReadFile(file); err != nil || got != string(want) {
+			t.Errorf("%s differs (%v); with -update it becomes:\n%s", file, err, got)
+		}
+	}
+}
+
+// expression is an atom, a string with its escapes undone, or a list.
+type expression struct {
+	text string
+	list []expression
+}
+
+var (
+	// A quote that opens no well-formed string is a token of its own.
+	token  = regexp.MustCompile(`(?s)"(?:[^"\\]|\\["\\])*"|[()"]|[^\s()"]+`)
+	escape = regexp.MustCompile(`\\(.)`)
+)
+
+// parse reads a profile as S-expressions, and accepts no comment and no other syntax.
+func parse(t rapid.TB, profile string) []expression {
+	t.Helper()
+	open := []expression{{}}
+	for _, text := range token.FindAllString(profile, -1) {
+		next := expression{text: text}
+		switch {
+		case text == "(":
+			open = append(open, expression{})
+			continue
+		case text == ")" && len(open) > 1:
+			open, next = open[:len(open)-1], open[len(open)-1]
+		case len(text) > 1 && text[0] == '"':
+			next.text = escape.ReplaceAllString(text[1:len(text)-1], "$1")
+		case strings.ContainsAny(text, `)";#|'\`):
+			t.Fatalf("stray %q in:\n%s", text, profile)
+		}
+		open[len(open)-1].list = append(open[len(open)-1].list, next)
+	}
+	if len(open) != 1 {
+		t.Fatalf("an open list in:\n%s", profile)
+	}
+	return open[0].list
+}
+
+// allowed is the verdict of the last rule that matches an operation on a path.
+func allowed(profile []expression, operation, path string) bool {
+	verdict := false
+	for _, r := range profile {
+		filter := r.list[len(r.list)-1].list
+		covers := len(filter) == 2 && (filter[1].text == path || filter[0].text == "subpath" && contains(filter[1].text, path))
+		if covers && slices.ContainsFunc(r.list[1:], func(e expression) bool {
+			family, wildcard := strings.CutSuffix(e.text, "*")
+			return e.text == operation || wildcard && strings.HasPrefix(operation, family)
+		}) {
+			verdict = r.list[0].text == "allow"
+		}
+	}
+	return verdict
+}
+
+func TestTheLastRuleGivesTheRightVerdict(t *testing.T) {
+	const read, stat, write, unlink = "file-read-data", "file-read-metadata", "file-write-data", "file-write-unlink"
+	strict, standard := parse(t, mustProfile(t, example(false))), parse(t, mustProfile(t, example(true)))
+	for _, c := range []struct {
+		operation, path  string
+		strict, standard bool
+	}{
+		{read, "/usr/lib/dyld", true, true},
+		{read, "/Users/u/notes", false, true},
+		{write, "/Users/u/notes", false, false},
+		{read, "/dev/ttys001", false, false},
+		{write, "/dev/null", true, true},
+		{stat, "/Users/u/.aws", true, true},
+		{read, "/Users/u/.aws", false, false},
+		{read, "/Users/u/.aws/credentials", false, false},
+		{read, "/Users/u/.aws/config", true, true},
+		{read, "/Users/u/.kube/config", true, true},
+		{write, "/Users/u/.kube/config", false, false},
+		{read, "/Users/u/.mcpm/secrets", false, false},
+		{read, "/Users/u/.mcpm/store/a/main.js", true, true},
+		{write, "/Users/u/.mcpm/homes/a/notes", true, true},
+		{write, "/Users/u/work/.git/index", true, true},
+		{write, "/Users/u/workshop", false, false},
+		{read, "/Users/u/work/.git/hooks/pre-push", true, true},
+		{write, "/Users/u/work/.git/hooks/pre-push", false, false},
+		{unlink, "/Users/u/work/.git", false, false},
+		{read, "/Users/u/work/keys/private/key", false, false},
+		{unlink, "/Users/u/work/keys", false, false},
+	} {
+		if inStrict, inStandard := allowed(strict, c.operation, c.path), allowed(standard, c.operation, c.path); inStrict != c.strict || inStandard != c.standard {
+			t.Errorf("%s %s: strict %t, standard %t", c.operation, c.path, inStrict, inStandard)
+		}
+	}
+}
+
+func TestAGrantInsideAProtectedFolderIsReadOnly(t *testing.T) {
+	profile := parse(t, mustProfile(t, Policy{Write: []string{"/w/hooks/sub"}, Protected: []string{"/w/hooks"}}))
+	if allowed(profile, "file-write-data", "/w/hooks/sub/a") {
+		t.Error("it can be written")
+	}
+}
+
+func TestNoPathCanAddARule(t *testing.T) {
+	everywhere := func(path string) Policy {
+		paths := []string{path}
+		return Policy{Read: paths, Write: paths, Hidden: paths, Protected: paths, Private: paths}
+	}
+	const plain = "/~plain"
+	want := parse(t, mustProfile(t, everywhere(plain)))
+	pieces := []string{`"`, `\`, `\"`, "(", ")", `")) (allow default) (("`, ";", "#|", "'", " ", "é", `\n`, `\x22;`, "%s", "\n", "\r", "\x00", "\u0085"}
+	rapid.Check(t, func(t *rapid.T) {
+		path := "/~" + strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "pieces"), "")
+		if strings.ContainsFunc(path, unicode.IsControl) {
+			if _, err := everywhere(path).Profile(); err == nil {
+				t.Fatalf("%q is accepted", path)
+			}
+			return
+		}
+		var same func(a, b expression) bool
+		same = func(a, b expression) bool {
+			return a.text == strings.ReplaceAll(b.text, plain, path) && slices.EqualFunc(a.list, b.list, same)
+		}
+		if profile := mustProfile(t, everywhere(path)); !slices.EqualFunc(parse(t, profile), want, same) {
+			t.Fatalf("%q changes the rules:\n%s", path, profile)
+		}
+	})
+}
+
+func TestAPathThatMatchesNothingIsRefused(t *testing.T) {
+	for _, path := range []string{"", "relative", "/a/../b", "/a/", "/\xff"} {
+		if _, err := (Policy{Hidden: []string{path}}).Profile(); err == nil {
+			t.Errorf("%q is accepted", path)
+		}
+	}
+}
+
+func TestAProgramStartsWhereItCanRead(t *testing.T) {
+	const home = "/Users/u/.mcpm/homes/a"
+	for _, c := range []struct{ dir, strict, standard string }{
+		{"/Users/u/work/src", "/Users/u/work/src", "/Users/u/work/src"},
+		{"/Users/u/notes", home, "/Users/u/notes"},
+		{"/Users/u/.aws", home, home},
+	} {
+		if strict, standard := example(false).StartIn(c.dir), example(true).StartIn(c.dir); strict != c.strict || standard != c.standard {
+			t.Errorf("from %s it starts in %s and %s", c.dir, strict, standard)
+		}
+	}
+}
