@@ -1,0 +1,39 @@
+//go:build real && linux
+
+package real
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"mcpm/testscripts/scratch"
+)
+
+// Each side reports what its sandbox adds: a confined run of cat, less a plain one started the same way.
+func BenchmarkConfinedLaunch(b *testing.B) {
+	bwrap, err := exec.LookPath("bwrap")
+	if err != nil {
+		b.Fatal(err)
+	}
+	m := scratch.New(b, bin)
+	applyStack(m, `
+server "plain" { command = ["cat"] }
+server "confined" { command = ["cat"] }
+`+strings.Replace(strict, "{", "{\n  servers = [server.confined]", 1))
+	m.Write("private/.keep", "")
+	notes, stack := filepath.Join(m.Home, "notes"), filepath.Join(m.Project, "stack.hcl")
+	wrapped := append([]string{bwrap}, strings.Fields(`--unshare-all --die-with-parent --new-session --proc /proc --dev /dev --tmpfs /tmp
+		--ro-bind /usr /usr --ro-bind /etc /etc --ro-bind /bin /bin --ro-bind /lib /lib --ro-bind-try /lib64 /lib64`)...)
+	wrapped = append(wrapped, "--bind", filepath.Join(m.Home, "private"), m.Home,
+		"--ro-bind", notes, notes, "--bind", m.Project, m.Project, "--ro-bind", stack, stack, "/bin/cat")
+
+	added := func(confined, plain func() time.Duration) func() time.Duration {
+		return func() time.Duration { return confined() - plain() }
+	}
+	sideBySide(b, "bwrap",
+		added(timeToExit(b, m, "mcpm", "run", "demo/confined"), timeToExit(b, m, "mcpm", "run", "demo/plain")),
+		added(timeToExit(b, m, "env", wrapped...), timeToExit(b, m, "env", "/bin/cat")))
+}
