@@ -3,15 +3,161 @@ package confine
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"mcpm/guard/confine/jail"
 )
 
-// Probe says what this machine can do.
-func Probe() Support { return Support{Level: None} }
+// Main returns unless this process is a sandbox's helper. A program that calls [Run] calls it first.
+func Main() { jail.Main() }
 
-// Run runs a command in a sandbox and returns its exit status.
-func Run(context.Context, Sandbox, Command) (status int, err error) {
-	return 0, errors.ErrUnsupported
+// Run runs a command in a sandbox and returns its exit status, 128+n if signal n ended it.
+// It fails only if the command could not be started.
+//
+// This process's signals are passed on. Nothing in the sandbox outlives the
+// command, ctx or this process, nor by more than seconds a SIGTERM or SIGINT,
+// this process's parent, or the other end of the command's input.
+func Run(ctx context.Context, sandbox Sandbox, command Command) (status int, err error) {
+	if err := ctx.Err(); err != nil {
+		return 0, err
+	}
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2)
+	defer signal.Stop(signals)
+	status, err = execute(ctx, sandbox, command, signals)
+	if err != nil && !strings.Contains(err.Error(), "\n") {
+		err = fmt.Errorf("set up the sandbox: %w\nRun \"mcpm plan\" to see what is granted and what this machine can confine now", err)
+	}
+	return status, err
 }
 
-// Main returns unless this process is a sandbox's helper.
-func Main() {}
+// network is the outside of a sandbox's network, which differs with the level.
+type network interface {
+	// take serves a file that the helper handed out.
+	take(helper *jail.Helper, file *os.File) error
+	close()
+}
+
+func execute(ctx context.Context, sandbox Sandbox, command Command, signals <-chan os.Signal) (int, error) {
+	plan, outside, err := prepare(sandbox, command)
+	if err != nil {
+		return 0, err
+	}
+	defer outside.close()
+	helper, err := startHelper(plan, command)
+	if err != nil {
+		return 0, err
+	}
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	go passSignals(running, signals, helper)
+	if err := helper.Ready(func(file *os.File) error { return outside.take(helper, file) }); err != nil {
+		_, _ = helper.Wait()
+		return 0, err
+	}
+	return helper.Wait()
+}
+
+func prepare(sandbox Sandbox, command Command) (jail.Plan, network, error) {
+	plan := jail.Plan{ABI: landlockABI(), Path: command.Path, Args: command.Args, Env: command.Env, Dir: command.Dir}
+	switch {
+	case sandbox.Level != Namespaces && sandbox.Level != Landlock:
+		return plan, nil, fmt.Errorf("the level %q does not exist on Linux", sandbox.Level)
+	case sandbox.Level == Landlock && plan.ABI < leastABI:
+		return plan, nil, fmt.Errorf("this kernel lacks version %d of Landlock", leastABI)
+	case sandbox.Level == Landlock && sandbox.Image != "":
+		return plan, nil, errors.New("an image can be the root only with user namespaces")
+	}
+	files, err := newView(sandbox, command)
+	if err != nil {
+		return plan, nil, err
+	}
+	var outside network
+	if sandbox.Level == Namespaces {
+		outside, err = planNamespaces(&plan, sandbox, files)
+	} else {
+		outside, err = planLandlock(&plan, sandbox, files)
+	}
+	return plan, outside, err
+}
+
+func planNamespaces(plan *jail.Plan, sandbox Sandbox, files *view) (network, error) {
+	routes := newRouter(sandbox)
+	files.protect(sandbox.Protected)
+	files.describeMachine(routes.hostsFile())
+	if err := files.showImage(sandbox.Image); err != nil {
+		return nil, err
+	}
+	plan.Namespaces, plan.Home = true, files.home
+	plan.Mounts, plan.Rules, plan.Listeners = files.sorted(), files.rulesInNamespaces(), routes.listeners()
+	plan.Env = override(plan.Env, append(routes.env(), "HOME="+files.home, "TMPDIR="+files.temp()))
+	return routes, nil
+}
+
+func planLandlock(plan *jail.Plan, sandbox Sandbox, files *view) (network, error) {
+	proxy, err := newBroker(sandbox)
+	if err != nil {
+		return nil, err
+	}
+	// No other sandbox is shown this part of /tmp, wherever TMPDIR leads.
+	if plan.Temp, err = os.MkdirTemp(sharedTemp, "mcpm-sandbox-"); err != nil {
+		proxy.close()
+		return nil, err
+	}
+	plan.Temp, _ = trace(plan.Temp)
+	plan.Home = files.home
+	if !files.reaches(plan.Dir) {
+		plan.Dir = files.home
+	}
+	plan.Rules = append(files.rulesWithoutNamespaces(), jail.Rule{Path: plan.Temp, Access: jail.Write})
+	plan.Env = override(plan.Env, append(proxy.env(), "HOME="+files.home, "TMPDIR="+plan.Temp))
+	return proxy, nil
+}
+
+// override returns env with variables in the place of any of the same name.
+func override(env, variables []string) []string {
+	env = slices.Clone(env)
+	for _, variable := range variables {
+		name, _, _ := strings.Cut(variable, "=")
+		env = append(slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, name+"=") }), variable)
+	}
+	return env
+}
+
+func startHelper(plan jail.Plan, command Command) (helper *jail.Helper, err error) {
+	defer func() {
+		// Otherwise the helper removes it.
+		if err != nil && plan.Temp != "" {
+			_ = os.Remove(plan.Temp)
+		}
+	}()
+	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer null.Close()
+	stdio := [3]*os.File{command.Stdin, command.Stdout, command.Stderr}
+	for i, file := range stdio {
+		if file == nil {
+			stdio[i] = null
+		}
+	}
+	return jail.Start(plan, stdio)
+}
+
+func passSignals(ctx context.Context, signals <-chan os.Signal, helper *jail.Helper) {
+	for {
+		select {
+		case received := <-signals:
+			helper.Signal(received.(syscall.Signal))
+		case <-ctx.Done():
+			helper.Signal(syscall.SIGKILL)
+			return
+		}
+	}
+}

@@ -1,0 +1,18 @@
+//go:build faults
+
+package confine
+
+import (
+	"os"
+	"strconv"
+
+	"mcpm/guard/confine/jail"
+)
+
+// landlockABI lets a test imitate an older kernel.
+func landlockABI() int {
+	if limit, err := strconv.Atoi(os.Getenv("MCPM_LANDLOCK_ABI")); err == nil {
+		return min(limit, jail.ABI())
+	}
+	return jail.ABI()
+}

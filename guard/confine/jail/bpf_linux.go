@@ -1,0 +1,97 @@
+package jail
+
+import (
+	"math"
+
+	"golang.org/x/sys/unix"
+)
+
+// verdict is a seccomp filter's answer to a system call.
+type verdict uint32
+
+const (
+	allow  verdict = unix.SECCOMP_RET_ALLOW
+	refuse verdict = unix.SECCOMP_RET_ERRNO | verdict(unix.EPERM)
+	// absent makes a program fall back to an older call, whose arguments a filter can see.
+	absent verdict = unix.SECCOMP_RET_ERRNO | verdict(unix.ENOSYS)
+	// ask leaves the answer to the helper's parent.
+	ask verdict = unix.SECCOMP_RET_USER_NOTIF
+)
+
+// test is a condition on the low 32 bits of an argument, which is all that the kernel reads of those tested here.
+type test struct {
+	argument, mask uint32
+	jump           uint16
+	value          uint32
+}
+
+func is(argument, value uint32) test { return test{argument, math.MaxUint32, unix.BPF_JEQ, value} }
+
+func hasAny(argument, bits uint32) test { return test{argument, math.MaxUint32, unix.BPF_JSET, bits} }
+
+// socketType tests the second argument without its flags.
+func socketType(kind uint32) test { return test{1, 0xf, unix.BPF_JEQ, kind} }
+
+// clause gives a verdict on a call that passes all its tests.
+type clause struct {
+	verdict verdict
+	call    uint32
+	tests   []test
+}
+
+func (v verdict) when(call uint32, tests ...test) clause { return clause{v, call, tests} }
+
+func (v verdict) always(calls ...uint32) (clauses []clause) {
+	for _, call := range calls {
+		clauses = append(clauses, v.when(call))
+	}
+	return clauses
+}
+
+// Offsets in struct seccomp_data, on a little-endian machine.
+const (
+	offsetCall      = 0
+	offsetArch      = 4
+	offsetArguments = 16
+)
+
+// compile returns a filter in which the first clause that fits decides, and any other native call is allowed.
+func compile(clauses []clause) []unix.SockFilter {
+	const x32 = 1 << 30
+	program := []unix.SockFilter{
+		load(offsetArch), jump(unix.BPF_JEQ, nativeArch, 1, 0), answer(refuse),
+		load(offsetCall), jump(unix.BPF_JGE, x32, 0, 1), answer(refuse),
+	}
+	for _, c := range clauses {
+		program = append(program, c.compile()...)
+	}
+	return append(program, answer(allow))
+}
+
+// compile expects the call's number to be loaded, and leaves it so.
+func (c clause) compile() []unix.SockFilter {
+	const testSize = 3
+	if len(c.tests) == 0 {
+		return []unix.SockFilter{jump(unix.BPF_JEQ, c.call, 0, 1), answer(c.verdict)}
+	}
+	program := []unix.SockFilter{jump(unix.BPF_JEQ, c.call, 0, testSize*len(c.tests)+2)}
+	for i, t := range c.tests {
+		program = append(program,
+			load(offsetArguments+8*t.argument),
+			unix.SockFilter{Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: t.mask},
+			jump(t.jump, t.value, 0, testSize*(len(c.tests)-1-i)+1))
+	}
+	return append(program, answer(c.verdict), load(offsetCall))
+}
+
+func load(offset uint32) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
+}
+
+func jump(condition uint16, value uint32, skipIfTrue, skipIfFalse int) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_JMP | condition | unix.BPF_K, K: value, Jt: uint8(skipIfTrue), Jf: uint8(skipIfFalse)}
+}
+
+func answer(v verdict) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: uint32(v)}
+}

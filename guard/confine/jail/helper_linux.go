@@ -1,0 +1,167 @@
+package jail
+
+import (
+	"encoding/gob"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// A helper need not wait for the packages that are initialised after this one, which take most of a start's time.
+func init() { Main() }
+
+// Main returns unless this process is a helper.
+func Main() {
+	if len(os.Args) == 1 && os.Args[0] == helperName {
+		// The main thread must stay outside the sandbox: it stands for the process when a signal is checked.
+		runtime.LockOSThread()
+		syscall.Exit(serve(channelFD))
+	}
+}
+
+func serve(parent channel) int {
+	var plan Plan
+	if err := gob.NewDecoder(os.NewFile(planFD, "plan")).Decode(&plan); err != nil {
+		return fail(parent, fmt.Errorf("read the sandbox's plan: %w", err))
+	}
+	if plan.Temp != "" {
+		defer removeTree(plan.Temp)
+	}
+	if err := plan.prepare(parent); err != nil {
+		return fail(parent, err)
+	}
+	events := watch(parent)
+	program, err := plan.launch(parent)
+	if err != nil {
+		return fail(parent, err)
+	}
+	// If the parent is gone, events says so.
+	_ = parent.send(tagStarted, "")
+	if program == 0 {
+		return 0
+	}
+	if !plan.Namespaces {
+		// In a pid namespace the kernel does this when the helper ends.
+		defer killDescendants()
+	}
+	return events.supervise(program)
+}
+
+func fail(parent channel, err error) int {
+	_ = parent.send(tagFailed, err.Error())
+	return 1
+}
+
+func (p *Plan) prepare(parent channel) error {
+	if err := unix.CloseRange(channelFD, math.MaxUint32, unix.CLOSE_RANGE_CLOEXEC); err != nil {
+		return fmt.Errorf("close inherited descriptors: %w", err)
+	}
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return fmt.Errorf("shield the helper's memory: %w", err)
+	}
+	if !p.Namespaces {
+		return os.NewSyscallError("adopt orphans", unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
+	}
+	if err := openNetwork(p.Listeners, parent); err != nil {
+		return err
+	}
+	return enterRoot(p.Mounts)
+}
+
+// launch restricts a thread and starts the program from it, which inherits the
+// restrictions. The thread then ends, and leaves the helper out of the program's reach.
+func (p *Plan) launch(parent channel) (pid int, err error) {
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		runtime.LockOSThread()
+		if err = p.restrictThread(parent); err == nil && p.Path != "" {
+			pid, err = p.startProgram()
+		}
+	}()
+	<-done
+	return pid, err
+}
+
+func (p *Plan) restrictThread(parent channel) error {
+	if err := dropPrivileges(); err != nil {
+		return fmt.Errorf("drop privileges: %w", err)
+	}
+	if err := p.applyLandlock(); err != nil {
+		return fmt.Errorf("apply Landlock: %w", err)
+	}
+	if err := p.applySeccomp(parent); err != nil {
+		return fmt.Errorf("apply the seccomp filter: %w", err)
+	}
+	return nil
+}
+
+// dropPrivileges leaves the thread no capability, and no way to get one by running a program, even as root.
+func dropPrivileges() error {
+	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
+		return err
+	}
+	// This fails past the last capability, and for a thread that has none to begin with.
+	for capability := uintptr(0); unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0) == nil; {
+		capability++
+	}
+	var none [2]unix.CapUserData
+	return unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])
+}
+
+func (p *Plan) startProgram() (int, error) {
+	if os.Chdir(p.Dir) != nil {
+		if err := os.Chdir(p.Home); err != nil {
+			return 0, err
+		}
+	}
+	pid, err := syscall.ForkExec(p.findProgram(), append([]string{p.Path}, p.Args...), &syscall.ProcAttr{
+		Env:   p.Env,
+		Files: []uintptr{0, 1, 2},
+		Sys:   &syscall.SysProcAttr{Setsid: true},
+	})
+	if err != nil {
+		return 0, fmt.Errorf("run %s: %w\nCheck that it is a program, and grant \"read\" on the folders of its interpreter and libraries", p.Path, err)
+	}
+	return pid, nil
+}
+
+// findProgram looks a bare name up on the program's own PATH.
+func (p *Plan) findProgram() string {
+	if strings.Contains(p.Path, "/") {
+		return p.Path
+	}
+	folders := "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+	for _, variable := range p.Env {
+		if value, found := strings.CutPrefix(variable, "PATH="); found {
+			folders = value
+		}
+	}
+	for _, folder := range filepath.SplitList(folders) {
+		path := filepath.Join(folder, p.Path)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
+			return path
+		}
+	}
+	return filepath.Join("/bin", p.Path)
+}
+
+// removeTree removes what it can, also from folders that were left read-only.
+func removeTree(path string) {
+	if os.RemoveAll(path) == nil {
+		return
+	}
+	_ = filepath.WalkDir(path, func(path string, entry os.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(path)
+}

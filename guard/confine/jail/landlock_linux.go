@@ -1,0 +1,152 @@
+package jail
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// Access is a set of Landlock's rights to files.
+type Access uint64
+
+// The sets. None lets a device be made or a unix socket be reached.
+const (
+	List      Access = unix.LANDLOCK_ACCESS_FS_READ_DIR
+	Read             = List | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_EXECUTE
+	Overwrite        = Read | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
+	Write            = Overwrite | unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
+		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO |
+		unix.LANDLOCK_ACCESS_FS_MAKE_SYM | unix.LANDLOCK_ACCESS_FS_REFER
+
+	// fileRights are those that apply to what is not a folder.
+	fileRights = Overwrite &^ List
+)
+
+// The versions of Landlock that add something that is used here.
+const (
+	abiRefer      = 2
+	abiTruncate   = 3
+	abiTCP        = 4
+	abiIoctl      = 5
+	abiScopes     = 6
+	abiUnixSocket = 9
+)
+
+// ABI returns the kernel's version of Landlock, or zero if it has none.
+func ABI() int {
+	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	if errno != 0 {
+		return 0
+	}
+	return int(version)
+}
+
+// handled returns all that the plan's version of Landlock is to deny where no rule grants it.
+func (p *Plan) handled() unix.LandlockRulesetAttr {
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_REFER<<1 - 1}
+	if p.ABI >= abiTruncate {
+		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	}
+	if p.ABI >= abiTCP && !p.Namespaces {
+		attr.Handled_access_net = unix.LANDLOCK_ACCESS_NET_BIND_TCP | unix.LANDLOCK_ACCESS_NET_CONNECT_TCP
+	}
+	if p.ABI >= abiIoctl {
+		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
+	}
+	if p.ABI >= abiScopes {
+		attr.Scoped = unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET | unix.LANDLOCK_SCOPE_SIGNAL
+	}
+	if p.ABI >= abiUnixSocket {
+		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
+	}
+	return attr
+}
+
+func (p *Plan) applyLandlock() error {
+	// The first version forbids every move between folders, which few programs survive.
+	if p.Namespaces && p.ABI < abiRefer {
+		return nil
+	}
+	attr := p.handled()
+	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
+	if errno != 0 {
+		return errno
+	}
+	defer release(int(fd))
+	set := ruleset{fd, Access(attr.Handled_access_fs)}
+	for _, rule := range p.Rules {
+		if err := set.add(rule); err != nil {
+			return err
+		}
+	}
+	_, _, errno = unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0)
+	return failure(errno)
+}
+
+type ruleset struct {
+	fd      uintptr
+	handled Access
+}
+
+// add grants a rule. Landlock cannot take anything out of a grant, so a folder
+// that leads to an exception is granted entry by entry, as it is now.
+func (r ruleset) add(rule Rule) error {
+	var below []string
+	for _, path := range rule.Except {
+		if Within(path, rule.Path) {
+			below = append(below, path)
+		}
+	}
+	switch {
+	case len(below) == 0:
+		return r.grant(rule.Path, rule.Access)
+	case slices.Contains(below, rule.Path):
+		return nil
+	case !slices.ContainsFunc(below, isFolder):
+		if err := r.grant(rule.Path, List); err != nil {
+			return err
+		}
+	}
+	// What cannot be listed is not granted.
+	entries, _ := os.ReadDir(rule.Path)
+	for _, entry := range entries {
+		if entry.Type()&os.ModeSymlink != 0 {
+			continue
+		}
+		if err := r.add(Rule{filepath.Join(rule.Path, entry.Name()), rule.Access, below}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}
+
+// grant passes over a path that is gone or out of reach, which is thereby denied.
+func (r ruleset) grant(path string, access Access) error {
+	fd, err := locate(unix.AT_FDCWD, path)
+	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.EACCES) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	defer release(fd)
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+		access &= fileRights
+	}
+	if access == 0 {
+		return nil
+	}
+	attr := unix.LandlockPathBeneathAttr{Allowed_access: uint64(access & r.handled), Parent_fd: int32(fd)}
+	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&attr)), 0, 0, 0)
+	return os.NewSyscallError(path, failure(errno))
+}

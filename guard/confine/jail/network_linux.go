@@ -1,0 +1,101 @@
+package jail
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"strconv"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// openNetwork brings up the sandbox's only interface, the loopback, and hands out sockets that listen on it.
+func openNetwork(listeners []Listener, parent channel) error {
+	if err := configure("lo", unix.SIOCSIFFLAGS, func(request *unix.Ifreq) error {
+		request.SetUint16(unix.IFF_UP)
+		return nil
+	}); err != nil {
+		return fmt.Errorf("bring up the loopback interface: %w", err)
+	}
+	for i, listener := range listeners {
+		fd, err := listener.open("lo:" + strconv.Itoa(i))
+		if err == nil {
+			err = parent.handOut(fd)
+		}
+		if err != nil {
+			return fmt.Errorf("listen on %s: %w", listener.Address, err)
+		}
+	}
+	return nil
+}
+
+func (l Listener) open(alias string) (int, error) {
+	address, port := l.Address.Addr(), int(l.Address.Port())
+	if err := addAddress(alias, address); err != nil && !errors.Is(err, unix.EEXIST) {
+		return -1, err
+	}
+	family, kind := unix.AF_INET6, unix.SOCK_STREAM
+	var local unix.Sockaddr = &unix.SockaddrInet6{Addr: address.As16(), Port: port}
+	if address.Is4() {
+		family, local = unix.AF_INET, &unix.SockaddrInet4{Addr: address.As4(), Port: port}
+	}
+	if l.UDP {
+		kind = unix.SOCK_DGRAM
+	}
+	fd, err := unix.Socket(family, kind|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return -1, err
+	}
+	// A new IPv6 address is tentative for a moment.
+	if err := unix.SetsockoptInt(fd, unix.SOL_IP, unix.IP_FREEBIND, 1); err != nil {
+		return -1, err
+	}
+	if err := unix.Bind(fd, local); err != nil || l.UDP {
+		return fd, err
+	}
+	return fd, unix.Listen(fd, unix.SOMAXCONN)
+}
+
+// addAddress gives the loopback an address. It does so for 127.x too, since glibc
+// looks up no IPv4 name on a machine whose only IPv4 address is 127.0.0.1.
+func addAddress(alias string, address netip.Addr) error {
+	if address.Is4() {
+		return configure(alias, unix.SIOCSIFADDR, func(request *unix.Ifreq) error { return request.SetInet4Addr(address.AsSlice()) })
+	}
+	fd, err := unix.Socket(unix.AF_INET6, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer release(fd)
+	const loopbackIndex = 1
+	request := struct {
+		address       [16]byte
+		prefix, index uint32
+	}{address.As16(), 128, loopbackIndex}
+	_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), unix.SIOCSIFADDR, uintptr(unsafe.Pointer(&request)))
+	return failure(errno)
+}
+
+func configure(name string, operation uint, fill func(*unix.Ifreq) error) error {
+	request, err := unix.NewIfreq(name)
+	if err != nil {
+		return err
+	}
+	if err := fill(request); err != nil {
+		return err
+	}
+	fd, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	defer release(fd)
+	return unix.IoctlIfreq(fd, operation, request)
+}
+
+func failure(errno unix.Errno) error {
+	if errno == 0 {
+		return nil
+	}
+	return errno
+}

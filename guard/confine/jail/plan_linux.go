@@ -1,0 +1,74 @@
+package jail
+
+import (
+	"net/netip"
+	"strings"
+)
+
+// Plan is all that the helper is told. It travels by descriptor, for it holds secrets.
+type Plan struct {
+	// Namespaces says that the helper gets its own, and sets up Mounts and Listeners in them.
+	Namespaces bool
+	// Mounts lists each folder before what is in it, starting with the root.
+	Mounts    []Mount
+	Listeners []Listener
+	// ABI is the version of Landlock that enforces Rules; zero for none.
+	ABI   int
+	Rules []Rule
+	// Temp, if set, is a folder to remove at the end.
+	Temp string
+	// Path is the program; without one, the helper ends once all is set up.
+	Path      string
+	Args, Env []string
+	// Dir is where the program starts, or Home if that is not there.
+	Dir, Home string
+}
+
+// Kind is what a [Mount] puts at its path.
+type Kind int
+
+// The kinds.
+const (
+	// ReadOnly and Writable are the file, folder or link at Source.
+	ReadOnly Kind = iota
+	Writable
+	// Device is the device at Source.
+	Device
+	// Empty is a read-only folder that holds only the mounts below it.
+	Empty
+	// Scratch is a writable folder in memory.
+	Scratch
+	// Blocked is a file that cannot be opened.
+	Blocked
+	// Text is a read-only file whose content is Source.
+	Text
+	// Link is a symbolic link to Source.
+	Link
+	// Proc shows the sandbox's own processes.
+	Proc
+)
+
+// Mount is one part of the file system that the program sees. No path in it leads through a link.
+type Mount struct {
+	Kind         Kind
+	Path, Source string
+}
+
+// Listener is a socket that the helper opens inside the sandbox and hands out.
+type Listener struct {
+	Address netip.AddrPort
+	UDP     bool
+}
+
+// Rule grants Access to all at and below Path that is not at or below one of Except.
+type Rule struct {
+	Path   string
+	Access Access
+	Except []string
+}
+
+// Within reports whether a path is folder or lies below it. Both are clean and absolute.
+func Within(path, folder string) bool {
+	rest, found := strings.CutPrefix(path, folder)
+	return found && (rest == "" || rest[0] == '/' || folder == "/")
+}

@@ -1,0 +1,46 @@
+package jail
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+	"os"
+	"strconv"
+)
+
+// process is a line of the process table.
+type process struct{ id, parent, group int }
+
+func readProcess(id int) (found process, ok bool) {
+	stat, err := os.ReadFile("/proc/" + strconv.Itoa(id) + "/stat")
+	if err != nil {
+		return process{}, false
+	}
+	// The name before these fields is the process's to choose, and may hold brackets.
+	fields := stat[bytes.LastIndexByte(stat, ')')+1:]
+	var state string
+	found.id = id
+	_, err = fmt.Sscan(string(fields), &state, &found.parent, &found.group)
+	return found, err == nil && found.group > 1
+}
+
+func processes() iter.Seq[process] {
+	return func(yield func(process) bool) {
+		entries, _ := os.ReadDir("/proc")
+		for _, entry := range entries {
+			id, err := strconv.Atoi(entry.Name())
+			if err != nil {
+				continue
+			}
+			if found, ok := readProcess(id); ok && !yield(found) {
+				return
+			}
+		}
+	}
+}
+
+// descends reports whether a process or thread is below ancestor.
+func descends(id, ancestor int) bool {
+	found, ok := readProcess(id)
+	return ok && (found.parent == ancestor || descends(found.parent, ancestor))
+}

@@ -1,0 +1,136 @@
+package jail
+
+import (
+	"os"
+	"slices"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// signalCalls take their target as the first argument.
+var signalCalls = []uint32{unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO}
+
+func (p *Plan) applySeccomp(parent channel) error {
+	var flags uintptr
+	if !p.Namespaces {
+		flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+	}
+	filter := compile(p.clauses())
+	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	if errno != 0 || p.Namespaces {
+		return failure(errno)
+	}
+	return parent.handOut(int(listener))
+}
+
+func (p *Plan) clauses() []clause {
+	clauses := slices.Concat(kernelClauses(), helperClauses())
+	if os.Geteuid() == 0 {
+		clauses = append(clauses, setIDClauses()...)
+	}
+	if p.Namespaces {
+		return append(clauses, ownNetworkClauses()...)
+	}
+	clauses = slices.Concat(clauses, sharedNetworkClauses(), sharedProcessClauses())
+	if p.ABI < abiScopes {
+		clauses = append(clauses, signalClauses()...)
+	}
+	return clauses
+}
+
+// kernelClauses close the ways to other processes, the terminal and the kernel's keys, and those around this filter.
+func kernelClauses() []clause {
+	return append(refuse.always(
+		unix.SYS_IO_URING_SETUP, unix.SYS_IO_URING_ENTER, unix.SYS_IO_URING_REGISTER,
+		unix.SYS_PTRACE, unix.SYS_PROCESS_VM_READV, unix.SYS_PROCESS_VM_WRITEV, unix.SYS_PIDFD_GETFD,
+		unix.SYS_BPF, unix.SYS_PERF_EVENT_OPEN, unix.SYS_USERFAULTFD, unix.SYS_SYSLOG,
+		unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY, unix.SYS_SETNS),
+		refuse.when(unix.SYS_IOCTL, is(1, unix.TIOCSTI)),
+		refuse.when(unix.SYS_IOCTL, is(1, unix.TIOCLINUX)),
+		refuse.when(unix.SYS_UNSHARE, hasAny(0, unix.CLONE_NEWUSER)),
+		refuse.when(unix.SYS_CLONE, hasAny(0, unix.CLONE_NEWUSER)),
+		absent.when(unix.SYS_CLONE3),
+		// A datagram pair could send to any socket by its path.
+		allow.when(unix.SYS_SOCKETPAIR, is(0, unix.AF_UNIX), socketType(unix.SOCK_STREAM)),
+		allow.when(unix.SYS_SOCKETPAIR, is(0, unix.AF_UNIX), socketType(unix.SOCK_SEQPACKET)),
+		refuse.when(unix.SYS_SOCKETPAIR),
+	)
+}
+
+// helperClauses keep signals from the helper, and from the calling thread, which is briefly in the sandbox.
+func helperClauses() (clauses []clause) {
+	for _, call := range signalCalls {
+		clauses = append(clauses, refuse.when(call, is(0, uint32(unix.Getpid()))), refuse.when(call, is(0, uint32(unix.Gettid()))))
+	}
+	return clauses
+}
+
+const (
+	setID = unix.S_ISUID | unix.S_ISGID
+	// creating are the flags with which open reads its mode.
+	creating = unix.O_CREAT | unix.O_TMPFILE&^unix.O_DIRECTORY
+)
+
+// setIDClauses keep root from leaving a program behind that would make its caller root.
+func setIDClauses() []clause {
+	return append(legacySetIDClauses(),
+		refuse.when(unix.SYS_FCHMOD, hasAny(1, setID)),
+		refuse.when(unix.SYS_FCHMODAT, hasAny(2, setID)),
+		refuse.when(unix.SYS_FCHMODAT2, hasAny(2, setID)),
+		refuse.when(unix.SYS_MKNODAT, hasAny(2, setID)),
+		refuse.when(unix.SYS_OPENAT, hasAny(2, creating), hasAny(3, setID)),
+		absent.when(unix.SYS_OPENAT2),
+	)
+}
+
+// ownNetworkClauses allow the sockets that a network namespace holds in.
+func ownNetworkClauses() []clause {
+	return []clause{
+		allow.when(unix.SYS_SOCKET, is(0, unix.AF_INET)),
+		allow.when(unix.SYS_SOCKET, is(0, unix.AF_INET6)),
+		allow.when(unix.SYS_SOCKET, is(0, unix.AF_NETLINK), is(2, unix.NETLINK_ROUTE)),
+		refuse.when(unix.SYS_SOCKET),
+	}
+}
+
+// sharedNetworkClauses allow plain TCP sockets, which only the helper's parent can connect.
+func sharedNetworkClauses() (clauses []clause) {
+	for _, family := range []uint32{unix.AF_INET, unix.AF_INET6} {
+		for _, protocol := range []uint32{0, unix.IPPROTO_TCP} {
+			clauses = append(clauses, allow.when(unix.SYS_SOCKET, is(0, family), socketType(unix.SOCK_STREAM), is(2, protocol)))
+		}
+	}
+	return append(clauses,
+		refuse.when(unix.SYS_SOCKET), refuse.when(unix.SYS_BIND), refuse.when(unix.SYS_LISTEN),
+		refuse.when(unix.SYS_SENDTO, hasAny(3, unix.MSG_FASTOPEN)),
+		refuse.when(unix.SYS_SENDMSG, hasAny(2, unix.MSG_FASTOPEN)),
+		refuse.when(unix.SYS_SENDMMSG, hasAny(3, unix.MSG_FASTOPEN)),
+		ask.when(unix.SYS_CONNECT),
+	)
+}
+
+// sharedProcessClauses stand in for the ipc namespace, and keep the limits of other processes, which can kill them.
+func sharedProcessClauses() []clause {
+	return append(refuse.always(
+		unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL,
+		unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL,
+		unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL,
+		unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK),
+		allow.when(unix.SYS_PRLIMIT64, is(0, 0)),
+		refuse.when(unix.SYS_PRLIMIT64),
+	)
+}
+
+// signalClauses stand in for Landlock's scope. A descriptor's owner gets signals too.
+func signalClauses() []clause {
+	const fioSetOwn = 0x8901
+	return append(ask.always(signalCalls...),
+		absent.when(unix.SYS_PIDFD_SEND_SIGNAL),
+		refuse.when(unix.SYS_FCNTL, is(1, unix.F_SETOWN)),
+		refuse.when(unix.SYS_FCNTL, is(1, unix.F_SETOWN_EX)),
+		refuse.when(unix.SYS_IOCTL, is(1, fioSetOwn)),
+		refuse.when(unix.SYS_IOCTL, is(1, unix.SIOCSPGRP)),
+	)
+}

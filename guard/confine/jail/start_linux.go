@@ -1,0 +1,137 @@
+package jail
+
+import (
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// Helper is a helper process, as its parent sees it.
+type Helper struct {
+	process *os.Process
+	socket  *os.File
+}
+
+// Start starts a helper that gives the program stdio. [Helper.Wait] must follow.
+func Start(plan Plan, stdio [3]*os.File) (*Helper, error) {
+	planFile, err := encode(plan)
+	if err != nil {
+		return nil, fmt.Errorf("write the sandbox's plan: %w", err)
+	}
+	defer planFile.Close()
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_SEQPACKET|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return nil, fmt.Errorf("make a socket pair: %w", err)
+	}
+	ours, theirs := os.NewFile(uintptr(pair[0]), "helper"), os.NewFile(uintptr(pair[1]), "parent")
+	defer theirs.Close()
+	client := openClient()
+	defer client.Close()
+	process, err := os.StartProcess("/proc/self/exe", []string{helperName}, &os.ProcAttr{
+		Dir:   "/",
+		Env:   []string{"GOMAXPROCS=1"},
+		Files: append(stdio[:], theirs, planFile, client),
+		Sys:   attributes(plan.Namespaces),
+	})
+	if err != nil {
+		ours.Close()
+		return nil, fmt.Errorf("create the sandbox's process: %w", errors.Unwrap(err))
+	}
+	return &Helper{process, ours}, nil
+}
+
+func encode(plan Plan) (*os.File, error) {
+	fd, err := unix.MemfdCreate("plan", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	file := os.NewFile(uintptr(fd), "plan")
+	if err = gob.NewEncoder(file).Encode(plan); err == nil {
+		_, err = file.Seek(0, 0)
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return file, nil
+}
+
+// openClient returns a file that becomes readable when this process's parent
+// ends. If that parent is out of sight, it is one that never does.
+func openClient() *os.File {
+	fd, err := unix.PidfdOpen(os.Getppid(), 0)
+	if err != nil {
+		fd, _ = unix.Eventfd(0, unix.EFD_CLOEXEC)
+	}
+	return os.NewFile(uintptr(fd), "client")
+}
+
+// attributes gives the helper a session of its own, so that it survives a kill of its parent's group and can clean up.
+func attributes(namespaces bool) *syscall.SysProcAttr {
+	if !namespaces {
+		return &syscall.SysProcAttr{Setsid: true}
+	}
+	uid, gid := os.Geteuid(), os.Getegid()
+	return &syscall.SysProcAttr{
+		Setsid:      true,
+		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC,
+		UidMappings: []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}},
+		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE, unix.CAP_SETPCAP},
+	}
+}
+
+// Ready waits until the program runs, and passes each file that the helper hands
+// out to take: with namespaces the plan's listeners in order, and otherwise
+// the descriptor of the seccomp filter's notifications.
+func (h *Helper) Ready(take func(*os.File) error) (err error) {
+	defer func() {
+		if err != nil {
+			// The helper takes this for its parent's end.
+			_ = unix.Shutdown(int(h.socket.Fd()), unix.SHUT_RDWR)
+		}
+	}()
+	for {
+		message, file, err := channel(h.socket.Fd()).receive()
+		switch {
+		case err != nil:
+			return fmt.Errorf("the sandbox's process ended early: %w", err)
+		case tag(message[0]) == tagStarted:
+			return nil
+		case tag(message[0]) == tagFailed:
+			return errors.New(string(message[1:]))
+		case file == nil:
+			return errors.New("too many files are open to take one more from the sandbox")
+		}
+		if err := take(file); err != nil {
+			return err
+		}
+	}
+}
+
+// Signal passes a signal to the program, if it still runs. SIGKILL ends every
+// process in the sandbox, and so do SIGTERM and SIGINT after a short time.
+func (h *Helper) Signal(signal syscall.Signal) {
+	_, _ = h.socket.Write([]byte{byte(signal)})
+}
+
+// Wait returns the program's exit status once the sandbox is empty.
+func (h *Helper) Wait() (int, error) {
+	defer h.socket.Close()
+	state, err := h.process.Wait()
+	if err != nil {
+		return 0, err
+	}
+	return exitStatus(state.Sys().(syscall.WaitStatus)), nil
+}
+
+func exitStatus(status syscall.WaitStatus) int {
+	if status.Signaled() {
+		return 128 + int(status.Signal())
+	}
+	return status.ExitStatus()
+}

@@ -1,0 +1,137 @@
+package confine
+
+import (
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"os"
+	"slices"
+	"strings"
+
+	"mcpm/guard/confine/egress"
+	"mcpm/guard/confine/jail"
+	"mcpm/spec/host"
+)
+
+// Addresses inside a network namespace.
+var (
+	loopbackAddress = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	resolverAddress = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 77, 0, 1}), 53)
+	proxyAddress    = netip.AddrPortFrom(resolverAddress.Addr(), 3128)
+)
+
+// router is the network of a sandbox with namespaces. Each listed name has an
+// address of its own in there, at which a listener leads to the real host.
+type router struct {
+	gate  *egress.Gate
+	names map[string]netip.Addr
+	// routes are in the order in which the helper hands their sockets out.
+	routes []route
+	open   []io.Closer
+}
+
+// route is a listener, and the host that it leads to unless it is the resolver or the proxy.
+type route struct {
+	address netip.AddrPort
+	name    string
+}
+
+func newRouter(sandbox Sandbox) *router {
+	r := &router{gate: egress.New(sandbox.Network, sandbox.Refused), names: map[string]netip.Addr{}}
+	r.add(resolverAddress, "")
+	for _, pattern := range sandbox.Network {
+		if pattern.Wildcard() {
+			r.add(proxyAddress, "")
+			continue
+		}
+		for _, port := range pattern.Ports() {
+			r.add(netip.AddrPortFrom(r.addressOf(pattern), port), pattern.Name)
+		}
+	}
+	return r
+}
+
+func (r *router) add(address netip.AddrPort, name string) {
+	if !r.listensAt(address) {
+		r.routes = append(r.routes, route{address, name})
+	}
+}
+
+func (r *router) listensAt(address netip.AddrPort) bool {
+	return slices.ContainsFunc(r.routes, func(known route) bool { return known.address == address })
+}
+
+func (r *router) addressOf(pattern host.Pattern) netip.Addr {
+	if address, err := netip.ParseAddr(pattern.Name); err == nil {
+		return address
+	}
+	if pattern.Name == "localhost" {
+		return loopbackAddress
+	}
+	if _, known := r.names[pattern.Name]; !known {
+		count := len(r.names)
+		r.names[pattern.Name] = netip.AddrFrom4([4]byte{127, 78, byte(count >> 8), byte(count)})
+	}
+	return r.names[pattern.Name]
+}
+
+func (r *router) hostsFile() string {
+	var text strings.Builder
+	// Programs look their own machine's name up, which is no attempt to leave it.
+	machine, _ := os.Hostname()
+	if _, listed := r.names[strings.ToLower(machine)]; listed {
+		machine = ""
+	}
+	fmt.Fprintln(&text, loopbackAddress, "localhost", machine)
+	for name, address := range r.names {
+		fmt.Fprintln(&text, address, name)
+	}
+	return text.String()
+}
+
+// env exempts no listed name from the proxy, since programs would exempt the names below it too.
+func (r *router) env() []string {
+	if !r.listensAt(proxyAddress) {
+		return nil
+	}
+	return egress.ProxyEnv("http://"+proxyAddress.String(), []string{"localhost", "127.0.0.1", "::1"})
+}
+
+func (r *router) listeners() (listeners []jail.Listener) {
+	for _, route := range r.routes {
+		listeners = append(listeners, jail.Listener{Address: route.address, UDP: route.address == resolverAddress})
+	}
+	return listeners
+}
+
+func (r *router) take(_ *jail.Helper, file *os.File) error {
+	defer file.Close()
+	next := r.routes[len(r.open)]
+	if next.address == resolverAddress {
+		conn, err := net.FilePacketConn(file)
+		if err != nil {
+			return err
+		}
+		r.open = append(r.open, conn)
+		go r.gate.ServeDNS(conn)
+		return nil
+	}
+	listener, err := net.FileListener(file)
+	if err != nil {
+		return err
+	}
+	r.open = append(r.open, listener)
+	if next.address == proxyAddress {
+		go r.gate.ServeProxy(listener, "")
+	} else {
+		go r.gate.Forward(listener, next.name, next.address.Port())
+	}
+	return nil
+}
+
+func (r *router) close() {
+	for _, socket := range r.open {
+		socket.Close()
+	}
+}

@@ -1,0 +1,71 @@
+package confine
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"mcpm/guard/confine/jail"
+)
+
+const (
+	sharedTemp   = "/tmp"
+	sharedMemory = "/dev/shm"
+)
+
+// runtimeFiles are what the strict tier shows of the system: programs, libraries and the settings that they read.
+var runtimeFiles = strings.Fields(`
+	/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store /sys/devices/system/cpu
+	/etc/alternatives /etc/ld.so.cache /etc/ld.so.conf /etc/ld.so.conf.d
+	/etc/ld-musl-x86_64.path /etc/ld-musl-aarch64.path
+	/etc/localtime /etc/timezone /etc/locale.alias /etc/os-release /etc/mime.types /etc/fonts
+	/etc/protocols /etc/services /etc/gai.conf
+	/etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/ca-bundle.pem /etc/ssl/openssl.cnf /etc/ca-certificates /etc/crypto-policies
+	/etc/pki/ca-trust /etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf /var/lib/ca-certificates
+	/etc/java /etc/java-11-openjdk /etc/java-17-openjdk /etc/java-21-openjdk /etc/java-25-openjdk`)
+
+// machineFiles are what the standard tier shows of /run, which is otherwise empty.
+var machineFiles = []string{"/run/current-system/sw"}
+
+// rootSecrets are hidden because root owns them, and so needs no capability to read them.
+var rootSecrets = strings.Fields(`
+	/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/security/opasswd /etc/sudoers /etc/sudoers.d
+	/etc/ssh /etc/ssl/private /etc/pki/tls/private /etc/krb5.keytab /etc/letsencrypt /etc/wireguard
+	/etc/NetworkManager/system-connections /etc/credstore /var/backups /var/lib/sss`)
+
+// privateMounts take the place of the machine's in every tier.
+var privateMounts = []jail.Mount{
+	{Kind: jail.Proc, Path: "/proc"},
+	{Kind: jail.Scratch, Path: sharedTemp},
+	{Kind: jail.Empty, Path: "/dev"},
+	{Kind: jail.Scratch, Path: sharedMemory},
+	{Kind: jail.Device, Path: "/dev/null", Source: "/dev/null"},
+	{Kind: jail.Device, Path: "/dev/zero", Source: "/dev/zero"},
+	{Kind: jail.Device, Path: "/dev/random", Source: "/dev/random"},
+	{Kind: jail.Device, Path: "/dev/urandom", Source: "/dev/urandom"},
+	{Kind: jail.Link, Path: "/dev/fd", Source: "/proc/self/fd"},
+	{Kind: jail.Link, Path: "/dev/stdin", Source: "/proc/self/fd/0"},
+	{Kind: jail.Link, Path: "/dev/stdout", Source: "/proc/self/fd/1"},
+	{Kind: jail.Link, Path: "/dev/stderr", Source: "/proc/self/fd/2"},
+}
+
+// describeMachine writes the files in which programs look up users and hosts.
+func (v *view) describeMachine(hosts string) {
+	uid, gid, user := os.Geteuid(), os.Getegid(), "mcpm"
+	if uid == 0 {
+		user = "root"
+	}
+	home := v.home
+	if strings.ContainsAny(home, ":\n") {
+		home = "/"
+	}
+	for path, text := range map[string]string{
+		"/etc/passwd":        fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n", user, uid, gid, home),
+		"/etc/group":         fmt.Sprintf("%s:x:%d:\nnogroup:x:65534:\n", user, gid),
+		"/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
+		"/etc/resolv.conf":   fmt.Sprintf("nameserver %s\nsearch .\n", resolverAddress.Addr()),
+		"/etc/hosts":         hosts,
+	} {
+		v.put(jail.Text, path, text)
+	}
+}

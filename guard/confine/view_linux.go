@@ -1,0 +1,213 @@
+package confine
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpm/guard/confine/jail"
+	"mcpm/spec/stack"
+)
+
+// view is the file system as a program is to see it. Namespaces build it from
+// mounts; without them, Landlock's rules come as close as they can.
+type view struct {
+	mounts map[string]jail.Mount
+	// hidden holds resolved paths, whether or not they exist.
+	hidden []string
+	// pinned holds the paths that must not be moved, or a later sandbox would look for them in vain.
+	pinned []string
+	home   string
+}
+
+// intent is what is asked for a path. Where two meet at one path, the later one wins.
+type intent int
+
+const (
+	hide intent = iota
+	show
+	showWritable
+)
+
+type wish struct {
+	path   string
+	intent intent
+}
+
+func newView(sandbox Sandbox, command Command) (*view, error) {
+	v := &view{mounts: map[string]jail.Mount{}, home: sharedTemp}
+	v.put(jail.Empty, "/", "")
+	for _, mount := range privateMounts {
+		v.mounts[mount.Path] = mount
+	}
+	wishes, err := v.grants(sandbox)
+	if err != nil {
+		return nil, err
+	}
+	own := append(slices.Clone(sandbox.Own), v.system(sandbox, command)...)
+	var links []jail.Mount
+	for _, path := range own {
+		if target, way := trace(path); filepath.IsAbs(path) && target != "/" && present(target) {
+			wishes, links = append(wishes, wish{target, show}), append(links, way...)
+		}
+	}
+	for _, path := range slices.Concat(sandbox.Hidden, rootSecrets) {
+		target, way := trace(path)
+		wishes = append(wishes, wish{target, hide})
+		for _, link := range way {
+			v.pinned = append(v.pinned, link.Path)
+		}
+	}
+	if v.shows("/") {
+		wishes = append(tempTrees(command.Dir, wishes), wishes...)
+	}
+	v.grant(wishes)
+	v.link(links)
+	return v, nil
+}
+
+func (v *view) grants(sandbox Sandbox) (wishes []wish, err error) {
+	writable := sandbox.Write
+	if sandbox.Home != "" {
+		v.home, _ = trace(sandbox.Home)
+		writable = append(slices.Clone(writable), v.home)
+	}
+	for intent, paths := range map[intent][]string{show: sandbox.Read, showWritable: writable} {
+		for _, path := range paths {
+			if _, err := os.Stat(path); err != nil {
+				return nil, fmt.Errorf("a grant leads nowhere: %w\nCreate it, or take it out of the confine block", err)
+			}
+			if target, _ := trace(path); target != path {
+				return nil, fmt.Errorf("the grant %s leads to %s\nGrant that path instead", path, target)
+			}
+			wishes = append(wishes, wish{path, intent})
+		}
+	}
+	return wishes, nil
+}
+
+// system lays the tier's ground, and returns what else of the machine it shows.
+func (v *view) system(sandbox Sandbox, command Command) []string {
+	switch {
+	case sandbox.Image != "":
+		return nil
+	case sandbox.Tier == stack.Standard:
+		v.put(jail.ReadOnly, "/", "/")
+		if target, _ := trace("/run"); present(target) {
+			v.put(jail.Empty, target, "")
+		}
+		return append([]string{command.Path}, machineFiles...)
+	default:
+		return append([]string{command.Path}, runtimeFiles...)
+	}
+}
+
+// tempTrees shows, of the machine's /tmp, the entries that the start folder or a wish lies in: a project can live there.
+func tempTrees(dir string, wishes []wish) (trees []wish) {
+	dir, _ = trace(dir)
+	for _, w := range append([]wish{{dir, show}}, wishes...) {
+		rest, inside := strings.CutPrefix(w.path, sharedTemp+"/")
+		name, _, _ := strings.Cut(rest, "/")
+		tree := filepath.Join(sharedTemp, name)
+		if inside && present(tree) && !slices.Contains(wishes, wish{tree, hide}) {
+			trees = append(trees, wish{tree, show})
+		}
+	}
+	return trees
+}
+
+// grant fulfils wishes from the root down, so that the nearest one decides, except that reading never narrows writing.
+func (v *view) grant(wishes []wish) {
+	slices.SortFunc(wishes, func(a, b wish) int { return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.intent, b.intent)) })
+	for i, w := range wishes {
+		overruled := i+1 < len(wishes) && wishes[i+1].path == w.path
+		switch {
+		case overruled, w.path == "/dev", jail.Within(w.path, "/proc"):
+			// The machine's devices and processes are never shown.
+		case w.intent == hide:
+			v.hide(w.path)
+		case w.intent == show && !v.shows(w.path):
+			v.put(jail.ReadOnly, w.path, w.path)
+		case w.intent == showWritable && v.cover(w.path).Kind != jail.Writable:
+			v.put(jail.Writable, w.path, w.path)
+		}
+	}
+}
+
+func (v *view) hide(path string) {
+	if !v.shows(path) {
+		return
+	}
+	v.hidden = append(v.hidden, path)
+	info, err := os.Lstat(path)
+	if err != nil {
+		return
+	}
+	v.pinned = append(v.pinned, filepath.Dir(path))
+	if info.IsDir() {
+		v.put(jail.Empty, path, "")
+	} else {
+		v.put(jail.Blocked, path, "")
+	}
+}
+
+// link repeats those of the machine's links that are not in sight anyway.
+func (v *view) link(links []jail.Mount) {
+	for _, link := range links {
+		if cover := v.cover(link.Path); cover.Path != link.Path && (cover.Kind == jail.Empty || cover.Kind == jail.Scratch) {
+			v.mounts[link.Path] = link
+		}
+	}
+}
+
+func (v *view) put(kind jail.Kind, path, source string) {
+	v.mounts[path] = jail.Mount{Kind: kind, Path: path, Source: source}
+}
+
+// cover returns the mount that a path lies in.
+func (v *view) cover(path string) jail.Mount {
+	for {
+		if mount, found := v.mounts[path]; found || path == filepath.Dir(path) {
+			return mount
+		}
+		path = filepath.Dir(path)
+	}
+}
+
+// shows reports whether the program sees the machine's own file at a path.
+func (v *view) shows(path string) bool {
+	cover := v.cover(path)
+	return cover.Kind == jail.Writable || cover.Kind == jail.ReadOnly && cover.Source == cover.Path
+}
+
+// leadsToMount reports whether a mount lies at or below a path.
+func (v *view) leadsToMount(path string) bool {
+	for below := range v.mounts {
+		if jail.Within(below, path) {
+			return true
+		}
+	}
+	return false
+}
+
+// reaches reports whether a folder is in sight, if only as the way to something else.
+func (v *view) reaches(dir string) bool {
+	target, _ := trace(dir)
+	return dir != "" && (v.shows(target) || v.leadsToMount(target))
+}
+
+// temp returns a private folder that does not last, even if the machine's /tmp is granted.
+func (v *view) temp() string {
+	if v.shows(sharedTemp) {
+		return sharedMemory
+	}
+	return sharedTemp
+}
+
+func (v *view) sorted() []jail.Mount {
+	return slices.SortedFunc(maps.Values(v.mounts), func(a, b jail.Mount) int { return cmp.Compare(a.Path, b.Path) })
+}
