@@ -1,0 +1,134 @@
+package confine_test
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"mcpm/guard/confine"
+	"mcpm/spec/stack"
+)
+
+// TestMain lets the test binary be the confined program, or the mcpm that confines it.
+func TestMain(m *testing.M) {
+	confine.Main()
+	switch args := append(os.Args[1:], ""); args[0] {
+	case "attempt":
+		for _, line := range os.Args[2:] {
+			words := append(strings.Fields(line), "", "")
+			fmt.Println(attempts[words[0]](words[1], words[2]))
+		}
+	case "linger":
+		linger(args[1] == "parent")
+	case "launch":
+		self, _ := os.Executable()
+		status, err := confine.Run(context.Background(), confine.Sandbox{Level: confine.Level(args[1]), Tier: stack.Strict},
+			confine.Command{Path: self, Args: []string{"linger", "parent"}, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+		if err != nil {
+			panic(err)
+		}
+		os.Exit(status)
+	default:
+		m.Run()
+	}
+}
+
+// linger ignores SIGTERM, ends on SIGUSR1, and leaves a child in another session that holds the output open.
+func linger(parent bool) {
+	signal.Ignore(syscall.SIGTERM)
+	quit := make(chan os.Signal, 1)
+	signal.Notify(quit, syscall.SIGUSR1)
+	if parent {
+		child := exec.Command(os.Args[0], "linger")
+		child.Stdout, child.Stderr, child.SysProcAttr = os.Stdout, os.Stderr, &syscall.SysProcAttr{Setsid: true}
+		if err := child.Start(); err != nil {
+			panic(err)
+		}
+	} else {
+		fmt.Println("ready")
+	}
+	select {
+	case <-quit:
+		os.Exit(42)
+	case <-time.After(time.Minute):
+		fmt.Println("survived")
+	}
+}
+
+func number(text string) int {
+	n, _ := strconv.Atoi(text)
+	return n
+}
+
+func outcome[T any](_ T, err error) error { return err }
+
+var attempts = map[string]func(a, b string) error{
+	"read":     func(path, _ string) error { return outcome(os.ReadFile(os.ExpandEnv(path))) },
+	"write":    func(path, _ string) error { return os.WriteFile(os.ExpandEnv(path), []byte("changed"), 0o600) },
+	"truncate": func(path, _ string) error { return os.Truncate(path, 0) },
+	"remove":   func(path, _ string) error { return os.Remove(path) },
+	"setuid":   func(path, _ string) error { return unix.Chmod(path, 0o4755) },
+	"rename":   os.Rename,
+	"link":     os.Link,
+	"dial":     func(network, address string) error { return outcome(net.Dial(network, address)) },
+	"signal":   func(pid, _ string) error { return unix.Kill(number(pid), unix.SIGCONT) },
+	"socket": func(kind, protocol string) error {
+		return outcome(unix.Socket(unix.AF_INET, number(kind), number(protocol)))
+	},
+	"datagram": func(_, _ string) error { return outcome(unix.Socketpair(unix.AF_UNIX, unix.SOCK_DGRAM, 0)) },
+	"keyring":  func(_, _ string) error { return outcome(unix.KeyctlGetKeyringID(unix.KEY_SPEC_THREAD_KEYRING, true)) },
+	"inherit":  func(fd, _ string) error { return outcome(unix.FcntlInt(uintptr(number(fd)), unix.F_GETFD, 0)) },
+	"helper": func(file, _ string) error {
+		return outcome(os.ReadFile(fmt.Sprintf("/proc/%d/%s", os.Getppid(), file)))
+	},
+	"mutiny": func(_, _ string) error { return unix.Kill(os.Getppid(), unix.SIGCONT) },
+	"pause": func(_, _ string) error {
+		return outcome(bufio.NewReader(os.Stdin).ReadString('\n'))
+	},
+	"capability": func(_, _ string) error {
+		var sets [2]unix.CapUserData
+		if err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0]); err != nil || sets[0].Permitted|sets[1].Permitted != 0 {
+			return nil //nolint:nilerr // Only a sure answer counts as a refusal.
+		}
+		return errors.New("none")
+	},
+	"child": func(_, _ string) error {
+		child := exec.Command("/bin/sleep", "60")
+		if err := child.Start(); err != nil {
+			return err
+		}
+		return child.Process.Kill()
+	},
+	"get": func(address, _ string) error { return get(nil, address) },
+	"proxy": func(address, _ string) error {
+		return get(func(*http.Request) (*url.URL, error) { return url.Parse(os.Getenv("HTTP_PROXY")) }, address)
+	},
+}
+
+func get(proxy func(*http.Request) (*url.URL, error), address string) error {
+	client := http.Client{Transport: &http.Transport{Proxy: proxy}}
+	response, err := client.Get("http://" + address)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if body, _ := io.ReadAll(response.Body); string(body) != "reached" {
+		return errors.New(response.Status)
+	}
+	return nil
+}
