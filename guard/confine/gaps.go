@@ -12,7 +12,7 @@ const signalScopeABI = 6
 func (s Support) Gaps(sandbox Sandbox) []Gap {
 	switch s.Level {
 	case Namespaces:
-		return nil
+		return namespaceGaps(sandbox)
 	case Landlock:
 		return landlockGaps(sandbox, s.ABI)
 	case Seatbelt:
@@ -23,6 +23,14 @@ func (s Support) Gaps(sandbox Sandbox) []Gap {
 }
 
 var proxyOnlyGap = Gap{"transparent-hosts", "it reaches the listed hosts only if it honours the proxy variables, so not by raw TCP"}
+
+// namespaceGaps has one: a mount needs something to cover, so it cannot hold a place that is empty.
+func namespaceGaps(sandbox Sandbox) []Gap {
+	if !anyAtOrBelow(sandbox.Protected, sandbox.Write) {
+		return nil
+	}
+	return []Gap{{"absent-paths", "inside its write grants it can create a client config or a git setting that does not exist yet, which would run later unconfined"}}
+}
 
 func landlockGaps(sandbox Sandbox, abi int) []Gap {
 	var gaps []Gap

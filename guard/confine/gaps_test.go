@@ -16,7 +16,8 @@ func TestGaps(t *testing.T) {
 		sandbox Sandbox
 		want    string
 	}{
-		"namespaces":              {Support{Level: Namespaces, ABI: 3}, everything, ""},
+		"namespaces":              {Support{Level: Namespaces, ABI: 3}, everything, "absent-paths"},
+		"namespaces, read-only":   {Support{Level: Namespaces}, Sandbox{Read: []string{"/h"}, Protected: []string{"/h/a"}}, ""},
 		"none":                    {Support{Level: None}, Sandbox{}, "no-sandbox"},
 		"seatbelt":                {Support{Level: Seatbelt}, everything, "transparent-hosts certificate-service " + always + " detached-processes"},
 		"old landlock":            {Support{Level: Landlock, ABI: 5}, Sandbox{}, always + " signals"},
