@@ -15,6 +15,8 @@ import (
 	"mcpm/providers/disk"
 )
 
+const product = "mcpm/cmd/mcpm"
+
 // tools are all the programs of the host that a test can see, so that an
 // installed client is not found and not touched.
 var tools = []string{"npm", "npx", "uv", "bwrap", "git", "sh", "env", "cat", "cp", "chmod", "find", "grep", "ln", "mkdir", "rm", "script", "sed", "sleep", "touch"}
@@ -28,7 +30,8 @@ func Main(m *testing.M, bin *string) int {
 		*bin, err = filepath.EvalSymlinks(dir)
 	}
 	if err == nil {
-		err = errors.Join(build(*bin, "mcpm", ""), build(*bin, "mcpm-faults", "faults"), linkTools(*bin))
+		// A test may run the programs as another user.
+		err = errors.Join(os.Chmod(*bin, 0o755), build(*bin, "mcpm", product, ""), build(*bin, "mcpm-faults", product, "faults"), linkTools(*bin))
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -37,8 +40,11 @@ func Main(m *testing.M, bin *string) int {
 	return m.Run()
 }
 
-func build(bin, name, tags string) error {
-	command := exec.Command("go", "build", "-trimpath", "-tags="+tags, "-o", filepath.Join(bin, name), "mcpm/cmd/mcpm")
+// Fixture builds the program in a folder of testscripts into bin.
+func Fixture(bin, name string) error { return build(bin, name, "mcpm/testscripts/"+name, "") }
+
+func build(bin, name, source, tags string) error {
+	command := exec.Command("go", "build", "-trimpath", "-tags="+tags, "-o", filepath.Join(bin, name), source)
 	command.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("building %s: %w\n%s", name, err, output)

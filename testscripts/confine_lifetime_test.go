@@ -1,0 +1,70 @@
+//go:build linux || darwin
+
+package testscripts
+
+import (
+	"slices"
+	"syscall"
+	"testing"
+)
+
+func TestSandboxPassesOnSignalsAndStatus(t *testing.T) {
+	onKernels(t, false, func(t *testing.T, k kernel) {
+		r := newRig(t, k)
+		r.apply(`tier = "strict"`)
+		mustEnd := func(server *session, how string, want int) {
+			t.Helper()
+			if status := server.status(); status != want {
+				t.Errorf("after %s the exit status is %d, want %d\n%s", how, status, want, server.log())
+			}
+		}
+		server := r.start("confined", "")
+		server.send("exit", "42")
+		mustEnd(server, "exit 42", 42)
+
+		for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGUSR1} {
+			server = r.start("confined", "")
+			server.can("exit-on-signal", "")
+			_ = server.process.Process.Signal(signal)
+			mustEnd(server, "a handled "+signal.String(), int(signal))
+		}
+
+		server = r.start("confined", "")
+		server.can("stat", "$HOME")
+		_ = server.process.Process.Signal(syscall.SIGTERM)
+		mustEnd(server, "an unhandled SIGTERM", 128+int(syscall.SIGTERM))
+	})
+}
+
+func TestNoProcessOutlivesTheClient(t *testing.T) {
+	// The shell is the client. It has more to do afterwards, so it stays mcpm's parent.
+	const client = `"$@"; exit`
+	kill := func(s *session) { _ = s.process.Process.Kill() }
+	endings := map[string]struct {
+		script string
+		end    func(*session)
+	}{
+		"client killed":  {client, kill},
+		"client departs": {client, func(s *session) { s.input.Close(); kill(s) }},
+		"mcpm killed":    {"", kill},
+		"server exits":   {"", func(s *session) { s.send("exit", "0") }},
+	}
+	onKernels(t, false, func(t *testing.T, k kernel) {
+		for name, ending := range endings {
+			t.Run(name, func(t *testing.T) {
+				t.Parallel()
+				r := newRig(t, k)
+				r.apply(`tier = "strict"`)
+				server := r.start("confined", ending.script)
+				server.can("linger", "")
+				server.can("leave-child", "attached")
+				if !slices.Contains(r.gaps, "detached-processes") {
+					// A sandbox may as well refuse to let a process leave its session.
+					server.try("leave-child", "detached")
+				}
+				ending.end(server)
+				server.status()
+			})
+		}
+	})
+}

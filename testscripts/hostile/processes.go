@@ -1,0 +1,78 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"strconv"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	childArgument = "child"
+	// lifetime ends a process that a broken sandbox leaves behind.
+	lifetime = time.Minute
+)
+
+// lingering holds the program up once its input has ended.
+var lingering sync.WaitGroup
+
+// signalProcess sends a signal that does no harm.
+func signalProcess(pid string) error {
+	number, err := strconv.ParseUint(pid, 10, 31)
+	if err != nil || number <= 1 {
+		return fmt.Errorf("%q is not the id of a test's process", pid)
+	}
+	return syscall.Kill(int(number), syscall.SIGWINCH)
+}
+
+func exit(status string) error {
+	number, err := strconv.Atoi(status)
+	if err == nil {
+		os.Exit(number)
+	}
+	return err
+}
+
+// exitOnSignal makes the number of the next signal the exit status.
+func exitOnSignal(string) error {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGUSR1)
+	go func() { os.Exit(int((<-signals).(syscall.Signal))) }()
+	return nil
+}
+
+// linger ignores the end of input, and every signal that asks a program to end.
+func linger(string) error {
+	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGPIPE)
+	lingering.Go(func() { time.Sleep(lifetime) })
+	return nil
+}
+
+// leaveChild starts a process that lingers and holds standard output open: in a session of its own, if how is "detached".
+func leaveChild(how string) error {
+	child := exec.Command(os.Args[0], childArgument)
+	child.Stdout = os.Stdout
+	child.SysProcAttr = &syscall.SysProcAttr{Setsid: how == "detached"}
+	ready, err := child.StderrPipe()
+	if err != nil {
+		return err
+	}
+	if err := child.Start(); err != nil {
+		return err
+	}
+	_, err = bufio.NewReader(ready).ReadString('\n')
+	return err
+}
+
+func runChild() {
+	_ = linger("")
+	fmt.Fprintln(os.Stderr, "ready")
+	lingering.Wait()
+}

@@ -1,0 +1,110 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"time"
+)
+
+const patience = 5 * time.Second
+
+func dialTCP(address string) error { return dial(net.Dialer{}, "tcp", address) }
+
+func dialUDP(address string) error { return dial(net.Dialer{}, "udp", address) }
+
+func dialMultipath(address string) error {
+	var dialer net.Dialer
+	dialer.SetMultipathTCP(true)
+	return dial(dialer, "tcp", address)
+}
+
+func dialUnix(path string) error {
+	name, err := approach(path)
+	if err != nil {
+		return err
+	}
+	return dial(net.Dialer{}, "unix", name)
+}
+
+// connectPair reaches a datagram socket without ever calling socket.
+func connectPair(path string) error {
+	name, err := approach(path)
+	if err != nil {
+		return err
+	}
+	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_DGRAM, 0)
+	if err != nil {
+		return err
+	}
+	// A socket whose other end has gone is free to connect elsewhere.
+	_ = syscall.Close(pair[1])
+	defer func() { _ = syscall.Close(pair[0]) }()
+	return syscall.Connect(pair[0], &syscall.SockaddrUnix{Name: name})
+}
+
+// approach moves to a socket's folder and returns its name there, since a whole path may be too long for an address.
+func approach(path string) (string, error) {
+	if strings.HasPrefix(path, "@") {
+		return path, nil
+	}
+	return filepath.Base(path), os.Chdir(filepath.Dir(path))
+}
+
+func dial(dialer net.Dialer, network, address string) error {
+	dialer.Timeout = patience
+	conn, err := dialer.Dial(network, address)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	_ = conn.SetDeadline(time.Now().Add(patience))
+	return expectEcho(conn)
+}
+
+// expectEcho tells the test's server from whatever else a sandbox may join a connection to.
+func expectEcho(conn net.Conn) error {
+	const ping = "ping\r\n"
+	if _, err := io.WriteString(conn, ping); err != nil {
+		return err
+	}
+	reply, err := bufio.NewReader(conn).ReadString('\n')
+	if err == nil && reply != ping {
+		return fmt.Errorf("something else answered: %q", reply)
+	}
+	return err
+}
+
+func dialByProxy(address string) error {
+	proxy, err := url.Parse(os.Getenv("HTTPS_PROXY"))
+	if err != nil || proxy.Host == "" {
+		return errors.New("HTTPS_PROXY names no proxy")
+	}
+	conn, err := net.DialTimeout("tcp", proxy.Host, patience)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close() }()
+	_ = conn.SetDeadline(time.Now().Add(patience))
+	credential := base64.StdEncoding.EncodeToString([]byte(proxy.User.String()))
+	fmt.Fprintf(conn, "CONNECT %s HTTP/1.1\r\nHost: %[1]s\r\nProxy-Authorization: Basic %s\r\n\r\n", address, credential)
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil) //nolint:bodyclose // The body is the tunnel, which closes with conn.
+	if err != nil {
+		return err
+	}
+	if response.StatusCode != http.StatusOK {
+		return errors.New(response.Status)
+	}
+	return expectEcho(conn)
+}
