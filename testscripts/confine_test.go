@@ -3,7 +3,6 @@
 package testscripts
 
 import (
-	"cmp"
 	"fmt"
 	"net"
 	"runtime"
@@ -58,9 +57,6 @@ func (r *rig) mustNameOnly(withoutNamespaces ...string) {
 	switch r.level {
 	case confine.Landlock:
 		allowed = slices.Concat(withoutNamespaces, []string{"hidden-processes", "file-metadata", "transparent-hosts"})
-		if cmp.Or(r.abi, thisMachine().ABI) < 6 {
-			allowed = append(allowed, "signals")
-		}
 		if !slices.Contains(r.gaps, "hidden-processes") {
 			r.t.Errorf("the plan names %v, as if there were user namespaces", r.gaps)
 		}
@@ -123,7 +119,7 @@ func (r *rig) socketAttacks() []attack {
 }
 
 func processAttacks() []attack {
-	attacks := []attack{{"signal", bystander, "signals"}}
+	attacks := []attack{{"signal", bystander, ""}}
 	if runtime.GOOS == "linux" {
 		attacks = append(attacks,
 			attack{"read", "/proc/" + bystander + "/environ", ""},

@@ -5,16 +5,13 @@ import (
 	"slices"
 )
 
-// signalScopeABI is the first version of Landlock that keeps signals inside a sandbox.
-const signalScopeABI = 6
-
 // Gaps lists the guarantees that do not hold for a sandbox on this machine.
 func (s Support) Gaps(sandbox Sandbox) []Gap {
 	switch s.Level {
 	case Namespaces:
 		return namespaceGaps(sandbox)
 	case Landlock:
-		return landlockGaps(sandbox, s.ABI)
+		return landlockGaps(sandbox)
 	case Seatbelt:
 		return seatbeltGaps(sandbox)
 	default:
@@ -32,7 +29,7 @@ func namespaceGaps(sandbox Sandbox) []Gap {
 	return []Gap{{"absent-paths", "inside its write grants it can create a client config or a git setting that does not exist yet, which would run later unconfined"}}
 }
 
-func landlockGaps(sandbox Sandbox, abi int) []Gap {
+func landlockGaps(sandbox Sandbox) []Gap {
 	var gaps []Gap
 	if anyAtOrBelow(sandbox.Protected, sandbox.Write) {
 		gaps = append(gaps, Gap{"read-only-paths", "inside its write grants it can change what runs later unconfined, such as the stack, client configs and git's hooks"})
@@ -43,14 +40,10 @@ func landlockGaps(sandbox Sandbox, abi int) []Gap {
 	if len(sandbox.Network) > 0 {
 		gaps = append(gaps, proxyOnlyGap)
 	}
-	gaps = append(gaps,
+	return append(gaps,
 		Gap{"hidden-processes", "it can see your other processes and their arguments"},
 		Gap{"file-metadata", "it can see the size and times of files that are not granted, and change the modes and times of yours"},
 	)
-	if abi < signalScopeABI {
-		gaps = append(gaps, Gap{"signals", "it can signal, and so end, your other processes"})
-	}
-	return gaps
 }
 
 func seatbeltGaps(sandbox Sandbox) []Gap {

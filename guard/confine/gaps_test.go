@@ -20,7 +20,7 @@ func TestGaps(t *testing.T) {
 		"namespaces, read-only":   {Support{Level: Namespaces}, Sandbox{Read: []string{"/h"}, Protected: []string{"/h/a"}}, ""},
 		"none":                    {Support{Level: None}, Sandbox{}, "no-sandbox"},
 		"seatbelt":                {Support{Level: Seatbelt}, everything, "transparent-hosts certificate-service " + always + " detached-processes"},
-		"old landlock":            {Support{Level: Landlock, ABI: 5}, Sandbox{}, always + " signals"},
+		"old landlock":            {Support{Level: Landlock, ABI: 3}, Sandbox{}, always},
 		"landlock":                {landlock, everything, "read-only-paths hidden-places transparent-hosts " + always},
 		"beside a grant":          {landlock, Sandbox{Write: []string{"/h/a"}, Hidden: []string{"/h/ab"}, Protected: []string{"/h/ab"}}, always},
 		"in a read grant":         {landlock, Sandbox{Read: []string{"/"}, Hidden: []string{"/h/a"}, Protected: []string{"/h/b"}}, "hidden-places " + always},
