@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 
+	"mcpm/guard/confine/arbiter"
 	"mcpm/guard/confine/egress"
 	"mcpm/guard/confine/jail"
 	"mcpm/spec/host"
@@ -44,7 +45,7 @@ func (b *broker) take(helper *jail.Helper, notifications *os.File) error {
 	if err != nil {
 		return fmt.Errorf("find the proxy: %w", err)
 	}
-	go helper.Arbitrate(notifications, proxy, b.report)
+	go arbiter.Serve(notifications, helper.Encloses, proxy, b.report)
 	return nil
 }
 

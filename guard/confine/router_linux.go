@@ -70,7 +70,7 @@ func (r *router) addressOf(pattern host.Pattern) netip.Addr {
 		return loopbackAddress
 	}
 	if _, known := r.names[pattern.Name]; !known {
-		count := len(r.names)
+		count := len(r.names) + 1
 		r.names[pattern.Name] = netip.AddrFrom4([4]byte{127, 78, byte(count >> 8), byte(count)})
 	}
 	return r.names[pattern.Name]
@@ -100,7 +100,7 @@ func (r *router) env() []string {
 
 func (r *router) listeners() (listeners []jail.Listener) {
 	for _, route := range r.routes {
-		listeners = append(listeners, jail.Listener{Address: route.address, UDP: route.address == resolverAddress})
+		listeners = append(listeners, jail.Listener{IP: route.address.Addr().AsSlice(), Port: route.address.Port(), UDP: route.address == resolverAddress})
 	}
 	return listeners
 }

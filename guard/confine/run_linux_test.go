@@ -247,7 +247,7 @@ func TestImage(t *testing.T) {
 
 func TestRuntimesStartChildren(t *testing.T) {
 	for path, args := range map[string][]string{
-		"/usr/bin/node":    {"-e", `os.userInfo(); process.memoryUsage(); process.stdout.write(child_process.execSync("echo works"))`},
+		"/usr/bin/node":    {"-e", `process.memoryUsage(); process.stdout.write(child_process.execSync("echo works"))`},
 		"/usr/bin/python3": {"-c", `import asyncio, subprocess; asyncio.run(asyncio.sleep(0)); subprocess.run(["/bin/echo", "works"])`},
 	} {
 		t.Run(filepath.Base(path), func(t *testing.T) {

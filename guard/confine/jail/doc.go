@@ -2,5 +2,6 @@
 // plan, starts the program and stays with it until all that it started is gone.
 //
 // The helper is this executable, run again. It decides nothing about grants,
-// and it imports little, so that it starts before the rest of mcpm is initialised.
+// and it starts before most of mcpm is initialised. To keep it so, it imports
+// neither net/netip nor path/filepath, whose turn comes late.
 package jail

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"path/filepath"
 	"runtime"
 	"strings"
 	"syscall"
@@ -143,25 +142,11 @@ func (p *Plan) findProgram() string {
 			folders = value
 		}
 	}
-	for _, folder := range filepath.SplitList(folders) {
-		path := filepath.Join(folder, p.Path)
+	for folder := range strings.SplitSeq(folders, ":") {
+		path := join(folder, p.Path)
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
 			return path
 		}
 	}
-	return filepath.Join("/bin", p.Path)
-}
-
-// removeTree removes what it can, also from folders that were left read-only.
-func removeTree(path string) {
-	if os.RemoveAll(path) == nil {
-		return
-	}
-	_ = filepath.WalkDir(path, func(path string, entry os.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(path)
+	return join("/bin", p.Path)
 }

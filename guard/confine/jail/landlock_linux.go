@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"unsafe"
 
@@ -118,7 +117,7 @@ func (r ruleset) add(rule Rule) error {
 		if entry.Type()&os.ModeSymlink != 0 {
 			continue
 		}
-		if err := r.add(Rule{filepath.Join(rule.Path, entry.Name()), rule.Access, below}); err != nil {
+		if err := r.add(Rule{join(rule.Path, entry.Name()), rule.Access, below}); err != nil {
 			return err
 		}
 	}

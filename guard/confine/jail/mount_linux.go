@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
 	"golang.org/x/sys/unix"
 )
@@ -185,7 +184,8 @@ func (t *tree) mountPoint(path string, isFolder bool) (int, error) {
 }
 
 func (t *tree) create(path string, makeAt func(folder int, name string) error) error {
-	folder, err := t.mountPoint(filepath.Dir(path), true)
+	above, name := split(path)
+	folder, err := t.mountPoint(above, true)
 	if err != nil {
 		return err
 	}
@@ -197,7 +197,7 @@ func (t *tree) create(path string, makeAt func(folder int, name string) error) e
 	if !t.own[stat.Dev] {
 		return errForeign
 	}
-	return makeAt(folder, filepath.Base(path))
+	return makeAt(folder, name)
 }
 
 // locate opens a path that leads through no link. If it ends in one, it opens the link itself.

@@ -3,7 +3,6 @@ package jail
 import (
 	"errors"
 	"fmt"
-	"net/netip"
 	"strconv"
 	"unsafe"
 
@@ -24,22 +23,18 @@ func openNetwork(listeners []Listener, parent channel) error {
 			err = parent.handOut(fd)
 		}
 		if err != nil {
-			return fmt.Errorf("listen on %s: %w", listener.Address, err)
+			return fmt.Errorf("listen on port %d of the address %d: %w", listener.Port, listener.IP, err)
 		}
 	}
 	return nil
 }
 
 func (l Listener) open(alias string) (int, error) {
-	address, port := l.Address.Addr(), int(l.Address.Port())
-	if err := addAddress(alias, address); err != nil && !errors.Is(err, unix.EEXIST) {
+	if err := l.addAddress(alias); err != nil && !errors.Is(err, unix.EEXIST) {
 		return -1, err
 	}
-	family, kind := unix.AF_INET6, unix.SOCK_STREAM
-	var local unix.Sockaddr = &unix.SockaddrInet6{Addr: address.As16(), Port: port}
-	if address.Is4() {
-		family, local = unix.AF_INET, &unix.SockaddrInet4{Addr: address.As4(), Port: port}
-	}
+	family, local := l.address()
+	kind := unix.SOCK_STREAM
 	if l.UDP {
 		kind = unix.SOCK_DGRAM
 	}
@@ -57,11 +52,20 @@ func (l Listener) open(alias string) (int, error) {
 	return fd, unix.Listen(fd, unix.SOMAXCONN)
 }
 
+func (l Listener) address() (family int, address unix.Sockaddr) {
+	if l.isIPv4() {
+		return unix.AF_INET, &unix.SockaddrInet4{Addr: [4]byte(l.IP), Port: int(l.Port)}
+	}
+	return unix.AF_INET6, &unix.SockaddrInet6{Addr: [16]byte(l.IP), Port: int(l.Port)}
+}
+
+func (l Listener) isIPv4() bool { return len(l.IP) == 4 }
+
 // addAddress gives the loopback an address. It does so for 127.x too, since glibc
 // looks up no IPv4 name on a machine whose only IPv4 address is 127.0.0.1.
-func addAddress(alias string, address netip.Addr) error {
-	if address.Is4() {
-		return configure(alias, unix.SIOCSIFADDR, func(request *unix.Ifreq) error { return request.SetInet4Addr(address.AsSlice()) })
+func (l Listener) addAddress(alias string) error {
+	if l.isIPv4() {
+		return configure(alias, unix.SIOCSIFADDR, func(request *unix.Ifreq) error { return request.SetInet4Addr(l.IP) })
 	}
 	fd, err := unix.Socket(unix.AF_INET6, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
@@ -72,7 +76,7 @@ func addAddress(alias string, address netip.Addr) error {
 	request := struct {
 		address       [16]byte
 		prefix, index uint32
-	}{address.As16(), 128, loopbackIndex}
+	}{[16]byte(l.IP), 128, loopbackIndex}
 	_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), unix.SIOCSIFADDR, uintptr(unsafe.Pointer(&request)))
 	return failure(errno)
 }

@@ -1,10 +1,5 @@
 package jail
 
-import (
-	"net/netip"
-	"strings"
-)
-
 // Plan is all that the helper is told. It travels by descriptor, for it holds secrets.
 type Plan struct {
 	// Namespaces says that the helper gets its own, and sets up Mounts and Listeners in them.
@@ -56,8 +51,10 @@ type Mount struct {
 
 // Listener is a socket that the helper opens inside the sandbox and hands out.
 type Listener struct {
-	Address netip.AddrPort
-	UDP     bool
+	// IP has 4 or 16 bytes.
+	IP   []byte
+	Port uint16
+	UDP  bool
 }
 
 // Rule grants Access to all at and below Path that is not at or below one of Except.
@@ -65,10 +62,4 @@ type Rule struct {
 	Path   string
 	Access Access
 	Except []string
-}
-
-// Within reports whether a path is folder or lies below it. Both are clean and absolute.
-func Within(path, folder string) bool {
-	rest, found := strings.CutPrefix(path, folder)
-	return found && (rest == "" || rest[0] == '/' || folder == "/")
 }

@@ -119,6 +119,19 @@ func (h *Helper) Signal(signal syscall.Signal) {
 	_, _ = h.socket.Write([]byte{byte(signal)})
 }
 
+// Encloses reports whether a target of kill(2), a process or the negative of a group, is in the sandbox.
+func (h *Helper) Encloses(target int) bool {
+	if target > 0 {
+		return descends(target, h.process.Pid)
+	}
+	for process := range processes() {
+		if process.group == -target && descends(process.id, h.process.Pid) {
+			return true
+		}
+	}
+	return false
+}
+
 // Wait returns the program's exit status once the sandbox is empty.
 func (h *Helper) Wait() (int, error) {
 	defer h.socket.Close()

@@ -1,4 +1,4 @@
-package jail
+package arbiter
 
 import (
 	"encoding/binary"
@@ -32,10 +32,10 @@ type (
 	}
 )
 
-// Arbitrate answers the calls that the filter leaves to the helper's parent, until
-// the sandbox is empty: a signal may go to a process inside, and a connection to the proxy.
+// Serve answers a filter's notifications until the sandbox is empty, and closes them.
+// A signal may go to a target that is inside, and a connection to the proxy;
 // refused is told of any other destination.
-func (h *Helper) Arbitrate(notifications *os.File, proxy netip.AddrPort, refused func(netip.AddrPort)) {
+func Serve(notifications *os.File, inside func(target int) bool, proxy netip.AddrPort, refused func(netip.AddrPort)) {
 	defer notifications.Close()
 	fd := notifications.Fd()
 	for pending(fd) {
@@ -48,7 +48,7 @@ func (h *Helper) Arbitrate(notifications *os.File, proxy netip.AddrPort, refused
 		switch target := int(int32(q.arguments[0])); {
 		case q.call == unix.SYS_CONNECT:
 			r.errno = -int32(q.connect(fd, proxy, refused))
-		case target == 0 || h.encloses(target):
+		case target == 0 || inside(target):
 			// The target is in a register, which the caller cannot change meanwhile.
 			r.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
 		case errors.Is(unix.Kill(target, 0), unix.ESRCH):
@@ -71,7 +71,10 @@ func pending(notifications uintptr) bool {
 
 func control[T question | reply | replacement](notifications, operation uintptr, argument *T) error {
 	_, _, errno := unix.Syscall(unix.SYS_IOCTL, notifications, operation, uintptr(unsafe.Pointer(argument)))
-	return failure(errno)
+	if errno != 0 {
+		return errno
+	}
+	return nil
 }
 
 // connect never lets the call itself go on, since the caller could change the
@@ -88,7 +91,7 @@ func (q *question) connect(notifications uintptr, proxy netip.AddrPort, refused 
 	if err != nil {
 		return unix.ENOBUFS
 	}
-	defer release(socket)
+	defer func() { _ = unix.Close(socket) }()
 	flags := q.socketFlags()
 	swap := replacement{q.id, unix.SECCOMP_ADDFD_FLAG_SETFD, uint32(socket), uint32(q.arguments[0]), flags & unix.O_CLOEXEC}
 	if unix.Connect(socket, &unix.SockaddrInet4{Addr: proxy.Addr().As4(), Port: int(proxy.Port())}) != nil ||
@@ -126,17 +129,4 @@ func (q *question) socketFlags() uint32 {
 		return unix.O_CLOEXEC | unix.O_NONBLOCK
 	}
 	return flags
-}
-
-// encloses reports whether a target of kill(2), a process or the negative of a group, is in the sandbox.
-func (h *Helper) encloses(target int) bool {
-	if target > 0 {
-		return descends(target, h.process.Pid)
-	}
-	for process := range processes() {
-		if process.group == -target && descends(process.id, h.process.Pid) {
-			return true
-		}
-	}
-	return false
 }
