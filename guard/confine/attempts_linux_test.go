@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -27,7 +28,7 @@ import (
 // TestMain lets the test binary be the confined program, or the mcpm that confines it.
 func TestMain(m *testing.M) {
 	confine.Main()
-	switch args := append(os.Args[1:], ""); args[0] {
+	switch args := slices.Concat(os.Args[1:], []string{""}); args[0] {
 	case "attempt":
 		for _, line := range os.Args[2:] {
 			words := append(strings.Fields(line), "", "")
@@ -103,7 +104,7 @@ var attempts = map[string]func(a, b string) error{
 	"capability": func(_, _ string) error {
 		var sets [2]unix.CapUserData
 		if err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0]); err != nil || sets[0].Permitted|sets[1].Permitted != 0 {
-			return nil //nolint:nilerr // Only a sure answer counts as a refusal.
+			return nil
 		}
 		return errors.New("none")
 	},

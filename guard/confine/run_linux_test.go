@@ -113,8 +113,8 @@ func expect(t *testing.T, sandbox confine.Sandbox, succeeds map[string]bool) {
 
 func TestFiles(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, sandbox confine.Sandbox) {
-		at := enter(t, "plain/a r/a r/key r/keys/a w/a w/leak>../vault/key vault/key vault/own/a vault/open/a dot>store/dot store/dot")
-		sandbox.Read, sandbox.Write, sandbox.Own = at("r vault/open"), at("w"), at("vault/own absent")
+		at := enter(t, "plain/a r/a r/key r/keys/a w/a w/leak>../vault/key w/own>../vault vault/key vault/own/a vault/open/a dot>store/dot store/dot")
+		sandbox.Read, sandbox.Write, sandbox.Own = at("r vault/open"), at("w"), at("vault/own absent w/own")
 		sandbox.Hidden = at("vault r/key r/keys dot absent/too")
 		expect(t, sandbox, map[string]bool{
 			"read r/a": true, "read vault/own/a": true, "read vault/open/a": true, "read plain/a": sandbox.Tier == stack.Standard,
@@ -179,7 +179,7 @@ func TestSocketsAndProcesses(t *testing.T) {
 		abstract := fmt.Sprint("@mcpm-test-", os.Getpid())
 		for _, address := range []string{"socket", abstract} {
 			listener := must(net.Listen("unix", address))
-			t.Cleanup(func() { listener.Close() })
+			t.Cleanup(func() { _ = listener.Close() })
 		}
 		leaked := must(unix.FcntlInt(2, unix.F_DUPFD, 100))
 		defer os.NewFile(uintptr(leaked), "leaked").Close()

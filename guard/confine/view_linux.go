@@ -48,13 +48,8 @@ func newView(sandbox Sandbox, command Command) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	own := append(slices.Clone(sandbox.Own), v.system(sandbox, command)...)
-	var links []jail.Mount
-	for _, path := range own {
-		if target, way := trace(path); filepath.IsAbs(path) && target != "/" && present(target) {
-			wishes, links = append(wishes, wish{target, show}), append(links, way...)
-		}
-	}
+	own, links := follow(slices.Concat(sandbox.Own, v.system(sandbox, command)), wishes)
+	wishes = append(wishes, own...)
 	for _, path := range slices.Concat(sandbox.Hidden, rootSecrets) {
 		target, way := trace(path)
 		wishes = append(wishes, wish{target, hide})
@@ -88,6 +83,25 @@ func (v *view) grants(sandbox Sandbox) (wishes []wish, err error) {
 		}
 	}
 	return wishes, nil
+}
+
+// follow returns wishes for what paths lead to, and the links on the way.
+// It does not follow a link in a write grant, which the program could have aimed anywhere.
+func follow(paths []string, grants []wish) (wishes []wish, links []jail.Mount) {
+	writable := func(link jail.Mount) bool {
+		return slices.ContainsFunc(grants, func(w wish) bool { return w.intent == showWritable && jail.Within(link.Path, w.path) })
+	}
+	for _, path := range paths {
+		target, way := trace(path)
+		if !filepath.IsAbs(path) || target == "/" || !present(target) {
+			continue
+		}
+		links = append(links, way...)
+		if !slices.ContainsFunc(way, writable) {
+			wishes = append(wishes, wish{target, show})
+		}
+	}
+	return wishes, links
 }
 
 // system lays the tier's ground, and returns what else of the machine it shows.
