@@ -13,7 +13,7 @@ func (v *view) showImage(image string) error {
 	if image == "" {
 		return nil
 	}
-	root, _ := trace(image)
+	root, _ := v.trace(image)
 	if err := v.spread(root, "/"); err != nil {
 		return fmt.Errorf("read the image: %w\nRun \"mcpm apply\" to unpack it again", err)
 	}

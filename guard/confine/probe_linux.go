@@ -42,6 +42,7 @@ func rehearse(level Level) error {
 
 // explainNamespaces names the likeliest reason that setting up namespaces failed with err.
 func explainNamespaces(err error) (why, remedy string) {
+	machine := survey{}
 	switch {
 	case setting("kernel/apparmor_restrict_unprivileged_userns") == "1" && os.Geteuid() != 0:
 		return "AppArmor withholds user namespaces", `An administrator can allow them with an AppArmor profile that gives mcpm's path the rule "userns,".`
@@ -49,7 +50,7 @@ func explainNamespaces(err error) (why, remedy string) {
 		return "user namespaces are switched off", "An administrator can set the sysctl kernel.unprivileged_userns_clone to 1."
 	case errors.Is(err, syscall.ENOSPC):
 		return "user namespaces are switched off", "An administrator can raise the sysctl user.max_user_namespaces."
-	case present("/.dockerenv") || present("/run/.containerenv"):
+	case machine.has("/.dockerenv") || machine.has("/run/.containerenv"):
 		return "this container withholds user namespaces", "Run mcpm outside it, or in a container that allows user namespaces and a new /proc."
 	default:
 		return fmt.Sprintf("user namespaces do not work here (%v)", err), "Use Linux 5.12 or later with user namespaces switched on."

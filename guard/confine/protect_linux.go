@@ -1,7 +1,6 @@
 package confine
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -14,12 +13,12 @@ import (
 // A path that does not exist is passed over: only a placeholder among the user's files could hold its place.
 func (v *view) protect(paths []string) {
 	for _, path := range paths {
-		target, links := trace(path)
+		target, links := v.trace(path)
 		for _, link := range links {
 			v.pinned = append(v.pinned, link.Path)
 		}
-		target = obstacle(target)
-		if v.cover(target).Kind == jail.Writable && present(target) {
+		target = v.obstacle(target)
+		if v.cover(target).Kind == jail.Writable && v.has(target) {
 			v.put(jail.ReadOnly, target, target)
 			v.pinned = append(v.pinned, filepath.Dir(target))
 		}
@@ -31,9 +30,9 @@ func (v *view) protect(paths []string) {
 }
 
 // obstacle returns the file that stands where a folder above path should be, as a worktree's .git does, or else path.
-func obstacle(path string) string {
+func (v *view) obstacle(path string) string {
 	for above := filepath.Dir(path); above != "/"; above = filepath.Dir(above) {
-		if info, err := os.Lstat(above); err == nil && !info.IsDir() {
+		if info := v.look(above); info != nil && !info.IsDir() {
 			return above
 		}
 	}

@@ -18,7 +18,10 @@ func (v *view) rulesInNamespaces() []jail.Rule {
 		case jail.Text:
 			rules = append(rules, jail.Rule{Path: mount.Path, Access: jail.Read})
 		default:
-			rules = append(rules, rulesOf(mount, v.hidden)...)
+			// The rule for the private /tmp holds for all that is mounted below it.
+			if v.temp() != sharedTemp || !jail.Within(mount.Path, sharedTemp) {
+				rules = append(rules, rulesOf(mount, v.hidden)...)
+			}
 		}
 	}
 	return rules
@@ -36,7 +39,7 @@ func (v *view) rulesWithoutNamespaces() (rules []jail.Rule) {
 		rules = append(rules, rulesOf(mount, withheld)...)
 	}
 	for _, path := range []string{"/etc/passwd", "/etc/group", "/etc/nsswitch.conf"} {
-		target, _ := trace(path)
+		target, _ := v.trace(path)
 		rules = append(rules, jail.Rule{Path: target, Access: jail.Read})
 	}
 	return rules

@@ -109,7 +109,7 @@ func planLandlock(plan *jail.Plan, sandbox Sandbox, files *view) (network, error
 		proxy.close()
 		return nil, err
 	}
-	plan.Temp, _ = trace(plan.Temp)
+	plan.Temp, _ = files.trace(plan.Temp)
 	plan.Home = files.home
 	if !files.reaches(plan.Dir) {
 		plan.Dir = files.home

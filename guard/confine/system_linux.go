@@ -27,11 +27,16 @@ var runtimeFiles = strings.Fields(`
 // machineFiles are what the standard tier shows of /run, which is otherwise empty.
 var machineFiles = []string{"/run/current-system/sw"}
 
-// rootSecrets are hidden because root owns them, and so needs no capability to read them.
-var rootSecrets = strings.Fields(`
-	/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/security/opasswd /etc/sudoers /etc/sudoers.d
-	/etc/ssh /etc/ssl/private /etc/pki/tls/private /etc/krb5.keytab /etc/letsencrypt /etc/wireguard
-	/etc/NetworkManager/system-connections /etc/credstore /var/backups /var/lib/sss`)
+// rootSecrets lists what only its mode keeps from other users, and so not from root, even without capabilities.
+func rootSecrets() []string {
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	return strings.Fields(`
+		/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/security/opasswd /etc/sudoers /etc/sudoers.d
+		/etc/ssh /etc/ssl/private /etc/pki/tls/private /etc/krb5.keytab /etc/letsencrypt /etc/wireguard
+		/etc/NetworkManager/system-connections /etc/credstore /var/backups /var/lib/sss`)
+}
 
 // privateMounts take the place of the machine's in every tier.
 var privateMounts = []jail.Mount{

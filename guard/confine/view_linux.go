@@ -16,6 +16,7 @@ import (
 // view is the file system as a program is to see it. Namespaces build it from
 // mounts; without them, Landlock's rules come as close as they can.
 type view struct {
+	survey
 	mounts map[string]jail.Mount
 	// hidden holds resolved paths, whether or not they exist.
 	hidden []string
@@ -39,7 +40,7 @@ type wish struct {
 }
 
 func newView(sandbox Sandbox, command Command) (*view, error) {
-	v := &view{mounts: map[string]jail.Mount{}, home: sharedTemp}
+	v := &view{survey: survey{}, mounts: map[string]jail.Mount{}, home: sharedTemp}
 	v.put(jail.Empty, "/", "")
 	for _, mount := range privateMounts {
 		v.mounts[mount.Path] = mount
@@ -48,17 +49,17 @@ func newView(sandbox Sandbox, command Command) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	own, links := follow(slices.Concat(sandbox.Own, v.system(sandbox, command)), wishes)
+	own, links := v.follow(slices.Concat(sandbox.Own, v.system(sandbox, command)), wishes)
 	wishes = append(wishes, own...)
-	for _, path := range slices.Concat(sandbox.Hidden, rootSecrets) {
-		target, way := trace(path)
+	for _, path := range slices.Concat(sandbox.Hidden, rootSecrets()) {
+		target, way := v.trace(path)
 		wishes = append(wishes, wish{target, hide})
 		for _, link := range way {
 			v.pinned = append(v.pinned, link.Path)
 		}
 	}
 	if v.shows("/") {
-		wishes = append(tempTrees(command.Dir, wishes), wishes...)
+		wishes = append(v.tempTrees(command.Dir, wishes), wishes...)
 	}
 	v.grant(wishes)
 	v.link(links)
@@ -68,7 +69,7 @@ func newView(sandbox Sandbox, command Command) (*view, error) {
 func (v *view) grants(sandbox Sandbox) (wishes []wish, err error) {
 	writable := sandbox.Write
 	if sandbox.Home != "" {
-		v.home, _ = trace(sandbox.Home)
+		v.home, _ = v.trace(sandbox.Home)
 		writable = append(slices.Clone(writable), v.home)
 	}
 	for intent, paths := range map[intent][]string{show: sandbox.Read, showWritable: writable} {
@@ -76,7 +77,7 @@ func (v *view) grants(sandbox Sandbox) (wishes []wish, err error) {
 			if _, err := os.Stat(path); err != nil {
 				return nil, fmt.Errorf("a grant leads nowhere: %w\nCreate it, or take it out of the confine block", err)
 			}
-			if target, _ := trace(path); target != path {
+			if target, _ := v.trace(path); target != path {
 				return nil, fmt.Errorf("the grant %s leads to %s\nGrant that path instead", path, target)
 			}
 			wishes = append(wishes, wish{path, intent})
@@ -87,13 +88,13 @@ func (v *view) grants(sandbox Sandbox) (wishes []wish, err error) {
 
 // follow returns wishes for what paths lead to, and the links on the way.
 // It does not follow a link in a write grant, which the program could have aimed anywhere.
-func follow(paths []string, grants []wish) (wishes []wish, links []jail.Mount) {
+func (v *view) follow(paths []string, grants []wish) (wishes []wish, links []jail.Mount) {
 	writable := func(link jail.Mount) bool {
 		return slices.ContainsFunc(grants, func(w wish) bool { return w.intent == showWritable && jail.Within(link.Path, w.path) })
 	}
 	for _, path := range paths {
-		target, way := trace(path)
-		if !filepath.IsAbs(path) || target == "/" || !present(target) {
+		target, way := v.trace(path)
+		if !filepath.IsAbs(path) || target == "/" || !v.has(target) {
 			continue
 		}
 		links = append(links, way...)
@@ -111,7 +112,7 @@ func (v *view) system(sandbox Sandbox, command Command) []string {
 		return nil
 	case sandbox.Tier == stack.Standard:
 		v.put(jail.ReadOnly, "/", "/")
-		if target, _ := trace("/run"); present(target) {
+		if target, _ := v.trace("/run"); v.has(target) {
 			v.put(jail.Empty, target, "")
 		}
 		return append([]string{command.Path}, machineFiles...)
@@ -121,13 +122,13 @@ func (v *view) system(sandbox Sandbox, command Command) []string {
 }
 
 // tempTrees shows, of the machine's /tmp, the entries that the start folder or a wish lies in: a project can live there.
-func tempTrees(dir string, wishes []wish) (trees []wish) {
-	dir, _ = trace(dir)
+func (v *view) tempTrees(dir string, wishes []wish) (trees []wish) {
+	dir, _ = v.trace(dir)
 	for _, w := range append([]wish{{dir, show}}, wishes...) {
 		rest, inside := strings.CutPrefix(w.path, sharedTemp+"/")
 		name, _, _ := strings.Cut(rest, "/")
 		tree := filepath.Join(sharedTemp, name)
-		if inside && present(tree) && !slices.Contains(wishes, wish{tree, hide}) {
+		if inside && v.has(tree) && !slices.Contains(trees, wish{tree, show}) && !slices.Contains(wishes, wish{tree, hide}) {
 			trees = append(trees, wish{tree, show})
 		}
 	}
@@ -157,8 +158,8 @@ func (v *view) hide(path string) {
 		return
 	}
 	v.hidden = append(v.hidden, path)
-	info, err := os.Lstat(path)
-	if err != nil {
+	info := v.look(path)
+	if info == nil {
 		return
 	}
 	v.pinned = append(v.pinned, filepath.Dir(path))
@@ -210,7 +211,7 @@ func (v *view) leadsToMount(path string) bool {
 
 // reaches reports whether a folder is in sight, if only as the way to something else.
 func (v *view) reaches(dir string) bool {
-	target, _ := trace(dir)
+	target, _ := v.trace(dir)
 	return dir != "" && (v.shows(target) || v.leadsToMount(target))
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -12,8 +13,8 @@ import (
 
 // Helper is a helper process, as its parent sees it.
 type Helper struct {
-	process *os.Process
-	socket  *os.File
+	pid    int
+	socket *os.File
 }
 
 // Start starts a helper that gives the program stdio. [Helper.Wait] must follow.
@@ -31,17 +32,18 @@ func Start(plan Plan, stdio [3]*os.File) (*Helper, error) {
 	defer theirs.Close()
 	client := openClient()
 	defer client.Close()
-	process, err := os.StartProcess("/proc/self/exe", []string{helperName}, &os.ProcAttr{
+	pid, err := syscall.ForkExec("/proc/self/exe", []string{helperName}, &syscall.ProcAttr{
 		Dir:   "/",
 		Env:   []string{"GOMAXPROCS=1"},
-		Files: append(stdio[:], theirs, planFile, client),
+		Files: []uintptr{stdio[0].Fd(), stdio[1].Fd(), stdio[2].Fd(), theirs.Fd(), planFile.Fd(), client.Fd()},
 		Sys:   attributes(plan.Namespaces),
 	})
+	runtime.KeepAlive(stdio)
 	if err != nil {
 		ours.Close()
-		return nil, fmt.Errorf("create the sandbox's process: %w", errors.Unwrap(err))
+		return nil, fmt.Errorf("create the sandbox's process: %w", err)
 	}
-	return &Helper{process, ours}, nil
+	return &Helper{pid, ours}, nil
 }
 
 func encode(plan Plan) (*os.File, error) {
@@ -122,10 +124,10 @@ func (h *Helper) Signal(signal syscall.Signal) {
 // Encloses reports whether a target of kill(2), a process or the negative of a group, is in the sandbox.
 func (h *Helper) Encloses(target int) bool {
 	if target > 0 {
-		return descends(target, h.process.Pid)
+		return descends(target, h.pid)
 	}
 	for process := range processes() {
-		if process.group == -target && descends(process.id, h.process.Pid) {
+		if process.group == -target && descends(process.id, h.pid) {
 			return true
 		}
 	}
@@ -135,11 +137,12 @@ func (h *Helper) Encloses(target int) bool {
 // Wait returns the program's exit status once the sandbox is empty.
 func (h *Helper) Wait() (int, error) {
 	defer h.socket.Close()
-	state, err := h.process.Wait()
-	if err != nil {
-		return 0, err
+	for {
+		var status syscall.WaitStatus
+		if _, err := syscall.Wait4(h.pid, &status, 0, nil); !errors.Is(err, unix.EINTR) {
+			return exitStatus(status), err
+		}
 	}
-	return exitStatus(state.Sys().(syscall.WaitStatus)), nil
 }
 
 func exitStatus(status syscall.WaitStatus) int {
