@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -50,19 +49,22 @@ func (s *Session) runScripts(ctx context.Context, install plan.Install, record s
 	_, block := record.ConfineOf(install.Server)
 	hidden := grants.Site{Machine: s.workspace.Machine, Home: s.workspace.Home, Root: record.Root, Record: record}.Hidden()
 	sandbox := confine.Sandbox{Level: support.Level, Tier: stack.Strict, Write: []string{dir}, Hidden: hidden, Home: home, Network: block.Network}
-	searchDirs := []string{"/usr/local/bin", "/usr/bin", "/bin"}
-	if runtime, err := disk.Resolve(server.Program); err == nil && server.Program != "" {
-		sandbox.Own, searchDirs = []string{grants.Runtime(runtime, hidden)}, slices.Insert(searchDirs, 0, filepath.Dir(runtime))
+	node := "/usr/bin/node"
+	if server.Program != "" {
+		if node, err = disk.Resolve(server.Program); err != nil {
+			return err
+		}
+		sandbox.Own = []string{grants.Runtime(node, hidden)}
 	}
 	for _, script := range scripts {
-		if err := runScript(ctx, sandbox, script, searchDirs); err != nil {
+		if err := runScript(ctx, sandbox, script.Under(node)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func runScript(ctx context.Context, sandbox confine.Sandbox, script npm.Script, searchDirs []string) error {
+func runScript(ctx context.Context, sandbox confine.Sandbox, script npm.Script) error {
 	logged, log, logErr := os.Pipe()
 	// The input stays open: its end would mean that the client has gone.
 	stdin, held, inErr := os.Pipe()
@@ -76,16 +78,10 @@ func runScript(ctx context.Context, sandbox confine.Sandbox, script npm.Script, 
 	go func() { tail <- lastLines(logged) }()
 	sandbox.Refused = func(destination, _ string) { fmt.Fprintf(log, "mcpm: the sandbox kept it from %s\n", destination) }
 
-	env := slices.Clone(script.Env)
-	for i, variable := range env {
-		if strings.HasPrefix(variable, "PATH=") {
-			env[i] += ":" + strings.Join(searchDirs, ":")
-		}
-	}
 	ctx, stop := context.WithTimeout(ctx, scriptPatience)
 	defer stop()
 	status, err := confine.Run(ctx, sandbox, confine.Command{
-		Path: "/bin/sh", Args: []string{"-c", "exec </dev/null; " + script.Line}, Env: env, Dir: script.Dir, Stdin: stdin, Stdout: log, Stderr: log,
+		Path: "/bin/sh", Args: []string{"-c", "exec </dev/null; " + script.Line}, Env: script.Env, Dir: script.Dir, Stdin: stdin, Stdout: log, Stderr: log,
 	})
 	log.Close()
 	if err != nil || status == 0 {

@@ -61,8 +61,13 @@ func (t *translation) noteGaps(name string) {
 	}
 	switch {
 	case support.Level != confine.None:
+		// What the best sandbox cannot cover is worth knowing, but nothing that the user could mend.
+		severity := finding.Warning
+		if support.Level == confine.Namespaces {
+			severity = finding.Info
+		}
 		for _, gap := range support.Gaps(sandbox) {
-			t.note(finding.Warning, finding.ConfineGap, address, fmt.Sprintf("%s lacks %s here: %s", address, gap.Name, gap.Effect), gapRemedy(support))
+			t.note(severity, finding.ConfineGap, address, fmt.Sprintf("%s has the gap %s here: %s", address, gap.Name, gap.Effect), gapRemedy(support))
 		}
 	case block.Optional:
 		t.note(finding.Warning, finding.ConfineUnavailable, address,

@@ -128,7 +128,7 @@ confine "c" {
 }
 `
 
-var namedGap = regexp.MustCompile(`confine\.c lacks (\S+) here`)
+var namedGap = regexp.MustCompile(`confine\.c has the gap (\S+) here`)
 
 // apply installs the hostile server twice: "confined" in a block with these settings, and "free".
 func (r *rig) apply(settings string) {

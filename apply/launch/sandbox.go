@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"mcpm/guard/confine"
 	"mcpm/plan/grants"
@@ -41,7 +42,12 @@ func (l launcher) sandbox() (*confine.Sandbox, error) {
 	for _, path := range missing {
 		l.warn("%s grants %s, which does not exist", address, path)
 	}
+	// A server may try one host both directly and through the proxy.
+	var logged sync.Map
 	sandbox.Refused = func(destination, why string) {
+		if _, again := logged.LoadOrStore(destination, true); again {
+			return
+		}
 		if why != "" {
 			l.warn("%s kept %s from %s: %s", address, l.address, destination, why)
 			return

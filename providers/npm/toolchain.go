@@ -1,0 +1,27 @@
+package npm
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// Under returns the script with what it needs of the Node at the resolved path
+// node: that program, the node-gyp that comes with its npm, its own headers, so
+// that none are fetched, and the system's compilers.
+func (s Script) Under(node string) Script {
+	prefix := path.Dir(path.Dir(node))
+	modules := path.Join(prefix, "lib/node_modules/npm/node_modules")
+	searchDirs := []string{path.Dir(node), path.Join(modules, "@npmcli/run-script/lib/node-gyp-bin"), "/usr/local/bin", "/usr/bin", "/bin"}
+	s.Env = slices.Concat(s.Env, []string{
+		"npm_node_execpath=" + node,
+		"npm_config_node_gyp=" + path.Join(modules, "node-gyp/bin/node-gyp.js"),
+		"npm_config_nodedir=" + prefix,
+	})
+	for i, variable := range s.Env {
+		if strings.HasPrefix(variable, "PATH=") {
+			s.Env[i] += ":" + strings.Join(searchDirs, ":")
+		}
+	}
+	return s
+}
