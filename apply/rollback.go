@@ -9,6 +9,7 @@ import (
 	"mcpm/plan"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
+	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 )
 
@@ -41,6 +42,11 @@ func (s *Session) PlanRollback() (Rollback, error) {
 		return Rollback{}, errors.New("there is no apply to roll back in this checkout\nOnly the last apply can be undone, and only once. \"mcpm destroy\" removes all entries")
 	}
 
+	now, err := s.workspace.Checkout.Record()
+	if err != nil {
+		return Rollback{}, err
+	}
+	var earlier state.Record
 	var writes []write
 	left := spared{edited: map[place]bool{}, shared: map[place]string{}}
 	for _, step := range last.Steps {
@@ -51,7 +57,10 @@ func (s *Session) PlanRollback() (Rollback, error) {
 		case clientRole:
 			undo, err = s.rollBackEntries(step, left)
 		case ownRole:
-			undo, err = ownWrite(step.Path, func() (disk.Content, error) { return s.earlierRecord(step, left) })
+			// The record's step is the last, so left is complete.
+			if earlier, err = left.earlierRecord(step, now); err == nil {
+				undo, err = ownWrite(step.Path, func() (disk.Content, error) { return recordContent(earlier) })
+			}
 		}
 		if err != nil {
 			return Rollback{}, err
@@ -59,7 +68,13 @@ func (s *Session) PlanRollback() (Rollback, error) {
 		writes = append(writes, undo)
 	}
 	forget, err := ownWrite(path, func() (disk.Content, error) { return disk.Content{}, nil })
-	return Rollback{Report: left.reverse(last.Changes), writes: append(writes, forget)}, err
+	report := left.reverse(last.Changes)
+	for i, change := range report.Changes {
+		if change.Address.Kind() == addr.KindConfine {
+			report.Changes[i].Wider = plan.Wider(now, earlier, change.Address.Name())
+		}
+	}
+	return Rollback{Report: report, writes: append(writes, forget)}, err
 }
 
 // Rollback carries a rollback out, completely or not at all.
@@ -92,15 +107,11 @@ func (s *Session) rollBackEntries(step step, left spared) (write, error) {
 
 // earlierRecord is the record from before the apply. It keeps the entries that
 // were edited since, which are still mcpm's to remove and may hold an adopted one.
-func (s *Session) earlierRecord(step step, left spared) (disk.Content, error) {
+func (left spared) earlierRecord(step step, now state.Record) (state.Record, error) {
 	before, _ := step.Back.Apply(disk.Content{})
-	now, err := s.workspace.Checkout.Record()
-	if err != nil {
-		return disk.Content{}, err
-	}
 	earlier, err := state.RecordFormat.Decode(disk.Snapshot{Path: step.Path, Content: before})
 	if err != nil {
-		return disk.Content{}, err
+		return state.Record{}, err
 	}
 	if earlier.Files == nil {
 		earlier.Files = map[string]state.File{}
@@ -120,7 +131,7 @@ func (s *Session) earlierRecord(step step, left spared) (disk.Content, error) {
 		}
 		earlier.Files[here.path].Entries[here.name] = entry
 	}
-	return recordContent(earlier)
+	return earlier, nil
 }
 
 func (left spared) reverse(changes []plan.Change) plan.Report {

@@ -47,14 +47,15 @@ func (s *Session) runScripts(ctx context.Context, install plan.Install, record s
 	defer func() { _ = os.RemoveAll(home) }()
 
 	_, block := record.ConfineOf(install.Server)
-	hidden := grants.Site{Machine: s.workspace.Machine, Home: s.workspace.Home, Root: record.Root, Record: record}.Hidden()
+	site := grants.Site{Machine: s.workspace.Machine, Home: s.workspace.Home, Root: record.Root, Record: record}
+	hidden := site.Hidden()
 	sandbox := confine.Sandbox{Level: support.Level, Tier: stack.Strict, Write: []string{dir}, Hidden: hidden, Home: home, Network: block.Network}
 	node := "/usr/bin/node"
 	if server.Program != "" {
 		if node, err = disk.Resolve(server.Program); err != nil {
 			return err
 		}
-		sandbox.Own = []string{grants.Runtime(node, hidden)}
+		sandbox.Own = site.Runtimes(server, hidden)
 	}
 	for _, script := range scripts {
 		if err := runScript(ctx, sandbox, script.Under(node)); err != nil {

@@ -69,7 +69,7 @@ func (s *Session) try(ctx context.Context, stackName, name string, block addr.Ad
 	found := &finding.Finding{
 		Rule: finding.ConfinedStart, Severity: finding.Warning, Address: address,
 		Message: fmt.Sprintf("%s does not start in %s: %s", address, block, strings.ReplaceAll(err.Error(), "\n", ". ")),
-		Remedy:  `Add what it needs to that block's read, write or network, and apply again; or go back with "mcpm rollback".`,
+		Remedy:  `Add what it needs to that block's read, write or network; a command's script and start folder need a grant too. Or go back with "mcpm rollback".`,
 	}
 	// A container engine's helpers may hold the pipe open.
 	_ = logged.SetReadDeadline(time.Now().Add(time.Second))

@@ -56,12 +56,7 @@ func (w *Workspace) desire(config Config, pins pinning.Set) (Desired, error) {
 			t.addEntries(server, t.addServer(server), places)
 		}
 	}
-	for _, block := range config.Confines {
-		t.noteGaps(block.Name)
-	}
-	if len(config.Confines) > 0 {
-		t.desired.Record.Hidden = t.site().Hidden()
-	}
+	t.completeConfines()
 	if t.diagnostics.HasErrors() {
 		return Desired{}, &diag.Error{Diagnostics: t.diagnostics, Files: config.files}
 	}

@@ -1,12 +1,14 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"mcpm/guard/confine"
 	"mcpm/plan/grants"
+	"mcpm/providers/disk"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
@@ -45,6 +47,27 @@ func (t *translation) grants(declared stack.Confine, paths []stack.Text) []state
 	return slices.Compact(granted)
 }
 
+// completeConfines adds what follows from the servers and the clients' files.
+func (t *translation) completeConfines() {
+	record := &t.desired.Record
+	if len(record.Confines) == 0 {
+		return
+	}
+	for _, place := range t.site().Hidden() {
+		resolved, _ := disk.Resolve(place) // One that cannot be followed is hidden by its name.
+		record.Hidden = append(record.Hidden, place, cmp.Or(resolved, place))
+	}
+	record.Hidden = union(record.Hidden)
+	for _, name := range keysOf(record.Confines) {
+		block := record.Confines[name]
+		for _, server := range block.Servers {
+			block.Runtimes = union(block.Runtimes, t.site().Runtimes(record.Servers[server], record.Hidden))
+		}
+		record.Confines[name] = block
+		t.noteGaps(name)
+	}
+}
+
 // noteGaps says which of a block's guarantees do not hold on this machine.
 func (t *translation) noteGaps(name string) {
 	block, address, support := t.desired.Record.Confines[name], addr.Confine(name), t.support()
@@ -55,6 +78,13 @@ func (t *translation) noteGaps(name string) {
 	for _, path := range missing {
 		t.note(finding.Warning, finding.GrantMissing, address, fmt.Sprintf("%s grants %s, which does not exist", address, path),
 			"Make it, or grant the folder above it. Until then its servers cannot.")
+	}
+	for _, file := range t.site().UnconfinedCode() {
+		if grants.Covers(sandbox.Write, file) {
+			t.note(finding.Warning, finding.ConfineGap, address,
+				fmt.Sprintf("%s has the gap unconfined-code here: it can write beside %s, which mcpm runs unconfined, and so change what that loads", address, file),
+				"Move that file out of the grant, or narrow the grant.")
+		}
 	}
 	if !slices.ContainsFunc(block.Servers, t.usesOwnSandbox) {
 		return

@@ -41,9 +41,6 @@ func Diff(desired Desired, seen Observed, selected Selection) Changeset {
 		d.server(name)
 	}
 	d.confines()
-	if len(d.out.Record.Confines) > 0 {
-		d.out.Record.Hidden = union(desired.Record.Hidden, seen.Applied.Hidden)
-	}
 	for _, path := range keysOf(desired.Record.Files, seen.Applied.Files) {
 		d.file(path)
 	}

@@ -12,12 +12,14 @@ import (
 
 // ConfineObject shows a sandbox.
 type ConfineObject struct {
-	Servers  []string       `json:"servers"`
-	Tier     stack.Tier     `json:"tier"`
-	Read     []GrantObject  `json:"read"`
-	Write    []GrantObject  `json:"write"`
-	Network  []host.Pattern `json:"network"`
-	Required bool           `json:"required"`
+	Servers []string       `json:"servers"`
+	Tier    stack.Tier     `json:"tier"`
+	Read    []GrantObject  `json:"read"`
+	Write   []GrantObject  `json:"write"`
+	Network []host.Pattern `json:"network"`
+	// Runtimes are readable too: where its servers' programs are installed.
+	Runtimes []string `json:"runtimes"`
+	Required bool     `json:"required"`
 	// Level and ABI say which mechanisms this machine has.
 	Level string `json:"level"`
 	ABI   int    `json:"abi,omitempty"`
@@ -41,7 +43,8 @@ func confineObject(block state.Confine, root string) *ConfineObject {
 	}
 	return &ConfineObject{
 		Servers: block.Servers, Tier: block.Tier, Read: show(block.Read), Write: show(block.Write),
-		Network: append([]host.Pattern{}, block.Network...), Required: !block.Optional, Level: block.Level, ABI: block.ABI,
+		Network: append([]host.Pattern{}, block.Network...), Runtimes: append([]string{}, block.Runtimes...),
+		Required: !block.Optional, Level: block.Level, ABI: block.ABI,
 	}
 }
 
@@ -57,13 +60,16 @@ func (d *differ) confines() {
 			d.out.Record.Confines[name] = block
 		}
 	}
+	if len(d.out.Record.Confines) > 0 {
+		d.out.Record.Hidden = union(d.desired.Record.Hidden, d.seen.Applied.Hidden)
+	}
 	for _, name := range names {
 		had, applied := d.seen.Applied.Confines[name]
 		want, wanted := d.out.Record.Confines[name]
 		if wanted == applied && encode(want) == encode(had) {
 			continue
 		}
-		change := Change{Address: addr.Confine(name), Wider: d.wider(name)}
+		change := Change{Address: addr.Confine(name), Wider: Wider(d.seen.Applied, d.out.Record, name)}
 		if applied {
 			change.Before = confineObject(had, d.out.Record.Root)
 		}
@@ -85,19 +91,19 @@ func drifted(had, want state.Confine) bool {
 	})
 }
 
-// wider lists what the block's servers, old and new, can do that they could not.
-func (d *differ) wider(name string) []string {
+// Wider lists what the named block's servers, old and new, can do after that they could not before.
+func Wider(before, after state.Record, name string) []string {
 	var gains []string
-	root := d.out.Record.Root
-	for _, server := range union(d.seen.Applied.Confines[name].Servers, d.out.Record.Confines[name].Servers) {
-		_, stays := d.out.Record.Servers[server]
-		from, had := d.seen.Applied.ConfineOf(server)
-		switch to, want := d.out.Record.ConfineOf(server); {
+	root, hidden := after.Root, slices.Concat(before.Hidden, after.Hidden)
+	for _, server := range union(before.Confines[name].Servers, after.Confines[name].Servers) {
+		_, stays := after.Servers[server]
+		from, had := before.ConfineOf(server)
+		switch to, want := after.ConfineOf(server); {
 		case from == "" || !stays:
 		case to == "":
 			gains = append(gains, addr.Server(server).String()+" is no longer confined")
 		case to == name:
-			gains = append(gains, confineObject(want, root).beyond(confineObject(had, root), d.desired.Record.Hidden)...)
+			gains = append(gains, confineObject(want, root).beyond(confineObject(had, root), hidden)...)
 		}
 	}
 	return union(gains)
@@ -120,6 +126,11 @@ func (c *ConfineObject) beyond(old *ConfineObject, hidden []string) []string {
 	for _, path := range targets(c.Write) {
 		if !slices.Contains(targets(old.Write), path) && (!grants.Covers(targets(old.Write), path) || grants.Covers(hidden, path)) {
 			gains = append(gains, "writes "+path)
+		}
+	}
+	for _, path := range c.Runtimes {
+		if c.Tier == stack.Strict && !grants.Covers(append(targets(old.Read, old.Write), old.Runtimes...), path) && !grants.Covers([]string{"/usr"}, path) {
+			gains = append(gains, "reads "+path)
 		}
 	}
 	for _, pattern := range c.Network {

@@ -118,6 +118,12 @@ func (o Observed) bases(changes []Change, salt string) []string {
 			basis = encode(lookup(o.Applied.Secrets, name))
 		case addr.KindConfine:
 			basis = encode(lookup(o.Applied.Confines, name))
+			if block, ok := change.After.(*ConfineObject); ok {
+				for _, server := range block.Servers {
+					from, _ := o.Applied.ConfineOf(server)
+					basis += encode(from)
+				}
+			}
 		case addr.KindServer:
 			_, block := o.Applied.ConfineOf(name)
 			basis = encode(lookup(o.Applied.Servers, name)) + encode(pins[name].Pin) + encode(block)

@@ -40,10 +40,13 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-// condition holds for [sandbox] where there is one, and else for the name of a program that a script can see.
+// condition holds for [sandbox] and [namespaces] where the machine has them, and else for the name of a program that a script can see.
 func condition(name string) (bool, error) {
-	if name == "sandbox" {
+	switch name {
+	case "sandbox":
 		return confine.Probe().Level != confine.None, nil
+	case "namespaces":
+		return confine.Probe().Level == confine.Namespaces, nil
 	}
 	return disk.Exists(filepath.Join(bin, name)), nil
 }

@@ -3,8 +3,11 @@ package launch
 import (
 	"context"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -51,13 +54,21 @@ func (p Process) Run(ctx context.Context, stdin, stdout, stderr *os.File) (statu
 	return server.ProcessState.ExitCode(), nil
 }
 
-// Redact hides the server's secrets in a line that it has written.
+// Redact hides the server's secrets in a line that it has written, also as logs
+// tend to spell them. It cannot know every way in which a program may.
 func (p Process) Redact(line string) string {
+	var parts []string
 	for _, secret := range p.secrets {
-		for part := range strings.Lines(secret) {
-			if part = strings.TrimSpace(part); part != "" {
-				line = strings.ReplaceAll(line, part, credential.Hidden)
-			}
+		parts = slices.AppendSeq(parts, strings.Lines(secret))
+		parts = append(parts, credential.In("", secret))
+	}
+	for _, part := range parts {
+		if part = strings.TrimSpace(part); part == "" {
+			continue
+		}
+		quoted := strconv.Quote(part)
+		for _, spelling := range []string{part, quoted[1 : len(quoted)-1], url.QueryEscape(part), url.PathEscape(part)} {
+			line = strings.ReplaceAll(line, spelling, credential.Hidden)
 		}
 	}
 	return line

@@ -52,7 +52,11 @@ func (l launcher) sandbox() (*confine.Sandbox, error) {
 			l.warn("%s kept %s from %s: %s", address, l.address, destination, why)
 			return
 		}
-		l.warn("%s kept %s from %s. To allow it, add it to that block and apply: network = [%s]", address, l.address, destination, withHost(sandbox, destination))
+		ports := ""
+		if !strings.Contains(destination, ":") {
+			ports = " (that is ports 80 and 443; for another, write NAME:PORT)"
+		}
+		l.warn("%s kept %s from %s. To allow it%s, give that block this line and apply: network = [%s]", address, l.address, destination, ports, withHost(sandbox, destination))
 	}
 	home := l.checkout.ServerHome(l.address.Name())
 	if err := os.MkdirAll(home, disk.Private.Dir); err != nil {
@@ -89,19 +93,21 @@ func (l launcher) admit(process *Process) error {
 		}
 		sandbox.Own = append(sandbox.Own, tree)
 	}
-	switch {
-	case l.server.Program != "":
+	if l.server.Program != "" {
 		runtime, err := disk.Resolve(l.server.Program)
 		if err != nil {
 			return err
 		}
-		sandbox.Own = append(sandbox.Own, grants.Runtime(runtime, sandbox.Hidden))
 		process.searchDirs = append(process.searchDirs, filepath.Dir(runtime))
-	case !grants.Covers(sandbox.Hidden, program):
-		sandbox.Own = append(sandbox.Own, program)
+	}
+	// A server may have pointed its own program at what it cannot read.
+	visible := slices.Concat(sandbox.Read, sandbox.Write, sandbox.Own)
+	if !grants.Covers(sandbox.Own, program) && (!grants.Covers(visible, program) || grants.Covers(sandbox.Hidden, program)) {
+		return fmt.Errorf("the program of %s leads to %s, which is not where it led when it was applied, or is a hidden place\nIf it was upgraded, run \"mcpm apply\" in %s",
+			l.address, program, l.record.Root)
 	}
 	// A link is kept where the server can see it, since a program may go by the path that it was called by.
-	if !grants.Covers(slices.Concat(sandbox.Read, sandbox.Write, sandbox.Own), process.Argv[0]) && sandbox.Tier == stack.Strict {
+	if !grants.Covers(visible, process.Argv[0]) && sandbox.Tier == stack.Strict {
 		process.Argv[0] = program
 	}
 	return nil

@@ -7,22 +7,19 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
-	"slices"
 
 	"mcpm/guard/confine/arbiter"
 	"mcpm/guard/confine/egress"
 	"mcpm/guard/confine/jail"
-	"mcpm/spec/host"
 )
 
 // broker is the network of a sandbox without namespaces: a proxy on the
 // machine's loopback, which is all that the program can be connected to.
 type broker struct {
-	sandbox  Sandbox
 	listener net.Listener
 	// credential keeps the machine's other users from the proxy.
 	credential string
-	reported   map[netip.AddrPort]bool
+	refused    *refusals
 }
 
 func newBroker(sandbox Sandbox) (*broker, error) {
@@ -30,7 +27,7 @@ func newBroker(sandbox Sandbox) (*broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &broker{sandbox, listener, rand.Text(), map[netip.AddrPort]bool{}}
+	b := &broker{listener, rand.Text(), newRefusals(sandbox)}
 	go egress.New(sandbox.Network, sandbox.Refused).ServeProxy(listener, b.credential)
 	return b, nil
 }
@@ -51,17 +48,7 @@ func (b *broker) take(helper *jail.Helper, notifications *os.File) error {
 
 // report tells of an attempt to connect without the proxy.
 func (b *broker) report(destination netip.AddrPort) {
-	// A program must not be able to fill the log.
-	const mostReports = 100
-	if b.sandbox.Refused == nil || b.reported[destination] || len(b.reported) == mostReports {
-		return
-	}
-	b.reported[destination] = true
-	var why string
-	if slices.ContainsFunc(b.sandbox.Network, func(p host.Pattern) bool { return p.Matches(destination.Addr().String(), destination.Port()) }) {
-		why = "without user namespaces it can be reached only through the proxy, which the server did not use"
-	}
-	b.sandbox.Refused(destination.String(), why)
+	b.refused.report(destination.Addr().String(), destination.Port())
 }
 
 func (b *broker) close() { _ = b.listener.Close() }

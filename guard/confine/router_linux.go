@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/guard/confine/arbiter"
 	"mcpm/guard/confine/egress"
 	"mcpm/guard/confine/jail"
 	"mcpm/spec/host"
@@ -27,8 +28,9 @@ type router struct {
 	gate  *egress.Gate
 	names map[string]netip.Addr
 	// routes are in the order in which the helper hands their sockets out.
-	routes []route
-	open   []io.Closer
+	routes  []route
+	open    []io.Closer
+	refused *refusals
 }
 
 // route is a listener, and the host that it leads to unless it is the resolver or the proxy.
@@ -38,7 +40,7 @@ type route struct {
 }
 
 func newRouter(sandbox Sandbox) *router {
-	r := &router{gate: egress.New(sandbox.Network, sandbox.Refused), names: map[string]netip.Addr{}}
+	r := &router{gate: egress.New(sandbox.Network, sandbox.Refused), names: map[string]netip.Addr{}, refused: newRefusals(sandbox)}
 	r.add(resolverAddress, "")
 	for _, pattern := range sandbox.Network {
 		if pattern.Wildcard() {
@@ -106,6 +108,10 @@ func (r *router) listeners() (listeners []jail.Listener) {
 }
 
 func (r *router) take(_ *jail.Helper, file *os.File) error {
+	if len(r.open) == len(r.routes) {
+		go arbiter.Watch(file, r.report)
+		return nil
+	}
 	defer file.Close()
 	next := r.routes[len(r.open)]
 	if next.address == resolverAddress {
@@ -128,6 +134,20 @@ func (r *router) take(_ *jail.Helper, file *os.File) error {
 		go r.gate.Forward(listener, next.name, next.address.Port())
 	}
 	return nil
+}
+
+// report tells of a dial that no route serves, under the name that the program looked up.
+func (r *router) report(destination netip.AddrPort) {
+	if r.listensAt(destination) {
+		return
+	}
+	name := destination.Addr().String()
+	for listed, address := range r.names {
+		if address == destination.Addr() {
+			name = listed
+		}
+	}
+	r.refused.report(name, destination.Port())
 }
 
 func (r *router) close() {

@@ -10,14 +10,11 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 
 	"mcpm/guard/confine"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
-	"mcpm/providers/repo"
 	"mcpm/providers/state"
-	"mcpm/spec/lock"
 	"mcpm/spec/stack"
 )
 
@@ -38,12 +35,16 @@ func Here(home state.Home, record state.Record, root string) (Site, error) {
 
 // NewGrant resolves a path of the stack, which has only path.root left open.
 func (s Site) NewGrant(text stack.Text) (state.Grant, error) {
-	path := s.expand(text)
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(s.Root, path)
+	path := s.absolute(text)
+	target, err := disk.Resolve(path)
+	return state.Grant{Path: s.portable(path), Target: s.portable(target)}, err
+}
+
+func (s Site) absolute(text stack.Text) string {
+	if path := s.expand(text); filepath.IsAbs(path) {
+		return filepath.Clean(path)
 	}
-	target, err := disk.Resolve(filepath.Clean(path))
-	return state.Grant{Path: s.portable(filepath.Clean(path)), Target: s.portable(target)}, err
+	return filepath.Join(s.Root, s.expand(text))
 }
 
 // portable leaves the root open, so that a worktree gets the grant in its own files.
@@ -58,7 +59,7 @@ func (s Site) expand(text stack.Text) string { return text.Bind(stack.RefRoot, s
 
 // Sandbox returns what a block grants, and the grants that are left out because nothing is there.
 func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []string, err error) {
-	sandbox = confine.Sandbox{Level: confine.Level(block.Level), Tier: block.Tier, Network: block.Network, Hidden: s.Hidden()}
+	sandbox = confine.Sandbox{Level: confine.Level(block.Level), Tier: block.Tier, Network: block.Network, Own: slices.Clone(block.Runtimes), Hidden: s.Hidden()}
 	for _, list := range []struct {
 		grants []state.Grant
 		into   *[]string
@@ -88,7 +89,7 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 func (s Site) Hidden() []string {
 	hidden := slices.Concat(
 		confine.SecretPlaces(s.Machine.OS, s.Machine.Home, s.Machine.Getenv),
-		clients.UserFiles(s.Machine),
+		clients.UserPaths(s.Machine),
 		[]string{string(s.Home), string(state.DefaultHome(s.Machine.Home))},
 		s.Record.Hidden,
 	)
@@ -98,38 +99,6 @@ func (s Site) Hidden() []string {
 		}
 	}
 	return sorted(hidden)
-}
-
-// protected lists what would run later, unconfined, if a server could write it.
-func (s Site) protected(writable []string) []string {
-	paths := slices.Concat(confine.StartupPlaces(s.Machine.OS, s.Machine.Home), clients.UserFiles(s.Machine))
-	for path := range s.Record.Files {
-		paths = append(paths, path)
-	}
-	if self, err := os.Executable(); err == nil {
-		paths = append(paths, self)
-	}
-	inProject := slices.Concat(clients.ProjectPaths(), []string{stack.FileName, stack.LocalFileName, lock.FileName, lock.DirName, ".githooks", ".husky"})
-	for _, project := range sorted(slices.Concat(writable, []string{s.Root, s.Record.Root, repo.Enclosing(s.Root).Top})) {
-		if info, err := os.Stat(project); err != nil || !info.IsDir() {
-			continue
-		}
-		for _, name := range inProject {
-			paths = append(paths, filepath.Join(project, filepath.FromSlash(name)))
-		}
-		paths = append(paths, repo.Controls(project)...)
-	}
-	return sorted(paths)
-}
-
-// Runtime returns what must be readable for a program to run: its installation,
-// unless that is so wide as to hold something hidden, and else the file alone.
-func Runtime(resolved string, hidden []string) string {
-	prefix, inBin := strings.CutSuffix(filepath.Dir(resolved), string(filepath.Separator)+"bin")
-	if !inBin || prefix == "" || slices.ContainsFunc(hidden, func(place string) bool { _, below := disk.Within(prefix, place); return below }) {
-		return resolved
-	}
-	return prefix
 }
 
 // Covers reports whether path is one of the places, or below one.

@@ -22,6 +22,7 @@ func confineView(block *plan.ConfineObject) view {
 	}
 	v.addGrants("read", block.Read)
 	v.addGrants("write", block.Write)
+	v.addItems("runtime", block.Runtimes)
 	for _, pattern := range block.Network {
 		v.addItems("network", []string{pattern.String()})
 	}

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"mcpm/spec/stack"
 )
@@ -55,10 +54,7 @@ func choose(places []place, resolve func(place) string) string {
 func (c *Client) Installed(m Machine) bool {
 	for _, p := range slices.Concat(c.user.moved, c.user.files) {
 		path := m.resolve(p)
-		folder := filepath.Dir(path)
-		// A variable that names the file itself says nothing about the folder around it.
-		ownsFolder := strings.Contains(p.path, "/") && folder != filepath.Clean(m.Home)
-		if path != "" && (exists(path) || ownsFolder && exists(folder)) {
+		if path != "" && exists(path) || m.ownsFolder(p, path) && exists(filepath.Dir(path)) {
 			return true
 		}
 	}

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -10,12 +11,14 @@ import (
 
 // Confine is a sandbox as it was reviewed on this machine.
 type Confine struct {
-	Servers  []string       `json:"servers"`
-	Tier     stack.Tier     `json:"tier"`
-	Read     []Grant        `json:"read,omitempty"`
-	Write    []Grant        `json:"write,omitempty"`
-	Network  []host.Pattern `json:"network,omitempty"`
-	Optional bool           `json:"optional,omitempty"`
+	Servers []string       `json:"servers"`
+	Tier    stack.Tier     `json:"tier"`
+	Read    []Grant        `json:"read,omitempty"`
+	Write   []Grant        `json:"write,omitempty"`
+	Network []host.Pattern `json:"network,omitempty"`
+	// Runtimes are the installations that its servers' programs were found in.
+	Runtimes []string `json:"runtimes,omitempty"`
+	Optional bool     `json:"optional,omitempty"`
 	// Level and ABI are the mechanisms that the plan showed. A launch uses those, or fails.
 	Level string `json:"level"`
 	ABI   int    `json:"abi,omitempty"`
@@ -30,9 +33,9 @@ type Grant struct {
 
 // ConfineOf returns the sandbox that a server runs in; the name is "" if it has none.
 func (r Record) ConfineOf(server string) (string, Confine) {
-	for name, confine := range r.Confines {
-		if _, found := slices.BinarySearch(confine.Servers, server); found {
-			return name, confine
+	for _, name := range slices.Sorted(maps.Keys(r.Confines)) {
+		if _, found := slices.BinarySearch(r.Confines[name].Servers, server); found {
+			return name, r.Confines[name]
 		}
 	}
 	return "", Confine{}

@@ -12,17 +12,23 @@ import (
 var signalCalls = []uint32{unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO}
 
 func (p *Plan) applySeccomp(parent channel) error {
-	var flags uintptr
-	if !p.Namespaces {
-		flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+	const asking = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+	listener, errno := install(append(p.clauses(), ask.when(unix.SYS_CONNECT)), asking)
+	switch {
+	case errno == 0:
+		return parent.handOut(int(listener))
+	case p.Namespaces:
+		// Here the parent only watches, to log. An old kernel, or a container that listens itself, does without.
+		_, errno = install(p.clauses(), 0)
 	}
-	filter := compile(p.clauses())
+	return failure(errno)
+}
+
+func install(clauses []clause, flags uintptr) (listener uintptr, errno unix.Errno) {
+	filter := compile(clauses)
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	listener, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
-	if errno != 0 || p.Namespaces {
-		return failure(errno)
-	}
-	return parent.handOut(int(listener))
+	listener, _, errno = unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	return listener, errno
 }
 
 func (p *Plan) clauses() []clause {
@@ -107,7 +113,6 @@ func sharedNetworkClauses() (clauses []clause) {
 		refuse.when(unix.SYS_SENDTO, hasAny(3, unix.MSG_FASTOPEN)),
 		refuse.when(unix.SYS_SENDMSG, hasAny(2, unix.MSG_FASTOPEN)),
 		refuse.when(unix.SYS_SENDMMSG, hasAny(3, unix.MSG_FASTOPEN)),
-		ask.when(unix.SYS_CONNECT),
 	)
 }
 

@@ -1,0 +1,62 @@
+package grants
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"mcpm/guard/confine"
+	"mcpm/providers/clients"
+	"mcpm/providers/repo"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+)
+
+// protected lists what would run later, unconfined, if a server could write it.
+func (s Site) protected(writable []string) []string {
+	paths := slices.Concat(confine.StartupPlaces(s.Machine.OS, s.Machine.Home), clients.UserPaths(s.Machine), s.UnconfinedCode())
+	for path := range s.Record.Files {
+		paths = append(paths, path)
+	}
+	for _, server := range s.Record.Servers {
+		if server.Program != "" {
+			paths = append(paths, server.Program)
+		}
+	}
+	if self, err := os.Executable(); err == nil {
+		paths = append(paths, self)
+	}
+	inProject := slices.Concat(clients.ProjectPaths(), []string{stack.FileName, stack.LocalFileName, lock.FileName, lock.DirName, ".envrc", ".githooks", ".husky"})
+	for _, project := range sorted(slices.Concat(writable, []string{s.Root, s.Record.Root, repo.Enclosing(s.Root).Top})) {
+		if info, err := os.Stat(project); err != nil || !info.IsDir() {
+			continue
+		}
+		for _, name := range inProject {
+			paths = append(paths, filepath.Join(project, filepath.FromSlash(name)))
+		}
+		paths = append(paths, repo.Controls(project)...)
+	}
+	return sorted(paths)
+}
+
+// UnconfinedCode lists the files that mcpm itself starts outside any sandbox:
+// those named by the command of a secret, or of a server that is not confined.
+func (s Site) UnconfinedCode() []string {
+	var words []stack.Text
+	for _, secret := range s.Record.Secrets {
+		words = append(slices.Concat(words, secret.Command), stack.Literal(secret.Program))
+	}
+	for name, server := range s.Record.Servers {
+		if block, _ := s.Record.ConfineOf(name); block == "" && len(server.Command) > 0 {
+			words = append(slices.Concat(words, server.Command, server.Args), stack.Literal(server.Program))
+		}
+	}
+	var files []string
+	for _, word := range words {
+		path := s.absolute(word)
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			files = append(files, path)
+		}
+	}
+	return sorted(files)
+}
