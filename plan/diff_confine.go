@@ -110,28 +110,16 @@ func Wider(before, after state.Record, name string) []string {
 }
 
 func (c *ConfineObject) beyond(old *ConfineObject, hidden []string) []string {
-	var gains []string
-	targets := func(granted ...[]GrantObject) (paths []string) {
-		for _, grant := range slices.Concat(granted...) {
-			paths = append(paths, grant.Target)
-		}
-		return paths
-	}
-	for _, path := range targets(c.Read) {
-		// A grant opens a hidden place only from at or below it, so a narrower path can be a gain too.
-		if !slices.Contains(targets(old.Read, old.Write), path) && (!grants.Covers(targets(old.Read, old.Write), path) || grants.Covers(hidden, path)) {
-			gains = append(gains, "reads "+path)
-		}
-	}
-	for _, path := range targets(c.Write) {
-		if !slices.Contains(targets(old.Write), path) && (!grants.Covers(targets(old.Write), path) || grants.Covers(hidden, path)) {
-			gains = append(gains, "writes "+path)
-		}
-	}
-	for _, path := range c.Runtimes {
-		if c.Tier == stack.Strict && !grants.Covers(append(targets(old.Read, old.Write), old.Runtimes...), path) && !grants.Covers([]string{"/usr"}, path) {
-			gains = append(gains, "reads "+path)
-		}
+	readable := targets(slices.Concat(old.Read, old.Write))
+	gains := slices.Concat(
+		pathsBeyond("reads ", targets(c.Read), readable, hidden),
+		pathsBeyond("writes ", targets(c.Write), targets(old.Write), hidden),
+	)
+	if c.Tier == stack.Strict {
+		// Every tier can read the system's own programs.
+		gains = append(gains, pathsBeyond("reads ", c.Runtimes, slices.Concat(readable, old.Runtimes, []string{"/usr"}), hidden)...)
+	} else if old.Tier == stack.Strict {
+		gains = append(gains, "reads the rest of the machine")
 	}
 	for _, pattern := range c.Network {
 		// Only a listed address opens a private one, whatever "*" covers.
@@ -139,11 +127,27 @@ func (c *ConfineObject) beyond(old *ConfineObject, hidden []string) []string {
 			gains = append(gains, "reaches "+pattern.String())
 		}
 	}
-	if c.Tier == stack.Standard && old.Tier == stack.Strict {
-		gains = append(gains, "reads the rest of the machine")
-	}
 	if old.Required && !c.Required {
 		gains = append(gains, "may run unconfined")
 	}
 	return gains
+}
+
+// pathsBeyond counts a hidden place as a gain even below an old grant, which did not open it.
+func pathsBeyond(verb string, paths, old, hidden []string) []string {
+	var gains []string
+	for _, path := range paths {
+		if !slices.Contains(old, path) && (!grants.Covers(old, path) || grants.Covers(hidden, path)) {
+			gains = append(gains, verb+path)
+		}
+	}
+	return gains
+}
+
+func targets(granted []GrantObject) []string {
+	var paths []string
+	for _, grant := range granted {
+		paths = append(paths, grant.Target)
+	}
+	return paths
 }

@@ -14,6 +14,12 @@ import (
 
 // Each side reports what its sandbox adds: a confined run of cat, less a plain one started the same way.
 func BenchmarkConfinedLaunch(b *testing.B) {
+	for _, tier := range []string{"strict", "standard"} {
+		b.Run(tier, func(b *testing.B) { confinedLaunch(b, strings.Replace(strict, `"strict"`, `"`+tier+`"`, 1)) })
+	}
+}
+
+func confinedLaunch(b *testing.B, block string) {
 	bwrap, err := exec.LookPath("bwrap")
 	if err != nil {
 		b.Fatal(err)
@@ -22,7 +28,7 @@ func BenchmarkConfinedLaunch(b *testing.B) {
 	applyStack(m, `
 server "plain" { command = ["cat"] }
 server "confined" { command = ["cat"] }
-`+strings.Replace(strict, "{", "{\n  servers = [server.confined]", 1))
+`+strings.Replace(block, "{", "{\n  servers = [server.confined]", 1))
 	m.Write("private/.keep", "")
 	notes, stack := filepath.Join(m.Home, "notes"), filepath.Join(m.Project, "stack.hcl")
 	wrapped := append([]string{bwrap}, strings.Fields(`--unshare-all --die-with-parent --new-session --proc /proc --dev /dev --tmpfs /tmp
