@@ -88,6 +88,17 @@ func (a *app) workspace() (*plan.Workspace, error) {
 	return workspace, err
 }
 
+// inWorkspace returns an action that needs a stack.
+func (a *app) inWorkspace(work func(context.Context, *plan.Workspace, []string) error) action {
+	return func(ctx context.Context, operands []string) error {
+		workspace, err := a.workspace()
+		if err != nil {
+			return err
+		}
+		return work(ctx, workspace, operands)
+	}
+}
+
 // turn is this process's turn at changing the machine.
 type turn struct {
 	*apply.Session

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/author"
+	"mcpm/plan"
 )
 
 func fmtCommand() command {
@@ -17,11 +18,7 @@ of each that it changed. Comments, line ends and a byte order mark stay.`,
 		example: "mcpm fmt --check",
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			check := flags.Bool("check", false, "change nothing; exit 2 if a file would change")
-			return func(ctx context.Context, _ []string) error {
-				workspace, err := a.workspace()
-				if err != nil {
-					return err
-				}
+			return a.inWorkspace(func(ctx context.Context, workspace *plan.Workspace, _ []string) error {
 				changed, err := author.Format(ctx, workspace, !*check)
 				for _, name := range changed {
 					a.stdout().Say(name)
@@ -30,7 +27,7 @@ of each that it changed. Comments, line ends and a byte order mark stay.`,
 					return exitChanges
 				}
 				return err
-			}
+			})
 		},
 	}
 }

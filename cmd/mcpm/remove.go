@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/author"
+	"mcpm/plan"
 	"mcpm/spec/addr"
 	"mcpm/spec/stack"
 )
@@ -20,18 +21,14 @@ func removeCommand() command {
 The clients keep the server until the next apply.`,
 		example: "mcpm remove files",
 		bind: func(a *app, _ *pflag.FlagSet) action {
-			return func(_ context.Context, operands []string) error {
-				workspace, err := a.workspace()
-				if err != nil {
-					return err
-				}
+			return a.inWorkspace(func(_ context.Context, workspace *plan.Workspace, operands []string) error {
 				name := strings.TrimPrefix(operands[0], "server.")
 				if err := author.Remove(workspace, name); err != nil {
 					return err
 				}
 				a.stdout().Say(fmt.Sprintf(`Removed %s from %s. "mcpm apply" takes it out of your clients.`, addr.Server(name), stack.FileName))
 				return nil
-			}
+			})
 		},
 	}
 }

@@ -28,11 +28,7 @@ checkout alone. "list" never shows a value.`,
 func bindSecret(a *app, flags *pflag.FlagSet) action {
 	a.formatFlag(flags)
 	vars := varFlag(flags)
-	return func(ctx context.Context, operands []string) error {
-		workspace, err := a.workspace()
-		if err != nil {
-			return err
-		}
+	return a.inWorkspace(func(ctx context.Context, workspace *plan.Workspace, operands []string) error {
 		switch verb, names := operands[0], operands[1:]; {
 		case verb == "list" && len(names) == 0:
 			return a.listSecrets(ctx, workspace, vars)
@@ -44,7 +40,7 @@ func bindSecret(a *app, flags *pflag.FlagSet) action {
 			return secretCommand().usageError("a value is never an argument, which other programs can see; set asks for it")
 		}
 		return secretCommand().usageError("say set NAME, list or rm NAME")
-	}
+	})
 }
 
 func (a *app) setSecret(ctx context.Context, workspace *plan.Workspace, vars map[string]string, name string) error {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpm/plan"
 	"mcpm/plan/render"
 	"mcpm/spec/finding"
 )
@@ -20,11 +21,7 @@ anything, and never uses the network.`,
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)
 			vars := varFlag(flags)
-			return func(ctx context.Context, _ []string) error {
-				workspace, err := a.workspace()
-				if err != nil {
-					return err
-				}
+			return a.inWorkspace(func(ctx context.Context, workspace *plan.Workspace, _ []string) error {
 				status, err := workspace.Status(ctx, vars)
 				if err != nil {
 					return err
@@ -38,7 +35,7 @@ anything, and never uses the network.`,
 					return exitChanges
 				}
 				return nil
-			}
+			})
 		},
 	}
 }

@@ -27,11 +27,7 @@ clients' files, and does not use the network.`,
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)
 			vars := varFlag(flags)
-			return func(ctx context.Context, _ []string) error {
-				workspace, err := a.workspace()
-				if err != nil {
-					return err
-				}
+			return a.inWorkspace(func(ctx context.Context, workspace *plan.Workspace, _ []string) error {
 				config, err := workspace.Load(ctx, vars)
 				if err == nil {
 					err = workspace.Validate(config)
@@ -45,7 +41,7 @@ clients' files, and does not use the network.`,
 					return err
 				}
 				return emit(a, result, func(out render.Printer, _ validation) { out.Say("The stack is valid.") })
-			}
+			})
 		},
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpm/plan"
 	"mcpm/plan/render"
 	"mcpm/spec/finding"
 )
@@ -22,11 +23,7 @@ service could not be reached.`,
 			a.offlineFlag(flags)
 			a.formatFlag(flags)
 			vars := varFlag(flags)
-			return func(ctx context.Context, _ []string) error {
-				workspace, err := a.workspace()
-				if err != nil {
-					return err
-				}
+			return a.inWorkspace(func(ctx context.Context, workspace *plan.Workspace, _ []string) error {
 				verification, err := workspace.Verify(ctx, vars)
 				if err != nil {
 					return err
@@ -40,7 +37,7 @@ service could not be reached.`,
 					return exitError
 				}
 				return nil
-			}
+			})
 		},
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpm/plan"
 	"mcpm/plan/render"
 )
 
@@ -19,17 +20,13 @@ findings. For a package, lists the servers whose locked trees hold it.`,
 			a.offlineFlag(flags)
 			a.formatFlag(flags)
 			vars := varFlag(flags)
-			return func(ctx context.Context, operands []string) error {
-				workspace, err := a.workspace()
-				if err != nil {
-					return err
-				}
+			return a.inWorkspace(func(ctx context.Context, workspace *plan.Workspace, operands []string) error {
 				explanation, err := workspace.Why(ctx, vars, operands[0])
 				if err != nil {
 					return err
 				}
 				return emit(a, explanation, render.Printer.Explanation)
-			}
+			})
 		},
 	}
 }

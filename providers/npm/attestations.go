@@ -58,7 +58,7 @@ func (s *Source) bundles(ctx context.Context, name, version string) ([][]byte, e
 	if m.Dist.Attestations.URL != "" {
 		return r.provenance(ctx, name, m.Dist.Attestations.URL)
 	}
-	signs, err := r.signing.get(r.base(name), func() (bool, error) { return r.hasKeys(ctx, name) })
+	signs, err := r.signing.Get(r.base(name), func() (bool, error) { return r.hasKeys(ctx, name) })
 	if err == nil && !signs {
 		err = fmt.Errorf("the registry of %s serves no provenance for any package\nTo learn who built it, lock through a registry that does", name)
 	}

@@ -2,37 +2,16 @@ package npm
 
 import (
 	"errors"
-	"os/exec"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
+
+	"mcpm/providers/variables"
 )
 
 const settingPrefix = "npm_config_"
 
 // environ is an environment, as NAME=value. Later entries win.
 type environ []string
-
-func (e environ) lookup(name string) (string, bool) {
-	for _, variable := range slices.Backward(e) {
-		key, value, _ := strings.Cut(variable, "=")
-		if key == name || (runtime.GOOS == "windows" && strings.EqualFold(key, name)) {
-			return value, true
-		}
-	}
-	return "", false
-}
-
-// first returns the first of the named variables that is not empty.
-func (e environ) first(names ...string) string {
-	for _, name := range names {
-		if value, _ := e.lookup(name); value != "" {
-			return value
-		}
-	}
-	return ""
-}
 
 // settings returns the npm settings that the environment makes.
 func (e environ) settings() map[string][]string {
@@ -75,7 +54,7 @@ func (e environ) expand(text string) string {
 			return out.String() + text
 		}
 		name, optional := strings.CutSuffix(reference, "?")
-		value, set := e.lookup(name)
+		value, set := variables.Lookup(e, name)
 		plain := strings.TrimRight(before, `\`)
 		backslashes := len(before) - len(plain)
 		if backslashes%2 == 1 || (!set && !optional) {
@@ -86,15 +65,9 @@ func (e environ) expand(text string) string {
 	}
 }
 
-// findNPM skips relative folders in the PATH: they would lead into the repository.
 func (e environ) findNPM() (string, error) {
-	for _, dir := range filepath.SplitList(e.first("PATH")) {
-		if !filepath.IsAbs(dir) {
-			continue
-		}
-		if program, err := exec.LookPath(filepath.Join(dir, "npm")); err == nil {
-			return program, nil
-		}
+	if program, found := variables.Program(e, "npm"); found {
+		return program, nil
 	}
 	return "", errors.New("npm is not on the PATH; install Node.js, which comes with npm, and try again")
 }

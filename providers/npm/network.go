@@ -16,6 +16,7 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"mcpm/providers/fetch"
+	"mcpm/providers/variables"
 )
 
 // network returns how to reach the registries at addresses.
@@ -27,7 +28,7 @@ func (s settings) network(addresses map[string]*url.URL) (options fetch.Options,
 			return options, fmt.Errorf("reading npm's cafile: %w; correct it with \"npm config edit\"", err)
 		}
 	}
-	if options.ExtraCAs, err = readOptional(s.env.first("NODE_EXTRA_CA_CERTS")); err != nil {
+	if options.ExtraCAs, err = readOptional(variables.First(s.env, "NODE_EXTRA_CA_CERTS")); err != nil {
 		return options, fmt.Errorf("reading NODE_EXTRA_CA_CERTS: %w", err)
 	}
 	options.Credentials, err = s.credentials(addresses)
@@ -35,11 +36,11 @@ func (s settings) network(addresses map[string]*url.URL) (options fetch.Options,
 }
 
 func (s settings) proxy() httpproxy.Config {
-	secure := cmp.Or(s.text("https-proxy"), s.text("proxy"), s.env.first("https_proxy", "HTTPS_PROXY"))
+	secure := cmp.Or(s.text("https-proxy"), s.text("proxy"), variables.First(s.env, "https_proxy", "HTTPS_PROXY"))
 	return httpproxy.Config{
 		HTTPSProxy: secure,
-		HTTPProxy:  cmp.Or(secure, s.env.first("http_proxy", "HTTP_PROXY")),
-		NoProxy:    cmp.Or(s.text("noproxy"), s.env.first("no_proxy", "NO_PROXY")),
+		HTTPProxy:  cmp.Or(secure, variables.First(s.env, "http_proxy", "HTTP_PROXY")),
+		NoProxy:    cmp.Or(s.text("noproxy"), variables.First(s.env, "no_proxy", "NO_PROXY")),
 	}
 }
 

@@ -19,6 +19,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"mcpm/providers/memo"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/stack"
@@ -54,10 +55,10 @@ type Source struct {
 
 	resolving  *semaphore.Weighted
 	installing *semaphore.Weighted
-	downloads  keyedMutex
-	registry   memo[*registry]
-	packuments memo[*packument]
-	digests    memo[string]
+	downloads  memo.Mutexes
+	registry   memo.Values[*registry]
+	packuments memo.Values[*packument]
+	digests    memo.Values[string]
 }
 
 var _ source.Source = (*Source)(nil)

@@ -26,7 +26,7 @@ type packument struct {
 
 // packument returns a record in which every version is valid and every tag leads to one.
 func (s *Source) packument(ctx context.Context, name string) (*packument, error) {
-	return s.packuments.get(name, func() (*packument, error) {
+	return s.packuments.Get(name, func() (*packument, error) {
 		r, err := s.connect(ctx)
 		if err != nil {
 			return nil, err

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"mcpm/providers/fetch"
+	"mcpm/providers/memo"
 	"mcpm/providers/source"
 )
 
@@ -23,12 +24,12 @@ type registry struct {
 	// addresses has the registry of each scope, and under "" that of all else.
 	addresses map[string]*url.URL
 	// signing says of each registry's address whether it has signing keys.
-	signing memo[bool]
+	signing memo.Values[bool]
 }
 
 // connect is the only way to the network, or offline to what is cached of it.
 func (s *Source) connect(ctx context.Context) (*registry, error) {
-	return s.registry.get("", func() (*registry, error) {
+	return s.registry.Get("", func() (*registry, error) {
 		user, err := s.readSettings(ctx)
 		if err != nil {
 			return nil, err

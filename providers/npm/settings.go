@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"mcpm/providers/disk"
+	"mcpm/providers/variables"
 )
 
 // settings is the user's npm configuration, without any project's.
@@ -84,7 +85,7 @@ func (s settings) path(key string) string {
 
 // inHome returns "" if there is no home, and never a path in the working folder.
 func (s settings) inHome(name string) string {
-	home := s.env.first("HOME", "USERPROFILE")
+	home := variables.First(s.env, "HOME", "USERPROFILE")
 	if !filepath.IsAbs(home) {
 		return ""
 	}

@@ -31,7 +31,7 @@ func (s *Source) hashed(ctx context.Context, name, version string) (source.Packa
 	case p.Digest == "":
 		return p, fmt.Errorf("the registry gives no hash for %s, so there is nothing to pin; use another version or registry", label(p))
 	case strings.HasPrefix(p.Digest, sha1Prefix):
-		p.Digest, err = s.digests.get(label(p), func() (string, error) { return s.download(ctx, p) })
+		p.Digest, err = s.digests.Get(label(p), func() (string, error) { return s.download(ctx, p) })
 	}
 	return p, err
 }
@@ -40,7 +40,7 @@ func (s *Source) hashed(ctx context.Context, name, version string) (source.Packa
 // there. The hash is taken from the open file, so it is of the bytes that the
 // caller will read.
 func (s *Source) openTarball(ctx context.Context, p source.Package) (*os.File, error) {
-	defer s.downloads.lock(p.Digest)()
+	defer s.downloads.Lock(p.Digest)()
 	if cached, err := s.openCached(p.Digest); err == nil {
 		return cached, nil
 	}

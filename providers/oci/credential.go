@@ -11,6 +11,8 @@ import (
 	"github.com/docker/cli/cli/config/credentials"
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
+
+	"mcpm/providers/variables"
 )
 
 // credential returns what "docker login" or "podman login" stored for exactly this registry.
@@ -35,15 +37,15 @@ func (e environ) credential(registry name.Registry) (authn.Authenticator, error)
 
 // credentialFiles skips relative paths: they would lead into the repository.
 func (e environ) credentialFiles() []string {
-	home := e.first("HOME", "USERPROFILE")
-	docker := e.first("DOCKER_CONFIG")
+	home := variables.First(e, "HOME", "USERPROFILE")
+	docker := variables.First(e, "DOCKER_CONFIG")
 	if docker == "" {
 		docker = filepath.Join(home, ".docker")
 	}
 	return slices.DeleteFunc([]string{
 		filepath.Join(docker, config.ConfigFileName),
-		e.first("REGISTRY_AUTH_FILE"),
-		filepath.Join(e.first("XDG_RUNTIME_DIR"), "containers", "auth.json"),
+		variables.First(e, "REGISTRY_AUTH_FILE"),
+		filepath.Join(variables.First(e, "XDG_RUNTIME_DIR"), "containers", "auth.json"),
 		filepath.Join(home, ".config", "containers", "auth.json"),
 	}, func(path string) bool { return !filepath.IsAbs(path) })
 }

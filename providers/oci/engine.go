@@ -5,12 +5,10 @@ import (
 	"context"
 	"errors"
 	"os/exec"
-	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
 	"time"
 
+	"mcpm/providers/variables"
 	"mcpm/spec/printable"
 )
 
@@ -25,26 +23,6 @@ const (
 // environ is an environment, as NAME=value. Later entries win.
 type environ []string
 
-// first returns the first of the named variables that is not empty.
-func (e environ) first(names ...string) string {
-	for _, name := range names {
-		if value := e.lookup(name); value != "" {
-			return value
-		}
-	}
-	return ""
-}
-
-func (e environ) lookup(name string) string {
-	for _, variable := range slices.Backward(e) {
-		key, value, _ := strings.Cut(variable, "=")
-		if key == name || (runtime.GOOS == "windows" && strings.EqualFold(key, name)) {
-			return value
-		}
-	}
-	return ""
-}
-
 // engine is the command-line client of Docker or Podman.
 type engine struct {
 	name string
@@ -53,14 +31,10 @@ type engine struct {
 	environ environ
 }
 
-// findEngine skips relative folders in the PATH: they would lead into the repository.
 func (e environ) findEngine() engine {
-	dirs := slices.DeleteFunc(filepath.SplitList(e.lookup("PATH")), func(dir string) bool { return !filepath.IsAbs(dir) })
 	for _, name := range []string{docker, podman} {
-		for _, dir := range dirs {
-			if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil {
-				return engine{name: name, path: path, environ: e}
-			}
+		if path, found := variables.Program(e, name); found {
+			return engine{name: name, path: path, environ: e}
 		}
 	}
 	return engine{name: docker}

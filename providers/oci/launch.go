@@ -5,6 +5,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"mcpm/providers/variables"
 )
 
 // RunArgs returns the engine's arguments to start a server that was pulled. It
@@ -31,10 +33,10 @@ func envFlags(names []string) []string {
 
 // EngineEnv returns the variables by which an engine finds its daemon, its
 // settings and its storage. It leaves out an address with a password in it.
-func EngineEnv(variables []string) map[string]string {
+func EngineEnv(env []string) map[string]string {
 	values := map[string]string{}
 	for _, name := range locatingVariables {
-		if value := environ(variables).lookup(name); value != "" && !hasPassword(value) {
+		if value := variables.First(env, name); value != "" && !hasPassword(value) {
 			values[name] = value
 		}
 	}

@@ -39,7 +39,7 @@ func refusedWheel(w wheel, cause error) error {
 }
 
 func (s *Source) openWheel(ctx context.Context, project string, w wheel) (*os.File, int64, error) {
-	defer s.downloads.lock(w.sha256)()
+	defer s.downloads.Lock(w.sha256)()
 	if cached, size, err := s.openCached(w); err == nil {
 		return cached, size, nil
 	}

@@ -32,7 +32,7 @@ type indexes struct {
 }
 
 func (s *Source) connect(ctx context.Context) (*indexes, error) {
-	return s.indexes.get("", func() (*indexes, error) {
+	return s.indexes.Get("", func() (*indexes, error) {
 		configured, err := readSettings(s.environ)
 		if err != nil {
 			return nil, err
@@ -92,7 +92,7 @@ func (s *Source) builtInIndex(ctx context.Context) (string, error) {
 // project returns the page of the first index that has the name. A later index
 // cannot add releases to it, so a public package does not pass for a private one.
 func (s *Source) project(ctx context.Context, name string) (*project, error) {
-	return s.projects.get(name, func() (*project, error) {
+	return s.projects.Get(name, func() (*project, error) {
 		all, err := s.connect(ctx)
 		if err != nil {
 			return nil, err

@@ -16,21 +16,22 @@ import (
 	"golang.org/x/net/http/httpproxy"
 
 	"mcpm/providers/fetch"
+	"mcpm/providers/variables"
 )
 
 func (s settings) proxy(e environ) httpproxy.Config {
 	return httpproxy.Config{
-		HTTPProxy:  cmp.Or(s.HTTPProxy, e.first("HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy")),
-		HTTPSProxy: cmp.Or(s.HTTPSProxy, e.first("HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")),
-		NoProxy:    cmp.Or(strings.Join(s.NoProxy, ","), e.first("NO_PROXY", "no_proxy")),
+		HTTPProxy:  cmp.Or(s.HTTPProxy, variables.First(e, "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy")),
+		HTTPSProxy: cmp.Or(s.HTTPSProxy, variables.First(e, "HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy")),
+		NoProxy:    cmp.Or(strings.Join(s.NoProxy, ","), variables.First(e, "NO_PROXY", "no_proxy")),
 	}
 }
 
 // authorities returns the certificates that uv trusts instead of the usual
 // ones. Like uv, it passes over a path that does not exist.
 func authorities(e environ) ([]byte, error) {
-	paths := []string{e.lookup("SSL_CERT_FILE")}
-	for _, dir := range filepath.SplitList(e.lookup("SSL_CERT_DIR")) {
+	paths := []string{variables.First(e, "SSL_CERT_FILE")}
+	for _, dir := range filepath.SplitList(variables.First(e, "SSL_CERT_DIR")) {
 		entries, _ := os.ReadDir(dir)
 		for _, entry := range entries {
 			if !entry.IsDir() {
@@ -72,7 +73,7 @@ func credentials(e environ, name string, address *url.URL) ([]fetch.Credential, 
 		password, _ := user.Password()
 		proof.Authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(user.Username()+":"+password))
 	}
-	if file := e.lookup("SSL_CLIENT_CERT"); file != "" {
+	if file := variables.First(e, "SSL_CLIENT_CERT"); file != "" {
 		certificate, err := tls.LoadX509KeyPair(file, file)
 		if err != nil {
 			return nil, fmt.Errorf("reading SSL_CLIENT_CERT: %w\nName a PEM file that holds the certificate and its key", err)
@@ -91,13 +92,13 @@ func credentials(e environ, name string, address *url.URL) ([]fetch.Credential, 
 // login returns nil if the user has given none for the index.
 func login(e environ, name string, address *url.URL) (*url.Userinfo, error) {
 	prefix := "UV_INDEX_" + strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))
-	if user, password := e.lookup(prefix+"_USERNAME"), e.lookup(prefix+"_PASSWORD"); name != "" && user+password != "" {
+	if user, password := variables.First(e, prefix+"_USERNAME"), variables.First(e, prefix+"_PASSWORD"); name != "" && user+password != "" {
 		return url.UserPassword(user, password), nil
 	}
 	if _, complete := address.User.Password(); complete {
 		return address.User, nil
 	}
-	netrc, err := readIfPresent(cmp.Or(e.lookup("NETRC"), e.below("HOME", ".netrc"), e.below("USERPROFILE", ".netrc")))
+	netrc, err := readIfPresent(cmp.Or(variables.First(e, "NETRC"), e.below("HOME", ".netrc"), e.below("USERPROFILE", ".netrc")))
 	if err != nil {
 		return nil, fmt.Errorf("reading the logins for package indexes: %w", err)
 	}

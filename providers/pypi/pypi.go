@@ -17,6 +17,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"mcpm/providers/memo"
 	"mcpm/providers/pypi/pep440"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
@@ -55,10 +56,10 @@ type Source struct {
 	pythonStamp func() string
 
 	working   *semaphore.Weighted
-	downloads keyedMutex
-	python    memo[interpreter]
-	indexes   memo[*indexes]
-	projects  memo[*project]
+	downloads memo.Mutexes
+	python    memo.Values[interpreter]
+	indexes   memo.Values[*indexes]
+	projects  memo.Values[*project]
 }
 
 var (

@@ -9,6 +9,7 @@ import (
 	"runtime"
 
 	"mcpm/providers/pypi/pep440"
+	"mcpm/providers/variables"
 )
 
 const describeScript = `import json, sys
@@ -44,7 +45,7 @@ func isolated() []string { return []string{"-I", "-S", "-B"} }
 
 // pythonStamp identifies the interpreter without starting it. It is empty if there is none.
 func (e environ) pythonStamp() string {
-	program, found := e.findProgram(pythonName())
+	program, found := variables.Program(e, pythonName())
 	if !found {
 		return ""
 	}
@@ -57,7 +58,7 @@ func (e environ) pythonStamp() string {
 }
 
 func (w workshop) describePython(ctx context.Context) (interpreter, error) {
-	program, found := w.environ.findProgram(pythonName())
+	program, found := variables.Program(w.environ, pythonName())
 	if !found {
 		return interpreter{}, fmt.Errorf("%s is not on the PATH\nInstall Python %s or newer, and try again", pythonName(), oldestPython())
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"mcpm/providers/disk"
+	"mcpm/providers/variables"
 )
 
 // settings is the part of a uv.toml that says where packages come from.
@@ -79,7 +80,7 @@ func settingsError(path string, err error) error {
 // settingsFiles returns the files that uv reads, the strongest first.
 func settingsFiles(e environ) []string {
 	const name = "uv/uv.toml"
-	if chosen := e.lookup("UV_CONFIG_FILE"); chosen != "" {
+	if chosen := variables.First(e, "UV_CONFIG_FILE"); chosen != "" {
 		return []string{chosen}
 	}
 	if e.isOn("UV_NO_CONFIG") {
@@ -87,11 +88,11 @@ func settingsFiles(e environ) []string {
 	}
 	user := cmp.Or(e.below("XDG_CONFIG_HOME", name), e.below("HOME", ".config/"+name))
 	var system []string
-	for _, dir := range append(filepath.SplitList(cmp.Or(e.lookup("XDG_CONFIG_DIRS"), "/etc/xdg")), "/etc") {
+	for _, dir := range append(filepath.SplitList(cmp.Or(variables.First(e, "XDG_CONFIG_DIRS"), "/etc/xdg")), "/etc") {
 		system = append(system, filepath.Join(dir, name))
 	}
 	if runtime.GOOS == "windows" {
-		user, system = e.below("APPDATA", name), []string{e.lookup("SYSTEMDRIVE") + `\ProgramData\` + name}
+		user, system = e.below("APPDATA", name), []string{variables.First(e, "SYSTEMDRIVE") + `\ProgramData\` + name}
 	}
 	if e.isOn("UV_NO_SYSTEM_CONFIG") {
 		system = nil
@@ -134,9 +135,9 @@ func (s settings) searchOrder(e environ) []indexSetting {
 func (s settings) allIndexes(e environ) []indexSetting {
 	pip := s.Pip.or(s.pipSettings)
 	return slices.Concat(
-		parseIndexes(true, e.lookup("UV_DEFAULT_INDEX")),
-		parseIndexes(false, strings.Fields(e.lookup("UV_INDEX")+" "+e.lookup("UV_EXTRA_INDEX_URL"))...),
-		parseIndexes(true, e.lookup("UV_INDEX_URL")),
+		parseIndexes(true, variables.First(e, "UV_DEFAULT_INDEX")),
+		parseIndexes(false, strings.Fields(variables.First(e, "UV_INDEX")+" "+variables.First(e, "UV_EXTRA_INDEX_URL"))...),
+		parseIndexes(true, variables.First(e, "UV_INDEX_URL")),
 		s.Indexes,
 		parseIndexes(false, pip.ExtraIndexURLs...),
 		parseIndexes(true, pip.IndexURL),

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/providers/variables"
 	"mcpm/spec/printable"
 )
 
@@ -42,7 +43,7 @@ func (s *Source) inWorkshop(ctx context.Context, work func(workshop) error) erro
 		return err
 	}
 	defer func() { _ = os.RemoveAll(w.dir) }()
-	if w.python, err = s.python.get("", func() (interpreter, error) { return w.describePython(ctx) }); err != nil {
+	if w.python, err = s.python.Get("", func() (interpreter, error) { return w.describePython(ctx) }); err != nil {
 		return err
 	}
 	return work(w)
@@ -60,7 +61,7 @@ func (w workshop) write(files map[string][]string) error {
 
 // uv returns what uv prints.
 func (w workshop) uv(ctx context.Context, args ...string) ([]byte, error) {
-	program, found := w.environ.findProgram("uv")
+	program, found := variables.Program(w.environ, "uv")
 	if !found {
 		return nil, errors.New("uv is not on the PATH\nInstall uv, which mcpm needs for Python packages, and try again")
 	}

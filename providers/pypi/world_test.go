@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"mcpm/providers/source"
+	"mcpm/providers/variables"
 	"mcpm/spec/lock"
 	"mcpm/spec/stack"
 	"mcpm/testscripts/index"
@@ -171,7 +172,7 @@ func (w *world) launch(tree string, l locked, args ...string) (string, error) {
 	w.Helper()
 	program, err := w.source().Program(want("app", ""), l.pin)
 	w.must(err)
-	python, _ := environ(w.env).findProgram(program.Runtime)
+	python, _ := variables.Program(environ(w.env), program.Runtime)
 	command := exec.Command(python, slices.Concat(program.RuntimeArgs, []string{filepath.Join(tree, program.Entry)}, args)...)
 	command.Dir = w.home
 	command.Env = append(slices.Clone(w.env), "PATH="+filepath.Join(tree, program.BinDir)+string(filepath.ListSeparator)+os.Getenv("PATH"))

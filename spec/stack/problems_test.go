@@ -31,6 +31,7 @@ var problemTests = []struct{ stack, want string }{
 	{preamble + "server \"s\" { command = [\"a\"] }\nconfine \"a\" { servers = [server.s] }\nconfine \"b\" { servers = [server.s] }", "confined twice"},
 	{server("command = [\"a\"]\nlaunch = \"direct\"") + "\nconfine \"a\" {}", "without a sandbox"},
 	{server("source = \"npm:a\"\nallow_scripts = [\"*\"]"), "takes names of packages"},
+	{"# team\rstack \"a\" {}\r", "carriage return alone"},
 	{preamble + `policy "a" {}`, "takes no name"},
 	{preamble + "policy {}\npolicy {}", "More than one policy"},
 	{preamble + `policy { min_release_age = "24" }`, "a length of time"},
