@@ -81,15 +81,16 @@ func TestCredentialsStayBelowTheirPrefix(t *testing.T) {
 	}
 }
 
+// closed is a port that the system never hands to another test, as it would one that was just given up.
+const closed = "http://127.0.0.1:1"
+
 func TestErrorsHoldNoCredential(t *testing.T) {
-	closed := httptest.NewServer(nil)
-	closed.Close()
 	refusing := serve(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "s3cret", http.StatusForbidden) })
-	client := newClient(t, Options{Proxy: httpproxy.Config{HTTPProxy: strings.Replace(closed.URL, "//", "//me:s3cret@", 1)}})
+	client := newClient(t, Options{Proxy: httpproxy.Config{HTTPProxy: strings.Replace(closed, "//", "//me:s3cret@", 1)}})
 	for _, address := range []string{
 		strings.Replace(refusing, "//", "//s3cret:s3cret@", 1) + "/?s3cret",
-		strings.Replace(closed.URL, "//", "//s3cret@", 1),
-		serve(t, echo) + "?to=" + closed.URL + "/?signature=s3cret",
+		strings.Replace(closed, "//", "//s3cret@", 1),
+		serve(t, echo) + "?to=" + closed + "/?signature=s3cret",
 		serve(t, echo) + "?to=" + url.QueryEscape("http://me:s3cret@[bad/"),
 		"http://me:s3cret@[bad/",
 		"http://" + registry.ProxiedHost,

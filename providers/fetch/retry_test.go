@@ -44,10 +44,8 @@ func TestUnreachableHostIsTriedOnce(t *testing.T) {
 	untrusted.StartTLS()
 	defer untrusted.Close()
 	silent := serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
-	closed := httptest.NewServer(nil)
-	closed.Close()
 
-	for _, request := range []Request{{URL: closed.URL}, {URL: untrusted.URL}, {URL: silent, Timeout: time.Millisecond}} {
+	for _, request := range []Request{{URL: closed}, {URL: untrusted.URL}, {URL: silent, Timeout: time.Millisecond}} {
 		client, tries := newClient(t, Options{}), 0
 		client.sender.retrying.RequestLogHook = func(retryablehttp.Logger, *http.Request, int) { tries++ }
 		for range 2 {
