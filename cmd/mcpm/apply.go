@@ -17,7 +17,9 @@ func applyCommand() command {
 		about: `Shows the plan, asks, and carries it out: all clients change or none does.
 What is not locked yet is locked, unless --frozen. Installed trees are checked,
 and repaired if they were altered. A plan saved in FILE is applied without a
-question, and refused if anything that it changes has changed since.`,
+question, and refused if anything that it changes has changed since.
+Afterwards, each server whose sandbox is new or changed is started once, with
+its secrets, to see that it comes up.`,
 		example: "mcpm apply\nmcpm apply --frozen --auto-approve\nmcpm apply files.plan",
 		bind:    bindApply,
 	}
