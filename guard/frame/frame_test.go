@@ -130,3 +130,22 @@ func TestReader(t *testing.T) {
 		t.Errorf("then %v", err)
 	}
 }
+
+// The lines lie at the same place in the reader's memory, so an index that outlived its line would answer for the next.
+func TestEachLineHasItsOwnIndex(t *testing.T) {
+	var lines []io.Reader
+	var want []string
+	for i, size := range []int{minIndexed, 2 * minIndexed, 1, 4 * readSize, 8 * readSize, minIndexed} {
+		first, second := strings.Repeat(fmt.Sprint(i), size)+`"`, "\n"+strings.Repeat("é", size)
+		lines = append(lines, strings.NewReader(fmt.Sprintf("[%q,%q]\n", first, second)))
+		want = append(want, "[0]|"+first+"|false", "[1]|"+second+"|false")
+	}
+	r := NewReader(io.MultiReader(lines...))
+	for i := range len(lines) {
+		line, _ := r.Next()
+		v, index, err := r.Parse(line)
+		if isLong := len(line) > minIndexed; err != nil || isLong != (len(index) == 2) || !slices.Equal(walked(v, index), want[2*i:2*i+2]) {
+			t.Errorf("line %d is misread, with an index of %d: %v", i, len(index), err)
+		}
+	}
+}

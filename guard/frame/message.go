@@ -10,6 +10,8 @@ import (
 type Message struct {
 	Raw, ID, Params, Result, Error Value
 	Method                         string
+	// Index is that of its line, if one was made.
+	Index Index
 }
 
 // The reasons for which [ReadMessage] refuses a value.
@@ -23,11 +25,14 @@ var envelope = [...]string{"jsonrpc", "id", "method", "params", "result", "error
 // ReadMessage reads an envelope. It refuses one whose keys are spelt in another
 // case, that is of two kinds at once, or whose id is not a string or an integer;
 // only an error's may be null or absent. With an error, it returns what it could read.
-func ReadMessage(v Value) (Message, error) {
+func ReadMessage(v Value) (Message, error) { return noIndex.ReadMessage(v) }
+
+// ReadMessage is [ReadMessage] for a value of the indexed line.
+func (x Index) ReadMessage(v Value) (Message, error) {
 	var members [len(envelope)]Value
-	plain := v.Pick(envelope[:], members[:])
+	plain := x.Pick(v, envelope[:], members[:])
 	version, method := members[0], members[2]
-	m := Message{Raw: v, ID: members[1], Method: method.Text(), Params: members[3], Result: members[4], Error: members[5]}
+	m := Message{Raw: v, ID: members[1], Method: method.Text(), Params: members[3], Result: members[4], Error: members[5], Index: x}
 	// Some libraries write the half of a reply that they do not use as null.
 	if m.Result != nil && m.Error.Kind() == Null {
 		m.Error = nil

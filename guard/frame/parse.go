@@ -29,9 +29,19 @@ var (
 // Parse checks that a line is one JSON value, and returns it without the space
 // around it. It also refuses duplicate keys, which peers settle in different
 // ways, and nesting beyond [MaxDepth]. No error quotes the line.
-func Parse(line []byte) (Value, error) {
+func Parse(line []byte) (Value, error) { return new(parser).parse(line) }
+
+// A parser fills an index if it has room for the texts of a line's strings.
+type parser struct {
+	texts []byte
+	index Index
+	// shortest is the length below which a string is left out of the index.
+	shortest int
+}
+
+func (p *parser) parse(line []byte) (Value, error) {
 	start := skipSpace(line, 0)
-	end, err := checkValue(line, start, 0)
+	end, err := p.checkValue(line, start, 0)
 	if err == nil && skipSpace(line, end) < len(line) {
 		err = ErrSyntax
 	}
@@ -42,14 +52,17 @@ func Parse(line []byte) (Value, error) {
 }
 
 // checkValue, like the other checks, returns where the value at i ends or where it goes wrong.
-func checkValue(b []byte, i, depth int) (int, error) {
+func (p *parser) checkValue(b []byte, i, depth int) (int, error) {
 	switch at(b, i) {
 	case '"':
+		if p.texts != nil {
+			return p.indexString(b, i)
+		}
 		return checkString(b, i)
 	case '{':
-		return checkObject(b, i, depth+1)
+		return p.checkObject(b, i, depth+1)
 	case '[':
-		return checkArray(b, i, depth+1)
+		return p.checkArray(b, i, depth+1)
 	case 't':
 		return checkWord(b, i, "true")
 	case 'f':
@@ -60,7 +73,7 @@ func checkValue(b []byte, i, depth int) (int, error) {
 	return checkNumber(b, i)
 }
 
-func checkObject(b []byte, i, depth int) (_ int, err error) {
+func (p *parser) checkObject(b []byte, i, depth int) (_ int, err error) {
 	if depth > MaxDepth {
 		return i, ErrDepth
 	}
@@ -79,7 +92,7 @@ func checkObject(b []byte, i, depth int) (_ int, err error) {
 		if i = skipSpace(b, i); at(b, i) != ':' {
 			break
 		}
-		if i, err = checkValue(b, skipSpace(b, i+1), depth); err != nil {
+		if i, err = p.checkValue(b, skipSpace(b, i+1), depth); err != nil {
 			return i, err
 		}
 		if i = skipSpace(b, i); at(b, i) == '}' {
@@ -93,7 +106,7 @@ func checkObject(b []byte, i, depth int) (_ int, err error) {
 	return i, ErrSyntax
 }
 
-func checkArray(b []byte, i, depth int) (_ int, err error) {
+func (p *parser) checkArray(b []byte, i, depth int) (_ int, err error) {
 	if depth > MaxDepth {
 		return i, ErrDepth
 	}
@@ -101,7 +114,7 @@ func checkArray(b []byte, i, depth int) (_ int, err error) {
 		return i + 1, nil
 	}
 	for {
-		if i, err = checkValue(b, i, depth); err != nil {
+		if i, err = p.checkValue(b, i, depth); err != nil {
 			return i, err
 		}
 		if i = skipSpace(b, i); at(b, i) == ']' {
@@ -134,12 +147,8 @@ func checkString(b []byte, i int) (int, error) {
 
 // skipPlain finds the next quote, backslash or control character, eight bytes at a time.
 func skipPlain(b []byte, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; i+8 <= len(b); i += 8 {
-		word := binary.LittleEndian.Uint64(b[i:])
-		// A borrow can mark a byte wrongly, but only above one that is marked rightly.
-		marks := ((word - ones*' ') | (word ^ ones*'"' - ones) | (word ^ ones*'\\' - ones)) &^ word & highs
-		if marks != 0 {
+		if marks := marksIn(binary.LittleEndian.Uint64(b[i:])); marks != 0 {
 			return i + bits.TrailingZeros64(marks)/8
 		}
 	}
@@ -147,6 +156,12 @@ func skipPlain(b []byte, i int) int {
 		i++
 	}
 	return i
+}
+
+// marksIn sets the top bit of a word's first quote, backslash or control character. A borrow can mark later bytes too.
+func marksIn(word uint64) uint64 {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	return ((word - ones*' ') | (word ^ ones*'"' - ones) | (word ^ ones*'\\' - ones)) &^ word & highs
 }
 
 func checkWord(b []byte, i int, word string) (int, error) {

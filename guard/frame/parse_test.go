@@ -19,6 +19,7 @@ var seeds = []string{
 	`{"jsonrpc":"2.0","id":5.0,"method":"a","params":{"x":"y"}}`, `{"jsonrpc":"2.0","id":"5","result":{},"error":null}`,
 	`{"jsonrpc":"2.0","id":1,"ID":2,"result":{}}`, `{"jsonrpc":"2.0","id":1,"result":{},"reſult":[]}`,
 	`{"jsonrpc":"2.0","id":null,"error":{"code":1}}`, `{"jsonrpc":"2.0","m\u0065thod":"a\/b"}`,
+	`{"jsonrpc":"2.0","result":{"a":["say \"one\" and \\","\"two\"\n"]},"id":"\"3\""}`, "[\"\xc3\\u00a9\\u00e9\xa9 \xe2\x82\\n\"]",
 }
 
 // FuzzParse holds everything that the package reads to what encoding/json reads.
@@ -29,6 +30,10 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line []byte) {
 		Sketches(line)
 		v, err := Parse(line)
+		indexing := parser{texts: make([]byte, len(line))}
+		if again, otherErr := indexing.parse(line); !bytes.Equal(again, v) || fmt.Sprint(otherErr) != fmt.Sprint(err) {
+			t.Fatalf("with an index: %q, %v; without: %q, %v", again, otherErr, v, err)
+		}
 		if errors.Is(err, ErrDepth) {
 			return
 		}
@@ -49,16 +54,25 @@ func FuzzParse(f *testing.F) {
 		if got := treeOf(t, v); !reflect.DeepEqual(got, tree) {
 			t.Fatalf("read %#v, want %#v", got, tree)
 		}
-		var walked []string
-		v.Walk(func(path Path, s Value, isKey bool) bool {
-			walked = append(walked, fmt.Sprint(path, "|", s.Text(), "|", isKey))
-			return true
-		})
-		if !slices.Equal(walked, want.strings) {
-			t.Fatalf("walked %q, want %q", walked, want.strings)
+		for _, index := range []Index{noIndex, indexing.index} {
+			if got := walked(v, index); !slices.Equal(got, want.strings) {
+				t.Fatalf("walked %q with an index of %d, want %q", got, len(index), want.strings)
+			}
+			compareEnvelope(t, v, index)
 		}
-		compareEnvelope(t, v)
 	})
+}
+
+func walked(v Value, index Index) (visits []string) {
+	index.Walk(v, func(path Path, s Value, isKey bool) bool {
+		text, known := index.Text(s)
+		if !known {
+			text = []byte(s.Text())
+		}
+		visits = append(visits, fmt.Sprint(path, "|", string(text), "|", isKey))
+		return true
+	})
+	return visits
 }
 
 func decoder(b []byte) *json.Decoder {
@@ -133,8 +147,8 @@ func treeOf(t *testing.T, v Value) any {
 }
 
 // compareEnvelope decodes into a struct, which takes keys in any case.
-func compareEnvelope(t *testing.T, v Value) {
-	m, err := ReadMessage(v)
+func compareEnvelope(t *testing.T, v Value, index Index) {
+	m, err := index.ReadMessage(v)
 	if err != nil {
 		return
 	}
@@ -147,7 +161,7 @@ func compareEnvelope(t *testing.T, v Value) {
 	}
 	if err := json.Unmarshal(v, &want); err != nil || m.Method != want.Method ||
 		!same(m.ID, want.ID) || !same(m.Params, want.Params) || !same(m.Result, want.Result) || !same(m.Error, want.Error) {
-		t.Fatalf("read %q, want %q (%v)", m, want, err)
+		t.Fatalf("read %q, want %q (%v)", []Value{Value(m.Method), m.ID, m.Params, m.Result, m.Error}, want, err)
 	}
 }
 
@@ -175,9 +189,11 @@ func BenchmarkRead(b *testing.B) {
 	const sample = "The report describes each value that the service returns, and when it’s kept.\n\nif len(rows) == 0 {\n\treturn \"none\"\n}\n"
 	line := ResultReply(Value("1"), AppendString(nil, strings.Repeat(sample, 1<<20/len(sample))))
 	var text []byte
+	lines := NewReader(nil)
 	for name, read := range map[string]func(){
 		"json.Valid":  func() { json.Valid(line) },
 		"Parse":       func() { _, _ = Parse(line) },
+		"indexed":     func() { _, _, _ = lines.Parse(line) },
 		"ReadMessage": func() { _, _ = ReadMessage(line) },
 		"AppendText":  func() { text = line[33 : len(line)-1].AppendText(text[:0]) },
 	} {

@@ -2,20 +2,14 @@ package frame
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
-	"sync/atomic"
-	"time"
 )
 
-const (
-	// readSize holds most frames whole, and they are then never copied.
-	readSize = 192 << 10
-	// keepFor is how long the room for a longer frame waits for another.
-	keepFor = 5 * time.Second
-)
+// readSize holds most frames whole, and they are then never copied.
+const readSize = 192 << 10
 
 // TooLongError stands for a line over [MaxSize]. Reading can go on after it.
 type TooLongError struct{ Sketches []Sketch }
@@ -25,10 +19,8 @@ func (*TooLongError) Error() string { return fmt.Sprintf("it is longer than %d M
 // Reader reads lines into memory that it reuses.
 type Reader struct {
 	in *bufio.Reader
-	// long holds the last line, if that was over readSize; between such lines its room is in spare.
-	long    []byte
-	spare   atomic.Pointer[[]byte]
-	release *time.Timer
+	// long holds the last line, if that was over readSize, and texts what its index leads to.
+	long, texts room
 }
 
 // NewReader returns a reader of the lines of in.
@@ -37,9 +29,8 @@ func NewReader(in io.Reader) *Reader { return &Reader{in: bufio.NewReaderSize(in
 // Next returns a line with its line feed, which the last may lack. It is valid
 // until the next call. The error is a [*TooLongError], io.EOF or that of reading.
 func (r *Reader) Next() ([]byte, error) {
-	if r.long != nil {
-		r.setAside()
-	}
+	r.long.setAside()
+	r.texts.setAside()
 	line, err := r.in.ReadSlice('\n')
 	if errors.Is(err, bufio.ErrBufferFull) {
 		line, err = r.gather(line)
@@ -50,46 +41,36 @@ func (r *Reader) Next() ([]byte, error) {
 	return nil, err
 }
 
-func (r *Reader) gather(piece []byte) ([]byte, error) {
-	if room := r.spare.Swap(nil); room != nil {
-		r.long = *room
+// Parse is [Parse] that also indexes the line. The index is valid until the reader's next call.
+func (r *Reader) Parse(line []byte) (Value, Index, error) {
+	p := parser{shortest: minIndexed}
+	if len(line) >= minIndexed && bytes.IndexByte(line, '\\') >= 0 {
+		r.texts.reserve(len(line))
+		p.texts = r.texts.held[:len(line)]
 	}
+	value, err := p.parse(line)
+	return value, p.index, err
+}
+
+func (r *Reader) gather(piece []byte) ([]byte, error) {
 	for err := bufio.ErrBufferFull; ; piece, err = r.in.ReadSlice('\n') {
-		size := len(r.long) + len(piece)
+		size := len(r.long.held) + len(piece)
 		if size > MaxSize+1 || size > MaxSize && err != nil {
 			return nil, r.skip(piece, err)
 		}
-		if size > cap(r.long) {
-			// Large steps leave little garbage, and pages that are never written cost nothing.
-			r.long = append(make([]byte, 0, min(4*max(cap(r.long), readSize), MaxSize+1)), r.long...)
-		}
-		if r.long = append(r.long, piece...); !errors.Is(err, bufio.ErrBufferFull) {
-			return r.long, err
+		r.long.reserve(size)
+		if r.long.held = append(r.long.held, piece...); !errors.Is(err, bufio.ErrBufferFull) {
+			return r.long.held, err
 		}
 	}
 }
 
 func (r *Reader) skip(piece []byte, err error) error {
 	var s sketcher
-	s.read(r.long)
-	r.setAside()
+	s.read(r.long.held)
+	r.long.setAside()
 	for s.read(piece); errors.Is(err, bufio.ErrBufferFull); s.read(piece) {
 		piece, err = r.in.ReadSlice('\n')
 	}
 	return &TooLongError{Sketches: s.finish()}
-}
-
-func (r *Reader) setAside() {
-	r.spare.Store(new(r.long[:0]))
-	r.long = nil
-	if r.release != nil {
-		r.release.Reset(keepFor)
-		return
-	}
-	r.release = time.AfterFunc(keepFor, func() {
-		// An idle process would not collect it for minutes.
-		if r.spare.Swap(nil) != nil {
-			debug.FreeOSMemory()
-		}
-	})
 }

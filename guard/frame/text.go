@@ -35,42 +35,41 @@ func (v Value) AppendText(dst []byte) []byte {
 	if v.Kind() != String {
 		return dst
 	}
-	raw := []byte(v[1 : len(v)-1])
-	if !utf8.Valid(raw) {
-		raw = mended(raw)
+	if !utf8.Valid(v) {
+		v = mended(v)
 	}
-	dst = slices.Grow(dst, len(raw))
-	for {
-		if dst, raw = copyToBackslash(dst, raw); len(raw) == 0 {
-			return dst
-		}
-		for len(raw) > 1 && raw[0] == '\\' {
-			if c := unescaped[raw[1]]; c != 0 {
-				dst, raw = append(dst, c), raw[2:]
-				continue
-			}
-			r, size := escapedRune(raw)
-			dst, raw = utf8.AppendRune(dst, r), raw[size:]
-		}
-	}
+	dst = slices.Grow(dst, len(v))
+	size, _, _ := decodeString(dst[len(dst):cap(dst)], v, 0)
+	return dst[:len(dst)+size]
 }
 
-// copyToBackslash moves eight bytes at a time, since escapes stand too close for a search and a copy to pay. dst has room for raw.
-func copyToBackslash(dst, raw []byte) (_, rest []byte) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	room, i := dst[len(dst):len(dst)+len(raw)], 0
-	for ; i+8 <= len(raw); i += 8 {
-		word := binary.LittleEndian.Uint64(raw[i:])
-		binary.LittleEndian.PutUint64(room[i:], word)
-		if marks := (word ^ ones*'\\' - ones) &^ word & highs; marks != 0 {
-			i += bits.TrailingZeros64(marks) / 8
-			return dst[:len(dst)+i], raw[i:]
+// decodeString is [checkString] that also writes the string's text to room, which is as long as b[i:].
+func decodeString(room, b []byte, i int) (size, end int, err error) {
+	for i++; ; {
+		// Escapes stand too close for a search and a copy to pay.
+		for ; i+8 <= len(b); i, size = i+8, size+8 {
+			word := binary.LittleEndian.Uint64(b[i : i+8])
+			binary.LittleEndian.PutUint64(room[size:size+8], word)
+			if marks := marksIn(word); marks != 0 {
+				plain := bits.TrailingZeros64(marks) / 8
+				i, size = i+plain, size+plain
+				break
+			}
+		}
+		switch c, next := at(b, i), unescaped[at(b, i+1)]; {
+		case c == '\\' && next != 0:
+			room[size], i, size = next, i+2, size+1
+		case c == '"':
+			return size, i + 1, nil
+		case c == '\\' && codeUnit(b[i:]) >= 0:
+			r, written := escapedRune(b[i:])
+			i, size = i+written, size+utf8.EncodeRune(room[size:], r)
+		case c == '\\' || c < ' ':
+			return size, i, ErrSyntax
+		default:
+			room[size], i, size = c, i+1, size+1
 		}
 	}
-	for ; i < len(raw) && raw[i] != '\\'; i++ {
-		room[i] = raw[i]
-	}
-	return dst[:len(dst)+i], raw[i:]
 }
 
 // mended replaces each bad byte, where bytes.ToValidUTF8 would replace each run of them.

@@ -54,8 +54,13 @@ func (v Value) Get(key string) Value {
 // Pick is [Value.Get] for several keys in one pass, where a decision rests on them. It
 // reports false if one of them also stands in another case, since some peers would read that.
 func (v Value) Pick(keys []string, members []Value) (plain bool) {
+	return noIndex.Pick(v, keys, members)
+}
+
+// Pick is [Value.Pick] for a value of the indexed line.
+func (x Index) Pick(v Value, keys []string, members []Value) (plain bool) {
 	plain = true
-	for name, member := range v.Members() {
+	for name, member := range x.members(v) {
 		text := name.content()
 		for i, key := range keys {
 			if string(text) == key {
@@ -69,15 +74,17 @@ func (v Value) Pick(keys []string, members []Value) (plain bool) {
 }
 
 // Members yields an object's keys and values, and nothing for any other kind.
-func (v Value) Members() iter.Seq2[Value, Value] {
+func (v Value) Members() iter.Seq2[Value, Value] { return noIndex.members(v) }
+
+func (x Index) members(v Value) iter.Seq2[Value, Value] {
 	return func(yield func(Value, Value) bool) {
 		if v.Kind() != Object {
 			return
 		}
 		for i := skipSpace(v, 1); at(v, i) == '"'; {
-			keyEnd := endOfString(v, i)
+			keyEnd := x.endOfString(v, i)
 			start := skipPunctuation(v, keyEnd)
-			end := endOfValue(v, start)
+			end := x.endOfValue(v, start)
 			if !yield(v[i:keyEnd], v[start:end]) {
 				return
 			}
@@ -93,7 +100,7 @@ func (v Value) Elements() iter.Seq[Value] {
 			return
 		}
 		for i := skipSpace(v, 1); i < len(v)-1; {
-			end := endOfValue(v, i)
+			end := noIndex.endOfValue(v, i)
 			if !yield(v[i:end]) {
 				return
 			}
@@ -105,12 +112,12 @@ func (v Value) Elements() iter.Seq[Value] {
 // skipPunctuation passes one comma, colon or closing bracket, and the space around it.
 func skipPunctuation(v Value, i int) int { return skipSpace(v, skipSpace(v, i)+1) }
 
-func endOfValue(v Value, i int) int {
+func (x Index) endOfValue(v Value, i int) int {
 	switch v[i] {
 	case '"':
-		return endOfString(v, i)
+		return x.endOfString(v, i)
 	case '{', '[':
-		return endOfContainer(v, i)
+		return x.endOfContainer(v, i)
 	}
 	for i < len(v) && v[i] > ' ' && v[i] != ',' && v[i] != ']' && v[i] != '}' {
 		i++
@@ -118,11 +125,11 @@ func endOfValue(v Value, i int) int {
 	return i
 }
 
-func endOfContainer(v Value, i int) int {
+func (x Index) endOfContainer(v Value, i int) int {
 	for depth := 0; ; i++ {
 		switch v[i] {
 		case '"':
-			i = endOfString(v, i) - 1
+			i = x.endOfString(v, i) - 1
 		case '{', '[':
 			depth++
 		case '}', ']':
@@ -133,8 +140,8 @@ func endOfContainer(v Value, i int) int {
 	}
 }
 
-func endOfString(v Value, i int) int {
-	for {
+func (x Index) endOfString(v Value, i int) int {
+	for start, asked := i, false; ; asked = true {
 		i += 1 + bytes.IndexByte(v[i+1:], '"')
 		before := i - 1
 		for v[before] == '\\' {
@@ -142,6 +149,12 @@ func endOfString(v Value, i int) int {
 		}
 		if (i-before)%2 == 1 {
 			return i + 1
+		}
+		// Only a string with escaped quotes is slow enough to be looked up.
+		if !asked {
+			if known, ok := x[&v[start]]; ok {
+				return start + known.size
+			}
 		}
 	}
 }

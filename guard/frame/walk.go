@@ -35,14 +35,17 @@ var paths = sync.Pool{New: func() any { return new([32]Step) }}
 
 // Walk visits every string and key in order, in one pass, until visit returns
 // false. A key has the path of its member. The path is valid only during the visit.
-func (v Value) Walk(visit func(path Path, s Value, isKey bool) bool) {
+func (v Value) Walk(visit func(path Path, s Value, isKey bool) bool) { noIndex.Walk(v, visit) }
+
+// Walk is [Value.Walk] for a value of the indexed line.
+func (x Index) Walk(v Value, visit func(path Path, s Value, isKey bool) bool) {
 	room := paths.Get().(*[32]Step)
-	v.walk(room[:0], visit)
+	x.walk(v, room[:0], visit)
 	clear(room[:])
 	paths.Put(room)
 }
 
-func (v Value) walk(path Path, visit func(Path, Value, bool) bool) {
+func (x Index) walk(v Value, path Path, visit func(Path, Value, bool) bool) {
 	for i := 0; i < len(v); i++ {
 		switch v[i] {
 		case '{', '[':
@@ -54,7 +57,7 @@ func (v Value) walk(path Path, visit func(Path, Value, bool) bool) {
 				last.Index++
 			}
 		case '"':
-			end := endOfString(v, i)
+			end := x.endOfString(v, i)
 			isKey := at(v, skipSpace(v, end)) == ':'
 			if isKey {
 				path[len(path)-1].Key = v[i:end]

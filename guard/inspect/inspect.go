@@ -79,9 +79,9 @@ func (in *Inspector) Message(m frame.Message, from Side, answers string) Verdict
 			in.warming.Do(func() { go in.warm() })
 			return Verdict{Action: guarding.Pass}
 		}
-		return in.judge(m.Raw, argumentCarrier)
+		return in.judge(m.Raw, m.Index, argumentCarrier)
 	}
-	return in.judge(m.Raw, func(path frame.Path) carrier { return serverCarrier(m.Method, answers, path) })
+	return in.judge(m.Raw, m.Index, func(path frame.Path) carrier { return serverCarrier(m.Method, answers, path) })
 }
 
 // warm builds the tables while a server starts, so that its first reply need not wait for them.
@@ -93,7 +93,7 @@ func (in *Inspector) warm() {
 
 // Definition judges one tool, one prompt or a server's instructions.
 func (in *Inspector) Definition(v frame.Value) Verdict {
-	return in.judge(v, func(frame.Path) carrier { return definition })
+	return in.judge(v, nil, func(frame.Path) carrier { return definition })
 }
 
 // Injection says why a text that describes a server looks like orders to a

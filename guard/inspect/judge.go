@@ -12,18 +12,18 @@ import (
 // maxFindings is how many findings of one rule a verdict holds.
 const maxFindings = 3
 
-func (in *Inspector) judge(root frame.Value, carrierAt func(frame.Path) carrier) Verdict {
+func (in *Inspector) judge(root frame.Value, index frame.Index, carrierAt func(frame.Path) carrier) Verdict {
 	s := in.scanner()
 	defer s.release()
 	verdict := Verdict{Action: guarding.Pass}
 	var edits []frame.Edit
 	renamed := false
-	root.Walk(func(path frame.Path, value frame.Value, isKey bool) bool {
+	index.Walk(root, func(path frame.Path, value frame.Value, isKey bool) bool {
 		if s.carrier, s.isKey = carrierAt(path), isKey; s.carrier == unread {
 			return true
 		}
 		s.structural = isKey || len(in.secrets) > 0 && isProtocolWord(path, value)
-		text := s.unescape(value)
+		text := s.unescape(value, index)
 		s.read(text)
 		s.readField(root, path, text)
 		if len(s.notes) == 0 {
@@ -61,9 +61,12 @@ func isProtocolWord(path frame.Path, value frame.Value) bool {
 	return len(value) <= maxWord && isAt(path, -1, "type", "role", "method", "resultType", "mimeType")
 }
 
-func (s *scanner) unescape(value frame.Value) []byte {
+func (s *scanner) unescape(value frame.Value, index frame.Index) []byte {
 	if bytes.IndexByte(value, '\\') < 0 {
 		return value[1 : len(value)-1]
+	}
+	if text, known := index.Text(value); known {
+		return text
 	}
 	s.text = value.AppendText(slices.Grow(s.text[:0], len(value)))
 	return s.text

@@ -45,7 +45,7 @@ func OrdersAbout(v frame.Value, names ToolNames) []string {
 	own, done := v.Get("name").Text(), map[string]bool{}
 	var ordered []string
 	v.Walk(func(_ frame.Path, value frame.Value, _ bool) bool {
-		text := s.layer(0).folder.Fold(s.unescape(value))
+		text := s.layer(0).folder.Fold(s.unescape(value, nil))
 		// The answer for a sentence serves every name in it.
 		sentenceEnd, commands := 0, false
 		for start, end := nextName(text, 0); start < end; start, end = nextName(text, end) {

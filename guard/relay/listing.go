@@ -83,7 +83,7 @@ func (s *session) requestPage(c *catalog, cursor frame.Value) {
 
 func (s *session) takePage(c *catalog, reply frame.Message) {
 	l := c.listing
-	r, plain := readResult(reply.Result)
+	r, plain := readResult(reply.Result, reply.Index)
 	list := reply.Result.Get(c.key)
 	if !plain || list.Kind() != frame.Array || overlong(list) {
 		s.endListing(c, "the server did not give its list when the guard asked for it")

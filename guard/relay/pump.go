@@ -31,13 +31,13 @@ func (s *session) pump(from *peer, in io.Reader) {
 		if line = bytes.TrimPrefix(line, []byte("\uFEFF")); starting {
 			var banner []byte
 			if banner, line = frame.CutBanner(line); banner != nil {
-				s.relayLine(from, banner, stray)
+				s.relayLine(from, lines, banner, stray)
 			}
-			_, err := readLine(line)
+			_, err := readLine(lines, line)
 			starting = err != nil
 		}
 		if len(bytes.TrimSpace(line)) > 0 {
-			s.relayLine(from, line, stray)
+			s.relayLine(from, lines, line, stray)
 		}
 		if from.out.full() {
 			from.out.write(nil)
@@ -48,11 +48,11 @@ func (s *session) pump(from *peer, in io.Reader) {
 	}
 }
 
-func (s *session) relayLine(from *peer, line []byte, stray *logWriter) {
+func (s *session) relayLine(from *peer, lines *frame.Reader, line []byte, stray *logWriter) {
 	if line[len(line)-1] != '\n' {
 		line = append(bytes.Clone(line), '\n')
 	}
-	m, err := readLine(line)
+	m, err := readLine(lines, line)
 	var forward []byte
 	switch {
 	case from == s.server && (errors.Is(err, frame.ErrSyntax) || errors.Is(err, frame.ErrNotRPC)):
@@ -63,7 +63,7 @@ func (s *session) relayLine(from *peer, line []byte, stray *logWriter) {
 		sketches := frame.Sketches(line)
 		s.locked(func() { s.refuseUnread(from, frameAmbiguous, err, sketches) })
 	case m.Raw.Kind() == frame.Array:
-		s.locked(func() { forward = s.judgeBatch(from, line, m.Raw) })
+		s.locked(func() { forward = s.judgeBatch(from, line, m) })
 	default:
 		s.locked(func() {
 			if judged := s.judge(from, m); same(judged, m.Raw) {
@@ -78,16 +78,16 @@ func (s *session) relayLine(from *peer, line []byte, stray *logWriter) {
 	}
 }
 
-// readLine returns a batch as a message that has only Raw.
-func readLine(line []byte) (frame.Message, error) {
-	value, err := frame.Parse(line)
+// readLine returns a batch as a message that has only Raw and Index.
+func readLine(lines *frame.Reader, line []byte) (frame.Message, error) {
+	value, index, err := lines.Parse(line)
 	switch {
 	case err != nil:
 		return frame.Message{}, err
 	case bytes.IndexByte(value, '\r') >= 0:
 		return frame.Message{}, errReturn
 	case value.Kind() != frame.Array:
-		return frame.ReadMessage(value)
+		return index.ReadMessage(value)
 	}
 	count, err := 0, frame.ErrNotRPC
 	for element := range value.Elements() {
@@ -98,15 +98,15 @@ func readLine(line []byte) (frame.Message, error) {
 			err = nil
 		}
 	}
-	return frame.Message{Raw: value}, err
+	return frame.Message{Raw: value, Index: index}, err
 }
 
 // judgeBatch judges each element alone. What the guard answers or sends on later goes in lines of its own.
-func (s *session) judgeBatch(from *peer, line []byte, batch frame.Value) []byte {
+func (s *session) judgeBatch(from *peer, line []byte, batch frame.Message) []byte {
 	var replaced []frame.Edit
 	kept := 0
-	removed := batch.Without(func(_, element frame.Value) bool {
-		m, err := frame.ReadMessage(element)
+	removed := batch.Raw.Without(func(_, element frame.Value) bool {
+		m, err := batch.Index.ReadMessage(element)
 		if err != nil {
 			s.refuseUnread(from, frameAmbiguous, err, frame.Sketches(element))
 			return true

@@ -16,9 +16,9 @@ var resultKeys = [...]string{"tools", "prompts", "instructions", "nextCursor", "
 // result is those members.
 type result struct{ tools, prompts, instructions, nextCursor, inputRequests frame.Value }
 
-func readResult(v frame.Value) (r result, plain bool) {
+func readResult(v frame.Value, index frame.Index) (r result, plain bool) {
 	var members [len(resultKeys)]frame.Value
-	plain = v.Pick(resultKeys[:], members[:])
+	plain = index.Pick(v, resultKeys[:], members[:])
 	return result{members[0], members[1], members[2], members[3], members[4]}, plain
 }
 
@@ -46,7 +46,7 @@ func (s *session) screenResult(p *passage) {
 const keyInAnotherCase = "a key is spelt in another case"
 
 func (s *session) screenBody(p *passage, body frame.Value) (edits []frame.Edit) {
-	r, plain := readResult(body)
+	r, plain := readResult(body, p.Index)
 	if !plain {
 		p.findings = append(p.findings, s.finding(frameAmbiguous, keyInAnotherCase))
 		return nil
