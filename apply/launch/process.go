@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,6 +57,8 @@ func (p Process) Exec(ctx context.Context) (status int, err error) {
 	if p.guard != nil {
 		config := *p.guard
 		config.OwnProcess = p.bridge == nil
+		// The goroutine that waits for the client blocks in a read, and keeps a processor from the inspection meanwhile.
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
 		return relay.Run(ctx, config, p.Run, os.Stdin, os.Stdout, os.Stderr)
 	}
 	return p.Run(ctx, os.Stdin, os.Stdout, os.Stderr)

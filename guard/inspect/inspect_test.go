@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/url"
 	"reflect"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -74,12 +73,11 @@ func TestNothingHidesOnASeam(t *testing.T) {
 }
 
 func TestTheNumberOfProcessorsChangesNoVerdict(t *testing.T) {
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
+	defer func(counted int) { processors = counted }(processors)
 	prose := proseAndCode(5000) + " "
 	m := message(t, result(strings.Repeat(prose+token+" "+prose+inBase64(token)+" ", 40)+attack))
 	var alone Verdict
-	for processors := 1; processors <= maxShares; processors++ {
-		runtime.GOMAXPROCS(processors)
+	for processors = 1; processors <= maxShares; processors++ {
 		got := New(Options{}).Message(m, Server, "")
 		if processors == 1 {
 			alone = got

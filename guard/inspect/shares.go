@@ -11,9 +11,12 @@ const (
 	maxShares = 4
 )
 
+// processors is counted before the program adds any for goroutines that only wait.
+var processors = runtime.GOMAXPROCS(0)
+
 // readShares reads a long string on several processors, and notes what one alone would.
 func (s *scanner) readShares(text []byte) {
-	count := min(len(text)/minShare, maxShares, runtime.GOMAXPROCS(0))
+	count := min(len(text)/minShare, maxShares, processors)
 	// The caller's function that gives the actions need not be safe for concurrent use.
 	for id := range ruleCount {
 		s.actionFor(id)

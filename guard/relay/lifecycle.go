@@ -16,11 +16,11 @@ import (
 const quiet = 200 * time.Millisecond
 
 func (s *session) run(ctx context.Context, server Server, in io.Reader, out, log io.Writer) (status int, err error) {
-	newInput := newPipe
+	newFramePipe := newPipe
 	if s.OwnProcess {
-		newInput = newUnpolledPipe
+		newFramePipe = newUnpolledPipe
 	}
-	stdin, stdout, stderr := newInput(), newPipe(), newPipe()
+	stdin, stdout, stderr := newFramePipe(), newFramePipe(), newPipe()
 	defer closeAll(stdin.r, stdin.w, stdout.r, stdout.w, stderr.r, stderr.w)
 	if err := errors.Join(stdin.err, stdout.err, stderr.err); err != nil {
 		return 0, fmt.Errorf("cannot make the pipes to %s: %w", s.Name, err)
@@ -121,8 +121,7 @@ func start(f func()) <-chan struct{} {
 	return done
 }
 
-// source is an output of the server. It is read through the poller: a goroutine that
-// blocks in a read holds a processor for milliseconds, which a server in this process would feel.
+// source is an output of the server.
 type source struct {
 	file    *os.File
 	reading atomic.Bool
