@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"runtime/debug"
 	"strings"
 	"testing"
@@ -75,6 +76,32 @@ func TestAServerThatCannotStart(t *testing.T) {
 		strings.NewReader(rpc(ping)+"\n"+rpc(call("2", "add"))), &out, io.Discard)
 	if !errors.Is(err, cause) || strings.Count(out.String(), "cannot start it") != 2 || strings.Contains(out.String(), secret) {
 		t.Errorf("got %v and %s", err, &out)
+	}
+}
+
+func TestADaemonThatHoldsThePipesIsNotWaitedFor(t *testing.T) {
+	for _, own := range []bool{false, true} {
+		daemon := exec.Command("sleep", "60")
+		if daemon.Err != nil {
+			t.Skip(daemon.Err)
+		}
+		config := Config{OwnProcess: own}
+		newUser(&config)
+		last := rpc(`{"method":"notifications/progress"}`) + "\n"
+		server := func(_ context.Context, stdin, stdout, stderr *os.File) (int, error) {
+			daemon.Stdin, daemon.Stdout, daemon.Stderr = stdin, stdout, stderr
+			fmt.Fprint(stdout, last)
+			return 7, daemon.Start()
+		}
+		var out bytes.Buffer
+		status, err := Run(t.Context(), config, server, strings.NewReader(""), &out, io.Discard)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = daemon.Process.Kill()
+		if _ = daemon.Wait(); daemon.ProcessState.Success() || status != 7 || out.String() != last {
+			t.Errorf("own process %t: status %d and %q, with the daemon's %v", own, status, &out, daemon.ProcessState)
+		}
 	}
 }
 
