@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -32,10 +33,14 @@ kill -s KILL -- "-$group"`
 func Supervise(ctx context.Context, server *exec.Cmd) (status int, err error) {
 	client := os.Getppid()
 	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2)
-	defer signal.Stop(signals)
-
+	// Subscribing and starting the watchdog each wait about a millisecond for the system, which the client would feel.
+	var subscribing sync.WaitGroup
+	subscribing.Go(func() {
+		signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2)
+	})
 	watchdog, orders, err := startWatchdog()
+	subscribing.Wait()
+	defer signal.Stop(signals)
 	if err != nil {
 		return 0, fmt.Errorf("starting its watchdog: %w", err)
 	}

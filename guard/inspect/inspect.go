@@ -8,6 +8,7 @@ package inspect
 
 import (
 	"sync"
+	"time"
 
 	"mcpm/guard/frame"
 	"mcpm/guard/inspect/leaks"
@@ -76,13 +77,16 @@ func New(options Options) *Inspector {
 func (in *Inspector) Message(m frame.Message, from Side, answers string) Verdict {
 	if from == Client || from == Unknown && sentByClients(m.Method) {
 		if m.Method != "tools/call" {
-			in.warming.Do(func() { go in.warm() })
+			in.warming.Do(func() { time.AfterFunc(headStart, in.warm) })
 			return Verdict{Action: guarding.Pass}
 		}
 		return in.judge(m.Raw, m.Index, argumentCarrier)
 	}
 	return in.judge(m.Raw, m.Index, func(path frame.Path) carrier { return serverCarrier(m.Method, answers, path) })
 }
+
+// headStart is how long the launch of a server has the processors to itself.
+const headStart = 3 * time.Millisecond
 
 // warm builds the tables while a server starts, so that its first reply need not wait for them.
 func (in *Inspector) warm() {
