@@ -132,6 +132,19 @@ func TestReader(t *testing.T) {
 }
 
 // The lines lie at the same place in the reader's memory, so an index that outlived its line would answer for the next.
+func TestAnIndexKeepsNoMoreThanItsLine(t *testing.T) {
+	quoted := func(text string, count int) string { return `["\n` + strings.Repeat(text, count) + "\"]\n" }
+	r := NewReader(strings.NewReader(quoted("\xe9", 2*readSize) + quoted("a", minIndexed)))
+	line, _ := r.Next()
+	if _, index, err := r.Parse(line); len(index) != 0 || err != nil {
+		t.Errorf("%d mended strings are kept: %v", len(index), err)
+	}
+	line, _ = r.Next()
+	if _, index, err := r.Parse(line); len(index) != 1 || err != nil || r.texts.held != nil {
+		t.Errorf("a short line has an index of %d and holds %d bytes of room: %v", len(index), cap(r.texts.held), err)
+	}
+}
+
 func TestEachLineHasItsOwnIndex(t *testing.T) {
 	var lines []io.Reader
 	var want []string

@@ -5,8 +5,8 @@ import "unicode/utf8"
 // minIndexed is the length of the shortest string that costs more to read again than to look up.
 const minIndexed = 1 << 10
 
-// An Index spares reading a line's long strings more than once. It has those with escapes, by
-// where their opening quotes lie. What it lacks is read from the line, so it changes no result.
+// An Index spares reading a line's long strings more than once. It has those with escapes and
+// valid UTF-8, by where their opening quotes lie. What it lacks is read from the line, so it changes no result.
 type Index map[*byte]indexed
 
 type indexed struct {
@@ -33,9 +33,11 @@ func (p *parser) indexString(b []byte, start int) (int, error) {
 		return end, err
 	}
 	text := p.texts[:size:size]
-	if p.texts = p.texts[size:]; !utf8.Valid(text) {
-		text = mended(text)
+	// Mended, it could be three times as long, and would be kept as long as the line.
+	if !utf8.Valid(text) {
+		return end, nil
 	}
+	p.texts = p.texts[size:]
 	if p.index == nil {
 		p.index = Index{}
 	}

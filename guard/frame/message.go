@@ -10,7 +10,7 @@ import (
 type Message struct {
 	Raw, ID, Params, Result, Error Value
 	Method                         string
-	// Index is that of its line, if one was made.
+	// Index is that of its line, if one was made. It is valid until the reader's next call.
 	Index Index
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // readSize holds most frames whole, and they are then never copied.
@@ -21,6 +22,8 @@ type Reader struct {
 	in *bufio.Reader
 	// long holds the last line, if that was over readSize, and texts what its index leads to.
 	long, texts room
+	// shortTexts stands in for texts with other lines, which should not keep that much memory in use.
+	shortTexts []byte
 }
 
 // NewReader returns a reader of the lines of in.
@@ -44,7 +47,12 @@ func (r *Reader) Next() ([]byte, error) {
 // Parse is [Parse] that also indexes the line. The index is valid until the reader's next call.
 func (r *Reader) Parse(line []byte) (Value, Index, error) {
 	p := parser{shortest: minIndexed}
-	if len(line) >= minIndexed && bytes.IndexByte(line, '\\') >= 0 {
+	switch {
+	case len(line) < minIndexed || bytes.IndexByte(line, '\\') < 0:
+	case len(line) <= readSize:
+		r.shortTexts = slices.Grow(r.shortTexts, len(line))
+		p.texts = r.shortTexts[:len(line)]
+	default:
 		r.texts.reserve(len(line))
 		p.texts = r.texts.held[:len(line)]
 	}

@@ -43,7 +43,8 @@ func (v Value) AppendText(dst []byte) []byte {
 	return dst[:len(dst)+size]
 }
 
-// decodeString is [checkString] that also writes the string's text to room, which is as long as b[i:].
+// decodeString is [checkString] that also writes the string's text to room.
+// That must be at least as long as b[i:], and may be overwritten past size.
 func decodeString(room, b []byte, i int) (size, end int, err error) {
 	for i++; ; {
 		// Escapes stand too close for a search and a copy to pay.
