@@ -56,7 +56,7 @@ func (p Process) Exec(ctx context.Context) (status int, err error) {
 	time.AfterFunc(launchTime, shed)
 	if p.guard != nil {
 		config := *p.guard
-		config.OwnProcess = p.bridge == nil
+		config.SeparateProcess = p.bridge == nil
 		// The goroutine that waits for the client blocks in a read, and keeps a processor from the inspection meanwhile.
 		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
 		return relay.Run(ctx, config, p.Run, os.Stdin, os.Stdout, os.Stderr)

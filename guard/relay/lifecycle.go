@@ -17,7 +17,7 @@ const quiet = 200 * time.Millisecond
 
 func (s *session) run(ctx context.Context, server Server, in io.Reader, out, log io.Writer) (status int, err error) {
 	newFramePipe := newPipe
-	if s.OwnProcess {
+	if s.SeparateProcess {
 		newFramePipe = newUnpolledPipe
 	}
 	stdin, stdout, stderr := newFramePipe(), newFramePipe(), newPipe()
@@ -41,7 +41,7 @@ func (s *session) run(ctx context.Context, server Server, in io.Reader, out, log
 
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	go s.shutDown(running, stop, hungUp, output.done, stdin.w)
+	go s.shutDown(running, stop, s.awaitHangUp(running, hungUp, out), output.done, stdin.w)
 	status, err = server(running, stdin.r, stdout.w, stderr.w)
 	stop()
 	closeAll(stdin.r, stdout.w, stderr.w)
@@ -78,6 +78,22 @@ func (s *session) epitaph(status int, err error) string {
 		return "mcpm: " + string(s.redacted([]byte(err.Error())))
 	}
 	return fmt.Sprintf("mcpm guard: the server ended with status %d before it answered.\nIts log may say why. Reconnect to start it again.", status)
+}
+
+// awaitHangUp also looks at the client's other pipe: the end of its input
+// may lie behind a message that the server does not read.
+func (s *session) awaitHangUp(ctx context.Context, inputEnded <-chan struct{}, out io.Writer) <-chan struct{} {
+	return start(func() {
+		for file, isFile := out.(*os.File); !isFile || !lostItsReader(file); {
+			select {
+			case <-inputEnded:
+				return
+			case <-ctx.Done():
+				return
+			case <-time.After(s.patience.replies):
+			}
+		}
+	})
 }
 
 // shutDown ends the server in the protocol's order, once either side can no longer be heard.

@@ -56,7 +56,7 @@ func TestAServerThatStaysIsStopped(t *testing.T) {
 	hasty.replies, hasty.exit = time.Millisecond, 100*time.Millisecond
 	for name, leave := range map[string]func(*rig){
 		"the client hangs up":      func(r *rig) { r.client.w.Close() },
-		"the client stops reading": func(r *rig) { r.client.r.Close(); r.server.send(reply(`{}`)) },
+		"the client stops reading": func(r *rig) { r.client.r.Close(); fmt.Fprintln(r.server.w, rpc(reply(`{}`))) },
 		"the server stops writing": func(r *rig) { r.server.w.Close() },
 	} {
 		r := newRig(t, Config{}, hasty)
@@ -80,12 +80,12 @@ func TestAServerThatCannotStart(t *testing.T) {
 }
 
 func TestADaemonThatHoldsThePipesIsNotWaitedFor(t *testing.T) {
-	for _, own := range []bool{false, true} {
+	for _, separate := range []bool{false, true} {
 		daemon := exec.Command("sleep", "60")
 		if daemon.Err != nil {
 			t.Skip(daemon.Err)
 		}
-		config := Config{OwnProcess: own}
+		config := Config{SeparateProcess: separate}
 		newUser(&config)
 		last := rpc(`{"method":"notifications/progress"}`) + "\n"
 		server := func(_ context.Context, stdin, stdout, stderr *os.File) (int, error) {
@@ -100,7 +100,7 @@ func TestADaemonThatHoldsThePipesIsNotWaitedFor(t *testing.T) {
 		}
 		_ = daemon.Process.Kill()
 		if _ = daemon.Wait(); daemon.ProcessState.Success() || status != 7 || out.String() != last {
-			t.Errorf("own process %t: status %d and %q, with the daemon's %v", own, status, &out, daemon.ProcessState)
+			t.Errorf("separate process %t: status %d and %q, with the daemon's %v", separate, status, &out, daemon.ProcessState)
 		}
 	}
 }

@@ -2,5 +2,5 @@
 
 package relay
 
-// newUnpolledPipe is an ordinary pipe where the system cannot make one that closes on exec in one step.
+// newUnpolledPipe is an ordinary pipe on other systems than Linux.
 func newUnpolledPipe() pipe { return newPipe() }

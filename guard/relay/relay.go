@@ -42,9 +42,9 @@ type Config struct {
 	BudgetDir string
 	// Judge is nil if there is none.
 	Judge *judge.Program
-	// OwnProcess says that the server is another process, so that the relay may block in reads of it.
+	// SeparateProcess says that the server is another process, so that the relay may block in reads of it.
 	// Such a read holds a processor for milliseconds, which a server in this process would feel.
-	OwnProcess bool
+	SeparateProcess bool
 
 	// unwatched leaves out the gate, the loops, the budget and the ledger. It is the baseline of their benchmark.
 	unwatched bool

@@ -1,0 +1,23 @@
+//go:build unix
+
+package relay
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// lostItsReader finds out without writing whether the other end of a pipe or socket is closed.
+func lostItsReader(file *os.File) (lost bool) {
+	conn, err := file.SyscallConn()
+	if err != nil {
+		return false
+	}
+	_ = conn.Control(func(fd uintptr) {
+		watched := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLOUT}}
+		_, err := unix.Poll(watched, 0)
+		lost = err == nil && watched[0].Revents&(unix.POLLERR|unix.POLLHUP) != 0
+	})
+	return lost
+}
