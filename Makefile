@@ -53,7 +53,7 @@ demo: build
 	sh testscripts/demo.sh bin/mcpm
 
 test: $(UV)
-	go test ./...
+	go test ./... github.com/asaskevich/govalidator
 
 real-programs: $(CLIENTS)/installed $(PEERS)/installed $(NODE) $(CHECKERS)/bin/syft $(COLLECTOR)
 	sh testscripts/real/install-programs.sh

@@ -85,7 +85,7 @@ func (in *Inspector) Message(m frame.Message, from Side, answers string) Verdict
 	return in.judge(m.Raw, m.Index, func(path frame.Path) carrier { return serverCarrier(m.Method, answers, path) })
 }
 
-// headStart is how long the launch of a server has the processors to itself.
+// headStart leaves the processors to the launch of the server, which a client's first message overtakes.
 const headStart = 3 * time.Millisecond
 
 // warm builds the tables while a server starts, so that its first reply need not wait for them.
