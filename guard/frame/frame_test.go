@@ -154,7 +154,7 @@ func TestEachLineHasItsOwnIndex(t *testing.T) {
 		want = append(want, "[0]|"+first+"|false", "[1]|"+second+"|false")
 	}
 	r := NewReader(io.MultiReader(lines...))
-	for i := range len(lines) {
+	for i := range lines {
 		line, _ := r.Next()
 		v, index, err := r.Parse(line)
 		if isLong := len(line) > minIndexed; err != nil || isLong != (len(index) == 2) || !slices.Equal(walked(v, index), want[2*i:2*i+2]) {
