@@ -54,13 +54,14 @@ func clientSteps(changes plan.Changeset) []string {
 	}
 	introduce, hooked := map[string]stack.Scope{}, map[string]bool{}
 	for _, file := range changes.Record.Files {
-		for server, entry := range file.Entries {
+		for key, entry := range file.Entries {
+			server := entry.ServerName(key)
 			for _, id := range entry.Clients {
 				restart[id] = restart[id] || actions[addr.Server(server)] != ""
 				// In a fresh clone the entries are there already, but the client has yet to trust them.
-				if clients.IsHook(server) {
-					hooked[id] = hooked[id] || actions[addr.Entry(id, server)] != ""
-				} else if actions[addr.Entry(id, server)] != "" || actions[addr.Server(server)] == plan.Create {
+				if clients.IsHook(key) {
+					hooked[id] = hooked[id] || actions[addr.Entry(id, key)] != ""
+				} else if actions[addr.Entry(id, key)] != "" || actions[addr.Server(server)] == plan.Create {
 					introduce[id] = file.Scope
 				}
 			}

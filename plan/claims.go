@@ -20,7 +20,7 @@ type Claim struct {
 
 // holds reports whether the entry of this name is the claim's, even if someone has edited it since.
 func (c Claim) holds(name string, got *clients.Entry) bool {
-	return got != nil && (got.Equal(c.Value) || startsServer(*got, c.Stack, name))
+	return got != nil && (got.Equal(c.Value) || startsServer(*got, c.Stack, c.ServerName(name)))
 }
 
 // Claims holds the claims on one file, by name. A record can still name an entry that another has since taken.

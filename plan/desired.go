@@ -31,6 +31,8 @@ type Desired struct {
 	// Rules is nil if nothing is to be judged.
 	Rules    *policy.Rules     `json:"rules"`
 	Findings []finding.Finding `json:"findings,omitempty"`
+	// EntryNames holds, by server, each key in the clients' files that is not the server's own name.
+	EntryNames map[string]string `json:"entry_names,omitempty"`
 
 	catalogs catalogs
 	// noEvidence says that the rules hold only for other people's entries, which takes no network.
@@ -56,6 +58,7 @@ func (w *Workspace) desire(config Config, pins pinning.Set) (Desired, error) {
 		desired:   Desired{Record: state.NewRecord(w.Root(), config.Name), Pins: pins, Modules: config.pinnedModules, Rules: config.Rules, noEvidence: config.noEvidence},
 		programs:  map[string]string{},
 	}
+	t.desired.EntryNames = entryNames(config.Servers)
 	t.desired.Record.Modules = config.recordedModules()
 	for _, secret := range config.Secrets {
 		t.addSecret(secret)

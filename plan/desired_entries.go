@@ -34,11 +34,35 @@ func (t *translation) addEntries(server stack.Server, direct []stack.Text, place
 		if !ok || !pinned || here.path == "" {
 			continue
 		}
-		entries := t.desired.Record.Files[here.path].Entries
-		entries[server.Name] = state.Entry{Clients: append(entries[server.Name].Clients, here.client.ID), Value: value}
+		t.addEntry(server, here, value)
 		t.noteWithheldSecrets(server, here)
 	}
 	t.noteUnintendedReaders(server, places)
+}
+
+func (t *translation) addEntry(server stack.Server, here *place, value clients.Entry) {
+	entries, key := t.desired.Record.Files[here.path].Entries, server.EntryName
+	entry, taken := entries[key]
+	if taken && entry.ServerName(key) != server.Name {
+		t.refuse(server.Range, fmt.Sprintf("Two servers have the entry %q in %s", key, here.client.Title),
+			fmt.Sprintf("%s has it too. Give one of them another entry_name, or other clients.", addr.Server(entry.ServerName(key))))
+		return
+	}
+	if key != server.Name {
+		entry.Server = server.Name
+	}
+	entry.Clients, entry.Value = append(entry.Clients, here.client.ID), value
+	entries[key] = entry
+}
+
+func entryNames(servers []stack.Server) map[string]string {
+	names := map[string]string{}
+	for _, server := range servers {
+		if server.EntryName != server.Name {
+			names[server.Name] = server.EntryName
+		}
+	}
+	return names
 }
 
 func (t *translation) entry(server stack.Server, here *place, direct []stack.Text) clients.Entry {
@@ -58,7 +82,7 @@ func (t *translation) entry(server stack.Server, here *place, direct []stack.Tex
 		}
 		return entry
 	}
-	entry := clients.Entry{Command: Command, Args: runArgs(t.config.Name, server.Name), PassEnv: t.secretVariables(server)}
+	entry := clients.Entry{Command: Command, Args: runArgs(t.config.Name, server.Name), PassEnv: union(t.secretVariables(server), server.PassEnv)}
 	if here.scope == stack.ScopeUser {
 		entry.Command = t.Executable
 		if t.Home != state.DefaultHome(t.Machine.Home) {
@@ -88,6 +112,9 @@ func (p *place) fit(entry clients.Entry) (clients.Entry, error) {
 func (t *translation) fit(server stack.Server, here *place, entry clients.Entry) (clients.Entry, bool) {
 	fitted, err := here.fit(entry)
 	if err == nil {
+		err = here.format().CheckName(server.EntryName)
+	}
+	if err == nil {
 		return fitted, true
 	}
 	detail := strings.TrimSuffix(err.Error(), ".") + "."
@@ -113,7 +140,7 @@ func (t *translation) secretVariables(server stack.Server) []string {
 func (t *translation) noteWithheldSecrets(server stack.Server, here *place) {
 	for _, variable := range t.secretVariables(server) {
 		if here.client.WithholdsEnv(variable) {
-			t.note(finding.Warning, finding.SecretWithheld, addr.Entry(here.client.ID, server.Name),
+			t.note(finding.Warning, finding.SecretWithheld, addr.Entry(here.client.ID, server.EntryName),
 				fmt.Sprintf("%s does not pass %s on, and %s reads a secret from it", here.client.Title, variable, addr.Server(server.Name)),
 				`Remove "env" from the secret and store its value with "mcpm secret set", or give it a "command".`)
 		}
@@ -122,9 +149,9 @@ func (t *translation) noteWithheldSecrets(server stack.Server, here *place) {
 
 func (t *translation) noteUnintendedReaders(server stack.Server, places []*place) {
 	for _, here := range places {
-		entry, written := t.desired.Record.Files[here.path].Entries[server.Name]
-		if written && !slices.Contains(entry.Clients, here.client.ID) {
-			t.note(finding.Warning, finding.SharedFile, addr.Entry(here.client.ID, server.Name),
+		entry, written := t.desired.Record.Files[here.path].Entries[server.EntryName]
+		if written && entry.ServerName(server.EntryName) == server.Name && !slices.Contains(entry.Clients, here.client.ID) {
+			t.note(finding.Warning, finding.SharedFile, addr.Entry(here.client.ID, server.EntryName),
 				fmt.Sprintf("%s will see %s too: it reads the same file as %s", here.client.Title, addr.Server(server.Name), addr.Client(entry.Clients[0])),
 				`To keep them apart, give the client that should have the server scope = "user".`)
 		}

@@ -33,8 +33,8 @@ func (t *translation) followClaim(server stack.Server) (stack.Server, bool) {
 		}
 		return server, false
 	}
-	if bound.Remote != nil && (len(server.Args) > 0 || server.Cwd != "" || server.Repository != "") {
-		t.refuse(server.Range, address+" leads to a URL", "Remove its args, cwd and repository, which are for a package.")
+	if bound.Remote != nil && (len(server.Args)+len(server.PassEnv) > 0 || server.Cwd != "" || server.Repository != "") {
+		t.refuse(server.Range, address+" leads to a URL", "Remove its args, pass_env, cwd and repository, which are for a package.")
 	}
 	server.Args, server.Env, server.Remote, server.SecretHeaders = slices.Concat(bound.Args, server.Args), bound.Env, bound.Remote, bound.SecretHeaders
 	if bound.Remote == nil && server.Needed() {
@@ -51,6 +51,7 @@ func (t *translation) addServer(server stack.Server) (direct []stack.Text) {
 		Args:     t.bindHome(server.Args),
 		Env:      map[string]stack.Text{},
 		Cwd:      server.Cwd.Bind(stack.RefHome, t.Machine.Home),
+		PassEnv:  server.PassEnv,
 		Direct:   server.Launch == stack.LaunchDirect && server.Remote == nil,
 		Disabled: !server.Enabled,
 	}
@@ -122,7 +123,7 @@ func (t *translation) placeImage(server stack.Server, pkg *state.Package) {
 		t.refuse(server.Range, summary, "It starts where its image says. Remove cwd.")
 	}
 	// These are refused on every machine, since a teammate's may need the engine.
-	for _, name := range keysOf(server.Env) {
+	for _, name := range union(keysOf(server.Env), server.PassEnv) {
 		if err := oci.CheckEnvName(name); err != nil {
 			t.refuse(server.Range, summary, err.Error())
 		}

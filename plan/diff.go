@@ -143,11 +143,12 @@ func (d *differ) refuseDangling() {
 func (d *differ) refuseDanglingEntries(refuse func(user, needed addr.Address)) {
 	record := d.out.Record
 	for _, file := range record.Files {
-		for name, entry := range file.Entries {
+		for key, entry := range file.Entries {
+			name := entry.ServerName(key)
 			server, kept := record.Servers[name]
 			_, was := d.seen.Applied.Servers[name]
 			if was && startsServer(entry.Value, record.Stack, name) && (!kept || server.Remote != nil && !server.Bridged || server.Direct) {
-				refuse(addr.Entry(entry.Clients[0], name), addr.Server(name))
+				refuse(addr.Entry(entry.Clients[0], key), addr.Server(name))
 			}
 		}
 	}

@@ -14,7 +14,9 @@ import (
 type slot struct {
 	name, path string
 	stack      string
-	inRepo     bool
+	// servers are those of the stack that have, or had, an entry of this name.
+	servers []string
+	inRepo  bool
 	// readers are the clients under whose addresses a change is shown.
 	readers   []string
 	want, had *state.Entry
@@ -38,6 +40,7 @@ func (d *differ) file(path string) {
 			want: lookup(desired.Entries, name), had: lookup(applied.Entries, name),
 			got: actual.Entry(name), claim: d.seen.Claims[path].On(name, actual.Entry(name)),
 		}
+		here.servers = d.serversNamed(name, here.had)
 		keep, edit := d.entry(here)
 		if keep != nil {
 			next.Entries[name] = *keep
@@ -53,6 +56,24 @@ func (d *differ) file(path string) {
 		d.out.Files = append(d.out.Files, change)
 		d.noteReadOnly(next.Client, actual)
 	}
+}
+
+func (d *differ) serversNamed(key string, had *state.Entry) []string {
+	servers := []string{key}
+	if had != nil {
+		servers = append(servers, had.ServerName(key))
+	}
+	for server, entryName := range d.desired.EntryNames {
+		if entryName == key {
+			servers = append(servers, server)
+		}
+	}
+	return servers
+}
+
+// startsOurs reports whether an entry has the shape of this stack's entry under the slot's name.
+func (s slot) startsOurs(entry clients.Entry) bool {
+	return slices.ContainsFunc(s.servers, func(server string) bool { return startsServer(entry, s.stack, server) })
 }
 
 // entry returns what the record keeps of a slot, and how the file must change.
@@ -102,7 +123,7 @@ func (s slot) ours() bool {
 		return true
 	}
 	// A committed entry arrives in a fresh clone without a record.
-	return startsServer(*s.got, s.stack, s.name) || s.inRepo && (asDesired || isProjectHook(*s.got, s.readers[0]))
+	return s.startsOurs(*s.got) || s.inRepo && (asDesired || isProjectHook(*s.got, s.readers[0]))
 }
 
 // replaces tells another server under the same name from an edit of ours: nothing is left of what ours started.
@@ -165,7 +186,7 @@ func (d *differ) removeEntry(s slot) *EntryEdit {
 
 // noteAmbiguity warns of an entry that a client may start from no checkout's folder.
 func (d *differ) noteAmbiguity(s slot) {
-	if s.want != nil && s.had == nil && !s.inRepo && s.claim != nil && !s.claim.Abandoned && s.claim.Stack == s.stack && startsServer(s.want.Value, s.stack, s.name) {
+	if s.want != nil && s.had == nil && !s.inRepo && s.claim != nil && !s.claim.Abandoned && s.claim.Stack == s.stack && s.startsOurs(s.want.Value) {
 		d.note(finding.Warning, finding.StackAmbiguous, addr.Entry(s.want.Clients[0], s.name),
 			fmt.Sprintf("%s is applied from %s too", addr.Entry(s.want.Clients[0], s.name), s.claim.Root),
 			`A client that starts it from neither checkout, as desktop apps do, gets an error. Run "mcpm destroy" in the one that you do not use.`)

@@ -74,6 +74,7 @@ type ServerObject struct {
 
 	Args     []string          `json:"args,omitempty"`
 	Env      map[string]string `json:"env,omitempty"`
+	PassEnv  []string          `json:"pass_env,omitempty"`
 	Cwd      string            `json:"cwd,omitempty"`
 	Direct   bool              `json:"direct,omitempty"`
 	Disabled bool              `json:"disabled,omitempty"`
@@ -143,6 +144,7 @@ func serverObject(server state.Server, root string) *ServerObject {
 	object.Command, object.Program = showTexts(server.Command, root), server.Program
 	object.Args, object.Cwd = showTexts(server.Args, root), showText(server.Cwd, root)
 	object.Direct, object.Disabled, object.Bridged, object.Tools = server.Direct, server.Disabled, server.Bridged, server.Tools
+	object.PassEnv = server.PassEnv
 	object.Env = make(map[string]string, len(server.Env))
 	for name, value := range server.Env {
 		object.Env[name] = credential.Hide(name, showText(value, root))

@@ -144,6 +144,7 @@ func (w *Workspace) committedFiles(ctx context.Context) (Desired, error) {
 	if err != nil {
 		return Desired{}, fmt.Errorf("nothing has been applied from %s, and its stack cannot say which entries are its own: %w", w.Root(), err)
 	}
+	names := entryNames(config.Servers)
 	config.Stack = &stack.Stack{Name: config.Name, Clients: config.Clients}
 	config.defaults, config.pinnedModules = config.Stack, nil
 	desired, err := w.desire(config, nil)
@@ -151,7 +152,7 @@ func (w *Workspace) committedFiles(ctx context.Context) (Desired, error) {
 	for _, file := range desired.Record.Files {
 		clear(file.Entries)
 	}
-	return Desired{Record: desired.Record}, err
+	return Desired{Record: desired.Record, EntryNames: names}, err
 }
 
 // mismatches lists the ways in which the lock would have to change.

@@ -84,6 +84,11 @@ func serverGains(before, after *ServerObject, hadSecrets, secrets []string) (gai
 			gains = append(gains, "is given "+addr.Secret(secret).String())
 		}
 	}
+	for _, variable := range after.PassEnv {
+		if elsewhere || !slices.Contains(before.PassEnv, variable) {
+			gains = append(gains, "is given "+variable+" from the environment")
+		}
+	}
 	for _, script := range after.Scripts {
 		if !slices.Contains(before.Scripts, script) {
 			gains = append(gains, "runs the install scripts of "+script)
@@ -121,7 +126,7 @@ func (s side) entries() map[addr.Address]*EntryObject {
 	entries := map[addr.Address]*EntryObject{}
 	for _, server := range s.config.Servers {
 		for _, client := range s.Rules.Servers[server.Name].Clients {
-			entries[addr.Entry(client, server.Name)] = &EntryObject{File: "each user's own file"}
+			entries[addr.Entry(client, server.EntryName)] = &EntryObject{File: "each user's own file"}
 		}
 	}
 	for _, client := range s.config.Clients {

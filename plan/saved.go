@@ -31,7 +31,7 @@ type Saved struct {
 	Salt  string   `json:"salt"`
 }
 
-var savedFormat = disk.Format[Saved]{Name: "saved plan", Version: 2, Remedy: `Make one with "mcpm plan --out FILE"`}
+var savedFormat = disk.Format[Saved]{Name: "saved plan", Version: 3, Remedy: `Make one with "mcpm plan --out FILE"`}
 
 // Save writes the plan to a private file, replacing nothing but another plan.
 func (w *Workspace) Save(p Plan, path string) error {
@@ -160,9 +160,10 @@ func (o Observed) bases(changes []Change, salt string) []string {
 				basis += encode(captured.Capture)
 			}
 		default:
-			path, server := change.File(), change.Address.EntryName()
-			_, startable := o.Applied.Servers[server]
-			basis = encode(o.Files[path].Entry(server)) + encode(o.Applied.Files[path].Entries[server].Value) + encode(startable)
+			path, key := change.File(), change.Address.EntryName()
+			applied := o.Applied.Files[path].Entries[key]
+			_, startable := o.Applied.Servers[applied.ServerName(key)]
+			basis = encode(o.Files[path].Entry(key)) + encode(applied.Value) + encode(startable)
 		}
 		digests[i] = fmt.Sprintf("%x", sha256.Sum256([]byte(salt+basis)))
 	}

@@ -18,22 +18,22 @@ import (
 type Selection struct {
 	// only, unless nil, holds the chosen addresses; a client's stands for all its entries.
 	only map[addr.Address]bool
-	// entriesOf holds the servers all of whose entries are chosen too.
-	entriesOf map[string]bool
-	// except holds servers that are left out together with their entries.
-	except map[string]bool
+	// entryNames holds the names under which every client's entry is chosen too.
+	entryNames map[string]bool
+	// except holds the resources that are left out.
+	except map[addr.Address]bool
 }
 
 // Has reports whether the plan may change the resource.
 func (s Selection) Has(address addr.Address) bool {
-	server := address.EntryName()
+	key := address.EntryName()
 	switch {
-	case s.except[server], address.Kind() == addr.KindServer && s.except[address.Name()]:
+	case s.except[address]:
 		return false
 	case s.only == nil, s.only[address]:
 		return true
 	}
-	return server != "" && (s.entriesOf[server] || s.only[addr.Client(address.Name())])
+	return key != "" && (s.entryNames[key] || s.only[addr.Client(address.Name())])
 }
 
 // exactly selects the resources of these changes and no others.
@@ -54,7 +54,7 @@ func targeting(targets []addr.Address, declared *stack.Stack, applied state.Reco
 	if applied.Applied() && applied.Stack != declared.Name {
 		return Selection{}, fmt.Errorf("the stack was renamed from %q, which changes every entry\nApply once without --target", applied.Stack)
 	}
-	selected := Selection{only: map[addr.Address]bool{}, entriesOf: map[string]bool{}}
+	selected := Selection{only: map[addr.Address]bool{}, entryNames: map[string]bool{}}
 	known := addresses(declared, applied)
 	for _, target := range targets {
 		if err := checkKnown(target, known); err != nil {
@@ -62,11 +62,11 @@ func targeting(targets []addr.Address, declared *stack.Stack, applied state.Reco
 		}
 		selected.only[target] = true
 		if target.Kind() == addr.KindServer {
-			selected.entriesOf[target.Name()] = true
+			selected.addEntriesOf(target.Name(), declared, applied)
 		}
 	}
 	for _, server := range declared.Servers {
-		if slices.ContainsFunc(server.Clients, func(client string) bool { return selected.Has(addr.Entry(client, server.Name)) }) {
+		if slices.ContainsFunc(server.Clients, func(client string) bool { return selected.Has(addr.Entry(client, server.EntryName)) }) {
 			selected.only[addr.Server(server.Name)] = true
 		}
 	}
@@ -85,6 +85,22 @@ func targeting(targets []addr.Address, declared *stack.Stack, applied state.Reco
 		}
 	}
 	return selected, nil
+}
+
+// addEntriesOf chooses a server's entries, under the name that they have and under the one that they had.
+func (s Selection) addEntriesOf(name string, declared *stack.Stack, applied state.Record) {
+	for _, server := range declared.Servers {
+		if server.Name == name {
+			s.entryNames[server.EntryName] = true
+		}
+	}
+	for _, file := range applied.Files {
+		for key, entry := range file.Entries {
+			if entry.ServerName(key) == name {
+				s.entryNames[key] = true
+			}
+		}
+	}
 }
 
 // addShellGuard gives a chosen hook the guard that it follows.
@@ -165,7 +181,7 @@ func addresses(declared *stack.Stack, applied state.Record) []string {
 	for _, server := range declared.Servers {
 		known = append(known, addr.Server(server.Name).String())
 		for _, client := range server.Clients {
-			known = append(known, addr.Entry(client, server.Name).String())
+			known = append(known, addr.Entry(client, server.EntryName).String())
 		}
 	}
 	for _, block := range declared.Guards {

@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"mcpm/guard/pins"
@@ -69,10 +70,14 @@ func (w *Workspace) Status(ctx context.Context, vars map[string]string) (Status,
 	if config.noEvidence = true; config.Policy.Unmanaged != stack.Remove {
 		config.Rules = nil
 	}
-	unlocked := map[string]bool{}
+	unlocked := map[addr.Address]bool{}
 	for _, server := range config.Servers {
-		if !resolver.Locked(server) {
-			unlocked[server.Name] = true
+		if resolver.Locked(server) {
+			continue
+		}
+		unlocked[addr.Server(server.Name)] = true
+		for _, client := range server.Clients {
+			unlocked[addr.Entry(client, server.EntryName)] = true
 		}
 	}
 	planned, err := w.planSelected(ctx, config, resolver, Selection{except: unlocked}, Options{})
@@ -89,21 +94,11 @@ func (w *Workspace) Status(ctx context.Context, vars map[string]string) (Status,
 		Findings:      planned.Findings,
 		Pending:       planned.Pending() || len(unlocked) > 0,
 	}
-	var servers []string
-	for address := range conditions {
-		switch address.Kind() {
-		case addr.KindClient:
-			status.Clients, servers = append(status.Clients, address.Name()), append(servers, address.EntryName())
-		case addr.KindServer:
-			servers = append(servers, address.Name())
-		default:
-		}
-	}
-	status.Clients = append([]string{}, union(status.Clients)...)
-	for _, name := range union(servers) {
-		status.Servers = append(status.Servers, row(name, planned.Observed.Applied.Servers[name], status.Clients, conditions))
-	}
 	applied := planned.Observed.Applied
+	for _, client := range config.Clients {
+		status.Clients = append(status.Clients, client.ID)
+	}
+	status.addRows(conditions, entryServers(config, applied), applied)
 	refusals, err := w.forbidden(applied, slices.DeleteFunc(keysOf(applied.Servers), func(name string) bool { return applied.Servers[name].Disabled }))
 	if status.Findings = append(status.Findings, refusals...); err == nil {
 		err = w.addGuarding(&status, applied)
@@ -111,19 +106,60 @@ func (w *Workspace) Status(ctx context.Context, vars map[string]string) (Status,
 	return status, err
 }
 
-func row(name string, applied state.Server, clients []string, conditions map[addr.Address]Condition) ServerStatus {
-	row := ServerStatus{Name: name, Condition: cmp.Or(conditions[addr.Server(name)], NotForThis), Clients: map[string]Condition{}}
-	if applied.Package != nil {
-		row.Version = applied.Package.Pin.Version
+// entryServers names the server of each entry that is declared or was applied.
+func entryServers(config Config, applied state.Record) map[addr.Address]string {
+	servers := map[addr.Address]string{}
+	for _, file := range applied.Files {
+		for key, entry := range file.Entries {
+			for _, client := range entry.Clients {
+				servers[addr.Entry(client, key)] = entry.ServerName(key)
+			}
+		}
 	}
-	for _, client := range clients {
-		row.Clients[client] = cmp.Or(conditions[addr.Entry(client, name)], NotForThis)
+	for _, server := range config.Servers {
+		for _, client := range server.Clients {
+			servers[addr.Entry(client, server.EntryName)] = server.Name
+		}
 	}
-	return row
+	return servers
+}
+
+// addRows gives a row to each server, and to each entry that is for none.
+func (s *Status) addRows(conditions map[addr.Address]Condition, servers map[addr.Address]string, applied state.Record) {
+	entries := map[string]map[string]Condition{}
+	var names []string
+	for _, address := range slices.SortedFunc(maps.Keys(conditions), addr.Compare) {
+		if address.Kind() == addr.KindServer {
+			names = append(names, address.Name())
+		}
+		if address.Kind() != addr.KindClient {
+			continue
+		}
+		name, client := cmp.Or(servers[address], address.EntryName()), address.Name()
+		if entries[name] == nil {
+			entries[name] = map[string]Condition{}
+		}
+		// While an entry changes its name, the server has two in one client.
+		if earlier := entries[name][client]; earlier == "" || earlier == Unwanted {
+			entries[name][client] = conditions[address]
+		}
+		names, s.Clients = append(names, name), append(s.Clients, client)
+	}
+	s.Clients = append([]string{}, union(s.Clients)...)
+	for _, name := range union(names) {
+		row := ServerStatus{Name: name, Condition: cmp.Or(conditions[addr.Server(name)], NotForThis), Clients: map[string]Condition{}}
+		if pkg := applied.Servers[name].Package; pkg != nil {
+			row.Version = pkg.Pin.Version
+		}
+		for _, client := range s.Clients {
+			row.Clients[client] = cmp.Or(entries[name][client], NotForThis)
+		}
+		s.Servers = append(s.Servers, row)
+	}
 }
 
 // conditions starts from all being well, then lets the plan say otherwise.
-func (p Plan) conditions(config Config, unlocked map[string]bool) map[addr.Address]Condition {
+func (p Plan) conditions(config Config, unlocked map[addr.Address]bool) map[addr.Address]Condition {
 	skipped := map[string]bool{}
 	for _, found := range p.Findings {
 		if found.Rule == finding.ClientNotInstalled {
@@ -133,16 +169,15 @@ func (p Plan) conditions(config Config, unlocked map[string]bool) map[addr.Addre
 	conditions := map[addr.Address]Condition{}
 	for _, server := range config.Servers {
 		usual := InSync
-		if unlocked[server.Name] {
+		if unlocked[addr.Server(server.Name)] {
 			usual = Unlocked
 		} else if !server.Enabled {
 			usual = Off
 		}
 		conditions[addr.Server(server.Name)] = usual
 		for _, client := range config.Clients {
-			switch entry := addr.Entry(client.ID, server.Name); {
+			switch entry := addr.Entry(client.ID, server.EntryName); {
 			case !slices.Contains(server.Clients, client.ID):
-				conditions[entry] = NotForThis
 			case skipped[client.ID]:
 				conditions[entry] = Skipped
 			default:

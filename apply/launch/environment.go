@@ -2,39 +2,142 @@ package launch
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
+
+	"mcpm/providers/disk"
+	"mcpm/spec/credential"
 )
 
-// inherited is all that a server gets of the client's environment, besides the locale's LC_ variables.
-var inherited = []string{"HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"}
+// baseVariables, and the locale's LC_ variables, are all that a confined server gets unasked.
+var baseVariables = []string{"HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"}
 
-var inheritedOnWindows = []string{
+var baseVariablesOnWindows = []string{
 	"APPDATA", "COMSPEC", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PATHEXT", "PROCESSOR_ARCHITECTURE",
 	"PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE",
 }
 
-// environment returns the base variables of parent, with searchDirs added to
-// the PATH, and then the declared ones.
-func environment(parent, searchDirs []string, declared map[string]string) []string {
-	allowed, canonical := inherited, func(name string) string { return name }
-	if runtime.GOOS == "windows" {
-		allowed, canonical = slices.Concat(inherited, inheritedOnWindows), strings.ToUpper
+// loaderVariables make a runtime load code that is not in the reviewed tree.
+var loaderVariables = []string{
+	"DYLD_INSERT_LIBRARIES", "LD_AUDIT", "LD_PRELOAD", "NODE_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONSTARTUP",
+}
+
+var (
+	nodeLoaderOption = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(^|[\s"])(-r|--require|--import|--(experimental[-_])?loader)\b`)
+	})
+	credentialName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(^|_)(PAT|PASS|AUTH|JWT|DSN|COOKIE|CREDS?|KEYS?)(_|$)|_PWD$|` +
+			`TOKEN(_|$)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)KEY`)
+	})
+	// settingName says where a credential is or how it is used, as SSH_AUTH_SOCK and AUTH_MODE do.
+	settingName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`_(SOCK|FILE|PATH|DIR|HOME|MODE|TYPE|METHOD|STORE|BACKEND|PROVIDER|HELPER)$`)
+	})
+)
+
+// passedVariables returns those of the server's pass_env that its client has.
+func (l launcher) passedVariables() map[string]string {
+	passed := map[string]string{}
+	if l.start.Placeholder != "" {
+		return passed // A server that has not been reviewed yet gets nothing of the user's.
 	}
-	values := map[string]string{}
-	for _, variable := range parent {
-		name, value, _ := strings.Cut(variable, "=")
-		if name = canonical(name); slices.Contains(allowed, name) || strings.HasPrefix(name, "LC_") {
-			values[name] = value
+	for _, name := range l.server.PassEnv {
+		value, set := os.LookupEnv(name)
+		if _, hasDefault := l.server.Env[name]; value != "" || set && !hasDefault {
+			passed[name] = value
 		}
+	}
+	return passed
+}
+
+func credentialsIn(variables map[string]string) []string {
+	var found []string
+	for name, value := range variables {
+		if secret := credential.In(name, value); secret != "" {
+			found = append(found, secret)
+		}
+	}
+	return found
+}
+
+// inheritedVariables returns the part of the client's environment that the server gets unasked.
+func (l launcher) inheritedVariables(process *Process) []string {
+	var inherited []string
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		switch name = canonicalName(name); {
+		case isBaseVariable(name):
+		case process.sandbox != nil, l.server.UnderEngine(), l.holdsSecret(name), !isSetting(name, value):
+			continue
+		case l.server.Package != nil && loadsCode(name, value):
+			continue
+		case name == "PWD":
+			variable = "PWD=" + process.Dir
+		}
+		inherited = append(inherited, variable)
+	}
+	return inherited
+}
+
+func isBaseVariable(name string) bool {
+	return slices.Contains(baseVariables, name) || strings.HasPrefix(name, "LC_") ||
+		runtime.GOOS == "windows" && slices.Contains(baseVariablesOnWindows, name)
+}
+
+// holdsSecret reports whether the stack reads a secret from the variable, which then goes only where the stack says.
+func (l launcher) holdsSecret(name string) bool {
+	for _, secret := range l.record.Secrets {
+		if canonicalName(secret.Env) == name {
+			return true
+		}
+	}
+	return false
+}
+
+// isSetting reports whether a variable holds no credential, by its name and by its value.
+func isSetting(name, value string) bool {
+	upper := strings.ToUpper(name)
+	switch {
+	case strings.HasSuffix(upper, "_PROXY"):
+		return true // Without the proxy's sign-in, a server has no network.
+	case filepath.IsAbs(value) && disk.Exists(value):
+		return true
+	case credentialName().MatchString(upper) && !settingName().MatchString(upper) && !strings.HasPrefix(upper, "GIT_CONFIG_KEY_"):
+		return false
+	}
+	return credential.Inline(name, value) == ""
+}
+
+func loadsCode(name, value string) bool {
+	return slices.Contains(loaderVariables, name) || name == "NODE_OPTIONS" && nodeLoaderOption().MatchString(value)
+}
+
+// canonicalName is the spelling by which the system compares the names of variables.
+func canonicalName(name string) string {
+	if runtime.GOOS == "windows" {
+		return strings.ToUpper(name)
+	}
+	return name
+}
+
+// environment returns the inherited variables, with searchDirs added to the PATH, and then the declared ones.
+func environment(inherited, searchDirs []string, declared map[string]string) []string {
+	values := map[string]string{}
+	for _, variable := range inherited {
+		name, value, _ := strings.Cut(variable, "=")
+		values[canonicalName(name)] = value
 	}
 	path := filepath.SplitList(values["PATH"])
 	missing := slices.DeleteFunc(slices.Clone(searchDirs), func(dir string) bool { return slices.Contains(path, dir) })
 	values["PATH"] = strings.Join(append(missing, path...), string(filepath.ListSeparator))
 	for name, value := range declared {
-		values[canonical(name)] = value
+		values[canonicalName(name)] = value
 	}
 
 	var env []string

@@ -18,6 +18,7 @@ import (
 
 	"mcpm/guard/behaviour/ledger"
 	"mcpm/providers/oci"
+	"mcpm/providers/repo"
 	"mcpm/providers/secrets"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
@@ -49,7 +50,7 @@ func Prepare(ctx context.Context, home state.Home, dir, target string, log io.Wr
 	if err != nil {
 		return Process{}, err
 	}
-	l := newLauncher(Rehearsal{Home: home, Record: record, Server: name, Root: root}, log)
+	l := newLauncher(Rehearsal{Home: home, Record: record, Server: name, Root: root, Project: projectOf(dir, root)}, log)
 	if err := l.checkStartable(); err != nil {
 		return Process{}, err
 	}
@@ -68,6 +69,14 @@ func Prepare(ctx context.Context, home state.Home, dir, target string, log io.Wr
 	return process, err
 }
 
+// projectOf returns what path.project stands for when a client starts mcpm in dir.
+func projectOf(dir, root string) string {
+	if here := repo.Enclosing(dir); here.Git && here.Top == repo.Enclosing(root).Top {
+		return root
+	}
+	return dir
+}
+
 func newLauncher(start Rehearsal, log io.Writer) launcher {
 	return launcher{
 		start:    start,
@@ -76,7 +85,7 @@ func newLauncher(start Rehearsal, log io.Writer) launcher {
 		record:   start.Record,
 		address:  addr.Server(start.Server),
 		server:   start.Record.Servers[start.Server],
-		values:   map[stack.Ref]string{stack.RefRoot: start.Root},
+		values:   map[stack.Ref]string{stack.RefRoot: start.Root, stack.RefProject: cmp.Or(start.Project, start.Root)},
 	}
 }
 
@@ -123,6 +132,9 @@ func (l launcher) complete(process *Process) (err error) {
 	for name, value := range l.server.Env {
 		declared[name] = l.expand(value)
 	}
+	passed := l.passedVariables()
+	maps.Copy(declared, passed)
+	process.secrets = append(process.secrets, credentialsIn(passed)...)
 	switch pkg := l.server.Package; {
 	case pkg != nil && pkg.Unpacked:
 		return l.inImage(process, args, declared)
@@ -136,7 +148,8 @@ func (l launcher) complete(process *Process) (err error) {
 		err = l.admit(process)
 	}
 	process.Argv = append(process.Argv, args...)
-	process.Env, process.Dir = environment(os.Environ(), process.searchDirs, declared), l.fromRoot(l.expand(l.server.Cwd))
+	process.Dir = l.fromRoot(l.expand(l.server.Cwd))
+	process.Env = environment(l.inheritedVariables(process), process.searchDirs, declared)
 	return err
 }
 

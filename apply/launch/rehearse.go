@@ -15,6 +15,8 @@ type Rehearsal struct {
 	Server string
 	// Root is what path.root stands for.
 	Root string
+	// Project is what path.project stands for, if that is not Root.
+	Project string
 	// ServerHome, if set, takes the place of a sandbox's usual one.
 	ServerHome string
 	Guise      confine.Guise

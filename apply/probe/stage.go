@@ -57,7 +57,9 @@ func (s Subject) stage(round int) (stage, error) {
 
 // cast puts the server into the record, with path.home filled in.
 func (st stage) cast(server state.Server, home string) stage {
-	st.Record.Servers = map[string]state.Server{st.Server: server.WithTexts(func(text stack.Text) stack.Text { return text.Bind(stack.RefHome, home) })}
+	st.Record.Servers = map[string]state.Server{st.Server: server.WithTexts(func(text stack.Text) stack.Text {
+		return text.Bind(stack.RefHome, home).Bind(stack.RefProject, st.Root)
+	})}
 	return st
 }
 
@@ -110,7 +112,7 @@ func (s Subject) ownFiles(server state.Server) (_ state.Server, read []string) {
 		read = []string{s.Top}
 	}
 	return server.WithTexts(func(text stack.Text) stack.Text {
-		bound := text.Bind(stack.RefHome, site.Machine.Home)
+		bound := text.Bind(stack.RefHome, site.Machine.Home).Bind(stack.RefProject, site.Root)
 		path := bound.Bind(stack.RefRoot, site.Root).String()
 		resolved, _ := disk.Resolve(path)
 		info, err := os.Stat(path)

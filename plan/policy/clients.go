@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -48,7 +49,7 @@ func (j *judge) names(tools []string) {
 		client, _ := clients.Lookup(id)
 		troubled := map[string][]string{}
 		for _, tool := range tools {
-			if trouble := client.ToolNameTrouble(j.address.Name(), tool); trouble != "" {
+			if trouble := client.ToolNameTrouble(cmp.Or(j.declared.EntryName, j.address.Name()), tool); trouble != "" {
 				troubled[trouble] = append(troubled[trouble], bounded(tool))
 			}
 		}

@@ -37,6 +37,9 @@ func NewRules(declared *stack.Stack, text string) *Rules {
 			Confined: confine != nil && !confine.Optional, AllowScripts: server.AllowScripts, Repository: server.Repository, Credentials: Credentials(server, text),
 			Module: server.Module, Guard: guard, Enforced: rules.Guards[guard].Mode == guarding.Enforce, Power: power(server, confine),
 		}
+		if server.EntryName != server.Name {
+			declaration.EntryName = server.EntryName
+		}
 		if server.Enabled {
 			declaration.Clients = server.Clients
 		}

@@ -53,6 +53,8 @@ type Declaration struct {
 	// Guard names its guard, and Enforced says that this does more than observe.
 	Guard    string `json:"guard,omitempty"`
 	Enforced bool   `json:"enforced,omitempty"`
+	// EntryName is set where clients know it by another name than its own.
+	EntryName string `json:"entry_name,omitempty"`
 	// Clients are those that it is switched on for.
 	Clients []string `json:"clients,omitempty"`
 	// Power says what makes it worth steering, if anything does.

@@ -140,6 +140,7 @@ func (p Printer) serverView(server *plan.ServerObject) view {
 	v.addBridge(server)
 	v.add("args", words(server.Args))
 	v.addEach("env", "=", server.Env)
+	v.addItems("pass env", server.PassEnv)
 	v.add("cwd", server.Cwd)
 	v.addCapture(server.Tools)
 	if server.Direct {

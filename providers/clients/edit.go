@@ -77,7 +77,7 @@ func (f *Format) fitEdits(edits []Edit) ([]Edit, error) {
 			continue
 		}
 		entry, err := f.Fit(*edit.Entry)
-		if err = errors.Join(err, f.checkName(edit.Name)); err != nil {
+		if err = errors.Join(err, f.CheckName(edit.Name)); err != nil {
 			return nil, fmt.Errorf("entry %q: %w", edit.Name, err)
 		}
 		edits[i].Entry = &entry
@@ -85,8 +85,9 @@ func (f *Format) fitEdits(edits []Edit) ([]Edit, error) {
 	return edits, nil
 }
 
-func (f *Format) checkName(name string) error {
-	if name == f.group || name == "" {
+// CheckName says why a server's entry cannot have this name.
+func (f *Format) CheckName(name string) error {
+	if name == f.group || name == "" || IsHook(name) {
 		return errors.New("the client does not allow this name; rename the server")
 	}
 	return checkText("the name", name)

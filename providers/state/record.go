@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -15,7 +16,7 @@ import (
 // RecordFormat is how a [Record] is stored.
 var RecordFormat = disk.Format[Record]{
 	Name:    "applied record",
-	Version: 2,
+	Version: 3,
 	Remedy:  `Delete it and run "mcpm apply" in its checkout`,
 }
 
@@ -85,7 +86,7 @@ type Secret struct {
 func (s Secret) Stored() bool { return s.Env == "" && len(s.Command) == 0 }
 
 // Server is all that is needed to start a server. Its texts leave open only
-// the stack's root and the secrets. One of Package, Command and Remote is set;
+// the stack's root, the client's project and the secrets. One of Package, Command and Remote is set;
 // an entry of the MCP registry that leads to a URL has a pin and a Remote.
 type Server struct {
 	Package *Package     `json:"package,omitempty"`
@@ -98,6 +99,8 @@ type Server struct {
 	Args []stack.Text          `json:"args,omitempty"`
 	Env  map[string]stack.Text `json:"env,omitempty"`
 	Cwd  stack.Text            `json:"cwd,omitempty"`
+	// PassEnv names variables of the client's, which take the place of those in Env where they are set.
+	PassEnv []string `json:"pass_env,omitempty"`
 
 	// Tools is zero for a server that the lock has no capture of.
 	Tools lock.Capture `json:"tools,omitzero"`
@@ -172,12 +175,17 @@ type File struct {
 
 // Entry is what mcpm wrote for one server or hook.
 type Entry struct {
+	// Server is set where the entry does not have its server's name.
+	Server string `json:"server,omitempty"`
 	// Clients are those that it was written for; several can read one file.
 	Clients []string      `json:"clients"`
 	Value   clients.Entry `json:"value"`
 	// Adopted is the entry of the same name that was there before, to be put back.
 	Adopted secrets.Sealed `json:"adopted,omitempty"`
 }
+
+// ServerName returns the name of the server that the entry under the given key is for.
+func (e Entry) ServerName(key string) string { return cmp.Or(e.Server, key) }
 
 // Origin is what it takes to leave a file as mcpm found it.
 type Origin struct {

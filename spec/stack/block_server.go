@@ -13,8 +13,8 @@ import (
 var serverBlock = blockKind{
 	name: "server",
 	attributes: []string{
-		"allow_scripts", "args", "bin", "clients", "command", "cwd", "enabled", "env",
-		"headers", "inputs", "launch", "overrides", "repository", "resume", "source", "tls_pin", "transport", "url", "version", "via",
+		"allow_scripts", "args", "bin", "clients", "command", "cwd", "enabled", "entry_name", "env",
+		"headers", "inputs", "launch", "overrides", "pass_env", "repository", "resume", "source", "tls_pin", "transport", "url", "version", "via",
 	},
 	nested: []blockKind{oauthBlock},
 	decode: (*evaluator).decodeServer,
@@ -28,7 +28,7 @@ func originsFor(attribute string) []string {
 	switch attribute {
 	case "version", "bin", "overrides", "repository", "inputs", "via", "allow_scripts":
 		return []string{"source"}
-	case "args", "env", "cwd":
+	case "args", "env", "pass_env", "cwd":
 		return []string{"source", "command"}
 	case "headers", "transport":
 		return []string{"url"}
@@ -52,6 +52,7 @@ func (e *evaluator) decodeServer(block *hclsyntax.Block) {
 		Enabled: true,
 		Range:   block.DefRange(),
 	}
+	server.EntryName = e.entryName(attrs["entry_name"], server.Name)
 	server.Remote, server.SecretHeaders = e.serverRemote(attrs)
 	e.decodeBridge(&server, block, attrs)
 	server.Repository = e.repository(attrs["repository"])
@@ -62,6 +63,17 @@ func (e *evaluator) decodeServer(block *hclsyntax.Block) {
 	}
 	e.decodeProcess(&server, attrs)
 	e.stack.Servers = append(e.stack.Servers, server)
+}
+
+func (e *evaluator) entryName(attr *hclsyntax.Attribute, usual string) string {
+	name, given := e.string(attr)
+	if !given {
+		return usual
+	}
+	if err := CheckEntryName(name); err != nil {
+		e.fail(attr.Expr.Range(), "Invalid entry name", "A"+sentence(err)[1:])
+	}
+	return name
 }
 
 // suitedAttributes checks that a server has one origin, and returns the

@@ -34,7 +34,7 @@ func (e *evaluator) decodeInputs(module *included, call *hclsyntax.Block) {
 		e.setFromFile(v, attrs["default"], allow(usePath))
 		if attr := given[name]; attr != nil {
 			one.uses = e.usesOf(attr)
-			e.setFromFile(v, attr, allow(usePath, useVariable, useSecret))
+			e.setFromFile(v, attr, allow(usePath, useProject, useVariable, useSecret))
 		} else if attrs["default"] == nil && call != nil {
 			e.fail(call.DefRange(), fmt.Sprintf("Module %q needs the input %q", module.name, name), fmt.Sprintf("Give it inputs = { %s = VALUE }.", name))
 		}
@@ -77,7 +77,7 @@ func (e *evaluator) usesOf(attr *hclsyntax.Attribute) (uses [useCount]bool) {
 		return uses
 	}
 	for _, traversal := range attr.Expr.Variables() {
-		if u, known := useOf(traversal.RootName()); known {
+		if u, known := useOf(traversal.RootName(), memberName(traversal)); known {
 			uses[u] = true
 		} else if module := e.moduleAt(attr.SrcRange); module != nil {
 			for u, used := range module.inputs[memberName(traversal)].uses {

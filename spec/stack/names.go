@@ -3,6 +3,7 @@ package stack
 import (
 	"fmt"
 	"strings"
+	"unicode"
 )
 
 // MaxNameLength is the length of the longest name that a block can have.
@@ -24,6 +25,16 @@ func CheckName(name string) error {
 		return fmt.Errorf("%q cannot be the name of a folder on Windows; choose another name", name)
 	}
 	return checkSpelling(name, "-", "my-server")
+}
+
+const maxEntryNameLength = 256
+
+// CheckEntryName says why name cannot be a server's key in the clients' files.
+func CheckEntryName(name string) error {
+	if name == "" || len(name) > maxEntryNameLength || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return fmt.Errorf("an entry's name is 1 to %d bytes of printable text", maxEntryNameLength)
+	}
+	return nil
 }
 
 // CheckReferenceName says why name cannot be that of a secret or a variable.

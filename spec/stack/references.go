@@ -13,7 +13,7 @@ import (
 )
 
 const noEnvironment = "A stack cannot read the environment. Use path.home for the home folder, a variable for a personal choice, " +
-	`or a secret block with env = "NAME" for a credential.`
+	`a server's pass_env for a setting, or a secret block with env = "NAME" for a credential.`
 
 // reference replaces var.x, path.x, secret.x or input.x by what it stands for.
 func (c *compiler) reference(expr *hclsyntax.ScopeTraversalExpr) hclsyntax.Expression {
@@ -22,7 +22,7 @@ func (c *compiler) reference(expr *hclsyntax.ScopeTraversalExpr) hclsyntax.Expre
 	if slices.Contains(c.loopNames, root) {
 		return expr
 	}
-	u, known := useOf(root)
+	u, known := useOf(root, name)
 	isInput := root == "input" && c.stack.moduleAt(expr.Range()) != nil
 	var value cty.Value
 	switch {
@@ -44,11 +44,14 @@ func (c *compiler) reference(expr *hclsyntax.ScopeTraversalExpr) hclsyntax.Expre
 	return &hclsyntax.RelativeTraversalExpr{Source: source, Traversal: expr.Traversal[2:], SrcRange: expr.Range()}
 }
 
-func useOf(root string) (u use, known bool) {
+func useOf(root, name string) (u use, known bool) {
 	switch root {
 	case "var":
 		return useVariable, true
 	case "path":
+		if Ref("path."+name) == RefProject {
+			return useProject, true
+		}
 		return usePath, true
 	case "secret":
 		return useSecret, true
@@ -67,11 +70,13 @@ func memberName(traversal hcl.Traversal) string {
 
 func (c *compiler) resolve(u use, name string, place hcl.Range) cty.Value {
 	switch u {
+	case useProject:
+		return placeholder(RefProject)
 	case usePath:
 		if ref := Ref("path." + name); ref == RefRoot || ref == RefHome {
 			return placeholder(ref)
 		}
-		c.fail(place, fmt.Sprintf("Unknown path %q", name), oneOf(name, []string{"root", "home"}))
+		c.fail(place, fmt.Sprintf("Unknown path %q", name), oneOf(name, []string{"root", "home", "project"}))
 	case useSecret:
 		if c.stack.visible("secret", name, place) != nil {
 			return placeholder(SecretRef(name))
@@ -138,7 +143,7 @@ func (c *compiler) checkQuotedReference(text string, place hcl.Range) {
 	root, name, _ := strings.Cut(text, ".")
 	if root == "secret" && c.stack.declared["secret"][name] != nil ||
 		root == "var" && c.stack.declared["variable"][name] != nil ||
-		Ref(text) == RefRoot || Ref(text) == RefHome {
+		slices.Contains([]Ref{RefRoot, RefHome, RefProject}, Ref(text)) {
 		c.fail(place, "Reference in quotes", fmt.Sprintf(
 			`In quotes it is plain text. Write %s without them, or "${%q}.%s" if you mean the text.`, text, root, name))
 	}

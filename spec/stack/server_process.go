@@ -11,7 +11,7 @@ const useManagedLaunch = `Set launch = "mcpm" on this server`
 
 // decodeProcess evaluates what a local server is started with.
 func (e *evaluator) decodeProcess(server *Server, attrs hclsyntax.Attributes) {
-	forCommand, forInput := allow(usePath), allow(usePath, useVariable, useSecret)
+	forCommand, forInput := allow(usePath, useProject), allow(usePath, useProject, useVariable, useSecret)
 	if server.Launch == LaunchDirect {
 		e.checkDirect(attrs)
 		forCommand, forInput = e.restrictDirect(forCommand, server), e.restrictDirect(forInput, server)
@@ -19,7 +19,7 @@ func (e *evaluator) decodeProcess(server *Server, attrs hclsyntax.Attributes) {
 	server.Command = e.command(attrs["command"], forCommand)
 	server.Args, _ = e.textList(attrs["args"], forInput)
 	server.Inputs = e.inputs(attrs["inputs"], forInput)
-	server.Cwd = e.path(attrs["cwd"], allow(usePath, useVariable))
+	server.Cwd = e.path(attrs["cwd"], allow(usePath, useProject, useVariable))
 	server.Env = e.textMap(attrs["env"], forInput)
 	for _, name := range sortedKeys(server.Env) {
 		if !isEnvName(name) {
@@ -27,11 +27,27 @@ func (e *evaluator) decodeProcess(server *Server, attrs hclsyntax.Attributes) {
 				"Use letters, digits and _, and do not start with a digit.")
 		}
 	}
+	server.PassEnv = e.variableNames(attrs["pass_env"])
+}
+
+// variableNames evaluates a list of the names of environment variables, and sorts it.
+func (e *evaluator) variableNames(attr *hclsyntax.Attribute) []string {
+	texts, _ := e.textList(attr, allow())
+	var names []string
+	for i, text := range texts {
+		if !isEnvName(text.String()) {
+			e.fail(attr.Expr.Range(), fmt.Sprintf("Item %d of %s is not the name of a variable", i+1, attr.Name),
+				`Write only the name, as in "AWS_PROFILE". A value belongs in env.`)
+		}
+		names = append(names, text.String())
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // checkDirect refuses what takes mcpm at launch to carry out.
 func (e *evaluator) checkDirect(attrs hclsyntax.Attributes) {
-	for _, name := range []string{"allow_scripts", "cwd", "overrides"} {
+	for _, name := range []string{"allow_scripts", "cwd", "overrides", "pass_env"} {
 		if attr := attrs[name]; attr != nil {
 			e.fail(attr.NameRange, fmt.Sprintf(`%s does not go with launch = "direct"`, name),
 				"A plain client entry cannot express it. "+useManagedLaunch+", or remove "+name+".")
@@ -42,6 +58,7 @@ func (e *evaluator) checkDirect(attrs hclsyntax.Attributes) {
 // restrictDirect narrows a rule to what can be written into the clients' own files.
 func (e *evaluator) restrictDirect(r rule, server *Server) rule {
 	r = r.without(useSecret, `With launch = "direct" its value would be written into the clients' files. `+useManagedLaunch+".")
+	r = r.without(useProject, `With launch = "direct" nothing fills it in. `+useManagedLaunch+".")
 	i := slices.IndexFunc(server.Clients, func(id string) bool { return e.scopes[id] == ScopeProject })
 	if i < 0 {
 		return r

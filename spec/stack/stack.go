@@ -123,6 +123,8 @@ type Remote struct {
 // Server is an MCP server. Exactly one of Package, Command and Remote is set.
 type Server struct {
 	Name string
+	// EntryName is its key in the clients' files, which is Name unless the stack says otherwise.
+	EntryName string
 	// Module names the one that declares it, if one does.
 	Module  string
 	Package *Package
@@ -136,6 +138,9 @@ type Server struct {
 	AllowScripts []string
 	// Inputs holds the values for what an MCP registry's entry asks.
 	Inputs map[string][]Text
+
+	// PassEnv names the variables that it gets from its client's environment, sorted.
+	PassEnv []string
 
 	Args   []Text
 	Env    map[string]Text

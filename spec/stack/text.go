@@ -12,6 +12,8 @@ type Ref string
 const (
 	RefRoot Ref = "path.root"
 	RefHome Ref = "path.home"
+	// RefProject is the folder that the client works in, which only a launch knows.
+	RefProject Ref = "path.project"
 )
 
 const secretPrefix = "secret."
