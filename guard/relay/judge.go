@@ -83,6 +83,9 @@ func (s *session) judge(from *peer, m frame.Message) frame.Value {
 }
 
 func (s *session) judgeRequest(p *passage) frame.Value {
+	if p.from == s.client && s.Asked != nil {
+		s.Asked()
+	}
 	var obstacle *finding
 	if p.ex, obstacle = s.open(p.from, p.ID, p.Method); obstacle != nil {
 		s.record(p.subject, *obstacle, false)
@@ -132,6 +135,9 @@ func (s *session) judgeReply(p *passage) frame.Value {
 			s.doubt(asked[twin], s.finding(replyUnsolicited, "its id has another type than the request's"))
 		}
 		return nil
+	}
+	if p.from == s.server && s.Answered != nil {
+		s.Answered(p.Result != nil)
 	}
 	if p.ex.own != nil {
 		s.close(p.ex, p.Message)
