@@ -57,8 +57,8 @@ func (im *importer) draftOf(e inventory.Entry, launch launcher.Launch) *draft {
 		d.obstacle = "it has neither a command nor a URL"
 	case launch.Command != "" && launch.URL != "", e.Entry.Malformed && !isOnlyUntyped(e.Entry):
 		d.obstacle = "its client would not accept it as it is written"
-	case len(e.Needed) > 0:
-		d.obstacle = "a stack cannot take over its " + strings.Join(e.Needed, " and ")
+	case len(e.Binding) > 0:
+		d.obstacle = "a stack cannot take over its " + strings.Join(e.Binding, " and ")
 	case credential.Inline("", launch.URL) != "":
 		d.obstacle = credentialInURL
 	default:

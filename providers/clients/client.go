@@ -22,10 +22,14 @@ type Client struct {
 	programs []string
 	folders  []place
 	withheld envFilter
-	tools    toolLimits
-	trust    trust
-	terminal bool
-	hooks    hookFiles
+	// expands is what the client fills in, in an entry's values.
+	expands Expansions
+	// ignoresCwd says that the client is known to pass over an entry's cwd.
+	ignoresCwd bool
+	tools      toolLimits
+	trust      trust
+	terminal   bool
+	hooks      hookFiles
 }
 
 // config describes a client's file for one scope.
@@ -39,6 +43,8 @@ type config struct {
 	also []place
 	// perProject is a top-level key under which the file has further entries for each project's folder.
 	perProject string
+	// sharedWith is another client that reads the file, and accepts a shape of it that this one does not.
+	sharedWith *Client
 	// documented says that the vendor's documentation, source or program bears the places out.
 	documented bool
 	lockSuffix string
@@ -84,6 +90,13 @@ func (c *Client) NextStep(scope stack.Scope) string { return c.config(scope).nex
 // LockSuffix returns what to append to the file's path to get the directory
 // that the client makes while it writes the file, or "" if it takes no lock.
 func (c *Client) LockSuffix(scope stack.Scope) string { return c.config(scope).lockSuffix }
+
+// Expands returns the references that the client fills in. Where that is not
+// established, it has those that its users commonly write.
+func (c *Client) Expands() Expansions { return c.expands }
+
+// IgnoresCwd reports whether the client is known to pass over an entry's cwd.
+func (c *Client) IgnoresCwd() bool { return c.ignoresCwd }
 
 // WithholdsEnv reports whether the client is known to keep a variable of its
 // environment from its servers, with no way for an entry to ask for it.

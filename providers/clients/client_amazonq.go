@@ -2,6 +2,7 @@ package clients
 
 var amazonQ = Client{
 	ID: "amazon-q", Title: "Amazon Q Developer",
+	expands: EnvPrefix | Braces,
 	user: config{
 		also:       []place{{path: "~/.aws/amazonq/default.json"}, {path: "~/.aws/amazonq/agents/*.json"}, {path: "~/.aws/amazonq/cli-agents/*.json"}},
 		documented: true,

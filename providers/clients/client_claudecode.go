@@ -2,6 +2,8 @@ package clients
 
 var claudeCode = Client{
 	ID: "claude-code", Title: "Claude Code",
+	expands:    Braces,
+	ignoresCwd: true,
 	user: config{
 		perProject: "projects",
 		documented: true,
@@ -15,6 +17,7 @@ var claudeCode = Client{
 		documented: true,
 		format:     &mcpJSON,
 		files:      []place{{path: ".mcp.json"}},
+		sharedWith: &copilotCLI,
 		nextStep:   "Restart Claude Code in this folder, trust the folder and approve the project's servers.",
 	},
 	programs: []string{"claude"},
@@ -40,7 +43,7 @@ var claudeHooks = hookDialect{
 	askModes: []string{"default", "acceptEdits", "plan"},
 }
 
-// mcpJSON is also the format of Copilot CLI's project file, which is the same file.
+// mcpJSON is also the format of Copilot CLI, whose project file is the same file.
 var mcpJSON = Format{
 	stdio: typeNames{"stdio", "", "local"},
 	http:  typeNames{"http", "streamable-http"},

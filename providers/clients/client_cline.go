@@ -2,12 +2,14 @@ package clients
 
 var cline = Client{
 	ID: "cline", Title: "Cline",
+	expands: EnvPrefix,
 	user: config{
 		format: &Format{
-			stdio:  typeNames{"stdio", ""},
-			http:   typeNames{"streamableHttp"},
-			sse:    typeNames{"sse", ""},
-			nested: "transport",
+			stdio:   typeNames{"stdio", ""},
+			http:    typeNames{"streamableHttp"},
+			sse:     typeNames{"sse", ""},
+			nested:  "transport",
+			forward: "${env:NAME}",
 		},
 		moved: []place{
 			{path: "$CLINE_MCP_SETTINGS_PATH"},

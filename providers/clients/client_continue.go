@@ -4,6 +4,7 @@ import "mcpm/providers/clients/tree"
 
 var continueDev = Client{
 	ID: "continue", Title: "Continue",
+	expands: ContinueSecrets,
 	user: config{
 		also:       []place{{path: "~/.continue/mcpServers/*.json", format: &commonFormat, convention: true}},
 		documented: true,

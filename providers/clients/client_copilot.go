@@ -2,6 +2,7 @@ package clients
 
 var copilotCLI = Client{
 	ID: "copilot-cli", Title: "GitHub Copilot CLI",
+	expands: Braces | BareNames,
 	user: config{
 		documented: true,
 		format:     &mcpJSON,
@@ -11,7 +12,7 @@ var copilotCLI = Client{
 	},
 	project: config{
 		documented: true,
-		format:     &mcpJSON,
+		format:     &Format{stdio: mcpJSON.stdio, http: mcpJSON.http, sse: mcpJSON.sse, rootOptional: true},
 		// A new .mcp.json would hide the servers in .github/mcp.json.
 		files:    []place{{path: ".mcp.json"}, {path: ".github/mcp.json"}},
 		nextStep: "Restart Copilot CLI in this folder and trust the folder, or it ignores the project's servers.",

@@ -4,6 +4,7 @@ import "mcpm/providers/clients/tree"
 
 var cursor = Client{
 	ID: "cursor", Title: "Cursor",
+	expands: EnvPrefix | EditorVariables | Braces | Tilde,
 	user: config{
 		format:   &cursorFormat,
 		files:    []place{{path: "~/.cursor/mcp.json"}},

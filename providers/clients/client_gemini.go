@@ -2,6 +2,7 @@ package clients
 
 var geminiCLI = Client{
 	ID: "gemini-cli", Title: "Gemini CLI",
+	expands: Braces | BareNames,
 	user: config{
 		documented: true,
 		format:     &geminiFormat,
@@ -40,6 +41,7 @@ var geminiFormat = Format{
 	http:        typeNames{"http", ""},
 	sse:         typeNames{"sse"},
 	otherURL:    "httpUrl",
+	forward:     "${NAME}",
 	credentials: []string{"oauth"},
 	hooks:       &geminiHooks,
 }

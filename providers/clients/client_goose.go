@@ -4,6 +4,7 @@ import "mcpm/providers/clients/tree"
 
 var goose = Client{
 	ID: "goose", Title: "Goose",
+	expands: Braces,
 	user: config{
 		documented: true,
 		format: &Format{

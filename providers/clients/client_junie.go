@@ -2,6 +2,7 @@ package clients
 
 var junie = Client{
 	ID: "junie", Title: "Junie",
+	expands: EnvPrefix | Braces,
 	user: config{
 		format:   &junieFormat,
 		files:    []place{{path: "~/.junie/mcp/mcp.json"}},

@@ -2,6 +2,7 @@ package clients
 
 var kiro = Client{
 	ID: "kiro", Title: "Kiro",
+	expands: Braces,
 	user: config{
 		documented: true,
 		format:     &kiroFormat,

@@ -2,6 +2,7 @@ package clients
 
 var lmStudio = Client{
 	ID: "lm-studio", Title: "LM Studio",
+	expands: EnvPrefix | Braces,
 	user: config{
 		format:   &Format{stdio: untypedStdio, http: untypedHTTP},
 		moved:    []place{{path: "@.lmstudio-home-pointer/mcp.json"}},

@@ -4,6 +4,7 @@ import "mcpm/providers/clients/tree"
 
 var openCode = Client{
 	ID: "opencode", Title: "OpenCode",
+	expands: OpenCodeBraces,
 	user: config{
 		also:       []place{{path: "$OPENCODE_CONFIG"}},
 		documented: true,

@@ -2,6 +2,7 @@ package clients
 
 var vsCode = Client{
 	ID: "vscode", Title: "Visual Studio Code",
+	expands: EnvPrefix | EditorVariables | Tilde,
 	user: config{
 		also: []place{
 			{path: "APP/Code/User/profiles/*/mcp.json", convention: true},

@@ -2,6 +2,7 @@ package clients
 
 var windsurf = Client{
 	ID: "windsurf", Title: "Windsurf",
+	expands: EnvPrefix | EditorVariables,
 	user: config{
 		also:   []place{{path: "~/.codeium/mcp_config.json"}},
 		format: &windsurfFormat,

@@ -35,11 +35,29 @@ func (f *Format) Fit(e Entry) (Entry, error) {
 	if f.passEnv == "" {
 		e.PassEnv = nil
 	}
-	if err := checkTexts(e); err != nil {
+	written := e
+	written.Env = maps.Clone(e.Env)
+	maps.DeleteFunc(written.Env, func(name, value string) bool { return value != "" && value == f.forwarded(name) })
+	if err := checkTexts(written); err != nil {
 		return Entry{}, err
 	}
 	return e, nil
 }
+
+// Forwarding returns the env by which an entry asks its client for variables
+// that it would withhold. It is empty for a client that needs or has no such thing.
+func (f *Format) Forwarding(names []string) map[string]string {
+	if f.forward == "" {
+		return nil
+	}
+	env := map[string]string{}
+	for _, name := range names {
+		env[name] = f.forwarded(name)
+	}
+	return env
+}
+
+func (f *Format) forwarded(name string) string { return strings.Replace(f.forward, "NAME", name, 1) }
 
 func checkShape(e Entry) error {
 	switch {

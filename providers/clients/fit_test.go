@@ -54,7 +54,7 @@ func TestFitRefuses(t *testing.T) {
 }
 
 func TestCompatible(t *testing.T) {
-	if claudeCode.Format(stack.ScopeProject) != copilotCLI.Format(stack.ScopeProject) {
+	if !claudeCode.Format(stack.ScopeProject).Compatible(copilotCLI.Format(stack.ScopeProject)) {
 		t.Error("the readers of .mcp.json have different formats")
 	}
 	for other, want := range map[string]bool{"cursor": true, "cline": true, "vscode": false, "continue": false, "codex": false} {

@@ -16,6 +16,8 @@ type Format struct {
 	syntax syntax
 	// root is the top-level key that holds the entries; commonly mcpServers.
 	root string
+	// rootOptional says that a file without that key can have its entries at the top level.
+	rootOptional bool
 	// isList says that the root is a list of entries with a name key, not a map.
 	isList bool
 	// group is a key under the root that can hold further entries.
@@ -31,6 +33,9 @@ type Format struct {
 	command, env, url, headers string
 	// passEnv has no common name: most clients have no such key.
 	passEnv string
+	// forward is the value, with NAME for the variable, by which an entry's env
+	// asks for a variable that the client would withhold.
+	forward string
 	// commandHasArgs says that one list holds the command and its arguments.
 	commandHasArgs bool
 	// needsArgs and needsName say that the client requires these keys.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mcpm/providers/clients/tree"
+	"mcpm/spec/stack"
 )
 
 // Listed is a server as a file lists it.
@@ -22,9 +23,22 @@ type Listed struct {
 	Disabled bool
 	// BearerEnv names the variable that holds a token for the URL.
 	BearerEnv string
-	// Others names the keys that have no place here, and Needed those of them that give the server its credentials.
-	Others, Needed []string
+	// Supplied names the variables that the client gives the server from a store of its own.
+	Supplied []string
+	// Others names the keys that are the client's own. Of those, SignIn has the ones with which
+	// it signs in to the URL, and Binding the ones that work only if it starts the server itself.
+	Others, SignIn, Binding []string
+	// Faults says which keys the client refuses or passes over, and how to correct each. It quotes no value.
+	Faults []string
+	// Reader is set if, of the clients that share the file, only this one finds the entry.
+	Reader string
 }
+
+// The keys of [Listed.SignIn], beside a format's own, and of [Listed.Binding].
+var (
+	signInKeys  = []string{"oauth", "oauth_resource", "scopes", "headersHelper", "authProviderType", "env_keys"}
+	bindingKeys = []string{"envFile", "sandboxEnabled", "dev", "experimental_environment"}
+)
 
 // maxListed bounds the servers of one file, each of which is then judged.
 const maxListed = 10_000
@@ -51,6 +65,9 @@ func (s Source) listAll(data []byte) ([]Listed, error) {
 	if err != nil {
 		return nil, err
 	}
+	if document.root == nil && s.sharedWith != nil {
+		return listFor(s.sharedWith, s.Scope, data)
+	}
 	listed := document.list("")
 	if s.perProject == "" {
 		return listed, nil
@@ -60,6 +77,14 @@ func (s Source) listAll(data []byte) ([]Listed, error) {
 		for _, project := range projects.Children {
 			listed = append(listed, s.listIn(get(project, s.format.rootKey()), project.Key)...)
 		}
+	}
+	return listed, err
+}
+
+func listFor(reader *Client, scope stack.Scope, data []byte) ([]Listed, error) {
+	listed, err := reader.SourceAt(scope, "").listAll(data)
+	for i := range listed {
+		listed[i].Reader = reader.ID
 	}
 	return listed, err
 }
@@ -90,11 +115,14 @@ func (d *Document) list(project string) []Listed {
 		server := Listed{
 			Name: name, Project: project, Entry: d.format.read(node), Others: d.format.otherKeys(node),
 			Disabled:  strings.EqualFold(textOf(node, "disabled"), "true") || strings.EqualFold(textOf(node, "enabled"), "false"),
-			BearerEnv: textOf(node, d.format.bearerEnv),
+			BearerEnv: textOf(node, d.format.bearerEnv), Faults: d.format.faults(node),
+			Supplied: new(reader).stringList(get(node, "env_keys")),
 		}
 		for _, key := range server.Others {
-			if slices.Contains(d.format.credentials, key) || key == "envFile" || key == "env_keys" || key == "headersHelper" || key == "oauth" {
-				server.Needed = append(server.Needed, key)
+			if slices.Contains(d.format.credentials, key) || slices.Contains(signInKeys, key) {
+				server.SignIn = append(server.SignIn, key)
+			} else if slices.Contains(bindingKeys, key) {
+				server.Binding = append(server.Binding, key)
 			}
 		}
 		onlyASwitch := server.Entry.Command+server.Entry.URL == "" && len(server.Others) == 0
@@ -122,8 +150,7 @@ func (f *Format) otherKeys(entry *tree.Node) []string {
 	}
 	var others []string
 	for _, member := range entry.Children {
-		empty := member.Kind == tree.Null || len(member.Children) == 0 && (member.Text == "" || strings.EqualFold(member.Text, "false"))
-		if !empty && !slices.Contains(known, member.Key) {
+		if !isEmpty(member) && !slices.Contains(known, member.Key) {
 			others = append(others, member.Key)
 		}
 	}
@@ -138,7 +165,7 @@ func listUnknown(path string, data []byte) ([]Listed, error) {
 	for _, c := range all {
 		sources = append(sources, Source{format: c.user.format})
 	}
-	sources = append(sources, Source{format: &vsCodeFormat, under: []string{"mcp", "servers"}})
+	sources = append(sources, Source{format: &vsCodeFormat, under: []string{"mcp", "servers"}}, Source{format: copilotCLI.project.format})
 
 	var best []Listed
 	var failure error

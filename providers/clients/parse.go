@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 
+	"mcpm/providers/clients/jsonc"
 	"mcpm/providers/clients/tree"
 )
 
@@ -43,8 +44,22 @@ func (f *Format) parse(text string, hasBOM bool) (*Document, error) {
 	if d.root != nil && d.root.Kind != f.rootKind() {
 		return nil, syntaxErrorAt(text, d.root.ValueStart, f.rootKey()+" must be "+f.describeRoot())
 	}
+	if f.rootOptional && file.Top().Get(f.rootKey()) == nil {
+		if whole := parseWithServersAtTop(text); whole != nil {
+			d.file, d.root = whole, whole.Top()
+		}
+	}
 	d.index()
 	return d, nil
+}
+
+// parseWithServersAtTop returns nil unless the text is JSON with a server at its top level.
+func parseWithServersAtTop(text string) tree.File {
+	file, err := jsonc.Parse(text, "")
+	if err != nil || !holdsServers(file.Top()) {
+		return nil
+	}
+	return file
 }
 
 func (f *Format) describeRoot() string {

@@ -25,6 +25,7 @@ type Source struct {
 	format     *Format
 	under      []string
 	perProject string
+	sharedWith *Client
 }
 
 // commonFormat is the shape that most tools have settled on.
@@ -53,7 +54,7 @@ func Sources(m Machine, scope stack.Scope, root string) []Source {
 				sources = append(sources, Source{
 					Client: c.ID, Scope: scope, Path: path,
 					Documented: cfg.documented && !p.convention, Editable: p.format == nil && p.under == nil,
-					format: cmp.Or(p.format, cfg.format), under: p.under, perProject: cfg.perProject,
+					format: cmp.Or(p.format, cfg.format), under: p.under, perProject: cfg.perProject, sharedWith: cfg.sharedWith,
 				})
 			}
 		}
@@ -63,7 +64,11 @@ func Sources(m Machine, scope stack.Scope, root string) []Source {
 
 // SourceAt returns the source for a file that a stack names for the client.
 func (c *Client) SourceAt(scope stack.Scope, path string) Source {
-	return Source{Client: c.ID, Scope: scope, Path: path, Editable: true, format: c.Format(scope), perProject: c.config(scope).perProject}
+	cfg := c.config(scope)
+	return Source{
+		Client: c.ID, Scope: scope, Path: path, Editable: true,
+		format: cfg.format, perProject: cfg.perProject, sharedWith: cfg.sharedWith,
+	}
 }
 
 // matches returns the files that fit a place's pattern, or else the place itself.

@@ -17,7 +17,7 @@ type File struct {
 }
 
 // Parse reads text. At the top level, all but strings and the value of rootKey
-// are left undecoded, as [tree.Literal] nodes.
+// are left undecoded, as [tree.Literal] nodes. An empty rootKey decodes everything.
 func Parse(text, rootKey string) (tree.File, error) {
 	p := parser{scanner: scanner{text: text}, rootKey: rootKey}
 	top, err := p.file()
@@ -137,7 +137,7 @@ func (p *parser) item(parent *tree.Node, keyed bool, depth int) (err error) {
 	if child.Key, err = unquote(quotedKey); err != nil {
 		return err
 	}
-	if depth > 0 || child.Key == p.rootKey || p.peek() == '"' {
+	if depth > 0 || p.rootKey == "" || child.Key == p.rootKey || p.peek() == '"' {
 		return p.value(child, depth+1)
 	}
 	err = p.value(nil, depth+1)
