@@ -12,7 +12,7 @@ import (
 // faults says what a client refuses or passes over in an entry, and how to correct it.
 func (f *Format) faults(entry *tree.Node) []string {
 	if entry.Kind != tree.Map {
-		return []string{"it must be a map of keys"}
+		return nil // People leave comments there as strings.
 	}
 	keys, commandKey := entry, f.commandKey()
 	if nested := get(entry, f.nested); nested != nil && nested.Kind == tree.Map {

@@ -125,7 +125,7 @@ func (d *Document) list(project string) []Listed {
 				server.Binding = append(server.Binding, key)
 			}
 		}
-		onlyASwitch := server.Entry.Command+server.Entry.URL == "" && len(server.Others) == 0
+		onlyASwitch := server.Entry.Command+server.Entry.URL == "" && len(server.Others)+len(server.Faults) == 0
 		if !onlyASwitch && !slices.Contains(d.format.builtIn, textOf(node, keyType)) {
 			listed = append(listed, server)
 		}
