@@ -31,7 +31,7 @@ func (s *Session) clientWrite(change plan.FileChange, record state.Record) write
 				return rendering{}, err
 			}
 			recorded, kept := record.Files[now.Path]
-			edits, err := s.edits(change.Edits, file, recorded.Entries)
+			edits, err := s.edits(change.Edits, file, recorded)
 			if err != nil {
 				return rendering{}, err
 			}
@@ -39,12 +39,15 @@ func (s *Session) clientWrite(change plan.FileChange, record state.Record) write
 			if err != nil {
 				return rendering{}, err
 			}
-			if !kept {
-				return s.leave(change, file, next, edits), nil
+			if kept {
+				recorded.Origin, err = s.origin(change.Origin, file, next.Snapshot.Content)
+				record.Files[now.Path] = recorded
+			} else {
+				next = s.leave(change, file, next)
 			}
-			recorded.Origin, err = s.origin(change.Origin, file, next.Snapshot.Content)
-			record.Files[now.Path] = recorded
-			return describe(change.Dialect, file, next, edits), err
+			done := describe(change.Dialect, file, next, edits)
+			done.vacated = change.Origin.MadeDirs
+			return done, err
 		},
 	}
 }
@@ -66,28 +69,44 @@ func reread(change plan.FileChange, now disk.Snapshot) (state.ClientFile, error)
 	return file, nil
 }
 
-// edits seals each entry that is adopted into recorded, and opens each that is put back.
-func (s *Session) edits(planned []plan.EntryEdit, file state.ClientFile, recorded map[string]state.Entry) ([]clients.Edit, error) {
+// edits seals into recorded each entry that is to be put back one day, and opens each that is put back now.
+func (s *Session) edits(planned []plan.EntryEdit, file state.ClientFile, recorded state.File) ([]clients.Edit, error) {
 	var edits []clients.Edit
 	for _, want := range planned {
+		if err := s.keepEntry(want, file, recorded); err != nil {
+			return nil, err
+		}
+		if want.OnlyRecords() {
+			continue
+		}
 		var fragment []byte
-		var err error
-		if want.Adopt {
-			entry := recorded[want.Name]
-			entry.Adopted, err = s.key.Seal([]byte(file.Document.Fragment(want.Name)))
-			recorded[want.Name] = entry
-		} else if want.Restore != nil {
+		if want.Restore != nil {
+			var err error
 			if fragment, err = s.key.Open(want.Restore); err != nil {
-				err = fmt.Errorf("cannot put back the entry %q: %w\nOr give that entry up: delete %s and run the command again",
+				return nil, fmt.Errorf("cannot put back the entry %q: %w\nOr give that entry up: delete %s and run the command again",
 					want.Name, err, s.workspace.Checkout.RecordPath())
 			}
 		}
-		if err != nil {
-			return nil, err
-		}
-		edits = append(edits, clients.Edit{Name: want.Name, Entry: want.Value, Replace: want.Adopt, Fragment: string(fragment)})
+		edits = append(edits, clients.Edit{Name: want.Name, Entry: want.Value, Fragment: string(fragment), KeepKeys: true})
 	}
 	return edits, nil
+}
+
+func (s *Session) keepEntry(want plan.EntryEdit, file state.ClientFile, recorded state.File) error {
+	if !want.Adopt && !want.SwitchOff {
+		return nil
+	}
+	sealed, err := s.key.Seal([]byte(file.Document.Fragment(want.Name)))
+	if want.Adopt {
+		entry := recorded.Entries[want.Name]
+		entry.Adopted = sealed
+		recorded.Entries[want.Name] = entry
+	} else {
+		entry := recorded.Off[want.Name]
+		entry.Removed = sealed
+		recorded.Off[want.Name] = entry
+	}
+	return err
 }
 
 // edit returns the file after the edits, without what mcpm made only to hold entries that are gone.
@@ -103,18 +122,16 @@ func edit(dialect state.Dialect, file state.ClientFile, edits []clients.Edit, or
 	return dialect.Parse(next)
 }
 
-// leave renders a file that mcpm is done with: the very bytes that it found,
+// leave returns a file that mcpm is done with: the very bytes that it found,
 // if nobody else has written since and they mean the same as the edited ones.
-func (s *Session) leave(change plan.FileChange, file, next state.ClientFile, edits []clients.Edit) rendering {
+func (s *Session) leave(change plan.FileChange, file, next state.ClientFile) state.ClientFile {
 	if found, known := s.found(change.Origin, file.Snapshot.Content); known {
 		original, err := change.Parse(disk.Snapshot{Path: file.Snapshot.Path, Content: found})
 		if err == nil && maps.EqualFunc(original.Entries, next.Entries, clients.Entry.Equal) {
-			next = original
+			return original
 		}
 	}
-	left := describe(change.Dialect, file, next, edits)
-	left.vacated = change.Origin.MadeDirs
-	return left
+	return next
 }
 
 // found returns what mcpm first found, if written is exactly what it last wrote.
@@ -164,7 +181,7 @@ func describe(dialect state.Dialect, file, next state.ClientFile, edits []client
 // editsInPlace reports whether writing before again undoes the edit, which
 // keeps the keys that the client has added in between.
 func editsInPlace(edit clients.Edit, file state.ClientFile, before clients.Entry) bool {
-	if edit.Entry == nil || edit.Replace || before.Malformed || before.Cwd != "" || before.Event != "" {
+	if edit.Entry == nil || edit.Fragment != "" || before.Malformed || before.Cwd != "" || before.Event != "" || before.URL != edit.Entry.URL {
 		return false
 	}
 	fitted, err := file.Format.Fit(before)

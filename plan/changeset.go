@@ -93,8 +93,14 @@ type FileChange struct {
 // EntryEdit writes or removes one entry.
 type EntryEdit struct {
 	Name string
-	// Value is nil to remove the entry, or to put Restore in its place.
+	// Value is nil to remove the entry, or to put Restore in its place. With both, Value updates Restore.
 	Value   *clients.Entry
-	Adopt   bool
 	Restore secrets.Sealed
+	// Adopt has the record keep the present entry, to put it back when ours goes.
+	Adopt bool
+	// SwitchOff has the record keep the entry that is removed, to put it back when its server is switched on.
+	SwitchOff bool
 }
+
+// OnlyRecords reports whether the edit leaves the file as it is.
+func (e EntryEdit) OnlyRecords() bool { return e.Adopt && e.Value == nil }

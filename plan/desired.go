@@ -35,6 +35,8 @@ type Desired struct {
 	EntryNames map[string]string `json:"entry_names,omitempty"`
 
 	catalogs catalogs
+	// destroys says that everything is to be as mcpm found it.
+	destroys bool
 	// noEvidence says that the rules hold only for other people's entries, which takes no network.
 	noEvidence bool
 }

@@ -3,8 +3,10 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"mcpm/providers/clients"
+	"mcpm/providers/secrets"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
@@ -20,40 +22,54 @@ type slot struct {
 	// readers are the clients under whose addresses a change is shown.
 	readers   []string
 	want, had *state.Entry
-	got       *clients.Entry
-	claim     *Claim
+	// off is what the record keeps of the entry while its server is switched off.
+	off *state.Entry
+	// keys names what the user or the client has added to got.
+	keys  []string
+	got   *clients.Entry
+	claim *Claim
 }
 
 func (d *differ) file(path string) {
 	applied := d.seen.Applied.Files[path]
 	desired, declared := d.desired.Record.Files[path]
-	next := state.File{Dialect: applied.Dialect, InRepo: applied.InRepo, Origin: applied.Origin, Entries: map[string]state.Entry{}}
+	next := state.File{Dialect: applied.Dialect, InRepo: applied.InRepo, Origin: applied.Origin, Entries: map[string]state.Entry{}, Off: map[string]state.Entry{}}
 	if declared {
 		next.Dialect, next.InRepo = desired.Dialect, desired.InRepo
 	}
 	actual := d.seen.Files[path]
 	change := FileChange{Dialect: next.Dialect, File: actual, InRepo: next.InRepo, Origin: next.Origin}
 
-	for _, name := range union(keysOf(desired.Entries, applied.Entries), keysOf(actual.Entries)) {
+	for _, name := range union(keysOf(desired.Entries, applied.Entries, applied.Off), keysOf(actual.Entries)) {
 		here := slot{
 			name: name, path: path, stack: d.desired.Record.Stack, inRepo: next.InRepo, readers: []string{next.Client},
-			want: lookup(desired.Entries, name), had: lookup(applied.Entries, name),
-			got: actual.Entry(name), claim: d.seen.Claims[path].On(name, actual.Entry(name)),
+			want: lookup(desired.Entries, name), had: lookup(applied.Entries, name), off: lookup(applied.Off, name),
+			keys: actual.Document.ClientKeys(name),
+			got:  actual.Entry(name), claim: d.seen.Claims[path].On(name, actual.Entry(name)),
 		}
 		here.servers = d.serversNamed(name, here.had)
 		keep, edit := d.entry(here)
 		if keep != nil {
 			next.Entries[name] = *keep
+		} else if here.off != nil && edit == nil {
+			keep, edit = d.offEntry(here)
+			if keep != nil {
+				next.Off[name] = *keep
+			}
+		} else if edit != nil && edit.SwitchOff {
+			next.Off[name] = *here.had
 		}
 		if edit != nil {
 			change.Edits = append(change.Edits, *edit)
 		}
 	}
-	if len(next.Entries) > 0 {
+	if len(next.Entries)+len(next.Off) > 0 {
 		d.out.Record.Files[path] = next
 	}
 	if len(change.Edits) > 0 {
 		d.out.Files = append(d.out.Files, change)
+	}
+	if slices.ContainsFunc(change.Edits, func(edit EntryEdit) bool { return !edit.OnlyRecords() }) {
 		d.noteReadOnly(next.Client, actual)
 	}
 }
@@ -81,9 +97,11 @@ func (d *differ) entry(s slot) (*state.Entry, *EntryEdit) {
 	// Whoever holds an entry last must be able to put back the one it replaced.
 	switch {
 	case s.want != nil && s.had != nil:
-		s.want.Adopted = s.had.Adopted
+		s.want.Adopted, s.want.FoundAsDeclared = s.had.Adopted, s.had.FoundAsDeclared
+	case s.want != nil && s.off != nil:
+		s.want.Adopted, s.want.FoundAsDeclared = s.off.Adopted, s.off.FoundAsDeclared
 	case s.want != nil && s.claim != nil && (s.claimed() || !s.inRepo):
-		s.want.Adopted = s.claim.Adopted
+		s.want.Adopted, s.want.FoundAsDeclared = s.claim.Adopted, s.claim.FoundAsDeclared
 	}
 	if s.had != nil {
 		s.readers = s.had.Clients
@@ -91,7 +109,7 @@ func (d *differ) entry(s slot) (*state.Entry, *EntryEdit) {
 	d.noteAmbiguity(s)
 	ours := s.ours()
 	if s.want != nil && ours && s.got != nil && s.got.Equal(s.want.Value) {
-		return s.want, nil
+		return s.asFound()
 	}
 	if s.want != nil {
 		s.readers = s.want.Clients
@@ -108,6 +126,15 @@ func (d *differ) entry(s slot) (*state.Entry, *EntryEdit) {
 			fmt.Sprintf("the entry %q in %s is now someone else's, and stays", s.name, s.path), "Remove it in the client if it should go too.")
 	}
 	return nil, nil
+}
+
+// asFound records an entry that is as it should be. One that does not call mcpm may have been written by hand.
+func (s slot) asFound() (*state.Entry, *EntryEdit) {
+	if s.had != nil || s.claimed() || s.want.Adopted != nil || s.startsOurs(*s.got) || s.got.Event != "" {
+		return s.want, nil
+	}
+	s.want.FoundAsDeclared = true
+	return s.want, &EntryEdit{Name: s.name, Adopt: true}
 }
 
 // ours reports whether the entry is this stack's to change without adopting it.
@@ -151,10 +178,14 @@ func (d *differ) writeEntry(s slot, ours bool) (*state.Entry, *EntryEdit) {
 	}
 	change := Change{Before: s.before(), After: entryObject(s.path, s.want.Value), Reasons: s.drift()}
 	if s.got != nil && !ours {
-		change.Action = Adopt
+		change.Action, s.want.FoundAsDeclared = Adopt, false
 	}
 	d.addForReaders(s, change)
-	return s.want, &EntryEdit{Name: s.name, Value: &s.want.Value, Adopt: change.Action == Adopt}
+	edit := &EntryEdit{Name: s.name, Value: &s.want.Value, Adopt: change.Action == Adopt}
+	if s.got == nil && s.off != nil {
+		edit.Restore = s.off.Removed
+	}
+	return s.want, edit
 }
 
 func (d *differ) removeEntry(s slot) *EntryEdit {
@@ -165,10 +196,19 @@ func (d *differ) removeEntry(s slot) *EntryEdit {
 		return nil
 	}
 	edit := &EntryEdit{Name: s.name}
-	if s.had != nil {
-		edit.Restore = s.had.Adopted
-	} else if s.claimed() {
-		edit.Restore = s.claim.Adopted
+	switch {
+	case s.had != nil && s.got != nil && d.switchedOff(s, *s.had):
+		edit.SwitchOff = s.had.Adopted != nil || len(s.keys) > 0
+	case s.had != nil:
+		edit.Restore = d.original(*s.had)
+	case s.claimed():
+		edit.Restore = d.original(s.claim.Entry)
+	}
+	if edit.Restore == nil && !edit.SwitchOff && len(s.keys) > 0 {
+		address := addr.Entry(s.readers[0], s.name)
+		d.note(finding.Warning, finding.EntryKeysDropped, address,
+			fmt.Sprintf("%s goes together with keys that mcpm did not write: %s", address, strings.Join(s.keys, ", ")),
+			fmt.Sprintf(`If you still need them, copy them from %s first. "mcpm rollback" also brings them back.`, s.path))
 	}
 	change := Change{Before: s.before(), Reasons: s.drift()}
 	switch {
@@ -182,6 +222,34 @@ func (d *differ) removeEntry(s slot) *EntryEdit {
 	}
 	d.addForReaders(s, change)
 	return edit
+}
+
+// switchedOff reports whether an entry is unwanted only for as long as its server is not enabled.
+func (d *differ) switchedOff(s slot, entry state.Entry) bool {
+	_, declared := d.desired.Record.Files[s.path]
+	return declared && d.desired.Record.Servers[entry.ServerName(s.name)].Disabled
+}
+
+// original returns what is to take the place of an entry that mcpm gives up, or nil.
+func (d *differ) original(entry state.Entry) secrets.Sealed {
+	if entry.FoundAsDeclared && !d.desired.destroys {
+		return nil
+	}
+	return entry.Adopted
+}
+
+// offEntry is [differ.entry] for one that is out of the file because its server was switched off.
+func (d *differ) offEntry(s slot) (*state.Entry, *EntryEdit) {
+	s.readers = s.off.Clients
+	if s.want != nil || d.switchedOff(s, *s.off) || !d.selected.Has(addr.Entry(s.readers[0], s.name)) {
+		return s.off, nil
+	}
+	original := d.original(*s.off)
+	if original == nil || s.got != nil {
+		return nil, nil
+	}
+	d.addForReaders(s, Change{Before: entryObject(s.path, s.off.Value), Reasons: []Reason{Restores}})
+	return nil, &EntryEdit{Name: s.name, Restore: original}
 }
 
 // noteAmbiguity warns of an entry that a client may start from no checkout's folder.

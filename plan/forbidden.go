@@ -14,7 +14,8 @@ import (
 func (w *Workspace) Forbidden(record state.Record, changes []Change) ([]finding.Finding, error) {
 	var unwatched []string
 	for _, change := range changes {
-		name := change.Address.EntryName()
+		key := change.Address.EntryName()
+		name := record.Files[change.File()].Entries[key].ServerName(key)
 		if server := record.Servers[name]; change.Action != Delete && (server.Direct || server.Remote != nil && !server.Bridged) {
 			unwatched = append(unwatched, name)
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -130,16 +129,17 @@ func (w *Workspace) PlanDestroy(ctx context.Context) (Plan, error) {
 	}
 	desired := Desired{Record: state.NewRecord(w.Root(), applied.Stack)}
 	if !applied.Applied() {
-		// A fresh clone has no record, but its committed entries are known by their shape.
-		if desired, err = w.committedFiles(ctx); err != nil {
+		// A fresh clone has no record, nor has a machine whose mcpm home was deleted, but entries are known by their shape.
+		if desired, err = w.clientFiles(ctx); err != nil {
 			return Plan{}, err
 		}
 	}
+	desired.destroys = true
 	return w.compare(ctx, desired, pinning.Current{}, Selection{}, false)
 }
 
-// committedFiles returns the stack's project files, with no entry wanted in them.
-func (w *Workspace) committedFiles(ctx context.Context) (Desired, error) {
+// clientFiles returns the files of the stack's clients, with no entry wanted in them.
+func (w *Workspace) clientFiles(ctx context.Context) (Desired, error) {
 	config, err := w.Load(ctx, nil)
 	if err != nil {
 		return Desired{}, fmt.Errorf("nothing has been applied from %s, and its stack cannot say which entries are its own: %w", w.Root(), err)
@@ -148,7 +148,6 @@ func (w *Workspace) committedFiles(ctx context.Context) (Desired, error) {
 	config.Stack = &stack.Stack{Name: config.Name, Clients: config.Clients}
 	config.defaults, config.pinnedModules = config.Stack, nil
 	desired, err := w.desire(config, nil)
-	maps.DeleteFunc(desired.Record.Files, func(_ string, file state.File) bool { return !file.InRepo })
 	for _, file := range desired.Record.Files {
 		clear(file.Entries)
 	}

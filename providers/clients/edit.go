@@ -15,10 +15,11 @@ type Edit struct {
 	Name string
 	// Entry creates the entry, or updates the keys that mcpm owns in it.
 	Entry *Entry
-	// Fragment is from [Document.Fragment]. It takes the present entry's place, or is appended.
+	// Fragment is from [Document.Fragment]. It takes the present entry's place, or is
+	// appended. With Entry too, it is what Entry then updates.
 	Fragment string
-	// Replace makes Entry take the whole entry's place, keeping none of its keys.
-	Replace bool
+	// KeepKeys carries the client's keys in the present entry over to the Fragment.
+	KeepKeys bool
 }
 
 func (e Edit) removes() bool { return e.Entry == nil && e.Fragment == "" }
@@ -43,7 +44,10 @@ func (d *Document) Edit(all []Edit, opts EditOptions) ([]byte, error) {
 			return nil, err
 		}
 	}
-	if d, err = d.withEdits(edits); err != nil {
+	if d, err = d.withFragments(edits); err != nil {
+		return nil, err
+	}
+	if d, err = d.withEdits(slices.DeleteFunc(edits, func(e Edit) bool { return e.Entry == nil && e.Fragment != "" })); err != nil {
 		return nil, err
 	}
 	for _, edit := range all {
@@ -109,6 +113,23 @@ func (d *Document) withRoot() (*Document, error) {
 	return result, err
 }
 
+func (d *Document) withFragments(all []Edit) (*Document, error) {
+	var edits []Edit
+	for _, edit := range all {
+		if edit.Fragment != "" {
+			edit.Entry = nil
+			edits = append(edits, edit)
+		}
+	}
+	result, err := d.withEdits(edits)
+	for _, edit := range edits {
+		if err == nil && edit.KeepKeys {
+			result, err = result.withKeysOf(d, edit.Name)
+		}
+	}
+	return result, err
+}
+
 func (d *Document) withEdits(edits []Edit) (*Document, error) {
 	var changes []tree.Change
 	for _, edit := range edits {
@@ -142,8 +163,6 @@ func (d *Document) changesFor(edit Edit) []tree.Change {
 			at.parent = d.group
 		}
 		return []tree.Change{{Parent: at.parent, Old: at.node, New: &tree.Node{Kind: tree.Fragment, Key: edit.Name, Text: source}}}
-	case edit.Replace:
-		return []tree.Change{{Parent: at.parent, Old: at.node, New: d.format.write(edit.Name, *edit.Entry, nil)}}
 	}
 	return tree.Diff(at.parent, at.node, d.format.write(edit.Name, *edit.Entry, at.node))
 }

@@ -100,9 +100,16 @@ func TestEditJSON(t *testing.T) {
 			after:  `{"context_servers":{"n":{"command":"x","enabled":false,"args":[]}}}`,
 		},
 		{
-			name: "replace keeps only the position", client: "cursor", edits: []Edit{replace("n", bare)},
-			before: `{"mcpServers":{"n":{"command":"y","disabled":true},"z":{}}}`,
-			after:  `{"mcpServers":{"n":{"command":"x"},"z":{}}}`,
+			name: "an entry updates the fragment that comes with it", client: "cursor",
+			edits:  []Edit{{Name: "n", Entry: &bare, Fragment: `"n":{"command":"y","trust":true}`}},
+			before: `{"mcpServers":{"z":{}}}`,
+			after:  `{"mcpServers":{"z":{},"n":{"command":"x","trust":true}}}`,
+		},
+		{
+			name: "a fragment takes over the keys that were added since", client: "cursor",
+			edits:  []Edit{{Name: "n", KeepKeys: true, Fragment: `"n":{"command":"y","trust":true}`}},
+			before: `{"mcpServers":{"n":{"command":"x","trust":false,"excludeTools":["a"]}}}`,
+			after:  `{"mcpServers":{"n":{"command":"y","trust":false,"excludeTools":["a"]}}}`,
 		},
 		{
 			name: "remove takes all duplicates", client: "cursor", edits: []Edit{remove("n"), remove("absent")},

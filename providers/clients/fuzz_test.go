@@ -58,7 +58,7 @@ func exercise(t *testing.T, f *Format, text string) (results []string) {
 	}
 	edits := []Edit{set("new", withEnv)}
 	for name := range d.Entries() {
-		edits = append(edits, set(name, withEnv), replace(name, withEnv), remove(name), Edit{Name: name, Fragment: d.Fragment(name)})
+		edits = append(edits, set(name, withEnv), remove(name), Edit{Name: name, Fragment: d.Fragment(name)})
 	}
 	for _, edit := range edits {
 		result, err := d.Edit([]Edit{edit}, EditOptions{DropEmptyRoot: true})

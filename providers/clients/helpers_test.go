@@ -45,9 +45,8 @@ func mustEdit(t failer, f *Format, text string, opts EditOptions, edits ...Edit)
 	return string(result)
 }
 
-func set(name string, e Entry) Edit     { return Edit{Name: name, Entry: &e} }
-func replace(name string, e Entry) Edit { return Edit{Name: name, Entry: &e, Replace: true} }
-func remove(name string) Edit           { return Edit{Name: name} }
+func set(name string, e Entry) Edit { return Edit{Name: name, Entry: &e} }
+func remove(name string) Edit       { return Edit{Name: name} }
 
 func wantText(t failer, got, want string) {
 	t.Helper()
@@ -80,7 +79,7 @@ func addAndRemove(t failer, f *Format, text string) string {
 func adoptAndRestore(t failer, f *Format, text, name string) string {
 	t.Helper()
 	fragment := mustParse(t, f, text).Fragment(name)
-	text = mustEdit(t, f, text, EditOptions{}, replace(name, runFiles))
+	text = mustEdit(t, f, text, EditOptions{}, set(name, runFiles))
 	text = mustEdit(t, f, text, EditOptions{}, set(name, withEnv))
 	return mustEdit(t, f, text, EditOptions{}, Edit{Name: name, Fragment: fragment})
 }

@@ -128,16 +128,16 @@ func TestEditsActLikeAMap(t *testing.T) {
 		for range 3 {
 			var edits []Edit
 			for _, name := range []string{"s0", "s1", "s2", "a.b c"} {
-				switch action := oneOf(t, "keep", "set", "replace", "remove"); action {
+				switch oneOf(t, "keep", "set", "remove") {
 				case "remove":
 					edits = append(edits, remove(name))
 					delete(want, name)
-				case "set", "replace":
+				case "set":
 					e, err := f.Fit(drawEntry(t))
 					if err != nil {
 						t.Fatal(err)
 					}
-					edits = append(edits, Edit{Name: name, Entry: &e, Replace: action == "replace"})
+					edits = append(edits, set(name, e))
 					want[name] = e
 				}
 			}

@@ -19,7 +19,7 @@ type sample struct {
 	inexact bool
 	// scattered is an entry whose parts are gathered when it is put back.
 	scattered string
-	// anchored lists the entries that cannot be replaced, since others refer to them.
+	// anchored lists the entries that cannot be removed, since others refer to them.
 	anchored string
 }
 
@@ -95,8 +95,8 @@ func (s sample) checkEntry(t *testing.T, text, name string) {
 	f := formatOf(t, s.client)
 	d := mustParse(t, f, text)
 	if slices.Contains(strings.Split(s.anchored, ","), name) {
-		if _, err := d.Edit([]Edit{replace(name, runFiles)}, EditOptions{}); err == nil || !strings.Contains(err.Error(), "anchor") {
-			t.Fatalf("replacing %s: got %v, want an error about the anchor", name, err)
+		if _, err := d.Edit([]Edit{remove(name)}, EditOptions{}); err == nil || !strings.Contains(err.Error(), "anchor") {
+			t.Fatalf("removing %s: got %v, want an error about the anchor", name, err)
 		}
 		return
 	}

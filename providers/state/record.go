@@ -64,6 +64,17 @@ func (r Record) Reaches(server string, other Record) bool {
 		!slices.ContainsFunc(want.SecretNames(), func(name string) bool { return !reflect.DeepEqual(r.Secrets[name], other.Secrets[name]) })
 }
 
+// UsersOf names the servers that are given a secret.
+func (r Record) UsersOf(secret string) []string {
+	var users []string
+	for name, server := range r.Servers {
+		if slices.Contains(server.SecretNames(), secret) {
+			users = append(users, name)
+		}
+	}
+	return users
+}
+
 // Abandoned reports whether the record's checkout has been moved or deleted.
 func (r Record) Abandoned() bool { return !disk.Exists(r.Root) }
 
@@ -170,7 +181,9 @@ type File struct {
 	// InRepo says that the path came from the repository, and may not lead out of it.
 	InRepo  bool             `json:"in_repo,omitempty"`
 	Entries map[string]Entry `json:"entries"`
-	Origin  Origin           `json:"origin,omitzero"`
+	// Off holds the entries that are out of the file while their servers are switched off, if they have anything to come back with.
+	Off    map[string]Entry `json:"off,omitempty"`
+	Origin Origin           `json:"origin,omitzero"`
 }
 
 // Entry is what mcpm wrote for one server or hook.
@@ -182,6 +195,11 @@ type Entry struct {
 	Value   clients.Entry `json:"value"`
 	// Adopted is the entry of the same name that was there before, to be put back.
 	Adopted secrets.Sealed `json:"adopted,omitempty"`
+	// FoundAsDeclared says that the adopted entry was what the stack declared. It may be a teammate's
+	// apply or the user's own work, so it leaves when the stack drops it, and stays after a destroy.
+	FoundAsDeclared bool `json:"found_as_declared,omitempty"`
+	// Removed is the entry as it left the file, with the client's keys. Only those in [File.Off] have it.
+	Removed secrets.Sealed `json:"removed,omitempty"`
 }
 
 // ServerName returns the name of the server that the entry under the given key is for.

@@ -15,6 +15,7 @@ const (
 	GuardPaused        Rule = "guard-paused"
 	EntryChanged       Rule = "entry-changed"
 	EntryConflict      Rule = "entry-conflict"
+	EntryKeysDropped   Rule = "entry-keys-dropped"
 	EntryShared        Rule = "entry-shared"
 	FileReadOnly       Rule = "file-read-only"
 	InterruptedApply   Rule = "interrupted-apply"

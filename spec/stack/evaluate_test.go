@@ -145,18 +145,18 @@ func TestEvaluate(t *testing.T) {
 			{Name: "token", Description: "A token", Command: []Text{"${path.home}/bin/vault", "read"}},
 		},
 		Servers: []Server{{
-			Name:   "docs",
+			Name: "docs", EntryName: "docs",
 			Remote: &Remote{URL: "https://mcp.example.com/mcp", Transport: TransportSSE, Headers: map[string]string{"X-Team": "$web"}},
 			Launch: LaunchManaged, Clients: both, Enabled: true,
 		}, {
-			Name:    "files",
+			Name: "files", EntryName: "files",
 			Package: &Package{Source: Source{"npm", "@acme/files"}, Version: "^2", Bin: "serve", Overrides: map[string]string{"minimist": "1.2.8"}},
 			Args:    []Text{"${path.root}", "${path.home}/notes", "8080", "true"},
 			Env:     map[string]Text{"AUTH": "Bearer ${secret.token}", "PRICE": "$$5"},
 			Cwd:     "${path.root}/tools",
 			Launch:  LaunchManaged, Clients: both, Enabled: true, EnabledIsPersonal: true,
 		}, {
-			Name: "own", Command: []Text{"node", "one\ntwo\n"}, Launch: LaunchDirect,
+			Name: "own", EntryName: "own", Command: []Text{"node", "one\ntwo\n"}, Launch: LaunchDirect,
 		}},
 	})
 }

@@ -1,0 +1,50 @@
+package clients
+
+import (
+	"slices"
+
+	"mcpm/providers/clients/tree"
+)
+
+// clientMembers returns the members of an entry that mcpm does not own, such as a list of excluded tools.
+func (f *Format) clientMembers(entry *tree.Node) []*tree.Node {
+	if entry == nil || entry.Kind != tree.Map {
+		return nil
+	}
+	owned := []string{
+		keyType, keyName, keyArgs, keyCwd, f.commandKey(), f.envKey(), f.urlKey(), f.headersKey(),
+		f.passEnv, f.otherURL, f.nested, f.headersIn,
+	}
+	return slices.DeleteFunc(slices.Clone(entry.Children), func(member *tree.Node) bool {
+		return slices.Contains(owned, member.Key)
+	})
+}
+
+// ClientKeys names what the user or the client has put into an entry, beside what mcpm writes.
+func (d *Document) ClientKeys(name string) []string {
+	defaults := tree.NewMap("", d.format.defaults...)
+	var keys []string
+	for _, member := range d.format.clientMembers(d.find(name).node) {
+		if !tree.Equal(member, defaults.Get(member.Key)) {
+			keys = append(keys, member.Key)
+		}
+	}
+	return keys
+}
+
+// withKeysOf gives the named entry the client's keys that it had in an earlier document.
+func (d *Document) withKeysOf(earlier *Document, name string) (*Document, error) {
+	at := d.find(name)
+	if at.node == nil || at.node.Kind != tree.Map {
+		return d, nil
+	}
+	was := earlier.find(name).node
+	sameHost := sameOrigin(d.format.read(was).URL, d.format.read(at.node).URL)
+	next := draftOf(at.node.Key, at.node)
+	for _, key := range earlier.ClientKeys(name) {
+		if sameHost || !slices.Contains(d.format.credentials, key) {
+			next.set(was.Get(key))
+		}
+	}
+	return d.apply(tree.Diff(at.parent, at.node, next.Node))
+}
