@@ -61,7 +61,8 @@ func Handshake(ctx context.Context, workspace *plan.Workspace, diagnosis *doctor
 	started := map[string]bool{}
 	for _, entry := range diagnosis.Found {
 		key := fmt.Sprint(entry.Entry.Command, entry.Entry.Args, entry.Entry.Env)
-		ours := inventory.AppliedBy([]state.Record{applied}, entry) != "" && !applied.Servers[entry.Name].Direct
+		server := applied.Files[entry.File.Resolved].Entries[entry.Name].ServerName(entry.Name)
+		ours := inventory.AppliedBy([]state.Record{applied}, entry) != "" && !applied.Servers[server].Direct
 		if entry.Entry.Command == "" || ours || started[key] {
 			continue
 		}
@@ -104,6 +105,7 @@ func shake(ctx context.Context, workspace *plan.Workspace, diagnosis *doctor.Dia
 	var listing probe.Listing
 	if err == nil {
 		listing, err = probe.List(ctx, process.Run, probe.Handshake)
+		process.RecordStart(err)
 	}
 	result := doctor.Handshake{Address: address, Milliseconds: time.Since(began).Milliseconds()}
 	if failure, ran := errors.AsType[*probe.Failure](err); ran {

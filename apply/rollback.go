@@ -82,7 +82,12 @@ func (s *Session) PlanRollback() (Rollback, error) {
 
 // Rollback carries a rollback out, completely or not at all.
 func (s *Session) Rollback(ctx context.Context, rollback Rollback) error {
-	return s.transact(ctx, rollback.writes, nil)
+	if err := s.transact(ctx, rollback.writes, nil); err != nil {
+		return err
+	}
+	record, err := s.workspace.Checkout.Record()
+	s.forgetFailedStarts(rollback.Changes, record)
+	return err
 }
 
 func (s *Session) rollBackEntries(step step, left spared) (write, error) {

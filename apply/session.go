@@ -71,7 +71,11 @@ func (s *Session) Apply(ctx context.Context, changes plan.Changeset) error {
 	if err != nil {
 		return err
 	}
-	return s.transact(ctx, append(writes, record), changes.Changes)
+	if err := s.transact(ctx, append(writes, record), changes.Changes); err != nil {
+		return err
+	}
+	s.forgetFailedStarts(changes.Changes, changes.Record)
+	return nil
 }
 
 func recordContent(record state.Record) (disk.Content, error) {

@@ -45,7 +45,11 @@ func (s *Session) try(ctx context.Context, stackName, name string, block addr.Ad
 	if err != nil {
 		return untried(address, err)
 	}
-	if err = probe.Greet(ctx, process.Run); err == nil {
+	err = probe.Greet(ctx, process.Run)
+	if ctx.Err() == nil {
+		process.RecordStart(err)
+	}
+	if err == nil {
 		return nil
 	}
 	found := &finding.Finding{

@@ -28,8 +28,9 @@ var loaderVariables = []string{
 }
 
 var (
-	nodeLoaderOption = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(^|[\s"])(-r|--require|--import|--(experimental[-_])?loader)\b`)
+	// nodeSettings matches a NODE_OPTIONS that only sets memory, network and warnings. Other options can load code.
+	nodeSettings = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(\s*--(no-)?(max|use|tls|dns|network|enable|disable|trace|openssl-legacy|warnings|deprecation)[\w=.,-]*)*\s*$`)
 	})
 	credentialName = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(^|_)(PAT|PASS|AUTH|JWT|DSN|COOKIE|CREDS?|KEYS?)(_|$)|_PWD$|` +
@@ -44,12 +45,17 @@ var (
 // passedVariables returns those of the server's pass_env that its client has.
 func (l launcher) passedVariables() map[string]string {
 	passed := map[string]string{}
-	if l.start.Placeholder != "" {
-		return passed // A server that has not been reviewed yet gets nothing of the user's.
-	}
 	for _, name := range l.server.PassEnv {
 		value, set := os.LookupEnv(name)
-		if _, hasDefault := l.server.Env[name]; value != "" || set && !hasDefault {
+		switch {
+		case l.start.Placeholder != "":
+			// A server that has not been reviewed yet gets nothing of the user's.
+			value, set = l.start.Placeholder, !isSetting(name, "")
+		case value == "${env:"+name+"}":
+			// Cline leaves a reference to a variable that it does not have.
+			set = false
+		}
+		if _, hasDefault := l.server.Env[name]; set && (value != "" || !hasDefault) {
 			passed[name] = value
 		}
 	}
@@ -59,7 +65,7 @@ func (l launcher) passedVariables() map[string]string {
 func credentialsIn(variables map[string]string) []string {
 	var found []string
 	for name, value := range variables {
-		if secret := credential.In(name, value); secret != "" {
+		if secret := credential.Inline(name, value); secret != "" {
 			found = append(found, secret)
 		}
 	}
@@ -68,12 +74,15 @@ func credentialsIn(variables map[string]string) []string {
 
 // inheritedVariables returns the part of the client's environment that the server gets unasked.
 func (l launcher) inheritedVariables(process *Process) []string {
+	if process.sandbox != nil || l.server.UnderEngine() {
+		return baseEnvironment()
+	}
 	var inherited []string
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
 		switch name = canonicalName(name); {
 		case isBaseVariable(name):
-		case process.sandbox != nil, l.server.UnderEngine(), l.holdsSecret(name), !isSetting(name, value):
+		case l.holdsSecret(name), !isSetting(name, value):
 			continue
 		case l.server.Package != nil && loadsCode(name, value):
 			continue
@@ -83,6 +92,13 @@ func (l launcher) inheritedVariables(process *Process) []string {
 		inherited = append(inherited, variable)
 	}
 	return inherited
+}
+
+func baseEnvironment() []string {
+	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return !isBaseVariable(canonicalName(name))
+	})
 }
 
 func isBaseVariable(name string) bool {
@@ -115,7 +131,7 @@ func isSetting(name, value string) bool {
 }
 
 func loadsCode(name, value string) bool {
-	return slices.Contains(loaderVariables, name) || name == "NODE_OPTIONS" && nodeLoaderOption().MatchString(value)
+	return slices.Contains(loaderVariables, name) || name == "NODE_OPTIONS" && !nodeSettings().MatchString(value)
 }
 
 // canonicalName is the spelling by which the system compares the names of variables.

@@ -3,6 +3,7 @@ package launch
 import (
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -49,6 +50,21 @@ func findRecord(home state.Home, dir, stackName string) (state.Record, string, e
 		}
 	}
 	return record, record.Root, nil
+}
+
+// projectOf returns what path.project stands for when a client starts mcpm in dir.
+func projectOf(dir, root string) string {
+	home, _ := os.UserHomeDir() // Without one, no folder is it.
+	// Cursor starts a user's servers in the home folder, and names the open project in this variable.
+	open, _, _ := strings.Cut(os.Getenv("WORKSPACE_FOLDER_PATHS"), ",")
+	if resolved, err := disk.Resolve(open); err == nil && filepath.IsAbs(open) && disk.SameFile(dir, home) {
+		dir = resolved
+	}
+	// A repository of dotfiles holds projects without being one.
+	if here := repo.Enclosing(dir); here.Git && here.Top == repo.Enclosing(root).Top && !disk.SameFile(here.Top, home) {
+		return root
+	}
+	return dir
 }
 
 // nearest walks upwards. In a worktree, each folder's twin in the main checkout comes right after it.

@@ -18,7 +18,6 @@ import (
 
 	"mcpm/guard/behaviour/ledger"
 	"mcpm/providers/oci"
-	"mcpm/providers/repo"
 	"mcpm/providers/secrets"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
@@ -58,6 +57,10 @@ func Prepare(ctx context.Context, home state.Home, dir, target string, log io.Wr
 		return Process{}, err
 	}
 	process, err := l.prepare(ctx)
+	// What fails in a worktree says nothing of the checkout that it borrows from.
+	if root == record.Root {
+		process.checkout, process.server = l.checkout, name
+	}
 	if err != nil {
 		return process, err
 	}
@@ -67,14 +70,6 @@ func Prepare(ctx context.Context, home state.Home, dir, target string, log io.Wr
 	}
 	process.guard, err = l.guard(process)
 	return process, err
-}
-
-// projectOf returns what path.project stands for when a client starts mcpm in dir.
-func projectOf(dir, root string) string {
-	if here := repo.Enclosing(dir); here.Git && here.Top == repo.Enclosing(root).Top {
-		return root
-	}
-	return dir
 }
 
 func newLauncher(start Rehearsal, log io.Writer) launcher {

@@ -91,7 +91,7 @@ func (w Wrapped) unwrap(name string, argv []string, log io.Writer) ([]string, er
 	if w.Hash != "" && !strings.EqualFold(w.Hash, entryHash(argv, w.DeclaredEnv)) {
 		fmt.Fprintln(log, printable.Line("mcpm: the entry of "+name+" was edited after getmcpm wrapped it"))
 	}
-	return environment(os.Environ(), nil, declared), nil
+	return environment(baseEnvironment(), nil, declared), nil
 }
 
 func entryHash(argv, keys []string) string {

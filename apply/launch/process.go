@@ -16,6 +16,7 @@ import (
 	"mcpm/guard/child"
 	"mcpm/guard/confine"
 	"mcpm/guard/relay"
+	"mcpm/providers/state"
 	"mcpm/providers/store"
 	"mcpm/spec/credential"
 )
@@ -42,26 +43,29 @@ type Process struct {
 	// searchDirs are the folders that its PATH must have.
 	searchDirs []string
 	secrets    []string
+	// checkout and server say where its starts are recorded. server is empty if they are not.
+	checkout state.Checkout
+	server   string
 }
 
-// Exec hands this process's input and output to the server, and returns its
-// exit status. Where there is no guard, sandbox or bridge to keep, it does not return at all.
+// Exec connects this process's input and output to the server, and returns its exit status.
 func (p Process) Exec(ctx context.Context) (status int, err error) {
 	if p.book != nil {
 		defer p.book.Flush()
 	}
-	if p.guard == nil && p.sandbox == nil && p.bridge == nil {
-		return p.become()
-	}
 	time.AfterFunc(launchTime, shed)
-	if p.guard != nil {
-		config := *p.guard
-		config.SeparateProcess = p.bridge == nil
-		// The goroutine that waits for the client blocks in a read, and keeps a processor from the inspection meanwhile.
-		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
-		return relay.Run(ctx, config, p.Run, os.Stdin, os.Stdout, os.Stderr)
+	watch := &startWatch{process: p}
+	if p.guard == nil {
+		return p.runUnguarded(ctx, watch)
 	}
-	return p.Run(ctx, os.Stdin, os.Stdout, os.Stderr)
+	config := *p.guard
+	config.SeparateProcess = p.bridge == nil
+	config.Asked, config.Answered = watch.asked, watch.answered
+	// The goroutine that waits for the client blocks in a read, and keeps a processor from the inspection meanwhile.
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	status, err = relay.Run(ctx, config, p.Run, os.Stdin, os.Stdout, os.Stderr)
+	watch.ended(status, err)
+	return status, err
 }
 
 // Run runs the server, with no guard, until it or ctx ends.

@@ -50,6 +50,6 @@ func bindGuardRun(a *app, flags *pflag.FlagSet) action {
 		if err != nil {
 			return err
 		}
-		return becomeServer(ctx, process)
+		return runServer(ctx, process)
 	}
 }

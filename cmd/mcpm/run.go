@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"strings"
 
@@ -18,23 +19,24 @@ func runCommand() command {
 		name: "run", operands: "[STACK/]SERVER", minOperands: 1, maxOperands: 1, serves: true,
 		summary: "start a server; this is what clients call",
 		about: `Starts a server as the last apply recorded it, whatever the stack says now. It
-checks the installed tree, fetches the secrets, and becomes the server, or starts
-it behind its guard and in its sandbox. If it cannot, it answers each request with an
-error that says why.`,
+checks the installed tree, fetches the secrets, and starts the server, behind
+its guard and in its sandbox if it has them. If it cannot, it answers each request
+with an error that says why.`,
 		example: "mcpm run acme-web/files",
 		bind: func(a *app, _ *pflag.FlagSet) action {
 			return func(ctx context.Context, operands []string) error {
 				process, err := launch.Prepare(ctx, a.host.Home, a.dir, operands[0], os.Stderr)
 				if err != nil {
+					process.RecordStart(err)
 					return err
 				}
-				return becomeServer(ctx, process)
+				return runServer(ctx, process)
 			}
 		},
 	}
 }
 
-func becomeServer(ctx context.Context, process launch.Process) error {
+func runServer(ctx context.Context, process launch.Process) error {
 	status, err := process.Exec(ctx)
 	return cmp.Or(err, error(exitStatus(status)))
 }
@@ -46,5 +48,9 @@ func (a *app) tellClient(err error) error {
 	}
 	a.stderr().Error(err.Error())
 	message := "mcpm: " + printable.Line(strings.ReplaceAll(err.Error(), "\n", ". "))
-	return errors.Join(launch.Refuse(os.Stdin, os.Stdout, message), exitError)
+	var requests io.Reader = os.Stdin
+	if unanswered, ok := errors.AsType[*launch.UnansweredError](err); ok {
+		requests = unanswered.Requests
+	}
+	return errors.Join(launch.Refuse(requests, os.Stdout, message), exitError)
 }

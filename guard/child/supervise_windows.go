@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -12,6 +13,14 @@ import (
 
 // Supervise is [Run] for a command that is ready to start.
 func Supervise(ctx context.Context, server *exec.Cmd) (status int, err error) {
+	if err := checkBatch(server.Path, server.Args[1:]); err != nil {
+		return 0, err
+	}
+	// The console sends Ctrl-C to the server as well, which decides what it means.
+	interrupts := make(chan os.Signal, 1)
+	signal.Notify(interrupts, os.Interrupt)
+	defer signal.Stop(interrupts)
+
 	job, err := newJob()
 	if err != nil {
 		return 0, fmt.Errorf("creating its job: %w", err)

@@ -100,7 +100,10 @@ func (e *evaluator) assignGuards() {
 		guard := &e.stack.Guards[i]
 		groups = append(groups, group{guard.Name, &guard.Servers, guard.Range})
 	}
-	owners := e.assign("guard", "guarded", groups, func(Server) bool { return true })
+	owners := e.assign("guard", "guarded", groups, func(server Server) bool {
+		// A client reaches such a URL by itself, as with its own sign-in.
+		return server.Remote == nil || server.Launch != LaunchDirect
+	})
 	for _, server := range e.stack.Servers {
 		if owner, guarded := owners[server.Name]; guarded && server.Launch == LaunchDirect {
 			e.fail(owner.header, fmt.Sprintf(`Server %q has launch = "direct"`, server.Name),

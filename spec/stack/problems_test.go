@@ -29,7 +29,7 @@ var problemTests = []struct{ stack, want string }{
 	{guard(`rule "injection" { action = "allow" }`), `Unknown action "allow"`},
 	{guard(`rule "injection" { action = "warn" }`, `rule "injection" { action = "pass" }`), "Duplicate rule"},
 	{guard(`rules "injection" {}`), `Did you mean "rule"`},
-	{guard() + `server "s" {` + "\n" + remote + "\n" + `launch = "direct"` + "\n}", "without a guard"},
+	{guard() + `server "s" {` + "\n" + `command = ["x"]` + "\n" + `launch = "direct"` + "\n}", "without a guard"},
 	{server(remote, `tls_pin = "abc"`), "digest of a public key"},
 	{server(`command = ["x"]`, `oauth {}`), "has no url"},
 	{server(remote, "oauth {", `client_id = "a"`, `client_secret = "plain"`, "}"), "must be a secret"},

@@ -1,0 +1,20 @@
+package child
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+var errBatchArgument = errors.New("it is a batch file, which would run part of an argument as a command")
+
+// checkBatch refuses what cmd.exe, which Windows starts for a batch file, would not pass on as it is.
+func checkBatch(program string, args []string) error {
+	// Windows ignores dots and spaces at the end of a file's name.
+	extension := strings.ToLower(filepath.Ext(strings.TrimRight(program, ". ")))
+	if slices.Contains([]string{".bat", ".cmd"}, extension) && strings.ContainsAny(strings.Join(args, ""), "\"%&|<>^!\r\n") {
+		return errBatchArgument
+	}
+	return nil
+}
