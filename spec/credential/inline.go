@@ -15,17 +15,18 @@ var (
 	})
 	// A name such as STRIPE_KEY says less than API_KEY does, so the value must look the part.
 	suggestiveName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(key|(^|[^a-z])(pat|auth|sig|jwt|bearer))$`)
+		return regexp.MustCompile(`(?i)(key|(^|[^a-z])(auth|sig|jwt|bearer))$`)
 	})
 	passwordName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(password|passwd|(^|[^a-z])pass|[^a-z]pwd|^(?-i:[Pp]wd))$`)
+		return regexp.MustCompile(`(?i)(password|passwd|passphrase|passcode|(^|[^a-z])(pass|pw|pat)|[^a-z]pwd|^(?-i:[Pp]wd))$`)
 	})
 	// One such as API_KEY_PROD says less again.
 	mentioningName = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(^|[^a-z])((api)?key|token|secret|password|credential)s?([^a-z]|$)`)
 	})
 	describingName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(id|name|file|path|dir|prefix|alias|vault|header)$`)
+		return regexp.MustCompile(`(?i)(ids?|name|file|path|dir|folder|prefix|alias|vault|header|address|model|` +
+			`commit|sha\d*|hash|digest|checksum|fingerprint|version|revision|(^|[^a-z])(rev|ref|tag|branch))$`)
 	})
 	// pairs find a name and what it is given inside a value. Each is run alone, as one pair may stand in another.
 	pairs = sync.OnceValue(func() []*regexp.Regexp {
@@ -45,11 +46,24 @@ var (
 		return []*regexp.Regexp{
 			regexp.MustCompile(`^[\w.-]+:(\S+)@(?:tcp|unix)\(`), // Go's MySQL driver
 			regexp.MustCompile(`jdbc:oracle:\w+:\w+/([^\s@]+)@`),
-			regexp.MustCompile(`://[\w.-]*:(\d*[^\d/?\s@][^\s@]*)@`), // with a slash that was not escaped
+			regexp.MustCompile(`^[\w$#]+/([^\s@/]+)@(?://)?[\w.-]+:\d{2,5}(?:[/:]|$)`), // Oracle's short form
+			regexp.MustCompile(`^[\w.-]+:([^\s@/]+)@[\w.-]+(?::\d{2,5}(?:/|$)|/)`),     // a URL without its scheme
+			regexp.MustCompile(`\s-u ?\w+ (?:.* )?-p ?([^\s\d"'-][^\s"']*)`),           // in a shell's line
+			regexp.MustCompile(`://[\w.-]*:(\d*[^\d/?\s@][^\s@]*)@`),                   // with a slash that was not escaped
 			regexp.MustCompile(`//hooks\.slack\.com/\S*/(\w{20,})`),
 		}
 	})
-	loginName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)(^|[^a-z])(auth|credentials?|login)$`) })
+	loginName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)(^|[^a-z])(auth|cred(ential)?s?|login|conn(ect(ion)?)?([_-]?str(ing)?)?|dsn)$`)
+	})
+	// login is a user and a password, as in admin:pw, neo4j/pw or scott/pw@service.
+	login = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:[\w.@-]+:([^\s/{][^\s{]*)|[\w$#-]+/([^\s/{]+?)(?:@[\w.-]+)?)$`)
+	})
+	// notAPassword is the port or the file that a login's pattern also fits.
+	notAPassword = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^\d{2,5}([/:].*)?$|^[\d.]+:[\d:]+(/\w+)?$|\.(json|ya?ml|toml|txt|pem|env|db|sqlite3?)$`)
+	})
 )
 
 // Inline is [In] for a value in a client's file. It knows the clients' own
@@ -66,15 +80,24 @@ func Inline(name, value string) string {
 			candidates = append(candidates, [2]string{"password", match[1]})
 		}
 	}
-	_, password, _ := strings.Cut(value, ":")
-	// After a container's --user comes a group, which has letters or digits but not both.
-	if (loginName().MatchString(name) || name == "--user" && isRandom(password, 1)) && !strings.ContainsAny(value, "{ ") && !clientReference().MatchString(value) {
-		candidates = append(candidates, [2]string{"password", password})
-	}
+	candidates = append(candidates, [2]string{"password", passwordInLogin(name, value)})
 	for _, candidate := range candidates {
 		if found := inline(candidate[0], candidate[1]); found != "" && !clientReference().MatchString(found) {
 			return found
 		}
+	}
+	return ""
+}
+
+func passwordInLogin(name, value string) string {
+	match := login().FindStringSubmatch(value)
+	if match == nil || clientReference().MatchString(value) {
+		return ""
+	}
+	password := match[1] + match[2]
+	// After a container's --user comes a group, which has letters or digits but not both.
+	if loginName().MatchString(name) && !notAPassword().MatchString(password) || name == "--user" && isRandom(password, 1) {
+		return password
 	}
 	return ""
 }
@@ -90,10 +113,12 @@ func inline(name, value string) string {
 		return ""
 	case passwordName().MatchString(name), suggestiveName().MatchString(name) && isRandom(value, minRandomLength):
 		return value
-	case mentioningName().MatchString(name) && !describingName().MatchString(name) && isRandom(value, minRandomLength) && !strings.ContainsAny(value, ".:"):
+	case describingName().MatchString(name):
+		return ""
+	case mentioningName().MatchString(name) && isRandom(value, minRandomLength) && !strings.ContainsAny(value, ".:"):
 		return value
 	}
-	return ""
+	return keyAmong(strings.Fields(value))
 }
 
 // isPath tells one from a key in base64, of which one in 64 starts with a slash.
@@ -123,30 +148,4 @@ func keyInURL(address string) string {
 
 func isRandom(text string, least int) bool {
 	return len(text) >= least && strings.ContainsFunc(text, unicode.IsDigit) && strings.ContainsFunc(text, unicode.IsLetter) && !strings.Contains(text, " ")
-}
-
-func isName(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !isAlphanumeric(r) && r != '-' && r != '_' })
-}
-
-// Argument splits the i-th word of a command line into its value and the name
-// that an option, a variable or a header gives it.
-func Argument(args []string, i int) (name, value string) {
-	var before string
-	if i > 0 {
-		before = args[i-1]
-	}
-	if (before == "-c" || before == "-lc") && strings.Contains(args[i], " ") {
-		return "", args[i] // A shell's line, of which a variable is only the start.
-	}
-	if name, value, joined := strings.Cut(args[i], "="); joined && isName(name) && strings.Trim(value, "=") != "" {
-		return name, value
-	}
-	if name, value, header := strings.Cut(args[i], ":"); header && isName(name) && (before == "--header" || before == "-H") {
-		return name, strings.TrimSpace(value)
-	}
-	if strings.HasPrefix(before, "-") && isName(before) && !strings.HasPrefix(args[i], "-") {
-		return before, args[i]
-	}
-	return "", args[i]
 }

@@ -1,0 +1,90 @@
+package credential
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+// minKeyLength is the shortest random part that is taken for a key by its looks alone.
+const minKeyLength = 20
+
+// identifierPrefixes start random words that name a thing and give no access to it.
+var identifierPrefixes = []string{
+	"sha", "sha1", "sha256", "sha384", "sha512", "md5", "commit", "rev", "git", "build", "main", "nightly", "id",
+	"org", "proj", "prj", "project", "team", "user", "acct", "account", "app", "ws", "workspace", "env", "db",
+	"asst", "vs", "file", "thread", "cus", "price", "prod",
+}
+
+var (
+	keyCharacters = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(\d+:)?[\w.~-]+=*$|^[A-Za-z0-9+/]{32,}=*$`)
+	})
+	hostOrFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\.[a-z][a-z0-9]{0,7}$`) })
+	prefixedID = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^\w*(sk|key|pat|token|secret|api)[_-][0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+	})
+)
+
+// keyAmong returns the first word that looks like a key, whoever made it.
+func keyAmong(words []string) string {
+	for i, word := range words {
+		word = strings.Trim(word, `"',;`)
+		if looksLikeKey(word) && (i == 0 || !describingName().MatchString(words[i-1])) {
+			return word
+		}
+	}
+	return ""
+}
+
+// looksLikeKey knows two shapes: letters of both cases in no order, and a
+// maker's prefix before a random part. Bare hexadecimal is as likely a commit.
+func looksLikeKey(word string) bool {
+	if len(word) < minKeyLength || !keyCharacters().MatchString(word) || hostOrFile().MatchString(word) {
+		return false
+	}
+	parts := alphanumericParts(word)
+	if len(parts) == 0 || strings.HasPrefix(word, "0x") || slices.Contains(identifierPrefixes, strings.ToLower(parts[0])) {
+		return false
+	}
+	if isScrambled(strings.Join(parts, "")) || prefixedID().MatchString(word) {
+		return true
+	}
+	return !strings.Contains(word, "/") && slices.ContainsFunc(parts[1:], func(part string) bool {
+		return isScrambled(part) || isRandom(part, minKeyLength) && (isHexadecimal(part) || changes(part, unicode.IsDigit) >= 4)
+	})
+}
+
+// isScrambled tells random letters from words in camel case, which have fewer capitals.
+func isScrambled(text string) bool {
+	capitals := count(text, unicode.IsUpper)
+	return len(text) >= minKeyLength && 4*capitals >= len(text) && count(text, unicode.IsLower) >= 3 &&
+		4*changes(text, unicode.IsUpper) >= len(text) && (strings.ContainsFunc(text, unicode.IsDigit) || 3*capitals > len(text))
+}
+
+func isHexadecimal(text string) bool { return strings.Trim(text, "0123456789abcdefABCDEF") == "" }
+
+func alphanumericParts(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !isAlphanumeric(r) })
+}
+
+func count(text string, is func(rune) bool) (n int) {
+	for _, r := range text {
+		if is(r) {
+			n++
+		}
+	}
+	return n
+}
+
+// changes counts the places where the text goes into or out of a class of characters.
+func changes(text string, is func(rune) bool) (n int) {
+	for i := 1; i < len(text); i++ {
+		if is(rune(text[i-1])) != is(rune(text[i])) {
+			n++
+		}
+	}
+	return n
+}
