@@ -91,7 +91,8 @@ func (d Desired) toCapture(probes []addr.Address, upgrade func(server string) bo
 		if recipe.Idle {
 			continue
 		}
-		if known = append(known, addr.Server(name).String()); d.Captures[name].State == lock.Untried || recipe.Server.Remote != nil && upgrade(name) {
+		known = append(known, addr.Server(name).String())
+		if d.Captures[name].WorthRetrying() || recipe.Server.Remote != nil && upgrade(name) {
 			names = append(names, name)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"mcpm/guard/frame"
 	"mcpm/guard/relay"
+	"mcpm/spec/lock"
 )
 
 const (
@@ -88,7 +89,7 @@ func converse(ctx context.Context, server relay.Server, talk func(context.Contex
 	case answered:
 		failure.Output = append(failure.Output, refused.message)
 	case errors.Is(running.Err(), context.DeadlineExceeded):
-		failure.Reason = fmt.Sprintf("it gave no answer in %s", patience)
+		failure.Reason = lock.NoAnswer + patience.String()
 	case errors.Is(err, errEnded) && startErr != nil:
 		return startErr
 	case errors.Is(err, errEnded):

@@ -1,6 +1,9 @@
 package lock
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // ToolsName is the file in a server's folder that holds what it tells a model.
 const ToolsName = "tools.json"
@@ -23,6 +26,9 @@ const (
 // WantsCredentials is the reason for a URL that refused a stranger.
 const WantsCredentials = "it asks for a sign-in or a secret"
 
+// NoAnswer starts the reason for a server that was too slow.
+const NoAnswer = "it gave no answer in "
+
 // Capture records what a server was asked for its tools with, and what came of it.
 type Capture struct {
 	State CaptureState `json:"state"`
@@ -40,6 +46,11 @@ type Capture struct {
 type Captured struct {
 	Capture
 	Tools []byte `json:"tools,omitempty"`
+}
+
+// WorthRetrying reports whether the capture failed for a cause that may have been the machine's, or the moment's.
+func (c Capture) WorthRetrying() bool {
+	return c.State == Untried || c.State == Unlisted && strings.HasPrefix(c.Reason, NoAnswer)
 }
 
 func (c *Capture) fields() fields {
