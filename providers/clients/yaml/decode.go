@@ -26,7 +26,7 @@ func Decode(data []byte, into any) (err error) {
 			err = ErrShape
 		}
 	}()
-	if err != nil || goyaml.Unmarshal([]byte(text), into) != nil {
+	if err != nil || goyaml.Unmarshal([]byte(forLexer(text)), into) != nil {
 		return ErrShape
 	}
 	return nil

@@ -7,8 +7,10 @@ package yaml
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	goyaml "github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
@@ -56,8 +58,7 @@ func (f *File) read() (*tree.Node, error) {
 		return nil, err
 	}
 	f.lineStarts = f.text.LineStarts()
-	// The lexer miscounts lines that end in CRLF.
-	tokens := lexer.Tokenize(strings.ReplaceAll(string(f.text), "\r\n", "\n"))
+	tokens := lexer.Tokenize(forLexer(string(f.text)))
 	if err := f.checkTokens(tokens); err != nil {
 		return nil, err
 	}
@@ -75,6 +76,15 @@ func (f *File) read() (*tree.Node, error) {
 	}
 	f.layOut(f.survey(tokens))
 	return f.top, nil
+}
+
+// emptyLineTabs matches the tabs that start a line with nothing on it but a comment, if that.
+var emptyLineTabs = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^ *\t[ \t]*(#|$)`) })
+
+// forLexer returns the same lines without what the lexer gets wrong: it miscounts
+// those that end in CRLF, and takes a tab on an empty one for indentation.
+func forLexer(text string) string {
+	return emptyLineTabs().ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "$1")
 }
 
 // document returns the body of the only document, or nil if that is empty.
