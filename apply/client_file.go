@@ -35,7 +35,7 @@ func (s *Session) clientWrite(change plan.FileChange, record state.Record) write
 			if err != nil {
 				return rendering{}, err
 			}
-			next, err := edit(change.Dialect, file, edits, change.Origin)
+			next, err := edit(change, file, edits)
 			if err != nil {
 				return rendering{}, err
 			}
@@ -110,16 +110,16 @@ func (s *Session) keepEntry(want plan.EntryEdit, file state.ClientFile, recorded
 }
 
 // edit returns the file after the edits, without what mcpm made only to hold entries that are gone.
-func edit(dialect state.Dialect, file state.ClientFile, edits []clients.Edit, origin state.Origin) (state.ClientFile, error) {
-	data, err := file.Document.Edit(edits, clients.EditOptions{DropEmptyRoot: origin.MadeRoot})
+func edit(change plan.FileChange, file state.ClientFile, edits []clients.Edit) (state.ClientFile, error) {
+	data, err := file.Document.Edit(edits, clients.EditOptions{DropEmptyRoot: change.Origin.MadeRoot, DropByteOrderMark: change.DropByteOrderMark})
 	if err != nil {
 		return state.ClientFile{}, fmt.Errorf("cannot edit %s: %w", file.Snapshot.Path, err)
 	}
 	next := disk.Snapshot{Path: file.Snapshot.Path, Content: disk.Present(data)}
-	if origin.MadeFile && file.Format.Blank(data) {
+	if change.Origin.MadeFile && file.Format.Blank(data) {
 		next.Content = disk.Content{}
 	}
-	return dialect.Parse(next)
+	return change.Parse(next)
 }
 
 // leave returns a file that mcpm is done with: the very bytes that it found,

@@ -78,6 +78,11 @@ func (s *Session) Apply(ctx context.Context, changes plan.Changeset) error {
 	return nil
 }
 
+func (s *Session) forgetFailedStarts(changes []plan.Change, record state.Record) {
+	// If this fails, the next start that works does the same.
+	_ = s.workspace.Checkout.ForgetFailedStarts(plan.TouchedServers(changes, record)...)
+}
+
 func recordContent(record state.Record) (disk.Content, error) {
 	if !record.Applied() {
 		return disk.Content{}, nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"mcpm/plan"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
@@ -111,7 +112,8 @@ func (s step) undoEntries(now disk.Snapshot) (rendering, error) {
 	if before, untouched := s.Back.Apply(now.Content); untouched {
 		next, err = s.Client.Parse(disk.Snapshot{Path: s.Path, Content: before})
 	} else if len(edits) > 0 {
-		next, err = edit(s.Client.Dialect, file, edits, state.Origin{MadeFile: !s.Back.Exists, MadeRoot: s.Client.MadeRoot})
+		origin := state.Origin{MadeFile: !s.Back.Exists, MadeRoot: s.Client.MadeRoot}
+		next, err = edit(plan.FileChange{Dialect: s.Client.Dialect, Origin: origin}, file, edits)
 	}
 	if err != nil {
 		return rendering{}, err

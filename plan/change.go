@@ -29,6 +29,8 @@ const (
 	Drift Reason = "drift"
 	// Restores is a deletion that puts an adopted entry back.
 	Restores Reason = "restores-adopted"
+	// DropsMark is a file that loses its byte order mark.
+	DropsMark Reason = "drops-byte-order-mark"
 	// NotLocked is a pin that the lock does not hold yet.
 	NotLocked Reason = "not-locked"
 	// Unpins is a pin that leaves the lock.

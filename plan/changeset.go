@@ -88,6 +88,8 @@ type FileChange struct {
 	InRepo bool
 	Origin state.Origin
 	Edits  []EntryEdit
+	// DropByteOrderMark is a repair that the user has asked for.
+	DropByteOrderMark bool
 }
 
 // EntryEdit writes or removes one entry.

@@ -62,6 +62,7 @@ func Diff(desired Desired, seen Observed, selected Selection) Changeset {
 		d.out.Findings, loads = append(d.out.Findings, desired.Rules.Judge(dossiers, seen.Now)...), desired.Rules.Loads(dossiers)
 	}
 	d.noteMissingSecrets()
+	d.noteObstacles()
 	d.refuseDangling()
 	if seen.Interrupted {
 		d.note(finding.Warning, finding.InterruptedApply, addr.Stack(desired.Record.Stack),

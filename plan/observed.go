@@ -31,6 +31,8 @@ type Observed struct {
 	// Configured is what the desired files' clients would start, unless the policy ignores other people's entries.
 	Configured inventory.Inventory
 	Imported   []Imported
+	// Obstacles holds what would keep the desired servers from running, even once they are applied.
+	Obstacles []Obstacle
 	// Trees holds the status of each desired tree, by key.
 	Trees map[string]store.Status
 	// Packages lists the old and the new tree of each server whose pin changes.
@@ -67,7 +69,11 @@ func (w *Workspace) observe(ctx context.Context, desired Desired, current pinnin
 	seen.Packages, failures[2] = w.changedTrees(desired, seen)
 	seen.Secrets, failures[3] = w.Vault(desired.Record.Stack).List()
 	seen.Configured, failures[4] = w.configured(desired), w.observeImported(desired, &seen)
-	if err := errors.Join(failures[:]...); err != nil || !desired.judges() {
+	if err := errors.Join(failures[:]...); err != nil {
+		return seen, err
+	}
+	seen.Obstacles, err = w.obstacles(desired.Record, seen.Files)
+	if err != nil || !desired.judges() {
 		return seen, err
 	}
 	running := w.appliedPins(applied, desired.Pins)

@@ -31,6 +31,15 @@ const (
 	Off        Condition = "off"
 	Skipped    Condition = "skipped"
 	NotForThis Condition = "none"
+
+	// Shadowed, Disabled, Unreadable and Untrusted are entries that are as they should be, and that their client does not run.
+	Shadowed   Condition = "shadowed"
+	Disabled   Condition = "disabled"
+	Unreadable Condition = "unreadable"
+	Untrusted  Condition = "untrusted"
+	// CannotStart is a server that lacks a secret, its program or its sandbox, or that the machine's policy forbids.
+	CannotStart Condition = "cannot-start"
+	StartFailed Condition = "failed"
 )
 
 // Status is every server against every client.
@@ -57,7 +66,11 @@ type ServerStatus struct {
 
 // Drifted reports whether anything is not as the stack and the lock have it.
 func (s Status) Drifted() bool {
-	return s.Pending || slices.ContainsFunc(s.Servers, func(row ServerStatus) bool { return len(row.Held) > 0 })
+	broken := func(found finding.Finding) bool {
+		return slices.Contains([]finding.Rule{finding.EntryShadowed, finding.FileRejected, finding.StartFailed}, found.Rule)
+	}
+	held := func(row ServerStatus) bool { return len(row.Held) > 0 }
+	return s.Pending || slices.ContainsFunc(s.Servers, held) || slices.ContainsFunc(s.Findings, broken)
 }
 
 // Status compares this machine with the stack, and never uses the network.
@@ -98,12 +111,61 @@ func (w *Workspace) Status(ctx context.Context, vars map[string]string) (Status,
 	for _, client := range config.Clients {
 		status.Clients = append(status.Clients, client.ID)
 	}
-	status.addRows(conditions, entryServers(config, applied), applied)
 	refusals, err := w.forbidden(applied, slices.DeleteFunc(keysOf(applied.Servers), func(name string) bool { return applied.Servers[name].Disabled }))
-	if status.Findings = append(status.Findings, refusals...); err == nil {
-		err = w.addGuarding(&status, applied)
+	if err != nil {
+		return Status{}, err
 	}
+	status.Findings = append(status.Findings, refusals...)
+	markObstacles(conditions, planned.Observed, status.Findings)
+	status.addRows(conditions, entryServers(config, applied), applied)
+	err = w.addGuarding(&status, applied)
 	return status, err
+}
+
+// markObstacles takes "ok" away from what is as it was applied, and still would not run.
+func markObstacles(conditions map[addr.Address]Condition, seen Observed, findings []finding.Finding) {
+	mark := func(address addr.Address, condition Condition) {
+		if conditions[address] == InSync {
+			conditions[address] = condition
+		}
+	}
+	for _, found := range findings {
+		for _, server := range stoppedBy(found, seen.Applied) {
+			mark(addr.Server(server), CannotStart)
+		}
+	}
+	for _, obstacle := range seen.Obstacles {
+		for _, address := range obstacle.Affects {
+			mark(address, obstacle.Condition)
+		}
+	}
+	for _, file := range seen.Applied.Files {
+		for key, entry := range file.Entries {
+			server := conditions[addr.Server(entry.ServerName(key))]
+			for _, client := range entry.Clients {
+				if entry.Value.URL == "" && (server == CannotStart || server == StartFailed) {
+					mark(addr.Entry(client, key), server)
+				}
+			}
+		}
+	}
+}
+
+// stoppedBy names the servers that a finding keeps from starting.
+func stoppedBy(found finding.Finding, applied state.Record) []string {
+	name, kind := found.Address.Name(), found.Address.Kind()
+	lacks := found.Rule == finding.SecretMissing || found.Rule == finding.ProgramMissing
+	switch {
+	case kind == addr.KindSecret && lacks:
+		return applied.UsersOf(name)
+	case kind == addr.KindServer && (lacks || found.Severity == finding.Error):
+		return []string{name}
+	case found.Rule == finding.ConfineUnavailable && !applied.Confines[name].Optional:
+		return slices.DeleteFunc(slices.Clone(applied.Confines[name].Servers), func(server string) bool {
+			return applied.Servers[server].UnderEngine() && found.Severity != finding.Error
+		})
+	}
+	return nil
 }
 
 // entryServers names the server of each entry that is declared or was applied.

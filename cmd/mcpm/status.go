@@ -17,8 +17,10 @@ func statusCommand() command {
 		summary: "show each server against each client",
 		about: `Prints a row for each server: the version that runs here, how it stands in mcpm,
 and how its entry stands in each client, then any tool that a guard holds back.
-It exits 2 if there is one or an apply would change anything. It uses no network,
-except to tell a fleet that this machine has opted into.`,
+An entry is "ok" only if its client would run it and the server's last start worked.
+It exits 2 if an apply would change anything, a tool is held back, an entry is
+shadowed or unreadable, or a start failed. It uses no network, except to tell a
+fleet that this machine has opted into.`,
 		example: "mcpm status",
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)

@@ -34,6 +34,8 @@ type Diagnosis struct {
 	// Behind says that an apply has something to do.
 	Behind  bool `json:"-"`
 	repairs []repair
+	// marked holds the files whose byte order mark a client refuses.
+	marked []inventory.File
 }
 
 // Handshake is a server that was started.
@@ -68,13 +70,15 @@ func Examine(ctx context.Context, workspace *plan.Workspace, vars map[string]str
 	d.Found = slices.DeleteFunc(found.Entries, func(e inventory.Entry) bool {
 		return e.Disabled || e.Project != "" && !disk.SameFile(e.Project, workspace.Root())
 	})
-	d.Entries, d.Files = len(d.Found), len(slices.DeleteFunc(found.Files, func(f inventory.File) bool { return !f.Exists }))
+	files := slices.DeleteFunc(found.Files, func(f inventory.File) bool { return !f.Exists })
+	d.Entries, d.Files = len(d.Found), len(files)
 
 	e := examination{Diagnosis: &d, Workspace: workspace, paths: findPaths(ctx, workspace.Machine), versions: map[string]string{}}
 	for _, entry := range d.Found {
 		e.command(ctx, entry)
 		e.credentials(entry)
 	}
+	e.rejections(files)
 	e.names()
 	e.trust()
 	e.sandbox()

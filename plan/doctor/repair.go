@@ -9,6 +9,7 @@ import (
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
+	"mcpm/spec/addr"
 )
 
 // repair is an edit to an entry that is not mcpm's, and stays its user's.
@@ -28,15 +29,31 @@ func (d Diagnosis) Plan(ctx context.Context, workspace *plan.Workspace, vars map
 // WithRepairs adds to a changeset the repairs of the entries that it leaves alone.
 func (d Diagnosis) WithRepairs(changes plan.Changeset) (plan.Changeset, error) {
 	shown, files := slices.Clone(changes.Changes), slices.Clone(changes.Files)
+	// indexOf adds the file if nothing changes it yet.
+	indexOf := func(file inventory.File) (int, error) {
+		if at := slices.IndexFunc(files, func(change plan.FileChange) bool { return change.File.Snapshot.Path == file.Resolved }); at >= 0 {
+			return at, nil
+		}
+		change, err := read(file, changes.Record)
+		files = append(files, change)
+		return len(files) - 1, err
+	}
+	for _, file := range d.marked {
+		at, err := indexOf(file)
+		if err != nil {
+			return plan.Changeset{}, err
+		}
+		files[at].DropByteOrderMark = true
+		whole := &plan.EntryObject{File: file.Resolved}
+		shown = append(shown, plan.Change{
+			Address: addr.Client(file.Clients[0]), Action: plan.Update, Before: whole, After: whole, Reasons: []plan.Reason{plan.DropsMark},
+		})
+	}
 	for _, r := range d.repairs {
 		path := r.entry.File.Resolved
-		at := slices.IndexFunc(files, func(file plan.FileChange) bool { return file.File.Snapshot.Path == path })
-		if at < 0 {
-			file, err := read(r.entry, changes.Record)
-			if err != nil {
-				return plan.Changeset{}, err
-			}
-			at, files = len(files), append(files, file)
+		at, err := indexOf(r.entry.File)
+		if err != nil {
+			return plan.Changeset{}, err
 		}
 		if !files[at].File.Holds(r.entry.Name, &r.entry.Entry) || slices.ContainsFunc(files[at].Edits, func(edit plan.EntryEdit) bool { return edit.Name == r.entry.Name }) {
 			continue
@@ -44,13 +61,13 @@ func (d Diagnosis) WithRepairs(changes plan.Changeset) (plan.Changeset, error) {
 		files[at].Edits = append(slices.Clip(files[at].Edits), plan.EntryEdit{Name: r.entry.Name, Value: &r.next})
 		shown = append(shown, plan.Change{Address: r.entry.Address(), Action: plan.Update, Before: whereabouts(path, r.entry.Entry), After: whereabouts(path, r.next)})
 	}
-	changes.Changes, changes.Files = plan.NewReport(shown, nil).Changes, slices.DeleteFunc(files, func(file plan.FileChange) bool { return len(file.Edits) == 0 })
+	changes.Changes, changes.Files = plan.NewReport(shown, nil).Changes, slices.DeleteFunc(files, func(file plan.FileChange) bool { return len(file.Edits) == 0 && !file.DropByteOrderMark })
 	return changes, nil
 }
 
-func read(entry inventory.Entry, record state.Record) (plan.FileChange, error) {
-	change := plan.FileChange{Dialect: state.Dialect{Client: entry.Client(), Scope: entry.File.Scope}, Origin: record.Files[entry.File.Resolved].Origin}
-	snapshot, err := disk.Read(entry.File.Resolved)
+func read(file inventory.File, record state.Record) (plan.FileChange, error) {
+	change := plan.FileChange{Dialect: state.Dialect{Client: file.Clients[0], Scope: file.Scope}, Origin: record.Files[file.Resolved].Origin}
+	snapshot, err := disk.Read(file.Resolved)
 	if err == nil {
 		change.File, err = change.Parse(snapshot)
 	}

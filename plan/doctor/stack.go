@@ -34,7 +34,9 @@ func (e examination) stack(ctx context.Context, vars map[string]string) {
 		if found.Rule == finding.SecretMissing || found.Rule == finding.ProgramMissing {
 			found.Severity = finding.Error
 		}
-		e.Findings = append(e.Findings, found)
+		if !e.alreadyFound(found) {
+			e.Findings = append(e.Findings, found)
+		}
 	}
 	if e.Behind = status.Pending; !e.Behind {
 		return

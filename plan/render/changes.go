@@ -22,6 +22,7 @@ var signs = map[plan.Action]span{plan.Create: added, plan.Update: changed, plan.
 var reasons = map[plan.Reason]string{
 	plan.Drift:         "drift: it was changed outside mcpm",
 	plan.Restores:      "the entry that it replaced is put back",
+	plan.DropsMark:     "its byte order mark is removed, since the client refuses a file that has one",
 	plan.NotLocked:     "this pin is not in " + lock.FileName + " yet; apply writes it",
 	plan.Unpins:        "its pin leaves " + lock.FileName,
 	plan.NotCaptured:   "its tools are not captured yet; apply asks it for them, and shows them before it changes a client",

@@ -28,6 +28,7 @@ type Client struct {
 	ignoresCwd bool
 	tools      toolLimits
 	trust      trust
+	loading    loading
 	terminal   bool
 	hooks      hookFiles
 }
@@ -41,6 +42,10 @@ type config struct {
 	files []place
 	// also lists further files that the client reads, and that mcpm never chooses to write.
 	also []place
+	// ranked lists the files that the client reads together with the one that mcpm chooses, the one that wins first.
+	ranked []place
+	// rejects is what makes the client refuse the whole file.
+	rejects flaws
 	// perProject is a top-level key under which the file has further entries for each project's folder.
 	perProject string
 	// sharedWith is another client that reads the file, and accepts a shape of it that this one does not.

@@ -3,6 +3,7 @@ package clients
 var amazonQ = Client{
 	ID: "amazon-q", Title: "Amazon Q Developer",
 	expands: EnvPrefix | Braces,
+	loading: loading{disabledKey: true},
 	user: config{
 		also:       []place{{path: "~/.aws/amazonq/default.json"}, {path: "~/.aws/amazonq/agents/*.json"}, {path: "~/.aws/amazonq/cli-agents/*.json"}},
 		documented: true,

@@ -4,7 +4,9 @@ var claudeCode = Client{
 	ID: "claude-code", Title: "Claude Code",
 	expands:    Braces,
 	ignoresCwd: true,
+	loading:    loading{lists: claudeLists},
 	user: config{
+		rejects:    comments | trailingCommas,
 		perProject: "projects",
 		documented: true,
 		format:     &mcpJSON,
@@ -14,6 +16,7 @@ var claudeCode = Client{
 		nextStep:   "Restart Claude Code.",
 	},
 	project: config{
+		rejects:    comments | trailingCommas,
 		documented: true,
 		format:     &mcpJSON,
 		files:      []place{{path: ".mcp.json"}},
@@ -24,7 +27,7 @@ var claudeCode = Client{
 	folders:  []place{{path: "~/.claude"}},
 	tools:    toolLimits{name: "mcp__SERVER__TOOL", longest: 64},
 	terminal: true,
-	trust:    trust{folders: claudeTrusted},
+	trust:    trust{folders: claudeTrusted, asks: true},
 	hooks: hookFiles{
 		format:   &Format{root: keyHooks, hooks: &claudeHooks},
 		project:  ".claude/settings.json",
@@ -48,4 +51,10 @@ var mcpJSON = Format{
 	stdio: typeNames{"stdio", "", "local"},
 	http:  typeNames{"http", "streamable-http"},
 	sse:   typeNames{"sse"},
+}
+
+var claudeSystem = []place{
+	{path: "/etc/claude-code", on: linux},
+	{path: "/Library/Application Support/ClaudeCode", on: macOS},
+	{path: "$ProgramFiles/ClaudeCode", on: windows},
 }

@@ -3,6 +3,7 @@ package clients
 var claudeDesktop = Client{
 	ID: "claude-desktop", Title: "Claude Desktop",
 	user: config{
+		rejects: notStrictJSON,
 		// A URL entry is reported to make the app discard all of its servers.
 		format: &Format{stdio: untypedStdio},
 		files: []place{

@@ -3,7 +3,9 @@ package clients
 var cline = Client{
 	ID: "cline", Title: "Cline",
 	expands: EnvPrefix,
+	loading: loading{disabledKey: true},
 	user: config{
+		rejects: comments | trailingCommas | badEntries,
 		format: &Format{
 			stdio:   typeNames{"stdio", ""},
 			http:    typeNames{"streamableHttp"},

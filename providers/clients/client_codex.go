@@ -2,7 +2,9 @@ package clients
 
 var codex = Client{
 	ID: "codex", Title: "Codex",
+	loading: loading{enabledKey: true, merges: true, lists: codexLists},
 	user: config{
+		rejects:    badEntries,
 		documented: true,
 		format:     &codexFormat,
 		moved:      []place{{path: "$CODEX_HOME/config.toml"}},
@@ -10,6 +12,7 @@ var codex = Client{
 		nextStep:   "Restart Codex.",
 	},
 	project: config{
+		rejects:    badEntries,
 		documented: true,
 		format:     &codexFormat,
 		files:      []place{{path: ".codex/config.toml"}},
@@ -44,3 +47,5 @@ var codexFormat = Format{
 	passEnv:     "env_vars",
 	credentials: []string{"bearer_token_env_var", "env_http_headers"},
 }
+
+var codexSystem = []place{{path: "/etc/codex", on: linux | macOS}, {path: "$ProgramData/OpenAI/Codex", on: windows}}

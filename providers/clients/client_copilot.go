@@ -3,6 +3,7 @@ package clients
 var copilotCLI = Client{
 	ID: "copilot-cli", Title: "GitHub Copilot CLI",
 	expands: Braces | BareNames,
+	loading: loading{disabledKey: true, userWinsBelowRoot: true, lists: copilotLists},
 	user: config{
 		documented: true,
 		format:     &mcpJSON,
@@ -11,6 +12,7 @@ var copilotCLI = Client{
 		nextStep:   "Restart Copilot CLI.",
 	},
 	project: config{
+		rejects:    notStrictJSON,
 		documented: true,
 		format:     &Format{stdio: mcpJSON.stdio, http: mcpJSON.http, sse: mcpJSON.sse, rootOptional: true},
 		// A new .mcp.json would hide the servers in .github/mcp.json.
@@ -22,4 +24,10 @@ var copilotCLI = Client{
 	tools:    toolLimits{name: "SERVER-TOOL", longest: 128, plain: true},
 	terminal: true,
 	trust:    trust{beside: "config.json", folders: copilotTrusted},
+}
+
+var copilotSystem = []place{
+	{path: "/etc/github-copilot", on: linux},
+	{path: "/Library/Application Support/GitHubCopilot", on: macOS},
+	{path: "$ProgramFiles/GitHubCopilot", on: windows},
 }

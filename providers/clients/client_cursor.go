@@ -5,6 +5,7 @@ import "mcpm/providers/clients/tree"
 var cursor = Client{
 	ID: "cursor", Title: "Cursor",
 	expands: EnvPrefix | EditorVariables | Braces | Tilde,
+	loading: loading{disabledKey: true},
 	user: config{
 		format:   &cursorFormat,
 		files:    []place{{path: "~/.cursor/mcp.json"}},

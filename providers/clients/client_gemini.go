@@ -3,7 +3,9 @@ package clients
 var geminiCLI = Client{
 	ID: "gemini-cli", Title: "Gemini CLI",
 	expands: Braces | BareNames,
+	loading: loading{system: geminiSystem, lists: geminiLists},
 	user: config{
+		rejects:    markAtStart | trailingCommas,
 		documented: true,
 		format:     &geminiFormat,
 		moved:      []place{{path: "$GEMINI_CLI_HOME/.gemini/settings.json"}},
@@ -11,6 +13,7 @@ var geminiCLI = Client{
 		nextStep:   "Restart Gemini CLI in a folder that you trust, since it starts no server in any other.",
 	},
 	project: config{
+		rejects:    markAtStart | trailingCommas,
 		documented: true,
 		format:     &geminiFormat,
 		files:      []place{{path: ".gemini/settings.json"}},
@@ -20,7 +23,7 @@ var geminiCLI = Client{
 	withheld: envFilter{containing: []string{"TOKEN", "KEY", "AUTH", "SECRET", "PASSWORD", "CREDENTIAL"}},
 	tools:    toolLimits{name: "mcp_SERVER_TOOL", longest: 63, cuts: true},
 	terminal: true,
-	trust:    trust{beside: "trustedFolders.json", folders: geminiTrusted},
+	trust:    trust{beside: "trustedFolders.json", folders: geminiTrusted, waived: geminiTrustsAll},
 	hooks: hookFiles{
 		format:   &geminiFormat,
 		project:  ".gemini/settings.json",
@@ -44,4 +47,11 @@ var geminiFormat = Format{
 	forward:     "${NAME}",
 	credentials: []string{"oauth"},
 	hooks:       &geminiHooks,
+}
+
+var geminiSystem = []place{
+	{path: "$GEMINI_CLI_SYSTEM_SETTINGS_PATH"},
+	{path: "/etc/gemini-cli/settings.json", on: linux},
+	{path: "/Library/Application Support/GeminiCli/settings.json", on: macOS},
+	{path: "$ProgramData/gemini-cli/settings.json", on: windows},
 }

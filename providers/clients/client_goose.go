@@ -5,6 +5,7 @@ import "mcpm/providers/clients/tree"
 var goose = Client{
 	ID: "goose", Title: "Goose",
 	expands: Braces,
+	loading: loading{enabledKey: true},
 	user: config{
 		documented: true,
 		format: &Format{

@@ -3,6 +3,7 @@ package clients
 var kiro = Client{
 	ID: "kiro", Title: "Kiro",
 	expands: Braces,
+	loading: loading{disabledKey: true},
 	user: config{
 		documented: true,
 		format:     &kiroFormat,

@@ -5,7 +5,14 @@ import "mcpm/providers/clients/tree"
 var openCode = Client{
 	ID: "opencode", Title: "OpenCode",
 	expands: OpenCodeBraces,
+	loading: loading{enabledKey: true, disabledKey: true, merges: true},
 	user: config{
+		rejects: badEntries,
+		ranked: []place{
+			{path: "$OPENCODE_CONFIG"},
+			{path: "$XDG_CONFIG_HOME/opencode/opencode.jsonc"},
+			{path: "$XDG_CONFIG_HOME/opencode/opencode.json"},
+		},
 		also:       []place{{path: "$OPENCODE_CONFIG"}},
 		documented: true,
 		format:     &openCodeFormat,
@@ -16,6 +23,8 @@ var openCode = Client{
 		nextStep: "Restart OpenCode.",
 	},
 	project: config{
+		rejects:    badEntries,
+		ranked:     []place{{path: ".opencode/opencode.jsonc"}, {path: ".opencode/opencode.json"}, {path: "opencode.jsonc"}, {path: "opencode.json"}},
 		documented: true,
 		format:     &openCodeFormat,
 		files: []place{

@@ -3,6 +3,7 @@ package clients
 var vsCode = Client{
 	ID: "vscode", Title: "Visual Studio Code",
 	expands: EnvPrefix | EditorVariables | Tilde,
+	loading: loading{anyCase: true},
 	user: config{
 		also: []place{
 			{path: "APP/Code/User/profiles/*/mcp.json", convention: true},
@@ -18,6 +19,7 @@ var vsCode = Client{
 		nextStep: "Start the servers from \"MCP: List Servers\" in VS Code and trust them when asked.",
 	},
 	project: config{
+		ranked: []place{{path: ".vscode/mcp.json"}, {path: ".mcp.json", format: &mcpJSON}},
 		also: []place{
 			{path: ".vscode/settings.json", under: []string{"mcp", "servers"}, convention: true},
 			{path: "*.code-workspace", under: []string{"settings", "mcp", "servers"}},

@@ -3,6 +3,7 @@ package clients
 var windsurf = Client{
 	ID: "windsurf", Title: "Windsurf",
 	expands: EnvPrefix | EditorVariables,
+	loading: loading{disabledKey: true},
 	user: config{
 		also:   []place{{path: "~/.codeium/mcp_config.json"}},
 		format: &windsurfFormat,
@@ -15,6 +16,7 @@ var windsurf = Client{
 		nextStep: "Refresh the MCP servers in Windsurf, or restart it.",
 	},
 	project: config{
+		ranked:   []place{{path: ".devin/mcp_config.local.json"}},
 		also:     []place{{path: ".devin/mcp_config.local.json"}},
 		format:   &windsurfFormat,
 		files:    []place{{path: ".devin/mcp_config.json"}},

@@ -2,6 +2,7 @@ package clients
 
 var zed = Client{
 	ID: "zed", Title: "Zed",
+	loading: loading{enabledKey: true},
 	user: config{
 		format: &zedFormat,
 		moved:  []place{{path: "$FLATPAK_XDG_CONFIG_HOME/zed/settings.json", on: linux}},

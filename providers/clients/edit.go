@@ -29,6 +29,8 @@ type EditOptions struct {
 	// DropEmptyRoot removes the root key if neither an entry nor a comment is
 	// left in it. It is for a root key that mcpm added.
 	DropEmptyRoot bool
+	// DropByteOrderMark removes the file's mark, which is otherwise kept.
+	DropByteOrderMark bool
 }
 
 // Edit returns the file with the edits made and every other byte as it was. It
@@ -63,7 +65,7 @@ func (d *Document) Edit(all []Edit, opts EditOptions) ([]byte, error) {
 			return nil, err
 		}
 	}
-	if d.hasBOM {
+	if d.hasBOM && !opts.DropByteOrderMark {
 		return []byte(byteOrderMark + d.text), nil
 	}
 	return []byte(d.text), nil

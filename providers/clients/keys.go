@@ -42,7 +42,7 @@ func (d *Document) withKeysOf(earlier *Document, name string) (*Document, error)
 	sameHost := sameOrigin(d.format.read(was).URL, d.format.read(at.node).URL)
 	next := draftOf(at.node.Key, at.node)
 	for _, key := range earlier.ClientKeys(name) {
-		if sameHost || !slices.Contains(d.format.credentials, key) {
+		if sameHost || !slices.Contains(d.format.hostKeys(), key) {
 			next.set(was.Get(key))
 		}
 	}

@@ -20,6 +20,7 @@ type Machine struct {
 type place struct {
 	// path has forward slashes. In a project it is relative; otherwise it starts with a base:
 	//
+	//	/       the root folder
 	//	~       the home folder
 	//	$NAME   an environment variable
 	//	APP     the system's folder for application settings
@@ -79,6 +80,8 @@ func (m Machine) resolve(p place) string {
 
 func (m Machine) base(name string) string {
 	switch {
+	case name == "":
+		return "/"
 	case name == "~":
 		return m.Home
 	case name[0] == '$':
@@ -104,6 +107,10 @@ func (m Machine) variable(name string) string {
 		return filepath.Join(m.Home, ".config")
 	case "APPDATA":
 		return filepath.Join(m.Home, "AppData", "Roaming")
+	case "ProgramFiles":
+		return `C:\Program Files`
+	case "ProgramData":
+		return `C:\ProgramData`
 	case "LOCALAPPDATA":
 		return filepath.Join(m.Home, "AppData", "Local")
 	}

@@ -1,7 +1,6 @@
 package clients
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 
@@ -15,18 +14,26 @@ type trust struct {
 	// beside names a file in the folder of the user's own; empty for that file itself.
 	beside  string
 	folders func(data []byte) []string
+	// waived reports whether the user has switched the question off.
+	waived func(m Machine, userFile string) bool
+	// asks says that the client offers the project's servers whenever it starts, and is never silent about them.
+	asks bool
+}
+
+func (c *Client) trustFile(m Machine, root string) string {
+	path := c.Locate(m, stack.ScopeUser, root)
+	if c.trust.beside != "" {
+		return filepath.Join(filepath.Dir(path), c.trust.beside)
+	}
+	return path
 }
 
 // Distrusts reports whether the client is known to start no project server in a folder.
 func (c *Client) Distrusts(m Machine, root string) bool {
-	if c.trust.folders == nil {
+	if c.trust.folders == nil || c.trust.waived != nil && c.trust.waived(m, c.Locate(m, stack.ScopeUser, root)) {
 		return false
 	}
-	path := c.Locate(m, stack.ScopeUser, root)
-	if c.trust.beside != "" {
-		path = filepath.Join(filepath.Dir(path), c.trust.beside)
-	}
-	file, err := disk.Read(path)
+	file, err := disk.Read(c.trustFile(m, root))
 	return err == nil && !slices.ContainsFunc(c.trust.folders(file.Data), func(folder string) bool {
 		resolved, _ := disk.Resolve(folder)
 		_, inside := disk.Within(resolved, root)
@@ -47,7 +54,7 @@ func topOf(data []byte, in syntax, key string, isList bool) *tree.Node {
 }
 
 func membersOf(n *tree.Node, key string) []*tree.Node {
-	return cmp.Or(get(n, key), &tree.Node{}).Children
+	return childrenOf(get(n, key))
 }
 
 func projectsWith(data []byte, in syntax, key, value string) (folders []string) {
@@ -77,6 +84,11 @@ func geminiTrusted(data []byte) (folders []string) {
 		}
 	}
 	return folders
+}
+
+func geminiTrustsAll(m Machine, userFile string) bool {
+	security := NewSurvey(m, "", "").setting(userFile, "security")
+	return m.Getenv("GEMINI_CLI_TRUST_WORKSPACE") == "true" || textOf(get(security, "folderTrust"), "enabled") == "false"
 }
 
 func copilotTrusted(data []byte) (folders []string) {

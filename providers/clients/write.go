@@ -23,7 +23,7 @@ func (f *Format) write(name string, e Entry, old *tree.Node) *tree.Node {
 	}
 	if !sameOrigin(f.read(old).URL, e.URL) {
 		// What signs the user in to one host must not follow the entry to another.
-		n.remove(f.credentials...)
+		n.remove(f.hostKeys()...)
 	}
 	n.remove(keyCwd, f.otherURL)
 	if f.nested != f.commandKey() {
@@ -34,6 +34,12 @@ func (f *Format) write(name string, e Entry, old *tree.Node) *tree.Node {
 	n.setUnlessEmpty(tree.NewString(f.urlKey(), e.URL))
 	f.writeHeaders(n, e)
 	return n.Node
+}
+
+// hostKeys are the keys that mean something only for the host of an entry's URL.
+func (f *Format) hostKeys() []string {
+	// Goose's env_keys also serves a command.
+	return slices.DeleteFunc(slices.Concat(f.credentials, signInKeys), func(key string) bool { return key == "env_keys" })
 }
 
 func (f *Format) typeNames(e Entry) typeNames {

@@ -1,0 +1,21 @@
+package jsonc
+
+// HasTrailingComma reports whether a list or an object has a comma after its last item.
+func (f *File) HasTrailingComma() bool {
+	// The text has been parsed, so no step can fail.
+	s := scanner{text: string(f.text)}
+	var previous byte
+	for _ = s.skipSpace(); !s.atEnd(); _ = s.skipSpace() {
+		next := s.peek()
+		if previous == ',' && (next == ']' || next == '}') {
+			return true
+		}
+		if next == '"' {
+			_ = s.skipString()
+		} else {
+			s.offset++
+		}
+		previous = next
+	}
+	return false
+}
