@@ -7,6 +7,7 @@ import (
 	"os/user"
 	"runtime"
 	"slices"
+	"strconv"
 	"time"
 
 	"mcpm/guard/events"
@@ -124,6 +125,9 @@ func guardRecord(machine string, event events.Event) otlp.Record {
 	}}
 	if slices.Contains(methods, event.Method) {
 		record.Texts["mcpm.method"] = event.Method
+	}
+	if event.Count > 0 {
+		record.Texts["mcpm.count"] = strconv.Itoa(event.Count)
 	}
 	if event.Reviewed {
 		record.Texts["mcpm.tool"] = event.Tool

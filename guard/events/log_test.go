@@ -28,7 +28,7 @@ func TestMain(m *testing.M) {
 		count, pause = flood, 0
 	}
 	for i := range count {
-		if err := log.Add(Event{Server: server, Note: strconv.Itoa(i)}); err != nil {
+		if err := log.Add(Event{Server: server, Rule: "r", Note: strconv.Itoa(i)}); err != nil {
 			panic(err)
 		}
 		time.Sleep(pause)
@@ -65,7 +65,9 @@ func TestProcessesLoseNothingToAFlood(t *testing.T) {
 	}
 	notes := map[string][]string{}
 	for _, event := range all(t, dir) {
-		notes[event.Server] = append(notes[event.Server], event.Note)
+		if event.Count == 0 {
+			notes[event.Server] = append(notes[event.Server], event.Note)
+		}
 	}
 	for _, server := range servers {
 		got, first := notes[server], 0

@@ -204,7 +204,11 @@ func TestEventsAreBoundedAndHoldNoSecret(t *testing.T) {
 	r.server.write(strings.Repeat(rpc(reply("{}"))+"\n", maxEvents+500))
 	r.exit <- 0
 	r.wait()
-	if got := r.fired("reply-unsolicited"); len(got) != maxEvents+1 || !strings.HasPrefix(got[maxEvents].Note, "500 more") {
-		t.Errorf("%d events, the last %+v", len(got), got[len(got)-1])
+	got, counted := r.fired("reply-unsolicited"), 0
+	for _, event := range got {
+		counted += event.Times()
+	}
+	if len(got) > maxEvents+100 || counted != maxEvents+500 {
+		t.Errorf("%d events count %d", len(got), counted)
 	}
 }

@@ -13,32 +13,43 @@ import (
 )
 
 const (
-	// maxEvents is how many events a minute one rule may cause. The rest are only counted.
+	// maxEvents is how many events a minute one rule may log with one action. The rest are logged as sums.
 	maxEvents = 1000
 	// maxField is how much of a peer's text an event holds in one field.
 	maxField = 160
 )
 
-// tally counts the events of a rule in one minute.
+// sumDelay is how long events that are only counted wait for their sum to be logged.
+const sumDelay = time.Second
+
+// tally counts the events of one kind in one minute.
 type tally struct {
 	since time.Time
 	count int
-	last  events.Event
+	// unlogged is how many of them are in no line of the log yet, and last is the latest.
+	unlogged int
+	last     events.Event
 }
 
 func (s *session) record(about subject, found finding, observed bool) {
 	event := events.Event{Time: time.Now().UTC(), Server: s.Name, Rule: found.rule, Action: found.action, Observed: observed}
-	t := s.tallies[found.rule]
+	event.Note = strings.Trim(found.note+"; "+found.ruling, "; ")
+	kind := fmt.Sprint(found.rule, found.action, observed, event.Approved())
+	t := s.tallies[kind]
 	if t == nil || time.Since(t.since) > time.Minute {
 		s.reportTally(t)
 		t = &tally{since: time.Now()}
-		s.tallies[found.rule] = t
+		s.tallies[kind] = t
 	}
-	if t.count, t.last = t.count+1, event; t.count > maxEvents {
+	t.count++
+	if t.count > maxEvents {
+		if t.unlogged == 0 {
+			s.after(sumDelay, func() { s.reportTally(t) })
+		}
+		t.unlogged, t.last = t.unlogged+1, event
 		return
 	}
 	event.Method, event.Tool, event.Path = s.shown(about.method, maxField), s.shown(about.name, maxField), s.shown(found.path, maxField)
-	event.Note = strings.Trim(found.note+"; "+found.ruling, "; ")
 	s.Record(event)
 	// A client's log is often read by a model, so this line holds no text of the server's either.
 	if t.count == 1 && !observed && found.action.Stricter(guarding.Redact) && !s.log.full() {
@@ -47,15 +58,15 @@ func (s *session) record(about subject, found finding, observed bool) {
 }
 
 func (s *session) reportTally(t *tally) {
-	if t != nil && t.count > maxEvents {
-		t.last.Note = fmt.Sprintf("%d more within a minute were not logged", t.count-maxEvents)
-		s.Record(t.last)
+	if t != nil && t.unlogged > 0 {
+		s.Record(t.last.Sum(t.unlogged))
+		t.unlogged = 0
 	}
 }
 
 func (s *session) reportTallies() {
-	for _, rule := range slices.Sorted(maps.Keys(s.tallies)) {
-		s.reportTally(s.tallies[rule])
+	for _, kind := range slices.Sorted(maps.Keys(s.tallies)) {
+		s.reportTally(s.tallies[kind])
 	}
 }
 

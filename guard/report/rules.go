@@ -5,7 +5,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	"mcpm/guard/events"
 	"mcpm/spec/guarding"
@@ -36,13 +35,13 @@ func summariseEvents(scope Scope, log iter.Seq2[events.Event, error]) ([]RuleSum
 			rule = &RuleSummary{Rule: event.Rule, Actions: map[guarding.Action]int{}}
 			rules[event.Rule] = rule
 		}
-		switch rule.Events++; {
+		switch rule.Events += event.Times(); {
 		case event.Observed:
-			rule.Observed++
-		case event.Action == guarding.Pass && strings.Contains(event.Note, "user approved"):
-			rule.Approved++
+			rule.Observed += event.Times()
+		case event.Approved():
+			rule.Approved += event.Times()
 		default:
-			rule.Actions[event.Action]++
+			rule.Actions[event.Action] += event.Times()
 		}
 		if !slices.Contains(rule.Servers, event.Server) {
 			rule.Servers = append(rule.Servers, event.Server)

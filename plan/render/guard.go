@@ -93,6 +93,9 @@ func (p Printer) Events(list guards.EventList) {
 			action = span{faint, "would " + action.text}
 		}
 		where := slices.DeleteFunc([]string{event.Method, event.Tool, event.Path, event.Note}, func(part string) bool { return part == "" })
+		if event.Count > 0 {
+			where = append(where, "the sum of "+count(event.Count, "event"))
+		}
 		server := strings.TrimPrefix(event.Stack+"/"+event.Server, "/")
 		rows = append(rows, []span{{faint, event.Time.Local().Format(time.DateTime)}, {plain, server}, action, {plain, event.Rule}, {plain, cmp.Or(strings.Join(where, "  "), "-")}})
 	}
