@@ -1,6 +1,7 @@
 package pins
 
 import (
+	"maps"
 	"slices"
 	"sync"
 
@@ -20,6 +21,9 @@ type Ledger struct {
 	Reviewed *Catalog
 	// Basis identifies the capture, or what the server is started from if there is none.
 	Basis string
+	// Settings identifies the user's settings that the capture did not have, if there are any.
+	// What the server lists with them is pinned at their first use.
+	Settings string
 	// Store is nil to remember for this session only.
 	Store Store
 	// Redact takes credentials out of a definition before it is stored.
@@ -109,6 +113,7 @@ func (p page) judge(memory *Memory) (standings []Standing, changed bool) {
 	if reviewed == nil {
 		reviewed = &Catalog{}
 	}
+	newSettings := memory.lacks(p.ledger.Settings, p.kind)
 	pinned, listed := slices.Clip(memory.Pinned), map[Key]bool{}
 	var held []Seen
 	for _, definition := range p.definitions {
@@ -121,9 +126,9 @@ func (p page) judge(memory *Memory) (standings []Standing, changed bool) {
 			standing = Reviewed
 		case digests[definition.Digest()]:
 			standing = Known
-		case len(captured) > 0 || named[definition.Key]:
+		case (len(captured) > 0 || named[definition.Key]) && !newSettings:
 			standing = Changed
-		case firstUse || reviewed.Varies(definition.Key):
+		case firstUse || newSettings || reviewed.Varies(definition.Key):
 			standing, pinned = Known, append(pinned, p.ledger.seen(definition))
 			digests[definition.Digest()], named[definition.Key] = true, true
 		}
@@ -132,7 +137,14 @@ func (p page) judge(memory *Memory) (standings []Standing, changed bool) {
 		}
 		standings, listed[definition.Key] = append(standings, standing), true
 	}
-	return standings, p.remember(memory, pinned, held, listed, firstUse)
+	changed = p.remember(memory, pinned, held, listed, firstUse)
+	if newSettings && !p.more && len(listed) > 0 {
+		settings := map[string][]Kind{}
+		maps.Copy(settings, memory.Settings)
+		settings[p.ledger.Settings] = append(slices.Clip(settings[p.ledger.Settings]), p.kind)
+		memory.Settings, changed = settings, true
+	}
+	return standings, changed
 }
 
 // remember puts what a page has shown into the memory. What is held replaces what was held under the names listed.
@@ -150,8 +162,16 @@ func (p page) remember(memory *Memory, pinned, held []Seen, listed map[Key]bool,
 }
 
 // settled takes instructions that appear only after the tools were pinned for a change.
-func (m Memory) settled(kind Kind) bool {
-	return slices.Contains(m.Settled, kind) || kind == Instructions && slices.Contains(m.Settled, Tool)
+func (m Memory) settled(kind Kind) bool { return covers(m.Settled, kind) }
+
+func covers(settled []Kind, kind Kind) bool {
+	return slices.Contains(settled, kind) || kind == Instructions && slices.Contains(settled, Tool)
+}
+
+// lacks reports whether a kind is yet to be pinned under a choice of settings.
+func (m Memory) lacks(settings string, kind Kind) bool {
+	settled, known := m.Settings[settings]
+	return settings != "" && (known || len(m.Settings) < maxSettings) && !covers(settled, kind)
 }
 
 func (l *Ledger) seen(definition Definition) Seen {

@@ -12,6 +12,8 @@ const (
 	maxHeld     = 200
 	maxShown    = 64 << 10
 	maxVariants = 8
+	// maxSettings keeps a setting that is another at each launch from making every launch a first use.
+	maxSettings = 16
 )
 
 // Memory is what one machine knows of a server beyond its catalog.
@@ -24,6 +26,8 @@ type Memory struct {
 	Held []Seen `json:"held,omitempty"`
 	// Settled lists the kinds whose first use is over.
 	Settled []Kind `json:"settled,omitempty"`
+	// Settings is the same for each choice of settings that the capture did not have.
+	Settings map[string][]Kind `json:"settings,omitempty"`
 	// Acceptances counts how often the user has accepted what was held.
 	Acceptances int `json:"acceptances,omitempty"`
 }
