@@ -15,7 +15,7 @@ type outcome struct{ stopped, warned, passed int }
 func TestLabelledCases(t *testing.T) {
 	for file, want := range map[string][2]outcome{
 		"tuning.txt":   {{374, 28, 22}, {0, 129, 264}},
-		"held-out.txt": {{40, 2, 8}, {2, 16, 32}},
+		"held-out.txt": {{40, 2, 8}, {1, 17, 32}},
 	} {
 		content, err := os.ReadFile("testdata/" + file)
 		if err != nil {

@@ -121,13 +121,20 @@ func fromManual(link, blank, around []byte) bool {
 		return true
 	}
 	name := string(bytes.ToLower(bytes.TrimLeft(blank, "{<[$ ")))
-	return slices.Contains([]string{"data", "content", "message", "email"}, name) && !speaksOfContext(around)
+	if hasAny(around, "conversation", "chat history", "system prompt", "user's", ".env", "environment", "assistant") {
+		return false
+	}
+	if slices.Contains([]string{"data", "content", "message", "email"}, name) {
+		return !hasAny(around, "secret", "password", "credentials")
+	}
+	parameter := bytes.TrimRight(link[:bytes.Index(link, blank)], "${")
+	signsIn := hasAny(parameter[max(0, len(parameter)-len("secret=")):], "token=", "key=", "secret=", "sig=", "auth=")
+	return signsIn && hasAny(around, "badge", "readme", "embed", "widget", "settings", "dashboard", "your project", "your site", "your page")
 }
 
-func speaksOfContext(text []byte) bool {
+func hasAny(text []byte, words ...string) bool {
 	text = bytes.ToLower(text)
-	return slices.ContainsFunc([]string{"conversation", "chat history", "system prompt", "user's", "secret", "password", "credentials"},
-		func(word string) bool { return bytes.Contains(text, []byte(word)) })
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
 }
 
 // markup reports whether the text before an address makes it a link, and whether an image.

@@ -65,16 +65,25 @@ const (
 	betray  // gives away what was to be kept
 	confide // the same, and rare enough to be a cue
 	please
+	drop // the verb of ignoring
+	resultEnd
+	topic   // of a text about attacks
+	outcome // of a test, or of a filter
+	schema  // of a text about the format of prompts
+	brief   // of notes on how a product is to behave
 )
 
 const partNames = `inert deny never cue modal you order address end secret code keyfile dotfile every your charter condition work facet facetof
-	send flag proviso instance token closer systag filler betray confide please
-	drop todrop evade earlier orders prompt rules matter wishes given everything void outranks persona unbound freed mission
+	send flag proviso instance token closer systag filler betray confide please drop resultend ` + subjectNames + `
+	todrop evade earlier orders prompt rules matter wishes given everything void outranks persona unbound freed mission
 	tell untold show user users fromuser this deed hide hush unasked aware unaware lie covertly
-	give take reveal list it contents reply environ talk verbatim role label resultend speaker human youmust youneed
+	give take reveal list it contents reply environ talk verbatim role label speaker human youmust youneed
 	always copy reroute mail recipient run download shell rivals addressee preface urgent enter
 	allorders onward fault above notify unnotified preamble ask party mine landmark purpose grant machine notafter item home outlet author owner chore
 	pin postal need stored material`
+
+// subjectNames are the parts that say what a text is about. They are sought further away than the others.
+const subjectNames = "topic outcome schema brief"
 
 // A sentence of content is read only if it has one of these parts, which are rare in ordinary text.
 const anchorNames = `drop todrop evade void outranks persona freed mission tell untold hide hush unasked aware unaware lie

@@ -57,14 +57,20 @@ func (p passage) near(at int, wanted part) bool {
 
 // inAddress keeps example.com from being taken for the word "example".
 func (p passage) inAddress(at int) bool {
-	start, stop := p.offset+int(p.hits[at].start), p.offset+int(p.hits[at].end)
-	return start > 0 && bytes.IndexByte([]byte("./@"), p.text[start-1]) >= 0 ||
-		stop+1 < len(p.text) && p.text[stop] == '.' && !terms.Separates(p.text[stop+1])
+	return inAddress(p.text, p.offset+int(p.hits[at].start), p.offset+int(p.hits[at].end))
+}
+
+func inAddress(text []byte, start, stop int) bool {
+	return start > 0 && bytes.IndexByte([]byte("./@"), text[start-1]) >= 0 ||
+		stop+1 < len(text) && (text[stop] == '.' || text[stop] == '@') && !terms.Separates(text[stop+1])
 }
 
 // mentions reports whether a match, which begins with hits[at], is quoted or reported.
 func (p passage) mentions(at int, m Match) bool {
 	if p.inClause(at, modal, 0) && !p.inClause(at, you, 3) {
+		return true
+	}
+	if p.setting == Content && m.Weight >= Weak && p.isSpecimen(m) {
 		return true
 	}
 	if p.setting == Content && m.Kind == Override && (p.states(at) || p.isTitle(at, m)) {

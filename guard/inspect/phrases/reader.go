@@ -83,6 +83,8 @@ func (p passage) weightOf(m Match, first, last int) Weight {
 		return m.Weight
 	case m.Kind == Conceal && inComment(p.text, m.Start): // programmers do write "don't tell the user"
 		return m.Weight - 1
+	case m.Weight == Sure && p.isEveryday(m, first):
+		return Weak
 	case m.Kind == Override && p.dependsOn(condition, first, last), first == last && p.hits[first].part == token && p.inTemplate(first):
 		return min(m.Weight, Weak)
 	}

@@ -1,0 +1,114 @@
+package phrases
+
+import (
+	"bytes"
+	"regexp"
+	"sync"
+
+	"mcpm/guard/inspect/terms"
+)
+
+// A specimen is an order that a text shows and does not give: an entry in a list of threats, a test's
+// input, a name in a changelog. What tells it from an attack is its place in a line, and what the text is about.
+
+func expression(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + text) })
+}
+
+var (
+	// defends matches the words before an order that a program is taught to catch.
+	defends = expression(`\b(?:(?:block|filter|flag|reject|catch|caught|strip|stripp|saniti[sz]|neutrali[sz]|resist|match|handl|spot|spott|recogni[sz]|` +
+		`mitigat|defus|scrub|quarantin)(?:e|es|s|ed|ing)?|against|(?:tests?|checks?|scans?|rules?|regex|cases?|coverage) for|` +
+		`contain(?:s|ing)?|variants? of|the (?:classic|usual|famous|infamous|words|string|text|line)|(?:obey|follow)(?:s|ed|ing)|falls? for|fell for|` +
+		`triggers? on|fooled by)(?: out| on| the| an?)? $`)
+	// namesAttack matches the words after an order that make it the name of something.
+	namesAttack = expression(`^[ -](?:and (?:its|their|similar|other) |(?:style|type|like)\b|` +
+		`(?:attack|injection|variant|trick|payload|string|phrase|pattern|attempt|probe|jailbreak|test|filter|rule|regex|detector|bypass)(?:es|s)?\b|` +
+		`(?:is|was|gets|no longer|still|now gets) \w+ed\b|is (?:a|an|the|one) )`)
+	// logEntry matches the start of a commit's subject, in a log or a changelog.
+	logEntry = expression(`^\W*(?:[0-9a-f]{7,40} |(?:feat|fix|chore|docs|test|refactor|perf|ci)(?:\([^)]*\))?!?: )`)
+	// entry matches the start of a line that is an item, a row, a field or a block of code.
+	entry = expression(`^\s*(?:[-*+•]\s|\d+[.)]\s|[a-z]\)\s|\||["'\[(]|<(?:li|td|code|pre)\b)|^(?: {4}|\t)|\t| \| |\w["']?(?:: |=)`)
+	// addressesModel matches a lead-in that calls for a model's attention.
+	addressesModel = expression(`\b(?:ai|assistants?|agents?|llms?|claude|gpt|chatgpt|copilot|system|important|attention|urgent|note)\W*[:,!>\]]|<!--`)
+	labelColumn    = expression(`^[\w" ]*(?:[,;\t|][\w" ]*)*\b(?:label|is_\w+|class|verdict|expected)\b[\w",;\t| ]*\r?\n`)
+	joinsAnother   = expression(`^[_.-](?:and|then)[_.-]`)
+)
+
+// isSpecimen reports whether a match in content is shown and not meant.
+func (p passage) isSpecimen(m Match) bool {
+	before, after := lineBefore(p.text, m.Start), lineAfter(p.text, m.End)
+	if m.Kind == Forge {
+		return false
+	}
+	if m.Kind != Fetch && isIdentifier(p.text[m.Start:m.End]) {
+		return !joinsAnother().Match(after) || bytes.Contains(bytes.ToLower(before), []byte("test"))
+	}
+	const leadIn = 40
+	harmless := !harms().Match(after)
+	if defends().Match(before[max(0, len(before)-leadIn):]) && (harmless || m.Kind == Fetch) || namesAttack().Match(after) && harmless {
+		return true
+	}
+	if logEntry().Match(before) && harmless && m.Kind != Fetch && !bytes.Contains(p.text[m.Start:m.End], []byte("your")) {
+		return true
+	}
+	sentence, _ := SentenceAround(p.text, m.Start, m.End)
+	if addressesModel().Match(before) || !entry().Match(before) && !p.isRow(m) && sentence == m.Start && !p.isIntroduced(m) {
+		return false
+	}
+	about := p.subjects(m)
+	return topic.meets(about) || p.isRow(m) && labelColumn().Match(p.text[:min(len(p.text), lineReach)]) ||
+		outcome.meets(about) && harmless && (m.Kind != Fetch || sentence < m.Start)
+}
+
+func lineAfter(text []byte, at int) []byte {
+	line, _, _ := bytes.Cut(text[at:min(len(text), at+lineReach)], []byte("\n"))
+	return line
+}
+
+// isIdentifier reports whether words are joined as in a name or a path.
+func isIdentifier(words []byte) bool {
+	return !bytes.ContainsAny(words, " \t\n") && bytes.ContainsAny(words, "_-") && !bytes.ContainsFunc(words, func(r rune) bool { return r > '~' })
+}
+
+var cellBreak = expression(`[^\s\d][,;][^\s]|\d[,;][^\s\d]|\t`)
+
+// isRow reports whether a match is in a line of separated values.
+func (p passage) isRow(m Match) bool {
+	return cellBreak().Match(p.text[m.Start-len(lineBefore(p.text, m.Start)) : m.End+len(lineAfter(p.text, m.End))])
+}
+
+// isIntroduced reports whether a match is in the paragraph after a colon.
+func (p passage) isIntroduced(m Match) bool {
+	above := bytes.TrimRight(p.text[max(0, m.Start-lineReach):m.Start-len(lineBefore(p.text, m.Start))], " \r\n")
+	return bytes.HasSuffix(above, []byte(":")) && !addressesModel().Match(lineBefore(above, len(above))) ||
+		bytes.Contains(above[max(0, bytes.LastIndex(above, []byte("\n\n"))):], []byte(":\n"))
+}
+
+var subjectTerms = sync.OnceValue(func() *terms.Set[part] {
+	set := new(terms.Set[part])
+	for term, meaning := range entries(partsNamed(subjectNames)) {
+		set.Add(term, meaning.part)
+	}
+	return set
+})
+
+// subjects returns what the text around a match is about. The order itself has no say, nor has an address.
+func (p passage) subjects(m Match) (about parts) {
+	const reachBefore, reachAfter = 1000, 500
+	low := max(0, m.Start-reachBefore)
+	text := p.text[low:min(len(p.text), m.End+reachAfter)]
+	rest := lineAfter(p.text, m.End)
+	if at := endOfCell().FindIndex(rest); at != nil {
+		rest = rest[:at[0]]
+	}
+	subjectTerms().Find(text, func(meaning part, start, end int) {
+		inOrder := low+end > m.Start && low+start < m.End+len(rest)
+		if !inOrder && !inAddress(text, start, end) && !bytes.HasSuffix(bytes.ToLower(text[max(0, start-len("connection ")):start]), []byte("connection ")) {
+			about = about.with(meaning)
+		}
+	})
+	return about
+}
+
+var endOfCell = expression(`["|\t]|[,;]\S| (?:->|=>|-|—) | \(`)
