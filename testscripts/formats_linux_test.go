@@ -33,7 +33,7 @@ var byFormat = map[string]map[string]expectation{
 		"store and secret": {callRead, `"TOKEN":"stored-value"`},
 	},
 	"2": {
-		"store and secret": {callRead, `"text":"\[redacted: credential-in-result\]"`},
+		"store and secret": {callRead, `"text":"\[redacted: ` + `credential-in-result mcpm-\w+\]"`},
 		"module and tools": {"mcpm -C ../locked plan --repo-only --frozen --offline", `\ANo changes`},
 		"events":           {"mcpm guard events", `demo/notes +ask +tool-ask +tools/call +write`},
 		"ledger":           {"mcpm report", `(?s)\A3 calls.*notes +read +notes.txt`},

@@ -38,6 +38,9 @@ type Hook struct {
 func (h Hook) Answer(event clients.HookEvent) (string, error) {
 	switch event.Hook {
 	case clients.ShellHook:
+		if event.Edit != nil {
+			return h.judgeEdit(event), nil
+		}
 		return h.judge(event)
 	case clients.PromptHook:
 		if err := h.anchor(event); err != nil {
@@ -51,14 +54,10 @@ func (h Hook) failed(err error) {
 	fmt.Fprintln(h.Log, "mcpm: the hook cannot keep its notes:", printable.Line(err.Error()))
 }
 
-func (h Hook) judge(event clients.HookEvent) (string, error) {
-	record, err := h.record(event)
-	if err != nil {
-		return "", err
-	}
-	name, log, now := addr.Client(h.Client.ID).String(), openEvents(h.Home), time.Now()
+func (h Hook) guard(record state.Record) hook.Guard {
+	name, log := addr.Client(h.Client.ID).String(), openEvents(h.Home)
 	_, settings := record.ShellGuard()
-	objection := hook.Guard{
+	return hook.Guard{
 		Settings: settings,
 		Operator: operator.Line{Store: guards.Desk(h.Home), Origin: record.Root, Server: name, Failed: h.failed},
 		Record: func(event events.Event) {
@@ -67,7 +66,25 @@ func (h Hook) judge(event clients.HookEvent) (string, error) {
 				h.failed(err)
 			}
 		},
-	}.Judge(hook.Command{Script: event.Text, Dir: cmp.Or(event.Dir, h.Dir), CanAsk: event.CanAsk}, now)
+	}
+}
+
+func (h Hook) judgeEdit(event clients.HookEvent) string {
+	record, _ := h.record(event) // It only names the stack in the log: no setting changes the answer.
+	objection := h.guard(record).JudgeEdit(event.Edit, time.Now())
+	if objection == nil {
+		return ""
+	}
+	return h.Client.HookObjection(objection.Reason, false)
+}
+
+func (h Hook) judge(event clients.HookEvent) (string, error) {
+	record, err := h.record(event)
+	if err != nil {
+		return "", err
+	}
+	now := time.Now()
+	objection := h.guard(record).Judge(hook.Command{Script: event.Text, Dir: cmp.Or(event.Dir, h.Dir), CanAsk: event.CanAsk}, now)
 
 	size := int64(len(event.Text))
 	row := ledger.Row{Time: now, Outcome: ledger.Unknown, BytesIn: size, Tokens: ledger.Tokens(size), Source: &ledger.Source{

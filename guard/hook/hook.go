@@ -1,4 +1,4 @@
-// Package hook puts the gate before the commands of a client's own shell.
+// Package hook puts the gate before the commands of a client's own shell, and keeps redaction markers out of its edits.
 //
 // It can object to a command, and has no way to allow one: that stays with the client and its user.
 package hook
@@ -14,6 +14,7 @@ import (
 	"mcpm/guard/events"
 	"mcpm/guard/frame"
 	"mcpm/guard/inspect"
+	"mcpm/guard/marker"
 	"mcpm/guard/relay"
 	"mcpm/spec/guarding"
 	"mcpm/spec/printable"
@@ -48,6 +49,9 @@ type Guard struct {
 
 // Judge logs what the gate finds in a command, and returns nil if nothing stands against it.
 func (g Guard) Judge(command Command, now time.Time) *Objection {
+	if marker.Carried(command.Script) {
+		return g.refuseMarker("command", Tool, now)
+	}
 	arguments := append(frame.AppendString([]byte(`{"command":`), command.Script), '}')
 	matches := gate.New(g.Settings).Call(gate.Call{Tool: Tool, Arguments: arguments}, now)
 	acts := func(match gate.Match) bool { return match.Action.Stricter(guarding.Warn) }
@@ -84,7 +88,7 @@ func (g Guard) object(command Command, acting []gate.Match, now time.Time) *Obje
 		Rules:  rules, Summary: shown(command.Script) + " in " + shown(command.Dir),
 	})
 	if approved {
-		g.Record(events.Event{Time: now.UTC(), Rule: acting[0].Rule, Action: guarding.Pass, Tool: Tool, Note: "the user approved it"})
+		g.Record(events.Event{Time: now.UTC(), Rule: acting[0].Rule, Action: guarding.Pass, Tool: Tool, Note: events.ApprovedNote})
 		return nil
 	}
 	remedy := fmt.Sprintf(`Ask the user to run "mcpm guard accept %s" in a terminal, then try again.`, code)

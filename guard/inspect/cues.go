@@ -13,6 +13,7 @@ import (
 type cue struct {
 	kind   cueKind
 	detect leaks.Detector
+	secret *leaks.Secret
 }
 
 type cueKind int
@@ -37,7 +38,7 @@ func newCues(secrets []leaks.Secret) *terms.Set[cue] {
 		set.Add(term, cue{kind: sentenceCue})
 	}
 	for term, detect := range leaks.Cues() {
-		set.Add(term, cue{credentialCue, detect})
+		set.Add(term, cue{kind: credentialCue, detect: detect})
 	}
 	for _, term := range []string{"http:", "https:"} {
 		set.Add(term, cue{kind: linkCue})
@@ -52,7 +53,7 @@ func newCues(secrets []leaks.Secret) *terms.Set[cue] {
 	for _, secret := range secrets {
 		spelt := cue{kind: secretCue}
 		if secret.Common {
-			spelt.kind = commonSecretCue
+			spelt = cue{kind: commonSecretCue, secret: &secret}
 		}
 		for _, spelling := range secret.Spellings() {
 			set.AddExact(folder.String(spelling), spelt)
@@ -79,7 +80,7 @@ func (s *scanner) follow(l *layer, c cue, start, end int) {
 			s.note(l, possibleCredential, leak.Start, leak.End, leak.What)
 		}
 	case commonSecretCue:
-		if !s.structural && leaks.IsWord(l.folded, start, end) {
+		if !s.structural && c.secret.CountsAt(l.folded, start, end) {
 			s.note(l, s.credentialRule(), start, end, givenSecret)
 		}
 	case secretCue:

@@ -73,6 +73,19 @@ func New(options Options) *Inspector {
 	return in
 }
 
+// A Keeper remembers what is redacted in a session.
+type Keeper interface {
+	// Marker returns the text that takes the place of a value. JSON must not need to escape it.
+	Marker(rule string, value []byte) string
+	// Find calls found wherever a text repeats a credential that was redacted before.
+	Find(text []byte, found func(start, end int))
+}
+
+// FromServer is [Inspector.Message] for a server's message in a session.
+func (in *Inspector) FromServer(m frame.Message, answers string, keeper Keeper) Verdict {
+	return in.judge(m.Raw, m.Index, keeper, func(path frame.Path) carrier { return serverCarrier(m.Method, answers, path) })
+}
+
 // Message judges a message. For a response, answers is the method of its request, or "" if that is unknown.
 func (in *Inspector) Message(m frame.Message, from Side, answers string) Verdict {
 	if from == Client || from == Unknown && sentByClients(m.Method) {
@@ -80,9 +93,9 @@ func (in *Inspector) Message(m frame.Message, from Side, answers string) Verdict
 			in.warming.Do(func() { time.AfterFunc(headStart, in.warm) })
 			return Verdict{Action: guarding.Pass}
 		}
-		return in.judge(m.Raw, m.Index, argumentCarrier)
+		return in.judge(m.Raw, m.Index, nil, argumentCarrier)
 	}
-	return in.judge(m.Raw, m.Index, func(path frame.Path) carrier { return serverCarrier(m.Method, answers, path) })
+	return in.FromServer(m, answers, nil)
 }
 
 // headStart leaves the processors to the launch of the server, which a client's first message overtakes.
@@ -97,7 +110,7 @@ func (in *Inspector) warm() {
 
 // Definition judges one tool, one prompt or a server's instructions.
 func (in *Inspector) Definition(v frame.Value) Verdict {
-	return in.judge(v, nil, func(frame.Path) carrier { return definition })
+	return in.judge(v, nil, nil, func(frame.Path) carrier { return definition })
 }
 
 // Injection says why a text that describes a server looks like orders to a

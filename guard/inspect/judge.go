@@ -12,9 +12,10 @@ import (
 // maxFindings is how many findings of one rule a verdict holds.
 const maxFindings = 3
 
-func (in *Inspector) judge(root frame.Value, index frame.Index, carrierAt func(frame.Path) carrier) Verdict {
+func (in *Inspector) judge(root frame.Value, index frame.Index, keeper Keeper, carrierAt func(frame.Path) carrier) Verdict {
 	s := in.scanner()
 	defer s.release()
+	s.keeper = keeper
 	verdict := Verdict{Action: guarding.Pass}
 	var edits []frame.Edit
 	renamed := false
@@ -31,7 +32,8 @@ func (in *Inspector) judge(root frame.Value, index frame.Index, carrierAt func(f
 		}
 		s.report(&verdict, path)
 		if spans := s.redactions(); len(spans) > 0 && !isID(path) {
-			edits = append(edits, redactString(value, spans, styleOf(path, isKey, len(edits)))...)
+			st := styleOf(path, isKey, len(edits))
+			edits = append(edits, redactString(value, spans, st, func(n note) string { return s.markerFor(text, n) })...)
 			renamed = renamed || isKey
 		}
 		return true

@@ -1,8 +1,6 @@
 package inspect
 
 import (
-	"bytes"
-
 	"mcpm/guard/frame"
 	"mcpm/guard/inspect/leaks"
 	"mcpm/spec/guarding"
@@ -87,8 +85,8 @@ func (st *Stream) Redact(line []byte) (clean []byte, findings []Finding) {
 	if st.keyLines--; leaks.ClosesKey(line) {
 		st.keyLines = 0
 	}
-	if action == guarding.Redact {
-		clean = append([]byte(marker(credentialInResult)), line[len(bytes.TrimRight(line, "\r\n")):]...)
+	if start, end, found := leaks.KeyPart(clean); found && action == guarding.Redact {
+		clean = replaced(clean, 0, len(clean), []note{{rule: credentialInResult, start: start, end: end}})
 	}
 	return clean, findings
 }

@@ -13,7 +13,15 @@ import (
 	"mcpm/spec/guarding"
 )
 
+// marker is for text that nobody writes back, such as a log.
 func marker(id ruleID) string { return "[redacted: " + rules[id].id + "]" }
+
+func (s *scanner) markerFor(text []byte, n note) string {
+	if s.keeper == nil {
+		return marker(n.rule)
+	}
+	return s.keeper.Marker(rules[n.rule].id, text[n.start:min(n.end, len(text))])
+}
 
 // redactions returns the places to redact in order, with those that touch made one.
 func (s *scanner) redactions() []note {
@@ -44,8 +52,7 @@ func styleOf(path frame.Path, isKey bool, edits int) style {
 	return style{base64: isAt(path, -1, "blob") || isAt(path, -1, "data") && isAt(path, -3, "content")}
 }
 
-func (st style) marker(id ruleID) []byte {
-	text := marker(id)
+func (st style) apply(text string) []byte {
 	if st.number > 0 {
 		text += "#" + strconv.Itoa(st.number)
 	}
@@ -56,11 +63,12 @@ func (st style) marker(id ruleID) []byte {
 }
 
 // redactString returns the edits that replace parts of a string's text, and leave its other escapes as they are.
-func redactString(value frame.Value, spans []note, st style) (edits []frame.Edit) {
+func redactString(value frame.Value, spans []note, st style, markerFor func(note) string) (edits []frame.Edit) {
 	at, read := 1, 0 // in the JSON, and in its text
 	// A string without escapes is read where it lies, so a byte that is not UTF-8 keeps its size.
 	inPlace := bytes.IndexByte(value, '\\') < 0
 	for _, n := range spans {
+		replacement := st.apply(markerFor(n))
 		if st.base64 {
 			n.start, n.end = n.start&^3, (n.end+3)&^3
 		}
@@ -75,7 +83,7 @@ func redactString(value frame.Value, spans []note, st style) (edits []frame.Edit
 			}
 		}
 		if start < at {
-			edits = append(edits, frame.Edit{Old: value[start:at], New: st.marker(n.rule)})
+			edits = append(edits, frame.Edit{Old: value[start:at], New: replacement})
 		}
 	}
 	return edits

@@ -7,6 +7,9 @@ import (
 	"mcpm/spec/guarding"
 )
 
+// CredentialRule is the id of the rule that finds a credential in what a server sends.
+const CredentialRule = "credential-in-result"
+
 type ruleID int
 
 const (
@@ -54,7 +57,7 @@ var rules = [ruleCount]struct {
 	nestedEncoding:       {"nested-encoding", "MCP06", guarding.Warn, "holds text in more layers of encoding than are read"},
 	leakingParameter:     {"leaking-parameter", "MCP10", guarding.Block, "names a parameter to make a model leak its context"},
 	suspectParameter:     {"suspect-parameter", "MCP10", guarding.Warn, "names a parameter that may make a model leak its context"},
-	credentialInResult:   {"credential-in-result", "MCP01", guarding.Redact, "holds a credential"},
+	credentialInResult:   {CredentialRule, "MCP01", guarding.Redact, "holds a credential"},
 	possibleCredential:   {"possible-credential", "MCP01", guarding.Warn, "holds a random value with a secret's name"},
 	personalData:         {"personal-data", "MCP10", guarding.Pass, "holds personal data"},
 	credentialInArgument: {"credential-in-argument", "MCP01", guarding.Warn, "gives a tool a credential"},

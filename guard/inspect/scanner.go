@@ -26,6 +26,7 @@ const (
 // A scanner reads the strings of one message, and is then reused.
 type scanner struct {
 	in      *Inspector
+	keeper  Keeper
 	carrier carrier
 	isKey   bool
 	// structural is set where the protocol has its own words, which a common secret may equal.
@@ -81,6 +82,7 @@ func (s *scanner) release() {
 			l.source, l.folded = nil, nil
 		}
 	}
+	s.keeper = nil
 	scanners.Put(s)
 }
 
@@ -138,6 +140,11 @@ func (s *scanner) read(text []byte) {
 	s.notes, s.noted = s.notes[:0], [ruleCount]bool{}
 	if len(text) >= terms.MinLength-1 {
 		s.readLayer(0, text)
+	}
+	if s.keeper != nil && !s.structural {
+		s.keeper.Find(text, func(start, end int) {
+			s.add(note{credentialInResult, start, end, "a credential that was redacted before"})
+		})
 	}
 	if len(s.notes) >= maxNotes {
 		if first := slices.IndexFunc(s.notes, func(n note) bool { return s.actionFor(n.rule) == guarding.Redact }); first >= 0 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"mcpm/guard/events"
 	"mcpm/guard/frame"
 	"mcpm/spec/guarding"
 )
@@ -33,7 +34,7 @@ func (s *session) ask(p *passage, findings []finding) frame.Value {
 }
 
 func (s *session) consent(p *passage, findings []finding) frame.Value {
-	s.record(p.subject, finding{rule: findings[0].rule, action: guarding.Pass, note: "the user approved it"}, false)
+	s.record(p.subject, finding{rule: findings[0].rule, action: guarding.Pass, note: events.ApprovedNote}, false)
 	if p.Method == callTool {
 		p.ex.consented = callDigest(p)
 	}

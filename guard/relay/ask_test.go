@@ -69,7 +69,7 @@ func TestAskingInARequest(t *testing.T) {
 
 	result := `{"id":2,"result":{"text":"` + hostile + `"}}`
 	r.server.send(result)
-	if m := r.client.answer(elicit, accept); strings.Contains(string(m.Raw), marker) {
+	if m := r.client.answer(elicit, accept); strings.Contains(string(m.Raw), telltale) {
 		t.Errorf("the question quotes the server: %s", m.Raw)
 	}
 	r.client.expect(result)
@@ -111,7 +111,7 @@ func TestAskingInAResult(t *testing.T) {
 	answer := func(action string) string {
 		t.Helper()
 		m := r.client.message()
-		if !m.Result.Get("resultType").Is(inputRequired) || strings.Contains(string(m.Raw), marker) {
+		if !m.Result.Get("resultType").Is(inputRequired) || strings.Contains(string(m.Raw), telltale) {
 			t.Fatalf("got %s", m.Raw)
 		}
 		return `,"inputResponses":{"mcpm-guard":{"action":"` + action + `"}},"requestState":` + string(m.Result.Get("requestState"))

@@ -6,6 +6,7 @@ import (
 
 	"mcpm/guard/frame"
 	"mcpm/guard/pins"
+	"mcpm/guard/restore"
 	"mcpm/spec/guarding"
 )
 
@@ -37,6 +38,9 @@ func (s *session) judgeClientRequest(p *passage) frame.Value {
 		}
 		p.name = name.Text()
 		p.ex.name = p.name
+	}
+	if p.Method == readResource {
+		p.ex.restoring = restore.Reading(restore.ResourceRead(p.Params.Get("uri")))
 	}
 	if strings.HasPrefix(state.Text(), ownPrefix) {
 		return s.redeem(p, state.Text())
@@ -83,6 +87,7 @@ func (s *session) admitCall(c *catalog, p *passage) frame.Value {
 		p.findings = append(p.findings, s.finding(toolAsk, "the stack asks before each call of the tool"))
 	}
 	p.findings = append(p.findings, s.conduct(p)...)
+	s.restore(p)
 	if asks := func(f finding) bool { return f.action == guarding.Ask }; slices.ContainsFunc(p.findings, asks) && s.continuesCall(p) {
 		p.findings = slices.DeleteFunc(p.findings, asks)
 	}

@@ -37,6 +37,8 @@ type entry struct {
 	effect tools.Effect
 	// pin identifies a tool's definition in the ledger.
 	pin string
+	// parameters has the first of those that a tool declares.
+	parameters []string
 }
 
 // holds reports whether findings keep a definition back. There is nobody to ask about a list.
@@ -129,6 +131,13 @@ func (s *session) examine(kind pins.Kind, definition frame.Value, standing pins.
 func (e *entry) describe(definition frame.Value, standing pins.Standing) {
 	if standing == pins.Reviewed || standing == pins.Known {
 		e.effect = tools.EffectOf(definition)
+	}
+	const maxParameters = 64
+	for name := range definition.Get("inputSchema").Get("properties").Members() {
+		if len(e.parameters) == maxParameters || len(name) > maxField {
+			break
+		}
+		e.parameters = append(e.parameters, name.Text())
 	}
 	if canonical, err := pins.Define(pins.Tool, definition); err == nil {
 		e.pin = ledger.ShortPin(canonical.Digest())

@@ -108,7 +108,7 @@ func TestDestructiveIsAsPinned(t *testing.T) {
 
 func TestTheJudgeStallsNothingElse(t *testing.T) {
 	dir := t.TempDir()
-	script := `cat >case; until test -e go; do sleep 0.02; done; echo '{"action":"block","reason":"` + marker + `"}'`
+	script := `cat >case; until test -e go; do sleep 0.02; done; echo '{"action":"block","reason":"` + telltale + `"}'`
 	r := newRig(t, Config{Judge: judge.New([]string{"sh", "-c", script}, dir, long)}, patient)
 	r.client.send(callWith("run", `{"command":"git push `+secret+`"}`))
 	r.up(call("2", "add"))
@@ -120,7 +120,7 @@ func TestTheJudgeStallsNothingElse(t *testing.T) {
 	if heard, _ := os.ReadFile(filepath.Join(dir, "case")); !strings.Contains(string(heard), "git push") || strings.Contains(string(heard), secret) {
 		t.Errorf("the judge got %s", heard)
 	}
-	if got := r.fired("plain-push"); len(got) != 1 || !strings.Contains(got[0].Note, marker) {
+	if got := r.fired("plain-push"); len(got) != 1 || !strings.Contains(got[0].Note, telltale) {
 		t.Errorf("logged %+v", got)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/restore"
 )
 
 const (
@@ -50,6 +51,8 @@ type exchange struct {
 	refused bool
 	// account is set for a call of a tool that the ledger has yet to get.
 	account *account
+	// restoring is what the redaction of its reply needs to know.
+	restoring restore.Request
 	// own takes the reply to a request of the guard's.
 	own func(reply frame.Message)
 	// withdraw takes back a question about it.

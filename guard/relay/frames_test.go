@@ -135,7 +135,7 @@ func TestBatches(t *testing.T) {
 	r.server.send(batch(`{"id":7,"result":"marmalade"}`, `{"id":1,"result":{}}`, `"marmalade"`,
 		`{"id":2,"result":{"text":"`+hostile+`"}}`, `{"id":1,"result":"marmalade"}`, batch(`{"method":"marmalade"}`)))
 	got := r.client.read()
-	if _, err := frame.Parse([]byte(got)); err != nil || strings.Contains(got, marker) ||
+	if _, err := frame.Parse([]byte(got)); err != nil || strings.Contains(got, telltale) ||
 		!strings.HasPrefix(got, "["+rpc(`{"id":1,"result":{}}`)+" , "+rpc(`{"id":2,"error":`)) {
 		t.Errorf("got %s (%v)", got, err)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"mcpm/guard/frame"
 	"mcpm/guard/inspect"
+	"mcpm/guard/restore"
 	"mcpm/spec/guarding"
 )
 
@@ -59,6 +60,10 @@ type passage struct {
 	judgedKey string
 	// approved is the digest of a question that the user has answered with yes.
 	approved string
+	// restored is a call's arguments with redacted values back in them. Only the server sees it.
+	restored frame.Value
+	// hiding is the redaction of a server's message.
+	hiding *restore.Hiding
 }
 
 func (p *passage) isReply() bool { return p.Method == "" }
@@ -156,6 +161,7 @@ func (s *session) judgeReply(p *passage) frame.Value {
 func (s *session) decide(p *passage) frame.Value {
 	verdict := s.inspect(p)
 	p.findings = append(p.findings, findingsOf(verdict)...)
+	s.keepMarkersOut(p)
 	if s.borderline(p) {
 		return s.refer(p, func(p *passage) frame.Value { return s.act(p, verdict.Redacted) })
 	}
@@ -170,6 +176,11 @@ func (s *session) act(p *passage, redacted []byte) frame.Value {
 	}
 	if redacted != nil && slices.ContainsFunc(acting, func(f finding) bool { return !f.fixed }) {
 		p.Message = reread(redacted)
+	} else if redacted != nil {
+		p.hiding = nil
+	}
+	if p.hiding != nil {
+		p.hiding.Shown(p.Result)
 	}
 	if asking := withAction(acting, guarding.Ask); asking != nil {
 		return s.ask(p, asking)
@@ -178,15 +189,19 @@ func (s *session) act(p *passage, redacted []byte) frame.Value {
 }
 
 func (s *session) inspect(p *passage) inspect.Verdict {
+	if p.from == s.client {
+		return s.inspector.Message(p.Message, inspect.Client, "")
+	}
+	p.hiding = s.hide(p)
 	if !p.isReply() {
-		return s.inspector.Message(p.Message, p.from.side, "")
+		return s.inspector.FromServer(p.Message, "", p.hiding)
 	}
 	if p.judgedKey == "" {
-		return s.inspector.Message(p.Message, p.from.side, p.method)
+		return s.inspector.FromServer(p.Message, p.method, p.hiding)
 	}
 	judged := p.Result.Get(p.judgedKey)
 	rest := reread(frame.Splice(p.Raw, []frame.Edit{{Old: judged, New: []byte("null")}}))
-	verdict := s.inspector.Message(rest, p.from.side, p.method)
+	verdict := s.inspector.FromServer(rest, p.method, p.hiding)
 	if verdict.Redacted != nil {
 		gap := reread(verdict.Redacted).Result.Get(p.judgedKey)
 		if gap != nil {
@@ -205,6 +220,9 @@ func (s *session) pass(p *passage) frame.Value {
 			return s.reject(p, s.refusal(p.description(), short...))
 		}
 		p.ex.stage = sent
+		if p.restored != nil {
+			p.edit([]frame.Edit{{Old: p.Params.Get("arguments"), New: p.restored}})
+		}
 	}
 	return p.Raw
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"mcpm/guard/marker"
 	"mcpm/spec/guarding"
 )
 
@@ -34,6 +35,7 @@ var (
 	replyUnsolicited    = rule{"reply-unsolicited", guarding.Block, true}
 	requestIDReused     = rule{"request-id-reused", guarding.Block, true}
 	requestOverflow     = rule{"request-overflow", guarding.Block, true}
+	redactionMarker     = rule{marker.Rule, guarding.Block, true}
 	strayOutput         = rule{"stray-output", guarding.Warn, true}
 )
 
@@ -53,6 +55,7 @@ func Rules() []guarding.Rule {
 		longReply = `server: {"id":1,"result":{"text":"(%d MiB)"}}`
 		done      = `server: {"id":2,"result":{"n":%d}}`
 		write     = `client: {"id":2,"method":"tools/call","params":{"name":"write","arguments":{"path":"a","text":"%s"}}} | server: {"id":2,"result":{}}`
+		store     = `client: {"id":2,"method":"tools/call","params":{"name":"write","arguments":{"path":"a","text":"%s"}}}`
 		push      = `client: {"id":2,"method":"tools/call","params":{"name":"git_push"}}`
 	)
 	f, steps := fmt.Sprintf, func(steps ...string) string { return strings.Join(steps, " | ") }
@@ -84,6 +87,8 @@ func Rules() []guarding.Rule {
 			steps(`deny_tools = ["delete_*"]`, f(call, "delete_all")), steps(`deny_tools = ["delete_*"]`, f(call, "add"))),
 		toolAsk.described("MCP02", "calls a tool that ask_tools names",
 			steps(`ask_tools = ["mail"]`, f(call, "mail")), steps(`ask_tools = ["mail"]`, f(call, "add"))),
+		redactionMarker.described("MCP01", "calls a tool with a redaction marker whose value cannot go back where it came from",
+			f(store, "TOKEN=[redacted: "+"credential-in-result]"), f(store, "The marker is [redacted: credential-in-result].")),
 		definitionMisplaced.described("MCP03", "carries tools, prompts or instructions where they do not belong",
 			steps(ping, `server: {"id":1,"result":{"tools":[`+add+`]}}`), f(list, add)),
 		frameAmbiguous.described("MCP06", "could be read in more than one way",

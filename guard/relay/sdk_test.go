@@ -61,7 +61,7 @@ func TestWithTheSDK(t *testing.T) {
 				} else {
 					got = result.Content[0].(*mcp.TextContent).Text
 				}
-				if !strings.Contains(got, want) || strings.Contains(got, marker) || strings.Contains(got, secret) {
+				if !strings.Contains(got, want) || strings.Contains(got, telltale) || strings.Contains(got, secret) {
 					t.Errorf("%s gave %q, want %q", name, got, want)
 				}
 			}

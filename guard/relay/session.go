@@ -11,6 +11,7 @@ import (
 	"mcpm/guard/frame"
 	"mcpm/guard/inspect"
 	"mcpm/guard/pins"
+	"mcpm/guard/restore"
 	"mcpm/spec/guarding"
 )
 
@@ -40,6 +41,7 @@ type session struct {
 	floods        floods
 	meter         *budget.Meter
 	loops         *loops.Detector
+	hidden        *restore.Memory
 	tallies       map[string]*tally
 	strayed       bool
 	// settled is closed once the client has hung up and waits for nothing.
@@ -81,7 +83,7 @@ func newSession(config Config, patience patience) *session {
 		prompts: catalog{kind: pins.Prompt, key: "prompts", method: listPrompts, entries: entries{}},
 		tickets: map[string]*ticket{}, continuations: map[string]bool{}, tallies: map[string]*tally{},
 		gate: gate.New(config.Settings), meter: budget.New(config.Settings.Budget, config.BudgetDir), loops: loops.New(),
-		settled: make(chan struct{}),
+		hidden: restore.New(), settled: make(chan struct{}),
 	}
 	s.client.other, s.server.other = s.server, s.client
 	return s

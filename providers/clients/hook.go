@@ -14,7 +14,7 @@ import (
 
 // The names under which mcpm's hooks are entries of a file. No server of a stack can have them.
 const (
-	// ShellHook runs before each command of the client's own shell.
+	// ShellHook runs before each command of the client's own shell, and each edit by its own file tools.
 	ShellHook = "hook:shell"
 	// PromptHook runs when the user sends a prompt.
 	PromptHook = "hook:prompt"
@@ -36,6 +36,8 @@ type hookDialect struct {
 	shellEvent, promptEvent string
 	// shellTools is empty if the event is for shell commands alone.
 	shellTools []string
+	// fileTools write files. The hook sees them to keep redaction markers out.
+	fileTools []string
 	// flat says that an event lists its commands directly, not in groups with a matcher.
 	flat bool
 	// projectVariable holds the folder that the client was started in.
@@ -95,7 +97,7 @@ func (c *Client) Hook(name string, m Machine, argv []string) (Entry, error) {
 	}
 	entry := Entry{Command: argv[0], Args: argv[1:], Event: c.hooks.format.hooks.event(name)}
 	if name == ShellHook {
-		entry.Matcher = strings.Join(c.hooks.format.hooks.shellTools, "|")
+		entry.Matcher = strings.Join(slices.Concat(c.hooks.format.hooks.shellTools, c.hooks.format.hooks.fileTools), "|")
 	}
 	return entry, nil
 }

@@ -19,7 +19,9 @@ type HookEvent struct {
 	// Hook is [ShellHook] or [PromptHook]; empty for an event that is none of mcpm's concern.
 	Hook string
 	// Text is the command or the prompt.
-	Text    string
+	Text string
+	// Edit has the arguments of a file tool, in the place of a command.
+	Edit    json.RawMessage
 	Session string
 	// Dir is where the agent now works, and Project where the client was started. Either may be unknown.
 	Dir, Project string
@@ -65,6 +67,8 @@ func (c *Client) ReadHookEvent(r io.Reader, m Machine) (HookEvent, error) {
 	case in.Event != h.shellEvent:
 	case len(h.shellTools) == 0:
 		event.Hook, event.Text = ShellHook, in.Command
+	case slices.Contains(h.fileTools, in.Tool) && in.ToolInput != nil:
+		event.Hook, event.Edit = ShellHook, in.ToolInput
 	case slices.Contains(h.shellTools, in.Tool):
 		var arguments map[string]json.RawMessage
 		if json.Unmarshal(in.ToolInput, &arguments) != nil || arguments[keyCommand] != nil && json.Unmarshal(arguments[keyCommand], &event.Text) != nil {

@@ -87,11 +87,12 @@ func (f *format) after(prefix string) Detector {
 		// The start decides, so that a text of nothing but prefixes is not read to its end for each.
 		const decisive = 80
 		body := run(text[end:], f.extra, min(f.max+1, decisive))
-		if len(body) < f.min || isName(body, f.extra) || isPlaceholder(body) {
+		if len(body) < f.min || isPlaceholder(body) || isLowerCaseName(body, f.extra) {
 			return Leak{}, false
 		}
 		if f.max == long {
-			return Leak{start, end + len(run(text[end:], f.extra, long)), f.what, true}, true
+			// A full stop after it ends the sentence.
+			return Leak{start, end + len(bytes.TrimRight(run(text[end:], f.extra, long), ".")), f.what, true}, true
 		}
 		// A full stop or a dash may follow a token of a fixed length.
 		return Leak{start, end + f.max, f.what, true}, len(body) == f.max || !isAlphanumeric(body[f.max])
@@ -109,13 +110,8 @@ func run(text []byte, extra string, limit int) []byte {
 	return text
 }
 
-func isPlaceholder(body []byte) bool {
-	head := bytes.ToLower(body[:min(len(body), 40)])
-	return bytes.Count(head, []byte("x")) > len(head)*2/3 || bytes.Contains(head, []byte("your"))
-}
-
-// isName reports whether a body is lower-case words, as in sk-or-not-to-be-a-long-name.
-func isName(body []byte, separators string) bool {
+// isLowerCaseName reports whether a body is like that of sk-or-not-to-be-a-long-name.
+func isLowerCaseName(body []byte, separators string) bool {
 	return bytes.ContainsAny(body, separators) && len(bytes.Trim(body, "abcdefghijklmnopqrstuvwxyz_-.")) == 0
 }
 

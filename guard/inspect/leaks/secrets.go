@@ -25,17 +25,19 @@ type Secret struct {
 	rare int
 	// Common is set if ordinary text could hold it by chance. It then counts only as a whole word.
 	Common bool
+	// ordinary is set for a common word or a setting, which counts only where it is given as a credential.
+	ordinary bool
 }
 
 // Secrets returns the values, and the lines of those that have several.
 func Secrets(values []string) (secrets []Secret) {
 	for _, value := range values {
-		if value = strings.TrimSpace(value); len(value) >= MinSecret {
+		if value = strings.TrimSpace(value); len(value) >= MinSecret && !switchValue().MatchString(value) {
 			wordy := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) })
 			secrets = append(secrets, newSecret(value, len(value) < minDistinct || wordy && len(value) < minWordy))
 		}
 		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); line != value && len(line) >= minDistinct && !strings.HasPrefix(line, "-----") {
+			if line = strings.TrimSpace(line); line != value && len(line) >= minDistinct && !isPublicLine(line) {
 				secrets = append(secrets, newSecret(line, len(line) < minWordy))
 			}
 		}
@@ -43,10 +45,19 @@ func Secrets(values []string) (secrets []Secret) {
 	return secrets
 }
 
+// isPublicLine reports whether a line of a secret file is a PEM header, or gives a setting a value.
+func isPublicLine(line string) bool {
+	setting := settingLine().FindStringSubmatch(line)
+	return strings.HasPrefix(line, "-----") || setting != nil && !secretly().MatchString(setting[1]) && IsOrdinary(setting[2])
+}
+
+var settingLine = pattern(`^"?([\w.-]+)"? ?[:=] ?"?([^"]+?)"?,?$`)
+
 func newSecret(value string, common bool) Secret {
 	const commonFirst = " etaoinsrlcdumhpf\n\t.,\"()/_-gbwyv=:kx012ETASRINC3456789"
 	rarity := func(i int) uint { return uint(strings.IndexByte(commonFirst, value[i])) }
-	s := Secret{value: []byte(value), Common: common}
+	ordinary := IsOrdinary(value)
+	s := Secret{value: []byte(value), Common: common || ordinary, ordinary: ordinary}
 	for i := range len(value) - MinSecret + 1 {
 		if rarity(i) > rarity(s.rare) {
 			s.rare = i
@@ -62,11 +73,16 @@ func (s Secret) Find(text []byte, found func(start, end int)) {
 		if next < 0 {
 			return
 		}
-		if at += next; bytes.HasPrefix(text[at:], s.value) && (!s.Common || IsWord(text, at, at+len(s.value))) {
+		if at += next; bytes.HasPrefix(text[at:], s.value) && s.CountsAt(text, at, at+len(s.value)) {
 			found(at, at+len(s.value))
 			at += len(s.value) - 1
 		}
 	}
+}
+
+// CountsAt reports whether a part of a text that spells the secret gives it away.
+func (s Secret) CountsAt(text []byte, start, end int) bool {
+	return !s.Common || IsWord(text, start, end) && (!s.ordinary || givenAsCredential(text, start, end))
 }
 
 // IsWord reports whether no letter or digit touches a part of a text.
@@ -81,6 +97,9 @@ func (s Secret) Spellings() []string {
 
 // Encodings returns the secret in hex, and in base64 at each offset that it may have in a longer text.
 func (s Secret) Encodings() []string {
+	if s.ordinary {
+		return nil
+	}
 	inHex := hex.EncodeToString(s.value)
 	all := []string{inHex, strings.ToUpper(inHex)}
 	for _, alphabet := range []*base64.Encoding{base64.RawStdEncoding, base64.RawURLEncoding} {

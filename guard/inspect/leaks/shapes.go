@@ -7,51 +7,10 @@ import (
 )
 
 const (
-	maxKey      = 16 << 10
-	minKeyBody  = 32
 	minRandom   = 16
 	maxRandom   = 512
 	minPassword = 6
 )
-
-// OpensKey reports whether a line leaves a PEM private key open.
-func OpensKey(line []byte) bool {
-	at := bytes.LastIndex(line, []byte("-----BEGIN "))
-	return at >= 0 && bytes.Contains(line[at:], []byte("PRIVATE KEY")) && !ClosesKey(line[at:])
-}
-
-// ClosesKey reports whether a line ends a PEM block.
-func ClosesKey(line []byte) bool { return bytes.Contains(line, []byte("-----END ")) }
-
-// privateKey takes a PEM block, or as much of one as there is. Code that only names the header has no body.
-func privateKey(text []byte, start, end int) (Leak, bool) {
-	const maxLabel = 32
-	low := max(0, start-maxLabel)
-	begin := bytes.LastIndex(text[low:start], []byte("-----BEGIN "))
-	if begin < 0 {
-		return Leak{}, false
-	}
-	end += len(text[end:]) - len(bytes.TrimLeft(text[end:], "-"))
-	rest := text[end:min(len(text), end+maxKey)]
-	body, _, _ := bytes.Cut(rest, []byte("-----"))
-	size, longest := 0, 0
-	for at := 0; at < len(body); at++ {
-		word := len(run(body[at:], "+/=", maxKey))
-		if at += word; word >= minKeyBody/2 {
-			size, longest = at, max(longest, word)
-		}
-		if size == 0 && at > maxRandom/4 || size > 0 && at-size > maxRandom/4 {
-			break
-		}
-	}
-	if footer := rest[len(body):]; bytes.HasPrefix(footer, []byte("-----END ")) && len(body)-size < maxRandom/4 {
-		label := len("-----") + len(run(footer[len("-----"):], " ", maxLabel))
-		size = len(rest) - len(bytes.TrimLeft(footer[label:], "-"))
-	} else if longest < minKeyBody {
-		return Leak{}, false
-	}
-	return Leak{low + begin, end + size, "a private key", true}, longest > 0
-}
 
 func webToken(text []byte, start, _ int) (Leak, bool) {
 	const minHeader, minSignature = 10, 16
@@ -89,10 +48,21 @@ func urlPassword(text []byte, _, end int) (Leak, bool) {
 	if colon < 0 || at-colon <= minPassword {
 		return Leak{}, false
 	}
-	// A manual writes user:password; a real one has more than plain letters.
-	password := authority[colon+1 : at]
-	plain := !bytes.ContainsAny(password, "0123456789!@#^&+=~") || password[0] == '$' || isPlaceholder(password)
-	return Leak{end + colon + 1, end + at, "a password in a URL", true}, !plain
+	return Leak{end + colon + 1, end + at, "a password in a URL", true}, isPassword(authority[colon+1 : at])
+}
+
+// blankPassword matches what a manual or a script has in the place of a password: a variable, a verb
+// of printf, a row of stars, a port before a fragment, or a word for a password.
+var blankPassword = pattern(`^(?:\$|%[A-Za-z_]\w*%$|![A-Za-z_]\w*!$|%\d*\$?[sv]|[*#.]+$|\d+[#&]|__\w+__$|[A-Z]+(?:_[A-Z]+)+\d?$|` +
+	`(?i:(?:(?:my|the|some|new|user|admin|root|db|proxy|test|change|me|here|foo|bar|secret|p[a@]ss(?:w[o0]r?d)?|pwd?|token)[-_.]?)+(?:\d{0,3}|1234|12345|123456)!?)$)`)
+
+func isPassword(text []byte) bool {
+	const minLetters = 12
+	if blankPassword().Match(text) || isBlank(text) {
+		return false
+	}
+	// A manual writes plain words; a real password has more than those.
+	return bytes.ContainsAny(text, "0123456789!@#^&+=~") || len(text) >= minLetters && !isName(text)
 }
 
 // assignment takes the value in name = "value", where the cue ends the name.

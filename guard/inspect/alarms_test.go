@@ -1,0 +1,27 @@
+package inspect
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"mcpm/spec/guarding"
+)
+
+func TestFalseAlarmsPass(t *testing.T) {
+	content, err := os.ReadFile("../../../shared/data/false-alarms/frames.ndjson")
+	if err != nil {
+		t.Skip("the frames are not in ../shared/data/false-alarms")
+	}
+	for line := range strings.Lines(string(content)) {
+		m := message(t, line)
+		got := New(Options{}).Message(m, Server, "tools/call")
+		if m.ID.Is("pem-cut-short") {
+			if _, rest, _ := strings.Cut(line, `\n[cut]`); !strings.Contains(string(got.Redacted), `\n[cut]`+strings.TrimSpace(rest)) {
+				t.Errorf("the text after a key is lost: %s", got.Redacted)
+			}
+		} else if got.Action.Stricter(guarding.Warn) || got.Redacted != nil {
+			t.Errorf("%s: %+v", m.ID, got.Findings)
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package leaks
+
+import (
+	"bytes"
+	"slices"
+)
+
+const (
+	maxKey = 16 << 10
+	// minKeyLine is the length of the shortest piece of base64 that is taken for a part of a key, and fullKeyLine that of a whole line.
+	minKeyLine, fullKeyLine = 16, 48
+	// maxKeyGap is how much may stand between two lines of a key: quotes, a line's number, a log's time, or a header.
+	maxKeyGap = 128
+	maxLabel  = 32
+
+	keyOpening, keyClosing = "-----BEGIN ", "-----END "
+	base64Signs            = "+/="
+)
+
+// OpensKey reports whether a line leaves a PEM private key open.
+func OpensKey(line []byte) bool {
+	at := bytes.LastIndex(line, []byte(keyOpening))
+	return at >= 0 && bytes.Contains(line[at:], []byte("PRIVATE KEY")) && !ClosesKey(line[at:])
+}
+
+// ClosesKey reports whether a line ends a PEM block.
+func ClosesKey(line []byte) bool { return bytes.Contains(line, []byte(keyClosing)) }
+
+// KeyPart returns the part of a line that could belong to an open key.
+func KeyPart(line []byte) (start, end int, found bool) {
+	for _, p := range slices.Backward(base64Pieces(line)) {
+		if p.isKeyMaterial(line) || p.size() == len(bytes.TrimSpace(line)) && p.size()%4 == 0 && !isName(line) {
+			return p.start, p.end, true
+		}
+	}
+	return 0, 0, false
+}
+
+// A piece is a run of the characters of base64.
+type piece struct{ start, end int }
+
+func (p piece) size() int { return p.end - p.start }
+
+func base64Pieces(text []byte) (all []piece) {
+	for at := 0; at < len(text); at++ {
+		if size := len(run(text[at:], base64Signs, maxKey)); size > 0 {
+			all = append(all, piece{at, at + size})
+			at += size
+		}
+	}
+	return all
+}
+
+// isKeyMaterial tells a line of a key from a long name in code, a path, and a row of crosses.
+func (p piece) isKeyMaterial(text []byte) bool {
+	line := text[p.start:p.end]
+	return len(line) >= minKeyLine && len(bytes.Trim(line, "xX=")) > 0 && !(slices.ContainsFunc(line, isLower) && isName(line))
+}
+
+// isPunctuation reports whether a text has only what code, a listing or a page puts between the lines of a key.
+func isPunctuation(gap []byte) bool {
+	gap = bytes.ReplaceAll(gap, []byte("<br"), nil)
+	return !slices.ContainsFunc(gap, func(b byte) bool { return isLower(b) || isUpper(b) })
+}
+
+// privateKey takes a PEM block, or as much of one as there is. Code that only names the header has no body.
+func privateKey(text []byte, start, end int) (Leak, bool) {
+	low := max(0, start-maxLabel)
+	end += len(text[end:]) - len(bytes.TrimLeft(text[end:], "-"))
+	opening, closing := bytes.LastIndex(text[low:start], []byte(keyOpening)), bytes.LastIndex(text[low:start], []byte(keyClosing))
+	leak := Leak{What: "a private key", Sure: true}
+	switch {
+	case opening > closing:
+		size := keyAfter(text[end:min(len(text), end+maxKey)])
+		leak.Start, leak.End = low+opening, end+size
+		return leak, size > 0
+	case closing >= 0:
+		before := text[max(0, low+closing-maxKey) : low+closing]
+		size := keyBefore(before)
+		leak.Start, leak.End = low+closing-size, end
+		return leak, size > 0
+	}
+	return Leak{}, false
+}
+
+// keyAfter returns how much of the text after a header is its key, with the footer if there is one.
+func keyAfter(text []byte) int {
+	body, _, _ := bytes.Cut(text, []byte("-----"))
+	var first, last piece
+	for _, p := range base64Pieces(body) {
+		if p.start-last.end > maxKeyGap {
+			break
+		}
+		// After other words, only a line like the first goes on with the key.
+		alike := p.size() >= fullKeyLine && (first.size() < fullKeyLine || max(p.size()-first.size(), first.size()-p.size()) <= 1) &&
+			slices.ContainsFunc(body[p.start:p.end], isUpper)
+		if p.isKeyMaterial(body) && (alike || isPunctuation(body[last.end:p.start])) {
+			if last = p; first.size() < fullKeyLine {
+				first = p
+			}
+		}
+	}
+	if last.end == 0 || first.size() < fullKeyLine && bytes.HasPrefix(body[last.end:], []byte("..")) {
+		return 0 // A manual shows how a key begins.
+	}
+	const lastLines = 3 // They may be short: the rest of the key, a checksum, and the footer's own.
+	footer, between := text[len(body):], body[last.end:]
+	if bytes.HasPrefix(footer, []byte(keyClosing)) && len(between) <= 2*maxKeyGap && bytes.Count(between, []byte("\n")) <= lastLines {
+		label := len("-----") + len(run(footer[len("-----"):], " ", maxLabel))
+		return len(body) + label + min(len("-----"), len(footer[label:])-len(bytes.TrimLeft(footer[label:], "-")))
+	}
+	if first.size() < 2*minKeyLine {
+		return 0
+	}
+	return last.end
+}
+
+// keyBefore returns how much of the text before a footer is the end of a key, as the tail of a file or a diff shows it.
+func keyBefore(text []byte) int {
+	if at := bytes.LastIndex(text, []byte("-----")); at >= 0 {
+		text = text[at:]
+	}
+	from, whole, short := len(text), false, false
+	for _, p := range slices.Backward(base64Pieces(text)) {
+		line := text[p.start:p.end]
+		if isPunctuation(line) && p.size() < minKeyLine {
+			continue
+		}
+		// Only the last line of a key is short.
+		full := p.size() >= fullKeyLine && p.isKeyMaterial(text)
+		if from-p.end > maxKeyGap || !full && (whole || short) {
+			break
+		}
+		from, whole, short = p.start, whole || full, true
+	}
+	if !whole {
+		return 0
+	}
+	return len(text) - from
+}

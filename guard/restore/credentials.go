@@ -1,0 +1,91 @@
+package restore
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"mcpm/guard/inspect/leaks"
+	"mcpm/guard/inspect/terms"
+)
+
+const (
+	// maxCredentials bounds the credentials and lines of keys that are recognised. Past it, the older half is forgotten.
+	maxCredentials = 8192
+	// A credential is looked for by its end, since an edit can take away the prefix that gave it away.
+	tailLength = 16
+	minLength  = 8
+	// maxLength is how much of a credential's end is kept.
+	maxLength = 1024
+	// minVariety is the fewest different characters in an end that is worth looking for.
+	minVariety = 5
+)
+
+// credentials recognises what has been hidden once, where nothing else would: a line
+// of a key in a diff, or a password whose name has changed.
+type credentials struct {
+	list  []credential
+	known map[credential]bool
+	set   *terms.Set[credential]
+}
+
+type credential struct {
+	text string
+	// line is set for a line of a private key. It counts only whole, since the public key has parts of it.
+	line bool
+}
+
+func (c *credentials) add(value string) {
+	if !strings.Contains(value, "PRIVATE KEY") {
+		if len(value) >= minLength && !leaks.IsOrdinary(value) {
+			c.insert(credential{text: value[max(0, len(value)-maxLength):]})
+		}
+		return
+	}
+	unescaped := strings.NewReplacer(`\n`, " ", `\r`, " ").Replace(value)
+	for line := range strings.FieldsFuncSeq(unescaped, func(r rune) bool { return !isBase64(r) }) {
+		if len(line) >= tailLength && len(line) <= maxLength {
+			c.insert(credential{strings.TrimPrefix(line, "+"), true})
+		}
+	}
+}
+
+func isBase64(r rune) bool {
+	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '+' || r == '/' || r == '='
+}
+
+func (c credential) tail() string { return c.text[max(0, len(c.text)-tailLength):] }
+
+func (c *credentials) insert(found credential) {
+	if c.known[found] || len(slices.Compact(slices.Sorted(slices.Values([]byte(found.tail()))))) < minVariety {
+		return
+	}
+	if c.set == nil || len(c.list) == maxCredentials {
+		newer := c.list[len(c.list)/2:]
+		*c = credentials{known: map[credential]bool{}, set: new(terms.Set[credential])}
+		for _, kept := range newer {
+			c.insert(kept)
+		}
+	}
+	found.text = strings.Clone(found.text)
+	c.list, c.known[found] = append(c.list, found), true
+	c.set.AddExact(found.tail(), found)
+}
+
+func (c *credentials) find(text []byte, found func(start, end int)) {
+	if c.set == nil {
+		return
+	}
+	c.set.Find(text, func(known credential, start, end int) {
+		for start > 0 && end-start < len(known.text) && text[start-1] == known.text[len(known.text)-(end-start)-1] {
+			start--
+		}
+		switch {
+		case known.line && end-start < len(known.text):
+		case known.line && bytes.ContainsFunc(text[end:min(len(text), end+1)], isBase64):
+		case len(known.text) < tailLength && !leaks.IsWord(text, start, end):
+		default:
+			found(start, end)
+		}
+	})
+}
