@@ -119,6 +119,7 @@ func (c *compiler) template(node *hclsyntax.TemplateExpr) hclsyntax.Expression {
 		c.checkQuotedReference(text, node.Range())
 		return c.rewrite(&hclsyntax.LiteralValueExpr{Val: cty.StringVal(text), SrcRange: node.Range()})
 	}
+	c.checkPathSuffix(node.Parts)
 	c.compileAll(node.Parts)
 	return node
 }

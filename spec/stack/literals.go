@@ -1,7 +1,9 @@
 package stack
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -14,12 +16,41 @@ func (c *compiler) checkLiteral(node *hclsyntax.LiteralValueExpr) {
 		if strings.Contains(value.AsString(), referenceMark) {
 			c.fail(node.Range(), "String has a NUL character", "No program can be given one. Remove it.")
 		}
+		if windowsPath().MatchString(value.AsString()) {
+			c.checkBackslashes(node.Range())
+		}
 	case cty.Number:
 		c.stack.budget.spend(numberSteps, node.Range())
 		// 1.10 and 0755 would reach a server as 1.1 and 755.
 		if !inRange(value) || value.AsBigFloat().Text('f', -1) != string(node.Range().SliceBytes(c.text)) {
 			c.fail(node.Range(), "Number would not stay as it is written", "Put it in quotes.")
 		}
+	}
+}
+
+// windowsPath matches what is left of D:\new, .\tools, C:\\a\tools or bin\node.exe once \n, \t and \r have become control characters.
+var windowsPath = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(^|=)([A-Za-z]:(\\[^\t\n\r]*)?|\.\.?|~|\\\\[\w.\\-]+)[\t\n\r]\w|^[\w\\-]+[\t\n\r][\w\t\n\r\\-]*\.[a-z]{1,4}$`)
+})
+
+// checkPathSuffix catches "${path.root}\tools".
+func (c *compiler) checkPathSuffix(parts []hclsyntax.Expression) {
+	for i := 1; i < len(parts); i++ {
+		reference, isReference := parts[i-1].(*hclsyntax.ScopeTraversalExpr)
+		literal, isLiteral := parts[i].(*hclsyntax.LiteralValueExpr)
+		if isReference && isLiteral && reference.Traversal.RootName() == "path" && literal.Val.Type() == cty.String &&
+			windowsPath().MatchString("C:"+literal.Val.AsString()) {
+			c.checkBackslashes(literal.Range())
+		}
+	}
+}
+
+// checkBackslashes lets a heredoc pass, whose line breaks are meant.
+func (c *compiler) checkBackslashes(place hcl.Range) {
+	source := string(place.SliceBytes(c.text))
+	if strings.Contains(source, `\n`) || strings.Contains(source, `\t`) || strings.Contains(source, `\r`) {
+		c.fail(place, "A backslash in this path starts an escape",
+			`In quotes, \n, \t and \r are a line break, a tab and a return. Write each backslash as / or \\. For a real line break, write \u000A.`)
 	}
 }
 
