@@ -129,6 +129,9 @@ func (w write) checkWritable() error {
 	if w.base.ReadOnly() {
 		return readOnlyError(w.base.Path)
 	}
+	if len(w.content.Data) > disk.MaxFileSize {
+		return fmt.Errorf("%s would grow past %d MiB, %w\nMake it smaller, then try again", w.base.Path, disk.MaxFileSize>>20, disk.ErrTooLarge)
+	}
 	return nil
 }
 

@@ -64,14 +64,15 @@ func (s *Session) settle(ctx context.Context, path string) (Settled, error) {
 func (s *Session) settleStep(ctx context.Context, step step, tag string) error {
 	// What is still staged was never renamed, so the file needs no look, and need not even parse.
 	neverRenamed := disk.Exists(disk.StagedPath(step.Path, tag))
-	if err := disk.Unstage(step.Path, tag); err != nil || neverRenamed {
+	undoTag := tag + "-undo"
+	if err := errors.Join(disk.Unstage(step.Path, tag), disk.Unstage(step.Path, undoTag)); err != nil || neverRenamed {
 		return err
 	}
 	undo, err := s.undoWrite(step)
 	if err != nil {
 		return err
 	}
-	alone := transaction{writes: []write{undo}, journal: journal{Tag: tag + "-undo"}, save: func(journal) error { return nil }}
+	alone := transaction{writes: []write{undo}, journal: journal{Tag: undoTag}, save: func(journal) error { return nil }}
 	return alone.run(ctx)
 }
 

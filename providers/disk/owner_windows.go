@@ -3,7 +3,29 @@ package disk
 import (
 	"io/fs"
 	"os"
+
+	"golang.org/x/sys/windows"
 )
 
 // On Windows a new file takes its access rules from its folder.
 func copyOwner(*os.File, fs.FileInfo) bool { return true }
+
+func hasOtherNames(fs.FileInfo) bool { return false }
+
+// copyAttributes gives a new file the access list of the original, if that does not take its folder's.
+func copyAttributes(file *os.File, original string) error {
+	security, err := windows.GetNamedSecurityInfo(original, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION)
+	if err != nil {
+		return nil //nolint:nilerr // The file system has no access lists.
+	}
+	control, _, err := security.Control()
+	if err != nil || control&windows.SE_DACL_PROTECTED == 0 {
+		return err
+	}
+	list, _, err := security.DACL()
+	if err != nil {
+		return err
+	}
+	const own = windows.DACL_SECURITY_INFORMATION | windows.PROTECTED_DACL_SECURITY_INFORMATION
+	return windows.SetNamedSecurityInfo(file.Name(), windows.SE_FILE_OBJECT, own, nil, nil, list, nil)
+}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"syscall"
 )
 
 // ErrChanged says that someone wrote a file after it was last looked at. Their content is in place.
@@ -25,6 +26,9 @@ func Replace(seen Snapshot, tag string) error {
 	if err := os.Rename(StagedPath(seen.Path, tag), aside); err != nil {
 		return err
 	}
+	if seen.Exists && hasOtherNames(seen.info) {
+		return settleNames(aside, overwrite(seen, aside, tag))
+	}
 	move := exchange
 	if !seen.Exists {
 		move = renameIfFree
@@ -33,6 +37,8 @@ func Replace(seen Snapshot, tag string) error {
 	switch {
 	case errors.Is(err, fs.ErrExist), errors.Is(err, fs.ErrNotExist):
 		err = ErrChanged
+	case errors.Is(err, syscall.EBUSY):
+		err = overwrite(seen, aside, tag)
 	case err != nil:
 		// Windows and some network drives have only this.
 		err = os.Rename(aside, seen.Path)
@@ -78,5 +84,5 @@ func (s Snapshot) isAt(path string) bool {
 
 // Unstage removes whatever [Stage], [Replace] and [Withdraw] have left beside a file.
 func Unstage(path, tag string) error {
-	return errors.Join(Remove(asidePath(path, tag)), Remove(StagedPath(path, tag)))
+	return errors.Join(mendOverwrite(path, tag), Remove(asidePath(path, tag)), Remove(StagedPath(path, tag)))
 }

@@ -3,9 +3,11 @@ package disk
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // Access is the permissions of a new file and of the folders made for it.
@@ -32,8 +34,8 @@ func IsStaged(path string) bool {
 	return matched
 }
 
-// Stage writes data durably beside base's file, with that file's mode and
-// owner, ready for [Rename].
+// Stage writes data durably beside base's file, with that file's mode, owner
+// and attributes, ready for [Rename].
 func Stage(base Snapshot, data []byte, access Access, tag string) error {
 	staged := StagedPath(base.Path, tag)
 	if err := checkpoint("stage", base.Path); err != nil {
@@ -45,7 +47,11 @@ func Stage(base Snapshot, data []byte, access Access, tag string) error {
 	if err := Remove(staged); err != nil {
 		return err
 	}
-	file, err := os.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, base.Mode(access.File))
+	mode := access.File
+	if base.Exists {
+		mode = Private.File // Nobody may open it before it has the rights of the file that it replaces.
+	}
+	file, err := os.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
@@ -63,7 +69,9 @@ func fill(file *os.File, base Snapshot, data []byte) error {
 			const group, others = 0o070, 0o007
 			mode = mode&^group | mode&others<<3
 		}
-		// The umask has had its say on a mode that is not new.
+		if err := copyAttributes(file, base.Path); err != nil {
+			return fmt.Errorf("keeping its access list: %w", err)
+		}
 		if err := file.Chmod(mode); err != nil {
 			return err
 		}
@@ -128,8 +136,9 @@ func Write(path string, data []byte, access Access) error {
 		return err
 	}
 	staged := StagedPath(path, tag)
-	if err := Rename(staged, path); err != nil {
-		return errors.Join(err, Remove(staged))
+	err = Rename(staged, path)
+	if errors.Is(err, syscall.EBUSY) {
+		err = overwrite(base, staged, tag)
 	}
-	return nil
+	return errors.Join(err, Remove(staged))
 }

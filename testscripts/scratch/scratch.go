@@ -19,7 +19,7 @@ const product = "mcpm/cmd/mcpm"
 
 // tools are all the programs of the host that a test can see, so that an
 // installed client is not found and not touched.
-var tools = []string{"npm", "npx", "uv", "bwrap", "git", "sh", "env", "cat", "cp", "chmod", "find", "grep", "ln", "mkdir", "rm", "script", "sed", "sleep", "tar", "touch"}
+var tools = []string{"npm", "npx", "uv", "bwrap", "git", "sh", "env", "cat", "cp", "chmod", "find", "grep", "ln", "mkdir", "rm", "script", "sed", "sleep", "tar", "touch", "mount", "unshare"}
 
 // Main builds mcpm into a folder of programs, stores that folder's path in bin,
 // and runs the tests. The program mcpm-faults is the build that injects faults.
