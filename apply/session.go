@@ -26,33 +26,75 @@ import (
 type Session struct {
 	workspace *plan.Workspace
 	key       *secrets.Key
-	// End gives the turn up.
-	End func()
+	waiting   func(holder string)
+	unlock    func()
 }
 
 // Begin waits for this process's turn. Plan only after it, so that the plan
 // starts from what the turn before has left.
 func Begin(ctx context.Context, workspace *plan.Workspace, waiting func(holder string)) (*Session, error) {
-	path := workspace.Home.ApplyLockPath()
+	s := &Session{workspace: workspace, key: workspace.Home.Key(), waiting: waiting}
+	_, err := s.lock(ctx)
+	return s, err
+}
+
+// lock reports whether this process was also the last to hold the lock.
+func (s *Session) lock(ctx context.Context) (again bool, err error) {
+	path := s.workspace.Home.ApplyLockPath()
 	holderPath := path + ".holder"
-	unlock, err := disk.Lock(ctx, path, func() {
-		holder, _ := os.ReadFile(holderPath)
-		waiting(string(holder))
-	})
-	if err != nil {
-		return nil, err
+	lastHolder := func() string {
+		holder, _ := os.ReadFile(holderPath) // There is none before the first apply.
+		return string(holder)
 	}
-	holder := fmt.Sprintf("process %d in %s", os.Getpid(), workspace.Root())
+	unlock, err := disk.Lock(ctx, path, func() { s.waiting(lastHolder()) })
+	if err != nil {
+		return false, err
+	}
+	holder := fmt.Sprintf("process %d in %s", os.Getpid(), s.workspace.Root())
+	again = lastHolder() == holder
 	if err := os.WriteFile(holderPath, []byte(holder), disk.Private.File); err != nil {
 		unlock()
-		return nil, err
+		return false, err
 	}
-	return &Session{workspace: workspace, key: workspace.Home.Key(), End: unlock}, nil
+	s.unlock = unlock
+	return again, nil
+}
+
+// End gives the turn up.
+func (s *Session) End() {
+	if s.unlock != nil {
+		s.unlock()
+		s.unlock = nil
+	}
+}
+
+// ErrOvertaken says that another process had a turn during [Session.Ask], so that what was planned may no longer hold.
+var ErrOvertaken = errors.New("another mcpm has run in the meantime")
+
+// Ask lets other processes have their turns while a question waits for the user.
+func (s *Session) Ask(ctx context.Context, question func() error) error {
+	s.End()
+	if err := question(); err != nil {
+		return err
+	}
+	again, err := s.lock(ctx)
+	if err == nil && !again {
+		return ErrOvertaken
+	}
+	return err
 }
 
 // Apply installs what the store lacks, then changes the lock, the client files
 // and the applied record in one transaction.
 func (s *Session) Apply(ctx context.Context, changes plan.Changeset) error {
+	if len(changes.Record.Servers) > 0 {
+		// With a .git folder that cannot be written, the checkout is known by its folder alone.
+		if checkout := s.workspace.Checkout; checkout.Claim() != nil {
+			if err := checkout.NoteOwner(); err != nil {
+				return fmt.Errorf("%w\nNothing was changed", writeError(string(s.workspace.Home), err))
+			}
+		}
+	}
 	if err := s.install(ctx, changes.Installs, changes.Record); err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func FindSignIn(ctx context.Context, workspace *plan.Workspace, vars map[string]
 	if err != nil {
 		return SignIn{}, err
 	}
-	if err := workspace.Repo.EnsureIdentity(); err != nil {
+	if err := workspace.Checkout.Claim(); err != nil {
 		return SignIn{}, err
 	}
 	// A header's secret has no part in a sign-in, and need not be set for one.

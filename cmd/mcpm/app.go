@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,6 +18,10 @@ import (
 
 // app is one run of mcpm.
 type app struct {
+	// session is set while this process has its turn, and agreed holds the changes that the user has said yes to.
+	session *apply.Session
+	agreed  [][]plan.Change
+
 	// dir is the value of -C; after locate, the resolved working folder.
 	dir string
 	// gone names a deleted checkout to work on instead.
@@ -133,12 +138,18 @@ func (a *app) inTurnOf(ctx context.Context, workspace *plan.Workspace, work func
 		return err
 	}
 	defer session.End()
-	settled, err := session.Settle(ctx)
-	if err != nil {
-		return err
+	a.session = session
+	for {
+		settled, err := session.Settle(ctx)
+		if err != nil {
+			return err
+		}
+		if settled != apply.SettledNothing {
+			a.aside().Say("An earlier run was interrupted. What it had changed is undone.")
+		}
+		// The work plans again, and asks again only if the plan comes out differently.
+		if err := work(turn{Session: session, workspace: workspace, settled: settled}); !errors.Is(err, apply.ErrOvertaken) {
+			return err
+		}
 	}
-	if settled != apply.SettledNothing {
-		a.aside().Say("An earlier run was interrupted. What it had changed is undone.")
-	}
-	return work(turn{Session: session, workspace: workspace, settled: settled})
 }

@@ -2,18 +2,17 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/spf13/pflag"
-	"golang.org/x/term"
 
 	"mcpm/plan"
 	"mcpm/plan/render"
@@ -51,7 +50,7 @@ func autoApproveFlag(flags *pflag.FlagSet) *bool {
 func (a *app) propose(ctx context.Context, p proposal) error {
 	changes := len(p.report.Changes) > 0
 	shown := a.format == textFormat || changes && !p.approved
-	if shown {
+	if shown && !a.hasAgreed(p.report) {
 		a.aside().Plan(p.report)
 	}
 	if err := a.agree(ctx, p, changes); err != nil {
@@ -63,7 +62,8 @@ func (a *app) propose(ctx context.Context, p proposal) error {
 			return err
 		}
 		news := completed.News(p.report)
-		if p.report, p.question = completed, "Go on with these tools?"; shown {
+		p.report, p.question = completed, "Go on with these tools?"
+		if shown && (len(news.Changes) == 0 || !a.hasAgreed(completed)) {
 			a.aside().News(news)
 		}
 		if err := a.agree(ctx, p, len(news.Changes) > 0); err != nil {
@@ -97,10 +97,17 @@ func (a *app) agree(ctx context.Context, p proposal, ask bool) error {
 	if p.report.Refused() {
 		return errors.Join(emit(a, outcome{Report: p.report}, func(render.Printer, outcome) {}), exitRefused)
 	}
-	if ask && !p.approved {
-		return confirm(ctx, p.question)
+	if !ask || p.approved || a.hasAgreed(p.report) {
+		return nil
 	}
-	return nil
+	a.agreed = append(a.agreed, p.report.Changes) // A no ends the command.
+	return a.session.Ask(ctx, func() error { return confirm(ctx, p.question) })
+}
+
+// hasAgreed reports whether the user has said yes to just these changes, before another mcpm ran.
+func (a *app) hasAgreed(report plan.Report) bool {
+	same := func(changes []plan.Change) bool { return reflect.DeepEqual(changes, report.Changes) }
+	return !report.Refused() && slices.ContainsFunc(a.agreed, same)
 }
 
 func confirm(ctx context.Context, question string) error {
@@ -120,35 +127,6 @@ func confirm(ctx context.Context, question string) error {
 	return errors.New("cancelled, so nothing was changed")
 }
 
-// readSecret asks without echo on a terminal, and otherwise reads one line.
-func (a *app) readSecret(ctx context.Context, prompt string) (string, error) {
-	if !isTerminal(os.Stdin) {
-		input := stdin()
-		value, err := await(ctx, input.line)
-		if err == nil && input.hasMore() {
-			a.stderr().Say(`Only the first line is taken. For a value of several lines, give the secret a "command".`)
-		}
-		return value, err
-	}
-	fd := int(os.Stdin.Fd())
-	// Raw mode, because a terminal's own line editing silently cuts a long token.
-	before, err := term.MakeRaw(fd)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = term.Restore(fd, before) }()
-	value, err := await(ctx, func() (string, error) {
-		return term.NewTerminal(struct {
-			io.Reader
-			io.Writer
-		}{os.Stdin, os.Stderr}, "").ReadPassword(prompt)
-	})
-	if errors.Is(err, io.EOF) {
-		err = errors.New("cancelled, so nothing was stored")
-	}
-	return value, err
-}
-
 type input struct{ *bufio.Reader }
 
 // stdin is shared, since one question's reader may have taken in the next one's answer.
@@ -160,12 +138,6 @@ func (in input) line() (string, error) {
 		err = nil
 	}
 	return strings.TrimPrefix(strings.TrimRight(line, "\r\n"), diag.BOM), err
-}
-
-// hasMore looks only at what has arrived, since the writer may never close its end.
-func (in input) hasMore() bool {
-	rest, _ := in.Peek(in.Buffered())
-	return len(bytes.TrimSpace(rest)) > 0
 }
 
 // await lets an interrupt end the wait for input.

@@ -17,9 +17,9 @@ func secretCommand() command {
 	return command{
 		name: "secret", operands: "set NAME | list | rm NAME", minOperands: 1, maxOperands: -1,
 		summary: "store, list and remove the values of secrets",
-		about: `"set" asks for the value, or reads one line from stdin. It goes into the OS
-keychain, or into an encrypted file where there is none, and belongs to this
-checkout alone. "list" never shows a value.`,
+		about: `"set" asks for the value, or reads all of stdin, less its last line end. It
+goes into the OS keychain, or into an encrypted file where there is none, and
+belongs to this checkout alone. "list" never shows a value.`,
 		example: "mcpm secret set github_token\ngh auth token | mcpm secret set github_token\nmcpm secret list",
 		bind:    bindSecret,
 	}
@@ -51,19 +51,22 @@ func (a *app) setSecret(ctx context.Context, workspace *plan.Workspace, vars map
 	if err := config.CheckStorable(name); err != nil {
 		return err
 	}
-	value, err := a.readSecret(ctx, fmt.Sprintf("Value of %s (not shown): ", addr.Secret(name)))
+	value, err := readSecret(ctx, fmt.Sprintf("Value of %s (not shown): ", addr.Secret(name)))
 	if err != nil {
 		return err
 	}
 	if err := secrets.Check(value); err != nil {
-		return fmt.Errorf("%w, so nothing was stored\nGive the value as one line of text", err)
+		return fmt.Errorf("%w, so nothing was stored\nGive the value as UTF-8 text", err)
 	}
-	if err := workspace.Repo.EnsureIdentity(); err != nil {
+	if err := workspace.Checkout.Claim(); err != nil {
 		return err
 	}
 	store, err := workspace.Vault(config.Name).Set(ctx, name, value)
 	if err != nil {
 		return fmt.Errorf("cannot store %s: %w", addr.Secret(name), err)
+	}
+	if applied, err := workspace.Checkout.Record(); err == nil {
+		_ = workspace.Checkout.ForgetFailedStarts(applied.UsersOf(name)...) // The next start that works does the same.
 	}
 	if store == secrets.Keychain {
 		a.aside().Say(fmt.Sprintf("Stored %s in the keychain.", addr.Secret(name)))

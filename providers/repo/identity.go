@@ -1,9 +1,15 @@
 package repo
 
 import (
+	"bytes"
 	"crypto/rand"
+	"errors"
+	"io"
+	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"mcpm/providers/disk"
 )
@@ -26,10 +32,18 @@ func (r Repo) Identity() string {
 	return strings.TrimSpace(string(file.Data))
 }
 
-// EnsureIdentity gives a git checkout a random identity, if it has none.
+// EnsureIdentity gives a git checkout a random identity, if it has none. Of several callers at once, one chooses it.
 func (r Repo) EnsureIdentity() error {
 	if !r.Git || r.Identity() != "" {
 		return nil
 	}
-	return disk.Write(r.identityPath(), []byte(rand.Text()+"\n"), disk.Private)
+	file, err := lockedfile.OpenFile(r.identityPath(), os.O_RDWR|os.O_CREATE, disk.Private.File)
+	if err != nil {
+		return err
+	}
+	chosen, err := io.ReadAll(file)
+	if err == nil && len(bytes.TrimSpace(chosen)) == 0 {
+		_, err = file.WriteString(rand.Text() + "\n")
+	}
+	return errors.Join(err, file.Sync(), file.Close())
 }

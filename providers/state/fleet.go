@@ -12,6 +12,6 @@ func (h Home) FleetPath(name string) string { return filepath.Join(h.join("fleet
 // FleetVault holds the collector's credentials, which are the machine's and no
 // checkout's. The setting is the value of [secrets.StoreVariable].
 func (h Home) FleetVault(setting string) secrets.Vault {
-	account := Checkout{Root: string(h)}.id() + "/fleet"
+	account := idOf(string(h)) + "/fleet"
 	return secrets.Vault{Path: h.FleetPath("secrets.json"), Account: account, Key: h.Key(), Owners: []string{"fleet"}, Setting: setting}
 }

@@ -57,29 +57,41 @@ type Checkout struct {
 	Root string
 }
 
-func (c Checkout) id() string {
-	sum := sha256.Sum256([]byte(c.Root))
+func idOf(text string) string {
+	sum := sha256.Sum256([]byte(text))
 	return fmt.Sprintf("%x", sum[:16])
 }
 
-func (c Checkout) join(name string) string {
-	return filepath.Join(c.Home.join("checkouts"), c.id(), name)
+func (c Checkout) pathID() string { return idOf(c.Root) }
+
+func (h Home) inCheckouts(id, name string) string {
+	return filepath.Join(h.join("checkouts"), id, name)
 }
+
+// join returns a path among the data that follows the checkout when it is moved.
+func (c Checkout) join(name string) string { return c.Home.inCheckouts(c.dataID(), name) }
+
+// atPath returns a path among the files that are about the checkout's present place, as its record is.
+func (c Checkout) atPath(name string) string { return c.Home.inCheckouts(c.pathID(), name) }
+
+// gitOwner starts the name under which a git checkout stores its secrets.
+const gitOwner = "git "
 
 const (
 	recordName  = "applied.json"
 	journalName = "journal.json"
+	secretsName = "secrets.json"
 	undoName    = "undo.json"
 )
 
 // RecordPath holds the [Record].
-func (c Checkout) RecordPath() string { return c.join(recordName) }
+func (c Checkout) RecordPath() string { return c.atPath(recordName) }
 
 // JournalPath exists only while a transaction is open, or after one was interrupted.
-func (c Checkout) JournalPath() string { return c.join(journalName) }
+func (c Checkout) JournalPath() string { return c.atPath(journalName) }
 
 // UndoPath holds the journal of the last apply, for rollback.
-func (c Checkout) UndoPath() string { return c.join(undoName) }
+func (c Checkout) UndoPath() string { return c.atPath(undoName) }
 
 // Interrupted reports whether a transaction has begun and not ended.
 func (c Checkout) Interrupted() bool { return disk.Exists(c.JournalPath()) }
@@ -92,9 +104,10 @@ func (c Checkout) Vault(stackName, setting string) secrets.Vault {
 	// Outside git, the stack's name is all that tells one use of a folder from the next.
 	owners := []string{"stack " + stackName}
 	if identity := repo.Enclosing(c.Root).Identity(); identity != "" {
-		owners = slices.Insert(owners, 0, "git "+identity)
+		owners = slices.Insert(owners, 0, gitOwner+identity)
 	}
-	return secrets.Vault{Path: c.join("secrets.json"), Account: c.id(), Key: c.Home.Key(), Owners: owners, Setting: setting}
+	id := c.dataID()
+	return secrets.Vault{Path: c.Home.inCheckouts(id, secretsName), Account: id, Key: c.Home.Key(), Owners: owners, Setting: setting}
 }
 
 // each returns the path of the named file in every checkout's folder that has one.

@@ -22,7 +22,7 @@ var failedStartFormat = disk.Format[FailedStart]{Name: "note of a failed start",
 const failedStartsName = "failed-starts"
 
 func (c Checkout) failedStartPath(server string) string {
-	return filepath.Join(c.join(failedStartsName), server+".json")
+	return filepath.Join(c.atPath(failedStartsName), server+".json")
 }
 
 // FailedStart returns the zero value if the server's last start worked, or if it has had none.
