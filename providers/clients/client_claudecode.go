@@ -39,6 +39,7 @@ var claudeCode = Client{
 var claudeHooks = hookDialect{
 	shellEvent: "PreToolUse", promptEvent: "UserPromptSubmit",
 	shellTools:      []string{"Bash", "PowerShell", "Monitor"},
+	fileTools:       []string{"Write", "Edit", "MultiEdit", "NotebookEdit"},
 	projectVariable: "CLAUDE_PROJECT_DIR",
 	deny:            `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":REASON}}`,
 	ask:             `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":REASON}}`,

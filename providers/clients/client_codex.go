@@ -34,6 +34,7 @@ var codex = Client{
 var codexHooks = hookDialect{
 	shellEvent: "PreToolUse", promptEvent: "UserPromptSubmit",
 	shellTools: []string{"Bash"},
+	fileTools:  []string{"apply_patch"},
 	deny:       claudeHooks.deny,
 }
 

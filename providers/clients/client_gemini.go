@@ -35,6 +35,7 @@ var geminiCLI = Client{
 var geminiHooks = hookDialect{
 	shellEvent: "BeforeTool", promptEvent: "BeforeAgent",
 	shellTools:      []string{"run_shell_command"},
+	fileTools:       []string{"write_file", "replace"},
 	projectVariable: "GEMINI_PROJECT_DIR",
 	deny:            `{"decision":"deny","reason":REASON}`,
 }
