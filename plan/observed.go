@@ -77,7 +77,16 @@ func (w *Workspace) observe(ctx context.Context, desired Desired, current pinnin
 		return seen, err
 	}
 	running := w.appliedPins(applied, desired.Pins)
-	seen.Dossiers, err = w.dossiers(ctx, inquiries(desired, selected, running, current.Set(), running))
+	locked := current.Set()
+	asked := inquiries(desired, selected, running, locked, running)
+	for name, one := range asked {
+		// A lock was checked when it was made. So it applies as it stands for the first time, and with --offline.
+		if one.arrives && holds(locked, one.pinned.Pin) && (w.Offline || !applied.Applied()) {
+			one.arrives = false
+			asked[name] = one
+		}
+	}
+	seen.Dossiers, err = w.dossiers(ctx, asked)
 	return seen, err
 }
 

@@ -25,6 +25,8 @@ type inquiry struct {
 	// url is where a remote server is, with all its inputs filled in.
 	url       string
 	freshness supply.Freshness
+	// arrives says that no server has the pin yet.
+	arrives bool
 	// replaces holds the other pins that the server has had, the one that runs here last.
 	replaces []lock.Pinned
 }
@@ -51,7 +53,7 @@ func inquiries(desired Desired, selected Selection, inUse pinning.Set, earlier .
 			one.url = server.Remote.URL
 		}
 		if one.pinned != nil && !one.pinned.Pin.Equal(inUse[name].Pin) {
-			one.freshness = supply.Anew
+			one.freshness, one.arrives = supply.Anew, !holds(inUse, one.pinned.Pin)
 			for _, old := range departed {
 				if old.Pin.SamePackage(one.pinned.Pin) {
 					one.replace(&old)
@@ -64,6 +66,15 @@ func inquiries(desired Desired, selected Selection, inUse pinning.Set, earlier .
 		all[name] = one
 	}
 	return all
+}
+
+func holds(pins pinning.Set, pin lock.Pin) bool {
+	for _, pinned := range pins {
+		if pinned.Pin.Equal(pin) {
+			return true
+		}
+	}
+	return false
 }
 
 // appliedPins returns the pins that run here, with their files where they may be compared with others.
@@ -114,7 +125,7 @@ func (w *Workspace) dossier(ctx context.Context, name string, one inquiry) (poli
 	if err != nil {
 		return policy.Dossier{}, damagedLock(name, err)
 	}
-	dossier := policy.Dossier{URL: one.url, Evidence: &evidence, New: one.freshness != supply.Recent}
+	dossier := policy.Dossier{URL: one.url, Evidence: &evidence, New: one.freshness != supply.Recent, Arrives: one.arrives}
 	for _, old := range one.replaces {
 		dossier.Replaces = append(dossier.Replaces, old.Pin)
 		dossier.Republished = append(dossier.Republished, w.Supply.Republished(old, *one.pinned)...)

@@ -73,6 +73,7 @@ func (w *Workspace) provedAgain(ctx context.Context, head, base Desired) (map[st
 		if one.freshness == supply.Anew && !w.Offline {
 			one.freshness = supply.Strict
 		}
+		one.arrives = one.arrives && !w.Offline
 		asked[name] = one
 	}
 	return w.dossiers(ctx, asked)

@@ -67,6 +67,8 @@ func (w *Workspace) checkedOut(ctx context.Context, mustMatch bool) (s side, err
 // counts as empty, so that the change which adds or repairs it can be reviewed.
 func (w *Workspace) committed(ctx context.Context, ref string, head side) (side, []finding.Finding, error) {
 	empty := side{Desired: Desired{Record: state.NewRecord(string(stack.RefRoot.Text()), head.config.Name), Rules: &policy.Rules{Guards: head.Rules.Guards}}, config: Config{Stack: &stack.Stack{}}}
+	// The one default that refuses must not keep a first stack from saying otherwise.
+	empty.Rules.Policy.Advisories = head.Rules.Policy.Advisories
 	revision, err := w.Repo.Revision(ctx, ref)
 	if err != nil {
 		return side{}, nil, err

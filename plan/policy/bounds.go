@@ -25,7 +25,7 @@ type Signed struct {
 
 // keyed lists the rules that refuse only because a policy has their key.
 var keyed = []finding.Rule{
-	finding.ConfineRequired, finding.GuardRequired, finding.InstallScript, finding.ProvenanceRequired, finding.ProvenanceUnchecked,
+	finding.AdvisoriesUnchecked, finding.ConfineRequired, finding.GuardRequired, finding.InstallScript, finding.ProvenanceRequired, finding.ProvenanceUnchecked,
 	finding.ProvenanceUnlocked, finding.ReleaseAge, finding.ScoreDrop, finding.SourceNotAllowed, finding.TrustScore,
 }
 
@@ -50,6 +50,11 @@ func (r Rules) bounded(dossiers map[string]Dossier, now time.Time) (waivable, fi
 			j.declaration()
 			j.pinning()
 			if j.Evidence != nil && !j.Evidence.Remote {
+				if bound.Policy.Advisories == stack.Required {
+					j.uncheckedAdvisories()
+				}
+				// A lost builder is refused under every policy, so it is not this one's doing.
+				j.Arrives = false
 				j.provenance()
 				j.tree()
 				j.score()

@@ -25,6 +25,7 @@ func LooserPolicy(was, is stack.Policy) []string {
 	gain(was.BlockOnScoreDrop && !is.BlockOnScoreDrop, "accepts a drop in trust")
 	gain(is.InstallScripts.Weight(stack.Warn) < was.InstallScripts.Weight(stack.Warn), "makes less of install scripts")
 	gain(is.Unmanaged.Weight(stack.Ignore) < was.Unmanaged.Weight(stack.Ignore), "makes less of servers that the stack does not declare")
+	gain(was.Advisories != stack.Optional && is.Advisories == stack.Optional, "accepts new pins that are unchecked for malware")
 	gain(was.RequireProvenance && !is.RequireProvenance, "accepts unsigned packages")
 	gain(was.RequireConfine && !is.RequireConfine, "accepts servers without a sandbox")
 	gain(was.RequireGuard && !is.RequireGuard, "accepts servers without a guard")

@@ -73,6 +73,8 @@ type Dossier struct {
 	Evidence *trust.Evidence
 	// New says that the pin is about to come into use, or is being proved again.
 	New bool
+	// Arrives says that the pin is a change, to the lock or to what runs here, and so must not go unchecked.
+	Arrives bool
 	// Republished lists what it holds with other bytes than the pins that it replaces.
 	Republished []source.DigestError
 	// Replaces holds the pins that the new one takes the place of, in the lock and on this machine.

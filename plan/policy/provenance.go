@@ -32,9 +32,10 @@ func (j *judge) provenance() {
 
 func (j *judge) unverified(now lock.Provenance) {
 	required := j.policy.RequireProvenance || j.declared.Repository != ""
+	unchecked := refusedIf(required || j.Arrives && j.replacesSignedBytes())
 	switch why := j.Evidence.Proof.Unchecked; {
 	case why != "":
-		j.report(refusedIf(required), finding.ProvenanceUnchecked, "has provenance that is unchecked here: "+why,
+		j.report(unchecked, finding.ProvenanceUnchecked, "has provenance that is unchecked here: "+why,
 			"Try again when Sigstore's trusted root can be fetched, or name a copy of it in MCPM_TRUSTED_ROOT.")
 	case now.State == lock.Verified:
 		j.report(refusedIf(required), finding.ProvenanceUnlocked, fmt.Sprintf("was built by %s, which the lock does not say", now.Builder),
@@ -47,9 +48,17 @@ func (j *judge) unverified(now lock.Provenance) {
 		if now.Builder.Known() {
 			known = "; an earlier version was built by " + now.Builder.String()
 		}
-		j.report(refusedIf(required), finding.ProvenanceUnchecked, "has an unchecked builder, as the registry gives no provenance"+known,
+		j.report(unchecked, finding.ProvenanceUnchecked, "has an unchecked builder, as the registry gives no provenance"+known,
 			`Run "mcpm lock" where the registry serves provenance`+orWaive(finding.ProvenanceUnchecked))
 	}
+}
+
+// replacesSignedBytes reports whether the pin brings other bytes in the place of some that had a builder.
+func (j *judge) replacesSignedBytes() bool {
+	pin := j.Evidence.Pin
+	return slices.ContainsFunc(j.Replaces, func(old lock.Pin) bool {
+		return old.SamePackage(pin) && old.Digest != pin.Digest && old.Provenance.Builder.Known()
+	})
 }
 
 // changedBuilder reports a builder other than an earlier pin had, or than this one remembers.

@@ -108,10 +108,24 @@ func (j *judge) advisories() {
 		j.report(finding.Warning, finding.Vulnerability,
 			fmt.Sprintf("has a vulnerability of %s severity in %s", cmp.Or(string(advisory.Severity), "unrated"), about), remedy+orWaive(finding.Vulnerability))
 	}
-	if why := j.Evidence.Advisories.Unchecked; why != "" {
-		j.report(finding.Warning, finding.AdvisoriesUnchecked, "is unchecked for malware and vulnerabilities: "+why,
-			"Try again when OSV can be reached, or name a mirror of it in MCPM_OSV_URL.")
+	if private := j.Evidence.Private; len(private) > 0 {
+		j.report(finding.Info, finding.AdvisoriesPrivate, "has private packages, which OSV was not asked about: "+some(private),
+			"If they are public, make the mirror that serves them your default registry or index.")
 	}
+	j.uncheckedAdvisories()
+}
+
+func (j *judge) uncheckedAdvisories() {
+	why := j.Evidence.Advisories.Unchecked
+	if why == "" {
+		return
+	}
+	refused := j.Arrives && j.policy.Advisories != stack.Optional
+	remedy := "Try again when OSV can be reached, or name a mirror of it in MCPM_OSV_URL."
+	if refused && j.policy.Advisories == "" {
+		remedy += ` On a network with no OSV, add policy { advisories = "optional" } to the stack.`
+	}
+	j.report(refusedIf(refused), finding.AdvisoriesUnchecked, "is unchecked for malware and vulnerabilities: "+why, remedy)
 }
 
 func (j *judge) score() {

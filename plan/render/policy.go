@@ -40,6 +40,7 @@ func (v *view) addPolicy(policy stack.Policy) {
 	set("min_trust_score", policy.MinTrustScore > 0, fmt.Sprint(policy.MinTrustScore))
 	set("block_on_score_drop", policy.BlockOnScoreDrop, "true")
 	set("install_scripts", policy.InstallScripts != "" && policy.InstallScripts != "warn", string(policy.InstallScripts))
+	set("advisories", policy.Advisories != "", string(policy.Advisories))
 	set("require_provenance", policy.RequireProvenance, "true")
 	set("require_confine", policy.RequireConfine, "true")
 	set("require_guard", policy.RequireGuard, "true")

@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
 	"strings"
 
 	"mcpm/guard/inspect"
@@ -41,7 +43,19 @@ func (g *gathering) askAdvisories(ctx context.Context) ([]advisories.Advisory, e
 	if err != nil {
 		return nil, err
 	}
-	found, err := g.advisories.Query(ctx, kind.Ecosystem(), packages)
+	if g.offline {
+		return nil, source.ErrOffline
+	}
+	private, err := kind.Private(ctx, packages)
+	if err != nil {
+		return nil, fmt.Errorf("its registry did not say which packages are private: %w", err)
+	}
+	g.evidence.Private = nil
+	for _, p := range private {
+		g.evidence.Private = append(g.evidence.Private, label(p.Name, p.Version))
+	}
+	public := slices.DeleteFunc(slices.Clone(packages), func(p source.Package) bool { return slices.Contains(private, p) })
+	found, err := g.advisories.Query(ctx, kind.Ecosystem(), public)
 	if errors.Is(err, source.ErrUnavailable) {
 		g.osvFailure.Store(&err)
 	}

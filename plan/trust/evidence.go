@@ -22,6 +22,9 @@ type Evidence struct {
 	// Offer is what the MCP registry's locked entry says against itself.
 	Offer Offer `json:"offer,omitzero"`
 
+	// Private names the packages that OSV was not asked about.
+	Private []string `json:"private,omitempty"`
+
 	Advisories Answer[[]advisories.Advisory] `json:"advisories"`
 	Listings   Answer[Listings]              `json:"listings"`
 	Entry      Answer[Entry]                 `json:"entry"`

@@ -21,8 +21,8 @@ import (
 
 const (
 	defaultURL = "https://api.osv.dev"
-	// requestTimeout is short, because a plan can go on without advisories.
-	requestTimeout = 15 * time.Second
+	// requestTimeout is longer than the 35 seconds that OSV gives itself for a batch.
+	requestTimeout = 45 * time.Second
 	queryTimeout   = 2 * time.Minute
 )
 
@@ -58,7 +58,7 @@ type Client struct {
 // New returns a client. It does no I/O.
 func New(options Options) *Client {
 	network := fetch.FromEnvironment()
-	network.Offline = options.Offline
+	network.Offline, network.AnswerTimeout = options.Offline, requestTimeout
 	if options.CacheDir != "" {
 		network.CacheDir = filepath.Join(options.CacheDir, "advisories")
 	}

@@ -43,6 +43,8 @@ type Options struct {
 	CacheDir string
 	// Offline forbids the network: what the cache cannot answer fails with [source.ErrOffline].
 	Offline bool
+	// AnswerTimeout, if set, is for a service that may think for longer than most.
+	AnswerTimeout time.Duration
 }
 
 // FromEnvironment returns the options that the usual proxy variables ask for.

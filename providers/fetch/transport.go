@@ -39,7 +39,7 @@ func newTransport(options Options) (*transport, error) {
 		DialContext:           (&net.Dialer{Timeout: answerTimeout}).DialContext,
 		TLSClientConfig:       &tls.Config{RootCAs: roots},
 		TLSHandshakeTimeout:   answerTimeout,
-		ResponseHeaderTimeout: answerTimeout,
+		ResponseHeaderTimeout: max(answerTimeout, options.AnswerTimeout),
 		IdleConnTimeout:       time.Minute,
 		MaxIdleConnsPerHost:   idleConnectionsPerHost,
 		ForceAttemptHTTP2:     true,

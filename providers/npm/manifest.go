@@ -35,6 +35,8 @@ type manifest struct {
 		Shasum    string `json:"shasum"`
 		Tarball   string `json:"tarball"`
 
+		Signatures []signature `json:"signatures"`
+
 		Attestations struct {
 			URL string `json:"url"`
 		} `json:"attestations"`

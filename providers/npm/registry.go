@@ -21,10 +21,14 @@ const maxPackumentSize = 256 << 20
 // registry reaches the registries that the user's npm settings name.
 type registry struct {
 	client *fetch.Client
+	// anonymous sends no credential. It is nil if the user has none.
+	anonymous *fetch.Client
 	// addresses has the registry of each scope, and under "" that of all else.
 	addresses map[string]*url.URL
 	// signing says of each registry's address whether it has signing keys.
 	signing memo.Values[bool]
+	// refusals holds the answers of [registry.refusalOfStrangers].
+	refusals memo.Values[int]
 }
 
 // connect is the only way to the network, or offline to what is cached of it.
@@ -47,7 +51,12 @@ func (s *Source) connect(ctx context.Context) (*registry, error) {
 		if err != nil {
 			return nil, fmt.Errorf("applying npm's cafile and ca, and NODE_EXTRA_CA_CERTS: %w", err)
 		}
-		return &registry{client: client, addresses: addresses}, nil
+		r := &registry{client: client, addresses: addresses}
+		if len(options.Credentials) > 0 {
+			options.Credentials, options.CacheDir = nil, ""
+			r.anonymous, err = fetch.New(options)
+		}
+		return r, err
 	})
 }
 
@@ -62,8 +71,12 @@ func (r *registry) base(name string) string {
 
 func (r *registry) packument(ctx context.Context, name string) ([]byte, error) {
 	// The abbreviated form lacks release times and libc.
-	data, err := r.document(ctx, r.base(name)+strings.Replace(name, "/", "%2f", 1), maxPackumentSize)
+	data, err := r.document(ctx, r.packumentURL(name), maxPackumentSize)
 	return data, r.explain(name, err)
+}
+
+func (r *registry) packumentURL(name string) string {
+	return r.base(name) + strings.Replace(name, "/", "%2f", 1)
 }
 
 // document returns JSON that is current, or offline the last that was.

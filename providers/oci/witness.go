@@ -21,6 +21,11 @@ const (
 // Ecosystem is empty, since OSV does not list images.
 func (s *Source) Ecosystem() string { return "" }
 
+// Private returns every image, since no public service is asked about any.
+func (s *Source) Private(_ context.Context, packages []source.Package) ([]source.Package, error) {
+	return packages, nil
+}
+
 // Listings says whether the registry still serves the locked digest, and still
 // under its tag if that is one that should not move.
 func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) ([]source.Listing, error) {

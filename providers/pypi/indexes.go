@@ -98,12 +98,16 @@ func (s *Source) project(ctx context.Context, name string) (*project, error) {
 			return nil, err
 		}
 		var uncached error
-		for _, index := range all.addresses {
+		for i, index := range all.addresses {
 			address := index.JoinPath(name + "/")
 			page, err := all.client.Bytes(ctx, fetch.Request{URL: address.String(), Accept: acceptPage, Limit: maxPageSize, MaxAge: fetch.Revalidate})
 			switch status := fetch.Status(err); {
 			case err == nil:
-				return parseProject(name, address, page)
+				found, err := parseProject(name, address, page)
+				if err == nil {
+					found.fromExtraIndex = i < len(all.addresses)-1
+				}
+				return found, err
 			case errors.Is(err, source.ErrOffline):
 				uncached = err
 			case status != http.StatusNotFound && status != http.StatusGone:

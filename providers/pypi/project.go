@@ -18,6 +18,8 @@ type project struct {
 	status projectStatus
 	// releases has the newest version first.
 	releases []release
+	// fromExtraIndex says that an index other than the default one has it.
+	fromExtraIndex bool
 	// servesProvenance says that a file without provenance truly has none.
 	servesProvenance bool
 }

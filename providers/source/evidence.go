@@ -13,6 +13,10 @@ type Witness interface {
 	// Ecosystem is the source's name in OSV, or "" if OSV does not cover it.
 	Ecosystem() string
 
+	// Private returns those of the packages that the public cannot get, and whose names
+	// must therefore go to no public service. What a mirror passes on is public.
+	Private(ctx context.Context, packages []Package) ([]Package, error)
+
 	// Listings asks the registry about each package of the tree, in the order
 	// of [Source.Packages]. Bundled packages, which have no listing, are left out.
 	Listings(ctx context.Context, pin lock.Pin, files lock.Files) ([]Listing, error)

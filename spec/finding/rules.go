@@ -79,12 +79,13 @@ const (
 	Yanked               Rule = "yanked"
 )
 
-// The rules about the stack's own exceptions and filters.
+// The rules about what is left out of a check, by privacy or by the stack's own exceptions and filters.
 const (
-	FilterUnmatched Rule = "filter-unmatched"
-	OverrideExpired Rule = "override-expired"
-	WaiverExpired   Rule = "waiver-expired"
-	WaiverUnused    Rule = "waiver-unused"
+	AdvisoriesPrivate Rule = "advisories-private"
+	FilterUnmatched   Rule = "filter-unmatched"
+	OverrideExpired   Rule = "override-expired"
+	WaiverExpired     Rule = "waiver-expired"
+	WaiverUnused      Rule = "waiver-unused"
 )
 
 // Absolute lists the rules that no waiver can accept.

@@ -15,7 +15,7 @@ import (
 	"mcpm/spec/finding"
 )
 
-// Policy turns risks, which are otherwise warnings, into refusals. The zero value refuses none.
+// Policy turns risks, which are otherwise warnings, into refusals.
 type Policy struct {
 	// MinReleaseAge is nil unless it is set; zero switches the warning off too.
 	MinReleaseAge     *time.Duration `json:"min_release_age,omitempty"`
@@ -25,6 +25,8 @@ type Policy struct {
 	RequireProvenance bool           `json:"require_provenance,omitempty"`
 	RequireConfine    bool           `json:"require_confine,omitempty"`
 	RequireGuard      bool           `json:"require_guard,omitempty"`
+	// Advisories is empty unless it is set, which means that they are required.
+	Advisories Need `json:"advisories,omitempty"`
 	// AllowedSources holds patterns. Nil allows every source, and empty none.
 	AllowedSources []string `json:"allowed_sources"`
 	// Unmanaged is what a plan makes of other people's entries in the clients' files; empty ignores them.
@@ -36,6 +38,15 @@ type Policy struct {
 	// Waivable lists, in a [Bound], the rules for which a stack's waiver counts.
 	Waivable []finding.Rule `json:"waivable,omitempty"`
 }
+
+// Need says whether a check must be made before a new pin is used.
+type Need string
+
+// The needs.
+const (
+	Required Need = "required"
+	Optional Need = "optional"
+)
 
 // Reaction is how much a policy makes of a risk.
 type Reaction string
@@ -50,7 +61,7 @@ const (
 )
 
 var policyAttributes = []string{
-	"allowed_sources", "approved", "block_on_score_drop", "install_scripts", "min_release_age", "min_trust_score", "module_keys",
+	"advisories", "allowed_sources", "approved", "block_on_score_drop", "install_scripts", "min_release_age", "min_trust_score", "module_keys",
 	"require_confine", "require_guard", "require_provenance", "unmanaged",
 }
 
@@ -76,6 +87,7 @@ func (e *evaluator) policy(block *hclsyntax.Block) Policy {
 		RequireProvenance: e.bool(attrs["require_provenance"], allow()),
 		RequireConfine:    e.bool(attrs["require_confine"], allow()),
 		RequireGuard:      e.bool(attrs["require_guard"], allow()),
+		Advisories:        choice(e, attrs["advisories"], "", Required, Optional),
 		AllowedSources:    e.sourcePatterns(attrs["allowed_sources"]),
 		Unmanaged:         choice(e, attrs["unmanaged"], "", Ignore, Warn, Refuse, Remove),
 		ModuleKeys:        e.publicKeys(attrs["module_keys"]),

@@ -69,9 +69,14 @@ func (r Reaction) Weight(unset Reaction) int {
 }
 
 // Under returns the policy as strict about other people's entries as one from above: the
-// stricter reaction with the names that it approves, or where they tie the names that both do.
+// stricter reaction with the names that it approves, or where they tie the names that both do. It also
+// takes over what that one says of advisories.
 func (p Policy) Under(upper Policy) Policy {
 	ours, theirs, both := p.Unmanaged.Weight(Ignore), upper.Unmanaged.Weight(Ignore), slices.Concat(p.Approved, upper.Approved)
+	// Whoever runs a network with no OSV can say so once, for every stack.
+	if p.Advisories == "" || upper.Advisories == Required {
+		p.Advisories = upper.Advisories
+	}
 	switch {
 	case theirs > ours:
 		p.Unmanaged, p.Approved = upper.Unmanaged, upper.Approved

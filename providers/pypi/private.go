@@ -1,0 +1,54 @@
+package pypi
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"mcpm/providers/fetch"
+	"mcpm/providers/source"
+)
+
+// publicLayout matches the path at which PyPI keeps a file, which many mirrors keep too.
+var publicLayout = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}/`) })
+
+// Private returns the packages that come from an index other than the default one, and those that
+// were uploaded to an index which otherwise mirrors PyPI. A file at one of PyPI's own paths is public.
+func (s *Source) Private(ctx context.Context, packages []source.Package) ([]source.Package, error) {
+	all, err := s.connect(ctx)
+	if err != nil {
+		return nil, fetch.Unavailable(err)
+	}
+	projects := make([]*project, len(packages))
+	var group errgroup.Group
+	group.SetLimit(parallelRequests)
+	for i, p := range packages {
+		group.Go(func() error {
+			found, err := s.project(ctx, p.Name)
+			if err == nil && len(found.releases) > 0 {
+				projects[i] = found
+			}
+			if errors.Is(err, errNoProject) {
+				return nil
+			}
+			return err
+		})
+	}
+	// With one index, an outage of that index need not hide the advisories.
+	if err := group.Wait(); err != nil && len(all.addresses) > 1 {
+		return nil, fetch.Unavailable(err)
+	}
+	isPublic := func(p *project) bool { return publicLayout().MatchString(p.releases[0][0].address.Path) }
+	mirrorsPyPI := slices.ContainsFunc(projects, func(p *project) bool { return p != nil && !p.fromExtraIndex && isPublic(p) })
+	var private []source.Package
+	for i, p := range projects {
+		if p != nil && !isPublic(p) && (p.fromExtraIndex || mirrorsPyPI) {
+			private = append(private, packages[i])
+		}
+	}
+	return private, nil
+}

@@ -1,0 +1,23 @@
+package pypi
+
+import (
+	"slices"
+	"testing"
+
+	"mcpm/providers/source"
+	"mcpm/testscripts/index"
+)
+
+func TestAPackageOfAnExtraIndexIsPrivate(t *testing.T) {
+	w := newWorld(t, index.Options{})
+	w.publish(library("public", "1.0"))
+	own := w.startIndex(index.Options{})
+	w.must(own.Publish(library("payroll", "1.0")))
+	w.env = append(w.env, "UV_INDEX="+own.URL)
+
+	packages := []source.Package{{Name: "payroll", Version: "1.0"}, {Name: "public", Version: "1.0"}, {Name: "pulled", Version: "1.0"}}
+	got, err := w.source().Private(t.Context(), packages)
+	if err != nil || !slices.Equal(got, packages[:1]) {
+		t.Errorf("got %v, %v; want only payroll", got, err)
+	}
+}
