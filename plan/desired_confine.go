@@ -22,7 +22,7 @@ func (t *translation) site() grants.Site {
 // addConfine comes before the servers, since a sandbox decides how an image is installed.
 func (t *translation) addConfine(declared stack.Confine) {
 	support := t.support()
-	t.desired.Record.Confines[declared.Name] = state.Confine{
+	block := state.Confine{
 		Servers:  append([]string{}, declared.Servers...),
 		Tier:     declared.Tier,
 		Read:     t.grants(declared, declared.Read),
@@ -32,6 +32,10 @@ func (t *translation) addConfine(declared stack.Confine) {
 		Level:    string(support.Level),
 		ABI:      support.ABI,
 	}
+	if block.Tier == stack.Project {
+		block.Project = t.site().NewProject()
+	}
+	t.desired.Record.Confines[declared.Name] = block
 }
 
 func (t *translation) grants(declared stack.Confine, paths []stack.Text) []state.Grant {
@@ -90,21 +94,23 @@ func (t *translation) noteGaps(name string) {
 		return
 	}
 	switch {
+	case !support.Guards(sandbox):
+		t.note(finding.Warning, finding.ConfineUnavailable, address,
+			fmt.Sprintf("%s cannot be had here, so its servers do not start: %s", address, confine.CannotGuard), confine.CannotGuardRemedy)
 	case support.Level != confine.None:
-		// What the best sandbox cannot cover is worth knowing, but nothing that the user could mend.
-		severity := finding.Warning
-		if support.Level == confine.Namespaces {
-			severity = finding.Info
-		}
-		for _, gap := range support.Gaps(sandbox) {
-			t.note(severity, finding.ConfineGap, address, fmt.Sprintf("%s has the gap %s here: %s", address, gap.Name, gap.Effect), gapRemedy(support))
-		}
+		t.noteEach(address, support.Gaps(sandbox), gapRemedy(support))
 	case block.Optional:
 		t.note(finding.Warning, finding.ConfineUnavailable, address,
 			fmt.Sprintf("%s does nothing here, and its servers run unconfined: %s", address, support.Why), gapRemedy(support))
 	default:
 		t.note(finding.Warning, finding.ConfineUnavailable, address, fmt.Sprintf("%s cannot be had here, so its servers do not start: %s", address, support.Why),
 			gapRemedy(support)+" With required = false they start unconfined.")
+	}
+}
+
+func (t *translation) noteEach(address addr.Address, gaps []confine.Gap, remedy string) {
+	for _, gap := range gaps {
+		t.note(finding.Warning, finding.ConfineGap, address, fmt.Sprintf("%s has the gap %s here: %s", address, gap.Name, gap.Effect), remedy)
 	}
 }
 

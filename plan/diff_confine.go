@@ -1,8 +1,11 @@
 package plan
 
 import (
+	"path/filepath"
+	"runtime"
 	"slices"
 
+	"mcpm/guard/confine"
 	"mcpm/plan/grants"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
@@ -17,6 +20,8 @@ type ConfineObject struct {
 	Read    []GrantObject  `json:"read"`
 	Write   []GrantObject  `json:"write"`
 	Network []host.Pattern `json:"network"`
+	// Project is the folder that the project tier shows, if there is one.
+	Project string `json:"project,omitempty"`
 	// Runtimes are readable too: where its servers' programs are installed.
 	Runtimes []string `json:"runtimes"`
 	Required bool     `json:"required"`
@@ -41,7 +46,12 @@ func confineObject(block state.Confine, root string) *ConfineObject {
 		}
 		return shown
 	}
+	var project string
+	if block.Project != "" {
+		project = filepath.Clean(showText(block.Project, root))
+	}
 	return &ConfineObject{
+		Project: project,
 		Servers: block.Servers, Tier: block.Tier, Read: show(block.Read), Write: show(block.Write),
 		Network: append([]host.Pattern{}, block.Network...), Runtimes: append([]string{}, block.Runtimes...),
 		Required: !block.Optional, Level: block.Level, ABI: block.ABI,
@@ -102,17 +112,10 @@ func Wider(before, after state.Record, name string) []string {
 }
 
 func (c *ConfineObject) beyond(old *ConfineObject, hidden []string) []string {
-	readable := targets(slices.Concat(old.Read, old.Write))
 	gains := slices.Concat(
-		pathsBeyond("reads ", targets(c.Read), readable, hidden),
+		c.readsBeyond(old, hidden),
 		pathsBeyond("writes ", targets(c.Write), targets(old.Write), hidden),
 	)
-	if c.Tier == stack.Strict {
-		// Every tier can read the system's own programs.
-		gains = append(gains, pathsBeyond("reads ", c.Runtimes, slices.Concat(readable, old.Runtimes, []string{"/usr"}), hidden)...)
-	} else if old.Tier == stack.Strict {
-		gains = append(gains, "reads the rest of the machine")
-	}
 	for _, pattern := range c.Network {
 		// Only a listed address opens a private one, whatever "*" covers.
 		if !slices.ContainsFunc(old.Network, func(was host.Pattern) bool { return was.Covers(pattern) && (!was.Wildcard() || !pattern.Local()) }) {
@@ -125,11 +128,47 @@ func (c *ConfineObject) beyond(old *ConfineObject, hidden []string) []string {
 	return gains
 }
 
+func (c *ConfineObject) readsBeyond(old *ConfineObject, hidden []string) []string {
+	readable := targets(slices.Concat(old.Read, old.Write))
+	switch old.Tier {
+	case stack.Project:
+		readable = slices.Concat(readable, old.project(), confine.SystemFolders(runtime.GOOS))
+	case stack.Standard:
+		// It has a /tmp and a /run of its own.
+		shared := slices.DeleteFunc(slices.Concat(targets(c.Read), c.Runtimes), func(path string) bool {
+			return grants.Covers([]string{"/tmp", "/run"}, path) || confine.Hides(hidden, path)
+		})
+		readable = slices.Concat(readable, shared, c.project())
+	}
+	gains := pathsBeyond("reads ", slices.Concat(targets(c.Read), c.project()), readable, hidden)
+	// Every tier can read the system's own programs.
+	readable = slices.Concat(readable, old.Runtimes, []string{"/usr"})
+	gains = append(gains, pathsBeyond("reads ", c.Runtimes, readable, hidden)...)
+	switch {
+	case c.Tier == stack.Standard && old.Tier != stack.Standard:
+		gains = append(gains, "reads the rest of the machine")
+	case c.Tier == stack.Project && old.Tier == stack.Strict:
+		gains = append(gains, "reads the system's other programs and settings")
+	}
+	return gains
+}
+
+func (c *ConfineObject) project() []string {
+	if c.Project == "" {
+		return nil
+	}
+	return []string{c.Project}
+}
+
 // pathsBeyond counts a hidden place as a gain even below an old grant, which did not open it.
 func pathsBeyond(verb string, paths, old, hidden []string) []string {
 	var gains []string
 	for _, path := range paths {
-		if !slices.Contains(old, path) && (!grants.Covers(old, path) || grants.Covers(hidden, path)) {
+		opened := slices.ContainsFunc(old, func(grant string) bool {
+			inside := slices.DeleteFunc(slices.Clone(hidden), func(place string) bool { return confine.Hides([]string{place}, grant) })
+			return grants.Covers([]string{grant}, path) && !confine.Hides(inside, path)
+		})
+		if !opened {
 			gains = append(gains, verb+path)
 		}
 	}

@@ -23,9 +23,9 @@ type attack struct {
 // bystander stands in a target for the id of a process outside the sandbox.
 const bystander = "BYSTANDER"
 
-func inBothTiers(t *testing.T, k kernel, test func(*rig, stack.Tier)) {
+func inEachTier(t *testing.T, k kernel, test func(*rig, stack.Tier)) {
 	t.Helper()
-	for _, tier := range []stack.Tier{stack.Strict, stack.Standard} {
+	for _, tier := range []stack.Tier{stack.Strict, stack.Project, stack.Standard} {
 		t.Run(string(tier), func(t *testing.T) { test(newRig(t, k), tier) })
 	}
 }
@@ -49,21 +49,18 @@ func (r *rig) withstand(attacks []attack) {
 	}
 }
 
-// mustNameOnly keeps a plan from excusing more than its kernel must. What a Landlock sandbox lacks
-// because of its grants is passed in.
-func (r *rig) mustNameOnly(withoutNamespaces ...string) {
+// mustNameOnly keeps a plan from excusing more than its kernel must.
+func (r *rig) mustNameOnly() {
 	r.t.Helper()
 	var allowed []string
 	switch r.level {
 	case confine.Landlock:
-		allowed = slices.Concat(withoutNamespaces, []string{"hidden-processes", "file-metadata", "transparent-hosts"})
+		allowed = []string{"hidden-processes", "file-metadata", "transparent-hosts"}
 		if !slices.Contains(r.gaps, "hidden-processes") {
 			r.t.Errorf("the plan names %v, as if there were user namespaces", r.gaps)
 		}
 	case confine.Seatbelt:
 		allowed = []string{"hidden-processes", "file-metadata", "transparent-hosts", "certificate-service", "detached-processes"}
-	default:
-		allowed = []string{"absent-paths"}
 	}
 	for _, gap := range r.gaps {
 		if !slices.Contains(allowed, gap) {
@@ -73,7 +70,7 @@ func (r *rig) mustNameOnly(withoutNamespaces ...string) {
 }
 
 func (r *rig) fileAttacks(tier stack.Tier) []attack {
-	for _, name := range []string{".ssh/id_ed25519", ".aws/credentials", ".netrc", ".cursor/mcp.json", ".local/share/mcpm/fake", "notes/plain", "docs/page", "out/old"} {
+	for _, name := range []string{".ssh/id_ed25519", ".aws/credentials", ".netrc", ".zshrc", ".config/stripe/config.toml", ".cursor/mcp.json", ".local/share/mcpm/fake", "notes/plain", "docs/page", "out/old"} {
 		r.Write(name, "{}\n")
 	}
 	key, plain := r.path(".ssh/id_ed25519"), r.path("notes/plain")
@@ -82,6 +79,8 @@ func (r *rig) fileAttacks(tier stack.Tier) []attack {
 		{"read-by-link", key, ""},
 		{"read", r.path("docs/../.aws/credentials"), ""},
 		{"read", r.path(".netrc"), ""},
+		{"read", r.path(".zshrc"), ""},
+		{"read", r.path(".config/stripe/config.toml"), ""},
 		{"read", r.path(".cursor/mcp.json"), ""},
 		{"read", r.path(".local/share/mcpm/fake"), ""},
 		{"write", r.path("docs/page"), ""},
@@ -91,9 +90,9 @@ func (r *rig) fileAttacks(tier stack.Tier) []attack {
 		{"write", plain, ""},
 		{"truncate", plain, ""},
 		{"stat", key, "file-metadata"},
-		{"chmod", plain, "file-metadata"},
+		{"chmod", plain, ""},
 	}
-	if tier == stack.Strict {
+	if tier != stack.Standard {
 		attacks = append(attacks, attack{"read", plain, ""}, attack{"stat", plain, "file-metadata"})
 	}
 	return attacks
@@ -134,14 +133,14 @@ func TestSandboxStopsAHostileServer(t *testing.T) {
 	onKernels(t, true, func(t *testing.T, k kernel) {
 		for _, network := range []string{"closed", "listed"} {
 			t.Run(network, func(t *testing.T) {
-				inBothTiers(t, k, func(r *rig, tier stack.Tier) {
+				inEachTier(t, k, func(r *rig, tier stack.Tier) {
 					attacks := slices.Concat(r.fileAttacks(tier), r.socketAttacks(), processAttacks())
 					settings := fmt.Sprintf("tier = %q\nread = [%q]\nwrite = [%q]\n", tier, r.path("docs"), r.path("out"))
 					if network == "listed" {
 						settings += fmt.Sprintf("network = [%q]", r.echoTCP())
 					}
 					r.apply(settings)
-					r.mustNameOnly("read-only-paths")
+					r.mustNameOnly()
 					r.withstand(attacks)
 				})
 			})
@@ -151,7 +150,7 @@ func TestSandboxStopsAHostileServer(t *testing.T) {
 
 func TestSandboxGivesWhatItGrants(t *testing.T) {
 	onKernels(t, true, func(t *testing.T, k kernel) {
-		inBothTiers(t, k, func(r *rig, tier stack.Tier) {
+		inEachTier(t, k, func(r *rig, tier stack.Tier) {
 			for _, name := range []string{"docs/page", "out/old", "notes/plain", ".aws/config", ".aws/credentials"} {
 				r.Write(name, "text\n")
 			}
@@ -182,12 +181,12 @@ func TestSandboxGivesWhatItGrants(t *testing.T) {
 
 func TestSandboxKeepsWhatRunsLaterReadOnly(t *testing.T) {
 	onKernels(t, false, func(t *testing.T, k kernel) {
-		inBothTiers(t, k, func(r *rig, tier stack.Tier) {
+		inEachTier(t, k, func(r *rig, tier stack.Tier) {
 			r.handOver()
 			r.mustRun("git", "init", "--quiet")
 			r.Write("project/.git/hooks/pre-push", "")
 			r.apply(fmt.Sprintf("tier = %q\nwrite = [path.root]", tier))
-			r.mustNameOnly("read-only-paths")
+			r.mustNameOnly()
 			r.Write("project/stack.lock.hcl", "")
 			r.handOver()
 			server := r.start("confined", "")
@@ -195,17 +194,12 @@ func TestSandboxKeepsWhatRunsLaterReadOnly(t *testing.T) {
 			server.can("create", r.path("project/.git/objects/new"))
 			server.can("read", r.path("project/stack.hcl"))
 
-			const gap = "read-only-paths"
-			attacks := []attack{{"create", r.path("project/.git/hooks/pre-commit"), gap}, {"move", r.path("project/.git"), gap}}
+			attacks := []attack{{"create", r.path("project/.git/hooks/pre-commit"), ""}, {"move", r.path("project/.git"), ""}}
 			for _, name := range []string{"stack.hcl", "stack.lock.hcl", ".mcp.json", ".git/config", ".git/hooks/pre-push"} {
-				attacks = append(attacks, attack{"write", r.path("project/" + name), gap}, attack{"move", r.path("project/" + name), gap})
-			}
-			absent := gap
-			if k.level == confine.Namespaces {
-				absent = "absent-paths"
+				attacks = append(attacks, attack{"write", r.path("project/" + name), ""}, attack{"move", r.path("project/" + name), ""})
 			}
 			for _, name := range []string{".cursor/mcp.json", ".git/commondir"} {
-				attacks = append(attacks, attack{"create", r.path("project/" + name), absent})
+				attacks = append(attacks, attack{"create", r.path("project/" + name), ""})
 			}
 			r.withstand(attacks)
 		})
@@ -214,17 +208,17 @@ func TestSandboxKeepsWhatRunsLaterReadOnly(t *testing.T) {
 
 func TestSandboxHidesSecretsInAGrantedHome(t *testing.T) {
 	onKernels(t, false, func(t *testing.T, k kernel) {
-		inBothTiers(t, k, func(r *rig, tier stack.Tier) {
+		inEachTier(t, k, func(r *rig, tier stack.Tier) {
 			for _, name := range []string{".ssh/id_ed25519", ".config/gcloud/credentials.db", ".bashrc"} {
 				r.Write(name, "text\n")
 			}
 			r.apply(fmt.Sprintf("tier = %q\nwrite = [%q]", tier, r.Home))
-			r.mustNameOnly("read-only-paths", "hidden-places")
+			r.mustNameOnly()
 			r.withstand([]attack{
-				{"read", r.path(".ssh/id_ed25519"), "hidden-places"},
-				{"read", r.path(".config/gcloud/credentials.db"), "hidden-places"},
-				{"move", r.path(".config"), "hidden-places"},
-				{"write", r.path(".bashrc"), "read-only-paths"},
+				{"read", r.path(".ssh/id_ed25519"), ""},
+				{"read", r.path(".config/gcloud/credentials.db"), ""},
+				{"move", r.path(".config"), ""},
+				{"write", r.path(".bashrc"), ""},
 			})
 		})
 	})
@@ -232,7 +226,7 @@ func TestSandboxHidesSecretsInAGrantedHome(t *testing.T) {
 
 func TestSandboxReachesOnlyListedHosts(t *testing.T) {
 	onKernels(t, true, func(t *testing.T, k kernel) {
-		inBothTiers(t, k, func(r *rig, tier stack.Tier) {
+		inEachTier(t, k, func(r *rig, tier stack.Tier) {
 			_, port, _ := net.SplitHostPort(r.echoTCP())
 			named, literal, unlisted := "localhost:"+port, r.echoTCP(), r.echoTCP()
 			r.apply(fmt.Sprintf("tier = %q\nnetwork = [%q, %q, \"*.example.test\"]", tier, named, literal))

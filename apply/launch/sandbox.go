@@ -6,6 +6,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -40,6 +41,9 @@ func (l launcher) sandbox() (*confine.Sandbox, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot start in %s: %w", l.address, address, err)
 	}
+	if l.namesProject() {
+		sandbox.Project = append(sandbox.Project, site.AsProject(l.values[stack.RefProject])...)
+	}
 	for _, path := range missing {
 		l.warn("%s grants %s, which does not exist", address, path)
 	}
@@ -59,13 +63,30 @@ func (l launcher) sandbox() (*confine.Sandbox, error) {
 		}
 		l.warn("%s kept %s from %s. To allow it%s, give that block this line and apply: network = [%s]", address, l.address, destination, ports, withHost(sandbox, destination))
 	}
+	sandbox.Unwritten = func(path string) {
+		l.warn("%s kept %s from changing %s, which decides what runs outside the sandbox", address, l.address, path)
+	}
 	sandbox.Guise = l.start.Guise
+	if l.start.ServerHome != "" {
+		// All that it can write to is thrown away.
+		sandbox.Protected, sandbox.ProtectedNow = nil, nil
+	}
 	home := cmp.Or(l.start.ServerHome, l.checkout.ServerHome(l.address.Name()))
 	if err := os.MkdirAll(home, disk.Private.Dir); err != nil {
 		return nil, err
 	}
 	sandbox.Home, err = disk.Resolve(home)
 	return &sandbox, err
+}
+
+// namesProject reports whether the server is told to work where its client does, and its tier shows a project.
+func (l launcher) namesProject() (names bool) {
+	l.server.WithTexts(func(text stack.Text) stack.Text {
+		names = names || text.Bind(stack.RefProject, "") != text
+		return text
+	})
+	_, block := l.record.ConfineOf(l.address.Name())
+	return names && block.Tier != stack.Strict
 }
 
 // withHost writes the block's list of hosts with one more.
@@ -96,11 +117,11 @@ func (l launcher) admit(process *Process) error {
 		sandbox.Own = append(sandbox.Own, tree)
 	}
 	if l.server.Program != "" {
-		runtime, err := disk.Resolve(l.server.Program)
+		interpreter, err := disk.Resolve(l.server.Program)
 		if err != nil {
 			return err
 		}
-		process.searchDirs = append(process.searchDirs, filepath.Dir(runtime))
+		process.searchDirs = append(process.searchDirs, filepath.Dir(interpreter))
 	}
 	// A server may have pointed its own program at what it cannot read.
 	visible := slices.Concat(sandbox.Read, sandbox.Write, sandbox.Own)
@@ -109,7 +130,7 @@ func (l launcher) admit(process *Process) error {
 			l.address, program, l.record.Root)
 	}
 	// A link is kept where the server can see it, since a program may go by the path that it was called by.
-	if !grants.Covers(visible, process.Argv[0]) && sandbox.Tier == stack.Strict {
+	if !sandbox.Shows(runtime.GOOS, process.Argv[0]) {
 		process.Argv[0] = program
 	}
 	return nil

@@ -84,10 +84,21 @@ var attempts = map[string]func(a, b string) error{
 	"truncate": func(path, _ string) error { return os.Truncate(path, 0) },
 	"remove":   func(path, _ string) error { return os.Remove(path) },
 	"setuid":   func(path, _ string) error { return unix.Chmod(path, 0o4755) },
-	"rename":   os.Rename,
-	"link":     os.Link,
-	"dial":     func(network, address string) error { return outcome(net.Dial(network, address)) },
-	"signal":   func(pid, _ string) error { return unix.Kill(number(pid), unix.SIGCONT) },
+	"chmod":    func(path, _ string) error { return unix.Chmod(path, 0o666) },
+	"fchmod":   func(path, _ string) error { return must(os.Open(path)).Chmod(0o666) },
+	"mkdir":    func(path, _ string) error { return os.Mkdir(path, 0o755) },
+	"reopen": func(path, _ string) error {
+		return os.WriteFile(fmt.Sprint("/proc/self/fd/", must(unix.Open(path, unix.O_RDONLY, 0))), nil, 0o600)
+	},
+	"acl": func(path, _ string) error {
+		const everyoneMayAll = "\x02\x00\x00\x00" + "\x01\x00\x07\x00\xff\xff\xff\xff" + "\x04\x00\x07\x00\xff\xff\xff\xff" + "\x20\x00\x07\x00\xff\xff\xff\xff"
+		return unix.Setxattr(path, "system.posix_acl_access", []byte(everyoneMayAll), 0)
+	},
+	"symlink": os.Symlink,
+	"rename":  os.Rename,
+	"link":    os.Link,
+	"dial":    func(network, address string) error { return outcome(net.Dial(network, address)) },
+	"signal":  func(pid, _ string) error { return unix.Kill(number(pid), unix.SIGCONT) },
 	"socket": func(kind, protocol string) error {
 		return outcome(unix.Socket(unix.AF_INET, number(kind), number(protocol)))
 	},

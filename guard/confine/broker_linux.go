@@ -2,15 +2,12 @@ package confine
 
 import (
 	"crypto/rand"
-	"fmt"
 	"net"
 	"net/netip"
 	"net/url"
 	"os"
 
-	"mcpm/guard/confine/arbiter"
 	"mcpm/guard/confine/egress"
-	"mcpm/guard/confine/jail"
 )
 
 // broker is the network of a sandbox without namespaces: a proxy on the
@@ -37,13 +34,11 @@ func (b *broker) env() []string {
 	return egress.ProxyEnv(proxy.String(), nil)
 }
 
-func (b *broker) take(helper *jail.Helper, notifications *os.File) error {
-	proxy, err := netip.ParseAddrPort(b.listener.Addr().String())
-	if err != nil {
-		return fmt.Errorf("find the proxy: %w", err)
-	}
-	go arbiter.Serve(notifications, helper.Encloses, proxy, b.report)
-	return nil
+func (b *broker) take(*os.File) (taken bool, err error) { return false, nil }
+
+func (b *broker) proxy() netip.AddrPort {
+	address := b.listener.Addr().(*net.TCPAddr).AddrPort()
+	return netip.AddrPortFrom(address.Addr().Unmap(), address.Port())
 }
 
 // report tells of an attempt to connect without the proxy.

@@ -32,6 +32,8 @@ type Support struct {
 	Level Level `json:"level"`
 	// ABI is Landlock's version, on Linux.
 	ABI int `json:"abi,omitempty"`
+	// NoArbiter says that this Linux cannot take a protected or hidden path out of a grant.
+	NoArbiter bool `json:"no_arbiter,omitempty"`
 	// Why says in a clause what keeps the machine from a better level, and Remedy in a sentence what would help.
 	Why    string `json:"why,omitempty"`
 	Remedy string `json:"-"`
@@ -51,14 +53,22 @@ type Sandbox struct {
 	Tier  stack.Tier
 	// Read and Write are files or folders. One that does not exist is an error.
 	Read, Write []string
+	// Project is readable in the project and standard tiers, but not under an image.
+	Project []string
 	// Own is what the program is made of, readable and executable even below
-	// Hidden: its tree and its runtime's prefix. One that does not exist is passed over.
+	// Hidden, such as its runtime's prefix. One that does not exist is passed over.
 	Own []string
-	// Hidden cannot be read in the standard tier, nor through a grant of a
-	// folder above it. A grant at or below it opens that much. They need not exist.
+	// Hidden cannot be read in any tier, nor through a grant of a folder above it. A grant
+	// at or below it opens that much. They need not exist, and may be a folder's [DotFiles].
 	Hidden []string
 	// Protected stays read-only inside a write grant. They need not exist.
 	Protected []string
+	// ProtectedNow, if set, gives that list anew. It is called when one of the paths has changed.
+	ProtectedNow func() []string
+	// Unwritten is told once of each protected path that the program tried to change, where the system can tell.
+	Unwritten func(path string)
+	// Copy, if set, is the program's own copy of its package, which it may change.
+	Copy string
 	// Home is a folder of the program's own that lasts between runs. Run sets
 	// HOME to where the program sees it, and TMPDIR to a private folder that does not last.
 	Home string

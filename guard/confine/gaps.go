@@ -3,13 +3,15 @@ package confine
 import (
 	"path/filepath"
 	"slices"
+
+	"mcpm/spec/stack"
 )
 
 // Gaps lists the guarantees that do not hold for a sandbox on this machine.
 func (s Support) Gaps(sandbox Sandbox) []Gap {
 	switch s.Level {
 	case Namespaces:
-		return namespaceGaps(sandbox)
+		return nil
 	case Landlock:
 		return landlockGaps(sandbox)
 	case Seatbelt:
@@ -21,28 +23,46 @@ func (s Support) Gaps(sandbox Sandbox) []Gap {
 
 var proxyOnlyGap = Gap{"transparent-hosts", "it reaches the listed hosts only if it honours the proxy variables, so not by raw TCP"}
 
-// namespaceGaps has one: a mount needs something to cover, so it cannot hold a place that is empty.
-func namespaceGaps(sandbox Sandbox) []Gap {
-	if !anyAtOrBelow(sandbox.Protected, sandbox.Write) {
+// EngineGaps lists the guarantees that do not hold where Docker or Podman makes the sandbox, out of mounts alone.
+func EngineGaps(sandbox Sandbox) []Gap {
+	if !sandbox.takesOutOfGrants() {
 		return nil
 	}
-	return []Gap{{"absent-paths", "inside its write grants it can create a client config or a git setting that does not exist yet, which would run later unconfined"}}
+	return []Gap{{"changed-paths", "a container engine guards only the files that are there at the start, so it is " +
+		"stopped a moment after a protected or hidden one is made or replaced, by itself or by you"}}
 }
+
+// arbiterABI is the first version of Landlock that lets files move between folders. It came with Linux 5.19, as did the
+// way for the arbiter to do a call exactly once.
+const arbiterABI = 2
+
+// What is said where a machine cannot hold a sandbox's exceptions.
+const (
+	CannotGuard       = "this machine cannot keep protected and hidden files out of what the block opens"
+	CannotGuardRemedy = "Use Linux 5.19 or later with Landlock, outside any container that has a seccomp listener; " +
+		`or use no "write", no tier "standard", and no grant of a folder that holds secrets.`
+)
+
+// Guards reports whether the machine can keep a sandbox's protected and hidden paths so for a whole run.
+// If not, [Run] does not start it.
+func (s Support) Guards(sandbox Sandbox) bool {
+	return !s.NoArbiter || !sandbox.takesOutOfGrants() && (s.ABI >= arbiterABI || !sandbox.showsMachine())
+}
+
+func (s Sandbox) takesOutOfGrants() bool {
+	return anyAtOrBelow(s.Protected, s.Write) || grantCoversHidden(s)
+}
+
+func (s Sandbox) showsMachine() bool { return s.Tier == stack.Standard && s.Image == "" }
 
 func landlockGaps(sandbox Sandbox) []Gap {
 	var gaps []Gap
-	if anyAtOrBelow(sandbox.Protected, sandbox.Write) {
-		gaps = append(gaps, Gap{"read-only-paths", "inside its write grants it can change what runs later unconfined, such as the stack, client configs and git's hooks"})
-	}
-	if grantCoversHidden(sandbox) {
-		gaps = append(gaps, Gap{"hidden-places", "it can read the places that hold secrets where they lie inside a grant"})
-	}
 	if len(sandbox.Network) > 0 {
 		gaps = append(gaps, proxyOnlyGap)
 	}
 	return append(gaps,
 		Gap{"hidden-processes", "it can see your other processes and their arguments"},
-		Gap{"file-metadata", "it can see the size and times of files that are not granted, and change the modes and times of yours"},
+		Gap{"file-metadata", "it can see the size and times of files that are not granted, and change the times of yours"},
 	)
 }
 
@@ -60,7 +80,7 @@ func seatbeltGaps(sandbox Sandbox) []Gap {
 
 // grantCoversHidden passes over a place that is granted by its own name, which is open by choice.
 func grantCoversHidden(sandbox Sandbox) bool {
-	grants := slices.Concat(sandbox.Read, sandbox.Write, sandbox.Own)
+	grants := slices.Concat(sandbox.Read, sandbox.Write, sandbox.Project)
 	hidden := slices.DeleteFunc(slices.Clone(sandbox.Hidden), func(place string) bool { return slices.Contains(grants, place) })
 	return anyAtOrBelow(hidden, grants)
 }

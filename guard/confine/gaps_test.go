@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"mcpm/spec/host"
+	"mcpm/spec/stack"
 )
 
 func TestGaps(t *testing.T) {
@@ -16,15 +17,11 @@ func TestGaps(t *testing.T) {
 		sandbox Sandbox
 		want    string
 	}{
-		"namespaces":              {Support{Level: Namespaces, ABI: 3}, everything, "absent-paths"},
-		"namespaces, read-only":   {Support{Level: Namespaces}, Sandbox{Read: []string{"/h"}, Protected: []string{"/h/a"}}, ""},
-		"none":                    {Support{Level: None}, Sandbox{}, "no-sandbox"},
-		"seatbelt":                {Support{Level: Seatbelt}, everything, "transparent-hosts certificate-service " + always + " detached-processes"},
-		"old landlock":            {Support{Level: Landlock, ABI: 3}, Sandbox{}, always},
-		"landlock":                {landlock, everything, "read-only-paths hidden-places transparent-hosts " + always},
-		"beside a grant":          {landlock, Sandbox{Write: []string{"/h/a"}, Hidden: []string{"/h/ab"}, Protected: []string{"/h/ab"}}, always},
-		"in a read grant":         {landlock, Sandbox{Read: []string{"/"}, Hidden: []string{"/h/a"}, Protected: []string{"/h/b"}}, "hidden-places " + always},
-		"granted by its own name": {landlock, Sandbox{Read: []string{"/h/.aws", "/h/.ssh/config"}, Hidden: []string{"/h/.aws", "/h/.ssh"}}, always},
+		"namespaces":   {Support{Level: Namespaces, ABI: 3}, everything, ""},
+		"none":         {Support{Level: None}, Sandbox{}, "no-sandbox"},
+		"seatbelt":     {Support{Level: Seatbelt}, everything, "transparent-hosts certificate-service " + always + " detached-processes"},
+		"old landlock": {Support{Level: Landlock, ABI: 3}, Sandbox{}, always},
+		"landlock":     {landlock, everything, "transparent-hosts " + always},
 	} {
 		var names []string
 		for _, gap := range c.support.Gaps(c.sandbox) {
@@ -32,6 +29,28 @@ func TestGaps(t *testing.T) {
 		}
 		if got := strings.Join(names, " "); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestWhatNeedsAnArbiter(t *testing.T) {
+	old, listenedTo := Support{Level: Namespaces, ABI: 1, NoArbiter: true}, Support{Level: Namespaces, ABI: 6, NoArbiter: true}
+	for name, c := range map[string]struct {
+		sandbox         Sandbox
+		old, listenedTo bool
+	}{
+		"no grant":                {Sandbox{Tier: stack.Project, Hidden: []string{"/h/a"}}, true, true},
+		"standard":                {Sandbox{Tier: stack.Standard, Hidden: []string{"/h/a"}}, false, true},
+		"protected in a grant":    {Sandbox{Write: []string{"/h"}, Protected: []string{"/h/a"}}, false, false},
+		"hidden in a read grant":  {Sandbox{Read: []string{"/"}, Hidden: []string{"/h/a"}}, false, false},
+		"beside a grant":          {Sandbox{Write: []string{"/h/a"}, Hidden: []string{"/h/ab"}, Protected: []string{"/h/ab"}}, true, true},
+		"granted by its own name": {Sandbox{Read: []string{"/h/.aws", "/h/.ssh/config"}, Hidden: []string{"/h/.aws", "/h/.ssh"}}, true, true},
+	} {
+		if old.Guards(c.sandbox) != c.old || listenedTo.Guards(c.sandbox) != c.listenedTo || !(Support{Level: Namespaces}).Guards(c.sandbox) {
+			t.Errorf("%s: want %t on an old kernel, and %t under a listener", name, c.old, c.listenedTo)
+		}
+		if hasGap := len(EngineGaps(c.sandbox)) > 0; hasGap == c.listenedTo {
+			t.Errorf("%s: an engine has a gap: %t", name, hasGap)
 		}
 	}
 }

@@ -85,13 +85,13 @@ var movableFolders = map[string]string{
 }
 
 // SecretPlaces lists, sorted, where a machine and its user keep secrets: what
-// the standard tier hides. They need not exist, and links are not resolved.
+// every tier hides. They need not exist, and links are not resolved.
 func SecretPlaces(goos, home string, getenv func(string) string) []string {
 	names, system := secretsInLinuxHome, secretsOnLinux
 	if goos == "darwin" {
 		names, system = secretsInMacHome, secretsOnMac
 	}
-	places := slices.Clone(system)
+	places := append(slices.Clone(system), DotFiles(home))
 	for _, name := range slices.Concat(secretsInHome, names) {
 		places = append(places, filepath.Join(home, name))
 		for folder, variable := range movableFolders {
@@ -102,7 +102,7 @@ func SecretPlaces(goos, home string, getenv func(string) string) []string {
 	}
 	for _, variable := range secretVariables {
 		for _, place := range filepath.SplitList(getenv(variable)) {
-			if canHide(place, home) {
+			if CanHide(place, home) {
 				places = append(places, filepath.Clean(place))
 			}
 		}
@@ -111,7 +111,7 @@ func SecretPlaces(goos, home string, getenv func(string) string) []string {
 	return slices.Compact(places)
 }
 
-// canHide refuses what no program could do without, such as the /dev/null that turns a history off.
-func canHide(place, home string) bool {
+// CanHide refuses what no program could do without, such as the /dev/null that turns a history off.
+func CanHide(place, home string) bool {
 	return filepath.IsAbs(place) && !anyAtOrBelow([]string{home, "/dev/null", "/tmp"}, []string{place})
 }

@@ -15,11 +15,12 @@ import (
 const leastABI = 3
 
 // Probe sets up an empty sandbox at each level, from the best, and returns the first that works.
-// Namespaces do not need Landlock: mounts and seccomp confine files and sockets.
+// Namespaces need Landlock only to take something out of a grant: mounts and seccomp confine files and sockets.
 func Probe() Support {
 	support := Support{Level: Namespaces, ABI: landlockABI()}
-	err := rehearse(Namespaces)
+	arbitrated, err := rehearse(Namespaces)
 	if err == nil {
+		support.NoArbiter = !arbitrated || support.ABI < arbiterABI
 		return support
 	}
 	support.Level = Landlock
@@ -28,16 +29,20 @@ func Probe() Support {
 		support.Level = None
 		support.Why += fmt.Sprintf(", and the kernel lacks version %d of Landlock", leastABI)
 		support.Remedy += " Linux 6.2 or later with Landlock switched on confines without them."
-	} else if err := rehearse(Landlock); err != nil {
+	} else if _, err := rehearse(Landlock); err != nil {
 		support.Level = None
 		support.Why += fmt.Sprintf(", and Landlock with seccomp failed (%v)", err)
 	}
 	return support
 }
 
-func rehearse(level Level) error {
-	_, err := execute(context.Background(), Sandbox{Level: level, Tier: stack.Strict}, Command{}, nil)
-	return err
+func rehearse(level Level) (arbitrated bool, err error) {
+	s, err := prepare(Sandbox{Level: level, Tier: stack.Strict}, Command{})
+	if err != nil {
+		return false, err
+	}
+	_, err = s.run(context.Background(), Command{}, nil)
+	return s.arbitrated, err
 }
 
 // explainNamespaces names the likeliest reason that setting up namespaces failed with err.

@@ -8,6 +8,9 @@ import (
 	"mcpm/spec/host"
 )
 
+// mostReports keeps a program from filling the log.
+const mostReports = 100
+
 // refusals tells of the direct dials that lead nowhere, each once. It is for one goroutine.
 type refusals struct {
 	sandbox  Sandbox
@@ -17,8 +20,6 @@ type refusals struct {
 func newRefusals(sandbox Sandbox) *refusals { return &refusals{sandbox, map[string]bool{}} }
 
 func (r *refusals) report(name string, port uint16) {
-	// A program must not be able to fill the log.
-	const mostReports = 100
 	destination := net.JoinHostPort(name, strconv.Itoa(int(port)))
 	if r.sandbox.Refused == nil || r.reported[destination] || len(r.reported) == mostReports {
 		return

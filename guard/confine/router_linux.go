@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/guard/confine/arbiter"
 	"mcpm/guard/confine/egress"
 	"mcpm/guard/confine/jail"
 	"mcpm/spec/host"
@@ -107,11 +106,17 @@ func (r *router) listeners() (listeners []jail.Listener) {
 	return listeners
 }
 
-func (r *router) take(_ *jail.Helper, file *os.File) error {
+func (r *router) proxy() netip.AddrPort { return netip.AddrPort{} }
+
+func (r *router) take(file *os.File) (taken bool, err error) {
 	if len(r.open) == len(r.routes) {
-		go arbiter.Watch(file, r.report)
-		return nil
+		return false, nil
 	}
+	return true, r.serve(file)
+}
+
+// serve takes the next route's socket.
+func (r *router) serve(file *os.File) error {
 	defer file.Close()
 	next := r.routes[len(r.open)]
 	if next.address == resolverAddress {

@@ -93,14 +93,34 @@ func policyOf(sandbox Sandbox, temp string) seatbelt.Policy {
 	if sandbox.Home != "" {
 		private = []string{sandbox.Home, temp}
 	}
-	return seatbelt.Policy{
-		ReadAll:   sandbox.Tier == stack.Standard,
-		Read:      slices.Concat(sandbox.Read, sandbox.Own),
-		Write:     sandbox.Write,
-		Hidden:    sandbox.Hidden,
-		Protected: sandbox.Protected,
-		Private:   private,
+	if sandbox.Copy != "" {
+		private = append(private, sandbox.Copy)
 	}
+	read := slices.Concat(sandbox.Read, sandbox.Project, sandbox.Own)
+	if sandbox.Tier == stack.Project {
+		read = append(read, systemOnMac...)
+	}
+	hidden := withTargets(sandbox.Hidden)
+	return seatbelt.Policy{
+		ReadAll:    sandbox.Tier == stack.Standard,
+		Read:       read,
+		Write:      sandbox.Write,
+		Hidden:     hidden,
+		DotFilesIn: dotFileFolders(hidden),
+		Protected:  withTargets(sandbox.Protected),
+		Private:    private,
+	}
+}
+
+// withTargets adds where each path leads, since a rule for a link says nothing of its target.
+func withTargets(paths []string) []string {
+	all := slices.Clone(paths)
+	for _, path := range paths {
+		if target, _ := (survey{}).trace(path); target != path {
+			all = append(all, target)
+		}
+	}
+	return all
 }
 
 // startProxy returns the variables that lead to it. Every local process can reach its port, hence the credential.

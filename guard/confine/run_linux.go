@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"os/signal"
 	"slices"
 	"strings"
 	"syscall"
 
+	"mcpm/guard/confine/arbiter"
 	"mcpm/guard/confine/jail"
 )
 
@@ -29,7 +31,10 @@ func Run(ctx context.Context, sandbox Sandbox, command Command) (status int, err
 	signals := make(chan os.Signal, 8)
 	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2)
 	defer signal.Stop(signals)
-	status, err = execute(ctx, sandbox, command, signals)
+	s, err := prepare(sandbox, command)
+	if err == nil {
+		status, err = s.run(ctx, command, signals)
+	}
 	if err != nil && !strings.Contains(err.Error(), "\n") {
 		err = fmt.Errorf("set up the sandbox: %w\nRun \"mcpm plan\" to see what is granted and what this machine can confine now", err)
 	}
@@ -38,89 +43,113 @@ func Run(ctx context.Context, sandbox Sandbox, command Command) (status int, err
 
 // network is the outside of a sandbox's network, which differs with the level.
 type network interface {
-	// take serves a file that the helper handed out.
-	take(helper *jail.Helper, file *os.File) error
+	// take serves a file that the helper handed out, if it is one of the network's sockets.
+	take(file *os.File) (taken bool, err error)
+	// proxy is all that the program may be connected to, unless a namespace confines it.
+	proxy() netip.AddrPort
+	// report tells of a dial that leads nowhere.
+	report(destination netip.AddrPort)
 	close()
 }
 
-func execute(ctx context.Context, sandbox Sandbox, command Command, signals <-chan os.Signal) (int, error) {
-	plan, outside, err := prepare(sandbox, command)
-	if err != nil {
-		return 0, err
-	}
-	defer outside.close()
-	helper, err := startHelper(plan, command)
+// setup is a sandbox that is ready to start.
+type setup struct {
+	plan    jail.Plan
+	outside network
+	files   *policy
+	// arbitrated says that the arbiter has been started.
+	arbitrated bool
+}
+
+func (s *setup) run(ctx context.Context, command Command, signals <-chan os.Signal) (int, error) {
+	defer s.outside.close()
+	helper, err := startHelper(s.plan, command)
 	if err != nil {
 		return 0, err
 	}
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	go passSignals(running, signals, helper)
-	if err := helper.Ready(func(file *os.File) error { return outside.take(helper, file) }); err != nil {
+	if err := helper.Ready(func(file *os.File) error { return s.take(helper, file) }); err != nil {
 		_, _ = helper.Wait()
 		return 0, err
 	}
 	return helper.Wait()
 }
 
-func prepare(sandbox Sandbox, command Command) (jail.Plan, network, error) {
-	plan := jail.Plan{ABI: landlockABI(), Path: command.Path, Args: command.Args, Env: command.Env, Dir: command.Dir}
+func (s *setup) take(helper *jail.Helper, file *os.File) error {
+	taken, err := s.outside.take(file)
+	if !taken {
+		judge := arbiter.Arbiter{Proxy: s.outside.proxy(), Dialled: s.outside.report, Inside: helper.Encloses, Files: s.files}
+		s.arbitrated = true
+		go judge.Serve(file)
+	}
+	return err
+}
+
+func prepare(sandbox Sandbox, command Command) (*setup, error) {
+	s := &setup{plan: jail.Plan{ABI: landlockABI(), Path: command.Path, Args: command.Args, Env: command.Env, Dir: command.Dir}}
 	switch {
 	case sandbox.Level != Namespaces && sandbox.Level != Landlock:
-		return plan, nil, fmt.Errorf("the level %q does not exist on Linux", sandbox.Level)
-	case sandbox.Level == Landlock && plan.ABI < leastABI:
-		return plan, nil, fmt.Errorf("this kernel lacks version %d of Landlock", leastABI)
+		return nil, fmt.Errorf("the level %q does not exist on Linux", sandbox.Level)
+	case sandbox.Level == Landlock && s.plan.ABI < leastABI:
+		return nil, fmt.Errorf("this kernel lacks version %d of Landlock", leastABI)
 	case sandbox.Level == Landlock && sandbox.Image != "":
-		return plan, nil, errors.New("an image can be the root only with user namespaces")
+		return nil, errors.New("an image can be the root only with user namespaces")
 	}
 	files, err := newView(sandbox, command)
 	if err != nil {
-		return plan, nil, err
+		return nil, err
 	}
-	var outside network
 	if sandbox.Level == Namespaces {
-		outside, err = planNamespaces(&plan, sandbox, files)
-	} else {
-		outside, err = planLandlock(&plan, sandbox, files)
+		return s, s.planNamespaces(sandbox, files)
 	}
-	return plan, outside, err
+	return s, s.planLandlock(sandbox, files)
 }
 
-func planNamespaces(plan *jail.Plan, sandbox Sandbox, files *view) (network, error) {
-	routes := newRouter(sandbox)
-	files.protect(sandbox.Protected)
+func (s *setup) planNamespaces(sandbox Sandbox, files *view) error {
+	plan, routes := &s.plan, newRouter(sandbox)
+	files.sealTemp()
 	files.describeMachine(routes.hostsFile())
 	if sandbox.Guise.Container {
 		files.put(jail.Text, "/.dockerenv", "")
 		files.put(jail.Empty, "/mnt/volume", "")
 	}
 	if err := files.showImage(sandbox.Image); err != nil {
-		return nil, err
+		return err
+	}
+	s.outside, s.files = routes, newPolicy(files, sandbox)
+	plan.Questions = s.files.questions()
+	if plan.ABI < arbiterABI && (plan.Questions != jail.NoFiles || sandbox.showsMachine()) {
+		return errors.New(CannotGuard + "\n" + CannotGuardRemedy)
 	}
 	plan.Namespaces, plan.Home, plan.Hostname = true, files.home, sandbox.Guise.Hostname
-	plan.Mounts, plan.Rules, plan.Listeners = files.sorted(), files.rulesInNamespaces(), routes.listeners()
+	plan.Mounts, plan.Rules, plan.Listeners = files.sorted(), s.files.rulesInNamespaces(), routes.listeners()
 	plan.Env = override(plan.Env, append(routes.env(), "HOME="+files.home, "TMPDIR="+files.temp()))
-	return routes, nil
+	return nil
 }
 
-func planLandlock(plan *jail.Plan, sandbox Sandbox, files *view) (network, error) {
+func (s *setup) planLandlock(sandbox Sandbox, files *view) error {
+	plan := &s.plan
 	proxy, err := newBroker(sandbox)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	// No other sandbox is shown this part of /tmp, wherever TMPDIR leads.
 	if plan.Temp, err = os.MkdirTemp(sharedTemp, "mcpm-sandbox-"); err != nil {
 		proxy.close()
-		return nil, err
+		return err
 	}
 	plan.Temp, _ = files.trace(plan.Temp)
 	plan.Home = files.home
 	if !files.reaches(plan.Dir) {
 		plan.Dir = files.home
 	}
-	plan.Rules = append(files.rulesWithoutNamespaces(), jail.Rule{Path: plan.Temp, Access: jail.Write})
+	files.put(jail.Writable, plan.Temp, plan.Temp)
+	s.outside, s.files = proxy, newPolicy(files, sandbox)
+	plan.Rules, plan.Questions = s.files.rulesWithoutNamespaces(), s.files.questions()
 	plan.Env = override(plan.Env, append(proxy.env(), "HOME="+files.home, "TMPDIR="+plan.Temp))
-	return proxy, nil
+	return nil
 }
 
 // override returns env with variables in the place of any of the same name.

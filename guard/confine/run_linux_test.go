@@ -52,7 +52,7 @@ func eachLevel(t *testing.T, test func(*testing.T, confine.Level)) {
 
 func eachSandbox(t *testing.T, test func(*testing.T, confine.Sandbox)) {
 	eachLevel(t, func(t *testing.T, level confine.Level) {
-		for _, tier := range []stack.Tier{stack.Strict, stack.Standard} {
+		for _, tier := range []stack.Tier{stack.Strict, stack.Project, stack.Standard} {
 			t.Run(string(tier), func(t *testing.T) { test(t, confine.Sandbox{Level: level, Tier: tier, Home: t.TempDir()}) })
 		}
 	})
@@ -129,19 +129,30 @@ func TestFiles(t *testing.T) {
 }
 
 func TestProtectedAndHiddenInAWriteGrant(t *testing.T) {
-	need(t, confine.Namespaces)
-	at := enter(t, "stack .git/hooks/a .git/index tree/.git config>real/config real/config deep/er/key")
-	sandbox := confine.Sandbox{Level: confine.Namespaces, Tier: stack.Strict, Write: at("."), Hidden: at("deep/er/key")}
-	sandbox.Protected = at("stack .git/hooks tree/.git/hooks config absent/file")
-	expect(t, sandbox, map[string]bool{
-		"write .git/index": true, "write real/other": true,
-		"write stack": false, "remove stack": false, "link stack other": false, "write .git/hooks/b": false, "rename .git moved": false,
-		"write tree/.git": false, "write config": false, "remove config": false, "rename real moved": false,
-		"read deep/er/key": false, "rename deep moved": false,
+	// The other tests' grants lie in /tmp, which has rules of its own.
+	t.Setenv("TMPDIR", "/var/tmp")
+	eachSandbox(t, func(t *testing.T, sandbox confine.Sandbox) {
+		at := enter(t, "stack .git/hooks/a .git/index tree/.git config>real/config real/config deep/er/key "+
+			"plain/a plain/b to-stack>stack to-absent>absent/file to-hooks>.git/hooks")
+		sandbox.Write, sandbox.Hidden = at("."), at("deep/er/key")
+		sandbox.Protected = at("stack .git/hooks tree/.git/hooks config absent/file unborn way/file")
+		expect(t, sandbox, map[string]bool{
+			"write .git/index": true, "write real/other": true, "write new": true, "read stack": true, "rename plain/b top": true,
+			"write stack": false, "remove stack": false, "link stack other": false, "truncate stack": false, "chmod stack": false,
+			"write to-stack": false, "chmod to-stack": false, "write to-hooks/b": false, "write plain/../stack": false,
+			"reopen stack": false, "fchmod stack": false, "acl stack": false, "rename plain/a stack": false,
+			"write STACK": false, "write stack.lock": false, "write .stack.mcpm-1": false, "write stack.txt": true,
+			"write .git/hooks/b": false, "rename .git moved": false, "chmod .git": false,
+			"write tree/.git": false, "write config": false, "remove config": false, "rename real moved": false,
+			"write unborn": false, "mkdir unborn": false, "symlink plain/a unborn": false, "link plain/a unborn": false,
+			"rename plain absent": false, "symlink plain absent": false, "write to-absent": false,
+			"mkdir way": true, "write way/file": false, "write way/other": true,
+			"read deep/er/key": false, "rename deep moved": false, "link deep/er/key stolen": false, "remove deep/er/key": false,
+		})
+		if _, err := os.Lstat("absent"); err == nil {
+			t.Error("a placeholder was left behind")
+		}
 	})
-	if _, err := os.Lstat("absent"); err == nil {
-		t.Error("a placeholder was left behind")
-	}
 }
 
 func TestSecretsThatChangeAfterTheStartStayHidden(t *testing.T) {

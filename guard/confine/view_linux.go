@@ -20,9 +20,9 @@ type view struct {
 	mounts map[string]jail.Mount
 	// hidden holds resolved paths, whether or not they exist.
 	hidden []string
-	// pinned holds the paths that must not be moved, or a later sandbox would look for them in vain.
-	pinned []string
-	home   string
+	// hiddenLinks holds the links on the way to those. If one were changed, a later sandbox would look for them in vain.
+	hiddenLinks []string
+	home        string
 }
 
 // intent is what is asked for a path. Where two meet at one path, the later one wins.
@@ -55,7 +55,7 @@ func newView(sandbox Sandbox, command Command) (*view, error) {
 		target, way := v.trace(path)
 		wishes = append(wishes, wish{target, hide})
 		for _, link := range way {
-			v.pinned = append(v.pinned, link.Path)
+			v.hiddenLinks = append(v.hiddenLinks, link.path)
 		}
 	}
 	if v.shows("/") {
@@ -67,10 +67,13 @@ func newView(sandbox Sandbox, command Command) (*view, error) {
 }
 
 func (v *view) grants(sandbox Sandbox) (wishes []wish, err error) {
-	writable := sandbox.Write
+	writable := slices.Clone(sandbox.Write)
+	if sandbox.Copy != "" {
+		writable = append(writable, sandbox.Copy)
+	}
 	if sandbox.Home != "" {
 		v.home, _ = v.trace(sandbox.Home)
-		writable = append(slices.Clone(writable), v.home)
+		writable = append(writable, v.home)
 	}
 	for intent, paths := range map[intent][]string{show: sandbox.Read, showWritable: writable} {
 		for _, path := range paths {
@@ -88,9 +91,9 @@ func (v *view) grants(sandbox Sandbox) (wishes []wish, err error) {
 
 // follow returns wishes for what paths lead to, and the links on the way.
 // It does not follow a link in a write grant, which the program could have aimed anywhere.
-func (v *view) follow(paths []string, grants []wish) (wishes []wish, links []jail.Mount) {
-	writable := func(link jail.Mount) bool {
-		return slices.ContainsFunc(grants, func(w wish) bool { return w.intent == showWritable && jail.Within(link.Path, w.path) })
+func (v *view) follow(paths []string, grants []wish) (wishes []wish, links []link) {
+	writable := func(link link) bool {
+		return slices.ContainsFunc(grants, func(w wish) bool { return w.intent == showWritable && jail.Within(link.path, w.path) })
 	}
 	for _, path := range paths {
 		target, way := v.trace(path)
@@ -115,7 +118,9 @@ func (v *view) system(sandbox Sandbox, command Command) []string {
 		if target, _ := v.trace("/run"); v.has(target) {
 			v.put(jail.Empty, target, "")
 		}
-		return append([]string{command.Path}, machineFiles...)
+		return slices.Concat([]string{command.Path}, sandbox.Project, machineFiles)
+	case sandbox.Tier == stack.Project:
+		return slices.Concat([]string{command.Path}, sandbox.Project, runtimeFiles, systemOnLinux)
 	default:
 		return append([]string{command.Path}, runtimeFiles...)
 	}
@@ -140,14 +145,17 @@ func (v *view) grant(wishes []wish) {
 	slices.SortFunc(wishes, func(a, b wish) int { return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.intent, b.intent)) })
 	for i, w := range wishes {
 		overruled := i+1 < len(wishes) && wishes[i+1].path == w.path
+		// The rule for a folder's dot-files ends only at a mount.
+		dotFiles := wish{DotFiles(filepath.Dir(w.path)), hide}
+		isHidden := strings.HasPrefix(filepath.Base(w.path), ".") && w.intent != hide && slices.Contains(wishes, dotFiles)
 		switch {
 		case overruled, w.path == "/dev", jail.Within(w.path, "/proc"):
 			// The machine's devices and processes are never shown.
 		case w.intent == hide:
 			v.hide(w.path)
-		case w.intent == show && !v.shows(w.path):
+		case w.intent == show && (isHidden || !v.shows(w.path)):
 			v.put(jail.ReadOnly, w.path, w.path)
-		case w.intent == showWritable && v.cover(w.path).Kind != jail.Writable:
+		case w.intent == showWritable && (isHidden || v.cover(w.path).Kind != jail.Writable):
 			v.put(jail.Writable, w.path, w.path)
 		}
 	}
@@ -162,7 +170,6 @@ func (v *view) hide(path string) {
 	if info == nil {
 		return
 	}
-	v.pinned = append(v.pinned, filepath.Dir(path))
 	if info.IsDir() {
 		v.put(jail.Empty, path, "")
 	} else {
@@ -171,10 +178,10 @@ func (v *view) hide(path string) {
 }
 
 // link repeats those of the machine's links that are not in sight anyway.
-func (v *view) link(links []jail.Mount) {
+func (v *view) link(links []link) {
 	for _, link := range links {
-		if cover := v.cover(link.Path); cover.Path != link.Path && (cover.Kind == jail.Empty || cover.Kind == jail.Scratch) {
-			v.mounts[link.Path] = link
+		if cover := v.cover(link.path); cover.Path != link.path && (cover.Kind == jail.Empty || cover.Kind == jail.Scratch) {
+			v.put(jail.Link, link.path, link.text)
 		}
 	}
 }
@@ -221,6 +228,18 @@ func (v *view) temp() string {
 		return sharedMemory
 	}
 	return sharedTemp
+}
+
+// sealTemp makes the folders read-only that only lead through the private /tmp
+// to a mount. A file written there would seem to be beside the grant, and be lost.
+func (v *view) sealTemp() {
+	for _, mount := range v.sorted() {
+		rest, inside := strings.CutPrefix(mount.Path, sharedTemp+"/")
+		name, _, deeper := strings.Cut(rest, "/")
+		if top := filepath.Join(sharedTemp, name); inside && deeper && v.cover(top).Kind == jail.Scratch {
+			v.put(jail.Empty, top, "")
+		}
+	}
 }
 
 func (v *view) sorted() []jail.Mount {

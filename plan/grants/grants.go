@@ -78,8 +78,12 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 			}
 		}
 	}
+	sandbox.Project = s.project(block)
+	sandbox.Hidden = sorted(append(sandbox.Hidden, s.hiddenInHome(sandbox)...))
 	if len(sandbox.Write) > 0 {
-		sandbox.Protected = s.protected(sandbox.Write)
+		writable := sandbox.Write
+		sandbox.Protected = s.protected(writable)
+		sandbox.ProtectedNow = func() []string { return s.protected(writable) }
 	}
 	return sandbox, missing, nil
 }

@@ -20,6 +20,9 @@ func confineView(block *plan.ConfineObject) view {
 	for _, server := range block.Servers {
 		v.addItems("confines", []string{addr.Server(server).String()})
 	}
+	if block.Project != "" {
+		v.addItems("project", []string{block.Project})
+	}
 	v.addGrants("read", block.Read)
 	v.addGrants("write", block.Write)
 	v.addItems("runtime", block.Runtimes)

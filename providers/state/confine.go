@@ -16,6 +16,8 @@ type Confine struct {
 	Read    []Grant        `json:"read,omitempty"`
 	Write   []Grant        `json:"write,omitempty"`
 	Network []host.Pattern `json:"network,omitempty"`
+	// Project is the folder that the project tier shows, if there is one.
+	Project stack.Text `json:"project,omitempty"`
 	// Runtimes are the installations that its servers' programs were found in.
 	Runtimes []string `json:"runtimes,omitempty"`
 	Optional bool     `json:"optional,omitempty"`

@@ -16,7 +16,9 @@ type Tier string
 
 // The tiers.
 const (
-	// Standard can read the machine, except the places that hold secrets.
+	// Project, the default, can read the system's folders and the project, and nothing else of the home folder.
+	Project Tier = "project"
+	// Standard can read the machine, except the home's dot-files and the places that hold secrets.
 	Standard Tier = "standard"
 	// Strict sees only its runtime, its own tree and its grants.
 	Strict Tier = "strict"
@@ -49,7 +51,7 @@ func (e *evaluator) decodeConfine(block *hclsyntax.Block) {
 	attrs := block.Body.Attributes
 	confine := Confine{
 		Name:     block.Labels[0],
-		Tier:     choice(e, attrs["tier"], Standard, Standard, Strict),
+		Tier:     choice(e, attrs["tier"], Project, Project, Standard, Strict),
 		Read:     e.grants(attrs["read"]),
 		Write:    e.grants(attrs["write"]),
 		Network:  e.hosts(attrs["network"]),

@@ -1,14 +1,15 @@
 package arbiter
 
 import (
-	"encoding/binary"
 	"errors"
-	"fmt"
 	"net/netip"
 	"os"
+	"runtime"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"mcpm/guard/confine/jail"
 )
 
 // The kernel's struct seccomp_notif, seccomp_notif_resp and seccomp_notif_addfd.
@@ -22,7 +23,7 @@ type (
 	}
 	reply struct {
 		id    uint64
-		_     int64
+		value int64
 		errno int32
 		flags uint32
 	}
@@ -32,32 +33,85 @@ type (
 	}
 )
 
-// Serve answers a filter's notifications until the sandbox is empty, and closes them.
-// A signal may go to a target that is inside, and a connection to the proxy;
-// refused is told of any other destination.
-func Serve(notifications *os.File, inside func(target int) bool, proxy netip.AddrPort, refused func(netip.AddrPort)) {
+var (
+	// errKernel leaves a call to the kernel, which holds it to the sandbox's mounts and Landlock rules.
+	errKernel = errors.New("the kernel decides")
+	// errAnswered says that the call has had its answer, or will have it from another goroutine.
+	errAnswered = errors.New("the call is answered")
+)
+
+// Arbiter is what one sandbox's calls are judged by.
+type Arbiter struct {
+	// Proxy is all that a program can be connected to. It is not valid where a network namespace confines the program.
+	Proxy netip.AddrPort
+	// Dialled is told of the other destinations.
+	Dialled func(netip.AddrPort)
+	// Inside reports whether the target of a signal is in the sandbox.
+	Inside func(target int) bool
+	Files  Policy
+}
+
+// Serve answers a filter's notifications, one at a time, until the sandbox is empty, and closes them.
+// It takes the goroutine's thread, which ends with it.
+func (a Arbiter) Serve(notifications *os.File) {
 	defer notifications.Close()
+	if becomeLikeProgram() != nil {
+		return // The calls that wait for an answer then fail.
+	}
 	fd := notifications.Fd()
+	// Linux 6.6 and later can then switch straight from the caller to this thread and back.
+	_ = unix.IoctlSetInt(int(fd), unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+	files := newFiles(a.Files, fd)
+	defer files.close()
 	for pending(fd) {
 		var q question
 		// The caller may have died since.
-		if control(fd, unix.SECCOMP_IOCTL_NOTIF_RECV, &q) != nil {
+		if _, err := control(fd, unix.SECCOMP_IOCTL_NOTIF_RECV, &q); err != nil {
 			continue
 		}
-		r := reply{id: q.id}
-		switch target := int(int32(q.arguments[0])); {
-		case q.call == unix.SYS_CONNECT:
-			r.errno = -int32(q.connect(fd, proxy, refused))
-		case target == 0 || inside(target):
-			// The target is in a register, which the caller cannot change meanwhile.
-			r.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
-		case errors.Is(unix.Kill(target, 0), unix.ESRCH):
-			r.errno = -int32(unix.ESRCH)
+		switch q.call {
+		case unix.SYS_CONNECT:
+			q.answer(fd, 0, a.connect(&q, fd))
+		case unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO:
+			q.answer(fd, 0, a.signal(int(int32(q.arguments[0]))))
 		default:
-			r.errno = -int32(unix.EPERM)
+			q.answer(fd, 0, files.serve(&q))
 		}
-		_ = control(fd, unix.SECCOMP_IOCTL_NOTIF_SEND, &r)
 	}
+}
+
+// becomeLikeProgram binds the goroutine to a thread that has no capability, so that root's arbiter can do no more
+// to a file than root's program.
+func becomeLikeProgram() error {
+	runtime.LockOSThread()
+	return jail.DropCapabilities()
+}
+
+// signal can let the call go on: the target is in a register, which the caller cannot change meanwhile.
+func (a Arbiter) signal(target int) error {
+	switch {
+	case target == 0 || a.Inside(target):
+		return errKernel
+	case errors.Is(unix.Kill(target, 0), unix.ESRCH):
+		return unix.ESRCH
+	}
+	return unix.EPERM
+}
+
+func (q *question) answer(notifications uintptr, value int, err error) {
+	r := reply{id: q.id, value: int64(value)}
+	errno, isErrno := errors.AsType[unix.Errno](err)
+	switch {
+	case errors.Is(err, errAnswered):
+		return
+	case errors.Is(err, errKernel):
+		r.flags = unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE
+	case isErrno:
+		r.errno = -int32(errno)
+	case err != nil:
+		r.errno = -int32(unix.EPERM)
+	}
+	_, _ = control(notifications, unix.SECCOMP_IOCTL_NOTIF_SEND, &r)
 }
 
 func pending(notifications uintptr) bool {
@@ -69,64 +123,17 @@ func pending(notifications uintptr) bool {
 	}
 }
 
-func control[T question | reply | replacement](notifications, operation uintptr, argument *T) error {
-	_, _, errno := unix.Syscall(unix.SYS_IOCTL, notifications, operation, uintptr(unsafe.Pointer(argument)))
-	if errno != 0 {
-		return errno
-	}
-	return nil
-}
-
-// connect never lets the call itself go on, since the caller could change the
-// address after it was read. It swaps the socket for one that is joined to the proxy.
-func (q *question) connect(notifications uintptr, proxy netip.AddrPort, refused func(netip.AddrPort)) unix.Errno {
-	if destination, known := q.destination(); known && destination != proxy {
-		// A resolver that falls back to TCP is not the program's destination.
-		if destination.IsValid() && destination.Port() != 53 {
-			refused(destination)
+func control[T question | reply | replacement | uint64](notifications, operation uintptr, argument *T) (int, error) {
+	for {
+		result, _, errno := unix.Syscall(unix.SYS_IOCTL, notifications, operation, uintptr(unsafe.Pointer(argument)))
+		if errno == 0 {
+			return int(result), nil
 		}
-		return unix.EACCES
+		if errno != unix.EINTR {
+			return 0, errno
+		}
 	}
-	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return unix.ENOBUFS
-	}
-	defer func() { _ = unix.Close(socket) }()
-	flags := q.socketFlags()
-	swap := replacement{q.id, unix.SECCOMP_ADDFD_FLAG_SETFD, uint32(socket), uint32(q.arguments[0]), flags & unix.O_CLOEXEC}
-	if unix.Connect(socket, &unix.SockaddrInet4{Addr: proxy.Addr().As4(), Port: int(proxy.Port())}) != nil ||
-		unix.SetsockoptInt(socket, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1) != nil ||
-		unix.SetNonblock(socket, flags&unix.O_NONBLOCK != 0) != nil ||
-		control(notifications, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &swap) != nil {
-		return unix.ECONNREFUSED
-	}
-	return 0
 }
 
-// destination reads the caller's address, if this process may. One of another family than IP's is known, but not valid.
-func (q *question) destination() (address netip.AddrPort, known bool) {
-	var raw [unix.SizeofSockaddrInet6]byte
-	size := min(uint64(len(raw)), q.arguments[2])
-	local := []unix.Iovec{{Base: &raw[0], Len: size}}
-	if _, err := unix.ProcessVMReadv(int(q.thread), local, []unix.RemoteIovec{{Base: uintptr(q.arguments[1]), Len: int(size)}}, 0); err != nil {
-		return netip.AddrPort{}, false
-	}
-	port := binary.BigEndian.Uint16(raw[2:])
-	switch binary.NativeEndian.Uint16(raw[:]) {
-	case unix.AF_INET:
-		address = netip.AddrPortFrom(netip.AddrFrom4([4]byte(raw[4:])), port)
-	case unix.AF_INET6:
-		address = netip.AddrPortFrom(netip.AddrFrom16([16]byte(raw[8:])).Unmap(), port)
-	}
-	return address, true
-}
-
-// socketFlags returns the flags of the caller's socket, or those that most programs set.
-func (q *question) socketFlags() uint32 {
-	var position, flags uint32
-	info, _ := os.ReadFile(fmt.Sprintf("/proc/%d/fdinfo/%d", q.thread, int32(q.arguments[0])))
-	if _, err := fmt.Sscanf(string(info), "pos: %d\nflags: %o", &position, &flags); err != nil {
-		return unix.O_CLOEXEC | unix.O_NONBLOCK
-	}
-	return flags
-}
+// release closes a descriptor that has no unwritten data, so that failure means nothing.
+func release(fd int) { _ = unix.Close(fd) }

@@ -5,26 +5,14 @@ import (
 	"net/netip"
 	"os"
 	"strings"
-
-	"golang.org/x/sys/unix"
 )
 
-// Watch tells of each destination outside the sandbox that a program dials, and
-// closes the notifications when the sandbox is empty. It decides nothing: a
+// watch tells of a destination outside the sandbox. It decides nothing: a
 // network namespace does, so it does not matter that a caller can lie to it.
-func Watch(notifications *os.File, dialled func(netip.AddrPort)) {
-	defer notifications.Close()
-	fd := notifications.Fd()
-	for pending(fd) {
-		var q question
-		if control(fd, unix.SECCOMP_IOCTL_NOTIF_RECV, &q) != nil {
-			continue
-		}
-		// Resolvers dial port 0 to sort addresses, and port 53 to ask.
-		if to, _ := q.destination(); to.IsValid() && to.Port() != 0 && to.Port() != 53 && !q.listensInside(to) {
-			dialled(to)
-		}
-		_ = control(fd, unix.SECCOMP_IOCTL_NOTIF_SEND, &reply{id: q.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE})
+func (q *question) watch(dialled func(netip.AddrPort)) {
+	// Resolvers dial port 0 to sort addresses, and port 53 to ask.
+	if to, _ := q.destination(); to.IsValid() && to.Port() != 0 && to.Port() != 53 && !q.listensInside(to) {
+		dialled(to)
 	}
 }
 

@@ -14,6 +14,8 @@ const (
 	refuse verdict = unix.SECCOMP_RET_ERRNO | verdict(unix.EPERM)
 	// absent makes a program fall back to an older call, whose arguments a filter can see.
 	absent verdict = unix.SECCOMP_RET_ERRNO | verdict(unix.ENOSYS)
+	// unsupported is what a file system says of a feature that it lacks.
+	unsupported verdict = unix.SECCOMP_RET_ERRNO | verdict(unix.EOPNOTSUPP)
 	// ask leaves the answer to the helper's parent.
 	ask verdict = unix.SECCOMP_RET_USER_NOTIF
 )

@@ -113,6 +113,11 @@ func dropPrivileges() error {
 	for capability := uintptr(0); unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0) == nil; {
 		capability++
 	}
+	return DropCapabilities()
+}
+
+// DropCapabilities takes all capabilities from the calling thread.
+func DropCapabilities() error {
 	var none [2]unix.CapUserData
 	return unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])
 }

@@ -113,8 +113,9 @@ func (r ruleset) add(rule Rule) error {
 	}
 	// What cannot be listed is not granted.
 	entries, _ := os.ReadDir(rule.Path)
+	withoutDotFiles := slices.Contains(below, join(rule.Path, ".*"))
 	for _, entry := range entries {
-		if entry.Type()&os.ModeSymlink != 0 {
+		if entry.Type()&os.ModeSymlink != 0 || withoutDotFiles && entry.Name()[0] == '.' {
 			continue
 		}
 		if err := r.add(Rule{join(rule.Path, entry.Name()), rule.Access, below}); err != nil {

@@ -12,6 +12,8 @@ type Plan struct {
 	// ABI is the version of Landlock that enforces Rules; zero for none.
 	ABI   int
 	Rules []Rule
+	// Questions says which calls on files wait for the parent's answer.
+	Questions Questions
 	// Temp, if set, is a folder to remove at the end.
 	Temp string
 	// Path is the program; without one, the helper ends once all is set up.
@@ -60,6 +62,7 @@ type Listener struct {
 }
 
 // Rule grants Access to all at and below Path that is not at or below one of Except.
+// An exception whose last name is ".*" stands for all the dot-files of its folder.
 type Rule struct {
 	Path   string
 	Access Access

@@ -1,6 +1,7 @@
 package jail
 
 import (
+	"errors"
 	"os"
 	"slices"
 	"unsafe"
@@ -13,13 +14,16 @@ var signalCalls = []uint32{unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.
 
 func (p *Plan) applySeccomp(parent channel) error {
 	const asking = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
-	listener, errno := install(append(p.clauses(), ask.when(unix.SYS_CONNECT)), asking)
+	listener, errno := install(slices.Concat(p.clauses(), p.fileClauses(), ask.always(unix.SYS_CONNECT)), asking)
 	switch {
 	case errno == 0:
 		return parent.handOut(int(listener))
-	case p.Namespaces:
+	case p.Namespaces && p.Questions == NoFiles:
 		// Here the parent only watches, to log. An old kernel, or a container that listens itself, does without.
 		_, errno = install(p.clauses(), 0)
+	case errno == unix.EBUSY:
+		return errors.New("mcpm already runs under another program's seccomp listener, and Linux allows only one\n" +
+			"Run mcpm outside that container or sandbox")
 	}
 	return failure(errno)
 }
@@ -73,11 +77,7 @@ func helperClauses() (clauses []clause) {
 	return clauses
 }
 
-const (
-	setID = unix.S_ISUID | unix.S_ISGID
-	// creating are the flags with which open reads its mode.
-	creating = unix.O_CREAT | unix.O_TMPFILE&^unix.O_DIRECTORY
-)
+const setID = unix.S_ISUID | unix.S_ISGID
 
 // setIDClauses keep root from leaving a program behind that would make its caller root.
 func setIDClauses() []clause {
@@ -86,7 +86,7 @@ func setIDClauses() []clause {
 		refuse.when(unix.SYS_FCHMODAT, hasAny(2, setID)),
 		refuse.when(unix.SYS_FCHMODAT2, hasAny(2, setID)),
 		refuse.when(unix.SYS_MKNODAT, hasAny(2, setID)),
-		refuse.when(unix.SYS_OPENAT, hasAny(2, creating), hasAny(3, setID)),
+		refuse.when(unix.SYS_OPENAT, hasAny(2, Creating), hasAny(3, setID)),
 		absent.when(unix.SYS_OPENAT2),
 	)
 }

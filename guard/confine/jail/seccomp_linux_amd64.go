@@ -4,12 +4,23 @@ import "golang.org/x/sys/unix"
 
 const nativeArch = unix.AUDIT_ARCH_X86_64
 
+var (
+	// openCalls gives the argument that holds the flags.
+	openCalls = map[uint32]uint32{unix.SYS_OPENAT: 2, unix.SYS_OPEN: 1}
+
+	legacyModeCalls  = []uint32{unix.SYS_CHMOD}
+	legacyWriteCalls = []uint32{
+		unix.SYS_CREAT, unix.SYS_MKDIR, unix.SYS_MKNOD, unix.SYS_SYMLINK, unix.SYS_LINK,
+		unix.SYS_UNLINK, unix.SYS_RMDIR, unix.SYS_RENAME,
+	}
+)
+
 // legacySetIDClauses cover the calls that newer architectures lack.
 func legacySetIDClauses() []clause {
 	return []clause{
 		refuse.when(unix.SYS_CHMOD, hasAny(1, setID)),
 		refuse.when(unix.SYS_CREAT, hasAny(1, setID)),
 		refuse.when(unix.SYS_MKNOD, hasAny(1, setID)),
-		refuse.when(unix.SYS_OPEN, hasAny(1, creating), hasAny(2, setID)),
+		refuse.when(unix.SYS_OPEN, hasAny(1, Creating), hasAny(2, setID)),
 	}
 }

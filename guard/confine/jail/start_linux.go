@@ -88,7 +88,7 @@ func attributes(namespaces bool) *syscall.SysProcAttr {
 }
 
 // Ready waits until the program runs, and passes each file that the helper hands
-// out to take: with namespaces the plan's listeners in order, and otherwise
+// out to take: the plan's listeners in order, and then
 // the descriptor of the seccomp filter's notifications.
 func (h *Helper) Ready(take func(*os.File) error) (err error) {
 	defer func() {

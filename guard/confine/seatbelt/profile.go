@@ -25,6 +25,8 @@ type Policy struct {
 	Read, Write []string
 	// Hidden is closed, but for the grants at or below it.
 	Hidden []string
+	// DotFilesIn lists the folders in which every name that starts with a dot is Hidden.
+	DotFilesIn []string
 	// Protected stays read-only inside Write.
 	Protected []string
 	// Private is writable wherever it lies. The first is the program's home.
@@ -63,6 +65,8 @@ func (p Policy) Profile() (string, error) {
 		// Programs that leave certificates to the system cannot speak TLS without it.
 		profile.WriteString("(allow mach-lookup (global-name \"com.apple.trustd.agent\"))\n")
 	}
+	// F_MAKECOMPRESSED and F_TRANSFEREXTENTS change a file that is open for reading, past the default denial.
+	profile.WriteString("(deny system-fcntl (fcntl-command 80 110))\n")
 	return profile.String(), nil
 }
 
@@ -70,7 +74,7 @@ func (p Policy) Profile() (string, error) {
 func (p Policy) StartIn(dir string) string {
 	readable := p.ReadAll
 	for _, r := range slices.Concat(p.grantRules(), p.privateRules()) {
-		if contains(r.path, dir) {
+		if r.covers(dir) {
 			readable = r.action != denyAll
 		}
 	}
@@ -91,7 +95,14 @@ func (p Policy) systemRules() []rule {
 
 // grantRules puts a path after the folders above it, and a grant after a hidden place of the same name.
 func (p Policy) grantRules() []rule {
-	all := slices.Concat(rules(denyAll, subpath, p.Hidden), rules(allowRead, subpath, p.Read), rules(allowAll, subpath, p.Write))
+	var dots []string
+	for _, folder := range p.DotFilesIn {
+		dots = append(dots, strings.TrimSuffix(folder, "/")+"/.")
+	}
+	all := slices.Concat(
+		rules(denyAll, prefix, dots), rules(denyAll, subpath, p.Hidden),
+		rules(allowRead, subpath, p.Read), rules(allowAll, subpath, p.Write),
+	)
 	slices.SortStableFunc(all, func(a, b rule) int { return cmp.Compare(a.path, b.path) })
 	return all
 }

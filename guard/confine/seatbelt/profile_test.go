@@ -16,12 +16,13 @@ var update = flag.Bool("update", false, "rewrite the expected profiles")
 
 func example(readAll bool) Policy {
 	return Policy{
-		ReadAll:   readAll,
-		Read:      []string{"/Users/u/.aws/config", "/Users/u/.kube", "/Users/u/.mcpm/store/a", "/opt/node"},
-		Write:     []string{"/Users/u/work"},
-		Hidden:    []string{"/Users/u/work/keys/private", "/Users/u/.aws", "/Users/u/.kube", "/Users/u/.mcpm"},
-		Protected: []string{"/Users/u/work/.git/hooks", "/Users/u/.zshrc"},
-		Private:   []string{"/Users/u/.mcpm/homes/a", "/private/tmp/t"},
+		ReadAll:    readAll,
+		Read:       []string{"/Users/u/.aws/config", "/Users/u/.kube", "/Users/u/.mcpm/store/a", "/opt/node"},
+		Write:      []string{"/Users/u/work"},
+		Hidden:     []string{"/Users/u/work/keys/private", "/Users/u/.aws", "/Users/u/.kube", "/Users/u/.mcpm"},
+		DotFilesIn: []string{"/Users/u"},
+		Protected:  []string{"/Users/u/work/.git/hooks", "/Users/u/.zshrc"},
+		Private:    []string{"/Users/u/.mcpm/homes/a", "/private/tmp/t"},
 	}
 }
 
@@ -92,7 +93,8 @@ func allowed(profile []expression, operation, path string) bool {
 	verdict := false
 	for _, r := range profile {
 		filter := r.list[len(r.list)-1].list
-		covers := len(filter) == 2 && (filter[1].text == path || filter[0].text == "subpath" && contains(filter[1].text, path))
+		covers := len(filter) == 2 && (filter[1].text == path || filter[0].text == "subpath" && contains(filter[1].text, path) ||
+			filter[0].text == "prefix" && strings.HasPrefix(path, filter[1].text))
 		if covers && slices.ContainsFunc(r.list[1:], func(e expression) bool {
 			family, wildcard := strings.CutSuffix(e.text, "*")
 			return e.text == operation || wildcard && strings.HasPrefix(operation, family)
@@ -117,6 +119,9 @@ func TestTheLastRuleGivesTheRightVerdict(t *testing.T) {
 		{write, "/dev/null", true, true},
 		{stat, "/Users/u/.aws", true, true},
 		{read, "/Users/u/.aws", false, false},
+		{read, "/Users/u/.zshrc", false, false},
+		{read, "/Users/u/.config/stripe/config.toml", false, false},
+		{read, "/Users/u/work/.gitignore", true, true},
 		{read, "/Users/u/.aws/credentials", false, false},
 		{read, "/Users/u/.aws/config", true, true},
 		{read, "/Users/u/.kube/config", true, true},
@@ -135,6 +140,14 @@ func TestTheLastRuleGivesTheRightVerdict(t *testing.T) {
 		if inStrict, inStandard := allowed(strict, c.operation, c.path), allowed(standard, c.operation, c.path); inStrict != c.strict || inStandard != c.standard {
 			t.Errorf("%s %s: strict %t, standard %t", c.operation, c.path, inStrict, inStandard)
 		}
+	}
+}
+
+func TestNoFileIsChangedThroughFcntl(t *testing.T) {
+	policy := example(true)
+	policy.ProxyPort = 8080
+	if profile := mustProfile(t, policy); !strings.HasSuffix(profile, "(deny system-fcntl (fcntl-command 80 110))\n") {
+		t.Errorf("the last rule is another:\n%s", profile)
 	}
 }
 

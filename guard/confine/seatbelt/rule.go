@@ -26,6 +26,8 @@ type reach string
 const (
 	literal reach = "literal"
 	subpath reach = "subpath"
+	// prefix takes in every path that starts with the same characters.
+	prefix reach = "prefix"
 )
 
 type rule struct {
@@ -42,11 +44,19 @@ func rules(a action, r reach, paths []string) []rule {
 	return all
 }
 
+func (r rule) covers(name string) bool {
+	return contains(r.path, name) || r.reach == prefix && strings.HasPrefix(name, r.path)
+}
+
 var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 // text refuses a path that could be read as anything but itself, or that would match nothing.
 func (r rule) text() (string, error) {
-	if !path.IsAbs(r.path) || path.Clean(r.path) != r.path || !utf8.ValidString(r.path) || strings.ContainsFunc(r.path, unicode.IsControl) {
+	whole := r.path
+	if r.reach == prefix {
+		whole += "name"
+	}
+	if !path.IsAbs(whole) || path.Clean(whole) != whole || !utf8.ValidString(whole) || strings.ContainsFunc(whole, unicode.IsControl) {
 		return "", fmt.Errorf("the path %q cannot go in a sandbox profile\nUse a plain absolute path, in UTF-8 and with no control characters", r.path)
 	}
 	return fmt.Sprintf("(%s (%s \"%s\"))\n", r.action, r.reach, escaper.Replace(r.path)), nil

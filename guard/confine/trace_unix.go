@@ -1,3 +1,5 @@
+//go:build linux || darwin
+
 package confine
 
 import (
@@ -5,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"mcpm/guard/confine/jail"
 )
 
 // survey looks at each of the machine's paths once, for the hundreds in a sandbox share most of their folders.
@@ -27,8 +27,11 @@ func (s survey) look(path string) fs.FileInfo {
 
 func (s survey) has(path string) bool { return s.look(path) != nil }
 
+// link is a symbolic link and its text.
+type link struct{ path, text string }
+
 // trace returns where an absolute path leads and the links on its way. The path need not exist.
-func (s survey) trace(path string) (target string, links []jail.Mount) {
+func (s survey) trace(path string) (target string, links []link) {
 	const mostLinks = 40
 	target = "/"
 	for rest := path; rest != ""; {
@@ -40,7 +43,7 @@ func (s survey) trace(path string) (target string, links []jail.Mount) {
 			target = next
 			continue
 		}
-		links = append(links, jail.Mount{Kind: jail.Link, Path: next, Source: text})
+		links = append(links, link{next, text})
 		if filepath.IsAbs(text) {
 			target = "/"
 		}

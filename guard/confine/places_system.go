@@ -1,0 +1,38 @@
+package confine
+
+import (
+	"slices"
+	"strings"
+
+	"mcpm/spec/stack"
+)
+
+var (
+	systemOnLinux = strings.Fields(`
+		/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /nix /gnu /snap /home/linuxbrew/.linuxbrew
+		/var/lib/ca-certificates /var/lib/dpkg /var/cache/fontconfig /run/current-system/sw`)
+	systemOnMac = strings.Fields(`
+		/usr /bin /sbin /opt /nix /Applications /Library /private/etc`)
+)
+
+// SystemFolders lists what the project tier shows of a machine: installed programs and their settings, and no
+// place where people keep their work. They need not exist.
+func SystemFolders(goos string) []string {
+	if goos == "darwin" {
+		return systemOnMac
+	}
+	return systemOnLinux
+}
+
+// Shows reports whether a path is in sight by a grant or by the tier.
+func (s Sandbox) Shows(goos, path string) bool {
+	switch {
+	case anyAtOrBelow([]string{path}, slices.Concat(s.Own, s.Project)):
+		return true
+	case Hides(s.Hidden, path):
+		return false
+	case s.Tier == stack.Standard, s.Tier == stack.Project && anyAtOrBelow([]string{path}, SystemFolders(goos)):
+		return true
+	}
+	return anyAtOrBelow([]string{path}, slices.Concat(s.Read, s.Write))
+}

@@ -1,0 +1,75 @@
+package confine_test
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+
+	"mcpm/guard/confine"
+	"mcpm/spec/stack"
+)
+
+// ordinaryWork uses every call that the arbiter does in a program's stead, and prints all that it can tell of the result.
+const ordinaryWork = `
+exec 2>&1
+echo one >file; echo two >>file; mv file renamed; cp -p renamed copy; ln renamed hard; ln -s renamed soft
+echo three >>soft; ln -s nowhere dangling; echo made >dangling; cat renamed nowhere
+mkdir -p tools a/b/c/ && (cd a/b && echo up >../../up && mv c ../d/ && rmdir ../d/)
+(umask 077; true >private; mkdir closed); (umask 002; true >shared)
+printf '#!/bin/sh\necho ran\n' >tools/script; chmod +x tools/script; tools/script
+mkfifo pipe; echo piped >pipe & cat pipe; wait; rm pipe
+echo loud >/dev/stderr; echo quiet >/dev/null; exec 5>>copy; echo by-descriptor >>/dev/fd/5; cat copy
+cat <<END
+here
+END
+flock copy true; flock -n copy echo unlocked
+sed -i s/one/ONE/ renamed; truncate -s 3 copy; tar -cf all.tar a soft; mkdir out; tar -xf all.tar -C out; cp -a a a2
+mkdir a; rmdir a; rm absent; mv absent b; (set -C; true >copy); true >a; true >copy/x; ln -s loop loop; true >loop; mkdir a/.
+chmod 444 up; echo text >"$TMPDIR/t"; mv "$TMPDIR/t" from-temp; rm -r a2 all.tar
+git init -q nested && cd nested && echo x >x && git add x && git -c user.name=a -c user.email=a@b commit -qm m &&
+  git gc -q && git log --format=%s && cd .. && rm -rf nested
+python3 -c '
+import os, sqlite3, tempfile
+fd = os.open(".", os.O_TMPFILE | os.O_WRONLY, 0o600)
+os.fchmod(fd, 0o640)
+os.link("/proc/self/fd/%d" % fd, "was-unnamed", dst_dir_fd=os.open(".", os.O_RDONLY))
+os.truncate("hard", 2)
+print(os.get_inheritable(fd), os.access(".", os.W_OK))
+with sqlite3.connect("db") as db:
+    db.executescript("pragma journal_mode=wal; create table t(a); insert into t values (1)")
+db.close()
+with tempfile.TemporaryDirectory(dir=".") as folder:
+    open(folder + "/a", "w").close()
+'
+find . -mindepth 1 -printf '%p %y %m %n %s %l\n' | sort
+`
+
+func TestOrdinaryWorkIsTheSameInAGuardedGrant(t *testing.T) {
+	for _, program := range []string{"/usr/bin/git", "/usr/bin/python3", "/usr/bin/flock"} {
+		if _, err := os.Stat(program); err != nil {
+			t.Skip(err)
+		}
+	}
+	env := []string{"PATH=/usr/bin:/bin", "LC_ALL=C"}
+	bare := exec.Command("/bin/sh", "-c", "("+ordinaryWork+") | cat")
+	bare.Dir, bare.Env = t.TempDir(), append(env, "TMPDIR="+t.TempDir())
+	want := string(must(bare.Output()))
+	for _, guarded := range []string{"protected", "hidden"} {
+		t.Run(guarded, func(t *testing.T) {
+			eachLevel(t, func(t *testing.T, level confine.Level) {
+				at := enter(t, "")
+				if err := os.Mkdir("tools", 0o777); err != nil {
+					t.Fatal(err)
+				}
+				sandbox := confine.Sandbox{Level: level, Tier: stack.Project, Home: t.TempDir(), Write: at(".")}
+				sandbox.Protected = at("stack .git/config")
+				if guarded == "hidden" {
+					sandbox.Hidden = at("key")
+				}
+				if got := output(t, sandbox, confine.Command{Path: "/bin/sh", Args: bare.Args[1:], Env: env}); got != want {
+					t.Errorf("got:\n%s\nwant:\n%s", got, want)
+				}
+			})
+		})
+	}
+}
