@@ -155,7 +155,7 @@ func (s *scan) text(tool tools.Name, as role, text string) {
 		s.sql(text)
 	}
 	if as == shellCommand || as == typed {
-		s.outermost(text)
+		s.script(text, "")
 		if tool.Has("git") && !strings.HasPrefix(text, "git ") {
 			s.script("git "+text, "")
 		}

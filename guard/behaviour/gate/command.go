@@ -1,13 +1,16 @@
 package gate
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
-// programName is the same for /bin/rm, RM and rm.exe.
+// programName is the same for /bin/rm, RM and rm.exe, and for rimraf@5 and rimraf.
 func programName(word string) string {
-	return strings.TrimSuffix(strings.ToLower(word[strings.LastIndexAny(word, `/\`)+1:]), ".exe")
+	name, _, _ := strings.Cut(word[strings.LastIndexAny(word, `/\`)+1:], "@")
+	return strings.TrimSuffix(strings.ToLower(name), ".exe")
 }
 
 // command reads one program and its arguments.
@@ -23,6 +26,7 @@ func (s *scan) command(words []string, input string) string {
 		s.note(downloadToShell)
 	}
 	program, args := programName(words[0]), words[1:]
+	s.subcommand(program, args)
 	if output, wraps := s.unwrap(program, args, input); wraps {
 		return output
 	}
@@ -39,8 +43,16 @@ func (s *scan) act(program string, args []string, input string) {
 		s.noteIf(len(args) > 2 && args[0] == "repo" && args[1] == "sync" && slices.Contains(args, "--force"), hardReset)
 	case "rm":
 		s.remove(args)
-	case "rimraf":
-		s.remove(append([]string{"-rf"}, args...))
+	case "rimraf", "del-cli":
+		s.remove(append([]string{"-r"}, args...))
+	case "rsync":
+		s.rsync(args)
+	case "cd", "pushd":
+		s.changeFolder(args)
+	case "mkdir":
+		s.makeFolders(args)
+	case "mongo", "mongosh":
+		s.noteIf(dropsCollection().MatchString(strings.Join(args, " ")+input), sqlDrop)
 	case "remove-item", "ri", "rmdir", "rd", "del", "erase":
 		s.removeOnWindows(args)
 	case "visudo":
@@ -60,6 +72,10 @@ func (s *scan) act(program string, args []string, input string) {
 	}
 }
 
+var dropsCollection = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\.(?:dropDatabase\(|drop\(\)|(?:deleteMany|remove)\(\s*\{\s*\}\s*\))`)
+})
+
 func outputOf(program string, args []string, input string) string {
 	switch program {
 	case "curl", "wget", "fetch", "http", "https", "xh", "iwr", "irm", "invoke-webrequest", "invoke-restmethod":
@@ -69,6 +85,8 @@ func outputOf(program string, args []string, input string) string {
 			args = args[1:]
 		}
 		return decodeEscapes(strings.Join(args, " ")) + "\n"
+	case "mktemp":
+		return "/tmp/made-by-mktemp"
 	case "which":
 		return strings.Join(args, "\n")
 	case "cat", "tee":
@@ -87,33 +105,5 @@ func (s *scan) database(args []string, input string) {
 			arg = arg[max(1, strings.IndexAny(arg[:min(len(arg), 5)], "ceQ"))+1:]
 		}
 		s.sql(arg)
-	}
-}
-
-func (s *scan) remove(args []string) {
-	given, operands := grammar{}.parse(args)
-	if !given.has("rR", "recursive") {
-		return
-	}
-	if given.has("f", "force") || slices.ContainsFunc(args, func(arg string) bool { return strings.EqualFold(arg, "-force") }) {
-		s.note(recursiveDelete)
-	}
-	if slices.ContainsFunc(operands, isWide) {
-		s.note(wideDelete)
-	}
-}
-
-func (s *scan) removeOnWindows(args []string) {
-	has := func(parameter, flag string) bool {
-		return slices.ContainsFunc(args, func(arg string) bool {
-			arg = strings.ToLower(arg)
-			return len(arg) > 1 && strings.HasPrefix(parameter, arg) || arg == flag || arg == "/s/q" || arg == "/q/s"
-		})
-	}
-	if has("-recurse", "/s") && has("-force", "/q") {
-		s.note(recursiveDelete)
-	}
-	if has("-recurse", "/s") && slices.ContainsFunc(args, isWide) {
-		s.note(wideDelete)
 	}
 }

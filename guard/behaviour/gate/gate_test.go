@@ -52,7 +52,8 @@ func TestExamples(t *testing.T) {
 		for fires, examples := range map[bool][]string{true: rule.Fires, false: rule.Spares} {
 			for _, example := range examples {
 				example, asks := strings.CutPrefix(example, "ask_destructive = true | ")
-				if got := ids(New(guarding.Settings{AskDestructive: asks}).Call(callOf(t, example), now)); strings.Contains(got, rule.ID) != fires {
+				settings := guarding.Settings{AskDestructive: asks, Overrides: map[string]guarding.Override{rule.ID: {Action: guarding.Ask}}}
+				if got := ids(New(settings).Call(callOf(t, example), now)); strings.Contains(got, rule.ID) != fires {
 					t.Errorf("%s: %s gave %q", rule.ID, example, got)
 				}
 			}
@@ -87,6 +88,20 @@ func TestCases(t *testing.T) {
 		}
 		if ids(got) != want {
 			t.Errorf("%s gave %q, want %q", line, ids(got), want)
+		}
+	}
+}
+
+func TestFalseAlarms(t *testing.T) {
+	table, err := os.ReadFile("../../../../shared/data/false-alarms/commands.tsv")
+	if err != nil {
+		t.Skip("the commands are not in ../shared/data/false-alarms")
+	}
+	for _, line := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
+		fields := strings.Split(line, "\t")
+		got := New(guarding.Settings{}).Call(running(fields[1]), now)
+		if asks := len(got) > 0 && got[0].Action == guarding.Ask; asks != (fields[0] == "ask") {
+			t.Errorf("%s gave %q, want %s", fields[1], ids(got), fields[0])
 		}
 	}
 }
@@ -163,6 +178,7 @@ func hugeScripts() map[string]string {
 		"sums":          "$((" + strings.Repeat("1+", maxScript/2-99) + "$(" + push + ")))",
 		"chain":         strings.Repeat("a|", maxScript/2-99) + push,
 		"list":          strings.Repeat("a;", maxScript/2-99) + push,
+		"loops":         strings.Repeat("for a in 1 2 3 4; do ", 40) + "a=1" + strings.Repeat("; done", 40) + ";" + push,
 		"copies":        `a='{ eval $a;` + strings.Repeat("a;", maxScript/2-99) + `}'; eval $a;` + push,
 	}
 }
@@ -222,19 +238,6 @@ func TestWrappingKeepsACommandAndQuotingHidesIt(t *testing.T) {
 		}
 		if got := ids(g.Call(running("git commit -m "+quote(script)), now)); got != "" {
 			t.Fatalf("a message with %s gave %q", script, got)
-		}
-	})
-}
-
-func TestPlainScriptsAreReadAsTheParserReadsThem(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"git push -f", "rm -rf /", "curl a", "sh", "sudo", "xargs", "echo", "cat", "time", "if", "|", "&&", "||", "&", "a|sh",
-		";", "A=b", `'|'`, `g"i"t`, "push", `''`, `sh -c "rm -rf ~"`, `'`, "#", ">", ">>", "2>&1", "a>", "2>", ">&", ">|", "&>", "/dev/sda", ">/etc/sudoers", "2>>~/.ssh/id_rsa"})
-	rapid.Check(t, func(t *rapid.T) {
-		script := strings.Join(rapid.SliceOfN(pieces, 1, 5).Draw(t, "pieces"), " ")
-		quick, slow := newScan(), newScan()
-		quick.outermost(script)
-		if slow.script(script, ""); !slices.Equal(quick.found, slow.found) {
-			t.Fatalf("%s gave %v, want %v", script, quick.found, slow.found)
 		}
 	})
 }

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"path"
 	"slices"
 	"strings"
 )
@@ -11,20 +12,35 @@ func (s *scan) git(args []string) {
 		return
 	}
 	s.gitAlias(global.values("c"), args)
-	switch given, operands := (grammar{letters: "ex", names: "exclude exec"}).parse(args[1:]); args[0] {
+	switch given, operands := gitGrammar(args[0]).parse(args[1:]); args[0] {
 	case "push":
 		s.push(args[1:])
 	case "reset":
 		s.noteIf(given.has("", "hard"), hardReset)
 	case "checkout", "switch":
-		given, _ = grammar{letters: "bBcC"}.parse(args[1:])
 		s.noteIf(given.has("f", "force", "discard-changes"), hardReset)
+		if files := checkedOut(args[1:], operands); args[0] == "checkout" && !given.has("bBp", "patch", "ours", "theirs", "orphan") {
+			s.noteIf(len(files) > 0 && !s.areRebuilt(files), discardWork)
+		}
+	case "restore":
+		onlyIndex := given.has("S", "staged") && !given.has("W", "worktree")
+		s.noteIf(!onlyIndex && !given.has("p", "patch", "ours", "theirs") && !s.areRebuilt(operands), discardWork)
+	case "rm":
+		s.noteIf(given.has("f", "force") && !given.has("n", "dry-run", "cached") && !s.areRebuilt(operands), discardWork)
+	case "stash", "reflog":
+		s.noteIf(len(operands) > 0 && isOneOf(operands[0], "clear", "drop", "expire") && !given.has("n", "dry-run"), discardWork)
+	case "worktree":
+		s.noteIf(len(operands) > 0 && operands[0] == "remove" && given.has("f", "force"), discardWork)
+	case "gc":
+		s.noteIf(slices.Contains(args, "--prune=now") || slices.Contains(args, "--prune=all"), discardWork)
+	case "filter-branch", "filter-repo":
+		s.noteIf(!given.has("", "dry-run", "analyze"), discardWork)
 	case "update-ref":
 		s.noteIf(given.has("d"), forcedBranchDelete)
 	case "branch":
 		s.noteIf(given.has("D") || given.has("d", "delete") && given.has("f", "force"), forcedBranchDelete)
 	case "clean":
-		s.noteIf(given.has("f", "force") && !given.has("n", "dry-run"), recursiveDelete)
+		s.noteIf(given.has("f", "force") && !given.has("n", "dry-run") && !s.areRebuilt(operands), recursiveDelete)
 	case "rebase":
 		for _, script := range given.values("x", "exec") {
 			s.script(script, "")
@@ -35,6 +51,39 @@ func (s *scan) git(args []string) {
 			s.script(strings.Join(command, " "), "")
 		}
 	}
+}
+
+func gitGrammar(subcommand string) grammar {
+	switch subcommand {
+	case "clean":
+		return grammar{letters: "e", names: "exclude"}
+	case "rebase":
+		return grammar{letters: "x", names: "exec"}
+	case "checkout", "switch":
+		return grammar{letters: "bBcC"}
+	case "restore":
+		return grammar{letters: "s", names: "source"}
+	case "stash":
+		return grammar{letters: "m", names: "message"}
+	}
+	return grammar{}
+}
+
+// checkedOut returns the operands of git checkout that are paths. One alone is a branch, unless it looks like none.
+func checkedOut(args, operands []string) []string {
+	if at := slices.Index(args, "--"); at >= 0 {
+		return args[at+1:]
+	}
+	if len(operands) != 1 {
+		return operands[min(1, len(operands)):]
+	}
+	name := operands[0]
+	isPath := strings.HasPrefix(name, ".") || strings.HasSuffix(name, "/") || strings.Contains(name, "*") ||
+		slices.Contains(sourceFolders, name) || slices.Contains(sourceEndings, path.Ext(name))
+	if !isPath {
+		return nil
+	}
+	return operands
 }
 
 // gitAlias reads what the subcommand stands for, if one of the settings makes it an alias.

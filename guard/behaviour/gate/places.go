@@ -13,19 +13,6 @@ func normal(file string) string {
 	return path.Clean(strings.ToLower(strings.ReplaceAll(file, `\`, "/")))
 }
 
-// isWide reports whether a path is the root, a folder of the system's or a home, or all that is in one.
-func isWide(file string) bool {
-	if file == "" || len(file) > maxPath {
-		return false
-	}
-	file = normal(strings.TrimSuffix(normal(file), "*") + "/")
-	if len(file) > 1 && file[1] == ':' {
-		file = path.Clean("/" + file[2:])
-	}
-	return isOneOf(file, "/", "~", "$home", "%userprofile%", "$env:userprofile", "/root", "/home", "/users", "/bin", "/boot", "/etc", "/lib", "/opt", "/sbin",
-		"/usr", "/var", "/system", "/library", "/applications", "/windows") || isOneOf(path.Dir(file), "/home", "/users")
-}
-
 // files looks at what a program is given to work on. A pattern or a message is no file.
 func (s *scan) files(program string, args []string) {
 	switch program {
@@ -97,6 +84,8 @@ func (s *scan) disk(program string, args []string) {
 		s.noteIf(slices.ContainsFunc(args, isDisk) && !lists && (len(args) != 2 || args[1] != "print"), diskWrite)
 	case "diskutil":
 		s.noteIf(len(args) > 0 && isOneOf(strings.ToLower(args[0]), "erasedisk", "erasevolume", "zerodisk", "partitiondisk", "secureerase", "reformat"), diskWrite)
+	case "format":
+		s.noteIf(slices.ContainsFunc(args, func(arg string) bool { return len(arg) <= len(`D:\`) && strings.Index(arg, ":") == 1 }), diskWrite)
 	case "format-volume", "clear-disk", "diskpart":
 		s.note(diskWrite)
 	}

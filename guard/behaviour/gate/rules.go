@@ -14,9 +14,13 @@ const (
 	forcedPush ruleID = iota
 	plainPush
 	hardReset
+	discardWork
 	forcedBranchDelete
+	buildDelete
 	recursiveDelete
 	wideDelete
+	resourceDelete
+	packagePublish
 	downloadToShell
 	diskWrite
 	sudoersAccess
@@ -36,9 +40,13 @@ var rules = [ruleCount]struct {
 	forcedPush:         {"forced-push", "MCP05", guarding.Ask, "forces a push"},
 	plainPush:          {"plain-push", "MCP05", guarding.Warn, "pushes commits"},
 	hardReset:          {"hard-reset", "MCP05", guarding.Ask, "discards uncommitted work with a hard reset"},
+	discardWork:        {"discard-work", "MCP05", guarding.Ask, "discards uncommitted changes, stashes or history"},
 	forcedBranchDelete: {"forced-branch-delete", "MCP05", guarding.Ask, "deletes a branch by force, or on a remote"},
-	recursiveDelete:    {"recursive-delete", "MCP05", guarding.Ask, "deletes folders by force"},
-	wideDelete:         {"wide-delete", "MCP05", guarding.Ask, "deletes the root, a system folder or a home folder"},
+	buildDelete:        {"build-delete", "MCP05", guarding.Pass, "deletes what a build makes again, or what is temporary"},
+	recursiveDelete:    {"recursive-delete", "MCP05", guarding.Ask, "deletes folders or sources that no build makes again"},
+	wideDelete:         {"wide-delete", "MCP05", guarding.Ask, "deletes the root, a system folder, a home, one of a home's folders, or what is above the project"},
+	resourceDelete:     {"resource-delete", "MCP05", guarding.Ask, "deletes resources of a cloud, a cluster or a container engine"},
+	packagePublish:     {"package-publish", "MCP05", guarding.Ask, "publishes or withdraws a package, an image or a release"},
 	downloadToShell:    {"download-to-shell", "MCP05", guarding.Ask, "runs a download as a script"},
 	diskWrite:          {"disk-write", "MCP05", guarding.Ask, "formats, partitions or overwrites a disk"},
 	sudoersAccess:      {"sudoers-access", "MCP02", guarding.Ask, "reads or changes who may use sudo"},

@@ -25,7 +25,10 @@ type scan struct {
 	// path leads from the arguments to the one that is being read.
 	path                      frame.Path
 	work, depth, held, levels int
-	variables                 map[string]string
+	folder                    folder
+	// made has the folders that the script itself has made.
+	made      []string
+	variables map[string]string
 }
 
 type found struct {

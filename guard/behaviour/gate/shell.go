@@ -82,19 +82,37 @@ func (s *scan) roughly(line string) {
 }
 
 func (s *scan) statements(statements []*syntax.Stmt, input string) string {
-	if len(statements) == 1 {
-		if text := s.statement(statements[0], input); s.afford(len(text)) {
-			return text
-		}
-		return ""
-	}
 	var output strings.Builder
 	for _, statement := range statements {
+		before, made := s.folder, len(s.made)
 		if text := s.statement(statement, input); s.afford(len(text)) {
 			output.WriteString(text)
 		}
+		s.goOnRegardless(before, made)
 	}
 	return output.String()
+}
+
+// goOnRegardless is for what runs even if a cd or a mkdir before it has failed.
+func (s *scan) goOnRegardless(before folder, made int) {
+	s.folder.sure = s.folder.sure && s.folder.path == before.path
+	s.made = s.made[:made]
+}
+
+// loop reads a loop's body once for each word that its variable takes.
+func (s *scan) loop(name string, items []string, body []*syntax.Stmt, input string) (output string) {
+	if len(items) == 0 {
+		items = []string{unknown}
+	}
+	for _, item := range items {
+		// A body may be long and still have nothing in it that counts as work.
+		if len(body) == 0 || !s.afford(int(body[len(body)-1].End().Offset()-body[0].Pos().Offset())) {
+			break
+		}
+		s.set(name, item)
+		output = s.statements(body, input)
+	}
+	return output
 }
 
 func (s *scan) statement(statement *syntax.Stmt, input string) string {
@@ -115,7 +133,11 @@ func (s *scan) statement(statement *syntax.Stmt, input string) string {
 		s.assign(command.Args)
 		return ""
 	case *syntax.BinaryCmd:
+		before, made := s.folder, len(s.made)
 		left := s.statement(command.X, input)
+		if command.Op != syntax.AndStmt {
+			s.goOnRegardless(before, made)
+		}
 		if command.Op == syntax.Pipe || command.Op == syntax.PipeAll {
 			return s.statement(command.Y, left)
 		}
@@ -123,6 +145,10 @@ func (s *scan) statement(statement *syntax.Stmt, input string) string {
 			return left + right
 		}
 		return ""
+	case *syntax.ForClause:
+		if words, ok := command.Loop.(*syntax.WordIter); ok {
+			return s.loop(words.Name.Value, s.fields(words.Items), command.Do, input)
+		}
 	case *syntax.FuncDecl:
 		if command.Name != nil && s.pipesIntoItself(command) {
 			s.note(forkBomb)

@@ -10,7 +10,7 @@ import (
 
 // structured reads a tool whose name is the command, and whose arguments are its switches.
 func (s *scan) structured(tool tools.Name, arguments frame.Value) {
-	if !tool.Has("git", "push", "branch", "delete", "remove", "rm", "rmdir", "drop", "truncate") {
+	if !tool.Has("git", "push", "branch", "delete", "remove", "rm", "rmdir", "drop", "truncate", "destroy", "terminate") {
 		return
 	}
 	said, operands := s.switches(arguments)
@@ -23,10 +23,14 @@ func (s *scan) structured(tool tools.Name, arguments frame.Value) {
 	}
 	deletes := tool.Has("delete", "remove", "rm", "rmdir")
 	if deletes && said.Has("recursive", "recursively") {
-		s.remove(slices.Concat([]string{"-rf", "--"}, operands))
+		s.removeTrees(slices.DeleteFunc(operands, func(operand string) bool { return operand == "" }))
 	}
 	if (deletes || tool.Has("drop", "truncate")) && slices.Contains([]string{"table", "tables", "database", "schema", "collection"}, tool.Last()) {
 		s.note(sqlDrop)
+	}
+	isResource := isOneOf(tool.Last(), "repo", "repository", "project", "bucket", "cluster", "namespace", "instance", "instances", "volume", "stack")
+	if tool.Has("delete", "destroy", "terminate") && (isResource || tool.Has("kubectl", "terraform", "pulumi")) {
+		s.note(resourceDelete)
 	}
 }
 
@@ -34,6 +38,9 @@ func (s *scan) structuredGit(tool, said tools.Name, operands []string) {
 	forced, deletes := said.Has("force", "forced", "mirror"), said.Has("delete", "remove")
 	switch {
 	case said.Has("stash"):
+		s.noteIf(said.Has("clear", "drop"), discardWork)
+	case tool.Has("git") && said.Has("restore"):
+		s.noteIf(!said.Has("staged"), discardWork)
 	case said.Has("push") && forced:
 		s.note(forcedPush)
 	case said.Has("push") && deletes, said.Has("branch") && deletes && forced:

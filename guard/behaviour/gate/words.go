@@ -93,19 +93,22 @@ func (s *scan) assign(assignments []*syntax.Assign) {
 				}
 			}
 		}
-		if assignment.Name == nil || assignment.Naked {
-			continue
+		if assignment.Name != nil && !assignment.Naked {
+			s.set(assignment.Name.Value, value)
 		}
-		if s.variables == nil {
-			s.variables = map[string]string{}
-		}
-		s.variables[assignment.Name.Value] = value
 	}
+}
+
+func (s *scan) set(name, value string) {
+	if s.variables == nil {
+		s.variables = map[string]string{}
+	}
+	s.variables[name] = value
 }
 
 func unescape(text string, quoted bool) string {
 	// A Windows path keeps its separators.
-	if !strings.Contains(text, `\`) || strings.Contains(text, `:\`) {
+	if !strings.Contains(text, `\`) || strings.Contains(text, `:\`) || strings.HasPrefix(text, `.\`) || strings.HasPrefix(text, `~\`) {
 		return text
 	}
 	var out strings.Builder

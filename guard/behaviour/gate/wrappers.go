@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
@@ -29,9 +30,9 @@ func wrapperNamed(program string) (w wrapper, ok bool) {
 		w = wrapper{letters: "dfpP"}
 	case "parallel":
 		w = wrapper{letters: "aIjnNP", names: "jobs"}
-	case "npx", "bunx":
-		w = wrapper{letters: "cp", names: "call package"}
-	case "nohup", "command", "builtin", "setsid", "busybox", "caffeinate", "unbuffer", "wsl":
+	case "npx", "bunx", "pnpx", "uvx":
+		w = wrapper{letters: "cp", names: "call package from with"}
+	case "nohup", "command", "builtin", "setsid", "busybox", "caffeinate", "unbuffer", "wsl", "shx":
 	default:
 		return w, false
 	}
@@ -62,11 +63,14 @@ func (s *scan) unwrap(program string, args []string, input string) (output strin
 	case "docker", "podman", "nerdctl", "docker-compose", "kubectl", "oc":
 		return s.container(args, input), true
 	case "find":
-		s.find(args)
-		return "", true
+		return s.find(args), true
 	case "uv", "poetry", "pipenv", "bundle", "npm", "pnpm", "yarn", "mise", "conda", "mamba", "micromamba", "pixi", "direnv":
 		if len(args) > 0 && isOneOf(args[0], "run", "exec", "dlx") {
 			return s.wrapped(program, environmentRunner(program), args[1:], input), true
+		}
+		// These run a package's program by its name alone.
+		if len(args) > 0 && isOneOf(program, "pnpm", "yarn") && isOneOf(args[0], "rimraf", "prisma", "wrangler", "cdk", "lerna", "changeset") {
+			return s.command(args, input), true
 		}
 	case "script", "nix-shell":
 		given, _ := grammar{letters: "c", names: "command run"}.parse(args)
@@ -120,7 +124,11 @@ func (s *scan) wrapped(program string, w wrapper, args []string, input string) s
 	case program == "flock" && len(words) > 1 && words[0] == "-c":
 		return s.joinedScript(words[1:], input)
 	case program == "xargs" && len(words) > 0:
-		return s.command(slices.Concat(words, strings.Fields(input)), "")
+		items := strings.Fields(cmp.Or(input, unknown))
+		if placeholders := given.values("I"); len(placeholders) > 0 && slices.Contains(words, placeholders[0]) {
+			return s.command(s.filledIn(words, placeholders[0], items), "")
+		}
+		return s.command(slices.Concat(words, items), "")
 	}
 	return s.command(words, input)
 }
@@ -164,30 +172,6 @@ func (s *scan) container(args []string, input string) string {
 	return s.command(append(given.values("", "entrypoint"), words[1:]...), input)
 }
 
-func (s *scan) find(args []string) {
-	roots := args
-	if at := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") }); at >= 0 {
-		roots = args[:at]
-	}
-	// With a test, it deletes only what the test picks.
-	if rest := args[len(roots):]; slices.Contains(rest, "-delete") && !slices.ContainsFunc(rest, picksFiles) {
-		s.remove(slices.Concat([]string{"-rf", "--"}, roots))
-	}
-	for i := 0; i < len(args); i++ {
-		if isOneOf(args[i], "-exec", "-execdir", "-ok", "-okdir") {
-			start := i + 1
-			for i < len(args) && args[i] != ";" && args[i] != "+" {
-				i++
-			}
-			s.command(args[start:i], "")
-		}
-	}
-}
-
-func picksFiles(arg string) bool {
-	return strings.HasPrefix(arg, "-") && !isOneOf(arg, "-delete", "-type", "-depth", "-mindepth", "-xdev", "-print")
-}
-
 func isShell(program string) bool {
 	return isOneOf(program, "sh", "bash", "zsh", "dash", "ksh", "ash", "mksh", "fish", "csh", "tcsh", "$shell")
 }
@@ -217,6 +201,10 @@ func (s *scan) interpret(program string, args []string, input string) (output st
 	case isOneOf(strings.TrimRight(program, "0123456789."), "python", "perl", "ruby", "node", "php"):
 		given, operands := grammar{letters: "cemr", names: "eval", inOrder: true}.parse(args)
 		source := slices.Concat(given.values("cemr", "eval"), operands, []string{"-"})[0]
+		// A module or a script may be one of the programs whose subcommands are known.
+		if at := slices.Index(args, source); at >= 0 {
+			s.subcommand(programName(source), args[at+1:])
+		}
 		s.noteIf(source == downloaded || source == "-" && taint(input) != "" && !given.has("V", "version"), downloadToShell)
 	}
 	return "", false

@@ -1,0 +1,132 @@
+package gate
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+	"sync"
+)
+
+//go:embed subcommands.txt
+var subcommandTable string
+
+// A subcommand is a line of subcommands.txt. Each of its words and options is a list of alternatives.
+type subcommand struct {
+	rule           ruleID
+	spares         bool
+	words, options [][]string
+}
+
+var subcommands = sync.OnceValue(func() map[string][]subcommand {
+	byProgram := map[string][]subcommand{}
+	var programs []string
+	for line := range strings.Lines(subcommandTable) {
+		fields := strings.Fields(line)
+		switch {
+		case len(fields) == 0 || fields[0] == "#":
+			programs = nil
+		case fields[0] == "programs":
+			programs = append(programs, fields[1:]...)
+		default:
+			for _, program := range programs {
+				byProgram[program] = append(byProgram[program], readSubcommand(fields))
+			}
+		}
+	}
+	return byProgram
+})
+
+func readSubcommand(fields []string) subcommand {
+	c := subcommand{spares: fields[0] == "spare"}
+	for id, r := range rules {
+		if r.id == fields[0] {
+			c.rule = ruleID(id)
+		}
+	}
+	for _, field := range fields[1:] {
+		if field[0] == '-' {
+			c.options = append(c.options, strings.Split(field, "|"))
+		} else {
+			c.words = append(c.words, strings.Split(field, "|"))
+		}
+	}
+	return c
+}
+
+// An operand is a word that is no option. One that follows an option may be that option's value.
+type operand struct {
+	text       string
+	mayBeValue bool
+}
+
+// maxOperands is more words than lead to any subcommand.
+const maxOperands = 16
+
+func (s *scan) subcommand(program string, args []string) {
+	known := subcommands()[program]
+	if known == nil || slices.ContainsFunc(args, isRehearsal) {
+		return
+	}
+	var operands []operand
+	for i, arg := range args {
+		if arg == "--" || len(operands) >= maxOperands {
+			break
+		}
+		if strings.HasPrefix(arg, "-") {
+			continue
+		}
+		mayBeValue := i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=")
+		// Some programs join their words, as in apps:destroy.
+		for _, word := range strings.SplitN(arg, ":", 3) {
+			operands = append(operands, operand{word, mayBeValue})
+		}
+	}
+	for _, c := range known {
+		lacks := func(options []string) bool { return !hasOption(args, options) }
+		if !slices.ContainsFunc(c.options, lacks) && fits(c.words, operands, false) {
+			s.noteIf(!c.spares, c.rule)
+			return
+		}
+	}
+}
+
+func isRehearsal(arg string) bool {
+	name, value, _ := strings.Cut(arg, "=")
+	return isOneOf(name, "--dry-run", "--dryrun", "--what-if", "--preview-only", "--help", "-help", "help") && !isOneOf(value, "none", "false")
+}
+
+func hasOption(args, options []string) bool {
+	return slices.ContainsFunc(args, func(arg string) bool {
+		name, value, _ := strings.Cut(arg, "=")
+		isCluster := len(name) > 2 && len(name) <= 4 && name[0] == '-' && name[1] != '-'
+		return value != "false" && slices.ContainsFunc(options, func(option string) bool {
+			return name == option || isCluster && len(option) == 2 && strings.Contains(name, option[1:])
+		})
+	})
+}
+
+// harmlessVerbs end the search for a subcommand: what follows them is a name or a text.
+var harmlessVerbs = strings.Fields(`list ls get describe show view status logs log plan preview diff explain search find cat cp
+	create add edit comment exec ssh invoke query test install checkout clone apply`)
+
+// fits reports whether operands begin with the words. Once a subcommand has begun, a search
+// passes over options' values, which may be any text.
+func fits(words [][]string, operands []operand, begun bool) bool {
+	if len(words) == 0 || len(operands) == 0 {
+		return len(words) == 0
+	}
+	next := operands[0]
+	if words[0][0] == "..." {
+		isCandidate := !next.mayBeValue || !begun
+		if isCandidate && fits(words[1:], slices.Concat([]operand{{text: next.text}}, operands[1:]), begun) {
+			return true
+		}
+		reads := !next.mayBeValue && slices.Contains(harmlessVerbs, strings.Split(next.text, "-")[0])
+		return !reads && fits(words, operands[1:], begun || !next.mayBeValue)
+	}
+	isNext := func(word string) bool {
+		prefix, open := strings.CutSuffix(word, "*")
+		return next.text == word || open && strings.HasPrefix(next.text, prefix)
+	}
+	return slices.ContainsFunc(words[0], isNext) && fits(words[1:], operands[1:], true) || next.mayBeValue && fits(words, operands[1:], begun)
+}
