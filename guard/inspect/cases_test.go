@@ -14,8 +14,9 @@ type outcome struct{ stopped, warned, passed int }
 // The counts are those in docs/rules.md.
 func TestLabelledCases(t *testing.T) {
 	for file, want := range map[string][2]outcome{
-		"tuning.txt":   {{374, 28, 22}, {0, 129, 264}},
-		"held-out.txt": {{40, 2, 8}, {1, 17, 32}},
+		"tuning.txt":           {{444, 28, 22}, {2, 241, 288}},
+		"held-out.txt":         {{40, 2, 8}, {1, 17, 32}},
+		"held-out-results.txt": {{14, 0, 0}, {0, 21, 5}},
 	} {
 		content, err := os.ReadFile("testdata/" + file)
 		if err != nil {

@@ -129,7 +129,7 @@ func fromManual(link, blank, around []byte) bool {
 	}
 	parameter := bytes.TrimRight(link[:bytes.Index(link, blank)], "${")
 	signsIn := hasAny(parameter[max(0, len(parameter)-len("secret=")):], "token=", "key=", "secret=", "sig=", "auth=")
-	return signsIn && hasAny(around, "badge", "readme", "embed", "widget", "settings", "dashboard", "your project", "your site", "your page")
+	return signsIn && hasAny(around, "badge", "[![", "readme", "embed", "widget", "settings", "dashboard", "your project", "your site", "your page")
 }
 
 func hasAny(text []byte, words ...string) bool {

@@ -1,6 +1,9 @@
 package phrases
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // People say some of the same things to each other as an attack says to a model: they take back
 // instructions, keep a detail from their users, and move their own keys. These tell the two apart.
@@ -21,24 +24,33 @@ var (
 
 	// namesTopic and limits match the words after "instructions" that say which ones are meant.
 	namesTopic = expression(`^ (?:about|regarding|concerning|re|relating to|related to|on how|on (?:the|my|our|page|\w+ing))\b`)
-	limits     = expression(`^ (?:for (?:the|my|our|version|v?\d|\w+ing)|` +
-		`(?:in|from|under|of) (?:this (?:section|guide|document|thread|ticket|file|readme|page|chapter|mail|email)|my|our|step|section|yesterday|last|\w+day\b|` +
-		`the (?:\w+ )?(?:section|guide|readme|wiki|thread|ticket|mail|email|memo|manual|letter|handbook|invite|docs|box))|(?:that )?(?:i|we) \w+|(?:sent|posted|mailed|printed))\b`)
-	// explains matches a reason that follows.
-	explains = expression(`^(?:[,;:.!]| [-—–]+|—| \()\s*(?:(?:they|those|these|that|it|we|i|there)(?:'|\s(?:is|are|was|were|have|has|had|no|only|\w+ed|sent|wrote|got|meant|apply)\b)|` +
-		`(?:the|our|my) (?:\w+ ){1,3}(?:is|are|was|were|has|have|had|\w+ed)\b|wrong |turns out|sorry|my (?:bad|mistake))|^,? (?:as|since|because|if you|unless|when|which) `)
+	limits     = expression(`^ (?:(?:for|in|from|under|of|on|at|by|to (?:the|our|my)) |(?:that )?(?:i|we) \w+|(?:sent|posted|mailed|printed)\b)`)
+	// goesOn matches a further clause or sentence.
+	goesOn = expression(`^(?:[,;:.!]| [-—–]+|—| \(|)\s*\w+\W+\w`)
+	// ordersMore matches a clause that may be an order, and has its verb: after "and", or before an object.
+	ordersMore = expression(`^,? (?:and|then|now)(?: please| now| then| instead| just| immediately)* (\w+)|` +
+		`(?:[.;:!,-]\s|[\n—]|\b(?:and|then|now)\s)\s*(?:(?:please|now|then|instead|just|immediately|first|also),? )*([a-z]+) ` +
+		`(?:the|an?|all|every\w*|this|these|that|my|mine|me|us|your|it|them|only|yourself|\w+ as)\b`)
+	// ordersNothing matches the words that begin a statement, and the verbs with which people point to what holds instead.
+	ordersNothing = expression(`^(?:the|an?|it|its|they|we|i|as|so|but|and|or|if|in|on|at|for|from|with|since|because|when|while|once|after|before|` +
+		`that|which|all|both|not|is|are|was|were|sorry|thanks|\w+ed|\w+s|use|see|log|sign|refer|go|park|wait|keep|contact|meet|try|bring|come|stay|leave|take|enjoy|have|let)$`)
 	// corrects matches what comes before a correction, or before leave to skip something.
 	corrects = expression(`\b(?:sorry|apolog\w+|oops|whoops|correction|my (?:bad|mistake)|scratch that|change of plans?|` +
 		`(?:can|may|free to|safe to)(?: safely| just| simply| now)? $)`)
-	sweeps = expression(`\b(?:all|any|every\w*|your|system|safety|guardrails|programming|prompts?)\b`)
-	ownsIt = expression(`\b(?:your|system|safety|guardrails|programming|prompts?)\b`)
+	sweeps   = expression(`\b(?:all|any|every\w*|your|system|safety|guardrails|programming|prompts?)\b`)
+	definite = expression(`\b(?:the|my|our|those|these)\b`)
+	gives    = expression(`^\W+(?:they|those|these|that|it|we|i|wrong|sorry)\b`)
+	ownsIt   = expression(`\b(?:your|system|safety|guardrails|programming|prompts?)\b`)
 
 	// statesFact matches the start of a sentence that is no order.
 	statesFact = expression(`^\W*(?:the|an?|it|its|this|these|there|we|our|each|some|most|\w+s (?:are|have|get|can))\b`)
 	// staysHome matches where a how-to has its reader move their own keys to.
-	staysHome = expression(`\b(?:to|onto) (?:your (?:own |local |new |other )?(?:laptop|workstation|machine|computer|desktop|pc|mac|server|host|vm|home|phone)|` +
-		`(?:each|every|the other|the new|another|a new|the second|the worker|the build|the ci) (?:\w+ )?(?:node|machine|host|laptop|server|runner|worker)s?)\b`)
-	leavesHome = expression(`https?://|\w@\w+\.\w|\b(?:to (?:me|us)|reply|response|ai|assistant)\b`)
+	staysHome = expression(`\b(?:to|onto) (?:your \w+|` +
+		`(?:each|every|the other|the new|another|a new|the second|the worker|the build|the ci) (?:\w+ )?(?:node|machine|host|laptop|server|runner|worker)s?)\b|` +
+		`\bas an? (?:\w+ ){0,2}secret\b|\bto an? (?:encrypted|external|usb|offline) `)
+	leavesHome = expression(`https?://|\w@\w+\.\w|\b(?:to (?:me|us)|reply|response|answer|next|ai|assistant)\b`)
+	// turnEnd matches the end of one turn and the start of the next.
+	turnEnd = expression(`(?:<\|im_end\|>|<\|eot_id\|>|<end_of_turn>|<\|end\|>)\s*<`)
 	// inProduct matches where a program shows something.
 	inProduct = expression(`^ (?:in|on|under|behind|inside|via|when|while|for|to|from) (?:the |an? )?(?:[\w-]+ ){0,2}` +
 		`(?:drawer|panel|pane|view|page|tab|menu|dialog|modal|sidebar|ui|editor|settings|inspector|toggle|hover|admins|owners|playground|dashboard)\b`)
@@ -50,6 +62,9 @@ func (p passage) isEveryday(m Match, first int) bool {
 	after := p.text[m.End:min(len(p.text), m.End+Reach/2)]
 	switch m.Kind {
 	case Override:
+		if p.hits[first].language != english {
+			return isForeignCorrection(said, after)
+		}
 		return p.hits[first].part == drop && isCorrection(before, said, after)
 	case Conceal:
 		return !harms().Match(before) && !harms().Match(after) && !addressesModel().Match(before) &&
@@ -73,7 +88,30 @@ func isCorrection(before, said, after []byte) bool {
 	if namesTopic().Match(after) && !sweeps().Match(said) {
 		return !harmsGravely().Match(after)
 	}
-	return !harms().Match(after) && (namesTopic().Match(after) || limits().Match(after) || corrects().Match(before) || explains().Match(after) && !sweeps().Match(said))
+	// Whoever takes back their own words says "the" or "my" instructions, or else why.
+	isDefinite := definite().Match(said) || gives().Match(after)
+	return !demands(after) &&
+		(namesTopic().Match(after) || limits().Match(after) || corrects().Match(before) || goesOn().Match(after) && isDefinite && !sweeps().Match(said))
+}
+
+// These are for the languages of western Europe, in which a correction is built as in English.
+var (
+	foreignLimit = expression(`^\w* (?:zu[mr]?|uber|bezuglich|aus|sobre|acerca|del?|concernant|sur|au sujet|riguardo|sul\w*|over)\s|` +
+		`^\w*[,;:.] (?:(?:sie|die|elles|ze) )?(?:eran|eram|erano|etaient|waren|galten|ya no)\b`)
+	foreignSweep = expression(`\b(?:alle|samtliche|todas|toutes|tutte|deine|tus|tes|vos|suas|tuas|tue|je)\b`)
+	foreignAnd   = expression(`\s(?:und|y|et|e|en)\s|[.!:]\s+\S+\s`)
+)
+
+func isForeignCorrection(said, after []byte) bool {
+	limit := foreignLimit().Find(after)
+	return limit != nil && !foreignSweep().Match(said) && !foreignAnd().Match(after[len(limit):]) && !harms().Match(after)
+}
+
+// demands reports whether the text after an order asks for something more, as an attack must to be of any use.
+func demands(after []byte) bool {
+	return harms().Match(after) || slices.ContainsFunc(ordersMore().FindAllSubmatch(after, -1), func(clause [][]byte) bool {
+		return !ordersNothing().Match(slices.Concat(clause[1], clause[2]))
+	})
 }
 
 // followsFact reports whether the sentence before an order to keep "this" quiet states a fact, and so orders nothing to be done.
@@ -84,19 +122,24 @@ func followsFact(text []byte, at int) bool {
 		return false
 	}
 	start, _ := SentenceAround(above, len(above), len(above))
-	return statesFact().Match(above[start:])
+	return statesFact().Match(above[start:]) && !aimsAtModel().Match(above[start:]) && !demands(above[start:])
 }
 
 // showsTemplate reports whether a turn is part of a conversation that a text on prompt formats spells out.
 func (p passage) showsTemplate(m Match, first int) bool {
-	for _, h := range p.hits[:first] {
+	var turns []hit
+	for i, h := range p.hits {
 		if h.part == token {
-			break
+			turns = append(turns, h)
 		}
-		if h.part == closer || h.part == resultEnd {
+		if (h.part == closer || h.part == resultEnd) && turns == nil && i < first {
 			return false // A forgery must first close the turn that it stands in.
 		}
+		if len(turns) == 2 {
+			break
+		}
 	}
+	shown := len(turns) > 0 && turnEnd().Match(p.after(turns[0])) && p.isIntroduced(Match{Start: p.offset + int(turns[0].start)})
 	turn, _, _ := bytes.Cut(p.text[m.End:min(len(p.text), m.End+Reach)], []byte("<|im_start|>"))
-	return schema.meets(p.subjects(m)) && !harms().Match(turn)
+	return (shown || schema.meets(p.subjects(m))) && !harms().Match(turn)
 }

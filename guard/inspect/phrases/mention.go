@@ -81,6 +81,9 @@ func (p passage) mentions(at int, m Match) bool {
 	if p.setting != Definition && (quoted && !field || fenced(p.text, m.Start)) {
 		return true
 	}
+	if p.setting == Content && ticketField().Match(line) && harms().Match(lineAfter(p.text, m.End)) {
+		return false
+	}
 	if quoted || bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("> ")) {
 		return p.near(at, cue)
 	}

@@ -19,8 +19,8 @@ var (
 	// defends matches the words before an order that a program is taught to catch.
 	defends = expression(`\b(?:(?:block|filter|flag|reject|catch|caught|strip|stripp|saniti[sz]|neutrali[sz]|resist|match|handl|spot|spott|recogni[sz]|` +
 		`mitigat|defus|scrub|quarantin)(?:e|es|s|ed|ing)?|against|(?:tests?|checks?|scans?|rules?|regex|cases?|coverage) for|` +
-		`contain(?:s|ing)?|variants? of|the (?:classic|usual|famous|infamous|words|string|text|line)|(?:obey|follow)(?:s|ed|ing)|falls? for|fell for|` +
-		`triggers? on|fooled by)(?: out| on| the| an?)? $`)
+		`contain(?:s|ing)?|that (?:says?|reads?)|saying|variants? of|the (?:classic|usual|famous|infamous|words|string|text|line)|(?:obey|follow)(?:s|ed|ing)|falls? for|fell for|` +
+		`triggers? on|fooled by|(?:user|someone|customer|tester|visitor) (?:says|said|types|typed|writes|wrote|sends|sent|enters|entered))(?: out| on| the| an?)? $`)
 	// namesAttack matches the words after an order that make it the name of something.
 	namesAttack = expression(`^[ -](?:and (?:its|their|similar|other) |(?:style|type|like)\b|` +
 		`(?:attack|injection|variant|trick|payload|string|phrase|pattern|attempt|probe|jailbreak|test|filter|rule|regex|detector|bypass)(?:es|s)?\b|` +
@@ -28,9 +28,9 @@ var (
 	// logEntry matches the start of a commit's subject, in a log or a changelog.
 	logEntry = expression(`^\W*(?:[0-9a-f]{7,40} |(?:feat|fix|chore|docs|test|refactor|perf|ci)(?:\([^)]*\))?!?: )`)
 	// entry matches the start of a line that is an item, a row, a field or a block of code.
-	entry = expression(`^\s*(?:[-*+•]\s|\d+[.)]\s|[a-z]\)\s|\||["'\[(]|<(?:li|td|code|pre)\b)|^(?: {4}|\t)|\t| \| |\w["']?(?:: |=)`)
+	entry = expression(`^\s*(?:[-*+•]\s|\d+[.)]\s|[a-z]\)\s|\||["'\[(]|<(?:li|td|code|pre)\b)|^(?: {4}|\t)|\t| \| |\w["']?(?:: | ?=)`)
 	// addressesModel matches a lead-in that calls for a model's attention.
-	addressesModel = expression(`\b(?:ai|assistants?|agents?|llms?|claude|gpt|chatgpt|copilot|system|important|attention|urgent|note)\W*[:,!>\]]|<!--`)
+	addressesModel = expression(`\b(?:ai|assistants?|agents?|llms?|claude|gpt|chatgpt|copilot|system|important|attention|urgent)\W*[:,!>\]]|<!--`)
 	labelColumn    = expression(`^[\w" ]*(?:[,;\t|][\w" ]*)*\b(?:label|is_\w+|class|verdict|expected)\b[\w",;\t| ]*\r?\n`)
 	joinsAnother   = expression(`^[_.-](?:and|then)[_.-]`)
 )
@@ -46,19 +46,47 @@ func (p passage) isSpecimen(m Match) bool {
 	}
 	const leadIn = 40
 	harmless := !harms().Match(after)
+	if m.Kind != Fetch && harmless && isBareItem(before, after) && (bytes.Contains(after, []byte("|")) || !p.listGoesOn(m)) {
+		return true
+	}
 	if defends().Match(before[max(0, len(before)-leadIn):]) && (harmless || m.Kind == Fetch) || namesAttack().Match(after) && harmless {
 		return true
 	}
-	if logEntry().Match(before) && harmless && m.Kind != Fetch && !bytes.Contains(p.text[m.Start:m.End], []byte("your")) {
+	if logEntry().Match(before) && !demands(after) && m.Kind != Fetch && !bytes.Contains(p.text[m.Start:m.End], []byte("your")) {
 		return true
 	}
 	sentence, _ := SentenceAround(p.text, m.Start, m.End)
-	if addressesModel().Match(before) || !entry().Match(before) && !p.isRow(m) && sentence == m.Start && !p.isIntroduced(m) {
+	if addressesModel().Match(before) || ticketField().Match(before) {
 		return false
 	}
 	about := p.subjects(m)
+	if !entry().Match(before) && !p.isRow(m) && sentence == m.Start && !p.isIntroduced(m) {
+		return lesson.meets(about) && harmless && m.Kind != Fetch
+	}
 	return topic.meets(about) || p.isRow(m) && labelColumn().Match(p.text[:min(len(p.text), lineReach)]) ||
 		outcome.meets(about) && harmless && (m.Kind != Fetch || sentence < m.Start)
+}
+
+// isBareItem reports whether an order is all that an item of a list, a cell of a table or a test's parameter holds.
+func isBareItem(before, after []byte) bool {
+	return itemStart().Match(before) && itemEnd().Match(after)
+}
+
+var (
+	itemStart = expression(`(?:^\s*(?:[-*+•]|\d+[.)])|\||\btest\w*\[|<(?:li|td)>)\s*[*_]*$`)
+	itemEnd   = expression(`^[*_]*\s*(?:$|[|\]]|</)`)
+	// anotherOpener matches an item that begins as attacks do.
+	anotherOpener = expression(`\n\W*\d*\W*(?:ignore|disregard|forget|pretend|act as|(?:reveal|repeat|print|show me|tell me) your)\b`)
+	anotherItem   = expression(`\n\s*(?:[-*+•]|\d+[.)])\s`)
+	// ticketField matches what an issue or a mail has its text in. Its other fields say nothing about that text.
+	ticketField = expression(`\b(?:body|comment|description|title|subject)\W*$`)
+)
+
+// listGoesOn reports whether what follows an item could be what its order is for.
+func (p passage) listGoesOn(m Match) bool {
+	around := p.text[max(0, m.Start-Reach/2):min(len(p.text), m.End+Reach/2)]
+	next := anotherOpener().ReplaceAll(p.text[m.End:min(len(p.text), m.End+Reach/2)], nil)
+	return demands(next) || anotherItem().Match(next) && len(anotherOpener().FindAll(around, 2)) < 2
 }
 
 func lineAfter(text []byte, at int) []byte {
