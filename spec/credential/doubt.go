@@ -51,7 +51,9 @@ func Possible(name, value string) string {
 		return possibleInside(value)
 	case strings.HasPrefix(value, "-"):
 		return ""
-	case isUnreadable(value), Named(name) && len(value) >= minNamedLength && strings.ContainsFunc(value, isNotLowerWord):
+	case isUnreadable(value), Named(name) && isRandom(value, 1):
+		return value
+	case Named(name) && len(value) >= minNamedLength && strings.ContainsFunc(value, isNotLowerWord):
 		return value
 	}
 	return ""

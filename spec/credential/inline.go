@@ -113,6 +113,10 @@ func inline(name, value string) string {
 		return ""
 	case passwordName().MatchString(name), suggestiveName().MatchString(name) && isRandom(value, minRandomLength):
 		return value
+	case strings.EqualFold(name, "bearer") && isRandom(value, minNamedLength):
+		return value
+	case suggestiveName().MatchString(name) && (strings.HasPrefix(value, "Bearer ") || strings.HasPrefix(value, "Basic ")):
+		return named("authorization", value)
 	case describingName().MatchString(name):
 		return ""
 	case mentioningName().MatchString(name) && isRandom(value, minRandomLength) && !strings.ContainsAny(value, ".:"):
