@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -83,10 +84,13 @@ func (t *translation) entry(server stack.Server, here *place, direct []stack.Tex
 		return entry
 	}
 	entry := clients.Entry{Command: Command, Args: runArgs(t.config.Name, server.Name), PassEnv: union(t.secretVariables(server), server.PassEnv)}
+	entry.Env = here.format().Forwarding(server.PassEnv)
 	if here.scope == stack.ScopeUser {
 		entry.Command = t.Executable
 		if t.Home != state.DefaultHome(t.Machine.Home) {
-			entry.Env = map[string]string{state.HomeVariable: string(t.Home)}
+			env := map[string]string{state.HomeVariable: string(t.Home)}
+			maps.Copy(env, entry.Env)
+			entry.Env = env
 		}
 	}
 	return entry
@@ -138,8 +142,9 @@ func (t *translation) secretVariables(server stack.Server) []string {
 }
 
 func (t *translation) noteWithheldSecrets(server stack.Server, here *place) {
+	forwarded := here.format().Forwarding(server.PassEnv)
 	for _, variable := range t.secretVariables(server) {
-		if here.client.WithholdsEnv(variable) {
+		if here.client.WithholdsEnv(variable) && forwarded[variable] == "" {
 			t.note(finding.Warning, finding.SecretWithheld, addr.Entry(here.client.ID, server.EntryName),
 				fmt.Sprintf("%s does not pass %s on, and %s reads a secret from it", here.client.Title, variable, addr.Server(server.Name)),
 				`Remove "env" from the secret and store its value with "mcpm secret set", or give it a "command".`)

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -57,10 +58,13 @@ func (w *Workspace) configured(desired Desired) inventory.Inventory {
 
 // approved is the list that the desired stack stands for.
 func (d Desired) approved() *inventory.Approved {
-	approved := &inventory.Approved{From: stack.FileName, Stack: d.Record.Stack, Declared: map[string]inventory.Origin{}, Names: d.Rules.Policy.Approved}
-	for name, declared := range d.Rules.Servers {
-		server := d.Record.Servers[name]
-		origin := inventory.Origin{Env: server.Env, Shielded: d.Rules.Shielded(name)}
+	approved := &inventory.Approved{From: stack.FileName, Stack: d.Record.Stack, Names: d.Rules.Policy.Approved}
+	for _, name := range keysOf(d.Rules.Servers) {
+		declared, server := d.Rules.Servers[name], d.Record.Servers[name]
+		origin := inventory.Origin{
+			Server: name, EntryName: cmp.Or(declared.EntryName, name), Clients: declared.Clients,
+			Env: server.Env, Shielded: d.Rules.Shielded(name),
+		}
 		if declared.Origin == "" && server.Remote != nil {
 			origin.URL = server.Remote.URL
 		} else if !strings.HasPrefix(declared.Origin, "command:") {
@@ -69,13 +73,25 @@ func (d Desired) approved() *inventory.Approved {
 		for _, word := range server.Command {
 			origin.Command = append(origin.Command, word.Bind(stack.RefRoot, d.Record.Root).String())
 		}
-		approved.Declared[name] = origin
+		approved.Declared = append(approved.Declared, origin)
 	}
 	return approved
 }
 
-// strangers judges the entries that the plan would otherwise leave alone.
+// unpinned warns of each server that has a runner fetch code beside what the lock holds.
+func (d *differ) unpinned() {
+	for _, name := range keysOf(d.desired.Record.Servers) {
+		server := d.desired.Record.Servers[name]
+		origin := inventory.Origin{Server: name, Fetcher: inventory.FetcherOf(server.Command, server.Args)}
+		if origin.Fetcher != "" && !server.Disabled && d.selected.Has(addr.Server(name)) {
+			d.out.Findings = append(d.out.Findings, origin.Unpinned())
+		}
+	}
+}
+
+// strangers judges what runs outside the lock: the code that servers fetch, and the entries that the plan would leave alone.
 func (d *differ) strangers() {
+	d.unpinned()
 	reaction := d.desired.unmanaged()
 	if reaction == stack.Ignore {
 		return

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
@@ -14,9 +13,9 @@ import (
 	"mcpm/spec/finding"
 )
 
-// Imported is an entry that became a server of the stack, and that the
-// server's own entries do not overwrite: it has another name, or is in another
-// file. It leaves when the server is applied, and returns when the server goes.
+// Imported is an entry that an earlier version of mcpm imported under another
+// name or into another file, and noted in the checkout's state. It leaves when
+// its server is applied, and returns when the server goes.
 type Imported struct {
 	state.Dialect
 	Path   string        `json:"path"`
@@ -54,48 +53,6 @@ func (w *Workspace) imported() ([]Imported, error) {
 		return nil, fmt.Errorf("cannot read %s: %w\n%s", w.importedPath(), err, importedFormat.Remedy)
 	}
 	return entries, nil
-}
-
-// NoteImported returns the file that tells later plans of the entries; its data is nil if they know of all already.
-func (w *Workspace) NoteImported(entries []Imported) (path string, data []byte, err error) {
-	known, err := w.imported()
-	if err != nil {
-		return "", nil, err
-	}
-	changed := false
-	for _, entry := range entries {
-		files, err := readClientFiles(map[string]state.File{entry.Path: {Dialect: entry.Dialect}})
-		if err == nil && standsAlone(files[entry.Path], entry.Name) {
-			entry.Fragment, err = w.Home.Key().Seal([]byte(files[entry.Path].Document.Fragment(entry.Name)))
-		}
-		if err != nil {
-			return "", nil, err
-		}
-		at := slices.IndexFunc(known, func(old Imported) bool { return old.Path == entry.Path && old.Name == entry.Name })
-		if at < 0 {
-			known, changed = append(known, entry), true
-		} else if known[at].Server != entry.Server || !known[at].Value.Equal(entry.Value) {
-			known[at], changed = entry, true
-		}
-	}
-	if !changed {
-		return "", nil, nil
-	}
-	sealed, err := w.Home.Key().Seal([]byte(encode(known)))
-	if err != nil {
-		return "", nil, err
-	}
-	data, err = importedFormat.Encode(importedFile{Versioned: importedFormat.Current(), Entries: sealed})
-	return w.importedPath(), data, err
-}
-
-// standsAlone reports whether an entry's source means the same in any file, which one with a YAML alias does not.
-func standsAlone(file state.ClientFile, name string) bool {
-	empty, err := file.Format.Parse(nil)
-	if err == nil {
-		_, err = empty.Edit([]clients.Edit{{Name: name, Fragment: file.Document.Fragment(name)}}, clients.EditOptions{})
-	}
-	return err == nil
 }
 
 // observeImported reads the files of the imported entries that still matter.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"mcpm/plan/inventory"
 	"mcpm/plan/pinning"
@@ -80,12 +81,10 @@ func (w *Workspace) addWritten(approved *inventory.Approved, config Config) {
 	desired, _ := w.desire(config, current.Set())
 	for _, file := range desired.Record.Files {
 		for name, entry := range file.Entries {
-			if clients.IsHook(name) {
-				continue
+			at := slices.IndexFunc(approved.Declared, func(origin inventory.Origin) bool { return origin.Server == entry.ServerName(name) })
+			if at >= 0 && !clients.IsHook(name) {
+				approved.Declared[at].Written = append(approved.Declared[at].Written, entry.Value)
 			}
-			origin := approved.Declared[name]
-			origin.Written = append(origin.Written, entry.Value)
-			approved.Declared[name] = origin
 		}
 	}
 }

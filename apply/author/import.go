@@ -1,15 +1,17 @@
 package author
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
+	"strings"
 
 	"mcpm/plan"
 	"mcpm/plan/importer"
-	"mcpm/providers/disk"
 	"mcpm/providers/secrets"
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"
@@ -19,7 +21,9 @@ import (
 
 // ImportOptions say what is imported.
 type ImportOptions struct {
-	From   []string
+	From []string
+	// Home asks for the servers in the user's own files too.
+	Home   bool
 	Vars   map[string]string
 	DryRun bool
 }
@@ -31,26 +35,20 @@ func Import(ctx context.Context, workspace *plan.Workspace, options ImportOption
 	if err != nil {
 		return importer.Report{}, err
 	}
-	proposal, err := importer.Propose(ctx, workspace, importer.Options{From: options.From, File: file, Stack: current, Stored: storedIn(workspace.Vault(current.Name))})
+	proposal, err := importer.Propose(ctx, workspace, importer.Options{
+		From: options.From, Home: options.Home, Environ: os.Environ(),
+		File: file, Stack: current, Stored: storedIn(workspace.Vault(current.Name)),
+	})
 	if err != nil {
 		return importer.Report{}, err
 	}
-	report := importer.Report{FormatVersion: plan.ReportVersion, Summary: proposal.Summary, DryRun: options.DryRun, Stored: []string{}}
-	blocks := slices.Concat(proposal.Blocks, proposal.Particular, proposal.General)
-	if report.Created = file.Data == nil && len(blocks) > 0; report.Created {
-		if len(proposal.Clients) == 0 {
-			proposal.Clients = presentClients(workspace)
-		}
-		file.Data = edit.Head(current.Name, proposal.Clients)
-		report.Text = string(file.Data) + "\n"
-	} else if file.Data == nil {
-		return report, nil
-	} else {
-		for i, client := range proposal.Clients {
-			blocks = slices.Insert(blocks, i, edit.ClientBlock(client))
-		}
+	report := importer.Report{FormatVersion: plan.ReportVersion, Summary: proposal.Summary, DryRun: options.DryRun}
+	report.Stored = append([]string{}, slices.Sorted(maps.Keys(proposal.Values))...)
+	before := file.Data
+	if file.Data, report.Text, err = extend(workspace, file, current.Name, proposal); err != nil || file.Data == nil {
+		return report, err
 	}
-	file.Data, report.Text = edit.Append(file, blocks), report.Text+edit.Join(blocks)
+	report.Created, report.Changed = before == nil, !bytes.Equal(before, file.Data)
 	config, err := workspace.Evaluate(ctx, file, options.Vars)
 	if err == nil {
 		err = workspace.Validate(config)
@@ -58,12 +56,32 @@ func Import(ctx context.Context, workspace *plan.Workspace, options ImportOption
 	if err != nil {
 		return importer.Report{}, errors.Join(err, errors.New("the stack would not be valid, so nothing was imported\nImport one client at a time with --from"))
 	}
-	leaving := report.Settle(workspace, config.Stack, proposal.Replaced)
-	report.Stored = slices.AppendSeq(report.Stored, maps.Keys(proposal.Values))
-	if slices.Sort(report.Stored); options.DryRun {
+	if options.DryRun {
 		return report, nil
 	}
-	return report, write(ctx, workspace, config.Name, file, report, proposal.Values, leaving)
+	return report, write(ctx, workspace, config.Name, file, report, proposal.Values)
+}
+
+// extend returns the stack with the proposal in it, and the text that is new. It makes no stack for an empty proposal.
+func extend(workspace *plan.Workspace, file diag.File, name string, proposal importer.Proposal) (data []byte, added string, err error) {
+	blocks := slices.Concat(proposal.Blocks, proposal.Particular, proposal.General)
+	if file.Data == nil && len(blocks) > 0 {
+		if len(proposal.Clients) == 0 {
+			proposal.Clients = presentClients(workspace)
+		}
+		file.Data = edit.Head(name, proposal.Clients)
+		data = edit.Append(file, blocks)
+		return data, strings.TrimSuffix(string(data), "\n"), nil
+	}
+	for _, server := range slices.Sorted(maps.Keys(proposal.Reassigned)) {
+		if file.Data, err = edit.SetClients(file, server, proposal.Reassigned[server]); err != nil {
+			return nil, "", err
+		}
+	}
+	for i, client := range proposal.Clients {
+		blocks = slices.Insert(blocks, i, edit.ClientBlock(client))
+	}
+	return edit.Append(file, blocks), edit.Join(blocks), nil
 }
 
 func stackSoFar(ctx context.Context, workspace *plan.Workspace, vars map[string]string) (diag.File, *stack.Stack, error) {
@@ -88,10 +106,10 @@ func storedIn(vault secrets.Vault) func(context.Context, string) (string, error)
 	}
 }
 
-// write leaves the stack for last: once it is there, an apply takes the old entries away.
-func write(ctx context.Context, workspace *plan.Workspace, name string, file diag.File, report importer.Report, values map[string]string, leaving []plan.Imported) error {
+// write leaves the stack for last: once it is there, an apply replaces the old entries.
+func write(ctx context.Context, workspace *plan.Workspace, name string, file diag.File, report importer.Report, values map[string]string) error {
 	if len(values) > 0 {
-		if err := workspace.Repo.EnsureIdentity(); err != nil {
+		if err := workspace.Checkout.Claim(); err != nil {
 			return err
 		}
 	}
@@ -104,15 +122,13 @@ func write(ctx context.Context, workspace *plan.Workspace, name string, file dia
 			return fmt.Errorf("cannot store %s, so the stack was not changed: %w", addr.Secret(secret), err)
 		}
 	}
-	path, data, err := workspace.NoteImported(leaving)
-	if err == nil && data != nil {
-		err = disk.Write(path, data, disk.Private)
+	if report.Created {
+		if _, err := ignoreLocalFile(workspace); err != nil {
+			return err
+		}
 	}
-	if err == nil && report.Created {
-		_, err = ignoreLocalFile(workspace)
-	}
-	if err != nil || report.Text == "" {
-		return err
+	if !report.Changed {
+		return nil
 	}
 	return save(workspace, file)
 }

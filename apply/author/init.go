@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,8 +47,11 @@ func Init(ctx context.Context, workspace *plan.Workspace, name string) (Made, er
 		made.Clients = append(made.Clients, client.Title)
 	}
 	file := diag.File{Name: stack.FileName, Data: edit.New(made.Name, found)}
+	guard := importer.DefaultGuard()
+	file.Data = edit.Append(file, []edit.Block{guard})
 	proposal, err := importer.Propose(ctx, workspace, importer.Options{
-		File: file, Stack: &stack.Stack{Clients: found},
+		Environ: os.Environ(),
+		File:    file, Stack: &stack.Stack{Clients: found, Guards: []stack.Guard{{Name: guard.Name, TakesRest: true}}},
 		Stored: func(context.Context, string) (string, error) { return "", nil }, // Nothing is stored, so any name will do.
 	})
 	if err != nil {

@@ -16,9 +16,10 @@ func initCommand() command {
 		name: "init", operands: "[NAME]", maxOperands: 1,
 		summary: "write a first stack.hcl, with the clients that are installed",
 		about: `Writes stack.hcl in the current folder, with a block for each client that is
-installed. The stack is named after the folder unless NAME is given. In a git
-repository, stack.local.hcl is added to .gitignore. If the clients have servers,
-it proposes a guard, a policy and sandboxes for them; "mcpm import" adds them.`,
+installed, and a guard for every server. The stack is named after the folder
+unless NAME is given. In a git repository, stack.local.hcl is added to .gitignore.
+If the project has servers, it proposes a policy and sandboxes for them; "mcpm
+import" adds them.`,
 		example: "mcpm init acme-web",
 		bind: func(a *app, _ *pflag.FlagSet) action {
 			return func(ctx context.Context, operands []string) error {

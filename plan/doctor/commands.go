@@ -20,8 +20,9 @@ import (
 	"mcpm/spec/stack"
 )
 
-// command checks that the entry's program, and whatever runs that, can be found by its client.
+// command checks that the entry is well written, and that its program, and whatever runs that, can be found by its client.
 func (e examination) command(ctx context.Context, entry inventory.Entry) {
+	e.keys(entry)
 	name := entry.Entry.Command
 	if first, _, isLine := strings.Cut(name, " "); isLine && !strings.ContainsAny(first, `/\`) && find(name, e.paths.shell) == "" {
 		// The line is not shown, since it may hold a credential.

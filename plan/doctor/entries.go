@@ -27,6 +27,10 @@ func (e examination) credentials(entry inventory.Entry) {
 	}
 }
 
+func (e examination) keys(entry inventory.Entry) {
+	e.Findings = append(e.Findings, inventory.Judge{Root: e.Root()}.Miswritten(entry, finding.Error)...)
+}
+
 // names looks at the entries that share one.
 func (e examination) names() {
 	byName := map[string][]inventory.Entry{}
@@ -62,7 +66,10 @@ func (e examination) agreement(name string, entries []inventory.Entry) {
 	ways := map[string]string{}
 	for _, entry := range entries {
 		launch := launcher.Parse(entry.Entry)
-		key, shown := fmt.Sprint(launch), inventory.Outline(launch)
+		key, shown := fmt.Sprint(launch.Entry), inventory.Outline(launch)
+		if launch.Package != nil && launch.Unpinnable == "" {
+			key = fmt.Sprint(*launch.Package)
+		}
 		if owner := inventory.AppliedBy(e.records(), entry); owner != "" {
 			key, shown = owner, "the stack "+owner
 		}

@@ -8,6 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
+	"mcpm/plan/inventory/launcher"
 	"mcpm/plan/supply"
 	"mcpm/spec/diag"
 	"mcpm/spec/edit"
@@ -21,11 +24,16 @@ type definition struct {
 	Command, Args                  []stack.Text
 	Cwd                            stack.Text
 	Env, Headers                   map[string]stack.Text
-	Disabled                       bool
+	PassEnv                        []string
+	// Direct says that the clients reach the URL themselves.
+	Direct bool
 }
 
 func definitionOf(declared stack.Server) definition {
-	d := definition{Cwd: declared.Cwd, Args: declared.Args, Env: declared.Env, Disabled: !declared.Enabled && !declared.EnabledIsPersonal}
+	d := definition{Cwd: declared.Cwd, Args: declared.Args, Env: declared.Env, PassEnv: declared.PassEnv}
+	if d.Cwd == stack.RefRoot.Text() {
+		d.Cwd = ""
+	}
 	switch {
 	case declared.Package != nil:
 		d.Source, d.Version, d.Bin, d.Via = declared.Package.Source.String(), declared.Package.Version, declared.Package.Bin, declared.Package.Via
@@ -50,7 +58,7 @@ const whatItRuns = "what it runs"
 func (d definition) parts() map[string]stack.Text {
 	parts := map[string]stack.Text{
 		whatItRuns: stack.Literal(d.Source+" "+d.Bin+" "+d.Via+" "+d.URL+" "+string(d.Transport)) + cmp.Or(d.Command...),
-		"version":  stack.Literal(d.Version), "cwd": d.Cwd, "being switched off": stack.Text(strconv.FormatBool(d.Disabled)),
+		"version":  stack.Literal(d.Version), "cwd": d.Cwd, "pass_env": stack.Literal(strings.Join(d.PassEnv, " ")),
 	}
 	for i, arg := range d.Args {
 		parts["argument "+strconv.Itoa(i+1)] = "=" + arg
@@ -104,26 +112,36 @@ func (d definition) block(name string) edit.Block {
 	if d.Cwd != "" {
 		block.Set("cwd", edit.Text(d.Cwd))
 	}
-	if d.Disabled {
-		block.Set("enabled", "false")
+	if d.Direct {
+		block.Set("launch", edit.String(string(stack.LaunchDirect)))
 	}
 	return block
 }
 
 // finish adds the maps, which read best last.
 func (d definition) finish(block edit.Block) edit.Block {
+	block.Set("pass_env", edit.List(d.PassEnv, edit.String))
 	block.Set("env", edit.Map(d.Env))
 	block.Set("headers", edit.Map(d.Headers))
 	return block
 }
 
-// problem says why no stack could hold the definition, so that one bad entry does not stop the others.
-func (d definition) problem() string {
+// problem says why no stack could hold the definition as it is, so that one bad entry does not stop the others.
+func (d definition) problem(entryName string) string {
 	d = d.withSecrets(func(string) string { return "any" })
-	blocks := []edit.Block{{Kind: "stack", Name: "trial"}, {Kind: "secret", Name: "any"}, d.finish(d.block("trial"))}
-	_, err := stack.Evaluate(stack.Options{Stack: diag.File{Name: stack.FileName, Data: []byte(edit.Join(blocks) + "\n")}, Sources: supply.Checks})
+	trial := d.block("trial")
+	trial.Set("entry_name", edit.String(entryName))
+	text := edit.Join([]edit.Block{{Kind: "stack", Name: "trial"}, {Kind: "secret", Name: "any"}, d.finish(trial)})
+	if !norm.NFC.IsNormalString(text) {
+		return "it has an accent that is written apart from its letter, and a stack would join the two"
+	}
+	_, err := stack.Evaluate(stack.Options{Stack: diag.File{Name: stack.FileName, Data: []byte(text + "\n")}, Sources: supply.Checks})
 	if invalid, ok := errors.AsType[*diag.Error](err); ok {
 		return "a stack would refuse it: " + invalid.Diagnostics[0].Summary
 	}
 	return ""
+}
+
+func problemWithSource(pkg launcher.Package) string {
+	return definition{Source: pkg.Source, Version: pkg.Version, Bin: pkg.Bin}.problem("")
 }

@@ -1,9 +1,10 @@
 package importer
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,7 +13,6 @@ import (
 	"mcpm/plan/inventory/launcher"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
-	"mcpm/spec/credential"
 	"mcpm/spec/stack"
 )
 
@@ -20,122 +20,112 @@ import (
 type draft struct {
 	definition
 	// entry is nil for a server that only getmcpm's files have.
-	entry   *inventory.Entry
-	name    string
-	label   string
-	from    string
-	clients []string
+	entry *inventory.Entry
+	// name is the entry's, label says where it is, and from is its file.
+	name, label, from string
+	clients           []stack.Client
+	// copied says that the entry stays where it is, and the server gets another.
+	copied  bool
 	launch  launcher.Launch
 	secrets []secret
-	mounts  []mount
 	// profiles are those of getmcpm's in which it is switched on.
 	profiles []string
-	caveats  []string
+	remarks  []string
 	// obstacle says why it cannot be imported.
 	obstacle string
 }
 
-const credentialInURL = "its URL holds a credential, which a stack can send only in a header" //nolint:gosec // It is a message.
+// leave keeps the first reason.
+func (d *draft) leave(why string) { d.obstacle = cmp.Or(d.obstacle, why) }
 
-// mount is a folder that a container was given.
-type mount struct {
-	path     stack.Text
-	readOnly bool
+func (d *draft) remark(text string) { d.remarks = append(d.remarks, text) }
+
+func (d *draft) clientIDs() []string {
+	ids := make([]string, len(d.clients))
+	for i, client := range d.clients {
+		ids[i] = client.ID
+	}
+	return ids
 }
 
-func (im *importer) draftOf(e inventory.Entry, launch launcher.Launch) *draft {
+func (im *importer) draftOf(ctx context.Context, e inventory.Entry) *draft {
 	from := im.path(e.File.Path)
-	d := &draft{entry: &e, name: e.Name, label: fmt.Sprintf("%q in %s", e.Name, from), from: from, clients: im.readers(e.File)}
-	if launch.Manager == launcher.MCPMSh {
-		launch = im.behindMCPMSh(launch)
+	d := &draft{entry: &e, name: e.Name, label: fmt.Sprintf("%q in %s", e.Name, from), from: from, launch: launcher.Parse(e.Entry)}
+	if d.launch.Manager == launcher.MCPMSh {
+		im.lookBehindMCPMSh(d)
 	}
-	d.launch, d.caveats, d.Disabled = launch, launch.Caveats, e.Disabled
-	switch {
-	case launch.Manager == launcher.MCPMSh:
-		d.obstacle = "mcpm.sh starts it, and its ~/.config/mcpm/servers.json does not say how"
-	case launch.Command+launch.Source+launch.URL == "":
-		d.obstacle = "it has neither a command nor a URL"
-	case launch.Command != "" && launch.URL != "", e.Entry.Malformed && !isOnlyUntyped(e.Entry):
-		d.obstacle = "its client would not accept it as it is written"
-	case len(e.Binding) > 0:
-		d.obstacle = "a stack cannot take over its " + strings.Join(e.Binding, " and ")
-	case credential.Inline("", launch.URL) != "":
-		d.obstacle = credentialInURL
-	default:
-		im.translate(d)
+	checkEntry(d)
+	if im.chooseClients(d); d.obstacle != "" {
+		return d
 	}
-	if launch.Manager != "" {
-		d.caveats = append(d.caveats, string(launch.Manager)+" still chooses and starts the server behind it, which is therefore not pinned")
+	t := im.translatorFor(d, im.isPrivate(ctx, e))
+	if d.launch.URL != "" {
+		t.remote()
+	} else {
+		t.local()
 	}
-	if file := d.Env["MEMORY_FILE_PATH"]; d.Source == "npm:@modelcontextprotocol/server-memory" && len(file.Refs()) == 0 && !filepath.IsAbs(file.String()) {
-		d.obstacle = "it keeps its memories beside its code, where mcpm could neither read nor write them; " +
-			"move them into a folder of their own, give the entry that file's whole path as MEMORY_FILE_PATH, and import again"
-	}
-	if len(e.Others) > 0 {
-		d.caveats = append(d.caveats, "these keys in "+from+" are not carried over: "+strings.Join(e.Others, ", "))
-	}
+	im.followGetmcpm(d)
+	im.checkClients(d)
 	return d
 }
 
-// isOnlyUntyped tells the common slip of a URL without a type, whose meaning is plain.
-func isOnlyUntyped(entry clients.Entry) bool {
-	return entry.URL != "" && entry.Transport == "" && !slices.Contains(slices.Collect(maps.Values(entry.Headers)), "")
-}
-
-func (im *importer) translate(d *draft) {
-	launch := d.launch
-	t := translator{draft: d, root: im.workspace.Root(), home: im.workspace.Machine.Home}
-	if launch.URL != "" {
-		d.URL, d.Headers = t.plain("URL", launch.URL).String(), t.values(launch.Headers, true)
-		// Most clients try both transports, so their entries do not say which it is.
-		if address, _, _ := strings.Cut(launch.URL, "#"); launch.Transport == stack.TransportSSE || strings.HasSuffix(address, "/sse") {
-			d.Transport = stack.TransportSSE
-		}
-		if strings.Contains(launch.URL, "//127.0.0.1") || strings.Contains(launch.URL, "//localhost") {
-			d.caveats = append(d.caveats, "something else on this machine, such as ToolHive, has to serve it, and what that runs is not pinned")
-		}
-		if variable := d.entry.BearerEnv; variable != "" {
-			d.Headers["Authorization"] = "Bearer " + t.secret(secret{hint: variable, env: variable})
-		}
-		return
+// checkEntry leaves the entries that are not simply a working server.
+func checkEntry(d *draft) {
+	e := d.entry
+	// Other readers of the same file take a URL without a type, and its meaning is plain.
+	onlyUntyped := e.Entry.URL != "" && e.Entry.Transport == "" && len(e.Faults) == 1 && strings.Contains(e.Faults[0], `no "type"`)
+	switch {
+	case e.Disabled:
+		d.leave("it is switched off; switch it on and import again")
+	case onlyUntyped:
+		d.remark(fmt.Sprintf("%s has no type, which the apply adds", d.label))
+	case len(e.Faults) > 0:
+		d.leave(strings.Join(e.Faults, "; "))
+	case d.launch.Command+d.launch.URL == "":
+		d.leave("it has neither a command nor a URL")
+	case len(e.Binding) > 0:
+		d.leave("its " + strings.Join(e.Binding, " and ") + " works only if the client itself starts the server")
 	}
-	d.Source, d.Version, d.Bin = launch.Source, launch.Version, launch.Bin
-	t.relative = d.entry.File.Scope == stack.ScopeProject && launch.Cwd == ""
-	for _, m := range launch.Mounts {
-		d.mounts = append(d.mounts, mount{t.plain("mount", m.Host), m.ReadOnly})
-		d.caveats = append(d.caveats, "the folder that was mounted at "+m.Inside+" is granted at its own path instead")
+	if d.launch.Guarded {
+		d.remark("the guard that wrapped it is left out, with its pins and sandbox; guard and confine blocks take its place")
 	}
-	if launch.Command != "" {
-		d.Command = []stack.Text{t.plain("command", launch.Command)}
-	}
-	if d.Cwd = t.plain("cwd", launch.Cwd); launch.Cwd == "." {
-		d.Cwd = stack.RefRoot.Text()
-	}
-	t.container = strings.HasPrefix(d.Source, "oci:")
-	t.shell = slices.Contains([]string{"sh", "bash", "zsh"}, launch.Program())
-	for i, arg := range launch.Args {
-		name, value := credential.Argument(launch.Args, i)
-		d.Args = append(d.Args, stack.Literal(arg[:strings.LastIndex(arg, value)])+t.text(name, value, true))
-	}
-	t.shell = false
-	d.Env = t.values(launch.Env, false)
-	for _, variable := range d.entry.Entry.PassEnv {
-		d.Env[variable] = t.secret(secret{hint: variable, env: variable})
+	if d.launch.Manager != "" {
+		d.remark(string(d.launch.Manager) + " still chooses and starts the server behind it, which is therefore not pinned")
 	}
 }
 
-// behindMCPMSh looks up what "mcpm run NAME" starts in that tool's own file.
-func (im *importer) behindMCPMSh(launch launcher.Launch) launcher.Launch {
+// checkClients leaves an entry whose successor a client could not take, or would mix with another of its entries.
+func (im *importer) checkClients(d *draft) {
+	for _, block := range d.clients {
+		client, _ := clients.Lookup(block.ID)
+		format := client.Format(block.Scope)
+		if err := format.CheckName(d.name); err != nil {
+			d.leave("mcpm cannot write an entry of that name; rename it and import again")
+		}
+		if d.Direct {
+			im.checkDirect(d, format)
+		}
+		twin := slices.IndexFunc(im.foreign, func(other inventory.Entry) bool {
+			elsewhere := other.File.Scope != block.Scope && slices.Contains(other.File.Clients, block.ID)
+			return other.Name == d.name && elsewhere && block.Scope == stack.ScopeProject
+		})
+		if twin >= 0 && client.MergesScopes() {
+			d.leave(fmt.Sprintf("%s mixes the project's entry with the one of that name in %s; keep one of them and import again",
+				client.Title, im.path(im.foreign[twin].File.Path)))
+		}
+	}
+}
+
+// lookBehindMCPMSh looks up what "mcpm run NAME" starts in that tool's own file.
+func (im *importer) lookBehindMCPMSh(d *draft) {
 	file, _ := disk.Read(filepath.Join(im.workspace.Machine.Home, ".config", "mcpm", "servers.json"))
 	var servers map[string]clients.Entry
-	if json.Unmarshal(file.Data, &servers) != nil || launch.Args[0] != "run" {
-		return launch
+	_ = json.Unmarshal(file.Data, &servers) // A file that cannot be read has no server.
+	entry, known := servers[d.launch.Args[1]]
+	if !known || d.launch.Args[0] != "run" {
+		d.leave("mcpm.sh starts it, and its ~/.config/mcpm/servers.json does not say how")
+		return
 	}
-	entry, known := servers[launch.Args[1]]
-	if !known {
-		return launch
-	}
-	inner := launcher.Parse(entry)
-	inner.Caveats = append(inner.Caveats, "mcpm.sh keeps its own copy, with any credential, in ~/.config/mcpm/servers.json")
-	return inner
+	d.launch = launcher.Parse(entry)
+	d.remark("mcpm.sh keeps its own copy, with any credential, in ~/.config/mcpm/servers.json")
 }

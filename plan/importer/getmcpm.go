@@ -83,23 +83,26 @@ func readYAML[T any](im *importer, name string, into *T, known func() bool) bool
 	return false
 }
 
-// getmcpmDrafts returns a draft for each server that no client has installed.
-// One that is installed only adds its version and profiles to the client's entry.
-func (im *importer) getmcpmDrafts(installed []*draft) []*draft {
+// followGetmcpm gives an entry that getmcpm has installed its version and profiles.
+func (im *importer) followGetmcpm(d *draft) {
+	declared, listed := im.getmcpm.stack.Servers[d.name]
+	if !listed {
+		return
+	}
+	d.profiles = declared.Profiles
+	if pin := im.getmcpm.lock.Servers[d.name]; d.Version == "" && d.Source == pin.Kind+":"+pin.Identifier {
+		d.Version = cmp.Or(pin.NPM.Version, pin.Version)
+	}
+}
+
+// getmcpmDrafts returns a draft for each server that no chosen entry stands for, nor the stack.
+func (im *importer) getmcpmDrafts() []*draft {
 	var drafts []*draft
 	for _, name := range slices.Sorted(maps.Keys(im.getmcpm.stack.Servers)) {
-		declared, pin := im.getmcpm.stack.Servers[name], im.getmcpm.lock.Servers[name]
 		// Once it is applied, the client's entry is no longer there to say what the block was made from.
-		found := slices.ContainsFunc(im.Stack.Servers, func(s stack.Server) bool { return s.Name == serverName(name) })
-		for _, d := range installed {
-			if d.name == name && d.obstacle == "" {
-				if found, d.profiles = true, declared.Profiles; d.Version == "" && d.Source == pin.Kind+":"+pin.Identifier {
-					d.Version = cmp.Or(pin.NPM.Version, pin.Version)
-				}
-			}
-		}
-		if !found {
-			drafts = append(drafts, im.getmcpmDraft(name, declared, pin))
+		declared := slices.ContainsFunc(im.Stack.Servers, func(s stack.Server) bool { return s.Name == serverName(name) })
+		if !declared && !slices.ContainsFunc(im.servers, func(s *server) bool { return s.first.name == name }) {
+			drafts = append(drafts, im.getmcpmDraft(name, im.getmcpm.stack.Servers[name], im.getmcpm.lock.Servers[name]))
 		}
 	}
 	return drafts
@@ -108,11 +111,12 @@ func (im *importer) getmcpmDrafts(installed []*draft) []*draft {
 func (im *importer) getmcpmDraft(name string, declared getmcpmServer, pin getmcpmPin) *draft {
 	d := &draft{name: name, label: fmt.Sprintf("%q in %s", name, getmcpmFile), from: getmcpmFile, profiles: declared.Profiles}
 	if d.URL, d.launch.URL = declared.URL, declared.URL; d.URL != "" {
+		d.Direct = true
 		if credential.Inline("", d.URL) != "" {
-			d.obstacle = credentialInURL
+			d.leave(credentialInURL)
 		}
 		if len(declared.Env) > 0 {
-			d.caveats = append(d.caveats, "its env is not carried over, since a URL has none")
+			d.remark("its env is not carried over, since a URL has none")
 		}
 		return d
 	}
@@ -120,21 +124,18 @@ func (im *importer) getmcpmDraft(name string, declared getmcpmServer, pin getmcp
 	if d.Version = cmp.Or(pin.Version, declared.Version); d.Version == "latest" {
 		d.Version = ""
 	}
-	d.launch.Source = d.Source
-	t := translator{draft: d, root: im.workspace.Root(), home: im.workspace.Machine.Home}
+	t := im.translatorFor(d, false)
 	for _, key := range slices.Sorted(maps.Keys(declared.Env)) {
 		switch variable := declared.Env[key]; {
 		case variable.Default != nil && *variable.Default != "" && variable.Secret:
 			d.Env[key] = t.secret(secret{hint: key, value: *variable.Default})
-			d.caveats = append(d.caveats, "the default of "+key+" is still in "+getmcpmFile+"; remove it there")
+			d.remark("the default of " + key + " is still in " + getmcpmFile + "; remove it there")
 		case variable.Default != nil:
-			d.Env[key] = t.text(key, *variable.Default, false)
-		case !variable.Required:
-			d.caveats = append(d.caveats, key+" is optional and has no default, so it is left out; add it to env if you use it")
-		case variable.Secret:
+			d.Env[key] = t.text(place{name: key, shown: "its variable " + key}, *variable.Default)
+		case variable.Secret && variable.Required:
 			d.Env[key] = t.secret(secret{hint: key})
 		default:
-			d.Env[key] = t.secret(secret{hint: key, env: key})
+			t.passVariables(key)
 		}
 	}
 	return d

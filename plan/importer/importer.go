@@ -1,9 +1,12 @@
 // Package importer works out the stack that stands for what clients, and other
-// managers, are configured with. It reads files, and writes and runs nothing.
+// managers, are configured with. It reads files, and writes nothing and starts no server.
+//
+// An entry becomes a server only if that server will run the same code under
+// the same name, with the same arguments, settings and state. Any other entry
+// stays as it is, and the proposal says why.
 package importer
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
@@ -12,7 +15,6 @@ import (
 
 	"mcpm/plan"
 	"mcpm/plan/inventory"
-	"mcpm/plan/inventory/launcher"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/spec/diag"
@@ -24,6 +26,10 @@ import (
 type Options struct {
 	// From holds ids of clients, or "getmcpm"; empty stands for all.
 	From []string
+	// Home asks for the servers in the user's own files too.
+	Home bool
+	// Environ stands in for the environment that the clients have.
+	Environ []string
 	// File and Stack are the stack so far, which may be empty.
 	File  diag.File
 	Stack *stack.Stack
@@ -40,10 +46,10 @@ type Proposal struct {
 	Blocks []edit.Block
 	// General holds the proposed blocks that name no server, and Particular those that do.
 	General, Particular []edit.Block
+	// Reassigned holds the new clients of each server of the stack whose list has to change.
+	Reassigned map[string][]string
 	// Values are to be stored, by the names of their secrets.
 	Values map[string]string
-	// Replaced are the entries that servers of the stack stand for.
-	Replaced []Replaced
 }
 
 // Summary is the part of a [Proposal] that is shown. It holds no value of an entry.
@@ -65,11 +71,18 @@ type Added struct {
 	From []string `json:"from"`
 }
 
-// Replaced is an entry, the clients that it is imported for, and the server that it has become.
-type Replaced struct {
-	inventory.Entry
-	Clients []string
-	Server  string
+// Report is what an import did, or would do.
+type Report struct {
+	FormatVersion int  `json:"format_version"`
+	DryRun        bool `json:"dry_run"`
+	// Created says that there was no stack, and Text is what was added to it.
+	Created bool   `json:"created"`
+	Text    string `json:"text"`
+	// Changed says that the stack's file is, or would be, written.
+	Changed bool `json:"changed"`
+	// Stored names the secrets whose values came out of the clients' files.
+	Stored []string `json:"stored_secrets"`
+	Summary
 }
 
 // importer gathers a [Proposal].
@@ -77,9 +90,15 @@ type importer struct {
 	Options
 	workspace *plan.Workspace
 	out       Proposal
-	servers   []*server
-	secrets   map[string]secret
-	getmcpm   getmcpm
+	// found holds every entry that concerns this checkout, and foreign those that mcpm did not write.
+	found, foreign []inventory.Entry
+	// matched holds, for servers of the stack, the clients that have them already.
+	matched map[string][]string
+	servers []*server
+	secrets map[string]secret
+	getmcpm getmcpm
+	// private remembers, by path, which files have never been shared.
+	private map[string]bool
 }
 
 // Propose works out what to add to the stack.
@@ -87,20 +106,34 @@ func Propose(ctx context.Context, workspace *plan.Workspace, options Options) (P
 	if err := checkFrom(options.From); err != nil {
 		return Proposal{}, err
 	}
-	im := importer{Options: options, workspace: workspace, secrets: map[string]secret{}}
-	im.out = Proposal{Values: map[string]string{}, Summary: Summary{Servers: []Added{}, Conflicts: []string{}, Skipped: []string{}, Notes: []string{}, Unset: []string{}}}
+	im := importer{
+		Options: options, workspace: workspace,
+		secrets: map[string]secret{}, matched: map[string][]string{}, private: map[string]bool{},
+	}
+	im.out = Proposal{
+		Values: map[string]string{}, Reassigned: map[string][]string{},
+		Summary: Summary{Servers: []Added{}, Conflicts: []string{}, Skipped: []string{}, Notes: []string{}, Unset: []string{}},
+	}
 	if im.takes(getmcpmName) {
 		im.readGetmcpm()
 	}
-	drafts := im.readClients()
-	for _, found := range append(drafts, im.getmcpmDrafts(drafts)...) {
-		if err := im.place(ctx, found); err != nil {
+	im.readClients()
+	// Each is placed before the next is drafted, since the first entry of a client settles its scope.
+	for _, entry := range im.chosenEntries() {
+		if err := im.place(ctx, im.draftOf(ctx, entry)); err != nil {
 			return Proposal{}, err
 		}
 	}
-	im.addClients()
+	for _, listed := range im.getmcpmDrafts() {
+		if err := im.place(ctx, listed); err != nil {
+			return Proposal{}, err
+		}
+	}
+	slices.SortFunc(im.out.Clients, func(a, b stack.Client) int { return strings.Compare(a.ID, b.ID) })
+	im.reassign()
 	im.addBlocks()
 	im.propose()
+	im.noteWithheld()
 	return im.out, nil
 }
 
@@ -119,63 +152,6 @@ func checkFrom(from []string) error {
 
 func (im *importer) takes(id string) bool { return len(im.From) == 0 || slices.Contains(im.From, id) }
 
-// readClients returns a draft for each entry that is not mcpm's own, those of the project first.
-func (im *importer) readClients() []*draft {
-	w := im.workspace
-	found := inventory.Take(inventory.Options{Machine: w.Machine, Root: w.Root(), Home: true, Also: w.MovedFiles(im.Stack.Clients, true)})
-	for _, file := range found.Files {
-		if file.Problem != "" && slices.ContainsFunc(file.Clients, im.takes) {
-			im.skip(im.path(file.Path), "it cannot be read: "+file.Problem)
-		}
-	}
-	records, _ := w.Home.Records("") // The entries of a damaged record are imported like any other.
-	var drafts []*draft
-	for _, e := range found.Entries {
-		elsewhere := e.Project != "" && e.Project != w.Repo.Top && e.Project != w.Root()
-		if elsewhere || !slices.ContainsFunc(e.File.Clients, im.takes) || inventory.AppliedBy(records, e) != "" {
-			continue
-		}
-		if launch := launcher.Parse(e.Entry); launch.Manager != launcher.MCPM {
-			drafts = append(drafts, im.draftOf(e, launch))
-		}
-	}
-	return drafts
-}
-
-// readers chooses among the clients that read a file: those of the stack, or else the first.
-func (im *importer) readers(file inventory.File) []string {
-	taken := slices.DeleteFunc(slices.Clone(file.Clients), func(id string) bool {
-		_, known := clients.Lookup(id)
-		return !known || !im.takes(id)
-	})
-	if declared := slices.DeleteFunc(slices.Clone(taken), func(id string) bool { return !im.declares(id) }); len(declared) > 0 {
-		return declared
-	}
-	return taken[:min(1, len(taken))]
-}
-
-func (im *importer) declares(id string) bool {
-	return slices.ContainsFunc(im.Stack.Clients, func(client stack.Client) bool { return client.ID == id })
-}
-
-// addClients gives a new client the scope of its first entry, which is the project's if it has any there.
-func (im *importer) addClients() {
-	scopes := map[string]stack.Scope{}
-	for _, replaced := range im.out.Replaced {
-		for _, id := range replaced.Clients {
-			if replaced.Project != "" {
-				scopes[id] = stack.ScopeProject
-			}
-			scopes[id] = cmp.Or(scopes[id], replaced.File.Scope)
-		}
-	}
-	for _, client := range clients.All() {
-		if scope, used := scopes[client.ID]; used && !im.declares(client.ID) {
-			im.out.Clients = append(im.out.Clients, stack.Client{ID: client.ID, Scope: scope})
-		}
-	}
-}
-
 func (im *importer) skip(what, why string) { im.out.Skipped = append(im.out.Skipped, what+": "+why) }
 
 func (im *importer) note(about, text string) {
@@ -185,10 +161,11 @@ func (im *importer) note(about, text string) {
 }
 
 func (im *importer) path(path string) string {
-	if relative, inside := disk.Within(im.workspace.Root(), path); inside {
+	root, home := im.workspace.Root(), im.workspace.Machine.Home
+	if relative, inside := disk.Within(root, path); inside && root != home {
 		return relative
 	}
-	if relative, inside := disk.Within(im.workspace.Machine.Home, path); inside {
+	if relative, inside := disk.Within(home, path); inside {
 		return filepath.Join("~", relative)
 	}
 	return path

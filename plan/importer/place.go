@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"mcpm/plan/inventory"
+	"mcpm/plan/inventory/launcher"
 	"mcpm/spec/addr"
 	"mcpm/spec/edit"
 	"mcpm/spec/stack"
@@ -20,14 +21,20 @@ import (
 type server struct {
 	definition
 	first         *draft
-	name, wanted  string
+	name          string
 	clients, from []string
 }
 
 // place finds the server that a draft is, or makes one.
 func (im *importer) place(ctx context.Context, d *draft) error {
 	if d.obstacle == "" {
-		d.obstacle = d.problem()
+		d.leave(d.problem(d.name))
+	}
+	if d.obstacle == "" {
+		if settled, err := im.placeInStack(ctx, d); settled || err != nil {
+			return err
+		}
+		im.checkProtections(d)
 	}
 	if d.obstacle != "" {
 		if d.entry != nil && len(d.entry.Credentials()) > 0 {
@@ -36,41 +43,42 @@ func (im *importer) place(ctx context.Context, d *draft) error {
 		im.skip(d.label, d.obstacle)
 		return nil
 	}
-	wanted := serverName(d.name)
-	if settled, err := im.placeInStack(ctx, d, wanted); settled || err != nil {
-		return err
-	}
-	var rival *server
-	var differences []string
+	var conflict string
 	for _, other := range im.servers {
-		if other.wanted != wanted {
+		if other.first.name != d.name {
 			continue
 		}
-		differing, pairs := compare(d, other.definition)
-		for _, pair := range pairs {
-			if have := im.secrets[pair.name]; have.value != pair.value || have.env != pair.env {
-				differing = append(differing, pair.place)
-			}
-		}
-		if len(differing) == 0 && slices.Equal(d.mounts, other.first.mounts) {
+		differing := im.differences(d, other)
+		if len(differing) == 0 {
 			im.join(other, d)
 			return nil
 		}
-		if rival == nil {
-			rival, differences = other, differing
+		conflict = fmt.Sprintf("%s differs from %s in %s", d.label, other.first.label, strings.Join(differing, ", "))
+		if overlap(other.clients, d.clientIDs()) {
+			im.out.Conflicts = append(im.out.Conflicts, conflict+", and is not imported")
+			return nil
 		}
 	}
-	return im.add(ctx, d, wanted, rival, differences)
+	return im.add(ctx, d, conflict)
 }
 
-func (im *importer) add(ctx context.Context, d *draft, wanted string, rival *server, differences []string) error {
-	added := &server{first: d, wanted: wanted, name: wanted}
-	if rival != nil || im.hasServer(wanted) {
-		added.name = firstFree(wanted+"-"+cmp.Or(cmp.Or(d.clients...), "other"), "-", im.hasServer)
+func (im *importer) differences(d *draft, other *server) []string {
+	differing, pairs := compare(d, other.definition)
+	for _, pair := range pairs {
+		if have := im.secrets[pair.name]; have.value != pair.value || have.env != pair.env {
+			differing = append(differing, pair.place)
+		}
 	}
-	if rival != nil {
-		im.out.Conflicts = append(im.out.Conflicts, fmt.Sprintf("%s differs from %s in %s, so it is %s",
-			d.label, rival.first.label, cmp.Or(strings.Join(differences, ", "), "its mounts"), addr.Server(added.name)))
+	return differing
+}
+
+func (im *importer) add(ctx context.Context, d *draft, conflict string) error {
+	added := &server{first: d, name: serverName(d.name)}
+	if im.hasServer(added.name) {
+		added.name = firstFree(added.name+"-"+cmp.Or(cmp.Or(d.clientIDs()...), "other"), "-", im.hasServer)
+	}
+	if conflict != "" {
+		im.out.Conflicts = append(im.out.Conflicts, fmt.Sprintf("%s, so it is %s; the client's name for it stays", conflict, addr.Server(added.name)))
 	}
 	names := map[string]string{}
 	for i, s := range d.secrets {
@@ -86,51 +94,67 @@ func (im *importer) add(ctx context.Context, d *draft, wanted string, rival *ser
 }
 
 func (im *importer) join(s *server, d *draft) {
-	s.clients, s.from = union(s.clients, d.clients), union(s.from, []string{d.from})
-	for _, caveat := range d.caveats {
-		im.note(addr.Server(s.name).String(), caveat)
+	s.clients, s.from = union(s.clients, d.clientIDs()), union(s.from, []string{d.from})
+	for _, remark := range d.remarks {
+		im.note(addr.Server(s.name).String(), remark)
 	}
-	im.replace(d, s.name)
+	im.addClients(d)
 }
 
-func (im *importer) replace(d *draft, name string) {
-	if d.entry != nil {
-		im.out.Replaced = append(im.out.Replaced, Replaced{Entry: *d.entry, Clients: d.clients, Server: name})
-	}
-}
-
-// placeInStack settles a draft that the stack has already, or whose name it has for something else.
-func (im *importer) placeInStack(ctx context.Context, d *draft, wanted string) (settled bool, err error) {
-	var conflict []string
+// placeInStack settles a draft that the stack has already, or whose place it gives to something else.
+func (im *importer) placeInStack(ctx context.Context, d *draft) (settled bool, err error) {
+	var conflict string
 	for _, declared := range im.Stack.Servers {
-		if declared.Name != wanted && !strings.HasPrefix(declared.Name, wanted+"-") {
+		if declared.EntryName != d.name && (d.entry != nil || declared.Name != serverName(d.name)) {
 			continue
 		}
-		differing, pairs := compare(d, definitionOf(declared))
 		values := map[string]string{}
-		for _, pair := range pairs {
-			fits, err := im.fitsDeclared(ctx, pair, declared.Name, values)
-			if err != nil {
-				return false, err
-			}
-			if !fits {
-				differing = append(differing, pair.place)
-			}
+		differing, err := im.differencesInStack(ctx, d, declared, values)
+		if err != nil {
+			return false, err
 		}
-		if len(differing) == 0 {
+		// The clients of a module's server cannot be changed, nor can those of a server that has none yet be narrowed.
+		takesAll := im.namesNoClients(declared) && (declared.Module != "" || len(declared.Clients) == 0)
+		reaches := takesAll || overlap(declared.Clients, d.clientIDs()) || d.entry == nil
+		if len(differing) == 0 && (reaches || declared.Module == "") {
 			maps.Copy(im.out.Values, values)
-			im.replace(d, declared.Name)
+			im.matched[declared.Name] = union(im.matched[declared.Name], d.clientIDs())
+			im.addClients(d)
 			return true, nil
 		}
-		if declared.Name == wanted {
-			conflict = differing
+		if reaches {
+			conflict = fmt.Sprintf("%s differs from the stack's %s in %s, and is not imported; rename the entry, or an apply replaces it",
+				d.label, addr.Server(declared.Name), strings.Join(differing, ", "))
 		}
 	}
-	if conflict != nil {
-		im.out.Conflicts = append(im.out.Conflicts, fmt.Sprintf("%s differs from the stack's %s in %s, and is not imported; rename the entry to keep both",
-			d.label, addr.Server(wanted), strings.Join(conflict, ", ")))
+	if conflict != "" {
+		im.out.Conflicts = append(im.out.Conflicts, conflict)
 	}
-	return conflict != nil, nil
+	return conflict != "", nil
+}
+
+// differencesInStack adds to values those that the stack's secrets would take from the draft.
+func (im *importer) differencesInStack(ctx context.Context, d *draft, declared stack.Server, values map[string]string) ([]string, error) {
+	differing, pairs := compare(d, definitionOf(declared))
+	for _, pair := range pairs {
+		fits, err := im.fitsDeclared(ctx, pair, declared.Name, values)
+		if err != nil {
+			return nil, err
+		}
+		if !fits {
+			differing = append(differing, pair.place)
+		}
+	}
+	return differing, nil
+}
+
+// namesNoClients reports whether a server goes to whatever clients the stack has.
+func (im *importer) namesNoClients(declared stack.Server) bool {
+	return len(declared.Clients) == len(im.Stack.Clients) && !edit.Declares(im.File, "server", declared.Name, "clients")
+}
+
+func overlap(a, b []string) bool {
+	return slices.ContainsFunc(a, func(item string) bool { return slices.Contains(b, item) })
 }
 
 // pairing is a draft's secret, and the name of the one that another definition has in its place.
@@ -179,7 +203,13 @@ func (im *importer) addBlocks() {
 	}
 	for _, s := range im.servers {
 		block := s.block(s.name)
-		if profiles := s.first.profiles; len(profiles) > 0 && !s.Disabled {
+		if s.first.entry != nil && s.first.name != s.name {
+			block.Set("entry_name", edit.String(s.first.name))
+		}
+		if !s.Direct && edit.Declares(im.File, "stack", "launch") {
+			block.Set("launch", edit.String(string(stack.LaunchManaged)))
+		}
+		if profiles := s.first.profiles; len(profiles) > 0 {
 			block.Set("enabled", `var.profile == "" || contains(`+edit.List(profiles, func(name string) edit.Expression { return edit.Text(stack.Literal(name)) })+", var.profile)")
 		}
 		if len(s.clients) < everyone {
@@ -187,7 +217,9 @@ func (im *importer) addBlocks() {
 		}
 		im.out.Blocks = append(im.out.Blocks, s.finish(block))
 		launch := s.first.launch
-		launch.Version = s.Version
+		if s.Source != "" {
+			launch.Package = &launcher.Package{Source: s.Source, Version: s.Version}
+		}
 		im.out.Servers = append(im.out.Servers, Added{Name: s.name, Runs: inventory.Outline(launch), From: s.from})
 	}
 }

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"fmt"
 	"slices"
 
 	"mcpm/spec/addr"
@@ -8,58 +9,61 @@ import (
 	"mcpm/spec/stack"
 )
 
-// propose protects a stack's first servers. Later ones get a sandbox only
-// where the stack uses them, or an image needs its folders.
+// DefaultGuard returns the block that guards every server of a new stack.
+func DefaultGuard() edit.Block {
+	guard := edit.Block{Kind: "guard", Name: "default"}
+	guard.Set("mode", `"enforce"`)
+	return guard
+}
+
+// propose protects the new servers, and changes nothing for those that the stack has.
 func (im *importer) propose() {
 	first := len(im.Stack.Servers) == 0 && len(im.servers) > 0
-	guardsAll := first && len(im.Stack.Guards) == 0 && im.proposeGuard()
+	im.proposeGuard(first)
 
 	policy, own := edit.Block{Kind: "policy"}, edit.Declares(im.File, "policy")
 	if first {
 		policy.Set("unmanaged", edit.String(string(stack.Warn)))
 	}
-	if guardsAll {
-		policy.Set("require_guard", "true")
-	}
 	if im.carryPolicy(&policy, own); !own && !policy.Empty() {
 		im.out.General = append(im.out.General, policy)
 	}
-
 	for _, s := range im.servers {
-		if s.URL == "" && (first || len(im.Stack.Confines) > 0 || im.Stack.Policy.RequireConfine || len(s.first.mounts) > 0 || s.first.launch.Offline) {
-			im.proposeConfine(s)
-		}
+		im.proposeConfine(s)
 	}
 }
 
-// proposeGuard reports whether the guard has every server.
-func (im *importer) proposeGuard() bool {
-	guard := edit.Block{Kind: "guard", Name: "default"}
+func (im *importer) proposeGuard(first bool) {
 	var guarded []string
 	for _, s := range im.servers {
-		if s.URL == "" || len(s.Headers) > 0 {
-			guarded = append(guarded, s.name)
+		if s.Direct {
+			im.note(addr.Server(s.name).String(),
+				`it has no guard, since the client may be signed in to it; to guard it, delete its launch line and run "mcpm login"`)
 		} else {
-			im.note(addr.Server(s.name).String(), `it has no guard, since behind one you may have to sign in again with "mcpm login"`)
+			guarded = append(guarded, s.name)
 		}
 	}
-	if len(guarded) == len(im.servers) {
-		guard.Set("mode", `"enforce"`)
-		im.out.General = append(im.out.General, guard)
-		return true
-	}
-	if len(guarded) > 0 {
-		guard.Comment("Without this list, the guard has every server.")
+	switch {
+	case slices.ContainsFunc(im.Stack.Guards, func(guard stack.Guard) bool { return guard.TakesRest }):
+	case first && len(im.Stack.Guards) == 0:
+		im.out.General = append(im.out.General, DefaultGuard())
+	case len(guarded) > 0:
+		taken := func(name string) bool {
+			return slices.ContainsFunc(im.Stack.Guards, func(guard stack.Guard) bool { return guard.Name == name })
+		}
+		guard := DefaultGuard()
+		guard.Name = firstFree("imported", "_", taken)
 		guard.Set("servers", edit.References("server", guarded))
 		im.out.Particular = append(im.out.Particular, guard)
 	}
-	return false
 }
 
 func (im *importer) proposeConfine(s *server) {
-	needs := im.needsOf(s)
-	if needs.unconfinable != "" {
-		im.note(addr.Server(s.name).String(), "it has no sandbox, since "+needs.unconfinable)
+	folders, known := im.writableFolders(s.definition)
+	if !known {
+		if s.URL == "" && !s.first.isImage() {
+			im.note("sandboxes", `a server whose needs are not known gets none; after some days of work, "mcpm report" proposes one`)
+		}
 		return
 	}
 	name := firstFree(s.name, "_", func(name string) bool {
@@ -67,20 +71,28 @@ func (im *importer) proposeConfine(s *server) {
 	})
 	block := edit.Block{Kind: "confine", Name: name}
 	block.Set("servers", edit.References("server", []string{s.name}))
-	block.Set("read", edit.List(needs.read, edit.Text))
-	if needs.guessedWrite {
-		block.Comment("A guess: its arguments name no folder. Delete the next line if it changes no file.")
-	}
-	if slices.Contains(needs.write, stack.RefHome.Text()) {
-		im.note(addr.Server(s.name).String(), "its sandbox lets it write in all of your home folder; better give it a folder of its own")
-	}
-	block.Set("write", edit.List(needs.write, edit.Text))
-	if needs.guessedNetwork {
-		block.Comment(`A guess. "*" is every public host, if the server honours HTTPS_PROXY; better name its hosts.`)
-	}
-	block.Set("network", edit.List(needs.network, edit.String))
+	block.Set("write", edit.List(folders, edit.Text))
 	if !im.Stack.Policy.RequireConfine { // So that it still starts for someone on Windows.
 		block.Set("required", "false")
 	}
 	im.out.Particular = append(im.out.Particular, block)
+}
+
+// checkProtections leaves an entry that the stack would refuse, or would put where it may not work.
+func (im *importer) checkProtections(d *draft) {
+	if d.Direct && im.Stack.Policy.RequireGuard {
+		d.leave(`the policy requires a guard, behind which the client's sign-in would not work; add it with "mcpm add" and run "mcpm login"`)
+	}
+	if _, known := im.writableFolders(d.definition); known || d.URL != "" {
+		return
+	}
+	const remedy = `and what it needs is not known; add it with "mcpm add", and grant what it needs`
+	if im.Stack.Policy.RequireConfine {
+		d.leave("the policy requires a sandbox, " + remedy)
+	}
+	for _, block := range im.Stack.Confines {
+		if edit.Declares(im.File, "confine", block.Name) && !edit.Declares(im.File, "confine", block.Name, "servers") {
+			d.leave(fmt.Sprintf("%s would put it into a sandbox, %s", addr.Confine(block.Name), remedy))
+		}
+	}
 }

@@ -1,15 +1,13 @@
 package importer
 
 import (
-	"maps"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
-	"mcpm/providers/disk"
+	"mcpm/plan/inventory/launcher"
+	"mcpm/providers/clients"
 	"mcpm/spec/credential"
 	"mcpm/spec/stack"
 )
@@ -22,86 +20,120 @@ type secret struct {
 	value, env string
 }
 
+// place is where in an entry a value stands.
+type place struct {
+	// name is that of its variable, header or option, if it has one.
+	name string
+	// shown is what a message calls it.
+	shown   string
+	generic bool
+}
+
 // translator turns the strings of one entry into texts.
 type translator struct {
 	*draft
-	root, home string
-	// relative says that a relative path starts at the root.
-	relative bool
-	// container says that paths are an image's, and shell that a shell fills in the variables.
-	container, shell bool
+	im *importer
+	// credentialIn finds a credential in a value that has the given name.
+	credentialIn func(name, value string) string
+	// client and format are those of the entry's first reader.
+	client *clients.Client
+	format *clients.Format
+	// expands and ignoresCwd are what its readers do with it.
+	expands    clients.Expansions
+	ignoresCwd bool
+	// project stands for the folder that the client has open.
+	project stack.Ref
+
+	// verbatim says that a path is not this machine's, and shell that a shell fills in the variables.
+	verbatim, shell, inArguments bool
 }
 
+func (im *importer) translatorFor(d *draft, private bool) *translator {
+	t := &translator{draft: d, im: im, credentialIn: credential.Inline, project: stack.RefRoot, ignoresCwd: true}
+	if private {
+		t.credentialIn = credential.Possible
+	}
+	if d.entry == nil {
+		return t
+	}
+	if isPersonal(*d.entry) && d.entry.Project == "" {
+		t.project = stack.RefProject
+	}
+	t.client, _ = clients.Lookup(d.clients[0].ID)
+	t.format = t.client.Format(d.clients[0].Scope)
+	for _, id := range d.entry.File.Clients {
+		// The entry that mcpm writes is also read by a client that the stack does not name.
+		reader, known := clients.Lookup(id)
+		if known && (reader == t.client || im.declared(id) != nil || reader.Installed(im.workspace.Machine)) {
+			t.expands, t.ignoresCwd = t.expands|reader.Expands(), t.ignoresCwd && reader.IgnoresCwd()
+		}
+	}
+	if launcher.Parse(d.entry.Entry).Manager == launcher.MCPMSh {
+		t.expands, t.credentialIn = clients.Braces, credential.Possible // The values come from that tool's own file.
+	}
+	return t
+}
+
+// lifted starts a reference to one of the draft's secrets. No client's file can hold it.
 const lifted = "\x00"
 
-var (
-	references = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\$\{\{[^}]*\}\}|\$\{[^}]*\}|\{(?:env|file):[^}]*\}|\$[A-Z_][A-Z0-9_]*`)
-	})
-	fallbacks = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{(\w+):-([^}]+)\}`) })
-	variable  = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:env:)?([A-Z_][A-Za-z0-9_]*)(?::-)?$|^env:(\w+)$`)
-	})
-)
-
-func (t *translator) values(values map[string]string, generic bool) map[string]stack.Text {
-	texts := map[string]stack.Text{}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		texts[name] = t.text(name, values[name], generic)
-	}
-	return texts
-}
+// references finds whatever some client, or cmd.exe, would fill in.
+var references = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$\{\{[^}]*\}\}|\$\{[^}]*\}|\{(?:env|file):[^}]*\}|\$[A-Za-z_]\w*|%[A-Za-z_]\w+%`)
+})
 
 // plain is for a place where a stack allows no secret.
-func (t *translator) plain(place, value string) stack.Text {
-	text := t.text("", value, true)
+func (t *translator) plain(shown, value string) stack.Text {
+	finder := t.credentialIn
+	defer func() { t.credentialIn = finder }()
+	t.credentialIn = credential.Inline
+	text := t.text(place{shown: "its " + shown}, value)
 	if len(stack.SecretsIn([]stack.Text{text})) > 0 {
-		t.obstacle = "its " + place + " holds a credential or a variable, which a stack does not allow there"
+		t.leave("its " + shown + " holds a credential, which a stack does not allow there")
 	}
 	return text
 }
 
-func (t *translator) text(name, value string, generic bool) stack.Text {
+func (t *translator) text(at place, value string) stack.Text {
 	switch {
 	case strings.Contains(value, lifted):
-		t.obstacle = "it holds a NUL"
+		t.leave("it holds a NUL")
 		return ""
 	case strings.HasPrefix(value, "mcpm:keychain:"):
-		return t.secret(secret{hint: name, generic: generic})
+		return t.secret(secret{hint: at.name, generic: at.generic})
 	}
-	value = t.liftCredentials(name, value, generic)
-	value = t.anchor(value)
+	value = t.liftCredentials(at, value)
 	var text stack.Text
 	done := 0
 	for _, match := range references().FindAllStringIndex(value, -1) {
-		text += t.literal(value[done:match[0]]) + t.reference(value[match[0]:match[1]], match[1]-match[0] == len(value))
+		before, rest := value[:match[0]], value[match[1]:]
+		text = appendPath(text, t.literal(value[done:match[0]])) + t.reference(at, before, value[match[0]:match[1]], rest)
 		done = match[1]
 	}
-	return text + t.literal(value[done:])
+	return appendPath(text, t.literal(value[done:]))
 }
 
-// liftCredentials leaves a reference, which no client's file can hold, in the place of each.
-func (t *translator) liftCredentials(name, value string, generic bool) string {
-	for _, match := range fallbacks().FindAllStringSubmatch(value, -1) {
-		t.caveats = append(t.caveats, "it has the default of "+match[1]+", and no longer reads that variable")
-		if credential.Inline(match[1], match[2]) != "" {
-			match[2] = t.liftCredentials(match[1], match[2], false)
+// liftCredentials leaves a reference in the place of each.
+func (t *translator) liftCredentials(at place, value string) string {
+	for found := t.credentialIn(at.name, value); found != ""; found = t.credentialIn(at.name, value) {
+		if strings.Contains(found, lifted) {
+			t.leave("its credential cannot be told from the rest of " + at.shown)
+			break
 		}
-		value = strings.Replace(value, match[0], match[2], 1)
-	}
-	for found := credential.Inline(name, value); found != ""; found = credential.Inline(name, value) {
+		s, start := secret{hint: at.name, generic: at.generic, value: found}, strings.LastIndex(value, found)
 		// A short one may occur twice, so it is looked for where a value starts.
-		hint, at := name, strings.LastIndex(value, found)
 		for _, before := range []string{" ", `"`, "="} {
-			if start := strings.Index(value, before+found); start >= 0 {
-				at = start + 1
+			if i := strings.Index(value, before+found); i >= 0 {
+				start = i + 1
 			}
 		}
-		if password := strings.Index(value, ":"+found+"@"); password >= 0 {
-			hint, generic, at = "password", true, password+1
+		for _, before := range []string{"/", ":"} {
+			if i := strings.Index(value, before+found+"@"); i >= 0 {
+				s.hint, s.generic, start = "password", true, i+1
+			}
 		}
-		t.secrets = append(t.secrets, secret{hint: hint, generic: generic, value: found})
-		value = value[:at] + "${" + lifted + strconv.Itoa(len(t.secrets)-1) + "}" + value[at+len(found):]
+		t.secrets = append(t.secrets, s)
+		value = value[:start] + "${" + lifted + strconv.Itoa(len(t.secrets)-1) + "}" + value[start+len(found):]
 	}
 	return value
 }
@@ -111,77 +143,42 @@ func (t *translator) secret(s secret) stack.Text {
 	return stack.SecretRef(strconv.Itoa(len(t.secrets) - 1)).Text()
 }
 
-// reference translates one of the clients' references; whole says that the value is nothing else.
-func (t *translator) reference(written string, whole bool) stack.Text {
-	inner := strings.Trim(written, "${} ")
-	if number, ours := strings.CutPrefix(inner, lifted); ours {
-		return stack.SecretRef(number).Text()
-	}
-	if bare := !strings.Contains(written, "{"); bare && !whole && !slices.ContainsFunc(t.clients, expandsBareNames) {
-		return stack.Literal(written)
-	}
-	switch strings.TrimPrefix(inner, "env:") {
-	case "workspaceFolder", "workspaceRoot", "CLAUDE_PROJECT_DIR":
-		return stack.RefRoot.Text()
-	case "userHome", "HOME", "USERPROFILE":
-		return stack.RefHome.Text()
-	case "pathSeparator", "/":
-		return "/"
-	}
-	if t.shell && !strings.HasPrefix(inner, "input:") && !strings.HasPrefix(inner, "env:") {
-		return stack.Literal(written)
-	}
-	if match := variable().FindStringSubmatch(inner); match != nil {
-		return t.secret(secret{hint: match[1] + match[2], env: match[1] + match[2]})
-	}
-	for _, prefix := range []string{"input:", "secrets."} {
-		if id, asked := strings.CutPrefix(inner, prefix); asked {
-			return t.secret(secret{hint: id})
-		}
-	}
-	t.obstacle = "it uses a reference of its client's that a stack has no form for"
-	return ""
-}
-
-func expandsBareNames(client string) bool { return client == "gemini-cli" || client == "copilot-cli" }
-
-// anchor makes a path that depends on where or how the server is started an absolute one.
-func (t *translator) anchor(value string) string {
-	if t.container {
-		for _, m := range t.launch.Mounts {
-			if rest, inside := strings.CutPrefix(value+"/", strings.TrimSuffix(m.Inside, "/")+"/"); inside {
-				return (&translator{root: t.root, relative: t.relative}).anchor(strings.TrimSuffix(m.Host+"/"+rest, "/"))
-			}
-		}
-		return value
-	}
-	switch {
-	case value == "~", strings.HasPrefix(value, "~/"):
-		return "${userHome}" + value[1:]
-	case !t.relative:
-		return value
-	case value == ".", value == "./":
-		return "${workspaceFolder}"
-	case strings.HasPrefix(value, "./"), filepath.IsLocal(value) && strings.ContainsAny(value, "/.") && disk.Exists(filepath.Join(t.root, value)):
-		return "${workspaceFolder}/" + strings.TrimPrefix(value, "./")
-	}
-	return value
-}
-
 // literal puts references in the place of this machine's root and home.
 func (t *translator) literal(s string) stack.Text {
+	root, home := t.im.workspace.Root(), t.im.workspace.Machine.Home
 	for at := range len(s) {
-		if at > 0 && !strings.ContainsRune("=,: ", rune(s[at-1])) && !strings.HasSuffix(s[:at], "://") {
+		if t.verbatim || at > 0 && !strings.ContainsRune("=,: ", rune(s[at-1])) && !strings.HasSuffix(s[:at], "://") {
 			continue
 		}
-		for _, known := range []struct {
-			dir string
-			ref stack.Ref
-		}{{t.root, stack.RefRoot}, {t.home, stack.RefHome}} {
-			if rest, below := strings.CutPrefix(s[at:], known.dir); below && len(known.dir) > 1 && (rest == "" || strings.ContainsAny(rest[:1], `/\:,`)) {
-				return stack.Literal(s[:at]) + known.ref.Text() + t.literal(rest)
-			}
+		if rest, below := cutFolder(s[at:], root); below && root != home {
+			return stack.Literal(s[:at]) + appendPath(stack.RefRoot.Text(), t.literal(rest))
+		}
+		if rest, below := cutFolder(s[at:], home); below {
+			return stack.Literal(s[:at]) + appendPath(stack.RefHome.Text(), t.literal(rest))
 		}
 	}
 	return stack.Literal(s)
+}
+
+func cutFolder(s, folder string) (rest string, below bool) {
+	rest, below = strings.CutPrefix(s, folder)
+	return rest, below && len(folder) > 1 && (rest == "" || strings.ContainsAny(rest[:1], `/\:,`))
+}
+
+// appendPath joins two texts. A path of Windows that goes on from a reference gets slashes, which every system reads.
+func appendPath(text, rest stack.Text) stack.Text {
+	for _, ref := range []stack.Ref{stack.RefRoot, stack.RefHome, stack.RefProject} {
+		if strings.HasSuffix(string(text), string(ref.Text())) && strings.HasPrefix(string(rest), `\`) && !strings.Contains(string(rest), `"`) {
+			return text + stack.Text(strings.ReplaceAll(string(rest), `\`, "/"))
+		}
+	}
+	return text + rest
+}
+
+// resolve fills in a text's paths as they are for this checkout.
+func (t *translator) resolve(text stack.Text) string { return t.im.resolve(text) }
+
+func (im *importer) resolve(text stack.Text) string {
+	w := im.workspace
+	return text.Bind(stack.RefRoot, w.Root()).Bind(stack.RefProject, w.Root()).Bind(stack.RefHome, w.Machine.Home).String()
 }

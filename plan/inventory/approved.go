@@ -12,6 +12,8 @@ import (
 	"mcpm/providers/disk"
 	"mcpm/providers/registry"
 	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
 	"mcpm/spec/guarding"
 	"mcpm/spec/stack"
 )
@@ -22,7 +24,7 @@ type Approved struct {
 	From string
 	// Stack is the stack's name, and Declared says for each of its servers what it runs.
 	Stack    string
-	Declared map[string]Origin
+	Declared []Origin
 	// Names approves by name alone; * stands for any text.
 	Names []string
 	// Others are the records of the stacks that are applied from other checkouts.
@@ -31,11 +33,17 @@ type Approved struct {
 
 // Origin is what a declared server runs: one of the three.
 type Origin struct {
+	// Server is the block's name, and EntryName its key in the files of Clients.
+	Server, EntryName string
+	Clients           []string
+
 	Source, URL string
 	// Bin and Env are those of its block.
 	Bin     string
 	Env     map[string]stack.Text
 	Command []string
+	// Fetcher is a program in its command or arguments that downloads code at each start.
+	Fetcher string
 	// Written holds the entries that mcpm writes for it, which may be plain commands or URLs.
 	Written []clients.Entry
 	// Shielded says that a policy requires its guard or its sandbox, which any other entry would go round.
@@ -64,9 +72,12 @@ func (s Standing) Unapproved() bool { return s == Impostor || s == Shadow }
 
 // OfStack returns the list that a stack stands for. Expand fills in a text's paths.
 func OfStack(declared *stack.Stack, expand func(stack.Text) string, shielded func(server string) bool) *Approved {
-	approved := &Approved{From: stack.FileName, Stack: declared.Name, Declared: map[string]Origin{}, Names: declared.Policy.Approved}
+	approved := &Approved{From: stack.FileName, Stack: declared.Name, Names: declared.Policy.Approved}
 	for _, server := range declared.Servers {
-		origin := Origin{Env: server.Env, Shielded: shielded(server.Name)}
+		origin := Origin{
+			Server: server.Name, EntryName: server.EntryName, Clients: server.Clients,
+			Env: server.Env, Shielded: shielded(server.Name), Fetcher: FetcherOf(server.Command, server.Args),
+		}
 		switch {
 		case server.Package != nil:
 			origin.Source, origin.Bin = server.Package.Source.String(), server.Package.Bin
@@ -76,34 +87,74 @@ func OfStack(declared *stack.Stack, expand func(stack.Text) string, shielded fun
 		for _, word := range server.Command {
 			origin.Command = append(origin.Command, expand(word))
 		}
-		approved.Declared[server.Name] = origin
+		approved.Declared = append(approved.Declared, origin)
 	}
 	return approved
 }
 
+// FetcherOf returns the program in a server's command or arguments that downloads code, or "".
+func FetcherOf(command, args []stack.Text) string {
+	var line []string
+	for _, word := range slices.Concat(command, args) {
+		line = append(line, word.String())
+	}
+	return launcher.FetcherIn(line)
+}
+
+// Unpinned returns the finding for a server that has a Fetcher.
+func (o Origin) Unpinned() finding.Finding {
+	return finding.Finding{
+		Rule: finding.FetchedAtLaunch, Severity: finding.Warning, Address: addr.Server(o.Server),
+		Message: fmt.Sprintf("%s starts %s, and what that fetches is not pinned", addr.Server(o.Server), o.Fetcher),
+		Remedy:  "What runs can change with no review. If you can, make that package the server's source.",
+	}
+}
+
 // Standing judges an entry. A nil list judges none.
 func (a *Approved) Standing(e Entry) Standing {
+	standing, _ := a.judge(e)
+	return standing
+}
+
+// judge also returns the server that has the entry's name, if one has.
+func (a *Approved) judge(e Entry) (Standing, Origin) {
 	if a == nil {
-		return Unjudged
+		return Unjudged, Origin{}
 	}
-	origin, declared := a.Declared[e.Name]
+	origin, declared := a.originOf(e)
 	switch {
-	case declared && (a.launches(e) || slices.ContainsFunc(origin.Written, e.Entry.Equal)):
-		return Managed
+	case declared && (a.launches(e, origin) || slices.ContainsFunc(origin.Written, e.Entry.Equal)):
+		return Managed, origin
 	case e.File.Scope != stack.ScopeProject && AppliedBy(a.Others, e) != "":
-		return OtherStack
+		return OtherStack, origin
 	case declared && !origin.Shielded && origin.runs(e):
-		return Listed
+		return Listed, origin
 	case declared:
-		return Impostor
+		return Impostor, origin
 	case guarding.Patterns(a.Names).Match(e.Name):
-		return Listed
+		return Listed, origin
 	}
-	return Shadow
+	return Shadow, origin
+}
+
+// originOf prefers, of the servers with the entry's name, the one that its client gets.
+func (a *Approved) originOf(e Entry) (found Origin, declared bool) {
+	for _, origin := range a.Declared {
+		if origin.EntryName != e.Name {
+			continue
+		}
+		if slices.ContainsFunc(origin.Clients, func(id string) bool { return slices.Contains(e.File.Clients, id) }) {
+			return origin, true
+		}
+		if !declared {
+			found, declared = origin, true
+		}
+	}
+	return found, declared
 }
 
 // launches is strict, since a path or a variable of the repository's choosing can make "mcpm" any program.
-func (a *Approved) launches(e Entry) bool {
+func (a *Approved) launches(e Entry, origin Origin) bool {
 	env := maps.Clone(e.Entry.Env)
 	personal := e.File.Scope != stack.ScopeProject
 	if personal {
@@ -111,20 +162,32 @@ func (a *Approved) launches(e Entry) bool {
 	}
 	program := launcher.Launch{Entry: e.Entry}
 	return (e.Entry.Command == "mcpm" || personal && program.Program() == "mcpm") && len(env) == 0 && e.Entry.URL == "" &&
-		slices.Equal(e.Entry.Args, []string{"run", a.Stack + "/" + e.Name})
+		slices.Equal(e.Entry.Args, []string{"run", a.Stack + "/" + origin.Server})
 }
 
 func (o Origin) runs(e Entry) bool {
-	launch := launcher.Parse(e.Entry)
 	if line := append([]string{e.Entry.Command}, e.Entry.Args...); len(o.Command) > 0 {
 		return e.Entry.URL == "" && slices.Equal(line[:min(len(line), len(o.Command))], o.Command)
 	}
-	// A repository can give a program of its own the name of a runner or a wrapper, or have one load it.
-	loads := launch.Source != "" && slices.ContainsFunc(slices.Collect(maps.Keys(launch.Env)), func(name string) bool { return registry.LoadsCode(name) && o.Env[name] == "" })
-	if e.File.Scope == stack.ScopeProject && (launch.ByPath || loads || slices.Contains(e.Entry.Args, "--inner") && e.Entry.Command != "mcpm") {
+	launch := launcher.Parse(e.Entry)
+	if e.File.Scope == stack.ScopeProject && o.couldRunOtherCode(e, launch) {
 		return false
 	}
-	return o.Source+o.URL != "" && launch.Command == "" && launch.Source == o.Source && launch.Bin == o.Bin && launch.URL == o.URL
+	if o.URL != "" {
+		return launch.Remote == o.URL || launch.Command == "" && launch.URL == o.URL
+	}
+	return launch.Package != nil && launch.Package.Source == o.Source && launch.Package.Bin == o.Bin && launch.URL == ""
+}
+
+// couldRunOtherCode is about a repository, which can give a program of its own
+// the name of a runner or a wrapper, or have one load it.
+func (o Origin) couldRunOtherCode(e Entry, launch launcher.Launch) bool {
+	for name := range launch.Env {
+		if registry.LoadsCode(name) && o.Env[name] == "" {
+			return true
+		}
+	}
+	return launch.ByPath || launch.Guarded && e.Entry.Command != "mcpm"
 }
 
 // AppliedBy returns the name of the stack whose record has the entry just as it is, or "".

@@ -33,6 +33,8 @@ type File struct {
 	Servers    int  `json:"servers"`
 	// Problem says why a file that is there could not be read. It never quotes the file.
 	Problem string `json:"problem,omitempty"`
+	// Ignored says where the file has servers that its client does not read.
+	Ignored string `json:"ignored,omitempty"`
 
 	// Resolved is Path with its links followed.
 	Resolved string `json:"-"`
@@ -76,8 +78,15 @@ func Take(o Options) Inventory {
 		// Clients find some project files from a subfolder.
 		sources = append(sources, clients.Sources(o.Machine, stack.ScopeProject, top)...)
 	}
+	personal := clients.Sources(o.Machine, stack.ScopeUser, o.Root)
+	for i, source := range sources {
+		// In the home folder, many a client's project file is the user's own.
+		if at := slices.IndexFunc(personal, func(own clients.Source) bool { return own.Path == source.Path }); at >= 0 {
+			sources[i] = personal[at]
+		}
+	}
 	if o.Home {
-		sources = append(sources, clients.Sources(o.Machine, stack.ScopeUser, o.Root)...)
+		sources = append(sources, personal...)
 	}
 	return Read(o.Root, append(sources, o.Also...))
 }
@@ -107,7 +116,11 @@ func Read(root string, sources []clients.Source) Inventory {
 			file.Problem = err.Error()
 		}
 		for _, server := range listed {
-			found.Entries = append(found.Entries, Entry{Listed: server, File: *file})
+			entry := Entry{Listed: server, File: *file}
+			if server.Reader != "" {
+				entry.File.Clients = []string{server.Reader}
+			}
+			found.Entries = append(found.Entries, entry)
 		}
 	}
 	return found
@@ -127,5 +140,6 @@ func (f *File) read(source clients.Source, checkout repo.Repo) (listed []clients
 		f.Exists = f.Exists || errors.Is(err, fs.ErrPermission)
 		return nil, err
 	}
+	f.Ignored = source.Ignored(snapshot.Data)
 	return source.List(snapshot.Data)
 }

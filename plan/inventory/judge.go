@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/netip"
@@ -42,12 +43,13 @@ func (j Judge) Entry(e Entry) []finding.Finding {
 			Rule: rule, Severity: severity, Address: e.Address(), Message: fmt.Sprintf("%s in %s %s", e.Address(), where, predicate), Remedy: remedy,
 		})
 	}
-	switch standing := j.Approved.Standing(e); {
-	case standing == Impostor && j.Approved.Declared[e.Name].runs(e):
-		report(finding.Error, finding.ShadowServer, fmt.Sprintf("runs %s without the guard or the sandbox that a policy requires", addr.Server(e.Name)),
+	standing, origin := j.Approved.judge(e)
+	switch {
+	case standing == Impostor && origin.runs(e):
+		report(finding.Error, finding.ShadowServer, fmt.Sprintf("runs %s without the guard or the sandbox that a policy requires", addr.Server(origin.Server)),
 			`Remove it, or have the stack give that client the server and run "mcpm apply".`)
 	case standing == Impostor:
-		report(finding.Error, finding.ShadowServer, fmt.Sprintf("has the name of %s, but runs something else", addr.Server(e.Name)),
+		report(finding.Error, finding.ShadowServer, fmt.Sprintf("has the name of %s, but runs something else", addr.Server(origin.Server)),
 			`Find out who changed it. "mcpm apply" replaces it where the stack gives that client the server; elsewhere, remove it.`)
 	case standing == Shadow && j.Approved.Stack != "":
 		report(finding.Error, finding.ShadowServer, "is not approved", `Remove it, bring it into the stack with "mcpm import", or name it in the policy's "approved".`)
@@ -60,15 +62,42 @@ func (j Judge) Entry(e Entry) []finding.Finding {
 	}
 	launch := launcher.Parse(e.Entry)
 	if launch.Fetcher != "" {
-		report(finding.Warning, finding.FetchedAtLaunch, "is fetched by "+launch.Fetcher+" when it starts", `What runs can change with no review. "mcpm import" and "mcpm apply" pin it.`)
+		remedy := `"mcpm import" and "mcpm apply" pin it.`
+		if launch.Unpinnable != "" || launch.Package == nil || launcher.FetcherIn(launch.Package.Args) != "" {
+			remedy = `"mcpm import --dry-run" says what can be pinned.`
+		}
+		report(finding.Warning, finding.FetchedAtLaunch, "is fetched by "+launch.Fetcher+" when it starts", "What runs can change with no review. "+remedy)
+	} else if standing == Managed && origin.Fetcher != "" {
+		findings = append(findings, origin.Unpinned())
 	}
-	if isPlaintext(launch.URL) {
+	if isPlaintext(cmp.Or(launch.Remote, launch.URL)) {
 		report(finding.Warning, finding.PlaintextURL, "uses plain HTTP to a host that is not local", "Anyone on the way can read and change what it says. Use https.")
 	}
 	return findings
 }
 
-// Unreadable returns a finding for each file that is there and could not be read.
+// Miswritten returns a finding for each key of the entry that its client refuses or passes over.
+func (j Judge) Miswritten(e Entry, severity finding.Severity) []finding.Finding {
+	var findings []finding.Finding
+	for _, fault := range e.AllFaults() {
+		findings = append(findings, finding.Finding{
+			Rule: finding.EntryMiswritten, Severity: severity, Address: e.Address(),
+			Message: fmt.Sprintf("%s in %s: %s", e.Address(), j.path(e.File), fault),
+			Remedy:  "Until then the server does not start, or starts without that value.",
+		})
+	}
+	return findings
+}
+
+// AllFaults returns the entry's faults, with those in its command line.
+func (e Entry) AllFaults() []string {
+	if launcher.HasMangledSwitch(e.Entry.Command, e.Entry.Args) {
+		return append(slices.Clone(e.Faults), `its first argument is what Git Bash makes of "/c"; write that again`)
+	}
+	return e.Faults
+}
+
+// Unreadable returns a finding for each file that is there and could not be read, or has servers where its client does not look.
 func (j Judge) Unreadable(files []File) []finding.Finding {
 	var findings []finding.Finding
 	for _, file := range files {
@@ -76,6 +105,12 @@ func (j Judge) Unreadable(files []File) []finding.Finding {
 			findings = append(findings, finding.Finding{
 				Rule: finding.ConfigUnreadable, Severity: finding.Warning, Address: addr.Client(file.Clients[0]),
 				Message: fmt.Sprintf("%s cannot be read: %s", j.path(file), file.Problem), Remedy: "Its servers are not counted. Correct it, and look again.",
+			})
+		}
+		if file.Ignored != "" {
+			findings = append(findings, finding.Finding{
+				Rule: finding.ServersIgnored, Severity: finding.Warning, Address: addr.Client(file.Clients[0]),
+				Message: j.path(file) + " " + file.Ignored, Remedy: "Move them there, or that client will not start them.",
 			})
 		}
 	}
@@ -87,12 +122,15 @@ func (j Judge) unconfigured(entries []Entry) []finding.Finding {
 		return nil
 	}
 	missing := map[string]bool{}
-	for _, name := range slices.AppendSeq(slices.Clone(j.Approved.Names), maps.Keys(j.Approved.Declared)) {
+	for _, name := range j.Approved.Names {
 		missing[name] = !strings.Contains(name, "*")
 	}
+	for _, origin := range j.Approved.Declared {
+		missing[origin.Server] = true
+	}
 	for _, e := range entries {
-		if !j.Approved.Standing(e).Unapproved() {
-			delete(missing, e.Name)
+		if standing, origin := j.Approved.judge(e); !standing.Unapproved() {
+			delete(missing, cmp.Or(origin.Server, e.Name))
 		}
 	}
 	var findings []finding.Finding

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"mcpm/plan/inventory/launcher"
+	"mcpm/providers/clients"
 	"mcpm/spec/credential"
 	"mcpm/spec/finding"
 	"mcpm/spec/stack"
@@ -40,11 +41,15 @@ func (j Judge) Report(found Inventory) Report {
 		report.ApprovedList = j.Approved.From
 	}
 	for _, e := range found.Entries {
+		launch := launcher.Parse(e.Entry)
+		if launch.Remote != "" {
+			launch = launcher.Launch{Entry: clients.Entry{URL: launch.Remote}}
+		}
 		report.Servers = append(report.Servers, Server{
 			Name: e.Name, Clients: e.File.Clients, Scope: e.File.Scope, File: e.File.Path, Project: e.Project,
-			Runs: Outline(launcher.Parse(e.Entry)), Disabled: e.Disabled, Standing: j.Approved.Standing(e),
+			Runs: Outline(launch), Disabled: e.Disabled, Standing: j.Approved.Standing(e),
 		})
-		report.Findings = append(report.Findings, j.Entry(e)...)
+		report.Findings = append(report.Findings, append(j.Entry(e), j.Miswritten(e, finding.Warning)...)...)
 	}
 	report.Findings = append(report.Findings, j.unconfigured(found.Entries)...)
 	finding.Sort(report.Findings)
@@ -54,8 +59,8 @@ func (j Judge) Report(found Inventory) Report {
 // Outline says what is started: a package, a program or a domain, and none of the values that it is given.
 func Outline(l launcher.Launch) string {
 	switch address, err := url.Parse(l.URL); {
-	case l.Source != "":
-		return credential.Hide("", strings.TrimSuffix(l.Source+"@"+l.Version, "@"))
+	case l.Package != nil && l.Unpinnable == "":
+		return credential.Hide("", strings.TrimSuffix(l.Package.Source+"@"+l.Package.Version, "@"))
 	case l.Manager == launcher.MCPM:
 		return credential.Hide("", "mcpm run "+l.Args[1])
 	case strings.ContainsAny(l.Program(), " \t\n=@") || credential.Inline("", l.Command) != "":

@@ -16,7 +16,9 @@ func (p Printer) Source(heading, text string) {
 
 // Import prints the servers that were added, and all that did not go as it was.
 func (p Printer) Import(report importer.Report) {
-	if len(report.Servers) == 0 {
+	if len(report.Servers) == 0 && len(report.Skipped)+len(report.Conflicts) > 0 {
+		p.Say("Added no server.")
+	} else if len(report.Servers) == 0 {
 		p.Say("Found no server to add in the files that mcpm knows; \"mcpm inventory --include-home\" lists them.")
 	} else {
 		rows := [][]span{headings("server", "runs", "from")}
@@ -33,13 +35,13 @@ func (p Printer) Import(report importer.Report) {
 		p.List("Would store the values of:", report.Stored)
 		return
 	}
-	p.List("Stored in the secret store, and taken out of the clients' files by the next apply:", report.Stored)
+	p.List("Stored in the secret store, and taken out of each entry that the next apply replaces:", report.Stored)
 	var unset []string
 	for _, name := range report.Unset {
 		unset = append(unset, "mcpm secret set "+name)
 	}
-	p.List("Give the other secrets their values with:", unset)
-	if report.Text != "" {
+	p.List("Before you apply, give the other secrets their values with:", unset)
+	if report.Changed {
 		p.line()
 		p.Say("Wrote " + stack.FileName + `. No client has changed yet. Read the file, then run "mcpm apply".`)
 	}

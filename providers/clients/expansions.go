@@ -23,3 +23,11 @@ const (
 
 // Has reports whether the set has any of the kinds.
 func (e Expansions) Has(kinds Expansions) bool { return e&kinds != 0 }
+
+// PassesEnvironment reports whether the client hands its servers the variables that their entries do not name.
+func (c *Client) PassesEnvironment() bool {
+	return c.withheld.allBut == nil && c.user.format.passEnv == ""
+}
+
+// MergesScopes reports whether the client combines the user's and the project's entries of one name, key by key.
+func (c *Client) MergesScopes() bool { return c.loading.merges }

@@ -52,12 +52,13 @@ func (b Block) String() string {
 	}
 }
 
-// ClientBlock returns the block for a client's ID and scope.
+// ClientBlock returns the block for a client's ID, scope and path.
 func ClientBlock(client stack.Client) Block {
 	block := Block{Kind: "client", Name: client.ID}
 	if client.Scope == stack.ScopeUser {
 		block.Set("scope", String(string(client.Scope)))
 	}
+	block.Set("path", String(client.Path.String()))
 	return block
 }
 

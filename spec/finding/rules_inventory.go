@@ -7,6 +7,8 @@ const (
 	FetchedAtLaunch  Rule = "MCP-SHADOW-FETCHED-AT-LAUNCH"
 	PlaintextURL     Rule = "MCP-SHADOW-PLAINTEXT-URL"
 	ConfigUnreadable Rule = "MCP-INVENTORY-CONFIG-UNREADABLE"
+	ServersIgnored   Rule = "MCP-INVENTORY-SERVERS-IGNORED"
+	EntryMiswritten  Rule = "MCP-INVENTORY-ENTRY-MISWRITTEN"
 	Unconfigured     Rule = "MCP-INVENTORY-UNCONFIGURED"
 	EntryImported    Rule = "entry-imported"
 )

@@ -1,6 +1,7 @@
 package launcher
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -10,91 +11,67 @@ import (
 	"mcpm/providers/oci"
 )
 
-// readContainer reads what follows "docker run". An option that a stack cannot
+var engines = []string{"docker", "podman", "nerdctl"}
+
+// readContainer reads what follows "docker run". An option that a source cannot
 // say may be one that the server needs, so the entry then stays a command.
 func (l *Launch) readContainer(args []string) {
-	if !slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "@sha256:") }) {
-		l.Fetcher = l.Program() + " run"
-	}
-	image := Launch{Fetcher: l.Fetcher, Caveats: l.Caveats}
-	image.Env = map[string]string{}
-	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
+	image := Package{Env: map[string]string{}}
+	for len(args) > 0 && isOption(args[0]) {
 		var flag, value string
 		flag, value, args = option(args, "-e", "--env", "-v", "--volume", "--mount", "--name", "--pull", "--network", "--net")
-		if !image.takeOption(flag, value, l.Env) {
-			l.keep("a stack cannot say its " + flag)
+		switch {
+		case flag == "-e", flag == "--env":
+			image.takeVariable(value, l.Env)
+		case slices.Contains([]string{"-i", "-t", "-it", "-ti", "--interactive", "--rm", "--init", "--name"}, flag):
+		case flag == "--pull" && value != "never":
+		case flag == "-v", flag == "--volume", flag == "--mount", strings.HasPrefix(flag, "--net") && value == "none":
+			l.Unpinnable = cmp.Or(l.Unpinnable, "a source cannot say its "+flag)
+			if strings.Contains(value, ".sock") {
+				return
+			}
+		default:
+			l.Unpinnable = "a source cannot say its " + shownOption(flag)
 			return
 		}
 	}
-	if len(args) == 0 {
-		return
+	if len(args) > 0 {
+		image.Args = args[1:]
+		l.takeImage(args[0], image)
 	}
-	reference, version := oci.CutVersion(args[0])
+}
+
+func (p *Package) takeVariable(assignment string, engineEnv map[string]string) {
+	variable, value, given := strings.Cut(assignment, "=")
+	if !given {
+		value, given = engineEnv[variable]
+	}
+	if given {
+		p.Env[variable] = value
+	} else {
+		p.PassEnv = append(p.PassEnv, variable)
+	}
+}
+
+func (l *Launch) takeImage(written string, image Package) {
+	reference, version := oci.CutVersion(written)
 	repository, err := name.NewRepository(reference)
 	if err != nil || strings.HasPrefix(reference, "localhost/") {
-		l.keep("its image does not come from a registry")
+		l.Unpinnable = "its image does not come from a registry"
 		return
-	}
-	for _, variable := range slices.Sorted(maps.Keys(l.Env)) {
-		if _, passed := image.Env[variable]; !passed {
-			image.Caveats = append(image.Caveats, variable+" is left out, since only the engine was given it")
-		}
 	}
 	if version != "latest" {
 		image.Version = version
 	}
-	image.Source, image.Args = "oci:"+repository.Name(), args[1:]
-	*l = image
-}
-
-func (l *Launch) takeOption(flag, value string, outer map[string]string) bool {
-	switch flag {
-	case "-e", "--env":
-		variable, given, set := strings.Cut(value, "=")
-		if !set {
-			if given, set = outer[variable]; !set {
-				given = "${" + variable + "}"
-			}
-		}
-		l.Env[variable] = given
-		return true
-	case "-v", "--volume":
-		return l.mount(readVolume(value))
-	case "--mount":
-		return l.mount(readMount(value))
-	case "--network", "--net":
-		l.Offline = value == "none"
-		return l.Offline
+	image.Source = "oci:" + repository.Name()
+	l.Package = &image
+	if host, _, _ := strings.Cut(reference, "/"); host == reference || !strings.ContainsAny(host, ".:") {
+		l.Unpinnable = "its image names no registry, so it may have been built on this machine; " +
+			"if it is a published one, put its registry before its name"
 	}
-	return slices.Contains([]string{"-i", "-t", "-it", "-ti", "--interactive", "--rm", "--init", "--name", "--pull"}, flag)
-}
-
-// mount accepts a folder, but not a named volume or a socket.
-func (l *Launch) mount(m Mount) bool {
-	l.Mounts = append(l.Mounts, m)
-	return m.Inside != "" && strings.ContainsAny(m.Host, `/\$`) && !strings.HasSuffix(m.Host, ".sock")
-}
-
-func readVolume(text string) Mount {
-	at := strings.LastIndex(text, ":/")
-	if at < 0 {
-		return Mount{}
-	}
-	inside, options, _ := strings.Cut(text[at+1:], ":")
-	return Mount{Host: text[:at], Inside: inside, ReadOnly: slices.Contains(strings.Split(options, ","), "ro")}
-}
-
-func readMount(text string) Mount {
-	var m Mount
-	for field := range strings.SplitSeq(text, ",") {
-		switch key, value, _ := strings.Cut(field, "="); key {
-		case "src", "source":
-			m.Host = value
-		case "dst", "destination", "target":
-			m.Inside = value
-		case "ro", "readonly":
-			m.ReadOnly = value != "false"
+	for _, variable := range slices.Concat(slices.Sorted(maps.Keys(l.Env)), slices.Sorted(maps.Keys(image.Env)), image.PassEnv) {
+		if oci.CheckEnvName(variable) != nil {
+			l.Unpinnable = variable + " acts on the engine"
 		}
 	}
-	return m
 }

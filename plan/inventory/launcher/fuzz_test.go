@@ -23,16 +23,5 @@ func FuzzParse(f *testing.F) {
 		if again := Parse(entry); !reflect.DeepEqual(again, launch) || !slices.Equal(entry.Args, words[1:]) || entry.Env["A"] != value {
 			t.Fatalf("%+v, then %+v, from %+v", launch, again, entry)
 		}
-		if launch.Source != "" && launch.Command != "" {
-			t.Fatalf("%+v is a package and a command", launch)
-		}
 	})
-}
-
-func TestVariablesCannotSwellAHeader(t *testing.T) {
-	args := []string{"https://example.com", "--header", "A:" + strings.Repeat("${A}", 1e5)}
-	launch := Parse(clients.Entry{Command: "mcp-remote", Args: args, Env: map[string]string{"A": strings.Repeat("a", 1e4)}})
-	if launch.URL != "" || len(launch.Caveats) != 1 || !strings.Contains(launch.Caveats[0], "more than 64 KiB") {
-		t.Errorf("got %q, %q", launch.URL, launch.Caveats)
-	}
 }

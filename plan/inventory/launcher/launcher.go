@@ -12,23 +12,37 @@ import (
 	"mcpm/providers/clients"
 )
 
-// Launch is an entry with its wrappers taken off. With a Source, Args are the
-// server's own; without one, Command and Args are a whole command line.
+// Launch is an entry with its wrappers taken off. Its Command and Args are still a whole command line.
 type Launch struct {
 	clients.Entry
-	// Source, Version and Bin are as a stack writes them.
-	Source, Version, Bin string
+	// Package is what a runner or an engine is asked to start, if that is plain.
+	Package *Package
+	// Unpinnable says why a source in a stack would not start what the command does. It names options, never values.
+	Unpinnable string
 	// Fetcher is the program that downloads code each time the entry starts.
 	Fetcher string
-	Mounts  []Mount
-	// Offline says that a container was denied the network.
-	Offline bool
+	// Remote is the URL that mcp-remote leads to.
+	Remote string
 	// ByPath says that the program, or a wrapper, is named by a path, and so need not be what its name suggests.
 	ByPath bool
+	// ThroughCmd says that cmd.exe was taken off, which fills in %NAME%.
+	ThroughCmd bool
+	// Guarded says that a guard was taken off.
+	Guarded bool
 	// Manager is set where another program decides what runs.
 	Manager Manager
-	// Caveats say what a stack cannot express. They name options, never values.
-	Caveats []string
+}
+
+// Package is a server that comes from a registry.
+type Package struct {
+	// Source, Version and Bin are as a stack writes them.
+	Source, Version, Bin string
+	// Latest says that the entry asks for the newest release, whatever is installed.
+	Latest bool
+	// Args and Env are what the server itself gets, and PassEnv names what it gets from the client's environment.
+	Args    []string
+	Env     map[string]string
+	PassEnv []string
 }
 
 // Manager is another program that starts servers.
@@ -45,31 +59,30 @@ const (
 	Gateway  Manager = "Docker's MCP gateway"
 )
 
-// Mount is a folder of this machine inside a container.
-type Mount struct {
-	Host, Inside string
-	ReadOnly     bool
-}
-
 // Parse takes the wrappers off an entry.
 func Parse(entry clients.Entry) Launch {
 	const deepest = 8
 	l := Launch{Entry: entry}
-	l.Args, l.Env, l.Headers = slices.Clone(entry.Args), map[string]string{}, map[string]string{}
+	l.Args, l.Env = slices.Clone(entry.Args), map[string]string{}
 	maps.Copy(l.Env, entry.Env)
-	maps.Copy(l.Headers, entry.Headers)
-	byPath := strings.ContainsAny(l.Command, `/\`)
+	l.ByPath = strings.ContainsAny(l.Command, `/\`)
 	for i := 0; i < deepest && l.unwrap(); i++ {
-		byPath = byPath || strings.ContainsAny(l.Command, `/\`)
+		l.ByPath = l.ByPath || strings.ContainsAny(l.Command, `/\`)
 	}
+	l.Fetcher = FetcherIn(append([]string{l.Program()}, l.Args...))
 	l.recognise()
-	l.ByPath = byPath
+	l.recogniseRelay()
 	return l
 }
 
 // Program returns the command's name without folder or extension.
-func (l *Launch) Program() string {
-	name := strings.ToLower(path.Base(strings.ReplaceAll(l.Command, `\`, "/")))
+func (l *Launch) Program() string { return programName(l.Command) }
+
+func programName(command string) string {
+	if command == "" {
+		return ""
+	}
+	name := strings.ToLower(path.Base(strings.ReplaceAll(command, `\`, "/")))
 	if slices.Contains([]string{".exe", ".cmd", ".bat"}, path.Ext(name)) {
 		return strings.TrimSuffix(name, path.Ext(name))
 	}
@@ -77,32 +90,23 @@ func (l *Launch) Program() string {
 }
 
 // after returns the arguments that follow the given first ones.
-func (l *Launch) after(words ...string) ([]string, bool) {
-	if len(l.Args) < len(words) || !slices.Equal(l.Args[:len(words)], words) {
+func after(args []string, words ...string) ([]string, bool) {
+	if len(args) < len(words) || !slices.Equal(args[:len(words)], words) {
 		return nil, false
 	}
-	return l.Args[len(words):], true
+	return args[len(words):], true
 }
 
 func (l *Launch) recognise() {
 	program := l.Program()
 	for _, runner := range runners {
-		if rest, ok := l.after(runner.words...); ok && program == runner.program {
-			l.Fetcher = strings.Join(append([]string{program}, runner.words...), " ")
-			l.readPackage(runner.kind, rest)
-			l.readRelay()
+		if rest, ok := after(l.Args, runner.words...); ok && program == runner.program {
+			l.readPackage(runner, rest)
 			return
 		}
 	}
-	l.recogniseOthers(program)
-}
-
-func (l *Launch) recogniseOthers(program string) {
-	rest, runs := l.after("run")
-	if long, spelt := l.after("container", "run"); spelt {
-		rest, runs = long, true
-	}
-	_, isGateway := l.after("mcp", "gateway")
+	rest, runs := afterRun(l.Args)
+	_, isGateway := after(l.Args, "mcp", "gateway")
 	switch {
 	case program == "mcpm" && runs && len(rest) == 1 && strings.Contains(rest[0], "/"):
 		l.Manager = MCPM
@@ -112,35 +116,50 @@ func (l *Launch) recogniseOthers(program string) {
 		l.Manager = ToolHive
 	case program == "docker" && isGateway:
 		l.Manager = Gateway
-	case runs && slices.Contains([]string{"docker", "podman", "nerdctl"}, program):
+	case runs && slices.Contains(engines, program):
 		l.readContainer(rest)
-	case runs && slices.ContainsFunc(rest, func(arg string) bool { return isFetched(program, arg) }):
-		l.Fetcher = program + " run"
-	default:
-		l.readRelay()
 	}
 }
 
-// isFetched reports whether an argument of a toolchain's "run" names code that is downloaded.
-func isFetched(program, arg string) bool {
-	scheme, _, _ := strings.Cut(arg, ":")
-	return program == "uv" && strings.HasPrefix(arg, "--with") || program == "go" && strings.HasSuffix(arg, "@latest") ||
-		program == "deno" && (scheme == "npm" || scheme == "jsr")
+func afterRun(args []string) ([]string, bool) {
+	if rest, runs := after(args, "container", "run"); runs {
+		return rest, true
+	}
+	return after(args, "run")
 }
 
-// keep leaves the entry as the command that it is, and says why.
-func (l *Launch) keep(why string) {
-	l.Caveats = append(l.Caveats, "it stays a command, which is not pinned: "+why)
+// recogniseRelay knows the programs that only lead to another server.
+func (l *Launch) recogniseRelay() {
+	name, args := l.Program(), l.Args
+	if l.Package != nil {
+		name, args = l.Package.Source, l.Package.Args
+	}
+	switch name {
+	case "npm:@smithery/cli", "smithery":
+		l.Manager = Smithery
+	case "npm:mcp-remote", "mcp-remote":
+		if at := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "http") }); at >= 0 {
+			l.Remote = args[at]
+		}
+	}
 }
 
 // option reads the option at the start of args, and its value if it is among valued.
 func option(args []string, valued ...string) (name, value string, rest []string) {
 	name, value, joined := strings.Cut(args[0], "=")
-	if !strings.HasPrefix(name, "--") && len(name) > 2 && name != "-it" && name != "-ti" {
+	if !strings.HasPrefix(name, "--") && len(name) > 2 && slices.Contains(valued, name[:2]) {
 		return name[:2], strings.TrimPrefix(args[0], name[:2]), args[1:]
 	}
 	if !joined && len(args) > 1 && slices.Contains(valued, name) {
 		return name, args[1], args[2:]
 	}
 	return name, value, args[1:]
+}
+
+// shownOption leaves out the value that a short option may have joined to it.
+func shownOption(name string) string {
+	if strings.HasPrefix(name, "--") {
+		return name
+	}
+	return name[:min(len(name), 2)]
 }

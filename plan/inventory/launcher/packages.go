@@ -8,12 +8,16 @@ import (
 	"sync"
 )
 
-// runners are the programs that fetch a package and run it.
-var runners = [...]struct {
+// runner is a program that fetches a package and runs it.
+type runner struct {
 	program string
 	words   []string
 	kind    string
-}{
+}
+
+func (r runner) String() string { return strings.Join(append([]string{r.program}, r.words...), " ") }
+
+var runners = [...]runner{
 	{"npx", nil, "npm"},
 	{"bunx", nil, "npm"},
 	{"pnpx", nil, "npm"},
@@ -27,59 +31,106 @@ var runners = [...]struct {
 	{"pipx", []string{"run"}, "pypi"},
 }
 
-var specs = sync.OnceValue(func() map[string]*regexp.Regexp {
-	return map[string]*regexp.Regexp{
-		"npm":  regexp.MustCompile(`^((?:@[\w.-]+/)?\w[\w.-]*)(?:@([\w.^~<>=*| +-]+))?$`),
-		"pypi": regexp.MustCompile(`^(\w[\w.-]*(?:\[[\w,.-]+\])?)(?:(?:@|==)([\w.!+-]+)|([<>~!=][\w.<>~!=,* -]+))?$`),
-	}
-})
+// idleOptions change neither what a runner starts nor how.
+var idleOptions = []string{
+	"-y", "--yes", "-q", "--quiet", "-s", "--silent", "--loglevel", "--no-progress", "--no-audit", "--no-fund",
+	"--refresh", "--no-cache", "--prefer-online", "--prefer-offline", "--isolated",
+}
 
-// registryVariables send a runner to another registry. Without them, the same name may be a stranger's package.
-var registryVariables = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^((npm|bun)_config_(.*registry|userconfig)|yarn_.*registry.*|(uv|pip)_((default_|extra_)?index(_url)?|find_links|config_file))$`)
-})
+// interpreters run a script of the user's, so their package is not the server.
+var interpreters = []string{"tsx", "ts-node", "node", "bun", "deno", "sh", "bash", "python", "python3"}
+
+var (
+	specs = sync.OnceValue(func() map[string]*regexp.Regexp {
+		return map[string]*regexp.Regexp{
+			"npm":  regexp.MustCompile(`^((?:@[\w.-]+/)?\w[\w.-]*)(?:@([\w.^~<>=*| +-]+))?$`),
+			"pypi": regexp.MustCompile(`^(\w[\w.-]*(?:\[[\w,.-]+\])?)(?:(?:@|==)([\w.!+-]+)|([<>~!=][\w.<>~!=,* -]+))?$`),
+		}
+	})
+	// runnerVariables are read by a runner. With another registry, the same name may be a stranger's package.
+	runnerVariables = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^((p?npm|bun)_config|yarn|uv|pipx?)_`)
+	})
+	idleVariables = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)_(yes|loglevel|update_notifier|fund|audit|no_progress|http_timeout|link_mode)$`)
+	})
+)
 
 // readPackage reads what follows a runner's own words.
-func (l *Launch) readPackage(kind string, args []string) {
+func (l *Launch) readPackage(r runner, args []string) {
 	for _, variable := range slices.Sorted(maps.Keys(l.Env)) {
-		if registryVariables().MatchString(variable) {
-			l.keep(variable + " chooses its registry, which mcpm takes only from your own settings")
+		if runnerVariables().MatchString(variable) && !idleVariables().MatchString(variable) {
+			l.Unpinnable = variable + " tells " + r.String() + " what to fetch or where from, and a source cannot say that"
 			return
 		}
 	}
-	var from string
-	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
+	from, args, ended := l.readOptions(r, args)
+	if l.Unpinnable != "" || len(args) == 0 {
+		return
+	}
+	pkg := Package{Args: args[1:], Env: l.Env}
+	spec := args[0]
+	if from != "" {
+		spec, pkg.Bin = from, args[0]
+	}
+	// Alone among the runners, npm goes on reading options of its own until "--".
+	if r.program == "npm" && !ended {
+		if at := slices.IndexFunc(pkg.Args, isOption); at >= 0 && pkg.Args[at] != "--" {
+			l.Unpinnable = "npm takes " + shownOption(strings.Split(pkg.Args[at], "=")[0]) + " for an option of its own"
+			return
+		} else if at >= 0 {
+			pkg.Args = slices.Concat(pkg.Args[:at], pkg.Args[at+1:])
+		}
+	}
+	l.takeSpec(r, spec, pkg)
+}
+
+func isOption(arg string) bool { return strings.HasPrefix(arg, "-") }
+
+// readOptions returns the package that an option names, the words after the options, and whether "--" ended them.
+func (l *Launch) readOptions(r runner, args []string) (from string, rest []string, ended bool) {
+	naming := []string{"--package", "--from", "--spec"}
+	if r.kind == "npm" {
+		naming = append(naming, "-p")
+	}
+	for len(args) > 0 && isOption(args[0]) {
 		var name, value string
-		switch name, value, args = option(args, "-p", "--package", "--from", "--spec"); {
-		case slices.Contains([]string{"--", "-y", "--yes", "-q", "--quiet", "--silent", "--refresh", "--no-cache", "--prefer-online", "--prefer-offline", "--isolated"}, name):
-		case from == "" && (slices.Contains([]string{"--package", "--from", "--spec"}, name) || name == "-p" && kind == "npm"):
+		name, value, args = option(args, append(naming, "--loglevel")...)
+		switch {
+		case name == "--":
+			return from, args, true
+		case slices.Contains(idleOptions, name) && value != "false":
+		case from == "" && slices.Contains(naming, name):
 			from = value
 		default:
-			l.keep("a stack cannot say " + l.Fetcher + "'s " + name)
-			return
+			l.Unpinnable = "a source cannot say " + r.String() + "'s " + shownOption(name)
+			return "", nil, false
 		}
 	}
-	if len(args) == 0 {
+	return from, args, false
+}
+
+func (l *Launch) takeSpec(r runner, spec string, pkg Package) {
+	match := specs()[r.kind].FindStringSubmatch(spec)
+	isFile := slices.ContainsFunc([]string{".tgz", ".tar.gz", ".whl", ".py"}, func(ending string) bool {
+		return strings.HasSuffix(spec, ending)
+	})
+	if match == nil || isFile {
+		l.Unpinnable = "its package does not come from a registry"
 		return
 	}
-	spec, bin := args[0], ""
-	if from != "" {
-		spec, bin = from, args[0]
-	}
-	match := specs()[kind].FindStringSubmatch(spec)
-	switch {
-	case match == nil, strings.HasSuffix(spec, ".tgz"), strings.HasSuffix(spec, ".whl"), strings.HasSuffix(spec, ".py"):
-		l.keep("its package does not come from a registry")
-		return
-	case slices.Contains([]string{"tsx", "ts-node", "node"}, match[1]):
-		l.keep(match[1] + " only runs a script")
+	if slices.Contains(interpreters, match[1]) || slices.Contains(interpreters, pkg.Bin) {
+		l.Unpinnable = r.String() + " only starts a script"
 		return
 	}
-	l.Source, l.Version, l.Bin = kind+":"+match[1], strings.Join(match[2:], ""), bin
-	if l.Version == "latest" {
-		l.Version = ""
+	pkg.Source, pkg.Version = r.kind+":"+match[1], strings.Join(match[2:], "")
+	if pkg.Version == "latest" {
+		pkg.Version, pkg.Latest = "", true
 	}
-	if l.Command, l.Args = "", args[1:]; len(l.Args) > 0 && l.Args[0] == "--" {
-		l.Args = l.Args[1:]
+	l.Package = &pkg
+	for _, variable := range slices.Sorted(maps.Keys(l.Env)) {
+		if r.kind == "pypi" && strings.HasPrefix(variable, "PYTHON") && variable != "PYTHONUNBUFFERED" {
+			l.Unpinnable = "a pinned Python does not read " + variable
+		}
 	}
 }

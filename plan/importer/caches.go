@@ -1,0 +1,134 @@
+package importer
+
+import (
+	"cmp"
+	"encoding/csv"
+	"encoding/json"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpm/providers/variables"
+)
+
+// worksWithoutScript lists common packages whose install script only prints,
+// checks, or builds what they also bring ready-made or can do without.
+var worksWithoutScript = []string{
+	"@google/genai", "@parcel/watcher", "@scarf/scarf", "@swc/core", "bufferutil", "core-js", "core-js-pure", "cpu-features",
+	"es5-ext", "esbuild", "fsevents", "msgpackr-extract", "msw", "protobufjs", "ssh2", "unrs-resolver", "utf-8-validate",
+}
+
+// cachedByNPX looks at what npx has installed for the package, for what a fresh install would lack.
+func (r runner) cachedByNPX(name string) string {
+	cache := cmp.Or(r.npmFolder("cache"), filepath.Join(r.im.workspace.Machine.Home, ".npm"))
+	if local := variables.First(r.environ, "LOCALAPPDATA"); local != "" && r.npmFolder("cache") == "" {
+		cache = filepath.Join(local, "npm-cache")
+	}
+	for _, folder := range glob(cache, "_npx/*/node_modules/"+name) {
+		modules := strings.TrimSuffix(folder, string(filepath.Separator)+filepath.FromSlash(name))
+		if file := savedSinceInstall(folder, modules); file != "" {
+			return r.savedState(file)
+		}
+		if needy := packageWithScript(modules); needy != "" {
+			return needy + " has an install script, which mcpm runs only for the packages in a server's allow_scripts"
+		}
+	}
+	return ""
+}
+
+func (r runner) savedState(file string) string {
+	return "it has saved " + r.im.path(file) + " beside its code, and a pinned copy would start without that"
+}
+
+func glob(dir, pattern string) []string {
+	paths, _ := fs.Glob(os.DirFS(dir), pattern) // A package's name holds nothing that makes a pattern bad.
+	for i, found := range paths {
+		paths[i] = filepath.Join(dir, filepath.FromSlash(found))
+	}
+	return paths
+}
+
+// savedSinceInstall returns a file in a package's folder that was written after npm finished.
+func savedSinceInstall(folder, modules string) string {
+	var installed time.Time
+	if info, err := os.Stat(filepath.Join(modules, ".package-lock.json")); err == nil {
+		installed = info.ModTime()
+	}
+	return firstFile(folder, func(file string, info fs.FileInfo) bool {
+		// A copy of the home folder loses the times, so the memory server's file is also known by its name.
+		isMemory := slices.Contains([]string{"memory.json", "memory.jsonl"}, filepath.Base(file))
+		return isMemory || !installed.IsZero() && info.ModTime().After(installed)
+	})
+}
+
+// firstFile passes over empty files, logs and compiled Python, which nobody would miss.
+func firstFile(folder string, matches func(file string, info fs.FileInfo) bool) (found string) {
+	_ = filepath.WalkDir(folder, func(file string, entry fs.DirEntry, err error) error {
+		if err != nil || !entry.Type().IsRegular() || slices.Contains([]string{".log", ".pyc"}, filepath.Ext(file)) {
+			return nil //nolint:nilerr // The server could not have written where the user cannot read.
+		}
+		if info, err := entry.Info(); err == nil && info.Size() > 0 && matches(file, info) {
+			found = file
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return found
+}
+
+func packageWithScript(modules string) string {
+	var lock struct {
+		Packages map[string]struct{ HasInstallScript bool }
+	}
+	_ = json.Unmarshal([]byte(readSettings(filepath.Join(modules, ".package-lock.json"))), &lock) // Without it, nothing is known.
+	for _, key := range slices.Sorted(maps.Keys(lock.Packages)) {
+		steps := strings.Split(key, "node_modules/")
+		name := steps[len(steps)-1]
+		if installed := lock.Packages[key]; installed.HasInstallScript && !slices.Contains(worksWithoutScript, name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// cachedByUV looks in uv's environments for a file among the package's own that its wheel did not bring.
+func (r runner) cachedByUV(name string) string {
+	cache := variables.First(r.environ, "UV_CACHE_DIR")
+	if cache == "" {
+		base := cmp.Or(variables.First(r.environ, "XDG_CACHE_HOME"), filepath.Join(r.im.workspace.Machine.Home, ".cache"))
+		if cache = filepath.Join(base, "uv"); variables.First(r.environ, "LOCALAPPDATA") != "" {
+			cache = filepath.Join(variables.First(r.environ, "LOCALAPPDATA"), "uv", "cache")
+		}
+	}
+	record := "site-packages/" + words(name, "_") + "-*.dist-info/RECORD"
+	for _, file := range slices.Concat(glob(cache, "archive-v*/*/lib/*/"+record), glob(cache, "archive-v*/*/Lib/"+record)) {
+		if saved := fileOutsideRecord(file); saved != "" {
+			return r.savedState(saved)
+		}
+	}
+	return ""
+}
+
+func fileOutsideRecord(record string) string {
+	site := filepath.Dir(filepath.Dir(record))
+	rows, _ := csv.NewReader(strings.NewReader(readSettings(record))).ReadAll() // Without it, nothing is known.
+	listed, folders := map[string]bool{}, map[string]bool{}
+	for _, row := range rows {
+		listed[filepath.Join(site, filepath.FromSlash(row[0]))] = true
+		// A folder without an __init__.py may be shared with other packages.
+		if path.Base(row[0]) == "__init__.py" && filepath.IsLocal(row[0]) {
+			folders[filepath.Join(site, filepath.FromSlash(path.Dir(row[0])))] = true
+		}
+	}
+	for _, folder := range slices.Sorted(maps.Keys(folders)) {
+		if saved := firstFile(folder, func(file string, _ fs.FileInfo) bool { return !listed[file] }); saved != "" {
+			return saved
+		}
+	}
+	return ""
+}

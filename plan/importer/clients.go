@@ -1,0 +1,149 @@
+package importer
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpm/plan/inventory"
+	"mcpm/providers/clients"
+	"mcpm/providers/disk"
+	"mcpm/spec/addr"
+	"mcpm/spec/stack"
+)
+
+// chooseClients finds the clients for which an apply will write over the entry
+// where it stands. In another file, it would lose the client's own keys.
+func (im *importer) chooseClients(d *draft) {
+	e := *d.entry
+	var candidates []stack.Client
+	for _, id := range e.File.Clients {
+		if client, known := clients.Lookup(id); known && im.takes(id) {
+			candidates = append(candidates, im.blockFor(client, e))
+		}
+	}
+	if len(candidates) == 0 {
+		d.leave("mcpm does not write that client's files")
+		return
+	}
+	inPlace := slices.DeleteFunc(slices.Clone(candidates), func(client stack.Client) bool {
+		return e.Project != "" || !e.File.Editable || im.fileOf(client) != e.File.Path
+	})
+	declared := slices.DeleteFunc(slices.Clone(inPlace), func(client stack.Client) bool { return im.declared(client.ID) == nil })
+	switch {
+	case len(declared) > 0:
+		d.clients = declared
+	case len(inPlace) > 0:
+		d.clients = inPlace[:1]
+	case isPersonal(e) && candidates[0].Scope == stack.ScopeProject:
+		im.copyIntoProject(d, candidates[0])
+	case e.Project != "" || !isPersonal(e) && candidates[0].Scope == stack.ScopeUser:
+		d.leave(fmt.Sprintf("the stack gives %s user scope, so the server would reach all your projects", addr.Client(candidates[0].ID)))
+	default:
+		d.leave(fmt.Sprintf("mcpm writes %s for that client; move the entry there and import again", im.path(im.fileOf(candidates[0]))))
+	}
+	im.checkSharedFile(d)
+}
+
+// checkSharedFile keeps another client's entries from going into a file that has its servers at the top level.
+func (im *importer) checkSharedFile(d *draft) {
+	for _, other := range im.allClients() {
+		if d.entry.Reader != "" && other.ID != d.entry.Reader && im.fileOf(other) == d.entry.File.Path {
+			d.leave(fmt.Sprintf("the stack has %s, which cannot read that file as it is; correct it and import again", addr.Client(other.ID)))
+		}
+	}
+}
+
+// copyIntoProject is for a personal entry whose client has project scope in the
+// stack. The entry stays for the user's other projects.
+func (im *importer) copyIntoProject(d *draft, client stack.Client) {
+	e, file := *d.entry, im.fileOf(client)
+	switch {
+	case slices.ContainsFunc(im.foreign, func(other inventory.Entry) bool { return other.Name == e.Name && other.File.Path == file }):
+		d.leave("the project has an entry of that name in " + im.path(file))
+	case len(e.Others) > 0:
+		d.leave(fmt.Sprintf("the stack writes %s for that client, where the server would lose its %s", im.path(file), strings.Join(e.Others, ", ")))
+	case e.Project != "":
+		d.remark(fmt.Sprintf("the client prefers %s, which mcpm does not edit; remove that entry after the apply", d.label))
+	default:
+		d.remark(fmt.Sprintf("%s stays as it is, with any credential, for your other projects", d.label))
+	}
+	d.clients, d.copied = []stack.Client{client}, true
+}
+
+// blockFor returns the client as the stack has it, or as it would be declared for the entry.
+func (im *importer) blockFor(client *clients.Client, e inventory.Entry) stack.Client {
+	if declared := im.declared(client.ID); declared != nil {
+		return *declared
+	}
+	block := stack.Client{ID: client.ID, Scope: e.File.Scope}
+	if e.Project != "" {
+		block.Scope = stack.ScopeProject
+	}
+	// Some clients read several files of a project, and the user has chosen another than the usual.
+	relative, inside := disk.Within(im.workspace.Root(), e.File.Path)
+	if !isPersonal(e) && inside && e.File.Editable && !disk.Exists(im.fileOf(block)) {
+		block.Path = stack.Literal(filepath.ToSlash(relative))
+	}
+	return block
+}
+
+func (im *importer) allClients() []stack.Client {
+	return slices.Concat(im.Stack.Clients, im.out.Clients)
+}
+
+func (im *importer) declared(id string) *stack.Client {
+	for _, client := range im.allClients() {
+		if client.ID == id {
+			return &client
+		}
+	}
+	return nil
+}
+
+func (im *importer) addClients(d *draft) {
+	for _, client := range d.clients {
+		if im.declared(client.ID) == nil {
+			im.out.Clients = append(im.out.Clients, client)
+		}
+	}
+}
+
+func (im *importer) fileOf(declared stack.Client) string {
+	if moved := im.workspace.MovedFiles([]stack.Client{declared}, true); len(moved) > 0 {
+		return moved[0].Path
+	}
+	client, _ := clients.Lookup(declared.ID)
+	return client.Locate(im.workspace.Machine, declared.Scope, im.workspace.Root())
+}
+
+// reassign works out the clients of the servers that the stack has already. One
+// that names none goes to every client, so also to a new one, unless that would
+// spread it over the user's other projects or replace an entry that differs.
+func (im *importer) reassign() {
+	for _, declared := range im.Stack.Servers {
+		ids := union(declared.Clients, im.matched[declared.Name])
+		without := im.namesNoClients(declared)
+		keptFrom := false
+		for _, added := range im.out.Clients {
+			switch {
+			case !without || slices.Contains(ids, added.ID):
+			case len(ids) > 0 && (added.Scope == stack.ScopeUser || im.hasEntry(added, declared.EntryName)):
+				keptFrom = true
+			default:
+				ids = union(ids, []string{added.ID})
+				im.note(addr.Client(added.ID).String(), "it also gets the servers of the stack that name no clients")
+			}
+		}
+		if declared.Module == "" && (keptFrom || !without && !slices.Equal(ids, declared.Clients)) {
+			im.out.Reassigned[declared.Name] = ids
+			im.note(addr.Server(declared.Name).String(), "its clients are now "+strings.Join(ids, ", "))
+		}
+	}
+}
+
+func (im *importer) hasEntry(client stack.Client, name string) bool {
+	file := im.fileOf(client)
+	return slices.ContainsFunc(im.foreign, func(e inventory.Entry) bool { return e.Name == name && e.Project == "" && e.File.Path == file })
+}

@@ -1,0 +1,102 @@
+package importer
+
+import (
+	"cmp"
+	"context"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcpm/plan/inventory"
+	"mcpm/plan/inventory/launcher"
+	"mcpm/providers/clients"
+	"mcpm/spec/stack"
+)
+
+// readClients reads every client's files, also those that are not imported from, whose entries must not be overwritten.
+func (im *importer) readClients() {
+	w := im.workspace
+	found := inventory.Take(inventory.Options{Machine: w.Machine, Root: w.Root(), Home: true, Also: w.MovedFiles(im.Stack.Clients, true)})
+	for _, file := range found.Files {
+		switch {
+		case !slices.ContainsFunc(file.Clients, im.takes):
+		case file.Problem != "":
+			im.skip(im.path(file.Path), "it cannot be read: "+file.Problem)
+		case file.Ignored != "" && slices.ContainsFunc(found.Entries, func(e inventory.Entry) bool { return e.Reader != "" && e.File.Path == file.Path }):
+			im.note(im.path(file.Path), "it "+file.Ignored)
+		case file.Ignored != "":
+			im.skip(im.path(file.Path), "it "+file.Ignored+"; move them there and import again")
+		}
+	}
+	records, _ := w.Home.Records("") // The entries of a damaged record are imported like any other.
+	for _, e := range found.Entries {
+		if e.Project != "" && e.Project != w.Repo.Top && e.Project != w.Root() {
+			continue
+		}
+		im.found = append(im.found, e)
+		if inventory.AppliedBy(records, e) == "" && launcher.Parse(e.Entry).Manager != launcher.MCPM {
+			im.foreign = append(im.foreign, e)
+		}
+	}
+}
+
+// chosenEntries returns the entries to import: the project's, the user's, and then those that the user keeps for this project.
+func (im *importer) chosenEntries() []inventory.Entry {
+	var chosen []inventory.Entry
+	var files []string
+	personal := map[string][]string{}
+	for _, e := range im.foreign {
+		switch path := e.File.Path; {
+		case !slices.ContainsFunc(e.File.Clients, im.takes):
+		case !isPersonal(e) || im.wantsPersonal(e):
+			chosen = append(chosen, e)
+		default:
+			if personal[path] == nil {
+				files = append(files, path)
+			}
+			personal[path] = append(personal[path], strconv.Quote(e.Name))
+		}
+	}
+	for _, path := range files {
+		im.skip(strings.Join(personal[path], ", ")+" in "+im.path(path),
+			"what is in your own files stays personal; --include-home puts it into this stack, for all who share that")
+	}
+	rank := func(e inventory.Entry) int {
+		return slices.Index([]bool{!isPersonal(e), e.Project == "", true}, true)
+	}
+	slices.SortStableFunc(chosen, func(a, b inventory.Entry) int { return cmp.Compare(rank(a), rank(b)) })
+	return chosen
+}
+
+func isPersonal(e inventory.Entry) bool {
+	return e.File.Scope != stack.ScopeProject || strings.Contains(filepath.Base(e.File.Path), ".local.")
+}
+
+// wantsPersonal reports whether the user has asked for an entry of their own, or has nobody to share the stack with.
+func (im *importer) wantsPersonal(e inventory.Entry) bool {
+	client, known := clients.Lookup(e.Client())
+	if im.Home || known && !client.HasProjectScope() && slices.Contains(im.From, client.ID) {
+		return true
+	}
+	return e.Project == "" && !im.workspace.Repo.Git &&
+		!slices.ContainsFunc(im.found, func(other inventory.Entry) bool { return other.File.Scope == stack.ScopeProject })
+}
+
+// isPrivate reports whether the entry's file is one that is never committed.
+func (im *importer) isPrivate(ctx context.Context, e inventory.Entry) bool {
+	if isPersonal(e) || !im.workspace.Repo.Git {
+		return isPersonal(e)
+	}
+	ignored, asked := im.private[e.File.Path]
+	if !asked {
+		git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "check-ignore", "--quiet", "--", e.File.Path)
+		git.Dir = im.workspace.Root()
+		// Only the status 1 says that it is not ignored; if git cannot tell, the file counts as private.
+		_ = git.Run()
+		ignored = git.ProcessState.ExitCode() != 1
+		im.private[e.File.Path] = ignored
+	}
+	return ignored
+}

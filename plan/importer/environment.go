@@ -1,0 +1,80 @@
+package importer
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"mcpm/providers/variables"
+	"mcpm/spec/stack"
+)
+
+func (t *translator) getenv(name string) string { return variables.First(t.im.Environ, name) }
+
+func (t *translator) passVariables(names ...string) { t.PassEnv = union(t.PassEnv, names) }
+
+func (t *translator) environment(values map[string]string) {
+	t.Env = map[string]stack.Text{}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		value, at := values[name], place{name: name, shown: "its variable " + name}
+		ref := parseReference(value)
+		if ref.variable != name || references().FindString(value) != value || !t.isFilledIn(value, ref) {
+			t.Env[name] = t.text(at, value)
+			continue
+		}
+		// A secret is required, so it stands only for a credential that the entry does not do without.
+		here := t.getenv(name)
+		if !ref.optional && here != "" && holdsCredential(name, here, false) && t.format.Forwarding(nil) == nil {
+			t.Env[name] = t.secret(secret{hint: name, env: name})
+			continue
+		}
+		t.passVariables(name)
+		if name != "PATH" && name != "HOME" {
+			t.Env[name] = t.text(at, ref.fallback)
+		}
+	}
+}
+
+// passRelatedCredentials keeps for a server those credentials that its client
+// handed it unasked, and that bear its name, as GITHUB_TOKEN does for github.
+func (t *translator) passRelatedCredentials() {
+	if t.isImage() || !t.client.PassesEnvironment() {
+		return
+	}
+	own := strings.Split(words(t.name+" "+t.Source+" "+t.launch.Program(), " "), " ")
+	for _, name := range t.im.credentialVariables() {
+		maker, _, _ := strings.Cut(strings.ToLower(name), "_")
+		isOwn := len(maker) > 2 && !slices.Contains([]string{"npm", "pypi", "mcp", "api", "server", "node"}, maker) && slices.Contains(own, maker)
+		if _, set := t.Env[name]; isOwn && !set && !t.client.WithholdsEnv(name) {
+			t.passVariables(name)
+		}
+	}
+}
+
+// credentialVariables names those of the environment that mcpm keeps from a server that does not ask for them.
+func (im *importer) credentialVariables() []string {
+	var names []string
+	for _, variable := range im.Environ {
+		name, value, _ := strings.Cut(variable, "=")
+		isProxy := strings.HasSuffix(strings.ToUpper(name), "_PROXY")
+		isKeyID := strings.HasSuffix(name, "_KEY_ID")
+		if value != "" && isVariableName(name) && !isProxy && (isKeyID || holdsCredential(name, value, false)) {
+			names = append(names, name)
+		}
+	}
+	return union(names, nil)
+}
+
+// noteWithheld lists the credentials that the new servers could read before, and that none of them gets now.
+func (im *importer) noteWithheld() {
+	names, inherited := im.credentialVariables(), false
+	for _, s := range im.servers {
+		inherited = inherited || s.URL == "" && !s.first.isImage()
+		names = slices.DeleteFunc(names, func(name string) bool {
+			return slices.Contains(s.PassEnv, name) || slices.ContainsFunc(s.first.secrets, func(own secret) bool { return own.env == name })
+		})
+	}
+	if inherited && len(names) > 0 {
+		im.note("your environment", "no server gets "+strings.Join(names, ", ")+" unasked; name one in the pass_env of a server that needs it")
+	}
+}

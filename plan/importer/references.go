@@ -1,0 +1,161 @@
+package importer
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+
+	"mcpm/providers/clients"
+	"mcpm/spec/credential"
+	"mcpm/spec/stack"
+)
+
+// reference is something that a client may fill in.
+type reference struct {
+	// kinds are the expansions of which a client needs one to fill it in.
+	kinds clients.Expansions
+	// At most one of these is set: the variable that it reads, what the client
+	// asks the user for, or the editor's own value that it stands for.
+	variable, input, builtIn string
+	// fallback holds where the variable is unset, if optional.
+	fallback string
+	optional bool
+}
+
+var variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_]\w*$`) })
+
+func isVariableName(name string) bool { return variableName().MatchString(name) }
+
+// editorVariable matches the names that VS Code and its kin keep for themselves.
+var editorVariable = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(workspace[A-Z]\w*|userHome|pathSeparator|/|cwd|(relativeF|f)ile([A-Z]\w*)?|execPath)$`)
+})
+
+func parseReference(written string) reference {
+	inner := strings.Trim(written, "${}% ")
+	prefix, rest, prefixed := strings.Cut(inner, ":")
+	name, fallback, optional := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(written, "${"), "}"), ":-")
+	switch {
+	case strings.HasPrefix(written, "${{"):
+		return reference{kinds: clients.ContinueSecrets, input: inner[strings.LastIndexByte(inner, '.')+1:]}
+	case strings.HasPrefix(written, "{env:"):
+		return reference{kinds: clients.OpenCodeBraces, variable: rest}
+	case strings.HasPrefix(written, "{"):
+		return reference{kinds: clients.OpenCodeBraces}
+	case strings.HasPrefix(written, "%"):
+		return reference{variable: inner}
+	case !strings.HasPrefix(written, "${"):
+		return reference{kinds: clients.BareNames, variable: inner}
+	case editorVariable().MatchString(inner):
+		return reference{kinds: clients.EditorVariables, builtIn: inner}
+	case isVariableName(name):
+		return reference{kinds: clients.Braces, variable: name, fallback: fallback, optional: optional}
+	case prefixed && prefix == "env" && isVariableName(rest):
+		return reference{kinds: clients.EnvPrefix, variable: rest}
+	case prefixed && prefix == "input":
+		return reference{kinds: clients.EditorVariables, input: rest}
+	}
+	return reference{kinds: clients.EditorVariables}
+}
+
+// isFilledIn reports whether the server gets something else than what is written.
+func (t *translator) isFilledIn(written string, ref reference) bool {
+	if strings.HasPrefix(written, "%") {
+		return t.launch.ThroughCmd && (t.inArguments || strings.Contains(t.launch.Command, written)) && t.isKnownToCmd(ref.variable)
+	}
+	return t.expands.Has(ref.kinds)
+}
+
+// isKnownToCmd tells a variable from the text between two escapes of a URL, which cmd.exe leaves as it is.
+func (t *translator) isKnownToCmd(name string) bool {
+	_, own := t.launch.Env[name]
+	return own || t.getenv(name) != "" || len(name) > 2 && !isEscape().MatchString(name)
+}
+
+var isEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Fa-f][0-9]|^[A-F]{2}[a-z0-9]`) })
+
+// reference translates one that stands between two parts of a value.
+func (t *translator) reference(at place, before, written, after string) stack.Text {
+	if number, ours := strings.CutPrefix(written, "${"+lifted); ours {
+		return stack.SecretRef(strings.TrimSuffix(number, "}")).Text()
+	}
+	ref := parseReference(written)
+	_, own := t.launch.Env[ref.variable]
+	isShells := strings.HasPrefix(written, "$") && ref.kinds.Has(clients.Braces|clients.BareNames)
+	switch {
+	case t.shell && isShells:
+		if !own && t.pathFor(ref) == "" {
+			t.passVariables(ref.variable)
+		}
+		return stack.Literal(written)
+	case own && t.inArguments && isShells && t.getenv(ref.variable) == "" && !ref.optional:
+		// The client leaves it, and a program such as mcp-remote fills it in from the entry's env.
+		return stack.Literal(written)
+	case !t.isFilledIn(written, ref):
+		if !own && (before+after == "" || strings.HasPrefix(written, "${")) && t.client != nil {
+			t.remark(fmt.Sprintf("%s does not fill in the reference in %s, so the server gets it as it is written", t.client.Title, at.shown))
+		}
+		return stack.Literal(written)
+	case t.pathFor(ref) != "":
+		return t.pathFor(ref)
+	}
+	// The name of the place says what the reference is only if it is all of the value.
+	scheme := strings.ToLower(strings.TrimSpace(before))
+	isCredential := after == "" && (scheme == "" && credential.Named(at.name) || strings.HasSuffix(scheme, "bearer") || strings.HasSuffix(scheme, "basic")) ||
+		strings.HasSuffix(before, ":") && strings.HasPrefix(after, "@")
+	return t.secretFor(at, ref, isCredential)
+}
+
+// pathFor returns the path that a reference stands for, if it stands for one that a stack knows.
+func (t *translator) pathFor(ref reference) stack.Text {
+	switch ref.builtIn + "|" + strings.ToUpper(ref.variable) {
+	case "workspaceFolder|", "workspaceRoot|", "|PWD", "|CD":
+		return t.project.Text()
+	case "|CLAUDE_PROJECT_DIR":
+		// Claude Code sets it for the server and not for itself, so a default always holds.
+		if ref.optional && ref.fallback != "" {
+			return stack.Literal(ref.fallback)
+		}
+		return t.project.Text()
+	case "userHome|", "|HOME", "|USERPROFILE":
+		return stack.RefHome.Text()
+	case "pathSeparator|", "/|":
+		return "/"
+	}
+	return ""
+}
+
+// secretFor makes a secret of a reference. A setting must not become one, since the guard would hide its value in results.
+func (t *translator) secretFor(at place, ref reference, isCredential bool) stack.Text {
+	value := t.getenv(ref.variable)
+	switch {
+	case ref.input != "" && (isCredential || credential.Named(ref.input)):
+		return t.secret(secret{hint: ref.input})
+	case ref.input != "":
+		t.leave(fmt.Sprintf("its client asks for a setting in %s, which a stack cannot do; write the value there and import again", at.shown))
+	case ref.variable == "":
+		t.leave(at.shown + " has a reference of its client's that a stack has no form for")
+	case !holdsCredential(ref.variable, value, isCredential):
+		t.leave(fmt.Sprintf("%s reads the setting %s, and a stack can pass one on only as a variable of the same name", at.shown, ref.variable))
+	case ref.optional:
+		t.leave(fmt.Sprintf("%s can do without %s, and a secret there could not", at.shown, ref.variable))
+	case value == "":
+		t.leave(fmt.Sprintf("%s reads %s, which is not set here, and mcpm starts no server without its secrets; set it and import again", at.shown, ref.variable))
+	default:
+		if t.client != nil && t.format.Forwarding(nil) != nil {
+			t.passVariables(ref.variable)
+		}
+		return t.secret(secret{hint: ref.variable, env: ref.variable})
+	}
+	return ""
+}
+
+// holdsCredential judges a variable by its name or its place, unless its value here says otherwise.
+func holdsCredential(name, value string, byPlace bool) bool {
+	const shortest = 8
+	isShortWord := len(value) < shortest && !strings.ContainsFunc(value, unicode.IsDigit)
+	isSetting := value != "" && (isShortWord || strings.Trim(value, "0123456789") == "" || isAbsolute(value))
+	return credential.Inline(name, value) != "" || (byPlace || credential.Named(name)) && !isSetting
+}

@@ -1,0 +1,58 @@
+package importer
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"mcpm/providers/clients"
+	"mcpm/spec/stack"
+)
+
+const credentialInURL = "its URL holds a credential, which a stack can send only in a header" //nolint:gosec // It is a message.
+
+// remote translates a URL. Only one with a credential in a header goes through
+// mcpm. At any other the client may be signed in, and mcpm would not be.
+func (t *translator) remote() {
+	launch, e := t.launch, t.entry
+	if t.credentialIn("", launch.URL) != "" {
+		t.leave(credentialInURL)
+		return
+	}
+	t.verbatim = true
+	t.URL, t.Headers = t.plain("URL", launch.URL).String(), map[string]stack.Text{}
+	for _, name := range slices.Sorted(maps.Keys(launch.Headers)) {
+		t.Headers[name] = t.text(place{name: name, shown: "its header " + name, generic: true}, launch.Headers[name])
+	}
+	if e.BearerEnv != "" && len(e.SignIn) == 0 {
+		t.Headers["Authorization"] = "Bearer " + t.secret(secret{hint: e.BearerEnv, env: e.BearerEnv})
+	}
+	t.Direct = len(t.secrets) == 0
+	switch {
+	case !t.Direct && len(e.SignIn) > 0:
+		t.leave("mcpm would have to send its secret header, and then the client's " + strings.Join(e.SignIn, " and ") + " would not work")
+	case len(t.PassEnv) > 0:
+		t.leave("its client would not hand " + strings.Join(t.PassEnv, " and ") + " to mcpm")
+	}
+	if launch.Transport == stack.TransportSSE || t.meansSSE() {
+		t.Transport = stack.TransportSSE
+	}
+}
+
+// meansSSE is for the clients that try both transports, so that their entries do not say which it is.
+func (t *translator) meansSSE() bool {
+	address, _, _ := strings.Cut(t.URL, "#")
+	fitted, err := t.format.Fit(clients.Entry{URL: t.URL, Transport: stack.TransportSSE})
+	return strings.HasSuffix(address, "/sse") && err == nil && fitted.Transport == t.launch.Transport
+}
+
+// checkDirect leaves an entry that mcpm could not write back as it is.
+func (im *importer) checkDirect(d *draft, format *clients.Format) {
+	entry := clients.Entry{URL: d.URL, Transport: d.Transport, Headers: map[string]string{}}
+	for name, value := range d.Headers {
+		entry.Headers[name] = value.String()
+	}
+	if _, err := format.Fit(entry); err != nil {
+		d.leave(err.Error())
+	}
+}
