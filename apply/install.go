@@ -18,6 +18,9 @@ import (
 const installers = 4
 
 func (s *Session) install(ctx context.Context, installs []plan.Install, record state.Record) error {
+	if err := s.rescueReplaced(record); err != nil {
+		return err
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(installers)
 	begun := map[string]bool{}
@@ -30,10 +33,35 @@ func (s *Session) install(ctx context.Context, installs []plan.Install, record s
 	return group.Wait()
 }
 
+// rescueReplaced comes while the applied record still says whose data is in the trees that the next one drops.
+func (s *Session) rescueReplaced(next state.Record) error {
+	applied, _ := s.workspace.Checkout.Record() // One that cannot be read names no tree.
+	for name, server := range applied.Servers {
+		stays := next.Servers[name].Package
+		if server.Package != nil && server.Package.Tree != "" && (stays == nil || stays.Tree != server.Package.Tree) {
+			if err := rescue(s.workspace.Home, name, server.Package.Tree); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func rescue(home state.Home, server, tree string) error {
+	if _, err := home.Rescue(tree); err != nil {
+		return fmt.Errorf("cannot keep what %s has saved in the store, so nothing was changed: %w\n"+
+			"Check the free space and permissions of %s", addr.Server(server), err, home)
+	}
+	return nil
+}
+
 func installTree(ctx context.Context, workspace *plan.Workspace, install plan.Install, record state.Record) error {
 	server := addr.Server(install.Server)
 	report, done := workspace.Track("installing " + server.String())
 	defer done()
+	if err := rescue(workspace.Home, install.Server, install.Tree); err != nil {
+		return err
+	}
 	err := workspace.Supply.Install(ctx, workspace.Home.Store(), record.Servers[install.Server], install.Pinned.Files, report, func(dir string) error {
 		return runScripts(ctx, workspace, install, record, dir)
 	})

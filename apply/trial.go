@@ -24,6 +24,10 @@ func (s *Session) Try(ctx context.Context, changes plan.Changeset) []finding.Fin
 	}
 	var findings []finding.Finding
 	for name, server := range changes.Record.Servers {
+		if server.RunsFromCopy() && changed[addr.Server(name)] {
+			// A client would not wait for a large package to be copied. If this fails, the launch tries again and says why.
+			_ = s.workspace.Home.Store().MakeCopy(server.Package.Tree, s.workspace.Checkout.ServerCopies(name))
+		}
 		block, _ := changes.Record.ConfineOf(name)
 		if block == "" || server.Disabled || server.Remote != nil || !changed[addr.Confine(block)] && !changed[addr.Server(name)] {
 			continue
@@ -41,7 +45,8 @@ func (s *Session) try(ctx context.Context, stackName, name string, block addr.Ad
 	_, done := s.workspace.Track("trying " + address.String())
 	defer done()
 	var log lockedBuffer
-	process, err := launch.Prepare(ctx, s.workspace.Home, s.workspace.Root(), stackName+"/"+name, &log)
+	process, err := launch.PrepareTrial(ctx, s.workspace.Home, s.workspace.Root(), stackName+"/"+name, &log)
+	defer process.Close()
 	if err != nil {
 		return untried(address, err)
 	}

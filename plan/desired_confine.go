@@ -90,6 +90,9 @@ func (t *translation) noteGaps(name string) {
 				"Move that file out of the grant, or narrow the grant.")
 		}
 	}
+	if slices.ContainsFunc(block.Servers, func(name string) bool { return t.desired.Record.Servers[name].UnderEngine() }) {
+		t.noteEach(address, confine.EngineGaps(sandbox), "Grant less, or use Linux with user namespaces, where an image needs no engine.")
+	}
 	if !slices.ContainsFunc(block.Servers, t.usesOwnSandbox) {
 		return
 	}

@@ -72,6 +72,8 @@ type rig struct {
 	t *testing.T
 	// gaps are those that the plan named.
 	gaps []string
+	// asTester runs the commands as the test's own user, who may be root.
+	asTester bool
 }
 
 func newRig(t *testing.T, k kernel) *rig {
@@ -89,7 +91,10 @@ func (r *rig) path(name string) string { return filepath.Join(r.Home, name) }
 
 func (r *rig) command(program string, args ...string) *exec.Cmd {
 	command := r.Command(program, args...)
-	command.SysProcAttr = &syscall.SysProcAttr{Credential: unprivileged()}
+	command.SysProcAttr = &syscall.SysProcAttr{}
+	if !r.asTester {
+		command.SysProcAttr.Credential = unprivileged()
+	}
 	r.enter(command)
 	return command
 }
@@ -106,7 +111,7 @@ func (r *rig) mustRun(program string, args ...string) string {
 // handOver gives the user all that the test has made, so that only a sandbox can keep a server from it.
 func (r *rig) handOver() {
 	r.t.Helper()
-	if unprivileged() == nil {
+	if unprivileged() == nil || r.asTester {
 		return
 	}
 	err := filepath.WalkDir(r.Home, func(path string, _ fs.DirEntry, err error) error {

@@ -34,6 +34,8 @@ type Report struct {
 	EngineImages []string `json:"engine_images"`
 	// Links holds the folders that were not looked into, because a link leads to them.
 	Links []string `json:"links"`
+	// Rescued holds the folders that now have what servers had saved in freed trees.
+	Rescued []string `json:"rescued,omitempty"`
 }
 
 // Kind is a kind of thing to free.
@@ -42,6 +44,7 @@ type Kind string
 // The kinds, as the JSON has them.
 const (
 	Tree     Kind = "tree"
+	Copy     Kind = "copy"
 	Archive  Kind = "archive"
 	Capture  Kind = "capture"
 	Answer   Kind = "answer"

@@ -57,6 +57,7 @@ func (c *collector) visit(checkout apply.Retained) {
 		c.need(Rollback, checkout.Rollback...)
 	}
 	if settled {
+		c.shrinkCopies(checkout)
 		c.sweep(checkout.Dir, func(path string, found fs.DirEntry) (Kind, bool) {
 			return Leftover, disk.IsStaged(path) && isStale(found)
 		})

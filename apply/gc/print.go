@@ -24,8 +24,8 @@ func Print(out render.Printer, report Report) {
 			out.Say(fmt.Sprintf("  %10s  tree %s", render.Size(freed.Bytes), path.Base(freed.Path)))
 		}
 	}
-	nouns := map[Kind]string{Archive: "archive", Capture: "tool capture", Answer: "cached answer", Leftover: "leftover", Undo: "unreachable rollback"}
-	for _, kind := range []Kind{Archive, Capture, Answer, Leftover, Undo} {
+	nouns := map[Kind]string{Copy: "unused package", Archive: "archive", Capture: "tool capture", Answer: "cached answer", Leftover: "leftover", Undo: "unreachable rollback"}
+	for _, kind := range []Kind{Copy, Archive, Capture, Answer, Leftover, Undo} {
 		if counts[kind] > 0 {
 			out.Say(fmt.Sprintf("  %10s  %s", render.Size(sizes[kind]), render.Count(counts[kind], nouns[kind])))
 		}
@@ -44,5 +44,6 @@ func Print(out render.Printer, report Report) {
 	out.List("Kept, though no longer applied:", kept)
 	out.List(`These checkouts are gone, but what they applied is kept. Run "mcpm destroy --gone DIR" for each, then "mcpm gc":`, gone)
 	out.List(`mcpm no longer needs these images. If nothing else does, remove them with "docker image rm" or "podman image rm":`, report.EngineImages)
+	out.List("Servers had saved files in freed trees. Those are now in mcpm's home, in:", report.Rescued)
 	out.List("Left alone in mcpm's home, because a link leads there:", report.Links)
 }

@@ -2,10 +2,12 @@ package gc
 
 import (
 	"errors"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"mcpm/apply"
 	"mcpm/providers/disk"
 	"mcpm/providers/oci"
 	"mcpm/providers/store"
@@ -47,7 +49,7 @@ func (c *collector) sweepSlot(trees *store.Store, key, path string) bool {
 		}
 		held, err := trees.Held(key)
 		if err == nil && !held {
-			err = c.free(kind, path, func() error { return trees.Remove(key) })
+			err = c.free(kind, path, func() error { return c.removeTree(trees, key) })
 		}
 		if !held && !errors.Is(err, store.ErrHeld) {
 			c.fail(path, err)
@@ -61,4 +63,32 @@ func (c *collector) sweepSlot(trees *store.Store, key, path string) bool {
 		c.fail(leftover, c.free(Leftover, leftover, func() error { return trees.Tidy(key, leftover) }))
 	}
 	return false
+}
+
+// removeTree first takes out what a server has saved in the tree.
+func (c *collector) removeTree(trees *store.Store, key string) error {
+	kept, err := c.workspace.Home.Rescue(key)
+	if err != nil {
+		return err
+	}
+	if kept != "" {
+		c.Rescued = append(c.Rescued, c.relative(kept))
+	}
+	return trees.Remove(key)
+}
+
+// shrinkCopies frees the package's own files in the copies of the servers that a checkout no longer has.
+func (c *collector) shrinkCopies(checkout apply.Retained) {
+	all := checkout.Copies()
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		path := string(all[name])
+		if checkout.Applied.Servers[name].Package != nil || !c.reachable(path) || c.ctx.Err() != nil {
+			continue
+		}
+		size, err := all[name].Shrink(c.DryRun)
+		c.fail(path, err)
+		if size > 0 {
+			c.Freed, c.FreedBytes = append(c.Freed, Freed{Kind: Copy, Path: c.relative(path), Bytes: size}), c.FreedBytes+size
+		}
+	}
 }

@@ -36,11 +36,23 @@ type launcher struct {
 	log io.Writer
 	// values holds what the server's references stand for.
 	values map[stack.Ref]string
+	// forClient is false for a start whose changes to the server's package are thrown away.
+	forClient bool
 }
 
 // Prepare finds the server that target names as [STACK/]SERVER from the
 // resolved folder dir, checks its tree and fetches its secrets.
 func Prepare(ctx context.Context, home state.Home, dir, target string, log io.Writer) (Process, error) {
+	return prepareApplied(ctx, home, dir, target, log, true)
+}
+
+// PrepareTrial is [Prepare] for a start that leaves alone what the server has saved beside its code.
+// [Process.Close] must follow, also after an error.
+func PrepareTrial(ctx context.Context, home state.Home, dir, target string, log io.Writer) (Process, error) {
+	return prepareApplied(ctx, home, dir, target, log, false)
+}
+
+func prepareApplied(ctx context.Context, home state.Home, dir, target string, log io.Writer, forClient bool) (Process, error) {
 	stackName, name, qualified := strings.Cut(target, "/")
 	if !qualified {
 		stackName, name = "", target
@@ -50,6 +62,7 @@ func Prepare(ctx context.Context, home state.Home, dir, target string, log io.Wr
 		return Process{}, err
 	}
 	l := newLauncher(Rehearsal{Home: home, Record: record, Server: name, Root: root, Project: projectOf(dir, root)}, log)
+	l.forClient = forClient
 	if err := l.checkStartable(); err != nil {
 		return Process{}, err
 	}
@@ -91,14 +104,14 @@ func (l launcher) prepare(ctx context.Context) (process Process, err error) {
 		}
 		return process, err
 	}
-	if process.lease, err = l.holdTree(); err != nil {
-		return Process{}, err
+	if process.tree, err = l.holdTree(); err != nil {
+		return process, err
 	}
-	if process.Argv, process.searchDirs, err = l.program(); err != nil {
-		return Process{}, err
+	if process.Argv, process.searchDirs, err = l.program(process.tree.path); err != nil {
+		return process, err
 	}
 	if process.sandbox, err = l.sandbox(); err != nil {
-		return Process{}, err
+		return process, err
 	}
 	// Last, so that no secret is fetched for a server that will not start.
 	if process.secrets, err = l.fetchSecrets(ctx); err == nil {
@@ -137,6 +150,8 @@ func (l launcher) complete(process *Process) (err error) {
 		image, imageErr := oci.EngineImage(l.checkout.Home.Store().Path(pkg.Tree))
 		options, optionsErr := l.engineOptions(process.sandbox)
 		err = errors.Join(imageErr, optionsErr)
+		process.container = l.newContainer(process.sandbox)
+		options = append(options, process.container.options()...)
 		args, process.sandbox = oci.RunArgs(image, options, slices.Sorted(maps.Keys(declared)), args), nil
 		maps.Copy(declared, pkg.EngineEnv)
 	case process.sandbox != nil:

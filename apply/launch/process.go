@@ -17,7 +17,6 @@ import (
 	"mcpm/guard/confine"
 	"mcpm/guard/relay"
 	"mcpm/providers/state"
-	"mcpm/providers/store"
 	"mcpm/spec/credential"
 )
 
@@ -38,8 +37,9 @@ type Process struct {
 	guard *relay.Config
 	// book is nil in a rehearsal.
 	book *book
-	// lease is on the tree that it runs from, if it has one.
-	lease store.Lease
+	tree heldTree
+	// container is nil unless an engine confines the server, and has paths to guard.
+	container *container
 	// searchDirs are the folders that its PATH must have.
 	searchDirs []string
 	secrets    []string
@@ -77,6 +77,11 @@ func (p Process) Run(ctx context.Context, stdin, stdout, stderr *os.File) (statu
 		return confine.Run(ctx, *p.sandbox, confine.Command{
 			Path: p.Argv[0], Args: p.Argv[1:], Env: p.Env, Dir: p.Dir, Stdin: stdin, Stdout: stdout, Stderr: stderr,
 		})
+	}
+	if p.container != nil {
+		var stop func()
+		ctx, stop = p.container.watch(ctx, p, stderr)
+		defer stop()
 	}
 	if status, err = child.Run(ctx, p.Argv, p.Env, p.Dir, stdin, stdout, stderr); err != nil {
 		err = p.startError(cmp.Or(errors.Unwrap(err), err))

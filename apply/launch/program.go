@@ -2,7 +2,6 @@ package launch
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,15 +10,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"mcpm/providers/disk"
-	"mcpm/providers/store"
 )
 
 // program returns the start of the server's argv, and the folders that its PATH must have.
-func (l launcher) program() (argv, searchDirs []string, err error) {
+func (l launcher) program(tree string) (argv, searchDirs []string, err error) {
 	if l.server.Package != nil {
-		argv, searchDirs, err = l.packageProgram()
+		argv, searchDirs, err = l.packageProgram(tree)
 	} else {
 		argv = l.expandAll(l.server.Command)
 		argv[0] = l.locate(argv[0], l.server.Program)
@@ -36,26 +32,7 @@ func (l launcher) program() (argv, searchDirs []string, err error) {
 	return argv, searchDirs, nil
 }
 
-// holdTree keeps the server's tree from "mcpm gc" for as long as this process lives, and then checks it.
-func (l launcher) holdTree() (lease store.Lease, err error) {
-	pkg, trees := l.server.Package, l.checkout.Home.Store()
-	if pkg == nil {
-		return lease, nil
-	}
-	if lease, err = trees.Hold(pkg.Tree); err == nil {
-		err = trees.Check(pkg.Tree)
-	}
-	if altered, ok := errors.AsType[*store.AlteredError](err); ok {
-		return lease, fmt.Errorf("%s was altered in the store after it was installed (%s %s)\nRun \"mcpm apply\" in %s to install the reviewed bytes again",
-			l.address, altered.Path, altered.Reason, l.record.Root)
-	}
-	if errors.Is(err, store.ErrMissing) {
-		return lease, fmt.Errorf("%s is missing from the store\nRun \"mcpm apply\" in %s", l.address, l.record.Root)
-	}
-	return lease, err
-}
-
-func (l launcher) packageProgram() (argv, searchDirs []string, err error) {
+func (l launcher) packageProgram(tree string) (argv, searchDirs []string, err error) {
 	pkg := l.server.Package
 	runtime := l.locate(pkg.Runtime, l.server.Program)
 	if pkg.Unpacked {
@@ -63,10 +40,6 @@ func (l launcher) packageProgram() (argv, searchDirs []string, err error) {
 	}
 	if pkg.Image != "" {
 		return []string{runtime}, nil, nil
-	}
-	tree, err := l.tree()
-	if err != nil {
-		return nil, nil, err
 	}
 	entry := filepath.Join(tree, filepath.FromSlash(pkg.Entry))
 	head, err := readHead(entry)
@@ -80,11 +53,6 @@ func (l launcher) packageProgram() (argv, searchDirs []string, err error) {
 		argv = slices.Concat([]string{runtime}, options, argv)
 	}
 	return argv, []string{filepath.Join(tree, filepath.FromSlash(pkg.BinDir))}, nil
-}
-
-// tree resolves the links on the way to the store, which a sandbox does not have.
-func (l launcher) tree() (string, error) {
-	return disk.Resolve(l.checkout.Home.Store().Path(l.server.Package.Tree))
 }
 
 func readHead(path string) ([]byte, error) {

@@ -109,13 +109,7 @@ func (l launcher) admit(process *Process) error {
 	if err != nil {
 		return err
 	}
-	if pkg := l.server.Package; pkg != nil {
-		tree, err := l.tree()
-		if err != nil {
-			return err
-		}
-		sandbox.Own = append(sandbox.Own, tree)
-	}
+	sandbox.Copy = process.tree.path
 	if l.server.Program != "" {
 		interpreter, err := disk.Resolve(l.server.Program)
 		if err != nil {
@@ -125,7 +119,8 @@ func (l launcher) admit(process *Process) error {
 	}
 	// A server may have pointed its own program at what it cannot read.
 	visible := slices.Concat(sandbox.Read, sandbox.Write, sandbox.Own)
-	if !grants.Covers(sandbox.Own, program) && (!grants.Covers(visible, program) || grants.Covers(sandbox.Hidden, program)) {
+	own := append([]string{sandbox.Copy}, sandbox.Own...)
+	if !grants.Covers(own, program) && (!grants.Covers(visible, program) || grants.Covers(sandbox.Hidden, program)) {
 		return fmt.Errorf("the program of %s leads to %s, which is not where it led when it was applied, or is a hidden place\nIf it was upgraded, run \"mcpm apply\" in %s",
 			l.address, program, l.record.Root)
 	}
@@ -138,10 +133,7 @@ func (l launcher) admit(process *Process) error {
 
 // inImage makes the process the unpacked image's own program, in the image's own environment.
 func (l launcher) inImage(process *Process, args []string, declared map[string]string) error {
-	tree, err := l.tree()
-	if err != nil {
-		return err
-	}
+	tree := process.tree.path
 	config, err := oci.ReadConfig(tree)
 	if err != nil {
 		return err

@@ -162,6 +162,7 @@ func (s Subject) once(ctx context.Context, era Era, round int) (listing Listing,
 	}
 	defer stage.strike()
 	process, err := launch.Rehearse(ctx, stage.Rehearsal)
+	defer process.Close()
 	if err != nil {
 		return Listing{}, nil, err
 	}

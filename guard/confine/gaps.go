@@ -25,6 +25,7 @@ var proxyOnlyGap = Gap{"transparent-hosts", "it reaches the listed hosts only if
 
 // EngineGaps lists the guarantees that do not hold where Docker or Podman makes the sandbox, out of mounts alone.
 func EngineGaps(sandbox Sandbox) []Gap {
+	sandbox.Project = nil // An image is not shown it.
 	if !sandbox.takesOutOfGrants() {
 		return nil
 	}

@@ -27,7 +27,7 @@ func SystemFolders(goos string) []string {
 // Shows reports whether a path is in sight by a grant or by the tier.
 func (s Sandbox) Shows(goos, path string) bool {
 	switch {
-	case anyAtOrBelow([]string{path}, slices.Concat(s.Own, s.Project)):
+	case anyAtOrBelow([]string{path}, slices.Concat(s.Own, s.Project, []string{s.Copy})):
 		return true
 	case Hides(s.Hidden, path):
 		return false

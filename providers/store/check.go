@@ -47,10 +47,7 @@ func (m *manifest) stampsSuffice() bool {
 
 // examine compares the tree with its manifest, and returns that with new stamps.
 func (s slot) examine() (*manifest, error) {
-	m, err := readManifest(s.manifest())
-	if errors.Is(err, fs.ErrNotExist) {
-		m, err = readManifest(s.failedManifest())
-	}
+	m, err := s.lastManifest()
 	if errors.Is(err, fs.ErrNotExist) || !exists(s.tree()) {
 		return nil, ErrMissing
 	}
@@ -61,10 +58,24 @@ func (s slot) examine() (*manifest, error) {
 	if err != nil {
 		return nil, err
 	}
+	m.noteRead(touched)
+	return m, nil
+}
+
+// lastManifest is also that of a tree that has failed a check.
+func (s slot) lastManifest() (*manifest, error) {
+	m, err := readManifest(s.manifest())
+	if errors.Is(err, fs.ErrNotExist) {
+		return readManifest(s.failedManifest())
+	}
+	return m, err
+}
+
+// noteRead records that the files have been checked, and whether any may have been written since the last restart.
+func (m *manifest) noteRead(touched bool) {
 	boot := bootID()
 	restarted := m.boot != "" && boot != "" && m.boot != boot
 	m.boot, m.durable = boot, (m.durable || restarted) && !touched
-	return m, nil
 }
 
 // examineAndRecord needs the lock. The verdict stands even if it cannot be

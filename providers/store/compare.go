@@ -107,18 +107,24 @@ func (e *entry) in(tree string) string {
 func (e *entry) hash(tree string) (digest [sha256.Size]byte, err error) {
 	if e.mode().Type() == fs.ModeSymlink {
 		target, err := os.Readlink(e.in(tree))
-		return sha256.Sum256([]byte(target)), err
+		return linkDigest(target), err
 	}
 	file, err := os.Open(e.in(tree))
 	if err != nil {
 		return digest, err
 	}
 	defer file.Close()
+	return fileDigest(file)
+}
+
+func linkDigest(target string) [sha256.Size]byte { return sha256.Sum256([]byte(target)) }
+
+func fileDigest(file *os.File) ([sha256.Size]byte, error) {
 	buffer := buffers.Get().(*readBuffer)
 	defer buffers.Put(buffer)
 	hash := sha256.New()
 	// Hiding the file's WriteTo makes the copy use this buffer, not a new one each time.
-	_, err = io.CopyBuffer(hash, struct{ io.Reader }{file}, buffer[:])
+	_, err := io.CopyBuffer(hash, struct{ io.Reader }{file}, buffer[:])
 	return [sha256.Size]byte(hash.Sum(nil)), err
 }
 

@@ -22,8 +22,10 @@ func (s *Store) Hold(key string) (Lease, error) {
 }
 
 // Held reports whether any process has a lease on a tree.
-func (s *Store) Held(key string) (bool, error) {
-	err := s.slot(key).unlessHeld(func() error { return nil })
+func (s *Store) Held(key string) (bool, error) { return s.slot(key).held() }
+
+func (s slot) held() (bool, error) {
+	err := s.unlessHeld(func() error { return nil })
 	if errors.Is(err, ErrHeld) {
 		return true, nil
 	}

@@ -23,17 +23,6 @@ func (l Lease) Release() {
 	}
 }
 
-// Bequeath passes the lease on to the program that this process is about to become.
-func (l Lease) Bequeath() error {
-	// Shell scripts reuse the low numbers. The copy is not closed by an exec.
-	const outOfTheWay = 40
-	if !l.held {
-		return nil
-	}
-	_, err := unix.FcntlInt(uintptr(l.descriptor), unix.F_DUPFD, outOfTheWay)
-	return err
-}
-
 func (s slot) hold() (Lease, error) {
 	lease, err := s.flock(unix.LOCK_SH)
 	if err != nil && lease.held {

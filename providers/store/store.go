@@ -4,7 +4,7 @@
 // and a manifest of every path in it. The manifest is written last and removed
 // first, so a tree counts as installed only while it is whole. Whoever changes
 // anything in the folder holds its lock; reading takes none. Whoever needs the
-// folder to stay has a [Lease] on it.
+// folder to stay has a [Lease] on it. A package's server runs from one of its own [Copies] of the tree.
 package store
 
 import (

@@ -179,3 +179,17 @@ func TestRealImageWorksUnderStrictWithoutAnEngine(t *testing.T) {
 	checkNotesServer(t, m)
 	connect(t, m, "demo/notes").fails("write", `{"path":"/app/notes"}`, "/app/notes")
 }
+
+func TestRealMemoryServerRemembersWithNoSettings(t *testing.T) {
+	for name, block := range map[string]string{"unconfined": "", "confined": `confine "c" {}`} {
+		t.Run(name, func(t *testing.T) {
+			m := connected(t)
+			applyStack(m, referenceServer("memory", "")+block)
+			const ada = `{"entities":[{"name":"Ada","entityType":"person","observations":["likes tea"]}]}`
+			connect(t, m, "demo/memory").succeeds("create_entities", ada, "likes tea")
+			m.Mcpm("apply", "--auto-approve")
+			m.Mcpm("gc")
+			connect(t, m, "demo/memory").succeeds("read_graph", `{}`, "likes tea")
+		})
+	}
+}

@@ -1,0 +1,93 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"mcpm/providers/disk"
+	"mcpm/providers/store"
+)
+
+// heldTree is the folder that a package's server runs from. The zero value is none.
+type heldTree struct {
+	// path has no link in it, since a sandbox would lack those on the way to mcpm's home.
+	path  string
+	lease store.Lease
+	copy  store.Copy
+	// scratch, if set, holds the copy, and is deleted with it.
+	scratch string
+}
+
+// Close gives up what a process that has ended, or will not be run, holds in mcpm's home.
+func (p Process) Close() { p.tree.release() }
+
+func (t heldTree) release() {
+	t.lease.Release()
+	t.copy.Release()
+	if t.scratch != "" {
+		_ = disk.RemoveTree(t.scratch) // "mcpm gc" frees what is left.
+	}
+}
+
+// holdTree keeps the server's tree from "mcpm gc", checks it, and opens the copy that the server runs from.
+func (l launcher) holdTree() (tree heldTree, err error) {
+	pkg, trees := l.server.Package, l.checkout.Home.Store()
+	if pkg == nil {
+		return tree, nil
+	}
+	if tree.lease, err = trees.Hold(pkg.Tree); err == nil {
+		err = trees.Check(pkg.Tree)
+	}
+	if err != nil {
+		return tree, l.storeError(err)
+	}
+	tree.path = trees.Path(pkg.Tree)
+	if pkg.Image == "" {
+		if err := l.openCopy(&tree); err != nil {
+			return tree, fmt.Errorf("cannot prepare the files of %s: %w\nCheck the free space and permissions of %s", l.address, err, l.checkout.Home)
+		}
+	}
+	tree.path, err = disk.Resolve(tree.path)
+	return tree, err
+}
+
+func (l launcher) storeError(err error) error {
+	if altered, ok := errors.AsType[*store.AlteredError](err); ok {
+		return fmt.Errorf("%s was altered in the store after it was installed (%s %s)\n"+
+			"Run \"mcpm apply\" in %s to install the reviewed bytes again; it keeps what the server has saved",
+			l.address, altered.Path, altered.Reason, l.record.Root)
+	}
+	if errors.Is(err, store.ErrMissing) {
+		return fmt.Errorf("%s is missing from the store\nRun \"mcpm apply\" in %s", l.address, l.record.Root)
+	}
+	return err
+}
+
+// openCopy gives only a client's launch the copy that has the server's data.
+func (l launcher) openCopy(tree *heldTree) (err error) {
+	home, copies := l.checkout.Home, l.checkout.ServerCopies(l.address.Name())
+	if !l.forClient {
+		if err := os.MkdirAll(home.CacheDir(), disk.Private.Dir); err != nil {
+			return err
+		}
+		if tree.scratch, err = os.MkdirTemp(home.CacheDir(), "stage-"); err != nil {
+			return err
+		}
+		copies = store.Copies(tree.scratch)
+	}
+	if tree.copy, err = home.Store().OpenCopy(l.server.Package.Tree, copies); err != nil {
+		return err
+	}
+	tree.path = tree.copy.Tree
+	if names := tree.copy.SetAside; len(names) > 0 {
+		const mostNames = 3
+		list := strings.Join(names[:min(len(names), mostNames)], ", ")
+		if len(names) > mostNames {
+			list += fmt.Sprintf(" and %d more", len(names)-mostNames)
+		}
+		l.warn("%s starts from the reviewed files, so what it had saved as %s is now in %s", l.address, list, tree.copy.AsideDir)
+	}
+	return nil
+}

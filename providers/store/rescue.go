@@ -1,0 +1,114 @@
+package store
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"mcpm/providers/disk"
+)
+
+// Rescue takes what was added to a tree, or changed in it, to each of the copies, where the next [Store.OpenCopy]
+// finds it. Root can write to the store, so a server that once ran straight from there may have saved its data in it.
+// It reports whether there was anything.
+func (s *Store) Rescue(key string, into []Copies) (rescued bool, err error) {
+	if !isAltered(s.Check(key)) {
+		return false, nil
+	}
+	altered := s.slot(key)
+	unlock, err := altered.lock()
+	if err != nil {
+		return false, err
+	}
+	defer unlock()
+	m, err := altered.lastManifest()
+	if err != nil {
+		return false, nil //nolint:nilerr // Nothing then tells a saved file from an installed one.
+	}
+	added, changed, err := altered.savedFiles(newIndex(m))
+	if err != nil || len(added)+len(changed) == 0 {
+		return false, err
+	}
+	for _, copies := range into {
+		if err := copies.receive(altered.tree(), append(added, changed...)); err != nil {
+			return false, err
+		}
+	}
+	// Or they would be rescued again, over what the server has made of them since.
+	for _, name := range added {
+		if err := removeFromSealed(filepath.Join(altered.tree(), name)); err != nil {
+			return true, err
+		}
+	}
+	return true, nil
+}
+
+func (s slot) savedFiles(installed index) (added, changed []string, err error) {
+	tree, err := os.OpenRoot(s.tree())
+	if err != nil {
+		return nil, nil, err
+	}
+	defer tree.Close()
+	err = fs.WalkDir(tree.FS(), ".", func(name string, found fs.DirEntry, err error) error {
+		if err != nil || !found.Type().IsRegular() {
+			return err
+		}
+		info, err := found.Info()
+		switch e := installed.entries[name]; {
+		case err != nil:
+		case e == nil:
+			added = append(added, name)
+		case disk.StampOf(info) != e.stamp && !e.isIntactIn(tree, info):
+			changed = append(changed, name)
+		}
+		return err
+	})
+	return added, changed, err
+}
+
+// receive makes a copy that holds only saved files.
+func (c Copies) receive(tree string, names []string) error {
+	if err := os.MkdirAll(string(c), disk.Private.Dir); err != nil {
+		return err
+	}
+	unlock, err := slot(c).lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	rescued := slot(filepath.Join(string(c), "rescued-"+strings.ToLower(rand.Text()[:8])))
+	for _, name := range names {
+		if err := copyDurably(filepath.Join(tree, name), filepath.Join(rescued.staging(), name)); err != nil {
+			return errors.Join(err, disk.RemoveTree(string(rescued)))
+		}
+	}
+	return disk.Rename(rescued.staging(), rescued.tree())
+}
+
+// copyDurably keeps the time, by which the newer of two files is told.
+func copyDurably(from, to string) error {
+	info, err := os.Lstat(from)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o755), copyFile(from, info.Mode()|0o600, machineFiles{}, to)); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(to, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Sync(), file.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
+}
+
+func removeFromSealed(name string) error {
+	folder := filepath.Dir(name)
+	info, err := os.Lstat(folder)
+	if err != nil {
+		return err
+	}
+	return errors.Join(os.Chmod(folder, 0o700), os.Remove(name), os.Chmod(folder, info.Mode()))
+}
