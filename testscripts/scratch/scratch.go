@@ -13,6 +13,8 @@ import (
 	"testing"
 
 	"mcpm/providers/disk"
+
+	"mcpm/testscripts/osv"
 )
 
 const product = "mcpm/cmd/mcpm"
@@ -102,7 +104,7 @@ type Machine struct {
 	t testing.TB
 }
 
-// New returns a machine that is removed when the test ends.
+// New returns a machine that is removed when the test ends. It has an OSV that knows no advisory.
 func New(t testing.TB, bin string) *Machine {
 	t.Helper()
 	home, err := filepath.EvalSymlinks(t.TempDir())
@@ -112,6 +114,9 @@ func New(t testing.TB, bin string) *Machine {
 	// The store is read-only, which would stop the removal for anyone but root.
 	t.Cleanup(func() { _ = exec.Command("chmod", "-R", "u+w", home).Run() })
 	m := &Machine{Bin: bin, Home: home, Project: filepath.Join(home, "project"), Env: Environ(bin, home), Build: "mcpm", t: t}
+	advisories := osv.Start()
+	t.Cleanup(advisories.Close)
+	m.Env = append(m.Env, "MCPM_OSV_URL="+advisories.URL)
 	if err := os.Mkdir(m.Project, 0o755); err != nil {
 		t.Fatal(err)
 	}
