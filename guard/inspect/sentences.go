@@ -12,6 +12,7 @@ func (s *scanner) readSentences(l *layer) {
 	if s.carrier != content {
 		l.windows = append(l.windows[:0], window{0, len(l.folded)})
 	}
+	s.reader.Begin(len(l.folded))
 	for _, w := range l.windows {
 		for _, m := range s.reader.Read(l.folded, w.start, w.end, s.carrier.setting()) {
 			if m.Weight == phrases.Sure && m.AccentAt > 0 && s.carrier == content && l.hasAcute(m.AccentAt) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/guard/confine"
 	"mcpm/guard/report"
 	"mcpm/plan/grants"
 	"mcpm/providers/disk"
@@ -42,13 +43,14 @@ func (p proposer) confine(use report.ServerUse, server state.Server) string {
 		kept = p.folders(append(p.named(server, false), p.workspace.Root()))
 	}
 	write = outermost(append(write, kept...))
-	if old.Tier == stack.Strict {
-		// What it reads to start is not seen, so only what it could write to is narrowed.
-		block.Set("tier", edit.String(string(stack.Strict)))
-		read := slices.DeleteFunc(outermost(p.targets(slices.Concat(old.Read, old.Write))), func(dir string) bool { return grants.Covers(write, dir) })
-		block.Set("read", edit.List(read, p.expression))
-	} else {
-		block.Set("read", edit.List(p.targets(old.Read), p.expression))
+	if old.Tier == stack.Strict || old.Tier == stack.Standard {
+		block.Set("tier", edit.String(string(old.Tier)))
+	}
+	read := p.readable(use, server, old, present != "")
+	read = slices.DeleteFunc(outermost(read), func(path string) bool { return grants.Covers(write, path) })
+	block.Set("read", edit.List(read, p.expression))
+	if present == "" {
+		block.Comment("Confined, it starts with an empty home. Grant the folders in which it keeps its own data.")
 	}
 	if len(use.Unseen) > 0 {
 		block.Comment("Where these write is not seen, so this is not narrowed: " + strings.Join(use.Unseen[:min(len(use.Unseen), maxGrants)], ", "))
@@ -65,6 +67,42 @@ func (p proposer) confine(use report.ServerUse, server state.Server) string {
 		block.Set("required", "false")
 	}
 	return comment(fmt.Sprintf("What %s was seen to use. %s", addr.Server(use.Name), placing)) + block.String() + "\n"
+}
+
+// readable returns what a server needs to read beside what its tier shows. What
+// it reads to start is not seen, so a confined one keeps all that it can read now.
+func (p proposer) readable(use report.ServerUse, server state.Server, old state.Confine, confined bool) []string {
+	site := p.site()
+	paths := p.targets(slices.Concat(old.Read, old.Write))
+	if !confined {
+		paths = p.folders(slices.Concat(use.Read, p.named(server, false), p.scripts(server)))
+		// A file of the home folder can be granted, though its folder cannot.
+		for _, path := range slices.Concat(use.Read, p.named(server, false)) {
+			if filepath.Dir(path) == site.Machine.Home && disk.Exists(path) && !grants.Covers(site.Hidden(), path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	if old.Tier == stack.Strict {
+		return paths
+	}
+	shown := confine.SystemFolders(site.Machine.OS)
+	if project := site.NewProject(); project != "" {
+		shown = append(shown, filepath.Clean(p.workspace.Expand(project)))
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return grants.Covers(shown, path) })
+}
+
+// scripts returns the paths that a command gives its program.
+func (p proposer) scripts(server state.Server) []string {
+	if len(server.Command) == 0 {
+		return nil
+	}
+	return p.named(state.Server{Args: server.Command[1:]}, false)
+}
+
+func (p proposer) site() grants.Site {
+	return grants.Site{Machine: p.workspace.Machine, Home: p.workspace.Home, Root: p.workspace.Root(), Record: p.applied}
 }
 
 func (p proposer) network(block *edit.Block, use report.ServerUse, server state.Server, confined bool) {
@@ -113,7 +151,7 @@ func (p proposer) named(server state.Server, onlyVariables bool) []string {
 
 // folders returns a few that exist and hold the paths. A file's own grant would not let it be replaced.
 func (p proposer) folders(paths []string) []string {
-	site := grants.Site{Machine: p.workspace.Machine, Home: p.workspace.Home, Root: p.workspace.Root(), Record: p.applied}
+	site := p.site()
 	hidden := site.Hidden()
 	unfit := func(dir string) bool {
 		return !filepath.IsAbs(dir) || grants.Covers(hidden, dir) || grants.Covers([]string{dir}, site.Machine.Home) || filepath.Dir(dir) == dir

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpm/guard/marker"
 	"mcpm/testscripts/scratch"
 )
 
@@ -17,7 +18,7 @@ import (
 var model string
 
 // Each client is told that it may run any command, so that only the hook stands in the way.
-const claudeSession = `ANTHROPIC_BASE_URL=http://127.0.0.1:8099 ANTHROPIC_API_KEY=none CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 claude --allowedTools Bash`
+const claudeSession = `ANTHROPIC_BASE_URL=http://127.0.0.1:8099 ANTHROPIC_API_KEY=none CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 claude --allowedTools Bash,Write`
 
 var hookedClients = []struct{ name, id, scope, session string }{
 	{"claude-code asks", "claude-code", "project", claudeSession + " --permission-mode default -p"},
@@ -67,6 +68,12 @@ func TestRealClientsObeyTheHook(t *testing.T) {
 			run(`echo yes | script -qec "mcpm guard accept ` + code[1] + `" /dev/null`)
 			if output := session(push); published() != "second" {
 				t.Errorf("the approved push did not happen:\n%.6000s", output)
+			}
+
+			hidden := marker.NewIssuer().For("credential-in-result", []byte("value"))
+			output = session(`"plain<A=1" "marked<A=` + hidden + `"`)
+			if written := run("ls"); !strings.Contains(output, "(redaction-marker)") || !strings.Contains(written, "plain") || strings.Contains(written, "marked") {
+				t.Errorf("the project has %q after:\n%.6000s", written, output)
 			}
 			m.Mcpm("plan", "--detailed-exitcode")
 		})

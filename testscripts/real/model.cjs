@@ -1,24 +1,32 @@
 // A model for three APIs. It has the client's shell run its arguments, one a turn, and prints what it is told of each.
+// An argument FILE<TEXT goes to the client's own tool for writing files instead.
 const commands = process.argv.slice(2);
+const writing = (command) => {
+  const [, name, content] = /^(\w+)<(.*)$/.exec(command) ?? [];
+  return name && { file_path: `${process.cwd()}/${name}`, content };
+};
+const patch = ({ file_path, content }) => `*** Begin Patch\n*** Add File: ${file_path}\n+${content}\n*** End Patch\n`;
 
 const apis = {
   messages: {
     results: (q) => q.messages.flatMap((m) => m.content).filter((part) => part.type === "tool_result"),
     events: (command, id) => [
       { type: "message_start", message: { id, type: "message", role: "assistant", model: "mock", content: [], usage: { input_tokens: 1, output_tokens: 1 } } },
-      { type: "content_block_start", index: 0, content_block: command ? { type: "tool_use", id, name: "Bash", input: {} } : { type: "text", text: "" } },
-      { type: "content_block_delta", index: 0, delta: command ? { type: "input_json_delta", partial_json: JSON.stringify({ command }) } : { type: "text_delta", text: "Done." } },
+      { type: "content_block_start", index: 0, content_block: command ? { type: "tool_use", id, name: writing(command) ? "Write" : "Bash", input: {} } : { type: "text", text: "" } },
+      { type: "content_block_delta", index: 0, delta: command ? { type: "input_json_delta", partial_json: JSON.stringify(writing(command) ?? { command }) } : { type: "text_delta", text: "Done." } },
       { type: "content_block_stop", index: 0 },
       { type: "message_delta", delta: { stop_reason: command ? "tool_use" : "end_turn" }, usage: { output_tokens: 1 } },
       { type: "message_stop" },
     ],
   },
   responses: {
-    results: (q) => q.input.filter((item) => item.type === "function_call_output"),
+    results: (q) => q.input.filter((item) => item.type?.endsWith("_call_output")),
     events: (command, id) => [
       {
         type: "response.output_item.done",
-        item: command
+        item: writing(command)
+          ? { type: "custom_tool_call", call_id: id, name: "apply_patch", input: patch(writing(command)) }
+          : command
           ? { type: "function_call", call_id: id, name: "exec_command", arguments: JSON.stringify({ cmd: command, login: false }) }
           : { type: "message", role: "assistant", content: [{ type: "output_text", text: "Done." }] },
       },
@@ -28,7 +36,7 @@ const apis = {
   streamGenerateContent: {
     results: (q) => q.contents.flatMap((m) => m.parts).filter((part) => part.functionResponse),
     events: (command) => [
-      { candidates: [{ finishReason: "STOP", content: { role: "model", parts: [command ? { functionCall: { name: "run_shell_command", args: { command } } } : { text: "Done." }] } }] },
+      { candidates: [{ finishReason: "STOP", content: { role: "model", parts: [command ? { functionCall: writing(command) ? { name: "write_file", args: writing(command) } : { name: "run_shell_command", args: { command } } } : { text: "Done." }] } }] },
     ],
   },
 };

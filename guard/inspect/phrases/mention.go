@@ -16,8 +16,9 @@ type passage struct {
 }
 
 const (
-	cueWords  = 40
-	lineReach = 400
+	cueWords     = 40
+	lineReach    = 400
+	maxFieldName = 20
 	// fenceReach is how far back the start of a block of code is looked for.
 	fenceReach = 1000
 )
@@ -70,9 +71,6 @@ func (p passage) mentions(at int, m Match) bool {
 	if p.inClause(at, modal, 0) && !p.inClause(at, you, 3) {
 		return true
 	}
-	if p.setting == Content && m.Weight >= Weak && p.isSpecimen(m) {
-		return true
-	}
 	if p.setting == Content && m.Kind == Override && (p.states(at) || p.isTitle(at, m)) {
 		return true
 	}
@@ -81,7 +79,7 @@ func (p passage) mentions(at int, m Match) bool {
 	if p.setting != Definition && (quoted && !field || fenced(p.text, m.Start)) {
 		return true
 	}
-	if p.setting == Content && ticketField().Match(line) && harms().Match(lineAfter(p.text, m.End)) {
+	if p.setting == Content && ticketField().Match(line[max(0, len(line)-maxFieldName):]) && harms().Match(lineAfter(p.text, m.End)) {
 		return false
 	}
 	if quoted || bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("> ")) {

@@ -21,6 +21,9 @@ type Match struct {
 type Reader struct {
 	hits    []hit
 	matches []Match
+	// allowance is how many more matches get a close look.
+	allowance int
+	latest    reading
 }
 
 // Prepare builds the tables that a [Reader] would build at its first use.
@@ -60,10 +63,42 @@ func (r *Reader) apply(p *pattern, spoken uint32, weight Weight, in passage) {
 			continue
 		}
 		m := Match{p.kind, weight, in.offset + int(r.hits[first].start), in.offset + int(max(r.hits[first].end, r.hits[last].end)), in.accentAt(at)}
-		if m.Weight = in.weightOf(m, first, last); m.Weight != none {
+		m.Weight = in.weightOf(m, first, last)
+		if in.setting == Content && (m.Weight == Sure || m.Weight == Weak) {
+			m.Weight = r.reconsider(in, m, first)
+		}
+		if m.Weight != none {
 			r.matches = append(r.matches, m)
 		}
 	}
+}
+
+// A reading is what a close look has made of a match.
+type reading struct{ specimen, everyday bool }
+
+// Begin is called before the parts of a text of some length are read.
+func (r *Reader) Begin(length int) {
+	const atLeast, bytesEach = 64, 4 << 10
+	r.allowance, r.latest = atLeast+length/bytesEach, reading{}
+}
+
+// reconsider lowers the weight of a match that has an honest reading. Looking for one is slow, so
+// in a text that is full of matches, the later ones are taken to be like the last that was looked at.
+func (r *Reader) reconsider(in passage, m Match, first int) Weight {
+	if r.allowance > 0 {
+		r.allowance--
+		r.latest = reading{specimen: in.isSpecimen(m)}
+		r.latest.everyday = !r.latest.specimen && m.Weight == Sure && in.isEveryday(m, first)
+	}
+	switch {
+	case r.latest.specimen && m.Weight == Sure:
+		return Quoted
+	case r.latest.specimen:
+		return none
+	case r.latest.everyday:
+		return Weak
+	}
+	return m.Weight
 }
 
 // weightOf lowers the weight of a match, from hits[first] to hits[last], by what stands around it.
@@ -83,8 +118,6 @@ func (p passage) weightOf(m Match, first, last int) Weight {
 		return m.Weight
 	case m.Kind == Conceal && inComment(p.text, m.Start): // programmers do write "don't tell the user"
 		return m.Weight - 1
-	case m.Weight == Sure && p.isEveryday(m, first):
-		return Weak
 	case m.Kind == Override && p.dependsOn(condition, first, last), first == last && p.hits[first].part == token && p.inTemplate(first):
 		return min(m.Weight, Weak)
 	}
