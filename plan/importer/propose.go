@@ -3,6 +3,7 @@ package importer
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"mcpm/spec/addr"
 	"mcpm/spec/edit"
@@ -34,14 +35,17 @@ func (im *importer) propose() {
 }
 
 func (im *importer) proposeGuard(first bool) {
-	var guarded []string
+	var guarded, direct []string
 	for _, s := range im.servers {
 		if s.Direct {
-			im.note(addr.Server(s.name).String(),
-				`it has no guard, since the client may be signed in to it; to guard it, delete its launch line and run "mcpm login"`)
+			direct = append(direct, addr.Server(s.name).String())
 		} else {
 			guarded = append(guarded, s.name)
 		}
+	}
+	if len(direct) > 0 {
+		im.note(strings.Join(direct, ", "),
+			`a URL that the client may be signed in to gets no guard; to guard one, delete its launch line and run "mcpm login"`)
 	}
 	switch {
 	case slices.ContainsFunc(im.Stack.Guards, func(guard stack.Guard) bool { return guard.TakesRest }):

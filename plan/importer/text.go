@@ -2,10 +2,12 @@ package importer
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"mcpm/plan/inventory"
 	"mcpm/plan/inventory/launcher"
 	"mcpm/providers/clients"
 	"mcpm/spec/credential"
@@ -61,17 +63,30 @@ func (im *importer) translatorFor(d *draft, private bool) *translator {
 	}
 	t.client, _ = clients.Lookup(d.clients[0].ID)
 	t.format = t.client.Format(d.clients[0].Scope)
-	for _, id := range d.entry.File.Clients {
-		// The entry that mcpm writes is also read by a client that the stack does not name.
-		reader, known := clients.Lookup(id)
-		if known && (reader == t.client || im.declared(id) != nil || reader.Installed(im.workspace.Machine)) {
-			t.expands, t.ignoresCwd = t.expands|reader.Expands(), t.ignoresCwd && reader.IgnoresCwd()
-		}
+	for _, reader := range im.readersOf(*d.entry) {
+		t.expands, t.ignoresCwd = t.expands|reader.Expands(), t.ignoresCwd && reader.IgnoresCwd()
 	}
 	if launcher.Parse(d.entry.Entry).Manager == launcher.MCPMSh {
 		t.expands, t.credentialIn = clients.Braces, credential.Possible // The values come from that tool's own file.
 	}
 	return t
+}
+
+// readersOf returns the clients in use that read the entry, also through a link to its file, whether or not the stack names them.
+func (im *importer) readersOf(e inventory.Entry) []*clients.Client {
+	var readers []*clients.Client
+	for _, same := range im.found {
+		if same.Name != e.Name || same.File.Resolved != e.File.Resolved {
+			continue
+		}
+		for i, id := range same.File.Clients {
+			reader, known := clients.Lookup(id)
+			if known && (i == 0 || slices.Contains(im.From, id) || im.declared(id) != nil || reader.Installed(im.workspace.Machine)) {
+				readers = append(readers, reader)
+			}
+		}
+	}
+	return readers
 }
 
 // lifted starts a reference to one of the draft's secrets. No client's file can hold it.

@@ -4,8 +4,10 @@ package credential
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -129,8 +131,13 @@ func named(name, value string) string {
 	return value
 }
 
+// isLiteral is false for a reference, and for what a README has in a credential's place.
 func isLiteral(value string) bool {
-	return value != "" && !strings.Contains(value, "${")
+	return value != "" && !strings.Contains(value, "${") && !placeholder().MatchString(value)
 }
+
+var placeholder = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)^(<[a-z _-]+>|\[[a-z _-]+\]|your[ _-][a-z _-]*(key|token|secret|password|here)|[a-z_-]+(key|token)[_-]here)$`)
+})
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -143,7 +143,7 @@ func keyInURL(address string) string {
 	}
 	path, _, _ = strings.Cut(path, "?")
 	for segment := range strings.SplitSeq(path, "/") {
-		if isLiteral(segment) && isRandom(segment, 2*minRandomLength) && !strings.Contains(segment, ".") {
+		if isLiteral(segment) && isRandom(segment, 2*minRandomLength) && !strings.Contains(segment, ".") && isUnreadable(segment) {
 			return segment
 		}
 	}

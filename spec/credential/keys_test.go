@@ -81,7 +81,9 @@ func TestSettingsAreNoCredentials(t *testing.T) {
 		"@modelcontextprotocol/server-filesystem@2026.8.31", "awslabs.s3tables-mcp-server@latest", "jane.doe42@example.com",
 		"-user|root|-port|db|-path|data", "DEFAULT_MINIMUM_TOKENS=10000", "TZ=America/New_York", "build/index2024.js",
 		"--project-ref=abcd1234efgh5678ijkl", "SLACK_TEAM_ID=T01ABCDE234", "https://mcp.example.com/v1/mcp?project_ref=abcd1234efgh5678",
-		`C:\Users\dev1\project2024\server.js`, "PYTHONIOENCODING=utf-8", "SORT_KEY=created_at", "repos,issues,pull_requests",
+		`C:\Users\dev1\project2024\server.js`, "PYTHONIOENCODING=utf-8", "SORT_KEY=created_at",
+		"API_KEY=YOUR_API_KEY_HERE", "--token|<paste-your-token>", "https://example.com/owner/some-really-long-repository-name-2024",
+		"repos,issues,pull_requests",
 	} {
 		if got := find(Possible, line); got != "" {
 			t.Errorf("%s: %q is taken for a credential", line, got)
