@@ -54,7 +54,7 @@ func Handshake(ctx context.Context, workspace *plan.Workspace, diagnosis *doctor
 	for _, name := range slices.Sorted(maps.Keys(applied.Servers)) {
 		if server := applied.Servers[name]; !server.Disabled && !server.Direct && (server.Remote == nil || server.Bridged && !workspace.Offline) {
 			shake(ctx, workspace, diagnosis, addr.Server(name), func() (launch.Process, error) {
-				return launch.Prepare(ctx, workspace.Home, workspace.Root(), applied.Stack+"/"+name, io.Discard)
+				return launch.PrepareTrial(ctx, workspace.Home, workspace.Root(), applied.Stack+"/"+name, io.Discard)
 			})
 		}
 	}
@@ -102,6 +102,7 @@ func shake(ctx context.Context, workspace *plan.Workspace, diagnosis *doctor.Dia
 	defer done()
 	began := time.Now()
 	process, err := prepare()
+	defer process.Close()
 	var listing probe.Listing
 	if err == nil {
 		listing, err = probe.List(ctx, process.Run, probe.Handshake)

@@ -2,6 +2,9 @@ package plan
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"maps"
 	"sync"
 
@@ -122,6 +125,9 @@ func (w *Workspace) dossier(ctx context.Context, name string, one inquiry) (poli
 	_, done := w.Track("checking " + addr.Server(name).String())
 	defer done()
 	evidence, err := w.Supply.Evidence(ctx, *one.pinned, one.freshness)
+	if _, local := errors.AsType[*fs.PathError](err); local {
+		return policy.Dossier{}, fmt.Errorf("cannot check %s: %w\nCheck that folder's permissions and the free space, then try again", addr.Server(name), err)
+	}
 	if err != nil {
 		return policy.Dossier{}, damagedLock(name, err)
 	}

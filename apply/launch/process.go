@@ -15,6 +15,7 @@ import (
 
 	"mcpm/guard/child"
 	"mcpm/guard/confine"
+	"mcpm/guard/inspect/leaks"
 	"mcpm/guard/relay"
 	"mcpm/providers/state"
 	"mcpm/spec/credential"
@@ -92,25 +93,38 @@ func (p Process) Run(ctx context.Context, stdin, stdout, stderr *os.File) (statu
 // Redact hides the server's secrets in a line that it has written, also as logs
 // tend to spell them. It cannot know every way in which a program may.
 func (p Process) Redact(line string) string {
-	var parts []string
-	for _, secret := range p.secrets {
-		parts = slices.AppendSeq(parts, strings.Lines(secret))
-		parts = append(parts, credential.In("", secret))
-	}
-	for _, part := range parts {
-		if part = strings.TrimSpace(part); part == "" {
-			continue
-		}
-		quoted := strconv.Quote(part)
-		for _, spelling := range []string{part, quoted[1 : len(quoted)-1], url.QueryEscape(part), url.PathEscape(part)} {
+	for _, part := range p.secretParts() {
+		for _, spelling := range spellings(part) {
 			line = strings.ReplaceAll(line, spelling, credential.Hidden)
 		}
 	}
 	return line
 }
 
-// Reveals reports whether a text holds one of the server's secrets.
-func (p Process) Reveals(text string) bool { return p.Redact(text) != text }
+// Reveals reports whether a text holds one of the server's secrets. A common word, such as a password of "postgres", does not count.
+func (p Process) Reveals(text string) bool {
+	return slices.ContainsFunc(p.secretParts(), func(part string) bool {
+		return !leaks.IsOrdinary(part) && slices.ContainsFunc(spellings(part), func(spelling string) bool { return strings.Contains(text, spelling) })
+	})
+}
+
+// secretParts returns each line of each secret, and the credential inside it.
+func (p Process) secretParts() []string {
+	var parts []string
+	for _, secret := range p.secrets {
+		for _, part := range append(strings.Split(secret, "\n"), credential.In("", secret)) {
+			if part = strings.TrimSpace(part); part != "" {
+				parts = append(parts, part)
+			}
+		}
+	}
+	return parts
+}
+
+func spellings(part string) []string {
+	quoted := strconv.Quote(part)
+	return []string{part, quoted[1 : len(quoted)-1], url.QueryEscape(part), url.PathEscape(part)}
+}
 
 // startError names the program but no argument, which could be a secret.
 func (p Process) startError(err error) error {

@@ -52,6 +52,8 @@ type gathering struct {
 	// packages parses the tree when it is first needed.
 	packages func() ([]source.Package, error)
 	listings []source.Listing
+	// diskFailure is a fault of this machine that kept OSV from being asked.
+	diskFailure error
 }
 
 func (g *gathering) gather(ctx context.Context) (trust.Evidence, error) {
@@ -69,6 +71,10 @@ func (g *gathering) gather(ctx context.Context) (trust.Evidence, error) {
 	questions.Go(func() { answered[2] = ask(ctx, g, &e.Entry, g.askEntry) })
 	questions.Go(func() { answered[3] = ask(ctx, g, &e.Proof, g.askProof) })
 	questions.Wait()
+	// A new pin would be refused for it, with a remedy that is about OSV.
+	if g.diskFailure != nil && g.freshness != Recent && e.Advisories.Unchecked != "" {
+		return trust.Evidence{}, g.diskFailure
+	}
 
 	if !g.cached || g.listings != nil {
 		if err := g.sumUpLock(); err != nil {

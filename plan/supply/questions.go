@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -47,6 +48,9 @@ func (g *gathering) askAdvisories(ctx context.Context) ([]advisories.Advisory, e
 		return nil, source.ErrOffline
 	}
 	private, err := kind.Private(ctx, packages)
+	if _, local := errors.AsType[*fs.PathError](err); local {
+		g.diskFailure = err
+	}
 	if err != nil {
 		return nil, fmt.Errorf("its registry did not say which packages are private: %w", err)
 	}

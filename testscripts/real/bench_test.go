@@ -13,7 +13,6 @@ import (
 	"testing"
 	"time"
 
-	"mcpm/testscripts/osv"
 	"mcpm/testscripts/scratch"
 )
 
@@ -65,9 +64,6 @@ client "vscode" {}
 				stack += strings.Replace(filesServer, `"files"`, fmt.Sprintf(`"files-%d"`, i), 1)
 			}
 			m := connected(b)
-			advisories := osv.Start()
-			defer advisories.Close()
-			m.Env = append(m.Env, "MCPM_OSV_URL="+advisories.URL)
 			m.Write("project/stack.hcl", stack)
 			m.Mcpm("apply", "--auto-approve")
 			m.Env = withoutExtraCAs(m.Env)

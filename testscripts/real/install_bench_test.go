@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"mcpm/providers/disk"
-	"mcpm/testscripts/osv"
 	"mcpm/testscripts/registry"
 	"mcpm/testscripts/scratch"
 )
@@ -24,10 +23,9 @@ import (
 // loopback registry. mcpm's time is that of a whole apply, with its questions to
 // the registry and to OSV; npm is spared its audit and its scripts.
 func BenchmarkColdInstall(b *testing.B) {
-	packages, advisories := mirrorOfFilesServer(b), osv.Start()
-	defer advisories.Close()
+	packages := mirrorOfFilesServer(b)
 	m := scratch.New(b, bin)
-	m.Env = append(m.Env, "MCPM_OSV_URL="+advisories.URL, "npm_config_registry="+packages.URL, "npm_config_update_notifier=false", "NO_PROXY=127.0.0.1")
+	m.Env = append(m.Env, "npm_config_registry="+packages.URL, "npm_config_update_notifier=false", "NO_PROXY=127.0.0.1")
 	m.Write("project/stack.hcl", `stack "demo" {}`+"\n"+`client "cursor" {}`+filesServer)
 	m.Mcpm("lock")
 	m.Write("project/package.json", `{"dependencies": {"`+filesPackage+`": "`+filesVersion+`"}}`)
