@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -18,7 +19,7 @@ import (
 
 // kernels are this machine and the weaker ones that it can imitate; the first of each level is uncapped.
 var kernels = []kernel{
-	{confine.Namespaces, 0}, {confine.Namespaces, 3}, {confine.Namespaces, 4}, {confine.Namespaces, 6},
+	{confine.Namespaces, 0}, {confine.Namespaces, 2}, {confine.Namespaces, 3}, {confine.Namespaces, 4}, {confine.Namespaces, 6},
 	{confine.Landlock, 0}, {confine.Landlock, 3}, {confine.Landlock, 4}, {confine.Landlock, 6},
 }
 
@@ -66,4 +67,21 @@ func withoutNamespaces(command *exec.Cmd) {
 	attributes.AmbientCaps = []uintptr{unix.CAP_SYS_RESOURCE}
 	command.Path = filepath.Join(bin, "nouserns")
 	command.Args = append([]string{command.Path}, command.Args...)
+}
+
+func TestAKernelThatCannotProtectDoesNotStartTheServer(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, kernel{confine.Namespaces, 1})
+	r.Write("project/README.md", "text\n")
+	r.apply("")
+	r.start("confined", "").can("read", r.path("project/README.md"))
+	for _, settings := range []string{"write = [path.root]", `tier = "standard"`, "read = [path.home]"} {
+		r.apply(settings)
+		if plan := r.mustRun("mcpm-faults", "plan"); !strings.Contains(plan, "so its servers do not start: "+confine.CannotGuard) {
+			t.Errorf("with %s the plan says:\n%s", settings, plan)
+		}
+		if output, status := r.Run(r.command("mcpm-faults", "run", "demo/confined")); status == 0 || !strings.Contains(output, confine.CannotGuard) {
+			t.Errorf("with %s the launch ends with status %d and:\n%s", settings, status, output)
+		}
+	}
 }

@@ -95,6 +95,7 @@ var attempts = map[string]func(a, b string) error{
 		return unix.Setxattr(path, "system.posix_acl_access", []byte(everyoneMayAll), 0)
 	},
 	"symlink": os.Symlink,
+	"churn":   churn,
 	"rename":  os.Rename,
 	"link":    os.Link,
 	"dial":    func(network, address string) error { return outcome(net.Dial(network, address)) },

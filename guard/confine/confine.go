@@ -63,7 +63,7 @@ type Sandbox struct {
 	Hidden []string
 	// Protected stays read-only inside a write grant. They need not exist.
 	Protected []string
-	// ProtectedNow, if set, gives that list anew. It is called when one of the paths has changed.
+	// ProtectedNow, if set, gives that list anew, to be added to it. It is called when one of the paths has changed.
 	ProtectedNow func() []string
 	// Unwritten is told once of each protected path that the program tried to change, where the system can tell.
 	Unwritten func(path string)

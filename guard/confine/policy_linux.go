@@ -94,7 +94,8 @@ func (p *policy) refresh() {
 			continue
 		}
 		if p.sandbox.ProtectedNow != nil {
-			p.sandbox.Protected = p.sandbox.ProtectedNow()
+			// Nothing is taken off the list: a file may be missing only because it is being saved.
+			p.sandbox.Protected = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.sandbox.Protected, p.sandbox.ProtectedNow()))))
 		}
 		p.protect(p.sandbox.Protected)
 		return

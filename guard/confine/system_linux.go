@@ -2,10 +2,13 @@ package confine
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"mcpm/guard/confine/jail"
+	"mcpm/spec/stack"
 )
 
 const (
@@ -28,14 +31,35 @@ var runtimeFiles = strings.Fields(`
 var machineFiles = []string{"/run/current-system/sw"}
 
 // rootSecrets lists what only its mode keeps from other users, and so not from root, even without capabilities.
-func rootSecrets() []string {
+func rootSecrets(tier stack.Tier) []string {
 	if os.Geteuid() != 0 {
 		return nil
 	}
-	return strings.Fields(`
+	secrets := strings.Fields(`
 		/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/security/opasswd /etc/sudoers /etc/sudoers.d
 		/etc/ssh /etc/ssl/private /etc/pki/tls/private /etc/krb5.keytab /etc/letsencrypt /etc/wireguard
 		/etc/NetworkManager/system-connections /etc/credstore /var/backups /var/lib/sss`)
+	if tier == stack.Project || tier == stack.Standard {
+		secrets = append(secrets, closedToOthers("/etc")...)
+	}
+	return secrets
+}
+
+func closedToOthers(top string) (closed []string) {
+	const othersRead = 0o004
+	_ = filepath.WalkDir(top, func(path string, found fs.DirEntry, err error) error {
+		if err != nil || found.Type() == fs.ModeSymlink {
+			return nil //nolint:nilerr // What root cannot list, its program cannot either.
+		}
+		if info, err := found.Info(); err == nil && info.Mode()&othersRead == 0 {
+			closed = append(closed, path)
+			if found.IsDir() {
+				return fs.SkipDir
+			}
+		}
+		return nil
+	})
+	return closed
 }
 
 // privateMounts take the place of the machine's in every tier.

@@ -51,7 +51,7 @@ func newView(sandbox Sandbox, command Command) (*view, error) {
 	}
 	own, links := v.follow(slices.Concat(sandbox.Own, v.system(sandbox, command)), wishes)
 	wishes = append(wishes, own...)
-	for _, path := range slices.Concat(sandbox.Hidden, rootSecrets()) {
+	for _, path := range slices.Concat(sandbox.Hidden, rootSecrets(sandbox.Tier)) {
 		target, way := v.trace(path)
 		wishes = append(wishes, wish{target, hide})
 		for _, link := range way {

@@ -13,9 +13,17 @@ import (
 	"mcpm/spec/stack"
 )
 
+var scriptExtensions = []string{".js", ".mjs", ".cjs", ".ts", ".py", ".sh", ".rb", ".php", ".jar"}
+
 // protected lists what would run later, unconfined, if a server could write it.
 func (s Site) protected(writable []string) []string {
 	paths := slices.Concat(confine.StartupPlaces(s.Machine.OS, s.Machine.Home), clients.UserPaths(s.Machine), s.UnconfinedCode())
+	for _, path := range s.unconfinedWords() {
+		// A script need not have been built yet.
+		if slices.Contains(scriptExtensions, filepath.Ext(path)) {
+			paths = append(paths, path)
+		}
+	}
 	for path := range s.Record.Files {
 		paths = append(paths, path)
 	}
@@ -50,6 +58,14 @@ func (s Site) protected(writable []string) []string {
 // UnconfinedCode lists the files that mcpm itself starts outside any sandbox:
 // those named by the command of a secret, of a judge, or of a server that is not confined.
 func (s Site) UnconfinedCode() []string {
+	return slices.DeleteFunc(s.unconfinedWords(), func(path string) bool {
+		info, err := os.Stat(path)
+		return err != nil || !info.Mode().IsRegular()
+	})
+}
+
+// unconfinedWords takes each word of those commands for a path.
+func (s Site) unconfinedWords() []string {
 	var words []stack.Text
 	for _, secret := range s.Record.Secrets {
 		words = append(slices.Concat(words, secret.Command), stack.Literal(secret.Program))
@@ -62,12 +78,9 @@ func (s Site) UnconfinedCode() []string {
 			words = append(slices.Concat(words, server.Command, server.Args), stack.Literal(server.Program))
 		}
 	}
-	var files []string
+	var paths []string
 	for _, word := range words {
-		path := s.absolute(word)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			files = append(files, path)
-		}
+		paths = append(paths, s.absolute(word))
 	}
-	return sorted(files)
+	return sorted(paths)
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -73,9 +74,16 @@ func touchedPaths(tree string, m *manifest) (touched map[string]bool, files bool
 	return touched, files
 }
 
-// openTree opens a copy, whose mode the server may have changed. A confined server cannot replace the folder itself.
+// openTree opens a copy, whose mode the server may have changed. A confined server cannot replace the folder itself,
+// but one that was not confined may have, before it was.
 func (s slot) openTree() (*os.Root, error) {
-	if info, err := os.Lstat(s.tree()); err == nil && info.IsDir() && info.Mode().Perm()&0o700 != 0o700 {
+	info, err := os.Lstat(s.tree())
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.IsDir():
+		return nil, fmt.Errorf("%s is no longer a folder; move it away", s.tree())
+	case info.Mode().Perm()&0o700 != 0o700:
 		if err := os.Chmod(s.tree(), 0o755); err != nil {
 			return nil, err
 		}

@@ -117,8 +117,9 @@ func (p Policy) protectingRules() []rule {
 	return slices.Concat(rules(denyWrite, subpath, protected), rules(denyMove, literal, fixed))
 }
 
+// privateRules keeps each folder in its place: mcpm would follow a link that stood there at the next launch.
 func (p Policy) privateRules() []rule {
-	return rules(allowAll, subpath, p.Private)
+	return slices.Concat(rules(allowAll, subpath, p.Private), rules(denyMove, literal, p.Private))
 }
 
 // writable returns the paths that lie in a write grant.

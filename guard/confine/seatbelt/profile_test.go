@@ -129,6 +129,8 @@ func TestTheLastRuleGivesTheRightVerdict(t *testing.T) {
 		{read, "/Users/u/.mcpm/secrets", false, false},
 		{read, "/Users/u/.mcpm/store/a/main.js", true, true},
 		{write, "/Users/u/.mcpm/homes/a/notes", true, true},
+		{unlink, "/Users/u/.mcpm/homes/a/notes", true, true},
+		{unlink, "/Users/u/.mcpm/homes/a", false, false},
 		{write, "/Users/u/work/.git/index", true, true},
 		{write, "/Users/u/workshop", false, false},
 		{read, "/Users/u/work/.git/hooks/pre-push", true, true},

@@ -1,0 +1,20 @@
+package confine
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"testing"
+)
+
+func TestWhatOthersCannotReadIsFoundByItsMode(t *testing.T) {
+	t.Chdir(t.TempDir())
+	err := errors.Join(
+		os.MkdirAll("etc/app/keys", 0o700), os.Chmod("etc", 0o755), os.Chmod("etc/app", 0o755),
+		os.WriteFile("etc/app/keys/a", nil, 0o600), os.WriteFile("etc/app/login", nil, 0o640),
+		os.WriteFile("etc/open", nil, 0o600), os.Chmod("etc/open", 0o644), os.Symlink("open", "etc/link"),
+	)
+	if got := closedToOthers("etc"); err != nil || !slices.Equal(got, []string{"etc/app/keys", "etc/app/login"}) {
+		t.Errorf("got %v (%v)", got, err)
+	}
+}
