@@ -17,6 +17,8 @@ const watchInterval = 100 * time.Millisecond
 type Watch struct {
 	// found holds what each path was, or nil.
 	found map[string]fs.FileInfo
+	// held keeps those files open, or a later file could get the same number and pass for the same.
+	held []*os.File
 	// dotFiles lists the folders whose new dot-files count too.
 	dotFiles []string
 }
@@ -24,27 +26,38 @@ type Watch struct {
 // NewWatch takes note of the paths as they are now.
 func NewWatch(sandbox Sandbox) *Watch {
 	w, grants := &Watch{found: map[string]fs.FileInfo{}}, slices.Concat(sandbox.Read, sandbox.Write)
-	note := func(paths, folders []string) {
+	noteWithin := func(paths, folders []string) {
 		for _, path := range paths {
 			target, _ := filepath.EvalSymlinks(path)
 			for _, name := range []string{path, target} {
 				if name != "" && anyAtOrBelow([]string{name}, folders) {
-					w.found[name], _ = os.Lstat(name)
+					w.note(name)
 				}
 			}
 		}
 	}
-	note(sandbox.Protected, sandbox.Write)
-	note(slices.DeleteFunc(slices.Clone(sandbox.Hidden), func(place string) bool { return slices.Contains(grants, place) }), grants)
+	noteWithin(sandbox.Protected, sandbox.Write)
+	noteWithin(slices.DeleteFunc(slices.Clone(sandbox.Hidden), func(place string) bool { return slices.Contains(grants, place) }), grants)
 	for _, folder := range dotFileFolders(sandbox.Hidden) {
 		if anyAtOrBelow([]string{folder}, grants) {
 			w.dotFiles = append(w.dotFiles, folder)
 		}
 	}
 	for _, path := range w.presentDotFiles() {
-		w.found[path], _ = os.Lstat(path)
+		w.note(path)
 	}
 	return w
+}
+
+func (w *Watch) note(path string) {
+	info, err := os.Lstat(path)
+	w.found[path] = info
+	if err != nil || !info.IsDir() && !info.Mode().IsRegular() {
+		return
+	}
+	if file, err := os.Open(path); err == nil {
+		w.held = append(w.held, file)
+	}
 }
 
 func (w *Watch) presentDotFiles() (paths []string) {
@@ -57,8 +70,13 @@ func (w *Watch) presentDotFiles() (paths []string) {
 	return paths
 }
 
-// Wait returns the first path that has changed, or "" if none has by the time that ctx ends.
+// Wait returns the first path that has changed, or "" if none has by the time that ctx ends. It is called once.
 func (w *Watch) Wait(ctx context.Context) string {
+	defer func() {
+		for _, file := range w.held {
+			file.Close()
+		}
+	}()
 	for ctx.Err() == nil {
 		select {
 		case <-ctx.Done():
@@ -73,11 +91,7 @@ func (w *Watch) Wait(ctx context.Context) string {
 
 func (w *Watch) changed() string {
 	for path, was := range w.found {
-		switch now, err := os.Lstat(path); {
-		case err != nil:
-			// The next file of this name could get the old one's number.
-			w.found[path] = nil
-		case was == nil || !os.SameFile(was, now):
+		if now, err := os.Lstat(path); err == nil && (was == nil || !os.SameFile(was, now)) {
 			return path
 		}
 	}
