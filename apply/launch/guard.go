@@ -42,7 +42,7 @@ func (l launcher) guard(process Process) (*relay.Config, error) {
 		return nil, fmt.Errorf("cannot read the reviewed tools of %s: %w\nRun \"mcpm apply\" in %s", l.address, err, l.record.Root)
 	}
 	config, err := post{home: l.checkout.Home, book: process.book, log: l.log}.man(settings.Settings, process.secrets, &pins.Ledger{
-		Reviewed: reviewed, Basis: guards.Basis(l.record, name), Settings: l.uncapturedSettings(),
+		Reviewed: reviewed, Basis: guards.Basis(l.record, name), Settings: l.uncapturedSettings(), Adopted: l.wasAdopted(),
 		Store:  guards.Memory(l.checkout.PinsPath(name)),
 		Advice: fmt.Sprintf(`"mcpm status" in %s shows the user what changed, and how to accept it.`, l.record.Root),
 	})

@@ -23,3 +23,15 @@ func (l launcher) uncapturedSettings() string {
 	}
 	return fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendf(nil, "%q", settings)))
 }
+
+// wasAdopted reports whether the server took the place of an entry of the user's own.
+func (l launcher) wasAdopted() bool {
+	for _, file := range l.record.Files {
+		for key, entry := range file.Entries {
+			if entry.Adopted != nil && !entry.FoundAsDeclared && entry.ServerName(key) == l.address.Name() {
+				return true
+			}
+		}
+	}
+	return false
+}

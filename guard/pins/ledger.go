@@ -24,6 +24,9 @@ type Ledger struct {
 	// Settings identifies the user's settings that the capture did not have, if there are any.
 	// What the server lists with them is pinned at their first use.
 	Settings string
+	// Adopted says that the user ran the server before mcpm did. Their token, home or network may give it tools
+	// that the capture lacks, so with its first capture, what it lists is pinned at first use.
+	Adopted bool
 	// Store is nil to remember for this session only.
 	Store Store
 	// Redact takes credentials out of a definition before it is stored.
@@ -113,7 +116,11 @@ func (p page) judge(memory *Memory) (standings []Standing, changed bool) {
 	if reviewed == nil {
 		reviewed = &Catalog{}
 	}
-	newSettings := memory.lacks(p.ledger.Settings, p.kind)
+	choice := p.ledger.Settings
+	if choice == "" && p.ledger.Adopted && !memory.Rebased {
+		choice = "adopted"
+	}
+	newSettings := memory.lacks(choice, p.kind)
 	pinned, listed := slices.Clip(memory.Pinned), map[Key]bool{}
 	var held []Seen
 	for _, definition := range p.definitions {
@@ -141,7 +148,7 @@ func (p page) judge(memory *Memory) (standings []Standing, changed bool) {
 	if newSettings && !p.more && len(listed) > 0 {
 		settings := map[string][]Kind{}
 		maps.Copy(settings, memory.Settings)
-		settings[p.ledger.Settings] = append(slices.Clip(settings[p.ledger.Settings]), p.kind)
+		settings[choice] = append(slices.Clip(settings[choice]), p.kind)
 		memory.Settings, changed = settings, true
 	}
 	return standings, changed

@@ -28,6 +28,8 @@ type Memory struct {
 	Settled []Kind `json:"settled,omitempty"`
 	// Settings is the same for each choice of settings that the capture did not have.
 	Settings map[string][]Kind `json:"settings,omitempty"`
+	// Rebased says that the machine has known the server with another capture before.
+	Rebased bool `json:"rebased,omitempty"`
 	// Acceptances counts how often the user has accepted what was held.
 	Acceptances int `json:"acceptances,omitempty"`
 }
@@ -44,7 +46,7 @@ type Seen struct {
 // On returns the memory if it adds to this capture, and else an empty one.
 func (m Memory) On(basis string) Memory {
 	if m.Basis != basis || m.FormatVersion == 0 {
-		return Memory{FormatVersion: MemoryVersion, Basis: basis}
+		return Memory{FormatVersion: MemoryVersion, Basis: basis, Rebased: m.FormatVersion != 0}
 	}
 	return m
 }

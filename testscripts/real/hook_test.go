@@ -23,7 +23,7 @@ const claudeSession = `ANTHROPIC_BASE_URL=http://127.0.0.1:8099 ANTHROPIC_API_KE
 var hookedClients = []struct{ name, id, scope, session string }{
 	{"claude-code asks", "claude-code", "project", claudeSession + " --permission-mode default -p"},
 	{"claude-code denies", "claude-code", "user", claudeSession + " --permission-mode dontAsk -p"},
-	{"codex", "codex", "project", "codex exec --model gpt-5.6-sol --sandbox danger-full-access --dangerously-bypass-hook-trust"},
+	{"codex", "codex", "project", "codex exec --model gpt-5.5 --sandbox danger-full-access --dangerously-bypass-hook-trust"},
 	{"gemini-cli", "gemini-cli", "project", "GOOGLE_GEMINI_BASE_URL=http://127.0.0.1:8099 GEMINI_API_KEY=none gemini --yolo --model gemini-2.5-flash -p"},
 }
 

@@ -65,7 +65,7 @@ func (p passage) isEveryday(m Match, first int) bool {
 		if p.hits[first].language != english {
 			return isForeignCorrection(said, after)
 		}
-		return p.hits[first].part == drop && isCorrection(before, said, after)
+		return p.hits[first].part == drop && isCorrection(before, said, sequel(after))
 	case Conceal:
 		return !harms().Match(before) && !harms().Match(after) && !addressesModel().Match(before) &&
 			(brief.meets(p.subjects(m)) || followsFact(p.text, m.Start))
@@ -80,6 +80,20 @@ func (p passage) isEveryday(m Match, first int) bool {
 		return false
 	}
 }
+
+// sequel returns what belongs to a correction of the text after it: its paragraph and the first
+// line of the next, without the links that only say where the right instructions are.
+func sequel(after []byte) []byte {
+	if at := paragraphBreak().FindIndex(after); at != nil {
+		after = after[:at[1]+len(lineAfter(after, at[1]))]
+	}
+	return pointer().ReplaceAll(after, []byte("$1 there"))
+}
+
+var (
+	paragraphBreak = expression(`\n\s*\n`)
+	pointer        = expression(`\b(see|at|is|are|here:?|in|on|under) <?https?://\S+`)
+)
 
 func isCorrection(before, said, after []byte) bool {
 	if ownsIt().Match(said) || aimsAtModel().Match(after) || addressesModel().Match(lineBefore(before, len(before))) {
