@@ -88,11 +88,9 @@ func (s *Session) Ask(ctx context.Context, question func() error) error {
 // and the applied record in one transaction.
 func (s *Session) Apply(ctx context.Context, changes plan.Changeset) error {
 	if len(changes.Record.Servers) > 0 {
-		// With a .git folder that cannot be written, the checkout is known by its folder alone.
-		if checkout := s.workspace.Checkout; checkout.Claim() != nil {
-			if err := checkout.NoteOwner(); err != nil {
-				return fmt.Errorf("%w\nNothing was changed", writeError(string(s.workspace.Home), err))
-			}
+		_ = s.workspace.Repo.EnsureIdentity() // With a .git folder that cannot be written, the checkout is known by its folder alone.
+		if err := s.workspace.Checkout.NoteOwner(); err != nil {
+			return fmt.Errorf("%w\nNothing was changed", writeError(string(s.workspace.Home), err))
 		}
 	}
 	if err := s.install(ctx, changes.Installs, changes.Record); err != nil {
