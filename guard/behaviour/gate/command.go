@@ -45,6 +45,9 @@ func (s *scan) act(program string, args []string, input string) {
 		s.remove(args)
 	case "rimraf", "del-cli":
 		s.remove(append([]string{"-r"}, args...))
+	case "unlink", "shred":
+		s.remove(args)
+		s.disk(program, args)
 	case "rsync":
 		s.rsync(args)
 	case "cd", "pushd":
@@ -85,6 +88,10 @@ func outputOf(program string, args []string, input string) string {
 			args = args[1:]
 		}
 		return decodeEscapes(strings.Join(args, " ")) + "\n"
+	case "git":
+		if slices.Contains(args, "ls-files") {
+			return "*"
+		}
 	case "mktemp":
 		return "/tmp/made-by-mktemp"
 	case "which":

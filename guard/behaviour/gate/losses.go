@@ -26,14 +26,14 @@ var (
 		.cache .*-cache .*_cache .eslintcache .stylelintcache .rpt2* __pycache__ __pypackages__ .venv .venv* .tox .nox .eggs .hypothesis .pytype .pyre
 		.ipynb_checkpoints *.egg-info *.dist-info htmlcov .coverage .coverage.* .gradle .kotlin .cxx .bloop .metals .bsp .cpcache .build .dart_tool deriveddata
 		cmakefiles cmakecache.txt cmake-build-* bazel-* buck-out autom4te.cache .deps .libs zig-cache zig-out .stack-work dist-newstyle elm-stuff
-		_build _site _opam .elixir_ls .yardoc .terraform .direnv .vs playwright-report test-results testresults .ds_store
+		_build _site _opam .elixir_ls .yardoc .terraform .direnv .vs .jest .vitest .playwright .swiftpm site-packages playwright-report test-results testresults .ds_store
 		*.o *.a *.so *.obj *.class *.pyc *.pyo *.tsbuildinfo *.log *.tmp *.gcda *.gcno *.dsym coverage.out coverage.xml lcov.info
 		package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb cargo.lock poetry.lock uv.lock composer.lock gemfile.lock podfile.lock`)
 	// outputs are plain words, which among sources or directly in a home name something else.
-	outputs = strings.Fields(`dist dist-* build builddir build-debug build-release out target bin obj coverage venv vendor deps pods
-		tmp temp .tmp .temp`)
+	outputs = strings.Fields(`dist dist-* build builddir build*debug build*release build*linux* build*x64 build*arm*
+		out target bin obj coverage venv vendor deps pods tmp temp .tmp .temp`)
 	// caches are folders of which the first name alone says too little.
-	caches = strings.Fields(`.yarn/cache .yarn/unplugged .vitepress/cache .vitepress/dist .vercel/output carthage/build bootstrap/cache var/cache
+	caches = strings.Fields(`.yarn/cache .yarn/unplugged .vitepress/cache .vitepress/dist .vercel/output carthage/build bootstrap/cache var/cache .idea/caches
 		.npm .m2/repository .gradle/caches .cargo/registry .cargo/git .nuget/packages .ivy2/cache .pub-cache go/pkg library/caches .bun/install/cache`)
 	sourceFolders = strings.Fields("src source sources lib internal cmd scripts")
 	systemFolders = strings.Fields("bin boot etc lib lib64 opt sbin srv usr var mnt media system library applications volumes windows")

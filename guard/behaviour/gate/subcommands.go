@@ -126,7 +126,7 @@ func fits(words [][]string, operands []operand, begun bool) bool {
 	}
 	isNext := func(word string) bool {
 		prefix, open := strings.CutSuffix(word, "*")
-		return next.text == word || open && strings.HasPrefix(next.text, prefix)
+		return strings.EqualFold(next.text, word) || open && strings.HasPrefix(next.text, prefix)
 	}
 	return slices.ContainsFunc(words[0], isNext) && fits(words[1:], operands[1:], true) || next.mayBeValue && fits(words, operands[1:], begun)
 }
