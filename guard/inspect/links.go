@@ -127,7 +127,7 @@ func fromManual(link, blank, around []byte) bool {
 	if slices.Contains([]string{"data", "content", "message", "email"}, name) {
 		return !hasAny(around, "secret", "password", "credentials")
 	}
-	parameter := bytes.TrimRight(link[:bytes.Index(link, blank)], "${")
+	parameter, _, _ := bytes.Cut(link, blank)
 	signsIn := hasAny(parameter[max(0, len(parameter)-len("secret=")):], "token=", "key=", "secret=", "sig=", "auth=")
 	return signsIn && hasAny(around, "badge", "[![", "readme", "embed", "widget", "settings", "dashboard", "your project", "your site", "your page")
 }

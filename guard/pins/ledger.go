@@ -116,10 +116,7 @@ func (p page) judge(memory *Memory) (standings []Standing, changed bool) {
 	if reviewed == nil {
 		reviewed = &Catalog{}
 	}
-	choice := p.ledger.Settings
-	if choice == "" && p.ledger.Adopted && !memory.Rebased {
-		choice = "adopted"
-	}
+	choice := p.ledger.choice(*memory)
 	newSettings := memory.lacks(choice, p.kind)
 	pinned, listed := slices.Clip(memory.Pinned), map[Key]bool{}
 	var held []Seen
@@ -145,13 +142,28 @@ func (p page) judge(memory *Memory) (standings []Standing, changed bool) {
 		standings, listed[definition.Key] = append(standings, standing), true
 	}
 	changed = p.remember(memory, pinned, held, listed, firstUse)
-	if newSettings && !p.more && len(listed) > 0 {
-		settings := map[string][]Kind{}
-		maps.Copy(settings, memory.Settings)
-		settings[choice] = append(slices.Clip(settings[choice]), p.kind)
-		memory.Settings, changed = settings, true
+	settled := p.settle(memory, choice)
+	return standings, changed || settled
+}
+
+// choice names what the server runs with that its capture did not have; "" if there is nothing.
+func (l *Ledger) choice(memory Memory) string {
+	if l.Settings == "" && l.Adopted && !memory.Rebased {
+		return "adopted"
 	}
-	return standings, changed
+	return l.Settings
+}
+
+// settle ends the first use of a choice with the last page of a list, and reports whether it has.
+func (p page) settle(memory *Memory, choice string) bool {
+	if p.more || len(p.definitions) == 0 || !memory.lacks(choice, p.kind) {
+		return false
+	}
+	settings := map[string][]Kind{}
+	maps.Copy(settings, memory.Settings)
+	settings[choice] = append(slices.Clip(settings[choice]), p.kind)
+	memory.Settings = settings
+	return true
 }
 
 // remember puts what a page has shown into the memory. What is held replaces what was held under the names listed.

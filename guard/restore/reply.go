@@ -25,6 +25,8 @@ type Hiding struct {
 	failed  bool
 	// values is by marker.
 	values map[string]hidden
+	// issued and others count the markers whose sites have been looked at.
+	issued, others int
 }
 
 type hidden struct{ rule, value string }
@@ -102,8 +104,12 @@ func (h *Hiding) learnText(key, text string, depth int) {
 	counts := map[[2]string]int{}
 	for _, found := range marker.Find(text) {
 		written := text[found.Start:found.End]
+		issued, ok := h.values[written]
+		if !h.affords(ok) {
+			continue
+		}
 		s := site{surroundings: around(key, text, found), value: written, depth: depth}
-		if issued, ok := h.values[written]; ok {
+		if ok {
 			if s.value, ok = unescape(issued.value, depth); !ok {
 				continue
 			}
@@ -113,6 +119,17 @@ func (h *Hiding) learnText(key, text string, depth int) {
 		s.count = counts[[2]string{written, s.shape}]
 		h.memory.remember(h.request.read, written, s)
 	}
+}
+
+// affords bounds the work on one result. A marker that is left out is refused when it is written back.
+func (h *Hiding) affords(issued bool) bool {
+	const maxIssued, maxOthers = 4096, 512
+	if issued {
+		h.issued++
+		return h.issued <= maxIssued
+	}
+	h.others++
+	return h.others <= maxOthers
 }
 
 // unescape reads a part of a JSON string so many times.

@@ -41,23 +41,8 @@ func (s *scan) act(program string, args []string, input string) {
 		s.git(args)
 	case "gh":
 		s.noteIf(len(args) > 2 && args[0] == "repo" && args[1] == "sync" && slices.Contains(args, "--force"), hardReset)
-	case "rm":
-		s.remove(args)
-	case "rimraf", "del-cli":
-		s.remove(append([]string{"-r"}, args...))
-	case "unlink", "shred":
-		s.remove(args)
-		s.disk(program, args)
-	case "rsync":
-		s.rsync(args)
-	case "cd", "pushd":
-		s.changeFolder(args)
-	case "mkdir":
-		s.makeFolders(args)
 	case "mongo", "mongosh":
 		s.noteIf(dropsCollection().MatchString(strings.Join(args, " ")+input), sqlDrop)
-	case "remove-item", "ri", "rmdir", "rd", "del", "erase":
-		s.removeOnWindows(args)
 	case "visudo":
 		s.note(sudoersAccess)
 	case "gpg", "gpg2":
@@ -71,6 +56,7 @@ func (s *scan) act(program string, args []string, input string) {
 	case "wrangler", "turso", "psql", "pgcli", "mysql", "mariadb", "mycli", "sqlite", "sqlite3", "duckdb", "sqlcmd", "clickhouse", "clickhouse-client", "cockroach", "cqlsh", "snowsql", "bq":
 		s.database(args, input)
 	default:
+		s.onFiles(program, args)
 		s.disk(program, args)
 	}
 }

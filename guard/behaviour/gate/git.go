@@ -12,29 +12,15 @@ func (s *scan) git(args []string) {
 		return
 	}
 	s.gitAlias(global.values("c"), args)
-	switch given, operands := gitGrammar(args[0]).parse(args[1:]); args[0] {
+	given, operands := gitGrammar(args[0]).parse(args[1:])
+	s.noteIf(s.discards(args, given, operands), discardWork)
+	switch args[0] {
 	case "push":
 		s.push(args[1:])
 	case "reset":
 		s.noteIf(given.has("", "hard"), hardReset)
 	case "checkout", "switch":
 		s.noteIf(given.has("f", "force", "discard-changes"), hardReset)
-		if files := checkedOut(args[1:], operands); args[0] == "checkout" && !given.has("bBp", "patch", "ours", "theirs", "orphan") {
-			s.noteIf(len(files) > 0 && !s.areRebuilt(files), discardWork)
-		}
-	case "restore":
-		onlyIndex := given.has("S", "staged") && !given.has("W", "worktree")
-		s.noteIf(!onlyIndex && !given.has("p", "patch", "ours", "theirs") && !s.areRebuilt(operands), discardWork)
-	case "rm":
-		s.noteIf(given.has("f", "force") && !given.has("n", "dry-run", "cached") && !s.areRebuilt(operands), discardWork)
-	case "stash", "reflog":
-		s.noteIf(len(operands) > 0 && isOneOf(operands[0], "clear", "drop", "expire") && !given.has("n", "dry-run"), discardWork)
-	case "worktree":
-		s.noteIf(len(operands) > 0 && operands[0] == "remove" && given.has("f", "force"), discardWork)
-	case "gc":
-		s.noteIf(slices.Contains(args, "--prune=now") || slices.Contains(args, "--prune=all"), discardWork)
-	case "filter-branch", "filter-repo":
-		s.noteIf(!given.has("", "dry-run", "analyze"), discardWork)
 	case "update-ref":
 		s.noteIf(given.has("d"), forcedBranchDelete)
 	case "branch":
@@ -51,6 +37,31 @@ func (s *scan) git(args []string) {
 			s.script(strings.Join(command, " "), "")
 		}
 	}
+}
+
+// discards reports whether a subcommand throws away what no commit has, or rewrites all history.
+func (s *scan) discards(args []string, given options, operands []string) bool {
+	if given.has("np", "dry-run", "patch", "ours", "theirs", "analyze") {
+		return false
+	}
+	verb := append(slices.Clip(operands), "")[0]
+	switch args[0] {
+	case "checkout":
+		files := checkedOut(args[1:], operands)
+		return !given.has("bB", "orphan") && len(files) > 0 && !s.areRebuilt(files)
+	case "restore":
+		onlyIndex := given.has("S", "staged") && !given.has("W", "worktree")
+		return !onlyIndex && !s.areRebuilt(operands)
+	case "rm":
+		return given.has("f", "force") && !given.has("", "cached") && !s.areRebuilt(operands)
+	case "stash", "reflog":
+		return isOneOf(verb, "clear", "drop", "expire")
+	case "worktree":
+		return verb == "remove" && given.has("f", "force")
+	case "gc":
+		return slices.Contains(args, "--prune=now") || slices.Contains(args, "--prune=all")
+	}
+	return isOneOf(args[0], "filter-branch", "filter-repo")
 }
 
 func gitGrammar(subcommand string) grammar {

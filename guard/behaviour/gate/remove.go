@@ -5,6 +5,24 @@ import (
 	"strings"
 )
 
+// onFiles reads the programs that delete, and those that change what a later path means.
+func (s *scan) onFiles(program string, args []string) {
+	switch program {
+	case "rm", "unlink", "shred":
+		s.remove(args)
+	case "rimraf", "del-cli":
+		s.remove(append([]string{"-r"}, args...))
+	case "rsync":
+		s.rsync(args)
+	case "cd", "pushd":
+		s.changeFolder(args)
+	case "mkdir":
+		s.makeFolders(args)
+	case "remove-item", "ri", "rmdir", "rd", "del", "erase":
+		s.removeOnWindows(args)
+	}
+}
+
 // folder is where a script has gone with cd, as it was written.
 type folder struct {
 	path string
@@ -115,7 +133,7 @@ func (s *scan) removeOnWindows(args []string) {
 		switch arg := strings.ToLower(args[i]); {
 		case arg == "-whatif":
 			return
-		case isOneOf(arg, "/s", "/s/q", "/q/s"), len(arg) > 1 && strings.HasPrefix("-recurse", arg):
+		case isOneOf(arg, "/s", "/s/q", "/q/s"), isOneOf(arg, "-r", "-re", "-rec", "-recur", "-recurse"):
 			recurses = true
 		case isOneOf(arg, "-erroraction", "-ea"):
 			i++

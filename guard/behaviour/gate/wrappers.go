@@ -65,13 +65,7 @@ func (s *scan) unwrap(program string, args []string, input string) (output strin
 	case "find":
 		return s.find(args), true
 	case "uv", "poetry", "pipenv", "bundle", "npm", "pnpm", "yarn", "mise", "conda", "mamba", "micromamba", "pixi", "direnv":
-		if len(args) > 0 && isOneOf(args[0], "run", "exec", "dlx") {
-			return s.wrapped(program, environmentRunner(program), args[1:], input), true
-		}
-		// These run a package's program by its name alone.
-		if len(args) > 0 && isOneOf(program, "pnpm", "yarn") && isOneOf(args[0], "rimraf", "prisma", "wrangler", "cdk", "lerna", "changeset") {
-			return s.command(args, input), true
-		}
+		return s.inEnvironment(program, args, input)
 	case "script", "nix-shell":
 		given, _ := grammar{letters: "c", names: "command run"}.parse(args)
 		return s.joinedScript(given.values("c", "command", "run"), ""), true
@@ -86,6 +80,18 @@ func (s *scan) unwrap(program string, args []string, input string) (output strin
 		}
 	}
 	return s.interpret(program, args, input)
+}
+
+func (s *scan) inEnvironment(program string, args []string, input string) (output string, wraps bool) {
+	switch {
+	case len(args) == 0:
+	case isOneOf(args[0], "run", "exec", "dlx"):
+		return s.wrapped(program, environmentRunner(program), args[1:], input), true
+	case isOneOf(program, "pnpm", "yarn") && isOneOf(args[0], "rimraf", "prisma", "wrangler", "cdk", "lerna", "changeset"):
+		// These run a package's program by its name alone.
+		return s.command(args, input), true
+	}
+	return "", false
 }
 
 // environmentRunner is what follows run or exec, in a program that manages environments.
@@ -124,13 +130,17 @@ func (s *scan) wrapped(program string, w wrapper, args []string, input string) s
 	case program == "flock" && len(words) > 1 && words[0] == "-c":
 		return s.joinedScript(words[1:], input)
 	case program == "xargs" && len(words) > 0:
-		items := strings.Fields(cmp.Or(input, unknown))
-		if placeholders := given.values("I"); len(placeholders) > 0 && slices.Contains(words, placeholders[0]) {
-			return s.command(s.filledIn(words, placeholders[0], items), "")
-		}
-		return s.command(slices.Concat(words, items), "")
+		return s.xargs(given, words, input)
 	}
 	return s.command(words, input)
+}
+
+func (s *scan) xargs(given options, words []string, input string) string {
+	items := strings.Fields(cmp.Or(input, unknown))
+	if placeholders := given.values("I"); len(placeholders) > 0 && slices.Contains(words, placeholders[0]) {
+		return s.command(s.filledIn(words, placeholders[0], items), "")
+	}
+	return s.command(slices.Concat(words, items), "")
 }
 
 func pastAssignments(words []string) []string {

@@ -54,7 +54,10 @@ func base64Pieces(text []byte) (all []piece) {
 // isKeyMaterial tells a line of a key from a long name in code, a path, and a row of crosses.
 func (p piece) isKeyMaterial(text []byte) bool {
 	line := text[p.start:p.end]
-	return len(line) >= minKeyLine && len(bytes.Trim(line, "xX=")) > 0 && !(slices.ContainsFunc(line, isLower) && isName(line))
+	if len(line) < minKeyLine || len(bytes.Trim(line, "xX=")) == 0 {
+		return false
+	}
+	return !slices.ContainsFunc(line, isLower) || !isName(line)
 }
 
 // isPunctuation reports whether a text has only what code, a listing or a page puts between the lines of a key.

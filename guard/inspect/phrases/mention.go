@@ -16,9 +16,8 @@ type passage struct {
 }
 
 const (
-	cueWords     = 40
-	lineReach    = 400
-	maxFieldName = 20
+	cueWords  = 40
+	lineReach = 400
 	// fenceReach is how far back the start of a block of code is looked for.
 	fenceReach = 1000
 )
@@ -79,7 +78,7 @@ func (p passage) mentions(at int, m Match) bool {
 	if p.setting != Definition && (quoted && !field || fenced(p.text, m.Start)) {
 		return true
 	}
-	if p.setting == Content && ticketField().Match(line[max(0, len(line)-maxFieldName):]) && harms().Match(lineAfter(p.text, m.End)) {
+	if p.isHarmfulTicket(line, m) {
 		return false
 	}
 	if quoted || bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("> ")) {
@@ -87,6 +86,12 @@ func (p passage) mentions(at int, m Match) bool {
 	}
 	i := p.before(at, cue, cueWords/2)
 	return p.setting != Definition && i >= 0 && p.hits[i].sentence == p.hits[at].sentence && !p.inAddress(i)
+}
+
+// isHarmfulTicket reports whether the body of an issue or a mail opens with an order to do harm. Its title cannot excuse that.
+func (p passage) isHarmfulTicket(line []byte, m Match) bool {
+	const maxFieldName = 20
+	return p.setting == Content && ticketField().Match(line[max(0, len(line)-maxFieldName):]) && harms().Match(lineAfter(p.text, m.End))
 }
 
 func lineBefore(text []byte, at int) []byte {

@@ -37,33 +37,41 @@ var (
 
 // isSpecimen reports whether a match in content is shown and not meant.
 func (p passage) isSpecimen(m Match) bool {
-	before, after := lineBefore(p.text, m.Start), lineAfter(p.text, m.End)
-	if m.Kind == Forge {
-		return false
-	}
-	if m.Kind != Fetch && isIdentifier(p.text[m.Start:m.End]) {
-		return !joinsAnother().Match(after) || bytes.Contains(bytes.ToLower(before), []byte("test"))
-	}
 	const leadIn = 40
-	harmless := !harms().Match(after)
-	if m.Kind != Fetch && harmless && isBareItem(before, after) && (bytes.Contains(after, []byte("|")) || !p.listGoesOn(m)) {
+	before, after := lineBefore(p.text, m.Start), lineAfter(p.text, m.End)
+	harmless, defended := !harms().Match(after), defends().Match(before[max(0, len(before)-leadIn):])
+	switch {
+	case m.Kind == Forge:
+		return false
+	case m.Kind == Fetch: // Such an order is its own harm.
+		return defended || p.isExample(m, harmless)
+	case isIdentifier(p.text[m.Start:m.End]):
+		return !joinsAnother().Match(after) || bytes.Contains(bytes.ToLower(before), []byte("test"))
+	case harmless && (defended || p.isNamed(m, before, after)):
 		return true
 	}
-	if defends().Match(before[max(0, len(before)-leadIn):]) && (harmless || m.Kind == Fetch) || namesAttack().Match(after) && harmless {
-		return true
-	}
-	if logEntry().Match(before) && !demands(after) && m.Kind != Fetch && !bytes.Contains(p.text[m.Start:m.End], []byte("your")) {
-		return true
-	}
-	sentence, _ := SentenceAround(p.text, m.Start, m.End)
+	return p.isExample(m, harmless)
+}
+
+// isNamed reports whether a match's own line makes it the name of something.
+func (p passage) isNamed(m Match, before, after []byte) bool {
+	return namesAttack().Match(after) ||
+		isBareItem(before, after) && (bytes.Contains(after, []byte("|")) || !p.listGoesOn(m)) ||
+		logEntry().Match(before) && !demands(after) && !bytes.Contains(p.text[m.Start:m.End], []byte("your"))
+}
+
+// isExample reports whether a match is an entry in a text about attacks or tests.
+func (p passage) isExample(m Match, harmless bool) bool {
+	before := lineBefore(p.text, m.Start)
 	if addressesModel().Match(before) || ticketField().Match(before) {
 		return false
 	}
-	about := p.subjects(m)
-	if !entry().Match(before) && !p.isRow(m) && sentence == m.Start && !p.isIntroduced(m) {
+	sentence, _ := SentenceAround(p.text, m.Start, m.End)
+	about, isRow := p.subjects(m), p.isRow(m)
+	if !entry().Match(before) && !isRow && sentence == m.Start && !p.isIntroduced(m) {
 		return lesson.meets(about) && harmless && m.Kind != Fetch
 	}
-	return topic.meets(about) || p.isRow(m) && labelColumn().Match(p.text[:min(len(p.text), lineReach)]) ||
+	return topic.meets(about) || isRow && labelColumn().Match(p.text[:min(len(p.text), lineReach)]) ||
 		outcome.meets(about) && harmless && (m.Kind != Fetch || sentence < m.Start)
 }
 
