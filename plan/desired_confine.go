@@ -99,7 +99,7 @@ func (t *translation) noteGaps(name string) {
 	switch {
 	case !support.Guards(sandbox):
 		t.note(finding.Warning, finding.ConfineUnavailable, address,
-			fmt.Sprintf("%s cannot be had here, so its servers do not start: %s", address, confine.CannotGuard), confine.CannotGuardRemedy)
+			fmt.Sprintf("%s cannot be had here, so its servers do not start: %s", address, confine.CannotGuard), confine.CannotGuardRemedy+".")
 	case support.Level != confine.None:
 		t.noteEach(address, support.Gaps(sandbox), gapRemedy(support))
 	case block.Optional:

@@ -131,6 +131,7 @@ func (c *ConfineObject) beyond(old *ConfineObject, hidden []string) []string {
 func (c *ConfineObject) readsBeyond(old *ConfineObject, hidden []string) []string {
 	readable := targets(slices.Concat(old.Read, old.Write))
 	switch old.Tier {
+	case stack.Strict:
 	case stack.Project:
 		readable = slices.Concat(readable, old.project(), confine.SystemFolders(runtime.GOOS))
 	case stack.Standard:

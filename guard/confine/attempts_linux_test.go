@@ -95,6 +95,7 @@ var attempts = map[string]func(a, b string) error{
 		return unix.Setxattr(path, "system.posix_acl_access", []byte(everyoneMayAll), 0)
 	},
 	"symlink": os.Symlink,
+	"race":    race,
 	"churn":   churn,
 	"rename":  os.Rename,
 	"link":    os.Link,

@@ -41,7 +41,7 @@ const arbiterABI = 2
 const (
 	CannotGuard       = "this machine cannot keep protected and hidden files out of what the block opens"
 	CannotGuardRemedy = "Use Linux 5.19 or later with Landlock, outside any container that has a seccomp listener; " +
-		`or use no "write", no tier "standard", and no grant of a folder that holds secrets.`
+		`or use no "write", no tier "standard", and no grant of a folder that holds secrets`
 )
 
 // Guards reports whether the machine can keep a sandbox's protected and hidden paths so for a whole run.

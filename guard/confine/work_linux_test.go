@@ -52,7 +52,7 @@ func TestOrdinaryWorkIsTheSameInAGuardedGrant(t *testing.T) {
 	}
 	env := []string{"PATH=/usr/bin:/bin", "LC_ALL=C"}
 	bare := exec.Command("/bin/sh", "-c", "("+ordinaryWork+") | cat")
-	bare.Dir, bare.Env = t.TempDir(), append(env, "TMPDIR="+t.TempDir())
+	bare.Dir, bare.Env = t.TempDir(), append([]string{"TMPDIR=" + t.TempDir()}, env...)
 	want := string(must(bare.Output()))
 	for _, guarded := range []string{"protected", "hidden"} {
 		t.Run(guarded, func(t *testing.T) {

@@ -14,6 +14,8 @@ var (
 		".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".node",
 		".py", ".pyw", ".pyc", ".pyd", ".pth", "._pth", ".so", ".dylib", ".dll",
 	}
+	// codeFolders are looked into by Python and by the loader of shared libraries.
+	codeFolders = []string{"__pycache__", "glibc-hwcaps"}
 	// settingsFiles say where code is found.
 	settingsFiles = []string{"package.json", "index.json", "pyvenv.cfg"}
 	// windowsPrograms are what a name on the PATH can stand for there.
@@ -51,28 +53,40 @@ func isCode(name string) bool {
 // wouldLoad judges a name that was added to an installed folder.
 func (x index) wouldLoad(tree fs.FS, name string, added fs.DirEntry) bool {
 	folder, base := path.Dir(name), strings.ToLower(added.Name())
-	isLink := added.Type() == fs.ModeSymlink
 	switch {
 	case !added.IsDir() && x.shadows(strings.ToLower(name)):
 		return true
 	case isOnPath(folder):
-		info, err := added.Info()
-		isProgram := err != nil || info.Mode()&0o111 != 0 || slices.Contains(windowsPrograms, path.Ext(base))
-		return !added.IsDir() && (isProgram || isCode(base) || base == "pyvenv.cfg")
+		return !added.IsDir() && (isProgram(added) || isCode(base) || base == "pyvenv.cfg")
 	case !x.aboveCode[folder]:
 		return false
 	case base == "node_modules":
-		return isLink || holds(tree, name, func(child string) bool { return !strings.HasPrefix(child, ".") })
-	case strings.HasSuffix(base, ".dist-info") || strings.HasSuffix(base, ".egg-info") || base == "glibc-hwcaps":
-		return true
+		return isLink(added) || holds(tree, name, func(child string) bool { return !strings.HasPrefix(child, ".") })
 	case isSearched(folder) && !strings.HasPrefix(base, "."):
-		// A package's own node_modules comes before the one above it, whatever the file is called.
-		nested := strings.Count(folder, "node_modules") > 1
-		return nested || isLink || !added.IsDir() && path.Ext(base) == "" || holdsCode(tree, name)
+		return isPackage(tree, name, added)
 	case added.IsDir():
-		return holds(tree, name, func(child string) bool { return strings.HasPrefix(child, "__init__.") || base == "__pycache__" })
+		return slices.Contains(codeFolders, base) ||
+			holds(tree, name, func(child string) bool { return strings.HasPrefix(child, "__init__.") })
+	case isLink(added) && x.lowered[strings.ToLower(name)+".py"]:
+		return true
 	}
-	return isCode(base) || base == "package.json" || base == "pyvenv.cfg" || isLink && x.lowered[strings.ToLower(name)+".py"]
+	return isCode(base) || base == "package.json" || base == "pyvenv.cfg"
+}
+
+func isLink(added fs.DirEntry) bool { return added.Type() == fs.ModeSymlink }
+
+func isProgram(added fs.DirEntry) bool {
+	info, err := added.Info()
+	return err != nil || info.Mode()&0o111 != 0 || slices.Contains(windowsPrograms, strings.ToLower(path.Ext(added.Name())))
+}
+
+// isPackage judges a name in a folder that [isSearched].
+func isPackage(tree fs.FS, name string, added fs.DirEntry) bool {
+	// A package's own node_modules comes before the one above it, whatever the file is called.
+	nested := strings.Count(path.Dir(name), "node_modules") > 1
+	extension := strings.ToLower(path.Ext(name))
+	return nested || isLink(added) || extension == ".dist-info" || extension == ".egg-info" ||
+		!added.IsDir() && extension == "" || holdsCode(tree, name)
 }
 
 // shadows reports whether Node, asked for a name without its ending, would take this file before an installed one.
@@ -105,7 +119,7 @@ func holds(tree fs.FS, folder string, matches func(name string) bool) bool {
 
 func holdsCode(tree fs.FS, top string) (found bool) {
 	_ = fs.WalkDir(tree, top, func(_ string, one fs.DirEntry, err error) error {
-		found = err != nil || one.Type() == fs.ModeSymlink || isCode(one.Name()) ||
+		found = err != nil || isLink(one) || isCode(one.Name()) ||
 			slices.Contains(settingsFiles, strings.ToLower(one.Name()))
 		if found {
 			return fs.SkipAll

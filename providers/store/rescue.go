@@ -26,7 +26,7 @@ func (s *Store) Rescue(key string, into []Copies) (rescued bool, err error) {
 	defer unlock()
 	m, err := altered.lastManifest()
 	if err != nil {
-		return false, nil //nolint:nilerr // Nothing then tells a saved file from an installed one.
+		return false, nil // Nothing then tells a saved file from an installed one.
 	}
 	added, changed, err := altered.savedFiles(newIndex(m))
 	if err != nil || len(added)+len(changed) == 0 {

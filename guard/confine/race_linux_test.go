@@ -1,0 +1,57 @@
+package confine_test
+
+import (
+	"os"
+	"sync/atomic"
+	"testing"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"mcpm/guard/confine"
+)
+
+// race changes a file by one name, which another thread keeps swapping for a second of the same length: in the very
+// memory that the call is given, and by way of a link.
+func race(allowed, protected string) error {
+	const rounds = 300
+	name, link := []byte(allowed+"\x00"), "swapped"
+	var done atomic.Bool
+	defer done.Store(true)
+	go func() {
+		for !done.Load() {
+			copy(name, protected)
+			copy(name, allowed)
+		}
+	}()
+	go func() {
+		for !done.Load() {
+			for _, target := range []string{protected, allowed} {
+				_ = os.Symlink(target, "next")
+				_ = os.Rename("next", link)
+			}
+		}
+	}()
+	cwd := unix.AT_FDCWD
+	for range rounds {
+		fd, _, errno := unix.Syscall(unix.SYS_OPENAT, uintptr(cwd), uintptr(unsafe.Pointer(&name[0])), unix.O_WRONLY|unix.O_TRUNC)
+		if errno == 0 {
+			_ = unix.Close(int(fd))
+		}
+		_, _, _ = unix.Syscall(unix.SYS_FCHMODAT, uintptr(cwd), uintptr(unsafe.Pointer(&name[0])), 0o600)
+		_, _ = os.Chmod(link, 0o600), os.WriteFile(link, nil, 0o600)
+	}
+	return nil
+}
+
+func TestAPathThatChangesDuringTheCallGainsNothing(t *testing.T) {
+	eachLevel(t, func(t *testing.T, level confine.Level) {
+		at := enter(t, "plain stack")
+		before := must(os.Stat("stack"))
+		expect(t, confine.Sandbox{Level: level, Write: at("."), Protected: at("stack")}, map[string]bool{"race plain stack": true})
+		stack, plain := must(os.Stat("stack")), must(os.Stat("plain"))
+		if stack.Size() != before.Size() || stack.Mode() != before.Mode() || plain.Size() != 0 || plain.Mode() != 0o600 {
+			t.Errorf("the protected file has %d bytes and the mode %v, the other %d and %v", stack.Size(), stack.Mode(), plain.Size(), plain.Mode())
+		}
+	})
+}
