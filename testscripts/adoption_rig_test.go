@@ -20,7 +20,6 @@ import (
 	"mcpm/providers/variables"
 	"mcpm/spec/stack"
 	"mcpm/testscripts/index"
-	"mcpm/testscripts/osv"
 	"mcpm/testscripts/registry"
 	"mcpm/testscripts/scratch"
 )
@@ -81,8 +80,8 @@ func adoptionMachine(t *testing.T) (m *scratch.Machine, privateRegistry string) 
 	t.Helper()
 	m = scratch.New(t, bin)
 	public, private := registry.Start(registry.Options{}), registry.Start(registry.Options{})
-	wheels, advisories := index.Start(index.Options{}), osv.Start()
-	for _, stop := range []func(){public.Close, private.Close, wheels.Close, advisories.Close} {
+	wheels := index.Start(index.Options{})
+	for _, stop := range []func(){public.Close, private.Close, wheels.Close} {
 		t.Cleanup(stop)
 	}
 	released := time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
@@ -104,7 +103,7 @@ func adoptionMachine(t *testing.T) (m *scratch.Machine, privateRegistry string) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	m.Env = append(m.Env, "MCPM_OSV_URL="+advisories.URL, "UV_DEFAULT_INDEX="+wheels.URL, "NO_PROXY=127.0.0.1")
+	m.Env = append(m.Env, "UV_DEFAULT_INDEX="+wheels.URL, "NO_PROXY=127.0.0.1")
 	m.Write(".npmrc", "registry="+public.URL+"/\nupdate-notifier=false\naudit=false\nfetch-retries=0\n")
 	// The programs that uv installs need these two.
 	for _, tool := range []string{"dirname", "realpath"} {

@@ -93,7 +93,7 @@ var adoptions = map[string]adoption{
 	},
 	"keys and passwords": {
 		entry: `{"command": "node", "args": ["s.js", "napi_` + fakeHex + `", "3f786850e387550fdab836ed7e6dc881de23001b", "-u", "root", "-p", "hunter1"],
-			"env": {"JIRA_PAT": "hunter2", "NEO4J_AUTH": "neo4j/hunter3", "ORACLE_CONN": "scott/hunter4@db:1521/x"}}`,
+			"env": {"JIRA_PAT": "hunter2", "DB_PASSWORD": "$hunter5", "NEO4J_AUTH": "neo4j/hunter3", "ORACLE_CONN": "scott/hunter4@db:1521/x"}}`,
 		inStack: `"3f786850e387550fdab836ed7e6dc881de23001b"`, hidden: []string{fakeHex, "hunter"},
 	},
 	"a password that is a common word": {

@@ -43,6 +43,8 @@ server "files" {
   version = "2026.8.31"
   args    = [path.root]
 }
+
+policy { advisories = "optional" } # The demo does not ask OSV.
 HCL
 cat >.vscode/mcp.json <<'JSON'
 {

@@ -20,7 +20,7 @@ func addCommand() command {
 		about: `Adds a server block to stack.hcl and leaves the rest of the file as it is.
 With a source, the words after -- are the server's arguments, and NAME defaults
 to the package's. With neither source nor URL, they are its command.
-${path.root}, ${path.home} and ${var.NAME} in them are references. An mcp:
+${path.NAME} and ${var.NAME} in them are references, as in ${path.root}. An mcp:
 source is looked up, and the secrets that it requires are declared.`,
 		example: `mcpm add files npm:@modelcontextprotocol/server-filesystem -- '${path.root}'
 mcpm add issues npm:acme-issues-mcp@^2 --secret ACME_TOKEN

@@ -23,7 +23,7 @@ func (e examination) records() []state.Record {
 func (e examination) credentials(entry inventory.Entry) {
 	if places := entry.Credentials(); len(places) > 0 {
 		e.Note(finding.Warning, finding.PlaintextSecret, entry.Address(), fmt.Sprintf("has a credential in plain text in %s: %s", entry.File.Path, strings.Join(places, ", ")),
-			`"mcpm import" moves it into the secret store. Revoke it if that file was ever shared.`)
+			entry.ImportCommand()+" moves it into the secret store. Revoke it if that file was ever shared.")
 	}
 }
 

@@ -60,7 +60,7 @@ func (im *importer) checkSharedFile(d *draft) {
 func (im *importer) copyIntoProject(d *draft, client stack.Client) {
 	e, file := *d.entry, im.fileOf(client)
 	switch {
-	case slices.ContainsFunc(im.foreign, func(other inventory.Entry) bool { return other.Name == e.Name && other.File.Path == file }):
+	case slices.ContainsFunc(im.named[e.Name], func(other inventory.Entry) bool { return other.File.Path == file }):
 		d.leave("the project has an entry of that name in " + im.path(file))
 	case len(e.Others) > 0:
 		d.leave(fmt.Sprintf("the stack writes %s for that client, where the server would lose its %s", im.path(file), strings.Join(e.Others, ", ")))
@@ -69,7 +69,7 @@ func (im *importer) copyIntoProject(d *draft, client stack.Client) {
 	default:
 		d.remark(fmt.Sprintf("%s stays as it is, with any credential, for your other projects", d.label))
 	}
-	d.clients, d.copied = []stack.Client{client}, true
+	d.clients = []stack.Client{client}
 }
 
 // blockFor returns the client as the stack has it, or as it would be declared for the entry.
@@ -145,5 +145,5 @@ func (im *importer) reassign() {
 
 func (im *importer) hasEntry(client stack.Client, name string) bool {
 	file := im.fileOf(client)
-	return slices.ContainsFunc(im.foreign, func(e inventory.Entry) bool { return e.Name == name && e.Project == "" && e.File.Path == file })
+	return slices.ContainsFunc(im.named[name], func(e inventory.Entry) bool { return e.Project == "" && e.File.Path == file })
 }

@@ -24,10 +24,8 @@ type draft struct {
 	// name is the entry's, label says where it is, and from is its file.
 	name, label, from string
 	clients           []stack.Client
-	// copied says that the entry stays where it is, and the server gets another.
-	copied  bool
-	launch  launcher.Launch
-	secrets []secret
+	launch            launcher.Launch
+	secrets           []secret
 	// profiles are those of getmcpm's in which it is switched on.
 	profiles []string
 	remarks  []string
@@ -105,13 +103,13 @@ func (im *importer) checkClients(d *draft) {
 		if d.Direct {
 			im.checkDirect(d, format)
 		}
-		twin := slices.IndexFunc(im.foreign, func(other inventory.Entry) bool {
+		twin := slices.IndexFunc(im.named[d.name], func(other inventory.Entry) bool {
 			elsewhere := other.File.Scope != block.Scope && slices.Contains(other.File.Clients, block.ID)
-			return other.Name == d.name && elsewhere && block.Scope == stack.ScopeProject
+			return elsewhere && block.Scope == stack.ScopeProject
 		})
 		if twin >= 0 && client.MergesScopes() {
 			d.leave(fmt.Sprintf("%s mixes the project's entry with the one of that name in %s; keep one of them and import again",
-				client.Title, im.path(im.foreign[twin].File.Path)))
+				client.Title, im.path(im.named[d.name][twin].File.Path)))
 		}
 	}
 }

@@ -35,9 +35,9 @@ func (im *importer) readClients() {
 		if e.Project != "" && e.Project != w.Repo.Top && e.Project != w.Root() {
 			continue
 		}
-		im.found = append(im.found, e)
+		im.inProject = im.inProject || e.File.Scope == stack.ScopeProject
 		if inventory.AppliedBy(records, e) == "" && launcher.Parse(e.Entry).Manager != launcher.MCPM {
-			im.foreign = append(im.foreign, e)
+			im.foreign, im.named[e.Name] = append(im.foreign, e), append(im.named[e.Name], e)
 		}
 	}
 }
@@ -80,8 +80,7 @@ func (im *importer) wantsPersonal(e inventory.Entry) bool {
 	if im.Home || known && !client.HasProjectScope() && slices.Contains(im.From, client.ID) {
 		return true
 	}
-	return e.Project == "" && !im.workspace.Repo.Git &&
-		!slices.ContainsFunc(im.found, func(other inventory.Entry) bool { return other.File.Scope == stack.ScopeProject })
+	return e.Project == "" && !im.workspace.Repo.Git && !im.inProject
 }
 
 // isPrivate reports whether the entry's file is one that is never committed.

@@ -101,7 +101,7 @@ func (im *importer) getmcpmDrafts() []*draft {
 	for _, name := range slices.Sorted(maps.Keys(im.getmcpm.stack.Servers)) {
 		// Once it is applied, the client's entry is no longer there to say what the block was made from.
 		declared := slices.ContainsFunc(im.Stack.Servers, func(s stack.Server) bool { return s.Name == serverName(name) })
-		if !declared && !slices.ContainsFunc(im.servers, func(s *server) bool { return s.first.name == name }) {
+		if !declared && len(im.namesakes[name]) == 0 {
 			drafts = append(drafts, im.getmcpmDraft(name, im.getmcpm.stack.Servers[name], im.getmcpm.lock.Servers[name]))
 		}
 	}
@@ -146,7 +146,7 @@ func (im *importer) carryPolicy(block *edit.Block, own bool) {
 	for _, key := range slices.Sorted(maps.Keys(im.getmcpm.stack.Policy)) {
 		name, value, remark := counterpart(key, im.getmcpm.stack.Policy[key])
 		switch {
-		case own && name != "" && edit.Declares(im.File, "policy", name):
+		case own && name != "" && im.outline.Sets("policy", "", name):
 			continue
 		case own && name != "":
 			remark = fmt.Sprintf("is not carried over, since the stack has a policy; add %s = %s to it", name, value)

@@ -90,13 +90,20 @@ type importer struct {
 	Options
 	workspace *plan.Workspace
 	out       Proposal
-	// found holds every entry that concerns this checkout, and foreign those that mcpm did not write.
-	found, foreign []inventory.Entry
+	outline   edit.Outline
+	// foreign holds the entries that concern this checkout and that mcpm did not write, and named the same by name.
+	foreign []inventory.Entry
+	named   map[string][]inventory.Entry
+	// inProject says that the project's files have entries, whoever wrote them.
+	inProject bool
 	// matched holds, for servers of the stack, the clients that have them already.
 	matched map[string][]string
 	servers []*server
-	secrets map[string]secret
-	getmcpm getmcpm
+	// namesakes holds the new servers by their entries' name, and taken the name of every server's block.
+	namesakes map[string][]*server
+	taken     map[string]bool
+	secrets   map[string]secret
+	getmcpm   getmcpm
 	// private remembers, by path, which files have never been shared.
 	private map[string]bool
 }
@@ -107,12 +114,16 @@ func Propose(ctx context.Context, workspace *plan.Workspace, options Options) (P
 		return Proposal{}, err
 	}
 	im := importer{
-		Options: options, workspace: workspace,
+		Options: options, workspace: workspace, outline: edit.OutlineOf(options.File),
+		named: map[string][]inventory.Entry{}, namesakes: map[string][]*server{}, taken: map[string]bool{},
 		secrets: map[string]secret{}, matched: map[string][]string{}, private: map[string]bool{},
 	}
 	im.out = Proposal{
 		Values: map[string]string{}, Reassigned: map[string][]string{},
 		Summary: Summary{Servers: []Added{}, Conflicts: []string{}, Skipped: []string{}, Notes: []string{}, Unset: []string{}},
+	}
+	for _, declared := range im.Stack.Servers {
+		im.taken[declared.Name] = true
 	}
 	if im.takes(getmcpmName) {
 		im.readGetmcpm()

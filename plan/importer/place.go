@@ -44,10 +44,7 @@ func (im *importer) place(ctx context.Context, d *draft) error {
 		return nil
 	}
 	var conflict string
-	for _, other := range im.servers {
-		if other.first.name != d.name {
-			continue
-		}
+	for _, other := range im.namesakes[d.name] {
 		differing := im.differences(d, other)
 		if len(differing) == 0 {
 			im.join(other, d)
@@ -88,7 +85,8 @@ func (im *importer) add(ctx context.Context, d *draft, conflict string) error {
 		}
 	}
 	added.definition = d.withSecrets(func(number string) string { return names[number] })
-	im.servers = append(im.servers, added)
+	im.servers, im.namesakes[d.name] = append(im.servers, added), append(im.namesakes[d.name], added)
+	im.taken[added.name] = true
 	im.join(added, d)
 	return nil
 }
@@ -150,7 +148,7 @@ func (im *importer) differencesInStack(ctx context.Context, d *draft, declared s
 
 // namesNoClients reports whether a server goes to whatever clients the stack has.
 func (im *importer) namesNoClients(declared stack.Server) bool {
-	return len(declared.Clients) == len(im.Stack.Clients) && !edit.Declares(im.File, "server", declared.Name, "clients")
+	return len(declared.Clients) == len(im.Stack.Clients) && !im.outline.Sets("server", declared.Name, "clients")
 }
 
 func overlap(a, b []string) bool {
@@ -186,16 +184,13 @@ func compare(d *draft, other definition) (differing []string, pairs []pairing) {
 	return differing, pairs
 }
 
-func (im *importer) hasServer(name string) bool {
-	return slices.ContainsFunc(im.servers, func(s *server) bool { return s.name == name }) ||
-		slices.ContainsFunc(im.Stack.Servers, func(s stack.Server) bool { return s.Name == name })
-}
+func (im *importer) hasServer(name string) bool { return im.taken[name] }
 
 func (im *importer) addBlocks() {
 	im.addSecretBlocks()
 	everyone := len(im.Stack.Clients) + len(im.out.Clients)
 	slices.SortFunc(im.servers, func(a, b *server) int { return strings.Compare(a.name, b.name) })
-	if slices.ContainsFunc(im.servers, func(s *server) bool { return len(s.first.profiles) > 0 }) && !edit.Declares(im.File, "variable", "profile") {
+	if slices.ContainsFunc(im.servers, func(s *server) bool { return len(s.first.profiles) > 0 }) && !im.outline.Has("variable", "profile") {
 		profile := edit.Block{Kind: "variable", Name: "profile"}
 		profile.Set("description", edit.String("The profile whose servers are switched on; empty for all"))
 		profile.Set("default", `""`)
@@ -206,7 +201,7 @@ func (im *importer) addBlocks() {
 		if s.first.entry != nil && s.first.name != s.name {
 			block.Set("entry_name", edit.String(s.first.name))
 		}
-		if !s.Direct && edit.Declares(im.File, "stack", "launch") {
+		if !s.Direct && im.outline.Sets("stack", im.Stack.Name, "launch") {
 			block.Set("launch", edit.String(string(stack.LaunchManaged)))
 		}
 		if profiles := s.first.profiles; len(profiles) > 0 {

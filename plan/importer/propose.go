@@ -22,7 +22,7 @@ func (im *importer) propose() {
 	first := len(im.Stack.Servers) == 0 && len(im.servers) > 0
 	im.proposeGuard(first)
 
-	policy, own := edit.Block{Kind: "policy"}, edit.Declares(im.File, "policy")
+	policy, own := edit.Block{Kind: "policy"}, im.outline.Has("policy", "")
 	if first {
 		policy.Set("unmanaged", edit.String(string(stack.Warn)))
 	}
@@ -95,7 +95,7 @@ func (im *importer) checkProtections(d *draft) {
 		d.leave("the policy requires a sandbox, " + remedy)
 	}
 	for _, block := range im.Stack.Confines {
-		if edit.Declares(im.File, "confine", block.Name) && !edit.Declares(im.File, "confine", block.Name, "servers") {
+		if im.outline.Has("confine", block.Name) && !im.outline.Sets("confine", block.Name, "servers") {
 			d.leave(fmt.Sprintf("%s would put it into a sandbox, %s", addr.Confine(block.Name), remedy))
 		}
 	}

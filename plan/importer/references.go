@@ -78,8 +78,8 @@ var isEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(
 
 // reference translates one that stands between two parts of a value.
 func (t *translator) reference(at place, before, written, after string) stack.Text {
-	if number, ours := strings.CutPrefix(written, "${"+lifted); ours {
-		return stack.SecretRef(strings.TrimSuffix(number, "}")).Text()
+	if number := strings.TrimSuffix(strings.TrimPrefix(written, "${"+lifted), "}"); isNumber(number) {
+		return stack.SecretRef(number).Text()
 	}
 	ref := parseReference(written)
 	_, own := t.launch.Env[ref.variable]
@@ -94,18 +94,31 @@ func (t *translator) reference(at place, before, written, after string) stack.Te
 		// The client leaves it, and a program such as mcp-remote fills it in from the entry's env.
 		return stack.Literal(written)
 	case !t.isFilledIn(written, ref):
-		if !own && (before+after == "" || strings.HasPrefix(written, "${")) && t.client != nil {
-			t.remark(fmt.Sprintf("%s does not fill in the reference in %s, so the server gets it as it is written", t.client.Title, at.shown))
-		}
-		return stack.Literal(written)
+		return t.unfilled(at, written, before+after == "", own)
 	case t.pathFor(ref) != "":
 		return t.pathFor(ref)
 	}
-	// The name of the place says what the reference is only if it is all of the value.
+	return t.secretFor(at, ref, isPlaceOfCredential(at, before, after))
+}
+
+// isPlaceOfCredential knows a URL's password, what follows a scheme, and all of a value that has a telling name.
+func isPlaceOfCredential(at place, before, after string) bool {
+	if after != "" {
+		return strings.HasSuffix(before, ":") && strings.HasPrefix(after, "@")
+	}
 	scheme := strings.ToLower(strings.TrimSpace(before))
-	isCredential := after == "" && (scheme == "" && credential.Named(at.name) || strings.HasSuffix(scheme, "bearer") || strings.HasSuffix(scheme, "basic")) ||
-		strings.HasSuffix(before, ":") && strings.HasPrefix(after, "@")
-	return t.secretFor(at, ref, isCredential)
+	return scheme == "" && credential.Named(at.name) || strings.HasSuffix(scheme, "bearer") || strings.HasSuffix(scheme, "basic")
+}
+
+// unfilled is for what only looks like a reference to the entry's client. The entry's own variables are the server's to fill in.
+func (t *translator) unfilled(at place, written string, whole, own bool) stack.Text {
+	if whole && credential.Named(at.name) && !strings.Contains(written, "{") && written != strings.ToUpper(written) {
+		return t.secret(secret{hint: at.name, generic: at.generic, value: written}) // It is a password such as $ecret.
+	}
+	if !own && (whole || strings.HasPrefix(written, "${")) && t.client != nil {
+		t.remark(fmt.Sprintf("%s does not fill in the reference in %s, so the server gets it as it is written", t.client.Title, at.shown))
+	}
+	return stack.Literal(written)
 }
 
 // pathFor returns the path that a reference stands for, if it stands for one that a stack knows.
@@ -156,6 +169,8 @@ func (t *translator) secretFor(at place, ref reference, isCredential bool) stack
 func holdsCredential(name, value string, byPlace bool) bool {
 	const shortest = 8
 	isShortWord := len(value) < shortest && !strings.ContainsFunc(value, unicode.IsDigit)
-	isSetting := value != "" && (isShortWord || strings.Trim(value, "0123456789") == "" || isAbsolute(value))
+	isSetting := value != "" && (isShortWord || isNumber(value) || isAbsolute(value))
 	return credential.Inline(name, value) != "" || (byPlace || credential.Named(name)) && !isSetting
 }
+
+func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

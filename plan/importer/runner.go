@@ -48,8 +48,9 @@ func (r runner) whyNotPinned() string {
 		name, _, _ = strings.Cut(name, "[")
 		return cmp.Or(r.otherProgram(), r.otherIndex(), r.installedByUV(name), r.cachedByUV(name), r.lacks("uv"), r.lacks("python3", "python"))
 	}
-	if usual := cmp.Or(r.onPath("docker"), r.onPath("podman")); usual != "" && filepath.Base(usual) != r.Program() && r.onPath(r.Program()) != "" {
-		return "mcpm would use " + filepath.Base(usual) + " in the place of " + r.Program()
+	// Each engine has its own images, logins and networks, and mcpm prefers Docker.
+	if engine := r.Program(); engine == "nerdctl" || engine == "podman" && r.onPath("docker") != "" {
+		return "mcpm would start it with another engine than " + engine
 	}
 	return ""
 }

@@ -75,8 +75,8 @@ func (im *importer) translatorFor(d *draft, private bool) *translator {
 // readersOf returns the clients in use that read the entry, also through a link to its file, whether or not the stack names them.
 func (im *importer) readersOf(e inventory.Entry) []*clients.Client {
 	var readers []*clients.Client
-	for _, same := range im.found {
-		if same.Name != e.Name || same.File.Resolved != e.File.Resolved {
+	for _, same := range im.named[e.Name] {
+		if same.File.Resolved != e.File.Resolved {
 			continue
 		}
 		for i, id := range same.File.Clients {
@@ -88,6 +88,12 @@ func (im *importer) readersOf(e inventory.Entry) []*clients.Client {
 	}
 	return readers
 }
+
+// These bound the work for one entry.
+const (
+	longestValue = 64 << 10
+	mostSecrets  = 100
+)
 
 // lifted starts a reference to one of the draft's secrets. No client's file can hold it.
 const lifted = "\x00"
@@ -114,6 +120,9 @@ func (t *translator) text(at place, value string) stack.Text {
 	case strings.Contains(value, lifted):
 		t.leave("it holds a NUL")
 		return ""
+	case len(value) > longestValue:
+		t.leave(at.shown + " is longer than a stack allows")
+		return ""
 	case strings.HasPrefix(value, "mcpm:keychain:"):
 		return t.secret(secret{hint: at.name, generic: at.generic})
 	}
@@ -125,14 +134,18 @@ func (t *translator) text(at place, value string) stack.Text {
 		text = appendPath(text, t.literal(value[done:match[0]])) + t.reference(at, before, value[match[0]:match[1]], rest)
 		done = match[1]
 	}
-	return appendPath(text, t.literal(value[done:]))
+	if text = appendPath(text, t.literal(value[done:])); strings.Contains(string(text), lifted) {
+		t.leave("a credential cannot be told from the rest of " + at.shown)
+		return ""
+	}
+	return text
 }
 
 // liftCredentials leaves a reference in the place of each.
 func (t *translator) liftCredentials(at place, value string) string {
 	for found := t.credentialIn(at.name, value); found != ""; found = t.credentialIn(at.name, value) {
-		if strings.Contains(found, lifted) {
-			t.leave("its credential cannot be told from the rest of " + at.shown)
+		if strings.Contains(found, lifted) || len(t.secrets) >= mostSecrets {
+			t.leave("a credential cannot be told from the rest of " + at.shown)
 			break
 		}
 		s, start := secret{hint: at.name, generic: at.generic, value: found}, strings.LastIndex(value, found)

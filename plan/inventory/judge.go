@@ -14,6 +14,7 @@ import (
 	"mcpm/spec/addr"
 	"mcpm/spec/credential"
 	"mcpm/spec/finding"
+	"mcpm/spec/stack"
 )
 
 // Judge turns entries and files into findings.
@@ -52,19 +53,19 @@ func (j Judge) Entry(e Entry) []finding.Finding {
 		report(finding.Error, finding.ShadowServer, fmt.Sprintf("has the name of %s, but runs something else", addr.Server(origin.Server)),
 			`Find out who changed it. "mcpm apply" replaces it where the stack gives that client the server; elsewhere, remove it.`)
 	case standing == Shadow && j.Approved.Stack != "":
-		report(finding.Error, finding.ShadowServer, "is not approved", `Remove it, bring it into the stack with "mcpm import", or name it in the policy's "approved".`)
+		report(finding.Error, finding.ShadowServer, "is not approved", "Remove it, bring it into the stack with "+e.ImportCommand()+`, or name it in the policy's "approved".`)
 	case standing == Shadow:
 		report(finding.Error, finding.ShadowServer, "is not approved", "Remove it, or add its name to "+j.Approved.From+".")
 	}
 	if places := e.Credentials(); len(places) > 0 {
 		report(finding.Error, finding.InlineCredential, "has a credential in "+strings.Join(places, ", "),
-			`"mcpm import" moves it into the secret store. Revoke it if the file was ever shared.`)
+			e.ImportCommand()+" moves it into the secret store. Revoke it if the file was ever shared.")
 	}
 	launch := launcher.Parse(e.Entry)
 	if launch.Fetcher != "" {
-		remedy := `"mcpm import" and "mcpm apply" pin it.`
+		remedy := e.ImportCommand() + ` and "mcpm apply" pin it.`
 		if launch.Unpinnable != "" || launch.Package == nil || launcher.FetcherIn(launch.Package.Args) != "" {
-			remedy = `"mcpm import --dry-run" says what can be pinned.`
+			remedy = e.ImportCommand() + " says what keeps it from being pinned."
 		}
 		report(finding.Warning, finding.FetchedAtLaunch, "is fetched by "+launch.Fetcher+" when it starts", "What runs can change with no review. "+remedy)
 	} else if standing == Managed && origin.Fetcher != "" {
@@ -144,6 +145,14 @@ func (j Judge) unconfigured(entries []Entry) []finding.Finding {
 		}
 	}
 	return findings
+}
+
+// ImportCommand returns, in quotes, the command that takes the entry into a stack.
+func (e Entry) ImportCommand() string {
+	if e.File.Scope == stack.ScopeUser {
+		return `"mcpm import --include-home"`
+	}
+	return `"mcpm import"`
 }
 
 // Credentials names the places in the entry that hold one, such as "env GITHUB_TOKEN".

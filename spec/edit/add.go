@@ -18,7 +18,7 @@ import (
 )
 
 // Server is a server block to be written. Its strings are literal, except that
-// ${path.root}, ${path.home} and ${var.NAME} in Command, Args and Env are references.
+// ${path.NAME} and ${var.NAME} in Command, Args and Env are references.
 type Server struct {
 	Name, Source, Version, URL string
 	Command, Args              []string

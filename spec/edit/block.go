@@ -2,10 +2,8 @@ package edit
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"mcpm/spec/diag"
@@ -133,14 +131,4 @@ func Append(file diag.File, blocks []Block) []byte {
 		return file.Data
 	}
 	return appendText(file, Join(blocks))
-}
-
-// Declares reports whether the file has a block of the kind whose labels or attributes include each of names.
-func Declares(file diag.File, kind string, names ...string) bool {
-	body, err := parse(file)
-	return err == nil && slices.ContainsFunc(body.Blocks, func(block *hclsyntax.Block) bool {
-		return block.Type == kind && !slices.ContainsFunc(names, func(name string) bool {
-			return !slices.Contains(block.Labels, name) && block.Body.Attributes[name] == nil
-		})
-	})
 }

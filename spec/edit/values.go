@@ -14,7 +14,7 @@ import (
 )
 
 var reference = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{(path\.root|path\.home|var\.[a-z][a-z0-9_-]*)\}`)
+	return regexp.MustCompile(`\$\{(path\.root|path\.home|path\.project|var\.[a-z][a-z0-9_-]*)\}`)
 })
 
 // template returns the expression for a string in which references count.

@@ -1,0 +1,38 @@
+package importer
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"mcpm/plan"
+	"mcpm/providers/clients"
+	"mcpm/spec/stack"
+)
+
+// For a client that fills in nothing, a value must come back whole once its secrets are put in.
+func FuzzAValueComesBackWhole(f *testing.F) {
+	f.Add("DATABASE_URL", "postgres://0:0@db/0?password=0&sslkey=0", true)
+	f.Add("-c", `A_KEY="0123456789abcdefg" x {"token": "${B:-0123456789}"} $$ %A% {env:B}`, false)
+	f.Add("PASSWORD", "$ecret", false)
+	f.Add("", "scott/tiger@tiger:1521/tiger", true)
+	host := plan.Host{Machine: clients.Machine{Home: "/nobody"}}
+	im := &importer{workspace: host.At(f.TempDir())}
+	f.Fuzz(func(t *testing.T, name, value string, private bool) {
+		d := &draft{}
+		translate := im.translatorFor(d, private)
+		translate.verbatim = true
+		text := translate.text(place{name: name}, value)
+		if d.obstacle != "" || strings.HasPrefix(value, "mcpm:keychain:") {
+			return
+		}
+		got := text.Expand(func(ref stack.Ref) string {
+			number, _ := ref.Secret()
+			index, _ := strconv.Atoi(number)
+			return d.secrets[index].value
+		})
+		if got != value {
+			t.Fatalf("%q became %q, which gives %q", value, text, got)
+		}
+	})
+}
