@@ -39,9 +39,11 @@ func (im *importer) chooseClients(d *draft) {
 	case isPersonal(e) && candidates[0].Scope == stack.ScopeProject:
 		im.copyIntoProject(d, candidates[0])
 	case e.Project != "" || !isPersonal(e) && candidates[0].Scope == stack.ScopeUser:
-		d.leave(fmt.Sprintf("the stack gives %s user scope, so the server would reach all your projects", addr.Client(candidates[0].ID)))
+		d.leave(fmt.Sprintf("the stack gives %s user scope, so the server would reach all your projects",
+			addr.Client(candidates[0].ID)))
 	default:
-		d.leave(fmt.Sprintf("mcpm writes %s for that client; move the entry there and import again", im.path(im.fileOf(candidates[0]))))
+		d.leave(fmt.Sprintf("mcpm writes %s for that client; move the entry there and import again",
+			im.path(im.fileOf(candidates[0]))))
 	}
 	im.checkSharedFile(d)
 }
@@ -50,7 +52,8 @@ func (im *importer) chooseClients(d *draft) {
 func (im *importer) checkSharedFile(d *draft) {
 	for _, other := range im.allClients() {
 		if d.entry.Reader != "" && other.ID != d.entry.Reader && im.fileOf(other) == d.entry.File.Path {
-			d.leave(fmt.Sprintf("the stack has %s, which cannot read that file as it is; correct it and import again", addr.Client(other.ID)))
+			d.leave(fmt.Sprintf("the stack has %s, which cannot read that file as it is; correct it and import again",
+				addr.Client(other.ID)))
 		}
 	}
 }
@@ -63,7 +66,8 @@ func (im *importer) copyIntoProject(d *draft, client stack.Client) {
 	case slices.ContainsFunc(im.named[e.Name], func(other inventory.Entry) bool { return other.File.Path == file }):
 		d.leave("the project has an entry of that name in " + im.path(file))
 	case len(e.Others) > 0:
-		d.leave(fmt.Sprintf("the stack writes %s for that client, where the server would lose its %s", im.path(file), strings.Join(e.Others, ", ")))
+		d.leave(fmt.Sprintf("the stack writes %s for that client, where the server would lose its %s",
+			im.path(file), strings.Join(e.Others, ", ")))
 	case e.Project != "":
 		d.remark(fmt.Sprintf("the client prefers %s, which mcpm does not edit; remove that entry after the apply", d.label))
 	default:

@@ -18,13 +18,15 @@ import (
 // readClients reads every client's files, also those that are not imported from, whose entries must not be overwritten.
 func (im *importer) readClients() {
 	w := im.workspace
-	found := inventory.Take(inventory.Options{Machine: w.Machine, Root: w.Root(), Home: true, Also: w.MovedFiles(im.Stack.Clients, true)})
+	moved := w.MovedFiles(im.Stack.Clients, true)
+	found := inventory.Take(inventory.Options{Machine: w.Machine, Root: w.Root(), Home: true, Also: moved})
 	for _, file := range found.Files {
+		readByAnother := func(e inventory.Entry) bool { return e.Reader != "" && e.File.Path == file.Path }
 		switch {
 		case !slices.ContainsFunc(file.Clients, im.takes):
 		case file.Problem != "":
 			im.skip(im.path(file.Path), "it cannot be read: "+file.Problem)
-		case file.Ignored != "" && slices.ContainsFunc(found.Entries, func(e inventory.Entry) bool { return e.Reader != "" && e.File.Path == file.Path }):
+		case file.Ignored != "" && slices.ContainsFunc(found.Entries, readByAnother):
 			im.note(im.path(file.Path), "it "+file.Ignored)
 		case file.Ignored != "":
 			im.skip(im.path(file.Path), "it "+file.Ignored+"; move them there and import again")

@@ -44,7 +44,8 @@ func (t *translator) passRelatedCredentials() {
 	own := strings.Split(words(t.name+" "+t.Source+" "+t.launch.Program(), " "), " ")
 	for _, name := range t.im.credentialVariables() {
 		maker, _, _ := strings.Cut(strings.ToLower(name), "_")
-		isOwn := len(maker) > 2 && !slices.Contains([]string{"npm", "pypi", "mcp", "api", "server", "node"}, maker) && slices.Contains(own, maker)
+		isCommon := slices.Contains([]string{"npm", "pypi", "mcp", "api", "server", "node"}, maker)
+		isOwn := len(maker) > 2 && !isCommon && slices.Contains(own, maker)
 		if _, set := t.Env[name]; isOwn && !set && !t.client.WithholdsEnv(name) {
 			t.passVariables(name)
 		}
@@ -71,10 +72,12 @@ func (im *importer) noteWithheld() {
 	for _, s := range im.servers {
 		inherited = inherited || s.URL == "" && !s.first.isImage()
 		names = slices.DeleteFunc(names, func(name string) bool {
-			return slices.Contains(s.PassEnv, name) || slices.ContainsFunc(s.first.secrets, func(own secret) bool { return own.env == name })
+			reads := func(own secret) bool { return own.env == name }
+			return slices.Contains(s.PassEnv, name) || slices.ContainsFunc(s.first.secrets, reads)
 		})
 	}
 	if inherited && len(names) > 0 {
-		im.note("your environment", "no server gets "+strings.Join(names, ", ")+" unasked; name one in the pass_env of a server that needs it")
+		im.note("your environment",
+			"no server gets "+strings.Join(names, ", ")+" unasked; name one in the pass_env of a server that needs it")
 	}
 }

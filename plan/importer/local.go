@@ -66,7 +66,8 @@ func (t *translator) command() {
 	t.Command = []stack.Text{t.program()}
 	for i, arg := range launch.Args {
 		// A container engine hands such a variable on from its own environment.
-		if _, set := launch.Env[arg]; i > 0 && !set && (launch.Args[i-1] == "-e" || launch.Args[i-1] == "--env") && isVariableName(arg) {
+		followsOption := i > 0 && (launch.Args[i-1] == "-e" || launch.Args[i-1] == "--env")
+		if _, set := launch.Env[arg]; followsOption && !set && isVariableName(arg) {
 			t.passVariables(arg)
 		}
 	}

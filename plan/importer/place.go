@@ -75,7 +75,8 @@ func (im *importer) add(ctx context.Context, d *draft, conflict string) error {
 		added.name = firstFree(added.name+"-"+cmp.Or(cmp.Or(d.clientIDs()...), "other"), "-", im.hasServer)
 	}
 	if conflict != "" {
-		im.out.Conflicts = append(im.out.Conflicts, fmt.Sprintf("%s, so it is %s; the client's name for it stays", conflict, addr.Server(added.name)))
+		im.out.Conflicts = append(im.out.Conflicts,
+			fmt.Sprintf("%s, so it is %s; the client's name for it stays", conflict, addr.Server(added.name)))
 	}
 	names := map[string]string{}
 	for i, s := range d.secrets {
@@ -121,7 +122,8 @@ func (im *importer) placeInStack(ctx context.Context, d *draft) (settled bool, e
 			return true, nil
 		}
 		if reaches {
-			conflict = fmt.Sprintf("%s differs from the stack's %s in %s, and is not imported; rename the entry, or an apply replaces it",
+			conflict = fmt.Sprintf("%s differs from the stack's %s in %s, and is not imported; "+
+				"rename the entry, or an apply replaces it",
 				d.label, addr.Server(declared.Name), strings.Join(differing, ", "))
 		}
 	}
@@ -132,7 +134,9 @@ func (im *importer) placeInStack(ctx context.Context, d *draft) (settled bool, e
 }
 
 // differencesInStack adds to values those that the stack's secrets would take from the draft.
-func (im *importer) differencesInStack(ctx context.Context, d *draft, declared stack.Server, values map[string]string) ([]string, error) {
+func (im *importer) differencesInStack(
+	ctx context.Context, d *draft, declared stack.Server, values map[string]string,
+) ([]string, error) {
 	differing, pairs := compare(d, definitionOf(declared))
 	for _, pair := range pairs {
 		fits, err := im.fitsDeclared(ctx, pair, declared.Name, values)
@@ -190,7 +194,8 @@ func (im *importer) addBlocks() {
 	im.addSecretBlocks()
 	everyone := len(im.Stack.Clients) + len(im.out.Clients)
 	slices.SortFunc(im.servers, func(a, b *server) int { return strings.Compare(a.name, b.name) })
-	if slices.ContainsFunc(im.servers, func(s *server) bool { return len(s.first.profiles) > 0 }) && !im.outline.Has("variable", "profile") {
+	hasProfiles := slices.ContainsFunc(im.servers, func(s *server) bool { return len(s.first.profiles) > 0 })
+	if hasProfiles && !im.outline.Has("variable", "profile") {
 		profile := edit.Block{Kind: "variable", Name: "profile"}
 		profile.Set("description", edit.String("The profile whose servers are switched on; empty for all"))
 		profile.Set("default", `""`)

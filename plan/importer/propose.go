@@ -85,7 +85,8 @@ func (im *importer) proposeConfine(s *server) {
 // checkProtections leaves an entry that the stack would refuse, or would put where it may not work.
 func (im *importer) checkProtections(d *draft) {
 	if d.Direct && im.Stack.Policy.RequireGuard {
-		d.leave(`the policy requires a guard, behind which the client's sign-in would not work; add it with "mcpm add" and run "mcpm login"`)
+		d.leave(`the policy requires a guard, behind which the client's sign-in would not work; ` +
+			`add it with "mcpm add" and run "mcpm login"`)
 	}
 	if _, known := im.writableFolders(d.definition); known || d.URL != "" {
 		return

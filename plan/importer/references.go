@@ -116,7 +116,8 @@ func (t *translator) unfilled(at place, written string, whole, own bool) stack.T
 		return t.secret(secret{hint: at.name, generic: at.generic, value: written}) // It is a password such as $ecret.
 	}
 	if !own && (whole || strings.HasPrefix(written, "${")) && t.client != nil {
-		t.remark(fmt.Sprintf("%s does not fill in the reference in %s, so the server gets it as it is written", t.client.Title, at.shown))
+		t.remark(fmt.Sprintf("%s does not fill in the reference in %s, so the server gets it as it is written",
+			t.client.Title, at.shown))
 	}
 	return stack.Literal(written)
 }
@@ -147,15 +148,18 @@ func (t *translator) secretFor(at place, ref reference, isCredential bool) stack
 	case ref.input != "" && (isCredential || credential.Named(ref.input)):
 		return t.secret(secret{hint: ref.input})
 	case ref.input != "":
-		t.leave(fmt.Sprintf("its client asks for a setting in %s, which a stack cannot do; write the value there and import again", at.shown))
+		t.leave(fmt.Sprintf("its client asks for a setting in %s, which a stack cannot do; write the value there and import again",
+			at.shown))
 	case ref.variable == "":
 		t.leave(at.shown + " has a reference of its client's that a stack has no form for")
 	case !holdsCredential(ref.variable, value, isCredential):
-		t.leave(fmt.Sprintf("%s reads the setting %s, and a stack can pass one on only as a variable of the same name", at.shown, ref.variable))
+		t.leave(fmt.Sprintf("%s reads the setting %s, and a stack can pass one on only as a variable of the same name",
+			at.shown, ref.variable))
 	case ref.optional:
 		t.leave(fmt.Sprintf("%s can do without %s, and a secret there could not", at.shown, ref.variable))
 	case value == "":
-		t.leave(fmt.Sprintf("%s reads %s, which is not set here, and mcpm starts no server without its secrets; set it and import again", at.shown, ref.variable))
+		t.leave(fmt.Sprintf("%s reads %s, which is not set here, and mcpm starts no server without its secrets; set it and import again",
+			at.shown, ref.variable))
 	default:
 		if t.client != nil && t.format.Forwarding(nil) != nil {
 			t.passVariables(ref.variable)

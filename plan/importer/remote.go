@@ -30,7 +30,8 @@ func (t *translator) remote() {
 	t.Direct = len(t.secrets) == 0
 	switch {
 	case !t.Direct && len(e.SignIn) > 0:
-		t.leave("mcpm would have to send its secret header, and then the client's " + strings.Join(e.SignIn, " and ") + " would not work")
+		t.leave("mcpm would have to send its secret header, and then the client's " +
+			strings.Join(e.SignIn, " and ") + " would not work")
 	case len(t.PassEnv) > 0:
 		t.leave("its client would not hand " + strings.Join(t.PassEnv, " and ") + " to mcpm")
 	}

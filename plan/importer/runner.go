@@ -46,7 +46,8 @@ func (r runner) whyNotPinned() string {
 		return cmp.Or(r.otherProgram(), r.otherRegistry(name), r.installedByNPM(name), r.cachedByNPX(name), r.lacks("npm"))
 	case "pypi":
 		name, _, _ = strings.Cut(name, "[")
-		return cmp.Or(r.otherProgram(), r.otherIndex(), r.installedByUV(name), r.cachedByUV(name), r.lacks("uv"), r.lacks("python3", "python"))
+		return cmp.Or(r.otherProgram(), r.otherIndex(), r.installedByUV(name), r.cachedByUV(name),
+			r.lacks("uv"), r.lacks("python3", "python"))
 	}
 	// Each engine has its own images, logins and networks, and mcpm prefers Docker.
 	if engine := r.Program(); engine == "nerdctl" || engine == "podman" && r.onPath("docker") != "" {
@@ -169,7 +170,8 @@ func manifestHas(file, name string) bool {
 		Bin                                                 json.RawMessage
 		Dependencies, DevDependencies, OptionalDependencies map[string]json.RawMessage
 	}
-	_ = json.Unmarshal([]byte(strings.TrimPrefix(readSettings(file), "\ufeff")), &manifest) // What is read before a fault still counts.
+	// What is read before a fault still counts.
+	_ = json.Unmarshal([]byte(strings.TrimPrefix(readSettings(file), "\ufeff")), &manifest)
 	var bins map[string]string
 	onlyBin := json.Unmarshal(manifest.Bin, &bins) != nil && manifest.Bin != nil
 	return bins[name] != "" || onlyBin && path.Base(manifest.Name) == name ||
@@ -213,7 +215,8 @@ func (r runner) otherIndex() string {
 	files := []string{
 		variables.First(r.environ, "PIP_CONFIG_FILE"), "/etc/pip.conf", filepath.Join(home, ".pip", "pip.conf"),
 		filepath.Join(cmp.Or(variables.First(r.environ, "XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "pip", "pip.conf"),
-		filepath.Join(home, "Library", "Application Support", "pip", "pip.conf"), filepath.Join(home, "AppData", "Roaming", "pip", "pip.ini"),
+		filepath.Join(home, "Library", "Application Support", "pip", "pip.conf"),
+		filepath.Join(home, "AppData", "Roaming", "pip", "pip.ini"),
 	}
 	hasIndex := func(file string) bool {
 		return strings.Contains(strings.ReplaceAll(readSettings(file), "_", "-"), "index-url")
@@ -228,7 +231,8 @@ func (r runner) otherIndex() string {
 func (r runner) installedByUV(name string) string {
 	tools := variables.First(r.environ, "UV_TOOL_DIR")
 	if tools == "" {
-		data := cmp.Or(variables.First(r.environ, "XDG_DATA_HOME", "APPDATA"), filepath.Join(r.im.workspace.Machine.Home, ".local", "share"))
+		usual := filepath.Join(r.im.workspace.Machine.Home, ".local", "share")
+		data := cmp.Or(variables.First(r.environ, "XDG_DATA_HOME", "APPDATA"), usual)
 		tools = filepath.Join(data, "uv", "tools")
 	}
 	if r.Program() == "pipx" || r.Package.Latest || !disk.Exists(filepath.Join(tools, words(name, "-"))) {

@@ -195,8 +195,9 @@ func cutFolder(s, folder string) (rest string, below bool) {
 
 // appendPath joins two texts. A path of Windows that goes on from a reference gets slashes, which every system reads.
 func appendPath(text, rest stack.Text) stack.Text {
+	goesOn := strings.HasPrefix(string(rest), `\`) && !strings.Contains(string(rest), `"`)
 	for _, ref := range []stack.Ref{stack.RefRoot, stack.RefHome, stack.RefProject} {
-		if strings.HasSuffix(string(text), string(ref.Text())) && strings.HasPrefix(string(rest), `\`) && !strings.Contains(string(rest), `"`) {
+		if goesOn && strings.HasSuffix(string(text), string(ref.Text())) {
 			return text + stack.Text(strings.ReplaceAll(string(rest), `\`, "/"))
 		}
 	}

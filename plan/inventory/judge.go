@@ -47,13 +47,17 @@ func (j Judge) Entry(e Entry) []finding.Finding {
 	standing, origin := j.Approved.judge(e)
 	switch {
 	case standing == Impostor && origin.runs(e):
-		report(finding.Error, finding.ShadowServer, fmt.Sprintf("runs %s without the guard or the sandbox that a policy requires", addr.Server(origin.Server)),
+		report(finding.Error, finding.ShadowServer,
+			fmt.Sprintf("runs %s without the guard or the sandbox that a policy requires", addr.Server(origin.Server)),
 			`Remove it, or have the stack give that client the server and run "mcpm apply".`)
 	case standing == Impostor:
-		report(finding.Error, finding.ShadowServer, fmt.Sprintf("has the name of %s, but runs something else", addr.Server(origin.Server)),
+		report(finding.Error, finding.ShadowServer,
+			fmt.Sprintf("has the name of %s, but runs something else", addr.Server(origin.Server)),
 			`Find out who changed it. "mcpm apply" replaces it where the stack gives that client the server; elsewhere, remove it.`)
 	case standing == Shadow && j.Approved.Stack != "":
-		report(finding.Error, finding.ShadowServer, "is not approved", "Remove it, bring it into the stack with "+e.ImportCommand()+`, or name it in the policy's "approved".`)
+		report(finding.Error, finding.ShadowServer,
+			"is not approved",
+			"Remove it, bring it into the stack with "+e.ImportCommand()+`, or name it in the policy's "approved".`)
 	case standing == Shadow:
 		report(finding.Error, finding.ShadowServer, "is not approved", "Remove it, or add its name to "+j.Approved.From+".")
 	}
@@ -67,12 +71,15 @@ func (j Judge) Entry(e Entry) []finding.Finding {
 		if launch.Unpinnable != "" || launch.Package == nil || launcher.FetcherIn(launch.Package.Args) != "" {
 			remedy = e.ImportCommand() + " says what keeps it from being pinned."
 		}
-		report(finding.Warning, finding.FetchedAtLaunch, "is fetched by "+launch.Fetcher+" when it starts", "What runs can change with no review. "+remedy)
+		report(finding.Warning, finding.FetchedAtLaunch,
+			"is fetched by "+launch.Fetcher+" when it starts",
+			"What runs can change with no review. "+remedy)
 	} else if standing == Managed && origin.Fetcher != "" {
 		findings = append(findings, origin.Unpinned())
 	}
 	if isPlaintext(cmp.Or(launch.Remote, launch.URL)) {
-		report(finding.Warning, finding.PlaintextURL, "uses plain HTTP to a host that is not local", "Anyone on the way can read and change what it says. Use https.")
+		report(finding.Warning, finding.PlaintextURL,
+			"uses plain HTTP to a host that is not local", "Anyone on the way can read and change what it says. Use https.")
 	}
 	return findings
 }

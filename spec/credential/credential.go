@@ -137,7 +137,8 @@ func isLiteral(value string) bool {
 }
 
 var placeholder = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)^(<[a-z _-]+>|\[[a-z _-]+\]|your[ _-][a-z _-]*(key|token|secret|password|here)|[a-z_-]+(key|token)[_-]here)$`)
+	return regexp.MustCompile(`(?i)^(<[a-z _-]+>|\[[a-z _-]+\]|` +
+		`your[ _-][a-z _-]*(key|token|secret|password|here)|[a-z_-]+(key|token)[_-]here)$`)
 })
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }

@@ -51,9 +51,7 @@ func Possible(name, value string) string {
 		return possibleInside(value)
 	case strings.HasPrefix(value, "-"):
 		return ""
-	case isUnreadable(value), Named(name) && isRandom(value, 1):
-		return value
-	case Named(name) && len(value) >= minNamedLength && strings.ContainsFunc(value, isNotLowerWord):
+	case isUnreadable(value), Named(name) && isMoreThanAWord(value):
 		return value
 	}
 	return ""
@@ -65,7 +63,8 @@ func possibleInside(text string) string {
 		for _, match := range pair.FindAllStringSubmatch(text, -1) {
 			name, value := strings.TrimRight(match[1], " ="), match[2]
 			isSetting := describingName().MatchString(name) || settingName().MatchString(name)
-			if !isSetting && isLiteral(value) && !strings.ContainsAny(value, `/\ `) && !ordinary().MatchString(value) && isUnreadable(value) {
+			isOneWord := isLiteral(value) && !strings.ContainsAny(value, `/\ `)
+			if !isSetting && isOneWord && !ordinary().MatchString(value) && isUnreadable(value) {
 				return value
 			}
 		}
@@ -90,8 +89,12 @@ func isUnreadable(value string) bool {
 		return true
 	}
 	return slices.ContainsFunc(alphanumericParts(value), func(part string) bool {
-		return isRandom(part, shortest) && (count(part, unicode.IsLetter) >= 3 || len(part) >= 12) && !strings.HasPrefix(part, "python")
+		isSize := count(part, unicode.IsLetter) < 3 && len(part) < 12 // As in 1920x1080.
+		return isRandom(part, shortest) && !isSize && !strings.HasPrefix(part, "python")
 	})
 }
 
-func isNotLowerWord(r rune) bool { return !unicode.IsLower(r) && r != '_' && r != '-' }
+// isMoreThanAWord is false for a value such as created_at, which a name such as SORT_KEY is given.
+func isMoreThanAWord(value string) bool {
+	return isRandom(value, 1) || len(value) >= minNamedLength && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz_-") != ""
+}

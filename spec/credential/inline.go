@@ -54,7 +54,7 @@ var (
 		}
 	})
 	loginName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(^|[^a-z])(auth|cred(ential)?s?|login|conn(ect(ion)?)?([_-]?str(ing)?)?|dsn)$`)
+		return regexp.MustCompile(`(?i)(^|[^a-z])(auth|cred(ential)?s?|login|(conn|connect|connection)([_-]?str(ing)?)?|dsn)$`)
 	})
 	// login is a user and a password, as in admin:pw, neo4j/pw or scott/pw@service.
 	login = sync.OnceValue(func() *regexp.Regexp {

@@ -31,3 +31,6 @@ func (o Outline) Has(kind, name string) bool { return o.blocks[blockID{kind, nam
 func (o Outline) Sets(kind, name, attribute string) bool {
 	return o.Has(kind, name) && o.blocks[blockID{kind, name}].Body.Attributes[attribute] != nil
 }
+
+// Declares is [Outline.Has] for a single question.
+func Declares(file diag.File, kind, name string) bool { return OutlineOf(file).Has(kind, name) }
