@@ -54,6 +54,7 @@ func (r *rig) mustNameOnly() {
 	r.t.Helper()
 	var allowed []string
 	switch r.level {
+	case confine.Namespaces, confine.None:
 	case confine.Landlock:
 		allowed = []string{"hidden-processes", "file-metadata", "transparent-hosts"}
 		if !slices.Contains(r.gaps, "hidden-processes") {
