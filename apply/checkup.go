@@ -102,9 +102,9 @@ func shake(ctx context.Context, workspace *plan.Workspace, diagnosis *doctor.Dia
 	defer done()
 	began := time.Now()
 	process, err := prepare()
-	defer process.Close()
 	var listing probe.Listing
 	if err == nil {
+		defer process.Close()
 		listing, err = probe.List(ctx, process.Run, probe.Handshake)
 		process.RecordStart(err)
 	}

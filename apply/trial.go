@@ -46,10 +46,10 @@ func (s *Session) try(ctx context.Context, stackName, name string, block addr.Ad
 	defer done()
 	var log lockedBuffer
 	process, err := launch.PrepareTrial(ctx, s.workspace.Home, s.workspace.Root(), stackName+"/"+name, &log)
-	defer process.Close()
 	if err != nil {
 		return untried(address, err)
 	}
+	defer process.Close()
 	err = probe.Greet(ctx, process.Run)
 	if ctx.Err() == nil {
 		process.RecordStart(err)

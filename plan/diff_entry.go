@@ -1,12 +1,11 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"mcpm/providers/clients"
-	"mcpm/providers/secrets"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
@@ -49,15 +48,16 @@ func (d *differ) file(path string) {
 		}
 		here.servers = d.serversNamed(name, here.had)
 		keep, edit := d.entry(here)
-		if keep != nil {
+		switch {
+		case keep != nil:
 			next.Entries[name] = *keep
-		} else if here.off != nil && edit == nil {
+		case edit != nil && edit.SwitchOff:
+			next.Off[name] = *here.had
+		case edit == nil && here.off != nil:
 			keep, edit = d.offEntry(here)
 			if keep != nil {
 				next.Off[name] = *keep
 			}
-		} else if edit != nil && edit.SwitchOff {
-			next.Off[name] = *here.had
 		}
 		if edit != nil {
 			change.Edits = append(change.Edits, *edit)
@@ -92,16 +92,20 @@ func (s slot) startsOurs(entry clients.Entry) bool {
 	return slices.ContainsFunc(s.servers, func(server string) bool { return startsServer(entry, s.stack, server) })
 }
 
+// predecessor returns the record of the entry that a wanted one takes over from, or nil.
+func (s slot) predecessor() *state.Entry {
+	if s.had == nil && s.off == nil && s.claim != nil && (s.claimed() || !s.inRepo) {
+		return &s.claim.Entry
+	}
+	return cmp.Or(s.had, s.off)
+}
+
 // entry returns what the record keeps of a slot, and how the file must change.
 func (d *differ) entry(s slot) (*state.Entry, *EntryEdit) {
 	// Whoever holds an entry last must be able to put back the one it replaced.
-	switch {
-	case s.want != nil && s.had != nil:
-		s.want.Adopted, s.want.FoundAsDeclared = s.had.Adopted, s.had.FoundAsDeclared
-	case s.want != nil && s.off != nil:
-		s.want.Adopted, s.want.FoundAsDeclared = s.off.Adopted, s.off.FoundAsDeclared
-	case s.want != nil && s.claim != nil && (s.claimed() || !s.inRepo):
-		s.want.Adopted, s.want.FoundAsDeclared = s.claim.Adopted, s.claim.FoundAsDeclared
+	earlier := s.predecessor()
+	if s.want != nil && earlier != nil {
+		s.want.Adopted, s.want.FoundAsDeclared = earlier.Adopted, earlier.FoundAsDeclared
 	}
 	if s.had != nil {
 		s.readers = s.had.Clients
@@ -186,70 +190,6 @@ func (d *differ) writeEntry(s slot, ours bool) (*state.Entry, *EntryEdit) {
 		edit.Restore = s.off.Removed
 	}
 	return s.want, edit
-}
-
-func (d *differ) removeEntry(s slot) *EntryEdit {
-	if s.claimed() && !s.claim.Abandoned || s.theirs() {
-		if s.had != nil {
-			d.out.Findings = append(d.out.Findings, SharedEntry(addr.Entry(s.readers[0], s.name), s.claim.Root))
-		}
-		return nil
-	}
-	edit := &EntryEdit{Name: s.name}
-	switch {
-	case s.had != nil && s.got != nil && d.switchedOff(s, *s.had):
-		edit.SwitchOff = s.had.Adopted != nil || len(s.keys) > 0
-	case s.had != nil:
-		edit.Restore = d.original(*s.had)
-	case s.claimed():
-		edit.Restore = d.original(s.claim.Entry)
-	}
-	if edit.Restore == nil && !edit.SwitchOff && len(s.keys) > 0 {
-		address := addr.Entry(s.readers[0], s.name)
-		d.note(finding.Warning, finding.EntryKeysDropped, address,
-			fmt.Sprintf("%s goes together with keys that mcpm did not write: %s", address, strings.Join(s.keys, ", ")),
-			fmt.Sprintf(`If you still need them, copy them from %s first. "mcpm rollback" also brings them back.`, s.path))
-	}
-	change := Change{Before: s.before(), Reasons: s.drift()}
-	switch {
-	case edit.Restore != nil:
-		change.Reasons = append(change.Reasons, Restores)
-		if s.got == nil {
-			change.Before = entryObject(s.path, s.had.Value)
-		}
-	case s.got == nil:
-		return nil
-	}
-	d.addForReaders(s, change)
-	return edit
-}
-
-// switchedOff reports whether an entry is unwanted only for as long as its server is not enabled.
-func (d *differ) switchedOff(s slot, entry state.Entry) bool {
-	_, declared := d.desired.Record.Files[s.path]
-	return declared && d.desired.Record.Servers[entry.ServerName(s.name)].Disabled
-}
-
-// original returns what is to take the place of an entry that mcpm gives up, or nil.
-func (d *differ) original(entry state.Entry) secrets.Sealed {
-	if entry.FoundAsDeclared && !d.desired.destroys {
-		return nil
-	}
-	return entry.Adopted
-}
-
-// offEntry is [differ.entry] for one that is out of the file because its server was switched off.
-func (d *differ) offEntry(s slot) (*state.Entry, *EntryEdit) {
-	s.readers = s.off.Clients
-	if s.want != nil || d.switchedOff(s, *s.off) || !d.selected.Has(addr.Entry(s.readers[0], s.name)) {
-		return s.off, nil
-	}
-	original := d.original(*s.off)
-	if original == nil || s.got != nil {
-		return nil, nil
-	}
-	d.addForReaders(s, Change{Before: entryObject(s.path, s.off.Value), Reasons: []Reason{Restores}})
-	return nil, &EntryEdit{Name: s.name, Restore: original}
 }
 
 // noteAmbiguity warns of an entry that a client may start from no checkout's folder.

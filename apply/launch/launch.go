@@ -47,9 +47,17 @@ func Prepare(ctx context.Context, home state.Home, dir, target string, log io.Wr
 }
 
 // PrepareTrial is [Prepare] for a start that leaves alone what the server has saved beside its code.
-// [Process.Close] must follow, also after an error.
+// [Process.Close] must follow.
 func PrepareTrial(ctx context.Context, home state.Home, dir, target string, log io.Writer) (Process, error) {
-	return prepareApplied(ctx, home, dir, target, log, false)
+	return closedOnError(prepareApplied(ctx, home, dir, target, log, false))
+}
+
+func closedOnError(process Process, err error) (Process, error) {
+	if err != nil {
+		process.Close()
+		return Process{}, err
+	}
+	return process, nil
 }
 
 func prepareApplied(ctx context.Context, home state.Home, dir, target string, log io.Writer, forClient bool) (Process, error) {

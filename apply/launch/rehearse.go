@@ -26,7 +26,7 @@ type Rehearsal struct {
 	Anonymous bool
 }
 
-// Rehearse is [Prepare] for a rehearsal. The server gets no guard. [Process.Close] must follow, also after an error.
+// Rehearse is [Prepare] for a rehearsal. The server gets no guard. [Process.Close] must follow.
 func Rehearse(ctx context.Context, rehearsal Rehearsal) (Process, error) {
-	return newLauncher(rehearsal, io.Discard).prepare(ctx)
+	return closedOnError(newLauncher(rehearsal, io.Discard).prepare(ctx))
 }

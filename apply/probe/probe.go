@@ -162,10 +162,10 @@ func (s Subject) once(ctx context.Context, era Era, round int) (listing Listing,
 	}
 	defer stage.strike()
 	process, err := launch.Rehearse(ctx, stage.Rehearsal)
-	defer process.Close()
 	if err != nil {
 		return Listing{}, nil, err
 	}
+	defer process.Close()
 	listing, err = List(ctx, process.Run, era)
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		failure.Redact(process)

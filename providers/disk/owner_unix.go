@@ -31,7 +31,7 @@ func copyAttributes(file *os.File, original string) error {
 	_ = unix.Fremovexattr(descriptor, accessList) // The folder may have given it one.
 	size, err := unix.Listxattr(original, buffer)
 	if err != nil {
-		return nil //nolint:nilerr // The file system has no attributes.
+		return nil // The file system has no attributes.
 	}
 	for name := range strings.SplitSeq(string(buffer[:size]), "\x00") {
 		size, err := unix.Getxattr(original, name, buffer)
