@@ -53,7 +53,7 @@ func (g Guard) Judge(command Command, now time.Time) *Objection {
 		return g.refuseMarker("command", Tool, now)
 	}
 	arguments := append(frame.AppendString([]byte(`{"command":`), command.Script), '}')
-	matches := gate.New(g.Settings).Call(gate.Call{Tool: Tool, Arguments: arguments}, now)
+	matches := gate.New(g.Settings).Call(gate.Call{Tool: Tool, Arguments: arguments, Dir: command.Dir}, now)
 	acts := func(match gate.Match) bool { return match.Action.Stricter(guarding.Warn) }
 	excused := slices.ContainsFunc(matches, acts) && (g.Settings.Mode == guarding.Observe || g.Operator.Paused())
 	var acting []gate.Match

@@ -39,7 +39,7 @@ func (s *session) conduct(p *passage) (findings []finding) {
 	}
 	s.openAccount(p)
 	now := p.ex.account.row.Time
-	call := gate.Call{Tool: p.name, Arguments: p.Params.Get("arguments"), Destructive: s.tools.entries[p.name].effect.MayDestroy()}
+	call := gate.Call{Tool: p.name, Arguments: p.Params.Get("arguments"), Destructive: s.tools.entries[p.name].effect.MayDestroy(), Dir: s.Place.Dir}
 	for _, match := range s.gate.Call(call, now) {
 		findings = append(findings, finding{rule: match.Rule, action: match.Action, note: match.Summary, path: match.Path, remedy: gateRemedy})
 	}

@@ -89,7 +89,7 @@ func (e examination) desktop(entry inventory.Entry, program, runtime string, sea
 	// A whole path has no place in a file that a team shares, and editors mostly ask the shell anyway.
 	severity, remedy := finding.Info, "If it does not, start it from a terminal, or link the program into /usr/local/bin."
 	if entry.File.Scope == stack.ScopeUser {
-		severity, remedy = finding.Warning, `Write the whole path into the entry, or have mcpm start the server: "mcpm import".`
+		severity, remedy = finding.Warning, `Write the whole path into the entry, or have mcpm start the server: "mcpm import --include-home".`
 	}
 	if severity == finding.Warning && entry.File.Editable && entry.Project == "" && inventory.AppliedBy(e.records(), entry) == "" {
 		next := entry.Entry

@@ -16,11 +16,12 @@ func (p Printer) Source(heading, text string) {
 
 // Import prints the servers that were added, and all that did not go as it was.
 func (p Printer) Import(report importer.Report) {
-	if len(report.Servers) == 0 && len(report.Skipped)+len(report.Conflicts) > 0 {
+	switch {
+	case len(report.Servers) == 0 && len(report.Skipped)+len(report.Conflicts) > 0:
 		p.Say("Added no server.")
-	} else if len(report.Servers) == 0 {
+	case len(report.Servers) == 0:
 		p.Say("Found no server to add in the files that mcpm knows; \"mcpm inventory --include-home\" lists them.")
-	} else {
+	default:
 		rows := [][]span{headings("server", "runs", "from")}
 		for _, server := range report.Servers {
 			rows = append(rows, []span{{green, server.Name}, {plain, server.Runs}, {plain, strings.Join(server.From, ", ")}})

@@ -1,7 +1,7 @@
 // Package gate finds what is destructive in a call of a tool or in a shell command.
 //
-// It runs nothing and reads no file. It is a protection from accidents: a script
-// in a file, an alias or another language gets past it, and confinement is the boundary.
+// It runs no part of a call, and asks git only whether a folder holds sources. It is a
+// protection from accidents: a script in a file, an alias or another language gets past it, and confinement is the boundary.
 package gate
 
 import (
@@ -18,6 +18,8 @@ type Call struct {
 	Arguments frame.Value
 	// Destructive says that the tool's pinned definition does not rule that out.
 	Destructive bool
+	// Dir is where its relative paths start, if that is on this machine.
+	Dir string
 }
 
 // Match is a rule, or a stack's condition, that holds for a call.
@@ -47,6 +49,9 @@ func New(settings guarding.Settings) *Gate {
 func (g *Gate) Call(call Call, now time.Time) []Match {
 	s := newScan()
 	s.call(call.Tool, call.Arguments)
+	if tracksFiles(call.Dir, s.outputs) {
+		s.note(recursiveDelete)
+	}
 	if call.Destructive && g.settings.AskDestructive {
 		s.path = nil
 		s.note(destructiveTool)

@@ -53,7 +53,7 @@ func matchesAny(patterns []string, name string) bool {
 	})
 }
 
-// lossOf goes by names alone: the gate reads no file, and a server's may be on another machine.
+// lossOf goes by names alone, since a server's files may be on another machine.
 func lossOf(file string) loss {
 	if file == "" || len(file) > maxPath {
 		return work

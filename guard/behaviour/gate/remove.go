@@ -83,7 +83,10 @@ func (s *scan) removeTrees(files []string) {
 				return
 			}
 			cost := s.lossAt(file)
-			s.noteIf(cost == rebuilt, buildDelete)
+			if cost == rebuilt {
+				s.note(buildDelete)
+				s.noteOutput(s.folder.join(file))
+			}
 			s.noteIf(cost >= work, recursiveDelete)
 			s.noteIf(cost == wide, wideDelete)
 		}

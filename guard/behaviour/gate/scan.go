@@ -27,7 +27,9 @@ type scan struct {
 	work, depth, held, levels int
 	folder                    folder
 	// made has the folders that the script itself has made.
-	made      []string
+	made []string
+	// outputs has the folders that it deletes, and that only their names mark as output of a build.
+	outputs   []string
 	variables map[string]string
 }
 

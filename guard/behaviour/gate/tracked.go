@@ -1,0 +1,54 @@
+package gate
+
+import (
+	"context"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// gitTime bounds the wait for git, after which the names alone decide.
+	gitTime = 2 * time.Second
+	// maxOutputs bounds the folders that git is asked about.
+	maxOutputs = 64
+)
+
+// noteOutput remembers a folder that is named like a build's output. Some projects keep sources in bin or build.
+func (s *scan) noteOutput(file string) {
+	isToolsOwn := slices.ContainsFunc(namesOf(file), func(name string) bool { return matchesAny(generated, name) })
+	if !isToolsOwn && len(s.outputs) < maxOutputs {
+		s.outputs = append(s.outputs, file)
+	}
+}
+
+// tracksFiles reports whether the repository around dir tracks a file in one of the folders, which may be patterns.
+func tracksFiles(dir string, folders []string) bool {
+	var patterns []string
+	for _, folder := range folders {
+		if relative, err := filepath.Rel(dir, folder); err == nil && filepath.IsAbs(folder) {
+			folder = relative
+		}
+		if filepath.IsLocal(folder) {
+			patterns = append(patterns, ":(glob)"+strings.TrimSuffix(path.Clean(filepath.ToSlash(folder)), "/*")+"/**")
+		}
+	}
+	if dir == "" || len(patterns) == 0 {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), gitTime)
+	defer cancel()
+	git := exec.CommandContext(ctx, "git", slices.Concat([]string{"-c", "core.fsmonitor=false", "ls-files", "-z", "--"}, patterns)...)
+	git.Dir = dir
+	listed, _ := git.Output() // Outside a repository nothing is tracked.
+	for file := range strings.SplitSeq(string(listed), "\x00") {
+		// These only keep an empty folder in git.
+		if file != "" && !isOneOf(path.Base(file), ".gitkeep", ".keep", ".gitignore") {
+			return true
+		}
+	}
+	return false
+}
