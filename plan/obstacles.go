@@ -28,7 +28,8 @@ func (w *Workspace) obstacles(desired state.Record, files map[string]state.Clien
 	for _, path := range keysOf(desired.Files) {
 		byClient := placedEntries(desired, path)
 		for _, id := range keysOf(byClient) {
-			found = append(found, fileObstacles(byClient[id], files[path].Document)...)
+			found = append(found, fileObstacles(byClient[id], files[path].Document, survey)...)
+			found = append(found, w.missingLauncher(byClient[id])...)
 			found = append(found, entryObstacles(byClient[id], survey)...)
 		}
 	}
@@ -69,20 +70,38 @@ func addressesOf(entries []clients.Placed) []addr.Address {
 }
 
 // fileObstacles is for the entries that one client has in one file.
-func fileObstacles(entries []clients.Placed, document *clients.Document) []Obstacle {
+func fileObstacles(entries []clients.Placed, document *clients.Document, survey *clients.Survey) []Obstacle {
 	var found []Obstacle
 	first := entries[0]
 	for _, rejection := range first.Client.Rejects(first.Scope, document) {
 		found = append(found, Obstacle{addressesOf(entries), Unreadable, RejectedFile(first.Client, first.Path, rejection)})
 	}
+	other, rejections := survey.RejectsOther(first.Client, first.Scope)
+	for _, rejection := range rejections {
+		found = append(found, Obstacle{addressesOf(entries), Unreadable, RejectedFile(first.Client, other, rejection)})
+	}
 	return found
+}
+
+// missingLauncher is for committed entries, which call mcpm by its name alone.
+func (w *Workspace) missingLauncher(entries []clients.Placed) []Obstacle {
+	client := entries[0].Client
+	entries = slices.DeleteFunc(slices.Clone(entries), func(entry clients.Placed) bool { return entry.Entry.Command != Command })
+	if len(entries) == 0 || lookPath(Command) != "" || !client.Installed(w.Machine) {
+		return nil
+	}
+	return []Obstacle{{addressesOf(entries), CannotStart, finding.Finding{
+		Rule: finding.ProgramMissing, Severity: finding.Warning, Address: addr.Client(client.ID),
+		Message: fmt.Sprintf("the entries in %s call %s, which is not on the PATH", entries[0].Path, Command),
+		Remedy:  fmt.Sprintf("Put %s on the PATH that %s is started with.", w.Executable, client.Title),
+	}}}
 }
 
 // RejectedFile is the finding for a file of which a client reads nothing.
 func RejectedFile(client *clients.Client, path string, rejection clients.Rejection) finding.Finding {
 	return finding.Finding{
 		Rule: finding.FileRejected, Severity: finding.Warning, Address: addr.Client(client.ID), Remedy: rejection.Remedy,
-		Message: fmt.Sprintf("%s starts no server from %s, because that file has %s", client.Title, path, rejection.Why),
+		Message: fmt.Sprintf("%s refuses %s, because that file has %s", client.Title, path, rejection.Why),
 	}
 }
 

@@ -128,30 +128,54 @@ func (w *Workspace) PlanDestroy(ctx context.Context) (Plan, error) {
 		return Plan{}, err
 	}
 	desired := Desired{Record: state.NewRecord(w.Root(), applied.Stack)}
+	var servers []stack.Server
 	if !applied.Applied() {
 		// A fresh clone has no record, nor has a machine whose mcpm home was deleted, but entries are known by their shape.
-		if desired, err = w.clientFiles(ctx); err != nil {
+		desired, servers, err = w.clientFiles(ctx)
+		if err != nil {
 			return Plan{}, err
 		}
 	}
 	desired.destroys = true
-	return w.compare(ctx, desired, pinning.Current{}, Selection{}, false)
+	planned, err := w.compare(ctx, desired, pinning.Current{}, Selection{}, false)
+	if err == nil && !applied.Applied() {
+		planned.Report = NewReport(planned.Changes, append(planned.Findings, planned.unknownEntries(servers)...))
+	}
+	return planned, err
 }
 
-// clientFiles returns the files of the stack's clients, with no entry wanted in them.
-func (w *Workspace) clientFiles(ctx context.Context) (Desired, error) {
+// unknownEntries names the entries of the stack's servers that a destroy with no record leaves, since they do not call mcpm.
+func (p Plan) unknownEntries(servers []stack.Server) (findings []finding.Finding) {
+	for path, file := range p.Desired.Record.Files {
+		for _, server := range servers {
+			entry := p.Observed.Files[path].Entry(server.EntryName)
+			if entry == nil || startsServer(*entry, p.Record.Stack, server.Name) || p.Observed.Claims[path].On(server.EntryName, entry) != nil {
+				continue
+			}
+			findings = append(findings, finding.Finding{
+				Rule: finding.EntryChanged, Severity: finding.Warning, Address: addr.Entry(file.Client, server.EntryName),
+				Message: fmt.Sprintf("the entry %q in %s stays, because mcpm has no record of writing it", server.EntryName, path),
+				Remedy:  "Remove it in the client if it should go too.",
+			})
+		}
+	}
+	return findings
+}
+
+// clientFiles returns the files of the stack's clients, with no entry wanted in them, and the stack's servers.
+func (w *Workspace) clientFiles(ctx context.Context) (Desired, []stack.Server, error) {
 	config, err := w.Load(ctx, nil)
 	if err != nil {
-		return Desired{}, fmt.Errorf("nothing has been applied from %s, and its stack cannot say which entries are its own: %w", w.Root(), err)
+		return Desired{}, nil, fmt.Errorf("nothing has been applied from %s, and its stack cannot say which entries are its own: %w", w.Root(), err)
 	}
-	names := entryNames(config.Servers)
+	servers := config.Servers
 	config.Stack = &stack.Stack{Name: config.Name, Clients: config.Clients}
 	config.defaults, config.pinnedModules = config.Stack, nil
 	desired, err := w.desire(config, nil)
 	for _, file := range desired.Record.Files {
 		clear(file.Entries)
 	}
-	return Desired{Record: desired.Record, EntryNames: names}, err
+	return Desired{Record: desired.Record, EntryNames: entryNames(servers)}, servers, err
 }
 
 // mismatches lists the ways in which the lock would have to change.

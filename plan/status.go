@@ -116,14 +116,14 @@ func (w *Workspace) Status(ctx context.Context, vars map[string]string) (Status,
 		return Status{}, err
 	}
 	status.Findings = append(status.Findings, refusals...)
-	markObstacles(conditions, planned.Observed, status.Findings)
+	markObstacles(conditions, planned.Desired.Record, planned.Observed, status.Findings)
 	status.addRows(conditions, entryServers(config, applied), applied)
 	err = w.addGuarding(&status, applied)
 	return status, err
 }
 
 // markObstacles takes "ok" away from what is as it was applied, and still would not run.
-func markObstacles(conditions map[addr.Address]Condition, seen Observed, findings []finding.Finding) {
+func markObstacles(conditions map[addr.Address]Condition, desired state.Record, seen Observed, findings []finding.Finding) {
 	mark := func(address addr.Address, condition Condition) {
 		if conditions[address] == InSync {
 			conditions[address] = condition
@@ -139,13 +139,15 @@ func markObstacles(conditions map[addr.Address]Condition, seen Observed, finding
 			mark(address, obstacle.Condition)
 		}
 	}
-	for _, file := range seen.Applied.Files {
+	// An entry that calls mcpm is only as good as the server behind it.
+	for _, file := range desired.Files {
 		for key, entry := range file.Entries {
 			server := conditions[addr.Server(entry.ServerName(key))]
+			if entry.Value.URL != "" || !slices.Contains([]Condition{CannotStart, StartFailed, Unapplied, Tampered, Missing}, server) {
+				continue
+			}
 			for _, client := range entry.Clients {
-				if entry.Value.URL == "" && (server == CannotStart || server == StartFailed) {
-					mark(addr.Entry(client, key), server)
-				}
+				mark(addr.Entry(client, key), server)
 			}
 		}
 	}

@@ -38,7 +38,8 @@ var (
 	})
 	// settingName says where a credential is or how it is used, as SSH_AUTH_SOCK and AUTH_MODE do.
 	settingName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`_(SOCK|FILE|PATH|DIR|HOME|MODE|TYPE|METHOD|STORE|BACKEND|PROVIDER|HELPER)$`)
+		return regexp.MustCompile(`_(SOCK|FILE|PATH|DIR|HOME|MODE|TYPE|METHOD|STORE|BACKEND|PROVIDER|HELPER|` +
+			`URL|URI|ENDPOINT|HOST|REGION|NAME|LIMIT|COUNT|TTL|ENABLED)$`)
 	})
 )
 
@@ -46,16 +47,16 @@ var (
 func (l launcher) passedVariables() map[string]string {
 	passed := map[string]string{}
 	for _, name := range l.server.PassEnv {
-		value, set := os.LookupEnv(name)
+		value := os.Getenv(name)
 		switch {
 		case l.start.Placeholder != "":
 			// A server that has not been reviewed yet gets nothing of the user's.
-			value, set = l.start.Placeholder, !isSetting(name, "")
-		case value == "${env:"+name+"}":
-			// Cline leaves a reference to a variable that it does not have.
-			set = false
-		}
-		if _, hasDefault := l.server.Env[name]; set && (value != "" || !hasDefault) {
+			if !isSetting(name, "") {
+				passed[name] = l.start.Placeholder
+			}
+		case value == "", value == "${env:"+name+"}":
+			// Gemini CLI and Cline give these for a variable that they do not have.
+		default:
 			passed[name] = value
 		}
 	}
@@ -82,6 +83,8 @@ func (l launcher) inheritedVariables(process *Process) []string {
 		name, value, _ := strings.Cut(variable, "=")
 		switch name = canonicalName(name); {
 		case isBaseVariable(name):
+		case slices.Contains(l.server.PassEnv, name):
+			continue // It has been passed already, if it has a value.
 		case l.holdsSecret(name), !isSetting(name, value):
 			continue
 		case l.server.Package != nil && loadsCode(name, value):
@@ -122,7 +125,7 @@ func isSetting(name, value string) bool {
 	switch {
 	case strings.HasSuffix(upper, "_PROXY"):
 		return true // Without the proxy's sign-in, a server has no network.
-	case filepath.IsAbs(value) && disk.Exists(value):
+	case strings.ContainsAny(value, `./\`) && disk.Exists(value):
 		return true
 	case credentialName().MatchString(upper) && !settingName().MatchString(upper) && !strings.HasPrefix(upper, "GIT_CONFIG_KEY_"):
 		return false

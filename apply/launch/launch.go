@@ -17,6 +17,7 @@ import (
 	"strings"
 
 	"mcpm/guard/behaviour/ledger"
+	"mcpm/providers/disk"
 	"mcpm/providers/oci"
 	"mcpm/providers/secrets"
 	"mcpm/providers/state"
@@ -76,6 +77,10 @@ func prepareApplied(ctx context.Context, home state.Home, dir, target string, lo
 	}
 	if err := l.checkAllowed(); err != nil {
 		return Process{}, err
+	}
+	if forClient {
+		// A checkout that an earlier version applied has no owner yet, without which its data would not follow a move.
+		_ = l.checkout.NoteOwner()
 	}
 	process, err := l.prepare(ctx)
 	// What fails in a worktree says nothing of the checkout that it borrows from.
@@ -167,6 +172,9 @@ func (l launcher) complete(process *Process) (err error) {
 	}
 	process.Argv = append(process.Argv, args...)
 	process.Dir = l.fromRoot(l.expand(l.server.Cwd))
+	if !disk.Exists(process.Dir) {
+		return fmt.Errorf("cannot start %s: its folder %s does not exist\nMake it, or correct the server's cwd and run \"mcpm apply\"", l.address, process.Dir)
+	}
 	process.Env = environment(l.inheritedVariables(process), process.searchDirs, declared)
 	return err
 }

@@ -33,6 +33,8 @@ type startWatch struct {
 	mutex      sync.Mutex
 	firstAsked time.Time
 	started    bool
+	// refused says that the server has answered with an error.
+	refused bool
 }
 
 func (w *startWatch) asked() {
@@ -43,11 +45,12 @@ func (w *startWatch) asked() {
 	}
 }
 
-// answered takes any reply as a sign of life, except a bridge's error, which says that the URL gave none.
+// answered waits for a result. A client that gets an error for its first greeting tries another.
 func (w *startWatch) answered(isResult bool) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	if !w.started && (isResult || w.process.bridge == nil) {
+	w.refused = w.refused || !isResult
+	if !w.started && isResult {
 		w.started = true
 		w.process.RecordStart(nil)
 	}
@@ -64,6 +67,8 @@ func (w *startWatch) ended(status int, err error) {
 		w.process.RecordStart(err)
 	case asked && w.process.bridge != nil:
 		w.process.RecordStart(errors.New("its URL could not be reached, or refused every request"))
+	case w.refused:
+		w.process.RecordStart(errors.New("it answered only with errors"))
 	case stopped && asked && time.Since(w.firstAsked) > slowStart:
 		w.process.RecordStart(fmt.Errorf("it gave no answer in %s", time.Since(w.firstAsked).Round(time.Second)))
 	case !stopped && (asked || status != 0):

@@ -46,6 +46,8 @@ type config struct {
 	ranked []place
 	// rejects is what makes the client refuse the whole file.
 	rejects flaws
+	// fatal says that the client then does not start at all.
+	fatal bool
 	// perProject is a top-level key under which the file has further entries for each project's folder.
 	perProject string
 	// sharedWith is another client that reads the file, and accepts a shape of it that this one does not.

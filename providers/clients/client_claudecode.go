@@ -7,6 +7,7 @@ var claudeCode = Client{
 	loading:    loading{lists: claudeLists},
 	user: config{
 		rejects:    comments | trailingCommas,
+		fatal:      true,
 		perProject: "projects",
 		documented: true,
 		format:     &mcpJSON,

@@ -5,6 +5,7 @@ var codex = Client{
 	loading: loading{enabledKey: true, merges: true, lists: codexLists},
 	user: config{
 		rejects:    badEntries,
+		fatal:      true,
 		documented: true,
 		format:     &codexFormat,
 		moved:      []place{{path: "$CODEX_HOME/config.toml"}},
@@ -13,6 +14,7 @@ var codex = Client{
 	},
 	project: config{
 		rejects:    badEntries,
+		fatal:      true,
 		documented: true,
 		format:     &codexFormat,
 		files:      []place{{path: ".codex/config.toml"}},

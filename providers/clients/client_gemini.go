@@ -6,6 +6,7 @@ var geminiCLI = Client{
 	loading: loading{system: geminiSystem, lists: geminiLists},
 	user: config{
 		rejects:    markAtStart | trailingCommas,
+		fatal:      true,
 		documented: true,
 		format:     &geminiFormat,
 		moved:      []place{{path: "$GEMINI_CLI_HOME/.gemini/settings.json"}},
@@ -14,6 +15,7 @@ var geminiCLI = Client{
 	},
 	project: config{
 		rejects:    markAtStart | trailingCommas,
+		fatal:      true,
 		documented: true,
 		format:     &geminiFormat,
 		files:      []place{{path: ".gemini/settings.json"}},

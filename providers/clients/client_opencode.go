@@ -8,6 +8,7 @@ var openCode = Client{
 	loading: loading{enabledKey: true, disabledKey: true, merges: true},
 	user: config{
 		rejects: badEntries,
+		fatal:   true,
 		ranked: []place{
 			{path: "$OPENCODE_CONFIG"},
 			{path: "$XDG_CONFIG_HOME/opencode/opencode.jsonc"},
@@ -24,6 +25,7 @@ var openCode = Client{
 	},
 	project: config{
 		rejects:    badEntries,
+		fatal:      true,
 		ranked:     []place{{path: ".opencode/opencode.jsonc"}, {path: ".opencode/opencode.json"}, {path: "opencode.jsonc"}, {path: "opencode.json"}},
 		documented: true,
 		format:     &openCodeFormat,

@@ -85,6 +85,9 @@ func TestRejects(t *testing.T) {
 		{"claude-code", byteOrderMark + `{"a": [], "b": "//,]"}`, ""},
 		{"claude-code", "{} // not fine", "a comment"},
 		{"vscode", byteOrderMark + `{"a": 1,} // fine`, ""},
+		{"codex", "[mcp_servers.x]\nargs = ['a']", `an invalid entry, "x"`},
+		{"codex", "[mcp_servers.x]\nenabled = false", ""},
+		{"opencode", `{"mcp": {"x": {"command": "x"}}}`, `an invalid entry, "x"`},
 		{"codex", "[mcp_servers.x]\ncommand = 'x'\nenv = { MAX = 5 }", `an invalid entry, "x"`},
 	} {
 		client, _ := Lookup(c.client)

@@ -1,12 +1,14 @@
 package clients
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 
 	"mcpm/providers/clients/jsonc"
 	"mcpm/providers/clients/tree"
+	"mcpm/providers/disk"
 	"mcpm/spec/stack"
 )
 
@@ -44,22 +46,51 @@ func (c *Client) Rejects(scope stack.Scope, d *Document) []Rejection {
 		found = append(found, Rejection{Why: "a comma before a closing bracket", Remedy: "Remove that comma."})
 	}
 	if rejected&badEntries != 0 {
-		found = append(found, d.badEntries()...)
+		found = append(found, d.badEntries(scope)...)
 	}
 	return found
 }
 
+// RejectsOther is [Client.Rejects] for the client's file of the other scope, if a fault in that stops the whole client.
+func (s *Survey) RejectsOther(c *Client, scope stack.Scope) (path string, found []Rejection) {
+	other := stack.ScopeUser
+	if scope == stack.ScopeUser {
+		other = stack.ScopeProject
+	}
+	if !c.config(other).fatal || !c.HasProjectScope() {
+		return "", nil
+	}
+	path, _ = disk.Resolve(c.Locate(s.machine, other, s.root)) // What cannot be followed cannot be read either.
+	if document := s.document(surveyed{path: path, format: c.Format(other)}); document != nil {
+		return path, c.Rejects(other, document)
+	}
+	file, _ := disk.Read(path)
+	_, err := c.Format(other).Parse(file.Data)
+	if syntax, ok := errors.AsType[*SyntaxError](err); ok {
+		found = []Rejection{{Why: "a fault at " + syntax.Error(), Remedy: "Correct it."}}
+	}
+	return path, found
+}
+
 // badEntries leaves out the faults that some clients only pass over, such as an unknown key.
-func (d *Document) badEntries() []Rejection {
+func (d *Document) badEntries(scope stack.Scope) []Rejection {
 	var found []Rejection
 	for _, name := range slices.Sorted(maps.Keys(d.slots)) {
 		node := d.find(name).node
 		faults := mistyped(get(node, d.format.envKey()), tree.Map)
-		if !d.format.commandHasArgs {
+		if d.format.commandHasArgs {
+			faults = append(faults, mistyped(get(node, d.format.commandKey()), tree.List)...)
+		} else {
 			faults = append(faults, mistyped(get(node, keyArgs), tree.List)...)
 		}
-		if entry := d.format.read(node); entry.Command != "" && entry.URL != "" {
+		switch entry := d.format.read(node); {
+		case entry.Command != "" && entry.URL != "":
 			faults = append(faults, "it has both a command and a URL; remove one")
+		case entry.Command == "" && entry.URL == "" && len(entry.Args)+len(entry.Env) > 0 && scope == stack.ScopeUser:
+			// In a project's file, such an entry can add to one of the user's.
+			faults = append(faults, "it has neither a command nor a URL; add one")
+		case entry.Command != "" && textOf(node, keyType) == "" && !slices.Contains(d.format.stdio, ""):
+			faults = append(faults, fmt.Sprintf("it has no type; add one with the value %q", d.format.stdio[0]))
 		}
 		if len(faults) > 0 {
 			found = append(found, Rejection{Why: fmt.Sprintf("an invalid entry, %q", name), Remedy: "In that entry, " + faults[0] + "."})

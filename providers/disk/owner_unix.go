@@ -44,3 +44,16 @@ func copyAttributes(file *os.File, original string) error {
 	}
 	return nil
 }
+
+// OnOneDisk reports whether two paths are on the same file system. One that does not exist counts as the nearest folder above it that does.
+func OnOneDisk(a, b string) bool { return deviceOf(a) == deviceOf(b) }
+
+func deviceOf(path string) (device uint64) {
+	for dir := range Upward(path) {
+		var info unix.Stat_t
+		if unix.Stat(dir, &info) == nil {
+			return uint64(info.Dev) //nolint:unconvert // Its type differs between systems.
+		}
+	}
+	return 0
+}

@@ -3,6 +3,8 @@ package disk
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"golang.org/x/sys/windows"
 )
@@ -28,4 +30,9 @@ func copyAttributes(file *os.File, original string) error {
 	}
 	const own = windows.DACL_SECURITY_INFORMATION | windows.PROTECTED_DACL_SECURITY_INFORMATION
 	return windows.SetNamedSecurityInfo(file.Name(), windows.SE_FILE_OBJECT, own, nil, nil, list, nil)
+}
+
+// OnOneDisk reports whether two paths are on the same drive.
+func OnOneDisk(a, b string) bool {
+	return strings.EqualFold(filepath.VolumeName(a), filepath.VolumeName(b))
 }

@@ -26,10 +26,12 @@ var publicKeyIDs = []string{
 type origin struct {
 	// listed is false for a release that is bundled, or gone.
 	listed, signed, signedByNPM bool
+	// unknown says that the registry has no package of that name. npm keeps the name of one that it has pulled.
+	unknown bool
 }
 
-// Private returns the packages that come from a scope's own registry, those that were
-// published to a registry which otherwise mirrors npm's, and those that only a signed-in user can see.
+// Private returns the packages whose scope has a registry setting, those that the registry does not know, those
+// that were published to a registry which otherwise mirrors npm's, and those that only a signed-in user can see.
 func (s *Source) Private(ctx context.Context, packages []source.Package) ([]source.Package, error) {
 	r, err := s.connect(ctx)
 	if err != nil {
@@ -45,7 +47,8 @@ func (s *Source) Private(ctx context.Context, packages []source.Package) ([]sour
 	var private []source.Package
 	for _, p := range packages {
 		from := origins[p]
-		isPrivate := r.base(p.Name) != usual && !from.signedByNPM || mirrorsNPM && from.listed && !from.signed
+		scope, _, _ := strings.Cut(p.Name, "/")
+		isPrivate := from.unknown || r.addresses[scope] != nil && !from.signedByNPM || mirrorsNPM && from.listed && !from.signed
 		if !isPrivate && from.listed {
 			if isPrivate, err = r.needsSignIn(ctx, p.Name, packages); err != nil {
 				return nil, fetch.Unavailable(err)
@@ -75,6 +78,7 @@ func (s *Source) origins(ctx context.Context, packages []source.Package) (map[so
 				found[i] = origin{listed: true, signed: len(signatures) > 0, signedByNPM: byNPM}
 			}
 			if fetch.Status(err) == http.StatusNotFound {
+				found[i].unknown = true
 				return nil
 			}
 			return err

@@ -19,7 +19,7 @@ func serveByName(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case stranger && strings.HasPrefix(r.URL.Path, "/closed/"):
 		w.WriteHeader(http.StatusUnauthorized)
-	case stranger && name == "restricted":
+	case name == "unknown", stranger && name == "restricted":
 		w.WriteHeader(http.StatusNotFound)
 	case strings.HasPrefix(name, "unsigned"):
 		fmt.Fprint(w, `{"versions": {"1.0.0": {"dist": {}}}}`)
@@ -32,6 +32,8 @@ func TestPrivate(t *testing.T) {
 	for _, c := range []struct{ name, npmrc, packages, want string }{
 		{"a mirror without signatures", "registry=http:HOST/", "unsigned @a/unsigned", ""},
 		{"a scope's own registry", "registry=http:HOST/\n@a:registry=http:HOST/own/", "unsigned @a/unsigned @b/unsigned", "@a/unsigned"},
+		{"a scope's setting", "registry=http:HOST/\n@a:registry=http:HOST/", "unsigned @a/unsigned", "@a/unsigned"},
+		{"a machine without that setting", "registry=http:HOST/", "signed @a/unknown", "@a/unknown"},
 		{"a scope's mirror", "registry=http:HOST/\n@a:registry=http:HOST/own/", "@a/signed", ""},
 		{"an upload to a mirror", "registry=http:HOST/", "signed unsigned", "unsigned"},
 		{"a restricted package", "registry=http:HOST/\nHOST/:_authToken=t", "signed @a/signed @a/restricted", "@a/restricted"},

@@ -16,14 +16,15 @@ import (
 // publicLayout matches the path at which PyPI keeps a file, which many mirrors keep too.
 var publicLayout = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}/`) })
 
-// Private returns the packages that come from an index other than the default one, and those that
-// were uploaded to an index which otherwise mirrors PyPI. A file at one of PyPI's own paths is public.
+// Private returns the packages that come from an index other than the default one or from none, and those
+// that were uploaded to an index which otherwise mirrors PyPI. A file at one of PyPI's own paths is public.
 func (s *Source) Private(ctx context.Context, packages []source.Package) ([]source.Package, error) {
 	all, err := s.connect(ctx)
 	if err != nil {
 		return nil, fetch.Unavailable(err)
 	}
 	projects := make([]*project, len(packages))
+	unknown := make([]bool, len(packages))
 	var group errgroup.Group
 	group.SetLimit(parallelRequests)
 	for i, p := range packages {
@@ -33,6 +34,7 @@ func (s *Source) Private(ctx context.Context, packages []source.Package) ([]sour
 				projects[i] = found
 			}
 			if errors.Is(err, errNoProject) {
+				unknown[i] = true
 				return nil
 			}
 			return err
@@ -46,7 +48,7 @@ func (s *Source) Private(ctx context.Context, packages []source.Package) ([]sour
 	mirrorsPyPI := slices.ContainsFunc(projects, func(p *project) bool { return p != nil && !p.fromExtraIndex && isPublic(p) })
 	var private []source.Package
 	for i, p := range projects {
-		if p != nil && !isPublic(p) && (p.fromExtraIndex || mirrorsPyPI) {
+		if unknown[i] || p != nil && !isPublic(p) && (p.fromExtraIndex || mirrorsPyPI) {
 			private = append(private, packages[i])
 		}
 	}

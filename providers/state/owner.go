@@ -2,9 +2,7 @@ package state
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"mcpm/providers/disk"
@@ -17,10 +15,13 @@ import (
 type owner struct {
 	disk.Versioned
 	// Root is where the checkout was last seen, and Top the repository around it then.
-	Root   string        `json:"root"`
-	Top    string        `json:"top"`
-	Folder disk.FolderID `json:"folder"`
-	InGit  bool          `json:"in_git,omitempty"`
+	Root string `json:"root"`
+	Top  string `json:"top"`
+	// Folder, TopFolder and Parent are the ids of those two, and of the folder above Top.
+	Folder    disk.FolderID `json:"folder"`
+	TopFolder disk.FolderID `json:"top_folder"`
+	Parent    disk.FolderID `json:"parent"`
+	InGit     bool          `json:"in_git,omitempty"`
 	// Identity is that of the git checkout. A copy has it too.
 	Identity string `json:"identity,omitempty"`
 }
@@ -33,7 +34,8 @@ func ownerAt(root string) owner {
 	around := repo.Enclosing(root)
 	return owner{
 		Versioned: ownerFormat.Current(),
-		Root:      root, Top: around.Top, Folder: disk.FolderIDOf(root), InGit: around.Git, Identity: around.Identity(),
+		Root:      root, Top: around.Top, InGit: around.Git, Identity: around.Identity(),
+		Folder: disk.FolderIDOf(root), TopFolder: disk.FolderIDOf(around.Top), Parent: disk.FolderIDOf(filepath.Dir(around.Top)),
 	}
 }
 
@@ -44,27 +46,24 @@ func (o owner) is(here owner) bool {
 		return false
 	case o.Folder.Is(here.Root):
 		return true
+	case o.below() != here.below() || o.InGit != here.InGit:
+		return false
+	case o.TopFolder.Is(here.Top):
+		return true // Git makes a subfolder anew when it switches branches.
 	case o.Root == here.Root:
-		// A restore from a backup, or a container's next mount, gives the same checkout another folder id.
-		return o.InGit == here.InGit && !o.renamed()
+		// A restore of the whole disk, or a container's next mount, gives a checkout new ids. Otherwise this is another folder.
+		parent := filepath.Dir(here.Top)
+		return o.TopFolder == disk.FolderID{} || !o.Parent.Is(parent) || !disk.OnOneDisk(parent, here.Top)
 	}
-	// A move to another disk is a copy whose original is gone.
-	return o.Identity != "" && o.below() == here.below() && repo.Enclosing(o.Root).Identity() != o.Identity && !o.renamed()
+	// Within a disk, a move keeps the ids. A move to another is a copy whose original is gone.
+	keptIDs := o.TopFolder != disk.FolderID{} && disk.OnOneDisk(o.Top, here.Top)
+	return o.Identity != "" && !keptIDs && repo.Enclosing(o.Root).Identity() != o.Identity
 }
 
 // below is the way from the top of the repository to the stack.
 func (o owner) below() string {
 	relative, _ := disk.Within(o.Top, o.Root)
 	return relative
-}
-
-// renamed reports whether the very folder is still beside where it was, under another name.
-func (o owner) renamed() bool {
-	parent := filepath.Dir(o.Top)
-	neighbours, _ := os.ReadDir(parent) // Where the parent is gone, the folder is not in it.
-	return slices.ContainsFunc(neighbours, func(neighbour os.DirEntry) bool {
-		return neighbour.IsDir() && o.Folder.Is(filepath.Join(parent, neighbour.Name(), o.below()))
-	})
 }
 
 // dataID names the folder of the checkout's data. It is never moved, since the keychain knows the values by it.

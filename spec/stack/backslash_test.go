@@ -10,6 +10,8 @@ func TestAWindowsPathKeepsItsBackslashesOrIsRefused(t *testing.T) {
 		`"D:\new\tools"`:            true,
 		`"--dir=c:\temp"`:           true,
 		`"C:\\Users\\me\repo"`:      true,
+		`"%APPDATA%\npm"`:           true,
+		`"\\server\new"`:            true,
 		`".\tools"`:                 true,
 		`"bin\node.exe"`:            true,
 		`"${path.root}\tools"`:      true,

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -78,7 +79,23 @@ func (c caller) absolute(a argument, orFolder bool) (string, error) {
 	if text == "" {
 		return folder, err
 	}
+	if unnamed, ok := errors.AsType[unnamedError](err); ok && strings.HasPrefix(text, "../") {
+		return aboveDeleted(unnamed, text)
+	}
 	return folder + "/" + text, err
+}
+
+// aboveDeleted follows a path up from a folder that has been deleted, as "rm -r ../../a" does from a/b.
+func aboveDeleted(unnamed unnamedError, text string) (string, error) {
+	link, _ := os.Readlink(unnamed.link)
+	folder, deleted := strings.CutSuffix(link, " (deleted)")
+	if !deleted || !filepath.IsAbs(folder) {
+		return "", unnamed
+	}
+	for strings.HasPrefix(text, "../") {
+		folder, text = filepath.Dir(folder), strings.TrimPrefix(text, "../")
+	}
+	return folder + "/" + text, nil
 }
 
 // pathOf returns the path of one of the caller's descriptors, or of its working folder.
