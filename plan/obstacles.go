@@ -24,6 +24,9 @@ type Obstacle struct {
 // obstacles looks at the desired entries as their clients would, and at how each desired server last started.
 func (w *Workspace) obstacles(desired state.Record, files map[string]state.ClientFile) ([]Obstacle, error) {
 	survey := clients.NewSurvey(w.Machine, w.Root(), w.Repo.Top)
+	for _, file := range files {
+		survey.Know(file.Snapshot, file.Document)
+	}
 	var found []Obstacle
 	for _, path := range keysOf(desired.Files) {
 		byClient := placedEntries(desired, path)

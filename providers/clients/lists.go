@@ -22,7 +22,7 @@ func hasName(list *tree.Node, name string) bool {
 
 // besideUserFile returns the path of a file in the folder of the client's user file.
 func (s *Survey) besideUserFile(c *Client, name string) string {
-	return filepath.Join(filepath.Dir(c.Locate(s.machine, stack.ScopeUser, s.root)), name)
+	return filepath.Join(filepath.Dir(s.locate(c, stack.ScopeUser)), name)
 }
 
 // systemFile returns the first of the places that this system has, with a name added.
@@ -39,7 +39,7 @@ func claudeLists(s *Survey, e Placed) Obstacle {
 	if e.Scope == stack.ScopeProject {
 		keys = append(keys, "disabledMcpjsonServers")
 	}
-	userFile := e.Client.Locate(s.machine, stack.ScopeUser, s.root)
+	userFile := s.locate(e.Client, stack.ScopeUser)
 	for _, project := range s.projectsIn(userFile, "projects") {
 		for _, key := range keys {
 			if hasName(get(project, key), e.Name) {
@@ -125,8 +125,8 @@ func geminiLists(s *Survey, e Placed) Obstacle {
 	}
 	for _, file := range []string{
 		choose(geminiSystem, s.machine.resolve),
-		e.Client.Locate(s.machine, stack.ScopeProject, s.root),
-		e.Client.Locate(s.machine, stack.ScopeUser, s.root),
+		s.locate(e.Client, stack.ScopeProject),
+		s.locate(e.Client, stack.ScopeUser),
 	} {
 		lists := s.setting(file, "mcp")
 		if hasName(get(lists, "excluded"), e.Name) {

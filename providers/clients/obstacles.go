@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"mcpm/providers/clients/tree"
-	"mcpm/providers/disk"
 	"mcpm/spec/stack"
 )
 
@@ -57,25 +56,6 @@ type Placed struct {
 	Entry  Entry
 }
 
-// Survey reads the clients' settings for one project, each file once.
-type Survey struct {
-	machine Machine
-	// root is the stack's folder, and top that of the repository around it.
-	root, top string
-	documents map[surveyed]*Document
-}
-
-type surveyed struct {
-	path   string
-	format *Format
-	key    string
-}
-
-// NewSurvey starts a survey for the project in root, whose repository starts at top.
-func NewSurvey(m Machine, root, top string) *Survey {
-	return &Survey{machine: m, root: root, top: top, documents: map[surveyed]*Document{}}
-}
-
 // Obstacle returns what keeps the client from running the entry, or the zero value.
 func (s *Survey) Obstacle(e Placed) Obstacle {
 	found := s.amongNamesakes(e)
@@ -89,7 +69,12 @@ func (s *Survey) Obstacle(e Placed) Obstacle {
 }
 
 func (s *Survey) distrusts(c *Client) bool {
-	return !c.trust.asks && c.Installed(s.machine) && c.Distrusts(s.machine, s.root)
+	distrusts, known := s.distrust[c]
+	if !known {
+		distrusts = !c.trust.asks && c.Installed(s.machine) && c.Distrusts(s.machine, s.root)
+		s.distrust[c] = distrusts
+	}
+	return distrusts
 }
 
 // namesake is the entry of some name in one file; node is nil if the file has none.
@@ -148,13 +133,13 @@ func (s *Survey) namesakes(e Placed) []namesake {
 	var all []namesake
 	add := func(path string, format *Format) {
 		if path != "" {
-			all = append(all, namesake{path, format, s.entryIn(path, format, e), isFile(path, e.Path)})
+			all = append(all, namesake{path, format, s.entryIn(path, format, e), s.resolve(path) == e.Path})
 		}
 	}
 	for _, p := range c.loading.system {
 		add(s.machine.resolve(p), c.user.format)
 	}
-	userFile := c.Locate(s.machine, stack.ScopeUser, s.root)
+	userFile := s.locate(c, stack.ScopeUser)
 	for _, project := range s.projectsIn(userFile, c.user.perProject) {
 		node := get(get(project, c.user.format.rootKey()), e.Name)
 		all = append(all, namesake{path: userFile, format: c.user.format, node: node})
@@ -163,7 +148,7 @@ func (s *Survey) namesakes(e Placed) []namesake {
 		for _, p := range c.project.ranked {
 			add(filepath.Join(s.root, filepath.FromSlash(p.path)), cmp.Or(p.format, c.project.format))
 		}
-		add(c.Locate(s.machine, stack.ScopeProject, s.root), c.project.format)
+		add(s.locate(c, stack.ScopeProject), c.project.format)
 	}
 	for _, p := range c.user.ranked {
 		add(s.machine.resolve(p), c.user.format)
@@ -174,11 +159,6 @@ func (s *Survey) namesakes(e Placed) []namesake {
 		add(e.Path, c.Format(e.Scope))
 	}
 	return all
-}
-
-func isFile(path, resolved string) bool {
-	path, _ = disk.Resolve(path) // One that cannot be followed is another file.
-	return path == resolved
 }
 
 func (s *Survey) entryIn(path string, format *Format, e Placed) *tree.Node {
@@ -196,56 +176,3 @@ func (s *Survey) entryIn(path string, format *Format, e Placed) *tree.Node {
 	}
 	return nil
 }
-
-// projectsIn returns what a user's file keeps under a key for this project's folder.
-func (s *Survey) projectsIn(path, key string) []*tree.Node {
-	if key == "" {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(childrenOf(s.setting(path, key))), func(project *tree.Node) bool {
-		return !disk.SameFile(project.Key, s.top) && !disk.SameFile(project.Key, s.root)
-	})
-}
-
-// setting returns the value of a key at the top of a JSON or TOML file, or nil. With no key it returns all of the file.
-func (s *Survey) setting(path, key string) *tree.Node {
-	document := s.document(surveyed{path: path, key: key})
-	switch {
-	case document == nil:
-		return nil
-	case key == "":
-		return document.file.Top()
-	}
-	return get(document.file.Top(), key)
-}
-
-// document is nil for a file that is absent or cannot be read, from which a client takes nothing either.
-func (s *Survey) document(what surveyed) *Document {
-	document, known := s.documents[what]
-	if known {
-		return document
-	}
-	if file, err := disk.Read(what.path); err == nil && file.Exists {
-		document = parseSurveyed(what, file.Data)
-	}
-	s.documents[what] = document
-	return document
-}
-
-func parseSurveyed(what surveyed, data []byte) *Document {
-	if what.format != nil {
-		document, _ := what.format.Parse(data)
-		return document
-	}
-	parse := parsers[syntaxJSON]
-	if filepath.Ext(what.path) == ".toml" {
-		parse = parsers[syntaxTOML]
-	}
-	file, err := parse(strings.TrimPrefix(string(data), byteOrderMark), what.key)
-	if err != nil {
-		return nil
-	}
-	return &Document{file: file}
-}
-
-func childrenOf(n *tree.Node) []*tree.Node { return cmp.Or(n, &tree.Node{}).Children }

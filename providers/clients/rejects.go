@@ -8,7 +8,6 @@ import (
 
 	"mcpm/providers/clients/jsonc"
 	"mcpm/providers/clients/tree"
-	"mcpm/providers/disk"
 	"mcpm/spec/stack"
 )
 
@@ -60,12 +59,11 @@ func (s *Survey) RejectsOther(c *Client, scope stack.Scope) (path string, found 
 	if !c.config(other).fatal || !c.HasProjectScope() {
 		return "", nil
 	}
-	path, _ = disk.Resolve(c.Locate(s.machine, other, s.root)) // What cannot be followed cannot be read either.
+	path = s.resolve(s.locate(c, other))
 	if document := s.document(surveyed{path: path, format: c.Format(other)}); document != nil {
 		return path, c.Rejects(other, document)
 	}
-	file, _ := disk.Read(path)
-	_, err := c.Format(other).Parse(file.Data)
+	_, err := c.Format(other).Parse(s.content(path).Data)
 	if syntax, ok := errors.AsType[*SyntaxError](err); ok {
 		found = []Rejection{{Why: "a fault at " + syntax.Error(), Remedy: "Correct it."}}
 	}

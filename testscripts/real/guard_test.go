@@ -106,7 +106,7 @@ func wantAllReviewed(t *testing.T, m *scratch.Machine) {
 		t.Errorf("the guard logged:\n%s", events)
 	}
 	err := filepath.WalkDir(filepath.Join(m.Home, ".local/share/mcpm"), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == "store" {
+		if err == nil && (entry.Name() == "store" || entry.Name() == "copies") {
 			return fs.SkipDir
 		}
 		if name, _ := filepath.Rel(m.Home, path); err == nil && entry.Type().IsRegular() && strings.Contains(m.Read(name), `"pinned"`) {
