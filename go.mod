@@ -117,6 +117,3 @@ require (
 	gotest.tools/v3 v3.5.2 // indirect
 	k8s.io/klog/v2 v2.140.0 // indirect
 )
-
-// The original would take a sixth of every start. The package's comment has the rest.
-replace github.com/asaskevich/govalidator => ./providers/provenance/govalidator

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"mcpm/guard/child"
 	"mcpm/guard/confine"
@@ -20,9 +19,6 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/credential"
 )
-
-// launchTime is about how long it takes to start a server, which nothing should hold up.
-const launchTime = 20 * time.Millisecond
 
 // Process is a server that is ready to start. It holds secrets.
 type Process struct {
@@ -54,7 +50,6 @@ func (p Process) Exec(ctx context.Context) (status int, err error) {
 	if p.book != nil {
 		defer p.book.Flush()
 	}
-	time.AfterFunc(launchTime, shed)
 	watch := &startWatch{process: p}
 	if p.guard == nil {
 		return p.runUnguarded(ctx, watch)
