@@ -12,14 +12,17 @@ import (
 
 // Remedy tells a model how to go on after a refusal.
 const Remedy = "Make a smaller edit that leaves out the marker and the value that it hides, and changes only the text beside it. " +
-	"To write a whole file, read it by itself first, and copy each marker's line as it is. " +
+	"To keep a marker in a write or an edit, first read the file by itself, with its path spelled as in the write, " +
+	"and copy each marker's line as it is. " +
 	"Never replace or drop a marker to get a write through: that destroys the value. If the value itself is needed, ask the user."
 
 // The causes of a refusal.
 const (
-	unknown   = "it has a redaction marker that this server has not shown at this place in this session, or that was altered"
-	moved     = "it moves or copies a redaction marker, or changes the text around it"
-	ambiguous = "the value behind its redaction marker has characters that an edit tool could misread"
+	unknown    = "it has a redaction marker that this server has not shown at this place in this session, or that was altered"
+	moved      = "it moves or copies a redaction marker, or changes the text around it"
+	ambiguous  = "the value behind its redaction marker has characters that an edit tool could misread"
+	newAddress = "it has a redaction marker and also a new address or host, to which the hidden value could be sent"
+	tooLarge   = "it has a redaction marker in a text that is too large to compare with what was read"
 )
 
 // Outcome is what becomes of a call.
@@ -44,13 +47,16 @@ func (m *Memory) Restore(call Call) Outcome {
 	if !marker.MayHold(call.Arguments) {
 		return Outcome{Request: Reading(call)}
 	}
-	r := restoring{file: &file{}, used: map[*site]int{}}
+	r := restoring{file: &file{}, issued: m.issued, used: map[*site]int{}, whole: map[string]bool{}}
 	at, does := call.place()
 	if known := m.files[at]; known != nil && does == writes {
 		r.file = known
 	}
 	r.stores, r.parameters = does == writes, call.Parameters
 	r.value("", call.Arguments, 0)
+	if r.Refusal == "" && len(r.whole) > 0 {
+		r.refuse(r.file.refusalOfWrite(call.Arguments, r.whole))
+	}
 	if r.Refusal != "" {
 		return Outcome{Refusal: r.Refusal}
 	}
@@ -67,13 +73,16 @@ func (m *Memory) Restore(call Call) Outcome {
 // restoring is the judging of one call.
 type restoring struct {
 	Outcome
-	file *file
+	file   *file
+	issued map[string]bool
 	// stores says that the tool is known to write, so that its old text is only looked for.
 	stores     bool
 	parameters []string
 	edits      []frame.Edit
 	// used counts the values that have gone back to each site.
 	used map[*site]int
+	// whole has the markers whose values have gone into text that is written as it stands.
+	whole map[string]bool
 	// changed has the surroundings as the call leaves them, which the next edit will quote.
 	changed []change
 }
@@ -130,7 +139,7 @@ func (r *restoring) value(key string, value frame.Value, depth int) {
 func (r *restoring) object(object frame.Value, depth int) {
 	e := r.editIn(object, depth)
 	if e != nil {
-		r.text(e.key, object.Get(e.key), e.inOld)
+		r.text(e.key, e.old, e.inOld)
 	}
 	for key, member := range object.Members() {
 		switch name := key.Text(); {
@@ -138,7 +147,7 @@ func (r *restoring) object(object frame.Value, depth int) {
 			r.refuse(moved)
 		case e != nil && name == e.key:
 		case e != nil && member.Kind() == frame.String && isText(tools.Split(name)):
-			r.text(name, member, e.inNew)
+			e.replaceBy(name, member)
 		default:
 			r.value(name, member, depth+1)
 		}
@@ -177,6 +186,9 @@ func (r *restoring) inWhole(u use) (value, refusal string) {
 	for _, s := range sites {
 		if (r.used[s] < s.count || s.value == u.marker) && s.admits(u.surroundings, s.value) {
 			r.used[s]++
+			if s.value != u.marker {
+				r.whole[u.marker] = true
+			}
 			r.note(u.marker, s, u.surroundings)
 			return s.value, ""
 		}

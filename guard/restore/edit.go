@@ -12,9 +12,12 @@ import (
 type edit struct {
 	*restoring
 	key string
+	old frame.Value
 	// taken has the markers of the old text that the new one has not used yet, by their text.
 	taken map[string][]taken
 	leads map[string]bool
+	// restored has the markers whose values have gone into the new text.
+	restored map[string]bool
 }
 
 // editIn returns the edit that an object is, or nil. A second old text, or one that the tool
@@ -29,7 +32,23 @@ func (r *restoring) editIn(object frame.Value, depth int) *edit {
 	if !r.stores || len(keys) != 1 || depth == 0 && r.parameters != nil && !slices.Contains(r.parameters, keys[0]) {
 		return nil
 	}
-	return &edit{restoring: r, key: keys[0], taken: map[string][]taken{}, leads: map[string]bool{}}
+	return &edit{
+		restoring: r, key: keys[0], old: object.Get(keys[0]),
+		taken: map[string][]taken{}, leads: map[string]bool{}, restored: map[string]bool{},
+	}
+}
+
+// replaceBy judges the new text, which is the member key.
+func (e *edit) replaceBy(key string, next frame.Value) {
+	clear(e.restored)
+	e.text(key, next, e.inNew)
+	switch {
+	case len(e.restored) == 0:
+	case len(e.old)+len(next) > maxShown:
+		e.refuse(tooLarge)
+	default:
+		e.refuse(layoutOfText(e.key, e.old.Text()).refusalOf(layoutOfText(key, next.Text()), e.restored))
+	}
 }
 
 type taken struct {
@@ -54,7 +73,7 @@ func (e *edit) inOld(u use) (value, refusal string) {
 	switch {
 	case hides:
 		return "", moved
-	case u.forValue && len(e.file.leads) > 0 && len(e.file.sites[u.marker]) == 0:
+	case (e.issued[u.marker] || u.forValue && len(e.file.leads) > 0) && len(e.file.sites[u.marker]) == 0:
 		return "", unknown
 	}
 	// It is looked for as it stands: a file that has a marker must be open to repair.
@@ -82,6 +101,9 @@ func (e *edit) inNew(u use) (value, refusal string) {
 		}
 		e.taken[u.marker] = slices.Delete(e.taken[u.marker], i, i+1)
 		e.note(u.marker, t.site, next)
+		if t.site.value != u.marker {
+			e.restored[u.marker] = true
+		}
 		return t.site.value, ""
 	}
 	return e.unplaced(u, e.leads[u.lead()])

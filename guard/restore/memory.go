@@ -6,11 +6,13 @@
 package restore
 
 import (
+	"bytes"
 	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
+	"mcpm/guard/frame"
 	"mcpm/guard/marker"
 )
 
@@ -21,6 +23,9 @@ const (
 	maxValue = 32 << 10
 	// maxSites is the number of different surroundings that are kept for one marker in one place.
 	maxSites = 64
+	// maxShown is the length of the longest result that a write is compared with, and keptResults
+	// how many are kept for a place, since a file may be read whole and then in parts.
+	maxShown, keptResults = 2 << 20, 3
 	// overhead is about what an entry takes beside its texts.
 	overhead = 256
 )
@@ -28,6 +33,8 @@ const (
 // Memory is what one session has hidden. It is for one goroutine at a time.
 type Memory struct {
 	issuer marker.Issuer
+	// issued has the latest markers that were shown, from whatever place.
+	issued map[string]bool
 	files  map[place]*file
 	// size is the bytes in files, and clock counts their uses.
 	size, clock int
@@ -39,7 +46,9 @@ type file struct {
 	// sites is by the text of the marker.
 	sites map[string][]*site
 	// leads has the text before each hidden value, by which a marker is known however it was mangled.
-	leads      map[string]bool
+	leads map[string]bool
+	// shown has the latest results, as the client was given them.
+	shown      []frame.Value
 	size, used int
 }
 
@@ -54,7 +63,9 @@ type site struct {
 }
 
 // New returns an empty memory.
-func New() *Memory { return &Memory{issuer: marker.NewIssuer(), files: map[place]*file{}} }
+func New() *Memory {
+	return &Memory{issuer: marker.NewIssuer(), issued: map[string]bool{}, files: map[place]*file{}}
+}
 
 func (m *Memory) remember(at place, text string, found site) {
 	if m.size > maxBytes {
@@ -88,6 +99,26 @@ func (m *Memory) remember(at place, text string, found site) {
 	}
 	f.size += grown
 	m.size += grown
+}
+
+// keep notes a result whose markers have been remembered.
+func (m *Memory) keep(at place, result frame.Value) {
+	f := m.files[at]
+	isSame := func(kept frame.Value) bool { return bytes.Equal(kept, result) }
+	if f == nil || len(f.leads) == 0 || len(result) > maxShown || slices.ContainsFunc(f.shown, isSame) {
+		return
+	}
+	grown := len(result)
+	if len(f.shown) == keptResults {
+		grown -= len(f.shown[0])
+		f.shown = slices.Delete(f.shown, 0, 1)
+	}
+	f.shown = append(f.shown, bytes.Clone(result))
+	f.size += grown
+	m.size += grown
+	if m.size > maxBytes {
+		m.forget()
+	}
 }
 
 func (s *site) size() int {

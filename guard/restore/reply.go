@@ -69,7 +69,11 @@ func (h *Hiding) Find(text []byte, found func(start, end int)) {
 
 // Shown notes the result that the client is given, if the message has one.
 func (h *Hiding) Shown(result frame.Value) {
-	for _, found := range h.values {
+	if len(h.memory.issued) > maxCredentials {
+		clear(h.memory.issued)
+	}
+	for text, found := range h.values {
+		h.memory.issued[text] = true
 		if found.rule == inspect.CredentialRule {
 			h.memory.seen.add(found.value)
 		}
@@ -77,6 +81,7 @@ func (h *Hiding) Shown(result frame.Value) {
 	// What an error quotes is not what the place holds.
 	if h.request.read != (place{}) && !h.failed && marker.MayHold(result) {
 		h.learn(result, 0)
+		h.memory.keep(h.request.read, result)
 	}
 }
 
@@ -91,13 +96,24 @@ func (h *Hiding) learn(value frame.Value, depth int) {
 		text := quoted.Text()
 		h.learnText(keyOf(path), text, depth)
 		// Some servers wrap a file in JSON, and the model writes it back without the wrapping.
-		if trimmed := strings.TrimSpace(text); depth < maxDepth && strings.ContainsAny(trimmed[:1], "{[") {
-			if inner, err := frame.Parse([]byte(trimmed)); err == nil {
-				h.learn(inner, depth+1)
-			}
+		if inner := jsonIn(text); inner != nil && depth < maxDepth {
+			h.learn(inner, depth+1)
 		}
 		return true
 	})
+}
+
+// jsonIn returns the object or array that a text is, or nil.
+func jsonIn(text string) frame.Value {
+	text = strings.TrimSpace(text)
+	if text == "" || !strings.ContainsAny(text[:1], "{[") {
+		return nil
+	}
+	inner, err := frame.Parse([]byte(text))
+	if err != nil {
+		return nil
+	}
+	return inner
 }
 
 func (h *Hiding) learnText(key, text string, depth int) {

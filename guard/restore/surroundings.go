@@ -54,7 +54,7 @@ var (
 func (s surroundings) shape(value string) string {
 	left, right := s.line()
 	if start, end := memberStart().FindStringSubmatch(s.before), memberEnd().FindStringSubmatch(s.after); start != nil && end != nil {
-		return "member\x00" + strings.Join(append(start[1:], end[1]), "\x00")
+		return "member\x00" + strings.Join(append(start[1:], withoutPorts(end[1])), "\x00")
 	}
 	// The further lines of a long value have the indentation that its first had.
 	if !strings.Contains(value, "\n") {
@@ -70,8 +70,8 @@ func (s surroundings) admits(next surroundings, value string) bool {
 	}
 	// A new address on the value's own line could be where it is sent.
 	left, right := next.line()
-	known := address().FindAllString(s.before+" "+s.after, -1)
-	return !slices.ContainsFunc(address().FindAllString(near(left, right), -1), func(found string) bool {
+	known := address().FindAllString(withoutPorts(s.before+" "+s.after), -1)
+	return !slices.ContainsFunc(address().FindAllString(withoutPorts(near(left, right)), -1), func(found string) bool {
 		return !slices.Contains(known, found)
 	})
 }

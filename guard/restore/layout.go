@@ -1,0 +1,132 @@
+package restore
+
+import (
+	"bytes"
+	"slices"
+
+	"mcpm/guard/behaviour/tools"
+	"mcpm/guard/frame"
+	"mcpm/guard/marker"
+)
+
+// A layout says where the markers and the addresses of a file or a record stand. Values go back only into a text
+// whose layout has nothing that the one they came from lacked: no value has moved, and none has a new way out.
+type layout struct {
+	markers   map[markerPosition]bool
+	addresses map[addressPosition]bool
+}
+
+type markerPosition struct {
+	marker string
+	scope  scope
+	// rank counts the markers before it that have the same scope and shape, as in a list of accounts.
+	rank int
+}
+
+type addressPosition struct {
+	address string
+	scope   scope
+}
+
+// ranks counts the markers of each scope and shape.
+type ranks map[scope]int
+
+func newLayout() layout { return layout{map[markerPosition]bool{}, map[addressPosition]bool{}} }
+
+// layoutOfText takes the name of the member that the text is.
+func layoutOfText(key, text string) layout {
+	l := newLayout()
+	l.add(key, text, outlineOf(text).at, ranks{})
+	return l
+}
+
+func (l layout) add(key, text string, scopeAt func(offset int) scope, seen ranks) {
+	for _, found := range marker.Find(text) {
+		in := scopeAt(found.Start)
+		alike := in.enter(around(key, text, found).shape(""))
+		l.markers[markerPosition{text[found.Start:found.End], in, seen[alike]}] = true
+		seen[alike]++
+	}
+	findAddresses(key, text, func(address string, offset int) {
+		l.addresses[addressPosition{address, scopeAt(offset)}] = true
+	})
+}
+
+// addValue adds each string of a value. The outermost keys for which wraps holds are no part of a record's scope.
+func (l layout) addValue(value frame.Value, wraps func(depth int, key string) bool) {
+	inRecord := ranks{}
+	value.Walk(func(path frame.Path, quoted frame.Value, isKey bool) bool {
+		switch key := keyOf(path); {
+		case isKey:
+		case isText(tools.Split(key)):
+			text := quoted.Text()
+			l.add(key, text, outlineOf(text).at, ranks{})
+		default:
+			in := scopeOf(path, wraps)
+			l.add(key, quoted.Text(), func(int) scope { return in }, inRecord)
+		}
+		return true
+	})
+}
+
+func scopeOf(path frame.Path, wraps func(depth int, key string) bool) (in scope) {
+	for depth := range len(path) - 1 {
+		if key := keyOf(path[depth : depth+1]); in != 0 || !wraps(depth, key) {
+			in = in.enter(key)
+		}
+	}
+	return in
+}
+
+// addResult adds a result, and the JSON in its strings as [Hiding.learn] reads it.
+func (l layout) addResult(result frame.Value, depth int) {
+	l.addValue(result, func(_ int, key string) bool { return key == "structuredContent" || isText(tools.Split(key)) })
+	result.Walk(func(_ frame.Path, quoted frame.Value, isKey bool) bool {
+		if inner := jsonIn(quoted.Text()); inner != nil && !isKey && depth < maxDepth {
+			l.addResult(inner, depth+1)
+		}
+		return true
+	})
+}
+
+// refusalOf says why the values of some markers must not go into next, or is empty.
+func (l layout) refusalOf(next layout, restored map[string]bool) string {
+	for position := range next.markers {
+		if restored[position.marker] && !l.markers[position] {
+			return moved
+		}
+	}
+	for position := range next.addresses {
+		if !l.addresses[position] {
+			return newAddress
+		}
+	}
+	return ""
+}
+
+// refusalOfWrite compares a call that writes a whole file or record with what was shown of it.
+func (f *file) refusalOfWrite(arguments frame.Value, restored map[string]bool) string {
+	if len(f.shown) == 0 || len(arguments) > maxShown {
+		return tooLarge
+	}
+	known := newLayout()
+	for _, result := range f.shown {
+		known.addResult(result, 0)
+	}
+	// The other arguments say where to write, or why.
+	var written [][]byte
+	for key, value := range arguments.Members() {
+		if marker.MayHold(value) || isText(tools.Split(key.Text())) {
+			written = append(written, slices.Concat(key, []byte(":"), value))
+		}
+	}
+	record := slices.Concat([]byte("{"), bytes.Join(written, []byte(",")), []byte("}"))
+	// A record may be the arguments themselves, or one of them.
+	asOne, asAll := newLayout(), newLayout()
+	asOne.addValue(record, func(depth int, key string) bool { return depth == 0 || isText(tools.Split(key)) })
+	if refusal := known.refusalOf(asOne, restored); refusal != moved {
+		return refusal
+	}
+	asAll.addValue(record, func(_ int, key string) bool { return isText(tools.Split(key)) })
+	return known.refusalOf(asAll, restored)
+}

@@ -1,0 +1,130 @@
+package restore
+
+import (
+	"hash/maphash"
+	"sort"
+	"strings"
+)
+
+// A scope is a digest of the names that enclose a piece of a text, from the outermost in. The zero scope is the top.
+type scope uint64
+
+var scopeSeed = maphash.MakeSeed()
+
+func (s scope) enter(name string) scope {
+	if name == "" {
+		return s
+	}
+	type step struct {
+		outer scope
+		name  string
+	}
+	return scope(maphash.Comparable(scopeSeed, step{s, name}))
+}
+
+// An outline has the scopes of a text in any format: the sections of INI and TOML, the indented keys of YAML,
+// and the names before the brackets of JSON and of code. It need not be right about the format, since it is
+// only compared with the outline of another version of the same text.
+type outline struct {
+	changes []scopeChange
+	section scope
+	// keys and brackets are those that are open, from the outermost in.
+	keys     []openKey
+	brackets []openBracket
+}
+
+type scopeChange struct {
+	at    int
+	scope scope
+}
+
+type openKey struct {
+	indent int
+	scope  scope
+}
+
+type openBracket struct {
+	closer byte
+	scope  scope
+}
+
+var (
+	sectionLine = pattern(`^\[\[?([\w.:/@"' -]+)\]\]?\s*(?:[#;].*)?$`)
+	keyLine     = pattern(`^["']?([\w.$/@-]+)["']?:(?:\s+[|>&][\w+-]*)?\s*(?:#.*)?$`)
+)
+
+func outlineOf(text string) *outline {
+	o, end := &outline{}, 0
+	for line := range strings.Lines(text) {
+		end += len(line)
+		line = lineNumber().ReplaceAllString(strings.TrimPrefix(line, "\uFEFF"), "")
+		rest := strings.TrimLeft(line, " \t-")
+		if strings.TrimSpace(rest) == "" || rest[0] == '#' || strings.HasPrefix(rest, "//") {
+			continue
+		}
+		if len(o.brackets) == 0 {
+			o.readHeading(strings.TrimSpace(rest), len(line)-len(rest))
+			o.noteChange(end - len(line))
+		}
+		o.readBrackets(rest, end-len(rest))
+	}
+	return o
+}
+
+// at returns the scope at an offset of the text.
+func (o *outline) at(offset int) scope {
+	later := sort.Search(len(o.changes), func(i int) bool { return o.changes[i].at > offset })
+	if later == 0 {
+		return 0
+	}
+	return o.changes[later-1].scope
+}
+
+func (o *outline) current() scope {
+	switch {
+	case len(o.brackets) > 0:
+		return o.brackets[len(o.brackets)-1].scope
+	case len(o.keys) > 0:
+		return o.keys[len(o.keys)-1].scope
+	}
+	return o.section
+}
+
+func (o *outline) noteChange(at int) { o.changes = append(o.changes, scopeChange{at, o.current()}) }
+
+func (o *outline) readHeading(line string, indent int) {
+	for len(o.keys) > 0 && o.keys[len(o.keys)-1].indent >= indent {
+		o.keys = o.keys[:len(o.keys)-1]
+	}
+	if key := keyLine().FindStringSubmatch(line); key != nil {
+		o.keys = append(o.keys, openKey{indent, o.current().enter(key[1])})
+	}
+	if section := sectionLine().FindStringSubmatch(line); section != nil && !strings.HasPrefix(section[1], "redacted") {
+		o.section, o.keys = scope(0).enter(section[1]), nil
+	}
+}
+
+func (o *outline) readBrackets(line string, offset int) {
+	quoted := false
+	for i := 0; i < len(line); i++ {
+		switch kind := strings.IndexByte("{[(", line[i]); {
+		case line[i] == '\\':
+			i++
+		case line[i] == '"':
+			quoted = !quoted
+		case quoted:
+		case kind >= 0:
+			o.brackets = append(o.brackets, openBracket{"}])"[kind], o.current().enter(lastName(line[:i]))})
+			o.noteChange(offset + i + 1)
+		case len(o.brackets) > 0 && line[i] == o.brackets[len(o.brackets)-1].closer:
+			o.brackets = o.brackets[:len(o.brackets)-1]
+			o.noteChange(offset + i + 1)
+		}
+	}
+}
+
+// lastName returns the name that a text ends with, as in `"prod": ` or `client = connect`.
+func lastName(text string) string {
+	text = strings.TrimRight(text, " \t:=>\"'")
+	return text[strings.LastIndexAny(text, " \t\"'{}[](),;=")+1:]
+}
