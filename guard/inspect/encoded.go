@@ -71,11 +71,23 @@ func (r run) unwrap(text []byte, digits *[256]uint8) run {
 	gap := after[:len(after)-len(bytes.TrimLeft(after, "\r\n "))]
 	r.pitch = r.width + len(gap)
 	for line := r.width; line == r.width && line >= minWrapWidth && bytes.IndexByte(gap, '\n') >= 0 && bytes.HasPrefix(text[r.end:], gap); {
-		if line = digitsIn(text[r.end+len(gap):], digits); line > 0 && line <= r.width {
+		line = digitsIn(text[r.end+len(gap):], digits)
+		if line < minRun && beginsValue(text[r.end+len(gap)+line:]) {
+			break
+		}
+		if line > 0 && line <= r.width {
 			r.end += len(gap) + line
 		}
 	}
 	return r
+}
+
+// beginsValue reports whether the rest of a line makes the word before it the name of a setting.
+func beginsValue(rest []byte) bool {
+	if value, assigns := bytes.CutPrefix(rest, []byte("=")); assigns {
+		return len(value) > 0 && codecs()[0].digits[value[0]] != 0 // No digit follows padding.
+	}
+	return bytes.HasPrefix(rest, []byte(":")) || bytes.HasPrefix(rest, []byte(" = "))
 }
 
 // offset returns where the run's nth character is.
@@ -87,7 +99,9 @@ func (s *scanner) readRun(l *layer, r run, c *codec, shift int) {
 	}
 	l.decoded = c.decode(l.decoded[:0], l.folded[r.start+shift:r.end])
 	s.descend(l, r.start, r.end, func(start, end int) (int, int) {
-		return r.offset(shift + start/c.bytes*c.chars), r.offset(shift + (end+c.bytes-1)/c.bytes*c.chars)
+		// These are the characters that have a bit of the bytes. The end is that of the last, and not the start of a next line.
+		first, last := start*c.chars/c.bytes, (max(end, start+1)*c.chars-1)/c.bytes
+		return r.offset(shift + first), min(r.end, r.offset(shift+last)+1)
 	})
 }
 

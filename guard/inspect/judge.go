@@ -3,6 +3,7 @@ package inspect
 import (
 	"bytes"
 	"slices"
+	"strconv"
 
 	"mcpm/guard/frame"
 	"mcpm/guard/inspect/leaks"
@@ -32,8 +33,7 @@ func (in *Inspector) judge(root frame.Value, index frame.Index, keeper Keeper, c
 		}
 		s.report(&verdict, path)
 		if spans := s.redactions(); len(spans) > 0 && !isID(path) {
-			st := styleOf(path, isKey, len(edits))
-			edits = append(edits, redactString(value, spans, st, func(n note) string { return s.markerFor(text, n) })...)
+			edits = append(edits, s.redact(path, value, text, spans, len(edits))...)
 			renamed = renamed || isKey
 		}
 		return true
@@ -53,6 +53,20 @@ func (in *Inspector) judge(root frame.Value, index frame.Index, keeper Keeper, c
 		}
 	}
 	return verdict
+}
+
+// redact returns the edits for one string, after so many others.
+func (s *scanner) redact(path frame.Path, value frame.Value, text []byte, spans []note, earlier int) []frame.Edit {
+	if !s.isKey && isBlob(path) {
+		if clean, isBase64 := s.redactBlob(text, spans); isBase64 {
+			return []frame.Edit{{Old: value[1 : len(value)-1], New: clean}}
+		}
+	}
+	suffix := ""
+	if s.isKey {
+		suffix = "#" + strconv.Itoa(earlier+1) // It keeps redacted keys apart.
+	}
+	return redactString(value, spans, func(n note) string { return s.markerFor(text, n) + suffix })
 }
 
 // isID reports whether a string pairs a reply with its request, and so must stay as it is.

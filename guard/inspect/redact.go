@@ -2,10 +2,8 @@ package inspect
 
 import (
 	"bytes"
-	"encoding/base64"
 	"slices"
 	"strconv"
-	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
@@ -38,40 +36,13 @@ func (s *scanner) redactions() []note {
 	return merged
 }
 
-// A style is what a marker must respect in the string that it goes into.
-type style struct {
-	// number keeps redacted keys apart.
-	number int
-	base64 bool
-}
-
-func styleOf(path frame.Path, isKey bool, edits int) style {
-	if isKey {
-		return style{number: edits + 1}
-	}
-	return style{base64: isAt(path, -1, "blob") || isAt(path, -1, "data") && isAt(path, -3, "content")}
-}
-
-func (st style) apply(text string) []byte {
-	if st.number > 0 {
-		text += "#" + strconv.Itoa(st.number)
-	}
-	if st.base64 {
-		return base64.StdEncoding.AppendEncode(nil, []byte(text+strings.Repeat(" ", (3-len(text)%3)%3)))
-	}
-	return []byte(text)
-}
-
 // redactString returns the edits that replace parts of a string's text, and leave its other escapes as they are.
-func redactString(value frame.Value, spans []note, st style, markerFor func(note) string) (edits []frame.Edit) {
+func redactString(value frame.Value, spans []note, markerFor func(note) string) (edits []frame.Edit) {
 	at, read := 1, 0 // in the JSON, and in its text
 	// A string without escapes is read where it lies, so a byte that is not UTF-8 keeps its size.
 	inPlace := bytes.IndexByte(value, '\\') < 0
 	for _, n := range spans {
-		replacement := st.apply(markerFor(n))
-		if st.base64 {
-			n.start, n.end = n.start&^3, (n.end+3)&^3
-		}
+		replacement := []byte(markerFor(n))
 		start := at
 		for at < len(value)-1 && read < n.end {
 			size, textSize := character(value[at:])
