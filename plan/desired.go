@@ -90,6 +90,7 @@ func (w *Workspace) desire(config Config, pins pinning.Set) (Desired, error) {
 
 func (t *translation) addSecret(secret stack.Secret) {
 	recorded := state.Secret{Description: secret.Description, Env: secret.Env, Command: t.bindHome(secret.Command)}
+	recorded.Unredacted = secret.Unredacted
 	if len(recorded.Command) > 0 {
 		recorded.Program = t.findProgram(addr.Secret(secret.Name), recorded.Command[0].String())
 	}

@@ -101,6 +101,7 @@ type SecretObject struct {
 	Command     []string `json:"command,omitempty"`
 	Program     string   `json:"program,omitempty"`
 	Description string   `json:"description,omitempty"`
+	Unredacted  bool     `json:"unredacted,omitempty"`
 }
 
 // EntryObject shows an entry in a client's file.
@@ -159,6 +160,7 @@ func secretObject(secret state.Secret, root string) *SecretObject {
 		Command:     showTexts(secret.Command, root),
 		Program:     secret.Program,
 		Description: secret.Description,
+		Unredacted:  secret.Unredacted,
 	}
 	if secret.Env != "" {
 		object.From = FromEnv

@@ -65,16 +65,26 @@ func (w *Workspace) between(base, head side, dossiers map[string]policy.Dossier)
 func gains(change Change, base, head side) []string {
 	switch name := change.Address.Name(); after := change.After.(type) {
 	case *SecretObject:
-		if before, _ := change.Before.(*SecretObject); after.From == FromCommand && (before == nil || !slices.Equal(before.Command, after.Command)) {
-			return []string{"runs a command, unconfined, on every machine"}
-		} else if after.From == FromEnv && (before == nil || before.Env != after.Env) {
-			return []string{"reads " + after.Env + " from the environment"}
-		}
+		before, _ := change.Before.(*SecretObject)
+		return secretGains(cmp.Or(before, &SecretObject{}), after)
 	case *ServerObject:
 		before, _ := change.Before.(*ServerObject)
 		return serverGains(cmp.Or(before, &ServerObject{}), after, base.Record.Servers[name].SecretNames(), head.Record.Servers[name].SecretNames())
 	}
 	return nil
+}
+
+func secretGains(before, after *SecretObject) (gains []string) {
+	if after.From == FromCommand && !slices.Equal(before.Command, after.Command) {
+		gains = append(gains, "runs a command, unconfined, on every machine")
+	}
+	if after.From == FromEnv && before.Env != after.Env {
+		gains = append(gains, "reads "+after.Env+" from the environment")
+	}
+	if after.Unredacted && !before.Unredacted {
+		gains = append(gains, "is not redacted in results")
+	}
+	return gains
 }
 
 func serverGains(before, after *ServerObject, hadSecrets, secrets []string) (gains []string) {

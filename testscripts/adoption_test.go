@@ -96,6 +96,27 @@ var adoptions = map[string]adoption{
 			"env": {"JIRA_PAT": "hunter2", "DB_PASSWORD": "$hunter5", "NEO4J_AUTH": "neo4j/hunter3", "ORACLE_CONN": "scott/hunter4@db:1521/x"}}`,
 		inStack: `"3f786850e387550fdab836ed7e6dc881de23001b"`, hidden: []string{fakeHex, "hunter"},
 	},
+	"credentials in a file that git does not track yet": {
+		entry: `{"command": "node", "args": ["s.js", "start", "dapi` + fakeHex + `", "-u", "bob:hunter"],
+			"env": {"DB_PASSWORD_PROD": "hunter-of-horses", "ETH_PK": "0x` + fakeHex + fakeHex + `"}}`,
+		inStack: "ETH_PK = secret.eth_pk", hidden: []string{fakeHex, "hunter"},
+	},
+	"a value in doubt, which the server shows": {
+		entry: withEnv(`{"SHOWN": "` + fakeHex + `"}`), inStack: `secret "shown" { redact = false }`, hidden: []string{fakeHex},
+	},
+	"settings with a credential's word": {
+		entry:   withEnv(`{"CACHE_KEY": "myapp-production-v2", "MAX_TOKEN": "10000000", "SHOWN": "myapp-production-v2"}`),
+		env:     []string{"GOOGLE_APPLICATION_CREDENTIALS=/no/k.json", "GIT_SSL_KEY=/k", "HF_HUB_DISABLE_IMPLICIT_TOKEN=1"},
+		inStack: `CACHE_KEY = "myapp-production-v2" MAX_TOKEN = "10000000"`,
+	},
+	"a credential under its maker's short name": {
+		name: "github", entry: withEnv(`{}`), env: []string{"GH_TOKEN=" + fakeHex}, inStack: `pass_env = ["GH_TOKEN"]`,
+	},
+	"a package that finds modules elsewhere": {entry: plainNPX, env: []string{"NODE_PATH=HOME/lib"}, inStack: `pass_env = ["NODE_PATH"]`},
+	"a file that git ignores": {
+		entry: withEnv(`{"UNLOCK": "hunter22"}`), files: map[string]string{"project/.gitignore": ".mcp.json"},
+		inStack: "secret.unlock", says: "git ignores .mcp.json", hidden: []string{"hunter"},
+	},
 	"a password that is a common word": {
 		entry:   withEnv(`{"DATABASE_URL": "postgresql://postgres:postgres@localhost/app", "SHOWN": "postgres"}`),
 		inStack: `"postgresql://postgres:${secret.s_password}@localhost/app"`,

@@ -4,13 +4,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
-	"mcpm/providers/disk"
+	"mcpm/providers/variables"
 	"mcpm/spec/credential"
 )
 
@@ -22,27 +20,6 @@ var baseVariablesOnWindows = []string{
 	"PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE",
 }
 
-// loaderVariables make a runtime load code that is not in the reviewed tree.
-var loaderVariables = []string{
-	"DYLD_INSERT_LIBRARIES", "LD_AUDIT", "LD_PRELOAD", "NODE_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONSTARTUP",
-}
-
-var (
-	// nodeSettings matches a NODE_OPTIONS that only sets memory, network and warnings. Other options can load code.
-	nodeSettings = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(\s*--(no-)?(max|use|tls|dns|network|enable|disable|trace|openssl-legacy|warnings|deprecation)[\w=.,-]*)*\s*$`)
-	})
-	credentialName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(^|_)(PAT|PASS|AUTH|JWT|DSN|COOKIE|CREDS?|KEYS?)(_|$)|_PWD$|` +
-			`TOKEN(_|$)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)KEY`)
-	})
-	// settingName says where a credential is or how it is used, as SSH_AUTH_SOCK and AUTH_MODE do.
-	settingName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`_(SOCK|FILE|PATH|DIR|HOME|MODE|TYPE|METHOD|STORE|BACKEND|PROVIDER|HELPER|` +
-			`URL|URI|ENDPOINT|HOST|REGION|NAME|LIMIT|COUNT|TTL|ENABLED)$`)
-	})
-)
-
 // passedVariables returns those of the server's pass_env that its client has.
 func (l launcher) passedVariables() map[string]string {
 	passed := map[string]string{}
@@ -51,7 +28,7 @@ func (l launcher) passedVariables() map[string]string {
 		switch {
 		case l.start.Placeholder != "":
 			// A server that has not been reviewed yet gets nothing of the user's.
-			if !isSetting(name, "") {
+			if credential.InVariable(name, "") {
 				passed[name] = l.start.Placeholder
 			}
 		case value == "", value == "${env:"+name+"}":
@@ -63,9 +40,9 @@ func (l launcher) passedVariables() map[string]string {
 	return passed
 }
 
-func credentialsIn(variables map[string]string) []string {
+func credentialsIn(passed map[string]string) []string {
 	var found []string
-	for name, value := range variables {
+	for name, value := range passed {
 		if secret := credential.Inline(name, value); secret != "" {
 			found = append(found, secret)
 		}
@@ -85,9 +62,9 @@ func (l launcher) inheritedVariables(process *Process) []string {
 		case isBaseVariable(name):
 		case slices.Contains(l.server.PassEnv, name):
 			continue // It has been passed already, if it has a value.
-		case l.holdsSecret(name), !isSetting(name, value):
+		case l.holdsSecret(name), credential.InVariable(name, value):
 			continue
-		case l.server.Package != nil && loadsCode(name, value):
+		case l.server.Package != nil && variables.LoadsCode(name, value):
 			continue
 		case name == "PWD":
 			variable = "PWD=" + process.Dir
@@ -117,24 +94,6 @@ func (l launcher) holdsSecret(name string) bool {
 		}
 	}
 	return false
-}
-
-// isSetting reports whether a variable holds no credential, by its name and by its value.
-func isSetting(name, value string) bool {
-	upper := strings.ToUpper(name)
-	switch {
-	case strings.HasSuffix(upper, "_PROXY"):
-		return true // Without the proxy's sign-in, a server has no network.
-	case strings.ContainsAny(value, `./\`) && disk.Exists(value):
-		return true
-	case credentialName().MatchString(upper) && !settingName().MatchString(upper) && !strings.HasPrefix(upper, "GIT_CONFIG_KEY_"):
-		return false
-	}
-	return credential.Inline(name, value) == ""
-}
-
-func loadsCode(name, value string) bool {
-	return slices.Contains(loaderVariables, name) || name == "NODE_OPTIONS" && !nodeSettings().MatchString(value)
 }
 
 // canonicalName is the spelling by which the system compares the names of variables.

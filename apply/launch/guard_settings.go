@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+
+	"mcpm/spec/credential"
 )
 
 // uncapturedSettings identifies the settings that a server gets from its client and did not have when its
@@ -16,7 +18,7 @@ func (l launcher) uncapturedSettings() string {
 		// A socket's path is another at each login, and chooses nothing.
 		info, err := os.Stat(value)
 		isSocket := err == nil && info.Mode().Type() == fs.ModeSocket
-		return isSocket || !isSetting(name, value) || value == l.expand(l.server.Env[name])
+		return isSocket || credential.InVariable(name, value) || value == l.expand(l.server.Env[name])
 	})
 	if len(settings) == 0 {
 		return ""

@@ -133,6 +133,7 @@ func (l launcher) prepare(ctx context.Context) (process Process, err error) {
 	return process, err
 }
 
+// fetchSecrets returns the values that are to be redacted.
 func (l launcher) fetchSecrets(ctx context.Context) (values []string, err error) {
 	if l.start.Anonymous {
 		return nil, nil
@@ -142,7 +143,10 @@ func (l launcher) fetchSecrets(ctx context.Context) (values []string, err error)
 		if err != nil {
 			return nil, fmt.Errorf("%s needs %s, but %w", l.address, addr.Secret(name), err)
 		}
-		l.values[stack.SecretRef(name)], values = value, append(values, value)
+		l.values[stack.SecretRef(name)] = value
+		if !l.record.Secrets[name].Unredacted {
+			values = append(values, value)
+		}
 	}
 	return values, nil
 }

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
@@ -46,7 +45,7 @@ func (d *draft) clientIDs() []string {
 	return ids
 }
 
-func (im *importer) draftOf(ctx context.Context, e inventory.Entry) *draft {
+func (im *importer) draftOf(e inventory.Entry) *draft {
 	from := im.path(e.File.Path)
 	d := &draft{entry: &e, name: e.Name, label: fmt.Sprintf("%q in %s", e.Name, from), from: from, launch: launcher.Parse(e.Entry)}
 	if d.launch.Manager == launcher.MCPMSh {
@@ -56,7 +55,8 @@ func (im *importer) draftOf(ctx context.Context, e inventory.Entry) *draft {
 	if im.chooseClients(d); d.obstacle != "" {
 		return d
 	}
-	t := im.translatorFor(d, im.isPrivate(ctx, e))
+	im.noteIgnored(d, e)
+	t := im.translatorFor(d)
 	if d.launch.URL != "" {
 		t.remote()
 	} else {

@@ -2,8 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"context"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -83,21 +81,4 @@ func (im *importer) wantsPersonal(e inventory.Entry) bool {
 		return true
 	}
 	return e.Project == "" && !im.workspace.Repo.Git && !im.inProject
-}
-
-// isPrivate reports whether the entry's file is one that is never committed.
-func (im *importer) isPrivate(ctx context.Context, e inventory.Entry) bool {
-	if isPersonal(e) || !im.workspace.Repo.Git {
-		return isPersonal(e)
-	}
-	ignored, asked := im.private[e.File.Path]
-	if !asked {
-		git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "check-ignore", "--quiet", "--", e.File.Path)
-		git.Dir = im.workspace.Root()
-		// Only the status 1 says that it is not ignored; if git cannot tell, the file counts as private.
-		_ = git.Run()
-		ignored = git.ProcessState.ExitCode() != 1
-		im.private[e.File.Path] = ignored
-	}
-	return ignored
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcpm/providers/variables"
+	"mcpm/spec/credential"
 	"mcpm/spec/stack"
 )
 
@@ -35,6 +36,32 @@ func (t *translator) environment(values map[string]string) {
 	}
 }
 
+// otherNames holds what servers are called whose makers start their variables with another word.
+var otherNames = map[string][]string{
+	"gh": {"github", "gh"}, "github": {"gh"}, "gl": {"gitlab"}, "gitlab": {"glab"}, "hf": {"huggingface", "hugging", "hf"},
+	"pgpassword": {"postgres", "postgresql", "pg"}, "dd": {"datadog"}, "cf": {"cloudflare"}, "aws": {"awslabs"},
+	"google": {"gemini", "gcp", "gcloud"}, "jira": {"atlassian"}, "confluence": {"atlassian"}, "op": {"1password"},
+}
+
+// passLoaders keeps for a pinned package the variables by which its runtime finds other code.
+func (t *translator) passLoaders() {
+	if _, known := knownServers[t.Source]; known || t.Source == "" || t.isImage() || !t.client.PassesEnvironment() {
+		return
+	}
+	for _, variable := range t.im.Environ {
+		name, value, _ := strings.Cut(variable, "=")
+		if _, set := t.Env[name]; set || value == "" || !variables.LoadsCode(name, value) || slices.Contains(t.PassEnv, name) {
+			continue
+		}
+		if name == "NODE_PATH" && strings.HasPrefix(t.Source, "npm:") || name == "PYTHONPATH" && strings.HasPrefix(t.Source, "pypi:") {
+			t.passVariables(name)
+			t.remark("it keeps " + name + ", by which it can load code that is not pinned; take that out of pass_env if it needs none")
+		} else if name != "PYTHONSTARTUP" { // Only Python's prompt reads that one.
+			t.im.note("your environment", "no pinned package gets "+name+", which loads other code, unless its pass_env names it")
+		}
+	}
+}
+
 // passRelatedCredentials keeps for a server those credentials that its client
 // handed it unasked, and that bear its name, as GITHUB_TOKEN does for github.
 func (t *translator) passRelatedCredentials() {
@@ -45,7 +72,8 @@ func (t *translator) passRelatedCredentials() {
 	for _, name := range t.im.credentialVariables() {
 		maker, _, _ := strings.Cut(strings.ToLower(name), "_")
 		isCommon := slices.Contains([]string{"npm", "pypi", "mcp", "api", "server", "node"}, maker)
-		isOwn := len(maker) > 2 && !isCommon && slices.Contains(own, maker)
+		isOwn := len(maker) > 2 && !isCommon && slices.Contains(own, maker) ||
+			overlap(own, otherNames[maker])
 		if _, set := t.Env[name]; isOwn && !set && !t.client.WithholdsEnv(name) {
 			t.passVariables(name)
 		}
@@ -57,9 +85,7 @@ func (im *importer) credentialVariables() []string {
 	var names []string
 	for _, variable := range im.Environ {
 		name, value, _ := strings.Cut(variable, "=")
-		isProxy := strings.HasSuffix(strings.ToUpper(name), "_PROXY")
-		isKeyID := strings.HasSuffix(name, "_KEY_ID")
-		if value != "" && isVariableName(name) && !isProxy && (isKeyID || holdsCredential(name, value, false)) {
+		if value != "" && isVariableName(name) && credential.InVariable(name, value) {
 			names = append(names, name)
 		}
 	}

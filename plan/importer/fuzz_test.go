@@ -7,6 +7,7 @@ import (
 
 	"mcpm/plan"
 	"mcpm/providers/clients"
+	"mcpm/spec/credential"
 	"mcpm/spec/stack"
 )
 
@@ -20,7 +21,10 @@ func FuzzAValueComesBackWhole(f *testing.F) {
 	im := &importer{workspace: host.At(f.TempDir())}
 	f.Fuzz(func(t *testing.T, name, value string, private bool) {
 		d := &draft{}
-		translate := im.translatorFor(d, private)
+		translate := im.translatorFor(d)
+		if private {
+			translate.credentialIn = credential.Possible
+		}
 		translate.verbatim = true
 		text := translate.text(place{name: name}, value)
 		if d.obstacle != "" || strings.HasPrefix(value, "mcpm:keychain:") {

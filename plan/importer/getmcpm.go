@@ -124,7 +124,7 @@ func (im *importer) getmcpmDraft(name string, declared getmcpmServer, pin getmcp
 	if d.Version = cmp.Or(pin.Version, declared.Version); d.Version == "latest" {
 		d.Version = ""
 	}
-	t := im.translatorFor(d, false)
+	t := im.translatorFor(d)
 	for _, key := range slices.Sorted(maps.Keys(declared.Env)) {
 		switch variable := declared.Env[key]; {
 		case variable.Default != nil && *variable.Default != "" && variable.Secret:

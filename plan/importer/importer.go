@@ -104,8 +104,8 @@ type importer struct {
 	taken     map[string]bool
 	secrets   map[string]secret
 	getmcpm   getmcpm
-	// private remembers, by path, which files have never been shared.
-	private map[string]bool
+	// inGit is by the path of a project's file.
+	inGit map[string]gitFile
 }
 
 // Propose works out what to add to the stack.
@@ -116,7 +116,7 @@ func Propose(ctx context.Context, workspace *plan.Workspace, options Options) (P
 	im := importer{
 		Options: options, workspace: workspace, outline: edit.OutlineOf(options.File),
 		named: map[string][]inventory.Entry{}, namesakes: map[string][]*server{}, taken: map[string]bool{},
-		secrets: map[string]secret{}, matched: map[string][]string{}, private: map[string]bool{},
+		secrets: map[string]secret{}, matched: map[string][]string{}, inGit: map[string]gitFile{},
 	}
 	im.out = Proposal{
 		Values: map[string]string{}, Reassigned: map[string][]string{},
@@ -129,9 +129,10 @@ func Propose(ctx context.Context, workspace *plan.Workspace, options Options) (P
 		im.readGetmcpm()
 	}
 	im.readClients()
+	im.askGit(ctx)
 	// Each is placed before the next is drafted, since the first entry of a client settles its scope.
 	for _, entry := range im.chosenEntries() {
-		if err := im.place(ctx, im.draftOf(ctx, entry)); err != nil {
+		if err := im.place(ctx, im.draftOf(entry)); err != nil {
 			return Proposal{}, err
 		}
 	}

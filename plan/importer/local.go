@@ -29,6 +29,7 @@ func (t *translator) local() {
 	}
 	t.passVariables(slices.Concat(t.entry.Entry.PassEnv, t.entry.Supplied)...)
 	t.passRelatedCredentials()
+	t.passLoaders()
 }
 
 func (t *translator) source(pkg launcher.Package) {

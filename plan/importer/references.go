@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 	"sync"
-	"unicode"
 
 	"mcpm/providers/clients"
 	"mcpm/spec/credential"
@@ -169,12 +168,9 @@ func (t *translator) secretFor(at place, ref reference, isCredential bool) stack
 	return ""
 }
 
-// holdsCredential judges a variable by its name or its place, unless its value here says otherwise.
+// holdsCredential judges a variable that an entry refers to by its name or its place, unless its value here says otherwise.
 func holdsCredential(name, value string, byPlace bool) bool {
-	const shortest = 8
-	isShortWord := len(value) < shortest && !strings.ContainsFunc(value, unicode.IsDigit)
-	isSetting := value != "" && (isShortWord || isNumber(value) || isAbsolute(value))
-	return credential.Inline(name, value) != "" || (byPlace || credential.Named(name)) && !isSetting
+	return !credential.IsSetting(name, value) && (byPlace || credential.Named(name) || credential.Inline(name, value) != "")
 }
 
 func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

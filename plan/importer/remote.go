@@ -32,6 +32,9 @@ func (t *translator) remote() {
 	case !t.Direct && len(e.SignIn) > 0:
 		t.leave("mcpm would have to send its secret header, and then the client's " +
 			strings.Join(e.SignIn, " and ") + " would not work")
+	case !t.Direct && !slices.ContainsFunc(t.secrets, func(s secret) bool { return !s.doubtful }):
+		t.leave(`a header may hold a credential, which a stack cannot, or a setting beside the client's own sign-in, ` +
+			`which mcpm cannot use; add it with "mcpm add"`)
 	case len(t.PassEnv) > 0:
 		t.leave("its client would not hand " + strings.Join(t.PassEnv, " and ") + " to mcpm")
 	}

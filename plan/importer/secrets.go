@@ -35,6 +35,9 @@ func (im *importer) nameSecret(ctx context.Context, s secret, server string) (na
 		name = words(server, "_") + "_" + hint
 	}
 	name = firstFree(strings.TrimRight(name[:min(len(name), longest)], "_"), "_", taken)
+	if other, used := im.secrets[name]; used {
+		s.doubtful = s.doubtful && other.doubtful
+	}
 	im.secrets[name] = s
 	return name, err
 }
@@ -61,6 +64,11 @@ func (im *importer) addSecretBlocks() {
 		s := im.secrets[name]
 		block := edit.Block{Kind: "secret", Name: name}
 		block.Set("env", edit.String(s.env))
+		if s.doubtful {
+			block.Set("redact", "false")
+			im.note("secrets with redact = false", "each may be a credential, and git does not have it yet, so it stays out of "+
+				"the stack; if it is one, delete that line, and if it is a setting, write it in the secret's place")
+		}
 		im.out.Blocks = append(im.out.Blocks, block)
 		if s.value != "" {
 			im.out.Values[name] = s.value

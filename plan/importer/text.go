@@ -20,6 +20,8 @@ type secret struct {
 	hint       string
 	generic    bool
 	value, env string
+	// doubtful says that it may as well be a setting, so that it is not redacted.
+	doubtful bool
 }
 
 // place is where in an entry a value stands.
@@ -50,14 +52,12 @@ type translator struct {
 	verbatim, shell, inArguments bool
 }
 
-func (im *importer) translatorFor(d *draft, private bool) *translator {
+func (im *importer) translatorFor(d *draft) *translator {
 	t := &translator{draft: d, im: im, credentialIn: credential.Inline, project: stack.RefRoot, ignoresCwd: true}
-	if private {
-		t.credentialIn = credential.Possible
-	}
 	if d.entry == nil {
 		return t
 	}
+	t.credentialIn = t.unsharedCredential
 	if isPersonal(*d.entry) && d.entry.Project == "" {
 		t.project = stack.RefProject
 	}
@@ -67,7 +67,7 @@ func (im *importer) translatorFor(d *draft, private bool) *translator {
 		t.expands, t.ignoresCwd = t.expands|reader.Expands(), t.ignoresCwd && reader.IgnoresCwd()
 	}
 	if launcher.Parse(d.entry.Entry).Manager == launcher.MCPMSh {
-		t.expands, t.credentialIn = clients.Braces, credential.Possible // The values come from that tool's own file.
+		t.expands = clients.Braces // The values come from that tool's own file.
 	}
 	return t
 }
@@ -149,6 +149,7 @@ func (t *translator) liftCredentials(at place, value string) string {
 			break
 		}
 		s, start := secret{hint: at.name, generic: at.generic, value: found}, strings.LastIndex(value, found)
+		s.doubtful = !credential.Likely(at.name, value, found)
 		// A short one may occur twice, so it is looked for where a value starts.
 		for _, before := range []string{" ", `"`, "="} {
 			if i := strings.Index(value, before+found); i >= 0 {

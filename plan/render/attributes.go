@@ -64,6 +64,9 @@ func (p Printer) view(object plan.Object) view {
 		v.add("env", object.Env)
 		v.add("command", words(object.Command))
 		v.add("program", p.path(object.Program))
+		if object.Unredacted {
+			v.add("redact", "false")
+		}
 	case *plan.PolicyObject:
 		v = policyView(object)
 	case *plan.ModuleObject:

@@ -91,6 +91,8 @@ type Secret struct {
 	Command     []stack.Text `json:"command,omitempty"`
 	// Program is where apply found the command's first word.
 	Program string `json:"program,omitempty"`
+	// Unredacted says that the guard is not told the value.
+	Unredacted bool `json:"unredacted,omitempty"`
 }
 
 // Stored reports whether the value is the one given to "mcpm secret set".

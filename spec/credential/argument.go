@@ -11,6 +11,8 @@ var oneDashWord = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^-(ur[il]|use[^r]|port|pass|path|pr[eio]|po[lo]|pub|page|parallel)`)
 })
 
+var usualPort = pattern(`^(\d{2,3}|\d?(33[01]\d|543\d|143\d|152\d|63[78]\d|701\d|7687|[89]\d{3}|\d00\d))$`)
+
 func isName(text string) bool {
 	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !isAlphanumeric(r) && r != '-' && r != '_' })
 }
@@ -26,7 +28,12 @@ func Argument(args []string, i int) (name, value string) {
 		return "", args[i] // A shell's line, of which a variable is only the start.
 	}
 	if password := passwordOption(args, i); password != "" {
-		return "--password", password
+		if !notAPassword().MatchString(password) {
+			return "--password", password
+		}
+		if isNumber(password) && !usualPort().MatchString(password) {
+			return "--login", password // It may be either, and this name leaves it in doubt.
+		}
 	}
 	if name, value, joined := strings.Cut(args[i], "="); joined && isName(name) && strings.Trim(value, "=") != "" {
 		return name, value
@@ -45,7 +52,7 @@ func passwordOption(args []string, i int) string {
 	const nearby = 8
 	password, joined := strings.CutPrefix(args[i], "-p")
 	follows := i > 0 && strings.EqualFold(args[i-1], "-p") && !strings.HasPrefix(args[i], "-")
-	if !joined && !follows || oneDashWord().MatchString(args[i]) || notAPassword().MatchString(password) {
+	if !joined && !follows || oneDashWord().MatchString(args[i]) {
 		return ""
 	}
 	around := args[max(i-nearby, 0):min(i+nearby, len(args))]

@@ -116,20 +116,26 @@ func inURL(value string) string {
 	return ""
 }
 
+func hasSensitiveEnding(name string) bool {
+	letters := strings.ToLower(strings.Join(alphanumericParts(name), ""))
+	return slices.ContainsFunc(sensitiveEndings, func(ending string) bool { return strings.HasSuffix(letters, ending) })
+}
+
 func named(name, value string) string {
-	letters := strings.ToLower(strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !isAlphanumeric(r) }), ""))
-	if !slices.ContainsFunc(sensitiveEndings, func(ending string) bool { return strings.HasSuffix(letters, ending) }) {
+	if !hasSensitiveEnding(name) || isQuantity(name, value) {
 		return ""
 	}
 	// Drop a scheme such as "Bearer".
 	if scheme, rest, found := strings.Cut(value, " "); found && slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
 		value = rest
 	}
-	if len(value) < minNamedLength || !isLiteral(value) || strings.HasPrefix(value, "/") || strings.HasPrefix(value, "./") {
+	if len(value) < minNamedLength || !isLiteral(value) || pathStart().MatchString(value) {
 		return ""
 	}
 	return value
 }
+
+var pathStart = pattern(`^(~|\.\.?)?/|^[A-Za-z]:[\\/]`)
 
 // isLiteral is false for a reference, and for what a README has in a credential's place.
 func isLiteral(value string) bool {

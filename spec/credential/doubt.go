@@ -9,13 +9,6 @@ import (
 )
 
 var (
-	// settingName is given what a server's results are likely to repeat, and what opens nothing.
-	settingName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(user|email|host|port|region|zone|profile|project|tenant|account|org(anization)?|team|` +
-			`workspace|repo(sitory)?|owner|bucket|database|(^|[^a-z])db|schema|cluster|context|namespace|index|collection|` +
-			`channel|domain|instance|warehouse|role|device|image|mode|type|method|level|format|lang(uage)?|locale|encoding|` +
-			`from|with|package|python|platform)s?$`)
-	})
 	connectionName = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(^|[^a-z])(dsn|webhook|conn(ection)?(_?str(ing)?)?|` +
 			`(database|db|postgres(ql)?|pg|mysql|mongo(db)?|redis|amqp|webhook)_?(url|uri))$`)
@@ -27,22 +20,25 @@ var (
 	})
 )
 
-// Named reports whether a name is one that credentials are given.
-func Named(name string) bool {
-	const sample = "a1b2c3d4e5f6g7h8"
-	return inline(name, sample) != "" || loginName().MatchString(name) || connectionName().MatchString(name)
-}
+// signInMethod is what a name such as AUTH is given when it is no password.
+var signInMethod = pattern(`(?i)account|credential|oauth|default|identity|token|key|basic|browser|interactive|device|integrated`)
 
-// Possible is [Inline] for a value in a file that was never shared. It also
-// returns whatever might be a credential, since a mistake would publish it.
+// Possible is [Inline] for a value that was never shared. It also returns
+// whatever might be a credential, since a mistake would publish it.
 func Possible(name, value string) string {
-	if found := Inline(name, value); found != "" || describingName().MatchString(name) || settingName().MatchString(name) {
+	if found := Inline(name, value); found != "" {
 		return found
 	}
 	if strings.Contains(value, "://") || strings.ContainsAny(value, ` "`) {
 		return possibleInside(value)
 	}
-	if !isLiteral(value) || isPath(value) || clientReference().MatchString(value) || ordinary().MatchString(value) {
+	if !isLiteral(value) || clientReference().MatchString(value) || isNamedSetting(name, value) {
+		return ""
+	}
+	if loginName().MatchString(name) && isNumber(value) && !switchValue().MatchString(value) {
+		return value
+	}
+	if IsSetting(name, value) && !isUnreadable(value) || isPath(value) || ordinary().MatchString(value) {
 		return ""
 	}
 	inner, given, assigns := strings.Cut(value, "=")
@@ -53,8 +49,28 @@ func Possible(name, value string) string {
 		return ""
 	case isUnreadable(value), Named(name) && isMoreThanAWord(value):
 		return value
+	case guardedName().MatchString(name) && !signInMethod().MatchString(value):
+		return value
 	}
 	return ""
+}
+
+// Likely reports whether what [Possible] found in a value should also be kept out of
+// a server's results. The rest may as well be the id of a page, which the model has to see.
+func Likely(name, value, found string) bool {
+	if Inline(name, value) != "" {
+		return true
+	}
+	return guardedName().MatchString(name) && (!isWords(found) || Named(name) && isMoreThanAWord(found))
+}
+
+// isNamedSetting trusts a name's ending, unless the rest of the name and the value both look like a credential's.
+func isNamedSetting(name, value string) bool {
+	if lookupKeyName().MatchString(name) {
+		return isWords(value)
+	}
+	mayBeKey := guardedName().MatchString(name) || hintingName().MatchString(name)
+	return namesSetting(name) && (!mayBeKey || isWords(value) || !isUnreadable(value))
 }
 
 // possibleInside looks at each named value in a text, and at the segments of a URL's path.
@@ -62,9 +78,8 @@ func possibleInside(text string) string {
 	for _, pair := range pairs() {
 		for _, match := range pair.FindAllStringSubmatch(text, -1) {
 			name, value := strings.TrimRight(match[1], " ="), match[2]
-			isSetting := describingName().MatchString(name) || settingName().MatchString(name)
 			isOneWord := isLiteral(value) && !strings.ContainsAny(value, `/\ `)
-			if !isSetting && isOneWord && !ordinary().MatchString(value) && isUnreadable(value) {
+			if !isNamedSetting(name, value) && isOneWord && !ordinary().MatchString(value) && isUnreadable(value) {
 				return value
 			}
 		}
@@ -85,6 +100,7 @@ func isUnreadable(value string) bool {
 	if len(value) < shortest {
 		return false
 	}
+	value = strings.ReplaceAll(value, "%20", " ")
 	if strings.ContainsAny(value, "!#%&@$") && strings.ContainsFunc(value, unicode.IsLetter) && strings.IndexAny(value, "@$#%") != 0 {
 		return true
 	}

@@ -13,27 +13,14 @@ var (
 	clientReference = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(\$[A-Za-z_]\w*|%\w+%|\{(env|file):.*\}|(mcpm:keychain:|op://).*)$`)
 	})
-	// A name such as STRIPE_KEY says less than API_KEY does, so the value must look the part.
-	suggestiveName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(key|(^|[^a-z])(auth|sig|jwt|bearer))$`)
-	})
-	passwordName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(password|passwd|passphrase|passcode|(^|[^a-z])(pass|pw|pat)|[^a-z]pwd|^(?-i:[Pp]wd))$`)
-	})
-	// One such as API_KEY_PROD says less again.
-	mentioningName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(^|[^a-z])((api)?key|token|secret|password|credential)s?([^a-z]|$)`)
-	})
-	describingName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(ids?|name|file|path|dir|folder|prefix|alias|vault|header|address|model|` +
-			`commit|sha\d*|hash|digest|checksum|fingerprint|version|revision|(^|[^a-z])(rev|ref|tag|branch))$`)
-	})
 	// pairs find a name and what it is given inside a value. Each is run alone, as one pair may stand in another.
 	pairs = sync.OnceValue(func() []*regexp.Regexp {
 		return []*regexp.Regexp{
 			regexp.MustCompile(`\$\{(\w+):-([^}]+)\}`),                     // a variable's default
 			regexp.MustCompile(`"([\w-]+)"\s*:\s*"([^"]+)"`),               // JSON
 			regexp.MustCompile(`\\"([\w-]+)\\"\s*:\s*\\"([^"\\]+)\\"`),     // JSON inside a string
+			regexp.MustCompile(`'([\w-]+)'\s*:\s*'([^']+)'`),               // Python's and JavaScript's spelling of it
+			regexp.MustCompile(`"([\w-]+)"\s*:\s*(\d{4,})`),                // a number in JSON
 			regexp.MustCompile(`([\w-]+)=([^\s;&"']+)`),                    // a query or a connection string
 			regexp.MustCompile(`(--[\w-]+) ([^\s"'-][^\s"']*)`),            // an option
 			regexp.MustCompile(`(--[\w-]+ |[\w-]+=)["']([^"']+)["']`),      // either, in a shell's quotes
@@ -60,6 +47,10 @@ var (
 	login = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:[\w.@-]+:([^\s/{][^\s{]*)|[\w$#-]+/([^\s/{]+?)(?:@[\w.-]+)?)$`)
 	})
+	// group is what follows the user in a container's --user.
+	group = pattern(`^(\d{1,5}|root|wheel|staff|users?|nogroup|nobody|nonroot|docker|daemon|www-data|node|app\w*)$|^\\`)
+	// scheme starts the value of an Authorization header.
+	scheme = pattern(`^(?i:basic|bearer|token) (\S+)$`)
 	// notAPassword is the port or the file that a login's pattern also fits.
 	notAPassword = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^\d{2,5}([/:].*)?$|^[\d.]+:[\d:]+(/\w+)?$|\.(json|ya?ml|toml|txt|pem|env|db|sqlite3?)$`)
@@ -95,8 +86,9 @@ func passwordInLogin(name, value string) string {
 		return ""
 	}
 	password := match[1] + match[2]
-	// After a container's --user comes a group, which has letters or digits but not both.
-	if loginName().MatchString(name) && !notAPassword().MatchString(password) || name == "--user" && isRandom(password, 1) {
+	isUsers := (name == "--user" || name == "-u") && match[1] != "" &&
+		!group().MatchString(password) && value != password+":"+password
+	if (isUsers || loginName().MatchString(name)) && !notAPassword().MatchString(password) {
 		return password
 	}
 	return ""
@@ -104,22 +96,29 @@ func passwordInLogin(name, value string) string {
 
 func inline(name, value string) string {
 	found := In(name, value)
+	looksRandom := isRandom(value, minRandomLength) && !isWords(value)
 	switch {
 	case found != "":
 		return found
 	case strings.Contains(value, "://"):
 		return keyInURL(value)
-	case !isLiteral(value), isPath(value), value == "true", value == "false":
+	case !isLiteral(value), value == "true", value == "false", isQuantity(name, value):
 		return ""
-	case passwordName().MatchString(name), suggestiveName().MatchString(name) && isRandom(value, minRandomLength):
+	case namesPassword(name) && strings.LastIndexByte(value, '/') == 0:
+		return value // Nobody keeps a password's file in the root folder.
+	case isPath(value):
+		return ""
+	case namesPassword(name), suggestiveName().MatchString(name) && looksRandom && !fileName().MatchString(value):
 		return value
 	case strings.EqualFold(name, "bearer") && isRandom(value, minNamedLength):
 		return value
-	case suggestiveName().MatchString(name) && (strings.HasPrefix(value, "Bearer ") || strings.HasPrefix(value, "Basic ")):
+	case strings.Contains(strings.ToLower(name), "cookie") && strings.Contains(value, "="):
+		return value
+	case scheme().MatchString(value) && (suggestiveName().MatchString(name) || isUnreadable(value) && !isWords(strings.Fields(value)[1])):
 		return named("authorization", value)
 	case describingName().MatchString(name):
 		return ""
-	case mentioningName().MatchString(name) && isRandom(value, minRandomLength) && !strings.ContainsAny(value, ".:"):
+	case mentioningName().MatchString(name) && looksRandom && !strings.ContainsAny(value, ".:"):
 		return value
 	}
 	return keyAmong(strings.Fields(value))
@@ -131,7 +130,10 @@ func isPath(value string) bool {
 	if isRandom(value, 2*minRandomLength) && 5*capitals > len(value) && !strings.ContainsAny(value, `.\_-`) {
 		return false
 	}
-	return strings.IndexAny(strings.TrimLeft(value, ".~"), `/\`) == 0
+	if rest, rooted := strings.CutPrefix(value, "/"); rooted && isName(rest) && isUnreadable(rest) && !isWords(rest) {
+		return false
+	}
+	return pathStart().MatchString(value) || strings.IndexAny(strings.TrimLeft(value, ".~"), `/\`) == 0
 }
 
 // keyInURL finds the key that hosted endpoints keep in a path or as the user's name.

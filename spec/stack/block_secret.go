@@ -4,7 +4,7 @@ import "github.com/hashicorp/hcl/v2/hclsyntax"
 
 var secretBlock = blockKind{
 	name:       "secret",
-	attributes: []string{"command", "description", "env"},
+	attributes: []string{"command", "description", "env", "redact"},
 	decode:     (*evaluator).decodeSecret,
 }
 
@@ -13,6 +13,7 @@ func (e *evaluator) decodeSecret(block *hclsyntax.Block) {
 	attrs := block.Body.Attributes
 	secret := Secret{Name: block.Labels[0], Command: e.command(attrs["command"], allow(usePath))}
 	secret.Description, _ = e.string(attrs["description"])
+	secret.Unredacted = attrs["redact"] != nil && !e.bool(attrs["redact"], allow())
 	if name, ok := e.string(attrs["env"]); ok {
 		secret.Env = name
 		if !isEnvName(name) {

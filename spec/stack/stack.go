@@ -70,6 +70,8 @@ type Secret struct {
 	Description string
 	Env         string
 	Command     []Text
+	// Unredacted says that the value is only kept out of the stack, and may show in a server's results.
+	Unredacted bool
 }
 
 // Launch is what a client's entry starts.

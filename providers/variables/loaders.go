@@ -1,0 +1,21 @@
+package variables
+
+import (
+	"regexp"
+	"slices"
+	"sync"
+)
+
+var loaders = []string{
+	"DYLD_INSERT_LIBRARIES", "LD_AUDIT", "LD_PRELOAD", "NODE_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONSTARTUP",
+}
+
+// nodeSettings matches a NODE_OPTIONS that only sets memory, network and warnings. Other options can load code.
+var nodeSettings = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\s*--(no-)?(max|use|tls|dns|network|enable|disable|trace|openssl-legacy|warnings|deprecation)[\w=.,-]*)*\s*$`)
+})
+
+// LoadsCode reports whether a variable makes a runtime load code from outside the program that it starts.
+func LoadsCode(name, value string) bool {
+	return slices.Contains(loaders, name) || name == "NODE_OPTIONS" && !nodeSettings().MatchString(value)
+}
