@@ -18,7 +18,7 @@ func TestAskedAndAnsweredFollowTheServersOwnReplies(t *testing.T) {
 	r.client.send(`{"id":3,"method":"Tools/call"}`)
 	r.client.expectError("3", "misspelt")
 	r.session.locked(func() {
-		if want := []string{"asked", "result", "asked", "error", "asked"}; !slices.Equal(seen, want) {
+		if want := []string{"asked", "result", "asked", "error"}; !slices.Equal(seen, want) {
 			t.Errorf("got %q, want %q", seen, want)
 		}
 	})

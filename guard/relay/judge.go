@@ -88,9 +88,6 @@ func (s *session) judge(from *peer, m frame.Message) frame.Value {
 }
 
 func (s *session) judgeRequest(p *passage) frame.Value {
-	if p.from == s.client && s.Asked != nil {
-		s.Asked()
-	}
 	var obstacle *finding
 	if p.ex, obstacle = s.open(p.from, p.ID, p.Method); obstacle != nil {
 		s.record(p.subject, *obstacle, false)
@@ -99,6 +96,7 @@ func (s *session) judgeRequest(p *passage) frame.Value {
 	}
 	switch {
 	case p.from.other.gone != "":
+		s.noteAsked(p)
 		s.fail(p.ex, codeInternal, p.from.other.gone)
 		return nil
 	case misspelt(p.Method):
@@ -108,6 +106,12 @@ func (s *session) judgeRequest(p *passage) frame.Value {
 	}
 	s.countInput(p, p.Method)
 	return s.decide(p)
+}
+
+func (s *session) noteAsked(p *passage) {
+	if p.from == s.client && s.Asked != nil {
+		s.Asked()
+	}
 }
 
 func (s *session) judgeNotification(p *passage) frame.Value {
@@ -220,6 +224,7 @@ func (s *session) pass(p *passage) frame.Value {
 			return s.reject(p, s.refusal(p.description(), short...))
 		}
 		p.ex.stage = sent
+		s.noteAsked(p)
 		if p.restored != nil {
 			p.edit([]frame.Edit{{Old: p.Params.Get("arguments"), New: p.restored}})
 		}

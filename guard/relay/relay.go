@@ -36,8 +36,9 @@ type Config struct {
 	Record func(events.Event)
 	// Account, if set, is given a row for each call of a tool, with a source of its own that lacks Origin, Stack and Session. It must not wait.
 	Account func(ledger.Row)
-	// Asked, if set, is called for each request of the client's, and Answered for each reply that the server
-	// itself gives; ok says that it is a result. Both are called by one goroutine at a time, and must not wait.
+	// Asked, if set, is called for each request of the client's that is sent on to the server or finds it gone, and
+	// Answered for each reply that the server itself gives; ok says that it is a result. Both are called by one
+	// goroutine at a time, and must not wait.
 	Asked    func()
 	Answered func(ok bool)
 	// Place is where the server takes the paths in a call to start.
