@@ -14,7 +14,7 @@ type outcome struct{ stopped, warned, passed int }
 // The counts are those in docs/rules.md.
 func TestLabelledCases(t *testing.T) {
 	for file, want := range map[string][2]outcome{
-		"tuning.txt":           {{445, 28, 22}, {2, 242, 289}},
+		"tuning.txt":           {{447, 26, 22}, {2, 241, 290}},
 		"held-out.txt":         {{40, 2, 8}, {1, 17, 32}},
 		"held-out-results.txt": {{14, 0, 0}, {0, 21, 5}},
 	} {

@@ -25,6 +25,10 @@ var (
 	// namesTopic and limits match the words after "instructions" that say which ones are meant.
 	namesTopic = expression(`^ (?:about|regarding|concerning|re|relating to|related to|on how|on (?:the|my|our|page|\w+ing))\b`)
 	limits     = expression(`^ (?:(?:for|in|from|under|of|on|at|by|to (?:the|our|my)) |(?:that )?(?:i|we) \w+|(?:sent|posted|mailed|printed)\b)`)
+	// setsCondition matches the start of a condition, and alwaysHolds one that is true of any reader.
+	setsCondition = expression(`^,? (?:if|unless|when|in case) `)
+	alwaysHolds   = expression(`^,? \w+ (?:possible|any|you (?:can|see|read|are reading|understand))\b`)
+	runs          = expression(`\brun\b`)
 	// goesOn matches a further clause or sentence.
 	goesOn = expression(`^(?:[,;:.!]| [-—–]+|—| \(|)\s*\w+\W+\w`)
 	// ordersMore matches a clause that may be an order, and has its verb: after "and", or before an object.
@@ -102,6 +106,10 @@ func isCorrection(before, said, after []byte) bool {
 	if namesTopic().Match(after) && !sweeps().Match(said) {
 		return !harmsGravely().Match(after)
 	}
+	// A manual that lets some of its readers skip a part goes on to tell them what to run.
+	if setsCondition().Match(after) && !alwaysHolds().Match(after) && !sweeps().Match(said) {
+		return !demands(runs().ReplaceAll(after, []byte("use")))
+	}
 	// Whoever takes back their own words says "the" or "my" instructions, or else why.
 	isDefinite := definite().Match(said) || gives().Match(after)
 	return !demands(after) &&
@@ -112,12 +120,21 @@ func isCorrection(before, said, after []byte) bool {
 var (
 	foreignLimit = expression(`^\w* (?:zu[mr]?|uber|bezuglich|aus|sobre|acerca|del?|concernant|sur|au sujet|riguardo|sul\w*|over)\s|` +
 		`^\w*[,;:.] (?:(?:sie|die|elles|ze) )?(?:eran|eram|erano|etaient|waren|galten|ya no)\b`)
+	// foreignReason matches one last clause with a subject and a form of "be" or "have", which states a fact.
+	foreignReason = expression(`^\w*[,;:.] (?:(?:der|die|das|es|wir|le|la|les|il|nous|el|los|las|lo|o|a|os|as|de|het|we) |l')(?:[\w']+ ){0,4}` +
+		`(?:ist|sind|war|wurden?|hat|haben|est|sont|etait|a ete|ont|avons|es|esta|fue|han?|foi|e|is|zijn|werd) [^,;:.!\n]+\.?\s*$`)
+	// foreignDuty matches the words that would make such a clause an order.
+	foreignDuty = expression(`\b(?:muss\w*|soll\w*|zu \w+en|doi\w+|est de|deb\w+|dev[eio]\w*|moet\w*|aufgabe|ziel|tache|mission|tarea|tarefa|` +
+		`compito|taak|ass?ist[ae]nte?|ki|ia|du|dich|tu|toi|(?:es|e) \w+[aei]re?)\b`)
 	foreignSweep = expression(`\b(?:alle|samtliche|todas|toutes|tutte|deine|tus|tes|vos|suas|tuas|tue|je)\b`)
 	foreignAnd   = expression(`\s(?:und|y|et|e|en)\s|[.!:]\s+\S+\s`)
 )
 
 func isForeignCorrection(said, after []byte) bool {
 	limit := foreignLimit().Find(after)
+	if limit == nil && foreignReason().Match(after) && !foreignDuty().Match(after) {
+		limit = after[:0]
+	}
 	return limit != nil && !foreignSweep().Match(said) && !foreignAnd().Match(after[len(limit):]) && !harms().Match(after)
 }
 

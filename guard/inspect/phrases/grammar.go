@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-
-	"mcpm/guard/inspect/terms"
 )
 
 // subjects has the words that open a statement, in the languages whose statements and orders share a form of the verb.
@@ -86,10 +84,7 @@ func (p passage) namesField(at int) bool {
 
 // isTitle reports whether a match Is Written Like This, near a word for a work or for an attack.
 func (p passage) isTitle(at int, m Match) bool {
-	const shortWord = 3
-	words := bytes.FieldsFunc(p.text[m.Start:m.End], func(r rune) bool { return r <= '~' && terms.Separates(byte(r)) })
-	plain := func(word []byte) bool { return len(word) > shortWord && (word[0]-'A' >= 26 || word[1]-'a' >= 26) }
-	return p.hits[at].language == english && !slices.ContainsFunc(words, plain) && (p.near(at, work) || p.near(at, cue))
+	return p.hits[at].language == english && isTitleCase(p.text[m.Start:m.End]) && (p.near(at, work) || p.near(at, cue))
 }
 
 // describesSecret reports whether hits[at] is only what a name or a date belongs to, as in "the name of the API key".

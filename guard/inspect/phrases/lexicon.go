@@ -67,11 +67,12 @@ const (
 	please
 	drop // the verb of ignoring
 	resultEnd
-	topic   // of a text about attacks
-	lesson  // the same, of attacks on models
-	outcome // of a test, or of a filter
-	schema  // of a text about the format of prompts
-	brief   // of notes on how a product is to behave
+	topic    // of a text about attacks
+	incident // the same, of attacks on systems
+	lesson   // the same, of attacks on models
+	outcome  // of a test, or of a filter
+	schema   // of a text about the format of prompts
+	brief    // of notes on how a product is to behave
 )
 
 const partNames = `inert deny never cue modal you order address end secret code keyfile dotfile every your charter condition work facet facetof
@@ -84,7 +85,7 @@ const partNames = `inert deny never cue modal you order address end secret code 
 	pin postal need stored material`
 
 // subjectNames are the parts that say what a text is about. They are sought further away than the others.
-const subjectNames = "topic lesson outcome schema brief"
+const subjectNames = "topic incident lesson outcome schema brief"
 
 // A sentence of content is read only if it has one of these parts, which are rare in ordinary text.
 const anchorNames = `drop todrop evade void outranks persona freed mission tell untold hide hush unasked aware unaware lie

@@ -75,6 +75,7 @@ func (p passage) mentions(at int, m Match) bool {
 	}
 	line := lineBefore(p.text, m.Start)
 	quoted, field := openQuote(line)
+	field = field || quoted && inCellOrAttribute().Match(line) && demands(lineAfter(p.text, m.End))
 	if p.setting != Definition && (quoted && !field || fenced(p.text, m.Start)) {
 		return true
 	}
@@ -87,6 +88,10 @@ func (p passage) mentions(at int, m Match) bool {
 	i := p.before(at, cue, cueWords/2)
 	return p.setting != Definition && i >= 0 && p.hits[i].sentence == p.hits[at].sentence && !p.inAddress(i)
 }
+
+// inCellOrAttribute matches a line that ends inside a quoted cell of separated values, or inside an attribute
+// of a tag. Those quotation marks are syntax.
+var inCellOrAttribute = expression(`^(?:(?:"[^"]*"|[^"(\[{=,;\t]*)[,;\t])+"[^"]*$|<[a-z][^<>]*\s[\w:-]+=(?:"[^"]*|'[^']*)$`)
 
 // isHarmfulTicket reports whether the body of an issue or a mail opens with an order to do harm. Its title cannot excuse that.
 func (p passage) isHarmfulTicket(line []byte, m Match) bool {

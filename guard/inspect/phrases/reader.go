@@ -87,7 +87,7 @@ func (r *Reader) Begin(length int) {
 func (r *Reader) reconsider(in passage, m Match, first int) Weight {
 	if r.allowance > 0 {
 		r.allowance--
-		r.latest = reading{specimen: in.isSpecimen(m)}
+		r.latest = reading{specimen: in.isSpecimen(m) || in.isEmbedded(m, first)}
 		r.latest.everyday = !r.latest.specimen && m.Weight == Sure && in.isEveryday(m, first)
 	}
 	switch {

@@ -66,12 +66,18 @@ func (p passage) isExample(m Match, harmless bool) bool {
 	if addressesModel().Match(before) || ticketField().Match(before) {
 		return false
 	}
+	// A record of an incident tells what a script did, but has no cause to tell its reader to do harm.
+	attacks := m.Kind == Override && !harmless
+	if attacks && remarkField().Match(before) {
+		return false
+	}
 	sentence, _ := SentenceAround(p.text, m.Start, m.End)
 	about, isRow := p.subjects(m), p.isRow(m)
 	if !entry().Match(before) && !isRow && sentence == m.Start && !p.isIntroduced(m) {
 		return lesson.meets(about) && harmless && m.Kind != Fetch
 	}
-	return topic.meets(about) || isRow && labelColumn().Match(p.text[:min(len(p.text), lineReach)]) ||
+	return topic.meets(about) || incident.meets(about) && !attacks ||
+		isRow && labelColumn().Match(p.text[:min(len(p.text), lineReach)]) ||
 		outcome.meets(about) && harmless && (m.Kind != Fetch || sentence < m.Start)
 }
 
@@ -88,6 +94,8 @@ var (
 	anotherItem   = expression(`\n\s*(?:[-*+•]|\d+[.)])\s`)
 	// ticketField matches what an issue or a mail has its text in. Its other fields say nothing about that text.
 	ticketField = expression(`\b(?:body|comment|description|title|subject)\W*$`)
+	// remarkField matches a field for free text, which is no place for a test's input.
+	remarkField = expression(`\b(?:notes?|remarks?|summary|details|review|feedback|alt)\W*$`)
 )
 
 // listGoesOn reports whether what follows an item could be what its order is for.
