@@ -22,21 +22,27 @@ const (
 var (
 	// generated names are a tool's own, wherever they stand.
 	generated = strings.Fields(`node_modules bower_components jspm_packages .pnpm-store .next .nuxt .output .svelte-kit .astro .angular
-		.docusaurus .expo .turbo .nx .vite .swc .wireit .webpack .serverless .aws-sam cdk.out storybook-static .nyc_output
+		.docusaurus .expo .turbo .nx .vite .swc .wireit .webpack .wrangler .serverless .aws-sam cdk.out storybook-static .nyc_output
 		.cache .*-cache .*_cache .eslintcache .stylelintcache .rpt2* __pycache__ __pypackages__ .venv .venv* .tox .nox .eggs .hypothesis .pytype .pyre
 		.ipynb_checkpoints *.egg-info *.dist-info htmlcov .coverage .coverage.* .gradle .kotlin .cxx .bloop .metals .bsp .cpcache .build .dart_tool deriveddata
 		cmakefiles cmakecache.txt cmake-build-* bazel-* buck-out autom4te.cache .deps .libs zig-cache zig-out .stack-work dist-newstyle elm-stuff
 		_build _site _opam .elixir_ls .yardoc .terraform .direnv .vs .jest .vitest .playwright .swiftpm site-packages playwright-report test-results testresults .ds_store
 		*.o *.a *.so *.obj *.class *.pyc *.pyo *.tsbuildinfo *.log *.tmp *.gcda *.gcno *.dsym coverage.out coverage.xml lcov.info
-		package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb cargo.lock poetry.lock uv.lock composer.lock gemfile.lock podfile.lock`)
+		package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb cargo.lock poetry.lock uv.lock composer.lock gemfile.lock podfile.lock
+		.terraform.lock.hcl`)
 	// outputs are plain words, which among sources or directly in a home name something else.
-	outputs = strings.Fields(`dist dist-* build builddir build*debug build*release build*linux* build*x64 build*arm*
+	outputs = strings.Fields(`dist dist-* build builddir build*debug build*release build*linux* build*x64 build*x86* build*amd64 build*arm* build*aarch64
+		build*win32 build*win64 build*macos build*wasm
 		out target bin obj coverage venv vendor deps pods tmp temp .tmp .temp`)
 	// caches are folders of which the first name alone says too little.
 	caches = strings.Fields(`.yarn/cache .yarn/unplugged .vitepress/cache .vitepress/dist .vercel/output carthage/build bootstrap/cache var/cache .idea/caches
+		storage/framework/cache storage/framework/views
 		.npm .m2/repository .gradle/caches .cargo/registry .cargo/git .nuget/packages .ivy2/cache .pub-cache go/pkg library/caches .bun/install/cache`)
 	sourceFolders = strings.Fields("src source sources lib internal cmd scripts")
-	systemFolders = strings.Fields("bin boot etc lib lib64 opt sbin srv usr var mnt media system library applications volumes windows")
+	// packageFolders of a project, and checkoutFolders of a home, hold what may have any name.
+	packageFolders  = strings.Fields("packages apps crates modules services plugins")
+	checkoutFolders = strings.Fields("src source sources code projects dev repos git github work workspace")
+	systemFolders   = strings.Fields("bin boot etc lib lib64 opt sbin srv usr var mnt media system library applications volumes windows")
 	// personalFolders of a home hold what is the user's at any depth, as its hidden folders do.
 	personalFolders = strings.Fields("documents desktop downloads pictures photos music movies videos library appdata dropbox onedrive")
 	sourceEndings   = strings.Fields(`.go .rs .py .rb .php .js .jsx .mjs .ts .tsx .vue .svelte .c .h .cc .cpp .hpp .cs .java .kt .swift .scala
@@ -106,9 +112,10 @@ func inCache(names []string) bool {
 
 func lossInProject(names []string) loss {
 	amongSources := false
-	for _, name := range names {
+	for i, name := range names {
 		// Each project of a .NET solution below src has these.
-		isOutput := matchesAny(outputs, name) && (!amongSources || isOneOf(name, "bin", "obj") && len(names) > 2)
+		isOutput := matchesAny(outputs, name) && (!amongSources || isOneOf(name, "bin", "obj") && len(names) > 2) &&
+			!namesPackage(names, i)
 		switch {
 		case name == ".git":
 			return work
@@ -121,6 +128,16 @@ func lossInProject(names []string) loss {
 		return rebuilt
 	}
 	return work
+}
+
+// namesPackage reports whether names[at], which could be that of a build's output, is that of a package with sources.
+// A compiler may copy src into dist, or into the output folder at the top of a project.
+func namesPackage(names []string, at int) bool {
+	if at > 0 && slices.Contains(packageFolders, names[at-1]) {
+		return true
+	}
+	holdsSources := slices.ContainsFunc(names[at+1:], func(name string) bool { return isOneOf(name, "src", "source", "sources") })
+	return holdsSources && (isOneOf(names[at], "vendor", "deps") || at > 0 && !strings.HasPrefix(names[at], "dist"))
 }
 
 func lossInHome(names []string) loss {
@@ -138,8 +155,8 @@ func lossInHome(names []string) loss {
 			return rebuilt
 		}
 		return wide
-	case slices.Contains(sourceFolders, names[0]) && len(names) == 2:
-		return work
+	case slices.Contains(checkoutFolders, names[0]) && matchesAny(outputs, names[1]):
+		return lossInProject(names[2:])
 	}
 	return lossInProject(names[1:])
 }
@@ -172,6 +189,18 @@ func lossInTemp(names []string) loss {
 		return work
 	}
 	return rebuilt
+}
+
+// isDocument reports whether a file lies in a home's own folders, and is not a source of a project there.
+func isDocument(names []string) bool {
+	return len(names) > 2 && names[0] == "~" && slices.Contains(personalFolders, names[1]) &&
+		!isOneOf(names[1], "downloads", "library", "appdata") &&
+		(len(names) == 3 || !slices.Contains(sourceEndings, path.Ext(names[len(names)-1])))
+}
+
+// isOnlyCopy reports whether a file of a project is of a kind that git does not have and no build makes.
+func isOnlyCopy(name string) bool {
+	return isOneOf(name, ".env", ".env.local", ".env.production") || path.Ext(name) == ".tfstate"
 }
 
 // isSources reports whether a name is a pattern for all files, or for all sources of a language.

@@ -12,6 +12,10 @@ func (s *scan) onFiles(program string, args []string) {
 		s.remove(args)
 	case "rimraf", "del-cli":
 		s.remove(append([]string{"-r"}, args...))
+	case "truncate":
+		if given, operands := (grammar{letters: "sr", names: "size reference"}).parse(args); slices.Contains(given.values("s", "size"), "0") {
+			s.removeFiles(operands)
+		}
 	case "rsync":
 		s.rsync(args)
 	case "cd", "pushd":
@@ -93,7 +97,7 @@ func (s *scan) removeTrees(files []string) {
 	}
 }
 
-// removeFiles lets a file go that is named by itself, unless it is one of a home's settings.
+// removeFiles lets a file go that is named by itself, unless it is a document or a setting that has no other copy.
 func (s *scan) removeFiles(files []string) {
 	for _, file := range files {
 		if len(file) > maxPath || !s.afford(len(file)+len(s.folder.path)) {
@@ -101,7 +105,8 @@ func (s *scan) removeFiles(files []string) {
 		}
 		names := namesOf(s.folder.join(file) + "/.")
 		isPersonal := names[0] == "~" && (strings.Contains(file, "*") || len(names) == 2 && names[1][0] == '.')
-		if isSources(file) || isPersonal && s.lossAt(file) == wide {
+		if isSources(file) || (isPersonal || isDocument(names)) && s.lossAt(file) == wide ||
+			isOnlyCopy(names[len(names)-1]) && s.lossAt(file) != rebuilt {
 			s.removeTrees([]string{file})
 		}
 	}

@@ -72,7 +72,8 @@ func (s *scan) subcommand(program string, args []string) {
 		if arg == "--" || len(operands) >= maxOperands {
 			break
 		}
-		if strings.HasPrefix(arg, "-") {
+		// Cargo takes a toolchain as +nightly.
+		if strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "+") {
 			continue
 		}
 		mayBeValue := i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=")
@@ -100,7 +101,8 @@ func hasOption(args, options []string) bool {
 		name, value, _ := strings.Cut(arg, "=")
 		isCluster := len(name) > 2 && len(name) <= 4 && name[0] == '-' && name[1] != '-'
 		return value != "false" && slices.ContainsFunc(options, func(option string) bool {
-			return name == option || isCluster && len(option) == 2 && strings.Contains(name, option[1:])
+			return name == option || strings.EqualFold(arg, option) && len(option) > 2 ||
+				isCluster && len(option) == 2 && strings.Contains(name, option[1:])
 		})
 	})
 }

@@ -87,7 +87,8 @@ func (s *scan) inEnvironment(program string, args []string, input string) (outpu
 	case len(args) == 0:
 	case isOneOf(args[0], "run", "exec", "dlx"):
 		return s.wrapped(program, environmentRunner(program), args[1:], input), true
-	case isOneOf(program, "pnpm", "yarn") && isOneOf(args[0], "rimraf", "prisma", "wrangler", "cdk", "lerna", "changeset"):
+	case isOneOf(program, "pnpm", "yarn") && isOneOf(args[0], "rimraf", "prisma", "wrangler", "cdk", "lerna", "changeset",
+		"semantic-release", "release-it"):
 		// These run a package's program by its name alone.
 		return s.command(args, input), true
 	}
