@@ -22,7 +22,7 @@ var (
 	mentioningName = pattern(`(?i)(^|[^a-z])((api)?key|token|secret|password|credential)s?([^a-z]|$)`)
 	// guardedName has a word that is seldom used but for credentials.
 	guardedName = pattern(`(?i)` + passwordWords + `|secret|token([^si]|$)|credential|cookie|sess(ion)?[_-]?id|sessdata|` +
-		`(api|access|private|licen[sc]e)[_-]?key|(^|[^a-z])(auth|pass|pw|pwd|pin|pk|sid|session)([^a-z]|$)`)
+		`^-*key$|(api|access|private|licen[sc]e)[_-]?key|(^|[^a-z])(auth|pass|pw|pwd|pin|pk|sid|session)([^a-z]|$)`)
 	// hintingName may be given a key, whatever it ends in.
 	hintingName = pattern(`(?i)key|app[_-]?id$|^id$`)
 	// describingName is given something about a credential, or about anything else.
