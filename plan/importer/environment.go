@@ -45,7 +45,8 @@ var otherNames = map[string][]string{
 
 // passLoaders keeps for a pinned package the variables by which its runtime finds other code.
 func (t *translator) passLoaders() {
-	if _, known := knownServers[t.Source]; known || t.Source == "" || t.isImage() || !t.client.PassesEnvironment() {
+	_, known := knownServers[t.Source]
+	if known || t.Source == filesServer || t.Source == "" || t.isImage() || !t.client.PassesEnvironment() {
 		return
 	}
 	for _, variable := range t.im.Environ {

@@ -65,7 +65,11 @@ func (im *importer) proposeGuard(first bool) {
 func (im *importer) proposeConfine(s *server) {
 	folders, known := im.writableFolders(s.definition)
 	if !known {
-		if s.URL == "" && !s.first.isImage() {
+		if s.Source == filesServer {
+			im.note(addr.Server(s.name).String(), fmt.Sprintf("it gets no sandbox, since in one it could not write the files that "+
+				"editors and agents run, as in .vscode, .claude and .husky; if it need not, add a confine block with "+
+				"servers = [%s] and write = [path.root], and any other folder that it edits", addr.Server(s.name)))
+		} else if s.URL == "" && !s.first.isImage() {
 			im.note("sandboxes", `a server whose needs are not known gets none; after some days of work, "mcpm report" proposes one`)
 		}
 		return
@@ -91,7 +95,7 @@ func (im *importer) checkProtections(d *draft) {
 	if _, known := im.writableFolders(d.definition); known || d.URL != "" {
 		return
 	}
-	const remedy = `and what it needs is not known; add it with "mcpm add", and grant what it needs`
+	const remedy = `where it may not work; add it with "mcpm add", and grant what it needs`
 	if im.Stack.Policy.RequireConfine {
 		d.leave("the policy requires a sandbox, " + remedy)
 	}
