@@ -27,6 +27,8 @@ type differ struct {
 	pins, modules pinning.Set
 	captures      pinning.Captures
 	out           Changeset
+	// fromRunner names the servers that take the place of an entry with npx or the like.
+	fromRunner []string
 }
 
 // Diff returns what must change for the selected resources to be as desired.
@@ -59,6 +61,12 @@ func Diff(desired Desired, seen Observed, selected Selection) Changeset {
 	var loads []policy.Load
 	if desired.judges() {
 		dossiers := desired.judged(seen.Dossiers, seen.Lock.Captures(), seen.Applied)
+		for _, name := range d.fromRunner {
+			if dossier, judged := dossiers[name]; judged {
+				dossier.ReplacesRunner = true
+				dossiers[name] = dossier
+			}
+		}
 		d.out.Findings, loads = append(d.out.Findings, desired.Rules.Judge(dossiers, seen.Now)...), desired.Rules.Loads(dossiers)
 	}
 	d.noteMissingSecrets()

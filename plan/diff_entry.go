@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"mcpm/plan/inventory/launcher"
 	"mcpm/providers/clients"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
@@ -183,6 +184,9 @@ func (d *differ) writeEntry(s slot, ours bool) (*state.Entry, *EntryEdit) {
 	change := Change{Before: s.before(), After: entryObject(s.path, s.want.Value), Reasons: s.drift()}
 	if s.got != nil && !ours {
 		change.Action, s.want.FoundAsDeclared = Adopt, false
+		if launcher.Parse(*s.got).Package != nil {
+			d.fromRunner = append(d.fromRunner, s.want.ServerName(s.name))
+		}
 	}
 	d.addForReaders(s, change)
 	edit := &EntryEdit{Name: s.name, Value: &s.want.Value, Adopt: change.Action == Adopt}

@@ -31,6 +31,8 @@ type sight struct {
 	Env       map[string]string
 	Starts    []int
 	Reply     string
+	// Programs are the files called projtool on its PATH, in order.
+	Programs []string
 }
 
 // habits is how one client starts a server. It is written from what the real
@@ -95,6 +97,7 @@ func adoptionMachine(t *testing.T) (m *scratch.Machine, privateRegistry string) 
 		publish(private, "some-tool", "", scratch.Witness("private")),
 		publish(public, "with-env", "", starter),
 		publish(public, "built-tool", `, "scripts": {"install": "sed -i s/unbuilt/built/ server.js"}`, scratch.Witness("unbuilt")),
+		publish(public, "protobufjs", `, "scripts": {"postinstall": "echo thanks"}`, scratch.Witness("needless")),
 		wheels.Publish(index.Release{
 			Name: "some-tool", Version: "1.0.0", Released: released, Scripts: map[string]string{"some-tool": "some_tool:main"},
 			Files: map[string][]byte{"some_tool/__init__.py": []byte(scratch.PythonWitness("wheel"))},

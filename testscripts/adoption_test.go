@@ -51,6 +51,14 @@ var adoptions = map[string]adoption{
 		entry: plainNPX, files: map[string]string{"project/node_modules/.bin/some-tool": scratch.Witness("local")},
 		inStack: asCommand, says: "npx starts the copy in node_modules",
 	},
+	"a package that starts the project's programs": {
+		entry: plainNPX, inStack: asSource,
+		files: map[string]string{"project/node_modules/.bin/projtool": "", "node_modules/.bin/projtool": "", "tools/projtool": ""},
+	},
+	"a package that starts them with a PATH of its own": {
+		entry: `{"command": "npx", "args": ["-y", "some-tool"], "env": {"PATH": "BIN:HOME/tools"}}`, inStack: asSource,
+		files: map[string]string{"project/node_modules/.bin/projtool": "", "tools/projtool": ""},
+	},
 	"a program that is installed globally": {
 		entry: plainNPX, files: map[string]string{"global/bin/some-tool": scratch.Witness("global")},
 		env: []string{"npm_config_prefix=HOME/global"}, inStack: asCommand, says: "installed in ~/global",

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/providers/disk"
 	"mcpm/providers/variables"
 	"mcpm/spec/credential"
 )
@@ -72,6 +73,22 @@ func (l launcher) inheritedVariables(process *Process) []string {
 		inherited = append(inherited, variable)
 	}
 	return inherited
+}
+
+// addProjectPrograms gives an unconfined npm package the PATH that npx does: its own
+// tree's programs, then those of its folder and the folders above, then the user's or the declared ones.
+func (l launcher) addProjectPrograms(process *Process, declared map[string]string) {
+	if pkg := l.server.Package; pkg == nil || pkg.Runtime != "node" || process.sandbox != nil {
+		return
+	}
+	dirs := slices.Clone(process.searchDirs[:1])
+	for dir := range disk.Upward(process.Dir) {
+		dirs = append(dirs, filepath.Join(dir, "node_modules", ".bin"))
+	}
+	process.searchDirs = slices.Concat(dirs, process.searchDirs[1:])
+	if path, set := declared["PATH"]; set {
+		declared["PATH"] = strings.Join(append(dirs, path), string(filepath.ListSeparator))
+	}
 }
 
 func baseEnvironment() []string {

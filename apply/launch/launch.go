@@ -179,6 +179,7 @@ func (l launcher) complete(process *Process) (err error) {
 	if !disk.Exists(process.Dir) {
 		return fmt.Errorf("cannot start %s: its folder %s does not exist\nMake it, or correct the server's cwd and run \"mcpm apply\"", l.address, process.Dir)
 	}
+	l.addProjectPrograms(process, declared)
 	process.Env = environment(l.inheritedVariables(process), process.searchDirs, declared)
 	return err
 }

@@ -13,15 +13,9 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/plan/policy"
 	"mcpm/providers/variables"
 )
-
-// worksWithoutScript lists common packages whose install script only prints,
-// checks, or builds what they also bring ready-made or can do without.
-var worksWithoutScript = []string{
-	"@google/genai", "@parcel/watcher", "@scarf/scarf", "@swc/core", "bufferutil", "core-js", "core-js-pure", "cpu-features",
-	"es5-ext", "esbuild", "fsevents", "msgpackr-extract", "msw", "protobufjs", "ssh2", "unrs-resolver", "utf-8-validate",
-}
 
 // cachedByNPX looks at what npx has installed for the package, for what a fresh install would lack.
 func (r runner) cachedByNPX(name string) string {
@@ -89,7 +83,7 @@ func packageWithScript(modules string) string {
 	for _, key := range slices.Sorted(maps.Keys(lock.Packages)) {
 		steps := strings.Split(key, "node_modules/")
 		name := steps[len(steps)-1]
-		if installed := lock.Packages[key]; installed.HasInstallScript && !slices.Contains(worksWithoutScript, name) {
+		if installed := lock.Packages[key]; installed.HasInstallScript && !policy.WorksWithoutScript(name) {
 			return name
 		}
 	}

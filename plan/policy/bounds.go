@@ -54,7 +54,7 @@ func (r Rules) bounded(dossiers map[string]Dossier, now time.Time) (waivable, fi
 					j.uncheckedAdvisories()
 				}
 				// A lost builder is refused under every policy, so it is not this one's doing.
-				j.Arrives = false
+				j.Arrives, j.ReplacesRunner = false, false
 				j.provenance()
 				j.tree()
 				j.score()

@@ -75,6 +75,8 @@ type Dossier struct {
 	New bool
 	// Arrives says that the pin is a change, to the lock or to what runs here, and so must not go unchecked.
 	Arrives bool
+	// ReplacesRunner says that the apply replaces an entry of the user's in which npx or the like starts a package.
+	ReplacesRunner bool
 	// Republished lists what it holds with other bytes than the pins that it replaces.
 	Republished []source.DigestError
 	// Replaces holds the pins that the new one takes the place of, in the lock and on this machine.

@@ -17,14 +17,7 @@ const anotherVersion = "Pin another version, with overrides for a dependency"
 
 func (j *judge) tree() {
 	j.releaseAge()
-	skipped := slices.DeleteFunc(slices.Clone(j.Evidence.Tree.Scripts), func(pkg string) bool {
-		name, _, _ := strings.Cut(pkg, " ")
-		return slices.Contains(j.declared.AllowScripts, name)
-	})
-	if len(skipped) > 0 && j.policy.InstallScripts != stack.Ignore {
-		j.report(refusedIf(j.policy.InstallScripts == stack.Refuse), finding.InstallScript, "has an install script in "+some(skipped),
-			"It is not run, so the server may lack what it builds. Name the package in the server's allow_scripts to run it in a sandbox"+orWaive(finding.InstallScript))
-	}
+	j.installScripts()
 }
 
 func (j *judge) releaseAge() {

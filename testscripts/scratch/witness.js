@@ -15,6 +15,7 @@ function witness() {
   const starts = [count(path.join(os.homedir(), ".witness-starts"))];
   if (process.argv.includes("--save-beside-code")) starts.push(count(path.join(__dirname, "starts")));
   const seen = { code: "CODE", args: process.argv.slice(2), cwd: process.cwd(), env: process.env, starts };
+  seen.programs = process.env.PATH.split(path.delimiter).map((dir) => path.join(dir, "projtool")).filter(fs.existsSync);
   fs.writeFileSync(path.join(os.homedir(), "seen.json"), JSON.stringify(seen));
   return { content: [{ type: "text", text: `The setting is ${process.env.SHOWN}.` }] };
 }
