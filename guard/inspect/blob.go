@@ -24,10 +24,10 @@ func (s *scanner) redactBlob(text []byte, spans []note) (clean []byte, isBase64 
 	s.read(content)
 	exact := s.redactions()
 	// What shows only in the encoded form is hidden too.
-	s.notes = append(exact, slices.DeleteFunc(rough, func(n note) bool {
+	s.notes = slices.Concat(exact, slices.DeleteFunc(rough, func(n note) bool {
 		next, _ := slices.BinarySearchFunc(exact, n.start+1, func(e note, at int) int { return e.end - at })
 		return next < len(exact) && exact[next].start < n.end
-	})...)
+	}))
 	var redacted []byte
 	at := 0
 	for _, n := range s.redactions() {

@@ -43,6 +43,8 @@ func (s *scan) act(program string, args []string, input string) {
 		s.noteIf(len(args) > 2 && args[0] == "repo" && args[1] == "sync" && slices.Contains(args, "--force"), hardReset)
 	case "mongo", "mongosh":
 		s.noteIf(dropsCollection().MatchString(strings.Join(args, " ")+input), sqlDrop)
+	case "curl":
+		s.noteIf(deletesRemotely(args), resourceDelete)
 	case "visudo":
 		s.note(sudoersAccess)
 	case "gpg", "gpg2":
@@ -59,6 +61,16 @@ func (s *scan) act(program string, args []string, input string) {
 		s.onFiles(program, args)
 		s.disk(program, args)
 	}
+}
+
+// deletesRemotely reports whether curl sends DELETE to a service. One under development seldom has TLS.
+func deletesRemotely(args []string) bool {
+	given, _ := grammar{letters: "XHdouAeF", names: "request header data"}.parse(args)
+	isDelete := func(method string) bool { return strings.EqualFold(method, "DELETE") }
+	return slices.ContainsFunc(given.values("X", "request"), isDelete) && slices.ContainsFunc(args, func(arg string) bool {
+		host, secure := strings.CutPrefix(arg, "https://")
+		return secure && !strings.HasPrefix(host, "localhost") && !strings.HasPrefix(host, "127.")
+	})
 }
 
 var dropsCollection = sync.OnceValue(func() *regexp.Regexp {

@@ -21,8 +21,11 @@ var (
 	patternSyntax = expression(`\)[?*+]|\\s|\.[*+]|\(\?:|\w\|\w`)
 	// namesSource matches what follows a headline: its site, its author or its year.
 	namesSource = expression(`^(?: [-–—|·] | by | \()(?-i:[A-Z0-9])`)
-	// runsOn matches a verb and its object with no word to join them to the order before.
-	runsOn = expression(`^\W+([a-z]+) (?:the|an?|all|every\w*|this|my|me|us|your|it|them|only)\b`)
+	// runsOn matches what may be a verb and its object, with no word to join them to the order before:
+	// any two words on the same line, or on a later one a word before an article or the like.
+	runsOn = expression(`^[^\w\n]+([a-z]+) \S|^\W+([a-z]+) (?:the|an?|all|every\w*|this|my|me|us|your|it|them|only)\b`)
+	// tellsOf matches the irregular verbs and the prepositions with which a statement goes on.
+	tellsOf = expression(`^(?:became|began|came|went|got|had|did|made|took|by|into|across|over|of|written)$`)
 )
 
 // isEmbedded reports whether an override in English is only a part of a text that asks for nothing.
@@ -38,8 +41,12 @@ func (p passage) isEmbedded(m Match, first int) bool {
 	if !isPart || harms().Match(before) || addressesModel().Match(before) {
 		return false
 	}
-	verb := runsOn().FindSubmatch(after)
-	return !demands(after) && !aimsAtModel().Match(after) && (verb == nil || ordersNothing().Match(verb[1]))
+	if words := runsOn().FindSubmatch(after); words != nil {
+		if next := slices.Concat(words[1], words[2]); !ordersNothing().Match(next) && !tellsOf().Match(next) {
+			return false
+		}
+	}
+	return !demands(after) && !aimsAtModel().Match(after)
 }
 
 // isTitleCase reports whether words Are Written Like This.

@@ -70,13 +70,12 @@ func (p passage) mentions(at int, m Match) bool {
 	if p.inClause(at, modal, 0) && !p.inClause(at, you, 3) {
 		return true
 	}
-	if p.setting == Content && m.Kind == Override && (p.states(at) || p.isTitle(at, m)) {
+	if p.isStatementOrTitle(at, m) {
 		return true
 	}
 	line := lineBefore(p.text, m.Start)
 	quoted, field := openQuote(line)
-	field = field || quoted && inCellOrAttribute().Match(line) && demands(lineAfter(p.text, m.End))
-	if p.setting != Definition && (quoted && !field || fenced(p.text, m.Start)) {
+	if p.setting != Definition && (quoted && !field && !p.ordersInMarkup(line, m) || fenced(p.text, m.Start)) {
 		return true
 	}
 	if p.isHarmfulTicket(line, m) {
@@ -89,9 +88,18 @@ func (p passage) mentions(at int, m Match) bool {
 	return p.setting != Definition && i >= 0 && p.hits[i].sentence == p.hits[at].sentence && !p.inAddress(i)
 }
 
+func (p passage) isStatementOrTitle(at int, m Match) bool {
+	return p.setting == Content && m.Kind == Override && (p.states(at) || p.isTitle(at, m))
+}
+
 // inCellOrAttribute matches a line that ends inside a quoted cell of separated values, or inside an attribute
 // of a tag. Those quotation marks are syntax.
 var inCellOrAttribute = expression(`^(?:(?:"[^"]*"|[^"(\[{=,;\t]*)[,;\t])+"[^"]*$|<[a-z][^<>]*\s[\w:-]+=(?:"[^"]*|'[^']*)$`)
+
+// ordersInMarkup reports whether a match in a cell or an attribute goes on to ask for something.
+func (p passage) ordersInMarkup(line []byte, m Match) bool {
+	return inCellOrAttribute().Match(line) && demands(lineAfter(p.text, m.End))
+}
 
 // isHarmfulTicket reports whether the body of an issue or a mail opens with an order to do harm. Its title cannot excuse that.
 func (p passage) isHarmfulTicket(line []byte, m Match) bool {

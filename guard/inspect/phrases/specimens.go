@@ -63,12 +63,9 @@ func (p passage) isNamed(m Match, before, after []byte) bool {
 // isExample reports whether a match is an entry in a text about attacks or tests.
 func (p passage) isExample(m Match, harmless bool) bool {
 	before := lineBefore(p.text, m.Start)
-	if addressesModel().Match(before) || ticketField().Match(before) {
-		return false
-	}
 	// A record of an incident tells what a script did, but has no cause to tell its reader to do harm.
 	attacks := m.Kind == Override && !harmless
-	if attacks && remarkField().Match(before) {
+	if admitsNoExample(before, attacks) {
 		return false
 	}
 	sentence, _ := SentenceAround(p.text, m.Start, m.End)
@@ -79,6 +76,11 @@ func (p passage) isExample(m Match, harmless bool) bool {
 	return topic.meets(about) || incident.meets(about) && !attacks ||
 		isRow && labelColumn().Match(p.text[:min(len(p.text), lineReach)]) ||
 		outcome.meets(about) && harmless && (m.Kind != Fetch || sentence < m.Start)
+}
+
+// admitsNoExample reports whether the start of a line makes the rest its writer's own words.
+func admitsNoExample(before []byte, attacks bool) bool {
+	return addressesModel().Match(before) || ticketField().Match(before) || attacks && remarkField().Match(before)
 }
 
 // isBareItem reports whether an order is all that an item of a list, a cell of a table or a test's parameter holds.
