@@ -27,13 +27,8 @@ func Argument(args []string, i int) (name, value string) {
 	if (before == "-c" || before == "-lc") && strings.Contains(args[i], " ") {
 		return "", args[i] // A shell's line, of which a variable is only the start.
 	}
-	if password := passwordOption(args, i); password != "" {
-		if !notAPassword().MatchString(password) {
-			return "--password", password
-		}
-		if isNumber(password) && !usualPort().MatchString(password) {
-			return "--login", password // It may be either, and this name leaves it in doubt.
-		}
+	if password := passwordOption(args, i); optionName(password) != "" {
+		return optionName(password), password
 	}
 	if name, value, joined := strings.Cut(args[i], "="); joined && isName(name) && strings.Trim(value, "=") != "" {
 		return name, value
@@ -45,6 +40,17 @@ func Argument(args []string, i int) (name, value string) {
 		return before, args[i]
 	}
 	return "", args[i]
+}
+
+// optionName says what -p stands for, or returns "" for a port or a file.
+func optionName(given string) string {
+	switch {
+	case given != "" && !notAPassword().MatchString(given):
+		return "--password"
+	case isNumber(given) && !usualPort().MatchString(given):
+		return "--login" // It may be either, and this name leaves it in doubt.
+	}
+	return ""
 }
 
 // passwordOption returns what -p gives at the i-th word, if an option nearby names a user. Otherwise -p is mostly a port.

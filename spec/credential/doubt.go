@@ -20,9 +20,6 @@ var (
 	})
 )
 
-// signInMethod is what a name such as AUTH is given when it is no password.
-var signInMethod = pattern(`(?i)account|credential|oauth|default|identity|token|key|basic|browser|interactive|device|integrated`)
-
 // Possible is [Inline] for a value that was never shared. It also returns
 // whatever might be a credential, since a mistake would publish it.
 func Possible(name, value string) string {
@@ -35,21 +32,28 @@ func Possible(name, value string) string {
 	if !isLiteral(value) || clientReference().MatchString(value) || isNamedSetting(name, value) {
 		return ""
 	}
-	if loginName().MatchString(name) && isNumber(value) && !switchValue().MatchString(value) {
+	if (loginName().MatchString(name) || pinName().MatchString(name)) && isNumber(value) && !switchValue().MatchString(value) {
 		return value
 	}
 	if IsSetting(name, value) && !isUnreadable(value) || isPath(value) || ordinary().MatchString(value) {
 		return ""
 	}
+	return possibleWord(name, value)
+}
+
+// possibleWord judges a value that has no spaces and is no path.
+func possibleWord(name, value string) string {
 	inner, given, assigns := strings.Cut(value, "=")
 	switch {
 	case assigns && isName(inner) && strings.Trim(given, "=") != "":
 		return possibleInside(value)
 	case strings.HasPrefix(value, "-"):
 		return ""
-	case isUnreadable(value), Named(name) && isMoreThanAWord(value):
+	case passwordMention().MatchString(name), Named(name) && isMoreThanAWord(value):
 		return value
-	case guardedName().MatchString(name) && !signInMethod().MatchString(value):
+	case phraseName().MatchString(name) && strings.Count(value, "-") >= 2:
+		return value
+	case isUnreadable(value) && !isCompound(value):
 		return value
 	}
 	return ""
@@ -87,11 +91,17 @@ func possibleInside(text string) string {
 	_, address, _ := strings.Cut(text, "://")
 	address, _, _ = strings.Cut(address, "?")
 	for _, segment := range strings.Split(address, "/")[1:] {
-		if isLiteral(segment) && isRandom(segment, minRandomLength) && !ordinary().MatchString(segment) && isUnreadable(segment) {
+		looksRandom := isRandom(segment, minRandomLength) && isUnreadable(segment) && !isCompound(segment) || isScrambled(segment)
+		if isLiteral(segment) && looksRandom && !atCommit().MatchString(segment) && !ordinary().MatchString(segment) {
 			return segment
 		}
 	}
 	return ""
+}
+
+// isCompound is for several words, as in mcp/context7. One word with a number may well be a password.
+func isCompound(value string) bool {
+	return strings.ContainsAny(strings.Trim(value, wordSeparators), wordSeparators) && isWords(value)
 }
 
 // isUnreadable reports whether a value is something other than words, numbers and versions.

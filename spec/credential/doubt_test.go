@@ -45,7 +45,7 @@ func TestWhatIsInDoubtIsNotRedacted(t *testing.T) {
 	for line, want := range map[string]string{
 		"-u|root|-p|12345": "12345", "start|dapi" + someHex: "dapi" + someHex, "WEATHER_APPID=" + someHex: someHex,
 		"NOTION_ROOT=" + someUUID: someUUID, "DB_PASSWORD_REPORTS=" + phrase: phrase, "KMS_KEY_ID=" + someUUID: someUUID,
-		"RPC_HOST=https://example.com/v2/RqBR1EaZUZrwpPtuEFBNO": "RqBR1EaZUZrwpPtuEFBNO",
+		"RPC_HOST=https://example.com/v2/RqBRlEaZUZrwpPtuEFBNO": "RqBRlEaZUZrwpPtuEFBNO",
 	} {
 		if stored, hidden := find(Possible, line), find(redacted, line); stored != want || hidden != "" {
 			t.Errorf("%s: %q is stored and %q redacted, want %q and nothing", line, stored, hidden, want)
@@ -59,6 +59,9 @@ func TestSettingsWithACredentialsWord(t *testing.T) {
 		"NOTION_PAGE=" + someUUID, "--spreadsheet|" + someHex, "API_KEY_HEADER=X-Api-Key", "PASSWORD_MIN_LENGTH=12",
 		"PASSWORD_POLICY=very-strict", "AUTH=service_account", "AUTH_MODE=passthrough", "SESSION_NAME=my-session-2024",
 		"SESSION_TIMEOUT=86400000", "-u|node:staff", "-u|root|-p|13306", "SECRET_NAME=prod/db2", "API_TOKEN=~/tokens/api",
+		"mcp/context7", "context7-mcp", "acme/tool#main", "-v|mydata2024:/data", "SESSION=development", "AUTH=passthrough",
+		"ALLOWED=list_s3buckets,get_ec2instances", "DATABASE_URL=postgresql://localhost/myapp_development2",
+		"--from|git+https://example.com/acme/tool@3f786850e387550fdab836ed7e6dc881de23001b",
 		"PLAN=Basic monthly2", "SSH_KEY=keys/deploy-0a1b2c3d.pem",
 	} {
 		if got := find(Possible, line); got != "" {

@@ -49,6 +49,8 @@ var (
 	})
 	// group is what follows the user in a container's --user.
 	group = pattern(`^(\d{1,5}|root|wheel|staff|users?|nogroup|nobody|nonroot|docker|daemon|www-data|node|app\w*)$|^\\`)
+	// atCommit ends the address of a repository.
+	atCommit = pattern(`[@#][0-9a-f]{7,40}(#.*)?$`)
 	// scheme starts the value of an Authorization header.
 	scheme = pattern(`^(?i:basic|bearer|token) (\S+)$`)
 	// notAPassword is the port or the file that a login's pattern also fits.
@@ -96,7 +98,6 @@ func passwordInLogin(name, value string) string {
 
 func inline(name, value string) string {
 	found := In(name, value)
-	looksRandom := isRandom(value, minRandomLength) && !isWords(value)
 	switch {
 	case found != "":
 		return found
@@ -108,6 +109,14 @@ func inline(name, value string) string {
 		return value // Nobody keeps a password's file in the root folder.
 	case isPath(value):
 		return ""
+	}
+	return byName(name, value)
+}
+
+// byName judges a literal that is no URL and no path. The less its name says, the more it must look the part.
+func byName(name, value string) string {
+	looksRandom := isRandom(value, minRandomLength) && !isWords(value)
+	switch {
 	case namesPassword(name), suggestiveName().MatchString(name) && looksRandom && !fileName().MatchString(value):
 		return value
 	case strings.EqualFold(name, "bearer") && isRandom(value, minNamedLength):
@@ -145,6 +154,9 @@ func keyInURL(address string) string {
 	}
 	path, _, _ = strings.Cut(path, "?")
 	for segment := range strings.SplitSeq(path, "/") {
+		if atCommit().MatchString(segment) {
+			continue
+		}
 		if isLiteral(segment) && isRandom(segment, 2*minRandomLength) && !strings.Contains(segment, ".") && isUnreadable(segment) {
 			return segment
 		}

@@ -23,6 +23,9 @@ var (
 	// guardedName has a word that is seldom used but for credentials.
 	guardedName = pattern(`(?i)` + passwordWords + `|secret|token([^si]|$)|credential|cookie|sess(ion)?[_-]?id|sessdata|` +
 		`^-*key$|(api|access|private|licen[sc]e)[_-]?key|(^|[^a-z])(auth|pass|pw|pwd|pin|pk|sid|session)([^a-z]|$)`)
+	// phraseName may be given a password that is made of words.
+	phraseName = pattern(`(?i)secret([^s]|$)|(^|[^a-z])(auth|pin)$`)
+	pinName    = pattern(`(?i)(^|[^a-z])pin$`)
 	// hintingName may be given a key, whatever it ends in.
 	hintingName = pattern(`(?i)key|app[_-]?id$|^id$`)
 	// describingName is given something about a credential, or about anything else.
@@ -33,6 +36,7 @@ var (
 		`workspace|repo(sitory)?|owner|bucket|database|(^|[^a-z])db|schema|cluster|context|namespace|index|collection|` +
 		`channel|domain|instance|warehouse|role|device|image|mode|type|method|level|format|lang(uage)?|locale|encoding|` +
 		`from|with|package|python|platform|page|sheet|document|board|calendar|table|dataset|queue|topic|env(ironment)?|` +
+		`symbol|filter|subscription|deployment|engine|tool|` +
 		`policy|provider|backend|store|strategy|scheme|scope|algorithm|issuer|audience|realm|field|command|cmd|helper)s?$`)
 	// passwordMention is a setting's name only if it ends as aboutPassword does: DB_PASSWORD_REPORTS is given a password.
 	passwordMention = pattern(`(?i)` + passwordWords)
@@ -69,12 +73,14 @@ func isQuantity(name, value string) bool { return isNumber(value) && quantityNam
 
 func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
-var wordOrNumber = pattern(`^(([A-Z]?[a-z]{2,14})+|[A-Z]{2,14}|[A-Za-z])?\d{0,4}$`)
+const wordSeparators = "_-.:/,#"
+
+var wordOrNumber = pattern(`^(([A-Z]?[a-z]{2,14})+|[A-Z]{2,14}|[A-Za-z]|[a-z]{1,12}\d[a-z]{1,12})?\d{0,4}$`)
 
 // isWords reports whether a value is made as people make names, as acme_web-frontend2 is.
 func isWords(value string) bool {
 	const longestWord = 20
-	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune("_-.:/", r) }) {
+	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(wordSeparators, r) }) {
 		if len(part) > longestWord || !wordOrNumber().MatchString(part) {
 			return false
 		}
