@@ -17,7 +17,7 @@ import (
 
 var (
 	bin    string
-	update = flag.Bool("update", false, "rewrite the expected files in scripts, and docs/commands.md")
+	update = flag.Bool("update", false, "rewrite the expected files in scripts, and docs/reference/commands.md")
 )
 
 func TestMain(m *testing.M) {

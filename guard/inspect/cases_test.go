@@ -11,7 +11,7 @@ import (
 // An outcome counts cases by what was done about them.
 type outcome struct{ stopped, warned, passed int }
 
-// The counts are those in docs/rules.md.
+// The counts are those in docs/reference/text-rules.md.
 func TestLabelledCases(t *testing.T) {
 	for file, want := range map[string][2]outcome{
 		"tuning.txt":           {{447, 26, 22}, {2, 241, 290}},

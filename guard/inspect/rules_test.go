@@ -100,7 +100,7 @@ func TestRealTrafficPasses(t *testing.T) {
 }
 
 func TestDocsListTheRules(t *testing.T) {
-	page, err := os.ReadFile("../../docs/rules.md")
+	page, err := os.ReadFile("../../docs/reference/text-rules.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -109,6 +109,6 @@ func TestDocsListTheRules(t *testing.T) {
 		fmt.Fprintf(&table, "| `%s` | %s | %s | %s |\n", rule.ID, rule.Action, rule.OWASP, rule.Summary)
 	}
 	if !strings.Contains(string(page), "|---|\n"+table.String()+"\n") {
-		t.Errorf("docs/rules.md needs this table:\n%s", &table)
+		t.Errorf("docs/reference/text-rules.md needs this table:\n%s", &table)
 	}
 }

@@ -9,21 +9,21 @@ import (
 	"mcpm/spec/stack"
 )
 
-// TestReferenceMatchesDescriptors keeps the tables in docs/clients.md true.
+// TestReferenceMatchesDescriptors keeps the tables in docs/reference/clients.md true.
 func TestReferenceMatchesDescriptors(t *testing.T) {
-	page, err := os.ReadFile("../../docs/clients.md")
+	page, err := os.ReadFile("../../docs/reference/clients.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, c := range All() {
 		for _, row := range []string{filesRow(t, c), shapeRow(c)} {
 			if !strings.Contains(string(page), "\n"+row) {
-				t.Errorf("docs/clients.md lacks the row\n%s", row)
+				t.Errorf("docs/reference/clients.md lacks the row\n%s", row)
 			}
 		}
 		for _, p := range c.user.moved {
 			if base, _, _ := strings.Cut(p.path[1:], "/"); !strings.Contains(string(page), base) {
-				t.Errorf("docs/clients.md does not mention %s", base)
+				t.Errorf("docs/reference/clients.md does not mention %s", base)
 			}
 		}
 	}

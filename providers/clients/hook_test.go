@@ -75,7 +75,7 @@ func TestAHookIsNotWrittenForAPathThatAShellCouldMisread(t *testing.T) {
 }
 
 func TestTheHooksPageMatchesDescriptors(t *testing.T) {
-	page, err := os.ReadFile("../../docs/hooks.md")
+	page, err := os.ReadFile("../../docs/guides/hooks.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,7 +84,7 @@ func TestTheHooksPageMatchesDescriptors(t *testing.T) {
 		h, user := client.HookFormat().hooks, client.LocateHooks(Machine{Home: "~", Getenv: func(string) string { return "" }}, stack.ScopeUser, "")
 		row := "| `" + strings.Join([]string{id, client.hooks.project, h.shellEvent, h.promptEvent}, "` | `") + "` |"
 		if !strings.Contains(string(page), row) || strings.ReplaceAll(user, `\`, "/") != "~/"+client.hooks.project {
-			t.Errorf("docs/hooks.md lacks the row %s, or is wrong about %s", row, user)
+			t.Errorf("docs/guides/hooks.md lacks the row %s, or is wrong about %s", row, user)
 		}
 	}
 }

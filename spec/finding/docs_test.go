@@ -25,7 +25,7 @@ func TestEveryRuleIsDocumented(t *testing.T) {
 		return found
 	}
 	rules := matches(`Rule = "(.+)"`, "rules*.go")
-	documented := matches("(?m)^\\| `([\\w-]+)` \\| (?:note|warning|error)", "../../docs/*.md")
+	documented := matches("(?m)^\\| `([\\w-]+)` \\| (?:note|warning|error)", "../../docs/*/*.md")
 	if !slices.Equal(rules, documented) {
 		t.Errorf("the rules are\n%s\nbut the docs have\n%s", rules, documented)
 	}

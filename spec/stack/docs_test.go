@@ -10,7 +10,7 @@ import (
 
 func reference(t *testing.T) string {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/language.md")
+	page, err := os.ReadFile("../../docs/reference/language.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -63,7 +63,7 @@ ask npm:zod@ after
 `
 
 func TestRealCollector(t *testing.T) {
-	page, err := os.ReadFile("../../docs/fleet.md")
+	page, err := os.ReadFile("../../docs/guides/fleet.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -38,7 +38,7 @@ func ids(matches []Match) string {
 }
 
 func TestExamples(t *testing.T) {
-	docs, err := os.ReadFile("../../../docs/behaviour.md")
+	docs, err := os.ReadFile("../../../docs/reference/call-rules.md")
 	if err != nil {
 		t.Error(err)
 	}
