@@ -19,6 +19,7 @@ import (
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 // capturers bounds how many servers are asked at once. Each runs twice, against a clock.
@@ -148,7 +149,7 @@ func (s *Session) Lock(ctx context.Context, options plan.LockOptions) (plan.Relo
 			old.Issuer = now.Issuer
 			captured.Captures[name] = old
 		case old.Digest != "" || slices.Contains(options.Probe, addr.Server(name)) && now.Issuer == old.Issuer:
-			return plan.Relock{}, fmt.Errorf("cannot list the tools of %s: %s\n%sThe lock was not changed", addr.Server(name), now.Reason, quote(captured.output[name]))
+			return plan.Relock{}, remedy.With(fmt.Errorf("cannot list the tools of %s: %s", addr.Server(name), now.Reason), "%sThe lock was not changed", quote(captured.output[name]))
 		}
 	}
 	if relock, err = relock.WithCaptures(captured.Captures); err != nil || relock.Stopped() {
@@ -197,7 +198,7 @@ func (s *Session) keepCatalogs(catalogs []lock.Captured) error {
 			continue
 		}
 		if err := disk.Write(path, captured.Tools, disk.Private); err != nil {
-			return fmt.Errorf("%w\nNothing was changed", writeError(path, err))
+			return remedy.With(writeError(path, err), "Nothing was changed")
 		}
 	}
 	return nil

@@ -23,6 +23,7 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/remedy"
 )
 
 // CheckSignIns asks each URL that mcpm bridges to how one signs in to it.
@@ -113,8 +114,8 @@ func shake(ctx context.Context, workspace *plan.Workspace, diagnosis *doctor.Dia
 		failure.Redact(process)
 		diagnosis.Note(finding.Error, finding.HandshakeFailed, address, "does not list its tools: "+failure.Reason, "Its last lines are above, if it wrote any.", failure.Output...)
 	} else if err != nil {
-		what, remedy, _ := strings.Cut(err.Error(), "\n")
-		diagnosis.Note(finding.Error, finding.HandshakeFailed, address, "does not start: "+what, remedy+".")
+		what, advice := remedy.Split(err)
+		diagnosis.Note(finding.Error, finding.HandshakeFailed, address, "does not start: "+what, advice+".")
 	} else {
 		result.Tools = new(len(pins.NewCatalog(listing.Definitions, nil).Names(pins.Tool)))
 	}

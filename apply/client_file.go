@@ -9,6 +9,7 @@ import (
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
+	"mcpm/spec/remedy"
 )
 
 // clientWrite makes all the edits to one file. Rendering it fills in what the
@@ -83,8 +84,7 @@ func (s *Session) edits(planned []plan.EntryEdit, file state.ClientFile, recorde
 		if want.Restore != nil {
 			var err error
 			if fragment, err = s.key.Open(want.Restore); err != nil {
-				return nil, fmt.Errorf("cannot put back the entry %q: %w\nOr give that entry up: delete %s and run the command again",
-					want.Name, err, s.workspace.Checkout.RecordPath())
+				return nil, remedy.With(fmt.Errorf("cannot put back the entry %q: %w", want.Name, err), "Or give that entry up: delete %s and run the command again", s.workspace.Checkout.RecordPath())
 			}
 		}
 		edits = append(edits, clients.Edit{Name: want.Name, Entry: want.Value, Fragment: string(fragment), KeepKeys: true})

@@ -11,6 +11,7 @@ import (
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
+	"mcpm/spec/remedy"
 )
 
 // A client that holds its lock touches it every few seconds, so an older one is a dead process's.
@@ -50,7 +51,7 @@ func takeClientLock(ctx context.Context, path string) (release func(), err error
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-deadline:
-			return nil, fmt.Errorf("a client has held %s for %s\nClose the client, or remove that folder if none is running", path, clientLockPatience)
+			return nil, remedy.With(fmt.Errorf("a client has held %s for %s", path, clientLockPatience), "Close the client, or remove that folder if none is running")
 		case <-time.After(25 * time.Millisecond):
 		}
 	}

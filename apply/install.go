@@ -12,6 +12,7 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/remedy"
 )
 
 // installers bounds how many trees are unpacked at once.
@@ -49,8 +50,7 @@ func (s *Session) rescueReplaced(next state.Record) error {
 
 func rescue(home state.Home, server, tree string) error {
 	if _, err := home.Rescue(tree); err != nil {
-		return fmt.Errorf("cannot keep what %s has saved in the store, so nothing was changed: %w\n"+
-			"Check the free space and permissions of %s", addr.Server(server), err, home)
+		return remedy.With(fmt.Errorf("cannot keep what %s has saved in the store, so nothing was changed: %w", addr.Server(server), err), "Check the free space and permissions of %s", home)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"mcpm/providers/disk"
 	"mcpm/providers/secrets"
 	"mcpm/providers/state"
+	"mcpm/spec/remedy"
 )
 
 // journal says how to undo a transaction, however far it got.
@@ -120,7 +121,7 @@ func (s *Session) decodeJournal(stored disk.Snapshot) (*journal, error) {
 	}
 	loaded, err := unseal[journal](s.key, file.Journal)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w\nOr else: %s", stored.Path, err, journalFormat.Remedy)
+		return nil, remedy.With(fmt.Errorf("cannot read %s: %w", stored.Path, err), "Or else: %s", journalFormat.Remedy)
 	}
 	return &loaded, nil
 }

@@ -11,6 +11,7 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/remedy"
 )
 
 // Rollback is the way back to before the last apply.
@@ -40,7 +41,7 @@ func (s *Session) PlanRollback() (Rollback, error) {
 		return Rollback{}, err
 	}
 	if last == nil {
-		return Rollback{}, errors.New("there is no apply to roll back in this checkout\nOnly the last apply can be undone, and only once. \"mcpm destroy\" removes all entries")
+		return Rollback{}, remedy.With(errors.New("there is no apply to roll back in this checkout"), "Only the last apply can be undone, and only once. \"mcpm destroy\" removes all entries")
 	}
 
 	now, err := s.workspace.Checkout.Record()

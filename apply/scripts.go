@@ -17,6 +17,7 @@ import (
 	"mcpm/providers/npm"
 	"mcpm/providers/state"
 	"mcpm/providers/store"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -40,7 +41,7 @@ func runScripts(ctx context.Context, workspace *plan.Workspace, install plan.Ins
 	}
 	support := confine.Probe()
 	if support.Level == confine.None {
-		return fmt.Errorf("install scripts run only in a sandbox, and this machine has none: %s\nRemove the server's allow_scripts", support.Why)
+		return remedy.With(fmt.Errorf("install scripts run only in a sandbox, and this machine has none: %s", support.Why), "Remove the server's allow_scripts")
 	}
 	home, err := os.MkdirTemp(filepath.Dir(dir), store.ScriptHomePrefix)
 	if err != nil {
@@ -90,6 +91,5 @@ func runScript(ctx context.Context, sandbox confine.Sandbox, script npm.Script) 
 	if err != nil || status == 0 {
 		return err
 	}
-	return fmt.Errorf("the %s script of %s exited with status %d\n%s\nIt can write only to its tree, and reach only the hosts in the server's confine block",
-		script.Event, script.Package, status, strings.Join(<-tail, "\n"))
+	return remedy.With(remedy.With(fmt.Errorf("the %s script of %s exited with status %d", script.Event, script.Package, status), "%s", strings.Join(<-tail, "\n")), "It can write only to its tree, and reach only the hosts in the server's confine block")
 }

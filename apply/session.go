@@ -20,6 +20,7 @@ import (
 	"mcpm/providers/secrets"
 	"mcpm/providers/state"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 // Session is one process's turn at changing this machine.
@@ -90,7 +91,7 @@ func (s *Session) Apply(ctx context.Context, changes plan.Changeset) error {
 	if len(changes.Record.Servers) > 0 {
 		_ = s.workspace.Repo.EnsureIdentity() // With a .git folder that cannot be written, the checkout is known by its folder alone.
 		if err := s.workspace.Checkout.NoteOwner(); err != nil {
-			return fmt.Errorf("%w\nNothing was changed", writeError(string(s.workspace.Home), err))
+			return remedy.With(writeError(string(s.workspace.Home), err), "Nothing was changed")
 		}
 	}
 	if err := s.install(ctx, changes.Installs, changes.Record); err != nil {

@@ -10,6 +10,7 @@ import (
 	"mcpm/plan"
 	"mcpm/providers/secrets"
 	"mcpm/providers/state"
+	"mcpm/spec/remedy"
 )
 
 // SignIn is the sign-in to one of a stack's URLs.
@@ -47,7 +48,7 @@ func (s *Session) keepProxyLogin(ctx context.Context, record state.Record) error
 	for _, server := range record.Servers {
 		if server.Network.ProxyLogin && server.Network.Proxy == here.Proxy && here.ProxyUser != "" {
 			if err := s.workspace.Checkout.ProxySignIn(record.Stack, getenv(secrets.StoreVariable)).Save(ctx, []byte(here.ProxyUser)); err != nil {
-				return fmt.Errorf("cannot store the proxy's password: %w\nNothing was changed", err)
+				return remedy.With(fmt.Errorf("cannot store the proxy's password: %w", err), "Nothing was changed")
 			}
 			return nil
 		}

@@ -9,6 +9,7 @@ import (
 
 	"mcpm/plan"
 	"mcpm/providers/disk"
+	"mcpm/spec/remedy"
 )
 
 // attempts bounds how often a file is rendered again because its client rewrote it.
@@ -66,7 +67,7 @@ func (s *Session) transact(ctx context.Context, writes []write, changes []plan.C
 	if _, undoErr := s.Settle(context.WithoutCancel(ctx)); undoErr != nil {
 		return fmt.Errorf("%w\n%w", err, undoErr)
 	}
-	return fmt.Errorf("%w\nNothing was changed", err)
+	return remedy.With(err, "Nothing was changed")
 }
 
 func (t *transaction) run(ctx context.Context) error {
@@ -130,7 +131,7 @@ func (w write) checkWritable() error {
 		return readOnlyError(w.base.Path)
 	}
 	if len(w.content.Data) > disk.MaxFileSize {
-		return fmt.Errorf("%s would grow past %d MiB, %w\nMake it smaller, then try again", w.base.Path, disk.MaxFileSize>>20, disk.ErrTooLarge)
+		return remedy.With(fmt.Errorf("%s would grow past %d MiB, %w", w.base.Path, disk.MaxFileSize>>20, disk.ErrTooLarge), "Make it smaller, then try again")
 	}
 	return nil
 }
@@ -163,7 +164,7 @@ func (t *transaction) commit(ctx context.Context, i int) error {
 			return err
 		}
 	}
-	return fmt.Errorf("another program keeps rewriting %s\nClose it, then try again", w.base.Path)
+	return remedy.With(fmt.Errorf("another program keeps rewriting %s", w.base.Path), "Close it, then try again")
 }
 
 func (w write) replace(seen disk.Snapshot, tag string) error {
@@ -193,13 +194,13 @@ func (t *transaction) vacate() {
 }
 
 func writeError(path string, err error) error {
-	return fmt.Errorf("cannot write %s: %w\nCheck the folder's permissions and the free space, then try again", path, err)
+	return remedy.With(fmt.Errorf("cannot write %s: %w", path, err), "Check the folder's permissions and the free space, then try again")
 }
 
 func readOnlyError(path string) error {
-	return fmt.Errorf("%s is read-only\nMake it writable, then try again", path)
+	return remedy.With(fmt.Errorf("%s is read-only", path), "Make it writable, then try again")
 }
 
 func changedError(what string) error {
-	return fmt.Errorf("%s changed after the plan was made\nRun the command again to see a new plan", what)
+	return remedy.With(fmt.Errorf("%s changed after the plan was made", what), "Run the command again to see a new plan")
 }

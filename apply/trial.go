@@ -13,6 +13,7 @@ import (
 	"mcpm/plan"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/remedy"
 )
 
 // Try starts each server whose sandbox, or whose bytes in it, the applied changes
@@ -89,9 +90,9 @@ func (b *lockedBuffer) lastLines() []string {
 }
 
 func untried(server addr.Address, cause error) *finding.Finding {
-	what, remedy, _ := strings.Cut(cause.Error(), "\n")
+	what, advice := remedy.Split(cause)
 	return &finding.Finding{
 		Rule: finding.ConfinedUntried, Severity: finding.Info, Address: server,
-		Message: fmt.Sprintf("%s was not tried in its sandbox: %s", server, what), Remedy: remedy + ".",
+		Message: fmt.Sprintf("%s was not tried in its sandbox: %s", server, what), Remedy: advice + ".",
 	}
 }

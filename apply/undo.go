@@ -10,6 +10,7 @@ import (
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
+	"mcpm/spec/remedy"
 )
 
 // Settled is the kind of unfinished work that was undone.
@@ -53,7 +54,7 @@ func (s *Session) settle(ctx context.Context, path string) (Settled, error) {
 		err = disk.Remove(path)
 	}
 	if err != nil {
-		return SettledNothing, fmt.Errorf("the unfinished apply could not be undone: %w\n\"mcpm apply\" or \"mcpm rollback\" goes on from here", err)
+		return SettledNothing, remedy.With(fmt.Errorf("the unfinished apply could not be undone: %w", err), "\"mcpm apply\" or \"mcpm rollback\" goes on from here")
 	}
 	if len(open.Changes) == 0 {
 		return SettledOther, nil

@@ -13,6 +13,7 @@ import (
 	"mcpm/providers/disk"
 	"mcpm/providers/managed"
 	"mcpm/spec/diag"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -31,7 +32,7 @@ type Config struct {
 func (w *Workspace) StackFile() (diag.File, error) {
 	file, err := w.Repo.Read(filepath.Join(w.Root(), stack.FileName))
 	if err == nil && !file.Exists {
-		err = fmt.Errorf("%s is gone\nRestore it, or run \"mcpm destroy\" to remove what was applied from it", file.Path)
+		err = remedy.With(fmt.Errorf("%s is gone", file.Path), "Restore it, or run \"mcpm destroy\" to remove what was applied from it")
 	}
 	return diag.File{Name: stack.FileName, Data: file.Data}, err
 }
@@ -56,7 +57,7 @@ func (w *Workspace) LocalFile(ctx context.Context) (diag.File, error) {
 		return local, err
 	}
 	if tracked {
-		return local, fmt.Errorf("%s is tracked by git, but holds one person's choices\nRun \"git rm --cached %[1]s\" and add it to .gitignore", stack.LocalFileName)
+		return local, remedy.With(fmt.Errorf("%s is tracked by git, but holds one person's choices", stack.LocalFileName), "Run \"git rm --cached %s\" and add it to .gitignore", stack.LocalFileName)
 	}
 	file, err := w.Repo.Read(path)
 	local.Data = file.Data

@@ -8,6 +8,7 @@ import (
 	"mcpm/guard/remote/web"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -55,7 +56,7 @@ func (w *Workspace) RecordWithURL(ctx context.Context, vars map[string]string, s
 		}
 		desired, err := w.resolve(ctx, config, resolver, []stack.Server{declared})
 		if err == nil && desired.Record.Servers[server].Remote == nil {
-			err = fmt.Errorf("%s is not a URL, so there is nothing to sign in to\nA local server takes its credentials from \"mcpm secret set\"", addr.Server(server))
+			err = remedy.With(fmt.Errorf("%s is not a URL, so there is nothing to sign in to", addr.Server(server)), "A local server takes its credentials from \"mcpm secret set\"")
 		}
 		return desired.Record, err
 	}

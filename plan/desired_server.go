@@ -12,6 +12,7 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -135,7 +136,7 @@ func (t *translation) placeImage(server stack.Server, pkg *state.Package) {
 	}
 	pkg.EngineEnv = oci.EngineEnv(os.Environ())
 	if err := oci.CheckNetwork(block.Network); err != nil && server.Enabled {
-		what, remedy, _ := strings.Cut(err.Error(), "\n")
-		t.note(finding.Error, finding.ConfineUnavailable, addr.Confine(name), fmt.Sprintf("%s under %s here: %s", summary, pkg.Runtime, what), strings.TrimSuffix(remedy, ".")+".")
+		what, advice := remedy.Split(err)
+		t.note(finding.Error, finding.ConfineUnavailable, addr.Confine(name), fmt.Sprintf("%s under %s here: %s", summary, pkg.Runtime, what), strings.TrimSuffix(advice, ".")+".")
 	}
 }

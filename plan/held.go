@@ -11,6 +11,7 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/remedy"
 )
 
 // Waiting is what a guard keeps back until the user accepts it: a message, or definitions.
@@ -47,8 +48,7 @@ func (h Host) Waiting(dir, subject string) (Waiting, error) {
 		held, err = guards.HeldLoose(h.Home, subject)
 	}
 	if err == nil && len(held.Changes) == 0 {
-		err = fmt.Errorf("nothing is held back from a server %q, and no open question has that code\nRun it in the server's checkout. A code is good for %.0f minutes; the agent gets a new one when it tries again",
-			subject, operator.Patience.Minutes())
+		err = remedy.With(fmt.Errorf("nothing is held back from a server %q, and no open question has that code", subject), "Run it in the server's checkout. A code is good for %.0f minutes; the agent gets a new one when it tries again", operator.Patience.Minutes())
 	}
 	return Waiting{Server: name, Changes: held.Changes, Accept: held.Accept, Afterwards: afterwards}, err
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"mcpm/providers/source"
 	"mcpm/providers/state"
 	"mcpm/providers/store"
+	"mcpm/spec/remedy"
 )
 
 // Observed is what this machine holds now.
@@ -105,7 +105,7 @@ func (w *Workspace) appliedRecord() (state.Record, error) {
 		}
 		resolved, err := w.resolveClientFile(path, file.InRepo)
 		if err != nil {
-			return state.Record{}, fmt.Errorf("%w\nmcpm has entries in that file. Remove the link, then try again", err)
+			return state.Record{}, remedy.With(err, "mcpm has entries in that file. Remove the link, then try again")
 		}
 		maps.Copy(file.Entries, files[resolved].Entries)
 		files[resolved] = file

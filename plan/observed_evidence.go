@@ -16,6 +16,7 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 // inquirers bounds how many servers' evidence is gathered at once.
@@ -126,7 +127,7 @@ func (w *Workspace) dossier(ctx context.Context, name string, one inquiry) (poli
 	defer done()
 	evidence, err := w.Supply.Evidence(ctx, *one.pinned, one.freshness)
 	if _, local := errors.AsType[*fs.PathError](err); local {
-		return policy.Dossier{}, fmt.Errorf("cannot check %s: %w\nCheck that folder's permissions and the free space, then try again", addr.Server(name), err)
+		return policy.Dossier{}, remedy.With(fmt.Errorf("cannot check %s: %w", addr.Server(name), err), "Check that folder's permissions and the free space, then try again")
 	}
 	if err != nil {
 		return policy.Dossier{}, damagedLock(name, err)

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"mcpm/providers/state"
 	"mcpm/providers/store"
 	"mcpm/spec/addr"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 func (w *Workspace) treeStatus(ctx context.Context, desired state.Record, recheck bool) (map[string]store.Status, error) {
@@ -76,7 +76,6 @@ func (w *Workspace) installed(pkg *state.Package) lock.Pinned {
 }
 
 func damagedLock(server string, cause error) error {
-	what, _, _ := strings.Cut(cause.Error(), "\n")
-	return fmt.Errorf("the lock of %s is damaged: %s\nRestore %s and %s from git, or run \"mcpm lock\"; if a newer mcpm wrote it, upgrade",
-		addr.Server(server), what, lock.FileName, lock.DirName)
+	what, _ := remedy.Split(cause)
+	return remedy.With(fmt.Errorf("the lock of %s is damaged: %s", addr.Server(server), what), "Restore %s and %s from git, or run \"mcpm lock\"; if a newer mcpm wrote it, upgrade", lock.FileName, lock.DirName)
 }

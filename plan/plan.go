@@ -12,6 +12,7 @@ import (
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -86,7 +87,7 @@ func (w *Workspace) planSelected(ctx context.Context, config Config, resolver pi
 	})
 	desired, err := w.resolve(ctx, config, resolver, servers)
 	if _, refused := errors.AsType[*finding.RefusalError](err); refused && w.Checkout.Interrupted() {
-		return Plan{}, errors.New(interrupted + ", and left the lock half written\n" + interruptedRemedy)
+		return Plan{}, remedy.With(errors.New(interrupted+", and left the lock half written"), interruptedRemedy)
 	}
 	if err != nil {
 		return Plan{}, err
@@ -210,5 +211,5 @@ func (d Desired) unpinnedGuards() []string {
 const frozen = ", and --frozen forbids changing it"
 
 func mismatchError(consequence string, problems []string) error {
-	return fmt.Errorf("%s does not match the stack%s\n%s\nRun \"mcpm lock\" and commit the result", lock.FileName, consequence, strings.Join(problems, "\n"))
+	return remedy.With(remedy.With(fmt.Errorf("%s does not match the stack%s", lock.FileName, consequence), "%s", strings.Join(problems, "\n")), "Run \"mcpm lock\" and commit the result")
 }

@@ -14,6 +14,7 @@ import (
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 // LockOptions say what is to be done anew although it fits.
@@ -98,7 +99,7 @@ func (d Desired) toCapture(probes []addr.Address, upgrade func(server string) bo
 	}
 	for _, probe := range probes {
 		if _, recorded := d.Record.Servers[probe.Name()]; recorded && !slices.Contains(known, probe.String()) {
-			return nil, fmt.Errorf("%s cannot be probed\nName a server that is enabled, and that has no launch = \"direct\"", probe)
+			return nil, remedy.With(fmt.Errorf("%s cannot be probed", probe), "Name a server that is enabled, and that has no launch = \"direct\"")
 		}
 		if err := checkKnown(probe, known); err != nil {
 			return nil, err
@@ -196,7 +197,7 @@ func checkUpgradable(targets []addr.Address, config Config) error {
 	}
 	for _, target := range targets {
 		if target.Kind() != addr.KindServer && target.Kind() != addr.KindModule || slices.Contains(all, target.String()) && !slices.Contains(upgradable, target.String()) {
-			return fmt.Errorf("%s has no pin to upgrade\nName a module, or a server that has a source or a url", target)
+			return remedy.With(fmt.Errorf("%s has no pin to upgrade", target), "Name a module, or a server that has a source or a url")
 		}
 		if err := checkKnown(target, upgradable); err != nil {
 			return err

@@ -14,6 +14,7 @@ import (
 	"mcpm/providers/managed"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
+	"mcpm/spec/remedy"
 )
 
 // Saved is a plan in a file. Applying it plans again from Desired, whatever
@@ -37,7 +38,7 @@ var savedFormat = disk.Format[Saved]{Name: "saved plan", Version: 3, Remedy: `Ma
 func (w *Workspace) Save(p Plan, path string) error {
 	if old, err := disk.Read(path); err == nil && len(old.Data) > 0 {
 		if _, err := LoadSaved(path); err != nil {
-			return fmt.Errorf("%s exists and is not a saved plan\nGive --out another name, or delete that file", path)
+			return remedy.With(fmt.Errorf("%s exists and is not a saved plan", path), "Give --out another name, or delete that file")
 		}
 	}
 	saved := Saved{Versioned: savedFormat.Current(), Report: p.Report, Home: w.Home, Desired: p.Desired, AppliedStack: p.Observed.Applied.Stack, Salt: rand.Text()}
@@ -59,9 +60,9 @@ func LoadSaved(path string) (Saved, error) {
 	case err != nil:
 		return Saved{}, err
 	case saved.Version() == 0:
-		return Saved{}, fmt.Errorf("there is no file %s\n%s", path, savedFormat.Remedy)
+		return Saved{}, remedy.With(fmt.Errorf("there is no file %s", path), "%s", savedFormat.Remedy)
 	case saved.Salt == "" || len(saved.Bases) != len(saved.Report.Changes):
-		return Saved{}, fmt.Errorf("%s is not a valid %s\n%s", path, savedFormat.Name, savedFormat.Remedy)
+		return Saved{}, remedy.With(fmt.Errorf("%s is not a valid %s", path, savedFormat.Name), "%s", savedFormat.Remedy)
 	}
 	return saved, nil
 }
@@ -73,7 +74,7 @@ func (w *Workspace) Resume(ctx context.Context, path string, keepLock bool) (Pla
 		return Plan{}, err
 	}
 	if root := saved.Desired.Record.Root; root != w.Root() || saved.Home != w.Home {
-		return Plan{}, fmt.Errorf("the plan was made for the checkout %s, with mcpm's home in %s\nApply it there, or plan again here", root, saved.Home)
+		return Plan{}, remedy.With(fmt.Errorf("the plan was made for the checkout %s, with mcpm's home in %s", root, saved.Home), "Apply it there, or plan again here")
 	}
 	current, err := pinning.Read(w.Repo, w.Root(), false)
 	if err != nil {
@@ -124,7 +125,7 @@ func (s Saved) outdatedBy(now Observed) []string {
 }
 
 func staleError(changed []string) error {
-	return fmt.Errorf("the saved plan is stale: %s changed after it was made\nNothing was applied. Run \"mcpm plan\" again", strings.Join(changed, ", "))
+	return remedy.With(fmt.Errorf("the saved plan is stale: %s changed after it was made", strings.Join(changed, ", ")), "Nothing was applied. Run \"mcpm plan\" again")
 }
 
 // bases digests, for each change, all that was there to be replaced.

@@ -4,10 +4,13 @@ import (
 	"context"
 	"fmt"
 
+	"errors"
+
 	"mcpm/providers/secrets"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -58,11 +61,11 @@ func (c Config) CheckStorable(name string) error {
 		case secret.Name != name:
 			names = append(names, secret.Name)
 		case secret.Env != "" || len(secret.Command) > 0:
-			return fmt.Errorf("%s has an env or a command, so a stored value would not be used\nRemove that from its block in %s first", addr.Secret(name), stack.FileName)
+			return remedy.With(fmt.Errorf("%s has an env or a command, so a stored value would not be used", addr.Secret(name)), "Remove that from its block in %s first", stack.FileName)
 		default:
 			return nil
 		}
 	}
 	// The name is not repeated: it may be a value, typed in the wrong place.
-	return fmt.Errorf("the stack declares no secret of that name\n%s", diag.DidYouMean(name, names, `Add a block such as secret "my_token" {} to `+stack.FileName))
+	return remedy.With(errors.New("the stack declares no secret of that name"), "%s", diag.DidYouMean(name, names, `Add a block such as secret "my_token" {} to `+stack.FileName))
 }

@@ -11,6 +11,7 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -52,7 +53,7 @@ func targeting(targets []addr.Address, declared *stack.Stack, applied state.Reco
 		return Selection{}, nil
 	}
 	if applied.Applied() && applied.Stack != declared.Name {
-		return Selection{}, fmt.Errorf("the stack was renamed from %q, which changes every entry\nApply once without --target", applied.Stack)
+		return Selection{}, remedy.With(fmt.Errorf("the stack was renamed from %q, which changes every entry", applied.Stack), "Apply once without --target")
 	}
 	selected := Selection{only: map[addr.Address]bool{}, entryNames: map[string]bool{}}
 	known := addresses(declared, applied)
@@ -204,7 +205,7 @@ func checkKnown(address addr.Address, known []string) error {
 		return nil
 	}
 	if near := diag.Suggest(address.String(), known); near != "" {
-		return fmt.Errorf("the stack has no %s\nDid you mean %s?", address, near)
+		return remedy.With(fmt.Errorf("the stack has no %s", address), "Did you mean %s?", near)
 	}
-	return fmt.Errorf("the stack has no %s\nSee %s for the names that it has", address, stack.FileName)
+	return remedy.With(fmt.Errorf("the stack has no %s", address), "See %s for the names that it has", stack.FileName)
 }

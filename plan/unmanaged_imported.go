@@ -11,6 +11,7 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/remedy"
 )
 
 // Imported is an entry that an earlier version of mcpm imported under another
@@ -50,7 +51,7 @@ func (w *Workspace) imported() ([]Imported, error) {
 		err = json.Unmarshal(data, &entries)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w\n%s", w.importedPath(), err, importedFormat.Remedy)
+		return nil, remedy.With(fmt.Errorf("cannot read %s: %w", w.importedPath(), err), "%s", importedFormat.Remedy)
 	}
 	return entries, nil
 }

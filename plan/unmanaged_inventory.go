@@ -11,6 +11,7 @@ import (
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/providers/repo"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -59,7 +60,7 @@ func (w *Workspace) Inventory(ctx context.Context, options InventoryOptions) (in
 	}
 	for _, path := range options.Configs {
 		if path, err = filepath.Abs(path); err != nil || !disk.Exists(path) {
-			return inventory.Report{}, fmt.Errorf("there is no file %s\nGive --config the path of a client's file", path)
+			return inventory.Report{}, remedy.With(fmt.Errorf("there is no file %s", path), "Give --config the path of a client's file")
 		}
 		where.Also = append(where.Also, clients.Source{Path: path})
 	}

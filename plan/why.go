@@ -12,6 +12,7 @@ import (
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"
 	"mcpm/spec/finding"
+	"mcpm/spec/remedy"
 )
 
 // Explanation answers "mcpm why". A name can be both a server's and a package's.
@@ -46,8 +47,7 @@ func (w *Workspace) Why(ctx context.Context, vars map[string]string, subject str
 	name := strings.TrimPrefix(subject, "server.")
 	if _, isServer := config.Rules.Servers[name]; !isServer {
 		if len(explanation.Packages) == 0 {
-			return Explanation{}, fmt.Errorf("no server is called %q, and none brings in such a package\n%s", subject,
-				diag.DidYouMean(name, append(keysOf(config.Rules.Servers), known...), `"mcpm status" lists the servers`))
+			return Explanation{}, remedy.With(fmt.Errorf("no server is called %q, and none brings in such a package", subject), "%s", diag.DidYouMean(name, append(keysOf(config.Rules.Servers), known...), `"mcpm status" lists the servers`))
 		}
 		return explanation, nil
 	}

@@ -20,6 +20,7 @@ import (
 	"mcpm/providers/disk"
 	"mcpm/providers/repo"
 	"mcpm/providers/state"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -70,7 +71,7 @@ func (h Host) find(dir string, undoing bool) (*Workspace, error) {
 			return h.At(root), nil
 		}
 	}
-	return nil, fmt.Errorf("there is no %s in %s or above it\nRun \"mcpm init\" to make one, or name its folder with -C", stack.FileName, dir)
+	return nil, remedy.With(fmt.Errorf("there is no %s in %s or above it", stack.FileName, dir), "Run \"mcpm init\" to make one, or name its folder with -C")
 }
 
 // Gone returns the workspace of a checkout that has been moved or deleted.
@@ -80,7 +81,7 @@ func (h Host) Gone(root string) (*Workspace, error) {
 		return nil, err
 	}
 	if disk.Exists(root) {
-		return nil, fmt.Errorf("%s is still there\nRun the command in that folder, without --gone", root)
+		return nil, remedy.With(fmt.Errorf("%s is still there", root), "Run the command in that folder, without --gone")
 	}
 	return h.At(root), nil
 }

@@ -14,13 +14,14 @@ import (
 	"mcpm/spec/credential"
 	"mcpm/spec/diag"
 	"mcpm/spec/edit"
+	"mcpm/spec/remedy"
 )
 
 // Add appends a server to the stack, unless the result would not be valid.
 func Add(ctx context.Context, workspace *plan.Workspace, server edit.Server, vars map[string]string) error {
 	for _, name := range server.Secrets() {
 		if credential.In("", name) != "" {
-			return errors.New("--secret was given what looks like a value\nGive only the variable's name; \"mcpm secret set\" then asks for the value")
+			return remedy.With(errors.New("--secret was given what looks like a value"), "Give only the variable's name; \"mcpm secret set\" then asks for the value")
 		}
 	}
 	file, err := workspace.StackFile()
@@ -38,7 +39,7 @@ func Add(ctx context.Context, workspace *plan.Workspace, server edit.Server, var
 		return err
 	}
 	if places := config.Rules.Servers[server.Name].Credentials; len(places) > 0 {
-		return fmt.Errorf("%s holds what looks like a credential, and the stack is meant to be committed\nUse --secret VARIABLE, and then \"mcpm secret set\"", places[0])
+		return remedy.With(fmt.Errorf("%s holds what looks like a credential, and the stack is meant to be committed", places[0]), "Use --secret VARIABLE, and then \"mcpm secret set\"")
 	}
 	return save(workspace, file)
 }

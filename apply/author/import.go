@@ -16,6 +16,7 @@ import (
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"
 	"mcpm/spec/edit"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -54,7 +55,7 @@ func Import(ctx context.Context, workspace *plan.Workspace, options ImportOption
 		err = workspace.Validate(config)
 	}
 	if err != nil {
-		return importer.Report{}, errors.Join(err, errors.New("the stack would not be valid, so nothing was imported\nImport one client at a time with --from"))
+		return importer.Report{}, errors.Join(err, remedy.With(errors.New("the stack would not be valid, so nothing was imported"), "Import one client at a time with --from"))
 	}
 	if options.DryRun {
 		return report, nil

@@ -16,6 +16,7 @@ import (
 	"mcpm/providers/disk"
 	"mcpm/spec/diag"
 	"mcpm/spec/edit"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -35,7 +36,7 @@ type Made struct {
 // project has a file for. An empty name is taken from the folder.
 func Init(ctx context.Context, workspace *plan.Workspace, name string) (Made, error) {
 	if path := filepath.Join(workspace.Root(), stack.FileName); disk.Exists(path) {
-		return Made{}, fmt.Errorf("%s exists already\nEdit it, or add a server with \"mcpm add\"", path)
+		return Made{}, remedy.With(fmt.Errorf("%s exists already", path), "Edit it, or add a server with \"mcpm add\"")
 	}
 	made := Made{Name: cmp.Or(name, nameAfter(workspace.Root()))}
 	if err := stack.CheckName(made.Name); err != nil {

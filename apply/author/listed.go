@@ -11,6 +11,7 @@ import (
 	"mcpm/plan"
 	"mcpm/providers/registry"
 	"mcpm/spec/edit"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -57,7 +58,7 @@ func Complete(ctx context.Context, workspace *plan.Workspace, server *edit.Serve
 		}
 	}
 	if len(missing) > 0 {
-		return nil, fmt.Errorf("%s needs values that only you can give\nRun the command again with:\n%s", server.Source, strings.Join(missing, "\n"))
+		return nil, remedy.With(fmt.Errorf("%s needs values that only you can give", server.Source), "Run the command again with:\n%s", strings.Join(missing, "\n"))
 	}
 	return optional, checkBinds(offer, *server)
 }

@@ -10,6 +10,7 @@ import (
 	"mcpm/providers/disk"
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -17,7 +18,7 @@ import (
 func PushModule(ctx context.Context, workspace *plan.Workspace, dir, address string) (string, error) {
 	found, err := disk.Read(filepath.Join(dir, stack.ModuleFileName))
 	if err == nil && !found.Exists {
-		err = fmt.Errorf("there is no file %s\nName the folder that holds the module", found.Path)
+		err = remedy.With(fmt.Errorf("there is no file %s", found.Path), "Name the folder that holds the module")
 	}
 	if err != nil {
 		return "", err
@@ -29,7 +30,7 @@ func PushModule(ctx context.Context, workspace *plan.Workspace, dir, address str
 	}
 	for _, server := range declared.Servers {
 		if places := policy.Credentials(server, string(file.Data)); len(places) > 0 {
-			return "", fmt.Errorf("%s holds what looks like a credential in %s, and was not pushed\nWrite secret.NAME there, or take it as an input", addr.Server(server.Name), places[0])
+			return "", remedy.With(fmt.Errorf("%s holds what looks like a credential in %s, and was not pushed", addr.Server(server.Name), places[0]), "Write secret.NAME there, or take it as an input")
 		}
 	}
 	return workspace.Supply.Images().PushModule(ctx, address, file.Text())

@@ -14,6 +14,7 @@ import (
 	"mcpm/providers/disk"
 	"mcpm/providers/otlp"
 	"mcpm/providers/secrets"
+	"mcpm/spec/remedy"
 )
 
 const (
@@ -104,7 +105,7 @@ func (f Fleet) unlock(ctx context.Context, settings *enrolment) error {
 		return fmt.Errorf("cannot read the collector's headers: %w", err)
 	}
 	if json.Unmarshal([]byte(stored), &settings.secret) != nil || settings.secret.Endpoint != settings.Collector.Endpoint {
-		return fmt.Errorf("the secret store has no headers for %s\nRun \"mcpm fleet\" with %s=on and the OTEL_ variables", settings.Collector.Endpoint, Variable)
+		return remedy.With(fmt.Errorf("the secret store has no headers for %s", settings.Collector.Endpoint), "Run \"mcpm fleet\" with %s=on and the OTEL_ variables", Variable)
 	}
 	settings.Collector.Headers = settings.secret.Headers
 	return nil

@@ -12,6 +12,7 @@ import (
 
 	"mcpm/providers/otlp"
 	"mcpm/providers/state"
+	"mcpm/spec/remedy"
 )
 
 // Variable opts in or out. Without it the OTEL_ variables are another program's, and are not read.
@@ -41,7 +42,7 @@ func (f Fleet) choice() (choice, error) {
 	case chosen == optIn, chosen == optOut, chosen == "":
 		return chosen, nil
 	}
-	return "", fmt.Errorf("%s is %q\nSet it to \"on\" or \"off\", or unset it", Variable, f.Getenv(Variable))
+	return "", remedy.With(fmt.Errorf("%s is %q", Variable, f.Getenv(Variable)), "Set it to \"on\" or \"off\", or unset it")
 }
 
 // On reports whether this process exports. It writes nothing, and asks no keychain.

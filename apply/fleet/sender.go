@@ -16,6 +16,7 @@ import (
 	"mcpm/providers/otlp"
 	"mcpm/providers/secrets"
 	"mcpm/providers/state"
+	"mcpm/spec/remedy"
 )
 
 // Errand is what a sender is started for.
@@ -47,7 +48,7 @@ func Start(home state.Home, errand Errand, env []string) error {
 	// Its folder is that of the command, from which relative paths in the variables start.
 	sender.Env, sender.SysProcAttr = append(slices.Clone(env), state.HomeVariable+"="+string(home)), child.Detached()
 	if err := sender.Start(); err != nil {
-		return fmt.Errorf("cannot start the sender of fleet records: %w\nThey stay queued; \"mcpm fleet\" sends them", err)
+		return remedy.With(fmt.Errorf("cannot start the sender of fleet records: %w", err), "They stay queued; \"mcpm fleet\" sends them")
 	}
 	go func() { _ = sender.Wait() }()
 	return nil

@@ -17,6 +17,7 @@ import (
 	"mcpm/apply"
 	"mcpm/plan"
 	"mcpm/providers/disk"
+	"mcpm/spec/remedy"
 )
 
 // grace is how long a file is left to a plan or a verify, which take no turn and may be using it.
@@ -152,7 +153,7 @@ func (c *collector) free(kind Kind, path string, remove func() error) error {
 
 func (c *collector) fail(path string, err error) {
 	if err != nil && c.ctx.Err() == nil {
-		c.failures = append(c.failures, fmt.Errorf("cannot free %s: %w\nCheck who owns it and its permissions, then try again", path, err))
+		c.failures = append(c.failures, remedy.With(fmt.Errorf("cannot free %s: %w", path, err), "Check who owns it and its permissions, then try again"))
 	}
 }
 

@@ -1,13 +1,13 @@
 package launch
 
 import (
-	"fmt"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"mcpm/spec/credential"
+	"mcpm/spec/remedy"
 )
 
 // Command makes any program ready to start. Its secrets are whatever in its arguments and environment looks like one.
@@ -17,7 +17,7 @@ func Command(argv, env []string, dir string) (process Process, err error) {
 		process.Argv[0] = filepath.Join(dir, argv[0])
 	}
 	if process.Argv[0], err = exec.LookPath(process.Argv[0]); err != nil {
-		return Process{}, fmt.Errorf("%w\nInstall that program, or give its whole path", err)
+		return Process{}, remedy.With(err, "Install that program, or give its whole path")
 	}
 	for _, variable := range env {
 		key, value, _ := strings.Cut(variable, "=")

@@ -11,6 +11,7 @@ import (
 	"mcpm/providers/disk"
 	"mcpm/providers/repo"
 	"mcpm/providers/state"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -82,7 +83,7 @@ func (f finder) nearest() (state.Record, error) {
 		}
 		// Another checkout's record would point the server at that checkout's files, with its secrets.
 		if f.declares(dir) {
-			return state.Record{}, fmt.Errorf("the stack in %s %w\nRun \"mcpm apply\" there", dir, errNotApplied)
+			return state.Record{}, remedy.With(fmt.Errorf("the stack in %s %w", dir, errNotApplied), "Run \"mcpm apply\" there")
 		}
 	}
 	return state.Record{}, nil
@@ -96,7 +97,7 @@ func (f finder) declares(dir string) bool {
 // byName serves clients that start servers from no particular folder.
 func (f finder) byName() (state.Record, error) {
 	if f.stackName == "" {
-		return state.Record{}, errors.New("no stack has been applied in this folder or above it\nName one, as in \"mcpm run STACK/SERVER\"")
+		return state.Record{}, remedy.With(errors.New("no stack has been applied in this folder or above it"), "Name one, as in \"mcpm run STACK/SERVER\"")
 	}
 	records, err := f.home.Records("")
 	named := slices.DeleteFunc(records, func(record state.Record) bool { return record.Stack != f.stackName })
@@ -105,9 +106,9 @@ func (f finder) byName() (state.Record, error) {
 	case len(records) == 0 && err != nil:
 		return state.Record{}, err
 	case len(records) == 0 && len(named) > 0:
-		return state.Record{}, fmt.Errorf("the stack %q was applied from %s, which is gone\nRun \"mcpm apply\" where it is now, or \"mcpm destroy --gone %[2]s\" to remove its entries", f.stackName, named[0].Root)
+		return state.Record{}, remedy.With(fmt.Errorf("the stack %q was applied from %s, which is gone", f.stackName, named[0].Root), "Run \"mcpm apply\" where it is now, or \"mcpm destroy --gone %s\" to remove its entries", named[0].Root)
 	case len(records) == 0:
-		return state.Record{}, fmt.Errorf("the stack %q has not been applied on this machine (mcpm's home is %s)\nRun \"mcpm apply\" in its checkout", f.stackName, f.home)
+		return state.Record{}, remedy.With(fmt.Errorf("the stack %q has not been applied on this machine (mcpm's home is %s)", f.stackName, f.home), "Run \"mcpm apply\" in its checkout")
 	case len(records) == 1:
 		return records[0], nil
 	}
@@ -116,6 +117,5 @@ func (f finder) byName() (state.Record, error) {
 		roots = append(roots, record.Root)
 	}
 	slices.Sort(roots)
-	return state.Record{}, fmt.Errorf("the stack %q is applied in several checkouts: %s\nStart the client inside one of them, or run \"mcpm destroy\" in the others",
-		f.stackName, strings.Join(roots, ", "))
+	return state.Record{}, remedy.With(fmt.Errorf("the stack %q is applied in several checkouts: %s", f.stackName, strings.Join(roots, ", ")), "Start the client inside one of them, or run \"mcpm destroy\" in the others")
 }

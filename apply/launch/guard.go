@@ -19,6 +19,7 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/guarding"
 	"mcpm/spec/printable"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -39,7 +40,7 @@ func (l launcher) guard(process Process) (*relay.Config, error) {
 	}
 	reviewed, err := guards.Reviewed(l.checkout.Home, l.server)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the reviewed tools of %s: %w\nRun \"mcpm apply\" in %s", l.address, err, l.record.Root)
+		return nil, remedy.With(fmt.Errorf("cannot read the reviewed tools of %s: %w", l.address, err), "Run \"mcpm apply\" in %s", l.record.Root)
 	}
 	config, err := post{home: l.checkout.Home, book: process.book, log: l.log}.man(settings.Settings, process.secrets, &pins.Ledger{
 		Reviewed: reviewed, Basis: guards.Basis(l.record, name), Settings: l.uncapturedSettings(), Adopted: l.wasAdopted(),

@@ -23,6 +23,7 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -177,7 +178,7 @@ func (l launcher) complete(process *Process) (err error) {
 	process.Argv = append(process.Argv, args...)
 	process.Dir = l.fromRoot(l.expand(l.server.Cwd))
 	if !disk.Exists(process.Dir) {
-		return fmt.Errorf("cannot start %s: its folder %s does not exist\nMake it, or correct the server's cwd and run \"mcpm apply\"", l.address, process.Dir)
+		return remedy.With(fmt.Errorf("cannot start %s: its folder %s does not exist", l.address, process.Dir), "Make it, or correct the server's cwd and run \"mcpm apply\"")
 	}
 	l.addProjectPrograms(process, declared)
 	process.Env = environment(l.inheritedVariables(process), process.searchDirs, declared)
@@ -188,17 +189,17 @@ func (l launcher) checkStartable() error {
 	root := l.values[stack.RefRoot]
 	switch _, applied := l.record.Servers[l.address.Name()]; {
 	case !applied:
-		remedy := `Run "mcpm apply" there`
+		advice := `Run "mcpm apply" there`
 		if near := diag.Suggest(l.address.Name(), slices.Sorted(maps.Keys(l.record.Servers))); near != "" {
-			remedy = fmt.Sprintf(`Did you mean %q? If it is new, run "mcpm apply" there`, near)
+			advice = fmt.Sprintf(`Did you mean %q? If it is new, run "mcpm apply" there`, near)
 		}
-		return fmt.Errorf("%s has not been applied in %s\n%s", l.address, l.record.Root, remedy)
+		return remedy.With(fmt.Errorf("%s has not been applied in %s", l.address, l.record.Root), "%s", advice)
 	case l.server.Disabled:
-		return fmt.Errorf("%s is switched off in %s\nMake its \"enabled\" true and run \"mcpm apply\"", l.address, l.record.Root)
+		return remedy.With(fmt.Errorf("%s is switched off in %s", l.address, l.record.Root), "Make its \"enabled\" true and run \"mcpm apply\"")
 	case l.server.Direct:
-		return fmt.Errorf("clients reach %s without mcpm\nRun \"mcpm apply\" in %s to correct their entries", l.address, l.record.Root)
+		return remedy.With(fmt.Errorf("clients reach %s without mcpm", l.address), "Run \"mcpm apply\" in %s to correct their entries", l.record.Root)
 	case len(l.server.Command) > 0 && root != l.record.Root:
-		return fmt.Errorf("%s is a command, and would run this worktree's files on the strength of an apply in %s\nRun \"mcpm apply\" in %s", l.address, l.record.Root, root)
+		return remedy.With(fmt.Errorf("%s is a command, and would run this worktree's files on the strength of an apply in %s", l.address, l.record.Root), "Run \"mcpm apply\" in %s", root)
 	}
 	return nil
 }
@@ -209,12 +210,12 @@ func (l launcher) secret(ctx context.Context, name string) (string, error) {
 	case l.start.Placeholder != "":
 		return l.start.Placeholder, nil
 	case !applied:
-		return "", fmt.Errorf("it has not been applied\nRun \"mcpm apply\" in %s", l.record.Root)
+		return "", remedy.With(errors.New("it has not been applied"), "Run \"mcpm apply\" in %s", l.record.Root)
 	case secret.Env != "":
 		if value := os.Getenv(secret.Env); value != "" {
 			return value, nil
 		}
-		return "", fmt.Errorf("%s is not set, or the client does not pass it on\nSet it where the client starts, or drop the secret's \"env\" and use \"mcpm secret set %s\"", secret.Env, name)
+		return "", remedy.With(fmt.Errorf("%s is not set, or the client does not pass it on", secret.Env), "Set it where the client starts, or drop the secret's \"env\" and use \"mcpm secret set %s\"", name)
 	case len(secret.Command) > 0:
 		// The command was reviewed for the checkout that applied it, not for a worktree.
 		l.values = map[stack.Ref]string{stack.RefRoot: l.record.Root}
@@ -224,7 +225,7 @@ func (l launcher) secret(ctx context.Context, name string) (string, error) {
 	}
 	value, err := l.checkout.Vault(l.record.Stack, os.Getenv(secrets.StoreVariable)).Get(ctx, name)
 	if errors.Is(err, secrets.ErrNotSet) {
-		err = fmt.Errorf("%w\nRun \"mcpm secret set %s\" in %s", err, name, l.record.Root)
+		err = remedy.With(err, "Run \"mcpm secret set %s\" in %s", name, l.record.Root)
 	}
 	return value, err
 }

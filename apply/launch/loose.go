@@ -18,6 +18,7 @@ import (
 	"mcpm/spec/credential"
 	"mcpm/spec/guarding"
 	"mcpm/spec/printable"
+	"mcpm/spec/remedy"
 )
 
 // Loose is a command to be guarded without a stack.
@@ -50,7 +51,7 @@ func (l Loose) Prepare(home state.Home, log io.Writer) (process Process, err err
 		}
 	}
 	if process.Argv[0], err = exec.LookPath(l.Argv[0]); err != nil {
-		return Process{}, fmt.Errorf("cannot start %s: %w\nInstall that program, or give its whole path", name, err)
+		return Process{}, remedy.With(fmt.Errorf("cannot start %s: %w", name, err), "Install that program, or give its whole path")
 	}
 	for _, variable := range process.Env {
 		key, value, _ := strings.Cut(variable, "=")
@@ -75,11 +76,11 @@ func (l Loose) Prepare(home state.Home, log io.Writer) (process Process, err err
 // unwrap returns the server's environment, unless the entry counts on what only getmcpm has.
 func (w Wrapped) unwrap(name string, argv []string, log io.Writer) ([]string, error) {
 	if w.Confined {
-		return nil, fmt.Errorf("the entry of %s relies on getmcpm's sandbox, which this mcpm cannot read, and is not run without one\n%s; give the server a confine block first", name, migrate)
+		return nil, remedy.With(fmt.Errorf("the entry of %s relies on getmcpm's sandbox, which this mcpm cannot read, and is not run without one", name), "%s; give the server a confine block first", migrate)
 	}
 	for _, variable := range os.Environ() {
 		if key, value, _ := strings.Cut(variable, "="); strings.HasPrefix(value, "mcpm:keychain:") {
-			return nil, fmt.Errorf("the entry of %s takes %s from getmcpm's keychain, which this mcpm cannot read\n%s, and store the value with \"mcpm secret set\"", name, key, migrate)
+			return nil, remedy.With(fmt.Errorf("the entry of %s takes %s from getmcpm's keychain, which this mcpm cannot read", name, key), "%s, and store the value with \"mcpm secret set\"", migrate)
 		}
 	}
 	declared := map[string]string{}

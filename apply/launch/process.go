@@ -18,6 +18,7 @@ import (
 	"mcpm/guard/relay"
 	"mcpm/providers/state"
 	"mcpm/spec/credential"
+	"mcpm/spec/remedy"
 )
 
 // Process is a server that is ready to start. It holds secrets.
@@ -123,5 +124,5 @@ func spellings(part string) []string {
 
 // startError names the program but no argument, which could be a secret.
 func (p Process) startError(err error) error {
-	return fmt.Errorf("cannot start %s: %w\nCheck the server's command and cwd in the stack, then run \"mcpm apply\"", p.Argv[0], err)
+	return remedy.With(fmt.Errorf("cannot start %s: %w", p.Argv[0], err), "Check the server's command and cwd in the stack, then run \"mcpm apply\"")
 }

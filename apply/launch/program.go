@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mcpm/spec/remedy"
 )
 
 // program returns the start of the server's argv, and the folders that its PATH must have.
@@ -24,7 +26,7 @@ func (l launcher) program(tree string) (argv, searchDirs []string, err error) {
 		return nil, nil, err
 	}
 	if argv[0], err = exec.LookPath(argv[0]); err != nil {
-		return nil, nil, fmt.Errorf("cannot start %s: %w\nInstall that program, or if it has moved run \"mcpm apply\" in %s", l.address, err, l.record.Root)
+		return nil, nil, remedy.With(fmt.Errorf("cannot start %s: %w", l.address, err), "Install that program, or if it has moved run \"mcpm apply\" in %s", l.record.Root)
 	}
 	if l.server.Program != "" {
 		searchDirs = append(searchDirs, filepath.Dir(l.server.Program))
@@ -44,7 +46,7 @@ func (l launcher) packageProgram(tree string) (argv, searchDirs []string, err er
 	entry := filepath.Join(tree, filepath.FromSlash(pkg.Entry))
 	head, err := readHead(entry)
 	if err != nil {
-		return nil, nil, fmt.Errorf("the package of %s lacks the program that it declares: %w\nPin another version", l.address, err)
+		return nil, nil, remedy.With(fmt.Errorf("the package of %s lacks the program that it declares: %w", l.address, err), "Pin another version")
 	}
 	argv = []string{entry}
 	if options, interpreted := runtimeOptions(head, pkg.Runtime); len(pkg.RuntimeArgs) > 0 {

@@ -8,6 +8,7 @@ import (
 
 	"mcpm/providers/disk"
 	"mcpm/providers/store"
+	"mcpm/spec/remedy"
 )
 
 // heldTree is the folder that a package's server runs from. The zero value is none.
@@ -46,7 +47,7 @@ func (l launcher) holdTree() (tree heldTree, err error) {
 	tree.path = trees.Path(pkg.Tree)
 	if pkg.Image == "" {
 		if err := l.openCopy(&tree); err != nil {
-			return tree, fmt.Errorf("cannot prepare the files of %s: %w\nCheck the free space and permissions of %s", l.address, err, l.checkout.Home)
+			return tree, remedy.With(fmt.Errorf("cannot prepare the files of %s: %w", l.address, err), "Check the free space and permissions of %s", l.checkout.Home)
 		}
 	}
 	tree.path, err = disk.Resolve(tree.path)
@@ -55,12 +56,10 @@ func (l launcher) holdTree() (tree heldTree, err error) {
 
 func (l launcher) storeError(err error) error {
 	if altered, ok := errors.AsType[*store.AlteredError](err); ok {
-		return fmt.Errorf("%s was altered in the store after it was installed (%s %s)\n"+
-			"Run \"mcpm apply\" in %s to install the reviewed bytes again; it keeps what the server has saved",
-			l.address, altered.Path, altered.Reason, l.record.Root)
+		return remedy.With(fmt.Errorf("%s was altered in the store after it was installed (%s %s)", l.address, altered.Path, altered.Reason), "Run \"mcpm apply\" in %s to install the reviewed bytes again; it keeps what the server has saved", l.record.Root)
 	}
 	if errors.Is(err, store.ErrMissing) {
-		return fmt.Errorf("%s is missing from the store\nRun \"mcpm apply\" in %s", l.address, l.record.Root)
+		return remedy.With(fmt.Errorf("%s is missing from the store", l.address), "Run \"mcpm apply\" in %s", l.record.Root)
 	}
 	return err
 }

@@ -20,6 +20,7 @@ import (
 	"mcpm/providers/disk"
 	"mcpm/providers/source"
 	"mcpm/spec/addr"
+	"mcpm/spec/remedy"
 )
 
 // The limits on a pack.
@@ -94,7 +95,7 @@ func (n need) copyCached(to io.Writer) error {
 	defer file.Close()
 	proved, err := n.copyProved(to, file)
 	if err == nil && !proved {
-		err = fmt.Errorf("%s was changed in the cache\nTry again", n.Path)
+		err = remedy.With(fmt.Errorf("%s was changed in the cache", n.Path), "Try again")
 	}
 	return err
 }

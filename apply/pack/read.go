@@ -21,6 +21,7 @@ import (
 	"mcpm/providers/source"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
+	"mcpm/spec/remedy"
 )
 
 // Unpacked says what was taken from a pack.
@@ -80,7 +81,7 @@ func open(ctx context.Context, workspace *plan.Workspace, origin string) (io.Rea
 	}
 	file, err := os.Open(origin)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the pack: %w\nGive a file that \"mcpm store pack\" wrote, or oci:HOST/NAME:TAG", err)
+		return nil, remedy.With(fmt.Errorf("cannot read the pack: %w", err), "Give a file that \"mcpm store pack\" wrote, or oci:HOST/NAME:TAG")
 	}
 	return file, nil
 }
@@ -120,7 +121,7 @@ func (r *reader) want(needs []need) error {
 func readHeader(archive *tar.Reader, origin string) error {
 	first, err := archive.Next()
 	if err != nil || first.Name != headerName || first.Size > maxHeaderSize {
-		return fmt.Errorf("%s is not a pack\nGive a file that \"mcpm store pack\" wrote; if it was compressed since, decompress it", origin)
+		return remedy.With(fmt.Errorf("%s is not a pack", origin), "Give a file that \"mcpm store pack\" wrote; if it was compressed since, decompress it")
 	}
 	data, err := io.ReadAll(archive)
 	if err != nil {
@@ -151,7 +152,7 @@ func (r *reader) decode(ctx context.Context, archive *tar.Reader) error {
 			}
 		}
 	}
-	return fmt.Errorf("%s has more than %d entries, the most that mcpm reads\nMake it again with \"mcpm store pack\"", r.origin, maxEntries)
+	return remedy.With(fmt.Errorf("%s has more than %d entries, the most that mcpm reads", r.origin, maxEntries), "Make it again with \"mcpm store pack\"")
 }
 
 var errUnproved = errors.New("it is not the archive")
@@ -168,7 +169,7 @@ func (r *reader) keep(ctx context.Context, entry *tar.Header, content io.Reader)
 		return finding.Refusal(finding.DigestMismatch, first.server, fmt.Sprintf("%s holds other bytes for %s than the lock names", r.origin, first.Name),
 			`These are not the bytes that were reviewed, so they were not kept. Copy the pack again, or make a new one with "mcpm store pack".`)
 	case onDisk:
-		return fmt.Errorf("cannot unpack %s: %w\nCheck the permissions and the free space, then try again", first.Name, err)
+		return remedy.With(fmt.Errorf("cannot unpack %s: %w", first.Name, err), "Check the permissions and the free space, then try again")
 	case err != nil:
 		return damaged(r.origin, err)
 	}
@@ -206,7 +207,7 @@ func (r *reader) findMissing() {
 
 func damaged(origin string, cause error) error {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](cause); tooLarge {
-		return fmt.Errorf("%s is larger than it says, or than %d GiB, the most that mcpm reads\nMake it again with \"mcpm store pack\"", origin, maxSize>>30)
+		return remedy.With(fmt.Errorf("%s is larger than it says, or than %d GiB, the most that mcpm reads", origin, maxSize>>30), "Make it again with \"mcpm store pack\"")
 	}
-	return fmt.Errorf("%s is cut short or damaged: %w\nCopy or fetch it again", origin, cause)
+	return remedy.With(fmt.Errorf("%s is cut short or damaged: %w", origin, cause), "Copy or fetch it again")
 }

@@ -19,6 +19,7 @@ import (
 	"mcpm/providers/oci"
 	"mcpm/providers/source"
 	"mcpm/spec/finding"
+	"mcpm/spec/remedy"
 )
 
 // fetchers bounds how many archives are downloaded at once.
@@ -58,7 +59,7 @@ func Write(ctx context.Context, workspace *plan.Workspace, destination string, p
 	}
 	// Each entry has up to four blocks of header and padding, which a reader counts.
 	if len(contents) >= maxEntries || packed.Bytes+int64(len(contents)+2)*4*512 > maxSize {
-		return Packed{}, fmt.Errorf("the pack would have more than %d archives or %d GiB, the most that mcpm reads\nNarrow it with --platform", maxEntries, maxSize>>30)
+		return Packed{}, remedy.With(fmt.Errorf("the pack would have more than %d archives or %d GiB, the most that mcpm reads", maxEntries, maxSize>>30), "Narrow it with --platform")
 	}
 	var digest atomic.Value
 	packed.Destination, err = deliver(func(to io.Writer) error {
@@ -90,7 +91,7 @@ func deliveryTo(ctx context.Context, workspace *plan.Workspace, destination stri
 	return func(write func(io.Writer) error) (string, error) {
 		err := stage(filepath.Dir(destination), destination, disk.Shared.File, func(file *os.File) error { return errors.Join(write(file), file.Sync()) })
 		if err != nil {
-			return "", fmt.Errorf("cannot write %s: %w\nCheck the folder's permissions and the free space, then try again", destination, err)
+			return "", remedy.With(fmt.Errorf("cannot write %s: %w", destination, err), "Check the folder's permissions and the free space, then try again")
 		}
 		return destination, nil
 	}, nil
@@ -99,13 +100,13 @@ func deliveryTo(ctx context.Context, workspace *plan.Workspace, destination stri
 // checkReplaceable lets a pack take the place of an empty file or another pack, and of nothing else.
 func checkReplaceable(path string) error {
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return fmt.Errorf("cannot write %s: %w\nMake that folder; or for a registry, write oci:HOST/NAME:TAG", path, err)
+		return remedy.With(fmt.Errorf("cannot write %s: %w", path, err), "Make that folder; or for a registry, write oci:HOST/NAME:TAG")
 	}
 	info, err := os.Lstat(path)
 	if err != nil || info.Mode().IsRegular() && (info.Size() == 0 || isPack(path)) {
 		return nil //nolint:nilerr // What cannot be seen is not overwritten either.
 	}
-	return fmt.Errorf("%s is there already, and is not a pack\nGive the name of a new file", path)
+	return remedy.With(fmt.Errorf("%s is there already, and is not a pack", path), "Give the name of a new file")
 }
 
 func isPack(path string) bool {

@@ -14,6 +14,7 @@ import (
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
+	"mcpm/spec/remedy"
 )
 
 // app is one run of mcpm.
@@ -42,7 +43,7 @@ func (a *app) locate() (err error) {
 	}
 	userHome, err := os.UserHomeDir()
 	if err != nil {
-		return fmt.Errorf("cannot find your home folder: %w\nSet that variable", err)
+		return remedy.With(fmt.Errorf("cannot find your home folder: %w", err), "Set that variable")
 	}
 	a.host.Machine = clients.Machine{OS: runtime.GOOS, Home: userHome, Getenv: os.Getenv}
 	a.host.Track = tracker()
@@ -52,11 +53,11 @@ func (a *app) locate() (err error) {
 	}
 	// A relative home would be a different one in each folder, and could be a repository's.
 	if !filepath.IsAbs(string(a.host.Home)) {
-		return fmt.Errorf("mcpm's home %s is not an absolute path\nCorrect %s, or HOME if that is not set", a.host.Home, state.HomeVariable)
+		return remedy.With(fmt.Errorf("mcpm's home %s is not an absolute path", a.host.Home), "Correct %s, or HOME if that is not set", state.HomeVariable)
 	}
 	if a.dir != "" {
 		if err := os.Chdir(a.dir); err != nil {
-			return fmt.Errorf("%w\nGive -C a folder that exists", err)
+			return remedy.With(err, "Give -C a folder that exists")
 		}
 	}
 	if a.dir, err = os.Getwd(); err != nil {

@@ -11,6 +11,7 @@ import (
 	"mcpm/apply/fleet"
 	"mcpm/plan"
 	"mcpm/plan/render"
+	"mcpm/spec/remedy"
 )
 
 type fleetReport struct {
@@ -55,7 +56,7 @@ func bindFleet(a *app, flags *pflag.FlagSet) action {
 		if err := emit(a, report, printFleet); err != nil || report.Rejected == 0 {
 			return err
 		}
-		return fmt.Errorf("the collector rejected %d of the records, and they are dropped\nIts own log says why", report.Rejected)
+		return remedy.With(fmt.Errorf("the collector rejected %d of the records, and they are dropped", report.Rejected), "Its own log says why")
 	}
 }
 

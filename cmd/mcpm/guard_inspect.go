@@ -3,13 +3,13 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"os"
 
 	"github.com/spf13/pflag"
 
 	"mcpm/guard/transcript"
 	"mcpm/spec/guarding"
+	"mcpm/spec/remedy"
 )
 
 func guardInspectCommand() command {
@@ -27,7 +27,7 @@ else 1 if any warns or cannot be read.`,
 				in := os.Stdin
 				if len(operands) > 0 && operands[0] != "-" {
 					if in, err = os.Open(operands[0]); err != nil {
-						return fmt.Errorf("%w\nName a file of frames, or none to read stdin", err)
+						return remedy.With(err, "Name a file of frames, or none to read stdin")
 					}
 					defer in.Close()
 				}

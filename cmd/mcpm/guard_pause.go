@@ -11,6 +11,7 @@ import (
 
 	"mcpm/guard/operator"
 	"mcpm/plan/guards"
+	"mcpm/spec/remedy"
 )
 
 func guardPauseCommand() command {
@@ -59,5 +60,5 @@ func needTerminal(name string) error {
 	if isTerminal(os.Stdin) {
 		return nil
 	}
-	return fmt.Errorf("\"mcpm %s\" needs a terminal, so nothing was changed\nIt is for a person to run, not for an agent or a script", name)
+	return remedy.With(fmt.Errorf("\"mcpm %s\" needs a terminal, so nothing was changed", name), "It is for a person to run, not for an agent or a script")
 }

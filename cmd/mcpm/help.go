@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpm/spec/diag"
+	"mcpm/spec/remedy"
 )
 
 const purpose = "keeps the MCP servers of your AI clients as stack.hcl says they should be"
@@ -82,15 +83,15 @@ func describeFlags(flags *pflag.FlagSet, describe func(spelling, usage string)) 
 }
 
 func (c command) usageError(problem string) error {
-	return fmt.Errorf("%s\n%s\nRun \"mcpm %s --help\" for an example", problem, c.usage(), c.name)
+	return remedy.With(remedy.With(fmt.Errorf("%s", problem), "%s", c.usage()), "Run \"mcpm %s --help\" for an example", c.name)
 }
 
 func flagError(invocation string, flags *pflag.FlagSet, err error) error {
-	remedy := fmt.Sprintf("Run \"%s --help\" for the flags", invocation)
+	advice := fmt.Sprintf("Run \"%s --help\" for the flags", invocation)
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok {
 		var names []string
 		flags.VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-		remedy = diag.DidYouMean("--"+cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName()), names, remedy)
+		advice = diag.DidYouMean("--"+cmp.Or(unknown.GetSpecifiedShortnames(), unknown.GetSpecifiedName()), names, advice)
 	}
-	return fmt.Errorf("%w\n%s", err, remedy)
+	return remedy.With(err, "%s", advice)
 }

@@ -19,6 +19,7 @@ import (
 
 	"mcpm/guard/confine"
 	"mcpm/spec/diag"
+	"mcpm/spec/remedy"
 )
 
 // command is one subcommand; its fields are its help.
@@ -85,12 +86,12 @@ func (a *app) dispatch(args []string) error {
 	}
 	switch {
 	case family == nil:
-		return fmt.Errorf("mcpm has no command %q\n%s", args[0], diag.DidYouMean(args[0], names, `Run "mcpm --help" for the list`))
+		return remedy.With(fmt.Errorf("mcpm has no command %q", args[0]), "%s", diag.DidYouMean(args[0], names, `Run "mcpm --help" for the list`))
 	case len(args) == 1 || args[1] == "--help" || args[1] == "-h":
 		fmt.Print(familyHelp(args[0]))
 		return nil
 	}
-	return fmt.Errorf("mcpm %s has no command %q\n%s", args[0], args[1], diag.DidYouMean(args[1], family, "Use one of: "+strings.Join(family, ", ")))
+	return remedy.With(fmt.Errorf("mcpm %s has no command %q", args[0], args[1]), "%s", diag.DidYouMean(args[1], family, "Use one of: "+strings.Join(family, ", ")))
 }
 
 func (a *app) execute(c command, args []string) error {
@@ -125,7 +126,7 @@ func interruptibly(work func(context.Context) error) error {
 	context.AfterFunc(ctx, stop)
 	err := work(ctx)
 	if _, quiet := errors.AsType[exitStatus](err); err != nil && !quiet && ctx.Err() != nil {
-		return errors.New("interrupted\n\"mcpm plan\" shows how things stand")
+		return remedy.With(errors.New("interrupted"), "\"mcpm plan\" shows how things stand")
 	}
 	return err
 }

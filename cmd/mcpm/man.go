@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpm/providers/disk"
+	"mcpm/spec/remedy"
 )
 
 func manCommand() command {
@@ -29,7 +30,7 @@ func manCommand() command {
 				}
 				for _, page := range pages {
 					if err := disk.Write(filepath.Join(dir, page.name+".1"), []byte(page.String()), disk.Shared); err != nil {
-						return fmt.Errorf("cannot write the manual into %s: %w\nName a folder that you can write to", dir, err)
+						return remedy.With(fmt.Errorf("cannot write the manual into %s: %w", dir, err), "Name a folder that you can write to")
 					}
 				}
 				return nil

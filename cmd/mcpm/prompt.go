@@ -19,6 +19,7 @@ import (
 	"mcpm/providers/secrets"
 	"mcpm/spec/diag"
 	"mcpm/spec/finding"
+	"mcpm/spec/remedy"
 )
 
 // outcome is what apply, rollback and destroy print as JSON.
@@ -122,7 +123,7 @@ func confirm(ctx context.Context, question string) error {
 	case answer == "yes" || answer == "y":
 		return nil
 	case answer == "" && !isTerminal(os.Stdin):
-		return errors.New("nobody answered, so nothing was changed\nPass --auto-approve to go on without the question")
+		return remedy.With(errors.New("nobody answered, so nothing was changed"), "Pass --auto-approve to go on without the question")
 	}
 	return errors.New("cancelled, so nothing was changed")
 }

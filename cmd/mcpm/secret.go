@@ -11,6 +11,7 @@ import (
 	"mcpm/plan/render"
 	"mcpm/providers/secrets"
 	"mcpm/spec/addr"
+	"mcpm/spec/remedy"
 )
 
 func secretCommand() command {
@@ -56,7 +57,7 @@ func (a *app) setSecret(ctx context.Context, workspace *plan.Workspace, vars map
 		return err
 	}
 	if err := secrets.Check(value); err != nil {
-		return fmt.Errorf("%w, so nothing was stored\nGive the value as UTF-8 text", err)
+		return remedy.With(fmt.Errorf("%w, so nothing was stored", err), "Give the value as UTF-8 text")
 	}
 	if err := workspace.Checkout.Claim(); err != nil {
 		return err
@@ -81,7 +82,7 @@ func (a *app) removeSecret(ctx context.Context, workspace *plan.Workspace, name 
 	err := workspace.Vault("").Remove(ctx, name)
 	if errors.Is(err, secrets.ErrNotSet) {
 		// The name is not repeated: it may be a value, typed in the wrong place.
-		return errors.New("no secret of that name has a stored value\nSee \"mcpm secret list\"")
+		return remedy.With(errors.New("no secret of that name has a stored value"), "See \"mcpm secret list\"")
 	}
 	if err != nil {
 		return fmt.Errorf("cannot remove %s: %w", addr.Secret(name), err)

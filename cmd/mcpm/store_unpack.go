@@ -9,6 +9,7 @@ import (
 	"mcpm/apply/pack"
 	"mcpm/plan/render"
 	"mcpm/providers/source"
+	"mcpm/spec/remedy"
 )
 
 func storeUnpackCommand() command {
@@ -36,8 +37,7 @@ func bindStoreUnpack(a *app, flags *pflag.FlagSet) action {
 				return err
 			}
 			first := unpacked.Missing[0]
-			return fmt.Errorf("the pack lacks %s that the lock names, such as %s for %s\nMake it again from this lock, for the platform %s",
-				render.Count(len(unpacked.Missing), "archive"), first.Archive, first.Address, source.ThisPlatform())
+			return remedy.With(fmt.Errorf("the pack lacks %s that the lock names, such as %s for %s", render.Count(len(unpacked.Missing), "archive"), first.Archive, first.Address), "Make it again from this lock, for the platform %s", source.ThisPlatform())
 		})
 	}
 }

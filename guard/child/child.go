@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+
+	"mcpm/spec/remedy"
 )
 
 // Run runs a command and returns its exit status, 128+n if signal n ended it.
@@ -27,7 +29,7 @@ func Run(ctx context.Context, argv, env []string, dir string, stdin, stdout, std
 	server.Env, server.Dir, server.Stdin, server.Stdout, server.Stderr = env, dir, stdin, stdout, stderr
 	if status, err = Supervise(ctx, server); err != nil {
 		// The arguments are left out, since one could be a secret.
-		return 0, fmt.Errorf("cannot start %s: %w\nCheck the server's command and working folder", argv[0], err)
+		return 0, remedy.With(fmt.Errorf("cannot start %s: %w", argv[0], err), "Check the server's command and working folder")
 	}
 	return status, nil
 }

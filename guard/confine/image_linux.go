@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"mcpm/guard/confine/jail"
+	"mcpm/spec/remedy"
 )
 
 // showImage fills what the view leaves free with an image, if there is one.
@@ -15,7 +16,7 @@ func (v *view) showImage(image string) error {
 	}
 	root, _ := v.trace(image)
 	if err := v.spread(root, "/"); err != nil {
-		return fmt.Errorf("read the image: %w\nRun \"mcpm apply\" to unpack it again", err)
+		return remedy.With(fmt.Errorf("read the image: %w", err), "Run \"mcpm apply\" to unpack it again")
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 	"mcpm/guard/child"
 	"mcpm/guard/confine/egress"
 	"mcpm/guard/confine/seatbelt"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -69,11 +70,11 @@ func Run(ctx context.Context, sandbox Sandbox, command Command) (status int, err
 
 func checkSandbox(sandbox Sandbox) error {
 	if sandbox.Level != Seatbelt || sandbox.Image != "" {
-		return fmt.Errorf("macOS runs programs at the level %q only, and no images\nRun mcpm apply on this machine", Seatbelt)
+		return remedy.With(fmt.Errorf("macOS runs programs at the level %q only, and no images", Seatbelt), "Run mcpm apply on this machine")
 	}
 	for _, grant := range slices.Concat(sandbox.Read, sandbox.Write) {
 		if _, err := os.Stat(grant); err != nil {
-			return fmt.Errorf("%w\nCreate it, or take it out of the confine block", err)
+			return remedy.With(err, "Create it, or take it out of the confine block")
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 
 	"mcpm/guard/confine/arbiter"
 	"mcpm/guard/confine/jail"
+	"mcpm/spec/remedy"
 )
 
 // Main returns unless this process is a sandbox's helper. A program that calls [Run] calls it first.
@@ -36,7 +37,7 @@ func Run(ctx context.Context, sandbox Sandbox, command Command) (status int, err
 		status, err = s.run(ctx, command, signals)
 	}
 	if err != nil && !strings.Contains(err.Error(), "\n") {
-		err = fmt.Errorf("set up the sandbox: %w\nRun \"mcpm plan\" to see what is granted and what this machine can confine now", err)
+		err = remedy.With(fmt.Errorf("set up the sandbox: %w", err), "Run \"mcpm plan\" to see what is granted and what this machine can confine now")
 	}
 	return status, err
 }
@@ -121,7 +122,7 @@ func (s *setup) planNamespaces(sandbox Sandbox, files *view) error {
 	s.outside, s.files = routes, newPolicy(files, sandbox)
 	plan.Questions = s.files.questions()
 	if plan.ABI < arbiterABI && (plan.Questions != jail.NoFiles || sandbox.showsMachine()) {
-		return errors.New(CannotGuard + "\n" + CannotGuardRemedy)
+		return remedy.With(errors.New(CannotGuard), CannotGuardRemedy)
 	}
 	plan.Namespaces, plan.Home, plan.Hostname = true, files.home, sandbox.Guise.Hostname
 	plan.Mounts, plan.Rules, plan.Listeners = files.sorted(), s.files.rulesInNamespaces(), routes.listeners()

@@ -6,6 +6,8 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+
+	"mcpm/spec/remedy"
 )
 
 // Probe says that this system has no sandbox.
@@ -16,7 +18,7 @@ func Probe() Support {
 // Run fails, since nothing can be confined on this system.
 func Run(_ context.Context, _ Sandbox, command Command) (status int, err error) {
 	support := Probe()
-	return 0, fmt.Errorf("cannot confine %s: %s\n%s", command.Path, support.Why, support.Remedy)
+	return 0, remedy.With(fmt.Errorf("cannot confine %s: %s", command.Path, support.Why), "%s", support.Remedy)
 }
 
 // Main does nothing: mcpm starts itself as part of a sandbox only on Linux.

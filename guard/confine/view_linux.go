@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mcpm/guard/confine/jail"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -78,10 +79,10 @@ func (v *view) grants(sandbox Sandbox) (wishes []wish, err error) {
 	for intent, paths := range map[intent][]string{show: sandbox.Read, showWritable: writable} {
 		for _, path := range paths {
 			if _, err := os.Stat(path); err != nil {
-				return nil, fmt.Errorf("a grant leads nowhere: %w\nCreate it, or take it out of the confine block", err)
+				return nil, remedy.With(fmt.Errorf("a grant leads nowhere: %w", err), "Create it, or take it out of the confine block")
 			}
 			if target, _ := v.trace(path); target != path {
-				return nil, fmt.Errorf("the grant %s leads to %s\nGrant that path instead", path, target)
+				return nil, remedy.With(fmt.Errorf("the grant %s leads to %s", path, target), "Grant that path instead")
 			}
 			wishes = append(wishes, wish{path, intent})
 		}

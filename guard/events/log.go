@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
+
+	"mcpm/spec/remedy"
 )
 
 const (
@@ -38,7 +40,7 @@ func (l *Log) Add(event Event) error {
 		err = l.add(append(line, '\n'))
 	}
 	if err != nil {
-		return fmt.Errorf("cannot log an event of the guard: %w\nCheck that %s can be written to", err, l.dir)
+		return remedy.With(fmt.Errorf("cannot log an event of the guard: %w", err), "Check that %s can be written to", l.dir)
 	}
 	return nil
 }

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"mcpm/spec/remedy"
 )
 
 // Mark is the place of an event in the log. The zero mark lies before all of them.
@@ -52,7 +54,7 @@ func After(dir string, mark Mark) iter.Seq2[Entry, error] {
 			// A newer line may give a field another type; its version is read all the same.
 			err := json.Unmarshal(line, &r)
 			if r.Version > formatVersion {
-				yield(Entry{}, fmt.Errorf("%s has events of format %d, and this mcpm reads format %d\nUpgrade mcpm", path, r.Version, formatVersion))
+				yield(Entry{}, remedy.With(fmt.Errorf("%s has events of format %d, and this mcpm reads format %d", path, r.Version, formatVersion), "Upgrade mcpm"))
 				return
 			}
 			reached = reached || r.Time.After(mark.Time)

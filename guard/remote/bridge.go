@@ -16,6 +16,7 @@ import (
 
 	"mcpm/guard/frame"
 	"mcpm/guard/remote/web"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -90,7 +91,7 @@ func (b *bridge) run(ctx context.Context, in io.Reader) error {
 		b.decline(q)
 	}
 	late := time.AfterFunc(b.Timing.Parting, func() {
-		b.calls.giveUp(fmt.Errorf("%s did not answer within %s of the client's hanging up\n%s", b.host(), b.Timing.Parting, checkEffect))
+		b.calls.giveUp(remedy.With(fmt.Errorf("%s did not answer within %s of the client's hanging up", b.host(), b.Timing.Parting), "%s", checkEffect))
 	})
 	b.due.Wait()
 	late.Stop()

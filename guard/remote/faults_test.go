@@ -115,7 +115,7 @@ func TestOnlyARefusalOfTheSessionSendsACallAgain(t *testing.T) {
 		status int
 		body   string
 		calls  int32
-		remedy string
+		advice string
 	}{
 		{404, "gone", 2, "Try again"},
 		{400, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"No valid session ID"}}`, 2, "Try again"},

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"mcpm/guard/frame"
+	"mcpm/spec/remedy"
 )
 
 // handshake starts a session with the client's own initialize, and falls back to legacy SSE.
@@ -81,9 +82,9 @@ func (b *bridge) replayHandshake(ctx context.Context, s *session) error {
 	case err != nil:
 		return err
 	case reply.Error != nil:
-		return fmt.Errorf("%s lost the session and refuses a new one: %s\nRestart the server in your client", b.host(), b.excerpt(reply.Error.Get("message").Text()))
+		return remedy.With(fmt.Errorf("%s lost the session and refuses a new one: %s", b.host(), b.excerpt(reply.Error.Get("message").Text())), "Restart the server in your client")
 	case s.revision() != b.sessions.agreed:
-		return fmt.Errorf("%s lost the session and now speaks another revision of the protocol\nRestart the server in your client", b.host())
+		return remedy.With(fmt.Errorf("%s lost the session and now speaks another revision of the protocol", b.host()), "Restart the server in your client")
 	}
 	if err := b.tell(ctx, s, frame.Message{Raw: frame.Request(nil, methodInitialized, frame.Value("{}")), Method: methodInitialized}); err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"net/url"
 
 	"mcpm/guard/remote/web"
+	"mcpm/spec/remedy"
 )
 
 // openLegacy opens the stream that is a legacy session, and waits for it to name the endpoint.
@@ -35,7 +36,7 @@ func (b *bridge) openLegacy(ctx context.Context, s *session) error {
 	case <-named:
 		return nil
 	case <-s.life.Done():
-		return fmt.Errorf("%s opened no legacy SSE session: %s\n%s", b.host(), b.excerpt(context.Cause(s.life).Error()), checkURL)
+		return remedy.With(fmt.Errorf("%s opened no legacy SSE session: %s", b.host(), b.excerpt(context.Cause(s.life).Error())), "%s", checkURL)
 	}
 }
 

@@ -69,21 +69,21 @@ func (b *bridge) refusal(response *http.Response, repeatable bool) *statusError 
 	e := &statusError{status: response.StatusCode}
 	e.blamesSession = strings.Contains(strings.ToLower(said), "session")
 	e.answers, _ = value.Get("id").ID()
-	remedy := checkURL
+	advice := checkURL
 	switch next, _ := response.Location(); {
 	case e.status/100 == 3 && next != nil:
 		said = "it redirects to " + next.Scheme + "://" + next.Host + next.EscapedPath()
-		remedy = "No redirect is followed, since it would take your credentials along. If you trust that address, make it url in the stack"
+		advice = "No redirect is followed, since it would take your credentials along. If you trust that address, make it url in the stack"
 	case e.isAboutToken():
-		remedy = "Check the server's headers and secrets, and what your account may do"
+		advice = "Check the server's headers and secrets, and what your account may do"
 	case isRPC && !b.showsSecret(problem):
 		e.problem = problem
 	case !repeatable && e.status >= http.StatusInternalServerError && e.status != http.StatusServiceUnavailable:
-		remedy = checkEffect // A gateway also says so when it has tired of waiting for a call that goes on.
+		advice = checkEffect // A gateway also says so when it has tired of waiting for a call that goes on.
 	case e.status >= http.StatusInternalServerError || e.status == http.StatusTooManyRequests:
-		remedy = "Try again later"
+		advice = "Try again later"
 	}
-	e.text = fmt.Sprintf("%s answered HTTP %d: %s\n%s", b.host(), e.status, cmp.Or(b.excerpt(said), http.StatusText(e.status)), remedy)
+	e.text = fmt.Sprintf("%s answered HTTP %d: %s\n%s", b.host(), e.status, cmp.Or(b.excerpt(said), http.StatusText(e.status)), advice)
 	return e
 }
 

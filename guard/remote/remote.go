@@ -18,6 +18,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"mcpm/guard/remote/web"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -110,15 +111,15 @@ func headersOf(given map[string]string) (http.Header, error) {
 	for name, value := range given {
 		switch {
 		case !httpguts.ValidHeaderFieldName(name):
-			return nil, errors.New("the name of a header has a character that HTTP does not allow\nCorrect headers in the stack")
+			return nil, remedy.With(errors.New("the name of a header has a character that HTTP does not allow"), "Correct headers in the stack")
 		case !httpguts.ValidHeaderFieldValue(value):
-			return nil, fmt.Errorf("the value of the header %s has a line break or a control character\nCorrect it, or the secret in it", name)
+			return nil, remedy.With(fmt.Errorf("the value of the header %s has a line break or a control character", name), "Correct it, or the secret in it")
 		}
 		header.Set(name, value)
 	}
 	for _, name := range []string{sessionHeader, methodHeader, nameHeader, lastEventHeader} {
 		if _, ok := header[name]; ok {
-			return nil, fmt.Errorf("the header %s belongs to the protocol\nTake it out of headers in the stack", name)
+			return nil, remedy.With(fmt.Errorf("the header %s belongs to the protocol", name), "Take it out of headers in the stack")
 		}
 	}
 	return header, nil

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mcpm/spec/remedy"
+
 	"mcpm/guard/frame"
 )
 
@@ -127,8 +129,7 @@ func (b *bridge) readReply(ctx context.Context, c *call, s *session, response *h
 			return b.brokeOff(c, err)
 		}
 		receive(body)
-		return fmt.Errorf("%s answered HTTP %d without a reply to the request: %s\nCheck that url in the stack is that of an MCP server",
-			b.host(), response.StatusCode, b.excerpt(string(body[:min(len(body), maxErrorBody)])))
+		return remedy.With(fmt.Errorf("%s answered HTTP %d without a reply to the request: %s", b.host(), response.StatusCode, b.excerpt(string(body[:min(len(body), maxErrorBody)]))), "Check that url in the stack is that of an MCP server")
 	}
 	var at position
 	for tries := 0; ; tries++ {
@@ -151,10 +152,10 @@ func (b *bridge) readReply(ctx context.Context, c *call, s *session, response *h
 
 // brokeOff hides its cause from errors.Is, since the request did reach the server and must not be sent again.
 func (b *bridge) brokeOff(c *call, cause error) error {
-	return fmt.Errorf("the answer of %s broke off: %s\n%s", b.host(), b.excerpt(cause.Error()), remedy(c.isQuery()))
+	return remedy.With(fmt.Errorf("the answer of %s broke off: %s", b.host(), b.excerpt(cause.Error())), "%s", advice(c.isQuery()))
 }
 
-func remedy(isQuery bool) string {
+func advice(isQuery bool) string {
 	if isQuery {
 		return "Check the server, then try again"
 	}

@@ -15,6 +15,7 @@ import (
 
 	"mcpm/guard/frame"
 	"mcpm/guard/remote/web"
+	"mcpm/spec/remedy"
 )
 
 // maxRenewals allows for a token that was replaced meanwhile, and then for one refresh.
@@ -109,7 +110,7 @@ func (b *bridge) reach(ctx context.Context, request outgoing, token string) (*ht
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		case left && !request.repeatable:
-			return nil, fmt.Errorf("the connection to %s broke: %s\n%s", b.host(), b.excerpt(cmp.Or(errors.Unwrap(err), err).Error()), checkEffect)
+			return nil, remedy.With(fmt.Errorf("the connection to %s broke: %s", b.host(), b.excerpt(cmp.Or(errors.Unwrap(err), err).Error())), "%s", checkEffect)
 		}
 		pause := b.Timing.delay(tries)
 		if !web.IsPassing(err) || tries == maxTries || time.Since(start)+pause > request.patience || !sleep(ctx, pause) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mcpm/guard/frame"
+	"mcpm/spec/remedy"
 )
 
 // briefly bounds a step that needs no work of the server.
@@ -18,7 +19,7 @@ func (b *bridge) briefly(ctx context.Context) (context.Context, context.CancelFu
 type stallError struct{ b *bridge }
 
 func (e stallError) Error() string {
-	return fmt.Sprintf("%s gave no answer in %s\n%s", e.b.host(), e.b.Timing.Stall, remedy(true))
+	return fmt.Sprintf("%s gave no answer in %s\n%s", e.b.host(), e.b.Timing.Stall, advice(true))
 }
 
 // watch ends a call whose server has stalled. A long call is told from a stall by a ping.
@@ -33,9 +34,9 @@ func (b *bridge) watch(c *call) (stop func()) {
 		for ok := c.life.Err() == nil; ok; ok = sleep(c.life, b.Timing.Stall) {
 			switch {
 			case c.Method != methodListen && time.Since(start) >= b.Timing.Longest:
-				b.giveUp(c, fmt.Errorf("%s did not finish the request in %s\n%s", b.host(), b.Timing.Longest, checkEffect))
+				b.giveUp(c, remedy.With(fmt.Errorf("%s did not finish the request in %s", b.host(), b.Timing.Longest), "%s", checkEffect))
 			case !c.heard.Swap(false) && !b.isAlive(c) && !c.heard.Load():
-				b.giveUp(c, fmt.Errorf("%s has stalled: it answers neither the request nor a ping\n%s", b.host(), checkEffect))
+				b.giveUp(c, remedy.With(fmt.Errorf("%s has stalled: it answers neither the request nor a ping", b.host()), "%s", checkEffect))
 			}
 		}
 	})

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"mcpm/guard/frame"
+	"mcpm/spec/remedy"
 )
 
 const (
@@ -128,7 +129,7 @@ func (b *bridge) mirrorsOf(c *call, s *session) ([]mirror, error) {
 		}
 	}
 	if known.invalid != nil {
-		return nil, fmt.Errorf("cannot call the tool %s: %w\nTell the server's owner", b.excerpt(name), known.invalid)
+		return nil, remedy.With(fmt.Errorf("cannot call the tool %s: %w", b.excerpt(name), known.invalid), "Tell the server's owner")
 	}
 	return known.mirrors, nil
 }

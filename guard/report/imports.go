@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"mcpm/spec/remedy"
 )
 
 const maxImportLines = 500_000
@@ -20,7 +22,7 @@ type Graph struct {
 // ParseGraph reads an edge list: on each line a file and one that it imports, with "->", a tab, a comma or spaces between.
 func ParseGraph(text string) (*Graph, error) {
 	if strings.Count(text, "\n") > maxImportLines {
-		return nil, fmt.Errorf("it has more than %d lines, the most that mcpm reads\nList only the imports of the project's own files", maxImportLines)
+		return nil, remedy.With(fmt.Errorf("it has more than %d lines, the most that mcpm reads", maxImportLines), "List only the imports of the project's own files")
 	}
 	graph, numbers := &Graph{}, map[string]int{}
 	number := func(name string) int {
@@ -41,7 +43,7 @@ func ParseGraph(text string) (*Graph, error) {
 			}
 		}
 		if len(ends) != 2 || strings.TrimSpace(ends[0]) == "" || strings.TrimSpace(ends[1]) == "" {
-			return nil, fmt.Errorf("line %d is not two files\nWrite each import on a line, as in src/a.go -> src/b.go", i+1)
+			return nil, remedy.With(fmt.Errorf("line %d is not two files", i+1), "Write each import on a line, as in src/a.go -> src/b.go")
 		}
 		from, to := number(ends[0]), number(ends[1])
 		graph.imports[from] = append(graph.imports[from], to)

@@ -15,6 +15,7 @@ import (
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -70,7 +71,7 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 			case err != nil:
 				return confine.Sandbox{}, nil, err
 			case now != target:
-				return confine.Sandbox{}, nil, fmt.Errorf("the grant %s led to %s when it was applied, and now leads to %s\nFind out who changed the link; \"mcpm apply\" in %s accepts it", path, target, now, s.Root)
+				return confine.Sandbox{}, nil, remedy.With(fmt.Errorf("the grant %s led to %s when it was applied, and now leads to %s", path, target, now), "Find out who changed the link; \"mcpm apply\" in %s accepts it", s.Root)
 			case disk.Exists(target):
 				*list.into = append(*list.into, target)
 			default:

@@ -10,6 +10,7 @@ import (
 	"mcpm/providers/state"
 	"mcpm/spec/diag"
 	"mcpm/spec/guarding"
+	"mcpm/spec/remedy"
 )
 
 const listVersion = 1
@@ -29,7 +30,7 @@ func ListRules(ids []string) (RuleList, error) {
 	}
 	for _, id := range ids {
 		if !slices.Contains(known, id) {
-			return RuleList{}, fmt.Errorf("the guard has no rule %q\n%s", id, diag.DidYouMean(id, known, `"mcpm guard rules" lists them`))
+			return RuleList{}, remedy.With(fmt.Errorf("the guard has no rule %q", id), "%s", diag.DidYouMean(id, known, `"mcpm guard rules" lists them`))
 		}
 	}
 	return RuleList{listVersion, slices.DeleteFunc(rules, func(rule guarding.Rule) bool { return len(ids) > 0 && !slices.Contains(ids, rule.ID) })}, nil

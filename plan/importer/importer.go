@@ -19,6 +19,7 @@ import (
 	"mcpm/providers/disk"
 	"mcpm/spec/diag"
 	"mcpm/spec/edit"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -156,7 +157,7 @@ func checkFrom(from []string) error {
 	}
 	for _, id := range from {
 		if !slices.Contains(known, id) {
-			return fmt.Errorf("there is no client %q to import from\n%s", id, diag.DidYouMean(id, known, "Use one of "+strings.Join(known, ", ")))
+			return remedy.With(fmt.Errorf("there is no client %q to import from", id), "%s", diag.DidYouMean(id, known, "Use one of "+strings.Join(known, ", ")))
 		}
 	}
 	return nil

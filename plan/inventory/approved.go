@@ -15,6 +15,7 @@ import (
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/guarding"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -217,7 +218,7 @@ func (n *listedName) UnmarshalYAML(decode func(any) error) error {
 // ReadApproved reads a list in YAML or JSON: "version: 1" with servers, or the servers alone.
 func ReadApproved(path string) (*Approved, error) {
 	refuse := func(why string) (*Approved, error) {
-		return nil, fmt.Errorf("cannot read the approved list %s: %s\nWrite \"version: 1\" and \"servers: [{name: NAME}]\", or a bare list of names", path, why)
+		return nil, remedy.With(fmt.Errorf("cannot read the approved list %s: %s", path, why), "Write \"version: 1\" and \"servers: [{name: NAME}]\", or a bare list of names")
 	}
 	file, err := disk.Read(path)
 	switch {

@@ -13,6 +13,7 @@ import (
 	"mcpm/providers/disk"
 	"mcpm/providers/repo"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -158,14 +159,14 @@ func (c Current) readFile(server, name string) (disk.Snapshot, error) {
 	path := c.path(server, name)
 	resolved, err := disk.Resolve(path)
 	if err == nil && resolved != path {
-		err = fmt.Errorf("%s leads through a link to %s\nRemove the link and run \"mcpm lock\"", path, resolved)
+		err = remedy.With(fmt.Errorf("%s leads through a link to %s", path, resolved), "Remove the link and run \"mcpm lock\"")
 	}
 	if err != nil {
 		return disk.Snapshot{}, err
 	}
 	file, err := disk.Read(path)
 	if *c.read += len(file.Data); *c.read > lock.MaxTotalSize {
-		err = fmt.Errorf("the files in %s are larger than %d MiB together, %w\nSplit the stack, or delete the lock and run \"mcpm lock\"", lock.DirName, lock.MaxTotalSize>>20, disk.ErrTooLarge)
+		err = remedy.With(fmt.Errorf("the files in %s are larger than %d MiB together, %w", lock.DirName, lock.MaxTotalSize>>20, disk.ErrTooLarge), "Split the stack, or delete the lock and run \"mcpm lock\"")
 	}
 	return file, err
 }

@@ -16,6 +16,7 @@ import (
 	"mcpm/spec/diag"
 	"mcpm/spec/finding"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -51,7 +52,7 @@ func (r ModuleResolver) local(module stack.Module) (lock.Pinned, diag.File, erro
 	file := diag.File{Name: path.Join(module.Dir, stack.ModuleFileName)}
 	var err error
 	if file.Data, err = r.ReadFolder(module.Dir); err == nil && file.Data == nil {
-		err = fmt.Errorf("there is no file %s\nCorrect the source of %s, which starts at the stack's folder", file.Name, addr.Module(module.Name))
+		err = remedy.With(fmt.Errorf("there is no file %s", file.Name), "Correct the source of %s, which starts at the stack's folder", addr.Module(module.Name))
 	}
 	return lock.Pinned{Pin: lock.Pin{Source: module.Dir, Version: localVersion, Digest: lock.FileDigest(file.Data)}}, file, err
 }
@@ -68,7 +69,7 @@ func (r ModuleResolver) published(ctx context.Context, module stack.Module) (loc
 		// Where both sides of a merge fit, the later release is someone's deliberate upgrade.
 		return r.keep(ctx, module, slices.MaxFunc(fitting, byRelease))
 	case !r.Fetch:
-		return lock.Pinned{}, fmt.Errorf("%s %w in %s\nRun \"mcpm lock\" and commit the result", address, ErrModuleUnlocked, lock.FileName)
+		return lock.Pinned{}, remedy.With(fmt.Errorf("%s %w in %s", address, ErrModuleUnlocked, lock.FileName), "Run \"mcpm lock\" and commit the result")
 	}
 	pinned, err := r.fetch(ctx, module.Name, want)
 	for _, old := range had {

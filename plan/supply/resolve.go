@@ -11,6 +11,7 @@ import (
 	"mcpm/providers/registry"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -87,7 +88,7 @@ func (s *Supply) chooseOffer(ctx context.Context, request Request) (registry.Off
 
 func remotePin(offer registry.Offer, want stack.Package, claim lock.Claim, files lock.Files) (lock.Pinned, error) {
 	if len(want.Overrides) > 0 || want.Bin != "" {
-		return lock.Pinned{}, fmt.Errorf("%s leads to a URL, which has no packages\nRemove the server's overrides and bin", want.Source)
+		return lock.Pinned{}, remedy.With(fmt.Errorf("%s leads to a URL, which has no packages", want.Source), "Remove the server's overrides and bin")
 	}
 	pin := lock.Pin{Source: offer.Target(), Version: offer.Version, Digest: lock.FileDigest(files[registry.FileName]), Claim: claim}
 	return withFiles(lock.Pinned{Pin: pin}, files), nil

@@ -24,6 +24,7 @@ import (
 	"mcpm/providers/registry"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -98,7 +99,7 @@ func (s *Supply) Kind(pin lock.Pin) (Kind, error) {
 	if kind, known := s.kinds[sourceOf(pin).Kind]; known {
 		return kind, nil
 	}
-	return nil, fmt.Errorf("this mcpm does not know sources like %q\nUpgrade mcpm", pin.Source)
+	return nil, remedy.With(fmt.Errorf("this mcpm does not know sources like %q", pin.Source), "Upgrade mcpm")
 }
 
 // Fits reports whether pin is still an answer to want.

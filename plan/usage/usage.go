@@ -18,6 +18,7 @@ import (
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
 	"mcpm/spec/diag"
+	"mcpm/spec/remedy"
 )
 
 // Options narrow a report, or add to it.
@@ -104,7 +105,7 @@ func scopeOf(workspace *plan.Workspace, applied state.Record, options Options) (
 	}
 	file, err := disk.Read(options.Imports)
 	if err == nil && !file.Exists {
-		err = fmt.Errorf("there is no file %s\nGive --imports a list of which file imports which", options.Imports)
+		err = remedy.With(fmt.Errorf("there is no file %s", options.Imports), "Give --imports a list of which file imports which")
 	}
 	if err != nil {
 		return report.Scope{}, err

@@ -15,6 +15,8 @@ import (
 	"sync"
 	"time"
 
+	"mcpm/spec/remedy"
+
 	"mcpm/providers/fetch"
 	"mcpm/providers/source"
 )
@@ -84,11 +86,11 @@ func (c *Client) Query(ctx context.Context, ecosystem string, packages []source.
 	if err == nil || slices.ContainsFunc(found, func(a Advisory) bool { return a.Malware }) {
 		return found, nil
 	}
-	remedy := "Try again, or check MCPM_OSV_URL and your proxy"
+	advice := "Try again, or check MCPM_OSV_URL and your proxy"
 	if errors.Is(err, source.ErrOffline) {
-		remedy = "Run again without --offline"
+		advice = "Run again without --offline"
 	}
-	return found, fetch.Unavailable(fmt.Errorf("asking OSV for advisories: %w\n%s", err, remedy))
+	return found, fetch.Unavailable(remedy.With(fmt.Errorf("asking OSV for advisories: %w", err), "%s", advice))
 }
 
 // ask sends a request whose URL is a path, and decodes the answer.

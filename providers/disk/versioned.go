@@ -3,6 +3,8 @@ package disk
 import (
 	"encoding/json"
 	"fmt"
+
+	"mcpm/spec/remedy"
 )
 
 // Versioned is embedded in every JSON file that mcpm stores.
@@ -29,15 +31,15 @@ func (f Format[T]) Decode(file Snapshot) (T, error) {
 		return zero, nil
 	}
 	if err := CheckValues(file.Data); err != nil {
-		return zero, fmt.Errorf("%s is not a valid %s: %w\n%s", file.Path, f.Name, err, f.Remedy)
+		return zero, remedy.With(fmt.Errorf("%s is not a valid %s: %w", file.Path, f.Name, err), "%s", f.Remedy)
 	}
 	// A field of another type does not stop decoding, so a newer file still gives its version.
 	err := json.Unmarshal(file.Data, &value)
 	if value.Version() > f.Version {
-		return zero, fmt.Errorf("%s has format version %d, and this mcpm reads up to %d\nUpgrade mcpm", file.Path, value.Version(), f.Version)
+		return zero, remedy.With(fmt.Errorf("%s has format version %d, and this mcpm reads up to %d", file.Path, value.Version(), f.Version), "Upgrade mcpm")
 	}
 	if err != nil || value.Version() < 1 {
-		return zero, fmt.Errorf("%s is not a valid %s\n%s", file.Path, f.Name, f.Remedy)
+		return zero, remedy.With(fmt.Errorf("%s is not a valid %s", file.Path, f.Name), "%s", f.Remedy)
 	}
 	return value, nil
 }

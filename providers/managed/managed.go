@@ -7,6 +7,7 @@ import (
 
 	"mcpm/providers/disk"
 	"mcpm/spec/diag"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -17,7 +18,7 @@ const Variable = "MCPM_POLICY_FILE"
 func Bounds() (bounds []stack.Bound, err error) {
 	own, err := path()
 	if err != nil {
-		return nil, fmt.Errorf("cannot find the folder of this machine's policy: %w\nAsk whoever manages the machine", err)
+		return nil, remedy.With(fmt.Errorf("cannot find the folder of this machine's policy: %w", err), "Ask whoever manages the machine")
 	}
 	added := os.Getenv(Variable)
 	for _, name := range []string{own, added} {
@@ -27,9 +28,9 @@ func Bounds() (bounds []stack.Bound, err error) {
 		file, err := disk.Read(name)
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("cannot read this machine's policy: %w\nAsk whoever manages the machine to make it readable", err)
+			return nil, remedy.With(fmt.Errorf("cannot read this machine's policy: %w", err), "Ask whoever manages the machine to make it readable")
 		case !file.Exists && name == added:
-			return nil, fmt.Errorf("there is no file %s\nCorrect %s, or unset it", name, Variable)
+			return nil, remedy.With(fmt.Errorf("there is no file %s", name), "Correct %s, or unset it", Variable)
 		case !file.Exists:
 			continue
 		}

@@ -12,6 +12,7 @@ import (
 	"mcpm/providers/fetch"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 const (
@@ -60,7 +61,7 @@ func (s *Source) bundles(ctx context.Context, name, version string) ([][]byte, e
 	}
 	signs, err := r.signing.Get(r.base(name), func() (bool, error) { return r.hasKeys(ctx, name) })
 	if err == nil && !signs {
-		err = fmt.Errorf("the registry of %s serves no provenance for any package\nTo learn who built it, lock through a registry that does", name)
+		err = remedy.With(fmt.Errorf("the registry of %s serves no provenance for any package", name), "To learn who built it, lock through a registry that does")
 	}
 	return nil, err
 }
@@ -77,10 +78,10 @@ func (r *registry) hasKeys(ctx context.Context, name string) (bool, error) {
 }
 
 func (r *registry) provenance(ctx context.Context, name, announced string) ([][]byte, error) {
-	const remedy = "Try again, or lock through a registry that serves provenance"
+	const advice = "Try again, or lock through a registry that serves provenance"
 	data, err := r.document(ctx, onRegistry(r.base(name), announced), maxAttestationsSize)
 	if err != nil {
-		return nil, fmt.Errorf("the provenance announced for %s cannot be had: %w\n%s", name, err, remedy)
+		return nil, remedy.With(fmt.Errorf("the provenance announced for %s cannot be had: %w", name, err), "%s", advice)
 	}
 	var bundles [][]byte
 	for _, attestation := range as[attestations](data).List {
@@ -89,7 +90,7 @@ func (r *registry) provenance(ctx context.Context, name, announced string) ([][]
 		}
 	}
 	if len(bundles) == 0 {
-		return nil, fmt.Errorf("the registry announces provenance for %s, but its answer holds none\n%s", name, remedy)
+		return nil, remedy.With(fmt.Errorf("the registry announces provenance for %s, but its answer holds none", name), "%s", advice)
 	}
 	return bundles, nil
 }

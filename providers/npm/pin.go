@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 // pinnedName returns the name of a pin's package, having checked each field
@@ -65,5 +66,5 @@ func (t tree) checkTop(name string, pin lock.Pin) error {
 }
 
 func badLock(file string, cause error) error {
-	return fmt.Errorf("%s cannot be used: %w\nRestore it from git, or run \"mcpm lock --upgrade\" to pin the server anew", file, cause)
+	return remedy.With(fmt.Errorf("%s cannot be used: %w", file, cause), "Restore it from git, or run \"mcpm lock --upgrade\" to pin the server anew")
 }

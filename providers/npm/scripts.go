@@ -12,6 +12,7 @@ import (
 
 	"mcpm/providers/disk"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 // Script is one install script of one package.
@@ -49,7 +50,7 @@ func Scripts(pin lock.Pin, files lock.Files, dir string, allowed []string) ([]Sc
 		}
 		own, err := locked.scriptsOf(key, dir)
 		if err != nil {
-			return nil, fmt.Errorf("cannot read the scripts of %s: %w\nRemove it from allow_scripts, or choose another version", label(locked.pkg(key)), err)
+			return nil, remedy.With(fmt.Errorf("cannot read the scripts of %s: %w", label(locked.pkg(key)), err), "Remove it from allow_scripts, or choose another version")
 		}
 		scripts = append(scripts, own...)
 	}

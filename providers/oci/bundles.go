@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 const (
@@ -75,7 +76,7 @@ func (s *session) bundleDigests(ctx context.Context, subject string, known cache
 	}
 	slices.Sort(digests)
 	if digests = slices.Compact(digests); len(referrers) > maxReferrers || len(digests) > maxBundles {
-		return nil, fmt.Errorf("%s has more attached to it than mcpm reads\nAsk its publisher to remove old attestations", s.name)
+		return nil, remedy.With(fmt.Errorf("%s has more attached to it than mcpm reads", s.name), "Ask its publisher to remove old attestations")
 	}
 	return digests, nil
 }
@@ -98,7 +99,7 @@ func (s *session) referrers(ctx context.Context, subject string) ([]v1.Descripto
 func (s *session) attachment(ctx context.Context, from route, digest string, known cache) ([]byte, error) {
 	data, err := s.content(ctx, from, digest, known)
 	if errors.Is(err, errNotFound) {
-		return nil, fmt.Errorf("the registry lists an attachment of %s that it does not have\nTry again later, or tell the image's publisher", s.name)
+		return nil, remedy.With(fmt.Errorf("the registry lists an attachment of %s that it does not have", s.name), "Try again later, or tell the image's publisher")
 	}
 	return data, err
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"mcpm/spec/remedy"
 )
 
 const configName = "config.json"
@@ -26,7 +28,7 @@ func ReadConfig(dir string) (Config, error) {
 		err = json.Unmarshal(data, &config)
 	}
 	if err != nil {
-		return Config{}, fmt.Errorf("cannot read how to start the image in %s: %w\nRun \"mcpm apply\" to unpack it again", dir, err)
+		return Config{}, remedy.With(fmt.Errorf("cannot read how to start the image in %s: %w", dir, err), "Run \"mcpm apply\" to unpack it again")
 	}
 	return config, nil
 }

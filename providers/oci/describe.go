@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 const parallelBuilds = 4
@@ -91,5 +92,5 @@ func (s *session) confirmManifest(ctx context.Context, top []byte, p pinned, fil
 }
 
 func (s *session) unusable(cause error) error {
-	return fmt.Errorf("%s cannot be run: %w\nCheck the server's source, or choose another version", s.name, cause)
+	return remedy.With(fmt.Errorf("%s cannot be run: %w", s.name, cause), "Check the server's source, or choose another version")
 }

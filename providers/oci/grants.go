@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"mcpm/spec/host"
+	"mcpm/spec/remedy"
 )
 
 const tempDir = "/tmp"
@@ -63,6 +64,5 @@ func CheckNetwork(network []host.Pattern) error {
 	if at < 0 {
 		return nil
 	}
-	return fmt.Errorf("docker and podman give a container all of the network or none, and cannot hold it to %q\n"+
-		"List no hosts or only %q, or use Linux with user namespaces, where mcpm runs an image in its own sandbox", network[at], host.Any)
+	return remedy.With(fmt.Errorf("docker and podman give a container all of the network or none, and cannot hold it to %q", network[at]), "List no hosts or only %q, or use Linux with user namespaces, where mcpm runs an image in its own sandbox", host.Any)
 }

@@ -10,6 +10,8 @@ import (
 	"mcpm/spec/printable"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"mcpm/spec/remedy"
 )
 
 const (
@@ -79,7 +81,7 @@ func parseImage(data []byte) (image, error) {
 	err := json.Unmarshal(data, &i)
 	switch {
 	case i.FormatVersion > formatVersion:
-		return image{}, fmt.Errorf("%s has format %d, and this mcpm reads up to %d\nUpgrade mcpm", fileName, i.FormatVersion, formatVersion)
+		return image{}, remedy.With(fmt.Errorf("%s has format %d, and this mcpm reads up to %d", fileName, i.FormatVersion, formatVersion), "Upgrade mcpm")
 	case err != nil:
 		return image{}, badLock(fileName, err)
 	case i.FormatVersion != formatVersion || !i.isWrittenAs(data):

@@ -9,6 +9,7 @@ import (
 
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 // receiptName is the one file of an installed tree, since the image itself is in the engine's storage.
@@ -72,14 +73,14 @@ func (s *Source) Restore(ctx context.Context, pin lock.Pin, files lock.Files, tr
 func (s *Source) provide(ctx context.Context, p pinned, files lock.Files, known string) (string, error) {
 	switch {
 	case s.engine().path == "":
-		return "", fmt.Errorf("%s is an image, and neither docker nor podman is on the PATH\nInstall one of them and try again", p.repository)
+		return "", remedy.With(fmt.Errorf("%s is an image, and neither docker nor podman is on the PATH", p.repository), "Install one of them and try again")
 	case s.engine().has(ctx, known):
 		return known, nil
 	case s.offline:
 		return s.load(ctx, p, files)
 	}
 	if _, err := s.engine().ask(ctx, nil, "pull", "--quiet", p.reference()); err != nil {
-		return "", fmt.Errorf("%[1]s could not pull %[2]s: %[3]w\nCheck that \"%[1]s info\" works and that it can reach the registry", s.engine().name, p.reference(), err)
+		return "", remedy.With(fmt.Errorf("%s could not pull %s: %w", s.engine().name, p.reference(), err), "Check that \"%s info\" works and that it can reach the registry", s.engine().name)
 	}
 	return p.reference(), nil
 }

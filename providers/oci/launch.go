@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcpm/providers/variables"
+	"mcpm/spec/remedy"
 )
 
 // RunArgs returns the engine's arguments to start a server that was pulled. It
@@ -57,13 +58,13 @@ func hasPassword(value string) bool {
 func CheckEnvName(name string) error {
 	if !consistsOf(name, lowercase+uppercase+digits+"_") {
 		// To Podman, a final * is a pattern that passes on many variables.
-		return fmt.Errorf("%q is not the name of an environment variable\nUse letters, digits and _", name)
+		return remedy.With(fmt.Errorf("%q is not the name of an environment variable", name), "Use letters, digits and _")
 	}
 	// Windows ignores the case of a name, and so do the proxy variables.
 	upper := strings.ToUpper(name)
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(upper, prefix) }
 	if slices.Contains(locatingVariables, upper) || slices.Contains(steeringVariables, upper) || slices.ContainsFunc(steeringPrefixes, hasPrefix) {
-		return fmt.Errorf("%s would act on docker or podman itself, not only on the container\nRemove it from the server's env; the image or the engine's own settings can set it", name)
+		return remedy.With(fmt.Errorf("%s would act on docker or podman itself, not only on the container", name), "Remove it from the server's env; the image or the engine's own settings can set it")
 	}
 	return nil
 }

@@ -16,6 +16,7 @@ import (
 
 	"mcpm/providers/disk"
 	"mcpm/providers/source"
+	"mcpm/spec/remedy"
 )
 
 const (
@@ -107,7 +108,7 @@ func (s *session) downloadLayer(ctx context.Context, layer v1.Descriptor, to io.
 	got, err := copyAndDigest(to, io.LimitReader(body, layer.Size+1))
 	switch _, onDisk := errors.AsType[*fs.PathError](err); {
 	case onDisk:
-		return fmt.Errorf("cannot keep a layer of %s: %w\nMake room on that disk and try again", s.name, err)
+		return remedy.With(fmt.Errorf("cannot keep a layer of %s: %w", s.name, err), "Make room on that disk and try again")
 	case err != nil:
 		return s.unavailable(err)
 	case got != digest:

@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 // emulated is the architecture that an engine falls back on where an image has no build for its own.
@@ -39,7 +40,7 @@ func (s *Source) load(ctx context.Context, p pinned, files lock.Files) (id strin
 		err = errors.New("it did not name the image")
 	}
 	if err != nil {
-		return "", fmt.Errorf("%[1]s could not load %[2]s: %[3]w\nCheck that \"%[1]s info\" works and that it has room", s.engine().name, p.reference(), err)
+		return "", remedy.With(fmt.Errorf("%s could not load %s: %w", s.engine().name, p.reference(), err), "Check that \"%s info\" works and that it has room", s.engine().name)
 	}
 	return id, nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 	"mcpm/spec/syntax"
 )
@@ -37,7 +38,7 @@ func (s *Source) ResolveModule(ctx context.Context, want stack.Package) (lock.Pi
 	}
 	layer, err := moduleLayer(top)
 	if err != nil {
-		return lock.Pinned{}, fmt.Errorf("%s is no module: %w\nPublish one with \"mcpm module push\"", registry.name, err)
+		return lock.Pinned{}, remedy.With(fmt.Errorf("%s is no module: %w", registry.name, err), "Publish one with \"mcpm module push\"")
 	}
 	text, err := registry.content(ctx, blobs, layer, noCache)
 	if err != nil {
@@ -50,7 +51,7 @@ func (s *Source) ResolveModule(ctx context.Context, want stack.Package) (lock.Pi
 		pinned.Pin.Tag = chosen.tag
 	}
 	if _, err := ModuleText(pinned); err != nil {
-		return lock.Pinned{}, fmt.Errorf("%s has CRLF line ends, which git would not keep\nPublish it with \"mcpm module push\"", registry.name)
+		return lock.Pinned{}, remedy.With(fmt.Errorf("%s has CRLF line ends, which git would not keep", registry.name), "Publish it with \"mcpm module push\"")
 	}
 	return pinned, nil
 }

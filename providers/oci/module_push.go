@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/static"
 
 	"mcpm/providers/source"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -17,7 +18,7 @@ func (s *Source) PushModule(ctx context.Context, address string, text []byte) (s
 	reference, isArtifact := strings.CutPrefix(address, sourcePrefix)
 	repository, tag := CutVersion(reference)
 	if !isArtifact || !isRepository(repository) || !isTag(tag) {
-		return "", errors.New("the address does not name a registry, a repository and a tag\nWrite it in lowercase, as in oci:registry.example.com/team/module:1.0.0")
+		return "", remedy.With(errors.New("the address does not name a registry, a repository and a tag"), "Write it in lowercase, as in oci:registry.example.com/team/module:1.0.0")
 	}
 	module, err := newArtifact(moduleConfigType, static.NewLayer(text, moduleLayerType), stack.ModuleFileName)
 	if err != nil {
@@ -30,7 +31,7 @@ func (s *Source) PushModule(ctx context.Context, address string, text []byte) (s
 			return "", err
 		}
 		if moved != nil {
-			return "", fmt.Errorf("%s is published already, with other content\nStacks that have locked it would refuse the change. Push it as a new version", reference)
+			return "", remedy.With(fmt.Errorf("%s is published already, with other content", reference), "Stacks that have locked it would refuse the change. Push it as a new version")
 		}
 	}
 	return s.push(ctx, repository, tag, module)

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"unicode"
+
+	"mcpm/spec/remedy"
 )
 
 // access is what a container can do with a path of this machine.
@@ -54,7 +56,7 @@ func planMounts(grants Grants) (mounts, error) {
 	m.anchor()
 	for name := range m {
 		if !path.IsAbs(name) || name == "/" || strings.ContainsFunc(name, unicode.IsControl) {
-			return nil, fmt.Errorf("%q cannot be mounted at the same path in a container\nGrant another folder", name)
+			return nil, remedy.With(fmt.Errorf("%q cannot be mounted at the same path in a container", name), "Grant another folder")
 		}
 	}
 	return m, nil
@@ -70,7 +72,7 @@ func (m mounts) existing(names []string) ([]string, error) {
 			found = append(found, resolved)
 		case m.at(name) == writable && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR):
 			// The server may have closed a folder to have it passed over, and could open it again.
-			return nil, fmt.Errorf("cannot guard %s inside its grant: %w\nMend or remove that path", name, err)
+			return nil, remedy.With(fmt.Errorf("cannot guard %s inside its grant: %w", name, err), "Mend or remove that path")
 		}
 	}
 	slices.Sort(found)
@@ -80,7 +82,7 @@ func (m mounts) existing(names []string) ([]string, error) {
 func (m mounts) grant(names []string, granted access) error {
 	for _, name := range names {
 		if _, err := os.Stat(name); err != nil {
-			return fmt.Errorf("cannot grant a path: %w\nCreate it, or remove it from the confine block", err)
+			return remedy.With(fmt.Errorf("cannot grant a path: %w", err), "Create it, or remove it from the confine block")
 		}
 		m[name] = granted
 	}

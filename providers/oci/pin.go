@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 const shortDigestLength = 12
@@ -82,5 +83,5 @@ func parseLocked(pin lock.Pin, files lock.Files) (pinned, error) {
 }
 
 func badLock(file string, cause error) error {
-	return fmt.Errorf("%s cannot be used: %w\nRestore it from git, or run \"mcpm lock --upgrade\" to pin the server anew", file, cause)
+	return remedy.With(fmt.Errorf("%s cannot be used: %w", file, cause), "Restore it from git, or run \"mcpm lock --upgrade\" to pin the server anew")
 }

@@ -10,6 +10,7 @@ import (
 
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 const maxTagPages = 100
@@ -34,7 +35,7 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	}
 	chosen.digest = digestOf(top)
 	if request.Version != "" && request.Version != chosen.version() {
-		return lock.Pin{}, nil, fmt.Errorf("%s is no longer at %q, but at %s\nRun \"mcpm lock --upgrade\" to take that", registry.name, request.Version, chosen.version())
+		return lock.Pin{}, nil, remedy.With(fmt.Errorf("%s is no longer at %q, but at %s", registry.name, request.Version, chosen.version()), "Run \"mcpm lock --upgrade\" to take that")
 	}
 	described, err := registry.describe(ctx, top, s.cache)
 	if err != nil {
@@ -91,7 +92,7 @@ func (s *session) newestTag(ctx context.Context, versions string) (string, error
 	}
 	tags = slices.DeleteFunc(tags, func(tag string) bool { return !isTag(tag) || !inRange(versions, tag) })
 	if len(tags) == 0 {
-		return "", fmt.Errorf("%s has no tag in the range %q\nA range matches tags such as 1.2.3 and v1.2.3; widen it, or write a tag as the version", s.name, versions)
+		return "", remedy.With(fmt.Errorf("%s has no tag in the range %q", s.name, versions), "A range matches tags such as 1.2.3 and v1.2.3; widen it, or write a tag as the version")
 	}
 	return slices.MaxFunc(tags, func(a, b string) int {
 		first, _ := release(a)

@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"mcpm/providers/source"
+	"mcpm/spec/remedy"
 )
 
 const (
@@ -50,7 +51,7 @@ func (s *Source) open(ctx context.Context, repositoryName string) (*session, err
 	}
 	repository, err := name.NewRepository(repositoryName)
 	if err != nil {
-		return nil, fmt.Errorf("%w\nCheck the server's source", err)
+		return nil, remedy.With(err, "Check the server's source")
 	}
 	network, err := s.network()
 	if err != nil {
@@ -120,7 +121,7 @@ func (s *session) request(ctx context.Context, from route, id string) (io.ReadCl
 	body, err := s.send(ctx, fmt.Sprintf("%s://%s/v2/%s/%s/%s",
 		s.repository.Scheme(), s.repository.RegistryStr(), s.repository.RepositoryStr(), from, id))
 	if status(err) == http.StatusNotFound {
-		return nil, fmt.Errorf("%s %s %w\nCheck the server's source and version", s.name, id, errNotFound)
+		return nil, remedy.With(fmt.Errorf("%s %s %w", s.name, id, errNotFound), "Check the server's source and version")
 	}
 	if err != nil {
 		return nil, s.unavailable(err)

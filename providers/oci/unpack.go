@@ -14,6 +14,7 @@ import (
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/printable"
+	"mcpm/spec/remedy"
 )
 
 // RootDir is the folder of an unpacked tree that holds the image's files.
@@ -51,7 +52,7 @@ func (s *Source) Unpack(ctx context.Context, pin lock.Pin, files lock.Files, dir
 	}
 	if err := applyLayers(ctx, found.layers, filepath.Join(dir, RootDir), progress); err != nil {
 		// The error may hold a path that the image's author chose.
-		return errors.Join(ctx.Err(), fmt.Errorf("cannot unpack %s: %s\nIf the disk is not full, choose another version", pinned.repository, printable.Line(err.Error())))
+		return errors.Join(ctx.Err(), remedy.With(fmt.Errorf("cannot unpack %s: %s", pinned.repository, printable.Line(err.Error())), "If the disk is not full, choose another version"))
 	}
 	return found.config.write(dir)
 }

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"golang.org/x/net/http/httpguts"
+
+	"mcpm/spec/remedy"
 )
 
 // Protocol is a transport of OTLP.
@@ -123,9 +125,9 @@ func (r reader) endpoint(protocol Protocol) (string, error) {
 	address, err := url.Parse(value)
 	switch {
 	case err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https":
-		return "", fmt.Errorf("%s is not an http or https URL\nSet it to one such as https://otel.example.com:4318", name)
+		return "", remedy.With(fmt.Errorf("%s is not an http or https URL", name), "Set it to one such as https://otel.example.com:4318")
 	case address.User != nil || address.RawQuery != "":
-		return "", fmt.Errorf("%s has a password or a query, which would be stored in the clear\nPut credentials in %sHEADERS", name, generalPrefix)
+		return "", remedy.With(fmt.Errorf("%s has a password or a query, which would be stored in the clear", name), "Put credentials in %sHEADERS", generalPrefix)
 	case protocol != GRPC && !strings.HasPrefix(name, logsPrefix):
 		address = address.JoinPath("v1/logs")
 	}
@@ -139,7 +141,7 @@ func (r reader) headers() (map[string]string, error) {
 		valid = valid && httpguts.ValidHeaderFieldName(key) && httpguts.ValidHeaderFieldValue(value)
 	}
 	if !valid {
-		return nil, fmt.Errorf("%s is not a list of headers\nWrite NAME=VALUE,NAME=VALUE, with %%2C for a comma and %%25 for a percent sign", name)
+		return nil, remedy.With(fmt.Errorf("%s is not a list of headers", name), "Write NAME=VALUE,NAME=VALUE, with %%2C for a comma and %%25 for a percent sign")
 	}
 	return headers, nil
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"mcpm/providers/disk"
+	"mcpm/spec/remedy"
 )
 
 // TLSFiles holds the absolute paths of PEM files; each may be empty.
@@ -33,13 +34,13 @@ func (f TLSFiles) config() (*tls.Config, error) {
 	if f.Authority != "" {
 		authority, _ := disk.ReadSettings(f.Authority) // What cannot be read holds no certificate.
 		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authority) {
-			return nil, fmt.Errorf("cannot read a PEM certificate from %s\nCorrect %sCERTIFICATE", f.Authority, generalPrefix)
+			return nil, remedy.With(fmt.Errorf("cannot read a PEM certificate from %s", f.Authority), "Correct %sCERTIFICATE", generalPrefix)
 		}
 	}
 	if f.Certificate != "" || f.Key != "" {
 		pair, err := tls.LoadX509KeyPair(f.Certificate, f.Key)
 		if err != nil {
-			return nil, fmt.Errorf("cannot read the client's certificate and key: %w\nSet both %sCLIENT_CERTIFICATE and %[2]sCLIENT_KEY to PEM files", err, generalPrefix)
+			return nil, remedy.With(fmt.Errorf("cannot read the client's certificate and key: %w", err), "Set both %sCLIENT_CERTIFICATE and %sCLIENT_KEY to PEM files", generalPrefix, generalPrefix)
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}

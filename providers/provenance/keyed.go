@@ -13,6 +13,7 @@ import (
 	"github.com/sigstore/sigstore/pkg/signature"
 
 	"mcpm/providers/disk"
+	"mcpm/spec/remedy"
 )
 
 // SignaturesFileName is the file in a module's lock folder that keeps its signatures.
@@ -68,7 +69,7 @@ func PackSignatures(all []Signature, digest string) ([]byte, error) {
 		return nil, nil
 	}
 	if len(all) > most {
-		return nil, fmt.Errorf("it has more than %d signatures\nAsk its publisher to remove old ones", most)
+		return nil, remedy.With(fmt.Errorf("it has more than %d signatures", most), "Ask its publisher to remove old ones")
 	}
 	slices.SortFunc(all, func(a, b Signature) int {
 		return cmp.Or(bytes.Compare(a.Signature, b.Signature), bytes.Compare(a.Payload, b.Payload))

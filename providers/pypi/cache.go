@@ -12,6 +12,7 @@ import (
 
 	"mcpm/providers/fetch"
 	"mcpm/providers/source"
+	"mcpm/spec/remedy"
 )
 
 const maxWheelSize = 2 << 30
@@ -35,7 +36,7 @@ func (s *Source) readWheel(ctx context.Context, project string, w wheel, read fu
 }
 
 func refusedWheel(w wheel, cause error) error {
-	return fmt.Errorf("%s cannot be used: %w\nPin another version of that package", w.filename, cause)
+	return remedy.With(fmt.Errorf("%s cannot be used: %w", w.filename, cause), "Pin another version of that package")
 }
 
 func (s *Source) openWheel(ctx context.Context, project string, w wheel) (*os.File, int64, error) {
@@ -116,7 +117,7 @@ func (s *Source) fetchWheel(ctx context.Context, project string, w wheel, to *os
 	version, _ := wheelVersion(project, w.filename)
 	listed, found := p.release(version).find(w.filename)
 	if !found {
-		return 0, fmt.Errorf("the index no longer has %s\nRun \"mcpm lock --upgrade\" to pin the server anew", w.filename)
+		return 0, remedy.With(fmt.Errorf("the index no longer has %s", w.filename), "Run \"mcpm lock --upgrade\" to pin the server anew")
 	}
 	err = all.client.Stream(ctx, fetch.Request{URL: listed.address.String(), Limit: maxWheelSize}, func(body io.Reader) error {
 		if err := to.Truncate(0); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"mcpm/providers/fetch"
 	"mcpm/providers/source"
+	"mcpm/spec/remedy"
 )
 
 const (
@@ -68,7 +69,7 @@ func (s *Source) addressOf(ctx context.Context, index indexSetting) (address *ur
 	address, err = url.Parse(index.URL)
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		// Where the password is in a malformed address is unknown, so none of it is shown.
-		return nil, errors.New("an index in uv's settings is not an http or https URL\nCheck the UV_ variables and your uv.toml")
+		return nil, remedy.With(errors.New("an index in uv's settings is not an http or https URL"), "Check the UV_ variables and your uv.toml")
 	}
 	return address, nil
 }
@@ -84,7 +85,7 @@ func (s *Source) builtInIndex(ctx context.Context) (string, error) {
 	_, rest, _ := strings.Cut(option, "<https://")
 	address, _, found := strings.Cut(rest, ">")
 	if !found {
-		return "", errors.New("this uv does not say which it uses\nUpgrade uv, or set UV_DEFAULT_INDEX")
+		return "", remedy.With(errors.New("this uv does not say which it uses"), "Upgrade uv, or set UV_DEFAULT_INDEX")
 	}
 	return "https://" + address, nil
 }
@@ -114,7 +115,7 @@ func (s *Source) project(ctx context.Context, name string) (*project, error) {
 				return nil, explain(err)
 			}
 		}
-		return nil, cmp.Or(uncached, fmt.Errorf("%w named %s\nCheck the name, and the indexes in uv's settings", errNoProject, name))
+		return nil, cmp.Or(uncached, remedy.With(fmt.Errorf("%w named %s", errNoProject, name), "Check the name, and the indexes in uv's settings"))
 	})
 }
 
@@ -131,8 +132,7 @@ func (s *Source) get(ctx context.Context, request fetch.Request) ([]byte, error)
 
 func explain(err error) error {
 	if status := fetch.Status(err); status == http.StatusUnauthorized || status == http.StatusForbidden {
-		return fmt.Errorf("%w: %w\nGive a login for the index in its URL, in UV_INDEX_<NAME>_USERNAME and _PASSWORD, or in ~/.netrc",
-			source.ErrUnavailable, err)
+		return remedy.With(fmt.Errorf("%w: %w", source.ErrUnavailable, err), "Give a login for the index in its URL, in UV_INDEX_<NAME>_USERNAME and _PASSWORD, or in ~/.netrc")
 	}
 	return err
 }

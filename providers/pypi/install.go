@@ -12,6 +12,7 @@ import (
 
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 // Install makes a virtual environment in dir for the Python on the PATH, with
@@ -50,8 +51,7 @@ type installer struct {
 
 func (i *installer) install(ctx context.Context, w workshop, pin lock.Pin, dir string) error {
 	if w.python.version().Compare(i.tree.python) < 0 {
-		return fmt.Errorf("%s needs Python %s or newer, but %s is %s\nPut a newer %s first on the PATH, and run \"mcpm apply\" again",
-			i.root, i.tree.python, w.python.Path, w.python.version(), pythonName())
+		return remedy.With(fmt.Errorf("%s needs Python %s or newer, but %s is %s", i.root, i.tree.python, w.python.Path, w.python.version()), "Put a newer %s first on the PATH, and run \"mcpm apply\" again", pythonName())
 	}
 	top, _ := parseSource(pin.Source)
 	overrides, err := overrideLines(top, pin.Overrides)
@@ -84,8 +84,7 @@ func (i *installer) populate(ctx context.Context, w workshop, environment string
 	err := w.uvPip(ctx, i, "install", "--python", environment, "--prerelease=allow",
 		"--requirement", wantedFile, "--constraint", pinsFile, "--override", overridesFile)
 	if refused, ok := errors.AsType[refusal](err); ok {
-		return fmt.Errorf("the locked wheels do not make a whole %s for %s on this platform: %w\nIf the lock lacks a package, restore it from git; if a package has no wheel for this machine, use another Python or version",
-			i.root, w.python.Kind, refused)
+		return remedy.With(fmt.Errorf("the locked wheels do not make a whole %s for %s on this platform: %w", i.root, w.python.Kind, refused), "If the lock lacks a package, restore it from git; if a package has no wheel for this machine, use another Python or version")
 	}
 	return err
 }

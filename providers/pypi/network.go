@@ -18,6 +18,7 @@ import (
 	"mcpm/providers/disk"
 	"mcpm/providers/fetch"
 	"mcpm/providers/variables"
+	"mcpm/spec/remedy"
 )
 
 func (s settings) proxy(e environ) httpproxy.Config {
@@ -44,7 +45,7 @@ func authorities(e environ) ([]byte, error) {
 	for _, path := range paths {
 		data, err := readIfPresent(path)
 		if err != nil {
-			return nil, fmt.Errorf("reading certificate authorities: %w\nCheck SSL_CERT_FILE and SSL_CERT_DIR", err)
+			return nil, remedy.With(fmt.Errorf("reading certificate authorities: %w", err), "Check SSL_CERT_FILE and SSL_CERT_DIR")
 		}
 		if len(data) > 0 {
 			certificates = append(append(certificates, data...), '\n')
@@ -77,7 +78,7 @@ func credentials(e environ, name string, address *url.URL) ([]fetch.Credential, 
 	if file := variables.First(e, "SSL_CLIENT_CERT"); file != "" {
 		certificate, err := tls.LoadX509KeyPair(file, file)
 		if err != nil {
-			return nil, fmt.Errorf("reading SSL_CLIENT_CERT: %w\nName a PEM file that holds the certificate and its key", err)
+			return nil, remedy.With(fmt.Errorf("reading SSL_CLIENT_CERT: %w", err), "Name a PEM file that holds the certificate and its key")
 		}
 		proof.Certificate = &certificate
 	}

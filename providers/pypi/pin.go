@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"maps"
 
+	"mcpm/spec/remedy"
+
 	"mcpm/providers/pypi/pep440"
 	"mcpm/spec/lock"
 )
@@ -64,9 +66,9 @@ func lockedTree(pin lock.Pin, files lock.Files) (tree, error) {
 }
 
 func badLock(file string, cause error) error {
-	remedy := `Restore it from git, or run "mcpm lock --upgrade" to pin the server anew`
+	advice := `Restore it from git, or run "mcpm lock --upgrade" to pin the server anew`
 	if errors.Is(cause, errNewerFormat) {
-		remedy = "Upgrade mcpm"
+		advice = "Upgrade mcpm"
 	}
-	return fmt.Errorf("%s cannot be used: %w\n%s", file, cause, remedy)
+	return remedy.With(fmt.Errorf("%s cannot be used: %w", file, cause), "%s", advice)
 }

@@ -9,6 +9,7 @@ import (
 
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -41,13 +42,13 @@ func chooseBin(name string, bins []string, wanted string) (string, error) {
 	case slices.Contains(bins, wanted):
 		return wanted, nil
 	case wanted != "":
-		return "", fmt.Errorf("%s has no program %q\nSet the server's bin to one of: %s", name, wanted, choices)
+		return "", remedy.With(fmt.Errorf("%s has no program %q", name, wanted), "Set the server's bin to one of: %s", choices)
 	case len(bins) > 1 && namesake < 0:
-		return "", fmt.Errorf("%s has several programs\nSet the server's bin to one of: %s", name, choices)
+		return "", remedy.With(fmt.Errorf("%s has several programs", name), "Set the server's bin to one of: %s", choices)
 	}
 	return bins[max(namesake, 0)], nil
 }
 
 func noScriptError(name string) error {
-	return fmt.Errorf("%s has no console script to run\nCheck that this is the server's package and not a library", name)
+	return remedy.With(fmt.Errorf("%s has no console script to run", name), "Check that this is the server's package and not a library")
 }

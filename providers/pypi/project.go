@@ -9,6 +9,7 @@ import (
 
 	"mcpm/providers/pypi/pep440"
 	"mcpm/providers/source"
+	"mcpm/spec/remedy"
 )
 
 // project is the wheels that an index has under one name. Source distributions
@@ -45,8 +46,7 @@ type file struct {
 func parseProject(name string, address *url.URL, data []byte) (*project, error) {
 	listed, err := parsePage(data)
 	if err != nil {
-		return nil, fmt.Errorf("%w: the page of %s on %s is malformed: %w\nCheck that uv's settings name a simple index",
-			source.ErrUnavailable, name, address.Host, err)
+		return nil, remedy.With(fmt.Errorf("%w: the page of %s on %s is malformed: %w", source.ErrUnavailable, name, address.Host, err), "Check that uv's settings name a simple index")
 	}
 	p := &project{name: name, status: listed.Status}
 	var files []file

@@ -10,6 +10,7 @@ import (
 
 	"mcpm/providers/pypi/pep440"
 	"mcpm/providers/variables"
+	"mcpm/spec/remedy"
 )
 
 const describeScript = `import json, sys
@@ -60,7 +61,7 @@ func (e environ) pythonStamp() string {
 func (w workshop) describePython(ctx context.Context) (interpreter, error) {
 	program, found := variables.Program(w.environ, pythonName())
 	if !found {
-		return interpreter{}, fmt.Errorf("%s is not on the PATH\nInstall Python %s or newer, and try again", pythonName(), oldestPython())
+		return interpreter{}, remedy.With(fmt.Errorf("%s is not on the PATH", pythonName()), "Install Python %s or newer, and try again", oldestPython())
 	}
 	output, err := w.run(ctx, program, append(isolated(), "-c", describeScript)...)
 	var python interpreter
@@ -68,7 +69,7 @@ func (w workshop) describePython(ctx context.Context) (interpreter, error) {
 		err = json.Unmarshal(output, &python)
 	}
 	if err != nil {
-		return interpreter{}, fmt.Errorf("asking %s for its version: %w\nPut a working Python first on the PATH", program, err)
+		return interpreter{}, remedy.With(fmt.Errorf("asking %s for its version: %w", program, err), "Put a working Python first on the PATH")
 	}
 	return python, nil
 }

@@ -9,6 +9,7 @@ import (
 	"mcpm/providers/pypi/pep440"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 // Resolve chooses a version and locks its tree for all platforms. A wheel that
@@ -58,7 +59,7 @@ func (r *resolver) chooseTop(ctx context.Context) (release, error) {
 		return nil, err
 	}
 	if len(releases) == 0 {
-		return nil, fmt.Errorf("the index has no wheel of %s with a SHA-256\nmcpm builds no source distribution, since that runs its code: ask the publisher for a wheel", r.top.name)
+		return nil, remedy.With(fmt.Errorf("the index has no wheel of %s with a SHA-256", r.top.name), "mcpm builds no source distribution, since that runs its code: ask the publisher for a wheel")
 	}
 	fitting := slices.DeleteFunc(slices.Clone(releases), func(candidate release) bool {
 		_, yanked := candidate.yanked()
@@ -66,8 +67,7 @@ func (r *resolver) chooseTop(ctx context.Context) (release, error) {
 			yanked && !specifier.IsExact() && !r.history.agrees(r.top.name, candidate.version())
 	})
 	if len(fitting) == 0 {
-		return nil, fmt.Errorf("no release of %s%s has a wheel and is not yanked\nChoose another version; the newest with a wheel is %s",
-			r.top.name, specifier, releases[0].version())
+		return nil, remedy.With(fmt.Errorf("no release of %s%s has a wheel and is not yanked", r.top.name, specifier), "Choose another version; the newest with a wheel is %s", releases[0].version())
 	}
 	// Among equals this takes the first, which is the newest.
 	chosen := slices.MinFunc(fitting, func(a, b release) int { return r.rank(specifier, a) - r.rank(specifier, b) })
@@ -99,7 +99,7 @@ func (r *resolver) resolveTree(ctx context.Context, root member) (tree, error) {
 	}
 	for _, extra := range r.top.extras {
 		if !slices.ContainsFunc(about.field("Provides-Extra"), func(provided string) bool { return normalize(provided) == extra }) {
-			return tree{}, fmt.Errorf("%s has no extra named %s\nRemove it from the server's source", root, extra)
+			return tree{}, remedy.With(fmt.Errorf("%s has no extra named %s", root, extra), "Remove it from the server's source")
 		}
 	}
 	t := tree{python: pythonFloor(about.requiresPython()), scripts: found}

@@ -10,6 +10,7 @@ import (
 
 	"mcpm/providers/pypi/pep440"
 	"mcpm/providers/source"
+	"mcpm/spec/remedy"
 )
 
 // resolver is the state of one call to Resolve, and the [catalog] that uv sees in it.
@@ -98,5 +99,5 @@ func (r *resolver) metadata(ctx context.Context, project string, f file) (metada
 }
 
 func (r *resolver) send(context.Context, string, file, io.Writer) error {
-	return errors.New("uv asked for a whole wheel in order to resolve\nUpgrade uv")
+	return remedy.With(errors.New("uv asked for a whole wheel in order to resolve"), "Upgrade uv")
 }

@@ -13,6 +13,7 @@ import (
 
 	"mcpm/providers/disk"
 	"mcpm/providers/variables"
+	"mcpm/spec/remedy"
 )
 
 // settings is the part of a uv.toml that says where packages come from.
@@ -79,7 +80,7 @@ func settingsError(path string, err error) error {
 		line, _ := syntax.Position()
 		path = fmt.Sprintf("%s:%d", path, line)
 	}
-	return fmt.Errorf("%s: uv's settings cannot be read\nCorrect the file", path)
+	return remedy.With(fmt.Errorf("%s: uv's settings cannot be read", path), "Correct the file")
 }
 
 // settingsFiles returns the files that uv reads, the strongest first.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"mcpm/providers/pypi/pep440"
+	"mcpm/spec/remedy"
 )
 
 // The files through which uv is told what to do.
@@ -44,7 +45,7 @@ func (r *resolver) solve(ctx context.Context, w workshop, root member, python pe
 		first = cmp.Or(first, refused)
 		python, more = r.floorAbove(python)
 	}
-	return python, nil, fmt.Errorf("uv cannot resolve %s: %w\nmcpm takes only wheels from an index, never source, git or URL dependencies: choose another version, or set the server's overrides", root, first)
+	return python, nil, remedy.With(fmt.Errorf("uv cannot resolve %s: %w", root, first), "mcpm takes only wheels from an index, never source, git or URL dependencies: choose another version, or set the server's overrides")
 }
 
 // solveFor runs uv until it has been told of the older releases of each fresh
@@ -110,7 +111,7 @@ func (r *resolver) compile(ctx context.Context, w workshop, python pep440.Versio
 	for line := range strings.Lines(string(output)) {
 		m, ok := parseRequirement(strings.TrimSpace(line))
 		if !ok {
-			return nil, fmt.Errorf("uv chose %q, which is not a release on an index\nChoose another version of the server", line)
+			return nil, remedy.With(fmt.Errorf("uv chose %q, which is not a release on an index", line), "Choose another version of the server")
 		}
 		members = append(members, m)
 	}

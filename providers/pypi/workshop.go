@@ -14,6 +14,7 @@ import (
 
 	"mcpm/providers/variables"
 	"mcpm/spec/printable"
+	"mcpm/spec/remedy"
 )
 
 // workshop is an empty folder in which uv and Python run, away from the
@@ -63,7 +64,7 @@ func (w workshop) write(files map[string][]string) error {
 func (w workshop) uv(ctx context.Context, args ...string) ([]byte, error) {
 	program, found := variables.Program(w.environ, "uv")
 	if !found {
-		return nil, errors.New("uv is not on the PATH\nInstall uv, which mcpm needs for Python packages, and try again")
+		return nil, remedy.With(errors.New("uv is not on the PATH"), "Install uv, which mcpm needs for Python packages, and try again")
 	}
 	w.environ = slices.Concat(w.environ, environ{"UV_NO_WRAP=1"})
 	return w.run(ctx, program, slices.Concat([]string{

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"mcpm/providers/fetch"
+	"mcpm/spec/remedy"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 // query, leaving out deleted ones. An empty query matches all.
 func (c *Client) Search(ctx context.Context, query string, limit int) ([]Entry, error) {
 	if query != "" && utf8.RuneCountInString(query) < minQueryLength {
-		return nil, fmt.Errorf("%q is too short to search for\nGive at least %d characters of the server's name", query, minQueryLength)
+		return nil, remedy.With(fmt.Errorf("%q is too short to search for", query), "Give at least %d characters of the server's name", minQueryLength)
 	}
 	found := []Entry{}
 	if limit < 1 {
@@ -66,7 +67,7 @@ func (c *Client) versions(ctx context.Context, name string) ([]Entry, error) {
 		}
 	}
 	if len(all) == 0 {
-		return nil, fmt.Errorf("mcp:%s: %w\nFind its name with \"mcpm search\", or set %s if it is in your company's registry", name, ErrNotFound, URLVariable)
+		return nil, remedy.With(fmt.Errorf("mcp:%s: %w", name, ErrNotFound), "Find its name with \"mcpm search\", or set %s if it is in your company's registry", URLVariable)
 	}
 	return all, nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"mcpm/spec/printable"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -44,7 +45,7 @@ func ParseOffer(data []byte) (Offer, error) {
 	var file offerFile
 	err := json.Unmarshal(data, &file)
 	if file.FormatVersion > formatVersion {
-		return Offer{}, fmt.Errorf("%s has format %d, and this mcpm reads up to %d\nUpgrade mcpm", FileName, file.FormatVersion, formatVersion)
+		return Offer{}, remedy.With(fmt.Errorf("%s has format %d, and this mcpm reads up to %d", FileName, file.FormatVersion, formatVersion), "Upgrade mcpm")
 	}
 	if err != nil {
 		return Offer{}, badFile(err)
@@ -65,5 +66,5 @@ func ParseOffer(data []byte) (Offer, error) {
 }
 
 func badFile(cause error) error {
-	return fmt.Errorf("%s cannot be used: %w\nRestore it from git, or run \"mcpm lock --upgrade\" to pin the server anew", FileName, cause)
+	return remedy.With(fmt.Errorf("%s cannot be used: %w", FileName, cause), "Restore it from git, or run \"mcpm lock --upgrade\" to pin the server anew")
 }

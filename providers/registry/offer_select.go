@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"mcpm/spec/printable"
+	"mcpm/spec/remedy"
 )
 
 var preferredKinds = []string{KindNPM, KindPyPI, KindOCI, KindRemote}
@@ -29,11 +30,9 @@ func (e Entry) Offer(kind string) (Offer, error) {
 		because = ": " + printable.Line(strings.Join(slices.Compact(obstacles), "; "))
 	}
 	if len(offers) > 0 {
-		return Offer{}, fmt.Errorf("%s cannot be run as %q%s\nUse what it does offer: %s",
-			label(e.Name, e.Version), kind, because, strings.Join(kindsOf(offers), ", "))
+		return Offer{}, remedy.With(fmt.Errorf("%s cannot be run as %q%s", label(e.Name, e.Version), kind, because), "Use what it does offer: %s", strings.Join(kindsOf(offers), ", "))
 	}
-	return Offer{}, fmt.Errorf("%s offers nothing that mcpm can run%s\nInstall it yourself, and give the server a command or a url instead of a source",
-		label(e.Name, e.Version), because)
+	return Offer{}, remedy.With(fmt.Errorf("%s offers nothing that mcpm can run%s", label(e.Name, e.Version), because), "Install it yourself, and give the server a command or a url instead of a source")
 }
 
 // offers returns the usable offers, best first, and why each of the others is not.

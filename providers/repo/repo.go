@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"mcpm/providers/disk"
+	"mcpm/spec/remedy"
 )
 
 const gitDir = ".git"
@@ -58,7 +59,7 @@ func (r Repo) Resolve(path string) (string, error) {
 func (r Repo) Read(path string) (disk.Snapshot, error) {
 	resolved, err := r.Resolve(path)
 	if err != nil {
-		return disk.Snapshot{}, fmt.Errorf("%w\nReplace the link with the file itself", err)
+		return disk.Snapshot{}, remedy.With(err, "Replace the link with the file itself")
 	}
 	return disk.Read(resolved)
 }

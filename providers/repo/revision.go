@@ -14,6 +14,7 @@ import (
 
 	"mcpm/providers/disk"
 	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
 )
 
 // git runs a command that only reads, and none of the repository's hooks or filters.
@@ -43,11 +44,11 @@ type Revision struct {
 // Revision finds the commit that a ref names.
 func (r Repo) Revision(ctx context.Context, ref string) (Revision, error) {
 	if !r.Git {
-		return Revision{}, fmt.Errorf("%s is in no git repository, so there is no %q to compare with\nLeave out --base", r.Top, ref)
+		return Revision{}, remedy.With(fmt.Errorf("%s is in no git repository, so there is no %q to compare with", r.Top, ref), "Leave out --base")
 	}
 	commit, err := r.git(ctx, nil, "rev-parse", "--verify", "--end-of-options", ref+"^{commit}")
 	if err != nil {
-		return Revision{}, fmt.Errorf("cannot find the commit %q: %w\nCheck the name, and fetch it; CI often clones one commit only", ref, err)
+		return Revision{}, remedy.With(fmt.Errorf("cannot find the commit %q: %w", ref, err), "Check the name, and fetch it; CI often clones one commit only")
 	}
 	return Revision{Commit: strings.TrimSpace(string(commit)), repo: r}, nil
 }
@@ -109,7 +110,7 @@ func (r Repo) blobs(ctx context.Context, objects []string) ([][]byte, error) {
 		total += size
 	}
 	if total > lock.MaxTotalSize {
-		return nil, fmt.Errorf("its files are larger than %d MiB together, %w\nCompare with another commit", lock.MaxTotalSize>>20, disk.ErrTooLarge)
+		return nil, remedy.With(fmt.Errorf("its files are larger than %d MiB together, %w", lock.MaxTotalSize>>20, disk.ErrTooLarge), "Compare with another commit")
 	}
 	output, err := ask("--batch")
 	if err != nil {

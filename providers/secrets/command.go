@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"strings"
 	"time"
+
+	"mcpm/spec/remedy"
 )
 
 // FromCommand returns what a command prints, less its last line end. The
@@ -32,7 +34,7 @@ func FromCommand(ctx context.Context, argv []string, dir string) (string, error)
 		err = Check(value)
 	}
 	if err != nil {
-		return "", fmt.Errorf("its command %s failed: %w\nRun that command in a terminal to see why", argv[0], err)
+		return "", remedy.With(fmt.Errorf("its command %s failed: %w", argv[0], err), "Run that command in a terminal to see why")
 	}
 	return value, nil
 }

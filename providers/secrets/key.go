@@ -9,6 +9,7 @@ import (
 	"filippo.io/age"
 
 	"mcpm/providers/disk"
+	"mcpm/spec/remedy"
 )
 
 // Sealed is data in the age format, encrypted to a [Key].
@@ -58,7 +59,7 @@ func (k *Key) Open(sealed Sealed) ([]byte, error) {
 	}
 	reader, err := age.Decrypt(bytes.NewReader(sealed), k.identity)
 	if err != nil {
-		return nil, fmt.Errorf("cannot decrypt with %s: %w\n%s", k.path, err, lostKeyRemedy)
+		return nil, remedy.With(fmt.Errorf("cannot decrypt with %s: %w", k.path, err), "%s", lostKeyRemedy)
 	}
 	return io.ReadAll(reader)
 }
@@ -73,7 +74,7 @@ func (k *Key) load() error {
 	}
 	// The parser's error could repeat part of the key.
 	if k.identity, err = age.ParseX25519Identity(file.Identity); err != nil {
-		return fmt.Errorf("%s is missing or damaged\n%s", k.path, lostKeyRemedy)
+		return remedy.With(fmt.Errorf("%s is missing or damaged", k.path), "%s", lostKeyRemedy)
 	}
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/zalando/go-keyring"
+
+	"mcpm/spec/remedy"
 )
 
 const (
@@ -43,7 +45,7 @@ func (i item) remove(ctx context.Context) error {
 
 func (i item) call(ctx context.Context, request func() (string, error)) (string, error) {
 	if i.forbidden {
-		return "", fmt.Errorf("it is in the keychain, which %s=file keeps mcpm away from\nUnset that variable, or set the secret again", StoreVariable)
+		return "", remedy.With(fmt.Errorf("it is in the keychain, which %s=file keeps mcpm away from", StoreVariable), "Unset that variable, or set the secret again")
 	}
 	// Clients strip this variable, and the library takes the address from nowhere else.
 	if i.bus != "" && os.Getenv(busVariable) == "" {
@@ -72,7 +74,7 @@ func (i item) call(ctx context.Context, request func() (string, error)) (string,
 	case errors.Is(got.err, keyring.ErrNotFound):
 		return "", ErrNotSet
 	case got.err != nil:
-		return "", fmt.Errorf("the keychain failed: %w\nUnlock it and try again, or set the secret with %s=file", got.err, StoreVariable)
+		return "", remedy.With(fmt.Errorf("the keychain failed: %w", got.err), "Unlock it and try again, or set the secret with %s=file", StoreVariable)
 	}
 	return got.value, nil
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"mcpm/providers/disk"
+	"mcpm/spec/remedy"
 )
 
 // StoreVariable chooses the [Store] for new values.
@@ -168,9 +169,9 @@ func (v Vault) emptySlot(ctx context.Context) (slot, error) {
 		if v.Setting == "" {
 			return slot{Store: File}, nil
 		}
-		return slot{}, fmt.Errorf("%s asks for the keychain, and this session has none\nStart a Secret Service, or set %[1]s=file", StoreVariable)
+		return slot{}, remedy.With(fmt.Errorf("%s asks for the keychain, and this session has none", StoreVariable), "Start a Secret Service, or set %s=file", StoreVariable)
 	}
-	return slot{}, fmt.Errorf("%s is %q\nSet it to \"keychain\" or \"file\", or unset it", StoreVariable, v.Setting)
+	return slot{}, remedy.With(fmt.Errorf("%s is %q", StoreVariable, v.Setting), "Set it to \"keychain\" or \"file\", or unset it")
 }
 
 func (v Vault) item(name string, slot slot) item {

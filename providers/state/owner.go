@@ -8,6 +8,7 @@ import (
 	"mcpm/providers/disk"
 	"mcpm/providers/repo"
 	"mcpm/providers/secrets"
+	"mcpm/spec/remedy"
 )
 
 // owner says whose data a folder in mcpm's home holds: secrets, sign-ins, pins and what servers have saved.
@@ -109,7 +110,7 @@ func (h Home) movedWithoutOwner(here owner) string {
 // Claim notes which data is this checkout's, and where the checkout is now. Call it before anything is stored.
 func (c Checkout) Claim() error {
 	if err := repo.Enclosing(c.Root).EnsureIdentity(); err != nil {
-		return fmt.Errorf("cannot mark this checkout: %w\nMake its .git folder writable, then try again", err)
+		return remedy.With(fmt.Errorf("cannot mark this checkout: %w", err), "Make its .git folder writable, then try again")
 	}
 	return c.NoteOwner()
 }

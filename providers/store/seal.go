@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"mcpm/spec/printable"
+	"mcpm/spec/remedy"
 )
 
 // seal makes a tree read-only, and returns its paths. An install script may
@@ -75,5 +76,5 @@ func (h hardLinks) check() error {
 }
 
 func cannotHold(name, reason string) error {
-	return fmt.Errorf("%s %s, so the store cannot hold it\nIf an install script made it, take its package out of allow_scripts", printable.Line(name), reason)
+	return remedy.With(fmt.Errorf("%s %s, so the store cannot hold it", printable.Line(name), reason), "If an install script made it, take its package out of allow_scripts")
 }

@@ -3,9 +3,11 @@ package finding
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"mcpm/spec/addr"
+	"mcpm/spec/remedy"
 )
 
 // Severity says how much a finding weighs. An error refuses the apply.
@@ -57,9 +59,13 @@ func Refuses(findings []Finding) bool {
 // RefusalError is a finding that stops the work at once.
 type RefusalError struct{ Finding Finding }
 
-func (e *RefusalError) Error() string { return e.Finding.Message + "\n" + e.Finding.Remedy }
+func (e *RefusalError) Error() string { return e.Unwrap().Error() }
+
+func (e *RefusalError) Unwrap() error {
+	return &remedy.Error{Problem: errors.New(e.Finding.Message), Remedy: e.Finding.Remedy}
+}
 
 // Refusal returns the error for a finding that stops the work.
-func Refusal(rule Rule, address addr.Address, message, remedy string) error {
-	return &RefusalError{Finding{Rule: rule, Severity: Error, Address: address, Message: message, Remedy: remedy}}
+func Refusal(rule Rule, address addr.Address, message, advice string) error {
+	return &RefusalError{Finding{Rule: rule, Severity: Error, Address: address, Message: message, Remedy: advice}}
 }

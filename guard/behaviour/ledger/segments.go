@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
+
+	"mcpm/spec/remedy"
 )
 
 const (
@@ -44,7 +46,7 @@ func checkHeader(file *os.File) error {
 	n, _ := file.ReadAt(start[:], 0) // A short file has no newer header.
 	line, _, _ := bytes.Cut(start[:n], []byte{'\n'})
 	if version, _ := strconv.Atoi(strings.TrimPrefix(string(line), headerPrefix)); version > formatVersion {
-		return fmt.Errorf("%s has format %d, and this mcpm reads format %d\nUpgrade mcpm", file.Name(), version, formatVersion)
+		return remedy.With(fmt.Errorf("%s has format %d, and this mcpm reads format %d", file.Name(), version, formatVersion), "Upgrade mcpm")
 	}
 	return nil
 }

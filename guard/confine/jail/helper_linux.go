@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"mcpm/spec/remedy"
 )
 
 // A helper need not wait for the packages that are initialised after this one, which take most of a start's time.
@@ -134,7 +136,7 @@ func (p *Plan) startProgram() (int, error) {
 		Sys:   &syscall.SysProcAttr{Setsid: true},
 	})
 	if err != nil {
-		return 0, fmt.Errorf("run %s: %w\nCheck that it is a program, and grant \"read\" on the folders of its interpreter and libraries", p.Path, err)
+		return 0, remedy.With(fmt.Errorf("run %s: %w", p.Path, err), "Check that it is a program, and grant \"read\" on the folders of its interpreter and libraries")
 	}
 	return pid, nil
 }

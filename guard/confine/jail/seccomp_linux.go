@@ -7,6 +7,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"mcpm/spec/remedy"
 )
 
 // signalCalls take their target as the first argument.
@@ -22,8 +24,7 @@ func (p *Plan) applySeccomp(parent channel) error {
 		// Here the parent only watches, to log. An old kernel, or a container that listens itself, does without.
 		_, errno = install(p.clauses(), 0)
 	case errno == unix.EBUSY:
-		return errors.New("mcpm already runs under another program's seccomp listener, and Linux allows only one\n" +
-			"Run mcpm outside that container or sandbox")
+		return remedy.With(errors.New("mcpm already runs under another program's seccomp listener, and Linux allows only one"), "Run mcpm outside that container or sandbox")
 	}
 	return failure(errno)
 }

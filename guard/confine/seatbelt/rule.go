@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"mcpm/spec/remedy"
 )
 
 // action is a verdict on some operations.
@@ -57,7 +59,7 @@ func (r rule) text() (string, error) {
 		whole += "name"
 	}
 	if !path.IsAbs(whole) || path.Clean(whole) != whole || !utf8.ValidString(whole) || strings.ContainsFunc(whole, unicode.IsControl) {
-		return "", fmt.Errorf("the path %q cannot go in a sandbox profile\nUse a plain absolute path, in UTF-8 and with no control characters", r.path)
+		return "", remedy.With(fmt.Errorf("the path %q cannot go in a sandbox profile", r.path), "Use a plain absolute path, in UTF-8 and with no control characters")
 	}
 	return fmt.Sprintf("(%s (%s \"%s\"))\n", r.action, r.reach, escaper.Replace(r.path)), nil
 }

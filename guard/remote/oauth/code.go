@@ -19,6 +19,7 @@ import (
 
 	"mcpm/guard/remote/web"
 	"mcpm/spec/printable"
+	"mcpm/spec/remedy"
 )
 
 const callbackPath = "/callback"
@@ -91,7 +92,7 @@ func (l *login) checkAnswer(answer url.Values) error {
 	issuer := l.found.issuer
 	switch {
 	case (issuer.SendsIssuer || answer.Has("iss")) && !slices.Equal(answer["iss"], []string{issuer.Issuer}):
-		return fmt.Errorf("the answer to the sign-in does not name %s as its issuer, so it was not used\nTell the server's owner", web.Excerpt(issuer.Issuer))
+		return remedy.With(fmt.Errorf("the answer to the sign-in does not name %s as its issuer, so it was not used", web.Excerpt(issuer.Issuer)), "Tell the server's owner")
 	case answer.Has("error"):
 		return l.needsLogin("the issuer refused the sign-in: %s", web.Excerpt(answer.Get("error")+" "+answer.Get("error_description")))
 	case answer.Get("code") == "":

@@ -16,8 +16,8 @@ import (
 // credential. The Store may be nil. With an error, the findings are those that could still be made.
 func Diagnose(ctx context.Context, config Config) ([]finding.Finding, error) {
 	var findings []finding.Finding
-	warn := func(rule finding.Rule, message, remedy string) {
-		findings = append(findings, finding.Finding{Rule: rule, Severity: finding.Warning, Message: message, Remedy: remedy})
+	warn := func(rule finding.Rule, message, advice string) {
+		findings = append(findings, finding.Finding{Rule: rule, Severity: finding.Warning, Message: message, Remedy: advice})
 	}
 	if a := (&agent{Config: config}); config.Store != nil {
 		stored, err := a.read(ctx)

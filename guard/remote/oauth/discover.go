@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mcpm/guard/remote/web"
+	"mcpm/spec/remedy"
 )
 
 // Discovery is what a server says about signing in to it.
@@ -105,7 +106,7 @@ func (a *agent) discover(ctx context.Context, asked *challenge) (Discovery, erro
 	case metadata != nil:
 		found.issuer, found.Issuer, found.PKCE = *metadata, metadata.Issuer, slices.Contains(metadata.ChallengeMethods, "S256")
 	case resource != nil:
-		return found, fmt.Errorf("the issuer %s publishes no metadata\nTell the server's owner", web.Excerpt(issuer))
+		return found, remedy.With(fmt.Errorf("the issuer %s publishes no metadata", web.Excerpt(issuer)), "Tell the server's owner")
 	default:
 		found.issuer = issuerMetadata{Issuer: issuer, Authorization: issuer + "/authorize", Token: issuer + "/token", Registration: issuer + "/register"}
 	}
@@ -119,10 +120,9 @@ func (a *agent) discoverExpected(ctx context.Context, asked *challenge) (Discove
 	case err != nil:
 		return found, err
 	case found.issuer.Issuer == "":
-		return found, fmt.Errorf("%s asks for no sign-in and names no issuer\nUse it without one", a.web.Server().Host)
+		return found, remedy.With(fmt.Errorf("%s asks for no sign-in and names no issuer", a.web.Server().Host), "Use it without one")
 	case a.Issuer != "" && found.issuer.Issuer != a.Issuer:
-		return found, fmt.Errorf("the server now names the issuer %s, and the lock has %s\nIf its owner confirms the change, run `mcpm lock --probe` for the server, and then `mcpm apply`",
-			web.Excerpt(found.issuer.Issuer), web.Excerpt(a.Issuer))
+		return found, remedy.With(fmt.Errorf("the server now names the issuer %s, and the lock has %s", web.Excerpt(found.issuer.Issuer), web.Excerpt(a.Issuer)), "If its owner confirms the change, run `mcpm lock --probe` for the server, and then `mcpm apply`")
 	}
 	return found, nil
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"mcpm/guard/remote/web"
+	"mcpm/spec/remedy"
 )
 
 const (
@@ -90,11 +91,11 @@ func (a *agent) authorize(ctx context.Context, asked *challenge, user User) (*gr
 		return nil, err
 	}
 	if found.Issuer != "" && !found.PKCE {
-		return nil, fmt.Errorf("the issuer %s does not offer PKCE with S256, so a stolen code would sign in\nTell the server's owner", web.Excerpt(found.Issuer))
+		return nil, remedy.With(fmt.Errorf("the issuer %s does not offer PKCE with S256, so a stolen code would sign in", web.Excerpt(found.Issuer)), "Tell the server's owner")
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(a.Client.RedirectPort))
 	if err != nil {
-		return nil, fmt.Errorf("cannot wait for the browser: %w\nEnd the program that has the port, or choose another redirect port", err)
+		return nil, remedy.With(fmt.Errorf("cannot wait for the browser: %w", err), "End the program that has the port, or choose another redirect port")
 	}
 	defer func() { _ = listener.Close() }()
 	attempt := &login{agent: a, user: user, found: found, scopes: a.scopesAfter(before, found), listener: listener}
@@ -155,7 +156,7 @@ func (a *agent) useCredentials(ctx context.Context, asked *challenge, more []str
 func (a *agent) redeemCredentials(ctx context.Context, g grant) (*grant, error) {
 	granted, err := a.redeem(ctx, g, withScopes(url.Values{"grant_type": {"client_credentials"}}, g.Scopes))
 	if codeOf(err) != "" {
-		return nil, fmt.Errorf("cannot sign in with the client's credentials: %w\nCheck the client's id, secret and scopes", err)
+		return nil, remedy.With(fmt.Errorf("cannot sign in with the client's credentials: %w", err), "Check the client's id, secret and scopes")
 	}
 	return granted, err
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"mcpm/guard/remote/web"
+	"mcpm/spec/remedy"
 )
 
 // resourceMetadata is from RFC 9728.
@@ -49,9 +50,9 @@ func (a *agent) fetchResource(ctx context.Context, named string) (*resourceMetad
 	case found == nil:
 		return nil, err
 	case !covers(found.Resource, server):
-		return nil, fmt.Errorf("the metadata of %s is for another resource, %s\nCheck url in the stack", server.Host, web.Excerpt(found.Resource))
+		return nil, remedy.With(fmt.Errorf("the metadata of %s is for another resource, %s", server.Host, web.Excerpt(found.Resource)), "Check url in the stack")
 	case len(found.Issuers) == 0:
-		return nil, fmt.Errorf("the metadata of %s names no issuer\nTell the server's owner", server.Host)
+		return nil, remedy.With(fmt.Errorf("the metadata of %s names no issuer", server.Host), "Tell the server's owner")
 	}
 	return found, nil
 }
@@ -60,7 +61,7 @@ func (a *agent) fetchResource(ctx context.Context, named string) (*resourceMetad
 func (a *agent) fetchIssuer(ctx context.Context, issuer string) (*issuerMetadata, error) {
 	parsed, err := web.ParseURL(issuer)
 	if err != nil {
-		return nil, fmt.Errorf("cannot use the issuer %s: %w\nTell the server's owner", web.Excerpt(issuer), err)
+		return nil, remedy.With(fmt.Errorf("cannot use the issuer %s: %w", web.Excerpt(issuer), err), "Tell the server's owner")
 	}
 	root, path := origin(parsed), trimmedPath(parsed)
 	found, err := fetchFirst(ctx, a.web, []string{
@@ -70,7 +71,7 @@ func (a *agent) fetchIssuer(ctx context.Context, issuer string) (*issuerMetadata
 	}, func(m *issuerMetadata) bool { return m.Issuer != "" })
 	// Both spellings lead to the same document, so a final slash cannot make it another's.
 	if found != nil && strings.TrimSuffix(found.Issuer, "/") != strings.TrimSuffix(issuer, "/") {
-		return nil, fmt.Errorf("the metadata of the issuer %s is that of another, %s\nTell the server's owner", web.Excerpt(issuer), web.Excerpt(found.Issuer))
+		return nil, remedy.With(fmt.Errorf("the metadata of the issuer %s is that of another, %s", web.Excerpt(issuer), web.Excerpt(found.Issuer)), "Tell the server's owner")
 	}
 	return found, err
 }
@@ -90,7 +91,7 @@ func fetchFirst[T any](ctx context.Context, client *web.Client, addresses []stri
 			return nil, err
 		}
 		if response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests {
-			return nil, fmt.Errorf("%s answered HTTP %d when asked for its metadata\nTry again later", web.Excerpt(response.Request.URL.Host), response.StatusCode)
+			return nil, remedy.With(fmt.Errorf("%s answered HTTP %d when asked for its metadata", web.Excerpt(response.Request.URL.Host), response.StatusCode), "Try again later")
 		}
 		if document := new(T); response.StatusCode == http.StatusOK && json.Unmarshal(body, document) == nil && isDocument(document) {
 			return document, nil
@@ -104,7 +105,7 @@ func readDocument(response *http.Response) ([]byte, error) {
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxDocument))
 	if err != nil {
-		return nil, fmt.Errorf("the answer of %s broke off: %s\nTry again", web.Excerpt(response.Request.URL.Host), web.Excerpt(err.Error()))
+		return nil, remedy.With(fmt.Errorf("the answer of %s broke off: %s", web.Excerpt(response.Request.URL.Host), web.Excerpt(err.Error())), "Try again")
 	}
 	return body, nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mcpm/guard/remote/web"
+	"mcpm/spec/remedy"
 )
 
 const (
@@ -68,5 +69,5 @@ func newAgent(config Config) (*agent, error) {
 
 // needsLogin ends the error with the command that mends it.
 func (a *agent) needsLogin(format string, args ...any) error {
-	return fmt.Errorf("%w\nRun `%s` in a terminal, then try again", fmt.Errorf(format, args...), a.LoginCommand)
+	return remedy.With(fmt.Errorf(format, args...), "Run `%s` in a terminal, then try again", a.LoginCommand)
 }

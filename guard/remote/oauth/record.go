@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"mcpm/spec/remedy"
 )
 
 const formatVersion = 1
@@ -53,7 +55,7 @@ func (a *agent) read(ctx context.Context) (record, error) {
 	err = json.Unmarshal(data, &stored)
 	switch {
 	case stored.FormatVersion > formatVersion:
-		return record{}, fmt.Errorf("the stored sign-in has format version %d, and this mcpm reads up to %d\nUpgrade mcpm", stored.FormatVersion, formatVersion)
+		return record{}, remedy.With(fmt.Errorf("the stored sign-in has format version %d, and this mcpm reads up to %d", stored.FormatVersion, formatVersion), "Upgrade mcpm")
 	case err != nil || stored.FormatVersion == 0:
 		return record{}, a.needsLogin("%w", errDamaged)
 	}

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+
+	"mcpm/spec/remedy"
 )
 
 const (
@@ -38,7 +41,7 @@ func (a *agent) identify(ctx context.Context, issuer issuerMetadata, redirect st
 	case a.Client.MetadataURL != "" && issuer.TakesClientMetadata:
 		return identity{ID: a.Client.MetadataURL}, nil
 	case issuer.Registration == "":
-		return identity{}, fmt.Errorf("the issuer does not let clients register themselves\n%s", askForClient)
+		return identity{}, remedy.With(errors.New("the issuer does not let clients register themselves"), "%s", askForClient)
 	}
 	if len(issuer.Grants) == 0 || slices.Contains(issuer.Grants, grantRefresh) {
 		grants = append(grants, grantRefresh)
@@ -53,10 +56,10 @@ func (a *agent) identify(ctx context.Context, issuer issuerMetadata, redirect st
 	}
 	var who identity
 	if err := post(ctx, a.web, issuer.Registration, http.Header{"Content-Type": {"application/json"}}, string(body), nil, &who); err != nil {
-		return identity{}, fmt.Errorf("cannot register mcpm: %w\n%s", err, askForClient)
+		return identity{}, remedy.With(fmt.Errorf("cannot register mcpm: %w", err), "%s", askForClient)
 	}
 	if who.ID == "" {
-		return identity{}, fmt.Errorf("cannot register mcpm: the issuer gave no client id\n%s", askForClient)
+		return identity{}, remedy.With(errors.New("cannot register mcpm: the issuer gave no client id"), "%s", askForClient)
 	}
 	who.AuthMethod = cmp.Or(who.AuthMethod, method)
 	return who, nil

@@ -14,6 +14,8 @@ import (
 	"net/url"
 	"sync/atomic"
 	"time"
+
+	"mcpm/spec/remedy"
 )
 
 const (
@@ -45,7 +47,7 @@ type Client struct {
 func New(serverURL, pin string, network Network) (*Client, error) {
 	server, err := ParseURL(serverURL)
 	if err != nil {
-		return nil, fmt.Errorf("cannot use the server's URL: %w\nCorrect url in the stack", err)
+		return nil, remedy.With(fmt.Errorf("cannot use the server's URL: %w", err), "Correct url in the stack")
 	}
 	roots, err := network.roots()
 	if err != nil {
@@ -80,7 +82,7 @@ func (c *Client) pin(text string) error {
 		return err
 	}
 	if c.server.Scheme != "https" {
-		return errors.New("tls_pin is set for a URL without TLS\nUse https, or remove tls_pin")
+		return remedy.With(errors.New("tls_pin is set for a URL without TLS"), "Use https, or remove tls_pin")
 	}
 	proxy, _ := c.proxy(c.server)
 	c.own.TLSClientConfig.VerifyConnection = func(state tls.ConnectionState) error {

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"golang.org/x/net/http/httpproxy"
+
+	"mcpm/spec/remedy"
 )
 
 // Network is how a machine reaches the web. Clients strip the environment, so it is recorded beforehand.
@@ -24,7 +26,7 @@ type Network struct {
 	Authorities []string `json:"authorities,omitempty"`
 }
 
-var errProxy = errors.New("HTTPS_PROXY is not a URL\nSet it to one such as http://proxy.example.com:3128, then run `mcpm apply`")
+var errProxy = remedy.With(errors.New("HTTPS_PROXY is not a URL"), "Set it to one such as http://proxy.example.com:3128, then run `mcpm apply`")
 
 // NetworkFrom reads HTTPS_PROXY, NO_PROXY, SSL_CERT_FILE, SSL_CERT_DIR and NODE_EXTRA_CA_CERTS.
 // Like the programs that define them, it passes over a path that does not exist.
@@ -74,7 +76,7 @@ func (n Network) roots() (*x509.CertPool, error) {
 	}
 	for _, path := range n.Authorities {
 		if err := addAuthorities(pool, path); err != nil {
-			return nil, fmt.Errorf("cannot read the certificate authorities: %w\nCorrect SSL_CERT_FILE, SSL_CERT_DIR or NODE_EXTRA_CA_CERTS, then run `mcpm apply`", err)
+			return nil, remedy.With(fmt.Errorf("cannot read the certificate authorities: %w", err), "Correct SSL_CERT_FILE, SSL_CERT_DIR or NODE_EXTRA_CA_CERTS, then run `mcpm apply`")
 		}
 	}
 	return pool, nil

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"mcpm/spec/remedy"
 )
 
 // Pin is the SHA-256 digest of a certificate's SubjectPublicKeyInfo.
@@ -22,7 +24,7 @@ func ParsePin(text string) (Pin, error) {
 			}
 		}
 	}
-	return nil, errors.New("tls_pin is not the digest of a key\nWrite sha256: and then the SHA-256 of the server's public key (SPKI) in base64")
+	return nil, remedy.With(errors.New("tls_pin is not the digest of a key"), "Write sha256: and then the SHA-256 of the server's public key (SPKI) in base64")
 }
 
 // verify runs after the chain has been checked.
@@ -31,6 +33,5 @@ func (p Pin) verify(state tls.ConnectionState) error {
 	if bytes.Equal(digest[:], p) {
 		return nil
 	}
-	return refusalError{fmt.Errorf("its key is sha256:%s, which is not the one in tls_pin\nIf its owner confirms the new key, change tls_pin",
-		base64.StdEncoding.EncodeToString(digest[:]))}
+	return refusalError{remedy.With(fmt.Errorf("its key is sha256:%s, which is not the one in tls_pin", base64.StdEncoding.EncodeToString(digest[:])), "If its owner confirms the new key, change tls_pin")}
 }

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"mcpm/guard/internet"
+	"mcpm/spec/remedy"
 )
 
 // zone is how near to this machine an address is.
@@ -67,7 +68,7 @@ func (c *Client) addresses(ctx context.Context, host string) []netip.Addr {
 // checkLearnt judges an address that the server's metadata led to.
 func (c *Client) checkLearnt(ctx context.Context, address netip.Addr) error {
 	if z := zoneOf(address); z != public && !c.serverZone(ctx).mayName(z) {
-		return refusalError{fmt.Errorf("the server's metadata leads to %s, a %s address, and the server's own is not one\nTell the server's owner", address, z)}
+		return refusalError{remedy.With(fmt.Errorf("the server's metadata leads to %s, a %s address, and the server's own is not one", address, z), "Tell the server's owner")}
 	}
 	return nil
 }
