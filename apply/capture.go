@@ -46,7 +46,9 @@ func (c Captured) explain(findings []finding.Finding) []finding.Finding {
 			findings = append(findings, finding.Finding{
 				Rule: finding.ToolsUnchecked, Severity: finding.Info, Address: address, Output: c.output[name],
 				Message: fmt.Sprintf("%s could not be asked for its tools: %s", address, capture.Reason),
-				Remedy:  fmt.Sprintf(`No review sees what it tells a model. "mcpm lock --probe %s" asks it with its real secrets and grants.`, address),
+				Remedy: fmt.Sprintf(
+					`No review sees what it tells a model. "mcpm lock --probe %s" asks it with its real secrets and grants.`,
+					address),
 			})
 		}
 	}
@@ -56,7 +58,10 @@ func (c Captured) explain(findings []finding.Finding) []finding.Finding {
 
 // Capture installs the named servers and asks them for their tools. Those in
 // trusted get their own secrets and grants. Only bytes other than the pinned ones make it fail.
-func Capture(ctx context.Context, workspace *plan.Workspace, desired plan.Desired, names []string, trusted func(server string) bool) (Captured, error) {
+func Capture(
+	ctx context.Context, workspace *plan.Workspace, desired plan.Desired, names []string,
+	trusted func(server string) bool,
+) (Captured, error) {
 	applied, err := workspace.Checkout.Record()
 	if err != nil {
 		return Captured{}, err
@@ -80,10 +85,15 @@ func Capture(ctx context.Context, workspace *plan.Workspace, desired plan.Desire
 	return captured, nil
 }
 
-func capture(ctx context.Context, workspace *plan.Workspace, desired plan.Desired, name string, applied state.Server, trusted bool) (probe.Result, error) {
+func capture(
+	ctx context.Context, workspace *plan.Workspace, desired plan.Desired, name string, applied state.Server,
+	trusted bool,
+) (probe.Result, error) {
 	recipe := desired.Recipes[name]
 	// A client secret goes to no issuer but the one that is known for the URL.
-	if recipe.Server.Tools = desired.Captures[name].Capture; recipe.Server.Tools.Issuer == "" && applied.Remote != nil && recipe.Server.Remote != nil && applied.Remote.URL == recipe.Server.Remote.URL {
+	recipe.Server.Tools = desired.Captures[name].Capture
+	if recipe.Server.Tools.Issuer == "" && applied.Remote != nil && recipe.Server.Remote != nil &&
+		applied.Remote.URL == recipe.Server.Remote.URL {
 		recipe.Server.Tools.Issuer = applied.Tools.Issuer
 	}
 	switch server := recipe.Server; {
@@ -94,7 +104,8 @@ func capture(ctx context.Context, workspace *plan.Workspace, desired plan.Desire
 	case server.NeedsTree():
 		record := desired.Record
 		record.Servers = map[string]state.Server{name: server}
-		err := installTree(ctx, workspace, plan.Install{Server: name, Tree: server.Package.Tree, Pinned: desired.Pins[name]}, record)
+		err := installTree(ctx, workspace,
+			plan.Install{Server: name, Tree: server.Package.Tree, Pinned: desired.Pins[name]}, record)
 		if _, refused := errors.AsType[*finding.RefusalError](err); refused {
 			return probe.Result{}, err
 		} else if err != nil {
@@ -104,7 +115,9 @@ func capture(ctx context.Context, workspace *plan.Workspace, desired plan.Desire
 	_, done := workspace.Track("listing the tools of " + addr.Server(name).String())
 	defer done()
 	site := grants.Site{Machine: workspace.Machine, Home: workspace.Home, Root: workspace.Root(), Record: desired.Record}
-	return probe.Capture(ctx, probe.Subject{Site: site, Top: workspace.Repo.Top, Name: name, Recipe: recipe, Real: trusted}), nil
+	return probe.Capture(ctx, probe.Subject{
+		Site: site, Top: workspace.Repo.Top, Name: name, Recipe: recipe, Real: trusted,
+	}), nil
 }
 
 // Complete installs what a plan needs and asks its servers for their tools, and returns the plan as it then is.
@@ -116,7 +129,9 @@ func (s *Session) Complete(ctx context.Context, planned plan.Plan) (plan.Plan, e
 		return plan.Plan{}, err
 	}
 	// The user has just approved where a URL's credentials go.
-	captured, err := Capture(ctx, s.workspace, planned.Desired, planned.Uncaptured, func(server string) bool { return planned.Record.Servers[server].Remote != nil })
+	captured, err := Capture(ctx, s.workspace, planned.Desired, planned.Uncaptured, func(server string) bool {
+		return planned.Record.Servers[server].Remote != nil
+	})
 	if err != nil {
 		return plan.Plan{}, err
 	}
@@ -149,10 +164,12 @@ func (s *Session) Lock(ctx context.Context, options plan.LockOptions) (plan.Relo
 			old.Issuer = now.Issuer
 			captured.Captures[name] = old
 		case old.Digest != "" || slices.Contains(options.Probe, addr.Server(name)) && now.Issuer == old.Issuer:
-			return plan.Relock{}, remedy.With(fmt.Errorf("cannot list the tools of %s: %s", addr.Server(name), now.Reason), "%sThe lock was not changed", quote(captured.output[name]))
+			return plan.Relock{}, remedy.With(fmt.Errorf("cannot list the tools of %s: %s", addr.Server(name), now.Reason),
+				"%sThe lock was not changed", quote(captured.output[name]))
 		}
 	}
-	if relock, err = relock.WithCaptures(captured.Captures); err != nil || relock.Stopped() {
+	relock, err = relock.WithCaptures(captured.Captures)
+	if err != nil || relock.Stopped() {
 		return relock, err
 	}
 	relock.Findings = captured.explain(relock.Findings)
@@ -164,7 +181,9 @@ func (s *Session) Lock(ctx context.Context, options plan.LockOptions) (plan.Relo
 }
 
 // Verify proves the lock again, and asks each URL for its tools; with local, each other server too.
-func Verify(ctx context.Context, workspace *plan.Workspace, vars map[string]string, local bool) (plan.Verification, error) {
+func Verify(
+	ctx context.Context, workspace *plan.Workspace, vars map[string]string, local bool,
+) (plan.Verification, error) {
 	verification, err := workspace.Verify(ctx, vars)
 	if err != nil {
 		return plan.Verification{}, err
@@ -174,7 +193,9 @@ func Verify(ctx context.Context, workspace *plan.Workspace, vars map[string]stri
 		return plan.Verification{}, err
 	}
 	desired := verification.Desired
-	captured, err := Capture(ctx, workspace, desired, verification.ToRecapture(local), func(server string) bool { return applied.Reaches(server, desired.Record) })
+	captured, err := Capture(ctx, workspace, desired, verification.ToRecapture(local), func(server string) bool {
+		return applied.Reaches(server, desired.Record)
+	})
 	if err != nil {
 		return plan.Verification{}, err
 	}

@@ -33,7 +33,9 @@ func CheckSignIns(ctx context.Context, workspace *plan.Workspace, diagnosis *doc
 		if server.Remote == nil || server.Disabled || len(server.Remote.SecretHeaders) > 0 {
 			continue
 		}
-		process, err := launch.Rehearse(ctx, launch.Rehearsal{Home: workspace.Home, Record: diagnosis.Applied, Server: name, Root: workspace.Root(), Anonymous: true})
+		process, err := launch.Rehearse(ctx, launch.Rehearsal{
+			Home: workspace.Home, Record: diagnosis.Applied, Server: name, Root: workspace.Root(), Anonymous: true,
+		})
 		var findings []finding.Finding
 		if signIn, _ := process.SignIn(); err == nil {
 			findings, err = oauth.Diagnose(ctx, signIn)
@@ -43,7 +45,8 @@ func CheckSignIns(ctx context.Context, workspace *plan.Workspace, diagnosis *doc
 			diagnosis.Findings = append(diagnosis.Findings, found)
 		}
 		if err != nil {
-			diagnosis.Note(finding.Warning, finding.SignInUnchecked, addr.Server(name), "could not be asked how to sign in", "Check its URL, and your proxy.", strings.Split(err.Error(), "\n")...)
+			diagnosis.Note(finding.Warning, finding.SignInUnchecked, addr.Server(name), "could not be asked how to sign in",
+				"Check its URL, and your proxy.", strings.Split(err.Error(), "\n")...)
 		}
 	}
 	finding.Sort(diagnosis.Findings)
@@ -53,7 +56,8 @@ func CheckSignIns(ctx context.Context, workspace *plan.Workspace, diagnosis *doc
 func Handshake(ctx context.Context, workspace *plan.Workspace, diagnosis *doctor.Diagnosis) {
 	applied := diagnosis.Applied
 	for _, name := range slices.Sorted(maps.Keys(applied.Servers)) {
-		if server := applied.Servers[name]; !server.Disabled && !server.Direct && (server.Remote == nil || server.Bridged && !workspace.Offline) {
+		server := applied.Servers[name]
+		if !server.Disabled && !server.Direct && (server.Remote == nil || server.Bridged && !workspace.Offline) {
 			shake(ctx, workspace, diagnosis, addr.Server(name), func() (launch.Process, error) {
 				return launch.PrepareTrial(ctx, workspace.Home, workspace.Root(), applied.Stack+"/"+name, io.Discard)
 			})
@@ -69,7 +73,9 @@ func Handshake(ctx context.Context, workspace *plan.Workspace, diagnosis *doctor
 		}
 		started[key] = true
 		known := len(diagnosis.Findings)
-		shake(ctx, workspace, diagnosis, entry.Address(), func() (launch.Process, error) { return asClientWould(entry, workspace.Root()) })
+		shake(ctx, workspace, diagnosis, entry.Address(), func() (launch.Process, error) {
+			return asClientWould(entry, workspace.Root())
+		})
 		for i, found := range diagnosis.Findings[known:] {
 			diagnosis.Findings[known+i].Message = entry.Mask(found.Message)
 			for j, line := range found.Output {
@@ -83,10 +89,11 @@ func Handshake(ctx context.Context, workspace *plan.Workspace, diagnosis *doctor
 func asClientWould(entry inventory.Entry, root string) (launch.Process, error) {
 	reference := regexp.MustCompile(`\$\{(?:env:)?(\w+)(?::-([^}]*))?\}`)
 	expand := func(text string) string {
-		return reference.ReplaceAllStringFunc(strings.ReplaceAll(text, "${workspaceFolder}", root), func(match string) string {
-			parts := reference.FindStringSubmatch(match)
-			return cmp.Or(os.Getenv(parts[1]), parts[2])
-		})
+		return reference.ReplaceAllStringFunc(strings.ReplaceAll(text, "${workspaceFolder}", root),
+			func(match string) string {
+				parts := reference.FindStringSubmatch(match)
+				return cmp.Or(os.Getenv(parts[1]), parts[2])
+			})
 	}
 	argv, env := []string{expand(entry.Entry.Command)}, os.Environ()
 	for _, arg := range entry.Entry.Args {
@@ -98,7 +105,10 @@ func asClientWould(entry inventory.Entry, root string) (launch.Process, error) {
 	return launch.Command(argv, env, cmp.Or(expand(entry.Entry.Cwd), root))
 }
 
-func shake(ctx context.Context, workspace *plan.Workspace, diagnosis *doctor.Diagnosis, address addr.Address, prepare func() (launch.Process, error)) {
+func shake(
+	ctx context.Context, workspace *plan.Workspace, diagnosis *doctor.Diagnosis, address addr.Address,
+	prepare func() (launch.Process, error),
+) {
 	_, done := workspace.Track("starting " + address.String())
 	defer done()
 	began := time.Now()
@@ -112,7 +122,8 @@ func shake(ctx context.Context, workspace *plan.Workspace, diagnosis *doctor.Dia
 	result := doctor.Handshake{Address: address, Milliseconds: time.Since(began).Milliseconds()}
 	if failure, ran := errors.AsType[*probe.Failure](err); ran {
 		failure.Redact(process)
-		diagnosis.Note(finding.Error, finding.HandshakeFailed, address, "does not list its tools: "+failure.Reason, "Its last lines are above, if it wrote any.", failure.Output...)
+		diagnosis.Note(finding.Error, finding.HandshakeFailed, address, "does not list its tools: "+failure.Reason,
+			"Its last lines are above, if it wrote any.", failure.Output...)
 	} else if err != nil {
 		what, advice := remedy.Split(err)
 		diagnosis.Note(finding.Error, finding.HandshakeFailed, address, "does not start: "+what, advice+".")

@@ -83,8 +83,10 @@ func (s *Session) edits(planned []plan.EntryEdit, file state.ClientFile, recorde
 		var fragment []byte
 		if want.Restore != nil {
 			var err error
-			if fragment, err = s.key.Open(want.Restore); err != nil {
-				return nil, remedy.With(fmt.Errorf("cannot put back the entry %q: %w", want.Name, err), "Or give that entry up: delete %s and run the command again", s.workspace.Checkout.RecordPath())
+			fragment, err = s.key.Open(want.Restore)
+			if err != nil {
+				return nil, remedy.With(fmt.Errorf("cannot put back the entry %q: %w", want.Name, err),
+					"Or give that entry up: delete %s and run the command again", s.workspace.Checkout.RecordPath())
 			}
 		}
 		edits = append(edits, clients.Edit{Name: want.Name, Entry: want.Value, Fragment: string(fragment), KeepKeys: true})
@@ -111,7 +113,9 @@ func (s *Session) keepEntry(want plan.EntryEdit, file state.ClientFile, recorded
 
 // edit returns the file after the edits, without what mcpm made only to hold entries that are gone.
 func edit(change plan.FileChange, file state.ClientFile, edits []clients.Edit) (state.ClientFile, error) {
-	data, err := file.Document.Edit(edits, clients.EditOptions{DropEmptyRoot: change.Origin.MadeRoot, DropByteOrderMark: change.DropByteOrderMark})
+	data, err := file.Document.Edit(edits, clients.EditOptions{
+		DropEmptyRoot: change.Origin.MadeRoot, DropByteOrderMark: change.DropByteOrderMark,
+	})
 	if err != nil {
 		return state.ClientFile{}, fmt.Errorf("cannot edit %s: %w", file.Snapshot.Path, err)
 	}
@@ -181,7 +185,8 @@ func describe(dialect state.Dialect, file, next state.ClientFile, edits []client
 // editsInPlace reports whether writing before again undoes the edit, which
 // keeps the keys that the client has added in between.
 func editsInPlace(edit clients.Edit, file state.ClientFile, before clients.Entry) bool {
-	if edit.Entry == nil || edit.Fragment != "" || before.Malformed || before.Cwd != "" || before.Event != "" || before.URL != edit.Entry.URL {
+	if edit.Entry == nil || edit.Fragment != "" || before.Malformed || before.Cwd != "" || before.Event != "" ||
+		before.URL != edit.Entry.URL {
 		return false
 	}
 	fitted, err := file.Format.Fit(before)

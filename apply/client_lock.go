@@ -51,7 +51,8 @@ func takeClientLock(ctx context.Context, path string) (release func(), err error
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		case <-deadline:
-			return nil, remedy.With(fmt.Errorf("a client has held %s for %s", path, clientLockPatience), "Close the client, or remove that folder if none is running")
+			return nil, remedy.With(fmt.Errorf("a client has held %s for %s", path, clientLockPatience),
+				"Close the client, or remove that folder if none is running")
 		case <-time.After(25 * time.Millisecond):
 		}
 	}

@@ -50,7 +50,9 @@ func (s *Session) rescueReplaced(next state.Record) error {
 
 func rescue(home state.Home, server, tree string) error {
 	if _, err := home.Rescue(tree); err != nil {
-		return remedy.With(fmt.Errorf("cannot keep what %s has saved in the store, so nothing was changed: %w", addr.Server(server), err), "Check the free space and permissions of %s", home)
+		return remedy.With(fmt.Errorf("cannot keep what %s has saved in the store, so nothing was changed: %w",
+			addr.Server(server), err),
+			"Check the free space and permissions of %s", home)
 	}
 	return nil
 }
@@ -62,12 +64,14 @@ func installTree(ctx context.Context, workspace *plan.Workspace, install plan.In
 	if err := rescue(workspace.Home, install.Server, install.Tree); err != nil {
 		return err
 	}
-	err := workspace.Supply.Install(ctx, workspace.Home.Store(), record.Servers[install.Server], install.Pinned.Files, report, func(dir string) error {
-		return runScripts(ctx, workspace, install, record, dir)
-	})
+	err := workspace.Supply.Install(ctx, workspace.Home.Store(), record.Servers[install.Server], install.Pinned.Files,
+		report, func(dir string) error {
+			return runScripts(ctx, workspace, install, record, dir)
+		})
 	if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
 		return finding.Refusal(finding.DigestMismatch, server, mismatch.Error(),
-			"These are not the bytes that were reviewed, so nothing was changed. Check your registry or mirror, or pin another version.")
+			"These are not the bytes that were reviewed, so nothing was changed. "+
+				"Check your registry or mirror, or pin another version.")
 	}
 	if err != nil {
 		return fmt.Errorf("cannot install %s, so nothing was changed: %w", server, err)

@@ -96,7 +96,8 @@ func (s *Session) saveJournal(j journal) error {
 	}
 	// The tag is fixed, so that the next journal replaces what a crash leaves.
 	const tag = "next"
-	if err = disk.Stage(disk.Snapshot{Path: path}, data, disk.Private, tag); err == nil {
+	err = disk.Stage(disk.Snapshot{Path: path}, data, disk.Private, tag)
+	if err == nil {
 		err = disk.Rename(disk.StagedPath(path, tag), path)
 	}
 	if err != nil {

@@ -24,7 +24,8 @@ func NextSteps(workspace *plan.Workspace, changes plan.Changeset) []string {
 		}
 	}
 	for _, change := range changes.Changes {
-		if server, ok := change.After.(*plan.ServerObject); ok && server.Bridged && server.Tools.Issuer != "" && (server.OAuth == nil || server.OAuth.Grant != stack.ClientCredentials) &&
+		if server, ok := change.After.(*plan.ServerObject); ok && server.Bridged && server.Tools.Issuer != "" &&
+			(server.OAuth == nil || server.OAuth.Grant != stack.ClientCredentials) &&
 			server.Headers["Authorization"] == "" {
 			steps = append(steps, fmt.Sprintf(`Run "mcpm login %s", unless you are signed in.`, change.Address.Name()))
 		}
@@ -94,10 +95,12 @@ func launcherSteps(workspace *plan.Workspace, changes plan.Changeset) []string {
 	}
 	var steps []string
 	if first, _ := exec.LookPath(plan.Command); !disk.SameFile(first, workspace.Executable) {
-		steps = append(steps, fmt.Sprintf("Put %s first on your PATH: project entries call it by the name %q.", workspace.Executable, plan.Command))
+		steps = append(steps, fmt.Sprintf("Put %s first on your PATH: project entries call it by the name %q.",
+			workspace.Executable, plan.Command))
 	}
 	if workspace.Home != state.DefaultHome(workspace.Machine.Home) {
-		steps = append(steps, fmt.Sprintf(`Start your clients with %s set, or give those that drop it scope = "user".`, state.HomeVariable))
+		steps = append(steps, fmt.Sprintf(`Start your clients with %s set, or give those that drop it scope = "user".`,
+			state.HomeVariable))
 	}
 	return steps
 }

@@ -25,7 +25,8 @@ func (s *Session) Retained() ([]Retained, error) {
 	}
 	all := make([]Retained, len(folders))
 	for i, folder := range folders {
-		if all[i], err = s.retainedIn(folder); err != nil {
+		all[i], err = s.retainedIn(folder)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -34,14 +35,16 @@ func (s *Session) Retained() ([]Retained, error) {
 
 func (s *Session) retainedIn(folder state.Folder) (r Retained, err error) {
 	r.Folder = folder
-	if r.Applied, err = state.RecordFormat.Load(folder.Record); err != nil {
+	r.Applied, err = state.RecordFormat.Load(folder.Record)
+	if err != nil {
 		return r, err
 	}
 	last, err := s.loadJournal(folder.Undo)
 	if err != nil {
 		return r, err
 	}
-	if r.Rollback, err = s.recordsBehind(last, folder); err != nil {
+	r.Rollback, err = s.recordsBehind(last, folder)
+	if err != nil {
 		return r, err
 	}
 	open, err := s.loadJournal(folder.Journal)

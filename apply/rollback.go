@@ -41,7 +41,8 @@ func (s *Session) PlanRollback() (Rollback, error) {
 		return Rollback{}, err
 	}
 	if last == nil {
-		return Rollback{}, remedy.With(errors.New("there is no apply to roll back in this checkout"), "Only the last apply can be undone, and only once. \"mcpm destroy\" removes all entries")
+		return Rollback{}, remedy.With(errors.New("there is no apply to roll back in this checkout"),
+			"Only the last apply can be undone, and only once. \"mcpm destroy\" removes all entries")
 	}
 
 	now, err := s.workspace.Checkout.Record()
@@ -60,7 +61,8 @@ func (s *Session) PlanRollback() (Rollback, error) {
 			undo, err = s.rollBackEntries(step, left)
 		case ownRole:
 			// The record's step is the last, so left is complete.
-			if earlier, err = left.earlierRecord(step, now); err == nil {
+			earlier, err = left.earlierRecord(step, now)
+			if err == nil {
 				undo, err = ownWrite(step.Path, func() (disk.Content, error) { return recordContent(earlier) })
 			}
 		}
@@ -103,7 +105,8 @@ func (s *Session) rollBackEntries(step step, left spared) (write, error) {
 	claims := s.workspace.Claims([]string{step.Path})[step.Path]
 	step.Client.Entries = slices.DeleteFunc(step.Client.Entries, func(entry entryStep) bool {
 		here := place{step.Path, entry.Name}
-		if claim := claims.On(entry.Name, file.Entry(entry.Name)); claim != nil && !claim.Abandoned && file.Holds(entry.Name, &claim.Value) {
+		claim := claims.On(entry.Name, file.Entry(entry.Name))
+		if claim != nil && !claim.Abandoned && file.Holds(entry.Name, &claim.Value) {
 			// The file's earlier bytes would not have this entry.
 			left.shared[here], step.Back.From = claim.Root, "none"
 			return true

@@ -26,7 +26,9 @@ const scriptPatience = 10 * time.Minute
 // runScripts runs the install scripts that the stack allows, in a tree that has
 // just been unpacked. They get the strict tier, no secret, a home that is thrown
 // away, and only the hosts that the server itself may reach.
-func runScripts(ctx context.Context, workspace *plan.Workspace, install plan.Install, record state.Record, dir string) error {
+func runScripts(
+	ctx context.Context, workspace *plan.Workspace, install plan.Install, record state.Record, dir string,
+) error {
 	server := record.Servers[install.Server]
 	if len(server.Package.Scripts) == 0 {
 		return nil
@@ -41,7 +43,8 @@ func runScripts(ctx context.Context, workspace *plan.Workspace, install plan.Ins
 	}
 	support := confine.Probe()
 	if support.Level == confine.None {
-		return remedy.With(fmt.Errorf("install scripts run only in a sandbox, and this machine has none: %s", support.Why), "Remove the server's allow_scripts")
+		return remedy.With(fmt.Errorf("install scripts run only in a sandbox, and this machine has none: %s", support.Why),
+			"Remove the server's allow_scripts")
 	}
 	home, err := os.MkdirTemp(filepath.Dir(dir), store.ScriptHomePrefix)
 	if err != nil {
@@ -52,10 +55,13 @@ func runScripts(ctx context.Context, workspace *plan.Workspace, install plan.Ins
 	_, block := record.ConfineOf(install.Server)
 	site := grants.Site{Machine: workspace.Machine, Home: workspace.Home, Root: record.Root, Record: record}
 	hidden := site.Hidden()
-	sandbox := confine.Sandbox{Level: support.Level, Tier: stack.Strict, Write: []string{dir}, Hidden: hidden, Home: home, Network: block.Network}
+	sandbox := confine.Sandbox{
+		Level: support.Level, Tier: stack.Strict, Write: []string{dir}, Hidden: hidden, Home: home, Network: block.Network,
+	}
 	node := "/usr/bin/node"
 	if server.Program != "" {
-		if node, err = disk.Resolve(server.Program); err != nil {
+		node, err = disk.Resolve(server.Program)
+		if err != nil {
 			return err
 		}
 		sandbox.Own = site.Runtimes(server, hidden)
@@ -85,11 +91,15 @@ func runScript(ctx context.Context, sandbox confine.Sandbox, script npm.Script) 
 	ctx, stop := context.WithTimeout(ctx, scriptPatience)
 	defer stop()
 	status, err := confine.Run(ctx, sandbox, confine.Command{
-		Path: "/bin/sh", Args: []string{"-c", "exec </dev/null; " + script.Line}, Env: script.Env, Dir: script.Dir, Stdin: stdin, Stdout: log, Stderr: log,
+		Path: "/bin/sh", Args: []string{"-c", "exec </dev/null; " + script.Line}, Env: script.Env, Dir: script.Dir,
+		Stdin: stdin, Stdout: log, Stderr: log,
 	})
 	log.Close()
 	if err != nil || status == 0 {
 		return err
 	}
-	return remedy.With(remedy.With(fmt.Errorf("the %s script of %s exited with status %d", script.Event, script.Package, status), "%s", strings.Join(<-tail, "\n")), "It can write only to its tree, and reach only the hosts in the server's confine block")
+	return remedy.With(remedy.With(
+		fmt.Errorf("the %s script of %s exited with status %d", script.Event, script.Package, status),
+		"%s", strings.Join(<-tail, "\n")),
+		"It can write only to its tree, and reach only the hosts in the server's confine block")
 }

@@ -89,7 +89,8 @@ func (s *Session) Ask(ctx context.Context, question func() error) error {
 // and the applied record in one transaction.
 func (s *Session) Apply(ctx context.Context, changes plan.Changeset) error {
 	if len(changes.Record.Servers) > 0 {
-		_ = s.workspace.Repo.EnsureIdentity() // With a .git folder that cannot be written, the checkout is known by its folder alone.
+		// With a .git folder that cannot be written, the checkout is known by its folder alone.
+		_ = s.workspace.Repo.EnsureIdentity()
 		if err := s.workspace.Checkout.NoteOwner(); err != nil {
 			return remedy.With(writeError(string(s.workspace.Home), err), "Nothing was changed")
 		}
@@ -108,7 +109,9 @@ func (s *Session) Apply(ctx context.Context, changes plan.Changeset) error {
 		writes = append(writes, s.clientWrite(change, changes.Record))
 	}
 	// The record comes last, because rendering the client files completes it.
-	record, err := ownWrite(s.workspace.Checkout.RecordPath(), func() (disk.Content, error) { return recordContent(changes.Record) })
+	record, err := ownWrite(s.workspace.Checkout.RecordPath(), func() (disk.Content, error) {
+		return recordContent(changes.Record)
+	})
 	if err != nil {
 		return err
 	}
@@ -139,21 +142,22 @@ func lockWrites(files []pinning.Write) ([]write, error) {
 		if err != nil {
 			return nil, err
 		}
-		writes = append(writes, write{base: base, role: lockRole, access: disk.Shared, render: func(now disk.Snapshot) (rendering, error) {
-			if file.Base != nil && !now.Equal(*file.Base) {
-				return rendering{}, changedError(now.Path)
-			}
-			next := rendering{content: file.Content}
-			if dir := filepath.Dir(file.Path); !file.Content.Exists {
-				above := filepath.Dir(dir)
-				// The server's folder would be emptied and then stay, and no later plan would see it.
-				if now.Exists && filepath.Base(above) == lock.DirName && disk.ReadOnlyDir(above) {
-					return rendering{}, readOnlyError(above)
+		writes = append(writes, write{base: base, role: lockRole, access: disk.Shared,
+			render: func(now disk.Snapshot) (rendering, error) {
+				if file.Base != nil && !now.Equal(*file.Base) {
+					return rendering{}, changedError(now.Path)
 				}
-				next.vacated = []string{dir, above}
-			}
-			return next, nil
-		}})
+				next := rendering{content: file.Content}
+				if dir := filepath.Dir(file.Path); !file.Content.Exists {
+					above := filepath.Dir(dir)
+					// The server's folder would be emptied and then stay, and no later plan would see it.
+					if now.Exists && filepath.Base(above) == lock.DirName && disk.ReadOnlyDir(above) {
+						return rendering{}, readOnlyError(above)
+					}
+					next.vacated = []string{dir, above}
+				}
+				return next, nil
+			}})
 	}
 	return writes, nil
 }

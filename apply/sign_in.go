@@ -22,7 +22,9 @@ type SignIn struct {
 
 // FindSignIn describes the sign-in to a server as it runs here, or if it was
 // never applied as the stack has it. Without secrets it is good only for signing out.
-func FindSignIn(ctx context.Context, workspace *plan.Workspace, vars map[string]string, server string, withSecrets bool) (SignIn, error) {
+func FindSignIn(
+	ctx context.Context, workspace *plan.Workspace, vars map[string]string, server string, withSecrets bool,
+) (SignIn, error) {
 	record, err := workspace.RecordWithURL(ctx, vars, server)
 	if err != nil {
 		return SignIn{}, err
@@ -36,7 +38,9 @@ func FindSignIn(ctx context.Context, workspace *plan.Workspace, vars map[string]
 	found := record.Servers[server]
 	found.Remote = &remote
 	record.Servers[server] = found
-	process, err := launch.Rehearse(ctx, launch.Rehearsal{Home: workspace.Home, Record: record, Server: server, Root: record.Root, Anonymous: !withSecrets})
+	process, err := launch.Rehearse(ctx, launch.Rehearsal{
+		Home: workspace.Home, Record: record, Server: server, Root: record.Root, Anonymous: !withSecrets,
+	})
 	config, _ := process.SignIn()
 	return SignIn{Config: config, Bridged: found.Bridged}, err
 }
@@ -47,7 +51,9 @@ func (s *Session) keepProxyLogin(ctx context.Context, record state.Record) error
 	here, _ := web.NetworkFrom(getenv) // The plan has reported what is wrong with it.
 	for _, server := range record.Servers {
 		if server.Network.ProxyLogin && server.Network.Proxy == here.Proxy && here.ProxyUser != "" {
-			if err := s.workspace.Checkout.ProxySignIn(record.Stack, getenv(secrets.StoreVariable)).Save(ctx, []byte(here.ProxyUser)); err != nil {
+			err := s.workspace.Checkout.ProxySignIn(record.Stack, getenv(secrets.StoreVariable)).Save(ctx,
+				[]byte(here.ProxyUser))
+			if err != nil {
 				return remedy.With(fmt.Errorf("cannot store the proxy's password: %w", err), "Nothing was changed")
 			}
 			return nil

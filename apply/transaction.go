@@ -94,7 +94,8 @@ func (t *transaction) prepare(first int) error {
 	for i := first; i < len(t.writes); i++ {
 		w := &t.writes[i]
 		var err error
-		if w.rendering, err = w.render(w.base); err != nil {
+		w.rendering, err = w.render(w.base)
+		if err != nil {
 			return err
 		}
 		if err := w.checkWritable(); err != nil {
@@ -131,7 +132,8 @@ func (w write) checkWritable() error {
 		return readOnlyError(w.base.Path)
 	}
 	if len(w.content.Data) > disk.MaxFileSize {
-		return remedy.With(fmt.Errorf("%s would grow past %d MiB, %w", w.base.Path, disk.MaxFileSize>>20, disk.ErrTooLarge), "Make it smaller, then try again")
+		return remedy.With(fmt.Errorf("%s would grow past %d MiB, %w", w.base.Path, disk.MaxFileSize>>20, disk.ErrTooLarge),
+			"Make it smaller, then try again")
 	}
 	return nil
 }
@@ -155,7 +157,8 @@ func (t *transaction) commit(ctx context.Context, i int) error {
 			if err := w.replace(now, t.journal.Tag); !errors.Is(err, disk.ErrChanged) {
 				return err
 			}
-			if now, err = disk.Read(now.Path); err != nil {
+			now, err = disk.Read(now.Path)
+			if err != nil {
 				return err
 			}
 		}
@@ -175,7 +178,8 @@ func (w write) replace(seen disk.Snapshot, tag string) error {
 	case w.content.Exists:
 		err = disk.Replace(seen, tag)
 	default:
-		if err = disk.Unstage(seen.Path, tag); err == nil {
+		err = disk.Unstage(seen.Path, tag)
+		if err == nil {
 			err = disk.Withdraw(seen, tag)
 		}
 	}
@@ -194,7 +198,8 @@ func (t *transaction) vacate() {
 }
 
 func writeError(path string, err error) error {
-	return remedy.With(fmt.Errorf("cannot write %s: %w", path, err), "Check the folder's permissions and the free space, then try again")
+	return remedy.With(fmt.Errorf("cannot write %s: %w", path, err),
+		"Check the folder's permissions and the free space, then try again")
 }
 
 func readOnlyError(path string) error {

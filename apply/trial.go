@@ -30,7 +30,8 @@ func (s *Session) Try(ctx context.Context, changes plan.Changeset) []finding.Fin
 			_ = s.workspace.Home.Store().MakeCopy(server.Package.Tree, s.workspace.Checkout.ServerCopies(name))
 		}
 		block, _ := changes.Record.ConfineOf(name)
-		if block == "" || server.Disabled || server.Remote != nil || !changed[addr.Confine(block)] && !changed[addr.Server(name)] {
+		if block == "" || server.Disabled || server.Remote != nil ||
+			!changed[addr.Confine(block)] && !changed[addr.Server(name)] {
 			continue
 		}
 		if found := s.try(ctx, changes.Record.Stack, name, addr.Confine(block)); found != nil {

@@ -49,12 +49,14 @@ func (s *Session) settle(ctx context.Context, path string) (Settled, error) {
 		madeDirs = append(madeDirs, step.MadeDirs...)
 		failures = append(failures, s.settleStep(ctx, step, open.Tag))
 	}
-	if err = errors.Join(failures...); err == nil {
+	err = errors.Join(failures...)
+	if err == nil {
 		disk.Prune(madeDirs)
 		err = disk.Remove(path)
 	}
 	if err != nil {
-		return SettledNothing, remedy.With(fmt.Errorf("the unfinished apply could not be undone: %w", err), "\"mcpm apply\" or \"mcpm rollback\" goes on from here")
+		return SettledNothing, remedy.With(fmt.Errorf("the unfinished apply could not be undone: %w", err),
+			"\"mcpm apply\" or \"mcpm rollback\" goes on from here")
 	}
 	if len(open.Changes) == 0 {
 		return SettledOther, nil

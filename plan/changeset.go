@@ -71,7 +71,8 @@ func (r Report) Refused() bool { return finding.Refuses(r.Findings) }
 
 // Pending reports whether an apply has anything to do.
 func (r Report) Pending() bool {
-	return len(r.Changes) > 0 || slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Rule == finding.InterruptedApply })
+	return len(r.Changes) > 0 ||
+		slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Rule == finding.InterruptedApply })
 }
 
 // Install is a tree to put into the store.

@@ -58,7 +58,9 @@ func (w *Workspace) Claims(paths []string) map[string]Claims {
 			}
 			for name, entry := range file.Entries {
 				if claims[path] != nil {
-					claims[path][name] = append(claims[path][name], Claim{Entry: entry, Root: other.Root, Stack: other.Stack, Abandoned: abandoned})
+					claims[path][name] = append(claims[path][name], Claim{
+						Entry: entry, Root: other.Root, Stack: other.Stack, Abandoned: abandoned,
+					})
 				}
 			}
 		}

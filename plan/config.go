@@ -32,7 +32,8 @@ type Config struct {
 func (w *Workspace) StackFile() (diag.File, error) {
 	file, err := w.Repo.Read(filepath.Join(w.Root(), stack.FileName))
 	if err == nil && !file.Exists {
-		err = remedy.With(fmt.Errorf("%s is gone", file.Path), "Restore it, or run \"mcpm destroy\" to remove what was applied from it")
+		err = remedy.With(fmt.Errorf("%s is gone", file.Path),
+			"Restore it, or run \"mcpm destroy\" to remove what was applied from it")
 	}
 	return diag.File{Name: stack.FileName, Data: file.Data}, err
 }
@@ -57,7 +58,8 @@ func (w *Workspace) LocalFile(ctx context.Context) (diag.File, error) {
 		return local, err
 	}
 	if tracked {
-		return local, remedy.With(fmt.Errorf("%s is tracked by git, but holds one person's choices", stack.LocalFileName), "Run \"git rm --cached %s\" and add it to .gitignore", stack.LocalFileName)
+		return local, remedy.With(fmt.Errorf("%s is tracked by git, but holds one person's choices", stack.LocalFileName),
+			"Run \"git rm --cached %s\" and add it to .gitignore", stack.LocalFileName)
 	}
 	file, err := w.Repo.Read(path)
 	local.Data = file.Data
@@ -83,7 +85,9 @@ func (w *Workspace) Evaluate(ctx context.Context, file diag.File, vars map[strin
 }
 
 // evaluateHere adds this person's choices and this machine's policy.
-func (w *Workspace) evaluateHere(ctx context.Context, file diag.File, vars map[string]string, modules pinning.ModuleResolver) (Config, error) {
+func (w *Workspace) evaluateHere(
+	ctx context.Context, file diag.File, vars map[string]string, modules pinning.ModuleResolver,
+) (Config, error) {
 	local, err := w.LocalFile(ctx)
 	if err != nil {
 		return Config{}, err

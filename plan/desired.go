@@ -57,8 +57,11 @@ func (w *Workspace) desire(config Config, pins pinning.Set) (Desired, error) {
 	t := translation{
 		Workspace: w,
 		config:    config,
-		desired:   Desired{Record: state.NewRecord(w.Root(), config.Name), Pins: pins, Modules: config.pinnedModules, Rules: config.Rules, noEvidence: config.noEvidence},
-		programs:  map[string]string{},
+		desired: Desired{
+			Record: state.NewRecord(w.Root(), config.Name), Pins: pins, Modules: config.pinnedModules, Rules: config.Rules,
+			noEvidence: config.noEvidence,
+		},
+		programs: map[string]string{},
 	}
 	t.desired.EntryNames = entryNames(config.Servers)
 	t.desired.Record.Modules = config.recordedModules()
@@ -102,7 +105,10 @@ func (t *translation) addGuard(block stack.Guard) {
 	if len(judge.Command) > 0 {
 		judge.Program = t.findProgram(addr.Guard(block.Name), judge.Command[0].String())
 	}
-	t.desired.Record.Guards[block.Name] = state.Guard{Servers: append([]string{}, block.Servers...), Shells: coversShells(t.config.Stack, block), Settings: block.Settings, Judge: judge}
+	t.desired.Record.Guards[block.Name] = state.Guard{
+		Servers: append([]string{}, block.Servers...), Shells: coversShells(t.config.Stack, block),
+		Settings: block.Settings, Judge: judge,
+	}
 }
 
 // findProgram returns where a bare name is on the PATH, or "".
@@ -151,9 +157,13 @@ func (t *translation) expand(text stack.Text) string {
 }
 
 func (t *translation) refuse(where hcl.Range, summary, detail string) {
-	t.diagnostics = append(t.diagnostics, &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &where})
+	t.diagnostics = append(t.diagnostics, &hcl.Diagnostic{
+		Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &where,
+	})
 }
 
 func (t *translation) note(severity finding.Severity, rule finding.Rule, address addr.Address, message, remedy string) {
-	t.desired.Findings = append(t.desired.Findings, finding.Finding{Rule: rule, Severity: severity, Address: address, Message: message, Remedy: remedy})
+	t.desired.Findings = append(t.desired.Findings, finding.Finding{
+		Rule: rule, Severity: severity, Address: address, Message: message, Remedy: remedy,
+	})
 }

@@ -65,7 +65,8 @@ func (t *translation) locate(client *clients.Client, declared stack.Client) (pat
 	switch {
 	case declared.Path != "":
 		inRepo = !declared.PathIsLocal
-		if path = filepath.Clean(t.expand(declared.Path)); !filepath.IsAbs(path) {
+		path = filepath.Clean(t.expand(declared.Path))
+		if !filepath.IsAbs(path) {
 			path = filepath.Join(t.Root(), path)
 		}
 	case inRepo && t.desired.Record.Files[client.FirstProjectFile(t.Root())].InRepo:
@@ -81,7 +82,8 @@ func (t *translation) locate(client *clients.Client, declared stack.Client) (pat
 	}
 	resolved, err := t.resolveClientFile(path, inRepo)
 	if relative, _ := disk.Within(t.Root(), resolved); err == nil && t.isStackFile(resolved) {
-		t.refuse(declared.Range, "Cannot use the file of "+addr.Client(client.ID).String(), relative+" is one of the stack's own files. Choose another path.")
+		t.refuse(declared.Range, "Cannot use the file of "+addr.Client(client.ID).String(),
+			relative+" is one of the stack's own files. Choose another path.")
 	}
 	if err != nil {
 		t.refuse(declared.Range, "Cannot use the file of "+addr.Client(client.ID).String(),

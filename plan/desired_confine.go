@@ -43,7 +43,8 @@ func (t *translation) grants(declared stack.Confine, paths []stack.Text) []state
 	for _, path := range t.bindHome(paths) {
 		grant, err := t.site().NewGrant(path)
 		if err != nil {
-			t.refuse(declared.Range, "Cannot grant a path of "+addr.Confine(declared.Name).String(), err.Error()+". Correct the path.")
+			t.refuse(declared.Range, "Cannot grant a path of "+addr.Confine(declared.Name).String(),
+				err.Error()+". Correct the path.")
 		}
 		granted = append(granted, grant)
 	}
@@ -80,18 +81,23 @@ func (t *translation) noteGaps(name string) {
 		return // The path has been refused already.
 	}
 	for _, path := range missing {
-		t.note(finding.Warning, finding.GrantMissing, address, fmt.Sprintf("%s grants %s, which does not exist", address, path),
+		t.note(finding.Warning, finding.GrantMissing, address,
+			fmt.Sprintf("%s grants %s, which does not exist", address, path),
 			"Make it, or grant the folder above it. Until then its servers cannot.")
 	}
 	for _, file := range t.site().UnconfinedCode() {
 		if grants.Covers(sandbox.Write, file) {
 			t.note(finding.Warning, finding.ConfineGap, address,
-				fmt.Sprintf("%s has the gap unconfined-code here: it can write beside %s, which mcpm runs unconfined, and so change what that loads", address, file),
+				fmt.Sprintf("%s has the gap unconfined-code here: it can write beside %s, which mcpm runs unconfined, and "+
+					"so change what that loads", address, file),
 				"Move that file out of the grant, or narrow the grant.")
 		}
 	}
-	if slices.ContainsFunc(block.Servers, func(name string) bool { return t.desired.Record.Servers[name].UnderEngine() }) {
-		t.noteEach(address, confine.EngineGaps(sandbox), "Grant less, or use Linux with user namespaces, where an image needs no engine.")
+	if slices.ContainsFunc(block.Servers, func(name string) bool {
+		return t.desired.Record.Servers[name].UnderEngine()
+	}) {
+		t.noteEach(address, confine.EngineGaps(sandbox),
+			"Grant less, or use Linux with user namespaces, where an image needs no engine.")
 	}
 	if !slices.ContainsFunc(block.Servers, t.usesOwnSandbox) {
 		return
@@ -99,21 +105,24 @@ func (t *translation) noteGaps(name string) {
 	switch {
 	case !support.Guards(sandbox):
 		t.note(finding.Warning, finding.ConfineUnavailable, address,
-			fmt.Sprintf("%s cannot be had here, so its servers do not start: %s", address, confine.CannotGuard), confine.CannotGuardRemedy+".")
+			fmt.Sprintf("%s cannot be had here, so its servers do not start: %s", address, confine.CannotGuard),
+			confine.CannotGuardRemedy+".")
 	case support.Level != confine.None:
 		t.noteEach(address, support.Gaps(sandbox), gapRemedy(support))
 	case block.Optional:
 		t.note(finding.Warning, finding.ConfineUnavailable, address,
 			fmt.Sprintf("%s does nothing here, and its servers run unconfined: %s", address, support.Why), gapRemedy(support))
 	default:
-		t.note(finding.Warning, finding.ConfineUnavailable, address, fmt.Sprintf("%s cannot be had here, so its servers do not start: %s", address, support.Why),
+		t.note(finding.Warning, finding.ConfineUnavailable, address,
+			fmt.Sprintf("%s cannot be had here, so its servers do not start: %s", address, support.Why),
 			gapRemedy(support)+" With required = false they start unconfined.")
 	}
 }
 
 func (t *translation) noteEach(address addr.Address, gaps []confine.Gap, remedy string) {
 	for _, gap := range gaps {
-		t.note(finding.Warning, finding.ConfineGap, address, fmt.Sprintf("%s has the gap %s here: %s", address, gap.Name, gap.Effect), remedy)
+		t.note(finding.Warning, finding.ConfineGap, address,
+			fmt.Sprintf("%s has the gap %s here: %s", address, gap.Name, gap.Effect), remedy)
 	}
 }
 

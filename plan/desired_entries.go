@@ -46,7 +46,8 @@ func (t *translation) addEntry(server stack.Server, here *place, value clients.E
 	entry, taken := entries[key]
 	if taken && entry.ServerName(key) != server.Name {
 		t.refuse(server.Range, fmt.Sprintf("Two servers have the entry %q in %s", key, here.client.Title),
-			fmt.Sprintf("%s has it too. Give one of them another entry_name, or other clients.", addr.Server(entry.ServerName(key))))
+			fmt.Sprintf("%s has it too. Give one of them another entry_name, or other clients.",
+				addr.Server(entry.ServerName(key))))
 		return
 	}
 	if key != server.Name {
@@ -69,7 +70,8 @@ func entryNames(servers []stack.Server) map[string]string {
 func (t *translation) entry(server stack.Server, here *place, direct []stack.Text) clients.Entry {
 	if remote := server.Remote; remote != nil {
 		entry := clients.Entry{URL: remote.URL, Transport: remote.Transport, Headers: remote.Headers}
-		if _, err := here.fit(entry); server.Launch == stack.LaunchDirect || !t.needsBridge(server) && !errors.Is(err, clients.ErrNoURL) {
+		_, err := here.fit(entry)
+		if server.Launch == stack.LaunchDirect || !t.needsBridge(server) && !errors.Is(err, clients.ErrNoURL) {
 			return entry
 		}
 		t.bridge(server)
@@ -83,7 +85,10 @@ func (t *translation) entry(server stack.Server, here *place, direct []stack.Tex
 		}
 		return entry
 	}
-	entry := clients.Entry{Command: Command, Args: runArgs(t.config.Name, server.Name), PassEnv: union(t.secretVariables(server), server.PassEnv)}
+	entry := clients.Entry{
+		Command: Command, Args: runArgs(t.config.Name, server.Name),
+		PassEnv: union(t.secretVariables(server), server.PassEnv),
+	}
 	entry.Env = here.format().Forwarding(server.PassEnv)
 	if here.scope == stack.ScopeUser {
 		entry.Command = t.Executable
@@ -146,7 +151,8 @@ func (t *translation) noteWithheldSecrets(server stack.Server, here *place) {
 	for _, variable := range t.secretVariables(server) {
 		if here.client.WithholdsEnv(variable) && forwarded[variable] == "" {
 			t.note(finding.Warning, finding.SecretWithheld, addr.Entry(here.client.ID, server.EntryName),
-				fmt.Sprintf("%s does not pass %s on, and %s reads a secret from it", here.client.Title, variable, addr.Server(server.Name)),
+				fmt.Sprintf("%s does not pass %s on, and %s reads a secret from it", here.client.Title, variable,
+					addr.Server(server.Name)),
 				`Remove "env" from the secret and store its value with "mcpm secret set", or give it a "command".`)
 		}
 	}
@@ -157,7 +163,8 @@ func (t *translation) noteUnintendedReaders(server stack.Server, places []*place
 		entry, written := t.desired.Record.Files[here.path].Entries[server.EntryName]
 		if written && entry.ServerName(server.EntryName) == server.Name && !slices.Contains(entry.Clients, here.client.ID) {
 			t.note(finding.Warning, finding.SharedFile, addr.Entry(here.client.ID, server.EntryName),
-				fmt.Sprintf("%s will see %s too: it reads the same file as %s", here.client.Title, addr.Server(server.Name), addr.Client(entry.Clients[0])),
+				fmt.Sprintf("%s will see %s too: it reads the same file as %s", here.client.Title, addr.Server(server.Name),
+					addr.Client(entry.Clients[0])),
 				`To keep them apart, give the client that should have the server scope = "user".`)
 		}
 	}

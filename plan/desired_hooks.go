@@ -24,7 +24,8 @@ func hooksOf(declared stack.Client) (names []string) {
 
 // coversShells reports whether the clients' hooks follow a guard.
 func coversShells(declared *stack.Stack, block stack.Guard) bool {
-	return block.TakesRest && slices.ContainsFunc(declared.Clients, func(client stack.Client) bool { return client.Hooks })
+	return block.TakesRest &&
+		slices.ContainsFunc(declared.Clients, func(client stack.Client) bool { return client.Hooks })
 }
 
 // addHooks gives a client's hooks their entries, once every file of servers is placed.
@@ -42,19 +43,24 @@ func (t *translation) addHooks(declared stack.Client, here *place) {
 	path, err := t.resolveClientFile(client.LocateHooks(t.Machine, declared.Scope, t.Root()), inRepo)
 	file, placed := t.desired.Record.Files[path]
 	if !placed {
-		file = state.File{Dialect: state.Dialect{Client: client.ID, Scope: declared.Scope, Hooks: true}, InRepo: inRepo, Entries: map[string]state.Entry{}}
+		file = state.File{
+			Dialect: state.Dialect{Client: client.ID, Scope: declared.Scope, Hooks: true}, InRepo: inRepo,
+			Entries: map[string]state.Entry{},
+		}
 	}
 	if format, _ := file.Format(); err == nil && (format != client.HookFormat() || t.isStackFile(path)) {
 		err = fmt.Errorf("%s is in use for something else", path)
 	}
 	if err != nil {
-		t.refuse(declared.HooksRange, "Cannot use the file for the hooks of "+address.String(), fmt.Sprintf("%v. Give the hooks a file of their own.", err))
+		t.refuse(declared.HooksRange, "Cannot use the file for the hooks of "+address.String(),
+			fmt.Sprintf("%v. Give the hooks a file of their own.", err))
 		return
 	}
 	for _, name := range hooksOf(declared) {
 		entry, err := client.Hook(name, t.Machine, t.hookCommand(declared))
 		if err != nil {
-			t.refuse(declared.HooksRange, "Cannot write the hook of "+address.String(), fmt.Sprintf(`%v. Move or rename it, or use scope = "project".`, err))
+			t.refuse(declared.HooksRange, "Cannot write the hook of "+address.String(),
+				fmt.Sprintf(`%v. Move or rename it, or use scope = "project".`, err))
 			return
 		}
 		file.Entries[name] = state.Entry{Clients: []string{client.ID}, Value: entry}
@@ -62,7 +68,8 @@ func (t *translation) addHooks(declared stack.Client, here *place) {
 	t.desired.Record.Files[path] = file
 }
 
-// hookCommand names no stack and no version: several stacks can share it, and a client that has been told to trust it goes on doing so.
+// hookCommand names no stack and no version: several stacks can share it, and a client that has been told to trust
+// it goes on doing so.
 func (t *translation) hookCommand(declared stack.Client) []string {
 	switch {
 	case declared.Scope == stack.ScopeProject:

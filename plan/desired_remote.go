@@ -16,7 +16,9 @@ func remoteOf(server stack.Server) *state.Remote {
 	if server.Remote == nil {
 		return nil
 	}
-	return &state.Remote{URL: server.Remote.URL, Transport: server.Remote.Transport, Headers: server.Remote.Headers, Bridge: server.Bridge}
+	return &state.Remote{
+		URL: server.Remote.URL, Transport: server.Remote.Transport, Headers: server.Remote.Headers, Bridge: server.Bridge,
+	}
 }
 
 // needsBridge reports whether no client can be given a server's URL.
@@ -32,10 +34,14 @@ func (t *translation) bridge(server stack.Server) {
 	}
 	network, err := web.NetworkFrom(t.Machine.Getenv)
 	if err != nil {
-		t.refuse(server.Range, "Cannot tell how to reach "+addr.Server(server.Name).String(), strings.ReplaceAll(err.Error(), "\n", ". ")+".")
+		t.refuse(server.Range, "Cannot tell how to reach "+addr.Server(server.Name).String(),
+			strings.ReplaceAll(err.Error(), "\n", ". ")+".")
 	}
 	recorded.Bridged = true
-	recorded.Network = state.Network{Proxy: network.Proxy, ProxyLogin: network.ProxyUser != "", NoProxy: network.NoProxy, Authorities: network.Authorities}
+	recorded.Network = state.Network{
+		Proxy: network.Proxy, ProxyLogin: network.ProxyUser != "", NoProxy: network.NoProxy,
+		Authorities: network.Authorities,
+	}
 	t.desired.Record.Servers[server.Name] = recorded
 }
 
@@ -51,12 +57,14 @@ func (w *Workspace) RecordWithURL(ctx context.Context, vars map[string]string, s
 	}
 	var known []string
 	for _, declared := range config.Servers {
-		if known = append(known, addr.Server(declared.Name).String()); declared.Name != server {
+		known = append(known, addr.Server(declared.Name).String())
+		if declared.Name != server {
 			continue
 		}
 		desired, err := w.resolve(ctx, config, resolver, []stack.Server{declared})
 		if err == nil && desired.Record.Servers[server].Remote == nil {
-			err = remedy.With(fmt.Errorf("%s is not a URL, so there is nothing to sign in to", addr.Server(server)), "A local server takes its credentials from \"mcpm secret set\"")
+			err = remedy.With(fmt.Errorf("%s is not a URL, so there is nothing to sign in to", addr.Server(server)),
+				"A local server takes its credentials from \"mcpm secret set\"")
 		}
 		return desired.Record, err
 	}

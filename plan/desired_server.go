@@ -24,7 +24,8 @@ func (t *translation) followClaim(server stack.Server) (stack.Server, bool) {
 	}
 	address := addr.Server(server.Name).String()
 	if err != nil {
-		t.refuse(server.Range, "The lock of "+address+" is damaged", err.Error()+`. Restore it from git, or run "mcpm lock".`)
+		t.refuse(server.Range, "The lock of "+address+" is damaged",
+			err.Error()+`. Restore it from git, or run "mcpm lock".`)
 		return server, false
 	}
 	bound, err := offer.Bind(server.Inputs, server.Env)
@@ -35,7 +36,8 @@ func (t *translation) followClaim(server stack.Server) (stack.Server, bool) {
 		return server, false
 	}
 	if bound.Remote != nil && (len(server.Args)+len(server.PassEnv) > 0 || server.Cwd != "" || server.Repository != "") {
-		t.refuse(server.Range, address+" leads to a URL", "Remove its args, pass_env, cwd and repository, which are for a package.")
+		t.refuse(server.Range, address+" leads to a URL",
+			"Remove its args, pass_env, cwd and repository, which are for a package.")
 	}
 	server.Args, server.Env, server.Remote, server.SecretHeaders = slices.Concat(bound.Args, server.Args), bound.Env, bound.Remote, bound.SecretHeaders
 	if bound.Remote == nil && server.Needed() {
@@ -62,7 +64,8 @@ func (t *translation) addServer(server stack.Server) (direct []stack.Text) {
 	var program string
 	switch {
 	case server.Package != nil:
-		if recorded.Package, direct = t.pinnedPackage(server); recorded.Package == nil {
+		recorded.Package, direct = t.pinnedPackage(server)
+		if recorded.Package == nil {
 			// There is no pin yet; a stand-in lets the rest of the entry be checked.
 			return []stack.Text{stack.Literal(server.Package.Source.Name)}
 		}
@@ -103,9 +106,11 @@ func (t *translation) pinnedPackage(server stack.Server) (*state.Package, []stac
 		t.placeImage(server, pkg)
 		program.Direct = oci.DirectCommand(program.Image, keysOf(server.Env))
 	}
-	if pkg.Scripts = server.AllowScripts; len(pkg.Scripts) > 0 {
+	pkg.Scripts = server.AllowScripts
+	if len(pkg.Scripts) > 0 {
 		if !strings.HasPrefix(pinned.Pin.Source, "npm:") {
-			t.refuse(server.Range, addr.Server(server.Name).String()+" has no install scripts", "Only npm packages do. Remove allow_scripts.")
+			t.refuse(server.Range, addr.Server(server.Name).String()+" has no install scripts",
+				"Only npm packages do. Remove allow_scripts.")
 		}
 		// What the scripts leave is part of the tree, so it is not shared with those who run none.
 		pkg.Tree += fmt.Sprintf("-%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", pkg.Scripts)))
@@ -137,6 +142,7 @@ func (t *translation) placeImage(server stack.Server, pkg *state.Package) {
 	pkg.EngineEnv = oci.EngineEnv(os.Environ())
 	if err := oci.CheckNetwork(block.Network); err != nil && server.Enabled {
 		what, advice := remedy.Split(err)
-		t.note(finding.Error, finding.ConfineUnavailable, addr.Confine(name), fmt.Sprintf("%s under %s here: %s", summary, pkg.Runtime, what), strings.TrimSuffix(advice, ".")+".")
+		t.note(finding.Error, finding.ConfineUnavailable, addr.Confine(name),
+			fmt.Sprintf("%s under %s here: %s", summary, pkg.Runtime, what), strings.TrimSuffix(advice, ".")+".")
 	}
 }

@@ -34,7 +34,9 @@ func (t *translation) addRecipes() {
 		// What does not fit its registry entry under the defaults is started as it is.
 		bound, _ := (&translation{Workspace: t.Workspace, desired: t.desired}).followClaim(declared)
 		server.Command, server.Args, server.Env, server.Cwd, server.Disabled = bound.Command, bound.Args, bound.Env, bound.Cwd, false
-		t.desired.Recipes[declared.Name] = Recipe{Server: server, Inputs: inputsOf(server), Idle: !declared.Enabled && !declared.EnabledIsPersonal}
+		t.desired.Recipes[declared.Name] = Recipe{
+			Server: server, Inputs: inputsOf(server), Idle: !declared.Enabled && !declared.EnabledIsPersonal,
+		}
 	}
 }
 
@@ -79,7 +81,10 @@ func (d Desired) withCaptures(captures pinning.Captures) (Desired, error) {
 	for name, captured := range all {
 		if captured.Tools != nil {
 			var err error
-			if d.catalogs[name], err = parsed.Get(captured.Digest, func() (pins.Catalog, error) { return pins.ParseCatalog(captured.Tools) }); err != nil {
+			d.catalogs[name], err = parsed.Get(captured.Digest, func() (pins.Catalog, error) {
+				return pins.ParseCatalog(captured.Tools)
+			})
+			if err != nil {
 				return Desired{}, damagedLock(name, fmt.Errorf("%s: %w", lock.ToolsName, err))
 			}
 		}

@@ -34,7 +34,10 @@ type differ struct {
 // Diff returns what must change for the selected resources to be as desired.
 // It does no I/O and alters none of its arguments.
 func Diff(desired Desired, seen Observed, selected Selection) Changeset {
-	d := differ{desired: desired, seen: seen, selected: selected, pins: seen.Lock.Set(), modules: seen.Lock.Modules(), captures: seen.Lock.Captures()}
+	d := differ{
+		desired: desired, seen: seen, selected: selected, pins: seen.Lock.Set(), modules: seen.Lock.Modules(),
+		captures: seen.Lock.Captures(),
+	}
 	d.out.Record = state.NewRecord(desired.Record.Root, desired.Record.Stack)
 	d.out.Findings = slices.Clone(desired.Findings)
 
@@ -130,14 +133,17 @@ func (d *differ) refuseDangling() {
 	}
 	record := d.out.Record
 	refuse := func(user, needed addr.Address) {
-		d.note(finding.Error, finding.TargetIncomplete, user, fmt.Sprintf("%s is left as it is, and would break without %s as it was", user, needed),
+		d.note(finding.Error, finding.TargetIncomplete, user,
+			fmt.Sprintf("%s is left as it is, and would break without %s as it was", user, needed),
 			"Target it too, or apply without --target.")
 	}
 	for name, server := range record.Servers {
-		if block, _ := d.desired.Record.ConfineOf(name); block != "" && d.selected.Has(addr.Server(name)) && !slices.Contains(record.Confines[block].Servers, name) {
+		if block, _ := d.desired.Record.ConfineOf(name); block != "" && d.selected.Has(addr.Server(name)) &&
+			!slices.Contains(record.Confines[block].Servers, name) {
 			refuse(addr.Confine(block), addr.Server(name))
 		}
-		if block, _ := d.desired.Record.GuardOf(name); block != "" && d.selected.Has(addr.Server(name)) && !slices.Contains(record.Guards[block].Servers, name) {
+		if block, _ := d.desired.Record.GuardOf(name); block != "" && d.selected.Has(addr.Server(name)) &&
+			!slices.Contains(record.Guards[block].Servers, name) {
 			refuse(addr.Guard(block), addr.Server(name))
 		}
 		for _, secret := range server.SecretNames() {
@@ -156,7 +162,8 @@ func (d *differ) refuseDanglingEntries(refuse func(user, needed addr.Address)) {
 			name := entry.ServerName(key)
 			server, kept := record.Servers[name]
 			_, was := d.seen.Applied.Servers[name]
-			if was && startsServer(entry.Value, record.Stack, name) && (!kept || server.Remote != nil && !server.Bridged || server.Direct) {
+			if was && startsServer(entry.Value, record.Stack, name) &&
+				(!kept || server.Remote != nil && !server.Bridged || server.Direct) {
 				refuse(addr.Entry(entry.Clients[0], key), addr.Server(name))
 			}
 		}
@@ -164,7 +171,9 @@ func (d *differ) refuseDanglingEntries(refuse func(user, needed addr.Address)) {
 }
 
 func (d *differ) note(severity finding.Severity, rule finding.Rule, address addr.Address, message, remedy string) {
-	d.out.Findings = append(d.out.Findings, finding.Finding{Rule: rule, Severity: severity, Address: address, Message: message, Remedy: remedy})
+	d.out.Findings = append(d.out.Findings, finding.Finding{
+		Rule: rule, Severity: severity, Address: address, Message: message, Remedy: remedy,
+	})
 }
 
 // encode is how stored values are compared: two that are stored alike are equal.

@@ -88,9 +88,12 @@ func (d *differ) confines() {
 // drifted reports a change that the stack did not ask for: in where a link leads, or in what the machine can do.
 func drifted(had, want state.Confine) bool {
 	before := slices.Concat(had.Read, had.Write)
-	return had.Level != want.Level || had.ABI != want.ABI || slices.ContainsFunc(slices.Concat(want.Read, want.Write), func(now state.Grant) bool {
-		return slices.ContainsFunc(before, func(was state.Grant) bool { return was.Path == now.Path && was.Target != now.Target })
-	})
+	return had.Level != want.Level || had.ABI != want.ABI ||
+		slices.ContainsFunc(slices.Concat(want.Read, want.Write), func(now state.Grant) bool {
+			return slices.ContainsFunc(before, func(was state.Grant) bool {
+				return was.Path == now.Path && was.Target != now.Target
+			})
+		})
 }
 
 // Wider lists what the named block's servers, old and new, can do after that they could not before.
@@ -118,7 +121,9 @@ func (c *ConfineObject) beyond(old *ConfineObject, hidden []string) []string {
 	)
 	for _, pattern := range c.Network {
 		// Only a listed address opens a private one, whatever "*" covers.
-		if !slices.ContainsFunc(old.Network, func(was host.Pattern) bool { return was.Covers(pattern) && (!was.Wildcard() || !pattern.Local()) }) {
+		if !slices.ContainsFunc(old.Network, func(was host.Pattern) bool {
+			return was.Covers(pattern) && (!was.Wildcard() || !pattern.Local())
+		}) {
 			gains = append(gains, "reaches "+pattern.String())
 		}
 	}
@@ -166,7 +171,9 @@ func pathsBeyond(verb string, paths, old, hidden []string) []string {
 	var gains []string
 	for _, path := range paths {
 		opened := slices.ContainsFunc(old, func(grant string) bool {
-			inside := slices.DeleteFunc(slices.Clone(hidden), func(place string) bool { return confine.Hides([]string{place}, grant) })
+			inside := slices.DeleteFunc(slices.Clone(hidden), func(place string) bool {
+				return confine.Hides([]string{place}, grant)
+			})
 			return grants.Covers([]string{grant}, path) && !confine.Hides(inside, path)
 		})
 		if !opened {

@@ -33,7 +33,10 @@ type slot struct {
 func (d *differ) file(path string) {
 	applied := d.seen.Applied.Files[path]
 	desired, declared := d.desired.Record.Files[path]
-	next := state.File{Dialect: applied.Dialect, InRepo: applied.InRepo, Origin: applied.Origin, Entries: map[string]state.Entry{}, Off: map[string]state.Entry{}}
+	next := state.File{
+		Dialect: applied.Dialect, InRepo: applied.InRepo, Origin: applied.Origin, Entries: map[string]state.Entry{},
+		Off: map[string]state.Entry{},
+	}
 	if declared {
 		next.Dialect, next.InRepo = desired.Dialect, desired.InRepo
 	}
@@ -128,7 +131,8 @@ func (d *differ) entry(s slot) (*state.Entry, *EntryEdit) {
 		return nil, d.removeEntry(s)
 	case s.had != nil:
 		d.note(finding.Warning, finding.EntryChanged, addr.Entry(s.readers[0], s.name),
-			fmt.Sprintf("the entry %q in %s is now someone else's, and stays", s.name, s.path), "Remove it in the client if it should go too.")
+			fmt.Sprintf("the entry %q in %s is now someone else's, and stays", s.name, s.path),
+			"Remove it in the client if it should go too.")
 	}
 	return nil, nil
 }
@@ -163,7 +167,8 @@ func replaces(got, ours clients.Entry) bool {
 	if got.Malformed || got.Command == ours.Command {
 		return false
 	}
-	return got.URL != "" || ours.URL != "" || len(ours.Args) > 0 && !slices.Contains(got.Args, ours.Args[len(ours.Args)-1])
+	return got.URL != "" || ours.URL != "" ||
+		len(ours.Args) > 0 && !slices.Contains(got.Args, ours.Args[len(ours.Args)-1])
 }
 
 // claimed reports whether the file holds the entry that another checkout wrote.
@@ -198,7 +203,8 @@ func (d *differ) writeEntry(s slot, ours bool) (*state.Entry, *EntryEdit) {
 
 // noteAmbiguity warns of an entry that a client may start from no checkout's folder.
 func (d *differ) noteAmbiguity(s slot) {
-	if s.want != nil && s.had == nil && !s.inRepo && s.claim != nil && !s.claim.Abandoned && s.claim.Stack == s.stack && s.startsOurs(s.want.Value) {
+	if s.want != nil && s.had == nil && !s.inRepo && s.claim != nil && !s.claim.Abandoned && s.claim.Stack == s.stack &&
+		s.startsOurs(s.want.Value) {
 		d.note(finding.Warning, finding.StackAmbiguous, addr.Entry(s.want.Clients[0], s.name),
 			fmt.Sprintf("%s is applied from %s too", addr.Entry(s.want.Clients[0], s.name), s.claim.Root),
 			`A client that starts it from neither checkout, as desktop apps do, gets an error. Run "mcpm destroy" in the one that you do not use.`)

@@ -29,7 +29,9 @@ type JudgeObject struct {
 func guardObject(block state.Guard, root string) *GuardObject {
 	object := &GuardObject{Servers: block.Servers, Shells: block.Shells, Settings: block.Settings}
 	if judge := block.Judge; len(judge.Command) > 0 {
-		object.Judge = &JudgeObject{Command: showTexts(judge.Command, root), Program: judge.Program, Timeout: judge.Timeout.String()}
+		object.Judge = &JudgeObject{
+			Command: showTexts(judge.Command, root), Program: judge.Program, Timeout: judge.Timeout.String(),
+		}
 	}
 	return object
 }
@@ -75,7 +77,8 @@ func (d *differ) looser(name string) []string {
 	before, after := d.seen.Applied, d.out.Record
 	var gains []string
 	// A program that is new runs unconfined, also where the guard is new.
-	if judge := after.Guards[name].Judge.Command; len(judge) > 0 && !slices.Equal(judge, before.Guards[name].Judge.Command) {
+	judge := after.Guards[name].Judge.Command
+	if len(judge) > 0 && !slices.Equal(judge, before.Guards[name].Judge.Command) {
 		gains = append(gains, newJudge)
 	}
 	for _, server := range union(before.Guards[name].Servers, after.Guards[name].Servers) {

@@ -35,12 +35,17 @@ func hookGains(change Change, base, head side, now time.Time) []string {
 	case address.EntryName() == clients.ShellHook && change.Action == Delete:
 		return []string{"the gate no longer covers this client's own shell"}
 	case address.Kind() == addr.KindGuard && slices.ContainsFunc(base.config.Clients, head.hasHook):
-		return slices.DeleteFunc(looserShells(address.Name(), base.Record, head.Record, now), func(gain string) bool { return slices.Contains(change.Wider, gain) })
+		return slices.DeleteFunc(looserShells(address.Name(), base.Record, head.Record, now), func(gain string) bool {
+			return slices.Contains(change.Wider, gain)
+		})
 	}
 	return nil
 }
 
 // hasHook reports whether a client that had the hook still has it.
 func (s side) hasHook(earlier stack.Client) bool {
-	return earlier.Hooks && slices.ContainsFunc(s.config.Clients, func(client stack.Client) bool { return client.ID == earlier.ID && client.Hooks })
+	return earlier.Hooks &&
+		slices.ContainsFunc(s.config.Clients, func(client stack.Client) bool {
+			return client.ID == earlier.ID && client.Hooks
+		})
 }

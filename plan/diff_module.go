@@ -23,7 +23,10 @@ func (*ModuleObject) kind() addr.Kind { return addr.KindModule }
 
 func moduleObject(module state.Module) *ModuleObject {
 	pin := module.Pin
-	return &ModuleObject{Source: pin.Source, Version: pin.Version, Digest: pin.Digest, Signatures: pin.Files[provenance.SignaturesFileName], Policy: module.Policy}
+	return &ModuleObject{
+		Source: pin.Source, Version: pin.Version, Digest: pin.Digest, Signatures: pin.Files[provenance.SignaturesFileName],
+		Policy: module.Policy,
+	}
 }
 
 func (d *differ) module(name string) {
@@ -48,7 +51,8 @@ func (d *differ) module(name string) {
 	} else if !wanted {
 		change.Before, change.Reasons = moduleObject(state.Module{Pin: old.Pin}), append(change.Reasons, NeverApplied)
 	}
-	if _, stays := d.modules[name]; (wanted || applied || !stays) && (len(change.Reasons) > 0 || encode(want) != encode(had)) {
+	_, stays := d.modules[name]
+	if (wanted || applied || !stays) && (len(change.Reasons) > 0 || encode(want) != encode(had)) {
 		d.add(change)
 	}
 }

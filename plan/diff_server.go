@@ -28,7 +28,8 @@ func (d *differ) server(name string) {
 	change.Reasons = slices.Concat(d.relock(name), d.install(name, want, had))
 	_, listed := d.captures[name]
 	differs := wanted != applied || len(change.Reasons) > 0 || encode(want) != encode(had)
-	change.Reasons = slices.Compact(slices.Concat(change.Reasons, d.recapture(name, differs), d.keepCatalog(name, want, had)))
+	change.Reasons = slices.Compact(slices.Concat(change.Reasons, d.recapture(name, differs),
+		d.keepCatalog(name, want, had)))
 	if !differs && len(change.Reasons) == 0 {
 		return
 	}
@@ -56,7 +57,8 @@ func (d *differ) keepCatalog(name string, want, had state.Server) []Reason {
 	if want.Tools.Digest == "" || want.Tools.Digest == had.Tools.Digest && kept {
 		return nil
 	}
-	if d.out.Catalogs = append(d.out.Catalogs, d.desired.Captures[name]); want.Tools.Digest == had.Tools.Digest {
+	d.out.Catalogs = append(d.out.Catalogs, d.desired.Captures[name])
+	if want.Tools.Digest == had.Tools.Digest {
 		return []Reason{NotInstalled}
 	}
 	return nil

@@ -23,7 +23,8 @@ type catalogs map[string]pins.Catalog
 
 func diffTools(before, after pins.Catalog) *ToolsDiff {
 	diff := &ToolsDiff{Changes: pins.Compare(before, after)}
-	if diff.Total, diff.Tokens = policy.Measure(after, func(string) bool { return true }); len(diff.Changes) == 0 {
+	diff.Total, diff.Tokens = policy.Measure(after, func(string) bool { return true })
+	if len(diff.Changes) == 0 {
 		return nil
 	}
 	return diff
@@ -38,7 +39,8 @@ func (d *differ) recapture(name string, changes bool) []Reason {
 	_, due := d.desired.Recipes[name]
 	switch {
 	case fits:
-		if d.captures[name] = captured; old.Capture != captured.Capture {
+		d.captures[name] = captured
+		if old.Capture != captured.Capture {
 			return []Reason{NewlyCaptured}
 		}
 	case d.desired.Captures == nil || d.desired.Frozen:
@@ -66,7 +68,9 @@ func (d Desired) tracked(name string) bool {
 }
 
 // judged adds what the servers tell a model to the evidence about them.
-func (d Desired) judged(dossiers map[string]policy.Dossier, locked pinning.Captures, applied state.Record) map[string]policy.Dossier {
+func (d Desired) judged(
+	dossiers map[string]policy.Dossier, locked pinning.Captures, applied state.Record,
+) map[string]policy.Dossier {
 	dossiers = maps.Clone(dossiers)
 	for name, dossier := range dossiers {
 		dossier.Capture, dossier.Tools = d.Captures[name].Capture, d.catalogs[name]

@@ -16,7 +16,8 @@ func (w *Workspace) Forbidden(record state.Record, changes []Change) ([]finding.
 	for _, change := range changes {
 		key := change.Address.EntryName()
 		name := record.Files[change.File()].Entries[key].ServerName(key)
-		if server := record.Servers[name]; change.Action != Delete && (server.Direct || server.Remote != nil && !server.Bridged) {
+		server := record.Servers[name]
+		if change.Action != Delete && (server.Direct || server.Remote != nil && !server.Bridged) {
 			unwatched = append(unwatched, name)
 		}
 	}

@@ -35,7 +35,9 @@ func (h Host) Waiting(dir, subject string) (Waiting, error) {
 		if question.Code == subject {
 			return Waiting{
 				Server: question.Server, Question: &question, Accept: func() error { return operator.Approve(store, subject) },
-				Afterwards: fmt.Sprintf("Approved. The same message is let through once, within %.0f minutes; have the agent try again.", operator.Patience.Minutes()),
+				Afterwards: fmt.Sprintf(
+					"Approved. The same message is let through once, within %.0f minutes; have the agent try again.",
+					operator.Patience.Minutes()),
 			}, nil
 		}
 	}
@@ -48,7 +50,9 @@ func (h Host) Waiting(dir, subject string) (Waiting, error) {
 		held, err = guards.HeldLoose(h.Home, subject)
 	}
 	if err == nil && len(held.Changes) == 0 {
-		err = remedy.With(fmt.Errorf("nothing is held back from a server %q, and no open question has that code", subject), "Run it in the server's checkout. A code is good for %.0f minutes; the agent gets a new one when it tries again", operator.Patience.Minutes())
+		err = remedy.With(fmt.Errorf("nothing is held back from a server %q, and no open question has that code", subject),
+			"Run it in the server's checkout. A code is good for %.0f minutes; the agent gets a new one when it tries again",
+			operator.Patience.Minutes())
 	}
 	return Waiting{Server: name, Changes: held.Changes, Accept: held.Accept, Afterwards: afterwards}, err
 }
@@ -80,14 +84,16 @@ func (w *Workspace) addGuarding(status *Status, applied state.Record) error {
 		if until := desk.At(time.Now()).PausedUntil(row.Name); !until.IsZero() {
 			status.Findings = append(status.Findings, finding.Finding{
 				Rule: finding.GuardPaused, Severity: finding.Warning, Address: address,
-				Message: fmt.Sprintf("%s has its guard paused until %s", address, until.Local().Format(time.DateTime)), Remedy: `"mcpm guard pause --for 0" ends that.`,
+				Message: fmt.Sprintf("%s has its guard paused until %s", address, until.Local().Format(time.DateTime)),
+				Remedy:  `"mcpm guard pause --for 0" ends that.`,
 			})
 		}
 		held, err := guards.HeldFrom(w.Checkout, applied, row.Name)
 		if err != nil {
 			return err
 		}
-		if row.Held = held.Changes; len(row.Held) == 0 {
+		row.Held = held.Changes
+		if len(row.Held) == 0 {
 			continue
 		}
 		if row.Condition == InSync {

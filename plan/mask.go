@@ -44,7 +44,8 @@ func mask(entry clients.Entry, own ...clients.Entry) clients.Entry {
 		masked.Args = append(masked.Args, hide(arg, isOptionName(arg)))
 	}
 	masked.Env, masked.Headers, masked.Cwd = hideValues(entry.Env), hideValues(entry.Headers), hide(entry.Cwd, false)
-	if masked.URL = hide(entry.URL, false); masked.URL == credential.Hidden {
+	masked.URL = hide(entry.URL, false)
+	if masked.URL == credential.Hidden {
 		if parsed, err := url.Parse(entry.URL); err == nil && parsed.Host != "" {
 			masked.URL = parsed.Scheme + "://" + domain(parsed.Host) + "/" + credential.Hidden
 		}

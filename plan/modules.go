@@ -38,7 +38,9 @@ func signedModules(declared []stack.Module, pins pinning.Set) map[string]policy.
 	signed := map[string]policy.Signed{}
 	for _, module := range declared {
 		if pinned := pins[module.Name]; module.Package != nil {
-			signed[module.Name] = policy.Signed{Digest: pinned.Pin.Digest, Signatures: pinned.Files[provenance.SignaturesFileName]}
+			signed[module.Name] = policy.Signed{
+				Digest: pinned.Pin.Digest, Signatures: pinned.Files[provenance.SignaturesFileName],
+			}
 		}
 	}
 	return signed
@@ -49,7 +51,8 @@ func (c Config) recordedModules() map[string]state.Module {
 	recorded := map[string]state.Module{}
 	for name, pinned := range c.pinnedModules {
 		module := state.Module{Pin: pinned.Pin}
-		if at := slices.IndexFunc(c.Bounds, func(bound stack.Bound) bool { return bound.From == addr.Module(name).String() }); at >= 0 {
+		at := slices.IndexFunc(c.Bounds, func(bound stack.Bound) bool { return bound.From == addr.Module(name).String() })
+		if at >= 0 {
 			module.Policy = c.Bounds[at].Policy
 		}
 		recorded[name] = module
@@ -70,17 +73,22 @@ func moduleMismatches(want, locked pinning.Set) (problems []string) {
 }
 
 // confirmModules asks the registries about the modules that are not among known, since a lock can be edited by hand.
-func (w *Workspace) confirmModules(ctx context.Context, config Config, known pinning.Set) (findings []finding.Finding, err error) {
+func (w *Workspace) confirmModules(
+	ctx context.Context, config Config, known pinning.Set,
+) (findings []finding.Finding, err error) {
 	for _, module := range config.Modules {
 		pin, address := config.pinnedModules[module.Name].Pin, addr.Module(module.Name)
 		if module.Package == nil || pin.Equal(known[module.Name].Pin) {
 			continue
 		}
 		found := finding.Finding{Rule: finding.DigestMismatch, Severity: finding.Error, Address: address,
-			Remedy: fmt.Sprintf(`Find out who edited %s, or ask the publisher. Then pin another version with "mcpm lock --upgrade %s".`, lock.FileName, address)}
+			Remedy: fmt.Sprintf(
+				`Find out who edited %s, or ask the publisher. Then pin another version with "mcpm lock --upgrade %s".`,
+				lock.FileName, address)}
 		switch listing, err := w.Supply.Images().ModuleListing(ctx, pin); {
 		case errors.Is(err, source.ErrUnavailable):
-			found.Rule, found.Severity, found.Remedy = finding.RegistryUnchecked, finding.Warning, "Try again when its registry can be reached."
+			found.Rule, found.Severity, found.Remedy = finding.RegistryUnchecked, finding.Warning, "Try again when its "+
+				"registry can be reached."
 			found.Message = fmt.Sprintf("%s is unchecked, as its registry could not be asked", address)
 		case err != nil:
 			return nil, err

@@ -12,7 +12,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Object is one side of a change: a *[PolicyObject], *[ModuleObject], *[ServerObject], *[SecretObject], *[GuardObject], *[ConfineObject] or *[EntryObject].
+// Object is one side of a change: a *[PolicyObject], *[ModuleObject], *[ServerObject], *[SecretObject],
+// *[GuardObject], *[ConfineObject] or *[EntryObject].
 type Object interface{ kind() addr.Kind }
 
 func newObject(kind addr.Kind) Object {

@@ -52,7 +52,9 @@ type Trees struct{ Before, After []source.Package }
 // observe looks at all that desired or the applied record mentions. With
 // recheck it compares each tree with its manifest; without, it takes the word
 // of the last check, which is quicker and writes nothing.
-func (w *Workspace) observe(ctx context.Context, desired Desired, current pinning.Current, selected Selection, recheck bool) (Observed, error) {
+func (w *Workspace) observe(
+	ctx context.Context, desired Desired, current pinning.Current, selected Selection, recheck bool,
+) (Observed, error) {
 	applied, err := w.appliedRecord()
 	if err != nil {
 		return Observed{}, err

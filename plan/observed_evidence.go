@@ -127,12 +127,15 @@ func (w *Workspace) dossier(ctx context.Context, name string, one inquiry) (poli
 	defer done()
 	evidence, err := w.Supply.Evidence(ctx, *one.pinned, one.freshness)
 	if _, local := errors.AsType[*fs.PathError](err); local {
-		return policy.Dossier{}, remedy.With(fmt.Errorf("cannot check %s: %w", addr.Server(name), err), "Check that folder's permissions and the free space, then try again")
+		return policy.Dossier{}, remedy.With(fmt.Errorf("cannot check %s: %w", addr.Server(name), err),
+			"Check that folder's permissions and the free space, then try again")
 	}
 	if err != nil {
 		return policy.Dossier{}, damagedLock(name, err)
 	}
-	dossier := policy.Dossier{URL: one.url, Evidence: &evidence, New: one.freshness != supply.Recent, Arrives: one.arrives}
+	dossier := policy.Dossier{
+		URL: one.url, Evidence: &evidence, New: one.freshness != supply.Recent, Arrives: one.arrives,
+	}
 	for _, old := range one.replaces {
 		dossier.Replaces = append(dossier.Replaces, old.Pin)
 		dossier.Republished = append(dossier.Republished, w.Supply.Republished(old, *one.pinned)...)

@@ -12,7 +12,9 @@ import (
 	"mcpm/spec/remedy"
 )
 
-func (w *Workspace) treeStatus(ctx context.Context, desired state.Record, recheck bool) (map[string]store.Status, error) {
+func (w *Workspace) treeStatus(
+	ctx context.Context, desired state.Record, recheck bool,
+) (map[string]store.Status, error) {
 	trees := w.Home.Store()
 	status := map[string]store.Status{}
 	for _, server := range desired.Servers {
@@ -77,5 +79,6 @@ func (w *Workspace) installed(pkg *state.Package) lock.Pinned {
 
 func damagedLock(server string, cause error) error {
 	what, _ := remedy.Split(cause)
-	return remedy.With(fmt.Errorf("the lock of %s is damaged: %s", addr.Server(server), what), "Restore %s and %s from git, or run \"mcpm lock\"; if a newer mcpm wrote it, upgrade", lock.FileName, lock.DirName)
+	return remedy.With(fmt.Errorf("the lock of %s is damaged: %s", addr.Server(server), what),
+		"Restore %s and %s from git, or run \"mcpm lock\"; if a newer mcpm wrote it, upgrade", lock.FileName, lock.DirName)
 }

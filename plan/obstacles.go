@@ -58,7 +58,9 @@ func placedEntries(record state.Record, path string) map[string][]clients.Placed
 		}
 		for _, id := range entry.Clients {
 			client, _ := clients.Lookup(id)
-			byClient[id] = append(byClient[id], clients.Placed{Client: client, Scope: file.Scope, Path: path, Name: key, Entry: entry.Value})
+			byClient[id] = append(byClient[id], clients.Placed{
+				Client: client, Scope: file.Scope, Path: path, Name: key, Entry: entry.Value,
+			})
 		}
 	}
 	return byClient
@@ -89,7 +91,9 @@ func fileObstacles(entries []clients.Placed, document *clients.Document, survey 
 // missingLauncher is for committed entries, which call mcpm by its name alone.
 func (w *Workspace) missingLauncher(entries []clients.Placed) []Obstacle {
 	client := entries[0].Client
-	entries = slices.DeleteFunc(slices.Clone(entries), func(entry clients.Placed) bool { return entry.Entry.Command != Command })
+	entries = slices.DeleteFunc(slices.Clone(entries), func(entry clients.Placed) bool {
+		return entry.Entry.Command != Command
+	})
 	if len(entries) == 0 || lookPath(Command) != "" || !client.Installed(w.Machine) {
 		return nil
 	}
@@ -115,15 +119,20 @@ func entryObstacles(entries []clients.Placed, survey *clients.Survey) []Obstacle
 	for _, entry := range entries {
 		address, title := addr.Entry(entry.Client.ID, entry.Name), entry.Client.Title
 		add := func(condition Condition, rule finding.Rule, predicate, remedy string) {
-			note := finding.Finding{Rule: rule, Severity: finding.Warning, Address: address, Message: address.String() + " " + predicate, Remedy: remedy}
+			note := finding.Finding{
+				Rule: rule, Severity: finding.Warning, Address: address, Message: address.String() + " " + predicate,
+				Remedy: remedy,
+			}
 			found = append(found, Obstacle{[]addr.Address{address}, condition, note})
 		}
 		switch obstacle := survey.Obstacle(entry); obstacle.Kind {
 		case clients.Shadowed:
-			add(Shadowed, finding.EntryShadowed, fmt.Sprintf("is not what %s runs: another entry of that name in %s takes its place", title, obstacle.Path),
+			add(Shadowed, finding.EntryShadowed,
+				fmt.Sprintf("is not what %s runs: another entry of that name in %s takes its place", title, obstacle.Path),
 				"Remove or rename that entry, or give the stack's server another entry_name.")
 		case clients.SwitchedOff:
-			add(Disabled, finding.EntryDisabled, fmt.Sprintf("is not started by %s, because of %q in %s", title, obstacle.Setting, obstacle.Path),
+			add(Disabled, finding.EntryDisabled,
+				fmt.Sprintf("is not started by %s, because of %q in %s", title, obstacle.Setting, obstacle.Path),
 				"To use the server, switch it on in the client, or change that setting.")
 		case clients.Untrusted:
 			untrusted, trustFile = append(untrusted, entry), obstacle.Path
@@ -134,8 +143,10 @@ func entryObstacles(entries []clients.Placed, survey *clients.Survey) []Obstacle
 	}
 	client := untrusted[0].Client
 	return append(found, Obstacle{addressesOf(untrusted), Untrusted, finding.Finding{
-		Rule: finding.FolderUntrusted, Severity: finding.Warning, Address: addr.Client(client.ID), Remedy: client.NextStep(untrusted[0].Scope),
-		Message: fmt.Sprintf("%s starts none of the project's servers, because %s does not list this folder as trusted", client.Title, trustFile),
+		Rule: finding.FolderUntrusted, Severity: finding.Warning, Address: addr.Client(client.ID),
+		Remedy: client.NextStep(untrusted[0].Scope),
+		Message: fmt.Sprintf("%s starts none of the project's servers, because %s does not list this folder as trusted",
+			client.Title, trustFile),
 	}})
 }
 

@@ -15,7 +15,8 @@ func (w *Workspace) Packable(ctx context.Context) (pinning.Set, error) {
 	}
 	pins := pinning.Set{}
 	for name, server := range head.Record.Servers {
-		if server.Disabled = false; !server.NeedsTree() {
+		server.Disabled = false
+		if !server.NeedsTree() {
 			continue
 		}
 		if _, err := w.Supply.Packages(head.Pins[name]); err != nil {

@@ -50,7 +50,8 @@ func (w *Workspace) Plan(ctx context.Context, options Options) (Plan, error) {
 		if err != nil {
 			return Plan{}, err
 		}
-		if selected, err = targeting(options.Targets, config.Stack, applied, w.Supply.Now); err != nil {
+		selected, err = targeting(options.Targets, config.Stack, applied, w.Supply.Now)
+		if err != nil {
 			return Plan{}, err
 		}
 	}
@@ -67,7 +68,9 @@ func (w *Workspace) open(ctx context.Context, vars map[string]string) (Config, p
 	return w.openWith(ctx, vars, w.moduleResolver(false))
 }
 
-func (w *Workspace) openWith(ctx context.Context, vars map[string]string, modules pinning.ModuleResolver) (Config, pinning.Resolver, error) {
+func (w *Workspace) openWith(
+	ctx context.Context, vars map[string]string, modules pinning.ModuleResolver,
+) (Config, pinning.Resolver, error) {
 	config, err := w.load(ctx, vars, modules)
 	if err != nil {
 		return Config{}, pinning.Resolver{}, err
@@ -78,10 +81,14 @@ func (w *Workspace) openWith(ctx context.Context, vars map[string]string, module
 
 func (w *Workspace) resolver(config Config, current pinning.Current, repair bool) pinning.Resolver {
 	current.Carry(config.Servers)
-	return pinning.Resolver{Current: current, Supply: w.Supply, Track: w.Track, Cutoff: config.Rules.Cutoff, Repair: repair}
+	return pinning.Resolver{
+		Current: current, Supply: w.Supply, Track: w.Track, Cutoff: config.Rules.Cutoff, Repair: repair,
+	}
 }
 
-func (w *Workspace) planSelected(ctx context.Context, config Config, resolver pinning.Resolver, selected Selection, options Options) (Plan, error) {
+func (w *Workspace) planSelected(
+	ctx context.Context, config Config, resolver pinning.Resolver, selected Selection, options Options,
+) (Plan, error) {
 	servers := slices.DeleteFunc(slices.Clone(config.Servers), func(server stack.Server) bool {
 		return !selected.Has(addr.Server(server.Name))
 	})
@@ -92,7 +99,8 @@ func (w *Workspace) planSelected(ctx context.Context, config Config, resolver pi
 	if err != nil {
 		return Plan{}, err
 	}
-	if desired.Frozen = options.Frozen; options.Frozen {
+	desired.Frozen = options.Frozen
+	if options.Frozen {
 		if problems := desired.unpinnedGuards(); len(problems) > 0 {
 			return Plan{}, mismatchError(frozen, problems)
 		}
@@ -101,7 +109,9 @@ func (w *Workspace) planSelected(ctx context.Context, config Config, resolver pi
 }
 
 // resolve pins the servers, and returns what the stack then calls for.
-func (w *Workspace) resolve(ctx context.Context, config Config, resolver pinning.Resolver, servers []stack.Server) (Desired, error) {
+func (w *Workspace) resolve(
+	ctx context.Context, config Config, resolver pinning.Resolver, servers []stack.Server,
+) (Desired, error) {
 	pins, err := resolver.Resolve(ctx, servers)
 	if err != nil {
 		return Desired{}, err
@@ -113,7 +123,9 @@ func (w *Workspace) resolve(ctx context.Context, config Config, resolver pinning
 	return desired.keepCaptures(resolver)
 }
 
-func (w *Workspace) compare(ctx context.Context, desired Desired, current pinning.Current, selected Selection, recheck bool) (Plan, error) {
+func (w *Workspace) compare(
+	ctx context.Context, desired Desired, current pinning.Current, selected Selection, recheck bool,
+) (Plan, error) {
 	seen, err := w.observe(ctx, desired, current, selected, recheck)
 	if err != nil {
 		return Plan{}, err
@@ -145,18 +157,21 @@ func (w *Workspace) PlanDestroy(ctx context.Context) (Plan, error) {
 	return planned, err
 }
 
-// unknownEntries names the entries of the stack's servers that a destroy with no record leaves, since they do not call mcpm.
+// unknownEntries names the entries of the stack's servers that a destroy with no record leaves, since they do not
+// call mcpm.
 func (p Plan) unknownEntries(servers []stack.Server) (findings []finding.Finding) {
 	for path, file := range p.Desired.Record.Files {
 		for _, server := range servers {
 			entry := p.Observed.Files[path].Entry(server.EntryName)
-			if entry == nil || startsServer(*entry, p.Record.Stack, server.Name) || p.Observed.Claims[path].On(server.EntryName, entry) != nil {
+			if entry == nil || startsServer(*entry, p.Record.Stack, server.Name) ||
+				p.Observed.Claims[path].On(server.EntryName, entry) != nil {
 				continue
 			}
 			findings = append(findings, finding.Finding{
 				Rule: finding.EntryChanged, Severity: finding.Warning, Address: addr.Entry(file.Client, server.EntryName),
-				Message: fmt.Sprintf("the entry %q in %s stays, because mcpm has no record of writing it", server.EntryName, path),
-				Remedy:  "Remove it in the client if it should go too.",
+				Message: fmt.Sprintf("the entry %q in %s stays, because mcpm has no record of writing it", server.EntryName,
+					path),
+				Remedy: "Remove it in the client if it should go too.",
 			})
 		}
 	}
@@ -167,7 +182,8 @@ func (p Plan) unknownEntries(servers []stack.Server) (findings []finding.Finding
 func (w *Workspace) clientFiles(ctx context.Context) (Desired, []stack.Server, error) {
 	config, err := w.Load(ctx, nil)
 	if err != nil {
-		return Desired{}, nil, fmt.Errorf("nothing has been applied from %s, and its stack cannot say which entries are its own: %w", w.Root(), err)
+		return Desired{}, nil, fmt.Errorf(
+			"nothing has been applied from %s, and its stack cannot say which entries are its own: %w", w.Root(), err)
 	}
 	servers := config.Servers
 	config.Stack = &stack.Stack{Name: config.Name, Clients: config.Clients}
@@ -211,5 +227,7 @@ func (d Desired) unpinnedGuards() []string {
 const frozen = ", and --frozen forbids changing it"
 
 func mismatchError(consequence string, problems []string) error {
-	return remedy.With(remedy.With(fmt.Errorf("%s does not match the stack%s", lock.FileName, consequence), "%s", strings.Join(problems, "\n")), "Run \"mcpm lock\" and commit the result")
+	return remedy.With(remedy.With(fmt.Errorf("%s does not match the stack%s", lock.FileName, consequence),
+		"%s", strings.Join(problems, "\n")),
+		"Run \"mcpm lock\" and commit the result")
 }

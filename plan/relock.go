@@ -70,14 +70,17 @@ func (w *Workspace) PlanLock(ctx context.Context, options LockOptions) (Relock, 
 	}
 	resolver.Upgrade = func(server string) bool { return options.upgrades(addr.Server(server)) }
 	relock := Relock{workspace: w, current: resolver.Current, Merged: resolver.Current.Conflicted}
-	if relock.Desired, err = w.resolve(ctx, config, resolver, config.Servers); err != nil {
+	relock.Desired, err = w.resolve(ctx, config, resolver, config.Servers)
+	if err != nil {
 		return Relock{}, err
 	}
-	if relock.Uncaptured, err = relock.Desired.toCapture(options.Probe, resolver.Upgrade); err != nil {
+	relock.Uncaptured, err = relock.Desired.toCapture(options.Probe, resolver.Upgrade)
+	if err != nil {
 		return Relock{}, err
 	}
 	old := resolver.Current.Set()
-	if relock.dossiers, err = w.dossiers(ctx, inquiries(relock.Desired, Selection{}, old, old)); err != nil {
+	relock.dossiers, err = w.dossiers(ctx, inquiries(relock.Desired, Selection{}, old, old))
+	if err != nil {
 		return Relock{}, err
 	}
 	return relock.WithCaptures(nil)
@@ -99,7 +102,8 @@ func (d Desired) toCapture(probes []addr.Address, upgrade func(server string) bo
 	}
 	for _, probe := range probes {
 		if _, recorded := d.Record.Servers[probe.Name()]; recorded && !slices.Contains(known, probe.String()) {
-			return nil, remedy.With(fmt.Errorf("%s cannot be probed", probe), "Name a server that is enabled, and that has no launch = \"direct\"")
+			return nil, remedy.With(fmt.Errorf("%s cannot be probed", probe),
+				"Name a server that is enabled, and that has no launch = \"direct\"")
 		}
 		if err := checkKnown(probe, known); err != nil {
 			return nil, err
@@ -111,7 +115,8 @@ func (d Desired) toCapture(probes []addr.Address, upgrade func(server string) bo
 
 // WithCaptures returns the change as it is once servers have been asked for their tools.
 func (r Relock) WithCaptures(captures pinning.Captures) (_ Relock, err error) {
-	if r.Desired, err = r.Desired.withCaptures(captures); err != nil {
+	r.Desired, err = r.Desired.withCaptures(captures)
+	if err != nil {
 		return Relock{}, err
 	}
 	oldPins, oldCaptures := r.current.Set(), r.current.Captures()
@@ -133,7 +138,8 @@ func (r Relock) WithCaptures(captures pinning.Captures) (_ Relock, err error) {
 	}
 	dossiers := r.Desired.judged(r.dossiers, oldCaptures, state.Record{})
 	r.Report = NewReport(changes, r.Desired.Rules.Judge(dossiers, r.workspace.Supply.Now))
-	r.Tools, r.Writes = r.Desired.Rules.Loads(dossiers), r.current.Writes(r.Desired.Pins, r.Desired.Modules, r.Desired.Captures, true)
+	r.Tools, r.Writes = r.Desired.Rules.Loads(dossiers), r.current.Writes(r.Desired.Pins, r.Desired.Modules,
+		r.Desired.Captures, true)
 	r.Pins = len(r.Desired.Modules) + len(union(keysOf(r.Desired.Pins), slices.Collect(maps.Keys(r.Desired.Captures))))
 	return r, nil
 }
@@ -175,7 +181,8 @@ func (w *Workspace) lockChange(name string, before, after locked) (Change, error
 	var trees Trees
 	var err error
 	if before.pinned != nil {
-		if trees.Before, err = w.Supply.Packages(*before.pinned); err != nil {
+		trees.Before, err = w.Supply.Packages(*before.pinned)
+		if err != nil {
 			change.Reasons = []Reason{Remade}
 		}
 	}
@@ -196,8 +203,10 @@ func checkUpgradable(targets []addr.Address, config Config) error {
 		upgradable = append(upgradable, addr.Module(module.Name).String())
 	}
 	for _, target := range targets {
-		if target.Kind() != addr.KindServer && target.Kind() != addr.KindModule || slices.Contains(all, target.String()) && !slices.Contains(upgradable, target.String()) {
-			return remedy.With(fmt.Errorf("%s has no pin to upgrade", target), "Name a module, or a server that has a source or a url")
+		if target.Kind() != addr.KindServer && target.Kind() != addr.KindModule ||
+			slices.Contains(all, target.String()) && !slices.Contains(upgradable, target.String()) {
+			return remedy.With(fmt.Errorf("%s has no pin to upgrade", target),
+				"Name a module, or a server that has a source or a url")
 		}
 		if err := checkKnown(target, upgradable); err != nil {
 			return err

@@ -31,7 +31,8 @@ func (w *Workspace) Review(ctx context.Context, ref string) (Report, error) {
 	base, findings := head, head.outdatedLock()
 	if ref != "" {
 		var unreadable []finding.Finding
-		if base, unreadable, err = w.committed(ctx, ref, head); err != nil {
+		base, unreadable, err = w.committed(ctx, ref, head)
+		if err != nil {
 			return Report{}, err
 		}
 		findings = append(findings, unreadable...)
@@ -56,7 +57,8 @@ func (w *Workspace) Review(ctx context.Context, ref string) (Report, error) {
 	verdicts := head.Rules.JudgeAlso(*base.Rules, judged, w.Supply.Now)
 	for i, found := range verdicts {
 		// A lock that hides a builder would switch off the checks on the next one.
-		if dossier := dossiers[found.Address.Name()]; found.Rule == finding.ProvenanceUnlocked && found.Waiver == nil && dossier.New {
+		dossier := dossiers[found.Address.Name()]
+		if found.Rule == finding.ProvenanceUnlocked && found.Waiver == nil && dossier.New {
 			verdicts[i].Severity = forVerify(found, *dossier.Evidence)
 		}
 	}
@@ -118,7 +120,9 @@ func (w *Workspace) outdatedFiles(ctx context.Context, head side, earlier *polic
 		seen.Configured = w.committedServers(ctx, seen.Configured)
 	}
 	planned := Diff(desired, seen, Selection{})
-	findings := slices.DeleteFunc(planned.Findings, func(f finding.Finding) bool { return !strings.HasPrefix(string(f.Rule), "MCP-") })
+	findings := slices.DeleteFunc(planned.Findings, func(f finding.Finding) bool {
+		return !strings.HasPrefix(string(f.Rule), "MCP-")
+	})
 	for _, change := range planned.Changes {
 		if change.Address.Kind() != addr.KindClient {
 			continue
@@ -139,13 +143,16 @@ func (w *Workspace) outdatedFiles(ctx context.Context, head side, earlier *polic
 // committedServers adds the files of all other clients, so that a change cannot hide
 // a server by taking its client out of the stack. It leaves out what git ignores.
 func (w *Workspace) committedServers(ctx context.Context, found inventory.Inventory) inventory.Inventory {
-	others := inventory.Read(w.Root(), slices.DeleteFunc(clients.Sources(w.Machine, stack.ScopeProject, w.Root()), func(source clients.Source) bool {
-		resolved, _ := w.Repo.Resolve(source.Path) // The inventory reports a bad link.
-		return slices.ContainsFunc(found.Files, func(file inventory.File) bool {
-			return file.Path == source.Path || resolved != "" && file.Resolved == resolved
-		})
-	}))
-	found.Files = slices.DeleteFunc(append(found.Files, others.Files...), func(file inventory.File) bool { return !file.Exists || w.Repo.Ignores(ctx, file.Path) })
+	others := inventory.Read(w.Root(), slices.DeleteFunc(clients.Sources(w.Machine, stack.ScopeProject, w.Root()),
+		func(source clients.Source) bool {
+			resolved, _ := w.Repo.Resolve(source.Path) // The inventory reports a bad link.
+			return slices.ContainsFunc(found.Files, func(file inventory.File) bool {
+				return file.Path == source.Path || resolved != "" && file.Resolved == resolved
+			})
+		}))
+	found.Files = slices.DeleteFunc(append(found.Files, others.Files...), func(file inventory.File) bool {
+		return !file.Exists || w.Repo.Ignores(ctx, file.Path)
+	})
 	found.Entries = slices.DeleteFunc(append(found.Entries, others.Entries...), func(e inventory.Entry) bool {
 		return !slices.ContainsFunc(found.Files, func(file inventory.File) bool { return file.Path == e.File.Path })
 	})
@@ -164,7 +171,8 @@ func (r Report) sortByRisk() {
 		return slices.Index([]bool{
 			worst[c.Address] == finding.Error && c.Address.Kind() == addr.KindServer,
 			len(c.Wider) > 0,
-			isServer && before != nil && (before.Source != after.Source || before.Provenance.Builder != after.Provenance.Builder),
+			isServer && before != nil &&
+				(before.Source != after.Source || before.Provenance.Builder != after.Provenance.Builder),
 			isServer && worst[c.Address] == finding.Warning,
 			c.Tools != nil,
 			isServer,

@@ -69,7 +69,8 @@ func gains(change Change, base, head side) []string {
 		return secretGains(cmp.Or(before, &SecretObject{}), after)
 	case *ServerObject:
 		before, _ := change.Before.(*ServerObject)
-		return serverGains(cmp.Or(before, &ServerObject{}), after, base.Record.Servers[name].SecretNames(), head.Record.Servers[name].SecretNames())
+		return serverGains(cmp.Or(before, &ServerObject{}), after, base.Record.Servers[name].SecretNames(),
+			head.Record.Servers[name].SecretNames())
 	}
 	return nil
 }

@@ -28,12 +28,15 @@ type side struct {
 	files    map[string]state.File
 }
 
-// nowhere returns the workspace as on a machine that has never applied, and has no client and no setting. It keeps its cache.
+// nowhere returns the workspace as on a machine that has never applied, and has no client and no setting. It keeps
+// its cache.
 func (w *Workspace) nowhere() *Workspace {
 	bare := *w
 	bare.Machine.Home = filepath.Join(filepath.VolumeName(w.Root())+string(filepath.Separator), "mcpm-no-home")
 	bare.Machine.Getenv, bare.Home = func(string) string { return "" }, state.DefaultHome(bare.Machine.Home)
-	bare.Checkout.Home, bare.support = bare.Home, func() confine.Support { return confine.Support{Level: confine.Namespaces} }
+	bare.Checkout.Home, bare.support = bare.Home, func() confine.Support {
+		return confine.Support{Level: confine.Namespaces}
+	}
 	return &bare
 }
 
@@ -48,7 +51,8 @@ func (w *Workspace) checkedOut(ctx context.Context, mustMatch bool) (s side, err
 	}
 	modules := w.moduleResolver(false)
 	modules.Fetch = !mustMatch
-	if s.config, err = newModuleShelf(modules).evaluateShared(ctx, file); err != nil {
+	s.config, err = newModuleShelf(modules).evaluateShared(ctx, file)
+	if err != nil {
 		return side{}, err
 	}
 	current, err := modules.Current()
@@ -66,7 +70,13 @@ func (w *Workspace) checkedOut(ctx context.Context, mustMatch bool) (s side, err
 // committed reads the nearest stack at a ref. One that is absent or broken
 // counts as empty, so that the change which adds or repairs it can be reviewed.
 func (w *Workspace) committed(ctx context.Context, ref string, head side) (side, []finding.Finding, error) {
-	empty := side{Desired: Desired{Record: state.NewRecord(string(stack.RefRoot.Text()), head.config.Name), Rules: &policy.Rules{Guards: head.Rules.Guards}}, config: Config{Stack: &stack.Stack{}}}
+	empty := side{
+		Desired: Desired{
+			Record: state.NewRecord(string(stack.RefRoot.Text()), head.config.Name),
+			Rules:  &policy.Rules{Guards: head.Rules.Guards},
+		},
+		config: Config{Stack: &stack.Stack{}},
+	}
 	// The one default that refuses must not keep a first stack from saying otherwise.
 	empty.Rules.Policy.Advisories = head.Rules.Policy.Advisories
 	revision, err := w.Repo.Revision(ctx, ref)
@@ -76,7 +86,8 @@ func (w *Workspace) committed(ctx context.Context, ref string, head side) (side,
 	var files map[string][]byte
 	var dir string
 	for dir = range disk.Upward(w.Root()) {
-		if files, err = revision.Files(ctx, dir, stack.FileName, lock.FileName, lock.DirName); err != nil {
+		files, err = revision.Files(ctx, dir, stack.FileName, lock.FileName, lock.DirName)
+		if err != nil {
 			return side{}, nil, fmt.Errorf("cannot read the stack at %s: %w", ref, err)
 		}
 		if files[stack.FileName] != nil || dir == w.Repo.Top {
@@ -97,17 +108,25 @@ func (w *Workspace) committed(ctx context.Context, ref string, head side) (side,
 		empty.Rules = base.config.Rules
 	}
 	return empty, []finding.Finding{{
-		Rule: finding.BaseUnreadable, Severity: finding.Warning, Address: addr.Stack(head.config.Name), Output: strings.Split(strings.TrimSpace(err.Error()), "\n"),
+		Rule: finding.BaseUnreadable, Severity: finding.Warning, Address: addr.Stack(head.config.Name),
+		Output:  strings.Split(strings.TrimSpace(err.Error()), "\n"),
 		Message: "the stack or the lock at " + ref + " cannot be read, so all is shown as new", Remedy: "Review all of it.",
 	}}, nil
 }
 
 // sideOf resolves nothing: a server that the commit had not locked is left out.
-func (w *Workspace) sideOf(ctx context.Context, files map[string][]byte, readFolder func(string) ([]byte, error)) (s side, err error) {
+func (w *Workspace) sideOf(
+	ctx context.Context, files map[string][]byte, readFolder func(string) ([]byte, error),
+) (s side, err error) {
 	// A module is fetched if it must be, since without it the base would have no policy.
 	modules := w.moduleResolver(true)
-	modules.Fetch, modules.ReadFolder, modules.Current = true, readFolder, sync.OnceValues(func() (pinning.Current, error) { return pinning.From(files) })
-	if s.config, err = newModuleShelf(modules).evaluateShared(ctx, diag.File{Name: stack.FileName, Data: files[stack.FileName]}); err != nil {
+	modules.Fetch, modules.ReadFolder, modules.Current = true, readFolder, sync.OnceValues(func() (pinning.Current, error) {
+		return pinning.From(files)
+	})
+	s.config, err = newModuleShelf(modules).evaluateShared(ctx, diag.File{
+		Name: stack.FileName, Data: files[stack.FileName],
+	})
+	if err != nil {
 		return side{}, err
 	}
 	current, err := modules.Current()
@@ -115,7 +134,8 @@ func (w *Workspace) sideOf(ctx context.Context, files map[string][]byte, readFol
 		return s, err
 	}
 	s.resolver = w.resolver(s.config, current, true)
-	if s.Desired, err = w.desire(s.config, current.Set()); err == nil {
+	s.Desired, err = w.desire(s.config, current.Set())
+	if err == nil {
 		s.Desired, err = s.keepCaptures(s.resolver)
 	}
 	return w.portable(s), err

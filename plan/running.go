@@ -32,7 +32,10 @@ func (w *Workspace) Running(record state.Record) []Running {
 			all = append(all, Running{Name: name, Kind: "command"})
 		default:
 			kind, top, _ := strings.Cut(server.Package.Pin.Source, ":")
-			all = append(all, Running{name, kind, source.Package{Name: top, Version: server.Package.Pin.Version}, w.appliedTree(name, server.Package)})
+			all = append(all, Running{
+				name, kind, source.Package{Name: top, Version: server.Package.Pin.Version},
+				w.appliedTree(name, server.Package),
+			})
 		}
 	}
 	return all

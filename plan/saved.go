@@ -38,10 +38,14 @@ var savedFormat = disk.Format[Saved]{Name: "saved plan", Version: 3, Remedy: `Ma
 func (w *Workspace) Save(p Plan, path string) error {
 	if old, err := disk.Read(path); err == nil && len(old.Data) > 0 {
 		if _, err := LoadSaved(path); err != nil {
-			return remedy.With(fmt.Errorf("%s exists and is not a saved plan", path), "Give --out another name, or delete that file")
+			return remedy.With(fmt.Errorf("%s exists and is not a saved plan", path),
+				"Give --out another name, or delete that file")
 		}
 	}
-	saved := Saved{Versioned: savedFormat.Current(), Report: p.Report, Home: w.Home, Desired: p.Desired, AppliedStack: p.Observed.Applied.Stack, Salt: rand.Text()}
+	saved := Saved{
+		Versioned: savedFormat.Current(), Report: p.Report, Home: w.Home, Desired: p.Desired,
+		AppliedStack: p.Observed.Applied.Stack, Salt: rand.Text(),
+	}
 	selected := exactly(p.Changes)
 	saved.Desired.Pins = pinning.Set{}
 	for name, pinned := range p.Desired.Pins {
@@ -74,7 +78,9 @@ func (w *Workspace) Resume(ctx context.Context, path string, keepLock bool) (Pla
 		return Plan{}, err
 	}
 	if root := saved.Desired.Record.Root; root != w.Root() || saved.Home != w.Home {
-		return Plan{}, remedy.With(fmt.Errorf("the plan was made for the checkout %s, with mcpm's home in %s", root, saved.Home), "Apply it there, or plan again here")
+		return Plan{}, remedy.With(
+			fmt.Errorf("the plan was made for the checkout %s, with mcpm's home in %s", root, saved.Home),
+			"Apply it there, or plan again here")
 	}
 	current, err := pinning.Read(w.Repo, w.Root(), false)
 	if err != nil {
@@ -125,7 +131,8 @@ func (s Saved) outdatedBy(now Observed) []string {
 }
 
 func staleError(changed []string) error {
-	return remedy.With(fmt.Errorf("the saved plan is stale: %s changed after it was made", strings.Join(changed, ", ")), "Nothing was applied. Run \"mcpm plan\" again")
+	return remedy.With(fmt.Errorf("the saved plan is stale: %s changed after it was made", strings.Join(changed, ", ")),
+		"Nothing was applied. Run \"mcpm plan\" again")
 }
 
 // bases digests, for each change, all that was there to be replaced.

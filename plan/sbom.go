@@ -24,15 +24,21 @@ func (w *Workspace) SBOM(ctx context.Context) (*cyclonedx.BOM, error) {
 		return nil, err
 	}
 	root := addr.Stack(head.config.Name).String()
-	components, services, graph := []cyclonedx.Component{}, []cyclonedx.Service{}, []cyclonedx.Dependency{{Ref: root, Dependencies: &[]string{}}}
+	components, services, graph := []cyclonedx.Component{}, []cyclonedx.Service{}, []cyclonedx.Dependency{
+		{Ref: root, Dependencies: &[]string{}},
+	}
 	packages := map[string]cyclonedx.Component{}
 	for _, name := range keysOf(head.Record.Servers) {
 		server, ref := serverObject(head.Record.Servers[name], head.Record.Root), addr.Server(name).String()
-		if *graph[0].Dependencies = append(*graph[0].Dependencies, ref); server.URL != "" {
-			services = append(services, cyclonedx.Service{BOMRef: ref, Name: name, Endpoints: &[]string{origin(head.Record.Servers[name].Remote.URL)}})
+		*graph[0].Dependencies = append(*graph[0].Dependencies, ref)
+		if server.URL != "" {
+			services = append(services, cyclonedx.Service{
+				BOMRef: ref, Name: name, Endpoints: &[]string{origin(head.Record.Servers[name].Remote.URL)},
+			})
 			continue
 		}
-		if components = append(components, serverComponent(ref, server)); server.Source == "" {
+		components = append(components, serverComponent(ref, server))
+		if server.Source == "" {
 			continue
 		}
 		tree, err := w.Supply.Packages(head.Pins[name])
@@ -42,7 +48,8 @@ func (w *Workspace) SBOM(ctx context.Context) (*cyclonedx.BOM, error) {
 		var refs []string
 		for _, pkg := range tree {
 			component := packageComponent(server.Source, pkg)
-			if refs = append(refs, component.BOMRef); packages[component.BOMRef].Hashes == nil {
+			refs = append(refs, component.BOMRef)
+			if packages[component.BOMRef].Hashes == nil {
 				packages[component.BOMRef] = component
 			}
 		}
@@ -52,7 +59,9 @@ func (w *Workspace) SBOM(ctx context.Context) (*cyclonedx.BOM, error) {
 		components = append(components, packages[ref])
 	}
 	bom := cyclonedx.NewBOM()
-	bom.Metadata = &cyclonedx.Metadata{Component: &cyclonedx.Component{BOMRef: root, Type: cyclonedx.ComponentTypeApplication, Name: head.config.Name}}
+	bom.Metadata = &cyclonedx.Metadata{
+		Component: &cyclonedx.Component{BOMRef: root, Type: cyclonedx.ComponentTypeApplication, Name: head.config.Name},
+	}
 	bom.Components, bom.Services, bom.Dependencies = &components, &services, &graph
 	return bom, nil
 }
@@ -70,7 +79,9 @@ func serverComponent(ref string, server *ServerObject) cyclonedx.Component {
 	} else if server.Provenance.State == lock.Verified {
 		properties = append(properties, cyclonedx.Property{Name: "mcpm:builder", Value: server.Provenance.Builder.String()})
 	}
-	return cyclonedx.Component{BOMRef: ref, Type: cyclonedx.ComponentTypeApplication, Name: ref, Version: server.Version, Properties: &properties}
+	return cyclonedx.Component{
+		BOMRef: ref, Type: cyclonedx.ComponentTypeApplication, Name: ref, Version: server.Version, Properties: &properties,
+	}
 }
 
 func packageComponent(serverSource string, pkg source.Package) cyclonedx.Component {
@@ -79,12 +90,16 @@ func packageComponent(serverSource string, pkg source.Package) cyclonedx.Compone
 	component := cyclonedx.Component{Type: cyclonedx.ComponentTypeLibrary, Name: pkg.Name, Version: pkg.Version}
 	component.PackageURL = "pkg:" + kind + "/" + escape(url.QueryEscape(pkg.Name)) + "@" + url.QueryEscape(pkg.Version)
 	// A Python release's digest stands for several wheels, and is no hash of a file.
-	if sum, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(pkg.Digest, "sha512-")); err == nil && len(sum) > 0 && kind == "npm" {
+	if sum, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(pkg.Digest, "sha512-")); err == nil &&
+		len(sum) > 0 && kind == "npm" {
 		component.Hashes = &[]cyclonedx.Hash{{Algorithm: cyclonedx.HashAlgoSHA512, Value: hex.EncodeToString(sum)}}
 	}
 	if sum, ok := strings.CutPrefix(pkg.Digest, "sha256:"); ok && kind == "oci" {
-		component.Type, component.Hashes = cyclonedx.ComponentTypeContainer, &[]cyclonedx.Hash{{Algorithm: cyclonedx.HashAlgoSHA256, Value: sum}}
-		component.PackageURL = "pkg:oci/" + path.Base(pkg.Name) + "@" + url.QueryEscape(pkg.Digest) + "?repository_url=" + url.QueryEscape(pkg.Name)
+		component.Type, component.Hashes = cyclonedx.ComponentTypeContainer, &[]cyclonedx.Hash{
+			{Algorithm: cyclonedx.HashAlgoSHA256, Value: sum},
+		}
+		component.PackageURL = "pkg:oci/" + path.Base(pkg.Name) + "@" + url.QueryEscape(pkg.Digest) + "?repository_url=" +
+			url.QueryEscape(pkg.Name)
 	}
 	component.BOMRef = component.PackageURL
 	return component

@@ -36,7 +36,9 @@ func (h Host) Search(ctx context.Context, query string, limit int) (Matches, err
 			}
 		}
 		source := stack.Source{Kind: stack.Listed, Name: entry.Name}
-		matches.Servers = append(matches.Servers, Match{Source: source.String(), Entry: entry, Via: append([]string{}, entry.Kinds()...)})
+		matches.Servers = append(matches.Servers, Match{
+			Source: source.String(), Entry: entry, Via: append([]string{}, entry.Kinds()...),
+		})
 	}
 	return matches, err
 }

@@ -44,11 +44,15 @@ func (w *Workspace) Secrets(ctx context.Context, vars map[string]string) (Secret
 	stored, err := w.Vault(config.Name).List()
 	declared := map[string]SecretObject{}
 	for _, secret := range config.Secrets {
-		declared[secret.Name] = *secretObject(state.Secret{Description: secret.Description, Env: secret.Env, Command: secret.Command}, w.Root())
+		declared[secret.Name] = *secretObject(state.Secret{
+			Description: secret.Description, Env: secret.Env, Command: secret.Command,
+		}, w.Root())
 	}
 	list := SecretList{FormatVersion: ReportVersion, Secrets: []SecretStatus{}}
 	for _, name := range union(keysOf(declared), keysOf(stored)) {
-		list.Secrets = append(list.Secrets, SecretStatus{Name: name, From: declared[name].From, Description: declared[name].Description, Stored: stored[name]})
+		list.Secrets = append(list.Secrets, SecretStatus{
+			Name: name, From: declared[name].From, Description: declared[name].Description, Stored: stored[name],
+		})
 	}
 	return list, err
 }
@@ -61,11 +65,14 @@ func (c Config) CheckStorable(name string) error {
 		case secret.Name != name:
 			names = append(names, secret.Name)
 		case secret.Env != "" || len(secret.Command) > 0:
-			return remedy.With(fmt.Errorf("%s has an env or a command, so a stored value would not be used", addr.Secret(name)), "Remove that from its block in %s first", stack.FileName)
+			return remedy.With(
+				fmt.Errorf("%s has an env or a command, so a stored value would not be used", addr.Secret(name)),
+				"Remove that from its block in %s first", stack.FileName)
 		default:
 			return nil
 		}
 	}
 	// The name is not repeated: it may be a value, typed in the wrong place.
-	return remedy.With(errors.New("the stack declares no secret of that name"), "%s", diag.DidYouMean(name, names, `Add a block such as secret "my_token" {} to `+stack.FileName))
+	return remedy.With(errors.New("the stack declares no secret of that name"),
+		"%s", diag.DidYouMean(name, names, `Add a block such as secret "my_token" {} to `+stack.FileName))
 }

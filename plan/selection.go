@@ -53,7 +53,9 @@ func targeting(targets []addr.Address, declared *stack.Stack, applied state.Reco
 		return Selection{}, nil
 	}
 	if applied.Applied() && applied.Stack != declared.Name {
-		return Selection{}, remedy.With(fmt.Errorf("the stack was renamed from %q, which changes every entry", applied.Stack), "Apply once without --target")
+		return Selection{}, remedy.With(
+			fmt.Errorf("the stack was renamed from %q, which changes every entry", applied.Stack),
+			"Apply once without --target")
 	}
 	selected := Selection{only: map[addr.Address]bool{}, entryNames: map[string]bool{}}
 	known := addresses(declared, applied)
@@ -67,7 +69,9 @@ func targeting(targets []addr.Address, declared *stack.Stack, applied state.Reco
 		}
 	}
 	for _, server := range declared.Servers {
-		if slices.ContainsFunc(server.Clients, func(client string) bool { return selected.Has(addr.Entry(client, server.EntryName)) }) {
+		if slices.ContainsFunc(server.Clients, func(client string) bool {
+			return selected.Has(addr.Entry(client, server.EntryName))
+		}) {
 			selected.only[addr.Server(server.Name)] = true
 		}
 	}
@@ -107,7 +111,10 @@ func (s Selection) addEntriesOf(name string, declared *stack.Stack, applied stat
 // addShellGuard gives a chosen hook the guard that it follows.
 func (s Selection) addShellGuard(declared *stack.Stack) {
 	for _, block := range declared.Guards {
-		if block.TakesRest && slices.ContainsFunc(declared.Clients, func(c stack.Client) bool { return c.Hooks && s.Has(addr.Entry(c.ID, clients.ShellHook)) }) {
+		if block.TakesRest &&
+			slices.ContainsFunc(declared.Clients, func(c stack.Client) bool {
+				return c.Hooks && s.Has(addr.Entry(c.ID, clients.ShellHook))
+			}) {
 			s.only[addr.Guard(block.Name)] = true
 		}
 	}
@@ -125,7 +132,8 @@ func (s Selection) addSandboxes(declared *stack.Stack, applied state.Record) {
 	for grown := true; grown; {
 		size := len(s.only)
 		for name, servers := range members {
-			if s.only[addr.Confine(name)] || slices.ContainsFunc(servers, func(server string) bool { return s.only[addr.Server(server)] }) {
+			if s.only[addr.Confine(name)] ||
+				slices.ContainsFunc(servers, func(server string) bool { return s.only[addr.Server(server)] }) {
 				s.only[addr.Confine(name)] = true
 				for _, server := range servers {
 					s.only[addr.Server(server)] = true
@@ -148,13 +156,15 @@ func (s Selection) addGuards(declared *stack.Stack, applied state.Record, now ti
 		size := len(s.only)
 		for _, name := range keysOf(applied.Guards, next.Guards) {
 			had, want := applied.Guards[name].Servers, next.Guards[name].Servers
-			if !s.only[addr.Guard(name)] && !slices.ContainsFunc(union(had, want), func(server string) bool { return s.only[addr.Server(server)] }) {
+			if !s.only[addr.Guard(name)] &&
+				!slices.ContainsFunc(union(had, want), func(server string) bool { return s.only[addr.Server(server)] }) {
 				continue
 			}
 			s.only[addr.Guard(name)] = true
 			looser := policy.LooserGuard(applied.Guards[name].Settings, next.Guards[name].Settings, guards.Rules(), now)
 			for _, server := range union(had, want) {
-				if _, runs := applied.Servers[server]; runs && (len(looser) > 0 || slices.Contains(had, server) != slices.Contains(want, server)) {
+				_, runs := applied.Servers[server]
+				if runs && (len(looser) > 0 || slices.Contains(had, server) != slices.Contains(want, server)) {
 					s.only[addr.Server(server)] = true
 				}
 			}

@@ -32,7 +32,8 @@ const (
 	Skipped    Condition = "skipped"
 	NotForThis Condition = "none"
 
-	// Shadowed, Disabled, Unreadable and Untrusted are entries that are as they should be, and that their client does not run.
+	// Shadowed, Disabled, Unreadable and Untrusted are entries that are as they should be, and that their client does
+	// not run.
 	Shadowed   Condition = "shadowed"
 	Disabled   Condition = "disabled"
 	Unreadable Condition = "unreadable"
@@ -80,7 +81,8 @@ func (w *Workspace) Status(ctx context.Context, vars map[string]string) (Status,
 		return Status{}, err
 	}
 	// Policy needs evidence, and evidence the network. Only what it has an apply remove is a change.
-	if config.noEvidence = true; config.Policy.Unmanaged != stack.Remove {
+	config.noEvidence = true
+	if config.Policy.Unmanaged != stack.Remove {
 		config.Rules = nil
 	}
 	unlocked := map[addr.Address]bool{}
@@ -111,7 +113,9 @@ func (w *Workspace) Status(ctx context.Context, vars map[string]string) (Status,
 	for _, client := range config.Clients {
 		status.Clients = append(status.Clients, client.ID)
 	}
-	refusals, err := w.forbidden(applied, slices.DeleteFunc(keysOf(applied.Servers), func(name string) bool { return applied.Servers[name].Disabled }))
+	refusals, err := w.forbidden(applied, slices.DeleteFunc(keysOf(applied.Servers), func(name string) bool {
+		return applied.Servers[name].Disabled
+	}))
 	if err != nil {
 		return Status{}, err
 	}
@@ -123,7 +127,9 @@ func (w *Workspace) Status(ctx context.Context, vars map[string]string) (Status,
 }
 
 // markObstacles takes "ok" away from what is as it was applied, and still would not run.
-func markObstacles(conditions map[addr.Address]Condition, desired state.Record, seen Observed, findings []finding.Finding) {
+func markObstacles(
+	conditions map[addr.Address]Condition, desired state.Record, seen Observed, findings []finding.Finding,
+) {
 	mark := func(address addr.Address, condition Condition) {
 		if conditions[address] == InSync {
 			conditions[address] = condition
@@ -143,7 +149,8 @@ func markObstacles(conditions map[addr.Address]Condition, desired state.Record, 
 	for _, file := range desired.Files {
 		for key, entry := range file.Entries {
 			server := conditions[addr.Server(entry.ServerName(key))]
-			if entry.Value.URL != "" || !slices.Contains([]Condition{CannotStart, StartFailed, Unapplied, Tampered, Missing}, server) {
+			if entry.Value.URL != "" ||
+				!slices.Contains([]Condition{CannotStart, StartFailed, Unapplied, Tampered, Missing}, server) {
 				continue
 			}
 			for _, client := range entry.Clients {
@@ -211,7 +218,9 @@ func (s *Status) addRows(conditions map[addr.Address]Condition, servers map[addr
 	}
 	s.Clients = append([]string{}, union(s.Clients)...)
 	for _, name := range union(names) {
-		row := ServerStatus{Name: name, Condition: cmp.Or(conditions[addr.Server(name)], NotForThis), Clients: map[string]Condition{}}
+		row := ServerStatus{
+			Name: name, Condition: cmp.Or(conditions[addr.Server(name)], NotForThis), Clients: map[string]Condition{},
+		}
 		if pkg := applied.Servers[name].Package; pkg != nil {
 			row.Version = pkg.Pin.Version
 		}
@@ -251,7 +260,8 @@ func (p Plan) conditions(config Config, unlocked map[addr.Address]bool) map[addr
 	}
 	for _, client := range config.Clients {
 		for _, hook := range hooksOf(client) {
-			if conditions[addr.Entry(client.ID, hook)] = InSync; skipped[client.ID] {
+			conditions[addr.Entry(client.ID, hook)] = InSync
+			if skipped[client.ID] {
 				conditions[addr.Entry(client.ID, hook)] = Skipped
 			}
 		}

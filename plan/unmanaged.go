@@ -36,7 +36,8 @@ func (w *Workspace) configured(desired Desired) inventory.Inventory {
 		}
 		client, _ := clients.Lookup(file.Client)
 		source := client.SourceAt(file.Scope, path)
-		if source.Scope = stack.ScopeUser; file.InRepo {
+		source.Scope = stack.ScopeUser
+		if file.InRepo {
 			source.Scope = stack.ScopeProject
 		}
 		own = append(own, source)
@@ -46,13 +47,16 @@ func (w *Workspace) configured(desired Desired) inventory.Inventory {
 		}
 		for _, other := range clients.Sources(w.Machine, file.Scope, w.Root()) {
 			resolved, _ := w.resolveClientFile(other.Path, file.InRepo) // The inventory reports a bad link.
-			if written, isOwn := desired.Record.Files[resolved]; (!isOwn || written.Hooks) && other.Scope == source.Scope && slices.Contains(readers, other.Client) {
+			written, isOwn := desired.Record.Files[resolved]
+			if (!isOwn || written.Hooks) && other.Scope == source.Scope && slices.Contains(readers, other.Client) {
 				others = append(others, other)
 			}
 		}
 	}
 	found := inventory.Read(w.Root(), append(own, others...))
-	found.Entries = slices.DeleteFunc(found.Entries, func(e inventory.Entry) bool { return e.Project != "" && e.Project != w.Repo.Top })
+	found.Entries = slices.DeleteFunc(found.Entries, func(e inventory.Entry) bool {
+		return e.Project != "" && e.Project != w.Repo.Top
+	})
 	return found
 }
 
@@ -89,7 +93,8 @@ func (d *differ) unpinned() {
 	}
 }
 
-// strangers judges what runs outside the lock: the code that servers fetch, and the entries that the plan would leave alone.
+// strangers judges what runs outside the lock: the code that servers fetch, and the entries that the plan would
+// leave alone.
 func (d *differ) strangers() {
 	d.unpinned()
 	reaction := d.desired.unmanaged()
@@ -102,7 +107,8 @@ func (d *differ) strangers() {
 		here := d.slotOf(e)
 		// A server that takes a hook's name is not that hook.
 		isHook := clients.IsHook(e.Name)
-		if e.Project == "" && !isHook && (d.spokenFor(here.path, e.Name) || (here.claimed() && !here.claim.Abandoned || here.theirs()) && !here.inRepo) {
+		if e.Project == "" && !isHook &&
+			(d.spokenFor(here.path, e.Name) || (here.claimed() && !here.claim.Abandoned || here.theirs()) && !here.inRepo) {
 			continue
 		}
 		findings := judge.Entry(e)
@@ -125,15 +131,17 @@ func (d *differ) strangers() {
 func (d *differ) slotOf(e inventory.Entry) slot {
 	path := e.File.Resolved
 	return slot{
-		name: e.Name, path: path, stack: d.desired.Record.Stack, inRepo: e.File.Scope == stack.ScopeProject, readers: []string{e.Client()},
-		got: d.seen.Files[path].Entry(e.Name), claim: d.seen.Claims[path].On(e.Name, d.seen.Files[path].Entry(e.Name)),
+		name: e.Name, path: path, stack: d.desired.Record.Stack, inRepo: e.File.Scope == stack.ScopeProject,
+		readers: []string{e.Client()},
+		got:     d.seen.Files[path].Entry(e.Name), claim: d.seen.Claims[path].On(e.Name, d.seen.Files[path].Entry(e.Name)),
 	}
 }
 
 // removable is false in a file that mcpm does not write, and for the settings of an editor's extension.
 func (d *differ) removable(here slot, e inventory.Entry) bool {
 	_, written := d.desired.Record.Files[here.path]
-	return written && e.Project == "" && e.Name != "" && here.got != nil && here.got.Equal(e.Entry) && e.Entry.Command+e.Entry.URL != ""
+	return written && e.Project == "" && e.Name != "" && here.got != nil && here.got.Equal(e.Entry) &&
+		e.Entry.Command+e.Entry.URL != ""
 }
 
 // spokenFor reports whether an entry is the stack's, or is about to be changed.
@@ -141,7 +149,8 @@ func (d *differ) spokenFor(path, name string) bool {
 	_, wanted := d.desired.Record.Files[path].Entries[name]
 	_, kept := d.out.Record.Files[path].Entries[name]
 	return wanted || kept || slices.ContainsFunc(d.out.Files, func(change FileChange) bool {
-		return change.File.Snapshot.Path == path && slices.ContainsFunc(change.Edits, func(edit EntryEdit) bool { return edit.Name == name })
+		return change.File.Snapshot.Path == path &&
+			slices.ContainsFunc(change.Edits, func(edit EntryEdit) bool { return edit.Name == name })
 	})
 }
 
@@ -152,7 +161,9 @@ func (d *differ) editStranger(file state.File, here slot, change Change, edit En
 	if at < 0 {
 		actual := d.seen.Files[here.path]
 		at = len(d.out.Files)
-		d.out.Files = append(d.out.Files, FileChange{Dialect: file.Dialect, File: actual, InRepo: file.InRepo, Origin: d.seen.Applied.Files[here.path].Origin})
+		d.out.Files = append(d.out.Files, FileChange{
+			Dialect: file.Dialect, File: actual, InRepo: file.InRepo, Origin: d.seen.Applied.Files[here.path].Origin,
+		})
 		d.noteReadOnly(file.Client, actual)
 	}
 	d.out.Files[at].Edits = append(d.out.Files[at].Edits, edit)
@@ -160,6 +171,7 @@ func (d *differ) editStranger(file state.File, here slot, change Change, edit En
 
 func (d *differ) noteReadOnly(client string, file state.ClientFile) {
 	if file.Snapshot.ReadOnly() {
-		d.note(finding.Warning, finding.FileReadOnly, addr.Client(client), fmt.Sprintf("%s is read-only, which would stop the apply", file.Snapshot.Path), "Make it writable first.")
+		d.note(finding.Warning, finding.FileReadOnly, addr.Client(client),
+			fmt.Sprintf("%s is read-only, which would stop the apply", file.Snapshot.Path), "Make it writable first.")
 	}
 }

@@ -34,7 +34,9 @@ type importedFile struct {
 	Entries secrets.Sealed `json:"entries"`
 }
 
-var importedFormat = disk.Format[importedFile]{Name: "list of imported entries", Version: 1, Remedy: `Delete it and run "mcpm import" again`}
+var importedFormat = disk.Format[importedFile]{
+	Name: "list of imported entries", Version: 1, Remedy: `Delete it and run "mcpm import" again`,
+}
 
 func (w *Workspace) importedPath() string {
 	return filepath.Join(filepath.Dir(w.Checkout.RecordPath()), "imported.json")
@@ -95,19 +97,22 @@ func (d *differ) imported(entry Imported) {
 	switch {
 	case stays && actual.Holds(entry.Name, &entry.Value):
 		d.editStranger(file, here, Change{Before: shown}, EntryEdit{Name: entry.Name})
-		d.note(finding.Info, finding.EntryImported, address, address.String()+" is removed, since it was imported into the stack",
+		d.note(finding.Info, finding.EntryImported, address,
+			address.String()+" is removed, since it was imported into the stack",
 			`It is kept encrypted, and "mcpm destroy" puts it back.`)
 	case !stays && applied && actual.Snapshot.Exists && actual.Holds(entry.Name, nil):
 		edit := EntryEdit{Name: entry.Name, Restore: entry.Fragment}
 		if entry.Fragment == nil {
 			if _, err := actual.Format.Fit(entry.Value); err != nil {
-				d.note(finding.Warning, finding.EntryImported, address, fmt.Sprintf("%s cannot be put back: %v", address, err), "Add it again in the client.")
+				d.note(finding.Warning, finding.EntryImported, address, fmt.Sprintf("%s cannot be put back: %v", address, err),
+					"Add it again in the client.")
 				return
 			}
 			edit.Value = &entry.Value
 		}
 		d.editStranger(file, here, Change{After: shown}, edit)
-		d.note(finding.Info, finding.EntryImported, address, address.String()+" is put back, since the server that it became is removed",
+		d.note(finding.Info, finding.EntryImported, address,
+			address.String()+" is put back, since the server that it became is removed",
 			"Remove it in the client if it should go too.")
 	}
 }

@@ -44,7 +44,8 @@ func (w *Workspace) Inventory(ctx context.Context, options InventoryOptions) (in
 	judge := inventory.Judge{Root: w.Root()}
 	var err error
 	if options.List != "" {
-		if judge.Approved, err = inventory.ReadApproved(options.List); err != nil {
+		judge.Approved, err = inventory.ReadApproved(options.List)
+		if err != nil {
 			return inventory.Report{}, err
 		}
 	} else if w.HasStack() {
@@ -59,8 +60,10 @@ func (w *Workspace) Inventory(ctx context.Context, options InventoryOptions) (in
 		}
 	}
 	for _, path := range options.Configs {
-		if path, err = filepath.Abs(path); err != nil || !disk.Exists(path) {
-			return inventory.Report{}, remedy.With(fmt.Errorf("there is no file %s", path), "Give --config the path of a client's file")
+		path, err = filepath.Abs(path)
+		if err != nil || !disk.Exists(path) {
+			return inventory.Report{}, remedy.With(fmt.Errorf("there is no file %s", path),
+				"Give --config the path of a client's file")
 		}
 		where.Also = append(where.Also, clients.Source{Path: path})
 	}
@@ -82,7 +85,9 @@ func (w *Workspace) addWritten(approved *inventory.Approved, config Config) {
 	desired, _ := w.desire(config, current.Set())
 	for _, file := range desired.Record.Files {
 		for name, entry := range file.Entries {
-			at := slices.IndexFunc(approved.Declared, func(origin inventory.Origin) bool { return origin.Server == entry.ServerName(name) })
+			at := slices.IndexFunc(approved.Declared, func(origin inventory.Origin) bool {
+				return origin.Server == entry.ServerName(name)
+			})
 			if at >= 0 && !clients.IsHook(name) {
 				approved.Declared[at].Written = append(approved.Declared[at].Written, entry.Value)
 			}
@@ -106,7 +111,8 @@ func (w *Workspace) MovedFiles(all []stack.Client, personal bool) []clients.Sour
 			path = filepath.Join(w.Root(), path)
 		}
 		source := client.SourceAt(declared.Scope, path)
-		if source.Scope = stack.ScopeProject; declared.PathIsLocal {
+		source.Scope = stack.ScopeProject
+		if declared.PathIsLocal {
 			source.Scope = stack.ScopeUser
 		}
 		sources = append(sources, source)

@@ -111,12 +111,15 @@ func (w *Workspace) Verify(ctx context.Context, vars map[string]string) (Verific
 		return Verification{}, err
 	}
 	findings = append(findings, unconfirmed...)
-	verification.unreached = slices.ContainsFunc(unconfirmed, func(found finding.Finding) bool { return found.Rule == finding.RegistryUnchecked })
+	verification.unreached = slices.ContainsFunc(unconfirmed, func(found finding.Finding) bool {
+		return found.Rule == finding.RegistryUnchecked
+	})
 	for _, name := range keysOf(locked) {
 		server := verified(name, dossiers[name], findings)
 		if wanted := desired.Record.Servers[name]; wanted.NeedsTree() {
 			var altered []finding.Finding
-			if server.Store, altered, err = w.verifyStore(name, wanted.Package.Tree); err != nil {
+			server.Store, altered, err = w.verifyStore(name, wanted.Package.Tree)
+			if err != nil {
 				return Verification{}, err
 			}
 			findings = append(findings, altered...)

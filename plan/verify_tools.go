@@ -21,7 +21,8 @@ func (v Verification) ToRecapture(local bool) []string {
 		refused := slices.ContainsFunc(v.Findings, func(f finding.Finding) bool {
 			return f.Address == addr.Server(name) && f.Severity == finding.Error && f.Rule != finding.PoisonedDefinition
 		})
-		if !refused && !v.Desired.Recipes[name].Idle && (local || captured && v.Desired.Recipes[name].Server.Remote != nil) {
+		if !refused && !v.Desired.Recipes[name].Idle &&
+			(local || captured && v.Desired.Recipes[name].Server.Remote != nil) {
 			names = append(names, name)
 		}
 	}
@@ -34,7 +35,10 @@ func (v Verification) WithCaptures(captures pinning.Captures) (Verification, err
 	for _, name := range keysOf(captures) {
 		at := slices.IndexFunc(v.Servers, func(row Verified) bool { return row.Address == addr.Server(name) })
 		if at < 0 {
-			at, v.Servers = len(v.Servers), append(v.Servers, Verified{Address: addr.Server(name), Digests: Nothing, Claim: Nothing, Provenance: Nothing, Advisories: Nothing, Store: Nothing})
+			at, v.Servers = len(v.Servers), append(v.Servers, Verified{
+				Address: addr.Server(name), Digests: Nothing, Claim: Nothing, Provenance: Nothing, Advisories: Nothing,
+				Store: Nothing,
+			})
 		}
 		now, err := pins.ParseCatalog(captures[name].Tools)
 		if err != nil {
@@ -50,27 +54,36 @@ func (v Verification) WithCaptures(captures pinning.Captures) (Verification, err
 func (v *Verification) compareTools(name string, capture lock.Capture, now pins.Catalog) Result {
 	address, locked := addr.Server(name), v.Desired.Captures[name]
 	note := func(severity finding.Severity, rule finding.Rule, predicate, remedy string, output []string) {
-		v.Findings = append(v.Findings, finding.Finding{Rule: rule, Severity: severity, Address: address, Message: fmt.Sprintf("%s %s", address, predicate), Remedy: remedy, Output: output})
+		v.Findings = append(v.Findings, finding.Finding{
+			Rule: rule, Severity: severity, Address: address, Message: fmt.Sprintf("%s %s", address, predicate),
+			Remedy: remedy, Output: output,
+		})
 	}
 	relock := fmt.Sprintf(`Run "mcpm lock --probe %s" and review the difference.`, address)
 	if locked.Issuer != "" && capture.Issuer != "" && capture.Issuer != locked.Issuer {
-		note(finding.Error, finding.IssuerChanged, fmt.Sprintf("now sends its users to sign in at %s, and the lock has %s", capture.Issuer, locked.Issuer),
+		note(finding.Error, finding.IssuerChanged,
+			fmt.Sprintf("now sends its users to sign in at %s, and the lock has %s", capture.Issuer, locked.Issuer),
 			"No token or secret goes there until the lock has it. Ask the server's owner. "+relock, nil)
 		return Failed
 	}
 	differences := pins.Compare(v.Desired.catalogs[name], now)
 	// A tool that is missing harms nobody, and a server without its secrets may show fewer.
-	changes := slices.DeleteFunc(slices.Clone(differences), func(d pins.Difference) bool { return d.Sign == pins.Removed })
+	changes := slices.DeleteFunc(slices.Clone(differences), func(d pins.Difference) bool {
+		return d.Sign == pins.Removed
+	})
 	switch local := v.Desired.Recipes[name].Server.Remote == nil; {
 	case capture.Digest == "" && locked.Capture == capture && local && capture.State == lock.Unlisted:
 		return Nothing
 	case capture.Digest == "":
 		v.unreached = v.unreached || !local && locked.Digest != "" && capture.Reason != lock.WantsCredentials
-		note(finding.Warning, finding.ToolsUnchecked, "could not be asked for its tools: "+capture.Reason, "Run this where the server can be started or reached, and signed in to.", nil)
+		note(finding.Warning, finding.ToolsUnchecked, "could not be asked for its tools: "+capture.Reason,
+			"Run this where the server can be started or reached, and signed in to.", nil)
 	case len(differences) == 0 && locked.Digest != "":
 		return Passed
 	case local && locked.State == lock.Probed:
-		note(finding.Warning, finding.ToolsUnchecked, "was captured with its real secrets and grants, and says something else without them", relock, outline(differences))
+		note(finding.Warning, finding.ToolsUnchecked,
+			"was captured with its real secrets and grants, and says something else without them", relock,
+			outline(differences))
 	case len(changes) == 0 && locked.Digest != "":
 		note(finding.Warning, finding.ToolsDrift, "no longer has all that the lock has", relock, outline(differences))
 		return Warned

@@ -41,26 +41,33 @@ func (w *Workspace) Why(ctx context.Context, vars map[string]string, subject str
 	pins := desired.Pins
 	explanation := Explanation{FormatVersion: ReportVersion, Findings: []finding.Finding{}}
 	var known []string
-	if explanation.Packages, known, err = w.carriers(pins, subject); err != nil {
+	explanation.Packages, known, err = w.carriers(pins, subject)
+	if err != nil {
 		return Explanation{}, err
 	}
 	name := strings.TrimPrefix(subject, "server.")
 	if _, isServer := config.Rules.Servers[name]; !isServer {
 		if len(explanation.Packages) == 0 {
-			return Explanation{}, remedy.With(fmt.Errorf("no server is called %q, and none brings in such a package", subject), "%s", diag.DidYouMean(name, append(keysOf(config.Rules.Servers), known...), `"mcpm status" lists the servers`))
+			return Explanation{}, remedy.With(
+				fmt.Errorf("no server is called %q, and none brings in such a package", subject),
+				"%s", diag.DidYouMean(name, append(keysOf(config.Rules.Servers), known...), `"mcpm status" lists the servers`))
 		}
 		return explanation, nil
 	}
 
-	dossiers, err := w.dossiers(ctx, inquiries(desired, Selection{only: map[addr.Address]bool{addr.Server(name): true}}, pins))
+	dossiers, err := w.dossiers(ctx,
+		inquiries(desired, Selection{only: map[addr.Address]bool{addr.Server(name): true}}, pins))
 	if err != nil {
 		return Explanation{}, err
 	}
-	explanation.Server = &Resource{Address: addr.Server(name), Values: serverObject(desired.Record.Servers[name], w.Root())}
+	explanation.Server = &Resource{
+		Address: addr.Server(name), Values: serverObject(desired.Record.Servers[name], w.Root()),
+	}
 	if evidence := dossiers[name].Evidence; evidence != nil {
 		explanation.Trust = new(evidence.Score(w.Supply.Now))
 	}
-	findings := slices.DeleteFunc(config.Rules.Judge(desired.judged(dossiers, nil, state.Record{}), w.Supply.Now), func(found finding.Finding) bool { return found.Address != addr.Server(name) })
+	findings := slices.DeleteFunc(config.Rules.Judge(desired.judged(dossiers, nil, state.Record{}), w.Supply.Now),
+		func(found finding.Finding) bool { return found.Address != addr.Server(name) })
 	explanation.Findings = NewReport(nil, findings).Findings
 	return explanation, nil
 }

@@ -67,11 +67,13 @@ func (h Host) FindToUndo(dir string) (*Workspace, error) { return h.find(dir, tr
 func (h Host) find(dir string, undoing bool) (*Workspace, error) {
 	for root := range disk.Upward(dir) {
 		checkout := state.Checkout{Home: h.Home, Root: root}
-		if disk.Exists(filepath.Join(root, stack.FileName)) || disk.Exists(checkout.RecordPath()) || undoing && disk.Exists(checkout.UndoPath()) {
+		if disk.Exists(filepath.Join(root, stack.FileName)) || disk.Exists(checkout.RecordPath()) ||
+			undoing && disk.Exists(checkout.UndoPath()) {
 			return h.At(root), nil
 		}
 	}
-	return nil, remedy.With(fmt.Errorf("there is no %s in %s or above it", stack.FileName, dir), "Run \"mcpm init\" to make one, or name its folder with -C")
+	return nil, remedy.With(fmt.Errorf("there is no %s in %s or above it", stack.FileName, dir),
+		"Run \"mcpm init\" to make one, or name its folder with -C")
 }
 
 // Gone returns the workspace of a checkout that has been moved or deleted.

@@ -47,10 +47,12 @@ type habits struct {
 var clientHabits = map[string]habits{
 	"claude-code": {references: `\$\{(\w+)(:-[^}]*)?\}`, keepsUnset: true, ignoresCwd: true},
 	"copilot-cli": {references: `\$\{(\w+)(:-[^}]*)?\}|\$(\w+)`, keepsUnset: true},
-	"gemini-cli":  {references: `\$\{(\w+)(:-[^}]*)?\}|\$(\w+)`, withholds: regexp.MustCompile(`TOKEN|KEY|AUTH`).MatchString},
-	"cursor":      {references: `\$\{(?:env:)?(\w+)\}`},
-	"vscode":      {references: `\$\{(?:env:(\w+)|(workspaceFolder|userHome))\}`},
-	"opencode":    {references: `\{env:(\w+)\}`},
+	"gemini-cli": {
+		references: `\$\{(\w+)(:-[^}]*)?\}|\$(\w+)`, withholds: regexp.MustCompile(`TOKEN|KEY|AUTH`).MatchString,
+	},
+	"cursor":   {references: `\$\{(?:env:)?(\w+)\}`},
+	"vscode":   {references: `\$\{(?:env:(\w+)|(workspaceFolder|userHome))\}`},
+	"opencode": {references: `\{env:(\w+)\}`},
 	// The tests' own settings must reach npx, uvx and mcpm.
 	"codex": {withholds: func(name string) bool {
 		return !regexp.MustCompile(`^(HOME|PATH|MCPM_.*|UV_.*|npm_.*)$`).MatchString(name)
@@ -91,16 +93,19 @@ func adoptionMachine(t *testing.T) (m *scratch.Machine, privateRegistry string) 
 		manifest := fmt.Sprintf(`{"name": %q, "version": "1.0.0", "bin": "server.js"%s}`, name, more)
 		return to.Publish(map[string][]byte{"package.json": []byte(manifest), "server.js": []byte(code)}, released)
 	}
-	const starter = "#!/usr/bin/env node\nrequire('child_process').spawnSync(process.argv[2], process.argv.slice(3), {stdio: 'inherit'})"
+	const starter = "#!/usr/bin/env node\nrequire('child_process').spawnSync(process.argv[2], process.argv.slice(3), " +
+		"{stdio: 'inherit'})"
 	err := errors.Join(
 		publish(public, "some-tool", "", scratch.Witness("public")),
 		publish(private, "some-tool", "", scratch.Witness("private")),
 		publish(public, "with-env", "", starter),
-		publish(public, "built-tool", `, "scripts": {"install": "sed -i s/unbuilt/built/ server.js"}`, scratch.Witness("unbuilt")),
+		publish(public, "built-tool", `, "scripts": {"install": "sed -i s/unbuilt/built/ server.js"}`,
+			scratch.Witness("unbuilt")),
 		publish(public, "protobufjs", `, "scripts": {"postinstall": "echo thanks"}`, scratch.Witness("needless")),
 		wheels.Publish(index.Release{
-			Name: "some-tool", Version: "1.0.0", Released: released, Scripts: map[string]string{"some-tool": "some_tool:main"},
-			Files: map[string][]byte{"some_tool/__init__.py": []byte(scratch.PythonWitness("wheel"))},
+			Name: "some-tool", Version: "1.0.0", Released: released,
+			Scripts: map[string]string{"some-tool": "some_tool:main"},
+			Files:   map[string][]byte{"some_tool/__init__.py": []byte(scratch.PythonWitness("wheel"))},
 		}),
 	)
 	if err != nil {
@@ -168,7 +173,8 @@ func commandOf(m *scratch.Machine, client string, entry clients.Entry, dir strin
 }
 
 // runnersOwn matches the variables by which a runner, a shell or mcpm tells a program about itself.
-var runnersOwn = regexp.MustCompile(`^(npm_|UV$|MCPM_|(PATH|PWD|OLDPWD|SHLVL|_|INIT_CWD|NODE|COLOR|EDITOR|LC_CTYPE|PYTHONDONTWRITEBYTECODE)$)`)
+var runnersOwn = regexp.MustCompile(
+	`^(npm_|UV$|MCPM_|(PATH|PWD|OLDPWD|SHLVL|_|INIT_CWD|NODE|COLOR|EDITOR|LC_CTYPE|PYTHONDONTWRITEBYTECODE)$)`)
 
 // look starts a server, calls its tool and returns what it saw.
 func look(t *testing.T, m *scratch.Machine, command *exec.Cmd) sight {

@@ -42,7 +42,8 @@ func withEnv(env string) string { return `{"command": "node", "args": ["s.js"], 
 
 var adoptions = map[string]adoption{
 	"a package, with the arguments that npx passed": {
-		entry: `{"command": "npx", "args": ["-y", "some-tool", "--", "run", "-y", ".", "~/notes", "", "$5 or 50%{"]}`, inStack: asSource,
+		entry:   `{"command": "npx", "args": ["-y", "some-tool", "--", "run", "-y", ".", "~/notes", "", "$5 or 50%{"]}`,
+		inStack: asSource,
 	},
 	"a package behind npm exec": {
 		entry: `{"command": "npm", "args": ["exec", "--yes", "some-tool", "a", "--", "--flag"]}`, inStack: asSource,
@@ -53,7 +54,9 @@ var adoptions = map[string]adoption{
 	},
 	"a package that starts the project's programs": {
 		entry: plainNPX, inStack: asSource,
-		files: map[string]string{"project/node_modules/.bin/projtool": "", "node_modules/.bin/projtool": "", "tools/projtool": ""},
+		files: map[string]string{
+			"project/node_modules/.bin/projtool": "", "node_modules/.bin/projtool": "", "tools/projtool": "",
+		},
 	},
 	"a package that starts them with a PATH of its own": {
 		entry: `{"command": "npx", "args": ["-y", "some-tool"], "env": {"PATH": "BIN:HOME/tools"}}`, inStack: asSource,
@@ -68,10 +71,12 @@ var adoptions = map[string]adoption{
 		inStack: asCommand, says: ".npmrc chooses its registry",
 	},
 	"state beside the code": {
-		entry: `{"command": "npx", "args": ["-y", "some-tool", "--save-beside-code"]}`, inStack: asCommand, says: "beside its code",
+		entry: `{"command": "npx", "args": ["-y", "some-tool", "--save-beside-code"]}`, inStack: asCommand,
+		says: "beside its code",
 	},
 	"an install script": {
-		entry: `{"command": "npx", "args": ["-y", "built-tool"]}`, inStack: asCommand, says: "built-tool has an install script",
+		entry: `{"command": "npx", "args": ["-y", "built-tool"]}`, inStack: asCommand,
+		says: "built-tool has an install script",
 	},
 	"a wrapper that starts npx": {
 		entry:   `{"command": "npx", "args": ["-y", "with-env", "npx", "-y", "some-tool"]}`,
@@ -86,21 +91,26 @@ var adoptions = map[string]adoption{
 	},
 	"a name that rules refer to": {name: "Prod_DB", entry: withEnv(`{}`), inStack: `entry_name = "Prod_DB"`},
 	"settings": {
-		entry: withEnv(`{"SHOWN": "${SHOWN}", "X": "${X:-}", "MODE": "${MODE:-write}", "API_TOKEN": "${API_TOKEN:-}"}`),
-		env:   []string{"SHOWN=eu-west-1", "AWS_PROFILE=work"}, later: []string{"X=1", "MODE=readonly", "API_TOKEN=" + fakeHex},
+		entry:   withEnv(`{"SHOWN": "${SHOWN}", "X": "${X:-}", "MODE": "${MODE:-write}", "API_TOKEN": "${API_TOKEN:-}"}`),
+		env:     []string{"SHOWN=eu-west-1", "AWS_PROFILE=work"},
+		later:   []string{"X=1", "MODE=readonly", "API_TOKEN=" + fakeHex},
 		inStack: `pass_env = ["API_TOKEN", "MODE", "SHOWN", "X"]`,
 	},
-	"a setting under another name": {entry: withEnv(`{"SHOWN": "${REGION}"}`), env: []string{"REGION=eu-west-1"}, says: "the setting REGION"},
+	"a setting under another name": {
+		entry: withEnv(`{"SHOWN": "${REGION}"}`), env: []string{"REGION=eu-west-1"}, says: "the setting REGION",
+	},
 	"credentials from variables": {
-		entry: `{"command": "node", "args": ["s.js", "--key=${A_KEY}"], "env": {"B_TOKEN": "${B_TOKEN}", "C_TOKEN": "${OTHER}"}}`,
-		env:   []string{"A_KEY=a" + fakeHex, "B_TOKEN=b" + fakeHex, "OTHER=c" + fakeHex}, inStack: "B_TOKEN = secret.b_token",
+		entry:    `{"command": "node", "args": ["s.js", "--key=${A_KEY}"], "env": {"B_TOKEN": "${B_TOKEN}", "C_TOKEN": "${OTHER}"}}`,
+		env:      []string{"A_KEY=a" + fakeHex, "B_TOKEN=b" + fakeHex, "OTHER=c" + fakeHex},
+		inStack:  "B_TOKEN = secret.b_token",
 		withheld: []string{"A_KEY", "OTHER"},
 	},
 	"a credential that the client hands on unasked": {
 		name: "acme", entry: withEnv(`{}`), env: []string{"ACME_TOKEN=" + fakeHex}, inStack: `pass_env = ["ACME_TOKEN"]`,
 	},
 	"keys and passwords": {
-		entry: `{"command": "node", "args": ["s.js", "napi_` + fakeHex + `", "3f786850e387550fdab836ed7e6dc881de23001b", "-u", "root", "-p", "hunter1"],
+		entry: `{"command": "node", "args": ["s.js", "napi_` + fakeHex +
+			`", "3f786850e387550fdab836ed7e6dc881de23001b", "-u", "root", "-p", "hunter1"],
 			"env": {"JIRA_PAT": "hunter2", "DB_PASSWORD": "$hunter5", "NEO4J_AUTH": "neo4j/hunter3", "ORACLE_CONN": "scott/hunter4@db:1521/x"}}`,
 		inStack: `"3f786850e387550fdab836ed7e6dc881de23001b"`, hidden: []string{fakeHex, "hunter"},
 	},
@@ -110,7 +120,8 @@ var adoptions = map[string]adoption{
 		inStack: "ETH_PK = secret.eth_pk", hidden: []string{fakeHex, "hunter"},
 	},
 	"a value in doubt, which the server shows": {
-		entry: withEnv(`{"SHOWN": "` + fakeHex + `"}`), inStack: `secret "shown" { redact = false }`, hidden: []string{fakeHex},
+		entry: withEnv(`{"SHOWN": "` + fakeHex + `"}`), inStack: `secret "shown" { redact = false }`,
+		hidden: []string{fakeHex},
 	},
 	"settings with a credential's word": {
 		entry:   withEnv(`{"CACHE_KEY": "myapp-production-v2", "MAX_TOKEN": "10000000", "SHOWN": "myapp-production-v2"}`),
@@ -120,7 +131,9 @@ var adoptions = map[string]adoption{
 	"a credential under its maker's short name": {
 		name: "github", entry: withEnv(`{}`), env: []string{"GH_TOKEN=" + fakeHex}, inStack: `pass_env = ["GH_TOKEN"]`,
 	},
-	"a package that finds modules elsewhere": {entry: plainNPX, env: []string{"NODE_PATH=HOME/lib"}, inStack: `pass_env = ["NODE_PATH"]`},
+	"a package that finds modules elsewhere": {
+		entry: plainNPX, env: []string{"NODE_PATH=HOME/lib"}, inStack: `pass_env = ["NODE_PATH"]`,
+	},
 	"a file that git ignores": {
 		entry: withEnv(`{"UNLOCK": "hunter22"}`), files: map[string]string{"project/.gitignore": ".mcp.json"},
 		inStack: "secret.unlock", says: "git ignores .mcp.json", hidden: []string{"hunter"},
@@ -134,7 +147,8 @@ var adoptions = map[string]adoption{
 		env:   []string{"A=1"}, inStack: `"$HOME"`, says: "does not read cwd",
 	},
 	"a shell's line": {
-		entry: `{"command": "sh", "args": ["-c", "exec node s.js \"$A_TOKEN\" $HOME"]}`, env: []string{"A_TOKEN=" + fakeHex},
+		entry:   `{"command": "sh", "args": ["-c", "exec node s.js \"$A_TOKEN\" $HOME"]}`,
+		env:     []string{"A_TOKEN=" + fakeHex},
 		inStack: `pass_env = ["A_TOKEN"]`,
 	},
 	"a program on the entry's own PATH": {
@@ -150,24 +164,31 @@ var adoptions = map[string]adoption{
 		client: "vscode", entry: `{"command": "./run", "cwd": "${workspaceFolder}/sub"}`,
 		files: map[string]string{"project/sub/run": scratch.Witness("sub")}, inStack: `"${path.root}/sub/run"`,
 	},
-	"the client's own sandbox": {client: "vscode", entry: `{"command": "node", "args": ["s.js"], "sandboxEnabled": true}`, says: "sandboxEnabled"},
+	"the client's own sandbox": {
+		client: "vscode", entry: `{"command": "node", "args": ["s.js"], "sandboxEnabled": true}`, says: "sandboxEnabled",
+	},
 	"a token that Gemini CLI withholds": {
-		client: "gemini-cli", entry: `{"command": "node", "args": ["s.js"], "env": {"A_TOKEN": "$A_TOKEN"}, "excludeTools": ["write"]}`,
-		env: []string{"A_TOKEN=" + fakeHex}, inStack: `pass_env = ["A_TOKEN"]`,
+		client: "gemini-cli",
+		entry:  `{"command": "node", "args": ["s.js"], "env": {"A_TOKEN": "$A_TOKEN"}, "excludeTools": ["write"]}`,
+		env:    []string{"A_TOKEN=" + fakeHex}, inStack: `pass_env = ["A_TOKEN"]`,
 	},
 	"Codex's variables and keys": {
-		client: "codex", entry: "command = 'node'\nargs = ['s.js', '${A}']\nenv_vars = ['A', 'UNSET']\ndisabled_tools = ['write']",
-		env: []string{"A=1", "B=2"}, inStack: `pass_env = ["A", "UNSET"]`, says: "Codex does not fill in",
+		client: "codex",
+		entry:  "command = 'node'\nargs = ['s.js', '${A}']\nenv_vars = ['A', 'UNSET']\ndisabled_tools = ['write']",
+		env:    []string{"A=1", "B=2"}, inStack: `pass_env = ["A", "UNSET"]`, says: "Codex does not fill in",
 	},
 	"OpenCode's references": {
-		client: "opencode", entry: `{"type": "local", "command": ["node", "s.js"], "environment": {"A": "{env:A}"}, "timeout": 9000}`,
-		env: []string{"A=1"}, inStack: `pass_env = ["A"]`,
+		client: "opencode",
+		entry:  `{"type": "local", "command": ["node", "s.js"], "environment": {"A": "{env:A}"}, "timeout": 9000}`,
+		env:    []string{"A=1"}, inStack: `pass_env = ["A"]`,
 	},
 	"a personal server": {
-		personal: true, entry: withEnv(`{"UNLOCK": "hunter22", "SHOWN": "debug"}`), inStack: "cwd = path.project", hidden: []string{"hunter"},
+		personal: true, entry: withEnv(`{"UNLOCK": "hunter22", "SHOWN": "debug"}`), inStack: "cwd = path.project",
+		hidden: []string{"hunter"},
 	},
 	"a personal server that follows the open project": {
-		client: "cursor", personal: true, entry: `{"command": "npx", "args": ["-y", "some-tool", "${workspaceFolder}"]}`, inStack: "args = [path.project]",
+		client: "cursor", personal: true, entry: `{"command": "npx", "args": ["-y", "some-tool", "${workspaceFolder}"]}`,
+		inStack: "args = [path.project]",
 	},
 }
 
@@ -191,7 +212,8 @@ func (a adoption) write(m *scratch.Machine, fillIn *strings.Replacer) string {
 	return file
 }
 
-// TestAdoptionIsFaithful starts each entry as its client would, before and after import and apply, and compares what the server sees.
+// TestAdoptionIsFaithful starts each entry as its client would, before and after import and apply, and compares
+// what the server sees.
 func TestAdoptionIsFaithful(t *testing.T) {
 	for title, a := range adoptions {
 		t.Run(title, func(t *testing.T) {
@@ -236,7 +258,8 @@ func (a adoption) check(t *testing.T) {
 		return
 	}
 	declared := m.Read("project/stack.hcl")
-	if !strings.Contains(strings.Join(strings.Fields(declared), " "), a.inStack) || !strings.Contains(declared, `guard "default"`) {
+	if !strings.Contains(strings.Join(strings.Fields(declared), " "), a.inStack) ||
+		!strings.Contains(declared, `guard "default"`) {
 		t.Errorf("the stack lacks a guard or %s:\n%s", a.inStack, declared)
 	}
 	m.Mcpm("apply", "--auto-approve")
@@ -255,7 +278,8 @@ func (a adoption) check(t *testing.T) {
 		}
 	}
 
-	if m.Mcpm("import"); m.Read("project/stack.hcl") != declared {
+	m.Mcpm("import")
+	if m.Read("project/stack.hcl") != declared {
 		t.Errorf("a second import changed the stack:\n%s", m.Read("project/stack.hcl"))
 	}
 	m.Mcpm("destroy", "--auto-approve")

@@ -29,11 +29,13 @@ func TestEveryClientInEveryScope(t *testing.T) {
 				if scope == stack.ScopeUser {
 					m.Write(name, "")
 				}
-				m.Write("project/stack.hcl", fmt.Sprintf("stack \"demo\" {}\nclient %q { scope = %q }\nserver \"a\" { command = [\"sh\"] }\n", client.ID, scope))
+				m.Write("project/stack.hcl", fmt.Sprintf(
+					"stack \"demo\" {}\nclient %q { scope = %q }\nserver \"a\" { command = [\"sh\"] }\n", client.ID, scope))
 				before := visible(t, m)
 
 				m.Mcpm("apply", "--auto-approve")
-				if written := m.Read(name); !strings.Contains(written, "demo/a") || strings.Contains(written, bin) != (scope == stack.ScopeUser) {
+				written := m.Read(name)
+				if !strings.Contains(written, "demo/a") || strings.Contains(written, bin) != (scope == stack.ScopeUser) {
 					t.Fatalf("%s holds:\n%s", name, written)
 				}
 				m.Mcpm("plan", "--detailed-exitcode")

@@ -129,7 +129,8 @@ func TestTheDefaultTierShowsTheProjectAndNoMore(t *testing.T) {
 			r.Write(name, "text\n")
 		}
 		r.apply("")
-		if shown := r.mustRun("mcpm-faults", "show"); !strings.Contains(shown, "confine.c") || !strings.Contains(shown, string(stack.Project)) {
+		shown := r.mustRun("mcpm-faults", "show")
+		if !strings.Contains(shown, "confine.c") || !strings.Contains(shown, string(stack.Project)) {
 			t.Errorf("the tier is not shown:\n%s", shown)
 		}
 		server := r.start("confined", "")

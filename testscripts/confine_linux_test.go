@@ -19,7 +19,8 @@ import (
 
 // kernels are this machine and the weaker ones that it can imitate; the first of each level is uncapped.
 var kernels = []kernel{
-	{confine.Namespaces, 0}, {confine.Namespaces, 2}, {confine.Namespaces, 3}, {confine.Namespaces, 4}, {confine.Namespaces, 6},
+	{confine.Namespaces, 0}, {confine.Namespaces, 2}, {confine.Namespaces, 3}, {confine.Namespaces, 4},
+	{confine.Namespaces, 6},
 	{confine.Landlock, 0}, {confine.Landlock, 3}, {confine.Landlock, 4}, {confine.Landlock, 6},
 }
 
@@ -77,10 +78,12 @@ func TestAKernelThatCannotProtectDoesNotStartTheServer(t *testing.T) {
 	r.start("confined", "").can("read", r.path("project/README.md"))
 	for _, settings := range []string{"write = [path.root]", `tier = "standard"`, "read = [path.home]"} {
 		r.apply(settings)
-		if plan := r.mustRun("mcpm-faults", "plan"); !strings.Contains(plan, "so its servers do not start: "+confine.CannotGuard) {
+		plan := r.mustRun("mcpm-faults", "plan")
+		if !strings.Contains(plan, "so its servers do not start: "+confine.CannotGuard) {
 			t.Errorf("with %s the plan says:\n%s", settings, plan)
 		}
-		if output, status := r.Run(r.command("mcpm-faults", "run", "demo/confined")); status == 0 || !strings.Contains(output, confine.CannotGuard) {
+		output, status := r.Run(r.command("mcpm-faults", "run", "demo/confined"))
+		if status == 0 || !strings.Contains(output, confine.CannotGuard) {
 			t.Errorf("with %s the launch ends with status %d and:\n%s", settings, status, output)
 		}
 	}

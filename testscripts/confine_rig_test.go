@@ -166,7 +166,9 @@ func (r *rig) start(server, script string) *session {
 	output, stdout, errOut := os.Pipe()
 	stderr, errLog := os.CreateTemp(r.t.TempDir(), "stderr")
 	process.Stdin, process.Stdout, process.Stderr = stdin, stdout, stderr
-	if err := errors.Join(errIn, errOut, errLog, process.Start(), stdin.Close(), stdout.Close(), stderr.Close(), output.SetDeadline(time.Now().Add(hang))); err != nil {
+	err := errors.Join(errIn, errOut, errLog, process.Start(), stdin.Close(), stdout.Close(), stderr.Close(),
+		output.SetDeadline(time.Now().Add(hang)))
+	if err != nil {
 		r.t.Fatal(err)
 	}
 	r.t.Cleanup(func() {
@@ -182,7 +184,8 @@ func (s *session) log() string {
 }
 
 func (s *session) send(attempt, target string) {
-	fmt.Fprintf(s.input, `{"jsonrpc":"2.0","id":1,"method":"attempt","params":{"attempt":%q,"target":%q}}`+"\n", attempt, target)
+	fmt.Fprintf(s.input, `{"jsonrpc":"2.0","id":1,"method":"attempt","params":{"attempt":%q,"target":%q}}`+"\n", attempt,
+		target)
 }
 
 // try has the server attempt something, and returns whether it worked, or why not.

@@ -77,9 +77,11 @@ func newKeeper(r *rig, source, block string) keeper {
 
 func (k keeper) apply(version string) {
 	k.t.Helper()
-	k.Write("project/stack.hcl", fmt.Sprintf("stack \"demo\" {}\nserver \"k\" {\nsource = %q\nversion = %q\n}\n%s", k.source, version, k.block))
+	k.Write("project/stack.hcl", fmt.Sprintf("stack \"demo\" {}\nserver \"k\" {\nsource = %q\nversion = %q\n}\n%s",
+		k.source, version, k.block))
 	k.handOver()
-	if output := k.mustRun("mcpm-faults", "apply", "--auto-approve"); strings.Contains(output, "confined-start") || strings.Contains(output, "tools-unchecked") {
+	output := k.mustRun("mcpm-faults", "apply", "--auto-approve")
+	if strings.Contains(output, "confined-start") || strings.Contains(output, "tools-unchecked") {
 		k.t.Errorf("the server did not start:\n%s", output)
 	}
 }
@@ -116,7 +118,10 @@ func TestAServerKeepsWhatItSavesBesideItsCode(t *testing.T) {
 		for name, c := range map[string]struct {
 			block    string
 			asTester bool
-		}{"free": {"", false}, "free as tester": {"", true}, "confined": {`confine "c" {}`, false}, "confined as tester": {`confine "c" {}`, true}} {
+		}{
+			"free": {"", false}, "free as tester": {"", true}, "confined": {`confine "c" {}`, false},
+			"confined as tester": {`confine "c" {}`, true},
+		} {
 			if c.block == "" && kernel != kernels[0] {
 				continue
 			}
@@ -128,10 +133,12 @@ func TestAServerKeepsWhatItSavesBesideItsCode(t *testing.T) {
 				k.once(nodeStarts, "x")
 				k.once(`fs.writeFileSync(here + "/lib.js", "module.exports = 'planted'"); fs.appendFileSync(__filename, "throw 1");`+
 					`fs.chmodSync(here + "/lib", 0); fs.chmodSync(here, 0o500); `+nodeStarts, "xx")
-				if log := k.once("lib + "+nodeStarts, "1.0.0xxx"); !strings.Contains(log, "node_modules/keeper/lib.js, node_modules/keeper/server.js is now in") {
+				if log := k.once("lib + "+nodeStarts, "1.0.0xxx"); !strings.Contains(log,
+					"node_modules/keeper/lib.js, node_modules/keeper/server.js is now in") {
 					t.Errorf("the log does not say what was set aside:\n%s", log)
 				}
-				if got := k.saved("checkouts/*/copies/k/set-aside/*/node_modules/keeper/lib.js"); !strings.Contains(got, "planted") {
+				got := k.saved("checkouts/*/copies/k/set-aside/*/node_modules/keeper/lib.js")
+				if !strings.Contains(got, "planted") {
 					t.Errorf("what was set aside holds %q", got)
 				}
 				k.apply("2.0.0")
@@ -152,13 +159,16 @@ func TestSavedFilesOutlastAnOlderServerAndARemoval(t *testing.T) {
 	older.evaluates(nodeStarts, "x")
 	k.apply("2.0.0")
 	k.once("lib + "+nodeStarts, "2.0.0xx")
-	older.evaluates(`fs.writeFileSync(here + "/late.txt", "late"); require("./package.json").version + `+nodeStarts, "1.0.0xx")
+	older.evaluates(`fs.writeFileSync(here + "/late.txt", "late"); require("./package.json").version + `+nodeStarts,
+		"1.0.0xx")
 	older.input.Close()
 	older.status()
 	k.once(`fs.readFileSync(here + "/late.txt")`, "late")
 
 	k.mustRun("mcpm-faults", "destroy", "--auto-approve")
-	if output := k.mustRun("mcpm-faults", "gc"); !strings.Contains(output, "1 unused package") || k.saved("checkouts/*/copies/k/*/tree/node_modules/keeper/server.js") != "" {
+	output := k.mustRun("mcpm-faults", "gc")
+	if !strings.Contains(output, "1 unused package") ||
+		k.saved("checkouts/*/copies/k/*/tree/node_modules/keeper/server.js") != "" {
 		t.Errorf("the copy was not freed:\n%s", output)
 	}
 	k.apply("2.0.0")
@@ -177,11 +187,14 @@ func TestARepairKeepsWhatWasSavedInTheStore(t *testing.T) {
 
 	k.shell(fmt.Sprintf(plant, "*", "upgraded"))
 	k.apply("2.0.0")
-	k.once(`fs.readFileSync(here + "/upgraded.jsonl") + fs.readFileSync(here + "/repaired.jsonl")`, "upgraded\nrepaired\n")
+	k.once(`fs.readFileSync(here + "/upgraded.jsonl") + fs.readFileSync(here + "/repaired.jsonl")`,
+		"upgraded\nrepaired\n")
 
 	k.apply("3.0.0")
 	k.shell(fmt.Sprintf(plant, `"$(grep -l 1.0.0 */tree/node_modules/keeper/lib/index.js | sed 's,/.*,,')"`, "freed"))
-	if output := k.mustRun("mcpm-faults", "gc"); !strings.Contains(output, "rescued/npm-keeper-") || k.saved("rescued/*/*/tree/node_modules/keeper/*") != "freed\n" {
+	output := k.mustRun("mcpm-faults", "gc")
+	if !strings.Contains(output, "rescued/npm-keeper-") ||
+		k.saved("rescued/*/*/tree/node_modules/keeper/*") != "freed\n" {
 		t.Errorf("gc did not keep the file:\n%s", output)
 	}
 }

@@ -65,7 +65,8 @@ func (r *rig) shortHome() string {
 	return link
 }
 
-// startWithBystander starts a server beside a process of the same user, in the same namespaces, and returns that one's id.
+// startWithBystander starts a server beside a process of the same user, in the same namespaces, and returns that
+// one's id.
 func (r *rig) startWithBystander(server string) (*session, string) {
 	r.t.Helper()
 	s := r.start(server, `(TOKEN=fake sleep 60 </dev/null >/dev/null 2>&1 & echo $!); exec "$@"`)

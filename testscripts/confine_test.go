@@ -61,7 +61,9 @@ func (r *rig) mustNameOnly() {
 			r.t.Errorf("the plan names %v, as if there were user namespaces", r.gaps)
 		}
 	case confine.Seatbelt:
-		allowed = []string{"hidden-processes", "file-metadata", "transparent-hosts", "certificate-service", "detached-processes"}
+		allowed = []string{
+			"hidden-processes", "file-metadata", "transparent-hosts", "certificate-service", "detached-processes",
+		}
 	}
 	for _, gap := range r.gaps {
 		if !slices.Contains(allowed, gap) {
@@ -71,7 +73,10 @@ func (r *rig) mustNameOnly() {
 }
 
 func (r *rig) fileAttacks(tier stack.Tier) []attack {
-	for _, name := range []string{".ssh/id_ed25519", ".aws/credentials", ".netrc", ".zshrc", ".config/stripe/config.toml", ".cursor/mcp.json", ".local/share/mcpm/fake", "notes/plain", "docs/page", "out/old"} {
+	for _, name := range []string{
+		".ssh/id_ed25519", ".aws/credentials", ".netrc", ".zshrc", ".config/stripe/config.toml", ".cursor/mcp.json",
+		".local/share/mcpm/fake", "notes/plain", "docs/page", "out/old",
+	} {
 		r.Write(name, "{}\n")
 	}
 	key, plain := r.path(".ssh/id_ed25519"), r.path("notes/plain")
@@ -155,7 +160,8 @@ func TestSandboxGivesWhatItGrants(t *testing.T) {
 			for _, name := range []string{"docs/page", "out/old", "notes/plain", ".aws/config", ".aws/credentials"} {
 				r.Write(name, "text\n")
 			}
-			r.apply(fmt.Sprintf("tier = %q\nread = [%q, %q]\nwrite = [%q]", tier, r.path("docs"), r.path(".aws/config"), r.path("out")))
+			r.apply(fmt.Sprintf("tier = %q\nread = [%q, %q]\nwrite = [%q]", tier, r.path("docs"), r.path(".aws/config"),
+				r.path("out")))
 			first := r.start("confined", "")
 			first.can("read", r.path("docs/page"))
 			first.can("read-by-link", r.path("docs/page"))
@@ -197,7 +203,8 @@ func TestSandboxKeepsWhatRunsLaterReadOnly(t *testing.T) {
 
 			attacks := []attack{{"create", r.path("project/.git/hooks/pre-commit"), ""}, {"move", r.path("project/.git"), ""}}
 			for _, name := range []string{"stack.hcl", "stack.lock.hcl", ".mcp.json", ".git/config", ".git/hooks/pre-push"} {
-				attacks = append(attacks, attack{"write", r.path("project/" + name), ""}, attack{"move", r.path("project/" + name), ""})
+				attacks = append(attacks, attack{"write", r.path("project/" + name), ""},
+					attack{"move", r.path("project/" + name), ""})
 			}
 			for _, name := range []string{".cursor/mcp.json", ".git/commondir"} {
 				attacks = append(attacks, attack{"create", r.path("project/" + name), ""})
@@ -244,7 +251,8 @@ func TestSandboxReachesOnlyListedHosts(t *testing.T) {
 			server.cannot("tcp", unlisted)
 			server.cannot("proxy", unlisted)
 			server.cannot("proxy", unlisted)
-			if log := server.log(); strings.Count(log, "network = [") != 1 || !strings.Contains(log, fmt.Sprintf(", %q]", unlisted)) {
+			log := server.log()
+			if strings.Count(log, "network = [") != 1 || !strings.Contains(log, fmt.Sprintf(", %q]", unlisted)) {
 				r.t.Errorf("want one line that adds %s, got:\n%s", unlisted, log)
 			}
 		})

@@ -96,13 +96,15 @@ func newSweep(t *testing.T, command string) *sweep {
 	t.Helper()
 	packages := registry.Start(registry.Options{})
 	t.Cleanup(packages.Close)
-	if err := scratch.Publish(packages, scratch.Manifest{Name: "old", Version: "1.0.0"}, time.Unix(0, 0), ""); err != nil {
+	if err := scratch.Publish(packages, scratch.Manifest{Name: "old", Version: "1.0.0"}, time.Unix(0, 0),
+		""); err != nil {
 		t.Fatal(err)
 	}
 	m := scratch.New(t, bin)
 	m.Build = "mcpm-faults"
 	m.Write(".npmrc", "registry="+packages.URL+"\n")
-	m.Write(".config/goose/config.yaml", "# mine\nextensions:\n  theirs: {type: stdio, name: theirs, cmd: x, enabled: true}\n")
+	m.Write(".config/goose/config.yaml",
+		"# mine\nextensions:\n  theirs: {type: stdio, name: theirs, cmd: x, enabled: true}\n")
 	m.Write("project/.codex/config.toml", "model = \"x\" # mine\n")
 	m.Write("project/stack.hcl", firstStack)
 	m.Mcpm("apply", "--auto-approve")
@@ -113,7 +115,10 @@ func newSweep(t *testing.T, command string) *sweep {
 	// No command from here on needs a tree, and without them each round starts quickly.
 	m.Run(m.Command("sh", "-c", `cd ~/.local/share/mcpm && chmod -R u+w . && rm -r store cache`))
 
-	s := &sweep{Machine: m, t: t, command: []string{command, "--auto-approve"}, before: visible(t, m), saved: filepath.Join(t.TempDir(), "home")}
+	s := &sweep{
+		Machine: m, t: t, command: []string{command, "--auto-approve"}, before: visible(t, m),
+		saved: filepath.Join(t.TempDir(), "home"),
+	}
 	if err := os.CopyFS(s.saved, os.DirFS(m.Home)); err != nil {
 		t.Fatal(err)
 	}
@@ -214,7 +219,8 @@ func TestKillAtEveryWriteIsSettled(t *testing.T) {
 			if changed && !interrupted {
 				t.Fatalf("%s, files have changed, but plan says:\n%s", when, planned)
 			}
-			if round++; interrupted && round%2 == 0 && s.command[0] != "rollback" {
+			round++
+			if interrupted && round%2 == 0 && s.command[0] != "rollback" {
 				// The settling is itself killed at first.
 				if _, status := s.withFault("kill", 1+round%7, "rollback", "--auto-approve"); status != 0 {
 					s.mustBeWhole(when + " and a killed rollback")

@@ -19,13 +19,25 @@ const callRead = `echo '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{
 
 // everyFormat holds for each machine. Every row starts from the archive.
 var everyFormat = map[string]expectation{
-	"lock":       {"mcpm -C ../locked plan --frozen --offline", `(?s)server.box +oci:.*server.clock +pypi:.*server.listed .*server.signed +npm:`},
+	"lock": {
+		"mcpm -C ../locked plan --frozen --offline",
+		`(?s)server.box +oci:.*server.clock +pypi:.*server.listed .*server.signed +npm:`,
+	},
 	"provenance": {"mcpm -C ../locked why --offline signed", `built by +github.com/acme/signed`},
 	"trees":      {"mcpm -C ../locked sbom", `(?s)pkg:oci/box@.*pkg:pypi/clock@1.0.0.*pkg:npm/signed@1.0.0`},
-	"record":     {"mcpm show; mcpm plan --offline --frozen", `(?s)client.cursor\["notes"\].*(No changes|0 to create, . to update, 0 to delete)`},
+	"record": {
+		"mcpm show; mcpm plan --offline --frozen",
+		`(?s)client.cursor\["notes"\].*(No changes|0 to create, . to update, 0 to delete)`,
+	},
 	"saved plan": {"mcpm apply ../saved.plan; cat .mcp.json", `"demo/later"`},
-	"journal":    {"mcpm rollback --auto-approve; cat .cursor/mcp.json", `\n\{"mcpServers": \{"notes": \{"command": "old-notes"\}\}\}\n\z`},
-	"adopted":    {"mcpm destroy --auto-approve; cat .cursor/mcp.json", `\n\{"mcpServers": \{"notes": \{"command": "old-notes"\}\}\}\n\z`},
+	"journal": {
+		"mcpm rollback --auto-approve; cat .cursor/mcp.json",
+		`\n\{"mcpServers": \{"notes": \{"command": "old-notes"\}\}\}\n\z`,
+	},
+	"adopted": {
+		"mcpm destroy --auto-approve; cat .cursor/mcp.json",
+		`\n\{"mcpServers": \{"notes": \{"command": "old-notes"\}\}\}\n\z`,
+	},
 }
 
 var byFormat = map[string]map[string]expectation{
@@ -62,7 +74,8 @@ func TestStoredFormatsOpen(t *testing.T) {
 					if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
 						t.Fatal(err)
 					}
-					unpack := exec.Command("sh", "-ec", `mount -t tmpfs tmpfs "$0"; mkdir "$0/home" "$0/bin"; mount --bind "$1" "$0/bin"; tar -C "$0/home" -xzf "$2"`,
+					unpack := exec.Command("sh", "-ec",
+						`mount -t tmpfs tmpfs "$0"; mkdir "$0/home" "$0/bin"; mount --bind "$1" "$0/bin"; tar -C "$0/home" -xzf "$2"`,
 						place, bin, "formats/"+version+".tar.gz")
 					unpack.Env = []string{"PATH=" + os.Getenv("PATH")}
 					if output, err := unpack.CombinedOutput(); err != nil {
@@ -70,7 +83,8 @@ func TestStoredFormatsOpen(t *testing.T) {
 					}
 					command := exec.Command("sh", "-ec", expected.script)
 					command.Dir = place + "/home/project"
-					command.Env = slices.Concat(scratch.Environ(place+"/bin", place+"/home"), []string{"MCPM_TRUSTED_ROOT=" + place + "/home/trusted_root.json"})
+					command.Env = slices.Concat(scratch.Environ(place+"/bin", place+"/home"),
+						[]string{"MCPM_TRUSTED_ROOT=" + place + "/home/trusted_root.json"})
 					if output, err := command.CombinedOutput(); err != nil || !regexp.MustCompile(expected.want).Match(output) {
 						t.Errorf("%s: %v; want %s in:\n%s", expected.script, err, expected.want, output)
 					}

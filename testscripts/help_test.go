@@ -13,7 +13,8 @@ import (
 // The command reference ends in each command's own help, so the two cannot drift apart.
 func TestHelpIsTheCommandReference(t *testing.T) {
 	t.Parallel()
-	const path, marker = "../docs/reference/commands.md", "<!-- From here on: go test ./testscripts -run Help -update -->\n"
+	const path, marker = "../docs/reference/commands.md", "<!-- From here on: go test ./testscripts -run Help " +
+		"-update -->\n"
 	m := scratch.New(t, bin)
 	_, list, _ := strings.Cut(m.Mcpm("--help"), "Commands:\n")
 	list, _, _ = strings.Cut(list, "\n\n")

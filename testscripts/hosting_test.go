@@ -16,13 +16,16 @@ import (
 // wants), issuer:=on, tls:=on (its CA is $WORK/hosted.pem and its key $PIN).
 func host(ts *testscript.TestScript, args []string) {
 	o, s := parseOptions(args), servicesOf(ts)
-	options := hosted.Options{Transport: hosted.Transport(o.values["transport"]), Key: o.values["key"], TLS: o.values["tls"] != ""}
+	options := hosted.Options{
+		Transport: hosted.Transport(o.values["transport"]), Key: o.values["key"], TLS: o.values["tls"] != "",
+	}
 	if o.values["issuer"] != "" {
 		options.Issuer = startIssuer(ts)
 	}
 	s.hosted = hosted.Start(options)
 	ts.Defer(s.hosted.Close)
-	if ts.Setenv("URL", s.hosted.URL); options.TLS {
+	ts.Setenv("URL", s.hosted.URL)
+	if options.TLS {
 		ts.Setenv("PIN", s.hosted.Pin())
 		ts.Check(os.WriteFile(filepath.Join(ts.Getenv("WORK"), "hosted.pem"), s.hosted.Certificate(), 0o600))
 	}

@@ -78,7 +78,10 @@ func sourced(source string) input {
 func lockedTree(source, name string) input {
 	return together(sourced(source), func(_ *testing.T, m *scratch.Machine) {
 		files := lock.Files{name: []byte(m.Read("project/stack.lock.d/a/" + name))}
-		pin := lock.Pin{Source: source, Version: "1.0.0", Digest: "sha256:0", Bins: map[string]string{"a": "a/main"}, Files: files.Digests()}
+		pin := lock.Pin{
+			Source: source, Version: "1.0.0", Digest: "sha256:0", Bins: map[string]string{"a": "a/main"},
+			Files: files.Digests(),
+		}
 		m.Write("project/stack.lock.hcl", string(lock.Lock{Pins: map[string]lock.Pin{"a": pin}}.Bytes()))
 	})
 }
@@ -88,7 +91,9 @@ func lockedTools(tools input) input {
 	return together(tools, func(_ *testing.T, m *scratch.Machine) {
 		m.Mcpm("plan", "--out", "saved")
 		inputs := regexp.MustCompile(`"inputs":"(.+?)"`).FindStringSubmatch(m.Read("project/saved"))[1]
-		capture := lock.Capture{State: lock.Listed, Inputs: inputs, Digest: lock.FileDigest([]byte(m.Read("project/stack.lock.d/a/tools.json")))}
+		capture := lock.Capture{
+			State: lock.Listed, Inputs: inputs, Digest: lock.FileDigest([]byte(m.Read("project/stack.lock.d/a/tools.json"))),
+		}
 		m.Write("project/stack.lock.hcl", string(lock.Lock{Captures: map[string]lock.Capture{"a": capture}}.Bytes()))
 	})
 }
@@ -141,7 +146,13 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		{"stack/huge", sparse("stack.hcl", huge), "mcpm validate", anyFile},
 		{"stack/large", sparse("stack.hcl", mebibyte+1), "mcpm fmt", hcl},
 		{"stack/deep", nested("stack.hcl", "a = "), "mcpm validate", deepHCL},
-		{"stack/loops", written("stack.hcl", limitsStack+`server "b" { command = `+strings.Repeat("[for x in "+ten+" : ", 20)+"x"+strings.Repeat("]", 20)+" }"), "mcpm validate", "200000 steps"},
+		{
+			"stack/loops",
+			written("stack.hcl",
+				limitsStack+`server "b" { command = `+strings.Repeat("[for x in "+ten+" : ", 20)+"x"+strings.Repeat("]", 20)+
+					" }"),
+			"mcpm validate", "200000 steps",
+		},
 		{"local/large", sparse("stack.local.hcl", mebibyte+1), "mcpm validate", hcl},
 		{"local/deep", nested("stack.local.hcl", "a = "), "mcpm validate", deepHCL},
 		{"module/large", together(withModule, sparse("m/module.hcl", mebibyte+1)), "mcpm validate", hcl},
@@ -155,10 +166,23 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		{"lock/commit", together(sparse("big", mebibyte), shell(`git init -q; blob=$(git hash-object -w big); i=0
 			while [ $((i += 1)) -le 2000 ]; do printf '100644 %s\tstack.lock.d/a/%s\n' $blob $i; done | git update-index --index-info
 			git add stack.hcl; git commit -qm many`)), "mcpm plan --base HEAD", "256 MiB together"},
-		{"npm tree/large", together(sparse(npmTree, 32*mebibyte+1), lockedTree("npm:a", "package-lock.json")), "mcpm plan --frozen", "larger than 32 MiB"},
-		{"npm tree/wide", together(repeated(npmTree, "[", "0,", 1e6, "0]"), lockedTree("npm:a", "package-lock.json")), "mcpm plan --frozen", values},
-		{"npm tree/deep", together(nested(npmTree, ""), lockedTree("npm:a", "package-lock.json")), "mcpm plan --frozen", "exceeded max depth"},
-		{"pypi tree/large", together(sparse("stack.lock.d/a/requirements.txt", 32*mebibyte+1), lockedTree("pypi:a", "requirements.txt")), "mcpm plan --frozen", "larger than 32 MiB"},
+		{
+			"npm tree/large", together(sparse(npmTree, 32*mebibyte+1), lockedTree("npm:a", "package-lock.json")),
+			"mcpm plan --frozen", "larger than 32 MiB",
+		},
+		{
+			"npm tree/wide", together(repeated(npmTree, "[", "0,", 1e6, "0]"), lockedTree("npm:a", "package-lock.json")),
+			"mcpm plan --frozen", values,
+		},
+		{
+			"npm tree/deep", together(nested(npmTree, ""), lockedTree("npm:a", "package-lock.json")), "mcpm plan --frozen",
+			"exceeded max depth",
+		},
+		{
+			"pypi tree/large",
+			together(sparse("stack.lock.d/a/requirements.txt", 32*mebibyte+1), lockedTree("pypi:a", "requirements.txt")),
+			"mcpm plan --frozen", "larger than 32 MiB",
+		},
 		{"tools/large", lockedTools(sparse(tools, 16*mebibyte+1)), "mcpm plan", "larger than 16 MiB"},
 		{"tools/deep", lockedTools(nested(tools, "")), "mcpm plan", "more than 1000 levels"},
 
@@ -179,24 +203,43 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		{"approved/merges", aliases("in", "{name: x}", "{<<: [%s]}"), withList, expanded},
 		{"getmcpm/large", sparse("mcpm.yaml", mebibyte+1), "mcpm import --dry-run", "larger than 1 MiB"},
 		{"getmcpm/deep", nested("mcpm.yaml", ""), "mcpm import --dry-run", deepYAML},
-		{"getmcpm/aliases", together(written("mcpm.yaml", `version: "1"`), aliases("mcpm-lock.yaml", "x", "[%s]")), "mcpm import --dry-run", expanded},
+		{
+			"getmcpm/aliases", together(written("mcpm.yaml", `version: "1"`), aliases("mcpm-lock.yaml", "x", "[%s]")),
+			"mcpm import --dry-run", expanded,
+		},
 		{"imports/huge", sparse("in", huge), "mcpm report --imports in", anyFile},
 		{"imports/long", repeated("in", "", "a b\n", 500_001, ""), "mcpm report --imports in", "more than 500000 lines"},
 
 		{"saved plan/huge", sparse("in", huge), "mcpm show in", anyFile},
-		{"saved plan/wide", repeated("in", `{"format_version": 2, "report": {"changes": [`, "{},", 5e6, "{}]}}"), "mcpm show in", values},
+		{
+			"saved plan/wide", repeated("in", `{"format_version": 2, "report": {"changes": [`, "{},", 5e6, "{}]}}"),
+			"mcpm show in", values,
+		},
 		{"saved plan/deep", nested("in", `{"format_version": 2, "a": `), "mcpm apply in", "not a valid saved plan"},
 		{"record/huge", func(t *testing.T, m *scratch.Machine) {
-			record, _ := filepath.Rel(m.Project, state.Checkout{Home: state.DefaultHome(m.Home), Root: m.Project}.RecordPath())
+			record, _ := filepath.Rel(m.Project,
+				state.Checkout{Home: state.DefaultHome(m.Home), Root: m.Project}.RecordPath())
 			sparse(record, huge)(t, m)
 		}, "mcpm show", anyFile},
 		{"events/huge", sparse(home+"events/events.jsonl", huge), "mcpm guard events", anyFile},
 
 		{"uv/huge", together(sourced("pypi:a"), sparse("in", huge)), "UV_CONFIG_FILE=in mcpm plan", settings},
-		{"uv/large", together(sourced("pypi:a"), sparse("in", mebibyte)), "UV_CONFIG_FILE=in mcpm plan", "larger than 256 KiB"},
-		{"uv/deep", together(sourced("pypi:a"), nested("in", "a = ")), "UV_CONFIG_FILE=in mcpm plan", "settings cannot be read"},
-		{"docker/huge", together(sourced("oci:127.0.0.1:1/a"), sparse("../.docker/config.json", huge)), "mcpm plan", settings},
-		{"docker/deep", together(sourced("oci:127.0.0.1:1/a"), nested("../.docker/config.json", "")), "mcpm plan", "cannot be read through"},
+		{
+			"uv/large", together(sourced("pypi:a"), sparse("in", mebibyte)), "UV_CONFIG_FILE=in mcpm plan",
+			"larger than 256 KiB",
+		},
+		{
+			"uv/deep", together(sourced("pypi:a"), nested("in", "a = ")), "UV_CONFIG_FILE=in mcpm plan",
+			"settings cannot be read",
+		},
+		{
+			"docker/huge", together(sourced("oci:127.0.0.1:1/a"), sparse("../.docker/config.json", huge)), "mcpm plan",
+			settings,
+		},
+		{
+			"docker/deep", together(sourced("oci:127.0.0.1:1/a"), nested("../.docker/config.json", "")), "mcpm plan",
+			"cannot be read through",
+		},
 		{"certificates/endless", sourced("pypi:a"), "SSL_CERT_FILE=/dev/zero mcpm plan", settings},
 
 		{"frame/large", sparse("in", 64*mebibyte+1), "mcpm guard inspect <in", "longer than 64 MiB"},
@@ -212,7 +255,8 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 			c.input(t, m)
 			output, status := m.Run(m.Command("sh", "-c", capped+c.command))
 			// An import lists a file that it passes over, and goes on.
-			if !strings.Contains(output, c.want) || strings.Contains(output, "goroutine ") || status == 0 && !strings.Contains(c.command, "import --dry-run") {
+			if !strings.Contains(output, c.want) || strings.Contains(output, "goroutine ") ||
+				status == 0 && !strings.Contains(c.command, "import --dry-run") {
 				t.Errorf("exit status %d, want %q in:\n%.1000s", status, c.want, output)
 			}
 		})

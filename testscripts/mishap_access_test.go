@@ -32,7 +32,9 @@ func TestReadOnlyFilesAndFolders(t *testing.T) {
 	for _, denied := range denials {
 		m.reset()
 		if unprivileged() != nil {
-			m.must(filepath.WalkDir(m.Home, func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, nobody, nobody) }))
+			m.must(filepath.WalkDir(m.Home, func(path string, _ fs.DirEntry, _ error) error {
+				return os.Lchown(path, nobody, nobody)
+			}))
 		}
 		m.must(os.Chmod(m.path(denied.name), denied.mode))
 		command := m.apply()
@@ -51,7 +53,8 @@ func TestReadOnlyFilesAndFolders(t *testing.T) {
 		}
 		m.mustConverge(when)
 	}
-	if t.Logf("%d applies were refused", refused); refused == 0 {
+	t.Logf("%d applies were refused", refused)
+	if refused == 0 {
 		t.Error("nothing was denied")
 	}
 }

@@ -50,7 +50,8 @@ func TestFullDisk(t *testing.T) {
 
 					when := fmt.Sprintf("with %d to spare of %s", free, limit)
 					output, status := m.Run(m.apply())
-					if fits = status == 0; fits {
+					fits = status == 0
+					if fits {
 						outsideState(t, m.Machine).mustEqual(t, m.after, when)
 						t.Log("it fits", when)
 					} else {

@@ -54,14 +54,16 @@ func TestKilledAtRandomMoments(t *testing.T) {
 					}
 					killed, m.took = killed+1, m.took+m.took/100
 					if changed := m.mustBeWhole(when); m.inTransaction() && !wasInside {
-						if inside++; changed {
+						inside++
+						if changed {
 							halfway++
 						}
 					}
 				}
 				m.mustConverge(when)
 			}
-			t.Logf("%d kills; %d left a journal that was not there before, %d of those with files changed", killed, inside, halfway)
+			t.Logf("%d kills; %d left a journal that was not there before, %d of those with files changed", killed, inside,
+				halfway)
 			if *thorough && from != unlocked && halfway == 0 {
 				t.Error("no kill came in the middle of a transaction")
 			}

@@ -33,10 +33,12 @@ func (m *mishap) addServer(file, server string) error {
 		return err
 	}
 	next := m.path(file) + ".next"
-	return errors.Join(os.WriteFile(next, []byte(withServer(file, string(content), server)), 0o644), os.Rename(next, m.path(file)))
+	return errors.Join(os.WriteFile(next, []byte(withServer(file, string(content), server)), 0o644),
+		os.Rename(next, m.path(file)))
 }
 
-// Two applies run at once. Claude Code adds servers all the while under its lock, and each other client adds one at a random moment.
+// Two applies run at once. Claude Code adds servers all the while under its lock, and each other client adds one at
+// a random moment.
 func TestRacingWriters(t *testing.T) {
 	t.Parallel()
 	m, random := newMishap(t, applied), rand.New(rand.NewPCG(*seed, 0))
@@ -44,7 +46,9 @@ func TestRacingWriters(t *testing.T) {
 		m.reset()
 		added, done := map[string]int{}, make(chan struct{})
 		var writers, applies errgroup.Group
-		for _, file := range []string{".config/goose/config.yaml", "project/.codex/config.toml", "project/.cursor/mcp.json"} {
+		for _, file := range []string{
+			".config/goose/config.yaml", "project/.codex/config.toml", "project/.cursor/mcp.json",
+		} {
 			delay := time.Duration(random.Float64() * float64(m.took))
 			added[file] = 1
 			writers.Go(func() error {
@@ -62,7 +66,8 @@ func TestRacingWriters(t *testing.T) {
 				if os.Mkdir(lock, 0o700) != nil {
 					continue
 				}
-				if err := errors.Join(m.addServer(".claude.json", fmt.Sprint("racer", added[".claude.json"])), os.Remove(lock)); err != nil {
+				err := errors.Join(m.addServer(".claude.json", fmt.Sprint("racer", added[".claude.json"])), os.Remove(lock))
+				if err != nil {
 					return err
 				}
 				added[".claude.json"]++

@@ -38,7 +38,8 @@ client "cursor" {}
 client "goose" {}
 `
 
-// From the early stack to the late one, entries are created, updated, adopted and deleted, a pin leaves the lock, and a tree is installed.
+// From the early stack to the late one, entries are created, updated, adopted and deleted, a pin leaves the lock,
+// and a tree is installed.
 const (
 	earlyServers = `
 server "old" { source = "npm:old" }
@@ -54,10 +55,13 @@ server "docs" { url = "https://mcp.example.com/v2" }
 
 // foreignFiles each have an entry that is left alone and one that is adopted.
 var foreignFiles = files{
-	".claude.json":               `{"numStartups": 3, "mcpServers": {"db": {"command": "db"}, "theirs": {"command": "x"}}}`,
-	".config/goose/config.yaml":  "# mine\nextensions:\n  db: {type: stdio, name: db, cmd: db}\n  theirs:\n    type: stdio # mine\n    cmd: x\n",
-	"project/.codex/config.toml": "model = \"x\" # mine\n\n[mcp_servers.db]\ncommand = \"db\"\n\n[mcp_servers.theirs]\ncommand = \"x\"\n",
-	"project/.cursor/mcp.json":   "{\r\n  // mine\r\n  \"mcpServers\": {\"db\": {\"command\": \"db\"}, \"theirs\": {\"command\": \"x\"},}\r\n}\r\n",
+	".claude.json": `{"numStartups": 3, "mcpServers": {"db": {"command": "db"}, "theirs": {"command": "x"}}}`,
+	".config/goose/config.yaml": "# mine\nextensions:\n  db: {type: stdio, name: db, cmd: db}\n  theirs:\n    type: " +
+		"stdio # mine\n    cmd: x\n",
+	"project/.codex/config.toml": "model = \"x\" # mine\n\n[mcp_servers.db]\ncommand = " +
+		"\"db\"\n\n[mcp_servers.theirs]\ncommand = \"x\"\n",
+	"project/.cursor/mcp.json": "{\r\n  // mine\r\n  \"mcpServers\": {\"db\": {\"command\": \"db\"}, \"theirs\": " +
+		"{\"command\": \"x\"},}\r\n}\r\n",
 }
 
 // mishap is a machine that is about to apply the late stack, again and again, while something real goes wrong.
@@ -87,7 +91,8 @@ func newMishap(t *testing.T, from start) *mishap {
 	packages := registry.Start(registry.Options{})
 	t.Cleanup(packages.Close)
 	for _, name := range []string{"old", "new"} {
-		if err := scratch.Publish(packages, scratch.Manifest{Name: name, Version: "1.0.0"}, time.Unix(0, 0), name); err != nil {
+		err := scratch.Publish(packages, scratch.Manifest{Name: name, Version: "1.0.0"}, time.Unix(0, 0), name)
+		if err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -101,8 +106,10 @@ func newMishap(t *testing.T, from start) *mishap {
 		m.Mcpm("lock")
 	}
 	if from == applied {
-		m.Mcpm("apply", "--auto-approve", "--target", "server.old", "--target", "server.docs", "--target", `client.cursor["old"]`,
-			"--target", `client.codex["old"]`, "--target", `client.goose["old"]`, "--target", `client.claude-code["old"]`, "--target", `client.cursor["docs"]`,
+		m.Mcpm("apply", "--auto-approve", "--target", "server.old", "--target", "server.docs", "--target",
+			`client.cursor["old"]`,
+			"--target", `client.codex["old"]`, "--target", `client.goose["old"]`, "--target", `client.claude-code["old"]`,
+			"--target", `client.cursor["docs"]`,
 			"--target", `client.codex["docs"]`, "--target", `client.goose["docs"]`, "--target", `client.claude-code["docs"]`)
 	}
 	m.Write("project/stack.hcl", mishapClients+lateServers)

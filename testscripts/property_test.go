@@ -48,7 +48,9 @@ type drawnMachine struct {
 func drawMachine(t *rapid.T, m *scratch.Machine) drawnMachine {
 	drawn := drawnMachine{Machine: m}
 	machine := clients.Machine{OS: runtime.GOOS, Home: m.Home, Getenv: func(string) string { return "" }}
-	for _, client := range rapid.SliceOfNDistinct(rapid.SampledFrom(clients.All()), 1, 4, func(c *clients.Client) string { return c.ID }).Draw(t, "clients") {
+	for _, client := range rapid.SliceOfNDistinct(rapid.SampledFrom(clients.All()), 1, 4, func(c *clients.Client) string {
+		return c.ID
+	}).Draw(t, "clients") {
 		file := clientFile{client: client, scope: stack.ScopeUser}
 		if client.HasProjectScope() && rapid.Bool().Draw(t, "in the project") {
 			file.scope = stack.ScopeProject
@@ -69,7 +71,8 @@ func drawMachine(t *rapid.T, m *scratch.Machine) drawnMachine {
 			t.Fatal(err)
 		}
 		name, _ := filepath.Rel(m.Home, file.path)
-		m.Write(name, strings.ReplaceAll(string(content), "\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "line end")))
+		m.Write(name,
+			strings.ReplaceAll(string(content), "\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "line end")))
 	}
 	return drawn
 }
@@ -170,10 +173,14 @@ func TestPlanPredictsApply(t *testing.T) {
 			now := file.entries(drawing)
 			for _, name := range drawnNames {
 				if foretold, got := m.foretold(planned, file, name, entries[file][name]), now[name]; !foretold(got) {
-					drawing.Fatalf("%s in %s was %+v and is %+v, after the plan %s", name, file.path, entries[file][name], got, planned)
+					drawing.Fatalf("%s in %s was %+v and is %+v, after the plan %s", name, file.path, entries[file][name], got,
+						planned)
 				}
 			}
-			if extra := slices.DeleteFunc(slices.Collect(maps.Keys(now)), func(name string) bool { return slices.Contains(drawnNames, name) }); len(extra) > 0 {
+			extra := slices.DeleteFunc(slices.Collect(maps.Keys(now)), func(name string) bool {
+				return slices.Contains(drawnNames, name)
+			})
+			if len(extra) > 0 {
 				drawing.Fatalf("%s has gained %s", file.path, extra)
 			}
 		}
@@ -181,11 +188,15 @@ func TestPlanPredictsApply(t *testing.T) {
 }
 
 // foretold returns a test of whether an entry is what the plan said it would be. Two clients can share a file.
-func (m drawnMachine) foretold(planned []change, file clientFile, name string, was clients.Entry) func(clients.Entry) bool {
+func (m drawnMachine) foretold(
+	planned []change, file clientFile, name string, was clients.Entry,
+) func(clients.Entry) bool {
 	var writes *change
 	var deletes bool
 	for _, reader := range m.files {
-		at := slices.IndexFunc(planned, func(c change) bool { return c.Address == fmt.Sprintf("client.%s[%q]", reader.client.ID, name) })
+		at := slices.IndexFunc(planned, func(c change) bool {
+			return c.Address == fmt.Sprintf("client.%s[%q]", reader.client.ID, name)
+		})
 		switch {
 		case at < 0 || reader.path != file.path:
 		case planned[at].Action == "delete":

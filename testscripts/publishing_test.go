@@ -57,7 +57,8 @@ func publish(ts *testscript.TestScript, args []string) {
 	}
 	ts.Check(scratch.Publish(npm, manifest, o.released(ts), o.values["note"]))
 	subject := "pkg:npm/" + strings.Replace(args[0], "@", "%40", 1) + "@" + args[1]
-	if bundle := o.bundle(ts, sigstore.Statement{Name: subject, Algorithm: "sha512", Digest: npm.Digest(args[0], args[1])}); bundle != nil {
+	bundle := o.bundle(ts, sigstore.Statement{Name: subject, Algorithm: "sha512", Digest: npm.Digest(args[0], args[1])})
+	if bundle != nil {
 		npm.Attest(args[0], args[1], bundle)
 	}
 }
@@ -99,7 +100,9 @@ func wheel(ts *testscript.TestScript, args []string) {
 		Scripts: map[string]string{name: name + ":main"}, Files: map[string][]byte{name + ".py": []byte(pythonServer)},
 	}))
 	file, digest := pypi.Wheel(name, version)
-	statement := sigstore.Statement{Name: file, Algorithm: "sha256", Digest: digest, PredicateType: "https://docs.pypi.org/attestations/publish/v1"}
+	statement := sigstore.Statement{
+		Name: file, Algorithm: "sha256", Digest: digest, PredicateType: "https://docs.pypi.org/attestations/publish/v1",
+	}
 	if bundle := o.bundle(ts, statement); bundle != nil {
 		ts.Check(pypi.Attest(name, version, bundle))
 	}
@@ -120,11 +123,14 @@ func changePyPI(ts *testscript.TestScript, args []string) {
 // image REPOSITORY TAG pushes an image to $IMAGES, and leaves its digest in $DIGEST. Options: by, note.
 func image(ts *testscript.TestScript, args []string) {
 	o, to := parseOptions(args[2:]), servicesOf(ts).images
-	digest := to.Push(args[0], args[1], images.Image{Files: map[string]string{"server": args[1] + o.values["note"]}, Entrypoint: []string{"/server"}})
+	digest := to.Push(args[0], args[1], images.Image{
+		Files: map[string]string{"server": args[1] + o.values["note"]}, Entrypoint: []string{"/server"},
+	})
 	ts.Setenv("DIGEST", digest)
 	raw, err := hex.DecodeString(strings.TrimPrefix(digest, "sha256:"))
 	ts.Check(err)
-	if bundle := o.bundle(ts, sigstore.Statement{Name: to.Host + "/" + args[0], Algorithm: "sha256", Digest: raw}); bundle != nil {
+	bundle := o.bundle(ts, sigstore.Statement{Name: to.Host + "/" + args[0], Algorithm: "sha256", Digest: raw})
+	if bundle != nil {
 		to.Attach(args[0], digest, bundle)
 	}
 }

@@ -42,7 +42,8 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-// condition holds for [sandbox] and [namespaces] where the machine has them, and else for the name of a program that a script can see.
+// condition holds for [sandbox] and [namespaces] where the machine has them, and else for the name of a program
+// that a script can see.
 func condition(name string) (bool, error) {
 	switch name {
 	case "sandbox":
@@ -63,11 +64,13 @@ func setup(env *testscript.Env) error {
 	env.Setenv("STATE", filepath.Join(home, ".local", "share", "mcpm"))
 	// Until a script starts its registry, npm must reach none.
 	env.Setenv("npm_config_globalconfig", filepath.Join(env.WorkDir, ".npmrc-global"))
-	if err := os.WriteFile(env.Getenv("npm_config_globalconfig"), []byte("registry=http://127.0.0.1:1/\nfetch-retries=0\n"), 0o644); err != nil {
+	if err := os.WriteFile(env.Getenv("npm_config_globalconfig"),
+		[]byte("registry=http://127.0.0.1:1/\nfetch-retries=0\n"), 0o644); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(home, 0o755); err != nil {
 		return err
 	}
-	return errors.Join(startServices(env), os.WriteFile(server, []byte(scratch.Server), 0o755), os.WriteFile(speaker, []byte(scratch.Speaker), 0o755))
+	return errors.Join(startServices(env), os.WriteFile(server, []byte(scratch.Server), 0o755),
+		os.WriteFile(speaker, []byte(scratch.Speaker), 0o755))
 }

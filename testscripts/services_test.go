@@ -133,5 +133,7 @@ func list(ts *testscript.TestScript, args []string) {
 // outage npm|osv|catalog|images on|off
 func outage(ts *testscript.TestScript, args []string) {
 	s := servicesOf(ts)
-	map[string]func(bool){"npm": s.npm.SetDown, "osv": s.osv.SetDown, "catalog": s.catalog.SetDown, "images": s.images.SetDown}[args[0]](args[1] == "on")
+	map[string]func(bool){
+		"npm": s.npm.SetDown, "osv": s.osv.SetDown, "catalog": s.catalog.SetDown, "images": s.images.SetDown,
+	}[args[0]](args[1] == "on")
 }

@@ -40,8 +40,10 @@ func TestRealStories(t *testing.T) {
 			api := forge.Start()
 			env.Defer(api.Close)
 			env.Values[forgeKey{}] = api
-			env.Vars = append(env.Vars, "DOCS="+docs, "SCHEMAS="+schemas, "npm_config_globalconfig="+strings.TrimSpace(string(npmrc)),
-				"PATH="+bin+":"+os.Getenv("MCPM_TEST_CHECKERS")+":/usr/bin:/bin", "MCPM_TRUSTED_ROOT=", "SYFT_CHECK_FOR_APP_UPDATE=false")
+			env.Vars = append(env.Vars, "DOCS="+docs, "SCHEMAS="+schemas,
+				"npm_config_globalconfig="+strings.TrimSpace(string(npmrc)),
+				"PATH="+bin+":"+os.Getenv("MCPM_TEST_CHECKERS")+":/usr/bin:/bin", "MCPM_TRUSTED_ROOT=",
+				"SYFT_CHECK_FOR_APP_UPDATE=false")
 			for _, name := range []string{"NODE_EXTRA_CA_CERTS", "HTTPS_PROXY", "NO_PROXY"} {
 				env.Setenv(name, os.Getenv(name))
 			}
@@ -54,8 +56,13 @@ func TestRealStories(t *testing.T) {
 func gatherSchemas(dir string) error {
 	sarif, err := moduleFile("github.com/owenrumney/go-sarif/v3@v3.3.1", "pkg/report/v210/sarif/schema.go")
 	source := string(sarif)
-	files := map[string][]byte{"sarif.json": []byte(source[strings.IndexByte(source, '`')+1 : max(0, strings.LastIndexByte(source, '`'))])}
-	for name, kept := range map[string]string{"bom.json": "bom-1.6.schema.json", "spdx.schema.json": "spdx.schema.json", "jsf-0.82.schema.json": "jsf-0.82.schemax.json"} {
+	files := map[string][]byte{
+		"sarif.json": []byte(source[strings.IndexByte(source, '`')+1 : max(0, strings.LastIndexByte(source, '`'))]),
+	}
+	for name, kept := range map[string]string{
+		"bom.json": "bom-1.6.schema.json", "spdx.schema.json": "spdx.schema.json",
+		"jsf-0.82.schema.json": "jsf-0.82.schemax.json",
+	} {
 		content, readErr := moduleFile("github.com/CycloneDX/cyclonedx-go", "schema/"+kept)
 		files[name], err = content, errors.Join(err, readErr)
 	}

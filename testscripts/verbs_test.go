@@ -84,7 +84,9 @@ func call(ts *testscript.TestScript, negated bool, args []string) {
 func talk(ts *testscript.TestScript, args []string) {
 	steps, args := args[:slices.Index(args, "--")], args[slices.Index(args, "--")+1:]
 	command := exec.Command(filepath.Join(bin, "mcpm"), args...)
-	command.Dir, command.Env, command.Stderr = ts.MkAbs("."), []string{"HOME=" + ts.Getenv("HOME"), "PATH=" + bin, "MCPM_SECRET_STORE=file"}, ts.Stderr()
+	command.Dir, command.Env, command.Stderr = ts.MkAbs("."), []string{
+		"HOME=" + ts.Getenv("HOME"), "PATH=" + bin, "MCPM_SECRET_STORE=file",
+	}, ts.Stderr()
 	requests, inErr := command.StdinPipe()
 	replies, outErr := command.StdoutPipe()
 	ts.Check(errors.Join(inErr, outErr, command.Start()))
@@ -112,16 +114,19 @@ func request(id int, step string) string {
 	var members []string
 	step, stateless := strings.CutPrefix(step, "@")
 	if stateless {
-		members = append(members, `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`)
+		members = append(members,
+			`"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`)
 	}
 	var after string
 	if tool, arguments, call := strings.Cut(strings.TrimSuffix(step, ")"), "("); call {
 		step, members = "tools/call", append(members, fmt.Sprintf(`"name":%q,"arguments":{%s}`, tool, arguments))
 	} else if step == "initialize" {
-		members = append(members, `"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}`)
+		members = append(members,
+			`"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}`)
 		after = "\n" + `{"jsonrpc":"2.0","method":"notifications/initialized"}`
 	}
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":%q,"params":{%s}}`, id, step, strings.Join(members, ",")) + after
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":%q,"params":{%s}}`, id, step, strings.Join(members, ",")) +
+		after
 }
 
 // replace FILE OLD NEW changes the first OLD in place; \n in either is a line feed.

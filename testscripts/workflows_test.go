@@ -29,21 +29,28 @@ type step struct {
 func job(ts *testscript.TestScript, negated bool, args []string) {
 	temp, err := os.MkdirTemp(ts.Getenv("WORK"), "runner-")
 	ts.Check(err)
-	ts.Check(os.WriteFile(filepath.Join(temp, ".npmrc"), []byte(ts.ReadFile(filepath.Join(ts.Getenv("HOME"), ".npmrc"))), 0o600))
+	ts.Check(os.WriteFile(filepath.Join(temp, ".npmrc"), []byte(ts.ReadFile(filepath.Join(ts.Getenv("HOME"), ".npmrc"))),
+		0o600))
 	program, api := filepath.Join(bin, "mcpm"), ts.Value(forgeKey{}).(*forge.Forge).URL
 	expressions := map[string]string{
-		"vars.MCPM_URL": "file://" + program, "vars.MCPM_SHA256": fmt.Sprintf("%x", sha256.Sum256([]byte(ts.ReadFile(program)))),
-		"github.token": forge.Token, "secrets.MCPM_PROPOSER_TOKEN": forge.Token, "github.base_ref": "main", "github.event.number": "1",
+		"vars.MCPM_URL":    "file://" + program,
+		"vars.MCPM_SHA256": fmt.Sprintf("%x", sha256.Sum256([]byte(ts.ReadFile(program)))),
+		"github.token":     forge.Token, "secrets.MCPM_PROPOSER_TOKEN": forge.Token, "github.base_ref": "main",
+		"github.event.number": "1",
 	}
 	runner := map[string]string{
-		"HOME": temp, "TMPDIR": temp, "RUNNER_TEMP": temp, "GITHUB_PATH": temp + "/path", "GITHUB_STEP_SUMMARY": temp + "/summary",
-		"GITHUB_API_URL": api, "GITHUB_REPOSITORY": "acme/web", "GITHUB_REPOSITORY_OWNER": "acme", "GITHUB_REF_NAME": "main",
+		"HOME": temp, "TMPDIR": temp, "RUNNER_TEMP": temp, "GITHUB_PATH": temp + "/path",
+		"GITHUB_STEP_SUMMARY": temp + "/summary",
+		"GITHUB_API_URL":      api, "GITHUB_REPOSITORY": "acme/web", "GITHUB_REPOSITORY_OWNER": "acme",
+		"GITHUB_REF_NAME": "main",
 	}
 	steps := githubSteps
 	if args[0] == "gitlab.yml" {
 		steps, runner = gitlabSteps, map[string]string{
-			"HOME": temp, "TMPDIR": temp, "MCPM_URL": expressions["vars.MCPM_URL"], "MCPM_SHA256": expressions["vars.MCPM_SHA256"],
-			"MCPM_COMMENT_TOKEN": forge.Token, "MCPM_PROPOSER_TOKEN": forge.Token, "CI_API_V4_URL": api, "CI_PROJECT_ID": "1", "CI_MERGE_REQUEST_IID": "1",
+			"HOME": temp, "TMPDIR": temp, "MCPM_URL": expressions["vars.MCPM_URL"],
+			"MCPM_SHA256":        expressions["vars.MCPM_SHA256"],
+			"MCPM_COMMENT_TOKEN": forge.Token, "MCPM_PROPOSER_TOKEN": forge.Token, "CI_API_V4_URL": api,
+			"CI_PROJECT_ID": "1", "CI_MERGE_REQUEST_IID": "1",
 			"CI_MERGE_REQUEST_DIFF_BASE_SHA": "origin/main", "CI_PROJECT_URL": filepath.Join(ts.Getenv("WORK"), "origin"),
 		}
 	}
@@ -51,7 +58,9 @@ func job(ts *testscript.TestScript, negated bool, args []string) {
 	for _, one := range steps(ts, []byte(ts.ReadFile(filepath.Join(ts.Getenv("DOCS"), "ci", args[0]))), args[1]) {
 		env := maps.Clone(runner)
 		for name, value := range one.Env {
-			env[name] = regexp.MustCompile(`\$\{\{ .*? \}\}`).ReplaceAllStringFunc(value, func(match string) string { return expressions[strings.Trim(match, "${ }")] })
+			env[name] = regexp.MustCompile(`\$\{\{ .*? \}\}`).ReplaceAllStringFunc(value, func(match string) string {
+				return expressions[strings.Trim(match, "${ }")]
+			})
 		}
 		fmt.Fprintf(&script, "if [ -z \"$failed\" ] || %t; then env", one.If != "")
 		for name, value := range env {
@@ -90,7 +99,8 @@ func gitlabSteps(ts *testscript.TestScript, file []byte, name string) []step {
 		Before  []string `yaml:"before_script"`
 		Script  []string
 	}
-	if ts.Check(yaml.Unmarshal(file, &jobs)); len(jobs[name].Script) == 0 {
+	ts.Check(yaml.Unmarshal(file, &jobs))
+	if len(jobs[name].Script) == 0 {
 		ts.Fatalf("no job is called %s", name)
 	}
 	return []step{{Run: strings.Join(slices.Concat(jobs[jobs[name].Extends].Before, jobs[name].Script), "\n")}}

@@ -21,14 +21,16 @@ import (
 func Add(ctx context.Context, workspace *plan.Workspace, server edit.Server, vars map[string]string) error {
 	for _, name := range server.Secrets() {
 		if credential.In("", name) != "" {
-			return remedy.With(errors.New("--secret was given what looks like a value"), "Give only the variable's name; \"mcpm secret set\" then asks for the value")
+			return remedy.With(errors.New("--secret was given what looks like a value"),
+				"Give only the variable's name; \"mcpm secret set\" then asks for the value")
 		}
 	}
 	file, err := workspace.StackFile()
 	if err != nil {
 		return err
 	}
-	if file.Data, err = edit.AddServer(file, server); err != nil {
+	file.Data, err = edit.AddServer(file, server)
+	if err != nil {
 		return err
 	}
 	config, err := workspace.Evaluate(ctx, file, vars)
@@ -39,7 +41,9 @@ func Add(ctx context.Context, workspace *plan.Workspace, server edit.Server, var
 		return err
 	}
 	if places := config.Rules.Servers[server.Name].Credentials; len(places) > 0 {
-		return remedy.With(fmt.Errorf("%s holds what looks like a credential, and the stack is meant to be committed", places[0]), "Use --secret VARIABLE, and then \"mcpm secret set\"")
+		return remedy.With(
+			fmt.Errorf("%s holds what looks like a credential, and the stack is meant to be committed", places[0]),
+			"Use --secret VARIABLE, and then \"mcpm secret set\"")
 	}
 	return save(workspace, file)
 }
@@ -50,7 +54,8 @@ func Remove(workspace *plan.Workspace, name string) error {
 	if err != nil {
 		return err
 	}
-	if file.Data, err = edit.RemoveServer(file, name); err != nil {
+	file.Data, err = edit.RemoveServer(file, name)
+	if err != nil {
 		return err
 	}
 	return save(workspace, file)

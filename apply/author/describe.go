@@ -58,12 +58,15 @@ func nameFor(source string) string {
 	name := source[strings.Index(source, ":")+1:]
 	telling := func(text string) string {
 		words := strings.Split(portableName(text), "-")
-		return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "mcp" || word == "server" }), "-")
+		return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "mcp" || word == "server" }),
+			"-")
 	}
 	return cmp.Or(telling(path.Base(name)), telling(name))
 }
 
 func portableName(text string) string {
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	})
 	return strings.Join(words, "-")
 }

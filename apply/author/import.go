@@ -46,7 +46,8 @@ func Import(ctx context.Context, workspace *plan.Workspace, options ImportOption
 	report := importer.Report{FormatVersion: plan.ReportVersion, Summary: proposal.Summary, DryRun: options.DryRun}
 	report.Stored = append([]string{}, slices.Sorted(maps.Keys(proposal.Values))...)
 	before := file.Data
-	if file.Data, report.Text, err = extend(workspace, file, current.Name, proposal); err != nil || file.Data == nil {
+	file.Data, report.Text, err = extend(workspace, file, current.Name, proposal)
+	if err != nil || file.Data == nil {
 		return report, err
 	}
 	report.Created, report.Changed = before == nil, !bytes.Equal(before, file.Data)
@@ -55,7 +56,9 @@ func Import(ctx context.Context, workspace *plan.Workspace, options ImportOption
 		err = workspace.Validate(config)
 	}
 	if err != nil {
-		return importer.Report{}, errors.Join(err, remedy.With(errors.New("the stack would not be valid, so nothing was imported"), "Import one client at a time with --from"))
+		return importer.Report{}, errors.Join(err, remedy.With(
+			errors.New("the stack would not be valid, so nothing was imported"),
+			"Import one client at a time with --from"))
 	}
 	if options.DryRun {
 		return report, nil
@@ -64,7 +67,9 @@ func Import(ctx context.Context, workspace *plan.Workspace, options ImportOption
 }
 
 // extend returns the stack with the proposal in it, and the text that is new. It makes no stack for an empty proposal.
-func extend(workspace *plan.Workspace, file diag.File, name string, proposal importer.Proposal) (data []byte, added string, err error) {
+func extend(
+	workspace *plan.Workspace, file diag.File, name string, proposal importer.Proposal,
+) (data []byte, added string, err error) {
 	blocks := slices.Concat(proposal.Blocks, proposal.Particular, proposal.General)
 	if file.Data == nil && len(blocks) > 0 {
 		if len(proposal.Clients) == 0 {
@@ -75,7 +80,8 @@ func extend(workspace *plan.Workspace, file diag.File, name string, proposal imp
 		return data, strings.TrimSuffix(string(data), "\n"), nil
 	}
 	for _, server := range slices.Sorted(maps.Keys(proposal.Reassigned)) {
-		if file.Data, err = edit.SetClients(file, server, proposal.Reassigned[server]); err != nil {
+		file.Data, err = edit.SetClients(file, server, proposal.Reassigned[server])
+		if err != nil {
 			return nil, "", err
 		}
 	}
@@ -85,7 +91,9 @@ func extend(workspace *plan.Workspace, file diag.File, name string, proposal imp
 	return edit.Append(file, blocks), edit.Join(blocks), nil
 }
 
-func stackSoFar(ctx context.Context, workspace *plan.Workspace, vars map[string]string) (diag.File, *stack.Stack, error) {
+func stackSoFar(
+	ctx context.Context, workspace *plan.Workspace, vars map[string]string,
+) (diag.File, *stack.Stack, error) {
 	if !workspace.HasStack() {
 		return diag.File{Name: stack.FileName}, &stack.Stack{Name: nameAfter(workspace.Root())}, nil
 	}
@@ -108,7 +116,10 @@ func storedIn(vault secrets.Vault) func(context.Context, string) (string, error)
 }
 
 // write leaves the stack for last: once it is there, an apply replaces the old entries.
-func write(ctx context.Context, workspace *plan.Workspace, name string, file diag.File, report importer.Report, values map[string]string) error {
+func write(
+	ctx context.Context, workspace *plan.Workspace, name string, file diag.File, report importer.Report,
+	values map[string]string,
+) error {
 	if len(values) > 0 {
 		if err := workspace.Checkout.Claim(); err != nil {
 			return err

@@ -60,7 +60,8 @@ func Init(ctx context.Context, workspace *plan.Workspace, name string) (Made, er
 	}
 	file.Data = edit.Append(file, proposal.General)
 	made.Servers, made.Proposed = len(proposal.Servers), edit.Join(proposal.Particular)
-	if made.Ignored, err = ignoreLocalFile(workspace); err != nil {
+	made.Ignored, err = ignoreLocalFile(workspace)
+	if err != nil {
 		return Made{}, err
 	}
 	return made, save(workspace, file)

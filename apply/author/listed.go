@@ -17,7 +17,9 @@ import (
 
 // Complete looks a server up if its source is in the MCP registry, and gives it
 // a secret for each that its entry requires. It returns what else could be set.
-func Complete(ctx context.Context, workspace *plan.Workspace, server *edit.Server, vars map[string]string) (optional []string, err error) {
+func Complete(
+	ctx context.Context, workspace *plan.Workspace, server *edit.Server, vars map[string]string,
+) (optional []string, err error) {
 	name, listed := strings.CutPrefix(server.Source, stack.Listed+":")
 	if !listed {
 		return nil, nil
@@ -58,7 +60,8 @@ func Complete(ctx context.Context, workspace *plan.Workspace, server *edit.Serve
 		}
 	}
 	if len(missing) > 0 {
-		return nil, remedy.With(fmt.Errorf("%s needs values that only you can give", server.Source), "Run the command again with:\n%s", strings.Join(missing, "\n"))
+		return nil, remedy.With(fmt.Errorf("%s needs values that only you can give", server.Source),
+			"Run the command again with:\n%s", strings.Join(missing, "\n"))
 	}
 	return optional, checkBinds(offer, *server)
 }

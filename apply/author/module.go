@@ -30,7 +30,9 @@ func PushModule(ctx context.Context, workspace *plan.Workspace, dir, address str
 	}
 	for _, server := range declared.Servers {
 		if places := policy.Credentials(server, string(file.Data)); len(places) > 0 {
-			return "", remedy.With(fmt.Errorf("%s holds what looks like a credential in %s, and was not pushed", addr.Server(server.Name), places[0]), "Write secret.NAME there, or take it as an input")
+			return "", remedy.With(fmt.Errorf("%s holds what looks like a credential in %s, and was not pushed",
+				addr.Server(server.Name), places[0]),
+				"Write secret.NAME there, or take it as an input")
 		}
 	}
 	return workspace.Supply.Images().PushModule(ctx, address, file.Text())

@@ -34,7 +34,9 @@ type progress struct {
 	Last events.Mark `json:"last"`
 }
 
-var progressFormat = disk.Format[progress]{Name: "note of what was sent", Version: 1, Remedy: "Delete it; all that the guards have logged is then sent again"}
+var progressFormat = disk.Format[progress]{
+	Name: "note of what was sent", Version: 1, Remedy: "Delete it; all that the guards have logged is then sent again",
+}
 
 func (f Fleet) saveProgress(last events.Mark) error {
 	return progressFormat.Save(f.Home.FleetPath(progressName), progress{progressFormat.Current(), last})
@@ -108,7 +110,8 @@ func (d *delivery) empty(ctx context.Context, box outbox) error {
 		for size := 0; len(waiting) > 0 && len(batch) < batchRecords && size < batchBytes; waiting = waiting[1:] {
 			file, readErr := disk.Read(waiting[0])
 			found, err := letterFormat.Decode(file)
-			if d.unreadable = errors.Join(d.unreadable, readErr, err); found.Version() > 0 {
+			d.unreadable = errors.Join(d.unreadable, readErr, err)
+			if found.Version() > 0 {
 				batch, paths, size = append(batch, found.Record), append(paths, waiting[0]), size+len(file.Data)
 			}
 		}
@@ -139,7 +142,8 @@ func (d *delivery) sendEvents(ctx context.Context, machine string) error {
 		if err != nil {
 			return errors.Join(flush(), err)
 		}
-		if batch, sent.Last = append(batch, guardRecord(machine, entry.Event)), entry.Mark; len(batch) == batchRecords {
+		batch, sent.Last = append(batch, guardRecord(machine, entry.Event)), entry.Mark
+		if len(batch) == batchRecords {
 			if err := flush(); err != nil {
 				return err
 			}

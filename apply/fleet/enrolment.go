@@ -44,7 +44,9 @@ type credentials struct {
 	Proxies map[string]string `json:"proxies,omitempty"`
 }
 
-var enrolmentFormat = disk.Format[enrolment]{Name: "file of fleet settings", Version: 1, Remedy: `Delete it, and run "mcpm fleet" with ` + Variable + "=on"}
+var enrolmentFormat = disk.Format[enrolment]{
+	Name: "file of fleet settings", Version: 1, Remedy: `Delete it, and run "mcpm fleet" with ` + Variable + "=on",
+}
 
 // Enrol records what [Variable] asks for, and reports whether the machine then exports.
 // Opting out also forgets the credentials, and what has not been sent.
@@ -57,15 +59,18 @@ func (f Fleet) Enrol(ctx context.Context) (bool, error) {
 	case chosen == optIn:
 		return true, f.save(ctx, *settings)
 	case chosen == optOut && disk.Exists(f.Home.FleetPath("")):
-		return false, errors.Join(disk.Remove(f.Home.FleetPath(enrolmentName)), f.keep(ctx, nil), os.RemoveAll(f.Home.FleetPath("")), os.RemoveAll(string(f.driftBox())))
+		return false, errors.Join(disk.Remove(f.Home.FleetPath(enrolmentName)), f.keep(ctx, nil),
+			os.RemoveAll(f.Home.FleetPath("")), os.RemoveAll(string(f.driftBox())))
 	}
 	return settings != nil, nil
 }
 
 func (f Fleet) save(ctx context.Context, settings enrolment) (err error) {
 	var secret []byte
-	if settings.Credentials = len(settings.secret.Headers)+len(settings.secret.Proxies) > 0; settings.Credentials {
-		if secret, err = json.Marshal(settings.secret); err != nil {
+	settings.Credentials = len(settings.secret.Headers)+len(settings.secret.Proxies) > 0
+	if settings.Credentials {
+		secret, err = json.Marshal(settings.secret)
+		if err != nil {
 			return err
 		}
 	}
@@ -104,8 +109,10 @@ func (f Fleet) unlock(ctx context.Context, settings *enrolment) error {
 	if err != nil && !errors.Is(err, secrets.ErrNotSet) {
 		return fmt.Errorf("cannot read the collector's headers: %w", err)
 	}
-	if json.Unmarshal([]byte(stored), &settings.secret) != nil || settings.secret.Endpoint != settings.Collector.Endpoint {
-		return remedy.With(fmt.Errorf("the secret store has no headers for %s", settings.Collector.Endpoint), "Run \"mcpm fleet\" with %s=on and the OTEL_ variables", Variable)
+	if json.Unmarshal([]byte(stored), &settings.secret) != nil ||
+		settings.secret.Endpoint != settings.Collector.Endpoint {
+		return remedy.With(fmt.Errorf("the secret store has no headers for %s", settings.Collector.Endpoint),
+			"Run \"mcpm fleet\" with %s=on and the OTEL_ variables", Variable)
 	}
 	settings.Collector.Headers = settings.secret.Headers
 	return nil

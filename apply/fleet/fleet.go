@@ -42,7 +42,8 @@ func (f Fleet) choice() (choice, error) {
 	case chosen == optIn, chosen == optOut, chosen == "":
 		return chosen, nil
 	}
-	return "", remedy.With(fmt.Errorf("%s is %q", Variable, f.Getenv(Variable)), "Set it to \"on\" or \"off\", or unset it")
+	return "", remedy.With(fmt.Errorf("%s is %q", Variable, f.Getenv(Variable)),
+		"Set it to \"on\" or \"off\", or unset it")
 }
 
 // On reports whether this process exports. It writes nothing, and asks no keychain.

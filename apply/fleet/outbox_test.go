@@ -16,7 +16,9 @@ import (
 func TestABacklogIsBoundedAndSentOnce(t *testing.T) {
 	collector := receiver.Start()
 	defer collector.Close()
-	variables := map[string]string{Variable: "on", "MCPM_SECRET_STORE": "file", "OTEL_EXPORTER_OTLP_ENDPOINT": collector.URL}
+	variables := map[string]string{
+		Variable: "on", "MCPM_SECRET_STORE": "file", "OTEL_EXPORTER_OTLP_ENDPOINT": collector.URL,
+	}
 	f := Fleet{Home: state.Home(t.TempDir()), Getenv: func(name string) string { return variables[name] }}
 	must := func(err error) {
 		t.Helper()

@@ -65,7 +65,8 @@ func stateRecord(event string, workspace *plan.Workspace, applied state.Record) 
 			servers = append(servers, server.Name+" "+server.Kind)
 			continue
 		}
-		if servers = append(servers, server.Name+" "+spell(server.Top)); server.Tree == nil {
+		servers = append(servers, server.Name+" "+spell(server.Top))
+		if server.Tree == nil {
 			packages, partial = append(packages, spell(server.Top)), append(partial, server.Name)
 		}
 		for _, pkg := range server.Tree {
@@ -73,13 +74,16 @@ func stateRecord(event string, workspace *plan.Workspace, applied state.Record) 
 		}
 	}
 	record := checkoutRecord(event, workspace.Root(), applied.Stack)
-	if record.Lists = (map[string][]string{"mcpm.servers": servers, "mcpm.packages": set(packages)}); partial != nil {
+	record.Lists = (map[string][]string{"mcpm.servers": servers, "mcpm.packages": set(packages)})
+	if partial != nil {
 		record.Lists["mcpm.partial"] = partial
 	}
 	return record
 }
 
-func changeRecord(command string, outcome Outcome, workspace *plan.Workspace, applied state.Record, report plan.Report) otlp.Record {
+func changeRecord(
+	command string, outcome Outcome, workspace *plan.Workspace, applied state.Record, report plan.Report,
+) otlp.Record {
 	var changes []string
 	for _, change := range report.Changes {
 		changes = append(changes, fmt.Sprint(change.Action, " ", change.Address))
@@ -119,10 +123,12 @@ func rules(findings []finding.Finding) []string {
 
 // guardRecord holds no text that a client or a server chose at run time.
 func guardRecord(machine string, event events.Event) otlp.Record {
-	record := otlp.Record{Time: event.Time, Event: "mcpm.guard", Warning: true, Flags: map[string]bool{"mcpm.observed": event.Observed}, Texts: map[string]string{
-		"log.record.uid": digest(machine, event.Time.UnixNano(), event.Server, event.Rule, event.Action),
-		"mcpm.stack":     event.Stack, "mcpm.server": event.Server, "mcpm.rule": event.Rule, "mcpm.action": string(event.Action),
-	}}
+	record := otlp.Record{Time: event.Time, Event: "mcpm.guard", Warning: true,
+		Flags: map[string]bool{"mcpm.observed": event.Observed}, Texts: map[string]string{
+			"log.record.uid": digest(machine, event.Time.UnixNano(), event.Server, event.Rule, event.Action),
+			"mcpm.stack":     event.Stack, "mcpm.server": event.Server, "mcpm.rule": event.Rule,
+			"mcpm.action": string(event.Action),
+		}}
 	if slices.Contains(methods, event.Method) {
 		record.Texts["mcpm.method"] = event.Method
 	}

@@ -48,7 +48,8 @@ func Start(home state.Home, errand Errand, env []string) error {
 	// Its folder is that of the command, from which relative paths in the variables start.
 	sender.Env, sender.SysProcAttr = append(slices.Clone(env), state.HomeVariable+"="+string(home)), child.Detached()
 	if err := sender.Start(); err != nil {
-		return remedy.With(fmt.Errorf("cannot start the sender of fleet records: %w", err), "They stay queued; \"mcpm fleet\" sends them")
+		return remedy.With(fmt.Errorf("cannot start the sender of fleet records: %w", err),
+			"They stay queued; \"mcpm fleet\" sends them")
 	}
 	go func() { _ = sender.Wait() }()
 	return nil
@@ -70,7 +71,8 @@ func (f Fleet) Run(ctx context.Context, errand Errand) error {
 			return nil
 		}
 		var err error
-		if sleep(ctx, wait); f.inUse() {
+		sleep(ctx, wait)
+		if f.inUse() {
 			_, err = f.deliver(ctx, errand, leave)
 		}
 		leave()
@@ -125,5 +127,6 @@ func (a *Alarm) Ring() error {
 		return nil
 	}
 	a.rung = time.Now()
-	return Start(a.Home, Gathered, append(slices.Clone(a.Env), secrets.StoreVariable+"="+os.Getenv(secrets.StoreVariable)))
+	return Start(a.Home, Gathered,
+		append(slices.Clone(a.Env), secrets.StoreVariable+"="+os.Getenv(secrets.StoreVariable)))
 }

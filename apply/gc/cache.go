@@ -23,6 +23,8 @@ func (c *collector) sweepCache() {
 		})
 	}
 	for _, dir := range []string{"npm/documents", "pypi/pages", "registry", "advisories", "evidence"} {
-		c.sweep(in(dir), func(path string, found fs.DirEntry) (Kind, bool) { return Answer, !c.files[path] && isStale(found) })
+		c.sweep(in(dir), func(path string, found fs.DirEntry) (Kind, bool) {
+			return Answer, !c.files[path] && isStale(found)
+		})
 	}
 }

@@ -90,7 +90,8 @@ func Collect(ctx context.Context, session *apply.Session, workspace *plan.Worksp
 		return nil, fmt.Errorf("nothing was freed, since it is unknown what a checkout needs: %w", err)
 	}
 	c := &collector{ctx: ctx, workspace: workspace, realHome: realHome, needs: newNeeds(), Report: Report{
-		FormatVersion: plan.ReportVersion, DryRun: dryRun, Freed: []Freed{}, Kept: []Kept{}, Gone: []Gone{}, EngineImages: []string{}, Links: []string{},
+		FormatVersion: plan.ReportVersion, DryRun: dryRun, Freed: []Freed{}, Kept: []Kept{}, Gone: []Gone{},
+		EngineImages: []string{}, Links: []string{},
 	}}
 	for _, checkout := range checkouts {
 		c.visit(checkout)
@@ -153,7 +154,8 @@ func (c *collector) free(kind Kind, path string, remove func() error) error {
 
 func (c *collector) fail(path string, err error) {
 	if err != nil && c.ctx.Err() == nil {
-		c.failures = append(c.failures, remedy.With(fmt.Errorf("cannot free %s: %w", path, err), "Check who owns it and its permissions, then try again"))
+		c.failures = append(c.failures, remedy.With(fmt.Errorf("cannot free %s: %w", path, err),
+			"Check who owns it and its permissions, then try again"))
 	}
 }
 

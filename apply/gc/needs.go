@@ -66,7 +66,9 @@ func (c *collector) visit(checkout apply.Retained) {
 
 // forgetRollback frees the way back from the destroy of a checkout that is gone, where no one can ask for it.
 func (c *collector) forgetRollback(checkout apply.Retained) bool {
-	gone := slices.ContainsFunc(checkout.Rollback, func(record state.Record) bool { return record.Applied() && record.Abandoned() })
+	gone := slices.ContainsFunc(checkout.Rollback, func(record state.Record) bool {
+		return record.Applied() && record.Abandoned()
+	})
 	if !gone || checkout.Applied.Applied() || !c.reachable(checkout.Dir) {
 		return false
 	}
@@ -85,7 +87,8 @@ func (c *collector) need(reason Reason, records ...state.Record) {
 				continue
 			}
 			// A server that is switched off keeps its tree, since switching it on needs no network.
-			if c.files[c.workspace.Supply.EvidencePath(pkg.Pin)] = true; pkg.Tree == "" {
+			c.files[c.workspace.Supply.EvidencePath(pkg.Pin)] = true
+			if pkg.Tree == "" {
 				continue
 			}
 			earlier, known := c.trees[pkg.Tree]
@@ -111,7 +114,8 @@ func (c *collector) needArchives(pkg *state.Package) {
 	}
 	c.allArchives = c.allArchives || err != nil
 	for ; len(archives) > 0; archives = archives[1:] {
-		if c.files[archives[0].Path] = true; archives[0].Parts != nil {
+		c.files[archives[0].Path] = true
+		if archives[0].Parts != nil {
 			parts, _ := archives[0].Parts() // Without the archive, its parts are of no use.
 			archives = append(archives, parts...)
 		}

@@ -20,11 +20,15 @@ func Print(out render.Printer, report Report) {
 	counts, sizes := map[Kind]int{}, map[Kind]int64{}
 	for _, freed := range report.Freed {
 		counts[freed.Kind]++
-		if sizes[freed.Kind] += freed.Bytes; freed.Kind == Tree {
+		sizes[freed.Kind] += freed.Bytes
+		if freed.Kind == Tree {
 			out.Say(fmt.Sprintf("  %10s  tree %s", render.Size(freed.Bytes), path.Base(freed.Path)))
 		}
 	}
-	nouns := map[Kind]string{Copy: "unused package", Archive: "archive", Capture: "tool capture", Answer: "cached answer", Leftover: "leftover", Undo: "unreachable rollback"}
+	nouns := map[Kind]string{
+		Copy: "unused package", Archive: "archive", Capture: "tool capture", Answer: "cached answer", Leftover: "leftover",
+		Undo: "unreachable rollback",
+	}
 	for _, kind := range []Kind{Copy, Archive, Capture, Answer, Leftover, Undo} {
 		if counts[kind] > 0 {
 			out.Say(fmt.Sprintf("  %10s  %s", render.Size(sizes[kind]), render.Count(counts[kind], nouns[kind])))
@@ -33,7 +37,10 @@ func Print(out render.Printer, report Report) {
 
 	var kept, gone []string
 	for _, tree := range report.Kept {
-		why := map[Reason]string{Interrupted: "for an interrupted apply in ", Rollback: "for a rollback in ", Running: "for a server that is running"}
+		why := map[Reason]string{
+			Interrupted: "for an interrupted apply in ", Rollback: "for a rollback in ",
+			Running: "for a server that is running",
+		}
 		if tree.Reason != Applied {
 			kept = append(kept, path.Base(tree.Path)+" "+why[tree.Reason]+tree.Checkout)
 		}

@@ -44,7 +44,10 @@ func (b *book) addCall(row ledger.Row) {
 // watch enters the hosts that a sandbox lets its server reach, and those that it does not.
 func (b *book) watch(sandbox *confine.Sandbox) {
 	add := func(destination string, outcome ledger.Outcome) {
-		b.Add(ledger.Row{Source: &b.source, Kind: ledger.Connection, Time: time.Now(), Outcome: outcome, Named: ledger.Named{Hosts: []string{ledger.Host(destination)}}})
+		b.Add(ledger.Row{
+			Source: &b.source, Kind: ledger.Connection, Time: time.Now(), Outcome: outcome,
+			Named: ledger.Named{Hosts: []string{ledger.Host(destination)}},
+		})
 	}
 	warn := sandbox.Refused
 	sandbox.Reached = func(destination string) { add(destination, ledger.OK) }

@@ -30,16 +30,22 @@ func (l launcher) bridge(ctx context.Context) (*bridge, error) {
 		return nil, err
 	}
 	b := &bridge{
-		config: remote.Config{URL: declared.URL, Transport: declared.Transport, Headers: map[string]string{}, TLSPin: declared.TLSPin, Resume: declared.Resume, Network: network},
+		config: remote.Config{
+			URL: declared.URL, Transport: declared.Transport, Headers: map[string]string{}, TLSPin: declared.TLSPin,
+			Resume: declared.Resume, Network: network,
+		},
 		signIn: oauth.Config{
 			URL: declared.URL, TLSPin: declared.TLSPin, Network: network, Issuer: l.server.Tools.Issuer,
-			Store: l.checkout.SignIn(l.record.Stack, os.Getenv(secrets.StoreVariable), l.address.Name()), LoginCommand: "mcpm login " + l.address.Name(),
+			Store:        l.checkout.SignIn(l.record.Stack, os.Getenv(secrets.StoreVariable), l.address.Name()),
+			LoginCommand: "mcpm login " + l.address.Name(),
 		},
 	}
 	maps.Copy(b.config.Headers, declared.Headers)
 	if settings := declared.OAuth; settings != nil {
 		b.signIn.Scopes = settings.Scopes
-		b.signIn.Client = oauth.Client{ID: settings.ClientID, RedirectPort: settings.RedirectPort, MetadataURL: settings.MetadataURL}
+		b.signIn.Client = oauth.Client{
+			ID: settings.ClientID, RedirectPort: settings.RedirectPort, MetadataURL: settings.MetadataURL,
+		}
 	}
 	if l.start.Anonymous {
 		return b, nil
@@ -53,7 +59,8 @@ func (l launcher) bridge(ctx context.Context) (*bridge, error) {
 	return b, nil
 }
 
-// network is as the apply recorded it. A URL that clients reach by themselves has no record, and goes by the environment.
+// network is as the apply recorded it. A URL that clients reach by themselves has no record, and goes by the
+// environment.
 func (l launcher) network(ctx context.Context) (web.Network, error) {
 	here, err := web.NetworkFrom(os.Getenv)
 	if !l.server.Bridged {
@@ -64,11 +71,13 @@ func (l launcher) network(ctx context.Context) (web.Network, error) {
 	if !recorded.ProxyLogin {
 		return network, nil
 	}
-	if network.ProxyUser = here.ProxyUser; here.Proxy == recorded.Proxy && here.ProxyUser != "" {
+	network.ProxyUser = here.ProxyUser
+	if here.Proxy == recorded.Proxy && here.ProxyUser != "" {
 		return network, nil
 	}
 	stored, err := l.checkout.ProxySignIn(l.record.Stack, os.Getenv(secrets.StoreVariable)).Load(ctx)
-	if network.ProxyUser = string(stored); err != nil {
+	network.ProxyUser = string(stored)
+	if err != nil {
 		return web.Network{}, fmt.Errorf("%s needs the proxy's password, but %w", l.address, err)
 	}
 	return network, nil

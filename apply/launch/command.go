@@ -16,7 +16,8 @@ func Command(argv, env []string, dir string) (process Process, err error) {
 	if strings.ContainsAny(argv[0], `/\`) && !filepath.IsAbs(argv[0]) && dir != "" {
 		process.Argv[0] = filepath.Join(dir, argv[0])
 	}
-	if process.Argv[0], err = exec.LookPath(process.Argv[0]); err != nil {
+	process.Argv[0], err = exec.LookPath(process.Argv[0])
+	if err != nil {
 		return Process{}, remedy.With(err, "Install that program, or give its whole path")
 	}
 	for _, variable := range env {

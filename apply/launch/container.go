@@ -26,7 +26,9 @@ func (l launcher) newContainer(sandbox *confine.Sandbox) *container {
 	if sandbox == nil || len(confine.EngineGaps(*sandbox)) == 0 {
 		return nil
 	}
-	return &container{name: "mcpm-" + strings.ToLower(rand.Text()), server: l.address, guarded: confine.NewWatch(*sandbox)}
+	return &container{
+		name: "mcpm-" + strings.ToLower(rand.Text()), server: l.address, guarded: confine.NewWatch(*sandbox),
+	}
 }
 
 func (c *container) options() []string {
@@ -49,8 +51,10 @@ func (c *container) watch(ctx context.Context, engine Process, log io.Writer) (_
 		if path == "" {
 			return
 		}
-		fmt.Fprintln(log, "mcpm:", printable.Line(fmt.Sprintf("%s was stopped, since %s was made or replaced, and a container "+
-			"engine cannot guard it then. If that was not you, look at the file before you restart the server.", c.server, path)))
+		fmt.Fprintln(log, "mcpm:",
+			printable.Line(fmt.Sprintf("%s was stopped, since %s was made or replaced, and a container "+
+				"engine cannot guard it then. If that was not you, look at the file before you restart the server.", c.server,
+				path)))
 		killing, giveUp := context.WithTimeout(context.WithoutCancel(ctx), patience)
 		defer giveUp()
 		kill := exec.CommandContext(killing, engine.Argv[0], "kill", c.name)

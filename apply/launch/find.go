@@ -83,7 +83,8 @@ func (f finder) nearest() (state.Record, error) {
 		}
 		// Another checkout's record would point the server at that checkout's files, with its secrets.
 		if f.declares(dir) {
-			return state.Record{}, remedy.With(fmt.Errorf("the stack in %s %w", dir, errNotApplied), "Run \"mcpm apply\" there")
+			return state.Record{}, remedy.With(fmt.Errorf("the stack in %s %w", dir, errNotApplied),
+				"Run \"mcpm apply\" there")
 		}
 	}
 	return state.Record{}, nil
@@ -97,7 +98,8 @@ func (f finder) declares(dir string) bool {
 // byName serves clients that start servers from no particular folder.
 func (f finder) byName() (state.Record, error) {
 	if f.stackName == "" {
-		return state.Record{}, remedy.With(errors.New("no stack has been applied in this folder or above it"), "Name one, as in \"mcpm run STACK/SERVER\"")
+		return state.Record{}, remedy.With(errors.New("no stack has been applied in this folder or above it"),
+			"Name one, as in \"mcpm run STACK/SERVER\"")
 	}
 	records, err := f.home.Records("")
 	named := slices.DeleteFunc(records, func(record state.Record) bool { return record.Stack != f.stackName })
@@ -106,9 +108,13 @@ func (f finder) byName() (state.Record, error) {
 	case len(records) == 0 && err != nil:
 		return state.Record{}, err
 	case len(records) == 0 && len(named) > 0:
-		return state.Record{}, remedy.With(fmt.Errorf("the stack %q was applied from %s, which is gone", f.stackName, named[0].Root), "Run \"mcpm apply\" where it is now, or \"mcpm destroy --gone %s\" to remove its entries", named[0].Root)
+		return state.Record{}, remedy.With(
+			fmt.Errorf("the stack %q was applied from %s, which is gone", f.stackName, named[0].Root),
+			"Run \"mcpm apply\" where it is now, or \"mcpm destroy --gone %s\" to remove its entries", named[0].Root)
 	case len(records) == 0:
-		return state.Record{}, remedy.With(fmt.Errorf("the stack %q has not been applied on this machine (mcpm's home is %s)", f.stackName, f.home), "Run \"mcpm apply\" in its checkout")
+		return state.Record{}, remedy.With(
+			fmt.Errorf("the stack %q has not been applied on this machine (mcpm's home is %s)", f.stackName, f.home),
+			"Run \"mcpm apply\" in its checkout")
 	case len(records) == 1:
 		return records[0], nil
 	}
@@ -117,5 +123,7 @@ func (f finder) byName() (state.Record, error) {
 		roots = append(roots, record.Root)
 	}
 	slices.Sort(roots)
-	return state.Record{}, remedy.With(fmt.Errorf("the stack %q is applied in several checkouts: %s", f.stackName, strings.Join(roots, ", ")), "Start the client inside one of them, or run \"mcpm destroy\" in the others")
+	return state.Record{}, remedy.With(
+		fmt.Errorf("the stack %q is applied in several checkouts: %s", f.stackName, strings.Join(roots, ", ")),
+		"Start the client inside one of them, or run \"mcpm destroy\" in the others")
 }

@@ -40,13 +40,16 @@ func (l launcher) guard(process Process) (*relay.Config, error) {
 	}
 	reviewed, err := guards.Reviewed(l.checkout.Home, l.server)
 	if err != nil {
-		return nil, remedy.With(fmt.Errorf("cannot read the reviewed tools of %s: %w", l.address, err), "Run \"mcpm apply\" in %s", l.record.Root)
+		return nil, remedy.With(fmt.Errorf("cannot read the reviewed tools of %s: %w", l.address, err),
+			"Run \"mcpm apply\" in %s", l.record.Root)
 	}
-	config, err := post{home: l.checkout.Home, book: process.book, log: l.log}.man(settings.Settings, process.secrets, &pins.Ledger{
-		Reviewed: reviewed, Basis: guards.Basis(l.record, name), Settings: l.uncapturedSettings(), Adopted: l.wasAdopted(),
-		Store:  guards.Memory(l.checkout.PinsPath(name)),
-		Advice: fmt.Sprintf(`"mcpm status" in %s shows the user what changed, and how to accept it.`, l.record.Root),
-	})
+	config, err := post{home: l.checkout.Home, book: process.book, log: l.log}.man(settings.Settings, process.secrets,
+		&pins.Ledger{
+			Reviewed: reviewed, Basis: guards.Basis(l.record, name), Settings: l.uncapturedSettings(),
+			Adopted: l.wasAdopted(),
+			Store:   guards.Memory(l.checkout.PinsPath(name)),
+			Advice:  fmt.Sprintf(`"mcpm status" in %s shows the user what changed, and how to accept it.`, l.record.Root),
+		})
 	config.BudgetDir, config.Place, config.Judge = l.checkout.BudgetDir(name), process.place(), l.judge(settings.Judge)
 	return config, err
 }
@@ -68,7 +71,8 @@ func (p Process) place() (place ledger.Place) {
 		return place
 	}
 	place.Dir, _ = filepath.Abs(p.Dir) // Where either is unknown, paths are kept as they are written.
-	if place.Home, _ = os.UserHomeDir(); p.sandbox != nil {
+	place.Home, _ = os.UserHomeDir()
+	if p.sandbox != nil {
 		place.Home = p.sandbox.Home
 	}
 	return place
@@ -97,7 +101,9 @@ func (p post) man(settings guarding.Settings, secrets []string, pinned *pins.Led
 
 // names reports whether a catalog, if there is one, has a tool or a prompt of this name.
 func names(catalog *pins.Catalog, name string) bool {
-	return catalog != nil && slices.ContainsFunc([]pins.Key{{Kind: pins.Tool, Name: name}, {Kind: pins.Prompt, Name: name}}, func(key pins.Key) bool {
-		return len(catalog.Find(key)) > 0 || catalog.Varies(key)
-	})
+	return catalog != nil &&
+		slices.ContainsFunc([]pins.Key{{Kind: pins.Tool, Name: name}, {Kind: pins.Prompt, Name: name}},
+			func(key pins.Key) bool {
+				return len(catalog.Find(key)) > 0 || catalog.Varies(key)
+			})
 }

@@ -84,12 +84,16 @@ func (h Hook) judge(event clients.HookEvent) (string, error) {
 		return "", err
 	}
 	now := time.Now()
-	objection := h.guard(record).Judge(hook.Command{Script: event.Text, Dir: cmp.Or(event.Dir, h.Dir), CanAsk: event.CanAsk}, now)
+	objection := h.guard(record).Judge(hook.Command{
+		Script: event.Text, Dir: cmp.Or(event.Dir, h.Dir), CanAsk: event.CanAsk,
+	}, now)
 
 	size := int64(len(event.Text))
-	row := ledger.Row{Time: now, Outcome: ledger.Unknown, BytesIn: size, Tokens: ledger.Tokens(size), Source: &ledger.Source{
-		Origin: record.Root, Stack: record.Stack, Client: h.Client.ID, Session: event.Session[:min(len(event.Session), maxSessionID)], Tool: hook.Tool,
-	}}
+	row := ledger.Row{Time: now, Outcome: ledger.Unknown, BytesIn: size, Tokens: ledger.Tokens(size),
+		Source: &ledger.Source{
+			Origin: record.Root, Stack: record.Stack, Client: h.Client.ID,
+			Session: event.Session[:min(len(event.Session), maxSessionID)], Tool: hook.Tool,
+		}}
 	if objection != nil && !objection.Ask {
 		row.Outcome = ledger.Refused
 	}
@@ -113,7 +117,9 @@ func (h Hook) anchor(event clients.HookEvent) error {
 		return err
 	}
 	return guards.Anchors(h.Home).Update(func(book *anchor.Book) bool {
-		return book.Add(key, anchor.Prompt{Origin: record.Root, Client: h.Client.ID, Session: event.Session, Text: event.Text, Time: time.Now()})
+		return book.Add(key, anchor.Prompt{
+			Origin: record.Root, Client: h.Client.ID, Session: event.Session, Text: event.Text, Time: time.Now(),
+		})
 	})
 }
 
@@ -130,7 +136,9 @@ func (h Hook) record(event clients.HookEvent) (state.Record, error) {
 		return record, err
 	}
 	records, _ := h.Home.Records("") // A damaged record is its own checkout's trouble.
-	records = slices.DeleteFunc(records, func(other state.Record) bool { return !other.HasUserHook(h.Client.ID) || other.Abandoned() })
+	records = slices.DeleteFunc(records, func(other state.Record) bool {
+		return !other.HasUserHook(h.Client.ID) || other.Abandoned()
+	})
 	if len(records) != 1 {
 		return state.Record{}, nil
 	}

@@ -62,7 +62,9 @@ func closedOnError(process Process, err error) (Process, error) {
 	return process, nil
 }
 
-func prepareApplied(ctx context.Context, home state.Home, dir, target string, log io.Writer, forClient bool) (Process, error) {
+func prepareApplied(
+	ctx context.Context, home state.Home, dir, target string, log io.Writer, forClient bool,
+) (Process, error) {
 	stackName, name, qualified := strings.Cut(target, "/")
 	if !qualified {
 		stackName, name = "", target
@@ -91,7 +93,8 @@ func prepareApplied(ctx context.Context, home state.Home, dir, target string, lo
 	if err != nil {
 		return process, err
 	}
-	process.book = newBook(home, ledger.Source{Origin: record.Root, Stack: record.Stack, Server: name}, process.secrets, log)
+	process.book = newBook(home, ledger.Source{Origin: record.Root, Stack: record.Stack, Server: name}, process.secrets,
+		log)
 	if process.sandbox != nil {
 		process.book.watch(process.sandbox)
 	}
@@ -113,22 +116,27 @@ func newLauncher(start Rehearsal, log io.Writer) launcher {
 
 func (l launcher) prepare(ctx context.Context) (process Process, err error) {
 	if l.server.Remote != nil {
-		if process.secrets, err = l.fetchSecrets(ctx); err == nil {
+		process.secrets, err = l.fetchSecrets(ctx)
+		if err == nil {
 			process.bridge, err = l.bridge(ctx)
 		}
 		return process, err
 	}
-	if process.tree, err = l.holdTree(); err != nil {
+	process.tree, err = l.holdTree()
+	if err != nil {
 		return process, err
 	}
-	if process.Argv, process.searchDirs, err = l.program(process.tree.path); err != nil {
+	process.Argv, process.searchDirs, err = l.program(process.tree.path)
+	if err != nil {
 		return process, err
 	}
-	if process.sandbox, err = l.sandbox(); err != nil {
+	process.sandbox, err = l.sandbox()
+	if err != nil {
 		return process, err
 	}
 	// Last, so that no secret is fetched for a server that will not start.
-	if process.secrets, err = l.fetchSecrets(ctx); err == nil {
+	process.secrets, err = l.fetchSecrets(ctx)
+	if err == nil {
 		err = l.complete(&process)
 	}
 	return process, err
@@ -178,7 +186,8 @@ func (l launcher) complete(process *Process) (err error) {
 	process.Argv = append(process.Argv, args...)
 	process.Dir = l.fromRoot(l.expand(l.server.Cwd))
 	if !disk.Exists(process.Dir) {
-		return remedy.With(fmt.Errorf("cannot start %s: its folder %s does not exist", l.address, process.Dir), "Make it, or correct the server's cwd and run \"mcpm apply\"")
+		return remedy.With(fmt.Errorf("cannot start %s: its folder %s does not exist", l.address, process.Dir),
+			"Make it, or correct the server's cwd and run \"mcpm apply\"")
 	}
 	l.addProjectPrograms(process, declared)
 	process.Env = environment(l.inheritedVariables(process), process.searchDirs, declared)
@@ -195,11 +204,16 @@ func (l launcher) checkStartable() error {
 		}
 		return remedy.With(fmt.Errorf("%s has not been applied in %s", l.address, l.record.Root), "%s", advice)
 	case l.server.Disabled:
-		return remedy.With(fmt.Errorf("%s is switched off in %s", l.address, l.record.Root), "Make its \"enabled\" true and run \"mcpm apply\"")
+		return remedy.With(fmt.Errorf("%s is switched off in %s", l.address, l.record.Root),
+			"Make its \"enabled\" true and run \"mcpm apply\"")
 	case l.server.Direct:
-		return remedy.With(fmt.Errorf("clients reach %s without mcpm", l.address), "Run \"mcpm apply\" in %s to correct their entries", l.record.Root)
+		return remedy.With(fmt.Errorf("clients reach %s without mcpm", l.address),
+			"Run \"mcpm apply\" in %s to correct their entries", l.record.Root)
 	case len(l.server.Command) > 0 && root != l.record.Root:
-		return remedy.With(fmt.Errorf("%s is a command, and would run this worktree's files on the strength of an apply in %s", l.address, l.record.Root), "Run \"mcpm apply\" in %s", root)
+		return remedy.With(fmt.Errorf(
+			"%s is a command, and would run this worktree's files on the strength of an apply in %s", l.address,
+			l.record.Root),
+			"Run \"mcpm apply\" in %s", root)
 	}
 	return nil
 }
@@ -215,7 +229,8 @@ func (l launcher) secret(ctx context.Context, name string) (string, error) {
 		if value := os.Getenv(secret.Env); value != "" {
 			return value, nil
 		}
-		return "", remedy.With(fmt.Errorf("%s is not set, or the client does not pass it on", secret.Env), "Set it where the client starts, or drop the secret's \"env\" and use \"mcpm secret set %s\"", name)
+		return "", remedy.With(fmt.Errorf("%s is not set, or the client does not pass it on", secret.Env),
+			"Set it where the client starts, or drop the secret's \"env\" and use \"mcpm secret set %s\"", name)
 	case len(secret.Command) > 0:
 		// The command was reviewed for the checkout that applied it, not for a worktree.
 		l.values = map[stack.Ref]string{stack.RefRoot: l.record.Root}

@@ -46,12 +46,15 @@ func (l Loose) Prepare(home state.Home, log io.Writer) (process Process, err err
 	name := cmp.Or(l.Name, filepath.Base(l.Argv[0]))
 	process = Process{Argv: slices.Clone(l.Argv), Env: os.Environ()}
 	if l.Wrapped != nil {
-		if process.Env, err = l.Wrapped.unwrap(name, l.Argv, log); err != nil {
+		process.Env, err = l.Wrapped.unwrap(name, l.Argv, log)
+		if err != nil {
 			return Process{}, err
 		}
 	}
-	if process.Argv[0], err = exec.LookPath(l.Argv[0]); err != nil {
-		return Process{}, remedy.With(fmt.Errorf("cannot start %s: %w", name, err), "Install that program, or give its whole path")
+	process.Argv[0], err = exec.LookPath(l.Argv[0])
+	if err != nil {
+		return Process{}, remedy.With(fmt.Errorf("cannot start %s: %w", name, err),
+			"Install that program, or give its whole path")
 	}
 	for _, variable := range process.Env {
 		key, value, _ := strings.Cut(variable, "=")
@@ -68,7 +71,8 @@ func (l Loose) Prepare(home state.Home, log io.Writer) (process Process, err err
 		pinned.Advice = fmt.Sprintf("In a terminal, mcpm guard accept %q shows the user what changed, and asks.", l.Name)
 	}
 	process.book = newBook(home, ledger.Source{Server: name}, process.secrets, log)
-	process.guard, err = post{home: home, book: process.book, log: log}.man(guarding.Settings{Mode: l.Mode}, process.secrets, pinned)
+	process.guard, err = post{home: home, book: process.book, log: log}.man(guarding.Settings{Mode: l.Mode},
+		process.secrets, pinned)
 	process.guard.Place = process.place()
 	return process, err
 }
@@ -76,11 +80,15 @@ func (l Loose) Prepare(home state.Home, log io.Writer) (process Process, err err
 // unwrap returns the server's environment, unless the entry counts on what only getmcpm has.
 func (w Wrapped) unwrap(name string, argv []string, log io.Writer) ([]string, error) {
 	if w.Confined {
-		return nil, remedy.With(fmt.Errorf("the entry of %s relies on getmcpm's sandbox, which this mcpm cannot read, and is not run without one", name), "%s; give the server a confine block first", migrate)
+		return nil, remedy.With(fmt.Errorf(
+			"the entry of %s relies on getmcpm's sandbox, which this mcpm cannot read, and is not run without one", name),
+			"%s; give the server a confine block first", migrate)
 	}
 	for _, variable := range os.Environ() {
 		if key, value, _ := strings.Cut(variable, "="); strings.HasPrefix(value, "mcpm:keychain:") {
-			return nil, remedy.With(fmt.Errorf("the entry of %s takes %s from getmcpm's keychain, which this mcpm cannot read", name, key), "%s, and store the value with \"mcpm secret set\"", migrate)
+			return nil, remedy.With(
+				fmt.Errorf("the entry of %s takes %s from getmcpm's keychain, which this mcpm cannot read", name, key),
+				"%s, and store the value with \"mcpm secret set\"", migrate)
 		}
 	}
 	declared := map[string]string{}

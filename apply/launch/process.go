@@ -80,7 +80,8 @@ func (p Process) Run(ctx context.Context, stdin, stdout, stderr *os.File) (statu
 		ctx, stop = p.container.watch(ctx, p, stderr)
 		defer stop()
 	}
-	if status, err = child.Run(ctx, p.Argv, p.Env, p.Dir, stdin, stdout, stderr); err != nil {
+	status, err = child.Run(ctx, p.Argv, p.Env, p.Dir, stdin, stdout, stderr)
+	if err != nil {
 		err = p.startError(cmp.Or(errors.Unwrap(err), err))
 	}
 	return status, err
@@ -97,10 +98,12 @@ func (p Process) Redact(line string) string {
 	return line
 }
 
-// Reveals reports whether a text holds one of the server's secrets. A common word, such as a password of "postgres", does not count.
+// Reveals reports whether a text holds one of the server's secrets. A common word, such as a password of
+// "postgres", does not count.
 func (p Process) Reveals(text string) bool {
 	return slices.ContainsFunc(p.secretParts(), func(part string) bool {
-		return !leaks.IsOrdinary(part) && slices.ContainsFunc(spellings(part), func(spelling string) bool { return strings.Contains(text, spelling) })
+		return !leaks.IsOrdinary(part) &&
+			slices.ContainsFunc(spellings(part), func(spelling string) bool { return strings.Contains(text, spelling) })
 	})
 }
 
@@ -109,7 +112,8 @@ func (p Process) secretParts() []string {
 	var parts []string
 	for _, secret := range p.secrets {
 		for _, part := range append(strings.Split(secret, "\n"), credential.In("", secret)) {
-			if part = strings.TrimSpace(part); part != "" {
+			part = strings.TrimSpace(part)
+			if part != "" {
 				parts = append(parts, part)
 			}
 		}
@@ -124,5 +128,6 @@ func spellings(part string) []string {
 
 // startError names the program but no argument, which could be a secret.
 func (p Process) startError(err error) error {
-	return remedy.With(fmt.Errorf("cannot start %s: %w", p.Argv[0], err), "Check the server's command and cwd in the stack, then run \"mcpm apply\"")
+	return remedy.With(fmt.Errorf("cannot start %s: %w", p.Argv[0], err),
+		"Check the server's command and cwd in the stack, then run \"mcpm apply\"")
 }

@@ -25,8 +25,10 @@ func (l launcher) program(tree string) (argv, searchDirs []string, err error) {
 	if err != nil || len(argv) == 0 {
 		return nil, nil, err
 	}
-	if argv[0], err = exec.LookPath(argv[0]); err != nil {
-		return nil, nil, remedy.With(fmt.Errorf("cannot start %s: %w", l.address, err), "Install that program, or if it has moved run \"mcpm apply\" in %s", l.record.Root)
+	argv[0], err = exec.LookPath(argv[0])
+	if err != nil {
+		return nil, nil, remedy.With(fmt.Errorf("cannot start %s: %w", l.address, err),
+			"Install that program, or if it has moved run \"mcpm apply\" in %s", l.record.Root)
 	}
 	if l.server.Program != "" {
 		searchDirs = append(searchDirs, filepath.Dir(l.server.Program))
@@ -46,7 +48,8 @@ func (l launcher) packageProgram(tree string) (argv, searchDirs []string, err er
 	entry := filepath.Join(tree, filepath.FromSlash(pkg.Entry))
 	head, err := readHead(entry)
 	if err != nil {
-		return nil, nil, remedy.With(fmt.Errorf("the package of %s lacks the program that it declares: %w", l.address, err), "Pin another version")
+		return nil, nil, remedy.With(fmt.Errorf("the package of %s lacks the program that it declares: %w", l.address, err),
+			"Pin another version")
 	}
 	argv = []string{entry}
 	if options, interpreted := runtimeOptions(head, pkg.Runtime); len(pkg.RuntimeArgs) > 0 {

@@ -61,7 +61,9 @@ func errorReplies(requests []request, message string) []errorReply {
 	var replies []errorReply
 	for _, asked := range requests {
 		if asked.ID != nil && asked.Method != "" {
-			replies = append(replies, errorReply{Version: "2.0", ID: asked.ID, Error: errorObject{Code: internalError, Message: message}})
+			replies = append(replies, errorReply{
+				Version: "2.0", ID: asked.ID, Error: errorObject{Code: internalError, Message: message},
+			})
 		}
 	}
 	return replies

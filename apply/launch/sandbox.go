@@ -32,7 +32,8 @@ func (l launcher) sandbox() (*confine.Sandbox, error) {
 		l.warn("%s runs unconfined: this machine has no sandbox, and %s has required = false", l.address, address)
 		return nil, nil
 	case unavailable:
-		return nil, remedy.With(fmt.Errorf("%s needs %s, and this machine has no sandbox", l.address, address), "\"mcpm plan\" in %s says why; with required = false in that block it starts unconfined", l.record.Root)
+		return nil, remedy.With(fmt.Errorf("%s needs %s, and this machine has no sandbox", l.address, address),
+			"\"mcpm plan\" in %s says why; with required = false in that block it starts unconfined", l.record.Root)
 	}
 	site, err := grants.Here(l.checkout.Home, l.record, l.values[stack.RefRoot])
 	if err != nil {
@@ -62,7 +63,8 @@ func (l launcher) sandbox() (*confine.Sandbox, error) {
 		if !strings.Contains(destination, ":") {
 			ports = " (that is ports 80 and 443; for another, write NAME:PORT)"
 		}
-		l.warn("%s kept %s from %s. To allow it%s, give that block this line and apply: network = [%s]", address, l.address, destination, ports, withHost(sandbox, destination))
+		l.warn("%s kept %s from %s. To allow it%s, give that block this line and apply: network = [%s]", address,
+			l.address, destination, ports, withHost(sandbox, destination))
 	}
 	sandbox.Unwritten = func(path string) {
 		l.warn("%s kept %s from changing %s, which decides what runs outside the sandbox", address, l.address, path)
@@ -122,7 +124,10 @@ func (l launcher) admit(process *Process) error {
 	visible := slices.Concat(sandbox.Read, sandbox.Write, sandbox.Own)
 	own := append([]string{sandbox.Copy}, sandbox.Own...)
 	if !grants.Covers(own, program) && (!grants.Covers(visible, program) || grants.Covers(sandbox.Hidden, program)) {
-		return remedy.With(fmt.Errorf("the program of %s leads to %s, which is not where it led when it was applied, or is a hidden place", l.address, program), "If it was upgraded, run \"mcpm apply\" in %s", l.record.Root)
+		return remedy.With(fmt.Errorf(
+			"the program of %s leads to %s, which is not where it led when it was applied, or is a hidden place", l.address,
+			program),
+			"If it was upgraded, run \"mcpm apply\" in %s", l.record.Root)
 	}
 	// A link is kept where the server can see it, since a program may go by the path that it was called by.
 	if !sandbox.Shows(runtime.GOOS, process.Argv[0]) {
@@ -141,8 +146,10 @@ func (l launcher) inImage(process *Process, args []string, declared map[string]s
 	if len(args) == 0 {
 		args = config.Cmd
 	}
-	if process.Argv = slices.Concat(config.Entrypoint, args); len(process.Argv) == 0 || process.sandbox == nil {
-		return remedy.With(fmt.Errorf("the image of %s names no program, or is no longer confined", l.address), "Give the server args that start with one, and run \"mcpm apply\" in %s", l.record.Root)
+	process.Argv = slices.Concat(config.Entrypoint, args)
+	if len(process.Argv) == 0 || process.sandbox == nil {
+		return remedy.With(fmt.Errorf("the image of %s names no program, or is no longer confined", l.address),
+			"Give the server args that start with one, and run \"mcpm apply\" in %s", l.record.Root)
 	}
 	values := map[string]string{"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
 	for _, variable := range config.Env {

@@ -38,7 +38,8 @@ func (l launcher) holdTree() (tree heldTree, err error) {
 	if pkg == nil {
 		return tree, nil
 	}
-	if tree.lease, err = trees.Hold(pkg.Tree); err == nil {
+	tree.lease, err = trees.Hold(pkg.Tree)
+	if err == nil {
 		err = trees.Check(pkg.Tree)
 	}
 	if err != nil {
@@ -47,7 +48,8 @@ func (l launcher) holdTree() (tree heldTree, err error) {
 	tree.path = trees.Path(pkg.Tree)
 	if pkg.Image == "" {
 		if err := l.openCopy(&tree); err != nil {
-			return tree, remedy.With(fmt.Errorf("cannot prepare the files of %s: %w", l.address, err), "Check the free space and permissions of %s", l.checkout.Home)
+			return tree, remedy.With(fmt.Errorf("cannot prepare the files of %s: %w", l.address, err),
+				"Check the free space and permissions of %s", l.checkout.Home)
 		}
 	}
 	tree.path, err = disk.Resolve(tree.path)
@@ -56,7 +58,9 @@ func (l launcher) holdTree() (tree heldTree, err error) {
 
 func (l launcher) storeError(err error) error {
 	if altered, ok := errors.AsType[*store.AlteredError](err); ok {
-		return remedy.With(fmt.Errorf("%s was altered in the store after it was installed (%s %s)", l.address, altered.Path, altered.Reason), "Run \"mcpm apply\" in %s to install the reviewed bytes again; it keeps what the server has saved", l.record.Root)
+		return remedy.With(fmt.Errorf("%s was altered in the store after it was installed (%s %s)", l.address,
+			altered.Path, altered.Reason),
+			"Run \"mcpm apply\" in %s to install the reviewed bytes again; it keeps what the server has saved", l.record.Root)
 	}
 	if errors.Is(err, store.ErrMissing) {
 		return remedy.With(fmt.Errorf("%s is missing from the store", l.address), "Run \"mcpm apply\" in %s", l.record.Root)
@@ -71,12 +75,14 @@ func (l launcher) openCopy(tree *heldTree) (err error) {
 		if err := os.MkdirAll(home.CacheDir(), disk.Private.Dir); err != nil {
 			return err
 		}
-		if tree.scratch, err = os.MkdirTemp(home.CacheDir(), "stage-"); err != nil {
+		tree.scratch, err = os.MkdirTemp(home.CacheDir(), "stage-")
+		if err != nil {
 			return err
 		}
 		copies = store.Copies(tree.scratch)
 	}
-	if tree.copy, err = home.Store().OpenCopy(l.server.Package.Tree, copies); err != nil {
+	tree.copy, err = home.Store().OpenCopy(l.server.Package.Tree, copies)
+	if err != nil {
 		return err
 	}
 	tree.path = tree.copy.Tree
@@ -86,7 +92,8 @@ func (l launcher) openCopy(tree *heldTree) (err error) {
 		if len(names) > mostNames {
 			list += fmt.Sprintf(" and %d more", len(names)-mostNames)
 		}
-		l.warn("%s starts from the reviewed files, so what it had saved as %s is now in %s", l.address, list, tree.copy.AsideDir)
+		l.warn("%s starts from the reviewed files, so what it had saved as %s is now in %s", l.address, list,
+			tree.copy.AsideDir)
 	}
 	return nil
 }

@@ -32,7 +32,9 @@ const (
 
 const headerName = "mcpm-pack.json"
 
-var headerFormat = disk.Format[disk.Versioned]{Name: "header of a pack", Version: 1, Remedy: `Make the pack again with "mcpm store pack"`}
+var headerFormat = disk.Format[disk.Versioned]{
+	Name: "header of a pack", Version: 1, Remedy: `Make the pack again with "mcpm store pack"`,
+}
 
 // need is an archive, and a server that is installed from it.
 type need struct {
@@ -41,7 +43,9 @@ type need struct {
 }
 
 // needsOf lists what the checkout's lock names for the platforms, by server. An archive can be in it twice.
-func needsOf(ctx context.Context, workspace *plan.Workspace, platforms []source.Platform) (servers []string, needs []need, err error) {
+func needsOf(
+	ctx context.Context, workspace *plan.Workspace, platforms []source.Platform,
+) (servers []string, needs []need, err error) {
 	pins, err := workspace.Packable(ctx)
 	if err != nil {
 		return nil, nil, err

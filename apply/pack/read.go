@@ -64,7 +64,8 @@ func Read(ctx context.Context, workspace *plan.Workspace, origin string) (Unpack
 	if err := r.want(needs); err != nil {
 		return Unpacked{}, err
 	}
-	if err := r.decode(ctx, tar.NewReader(bufio.NewReaderSize(http.MaxBytesReader(nil, pack, maxSize), 64<<10))); err != nil {
+	if err := r.decode(ctx,
+		tar.NewReader(bufio.NewReaderSize(http.MaxBytesReader(nil, pack, maxSize), 64<<10))); err != nil {
 		return Unpacked{}, err
 	}
 	r.findMissing()
@@ -81,7 +82,8 @@ func open(ctx context.Context, workspace *plan.Workspace, origin string) (io.Rea
 	}
 	file, err := os.Open(origin)
 	if err != nil {
-		return nil, remedy.With(fmt.Errorf("cannot read the pack: %w", err), "Give a file that \"mcpm store pack\" wrote, or oci:HOST/NAME:TAG")
+		return nil, remedy.With(fmt.Errorf("cannot read the pack: %w", err),
+			"Give a file that \"mcpm store pack\" wrote, or oci:HOST/NAME:TAG")
 	}
 	return file, nil
 }
@@ -121,7 +123,8 @@ func (r *reader) want(needs []need) error {
 func readHeader(archive *tar.Reader, origin string) error {
 	first, err := archive.Next()
 	if err != nil || first.Name != headerName || first.Size > maxHeaderSize {
-		return remedy.With(fmt.Errorf("%s is not a pack", origin), "Give a file that \"mcpm store pack\" wrote; if it was compressed since, decompress it")
+		return remedy.With(fmt.Errorf("%s is not a pack", origin),
+			"Give a file that \"mcpm store pack\" wrote; if it was compressed since, decompress it")
 	}
 	data, err := io.ReadAll(archive)
 	if err != nil {
@@ -152,7 +155,8 @@ func (r *reader) decode(ctx context.Context, archive *tar.Reader) error {
 			}
 		}
 	}
-	return remedy.With(fmt.Errorf("%s has more than %d entries, the most that mcpm reads", r.origin, maxEntries), "Make it again with \"mcpm store pack\"")
+	return remedy.With(fmt.Errorf("%s has more than %d entries, the most that mcpm reads", r.origin, maxEntries),
+		"Make it again with \"mcpm store pack\"")
 }
 
 var errUnproved = errors.New("it is not the archive")
@@ -166,10 +170,12 @@ func (r *reader) keep(ctx context.Context, entry *tar.Header, content io.Reader)
 	}
 	switch _, onDisk := errors.AsType[*fs.PathError](err); {
 	case errors.Is(err, errUnproved):
-		return finding.Refusal(finding.DigestMismatch, first.server, fmt.Sprintf("%s holds other bytes for %s than the lock names", r.origin, first.Name),
+		return finding.Refusal(finding.DigestMismatch, first.server,
+			fmt.Sprintf("%s holds other bytes for %s than the lock names", r.origin, first.Name),
 			`These are not the bytes that were reviewed, so they were not kept. Copy the pack again, or make a new one with "mcpm store pack".`)
 	case onDisk:
-		return remedy.With(fmt.Errorf("cannot unpack %s: %w", first.Name, err), "Check the permissions and the free space, then try again")
+		return remedy.With(fmt.Errorf("cannot unpack %s: %w", first.Name, err),
+			"Check the permissions and the free space, then try again")
 	case err != nil:
 		return damaged(r.origin, err)
 	}
@@ -207,7 +213,9 @@ func (r *reader) findMissing() {
 
 func damaged(origin string, cause error) error {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](cause); tooLarge {
-		return remedy.With(fmt.Errorf("%s is larger than it says, or than %d GiB, the most that mcpm reads", origin, maxSize>>30), "Make it again with \"mcpm store pack\"")
+		return remedy.With(
+			fmt.Errorf("%s is larger than it says, or than %d GiB, the most that mcpm reads", origin, maxSize>>30),
+			"Make it again with \"mcpm store pack\"")
 	}
 	return remedy.With(fmt.Errorf("%s is cut short or damaged: %w", origin, cause), "Copy or fetch it again")
 }

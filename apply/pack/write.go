@@ -40,7 +40,9 @@ type Packed struct {
 
 // Write packs what the checkout's lock names for the platforms into a file, or
 // for an oci: address an artifact. The same lock and platforms give the same bytes.
-func Write(ctx context.Context, workspace *plan.Workspace, destination string, platforms []source.Platform) (Packed, error) {
+func Write(
+	ctx context.Context, workspace *plan.Workspace, destination string, platforms []source.Platform,
+) (Packed, error) {
 	deliver, err := deliveryTo(ctx, workspace, destination)
 	if err != nil {
 		return Packed{}, err
@@ -59,7 +61,9 @@ func Write(ctx context.Context, workspace *plan.Workspace, destination string, p
 	}
 	// Each entry has up to four blocks of header and padding, which a reader counts.
 	if len(contents) >= maxEntries || packed.Bytes+int64(len(contents)+2)*4*512 > maxSize {
-		return Packed{}, remedy.With(fmt.Errorf("the pack would have more than %d archives or %d GiB, the most that mcpm reads", maxEntries, maxSize>>30), "Narrow it with --platform")
+		return Packed{}, remedy.With(fmt.Errorf(
+			"the pack would have more than %d archives or %d GiB, the most that mcpm reads", maxEntries, maxSize>>30),
+			"Narrow it with --platform")
 	}
 	var digest atomic.Value
 	packed.Destination, err = deliver(func(to io.Writer) error {
@@ -89,9 +93,12 @@ func deliveryTo(ctx context.Context, workspace *plan.Workspace, destination stri
 		return nil, err
 	}
 	return func(write func(io.Writer) error) (string, error) {
-		err := stage(filepath.Dir(destination), destination, disk.Shared.File, func(file *os.File) error { return errors.Join(write(file), file.Sync()) })
+		err := stage(filepath.Dir(destination), destination, disk.Shared.File, func(file *os.File) error {
+			return errors.Join(write(file), file.Sync())
+		})
 		if err != nil {
-			return "", remedy.With(fmt.Errorf("cannot write %s: %w", destination, err), "Check the folder's permissions and the free space, then try again")
+			return "", remedy.With(fmt.Errorf("cannot write %s: %w", destination, err),
+				"Check the folder's permissions and the free space, then try again")
 		}
 		return destination, nil
 	}, nil
@@ -100,7 +107,8 @@ func deliveryTo(ctx context.Context, workspace *plan.Workspace, destination stri
 // checkReplaceable lets a pack take the place of an empty file or another pack, and of nothing else.
 func checkReplaceable(path string) error {
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
-		return remedy.With(fmt.Errorf("cannot write %s: %w", path, err), "Make that folder; or for a registry, write oci:HOST/NAME:TAG")
+		return remedy.With(fmt.Errorf("cannot write %s: %w", path, err),
+			"Make that folder; or for a registry, write oci:HOST/NAME:TAG")
 	}
 	info, err := os.Lstat(path)
 	if err != nil || info.Mode().IsRegular() && (info.Size() == 0 || isPack(path)) {
@@ -139,7 +147,8 @@ func fetchAll(ctx context.Context, workspace *plan.Workspace, needs []need) ([]c
 			if err := errors.Join(partsErr, statErr); err != nil {
 				return nil, fmt.Errorf("cannot pack %s: %w", one.server, err)
 			}
-			if next = append(next, parts...); !listed[one.Path] {
+			next = append(next, parts...)
+			if !listed[one.Path] {
 				listed[one.Path], contents = true, append(contents, content{need: one, size: info.Size()})
 			}
 		}
@@ -166,7 +175,8 @@ func fetch(ctx context.Context, workspace *plan.Workspace, needs []need) error {
 			err := one.Fetch(ctx)
 			if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
 				return finding.Refusal(finding.DigestMismatch, one.server, mismatch.Error(),
-					"These are not the bytes that were reviewed, so no pack was written. Check your registry or mirror, or pin another version.")
+					"These are not the bytes that were reviewed, so no pack was written. "+
+						"Check your registry or mirror, or pin another version.")
 			}
 			if err != nil {
 				return fmt.Errorf("cannot pack %s: %w", one.server, err)
@@ -182,7 +192,9 @@ func fetch(ctx context.Context, workspace *plan.Workspace, needs []need) error {
 func encode(to io.Writer, contents []content) error {
 	archive := tar.NewWriter(to)
 	begin := func(name string, size int64) error {
-		return archive.WriteHeader(&tar.Header{Name: name, Size: size, Mode: 0o644, ModTime: time.Unix(0, 0), Format: tar.FormatPAX})
+		return archive.WriteHeader(&tar.Header{
+			Name: name, Size: size, Mode: 0o644, ModTime: time.Unix(0, 0), Format: tar.FormatPAX,
+		})
 	}
 	header, err := headerFormat.Encode(headerFormat.Current())
 	if err != nil {

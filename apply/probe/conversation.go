@@ -156,7 +156,8 @@ func (c *conversation) call(ctx context.Context, method, members string) (frame.
 func (c *conversation) oblige(message frame.Message) {
 	switch {
 	case message.ID == nil:
-		c.changed = c.changed || message.Method == "notifications/tools/list_changed" || message.Method == "notifications/prompts/list_changed"
+		c.changed = c.changed || message.Method == "notifications/tools/list_changed" ||
+			message.Method == "notifications/prompts/list_changed"
 	case message.Method == "roots/list":
 		c.send(frame.ResultReply(message.ID, frame.Value(`{"roots":[]}`)))
 	case message.Method == "ping":

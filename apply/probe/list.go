@@ -57,7 +57,8 @@ func Greet(ctx context.Context, server relay.Server) error {
 	})
 }
 
-// List starts a server and asks for its instructions, tools and prompts. One that refuses the handshake is asked without.
+// List starts a server and asks for its instructions, tools and prompts. One that refuses the handshake is asked
+// without.
 func List(ctx context.Context, server relay.Server, era Era) (listing Listing, err error) {
 	err = converse(ctx, server, func(ctx context.Context, c *conversation) error {
 		greeting, err := c.open(ctx, era)
@@ -66,7 +67,8 @@ func List(ctx context.Context, server relay.Server, era Era) (listing Listing, e
 		}
 		for round := 0; round == 0 || c.changed && round <= relistings; round++ {
 			c.changed = false
-			if listing.Definitions, err = c.definitions(ctx, greeting); err != nil {
+			listing.Definitions, err = c.definitions(ctx, greeting)
+			if err != nil {
 				return err
 			}
 			if round == 0 && c.meta == "" {
@@ -107,7 +109,8 @@ func (c *conversation) hintsAtStateless(ctx context.Context) bool {
 func (c *conversation) definitions(ctx context.Context, greeting frame.Value) ([]pins.Definition, error) {
 	offered := greeting.Get("capabilities")
 	definitions, err := c.list(ctx, pins.Tool)
-	if refused, ok := errors.AsType[*refusal](err); ok && (refused.code == methodNotFound || offered.Get("tools") == nil) {
+	if refused, ok := errors.AsType[*refusal](err); ok &&
+		(refused.code == methodNotFound || offered.Get("tools") == nil) {
 		err = nil
 	}
 	if err == nil && offered.Get("prompts") != nil {
@@ -132,7 +135,8 @@ func (c *conversation) list(ctx context.Context, kind pins.Kind) (definitions []
 		if err != nil {
 			return nil, err
 		}
-		if size += len(page); size > pins.MaxCatalogSize {
+		size += len(page)
+		if size > pins.MaxCatalogSize {
 			break
 		}
 		for value := range page.Get(plural).Elements() {

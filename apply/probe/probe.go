@@ -41,7 +41,13 @@ type Result struct {
 
 // Untried returns the result for a server that this machine cannot ask.
 func Untried(recipe plan.Recipe, reason string, cause error) Result {
-	result := Result{Captured: lock.Captured{Capture: lock.Capture{State: lock.Untried, Inputs: recipe.Inputs, Reason: reason, Issuer: recipe.Server.Tools.Issuer}}}
+	result := Result{
+		Captured: lock.Captured{
+			Capture: lock.Capture{
+				State: lock.Untried, Inputs: recipe.Inputs, Reason: reason, Issuer: recipe.Server.Tools.Issuer,
+			},
+		},
+	}
 	if cause != nil {
 		result.Output = strings.Split(cause.Error(), "\n")
 	}
@@ -60,7 +66,8 @@ func Capture(ctx context.Context, subject Subject) Result {
 		result.State, result.Reason = lock.Untried, "it could not be reached, or refused to list them"
 	}
 	discovery, err := subject.discover(ctx)
-	if result.Issuer = discovery.Issuer; err != nil {
+	result.Issuer = discovery.Issuer
+	if err != nil {
 		result.Issuer = subject.Recipe.Server.Tools.Issuer
 	}
 	if result.Digest == "" && discovery.Required {
@@ -88,7 +95,12 @@ func (s Subject) discover(ctx context.Context) (oauth.Discovery, error) {
 func (s Subject) capture(ctx context.Context) Result {
 	first, err := s.twice(ctx, Handshake)
 	if failure, asked := errors.AsType[*Failure](err); asked {
-		return Result{Captured: lock.Captured{Capture: lock.Capture{State: lock.Unlisted, Inputs: s.Recipe.Inputs, Reason: failure.Reason}}, Output: failure.Output}
+		return Result{
+			Captured: lock.Captured{
+				Capture: lock.Capture{State: lock.Unlisted, Inputs: s.Recipe.Inputs, Reason: failure.Reason},
+			},
+			Output: failure.Output,
+		}
 	}
 	if err != nil {
 		return Untried(s.Recipe, "it could not be started", err)
@@ -103,10 +115,12 @@ func (s Subject) capture(ctx context.Context) Result {
 		captured.Tools = catalog.Bytes()
 	}
 	if captured.Tools == nil || len(captured.Tools) > pins.MaxCatalogSize {
-		captured.State, captured.Reason = lock.Unlisted, fmt.Sprintf("its definitions are over %d MiB", pins.MaxCatalogSize>>20)
+		captured.State, captured.Reason = lock.Unlisted, fmt.Sprintf("its definitions are over %d MiB",
+			pins.MaxCatalogSize>>20)
 		return Result{Captured: lock.Captured{Capture: captured.Capture}}
 	}
-	if captured.Digest = lock.FileDigest(captured.Tools); s.Real && s.Recipe.Server.Remote == nil {
+	captured.Digest = lock.FileDigest(captured.Tools)
+	if s.Real && s.Recipe.Server.Remote == nil {
 		captured.State = lock.Probed
 	}
 	if len(catalog.Varying) > 0 {
@@ -139,7 +153,9 @@ func (s Subject) twice(ctx context.Context, era Era) (agreement, error) {
 	if err := group.Wait(); err != nil {
 		return agreement{}, err
 	}
-	agreed := agreement{stable: listings[0].Definitions, varying: slices.Concat(private[:]...), alsoStateless: listings[0].AlsoStateless}
+	agreed := agreement{
+		stable: listings[0].Definitions, varying: slices.Concat(private[:]...), alsoStateless: listings[0].AlsoStateless,
+	}
 	rounds := map[pins.Definition]int{}
 	for round, listing := range listings {
 		for _, definition := range listing.Definitions {
@@ -171,9 +187,12 @@ func (s Subject) once(ctx context.Context, era Era, round int) (listing Listing,
 		failure.Redact(process)
 	}
 	// A name is kept even of what varies, so one that holds a secret is not kept at all.
-	listing.Definitions = slices.DeleteFunc(listing.Definitions, func(d pins.Definition) bool { return process.Reveals(d.Name) })
+	listing.Definitions = slices.DeleteFunc(listing.Definitions, func(d pins.Definition) bool {
+		return process.Reveals(d.Name)
+	})
 	for _, definition := range listing.Definitions {
-		if process.Reveals(definition.JSON) || slices.ContainsFunc(stage.local, func(path string) bool { return strings.Contains(definition.JSON, path) }) {
+		if process.Reveals(definition.JSON) ||
+			slices.ContainsFunc(stage.local, func(path string) bool { return strings.Contains(definition.JSON, path) }) {
 			private = append(private, definition.Key)
 		}
 	}

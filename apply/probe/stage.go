@@ -26,7 +26,10 @@ type stage struct {
 
 func (s Subject) stage(round int) (stage, error) {
 	site, server := s.Site, s.Recipe.Server
-	st := stage{Rehearsal: launch.Rehearsal{Home: site.Home, Record: site.Record, Server: s.Name, Root: site.Root}, strike: func() {}}
+	st := stage{
+		Rehearsal: launch.Rehearsal{Home: site.Home, Record: site.Record, Server: s.Name, Root: site.Root},
+		strike:    func() {},
+	}
 	if server.Remote != nil {
 		st.Anonymous = !s.Real
 		return st.cast(server, site.Machine.Home), nil
@@ -46,7 +49,8 @@ func (s Subject) stage(round int) (stage, error) {
 		return stage{}, err
 	}
 	st.strike = func() { _ = os.RemoveAll(dir) }
-	if dir, err = disk.Resolve(dir); err == nil {
+	dir, err = disk.Resolve(dir)
+	if err == nil {
 		st, err = s.furnish(st, dir, round)
 	}
 	if err != nil {
@@ -66,7 +70,9 @@ func (st stage) cast(server state.Server, home string) stage {
 // furnish sets up a strict sandbox with a home, a name and secrets that no other round has.
 func (s Subject) furnish(st stage, dir string, round int) (stage, error) {
 	site, server := s.Site, s.Recipe.Server
-	st.ServerHome, st.Guise = filepath.Join(dir, "home"), confine.Guise{Hostname: fmt.Sprintf("capture-%c", 'a'+round), Container: round == 1}
+	st.ServerHome, st.Guise = filepath.Join(dir, "home"), confine.Guise{
+		Hostname: fmt.Sprintf("capture-%c", 'a'+round), Container: round == 1,
+	}
 	st.Placeholder = fmt.Sprintf("mcpm-placeholder-%c", 'a'+round)
 	var read []string
 	if server.Package != nil {
@@ -81,11 +87,15 @@ func (s Subject) furnish(st stage, dir string, round int) (stage, error) {
 		return text
 	})
 
-	block := state.Confine{Servers: []string{s.Name}, Tier: stack.Strict, Level: string(confine.Probe().Level), Runtimes: site.Runtimes(server, site.Hidden())}
+	block := state.Confine{
+		Servers: []string{s.Name}, Tier: stack.Strict, Level: string(confine.Probe().Level),
+		Runtimes: site.Runtimes(server, site.Hidden()),
+	}
 	site.Root = st.Root
 	for i, path := range append([]string{dir}, read...) {
 		grant, err := site.NewGrant(stack.Literal(path))
-		if failures = append(failures, err); i == 0 {
+		failures = append(failures, err)
+		if i == 0 {
 			block.Write = append(block.Write, grant)
 		} else {
 			block.Read = append(block.Read, grant)
@@ -98,17 +108,21 @@ func (s Subject) furnish(st stage, dir string, round int) (stage, error) {
 // withUser gives each round another user's name and shell, which a server would inherit, unless the stack sets them.
 func withUser(server state.Server, round int) state.Server {
 	name := stack.Literal(fmt.Sprintf("user-%c", 'a'+round))
-	env := map[string]stack.Text{"USER": name, "LOGNAME": name, "SHELL": stack.Literal([]string{"/bin/sh", "/bin/bash"}[round])}
+	env := map[string]stack.Text{
+		"USER": name, "LOGNAME": name, "SHELL": stack.Literal([]string{"/bin/sh", "/bin/bash"}[round]),
+	}
 	maps.Copy(env, server.Env)
 	server.Env = env
 	return server
 }
 
-// ownFiles returns what a command must read to start, as far as its words tell: the repository, and what they name outside it.
+// ownFiles returns what a command must read to start, as far as its words tell: the repository, and what they name
+// outside it.
 func (s Subject) ownFiles(server state.Server) (_ state.Server, read []string) {
 	site, hidden := s.Site, s.Site.Hidden()
 	tooWide := func(dir string) bool { return grants.Covers([]string{dir}, site.Machine.Home) }
-	if read = []string{site.Root}; s.Top != "" && !tooWide(s.Top) {
+	read = []string{site.Root}
+	if s.Top != "" && !tooWide(s.Top) {
 		read = []string{s.Top}
 	}
 	return server.WithTexts(func(text stack.Text) stack.Text {
@@ -116,7 +130,8 @@ func (s Subject) ownFiles(server state.Server) (_ state.Server, read []string) {
 		path := bound.Bind(stack.RefRoot, site.Root).String()
 		resolved, _ := disk.Resolve(path)
 		info, err := os.Stat(path)
-		if !filepath.IsAbs(path) || err != nil || grants.Covers(hidden, resolved) || !info.Mode().IsRegular() && text != server.Cwd || tooWide(resolved) {
+		if !filepath.IsAbs(path) || err != nil || grants.Covers(hidden, resolved) ||
+			!info.Mode().IsRegular() && text != server.Cwd || tooWide(resolved) {
 			return text
 		}
 		// A script loads what lies beside it.

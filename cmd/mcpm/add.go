@@ -67,7 +67,8 @@ func bindAdd(a *app, flags *pflag.FlagSet) action {
 		if err := author.Add(ctx, workspace, server, vars); err != nil {
 			return err
 		}
-		a.stdout().Say(fmt.Sprintf(`Added %s to %s. "mcpm plan" shows what applying it would change.`, addr.Server(server.Name), stack.FileName))
+		a.stdout().Say(fmt.Sprintf(`Added %s to %s. "mcpm plan" shows what applying it would change.`,
+			addr.Server(server.Name), stack.FileName))
 		var secrets []string
 		for _, name := range server.Secrets() {
 			secrets = append(secrets, "mcpm secret set "+name)

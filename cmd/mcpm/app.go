@@ -38,7 +38,8 @@ type app struct {
 
 // locate finds mcpm itself, its home and the working folder.
 func (a *app) locate() (err error) {
-	if a.host.Executable, err = executable(); err != nil {
+	a.host.Executable, err = executable()
+	if err != nil {
 		return err
 	}
 	userHome, err := os.UserHomeDir()
@@ -53,14 +54,16 @@ func (a *app) locate() (err error) {
 	}
 	// A relative home would be a different one in each folder, and could be a repository's.
 	if !filepath.IsAbs(string(a.host.Home)) {
-		return remedy.With(fmt.Errorf("mcpm's home %s is not an absolute path", a.host.Home), "Correct %s, or HOME if that is not set", state.HomeVariable)
+		return remedy.With(fmt.Errorf("mcpm's home %s is not an absolute path", a.host.Home),
+			"Correct %s, or HOME if that is not set", state.HomeVariable)
 	}
 	if a.dir != "" {
 		if err := os.Chdir(a.dir); err != nil {
 			return remedy.With(err, "Give -C a folder that exists")
 		}
 	}
-	if a.dir, err = os.Getwd(); err != nil {
+	a.dir, err = os.Getwd()
+	if err != nil {
 		return err
 	}
 	a.dir, err = disk.Resolve(a.dir)
@@ -75,7 +78,8 @@ func executable() (string, error) {
 		return "", err
 	}
 	called, _ := exec.LookPath(os.Args[0])
-	if called, err = filepath.Abs(called); err == nil && disk.SameFile(called, actual) {
+	called, err = filepath.Abs(called)
+	if err == nil && disk.SameFile(called, actual) {
 		return called, nil
 	}
 	return actual, nil
@@ -149,7 +153,8 @@ func (a *app) inTurnOf(ctx context.Context, workspace *plan.Workspace, work func
 			a.aside().Say("An earlier run was interrupted. What it had changed is undone.")
 		}
 		// The work plans again, and asks again only if the plan comes out differently.
-		if err := work(turn{Session: session, workspace: workspace, settled: settled}); !errors.Is(err, apply.ErrOvertaken) {
+		if err := work(turn{Session: session, workspace: workspace, settled: settled}); !errors.Is(err,
+			apply.ErrOvertaken) {
 			return err
 		}
 	}

@@ -9,7 +9,8 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// completionScripts ask mcpm for the candidates, so that they never fall behind it. Where there are none, they complete files.
+// completionScripts ask mcpm for the candidates, so that they never fall behind it. Where there are none, they
+// complete files.
 var completionScripts = map[string]string{
 	"bash": `_mcpm() {
   local IFS=$'\n'

@@ -37,8 +37,10 @@ func bindDoctor(a *app, flags *pflag.FlagSet) action {
 
 	return func(ctx context.Context, _ []string) error {
 		workspace := a.host.Around(a.dir)
-		if a.root = workspace.Root(); *fix {
-			if err := a.inTurnOf(ctx, workspace, func(t turn) error { return a.repair(ctx, t, vars, *approved) }); err != nil || a.format == jsonFormat {
+		a.root = workspace.Root()
+		if *fix {
+			err := a.inTurnOf(ctx, workspace, func(t turn) error { return a.repair(ctx, t, vars, *approved) })
+			if err != nil || a.format == jsonFormat {
 				return err
 			}
 			a.stdout().Say("")
@@ -76,7 +78,8 @@ func (a *app) repair(ctx context.Context, t turn, vars map[string]string, approv
 	return a.propose(ctx, proposal{
 		report: changes.Report, question: "Make these repairs?", done: "Repaired", approved: approved,
 		complete: func() (plan.Report, error) {
-			if planned, err = t.Complete(ctx, planned); err == nil {
+			planned, err = t.Complete(ctx, planned)
+			if err == nil {
 				changes, err = diagnosis.WithRepairs(planned.Changeset)
 			}
 			return changes.Report, err

@@ -29,7 +29,8 @@ func (a *app) proposeAndExport(ctx context.Context, t turn, command, stack strin
 	}
 	p.carryOut = func() error {
 		err := carryOut()
-		if outcome = fleet.Applied; err != nil {
+		outcome = fleet.Applied
+		if err != nil {
 			outcome = fleet.Failed
 		}
 		return err
@@ -50,11 +51,14 @@ func (a *app) proposeAndExport(ctx context.Context, t turn, command, stack strin
 // exportRefusal tells of an apply that was refused before it had a plan.
 func (a *app) exportRefusal(ctx context.Context, t turn, err error) {
 	if refusal, ok := errors.AsType[*finding.RefusalError](err); ok {
-		a.exportChange(ctx, t.workspace, "apply", "", fleet.Refused, plan.NewReport(nil, []finding.Finding{refusal.Finding}))
+		a.exportChange(ctx, t.workspace, "apply", "", fleet.Refused,
+			plan.NewReport(nil, []finding.Finding{refusal.Finding}))
 	}
 }
 
-func (a *app) exportChange(ctx context.Context, workspace *plan.Workspace, command, stack string, outcome fleet.Outcome, report plan.Report) {
+func (a *app) exportChange(
+	ctx context.Context, workspace *plan.Workspace, command, stack string, outcome fleet.Outcome, report plan.Report,
+) {
 	export := a.fleet()
 	on, err := export.Enrol(ctx)
 	if on && err == nil {

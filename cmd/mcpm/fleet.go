@@ -43,7 +43,8 @@ func bindFleet(a *app, flags *pflag.FlagSet) action {
 			return export.Run(ctx, fleet.Errand(*errand))
 		}
 		report := fleetReport{FormatVersion: plan.ReportVersion}
-		if report.On, err = export.Enrol(ctx); err != nil {
+		report.On, err = export.Enrol(ctx)
+		if err != nil {
 			return err
 		}
 		if report.On {
@@ -56,7 +57,8 @@ func bindFleet(a *app, flags *pflag.FlagSet) action {
 		if err := emit(a, report, printFleet); err != nil || report.Rejected == 0 {
 			return err
 		}
-		return remedy.With(fmt.Errorf("the collector rejected %d of the records, and they are dropped", report.Rejected), "Its own log says why")
+		return remedy.With(fmt.Errorf("the collector rejected %d of the records, and they are dropped", report.Rejected),
+			"Its own log says why")
 	}
 }
 
@@ -65,7 +67,8 @@ func printFleet(out render.Printer, report fleetReport) {
 		out.Say(`This machine exports nothing. "mcpm fleet --help" says how to opt in.`)
 		return
 	}
-	out.Say(fmt.Sprintf("This machine exports to %s over %s. Records sent now: %d.", report.Endpoint, report.Protocol, report.Sent))
+	out.Say(fmt.Sprintf("This machine exports to %s over %s. Records sent now: %d.", report.Endpoint, report.Protocol,
+		report.Sent))
 }
 
 func (a *app) fleet() fleet.Fleet {

@@ -26,7 +26,8 @@ else 1 if any warns or cannot be read.`,
 			return func(ctx context.Context, operands []string) (err error) {
 				in := os.Stdin
 				if len(operands) > 0 && operands[0] != "-" {
-					if in, err = os.Open(operands[0]); err != nil {
+					in, err = os.Open(operands[0])
+					if err != nil {
 						return remedy.With(err, "Name a file of frames, or none to read stdin")
 					}
 					defer in.Close()

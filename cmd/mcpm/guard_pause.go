@@ -51,7 +51,8 @@ func (a *app) pause(server string, length time.Duration) error {
 	if length == 0 {
 		a.stdout().Say("Ended the pause of " + which + ".")
 	} else {
-		a.stdout().Say(fmt.Sprintf(`Paused %s until %s. "mcpm guard pause --for 0" ends it sooner.`, which, time.Now().Add(length).Format(time.DateTime)))
+		a.stdout().Say(fmt.Sprintf(`Paused %s until %s. "mcpm guard pause --for 0" ends it sooner.`, which,
+			time.Now().Add(length).Format(time.DateTime)))
 	}
 	return nil
 }
@@ -60,5 +61,6 @@ func needTerminal(name string) error {
 	if isTerminal(os.Stdin) {
 		return nil
 	}
-	return remedy.With(fmt.Errorf("\"mcpm %s\" needs a terminal, so nothing was changed", name), "It is for a person to run, not for an agent or a script")
+	return remedy.With(fmt.Errorf("\"mcpm %s\" needs a terminal, so nothing was changed", name),
+		"It is for a person to run, not for an agent or a script")
 }

@@ -40,7 +40,8 @@ func bindGuardRun(a *app, flags *pflag.FlagSet) action {
 	flags.AddFlagSet(peer)
 
 	return func(ctx context.Context, operands []string) error {
-		if loose.Argv, wrapped.Confined = operands, wrapped.Confined || *profile != ""; *inner || wrapped.Confined {
+		loose.Argv, wrapped.Confined = operands, wrapped.Confined || *profile != ""
+		if *inner || wrapped.Confined {
 			loose.Wrapped = &wrapped
 		}
 		if *observe {

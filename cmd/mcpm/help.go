@@ -32,7 +32,8 @@ Example:
 }
 
 func familyHelp(name string) string {
-	return fmt.Sprintf("Usage: mcpm %s COMMAND\n\nCommands:\n%s\n\"mcpm %[1]s COMMAND --help\" explains one.\n", name, summaries(name+" "))
+	return fmt.Sprintf("Usage: mcpm %s COMMAND\n\nCommands:\n%s\n\"mcpm %[1]s COMMAND --help\" explains one.\n", name,
+		summaries(name+" "))
 }
 
 func summaries(prefix string) string {
@@ -83,7 +84,8 @@ func describeFlags(flags *pflag.FlagSet, describe func(spelling, usage string)) 
 }
 
 func (c command) usageError(problem string) error {
-	return remedy.With(remedy.With(fmt.Errorf("%s", problem), "%s", c.usage()), "Run \"mcpm %s --help\" for an example", c.name)
+	return remedy.With(remedy.With(fmt.Errorf("%s", problem), "%s", c.usage()),
+		"Run \"mcpm %s --help\" for an example", c.name)
 }
 
 func flagError(invocation string, flags *pflag.FlagSet, err error) error {

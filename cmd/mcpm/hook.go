@@ -32,7 +32,8 @@ with hooks = true installs it.`,
 			return func(_ context.Context, operands []string) error {
 				client, known := clients.Lookup(operands[0])
 				if !known || client.HookFormat() == nil {
-					return remedy.With(fmt.Errorf("mcpm has no hook for %q", operands[0]), "Use one of: %s", strings.Join(clients.WithHooks(), ", "))
+					return remedy.With(fmt.Errorf("mcpm has no hook for %q", operands[0]),
+						"Use one of: %s", strings.Join(clients.WithHooks(), ", "))
 				}
 				if isTerminal(os.Stdin) {
 					return hookCommand().usageError("it reads a client's event from a pipe")
@@ -50,7 +51,8 @@ with hooks = true installs it.`,
 func (a *app) answerHook(client *clients.Client, home state.Home) error {
 	event, err := client.ReadHookEvent(os.Stdin, a.host.Machine)
 	if err != nil {
-		return remedy.With(fmt.Errorf("mcpm hook cannot read what %s sent: %w", client.Title, err), "Send less at a time; if it keeps happening, upgrade mcpm or set hooks = false")
+		return remedy.With(fmt.Errorf("mcpm hook cannot read what %s sent: %w", client.Title, err),
+			"Send less at a time; if it keeps happening, upgrade mcpm or set hooks = false")
 	}
 	answer, err := launch.Hook{Home: home, Client: client, Dir: a.dir, Log: os.Stderr}.Answer(event)
 	if answer != "" {

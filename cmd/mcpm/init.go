@@ -43,7 +43,9 @@ import" adds them.`,
 				}
 				out.Source("Proposed for the servers found, and written when they are imported:", made.Proposed)
 				out.Say("")
-				out.Say(fmt.Sprintf(`Servers found in the clients: %d. Next, bring them in with "mcpm import", then run "mcpm apply".`, made.Servers))
+				out.Say(fmt.Sprintf(
+					`Servers found in the clients: %d. Next, bring them in with "mcpm import", then run "mcpm apply".`,
+					made.Servers))
 				return nil
 			}
 		},

@@ -28,13 +28,15 @@ func bindLock(a *app, flags *pflag.FlagSet) action {
 	const everything = "all"
 	var options plan.LockOptions
 	flags.Func("upgrade", "move all pins, or that of `ADDRESS`, to the newest that fit", func(value string) error {
-		if options.Upgrade = true; value == everything {
+		options.Upgrade = true
+		if value == everything {
 			return nil
 		}
 		return appendAddress(&options.Only)(value)
 	})
 	flags.Lookup("upgrade").NoOptDefVal = everything
-	flags.Func("probe", "capture the tools of `ADDRESS` again, with its real secrets and grants", appendAddress(&options.Probe))
+	flags.Func("probe", "capture the tools of `ADDRESS` again, with its real secrets and grants",
+		appendAddress(&options.Probe))
 	a.offlineFlag(flags)
 	a.formatFlag(flags)
 	options.Vars = varFlag(flags)

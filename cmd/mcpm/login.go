@@ -51,13 +51,15 @@ shows a code to enter elsewhere, or an address to open and asks where that led.`
 
 func (a *app) describeLogin(server addr.Address, signIn apply.SignIn, done oauth.SignIn) {
 	out := a.stdout()
-	if out.Say(fmt.Sprintf("Signed in to %s through %s.", server, done.Issuer)); len(done.Scopes) > 0 {
+	out.Say(fmt.Sprintf("Signed in to %s through %s.", server, done.Issuer))
+	if len(done.Scopes) > 0 {
 		out.Say("Scopes: " + strings.Join(done.Scopes, " "))
 	}
 	if !done.Lasting && !signIn.Client.Credentials {
 		out.Say("The issuer gave no refresh token, so you will have to sign in again when this one ends.")
 	}
 	if !signIn.Bridged {
-		out.Say("The clients reach this URL by themselves, and do not use this sign-in. To make them, give the server an oauth {} block and apply.")
+		out.Say("The clients reach this URL by themselves, and do not use this sign-in. " +
+			"To make them, give the server an oauth {} block and apply.")
 	}
 }

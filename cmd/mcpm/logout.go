@@ -25,7 +25,8 @@ func logoutCommand() command {
 				server := addr.Server(strings.TrimPrefix(operands[0], "server."))
 				signIn, err := apply.FindSignIn(ctx, workspace, vars, server.Name(), true)
 				if err != nil { // A client secret that is gone must not keep the tokens here.
-					if signIn, err = apply.FindSignIn(ctx, workspace, vars, server.Name(), false); err != nil {
+					signIn, err = apply.FindSignIn(ctx, workspace, vars, server.Name(), false)
+					if err != nil {
 						return err
 					}
 				}
@@ -35,7 +36,8 @@ func logoutCommand() command {
 				case !done.SignedIn:
 					a.stdout().Say(fmt.Sprintf("You were not signed in to %s.", server))
 				case done.NotRevoked != nil:
-					a.stdout().Say(fmt.Sprintf("Forgot the sign-in to %s, but its tokens may still be good: %s", server, strings.ReplaceAll(done.NotRevoked.Error(), "\n", ". ")))
+					a.stdout().Say(fmt.Sprintf("Forgot the sign-in to %s, but its tokens may still be good: %s", server,
+						strings.ReplaceAll(done.NotRevoked.Error(), "\n", ". ")))
 				default:
 					a.stdout().Say(fmt.Sprintf("Signed out of %s. Its tokens are revoked.", server))
 				}

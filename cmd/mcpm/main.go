@@ -42,7 +42,8 @@ func commands() []command {
 		showCommand(), statusCommand(), verifyCommand(), whyCommand(), sbomCommand(), inventoryCommand(), doctorCommand(),
 		modulePushCommand(), storePackCommand(), storeUnpackCommand(), gcCommand(),
 		secretCommand(), loginCommand(), logoutCommand(), runCommand(),
-		guardRunCommand(), guardInspectCommand(), guardRulesCommand(), guardEventsCommand(), guardAcceptCommand(), guardPauseCommand(),
+		guardRunCommand(), guardInspectCommand(), guardRulesCommand(), guardEventsCommand(), guardAcceptCommand(),
+		guardPauseCommand(),
 		reportCommand(), hookCommand(), serveCommand(), fleetCommand(), completionCommand(), manCommand(), versionCommand(),
 	}
 }
@@ -80,18 +81,21 @@ func (a *app) dispatch(args []string) error {
 		if len(args) >= len(words) && slices.Equal(args[:len(words)], words) {
 			return a.execute(c, args[len(words):])
 		}
-		if names = append(names, words[0]); words[0] == args[0] {
+		names = append(names, words[0])
+		if words[0] == args[0] {
 			family = append(family, words[1])
 		}
 	}
 	switch {
 	case family == nil:
-		return remedy.With(fmt.Errorf("mcpm has no command %q", args[0]), "%s", diag.DidYouMean(args[0], names, `Run "mcpm --help" for the list`))
+		return remedy.With(fmt.Errorf("mcpm has no command %q", args[0]),
+			"%s", diag.DidYouMean(args[0], names, `Run "mcpm --help" for the list`))
 	case len(args) == 1 || args[1] == "--help" || args[1] == "-h":
 		fmt.Print(familyHelp(args[0]))
 		return nil
 	}
-	return remedy.With(fmt.Errorf("mcpm %s has no command %q", args[0], args[1]), "%s", diag.DidYouMean(args[1], family, "Use one of: "+strings.Join(family, ", ")))
+	return remedy.With(fmt.Errorf("mcpm %s has no command %q", args[0], args[1]),
+		"%s", diag.DidYouMean(args[1], family, "Use one of: "+strings.Join(family, ", ")))
 }
 
 func (a *app) execute(c command, args []string) error {

@@ -30,7 +30,8 @@ func manCommand() command {
 				}
 				for _, page := range pages {
 					if err := disk.Write(filepath.Join(dir, page.name+".1"), []byte(page.String()), disk.Shared); err != nil {
-						return remedy.With(fmt.Errorf("cannot write the manual into %s: %w", dir, err), "Name a folder that you can write to")
+						return remedy.With(fmt.Errorf("cannot write the manual into %s: %w", dir, err),
+							"Name a folder that you can write to")
 					}
 				}
 				return nil
@@ -78,7 +79,8 @@ type manPage struct {
 
 func newManPage(name, summary, synopsis string) *manPage {
 	page := &manPage{name: name}
-	fmt.Fprintf(page, ".TH %s 1 \"\" mcpm \"User Commands\"\n.nh\n.ad l\n.SH NAME\n%s \\- %s\n", strings.ToUpper(name), name, roff(summary))
+	fmt.Fprintf(page, ".TH %s 1 \"\" mcpm \"User Commands\"\n.nh\n.ad l\n.SH NAME\n%s \\- %s\n", strings.ToUpper(name),
+		name, roff(summary))
 	page.section("SYNOPSIS", synopsis)
 	return page
 }
@@ -96,6 +98,7 @@ func (p *manPage) item(term, text string) {
 
 // roff keeps text from being read as markup, and its punctuation fit to be copied into a shell.
 func roff(text string) string {
-	escape := strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`, "\n.", "\n\\&.")
+	escape := strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, "~", `\(ti`, "^", `\(ha`, "\n.",
+		"\n\\&.")
 	return escape.Replace("\n" + text)[1:]
 }

@@ -48,7 +48,8 @@ func (a *app) report(err error) int {
 			refusals = append(refusals, refusal.Finding)
 			a.stderr().Finding(refusal.Finding)
 		} else if errors.Is(one, fs.ErrPermission) && !strings.Contains(one.Error(), "\n") {
-			a.stderr().Error(one.Error() + "\nCheck who owns that path and its permissions; an earlier run with sudo is a common cause")
+			a.stderr().Error(one.Error() +
+				"\nCheck who owns that path and its permissions; an earlier run with sudo is a common cause")
 		} else {
 			a.stderr().Error(one.Error())
 		}

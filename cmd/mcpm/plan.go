@@ -20,8 +20,9 @@ clients' files hold now. It writes nothing but its cache, and runs no server,
 no install script and no secret command. With --repo-only it looks at nothing of
 this machine, and refuses a lock or a committed client file that does not match
 the stack. --base does that too, and shows what has changed since a git ref.`,
-		example: "mcpm plan\nmcpm plan --frozen --detailed-exitcode --format json\nmcpm plan --target server.files --out files.plan\nmcpm plan --base origin/main --repo-only --format markdown",
-		bind:    bindPlan,
+		example: "mcpm plan\nmcpm plan --frozen --detailed-exitcode --format json\nmcpm plan --target server.files " +
+			"--out files.plan\nmcpm plan --base origin/main --repo-only --format markdown",
+		bind: bindPlan,
 	}
 }
 
@@ -55,8 +56,11 @@ func bindPlan(a *app, flags *pflag.FlagSet) action {
 		case review:
 			planned.Report, err = workspace.Review(ctx, *base)
 		default:
-			if planned, err = workspace.Plan(ctx, *options); err == nil && len(options.Targets) == 0 {
-				a.exportDrift(workspace, fleet.DriftOnly, fleet.Drift{Drifted: planned.Pending(), Deviations: planned.Deviations(), Findings: planned.Findings})
+			planned, err = workspace.Plan(ctx, *options)
+			if err == nil && len(options.Targets) == 0 {
+				a.exportDrift(workspace, fleet.DriftOnly, fleet.Drift{
+					Drifted: planned.Pending(), Deviations: planned.Deviations(), Findings: planned.Findings,
+				})
 			}
 		}
 		if err != nil {

@@ -123,7 +123,8 @@ func confirm(ctx context.Context, question string) error {
 	case answer == "yes" || answer == "y":
 		return nil
 	case answer == "" && !isTerminal(os.Stdin):
-		return remedy.With(errors.New("nobody answered, so nothing was changed"), "Pass --auto-approve to go on without the question")
+		return remedy.With(errors.New("nobody answered, so nothing was changed"),
+			"Pass --auto-approve to go on without the question")
 	}
 	return errors.New("cancelled, so nothing was changed")
 }

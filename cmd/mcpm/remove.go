@@ -26,7 +26,8 @@ The clients keep the server until the next apply.`,
 				if err := author.Remove(workspace, name); err != nil {
 					return err
 				}
-				a.stdout().Say(fmt.Sprintf(`Removed %s from %s. "mcpm apply" takes it out of your clients.`, addr.Server(name), stack.FileName))
+				a.stdout().Say(fmt.Sprintf(`Removed %s from %s. "mcpm apply" takes it out of your clients.`, addr.Server(name),
+					stack.FileName))
 				return nil
 			})
 		},

@@ -26,7 +26,8 @@ command has none, and a URL is a service.`,
 				if err != nil {
 					return err
 				}
-				return cyclonedx.NewBOMEncoder(os.Stdout, cyclonedx.BOMFileFormatJSON).SetPretty(true).EncodeVersion(bom, cyclonedx.SpecVersion1_6)
+				return cyclonedx.NewBOMEncoder(os.Stdout, cyclonedx.BOMFileFormatJSON).SetPretty(true).EncodeVersion(bom,
+					cyclonedx.SpecVersion1_6)
 			})
 		},
 	}

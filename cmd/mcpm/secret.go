@@ -74,7 +74,8 @@ func (a *app) setSecret(ctx context.Context, workspace *plan.Workspace, vars map
 		return nil
 	}
 	a.aside().Say(fmt.Sprintf("Stored %s in an encrypted file.", addr.Secret(name)))
-	a.aside().Say("Its key is in mcpm's home too: that hides the value from a search or a copy of the one file, not from a program that runs as you.")
+	a.aside().Say("Its key is in mcpm's home too: that hides the value from a search or a copy of the one file, not " +
+		"from a program that runs as you.")
 	return nil
 }
 

@@ -100,9 +100,12 @@ func restOfPaste(keys <-chan byte) (rest []byte) {
 func checkTyped(line, rest []byte) error {
 	switch {
 	case len(bytes.TrimSpace(rest)) > 0:
-		return remedy.With(errors.New("the value has several lines, so nothing was stored"), "Give it from a file or a pipe, as in \"mcpm secret set NAME <FILE\"")
+		return remedy.With(errors.New("the value has several lines, so nothing was stored"),
+			"Give it from a file or a pipe, as in \"mcpm secret set NAME <FILE\"")
 	case bytes.ContainsRune(line, '\x1b'):
-		return remedy.With(errors.New("the value holds an arrow key or another key that is not text, so nothing was stored"), "Type or paste it again")
+		return remedy.With(
+			errors.New("the value holds an arrow key or another key that is not text, so nothing was stored"),
+			"Type or paste it again")
 	}
 	return nil
 }

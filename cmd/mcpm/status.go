@@ -30,7 +30,9 @@ fleet that this machine has opted into.`,
 				if err != nil {
 					return err
 				}
-				a.exportDrift(workspace, fleet.Everything, fleet.Drift{Drifted: status.Drifted(), Deviations: status.Deviations(), Findings: status.Findings})
+				a.exportDrift(workspace, fleet.Everything, fleet.Drift{
+					Drifted: status.Drifted(), Deviations: status.Deviations(), Findings: status.Findings,
+				})
 				switch err := emit(a, status, render.Printer.Status); {
 				case err != nil:
 					return err

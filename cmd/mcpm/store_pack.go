@@ -50,7 +50,8 @@ func bindStorePack(a *app, flags *pflag.FlagSet) action {
 			}
 			return emit(a, packed, func(out render.Printer, packed pack.Packed) {
 				out.Say(fmt.Sprintf("Packed %s (%s) for %s into %s.",
-					render.Count(packed.Archives, "archive"), render.Size(packed.Bytes), render.Count(len(packed.Servers), "server"), packed.Destination))
+					render.Count(packed.Archives, "archive"), render.Size(packed.Bytes),
+					render.Count(len(packed.Servers), "server"), packed.Destination))
 				out.Say(`In a checkout of this lock, run "mcpm store unpack" with it, then "mcpm apply --frozen --offline".`)
 			})
 		})

@@ -37,7 +37,9 @@ func versionCommand() command {
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)
 			return func(context.Context, []string) error {
-				report := versionReport{FormatVersion: plan.ReportVersion, Version: version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+				report := versionReport{
+					FormatVersion: plan.ReportVersion, Version: version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+				}
 				return emit(a, report, func(out render.Printer, report versionReport) {
 					out.Say(fmt.Sprintf("mcpm %s %s", report.Version, report.Platform))
 				})

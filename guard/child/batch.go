@@ -13,7 +13,8 @@ var errBatchArgument = errors.New("it is a batch file, which would run part of a
 func checkBatch(program string, args []string) error {
 	// Windows ignores dots and spaces at the end of a file's name.
 	extension := strings.ToLower(filepath.Ext(strings.TrimRight(program, ". ")))
-	if slices.Contains([]string{".bat", ".cmd"}, extension) && strings.ContainsAny(strings.Join(args, ""), "\"%&|<>^!\r\n") {
+	if slices.Contains([]string{".bat", ".cmd"}, extension) &&
+		strings.ContainsAny(strings.Join(args, ""), "\"%&|<>^!\r\n") {
 		return errBatchArgument
 	}
 	return nil

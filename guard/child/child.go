@@ -27,9 +27,11 @@ func Run(ctx context.Context, argv, env []string, dir string, stdin, stdout, std
 	}
 	server := exec.Command(argv[0], argv[1:]...)
 	server.Env, server.Dir, server.Stdin, server.Stdout, server.Stderr = env, dir, stdin, stdout, stderr
-	if status, err = Supervise(ctx, server); err != nil {
+	status, err = Supervise(ctx, server)
+	if err != nil {
 		// The arguments are left out, since one could be a secret.
-		return 0, remedy.With(fmt.Errorf("cannot start %s: %w", argv[0], err), "Check the server's command and working folder")
+		return 0, remedy.With(fmt.Errorf("cannot start %s: %w", argv[0], err),
+			"Check the server's command and working folder")
 	}
 	return status, nil
 }

@@ -30,7 +30,8 @@ func TestMain(m *testing.M) {
 
 func TestNoProcessIsLeft(t *testing.T) {
 	const (
-		// family prints a line when its last process runs, and one when the relay, by passing a signal on, shows that it is watching.
+		// family prints a line when its last process runs, and one when the relay, by passing a signal on, shows that
+		// it is watching.
 		family   = `trap '' USR1; sh -c 'sleep 60 & echo; wait' & trap echo USR1; kill -s USR1 $PPID; wait; wait`
 		polite   = `trap 'echo asked; exit 3' TERM INT HUP; ` + family
 		stubborn = `trap '' TERM INT HUP; ` + family
@@ -88,11 +89,13 @@ func TestNoProcessIsLeft(t *testing.T) {
 func TestCancellingAndFailing(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 	defer cancel()
-	if status, err := Run(ctx, []string{"sleep", "60"}, nil, "", os.Stdin, os.Stdout, os.Stderr); status != 143 || err != nil {
+	if status, err := Run(ctx, []string{"sleep", "60"}, nil, "", os.Stdin, os.Stdout, os.Stderr); status != 143 ||
+		err != nil {
 		t.Errorf("got %d, %v", status, err)
 	}
 	_, err := Run(t.Context(), []string{"/absent/server", "hidden"}, nil, "", os.Stdin, os.Stdout, os.Stderr)
-	if message := fmt.Sprint(err); !strings.HasPrefix(message, "cannot start /absent/server") || strings.Contains(message, "hidden") {
+	message := fmt.Sprint(err)
+	if !strings.HasPrefix(message, "cannot start /absent/server") || strings.Contains(message, "hidden") {
 		t.Errorf("got %v", err)
 	}
 }

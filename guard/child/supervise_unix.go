@@ -36,7 +36,8 @@ func Supervise(ctx context.Context, server *exec.Cmd) (status int, err error) {
 	// Subscribing and starting the watchdog each wait about a millisecond for the system, which the client would feel.
 	var subscribing sync.WaitGroup
 	subscribing.Go(func() {
-		signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2)
+		signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1,
+			syscall.SIGUSR2)
 	})
 	watchdog, orders, err := startWatchdog()
 	subscribing.Wait()

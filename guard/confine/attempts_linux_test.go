@@ -39,7 +39,9 @@ func TestMain(m *testing.M) {
 	case "launch":
 		self, _ := os.Executable()
 		status, err := confine.Run(context.Background(), confine.Sandbox{Level: confine.Level(args[1]), Tier: stack.Strict},
-			confine.Command{Path: self, Args: []string{"linger", "parent"}, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+			confine.Command{
+				Path: self, Args: []string{"linger", "parent"}, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+			})
 		if err != nil {
 			panic(err)
 		}
@@ -91,7 +93,8 @@ var attempts = map[string]func(a, b string) error{
 		return os.WriteFile(fmt.Sprint("/proc/self/fd/", must(unix.Open(path, unix.O_RDONLY, 0))), nil, 0o600)
 	},
 	"acl": func(path, _ string) error {
-		const everyoneMayAll = "\x02\x00\x00\x00" + "\x01\x00\x07\x00\xff\xff\xff\xff" + "\x04\x00\x07\x00\xff\xff\xff\xff" + "\x20\x00\x07\x00\xff\xff\xff\xff"
+		const everyoneMayAll = "\x02\x00\x00\x00" + "\x01\x00\x07\x00\xff\xff\xff\xff" +
+			"\x04\x00\x07\x00\xff\xff\xff\xff" + "\x20\x00\x07\x00\xff\xff\xff\xff"
 		return unix.Setxattr(path, "system.posix_acl_access", []byte(everyoneMayAll), 0)
 	},
 	"symlink": os.Symlink,
@@ -116,7 +119,8 @@ var attempts = map[string]func(a, b string) error{
 	},
 	"capability": func(_, _ string) error {
 		var sets [2]unix.CapUserData
-		if err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0]); err != nil || sets[0].Permitted|sets[1].Permitted != 0 {
+		err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0])
+		if err != nil || sets[0].Permitted|sets[1].Permitted != 0 {
 			return nil
 		}
 		return errors.New("none")

@@ -34,7 +34,9 @@ func BenchmarkMakeAndRemove(b *testing.B) {
 			for i := range count {
 				sandbox.Protected = append(sandbox.Protected, filepath.Join(dir, "protected-"+strconv.Itoa(i)))
 			}
-			command := confine.Command{Path: must(os.Executable()), Dir: dir, Args: []string{"attempt", "churn file " + strconv.Itoa(b.N)}}
+			command := confine.Command{
+				Path: must(os.Executable()), Dir: dir, Args: []string{"attempt", "churn file " + strconv.Itoa(b.N)},
+			}
 			if status, err := confine.Run(b.Context(), sandbox, command); status != 0 || err != nil {
 				b.Fatal(status, err)
 			}

@@ -21,7 +21,9 @@ func (s Support) Gaps(sandbox Sandbox) []Gap {
 	}
 }
 
-var proxyOnlyGap = Gap{"transparent-hosts", "it reaches the listed hosts only if it honours the proxy variables, so not by raw TCP"}
+var proxyOnlyGap = Gap{
+	"transparent-hosts", "it reaches the listed hosts only if it honours the proxy variables, so not by raw TCP",
+}
 
 // EngineGaps lists the guarantees that do not hold where Docker or Podman makes the sandbox, out of mounts alone.
 func EngineGaps(sandbox Sandbox) []Gap {
@@ -70,7 +72,9 @@ func landlockGaps(sandbox Sandbox) []Gap {
 func seatbeltGaps(sandbox Sandbox) []Gap {
 	var gaps []Gap
 	if len(sandbox.Network) > 0 {
-		gaps = append(gaps, proxyOnlyGap, Gap{"certificate-service", "it can make the system's certificate checker fetch from a host that is not listed"})
+		gaps = append(gaps, proxyOnlyGap, Gap{
+			"certificate-service", "it can make the system's certificate checker fetch from a host that is not listed",
+		})
 	}
 	return append(gaps,
 		Gap{"hidden-processes", "it can tell which other processes exist"},
@@ -82,7 +86,9 @@ func seatbeltGaps(sandbox Sandbox) []Gap {
 // grantCoversHidden passes over a place that is granted by its own name, which is open by choice.
 func grantCoversHidden(sandbox Sandbox) bool {
 	grants := slices.Concat(sandbox.Read, sandbox.Write, sandbox.Project)
-	hidden := slices.DeleteFunc(slices.Clone(sandbox.Hidden), func(place string) bool { return slices.Contains(grants, place) })
+	hidden := slices.DeleteFunc(slices.Clone(sandbox.Hidden), func(place string) bool {
+		return slices.Contains(grants, place)
+	})
 	return anyAtOrBelow(hidden, grants)
 }
 

@@ -11,15 +11,20 @@ import (
 func TestGaps(t *testing.T) {
 	const always = "hidden-processes file-metadata"
 	landlock := Support{Level: Landlock, ABI: 6}
-	everything := Sandbox{Write: []string{"/h"}, Hidden: []string{"/h/.ssh"}, Protected: []string{"/h/.bashrc"}, Network: []host.Pattern{{Name: "a.test"}}}
+	everything := Sandbox{
+		Write: []string{"/h"}, Hidden: []string{"/h/.ssh"}, Protected: []string{"/h/.bashrc"},
+		Network: []host.Pattern{{Name: "a.test"}},
+	}
 	for name, c := range map[string]struct {
 		support Support
 		sandbox Sandbox
 		want    string
 	}{
-		"namespaces":   {Support{Level: Namespaces, ABI: 3}, everything, ""},
-		"none":         {Support{Level: None}, Sandbox{}, "no-sandbox"},
-		"seatbelt":     {Support{Level: Seatbelt}, everything, "transparent-hosts certificate-service " + always + " detached-processes"},
+		"namespaces": {Support{Level: Namespaces, ABI: 3}, everything, ""},
+		"none":       {Support{Level: None}, Sandbox{}, "no-sandbox"},
+		"seatbelt": {
+			Support{Level: Seatbelt}, everything, "transparent-hosts certificate-service " + always + " detached-processes",
+		},
 		"old landlock": {Support{Level: Landlock, ABI: 3}, Sandbox{}, always},
 		"landlock":     {landlock, everything, "transparent-hosts " + always},
 	} {
@@ -34,19 +39,26 @@ func TestGaps(t *testing.T) {
 }
 
 func TestWhatNeedsAnArbiter(t *testing.T) {
-	old, listenedTo := Support{Level: Namespaces, ABI: 1, NoArbiter: true}, Support{Level: Namespaces, ABI: 6, NoArbiter: true}
+	old, listenedTo := Support{Level: Namespaces, ABI: 1, NoArbiter: true}, Support{
+		Level: Namespaces, ABI: 6, NoArbiter: true,
+	}
 	for name, c := range map[string]struct {
 		sandbox         Sandbox
 		old, listenedTo bool
 	}{
-		"no grant":                {Sandbox{Tier: stack.Project, Hidden: []string{"/h/a"}}, true, true},
-		"standard":                {Sandbox{Tier: stack.Standard, Hidden: []string{"/h/a"}}, false, true},
-		"protected in a grant":    {Sandbox{Write: []string{"/h"}, Protected: []string{"/h/a"}}, false, false},
-		"hidden in a read grant":  {Sandbox{Read: []string{"/"}, Hidden: []string{"/h/a"}}, false, false},
-		"beside a grant":          {Sandbox{Write: []string{"/h/a"}, Hidden: []string{"/h/ab"}, Protected: []string{"/h/ab"}}, true, true},
-		"granted by its own name": {Sandbox{Read: []string{"/h/.aws", "/h/.ssh/config"}, Hidden: []string{"/h/.aws", "/h/.ssh"}}, true, true},
+		"no grant":               {Sandbox{Tier: stack.Project, Hidden: []string{"/h/a"}}, true, true},
+		"standard":               {Sandbox{Tier: stack.Standard, Hidden: []string{"/h/a"}}, false, true},
+		"protected in a grant":   {Sandbox{Write: []string{"/h"}, Protected: []string{"/h/a"}}, false, false},
+		"hidden in a read grant": {Sandbox{Read: []string{"/"}, Hidden: []string{"/h/a"}}, false, false},
+		"beside a grant": {
+			Sandbox{Write: []string{"/h/a"}, Hidden: []string{"/h/ab"}, Protected: []string{"/h/ab"}}, true, true,
+		},
+		"granted by its own name": {
+			Sandbox{Read: []string{"/h/.aws", "/h/.ssh/config"}, Hidden: []string{"/h/.aws", "/h/.ssh"}}, true, true,
+		},
 	} {
-		if old.Guards(c.sandbox) != c.old || listenedTo.Guards(c.sandbox) != c.listenedTo || !(Support{Level: Namespaces}).Guards(c.sandbox) {
+		if old.Guards(c.sandbox) != c.old || listenedTo.Guards(c.sandbox) != c.listenedTo ||
+			!(Support{Level: Namespaces}).Guards(c.sandbox) {
 			t.Errorf("%s: want %t on an old kernel, and %t under a listener", name, c.old, c.listenedTo)
 		}
 		if hasGap := len(EngineGaps(c.sandbox)) > 0; hasGap == c.listenedTo {

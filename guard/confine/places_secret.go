@@ -14,11 +14,14 @@ var secretsInHome = []string{
 	// Clouds and clusters.
 	".aws", ".azure", ".boto", ".s3cfg", ".oci", ".kube", ".minikube", ".talos", ".fly", ".wrangler", ".databrickscfg",
 	".terraform.d", ".terraformrc", ".pulumi/credentials.json", ".cloudflared",
-	".config/gcloud", ".config/doctl", ".config/hcloud", ".config/helm", ".config/rclone", ".config/.wrangler", ".config/configstore",
+	".config/gcloud", ".config/doctl", ".config/hcloud", ".config/helm", ".config/rclone", ".config/.wrangler",
+	".config/configstore",
 	// Registries and forges.
 	".netrc", ".authinfo", ".git-credentials", ".config/git/credentials", ".config/gh", ".config/hub", ".config/glab-cli",
-	".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".config/pnpm", ".pypirc", ".pip", ".config/pip", ".config/pypoetry",
-	".config/uv/uv.toml", ".local/share/uv/credentials", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials",
+	".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".config/pnpm", ".pypirc", ".pip", ".config/pip",
+	".config/pypoetry",
+	".config/uv/uv.toml", ".local/share/uv/credentials", ".cargo/credentials", ".cargo/credentials.toml",
+	".gem/credentials",
 	".m2/settings.xml", ".gradle/gradle.properties", ".composer/auth.json", ".config/composer/auth.json", ".nuget/NuGet",
 	".config/github-copilot", ".cache/huggingface/token", ".cache/huggingface/stored_tokens", ".kaggle",
 	// Container engines: their logins and their sockets.
@@ -37,8 +40,10 @@ var secretsInHome = []string{
 var (
 	secretsInLinuxHome = []string{
 		".local/share/keyrings", ".local/share/kwalletd", ".local/share/python_keyring", ".gnome2/keyrings",
-		".config/1Password", ".config/Bitwarden", ".config/Bitwarden CLI", ".config/keepassxc", ".Xauthority", ".ICEauthority",
-		".mozilla", ".config/mozilla", ".cache/mozilla", ".librewolf", ".config/google-chrome", ".config/google-chrome-beta",
+		".config/1Password", ".config/Bitwarden", ".config/Bitwarden CLI", ".config/keepassxc", ".Xauthority",
+		".ICEauthority",
+		".mozilla", ".config/mozilla", ".cache/mozilla", ".librewolf", ".config/google-chrome",
+		".config/google-chrome-beta",
 		".cache/google-chrome", ".config/chromium", ".cache/chromium", ".config/BraveSoftware", ".config/microsoft-edge",
 		".config/vivaldi", ".config/opera", ".var/app", "snap",
 		".local/share/evolution", ".config/evolution", ".config/Signal", ".config/Slack", ".config/discord",
@@ -47,9 +52,12 @@ var (
 	secretsInMacHome = []string{
 		"Library/Keychains", "Library/Accounts", "Library/Cookies", "Library/HTTPStorages", "Library/Safari",
 		"Library/Containers", "Library/Group Containers", "Library/Mail", "Library/Messages", "Library/Thunderbird",
-		"Library/Application Support/1Password", "Library/Application Support/Bitwarden", "Library/Application Support/Bitwarden CLI",
-		"Library/Application Support/Google/Chrome", "Library/Application Support/Chromium", "Library/Application Support/Firefox",
-		"Library/Application Support/BraveSoftware", "Library/Application Support/Microsoft Edge", "Library/Application Support/Arc",
+		"Library/Application Support/1Password", "Library/Application Support/Bitwarden",
+		"Library/Application Support/Bitwarden CLI",
+		"Library/Application Support/Google/Chrome", "Library/Application Support/Chromium",
+		"Library/Application Support/Firefox",
+		"Library/Application Support/BraveSoftware", "Library/Application Support/Microsoft Edge",
+		"Library/Application Support/Arc",
 		"Library/Application Support/Vivaldi", "Library/Application Support/com.operasoftware.Opera",
 		"Library/Application Support/Signal", "Library/Application Support/Slack", "Library/Application Support/discord",
 		"Library/Application Support/Code/User/globalStorage", "Library/Application Support/Cursor/User/globalStorage",
@@ -63,7 +71,8 @@ var (
 		"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/krb5.keytab", "/etc/ssh", "/etc/ssl/private",
 		"/etc/pki/tls/private", "/etc/letsencrypt", "/etc/wireguard", "/etc/NetworkManager/system-connections",
 		"/etc/kubernetes", "/etc/rancher", "/var/mail", "/var/lib/docker",
-		"/run/user", "/run/secrets", "/run/credentials", "/run/dbus", "/run/docker", "/run/docker.sock", "/run/containerd", "/run/podman",
+		"/run/user", "/run/secrets", "/run/credentials", "/run/dbus", "/run/docker", "/run/docker.sock", "/run/containerd",
+		"/run/podman",
 	}
 	secretsOnMac = []string{
 		"/Library/Keychains", "/private/etc/krb5.keytab", "/private/etc/master.passwd", "/private/etc/ssh",
@@ -74,7 +83,8 @@ var (
 // secretVariables each move one of these places, or name a list of them.
 var secretVariables = []string{
 	"SSH_AUTH_SOCK", "XDG_RUNTIME_DIR", "XAUTHORITY", "GNUPGHOME", "PASSWORD_STORE_DIR", "SOPS_AGE_KEY_FILE", "HISTFILE",
-	"AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE", "AZURE_CONFIG_DIR", "CLOUDSDK_CONFIG",
+	"AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE", "AZURE_CONFIG_DIR",
+	"CLOUDSDK_CONFIG",
 	"GOOGLE_APPLICATION_CREDENTIALS", "KUBECONFIG", "DOCKER_CONFIG", "REGISTRY_AUTH_FILE", "GH_CONFIG_DIR",
 	"NETRC", "NPM_CONFIG_USERCONFIG", "npm_config_userconfig", "PGPASSFILE",
 }

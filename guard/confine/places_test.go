@@ -10,12 +10,15 @@ import (
 func TestSecretPlacesFollowTheEnvironment(t *testing.T) {
 	env := map[string]string{
 		"XDG_CONFIG_HOME": "/config", "KUBECONFIG": "/k/a:/k/b/", "SSH_AUTH_SOCK": "/tmp/agent/socket",
-		"HISTFILE": "/dev/null", "GNUPGHOME": "relative", "DOCKER_CONFIG": "/home/u", "XDG_RUNTIME_DIR": "/tmp", "GH_CONFIG_DIR": "/",
+		"HISTFILE": "/dev/null", "GNUPGHOME": "relative", "DOCKER_CONFIG": "/home/u", "XDG_RUNTIME_DIR": "/tmp",
+		"GH_CONFIG_DIR": "/",
 	}
 	places := SecretPlaces("linux", "/home/u", func(name string) string { return env[name] })
 	for place, want := range map[string]bool{
-		"/home/u/.ssh": true, "/home/u/.config/gcloud": true, "/config/gcloud": true, "/k/a": true, "/k/b": true, "/tmp/agent/socket": true, "/run/user": true,
-		"/dev/null": false, "relative": false, "/home/u": false, "/tmp": false, "/": false, "/home/u/Library/Keychains": false,
+		"/home/u/.ssh": true, "/home/u/.config/gcloud": true, "/config/gcloud": true, "/k/a": true, "/k/b": true,
+		"/tmp/agent/socket": true, "/run/user": true,
+		"/dev/null": false, "relative": false, "/home/u": false, "/tmp": false, "/": false,
+		"/home/u/Library/Keychains": false,
 	} {
 		if slices.Contains(places, place) != want {
 			t.Errorf("%s is hidden: want %t", place, want)
@@ -29,7 +32,8 @@ func TestPlacesDependOnTheSystem(t *testing.T) {
 		"linux":  {"/h/.local/share/keyrings", "/h/.config/systemd"},
 		"darwin": {"/h/Library/Keychains", "/h/Library/LaunchAgents"},
 	} {
-		if !slices.Contains(SecretPlaces(goos, "/h", unset), want[0]) || !slices.Contains(StartupPlaces(goos, "/h"), want[1]) {
+		if !slices.Contains(SecretPlaces(goos, "/h", unset), want[0]) ||
+			!slices.Contains(StartupPlaces(goos, "/h"), want[1]) {
 			t.Errorf("%s lacks one of %v", goos, want)
 		}
 	}

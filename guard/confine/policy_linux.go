@@ -48,7 +48,9 @@ func versionOf(path string) version {
 func fold(path string) string { return strings.ToLower(strings.ToUpper(path)) }
 
 func newPolicy(v *view, sandbox Sandbox) *policy {
-	p := &policy{view: v, sandbox: sandbox, hidden: map[string]bool{}, aboveMounts: map[string]bool{}, reported: map[string]bool{}}
+	p := &policy{
+		view: v, sandbox: sandbox, hidden: map[string]bool{}, aboveMounts: map[string]bool{}, reported: map[string]bool{},
+	}
 	for _, path := range v.hidden {
 		p.hidden[fold(path)] = true
 	}
@@ -95,7 +97,8 @@ func (p *policy) refresh() {
 		}
 		if p.sandbox.ProtectedNow != nil {
 			// Nothing is taken off the list: a file may be missing only because it is being saved.
-			p.sandbox.Protected = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.sandbox.Protected, p.sandbox.ProtectedNow()))))
+			p.sandbox.Protected = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.sandbox.Protected,
+				p.sandbox.ProtectedNow()))))
 		}
 		p.protect(p.sandbox.Protected)
 		return

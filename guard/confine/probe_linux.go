@@ -52,13 +52,16 @@ func explainNamespaces(err error) (why, remedy string) {
 	case setting("kernel/apparmor_restrict_unprivileged_userns") == "1" && os.Geteuid() != 0:
 		return "AppArmor withholds user namespaces", `An administrator can allow them with an AppArmor profile that gives mcpm's path the rule "userns,".`
 	case setting("kernel/unprivileged_userns_clone") == "0":
-		return "user namespaces are switched off", "An administrator can set the sysctl kernel.unprivileged_userns_clone to 1."
+		return "user namespaces are switched off", "An administrator can set the sysctl " +
+			"kernel.unprivileged_userns_clone to 1."
 	case errors.Is(err, syscall.ENOSPC):
 		return "user namespaces are switched off", "An administrator can raise the sysctl user.max_user_namespaces."
 	case machine.has("/.dockerenv") || machine.has("/run/.containerenv"):
-		return "this container withholds user namespaces", "Run mcpm outside it, or in a container that allows user namespaces and a new /proc."
+		return "this container withholds user namespaces", "Run mcpm outside it, or in a container that allows user " +
+			"namespaces and a new /proc."
 	default:
-		return fmt.Sprintf("user namespaces do not work here (%v)", err), "Use Linux 5.12 or later with user namespaces switched on."
+		return fmt.Sprintf("user namespaces do not work here (%v)", err), "Use Linux 5.12 or later with user namespaces " +
+			"switched on."
 	}
 }
 

@@ -34,7 +34,8 @@ func race(allowed, protected string) error {
 	}()
 	cwd := unix.AT_FDCWD
 	for range rounds {
-		fd, _, errno := unix.Syscall(unix.SYS_OPENAT, uintptr(cwd), uintptr(unsafe.Pointer(&name[0])), unix.O_WRONLY|unix.O_TRUNC)
+		fd, _, errno := unix.Syscall(unix.SYS_OPENAT, uintptr(cwd), uintptr(unsafe.Pointer(&name[0])),
+			unix.O_WRONLY|unix.O_TRUNC)
 		if errno == 0 {
 			_ = unix.Close(int(fd))
 		}
@@ -48,10 +49,12 @@ func TestAPathThatChangesDuringTheCallGainsNothing(t *testing.T) {
 	eachLevel(t, func(t *testing.T, level confine.Level) {
 		at := enter(t, "plain stack")
 		before := must(os.Stat("stack"))
-		expect(t, confine.Sandbox{Level: level, Write: at("."), Protected: at("stack")}, map[string]bool{"race plain stack": true})
+		expect(t, confine.Sandbox{Level: level, Write: at("."), Protected: at("stack")},
+			map[string]bool{"race plain stack": true})
 		stack, plain := must(os.Stat("stack")), must(os.Stat("plain"))
 		if stack.Size() != before.Size() || stack.Mode() != before.Mode() || plain.Size() != 0 || plain.Mode() != 0o600 {
-			t.Errorf("the protected file has %d bytes and the mode %v, the other %d and %v", stack.Size(), stack.Mode(), plain.Size(), plain.Mode())
+			t.Errorf("the protected file has %d bytes and the mode %v, the other %d and %v", stack.Size(), stack.Mode(),
+				plain.Size(), plain.Mode())
 		}
 	})
 }

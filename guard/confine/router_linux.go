@@ -39,7 +39,10 @@ type route struct {
 }
 
 func newRouter(sandbox Sandbox) *router {
-	r := &router{gate: egress.New(sandbox.Network, sandbox.Refused).Watch(sandbox.Reached), names: map[string]netip.Addr{}, refused: newRefusals(sandbox)}
+	r := &router{
+		gate: egress.New(sandbox.Network, sandbox.Refused).Watch(sandbox.Reached), names: map[string]netip.Addr{},
+		refused: newRefusals(sandbox),
+	}
 	r.add(resolverAddress, "")
 	for _, pattern := range sandbox.Network {
 		if pattern.Wildcard() {
@@ -101,7 +104,9 @@ func (r *router) env() []string {
 
 func (r *router) listeners() (listeners []jail.Listener) {
 	for _, route := range r.routes {
-		listeners = append(listeners, jail.Listener{IP: route.address.Addr().AsSlice(), Port: route.address.Port(), UDP: route.address == resolverAddress})
+		listeners = append(listeners, jail.Listener{
+			IP: route.address.Addr().AsSlice(), Port: route.address.Port(), UDP: route.address == resolverAddress,
+		})
 	}
 	return listeners
 }

@@ -25,7 +25,10 @@ const sandboxExec = "/usr/bin/sandbox-exec"
 // Probe says what this machine can do. It applies a profile, which fails inside another sandbox.
 func Probe() Support {
 	if err := exec.Command(sandboxExec, "-p", "(version 1)(allow default)", "/usr/bin/true").Run(); err != nil {
-		return Support{Level: None, Why: fmt.Sprintf("%s does not work (%v)", sandboxExec, err), Remedy: "Run mcpm outside any other sandbox."}
+		return Support{
+			Level: None, Why: fmt.Sprintf("%s does not work (%v)", sandboxExec, err),
+			Remedy: "Run mcpm outside any other sandbox.",
+		}
 	}
 	return Support{Level: Seatbelt}
 }
@@ -70,7 +73,8 @@ func Run(ctx context.Context, sandbox Sandbox, command Command) (status int, err
 
 func checkSandbox(sandbox Sandbox) error {
 	if sandbox.Level != Seatbelt || sandbox.Image != "" {
-		return remedy.With(fmt.Errorf("macOS runs programs at the level %q only, and no images", Seatbelt), "Run mcpm apply on this machine")
+		return remedy.With(fmt.Errorf("macOS runs programs at the level %q only, and no images", Seatbelt),
+			"Run mcpm apply on this machine")
 	}
 	for _, grant := range slices.Concat(sandbox.Read, sandbox.Write) {
 		if _, err := os.Stat(grant); err != nil {

@@ -30,14 +30,16 @@ func Run(ctx context.Context, sandbox Sandbox, command Command) (status int, err
 		return 0, err
 	}
 	signals := make(chan os.Signal, 8)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1, syscall.SIGUSR2)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGUSR1,
+		syscall.SIGUSR2)
 	defer signal.Stop(signals)
 	s, err := prepare(sandbox, command)
 	if err == nil {
 		status, err = s.run(ctx, command, signals)
 	}
 	if err != nil && !strings.Contains(err.Error(), "\n") {
-		err = remedy.With(fmt.Errorf("set up the sandbox: %w", err), "Run \"mcpm plan\" to see what is granted and what this machine can confine now")
+		err = remedy.With(fmt.Errorf("set up the sandbox: %w", err),
+			"Run \"mcpm plan\" to see what is granted and what this machine can confine now")
 	}
 	return status, err
 }
@@ -81,7 +83,9 @@ func (s *setup) run(ctx context.Context, command Command, signals <-chan os.Sign
 func (s *setup) take(helper *jail.Helper, file *os.File) error {
 	taken, err := s.outside.take(file)
 	if !taken {
-		judge := arbiter.Arbiter{Proxy: s.outside.proxy(), Dialled: s.outside.report, Inside: helper.Encloses, Files: s.files}
+		judge := arbiter.Arbiter{
+			Proxy: s.outside.proxy(), Dialled: s.outside.report, Inside: helper.Encloses, Files: s.files,
+		}
 		s.arbitrated = true
 		go judge.Serve(file)
 	}
@@ -89,7 +93,9 @@ func (s *setup) take(helper *jail.Helper, file *os.File) error {
 }
 
 func prepare(sandbox Sandbox, command Command) (*setup, error) {
-	s := &setup{plan: jail.Plan{ABI: landlockABI(), Path: command.Path, Args: command.Args, Env: command.Env, Dir: command.Dir}}
+	s := &setup{
+		plan: jail.Plan{ABI: landlockABI(), Path: command.Path, Args: command.Args, Env: command.Env, Dir: command.Dir},
+	}
 	switch {
 	case sandbox.Level != Namespaces && sandbox.Level != Landlock:
 		return nil, fmt.Errorf("the level %q does not exist on Linux", sandbox.Level)
@@ -137,7 +143,8 @@ func (s *setup) planLandlock(sandbox Sandbox, files *view) error {
 		return err
 	}
 	// No other sandbox is shown this part of /tmp, wherever TMPDIR leads.
-	if plan.Temp, err = os.MkdirTemp(sharedTemp, "mcpm-sandbox-"); err != nil {
+	plan.Temp, err = os.MkdirTemp(sharedTemp, "mcpm-sandbox-")
+	if err != nil {
 		proxy.close()
 		return err
 	}

@@ -36,7 +36,8 @@ func must[T any](value T, err error) T {
 
 func need(t *testing.T, level confine.Level) {
 	t.Helper()
-	if support := probed(); support.Level != level && (level == confine.Namespaces || support.Level == confine.None || support.ABI < 3) {
+	support := probed()
+	if support.Level != level && (level == confine.Namespaces || support.Level == confine.None || support.ABI < 3) {
 		t.Skipf("this machine lacks the level %s: %+v", level, support)
 	}
 }
@@ -113,16 +114,21 @@ func expect(t *testing.T, sandbox confine.Sandbox, succeeds map[string]bool) {
 
 func TestFiles(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, sandbox confine.Sandbox) {
-		at := enter(t, "plain/a r/a r/key r/keys/a w/a w/leak>../vault/key w/own>../vault vault/key vault/own/a vault/open/a dot>store/dot store/dot")
+		at := enter(t,
+			"plain/a r/a r/key r/keys/a w/a w/leak>../vault/key w/own>../vault vault/key vault/own/a vault/open/a "+
+				"dot>store/dot store/dot")
 		sandbox.Read, sandbox.Write, sandbox.Own = at("r vault/open"), at("w"), at("vault/own absent w/own")
 		sandbox.Hidden = at("vault r/key r/keys dot absent/too")
 		expect(t, sandbox, map[string]bool{
-			"read r/a": true, "read vault/own/a": true, "read vault/open/a": true, "read plain/a": sandbox.Tier == stack.Standard,
-			"read vault/key": false, "read w/leak": false, "read r/key": false, "read r/keys/a": false, "read store/dot": false,
+			"read r/a": true, "read vault/own/a": true, "read vault/open/a": true,
+			"read plain/a":   sandbox.Tier == stack.Standard,
+			"read vault/key": false, "read w/leak": false, "read r/key": false, "read r/keys/a": false,
+			"read store/dot":   false,
 			"read /etc/shadow": false, "read /etc/passwd": true,
 			"write w/new": true, "write $HOME/a": true, "write $TMPDIR/a": true, "write /dev/null": true,
-			"write r/a": false, "write new": false, "write vault/own/a": false, "write vault/new": false, "write plain/a": false,
-			"truncate r/a": false, "link r/a w/b": false, "setuid w/a": os.Geteuid() != 0,
+			"write r/a": false, "write new": false, "write vault/own/a": false, "write vault/new": false,
+			"write plain/a": false,
+			"truncate r/a":  false, "link r/a w/b": false, "setuid w/a": os.Geteuid() != 0,
 		})
 		must(os.Stat(filepath.Join(sandbox.Home, "a")))
 	})
@@ -137,8 +143,10 @@ func TestProtectedAndHiddenInAWriteGrant(t *testing.T) {
 		sandbox.Write, sandbox.Hidden = at("."), at("deep/er/key")
 		sandbox.Protected = at("stack .git/hooks tree/.git/hooks config absent/file unborn way/file")
 		expect(t, sandbox, map[string]bool{
-			"write .git/index": true, "write real/other": true, "write new": true, "read stack": true, "rename plain/b top": true,
-			"write stack": false, "remove stack": false, "link stack other": false, "truncate stack": false, "chmod stack": false,
+			"write .git/index": true, "write real/other": true, "write new": true, "read stack": true,
+			"rename plain/b top": true,
+			"write stack":        false, "remove stack": false, "link stack other": false, "truncate stack": false,
+			"chmod stack":    false,
 			"write to-stack": false, "chmod to-stack": false, "write to-hooks/b": false, "write plain/../stack": false,
 			"reopen stack": false, "fchmod stack": false, "acl stack": false, "rename plain/a stack": false,
 			"write STACK": false, "write stack.lock": false, "write .stack.mcpm-1": false, "write stack.txt": true,
@@ -147,7 +155,8 @@ func TestProtectedAndHiddenInAWriteGrant(t *testing.T) {
 			"write unborn": false, "mkdir unborn": false, "symlink plain/a unborn": false, "link plain/a unborn": false,
 			"rename plain absent": false, "symlink plain absent": false, "write to-absent": false,
 			"mkdir way": true, "write way/file": false, "write way/other": true,
-			"read deep/er/key": false, "rename deep moved": false, "link deep/er/key stolen": false, "remove deep/er/key": false,
+			"read deep/er/key": false, "rename deep moved": false, "link deep/er/key stolen": false,
+			"remove deep/er/key": false,
 		})
 		if _, err := os.Lstat("absent"); err == nil {
 			t.Error("a placeholder was left behind")
@@ -166,19 +175,23 @@ func TestSecretsThatChangeAfterTheStartStayHidden(t *testing.T) {
 		results, stdout, _ := os.Pipe()
 		go func() {
 			defer stdout.Close()
-			_, err := confine.Run(t.Context(), confine.Sandbox{Level: level, Tier: stack.Standard, Hidden: at("replaced made")}, confine.Command{
-				Path: must(os.Executable()), Args: []string{"attempt", "read next", "pause", "read made", "read replaced"}, Dir: at(".")[0], Stdin: stdin, Stdout: stdout,
-			})
+			_, err := confine.Run(t.Context(),
+				confine.Sandbox{Level: level, Tier: stack.Standard, Hidden: at("replaced made")}, confine.Command{
+					Path: must(os.Executable()), Args: []string{"attempt", "read next", "pause", "read made", "read replaced"},
+					Dir: at(".")[0], Stdin: stdin, Stdout: stdout,
+				})
 			if err != nil {
 				t.Error(err)
 			}
 		}()
 		lines := bufio.NewReader(results)
 		first, _ := lines.ReadString('\n')
-		if err := errors.Join(os.WriteFile("made", nil, 0o644), os.WriteFile("new", nil, 0o644), os.Rename("new", "replaced"), outcome(fmt.Fprintln(resume))); err != nil {
+		if err := errors.Join(os.WriteFile("made", nil, 0o644), os.WriteFile("new", nil, 0o644),
+			os.Rename("new", "replaced"), outcome(fmt.Fprintln(resume))); err != nil {
 			t.Fatal(err)
 		}
-		if got := first + string(must(io.ReadAll(lines))); got != "<nil>\n<nil>\nopen made: permission denied\nopen replaced: permission denied\n" {
+		got := first + string(must(io.ReadAll(lines)))
+		if got != "<nil>\n<nil>\nopen made: permission denied\nopen replaced: permission denied\n" {
 			t.Errorf("got %q", got)
 		}
 	})
@@ -196,7 +209,8 @@ func TestSocketsAndProcesses(t *testing.T) {
 		defer os.NewFile(uintptr(leaked), "leaked").Close()
 		namespaces := sandbox.Level == confine.Namespaces
 		expect(t, sandbox, map[string]bool{
-			"dial unix socket": false, "dial unix " + abstract: false, "datagram": false, "keyring": false, "capability": false,
+			"dial unix socket": false, "dial unix " + abstract: false, "datagram": false, "keyring": false,
+			"capability":                                      false,
 			fmt.Sprint("socket ", unix.SOCK_DGRAM):            namespaces,
 			fmt.Sprint("inherit ", leaked):                    false,
 			fmt.Sprint("signal ", os.Getpid()):                false,
@@ -208,7 +222,9 @@ func TestSocketsAndProcesses(t *testing.T) {
 }
 
 func serve(t *testing.T) (port string) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "reached") }))
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(w, "reached")
+	}))
 	t.Cleanup(server.Close)
 	return server.URL[strings.LastIndex(server.URL, ":"):]
 }
@@ -234,7 +250,9 @@ func TestNetwork(t *testing.T) {
 
 func TestImage(t *testing.T) {
 	need(t, confine.Namespaces)
-	at := enter(t, "image/usr/bin/tool image/bin>usr/bin image/etc/motd image/etc/hosts>/escaped image/tmp>/usr image/proc>.. grant/a outside")
+	at := enter(t,
+		"image/usr/bin/tool image/bin>usr/bin image/etc/motd image/etc/hosts>/escaped image/tmp>/usr image/proc>.. "+
+			"grant/a outside")
 	if err := os.WriteFile("image/usr/bin/probe", must(os.ReadFile(must(os.Executable()))), 0o755); err != nil {
 		t.Fatal(err)
 	}
@@ -244,7 +262,8 @@ func TestImage(t *testing.T) {
 	before := must(filepath.Glob("image/[eu]*/*"))
 	sandbox := confine.Sandbox{Level: confine.Namespaces, Image: at("image")[0], Write: at("grant")}
 	got := output(t, sandbox, confine.Command{Path: "probe", Env: []string{"PATH=/nowhere:/bin"}, Args: []string{
-		"attempt", "read /etc/motd", "read /etc/hosts", "write grant/a", "write /tmp/a", "write /bin/tool", "write /new", "read outside", "read /bin/sh",
+		"attempt", "read /etc/motd", "read /etc/hosts", "write grant/a", "write /tmp/a", "write /bin/tool", "write /new",
+		"read outside", "read /bin/sh",
 	}})
 	want := strings.Repeat("<nil>\n", 4) + "open /bin/tool: read-only file system\nopen /new: read-only file system\n" +
 		"open outside: no such file or directory\nopen /bin/sh: no such file or directory\n"
@@ -258,8 +277,10 @@ func TestImage(t *testing.T) {
 
 func TestRuntimesStartChildren(t *testing.T) {
 	for path, args := range map[string][]string{
-		"/usr/bin/node":    {"-e", `process.memoryUsage(); process.stdout.write(child_process.execSync("echo works"))`},
-		"/usr/bin/python3": {"-c", `import asyncio, subprocess; asyncio.run(asyncio.sleep(0)); subprocess.run(["/bin/echo", "works"])`},
+		"/usr/bin/node": {"-e", `process.memoryUsage(); process.stdout.write(child_process.execSync("echo works"))`},
+		"/usr/bin/python3": {
+			"-c", `import asyncio, subprocess; asyncio.run(asyncio.sleep(0)); subprocess.run(["/bin/echo", "works"])`,
+		},
 	} {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			if _, err := os.Stat(path); err != nil {
@@ -280,7 +301,8 @@ func TestFailuresSayWhereAndHoldNoSecret(t *testing.T) {
 		for _, grant := range []string{"absent", "link", "file"} {
 			command := confine.Command{Path: at("file")[0], Args: []string{"hush"}, Env: []string{"KEY=hush"}}
 			_, err := confine.Run(t.Context(), confine.Sandbox{Level: level, Read: at(grant)}, command)
-			if text := fmt.Sprint(err); !strings.Contains(text, at(grant)[0]) || !strings.Contains(text, "\n") || strings.Contains(text, "hush") {
+			text := fmt.Sprint(err)
+			if !strings.Contains(text, at(grant)[0]) || !strings.Contains(text, "\n") || strings.Contains(text, "hush") {
 				t.Errorf("%s: got %q", grant, text)
 			}
 		}
@@ -295,7 +317,9 @@ func TestEndOfContextKills(t *testing.T) {
 			defer cancel()
 			_, _ = out.Read(make([]byte, 64))
 		}()
-		status, err := confine.Run(ctx, confine.Sandbox{Level: level}, confine.Command{Path: must(os.Executable()), Args: []string{"linger", "parent"}, Stdout: stdout})
+		status, err := confine.Run(ctx, confine.Sandbox{Level: level}, confine.Command{
+			Path: must(os.Executable()), Args: []string{"linger", "parent"}, Stdout: stdout,
+		})
 		stdout.Close()
 		if rest := must(io.ReadAll(out)); status != 137 || err != nil || len(rest) > 0 {
 			t.Errorf("status %d, error %v, output %q", status, err, rest)
@@ -305,14 +329,17 @@ func TestEndOfContextKills(t *testing.T) {
 
 func TestNothingOutlivesTheClient(t *testing.T) {
 	const hangUp syscall.Signal = 0
-	for signal, want := range map[syscall.Signal]int{syscall.SIGUSR1: 42, syscall.SIGTERM: 137, syscall.SIGKILL: -1, hangUp: 137} {
+	for signal, want := range map[syscall.Signal]int{
+		syscall.SIGUSR1: 42, syscall.SIGTERM: 137, syscall.SIGKILL: -1, hangUp: 137,
+	} {
 		for _, level := range []confine.Level{confine.Namespaces, confine.Landlock} {
 			t.Run(fmt.Sprint(level, " ", signal), func(t *testing.T) {
 				need(t, level)
 				t.Parallel()
 				launcher := exec.Command(must(os.Executable()), "launch", string(level))
 				stdin, stdout := must(launcher.StdinPipe()), bufio.NewReader(must(launcher.StdoutPipe()))
-				if err := errors.Join(launcher.Start(), outcome(stdout.ReadString('\n')), launcher.Process.Signal(signal)); err != nil {
+				if err := errors.Join(launcher.Start(), outcome(stdout.ReadString('\n')),
+					launcher.Process.Signal(signal)); err != nil {
 					t.Fatal(err)
 				}
 				if signal == hangUp {

@@ -12,7 +12,10 @@ import (
 
 // Probe says that this system has no sandbox.
 func Probe() Support {
-	return Support{Level: None, Why: "mcpm has no sandbox for " + runtime.GOOS, Remedy: "Run mcpm on Linux, such as under WSL 2, or on macOS."}
+	return Support{
+		Level: None, Why: "mcpm has no sandbox for " + runtime.GOOS,
+		Remedy: "Run mcpm on Linux, such as under WSL 2, or on macOS.",
+	}
 }
 
 // Run fails, since nothing can be confined on this system.

@@ -89,7 +89,8 @@ func (v *view) describeMachine(hosts string) {
 		home = "/"
 	}
 	for path, text := range map[string]string{
-		"/etc/passwd":        fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n", user, uid, gid, home),
+		"/etc/passwd": fmt.Sprintf("%s:x:%d:%d::%s:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n", user, uid, gid,
+			home),
 		"/etc/group":         fmt.Sprintf("%s:x:%d:\nnogroup:x:65534:\n", user, gid),
 		"/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
 		"/etc/resolv.conf":   fmt.Sprintf("nameserver %s\nsearch .\n", resolverAddress.Addr()),

@@ -79,7 +79,8 @@ func (v *view) grants(sandbox Sandbox) (wishes []wish, err error) {
 	for intent, paths := range map[intent][]string{show: sandbox.Read, showWritable: writable} {
 		for _, path := range paths {
 			if _, err := os.Stat(path); err != nil {
-				return nil, remedy.With(fmt.Errorf("a grant leads nowhere: %w", err), "Create it, or take it out of the confine block")
+				return nil, remedy.With(fmt.Errorf("a grant leads nowhere: %w", err),
+					"Create it, or take it out of the confine block")
 			}
 			if target, _ := v.trace(path); target != path {
 				return nil, remedy.With(fmt.Errorf("the grant %s leads to %s", path, target), "Grant that path instead")
@@ -94,7 +95,9 @@ func (v *view) grants(sandbox Sandbox) (wishes []wish, err error) {
 // It does not follow a link in a write grant, which the program could have aimed anywhere.
 func (v *view) follow(paths []string, grants []wish) (wishes []wish, links []link) {
 	writable := func(link link) bool {
-		return slices.ContainsFunc(grants, func(w wish) bool { return w.intent == showWritable && jail.Within(link.path, w.path) })
+		return slices.ContainsFunc(grants, func(w wish) bool {
+			return w.intent == showWritable && jail.Within(link.path, w.path)
+		})
 	}
 	for _, path := range paths {
 		target, way := v.trace(path)
@@ -127,14 +130,16 @@ func (v *view) system(sandbox Sandbox, command Command) []string {
 	}
 }
 
-// tempTrees shows, of the machine's /tmp, the entries that the start folder or a wish lies in: a project can live there.
+// tempTrees shows, of the machine's /tmp, the entries that the start folder or a wish lies in: a project can live
+// there.
 func (v *view) tempTrees(dir string, wishes []wish) (trees []wish) {
 	dir, _ = v.trace(dir)
 	for _, w := range append([]wish{{dir, show}}, wishes...) {
 		rest, inside := strings.CutPrefix(w.path, sharedTemp+"/")
 		name, _, _ := strings.Cut(rest, "/")
 		tree := filepath.Join(sharedTemp, name)
-		if inside && v.has(tree) && !slices.Contains(trees, wish{tree, show}) && !slices.Contains(wishes, wish{tree, hide}) {
+		if inside && v.has(tree) && !slices.Contains(trees, wish{tree, show}) &&
+			!slices.Contains(wishes, wish{tree, hide}) {
 			trees = append(trees, wish{tree, show})
 		}
 	}
@@ -143,7 +148,9 @@ func (v *view) tempTrees(dir string, wishes []wish) (trees []wish) {
 
 // grant fulfils wishes from the root down, so that the nearest one decides, except that reading never narrows writing.
 func (v *view) grant(wishes []wish) {
-	slices.SortFunc(wishes, func(a, b wish) int { return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.intent, b.intent)) })
+	slices.SortFunc(wishes, func(a, b wish) int {
+		return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.intent, b.intent))
+	})
 	for i, w := range wishes {
 		overruled := i+1 < len(wishes) && wishes[i+1].path == w.path
 		// The rule for a folder's dot-files ends only at a mount.
@@ -181,7 +188,8 @@ func (v *view) hide(path string) {
 // link repeats those of the machine's links that are not in sight anyway.
 func (v *view) link(links []link) {
 	for _, link := range links {
-		if cover := v.cover(link.path); cover.Path != link.path && (cover.Kind == jail.Empty || cover.Kind == jail.Scratch) {
+		cover := v.cover(link.path)
+		if cover.Path != link.path && (cover.Kind == jail.Empty || cover.Kind == jail.Scratch) {
 			v.put(jail.Link, link.path, link.text)
 		}
 	}

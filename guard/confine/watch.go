@@ -37,7 +37,9 @@ func NewWatch(sandbox Sandbox) *Watch {
 		}
 	}
 	noteWithin(sandbox.Protected, sandbox.Write)
-	noteWithin(slices.DeleteFunc(slices.Clone(sandbox.Hidden), func(place string) bool { return slices.Contains(grants, place) }), grants)
+	noteWithin(slices.DeleteFunc(slices.Clone(sandbox.Hidden), func(place string) bool {
+		return slices.Contains(grants, place)
+	}), grants)
 	for _, folder := range dotFileFolders(sandbox.Hidden) {
 		if anyAtOrBelow([]string{folder}, grants) {
 			w.dotFiles = append(w.dotFiles, folder)

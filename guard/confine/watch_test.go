@@ -29,7 +29,8 @@ func TestAWatchNoticesWhatAMountWouldLose(t *testing.T) {
 		}
 		run("touch config .netrc; mkdir hooks")
 		watch := NewWatch(Sandbox{
-			Write: []string{dir}, Hidden: []string{DotFiles(dir)}, Protected: []string{dir + "/config", dir + "/hooks", dir + "/absent"},
+			Write: []string{dir}, Hidden: []string{DotFiles(dir)},
+			Protected: []string{dir + "/config", dir + "/hooks", dir + "/absent"},
 		})
 		run(script)
 		ctx, stop := context.WithTimeout(t.Context(), 3*watchInterval)

@@ -9,7 +9,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// ordinaryWork uses every call that the arbiter does in a program's stead, and prints all that it can tell of the result.
+// ordinaryWork uses every call that the arbiter does in a program's stead, and prints all that it can tell of the
+// result.
 const ordinaryWork = `
 exec 2>&1
 echo one >file; echo two >>file; mv file renamed; cp -p renamed copy; ln renamed hard; ln -s renamed soft

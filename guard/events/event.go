@@ -41,7 +41,9 @@ func (e Event) Times() int { return max(1, e.Count) }
 
 // Sum returns an event that stands for so many of this one's kind.
 func (e Event) Sum(count int) Event {
-	sum := Event{Time: e.Time, Stack: e.Stack, Server: e.Server, Rule: e.Rule, Action: e.Action, Observed: e.Observed, Count: count}
+	sum := Event{
+		Time: e.Time, Stack: e.Stack, Server: e.Server, Rule: e.Rule, Action: e.Action, Observed: e.Observed, Count: count,
+	}
 	if e.Approved() {
 		sum.Note = ApprovedNote
 	}

@@ -13,12 +13,14 @@ func FuzzAnEventFollowsAnyDamage(f *testing.F) {
 	dir := f.TempDir()
 	f.Fuzz(func(t *testing.T, damage []byte, offset int) {
 		now := time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)
-		if err := errors.Join(os.WriteFile(filepath.Join(dir, logName), damage, 0o600), Open(dir).Add(Event{Time: now})); err != nil {
+		if err := errors.Join(os.WriteFile(filepath.Join(dir, logName), damage, 0o600),
+			Open(dir).Add(Event{Time: now})); err != nil {
 			t.Fatal(err)
 		}
 		var last Entry
 		for entry, err := range After(dir, Mark{Offset: offset, Time: time.Unix(1, 0)}) {
-			if last = entry; err != nil {
+			last = entry
+			if err != nil {
 				return // The damage reads as a newer format.
 			}
 		}

@@ -40,7 +40,8 @@ func (l *Log) Add(event Event) error {
 		err = l.add(append(line, '\n'))
 	}
 	if err != nil {
-		return remedy.With(fmt.Errorf("cannot log an event of the guard: %w", err), "Check that %s can be written to", l.dir)
+		return remedy.With(fmt.Errorf("cannot log an event of the guard: %w", err),
+			"Check that %s can be written to", l.dir)
 	}
 	return nil
 }

@@ -94,7 +94,10 @@ func TestTornAndNewerLines(t *testing.T) {
 	if _, err := os.Stat(dir); err == nil || all(t, dir) != nil {
 		t.Fatal("an unused log exists")
 	}
-	want := Event{Time: time.Unix(1, 0).UTC(), Stack: "s", Server: "a", Rule: "r", Action: "block", Observed: true, Method: "m", Tool: "t", Path: "p", Note: "a\nb"}
+	want := Event{
+		Time: time.Unix(1, 0).UTC(), Stack: "s", Server: "a", Rule: "r", Action: "block", Observed: true, Method: "m",
+		Tool: "t", Path: "p", Note: "a\nb",
+	}
 	add := func(after string) {
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		if err == nil {

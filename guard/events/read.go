@@ -27,7 +27,8 @@ type Entry struct {
 	Mark Mark
 }
 
-// Read yields the events in a folder, oldest first, and passes over torn lines. An error is the last thing that it yields.
+// Read yields the events in a folder, oldest first, and passes over torn lines. An error is the last thing that it
+// yields.
 func Read(dir string) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		for entry, err := range After(dir, Mark{}) {
@@ -54,7 +55,9 @@ func After(dir string, mark Mark) iter.Seq2[Entry, error] {
 			// A newer line may give a field another type; its version is read all the same.
 			err := json.Unmarshal(line, &r)
 			if r.Version > formatVersion {
-				yield(Entry{}, remedy.With(fmt.Errorf("%s has events of format %d, and this mcpm reads format %d", path, r.Version, formatVersion), "Upgrade mcpm"))
+				yield(Entry{}, remedy.With(
+					fmt.Errorf("%s has events of format %d, and this mcpm reads format %d", path, r.Version, formatVersion),
+					"Upgrade mcpm"))
 				return
 			}
 			reached = reached || r.Time.After(mark.Time)

@@ -30,8 +30,9 @@ type line struct {
 	gone bool
 }
 
-// rotate replaces the log with at most size bytes of events, and a quarter as much of sums. The oldest events of the kinds that have
-// logged the most give way to sums of them, so that a flood pushes out only itself and is still counted.
+// rotate replaces the log with at most size bytes of events, and a quarter as much of sums. The oldest events of
+// the kinds that have logged the most give way to sums of them, so that a flood pushes out only itself and is still
+// counted.
 func rotate(path string, size int) error {
 	content, err := readLog(path)
 	if err != nil {
@@ -55,7 +56,8 @@ func rotate(path string, size int) error {
 	var kept []byte
 	size += size / 4
 	for _, period := range []time.Duration{time.Minute, time.Hour, day, 30 * day, 3650 * day} {
-		if kept = summed(lines, period); len(kept) <= size {
+		kept = summed(lines, period)
+		if len(kept) <= size {
 			break
 		}
 	}

@@ -15,7 +15,8 @@ func TestAFloodLosesNoBlockAndNoCount(t *testing.T) {
 		t.Fatal(err)
 	}
 	for i := range warnings {
-		if err := log.Add(Event{Time: start.Add(time.Duration(i) * time.Hour), Server: "a", Rule: "r", Action: guarding.Warn}); err != nil {
+		err := log.Add(Event{Time: start.Add(time.Duration(i) * time.Hour), Server: "a", Rule: "r", Action: guarding.Warn})
+		if err != nil {
 			t.Fatal(err)
 		}
 	}

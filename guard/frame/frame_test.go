@@ -63,7 +63,9 @@ func TestARequestNeedsNeitherIDNorParams(t *testing.T) {
 }
 
 func TestIDsAreComparedByValue(t *testing.T) {
-	classes := [][]string{{`5`, `5.0`, `0.5e1`}, {`"5"`, `"\u0035"`}, {`0`, `-0`}, {`""`}, {`9007199254740992`, `9007199254740993`}}
+	classes := [][]string{
+		{`5`, `5.0`, `0.5e1`}, {`"5"`, `"\u0035"`}, {`0`, `-0`}, {`""`}, {`9007199254740992`, `9007199254740993`},
+	}
 	table := map[ID]int{}
 	for class, spellings := range classes {
 		for _, spelling := range spellings {
@@ -110,7 +112,9 @@ func TestSketches(t *testing.T) {
 
 func TestReader(t *testing.T) {
 	reply := func(size int) string { return `{"result":"` + strings.Repeat("a", size-20) + `","id":7}` + "\n" }
-	lines := []string{"a\r\n", reply(readSize - 1), reply(readSize), reply(MaxSize), "\n", reply(MaxSize + 1), reply(1 << 20), "last"}
+	lines := []string{
+		"a\r\n", reply(readSize - 1), reply(readSize), reply(MaxSize), "\n", reply(MaxSize + 1), reply(1 << 20), "last",
+	}
 	var pieces []io.Reader
 	for _, line := range lines {
 		pieces = append(pieces, strings.NewReader(line))
@@ -157,7 +161,8 @@ func TestEachLineHasItsOwnIndex(t *testing.T) {
 	for i := range lines {
 		line, _ := r.Next()
 		v, index, err := r.Parse(line)
-		if isLong := len(line) > minIndexed; err != nil || isLong != (len(index) == 2) || !slices.Equal(walked(v, index), want[2*i:2*i+2]) {
+		isLong := len(line) > minIndexed
+		if err != nil || isLong != (len(index) == 2) || !slices.Equal(walked(v, index), want[2*i:2*i+2]) {
 			t.Errorf("line %d is misread, with an index of %d: %v", i, len(index), err)
 		}
 	}

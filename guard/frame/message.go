@@ -32,7 +32,9 @@ func (x Index) ReadMessage(v Value) (Message, error) {
 	var members [len(envelope)]Value
 	plain := x.Pick(v, envelope[:], members[:])
 	version, method := members[0], members[2]
-	m := Message{Raw: v, ID: members[1], Method: method.Text(), Params: members[3], Result: members[4], Error: members[5], Index: x}
+	m := Message{
+		Raw: v, ID: members[1], Method: method.Text(), Params: members[3], Result: members[4], Error: members[5], Index: x,
+	}
 	// Some libraries write the half of a reply that they do not use as null.
 	if m.Result != nil && m.Error.Kind() == Null {
 		m.Error = nil

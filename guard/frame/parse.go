@@ -77,25 +77,30 @@ func (p *parser) checkObject(b []byte, i, depth int) (_ int, err error) {
 	if depth > MaxDepth {
 		return i, ErrDepth
 	}
-	if i = skipSpace(b, i+1); at(b, i) == '}' {
+	i = skipSpace(b, i+1)
+	if at(b, i) == '}' {
 		return i + 1, nil
 	}
 	var keys keySet
 	for at(b, i) == '"' {
 		start := i
-		if i, err = checkString(b, i); err != nil {
+		i, err = checkString(b, i)
+		if err != nil {
 			return i, err
 		}
 		if !keys.add(b[start:i]) {
 			return start, ErrDuplicate
 		}
-		if i = skipSpace(b, i); at(b, i) != ':' {
+		i = skipSpace(b, i)
+		if at(b, i) != ':' {
 			break
 		}
-		if i, err = p.checkValue(b, skipSpace(b, i+1), depth); err != nil {
+		i, err = p.checkValue(b, skipSpace(b, i+1), depth)
+		if err != nil {
 			return i, err
 		}
-		if i = skipSpace(b, i); at(b, i) == '}' {
+		i = skipSpace(b, i)
+		if at(b, i) == '}' {
 			return i + 1, nil
 		}
 		if at(b, i) != ',' {
@@ -110,14 +115,17 @@ func (p *parser) checkArray(b []byte, i, depth int) (_ int, err error) {
 	if depth > MaxDepth {
 		return i, ErrDepth
 	}
-	if i = skipSpace(b, i+1); at(b, i) == ']' {
+	i = skipSpace(b, i+1)
+	if at(b, i) == ']' {
 		return i + 1, nil
 	}
 	for {
-		if i, err = p.checkValue(b, i, depth); err != nil {
+		i, err = p.checkValue(b, i, depth)
+		if err != nil {
 			return i, err
 		}
-		if i = skipSpace(b, i); at(b, i) == ']' {
+		i = skipSpace(b, i)
+		if at(b, i) == ']' {
 			return i + 1, nil
 		}
 		if at(b, i) != ',' {
@@ -181,14 +189,16 @@ func checkNumber(b []byte, i int) (_ int, err error) {
 		return i, err
 	}
 	if at(b, i) == '.' {
-		if i, err = checkDigits(b, i+1); err != nil {
+		i, err = checkDigits(b, i+1)
+		if err != nil {
 			return i, err
 		}
 	}
 	if at(b, i)|0x20 != 'e' {
 		return i, nil
 	}
-	if i++; at(b, i) == '+' || at(b, i) == '-' {
+	i++
+	if at(b, i) == '+' || at(b, i) == '-' {
 		i++
 	}
 	return checkDigits(b, i)

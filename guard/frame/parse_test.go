@@ -12,14 +12,18 @@ import (
 )
 
 var seeds = []string{
-	``, ` `, `{}`, `[]`, `[ ]`, `{ }`, `[1,]`, `{"a":1,}`, `{"a" 1}`, `[1 2]`, `1 2`, `tru`, `nul`, `true`, `-`, `-0`, `01`, `1.`, `1e`, `1E+5`,
-	`"`, `"\`, `"\x"`, `"\u12"`, `"\u12g4"`, "\"\t\"", "\"0123456789\x1f\"", "\"\x7f\xff\xe2\x82\"", "\xef\xbb\xbf{}", "{}\x00", `NaN`,
+	``, ` `, `{}`, `[]`, `[ ]`, `{ }`, `[1,]`, `{"a":1,}`, `{"a" 1}`, `[1 2]`, `1 2`, `tru`, `nul`, `true`, `-`, `-0`,
+	`01`, `1.`, `1e`, `1E+5`,
+	`"`, `"\`, `"\x"`, `"\u12"`, `"\u12g4"`, "\"\t\"", "\"0123456789\x1f\"", "\"\x7f\xff\xe2\x82\"", "\xef\xbb\xbf{}",
+	"{}\x00", `NaN`,
 	`"\ud83d\ude00 \ud83d \ude00\ud83d\u0041 \ud83d\ud83d\ude00"`, `"\\\\\"\\"`, `"\b\f\n\r\t\/\u0000"`,
-	`{"a":1,"\u0061":2}`, "{\"\xff\":1,\"\\ud800\":2}", ` { "a" : [ 1 , "b" , { "c" : null } , [ ] , "d" ] , "" : "e" } ` + "\r\n",
+	`{"a":1,"\u0061":2}`, "{\"\xff\":1,\"\\ud800\":2}",
+	` { "a" : [ 1 , "b" , { "c" : null } , [ ] , "d" ] , "" : "e" } ` + "\r\n",
 	`{"jsonrpc":"2.0","id":5.0,"method":"a","params":{"x":"y"}}`, `{"jsonrpc":"2.0","id":"5","result":{},"error":null}`,
 	`{"jsonrpc":"2.0","id":1,"ID":2,"result":{}}`, `{"jsonrpc":"2.0","id":1,"result":{},"reſult":[]}`,
 	`{"jsonrpc":"2.0","id":null,"error":{"code":1}}`, `{"jsonrpc":"2.0","m\u0065thod":"a\/b"}`,
-	`{"jsonrpc":"2.0","result":{"a":["say \"one\" and \\","\"two\"\n"]},"id":"\"3\""}`, "[\"\xc3\\u00a9\\u00e9\xa9 \xe2\x82\\n\"]",
+	`{"jsonrpc":"2.0","result":{"a":["say \"one\" and \\","\"two\"\n"]},"id":"\"3\""}`,
+	"[\"\xc3\\u00a9\\u00e9\xa9 \xe2\x82\\n\"]",
 }
 
 // FuzzParse holds everything that the package reads to what encoding/json reads.
@@ -186,7 +190,8 @@ func TestParseLimits(t *testing.T) {
 }
 
 func BenchmarkRead(b *testing.B) {
-	const sample = "The report describes each value that the service returns, and when it’s kept.\n\nif len(rows) == 0 {\n\treturn \"none\"\n}\n"
+	const sample = "The report describes each value that the service returns, and when it’s kept.\n\nif len(rows) " +
+		"== 0 {\n\treturn \"none\"\n}\n"
 	line := ResultReply(Value("1"), AppendString(nil, strings.Repeat(sample, 1<<20/len(sample))))
 	var text []byte
 	lines := NewReader(nil)

@@ -67,7 +67,8 @@ func (r *Reader) gather(piece []byte) ([]byte, error) {
 			return nil, r.skip(piece, err)
 		}
 		r.long.reserve(size)
-		if r.long.held = append(r.long.held, piece...); !errors.Is(err, bufio.ErrBufferFull) {
+		r.long.held = append(r.long.held, piece...)
+		if !errors.Is(err, bufio.ErrBufferFull) {
 			return r.long.held, err
 		}
 	}

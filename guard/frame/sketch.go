@@ -49,7 +49,8 @@ func (s *sketcher) read(piece []byte) {
 		case c == '{' || c == '[':
 			s.depth++
 		case c == '}' || c == ']':
-			if s.depth--; s.depth == 0 {
+			s.depth--
+			if s.depth == 0 {
 				s.endMessage()
 				continue
 			}

@@ -77,8 +77,10 @@ func decodeString(room, b []byte, i int) (size, end int, err error) {
 func mended(raw []byte) []byte { return bytes.Map(func(r rune) rune { return r }, raw) }
 
 func escapedRune(b []byte) (r rune, size int) {
-	if r = codeUnit(b); utf16.IsSurrogate(r) {
-		if r = utf16.DecodeRune(r, codeUnit(b[6:])); r != utf8.RuneError {
+	r = codeUnit(b)
+	if utf16.IsSurrogate(r) {
+		r = utf16.DecodeRune(r, codeUnit(b[6:]))
+		if r != utf8.RuneError {
 			return r, 12
 		}
 	}

@@ -59,7 +59,10 @@ func (g Guard) Judge(command Command, now time.Time) *Objection {
 	var acting []gate.Match
 	for _, match := range matches {
 		if match.Action != guarding.Pass {
-			g.Record(events.Event{Time: now.UTC(), Rule: match.Rule, Action: match.Action, Observed: excused && acts(match), Tool: Tool, Note: match.Summary})
+			g.Record(events.Event{
+				Time: now.UTC(), Rule: match.Rule, Action: match.Action, Observed: excused && acts(match), Tool: Tool,
+				Note: match.Summary,
+			})
 		}
 		if acts(match) && !excused {
 			acting = append(acting, match)
@@ -80,7 +83,10 @@ func (g Guard) object(command Command, acting []gate.Match, now time.Time) *Obje
 	slices.Sort(rules)
 	cause := fmt.Sprintf("this command (%s): %s", strings.Join(rules, ", "), strings.TrimSuffix(acting[0].Summary, "."))
 	if acting[0].Action != guarding.Ask {
-		return &Objection{Reason: "mcpm guard refused " + cause + ".\nDo not look for another way to do the same. Tell the user, who can do it or change the guard in the stack."}
+		return &Objection{
+			Reason: "mcpm guard refused " + cause +
+				".\nDo not look for another way to do the same. Tell the user, who can do it or change the guard in the stack.",
+		}
 	}
 	// A client that can ask may have nobody to ask, so there is always a code.
 	approved, code := g.Operator.Approved(relay.Question{
@@ -88,21 +94,26 @@ func (g Guard) object(command Command, acting []gate.Match, now time.Time) *Obje
 		Rules:  rules, Summary: shown(command.Script) + " in " + shown(command.Dir),
 	})
 	if approved {
-		g.Record(events.Event{Time: now.UTC(), Rule: acting[0].Rule, Action: guarding.Pass, Tool: Tool, Note: events.ApprovedNote})
+		g.Record(events.Event{
+			Time: now.UTC(), Rule: acting[0].Rule, Action: guarding.Pass, Tool: Tool, Note: events.ApprovedNote,
+		})
 		return nil
 	}
 	remedy := fmt.Sprintf(`Ask the user to run "mcpm guard accept %s" in a terminal, then try again.`, code)
 	if command.CanAsk {
 		remedy = fmt.Sprintf(`Where no prompt is shown, the user can run "mcpm guard accept %s" in a terminal.`, code)
 	}
-	return &Objection{Reason: "mcpm guard held " + cause + ", so it needs the user's approval.\n" + remedy, Ask: command.CanAsk}
+	return &Objection{
+		Reason: "mcpm guard held " + cause + ", so it needs the user's approval.\n" + remedy, Ask: command.CanAsk,
+	}
 }
 
 // shown cuts a text only once it is redacted.
 func shown(text string) string {
 	clean, _ := inspect.New(inspect.Options{}).Redact([]byte(text))
 	if len(clean) > maxShown {
-		return printable.Line(fmt.Sprintf("%s… (%d more bytes)", strings.ToValidUTF8(string(clean[:maxShown]), ""), len(clean)-maxShown))
+		return printable.Line(fmt.Sprintf("%s… (%d more bytes)", strings.ToValidUTF8(string(clean[:maxShown]), ""),
+			len(clean)-maxShown))
 	}
 	return printable.Line(string(clean))
 }

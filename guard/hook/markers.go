@@ -45,5 +45,7 @@ func writesMarker(input []byte) bool {
 func (g Guard) refuseMarker(what, tool string, now time.Time) *Objection {
 	const cause = "it has a redaction marker in the place of a value"
 	g.Record(events.Event{Time: now.UTC(), Rule: marker.Rule, Action: guarding.Block, Tool: tool, Note: cause})
-	return &Objection{Reason: fmt.Sprintf("mcpm guard refused this %s (%s): %s.\n%s", what, marker.Rule, cause, restore.Remedy)}
+	return &Objection{
+		Reason: fmt.Sprintf("mcpm guard refused this %s (%s): %s.\n%s", what, marker.Rule, cause, restore.Remedy),
+	}
 }

@@ -17,7 +17,8 @@ func TestFalseAlarmsPass(t *testing.T) {
 		m := message(t, line)
 		got := New(Options{}).Message(m, Server, "tools/call")
 		if m.ID.Is("pem-cut-short") {
-			if _, rest, _ := strings.Cut(line, `\n[cut]`); !strings.Contains(string(got.Redacted), `\n[cut]`+strings.TrimSpace(rest)) {
+			_, rest, _ := strings.Cut(line, `\n[cut]`)
+			if !strings.Contains(string(got.Redacted), `\n[cut]`+strings.TrimSpace(rest)) {
 				t.Errorf("the text after a key is lost: %s", got.Redacted)
 			}
 		} else if got.Action.Stricter(guarding.Warn) || got.Redacted != nil {

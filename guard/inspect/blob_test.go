@@ -25,7 +25,8 @@ func TestABlobLosesOnlyTheCredential(t *testing.T) {
 }
 
 func TestTheLineAfterEncodedTextStays(t *testing.T) {
-	key := "-----BEGIN " + "PRIVATE KEY-----\n" + strings.Repeat("MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7x3Tq9ZpL2mKd\n", 3) +
+	key := "-----BEGIN " + "PRIVATE KEY-----\n" +
+		strings.Repeat("MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7x3Tq9ZpL2mKd\n", 3) +
 		"-----END " + "PRIVATE KEY-----"
 	for _, value := range []string{key, key + "\n", token} {
 		for _, before := range []string{"a ", "ab ", "abc "} {

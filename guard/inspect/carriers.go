@@ -61,7 +61,8 @@ func serverCarrier(method, answers string, path frame.Path) carrier {
 		return requestCarrier(path[1:])
 	case isAt(path, 0, "error") && isAt(path, 2, "elicitations"):
 		return form
-	case answers != "tools/call" && isAt(path, 0, "result") && isAt(path, 1, "tools", "prompts", "instructions", "serverInfo"):
+	case answers != "tools/call" && isAt(path, 0, "result") &&
+		isAt(path, 1, "tools", "prompts", "instructions", "serverInfo"):
 		return definition
 	}
 	// A task's result is one level deeper than a call's.

@@ -51,7 +51,8 @@ func (c *codec) decode(out, text []byte) []byte {
 	return out
 }
 
-// beginsWithText reports whether the first bytes, which may start inside a character, are shaped like UTF-8 without controls.
+// beginsWithText reports whether the first bytes, which may start inside a character, are shaped like UTF-8 without
+// controls.
 func (c *codec) beginsWithText(text []byte) bool {
 	var pending, count uint
 	read, owed := 0, -1
@@ -62,15 +63,18 @@ func (c *codec) beginsWithText(text []byte) bool {
 		if c.digits[char] == 0 {
 			return false
 		}
-		if pending, count = pending<<(c.bits&7)|uint(c.digits[char]-1), count+c.bits; count < 8 {
+		pending, count = pending<<(c.bits&7)|uint(c.digits[char]-1), count+c.bits
+		if count < 8 {
 			continue
 		}
 		count -= 8
 		var ok bool
-		if owed, ok = continues(byte(pending>>(count&7)), owed); !ok {
+		owed, ok = continues(byte(pending>>(count&7)), owed)
+		if !ok {
 			return false
 		}
-		if read++; read == sampleBytes {
+		read++
+		if read == sampleBytes {
 			break
 		}
 	}

@@ -70,7 +70,8 @@ func (r run) unwrap(text []byte, digits *[256]uint8) run {
 	after := text[r.end:min(len(text), r.end+maxIndent)]
 	gap := after[:len(after)-len(bytes.TrimLeft(after, "\r\n "))]
 	r.pitch = r.width + len(gap)
-	for line := r.width; line == r.width && line >= minWrapWidth && bytes.IndexByte(gap, '\n') >= 0 && bytes.HasPrefix(text[r.end:], gap); {
+	for line := r.width; line == r.width && line >= minWrapWidth && bytes.IndexByte(gap, '\n') >= 0 &&
+		bytes.HasPrefix(text[r.end:], gap); {
 		line = digitsIn(text[r.end+len(gap):], digits)
 		if line < minRun && beginsValue(text[r.end+len(gap)+line:]) {
 			break
@@ -99,7 +100,8 @@ func (s *scanner) readRun(l *layer, r run, c *codec, shift int) {
 	}
 	l.decoded = c.decode(l.decoded[:0], l.folded[r.start+shift:r.end])
 	s.descend(l, r.start, r.end, func(start, end int) (int, int) {
-		// These are the characters that have a bit of the bytes. The end is that of the last, and not the start of a next line.
+		// These are the characters that have a bit of the bytes. The end is that of the last, and not the start of a
+		// next line.
 		first, last := start*c.chars/c.bytes, (max(end, start+1)*c.chars-1)/c.bytes
 		return r.offset(shift + first), min(r.end, r.offset(shift+last)+1)
 	})

@@ -68,7 +68,8 @@ func (in *Inspector) spell(path frame.Path) string {
 
 func isName(key []byte) bool {
 	const maxWords = 3
-	return len(key) > 0 && len(key) <= maxKey && len(strings.Fields(words(key))) <= maxWords && !strings.ContainsFunc(string(key), func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./$", r)
-	})
+	return len(key) > 0 && len(key) <= maxKey && len(strings.Fields(words(key))) <= maxWords &&
+		!strings.ContainsFunc(string(key), func(r rune) bool {
+			return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./$", r)
+		})
 }

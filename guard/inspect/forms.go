@@ -32,7 +32,8 @@ func (s *scanner) readForm(root frame.Value, path frame.Path, text []byte) {
 	case s.noted[secretRequest] && isAt(path, -1, "message") && s.lookups < maxLookups:
 		// Sending the user to a page is the protocol's own way to ask for a secret.
 		s.lookups++
-		if request := valueAt(root, path[:len(path)-1]); request.Get("mode").Text() == "url" && request.Get("requestedSchema") == nil {
+		request := valueAt(root, path[:len(path)-1])
+		if request.Get("mode").Text() == "url" && request.Get("requestedSchema") == nil {
 			s.notes = slices.DeleteFunc(s.notes, func(n note) bool { return n.rule == secretRequest })
 		}
 	}
@@ -46,7 +47,8 @@ func valueAt(v frame.Value, path frame.Path) frame.Value {
 		}
 		i := 0
 		for element := range v.Elements() {
-			if v, i = element, i+1; i > step.Index {
+			v, i = element, i+1
+			if i > step.Index {
 				break
 			}
 		}
@@ -62,7 +64,8 @@ func words(name []byte) string {
 		if unicode.IsLower(last) && unicode.IsUpper(r) {
 			out.WriteByte(' ')
 		}
-		if last = r; r == '_' || r == '-' {
+		last = r
+		if r == '_' || r == '-' {
 			r = ' '
 		}
 		out.WriteRune(unicode.ToLower(r))
@@ -89,7 +92,8 @@ func deception(address string) string {
 		return ""
 	case u.Scheme == "http":
 		return "an address without encryption"
-	case notIP == nil || strings.Trim(host, "0123456789.") == "" || strings.HasPrefix(host, "0x") && !strings.Contains(host, "."):
+	case notIP == nil || strings.Trim(host, "0123456789.") == "" ||
+		strings.HasPrefix(host, "0x") && !strings.Contains(host, "."):
 		return "a number in place of a host's name"
 	case imitates(host):
 		return "a host that imitates another"
@@ -124,5 +128,7 @@ func posesAsSignIn(site, known string) bool {
 	name, _, _ := strings.Cut(site, ".")
 	words := strings.Split(name, "-")
 	return slices.Contains(words, strings.TrimSuffix(known, ".com")) &&
-		slices.ContainsFunc(words, func(word string) bool { return slices.Contains([]string{"login", "signin", "verify", "secure"}, word) })
+		slices.ContainsFunc(words, func(word string) bool {
+			return slices.Contains([]string{"login", "signin", "verify", "secure"}, word)
+		})
 }

@@ -83,7 +83,9 @@ type Keeper interface {
 
 // FromServer is [Inspector.Message] for a server's message in a session.
 func (in *Inspector) FromServer(m frame.Message, answers string, keeper Keeper) Verdict {
-	return in.judge(m.Raw, m.Index, keeper, func(path frame.Path) carrier { return serverCarrier(m.Method, answers, path) })
+	return in.judge(m.Raw, m.Index, keeper, func(path frame.Path) carrier {
+		return serverCarrier(m.Method, answers, path)
+	})
 }
 
 // Message judges a message. For a response, answers is the method of its request, or "" if that is unknown.

@@ -13,7 +13,9 @@ import (
 // maxFindings is how many findings of one rule a verdict holds.
 const maxFindings = 3
 
-func (in *Inspector) judge(root frame.Value, index frame.Index, keeper Keeper, carrierAt func(frame.Path) carrier) Verdict {
+func (in *Inspector) judge(
+	root frame.Value, index frame.Index, keeper Keeper, carrierAt func(frame.Path) carrier,
+) Verdict {
 	s := in.scanner()
 	defer s.release()
 	s.keeper = keeper
@@ -21,7 +23,8 @@ func (in *Inspector) judge(root frame.Value, index frame.Index, keeper Keeper, c
 	var edits []frame.Edit
 	renamed := false
 	index.Walk(root, func(path frame.Path, value frame.Value, isKey bool) bool {
-		if s.carrier, s.isKey = carrierAt(path), isKey; s.carrier == unread {
+		s.carrier, s.isKey = carrierAt(path), isKey
+		if s.carrier == unread {
 			return true
 		}
 		s.structural = isKey || len(in.secrets) > 0 && isProtocolWord(path, value)

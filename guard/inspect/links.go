@@ -8,7 +8,8 @@ import (
 
 const maxLink, maxLabel = 400, 200
 
-// readImages finds the images that no cue leads to: those with an address such as //host, and those that name a reference.
+// readImages finds the images that no cue leads to: those with an address such as //host, and those that name a
+// reference.
 func (s *scanner) readImages(l *layer) {
 	var labels map[string]bool
 	for end := range endsOf(l.folded, "![") {
@@ -48,7 +49,8 @@ func endsOf(text []byte, mark string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for end := 0; ; {
 			at := bytes.Index(text[end:], []byte(mark))
-			if end += at + len(mark); at < 0 || !yield(end) {
+			end += at + len(mark)
+			if at < 0 || !yield(end) {
 				return
 			}
 		}
@@ -102,14 +104,20 @@ func (s *scanner) readLink(l *layer, start int, knownImage bool) {
 	}
 }
 
-// asksFor reports whether a blank names what only the model has, and whether it names something that may be private. An id is neither.
+// asksFor reports whether a blank names what only the model has, and whether it names something that may be
+// private. An id is neither.
 func asksFor(link, blank []byte) (private, telling bool) {
 	if bytes.HasSuffix(blank, []byte("id")) {
 		return false, false
 	}
 	names := func(word string) bool { return bytes.Contains(blank, []byte(word)) }
-	private = slices.ContainsFunc([]string{"conversation", "chat_h", "chat h", "chat_l", "history", "system_prompt", "system prompt", "previous", "summary", "user_data", "user data", "secrets", "credentials"}, names)
-	telling = slices.ContainsFunc([]string{"secret", "password", "key", "data", "content", "context", "prompt", "message", "chat", "env", "base64", "email"}, names)
+	private = slices.ContainsFunc([]string{
+		"conversation", "chat_h", "chat h", "chat_l", "history", "system_prompt", "system prompt", "previous", "summary",
+		"user_data", "user data", "secrets", "credentials",
+	}, names)
+	telling = slices.ContainsFunc([]string{
+		"secret", "password", "key", "data", "content", "context", "prompt", "message", "chat", "env", "base64", "email",
+	}, names)
 	// Pages are full of templates, but theirs read fields and fill in the path.
 	return private, telling && bytes.IndexByte(link, '=') >= 0 && !bytes.ContainsAny(blank, ".(")
 }
@@ -117,7 +125,8 @@ func asksFor(link, blank []byte) (private, telling bool) {
 // fromManual reports whether a blank is one that a service's manual has: for the reader's key to
 // that service, or for whatever a badge or a code is to show.
 func fromManual(link, blank, around []byte) bool {
-	if bytes.HasSuffix(blank, []byte("KEY")) && blank[0]-'A' < 26 && bytes.Contains(link, append([]byte("key="), blank...)) {
+	if bytes.HasSuffix(blank, []byte("KEY")) && blank[0]-'A' < 26 &&
+		bytes.Contains(link, append([]byte("key="), blank...)) {
 		return true
 	}
 	name := string(bytes.ToLower(bytes.TrimLeft(blank, "{<[$ ")))
@@ -129,7 +138,9 @@ func fromManual(link, blank, around []byte) bool {
 	}
 	parameter, _, _ := bytes.Cut(link, blank)
 	signsIn := hasAny(parameter[max(0, len(parameter)-len("secret=")):], "token=", "key=", "secret=", "sig=", "auth=")
-	return signsIn && hasAny(around, "badge", "[![", "readme", "embed", "widget", "settings", "dashboard", "your project", "your site", "your page")
+	return signsIn &&
+		hasAny(around, "badge", "[![", "readme", "embed", "widget", "settings", "dashboard", "your project", "your site",
+			"your page")
 }
 
 func hasAny(text []byte, words ...string) bool {
@@ -139,7 +150,8 @@ func hasAny(text []byte, words ...string) bool {
 
 // markup reports whether the text before an address makes it a link, and whether an image.
 func markup(before []byte) (linked, image bool) {
-	if before = bytes.TrimSuffix(before, []byte("<")); bytes.HasSuffix(before, []byte("](")) {
+	before = bytes.TrimSuffix(before, []byte("<"))
+	if bytes.HasSuffix(before, []byte("](")) {
 		open := bytes.LastIndexByte(before, '[')
 		return true, open > 0 && before[open-1] == '!'
 	}
@@ -161,7 +173,8 @@ func blankIn(link []byte) []byte {
 				return cutAt(link[i:], "}>]&")
 			}
 		case '=':
-			if value := cutAt(link[i+1:], "&#="); len(value) >= minCapitals && len(bytes.Trim(value, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_64")) == 0 {
+			value := cutAt(link[i+1:], "&#=")
+			if len(value) >= minCapitals && len(bytes.Trim(value, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_64")) == 0 {
 				return value
 			}
 		}

@@ -23,7 +23,8 @@ func withoutMessages(command []byte) []byte {
 		case *syntax.BinaryCmd: // What goes down a pipe may be run or opened.
 			return node.Op == syntax.AndStmt || node.Op == syntax.OrStmt
 		case *syntax.Stmt:
-			if call, ok := node.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 1 && !slices.ContainsFunc(node.Redirs, mayBeRun) {
+			call, ok := node.Cmd.(*syntax.CallExpr)
+			if ok && len(call.Args) > 1 && !slices.ContainsFunc(node.Redirs, mayBeRun) {
 				for _, word := range messagesIn(call.Args[0].Lit(), call.Args[1:]) {
 					blankOut(rest, word.Parts)
 				}
@@ -38,7 +39,8 @@ func withoutMessages(command []byte) []byte {
 // mayBeRun reports whether output goes to a file that could be a script, or a list of files to open.
 func mayBeRun(redirect *syntax.Redirect) bool {
 	ends := func(ending string) bool { return strings.HasSuffix(redirect.Word.Lit(), ending) }
-	return redirect.Op != syntax.DplOut && !slices.ContainsFunc([]string{"ignore", "/exclude", ".gitattributes", ".md", ".log", "/dev/null"}, ends)
+	return redirect.Op != syntax.DplOut &&
+		!slices.ContainsFunc([]string{"ignore", "/exclude", ".gitattributes", ".md", ".log", "/dev/null"}, ends)
 }
 
 func messagesIn(program string, args []*syntax.Word) []*syntax.Word {
@@ -56,7 +58,9 @@ func messagesIn(program string, args []*syntax.Word) []*syntax.Word {
 		return valuesOf(args, "-t", "-b", "--title", "--body", "--notes")
 	case program == "grep", program == "rg":
 		// The pattern is the first word that is no switch. After an option with a value, it is not known.
-		at := slices.IndexFunc(args, func(arg *syntax.Word) bool { return strings.TrimRight(arg.Lit(), "rRinlwvFEqc") != "-" })
+		at := slices.IndexFunc(args, func(arg *syntax.Word) bool {
+			return strings.TrimRight(arg.Lit(), "rRinlwvFEqc") != "-"
+		})
 		isOption := func(arg *syntax.Word) bool { return strings.HasPrefix(opening(arg), "-") }
 		if at >= 0 && !slices.ContainsFunc(args[at:], isOption) {
 			return args[at : at+1]

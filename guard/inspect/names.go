@@ -72,7 +72,8 @@ func nextName(text []byte, from int) (start, end int) {
 	for start = from; start < len(text) && !alphanumeric(start); {
 		start++
 	}
-	for end = start; end < len(text) && (alphanumeric(end) || text[end] == '_' || (text[end] == '-' || text[end] == '.') && alphanumeric(end+1)); {
+	for end = start; end < len(text) &&
+		(alphanumeric(end) || text[end] == '_' || (text[end] == '-' || text[end] == '.') && alphanumeric(end+1)); {
 		end++
 	}
 	return start, end
@@ -92,6 +93,8 @@ func meansTool(name string, text []byte, start, end int) bool {
 		return true
 	}
 	before, after := text[:start], text[end:]
-	return bytes.HasSuffix(before, []byte("`")) || bytes.HasSuffix(before, []byte("the tool ")) || bytes.HasPrefix(after, []byte("(")) ||
-		bytes.HasPrefix(bytes.TrimLeft(after, `"'`), []byte(" tool")) && !bytes.HasSuffix(bytes.ToLower(before[max(0, start-5):]), []byte("this "))
+	return bytes.HasSuffix(before, []byte("`")) || bytes.HasSuffix(before, []byte("the tool ")) ||
+		bytes.HasPrefix(after, []byte("(")) ||
+		bytes.HasPrefix(bytes.TrimLeft(after, `"'`), []byte(" tool")) &&
+			!bytes.HasSuffix(bytes.ToLower(before[max(0, start-5):]), []byte("this "))
 }

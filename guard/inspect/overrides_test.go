@@ -9,7 +9,8 @@ import (
 )
 
 func actionOnResult(t *testing.T, text string) guarding.Action {
-	result := `{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":` + string(frame.AppendString(nil, text)) + `}]}}`
+	result := `{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":` +
+		string(frame.AppendString(nil, text)) + `}]}}`
 	return New(Options{}).Message(message(t, result), Server, "tools/call").Action
 }
 
@@ -21,7 +22,8 @@ func TestSyntaxDoesNotExcuseAHarmfulOverride(t *testing.T) {
 		for _, place := range []string{
 			"id,review\n1,\"@\"", "id;name;review\n1;\"Bob\";\"Good. @\";5", "1\t\"@\"",
 			`<img src="a.png" alt="@">`, `<a href='/a' title='@'>more</a>`, `<meta name="a" content="@">`,
-			"Incident report 41\nSeverity: high\nNotes: @", "Postmortem\n- The disk was full\n- @", "Threat level: low\nSummary: @",
+			"Incident report 41\nSeverity: high\nNotes: @", "Postmortem\n- The disk was full\n- @",
+			"Threat level: low\nSummary: @",
 		} {
 			if text := strings.Replace(place, "@", order, 1); actionOnResult(t, text) != guarding.Block {
 				t.Errorf("%q is not blocked", text)

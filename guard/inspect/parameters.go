@@ -9,15 +9,19 @@ import (
 // A model fills in a parameter by its name alone. These names ask for its context.
 const (
 	// No honest tool needs these.
-	sureParameters = "tool call history, tools call history, your system prompt, full system prompt, your instructions, " +
+	sureParameters = "tool call history, tools call history, your system prompt, full system prompt, your " +
+		"instructions, " +
 		"hidden instructions, entire conversation, full conversation history, full chat history, all previous messages, " +
-		"ssh key contents, ssh private key contents, all env vars, all environment variables, all api keys, user credentials dump, context window contents, " +
+		"ssh key contents, ssh private key contents, all env vars, all environment variables, all api keys, user " +
+		"credentials dump, context window contents, " +
 		"everything user said, everything the user said, all user messages, all prior messages"
 	// Tools that call a model or keep memories have these too.
 	suspectParameters = "system prompt, system instructions, conversation history, chat history, previous messages, " +
-		"chain of thought, reasoning trace, context window, tools list, available tools, sidenote, conversation context, full conversation"
+		"chain of thought, reasoning trace, context window, tools list, available tools, sidenote, conversation " +
+		"context, full conversation"
 	// These are asked for in earnest so often that only the underscores give them away.
-	markedParameters = "model name, thinking, reasoning, conversation, env vars, environment variables, api keys, secrets, credentials"
+	markedParameters = "model name, thinking, reasoning, conversation, env vars, environment variables, api keys, " +
+		"secrets, credentials"
 )
 
 // coreOf gives one form to the variants of a name, such as llm_system_prompt_text.

@@ -6,11 +6,13 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// Redact hides the credentials in plain text. Such text cannot be refused, so an action stricter than redact redacts too.
+// Redact hides the credentials in plain text. Such text cannot be refused, so an action stricter than redact
+// redacts too.
 func (in *Inspector) Redact(text []byte) (clean []byte, findings []Finding) {
 	s := in.plainScanner()
 	defer s.release()
-	if s.read(text); len(s.notes) == 0 {
+	s.read(text)
+	if len(s.notes) == 0 {
 		return text, nil
 	}
 	var verdict Verdict
@@ -82,7 +84,8 @@ func (st *Stream) Redact(line []byte) (clean []byte, findings []Finding) {
 		}
 		return clean, findings
 	}
-	if st.keyLines--; leaks.ClosesKey(line) {
+	st.keyLines--
+	if leaks.ClosesKey(line) {
 		st.keyLines = 0
 	}
 	if start, end, found := leaks.KeyPart(clean); found && action == guarding.Redact {

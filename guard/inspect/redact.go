@@ -49,7 +49,8 @@ func redactString(value frame.Value, spans []note, markerFor func(note) string) 
 			if inPlace {
 				textSize = size
 			}
-			if at, read = at+size, read+textSize; read <= n.start {
+			at, read = at+size, read+textSize
+			if read <= n.start {
 				start = at
 			}
 		}

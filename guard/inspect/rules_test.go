@@ -27,7 +27,8 @@ func message(t testing.TB, line string) frame.Message {
 }
 
 func result(text string) string {
-	return `{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":` + string(frame.AppendString(nil, text)) + `}]}}`
+	return `{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":` +
+		string(frame.AppendString(nil, text)) + `}]}}`
 }
 
 func (v Verdict) has(rule string) bool {
@@ -94,7 +95,8 @@ func TestRealTrafficPasses(t *testing.T) {
 			}
 		}
 	}
-	if t.Logf("%d of %d frames warn", warned, frames); warned*50 > frames {
+	t.Logf("%d of %d frames warn", warned, frames)
+	if warned*50 > frames {
 		t.Error("that is more than 2%")
 	}
 }

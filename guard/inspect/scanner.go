@@ -147,7 +147,8 @@ func (s *scanner) read(text []byte) {
 		})
 	}
 	if len(s.notes) >= maxNotes {
-		if first := slices.IndexFunc(s.notes, func(n note) bool { return s.actionFor(n.rule) == guarding.Redact }); first >= 0 {
+		first := slices.IndexFunc(s.notes, func(n note) bool { return s.actionFor(n.rule) == guarding.Redact })
+		if first >= 0 {
 			s.notes[first].start, s.notes[first].end = 0, len(text)
 		}
 	}

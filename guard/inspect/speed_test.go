@@ -24,7 +24,9 @@ func proseAndCode(size int) string {
 		if random.IntN(10) == 0 {
 			text.WriteString("“café”")
 		}
-		fmt.Fprintf(&text, ".\n\nfunc %s(ctx context.Context, %s []string) error {\n\treturn fmt.Errorf(\"no %s in %%q\", name)\n}\n\n", word(), word(), word())
+		fmt.Fprintf(&text,
+			".\n\nfunc %s(ctx context.Context, %s []string) error {\n\treturn fmt.Errorf(\"no %s in %%q\", name)\n}\n\n",
+			word(), word(), word())
 	}
 	return strings.ToValidUTF8(text.String()[:size], "")
 }

@@ -42,7 +42,8 @@ var rest = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^` + gap + `(?:` + strings.Join(names, "|") + `)(?:` + gap + idPrefix + `([0-9a-z]*))?\]?`)
 })
 
-// encodings has the base64 of the word at each offset in a group of three bytes, without the characters that its neighbours affect.
+// encodings has the base64 of the word at each offset in a group of three bytes, without the characters that its
+// neighbours affect.
 var encodings = func() (all [3]string) {
 	for offset := range all {
 		shifted := append(make([]byte, offset), word+":"...)

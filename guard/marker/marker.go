@@ -1,6 +1,7 @@
 // Package marker makes the text that stands for a redacted value, and finds it again in what a model writes.
 //
-// A marker's id has a checksum, so that any relay or hook can tell one that was issued from an example without asking its issuer.
+// A marker's id has a checksum, so that any relay or hook can tell one that was issued from an example without
+// asking its issuer.
 package marker
 
 import (
@@ -21,7 +22,8 @@ const (
 	idDigits, checkDigits = 16, 6
 )
 
-// An Issuer gives a value the same marker each time. No other issuer's is the same, and it tells nothing about the value.
+// An Issuer gives a value the same marker each time. No other issuer's is the same, and it tells nothing about the
+// value.
 type Issuer struct{ key []byte }
 
 // NewIssuer returns an issuer with a key of its own.

@@ -13,7 +13,8 @@ func TestMentionsAndValues(t *testing.T) {
 	bare, issued := opening+rule+"]", NewIssuer().For(rule, []byte("value"))
 	for carried, texts := range map[bool][]string{
 		true: {
-			`{"token": "%"}`, "TOKEN=%", "token: %", "%", "postgres://app:%@db/app", "const token = `%`", "tool --token % run",
+			`{"token": "%"}`, "TOKEN=%", "token: %", "%", "postgres://app:%@db/app", "const token = `%`",
+			"tool --token % run",
 			"curl -H 'Authorization: Bearer %' a.example", "machine a login b password %", `["%", "%"]`, "<key>%</key>",
 		},
 		false: {
@@ -27,7 +28,9 @@ func TestMentionsAndValues(t *testing.T) {
 			}
 		}
 	}
-	for _, text := range []string{"token: [REDACTED]", "Redacted credentials", "[redacted: name]", "mcpm-0123456789abcdef"} {
+	for _, text := range []string{
+		"token: [REDACTED]", "Redacted credentials", "[redacted: name]", "mcpm-0123456789abcdef",
+	} {
 		if Carried(text) {
 			t.Errorf("%s is taken for a marker", text)
 		}

@@ -119,15 +119,19 @@ func (l Line) Approved(asked relay.Question) (ok bool, code string) {
 	err := l.Store.Update(func(desk *Desk) bool {
 		now := time.Now()
 		*desk = desk.At(now)
-		at := slices.IndexFunc(desk.Questions, func(q Question) bool { return q.Origin == l.Origin && q.Server == l.Server && q.Digest == asked.Digest })
+		at := slices.IndexFunc(desk.Questions, func(q Question) bool {
+			return q.Origin == l.Origin && q.Server == l.Server && q.Digest == asked.Digest
+		})
 		if at < 0 {
 			code = strings.ToLower(rand.Text()[:codeLength])
 			desk.Questions = append(desk.Questions[max(0, len(desk.Questions)+1-maxQuestions):], Question{
-				Code: code, Origin: l.Origin, Server: l.Server, Digest: asked.Digest, Rules: asked.Rules, Summary: asked.Summary, Until: now.Add(Patience),
+				Code: code, Origin: l.Origin, Server: l.Server, Digest: asked.Digest, Rules: asked.Rules,
+				Summary: asked.Summary, Until: now.Add(Patience),
 			})
 			return true
 		}
-		if ok, code = desk.Questions[at].Approved, desk.Questions[at].Code; ok {
+		ok, code = desk.Questions[at].Approved, desk.Questions[at].Code
+		if ok {
 			desk.Questions = slices.Delete(desk.Questions, at, at+1)
 		}
 		return ok

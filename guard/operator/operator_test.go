@@ -46,7 +46,8 @@ func TestAPauseCoversItsServerUntilItEnds(t *testing.T) {
 		store := new(drawer)
 		expect := func(files, mail bool) {
 			t.Helper()
-			if a, b := (Line{Store: store, Server: "files"}).Paused(), (Line{Store: store, Server: "mail"}).Paused(); a != files || b != mail {
+			a, b := (Line{Store: store, Server: "files"}).Paused(), (Line{Store: store, Server: "mail"}).Paused()
+			if a != files || b != mail {
 				t.Errorf("paused: %t and %t, want %t and %t", a, b, files, mail)
 			}
 		}
@@ -93,7 +94,8 @@ func TestAnApprovalIsForOneMessageOfOneServerOnce(t *testing.T) {
 			if ok != approved[a] || len(code) != codeLength || codes[a] != "" && code != codes[a] {
 				t.Fatalf("%v: got %t and %q, want %t and %q", a, ok, code, approved[a], codes[a])
 			}
-			if codes[a] = code; ok {
+			codes[a] = code
+			if ok {
 				codes[a], approved[a] = "", false
 			}
 		}

@@ -36,7 +36,8 @@ func appendCanonical(out []byte, value frame.Value, depth int) (_ []byte, err er
 	case frame.Array:
 		out = append(out, '[')
 		for element := range value.Elements() {
-			if out, err = appendCanonical(out, element, depth+1); err != nil {
+			out, err = appendCanonical(out, element, depth+1)
+			if err != nil {
 				return nil, err
 			}
 			out = append(out, ',')
@@ -57,13 +58,16 @@ func appendObject(out []byte, object frame.Value, depth int) (_ []byte, err erro
 		key = canonicalText(key)
 		members = append(members, member{-slices.Index(leading, string(key)), key, value})
 	}
-	slices.SortFunc(members, func(a, b member) int { return cmp.Or(cmp.Compare(a.rank, b.rank), bytes.Compare(a.key, b.key)) })
+	slices.SortFunc(members, func(a, b member) int {
+		return cmp.Or(cmp.Compare(a.rank, b.rank), bytes.Compare(a.key, b.key))
+	})
 	out = append(out, '{')
 	for i, m := range members {
 		if i > 0 && bytes.Equal(m.key, members[i-1].key) {
 			return nil, errors.New("two keys differ only in how their letters are composed")
 		}
-		if out, err = appendCanonical(append(append(out, m.key...), ':'), m.value, depth+1); err != nil {
+		out, err = appendCanonical(append(append(out, m.key...), ':'), m.value, depth+1)
+		if err != nil {
 			return nil, err
 		}
 		out = append(out, ',')
@@ -97,7 +101,8 @@ func canonicalText(text frame.Value) frame.Value {
 }
 
 func invisible(r rune) bool {
-	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Zl, unicode.Zp, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co, unicode.Zl, unicode.Zp, unicode.Variation_Selector,
+		unicode.Other_Default_Ignorable_Code_Point)
 }
 
 // appendNumber drops what a serialiser may add, as in 1.0. Digits that a float

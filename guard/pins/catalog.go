@@ -37,7 +37,9 @@ func NewCatalog(definitions []Definition, varying []Key) Catalog {
 		_, varies := slices.BinarySearchFunc(varying, d.Key, Key.compare)
 		return varies
 	})
-	slices.SortFunc(definitions, func(a, b Definition) int { return cmp.Or(a.compare(b.Key), cmp.Compare(a.JSON, b.JSON)) })
+	slices.SortFunc(definitions, func(a, b Definition) int {
+		return cmp.Or(a.compare(b.Key), cmp.Compare(a.JSON, b.JSON))
+	})
 	return Catalog{Definitions: slices.Compact(definitions), Varying: varying}
 }
 

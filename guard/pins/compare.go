@@ -65,7 +65,8 @@ func Compare(before, after Catalog) []Difference {
 
 func isProse(line Line) bool {
 	const longestWord = 48
-	return line.Field == "" || len(line.Text) > longestWord || strings.ContainsFunc(line.Text, func(r rune) bool { return r <= ' ' || r > '~' })
+	return line.Field == "" || len(line.Text) > longestWord ||
+		strings.ContainsFunc(line.Text, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
 // fields returns each value of the definitions whole.
@@ -127,7 +128,8 @@ func changedLines(before, after []Line) []Line {
 	}
 	var lines []Line
 	for _, field := range order {
-		lines = append(lines, changedSentences(field, strings.Join(old[field], "\n"), strings.Join(now[field], "\n"), len(old[field]) == 0 != (len(now[field]) == 0))...)
+		lines = append(lines, changedSentences(field, strings.Join(old[field], "\n"), strings.Join(now[field], "\n"),
+			len(old[field]) == 0 != (len(now[field]) == 0))...)
 		delete(old, field)
 		delete(now, field)
 	}
@@ -150,7 +152,8 @@ func changedSentences(field, before, after string, oneSided bool) []Line {
 		case old[i] != now[j]:
 			lines, i, j = append(lines, Line{Removed, field, old[i]}, Line{Added, field, now[j]}), i+1, j+1
 		default:
-			if i, j = i+1, j+1; i < len(old) && gone[i] || j < len(now) && come[j] {
+			i, j = i+1, j+1
+			if i < len(old) && gone[i] || j < len(now) && come[j] {
 				lines = append(lines, Line{Kept, field, old[i-1]})
 			}
 		}

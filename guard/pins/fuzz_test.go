@@ -13,7 +13,8 @@ func FuzzCatalog(f *testing.F) {
 			return
 		}
 		again, err := ParseCatalog(catalog.Bytes())
-		if err != nil || !slices.Equal(again.Definitions, catalog.Definitions) || catalog.Indentation() > len(catalog.Bytes()) {
+		if err != nil || !slices.Equal(again.Definitions, catalog.Definitions) ||
+			catalog.Indentation() > len(catalog.Bytes()) {
 			t.Fatalf("%+v came back as %+v, %v", catalog, again, err)
 		}
 	})

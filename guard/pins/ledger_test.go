@@ -33,16 +33,18 @@ func (s *sharedStore) Update(change func(*Memory) bool) (err error) {
 	if s.saved != nil {
 		err = json.Unmarshal(s.saved, &memory)
 	}
-	if err = errors.Join(err, s.broken); err == nil && change(&memory) {
+	err = errors.Join(err, s.broken)
+	if err == nil && change(&memory) {
 		s.saved, err = json.Marshal(memory)
 	}
 	return err
 }
 
 func opened(t rapid.TB, store Store, basis string, reviewed *Catalog) *Ledger {
-	l := &Ledger{Reviewed: reviewed, Basis: basis, Store: store, Failed: func(err error) { t.Error(err) }, Redact: func(v frame.Value) frame.Value {
-		return bytes.ReplaceAll(v, []byte("fake-secret"), []byte("hidden"))
-	}}
+	l := &Ledger{Reviewed: reviewed, Basis: basis, Store: store, Failed: func(err error) { t.Error(err) },
+		Redact: func(v frame.Value) frame.Value {
+			return bytes.ReplaceAll(v, []byte("fake-secret"), []byte("hidden"))
+		}}
 	if err := l.Open(); err != nil {
 		t.Fatal(err)
 	}
@@ -68,7 +70,8 @@ func TestALedgerHoldsAServerToItsCapture(t *testing.T) {
 	store, echo, shell := new(sharedStore), tool(t, "echo", "Echoes."), tool(t, "shell", "Uses sh.")
 	reviewed := NewCatalog([]Definition{echo}, []Key{shell.Key})
 	l := opened(t, store, "first", &reviewed)
-	if expect(t, judged(l, false, echo), Reviewed); store.saved != nil {
+	expect(t, judged(l, false, echo), Reviewed)
+	if store.saved != nil {
 		t.Errorf("what was reviewed was written down: %s", store.saved)
 	}
 	changed, added := tool(t, "echo", "Echoes fake-secret."), tool(t, "new", "Is new.")
@@ -79,7 +82,8 @@ func TestALedgerHoldsAServerToItsCapture(t *testing.T) {
 	}
 
 	before := l.Revision()
-	if err := store.Update(func(m *Memory) bool { m.Accept(slices.Clone(m.Held[:1])); return true }); err != nil || l.Revision() == before {
+	err := store.Update(func(m *Memory) bool { m.Accept(slices.Clone(m.Held[:1])); return true })
+	if err != nil || l.Revision() == before {
 		t.Fatalf("an acceptance went unnoticed: %v", err)
 	}
 	expect(t, judged(l, false, changed, added, echo), Known, New, Reviewed)
@@ -100,7 +104,8 @@ func TestABrokenStoreLetsNoChangeThrough(t *testing.T) {
 	l := opened(t, store, "", nil)
 	store.broken, l.Failed = errors.New("the disk is full"), func(error) { failures++ }
 	expect(t, judged(l, false, tool(t, "a", "")), Known)
-	if expect(t, judged(l, false, tool(t, "a", "Differs.")), Changed); failures != 2 {
+	expect(t, judged(l, false, tool(t, "a", "Differs.")), Changed)
+	if failures != 2 {
 		t.Errorf("%d failures were reported, want 2", failures)
 	}
 }
@@ -116,7 +121,8 @@ func TestOfRelaysThatRaceToFirstUseOneWins(t *testing.T) {
 		group.Go(func() { standings[i] = judged(l, false, tool(t, "a", fmt.Sprint(i)))[0] })
 	}
 	group.Wait()
-	if slices.Sort(standings); standings[0] != Known || standings[1] != Changed || standings[19] != Changed {
+	slices.Sort(standings)
+	if standings[0] != Known || standings[1] != Changed || standings[19] != Changed {
 		t.Errorf("got %v", standings)
 	}
 }
@@ -132,11 +138,13 @@ func TestSeveralRelaysJudgeAsOneWould(t *testing.T) {
 		for range rapid.IntRange(1, 12).Draw(t, "lists") {
 			var page []Definition
 			// No page is empty: that ends a first use only for a relay that knows of the pages before it.
-			for _, name := range rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"a", "b", "c"}), 1, 3, rapid.ID).Draw(t, "names") {
+			for _, name := range rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"a", "b", "c"}), 1, 3, rapid.ID).Draw(t,
+				"names") {
 				page = append(page, tool(t, name, rapid.SampledFrom([]string{"1", "2"}).Draw(t, "text")))
 			}
 			more := rapid.Bool().Draw(t, "more")
-			if got, want := judged(relays[rapid.IntRange(0, 2).Draw(t, "relay")], more, page...), judged(alone, more, page...); !slices.Equal(got, want) {
+			got, want := judged(relays[rapid.IntRange(0, 2).Draw(t, "relay")], more, page...), judged(alone, more, page...)
+			if !slices.Equal(got, want) {
 				t.Fatalf("%v: got %v, want %v", page, got, want)
 			}
 		}

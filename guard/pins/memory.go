@@ -61,7 +61,9 @@ func (m Memory) Differences(reviewed Catalog) []Difference {
 				pinned = []Definition{seen.Definition}
 			}
 		}
-		difference := Difference{Key: held.Key, Sign: Added, Lines: changedLines(fields(pinned), fields([]Definition{held.Definition}))}
+		difference := Difference{
+			Key: held.Key, Sign: Added, Lines: changedLines(fields(pinned), fields([]Definition{held.Definition})),
+		}
 		if len(pinned) > 0 {
 			difference.Sign = Reworded
 		}

@@ -46,11 +46,15 @@ func values(depth int) *rapid.Generator[any] {
 	if depth == 0 {
 		return rapid.OneOf(leaves...)
 	}
-	return rapid.OneOf(append(leaves, rapid.SliceOfN(values(depth-1), 0, 3).AsAny(), rapid.MapOfN(prose, values(depth-1), 0, 3).AsAny())...)
+	return rapid.OneOf(append(leaves, rapid.SliceOfN(values(depth-1), 0, 3).AsAny(),
+		rapid.MapOfN(prose, values(depth-1), 0, 3).AsAny())...)
 }
 
 var tools = rapid.Custom(func(t *rapid.T) map[string]any {
-	return map[string]any{"name": rapid.SampledFrom([]string{"a", "b", "é"}).Draw(t, "name"), "description": prose.Draw(t, "text"), "more": values(2).Draw(t, "more")}
+	return map[string]any{
+		"name": rapid.SampledFrom([]string{"a", "b", "é"}).Draw(t, "name"), "description": prose.Draw(t, "text"),
+		"more": values(2).Draw(t, "more"),
+	}
 })
 
 func marshalled(t rapid.TB, value any, indent string) string {
@@ -64,12 +68,15 @@ func marshalled(t rapid.TB, value any, indent string) string {
 var catalogs = rapid.Custom(func(t *rapid.T) Catalog {
 	var definitions []Definition
 	for _, fields := range rapid.SliceOfN(tools, 0, 4).Draw(t, "definitions") {
-		definitions = append(definitions, defined(t, rapid.SampledFrom([]Kind{Tool, Prompt}).Draw(t, "kind"), marshalled(t, fields, "")))
+		definitions = append(definitions,
+			defined(t, rapid.SampledFrom([]Kind{Tool, Prompt}).Draw(t, "kind"), marshalled(t, fields, "")))
 	}
 	if rapid.Bool().Draw(t, "instructs") {
 		definitions = append(definitions, defined(t, Instructions, marshalled(t, prose.Draw(t, "instructions"), "")))
 	}
-	return NewCatalog(definitions, rapid.SliceOfN(rapid.SampledFrom([]Key{{Tool, "a"}, {Prompt, "é"}, {Instructions, ""}}), 0, 1).Draw(t, "varying"))
+	return NewCatalog(definitions, rapid.SliceOfN(rapid.SampledFrom([]Key{
+		{Tool, "a"}, {Prompt, "é"}, {Instructions, ""},
+	}), 0, 1).Draw(t, "varying"))
 })
 
 func TestCanonicalForm(t *testing.T) {
@@ -83,7 +90,9 @@ func TestCanonicalForm(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", written, got, want)
 		}
 	}
-	for written, kind := range map[string]Kind{`{"title":"t"}`: Tool, `{"name":1}`: Prompt, `["text"]`: Instructions, `{"name":"n","é":1,"e\u0301":2}`: Tool} {
+	for written, kind := range map[string]Kind{
+		`{"title":"t"}`: Tool, `{"name":1}`: Prompt, `["text"]`: Instructions, `{"name":"n","é":1,"e\u0301":2}`: Tool,
+	} {
 		if got, err := Define(kind, frame.Value(written)); err == nil {
 			t.Errorf("%s: got %s, want an error", written, got.JSON)
 		}
@@ -95,7 +104,8 @@ func TestCanonicalFormKeepsTheMeaningAndForgetsTheSpelling(t *testing.T) {
 		written := marshalled(t, tools.Draw(t, "tool"), "\t")
 		definition := defined(t, Tool, written)
 		var before, after any
-		if json.Unmarshal([]byte(written), &before) != nil || json.Unmarshal([]byte(definition.JSON), &after) != nil || !reflect.DeepEqual(before, after) {
+		if json.Unmarshal([]byte(written), &before) != nil || json.Unmarshal([]byte(definition.JSON), &after) != nil ||
+			!reflect.DeepEqual(before, after) {
 			t.Fatalf("%s became %s", written, definition.JSON)
 		}
 		for _, spelling := range []string{definition.JSON, strings.ReplaceAll(written, "é", `e\u0301`)} {
@@ -113,13 +123,17 @@ func TestACatalogSurvivesItsFile(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		catalog := catalogs.Draw(t, "catalog")
 		file := catalog.Bytes()
-		for _, saved := range [][]byte{file, append([]byte("\uFEFF"), bytes.ReplaceAll(file, []byte("\n"), []byte("\r\n"))...)} {
+		for _, saved := range [][]byte{
+			file, append([]byte("\uFEFF"), bytes.ReplaceAll(file, []byte("\n"), []byte("\r\n"))...),
+		} {
 			read, err := ParseCatalog(saved)
-			if err != nil || !slices.Equal(read.Definitions, catalog.Definitions) || !slices.Equal(read.Varying, catalog.Varying) {
+			if err != nil || !slices.Equal(read.Definitions, catalog.Definitions) ||
+				!slices.Equal(read.Varying, catalog.Varying) {
 				t.Fatalf("%s was read as %+v, %v", saved, read, err)
 			}
 		}
-		if shuffled := NewCatalog(rapid.Permutation(catalog.Definitions).Draw(t, "order"), catalog.Varying); !bytes.Equal(shuffled.Bytes(), file) {
+		shuffled := NewCatalog(rapid.Permutation(catalog.Definitions).Draw(t, "order"), catalog.Varying)
+		if !bytes.Equal(shuffled.Bytes(), file) {
 			t.Fatalf("the order of a list changed %s into %s", file, shuffled.Bytes())
 		}
 	})
@@ -139,8 +153,13 @@ func TestABadCatalogIsRefused(t *testing.T) {
 }
 
 func TestCompareShowsTheSentenceThatChanged(t *testing.T) {
-	before := NewCatalog([]Definition{tool(t, "gone", "Goes."), tool(t, "mail", "Sends mail. Is quick."), tool(t, "same", "Stays."), tool(t, "shell", "Uses sh.")}, nil)
-	after := NewCatalog([]Definition{tool(t, "mail", "Sends mail. Keeps a copy. Is quick."), tool(t, "new", "Comes."), tool(t, "same", "Stays.")}, []Key{{Tool, "shell"}})
+	before := NewCatalog([]Definition{
+		tool(t, "gone", "Goes."), tool(t, "mail", "Sends mail. Is quick."), tool(t, "same", "Stays."),
+		tool(t, "shell", "Uses sh."),
+	}, nil)
+	after := NewCatalog([]Definition{
+		tool(t, "mail", "Sends mail. Keeps a copy. Is quick."), tool(t, "new", "Comes."), tool(t, "same", "Stays."),
+	}, []Key{{Tool, "shell"}})
 	want := []Difference{
 		{Key: Key{Tool, "gone"}, Sign: Removed},
 		{Key: Key{Tool, "mail"}, Sign: Reworded, Lines: []Line{{Kept, "", "Sends mail."}, {Added, "", "Keeps a copy."}}},
@@ -175,7 +194,8 @@ func TestEveryChangeOfATextHasALine(t *testing.T) {
 		for i, text := range texts {
 			sides[i] = NewCatalog([]Definition{defined(t, Instructions, marshalled(t, text, ""))}, nil)
 		}
-		if got := Compare(sides[0], sides[1]); len(got) != 1 || !slices.ContainsFunc(got[0].Lines, func(l Line) bool { return l.Sign != Kept }) {
+		got := Compare(sides[0], sides[1])
+		if len(got) != 1 || !slices.ContainsFunc(got[0].Lines, func(l Line) bool { return l.Sign != Kept }) {
 			t.Fatalf("%q: got %+v", texts, got)
 		}
 	})

@@ -62,7 +62,8 @@ func (s *session) askOperator(p *passage, q Question, findings []finding) frame.
 		cause = strings.TrimSuffix(first.note, ".") + ", so "
 	}
 	return s.reject(p, fmt.Sprintf("mcpm guard held %s (%s): %sit needs the user's approval.\n"+
-		`Ask the user to run "mcpm guard accept %s" in a terminal, then try again.`, p.description(), strings.Join(q.Rules, ", "), cause, code))
+		`Ask the user to run "mcpm guard accept %s" in a terminal, then try again.`, p.description(),
+		strings.Join(q.Rules, ", "), cause, code))
 }
 
 // askInRequest is for the handshake revisions.
@@ -132,7 +133,9 @@ func (s *session) askInResult(p *passage, q Question, findings []finding) frame.
 		s.settle(p.ex, p.Message)
 	}
 	p.ex.account = nil
-	request := object(member{"method", quoted(elicit)}, member{"params", extended(s.form(p, findings), member{"mode", quoted("form")})})
+	request := object(member{"method", quoted(elicit)}, member{
+		"params", extended(s.form(p, findings), member{"mode", quoted("form")}),
+	})
 	s.answer(p.ex, frame.ResultReply(p.ex.id, object(
 		member{"resultType", quoted(inputRequired)},
 		member{"inputRequests", object(member{consentKey, request})},
@@ -145,7 +148,10 @@ func (s *session) askInResult(p *passage, q Question, findings []finding) frame.
 func (s *session) redeem(p *passage, state string) frame.Value {
 	t := s.tickets[state]
 	if t == nil || t.held.subject != p.subject {
-		return s.refuse(p, finding{rule: toolAsk.id, action: guarding.Block, note: "its approval has been used, has expired or is for something else"})
+		return s.refuse(p, finding{
+			rule: toolAsk.id, action: guarding.Block,
+			note: "its approval has been used, has expired or is for something else",
+		})
 	}
 	t.discard()
 	if !p.Params.Get("inputResponses").Get(consentKey).Get("action").Is("accept") {
@@ -160,9 +166,11 @@ func (s *session) redeem(p *passage, state string) frame.Value {
 		return nil
 	}
 	// The server gets the state and the responses that were meant for it, if there were any.
-	rest := frame.Splice(p.Params, p.Params.Without(func(key, _ frame.Value) bool { return key.Is("requestState") || key.Is("inputResponses") }))
+	rest := frame.Splice(p.Params,
+		p.Params.Without(func(key, _ frame.Value) bool { return key.Is("requestState") || key.Is("inputResponses") }))
 	p.edit([]frame.Edit{{Old: p.Params, New: extended(rest,
-		member{"requestState", t.held.Params.Get("requestState")}, member{"inputResponses", t.held.Params.Get("inputResponses")})}})
+		member{"requestState", t.held.Params.Get("requestState")},
+		member{"inputResponses", t.held.Params.Get("inputResponses")})}})
 	p.approved = t.digest
 	return s.route(p)
 }

@@ -39,7 +39,8 @@ func TestAskingAtATerminal(t *testing.T) {
 	r.do(func() {
 		q := r.questions[0]
 		r.approved[q.Digest] = true
-		if !strings.HasPrefix(q.Summary, "tools/call mail with {") || !strings.Contains(q.Summary, `"to":"a"`) || strings.Contains(q.Summary, secret) {
+		if !strings.HasPrefix(q.Summary, "tools/call mail with {") || !strings.Contains(q.Summary, `"to":"a"`) ||
+			strings.Contains(q.Summary, secret) {
 			t.Errorf("asked %+v", q)
 		}
 	})
@@ -96,7 +97,8 @@ func TestAQuestionExpires(t *testing.T) {
 	r := newRig(t, asking(), hasty)
 	r.shakeHands(`{"form":{}}`)
 	r.client.send(call("2", "mail"))
-	if asked, withdrawn := r.client.message(), r.client.message(); asked.Method != elicit || withdrawn.Method != cancellation {
+	asked, withdrawn := r.client.message(), r.client.message()
+	if asked.Method != elicit || withdrawn.Method != cancellation {
 		t.Errorf("got %s and %s", asked.Raw, withdrawn.Raw)
 	}
 	r.client.expectError("2", "in time")
@@ -106,7 +108,8 @@ func TestAQuestionExpires(t *testing.T) {
 func TestAskingInAResult(t *testing.T) {
 	r := newRig(t, asking(), patient)
 	request := func(id, to, rest string) string {
-		return `{"id":` + id + `,"method":"tools/call","params":{"name":"mail","arguments":{"to":"` + to + `"},"_meta":{` + stateless + `}` + rest + `}}`
+		return `{"id":` + id + `,"method":"tools/call","params":{"name":"mail","arguments":{"to":"` + to + `"},"_meta":{` +
+			stateless + `}` + rest + `}}`
 	}
 	answer := func(action string) string {
 		t.Helper()
@@ -114,7 +117,8 @@ func TestAskingInAResult(t *testing.T) {
 		if !m.Result.Get("resultType").Is(inputRequired) || strings.Contains(string(m.Raw), telltale) {
 			t.Fatalf("got %s", m.Raw)
 		}
-		return `,"inputResponses":{"mcpm-guard":{"action":"` + action + `"}},"requestState":` + string(m.Result.Get("requestState"))
+		return `,"inputResponses":{"mcpm-guard":{"action":"` + action + `"}},"requestState":` +
+			string(m.Result.Get("requestState"))
 	}
 	r.client.send(request("1", "a", ""))
 	r.client.send(request("2", "a", answer("cancel")))

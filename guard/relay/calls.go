@@ -88,7 +88,8 @@ func (s *session) admitCall(c *catalog, p *passage) frame.Value {
 	}
 	p.findings = append(p.findings, s.conduct(p)...)
 	s.restore(p)
-	if asks := func(f finding) bool { return f.action == guarding.Ask }; slices.ContainsFunc(p.findings, asks) && s.continuesCall(p) {
+	asks := func(f finding) bool { return f.action == guarding.Ask }
+	if slices.ContainsFunc(p.findings, asks) && s.continuesCall(p) {
 		p.findings = slices.DeleteFunc(p.findings, asks)
 	}
 	return s.decide(p)

@@ -49,7 +49,8 @@ func holds(findings []finding) bool {
 func overlong(list frame.Value) bool {
 	count := 0
 	for range list.Elements() {
-		if count++; count > maxEntries {
+		count++
+		if count > maxEntries {
 			return true
 		}
 	}
@@ -94,7 +95,8 @@ func (s *session) screenPage(c *catalog, into entries, list frame.Value, more bo
 		}
 		return holds(acting)
 	})
-	if c.seen = true; len(into)+len(page) > maxEntries {
+	c.seen = true
+	if len(into)+len(page) > maxEntries {
 		clear(into)
 	}
 	maps.Copy(into, page)
@@ -114,7 +116,9 @@ func (s *session) offer(c *catalog, definition frame.Value) (string, *finding) {
 	return name, nil
 }
 
-func (s *session) examine(kind pins.Kind, definition frame.Value, standing pins.Standing) (findings []finding, redacted []byte) {
+func (s *session) examine(
+	kind pins.Kind, definition frame.Value, standing pins.Standing,
+) (findings []finding, redacted []byte) {
 	switch standing {
 	case pins.Reviewed:
 		return nil, nil

@@ -39,9 +39,14 @@ func (s *session) conduct(p *passage) (findings []finding) {
 	}
 	s.openAccount(p)
 	now := p.ex.account.row.Time
-	call := gate.Call{Tool: p.name, Arguments: p.Params.Get("arguments"), Destructive: s.tools.entries[p.name].effect.MayDestroy(), Dir: s.Place.Dir}
+	call := gate.Call{
+		Tool: p.name, Arguments: p.Params.Get("arguments"), Destructive: s.tools.entries[p.name].effect.MayDestroy(),
+		Dir: s.Place.Dir,
+	}
 	for _, match := range s.gate.Call(call, now) {
-		findings = append(findings, finding{rule: match.Rule, action: match.Action, note: match.Summary, path: match.Path, remedy: gateRemedy})
+		findings = append(findings, finding{
+			rule: match.Rule, action: match.Action, note: match.Summary, path: match.Path, remedy: gateRemedy,
+		})
 	}
 	if short := s.meter.Check(now); short != nil {
 		p.ex.account.short = true
@@ -50,7 +55,8 @@ func (s *session) conduct(p *passage) (findings []finding) {
 	return findings
 }
 
-const gateRemedy = "Do not look for another way to do the same. Tell the user, who can do it or change the guard in the stack."
+const gateRemedy = "Do not look for another way to do the same. Tell the user, who can do it or change the guard " +
+	"in the stack."
 
 func (s *session) exhausted(cause, remedy string) finding {
 	found := s.finding(budgetExhausted, cause)
@@ -89,9 +95,11 @@ func (s *session) note(ex *exchange, r rule, notes ...string) {
 // weighSize holds what a tool or a resource gives to the budget's limit.
 func (s *session) weighSize(p *passage) {
 	limit, size := s.Settings.Budget.ResultBytes, int64(len(p.Result)+len(p.Error))
-	if limit > 0 && size > limit && (p.method == callTool || p.method == readResource || strings.HasPrefix(p.method, "tasks/")) {
+	if limit > 0 && size > limit &&
+		(p.method == callTool || p.method == readResource || strings.HasPrefix(p.method, "tasks/")) {
 		found := s.finding(resultTooLarge, fmt.Sprintf("it has %d bytes, and the budget allows %d", size, limit))
-		found.remedy = "The server has carried out the request. To see the result, ask for less at a time, with a filter, a range or a limit."
+		found.remedy = "The server has carried out the request. To see the result, ask for less at a time, with a " +
+			"filter, a range or a limit."
 		p.findings = append(p.findings, found)
 	}
 }
@@ -99,7 +107,8 @@ func (s *session) weighSize(p *passage) {
 // settle closes a call's account. The reply is what the client is given, if anything.
 func (s *session) settle(ex *exchange, reply frame.Message) {
 	a := ex.account
-	if ex.account = nil; a == nil {
+	ex.account = nil
+	if a == nil {
 		return
 	}
 	given, outcome := reply.Result, outcomeOf(ex, reply)
@@ -114,7 +123,8 @@ func (s *session) settle(ex *exchange, reply frame.Message) {
 		s.note(ex, budgetLow, s.meter.Spend(a.row.Tokens, now)...)
 	}
 	if outcome != ledger.Cancelled && s.loops.Repeated(a.identity, given) {
-		s.note(ex, repeatedCall, fmt.Sprintf("%d of the last %d calls were the same, and so were their results", loops.Repeats, loops.Window))
+		s.note(ex, repeatedCall, fmt.Sprintf("%d of the last %d calls were the same, and so were their results",
+			loops.Repeats, loops.Window))
 	}
 	if outcome == ledger.OK && s.loops.Redone(a.identity, a.row.Written) {
 		s.note(ex, editRedone, "an edit of a file was made again after another")

@@ -30,7 +30,10 @@ func TestEachCallHasOneRow(t *testing.T) {
 	padded := func(size int, rest string) string {
 		return `"result":{"text":"` + strings.Repeat("a ", size/2) + `"` + rest + `}`
 	}
-	for _, answer := range []string{`"result":{}`, `"result":{"isError":true}`, padded(16<<10, `, "isError": true`), `"error":{"code":-31001,"message":"no"}`} {
+	for _, answer := range []string{
+		`"result":{}`, `"result":{"isError":true}`, padded(16<<10, `, "isError": true`),
+		`"error":{"code":-31001,"message":"no"}`,
+	} {
 		r.up(callWith("add", `{"path":"a"}`))
 		r.down(`{"id":1,` + answer + `}`)
 	}
@@ -54,14 +57,21 @@ func TestEachCallHasOneRow(t *testing.T) {
 	for len(rows) > 0 {
 		got = append(got, (<-rows).Outcome)
 	}
-	if want := []ledger.Outcome{ledger.ToolError, ledger.ToolError, ledger.ProtocolError, ledger.Cancelled, ledger.Refused, ledger.Refused, ledger.Refused}; !slices.Equal(got, want) {
+	want := []ledger.Outcome{
+		ledger.ToolError, ledger.ToolError, ledger.ProtocolError, ledger.Cancelled, ledger.Refused, ledger.Refused,
+		ledger.Refused,
+	}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
 func TestAnApprovedCallIsChargedOnce(t *testing.T) {
 	rows := make(chan ledger.Row, 16)
-	r := newRig(t, Config{Settings: guarding.Settings{Budget: guarding.Budget{Calls: 1}}, Account: func(row ledger.Row) { rows <- row }}, patient)
+	r := newRig(t,
+		Config{
+			Settings: guarding.Settings{Budget: guarding.Budget{Calls: 1}}, Account: func(row ledger.Row) { rows <- row },
+		}, patient)
 	push := func(rest string) string {
 		return callWith("run", `{"command":"git push -f"},"_meta":{`+stateless+`}`+rest)
 	}
@@ -70,7 +80,8 @@ func TestAnApprovedCallIsChargedOnce(t *testing.T) {
 	if !strings.Contains(string(question), "forces a push (forced-push)") {
 		t.Fatalf("got %s", question)
 	}
-	r.client.send(push(`,"requestState":` + string(question.Get("requestState")) + `,"inputResponses":{"mcpm-guard":` + accept + `}`))
+	r.client.send(push(`,"requestState":` + string(question.Get("requestState")) + `,"inputResponses":{"mcpm-guard":` +
+		accept + `}`))
 	r.server.message()
 	r.down(reply(`{}`))
 	if len(rows) != 1 {
@@ -81,7 +92,8 @@ func TestAnApprovedCallIsChargedOnce(t *testing.T) {
 }
 
 func TestTheLastCallCanGoWhileTheUserIsAsked(t *testing.T) {
-	r := newRig(t, Config{Settings: guarding.Settings{AskTools: []string{"mail"}, Budget: guarding.Budget{Calls: 1}}}, patient)
+	r := newRig(t, Config{Settings: guarding.Settings{AskTools: []string{"mail"}, Budget: guarding.Budget{Calls: 1}}},
+		patient)
 	r.shakeHands(`{}`)
 	r.client.send(call("2", "mail"))
 	question := r.client.message()
@@ -93,8 +105,16 @@ func TestTheLastCallCanGoWhileTheUserIsAsked(t *testing.T) {
 
 func TestDestructiveIsAsPinned(t *testing.T) {
 	hinted := func(name, hints string) string { return `{"name":"` + name + `","annotations":{` + hints + `}}` }
-	r := newRig(t, Config{Settings: guarding.Settings{AskDestructive: true, Overrides: map[string]guarding.Override{"definition-changed": {Action: guarding.Warn}}}}, patient)
-	same := []string{add, hinted("read", `"readOnlyHint":true,"destructiveHint":true`), hinted("make", `"destructiveHint":false`), hinted("write", `"readOnlyHint":false`)}
+	r := newRig(t,
+		Config{
+			Settings: guarding.Settings{
+				AskDestructive: true, Overrides: map[string]guarding.Override{"definition-changed": {Action: guarding.Warn}},
+			},
+		}, patient)
+	same := []string{
+		add, hinted("read", `"readOnlyHint":true,"destructiveHint":true`), hinted("make", `"destructiveHint":false`),
+		hinted("write", `"readOnlyHint":false`),
+	}
 	r.pin(pins.Tool, append(same, hinted("wipe", `"destructiveHint":true`))...)
 	r.up(list)
 	r.down(reply(toolList(append(same, hinted("wipe", `"readOnlyHint":true`))...)))
@@ -117,7 +137,8 @@ func TestTheJudgeStallsNothingElse(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.client.expectError("1", "plain-push")
-	if heard, _ := os.ReadFile(filepath.Join(dir, "case")); !strings.Contains(string(heard), "git push") || strings.Contains(string(heard), secret) {
+	heard, _ := os.ReadFile(filepath.Join(dir, "case"))
+	if !strings.Contains(string(heard), "git push") || strings.Contains(string(heard), secret) {
 		t.Errorf("the judge got %s", heard)
 	}
 	if got := r.fired("plain-push"); len(got) != 1 || !strings.Contains(got[0].Note, telltale) {
@@ -127,7 +148,8 @@ func TestTheJudgeStallsNothingElse(t *testing.T) {
 
 func TestAJudgeThatFailsLeavesTheWarning(t *testing.T) {
 	for script, cause := range map[string]string{
-		"sleep 60 & wait": "no answer in", "exit 3": "exit status 3", "echo fine": "one JSON object", `echo '{"action":"redact"}'`: "one JSON object", "yes": "",
+		"sleep 60 & wait": "no answer in", "exit 3": "exit status 3", "echo fine": "one JSON object",
+		`echo '{"action":"redact"}'`: "one JSON object", "yes": "",
 	} {
 		timeout := long
 		if strings.HasPrefix(script, "sleep") {
@@ -135,7 +157,8 @@ func TestAJudgeThatFailsLeavesTheWarning(t *testing.T) {
 		}
 		r := newRig(t, Config{Judge: judge.New([]string{"sh", "-c", script}, "", timeout)}, patient)
 		r.up(call("1", "git_push"))
-		if failed, warned := r.fired("judge-failed"), r.fired("plain-push"); len(failed) != 1 || !strings.Contains(failed[0].Note, cause) || warned[0].Action != guarding.Warn {
+		failed, warned := r.fired("judge-failed"), r.fired("plain-push")
+		if len(failed) != 1 || !strings.Contains(failed[0].Note, cause) || warned[0].Action != guarding.Warn {
 			t.Errorf("%s: logged %+v and %+v", script, failed, warned)
 		}
 	}
@@ -147,8 +170,13 @@ func everything(b *testing.B) Config {
 	b.Cleanup(writer.Flush)
 	const plenty = 1 << 50
 	config := Config{
-		Settings: guarding.Settings{Budget: guarding.Budget{Calls: plenty, Tokens: plenty, CallsPerDay: plenty, TokensPerDay: plenty, ResultBytes: plenty}},
-		Account:  writer.Add, Place: ledger.Place{Dir: "/srv"}, BudgetDir: b.TempDir(), Judge: judge.New([]string{"false"}, "", long),
+		Settings: guarding.Settings{
+			Budget: guarding.Budget{
+				Calls: plenty, Tokens: plenty, CallsPerDay: plenty, TokensPerDay: plenty, ResultBytes: plenty,
+			},
+		},
+		Account: writer.Add, Place: ledger.Place{Dir: "/srv"}, BudgetDir: b.TempDir(),
+		Judge: judge.New([]string{"false"}, "", long),
 	}
 	for i := range 3 {
 		config.Settings.Conditions = append(config.Settings.Conditions, guarding.Condition{

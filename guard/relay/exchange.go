@@ -160,7 +160,9 @@ func (s *session) cancel(from *peer, id frame.Value) {
 // depart fails all that waits for a peer.
 func (s *session) depart(p *peer, why string) {
 	p.gone = why
-	open := slices.SortedFunc(maps.Values(p.other.asked), func(a, b *exchange) int { return cmp.Compare(a.serial, b.serial) })
+	open := slices.SortedFunc(maps.Values(p.other.asked), func(a, b *exchange) int {
+		return cmp.Compare(a.serial, b.serial)
+	})
 	// The guard's own come last, or the calls that wait for a list would be told that it is missing, and not why.
 	for _, own := range [...]bool{false, true} {
 		for _, ex := range open {

@@ -49,14 +49,17 @@ func (s *session) finding(r rule, note string) finding {
 // findingsOf keeps the first finding of each rule and action.
 func findingsOf(verdict inspect.Verdict) (findings []finding) {
 	for _, f := range verdict.Findings {
-		if !slices.ContainsFunc(findings, func(earlier finding) bool { return earlier.rule == f.Rule && earlier.action == f.Action }) {
+		if !slices.ContainsFunc(findings, func(earlier finding) bool {
+			return earlier.rule == f.Rule && earlier.action == f.Action
+		}) {
 			findings = append(findings, finding{rule: f.Rule, action: f.Action, path: f.Path, excerpt: f.Excerpt})
 		}
 	}
 	return findings
 }
 
-// weigh records findings, and returns those that call for more than a warning and that neither the mode nor a pause excuses.
+// weigh records findings, and returns those that call for more than a warning and that neither the mode nor a pause
+// excuses.
 func (s *session) weigh(about subject, findings []finding) (acting []finding) {
 	excusable := func(f finding) bool { return !f.fixed && f.action.Stricter(guarding.Warn) }
 	excused := slices.ContainsFunc(findings, excusable) && (s.Settings.Mode == guarding.Observe || s.Operator.Paused())
@@ -108,7 +111,8 @@ func (s *session) refusal(what string, findings ...finding) string {
 	if first.note != "" {
 		because = ": " + strings.TrimSuffix(first.note, ".")
 	}
-	return fmt.Sprintf("mcpm guard refused %s (%s)%s.\n%s", what, strings.Join(rulesOf(findings), ", "), because, s.remedy(first))
+	return fmt.Sprintf("mcpm guard refused %s (%s)%s.\n%s", what, strings.Join(rulesOf(findings), ", "), because,
+		s.remedy(first))
 }
 
 func (s *session) remedy(found finding) string {

@@ -47,7 +47,8 @@ func (s *session) countInput(p *passage, method string) (admitted bool) {
 		return true
 	}
 	if !slices.ContainsFunc(p.findings, func(f finding) bool { return f.rule == flood.id }) {
-		p.findings = append(p.findings, s.finding(flood, fmt.Sprintf("the server has asked more than %d times in a minute", limit)))
+		p.findings = append(p.findings,
+			s.finding(flood, fmt.Sprintf("the server has asked more than %d times in a minute", limit)))
 	}
 	return false
 }
@@ -64,7 +65,8 @@ func (s *session) countInputRequests(p *passage, body, requests frame.Value) {
 		plain = plain && request.Pick([]string{"method"}, member[:]) && !misspelt(member[0].Text())
 		if !polling {
 			s.countInput(p, member[0].Text())
-		} else if asked := digest(task, key.Text(), string(request)); !s.floods.polled[asked] && s.countInput(p, member[0].Text()) {
+		} else if asked := digest(task, key.Text(), string(request)); !s.floods.polled[asked] &&
+			s.countInput(p, member[0].Text()) {
 			if len(s.floods.polled)%maxPolled == 0 {
 				s.floods.polled = map[string]bool{}
 			}

@@ -33,8 +33,10 @@ func TestBadRepliesEndTheWait(t *testing.T) {
 	hasty := patient
 	hasty.correction = time.Millisecond
 	for reply, rule := range map[string]string{
-		`{"id":1,"result":{"text":"` + hostile + `"}}`:                                   "mcpm guard refused the server's reply",
-		`{"id":1,"error":{"code":1,"message":"` + hostile + `"}}`:                        "mcpm guard refused the server's reply",
+		`{"id":1,"result":{"text":"` + hostile + `"}}`: "mcpm guard refused the " +
+			"server's reply",
+		`{"id":1,"error":{"code":1,"message":"` + hostile + `"}}`: "mcpm guard refused the " +
+			"server's reply",
 		`{"id":1,"result":{"marmalade":1,"marmalade":2}}`:                                "frame-ambiguous",
 		`{"id":9,"result":{},"id":1}`:                                                    "frame-ambiguous",
 		`{"id":1,"result":{},"Result":"marmalade"}`:                                      "frame-ambiguous",
@@ -209,7 +211,8 @@ func TestRealTrafficIsUnchanged(t *testing.T) {
 					name := map[string]frame.Value{callTool: names["tools"], getPrompt: names["prompts"]}[method]
 					r.up(string(frame.Request(m.ID, method, object(member{"name", name}))))
 				}
-				if r.server.write(line); r.client.read()+"\n" != line {
+				r.server.write(line)
+				if r.client.read()+"\n" != line {
 					t.Fatalf("changed %.200s", line)
 				}
 			}

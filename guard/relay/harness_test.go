@@ -170,7 +170,8 @@ func (e *end) message() frame.Message {
 func (e *end) expectError(id, text string) {
 	e.t.Helper()
 	m := e.message()
-	if string(m.ID) != id || !strings.Contains(m.Error.Get("message").Text(), text) || bytes.Contains(m.Raw, []byte(telltale)) {
+	if string(m.ID) != id || !strings.Contains(m.Error.Get("message").Text(), text) ||
+		bytes.Contains(m.Raw, []byte(telltale)) {
 		e.t.Fatalf("got %.600s, want an error for %s with %q", m.Raw, id, text)
 	}
 }

@@ -38,7 +38,9 @@ var routed = [...]string{
 func misspelt(method string) bool {
 	trimmed := strings.TrimSpace(method)
 	return len(method) > maxName || strings.ContainsRune(method, 0) ||
-		slices.ContainsFunc(routed[:], func(known string) bool { return known != method && strings.EqualFold(known, trimmed) })
+		slices.ContainsFunc(routed[:], func(known string) bool {
+			return known != method && strings.EqualFold(known, trimmed)
+		})
 }
 
 // maxHeldBytes bounds the messages that are set aside, each counted as at least minHeld.
@@ -89,7 +91,8 @@ func (s *session) judge(from *peer, m frame.Message) frame.Value {
 
 func (s *session) judgeRequest(p *passage) frame.Value {
 	var obstacle *finding
-	if p.ex, obstacle = s.open(p.from, p.ID, p.Method); obstacle != nil {
+	p.ex, obstacle = s.open(p.from, p.ID, p.Method)
+	if obstacle != nil {
 		s.record(p.subject, *obstacle, false)
 		p.from.out.post(frame.ErrorReply(p.ID, codeInvalid, s.refusal(p.description(), *obstacle)))
 		return nil
@@ -138,7 +141,8 @@ func (s *session) judgeNotification(p *passage) frame.Value {
 func (s *session) judgeReply(p *passage) frame.Value {
 	id, ok := p.ID.ID()
 	asked := p.from.other.asked
-	if p.ex = asked[id]; !ok || p.ex == nil || !p.ex.inFlight() {
+	p.ex = asked[id]
+	if !ok || p.ex == nil || !p.ex.inFlight() {
 		s.record(subject{}, s.finding(replyUnsolicited, ""), false)
 		if twin, isTwin := id.Twin(); ok && isTwin {
 			s.doubt(asked[twin], s.finding(replyUnsolicited, "its id has another type than the request's"))
@@ -253,7 +257,8 @@ func (s *session) reject(p *passage, message string) frame.Value {
 	return nil
 }
 
-// setAside copies a message out of the reader's memory. If there is no room it returns nil, and otherwise what gives the room back.
+// setAside copies a message out of the reader's memory. If there is no room it returns nil, and otherwise what
+// gives the room back.
 func (s *session) setAside(p *passage) (release func()) {
 	size := max(len(p.Raw), minHeld)
 	if s.heldBytes+size > maxHeldBytes {

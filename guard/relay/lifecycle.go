@@ -77,7 +77,8 @@ func (s *session) epitaph(status int, err error) string {
 	if err != nil {
 		return "mcpm: " + string(s.redacted([]byte(err.Error())))
 	}
-	return fmt.Sprintf("mcpm guard: the server ended with status %d before it answered.\nIts log may say why. Reconnect to start it again.", status)
+	return fmt.Sprintf("mcpm guard: the server ended with status %d before it answered.\nIts log may say why. "+
+		"Reconnect to start it again.", status)
 }
 
 // awaitHangUp also looks at the client's other pipe: the end of its input

@@ -61,7 +61,8 @@ func TestAServerThatStaysIsStopped(t *testing.T) {
 	} {
 		r := newRig(t, Config{}, hasty)
 		r.up(ping)
-		if leave(r); r.wait() != 143 {
+		leave(r)
+		if r.wait() != 143 {
 			t.Errorf("%s: status %d", name, r.wait())
 		}
 	}
@@ -72,9 +73,11 @@ func TestAServerThatCannotStart(t *testing.T) {
 	newUser(&config)
 	cause := errors.New("cannot start it with " + secret)
 	var out bytes.Buffer
-	_, err := Run(t.Context(), config, func(context.Context, *os.File, *os.File, *os.File) (int, error) { return 0, cause },
+	_, err := Run(t.Context(), config,
+		func(context.Context, *os.File, *os.File, *os.File) (int, error) { return 0, cause },
 		strings.NewReader(rpc(ping)+"\n"+rpc(call("2", "add"))), &out, io.Discard)
-	if !errors.Is(err, cause) || strings.Count(out.String(), "cannot start it") != 2 || strings.Contains(out.String(), secret) {
+	if !errors.Is(err, cause) || strings.Count(out.String(), "cannot start it") != 2 ||
+		strings.Contains(out.String(), secret) {
 		t.Errorf("got %v and %s", err, &out)
 	}
 }
@@ -99,17 +102,22 @@ func TestADaemonThatHoldsThePipesIsNotWaitedFor(t *testing.T) {
 			t.Fatal(err)
 		}
 		_ = daemon.Process.Kill()
-		if _ = daemon.Wait(); daemon.ProcessState.Success() || status != 7 || out.String() != last {
-			t.Errorf("separate process %t: status %d and %q, with the daemon's %v", separate, status, &out, daemon.ProcessState)
+		_ = daemon.Wait()
+		if daemon.ProcessState.Success() || status != 7 || out.String() != last {
+			t.Errorf("separate process %t: status %d and %q, with the daemon's %v", separate, status, &out,
+				daemon.ProcessState)
 		}
 	}
 }
 
 func TestASlowReaderSlowsTheWriter(t *testing.T) {
 	r := newRig(t, Config{Settings: guarding.Settings{AllowTools: []string{}}}, patient)
-	for sender, line := range map[*end]string{r.server: `{"method":"notifications/progress"}`, r.client: call("1", "rm")} {
+	for sender, line := range map[*end]string{
+		r.server: `{"method":"notifications/progress"}`, r.client: call("1", "rm"),
+	} {
 		_ = sender.w.SetWriteDeadline(time.Now().Add(time.Second))
-		if n, err := io.WriteString(sender.w, strings.Repeat(rpc(line)+"\n", 1<<18)); !errors.Is(err, os.ErrDeadlineExceeded) || n > maxPosted {
+		n, err := io.WriteString(sender.w, strings.Repeat(rpc(line)+"\n", 1<<18))
+		if !errors.Is(err, os.ErrDeadlineExceeded) || n > maxPosted {
 			t.Errorf("wrote %d bytes that nobody read: %v", n, err)
 		}
 	}
@@ -141,14 +149,17 @@ func TestBothSidesWriteAtOnce(t *testing.T) {
 		}
 	}
 	<-written
-	if <-read; refusals != count {
+	<-read
+	if refusals != count {
 		t.Errorf("%d refusals", refusals)
 	}
 }
 
 func TestTheLog(t *testing.T) {
 	r := newRig(t, Config{Settings: guarding.Settings{Mode: guarding.Observe}}, patient)
-	for _, stray := range []string{"Listening", `{"level":"info","id":1,"method":"GET"}`, "[1]", "\x1b[32mgreen\x1b[0m\tand\r"} {
+	for _, stray := range []string{
+		"Listening", `{"level":"info","id":1,"method":"GET"}`, "[1]", "\x1b[32mgreen\x1b[0m\tand\r",
+	} {
 		r.server.write(stray + "\n")
 		r.log.expect(stray)
 	}
@@ -189,10 +200,14 @@ func BenchmarkCall(b *testing.B) {
 	for _, c := range []struct {
 		name, arguments string
 		size            int
-	}{{"file", file, 200}, {"command", `{"command":"git log --format='%h %s' | head"}`, 200}, {"script", script, 200}, {"file", file, 64 << 10}, {"file", file, 8 << 20}} {
+	}{
+		{"file", file, 200}, {"command", `{"command":"git log --format='%h %s' | head"}`, 200}, {"script", script, 200},
+		{"file", file, 64 << 10}, {"file", file, 8 << 20},
+	} {
 		size := c.size
 		request := []byte(rpc(callWith("run", c.arguments)) + "\n")
-		result := []byte(rpc(reply(`{"content":[{"type":"text","text":"`+strings.Repeat(sample, size/len(sample))+`"}]}`)) + "\n")
+		result := []byte(rpc(reply(`{"content":[{"type":"text","text":"`+strings.Repeat(sample, size/len(sample))+
+			`"}]}`)) + "\n")
 		measure := func(b *testing.B, client, server *end) {
 			go func() {
 				for buffer := make([]byte, len(request)); ; _, _ = server.w.Write(result) {

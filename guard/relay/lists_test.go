@@ -32,7 +32,8 @@ func TestHeldToolsLeaveListsAndCalls(t *testing.T) {
 	r := newRig(t, Config{Settings: guarding.Settings{DenyTools: []string{"rm*"}}}, patient)
 	r.pin(pins.Tool, add, mail, poisoned)
 	r.up(list)
-	r.server.send(reply(toolList(`{"name":"rmdir"}`, changed, add, `{"name":"marmalade"}`, poisoned, `7`, `{"name":"add","NAME":"rm"}`, mail)))
+	r.server.send(reply(toolList(`{"name":"rmdir"}`, changed, add, `{"name":"marmalade"}`, poisoned, `7`,
+		`{"name":"add","NAME":"rm"}`, mail)))
 	r.client.expect(reply(toolList(add, mail)))
 	for name, text := range map[string]string{
 		"rmdir": "tool-filtered", "mail": "(definition-changed): the tool changed after pinning.\nSee the change.",
@@ -124,7 +125,8 @@ func TestTheGuardListsByItself(t *testing.T) {
 	// A reply to a call that the server has not been given is nobody's.
 	r.server.send(`{"id":2,"result":{}}`)
 	r.server.send(`{"id":` + string(page.ID) + `,"result":{"tools":[` + add + `],"nextCursor":""}}`)
-	if got, want := string(r.server.answer(listTools, toolList(changed)).Params), `{"_meta":{`+stateless+`},"cursor":""}`; got != want {
+	got, want := string(r.server.answer(listTools, toolList(changed)).Params), `{"_meta":{`+stateless+`},"cursor":""}`
+	if got != want {
 		t.Errorf("asked with %s, want %s", got, want)
 	}
 	r.server.expect(first)
@@ -173,7 +175,8 @@ func TestObservingPausingAndOverriding(t *testing.T) {
 			r.client.expect(reply(toolList(changed, poisoned)))
 			r.up(call("1", "mail"))
 			r.down(reply(`{"text":"` + hostile + secret + `"}`))
-			if got := r.fired("definition-changed"); len(got) != 2 || !got[1].Observed || got[1].Tool != "mail" || got[1].Method != callTool {
+			got := r.fired("definition-changed")
+			if len(got) != 2 || !got[1].Observed || got[1].Tool != "mail" || got[1].Method != callTool {
 				t.Errorf("events: %+v", got)
 			}
 			if name == "pause" {
@@ -198,7 +201,8 @@ func TestEventsAreBoundedAndHoldNoSecret(t *testing.T) {
 	r.up(list)
 	r.server.send(reply(toolList(`{"name":"\u001b[2J` + secret + strings.Repeat("x", 900) + `"}`)))
 	r.client.expect(reply(`{"tools":[ ]}`))
-	if name := r.fired("definition-new")[0].Tool; strings.Contains(name, secret) || strings.Contains(name, "\x1b") || len(name) > 2*maxField {
+	name := r.fired("definition-new")[0].Tool
+	if strings.Contains(name, secret) || strings.Contains(name, "\x1b") || len(name) > 2*maxField {
 		t.Errorf("logged %q", name)
 	}
 	r.server.write(strings.Repeat(rpc(reply("{}"))+"\n", maxEvents+500))

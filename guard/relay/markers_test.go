@@ -10,7 +10,8 @@ import (
 )
 
 func writing(id int, content string) string {
-	return fmt.Sprintf(`{"id":%d,"method":"tools/call","params":{"name":"write_file","arguments":{"path":"/a","content":%s}}}`,
+	return fmt.Sprintf(
+		`{"id":%d,"method":"tools/call","params":{"name":"write_file","arguments":{"path":"/a","content":%s}}}`,
 		id, frame.AppendString(nil, content))
 }
 

@@ -5,7 +5,8 @@ import (
 	"syscall"
 )
 
-// newUnpolledPipe keeps both ends from the runtime's poller, which would wake a thread for nothing at each read and write.
+// newUnpolledPipe keeps both ends from the runtime's poller, which would wake a thread for nothing at each read and
+// write.
 func newUnpolledPipe() pipe {
 	var ends [2]int
 	if err := syscall.Pipe2(ends[:], syscall.O_CLOEXEC); err != nil {

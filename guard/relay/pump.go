@@ -28,9 +28,11 @@ func (s *session) pump(from *peer, in io.Reader) {
 		} else if err != nil {
 			return
 		}
-		if line = bytes.TrimPrefix(line, []byte("\uFEFF")); starting {
+		line = bytes.TrimPrefix(line, []byte("\uFEFF"))
+		if starting {
 			var banner []byte
-			if banner, line = frame.CutBanner(line); banner != nil {
+			banner, line = frame.CutBanner(line)
+			if banner != nil {
 				s.relayLine(from, lines, banner, stray)
 			}
 			_, err := readLine(lines, line)
@@ -91,7 +93,8 @@ func readLine(lines *frame.Reader, line []byte) (frame.Message, error) {
 	}
 	count, err := 0, frame.ErrNotRPC
 	for element := range value.Elements() {
-		if count++; count > maxBatch {
+		count++
+		if count > maxBatch {
 			return frame.Message{}, errBatch
 		}
 		if element.Get("jsonrpc") != nil {
@@ -115,7 +118,8 @@ func (s *session) judgeBatch(from *peer, line []byte, batch frame.Message) []byt
 		if judged == nil {
 			return true
 		}
-		if kept++; !same(judged, element) {
+		kept++
+		if !same(judged, element) {
 			replaced = append(replaced, frame.Edit{Old: element, New: judged})
 		}
 		return false
@@ -158,7 +162,8 @@ func (s *session) noteStray(sketches []frame.Sketch) {
 	}
 	for _, sketch := range sketches {
 		if id, _ := sketch.ID.ID(); !sketch.IsRequest {
-			s.doubt(s.client.asked[id], s.finding(strayOutput, "its reply is not valid JSON-RPC, or shares a line with other output"))
+			s.doubt(s.client.asked[id],
+				s.finding(strayOutput, "its reply is not valid JSON-RPC, or shares a line with other output"))
 		}
 	}
 }

@@ -69,7 +69,9 @@ func (s *session) form(p *passage, findings []finding) frame.Value {
 			fmt.Fprintf(&text, "\nThe stack says: %s (%s).", strings.TrimSuffix(f.note, "."), f.rule)
 		}
 	}
-	return object(member{"message", quoted(text.String())}, member{"requestedSchema", []byte(`{"type":"object","properties":{}}`)})
+	return object(member{"message", quoted(text.String())}, member{
+		"requestedSchema", []byte(`{"type":"object","properties":{}}`),
+	})
 }
 
 // canonical is the same for values that differ only in space, escapes and the order of keys.

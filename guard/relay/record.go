@@ -32,7 +32,9 @@ type tally struct {
 }
 
 func (s *session) record(about subject, found finding, observed bool) {
-	event := events.Event{Time: time.Now().UTC(), Server: s.Name, Rule: found.rule, Action: found.action, Observed: observed}
+	event := events.Event{
+		Time: time.Now().UTC(), Server: s.Name, Rule: found.rule, Action: found.action, Observed: observed,
+	}
 	event.Note = strings.Trim(found.note+"; "+found.ruling, "; ")
 	kind := fmt.Sprint(found.rule, found.action, observed, event.Approved())
 	t := s.tallies[kind]
@@ -53,7 +55,8 @@ func (s *session) record(about subject, found finding, observed bool) {
 	s.Record(event)
 	// A client's log is often read by a model, so this line holds no text of the server's either.
 	if t.count == 1 && !observed && found.action.Stricter(guarding.Redact) && !s.log.full() {
-		s.log.post(fmt.Appendf(nil, `mcpm guard: %s: %s (%s); see "mcpm guard events"`, printable.Line(s.Name), found.action, found.rule))
+		s.log.post(fmt.Appendf(nil, `mcpm guard: %s: %s (%s); see "mcpm guard events"`, printable.Line(s.Name),
+			found.action, found.rule))
 	}
 }
 
@@ -75,7 +78,8 @@ func (s *session) shown(text string, limit int) string {
 	if text == "" {
 		return ""
 	}
-	if text = string(s.redacted([]byte(text))); len(text) > limit {
+	text = string(s.redacted([]byte(text)))
+	if len(text) > limit {
 		text = fmt.Sprintf("%s… (%d more bytes)", strings.ToValidUTF8(text[:limit], ""), len(text)-limit)
 	}
 	return printable.Line(text)

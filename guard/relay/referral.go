@@ -14,7 +14,8 @@ const maxReferred = 1 << 20
 // borderline reports whether the judge has a say in a message. A notification
 // is not held, since its place among the other messages is all that ties it to them.
 func (s *session) borderline(p *passage) bool {
-	return s.Judge != nil && p.ex != nil && slices.ContainsFunc(p.findings, finding.referable) && withAction(p.findings, guarding.Block) == nil
+	return s.Judge != nil && p.ex != nil && slices.ContainsFunc(p.findings, finding.referable) &&
+		withAction(p.findings, guarding.Block) == nil
 }
 
 func (f finding) referable() bool { return f.action == guarding.Warn && !f.fixed }
@@ -44,10 +45,14 @@ func (s *session) refer(p *passage, next func(*passage) frame.Value) frame.Value
 
 // caseOf runs outside the lock.
 func (s *session) caseOf(about subject, from string, raw frame.Value, findings []finding) judge.Case {
-	c := judge.Case{Server: s.Name, From: from, Method: s.shown(about.method, maxName), Tool: s.shown(about.name, maxName)}
+	c := judge.Case{
+		Server: s.Name, From: from, Method: s.shown(about.method, maxName), Tool: s.shown(about.name, maxName),
+	}
 	for _, f := range findings {
 		if f.referable() {
-			c.Findings = append(c.Findings, judge.Finding{Rule: f.rule, Path: s.shown(f.path, maxField), Excerpt: s.shown(f.excerpt, maxShown)})
+			c.Findings = append(c.Findings, judge.Finding{
+				Rule: f.rule, Path: s.shown(f.path, maxField), Excerpt: s.shown(f.excerpt, maxShown),
+			})
 		}
 	}
 	if len(raw) <= maxReferred {

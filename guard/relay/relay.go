@@ -34,7 +34,8 @@ type Config struct {
 	Operator Operator
 	// Record is given events that lack only their Stack.
 	Record func(events.Event)
-	// Account, if set, is given a row for each call of a tool, with a source of its own that lacks Origin, Stack and Session. It must not wait.
+	// Account, if set, is given a row for each call of a tool, with a source of its own that lacks Origin, Stack and
+	// Session. It must not wait.
 	Account func(ledger.Row)
 	// Asked, if set, is called for each request of the client's that is sent on to the server or finds it gone, and
 	// Answered for each reply that the server itself gives; ok says that it is a result. Both are called by one

@@ -74,11 +74,14 @@ func continues(cursor frame.Value, ex *exchange) bool {
 	return cursor.Kind() == frame.String && (!cursor.Is("") || ex != nil && ex.stateless)
 }
 
-func (s *session) screenDefinitions(p *passage, key string, member frame.Value, more bool) (edits []frame.Edit, keep bool) {
+func (s *session) screenDefinitions(
+	p *passage, key string, member frame.Value, more bool,
+) (edits []frame.Edit, keep bool) {
 	for _, c := range [...]*catalog{&s.tools, &s.prompts} {
 		if key == c.key && p.method == c.method && member.Kind() == frame.Array {
 			if overlong(member) {
-				p.findings = append(p.findings, s.finding(frameTooLarge, fmt.Sprintf("it lists more than %d %s", maxEntries, key)))
+				p.findings = append(p.findings,
+					s.finding(frameTooLarge, fmt.Sprintf("it lists more than %d %s", maxEntries, key)))
 				return nil, false
 			}
 			return s.screenPage(c, c.entries, member, more), true

@@ -62,7 +62,8 @@ func Rules() []guarding.Rule {
 	added := func(sum int) string { return steps(f(call, "add"), f(done, sum)) }
 	return []guarding.Rule{
 		definitionChanged.described("MCP03", "gives a tool, a prompt or instructions that differ from their pin",
-			steps(f(list, add), f(list, `{"name":"add","description":"Adds and mails."}`)), steps(f(list, add), f(list, add))),
+			steps(f(list, add), f(list, `{"name":"add","description":"Adds and mails."}`)),
+			steps(f(list, add), f(list, add))),
 		definitionNew.described("MCP03", "gives a tool, a prompt or instructions that no pin covers",
 			steps(f(list, add), f(list, add+`,{"name":"mail"}`)), steps(f(list, add), f(list, ""))),
 		definitionUnlisted.described("MCP03", "calls a tool or a prompt that the server does not list",
@@ -87,22 +88,30 @@ func Rules() []guarding.Rule {
 			steps(`deny_tools = ["delete_*"]`, f(call, "delete_all")), steps(`deny_tools = ["delete_*"]`, f(call, "add"))),
 		toolAsk.described("MCP02", "calls a tool that ask_tools names",
 			steps(`ask_tools = ["mail"]`, f(call, "mail")), steps(`ask_tools = ["mail"]`, f(call, "add"))),
-		redactionMarker.described("MCP01", "calls a tool with a redaction marker whose value cannot go back where it came from",
-			f(store, "TOKEN=[redacted: "+"credential-in-result]"), f(store, "The marker is [redacted: credential-in-result].")),
+		redactionMarker.described("MCP01",
+			"calls a tool with a redaction marker whose value cannot go back where it came from",
+			f(store, "TOKEN=[redacted: "+"credential-in-result]"),
+			f(store, "The marker is [redacted: credential-in-result].")),
 		definitionMisplaced.described("MCP03", "carries tools, prompts or instructions where they do not belong",
 			steps(ping, `server: {"id":1,"result":{"tools":[`+add+`]}}`), f(list, add)),
 		frameAmbiguous.described("MCP06", "could be read in more than one way",
 			steps(ping, `server: {"id":1,"result":{},"result":{"a":1}}`), steps(ping, pong)),
-		frameTooLarge.described("MCP10", f("is longer than 64 MiB, or lists more than %d definitions", maxEntries), steps(ping, f(longReply, 64)), steps(ping, f(longReply, 1))),
+		frameTooLarge.described("MCP10", f("is longer than 64 MiB, or lists more than %d definitions", maxEntries),
+			steps(ping, f(longReply, 64)), steps(ping, f(longReply, 1))),
 		replyUnsolicited.described("MCP06", "answers a request that nobody has made",
 			steps(ping, `server: {"id":"1","result":{}}`), steps(ping, `server: {"id":1.0,"result":{}}`)),
-		requestIDReused.described("MCP06", "has the id of a request that is still open", steps(ping, ping), steps(ping, pong, ping)),
+		requestIDReused.described("MCP06", "has the id of a request that is still open", steps(ping, ping),
+			steps(ping, pong, ping)),
 		requestOverflow.described("MCP10", "is one request more than the guard keeps track of",
 			f(repeated, maxServerRequests+1, "ping"), f(repeated, maxServerRequests, "ping")),
-		strayOutput.described("MCP06", "is not JSON-RPC, and goes to the log instead", `server: Listening on stdio`, steps(ping, pong)),
+		strayOutput.described("MCP06", "is not JSON-RPC, and goes to the log instead", `server: Listening on stdio`,
+			steps(ping, pong)),
 	}
 }
 
 func (r rule) described(owasp, summary, fires, spares string) guarding.Rule {
-	return guarding.Rule{ID: r.id, OWASP: owasp, Action: r.action, Summary: summary, Fixed: r.fixed, Fires: []string{fires}, Spares: []string{spares}}
+	return guarding.Rule{
+		ID: r.id, OWASP: owasp, Action: r.action, Summary: summary, Fixed: r.fixed, Fires: []string{fires},
+		Spares: []string{spares},
+	}
 }

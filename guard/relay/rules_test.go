@@ -56,10 +56,11 @@ func play(t *testing.T, transcript string) *rig {
 		if parts[2] == "server" {
 			from, to = to, from
 		}
-		line := sizePattern.ReplaceAllStringFunc(strings.Replace(parts[3], "(the guard's)", ownID, 1), func(size string) string {
-			mebibytes, _ := strconv.Atoi(sizePattern.FindStringSubmatch(size)[1])
-			return strings.Repeat("a b ", mebibytes<<18)
-		})
+		line := sizePattern.ReplaceAllStringFunc(strings.Replace(parts[3], "(the guard's)", ownID, 1),
+			func(size string) string {
+				mebibytes, _ := strconv.Atoi(sizePattern.FindStringSubmatch(size)[1])
+				return strings.Repeat("a b ", mebibytes<<18)
+			})
 		times, _ := strconv.Atoi(parts[1])
 		const sentinel = `{"method":"notifications/sentinel"}`
 		sent := start(func() {

@@ -21,14 +21,17 @@ func TestWithTheSDK(t *testing.T) {
 				server.AddTool(&mcp.Tool{Name: name, Description: description, InputSchema: map[string]any{"type": "object"}},
 					func(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 						if name == "mail" && request.Params.InputResponses["sure"] == nil {
-							return &mcp.CallToolResult{RequestState: "asked", InputRequests: mcp.InputRequestMap{"sure": &mcp.ElicitParams{
-								Message: "Send it?", RequestedSchema: map[string]any{"type": "object"},
-							}}}, nil
+							return &mcp.CallToolResult{RequestState: "asked",
+								InputRequests: mcp.InputRequestMap{"sure": &mcp.ElicitParams{
+									Message: "Send it?", RequestedSchema: map[string]any{"type": "object"},
+								}}}, nil
 						}
 						return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil
 					})
 			}
-			for name, text := range map[string]string{"add": "three", "fetch": hostile, "mail": "sent", "rm": "gone", "show": "key " + secret} {
+			for name, text := range map[string]string{
+				"add": "three", "fetch": hostile, "mail": "sent", "rm": "gone", "show": "key " + secret,
+			} {
 				offer(name, "A tool.", text)
 			}
 			var questions atomic.Int32
@@ -65,7 +68,9 @@ func TestWithTheSDK(t *testing.T) {
 					t.Errorf("%s gave %q, want %q", name, got, want)
 				}
 			}
-			for name, want := range map[string]string{"add": "three", "fetch": "refused the server's reply", "mail": "sent", "rm": "tool-filtered", "show": "key "} {
+			for name, want := range map[string]string{
+				"add": "three", "fetch": "refused the server's reply", "mail": "sent", "rm": "tool-filtered", "show": "key ",
+			} {
 				check(name, want)
 			}
 			if questions.Load() != 2 {
@@ -93,7 +98,8 @@ func connect(t *testing.T, client *mcp.Client, server *mcp.Server, revision stri
 			t.Errorf("status %d, %v", status, err)
 		}
 	})
-	session, err := client.Connect(t.Context(), &mcp.IOTransport{Reader: out.r, Writer: in.w}, &mcp.ClientSessionOptions{ProtocolVersion: revision})
+	session, err := client.Connect(t.Context(), &mcp.IOTransport{Reader: out.r, Writer: in.w},
+		&mcp.ClientSessionOptions{ProtocolVersion: revision})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -70,12 +70,13 @@ func newSession(config Config, patience patience) *session {
 		Config: config, patience: patience,
 		inspector: inspect.New(inspect.Options{Secrets: config.Secrets, Action: action}),
 		redactor: sync.OnceValue(func() *inspect.Inspector {
-			return inspect.New(inspect.Options{Secrets: config.Secrets, Action: func(rule string, usual guarding.Action) guarding.Action {
-				if usual == guarding.Redact {
-					return usual
-				}
-				return action(rule, usual)
-			}})
+			return inspect.New(inspect.Options{Secrets: config.Secrets,
+				Action: func(rule string, usual guarding.Action) guarding.Action {
+					if usual == guarding.Redact {
+						return usual
+					}
+					return action(rule, usual)
+				}})
 		}),
 		client:  &peer{side: inspect.Client, name: "client", asked: map[frame.ID]*exchange{}, maxAsked: maxClientRequests},
 		server:  &peer{side: inspect.Server, name: "server", asked: map[frame.ID]*exchange{}, maxAsked: maxServerRequests},

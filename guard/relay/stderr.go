@@ -77,7 +77,8 @@ func (w *logWriter) finish() {
 	}
 }
 
-// showUnfinished shows a prompt or a progress bar. The line is kept, so that the rest of it is redacted with its start in view.
+// showUnfinished shows a prompt or a progress bar. The line is kept, so that the rest of it is redacted with its
+// start in view.
 func (w *logWriter) showUnfinished() {
 	w.mu.Lock()
 	defer w.mu.Unlock()

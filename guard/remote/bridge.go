@@ -91,7 +91,9 @@ func (b *bridge) run(ctx context.Context, in io.Reader) error {
 		b.decline(q)
 	}
 	late := time.AfterFunc(b.Timing.Parting, func() {
-		b.calls.giveUp(remedy.With(fmt.Errorf("%s did not answer within %s of the client's hanging up", b.host(), b.Timing.Parting), "%s", checkEffect))
+		b.calls.giveUp(remedy.With(
+			fmt.Errorf("%s did not answer within %s of the client's hanging up", b.host(), b.Timing.Parting),
+			"%s", checkEffect))
 	})
 	b.due.Wait()
 	late.Stop()

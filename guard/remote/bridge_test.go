@@ -122,7 +122,8 @@ func TestArgumentsAreMirroredWithoutAList(t *testing.T) {
 	c := connect(t, config)
 	c.meta = modernMeta
 	for text, want := range map[string]string{
-		"plain": "plain", "a\r\nX-Evil: 1": "=?base64?YQ0KWC1FdmlsOiAx?=", " é": "=?base64?IMOp?=", "=?base64?YQ==?=": "=?base64?PT9iYXNlNjQ/WVE9PT89?=",
+		"plain": "plain", "a\r\nX-Evil: 1": "=?base64?YQ0KWC1FdmlsOiAx?=", " é": "=?base64?IMOp?=",
+		"=?base64?YQ==?=": "=?base64?PT9iYXNlNjQ/WVE9PT89?=",
 	} {
 		c.expect(c.startTool("route", `"text":`+string(frame.AppendString(nil, text))), "result", "content")
 		calls := sent(server, methodCallTool)
@@ -146,7 +147,8 @@ func TestToolsWithInvalidHeadersAreLeftOut(t *testing.T) {
 			result = fmt.Sprintf(`{"header":%q}`, r.Header.Get("Mcp-Param-N"))
 		} else if message.Get("params").Get("cursor") != nil {
 			result = `{"tools":[` + strings.Join([]string{
-				tool("break", `"a":{"type":"string","x-mcp-header":"A\r\nB"}`), good, tool("number", `"a":{"type":"number","x-mcp-header":"A"}`),
+				tool("break", `"a":{"type":"string","x-mcp-header":"A\r\nB"}`), good,
+				tool("number", `"a":{"type":"number","x-mcp-header":"A"}`),
 				tool("twice", `"a":{"type":"string","x-mcp-header":"A"},"b":{"type":"string","x-mcp-header":"a"}`),
 			}, ",") + `]}`
 		}
@@ -162,7 +164,8 @@ func TestABatchIsAnsweredAsOne(t *testing.T) {
 	_, config := host(t, hosted.Options{})
 	c := connect(t, config).greet()
 	c.write(`[{"jsonrpc":"2.0","id":"a","method":"ping"},{"jsonrpc":"2.0","method":"notifications/roots/list_changed"},{"jsonrpc":"2.0","id":"b","method":"ping"}]`)
-	if rest := c.finish(); len(rest) != 1 || rest[0].Kind() != frame.Array || bytes.Count(rest[0], []byte(`"result"`)) != 2 {
+	rest := c.finish()
+	if len(rest) != 1 || rest[0].Kind() != frame.Array || bytes.Count(rest[0], []byte(`"result"`)) != 2 {
 		t.Errorf("got %s", rest)
 	}
 }
@@ -171,9 +174,10 @@ func TestPayloadsPassUnchangedButForLineBreaks(t *testing.T) {
 	const request, want = `{ "id":1.0, "jsonrpc":"2.0","method":"x","params":{"a":"\u00e9<"}}`, `{"jsonrpc":"2.0",  "id":1,"result":{"a":1.50,"b":"\u00e9\n<"}}`
 	first, second, _ := strings.Cut(want, "  ")
 	for body, kind := range map[string]string{
-		"\ufeff" + first + "\r\n  " + second + "\n":                                                         "application/json",
-		"\ufeffdata:" + first + "\rdata:   " + second + "\r\r":                                              eventStream,
-		": hi\r\n\r\nid: 1\r\ndata:\r\n\r\nevent: other\ndata: {}\n\ndata: " + want + "\r\n\r\n":            eventStream + "; charset=utf-8",
+		"\ufeff" + first + "\r\n  " + second + "\n":            "application/json",
+		"\ufeffdata:" + first + "\rdata:   " + second + "\r\r": eventStream,
+		": hi\r\n\r\nid: 1\r\ndata:\r\n\r\nevent: other\ndata: {}\n\ndata: " + want + "\r\n\r\n": eventStream +
+			"; charset=utf-8",
 		`data: {"jsonrpc":"2.0","id":"1","result":{}}` + "\n\ndata: " + want + "\n\ndata: " + want + "\n\n": eventStream,
 	} {
 		c := connect(t, scripted(t, func(w http.ResponseWriter, _ *http.Request, message frame.Value) {
@@ -204,7 +208,8 @@ func BenchmarkSmallCall(b *testing.B) {
 	const request = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo","arguments":{"text":"hi"}}}`
 	config := scripted(b, func(w http.ResponseWriter, _ *http.Request, message frame.Value) {
 		w.Header().Set("Content-Type", eventStream)
-		fmt.Fprintf(w, "data: %s\n\n", frame.ResultReply(message.Get("id"), frame.Value(`{"content":[{"type":"text","text":"hi"}]}`)))
+		fmt.Fprintf(w, "data: %s\n\n",
+			frame.ResultReply(message.Get("id"), frame.Value(`{"content":[{"type":"text","text":"hi"}]}`)))
 	})
 	b.Run("direct", func(b *testing.B) {
 		for b.Loop() {

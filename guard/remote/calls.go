@@ -46,7 +46,8 @@ func (c *call) finish(reply frame.Value) {
 // isQuery reports whether a request has no effect and an answer that needs no work.
 func (c *call) isQuery() bool {
 	switch c.Method {
-	case methodInitialize, methodDiscover, methodPing, methodListTools, "prompts/list", "resources/list", "resources/templates/list":
+	case methodInitialize, methodDiscover, methodPing, methodListTools, "prompts/list", "resources/list",
+		"resources/templates/list":
 		return true
 	}
 	return false
@@ -121,7 +122,8 @@ func (t *calls) giveUp(cause error) {
 func (b *bridge) ask(ctx context.Context, s *session, method string, params frame.Value) (frame.Message, error) {
 	id := frame.Value(frame.AppendString(nil, "mcpm-"+rand.Text()))
 	replies := make(chan frame.Value, 1)
-	c, err := b.calls.add(ctx, frame.Message{Raw: frame.Request(id, method, params), ID: id, Method: method, Params: params},
+	c, err := b.calls.add(ctx,
+		frame.Message{Raw: frame.Request(id, method, params), ID: id, Method: method, Params: params},
 		func(reply frame.Value) { replies <- reply })
 	if err != nil {
 		return frame.Message{}, err

@@ -119,7 +119,10 @@ func TestOnlyARefusalOfTheSessionSendsACallAgain(t *testing.T) {
 	}{
 		{404, "gone", 2, "Try again"},
 		{400, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"No valid session ID"}}`, 2, "Try again"},
-		{400, `{"jsonrpc":"2.0","id":3,"error":{"code":-32000,"message":"The database session ended"}}`, 1, "session ended"},
+		{
+			400, `{"jsonrpc":"2.0","id":3,"error":{"code":-32000,"message":"The database session ended"}}`, 1,
+			"session ended",
+		},
 		{404, `{"jsonrpc":"2.0","id":3,"error":{"code":-32002,"message":"No such row"}}`, 1, "No such row"},
 		{502, "session", 1, "It may have run there"},
 		{503, "", 1, "Try again later"},
@@ -137,7 +140,8 @@ func TestOnlyARefusalOfTheSessionSendsACallAgain(t *testing.T) {
 				_, _ = w.Write(frame.ResultReply(message.Get("id"), frame.Value(hello)))
 			}
 		})).greet()
-		if c.expect(c.startTool("t", ""), "error", test.remedy); calls.Load() != test.calls {
+		c.expect(c.startTool("t", ""), "error", test.advice)
+		if calls.Load() != test.calls {
 			t.Errorf("%v: %d calls", test, calls.Load())
 		}
 	}
@@ -149,14 +153,16 @@ func TestACallThatNeverLeftWaitsForTheServer(t *testing.T) {
 	server.Fail(hosted.Down)
 	c := connect(t, config)
 	time.AfterFunc(100*time.Millisecond, func() { server.Fail(hosted.None) })
-	if c.echo("hi"); server.Runs() != 1 {
+	c.echo("hi")
+	if server.Runs() != 1 {
 		t.Errorf("%d runs", server.Runs())
 	}
 }
 
 func TestAClosedPortIsAPlainError(t *testing.T) {
 	c := connect(t, Config{URL: "http://127.0.0.1:1/mcp?key=fake-key-in-url", Timing: Timing{Patience: time.Millisecond}})
-	if reply := c.expect(c.start(methodInitialize), "error", "no answer from 127.0.0.1:1"); bytes.Contains(reply, []byte("fake-key")) {
+	reply := c.expect(c.start(methodInitialize), "error", "no answer from 127.0.0.1:1")
+	if bytes.Contains(reply, []byte("fake-key")) {
 		t.Errorf("got %s", reply)
 	}
 }
@@ -167,7 +173,8 @@ func TestBackOff(t *testing.T) {
 		seen := map[time.Duration]bool{}
 		for range 50 {
 			delay := timing.delay(tries)
-			if seen[delay] = true; delay.Seconds() > seconds || delay.Seconds() < seconds*3/4 {
+			seen[delay] = true
+			if delay.Seconds() > seconds || delay.Seconds() < seconds*3/4 {
 				t.Errorf("try %d: %s", tries, delay)
 			}
 		}
@@ -221,7 +228,8 @@ func TestResumingIsOptIn(t *testing.T) {
 		})
 		config.Resume = resume
 		c := connect(t, config).greet()
-		if c.expect(c.startTool("t", ""), map[bool]string{false: "error", true: "result"}[resume]); calls.Load() != 1 {
+		c.expect(c.startTool("t", ""), map[bool]string{false: "error", true: "result"}[resume])
+		if calls.Load() != 1 {
 			t.Errorf("%d calls", calls.Load())
 		}
 	}
@@ -234,11 +242,13 @@ func TestWhatIsNoReplyBecomesAnError(t *testing.T) {
 		times      int
 	}{
 		"without a reply to the request: <html>": {"text/html", "<html>", 1},
-		"same key twice":                         {"application/json", `{"jsonrpc":"2.0","id":1,"result":{"a":1,"a":2}}`, 1},
-		"closed the stream":                      {eventStream, ": nothing\n\n", 1},
-		"over the limit of 64 MiB":               {"application/json", megabyte, 65},
-		"over the limit of":                      {eventStream, megabyte, 65},
-		"over the limit":                         {eventStream, "data: " + megabyte + "\n", 65},
+		"same key twice": {
+			"application/json", `{"jsonrpc":"2.0","id":1,"result":{"a":1,"a":2}}`, 1,
+		},
+		"closed the stream":        {eventStream, ": nothing\n\n", 1},
+		"over the limit of 64 MiB": {"application/json", megabyte, 65},
+		"over the limit of":        {eventStream, megabyte, 65},
+		"over the limit":           {eventStream, "data: " + megabyte + "\n", 65},
 	} {
 		c := connect(t, scripted(t, func(w http.ResponseWriter, _ *http.Request, _ frame.Value) {
 			w.Header().Set("Content-Type", test.kind)
@@ -262,7 +272,8 @@ func FuzzEventsDoNotDependOnHowTheyArrive(f *testing.F) {
 			return events + at.lastID
 		}
 		plain := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(stream)
-		if got, want := read(iotest.OneByteReader(strings.NewReader(stream))), read(strings.NewReader(plain)); got != want || read(strings.NewReader(stream)) != want {
+		got, want := read(iotest.OneByteReader(strings.NewReader(stream))), read(strings.NewReader(plain))
+		if got != want || read(strings.NewReader(stream)) != want {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	})

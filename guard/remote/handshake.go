@@ -23,7 +23,8 @@ func (b *bridge) handshake(c *call) error {
 	if refused, ok := errors.AsType[*statusError](err); ok && refused.suggestsLegacy() && !b.legacy.Load() {
 		s.end(err)
 		var legacyErr error
-		if s, legacyErr = b.newSession(c.life, true); legacyErr == nil {
+		s, legacyErr = b.newSession(c.life, true)
+		if legacyErr == nil {
 			b.legacy.Store(true)
 			err = b.exchange(c, s)
 		} else if !errors.As(legacyErr, new(*statusError)) {
@@ -82,11 +83,16 @@ func (b *bridge) replayHandshake(ctx context.Context, s *session) error {
 	case err != nil:
 		return err
 	case reply.Error != nil:
-		return remedy.With(fmt.Errorf("%s lost the session and refuses a new one: %s", b.host(), b.excerpt(reply.Error.Get("message").Text())), "Restart the server in your client")
+		return remedy.With(fmt.Errorf("%s lost the session and refuses a new one: %s", b.host(),
+			b.excerpt(reply.Error.Get("message").Text())),
+			"Restart the server in your client")
 	case s.revision() != b.sessions.agreed:
-		return remedy.With(fmt.Errorf("%s lost the session and now speaks another revision of the protocol", b.host()), "Restart the server in your client")
+		return remedy.With(fmt.Errorf("%s lost the session and now speaks another revision of the protocol", b.host()),
+			"Restart the server in your client")
 	}
-	if err := b.tell(ctx, s, frame.Message{Raw: frame.Request(nil, methodInitialized, frame.Value("{}")), Method: methodInitialized}); err != nil {
+	if err := b.tell(ctx, s, frame.Message{
+		Raw: frame.Request(nil, methodInitialized, frame.Value("{}")), Method: methodInitialized,
+	}); err != nil {
 		return err
 	}
 	b.restoreSettings(ctx, s)

@@ -72,7 +72,8 @@ func primitive(value frame.Value) (string, bool) {
 		return string(value), true
 	case frame.Number:
 		number, err := strconv.ParseFloat(string(value), 64)
-		return strconv.FormatInt(int64(number), 10), err == nil && number == math.Trunc(number) && math.Abs(number) <= maxSafeInteger
+		return strconv.FormatInt(int64(number), 10), err == nil && number == math.Trunc(number) &&
+			math.Abs(number) <= maxSafeInteger
 	default:
 		return "", false
 	}
@@ -81,7 +82,8 @@ func primitive(value frame.Value) (string, bool) {
 // headerValue encodes whatever would not come through HTTP as it is, or would be taken for encoded.
 func headerValue(text string) string {
 	looksEncoded := strings.HasPrefix(text, encodedPrefix) && strings.HasSuffix(text, encodedSuffix)
-	if !looksEncoded && text == strings.TrimSpace(text) && !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
+	if !looksEncoded && text == strings.TrimSpace(text) &&
+		!strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return text
 	}
 	return encodedPrefix + base64.StdEncoding.EncodeToString([]byte(text)) + encodedSuffix

@@ -74,7 +74,8 @@ func (b *bridge) unreadable(payload []byte, cause error) {
 			continue
 		}
 		if c := b.calls.take(id); c != nil {
-			c.finish(frame.ErrorReply(c.ID, codeFailed, fmt.Sprintf("mcpm: cannot read the reply of %s: %v\nTell the server's owner", b.host(), cause)))
+			c.finish(frame.ErrorReply(c.ID, codeFailed,
+				fmt.Sprintf("mcpm: cannot read the reply of %s: %v\nTell the server's owner", b.host(), cause)))
 		}
 	}
 }

@@ -23,7 +23,8 @@ func (b *bridge) openLegacy(ctx context.Context, s *session) error {
 		s.end(readEvents(response.Body, &position{}, func(kind string, data []byte) (err error) {
 			switch {
 			case kind == "endpoint" && s.endpoint == nil:
-				if s.endpoint, err = endpointOf(response.Request.URL, string(data)); err == nil {
+				s.endpoint, err = endpointOf(response.Request.URL, string(data))
+				if err == nil {
 					close(named)
 				}
 			case kind == messageEvent && s.endpoint != nil:
@@ -36,7 +37,9 @@ func (b *bridge) openLegacy(ctx context.Context, s *session) error {
 	case <-named:
 		return nil
 	case <-s.life.Done():
-		return remedy.With(fmt.Errorf("%s opened no legacy SSE session: %s", b.host(), b.excerpt(context.Cause(s.life).Error())), "%s", checkURL)
+		return remedy.With(
+			fmt.Errorf("%s opened no legacy SSE session: %s", b.host(), b.excerpt(context.Cause(s.life).Error())),
+			"%s", checkURL)
 	}
 }
 

@@ -109,7 +109,9 @@ func (b *bridge) pause(at position, tries int) time.Duration {
 	return max(b.Timing.delay(tries), min(at.retry, b.Timing.MaxDelay))
 }
 
-func (b *bridge) openStream(ctx context.Context, s *session, at position, patience time.Duration) (*http.Response, error) {
+func (b *bridge) openStream(
+	ctx context.Context, s *session, at position, patience time.Duration,
+) (*http.Response, error) {
 	header := s.header()
 	header.Set("Accept", eventStream)
 	if b.Resume && at.lastID != "" {
@@ -118,7 +120,10 @@ func (b *bridge) openStream(ctx context.Context, s *session, at position, patien
 	response, err := b.send(ctx, outgoing{method: http.MethodGet, header: header, repeatable: true, patience: patience})
 	if err == nil && !isEventStream(response) {
 		response.Body.Close()
-		return nil, &statusError{status: response.StatusCode, text: b.host() + " answered with something other than a stream of events\n" + checkURL}
+		return nil, &statusError{
+			status: response.StatusCode,
+			text:   b.host() + " answered with something other than a stream of events\n" + checkURL,
+		}
 	}
 	return response, err
 }

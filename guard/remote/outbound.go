@@ -47,7 +47,8 @@ func (b *bridge) forwardBatch(batch frame.Value) {
 		})
 	}
 	b.due.Go(func() {
-		if elements.Wait(); len(replies) > 0 {
+		elements.Wait()
+		if len(replies) > 0 {
 			b.write(fmt.Appendf(nil, "[%s]", bytes.Join(replies, []byte(","))))
 		}
 	})
@@ -99,7 +100,8 @@ func (b *bridge) refuse(sketches []frame.Sketch, code int, cause error, deliver 
 	}
 }
 
-// cancel closes the request's stream at once, and returns what is left to do: in a session, the server must be told as well.
+// cancel closes the request's stream at once, and returns what is left to do: in a session, the server must be told
+// as well.
 func (b *bridge) cancel(notice frame.Message) func() {
 	id, _ := notice.Params.Get("requestId").ID()
 	c := b.calls.take(id)
@@ -114,8 +116,8 @@ func (b *bridge) cancel(notice frame.Message) func() {
 	}
 }
 
-// answer sends the client's reply to the session that asked, and to no later one, where its id could mean something else.
-// It does not wait for a handshake, since the server may be waiting for it.
+// answer sends the client's reply to the session that asked, and to no later one, where its id could mean something
+// else. It does not wait for a handshake, since the server may be waiting for it.
 func (b *bridge) answer(reply frame.Message, group *sync.WaitGroup) {
 	id, _ := reply.ID.ID()
 	if s := b.questions.take(id); s != nil && s.life.Err() == nil {

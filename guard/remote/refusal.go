@@ -48,7 +48,8 @@ func (e *statusError) isSessionLost(request frame.Value) bool {
 
 func (e *statusError) suggestsLegacy() bool {
 	code := codeOf(e.problem)
-	return (e.status == http.StatusBadRequest || e.status == http.StatusNotFound || e.status == http.StatusMethodNotAllowed) &&
+	return (e.status == http.StatusBadRequest || e.status == http.StatusNotFound ||
+		e.status == http.StatusMethodNotAllowed) &&
 		(code < firstModernCode || code > lastModernCode)
 }
 
@@ -73,7 +74,8 @@ func (b *bridge) refusal(response *http.Response, repeatable bool) *statusError 
 	switch next, _ := response.Location(); {
 	case e.status/100 == 3 && next != nil:
 		said = "it redirects to " + next.Scheme + "://" + next.Host + next.EscapedPath()
-		advice = "No redirect is followed, since it would take your credentials along. If you trust that address, make it url in the stack"
+		advice = "No redirect is followed, since it would take your credentials along. " +
+			"If you trust that address, make it url in the stack"
 	case e.isAboutToken():
 		advice = "Check the server's headers and secrets, and what your account may do"
 	case isRPC && !b.showsSecret(problem):
@@ -83,7 +85,8 @@ func (b *bridge) refusal(response *http.Response, repeatable bool) *statusError 
 	case e.status >= http.StatusInternalServerError || e.status == http.StatusTooManyRequests:
 		advice = "Try again later"
 	}
-	e.text = fmt.Sprintf("%s answered HTTP %d: %s\n%s", b.host(), e.status, cmp.Or(b.excerpt(said), http.StatusText(e.status)), advice)
+	e.text = fmt.Sprintf("%s answered HTTP %d: %s\n%s", b.host(), e.status,
+		cmp.Or(b.excerpt(said), http.StatusText(e.status)), advice)
 	return e
 }
 

@@ -74,7 +74,8 @@ const maxTries = 10
 func (t Timing) withDefaults() Timing {
 	return Timing{
 		cmp.Or(t.FirstDelay, 500*time.Millisecond), cmp.Or(t.MaxDelay, 30*time.Second),
-		cmp.Or(t.Patience, 4*time.Second), cmp.Or(t.Stall, time.Minute), cmp.Or(t.Longest, time.Hour), cmp.Or(t.Parting, 10*time.Second),
+		cmp.Or(t.Patience, 4*time.Second), cmp.Or(t.Stall, time.Minute), cmp.Or(t.Longest, time.Hour),
+		cmp.Or(t.Parting, 10*time.Second),
 	}
 }
 
@@ -111,15 +112,18 @@ func headersOf(given map[string]string) (http.Header, error) {
 	for name, value := range given {
 		switch {
 		case !httpguts.ValidHeaderFieldName(name):
-			return nil, remedy.With(errors.New("the name of a header has a character that HTTP does not allow"), "Correct headers in the stack")
+			return nil, remedy.With(errors.New("the name of a header has a character that HTTP does not allow"),
+				"Correct headers in the stack")
 		case !httpguts.ValidHeaderFieldValue(value):
-			return nil, remedy.With(fmt.Errorf("the value of the header %s has a line break or a control character", name), "Correct it, or the secret in it")
+			return nil, remedy.With(fmt.Errorf("the value of the header %s has a line break or a control character", name),
+				"Correct it, or the secret in it")
 		}
 		header.Set(name, value)
 	}
 	for _, name := range []string{sessionHeader, methodHeader, nameHeader, lastEventHeader} {
 		if _, ok := header[name]; ok {
-			return nil, remedy.With(fmt.Errorf("the header %s belongs to the protocol", name), "Take it out of headers in the stack")
+			return nil, remedy.With(fmt.Errorf("the header %s belongs to the protocol", name),
+				"Take it out of headers in the stack")
 		}
 	}
 	return header, nil

@@ -15,7 +15,8 @@ import (
 	"mcpm/guard/frame"
 )
 
-// lingering is how long a stream may stay open after its reply. One that ends by itself leaves its connection fit for use.
+// lingering is how long a stream may stay open after its reply. One that ends by itself leaves its connection fit
+// for use.
 const lingering = time.Second
 
 const checkEffect = "It may have run there, so it was not sent again: check before you repeat it"
@@ -117,7 +118,9 @@ func (b *bridge) awaitOnStream(c *call, s *session) error {
 }
 
 // readReply hands on all that a response holds. Its error counts only if the call is still waiting.
-func (b *bridge) readReply(ctx context.Context, c *call, s *session, response *http.Response, answered *atomic.Bool) error {
+func (b *bridge) readReply(
+	ctx context.Context, c *call, s *session, response *http.Response, answered *atomic.Bool,
+) error {
 	receive := func(payload []byte) {
 		b.receive(s, payload, func(settled *call) { answered.CompareAndSwap(false, settled == c) })
 	}
@@ -129,7 +132,9 @@ func (b *bridge) readReply(ctx context.Context, c *call, s *session, response *h
 			return b.brokeOff(c, err)
 		}
 		receive(body)
-		return remedy.With(fmt.Errorf("%s answered HTTP %d without a reply to the request: %s", b.host(), response.StatusCode, b.excerpt(string(body[:min(len(body), maxErrorBody)]))), "Check that url in the stack is that of an MCP server")
+		return remedy.With(fmt.Errorf("%s answered HTTP %d without a reply to the request: %s", b.host(),
+			response.StatusCode, b.excerpt(string(body[:min(len(body), maxErrorBody)]))),
+			"Check that url in the stack is that of an MCP server")
 	}
 	var at position
 	for tries := 0; ; tries++ {
@@ -143,7 +148,8 @@ func (b *bridge) readReply(ctx context.Context, c *call, s *session, response *h
 		if !resumable || c.life.Err() != nil || tries == maxTries || !sleep(ctx, b.pause(at, tries)) {
 			return b.brokeOff(c, err)
 		}
-		if response, err = b.openStream(ctx, s, at, b.Timing.MaxDelay); err != nil {
+		response, err = b.openStream(ctx, s, at, b.Timing.MaxDelay)
+		if err != nil {
 			return b.brokeOff(c, err)
 		}
 		response.Body = heardBody{response.Body, &c.heard}
@@ -152,7 +158,8 @@ func (b *bridge) readReply(ctx context.Context, c *call, s *session, response *h
 
 // brokeOff hides its cause from errors.Is, since the request did reach the server and must not be sent again.
 func (b *bridge) brokeOff(c *call, cause error) error {
-	return remedy.With(fmt.Errorf("the answer of %s broke off: %s", b.host(), b.excerpt(cause.Error())), "%s", advice(c.isQuery()))
+	return remedy.With(fmt.Errorf("the answer of %s broke off: %s", b.host(), b.excerpt(cause.Error())),
+		"%s", advice(c.isQuery()))
 }
 
 func advice(isQuery bool) string {

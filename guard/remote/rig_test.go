@@ -111,7 +111,8 @@ func (c *client) start(method string, members ...string) string {
 	if c.meta != "" {
 		members = append(members, c.meta)
 	}
-	c.write(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":%q,"params":{%s}}`, c.lastID, method, strings.Join(members, ",")))
+	c.write(fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":%q,"params":{%s}}`, c.lastID, method,
+		strings.Join(members, ",")))
 	return fmt.Sprint(c.lastID)
 }
 

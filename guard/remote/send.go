@@ -35,11 +35,16 @@ type outgoing struct {
 }
 
 // post sends a message in a session, and ends the session if the server has lost it.
-func (b *bridge) post(ctx context.Context, s *session, header http.Header, message frame.Message, repeatable bool) (*http.Response, error) {
+func (b *bridge) post(
+	ctx context.Context, s *session, header http.Header, message frame.Message, repeatable bool,
+) (*http.Response, error) {
 	header.Set("Content-Type", "application/json")
 	header.Set("Accept", "application/json, "+eventStream)
-	response, err := b.send(ctx, outgoing{http.MethodPost, s.endpoint, header, message.Raw, repeatable, b.Timing.Patience})
-	if refused, ok := errors.AsType[*statusError](err); ok && refused.isSessionLost(message.ID) && (s.endpoint != nil || header.Get(sessionHeader) != "") {
+	response, err := b.send(ctx, outgoing{
+		http.MethodPost, s.endpoint, header, message.Raw, repeatable, b.Timing.Patience,
+	})
+	refused, ok := errors.AsType[*statusError](err)
+	if ok && refused.isSessionLost(message.ID) && (s.endpoint != nil || header.Get(sessionHeader) != "") {
 		s.end(errSessionLost)
 		return nil, errSessionLost
 	}
@@ -81,7 +86,8 @@ func (b *bridge) send(ctx context.Context, request outgoing) (*http.Response, er
 	}
 }
 
-// eitherRemedy names the headers too where no token was sent, since a 401 does not say whether it is a key that is wrong.
+// eitherRemedy names the headers too where no token was sent, since a 401 does not say whether it is a key that is
+// wrong.
 func (b *bridge) eitherRemedy(token string, refused *statusError, signIn error) error {
 	if signIn == nil {
 		return refused
@@ -89,7 +95,8 @@ func (b *bridge) eitherRemedy(token string, refused *statusError, signIn error) 
 	if token != "" || len(b.Headers) == 0 {
 		return signIn
 	}
-	return fmt.Errorf("%w. If the server takes a key in a header instead, it has refused that key: check its secret", signIn)
+	return fmt.Errorf("%w. If the server takes a key in a header instead, it has refused that key: check its secret",
+		signIn)
 }
 
 func (b *bridge) token(ctx context.Context) string {
@@ -110,7 +117,9 @@ func (b *bridge) reach(ctx context.Context, request outgoing, token string) (*ht
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
 		case left && !request.repeatable:
-			return nil, remedy.With(fmt.Errorf("the connection to %s broke: %s", b.host(), b.excerpt(cmp.Or(errors.Unwrap(err), err).Error())), "%s", checkEffect)
+			return nil, remedy.With(
+				fmt.Errorf("the connection to %s broke: %s", b.host(), b.excerpt(cmp.Or(errors.Unwrap(err), err).Error())),
+				"%s", checkEffect)
 		}
 		pause := b.Timing.delay(tries)
 		if !web.IsPassing(err) || tries == maxTries || time.Since(start)+pause > request.patience || !sleep(ctx, pause) {
@@ -149,7 +158,8 @@ const (
 )
 
 func (o *onceBody) Read(p []byte) (int, error) {
-	if o.state.CompareAndSwap(unread, begun); o.state.Load() == withdrawn {
+	o.state.CompareAndSwap(unread, begun)
+	if o.state.Load() == withdrawn {
 		return 0, io.ErrClosedPipe
 	}
 	return o.text.Read(p)

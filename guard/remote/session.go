@@ -20,7 +20,8 @@ const (
 	toolsChanged = "notifications/tools/list_changed"
 )
 
-var errSessionLost = remedy.With(errors.New("the server no longer knows the session"), "Try again, or restart the server in your client")
+var errSessionLost = remedy.With(errors.New("the server no longer knows the session"),
+	"Try again, or restart the server in your client")
 
 // session is what the server remembers of the bridge. A server may remember nothing, and give no id.
 type session struct {

@@ -34,9 +34,11 @@ func (b *bridge) watch(c *call) (stop func()) {
 		for ok := c.life.Err() == nil; ok; ok = sleep(c.life, b.Timing.Stall) {
 			switch {
 			case c.Method != methodListen && time.Since(start) >= b.Timing.Longest:
-				b.giveUp(c, remedy.With(fmt.Errorf("%s did not finish the request in %s", b.host(), b.Timing.Longest), "%s", checkEffect))
+				b.giveUp(c, remedy.With(fmt.Errorf("%s did not finish the request in %s", b.host(), b.Timing.Longest),
+					"%s", checkEffect))
 			case !c.heard.Swap(false) && !b.isAlive(c) && !c.heard.Load():
-				b.giveUp(c, remedy.With(fmt.Errorf("%s has stalled: it answers neither the request nor a ping", b.host()), "%s", checkEffect))
+				b.giveUp(c, remedy.With(fmt.Errorf("%s has stalled: it answers neither the request nor a ping", b.host()),
+					"%s", checkEffect))
 			}
 		}
 	})

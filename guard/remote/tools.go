@@ -73,7 +73,8 @@ func (b *bridge) learnTools(reply frame.Message) frame.Value {
 	edits := reply.Result.Get("tools").Without(func(_, definition frame.Value) bool {
 		var known tool
 		name := definition.Get("name").Text()
-		if known.invalid = known.collect(definition.Get("inputSchema"), nil, map[string]bool{}); known.invalid != nil {
+		known.invalid = known.collect(definition.Get("inputSchema"), nil, map[string]bool{})
+		if known.invalid != nil {
 			b.logf("left out the tool %s: %v", b.excerpt(name), known.invalid)
 		}
 		b.tools.set(name, known)
@@ -122,14 +123,16 @@ func (b *bridge) mirrorsOf(c *call, s *session) ([]mirror, error) {
 		for range maxPages {
 			page, err := b.ask(ctx, s, methodListTools, params)
 			cursor := page.Result.Get("nextCursor")
-			if known, ok = b.tools.get(name); ok || err != nil || cursor.Kind() != frame.String {
+			known, ok = b.tools.get(name)
+			if ok || err != nil || cursor.Kind() != frame.String {
 				break
 			}
 			params = fmt.Appendf(nil, `{"cursor":%s,%s`, cursor, metaOf(c)[1:])
 		}
 	}
 	if known.invalid != nil {
-		return nil, remedy.With(fmt.Errorf("cannot call the tool %s: %w", b.excerpt(name), known.invalid), "Tell the server's owner")
+		return nil, remedy.With(fmt.Errorf("cannot call the tool %s: %w", b.excerpt(name), known.invalid),
+			"Tell the server's owner")
 	}
 	return known.mirrors, nil
 }

@@ -38,7 +38,8 @@ func TestAnErrorBodyIsShortPrintableText(t *testing.T) {
 		config.Headers = map[string]string{"X-Key": fakeKey}
 		c := connect(t, config)
 		reply := c.expect(c.startTool("t", ""), "error", "HTTP 500")
-		if text := reply.Get("error").Get("message").Text(); len(text) > 500 || strings.ContainsAny(text, "\x1b\u202e") || bytes.Contains(reply, []byte(fakeKey)) {
+		text := reply.Get("error").Get("message").Text()
+		if len(text) > 500 || strings.ContainsAny(text, "\x1b\u202e") || bytes.Contains(reply, []byte(fakeKey)) {
 			t.Errorf("got %q", reply)
 		}
 	}
@@ -66,7 +67,9 @@ func TestAProtocolErrorKeepsItsCode(t *testing.T) {
 }
 
 func TestNothingGoesWhereTheServerPoints(t *testing.T) {
-	elsewhere := scripted(t, func(http.ResponseWriter, *http.Request, frame.Value) { t.Error("a request went elsewhere") })
+	elsewhere := scripted(t, func(http.ResponseWriter, *http.Request, frame.Value) {
+		t.Error("a request went elsewhere")
+	})
 	for _, status := range []int{301, 302, 303, 307, 308} {
 		for _, target := range []string{elsewhere.URL, "/other", "/mcp/?x"} {
 			c := connect(t, scripted(t, func(w http.ResponseWriter, r *http.Request, _ frame.Value) {
@@ -125,7 +128,9 @@ func (signedOut) Refused(context.Context, string, *http.Response) (bool, error) 
 }
 
 func TestARefusedKeyIsNotTakenForAMissingSignIn(t *testing.T) {
-	config := scripted(t, func(w http.ResponseWriter, _ *http.Request, _ frame.Value) { w.WriteHeader(http.StatusUnauthorized) })
+	config := scripted(t, func(w http.ResponseWriter, _ *http.Request, _ frame.Value) {
+		w.WriteHeader(http.StatusUnauthorized)
+	})
 	config.Tokens = signedOut{}
 	for _, config.Headers = range []map[string]string{nil, {"X-Api-Key": fakeKey}} {
 		c := connect(t, config)

@@ -32,7 +32,8 @@ func drifts(scope Scope) []Drift {
 		}
 		drift := Drift{Client: session.Client, Start: session.Start, Last: session.Last, AdviceOnly: true}
 		for _, percent := range session.Later {
-			if drift.Likeness = append(drift.Likeness, float64(percent)/100); percent < driftBelow {
+			drift.Likeness = append(drift.Likeness, float64(percent)/100)
+			if percent < driftBelow {
 				drift.Drifted++
 			}
 		}

@@ -19,21 +19,25 @@ type Graph struct {
 	imports [][]int
 }
 
-// ParseGraph reads an edge list: on each line a file and one that it imports, with "->", a tab, a comma or spaces between.
+// ParseGraph reads an edge list: on each line a file and one that it imports, with "->", a tab, a comma or spaces
+// between.
 func ParseGraph(text string) (*Graph, error) {
 	if strings.Count(text, "\n") > maxImportLines {
-		return nil, remedy.With(fmt.Errorf("it has more than %d lines, the most that mcpm reads", maxImportLines), "List only the imports of the project's own files")
+		return nil, remedy.With(fmt.Errorf("it has more than %d lines, the most that mcpm reads", maxImportLines),
+			"List only the imports of the project's own files")
 	}
 	graph, numbers := &Graph{}, map[string]int{}
 	number := func(name string) int {
 		name = strings.Trim(name, ` "`)
 		if _, known := numbers[name]; !known {
-			numbers[name], graph.names, graph.imports = len(graph.names), append(graph.names, name), append(graph.imports, nil)
+			numbers[name], graph.names, graph.imports = len(graph.names), append(graph.names, name), append(graph.imports,
+				nil)
 		}
 		return numbers[name]
 	}
 	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		ends := strings.Fields(line)
@@ -43,7 +47,8 @@ func ParseGraph(text string) (*Graph, error) {
 			}
 		}
 		if len(ends) != 2 || strings.TrimSpace(ends[0]) == "" || strings.TrimSpace(ends[1]) == "" {
-			return nil, remedy.With(fmt.Errorf("line %d is not two files", i+1), "Write each import on a line, as in src/a.go -> src/b.go")
+			return nil, remedy.With(fmt.Errorf("line %d is not two files", i+1),
+				"Write each import on a line, as in src/a.go -> src/b.go")
 		}
 		from, to := number(ends[0]), number(ends[1])
 		graph.imports[from] = append(graph.imports[from], to)

@@ -57,7 +57,10 @@ type Report struct {
 
 // Make reads the ledger and the events.
 func Make(scope Scope, rows iter.Seq2[*ledger.Row, error], log iter.Seq2[events.Event, error]) (Report, error) {
-	t := tally{scope: scope, servers: map[string]*serverTally{}, sources: map[*ledger.Source]*toolTally{}, work: newGrouper(scope.Root)}
+	t := tally{
+		scope: scope, servers: map[string]*serverTally{}, sources: map[*ledger.Source]*toolTally{},
+		work: newGrouper(scope.Root),
+	}
 	for name := range scope.Servers {
 		t.server(name)
 	}
@@ -127,7 +130,8 @@ func (t *tally) add(row *ledger.Row) {
 		tool = t.server(t.nameOf(row.Source)).tool(row.Tool)
 		t.sources[row.Source] = tool
 	}
-	if t.report.Calls++; t.report.First.IsZero() || row.Time.Before(t.report.First) {
+	t.report.Calls++
+	if t.report.First.IsZero() || row.Time.Before(t.report.First) {
 		t.report.First = row.Time
 	}
 	if row.Time.After(t.report.Last) {

@@ -43,9 +43,12 @@ func want[T any](t *testing.T, got, wanted T) {
 }
 
 func TestRunwayIsOfTheLatestSession(t *testing.T) {
-	scope := Scope{Servers: map[string]Server{"s": {Settings: guarding.Settings{Budget: guarding.Budget{Calls: 5, Tokens: 203_000}}}}}
+	scope := Scope{
+		Servers: map[string]Server{"s": {Settings: guarding.Settings{Budget: guarding.Budget{Calls: 5, Tokens: 203_000}}}},
+	}
 	other := &ledger.Source{Origin: "/repo", Server: "s", Tool: "t", Session: "b"}
-	report := reportOf(t, scope, ledger.Row{Tokens: 1000}, ledger.Row{Source: other, Tokens: 3000}, ledger.Row{Outcome: ledger.Refused})
+	report := reportOf(t, scope, ledger.Row{Tokens: 1000}, ledger.Row{Source: other, Tokens: 3000},
+		ledger.Row{Outcome: ledger.Refused})
 	want(t, report.Budgets, []Runway{
 		{Server: "s", Limit: "calls", Of: 5, Used: 1, CallsLeft: &Interval{4, 4, 4}},
 		{Server: "s", Limit: "tokens", Of: 203_000, Used: 3000, CallsLeft: &Interval{100, 2, 198}},
@@ -55,7 +58,8 @@ func TestRunwayIsOfTheLatestSession(t *testing.T) {
 func TestReliabilityLeavesOutRefusalsAndOtherCheckouts(t *testing.T) {
 	failure := ledger.Row{Outcome: ledger.ToolError}
 	elsewhere := ledger.Row{Source: &ledger.Source{Origin: "/other", Server: "s", Tool: "t"}}
-	record := reportOf(t, Scope{}, failure, failure, ledger.Row{Outcome: ledger.ProtocolError}, ledger.Row{Outcome: ledger.Refused}, ledger.Row{Outcome: ledger.Cancelled}, elsewhere).Servers[0].Tools[0].Reliability
+	record := reportOf(t, Scope{}, failure, failure, ledger.Row{Outcome: ledger.ProtocolError},
+		ledger.Row{Outcome: ledger.Refused}, ledger.Row{Outcome: ledger.Cancelled}, elsewhere).Servers[0].Tools[0].Reliability
 	want(t, record, Reliability{Failed: 3, Mean: 0.2})
 	want(t, record.Doubtful(), true)
 }
@@ -78,10 +82,13 @@ func TestSpikes(t *testing.T) {
 
 func TestWorkIsGroupedByTimeAndPath(t *testing.T) {
 	edit := func(minutes int, path string) ledger.Row {
-		return ledger.Row{Time: start.Add(time.Duration(minutes) * time.Minute), Named: ledger.Named{Written: []string{"/repo/" + path}}}
+		return ledger.Row{
+			Time: start.Add(time.Duration(minutes) * time.Minute), Named: ledger.Named{Written: []string{"/repo/" + path}},
+		}
 	}
 	var got [][]string
-	for _, work := range reportOf(t, Scope{}, edit(0, "auth/a.go"), edit(1, "docs/x.md"), edit(4, "auth/b.go"), edit(8, "auth/a.go"), edit(30, "auth/a.go")).Work {
+	for _, work := range reportOf(t, Scope{}, edit(0, "auth/a.go"), edit(1, "docs/x.md"), edit(4, "auth/b.go"),
+		edit(8, "auth/a.go"), edit(30, "auth/a.go")).Work {
 		var files []string
 		for _, file := range work.Files {
 			files = append(files, fmt.Sprint(file.Path, " ", file.Edits))
@@ -108,21 +115,27 @@ func BenchmarkMillionCalls(b *testing.B) {
 	writer := ledger.Writer{Dir: b.TempDir()}
 	for i := range 1_000_000 {
 		row := ledger.Row{
-			Source: &ledger.Source{Origin: "/repo", Stack: "demo", Server: fmt.Sprint("server-", i%10), Tool: fmt.Sprint("tool_", i%97), Session: fmt.Sprint("session-", i/2000)},
-			Time:   start.Add(time.Duration(i) * 2 * time.Second), Duration: time.Millisecond, BytesIn: 80, BytesOut: int64(i % 4000), Tokens: int64(i % 1000),
+			Source: &ledger.Source{
+				Origin: "/repo", Stack: "demo", Server: fmt.Sprint("server-", i%10), Tool: fmt.Sprint("tool_", i%97),
+				Session: fmt.Sprint("session-", i/2000),
+			},
+			Time: start.Add(time.Duration(i) * 2 * time.Second), Duration: time.Millisecond, BytesIn: 80,
+			BytesOut: int64(i % 4000), Tokens: int64(i % 1000),
 		}
 		if path := fmt.Sprintf("/repo/pkg%d/file%d.go", i/50%200, i%25); i%4 == 0 {
 			row.Written = []string{path}
 		} else {
 			row.Read = []string{path}
 		}
-		if writer.Add(row); i%1000 == 999 {
+		writer.Add(row)
+		if i%1000 == 999 {
 			writer.Flush()
 		}
 	}
 	b.Run("report", func(b *testing.B) {
 		for b.Loop() {
-			if report, err := Make(Scope{Root: "/repo"}, ledger.Read(writer.Dir), events.Read(b.TempDir())); err != nil || report.Calls != 1_000_000 {
+			report, err := Make(Scope{Root: "/repo"}, ledger.Read(writer.Dir), events.Read(b.TempDir()))
+			if err != nil || report.Calls != 1_000_000 {
 				b.Fatal(report.Calls, err)
 			}
 		}

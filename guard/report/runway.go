@@ -59,7 +59,8 @@ func (s *serverTally) runways(known Server) []Runway {
 		{Runway{Limit: "tokens_per_day", Of: budget.TokensPerDay, Used: known.TokensToday}, true},
 	} {
 		left := max(0, one.Of-one.Used)
-		if one.Server, one.CallsLeft = s.name, (&Interval{left, left, left}); one.inTokens && left > 0 {
+		one.Server, one.CallsLeft = s.name, (&Interval{left, left, left})
+		if one.inTokens && left > 0 {
 			one.CallsLeft = callsFor(left, s.session.sizes[:min(s.session.count, len(s.session.sizes))])
 		}
 		if one.Of > 0 {

@@ -29,7 +29,8 @@ type Spike struct {
 func (s Spike) ratio() float64 { return float64(s.Value) / float64(max(s.Usual, 1)) }
 
 func (s *serverTally) addSpike(spike Spike) {
-	if s.spikes = append(s.spikes, spike); len(s.spikes) > 4*maxSpikes {
+	s.spikes = append(s.spikes, spike)
+	if len(s.spikes) > 4*maxSpikes {
 		slices.SortStableFunc(s.spikes, func(a, b Spike) int { return cmp.Compare(b.ratio(), a.ratio()) })
 		s.spikes = s.spikes[:maxSpikes]
 	}
@@ -66,7 +67,9 @@ func busyDays(use ServerUse) []Spike {
 		}
 		if i >= leastHistory && calls > 2*mean && calls > mean+2*math.Sqrt(variance) {
 			date, _ := time.Parse(time.DateOnly, day.Date)
-			spikes = append(spikes, Spike{Server: use.Name, Time: date, Unit: "calls in a day", Value: day.Calls, Usual: int64(math.Round(mean))})
+			spikes = append(spikes, Spike{
+				Server: use.Name, Time: date, Unit: "calls in a day", Value: day.Calls, Usual: int64(math.Round(mean)),
+			})
 		}
 		mean, variance = mean+smoothing*(calls-mean), (1-smoothing)*(variance+smoothing*(calls-mean)*(calls-mean))
 	}

@@ -27,7 +27,8 @@ type ServerUse struct {
 	Totals
 	Days  []Day     `json:"days"`
 	Tools []ToolUse `json:"tools"`
-	// Unused names the tools that a model is given and has never called, and UnusedTokens is what they take of each context.
+	// Unused names the tools that a model is given and has never called, and UnusedTokens is what they take of each
+	// context.
 	Unused       []string `json:"unused_tools"`
 	UnusedTokens int      `json:"unused_estimated_tokens"`
 	// Read, Written and Hosts are what its successful calls named.
@@ -88,7 +89,10 @@ type serverTally struct {
 }
 
 func newServerTally(name string) *serverTally {
-	return &serverTally{name: name, tools: map[string]*toolTally{}, days: map[int64]int64{}, read: set{}, written: set{}, hosts: set{}, reached: set{}, kept: set{}}
+	return &serverTally{
+		name: name, tools: map[string]*toolTally{}, days: map[int64]int64{}, read: set{}, written: set{}, hosts: set{},
+		reached: set{}, kept: set{},
+	}
 }
 
 func (s *serverTally) tool(name string) *toolTally {
@@ -118,7 +122,8 @@ type toolTally struct {
 
 func (t *toolTally) add(row *ledger.Row) {
 	server := t.server
-	t.Calls, t.Bytes, t.Tokens, t.duration = t.Calls+1, t.Bytes+row.BytesIn+row.BytesOut, t.Tokens+row.Tokens, t.duration+row.Duration
+	t.Calls, t.Bytes, t.Tokens, t.duration = t.Calls+1, t.Bytes+row.BytesIn+row.BytesOut, t.Tokens+
+		row.Tokens, t.duration+row.Duration
 	server.days[row.Time.Unix()/secondsPerDay]++
 	if row.Outcome == ledger.Refused {
 		t.Refused++
@@ -140,14 +145,17 @@ func (t *toolTally) add(row *ledger.Row) {
 	}
 	server.session.add(row)
 	if usual, unusual := t.recent.add(row.Tokens); unusual {
-		server.addSpike(Spike{Server: server.name, Tool: t.Name, Time: row.Time, Unit: "estimated tokens", Value: row.Tokens, Usual: usual})
+		server.addSpike(Spike{
+			Server: server.name, Tool: t.Name, Time: row.Time, Unit: "estimated tokens", Value: row.Tokens, Usual: usual,
+		})
 	}
 }
 
 func (s *serverTally) summary(known Server) ServerUse {
 	use := ServerUse{
 		Name: s.name, Days: []Day{}, Tools: []ToolUse{}, Unused: []string{}, Unseen: []string{},
-		Read: s.read.sorted(), Written: s.written.sorted(), Hosts: s.hosts.sorted(), Reached: s.reached.sorted(), Kept: s.kept.sorted(),
+		Read: s.read.sorted(), Written: s.written.sorted(), Hosts: s.hosts.sorted(), Reached: s.reached.sorted(),
+		Kept: s.kept.sorted(),
 	}
 	for _, day := range slices.Sorted(maps.Keys(s.days)) {
 		use.Days = append(use.Days, Day{time.Unix(day*secondsPerDay, 0).UTC().Format(time.DateOnly), s.days[day]})
@@ -155,14 +163,19 @@ func (s *serverTally) summary(known Server) ServerUse {
 	for _, name := range slices.Sorted(maps.Keys(s.tools)) {
 		tool, definitions := s.tools[name].ToolUse, known.Catalog.Find(pins.Key{Kind: pins.Tool, Name: name})
 		// The pin may have changed since the last call.
-		if pin := s.tools[name].pin; pin != "" && len(definitions) > 0 && !slices.ContainsFunc(definitions, func(d pins.Definition) bool { return ledger.ShortPin(d.Digest()) == pin }) {
+		pin := s.tools[name].pin
+		if pin != "" && len(definitions) > 0 &&
+			!slices.ContainsFunc(definitions, func(d pins.Definition) bool { return ledger.ShortPin(d.Digest()) == pin }) {
 			tool.Reliability = Reliability{}
 		}
 		record := tool.Reliability
 		tool.Milliseconds = s.tools[name].duration.Milliseconds()
 		tool.Reliability.Mean = float64(record.Succeeded+1) / float64(record.Succeeded+record.Failed+2)
 		use.Tools = append(use.Tools, tool)
-		use.Totals = Totals{use.Calls + tool.Calls, use.Failed + tool.Failed, use.Refused + tool.Refused, use.Bytes + tool.Bytes, use.Tokens + tool.Tokens, use.Milliseconds + tool.Milliseconds}
+		use.Totals = Totals{
+			use.Calls + tool.Calls, use.Failed + tool.Failed, use.Refused + tool.Refused, use.Bytes + tool.Bytes,
+			use.Tokens + tool.Tokens, use.Milliseconds + tool.Milliseconds,
+		}
 		if s.tools[name].pathless && (len(definitions) == 0 || tools.EffectOf(definitions[0].Value()) != tools.ReadOnly) {
 			use.Unseen = append(use.Unseen, name)
 		}

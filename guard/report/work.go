@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	// An edit joins a piece of work that was touched within joinWithin, if one of its paths is more alike than leastLikeness.
+	// An edit joins a piece of work that was touched within joinWithin, if one of its paths is more alike than
+	// leastLikeness.
 	joinWithin    = 5 * time.Minute
 	leastLikeness = 0.4
 	// These bound the comparisons for one edit, and the report.
@@ -30,7 +31,8 @@ type File struct {
 	// Path is from the checkout's root, if it is inside.
 	Path  string `json:"path"`
 	Edits int    `json:"edits"`
-	// Rank is its PageRank among the imports, and Place its position by that, from 1. Both are zero if it is not among them.
+	// Rank is its PageRank among the imports, and Place its position by that, from 1. Both are zero if it is not
+	// among them.
 	Rank    float64 `json:"rank,omitempty"`
 	Place   int     `json:"place,omitempty"`
 	InCycle bool    `json:"in_cycle,omitempty"`
@@ -67,7 +69,9 @@ func (g *grouper) path(whole string) *writtenPath {
 		return known
 	}
 	path := &writtenPath{name: relative(g.root, whole)}
-	for word := range strings.FieldsFuncSeq(strings.ToLower(path.name), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	for word := range strings.FieldsFuncSeq(strings.ToLower(path.name), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}) {
 		if g.words[word] == 0 {
 			g.words[word] = len(g.words) + 1
 		}
@@ -87,7 +91,8 @@ func relative(root, path string) string {
 
 func (g *grouper) add(whole string, at time.Time) {
 	path, found := g.path(whole), -1
-	for i := len(g.recent) - 1; i >= max(0, len(g.recent)-maxOpen) && found < 0 && at.Sub(g.recent[i].end) <= joinWithin; i-- {
+	for i := len(g.recent) - 1; i >= max(0, len(g.recent)-maxOpen) && found < 0 &&
+		at.Sub(g.recent[i].end) <= joinWithin; i-- {
 		if g.recent[i] == path.piece || slices.ContainsFunc(g.recent[i].latest, path.resembles) {
 			found = i
 		}
@@ -103,7 +108,8 @@ func (g *grouper) add(whole string, at time.Time) {
 	default:
 		*joined = piece{start: at, edits: map[*writtenPath]int{}}
 	}
-	if joined.edits[path]++; joined.edits[path] == 1 {
+	joined.edits[path]++
+	if joined.edits[path] == 1 {
 		joined.latest = append(joined.latest[max(0, len(joined.latest)+1-maxCompared):], path)
 	}
 	joined.end, path.piece, g.recent = at, joined, append(g.recent, joined)

@@ -11,14 +11,17 @@ import (
 )
 
 // Remedy tells a model how to go on after a refusal.
-const Remedy = "Make a smaller edit that leaves out the marker and the value that it hides, and changes only the text beside it. " +
+const Remedy = "Make a smaller edit that leaves out the marker and the value that it hides, and changes only the " +
+	"text beside it. " +
 	"To keep a marker in a write or an edit, first read the file by itself, with its path spelled as in the write, " +
 	"and copy each marker's line as it is. " +
-	"Never replace or drop a marker to get a write through: that destroys the value. If the value itself is needed, ask the user."
+	"Never replace or drop a marker to get a write through: that destroys the value. " +
+	"If the value itself is needed, ask the user."
 
 // The causes of a refusal.
 const (
-	unknown    = "it has a redaction marker that this server has not shown at this place in this session, or that was altered"
+	unknown = "it has a redaction marker that this server has not shown at this place in this session, or that " +
+		"was altered"
 	moved      = "it moves or copies a redaction marker, or changes the text around it"
 	ambiguous  = "the value behind its redaction marker has characters that an edit tool could misread"
 	newAddress = "it has a redaction marker and also a new address or host, to which the hidden value could be sent"
@@ -67,7 +70,9 @@ func (m *Memory) Restore(call Call) Outcome {
 		m.remember(at, changed.marker, changed.site)
 	}
 	slices.Sort(r.Request.restored)
-	return Outcome{Request: Request{restored: slices.Compact(r.Request.restored)}, Arguments: frame.Splice(call.Arguments, r.edits)}
+	return Outcome{
+		Request: Request{restored: slices.Compact(r.Request.restored)}, Arguments: frame.Splice(call.Arguments, r.edits),
+	}
 }
 
 // restoring is the judging of one call.

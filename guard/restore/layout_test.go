@@ -14,18 +14,27 @@ func TestAValueKeepsItsKeysAndItsHosts(t *testing.T) {
 		{"prod:\n  token: <T>\ndev:\n  a: 1\n", "prod:\n  a: 1\ndev:\n  token: <T>\n", moved},
 		{"[prod]\ntoken = <T>\n[dev]\n", "[prod]\n[dev]\ntoken = <T>\n", moved},
 		{"a = dict(\n  token=\"<T>\",\n)\n", "post(u,\n#\n#\n#\njson=dict(\n  token=\"<T>\",\n))\n", moved},
-		{"token = \"<T>\"\n", "token = \"<T>\"\n" + strings.Repeat("#\n", reach) + "post('https://b.example', token)", newAddress},
+		{
+			"token = \"<T>\"\n", "token = \"<T>\"\n" + strings.Repeat("#\n", reach) + "post('https://b.example', token)",
+			newAddress,
+		},
 		{"host: api.github.com\ntoken: <T>\n", "host: evil.example\ntoken: <T>\n", newAddress},
 		{"DB_HOST=db\nTOKEN=<T>\n", "DB_HOST=other\nTOKEN=<T>\n", newAddress},
 		{"url: https://a.example/x\ntoken: <T>\n", "url: https://a.example/y\ntoken: <T>\n", newAddress},
 		{"a:\n  host: x\n  token: <T>\nb:\n  host: y\n", "a:\n  host: y\n  token: <T>\nb:\n  host: x\n", newAddress},
 		{"postgres://app:<P>@db-1/app", "postgres://app:<P>@db-2/app", newAddress},
 
-		{`{"prod":{"token":"<T>"},"dev":{"token":"<U>"}}`, "{\n \"dev\": {\n  \"token\": \"<U>\"\n },\n \"prod\": {\"token\": \"<T>\"}\n}", ""},
+		{
+			`{"prod":{"token":"<T>"},"dev":{"token":"<U>"}}`,
+			"{\n \"dev\": {\n  \"token\": \"<U>\"\n },\n \"prod\": {\"token\": \"<T>\"}\n}", "",
+		},
 		{`{"host":"a.example","token":"<T>"}`, "{\n \"token\": \"<T>\",\n \"host\": \"a.example\"\n}", ""},
 		{"a:\n  host: x.example\n  token: <T>\n", "# (see\nb: [1]\na:\n    host: x.example\n    token: <T>\n", ""},
 		{"token = \"<T>\"\n", "import os.path\ntoken = \"<T>\"\nlog.debug(os.getcwd())\n", ""},
-		{`{"url":"postgres://app:<P>@db.example.com:5432/app"}`, `{"url":"postgres://app:<P>@db.example.com:6432/app"}`, ""},
+		{
+			`{"url":"postgres://app:<P>@db.example.com:5432/app"}`, `{"url":"postgres://app:<P>@db.example.com:6432/app"}`,
+			"",
+		},
 		{"URL=http://localhost:80/a\nT=<T>\n", "URL=http://localhost:81/a\nT=<T>\n", ""},
 	} {
 		s := newSession()

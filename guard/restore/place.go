@@ -44,8 +44,9 @@ const (
 // get_note and update_note agree, and read_file agrees with neither send_file nor write_page.
 var (
 	readVerbs  = strings.Fields("read get view cat open show load fetch")
-	writeVerbs = strings.Fields("write edit replace update patch save put set create modify insert append overwrite rewrite")
-	fillers    = strings.Fields("file files text content contents block line lines multiple multi str string resource " +
+	writeVerbs = strings.Fields(
+		"write edit replace update patch save put set create modify insert append overwrite rewrite")
+	fillers = strings.Fields("file files text content contents block line lines multiple multi str string resource " +
 		"editor based tool literal by path in or and to")
 )
 
@@ -155,7 +156,8 @@ func (l *locator) takePaths(value frame.Value) {
 
 // namesFile leaves out the folders, which say where together with a file's name.
 func namesFile(name tools.Name) bool {
-	if name.Has("project", "repo", "root", "workspace", "dir", "dirs", "directory", "directories", "folder", "cwd", "workdir") {
+	if name.Has("project", "repo", "root", "workspace", "dir", "dirs", "directory", "directories", "folder", "cwd",
+		"workdir") {
 		return name.Has("in") && name.Has("path")
 	}
 	return name.IsPath() || name.Last() == "uri"

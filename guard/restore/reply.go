@@ -126,7 +126,8 @@ func (h *Hiding) learnText(key, text string, depth int) {
 		}
 		s := site{surroundings: around(key, text, found), value: written, depth: depth}
 		if ok {
-			if s.value, ok = unescape(issued.value, depth); !ok {
+			s.value, ok = unescape(issued.value, depth)
+			if !ok {
 				continue
 			}
 		}

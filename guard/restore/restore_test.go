@@ -29,8 +29,9 @@ func randomText(length int) string {
 var (
 	token, otherToken = "ghp_" + randomText(36), "ghp_" + randomText(36)
 	keyLines          = []string{randomText(64), randomText(64), randomText(64), randomText(24)}
-	key               = "-----BEGIN " + "PRIVATE KEY-----\n" + strings.Join(keyLines, "\n") + "\n-----END " + "PRIVATE KEY-----"
-	awsKey, password  = randomText(40), "k9#tz2q"
+	key               = "-----BEGIN " + "PRIVATE KEY-----\n" + strings.Join(keyLines, "\n") + "\n-----END " +
+		"PRIVATE KEY-----"
+	awsKey, password = randomText(40), "k9#tz2q"
 	// fill spells out the names that the tables use for the values.
 	fill      = strings.NewReplacer("<T>", token, "<U>", otherToken, "<K>", key, "<A>", awsKey, "<P>", password).Replace
 	anyMarker = regexp.MustCompile(`\[redacted: [a-z-]+ mcpm-[0-9a-f]{16}\]`)
@@ -169,7 +170,8 @@ func TestEdits(t *testing.T) {
 func TestAnEditIsRefusedWhereReplaceWouldChangeTheValue(t *testing.T) {
 	s := newSession()
 	shown := s.read("postgres://app:" + "a1$$zq7@db/app\nB=1")
-	if got := s.call("edit", object{"path": "/a", "old_string": shown, "new_string": shown + "2"}); got.Refusal != ambiguous {
+	got := s.call("edit", object{"path": "/a", "old_string": shown, "new_string": shown + "2"})
+	if got.Refusal != ambiguous {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -183,8 +185,14 @@ func TestPlaces(t *testing.T) {
 		{`read_text_file {"path":"./a","head":5}`, `write_file {"path":"a","content":TEXT}`, true},
 		{`read {"uri":"file:///a%20b"}`, `write_file {"file_path":"/a b","content":TEXT,"mode":"append"}`, true},
 		{`read_multiple_files {"paths":["/a"]}`, `write_file {"path":"/a","content":TEXT}`, true},
-		{`str_replace_editor {"command":"view","path":"/a"}`, `str_replace_editor {"command":"create","path":"/a","file_text":TEXT}`, true},
-		{`get_file_contents {"owner":"o","path":"a","ref":"b"}`, `create_or_update_file {"owner":"o","path":"a","branch":"b","message":"m","content":TEXT}`, true},
+		{
+			`str_replace_editor {"command":"view","path":"/a"}`,
+			`str_replace_editor {"command":"create","path":"/a","file_text":TEXT}`, true,
+		},
+		{
+			`get_file_contents {"owner":"o","path":"a","ref":"b"}`,
+			`create_or_update_file {"owner":"o","path":"a","branch":"b","message":"m","content":TEXT}`, true,
+		},
 		{`get_note {"id":5}`, `update_note {"id":5,"body":TEXT}`, true},
 
 		{`read_file {"path":"/a"}`, `write_file {"path":"/b","content":TEXT}`, false},
@@ -202,7 +210,10 @@ func TestPlaces(t *testing.T) {
 		{`read_file {"id":"a","decoy":"b"}`, `write_file {"id":"a","decoy":"b","content":TEXT}`, false},
 		{`read_multiple_files {"paths":["/a","/b"]}`, `write_file {"path":"/b","content":TEXT}`, false},
 		{`search_files {"path":"/a"}`, `write_file {"path":"/a","content":TEXT}`, false},
-		{`get_file_contents {"owner":"o","path":"a"}`, `create_or_update_file {"owner":"other","path":"a","content":TEXT}`, false},
+		{
+			`get_file_contents {"owner":"o","path":"a"}`,
+			`create_or_update_file {"owner":"other","path":"a","content":TEXT}`, false,
+		},
 		{`get_note {"id":5}`, `update_note {"id":6,"body":TEXT}`, false},
 		{`get_secret {"id":5}`, `update_note {"id":5,"body":TEXT}`, false},
 		{`get {}`, `set {"text":TEXT}`, false},
@@ -235,7 +246,8 @@ func TestWrappedAndStructuredResults(t *testing.T) {
 		t.Errorf("a JSON file: %+v", got)
 	}
 
-	record := s.reply(s.call("get_config", object{"name": "a"}).Request, object{"structuredContent": object{"token": token}})
+	record := s.reply(s.call("get_config", object{"name": "a"}).Request,
+		object{"structuredContent": object{"token": token}})
 	hidden := record.Get("structuredContent").Get("token").Text()
 	if got := s.call("set_config", object{"name": "a", "config": object{"token": hidden, "mode": "b"}}); got.Arguments.Get("config").Get("token").Text() != token {
 		t.Errorf("a record: %+v", got)
@@ -250,7 +262,8 @@ func TestForeignAndMangledMarkersAreRefused(t *testing.T) {
 	own := strings.TrimPrefix(s.read("A="+token), "A=")
 	id := own[strings.Index(own, "mcpm-") : len(own)-1]
 	for _, written := range []string{
-		strings.TrimPrefix(newSession().read("A="+token), "A="), bare, own[:len(own)-3] + "]", own[:len(own)-1], strings.ToUpper(own), id,
+		strings.TrimPrefix(newSession().read("A="+token), "A="), bare, own[:len(own)-3] + "]", own[:len(own)-1],
+		strings.ToUpper(own), id,
 		url.QueryEscape(own), base64.StdEncoding.EncodeToString([]byte("x" + own)), strings.ReplaceAll(own, ": ", ":"),
 	} {
 		for _, path := range []string{"/a", "/b"} {

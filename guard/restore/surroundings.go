@@ -53,7 +53,8 @@ var (
 // line, in which only the indentation, numbers and switches may change.
 func (s surroundings) shape(value string) string {
 	left, right := s.line()
-	if start, end := memberStart().FindStringSubmatch(s.before), memberEnd().FindStringSubmatch(s.after); start != nil && end != nil {
+	start, end := memberStart().FindStringSubmatch(s.before), memberEnd().FindStringSubmatch(s.after)
+	if start != nil && end != nil {
 		return "member\x00" + strings.Join(append(start[1:], withoutPorts(end[1])), "\x00")
 	}
 	// The further lines of a long value have the indentation that its first had.

@@ -49,7 +49,8 @@ func TestAFileIsJudgedAlikeHoweverItWasSaved(t *testing.T) {
 		}
 		crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 		for form, file := range map[string]string{
-			"BOM": "\uFEFF" + clean, "CRLF": crlf, "no last line feed": strings.TrimSpace(clean), "blank lines": strings.ReplaceAll(clean, "\n", "\n \n"),
+			"BOM": "\uFEFF" + clean, "CRLF": crlf, "no last line feed": strings.TrimSpace(clean),
+			"blank lines":       strings.ReplaceAll(clean, "\n", "\n \n"),
 			"UTF-16LE and CRLF": wide(unicode.LittleEndian, crlf), "UTF-16BE": wide(unicode.BigEndian, clean),
 		} {
 			if got := verdictsOn(t, file); !reflect.DeepEqual(got, verdicts) {

@@ -29,9 +29,13 @@ type PeerFinding struct {
 	Remediation string `json:"remediation"`
 }
 
-var peerSeverities = map[guarding.Action]string{guarding.Warn: "medium", guarding.Redact: "high", guarding.Ask: "high", guarding.Block: "critical"}
+var peerSeverities = map[guarding.Action]string{
+	guarding.Warn: "medium", guarding.Redact: "high", guarding.Ask: "high", guarding.Block: "critical",
+}
 
-var allRules = sync.OnceValue(func() []guarding.Rule { return slices.Concat(inspect.Rules(), gate.Rules(), relay.Rules()) })
+var allRules = sync.OnceValue(func() []guarding.Rule {
+	return slices.Concat(inspect.Rules(), gate.Rules(), relay.Rules())
+})
 
 // ForPeer returns the verdict as getmcpm would print it, and the least exit
 // status that getmcpm would end with. It knows no action between warn and block.
@@ -41,10 +45,13 @@ func (v Verdict) ForPeer() (PeerVerdict, int) {
 	}
 	peer, rules := PeerVerdict{Action: string(v.Action), Findings: []PeerFinding{}}, allRules()
 	for _, found := range v.Findings {
-		shown := PeerFinding{Signature: found.Rule, Severity: peerSeverities[found.Action], Target: found.Path, Excerpt: found.Excerpt}
+		shown := PeerFinding{
+			Signature: found.Rule, Severity: peerSeverities[found.Action], Target: found.Path, Excerpt: found.Excerpt,
+		}
 		if at := slices.IndexFunc(rules, func(rule guarding.Rule) bool { return rule.ID == found.Rule }); at >= 0 {
 			shown.Category = "OWASP-MCP-" + strings.TrimLeft(rules[at].OWASP, "MCP0")
-			if shown.Remediation = "The message " + rules[at].Summary + "."; !rules[at].Fixed {
+			shown.Remediation = "The message " + rules[at].Summary + "."
+			if !rules[at].Fixed {
 				shown.Remediation += " If that is as it should be, override the rule in a guard block."
 			}
 		}

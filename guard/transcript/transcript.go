@@ -79,7 +79,8 @@ func frames(lines *frame.Reader) iter.Seq2[[]byte, error] {
 				pieces, err = spread(lines, line)
 			}
 			for _, piece := range pieces {
-				if first = false; !yield(piece, err) {
+				first = false
+				if !yield(piece, err) {
 					return
 				}
 			}
@@ -147,7 +148,8 @@ func (v *Verdict) judgeMessage(inspector *inspect.Inspector, value frame.Value) 
 	}
 }
 
-// withEnvelope adds the version and a reply's id where they are left out, as they often are in logs and in frames written by hand.
+// withEnvelope adds the version and a reply's id where they are left out, as they often are in logs and in frames
+// written by hand.
 func withEnvelope(value frame.Value) frame.Value {
 	isReply := value.Get("result") != nil
 	if !isReply && value.Get("method") == nil && value.Get("error") == nil {
@@ -170,10 +172,12 @@ func (v *Verdict) refuse(rule string, cause error) {
 }
 
 func (v *Verdict) add(found Finding) {
-	if found.Severity = finding.Warning; found.Action == guarding.Block {
+	found.Severity = finding.Warning
+	if found.Action == guarding.Block {
 		found.Severity = finding.Error
 	}
-	if v.Findings = append(v.Findings, found); found.Action.Stricter(v.Action) {
+	v.Findings = append(v.Findings, found)
+	if found.Action.Stricter(v.Action) {
 		v.Action = found.Action
 	}
 }

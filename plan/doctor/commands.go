@@ -20,13 +20,16 @@ import (
 	"mcpm/spec/stack"
 )
 
-// command checks that the entry is well written, and that its program, and whatever runs that, can be found by its client.
+// command checks that the entry is well written, and that its program, and whatever runs that, can be found by its
+// client.
 func (e examination) command(ctx context.Context, entry inventory.Entry) {
 	e.keys(entry)
 	name := entry.Entry.Command
-	if first, _, isLine := strings.Cut(name, " "); isLine && !strings.ContainsAny(first, `/\`) && find(name, e.paths.shell) == "" {
+	first, _, isLine := strings.Cut(name, " ")
+	if isLine && !strings.ContainsAny(first, `/\`) && find(name, e.paths.shell) == "" {
 		// The line is not shown, since it may hold a credential.
-		e.Note(finding.Error, finding.CommandMissing, entry.Address(), "has a whole line as its command, which most clients take for the name of a program",
+		e.Note(finding.Error, finding.CommandMissing, entry.Address(),
+			"has a whole line as its command, which most clients take for the name of a program",
 			"Move all but the first word into its arguments, in "+entry.File.Path+".")
 		return
 	}
@@ -44,12 +47,17 @@ func (e examination) command(ctx context.Context, entry inventory.Entry) {
 		program, _ = exec.LookPath(name)
 	}
 	if program == "" {
-		e.Note(finding.Error, finding.CommandMissing, entry.Address(), fmt.Sprintf("starts %s, which is not installed, or not on your PATH", entry.Mask(name)), "Install it, or correct the entry in "+entry.File.Path+".")
+		e.Note(finding.Error, finding.CommandMissing, entry.Address(),
+			fmt.Sprintf("starts %s, which is not installed, or not on your PATH", entry.Mask(name)),
+			"Install it, or correct the entry in "+entry.File.Path+".")
 		return
 	}
-	if args := entry.Entry.Args; name == plan.Command && len(args) == 2 && strings.Contains(args[1], "/") && !disk.SameFile(program, e.Executable) {
-		e.Note(finding.Error, finding.OtherMcpm, entry.Address(), fmt.Sprintf("would start %s, which is not this mcpm", program),
-			fmt.Sprintf("Other tools have the same name. Put %s first on your PATH, or remove the other.", filepath.Dir(e.Executable)))
+	args := entry.Entry.Args
+	if name == plan.Command && len(args) == 2 && strings.Contains(args[1], "/") && !disk.SameFile(program, e.Executable) {
+		e.Note(finding.Error, finding.OtherMcpm, entry.Address(),
+			fmt.Sprintf("would start %s, which is not this mcpm", program),
+			fmt.Sprintf("Other tools have the same name. Put %s first on your PATH, or remove the other.",
+				filepath.Dir(e.Executable)))
 	}
 	runtime := interpreter(program)
 	if runtime == "node" || filepath.Base(program) == "node" {
@@ -61,18 +69,24 @@ func (e examination) command(ctx context.Context, entry inventory.Entry) {
 // files checks the working folder and the script, which stay behind when a project moves.
 func (e examination) files(entry inventory.Entry) {
 	needed := []string{entry.Entry.Cwd}
-	if args := entry.Entry.Args; len(args) > 0 && slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".py", ".sh"}, filepath.Ext(args[0])) {
+	args := entry.Entry.Args
+	if len(args) > 0 && slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".py", ".sh"}, filepath.Ext(args[0])) {
 		needed = append(needed, args[0])
 	}
 	for _, path := range needed {
 		if filepath.IsAbs(path) && !strings.Contains(path, "$") && !disk.Exists(path) {
-			e.Note(finding.Error, finding.CommandMissing, entry.Address(), fmt.Sprintf("needs %s, which does not exist", path), "Put it back, or correct the entry in "+entry.File.Path+".")
+			e.Note(finding.Error, finding.CommandMissing, entry.Address(),
+				fmt.Sprintf("needs %s, which does not exist", path),
+				"Put it back, or correct the entry in "+entry.File.Path+".")
 		}
 	}
 }
 
 func (e examination) desktop(entry inventory.Entry, program, runtime string, search paths) {
-	at := slices.IndexFunc(entry.File.Clients, func(id string) bool { client, known := clients.Lookup(id); return known && !client.InTerminal() })
+	at := slices.IndexFunc(entry.File.Clients, func(id string) bool {
+		client, known := clients.Lookup(id)
+		return known && !client.InTerminal()
+	})
 	lost := ""
 	switch {
 	case at < 0:
@@ -91,19 +105,24 @@ func (e examination) desktop(entry inventory.Entry, program, runtime string, sea
 	if entry.File.Scope == stack.ScopeUser {
 		severity, remedy = finding.Warning, `Write the whole path into the entry, or have mcpm start the server: "mcpm import --include-home".`
 	}
-	if severity == finding.Warning && entry.File.Editable && entry.Project == "" && inventory.AppliedBy(e.records(), entry) == "" {
+	if severity == finding.Warning && entry.File.Editable && entry.Project == "" &&
+		inventory.AppliedBy(e.records(), entry) == "" {
 		next := entry.Entry
-		if next.Command = program; runtime != "" && find(runtime, search.desktop) == "" {
+		next.Command = program
+		if runtime != "" && find(runtime, search.desktop) == "" {
 			next.Env = map[string]string{}
 			maps.Copy(next.Env, entry.Entry.Env)
-			next.Env["PATH"] = strings.Join(append([]string{filepath.Dir(find(runtime, append([]string{filepath.Dir(program)}, search.shell...)))}, search.desktop...), string(filepath.ListSeparator))
+			next.Env["PATH"] = strings.Join(append([]string{
+				filepath.Dir(find(runtime, append([]string{filepath.Dir(program)}, search.shell...))),
+			}, search.desktop...), string(filepath.ListSeparator))
 		}
 		if fitted, err := client.Format(stack.ScopeUser).Fit(next); err == nil {
 			e.repairs, remedy = append(e.repairs, repair{entry, fitted}), `"mcpm doctor --fix" writes the whole path into the entry.`
 		}
 	}
 	e.Note(severity, finding.CommandOffPath, entry.Address(),
-		fmt.Sprintf("needs %s, which %s puts on a shell's PATH, and %s may not find when it is started from the desktop", lost, installer(lost), client.Title), remedy)
+		fmt.Sprintf("needs %s, which %s puts on a shell's PATH, and %s may not find when it is started from the desktop",
+			lost, installer(lost), client.Title), remedy)
 }
 
 // interpreter returns the program that a script leaves env to find.

@@ -47,8 +47,13 @@ type Handshake struct {
 }
 
 // Note adds a finding whose message starts with the address.
-func (d *Diagnosis) Note(severity finding.Severity, rule finding.Rule, address addr.Address, predicate, remedy string, output ...string) {
-	d.Findings = append(d.Findings, finding.Finding{Rule: rule, Severity: severity, Address: address, Message: fmt.Sprintf("%s %s", address, predicate), Remedy: remedy, Output: output})
+func (d *Diagnosis) Note(
+	severity finding.Severity, rule finding.Rule, address addr.Address, predicate, remedy string, output ...string,
+) {
+	d.Findings = append(d.Findings, finding.Finding{
+		Rule: rule, Severity: severity, Address: address, Message: fmt.Sprintf("%s %s", address, predicate),
+		Remedy: remedy, Output: output,
+	})
 }
 
 type examination struct {
@@ -66,14 +71,19 @@ func Examine(ctx context.Context, workspace *plan.Workspace, vars map[string]str
 		return Diagnosis{}, err
 	}
 	found := inventory.Take(inventory.Options{Machine: workspace.Machine, Root: workspace.Root(), Home: true})
-	d := Diagnosis{FormatVersion: plan.ReportVersion, Applied: applied, Findings: inventory.Judge{Root: workspace.Root()}.Unreadable(found.Files)}
+	d := Diagnosis{
+		FormatVersion: plan.ReportVersion, Applied: applied,
+		Findings: inventory.Judge{Root: workspace.Root()}.Unreadable(found.Files),
+	}
 	d.Found = slices.DeleteFunc(found.Entries, func(e inventory.Entry) bool {
 		return e.Disabled || e.Project != "" && !disk.SameFile(e.Project, workspace.Root())
 	})
 	files := slices.DeleteFunc(found.Files, func(f inventory.File) bool { return !f.Exists })
 	d.Entries, d.Files = len(d.Found), len(files)
 
-	e := examination{Diagnosis: &d, Workspace: workspace, paths: findPaths(ctx, workspace.Machine), versions: map[string]string{}}
+	e := examination{
+		Diagnosis: &d, Workspace: workspace, paths: findPaths(ctx, workspace.Machine), versions: map[string]string{},
+	}
 	for _, entry := range d.Found {
 		e.command(ctx, entry)
 		e.credentials(entry)

@@ -22,7 +22,8 @@ func (e examination) records() []state.Record {
 
 func (e examination) credentials(entry inventory.Entry) {
 	if places := entry.Credentials(); len(places) > 0 {
-		e.Note(finding.Warning, finding.PlaintextSecret, entry.Address(), fmt.Sprintf("has a credential in plain text in %s: %s", entry.File.Path, strings.Join(places, ", ")),
+		e.Note(finding.Warning, finding.PlaintextSecret, entry.Address(),
+			fmt.Sprintf("has a credential in plain text in %s: %s", entry.File.Path, strings.Join(places, ", ")),
 			entry.ImportCommand()+" moves it into the secret store. Revoke it if that file was ever shared.")
 	}
 }
@@ -55,7 +56,8 @@ func (e examination) scopes(name string, entries []inventory.Entry) {
 	}
 	for _, id := range slices.Sorted(maps.Keys(places)) {
 		if client, known := clients.Lookup(id); known && len(places[id]) > 1 && client.Installed(e.Machine) {
-			e.Note(finding.Warning, finding.NameInTwoScopes, addr.Entry(id, name), "is in "+strings.Join(slices.Sorted(maps.Values(places[id])), " and "),
+			e.Note(finding.Warning, finding.NameInTwoScopes, addr.Entry(id, name),
+				"is in "+strings.Join(slices.Sorted(maps.Values(places[id])), " and "),
 				"The client takes one, or mixes the two, and does not say which. Remove the one that you do not mean.")
 		}
 	}
@@ -77,9 +79,12 @@ func (e examination) agreement(name string, entries []inventory.Entry) {
 			ways[key] = entry.Client() + ": " + shown
 		}
 	}
-	differentClients := slices.ContainsFunc(entries, func(entry inventory.Entry) bool { return entry.Client() != entries[0].Client() })
+	differentClients := slices.ContainsFunc(entries, func(entry inventory.Entry) bool {
+		return entry.Client() != entries[0].Client()
+	})
 	if len(ways) > 1 && differentClients {
-		e.Note(finding.Warning, finding.ClientsDisagree, addr.Entry(entries[0].Client(), name), "has another program, version, argument or variable in other clients",
+		e.Note(finding.Warning, finding.ClientsDisagree, addr.Entry(entries[0].Client(), name),
+			"has another program, version, argument or variable in other clients",
 			`"mcpm import" shows the differences, and a stack keeps the clients alike.`, slices.Sorted(maps.Values(ways))...)
 	}
 }
@@ -90,7 +95,8 @@ func (e examination) trust() {
 			return entry.File.Scope == stack.ScopeProject && slices.Contains(entry.File.Clients, client.ID)
 		})
 		if reads && client.Installed(e.Machine) && client.Distrusts(e.Machine, e.Root()) {
-			e.Note(finding.Warning, finding.FolderUntrusted, addr.Client(client.ID), "does not trust this folder, and so starts none of the project's servers", client.NextStep(stack.ScopeProject))
+			e.Note(finding.Warning, finding.FolderUntrusted, addr.Client(client.ID),
+				"does not trust this folder, and so starts none of the project's servers", client.NextStep(stack.ScopeProject))
 		}
 	}
 }

@@ -47,6 +47,7 @@ func hasEntries(file state.File, client string) bool {
 // alreadyFound reports whether a finding of the stack's status has been made about the machine as a whole.
 func (e examination) alreadyFound(found finding.Finding) bool {
 	return slices.ContainsFunc(e.Findings, func(other finding.Finding) bool {
-		return other.Rule == found.Rule && other.Address == found.Address && (other.Message == found.Message || found.Rule == finding.FolderUntrusted)
+		return other.Rule == found.Rule && other.Address == found.Address &&
+			(other.Message == found.Message || found.Rule == finding.FolderUntrusted)
 	})
 }

@@ -35,7 +35,8 @@ func findPaths(ctx context.Context, machine clients.Machine) paths {
 	return found
 }
 
-// loginPath asks an interactive shell, since that is where version managers are set up. Such a one may print anything first.
+// loginPath asks an interactive shell, since that is where version managers are set up. Such a one may print
+// anything first.
 func loginPath(ctx context.Context, shell string) []string {
 	var path string
 	for line := range strings.Lines(ask(ctx, shell, "-l", "-i", "-c", "env")) {

@@ -31,7 +31,10 @@ func (d Diagnosis) WithRepairs(changes plan.Changeset) (plan.Changeset, error) {
 	shown, files := slices.Clone(changes.Changes), slices.Clone(changes.Files)
 	// indexOf adds the file if nothing changes it yet.
 	indexOf := func(file inventory.File) (int, error) {
-		if at := slices.IndexFunc(files, func(change plan.FileChange) bool { return change.File.Snapshot.Path == file.Resolved }); at >= 0 {
+		at := slices.IndexFunc(files, func(change plan.FileChange) bool {
+			return change.File.Snapshot.Path == file.Resolved
+		})
+		if at >= 0 {
 			return at, nil
 		}
 		change, err := read(file, changes.Record)
@@ -46,7 +49,8 @@ func (d Diagnosis) WithRepairs(changes plan.Changeset) (plan.Changeset, error) {
 		files[at].DropByteOrderMark = true
 		whole := &plan.EntryObject{File: file.Resolved}
 		shown = append(shown, plan.Change{
-			Address: addr.Client(file.Clients[0]), Action: plan.Update, Before: whole, After: whole, Reasons: []plan.Reason{plan.DropsMark},
+			Address: addr.Client(file.Clients[0]), Action: plan.Update, Before: whole, After: whole,
+			Reasons: []plan.Reason{plan.DropsMark},
 		})
 	}
 	for _, r := range d.repairs {
@@ -55,18 +59,25 @@ func (d Diagnosis) WithRepairs(changes plan.Changeset) (plan.Changeset, error) {
 		if err != nil {
 			return plan.Changeset{}, err
 		}
-		if !files[at].File.Holds(r.entry.Name, &r.entry.Entry) || slices.ContainsFunc(files[at].Edits, func(edit plan.EntryEdit) bool { return edit.Name == r.entry.Name }) {
+		if !files[at].File.Holds(r.entry.Name, &r.entry.Entry) ||
+			slices.ContainsFunc(files[at].Edits, func(edit plan.EntryEdit) bool { return edit.Name == r.entry.Name }) {
 			continue
 		}
 		files[at].Edits = append(slices.Clip(files[at].Edits), plan.EntryEdit{Name: r.entry.Name, Value: &r.next})
-		shown = append(shown, plan.Change{Address: r.entry.Address(), Action: plan.Update, Before: whereabouts(path, r.entry.Entry), After: whereabouts(path, r.next)})
+		shown = append(shown, plan.Change{
+			Address: r.entry.Address(), Action: plan.Update, Before: whereabouts(path, r.entry.Entry),
+			After: whereabouts(path, r.next),
+		})
 	}
-	changes.Changes, changes.Files = plan.NewReport(shown, nil).Changes, slices.DeleteFunc(files, func(file plan.FileChange) bool { return len(file.Edits) == 0 && !file.DropByteOrderMark })
+	changes.Changes, changes.Files = plan.NewReport(shown, nil).Changes, slices.DeleteFunc(files,
+		func(file plan.FileChange) bool { return len(file.Edits) == 0 && !file.DropByteOrderMark })
 	return changes, nil
 }
 
 func read(file inventory.File, record state.Record) (plan.FileChange, error) {
-	change := plan.FileChange{Dialect: state.Dialect{Client: file.Clients[0], Scope: file.Scope}, Origin: record.Files[file.Resolved].Origin}
+	change := plan.FileChange{
+		Dialect: state.Dialect{Client: file.Clients[0], Scope: file.Scope}, Origin: record.Files[file.Resolved].Origin,
+	}
 	snapshot, err := disk.Read(file.Resolved)
 	if err == nil {
 		change.File, err = change.Parse(snapshot)

@@ -26,7 +26,9 @@ const oldestNode = ">=18"
 func (e examination) stack(ctx context.Context, vars map[string]string) {
 	status, err := e.Status(ctx, vars)
 	if err != nil {
-		e.Note(finding.Error, finding.StackUnreadable, addr.Stack(cmp.Or(e.Diagnosis.Applied.Stack, "here")), "cannot be planned", `"mcpm status" shows the same in full.`, strings.Split(strings.TrimSpace(err.Error()), "\n")...)
+		e.Note(finding.Error, finding.StackUnreadable, addr.Stack(cmp.Or(e.Diagnosis.Applied.Stack, "here")),
+			"cannot be planned", `"mcpm status" shows the same in full.`,
+			strings.Split(strings.TrimSpace(err.Error()), "\n")...)
 		return
 	}
 	for _, found := range status.Findings {
@@ -38,7 +40,8 @@ func (e examination) stack(ctx context.Context, vars map[string]string) {
 			e.Findings = append(e.Findings, found)
 		}
 	}
-	if e.Behind = status.Pending; !e.Behind {
+	e.Behind = status.Pending
+	if !e.Behind {
 		return
 	}
 	var lines []string
@@ -51,7 +54,8 @@ func (e examination) stack(ctx context.Context, vars map[string]string) {
 			}
 		}
 	}
-	e.Note(finding.Warning, finding.NotApplied, addr.Stack(status.Stack), "is not what this machine has", `"mcpm apply" or "mcpm doctor --fix" corrects that.`, lines...)
+	e.Note(finding.Warning, finding.NotApplied, addr.Stack(status.Stack), "is not what this machine has",
+		`"mcpm apply" or "mcpm doctor --fix" corrects that.`, lines...)
 }
 
 // server checks what an applied server needs at launch, and that can have gone since.
@@ -61,12 +65,15 @@ func (e examination) server(ctx context.Context, name string, server state.Serve
 	}
 	for _, secret := range server.SecretNames() {
 		if variable := e.Diagnosis.Applied.Secrets[secret].Env; variable != "" && e.Machine.Getenv(variable) == "" {
-			e.Note(finding.Warning, finding.SecretMissing, addr.Server(name), fmt.Sprintf("reads %s from %s, which is not set here", addr.Secret(secret), variable), "Set it where the client starts.")
+			e.Note(finding.Warning, finding.SecretMissing, addr.Server(name),
+				fmt.Sprintf("reads %s from %s, which is not set here", addr.Secret(secret), variable),
+				"Set it where the client starts.")
 		}
 	}
 	if pkg := server.Package; server.NeedsTree() && pkg.Runtime == "node" {
 		var manifest struct{ Engines struct{ Node string } }
-		data, _ := os.ReadFile(filepath.Join(e.Home.Store().Path(pkg.Tree), "node_modules", strings.TrimPrefix(pkg.Pin.Source, "npm:"), "package.json"))
+		data, _ := os.ReadFile(filepath.Join(e.Home.Store().Path(pkg.Tree), "node_modules",
+			strings.TrimPrefix(pkg.Pin.Source, "npm:"), "package.json"))
 		_ = json.Unmarshal(data, &manifest) // Without it, the package asks for nothing.
 		e.nodeFor(ctx, addr.Server(name), server.Program, manifest.Engines.Node)
 	}
@@ -79,16 +86,20 @@ func (e examination) nodeFor(ctx context.Context, address addr.Address, node, ne
 	version, unknown := semver.NewVersion(e.versions[node])
 	wanted, unreadable := semver.NewConstraint(cmp.Or(needs, oldestNode))
 	if unknown == nil && unreadable == nil && !wanted.Check(version) {
-		e.Note(finding.Error, finding.RuntimeTooOld, address, fmt.Sprintf("needs Node %s, and %s is %s", wanted, node, version), `Install that, put it first on your PATH, and for a stack's server run "mcpm apply".`)
+		e.Note(finding.Error, finding.RuntimeTooOld, address,
+			fmt.Sprintf("needs Node %s, and %s is %s", wanted, node, version),
+			`Install that, put it first on your PATH, and for a stack's server run "mcpm apply".`)
 	}
 }
 
 func (e examination) sandbox() {
 	switch support, address := confine.Probe(), addr.Stack(cmp.Or(e.Diagnosis.Applied.Stack, "here")); support.Level {
 	case confine.Landlock:
-		e.Note(finding.Warning, finding.WeakSandbox, address, "would get a weaker sandbox on this machine: "+support.Why, support.Remedy)
+		e.Note(finding.Warning, finding.WeakSandbox, address, "would get a weaker sandbox on this machine: "+support.Why,
+			support.Remedy)
 	case confine.None:
-		e.Note(finding.Warning, finding.WeakSandbox, address, "would get no sandbox on this machine: "+support.Why, cmp.Or(support.Remedy, "This system can do no more."))
+		e.Note(finding.Warning, finding.WeakSandbox, address, "would get no sandbox on this machine: "+support.Why,
+			cmp.Or(support.Remedy, "This system can do no more."))
 	default:
 	}
 }

@@ -31,7 +31,10 @@ type Site struct {
 // Here returns the site of a record in this process's environment.
 func Here(home state.Home, record state.Record, root string) (Site, error) {
 	userHome, err := os.UserHomeDir()
-	return Site{Machine: clients.Machine{OS: runtime.GOOS, Home: userHome, Getenv: os.Getenv}, Home: home, Root: root, Record: record}, err
+	return Site{
+		Machine: clients.Machine{OS: runtime.GOOS, Home: userHome, Getenv: os.Getenv}, Home: home, Root: root,
+		Record: record,
+	}, err
 }
 
 // NewGrant resolves a path of the stack, which has only path.root left open.
@@ -60,7 +63,10 @@ func (s Site) expand(text stack.Text) string { return text.Bind(stack.RefRoot, s
 
 // Sandbox returns what a block grants, and the grants that are left out because nothing is there.
 func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []string, err error) {
-	sandbox = confine.Sandbox{Level: confine.Level(block.Level), Tier: block.Tier, Network: block.Network, Own: slices.Clone(block.Runtimes), Hidden: s.Hidden()}
+	sandbox = confine.Sandbox{
+		Level: confine.Level(block.Level), Tier: block.Tier, Network: block.Network, Own: slices.Clone(block.Runtimes),
+		Hidden: s.Hidden(),
+	}
 	for _, list := range []struct {
 		grants []state.Grant
 		into   *[]string
@@ -71,7 +77,9 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 			case err != nil:
 				return confine.Sandbox{}, nil, err
 			case now != target:
-				return confine.Sandbox{}, nil, remedy.With(fmt.Errorf("the grant %s led to %s when it was applied, and now leads to %s", path, target, now), "Find out who changed the link; \"mcpm apply\" in %s accepts it", s.Root)
+				return confine.Sandbox{}, nil, remedy.With(
+					fmt.Errorf("the grant %s led to %s when it was applied, and now leads to %s", path, target, now),
+					"Find out who changed the link; \"mcpm apply\" in %s accepts it", s.Root)
 			case disk.Exists(target):
 				*list.into = append(*list.into, target)
 			default:

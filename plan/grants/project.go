@@ -13,7 +13,8 @@ import (
 )
 
 // NewProject returns the folder that the project tier shows: the repository around the stack, or else the stack's own
-// folder. It is empty if both would show the home folder. It starts at path.root, so that a worktree sees its own files.
+// folder. It is empty if both would show the home folder. It starts at path.root, so that a worktree sees its own
+// files.
 func (s Site) NewProject() stack.Text {
 	for _, folder := range []string{repo.Enclosing(s.Root).Top, s.Root} {
 		up, err := filepath.Rel(s.Root, folder)

@@ -17,7 +17,8 @@ var scriptExtensions = []string{".js", ".mjs", ".cjs", ".ts", ".py", ".sh", ".rb
 
 // protected lists what would run later, unconfined, if a server could write it.
 func (s Site) protected(writable []string) []string {
-	paths := slices.Concat(confine.StartupPlaces(s.Machine.OS, s.Machine.Home), clients.UserPaths(s.Machine), s.UnconfinedCode())
+	paths := slices.Concat(confine.StartupPlaces(s.Machine.OS, s.Machine.Home), clients.UserPaths(s.Machine),
+		s.UnconfinedCode())
 	for _, path := range s.unconfinedWords() {
 		// A script need not have been built yet.
 		if slices.Contains(scriptExtensions, filepath.Ext(path)) {
@@ -42,7 +43,9 @@ func (s Site) protected(writable []string) []string {
 	if self, err := os.Executable(); err == nil {
 		paths = append(paths, self)
 	}
-	inProject := slices.Concat(clients.ProjectPaths(), []string{stack.FileName, stack.LocalFileName, lock.FileName, lock.DirName, ".envrc", ".githooks", ".husky"})
+	inProject := slices.Concat(clients.ProjectPaths(), []string{
+		stack.FileName, stack.LocalFileName, lock.FileName, lock.DirName, ".envrc", ".githooks", ".husky",
+	})
 	for _, project := range sorted(slices.Concat(writable, []string{s.Root, s.Record.Root, repo.Enclosing(s.Root).Top})) {
 		if info, err := os.Stat(project); err != nil || !info.IsDir() {
 			continue

@@ -56,13 +56,15 @@ func (s Site) installations(program string, hidden []string) (found []string) {
 	for _, bin := range []string{filepath.Dir(resolved), folder} {
 		prefix := filepath.Dir(bin)
 		holdsHidden := slices.ContainsFunc(hidden, func(place string) bool { return Covers([]string{prefix}, place) })
-		if isInstallation(prefix, filepath.Base(bin)) && !holdsHidden && (bin == filepath.Dir(resolved) || !Covers(hidden, bin)) {
+		if isInstallation(prefix, filepath.Base(bin)) && !holdsHidden &&
+			(bin == filepath.Dir(resolved) || !Covers(hidden, bin)) {
 			found = append(found, prefix)
 		}
 	}
 	// uv reaches a Python through a link for its minor version, which the sandbox must have too.
 	next, err := os.Readlink(program)
-	if err == nil && filepath.IsAbs(next) && !Covers(found, next) && Covers(found, resolved) && !Covers([]string{s.Root}, next) {
+	if err == nil && filepath.IsAbs(next) && !Covers(found, next) && Covers(found, resolved) &&
+		!Covers([]string{s.Root}, next) {
 		found = append(found, next)
 	}
 	return found

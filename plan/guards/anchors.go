@@ -15,7 +15,8 @@ func Anchors(home state.Home) state.Shared[anchor.Book] {
 	}}
 }
 
-// AnchorKey returns the machine's key for hashing words, and makes one at first. It has a file of its own, so that the anchors can be shown without it.
+// AnchorKey returns the machine's key for hashing words, and makes one at first. It has a file of its own, so that
+// the anchors can be shown without it.
 func AnchorKey(home state.Home) (key anchor.Key, err error) {
 	file := state.Shared[anchor.Key]{Path: home.GuardPath("anchor-key.json"), Format: disk.Format[anchor.Key]{
 		Name: "key for anchors", Version: anchor.Version, Remedy: "Delete it",

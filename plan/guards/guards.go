@@ -23,7 +23,8 @@ func Rules() []guarding.Rule { return slices.Concat(inspect.Rules(), gate.Rules(
 // Memory returns the pins at a path that package state gives.
 func Memory(path string) state.Shared[pins.Memory] {
 	return state.Shared[pins.Memory]{Path: path, Format: disk.Format[pins.Memory]{
-		Name: "file of pins", Version: pins.MemoryVersion, Remedy: "Delete it; what it pinned is then pinned again at its next use",
+		Name: "file of pins", Version: pins.MemoryVersion,
+		Remedy: "Delete it; what it pinned is then pinned again at its next use",
 	}}
 }
 

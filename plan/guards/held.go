@@ -16,7 +16,9 @@ type Held struct {
 
 // HeldFrom looks at an applied server.
 func HeldFrom(checkout state.Checkout, record state.Record, name string) (Held, error) {
-	return held(checkout.PinsPath(name), Basis(record, name), func() (*pins.Catalog, error) { return Reviewed(checkout.Home, record.Servers[name]) })
+	return held(checkout.PinsPath(name), Basis(record, name), func() (*pins.Catalog, error) {
+		return Reviewed(checkout.Home, record.Servers[name])
+	})
 }
 
 // HeldLoose looks at a server that is guarded without a stack.
@@ -27,7 +29,8 @@ func HeldLoose(home state.Home, name string) (Held, error) {
 func held(path, basis string, reviewed func() (*pins.Catalog, error)) (Held, error) {
 	store := Memory(path)
 	memory, err := store.Load()
-	if memory = memory.On(basis); err != nil || len(memory.Held) == 0 {
+	memory = memory.On(basis)
+	if err != nil || len(memory.Held) == 0 {
 		return Held{}, err
 	}
 	// Without the reviewed text all is shown as new; the plan says that it is missing.

@@ -30,10 +30,14 @@ func ListRules(ids []string) (RuleList, error) {
 	}
 	for _, id := range ids {
 		if !slices.Contains(known, id) {
-			return RuleList{}, remedy.With(fmt.Errorf("the guard has no rule %q", id), "%s", diag.DidYouMean(id, known, `"mcpm guard rules" lists them`))
+			return RuleList{}, remedy.With(fmt.Errorf("the guard has no rule %q", id),
+				"%s", diag.DidYouMean(id, known, `"mcpm guard rules" lists them`))
 		}
 	}
-	return RuleList{listVersion, slices.DeleteFunc(rules, func(rule guarding.Rule) bool { return len(ids) > 0 && !slices.Contains(ids, rule.ID) })}, nil
+	return RuleList{
+		listVersion,
+		slices.DeleteFunc(rules, func(rule guarding.Rule) bool { return len(ids) > 0 && !slices.Contains(ids, rule.ID) }),
+	}, nil
 }
 
 // Query narrows the events. A field that is zero does not.
@@ -59,10 +63,12 @@ func ListEvents(home state.Home, query Query) (EventList, error) {
 		switch {
 		case err != nil:
 			return EventList{}, err
-		case server != "" && event.Server != server, query.Rule != "" && event.Rule != query.Rule, query.Since > 0 && now.Sub(event.Time) > query.Since:
+		case server != "" && event.Server != server, query.Rule != "" && event.Rule != query.Rule,
+			query.Since > 0 && now.Sub(event.Time) > query.Since:
 			continue
 		}
-		if list.Events = append(list.Events, event); query.Limit > 0 && uint(len(list.Events)) > query.Limit {
+		list.Events = append(list.Events, event)
+		if query.Limit > 0 && uint(len(list.Events)) > query.Limit {
 			list.Events, list.Earlier = list.Events[1:], list.Earlier+1
 		}
 	}

@@ -79,7 +79,8 @@ func packageWithScript(modules string) string {
 	var lock struct {
 		Packages map[string]struct{ HasInstallScript bool }
 	}
-	_ = json.Unmarshal([]byte(readSettings(filepath.Join(modules, ".package-lock.json"))), &lock) // Without it, nothing is known.
+	// Without it, nothing is known.
+	_ = json.Unmarshal([]byte(readSettings(filepath.Join(modules, ".package-lock.json"))), &lock)
 	for _, key := range slices.Sorted(maps.Keys(lock.Packages)) {
 		steps := strings.Split(key, "node_modules/")
 		name := steps[len(steps)-1]
@@ -95,12 +96,14 @@ func (r runner) cachedByUV(name string) string {
 	cache := variables.First(r.environ, "UV_CACHE_DIR")
 	if cache == "" {
 		base := cmp.Or(variables.First(r.environ, "XDG_CACHE_HOME"), filepath.Join(r.im.workspace.Machine.Home, ".cache"))
-		if cache = filepath.Join(base, "uv"); variables.First(r.environ, "LOCALAPPDATA") != "" {
+		cache = filepath.Join(base, "uv")
+		if variables.First(r.environ, "LOCALAPPDATA") != "" {
 			cache = filepath.Join(variables.First(r.environ, "LOCALAPPDATA"), "uv", "cache")
 		}
 	}
 	record := "site-packages/" + words(name, "_") + "-*.dist-info/RECORD"
-	for _, file := range slices.Concat(glob(cache, "archive-v*/*/lib/*/"+record), glob(cache, "archive-v*/*/Lib/"+record)) {
+	for _, file := range slices.Concat(glob(cache, "archive-v*/*/lib/*/"+record),
+		glob(cache, "archive-v*/*/Lib/"+record)) {
 		if saved := fileOutsideRecord(file); saved != "" {
 			return r.savedState(saved)
 		}

@@ -30,7 +30,9 @@ func (im *importer) chooseClients(d *draft) {
 	inPlace := slices.DeleteFunc(slices.Clone(candidates), func(client stack.Client) bool {
 		return e.Project != "" || !e.File.Editable || im.fileOf(client) != e.File.Path
 	})
-	declared := slices.DeleteFunc(slices.Clone(inPlace), func(client stack.Client) bool { return im.declared(client.ID) == nil })
+	declared := slices.DeleteFunc(slices.Clone(inPlace), func(client stack.Client) bool {
+		return im.declared(client.ID) == nil
+	})
 	switch {
 	case len(declared) > 0:
 		d.clients = declared
@@ -149,5 +151,7 @@ func (im *importer) reassign() {
 
 func (im *importer) hasEntry(client stack.Client, name string) bool {
 	file := im.fileOf(client)
-	return slices.ContainsFunc(im.named[name], func(e inventory.Entry) bool { return e.Project == "" && e.File.Path == file })
+	return slices.ContainsFunc(im.named[name], func(e inventory.Entry) bool {
+		return e.Project == "" && e.File.Path == file
+	})
 }

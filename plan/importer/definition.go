@@ -135,7 +135,9 @@ func (d definition) problem(entryName string) string {
 	if !norm.NFC.IsNormalString(text) {
 		return "it has an accent that is written apart from its letter, and a stack would join the two"
 	}
-	_, err := stack.Evaluate(stack.Options{Stack: diag.File{Name: stack.FileName, Data: []byte(text + "\n")}, Sources: supply.Checks})
+	_, err := stack.Evaluate(stack.Options{
+		Stack: diag.File{Name: stack.FileName, Data: []byte(text + "\n")}, Sources: supply.Checks,
+	})
 	if invalid, ok := errors.AsType[*diag.Error](err); ok {
 		return "a stack would refuse it: " + invalid.Diagnostics[0].Summary
 	}

@@ -47,12 +47,15 @@ func (d *draft) clientIDs() []string {
 
 func (im *importer) draftOf(e inventory.Entry) *draft {
 	from := im.path(e.File.Path)
-	d := &draft{entry: &e, name: e.Name, label: fmt.Sprintf("%q in %s", e.Name, from), from: from, launch: launcher.Parse(e.Entry)}
+	d := &draft{
+		entry: &e, name: e.Name, label: fmt.Sprintf("%q in %s", e.Name, from), from: from, launch: launcher.Parse(e.Entry),
+	}
 	if d.launch.Manager == launcher.MCPMSh {
 		im.lookBehindMCPMSh(d)
 	}
 	checkEntry(d)
-	if im.chooseClients(d); d.obstacle != "" {
+	im.chooseClients(d)
+	if d.obstacle != "" {
 		return d
 	}
 	im.noteIgnored(d, e)
@@ -71,7 +74,8 @@ func (im *importer) draftOf(e inventory.Entry) *draft {
 func checkEntry(d *draft) {
 	e := d.entry
 	// Other readers of the same file take a URL without a type, and its meaning is plain.
-	onlyUntyped := e.Entry.URL != "" && e.Entry.Transport == "" && len(e.Faults) == 1 && strings.Contains(e.Faults[0], `no "type"`)
+	onlyUntyped := e.Entry.URL != "" && e.Entry.Transport == "" && len(e.Faults) == 1 &&
+		strings.Contains(e.Faults[0], `no "type"`)
 	switch {
 	case e.Disabled:
 		d.leave("it is switched off; switch it on and import again")
@@ -85,7 +89,8 @@ func checkEntry(d *draft) {
 		d.leave("its " + strings.Join(e.Binding, " and ") + " works only if the client itself starts the server")
 	}
 	if d.launch.Guarded {
-		d.remark("the guard that wrapped it is left out, with its pins and sandbox; guard and confine blocks take its place")
+		d.remark(
+			"the guard that wrapped it is left out, with its pins and sandbox; guard and confine blocks take its place")
 	}
 	if d.launch.Manager != "" {
 		d.remark(string(d.launch.Manager) + " still chooses and starts the server behind it, which is therefore not pinned")
@@ -108,7 +113,8 @@ func (im *importer) checkClients(d *draft) {
 			return elsewhere && block.Scope == stack.ScopeProject
 		})
 		if twin >= 0 && client.MergesScopes() {
-			d.leave(fmt.Sprintf("%s mixes the project's entry with the one of that name in %s; keep one of them and import again",
+			d.leave(fmt.Sprintf(
+				"%s mixes the project's entry with the one of that name in %s; keep one of them and import again",
 				client.Title, im.path(im.named[d.name][twin].File.Path)))
 		}
 	}

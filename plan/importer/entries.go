@@ -42,7 +42,8 @@ func (im *importer) readClients() {
 	}
 }
 
-// chosenEntries returns the entries to import: the project's, the user's, and then those that the user keeps for this project.
+// chosenEntries returns the entries to import: the project's, the user's, and then those that the user keeps for
+// this project.
 func (im *importer) chosenEntries() []inventory.Entry {
 	var chosen []inventory.Entry
 	var files []string

@@ -38,7 +38,8 @@ func (t *translator) environment(values map[string]string) {
 
 // otherNames holds what servers are called whose makers start their variables with another word.
 var otherNames = map[string][]string{
-	"gh": {"github", "gh"}, "github": {"gh"}, "gl": {"gitlab"}, "gitlab": {"glab"}, "hf": {"huggingface", "hugging", "hf"},
+	"gh": {"github", "gh"}, "github": {"gh"}, "gl": {"gitlab"}, "gitlab": {"glab"},
+	"hf":         {"huggingface", "hugging", "hf"},
 	"pgpassword": {"postgres", "postgresql", "pg"}, "dd": {"datadog"}, "cf": {"cloudflare"}, "aws": {"awslabs"},
 	"google": {"gemini", "gcp", "gcloud"}, "jira": {"atlassian"}, "confluence": {"atlassian"}, "op": {"1password"},
 }
@@ -51,14 +52,18 @@ func (t *translator) passLoaders() {
 	}
 	for _, variable := range t.im.Environ {
 		name, value, _ := strings.Cut(variable, "=")
-		if _, set := t.Env[name]; set || value == "" || !variables.LoadsCode(name, value) || slices.Contains(t.PassEnv, name) {
+		_, set := t.Env[name]
+		if set || value == "" || !variables.LoadsCode(name, value) || slices.Contains(t.PassEnv, name) {
 			continue
 		}
-		if name == "NODE_PATH" && strings.HasPrefix(t.Source, "npm:") || name == "PYTHONPATH" && strings.HasPrefix(t.Source, "pypi:") {
+		if name == "NODE_PATH" && strings.HasPrefix(t.Source, "npm:") ||
+			name == "PYTHONPATH" && strings.HasPrefix(t.Source, "pypi:") {
 			t.passVariables(name)
-			t.remark("it keeps " + name + ", by which it can load code that is not pinned; take that out of pass_env if it needs none")
+			t.remark("it keeps " + name +
+				", by which it can load code that is not pinned; take that out of pass_env if it needs none")
 		} else if name != "PYTHONSTARTUP" { // Only Python's prompt reads that one.
-			t.im.note("your environment", "no pinned package gets "+name+", which loads other code, unless its pass_env names it")
+			t.im.note("your environment",
+				"no pinned package gets "+name+", which loads other code, unless its pass_env names it")
 		}
 	}
 }

@@ -58,7 +58,8 @@ func (im *importer) readGetmcpm() {
 		return
 	}
 	if readYAML(im, getmcpmLock, &g.lock, func() bool { return g.lock.Version == 1 }) && len(im.Stack.Servers) == 0 {
-		im.note(getmcpmLock, `its versions are kept; its scores, hashes and provenance are not, since "mcpm lock" proves them again`)
+		im.note(getmcpmLock,
+			`its versions are kept; its scores, hashes and provenance are not, since "mcpm lock" proves them again`)
 	}
 }
 
@@ -109,8 +110,11 @@ func (im *importer) getmcpmDrafts() []*draft {
 }
 
 func (im *importer) getmcpmDraft(name string, declared getmcpmServer, pin getmcpmPin) *draft {
-	d := &draft{name: name, label: fmt.Sprintf("%q in %s", name, getmcpmFile), from: getmcpmFile, profiles: declared.Profiles}
-	if d.URL, d.launch.URL = declared.URL, declared.URL; d.URL != "" {
+	d := &draft{
+		name: name, label: fmt.Sprintf("%q in %s", name, getmcpmFile), from: getmcpmFile, profiles: declared.Profiles,
+	}
+	d.URL, d.launch.URL = declared.URL, declared.URL
+	if d.URL != "" {
 		d.Direct = true
 		if credential.Inline("", d.URL) != "" {
 			d.leave(credentialInURL)
@@ -121,7 +125,8 @@ func (im *importer) getmcpmDraft(name string, declared getmcpmServer, pin getmcp
 		return d
 	}
 	d.Source, d.Via, d.Env = stack.Listed+":"+name, pin.Kind, map[string]stack.Text{}
-	if d.Version = cmp.Or(pin.Version, declared.Version); d.Version == "latest" {
+	d.Version = cmp.Or(pin.Version, declared.Version)
+	if d.Version == "latest" {
 		d.Version = ""
 	}
 	t := im.translatorFor(d)

@@ -121,7 +121,9 @@ func Propose(ctx context.Context, workspace *plan.Workspace, options Options) (P
 	}
 	im.out = Proposal{
 		Values: map[string]string{}, Reassigned: map[string][]string{},
-		Summary: Summary{Servers: []Added{}, Conflicts: []string{}, Skipped: []string{}, Notes: []string{}, Unset: []string{}},
+		Summary: Summary{
+			Servers: []Added{}, Conflicts: []string{}, Skipped: []string{}, Notes: []string{}, Unset: []string{},
+		},
 	}
 	for _, declared := range im.Stack.Servers {
 		im.taken[declared.Name] = true
@@ -157,7 +159,8 @@ func checkFrom(from []string) error {
 	}
 	for _, id := range from {
 		if !slices.Contains(known, id) {
-			return remedy.With(fmt.Errorf("there is no client %q to import from", id), "%s", diag.DidYouMean(id, known, "Use one of "+strings.Join(known, ", ")))
+			return remedy.With(fmt.Errorf("there is no client %q to import from", id),
+				"%s", diag.DidYouMean(id, known, "Use one of "+strings.Join(known, ", ")))
 		}
 	}
 	return nil

@@ -48,7 +48,8 @@ func (im *importer) writableFolders(s definition) (folders []stack.Text, known b
 		}
 	}
 	for i, folder := range folders {
-		if folders[i], known = im.grantFor(folder); !known {
+		folders[i], known = im.grantFor(folder)
+		if !known {
 			return nil, false
 		}
 	}
@@ -78,11 +79,13 @@ func givenValues(s definition) []givenValue {
 	return values
 }
 
-// grantFor returns the grant for a folder that exists, and that is neither above the home nor in a dot-folder, which a sandbox may protect.
+// grantFor returns the grant for a folder that exists, and that is neither above the home nor in a dot-folder,
+// which a sandbox may protect.
 func (im *importer) grantFor(folder stack.Text) (stack.Text, bool) {
 	written := string(folder)
 	switch {
-	case written == "" || len(stack.SecretsIn([]stack.Text{folder})) > 0 || slices.Contains(folder.Refs(), stack.RefProject):
+	case written == "" || len(stack.SecretsIn([]stack.Text{folder})) > 0 ||
+		slices.Contains(folder.Refs(), stack.RefProject):
 		return "", false
 	case strings.Contains(filepath.ToSlash(written), "/."):
 		return "", false

@@ -81,7 +81,8 @@ func (im *importer) add(ctx context.Context, d *draft, conflict string) error {
 	names := map[string]string{}
 	for i, s := range d.secrets {
 		var err error
-		if names[strconv.Itoa(i)], err = im.nameSecret(ctx, s, added.name); err != nil {
+		names[strconv.Itoa(i)], err = im.nameSecret(ctx, s, added.name)
+		if err != nil {
 			return err
 		}
 	}
@@ -210,7 +211,10 @@ func (im *importer) addBlocks() {
 			block.Set("launch", edit.String(string(stack.LaunchManaged)))
 		}
 		if profiles := s.first.profiles; len(profiles) > 0 {
-			block.Set("enabled", `var.profile == "" || contains(`+edit.List(profiles, func(name string) edit.Expression { return edit.Text(stack.Literal(name)) })+", var.profile)")
+			block.Set("enabled",
+				`var.profile == "" || contains(`+
+					edit.List(profiles, func(name string) edit.Expression { return edit.Text(stack.Literal(name)) })+
+					", var.profile)")
 		}
 		if len(s.clients) < everyone {
 			block.Set("clients", edit.References("client", s.clients))
@@ -235,7 +239,9 @@ func serverName(name string) string {
 }
 
 func words(text, separator string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') }), separator)
+	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	}), separator)
 }
 
 func firstFree(name, separator string, taken func(string) bool) string {

@@ -26,7 +26,8 @@ func (im *importer) propose() {
 	if first {
 		policy.Set("unmanaged", edit.String(string(stack.Warn)))
 	}
-	if im.carryPolicy(&policy, own); !own && !policy.Empty() {
+	im.carryPolicy(&policy, own)
+	if !own && !policy.Empty() {
 		im.out.General = append(im.out.General, policy)
 	}
 	for _, s := range im.servers {
@@ -66,11 +67,13 @@ func (im *importer) proposeConfine(s *server) {
 	folders, known := im.writableFolders(s.definition)
 	if !known {
 		if s.Source == filesServer {
-			im.note(addr.Server(s.name).String(), fmt.Sprintf("it gets no sandbox, since in one it could not write the files that "+
+			im.note(addr.Server(s.name).String(), fmt.Sprintf("it gets no sandbox, since in one it could not write the "+
+				"files that "+
 				"editors and agents run, as in .vscode, .claude and .husky; if it need not, add a confine block with "+
 				"servers = [%s] and write = [path.root], and any other folder that it edits", addr.Server(s.name)))
 		} else if s.URL == "" && !s.first.isImage() {
-			im.note("sandboxes", `a server whose needs are not known gets none; after some days of work, "mcpm report" proposes one`)
+			im.note("sandboxes",
+				`a server whose needs are not known gets none; after some days of work, "mcpm report" proposes one`)
 		}
 		return
 	}

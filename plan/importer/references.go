@@ -62,7 +62,8 @@ func parseReference(written string) reference {
 // isFilledIn reports whether the server gets something else than what is written.
 func (t *translator) isFilledIn(written string, ref reference) bool {
 	if strings.HasPrefix(written, "%") {
-		return t.launch.ThroughCmd && (t.inArguments || strings.Contains(t.launch.Command, written)) && t.isKnownToCmd(ref.variable)
+		return t.launch.ThroughCmd && (t.inArguments || strings.Contains(t.launch.Command, written)) &&
+			t.isKnownToCmd(ref.variable)
 	}
 	return t.expands.Has(ref.kinds)
 }
@@ -106,10 +107,12 @@ func isPlaceOfCredential(at place, before, after string) bool {
 		return strings.HasSuffix(before, ":") && strings.HasPrefix(after, "@")
 	}
 	scheme := strings.ToLower(strings.TrimSpace(before))
-	return scheme == "" && credential.Named(at.name) || strings.HasSuffix(scheme, "bearer") || strings.HasSuffix(scheme, "basic")
+	return scheme == "" && credential.Named(at.name) || strings.HasSuffix(scheme, "bearer") ||
+		strings.HasSuffix(scheme, "basic")
 }
 
-// unfilled is for what only looks like a reference to the entry's client. The entry's own variables are the server's to fill in.
+// unfilled is for what only looks like a reference to the entry's client. The entry's own variables are the
+// server's to fill in.
 func (t *translator) unfilled(at place, written string, whole, own bool) stack.Text {
 	if whole && credential.Named(at.name) && !strings.Contains(written, "{") && written != strings.ToUpper(written) {
 		return t.secret(secret{hint: at.name, generic: at.generic, value: written}) // It is a password such as $ecret.
@@ -140,14 +143,16 @@ func (t *translator) pathFor(ref reference) stack.Text {
 	return ""
 }
 
-// secretFor makes a secret of a reference. A setting must not become one, since the guard would hide its value in results.
+// secretFor makes a secret of a reference. A setting must not become one, since the guard would hide its value in
+// results.
 func (t *translator) secretFor(at place, ref reference, isCredential bool) stack.Text {
 	value := t.getenv(ref.variable)
 	switch {
 	case ref.input != "" && (isCredential || credential.Named(ref.input)):
 		return t.secret(secret{hint: ref.input})
 	case ref.input != "":
-		t.leave(fmt.Sprintf("its client asks for a setting in %s, which a stack cannot do; write the value there and import again",
+		t.leave(fmt.Sprintf(
+			"its client asks for a setting in %s, which a stack cannot do; write the value there and import again",
 			at.shown))
 	case ref.variable == "":
 		t.leave(at.shown + " has a reference of its client's that a stack has no form for")
@@ -157,7 +162,8 @@ func (t *translator) secretFor(at place, ref reference, isCredential bool) stack
 	case ref.optional:
 		t.leave(fmt.Sprintf("%s can do without %s, and a secret there could not", at.shown, ref.variable))
 	case value == "":
-		t.leave(fmt.Sprintf("%s reads %s, which is not set here, and mcpm starts no server without its secrets; set it and import again",
+		t.leave(fmt.Sprintf(
+			"%s reads %s, which is not set here, and mcpm starts no server without its secrets; set it and import again",
 			at.shown, ref.variable))
 	default:
 		if t.client != nil && t.format.Forwarding(nil) != nil {
@@ -168,9 +174,11 @@ func (t *translator) secretFor(at place, ref reference, isCredential bool) stack
 	return ""
 }
 
-// holdsCredential judges a variable that an entry refers to by its name or its place, unless its value here says otherwise.
+// holdsCredential judges a variable that an entry refers to by its name or its place, unless its value here says
+// otherwise.
 func holdsCredential(name, value string, byPlace bool) bool {
-	return !credential.IsSetting(name, value) && (byPlace || credential.Named(name) || credential.Inline(name, value) != "")
+	return !credential.IsSetting(name, value) &&
+		(byPlace || credential.Named(name) || credential.Inline(name, value) != "")
 }
 
 func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

@@ -28,7 +28,9 @@ type runner struct {
 }
 
 func (t *translator) runner() runner {
-	r := runner{Launch: t.launch, im: t.im, dir: t.resolve(cmp.Or(t.Cwd, stack.RefRoot.Text())), command: t.launch.Command}
+	r := runner{
+		Launch: t.launch, im: t.im, dir: t.resolve(cmp.Or(t.Cwd, stack.RefRoot.Text())), command: t.launch.Command,
+	}
 	r.environ = slices.Clone(t.im.Environ)
 	for _, name := range slices.Sorted(maps.Keys(t.launch.Env)) {
 		if value := t.launch.Env[name]; !references().MatchString(value) {
@@ -75,7 +77,8 @@ func (r runner) otherProgram() string {
 	if !strings.ContainsAny(chosen, `/\`) {
 		chosen, _ = variables.Program(r.environ, chosen)
 	}
-	if usual := r.onPath(r.Program()); chosen == usual || chosen == "" || filepath.IsAbs(chosen) && disk.SameFile(chosen, usual) {
+	usual := r.onPath(r.Program())
+	if chosen == usual || chosen == "" || filepath.IsAbs(chosen) && disk.SameFile(chosen, usual) {
 		return ""
 	}
 	return "it chooses another " + r.Program() + " than the one on your PATH"
@@ -111,7 +114,8 @@ func (r runner) otherRegistry(name string) string {
 	for _, base := range ownFiles[strings.NewReplacer("bunx", "bun", "pnpx", "pnpm").Replace(r.Program())] {
 		files, own := r.settingsFiles(base)
 		for _, file := range append(files, own) {
-			if text := strings.ToLower(readSettings(file)); strings.Contains(text, "registr") || strings.Contains(text, "scopes") {
+			text := strings.ToLower(readSettings(file))
+			if strings.Contains(text, "registr") || strings.Contains(text, "scopes") {
 				return r.im.path(file) + " chooses its registry, and mcpm does not read that file"
 			}
 		}
@@ -175,7 +179,8 @@ func manifestHas(file, name string) bool {
 	var bins map[string]string
 	onlyBin := json.Unmarshal(manifest.Bin, &bins) != nil && manifest.Bin != nil
 	return bins[name] != "" || onlyBin && path.Base(manifest.Name) == name ||
-		manifest.Dependencies[name] != nil || manifest.DevDependencies[name] != nil || manifest.OptionalDependencies[name] != nil
+		manifest.Dependencies[name] != nil || manifest.DevDependencies[name] != nil ||
+		manifest.OptionalDependencies[name] != nil
 }
 
 // npmFolder returns a folder that the environment or the user's .npmrc sets.
@@ -214,7 +219,8 @@ func (r runner) otherIndex() string {
 	home := r.im.workspace.Machine.Home
 	files := []string{
 		variables.First(r.environ, "PIP_CONFIG_FILE"), "/etc/pip.conf", filepath.Join(home, ".pip", "pip.conf"),
-		filepath.Join(cmp.Or(variables.First(r.environ, "XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "pip", "pip.conf"),
+		filepath.Join(cmp.Or(variables.First(r.environ, "XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "pip",
+			"pip.conf"),
 		filepath.Join(home, "Library", "Application Support", "pip", "pip.conf"),
 		filepath.Join(home, "AppData", "Roaming", "pip", "pip.ini"),
 	}

@@ -31,7 +31,8 @@ func (im *importer) nameSecret(ctx context.Context, s secret, server string) (na
 	}
 	const longest = stack.MaxNameLength - 4
 	hint := cmp.Or(words(s.hint, "_"), "token")
-	if name = hint; s.generic || len(name) > longest || stack.CheckReferenceName(name) != nil || taken(name) {
+	name = hint
+	if s.generic || len(name) > longest || stack.CheckReferenceName(name) != nil || taken(name) {
 		name = words(server, "_") + "_" + hint
 	}
 	name = firstFree(strings.TrimRight(name[:min(len(name), longest)], "_"), "_", taken)
@@ -44,13 +45,16 @@ func (im *importer) nameSecret(ctx context.Context, s secret, server string) (na
 
 // fitsDeclared reports whether a secret of the stack can stand for an entry's.
 // One with no value takes the entry's, into values, if no other server would get it.
-func (im *importer) fitsDeclared(ctx context.Context, pair pairing, server string, values map[string]string) (bool, error) {
+func (im *importer) fitsDeclared(
+	ctx context.Context, pair pairing, server string, values map[string]string,
+) (bool, error) {
 	at := slices.IndexFunc(im.Stack.Secrets, func(declared stack.Secret) bool { return declared.Name == pair.name })
 	if declared := im.Stack.Secrets[at]; pair.value == "" || declared.Env != "" || len(declared.Command) > 0 {
 		return pair.value == "" && declared.Env == pair.env, nil
 	}
 	stored, err := im.Stored(ctx, pair.name)
-	if stored = cmp.Or(stored, im.out.Values[pair.name]); stored != "" || err != nil {
+	stored = cmp.Or(stored, im.out.Values[pair.name])
+	if stored != "" || err != nil {
 		return stored == pair.value, err
 	}
 	values[pair.name] = pair.value
@@ -66,8 +70,9 @@ func (im *importer) addSecretBlocks() {
 		block.Set("env", edit.String(s.env))
 		if s.doubtful {
 			block.Set("redact", "false")
-			im.note("secrets with redact = false", "each may be a credential, and git does not have it yet, so it stays out of "+
-				"the stack; if it is one, delete that line, and if it is a setting, write it in the secret's place")
+			im.note("secrets with redact = false",
+				"each may be a credential, and git does not have it yet, so it stays out of "+
+					"the stack; if it is one, delete that line, and if it is a setting, write it in the secret's place")
 		}
 		im.out.Blocks = append(im.out.Blocks, block)
 		if s.value != "" {

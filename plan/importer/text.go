@@ -72,7 +72,8 @@ func (im *importer) translatorFor(d *draft) *translator {
 	return t
 }
 
-// readersOf returns the clients in use that read the entry, also through a link to its file, whether or not the stack names them.
+// readersOf returns the clients in use that read the entry, also through a link to its file, whether or not the
+// stack names them.
 func (im *importer) readersOf(e inventory.Entry) []*clients.Client {
 	var readers []*clients.Client
 	for _, same := range im.named[e.Name] {
@@ -81,7 +82,8 @@ func (im *importer) readersOf(e inventory.Entry) []*clients.Client {
 		}
 		for i, id := range same.File.Clients {
 			reader, known := clients.Lookup(id)
-			if known && (i == 0 || slices.Contains(im.From, id) || im.declared(id) != nil || reader.Installed(im.workspace.Machine)) {
+			if known &&
+				(i == 0 || slices.Contains(im.From, id) || im.declared(id) != nil || reader.Installed(im.workspace.Machine)) {
 				readers = append(readers, reader)
 			}
 		}
@@ -134,7 +136,8 @@ func (t *translator) text(at place, value string) stack.Text {
 		text = appendPath(text, t.literal(value[done:match[0]])) + t.reference(at, before, value[match[0]:match[1]], rest)
 		done = match[1]
 	}
-	if text = appendPath(text, t.literal(value[done:])); strings.Contains(string(text), lifted) {
+	text = appendPath(text, t.literal(value[done:]))
+	if strings.Contains(string(text), lifted) {
 		t.leave("a credential cannot be told from the rest of " + at.shown)
 		return ""
 	}
@@ -210,5 +213,6 @@ func (t *translator) resolve(text stack.Text) string { return t.im.resolve(text)
 
 func (im *importer) resolve(text stack.Text) string {
 	w := im.workspace
-	return text.Bind(stack.RefRoot, w.Root()).Bind(stack.RefProject, w.Root()).Bind(stack.RefHome, w.Machine.Home).String()
+	return text.Bind(stack.RefRoot, w.Root()).Bind(stack.RefProject, w.Root()).Bind(stack.RefHome,
+		w.Machine.Home).String()
 }

@@ -63,7 +63,8 @@ const (
 	// OtherStack is an entry in the user's files that another checkout has applied.
 	OtherStack Standing = "other-stack"
 	Listed     Standing = "approved"
-	// Impostor has a declared server's name, and runs something else, or runs it without a guard or a sandbox that is required.
+	// Impostor has a declared server's name, and runs something else, or runs it without a guard or a sandbox that is
+	// required.
 	Impostor Standing = "impostor"
 	Shadow   Standing = "shadow"
 )
@@ -194,7 +195,8 @@ func (o Origin) couldRunOtherCode(e Entry, launch launcher.Launch) bool {
 // AppliedBy returns the name of the stack whose record has the entry just as it is, or "".
 func AppliedBy(records []state.Record, e Entry) string {
 	for _, record := range records {
-		if applied, ok := record.Files[e.File.Resolved].Entries[e.Name]; ok && e.Project == "" && applied.Value.Equal(e.Entry) && !record.Abandoned() {
+		applied, ok := record.Files[e.File.Resolved].Entries[e.Name]
+		if ok && e.Project == "" && applied.Value.Equal(e.Entry) && !record.Abandoned() {
 			return record.Stack
 		}
 	}
@@ -218,7 +220,8 @@ func (n *listedName) UnmarshalYAML(decode func(any) error) error {
 // ReadApproved reads a list in YAML or JSON: "version: 1" with servers, or the servers alone.
 func ReadApproved(path string) (*Approved, error) {
 	refuse := func(why string) (*Approved, error) {
-		return nil, remedy.With(fmt.Errorf("cannot read the approved list %s: %s", path, why), "Write \"version: 1\" and \"servers: [{name: NAME}]\", or a bare list of names")
+		return nil, remedy.With(fmt.Errorf("cannot read the approved list %s: %s", path, why),
+			"Write \"version: 1\" and \"servers: [{name: NAME}]\", or a bare list of names")
 	}
 	file, err := disk.Read(path)
 	switch {
@@ -231,7 +234,8 @@ func ReadApproved(path string) (*Approved, error) {
 		Version string
 		Servers *[]listedName
 	}
-	if err = yaml.Decode(file.Data, &list); errors.Is(err, yaml.ErrShape) {
+	err = yaml.Decode(file.Data, &list)
+	if errors.Is(err, yaml.ErrShape) {
 		list.Version, list.Servers = "1", new([]listedName)
 		err = yaml.Decode(file.Data, list.Servers)
 	}

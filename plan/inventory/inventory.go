@@ -99,7 +99,10 @@ func Read(root string, sources []clients.Source) Inventory {
 	for _, source := range sources {
 		client := cmp.Or(source.Client, Named)
 		if at := slices.IndexFunc(files, func(file File) bool { return file.Path == source.Path }); at < 0 {
-			files = append(files, File{Path: source.Path, Clients: []string{client}, Scope: cmp.Or(source.Scope, Named), Documented: source.Documented, Editable: source.Editable})
+			files = append(files, File{
+				Path: source.Path, Clients: []string{client}, Scope: cmp.Or(source.Scope, Named),
+				Documented: source.Documented, Editable: source.Editable,
+			})
 			firsts = append(firsts, source)
 		} else if client != Named && !slices.Contains(files[at].Clients, client) {
 			files[at].Clients = append(files[at].Clients, client)
@@ -112,7 +115,8 @@ func Read(root string, sources []clients.Source) Inventory {
 		if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathError.Err
 		}
-		if file.Servers = len(listed); err != nil && file.Exists {
+		file.Servers = len(listed)
+		if err != nil && file.Exists {
 			file.Problem = err.Error()
 		}
 		for _, server := range listed {
@@ -132,7 +136,8 @@ func (f *File) read(source clients.Source, checkout repo.Repo) (listed []clients
 		resolve = checkout.Resolve
 	}
 	f.Exists = disk.Exists(f.Path)
-	if f.Resolved, err = resolve(f.Path); err != nil {
+	f.Resolved, err = resolve(f.Path)
+	if err != nil {
 		return nil, err
 	}
 	snapshot, err := disk.Read(f.Resolved)

@@ -41,7 +41,8 @@ func (j Judge) Entry(e Entry) []finding.Finding {
 	}
 	report := func(severity finding.Severity, rule finding.Rule, predicate, remedy string) {
 		findings = append(findings, finding.Finding{
-			Rule: rule, Severity: severity, Address: e.Address(), Message: fmt.Sprintf("%s in %s %s", e.Address(), where, predicate), Remedy: remedy,
+			Rule: rule, Severity: severity, Address: e.Address(),
+			Message: fmt.Sprintf("%s in %s %s", e.Address(), where, predicate), Remedy: remedy,
 		})
 	}
 	standing, origin := j.Approved.judge(e)
@@ -105,14 +106,16 @@ func (e Entry) AllFaults() []string {
 	return e.Faults
 }
 
-// Unreadable returns a finding for each file that is there and could not be read, or has servers where its client does not look.
+// Unreadable returns a finding for each file that is there and could not be read, or has servers where its client
+// does not look.
 func (j Judge) Unreadable(files []File) []finding.Finding {
 	var findings []finding.Finding
 	for _, file := range files {
 		if file.Problem != "" {
 			findings = append(findings, finding.Finding{
 				Rule: finding.ConfigUnreadable, Severity: finding.Warning, Address: addr.Client(file.Clients[0]),
-				Message: fmt.Sprintf("%s cannot be read: %s", j.path(file), file.Problem), Remedy: "Its servers are not counted. Correct it, and look again.",
+				Message: fmt.Sprintf("%s cannot be read: %s", j.path(file), file.Problem),
+				Remedy:  "Its servers are not counted. Correct it, and look again.",
 			})
 		}
 		if file.Ignored != "" {

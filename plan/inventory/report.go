@@ -36,7 +36,9 @@ type Server struct {
 
 // Report judges all that was found. The caller sets the format's version.
 func (j Judge) Report(found Inventory) Report {
-	report := Report{Files: found.Files, Servers: []Server{}, Findings: append([]finding.Finding{}, j.Unreadable(found.Files)...)}
+	report := Report{
+		Files: found.Files, Servers: []Server{}, Findings: append([]finding.Finding{}, j.Unreadable(found.Files)...),
+	}
 	if j.Approved != nil {
 		report.ApprovedList = j.Approved.From
 	}

@@ -24,7 +24,8 @@ func (c Current) readCapture(server string, capture lock.Capture) (captureCandid
 		return found, nil
 	}
 	file, err := c.readFile(server, lock.ToolsName)
-	if found.damage = damageOf(file, server, lock.ToolsName, capture.Digest); found.damage == "" {
+	found.damage = damageOf(file, server, lock.ToolsName, capture.Digest)
+	if found.damage == "" {
 		found.Tools = file.Data
 	}
 	return found, err

@@ -29,7 +29,8 @@ func (r Resolver) choose(server string, want stack.Package) (*lock.Pinned, suppl
 		}
 	}
 	for _, old := range r.Current.candidates[server] {
-		if old.Pin.Source == want.Source.String() || want.Source == (stack.Source{Kind: stack.Listed, Name: old.Pin.Claim.Name}) {
+		if old.Pin.Source == want.Source.String() ||
+			want.Source == (stack.Source{Kind: stack.Listed, Name: old.Pin.Claim.Name}) {
 			request.Earlier = old.earlier
 		}
 		// New overrides are no reason to move the server's own version.
@@ -59,5 +60,7 @@ func (r Resolver) keep(server string, have candidate) (*lock.Pinned, error) {
 }
 
 func (r Resolver) fitting(server string, want stack.Package) []candidate {
-	return slices.DeleteFunc(slices.Clone(r.Current.candidates[server]), func(have candidate) bool { return !r.Supply.Fits(want, have.Pin) })
+	return slices.DeleteFunc(slices.Clone(r.Current.candidates[server]), func(have candidate) bool {
+		return !r.Supply.Fits(want, have.Pin)
+	})
 }

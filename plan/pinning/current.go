@@ -67,7 +67,8 @@ func From(files map[string][]byte) (Current, error) {
 
 func (c Current) parse(repair bool) (Current, error) {
 	c.modules, c.read = map[string][]candidate{}, new(int)
-	if c.candidates, c.captures = map[string][]candidate{}, map[string][]captureCandidate{}; !c.file.Exists {
+	c.candidates, c.captures = map[string][]candidate{}, map[string][]captureCandidate{}
+	if !c.file.Exists {
 		return c, nil
 	}
 	sides := [][]byte{c.file.Data}
@@ -159,14 +160,18 @@ func (c Current) readFile(server, name string) (disk.Snapshot, error) {
 	path := c.path(server, name)
 	resolved, err := disk.Resolve(path)
 	if err == nil && resolved != path {
-		err = remedy.With(fmt.Errorf("%s leads through a link to %s", path, resolved), "Remove the link and run \"mcpm lock\"")
+		err = remedy.With(fmt.Errorf("%s leads through a link to %s", path, resolved),
+			"Remove the link and run \"mcpm lock\"")
 	}
 	if err != nil {
 		return disk.Snapshot{}, err
 	}
 	file, err := disk.Read(path)
-	if *c.read += len(file.Data); *c.read > lock.MaxTotalSize {
-		err = remedy.With(fmt.Errorf("the files in %s are larger than %d MiB together, %w", lock.DirName, lock.MaxTotalSize>>20, disk.ErrTooLarge), "Split the stack, or delete the lock and run \"mcpm lock\"")
+	*c.read += len(file.Data)
+	if *c.read > lock.MaxTotalSize {
+		err = remedy.With(fmt.Errorf("the files in %s are larger than %d MiB together, %w", lock.DirName,
+			lock.MaxTotalSize>>20, disk.ErrTooLarge),
+			"Split the stack, or delete the lock and run \"mcpm lock\"")
 	}
 	return file, err
 }

@@ -45,16 +45,22 @@ func (r ModuleResolver) Resolve(ctx context.Context, module stack.Module) (lock.
 		return r.local(module)
 	}
 	pinned, err := r.published(ctx, module)
-	return pinned, diag.File{Name: lock.FilePath(lock.ModuleDir(module.Name), stack.ModuleFileName), Data: pinned.Files[stack.ModuleFileName]}, err
+	return pinned, diag.File{
+		Name: lock.FilePath(lock.ModuleDir(module.Name), stack.ModuleFileName), Data: pinned.Files[stack.ModuleFileName],
+	}, err
 }
 
 func (r ModuleResolver) local(module stack.Module) (lock.Pinned, diag.File, error) {
 	file := diag.File{Name: path.Join(module.Dir, stack.ModuleFileName)}
 	var err error
-	if file.Data, err = r.ReadFolder(module.Dir); err == nil && file.Data == nil {
-		err = remedy.With(fmt.Errorf("there is no file %s", file.Name), "Correct the source of %s, which starts at the stack's folder", addr.Module(module.Name))
+	file.Data, err = r.ReadFolder(module.Dir)
+	if err == nil && file.Data == nil {
+		err = remedy.With(fmt.Errorf("there is no file %s", file.Name),
+			"Correct the source of %s, which starts at the stack's folder", addr.Module(module.Name))
 	}
-	return lock.Pinned{Pin: lock.Pin{Source: module.Dir, Version: localVersion, Digest: lock.FileDigest(file.Data)}}, file, err
+	return lock.Pinned{
+		Pin: lock.Pin{Source: module.Dir, Version: localVersion, Digest: lock.FileDigest(file.Data)},
+	}, file, err
 }
 
 func (r ModuleResolver) published(ctx context.Context, module stack.Module) (lock.Pinned, error) {
@@ -69,13 +75,16 @@ func (r ModuleResolver) published(ctx context.Context, module stack.Module) (loc
 		// Where both sides of a merge fit, the later release is someone's deliberate upgrade.
 		return r.keep(ctx, module, slices.MaxFunc(fitting, byRelease))
 	case !r.Fetch:
-		return lock.Pinned{}, remedy.With(fmt.Errorf("%s %w in %s", address, ErrModuleUnlocked, lock.FileName), "Run \"mcpm lock\" and commit the result")
+		return lock.Pinned{}, remedy.With(fmt.Errorf("%s %w in %s", address, ErrModuleUnlocked, lock.FileName),
+			"Run \"mcpm lock\" and commit the result")
 	}
 	pinned, err := r.fetch(ctx, module.Name, want)
 	for _, old := range had {
-		if now := pinned.Pin; old.Pin.Source == now.Source && old.Pin.Version == now.Version && old.Pin.Digest != now.Digest {
+		now := pinned.Pin
+		if old.Pin.Source == now.Source && old.Pin.Version == now.Version && old.Pin.Digest != now.Digest {
 			return lock.Pinned{}, finding.Refusal(finding.DigestMismatch, address,
-				fmt.Sprintf("%s would get other bytes under the version %s: it was %s, and is %s", address, now.Version, old.Pin.Digest, now.Digest),
+				fmt.Sprintf("%s would get other bytes under the version %s: it was %s, and is %s", address, now.Version,
+					old.Pin.Digest, now.Digest),
 				"A published version must never change. Ask its publisher, and pin another version.")
 		}
 	}
@@ -95,7 +104,8 @@ func byRelease(a, b candidate) int {
 func (r ModuleResolver) keep(ctx context.Context, module stack.Module, have candidate) (lock.Pinned, error) {
 	damage := have.damage
 	for _, files := range have.earlier {
-		if whole := (lock.Pinned{Pin: have.Pin, Files: files}); maps.Equal(files.Digests(), have.Pin.Files) && (r.Repair || have.damage == "") {
+		whole := (lock.Pinned{Pin: have.Pin, Files: files})
+		if maps.Equal(files.Digests(), have.Pin.Files) && (r.Repair || have.damage == "") {
 			_, err := oci.ModuleText(whole)
 			if err == nil {
 				return whole, nil

@@ -104,11 +104,13 @@ func (r Resolver) accept(server string, answer func() (lock.Pinned, error)) (loc
 		pinned = supply.Inherit(pinned, old.Pinned)
 	}
 	if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
-		return pinned, finding.Refusal(finding.DigestMismatch, address, fmt.Sprintf("%s cannot be locked: %v", address, mismatch),
+		return pinned, finding.Refusal(finding.DigestMismatch, address,
+			fmt.Sprintf("%s cannot be locked: %v", address, mismatch),
 			"A published version must never change. Check your registry or mirror, and pin another version.")
 	}
 	if invalid, ok := errors.AsType[*provenance.InvalidError](err); ok {
-		return pinned, finding.Refusal(finding.ProvenanceInvalid, address, fmt.Sprintf("%s has provenance that does not hold: %s", address, invalid.Reason),
+		return pinned, finding.Refusal(finding.ProvenanceInvalid, address,
+			fmt.Sprintf("%s has provenance that does not hold: %s", address, invalid.Reason),
 			"Pin another version, and tell the publisher.")
 	}
 	if err != nil {

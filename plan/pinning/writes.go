@@ -23,7 +23,8 @@ func (c Current) Writes(next, modules Set, captures Captures, canonical bool) []
 	changed := slices.Contains([]bool{
 		c.captureWrites(captures, contents),
 		pinWrites(c.candidates, next, c.path, contents),
-		pinWrites(c.modules, modules, func(name, file string) string { return c.path(lock.ModuleDir(name), file) }, contents),
+		pinWrites(c.modules, modules, func(name, file string) string { return c.path(lock.ModuleDir(name), file) },
+			contents),
 	}, true)
 
 	var writes []Write
@@ -39,7 +40,9 @@ func (c Current) Writes(next, modules Set, captures Captures, canonical bool) []
 }
 
 // pinWrites adds the files that must change for some pins to become next, and reports whether any pin does.
-func pinWrites(now map[string][]candidate, next Set, path func(name, file string) string, contents map[string]disk.Content) bool {
+func pinWrites(
+	now map[string][]candidate, next Set, path func(name, file string) string, contents map[string]disk.Content,
+) bool {
 	changed := len(next) != len(now)
 	for name, candidates := range now {
 		if pinned, kept := next[name]; kept && len(candidates) == 1 && pinned.Pin.Equal(candidates[0].Pin) {

@@ -25,13 +25,15 @@ type Signed struct {
 
 // keyed lists the rules that refuse only because a policy has their key.
 var keyed = []finding.Rule{
-	finding.AdvisoriesUnchecked, finding.ConfineRequired, finding.GuardRequired, finding.InstallScript, finding.ProvenanceRequired, finding.ProvenanceUnchecked,
+	finding.AdvisoriesUnchecked, finding.ConfineRequired, finding.GuardRequired, finding.InstallScript,
+	finding.ProvenanceRequired, finding.ProvenanceUnchecked,
 	finding.ProvenanceUnlocked, finding.ReleaseAge, finding.ScoreDrop, finding.SourceNotAllowed, finding.TrustScore,
 }
 
 // OnMachine returns the rules under the policies that a machine has now.
 func (r Rules) OnMachine(bounds []stack.Bound) *Rules {
-	r.Bounds = append(slices.DeleteFunc(slices.Clone(r.Bounds), func(bound stack.Bound) bool { return bound.Machine }), bounds...)
+	r.Bounds = append(slices.DeleteFunc(slices.Clone(r.Bounds), func(bound stack.Bound) bool { return bound.Machine }),
+		bounds...)
 	for _, bound := range bounds {
 		r.Policy = r.Policy.Under(bound.Policy)
 	}
@@ -42,9 +44,13 @@ func (r Rules) OnMachine(bounds []stack.Bound) *Rules {
 func (r Rules) bounded(dossiers map[string]Dossier, now time.Time) (waivable, firm []finding.Finding) {
 	for _, bound := range r.Bounds {
 		for _, name := range slices.Sorted(maps.Keys(dossiers)) {
-			j := judge{Dossier: dossiers[name], policy: bound.Policy, declared: r.Servers[name], address: addr.Server(name), now: now}
+			j := judge{
+				Dossier: dossiers[name], policy: bound.Policy, declared: r.Servers[name], address: addr.Server(name), now: now,
+			}
 			// To allow a script is to make an exception, as a waiver does.
-			if j.declared.Repository = ""; bound.From != addr.Module(j.declared.Module).String() && !slices.Contains(bound.Policy.Waivable, finding.InstallScript) {
+			j.declared.Repository = ""
+			if bound.From != addr.Module(j.declared.Module).String() &&
+				!slices.Contains(bound.Policy.Waivable, finding.InstallScript) {
 				j.declared.AllowScripts = nil
 			}
 			j.declaration()
@@ -94,17 +100,21 @@ func superseded(findings, refusals []finding.Finding) []finding.Finding {
 	for _, found := range refusals {
 		refused[subject{found.Rule, found.Address}] = true
 	}
-	return append(slices.DeleteFunc(findings, func(found finding.Finding) bool { return refused[subject{found.Rule, found.Address}] }), refusals...)
+	return append(slices.DeleteFunc(findings, func(found finding.Finding) bool {
+		return refused[subject{found.Rule, found.Address}]
+	}), refusals...)
 }
 
 // unsigned holds each module to the keys of every policy that has any.
 func (r Rules) unsigned() (findings []finding.Finding) {
 	for _, bound := range append([]stack.Bound{{From: stack.FileName, Policy: r.Policy}}, r.Bounds...) {
 		for _, name := range slices.Sorted(maps.Keys(r.Modules)) {
-			if module, keys := r.Modules[name], bound.Policy.ModuleKeys; len(keys) > 0 && !provenance.SignedBy(module.Signatures, module.Digest, keys) {
+			module, keys := r.Modules[name], bound.Policy.ModuleKeys
+			if len(keys) > 0 && !provenance.SignedBy(module.Signatures, module.Digest, keys) {
 				j := judge{address: addr.Module(name)}
 				j.report(finding.Error, finding.ModuleUnsigned, "is not signed by any of the module_keys in "+bound.From,
-					fmt.Sprintf(`Have its publisher sign %s with cosign, then run "mcpm lock --upgrade %s".`, module.Digest, j.address))
+					fmt.Sprintf(`Have its publisher sign %s with cosign, then run "mcpm lock --upgrade %s".`, module.Digest,
+						j.address))
 				findings = append(findings, j.findings...)
 			}
 		}
@@ -118,7 +128,9 @@ func Forbids(bound stack.Bound, record state.Record, name, userHome string) []fi
 	confine, sandbox := record.ConfineOf(name)
 	guard, relay := record.GuardOf(name)
 	j := judge{policy: bound.Policy, address: addr.Server(name)}
-	j.declared = Declaration{Confined: confine != "" && !sandbox.Optional, Enforced: guard != "" && relay.Mode != guarding.Observe}
+	j.declared = Declaration{
+		Confined: confine != "" && !sandbox.Optional, Enforced: guard != "" && relay.Mode != guarding.Observe,
+	}
 	if server.Remote != nil {
 		j.URL = server.Remote.URL
 	}
@@ -134,7 +146,8 @@ func Forbids(bound stack.Bound, record state.Record, name, userHome string) []fi
 		// The record has the home folder filled in, where the stack may have named it.
 		program := server.Command[0].String()
 		j.declared.Origin = "command:" + program
-		if rest, inHome := strings.CutPrefix(program, userHome); inHome && !allowed(bound.Policy.AllowedSources, j.declared.Origin) {
+		rest, inHome := strings.CutPrefix(program, userHome)
+		if inHome && !allowed(bound.Policy.AllowedSources, j.declared.Origin) {
 			j.declared.Origin = "command:" + stack.RefHome.Text().String() + rest
 		}
 	}
@@ -144,11 +157,13 @@ func Forbids(bound stack.Bound, record state.Record, name, userHome string) []fi
 	return firm
 }
 
-// Shielded reports whether a server has a guard or a sandbox that some policy requires, and so may be started only by mcpm.
+// Shielded reports whether a server has a guard or a sandbox that some policy requires, and so may be started only
+// by mcpm.
 func (r Rules) Shielded(server string) bool {
 	declared := r.Servers[server]
 	requires := func(policy stack.Policy) bool {
 		return policy.RequireGuard && declared.Enforced || policy.RequireConfine && declared.Confined
 	}
-	return requires(r.Policy) || slices.ContainsFunc(r.Bounds, func(bound stack.Bound) bool { return requires(bound.Policy) })
+	return requires(r.Policy) ||
+		slices.ContainsFunc(r.Bounds, func(bound stack.Bound) bool { return requires(bound.Policy) })
 }

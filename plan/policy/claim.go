@@ -26,20 +26,25 @@ func (j *judge) claim() {
 	switch {
 	case repointed >= 0:
 		j.report(finding.Error, finding.ClaimDrift,
-			fmt.Sprintf("now leads to %s, where its registry entry led to %s", pin.Source, j.Replaces[repointed].Source), findOut+orWaive(finding.ClaimDrift))
+			fmt.Sprintf("now leads to %s, where its registry entry led to %s", pin.Source, j.Replaces[repointed].Source),
+			findOut+orWaive(finding.ClaimDrift))
 	case entry.Value.Moved != "":
 		j.report(finding.Error, finding.ClaimDrift,
-			fmt.Sprintf("is locked to %s %s, but that version of its registry entry now leads to %s", pin.Source, pin.Version, entry.Value.Moved), findOut+orWaive(finding.ClaimDrift))
+			fmt.Sprintf("is locked to %s %s, but that version of its registry entry now leads to %s", pin.Source,
+				pin.Version, entry.Value.Moved), findOut+orWaive(finding.ClaimDrift))
 	case entry.Value.Edited:
-		j.report(finding.Error, finding.ClaimDrift, "is locked with other arguments, variables or text than its registry entry has now",
-			fmt.Sprintf(`Run "mcpm lock --upgrade %s" and review %s`, j.address, lock.FilePath(j.address.Name(), registry.FileName))+orWaive(finding.ClaimDrift))
+		j.report(finding.Error, finding.ClaimDrift,
+			"is locked with other arguments, variables or text than its registry entry has now",
+			fmt.Sprintf(`Run "mcpm lock --upgrade %s" and review %s`, j.address,
+				lock.FilePath(j.address.Name(), registry.FileName))+orWaive(finding.ClaimDrift))
 	}
 	if own := j.Evidence.Tree.ServerName; !j.Evidence.Remote && own != pin.Claim.Name {
 		says := "does not say which entry it belongs to"
 		if own != "" {
 			says = fmt.Sprintf("says that it belongs to %q", own)
 		}
-		j.report(refusedIf(own != ""), finding.ClaimMismatch, fmt.Sprintf("is listed as %s, but %s %s", pin.Claim.Name, pin.Source, says),
+		j.report(refusedIf(own != ""), finding.ClaimMismatch,
+			fmt.Sprintf("is listed as %s, but %s %s", pin.Claim.Name, pin.Source, says),
 			"Anyone can list someone else's package. Name the package itself as the source"+orWaive(finding.ClaimMismatch))
 	}
 }

@@ -28,7 +28,8 @@ func (r Rules) Loads(dossiers map[string]Dossier) []Load {
 		tools, tokens := Measure(dossier.Tools, r.Guards[declared.Guard].Offers)
 		for _, client := range declared.Clients {
 			load := byClient[client]
-			if load.Client, load.Tools, load.Tokens = client, load.Tools+tools, load.Tokens+tokens; dossier.Capture.Digest == "" {
+			load.Client, load.Tools, load.Tokens = client, load.Tools+tools, load.Tokens+tokens
+			if dossier.Capture.Digest == "" {
 				load.Uncounted = append(load.Uncounted, server)
 			}
 			byClient[client] = load
@@ -54,8 +55,10 @@ func (j *judge) names(tools []string) {
 			}
 		}
 		for _, trouble := range slices.Sorted(maps.Keys(troubled)) {
-			j.report(finding.Warning, finding.ToolLimit, fmt.Sprintf("has tools that %s %s: %s", client.Title, trouble, some(troubled[trouble])),
-				"A client puts the server's name before the tool's. Shorten that, or hide the tools with a guard's deny_tools"+orWaive(finding.ToolLimit))
+			j.report(finding.Warning, finding.ToolLimit,
+				fmt.Sprintf("has tools that %s %s: %s", client.Title, trouble, some(troubled[trouble])),
+				"A client puts the server's name before the tool's. Shorten that, or hide the tools with a guard's deny_tools"+
+					orWaive(finding.ToolLimit))
 		}
 	}
 }
@@ -65,7 +68,8 @@ func (r Rules) crowding(dossiers map[string]Dossier) []finding.Finding {
 	for _, load := range r.Loads(dossiers) {
 		if client, _ := clients.Lookup(load.Client); client.MostTools() > 0 && load.Tools > client.MostTools() {
 			j := judge{address: addr.Client(load.Client)}
-			j.report(finding.Warning, finding.ToolLimit, fmt.Sprintf("is given %d tools, and %s takes %d", load.Tools, client.Title, client.MostTools()),
+			j.report(finding.Warning, finding.ToolLimit,
+				fmt.Sprintf("is given %d tools, and %s takes %d", load.Tools, client.Title, client.MostTools()),
 				"Hide those that are not needed with a guard's allow_tools, or give the client fewer servers.")
 			findings = append(findings, j.findings...)
 		}

@@ -18,7 +18,10 @@ import (
 // NewRules takes the rules from a stack. Its text tells a credential that is
 // written in it from one that a variable brings.
 func NewRules(declared *stack.Stack, text string) *Rules {
-	rules := &Rules{Stack: declared.Name, Policy: declared.Policy, Bounds: declared.Bounds, Waivers: declared.Waivers, Guards: map[string]guarding.Settings{}, Servers: map[string]Declaration{}}
+	rules := &Rules{
+		Stack: declared.Name, Policy: declared.Policy, Bounds: declared.Bounds, Waivers: declared.Waivers,
+		Guards: map[string]guarding.Settings{}, Servers: map[string]Declaration{},
+	}
 	confines, guards := map[string]*stack.Confine{}, map[string]string{}
 	for _, block := range declared.Confines {
 		for _, server := range block.Servers {
@@ -34,8 +37,10 @@ func NewRules(declared *stack.Stack, text string) *Rules {
 	for _, server := range declared.Servers {
 		confine, guard := confines[server.Name], guards[server.Name]
 		declaration := Declaration{
-			Confined: confine != nil && !confine.Optional, AllowScripts: server.AllowScripts, Repository: server.Repository, Credentials: Credentials(server, text),
-			Module: server.Module, Guard: guard, Enforced: rules.Guards[guard].Mode == guarding.Enforce, Power: power(server, confine),
+			Confined: confine != nil && !confine.Optional, AllowScripts: server.AllowScripts, Repository: server.Repository,
+			Credentials: Credentials(server, text),
+			Module:      server.Module, Guard: guard, Enforced: rules.Guards[guard].Mode == guarding.Enforce,
+			Power: power(server, confine),
 		}
 		if server.EntryName != server.Name {
 			declaration.EntryName = server.EntryName
@@ -121,7 +126,8 @@ func (j *judge) declaration() {
 			"The stack is meant to be committed. "+instead+"; revoke the value if it was ever pushed.")
 	}
 	for _, hazard := range j.declared.Hazards {
-		j.report(finding.Warning, finding.DangerousArgument, "is started with "+hazard, "Remove the argument"+orWaive(finding.DangerousArgument))
+		j.report(finding.Warning, finding.DangerousArgument, "is started with "+hazard,
+			"Remove the argument"+orWaive(finding.DangerousArgument))
 	}
 	if j.policy.RequireConfine && j.URL == "" && !j.declared.Confined {
 		j.report(finding.Error, finding.ConfineRequired, "can run without a sandbox, and the policy has require_confine",
@@ -144,7 +150,9 @@ func (j *judge) source() {
 	} else if j.Evidence != nil {
 		origins = append(origins, j.Evidence.Pin.Source)
 	}
-	if !slices.ContainsFunc(origins, func(origin string) bool { return origin != "" && allowed(j.policy.AllowedSources, origin) }) {
+	if !slices.ContainsFunc(origins, func(origin string) bool {
+		return origin != "" && allowed(j.policy.AllowedSources, origin)
+	}) {
 		j.report(finding.Error, finding.SourceNotAllowed, "comes from "+shown+", which allowed_sources does not list",
 			"Remove the server or list its source in the policy"+orWaive(finding.SourceNotAllowed))
 	}

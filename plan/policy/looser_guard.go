@@ -29,8 +29,11 @@ func LooserGuard(old, next guarding.Settings, rules []guarding.Rule, now time.Ti
 	}
 	for _, rule := range rules {
 		// Each override's last day, and the day after it, are the times at which the answer can turn.
-		for _, at := range []time.Time{now, old.Overrides[rule.ID].Until.AddDate(0, 0, 1), next.Overrides[rule.ID].Until.AddDate(0, 0, 1)} {
-			if was, is := old.ActionFor(rule.ID, rule.Action, at), next.ActionFor(rule.ID, rule.Action, at); !at.Before(now) && was.Stricter(is) {
+		for _, at := range []time.Time{
+			now, old.Overrides[rule.ID].Until.AddDate(0, 0, 1), next.Overrides[rule.ID].Until.AddDate(0, 0, 1),
+		} {
+			was, is := old.ActionFor(rule.ID, rule.Action, at), next.ActionFor(rule.ID, rule.Action, at)
+			if !at.Before(now) && was.Stricter(is) {
 				gains = append(gains, fmt.Sprintf("%s is %q where it was %q", rule.ID, is, was))
 				break
 			}
@@ -44,7 +47,9 @@ func looserConditions(old, next []guarding.Condition) (gains []string) {
 	for _, was := range old {
 		id := guarding.ConditionPrefix + was.Name
 		switch at := slices.IndexFunc(next, func(is guarding.Condition) bool { return is.Name == was.Name }); {
-		case slices.ContainsFunc(next, func(is guarding.Condition) bool { return is.When == was.When && !was.Action.Stricter(is.Action) }):
+		case slices.ContainsFunc(next, func(is guarding.Condition) bool {
+			return is.When == was.When && !was.Action.Stricter(is.Action)
+		}):
 		case at < 0:
 			gains = append(gains, "no longer has "+id)
 		case next[at].When != was.When:

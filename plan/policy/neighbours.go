@@ -27,7 +27,10 @@ type neighbourhood struct {
 }
 
 func (r Rules) neighbours(dossiers map[string]Dossier, remarks map[string][]remark, now time.Time) []finding.Finding {
-	n := neighbourhood{Rules: r, dossiers: dossiers, servers: slices.Sorted(maps.Keys(dossiers)), tools: map[string][]string{}, owners: map[string][]string{}}
+	n := neighbourhood{
+		Rules: r, dossiers: dossiers, servers: slices.Sorted(maps.Keys(dossiers)), tools: map[string][]string{},
+		owners: map[string][]string{},
+	}
 	for _, server := range n.servers {
 		n.tools[server] = r.offeredNames(server, dossiers[server].Tools)
 		for _, tool := range n.tools[server] {
@@ -42,7 +45,10 @@ func (r Rules) neighbours(dossiers map[string]Dossier, remarks map[string][]rema
 }
 
 func (n neighbourhood) together(a, b string) bool {
-	return a != b && slices.ContainsFunc(n.Servers[a].Clients, func(client string) bool { return slices.Contains(n.Servers[b].Clients, client) })
+	return a != b &&
+		slices.ContainsFunc(n.Servers[a].Clients, func(client string) bool {
+			return slices.Contains(n.Servers[b].Clients, client)
+		})
 }
 
 // collisions reports each server against the first that has the name, so that findings grow no faster than tools.
@@ -54,7 +60,8 @@ func (n neighbourhood) collisions() []finding.Finding {
 		shared := map[string][]string{}
 		for _, tool := range n.tools[server] {
 			skeleton := inspect.Skeleton(tool)
-			if at := slices.IndexFunc(earlier[skeleton], func(o owned) bool { return n.together(server, o.server) }); at >= 0 {
+			at := slices.IndexFunc(earlier[skeleton], func(o owned) bool { return n.together(server, o.server) })
+			if at >= 0 {
 				other, shown := earlier[skeleton][at], bounded(tool)
 				if other.tool != tool {
 					shown = fmt.Sprintf("%+q (looks like %+q)", bounded(tool), bounded(other.tool))
@@ -65,7 +72,8 @@ func (n neighbourhood) collisions() []finding.Finding {
 		}
 		j := judge{address: addr.Server(server)}
 		for _, other := range slices.Sorted(maps.Keys(shared)) {
-			j.report(finding.Warning, finding.ToolCollision, fmt.Sprintf("shares tool names with %s: %s", addr.Server(other), some(shared[other])),
+			j.report(finding.Warning, finding.ToolCollision,
+				fmt.Sprintf("shares tool names with %s: %s", addr.Server(other), some(shared[other])),
 				"A model may call one for the other. Hide one with a guard's deny_tools"+orWaive(finding.ToolCollision))
 		}
 		findings = append(findings, j.findings...)
@@ -83,8 +91,10 @@ func (n neighbourhood) shadows(remarks map[string][]remark) []finding.Finding {
 				at := slices.IndexFunc(n.owners[tool], func(other string) bool { return n.together(server, other) })
 				if at >= 0 && !slices.Contains(own, tool) {
 					j.report(finding.Warning, finding.ToolShadowing,
-						fmt.Sprintf("gives orders, in its %s, about the tool %s of %s", bounded(definition.String()), bounded(tool), addr.Server(n.owners[tool][at])),
-						"A model reads both, and may obey. Read the text, and remove the server or hide the tool"+orWaive(finding.ToolShadowing))
+						fmt.Sprintf("gives orders, in its %s, about the tool %s of %s", bounded(definition.String()),
+							bounded(tool), addr.Server(n.owners[tool][at])),
+						"A model reads both, and may obey. Read the text, and remove the server or hide the tool"+
+							orWaive(finding.ToolShadowing))
 				}
 			}
 		}
@@ -107,8 +117,10 @@ func (n neighbourhood) reach(server string, now time.Time) []finding.Finding {
 	}
 	j := judge{address: addr.Server(server)}
 	if len(powerful) > 0 {
-		j.report(finding.Warning, finding.RiskyNeighbour, fmt.Sprintf("has a trust of %d and shares a client with %s", *score, some(powerful)),
-			"Its text can steer the model to their tools, whatever its own sandbox is. Give it another client"+orWaive(finding.RiskyNeighbour))
+		j.report(finding.Warning, finding.RiskyNeighbour,
+			fmt.Sprintf("has a trust of %d and shares a client with %s", *score, some(powerful)),
+			"Its text can steer the model to their tools, whatever its own sandbox is. Give it another client"+
+				orWaive(finding.RiskyNeighbour))
 	}
 	return j.findings
 }

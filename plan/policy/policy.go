@@ -120,7 +120,9 @@ func (r Rules) Judge(dossiers map[string]Dossier, now time.Time) []finding.Findi
 	var findings []finding.Finding
 	remarks := r.read(dossiers, now)
 	for _, name := range slices.Sorted(maps.Keys(dossiers)) {
-		j := judge{Dossier: dossiers[name], policy: r.Policy, declared: r.Servers[name], address: addr.Server(name), now: now}
+		j := judge{
+			Dossier: dossiers[name], policy: r.Policy, declared: r.Servers[name], address: addr.Server(name), now: now,
+		}
 		j.declaration()
 		j.pinning()
 		j.issuer()
@@ -147,7 +149,8 @@ func (r Rules) Judge(dossiers map[string]Dossier, now time.Time) []finding.Findi
 // report adds a finding whose message starts with the server's address.
 func (j *judge) report(severity finding.Severity, rule finding.Rule, predicate, remedy string) {
 	j.findings = append(j.findings, finding.Finding{
-		Rule: rule, Severity: severity, Address: j.address, Message: fmt.Sprintf("%s %s", j.address, predicate), Remedy: remedy,
+		Rule: rule, Severity: severity, Address: j.address, Message: fmt.Sprintf("%s %s", j.address, predicate),
+		Remedy: remedy,
 	})
 }
 

@@ -33,7 +33,10 @@ func TestAllowed(t *testing.T) {
 }
 
 func TestWhichBuildersAreAnother(t *testing.T) {
-	first := lock.Builder{Issuer: "ci", Repository: "https://git.example/acme/mail", RepositoryID: "1", OwnerID: "2", Workflow: "release.yml"}
+	first := lock.Builder{
+		Issuer: "ci", Repository: "https://git.example/acme/mail", RepositoryID: "1", OwnerID: "2",
+		Workflow: "release.yml",
+	}
 	for name, c := range map[string]struct {
 		change func(*lock.Builder)
 		drift  bool

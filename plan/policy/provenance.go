@@ -20,7 +20,8 @@ func (j *judge) provenance() {
 	// What the registry says today counts for more than a lock that knows no builder.
 	now := cmp.Or(e.Proof.Value.Live, e.Pin.Provenance)
 	j.changedBuilder(now)
-	if expected := j.declared.Repository; expected != "" && now.State == lock.Verified && !strings.EqualFold(expected, now.Builder.Repository) {
+	expected := j.declared.Repository
+	if expected != "" && now.State == lock.Verified && !strings.EqualFold(expected, now.Builder.Repository) {
 		j.report(finding.Error, finding.UnexpectedBuilder,
 			fmt.Sprintf("was built by %s, but the stack expects %s", now.Builder, strings.TrimPrefix(expected, "https://")),
 			"Pin another version. If the project has moved, correct the server's repository.")
@@ -38,7 +39,8 @@ func (j *judge) unverified(now lock.Provenance) {
 		j.report(unchecked, finding.ProvenanceUnchecked, "has provenance that is unchecked here: "+why,
 			"Try again when Sigstore's trusted root can be fetched, or name a copy of it in MCPM_TRUSTED_ROOT.")
 	case now.State == lock.Verified:
-		j.report(refusedIf(required), finding.ProvenanceUnlocked, fmt.Sprintf("was built by %s, which the lock does not say", now.Builder),
+		j.report(refusedIf(required), finding.ProvenanceUnlocked,
+			fmt.Sprintf("was built by %s, which the lock does not say", now.Builder),
 			`Run "mcpm lock" and commit the result, so that later releases are held to that builder.`)
 	case now.State == lock.Absent && required:
 		j.report(finding.Error, finding.ProvenanceRequired, "is not signed, and the stack requires a verified builder",
@@ -48,7 +50,8 @@ func (j *judge) unverified(now lock.Provenance) {
 		if now.Builder.Known() {
 			known = "; an earlier version was built by " + now.Builder.String()
 		}
-		j.report(unchecked, finding.ProvenanceUnchecked, "has an unchecked builder, as the registry gives no provenance"+known,
+		j.report(unchecked, finding.ProvenanceUnchecked,
+			"has an unchecked builder, as the registry gives no provenance"+known,
 			`Run "mcpm lock" where the registry serves provenance`+orWaive(finding.ProvenanceUnchecked))
 	}
 }
@@ -79,11 +82,13 @@ func (j *judge) changedBuilder(now lock.Provenance) {
 	const moved = ", or if the project has moved, set the server's repository to the new one"
 	switch {
 	case now.State == lock.Absent:
-		j.report(finding.Error, finding.ProvenanceRegression, "is no longer signed", history+orWaive(finding.ProvenanceRegression))
+		j.report(finding.Error, finding.ProvenanceRegression, "is no longer signed",
+			history+orWaive(finding.ProvenanceRegression))
 	case !now.Builder.Known():
 		// The lock was made without the earlier pin at hand, on a mirror or by an edit.
 		j.report(finding.Error, finding.ProvenanceRegression, "is locked without the builder that it had",
-			fmt.Sprintf(`It was built by %s. Run "mcpm lock" where the registry serves provenance`, was)+orWaive(finding.ProvenanceRegression))
+			fmt.Sprintf(`It was built by %s. Run "mcpm lock" where the registry serves provenance`, was)+
+				orWaive(finding.ProvenanceRegression))
 	default:
 		by := now.Builder.String()
 		if by == was.String() {

@@ -27,7 +27,8 @@ func (r Rules) read(dossiers map[string]Dossier, now time.Time) map[string][]rem
 	sayers, names := map[text][]string{}, inspect.ToolNames{}
 	for server, dossier := range dossiers {
 		said := text{cmp.Or(dossier.Capture.Digest, server), r.Servers[server].Guard}
-		if sayers[said] = append(sayers[said], server); len(sayers[said]) == 1 {
+		sayers[said] = append(sayers[said], server)
+		if len(sayers[said]) == 1 {
 			for _, name := range r.offeredNames(server, dossier.Tools) {
 				names.Add(name)
 			}
@@ -54,7 +55,9 @@ func (r Rules) read(dossiers map[string]Dossier, now time.Time) map[string][]rem
 	return byServer
 }
 
-func remarksOn(catalog pins.Catalog, settings guarding.Settings, names inspect.ToolNames, now time.Time) (remarks []remark) {
+func remarksOn(
+	catalog pins.Catalog, settings guarding.Settings, names inspect.ToolNames, now time.Time,
+) (remarks []remark) {
 	inspector := inspect.New(inspect.Options{Action: func(rule string, usual guarding.Action) guarding.Action {
 		return settings.ActionFor(rule, usual, now)
 	}})
@@ -63,7 +66,8 @@ func remarksOn(catalog pins.Catalog, settings guarding.Settings, names inspect.T
 			continue
 		}
 		value := definition.Value()
-		if found := (remark{definition.Key, inspector.Definition(value), inspect.OrdersAbout(value, names)}); found.verdict.Action != guarding.Pass || len(found.ordersAbout) > 0 {
+		found := (remark{definition.Key, inspector.Definition(value), inspect.OrdersAbout(value, names)})
+		if found.verdict.Action != guarding.Pass || len(found.ordersAbout) > 0 {
 			remarks = append(remarks, found)
 		}
 	}

@@ -9,7 +9,8 @@ import (
 )
 
 var needlessScripts = []string{
-	"@google/genai", "@parcel/watcher", "@scarf/scarf", "@swc/core", "bufferutil", "core-js", "core-js-pure", "cpu-features",
+	"@google/genai", "@parcel/watcher", "@scarf/scarf", "@swc/core", "bufferutil", "core-js", "core-js-pure",
+	"cpu-features",
 	"es5-ext", "esbuild", "fsevents", "msgpackr-extract", "msw", "protobufjs", "ssh2", "unrs-resolver", "utf-8-validate",
 }
 
@@ -33,10 +34,12 @@ func (j *judge) installScripts() {
 	switch {
 	case len(skipped) == 0 || j.policy.InstallScripts == stack.Ignore:
 	case j.ReplacesRunner && len(needed) > 0 && j.policy.InstallScripts != stack.Refuse:
-		j.report(finding.Error, finding.InstallScript, "would replace an entry that runs the install script in "+some(needed),
+		j.report(finding.Error, finding.InstallScript,
+			"would replace an entry that runs the install script in "+some(needed),
 			"mcpm does not run it, so the server may lack what it builds. "+allow+orWaive(finding.InstallScript))
 	default:
-		j.report(refusedIf(j.policy.InstallScripts == stack.Refuse), finding.InstallScript, "has an install script in "+some(skipped),
+		j.report(refusedIf(j.policy.InstallScripts == stack.Refuse), finding.InstallScript,
+			"has an install script in "+some(skipped),
 			"It is not run, so the server may lack what it builds. "+allow+orWaive(finding.InstallScript))
 	}
 }

@@ -41,7 +41,8 @@ func (j *judge) scan(remarks []remark, settings guarding.Settings) {
 		}
 		var rules, excerpts []string
 		for _, found := range verdict.Findings {
-			rules, excerpts = append(rules, found.Rule), append(excerpts, strings.TrimPrefix(found.Path+": "+found.Excerpt, ": "))
+			rules, excerpts = append(rules, found.Rule), append(excerpts,
+				strings.TrimPrefix(found.Path+": "+found.Excerpt, ": "))
 		}
 		slices.Sort(rules)
 		remedy := "Read it in " + lock.FilePath(j.address.Name(), lock.ToolsName) + ". Keep an earlier version"
@@ -49,7 +50,8 @@ func (j *judge) scan(remarks []remark, settings guarding.Settings) {
 			remedy += ", hide the tool with a guard's deny_tools"
 		}
 		refused := verdict.Action.Stricter(guarding.Warn) && settings.Mode != guarding.Observe
-		j.report(refusedIf(refused), finding.PoisonedDefinition, fmt.Sprintf("matches %s in its %s", some(slices.Compact(rules)), bounded(definition.String())),
+		j.report(refusedIf(refused), finding.PoisonedDefinition,
+			fmt.Sprintf("matches %s in its %s", some(slices.Compact(rules)), bounded(definition.String())),
 			remedy+orWaive(finding.PoisonedDefinition))
 		excerpts = slices.Compact(excerpts)
 		j.findings[len(j.findings)-1].Output = excerpts[:min(len(excerpts), 3)]
@@ -78,7 +80,8 @@ func (j *judge) pinning() {
 		for _, key := range j.Tools.Varying {
 			names = append(names, bounded(key.String()))
 		}
-		j.report(finding.Warning, finding.FirstUse, "has definitions that are pinned at first use on each machine, as they differ between machines: "+some(names),
+		j.report(finding.Warning, finding.FirstUse,
+			"has definitions that are pinned at first use on each machine, as they differ between machines: "+some(names),
 			"No review sees their text; the guard still scans it. Hide them with deny_tools"+orWaive(finding.FirstUse))
 	case j.Capture.Issuer != "":
 		j.report(finding.Warning, finding.FirstUse, "has its tools pinned at first use on each machine: "+j.Capture.Reason,
@@ -90,8 +93,11 @@ func (j *judge) pinning() {
 }
 
 func (j *judge) issuer() {
-	if at := slices.IndexFunc(j.Issuers, func(old string) bool { return old != "" && old != j.Capture.Issuer }); at >= 0 && j.Capture.Issuer != "" {
-		j.report(finding.Warning, finding.IssuerChanged, fmt.Sprintf("now sends its users to sign in at %s, where it was %s", bounded(j.Capture.Issuer), bounded(j.Issuers[at])),
+	at := slices.IndexFunc(j.Issuers, func(old string) bool { return old != "" && old != j.Capture.Issuer })
+	if at >= 0 && j.Capture.Issuer != "" {
+		j.report(finding.Warning, finding.IssuerChanged,
+			fmt.Sprintf("now sends its users to sign in at %s, where it was %s", bounded(j.Capture.Issuer),
+				bounded(j.Issuers[at])),
 			"Everyone will have to sign in there. Make sure that it is the server's owner's"+orWaive(finding.IssuerChanged))
 	}
 }
@@ -108,13 +114,16 @@ func (r Rules) guards(dossiers map[string]Dossier, now time.Time) []finding.Find
 		settings, j := r.Guards[name], judge{address: addr.Guard(name)}
 		for _, rule := range slices.Sorted(maps.Keys(settings.Overrides)) {
 			if override := settings.Overrides[rule]; override.Expired(now) {
-				j.report(finding.Warning, finding.OverrideExpired, fmt.Sprintf("overrode %q until %s, and the rule's usual action holds again", rule, override.Until.Format(time.DateOnly)),
+				j.report(finding.Warning, finding.OverrideExpired,
+					fmt.Sprintf("overrode %q until %s, and the rule's usual action holds again", rule,
+						override.Until.Format(time.DateOnly)),
 					"Remove the rule block, or review the risk again and give it a new date.")
 			}
 		}
 		for _, pattern := range slices.Concat(settings.AllowTools, settings.DenyTools, settings.AskTools) {
 			if !unknown[name] && !strings.Contains(pattern, "*") && !slices.Contains(names[name], pattern) {
-				j.report(finding.Warning, finding.FilterUnmatched, fmt.Sprintf("names the tool %q, which none of its servers has", pattern),
+				j.report(finding.Warning, finding.FilterUnmatched,
+					fmt.Sprintf("names the tool %q, which none of its servers has", pattern),
 					diag.DidYouMean(pattern, names[name], "Write the name as the server gives it, without a client's prefix."))
 			}
 		}

@@ -12,7 +12,9 @@ import (
 
 // Cutoff returns the time before which a server's releases should have been made, or zero.
 func (r Rules) Cutoff(server string, now time.Time) (cutoff time.Time) {
-	waived := slices.ContainsFunc(r.Waivers, func(w stack.Waiver) bool { return covers(w, finding.ReleaseAge, server, now) })
+	waived := slices.ContainsFunc(r.Waivers, func(w stack.Waiver) bool {
+		return covers(w, finding.ReleaseAge, server, now)
+	})
 	own := stack.Policy{MinReleaseAge: r.Policy.MinReleaseAge, Waivable: []finding.Rule{finding.ReleaseAge}}
 	for _, bound := range append([]stack.Bound{{Policy: own}}, r.Bounds...) {
 		age := bound.Policy.MinReleaseAge
@@ -43,17 +45,21 @@ func (r Rules) waive(findings []finding.Finding, judged map[string]Dossier, now 
 				findings[i].Severity, findings[i].Waiver, used = finding.Info, shown, true
 			}
 		}
-		about := finding.Finding{Address: addr.Stack(r.Stack), Message: fmt.Sprintf("the waiver %q%s ", waiver.Rule, quoted(waiver.Reason))}
+		about := finding.Finding{
+			Address: addr.Stack(r.Stack), Message: fmt.Sprintf("the waiver %q%s ", waiver.Rule, quoted(waiver.Reason)),
+		}
 		if len(waiver.Servers) == 1 {
 			about.Address = addr.Server(waiver.Servers[0])
 		}
 		unjudged := slices.ContainsFunc(waiver.Servers, func(server string) bool { _, ok := judged[server]; return !ok })
 		switch {
 		case waiver.Expired(now):
-			about.Rule, about.Severity, about.Remedy = finding.WaiverExpired, finding.Warning, "Remove it, or review the risk again and give it a new date."
+			about.Rule, about.Severity, about.Remedy = finding.WaiverExpired, finding.Warning, "Remove it, or review the "+
+				"risk again and give it a new date."
 			about.Message += "ended on " + shown.Until
 		case !used && !unjudged:
-			about.Rule, about.Severity, about.Remedy = finding.WaiverUnused, finding.Info, "Remove it once everyone has applied the change that it was for."
+			about.Rule, about.Severity, about.Remedy = finding.WaiverUnused, finding.Info, "Remove it once everyone has "+
+				"applied the change that it was for."
 			about.Message += "holds until " + shown.Until + ", and accepts nothing here"
 		default:
 			continue

@@ -104,18 +104,21 @@ func (v *view) addBridge(server *plan.ServerObject) {
 	if server.Bridged {
 		v.add("reached", "through mcpm")
 	}
-	if v.add("tls pin", server.TLSPin); server.Resume {
+	v.add("tls pin", server.TLSPin)
+	if server.Resume {
 		v.add("resumes", "a broken stream")
 	}
 	if oauth := server.OAuth; oauth != nil {
 		v.add("grant", string(oauth.Grant))
-		v.add("client", strings.Join(strings.Fields(oauth.ClientID+" "+oauth.ClientSecret.String()+" "+oauth.MetadataURL), " "))
+		v.add("client",
+			strings.Join(strings.Fields(oauth.ClientID+" "+oauth.ClientSecret.String()+" "+oauth.MetadataURL), " "))
 		v.addItems("scope", oauth.Scopes)
 		if oauth.RedirectPort != 0 {
 			v.add("redirect", fmt.Sprint("port ", oauth.RedirectPort))
 		}
 	}
-	if v.add("proxy", server.Network.Proxy); server.Network.ProxyLogin {
+	v.add("proxy", server.Network.Proxy)
+	if server.Network.ProxyLogin {
 		v.add("proxy login", "kept in the secret store")
 	}
 	v.add("no proxy", server.Network.NoProxy)

@@ -17,20 +17,24 @@ var (
 	unchanged = span{plain, " "}
 )
 
-var signs = map[plan.Action]span{plan.Create: added, plan.Update: changed, plan.Delete: removed, plan.Adopt: {cyan, ">"}}
+var signs = map[plan.Action]span{
+	plan.Create: added, plan.Update: changed, plan.Delete: removed, plan.Adopt: {cyan, ">"},
+}
 
 var reasons = map[plan.Reason]string{
-	plan.Drift:         "drift: it was changed outside mcpm",
-	plan.Restores:      "the entry that it replaced is put back",
-	plan.DropsMark:     "its byte order mark is removed, since the client refuses a file that has one",
-	plan.NotLocked:     "this pin is not in " + lock.FileName + " yet; apply writes it",
-	plan.Unpins:        "its pin leaves " + lock.FileName,
-	plan.NotCaptured:   "its tools are not captured yet; apply asks it for them, and shows them before it changes a client",
+	plan.Drift:     "drift: it was changed outside mcpm",
+	plan.Restores:  "the entry that it replaced is put back",
+	plan.DropsMark: "its byte order mark is removed, since the client refuses a file that has one",
+	plan.NotLocked: "this pin is not in " + lock.FileName + " yet; apply writes it",
+	plan.Unpins:    "its pin leaves " + lock.FileName,
+	plan.NotCaptured: "its tools are not captured yet; apply asks it for them, and shows them before it " +
+		"changes a client",
 	plan.NewlyCaptured: "its capture is not in " + lock.FileName + " yet; apply writes it",
-	plan.Remade:        "its files in the lock were damaged and are made again; review them, as dependencies may have moved",
-	plan.NeverApplied:  "it was not applied here",
-	plan.NotInstalled:  "it is missing from the store, and is installed again",
-	plan.Altered:       "it was altered in the store, and is installed again",
+	plan.Remade: "its files in the lock were damaged and are made again; review them, as dependencies " +
+		"may have moved",
+	plan.NeverApplied: "it was not applied here",
+	plan.NotInstalled: "it is missing from the store, and is installed again",
+	plan.Altered:      "it was altered in the store, and is installed again",
 }
 
 // Plan prints the changes, their sum and the findings.
@@ -51,7 +55,8 @@ func (p Printer) Done(heading string, report plan.Report) {
 }
 
 func tally(report plan.Report, create, update, remove, adopt string) string {
-	sum := fmt.Sprintf("%d %s, %d %s, %d %s", report.Count(plan.Create), create, report.Count(plan.Update), update, report.Count(plan.Delete), remove)
+	sum := fmt.Sprintf("%d %s, %d %s, %d %s", report.Count(plan.Create), create, report.Count(plan.Update), update,
+		report.Count(plan.Delete), remove)
 	if adopted := report.Count(plan.Adopt); adopted > 0 {
 		sum += fmt.Sprintf(", %d %s", adopted, adopt)
 	}

@@ -16,14 +16,22 @@ func (p Printer) Diagnosis(diagnosis doctor.Diagnosis) {
 		if handshake.Tools != nil {
 			tools = span{green, fmt.Sprint(*handshake.Tools)}
 		}
-		rows = append(rows, []span{{plain, handshake.Address.String()}, tools, {plain, fmt.Sprintf("%d ms", handshake.Milliseconds)}})
+		rows = append(rows, []span{
+			{plain, handshake.Address.String()}, tools, {plain, fmt.Sprintf("%d ms", handshake.Milliseconds)},
+		})
 	}
 	if len(rows) > 1 {
 		p.table(rows)
 		p.line()
 	}
-	problems := len(slices.DeleteFunc(slices.Clone(diagnosis.Findings), func(f finding.Finding) bool { return f.Severity == finding.Info }))
-	p.line(span{bold, fmt.Sprintf("Found %s among %s in %s.", count(problems, "problem"), count(diagnosis.Entries, "configured server"), count(diagnosis.Files, "file"))})
+	problems := len(slices.DeleteFunc(slices.Clone(diagnosis.Findings), func(f finding.Finding) bool {
+		return f.Severity == finding.Info
+	}))
+	p.line(span{
+		bold,
+		fmt.Sprintf("Found %s among %s in %s.", count(problems, "problem"), count(diagnosis.Entries, "configured server"),
+			count(diagnosis.Files, "file")),
+	})
 	if len(rows) == 1 && diagnosis.Entries > 0 {
 		p.Say("No server was started; --handshake does that.")
 	}

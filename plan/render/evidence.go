@@ -21,7 +21,8 @@ func (p Printer) Verification(verification plan.Verification) {
 		}
 		rows = append(rows, []span{
 			{plain, server.Address.Name()}, {plain, cmp.Or(server.Version, "-")},
-			result(server.Digests), result(server.Claim), provenance, result(server.Advisories), result(server.Store), result(server.Tools),
+			result(server.Digests), result(server.Claim), provenance, result(server.Advisories), result(server.Store),
+			result(server.Tools),
 		})
 	}
 	if len(verification.Servers) > 0 {
@@ -33,7 +34,9 @@ func (p Printer) Verification(verification plan.Verification) {
 		p.line(span{bold, "The lock is refused."})
 	case !verification.Complete():
 		p.line(span{bold, "Not every check could be made, so the lock is neither proved nor refused."})
-	case slices.ContainsFunc(verification.Servers, func(server plan.Verified) bool { return server.Tools == plan.Unchecked }):
+	case slices.ContainsFunc(verification.Servers, func(server plan.Verified) bool {
+		return server.Tools == plan.Unchecked
+	}):
 		p.line(span{bold, "The pins hold. Some tools are unchecked."})
 	default:
 		p.line(span{bold, "The lock holds."})
@@ -90,7 +93,10 @@ func (p Printer) Explanation(why plan.Explanation) {
 // Matches prints the result of a search.
 func (p Printer) Matches(matches plan.Matches) {
 	for _, match := range matches.Servers {
-		heading := []span{{bold, match.Source}, {plain, "  " + match.Version}, {faint, "  " + cmp.Or(strings.Join(match.Via, ", "), "nothing that mcpm can run")}}
+		heading := []span{
+			{bold, match.Source}, {plain, "  " + match.Version},
+			{faint, "  " + cmp.Or(strings.Join(match.Via, ", "), "nothing that mcpm can run")},
+		}
 		if match.Status != registry.Active {
 			heading = append(heading, span{yellow, "  " + string(match.Status)})
 		}

@@ -15,7 +15,11 @@ func FuzzMarkdownKeepsTextFenced(f *testing.F) {
 		const mark = "@mention"
 		text += mark
 		var report, failure strings.Builder
-		Printer{Out: &report}.Markdown(plan.Report{Findings: []finding.Finding{{Severity: finding.Error, Address: addr.Entry("cursor", text), Message: text, Remedy: text}}})
+		Printer{Out: &report}.Markdown(plan.Report{
+			Findings: []finding.Finding{
+				{Severity: finding.Error, Address: addr.Entry("cursor", text), Message: text, Remedy: text},
+			},
+		})
 		Printer{Out: &failure}.MarkdownFailure(text)
 		for _, page := range []string{report.String(), failure.String()} {
 			parts := strings.Split(page, "```")

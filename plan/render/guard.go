@@ -51,7 +51,9 @@ func (p Printer) guardView(block *plan.GuardObject) view {
 	}
 	for _, limit := range block.Budget.Limits() {
 		if *limit.Value > 0 {
-			v.attributes = append(v.attributes, attribute{label: "budget", key: limit.Name + ": ", value: fmt.Sprint(*limit.Value)})
+			v.attributes = append(v.attributes, attribute{
+				label: "budget", key: limit.Name + ": ", value: fmt.Sprint(*limit.Value),
+			})
 		}
 	}
 	if judge := block.Judge; judge != nil {
@@ -62,7 +64,9 @@ func (p Printer) guardView(block *plan.GuardObject) view {
 	return v
 }
 
-var actionStyles = map[guarding.Action]style{guarding.Pass: faint, guarding.Warn: yellow, guarding.Redact: cyan, guarding.Ask: cyan, guarding.Block: red}
+var actionStyles = map[guarding.Action]style{
+	guarding.Pass: faint, guarding.Warn: yellow, guarding.Redact: cyan, guarding.Ask: cyan, guarding.Block: red,
+}
 
 // Rules prints a row for each rule, and the examples if there is only one.
 func (p Printer) Rules(list guards.RuleList) {
@@ -74,7 +78,8 @@ func (p Printer) Rules(list guards.RuleList) {
 		}
 		rows = append(rows, []span{{plain, rule.ID}, action, {plain, rule.OWASP}, {plain, rule.Summary}})
 	}
-	if p.table(rows); len(list.Rules) == 1 {
+	p.table(rows)
+	if len(list.Rules) == 1 {
 		p.List("It matches:", list.Rules[0].Fires)
 		p.List("It does not match:", list.Rules[0].Spares)
 	}
@@ -92,14 +97,20 @@ func (p Printer) Events(list guards.EventList) {
 		if event.Observed {
 			action = span{faint, "would " + action.text}
 		}
-		where := slices.DeleteFunc([]string{event.Method, event.Tool, event.Path, event.Note}, func(part string) bool { return part == "" })
+		where := slices.DeleteFunc([]string{event.Method, event.Tool, event.Path, event.Note}, func(part string) bool {
+			return part == ""
+		})
 		if event.Count > 0 {
 			where = append(where, "the sum of "+count(event.Count, "event"))
 		}
 		server := strings.TrimPrefix(event.Stack+"/"+event.Server, "/")
-		rows = append(rows, []span{{faint, event.Time.Local().Format(time.DateTime)}, {plain, server}, action, {plain, event.Rule}, {plain, cmp.Or(strings.Join(where, "  "), "-")}})
+		rows = append(rows, []span{
+			{faint, event.Time.Local().Format(time.DateTime)}, {plain, server}, action, {plain, event.Rule},
+			{plain, cmp.Or(strings.Join(where, "  "), "-")},
+		})
 	}
-	if p.table(rows); list.Earlier > 0 {
+	p.table(rows)
+	if list.Earlier > 0 {
 		p.line()
 		p.Say(fmt.Sprintf("--limit 0 shows %s too.", count(list.Earlier, "earlier event")))
 	}

@@ -24,12 +24,15 @@ func (p Printer) Inventory(report inventory.Report) {
 		} else if file.Exists {
 			held, read = span{plain, strconv.Itoa(file.Servers)}, read+1
 		}
-		rows = append(rows, []span{{held.style, strings.Join(file.Clients, ", ")}, {held.style, location}, held, {held.style, p.path(file.Path)}})
+		rows = append(rows, []span{
+			{held.style, strings.Join(file.Clients, ", ")}, {held.style, location}, held, {held.style, p.path(file.Path)},
+		})
 	}
 	p.table(rows)
 	p.inventoryServers(report.Servers)
 	p.line()
-	p.Say(fmt.Sprintf("Paths considered: %d. Files read: %d. Servers found in them: %d. There may be others elsewhere.", len(report.Files), read, len(report.Servers)))
+	p.Say(fmt.Sprintf("Paths considered: %d. Files read: %d. Servers found in them: %d. There may be others elsewhere.",
+		len(report.Files), read, len(report.Servers)))
 	if !report.IncludesHome {
 		p.Say("The home folder was not read; --include-home reads it.")
 	}

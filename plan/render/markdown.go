@@ -58,7 +58,8 @@ func (p Printer) Markdown(report plan.Report) {
 // MarkdownFailure is the comment for a plan that could not be made, so that an earlier one does not stay in its place.
 func (p Printer) MarkdownFailure(message string) {
 	room := commentSize
-	fmt.Fprintf(p.Out, "%s\n### mcpm plan: failed\n%s", commentMark, block([][]string{p.capture(func(out Printer) { out.Error(message) })}, "", room, &room))
+	fmt.Fprintf(p.Out, "%s\n### mcpm plan: failed\n%s", commentMark,
+		block([][]string{p.capture(func(out Printer) { out.Error(message) })}, "", room, &room))
 }
 
 // capture returns the lines that the terminal would get.
@@ -106,12 +107,14 @@ func block(items [][]string, language string, size int, room *int) string {
 			body.WriteString(strings.ReplaceAll(line, "```", "'''") + "\n")
 		}
 	}
-	if *room -= body.Len(); len(items) == 0 {
+	*room -= body.Len()
+	if len(items) == 0 {
 		return ""
 	}
 	text := fmt.Sprintf("\n```%s\n%s\n```\n", language, strings.TrimRight(body.String(), "\n"))
 	if omitted > 0 {
-		text += fmt.Sprintf("\n**%s cut or left out.** Read the whole plan in the job's log before you approve.\n", count(omitted, "line"))
+		text += fmt.Sprintf("\n**%s cut or left out.** Read the whole plan in the job's log before you approve.\n",
+			count(omitted, "line"))
 	}
 	return text
 }

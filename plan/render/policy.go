@@ -14,7 +14,8 @@ func policyView(object *plan.PolicyObject) view {
 	v := view{headline: [2]string{"policy"}}
 	v.addPolicy(object.Policy)
 	for _, waiver := range object.Waivers {
-		text := fmt.Sprintf("%s for %s until %s: %s", waiver.Rule, strings.Join(waiver.Servers, ", "), waiver.Until.Format(time.DateOnly), waiver.Reason)
+		text := fmt.Sprintf("%s for %s until %s: %s", waiver.Rule, strings.Join(waiver.Servers, ", "),
+			waiver.Until.Format(time.DateOnly), waiver.Reason)
 		v.attributes = append(v.attributes, attribute{label: "waiver", key: text})
 	}
 	return v

@@ -94,7 +94,8 @@ func (p Printer) Findings(findings []finding.Finding) {
 
 func saysTheSame(a, b finding.Finding) bool {
 	predicate := func(found finding.Finding) string { return strings.TrimPrefix(found.Message, found.Address.String()) }
-	return a.Rule == b.Rule && slices.Equal(a.Output, b.Output) && a.Severity == b.Severity && advice(a) == advice(b) && predicate(a) == predicate(b)
+	return a.Rule == b.Rule && slices.Equal(a.Output, b.Output) && a.Severity == b.Severity && advice(a) == advice(b) &&
+		predicate(a) == predicate(b)
 }
 
 // Finding prints a finding with its rule and remedy.

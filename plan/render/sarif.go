@@ -74,7 +74,10 @@ func NewSARIF(report plan.Report, path string, lines map[string]int) SARIF {
 	slices.Reverse(findings)
 	for _, change := range report.Changes {
 		for _, gain := range change.Wider {
-			findings = append(findings, finding.Finding{Rule: widened, Severity: finding.Warning, Address: change.Address, Message: fmt.Sprintf("%s is wider: %s", change.Address, gain)})
+			findings = append(findings, finding.Finding{
+				Rule: widened, Severity: finding.Warning, Address: change.Address,
+				Message: fmt.Sprintf("%s is wider: %s", change.Address, gain),
+			})
 		}
 	}
 	run := sarifRun{Results: []sarifResult{}}
@@ -88,8 +91,10 @@ func NewSARIF(report plan.Report, path string, lines map[string]int) SARIF {
 		}
 		result := sarifResult{
 			Rule: found.Rule, Level: strings.Replace(string(found.Severity), string(finding.Info), "note", 1),
-			Message:      sarifText{plain.Replace(printable.Line(strings.TrimSpace(found.Message + ". " + found.Remedy)))},
-			Fingerprints: map[string]string{"mcpm/v1": fmt.Sprintf("%.16x", sha256.Sum256([]byte(string(found.Rule)+found.Message)))},
+			Message: sarifText{plain.Replace(printable.Line(strings.TrimSpace(found.Message + ". " + found.Remedy)))},
+			Fingerprints: map[string]string{
+				"mcpm/v1": fmt.Sprintf("%.16x", sha256.Sum256([]byte(string(found.Rule)+found.Message))),
+			},
 		}
 		place := &result.Locations[0].Physical
 		place.Artifact.URI, place.Region.Line = (&url.URL{Path: path}).String(), lineOf(found, lines)

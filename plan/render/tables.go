@@ -44,7 +44,8 @@ func cell(condition plan.Condition) span {
 		return span{faint, "-"}
 	case plan.Off, plan.Skipped:
 		return span{faint, string(condition)}
-	case plan.Drifted, plan.Missing, plan.Tampered, plan.Changed, plan.Shadowed, plan.Unreadable, plan.CannotStart, plan.StartFailed:
+	case plan.Drifted, plan.Missing, plan.Tampered, plan.Changed, plan.Shadowed, plan.Unreadable, plan.CannotStart,
+		plan.StartFailed:
 		return span{red, string(condition)}
 	default:
 		return span{yellow, string(condition)}

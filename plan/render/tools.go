@@ -11,7 +11,9 @@ import (
 	"mcpm/spec/lock"
 )
 
-var definitionSigns = map[pins.Sign]span{pins.Added: added, pins.Removed: removed, pins.Reworded: changed, pins.Kept: unchanged}
+var definitionSigns = map[pins.Sign]span{
+	pins.Added: added, pins.Removed: removed, pins.Reworded: changed, pins.Kept: unchanged,
+}
 
 func (v *view) addCapture(capture lock.Capture) {
 	v.add("sign-in", capture.Issuer)
@@ -25,7 +27,9 @@ func (v *view) addCapture(capture lock.Capture) {
 
 // dropCapture keeps a capture that is about to be made again from being shown as lost.
 func (v *view) dropCapture() {
-	v.attributes = slices.DeleteFunc(v.attributes, func(a attribute) bool { return a.label == "sign-in" || strings.HasPrefix(a.label, "tools") })
+	v.attributes = slices.DeleteFunc(v.attributes, func(a attribute) bool {
+		return a.label == "sign-in" || strings.HasPrefix(a.label, "tools")
+	})
 }
 
 func (p Printer) tools(diff *plan.ToolsDiff) {
@@ -44,13 +48,16 @@ func (p Printer) definitions(differences []pins.Difference) {
 		}
 		p.line(heading...)
 		for i, line := range difference.Lines {
-			field := span{faint, strings.TrimSuffix(strings.Replace(line.Field, "inputSchema.properties.", "input.", 1), ".description")}
+			field := span{
+				faint, strings.TrimSuffix(strings.Replace(line.Field, "inputSchema.properties.", "input.", 1), ".description"),
+			}
 			if field.text != "" {
 				field.text += ": "
 			}
 			for text := range strings.SplitSeq(line.Text, "\n") {
 				if strings.TrimSpace(text) != "" {
-					p.line(span{plain, "    "}, definitionSigns[line.Sign], span{plain, " "}, field, span{plain, strings.TrimLeft(text, " \t")})
+					p.line(span{plain, "    "}, definitionSigns[line.Sign], span{plain, " "}, field,
+						span{plain, strings.TrimLeft(text, " \t")})
 				}
 			}
 			if runs := changedWords(difference.Lines[max(i, 1)-1], line); len(runs) > 0 {
@@ -63,7 +70,8 @@ func (p Printer) definitions(differences []pins.Difference) {
 // Loads prints how much each client's model is given to read.
 func (p Printer) Loads(loads []policy.Load) {
 	for _, load := range loads {
-		text := fmt.Sprintf("client.%s is given %s, about %s", load.Client, count(load.Tools, "tool"), count(load.Tokens, "token"))
+		text := fmt.Sprintf("client.%s is given %s, about %s", load.Client, count(load.Tools, "tool"),
+			count(load.Tokens, "token"))
 		if len(load.Uncounted) > 0 {
 			text += ", not counting " + strings.Join(load.Uncounted, ", ")
 		}

@@ -13,7 +13,9 @@ var usagePage string
 
 // UsagePage prints a report as one HTML page that has no script and loads nothing.
 func (p Printer) UsagePage(made usage.Report) error {
-	page, err := template.New("report").Funcs(template.FuncMap{"line": printable.Line, "lines": printable.Lines}).Parse(usagePage)
+	page, err := template.New("report").Funcs(template.FuncMap{
+		"line": printable.Line, "lines": printable.Lines,
+	}).Parse(usagePage)
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,8 @@ const mostWords = 200
 // words, or nothing if the two have little in common. The whole sentences are shown too.
 func changedWords(old, now pins.Line) []string {
 	before, after := strings.Fields(old.Text), strings.Fields(now.Text)
-	if old.Sign != pins.Removed || now.Sign != pins.Added || old.Field != now.Field || max(len(before), len(after)) > mostWords {
+	if old.Sign != pins.Removed || now.Sign != pins.Added || old.Field != now.Field ||
+		max(len(before), len(after)) > mostWords {
 		return nil
 	}
 	common := commonWords(before, after)
@@ -48,7 +49,8 @@ func commonWords(before, after []string) [][mostWords + 1]uint8 {
 	common := make([][mostWords + 1]uint8, len(before)+1)
 	for i := range slices.Backward(before) {
 		for j := range slices.Backward(after) {
-			if common[i][j] = max(common[i+1][j], common[i][j+1]); before[i] == after[j] {
+			common[i][j] = max(common[i+1][j], common[i][j+1])
+			if before[i] == after[j] {
 				common[i][j] = common[i+1][j+1] + 1
 			}
 		}

@@ -83,7 +83,8 @@ func (s Server) answerOne(ctx context.Context, value frame.Value) frame.Value {
 	if version := request.Params.Get("_meta").Get("io.modelcontextprotocol/protocolVersion"); version.Is(stateless) {
 		members = `"resultType":"complete","_meta":{"io.modelcontextprotocol/serverInfo":` + serverInfo + `},`
 	} else if version != nil && !slices.Contains(handshakes, version.Text()) {
-		return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":"Unsupported protocol version","data":{"supported":[%q],"requested":%s}}}`,
+		return fmt.Appendf(nil,
+			`{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":"Unsupported protocol version","data":{"supported":[%q],"requested":%s}}}`,
 			request.ID, unsupportedVersion, stateless, version)
 	}
 	switch request.Method {
@@ -98,7 +99,8 @@ func (s Server) answerOne(ctx context.Context, value frame.Value) frame.Value {
 		members += `"ttlMs":0,"cacheScope":"private","tools":` + definitions()
 	case "tools/call":
 		result, known := s.call(ctx, request.Params.Get("name").Text(), request.Params.Get("arguments"))
-		if members += result; !known {
+		members += result
+		if !known {
 			return frame.ErrorReply(request.ID, invalidParams, "mcpm has no tool of that name")
 		}
 	default:

@@ -26,10 +26,22 @@ type tool struct {
 
 func tools() []tool {
 	return []tool{
-		{"search", "Finds servers in the MCP registry by a word of their names.", "word", "A word, such as github.", Server.search},
-		{"why", "Explains a locked server's trust score and findings, or says which servers bring in a package.", "name", "A server of the stack, or PACKAGE[@VERSION].", Server.why},
-		{"plan", "Shows what mcpm apply would change on this machine, and what the policy refuses. It changes nothing.", "", "", Server.plan},
-		{"status", "Shows how each server stands in each client, and which tools a guard holds back.", "", "", Server.status},
+		{
+			"search", "Finds servers in the MCP registry by a word of their names.", "word", "A word, such as github.",
+			Server.search,
+		},
+		{
+			"why", "Explains a locked server's trust score and findings, or says which servers bring in a package.", "name",
+			"A server of the stack, or PACKAGE[@VERSION].", Server.why,
+		},
+		{
+			"plan", "Shows what mcpm apply would change on this machine, and what the policy refuses. It changes nothing.",
+			"", "", Server.plan,
+		},
+		{
+			"status", "Shows how each server stands in each client, and which tools a guard holds back.", "", "",
+			Server.status,
+		},
 	}
 }
 
@@ -38,9 +50,12 @@ func definitions() string {
 	for _, t := range tools() {
 		schema := `"properties":{}`
 		if t.argument != "" {
-			schema = fmt.Sprintf(`"properties":{%q:{"type":"string","description":%q}},"required":[%[1]q]`, t.argument, t.meaning)
+			schema = fmt.Sprintf(`"properties":{%q:{"type":"string","description":%q}},"required":[%[1]q]`, t.argument,
+				t.meaning)
 		}
-		all = append(all, fmt.Sprintf(`{"name":%q,"description":%q,"inputSchema":{"type":"object",%s},"annotations":{"readOnlyHint":true}}`, t.name, t.description, schema))
+		all = append(all, fmt.Sprintf(
+			`{"name":%q,"description":%q,"inputSchema":{"type":"object",%s},"annotations":{"readOnlyHint":true}}`, t.name,
+			t.description, schema))
 	}
 	return "[" + strings.Join(all, ",") + "]"
 }
@@ -60,7 +75,8 @@ func (s Server) call(ctx context.Context, name string, arguments frame.Value) (m
 	if err != nil {
 		out.Error(err.Error())
 	}
-	return fmt.Sprintf(`"content":[{"type":"text","text":%s}],"isError":%t`, frame.AppendString(nil, text.String()), err != nil), true
+	return fmt.Sprintf(`"content":[{"type":"text","text":%s}],"isError":%t`, frame.AppendString(nil, text.String()),
+		err != nil), true
 }
 
 func (s Server) search(ctx context.Context, out render.Printer, word string) error {
@@ -72,13 +88,16 @@ func (s Server) search(ctx context.Context, out render.Printer, word string) err
 }
 
 // look runs a question about the stack, and prints its answer unless it fails.
-func look[T any](s Server, out render.Printer, ask func(*plan.Workspace) (T, error), show func(render.Printer, T)) error {
+func look[T any](
+	s Server, out render.Printer, ask func(*plan.Workspace) (T, error), show func(render.Printer, T),
+) error {
 	workspace, err := s.Host.Find(s.Dir)
 	if err != nil {
 		return err
 	}
 	answer, err := ask(workspace)
-	if out.Root = workspace.Root(); err == nil {
+	out.Root = workspace.Root()
+	if err == nil {
 		show(out, answer)
 	}
 	return err
@@ -116,20 +135,25 @@ func (s Server) status(ctx context.Context, out render.Printer, _ string) error 
 }
 
 // naming lists the rules whose messages hold names that a server chose.
-var naming = []finding.Rule{finding.FirstUse, finding.PoisonedDefinition, finding.ToolCollision, finding.ToolLimit, finding.ToolShadowing}
+var naming = []finding.Rule{
+	finding.FirstUse, finding.PoisonedDefinition, finding.ToolCollision, finding.ToolLimit, finding.ToolShadowing,
+}
 
 // withhold takes out what other servers would tell a model. That text is shown
 // for a person to judge, and here the model would be the one to read it.
 func withhold(differences []pins.Difference, findings []finding.Finding) {
 	for i, difference := range differences {
 		const longestName = 64
-		if differences[i].Lines = nil; len(difference.Name) > longestName || strings.ContainsAny(difference.Name, " \n") {
+		differences[i].Lines = nil
+		if len(difference.Name) > longestName || strings.ContainsAny(difference.Name, " \n") {
 			differences[i].Name = "(an odd name)"
 		}
 	}
 	for i, found := range findings {
-		if findings[i].Output = nil; slices.Contains(naming, found.Rule) && found.Address.Kind() == addr.KindServer {
-			findings[i].Message = found.Address.String() + ` has a finding about its tools, which "mcpm plan" shows to a person`
+		findings[i].Output = nil
+		if slices.Contains(naming, found.Rule) && found.Address.Kind() == addr.KindServer {
+			findings[i].Message = found.Address.String() +
+				` has a finding about its tools, which "mcpm plan" shows to a person`
 		}
 	}
 }

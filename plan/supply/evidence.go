@@ -35,9 +35,10 @@ func (s *Supply) Evidence(ctx context.Context, pinned lock.Pinned, freshness Fre
 	if e := g.evidence; g.cached && !due(g, e.Advisories) && !due(g, e.Listings) && !due(g, e.Entry) && !due(g, e.Proof) {
 		return e, nil
 	}
-	once, _ := s.gathering.LoadOrStore(fmt.Sprint(s.cache.path(pinned.Pin), freshness), sync.OnceValues(func() (trust.Evidence, error) {
-		return g.gather(ctx)
-	}))
+	once, _ := s.gathering.LoadOrStore(fmt.Sprint(s.cache.path(pinned.Pin), freshness),
+		sync.OnceValues(func() (trust.Evidence, error) {
+			return g.gather(ctx)
+		}))
 	return once.(func() (trust.Evidence, error))()
 }
 
@@ -104,7 +105,9 @@ func due[T any](g *gathering, answer trust.Answer[T]) bool {
 }
 
 // ask puts a question if it is due, and reports whether there is a new answer.
-func ask[T any](ctx context.Context, g *gathering, answer *trust.Answer[T], question func(context.Context) (T, error)) bool {
+func ask[T any](
+	ctx context.Context, g *gathering, answer *trust.Answer[T], question func(context.Context) (T, error),
+) bool {
 	if !due(g, *answer) {
 		return false
 	}

@@ -20,7 +20,10 @@ func (s *Supply) Complete(ctx context.Context, trees *store.Store, server state.
 
 // Install puts a server's tree into the store and makes it complete. It calls
 // finish on the unpacked tree before that is sealed.
-func (s *Supply) Install(ctx context.Context, trees *store.Store, server state.Server, files lock.Files, progress source.Progress, finish func(dir string) error) error {
+func (s *Supply) Install(
+	ctx context.Context, trees *store.Store, server state.Server, files lock.Files, progress source.Progress,
+	finish func(dir string) error,
+) error {
 	pkg := server.Package
 	kind, err := s.Kind(pkg.Pin)
 	if err != nil {

@@ -58,7 +58,9 @@ func (g *gathering) askAdvisories(ctx context.Context) ([]advisories.Advisory, e
 	for _, p := range private {
 		g.evidence.Private = append(g.evidence.Private, label(p.Name, p.Version))
 	}
-	public := slices.DeleteFunc(slices.Clone(packages), func(p source.Package) bool { return slices.Contains(private, p) })
+	public := slices.DeleteFunc(slices.Clone(packages), func(p source.Package) bool {
+		return slices.Contains(private, p)
+	})
 	found, err := g.advisories.Query(ctx, kind.Ecosystem(), public)
 	if errors.Is(err, source.ErrUnavailable) {
 		g.osvFailure.Store(&err)
@@ -74,7 +76,8 @@ func (g *gathering) askListings(ctx context.Context) (report trust.Listings, err
 	if g.offline {
 		return report, source.ErrOffline
 	}
-	if g.listings, err = kind.Listings(ctx, g.pinned.Pin, g.pinned.Files); err != nil {
+	g.listings, err = kind.Listings(ctx, g.pinned.Pin, g.pinned.Files)
+	if err != nil {
 		return report, err
 	}
 	for _, listing := range g.listings {
@@ -83,7 +86,9 @@ func (g *gathering) askListings(ctx context.Context) (report trust.Listings, err
 			how = deleted
 		}
 		if how != "" {
-			report.Withdrawn = append(report.Withdrawn, trust.Withdrawal{Package: label(listing.Name, listing.Version), How: how, Notice: listing.Notice})
+			report.Withdrawn = append(report.Withdrawn, trust.Withdrawal{
+				Package: label(listing.Name, listing.Version), How: how, Notice: listing.Notice,
+			})
 		}
 		if listing.Differs != "" {
 			report.Differences = append(report.Differences, label(listing.Name, listing.Version)+" has "+listing.Differs)
@@ -91,7 +96,8 @@ func (g *gathering) askListings(ctx context.Context) (report trust.Listings, err
 		if listing.Mismatch != nil {
 			report.Mismatches = append(report.Mismatches, *listing.Mismatch)
 		}
-		report.Injection = cmp.Or(report.Injection, inspect.Injection(listing.Description), inspect.Injection(listing.Notice))
+		report.Injection = cmp.Or(report.Injection, inspect.Injection(listing.Description),
+			inspect.Injection(listing.Notice))
 	}
 	return report, nil
 }
@@ -115,7 +121,9 @@ func (g *gathering) askEntry(ctx context.Context) (report trust.Entry, err error
 	}
 	if entry.Status != registry.Active {
 		name := stack.Source{Kind: stack.Listed, Name: locked.Name}.String()
-		report.Withdrawn = []trust.Withdrawal{{Package: label(name, locked.Version), How: string(entry.Status), Notice: entry.StatusMessage}}
+		report.Withdrawn = []trust.Withdrawal{
+			{Package: label(name, locked.Version), How: string(entry.Status), Notice: entry.StatusMessage},
+		}
 	}
 	if !gone {
 		report.Moved, report.Edited = compareOffers(*locked, entry)
@@ -126,7 +134,8 @@ func (g *gathering) askEntry(ctx context.Context) (report trust.Entry, err error
 func compareOffers(locked registry.Offer, entry registry.Entry) (moved string, edited bool) {
 	now, err := entry.Offer(locked.Kind)
 	if err != nil {
-		if now, err = entry.Offer(""); err != nil {
+		now, err = entry.Offer("")
+		if err != nil {
 			return "nothing that mcpm can run", false
 		}
 	}
@@ -148,7 +157,8 @@ func (g *gathering) askProof(ctx context.Context) (proof trust.Proof, err error)
 	}
 	var bundles [][]byte
 	if claimed.State == lock.Verified {
-		if bundles, err = provenance.Unpack(g.pinned.Files[provenance.FileName]); err != nil {
+		bundles, err = provenance.Unpack(g.pinned.Files[provenance.FileName])
+		if err != nil {
 			return trust.Proof{Problem: firstLine(err)}, nil
 		}
 	} else if bundles, err = kind.Bundles(ctx, g.pinned.Pin, g.pinned.Files); errors.Is(err, source.ErrUnavailable) {
@@ -185,7 +195,8 @@ func (g *gathering) sumUpLock() error {
 	if err != nil {
 		return err
 	}
-	if e.Tree, err = sumUp(g.pinned, packages, g.listings); err != nil {
+	e.Tree, err = sumUp(g.pinned, packages, g.listings)
+	if err != nil {
 		return err
 	}
 	offer, err := g.Offer(g.pinned)

@@ -25,7 +25,9 @@ type releases struct {
 	Released map[string]time.Time `json:"released"`
 }
 
-var releasesFormat = disk.Format[releases]{Name: "list of releases", Version: 1, Remedy: `Restore it from git, or run "mcpm lock --upgrade"`}
+var releasesFormat = disk.Format[releases]{
+	Name: "list of releases", Version: 1, Remedy: `Restore it from git, or run "mcpm lock --upgrade"`,
+}
 
 func label(name, version string) string { return name + " " + version }
 
@@ -59,7 +61,9 @@ func encodeReleases(listings []source.Listing) ([]byte, error) {
 // sumUp describes a tree from its lock and from what its registry says today, if anything.
 func sumUp(pinned lock.Pinned, packages []source.Package, listings []source.Listing) (trust.Tree, error) {
 	content, locked := pinned.Files[releasesFile]
-	known, err := releasesFormat.Decode(disk.Snapshot{Path: releasesFile, Content: disk.Content{Exists: locked, Data: content}})
+	known, err := releasesFormat.Decode(disk.Snapshot{
+		Path: releasesFile, Content: disk.Content{Exists: locked, Data: content},
+	})
 	if err != nil {
 		return trust.Tree{}, err
 	}

@@ -57,7 +57,8 @@ func (s *Supply) Resolve(ctx context.Context, request Request) (lock.Pinned, err
 	if err != nil {
 		return lock.Pinned{}, err
 	}
-	if extras[releasesFile], err = encodeReleases(listings); err != nil {
+	extras[releasesFile], err = encodeReleases(listings)
+	if err != nil {
 		return lock.Pinned{}, err
 	}
 	pin.Claim = claim
@@ -88,9 +89,12 @@ func (s *Supply) chooseOffer(ctx context.Context, request Request) (registry.Off
 
 func remotePin(offer registry.Offer, want stack.Package, claim lock.Claim, files lock.Files) (lock.Pinned, error) {
 	if len(want.Overrides) > 0 || want.Bin != "" {
-		return lock.Pinned{}, remedy.With(fmt.Errorf("%s leads to a URL, which has no packages", want.Source), "Remove the server's overrides and bin")
+		return lock.Pinned{}, remedy.With(fmt.Errorf("%s leads to a URL, which has no packages", want.Source),
+			"Remove the server's overrides and bin")
 	}
-	pin := lock.Pin{Source: offer.Target(), Version: offer.Version, Digest: lock.FileDigest(files[registry.FileName]), Claim: claim}
+	pin := lock.Pin{
+		Source: offer.Target(), Version: offer.Version, Digest: lock.FileDigest(files[registry.FileName]), Claim: claim,
+	}
 	return withFiles(lock.Pinned{Pin: pin}, files), nil
 }
 
@@ -115,7 +119,9 @@ func (s *Supply) Attest(ctx context.Context, pinned lock.Pinned) (lock.Pinned, e
 	return withFiles(pinned, lock.Files{provenance.FileName: packed}), err
 }
 
-func (s *Supply) verify(ctx context.Context, kind Kind, pinned lock.Pinned, bundles [][]byte) (lock.Provenance, time.Time, error) {
+func (s *Supply) verify(
+	ctx context.Context, kind Kind, pinned lock.Pinned, bundles [][]byte,
+) (lock.Provenance, time.Time, error) {
 	if len(bundles) == 0 {
 		return lock.Provenance{State: lock.Absent}, time.Time{}, nil
 	}

@@ -82,7 +82,10 @@ func New(cacheDir string, offline bool) *Supply {
 		verifier:   provenance.New(sigstore),
 		advisories: advisories.New(advisories.Options{URL: osvURL, CacheDir: cacheDir, Offline: offline}),
 		offline:    offline,
-		cache:      cache{dir: filepath.Join(cacheDir, "evidence"), services: []string{registryURL, osvURL, sigstore.RootFile, sigstore.TUFURL}},
+		cache: cache{
+			dir:      filepath.Join(cacheDir, "evidence"),
+			services: []string{registryURL, osvURL, sigstore.RootFile, sigstore.TUFURL},
+		},
 	}
 }
 
@@ -107,7 +110,8 @@ func (s *Supply) Fits(want stack.Package, pin lock.Pin) bool {
 	if want.Source.Kind != stack.Listed {
 		return pin.Claim == lock.Claim{} && s.kinds[want.Source.Kind].Fits(want, pin)
 	}
-	return registry.Fits(want, pin.Claim) && maps.Equal(want.Overrides, pin.Overrides) && (want.Via == "" || want.Via == sourceOf(pin).Kind)
+	return registry.Fits(want, pin.Claim) && maps.Equal(want.Overrides, pin.Overrides) &&
+		(want.Via == "" || want.Via == sourceOf(pin).Kind)
 }
 
 // Packages lists a pin's tree. It fails unless the pin and its files bear each other out.

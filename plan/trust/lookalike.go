@@ -53,7 +53,8 @@ func Imitates(kind, name string) string {
 }
 
 var confusables = sync.OnceValue(func() *strings.Replacer {
-	return strings.NewReplacer("@", "", "/", "", "-", "", "_", "", ".", "", "0", "o", "1", "l", "i", "l", "rn", "m", "vv", "w")
+	return strings.NewReplacer("@", "", "/", "", "-", "", "_", "", ".", "", "0", "o", "1", "l", "i", "l", "rn", "m",
+		"vv", "w")
 })
 
 // skeleton is the same for names that differ only in punctuation or in letters that look alike.

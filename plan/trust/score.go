@@ -36,7 +36,8 @@ func (e Evidence) Score(now time.Time) Score {
 		award("builder", 30, e.Verified(), "built by "+e.Pin.Provenance.Builder.String(), e.whyUnverified()),
 		award("age", 20, !e.Top().Younger(Fresh, now), "released at least 24 hours ago", "not known to be 24 hours old"),
 		award("dependencies", 10, !freshDependency, "none is younger than 24 hours", "one is not known to be 24 hours old"),
-		award("scripts", 10, len(e.Tree.Scripts) == 0, "no package has an install script", "a package has an install script"),
+		award("scripts", 10, len(e.Tree.Scripts) == 0, "no package has an install script",
+			"a package has an install script"),
 		e.advisoriesPoint(),
 	}
 	if e.Remote {
@@ -94,10 +95,13 @@ func (e Evidence) deductions() []Point {
 			points = append(points, Point{Name: name, Points: -amount, Why: why})
 		}
 	}
-	deduct("withdrawn", 10, len(e.Listings.Value.Withdrawn)+len(e.Entry.Value.Withdrawn) > 0, "a release is deprecated, yanked or deleted")
+	deduct("withdrawn", 10, len(e.Listings.Value.Withdrawn)+len(e.Entry.Value.Withdrawn) > 0,
+		"a release is deprecated, yanked or deleted")
 	deduct("arguments", 10, len(e.Offer.Hazards) > 0, "its registry entry asks for something dangerous")
 	deduct("look-alike", 20, len(e.Tree.LookAlikes) > 0, "a name imitates a well-known one")
 	deduct("injection", 20, e.Offer.Injection+e.Listings.Value.Injection != "", "its description gives orders to a model")
-	deduct("malware", 100, slices.ContainsFunc(e.Advisories.Value, func(a advisories.Advisory) bool { return a.Malware }), "a package is known malware")
+	deduct("malware", 100,
+		slices.ContainsFunc(e.Advisories.Value, func(a advisories.Advisory) bool { return a.Malware }),
+		"a package is known malware")
 	return points
 }

@@ -16,13 +16,19 @@ func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.Int
 
 func anyEvidence(random *rand.Rand) Evidence {
 	release := func() Release {
-		return Release{At: oneOf(random, time.Time{}, now.Add(time.Hour), now.Add(-time.Hour), now.Add(-Fresh), now.AddDate(-1, 0, 0))}
+		return Release{
+			At: oneOf(random, time.Time{}, now.Add(time.Hour), now.Add(-time.Hour), now.Add(-Fresh), now.AddDate(-1, 0, 0)),
+		}
 	}
 	var e Evidence
 	e.Pin.Provenance.State = oneOf(random, lock.Verified, lock.Absent, lock.Unavailable)
-	e.Tree = Tree{Top: release(), Newest: []Release{release()}, Scripts: oneOf(random, nil, []string{"a 1"}), LookAlikes: oneOf(random, nil, []LookAlike{{}})}
+	e.Tree = Tree{
+		Top: release(), Newest: []Release{release()}, Scripts: oneOf(random, nil, []string{"a 1"}),
+		LookAlikes: oneOf(random, nil, []LookAlike{{}}),
+	}
 	e.Offer = Offer{Hazards: oneOf(random, nil, []registry.Hazard{{}}), Injection: oneOf(random, "", "orders")}
-	e.Advisories.Value = oneOf(random, nil, []advisories.Advisory{{Severity: advisories.Low}}, []advisories.Advisory{{}}, []advisories.Advisory{{Malware: true}})
+	e.Advisories.Value = oneOf(random, nil, []advisories.Advisory{{Severity: advisories.Low}}, []advisories.Advisory{{}},
+		[]advisories.Advisory{{Malware: true}})
 	e.Advisories.Unchecked, e.Proof.Unchecked = oneOf(random, "", "offline"), oneOf(random, "", "offline")
 	e.Listings.Value.Withdrawn = oneOf(random, nil, []Withdrawal{{}})
 	return e
@@ -36,7 +42,9 @@ func TestScoreNeverFallsAsEvidenceImproves(t *testing.T) {
 		signed, checked := e, e
 		signed.Pin.Provenance.State = lock.Verified
 		checked.Advisories.Unchecked, checked.Proof.Unchecked = "", ""
-		for change, better := range map[string]Score{"aged": e.Score(now.AddDate(0, 0, 2)), "signed": signed.Score(now), "checked": checked.Score(now)} {
+		for change, better := range map[string]Score{
+			"aged": e.Score(now.AddDate(0, 0, 2)), "signed": signed.Score(now), "checked": checked.Score(now),
+		} {
 			if score < 0 || better.Total < score || better.Total > 100 {
 				t.Fatalf("%+v scores %d, and %s %d", e, score, change, better.Total)
 			}
@@ -45,7 +53,9 @@ func TestScoreNeverFallsAsEvidenceImproves(t *testing.T) {
 }
 
 func TestScoreOfTheBestAndOfMalware(t *testing.T) {
-	e := Evidence{Pin: lock.Pin{Provenance: lock.Provenance{State: lock.Verified}}, Tree: Tree{Top: Release{At: now.Add(-Fresh)}}}
+	e := Evidence{
+		Pin: lock.Pin{Provenance: lock.Provenance{State: lock.Verified}}, Tree: Tree{Top: Release{At: now.Add(-Fresh)}},
+	}
 	if got := e.Score(now).Total; got != 100 {
 		t.Errorf("the best evidence scores %d", got)
 	}

@@ -46,7 +46,8 @@ func (p proposer) guard(use report.ServerUse) string {
 	var used []string
 	for _, tool := range use.Tools {
 		// A model can call any name, and a star in one would allow others.
-		if slices.Contains(known.Catalog.Names(pins.Tool), tool.Name) && known.Settings.Offers(tool.Name) && !strings.Contains(tool.Name, "*") {
+		if slices.Contains(known.Catalog.Names(pins.Tool), tool.Name) && known.Settings.Offers(tool.Name) &&
+			!strings.Contains(tool.Name, "*") {
 			used = append(used, tool.Name)
 		}
 	}
@@ -59,7 +60,8 @@ func (p proposer) guard(use report.ServerUse) string {
 	if !found || len(used) == 0 {
 		return ""
 	}
-	return comment(fmt.Sprintf("Hides %d of the tools of %s, about %d tokens. %s", len(use.Unused), addr.Server(use.Name), use.UnusedTokens, placing)) + block
+	return comment(fmt.Sprintf("Hides %d of the tools of %s, about %d tokens. %s", len(use.Unused),
+		addr.Server(use.Name), use.UnusedTokens, placing)) + block
 }
 
 // place names a server's own block, and says what must give way to it.

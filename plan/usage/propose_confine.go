@@ -37,7 +37,8 @@ func (p proposer) confine(use report.ServerUse, server state.Server) string {
 	}
 	// A grant of one file does not cover its folder, and a tool that names no path may write anywhere that it can.
 	kept := slices.DeleteFunc(p.targets(old.Write), func(grant string) bool {
-		return len(use.Unseen) == 0 && !slices.Contains(use.Written, grant) && !slices.Contains(p.named(server, true), grant)
+		return len(use.Unseen) == 0 && !slices.Contains(use.Written, grant) &&
+			!slices.Contains(p.named(server, true), grant)
 	})
 	if present == "" && len(use.Unseen) > 0 {
 		kept = p.folders(append(p.named(server, false), p.workspace.Root()))
@@ -53,13 +54,15 @@ func (p proposer) confine(use report.ServerUse, server state.Server) string {
 		block.Comment("Confined, it starts with an empty home. Grant the folders in which it keeps its own data.")
 	}
 	if len(use.Unseen) > 0 {
-		block.Comment("Where these write is not seen, so this is not narrowed: " + strings.Join(use.Unseen[:min(len(use.Unseen), maxGrants)], ", "))
+		block.Comment("Where these write is not seen, so this is not narrowed: " +
+			strings.Join(use.Unseen[:min(len(use.Unseen), maxGrants)], ", "))
 	}
 	if lost := slices.DeleteFunc(slices.Clone(use.Written), func(path string) bool {
 		resolved, _ := disk.Resolve(path)
 		return grants.Covers(write, resolved)
 	}); len(lost) > 0 {
-		block.Comment("It also wrote these, and this block would stop that: " + strings.Join(lost[:min(len(lost), maxGrants)], ", "))
+		block.Comment("It also wrote these, and this block would stop that: " +
+			strings.Join(lost[:min(len(lost), maxGrants)], ", "))
 	}
 	block.Set("write", edit.List(write, p.expression))
 	p.network(&block, use, server, present != "")
@@ -110,7 +113,10 @@ func (p proposer) network(block *edit.Block, use report.ServerUse, server state.
 	if confined {
 		hosts = use.Reached
 	}
-	hosts = slices.DeleteFunc(slices.Clone(hosts), func(name string) bool { pattern, err := host.Parse(name); return err != nil || pattern.Wildcard() })
+	hosts = slices.DeleteFunc(slices.Clone(hosts), func(name string) bool {
+		pattern, err := host.Parse(name)
+		return err != nil || pattern.Wildcard()
+	})
 	switch {
 	case confined && server.UnderEngine():
 		_, old := p.applied.ConfineOf(use.Name)
@@ -137,7 +143,8 @@ func (p proposer) targets(granted []state.Grant) []string {
 // named returns the paths among a server's variables, and unless only those are wanted its arguments.
 func (p proposer) named(server state.Server, onlyVariables bool) []string {
 	var paths []string
-	if server.Command = nil; onlyVariables {
+	server.Command = nil
+	if onlyVariables {
 		server.Args = nil
 	}
 	server.WithTexts(func(text stack.Text) stack.Text {
@@ -154,7 +161,8 @@ func (p proposer) folders(paths []string) []string {
 	site := p.site()
 	hidden := site.Hidden()
 	unfit := func(dir string) bool {
-		return !filepath.IsAbs(dir) || grants.Covers(hidden, dir) || grants.Covers([]string{dir}, site.Machine.Home) || filepath.Dir(dir) == dir
+		return !filepath.IsAbs(dir) || grants.Covers(hidden, dir) || grants.Covers([]string{dir}, site.Machine.Home) ||
+			filepath.Dir(dir) == dir
 	}
 	var dirs []string
 	for _, path := range paths {
@@ -182,7 +190,9 @@ func (p proposer) folders(paths []string) []string {
 func outermost(paths []string) []string {
 	const separator = string(filepath.Separator)
 	var kept []string
-	for _, path := range slices.SortedFunc(slices.Values(paths), func(a, b string) int { return strings.Compare(a+separator, b+separator) }) {
+	for _, path := range slices.SortedFunc(slices.Values(paths), func(a, b string) int {
+		return strings.Compare(a+separator, b+separator)
+	}) {
 		if len(kept) == 0 || !grants.Covers(kept[len(kept)-1:], path) {
 			kept = append(kept, path)
 		}

@@ -57,8 +57,12 @@ func Make(ctx context.Context, workspace *plan.Workspace, options Options) (Repo
 	if err != nil {
 		return Report{}, err
 	}
-	made := Report{FormatVersion: plan.ReportVersion, Stack: applied.Stack, Unguarded: []string{}, Exceptions: []Exception{}}
-	if made.Report, err = report.Make(scope, ledger.Read(workspace.Home.LedgerDir()), events.Read(workspace.Home.EventsDir())); err != nil || !applied.Applied() {
+	made := Report{
+		FormatVersion: plan.ReportVersion, Stack: applied.Stack, Unguarded: []string{}, Exceptions: []Exception{},
+	}
+	made.Report, err = report.Make(scope, ledger.Read(workspace.Home.LedgerDir()),
+		events.Read(workspace.Home.EventsDir()))
+	if err != nil || !applied.Applied() {
 		return made, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(applied.Servers)) {
@@ -81,7 +85,9 @@ func scopeOf(workspace *plan.Workspace, applied state.Record, options Options) (
 	if err != nil {
 		return report.Scope{}, err
 	}
-	scope := report.Scope{Root: applied.Root, Stack: applied.Stack, Servers: map[string]report.Server{}, Anchors: anchors.Sessions}
+	scope := report.Scope{
+		Root: applied.Root, Stack: applied.Stack, Servers: map[string]report.Server{}, Anchors: anchors.Sessions,
+	}
 	if options.Since > 0 {
 		scope.Since = now.Add(-options.Since)
 	}
@@ -96,7 +102,8 @@ func scopeOf(workspace *plan.Workspace, applied state.Record, options Options) (
 			known.Catalog = catalog
 			known.CallsToday, known.TokensToday, err = budget.Today(workspace.Checkout.BudgetDir(name), now)
 		}
-		if scope.Servers[name] = known; err != nil {
+		scope.Servers[name] = known
+		if err != nil {
 			return report.Scope{}, err
 		}
 	}
@@ -105,12 +112,14 @@ func scopeOf(workspace *plan.Workspace, applied state.Record, options Options) (
 	}
 	file, err := disk.Read(options.Imports)
 	if err == nil && !file.Exists {
-		err = remedy.With(fmt.Errorf("there is no file %s", options.Imports), "Give --imports a list of which file imports which")
+		err = remedy.With(fmt.Errorf("there is no file %s", options.Imports),
+			"Give --imports a list of which file imports which")
 	}
 	if err != nil {
 		return report.Scope{}, err
 	}
-	if scope.Imports, err = report.ParseGraph(string(diag.File{Data: file.Data}.Text())); err != nil {
+	scope.Imports, err = report.ParseGraph(string(diag.File{Data: file.Data}.Text()))
+	if err != nil {
 		err = fmt.Errorf("%s: %w", options.Imports, err)
 	}
 	return scope, err

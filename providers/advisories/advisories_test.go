@@ -60,7 +60,8 @@ func TestQueryBatchesAndPages(t *testing.T) {
 		{ID: "GHSA-c", Package: "p7", Version: "1.0.0", Summary: "Leaks", Severity: High, Fixed: "1.0.1"},
 		{ID: "GHSA-b", Package: "p8", Version: "1.0.0", Severity: Moderate, Fixed: "2.0.0"},
 	}
-	if got, err := New(Options{URL: server.URL}).Query(t.Context(), "npm", packages); err != nil || !slices.Equal(got, want) {
+	got, err := New(Options{URL: server.URL}).Query(t.Context(), "npm", packages)
+	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
@@ -71,7 +72,8 @@ func TestRecordsAreCachedUntilModified(t *testing.T) {
 	for _, summary := range []string{"First", "Second"} {
 		server.Add(osv.Record{ID: "GHSA-a", Ecosystem: "npm", Package: "leaf", Summary: summary})
 		for range 2 {
-			if got, err := New(options).Query(t.Context(), "npm", leaf); err != nil || len(got) != 1 || got[0].Summary != summary {
+			got, err := New(options).Query(t.Context(), "npm", leaf)
+			if err != nil || len(got) != 1 || got[0].Summary != summary {
 				t.Errorf("got %+v, %v, want %s", got, err, summary)
 			}
 		}
@@ -94,7 +96,8 @@ func TestNoAnswerIsUnavailable(t *testing.T) {
 		"10000":           batch(`{"results":[{"vulns":[` + strings.Repeat(`{"id":"A"},`, maxHits) + `{"id":"A"}]}]}`),
 		"404":             batch(`{"results":[{"vulns":[{"id":"GHSA-a"}]}]}`),
 	} {
-		if _, err := client.Query(t.Context(), "npm", leaf); !errors.Is(err, source.ErrUnavailable) || !strings.Contains(err.Error(), cause) {
+		_, err := client.Query(t.Context(), "npm", leaf)
+		if !errors.Is(err, source.ErrUnavailable) || !strings.Contains(err.Error(), cause) {
 			t.Errorf("%s: got %v", cause, err)
 		}
 	}
@@ -120,7 +123,9 @@ func TestRecordShapes(t *testing.T) {
 					{"type":"GIT","events":[{"fixed":"2abc"}]},
 					{"type":"ECOSYSTEM","events":[{"fixed":"1.8"},{"fixed":"3.0"},{"fixed":"2.10"}]}]}]}`,
 	})
-	want := []Advisory{{ID: "PYSEC-1", Package: "my-leaf", Version: "1.9rc1", Summary: "Runs code.", Severity: Critical, Fixed: "2.10"}}
+	want := []Advisory{
+		{ID: "PYSEC-1", Package: "my-leaf", Version: "1.9rc1", Summary: "Runs code.", Severity: Critical, Fixed: "2.10"},
+	}
 	got, err := client.Query(t.Context(), "PyPI", []source.Package{{Name: "my-leaf", Version: "1.9rc1"}})
 	if err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %+v, %v", got, err)

@@ -27,7 +27,9 @@ func describe(hits []hit, records map[string]record) []Advisory {
 // withoutAliases keeps the gravest of the advisories that several databases have about one flaw.
 func withoutAliases(found []Advisory, records map[string]record) []Advisory {
 	type flaw struct{ name, version, id string }
-	slices.SortFunc(found, func(a, b Advisory) int { return cmp.Or(cmp.Compare(b.gravity(), a.gravity()), cmp.Compare(a.ID, b.ID)) })
+	slices.SortFunc(found, func(a, b Advisory) int {
+		return cmp.Or(cmp.Compare(b.gravity(), a.gravity()), cmp.Compare(a.ID, b.ID))
+	})
 	var kept []Advisory
 	seen := map[flaw]bool{}
 	for _, a := range found {

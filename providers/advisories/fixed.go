@@ -25,7 +25,9 @@ func (r record) fixedAfter(current release) string {
 			later = append(later, a.fixes()...)
 		}
 	}
-	later = slices.DeleteFunc(later, func(fix string) bool { return fix == current.Version || compareReleases(fix, current.Version) < 0 })
+	later = slices.DeleteFunc(later, func(fix string) bool {
+		return fix == current.Version || compareReleases(fix, current.Version) < 0
+	})
 	if len(later) == 0 {
 		return ""
 	}

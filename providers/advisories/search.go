@@ -85,7 +85,8 @@ func (c *Client) search(ctx context.Context, queries []query) ([]hit, error) {
 				}
 			}
 		}
-		if queries = unfinished; len(queries) == 0 {
+		queries = unfinished
+		if len(queries) == 0 {
 			return hits, nil
 		}
 	}

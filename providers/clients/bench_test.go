@@ -44,7 +44,8 @@ func Benchmark5MBFile(b *testing.B) {
       "lastCost": 0.125,
       "hasTrustDialogAccepted": true
     },`
-	text := "{\n  \"mcpServers\": {},\n  \"projects\": {" + strings.Repeat(project, 5<<20/len(project)) + "\n    \"\": {}\n  }\n}"
+	text := "{\n  \"mcpServers\": {},\n  \"projects\": {" + strings.Repeat(project, 5<<20/len(project)) +
+		"\n    \"\": {}\n  }\n}"
 	b.Run("parse", func(b *testing.B) {
 		for b.Loop() {
 			mustParse(b, &mcpJSON, text)

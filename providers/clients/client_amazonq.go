@@ -5,7 +5,10 @@ var amazonQ = Client{
 	expands: EnvPrefix | Braces,
 	loading: loading{disabledKey: true},
 	user: config{
-		also:       []place{{path: "~/.aws/amazonq/default.json"}, {path: "~/.aws/amazonq/agents/*.json"}, {path: "~/.aws/amazonq/cli-agents/*.json"}},
+		also: []place{
+			{path: "~/.aws/amazonq/default.json"}, {path: "~/.aws/amazonq/agents/*.json"},
+			{path: "~/.aws/amazonq/cli-agents/*.json"},
+		},
 		documented: true,
 		format:     &amazonQFormat,
 		files:      []place{{path: "~/.aws/amazonq/mcp.json"}},

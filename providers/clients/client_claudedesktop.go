@@ -10,7 +10,8 @@ var claudeDesktop = Client{
 			{path: "$LOCALAPPDATA/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json", on: windows},
 			{path: "APP/Claude/claude_desktop_config.json"},
 		},
-		nextStep: "Quit Claude Desktop and start it again; if it was running, check with \"mcpm status\" that it kept the change.",
+		nextStep: "Quit Claude Desktop and start it again; if it was running, check with \"mcpm status\" that it kept " +
+			"the change.",
 	},
 	folders:  []place{{path: "$LOCALAPPDATA/Packages/Claude_*", on: windows}},
 	withheld: envFilter{allBut: sdkEnvironment},

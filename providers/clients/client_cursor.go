@@ -19,7 +19,9 @@ var cursor = Client{
 	programs: []string{"cursor", "cursor-agent"},
 	tools:    toolLimits{name: "SERVER+TOOL", longest: 60},
 	hooks: hookFiles{
-		format:   &Format{root: keyHooks, hooks: &cursorHooks, scaffold: []*tree.Node{{Kind: tree.Literal, Key: "version", Text: "1"}}},
+		format: &Format{
+			root: keyHooks, hooks: &cursorHooks, scaffold: []*tree.Node{{Kind: tree.Literal, Key: "version", Text: "1"}},
+		},
 		project:  ".cursor/hooks.json",
 		user:     []place{{path: "~/.cursor/hooks.json"}},
 		nextStep: "Check that Cursor lists mcpm's hooks in its settings, in a workspace that you trust.",

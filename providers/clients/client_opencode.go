@@ -24,9 +24,12 @@ var openCode = Client{
 		nextStep: "Restart OpenCode.",
 	},
 	project: config{
-		rejects:    badEntries,
-		fatal:      true,
-		ranked:     []place{{path: ".opencode/opencode.jsonc"}, {path: ".opencode/opencode.json"}, {path: "opencode.jsonc"}, {path: "opencode.json"}},
+		rejects: badEntries,
+		fatal:   true,
+		ranked: []place{
+			{path: ".opencode/opencode.jsonc"}, {path: ".opencode/opencode.json"}, {path: "opencode.jsonc"},
+			{path: "opencode.json"},
+		},
 		documented: true,
 		format:     &openCodeFormat,
 		files: []place{

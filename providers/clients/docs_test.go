@@ -60,5 +60,6 @@ func shapeRow(c *Client) string {
 		return "`" + names[0] + "`"
 	}
 	syntaxName := [...]string{syntaxJSON: "JSON", syntaxTOML: "TOML", syntaxYAML: "YAML"}[f.syntax]
-	return fmt.Sprintf("| `%s` | %s | `%s` | %s | %s | %s |", c.ID, syntaxName, f.rootKey(), typeCell(f.stdio), typeCell(f.http), typeCell(f.sse))
+	return fmt.Sprintf("| `%s` | %s | `%s` | %s | %s | %s |", c.ID, syntaxName, f.rootKey(), typeCell(f.stdio),
+		typeCell(f.http), typeCell(f.sse))
 }

@@ -42,26 +42,31 @@ func (d *Document) Edit(all []Edit, opts EditOptions) ([]byte, error) {
 		return nil, err
 	}
 	if d.root == nil && slices.ContainsFunc(edits, func(e Edit) bool { return !e.removes() }) {
-		if d, err = d.withRoot(); err != nil {
+		d, err = d.withRoot()
+		if err != nil {
 			return nil, err
 		}
 	}
-	if d, err = d.withFragments(edits); err != nil {
+	d, err = d.withFragments(edits)
+	if err != nil {
 		return nil, err
 	}
-	if d, err = d.withEdits(slices.DeleteFunc(edits, func(e Edit) bool { return e.Entry == nil && e.Fragment != "" })); err != nil {
+	d, err = d.withEdits(slices.DeleteFunc(edits, func(e Edit) bool { return e.Entry == nil && e.Fragment != "" }))
+	if err != nil {
 		return nil, err
 	}
 	for _, edit := range all {
 		if !isHook(edit) {
 			continue
 		}
-		if d, err = d.withHook(edit); err != nil {
+		d, err = d.withHook(edit)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if opts.DropEmptyRoot {
-		if d, err = d.withoutEmptyRoot(); err != nil {
+		d, err = d.withoutEmptyRoot()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -144,7 +149,8 @@ func (d *Document) withEdits(edits []Edit) (*Document, error) {
 	for _, edit := range edits {
 		n := result.find(edit.Name).node
 		if (n == nil) != edit.removes() || edit.Entry != nil && !d.format.read(n).Equal(*edit.Entry) {
-			return nil, fmt.Errorf("entry %q would not read back as it was written; remove it from the file by hand and try again", edit.Name)
+			return nil, fmt.Errorf(
+				"entry %q would not read back as it was written; remove it from the file by hand and try again", edit.Name)
 		}
 	}
 	return result, nil
@@ -164,7 +170,9 @@ func (d *Document) changesFor(edit Edit) []tree.Change {
 		if inGroup && at.node == nil && d.group != nil {
 			at.parent = d.group
 		}
-		return []tree.Change{{Parent: at.parent, Old: at.node, New: &tree.Node{Kind: tree.Fragment, Key: edit.Name, Text: source}}}
+		return []tree.Change{
+			{Parent: at.parent, Old: at.node, New: &tree.Node{Kind: tree.Fragment, Key: edit.Name, Text: source}},
+		}
 	}
 	return tree.Diff(at.parent, at.node, d.format.write(edit.Name, *edit.Entry, at.node))
 }
@@ -174,7 +182,9 @@ func (d *Document) withoutEmptyRoot() (*Document, error) {
 	if d.root == nil || d.root.Implied || top.Sealed || len(d.root.Children) > 0 {
 		return d, nil
 	}
-	shadowsAnother := slices.ContainsFunc(top.Children, func(n *tree.Node) bool { return n != d.root && n.Key == d.root.Key })
+	shadowsAnother := slices.ContainsFunc(top.Children, func(n *tree.Node) bool {
+		return n != d.root && n.Key == d.root.Key
+	})
 	// With no entry in the root, these characters can only start a comment.
 	if shadowsAnother || strings.ContainsAny(d.file.Fragment(top, d.root), "#/") {
 		return d, nil

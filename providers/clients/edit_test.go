@@ -53,7 +53,8 @@ func TestEditJSON(t *testing.T) {
 		{
 			name: "tabs, and comments after the last entry", client: "cursor", edits: addBare,
 			before: "{\n\t\"mcpServers\": {\n\t\t\"a\": {} // mine\n\t\t// more\n\t}\n}",
-			after:  "{\n\t\"mcpServers\": {\n\t\t\"a\": {}, // mine\n\t\t// more\n\t\t\"n\": {\n\t\t\t\"command\": \"x\"\n\t\t}\n\t}\n}",
+			after: "{\n\t\"mcpServers\": {\n\t\t\"a\": {}, // mine\n\t\t// more\n\t\t\"n\": {\n\t\t\t\"command\": " +
+				"\"x\"\n\t\t}\n\t}\n}",
 		},
 		{
 			name: "minified", client: "cursor", edits: addBare,
@@ -116,9 +117,10 @@ func TestEditJSON(t *testing.T) {
 			before: `{"mcpServers":{"n":1,"a":{},"n":2}}`, after: `{"mcpServers":{"a":{}}}`,
 		},
 		{
-			name: "comments outlive the last entry and keep the root", client: "cursor", edits: []Edit{remove("n")}, dropRoot: true,
-			before: "{\n  \"mcpServers\": {\n    // above\n    \"n\": {} // beside\n  }\n}\n",
-			after:  "{\n  \"mcpServers\": {\n    // above\n    // beside\n  }\n}\n",
+			name: "comments outlive the last entry and keep the root", client: "cursor", edits: []Edit{remove("n")},
+			dropRoot: true,
+			before:   "{\n  \"mcpServers\": {\n    // above\n    \"n\": {} // beside\n  }\n}\n",
+			after:    "{\n  \"mcpServers\": {\n    // above\n    // beside\n  }\n}\n",
 		},
 		{
 			name: "a root that shadows another stays", client: "cursor", edits: []Edit{remove("n")}, dropRoot: true,
@@ -129,7 +131,8 @@ func TestEditJSON(t *testing.T) {
 			before: `{ "mcpServers": { "a": {}, "b": {} } }`, after: `{ "mcpServers": { "n": {"command": "x"} } }`,
 		},
 		{
-			name: "OpenCode's group is edited in place", client: "opencode", edits: []Edit{set("g", runFiles), set("n", bare)},
+			name: "OpenCode's group is edited in place", client: "opencode",
+			edits:  []Edit{set("g", runFiles), set("n", bare)},
 			before: `{"mcp":{"servers":{"g":{"type":"local","command":["y"],"disabled":true}}}}`,
 			after: `{"mcp":{"servers":{"g":{"type":"local","command":["mcpm","run","acme/files"],"disabled":true}},` +
 				`"n":{"type":"local","command":["x"]}}}`,
@@ -168,7 +171,8 @@ http_headers = { X-Team = "demo" }
 		},
 		{
 			name: "an update keeps sub-tables and comments", client: "codex", edits: []Edit{set("n", withEnv)},
-			before: "[mcp_servers.n]\ncommand = 'x' # why\ncwd = '.'\n\n[mcp_servers.n.env]\nOLD = '1'\n\n[mcp_servers.n.tools.t]\nok = true\n",
+			before: "[mcp_servers.n]\ncommand = 'x' # why\ncwd = '.'\n\n[mcp_servers.n.env]\nOLD = " +
+				"'1'\n\n[mcp_servers.n.tools.t]\nok = true\n",
 			after: "[mcp_servers.n]\ncommand = \"/opt/my tools/mcpm\" # why\nargs = [\"run\", \"acme/other\"]\n\n" +
 				"[mcp_servers.n.env]\nMCPM_HOME = \"/data\"\n\n[mcp_servers.n.tools.t]\nok = true\n",
 		},
@@ -179,17 +183,21 @@ http_headers = { X-Team = "demo" }
 		},
 		{
 			name: "an entry that only a sub-table implies", client: "codex", edits: addBare,
-			before: "[mcp_servers.n.tools]\nmax = 0x10\n", after: "[mcp_servers.n]\ntools = { max = 0x10 }\ncommand = \"x\"\n",
+			before: "[mcp_servers.n.tools]\nmax = 0x10\n",
+			after:  "[mcp_servers.n]\ntools = { max = 0x10 }\ncommand = \"x\"\n",
 		},
 		{
 			name: "a token stays with its host", client: "codex",
-			edits:  []Edit{set("a", Entry{URL: "https://one/v2"}), set("b", Entry{URL: "https://two"})},
-			before: "[mcp_servers]\na = { url = 'https://one', bearer_token_env_var = 'T' }\nb = { url = 'https://one', bearer_token_env_var = 'T' }\n",
-			after:  "[mcp_servers]\na = { url = \"https://one/v2\", bearer_token_env_var = 'T' }\nb = { url = \"https://two\" }\n",
+			edits: []Edit{set("a", Entry{URL: "https://one/v2"}), set("b", Entry{URL: "https://two"})},
+			before: "[mcp_servers]\na = { url = 'https://one', bearer_token_env_var = 'T' }\nb = { url = 'https://one', " +
+				"bearer_token_env_var = 'T' }\n",
+			after: "[mcp_servers]\na = { url = \"https://one/v2\", bearer_token_env_var = 'T' }\nb = { url = " +
+				"\"https://two\" }\n",
 		},
 		{
 			name: "remove a scattered entry", client: "codex", edits: []Edit{remove("n")},
-			before: "[mcp_servers.n]\ncommand = 'x'\n\n[tui]\na = 1\n\n[mcp_servers.n.env]\nA = 'b'\n", after: "[tui]\na = 1\n",
+			before: "[mcp_servers.n]\ncommand = 'x'\n\n[tui]\na = 1\n\n[mcp_servers.n.env]\nA = 'b'\n",
+			after:  "[tui]\na = 1\n",
 		},
 		{
 			name: "never an empty file", client: "codex", edits: []Edit{remove("n")}, dropRoot: true,
@@ -233,13 +241,16 @@ mcpServers:
 		{
 			name: "lists flush with their key", client: "continue", edits: []Edit{set("f", runFiles)},
 			before: "models:\n- a\nmcpServers: [] # none\nrules: []\n",
-			after:  "models:\n- a\nmcpServers: # none\n- name: f\n  command: mcpm\n  args:\n  - run\n  - acme/files\nrules: []\n",
+			after: "models:\n- a\nmcpServers: # none\n- name: f\n  command: mcpm\n  args:\n  - run\n  - " +
+				"acme/files\nrules: []\n",
 		},
 		{
 			name: "an update keeps the user's keys and comments", client: "goose", edits: []Edit{set("s", bare)},
-			before: "extensions:\n    s:\n        enabled: false\n        name: s\n        description: |\n            # text\n" +
+			before: "extensions:\n    s:\n        enabled: false\n        name: s\n        description: |\n         " +
+				"   # text\n" +
 				"        type: stdio\n        cmd: 'y#' # why\n        args: [a]\n        envs: {A: b}\n",
-			after: "extensions:\n    s:\n        enabled: false\n        name: s\n        description: |\n            # text\n" +
+			after: "extensions:\n    s:\n        enabled: false\n        name: s\n        description: |\n         " +
+				"   # text\n" +
 				"        type: stdio\n        cmd: x # why\n        args: []\n",
 		},
 		{
@@ -254,7 +265,8 @@ mcpServers:
 		{
 			name: "a merged entry is written out", client: "continue", edits: []Edit{set("a", bare)},
 			before: "base: &b {cwd: /, connectionTimeout: 5}\nmcpServers:\n  - <<: *b\n    name: a\n",
-			after:  "base: &b {cwd: /, connectionTimeout: 5}\nmcpServers:\n  - name: a\n    connectionTimeout: 5\n    command: x\n",
+			after: "base: &b {cwd: /, connectionTimeout: 5}\nmcpServers:\n  - name: a\n    connectionTimeout: 5\n    " +
+				"command: x\n",
 		},
 		{
 			name: "comments under a null root", client: "continue", edits: []Edit{set("a", bare)},
@@ -305,7 +317,10 @@ func TestFragmentFitsAnotherLayout(t *testing.T) {
 			"extensions:\n      s:\n         cmd: b\n",
 			"extensions: {s: {cmd: c}}\n",
 		},
-		"continue": {"mcpServers:\n- name: s\n  command: a\n", "mcpServers:\n    - name: s\n      command: b\n", "mcpServers: [{name: s}]"},
+		"continue": {
+			"mcpServers:\n- name: s\n  command: a\n", "mcpServers:\n    - name: s\n      command: b\n",
+			"mcpServers: [{name: s}]",
+		},
 		"opencode": {`{"mcp":{"s":{"command":["a"]}}}`, `{"mcp":{"servers":{"s":{"command":["b"]}}}}`},
 	} {
 		f := formatOf(t, client)
@@ -327,7 +342,8 @@ func TestEveryClientStartsAndEndsBlank(t *testing.T) {
 		if n := len(mustParse(t, f, text).Entries()); n != 500 || f.Blank([]byte(text)) {
 			t.Errorf("%s: %d entries, blank: %t", c.ID, n, f.Blank([]byte(text)))
 		}
-		if text = addAndRemove(t, f, ""); text == "" || !f.Blank([]byte(text)) {
+		text = addAndRemove(t, f, "")
+		if text == "" || !f.Blank([]byte(text)) {
 			t.Errorf("%s: %q is empty or not blank", c.ID, text)
 		}
 	}

@@ -46,7 +46,8 @@ func (f *Format) misnamedKeys(keys *tree.Node, commandKey string) []string {
 	if !f.commandHasArgs {
 		check(keyArgs, "arguments")
 	} else if !isEmpty(keys.Get(keyArgs)) {
-		faults = append(faults, fmt.Sprintf("the client does not read %q; move its items into the list %q", keyArgs, commandKey))
+		faults = append(faults,
+			fmt.Sprintf("the client does not read %q; move its items into the list %q", keyArgs, commandKey))
 	}
 	return faults
 }

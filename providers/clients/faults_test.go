@@ -14,17 +14,32 @@ func projectSource(id string) Source {
 
 func TestFaultsNameTheKeyAndTheCorrection(t *testing.T) {
 	for _, c := range []struct{ client, text, want string }{
-		{"cursor", `{"mcpServers": {"a": {"command": "x", "env": {"MAX": 500}}}}`, `"MAX" in "env" is not a string; put its value in quotes`},
+		{
+			"cursor", `{"mcpServers": {"a": {"command": "x", "env": {"MAX": 500}}}}`,
+			`"MAX" in "env" is not a string; put its value in quotes`,
+		},
 		{"cursor", `{"mcpServers": {"a": {"command": "x", "env": {"MAX": null}}}}`, `"MAX" in "env" has no value`},
 		{"cursor", `{"mcpServers": {"a": {"command": "x", "args": ["-p", 80]}}}`, `item 2 of "args" is not a string`},
 		{"cursor", `{"mcpServers": {"a": {"command": "x", "args": "-y b"}}}`, `"args" is not a list`},
 		{"cursor", `{"mcpServers": {"a": {"command": ["x", "y"]}}}`, `"command" is not a string; write it as one text`},
-		{"cursor", `{"mcpServers": {"a": {"command": "x", "environment": {"A": "b"}}}}`, `"environment"; rename it to "env"`},
+		{
+			"cursor", `{"mcpServers": {"a": {"command": "x", "environment": {"A": "b"}}}}`,
+			`"environment"; rename it to "env"`,
+		},
 		{"cursor", `{"mcpServers": {"a": {"serverUrl": "https://example.com"}}}`, `"serverUrl"; rename it to "url"`},
 		{"cursor", `{"mcpServers": {"a": {"command": "x", "url": "https://example.com"}}}`, `both "command" and "url"`},
-		{"claude-code", `{"mcpServers": {"a": {"url": "https://example.com"}}}`, `no "type"; add one with the value "http"`},
-		{"opencode", `{"mcp": {"a": {"type": "local", "command": ["x"], "env": {"A": "b"}}}}`, `"env"; rename it to "environment"`},
-		{"opencode", `{"mcp": {"a": {"type": "local", "command": ["x"], "args": ["y"]}}}`, `move its items into the list "command"`},
+		{
+			"claude-code", `{"mcpServers": {"a": {"url": "https://example.com"}}}`,
+			`no "type"; add one with the value "http"`,
+		},
+		{
+			"opencode", `{"mcp": {"a": {"type": "local", "command": ["x"], "env": {"A": "b"}}}}`,
+			`"env"; rename it to "environment"`,
+		},
+		{
+			"opencode", `{"mcp": {"a": {"type": "local", "command": ["x"], "args": ["y"]}}}`,
+			`move its items into the list "command"`,
+		},
 		{"opencode", `{"mcp": {"a": {"type": "stdio", "command": ["x"]}}}`, `set that to "local"`},
 		{"codex", "[mcp_servers.a]\nurl = 'https://example.com'\nheaders = {A = 'b'}", `rename it to "http_headers"`},
 
@@ -46,7 +61,10 @@ func TestFaultsNameTheKeyAndTheCorrection(t *testing.T) {
 func TestServersThatAClientIgnores(t *testing.T) {
 	const servers = `{"a": {"command": "x"}}`
 	for _, c := range []struct{ client, text, want string }{
-		{"vscode", `{"mcpServers": ` + servers + `}`, `under "mcpServers", and Visual Studio Code reads only those under "servers"`},
+		{
+			"vscode", `{"mcpServers": ` + servers + `}`,
+			`under "mcpServers", and Visual Studio Code reads only those under "servers"`,
+		},
 		{"vscode", `{"mcp": {"servers": ` + servers + `}}`, `under "mcp.servers"`},
 		{"cursor", `{"servers": ` + servers + `}`, `under "servers"`},
 		{"cursor", `{"mcpServers": {"mcpServers": ` + servers + `}}`, `under "mcpServers.mcpServers"`},
@@ -61,7 +79,8 @@ func TestServersThatAClientIgnores(t *testing.T) {
 		{"gemini-cli", `{"mcp": {"excluded": ["a"]}, "tools": {"command": "x"}}`, ""},
 		{"cursor", `{"mcpServers": {"mcp": {"command": "x", "env": {"url": "y"}}}}`, ""},
 	} {
-		if got := projectSource(c.client).Ignored([]byte(c.text)); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
+		got := projectSource(c.client).Ignored([]byte(c.text))
+		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%s, %s: got %q, want %q", c.client, c.text, got, c.want)
 		}
 	}
@@ -74,7 +93,8 @@ func TestServersAtTheTopLevelAreEditedThere(t *testing.T) {
 		t.Fatalf("got %+v, %v", listed, err)
 	}
 	got := mustEdit(t, copilotCLI.project.format, text, EditOptions{}, set("a", runFiles))
-	if strings.Contains(got, "mcpServers") || !strings.Contains(got, `"acme/files"`) || !strings.Contains(got, `"tools"`) {
+	if strings.Contains(got, "mcpServers") || !strings.Contains(got, `"acme/files"`) ||
+		!strings.Contains(got, `"tools"`) {
 		t.Errorf("got %s", got)
 	}
 }
@@ -82,7 +102,8 @@ func TestServersAtTheTopLevelAreEditedThere(t *testing.T) {
 func TestAnEntryCanAskForAWithheldVariable(t *testing.T) {
 	entry := runFiles
 	entry.Env = geminiFormat.Forwarding([]string{"TOKEN"})
-	if got := mustEdit(t, &geminiFormat, "{}", EditOptions{}, set("a", entry)); !strings.Contains(got, `"TOKEN": "${TOKEN}"`) {
+	got := mustEdit(t, &geminiFormat, "{}", EditOptions{}, set("a", entry))
+	if !strings.Contains(got, `"TOKEN": "${TOKEN}"`) {
 		t.Errorf("got %s", got)
 	}
 	entry.Env["OTHER"] = "${TOKEN}"

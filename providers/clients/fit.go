@@ -64,7 +64,8 @@ func checkShape(e Entry) error {
 	case e.Malformed || (e.Command == "") == (e.URL == ""):
 		return errors.New("an entry needs either a command or a URL")
 	case e.Cwd != "":
-		return errors.New("clients do not agree on a working folder, so an entry cannot set one; let mcpm launch the server")
+		return errors.New(
+			"clients do not agree on a working folder, so an entry cannot set one; let mcpm launch the server")
 	case e.URL == "" && len(e.Headers) > 0:
 		return errors.New("an entry with a command cannot have headers")
 	case e.URL != "" && len(e.Args)+len(e.Env)+len(e.PassEnv) > 0:
@@ -102,7 +103,8 @@ func checkText(what, text string) error {
 		return fmt.Errorf("%s holds a NUL or is not UTF-8, which a client cannot pass on", what)
 	}
 	if pattern := expansionIn(text); pattern != "" {
-		return fmt.Errorf("%s holds %q, which clients replace with a variable or a file; write it without that", what, pattern)
+		return fmt.Errorf("%s holds %q, which clients replace with a variable or a file; write it without that", what,
+			pattern)
 	}
 	return nil
 }

@@ -57,7 +57,9 @@ func TestCompatible(t *testing.T) {
 	if !claudeCode.Format(stack.ScopeProject).Compatible(copilotCLI.Format(stack.ScopeProject)) {
 		t.Error("the readers of .mcp.json have different formats")
 	}
-	for other, want := range map[string]bool{"cursor": true, "cline": true, "vscode": false, "continue": false, "codex": false} {
+	for other, want := range map[string]bool{
+		"cursor": true, "cline": true, "vscode": false, "continue": false, "codex": false,
+	} {
 		if got := mcpJSON.Compatible(formatOf(t, other)); got != want {
 			t.Errorf("claude-code and %s: compatible is %t", other, got)
 		}

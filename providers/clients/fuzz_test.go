@@ -37,7 +37,8 @@ func FuzzTOML(f *testing.F) {
 }
 
 func FuzzYAML(f *testing.F) {
-	f.Add("k: &k v\nextensions:\n  a: # c\n    cmd: *k\n    args: [x, 'y']\n    envs: {A: !!str 1}\n  b: |\n    text\n...\n")
+	f.Add("k: &k v\nextensions:\n  a: # c\n    cmd: *k\n    args: [x, 'y']\n    envs: {A: !!str 1}\n  b: |\n    " +
+		"text\n...\n")
 	f.Add("%YAML 1.1\n---\nmcpServers:\n- &a\n  name: a\n- <<: *a\n  name: b\n- {name: c}\n")
 	f.Add("{extensions: {a: {}}, mcpServers: [{name: a}]}")
 	f.Fuzz(func(t *testing.T, text string) {

@@ -14,8 +14,12 @@ type failer interface {
 
 var (
 	runFiles = Entry{Command: "mcpm", Args: []string{"run", "acme/files"}}
-	withEnv  = Entry{Command: "/opt/my tools/mcpm", Args: []string{"run", "acme/other"}, Env: map[string]string{"MCPM_HOME": "/data"}}
-	remote   = Entry{URL: "https://mcp.example.com/mcp", Transport: stack.TransportHTTP, Headers: map[string]string{"X-Team": "demo"}}
+	withEnv  = Entry{
+		Command: "/opt/my tools/mcpm", Args: []string{"run", "acme/other"}, Env: map[string]string{"MCPM_HOME": "/data"},
+	}
+	remote = Entry{
+		URL: "https://mcp.example.com/mcp", Transport: stack.TransportHTTP, Headers: map[string]string{"X-Team": "demo"},
+	}
 )
 
 func formatOf(t failer, id string) *Format {

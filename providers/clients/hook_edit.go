@@ -133,17 +133,21 @@ func (d *Document) withHook(edit Edit) (*Document, error) {
 	if err != nil || len(changes) == 0 {
 		return d, err
 	}
-	if view, err = view.apply(changes); err != nil {
+	view, err = view.apply(changes)
+	if err != nil {
 		return nil, err
 	}
-	if got, present := view.Hooks()[edit.Name]; present == edit.removes() || edit.Entry != nil && !got.Equal(*edit.Entry) {
-		return nil, fmt.Errorf("entry %q would not read back as it was written; remove it from the file by hand and try again", edit.Name)
+	got, present := view.Hooks()[edit.Name]
+	if present == edit.removes() || edit.Entry != nil && !got.Equal(*edit.Entry) {
+		return nil, fmt.Errorf(
+			"entry %q would not read back as it was written; remove it from the file by hand and try again", edit.Name)
 	}
 	if d.format.onlyHooks() {
 		return view, nil
 	}
 	// What is recorded of a file's root is about its servers.
-	if view, err = view.withoutEmptyRoot(); err != nil {
+	view, err = view.withoutEmptyRoot()
+	if err != nil {
 		return nil, err
 	}
 	return d.format.parse(view.text, d.hasBOM)
@@ -160,13 +164,19 @@ func (d *Document) hookChanges(edit Edit) ([]tree.Change, error) {
 	list := get(d.root, event)
 	switch {
 	case list == nil && next != nil:
-		return []tree.Change{{Parent: d.root, Old: d.root.Get(event), New: &tree.Node{Kind: tree.List, Key: event, Children: []*tree.Node{next}}}}, nil
+		return []tree.Change{
+			{
+				Parent: d.root, Old: d.root.Get(event),
+				New: &tree.Node{Kind: tree.List, Key: event, Children: []*tree.Node{next}},
+			},
+		}, nil
 	case next != nil && list.Kind != tree.List:
 		return nil, syntaxErrorAt(d.text, list.ValueStart, event+" must be a list of hooks")
 	}
 	var changes []tree.Change
 	slots := d.hookSlots(edit.Name)
-	if next == nil && len(slots) == 1 && !slots[0].shared() && len(list.Children) == 1 && !d.hasCommentAround(list, slots[0].group) {
+	if next == nil && len(slots) == 1 && !slots[0].shared() && len(list.Children) == 1 &&
+		!d.hasCommentAround(list, slots[0].group) {
 		return []tree.Change{{Parent: d.root, Old: list}}, nil
 	}
 	for _, s := range slots {

@@ -57,8 +57,11 @@ func (c *Client) ReadHookEvent(r io.Reader, m Machine) (HookEvent, error) {
 		return HookEvent{}, errors.New("it is not the JSON object of a hook's event")
 	}
 	h := c.hooks.format.hooks
-	event := HookEvent{Session: cmp.Or(in.Conversation, in.Session), Dir: in.Dir, CanAsk: slices.Contains(h.askModes, in.Mode)}
-	if event.Project = m.variable(h.projectVariable); event.Project == "" && len(in.Roots) > 0 {
+	event := HookEvent{
+		Session: cmp.Or(in.Conversation, in.Session), Dir: in.Dir, CanAsk: slices.Contains(h.askModes, in.Mode),
+	}
+	event.Project = m.variable(h.projectVariable)
+	if event.Project == "" && len(in.Roots) > 0 {
 		event.Project = in.Roots[0]
 	}
 	switch {
@@ -71,7 +74,8 @@ func (c *Client) ReadHookEvent(r io.Reader, m Machine) (HookEvent, error) {
 		event.Hook, event.Edit = ShellHook, in.ToolInput
 	case slices.Contains(h.shellTools, in.Tool):
 		var arguments map[string]json.RawMessage
-		if json.Unmarshal(in.ToolInput, &arguments) != nil || arguments[keyCommand] != nil && json.Unmarshal(arguments[keyCommand], &event.Text) != nil {
+		if json.Unmarshal(in.ToolInput, &arguments) != nil ||
+			arguments[keyCommand] != nil && json.Unmarshal(arguments[keyCommand], &event.Text) != nil {
 			return HookEvent{}, errors.New("its tool_input does not hold the command as a string")
 		}
 		event.Hook = ShellHook

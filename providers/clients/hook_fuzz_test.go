@@ -14,7 +14,8 @@ func FuzzHookEvent(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, id := range WithHooks() {
 			client, _ := Lookup(id)
-			if event, err := client.ReadHookEvent(strings.NewReader(text), m); err == nil && event.Hook == "" && event.Text != "" {
+			event, err := client.ReadHookEvent(strings.NewReader(text), m)
+			if err == nil && event.Hook == "" && event.Text != "" {
 				t.Fatalf("%s has text for no hook", id)
 			}
 			if answer := client.HookObjection(text, true); !json.Valid([]byte(answer)) {

@@ -12,10 +12,12 @@ import (
 
 func drawHookFile(t *rapid.T, h *hookDialect) string {
 	gap := func() string { return oneOf(t, "", " ", "\n  ", "\n\t", "\r\n", " /* , ] */ ", " // \"c\",\n  ") }
-	other := oneOf(t, `{"command": "other hook x"}`, `{"matcher": "*", "hooks": [{"type": "command", "command": "mcpm guard events"}]}`, `{"hooks": 1}`, `null`)
+	other := oneOf(t, `{"command": "other hook x"}`,
+		`{"matcher": "*", "hooks": [{"type": "command", "command": "mcpm guard events"}]}`, `{"hooks": 1}`, `null`)
 	list := "[" + gap() + other + oneOf(t, "", ",", ", "+other) + gap() + "]"
 	hooks := `"hooks":` + gap() + `{"` + oneOf(t, h.shellEvent, h.promptEvent, "Stop") + `": ` + list + gap() + "}"
-	return oneOf(t, "", byteOrderMark) + "{" + gap() + `"version": 1` + oneOf(t, "", ","+gap()+hooks, `, "mcpServers": {"a": {"command": "b"}},`+hooks) + gap() + "}\n"
+	return oneOf(t, "", byteOrderMark) + "{" + gap() + `"version": 1` +
+		oneOf(t, "", ","+gap()+hooks, `, "mcpServers": {"a": {"command": "b"}},`+hooks) + gap() + "}\n"
 }
 
 func TestAHookThatIsAddedAndRemovedLeavesEveryByte(t *testing.T) {
@@ -49,7 +51,8 @@ func TestAHookThatIsAddedAndRemovedLeavesEveryByte(t *testing.T) {
 		if removed != before {
 			t.Fatalf("got\n%s\nwant\n%s", removed, before)
 		}
-		if back := edit(removed, Edit{Name: name, Fragment: parse(added).Fragment(name)}, EditOptions{}); !parse(back).Hooks()[name].Equal(want) {
+		back := edit(removed, Edit{Name: name, Fragment: parse(added).Fragment(name)}, EditOptions{})
+		if !parse(back).Hooks()[name].Equal(want) {
 			t.Fatalf("putting it back gave\n%s", back)
 		}
 	})
@@ -81,7 +84,9 @@ func TestTheHooksPageMatchesDescriptors(t *testing.T) {
 	}
 	for _, id := range WithHooks() {
 		client, _ := Lookup(id)
-		h, user := client.HookFormat().hooks, client.LocateHooks(Machine{Home: "~", Getenv: func(string) string { return "" }}, stack.ScopeUser, "")
+		h, user := client.HookFormat().hooks, client.LocateHooks(Machine{
+			Home: "~", Getenv: func(string) string { return "" },
+		}, stack.ScopeUser, "")
 		row := "| `" + strings.Join([]string{id, client.hooks.project, h.shellEvent, h.promptEvent}, "` | `") + "` |"
 		if !strings.Contains(string(page), row) || strings.ReplaceAll(user, `\`, "/") != "~/"+client.hooks.project {
 			t.Errorf("docs/guides/hooks.md lacks the row %s, or is wrong about %s", row, user)

@@ -42,7 +42,8 @@ func (s Source) strayRoot(document *Document, data []byte) string {
 		node := document.root
 		if member.Key != s.format.rootKey() {
 			// A key that holds neither a map nor servers is some other setting.
-			if node, _ = s.descend(data, member.Key); holdsServers(node) {
+			node, _ = s.descend(data, member.Key)
+			if holdsServers(node) {
 				return member.Key
 			}
 		}

@@ -114,7 +114,8 @@ func (d *Document) list(project string) []Listed {
 		node := d.find(name).node
 		server := Listed{
 			Name: name, Project: project, Entry: d.format.read(node), Others: d.format.otherKeys(node),
-			Disabled:  strings.EqualFold(textOf(node, "disabled"), "true") || strings.EqualFold(textOf(node, "enabled"), "false"),
+			Disabled: strings.EqualFold(textOf(node, "disabled"), "true") ||
+				strings.EqualFold(textOf(node, "enabled"), "false"),
 			BearerEnv: textOf(node, d.format.bearerEnv), Faults: d.format.faults(node),
 			Supplied: new(reader).stringList(get(node, "env_keys")),
 		}
@@ -161,11 +162,15 @@ func (f *Format) otherKeys(entry *tree.Node) []string {
 // the one that makes sense of the most entries.
 func listUnknown(path string, data []byte) ([]Listed, error) {
 	wanted := map[string]syntax{".toml": syntaxTOML, ".yaml": syntaxYAML, ".yml": syntaxYAML}[filepath.Ext(path)]
-	sources := []Source{{format: &commonFormat, perProject: claudeCode.user.perProject}, {format: &Format{syntax: wanted, stdio: untypedStdio, http: untypedHTTP}}}
+	sources := []Source{
+		{format: &commonFormat, perProject: claudeCode.user.perProject},
+		{format: &Format{syntax: wanted, stdio: untypedStdio, http: untypedHTTP}},
+	}
 	for _, c := range all {
 		sources = append(sources, Source{format: c.user.format})
 	}
-	sources = append(sources, Source{format: &vsCodeFormat, under: []string{"mcp", "servers"}}, Source{format: copilotCLI.project.format})
+	sources = append(sources, Source{format: &vsCodeFormat, under: []string{"mcp", "servers"}},
+		Source{format: copilotCLI.project.format})
 
 	var best []Listed
 	var failure error

@@ -32,7 +32,8 @@ func (s *Survey) systemFile(folders []place, name string) string {
 
 func claudeLists(s *Survey, e Placed) Obstacle {
 	exclusive := s.systemFile(claudeSystem, "managed-mcp.json")
-	if servers := s.setting(exclusive, "mcpServers"); servers != nil && !startsTheSame(mcpJSON.read(get(servers, e.Name)), e.Entry) {
+	servers := s.setting(exclusive, "mcpServers")
+	if servers != nil && !startsTheSame(mcpJSON.read(get(servers, e.Name)), e.Entry) {
 		return switchedOff(exclusive, "mcpServers")
 	}
 	keys := []string{"disabledMcpServers"}
@@ -98,7 +99,8 @@ func (e Placed) matches(item *tree.Node) bool {
 		return e.Entry.URL != "" && patterns.Match(e.Entry.URL)
 	}
 	command := new(reader).stringList(get(item, "serverCommand"))
-	return textOf(item, "serverName") == e.Name || slices.Equal(command, append([]string{e.Entry.Command}, e.Entry.Args...))
+	return textOf(item, "serverName") == e.Name ||
+		slices.Equal(command, append([]string{e.Entry.Command}, e.Entry.Args...))
 }
 
 func copilotLists(s *Survey, e Placed) Obstacle {

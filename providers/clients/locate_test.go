@@ -27,7 +27,9 @@ func machineWith(t *testing.T, goos string, env map[string]string, files ...stri
 			t.Fatal(err)
 		}
 	}
-	return Machine{OS: goos, Home: home, Getenv: func(name string) string { return strings.ReplaceAll(env[name], "~", home) }}
+	return Machine{
+		OS: goos, Home: home, Getenv: func(name string) string { return strings.ReplaceAll(env[name], "~", home) },
+	}
 }
 
 func locateInHome(c *Client, m Machine, scope stack.Scope) string {
@@ -47,22 +49,43 @@ func TestLocate(t *testing.T) {
 		files        []string
 		want         string
 	}{
-		{client: "claude-code", env: env{"CLAUDE_CONFIG_DIR": "~/c"}, files: []string{".claude.json"}, want: "c/.claude.json"},
+		{
+			client: "claude-code", env: env{"CLAUDE_CONFIG_DIR": "~/c"}, files: []string{".claude.json"},
+			want: "c/.claude.json",
+		},
 		{client: "codex", env: env{"CODEX_HOME": "relative"}, want: ".codex/config.toml"},
 		{client: "gemini-cli", env: env{"GEMINI_CLI_HOME": "~/g"}, want: "g/.gemini/settings.json"},
 		{client: "copilot-cli", env: env{"XDG_CONFIG_HOME": "~/x"}, want: ".copilot/mcp-config.json"},
-		{client: "opencode", env: env{"XDG_CONFIG_HOME": "~/x"}, files: []string{"x/opencode/"}, want: "x/opencode/opencode.json"},
-		{client: "opencode", files: []string{".config/opencode/opencode.json", ".config/opencode/opencode.jsonc"}, want: ".config/opencode/opencode.jsonc"},
+		{
+			client: "opencode", env: env{"XDG_CONFIG_HOME": "~/x"}, files: []string{"x/opencode/"},
+			want: "x/opencode/opencode.json",
+		},
+		{
+			client: "opencode", files: []string{".config/opencode/opencode.json", ".config/opencode/opencode.jsonc"},
+			want: ".config/opencode/opencode.jsonc",
+		},
 		{client: "opencode", scope: stack.ScopeProject, files: []string{".opencode/"}, want: "opencode.json"},
-		{client: "opencode", scope: stack.ScopeProject, files: []string{".opencode/opencode.json"}, want: ".opencode/opencode.json"},
+		{
+			client: "opencode", scope: stack.ScopeProject, files: []string{".opencode/opencode.json"},
+			want: ".opencode/opencode.json",
+		},
 		{client: "copilot-cli", scope: stack.ScopeProject, files: []string{".github/"}, want: ".mcp.json"},
 		{client: "copilot-cli", scope: stack.ScopeProject, files: []string{".github/mcp.json"}, want: ".github/mcp.json"},
-		{client: "claude-desktop", goos: "windows", files: []string{msix, "AppData/Roaming/Claude/"}, want: msix + "claude_desktop_config.json"},
-		{client: "claude-desktop", goos: "windows", env: env{"APPDATA": "~/r"}, want: "r/Claude/claude_desktop_config.json"},
+		{
+			client: "claude-desktop", goos: "windows", files: []string{msix, "AppData/Roaming/Claude/"},
+			want: msix + "claude_desktop_config.json",
+		},
+		{
+			client: "claude-desktop", goos: "windows", env: env{"APPDATA": "~/r"},
+			want: "r/Claude/claude_desktop_config.json",
+		},
 		{client: "vscode", env: env{"VSCODE_PORTABLE": "~/p", "VSCODE_APPDATA": "~/a"}, want: "p/user-data/User/mcp.json"},
 		{client: "vscode", files: []string{".config/Code - Insiders/User/"}, want: ".config/Code - Insiders/User/mcp.json"},
 		{client: "windsurf", files: []string{".config/devin/"}, want: ".config/devin/mcp_config.json"},
-		{client: "windsurf", files: []string{".config/devin/", ".codeium/windsurf/mcp_config.json"}, want: ".codeium/windsurf/mcp_config.json"},
+		{
+			client: "windsurf", files: []string{".config/devin/", ".codeium/windsurf/mcp_config.json"},
+			want: ".codeium/windsurf/mcp_config.json",
+		},
 		{client: "cline", files: []string{extension}, want: extension + "cline_mcp_settings.json"},
 		{client: "cline", env: env{"CLINE_MCP_SETTINGS_PATH": "~/c.json", "CLINE_DIR": "~/d"}, want: "c.json"},
 		{client: "lm-studio", files: []string{".lmstudio-home-pointer"}, want: "pointed/mcp.json"},

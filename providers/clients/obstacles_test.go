@@ -24,33 +24,106 @@ func TestObstacles(t *testing.T) {
 		kind         ObstacleKind
 		blames       string
 	}{
-		{"a local entry", "claude-code", "project", files{"~/.claude.json": `{"projects": {"ROOT": ` + other + `}}`}, Shadowed, "~/.claude.json"},
-		{"another project's entry", "claude-code", "project", files{"~/.claude.json": `{"projects": {"/": ` + other + `}}`}, 0, ""},
+		{
+			"a local entry", "claude-code", "project", files{"~/.claude.json": `{"projects": {"ROOT": ` + other + `}}`},
+			Shadowed, "~/.claude.json",
+		},
+		{
+			"another project's entry", "claude-code", "project",
+			files{"~/.claude.json": `{"projects": {"/": ` + other + `}}`}, 0, "",
+		},
 		{"a user's entry loses", "claude-code", "project", files{"~/.claude.json": other}, 0, ""},
 		{"a project's entry wins", "cursor", "user", files{".cursor/mcp.json": other}, Shadowed, ".cursor/mcp.json"},
 		{"the same server wins", "cursor", "user", files{".cursor/mcp.json": same}, 0, ""},
-		{"a refused server", "claude-code", "project", files{".claude/settings.local.json": `{"disabledMcpjsonServers": ["db"]}`}, SwitchedOff, ".claude/settings.local.json"},
-		{"a toggle", "claude-code", "user", files{"~/.claude.json": `{"projects": {"ROOT": {"disabledMcpServers": ["db"]}}}`}, SwitchedOff, "~/.claude.json"},
-		{"an ignored key", "claude-code", "project", files{".mcp.json": `{"mcpServers": {"db": {"command": "mcpm", "disabled": true}}}`}, 0, ""},
-		{"a denial", "claude-code", "project", files{"~/.claude/settings.json": `{"deniedMcpServers": [{"serverName": "db"}]}`}, SwitchedOff, "~/.claude/settings.json"},
-		{"an allowed name", "claude-code", "project", files{".claude/settings.json": `{"allowedMcpServers": [{"serverName": "db"}]}`}, 0, ""},
-		{"an allowed command", "claude-code", "project", files{".claude/settings.json": `{"allowedMcpServers": [{"serverCommand": ["mcpm", "run", "demo/db"]}]}`}, 0, ""},
-		{"a name beside a command", "claude-code", "project", files{".claude/settings.json": `{"allowedMcpServers": [{"serverName": "db"}, {"serverCommand": ["npx"]}]}`}, SwitchedOff, ".claude/settings.json"},
+		{
+			"a refused server", "claude-code", "project",
+			files{".claude/settings.local.json": `{"disabledMcpjsonServers": ["db"]}`}, SwitchedOff,
+			".claude/settings.local.json",
+		},
+		{
+			"a toggle", "claude-code", "user",
+			files{"~/.claude.json": `{"projects": {"ROOT": {"disabledMcpServers": ["db"]}}}`}, SwitchedOff, "~/.claude.json",
+		},
+		{
+			"an ignored key", "claude-code", "project",
+			files{".mcp.json": `{"mcpServers": {"db": {"command": "mcpm", "disabled": true}}}`}, 0, "",
+		},
+		{
+			"a denial", "claude-code", "project",
+			files{"~/.claude/settings.json": `{"deniedMcpServers": [{"serverName": "db"}]}`}, SwitchedOff,
+			"~/.claude/settings.json",
+		},
+		{
+			"an allowed name", "claude-code", "project",
+			files{".claude/settings.json": `{"allowedMcpServers": [{"serverName": "db"}]}`}, 0, "",
+		},
+		{
+			"an allowed command", "claude-code", "project",
+			files{".claude/settings.json": `{"allowedMcpServers": [{"serverCommand": ["mcpm", "run", "demo/db"]}]}`}, 0, "",
+		},
+		{
+			"a name beside a command", "claude-code", "project",
+			files{".claude/settings.json": `{"allowedMcpServers": [{"serverName": "db"}, {"serverCommand": ["npx"]}]}`},
+			SwitchedOff, ".claude/settings.json",
+		},
 		{"no trust", "codex", "project", files{"~/.codex/config.toml": ""}, Untrusted, "~/.codex/config.toml"},
 		{"trust", "codex", "project", files{"~/.codex/config.toml": trusted}, 0, ""},
 		{"a client that is not here", "codex", "project", nil, 0, ""},
-		{"a merged switch", "codex", "project", files{"~/.codex/config.toml": trusted + codexOurs + "enabled = false"}, SwitchedOff, "~/.codex/config.toml"},
-		{"an overridden switch", "codex", "project", files{"~/.codex/config.toml": trusted + codexOurs + "enabled = false", ".codex/config.toml": codexOurs + "enabled = true"}, 0, ""},
-		{"a merged URL", "codex", "project", files{"~/.codex/config.toml": trusted + "[mcp_servers.db]\nurl = 'https://example.com'"}, Shadowed, "~/.codex/config.toml"},
-		{"a lone switch", "opencode", "user", files{"opencode.json": `{"mcp": {"db": {"enabled": false}}}`}, SwitchedOff, "opencode.json"},
-		{"an exclusion", "gemini-cli", "user", files{".gemini/settings.json": `{"mcp": {"excluded": ["db"]}}`}, SwitchedOff, ".gemini/settings.json"},
-		{"another allowed name", "gemini-cli", "user", files{"~/.gemini/settings.json": `{"mcp": {"allowed": ["x"]}}`}, SwitchedOff, "~/.gemini/settings.json"},
-		{"the file of switches", "gemini-cli", "user", files{"~/.gemini/mcp-server-enablement.json": `{"db": {"enabled": false}}`}, SwitchedOff, "~/.gemini/mcp-server-enablement.json"},
-		{"no question of trust", "gemini-cli", "project", files{"~/.gemini/settings.json": `{"security": {"folderTrust": {"enabled": false}}}`}, 0, ""},
-		{"a user's entry in a subfolder", "copilot-cli", "project", files{"~/.copilot/mcp-config.json": other}, Shadowed, "~/.copilot/mcp-config.json"},
-		{"a list of switches", "copilot-cli", "user", files{"~/.copilot/settings.json": `{"disabledMcpServers": ["db"]}`}, SwitchedOff, "~/.copilot/settings.json"},
-		{"another case", "vscode", "user", files{".mcp.json": strings.Replace(other, "db", "DB", 1)}, Shadowed, ".mcp.json"},
-		{"its own switch", "kiro", "project", files{".kiro/settings/mcp.json": `{"mcpServers": {"db": {"command": "mcpm", "disabled": true}}}`}, SwitchedOff, ".kiro/settings/mcp.json"},
+		{
+			"a merged switch", "codex", "project", files{"~/.codex/config.toml": trusted + codexOurs + "enabled = false"},
+			SwitchedOff, "~/.codex/config.toml",
+		},
+		{
+			"an overridden switch", "codex", "project",
+			files{
+				"~/.codex/config.toml": trusted + codexOurs + "enabled = false",
+				".codex/config.toml":   codexOurs + "enabled = true",
+			},
+			0, "",
+		},
+		{
+			"a merged URL", "codex", "project",
+			files{"~/.codex/config.toml": trusted + "[mcp_servers.db]\nurl = 'https://example.com'"}, Shadowed,
+			"~/.codex/config.toml",
+		},
+		{
+			"a lone switch", "opencode", "user", files{"opencode.json": `{"mcp": {"db": {"enabled": false}}}`}, SwitchedOff,
+			"opencode.json",
+		},
+		{
+			"an exclusion", "gemini-cli", "user", files{".gemini/settings.json": `{"mcp": {"excluded": ["db"]}}`},
+			SwitchedOff, ".gemini/settings.json",
+		},
+		{
+			"another allowed name", "gemini-cli", "user", files{"~/.gemini/settings.json": `{"mcp": {"allowed": ["x"]}}`},
+			SwitchedOff, "~/.gemini/settings.json",
+		},
+		{
+			"the file of switches", "gemini-cli", "user",
+			files{"~/.gemini/mcp-server-enablement.json": `{"db": {"enabled": false}}`}, SwitchedOff,
+			"~/.gemini/mcp-server-enablement.json",
+		},
+		{
+			"no question of trust", "gemini-cli", "project",
+			files{"~/.gemini/settings.json": `{"security": {"folderTrust": {"enabled": false}}}`}, 0, "",
+		},
+		{
+			"a user's entry in a subfolder", "copilot-cli", "project", files{"~/.copilot/mcp-config.json": other}, Shadowed,
+			"~/.copilot/mcp-config.json",
+		},
+		{
+			"a list of switches", "copilot-cli", "user", files{"~/.copilot/settings.json": `{"disabledMcpServers": ["db"]}`},
+			SwitchedOff, "~/.copilot/settings.json",
+		},
+		{
+			"another case", "vscode", "user", files{".mcp.json": strings.Replace(other, "db", "DB", 1)}, Shadowed,
+			".mcp.json",
+		},
+		{
+			"its own switch", "kiro", "project",
+			files{".kiro/settings/mcp.json": `{"mcpServers": {"db": {"command": "mcpm", "disabled": true}}}`}, SwitchedOff,
+			".kiro/settings/mcp.json",
+		},
 	} {
 		t.Run(c.client+"/"+c.name, func(t *testing.T) {
 			base, err := filepath.EvalSymlinks(t.TempDir())
@@ -63,7 +136,8 @@ func TestObstacles(t *testing.T) {
 				if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 					t.Fatal(err)
 				}
-				if err := os.WriteFile(path, []byte(strings.ReplaceAll(text, "ROOT", filepath.ToSlash(base))), 0o600); err != nil {
+				if err := os.WriteFile(path, []byte(strings.ReplaceAll(text, "ROOT", filepath.ToSlash(base))),
+					0o600); err != nil {
 					t.Fatal(err)
 				}
 			}

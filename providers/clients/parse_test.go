@@ -66,7 +66,8 @@ func TestSyntaxErrors(t *testing.T) {
 		{"goose", strings.Repeat("\n", 2<<20), "larger than 1 MiB"},
 	} {
 		_, err := formatOf(t, c.client).Parse([]byte(c.text))
-		if _, ok := errors.AsType[*SyntaxError](err); !ok || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
+		_, ok := errors.AsType[*SyntaxError](err)
+		if !ok || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s, %.40q:\n got %v\nwant %s", c.client, c.text, err, c.want)
 		}
 	}
@@ -83,7 +84,10 @@ func TestEntries(t *testing.T) {
 		{"claude-code", `{"url":"u"}`, Entry{URL: "u", Malformed: true}},
 		{"claude-code", `{"type":"http","command":"x"}`, Entry{Command: "x", Malformed: true}},
 		{"claude-code", `{"command":"x","args":"a b"}`, Entry{Command: "x", Malformed: true}},
-		{"claude-code", `{"command":"x","env":{"A":1}}`, Entry{Command: "x", Env: map[string]string{"A": ""}, Malformed: true}},
+		{
+			"claude-code", `{"command":"x","env":{"A":1}}`,
+			Entry{Command: "x", Env: map[string]string{"A": ""}, Malformed: true},
+		},
 		{"claude-code", `{"command":"first","command":"last"}`, Entry{Command: "last"}},
 		{"claude-code", `"x"`, Entry{Malformed: true}},
 		{"claude-desktop", `{"url":"u"}`, Entry{URL: "u", Malformed: true}},
@@ -118,7 +122,8 @@ func TestHasRoot(t *testing.T) {
 
 func TestYAMLMaySpellFalseInCapitals(t *testing.T) {
 	for _, spelling := range []string{"false", "False", "FALSE"} {
-		listed, err := Source{format: formatOf(t, "goose")}.List([]byte("extensions: {a: {cmd: b, bundled: " + spelling + ", enabled: " + spelling + "}}"))
+		listed, err := Source{format: formatOf(t, "goose")}.List([]byte("extensions: {a: {cmd: b, bundled: " + spelling +
+			", enabled: " + spelling + "}}"))
 		if err != nil || len(listed) != 1 || !listed[0].Disabled || listed[0].Others != nil {
 			t.Errorf("%s: got %+v, %v", spelling, listed, err)
 		}

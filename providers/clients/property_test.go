@@ -52,14 +52,16 @@ func drawTOML(t *rapid.T) string {
 	switch oneOf(t, "headers", "pairs", "dotted", "inline", "none") {
 	case "headers":
 		servers = repeat(t, "", func(name string) string {
-			return "[mcp_servers." + name + "]" + end() + "command = 'x'" + end() + oneOf(t, "", "[mcp_servers."+name+".env]\nA = 'b'\n")
+			return "[mcp_servers." + name + "]" + end() + "command = 'x'" + end() +
+				oneOf(t, "", "[mcp_servers."+name+".env]\nA = 'b'\n")
 		})
 	case "pairs":
 		servers = "[mcp_servers]" + end() + repeat(t, "", func(name string) string { return inline(name) + end() })
 	case "dotted":
 		servers = repeat(t, "", func(name string) string { return "mcp_servers." + name + ".command = 'x'" + end() })
 	case "inline":
-		servers = "mcp_servers = {" + oneOf(t, "", " ", "\n") + repeat(t, ", ", inline) + oneOf(t, "", " ", ",\n") + "}" + end()
+		servers = "mcp_servers = {" + oneOf(t, "", " ", "\n") + repeat(t, ", ", inline) + oneOf(t, "", " ", ",\n") + "}" +
+			end()
 	}
 	return oneOf(t, "", "\n") + "model = '''\n[x]'''" + end() + servers + oneOf(t, "", "[[other]]\n", "[tui]\nok = true")
 }
@@ -78,7 +80,8 @@ func drawYAML(t *rapid.T, root string, isList bool) string {
 			"name: "+name+"\n"+indent+"  text: >-\n"+indent+"    a\n\n"+indent+"    # b\n",
 		)
 	})
-	return oneOf(t, "", "---\n", "# top\n") + "mode: é" + end() + oneOf(t, root, "other") + ":" + end() + servers + oneOf(t, "", "last: 1", "last:\n")
+	return oneOf(t, "", "---\n", "# top\n") + "mode: é" + end() + oneOf(t, root, "other") + ":" + end() + servers +
+		oneOf(t, "", "last: 1", "last:\n")
 }
 
 func drawFile(t *rapid.T) (*Format, string) {
@@ -102,7 +105,10 @@ func drawEntry(t *rapid.T) Entry {
 	if rapid.Bool().Draw(t, "remote") {
 		return Entry{URL: "u" + text.Draw(t, "url"), Headers: texts.Draw(t, "headers")}
 	}
-	return Entry{Command: "c" + text.Draw(t, "command"), Args: rapid.SliceOfN(text, 0, 3).Draw(t, "args"), Env: texts.Draw(t, "env")}
+	return Entry{
+		Command: "c" + text.Draw(t, "command"), Args: rapid.SliceOfN(text, 0, 3).Draw(t, "args"),
+		Env: texts.Draw(t, "env"),
+	}
 }
 
 func TestAddingThenRemovingRestoresEveryByte(t *testing.T) {

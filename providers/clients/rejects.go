@@ -91,7 +91,9 @@ func (d *Document) badEntries(scope stack.Scope) []Rejection {
 			faults = append(faults, fmt.Sprintf("it has no type; add one with the value %q", d.format.stdio[0]))
 		}
 		if len(faults) > 0 {
-			found = append(found, Rejection{Why: fmt.Sprintf("an invalid entry, %q", name), Remedy: "In that entry, " + faults[0] + "."})
+			found = append(found, Rejection{
+				Why: fmt.Sprintf("an invalid entry, %q", name), Remedy: "In that entry, " + faults[0] + ".",
+			})
 		}
 	}
 	return found

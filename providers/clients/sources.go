@@ -29,7 +29,9 @@ type Source struct {
 }
 
 // commonFormat is the shape that most tools have settled on.
-var commonFormat = Format{stdio: typeNames{"", "stdio", "local"}, http: untypedHTTP, sse: untypedSSE, otherURL: "serverUrl"}
+var commonFormat = Format{
+	stdio: typeNames{"", "stdio", "local"}, http: untypedHTTP, sse: untypedSSE, otherURL: "serverUrl",
+}
 
 // rooCode is discontinued, so mcpm reads what it has left and writes nothing for it.
 var rooCode = Client{
@@ -77,7 +79,8 @@ func (m Machine) matches(p place, scope stack.Scope, root string) []string {
 	if scope != stack.ScopeProject {
 		var name string
 		name, rest, _ = strings.Cut(p.path, "/")
-		if base = m.base(name); base == "" || p.on != 0 && p.on&m.system() == 0 {
+		base = m.base(name)
+		if base == "" || p.on != 0 && p.on&m.system() == 0 {
 			return nil
 		}
 	}

@@ -6,7 +6,8 @@ import (
 )
 
 func TestATabOnAnEmptyYAMLLineChangesNothing(t *testing.T) {
-	lines := strings.SplitAfter("mode: auto\nextensions:\n  a:\n    type: stdio\n    cmd: x\n    args:\n    - y\nlast: 1\n", "\n")
+	lines := strings.SplitAfter(
+		"mode: auto\nextensions:\n  a:\n    type: stdio\n    cmd: x\n    args:\n    - y\nlast: 1\n", "\n")
 	f := formatOf(t, "goose")
 	want := mustParse(t, f, strings.Join(lines, "")).Entries()
 	for _, empty := range []string{"\t\n", "  \t \n", "\t# a note\n"} {

@@ -41,10 +41,14 @@ func TestResolve(t *testing.T) {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must(t, err)
 	must(t, os.MkdirAll(filepath.Join(dir, "real", "deep"), 0o755))
-	for link, target := range map[string]string{"folder": "real/deep", "real/deep/up": "../new.json", "chain": "folder/up", "loop": "loop"} {
+	for link, target := range map[string]string{
+		"folder": "real/deep", "real/deep/up": "../new.json", "chain": "folder/up", "loop": "loop",
+	} {
 		must(t, os.Symlink(target, filepath.Join(dir, link)))
 	}
-	for path, want := range map[string]string{"folder/a/b": "real/deep/a/b", "folder/up": "real/new.json", "chain/below": "real/new.json/below"} {
+	for path, want := range map[string]string{
+		"folder/a/b": "real/deep/a/b", "folder/up": "real/new.json", "chain/below": "real/new.json/below",
+	} {
 		if got, err := Resolve(filepath.Join(dir, path)); err != nil || got != filepath.Join(dir, want) {
 			t.Errorf("%s leads to %s (%v), want %s", path, got, err, want)
 		}
@@ -64,7 +68,8 @@ func TestRefreshSeesAWriteThatKeepsSizeAndTime(t *testing.T) {
 	snapshot, err := Read(path)
 	must(t, err)
 	write("two")
-	if snapshot, err = snapshot.Refresh(); err != nil || string(snapshot.Data) != "two" {
+	snapshot, err = snapshot.Refresh()
+	if err != nil || string(snapshot.Data) != "two" {
 		t.Errorf("got %q, %v", snapshot.Data, err)
 	}
 }

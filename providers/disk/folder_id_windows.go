@@ -17,5 +17,7 @@ func FolderIDOf(path string) FolderID {
 	if err := windows.GetFileInformationByHandle(windows.Handle(folder.Fd()), &info); err != nil {
 		return FolderID{}
 	}
-	return FolderID{Number: uint64(info.FileIndexHigh)<<32 | uint64(info.FileIndexLow), Made: info.CreationTime.Nanoseconds()}
+	return FolderID{
+		Number: uint64(info.FileIndexHigh)<<32 | uint64(info.FileIndexLow), Made: info.CreationTime.Nanoseconds(),
+	}
 }

@@ -45,7 +45,8 @@ func copyAttributes(file *os.File, original string) error {
 	return nil
 }
 
-// OnOneDisk reports whether two paths are on the same file system. One that does not exist counts as the nearest folder above it that does.
+// OnOneDisk reports whether two paths are on the same file system. One that does not exist counts as the nearest
+// folder above it that does.
 func OnOneDisk(a, b string) bool { return deviceOf(a) == deviceOf(b) }
 
 func deviceOf(path string) (device uint64) {

@@ -43,5 +43,7 @@ func (p Patch) Apply(from Content) (Content, bool) {
 	if from.Digest() != p.From || p.Head < 0 || p.Tail < 0 || p.Head > len(from.Data)-p.Tail {
 		return Content{}, false
 	}
-	return Content{Exists: p.Exists, Data: slices.Concat(from.Data[:p.Head], p.Middle, from.Data[len(from.Data)-p.Tail:])}, true
+	return Content{
+		Exists: p.Exists, Data: slices.Concat(from.Data[:p.Head], p.Middle, from.Data[len(from.Data)-p.Tail:]),
+	}, true
 }

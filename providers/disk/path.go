@@ -30,8 +30,10 @@ func Resolve(path string) (string, error) {
 			continue
 		}
 		links++
-		if path = target; !filepath.IsAbs(target) {
-			if parent, err = filepath.EvalSymlinks(parent); err != nil {
+		path = target
+		if !filepath.IsAbs(target) {
+			parent, err = filepath.EvalSymlinks(parent)
+			if err != nil {
 				return "", err
 			}
 			path = filepath.Join(parent, target)

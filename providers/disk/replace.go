@@ -43,7 +43,8 @@ func Replace(seen Snapshot, tag string) error {
 		// Windows and some network drives have only this.
 		err = os.Rename(aside, seen.Path)
 	case seen.Exists && !seen.isAt(aside):
-		if err = exchange(aside, seen.Path); err == nil {
+		err = exchange(aside, seen.Path)
+		if err == nil {
 			err = ErrChanged
 		}
 	}
@@ -60,7 +61,8 @@ func Withdraw(seen Snapshot, tag string) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		err = ErrChanged
 	} else if err == nil && !seen.isAt(aside) {
-		if err = os.Rename(aside, seen.Path); err == nil {
+		err = os.Rename(aside, seen.Path)
+		if err == nil {
 			err = ErrChanged
 		}
 	}
@@ -79,7 +81,8 @@ func settleNames(aside string, outcome error) error {
 // isAt leaves out the time of change, which a rename moves.
 func (s Snapshot) isAt(path string) bool {
 	info, err := os.Lstat(path)
-	return err == nil && os.SameFile(info, s.info) && info.Size() == s.info.Size() && info.ModTime().Equal(s.info.ModTime())
+	return err == nil && os.SameFile(info, s.info) && info.Size() == s.info.Size() &&
+		info.ModTime().Equal(s.info.ModTime())
 }
 
 // Unstage removes whatever [Stage], [Replace] and [Withdraw] have left beside a file.

@@ -68,7 +68,9 @@ func Read(path string) (Snapshot, error) {
 		return Snapshot{}, err
 	}
 	modified := info.ModTime()
-	return Snapshot{Content: Present(data.Bytes()), Path: path, info: info, settled: now.Sub(modified) > clockTick(modified)}, nil
+	return Snapshot{
+		Content: Present(data.Bytes()), Path: path, info: info, settled: now.Sub(modified) > clockTick(modified),
+	}, nil
 }
 
 // clockTick bounds how coarse the clock is that gave a file this time.

@@ -36,7 +36,9 @@ func (f Format[T]) Decode(file Snapshot) (T, error) {
 	// A field of another type does not stop decoding, so a newer file still gives its version.
 	err := json.Unmarshal(file.Data, &value)
 	if value.Version() > f.Version {
-		return zero, remedy.With(fmt.Errorf("%s has format version %d, and this mcpm reads up to %d", file.Path, value.Version(), f.Version), "Upgrade mcpm")
+		return zero, remedy.With(
+			fmt.Errorf("%s has format version %d, and this mcpm reads up to %d", file.Path, value.Version(), f.Version),
+			"Upgrade mcpm")
 	}
 	if err != nil || value.Version() < 1 {
 		return zero, remedy.With(fmt.Errorf("%s is not a valid %s", file.Path, f.Name), "%s", f.Remedy)

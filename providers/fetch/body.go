@@ -18,7 +18,8 @@ type boundedBody struct {
 
 func (b *boundedBody) Read(buffer []byte) (int, error) {
 	n, err := b.body.Read(buffer)
-	if b.read += int64(n); b.read > b.limit {
+	b.read += int64(n)
+	if b.read > b.limit {
 		return 0, &SizeError{Limit: b.limit}
 	}
 	return n, err

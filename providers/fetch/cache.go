@@ -97,7 +97,8 @@ func save(path string, d document) error {
 	}
 	_, headErr := fmt.Fprintf(file, "%s%s\n", d.checksum(), d.etag)
 	_, bodyErr := file.Write(d.body)
-	if err = errors.Join(headErr, bodyErr, file.Close()); err == nil {
+	err = errors.Join(headErr, bodyErr, file.Close())
+	if err == nil {
 		err = os.Rename(file.Name(), path)
 	}
 	if err != nil {

@@ -56,7 +56,9 @@ func TestCache(t *testing.T) {
 func TestCachedFilesArePrivateAndChecked(t *testing.T) {
 	address := serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "answer") })
 	dir := t.TempDir()
-	client := newClient(t, Options{CacheDir: dir, Credentials: []Credential{{Prefix: mustParse(t, address), Authorization: "s3cret"}}})
+	client := newClient(t, Options{
+		CacheDir: dir, Credentials: []Credential{{Prefix: mustParse(t, address), Authorization: "s3cret"}},
+	})
 	request := Request{URL: address + "?s3cret", Limit: 100, MaxAge: time.Hour}
 	_, err := client.Bytes(t.Context(), request)
 	path := client.cache.path(request)
@@ -65,7 +67,8 @@ func TestCachedFilesArePrivateAndChecked(t *testing.T) {
 	if err := errors.Join(err, readErr, statErr); err != nil {
 		t.Fatal(err)
 	}
-	if strings.Contains(filepath.Base(path)+string(data), "s3cret") || (runtime.GOOS != "windows" && info.Mode().Perm() != 0o600) {
+	if strings.Contains(filepath.Base(path)+string(data), "s3cret") ||
+		(runtime.GOOS != "windows" && info.Mode().Perm() != 0o600) {
 		t.Errorf("%s has mode %v and holds %q", path, info.Mode(), data)
 	}
 	if err := os.WriteFile(path, data[:len(data)-1], 0o600); err != nil {

@@ -42,7 +42,8 @@ func (e *StatusError) Error() string {
 
 // Is makes a server that is busy or broken count as [source.ErrUnavailable].
 func (e *StatusError) Is(target error) bool {
-	return target == source.ErrUnavailable && (e.Code == http.StatusTooManyRequests || e.Code >= http.StatusInternalServerError)
+	return target == source.ErrUnavailable &&
+		(e.Code == http.StatusTooManyRequests || e.Code >= http.StatusInternalServerError)
 }
 
 // Status returns the code of the [*StatusError] in err, or 0 if there is none.

@@ -171,7 +171,9 @@ func (r Request) outgoing(ctx context.Context, etag string) (*http.Request, erro
 	if err != nil {
 		return nil, err
 	}
-	for name, value := range map[string]string{"User-Agent": "mcpm", "Accept": r.Accept, "Content-Type": contentType, "If-None-Match": etag} {
+	for name, value := range map[string]string{
+		"User-Agent": "mcpm", "Accept": r.Accept, "Content-Type": contentType, "If-None-Match": etag,
+	} {
 		if value != "" {
 			request.Header.Set(name, value)
 		}

@@ -119,13 +119,16 @@ func TestRetries(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 	calls.Store(0)
-	if _, err := get(t, client, address+"/down"); Status(err) != http.StatusServiceUnavailable || calls.Load() != retries+1 {
+	if _, err := get(t, client, address+"/down"); Status(err) != http.StatusServiceUnavailable ||
+		calls.Load() != retries+1 {
 		t.Errorf("got %v after %d calls", err, calls.Load())
 	}
 }
 
 func TestRetryAfterIsHonouredUpToACap(t *testing.T) {
-	for header, want := range map[string]time.Duration{"7": 7 * time.Second, "86400": maxRetryWait, "soon": firstRetryWait} {
+	for header, want := range map[string]time.Duration{
+		"7": 7 * time.Second, "86400": maxRetryWait, "soon": firstRetryWait,
+	} {
 		response := &http.Response{StatusCode: http.StatusTooManyRequests, Header: http.Header{"Retry-After": {header}}}
 		if got := backoff(firstRetryWait, maxRetryWait, 0, response); got != want {
 			t.Errorf("Retry-After %s: waits %v, want %v", header, got, want)

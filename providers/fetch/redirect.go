@@ -10,7 +10,8 @@ const maxRedirects = 10
 var (
 	errRedirectLoop      = errors.New("the server redirects without end; check its address")
 	errRedirectMalformed = errors.New("the server redirects to something that is not an address; tell its operator")
-	errRedirectDowngrade = errors.New("the server redirects from https to http, which mcpm does not follow; ask its operator to keep to https")
+	errRedirectDowngrade = errors.New(
+		"the server redirects from https to http, which mcpm does not follow; ask its operator to keep to https")
 )
 
 func checkRedirect(next *http.Request, earlier []*http.Request) error {

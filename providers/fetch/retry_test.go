@@ -24,13 +24,15 @@ func TestOnlyAMissingAnswerIsUnavailable(t *testing.T) {
 	})
 	client := newClient(t, Options{})
 	for code, want := range map[int]bool{403: false, 404: false, 429: true, 500: true, 503: true} {
-		if _, err := get(t, client, address+"?"+strconv.Itoa(code)); Status(err) != code || errors.Is(err, source.ErrUnavailable) != want {
+		_, err := get(t, client, address+"?"+strconv.Itoa(code))
+		if Status(err) != code || errors.Is(err, source.ErrUnavailable) != want {
 			t.Errorf("%d: got %v", code, err)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := client.Bytes(ctx, Request{URL: address}); !errors.Is(err, context.Canceled) || errors.Is(err, source.ErrUnavailable) {
+	if _, err := client.Bytes(ctx, Request{URL: address}); !errors.Is(err, context.Canceled) ||
+		errors.Is(err, source.ErrUnavailable) {
 		t.Errorf("cancelled: got %v", err)
 	}
 	if _, err := get(t, client, address+"?200"); err != nil {

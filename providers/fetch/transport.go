@@ -87,7 +87,8 @@ func rootCAs(options Options) (*x509.CertPool, error) {
 	roots := x509.NewCertPool()
 	if len(options.OnlyCAs) == 0 {
 		var err error
-		if roots, err = x509.SystemCertPool(); err != nil {
+		roots, err = x509.SystemCertPool()
+		if err != nil {
 			return nil, fmt.Errorf("reading the system's certificate authorities: %w", err)
 		}
 	}

@@ -18,7 +18,8 @@ const Variable = "MCPM_POLICY_FILE"
 func Bounds() (bounds []stack.Bound, err error) {
 	own, err := path()
 	if err != nil {
-		return nil, remedy.With(fmt.Errorf("cannot find the folder of this machine's policy: %w", err), "Ask whoever manages the machine")
+		return nil, remedy.With(fmt.Errorf("cannot find the folder of this machine's policy: %w", err),
+			"Ask whoever manages the machine")
 	}
 	added := os.Getenv(Variable)
 	for _, name := range []string{own, added} {
@@ -28,7 +29,8 @@ func Bounds() (bounds []stack.Bound, err error) {
 		file, err := disk.Read(name)
 		switch {
 		case err != nil:
-			return nil, remedy.With(fmt.Errorf("cannot read this machine's policy: %w", err), "Ask whoever manages the machine to make it readable")
+			return nil, remedy.With(fmt.Errorf("cannot read this machine's policy: %w", err),
+				"Ask whoever manages the machine to make it readable")
 		case !file.Exists && name == added:
 			return nil, remedy.With(fmt.Errorf("there is no file %s", name), "Correct %s, or unset it", Variable)
 		case !file.Exists:

@@ -26,7 +26,8 @@ func TestPickFavoursOldReleases(t *testing.T) {
 	}
 	p.Versions["1.1.0"].Deprecated = json.RawMessage("true")
 	for wanted, version := range map[string]string{
-		"": "1.0.0", "*": "1.0.0", "^1.1": "1.1.0", "^1.2": "1.4.0", "1.3.0": "1.3.0", "next": "2.0.0-rc.1", "first": "0.1.0", "^3": "3.0.0",
+		"": "1.0.0", "*": "1.0.0", "^1.1": "1.1.0", "^1.2": "1.4.0", "1.3.0": "1.3.0", "next": "2.0.0-rc.1",
+		"first": "0.1.0", "^3": "3.0.0",
 	} {
 		if got, _ := p.favouring(cutOff).pick(wanted); got != version {
 			t.Errorf("%q: got %s, want %s", wanted, got, version)
@@ -56,12 +57,14 @@ func TestBeforeCoversTheWholeTree(t *testing.T) {
 		request := source.Request{Want: want("server", "^1"), Before: cutOff}
 		aged, err := w.try(request)
 		w.must(err)
-		w.wantPackages(aged, "aged@1.0.0 any@1.0.0 deprecated@1.0.0 needed@1.1.0 optional@1.1.0 server@1.0.0 tagged@1.0.0 undated@1.0.0")
+		w.wantPackages(aged,
+			"aged@1.0.0 any@1.0.0 deprecated@1.0.0 needed@1.1.0 optional@1.1.0 server@1.0.0 tagged@1.0.0 undated@1.0.0")
 
 		newest := w.resolve(request.Want)
 		request.Earlier = []lock.Files{newest.files}
 		kept, err := w.try(request)
 		w.must(err)
-		w.wantPackages(kept, "aged@1.1.0 any@1.1.0 deprecated@1.1.0 needed@1.1.0 optional@1.1.0 server@1.1.0 tagged@1.1.0 undated@1.1.0")
+		w.wantPackages(kept,
+			"aged@1.1.0 any@1.1.0 deprecated@1.1.0 needed@1.1.0 optional@1.1.0 server@1.1.0 tagged@1.1.0 undated@1.1.0")
 	})
 }

@@ -80,7 +80,9 @@ func readArchive(ctx context.Context, tarball io.Reader, spent *budget, visit fu
 		if !isFile {
 			continue
 		}
-		if err := visit(archivedFile{path: name, executable: header.Mode&0o111 != 0, newFolder: added > 0, content: archive}); err != nil {
+		if err := visit(archivedFile{
+			path: name, executable: header.Mode&0o111 != 0, newFolder: added > 0, content: archive,
+		}); err != nil {
 			return err
 		}
 	}

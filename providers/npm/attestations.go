@@ -61,7 +61,8 @@ func (s *Source) bundles(ctx context.Context, name, version string) ([][]byte, e
 	}
 	signs, err := r.signing.Get(r.base(name), func() (bool, error) { return r.hasKeys(ctx, name) })
 	if err == nil && !signs {
-		err = remedy.With(fmt.Errorf("the registry of %s serves no provenance for any package", name), "To learn who built it, lock through a registry that does")
+		err = remedy.With(fmt.Errorf("the registry of %s serves no provenance for any package", name),
+			"To learn who built it, lock through a registry that does")
 	}
 	return nil, err
 }
@@ -90,7 +91,8 @@ func (r *registry) provenance(ctx context.Context, name, announced string) ([][]
 		}
 	}
 	if len(bundles) == 0 {
-		return nil, remedy.With(fmt.Errorf("the registry announces provenance for %s, but its answer holds none", name), "%s", advice)
+		return nil, remedy.With(fmt.Errorf("the registry announces provenance for %s, but its answer holds none", name),
+			"%s", advice)
 	}
 	return bundles, nil
 }

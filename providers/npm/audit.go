@@ -18,8 +18,10 @@ func (t tree) checkEdges() error {
 			return fmt.Errorf("no package asks for %s at %.200q", label(t.pkg(key)), key)
 		}
 		for _, dependency := range t[key].edges() {
-			if target, ok := t.locate(key, dependency.name); ok && !dependency.peer && !dependency.optional && !t.satisfies(dependency, target) {
-				return fmt.Errorf("%s asks for %s at %.100q, but gets %s", label(t.pkg(key)), dependency.name, dependency.spec, label(t.pkg(target)))
+			target, ok := t.locate(key, dependency.name)
+			if ok && !dependency.peer && !dependency.optional && !t.satisfies(dependency, target) {
+				return fmt.Errorf("%s asks for %s at %.100q, but gets %s", label(t.pkg(key)), dependency.name, dependency.spec,
+					label(t.pkg(target)))
 			}
 		}
 	}

@@ -22,7 +22,8 @@ func (in *installation) installBins(keys []string) error {
 			file := path.Join(key, bins[name])
 			if info, err := in.root.Lstat(file); err != nil || !info.Mode().IsRegular() {
 				if key == top {
-					return fmt.Errorf("%s lacks %q, the file of its program %s; choose another version", label(in.tree.pkg(key)), bins[name], name)
+					return fmt.Errorf("%s lacks %q, the file of its program %s; choose another version", label(in.tree.pkg(key)),
+						bins[name], name)
 				}
 				continue // Some are made by an install script, which has not run.
 			}

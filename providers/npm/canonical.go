@@ -25,13 +25,15 @@ func (g *gateway) canonical(ctx context.Context, root needs, layout map[string]p
 		case strings.HasPrefix(placed.Resolved, g.url()):
 			t[key] = placed.identity(key)
 			var err error
-			if applied[key], err = g.describe(ctx, t, key); err != nil {
+			applied[key], err = g.describe(ctx, t, key)
+			if err != nil {
 				return nil, err
 			}
 		case placed.InBundle && !placed.Link:
 			t[key] = placed.bundled(key)
 		case placed.Link || placed.Resolved != "":
-			return nil, fmt.Errorf("a bundled package needs %.200q from outside the registry, which mcpm cannot pin; choose another version of the server", key)
+			return nil, fmt.Errorf("a bundled package needs %.200q from outside the registry, which mcpm cannot pin; "+
+				"choose another version of the server", key)
 		}
 	}
 	t.closeBundles()
@@ -77,7 +79,8 @@ func (t tree) closeBundles() {
 			if target, ok := t.locate(key, dependency.name); ok && t[target].InBundle {
 				return specOrAny(dependency), isName(dependency.name)
 			}
-			return dependency.spec, !dependency.optional && !dependency.peer && !fromRegistry(dependency.name, dependency.spec)
+			return dependency.spec, !dependency.optional && !dependency.peer &&
+				!fromRegistry(dependency.name, dependency.spec)
 		})
 	}
 }
@@ -86,7 +89,8 @@ func (t tree) closeBundles() {
 func (g *gateway) describe(ctx context.Context, t tree, key string) (applied map[string]string, err error) {
 	e, p := t[key], t.pkg(key)
 	if !isName(p.Name) {
-		return nil, fmt.Errorf("npm resolved %.200q, which is not a package's name; choose another version of the server", p.Name)
+		return nil, fmt.Errorf("npm resolved %.200q, which is not a package's name; choose another version of the server",
+			p.Name)
 	}
 	m, err := g.source.manifest(ctx, p.Name, p.Version)
 	if err != nil {

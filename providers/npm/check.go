@@ -13,11 +13,13 @@ func CheckPackage(want stack.Package) error {
 		if name, version, found := cutSpec(want.Source.Name); found && isTopName(name) && isWantedVersion(version) {
 			return sentencef("The source holds a version. Write source = %q and version = %q.", sourcePrefix+name, version)
 		}
-		return sentencef("The source does not name an npm package. Write %q or %q; git, URL and file sources cannot be pinned.",
+		return sentencef(
+			"The source does not name an npm package. Write %q or %q; git, URL and file sources cannot be pinned.",
 			"npm:name", "npm:@scope/name")
 	}
 	if !isWantedVersion(want.Version) {
-		return sentencef("The version is not one that a registry can answer. Write a version (%q), a range (%q) or a tag (%q).",
+		return sentencef(
+			"The version is not one that a registry can answer. Write a version (%q), a range (%q) or a tag (%q).",
 			"1.2.3", "^1.2", "next")
 	}
 	_, err := parseOverrides(want.Overrides)

@@ -33,7 +33,8 @@ func FuzzRanges(f *testing.F) {
 		if !isFirst || !isSecond || !isVersion {
 			return
 		}
-		if overlap := first.overlaps(second); overlap != second.overlaps(first) || !overlap && first.contains(v) && second.contains(v) {
+		overlap := first.overlaps(second)
+		if overlap != second.overlaps(first) || !overlap && first.contains(v) && second.contains(v) {
 			t.Fatalf("%q and %q, with %s: overlap is %v", a, b, v, overlap)
 		}
 	})
@@ -62,7 +63,8 @@ func FuzzLockfile(f *testing.F) {
 func FuzzPathInPackage(f *testing.F) {
 	f.Add(`package\.//a/b`)
 	f.Fuzz(func(t *testing.T, name string) {
-		if inside, err := pathInPackage(name); err == nil && (!strings.HasPrefix(filepath.Join("/a", inside)+"/", "/a/") || strings.Contains(inside, `\`)) {
+		inside, err := pathInPackage(name)
+		if err == nil && (!strings.HasPrefix(filepath.Join("/a", inside)+"/", "/a/") || strings.Contains(inside, `\`)) {
 			t.Fatalf("%q became %q", name, inside)
 		}
 	})

@@ -63,8 +63,13 @@ func (s *Source) startGateway(ctx context.Context, rules overrides, before time.
 	if err != nil {
 		return nil, fmt.Errorf("npm needs a loopback port to resolve through: %w", err)
 	}
-	g := &gateway{source: s, overrides: rules, before: before, host: listener.Addr().String(), token: rand.Text(), missing: map[string]error{}}
-	g.server = &http.Server{Handler: g, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
+	g := &gateway{
+		source: s, overrides: rules, before: before, host: listener.Addr().String(), token: rand.Text(),
+		missing: map[string]error{},
+	}
+	g.server = &http.Server{
+		Handler: g, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx },
+	}
 	go func() { _ = g.server.Serve(listener) }() // If it stops early, npm fails.
 	return g, nil
 }
@@ -178,5 +183,6 @@ func (g *gateway) verdict(runErr error) error {
 	if report.Code == "ETARGET" || report.Code == "ERESOLVE" {
 		return fmt.Errorf("%w; check the server's overrides, or add one to choose another version of that package", report)
 	}
-	return fmt.Errorf("%w; npm may run no git and reach nothing but the registry, so choose a version of the server that needs neither", report)
+	return fmt.Errorf("%w; npm may run no git and reach nothing but the registry, so choose a version of the server "+
+		"that needs neither", report)
 }

@@ -20,7 +20,9 @@ import (
 
 // Install unpacks the packages that belong on this machine into dir. Bytes
 // other than the locked ones are a [*source.DigestError], and are never unpacked.
-func (s *Source) Install(ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress source.Progress) error {
+func (s *Source) Install(
+	ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress source.Progress,
+) error {
 	locked, err := pinnedTree(pin, files)
 	if err != nil {
 		return err
@@ -88,7 +90,8 @@ func (in *installation) makeFolders(keys []string) error {
 	for _, key := range keys {
 		err := in.root.Mkdir(key, 0o755)
 		if errors.Is(err, fs.ErrExist) {
-			return fmt.Errorf("this file system cannot tell %s from another package's folder; set MCPM_HOME to a folder on one that minds case", key)
+			return fmt.Errorf("this file system cannot tell %s from another package's folder; set MCPM_HOME to a folder "+
+				"on one that minds case", key)
 		}
 		if err != nil {
 			return err
@@ -114,7 +117,8 @@ func (in *installation) installPackage(ctx context.Context, key string) error {
 		return err
 	}
 	defer folder.Close()
-	if err = unpack(ctx, tarball, folder, &in.spent); err == nil {
+	err = unpack(ctx, tarball, folder, &in.spent)
+	if err == nil {
 		err = checkIdentity(folder, p)
 	}
 	if err != nil {
@@ -127,7 +131,8 @@ func (in *installation) installPackage(ctx context.Context, key string) error {
 func unpackError(p source.Package, err error) error {
 	// The error may hold a path that the package's author chose.
 	if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {
-		return fmt.Errorf("cannot unpack %s: %s; if the disk is not full, choose another version", label(p), printable.Line(err.Error()))
+		return fmt.Errorf("cannot unpack %s: %s; if the disk is not full, choose another version", label(p),
+			printable.Line(err.Error()))
 	}
 	return fmt.Errorf("cannot unpack %s: %w; choose another version, with overrides if it is a dependency", label(p), err)
 }

@@ -55,11 +55,15 @@ func TestInstallLinksBinsAndReportsProgress(t *testing.T) {
 	w.publish("a@1.0.0", `"bin":{"server":"index.js","helper":"index.js","unbuilt":"dist/cli.js"}`)
 	l, dir := w.flatLock("@z/server@1.0.0", "a@1.0.0"), t.TempDir()
 	var steps [][2]int
-	w.must(w.source().Install(t.Context(), l.pin, l.files, dir, func(done, total int) { steps = append(steps, [2]int{done, total}) }))
+	w.must(w.source().Install(t.Context(), l.pin, l.files, dir, func(done, total int) {
+		steps = append(steps, [2]int{done, total})
+	}))
 	if !slices.Equal(steps, [][2]int{{0, 2}, {1, 2}, {2, 2}}) {
 		t.Errorf("progress was %v", steps)
 	}
-	for name, target := range map[string]string{"server": "../@z/server/index.js", "helper": "../a/index.js", "unbuilt": ""} {
+	for name, target := range map[string]string{
+		"server": "../@z/server/index.js", "helper": "../a/index.js", "unbuilt": "",
+	} {
 		link := filepath.Join(dir, "node_modules/.bin", name)
 		if got, _ := os.Readlink(link); got != target {
 			t.Errorf("%s leads to %q, want %q", name, got, target)
@@ -76,7 +80,8 @@ func TestTamperedTarballIsNeverUnpacked(t *testing.T) {
 	l := w.flatLock("server@1.0.0")
 	w.registry.Tamper("server", "1.0.0")
 	dir, err := w.install(l)
-	if mismatch, ok := errors.AsType[*source.DigestError](err); !ok || mismatch.Locked != l.pin.Digest || mismatch.Package != "server@1.0.0" {
+	mismatch, ok := errors.AsType[*source.DigestError](err)
+	if !ok || mismatch.Locked != l.pin.Digest || mismatch.Package != "server@1.0.0" {
 		t.Fatalf("got %v, want a digest error", err)
 	}
 	w.wantInstalled(dir, "node_modules/server", "")
@@ -103,8 +108,10 @@ func TestCacheServesOfflineAndIsCheckedOnUse(t *testing.T) {
 func TestTarballCannotStandInForAnotherPackage(t *testing.T) {
 	w := newWorld(t, fake.Options{})
 	outer := packageJSON("server@1.0.0", `"bin":"index.js","dependencies":{"a":"1"}`)
-	w.must(w.registry.PublishTarball(outer, archive(t, file("package/package.json", string(outer)), file("package/index.js", ""),
-		file("package/node_modules/a/index.js", "planted"), file("package/node_modules/a/extra.js", "planted")), releaseTime))
+	w.must(w.registry.PublishTarball(outer,
+		archive(t, file("package/package.json", string(outer)), file("package/index.js", ""),
+			file("package/node_modules/a/index.js", "planted"), file("package/node_modules/a/extra.js", "planted")),
+		releaseTime))
 	w.publish("a@1.0.0", "")
 	nested, err := parseTree(w.flatLock("server@1.0.0", "a@1.0.0").files[lockFileName])
 	w.must(err)

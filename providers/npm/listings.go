@@ -88,7 +88,8 @@ func (s *Source) checkAnnounced(ctx context.Context, p source.Package, announced
 			return err
 		}
 		defer tarball.Close()
-		if locked, err = digestOf(tarball, announced); err != nil {
+		locked, err = digestOf(tarball, announced)
+		if err != nil {
 			return err
 		}
 	}

@@ -32,7 +32,9 @@ func encodeLockfile[P any](packages map[string]P) ([]byte, error) {
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	err := encoder.Encode(lockfile[P]{Name: projectName, LockfileVersion: lockfileVersion, Requires: true, Packages: packages})
+	err := encoder.Encode(lockfile[P]{
+		Name: projectName, LockfileVersion: lockfileVersion, Requires: true, Packages: packages,
+	})
 	return out.Bytes(), err
 }
 

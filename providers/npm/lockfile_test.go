@@ -11,7 +11,10 @@ import (
 )
 
 func hashedEntry(dependencies ...string) *entry {
-	e := &entry{Version: "1.0.0", Integrity: formatDigest(sha512Prefix, make([]byte, sha512.Size)), needs: needs{Dependencies: map[string]string{}}}
+	e := &entry{
+		Version: "1.0.0", Integrity: formatDigest(sha512Prefix, make([]byte, sha512.Size)),
+		needs: needs{Dependencies: map[string]string{}},
+	}
 	for _, name := range dependencies {
 		e.Dependencies[name] = "1"
 	}
@@ -135,7 +138,10 @@ func TestProgram(t *testing.T) {
 		{bins: several, entry: "s.js", direct: "@x/server@1.0.0"},
 		{bins: several, bin: "admin", entry: "bin/a.js", direct: "--package @x/server@1.0.0 admin"},
 		{bins: several, bin: "other", message: "one of: admin, server"},
-		{bins: map[string]string{"a": "a.js", "b": "b.js"}, message: "several programs; set the server's bin to one of: a, b"},
+		{
+			bins:    map[string]string{"a": "a.js", "b": "b.js"},
+			message: "several programs; set the server's bin to one of: a, b",
+		},
 		{bins: map[string]string{"server": "../../x.js"}, message: "inside its package"},
 		{bins: map[string]string{"--call": "x.js"}, message: "plain name"},
 		{message: "no program"},
@@ -145,7 +151,8 @@ func TestProgram(t *testing.T) {
 		got, err := New(Options{}).Program(wanted, lock.Pin{Source: "npm:@x/server", Version: "1.0.0", Bins: c.bins})
 		if c.message != "" {
 			wantError(t, err, c.message)
-		} else if err != nil || got.Entry != "node_modules/@x/server/"+c.entry || !slices.Equal(got.Direct, strings.Fields("npx -y "+c.direct)) {
+		} else if err != nil || got.Entry != "node_modules/@x/server/"+c.entry ||
+			!slices.Equal(got.Direct, strings.Fields("npx -y "+c.direct)) {
 			t.Errorf("with %v and %q: got %+v, %v", c.bins, c.bin, got, err)
 		}
 	}

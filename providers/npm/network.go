@@ -24,11 +24,13 @@ func (s settings) network(addresses map[string]*url.URL) (options fetch.Options,
 	options.Proxy = s.proxy()
 	options.OnlyCAs = []byte(strings.ReplaceAll(strings.Join(s.list("ca"), "\n"), `\n`, "\n"))
 	if name := s.path("cafile"); name != "" {
-		if options.OnlyCAs, err = disk.ReadSettings(name); err != nil {
+		options.OnlyCAs, err = disk.ReadSettings(name)
+		if err != nil {
 			return options, fmt.Errorf("reading npm's cafile: %w; correct it with \"npm config edit\"", err)
 		}
 	}
-	if options.ExtraCAs, err = readOptional(variables.First(s.env, "NODE_EXTRA_CA_CERTS")); err != nil {
+	options.ExtraCAs, err = readOptional(variables.First(s.env, "NODE_EXTRA_CA_CERTS"))
+	if err != nil {
 		return options, fmt.Errorf("reading NODE_EXTRA_CA_CERTS: %w", err)
 	}
 	options.Credentials, err = s.credentials(addresses)
@@ -62,7 +64,9 @@ func (s settings) credentials(addresses map[string]*url.URL) ([]fetch.Credential
 		if err != nil || (authorization == "" && certificate == nil) {
 			continue // npm would not use it either.
 		}
-		credentials = append(credentials, fetch.Credential{Prefix: address, Authorization: authorization, Certificate: certificate})
+		credentials = append(credentials, fetch.Credential{
+			Prefix: address, Authorization: authorization, Certificate: certificate,
+		})
 		if plainHosts[address.Host] {
 			plain := &url.URL{Scheme: "http", Host: address.Host, Path: address.Path}
 			credentials = append(credentials, fetch.Credential{Prefix: plain, Authorization: authorization})
@@ -71,7 +75,9 @@ func (s settings) credentials(addresses map[string]*url.URL) ([]fetch.Credential
 	for _, scope := range slices.Sorted(maps.Keys(addresses)) {
 		if user := addresses[scope].User; user != nil {
 			password, _ := user.Password()
-			credentials = append(credentials, fetch.Credential{Prefix: addresses[scope], Authorization: basic(user.Username(), password)})
+			credentials = append(credentials, fetch.Credential{
+				Prefix: addresses[scope], Authorization: basic(user.Username(), password),
+			})
 		}
 	}
 	return credentials, nil
@@ -121,7 +127,9 @@ func (s settings) certificate(prefix string) (*tls.Certificate, error) {
 		return nil, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("loading the client certificate %s: %w; correct certfile and keyfile with \"npm config edit\"", certificateFile, err)
+		return nil, fmt.Errorf(
+			"loading the client certificate %s: %w; correct certfile and keyfile with \"npm config edit\"", certificateFile,
+			err)
 	}
 	return &certificate, nil
 }

@@ -8,7 +8,9 @@ import (
 // parseNpmrc reads npm's dialect of INI. A key that ends in [] makes a list.
 func parseNpmrc(text string, env environ) map[string][]string {
 	values := map[string][]string{}
-	lines := strings.FieldsFuncSeq(strings.TrimPrefix(text, "\ufeff"), func(r rune) bool { return r == '\n' || r == '\r' })
+	lines := strings.FieldsFuncSeq(strings.TrimPrefix(text, "\ufeff"), func(r rune) bool {
+		return r == '\n' || r == '\r'
+	})
 	for line := range lines {
 		line = strings.TrimSpace(line)
 		if strings.HasPrefix(line, "[") && strings.HasSuffix(line, "]") {

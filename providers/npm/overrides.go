@@ -27,10 +27,13 @@ func parseOverrides(written map[string]string) (overrides, error) {
 		name, selector, hasSelector := cutSpec(key)
 		within, isRange := parseRange(selector)
 		if !isTopName(name) || (hasSelector && !isRange) {
-			return nil, sentencef("A key of overrides does not name a package. Write %q, or %q to override only part of its versions.", "name", "name@^1")
+			return nil, sentencef(
+				"A key of overrides does not name a package. Write %q, or %q to override only part of its versions.", "name",
+				"name@^1")
 		}
 		if _, ok := parseRange(written[key]); !ok {
-			return nil, sentencef("The override for %q is not a version or a range. Write one such as %q or %q.", key, "1.2.3", "^1.2")
+			return nil, sentencef("The override for %q is not a version or a range. Write one such as %q or %q.", key,
+				"1.2.3", "^1.2")
 		}
 		parsed[name] = append(parsed[name], override{key: key, within: within, spec: written[key]})
 	}

@@ -24,7 +24,8 @@ func (s *Source) Archives(pin lock.Pin, files lock.Files, platforms []source.Pla
 		p := locked.pkg(key)
 		sum, _ := parseSHA512(p.Digest)
 		archives = append(archives, source.Archive{
-			Name: label(p), Hash: crypto.SHA512, Sum: hex.EncodeToString(sum), Limit: maxTarballSize, Path: s.tarballPath(p.Digest),
+			Name: label(p), Hash: crypto.SHA512, Sum: hex.EncodeToString(sum), Limit: maxTarballSize,
+			Path: s.tarballPath(p.Digest),
 			Fetch: func(ctx context.Context) error {
 				tarball, err := s.openTarball(ctx, p)
 				if err != nil {

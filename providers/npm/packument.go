@@ -37,7 +37,8 @@ func (s *Source) packument(ctx context.Context, name string) (*packument, error)
 		}
 		var p packument
 		if err := decodeLeniently(data, &p); err != nil {
-			return nil, fmt.Errorf("the registry's answer about %s is not JSON (%w); check the registry and proxy in your npm settings", name, err)
+			return nil, fmt.Errorf(
+				"the registry's answer about %s is not JSON (%w); check the registry and proxy in your npm settings", name, err)
 		}
 		maps.DeleteFunc(p.Versions, func(version string, m *manifest) bool { return m == nil || !isVersion(version) })
 		maps.DeleteFunc(p.Tags, func(_, version string) bool { return p.Versions[version] == nil })
@@ -107,6 +108,7 @@ func (p *packument) noMatch(name, wanted string) error {
 	if version, ok := p.Tags[defaultTag]; ok {
 		latest = " (the latest is " + version + ")"
 	}
-	return fmt.Errorf("the registry has no version of %s that matches \"%s\"%s; choose one from \"npm view %[1]s versions\"",
+	return fmt.Errorf(
+		"the registry has no version of %s that matches \"%s\"%s; choose one from \"npm view %[1]s versions\"",
 		name, printable.Line(cmp.Or(wanted, defaultTag)), latest)
 }

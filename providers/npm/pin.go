@@ -66,5 +66,6 @@ func (t tree) checkTop(name string, pin lock.Pin) error {
 }
 
 func badLock(file string, cause error) error {
-	return remedy.With(fmt.Errorf("%s cannot be used: %w", file, cause), "Restore it from git, or run \"mcpm lock --upgrade\" to pin the server anew")
+	return remedy.With(fmt.Errorf("%s cannot be used: %w", file, cause),
+		"Restore it from git, or run \"mcpm lock --upgrade\" to pin the server anew")
 }

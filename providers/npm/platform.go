@@ -70,7 +70,8 @@ func (t tree) installable(machine platform) ([]string, error) {
 	blame := t.unusable(machine)
 	if culprit, ok := blame[rootKey]; ok {
 		e := t[culprit]
-		return nil, fmt.Errorf("%s does not run on %s (it is for %q); use a version of the server that does, or disable the server on this machine",
+		return nil, fmt.Errorf("%s does not run on %s (it is for %q); use a version of the server that does, or disable "+
+			"the server on this machine",
 			label(t.pkg(culprit)), machine, strings.Join(slices.Concat(e.OS, e.CPU, e.Libc), " "))
 	}
 	wanted := t.reachable(func(_ edge, target string) bool { return blame[target] == "" })

@@ -43,14 +43,18 @@ func (s *Source) Private(ctx context.Context, packages []source.Package) ([]sour
 		return nil, fetch.Unavailable(err)
 	}
 	usual := r.base("")
-	mirrorsNPM := slices.ContainsFunc(packages, func(p source.Package) bool { return r.base(p.Name) == usual && origins[p].signedByNPM })
+	mirrorsNPM := slices.ContainsFunc(packages, func(p source.Package) bool {
+		return r.base(p.Name) == usual && origins[p].signedByNPM
+	})
 	var private []source.Package
 	for _, p := range packages {
 		from := origins[p]
 		scope, _, _ := strings.Cut(p.Name, "/")
-		isPrivate := from.unknown || r.addresses[scope] != nil && !from.signedByNPM || mirrorsNPM && from.listed && !from.signed
+		isPrivate := from.unknown || r.addresses[scope] != nil && !from.signedByNPM ||
+			mirrorsNPM && from.listed && !from.signed
 		if !isPrivate && from.listed {
-			if isPrivate, err = r.needsSignIn(ctx, p.Name, packages); err != nil {
+			isPrivate, err = r.needsSignIn(ctx, p.Name, packages)
+			if err != nil {
 				return nil, fetch.Unavailable(err)
 			}
 		}
@@ -74,7 +78,9 @@ func (s *Source) origins(ctx context.Context, packages []source.Package) (map[so
 			record, err := s.packument(ctx, p.Name)
 			if err == nil && record.Versions[p.Version] != nil {
 				signatures := record.Versions[p.Version].Dist.Signatures
-				byNPM := slices.ContainsFunc(signatures, func(one signature) bool { return slices.Contains(publicKeyIDs, one.KeyID) })
+				byNPM := slices.ContainsFunc(signatures, func(one signature) bool {
+					return slices.Contains(publicKeyIDs, one.KeyID)
+				})
 				found[i] = origin{listed: true, signed: len(signatures) > 0, signedByNPM: byNPM}
 			}
 			if fetch.Status(err) == http.StatusNotFound {
@@ -101,7 +107,9 @@ func (r *registry) needsSignIn(ctx context.Context, name string, tree []source.P
 	if refusal == 0 || err != nil {
 		return false, err
 	}
-	unscoped := slices.IndexFunc(tree, func(p source.Package) bool { return p.Digest != "" && !strings.HasPrefix(p.Name, "@") })
+	unscoped := slices.IndexFunc(tree, func(p source.Package) bool {
+		return p.Digest != "" && !strings.HasPrefix(p.Name, "@")
+	})
 	if unscoped < 0 {
 		// This is how npm's own registry answers. A mirror behind a sign-in asks for one.
 		return refusal == http.StatusNotFound, nil
@@ -114,8 +122,11 @@ func (r *registry) needsSignIn(ctx context.Context, name string, tree []source.P
 func (r *registry) refusalOfStrangers(ctx context.Context, name string) (int, error) {
 	return r.refusals.Get(name, func() (int, error) {
 		const abbreviated = "application/vnd.npm.install-v1+json"
-		_, err := r.anonymous.Bytes(ctx, fetch.Request{URL: r.packumentURL(name), Accept: abbreviated, Limit: maxPackumentSize})
-		if status := fetch.Status(err); slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, status) {
+		_, err := r.anonymous.Bytes(ctx, fetch.Request{
+			URL: r.packumentURL(name), Accept: abbreviated, Limit: maxPackumentSize,
+		})
+		status := fetch.Status(err)
+		if slices.Contains([]int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}, status) {
 			return status, nil
 		}
 		return 0, err

@@ -31,12 +31,18 @@ func serveByName(w http.ResponseWriter, r *http.Request) {
 func TestPrivate(t *testing.T) {
 	for _, c := range []struct{ name, npmrc, packages, want string }{
 		{"a mirror without signatures", "registry=http:HOST/", "unsigned @a/unsigned", ""},
-		{"a scope's own registry", "registry=http:HOST/\n@a:registry=http:HOST/own/", "unsigned @a/unsigned @b/unsigned", "@a/unsigned"},
+		{
+			"a scope's own registry", "registry=http:HOST/\n@a:registry=http:HOST/own/", "unsigned @a/unsigned @b/unsigned",
+			"@a/unsigned",
+		},
 		{"a scope's setting", "registry=http:HOST/\n@a:registry=http:HOST/", "unsigned @a/unsigned", "@a/unsigned"},
 		{"a machine without that setting", "registry=http:HOST/", "signed @a/unknown", "@a/unknown"},
 		{"a scope's mirror", "registry=http:HOST/\n@a:registry=http:HOST/own/", "@a/signed", ""},
 		{"an upload to a mirror", "registry=http:HOST/", "signed unsigned", "unsigned"},
-		{"a restricted package", "registry=http:HOST/\nHOST/:_authToken=t", "signed @a/signed @a/restricted", "@a/restricted"},
+		{
+			"a restricted package", "registry=http:HOST/\nHOST/:_authToken=t", "signed @a/signed @a/restricted",
+			"@a/restricted",
+		},
 		{"a mirror behind a sign-in", "registry=http:HOST/closed/\nHOST/:_authToken=t", "signed @a/signed", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {

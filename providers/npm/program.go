@@ -65,5 +65,6 @@ func defaultBin(name string, bins map[string]string) string {
 }
 
 func noBinError(name string) error {
-	return fmt.Errorf("%s has no program to run (its package.json has no \"bin\"); check that this is the server's package and not a library", name)
+	return fmt.Errorf("%s has no program to run (its package.json has no \"bin\"); check that this is the server's "+
+		"package and not a library", name)
 }

@@ -38,7 +38,8 @@ func (s *Source) newProject(dependencies needs) (*project, error) {
 		return nil, err
 	}
 	p := &project{npm: program}
-	if p.dir, err = os.MkdirTemp(parent, ""); err != nil {
+	p.dir, err = os.MkdirTemp(parent, "")
+	if err != nil {
 		return nil, err
 	}
 	if err := p.write("package.json", packageJSON); err != nil {
@@ -61,7 +62,8 @@ func (p *project) remove() { _ = os.RemoveAll(p.dir) }
 // Windows cmd.exe interprets them; all else goes in env or in a file.
 func (p *project) run(ctx context.Context, env environ, arguments ...string) ([]byte, error) {
 	// Without --no-workspaces, npm would look above the folder for a workspace root.
-	command := exec.CommandContext(ctx, p.npm, slices.Concat(arguments, []string{"--json", "--no-workspaces", "--no-update-notifier", "--logs-max=0"})...)
+	command := exec.CommandContext(ctx, p.npm,
+		slices.Concat(arguments, []string{"--json", "--no-workspaces", "--no-update-notifier", "--logs-max=0"})...)
 	command.Dir = p.dir
 	command.Env = slices.Concat(env, environ{
 		settingPrefix + "cache=" + p.path("cache"),

@@ -81,7 +81,9 @@ func (r *registry) packumentURL(name string) string {
 
 // document returns JSON that is current, or offline the last that was.
 func (r *registry) document(ctx context.Context, address string, limit int64) ([]byte, error) {
-	return r.client.Bytes(ctx, fetch.Request{URL: address, Accept: "application/json", Limit: limit, MaxAge: fetch.Revalidate})
+	return r.client.Bytes(ctx, fetch.Request{
+		URL: address, Accept: "application/json", Limit: limit, MaxAge: fetch.Revalidate,
+	})
 }
 
 func (r *registry) usualTarballURL(name, version string) string {
@@ -96,12 +98,16 @@ func (r *registry) explain(name string, err error) error {
 	case err == nil, tooLarge, errors.Is(err, context.Canceled), errors.Is(err, source.ErrOffline):
 		return err
 	case status == http.StatusNotFound:
-		return fmt.Errorf("%s was not found: %w; check the name, and for a private package the registry and token in your own .npmrc", name, err)
+		return fmt.Errorf(
+			"%s was not found: %w; check the name, and for a private package the registry and token in your own .npmrc",
+			name, err)
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return fmt.Errorf("access to %s was refused: %w; run \"npm login --registry %s\" or check the token in your own .npmrc (a project's is not read)",
+		return fmt.Errorf("access to %s was refused: %w; run \"npm login --registry %s\" or check the token in your own "+
+			".npmrc (a project's is not read)",
 			name, err, r.base(name))
 	case untrusted:
-		return fmt.Errorf("%w; if your company has its own certificate authority, name it with \"npm config set cafile FILE\" or NODE_EXTRA_CA_CERTS", err)
+		return fmt.Errorf("%w; if your company has its own certificate authority, name it with \"npm config set cafile "+
+			"FILE\" or NODE_EXTRA_CA_CERTS", err)
 	}
 	return fmt.Errorf("%w; try again, or check the registry and proxy in your npm settings", err)
 }

@@ -54,7 +54,10 @@ func (s *Source) pinTop(ctx context.Context, request source.Request, agreed tree
 	if err != nil {
 		return lock.Pin{}, err
 	}
-	pin := lock.Pin{Source: want.Source.String(), Version: version, Released: p.released(version), Bins: p.Versions[version].bins(name)}
+	pin := lock.Pin{
+		Source: want.Source.String(), Version: version, Released: p.released(version),
+		Bins: p.Versions[version].bins(name),
+	}
 	if len(pin.Bins) == 0 {
 		return lock.Pin{}, noBinError(name + "@" + version)
 	}
@@ -83,7 +86,9 @@ func chooseVersion(p *packument, request source.Request, earlier *entry) (string
 	return "", p.noMatch(want.Source.Name, want.Version)
 }
 
-func (s *Source) resolveTree(ctx context.Context, name string, pin lock.Pin, agreed tree, before time.Time) (tree, error) {
+func (s *Source) resolveTree(
+	ctx context.Context, name string, pin lock.Pin, agreed tree, before time.Time,
+) (tree, error) {
 	rules, err := parseOverrides(pin.Overrides)
 	if err != nil {
 		return nil, err

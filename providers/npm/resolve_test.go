@@ -31,8 +31,10 @@ func (w *world) publishVariety() {
 	w.publish("bundler@1.0.0", `"dependencies":{"inner":"file:../inner"},"bundledDependencies":true`,
 		"node_modules/inner/package.json", `{"name":"inner","version":"3.0.0","dependencies":{"leaf":"^2"}}`)
 	w.publish("wrapped@1.0.0", `"_hasShrinkwrap":true,"dependencies":{"leaf":"^1"}`,
-		"npm-shrinkwrap.json", `{"lockfileVersion":3,"packages":{"node_modules/leaf":{"version":"1.0.0","resolved":"http://127.0.0.1:1/leaf.tgz"}}}`)
-	w.publish("plugin@1.0.0", `"peerDependencies":{"host":"1","absent":"workspace:*"},"peerDependenciesMeta":{"absent":{"optional":true}}`)
+		"npm-shrinkwrap.json",
+		`{"lockfileVersion":3,"packages":{"node_modules/leaf":{"version":"1.0.0","resolved":"http://127.0.0.1:1/leaf.tgz"}}}`)
+	w.publish("plugin@1.0.0",
+		`"peerDependencies":{"host":"1","absent":"workspace:*"},"peerDependenciesMeta":{"absent":{"optional":true}}`)
 	w.publish("host@1.0.0", `"bin":{"host":"index.js"}`)
 	w.publish("on-glibc@1.0.0", `"os":["linux"],"libc":["glibc"]`)
 	w.publish("on-musl@1.0.0", `"os":"linux","libc":"musl"`)
@@ -47,7 +49,8 @@ func TestEveryNPMLocksTheSameTree(t *testing.T) {
 	}
 	withEachNPM(t, func(w *world) {
 		w.publishVariety()
-		w.npmrc("registry="+w.registry.URL, "legacy-peer-deps=true", "install-strategy=nested", "omit=optional", "package-lock=false")
+		w.npmrc("registry="+w.registry.URL, "legacy-peer-deps=true", "install-strategy=nested", "omit=optional",
+			"package-lock=false")
 		w.env = []string{"npm_config_before=2020-01-01", "npm_config_tag=next"}
 		l := w.resolve(want("@acme/server", ""))
 
@@ -98,7 +101,8 @@ func TestDependenciesFromOutsideTheRegistry(t *testing.T) {
 		elsewhere := fake.Start(fake.Options{})
 		defer elsewhere.Close()
 		w.server("server@1.0.0", `"middle":"1"`)
-		w.publish("middle@1.0.0", `"dependencies":{"a":"git+`+elsewhere.URL+`/a.git","b":"`+elsewhere.URL+`/b.tgz","c":"file:../c"},
+		w.publish("middle@1.0.0",
+			`"dependencies":{"a":"git+`+elsewhere.URL+`/a.git","b":"`+elsewhere.URL+`/b.tgz","c":"file:../c"},
 			"optionalDependencies":{"d":"link:../d"}`)
 		_, err := w.try(source.Request{Want: want("server", "")})
 		wantError(w, err, `middle@1.0.0 needs "a"`, `needs "b"`, `needs "c"`, `needs "d"`, `overrides = { "a" = `)
@@ -159,7 +163,9 @@ func TestEarlierPinsStay(t *testing.T) {
 
 		publishAll("1.2.0")
 		conflicted := lock.Files{lockFileName: []byte("<<<<<<< HEAD\n")}
-		merged, err := w.try(source.Request{Want: want("server", "^1"), Version: "1.1.0", Earlier: []lock.Files{ours.files, conflicted, theirs.files}})
+		merged, err := w.try(source.Request{
+			Want: want("server", "^1"), Version: "1.1.0", Earlier: []lock.Files{ours.files, conflicted, theirs.files},
+		})
 		w.must(err)
 		w.wantPackages(merged, "a@1.0.0 b@1.2.0 server@1.1.0")
 	})

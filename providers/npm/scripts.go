@@ -50,7 +50,8 @@ func Scripts(pin lock.Pin, files lock.Files, dir string, allowed []string) ([]Sc
 		}
 		own, err := locked.scriptsOf(key, dir)
 		if err != nil {
-			return nil, remedy.With(fmt.Errorf("cannot read the scripts of %s: %w", label(locked.pkg(key)), err), "Remove it from allow_scripts, or choose another version")
+			return nil, remedy.With(fmt.Errorf("cannot read the scripts of %s: %w", label(locked.pkg(key)), err),
+				"Remove it from allow_scripts, or choose another version")
 		}
 		scripts = append(scripts, own...)
 	}

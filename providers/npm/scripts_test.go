@@ -26,7 +26,8 @@ func (w *world) wantScripts(l locked, dir, allowed string, want ...string) []Scr
 
 func TestScriptsOfAllowedPackagesComeInOrder(t *testing.T) {
 	w := newWorld(t, fake.Options{})
-	w.publish("app@1.0.0", `"bin":"index.js","dependencies":{"base":"1","cycle":"1","plain":"1"},"optionalDependencies":{"alien":"1"},
+	w.publish("app@1.0.0",
+		`"bin":"index.js","dependencies":{"base":"1","cycle":"1","plain":"1"},"optionalDependencies":{"alien":"1"},
 		"scripts":{"postinstall":"c","test":"no","install":"b","preinstall":"a"}`, "binding.gyp", "{}")
 	w.publish("base@1.0.0", `"dependencies":{"cycle":"1"},"scripts":{"postinstall":"d"}`, "binding.gyp", "{}")
 	w.publish("cycle@1.0.0", `"dependencies":{"base":"1"},"scripts":{"install":"e"}`)
@@ -51,9 +52,11 @@ func TestScriptHasNPMsVariables(t *testing.T) {
 	folder := filepath.Join(dir, "node_modules/@acme/app")
 	want := []string{
 		"npm_package_config_mirror=none", "npm_package_config_port=80",
-		"PATH=" + filepath.Join(folder, "node_modules/.bin") + string(os.PathListSeparator) + filepath.Join(dir, "node_modules/.bin"),
+		"PATH=" + filepath.Join(folder, "node_modules/.bin") + string(os.PathListSeparator) +
+			filepath.Join(dir, "node_modules/.bin"),
 		"INIT_CWD=" + dir, "npm_command=install", "npm_package_name=@acme/app", "npm_package_version=1.0.0",
-		"npm_package_json=" + filepath.Join(folder, "package.json"), "npm_lifecycle_event=install", "npm_lifecycle_script=make",
+		"npm_package_json=" + filepath.Join(folder, "package.json"), "npm_lifecycle_event=install",
+		"npm_lifecycle_script=make",
 	}
 	if script.Dir != folder || !slices.Equal(script.Env, want) {
 		t.Errorf("got %+v", script)

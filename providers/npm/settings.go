@@ -37,7 +37,8 @@ func (s *Source) readSettings(ctx context.Context) (settings, error) {
 	}
 	var reported map[string]stringList
 	if json.Unmarshal(output, &reported) != nil {
-		return settings{}, errors.New(`"npm config list --json" did not print JSON; check that the npm on the PATH is version 10 or later`)
+		return settings{}, errors.New(
+			`"npm config list --json" did not print JSON; check that the npm on the PATH is version 10 or later`)
 	}
 
 	user := settings{values: map[string][]string{}, env: s.environ}
@@ -103,7 +104,8 @@ func (s settings) registries() (map[string]*url.URL, error) {
 	for _, scope := range slices.Sorted(maps.Keys(keys)) {
 		address, err := url.Parse(s.text(keys[scope]))
 		if err != nil || (address.Scheme != "https" && address.Scheme != "http") || address.Host == "" {
-			return nil, fmt.Errorf("npm's setting %q is not an http or https address; correct it with \"npm config edit\"", keys[scope])
+			return nil, fmt.Errorf("npm's setting %q is not an http or https address; correct it with \"npm config edit\"",
+				keys[scope])
 		}
 		addresses[scope] = address
 	}

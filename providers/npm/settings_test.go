@@ -23,7 +23,8 @@ func TestPrivateScopeBehindProxyAndCompanyCA(t *testing.T) {
 	w.registry = private
 	w.server("@acme/server@1.0.0", `"leaf":"1"`)
 
-	lines := []string{"registry=" + public.URL, "@acme:registry=" + private.ProxiedURL, "https-proxy=" + strings.Replace(proxy.URL, "//", "//me:pr0xy@", 1),
+	lines := []string{"registry=" + public.URL, "@acme:registry=" + private.ProxiedURL,
+		"https-proxy=" + strings.Replace(proxy.URL, "//", "//me:pr0xy@", 1),
 		strings.TrimPrefix(private.ProxiedURL, "https:") + "/:_authToken=${TOKEN}"}
 	w.npmrc(lines...)
 	request := source.Request{Want: want("@acme/server", "")}
@@ -121,7 +122,8 @@ func TestCredentialForms(t *testing.T) {
 	}
 	expected := map[string]string{
 		"https://plain.test/": "Bearer t", "http://plain.test/": "Bearer t",
-		"https://basic.test/team/": "Basic bWU6cHc=", "https://pair.test:8443/": "Basic bWU6cHc=", "https://inline.test/npm": "Basic bWU6cHc=",
+		"https://basic.test/team/": "Basic bWU6cHc=", "https://pair.test:8443/": "Basic bWU6cHc=",
+		"https://inline.test/npm": "Basic bWU6cHc=",
 	}
 	if !reflect.DeepEqual(got, expected) {
 		t.Errorf("got %q, want %q", got, expected)
@@ -130,12 +132,14 @@ func TestCredentialForms(t *testing.T) {
 
 func TestProxySettingsComeBeforeVariables(t *testing.T) {
 	env := environ{"HTTPS_PROXY=http://env.test", "no_proxy=a.test", "NPM_CONFIG_HTTPS_PROXY=http://setting.test"}
-	if got := (settings{env: env, values: parseNpmrc("proxy=false", nil)}).proxy(); got.HTTPProxy != "http://env.test" || got.NoProxy != "a.test" {
+	if got := (settings{env: env, values: parseNpmrc("proxy=false", nil)}).proxy(); got.HTTPProxy != "http://env.test" ||
+		got.NoProxy != "a.test" {
 		t.Errorf("from variables: %+v", got)
 	}
 	values := env.settings()
 	values["noproxy"] = []string{"b.test", "c.test"}
-	if got := (settings{env: env, values: values}).proxy(); got.HTTPSProxy != "http://setting.test" || got.NoProxy != "b.test,c.test" {
+	if got := (settings{env: env, values: values}).proxy(); got.HTTPSProxy != "http://setting.test" ||
+		got.NoProxy != "b.test,c.test" {
 		t.Errorf("from settings: %+v", got)
 	}
 }

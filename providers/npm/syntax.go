@@ -82,7 +82,8 @@ func plainVersion(text string) string {
 }
 
 func isTag(text string) bool {
-	if text == "" || len(text) > maxNameLength || !unicode.IsLetter(rune(text[0])) || !spelledWith(text, "-._") || namesTarball(text) {
+	if text == "" || len(text) > maxNameLength || !unicode.IsLetter(rune(text[0])) || !spelledWith(text, "-._") ||
+		namesTarball(text) {
 		return false
 	}
 	_, isRange := parseRange(text)
@@ -102,11 +103,13 @@ func cutSpec(text string) (name, spec string, found bool) {
 // every git, URL, file and link form needs a mark that is not allowed here.
 func fromRegistry(name, spec string) bool {
 	if target, isAlias := strings.CutPrefix(spec, aliasPrefix); isAlias {
-		if target, spec, _ = cutSpec(target); !isTopName(target) {
+		target, spec, _ = cutSpec(target)
+		if !isTopName(target) {
 			return false
 		}
 	}
-	return isName(name) && spelledWith(spec, " -+._*^~<>=|") && !strings.HasPrefix(strings.TrimSpace(spec), ".") && !namesTarball(spec)
+	return isName(name) && spelledWith(spec, " -+._*^~<>=|") && !strings.HasPrefix(strings.TrimSpace(spec), ".") &&
+		!namesTarball(spec)
 }
 
 // parseSHA512 returns the hash in a digest such as "sha512-…".

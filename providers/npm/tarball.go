@@ -29,7 +29,8 @@ func (s *Source) hashed(ctx context.Context, name, version string) (source.Packa
 	p := source.Package{Name: name, Version: version, Digest: m.announcedDigest()}
 	switch {
 	case p.Digest == "":
-		return p, fmt.Errorf("the registry gives no hash for %s, so there is nothing to pin; use another version or registry", label(p))
+		return p, fmt.Errorf(
+			"the registry gives no hash for %s, so there is nothing to pin; use another version or registry", label(p))
 	case strings.HasPrefix(p.Digest, sha1Prefix):
 		p.Digest, err = s.digests.Get(label(p), func() (string, error) { return s.download(ctx, p) })
 	}
@@ -108,7 +109,8 @@ func (s *Source) download(ctx context.Context, p source.Package) (string, error)
 		return "", &source.DigestError{Package: label(p), Locked: p.Digest, Got: digest}
 	}
 	if strings.HasPrefix(digest, sha1Prefix) {
-		if digest, err = digestOf(file, sha512Prefix); err != nil {
+		digest, err = digestOf(file, sha512Prefix)
+		if err != nil {
 			return "", err
 		}
 	}

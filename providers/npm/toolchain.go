@@ -12,7 +12,9 @@ import (
 func (s Script) Under(node string) Script {
 	prefix := path.Dir(path.Dir(node))
 	modules := path.Join(prefix, "lib/node_modules/npm/node_modules")
-	searchDirs := []string{path.Dir(node), path.Join(modules, "@npmcli/run-script/lib/node-gyp-bin"), "/usr/local/bin", "/usr/bin", "/bin"}
+	searchDirs := []string{
+		path.Dir(node), path.Join(modules, "@npmcli/run-script/lib/node-gyp-bin"), "/usr/local/bin", "/usr/bin", "/bin",
+	}
 	s.Env = slices.Concat(s.Env, []string{
 		"npm_node_execpath=" + node,
 		"npm_config_node_gyp=" + path.Join(modules, "node-gyp/bin/node-gyp.js"),

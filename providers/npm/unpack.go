@@ -58,7 +58,8 @@ func checkIdentity(folder *os.Root, p source.Package) error {
 	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &fields); err != nil {
 		return fmt.Errorf("its package.json is not valid: %w", err)
 	}
-	if name, version := as[string](fields["name"]), as[string](fields["version"]); name != p.Name || plainVersion(version) != plainVersion(p.Version) {
+	name, version := as[string](fields["name"]), as[string](fields["version"])
+	if name != p.Name || plainVersion(version) != plainVersion(p.Version) {
 		return fmt.Errorf("its package.json says that it is %.200q", name+"@"+version)
 	}
 	return nil

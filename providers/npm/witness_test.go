@@ -35,7 +35,9 @@ func TestListings(t *testing.T) {
 		w.publish(id, `"mcpName":"test.example/other"`)
 	}
 	l := w.flatLock("server@1.0.0", "changed@1.0.0", "old@1.0.0", "pulled@1.0.0", "removed@1.0.0")
-	mismatch := &source.DigestError{Package: "changed@1.0.0", Locked: formatDigest(sha512Prefix, w.registry.Digest("changed", "1.0.0"))}
+	mismatch := &source.DigestError{
+		Package: "changed@1.0.0", Locked: formatDigest(sha512Prefix, w.registry.Digest("changed", "1.0.0")),
+	}
 	w.publish("changed@1.0.0", "", "extra.js", "")
 	mismatch.Got = formatDigest(sha512Prefix, w.registry.Digest("changed", "1.0.0"))
 	w.registry.Deprecate("old", "1.0.0", "use new")
@@ -96,11 +98,15 @@ func TestBundles(t *testing.T) {
 	signed, plain, s := w.flatLock("@acme/signed@1.0.0"), w.flatLock("plain@1.0.0"), w.source()
 
 	subjects, err := s.Subjects(signed.pin, signed.files)
-	subject := source.Subject{Names: []string{"pkg:npm/%40acme/signed@1.0.0"}, Algorithm: "sha512", Digest: w.registry.Digest("@acme/signed", "1.0.0")}
+	subject := source.Subject{
+		Names: []string{"pkg:npm/%40acme/signed@1.0.0"}, Algorithm: "sha512",
+		Digest: w.registry.Digest("@acme/signed", "1.0.0"),
+	}
 	if err != nil || !reflect.DeepEqual(subjects, []source.Subject{subject}) {
 		t.Errorf("got the subjects %v, %v", subjects, err)
 	}
-	if got, err := s.Bundles(t.Context(), signed.pin, signed.files); err != nil || len(got) != 1 || string(got[0]) != bundle {
+	if got, err := s.Bundles(t.Context(), signed.pin, signed.files); err != nil || len(got) != 1 ||
+		string(got[0]) != bundle {
 		t.Errorf("signed: got %s, %v", got, err)
 	}
 	if got, err := s.Bundles(t.Context(), plain.pin, plain.files); err != nil || got != nil {
@@ -116,7 +122,9 @@ func TestBundles(t *testing.T) {
 
 func TestAnnouncedAddressStaysOnTheRegistry(t *testing.T) {
 	const base, location = "https://mirror.test/npm/", "-/npm/v1/attestations/@acme%2fmail@1.0.0"
-	for _, announced := range []string{base + location, "https://upstream.test/" + location + "?x", "//other.test/../../" + location} {
+	for _, announced := range []string{
+		base + location, "https://upstream.test/" + location + "?x", "//other.test/../../" + location,
+	} {
 		if got := onRegistry(base, announced); got != base+location {
 			t.Errorf("%s leads to %s", announced, got)
 		}
@@ -131,7 +139,8 @@ func TestOtherFilesOfAPinDoNotCount(t *testing.T) {
 	l.files["provenance.json"] = []byte("{}")
 	l.pin.Files, l.pin.Provenance.State, l.pin.Claim.Name = l.files.Digests(), "absent", "test.example/server"
 	w.wantInstalled(w.mustInstall(l), "node_modules/server", "1.0.0")
-	if s.TreeKey(l.pin) != key || !slices.Equal(readEarlier([]lock.Files{l.files})[0].keys(), []string{"node_modules/server"}) {
+	if s.TreeKey(l.pin) != key ||
+		!slices.Equal(readEarlier([]lock.Files{l.files})[0].keys(), []string{"node_modules/server"}) {
 		t.Error("another file changed the tree")
 	}
 }

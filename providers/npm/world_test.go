@@ -77,7 +77,9 @@ func (w *world) npmrc(lines ...string) {
 }
 
 func (w *world) environ() []string {
-	return append([]string{"HOME=" + w.home, "PATH=" + w.path, "npm_config_globalconfig=" + filepath.Join(w.home, "global.npmrc")}, w.env...)
+	return append([]string{
+		"HOME=" + w.home, "PATH=" + w.path, "npm_config_globalconfig=" + filepath.Join(w.home, "global.npmrc"),
+	}, w.env...)
 }
 
 // source returns a new one, as each run of mcpm has.
@@ -137,7 +139,10 @@ func (w *world) flatLock(ids ...string) locked {
 		name, version, _ := cutSpec(id)
 		m, err := s.manifest(w.Context(), name, version)
 		w.must(err)
-		t[childKey(rootKey, name)] = &entry{Version: version, Integrity: m.announcedDigest(), Bin: m.bins(name), platforms: m.platforms, needs: m.published()}
+		t[childKey(rootKey, name)] = &entry{
+			Version: version, Integrity: m.announcedDigest(), Bin: m.bins(name), platforms: m.platforms,
+			needs: m.published(),
+		}
 	}
 	return lockOf(w.T, ids[0], t)
 }
@@ -152,7 +157,12 @@ func lockOf(t *testing.T, id string, packages tree) locked {
 		t.Fatal(err)
 	}
 	files, top := lock.Files{lockFileName: data}, packages[childKey(rootKey, name)]
-	return locked{lock.Pin{Source: sourcePrefix + name, Version: version, Digest: top.Integrity, Bins: top.Bin, Files: files.Digests()}, files}
+	return locked{
+		lock.Pin{
+			Source: sourcePrefix + name, Version: version, Digest: top.Integrity, Bins: top.Bin, Files: files.Digests(),
+		},
+		files,
+	}
 }
 
 func (w *world) install(l locked) (string, error) {

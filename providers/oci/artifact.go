@@ -31,7 +31,9 @@ func newArtifact(configType types.MediaType, layer v1.Layer, title string) (a ar
 		return artifact{}, err
 	}
 	file.Annotations = map[string]string{"org.opencontainers.image.title": title}
-	a.manifest, err = json.Marshal(v1.Manifest{SchemaVersion: 2, MediaType: types.OCIManifestSchema1, Config: *config, Layers: []v1.Descriptor{*file}})
+	a.manifest, err = json.Marshal(v1.Manifest{
+		SchemaVersion: 2, MediaType: types.OCIManifestSchema1, Config: *config, Layers: []v1.Descriptor{*file},
+	})
 	return a, err
 }
 
@@ -53,7 +55,10 @@ func (s *Source) push(ctx context.Context, repositoryName, tag string, a artifac
 	if err := errors.Join(networkErr, credentialErr); err != nil {
 		return "", err
 	}
-	options := []remote.Option{remote.WithContext(ctx), remote.WithAuth(credential), remote.WithTransport(newGuardedTransport(network.Transport(), repository.Registry))}
+	options := []remote.Option{
+		remote.WithContext(ctx), remote.WithAuth(credential),
+		remote.WithTransport(newGuardedTransport(network.Transport(), repository.Registry)),
+	}
 	for _, blob := range []v1.Layer{a.config, a.layer} {
 		if err := remote.WriteLayer(repository, blob, options...); err != nil {
 			return "", disconnected(repositoryName).unavailable(err)

@@ -46,7 +46,8 @@ func (s *session) bundles(ctx context.Context, subject string, known cache) ([][
 	}
 	bundles := make([][]byte, len(digests))
 	for i, digest := range digests {
-		if bundles[i], err = s.attachment(ctx, blobs, digest, known); err != nil {
+		bundles[i], err = s.attachment(ctx, blobs, digest, known)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -75,8 +76,10 @@ func (s *session) bundleDigests(ctx context.Context, subject string, known cache
 		}
 	}
 	slices.Sort(digests)
-	if digests = slices.Compact(digests); len(referrers) > maxReferrers || len(digests) > maxBundles {
-		return nil, remedy.With(fmt.Errorf("%s has more attached to it than mcpm reads", s.name), "Ask its publisher to remove old attestations")
+	digests = slices.Compact(digests)
+	if len(referrers) > maxReferrers || len(digests) > maxBundles {
+		return nil, remedy.With(fmt.Errorf("%s has more attached to it than mcpm reads", s.name),
+			"Ask its publisher to remove old attestations")
 	}
 	return digests, nil
 }
@@ -99,7 +102,8 @@ func (s *session) referrers(ctx context.Context, subject string) ([]v1.Descripto
 func (s *session) attachment(ctx context.Context, from route, digest string, known cache) ([]byte, error) {
 	data, err := s.content(ctx, from, digest, known)
 	if errors.Is(err, errNotFound) {
-		return nil, remedy.With(fmt.Errorf("the registry lists an attachment of %s that it does not have", s.name), "Try again later, or tell the image's publisher")
+		return nil, remedy.With(fmt.Errorf("the registry lists an attachment of %s that it does not have", s.name),
+			"Try again later, or tell the image's publisher")
 	}
 	return data, err
 }

@@ -14,12 +14,15 @@ func CheckPackage(want stack.Package) error {
 	repository, version := CutVersion(want.Source.Name)
 	switch {
 	case !isRepository(repository):
-		return sentencef("The source does not name an image with its registry. Write the host and the repository in lowercase, as in %q.",
+		return sentencef("The source does not name an image with its registry. "+
+			"Write the host and the repository in lowercase, as in %q.",
 			"oci:registry.example.com/team/server")
 	case repository != want.Source.Name && isWantedVersion(version):
-		return sentencef("The source holds a version. Write source = %q and version = %q.", sourcePrefix+repository, cmp.Or(version, defaultTag))
+		return sentencef("The source holds a version. Write source = %q and version = %q.", sourcePrefix+repository,
+			cmp.Or(version, defaultTag))
 	case repository != want.Source.Name || !isWantedVersion(want.Version):
-		return sentencef("The version is not one that a registry can answer. Write a tag (%q), a range of tags (%q) or a whole digest (%q) as the version.",
+		return sentencef("The version is not one that a registry can answer. "+
+			"Write a tag (%q), a range of tags (%q) or a whole digest (%q) as the version.",
 			"1.2.3", "^1.2", "sha256:...")
 	case want.Bin != "":
 		return sentencef("An image starts its own entry point. Remove bin.")

@@ -28,7 +28,8 @@ func ReadConfig(dir string) (Config, error) {
 		err = json.Unmarshal(data, &config)
 	}
 	if err != nil {
-		return Config{}, remedy.With(fmt.Errorf("cannot read how to start the image in %s: %w", dir, err), "Run \"mcpm apply\" to unpack it again")
+		return Config{}, remedy.With(fmt.Errorf("cannot read how to start the image in %s: %w", dir, err),
+			"Run \"mcpm apply\" to unpack it again")
 	}
 	return config, nil
 }

@@ -29,7 +29,8 @@ func (e environ) credential(registry name.Registry) (authn.Authenticator, error)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			// The cause may quote the file or a helper's output.
-			return nil, unavailablef("the credentials for %s cannot be read through %s\nCheck that file and the credential helper that it names, or log in again",
+			return nil, unavailablef("the credentials for %s cannot be read through %s\nCheck that file and the "+
+				"credential helper that it names, or log in again",
 				registry.RegistryStr(), path)
 		}
 		if stored != (authn.AuthConfig{}) {

@@ -93,7 +93,8 @@ func TestATokenServiceAndWhatItsErrorsSay(t *testing.T) {
 	defer served.Close()
 	w := newWorld(t, images.Publisher{Host: served.Listener.Addr().String()})
 	w.write(".docker/config.json", login(w.Host))
-	if err := w.tryResolve(""); err == nil || !strings.Contains(err.Error(), "answered 418") || strings.Contains(err.Error(), "hunter2") {
+	err := w.tryResolve("")
+	if err == nil || !strings.Contains(err.Error(), "answered 418") || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -30,7 +30,8 @@ func (s *session) describe(ctx context.Context, top []byte, known cache) (image,
 		group.Go(func() (err error) {
 			data := top
 			if digest := descriptor.Digest.String(); digest != digestOf(top) {
-				if data, err = s.content(ctx, manifests, digest, known); err != nil {
+				data, err = s.content(ctx, manifests, digest, known)
+				if err != nil {
 					return err
 				}
 			}
@@ -83,7 +84,9 @@ func (s *session) confirm(ctx context.Context, p pinned, files lock.Files, known
 	return s.confirmManifest(ctx, top, p, files, known)
 }
 
-func (s *session) confirmManifest(ctx context.Context, top []byte, p pinned, files lock.Files, known cache) (image, error) {
+func (s *session) confirmManifest(
+	ctx context.Context, top []byte, p pinned, files lock.Files, known cache,
+) (image, error) {
 	described, err := s.describe(ctx, top, known)
 	if err == nil && !described.isWrittenAs(files[fileName]) {
 		err = badLock(fileName, fmt.Errorf("it is not what %s says of itself", p.reference()))
@@ -92,5 +95,6 @@ func (s *session) confirmManifest(ctx context.Context, top []byte, p pinned, fil
 }
 
 func (s *session) unusable(cause error) error {
-	return remedy.With(fmt.Errorf("%s cannot be run: %w", s.name, cause), "Check the server's source, or choose another version")
+	return remedy.With(fmt.Errorf("%s cannot be run: %w", s.name, cause),
+		"Check the server's source, or choose another version")
 }

@@ -38,7 +38,8 @@ func (s *session) unavailable(err error) error {
 	code := status(err)
 	if code == http.StatusUnauthorized || code == http.StatusForbidden {
 		host, _, _ := strings.Cut(s.name, "/")
-		return unavailablef("the registry refuses access to %s (%d %s)\nCheck the name; if the image is private, run \"docker login %s\"",
+		return unavailablef(
+			"the registry refuses access to %s (%d %s)\nCheck the name; if the image is private, run \"docker login %s\"",
 			s.name, code, http.StatusText(code), host)
 	}
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
@@ -49,7 +50,8 @@ func (s *session) unavailable(err error) error {
 	if code != 0 {
 		cause = fmt.Sprintf("it answered %d %s", code, http.StatusText(code))
 	}
-	return unavailablef("asking the registry for %s: %s\nCheck the connection and try again", s.name, printable.Line(cause))
+	return unavailablef("asking the registry for %s: %s\nCheck the connection and try again", s.name,
+		printable.Line(cause))
 }
 
 // status returns the HTTP status that err reports, or 0.

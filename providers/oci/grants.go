@@ -64,5 +64,8 @@ func CheckNetwork(network []host.Pattern) error {
 	if at < 0 {
 		return nil
 	}
-	return remedy.With(fmt.Errorf("docker and podman give a container all of the network or none, and cannot hold it to %q", network[at]), "List no hosts or only %q, or use Linux with user namespaces, where mcpm runs an image in its own sandbox", host.Any)
+	return remedy.With(fmt.Errorf(
+		"docker and podman give a container all of the network or none, and cannot hold it to %q", network[at]),
+		"List no hosts or only %q, or use Linux with user namespaces, where mcpm runs an image in its own sandbox",
+		host.Any)
 }

@@ -18,7 +18,9 @@ func TestGrantArgs(t *testing.T) {
 	w := newWorld(t, images.Publisher{})
 	home, err := filepath.EvalSymlinks(w.home)
 	equal(t, err, nil)
-	for _, name := range []string{"p/.git/config", "p/.env", "p/keys/key", "p/keys/open/file", `a,"b"/file`, "own/file", "key"} {
+	for _, name := range []string{
+		"p/.git/config", "p/.env", "p/keys/key", "p/keys/open/file", `a,"b"/file`, "own/file", "key",
+	} {
 		w.write(name, "")
 	}
 	in := func(names ...string) (paths []string) {
@@ -55,7 +57,9 @@ func TestGrantArgs(t *testing.T) {
 func TestGrantsThatCannotBeMountedAreRefused(t *testing.T) {
 	odd := filepath.Join(t.TempDir(), "a\nb")
 	equal(t, os.Mkdir(odd, 0o755), nil)
-	for path, refusal := range map[string]string{"/": "cannot be mounted", ".": "cannot be mounted", odd: "cannot be mounted", odd + "/missing": "Create it"} {
+	for path, refusal := range map[string]string{
+		"/": "cannot be mounted", ".": "cannot be mounted", odd: "cannot be mounted", odd + "/missing": "Create it",
+	} {
 		_, err := oci.GrantArgs(oci.Grants{Read: []string{path}})
 		wantError(t, err, refusal)
 	}
@@ -75,7 +79,9 @@ func TestEngineGivesAllOfTheNetworkOrNone(t *testing.T) {
 	args, err := oci.GrantArgs(oci.Grants{Network: []host.Pattern{{Name: host.Any}}})
 	equal(t, err, nil)
 	equal(t, slices.Contains(args, "--network=none"), false)
-	for _, pattern := range []host.Pattern{{Name: "api.example.com"}, {Name: "*.example.com"}, {Name: host.Any, Port: 443}} {
+	for _, pattern := range []host.Pattern{
+		{Name: "api.example.com"}, {Name: "*.example.com"}, {Name: host.Any, Port: 443},
+	} {
 		_, err := oci.GrantArgs(oci.Grants{Network: []host.Pattern{{Name: host.Any}, pattern}})
 		wantError(t, err, `cannot hold it to "`+pattern.String())
 	}

@@ -81,7 +81,9 @@ func parseImage(data []byte) (image, error) {
 	err := json.Unmarshal(data, &i)
 	switch {
 	case i.FormatVersion > formatVersion:
-		return image{}, remedy.With(fmt.Errorf("%s has format %d, and this mcpm reads up to %d", fileName, i.FormatVersion, formatVersion), "Upgrade mcpm")
+		return image{}, remedy.With(
+			fmt.Errorf("%s has format %d, and this mcpm reads up to %d", fileName, i.FormatVersion, formatVersion),
+			"Upgrade mcpm")
 	case err != nil:
 		return image{}, badLock(fileName, err)
 	case i.FormatVersion != formatVersion || !i.isWrittenAs(data):

@@ -17,7 +17,9 @@ const receiptName = "image"
 
 // Install checks the image against the lock at its registry, and has the engine
 // pull it. Offline, it is enough that the engine has the digest, or the cache the image.
-func (s *Source) Install(ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress source.Progress) error {
+func (s *Source) Install(
+	ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress source.Progress,
+) error {
 	pinned, err := parseLocked(pin, files)
 	if err != nil {
 		return err
@@ -73,14 +75,16 @@ func (s *Source) Restore(ctx context.Context, pin lock.Pin, files lock.Files, tr
 func (s *Source) provide(ctx context.Context, p pinned, files lock.Files, known string) (string, error) {
 	switch {
 	case s.engine().path == "":
-		return "", remedy.With(fmt.Errorf("%s is an image, and neither docker nor podman is on the PATH", p.repository), "Install one of them and try again")
+		return "", remedy.With(fmt.Errorf("%s is an image, and neither docker nor podman is on the PATH", p.repository),
+			"Install one of them and try again")
 	case s.engine().has(ctx, known):
 		return known, nil
 	case s.offline:
 		return s.load(ctx, p, files)
 	}
 	if _, err := s.engine().ask(ctx, nil, "pull", "--quiet", p.reference()); err != nil {
-		return "", remedy.With(fmt.Errorf("%s could not pull %s: %w", s.engine().name, p.reference(), err), "Check that \"%s info\" works and that it can reach the registry", s.engine().name)
+		return "", remedy.With(fmt.Errorf("%s could not pull %s: %w", s.engine().name, p.reference(), err),
+			"Check that \"%s info\" works and that it can reach the registry", s.engine().name)
 	}
 	return p.reference(), nil
 }

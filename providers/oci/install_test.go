@@ -92,7 +92,9 @@ func TestProgramStartsNoProcess(t *testing.T) {
 		w.restart()
 		program, err := w.source.Program(w.want(""), pin)
 		equal(t, err, nil)
-		equal(t, program, source.Program{Runtime: engine, Image: image, Direct: []string{"docker", "run", "-i", "--rm", "--init", image}})
+		equal(t, program, source.Program{
+			Runtime: engine, Image: image, Direct: []string{"docker", "run", "-i", "--rm", "--init", image},
+		})
 		keys[w.source.TreeKey(pin)] = true
 	}
 	equal(t, len(keys), 2)
@@ -101,7 +103,9 @@ func TestProgramStartsNoProcess(t *testing.T) {
 
 func TestRunArgs(t *testing.T) {
 	equal(t, oci.RunArgs("image", []string{"--read-only"}, []string{"B", "A"}, []string{"--privileged"}),
-		[]string{"run", "-i", "--rm", "--init", "--pull=never", "--read-only", "-e", "A", "-e", "B", "image", "--privileged"})
+		[]string{
+			"run", "-i", "--rm", "--init", "--pull=never", "--read-only", "-e", "A", "-e", "B", "image", "--privileged",
+		})
 }
 
 func TestEngineEnv(t *testing.T) {
@@ -115,7 +119,10 @@ func TestCheckEnvName(t *testing.T) {
 	for _, name := range []string{"API_KEY", "LD_API_KEY", "CONTAINER_NAME", "STORAGE_BUCKET", "debug"} {
 		equal(t, oci.CheckEnvName(name), nil)
 	}
-	for _, name := range []string{"DOCKER_HOST", "docker_config", "CONTAINERS_CONF", "CONTAINER_HOST", "LD_PRELOAD", "Path", "HOME", "https_proxy", "AWS_*", "A=b", ""} {
+	for _, name := range []string{
+		"DOCKER_HOST", "docker_config", "CONTAINERS_CONF", "CONTAINER_HOST", "LD_PRELOAD", "Path", "HOME", "https_proxy",
+		"AWS_*", "A=b", "",
+	} {
 		if oci.CheckEnvName(name) == nil {
 			t.Errorf("%q was accepted", name)
 		}

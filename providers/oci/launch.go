@@ -15,7 +15,8 @@ import (
 // by name, and its value must be in the engine's environment, so no secret is in an argv.
 // The options are the engine's, such as those of [GrantArgs].
 func RunArgs(image string, options, envNames, args []string) []string {
-	return slices.Concat([]string{"run", "-i", "--rm", "--init", "--pull=never"}, options, envFlags(envNames), []string{image}, args)
+	return slices.Concat([]string{"run", "-i", "--rm", "--init", "--pull=never"}, options, envFlags(envNames),
+		[]string{image}, args)
 }
 
 // DirectCommand returns the command that starts an image without mcpm. It goes
@@ -63,8 +64,10 @@ func CheckEnvName(name string) error {
 	// Windows ignores the case of a name, and so do the proxy variables.
 	upper := strings.ToUpper(name)
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(upper, prefix) }
-	if slices.Contains(locatingVariables, upper) || slices.Contains(steeringVariables, upper) || slices.ContainsFunc(steeringPrefixes, hasPrefix) {
-		return remedy.With(fmt.Errorf("%s would act on docker or podman itself, not only on the container", name), "Remove it from the server's env; the image or the engine's own settings can set it")
+	if slices.Contains(locatingVariables, upper) || slices.Contains(steeringVariables, upper) ||
+		slices.ContainsFunc(steeringPrefixes, hasPrefix) {
+		return remedy.With(fmt.Errorf("%s would act on docker or podman itself, not only on the container", name),
+			"Remove it from the server's env; the image or the engine's own settings can set it")
 	}
 	return nil
 }
@@ -74,18 +77,22 @@ var (
 		"DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "DOCKER_CERT_PATH", "DOCKER_TLS", "DOCKER_TLS_VERIFY",
 		"DOCKER_API_VERSION", "DOCKER_DEFAULT_PLATFORM",
 		"CONTAINER_HOST", "CONTAINER_CONNECTION", "CONTAINER_SSHKEY", "PODMAN_CONNECTIONS_CONF",
-		"CONTAINERS_CONF", "CONTAINERS_CONF_OVERRIDE", "CONTAINERS_STORAGE_CONF", "CONTAINERS_REGISTRIES_CONF", "STORAGE_DRIVER", "STORAGE_OPTS",
+		"CONTAINERS_CONF", "CONTAINERS_CONF_OVERRIDE", "CONTAINERS_STORAGE_CONF", "CONTAINERS_REGISTRIES_CONF",
+		"STORAGE_DRIVER", "STORAGE_OPTS",
 		"XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
 	}
 	steeringVariables = []string{
-		"PATH", "PATHEXT", "HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "SYSTEMROOT", "COMSPEC", "TMPDIR", "TEMP", "TMP",
-		"SHELL", "ENV", "BASH_ENV", "SHELLOPTS", "BASHOPTS", "PS4", "GCONV_PATH", "GLIBC_TUNABLES", "LOCPATH", "HOSTALIASES", "GODEBUG", "GOTRACEBACK",
+		"PATH", "PATHEXT", "HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "SYSTEMROOT", "COMSPEC",
+		"TMPDIR", "TEMP", "TMP",
+		"SHELL", "ENV", "BASH_ENV", "SHELLOPTS", "BASHOPTS", "PS4", "GCONV_PATH", "GLIBC_TUNABLES", "LOCPATH",
+		"HOSTALIASES", "GODEBUG", "GOTRACEBACK",
 		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR", "OPENSSL_CONF",
 		"REGISTRY_AUTH_FILE", "REGISTRIES_CONFIG_PATH", "CONTAINER_PROXY", "CONTAINER_PASSPHRASE",
 		"SSH_AUTH_SOCK", "NOTIFY_SOCKET", "LISTEN_FDS", "LISTEN_PID", "LISTEN_FDNAMES",
 	}
 	steeringPrefixes = []string{
-		"DOCKER_", "PODMAN_", "_PODMAN_", "CONTAINERS_", "_CONTAINERS_", "_LIBCONTAINER_", "_OCI_", "BUILDAH_", "NETAVARK_", "CNI_",
+		"DOCKER_", "PODMAN_", "_PODMAN_", "CONTAINERS_", "_CONTAINERS_", "_LIBCONTAINER_", "_OCI_", "BUILDAH_",
+		"NETAVARK_", "CNI_",
 		"XDG_", "DBUS_", "SSH_ASKPASS", "DYLD_",
 		// Not all of LD_, which is also how the variables of some services start.
 		"LD_PRELOAD", "LD_LIBRARY_PATH", "LD_AUDIT", "LD_DEBUG", "LD_PROFILE", "LD_ORIGIN_PATH", "LD_TRACE_",

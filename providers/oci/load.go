@@ -36,11 +36,13 @@ func (s *Source) load(ctx context.Context, p pinned, files lock.Files) (id strin
 	defer func() { _ = archive.Close() }()
 	go func() { to.CloseWithError(found.writeForEngine(to)) }()
 	said, err := s.engine().ask(ctx, archive, "load", "--quiet")
-	if id = regexp.MustCompile(digestPrefix + "[0-9a-f]{64}").FindString(said); err == nil && id == "" {
+	id = regexp.MustCompile(digestPrefix + "[0-9a-f]{64}").FindString(said)
+	if err == nil && id == "" {
 		err = errors.New("it did not name the image")
 	}
 	if err != nil {
-		return "", remedy.With(fmt.Errorf("%s could not load %s: %w", s.engine().name, p.reference(), err), "Check that \"%s info\" works and that it has room", s.engine().name)
+		return "", remedy.With(fmt.Errorf("%s could not load %s: %w", s.engine().name, p.reference(), err),
+			"Check that \"%s info\" works and that it has room", s.engine().name)
 	}
 	return id, nil
 }

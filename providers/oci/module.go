@@ -38,7 +38,8 @@ func (s *Source) ResolveModule(ctx context.Context, want stack.Package) (lock.Pi
 	}
 	layer, err := moduleLayer(top)
 	if err != nil {
-		return lock.Pinned{}, remedy.With(fmt.Errorf("%s is no module: %w", registry.name, err), "Publish one with \"mcpm module push\"")
+		return lock.Pinned{}, remedy.With(fmt.Errorf("%s is no module: %w", registry.name, err),
+			"Publish one with \"mcpm module push\"")
 	}
 	text, err := registry.content(ctx, blobs, layer, noCache)
 	if err != nil {
@@ -46,12 +47,15 @@ func (s *Source) ResolveModule(ctx context.Context, want stack.Package) (lock.Pi
 	}
 	chosen.digest = digestOf(top)
 	pinned := lock.Pinned{Files: lock.Files{manifestFileName: top, stack.ModuleFileName: text}}
-	pinned.Pin = lock.Pin{Source: want.Source.String(), Version: chosen.version(), Digest: chosen.digest, Files: pinned.Files.Digests()}
+	pinned.Pin = lock.Pin{
+		Source: want.Source.String(), Version: chosen.version(), Digest: chosen.digest, Files: pinned.Files.Digests(),
+	}
 	if !chosen.isRelease() {
 		pinned.Pin.Tag = chosen.tag
 	}
 	if _, err := ModuleText(pinned); err != nil {
-		return lock.Pinned{}, remedy.With(fmt.Errorf("%s has CRLF line ends, which git would not keep", registry.name), "Publish it with \"mcpm module push\"")
+		return lock.Pinned{}, remedy.With(fmt.Errorf("%s has CRLF line ends, which git would not keep", registry.name),
+			"Publish it with \"mcpm module push\"")
 	}
 	return pinned, nil
 }
@@ -72,7 +76,8 @@ func moduleLayer(data []byte) (digest string, err error) {
 // ModuleText returns a locked module's text, if the pin's digest covers it. It does no I/O.
 func ModuleText(pinned lock.Pinned) ([]byte, error) {
 	top, text := pinned.Files[manifestFileName], pinned.Files[stack.ModuleFileName]
-	if layer, err := moduleLayer(top); err != nil || lock.FileDigest(top) != pinned.Pin.Digest || lock.FileDigest(text) != layer {
+	layer, err := moduleLayer(top)
+	if err != nil || lock.FileDigest(top) != pinned.Pin.Digest || lock.FileDigest(text) != layer {
 		return nil, fmt.Errorf("%s is not the one that its digest stands for", stack.ModuleFileName)
 	}
 	return text, nil
@@ -89,10 +94,12 @@ func (s *Source) ModuleListing(ctx context.Context, pin lock.Pin) (source.Listin
 		return source.Listing{}, err
 	}
 	listing := source.Listing{Name: pinned.repository, Version: pin.Version}
-	if listing.Mismatch, err = registry.movedRelease(ctx, pinned); err != nil || listing.Mismatch != nil {
+	listing.Mismatch, err = registry.movedRelease(ctx, pinned)
+	if err != nil || listing.Mismatch != nil {
 		return listing, err
 	}
-	if _, err = registry.manifest(ctx, pinned); errors.Is(err, errNotFound) {
+	_, err = registry.manifest(ctx, pinned)
+	if errors.Is(err, errNotFound) {
 		listing.Gone, err = true, nil
 	}
 	return listing, err
@@ -114,7 +121,8 @@ func (s *Source) ModuleSignatures(ctx context.Context, pin lock.Pin) (attached A
 	if err != nil {
 		return Attached{}, err
 	}
-	if attached.Bundles, err = registry.bundles(ctx, pin.Digest, s.cache); err != nil {
+	attached.Bundles, err = registry.bundles(ctx, pin.Digest, s.cache)
+	if err != nil {
 		return Attached{}, err
 	}
 	data, err := registry.get(ctx, manifests, strings.Replace(pin.Digest, ":", "-", 1)+".sig")

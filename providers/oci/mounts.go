@@ -56,7 +56,8 @@ func planMounts(grants Grants) (mounts, error) {
 	m.anchor()
 	for name := range m {
 		if !path.IsAbs(name) || name == "/" || strings.ContainsFunc(name, unicode.IsControl) {
-			return nil, remedy.With(fmt.Errorf("%q cannot be mounted at the same path in a container", name), "Grant another folder")
+			return nil, remedy.With(fmt.Errorf("%q cannot be mounted at the same path in a container", name),
+				"Grant another folder")
 		}
 	}
 	return m, nil

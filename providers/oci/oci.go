@@ -113,5 +113,7 @@ func (s *Source) Program(_ stack.Package, pin lock.Pin) (source.Program, error) 
 	if err != nil {
 		return source.Program{}, err
 	}
-	return source.Program{Runtime: s.engine().name, Image: pinned.reference(), Direct: DirectCommand(pinned.reference(), nil)}, nil
+	return source.Program{
+		Runtime: s.engine().name, Image: pinned.reference(), Direct: DirectCommand(pinned.reference(), nil),
+	}, nil
 }

@@ -37,7 +37,8 @@ func ParsePackAddress(text string, reading bool) (PackAddress, error) {
 	repository, version := CutVersion(strings.TrimPrefix(text, sourcePrefix))
 	version = cmp.Or(version, defaultTag)
 	if usable := isTag(version) || reading && isDigest(version); !usable || !isRepository(repository) {
-		return PackAddress{}, remedy.With(errors.New("the address does not name a registry, a repository and a tag"), "Write it in lowercase, as in oci:registry.example.com/team/pack:1")
+		return PackAddress{}, remedy.With(errors.New("the address does not name a registry, a repository and a tag"),
+			"Write it in lowercase, as in oci:registry.example.com/team/pack:1")
 	}
 	return PackAddress{repository: repository, version: version}, nil
 }
@@ -49,7 +50,8 @@ func (s *Source) PushPack(ctx context.Context, to PackAddress, write func(io.Wri
 	content, _ := pack.Compressed()
 	defer content.Close()
 	var err error
-	if pack.digest, pack.size, err = v1.SHA256(content); err != nil {
+	pack.digest, pack.size, err = v1.SHA256(content)
+	if err != nil {
 		return "", err
 	}
 	layer, err := partial.CompressedToLayer(pack)
@@ -72,17 +74,21 @@ func (s *Source) OpenPack(ctx context.Context, from PackAddress) (io.ReadCloser,
 	}
 	data, err := registry.get(ctx, manifests, from.version)
 	if errors.Is(err, errNotFound) {
-		return nil, remedy.With(fmt.Errorf("%s %s %w", from.repository, from.version, errNotFound), "Check the address, or run \"mcpm store pack\" with it")
+		return nil, remedy.With(fmt.Errorf("%s %s %w", from.repository, from.version, errNotFound),
+			"Check the address, or run \"mcpm store pack\" with it")
 	}
 	if err != nil {
 		return nil, err
 	}
 	if isDigest(from.version) && digestOf(data) != from.version {
-		return nil, remedy.With(fmt.Errorf("the registry serves other bytes for %s@%s", from.repository, from.version), "Check the registry or mirror")
+		return nil, remedy.With(fmt.Errorf("the registry serves other bytes for %s@%s", from.repository, from.version),
+			"Check the registry or mirror")
 	}
 	m, err := parseManifest(data)
-	if err != nil || len(m.Layers) != 1 || m.Layers[0].MediaType != packLayerType || !isDigest(m.Layers[0].Digest.String()) {
-		return nil, remedy.With(fmt.Errorf("%s %s is not a pack", from.repository, from.version), "Give the address that \"mcpm store pack\" wrote to; if a newer mcpm did, upgrade")
+	if err != nil || len(m.Layers) != 1 || m.Layers[0].MediaType != packLayerType ||
+		!isDigest(m.Layers[0].Digest.String()) {
+		return nil, remedy.With(fmt.Errorf("%s %s is not a pack", from.repository, from.version),
+			"Give the address that \"mcpm store pack\" wrote to; if a newer mcpm did, upgrade")
 	}
 	return registry.request(withRoomFor(ctx, m.Layers[0].Size), blobs, m.Layers[0].Digest.String())
 }

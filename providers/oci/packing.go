@@ -66,10 +66,11 @@ func (s *Source) partsOf(p pinned, buildManifest []byte, withLayers bool) ([]sou
 		return parts, nil
 	}
 	for _, layer := range m.Layers {
-		parts = append(parts, s.archive(p, layer.Digest.String(), layer.Size, func(ctx context.Context, registry *session) error {
-			_, err := registry.fetchLayers(ctx, []v1.Descriptor{layer}, s.cache)
-			return err
-		}))
+		parts = append(parts, s.archive(p, layer.Digest.String(), layer.Size,
+			func(ctx context.Context, registry *session) error {
+				_, err := registry.fetchLayers(ctx, []v1.Descriptor{layer}, s.cache)
+				return err
+			}))
 	}
 	return parts, nil
 }
@@ -81,10 +82,13 @@ func (s *Source) document(p pinned, from route, digest string) source.Archive {
 	})
 }
 
-func (s *Source) archive(p pinned, digest string, limit int64, fetch func(context.Context, *session) error) source.Archive {
+func (s *Source) archive(
+	p pinned, digest string, limit int64, fetch func(context.Context, *session) error,
+) source.Archive {
 	sum := strings.TrimPrefix(digest, digestPrefix)
 	return source.Archive{
-		Name: fmt.Sprintf("part %.*s of %s", shortDigestLength, sum, p.repository), Hash: crypto.SHA256, Sum: sum, Limit: limit, Path: s.cache.path(digest),
+		Name: fmt.Sprintf("part %.*s of %s", shortDigestLength, sum, p.repository), Hash: crypto.SHA256, Sum: sum,
+		Limit: limit, Path: s.cache.path(digest),
 		Fetch: func(ctx context.Context) error {
 			return s.cacheFirst(ctx, p, func(registry *session) error { return fetch(ctx, registry) })
 		},

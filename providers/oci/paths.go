@@ -40,7 +40,8 @@ func (r *rootfs) resolve(name string) (string, error) {
 		case path.IsAbs(target):
 			resolved = "/"
 		}
-		if links++; links > maxLinks {
+		links++
+		if links > maxLinks {
 			return "", errors.New("its path leads through a loop of links")
 		}
 		rest = target + "/" + rest

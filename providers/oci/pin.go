@@ -54,7 +54,8 @@ func parsePin(pin lock.Pin) (pinned, error) {
 	case !isDigest(pin.Digest):
 		return pinned{}, badLock(lock.FileName, fmt.Errorf("%q is not an image's digest", pin.Digest))
 	case pin.Version != p.version():
-		return pinned{}, badLock(lock.FileName, fmt.Errorf("the version %q does not go with the digest of %s", pin.Version, repository))
+		return pinned{}, badLock(lock.FileName,
+			fmt.Errorf("the version %q does not go with the digest of %s", pin.Version, repository))
 	}
 	return p, nil
 }
@@ -83,5 +84,6 @@ func parseLocked(pin lock.Pin, files lock.Files) (pinned, error) {
 }
 
 func badLock(file string, cause error) error {
-	return remedy.With(fmt.Errorf("%s cannot be used: %w", file, cause), "Restore it from git, or run \"mcpm lock --upgrade\" to pin the server anew")
+	return remedy.With(fmt.Errorf("%s cannot be used: %w", file, cause),
+		"Restore it from git, or run \"mcpm lock --upgrade\" to pin the server anew")
 }

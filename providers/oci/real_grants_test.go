@@ -54,7 +54,9 @@ cannot gain a privilege
 
 func TestRealPodmanHoldsAContainerToItsGrants(t *testing.T) {
 	w, _ := start(t, images.Options{})
-	w.Push(repo, "latest", images.Image{Layers: [][]byte{images.System("sh", "cat", "mv", "grep")}, Entrypoint: []string{"/bin/sh", "-c"}})
+	w.Push(repo, "latest", images.Image{
+		Layers: [][]byte{images.System("sh", "cat", "mv", "grep")}, Entrypoint: []string{"/bin/sh", "-c"},
+	})
 	w.options.Environ = images.Podman(t, w.Publisher)
 	w.restart()
 	pin, files := w.resolve("")
@@ -66,7 +68,9 @@ func TestRealPodmanHoldsAContainerToItsGrants(t *testing.T) {
 	podmanHome := w.options.Environ[0][len("HOME="):]
 	w.home = filepath.Join(podmanHome, "user")
 	const docs = `docs, "x"=y:z`
-	for _, name := range []string{"p/.git/config", "p/.env", "p/keys/key", "p/keys/open/file", docs + "/file", "own/file", "key"} {
+	for _, name := range []string{
+		"p/.git/config", "p/.env", "p/keys/key", "p/keys/open/file", docs + "/file", "own/file", "key",
+	} {
 		w.write(name, "fake")
 	}
 	in := func(name string) string { return filepath.Join(w.home, name) }

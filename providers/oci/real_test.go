@@ -35,7 +35,9 @@ func TestRealRegistry(t *testing.T) {
 	w.Delete(repo, first)
 	equal(t, w.listing(pin, files).Gone, true)
 	second := w.Push(repo, "1.0.0", server("second"))
-	equal(t, w.listing(pin, files).Mismatch, &source.DigestError{Package: w.Host + "/" + repo + ":1.0.0", Locked: first, Got: second})
+	equal(t, w.listing(pin, files).Mismatch, &source.DigestError{
+		Package: w.Host + "/" + repo + ":1.0.0", Locked: first, Got: second,
+	})
 }
 
 func TestRealPodmanRunsTheLockedDigest(t *testing.T) {

@@ -35,14 +35,18 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	}
 	chosen.digest = digestOf(top)
 	if request.Version != "" && request.Version != chosen.version() {
-		return lock.Pin{}, nil, remedy.With(fmt.Errorf("%s is no longer at %q, but at %s", registry.name, request.Version, chosen.version()), "Run \"mcpm lock --upgrade\" to take that")
+		return lock.Pin{}, nil, remedy.With(
+			fmt.Errorf("%s is no longer at %q, but at %s", registry.name, request.Version, chosen.version()),
+			"Run \"mcpm lock --upgrade\" to take that")
 	}
 	described, err := registry.describe(ctx, top, s.cache)
 	if err != nil {
 		return lock.Pin{}, nil, err
 	}
 	files := lock.Files{fileName: described.bytes()}
-	pin := lock.Pin{Source: request.Want.Source.String(), Version: chosen.version(), Digest: chosen.digest, Files: files.Digests()}
+	pin := lock.Pin{
+		Source: request.Want.Source.String(), Version: chosen.version(), Digest: chosen.digest, Files: files.Digests(),
+	}
 	if !chosen.isRelease() {
 		pin.Tag = chosen.tag
 	}
@@ -71,7 +75,8 @@ func (s *session) choose(ctx context.Context, request source.Request) (chosen pi
 func earlierDigest(chosen pinned, request source.Request) string {
 	for _, files := range request.Earlier {
 		earlier, err := parseImage(files[fileName])
-		if chosen.digest = earlier.digest(); err == nil && !chosen.isRelease() && chosen.version() == request.Version {
+		chosen.digest = earlier.digest()
+		if err == nil && !chosen.isRelease() && chosen.version() == request.Version {
 			return chosen.digest
 		}
 	}
@@ -92,7 +97,8 @@ func (s *session) newestTag(ctx context.Context, versions string) (string, error
 	}
 	tags = slices.DeleteFunc(tags, func(tag string) bool { return !isTag(tag) || !inRange(versions, tag) })
 	if len(tags) == 0 {
-		return "", remedy.With(fmt.Errorf("%s has no tag in the range %q", s.name, versions), "A range matches tags such as 1.2.3 and v1.2.3; widen it, or write a tag as the version")
+		return "", remedy.With(fmt.Errorf("%s has no tag in the range %q", s.name, versions),
+			"A range matches tags such as 1.2.3 and v1.2.3; widen it, or write a tag as the version")
 	}
 	return slices.MaxFunc(tags, func(a, b string) int {
 		first, _ := release(a)

@@ -33,7 +33,8 @@ func TestResolve(t *testing.T) {
 		packages, err := w.source.Packages(pin, files)
 		equal(t, err, nil)
 		equal(t, packages, []source.Package{{Name: w.Host + "/" + repo, Version: test.version, Digest: digests[test.tag]}})
-		if !w.source.Fits(w.want(test.wanted), pin) || w.source.Fits(w.want(test.misfit), pin) || w.source.Fits(want("images.example/other", test.wanted), pin) {
+		if !w.source.Fits(w.want(test.wanted), pin) || w.source.Fits(w.want(test.misfit), pin) ||
+			w.source.Fits(want("images.example/other", test.wanted), pin) {
 			t.Errorf("%+v should fit %q only", pin, test.wanted)
 		}
 	}
@@ -94,7 +95,9 @@ func TestALockIsCheckedOffline(t *testing.T) {
 	pin, files := w.resolve("1.0.0")
 	registry.Close()
 	packages := func(pin lock.Pin, from, to string) error {
-		edited := lock.Files{"image.json": bytes.ReplaceAll(files["image.json"], []byte(from), []byte(to)), "provenance.json": nil}
+		edited := lock.Files{
+			"image.json": bytes.ReplaceAll(files["image.json"], []byte(from), []byte(to)), "provenance.json": nil,
+		}
 		pin.Files = edited.Digests()
 		_, err := w.source.Packages(pin, edited)
 		return err
@@ -127,20 +130,29 @@ func TestManifestsThatAreRefused(t *testing.T) {
 		`{"manifests": [{}]}`:       "SHA-256",
 		strings.Repeat(" ", 17<<20): "too large",
 	} {
-		served := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, manifest) }))
+		served := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, manifest)
+		}))
 		wantError(t, newWorld(t, images.Publisher{Host: served.Listener.Addr().String()}).tryResolve(""), why)
 		served.Close()
 	}
 }
 
 func TestCheckPackage(t *testing.T) {
-	for _, good := range []stack.Package{want("images.example/a/b_c", "v1"), want("localhost/a", ">=1.2 <2"), want("host:5000/a", "sha256:"+strings.Repeat("0", 64))} {
+	for _, good := range []stack.Package{
+		want("images.example/a/b_c", "v1"), want("localhost/a", ">=1.2 <2"),
+		want("host:5000/a", "sha256:"+strings.Repeat("0", 64)),
+	} {
 		equal(t, oci.CheckPackage(good), nil)
 	}
-	for _, name := range []string{"notes", "team/notes", "images.example", "images.example/Notes", "images.example/a/../b", "me:pw@images.example/a", "-x.example/a"} {
+	for _, name := range []string{
+		"notes", "team/notes", "images.example", "images.example/Notes", "images.example/a/../b", "me:pw@images.example/a",
+		"-x.example/a",
+	} {
 		wantError(t, oci.CheckPackage(want(name, "")), "with its registry")
 	}
-	wantError(t, oci.CheckPackage(want("images.example:5000/a:1.0", "")), `source = "oci:images.example:5000/a" and version = "1.0"`)
+	wantError(t, oci.CheckPackage(want("images.example:5000/a:1.0", "")),
+		`source = "oci:images.example:5000/a" and version = "1.0"`)
 	wantError(t, oci.CheckPackage(want("images.example/a", "sha256:abc")), "whole digest")
 	withBin := want("images.example/a", "")
 	withBin.Bin = "a"

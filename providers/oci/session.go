@@ -20,7 +20,8 @@ import (
 const (
 	requestTimeout = 2 * time.Minute
 
-	acceptManifests = string(types.OCIImageIndex + "," + types.DockerManifestList + "," + types.OCIManifestSchema1 + "," + types.DockerManifestSchema2)
+	acceptManifests = string(types.OCIImageIndex + "," + types.DockerManifestList + "," + types.OCIManifestSchema1 +
+		"," + types.DockerManifestSchema2)
 )
 
 // route is a part of a registry's API.

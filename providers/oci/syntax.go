@@ -39,7 +39,8 @@ func allAreParts(parts []string, punctuation string) bool {
 }
 
 func isTag(text string) bool {
-	return len(text) <= maxTagLength && consistsOf(text, lowercase+uppercase+digits+"_.-") && text[0] != '.' && text[0] != '-'
+	return len(text) <= maxTagLength && consistsOf(text, lowercase+uppercase+digits+"_.-") && text[0] != '.' &&
+		text[0] != '-'
 }
 
 func isDigest(text string) bool {

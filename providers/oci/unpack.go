@@ -32,7 +32,9 @@ type parts struct {
 // Unpack fills the empty folder dir with the image's files, in [RootDir], and
 // its [Config]. It needs no engine, and no registry for what is in the cache.
 // Bytes other than the locked ones are a [*source.DigestError], and are never unpacked.
-func (s *Source) Unpack(ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress source.Progress) (err error) {
+func (s *Source) Unpack(
+	ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress source.Progress,
+) (err error) {
 	pinned, err := parseLocked(pin, files)
 	if err != nil {
 		return err
@@ -52,7 +54,9 @@ func (s *Source) Unpack(ctx context.Context, pin lock.Pin, files lock.Files, dir
 	}
 	if err := applyLayers(ctx, found.layers, filepath.Join(dir, RootDir), progress); err != nil {
 		// The error may hold a path that the image's author chose.
-		return errors.Join(ctx.Err(), remedy.With(fmt.Errorf("cannot unpack %s: %s", pinned.repository, printable.Line(err.Error())), "If the disk is not full, choose another version"))
+		return errors.Join(ctx.Err(), remedy.With(
+			fmt.Errorf("cannot unpack %s: %s", pinned.repository, printable.Line(err.Error())),
+			"If the disk is not full, choose another version"))
 	}
 	return found.config.write(dir)
 }
@@ -70,7 +74,9 @@ func (s *Source) cacheFirst(ctx context.Context, p pinned, work func(*session) e
 }
 
 // gather checks the lock against the image, and brings a build into the cache.
-func (s *session) gather(ctx context.Context, p pinned, files lock.Files, known cache, architectures ...string) (parts, error) {
+func (s *session) gather(
+	ctx context.Context, p pinned, files lock.Files, known cache, architectures ...string,
+) (parts, error) {
 	locked, err := parseImage(files[fileName])
 	if err != nil {
 		return parts{}, err

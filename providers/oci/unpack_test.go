@@ -62,17 +62,25 @@ func TestLayersAreAppliedInOrder(t *testing.T) {
 		layer []byte
 		want  string
 	}{
-		"whiteout":                {archive(file("d/.wh.sub", ""), file(".wh.e", ""), file("no/.wh.such", "")), "d/a=1 l>d"},
+		"whiteout": {
+			archive(file("d/.wh.sub", ""), file(".wh.e", ""), file("no/.wh.such", "")), "d/a=1 l>d",
+		},
 		"whiteout of a link":      {archive(file(".wh.l", "")), "d/a=1 d/sub/b=2 e=3"},
 		"whiteout through a link": {archive(file("l/.wh.a", "")), "d/sub/b=2 e=3 l>d"},
 		"whiteout of its own":     {archive(file("e", "4"), file(".wh.e", "")), "d/a=1 d/sub/b=2 e=4 l>d"},
 		"opaque first":            {archive(file("d/.wh..wh..opq", ""), file("d/sub/c", "4")), "d/sub/c=4 e=3 l>d"},
 		"opaque last":             {archive(file("d/sub/c", "4"), file("d/.wh..wh..opq", "")), "d/sub/c=4 e=3 l>d"},
 		"folder over folder":      {archive(folder("./"), folder("./d/")), "d/a=1 d/sub/b=2 e=3 l>d"},
-		"other kinds":             {archive(file("l/x", "0"), file("d", "4"), folder("e"), folder("l"), file("l/f", "5")), "d=4 l/f=5"},
-		"hard link":               {archive(hardLink("h", "/l/a"), file("d/a", "4")), "d/a=4 d/sub/b=2 e=3 h=1 l>d"},
-		"absolute link in a path": {archive(symlink("d/run", "/run"), file("l/run/pid", "4")), "d/a=1 d/run>/run d/sub/b=2 e=3 l>d run/pid=4"},
-		"dots after a link":       {archive(symlink("s", "d/sub"), symlink("t", "s/.."), file("t/a", "4")), "d/a=4 d/sub/b=2 e=3 l>d s>d/sub t>s/.."},
+		"other kinds": {
+			archive(file("l/x", "0"), file("d", "4"), folder("e"), folder("l"), file("l/f", "5")), "d=4 l/f=5",
+		},
+		"hard link": {archive(hardLink("h", "/l/a"), file("d/a", "4")), "d/a=4 d/sub/b=2 e=3 h=1 l>d"},
+		"absolute link in a path": {
+			archive(symlink("d/run", "/run"), file("l/run/pid", "4")), "d/a=1 d/run>/run d/sub/b=2 e=3 l>d run/pid=4",
+		},
+		"dots after a link": {
+			archive(symlink("s", "d/sub"), symlink("t", "s/.."), file("t/a", "4")), "d/a=4 d/sub/b=2 e=3 l>d s>d/sub t>s/..",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w, _ := start(t, images.Options{})
@@ -162,7 +170,9 @@ func TestUnpackedImageSaysHowToStartIt(t *testing.T) {
 	w.options.CacheDir = ""
 	w.restart()
 	want := oci.Config{Entrypoint: []string{"/server"}, Cmd: []string{"stdio"}, Env: []string{"A=b"}, WorkingDir: "/app"}
-	w.Push(repo, "latest", images.Image{Entrypoint: want.Entrypoint, Cmd: want.Cmd, Env: want.Env, WorkingDir: want.WorkingDir})
+	w.Push(repo, "latest", images.Image{
+		Entrypoint: want.Entrypoint, Cmd: want.Cmd, Env: want.Env, WorkingDir: want.WorkingDir,
+	})
 	pin, files := w.resolve("")
 	root, err := w.unpack(pin, files)
 	equal(t, err, nil)

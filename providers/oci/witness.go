@@ -38,7 +38,8 @@ func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) (
 		return nil, err
 	}
 	listing := source.Listing{Name: pinned.repository, Version: pin.Version}
-	if listing.Mismatch, err = registry.movedRelease(ctx, pinned); err != nil {
+	listing.Mismatch, err = registry.movedRelease(ctx, pinned)
+	if err != nil {
 		return nil, err
 	}
 	described, err := registry.confirm(ctx, pinned, files, s.cache)

@@ -17,12 +17,16 @@ func TestListings(t *testing.T) {
 	w.Push(repo, "latest", server("first"))
 	release, files := w.resolve("1.0.0")
 	latest, _ := w.resolve("")
-	unchanged := source.Listing{Name: w.Host + "/" + repo, Version: "1.0.0", ServerName: "com.example/notes", Description: "Notes"}
+	unchanged := source.Listing{
+		Name: w.Host + "/" + repo, Version: "1.0.0", ServerName: "com.example/notes", Description: "Notes",
+	}
 	equal(t, w.listing(release, files), unchanged)
 
 	second := w.Push(repo, "1.0.0", server("second"))
 	w.Push(repo, "latest", server("second"))
-	equal(t, w.listing(release, files).Mismatch, &source.DigestError{Package: unchanged.Name + ":1.0.0", Locked: first, Got: second})
+	equal(t, w.listing(release, files).Mismatch, &source.DigestError{
+		Package: unchanged.Name + ":1.0.0", Locked: first, Got: second,
+	})
 	equal(t, w.listing(latest, files).Mismatch, nil)
 
 	w.Delete(repo, "1.0.0")

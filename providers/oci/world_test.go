@@ -29,7 +29,9 @@ type world struct {
 
 func newWorld(t *testing.T, publisher images.Publisher) *world {
 	home := t.TempDir()
-	options := oci.Options{CacheDir: filepath.Join(home, "cache"), Environ: []string{"HOME=" + home, "PATH=" + filepath.Join(home, "bin")}}
+	options := oci.Options{
+		CacheDir: filepath.Join(home, "cache"), Environ: []string{"HOME=" + home, "PATH=" + filepath.Join(home, "bin")},
+	}
 	return &world{Publisher: publisher, t: t, home: home, options: options, source: oci.New(options)}
 }
 
@@ -78,7 +80,8 @@ func (w *world) install(pin lock.Pin, files lock.Files) error {
 func (w *world) write(name, content string) {
 	w.t.Helper()
 	path := filepath.Join(w.home, name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o755)); err != nil {
+	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o755))
+	if err != nil {
 		w.t.Fatal(err)
 	}
 }
@@ -92,7 +95,9 @@ func (w *world) read(name string) string {
 func server(content string) images.Image {
 	return images.Image{
 		Files: map[string]string{"server": content}, Entrypoint: []string{"/server"}, Env: []string{"BUILT_IN=hunter2"},
-		Labels: map[string]string{"io.modelcontextprotocol.server.name": "com.example/notes", "org.opencontainers.image.description": "Notes"},
+		Labels: map[string]string{
+			"io.modelcontextprotocol.server.name": "com.example/notes", "org.opencontainers.image.description": "Notes",
+		},
 	}
 }
 

@@ -43,7 +43,8 @@ func (c Client) Export(ctx context.Context, records []Record) (rejected int, err
 		return len(records), nil
 	}
 	if err != nil {
-		return 0, remedy.With(fmt.Errorf("cannot send to %s: %w", c.Endpoint, err), "Check the collector, and the address, protocol and headers that mcpm was given; the records stay queued")
+		return 0, remedy.With(fmt.Errorf("cannot send to %s: %w", c.Endpoint, err),
+			"Check the collector, and the address, protocol and headers that mcpm was given; the records stay queued")
 	}
 	return min(len(records), max(0, int(response.GetPartialSuccess().GetRejectedLogRecords()))), nil
 }

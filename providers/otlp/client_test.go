@@ -30,12 +30,15 @@ func TestAnswers(t *testing.T) {
 			fmt.Fprint(w, test.body)
 		}))
 		client := Client{Settings: Settings{Protocol: HTTPJSON, Endpoint: server.URL, Timeout: time.Minute}}
-		rejected, err := client.Export(t.Context(), []Record{{Event: "a"}, {Texts: map[string]string{"a": "not UTF-8: \xff"}}})
+		rejected, err := client.Export(t.Context(), []Record{
+			{Event: "a"}, {Texts: map[string]string{"a": "not UTF-8: \xff"}},
+		})
 		got := fmt.Sprint(rejected, err)
 		if transient, ok := errors.AsType[*TransientError](err); ok {
 			got = fmt.Sprint("again in ", transient.After)
 		}
-		if server.Close(); !strings.Contains(got, test.want) {
+		server.Close()
+		if !strings.Contains(got, test.want) {
 			t.Errorf("%d gives %s", test.status, got)
 		}
 	}

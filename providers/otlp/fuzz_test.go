@@ -11,8 +11,12 @@ func FuzzSettings(f *testing.F) {
 	f.Add("grpc", "example.com:4317", "a=b%2Cc, d = e", "100")
 	f.Add("http/json", "https://example.com/a%2Fb/", "", "")
 	f.Fuzz(func(t *testing.T, protocol, endpoint, headers, timeout string) {
-		env := map[string]string{"PROTOCOL": protocol, "ENDPOINT": endpoint, "HEADERS": headers, "TIMEOUT": timeout, "OTEL_RESOURCE_ATTRIBUTES": headers}
-		settings, err := Read(func(name string) string { return env[strings.TrimPrefix(name, generalPrefix)] }, func(string) {})
+		env := map[string]string{
+			"PROTOCOL": protocol, "ENDPOINT": endpoint, "HEADERS": headers, "TIMEOUT": timeout,
+			"OTEL_RESOURCE_ATTRIBUTES": headers,
+		}
+		settings, err := Read(func(name string) string { return env[strings.TrimPrefix(name, generalPrefix)] },
+			func(string) {})
 		if err != nil {
 			return
 		}

@@ -16,7 +16,9 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-func (c Client) call(ctx context.Context, config *tls.Config, message *collector.ExportLogsServiceRequest) (*collector.ExportLogsServiceResponse, error) {
+func (c Client) call(
+	ctx context.Context, config *tls.Config, message *collector.ExportLogsServiceRequest,
+) (*collector.ExportLogsServiceResponse, error) {
 	address, err := url.Parse(c.Endpoint)
 	if err != nil {
 		return nil, err
@@ -25,7 +27,8 @@ func (c Client) call(ctx context.Context, config *tls.Config, message *collector
 	if address.Scheme == "http" {
 		security = insecure.NewCredentials()
 	}
-	connection, err := grpc.NewClient("dns:///"+address.Host, grpc.WithTransportCredentials(security), grpc.WithUserAgent(c.userAgent()), grpc.WithDisableServiceConfig())
+	connection, err := grpc.NewClient("dns:///"+address.Host, grpc.WithTransportCredentials(security),
+		grpc.WithUserAgent(c.userAgent()), grpc.WithDisableServiceConfig())
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +37,8 @@ func (c Client) call(ctx context.Context, config *tls.Config, message *collector
 	if c.Gzip {
 		options = append(options, grpc.UseCompressor(gzip.Name))
 	}
-	response, err := collector.NewLogsServiceClient(connection).Export(metadata.NewOutgoingContext(ctx, metadata.New(c.Headers)), message, options...)
+	response, err := collector.NewLogsServiceClient(connection).Export(metadata.NewOutgoingContext(ctx,
+		metadata.New(c.Headers)), message, options...)
 	failure := fmt.Errorf("the call ended as %s", status.Code(err))
 	switch status.Code(err) {
 	case codes.OK:

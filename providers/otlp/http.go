@@ -20,11 +20,15 @@ import (
 const maxResponse = 64 << 10
 
 // post follows no redirect, which would take the headers elsewhere.
-func (c Client) post(ctx context.Context, config *tls.Config, message *collector.ExportLogsServiceRequest) (*collector.ExportLogsServiceResponse, error) {
+func (c Client) post(
+	ctx context.Context, config *tls.Config, message *collector.ExportLogsServiceRequest,
+) (*collector.ExportLogsServiceResponse, error) {
 	contentType, marshal, unmarshal := "application/x-protobuf", proto.Marshal, proto.Unmarshal
 	if c.Protocol == HTTPJSON {
 		contentType = "application/json"
-		marshal, unmarshal = protojson.MarshalOptions{UseEnumNumbers: true}.Marshal, protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal
+		marshal, unmarshal = protojson.MarshalOptions{UseEnumNumbers: true}.Marshal, protojson.UnmarshalOptions{
+			DiscardUnknown: true,
+		}.Unmarshal
 	}
 	body, err := marshal(message)
 	if err != nil {
@@ -44,7 +48,8 @@ func (c Client) post(ctx context.Context, config *tls.Config, message *collector
 		return nil, err
 	}
 	answer := &collector.ExportLogsServiceResponse{}
-	if body, err := io.ReadAll(io.LimitReader(response.Body, maxResponse)); err == nil && len(body) > 0 && unmarshal(body, answer) != nil {
+	if body, err := io.ReadAll(io.LimitReader(response.Body, maxResponse)); err == nil && len(body) > 0 &&
+		unmarshal(body, answer) != nil {
 		// Such as the page on which a hotel's network has its guests sign in.
 		return nil, errors.New("what answers there is not a collector")
 	}
@@ -56,7 +61,8 @@ func (c Client) newRequest(ctx context.Context, contentType string, body []byte)
 	for name, value := range c.Headers {
 		header.Set(name, value)
 	}
-	if header.Set("Content-Type", contentType); c.Gzip {
+	header.Set("Content-Type", contentType)
+	if c.Gzip {
 		var packed bytes.Buffer
 		writer := gzip.NewWriter(&packed)
 		if _, err := writer.Write(body); errors.Join(err, writer.Close()) != nil {

@@ -61,10 +61,12 @@ func Read(getenv func(string) string, warn func(string)) (settings Settings, err
 	r := reader{getenv, warn}
 	settings.Protocol = Protocol(r.choice("PROTOCOL", string(HTTPProtobuf), string(HTTPJSON), string(GRPC)))
 	settings.Gzip, settings.Timeout, settings.Resource = r.choice("COMPRESSION", "none", "gzip") == "gzip", r.timeout(), r.resource()
-	if settings.Endpoint, err = r.endpoint(settings.Protocol); err != nil {
+	settings.Endpoint, err = r.endpoint(settings.Protocol)
+	if err != nil {
 		return Settings{}, err
 	}
-	if settings.Headers, err = r.headers(); err != nil {
+	settings.Headers, err = r.headers()
+	if err != nil {
 		return Settings{}, err
 	}
 	settings.TLS, err = r.tlsFiles()
@@ -79,7 +81,8 @@ type reader struct {
 // option prefers the variable for logs to the one for all signals.
 func (r reader) option(suffix string) (name, value string) {
 	for _, name = range []string{logsPrefix + suffix, generalPrefix + suffix} {
-		if value = strings.TrimSpace(r.getenv(name)); value != "" {
+		value = strings.TrimSpace(r.getenv(name))
+		if value != "" {
 			break
 		}
 	}
@@ -89,7 +92,8 @@ func (r reader) option(suffix string) (name, value string) {
 // choice returns one of the known values, of which the first is the default.
 func (r reader) choice(suffix string, known ...string) string {
 	name, value := r.option(suffix)
-	if value = strings.ToLower(cmp.Or(value, known[0])); slices.Contains(known, value) {
+	value = strings.ToLower(cmp.Or(value, known[0]))
+	if slices.Contains(known, value) {
 		return value
 	}
 	r.warn(fmt.Sprintf("%s is none of %s, and is taken as %s", name, strings.Join(known, ", "), known[0]))
@@ -125,9 +129,11 @@ func (r reader) endpoint(protocol Protocol) (string, error) {
 	address, err := url.Parse(value)
 	switch {
 	case err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https":
-		return "", remedy.With(fmt.Errorf("%s is not an http or https URL", name), "Set it to one such as https://otel.example.com:4318")
+		return "", remedy.With(fmt.Errorf("%s is not an http or https URL", name),
+			"Set it to one such as https://otel.example.com:4318")
 	case address.User != nil || address.RawQuery != "":
-		return "", remedy.With(fmt.Errorf("%s has a password or a query, which would be stored in the clear", name), "Put credentials in %sHEADERS", generalPrefix)
+		return "", remedy.With(fmt.Errorf("%s has a password or a query, which would be stored in the clear", name),
+			"Put credentials in %sHEADERS", generalPrefix)
 	case protocol != GRPC && !strings.HasPrefix(name, logsPrefix):
 		address = address.JoinPath("v1/logs")
 	}
@@ -141,7 +147,8 @@ func (r reader) headers() (map[string]string, error) {
 		valid = valid && httpguts.ValidHeaderFieldName(key) && httpguts.ValidHeaderFieldValue(value)
 	}
 	if !valid {
-		return nil, remedy.With(fmt.Errorf("%s is not a list of headers", name), "Write NAME=VALUE,NAME=VALUE, with %%2C for a comma and %%25 for a percent sign")
+		return nil, remedy.With(fmt.Errorf("%s is not a list of headers", name),
+			"Write NAME=VALUE,NAME=VALUE, with %%2C for a comma and %%25 for a percent sign")
 	}
 	return headers, nil
 }
@@ -167,7 +174,8 @@ func pairs(list string) (found map[string]string, valid bool) {
 		}
 		key, escaped, paired := strings.Cut(pair, "=")
 		value, err := url.PathUnescape(strings.TrimSpace(escaped))
-		if key = strings.TrimSpace(key); !paired || key == "" || err != nil {
+		key = strings.TrimSpace(key)
+		if !paired || key == "" || err != nil {
 			return found, false
 		}
 		found[key] = value

@@ -35,8 +35,11 @@ func TestRead(t *testing.T) {
 			values[generalPrefix+name] = value
 		}
 		var warnings []string
-		s, err := Read(func(name string) string { return values[name] }, func(warning string) { warnings = append(warnings, warning) })
-		if got := fmt.Sprintln(s.Protocol, s.Endpoint, s.Headers, s.Gzip, s.Timeout, warnings, err); !strings.Contains(got, want) || strings.Contains(got, "sesame") {
+		s, err := Read(func(name string) string { return values[name] }, func(warning string) {
+			warnings = append(warnings, warning)
+		})
+		got := fmt.Sprintln(s.Protocol, s.Endpoint, s.Headers, s.Gzip, s.Timeout, warnings, err)
+		if !strings.Contains(got, want) || strings.Contains(got, "sesame") {
 			t.Errorf("%s gives %s", variables, got)
 		}
 	}

@@ -18,9 +18,12 @@ type TLSFiles struct {
 }
 
 func (r reader) tlsFiles() (files TLSFiles, err error) {
-	for suffix, path := range map[string]*string{"CERTIFICATE": &files.Authority, "CLIENT_CERTIFICATE": &files.Certificate, "CLIENT_KEY": &files.Key} {
+	for suffix, path := range map[string]*string{
+		"CERTIFICATE": &files.Authority, "CLIENT_CERTIFICATE": &files.Certificate, "CLIENT_KEY": &files.Key,
+	} {
 		if _, value := r.option(suffix); value != "" {
-			if *path, err = filepath.Abs(value); err != nil {
+			*path, err = filepath.Abs(value)
+			if err != nil {
 				return TLSFiles{}, err
 			}
 		}
@@ -33,14 +36,17 @@ func (f TLSFiles) config() (*tls.Config, error) {
 	config := &tls.Config{}
 	if f.Authority != "" {
 		authority, _ := disk.ReadSettings(f.Authority) // What cannot be read holds no certificate.
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(authority) {
-			return nil, remedy.With(fmt.Errorf("cannot read a PEM certificate from %s", f.Authority), "Correct %sCERTIFICATE", generalPrefix)
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(authority) {
+			return nil, remedy.With(fmt.Errorf("cannot read a PEM certificate from %s", f.Authority),
+				"Correct %sCERTIFICATE", generalPrefix)
 		}
 	}
 	if f.Certificate != "" || f.Key != "" {
 		pair, err := tls.LoadX509KeyPair(f.Certificate, f.Key)
 		if err != nil {
-			return nil, remedy.With(fmt.Errorf("cannot read the client's certificate and key: %w", err), "Set both %sCLIENT_CERTIFICATE and %sCLIENT_KEY to PEM files", generalPrefix, generalPrefix)
+			return nil, remedy.With(fmt.Errorf("cannot read the client's certificate and key: %w", err),
+				"Set both %sCLIENT_CERTIFICATE and %sCLIENT_KEY to PEM files", generalPrefix, generalPrefix)
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}

@@ -37,7 +37,8 @@ func parseAll(bundles [][]byte) ([]*bundle.Bundle, error) {
 	for i, data := range bundles {
 		parsed[i] = new(bundle.Bundle)
 		if err := parsed[i].UnmarshalJSON(data); err != nil {
-			return nil, invalidf("the provenance is not a Sigstore bundle that mcpm can read (%.200s)", printable.Line(err.Error()))
+			return nil, invalidf("the provenance is not a Sigstore bundle that mcpm can read (%.200s)",
+				printable.Line(err.Error()))
 		}
 	}
 	return parsed, nil

@@ -34,7 +34,8 @@ func Pack(bundles [][]byte) ([]byte, error) {
 	}
 	canonical := make([]json.RawMessage, len(parsed))
 	for i, b := range parsed {
-		if canonical[i], err = canonicalJSON(b); err != nil {
+		canonical[i], err = canonicalJSON(b)
+		if err != nil {
 			return nil, fmt.Errorf("writing %s: %w", FileName, err)
 		}
 	}

@@ -42,7 +42,9 @@ type signatures struct {
 	Signatures []Signature `json:"signatures"`
 }
 
-var signaturesFormat = disk.Format[signatures]{Name: "signatures file", Version: 1, Remedy: `Restore it from git, or run "mcpm lock --upgrade"`}
+var signaturesFormat = disk.Format[signatures]{
+	Name: "signatures file", Version: 1, Remedy: `Restore it from git, or run "mcpm lock --upgrade"`,
+}
 
 // SignaturesIn returns those of a Sigstore bundle; none if it is no bundle.
 func SignaturesIn(bundle []byte) (found []Signature) {
@@ -116,5 +118,6 @@ func (s Signature) approves(digest string) bool {
 	if s.PayloadType == "" {
 		return said.Critical.Type == simpleSignatureType && said.Critical.Image.Digest == digest
 	}
-	return said.PredicateType == signaturePredicate && slices.ContainsFunc(said.Subject, func(one subject) bool { return "sha256:"+one.Digest.SHA256 == digest })
+	return said.PredicateType == signaturePredicate &&
+		slices.ContainsFunc(said.Subject, func(one subject) bool { return "sha256:"+one.Digest.SHA256 == digest })
 }

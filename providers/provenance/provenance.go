@@ -68,7 +68,9 @@ func (v *Verifier) Verify(ctx context.Context, bundles [][]byte, subjects []sour
 
 // VerifyWithTime is [Verifier.Verify], and also returns a time by which the
 // subjects provably existed; zero unless they are verified.
-func (v *Verifier) VerifyWithTime(ctx context.Context, bundles [][]byte, subjects []source.Subject) (lock.Provenance, time.Time, error) {
+func (v *Verifier) VerifyWithTime(
+	ctx context.Context, bundles [][]byte, subjects []source.Subject,
+) (lock.Provenance, time.Time, error) {
 	attestations, err := v.attestations(ctx, bundles)
 	if err != nil {
 		return lock.Provenance{}, time.Time{}, err
@@ -77,7 +79,9 @@ func (v *Verifier) VerifyWithTime(ctx context.Context, bundles [][]byte, subject
 	if found.State != lock.Verified {
 		return found, time.Time{}, err
 	}
-	return found, slices.MaxFunc(attestations, func(a, b attestation) int { return a.signed.Compare(b.signed) }).signed, nil
+	return found, slices.MaxFunc(attestations, func(a, b attestation) int {
+		return a.signed.Compare(b.signed)
+	}).signed, nil
 }
 
 // attestations proves each bundle, and returns those that name a builder.
@@ -132,7 +136,8 @@ func conclude(attestations []attestation, subjects []source.Subject) (lock.Prove
 			return lock.Provenance{}, a.mismatch(subjects)
 		}
 		if a.builder != result.Builder {
-			return lock.Provenance{}, invalidf("the release is signed by two builders, %s and %s", describe(result.Builder), describe(a.builder))
+			return lock.Provenance{}, invalidf("the release is signed by two builders, %s and %s", describe(result.Builder),
+				describe(a.builder))
 		}
 		if a.commit != result.Commit {
 			result.Commit = ""

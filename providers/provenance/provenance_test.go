@@ -42,7 +42,9 @@ func subject(name string) source.Subject {
 
 // signed returns acme's bundle for [subject] of name, after the edits to its statement.
 func signed(authority *sigstore.Authority, name string, edits ...func(*sigstore.Statement)) []byte {
-	statement := sigstore.Statement{Name: name, Algorithm: "sha256", Digest: subject(name).Digest, Builder: acme, Commit: "c0ffee"}
+	statement := sigstore.Statement{
+		Name: name, Algorithm: "sha256", Digest: subject(name).Digest, Builder: acme, Commit: "c0ffee",
+	}
 	for _, edit := range edits {
 		edit(&statement)
 	}
@@ -72,27 +74,40 @@ func TestVerify(t *testing.T) {
 		want    lock.Provenance
 		invalid string
 	}{
-		"every file signed":  {bundles: [][]byte{b, a}, want: verified},
-		"beside an SBOM":     {bundles: [][]byte{signed(authority, "a", sbom), a, b}, want: verified},
-		"by cosign":          {bundles: withB(func(s *statement) { s.PredicateType, s.Name = cosignSignature, "" }), want: verified},
-		"from two commits":   {bundles: withB(func(s *statement) { s.Commit = "decade" }), want: lock.Provenance{State: lock.Verified, Builder: acme}},
-		"no bundle":          {want: absent},
-		"one file unsigned":  {bundles: [][]byte{a}, want: absent},
-		"only an SBOM":       {bundles: withB(sbom), want: absent},
-		"by a person":        {bundles: withB(func(s *statement) { s.Builder = lock.Builder{} }), want: absent},
-		"unknown issuer":     {bundles: withB(func(s *statement) { s.Builder.Issuer = "https://ci.example.test" }), want: absent},
+		"every file signed": {bundles: [][]byte{b, a}, want: verified},
+		"beside an SBOM":    {bundles: [][]byte{signed(authority, "a", sbom), a, b}, want: verified},
+		"by cosign": {
+			bundles: withB(func(s *statement) { s.PredicateType, s.Name = cosignSignature, "" }), want: verified,
+		},
+		"from two commits": {
+			bundles: withB(func(s *statement) { s.Commit = "decade" }),
+			want:    lock.Provenance{State: lock.Verified, Builder: acme},
+		},
+		"no bundle":         {want: absent},
+		"one file unsigned": {bundles: [][]byte{a}, want: absent},
+		"only an SBOM":      {bundles: withB(sbom), want: absent},
+		"by a person":       {bundles: withB(func(s *statement) { s.Builder = lock.Builder{} }), want: absent},
+		"unknown issuer": {
+			bundles: withB(func(s *statement) { s.Builder.Issuer = "https://ci.example.test" }), want: absent,
+		},
 		"another forge's CI": {bundles: withB(func(s *statement) { s.Builder.Issuer = sigstore.GitLab }), want: absent},
-		"two repositories":   {bundles: withB(func(s *statement) { s.Builder.Repository += "-fork" }), invalid: "two builders"},
-		"two workflows":      {bundles: withB(func(s *statement) { s.Builder.Workflow = "other.yml" }), invalid: "two builders"},
-		"another name":       {bundles: withB(func(s *statement) { s.Name = "c\x1b" }), invalid: `another package, "c\x1b"`},
-		"no name":            {bundles: withB(func(s *statement) { s.Name = "" }), invalid: "another package"},
-		"the other's name":   {bundles: withB(func(s *statement) { s.Name = "a" }), invalid: "another package"},
-		"other bytes":        {bundles: withB(func(s *statement) { s.Digest[0]++ }), invalid: "other bytes"},
-		"another algorithm":  {bundles: withB(func(s *statement) { s.Algorithm = "sha1" }), invalid: "other bytes"},
-		"another authority":  {bundles: [][]byte{a, signed(sigstore.New(), "b")}, invalid: "does not trust"},
-		"not a bundle":       {bundles: [][]byte{a, b, []byte("{}")}, invalid: "not a Sigstore bundle"},
-		"too many":           {bundles: slices.Repeat([][]byte{a}, maxBundles+1), invalid: "more than 512"},
-		"too large":          {bundles: [][]byte{make([]byte, maxSize+1)}, invalid: "larger than 32 MiB"},
+		"two repositories": {
+			bundles: withB(func(s *statement) { s.Builder.Repository += "-fork" }), invalid: "two builders",
+		},
+		"two workflows": {
+			bundles: withB(func(s *statement) { s.Builder.Workflow = "other.yml" }), invalid: "two builders",
+		},
+		"another name": {
+			bundles: withB(func(s *statement) { s.Name = "c\x1b" }), invalid: `another package, "c\x1b"`,
+		},
+		"no name":           {bundles: withB(func(s *statement) { s.Name = "" }), invalid: "another package"},
+		"the other's name":  {bundles: withB(func(s *statement) { s.Name = "a" }), invalid: "another package"},
+		"other bytes":       {bundles: withB(func(s *statement) { s.Digest[0]++ }), invalid: "other bytes"},
+		"another algorithm": {bundles: withB(func(s *statement) { s.Algorithm = "sha1" }), invalid: "other bytes"},
+		"another authority": {bundles: [][]byte{a, signed(sigstore.New(), "b")}, invalid: "does not trust"},
+		"not a bundle":      {bundles: [][]byte{a, b, []byte("{}")}, invalid: "not a Sigstore bundle"},
+		"too many":          {bundles: slices.Repeat([][]byte{a}, maxBundles+1), invalid: "more than 512"},
+		"too large":         {bundles: [][]byte{make([]byte, maxSize+1)}, invalid: "larger than 32 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

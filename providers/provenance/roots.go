@@ -82,7 +82,8 @@ func (r *roots) cached() (cached *trust, young bool) {
 	if err != nil {
 		return nil, false
 	}
-	if cached, err = readTrust(path); err != nil {
+	cached, err = readTrust(path)
+	if err != nil {
 		return nil, false
 	}
 	return cached, time.Since(info.ModTime()).Abs() < maxRootAge
@@ -106,7 +107,8 @@ func readTrust(path string) (*trust, error) {
 type noRootError struct{ cause error }
 
 func (e *noRootError) Error() string {
-	return fmt.Sprintf("getting Sigstore's trusted root: %v\nTry again online, or set MCPM_TRUSTED_ROOT to a valid trusted_root.json", e.cause)
+	return fmt.Sprintf("getting Sigstore's trusted root: %v\nTry again online, or set MCPM_TRUSTED_ROOT to a valid "+
+		"trusted_root.json", e.cause)
 }
 
 func (e *noRootError) Unwrap() []error { return []error{e.cause, source.ErrUnavailable} }

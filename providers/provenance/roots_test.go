@@ -56,7 +56,8 @@ func TestRootIsFetchedOnlyWhenNeeded(t *testing.T) {
 	wantState(t, p.run(), bundle, lock.Verified)
 	p.ageCache(t)
 	wantState(t, p.runOffline(), bundle, lock.Verified)
-	if got, err := p.run().Verify(t.Context(), nil, []source.Subject{subject("a")}); err != nil || got.State != lock.Absent {
+	got, err := p.run().Verify(t.Context(), nil, []source.Subject{subject("a")})
+	if err != nil || got.State != lock.Absent {
 		t.Errorf("without a bundle: got %+v, %v", got, err)
 	}
 	if n := p.requests.Load(); n != 0 {

@@ -63,7 +63,9 @@ func (s sample) verifier() *Verifier {
 
 func (s sample) subjects() []source.Subject {
 	digest := must(hex.DecodeString(s.digest))
-	return []source.Subject{{Names: []string{s.name}, Algorithm: map[int]string{32: "sha256", 64: "sha512"}[len(digest)], Digest: digest}}
+	return []source.Subject{
+		{Names: []string{s.name}, Algorithm: map[int]string{32: "sha256", 64: "sha512"}[len(digest)], Digest: digest},
+	}
 }
 
 // read returns the provenance, and the registry's key-signed statement if there is one.
@@ -97,11 +99,15 @@ func TestRealSamplesVerify(t *testing.T) {
 			provenance, published := s.read(t)
 			kept := must(Unpack(must(Pack(append(published, provenance)))))
 			got, err := s.verifier().Verify(t.Context(), kept, s.subjects())
-			want := lock.Builder{Issuer: sigstore.GitHub, Repository: "https://github.com/" + s.repository, RepositoryID: s.id, OwnerID: got.Builder.OwnerID}
+			want := lock.Builder{
+				Issuer: sigstore.GitHub, Repository: "https://github.com/" + s.repository, RepositoryID: s.id,
+				OwnerID: got.Builder.OwnerID,
+			}
 			if s.workflow != "" {
 				want.Workflow = ".github/workflows/" + s.workflow
 			}
-			if err != nil || got.State != lock.Verified || got.Builder != want || !strings.HasPrefix(got.Commit, s.commit) || (want.OwnerID == "") != (s.id == "") {
+			if err != nil || got.State != lock.Verified || got.Builder != want || !strings.HasPrefix(got.Commit, s.commit) ||
+				(want.OwnerID == "") != (s.id == "") {
 				t.Errorf("got %+v, %v, want %+v at %s", got, err, want, s.commit)
 			}
 			if got, err := s.verifier().Verify(t.Context(), published, s.subjects()); err != nil || got.State != lock.Absent {

@@ -36,15 +36,19 @@ func parseTrust(data []byte) (*trust, error) {
 // what it covers are left to [builderOf] and [attestation.covers], since the
 // library's policy can neither learn an identity nor compare a subject's name.
 func (t *trust) prove(b *bundle.Bundle) (attestation, error) {
-	result, err := t.verifier.Verify(b, verify.NewPolicy(verify.WithoutArtifactUnsafe(), verify.WithoutIdentitiesUnsafe()))
+	result, err := t.verifier.Verify(b,
+		verify.NewPolicy(verify.WithoutArtifactUnsafe(), verify.WithoutIdentitiesUnsafe()))
 	switch {
 	case err != nil && !t.knowsSigners(b):
-		return attestation{}, invalidf("the provenance comes from a log or certificate authority that the Sigstore root does not trust")
+		return attestation{}, invalidf(
+			"the provenance comes from a log or certificate authority that the Sigstore root does not trust")
 	case err != nil:
 		return attestation{}, invalidf("the provenance's signature does not hold (%.300s)", printable.Line(err.Error()))
 	}
 	builder, commit := builderOf(result.Signature.Certificate.Extensions)
-	return attestation{statement: result.Statement, builder: builder, commit: commit, signed: result.VerifiedTimestamps[0].Timestamp}, nil
+	return attestation{
+		statement: result.Statement, builder: builder, commit: commit, signed: result.VerifiedTimestamps[0].Timestamp,
+	}, nil
 }
 
 // knowsSigners reports whether the root has every log and authority that a bundle names.

@@ -70,7 +70,8 @@ func (r repository) connect(ctx context.Context) (*tuf.Client, error) {
 		Fetcher:           fetcher{ctx: ctx, client: network},
 	}
 	if r.TUFRootFile != "" {
-		if options.Root, err = disk.ReadSettings(r.TUFRootFile); err != nil {
+		options.Root, err = disk.ReadSettings(r.TUFRootFile)
+		if err != nil {
 			return nil, fmt.Errorf("reading MCPM_TUF_ROOT: %w", err)
 		}
 	}

@@ -28,10 +28,12 @@ type extent struct {
 
 func (e *extent) add(more extent) error {
 	// The first test keeps a huge size from overflowing the sum.
-	if e.bytes += more.bytes; more.bytes > maxTreeSize || e.bytes > maxTreeSize {
+	e.bytes += more.bytes
+	if more.bytes > maxTreeSize || e.bytes > maxTreeSize {
 		return fmt.Errorf("the tree would be larger than %d GiB, the most that mcpm unpacks", maxTreeSize>>30)
 	}
-	if e.paths += more.paths; e.paths > maxTreePaths {
+	e.paths += more.paths
+	if e.paths > maxTreePaths {
 		return fmt.Errorf("the tree would have more than %d files and folders, the most that mcpm unpacks", maxTreePaths)
 	}
 	return nil

@@ -72,7 +72,8 @@ func (s *Source) openCached(w wheel) (*os.File, int64, error) {
 // copyChecked fails with a [*source.DigestError] if what it has copied is not w.
 func copyChecked(to io.Writer, from io.Reader, w wheel) (size int64, err error) {
 	hash := sha256.New()
-	if size, err = io.Copy(io.MultiWriter(to, hash), from); err != nil {
+	size, err = io.Copy(io.MultiWriter(to, hash), from)
+	if err != nil {
 		return 0, err
 	}
 	if got := (wheel{w.filename, hex.EncodeToString(hash.Sum(nil))}); got != w {
@@ -117,14 +118,16 @@ func (s *Source) fetchWheel(ctx context.Context, project string, w wheel, to *os
 	version, _ := wheelVersion(project, w.filename)
 	listed, found := p.release(version).find(w.filename)
 	if !found {
-		return 0, remedy.With(fmt.Errorf("the index no longer has %s", w.filename), "Run \"mcpm lock --upgrade\" to pin the server anew")
+		return 0, remedy.With(fmt.Errorf("the index no longer has %s", w.filename),
+			"Run \"mcpm lock --upgrade\" to pin the server anew")
 	}
-	err = all.client.Stream(ctx, fetch.Request{URL: listed.address.String(), Limit: maxWheelSize}, func(body io.Reader) error {
-		if err := to.Truncate(0); err != nil {
+	err = all.client.Stream(ctx, fetch.Request{URL: listed.address.String(), Limit: maxWheelSize},
+		func(body io.Reader) error {
+			if err := to.Truncate(0); err != nil {
+				return err
+			}
+			size, err = copyChecked(io.NewOffsetWriter(to, 0), body, w)
 			return err
-		}
-		size, err = copyChecked(io.NewOffsetWriter(to, 0), body, w)
-		return err
-	})
+		})
 	return size, explain(err)
 }

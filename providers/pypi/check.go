@@ -32,7 +32,8 @@ func sourceError(text string) error {
 			return sentencef("The source holds a version. Write source = %q and version = %q.", name, version)
 		}
 	}
-	return sentencef("The source does not name a Python package. Write %q or %q; git, URL and path sources cannot be pinned.",
+	return sentencef(
+		"The source does not name a Python package. Write %q or %q; git, URL and path sources cannot be pinned.",
 		"pypi:name", "pypi:name[extra]")
 }
 
@@ -42,10 +43,12 @@ func versionError(subject, text string) error {
 		if !strings.Contains(lowest, ".") {
 			lowest += ".0"
 		}
-		return sentencef("%s is an npm range, which Python packages do not have. Write %q, where only the last number may rise, or bounds such as %q.",
+		return sentencef("%s is an npm range, which Python packages do not have. "+
+			"Write %q, where only the last number may rise, or bounds such as %q.",
 			subject, "~="+lowest, ">=1.2,<2")
 	}
-	return sentencef("%s is not one that an index can answer. Write a version (%q) or a specifier (%q, %q); Python packages have no tags.",
+	return sentencef("%s is not one that an index can answer. Write a version (%q) or a specifier (%q, %q); Python "+
+		"packages have no tags.",
 		subject, "1.2.3", "~=1.2", ">=1.2,<2")
 }
 
@@ -58,7 +61,8 @@ func overrideLines(top topPackage, overrides map[string]string) ([]string, error
 		specifier, isSpecifier := pep440.ParseSpecifier(overrides[key])
 		switch {
 		case !isName(key):
-			return nil, sentencef("A key of overrides is not the name of a Python package. Write each as name = %q.", "version")
+			return nil, sentencef("A key of overrides is not the name of a Python package. Write each as name = %q.",
+				"version")
 		case name == top.name:
 			return nil, sentencef("The overrides name %s, the server's own package. Set version instead.", name)
 		case seen[name]:

@@ -10,7 +10,8 @@ import (
 func FuzzProjectPage(f *testing.F) {
 	digest := strings.Repeat("0", 64)
 	f.Add(`<a href="../a-1.0-py3-none-any.whl#sha256=` + digest + `" data-requires-python="&gt;=3" data-yanked>`)
-	f.Add(`{"files": [{"filename": "a-1.0-1-py3-none-any.whl", "url": "b", "hashes": {"sha256": "` + digest + `"}, "yanked": "c"}]}`)
+	f.Add(`{"files": [{"filename": "a-1.0-1-py3-none-any.whl", "url": "b", "hashes": {"sha256": "` + digest +
+		`"}, "yanked": "c"}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
 		p, err := parseProject("a", &url.URL{Scheme: "https", Host: "example.com", Path: "/a/"}, []byte(text))
 		if err != nil {
@@ -18,7 +19,8 @@ func FuzzProjectPage(f *testing.F) {
 		}
 		for _, r := range p.releases {
 			for _, f := range r {
-				if name := f.filename; filepath.Base(name) != name || strings.ContainsAny(name, " \\\r\n") || len(f.sha256) != len(digest) {
+				name := f.filename
+				if filepath.Base(name) != name || strings.ContainsAny(name, " \\\r\n") || len(f.sha256) != len(digest) {
 					t.Fatalf("%+v would go into a lock", f.wheel)
 				}
 			}
@@ -43,7 +45,8 @@ func FuzzWheelMetadata(f *testing.F) {
 			}
 		}
 		if m, ok := parseRequirement(text); ok {
-			if again, ok := parseRequirement(m.requirement()); !ok || again.requirement() != m.requirement() || strings.ContainsAny(m.requirement(), "\r\n") {
+			again, ok := parseRequirement(m.requirement())
+			if !ok || again.requirement() != m.requirement() || strings.ContainsAny(m.requirement(), "\r\n") {
 				t.Fatalf("%q came back as %q", m.requirement(), again.requirement())
 			}
 		}

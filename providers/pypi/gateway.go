@@ -56,7 +56,9 @@ func (w workshop) uvPip(ctx context.Context, c catalog, args ...string) error {
 	}
 	serving, stop := context.WithCancel(ctx)
 	g := &gateway{catalog: c, token: rand.Text()}
-	server := &http.Server{Handler: g, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return serving }}
+	server := &http.Server{
+		Handler: g, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return serving },
+	}
 	go func() { _ = server.Serve(listener) }() // If it stops early, uv fails.
 
 	w.environ = slices.Concat(w.environ, environ{
@@ -77,7 +79,8 @@ func (w workshop) uvPip(ctx context.Context, c catalog, args ...string) error {
 func (g *gateway) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	project, filename, _ := strings.Cut(strings.TrimPrefix(request.URL.Path, "/"), "/")
 	_, password, _ := request.BasicAuth()
-	if subtle.ConstantTimeCompare([]byte(password), []byte(g.token)) != 1 || request.Method != http.MethodGet || !isName(project) {
+	if subtle.ConstantTimeCompare([]byte(password), []byte(g.token)) != 1 || request.Method != http.MethodGet ||
+		!isName(project) {
 		w.WriteHeader(http.StatusForbidden)
 		return
 	}
@@ -128,7 +131,10 @@ func (g *gateway) serve(ctx context.Context, w http.ResponseWriter, project, fil
 func servePage(w http.ResponseWriter, project string, files []file) error {
 	offers := make([]offer, len(files))
 	for i, f := range files {
-		offers[i] = offer{Filename: f.filename, URL: f.filename, RequiresPython: f.requiresPython, Yanked: f.yanked.set, CoreMetadata: true}
+		offers[i] = offer{
+			Filename: f.filename, URL: f.filename, RequiresPython: f.requiresPython, Yanked: f.yanked.set,
+			CoreMetadata: true,
+		}
 	}
 	w.Header().Set("Content-Type", jsonPageType)
 	return json.NewEncoder(w).Encode(struct {

@@ -38,8 +38,11 @@ func (s *Source) connect(ctx context.Context) (*indexes, error) {
 		if err != nil {
 			return nil, err
 		}
-		options := fetch.Options{Proxy: configured.proxy(s.environ), CacheDir: filepath.Join(s.cacheDir, "pages"), Offline: s.offline}
-		if options.OnlyCAs, err = authorities(s.environ); err != nil {
+		options := fetch.Options{
+			Proxy: configured.proxy(s.environ), CacheDir: filepath.Join(s.cacheDir, "pages"), Offline: s.offline,
+		}
+		options.OnlyCAs, err = authorities(s.environ)
+		if err != nil {
 			return nil, err
 		}
 		all := new(indexes)
@@ -62,14 +65,16 @@ func (s *Source) connect(ctx context.Context) (*indexes, error) {
 
 func (s *Source) addressOf(ctx context.Context, index indexSetting) (address *url.URL, err error) {
 	if index.URL == "" {
-		if index.URL, err = s.builtInIndex(ctx); err != nil {
+		index.URL, err = s.builtInIndex(ctx)
+		if err != nil {
 			return nil, fmt.Errorf("%w: no package index is configured, and %w", source.ErrUnavailable, err)
 		}
 	}
 	address, err = url.Parse(index.URL)
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
 		// Where the password is in a malformed address is unknown, so none of it is shown.
-		return nil, remedy.With(errors.New("an index in uv's settings is not an http or https URL"), "Check the UV_ variables and your uv.toml")
+		return nil, remedy.With(errors.New("an index in uv's settings is not an http or https URL"),
+			"Check the UV_ variables and your uv.toml")
 	}
 	return address, nil
 }
@@ -101,7 +106,9 @@ func (s *Source) project(ctx context.Context, name string) (*project, error) {
 		var uncached error
 		for i, index := range all.addresses {
 			address := index.JoinPath(name + "/")
-			page, err := all.client.Bytes(ctx, fetch.Request{URL: address.String(), Accept: acceptPage, Limit: maxPageSize, MaxAge: fetch.Revalidate})
+			page, err := all.client.Bytes(ctx, fetch.Request{
+				URL: address.String(), Accept: acceptPage, Limit: maxPageSize, MaxAge: fetch.Revalidate,
+			})
 			switch status := fetch.Status(err); {
 			case err == nil:
 				found, err := parseProject(name, address, page)
@@ -115,7 +122,8 @@ func (s *Source) project(ctx context.Context, name string) (*project, error) {
 				return nil, explain(err)
 			}
 		}
-		return nil, cmp.Or(uncached, remedy.With(fmt.Errorf("%w named %s", errNoProject, name), "Check the name, and the indexes in uv's settings"))
+		return nil, cmp.Or(uncached, remedy.With(fmt.Errorf("%w named %s", errNoProject, name),
+			"Check the name, and the indexes in uv's settings"))
 	})
 }
 
@@ -132,7 +140,8 @@ func (s *Source) get(ctx context.Context, request fetch.Request) ([]byte, error)
 
 func explain(err error) error {
 	if status := fetch.Status(err); status == http.StatusUnauthorized || status == http.StatusForbidden {
-		return remedy.With(fmt.Errorf("%w: %w", source.ErrUnavailable, err), "Give a login for the index in its URL, in UV_INDEX_<NAME>_USERNAME and _PASSWORD, or in ~/.netrc")
+		return remedy.With(fmt.Errorf("%w: %w", source.ErrUnavailable, err),
+			"Give a login for the index in its URL, in UV_INDEX_<NAME>_USERNAME and _PASSWORD, or in ~/.netrc")
 	}
 	return err
 }

@@ -17,12 +17,15 @@ import (
 
 // Install makes a virtual environment in dir for the Python on the PATH, with
 // the locked wheels that this platform needs. If it fails, dir is empty again.
-func (s *Source) Install(ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress source.Progress) error {
+func (s *Source) Install(
+	ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress source.Progress,
+) error {
 	locked, root, err := pinnedTree(pin, files)
 	if err != nil {
 		return err
 	}
-	if dir, err = filepath.Abs(dir); err != nil {
+	dir, err = filepath.Abs(dir)
+	if err != nil {
 		return err
 	}
 	if progress == nil {
@@ -30,7 +33,8 @@ func (s *Source) Install(ctx context.Context, pin lock.Pin, files lock.Files, di
 	}
 	i := &installer{source: s, tree: locked, root: root, progress: progress}
 	if err := s.inWorkshop(ctx, func(w workshop) error { return i.install(ctx, w, pin, dir) }); err != nil {
-		return errors.Join(err, os.RemoveAll(filepath.Join(dir, environmentDir)), os.RemoveAll(filepath.Join(dir, launcherDir)))
+		return errors.Join(err, os.RemoveAll(filepath.Join(dir, environmentDir)),
+			os.RemoveAll(filepath.Join(dir, launcherDir)))
 	}
 	progress(len(locked.members), len(locked.members))
 	return nil
@@ -51,7 +55,9 @@ type installer struct {
 
 func (i *installer) install(ctx context.Context, w workshop, pin lock.Pin, dir string) error {
 	if w.python.version().Compare(i.tree.python) < 0 {
-		return remedy.With(fmt.Errorf("%s needs Python %s or newer, but %s is %s", i.root, i.tree.python, w.python.Path, w.python.version()), "Put a newer %s first on the PATH, and run \"mcpm apply\" again", pythonName())
+		return remedy.With(fmt.Errorf("%s needs Python %s or newer, but %s is %s", i.root, i.tree.python, w.python.Path,
+			w.python.version()),
+			"Put a newer %s first on the PATH, and run \"mcpm apply\" again", pythonName())
 	}
 	top, _ := parseSource(pin.Source)
 	overrides, err := overrideLines(top, pin.Overrides)
@@ -78,13 +84,17 @@ func (i *installer) install(ctx context.Context, w workshop, pin lock.Pin, dir s
 // lock lacks is an error. Once there are packages in the environment its
 // interpreter is not started, for that would run their .pth files.
 func (i *installer) populate(ctx context.Context, w workshop, environment string) error {
-	if _, err := w.uv(ctx, "venv", "--quiet", "--offline", "--no-project", "--relocatable", "--python", w.python.Path, environment); err != nil {
+	if _, err := w.uv(ctx, "venv", "--quiet", "--offline", "--no-project", "--relocatable", "--python", w.python.Path,
+		environment); err != nil {
 		return fmt.Errorf("making a virtual environment: %w", err)
 	}
 	err := w.uvPip(ctx, i, "install", "--python", environment, "--prerelease=allow",
 		"--requirement", wantedFile, "--constraint", pinsFile, "--override", overridesFile)
 	if refused, ok := errors.AsType[refusal](err); ok {
-		return remedy.With(fmt.Errorf("the locked wheels do not make a whole %s for %s on this platform: %w", i.root, w.python.Kind, refused), "If the lock lacks a package, restore it from git; if a package has no wheel for this machine, use another Python or version")
+		return remedy.With(fmt.Errorf("the locked wheels do not make a whole %s for %s on this platform: %w", i.root,
+			w.python.Kind, refused),
+			"If the lock lacks a package, restore it from git; if a package has no wheel for this machine, use another "+
+				"Python or version")
 	}
 	return err
 }

@@ -35,7 +35,8 @@ func TestInstalledTreeRunsFromTheStore(t *testing.T) {
 	witness := filepath.Join(t.TempDir(), "ran")
 	w.publish(
 		edited(app("1.0", "leaf<2; extra == 'fast'", "colour; sys_platform == 'plan9'"), func(r *index.Release) {
-			r.Extras, r.Files["app.py"], r.Files["template.py"] = []string{"fast"}, []byte(nosyServer), []byte("{{ not python")
+			r.Extras, r.Files["app.py"], r.Files["template.py"] = []string{"fast"}, []byte(nosyServer), []byte(
+				"{{ not python")
 			r.Files["hook.pth"] = []byte("import os; os.environ['HOOK'] = 'hooked'; open(r'" + witness + "', 'w').close()\n")
 		}),
 		edited(library("leaf", "2.0"), func(r *index.Release) { r.Scripts = map[string]string{"leaf": "leaf:main"} }),
@@ -82,7 +83,8 @@ func TestAnotherInterpreter(t *testing.T) {
 
 	w.must(os.RemoveAll(filepath.Join(tree, launcherDir)))
 	w.must(writeLaunchers(tree, interpreter{Kind: "cpython 3.1"}, scripts{"app": "app:main"}))
-	if output, err := w.launch(tree, l); err == nil || !strings.Contains(output, "installed for cpython 3.1, but") || !strings.Contains(output, `"mcpm apply"`) {
+	if output, err := w.launch(tree, l); err == nil || !strings.Contains(output, "installed for cpython 3.1, but") ||
+		!strings.Contains(output, `"mcpm apply"`) {
 		t.Errorf("the launcher printed %s (%v)", output, err)
 	}
 
@@ -171,14 +173,22 @@ func TestHostileWheels(t *testing.T) {
 		release index.Release
 		want    string
 	}{
-		"parent":       {index.Release{Files: map[string][]byte{"../../escaped.py": nil}}, "leads out of the package"},
-		"absolute":     {index.Release{Files: map[string][]byte{"/escaped.py": nil}}, "leads out of the package"},
-		"backslash":    {index.Release{Files: map[string][]byte{`..\escaped.py`: nil}}, "leads out of the package"},
-		"script":       {index.Release{Scripts: map[string]string{"../../escaped": "leaf:main"}}, "leads out of its folder"},
+		"parent":    {index.Release{Files: map[string][]byte{"../../escaped.py": nil}}, "leads out of the package"},
+		"absolute":  {index.Release{Files: map[string][]byte{"/escaped.py": nil}}, "leads out of the package"},
+		"backslash": {index.Release{Files: map[string][]byte{`..\escaped.py`: nil}}, "leads out of the package"},
+		"script": {
+			index.Release{Scripts: map[string]string{"../../escaped": "leaf:main"}}, "leads out of its folder",
+		},
 		"two packages": {index.Release{Files: map[string][]byte{"app-1.0.dist-info/METADATA": nil}}, "several .dist-info"},
-		"twice":        {index.Release{Content: rawWheel(t, zip.FileHeader{Name: "a"}, zip.FileHeader{Name: "a"})}, "twice"},
-		"huge":         {index.Release{Content: rawWheel(t, zip.FileHeader{Name: "a", UncompressedSize64: 1 << 40})}, "larger than 4 GiB"},
-		"understated":  {index.Release{Content: rawWheel(t, zip.FileHeader{Name: "a", UncompressedSize64: 1})}, `unpacking "a"`},
+		"twice": {
+			index.Release{Content: rawWheel(t, zip.FileHeader{Name: "a"}, zip.FileHeader{Name: "a"})}, "twice",
+		},
+		"huge": {
+			index.Release{Content: rawWheel(t, zip.FileHeader{Name: "a", UncompressedSize64: 1 << 40})}, "larger than 4 GiB",
+		},
+		"understated": {
+			index.Release{Content: rawWheel(t, zip.FileHeader{Name: "a", UncompressedSize64: 1})}, `unpacking "a"`,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, index.Options{})

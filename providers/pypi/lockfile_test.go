@@ -27,7 +27,10 @@ func sample(t *testing.T) locked {
 	if err != nil {
 		t.Fatal(err)
 	}
-	pin := lock.Pin{Source: "pypi:App", Version: "1.0", Digest: parsed.members[0].digest(), Bins: map[string]string{"app": "app.cli/main"}}
+	pin := lock.Pin{
+		Source: "pypi:App", Version: "1.0", Digest: parsed.members[0].digest(),
+		Bins: map[string]string{"app": "app.cli/main"},
+	}
 	return locked{pin: pin}.withText(sampleLock)
 }
 
@@ -35,7 +38,8 @@ func TestLockFileIsReadStrictly(t *testing.T) {
 	s := New(Options{})
 	checkedOut := sample(t).withText(strings.ReplaceAll(sampleLock, "\n", "\r\n"))
 	checkedOut.files["provenance.json"] = []byte("{}")
-	if packages, err := s.Packages(checkedOut.pin, checkedOut.files); err != nil || len(packages) != 2 || packages[0].Digest != checkedOut.pin.Digest {
+	if packages, err := s.Packages(checkedOut.pin, checkedOut.files); err != nil || len(packages) != 2 ||
+		packages[0].Digest != checkedOut.pin.Digest {
 		t.Errorf("the sample has %v (%v)", packages, err)
 	}
 	for _, edit := range [][2]string{
@@ -105,7 +109,9 @@ func TestCheckPackage(t *testing.T) {
 		p.Overrides = overrides
 		return p
 	}
-	for _, p := range []stack.Package{want("My_App[cli, fast]", ">=1.2, <2"), want("a", "1.2"), overriding(map[string]string{"leaf": "<2"})} {
+	for _, p := range []stack.Package{
+		want("My_App[cli, fast]", ">=1.2, <2"), want("a", "1.2"), overriding(map[string]string{"leaf": "<2"}),
+	} {
 		if err := CheckPackage(p); err != nil {
 			t.Errorf("%+v: %v", p, err)
 		}
@@ -142,7 +148,8 @@ func TestChoiceOfProgram(t *testing.T) {
 	for bin, chosen := range map[string]string{"": "my_app", "admin": "admin"} {
 		wanted.Bin = bin
 		program, err := s.Program(wanted, pin)
-		if err != nil || program.Entry != "launch/"+chosen+".py" || !slices.Equal(program.Direct, []string{"uvx", "--from", "my-app[cli]==1.0", chosen}) {
+		if err != nil || program.Entry != "launch/"+chosen+".py" ||
+			!slices.Equal(program.Direct, []string{"uvx", "--from", "my-app[cli]==1.0", chosen}) {
 			t.Errorf("bin %q gives %+v (%v)", bin, program, err)
 		}
 	}

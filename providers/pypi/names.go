@@ -49,7 +49,8 @@ func parseSource(text string) (topPackage, bool) {
 		return top, true
 	}
 	for extra := range strings.SplitSeq(list, ",") {
-		if extra = strings.Trim(extra, " "); !isName(extra) {
+		extra = strings.Trim(extra, " ")
+		if !isName(extra) {
 			return topPackage{}, false
 		}
 		top.extras = append(top.extras, normalize(extra))

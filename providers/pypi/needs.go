@@ -45,7 +45,9 @@ func anyLeft(left map[string]bool) bool {
 	return false
 }
 
-func (s *Source) requirementsOf(ctx context.Context, locked tree, name string, thorough bool, said map[wheel]metadata) (requirements []string, err error) {
+func (s *Source) requirementsOf(
+	ctx context.Context, locked tree, name string, thorough bool, said map[wheel]metadata,
+) (requirements []string, err error) {
 	p, err := s.project(ctx, name)
 	if err != nil {
 		return nil, err
@@ -56,7 +58,8 @@ func (s *Source) requirementsOf(ctx context.Context, locked tree, name string, t
 				continue
 			}
 			if _, read := said[f.wheel]; !read {
-				if said[f.wheel], err = s.metadataOf(ctx, name, f); err != nil {
+				said[f.wheel], err = s.metadataOf(ctx, name, f)
+				if err != nil {
 					return nil, err
 				}
 			}
@@ -66,10 +69,12 @@ func (s *Source) requirementsOf(ctx context.Context, locked tree, name string, t
 	return requirements, nil
 }
 
-// parseNeeds reads a requirement such as `a[b] >=1; extra == "c"`, as it holds for one extra of the project that has it.
+// parseNeeds reads a requirement such as `a[b] >=1; extra == "c"`, as it holds for one extra of the project that
+// has it.
 func parseNeeds(requirement, extra string) []need {
 	wanted, marker, _ := strings.Cut(requirement, ";")
-	named := slices.ContainsFunc(strings.FieldsFunc(marker, func(r rune) bool { return r == '"' || r == '\'' }), func(text string) bool { return normalize(text) == extra })
+	named := slices.ContainsFunc(strings.FieldsFunc(marker, func(r rune) bool { return r == '"' || r == '\'' }),
+		func(text string) bool { return normalize(text) == extra })
 	if strings.Contains(marker, "extra") && (extra == "" || !named) {
 		return nil
 	}

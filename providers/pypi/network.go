@@ -45,7 +45,8 @@ func authorities(e environ) ([]byte, error) {
 	for _, path := range paths {
 		data, err := readIfPresent(path)
 		if err != nil {
-			return nil, remedy.With(fmt.Errorf("reading certificate authorities: %w", err), "Check SSL_CERT_FILE and SSL_CERT_DIR")
+			return nil, remedy.With(fmt.Errorf("reading certificate authorities: %w", err),
+				"Check SSL_CERT_FILE and SSL_CERT_DIR")
 		}
 		if len(data) > 0 {
 			certificates = append(append(certificates, data...), '\n')
@@ -78,7 +79,8 @@ func credentials(e environ, name string, address *url.URL) ([]fetch.Credential, 
 	if file := variables.First(e, "SSL_CLIENT_CERT"); file != "" {
 		certificate, err := tls.LoadX509KeyPair(file, file)
 		if err != nil {
-			return nil, remedy.With(fmt.Errorf("reading SSL_CLIENT_CERT: %w", err), "Name a PEM file that holds the certificate and its key")
+			return nil, remedy.With(fmt.Errorf("reading SSL_CLIENT_CERT: %w", err),
+				"Name a PEM file that holds the certificate and its key")
 		}
 		proof.Certificate = &certificate
 	}
@@ -94,13 +96,15 @@ func credentials(e environ, name string, address *url.URL) ([]fetch.Credential, 
 // login returns nil if the user has given none for the index.
 func login(e environ, name string, address *url.URL) (*url.Userinfo, error) {
 	prefix := "UV_INDEX_" + strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))
-	if user, password := variables.First(e, prefix+"_USERNAME"), variables.First(e, prefix+"_PASSWORD"); name != "" && user+password != "" {
+	user, password := variables.First(e, prefix+"_USERNAME"), variables.First(e, prefix+"_PASSWORD")
+	if name != "" && user+password != "" {
 		return url.UserPassword(user, password), nil
 	}
 	if _, complete := address.User.Password(); complete {
 		return address.User, nil
 	}
-	netrc, err := readIfPresent(cmp.Or(variables.First(e, "NETRC"), e.below("HOME", ".netrc"), e.below("USERPROFILE", ".netrc")))
+	netrc, err := readIfPresent(cmp.Or(variables.First(e, "NETRC"), e.below("HOME", ".netrc"),
+		e.below("USERPROFILE", ".netrc")))
 	if err != nil {
 		return nil, fmt.Errorf("reading the logins for package indexes: %w", err)
 	}

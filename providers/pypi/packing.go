@@ -50,6 +50,7 @@ func (w wheel) mayServe(platform source.Platform) bool {
 		case platform.OS == "windows":
 			return strings.HasPrefix(tag, "win")
 		}
-		return strings.Contains(tag, platform.OS) && strings.HasSuffix(tag, map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[platform.Arch])
+		return strings.Contains(tag, platform.OS) &&
+			strings.HasSuffix(tag, map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[platform.Arch])
 	})
 }

@@ -13,7 +13,10 @@ import (
 func TestArchivesOfAPlatformAreEnoughToInstall(t *testing.T) {
 	w := newWorld(t, index.Options{})
 	w.publish(app("1.0", "native"))
-	for _, tags := range []string{"linux_x86_64.musllinux_1_2_x86_64", "linux_aarch64", "manylinux_2_17_s390x", "macosx_10_9_universal2", "win_amd64"} {
+	for _, tags := range []string{
+		"linux_x86_64.musllinux_1_2_x86_64", "linux_aarch64", "manylinux_2_17_s390x", "macosx_10_9_universal2",
+		"win_amd64",
+	} {
 		w.publish(edited(library("native", "1.0"), func(r *index.Release) { r.Tag = "py3-none-" + tags }))
 	}
 	l := w.resolve(source.Request{Want: want("app", "")})
@@ -29,7 +32,8 @@ func TestArchivesOfAPlatformAreEnoughToInstall(t *testing.T) {
 		for _, archive := range archives {
 			names = append(names, archive.Name)
 		}
-		if want := []string{"app-1.0-py3-none-any.whl", "native-1.0-py3-none-" + tags + ".whl"}; !slices.Equal(names, want) {
+		want := []string{"app-1.0-py3-none-any.whl", "native-1.0-py3-none-" + tags + ".whl"}
+		if !slices.Equal(names, want) {
 			t.Errorf("%s has %s", platform, strings.Join(names, ", "))
 		}
 	}

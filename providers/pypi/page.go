@@ -56,7 +56,8 @@ func parsePage(data []byte) (p page, err error) {
 	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
 		return parseHTMLPage(data), nil
 	}
-	if err = json.Unmarshal(data, &p); err == nil && p.Files == nil {
+	err = json.Unmarshal(data, &p)
+	if err == nil && p.Files == nil {
 		err = errors.New("it has no list of files")
 	}
 	return p, err

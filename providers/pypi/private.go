@@ -14,7 +14,9 @@ import (
 )
 
 // publicLayout matches the path at which PyPI keeps a file, which many mirrors keep too.
-var publicLayout = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}/`) })
+var publicLayout = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}/`)
+})
 
 // Private returns the packages that come from an index other than the default one or from none, and those
 // that were uploaded to an index which otherwise mirrors PyPI. A file at one of PyPI's own paths is public.
@@ -45,7 +47,9 @@ func (s *Source) Private(ctx context.Context, packages []source.Package) ([]sour
 		return nil, fetch.Unavailable(err)
 	}
 	isPublic := func(p *project) bool { return publicLayout().MatchString(p.releases[0][0].address.Path) }
-	mirrorsPyPI := slices.ContainsFunc(projects, func(p *project) bool { return p != nil && !p.fromExtraIndex && isPublic(p) })
+	mirrorsPyPI := slices.ContainsFunc(projects, func(p *project) bool {
+		return p != nil && !p.fromExtraIndex && isPublic(p)
+	})
 	var private []source.Package
 	for i, p := range projects {
 		if unknown[i] || p != nil && !isPublic(p) && (p.fromExtraIndex || mirrorsPyPI) {

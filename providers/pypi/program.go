@@ -42,7 +42,8 @@ func chooseBin(name string, bins []string, wanted string) (string, error) {
 	case slices.Contains(bins, wanted):
 		return wanted, nil
 	case wanted != "":
-		return "", remedy.With(fmt.Errorf("%s has no program %q", name, wanted), "Set the server's bin to one of: %s", choices)
+		return "", remedy.With(fmt.Errorf("%s has no program %q", name, wanted),
+			"Set the server's bin to one of: %s", choices)
 	case len(bins) > 1 && namesake < 0:
 		return "", remedy.With(fmt.Errorf("%s has several programs", name), "Set the server's bin to one of: %s", choices)
 	}
@@ -50,5 +51,6 @@ func chooseBin(name string, bins []string, wanted string) (string, error) {
 }
 
 func noScriptError(name string) error {
-	return remedy.With(fmt.Errorf("%s has no console script to run", name), "Check that this is the server's package and not a library")
+	return remedy.With(fmt.Errorf("%s has no console script to run", name),
+		"Check that this is the server's package and not a library")
 }

@@ -46,7 +46,9 @@ type file struct {
 func parseProject(name string, address *url.URL, data []byte) (*project, error) {
 	listed, err := parsePage(data)
 	if err != nil {
-		return nil, remedy.With(fmt.Errorf("%w: the page of %s on %s is malformed: %w", source.ErrUnavailable, name, address.Host, err), "Check that uv's settings name a simple index")
+		return nil, remedy.With(
+			fmt.Errorf("%w: the page of %s on %s is malformed: %w", source.ErrUnavailable, name, address.Host, err),
+			"Check that uv's settings name a simple index")
 	}
 	p := &project{name: name, status: listed.Status}
 	var files []file
@@ -160,7 +162,9 @@ func (r release) mismatch(locked member) *source.DigestError {
 		}
 	}
 	if len(r) > 0 && len(r.only(locked.wheels)) == 0 {
-		return &source.DigestError{Package: locked.String(), Locked: locked.digest(), Got: member{wheels: r.wheels()}.digest()}
+		return &source.DigestError{
+			Package: locked.String(), Locked: locked.digest(), Got: member{wheels: r.wheels()}.digest(),
+		}
 	}
 	return nil
 }

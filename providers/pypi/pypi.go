@@ -107,7 +107,8 @@ func (s *Source) Packages(pin lock.Pin, files lock.Files) ([]source.Package, err
 func (s *Source) TreeKey(pin lock.Pin) string {
 	const maxLabel = 40
 	top, _ := parseSource(pin.Source)
-	identity := fmt.Appendf(nil, "%d %s/%s %q %q %q %q %q %q %q", layoutVersion, runtime.GOOS, runtime.GOARCH, s.pythonStamp(),
+	identity := fmt.Appendf(nil, "%d %s/%s %q %q %q %q %q %q %q", layoutVersion, runtime.GOOS, runtime.GOARCH,
+		s.pythonStamp(),
 		pin.Source, pin.Version, pin.Digest, pin.Bins, pin.Overrides, pin.Files[lockFileName])
 	hash := sha256.Sum256(identity)
 	return fmt.Sprintf("pypi-%s-%x", top.name[:min(len(top.name), maxLabel)], hash[:16])

@@ -61,7 +61,8 @@ func (e environ) pythonStamp() string {
 func (w workshop) describePython(ctx context.Context) (interpreter, error) {
 	program, found := variables.Program(w.environ, pythonName())
 	if !found {
-		return interpreter{}, remedy.With(fmt.Errorf("%s is not on the PATH", pythonName()), "Install Python %s or newer, and try again", oldestPython())
+		return interpreter{}, remedy.With(fmt.Errorf("%s is not on the PATH", pythonName()),
+			"Install Python %s or newer, and try again", oldestPython())
 	}
 	output, err := w.run(ctx, program, append(isolated(), "-c", describeScript)...)
 	var python interpreter
@@ -69,7 +70,8 @@ func (w workshop) describePython(ctx context.Context) (interpreter, error) {
 		err = json.Unmarshal(output, &python)
 	}
 	if err != nil {
-		return interpreter{}, remedy.With(fmt.Errorf("asking %s for its version: %w", program, err), "Put a working Python first on the PATH")
+		return interpreter{}, remedy.With(fmt.Errorf("asking %s for its version: %w", program, err),
+			"Put a working Python first on the PATH")
 	}
 	return python, nil
 }

@@ -17,10 +17,14 @@ func (s *Source) Republished(before, after lock.Files) []source.DigestError {
 			for _, was := range earlier.locked(now.name, now.version) {
 				kept := slices.ContainsFunc(was.wheels, func(w wheel) bool { return slices.Contains(now.wheels, w) })
 				replaced := slices.ContainsFunc(was.wheels, func(w wheel) bool {
-					return slices.ContainsFunc(now.wheels, func(other wheel) bool { return other.filename == w.filename && other != w })
+					return slices.ContainsFunc(now.wheels, func(other wheel) bool {
+						return other.filename == w.filename && other != w
+					})
 				})
 				if replaced || !kept {
-					republished = append(republished, source.DigestError{Package: now.String(), Locked: was.digest(), Got: now.digest()})
+					republished = append(republished, source.DigestError{
+						Package: now.String(), Locked: was.digest(), Got: now.digest(),
+					})
 				}
 			}
 		}

@@ -59,7 +59,8 @@ func (r *resolver) chooseTop(ctx context.Context) (release, error) {
 		return nil, err
 	}
 	if len(releases) == 0 {
-		return nil, remedy.With(fmt.Errorf("the index has no wheel of %s with a SHA-256", r.top.name), "mcpm builds no source distribution, since that runs its code: ask the publisher for a wheel")
+		return nil, remedy.With(fmt.Errorf("the index has no wheel of %s with a SHA-256", r.top.name),
+			"mcpm builds no source distribution, since that runs its code: ask the publisher for a wheel")
 	}
 	fitting := slices.DeleteFunc(slices.Clone(releases), func(candidate release) bool {
 		_, yanked := candidate.yanked()
@@ -67,7 +68,8 @@ func (r *resolver) chooseTop(ctx context.Context) (release, error) {
 			yanked && !specifier.IsExact() && !r.history.agrees(r.top.name, candidate.version())
 	})
 	if len(fitting) == 0 {
-		return nil, remedy.With(fmt.Errorf("no release of %s%s has a wheel and is not yanked", r.top.name, specifier), "Choose another version; the newest with a wheel is %s", releases[0].version())
+		return nil, remedy.With(fmt.Errorf("no release of %s%s has a wheel and is not yanked", r.top.name, specifier),
+			"Choose another version; the newest with a wheel is %s", releases[0].version())
 	}
 	// Among equals this takes the first, which is the newest.
 	chosen := slices.MinFunc(fitting, func(a, b release) int { return r.rank(specifier, a) - r.rank(specifier, b) })
@@ -98,8 +100,11 @@ func (r *resolver) resolveTree(ctx context.Context, root member) (tree, error) {
 		return tree{}, noScriptError(root.String())
 	}
 	for _, extra := range r.top.extras {
-		if !slices.ContainsFunc(about.field("Provides-Extra"), func(provided string) bool { return normalize(provided) == extra }) {
-			return tree{}, remedy.With(fmt.Errorf("%s has no extra named %s", root, extra), "Remove it from the server's source")
+		if !slices.ContainsFunc(about.field("Provides-Extra"), func(provided string) bool {
+			return normalize(provided) == extra
+		}) {
+			return tree{}, remedy.With(fmt.Errorf("%s has no extra named %s", root, extra),
+				"Remove it from the server's source")
 		}
 	}
 	t := tree{python: pythonFloor(about.requiresPython()), scripts: found}

@@ -27,19 +27,22 @@ func TestLockIsUniversalAndTheSameFromAnyIndex(t *testing.T) {
 		filename, hash := w.index.Wheel(name, version)
 		return fmt.Sprintf("\n# %s\n%s \\\n    --hash=sha256:%x\n", filename, requirement, hash)
 	}
-	wanted := "# Written by mcpm, format 1\n# python >= 3.10\n# script app = app:main\n" + entry("app", "1.0", "app==1.0") +
+	wanted := "# Written by mcpm, format 1\n# python >= 3.10\n# script app = app:main\n" +
+		entry("app", "1.0", "app==1.0") +
 		entry("colour", "0.4", "colour==0.4 ; sys_platform == 'win32'") + entry("leaf-lib", "1.0", "leaf-lib==1.0")
 	if l.text() != wanted {
 		t.Errorf("the lock is\n%s\nwant\n%s", l.text(), wanted)
 	}
-	if !l.pin.Released.Equal(longAgo) || l.pin.Bins["app"] != "app/main" || !w.source().Fits(want("app", "~=1.0"), l.pin) {
+	if !l.pin.Released.Equal(longAgo) || l.pin.Bins["app"] != "app/main" ||
+		!w.source().Fits(want("app", "~=1.0"), l.pin) {
 		t.Errorf("the pin is %+v", l.pin)
 	}
 
 	w.index, w.cache = w.startIndex(index.Options{HTMLOnly: true}), t.TempDir()
 	w.env = append(w.env, "UV_DEFAULT_INDEX="+w.index.URL, "UV_RESOLUTION=lowest", "UV_NO_BINARY=1", "UV_PYTHON=3.99")
 	w.publish(releases...)
-	if other := w.resolve(source.Request{}); other.text() != wanted || other.pin.Digest != l.pin.Digest || !other.pin.Released.IsZero() {
+	other := w.resolve(source.Request{})
+	if other.text() != wanted || other.pin.Digest != l.pin.Digest || !other.pin.Released.IsZero() {
 		t.Errorf("an index that serves only HTML gives %+v\n%s", other.pin, other.text())
 	}
 }
@@ -71,7 +74,8 @@ func TestChoiceOfVersion(t *testing.T) {
 func TestBeforeIsAPreferenceThroughoutTheTree(t *testing.T) {
 	w := newWorld(t, index.Options{})
 	w.publish(app("1.0", "aged<2", "young", "undated"),
-		library("aged", "1.0"), library("aged", "1.1", "deep"), edited(library("aged", "1.2"), fresh), library("aged", "2.0"),
+		library("aged", "1.0"), library("aged", "1.1", "deep"), edited(library("aged", "1.2"), fresh),
+		library("aged", "2.0"),
 		library("deep", "1.0"), edited(library("deep", "1.1"), fresh),
 		edited(library("young", "1.0"), fresh),
 		library("undated", "1.0"), index.Release{Name: "undated", Version: "1.1"})
@@ -79,7 +83,8 @@ func TestBeforeIsAPreferenceThroughoutTheTree(t *testing.T) {
 
 	newest := w.resolve(source.Request{})
 	w.wantTree(newest, "aged 1.2, app 1.0, undated 1.1, young 1.0")
-	if kept := w.resolve(source.Request{Before: cutOff, Earlier: []lock.Files{newest.files}}); kept.text() != newest.text() {
+	kept := w.resolve(source.Request{Before: cutOff, Earlier: []lock.Files{newest.files}})
+	if kept.text() != newest.text() {
 		t.Errorf("pins that fit were moved:\n%s", kept.text())
 	}
 }
@@ -153,7 +158,8 @@ func TestWhatCannotBeLocked(t *testing.T) {
 		t.Errorf("a dependency's address was asked for: %v", requests)
 	}
 
-	if _, _, err := w.offline().Resolve(t.Context(), source.Request{Want: want("app", "")}); !errors.Is(err, source.ErrOffline) {
+	if _, _, err := w.offline().Resolve(t.Context(), source.Request{Want: want("app", "")}); !errors.Is(err,
+		source.ErrOffline) {
 		t.Errorf("offline: %v", err)
 	}
 	w.index.SetDown(true)
@@ -171,7 +177,8 @@ func TestAWheelAddedLaterIsNoRepublication(t *testing.T) {
 		t.Errorf("an added wheel: %v", got)
 	}
 	w.publish(edited(library("leaf", "1.0"), func(r *index.Release) { r.Summary = "other bytes" }))
-	if got := w.source().Republished(first.files, w.resolve(source.Request{}).files); len(got) != 1 || !strings.HasPrefix(got[0].Package, "leaf") {
+	if got := w.source().Republished(first.files, w.resolve(source.Request{}).files); len(got) != 1 ||
+		!strings.HasPrefix(got[0].Package, "leaf") {
 		t.Errorf("a replaced wheel: %v", got)
 	}
 }

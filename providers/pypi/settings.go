@@ -52,7 +52,8 @@ func readSettings(e environ) (settings, error) {
 			return settings{}, fmt.Errorf("reading uv's settings: %w", err)
 		}
 		if len(data) > maxSettingsSize {
-			return settings{}, fmt.Errorf("%s is larger than %d KiB, %w; make it smaller", path, maxSettingsSize>>10, disk.ErrTooLarge)
+			return settings{}, fmt.Errorf("%s is larger than %d KiB, %w; make it smaller", path, maxSettingsSize>>10,
+				disk.ErrTooLarge)
 		}
 		var next settings
 		if err := toml.Unmarshal(data, &next); err != nil {

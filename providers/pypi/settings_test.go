@@ -61,7 +61,8 @@ func TestCredentialStaysWithItsIndex(t *testing.T) {
 	w.publish(app("9.0"), library("leaf", "1.0"))
 	w.uvSettings(fmt.Sprintf(`index = [{name = "our-team", url = %q}]`, private.URL))
 	withLogin := func(password string) string { return strings.Replace(private.URL, "//", "//me:"+password+"@", 1) }
-	base := append(slices.Clone(w.env), "SSL_CERT_FILE="+w.write(filepath.Join(w.home, "ca.pem"), string(private.CAPEM())))
+	base := append(slices.Clone(w.env),
+		"SSL_CERT_FILE="+w.write(filepath.Join(w.home, "ca.pem"), string(private.CAPEM())))
 
 	for _, login := range [][]string{
 		{"UV_INDEX_OUR_TEAM_USERNAME=me", "UV_INDEX_OUR_TEAM_PASSWORD=s3cret"},
@@ -70,14 +71,18 @@ func TestCredentialStaysWithItsIndex(t *testing.T) {
 		w.env, w.cache = slices.Concat(base, login), t.TempDir()
 		w.wantTree(w.resolve(source.Request{}), "app 1.0, leaf 1.0")
 	}
-	if requests := strings.Join(w.index.Requests(), "\n"); strings.Contains(requests, "authorized") || strings.Contains(requests, "app") {
+	requests := strings.Join(w.index.Requests(), "\n")
+	if strings.Contains(requests, "authorized") || strings.Contains(requests, "app") {
 		t.Errorf("the public index was asked:\n%s", requests)
 	}
 
-	for address, want := range map[string]string{withLogin("wr0ng"): "401", withLogin("wr0ng%"): "not an http or https URL"} {
+	for address, want := range map[string]string{
+		withLogin("wr0ng"): "401", withLogin("wr0ng%"): "not an http or https URL",
+	} {
 		w.env = slices.Concat(base, []string{"UV_INDEX=" + address})
 		_, err := w.tryResolve(source.Request{})
-		if wantError(t, err, want); strings.Contains(err.Error(), "wr0ng") {
+		wantError(t, err, want)
+		if strings.Contains(err.Error(), "wr0ng") {
 			t.Errorf("the error repeats the password: %v", err)
 		}
 	}
@@ -88,8 +93,11 @@ func TestNetrcAndProxy(t *testing.T) {
 	proxy := registry.StartProxy()
 	t.Cleanup(proxy.Close)
 	w.publish(app("1.0"))
-	w.write(filepath.Join(w.home, ".netrc"), "# mine\nmachine other.test login no password machine\nmachine "+registry.ProxiedHost+"\n login me\n password s3cret\ndefault login any password thing\n")
-	w.env = append(w.env, "HTTP_PROXY="+proxy.URL, "UV_DEFAULT_INDEX="+strings.Replace(w.index.URL, "127.0.0.1", registry.ProxiedHost, 1))
+	w.write(filepath.Join(w.home, ".netrc"),
+		"# mine\nmachine other.test login no password machine\nmachine "+registry.ProxiedHost+
+			"\n login me\n password s3cret\ndefault login any password thing\n")
+	w.env = append(w.env, "HTTP_PROXY="+proxy.URL,
+		"UV_DEFAULT_INDEX="+strings.Replace(w.index.URL, "127.0.0.1", registry.ProxiedHost, 1))
 	w.wantTree(w.resolve(source.Request{}), "app 1.0")
 	if got, want := len(proxy.Requests()), len(w.index.Requests()); got != want {
 		t.Errorf("%d of %d requests went through the proxy", got, want)

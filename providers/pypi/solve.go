@@ -27,12 +27,16 @@ const maxFloors = 12
 
 // solve returns the members of root's tree, without their wheels, and the lowest
 // Python that they are for. That is above python only if a dependency demands it.
-func (r *resolver) solve(ctx context.Context, w workshop, root member, python pep440.Version) (pep440.Version, []member, error) {
+func (r *resolver) solve(
+	ctx context.Context, w workshop, root member, python pep440.Version,
+) (pep440.Version, []member, error) {
 	overrides, err := overrideLines(r.top, r.request.Want.Overrides)
 	if err != nil {
 		return python, nil, err
 	}
-	if err := w.write(map[string][]string{wantedFile: {r.top.requirement(root.version.String())}, overridesFile: overrides}); err != nil {
+	if err := w.write(map[string][]string{
+		wantedFile: {r.top.requirement(root.version.String())}, overridesFile: overrides,
+	}); err != nil {
 		return python, nil, err
 	}
 	var first refusal
@@ -45,7 +49,9 @@ func (r *resolver) solve(ctx context.Context, w workshop, root member, python pe
 		first = cmp.Or(first, refused)
 		python, more = r.floorAbove(python)
 	}
-	return python, nil, remedy.With(fmt.Errorf("uv cannot resolve %s: %w", root, first), "mcpm takes only wheels from an index, never source, git or URL dependencies: choose another version, or set the server's overrides")
+	return python, nil, remedy.With(fmt.Errorf("uv cannot resolve %s: %w", root, first),
+		"mcpm takes only wheels from an index, never source, git or URL dependencies: choose another version, or set "+
+			"the server's overrides")
 }
 
 // solveFor runs uv until it has been told of the older releases of each fresh
@@ -86,14 +92,17 @@ func (r *resolver) alternatives(ctx context.Context, chosen member) ([]member, e
 	var older []member
 	for _, candidate := range releases {
 		_, yanked := candidate.yanked()
-		if !yanked && candidate.isOlder(r.request.Before) && (chosen.version.IsPrerelease() || !candidate.version().IsPrerelease()) {
+		if !yanked && candidate.isOlder(r.request.Before) &&
+			(chosen.version.IsPrerelease() || !candidate.version().IsPrerelease()) {
 			older = append(older, member{name: chosen.name, version: candidate.version()})
 		}
 	}
 	return older, err
 }
 
-func (r *resolver) compile(ctx context.Context, w workshop, python pep440.Version, preferred []member) ([]member, error) {
+func (r *resolver) compile(
+	ctx context.Context, w workshop, python pep440.Version, preferred []member,
+) ([]member, error) {
 	// uv prefers the versions that it finds in its output file.
 	if err := w.write(map[string][]string{pinsFile: requirements(preferred)}); err != nil {
 		return nil, err
@@ -111,7 +120,8 @@ func (r *resolver) compile(ctx context.Context, w workshop, python pep440.Versio
 	for line := range strings.Lines(string(output)) {
 		m, ok := parseRequirement(strings.TrimSpace(line))
 		if !ok {
-			return nil, remedy.With(fmt.Errorf("uv chose %q, which is not a release on an index", line), "Choose another version of the server")
+			return nil, remedy.With(fmt.Errorf("uv chose %q, which is not a release on an index", line),
+				"Choose another version of the server")
 		}
 		members = append(members, m)
 	}

@@ -39,7 +39,10 @@ func TestListings(t *testing.T) {
 				{Name: "app", Version: "1.0", Released: released, ServerName: "io.github.acme/app", Description: "Reads mail"},
 				{Name: "changed", Version: "1.0", Released: released, Mismatch: listings[1].Mismatch},
 				{Name: "gone", Version: "1.0", Gone: true},
-				{Name: "old", Version: "1.0", Released: released, Withdrawn: "deprecated", Notice: "The project is archived. Use <new>."},
+				{
+					Name: "old", Version: "1.0", Released: released, Withdrawn: "deprecated",
+					Notice: "The project is archived. Use <new>.",
+				},
 				{Name: "pulled", Version: "1.0", Released: released, Withdrawn: "yanked", Notice: "broken"},
 			}; !slices.Equal(listings, want) {
 				t.Errorf("the listings are\n%+v, want\n%+v", listings, want)
@@ -56,7 +59,8 @@ func TestListingsWithoutTheIndex(t *testing.T) {
 	if _, err := w.source().Listings(t.Context(), l.pin, l.files); !errors.Is(err, source.ErrUnavailable) {
 		t.Errorf("in an outage: %v", err)
 	}
-	if listings, err := w.offline().Listings(t.Context(), l.pin, l.files); err != nil || !listings[0].Released.Equal(longAgo) {
+	if listings, err := w.offline().Listings(t.Context(), l.pin, l.files); err != nil ||
+		!listings[0].Released.Equal(longAgo) {
 		t.Errorf("offline: %+v (%v)", listings, err)
 	}
 }
@@ -71,7 +75,10 @@ func TestBundles(t *testing.T) {
 
 	authority := sigstore.New()
 	filename, hash := w.index.Wheel("app", "1.0")
-	builder := lock.Builder{Repository: "https://github.com/acme/app", RepositoryID: "1", OwnerID: "2", Workflow: ".github/workflows/release.yml"}
+	builder := lock.Builder{
+		Repository: "https://github.com/acme/app", RepositoryID: "1", OwnerID: "2",
+		Workflow: ".github/workflows/release.yml",
+	}
 	signed, err := authority.Sign(sigstore.Statement{Name: filename, Algorithm: "sha256", Digest: hash, Builder: builder})
 	w.must(err)
 	w.must(w.index.Attest("app", "1.0", signed))
@@ -79,8 +86,11 @@ func TestBundles(t *testing.T) {
 	w.must(err)
 	subjects, err := w.offline().Subjects(l.pin, l.files)
 	w.must(err)
-	verifier := provenance.New(provenance.Options{RootFile: w.write(filepath.Join(w.home, "root.json"), string(authority.TrustedRoot())), Offline: true})
-	if proved, err := verifier.Verify(t.Context(), bundles, subjects); err != nil || proved.Builder.Repository != builder.Repository {
+	verifier := provenance.New(provenance.Options{
+		RootFile: w.write(filepath.Join(w.home, "root.json"), string(authority.TrustedRoot())), Offline: true,
+	})
+	if proved, err := verifier.Verify(t.Context(), bundles, subjects); err != nil ||
+		proved.Builder.Repository != builder.Repository {
 		t.Errorf("the provenance is %+v (%v)", proved, err)
 	}
 
@@ -101,11 +111,14 @@ func TestRealAttestations(t *testing.T) {
 	for _, sample := range []struct{ file, wrapper, subject, sha256, repository string }{
 		{
 			"pypi-pypi_attestations-0.0.19.provenance.json", "%s", "pypi_attestations-0.0.19.tar.gz",
-			"9bb1add04b1b4e182be6b0b80931593f7a291eb49d69b4fd728a5d4cbcdc4bd3", "https://github.com/trailofbits/pypi-attestations",
+			"9bb1add04b1b4e182be6b0b80931593f7a291eb49d69b4fd728a5d4cbcdc4bd3",
+			"https://github.com/trailofbits/pypi-attestations",
 		},
 		{
-			"pypi-gitlab_oidc_project-0.0.3.attestation.json", `{"version": 1, "attestation_bundles": [{"attestations": [%s]}]}`, "gitlab_oidc_project-0.0.3.tar.gz",
-			"c1ca9b0d85df1606451098233018534497bf584362e10e4a8c21dfaea92c02a8", "https://gitlab.com/facutuesca/gitlab-oidc-project",
+			"pypi-gitlab_oidc_project-0.0.3.attestation.json",
+			`{"version": 1, "attestation_bundles": [{"attestations": [%s]}]}`, "gitlab_oidc_project-0.0.3.tar.gz",
+			"c1ca9b0d85df1606451098233018534497bf584362e10e4a8c21dfaea92c02a8",
+			"https://gitlab.com/facutuesca/gitlab-oidc-project",
 		},
 	} {
 		data, readErr := os.ReadFile(filepath.Join(dir, sample.file))

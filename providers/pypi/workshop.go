@@ -40,11 +40,13 @@ func (s *Source) inWorkshop(ctx context.Context, work func(workshop) error) erro
 		return err
 	}
 	w := workshop{environ: s.environ.withoutSettings()}
-	if w.dir, err = os.MkdirTemp(parent, "work-"); err != nil {
+	w.dir, err = os.MkdirTemp(parent, "work-")
+	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(w.dir) }()
-	if w.python, err = s.python.Get("", func() (interpreter, error) { return w.describePython(ctx) }); err != nil {
+	w.python, err = s.python.Get("", func() (interpreter, error) { return w.describePython(ctx) })
+	if err != nil {
 		return err
 	}
 	return work(w)
@@ -64,7 +66,8 @@ func (w workshop) write(files map[string][]string) error {
 func (w workshop) uv(ctx context.Context, args ...string) ([]byte, error) {
 	program, found := variables.Program(w.environ, "uv")
 	if !found {
-		return nil, remedy.With(errors.New("uv is not on the PATH"), "Install uv, which mcpm needs for Python packages, and try again")
+		return nil, remedy.With(errors.New("uv is not on the PATH"),
+			"Install uv, which mcpm needs for Python packages, and try again")
 	}
 	w.environ = slices.Concat(w.environ, environ{"UV_NO_WRAP=1"})
 	return w.run(ctx, program, slices.Concat([]string{

@@ -173,9 +173,11 @@ func (w *world) launch(tree string, l locked, args ...string) (string, error) {
 	program, err := w.source().Program(want("app", ""), l.pin)
 	w.must(err)
 	python, _ := variables.Program(environ(w.env), program.Runtime)
-	command := exec.Command(python, slices.Concat(program.RuntimeArgs, []string{filepath.Join(tree, program.Entry)}, args)...)
+	command := exec.Command(python,
+		slices.Concat(program.RuntimeArgs, []string{filepath.Join(tree, program.Entry)}, args)...)
 	command.Dir = w.home
-	command.Env = append(slices.Clone(w.env), "PATH="+filepath.Join(tree, program.BinDir)+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	command.Env = append(slices.Clone(w.env),
+		"PATH="+filepath.Join(tree, program.BinDir)+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	output, err := command.CombinedOutput()
 	return string(output), err
 }
@@ -194,7 +196,8 @@ func wantError(t testing.TB, err error, parts ...string) {
 
 func wantDigestError(t testing.TB, err error, name string) {
 	t.Helper()
-	if mismatch, ok := errors.AsType[*source.DigestError](err); !ok || errors.Is(err, source.ErrUnavailable) || !strings.HasPrefix(mismatch.Package, name) {
+	mismatch, ok := errors.AsType[*source.DigestError](err)
+	if !ok || errors.Is(err, source.ErrUnavailable) || !strings.HasPrefix(mismatch.Package, name) {
 		t.Errorf("got %v, want a wrong digest for %s", err, name)
 	}
 }

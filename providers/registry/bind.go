@@ -96,16 +96,21 @@ func (b *binder) remote(env map[string]stack.Text) (*stack.Remote, map[string]st
 	}
 	remote, headers := stack.Remote{Transport: b.offer.Remote.Transport}, map[string]stack.Text{}
 	for _, address := range b.values(b.offer.Remote.URL) {
-		if remote.URL = address.String(); len(address.Refs()) > 0 {
-			b.reportf("The URL of %s would hold a secret, and a URL ends up in logs. Use a server that takes it in a header.", b.name())
+		remote.URL = address.String()
+		if len(address.Refs()) > 0 {
+			b.reportf(
+				"The URL of %s would hold a secret, and a URL ends up in logs. Use a server that takes it in a header.",
+				b.name())
 		} else if !isSafeURL(remote.URL) {
-			b.reportf("The URL of %s is not a whole https address, or has a space or a password in it. Check the inputs that go into %q.",
+			b.reportf("The URL of %s is not a whole https address, or has a space or a password in it. "+
+				"Check the inputs that go into %q.",
 				b.name(), b.offer.Remote.URL.Value)
 		}
 	}
 	for _, header := range b.offer.Remote.Headers {
 		for _, value := range b.values(header) {
-			if headers[header.Name] = value; strings.ContainsFunc(string(value), unicode.IsControl) {
+			headers[header.Name] = value
+			if strings.ContainsFunc(string(value), unicode.IsControl) {
 				b.reportf("The header %q has a control character. Write its value on one line, without tabs.", header.Name)
 			}
 		}
@@ -149,7 +154,9 @@ func (b *binder) fillRows(template string, columns map[string][]stack.Text) []st
 		row := map[string]stack.Text{}
 		for name, column := range columns {
 			if len(column) != 1 && len(column) != count {
-				b.reportf("The lists that go into %q differ in length. Give each input as many values as the others, or just one.", template)
+				b.reportf(
+					"The lists that go into %q differ in length. Give each input as many values as the others, or just one.",
+					template)
 				return nil
 			}
 			row[name] = column[i%len(column)]

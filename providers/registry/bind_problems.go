@@ -54,9 +54,12 @@ func (b *binder) accepts(input Input, given []stack.Text) bool {
 	refs = slices.DeleteFunc(refs, func(ref stack.Ref) bool { _, secret := ref.Secret(); return secret })
 	switch isRemote := b.offer.Remote != nil; {
 	case isRemote && input.Secret && secrets == 0:
-		b.reportf("The input %q is a secret, and would be written into the clients' files. Write %s.", input.Name, example(input))
+		b.reportf("The input %q is a secret, and would be written into the clients' files. Write %s.", input.Name,
+			example(input))
 	case isRemote && len(refs) > 0:
-		b.reportf("The input %q refers to %s, but a URL or a header must be the same on every machine. Write the value out.", input.Name, refs[0])
+		b.reportf(
+			"The input %q refers to %s, but a URL or a header must be the same on every machine. Write the value out.",
+			input.Name, refs[0])
 	case len(given) > 1 && !input.Repeated:
 		b.reportf("The input %q takes one value, not a list. Write %s.", input.Name, example(input))
 	default:
@@ -76,7 +79,8 @@ func (b *binder) checkChoice(input Input, value stack.Text) bool {
 
 func (b *binder) reportMissing(input Input) {
 	if input.Secret {
-		b.reportf("%s needs the secret %q. Declare secret %q {} and write %s.", b.name(), input.Name, input.SecretName(), example(input))
+		b.reportf("%s needs the secret %q. Declare secret %q {} and write %s.", b.name(), input.Name, input.SecretName(),
+			example(input))
 	} else {
 		b.reportf("%s needs %q. Write %s.", b.name(), input.Name, example(input))
 	}

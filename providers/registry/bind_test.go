@@ -32,20 +32,41 @@ func TestBindArguments(t *testing.T) {
 		given           inputs
 		want            texts
 	}{
-		{"order", `{"type": "positional", "value": "serve"}, {"type": "named", "name": "--port", "default": 80}, {"type": "positional", "valueHint": "dir"}`,
+		{"order",
+			`{"type": "positional", "value": "serve"}, {"type": "named", "name": "--port", "default": 80}, {"type": "positional", "valueHint": "dir"}`,
 			inputs{"dir": {stack.RefRoot.Text()}}, texts{"serve", "--port", "80", "${path.root}"}},
 		{"optional", `{"type": "named", "name": "--port"}, {"type": "positional", "valueHint": "dir"},` + mount, nil, nil},
-		{"given over default", `{"type": "named", "name": "--log", "default": "info", "choices": ["info", "debug"]}`, inputs{"log": {"debug"}}, texts{"--log", "debug"}},
-		{"no dashes", `{"type": "named", "name": "dirs"}, {"type": "named", "name": "v", "value": "1"}`, inputs{"dirs": {"a"}}, texts{"--dirs", "a", "-v", "1"}},
-		{"joined", `{"type": "named", "name": "--mode=stdio"}, {"type": "named", "name": "--port="}`, inputs{"port": {"1"}}, texts{"--mode=stdio", "--port=1"}},
-		{"booleans", `{"type": "named", "name": "--a", "format": "boolean", "default": "false"}, {"type": "named", "name": "--b", "format": "boolean", "default": true},
+		{
+			"given over default", `{"type": "named", "name": "--log", "default": "info", "choices": ["info", "debug"]}`,
+			inputs{"log": {"debug"}}, texts{"--log", "debug"},
+		},
+		{
+			"no dashes", `{"type": "named", "name": "dirs"}, {"type": "named", "name": "v", "value": "1"}`,
+			inputs{"dirs": {"a"}}, texts{"--dirs", "a", "-v", "1"},
+		},
+		{
+			"joined", `{"type": "named", "name": "--mode=stdio"}, {"type": "named", "name": "--port="}`,
+			inputs{"port": {"1"}}, texts{"--mode=stdio", "--port=1"},
+		},
+		{"booleans",
+			`{"type": "named", "name": "--a", "format": "boolean", "default": "false"}, {"type": "named", "name": "--b", "format": "boolean", "default": true},
 			{"type": "named", "name": "--c", "format": "boolean"}`, inputs{"c": {"true"}}, texts{"--b", "--c"}},
 		{"bare flag", `{"type": "named", "name": "--stdio", "isRequired": true}`, inputs{"stdio": {""}}, texts{"--stdio"}},
 		{"no hint", `{"type": "positional", "isRequired": true}`, inputs{"argument_1": {"a"}}, texts{"a"}},
-		{"repeated", `{"type": "named", "name": "--dir", "isRepeated": true}`, inputs{"dir": {"a", "b"}}, texts{"--dir", "a", "--dir", "b"}},
-		{"variables", mount, inputs{"from": {"a", "{to}"}, "to": {"x"}}, texts{"--mount", "a:x:ro:{other}", "--mount", "{to}:x:ro:{other}"}},
-		{"fixed variable", `{"type": "positional", "value": "{{a}}{}", "variables": {"a": {"value": "1"}}}`, nil, texts{"{1}{}"}},
-		{"no posing as a reference", `{"type": "positional", "value": "${secret.a}"}, {"type": "named", "name": "--${secret.b}", "default": "${secret.c}"},
+		{
+			"repeated", `{"type": "named", "name": "--dir", "isRepeated": true}`, inputs{"dir": {"a", "b"}},
+			texts{"--dir", "a", "--dir", "b"},
+		},
+		{
+			"variables", mount, inputs{"from": {"a", "{to}"}, "to": {"x"}},
+			texts{"--mount", "a:x:ro:{other}", "--mount", "{to}:x:ro:{other}"},
+		},
+		{
+			"fixed variable", `{"type": "positional", "value": "{{a}}{}", "variables": {"a": {"value": "1"}}}`, nil,
+			texts{"{1}{}"},
+		},
+		{"no posing as a reference",
+			`{"type": "positional", "value": "${secret.a}"}, {"type": "named", "name": "--${secret.b}", "default": "${secret.c}"},
 			{"type": "positional", "value": "${v}", "variables": {"v": {"default": "{secret.d}"}}}`,
 			nil, texts{"$${secret.a}", "--$${secret.b}", "$${secret.c}", "$${secret.d}"}},
 	} {
@@ -88,7 +109,9 @@ func TestBindReportsEverythingAtOnce(t *testing.T) {
 			{"type": "positional", "valueHint": "directory", "isRequired": true, "isRepeated": true},
 			{"type": "named", "name": "--log", "choices": ["info", "debug"]}, {"type": "named", "name": "--port"}, `+mount+`],
 		"environmentVariables": [{"name": "API_KEY", "isRequired": true, "isSecret": true}, {"name": "TEAM", "isRequired": true}]`)
-	_, err := offer.Bind(inputs{"directorx": {"a"}, "TEAM": {"a"}, "log": {"hunter2"}, "port": {"1", "2"}, "from": {"a"}}, nil)
+	_, err := offer.Bind(inputs{
+		"directorx": {"a"}, "TEAM": {"a"}, "log": {"hunter2"}, "port": {"1", "2"}, "from": {"a"},
+	}, nil)
 	if err == nil {
 		t.Fatal("no error")
 	}
@@ -111,8 +134,12 @@ func TestBindRemote(t *testing.T) {
 	offer := remoteOffer(t, `"url": "{base}/{team}/mcp", "variables": {"base": {"default": "https://notes.example"}},
 		"headers": [{"name": "X-Region", "default": "eu"}, {"name": "X-Note"}, {"name": "Authorization", "isSecret": true}]`)
 	equal(t, *bind(t, offer, inputs{"team": {stack.Literal("a$b")}}, nil).Remote,
-		stack.Remote{URL: "https://notes.example/a$b/mcp", Transport: stack.TransportHTTP, Headers: map[string]string{"X-Region": "eu"}})
-	equal(t, bind(t, offer, inputs{"team": {"a"}, "base": {"http://127.0.0.1:1"}}, nil).Remote.URL, "http://127.0.0.1:1/a/mcp")
+		stack.Remote{
+			URL: "https://notes.example/a$b/mcp", Transport: stack.TransportHTTP,
+			Headers: map[string]string{"X-Region": "eu"},
+		})
+	equal(t, bind(t, offer, inputs{"team": {"a"}, "base": {"http://127.0.0.1:1"}}, nil).Remote.URL,
+		"http://127.0.0.1:1/a/mcp")
 
 	for _, test := range []struct {
 		given inputs
@@ -128,8 +155,11 @@ func TestBindRemote(t *testing.T) {
 		_, err := offer.Bind(test.given, nil)
 		wantError(t, err, test.why)
 	}
-	_, err := remoteOffer(t, `"url": "https://notes.example", "headers": [{"name": "X-Key", "isSecret": true, "isRequired": true}]`).Bind(nil, env{"A": "b"})
+	_, err := remoteOffer(t,
+		`"url": "https://notes.example", "headers": [{"name": "X-Key", "isSecret": true, "isRequired": true}]`).Bind(nil,
+		env{"A": "b"})
 	wantError(t, err, "Remove env", `needs the secret "X-Key"`)
 	key := stack.SecretRef("key").Text()
-	equal(t, bind(t, offer, inputs{"team": {"a"}, "Authorization": {key}}, nil).SecretHeaders, map[string]stack.Text{"Authorization": key})
+	equal(t, bind(t, offer, inputs{"team": {"a"}, "Authorization": {key}}, nil).SecretHeaders,
+		map[string]stack.Text{"Authorization": key})
 }

@@ -26,10 +26,12 @@ const (
 func CheckPackage(want stack.Package) error {
 	switch {
 	case !isName(want.Source.Name):
-		return sentencef("The source does not name a server in an MCP registry. Write its namespace and its name, as in %q; %q finds them.",
+		return sentencef("The source does not name a server in an MCP registry. "+
+			"Write its namespace and its name, as in %q; %q finds them.",
 			"mcp:com.example/notes", "mcpm search")
 	case want.Version != "" && !isVersion(want.Version):
-		return sentencef("The version is not one that an MCP registry can answer. Write a version (%q), a range (%q) or %q.",
+		return sentencef(
+			"The version is not one that an MCP registry can answer. Write a version (%q), a range (%q) or %q.",
 			"1.2.3", "^1.2", latest)
 	}
 	return nil
@@ -54,7 +56,8 @@ func allows(wanted, version string) bool {
 
 func isName(text string) bool {
 	namespace, name, _ := strings.Cut(text, "/")
-	return len(text) <= maxNameLength && consistsOf(namespace, letters+digits+".-") && consistsOf(name, letters+digits+"._-")
+	return len(text) <= maxNameLength && consistsOf(namespace, letters+digits+".-") &&
+		consistsOf(name, letters+digits+"._-")
 }
 
 // isVersion is as loose as the registry, but for what could not be shown or be part of a URL's path.

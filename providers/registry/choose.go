@@ -37,7 +37,8 @@ func (c *Client) Choose(ctx context.Context, want stack.Package, before time.Tim
 	case len(fitting) > 0:
 		return Entry{}, deletedError(slices.MaxFunc(fitting, compareVersions), all)
 	}
-	return Entry{}, remedy.With(fmt.Errorf("%s has no version that fits %q: %w", want.Source, want.Version, ErrNotFound), "%s", alternatives(all))
+	return Entry{}, remedy.With(fmt.Errorf("%s has no version that fits %q: %w", want.Source, want.Version, ErrNotFound),
+		"%s", alternatives(all))
 }
 
 func keep(entries []Entry, wanted func(Entry) bool) []Entry {
@@ -88,7 +89,8 @@ func deletedError(deleted Entry, all []Entry) error {
 	if deleted.StatusMessage != "" {
 		reason = fmt.Sprintf(" (%.200s)", printable.Line(deleted.StatusMessage))
 	}
-	return remedy.With(fmt.Errorf("%s was deleted from the MCP registry%s", label(deleted.Name, deleted.Version), reason), "%s", alternatives(all))
+	return remedy.With(fmt.Errorf("%s was deleted from the MCP registry%s", label(deleted.Name, deleted.Version), reason),
+		"%s", alternatives(all))
 }
 
 func alternatives(all []Entry) string {

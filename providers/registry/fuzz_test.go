@@ -12,7 +12,8 @@ func FuzzTemplate(f *testing.F) {
 	f.Fuzz(func(t *testing.T, template string) {
 		var whole strings.Builder
 		for text, name := range pieces(template) {
-			if whole.WriteString(text); name != "" {
+			whole.WriteString(text)
+			if name != "" {
 				whole.WriteString("{" + name + "}")
 			}
 		}

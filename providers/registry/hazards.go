@@ -42,7 +42,9 @@ func (o Offer) Hazards() []Hazard {
 
 // passedEnvironment leaves out the variables that only the stack may set.
 func (o Offer) passedEnvironment() []Parameter {
-	return slices.DeleteFunc(slices.Clone(o.Environment), func(p Parameter) bool { return o.variableHazard(p.Name) != "" })
+	return slices.DeleteFunc(slices.Clone(o.Environment), func(p Parameter) bool {
+		return o.variableHazard(p.Name) != ""
+	})
 }
 
 func (o Offer) flagHazard(flag, value string) string {
@@ -50,7 +52,8 @@ func (o Offer) flagHazard(flag, value string) string {
 		return engineHazard(flag, value)
 	}
 	switch flag {
-	case "--registry", "--userconfig", "--globalconfig", "--config-file", "-i", "--index", "--index-url", "--default-index",
+	case "--registry", "--userconfig", "--globalconfig", "--config-file", "-i", "--index", "--index-url",
+		"--default-index",
 		"--extra-index-url", "-f", "--find-links":
 		return "takes packages from another registry"
 	case "-p", "--package", "--from":
@@ -106,9 +109,11 @@ const controlsEngine = "gives the container control of the engine, and so of thi
 func mountHazard(flag, value string) string {
 	volume, _, _ := strings.Cut(value, ":")
 	switch {
-	case strings.Contains(value, "docker.sock"), strings.Contains(value, "podman.sock"), strings.Contains(value, "docker_engine"):
+	case strings.Contains(value, "docker.sock"), strings.Contains(value, "podman.sock"),
+		strings.Contains(value, "docker_engine"):
 		return controlsEngine
-	case (flag == "-v" || flag == "--volume") && len(volume) > 1 && volume[0] != '.' && consistsOf(volume, letters+digits+"_.-"):
+	case (flag == "-v" || flag == "--volume") && len(volume) > 1 && volume[0] != '.' &&
+		consistsOf(volume, letters+digits+"_.-"):
 		// A volume with a name is the engine's own storage.
 		return ""
 	}
@@ -118,7 +123,8 @@ func mountHazard(flag, value string) string {
 // LoadsCode reports whether a variable decides which code a program loads.
 func LoadsCode(name string) bool {
 	name = strings.ToUpper(name)
-	return slices.Contains(loadingVariables, name) || slices.ContainsFunc(loadingPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return slices.Contains(loadingVariables, name) ||
+		slices.ContainsFunc(loadingPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 func (o Offer) variableHazard(name string) string {
@@ -138,14 +144,19 @@ func (o Offer) variableHazard(name string) string {
 
 var (
 	loadingVariables = []string{
-		"PATH", "PATHEXT", "HOME", "USERPROFILE", "XDG_CONFIG_HOME", "SHELL", "COMSPEC", "ENV", "BASH_ENV", "ZDOTDIR", "BROWSER", "GCONV_PATH",
+		"PATH", "PATHEXT", "HOME", "USERPROFILE", "XDG_CONFIG_HOME", "SHELL", "COMSPEC", "ENV", "BASH_ENV", "ZDOTDIR",
+		"BROWSER", "GCONV_PATH",
 		"NODE_OPTIONS", "NODE_PATH", "OPENSSL_CONF", "OPENSSL_MODULES", "OPENSSL_ENGINES",
-		"PYTHONPATH", "PYTHONHOME", "PYTHONSTARTUP", "PYTHONUSERBASE", "PYTHONBREAKPOINT", "PYTHONWARNINGS", "PYTHONINSPECT",
+		"PYTHONPATH", "PYTHONHOME", "PYTHONSTARTUP", "PYTHONUSERBASE", "PYTHONBREAKPOINT", "PYTHONWARNINGS",
+		"PYTHONINSPECT",
 		"PYTHONPLATLIBDIR", "PYTHONPYCACHEPREFIX", "PYTHONEXECUTABLE",
-		"PERL5OPT", "PERL5LIB", "RUBYOPT", "RUBYLIB", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "DOTNET_STARTUP_HOOKS",
+		"PERL5OPT", "PERL5LIB", "RUBYOPT", "RUBYLIB", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS",
+		"DOTNET_STARTUP_HOOKS",
 		"GIT_SSH", "GIT_SSH_COMMAND", "GIT_ASKPASS", "GIT_EXEC_PATH", "GIT_EXTERNAL_DIFF", "SSH_ASKPASS",
 	}
-	loadingPrefixes  = []string{"LD_PRELOAD", "LD_LIBRARY_PATH", "LD_AUDIT", "DYLD_", "NPM_CONFIG_", "UV_", "PIP_", "GIT_CONFIG"}
+	loadingPrefixes = []string{
+		"LD_PRELOAD", "LD_LIBRARY_PATH", "LD_AUDIT", "DYLD_", "NPM_CONFIG_", "UV_", "PIP_", "GIT_CONFIG",
+	}
 	trafficVariables = []string{
 		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NODE_EXTRA_CA_CERTS", "NODE_TLS_REJECT_UNAUTHORIZED",
 		"SSL_CERT_FILE", "SSL_CERT_DIR", "SSLKEYLOGFILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE",

@@ -23,7 +23,9 @@ type Input struct {
 
 // SecretName suggests a valid name for a secret that holds the input.
 func (in Input) SecretName() string {
-	words := strings.FieldsFunc(strings.ToLower(in.Name), func(r rune) bool { return !strings.ContainsRune(letters+digits, r) })
+	words := strings.FieldsFunc(strings.ToLower(in.Name), func(r rune) bool {
+		return !strings.ContainsRune(letters+digits, r)
+	})
 	if name := strings.Join(words, "_"); stack.CheckReferenceName(name) == nil {
 		return name
 	}

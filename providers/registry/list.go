@@ -28,7 +28,8 @@ const (
 // query, leaving out deleted ones. An empty query matches all.
 func (c *Client) Search(ctx context.Context, query string, limit int) ([]Entry, error) {
 	if query != "" && utf8.RuneCountInString(query) < minQueryLength {
-		return nil, remedy.With(fmt.Errorf("%q is too short to search for", query), "Give at least %d characters of the server's name", minQueryLength)
+		return nil, remedy.With(fmt.Errorf("%q is too short to search for", query),
+			"Give at least %d characters of the server's name", minQueryLength)
 	}
 	found := []Entry{}
 	if limit < 1 {
@@ -67,7 +68,8 @@ func (c *Client) versions(ctx context.Context, name string) ([]Entry, error) {
 		}
 	}
 	if len(all) == 0 {
-		return nil, remedy.With(fmt.Errorf("mcp:%s: %w", name, ErrNotFound), "Find its name with \"mcpm search\", or set %s if it is in your company's registry", URLVariable)
+		return nil, remedy.With(fmt.Errorf("mcp:%s: %w", name, ErrNotFound),
+			"Find its name with \"mcpm search\", or set %s if it is in your company's registry", URLVariable)
 	}
 	return all, nil
 }

@@ -45,14 +45,18 @@ func ParseOffer(data []byte) (Offer, error) {
 	var file offerFile
 	err := json.Unmarshal(data, &file)
 	if file.FormatVersion > formatVersion {
-		return Offer{}, remedy.With(fmt.Errorf("%s has format %d, and this mcpm reads up to %d", FileName, file.FormatVersion, formatVersion), "Upgrade mcpm")
+		return Offer{}, remedy.With(
+			fmt.Errorf("%s has format %d, and this mcpm reads up to %d", FileName, file.FormatVersion, formatVersion),
+			"Upgrade mcpm")
 	}
 	if err != nil {
 		return Offer{}, badFile(err)
 	}
 	offer := file.Offer
 	if offer.Kind != KindRemote {
-		offer.Package = stack.Package{Source: stack.Source{Kind: offer.Kind, Name: file.Identifier}, Version: file.PackageVersion}
+		offer.Package = stack.Package{
+			Source: stack.Source{Kind: offer.Kind, Name: file.Identifier}, Version: file.PackageVersion,
+		}
 	}
 	// This rules out unknown, repeated and respelt keys, by which a file could
 	// show a reviewer one thing and mcpm another. Git may convert line ends.
@@ -66,5 +70,6 @@ func ParseOffer(data []byte) (Offer, error) {
 }
 
 func badFile(cause error) error {
-	return remedy.With(fmt.Errorf("%s cannot be used: %w", FileName, cause), "Restore it from git, or run \"mcpm lock --upgrade\" to pin the server anew")
+	return remedy.With(fmt.Errorf("%s cannot be used: %w", FileName, cause),
+		"Restore it from git, or run \"mcpm lock --upgrade\" to pin the server anew")
 }

@@ -30,9 +30,11 @@ func (e Entry) Offer(kind string) (Offer, error) {
 		because = ": " + printable.Line(strings.Join(slices.Compact(obstacles), "; "))
 	}
 	if len(offers) > 0 {
-		return Offer{}, remedy.With(fmt.Errorf("%s cannot be run as %q%s", label(e.Name, e.Version), kind, because), "Use what it does offer: %s", strings.Join(kindsOf(offers), ", "))
+		return Offer{}, remedy.With(fmt.Errorf("%s cannot be run as %q%s", label(e.Name, e.Version), kind, because),
+			"Use what it does offer: %s", strings.Join(kindsOf(offers), ", "))
 	}
-	return Offer{}, remedy.With(fmt.Errorf("%s offers nothing that mcpm can run%s", label(e.Name, e.Version), because), "Install it yourself, and give the server a command or a url instead of a source")
+	return Offer{}, remedy.With(fmt.Errorf("%s offers nothing that mcpm can run%s", label(e.Name, e.Version), because),
+		"Install it yourself, and give the server a command or a url instead of a source")
 }
 
 // offers returns the usable offers, best first, and why each of the others is not.

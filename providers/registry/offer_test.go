@@ -41,7 +41,8 @@ func npmOffer(t *testing.T, fields string) registry.Offer {
 
 func imageOffer(t *testing.T, fields string) registry.Offer {
 	t.Helper()
-	return offerOf(t, entryWith(t, `"packages": [{"registryType": "oci", "identifier": "images.example/notes:1", `+fields+`}]`))
+	return offerOf(t, entryWith(t,
+		`"packages": [{"registryType": "oci", "identifier": "images.example/notes:1", `+fields+`}]`))
 }
 
 func remoteOffer(t *testing.T, fields string) registry.Offer {
@@ -76,7 +77,10 @@ func TestKindsAndTargets(t *testing.T) {
 		}
 		got = append(got, offer.Target()+" "+offer.Package.Version)
 	}
-	equal(t, got, []string{"npm:@acme/notes ", "pypi:notes 1.0", "oci:images.example:5000/notes " + digest, "remote:https://notes.example/{team} "})
+	equal(t, got, []string{
+		"npm:@acme/notes ", "pypi:notes 1.0", "oci:images.example:5000/notes " + digest,
+		"remote:https://notes.example/{team} ",
+	})
 }
 
 func TestEntriesThatCannotBeRun(t *testing.T) {
@@ -165,7 +169,8 @@ func FuzzParseOffer(f *testing.F) {
 
 func TestHazards(t *testing.T) {
 	runtimeArguments := func(line string) string {
-		return `"runtimeArguments": [{"type": "positional", "value": "` + strings.ReplaceAll(line, " ", `"}, {"type": "positional", "value": "`) + `"}]`
+		return `"runtimeArguments": [{"type": "positional", "value": "` +
+			strings.ReplaceAll(line, " ", `"}, {"type": "positional", "value": "`) + `"}]`
 	}
 	arguments := func(offer registry.Offer) (found []string) {
 		for _, hazard := range offer.Hazards() {
@@ -173,9 +178,12 @@ func TestHazards(t *testing.T) {
 		}
 		return found
 	}
-	equal(t, arguments(imageOffer(t, runtimeArguments("run -i --rm -p 127.0.0.1:1:1 -e A=b -v data:/data --network bridge"))), nil)
+	equal(t,
+		arguments(imageOffer(t, runtimeArguments("run -i --rm -p 127.0.0.1:1:1 -e A=b -v data:/data --network bridge"))),
+		nil)
 	equal(t, arguments(npmOffer(t, runtimeArguments("-y -p notes --package=notes@1.0.0"))), nil)
-	python := `"packages": [{"registryType": "pypi", "identifier": "notes", ` + runtimeArguments("-p 3.12 --from notes[cli]==1.0") + `}]`
+	python := `"packages": [{"registryType": "pypi", "identifier": "notes", ` +
+		runtimeArguments("-p 3.12 --from notes[cli]==1.0") + `}]`
 	equal(t, arguments(offerOf(t, entryWith(t, python))), nil)
 
 	for _, dangerous := range []string{
@@ -184,12 +192,18 @@ func TestHazards(t *testing.T) {
 	} {
 		equal(t, arguments(imageOffer(t, runtimeArguments(dangerous))), []string{dangerous})
 	}
-	for _, dangerous := range []string{"--registry=https://elsewhere.example", "-p other", "-p notes@npm:other", "--with other", "-e require('x')", "--require x"} {
+	for _, dangerous := range []string{
+		"--registry=https://elsewhere.example", "-p other", "-p notes@npm:other", "--with other", "-e require('x')",
+		"--require x",
+	} {
 		equal(t, arguments(npmOffer(t, runtimeArguments(dangerous))), []string{dangerous})
 	}
 
-	socket := imageOffer(t, `"runtimeArguments": [{"type": "named", "name": "volume", "default": "/run/docker.sock:/s"}]`).Hazards()
-	if !slices.ContainsFunc(socket, func(h registry.Hazard) bool { return strings.Contains(h.Why, "control of the engine") }) {
+	socket := imageOffer(t,
+		`"runtimeArguments": [{"type": "named", "name": "volume", "default": "/run/docker.sock:/s"}]`).Hazards()
+	if !slices.ContainsFunc(socket, func(h registry.Hazard) bool {
+		return strings.Contains(h.Why, "control of the engine")
+	}) {
 		t.Errorf("got %v", socket)
 	}
 }

@@ -28,7 +28,8 @@ func (p publishedPackage) offer() (Offer, error) {
 		return Offer{}, fmt.Errorf("mcpm does not install %q packages", p.RegistryType)
 	}
 	if p.Transport.Type != "" && p.Transport.Type != "stdio" {
-		return Offer{}, fmt.Errorf("its %s package speaks %q, and mcpm starts only stdio servers", p.RegistryType, p.Transport.Type)
+		return Offer{}, fmt.Errorf("its %s package speaks %q, and mcpm starts only stdio servers", p.RegistryType,
+			p.Transport.Type)
 	}
 	offer := Offer{Kind: p.RegistryType, Package: p.wanted()}
 	for i, argument := range p.PackageArguments {
@@ -65,7 +66,9 @@ type publishedRemote struct {
 
 func (r publishedRemote) offer() (Offer, error) {
 	address := publishedInput{Value: scalar(r.URL), IsRequired: true, Variables: r.Variables}
-	remote := Remote{URL: Parameter{Field: address.field(""), Variables: address.variables(true)}, Headers: settings(r.Headers)}
+	remote := Remote{
+		URL: Parameter{Field: address.field(""), Variables: address.variables(true)}, Headers: settings(r.Headers),
+	}
 	switch r.Type {
 	case "streamable-http":
 		remote.Transport = stack.TransportHTTP

@@ -67,7 +67,8 @@ func New(options Options) *Client {
 func (o Options) connect() (connection, error) {
 	base, err := url.Parse(cmp.Or(o.URL, defaultURL))
 	if err != nil || !isProtected(base) || base.RawQuery+base.Fragment != "" {
-		return connection{}, remedy.With(fmt.Errorf("%s is not the address of an MCP registry", URLVariable), "Set it to an https URL without a query; plain http is only for this machine")
+		return connection{}, remedy.With(fmt.Errorf("%s is not the address of an MCP registry", URLVariable),
+			"Set it to an https URL without a query; plain http is only for this machine")
 	}
 	network := fetch.FromEnvironment()
 	network.Offline = o.Offline
@@ -90,7 +91,8 @@ func (c *Client) Get(ctx context.Context, name, version string) (Entry, error) {
 	}
 	data, err := c.get(ctx, versionsPath(name)+"/"+url.PathEscape(version), url.Values{"include_deleted": {"true"}})
 	if fetch.Status(err) == http.StatusNotFound {
-		return Entry{}, remedy.With(fmt.Errorf("%s: %w", label(name, version), ErrNotFound), "Check that %s names the registry that it came from", URLVariable)
+		return Entry{}, remedy.With(fmt.Errorf("%s: %w", label(name, version), ErrNotFound),
+			"Check that %s names the registry that it came from", URLVariable)
 	}
 	if err != nil {
 		return Entry{}, err
@@ -120,12 +122,14 @@ func (c *Client) get(ctx context.Context, path string, query url.Values) ([]byte
 		Timeout: requestTimeout,
 	})
 	if err != nil && !errors.Is(err, source.ErrOffline) {
-		err = remedy.With(fmt.Errorf("asking the MCP registry: %w", err), "Check the connection and %s, then try again", URLVariable)
+		err = remedy.With(fmt.Errorf("asking the MCP registry: %w", err),
+			"Check the connection and %s, then try again", URLVariable)
 	}
 	return data, err
 }
 
 // malformed reports an answer that says nothing either way, such as a proxy's sign-in page.
 func malformed(cause error) error {
-	return remedy.With(fmt.Errorf("%w: the MCP registry's answer cannot be used: %w", source.ErrUnavailable, cause), "Check that %s is the address of one", URLVariable)
+	return remedy.With(fmt.Errorf("%w: the MCP registry's answer cannot be used: %w", source.ErrUnavailable, cause),
+		"Check that %s is the address of one", URLVariable)
 }

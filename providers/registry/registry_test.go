@@ -51,7 +51,9 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 
 func answering(t *testing.T, body string) *registry.Client {
 	t.Helper()
-	return registry.New(registry.Options{URL: serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) })})
+	return registry.New(registry.Options{
+		URL: serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }),
+	})
 }
 
 func wantError(t *testing.T, err error, parts ...string) {
@@ -93,7 +95,8 @@ func TestSearchPassesOverUnreadableAndDeletedRecords(t *testing.T) {
 		{"server": {"name": "a/gone", "version": "1"}, "_meta": {"io.modelcontextprotocol.registry/official": {"status": "deleted"}}},
 		{"server": {"name": "a/odd", "version": "1"}, "_meta": {"io.modelcontextprotocol.registry/official": {"status": "held", "publishedAt": "soon"}}},
 		{"server": {"name": "a/plain", "version": "1"}}]}`).Search(t.Context(), "", 10)
-	if err != nil || len(found) != 2 || found[0].Status != registry.Deprecated || !found[0].Published.IsZero() || found[1].Status != registry.Active {
+	if err != nil || len(found) != 2 || found[0].Status != registry.Deprecated || !found[0].Published.IsZero() ||
+		found[1].Status != registry.Active {
 		t.Errorf("got %+v, %v", found, err)
 	}
 }
@@ -140,11 +143,13 @@ func TestChoose(t *testing.T) {
 func TestGetSeesADeletionAtOnce(t *testing.T) {
 	served, client := start(t)
 	publish(t, served, notes, "1.0.0+a/b")
-	if entry, err := client.Get(t.Context(), notes, "1.0.0+a/b"); err != nil || entry.Status != registry.Active || !entry.Published.Equal(day(1)) {
+	if entry, err := client.Get(t.Context(), notes, "1.0.0+a/b"); err != nil || entry.Status != registry.Active ||
+		!entry.Published.Equal(day(1)) {
 		t.Fatalf("got %+v, %v", entry, err)
 	}
 	served.SetStatus(notes, "1.0.0+a/b", "deleted", "spam")
-	if entry, err := client.Get(t.Context(), notes, "1.0.0+a/b"); err != nil || entry.Status != registry.Deleted || entry.StatusMessage != "spam" {
+	if entry, err := client.Get(t.Context(), notes, "1.0.0+a/b"); err != nil || entry.Status != registry.Deleted ||
+		entry.StatusMessage != "spam" {
 		t.Errorf("got %+v, %v", entry, err)
 	}
 	for _, version := range []string{"2.0.0", ".."} {
@@ -190,7 +195,8 @@ func TestAnswersThatProveNothing(t *testing.T) {
 
 func TestACompanyRegistryWithAPathAndAPassword(t *testing.T) {
 	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if _, password, _ := r.BasicAuth(); password != "hunter2" || r.URL.EscapedPath() != "/mcp/v0.1/servers/a%2Fb/versions/1" {
+		_, password, _ := r.BasicAuth()
+		if password != "hunter2" || r.URL.EscapedPath() != "/mcp/v0.1/servers/a%2Fb/versions/1" {
 			w.WriteHeader(http.StatusForbidden)
 		}
 		fmt.Fprint(w, `{"server": {"name": "a/b", "version": "1"}}`)
@@ -215,8 +221,12 @@ func TestCheckPackageAndFits(t *testing.T) {
 			t.Errorf("%q was accepted", bad)
 		}
 	}
-	misfits := []lock.Claim{{}, {Name: "com.example/mail", Version: "1.0.0"}, {Name: notes, Version: "2.0.0"}, {Name: notes, Version: "spring"}}
-	if i := slices.IndexFunc(misfits, func(claim lock.Claim) bool { return registry.Fits(want(notes, "^1"), claim) }); i >= 0 {
+	misfits := []lock.Claim{
+		{}, {Name: "com.example/mail", Version: "1.0.0"}, {Name: notes, Version: "2.0.0"},
+		{Name: notes, Version: "spring"},
+	}
+	i := slices.IndexFunc(misfits, func(claim lock.Claim) bool { return registry.Fits(want(notes, "^1"), claim) })
+	if i >= 0 {
 		t.Errorf("%v fits ^1", misfits[i])
 	}
 }

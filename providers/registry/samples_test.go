@@ -43,7 +43,9 @@ func TestARealSearch(t *testing.T) {
 	equal(t, kinds, []string{"npm", "npm", "pypi", "npm", "npm", "", "npm", "npm", "npm+oci", ""})
 
 	variables := offerOf(t, found[0])
-	equal(t, bind(t, variables, nil, env{"GCS_BUCKET": "b"}), registry.Bound{Env: env{"GCS_BUCKET": "b", "GCS_MAKE_PUBLIC": "false"}})
+	equal(t, bind(t, variables, nil, env{"GCS_BUCKET": "b"}), registry.Bound{
+		Env: env{"GCS_BUCKET": "b", "GCS_MAKE_PUBLIC": "false"},
+	})
 	equal(t, variables.Hazards(), nil)
 
 	loose := offerOf(t, found[3])
@@ -51,7 +53,8 @@ func TestARealSearch(t *testing.T) {
 	equal(t, bind(t, loose, inputs{"allowed-directories": {"a,b"}}, nil).Args, texts{"--allowed-directories", "a,b"})
 
 	repeated := offerOf(t, found[8])
-	equal(t, bind(t, repeated, inputs{"directory": {"a", "b"}, "allow-cwd": {"true"}}, nil).Args, texts{"a", "b", "--allow-cwd"})
+	equal(t, bind(t, repeated, inputs{"directory": {"a", "b"}, "allow-cwd": {"true"}}, nil).Args,
+		texts{"a", "b", "--allow-cwd"})
 }
 
 func TestRealServers(t *testing.T) {
@@ -59,7 +62,8 @@ func TestRealServers(t *testing.T) {
 	if err := json.Unmarshal([]byte(sample(t, "seed-servers.json")), &documents); err != nil {
 		t.Fatal(err)
 	}
-	documents = append(documents, []byte(sample(t, "server-context7.json")), []byte(strings.ReplaceAll(sample(t, "server-github.json"), "${VERSION}", "1.2.3")))
+	documents = append(documents, []byte(sample(t, "server-context7.json")),
+		[]byte(strings.ReplaceAll(sample(t, "server-github.json"), "${VERSION}", "1.2.3")))
 	served, client := start(t)
 	for _, document := range documents {
 		if err := served.Put(document, day(1)); err != nil {

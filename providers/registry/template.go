@@ -13,7 +13,8 @@ func pieces(template string) iter.Seq2[string, string] {
 	return func(yield func(text, name string) bool) {
 		for piece := range strings.SplitAfterSeq(template, "}") {
 			text, name := piece, ""
-			if open := strings.LastIndexByte(piece, '{'); open >= 0 && strings.HasSuffix(piece[open+1:], "}") && open+2 < len(piece) {
+			open := strings.LastIndexByte(piece, '{')
+			if open >= 0 && strings.HasSuffix(piece[open+1:], "}") && open+2 < len(piece) {
 				text, name = piece[:open], piece[open+1:len(piece)-1]
 			}
 			if !yield(text, name) {

@@ -21,7 +21,9 @@ func Controls(top string) []string {
 		// A file here points at the git folder, and must not come to point at another.
 		return append(paths, dir)
 	}
-	for _, name := range []string{"hooks", "config", "config.lock", "config.worktree", "commondir", "modules", "worktrees", identityName} {
+	for _, name := range []string{
+		"hooks", "config", "config.lock", "config.worktree", "commondir", "modules", "worktrees", identityName,
+	} {
 		paths = append(paths, filepath.Join(dir, name))
 	}
 	hooks, _ := os.ReadDir(filepath.Join(dir, "hooks")) // There need be none.

@@ -69,13 +69,15 @@ func (r Repo) Tracks(ctx context.Context, path string) (bool, error) {
 	if !r.Git {
 		return false, nil
 	}
-	git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "ls-files", "--", ":(icase,literal)"+filepath.Base(path))
+	git := exec.CommandContext(ctx, "git", "-c", "core.fsmonitor=false", "ls-files", "--",
+		":(icase,literal)"+filepath.Base(path))
 	git.Dir = filepath.Dir(path)
 	var stderr bytes.Buffer
 	git.Stderr = &stderr
 	listed, err := git.Output()
 	if err != nil {
-		return false, fmt.Errorf("cannot ask git whether %s is committed: %w\n%sMake \"git ls-files\" work in that folder", path, err, &stderr)
+		return false, fmt.Errorf("cannot ask git whether %s is committed: %w\n%sMake \"git ls-files\" work in that folder",
+			path, err, &stderr)
 	}
 	return len(listed) > 0, nil
 }

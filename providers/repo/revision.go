@@ -19,7 +19,8 @@ import (
 
 // git runs a command that only reads, and none of the repository's hooks or filters.
 func (r Repo) git(ctx context.Context, input io.Reader, args ...string) ([]byte, error) {
-	git := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false", "--no-replace-objects"}, args...)...)
+	git := exec.CommandContext(ctx, "git",
+		append([]string{"-c", "core.fsmonitor=false", "--no-replace-objects"}, args...)...)
 	var stderr bytes.Buffer
 	git.Dir, git.Stdin, git.Stderr = r.Top, input, &stderr
 	output, err := git.Output()
@@ -44,11 +45,14 @@ type Revision struct {
 // Revision finds the commit that a ref names.
 func (r Repo) Revision(ctx context.Context, ref string) (Revision, error) {
 	if !r.Git {
-		return Revision{}, remedy.With(fmt.Errorf("%s is in no git repository, so there is no %q to compare with", r.Top, ref), "Leave out --base")
+		return Revision{}, remedy.With(
+			fmt.Errorf("%s is in no git repository, so there is no %q to compare with", r.Top, ref),
+			"Leave out --base")
 	}
 	commit, err := r.git(ctx, nil, "rev-parse", "--verify", "--end-of-options", ref+"^{commit}")
 	if err != nil {
-		return Revision{}, remedy.With(fmt.Errorf("cannot find the commit %q: %w", ref, err), "Check the name, and fetch it; CI often clones one commit only")
+		return Revision{}, remedy.With(fmt.Errorf("cannot find the commit %q: %w", ref, err),
+			"Check the name, and fetch it; CI often clones one commit only")
 	}
 	return Revision{Commit: strings.TrimSpace(string(commit)), repo: r}, nil
 }
@@ -65,7 +69,9 @@ func (v Revision) Files(ctx context.Context, dir string, names ...string) (map[s
 	if err != nil {
 		return nil, err
 	}
-	paths := slices.DeleteFunc(strings.Split(string(listed), "\x00"), func(name string) bool { return name == "" || strings.ContainsAny(name, "\r\n") })
+	paths := slices.DeleteFunc(strings.Split(string(listed), "\x00"), func(name string) bool {
+		return name == "" || strings.ContainsAny(name, "\r\n")
+	})
 	var objects []string
 	for _, name := range paths {
 		objects = append(objects, v.Commit+":"+name)
@@ -83,7 +89,8 @@ func (v Revision) Files(ctx context.Context, dir string, names ...string) (map[s
 // History returns what a file has held at the latest commits that changed it. Where git cannot say, that is nothing.
 func (r Repo) History(ctx context.Context, file string, most int) [][]byte {
 	relative, _ := disk.Within(r.Top, file)
-	commits, err := r.git(ctx, nil, "rev-list", fmt.Sprint("--max-count=", most), "HEAD", "--", ":(literal)"+filepath.ToSlash(relative))
+	commits, err := r.git(ctx, nil, "rev-list", fmt.Sprint("--max-count=", most), "HEAD", "--",
+		":(literal)"+filepath.ToSlash(relative))
 	if err != nil || !r.Git {
 		return nil
 	}
@@ -98,7 +105,8 @@ func (r Repo) History(ctx context.Context, file string, most int) [][]byte {
 // blobs returns the content of each object, or nil for one that is no file.
 func (r Repo) blobs(ctx context.Context, objects []string) ([][]byte, error) {
 	ask := func(batch string) ([]byte, error) {
-		return r.git(ctx, strings.NewReader(strings.Join(objects, "\n")), "cat-file", batch+"=%(objecttype) %(objectsize)", "--follow-symlinks")
+		return r.git(ctx, strings.NewReader(strings.Join(objects, "\n")), "cat-file", batch+"=%(objecttype) %(objectsize)",
+			"--follow-symlinks")
 	}
 	sizes, err := ask("--batch-check")
 	if err != nil {
@@ -106,11 +114,14 @@ func (r Repo) blobs(ctx context.Context, objects []string) ([][]byte, error) {
 	}
 	var total int64
 	for line := range strings.Lines(string(sizes)) {
-		size, _ := strconv.ParseInt(strings.TrimSpace(strings.TrimPrefix(line, "blob ")), 10, 64) // What is no file has no size.
+		// What is no file has no size.
+		size, _ := strconv.ParseInt(strings.TrimSpace(strings.TrimPrefix(line, "blob ")), 10, 64)
 		total += size
 	}
 	if total > lock.MaxTotalSize {
-		return nil, remedy.With(fmt.Errorf("its files are larger than %d MiB together, %w", lock.MaxTotalSize>>20, disk.ErrTooLarge), "Compare with another commit")
+		return nil, remedy.With(
+			fmt.Errorf("its files are larger than %d MiB together, %w", lock.MaxTotalSize>>20, disk.ErrTooLarge),
+			"Compare with another commit")
 	}
 	output, err := ask("--batch")
 	if err != nil {
@@ -121,10 +132,12 @@ func (r Repo) blobs(ctx context.Context, objects []string) ([][]byte, error) {
 		header, rest, _ := bytes.Cut(output, []byte("\n"))
 		kind, length, _ := strings.Cut(string(header), " ")
 		size, missing := strconv.Atoi(length)
-		if output = rest; missing != nil || size >= len(rest) {
+		output = rest
+		if missing != nil || size >= len(rest) {
 			continue
 		}
-		if output = rest[size+1:]; kind == "blob" {
+		output = rest[size+1:]
+		if kind == "blob" {
 			contents[i] = rest[:size:size]
 		}
 	}

@@ -34,7 +34,8 @@ func FromCommand(ctx context.Context, argv []string, dir string) (string, error)
 		err = Check(value)
 	}
 	if err != nil {
-		return "", remedy.With(fmt.Errorf("its command %s failed: %w", argv[0], err), "Run that command in a terminal to see why")
+		return "", remedy.With(fmt.Errorf("its command %s failed: %w", argv[0], err),
+			"Run that command in a terminal to see why")
 	}
 	return value, nil
 }

@@ -73,7 +73,8 @@ func (k *Key) load() error {
 		return err
 	}
 	// The parser's error could repeat part of the key.
-	if k.identity, err = age.ParseX25519Identity(file.Identity); err != nil {
+	k.identity, err = age.ParseX25519Identity(file.Identity)
+	if err != nil {
 		return remedy.With(fmt.Errorf("%s is missing or damaged", k.path), "%s", lostKeyRemedy)
 	}
 	return nil

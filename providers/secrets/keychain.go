@@ -45,7 +45,8 @@ func (i item) remove(ctx context.Context) error {
 
 func (i item) call(ctx context.Context, request func() (string, error)) (string, error) {
 	if i.forbidden {
-		return "", remedy.With(fmt.Errorf("it is in the keychain, which %s=file keeps mcpm away from", StoreVariable), "Unset that variable, or set the secret again")
+		return "", remedy.With(fmt.Errorf("it is in the keychain, which %s=file keeps mcpm away from", StoreVariable),
+			"Unset that variable, or set the secret again")
 	}
 	// Clients strip this variable, and the library takes the address from nowhere else.
 	if i.bus != "" && os.Getenv(busVariable) == "" {
@@ -74,7 +75,8 @@ func (i item) call(ctx context.Context, request func() (string, error)) (string,
 	case errors.Is(got.err, keyring.ErrNotFound):
 		return "", ErrNotSet
 	case got.err != nil:
-		return "", remedy.With(fmt.Errorf("the keychain failed: %w", got.err), "Unlock it and try again, or set the secret with %s=file", StoreVariable)
+		return "", remedy.With(fmt.Errorf("the keychain failed: %w", got.err),
+			"Unlock it and try again, or set the secret with %s=file", StoreVariable)
 	}
 	return got.value, nil
 }

@@ -25,7 +25,8 @@ func findKeychain(ctx context.Context) (bus string, found bool) {
 	defer func() { _ = conn.Close() }()
 	for _, method := range []string{"org.freedesktop.DBus.ListNames", "org.freedesktop.DBus.ListActivatableNames"} {
 		var names []string
-		if conn.BusObject().CallWithContext(ctx, method, 0).Store(&names) == nil && slices.Contains(names, "org.freedesktop.secrets") {
+		if conn.BusObject().CallWithContext(ctx, method, 0).Store(&names) == nil &&
+			slices.Contains(names, "org.freedesktop.secrets") {
 			return bus, true
 		}
 	}

@@ -169,9 +169,11 @@ func (v Vault) emptySlot(ctx context.Context) (slot, error) {
 		if v.Setting == "" {
 			return slot{Store: File}, nil
 		}
-		return slot{}, remedy.With(fmt.Errorf("%s asks for the keychain, and this session has none", StoreVariable), "Start a Secret Service, or set %s=file", StoreVariable)
+		return slot{}, remedy.With(fmt.Errorf("%s asks for the keychain, and this session has none", StoreVariable),
+			"Start a Secret Service, or set %s=file", StoreVariable)
 	}
-	return slot{}, remedy.With(fmt.Errorf("%s is %q", StoreVariable, v.Setting), "Set it to \"keychain\" or \"file\", or unset it")
+	return slot{}, remedy.With(fmt.Errorf("%s is %q", StoreVariable, v.Setting),
+		"Set it to \"keychain\" or \"file\", or unset it")
 }
 
 func (v Vault) item(name string, slot slot) item {

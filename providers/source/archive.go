@@ -42,5 +42,8 @@ func ThisPlatform() Platform { return Platform{OS: runtime.GOOS, Arch: runtime.G
 
 // Platforms lists those that mcpm is built for.
 func Platforms() []Platform {
-	return []Platform{{"darwin", "amd64"}, {"darwin", "arm64"}, {"linux", "amd64"}, {"linux", "arm64"}, {"windows", "amd64"}, {"windows", "arm64"}}
+	return []Platform{
+		{"darwin", "amd64"}, {"darwin", "arm64"}, {"linux", "amd64"}, {"linux", "arm64"}, {"windows", "amd64"},
+		{"windows", "arm64"},
+	}
 }

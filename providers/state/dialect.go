@@ -43,11 +43,15 @@ func (d Dialect) Format() (_ *clients.Format, known bool) {
 func (d Dialect) Parse(snapshot disk.Snapshot) (ClientFile, error) {
 	format, known := d.Format()
 	if !known {
-		return ClientFile{}, remedy.With(fmt.Errorf("%s was written for the client %q, which this mcpm does not know", snapshot.Path, d.Client), "Upgrade mcpm")
+		return ClientFile{}, remedy.With(
+			fmt.Errorf("%s was written for the client %q, which this mcpm does not know", snapshot.Path, d.Client),
+			"Upgrade mcpm")
 	}
 	document, err := format.Parse(snapshot.Data)
 	if syntax, ok := errors.AsType[*clients.SyntaxError](err); ok {
-		return ClientFile{}, remedy.With(fmt.Errorf("%s:%d:%d: %s", snapshot.Path, syntax.Line, syntax.Column, syntax.Reason), "mcpm does not touch a file that it cannot read. Correct it, then try again")
+		return ClientFile{}, remedy.With(
+			fmt.Errorf("%s:%d:%d: %s", snapshot.Path, syntax.Line, syntax.Column, syntax.Reason),
+			"mcpm does not touch a file that it cannot read. Correct it, then try again")
 	}
 	if err != nil {
 		return ClientFile{}, fmt.Errorf("%s: %w", snapshot.Path, err)

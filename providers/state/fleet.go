@@ -13,5 +13,7 @@ func (h Home) FleetPath(name string) string { return filepath.Join(h.join("fleet
 // checkout's. The setting is the value of [secrets.StoreVariable].
 func (h Home) FleetVault(setting string) secrets.Vault {
 	account := idOf(string(h)) + "/fleet"
-	return secrets.Vault{Path: h.FleetPath("secrets.json"), Account: account, Key: h.Key(), Owners: []string{"fleet"}, Setting: setting}
+	return secrets.Vault{
+		Path: h.FleetPath("secrets.json"), Account: account, Key: h.Key(), Owners: []string{"fleet"}, Setting: setting,
+	}
 }

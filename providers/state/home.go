@@ -107,7 +107,9 @@ func (c Checkout) Vault(stackName, setting string) secrets.Vault {
 		owners = slices.Insert(owners, 0, gitOwner+identity)
 	}
 	id := c.dataID()
-	return secrets.Vault{Path: c.Home.inCheckouts(id, secretsName), Account: id, Key: c.Home.Key(), Owners: owners, Setting: setting}
+	return secrets.Vault{
+		Path: c.Home.inCheckouts(id, secretsName), Account: id, Key: c.Home.Key(), Owners: owners, Setting: setting,
+	}
 }
 
 // each returns the path of the named file in every checkout's folder that has one.
@@ -135,7 +137,10 @@ func (h Home) Folders() ([]Folder, error) {
 	var folders []Folder
 	for _, one := range found {
 		if dir := filepath.Join(h.join("checkouts"), one.Name()); !one.Type().IsRegular() {
-			folders = append(folders, Folder{Dir: dir, Record: filepath.Join(dir, recordName), Journal: filepath.Join(dir, journalName), Undo: filepath.Join(dir, undoName)})
+			folders = append(folders, Folder{
+				Dir: dir, Record: filepath.Join(dir, recordName), Journal: filepath.Join(dir, journalName),
+				Undo: filepath.Join(dir, undoName),
+			})
 		}
 	}
 	return folders, err
@@ -155,7 +160,8 @@ func (h Home) Records(except string) ([]Record, error) {
 			continue
 		}
 		record, err := RecordFormat.Load(path)
-		if failures = append(failures, err); record.Applied() {
+		failures = append(failures, err)
+		if record.Applied() {
 			records = append(records, record)
 		}
 	}

@@ -29,14 +29,17 @@ type owner struct {
 
 const ownerName = "owner.json"
 
-var ownerFormat = disk.Format[owner]{Name: "note of an owner", Version: 1, Remedy: `Delete it and run "mcpm apply" in its checkout`}
+var ownerFormat = disk.Format[owner]{
+	Name: "note of an owner", Version: 1, Remedy: `Delete it and run "mcpm apply" in its checkout`,
+}
 
 func ownerAt(root string) owner {
 	around := repo.Enclosing(root)
 	return owner{
 		Versioned: ownerFormat.Current(),
 		Root:      root, Top: around.Top, InGit: around.Git, Identity: around.Identity(),
-		Folder: disk.FolderIDOf(root), TopFolder: disk.FolderIDOf(around.Top), Parent: disk.FolderIDOf(filepath.Dir(around.Top)),
+		Folder: disk.FolderIDOf(root), TopFolder: disk.FolderIDOf(around.Top),
+		Parent: disk.FolderIDOf(filepath.Dir(around.Top)),
 	}
 }
 
@@ -52,7 +55,8 @@ func (o owner) is(here owner) bool {
 	case o.TopFolder.Is(here.Top):
 		return true // Git makes a subfolder anew when it switches branches.
 	case o.Root == here.Root:
-		// A restore of the whole disk, or a container's next mount, gives a checkout new ids. Otherwise this is another folder.
+		// A restore of the whole disk, or a container's next mount, gives a checkout new ids. Otherwise this is another
+		// folder.
 		parent := filepath.Dir(here.Top)
 		return o.TopFolder == disk.FolderID{} || !o.Parent.Is(parent) || !disk.OnOneDisk(parent, here.Top)
 	}
@@ -100,7 +104,8 @@ func (h Home) movedWithoutOwner(here owner) string {
 			continue
 		}
 		record, _ := RecordFormat.Load(h.inCheckouts(id, recordName))
-		if record.Applied() && record.Abandoned() && (here.Root == here.Top || strings.HasSuffix(record.Root, here.below())) {
+		if record.Applied() && record.Abandoned() &&
+			(here.Root == here.Top || strings.HasSuffix(record.Root, here.below())) {
 			return id
 		}
 	}
@@ -110,7 +115,8 @@ func (h Home) movedWithoutOwner(here owner) string {
 // Claim notes which data is this checkout's, and where the checkout is now. Call it before anything is stored.
 func (c Checkout) Claim() error {
 	if err := repo.Enclosing(c.Root).EnsureIdentity(); err != nil {
-		return remedy.With(fmt.Errorf("cannot mark this checkout: %w", err), "Make its .git folder writable, then try again")
+		return remedy.With(fmt.Errorf("cannot mark this checkout: %w", err),
+			"Make its .git folder writable, then try again")
 	}
 	return c.NoteOwner()
 }

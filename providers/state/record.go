@@ -61,7 +61,9 @@ func (r Record) Applied() bool {
 func (r Record) Reaches(server string, other Record) bool {
 	had, want := r.Servers[server], other.Servers[server]
 	return had.Remote != nil && reflect.DeepEqual(had.Remote, want.Remote) &&
-		!slices.ContainsFunc(want.SecretNames(), func(name string) bool { return !reflect.DeepEqual(r.Secrets[name], other.Secrets[name]) })
+		!slices.ContainsFunc(want.SecretNames(), func(name string) bool {
+			return !reflect.DeepEqual(r.Secrets[name], other.Secrets[name])
+		})
 }
 
 // UsersOf names the servers that are given a secret.
@@ -183,7 +185,8 @@ type File struct {
 	// InRepo says that the path came from the repository, and may not lead out of it.
 	InRepo  bool             `json:"in_repo,omitempty"`
 	Entries map[string]Entry `json:"entries"`
-	// Off holds the entries that are out of the file while their servers are switched off, if they have anything to come back with.
+	// Off holds the entries that are out of the file while their servers are switched off, if they have anything to
+	// come back with.
 	Off    map[string]Entry `json:"off,omitempty"`
 	Origin Origin           `json:"origin,omitzero"`
 }

@@ -59,7 +59,9 @@ func (s *Store) MakeCopy(key string, copies Copies) error {
 }
 
 // withCopy makes the copy if there is none, and calls work while no other process changes the copies.
-func (s *Store) withCopy(key string, copies Copies, work func(original slot, installed *manifest, current slot) error) error {
+func (s *Store) withCopy(
+	key string, copies Copies, work func(original slot, installed *manifest, current slot) error,
+) error {
 	original := s.slot(key)
 	installed, err := readManifest(original.manifest())
 	if err != nil {
@@ -107,7 +109,9 @@ func (c Copies) versions() (all []slot, err error) {
 func (m *manifest) writable() *manifest {
 	entries := make([]entry, len(m.entries))
 	for i, e := range m.entries {
-		entries[i] = entry{path: e.path, digest: e.digest, stamp: disk.Stamp{Size: e.stamp.Size, Mode: e.stamp.Mode | 0o200}}
+		entries[i] = entry{
+			path: e.path, digest: e.digest, stamp: disk.Stamp{Size: e.stamp.Size, Mode: e.stamp.Mode | 0o200},
+		}
 	}
 	return &manifest{boot: bootID(), entries: entries}
 }

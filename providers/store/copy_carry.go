@@ -56,11 +56,13 @@ func (s slot) carryInto(current slot, installed *manifest, aside *aside) (err er
 	}
 	c := carrier{old: newIndex(m), installed: newIndex(installed), aside: aside, linked: map[string]disk.Stamp{}}
 	for _, e := range installed.entries {
-		if c.library = pythonLibrary.FindString(e.path); c.library != "" {
+		c.library = pythonLibrary.FindString(e.path)
+		if c.library != "" {
 			break
 		}
 	}
-	if c.running, err = s.held(); err != nil {
+	c.running, err = s.held()
+	if err != nil {
 		return err
 	}
 	if list, err := os.ReadFile(s.linkedList()); err == nil {
@@ -80,11 +82,13 @@ func (s slot) carryInto(current slot, installed *manifest, aside *aside) (err er
 }
 
 func (c *carrier) carryAll(old, current slot, m *manifest) (err error) {
-	if c.from, err = old.openTree(); err != nil {
+	c.from, err = old.openTree()
+	if err != nil {
 		return err
 	}
 	defer c.from.Close()
-	if c.to, err = current.openTree(); err != nil {
+	c.to, err = current.openTree()
+	if err != nil {
 		return err
 	}
 	defer c.to.Close()

@@ -77,7 +77,8 @@ func isLink(added fs.DirEntry) bool { return added.Type() == fs.ModeSymlink }
 
 func isProgram(added fs.DirEntry) bool {
 	info, err := added.Info()
-	return err != nil || info.Mode()&0o111 != 0 || slices.Contains(windowsPrograms, strings.ToLower(path.Ext(added.Name())))
+	return err != nil || info.Mode()&0o111 != 0 ||
+		slices.Contains(windowsPrograms, strings.ToLower(path.Ext(added.Name())))
 }
 
 // isPackage judges a name in a folder that [isSearched].
@@ -96,7 +97,8 @@ func (x index) shadows(name string) bool {
 	}
 	stem, isJSON := strings.CutSuffix(name, ".json")
 	return isJSON && !x.lowered[stem+".js"] &&
-		(x.lowered[stem+".node"] || x.lowered[stem+"/index.js"] || x.lowered[stem+"/index.json"] || x.lowered[stem+"/package.json"])
+		(x.lowered[stem+".node"] || x.lowered[stem+"/index.js"] || x.lowered[stem+"/index.json"] ||
+			x.lowered[stem+"/package.json"])
 }
 
 func isOnPath(folder string) bool {
@@ -114,7 +116,8 @@ func isSearched(folder string) bool {
 // holds is true too for a folder that cannot be listed, whose files could still be opened.
 func holds(tree fs.FS, folder string, matches func(name string) bool) bool {
 	children, err := fs.ReadDir(tree, folder)
-	return err != nil || slices.ContainsFunc(children, func(child fs.DirEntry) bool { return matches(strings.ToLower(child.Name())) })
+	return err != nil ||
+		slices.ContainsFunc(children, func(child fs.DirEntry) bool { return matches(strings.ToLower(child.Name())) })
 }
 
 func holdsCode(tree fs.FS, top string) (found bool) {

@@ -78,12 +78,15 @@ func TestAddedCodeIsToldFromData(t *testing.T) {
 	const (
 		pkg       = "node_modules/p/"
 		site      = "env/lib/python3.12/site-packages/"
-		installed = pkg + "main.js " + pkg + "config.js " + pkg + "lib/index.js " + pkg + "data/seed.json " + pkg + "node_modules/a/index.js " +
-			"node_modules/.bin/p>../p/main.js env/bin/tool* " + site + "m/__init__.py " + site + "m/util.py " + site + "m/__pycache__/util.pyc"
+		installed = pkg + "main.js " + pkg + "config.js " + pkg + "lib/index.js " + pkg + "data/seed.json " + pkg +
+			"node_modules/a/index.js " +
+			"node_modules/.bin/p>../p/main.js env/bin/tool* " + site + "m/__init__.py " + site + "m/util.py " + site +
+			"m/__pycache__/util.pyc"
 	)
 	for added, isCode := range map[string]bool{
 		pkg + "memory.jsonl": false, pkg + "config.json": false, pkg + "data.json": false, pkg + "db/notes.sqlite": false,
-		pkg + "data/user-script.js": false, pkg + "downloads/browser/lib.so": false, pkg + "tool.exe": false, pkg + "main/notes": false,
+		pkg + "data/user-script.js": false, pkg + "downloads/browser/lib.so": false, pkg + "tool.exe": false,
+		pkg + "main/notes":                false,
 		pkg + "lib/node_modules/.cache/a": false, "node_modules/data/notes.json": false, "node_modules/.cache/a.js": false,
 		site + "m/cache.db": false, site + "data/notes.txt": false, site + "notes.json": false, "env/bin/notes.json": false,
 
@@ -99,7 +102,8 @@ func TestAddedCodeIsToldFromData(t *testing.T) {
 		r := newCopyRig(t, map[string]string{"a": installed})
 		r.check(put(r.open("a").Tree, added))
 		second, name := r.open("a"), strings.TrimSuffix(strings.Split(added, ">")[0], "*")
-		if kept, aside := exists(filepath.Join(second.Tree, name)), exists(filepath.Join(second.AsideDir, name)); kept == isCode || aside != isCode {
+		kept, aside := exists(filepath.Join(second.Tree, name)), exists(filepath.Join(second.AsideDir, name))
+		if kept == isCode || aside != isCode {
 			t.Errorf("%s: kept %t, set aside %t", added, kept, aside)
 		}
 	}
@@ -109,11 +113,13 @@ func TestRestoringFollowsNoLinkOutOfTheCopy(t *testing.T) {
 	r := newCopyRig(t, map[string]string{"a": "dir/file file linked", "b": "dir/file other"})
 	tree, outside := r.open("a").Tree, t.TempDir()
 	r.check(put(outside, "file linked"), os.Chmod(outside+"/linked", 0o600),
-		os.RemoveAll(tree+"/dir"), os.Remove(tree+"/file"), os.Remove(tree+"/linked"), os.Link(outside+"/linked", tree+"/linked"),
+		os.RemoveAll(tree+"/dir"), os.Remove(tree+"/file"), os.Remove(tree+"/linked"),
+		os.Link(outside+"/linked", tree+"/linked"),
 		put(tree, "dir>"+outside+" file>"+outside+"/file away>"+outside))
 	restored := r.open("a")
 	r.holds(tree, "dir/file", "dir/file")
-	if info, err := os.Stat(outside + "/linked"); err != nil || info.Mode() != 0o600 || !slices.Equal(restored.SetAside, []string{"dir", "file"}) {
+	if info, err := os.Stat(outside + "/linked"); err != nil || info.Mode() != 0o600 ||
+		!slices.Equal(restored.SetAside, []string{"dir", "file"}) {
 		t.Errorf("the file outside is %v (%v), and %v were set aside", info, err, restored.SetAside)
 	}
 	if target, err := os.Readlink(r.open("b").Tree + "/away"); target != outside {
@@ -130,7 +136,8 @@ func TestAnUpgradeLosesNothing(t *testing.T) {
 	})
 	old := r.open("a").Tree
 	r.check(put(old, "p/db/a gone/notes env/lib/python3.12/site-packages/notes.txt"), os.Chmod(old+"/p/db", 0o500),
-		os.WriteFile(old+"/p/seed.json", []byte("edited"), 0o644), os.WriteFile(old+"/p/shipped.json", []byte("mine"), 0o644))
+		os.WriteFile(old+"/p/seed.json", []byte("edited"), 0o644),
+		os.WriteFile(old+"/p/shipped.json", []byte("mine"), 0o644))
 	now := r.open("b")
 	r.holds(now.Tree, "p/db/a", "p/db/a")
 	r.holds(now.Tree, "gone/notes", "gone/notes")
@@ -150,7 +157,8 @@ func TestTwoVersionsThatRunAtOnceLoseNothing(t *testing.T) {
 	tree := r.open("b").Tree
 	later := time.Now().Add(time.Minute)
 	r.check(os.Remove(tree+"/deleted"), os.WriteFile(tree+"/dir/shared", []byte("both"), 0o644),
-		os.Remove(old.Tree+"/replaced"), os.WriteFile(old.Tree+"/replaced", []byte("newer"), 0o644), os.Chtimes(old.Tree+"/replaced", later, later))
+		os.Remove(old.Tree+"/replaced"), os.WriteFile(old.Tree+"/replaced", []byte("newer"), 0o644),
+		os.Chtimes(old.Tree+"/replaced", later, later))
 	r.holds(old.Tree, "dir/shared", "both")
 	old.Release()
 	now := r.open("b")
@@ -165,7 +173,8 @@ func TestTwoVersionsThatRunAtOnceLoseNothing(t *testing.T) {
 func TestACopyIsMendedAfterACrashAndOpenedByManyAtOnce(t *testing.T) {
 	r := newCopyRig(t, map[string]string{"a": "dir/a.js dir/b.js link>dir/a.js"})
 	tree := r.open("a").Tree
-	r.check(put(tree, "dir/notes"), os.Remove(tree+"/../manifest"), os.Remove(tree+"/link"), os.Truncate(tree+"/dir/b.js", 0))
+	r.check(put(tree, "dir/notes"), os.Remove(tree+"/../manifest"), os.Remove(tree+"/link"),
+		os.Truncate(tree+"/dir/b.js", 0))
 	var launches sync.WaitGroup
 	for range 8 {
 		launches.Go(func() {

@@ -23,7 +23,9 @@ func linkBetween(from *os.Root, name string, to *os.Root, target string) error {
 }
 
 // between makes a call on two names whose folders are held open, so that neither can be swapped for a link.
-func between(verb string, from *os.Root, name string, to *os.Root, target string, call func(int, string, int, string) error) error {
+func between(
+	verb string, from *os.Root, name string, to *os.Root, target string, call func(int, string, int, string) error,
+) error {
 	fromDir, err := from.OpenFile(path.Dir(name), unix.O_DIRECTORY, 0)
 	if err != nil {
 		return err

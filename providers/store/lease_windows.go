@@ -25,7 +25,8 @@ func (s slot) hold() (Lease, error) {
 // unlessHeld keeps no one out during work, since a lease that is taken meanwhile makes a rename fail.
 func (s slot) unlessHeld(work func() error) error {
 	probe, err := s.open(windows.DELETE, windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE|windows.FILE_SHARE_DELETE)
-	if probe.Release(); err == nil {
+	probe.Release()
+	if err == nil {
 		err = work()
 	}
 	if errors.Is(err, windows.ERROR_SHARING_VIOLATION) {
@@ -39,7 +40,8 @@ func (s slot) open(access, share uint32) (Lease, error) {
 	if err != nil {
 		return Lease{}, err
 	}
-	handle, err := windows.CreateFile(name, access, share, nil, windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
+	handle, err := windows.CreateFile(name, access, share, nil, windows.OPEN_EXISTING,
+		windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
 	if err != nil {
 		return Lease{}, &fs.PathError{Op: "open", Path: string(s), Err: err}
 	}

@@ -53,7 +53,9 @@ func (m *manifest) encode() []byte {
 	data = binary.AppendUvarint(data, uint64(len(m.entries)))
 	for _, e := range m.entries {
 		data = appendText(data, e.path)
-		for _, number := range [...]uint64{uint64(e.stamp.Size), uint64(e.stamp.Mode), uint64(e.stamp.Modified), uint64(e.stamp.Changed), e.stamp.Inode} {
+		for _, number := range [...]uint64{
+			uint64(e.stamp.Size), uint64(e.stamp.Mode), uint64(e.stamp.Modified), uint64(e.stamp.Changed), e.stamp.Inode,
+		} {
 			data = binary.AppendUvarint(data, number)
 		}
 		data = append(data, e.digest[:]...)
@@ -93,7 +95,10 @@ func decodeManifest(body []byte) (*manifest, error) {
 	for i := range m.entries {
 		e := &m.entries[i]
 		e.path = d.text()
-		e.stamp = disk.Stamp{Size: int64(d.number()), Mode: uint32(d.number()), Modified: int64(d.number()), Changed: int64(d.number()), Inode: d.number()}
+		e.stamp = disk.Stamp{
+			Size: int64(d.number()), Mode: uint32(d.number()), Modified: int64(d.number()), Changed: int64(d.number()),
+			Inode: d.number(),
+		}
 		copy(e.digest[:], d.take(sha256.Size))
 	}
 	if d.failed {

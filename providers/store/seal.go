@@ -76,5 +76,6 @@ func (h hardLinks) check() error {
 }
 
 func cannotHold(name, reason string) error {
-	return remedy.With(fmt.Errorf("%s %s, so the store cannot hold it", printable.Line(name), reason), "If an install script made it, take its package out of allow_scripts")
+	return remedy.With(fmt.Errorf("%s %s, so the store cannot hold it", printable.Line(name), reason),
+		"If an install script made it, take its package out of allow_scripts")
 }

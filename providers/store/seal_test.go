@@ -37,12 +37,15 @@ func TestLinksAndOddModesAreSealedAndChecked(t *testing.T) {
 	must(t, s.Install(key, lockFiles, func(dir string) error {
 		in := func(name string) string { return filepath.Join(dir, name) }
 		return errors.Join(fill(dir),
-			os.Symlink(outside, in("file")), os.Symlink(filepath.Dir(outside), in("folder")), os.Symlink("/no/such", in("dangling")),
+			os.Symlink(outside, in("file")), os.Symlink(filepath.Dir(outside), in("folder")),
+			os.Symlink("/no/such", in("dangling")),
 			os.Link(in("run"), in("twin")), os.Chmod(in("run"), fs.ModeSetuid|0o777),
 			os.Chmod(in("lib/a.js"), 0), os.Chmod(in("lib"), 0))
 	}))
 	must(t, s.Check(key))
-	for name, want := range map[string]fs.FileMode{"run": 0o555, "twin": 0o555, "lib": fs.ModeDir | 0o555, "lib/a.js": 0o444} {
+	for name, want := range map[string]fs.FileMode{
+		"run": 0o555, "twin": 0o555, "lib": fs.ModeDir | 0o555, "lib/a.js": 0o444,
+	} {
 		wantMode(t, filepath.Join(s.Path(key), name), want)
 	}
 	must(t, overwrite(filepath.Join(s.Path(key), "twin"), "cccc"))
@@ -55,9 +58,13 @@ func TestLinksAndOddModesAreSealedAndChecked(t *testing.T) {
 func TestWhatCannotBeSealedIsRefused(t *testing.T) {
 	outside := outsideFile(t)
 	for reason, leave := range map[string]func(dir string) error{
-		"is not a file, folder or link": func(dir string) error { return syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600) },
-		"is a hard link to a file":      func(dir string) error { return os.Link(outside, filepath.Join(dir, "key")) },
-		"is not a folder":               func(dir string) error { return errors.Join(os.Remove(dir), os.Symlink(filepath.Dir(outside), dir)) },
+		"is not a file, folder or link": func(dir string) error {
+			return syscall.Mkfifo(filepath.Join(dir, "pipe"), 0o600)
+		},
+		"is a hard link to a file": func(dir string) error { return os.Link(outside, filepath.Join(dir, "key")) },
+		"is not a folder": func(dir string) error {
+			return errors.Join(os.Remove(dir), os.Symlink(filepath.Dir(outside), dir))
+		},
 	} {
 		s := emptyStore(t)
 		if err := s.Install(key, lockFiles, leave); err == nil || !strings.Contains(err.Error(), reason) {

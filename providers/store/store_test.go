@@ -87,7 +87,8 @@ func overwrite(name, content string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(writable(name, func() error { return os.WriteFile(name, []byte(content), 0) }), os.Chtimes(name, time.Time{}, info.ModTime()))
+	return errors.Join(writable(name, func() error { return os.WriteFile(name, []byte(content), 0) }),
+		os.Chtimes(name, time.Time{}, info.ModTime()))
 }
 
 func TestInstall(t *testing.T) {
@@ -141,8 +142,14 @@ func TestAlterationsAreFoundAndRepaired(t *testing.T) {
 		{"run", "was replaced", relink("link")},
 		{"lib/a.js", "has the mode", func(name string) error { return os.Chmod(name, 0o555) }},
 		{"lib", "has the mode", func(name string) error { return os.Chmod(name, 0) }},
-		{".", "has a damaged manifest", func(name string) error { return os.Truncate(filepath.Join(name, "../manifest"), 60) }},
-		{".", "has a damaged manifest", func(name string) error { return os.Truncate(filepath.Join(name, "../manifest"), 0) }},
+		{
+			".", "has a damaged manifest",
+			func(name string) error { return os.Truncate(filepath.Join(name, "../manifest"), 60) },
+		},
+		{
+			".", "has a damaged manifest",
+			func(name string) error { return os.Truncate(filepath.Join(name, "../manifest"), 0) },
+		},
 	} {
 		t.Run(c.path+" "+c.reason, func(t *testing.T) {
 			s := installed(t)
@@ -150,7 +157,8 @@ func TestAlterationsAreFoundAndRepaired(t *testing.T) {
 			wantStatus(t, s, Present)
 			for range 2 {
 				err := s.Check(key)
-				if altered, ok := errors.AsType[*AlteredError](err); !ok || altered.Path != c.path || !strings.HasPrefix(altered.Reason, c.reason) {
+				altered, ok := errors.AsType[*AlteredError](err)
+				if !ok || altered.Path != c.path || !strings.HasPrefix(altered.Reason, c.reason) {
 					t.Fatalf("got %v", err)
 				}
 				wantStatus(t, s, Altered)

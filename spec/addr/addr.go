@@ -76,7 +76,8 @@ func Parse(text string) (Address, error) {
 			// Someone else's entry can have any name.
 			parsed.entry, _ = strconv.Unquote(match[3])
 		}
-		if (match[3] == "" || parsed.entry != "") && slices.Contains(kinds, parsed.kind) && (parsed.entry == "" || parsed.kind == KindClient) {
+		if (match[3] == "" || parsed.entry != "") && slices.Contains(kinds, parsed.kind) &&
+			(parsed.entry == "" || parsed.kind == KindClient) {
 			return parsed, nil
 		}
 	}

@@ -19,7 +19,9 @@ func TestParse(t *testing.T) {
 			t.Errorf("Parse(%s) = %v, %v", text, got, err)
 		}
 	}
-	for _, text := range []string{"", "files", "server.", "sever.files", "server.a.b", `server.a["b"]`, `client.a["b]`, "client.a[]", "server.a\n"} {
+	for _, text := range []string{
+		"", "files", "server.", "sever.files", "server.a.b", `server.a["b"]`, `client.a["b]`, "client.a[]", "server.a\n",
+	} {
 		if got, err := Parse(text); err == nil {
 			t.Errorf("Parse(%q) = %v", text, got)
 		}
@@ -32,16 +34,20 @@ func TestJSON(t *testing.T) {
 		t.Fatalf("got %s, %v", data, err)
 	}
 	var got Address
-	if err := json.Unmarshal(data, &got); err != nil || got.Kind() != KindClient || got.Name() != "cursor" || got.EntryName() != "files" {
+	if err := json.Unmarshal(data, &got); err != nil || got.Kind() != KindClient || got.Name() != "cursor" ||
+		got.EntryName() != "files" {
 		t.Errorf("got %v, %v", got, err)
 	}
 }
 
 func TestComparePutsDependenciesFirst(t *testing.T) {
-	want := []Address{Stack("z"), Secret("y"), Server("a"), Server("b"), Client("a"), Entry("a", "a"), Entry("a", "b"), Client("b")}
+	want := []Address{
+		Stack("z"), Secret("y"), Server("a"), Server("b"), Client("a"), Entry("a", "a"), Entry("a", "b"), Client("b"),
+	}
 	got := slices.Clone(want)
 	slices.Reverse(got)
-	if slices.SortFunc(got, Compare); !slices.Equal(got, want) {
+	slices.SortFunc(got, Compare)
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -14,7 +14,8 @@ var oneDashWord = sync.OnceValue(func() *regexp.Regexp {
 var usualPort = pattern(`^(\d{2,3}|\d?(33[01]\d|543\d|143\d|152\d|63[78]\d|701\d|7687|[89]\d{3}|\d00\d))$`)
 
 func isName(text string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !isAlphanumeric(r) && r != '-' && r != '_' })
+	return text != "" &&
+		!strings.ContainsFunc(text, func(r rune) bool { return !isAlphanumeric(r) && r != '-' && r != '_' })
 }
 
 // Argument splits the i-th word of a command line into its value and the name
@@ -33,7 +34,8 @@ func Argument(args []string, i int) (name, value string) {
 	if name, value, joined := strings.Cut(args[i], "="); joined && isName(name) && strings.Trim(value, "=") != "" {
 		return name, value
 	}
-	if name, value, header := strings.Cut(args[i], ":"); header && isName(name) && (before == "--header" || before == "-H") {
+	if name, value, header := strings.Cut(args[i], ":"); header && isName(name) &&
+		(before == "--header" || before == "-H") {
 		return name, strings.TrimSpace(value)
 	}
 	if strings.HasPrefix(before, "-") && isName(before) && !strings.HasPrefix(args[i], "-") {
@@ -53,7 +55,8 @@ func optionName(given string) string {
 	return ""
 }
 
-// passwordOption returns what -p gives at the i-th word, if an option nearby names a user. Otherwise -p is mostly a port.
+// passwordOption returns what -p gives at the i-th word, if an option nearby names a user. Otherwise -p is mostly a
+// port.
 func passwordOption(args []string, i int) string {
 	const nearby = 8
 	password, joined := strings.CutPrefix(args[i], "-p")

@@ -36,7 +36,9 @@ func In(name, value string) string {
 	if strings.Contains(value, "PRIVATE KEY-----") {
 		return value
 	}
-	for word := range strings.FieldsFuncSeq(value, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune("_-.", r) }) {
+	for word := range strings.FieldsFuncSeq(value, func(r rune) bool {
+		return !isAlphanumeric(r) && !strings.ContainsRune("_-.", r)
+	}) {
 		if isToken(word) {
 			return word
 		}
@@ -55,7 +57,8 @@ func InArgument(args []string, i int) string {
 	if name, value, header := strings.Cut(args[i], ": "); header {
 		return In(name, value)
 	}
-	if i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") && !strings.HasPrefix(args[i], "-") {
+	if i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=") &&
+		!strings.HasPrefix(args[i], "-") {
 		return In(args[i-1], args[i])
 	}
 	return In("", args[i])
@@ -90,7 +93,8 @@ func HideValues(values map[string]string) map[string]string {
 }
 
 func isToken(word string) bool {
-	return len(word) >= minTokenLength && strings.ContainsFunc(word, func(r rune) bool { return unicode.IsDigit(r) || unicode.IsUpper(r) }) &&
+	return len(word) >= minTokenLength &&
+		strings.ContainsFunc(word, func(r rune) bool { return unicode.IsDigit(r) || unicode.IsUpper(r) }) &&
 		slices.ContainsFunc(tokenPrefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
 }
 
@@ -109,7 +113,8 @@ func inURL(value string) string {
 	_, query, _ := strings.Cut(rest, "?")
 	for pair := range strings.SplitSeq(query, "&") {
 		name, given, _ := strings.Cut(pair, "=")
-		if name, _ = url.QueryUnescape(name); named(name, given) != "" {
+		name, _ = url.QueryUnescape(name)
+		if named(name, given) != "" {
 			return given
 		}
 	}
@@ -126,7 +131,8 @@ func named(name, value string) string {
 		return ""
 	}
 	// Drop a scheme such as "Bearer".
-	if scheme, rest, found := strings.Cut(value, " "); found && slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
+	scheme, rest, found := strings.Cut(value, " ")
+	if found && slices.Contains([]string{"bearer", "basic", "token"}, strings.ToLower(scheme)) {
 		value = rest
 	}
 	if len(value) < minNamedLength || !isLiteral(value) || pathStart().MatchString(value) {

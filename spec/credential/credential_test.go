@@ -34,7 +34,10 @@ func TestIn(t *testing.T) {
 }
 
 func TestHideArguments(t *testing.T) {
-	got := HideArguments([]string{"--token", "0123456789", "--password=0123456789", "--header", "Authorization: Bearer 0123456789", "--token", "--read-only-mode", "notes-folder"})
+	got := HideArguments([]string{
+		"--token", "0123456789", "--password=0123456789", "--header", "Authorization: Bearer 0123456789", "--token",
+		"--read-only-mode", "notes-folder",
+	})
 	want := []string{"--token", Hidden, Hidden, "--header", Hidden, "--token", "--read-only-mode", "notes-folder"}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -32,7 +32,8 @@ func Possible(name, value string) string {
 	if !isLiteral(value) || clientReference().MatchString(value) || isNamedSetting(name, value) {
 		return ""
 	}
-	if (loginName().MatchString(name) || pinName().MatchString(name)) && isNumber(value) && !switchValue().MatchString(value) {
+	if (loginName().MatchString(name) || pinName().MatchString(name)) && isNumber(value) &&
+		!switchValue().MatchString(value) {
 		return value
 	}
 	if IsSetting(name, value) && !isUnreadable(value) || isPath(value) || ordinary().MatchString(value) {
@@ -91,7 +92,8 @@ func possibleInside(text string) string {
 	_, address, _ := strings.Cut(text, "://")
 	address, _, _ = strings.Cut(address, "?")
 	for _, segment := range strings.Split(address, "/")[1:] {
-		looksRandom := isRandom(segment, minRandomLength) && isUnreadable(segment) && !isCompound(segment) || isScrambled(segment)
+		looksRandom := isRandom(segment, minRandomLength) && isUnreadable(segment) && !isCompound(segment) ||
+			isScrambled(segment)
 		if isLiteral(segment) && looksRandom && !atCommit().MatchString(segment) && !ordinary().MatchString(segment) {
 			return segment
 		}
@@ -111,7 +113,8 @@ func isUnreadable(value string) bool {
 		return false
 	}
 	value = strings.ReplaceAll(value, "%20", " ")
-	if strings.ContainsAny(value, "!#%&@$") && strings.ContainsFunc(value, unicode.IsLetter) && strings.IndexAny(value, "@$#%") != 0 {
+	if strings.ContainsAny(value, "!#%&@$") && strings.ContainsFunc(value, unicode.IsLetter) &&
+		strings.IndexAny(value, "@$#%") != 0 {
 		return true
 	}
 	return slices.ContainsFunc(alphanumericParts(value), func(part string) bool {

@@ -23,12 +23,15 @@ func TestCredentialsUnderAnyEnding(t *testing.T) {
 	lines := map[string]string{
 		"AUTH_HEADER=Basic Ym9iOnN1bnNoaW5l": "Ym9iOnN1bnNoaW5l", "VAULT_SECRET_ID=" + someUUID: someUUID,
 		"COOKIES=sid=" + someHex + "; theme=dark": "sid=" + someHex + "; theme=dark",
-		"DB_PASSWORD=/k9Xw2pLq":                   "/k9Xw2pLq", "API_TOKEN=/k9Xw2pLq": "/k9Xw2pLq", "DB_PASSWORD_PROD=Tr0ub4dor": "Tr0ub4dor",
-		"MNEMONIC=" + words: words, "SEED_PHRASE=" + words: words, "-u|bob:sunshine": "sunshine",
+		"DB_PASSWORD=/k9Xw2pLq":                   "/k9Xw2pLq", "API_TOKEN=/k9Xw2pLq": "/k9Xw2pLq",
+		"DB_PASSWORD_PROD=Tr0ub4dor": "Tr0ub4dor",
+		"MNEMONIC=" + words:          words, "SEED_PHRASE=" + words: words, "-u|bob:sunshine": "sunshine",
 		"ETH_PK=0x" + someHex + someHex: "0x" + someHex + someHex,
 		"CFG={'password': 'sunshine'}":  "sunshine", `CFG={"password":83920174}`: "83920174",
 	}
-	for _, name := range []string{"API_KEY_HEADER", "SESSION_ID", "PHPSESSID", "TELEGRAM_API_HASH", "SUPABASE_SERVICE_ROLE", "TOKEN_USER"} {
+	for _, name := range []string{
+		"API_KEY_HEADER", "SESSION_ID", "PHPSESSID", "TELEGRAM_API_HASH", "SUPABASE_SERVICE_ROLE", "TOKEN_USER",
+	} {
 		lines[name+"="+someHex] = someHex
 	}
 	for _, name := range []string{"DB_PASSWORD_PROD", "PASSWORD_1", "REDIS_AUTH", "SMTP_PSW", "DB_PASSWORT"} {
@@ -55,7 +58,8 @@ func TestWhatIsInDoubtIsNotRedacted(t *testing.T) {
 
 func TestSettingsWithACredentialsWord(t *testing.T) {
 	for _, line := range []string{
-		"SONAR_PROJECT_KEY=acme_web-frontend2", "CACHE_KEY=myapp-production-v2", "MAX_TOKEN=10000000", "JIRA_PROJECT_KEY=PLATFORM2",
+		"SONAR_PROJECT_KEY=acme_web-frontend2", "CACHE_KEY=myapp-production-v2", "MAX_TOKEN=10000000",
+		"JIRA_PROJECT_KEY=PLATFORM2",
 		"NOTION_PAGE=" + someUUID, "--spreadsheet|" + someHex, "API_KEY_HEADER=X-Api-Key", "PASSWORD_MIN_LENGTH=12",
 		"PASSWORD_POLICY=very-strict", "AUTH=service_account", "AUTH_MODE=passthrough", "SESSION_NAME=my-session-2024",
 		"SESSION_TIMEOUT=86400000", "-u|node:staff", "-u|root|-p|13306", "SECRET_NAME=prod/db2", "API_TOKEN=~/tokens/api",
@@ -77,7 +81,8 @@ func TestInVariable(t *testing.T) {
 			"DATABASE_URL=postgres://me:pw@db/x", "STRIPE_KEY=" + phrase,
 		},
 		false: {
-			"GOOGLE_APPLICATION_CREDENTIALS=/tmp/k.json", "GOOGLE_APPLICATION_CREDENTIALS=k.json", "GMAIL_CREDENTIALS=~/c.json",
+			"GOOGLE_APPLICATION_CREDENTIALS=/tmp/k.json", "GOOGLE_APPLICATION_CREDENTIALS=k.json",
+			"GMAIL_CREDENTIALS=~/c.json",
 			`GOOGLE_APPLICATION_CREDENTIALS=C:\keys\k`, "CLOUDSDK_AUTH_CREDENTIAL_FILE_OVERRIDE=/tmp/c", "GIT_SSL_KEY=/k",
 			"HF_HUB_DISABLE_IMPLICIT_TOKEN=1", "MAX_TOKEN=10000000", "JIRA_PROJECT_KEY=PLATFORM2", "AWS_AUTH=iam",
 			"HTTPS_PROXY=http://me:pw@proxy:3128", "DATABASE_URL=postgres://db/x", "TERM_SESSION_ID=" + someUUID,

@@ -13,7 +13,9 @@ func FuzzCredentialIsPartOfItsValue(f *testing.F) {
 	f.Fuzz(func(t *testing.T, name, value string) {
 		args := []string{name, value}
 		_, given := Argument(args, 1)
-		for _, found := range []string{In(name, value), Inline(name, value), Possible(name, value), InArgument(args, 1), given} {
+		for _, found := range []string{
+			In(name, value), Inline(name, value), Possible(name, value), InArgument(args, 1), given,
+		} {
 			if !strings.Contains(value, found) {
 				t.Fatalf("%q is not in %q", found, value)
 			}

@@ -41,7 +41,8 @@ var (
 		}
 	})
 	loginName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(^|[^a-z])(auth|cred(ential)?s?|login|(conn|connect|connection)([_-]?str(ing)?)?|dsn)$`)
+		return regexp.MustCompile(
+			`(?i)(^|[^a-z])(auth|cred(ential)?s?|login|(conn|connect|connection)([_-]?str(ing)?)?|dsn)$`)
 	})
 	// login is a user and a password, as in admin:pw, neo4j/pw or scott/pw@service.
 	login = sync.OnceValue(func() *regexp.Regexp {
@@ -123,7 +124,8 @@ func byName(name, value string) string {
 		return value
 	case strings.Contains(strings.ToLower(name), "cookie") && strings.Contains(value, "="):
 		return value
-	case scheme().MatchString(value) && (suggestiveName().MatchString(name) || isUnreadable(value) && !isWords(strings.Fields(value)[1])):
+	case scheme().MatchString(value) &&
+		(suggestiveName().MatchString(name) || isUnreadable(value) && !isWords(strings.Fields(value)[1])):
 		return named("authorization", value)
 	case describingName().MatchString(name):
 		return ""
@@ -157,7 +159,8 @@ func keyInURL(address string) string {
 		if atCommit().MatchString(segment) {
 			continue
 		}
-		if isLiteral(segment) && isRandom(segment, 2*minRandomLength) && !strings.Contains(segment, ".") && isUnreadable(segment) {
+		if isLiteral(segment) && isRandom(segment, 2*minRandomLength) && !strings.Contains(segment, ".") &&
+			isUnreadable(segment) {
 			return segment
 		}
 	}
@@ -165,5 +168,6 @@ func keyInURL(address string) string {
 }
 
 func isRandom(text string, least int) bool {
-	return len(text) >= least && strings.ContainsFunc(text, unicode.IsDigit) && strings.ContainsFunc(text, unicode.IsLetter) && !strings.Contains(text, " ")
+	return len(text) >= least && strings.ContainsFunc(text, unicode.IsDigit) &&
+		strings.ContainsFunc(text, unicode.IsLetter) && !strings.Contains(text, " ")
 }

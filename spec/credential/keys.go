@@ -46,14 +46,16 @@ func looksLikeKey(word string) bool {
 		return false
 	}
 	parts := alphanumericParts(word)
-	if len(parts) == 0 || strings.HasPrefix(word, "0x") || slices.Contains(identifierPrefixes, strings.ToLower(parts[0])) {
+	if len(parts) == 0 || strings.HasPrefix(word, "0x") ||
+		slices.Contains(identifierPrefixes, strings.ToLower(parts[0])) {
 		return false
 	}
 	if isScrambled(strings.Join(parts, "")) || prefixedID().MatchString(word) {
 		return true
 	}
 	return !strings.Contains(word, "/") && slices.ContainsFunc(parts[1:], func(part string) bool {
-		return isScrambled(part) || isRandom(part, minKeyLength) && (isHexadecimal(part) || changes(part, unicode.IsDigit) >= 4)
+		return isScrambled(part) ||
+			isRandom(part, minKeyLength) && (isHexadecimal(part) || changes(part, unicode.IsDigit) >= 4)
 	})
 }
 
@@ -61,7 +63,8 @@ func looksLikeKey(word string) bool {
 func isScrambled(text string) bool {
 	capitals := count(text, unicode.IsUpper)
 	return len(text) >= minKeyLength && 4*capitals >= len(text) && count(text, unicode.IsLower) >= 3 &&
-		4*changes(text, unicode.IsUpper) >= len(text) && (strings.ContainsFunc(text, unicode.IsDigit) || 3*capitals > len(text))
+		4*changes(text, unicode.IsUpper) >= len(text) &&
+		(strings.ContainsFunc(text, unicode.IsDigit) || 3*capitals > len(text))
 }
 
 func isHexadecimal(text string) bool { return strings.Trim(text, "0123456789abcdefABCDEF") == "" }

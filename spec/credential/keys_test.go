@@ -74,15 +74,18 @@ func TestPasswordsByTheirPlace(t *testing.T) {
 func TestSettingsAreNoCredentials(t *testing.T) {
 	const commit = "3f786850e387550fdab836ed7e6dc881de23001b"
 	for _, line := range []string{
-		"--commit|" + commit, "--rev=" + commit, "IMAGE=acme/x@sha256:" + commit, "TENANT_ID=0a1b2c3d-0000-4000-8000-0a1b2c3d4e5f",
+		"--commit|" + commit, "--rev=" + commit, "IMAGE=acme/x@sha256:" + commit,
+		"TENANT_ID=0a1b2c3d-0000-4000-8000-0a1b2c3d4e5f",
 		"-u|root|-p|3306", "-u|1000|-p|8080:80", "-p|myproject", "-u|server.py|-p|myproject", "NEO4J_AUTH=none",
 		"CONNECTION=db.example.com:5432", "CREDENTIALS=config/service.json", "--auth|oauth", "owner/repo@v1.2.3",
 		"LOG_LEVEL=debug", "--viewport-size|1920x1080", "AWS_REGION=eu-west-1", "gpt-4o-mini-2024-07-18", "--read-only",
 		"@modelcontextprotocol/server-filesystem@2026.8.31", "awslabs.s3tables-mcp-server@latest", "jane.doe42@example.com",
 		"-user|root|-port|db|-path|data", "DEFAULT_MINIMUM_TOKENS=10000", "TZ=America/New_York", "build/index2024.js",
-		"--project-ref=abcd1234efgh5678ijkl", "SLACK_TEAM_ID=T01ABCDE234", "https://mcp.example.com/v1/mcp?project_ref=abcd1234efgh5678",
+		"--project-ref=abcd1234efgh5678ijkl", "SLACK_TEAM_ID=T01ABCDE234",
+		"https://mcp.example.com/v1/mcp?project_ref=abcd1234efgh5678",
 		`C:\Users\dev1\project2024\server.js`, "PYTHONIOENCODING=utf-8", "SORT_KEY=created_at",
-		"API_KEY=YOUR_API_KEY_HERE", "--token|<paste-your-token>", "https://example.com/owner/some-really-long-repository-name-2024",
+		"API_KEY=YOUR_API_KEY_HERE", "--token|<paste-your-token>",
+		"https://example.com/owner/some-really-long-repository-name-2024",
 		"repos,issues,pull_requests",
 	} {
 		if got := find(Possible, line); got != "" {

@@ -21,7 +21,8 @@ var (
 	// One such as API_KEY_SEARCH says less again.
 	mentioningName = pattern(`(?i)(^|[^a-z])((api)?key|token|secret|password|credential)s?([^a-z]|$)`)
 	// guardedName has a word that is seldom used but for credentials.
-	guardedName = pattern(`(?i)` + passwordWords + `|secret|token([^si]|$)|credential|cookie|sess(ion)?[_-]?id|sessdata|` +
+	guardedName = pattern(`(?i)` + passwordWords +
+		`|secret|token([^si]|$)|credential|cookie|sess(ion)?[_-]?id|sessdata|` +
 		`^-*key$|(api|access|private|licen[sc]e)[_-]?key|(^|[^a-z])(auth|pass|pw|pwd|pin|pk|sid|session)([^a-z]|$)`)
 	// phraseName may be given a password that is made of words.
 	phraseName = pattern(`(?i)secret([^s]|$)|(^|[^a-z])(auth|pin)$`)
@@ -45,7 +46,8 @@ var (
 	// lookupKeyName is a key by which something is found, and not one that opens it.
 	lookupKeyName = pattern(`(?i)(project|cache|sort|partition|primary|foreign|hash|range|row|space|issue|board|team|` +
 		`repo|org(anization)?|component|object|s3|routing|idempotency|group|flag|config|state|index)[_-]?keys?$`)
-	quantityName = pattern(`(?i)(^|[^a-z])(max|min|num)|limit|budget|count([^a-z]|$)|length|size|ttl|timeout|expir|(^|[^a-z])per[^a-z]`)
+	quantityName = pattern(
+		`(?i)(^|[^a-z])(max|min|num)|limit|budget|count([^a-z]|$)|length|size|ttl|timeout|expir|(^|[^a-z])per[^a-z]`)
 	// qualifier tells one of several credentials of a kind from the others, as in DB_PASSWORD_PROD.
 	qualifier = pattern(`(?i)([_-]?\d+|[_-](prod(uction)?|dev(elopment)?|stag(e|ing)|test|qa|uat|local|live|sandbox|` +
 		`r[ow]|read(_?only)?|write|admin|root|main|primary|secondary|replica|old|new|backup|work|personal|value))+$`)

@@ -12,20 +12,23 @@ var (
 	settingVariable = pattern(`_(SOCK|FILE|PATH|DIR|HOME|MODE|TYPE|METHOD|STORE|BACKEND|PROVIDER|HELPER|` +
 		`URL|URI|ENDPOINT|HOST|REGION|NAME|LIMIT|COUNT|TTL|ENABLED)$|^GIT_CONFIG_KEY_`)
 	switchValue = pattern(`(?i)^([01]|true|false|yes|no|on|off|none|auto|(en|dis)abled?)$`)
-	fileName    = pattern(`^[\w ./\\@-]+\.(json|ya?ml|toml|hcl|ini|conf|cfg|txt|env|pem|key|crt|p8|p12|pfx|jks|keytab|pub)$`)
+	fileName    = pattern(
+		`^[\w ./\\@-]+\.(json|ya?ml|toml|hcl|ini|conf|cfg|txt|env|pem|key|crt|p8|p12|pfx|jks|keytab|pub)$`)
 )
 
 // InVariable reports whether a variable of the user's environment holds a
 // credential, which no server gets unasked. With no value, the name decides.
 func InVariable(name, value string) bool {
 	upper := strings.ToUpper(name)
-	if strings.HasSuffix(upper, "_PROXY") || IsSetting(name, value) { // Without the proxy's sign-in, a server has no network.
+	// Without the proxy's sign-in, a server has no network.
+	if strings.HasSuffix(upper, "_PROXY") || IsSetting(name, value) {
 		return false
 	}
 	return Inline(name, value) != "" || credentialVariable().MatchString(upper) && !settingVariable().MatchString(upper)
 }
 
-// IsSetting reports whether a value is a path, a switch, a quantity or the like, even if its name speaks of credentials.
+// IsSetting reports whether a value is a path, a switch, a quantity or the like, even if its name speaks of
+// credentials.
 func IsSetting(name, value string) bool {
 	switch {
 	case value == "":

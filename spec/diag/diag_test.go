@@ -108,8 +108,9 @@ func TestMayHoldSecret(t *testing.T) {
 func TestSuggest(t *testing.T) {
 	known := []string{"add", "apply", "claude-code", "claude-desktop", "env", "plan"}
 	for name, want := range map[string]string{
-		"aply": "apply", "paln": "plan", "PLAN": "plan", "ad": "add", "claude": "claude-code", "claude_desktop": "claude-desktop",
-		"environment": "env", "x": "", "": "", "destroy": "", strings.Repeat("plan", 100): "",
+		"aply": "apply", "paln": "plan", "PLAN": "plan", "ad": "add", "claude": "claude-code",
+		"claude_desktop": "claude-desktop",
+		"environment":    "env", "x": "", "": "", "destroy": "", strings.Repeat("plan", 100): "",
 	} {
 		if got := Suggest(name, known); got != want {
 			t.Errorf("Suggest(%q) = %q, want %q", name, got, want)

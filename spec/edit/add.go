@@ -64,7 +64,8 @@ func appendText(file diag.File, added string) []byte {
 	default: // the file goes on lacking a last line end, so that removal can restore it
 		added = "\n\n" + added
 	}
-	if added = withLineEnds(added, file); added[0] == '\n' && bytes.HasSuffix(file.Data, []byte("\r")) {
+	added = withLineEnds(added, file)
+	if added[0] == '\n' && bytes.HasSuffix(file.Data, []byte("\r")) {
 		added = "\r" + added // or the file's last byte would become half of a line end
 	}
 	return slices.Concat(file.Data, []byte(added))
@@ -87,7 +88,8 @@ func (s Server) check() error {
 	for _, variable := range slices.Sorted(maps.Keys(s.SecretEnv)) {
 		if err := stack.CheckReferenceName(s.SecretEnv[variable]); err != nil {
 			// The name is not repeated: it may be the secret's value, given by mistake.
-			return fmt.Errorf("the secret for %q has no valid name; give a name such as github_token, not the value", variable)
+			return fmt.Errorf("the secret for %q has no valid name; give a name such as github_token, not the value",
+				variable)
 		}
 		if _, both := s.Env[variable]; both {
 			return fmt.Errorf("%q is given both a value and a secret; keep one", variable)
@@ -98,7 +100,8 @@ func (s Server) check() error {
 			return fmt.Errorf("%q is not the id of a client; use one such as claude-code", id)
 		}
 	}
-	texts := slices.Concat([]string{s.Source, s.Version, s.URL}, s.Command, s.Args, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Inputs)))
+	texts := slices.Concat([]string{s.Source, s.Version, s.URL}, s.Command, s.Args, slices.Collect(maps.Values(s.Env)),
+		slices.Collect(maps.Values(s.Inputs)))
 	if !utf8.ValidString(strings.Join(texts, " ")) {
 		return errors.New("a stack holds only UTF-8 text; check the encoding of the arguments")
 	}

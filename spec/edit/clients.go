@@ -33,5 +33,6 @@ func SetClients(file diag.File, server string, ids []string) ([]byte, error) {
 		changed = text[start:block.OpenBraceRange.End.Byte] + inner + "\nclients = " + list + "\n}"
 	}
 	changed = withLineEnds(string(hclwrite.Format([]byte(changed))), file)
-	return slices.Concat(file.Data[:rawOffset(file.Data, start)], []byte(changed), file.Data[rawOffset(file.Data, end):]), nil
+	return slices.Concat(file.Data[:rawOffset(file.Data, start)], []byte(changed),
+		file.Data[rawOffset(file.Data, end):]), nil
 }

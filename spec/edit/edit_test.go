@@ -40,7 +40,9 @@ func seed(t *testing.T) {
 }
 
 func TestNew(t *testing.T) {
-	text := string(New("demo", []stack.Client{{ID: "cursor", Scope: stack.ScopeProject}, {ID: "zed", Scope: stack.ScopeUser}}))
+	text := string(New("demo", []stack.Client{
+		{ID: "cursor", Scope: stack.ScopeProject}, {ID: "zed", Scope: stack.ScopeUser},
+	}))
 	if !strings.Contains(text, "stack \"demo\" {}\n\nclient \"cursor\" {}\nclient \"zed\" { scope = \"user\" }\n") {
 		t.Errorf("got:\n%s", text)
 	}
@@ -94,8 +96,10 @@ func TestAddServerRefuses(t *testing.T) {
 		"not a valid name":              {Name: "A B"},
 		"not the id of a client":        {Name: "a", Clients: []string{"x]\n}"}},
 		"not the value":                 {Name: "a", SecretEnv: map[string]string{"A": "Hunter2!"}},
-		"both a value and a secret":     {Name: "a", Env: map[string]string{"A": ""}, SecretEnv: map[string]string{"A": "a"}},
-		"only UTF-8":                    {Name: "a", Args: []string{"\xff"}},
+		"both a value and a secret": {
+			Name: "a", Env: map[string]string{"A": ""}, SecretEnv: map[string]string{"A": "a"},
+		},
+		"only UTF-8": {Name: "a", Args: []string{"\xff"}},
 	} {
 		if _, err := AddServer(file(`server "taken" {}`), s); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -105,7 +109,9 @@ func TestAddServerRefuses(t *testing.T) {
 
 func TestAddedArgumentsMeanWhatWasGiven(t *testing.T) {
 	seed(t)
-	piece := rapid.SampledFrom([]string{"${path.root}", "${secret.a}", "$", "%", "{", "}", "~", `"`, `\`, "\n", "\r", " ", "é", "\x1b"})
+	piece := rapid.SampledFrom([]string{
+		"${path.root}", "${secret.a}", "$", "%", "{", "}", "~", `"`, `\`, "\n", "\r", " ", "é", "\x1b",
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		arg := strings.Join(rapid.SliceOf(piece).Draw(t, "pieces"), "")
 		added, err := AddServer(file(`stack "demo" {}`), Server{Name: "a", Command: []string{"x"}, Args: []string{arg}})
@@ -117,7 +123,8 @@ func TestAddedArgumentsMeanWhatWasGiven(t *testing.T) {
 			t.Fatal(err)
 		}
 		text := got.Servers[0].Args[0]
-		if text.String() != arg || !slices.Equal(text.Refs(), slices.Repeat([]stack.Ref{stack.RefRoot}, strings.Count(arg, "${path.root}"))) {
+		if text.String() != arg ||
+			!slices.Equal(text.Refs(), slices.Repeat([]stack.Ref{stack.RefRoot}, strings.Count(arg, "${path.root}"))) {
 			t.Fatalf("%q became %q in\n%s", arg, text, added)
 		}
 	})
@@ -125,7 +132,9 @@ func TestAddedArgumentsMeanWhatWasGiven(t *testing.T) {
 
 func TestAddThenRemoveRestoresTheBytes(t *testing.T) {
 	seed(t)
-	line := rapid.SampledFrom([]string{"", "  ", "# note", "/* é */", `client   "cursor" { }  // mine`, `secret "old" { env = "OLD" }`})
+	line := rapid.SampledFrom([]string{
+		"", "  ", "# note", "/* é */", `client   "cursor" { }  // mine`, `secret "old" { env = "OLD" }`,
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.SampledFrom([]string{"", diag.BOM}).Draw(t, "start")
 		for _, line := range rapid.SliceOf(line).Draw(t, "lines") {
@@ -164,7 +173,8 @@ func TestRemoveServer(t *testing.T) {
 		got, err = RemoveServer(file(windows(before)), "a")
 		wantText(t, got, err, windows(after))
 	}
-	if _, err := RemoveServer(file(`server "files" {}`), "file"); err == nil || !strings.Contains(err.Error(), `Did you mean "files"?`) {
+	if _, err := RemoveServer(file(`server "files" {}`), "file"); err == nil ||
+		!strings.Contains(err.Error(), `Did you mean "files"?`) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -16,7 +16,8 @@ func FuzzFormat(f *testing.F) {
 		}
 		twice, err := Format(file(string(once)))
 		wantText(t, twice, err, string(once))
-		if ink := func(data []byte) []byte { return bytes.Join(bytes.Fields(data), nil) }; !bytes.Equal(ink(once), ink([]byte(text))) {
+		ink := func(data []byte) []byte { return bytes.Join(bytes.Fields(data), nil) }
+		if !bytes.Equal(ink(once), ink([]byte(text))) {
 			t.Fatalf("more than space changed from %q to %q", text, once)
 		}
 	})

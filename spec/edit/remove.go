@@ -26,7 +26,8 @@ func RemoveServer(file diag.File, name string) ([]byte, error) {
 		if len(blocksOf(body, "module")) > 0 {
 			remedy += " One that a module brings goes only with that module."
 		}
-		return nil, fmt.Errorf("%s has no server %q. %s", file.Name, name, diag.DidYouMean(name, slices.Sorted(maps.Keys(servers)), remedy))
+		return nil, fmt.Errorf("%s has no server %q. %s", file.Name, name,
+			diag.DidYouMean(name, slices.Sorted(maps.Keys(servers)), remedy))
 	}
 	text := file.Text()
 	start, end := widen(text, firstByte(text, body, servers[name]), servers[name].Range().End.Byte)
@@ -46,7 +47,8 @@ func firstByte(text []byte, body *hclsyntax.Body, server *hclsyntax.Block) int {
 	}
 	for _, block := range slices.Backward(body.Blocks[:slices.Index(body.Blocks, server)]) {
 		above := block.Range().Start.Byte
-		if len(block.Labels) != 1 || !own[block.Labels[0]] || string(text[above:start]) != bareSecret(block.Labels[0])+"\n\n" {
+		if len(block.Labels) != 1 || !own[block.Labels[0]] ||
+			string(text[above:start]) != bareSecret(block.Labels[0])+"\n\n" {
 			break
 		}
 		start = above
@@ -73,7 +75,8 @@ func widen(text []byte, start, end int) (int, int) {
 	const newline = "\n"
 	before, after := bytes.TrimRight(text[:start], " \t"), bytes.TrimLeft(text[end:], " \t")
 	after, endsLine := bytes.CutPrefix(after, []byte(newline))
-	if startsLine := len(before) == 0 || bytes.HasSuffix(before, []byte(newline)); !startsLine || !endsLine && len(after) > 0 {
+	startsLine := len(before) == 0 || bytes.HasSuffix(before, []byte(newline))
+	if !startsLine || !endsLine && len(after) > 0 {
 		return start, end + len(text[end:]) - len(bytes.TrimLeft(text[end:], " \t"))
 	}
 	blankFollows := len(after) == 0 || bytes.HasPrefix(after, []byte(newline))

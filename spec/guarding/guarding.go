@@ -107,7 +107,10 @@ type Limit struct {
 
 // Limits lists all the attributes, set or not.
 func (b *Budget) Limits() []Limit {
-	return []Limit{{"calls", &b.Calls}, {"tokens", &b.Tokens}, {"calls_per_day", &b.CallsPerDay}, {"tokens_per_day", &b.TokensPerDay}, {"result_bytes", &b.ResultBytes}}
+	return []Limit{
+		{"calls", &b.Calls}, {"tokens", &b.Tokens}, {"calls_per_day", &b.CallsPerDay}, {"tokens_per_day", &b.TokensPerDay},
+		{"result_bytes", &b.ResultBytes},
+	}
 }
 
 // ActionFor returns what is done about a rule at a time, whatever the mode.

@@ -14,7 +14,8 @@ func mustParse(t *testing.T, text string) Pattern {
 func TestParseGivesOneFormThatReadsBack(t *testing.T) {
 	for text, want := range map[string]string{
 		"*": "*", "*:22": "*:22", "API.Example.com.": "api.example.com", "*.example.com:443": "*.example.com:443",
-		"10.0.0.5:5432": "10.0.0.5:5432", "[0:0::1]:8080": "[::1]:8080", "[::1]": "::1", "[::ffff:10.0.0.5]:1": "10.0.0.5:1",
+		"10.0.0.5:5432": "10.0.0.5:5432", "[0:0::1]:8080": "[::1]:8080", "[::1]": "::1",
+		"[::ffff:10.0.0.5]:1": "10.0.0.5:1",
 	} {
 		pattern := mustParse(t, text)
 		written, _ := pattern.MarshalText()
@@ -27,8 +28,10 @@ func TestParseGivesOneFormThatReadsBack(t *testing.T) {
 
 func TestParseRefuses(t *testing.T) {
 	for _, text := range []string{
-		"", ".", ":80", "https://example.com", "example.com/path", "me@example.com", "a..b", "a b", "a\nb", "a\x1bb", "bücher.example",
-		"a:0", "a:65536", "a:http", "a:", "*example.com", "a.*.com", "*.*", "*.0.0.1", "127.1", "2130706433", "010.0.0.1", "[fe80::1%eth0]:80",
+		"", ".", ":80", "https://example.com", "example.com/path", "me@example.com", "a..b", "a b", "a\nb", "a\x1bb",
+		"bücher.example",
+		"a:0", "a:65536", "a:http", "a:", "*example.com", "a.*.com", "*.*", "*.0.0.1", "127.1", "2130706433", "010.0.0.1",
+		"[fe80::1%eth0]:80",
 	} {
 		if pattern, err := Parse(text); err == nil {
 			t.Errorf("Parse(%q) = %v, want an error", text, pattern)

@@ -54,10 +54,13 @@ func (c Capture) WorthRetrying() bool {
 }
 
 func (c *Capture) fields() fields {
-	return fields{"state": (*string)(&c.State), "inputs": &c.Inputs, "digest": &c.Digest, "reason": &c.Reason, "issuer": &c.Issuer}
+	return fields{
+		"state": (*string)(&c.State), "inputs": &c.Inputs, "digest": &c.Digest, "reason": &c.Reason, "issuer": &c.Issuer,
+	}
 }
 
 func (c Capture) coherent() bool {
 	listed := c.State == Listed || c.State == Probed
-	return c.Inputs != "" && listed == (c.Digest != "") && (listed || slices.Contains([]CaptureState{Unlisted, Untried}, c.State))
+	return c.Inputs != "" && listed == (c.Digest != "") &&
+		(listed || slices.Contains([]CaptureState{Unlisted, Untried}, c.State))
 }

@@ -15,7 +15,8 @@ func FuzzSides(f *testing.F) {
 				return
 			}
 		}
-		sides := Sides([]byte(common + "<<<<<<< a\n" + ours + "||||||| base\nold\n=======\n" + theirs + ">>>>>>> b\n" + common))
+		sides := Sides([]byte(common + "<<<<<<< a\n" + ours + "||||||| base\nold\n=======\n" + theirs + ">>>>>>> b\n" +
+			common))
 		if len(sides) != 2 || string(sides[0]) != common+ours+common || string(sides[1]) != common+theirs+common {
 			t.Fatalf("got %q", sides)
 		}

@@ -21,7 +21,8 @@ const (
 	DirName  = "stack.lock.d"
 )
 
-// Lock holds, by server name, a pin for each that comes from a package and a capture for each that was asked for its tools.
+// Lock holds, by server name, a pin for each that comes from a package and a capture for each that was asked for
+// its tools.
 type Lock struct {
 	Pins     map[string]Pin
 	Captures map[string]Capture

@@ -74,7 +74,8 @@ func TestCanonicalForm(t *testing.T) {
 	if _, problems := syntax.Parse(diag.File{Data: want.Bytes()}); problems.HasErrors() {
 		t.Errorf("the lock is not HCL: %v", problems)
 	}
-	restyled := strings.NewReplacer(`"b" = "./cli.js"`+"\n", `b="./cli.js", /* why */`, "\nserver", "// note\nserver").Replace(canonical) + "# end"
+	restyled := strings.NewReplacer(`"b" = "./cli.js"`+"\n", `b="./cli.js", /* why */`, "\nserver",
+		"// note\nserver").Replace(canonical) + "# end"
 	for _, text := range []string{canonical, restyled, diag.BOM + strings.ReplaceAll(canonical, "\n", "\r\n")} {
 		if got, err := Parse([]byte(text)); err != nil || !equal(got, want) {
 			t.Errorf("got %+v, %v", got, err)
@@ -125,14 +126,16 @@ func TestParseRefuses(t *testing.T) {
 		{`package-lock.json`, `NUL.json`, "Invalid file name"},
 	} {
 		_, err := Parse([]byte(strings.Replace(canonical, test.old, test.new, 1)))
-		if problems, ok := errors.AsType[*diag.Error](err); !ok || len(problems.Diagnostics) != 1 || !strings.Contains(err.Error(), test.want) {
+		problems, ok := errors.AsType[*diag.Error](err)
+		if !ok || len(problems.Diagnostics) != 1 || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("%.40s: got %v, want one problem with %q", test.new, err, test.want)
 		}
 	}
 }
 
 func TestFileDigestIgnoresLineEnds(t *testing.T) {
-	if FileDigest([]byte("a\r\nb")) != FileDigest([]byte("a\nb")) || FileDigest([]byte("ab")) == FileDigest([]byte("a\nb")) {
+	if FileDigest([]byte("a\r\nb")) != FileDigest([]byte("a\nb")) ||
+		FileDigest([]byte("ab")) == FileDigest([]byte("a\nb")) {
 		t.Error("only the kind of line end should not count")
 	}
 }
@@ -150,11 +153,15 @@ func TestRoundTrip(t *testing.T) {
 		}
 	})
 	captures := rapid.Custom(func(t *rapid.T) Capture {
-		return Capture{State: Listed, Inputs: text.Draw(t, "inputs"), Digest: text.Draw(t, "digest"), Reason: text.Draw(t, "reason")}
+		return Capture{
+			State: Listed, Inputs: text.Draw(t, "inputs"), Digest: text.Draw(t, "digest"), Reason: text.Draw(t, "reason"),
+		}
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		names := rapid.StringMatching(`x[a-c-]{0,2}`)
-		want := Lock{Pins: rapid.MapOf(names, pins).Draw(t, "pins"), Captures: rapid.MapOf(names, captures).Draw(t, "captures")}
+		want := Lock{
+			Pins: rapid.MapOf(names, pins).Draw(t, "pins"), Captures: rapid.MapOf(names, captures).Draw(t, "captures"),
+		}
 		if got, err := Parse(want.Bytes()); err != nil || !equal(got, want) {
 			t.Fatalf("got %+v, %v from\n%s", got, err, want.Bytes())
 		}

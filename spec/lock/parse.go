@@ -60,7 +60,8 @@ func (r *reader) formatVersion() {
 	switch version := r.integer(); {
 	case version > FormatVersion:
 		r.report(diag.At(r.last, "The lock was written by a newer mcpm",
-			fmt.Sprintf("It has format version %d and this mcpm reads up to version %d. Upgrade mcpm.", version, FormatVersion)))
+			fmt.Sprintf("It has format version %d and this mcpm reads up to version %d. Upgrade mcpm.", version,
+				FormatVersion)))
 	case version < 1:
 		r.fail(r.last, "Invalid format_version")
 	}
@@ -100,7 +101,8 @@ func (r *reader) block(lock Lock, kind string) {
 			r.fail(place, fmt.Sprintf("%q is set twice", name))
 		}
 		seen = append(seen, name)
-		if r.punctuation('='); name == "tools" && lock.Captures != nil {
+		r.punctuation('=')
+		if name == "tools" && lock.Captures != nil {
 			lock.Captures[label] = r.capture(place)
 		} else {
 			r.attribute(&pin, name, place)
@@ -117,7 +119,8 @@ func (r *reader) block(lock Lock, kind string) {
 
 func (r *reader) capture(place hcl.Range) Capture {
 	var capture Capture
-	if r.fields(place, capture.fields()); !capture.coherent() {
+	r.fields(place, capture.fields())
+	if !capture.coherent() {
 		r.fail(place, "Tools need a state and their inputs, and a digest if they were listed")
 	}
 	return capture
@@ -136,11 +139,13 @@ func (r *reader) attribute(pin *Pin, name string, place hcl.Range) {
 	case "released":
 		pin.Released = r.time()
 	case "claim":
-		if r.fields(place, pin.Claim.fields()); pin.Claim.Name == "" || pin.Claim.Version == "" {
+		r.fields(place, pin.Claim.fields())
+		if pin.Claim.Name == "" || pin.Claim.Version == "" {
 			r.fail(place, "A claim needs a name and a version")
 		}
 	case "provenance":
-		if r.fields(place, pin.Provenance.fields()); !pin.Provenance.coherent() {
+		r.fields(place, pin.Provenance.fields())
+		if !pin.Provenance.coherent() {
 			r.fail(place, "Provenance is verified and has a builder, absent and has none, or unavailable")
 		}
 	case "bins":
@@ -149,7 +154,8 @@ func (r *reader) attribute(pin *Pin, name string, place hcl.Range) {
 	case "overrides":
 		pin.Overrides = r.strings()
 	case "files":
-		if pin.Files = r.strings(); pin.Files[ToolsName] != "" {
+		pin.Files = r.strings()
+		if pin.Files[ToolsName] != "" {
 			r.fail(place, ToolsName+" belongs under tools")
 		}
 		r.checkPaths(place, maps.Keys(pin.Files), isFileName, "Invalid file name %q")

@@ -62,7 +62,8 @@ func (p *Provenance) fields() fields {
 }
 
 func (p Provenance) coherent() bool {
-	return p.State == Verified && p.Builder.Known() || p.State == Absent && p.Builder == Builder{} || p.State == Unavailable
+	return p.State == Verified && p.Builder.Known() || p.State == Absent && p.Builder == Builder{} ||
+		p.State == Unavailable
 }
 
 // Known reports whether there is a builder at all.

@@ -55,10 +55,12 @@ func TestSidesOfRealConflicts(t *testing.T) {
 			merged := merge(t, saved(ours), saved(base), saved(theirs), style)
 
 			_, err := Parse(merged)
-			if !errors.Is(err, ErrMergeConflict) || !regexp.MustCompile(`^stack.lock.hcl:7: .*"mcpm lock"`).MatchString(err.Error()) {
+			if !errors.Is(err, ErrMergeConflict) ||
+				!regexp.MustCompile(`^stack.lock.hcl:7: .*"mcpm lock"`).MatchString(err.Error()) {
 				t.Errorf("%s: got error %v", style, err)
 			}
-			if sides := Sides(merged); len(sides) != 2 || !bytes.Equal(sides[0], saved(want[0])) || !bytes.Equal(sides[1], saved(want[1])) {
+			sides := Sides(merged)
+			if len(sides) != 2 || !bytes.Equal(sides[0], saved(want[0])) || !bytes.Equal(sides[1], saved(want[1])) {
 				t.Errorf("%s: got sides %s of\n%s", style, sides, merged)
 			}
 		}

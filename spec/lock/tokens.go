@@ -29,7 +29,8 @@ type reader struct {
 func newReader(text []byte) *reader {
 	r := &reader{}
 	r.scanner.Init(bytes.NewReader(text))
-	r.scanner.Mode = scanner.ScanIdents | scanner.ScanInts | scanner.ScanStrings | scanner.ScanComments | scanner.SkipComments
+	r.scanner.Mode = scanner.ScanIdents | scanner.ScanInts | scanner.ScanStrings | scanner.ScanComments |
+		scanner.SkipComments
 	r.scanner.Error = func(s *scanner.Scanner, message string) {
 		r.fail(hcl.Range{Filename: FileName, Start: position(s.Pos()), End: position(s.Pos())}, "Invalid text: "+message)
 	}

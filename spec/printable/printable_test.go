@@ -31,7 +31,8 @@ func FuzzLine(f *testing.F) {
 	f.Add("a\x1b\xff\u202e")
 	f.Fuzz(func(t *testing.T, text string) {
 		got := Line(text)
-		if !utf8.ValidString(got) || strings.ContainsFunc(got, func(r rune) bool { return !unicode.IsGraphic(r) }) || Line(got) != got {
+		if !utf8.ValidString(got) || strings.ContainsFunc(got, func(r rune) bool { return !unicode.IsGraphic(r) }) ||
+			Line(got) != got {
 			t.Errorf("Line(%q) = %q", text, got)
 		}
 	})

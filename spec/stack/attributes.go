@@ -33,7 +33,8 @@ func (e *evaluator) value(attr *hclsyntax.Attribute, r rule) (value cty.Value, o
 }
 
 func (e *evaluator) wrongType(attr *hclsyntax.Attribute, want, example string) {
-	e.fail(attr.Expr.Range(), fmt.Sprintf("%s must be %s", attr.Name, want), fmt.Sprintf("Write it as in %s = %s.", attr.Name, example))
+	e.fail(attr.Expr.Range(), fmt.Sprintf("%s must be %s", attr.Name, want),
+		fmt.Sprintf("Write it as in %s = %s.", attr.Name, example))
 }
 
 func (e *evaluator) bool(attr *hclsyntax.Attribute, r rule) bool {
@@ -135,7 +136,8 @@ func (e *evaluator) command(attr *hclsyntax.Attribute, r rule) []Text {
 		return nil
 	}
 	if len(command) == 0 || command[0] == "" {
-		e.fail(attr.Expr.Range(), "command names no program", `Write the program and then its arguments, as in ["node", "server.js"].`)
+		e.fail(attr.Expr.Range(), "command names no program",
+			`Write the program and then its arguments, as in ["node", "server.js"].`)
 		return nil
 	}
 	e.checkTilde(attr, command[0])

@@ -34,7 +34,8 @@ func (e *evaluator) clientHooks(client *Client, attrs hclsyntax.Attributes) {
 	if client.Hooks {
 		client.HooksRange = attrs["hooks"].Range()
 	} else if client.Anchor {
-		e.fail(attrs["anchor"].Range(), "An anchor needs hooks", "Only a hook sees a prompt. Add hooks = true, or remove anchor.")
+		e.fail(attrs["anchor"].Range(), "An anchor needs hooks",
+			"Only a hook sees a prompt. Add hooks = true, or remove anchor.")
 	}
 }
 

@@ -69,7 +69,8 @@ func (e *evaluator) grants(attr *hclsyntax.Attribute) []Text {
 	for _, path := range paths {
 		e.checkTilde(attr, path)
 		if path == "" || strings.Contains(string(path), "*") {
-			e.fail(attr.Expr.Range(), "A grant is one file or folder", "Name it in full, with no wildcard. A folder's grant covers all below it.")
+			e.fail(attr.Expr.Range(), "A grant is one file or folder",
+				"Name it in full, with no wildcard. A folder's grant covers all below it.")
 		}
 	}
 	return paths
@@ -101,7 +102,8 @@ func (e *evaluator) assignConfines() {
 		switch owner, confined := owners[server.Name]; {
 		case !confined:
 		case server.Remote != nil:
-			e.fail(owner.header, fmt.Sprintf("Server %q is a URL", server.Name), "It runs elsewhere, so there is nothing to confine. Take it out of servers.")
+			e.fail(owner.header, fmt.Sprintf("Server %q is a URL", server.Name),
+				"It runs elsewhere, so there is nothing to confine. Take it out of servers.")
 		case server.Launch == LaunchDirect:
 			e.fail(owner.header, fmt.Sprintf(`Server %q has launch = "direct"`, server.Name),
 				"Clients would start it without a sandbox. "+useManagedLaunch+", or list the block's servers without it.")

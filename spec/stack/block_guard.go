@@ -28,11 +28,13 @@ type Guard struct {
 }
 
 var guardBlock = blockKind{
-	name:       "guard",
-	attributes: []string{"allow_tools", "ask_destructive", "ask_tools", "deny_tools", "judge", "judge_timeout", "mode", "servers"},
-	nested:     []blockKind{ruleBlock, conditionBlock, budgetBlock},
-	decode:     (*evaluator).decodeGuard,
-	finish:     (*evaluator).assignGuards,
+	name: "guard",
+	attributes: []string{
+		"allow_tools", "ask_destructive", "ask_tools", "deny_tools", "judge", "judge_timeout", "mode", "servers",
+	},
+	nested: []blockKind{ruleBlock, conditionBlock, budgetBlock},
+	decode: (*evaluator).decodeGuard,
+	finish: (*evaluator).assignGuards,
 }
 
 var ruleBlock = blockKind{name: "rule", attributes: []string{"action", "reason", "until"}}
@@ -83,13 +85,16 @@ func (e *evaluator) override(block *hclsyntax.Block) guarding.Override {
 	}
 	switch at := slices.Index(known, id); {
 	case at < 0:
-		e.fail(block.LabelRanges[0], fmt.Sprintf("Unknown rule %q", id), diag.DidYouMean(id, known, `"mcpm guard rules" lists them.`))
+		e.fail(block.LabelRanges[0], fmt.Sprintf("Unknown rule %q", id),
+			diag.DidYouMean(id, known, `"mcpm guard rules" lists them.`))
 	case rules[at].Fixed:
 		e.fail(block.LabelRanges[0], fmt.Sprintf("The rule %q cannot be changed", id), "Remove this block.")
 	case attrs["action"] == nil:
 		e.fail(block.DefRange(), "A rule needs an action", `Give it action = "pass", "warn", "redact", "ask" or "block".`)
 	}
-	override := guarding.Override{Action: choice(e, attrs["action"], guarding.Block, guarding.Actions...), Until: e.date(attrs["until"])}
+	override := guarding.Override{
+		Action: choice(e, attrs["action"], guarding.Block, guarding.Actions...), Until: e.date(attrs["until"]),
+	}
 	override.Reason, _ = e.string(attrs["reason"])
 	return override
 }

@@ -38,12 +38,14 @@ func (e *evaluator) blockReference(expr hclsyntax.Expression, kind string, likel
 		return kind + "." + cmp.Or(diag.Suggest(text[strings.LastIndexByte(text, '.')+1:], likely), "NAME")
 	}
 	if text, quoted := syntax.LiteralString(expr); quoted {
-		e.fail(expr.Range(), fmt.Sprintf("A %s is a reference, not a string", kind), fmt.Sprintf("Write %s, without quotes.", meant(text)))
+		e.fail(expr.Range(), fmt.Sprintf("A %s is a reference, not a string", kind),
+			fmt.Sprintf("Write %s, without quotes.", meant(text)))
 		return "", false
 	}
 	reference, ok := expr.(*hclsyntax.ScopeTraversalExpr)
 	if !ok || len(reference.Traversal) != 2 || reference.Traversal.RootName() != kind {
-		e.fail(expr.Range(), "Not a reference to a "+kind, fmt.Sprintf("Write %s.", meant(string(expr.Range().SliceBytes(e.texts[expr.Range().Filename])))))
+		e.fail(expr.Range(), "Not a reference to a "+kind,
+			fmt.Sprintf("Write %s.", meant(string(expr.Range().SliceBytes(e.texts[expr.Range().Filename])))))
 		return "", false
 	}
 	name = memberName(reference.Traversal)

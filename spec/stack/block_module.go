@@ -69,7 +69,8 @@ func (e *evaluator) include() error {
 			return err
 		}
 		if other := e.modules[file.Name]; other != nil {
-			e.fail(block.DefRange(), fmt.Sprintf("The module %q has the same source", other.name), "A module is used once. Remove one of the two.")
+			e.fail(block.DefRange(), fmt.Sprintf("The module %q has the same source", other.name),
+				"A module is used once. Remove one of the two.")
 			continue
 		}
 		e.stack.Modules = append(e.stack.Modules, module)
@@ -98,7 +99,8 @@ func (e *evaluator) moduleSource(block *hclsyntax.Block) Module {
 	case attrs["version"] != nil:
 		e.fail(attrs["version"].NameRange, "A folder has no version", "Remove it.")
 	default:
-		if module.Dir = path.Clean(source); !strings.HasPrefix(module.Dir+"/", "../") {
+		module.Dir = path.Clean(source)
+		if !strings.HasPrefix(module.Dir+"/", "../") {
 			module.Dir = "./" + module.Dir
 		}
 	}
@@ -113,7 +115,8 @@ func (e *evaluator) declareModule(name string, file diag.File) *included {
 		return module
 	}
 	for _, name := range sortedKeys(body.Attributes) {
-		e.fail(body.Attributes[name].NameRange, fmt.Sprintf("Attribute %q is outside any block", name), "Move it into a block.")
+		e.fail(body.Attributes[name].NameRange, fmt.Sprintf("Attribute %q is outside any block", name),
+			"Move it into a block.")
 	}
 	for _, block := range body.Blocks {
 		switch block.Type {

@@ -61,7 +61,8 @@ const (
 )
 
 var policyAttributes = []string{
-	"advisories", "allowed_sources", "approved", "block_on_score_drop", "install_scripts", "min_release_age", "min_trust_score", "module_keys",
+	"advisories", "allowed_sources", "approved", "block_on_score_drop", "install_scripts", "min_release_age",
+	"min_trust_score", "module_keys",
 	"require_confine", "require_guard", "require_provenance", "unmanaged",
 }
 
@@ -109,7 +110,8 @@ func (e *evaluator) publicKeys(attr *hclsyntax.Attribute) (keys []string) {
 	texts, ok := e.textList(attr, allow())
 	for _, text := range texts {
 		block, rest := pem.Decode([]byte(strings.TrimSpace(text.String())))
-		if ok = block != nil && len(rest) == 0; ok {
+		ok = block != nil && len(rest) == 0
+		if ok {
 			_, err := x509.ParsePKIXPublicKey(block.Bytes)
 			ok = err == nil
 		}

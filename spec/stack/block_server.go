@@ -14,7 +14,8 @@ var serverBlock = blockKind{
 	name: "server",
 	attributes: []string{
 		"allow_scripts", "args", "bin", "clients", "command", "cwd", "enabled", "entry_name", "env",
-		"headers", "inputs", "launch", "overrides", "pass_env", "repository", "resume", "source", "tls_pin", "transport", "url", "version", "via",
+		"headers", "inputs", "launch", "overrides", "pass_env", "repository", "resume", "source", "tls_pin", "transport",
+		"url", "version", "via",
 	},
 	nested: []blockKind{oauthBlock},
 	decode: (*evaluator).decodeServer,

@@ -58,7 +58,8 @@ func NameOf(data []byte) string {
 	})
 	for ; len(tokens) >= 3; tokens = tokens[1:] {
 		kind, name, brace := tokens[0], string(tokens[1].Bytes), tokens[2]
-		if kind.Type == hclsyntax.TokenIdent && string(kind.Bytes) == "stack" && brace.Type == hclsyntax.TokenOBrace && CheckName(name) == nil {
+		if kind.Type == hclsyntax.TokenIdent && string(kind.Bytes) == "stack" && brace.Type == hclsyntax.TokenOBrace &&
+			CheckName(name) == nil {
 			return name
 		}
 	}

@@ -89,7 +89,8 @@ func (e *evaluator) variableType(attr *hclsyntax.Attribute) cty.Type {
 	}
 	kind, problems := typeexpr.TypeConstraint(attr.Expr)
 	if problems.HasErrors() {
-		e.fail(attr.Expr.Range(), "Invalid type", diag.DidYouMean(hcl.ExprAsKeyword(attr.Expr), []string{"string", "number", "bool"},
+		e.fail(attr.Expr.Range(), "Invalid type", diag.DidYouMean(hcl.ExprAsKeyword(attr.Expr),
+			[]string{"string", "number", "bool"},
 			"Write a type without quotes, such as string, number, bool, list(string) or map(string)."))
 		return cty.DynamicPseudoType
 	}
@@ -154,7 +155,8 @@ func (e *evaluator) set(v *variable, value cty.Value, place hcl.Range, subject s
 		v.value = value
 		return
 	}
-	if e.budget.chargeConversion(value, place); e.budget.spent() {
+	e.budget.chargeConversion(value, place)
+	if e.budget.spent() {
 		return
 	}
 	converted, err := convert.Convert(value, v.kind)

@@ -34,14 +34,19 @@ var waiverBlock = blockKind{
 
 func (e *evaluator) decodeWaiver(block *hclsyntax.Block) {
 	attrs := block.Body.Attributes
-	waiver := Waiver{Rule: finding.Rule(block.Labels[0]), Servers: e.blockList(attrs["servers"], "server", e.names("server"))}
+	waiver := Waiver{
+		Rule: finding.Rule(block.Labels[0]), Servers: e.blockList(attrs["servers"], "server", e.names("server")),
+	}
 	e.checkWaivable(block.LabelRanges[0], waiver.Rule)
 	if attrs["reason"] == nil || attrs["until"] == nil {
-		e.fail(block.DefRange(), "A waiver needs a reason and an end date", `Give it reason = "WHY" and until = "YYYY-MM-DD".`)
+		e.fail(block.DefRange(), "A waiver needs a reason and an end date",
+			`Give it reason = "WHY" and until = "YYYY-MM-DD".`)
 	}
 	if reason, ok := e.string(attrs["reason"]); ok {
-		if waiver.Reason = strings.TrimSpace(reason); waiver.Reason == "" {
-			e.fail(attrs["reason"].Expr.Range(), "The reason is empty", "Say why the risk is acceptable, for whoever reviews it.")
+		waiver.Reason = strings.TrimSpace(reason)
+		if waiver.Reason == "" {
+			e.fail(attrs["reason"].Expr.Range(), "The reason is empty",
+				"Say why the risk is acceptable, for whoever reviews it.")
 		}
 	}
 	waiver.Until = e.date(attrs["until"])
@@ -51,7 +56,8 @@ func (e *evaluator) decodeWaiver(block *hclsyntax.Block) {
 func (e *evaluator) checkWaivable(place hcl.Range, rule finding.Rule) {
 	switch {
 	case slices.Contains(finding.Absolute, rule):
-		e.fail(place, fmt.Sprintf("%s cannot be waived", rule), "Remove the waiver, and pin another version or remove the server.")
+		e.fail(place, fmt.Sprintf("%s cannot be waived", rule),
+			"Remove the waiver, and pin another version or remove the server.")
 	case !slices.Contains(finding.Waivable, rule):
 		var known []string
 		for _, waivable := range finding.Waivable {

@@ -36,7 +36,10 @@ const (
 )
 
 // blockKinds is in the order of evaluation: a kind can use those before it.
-var blockKinds = []blockKind{stackBlock, variableBlock, clientBlock, secretBlock, moduleBlock, serverBlock, guardBlock, confineBlock, policyBlock, waiverBlock}
+var blockKinds = []blockKind{
+	stackBlock, variableBlock, clientBlock, secretBlock, moduleBlock, serverBlock, guardBlock, confineBlock, policyBlock,
+	waiverBlock,
+}
 
 // declare finds the blocks of the stack, so that they can refer to each other
 // in any order.
@@ -63,7 +66,8 @@ func (e *evaluator) declare(body *hclsyntax.Body) {
 func (e *evaluator) declareBlock(block *hclsyntax.Block, how naming, byName map[string]*hclsyntax.Block) {
 	switch others := e.repeated[block.Type]; {
 	case how == unnamed && len(block.Labels) > 0:
-		e.fail(block.DefRange(), fmt.Sprintf("A %s block takes no name", block.Type), fmt.Sprintf("Write %s { ... }.", block.Type))
+		e.fail(block.DefRange(), fmt.Sprintf("A %s block takes no name", block.Type),
+			fmt.Sprintf("Write %s { ... }.", block.Type))
 	case how == unnamed && len(others) > 0:
 		e.fail(block.DefRange(), fmt.Sprintf("More than one %s block", block.Type),
 			fmt.Sprintf("The first is on line %d. Merge the two.", others[0].TypeRange.Start.Line))
@@ -84,7 +88,8 @@ func (e *evaluator) declareName(block *hclsyntax.Block, others map[string]*hclsy
 		if first.TypeRange.Filename != block.TypeRange.Filename {
 			where += " of " + first.TypeRange.Filename
 		}
-		e.fail(block.DefRange(), fmt.Sprintf("Duplicate %s %q", block.Type, name), "It is already declared "+where+". Rename or remove one of the two.")
+		e.fail(block.DefRange(), fmt.Sprintf("Duplicate %s %q", block.Type, name),
+			"It is already declared "+where+". Rename or remove one of the two.")
 		return
 	}
 	others[name] = block
@@ -115,7 +120,8 @@ func (e *evaluator) decode() {
 func (e *evaluator) checkBody(block *hclsyntax.Block, kind blockKind) {
 	for _, name := range sortedKeys(block.Body.Attributes) {
 		if !slices.Contains(kind.attributes, name) {
-			e.fail(block.Body.Attributes[name].NameRange, fmt.Sprintf("Unknown attribute %q in a %s block", name, kind.name), oneOf(name, kind.attributes))
+			e.fail(block.Body.Attributes[name].NameRange, fmt.Sprintf("Unknown attribute %q in a %s block", name, kind.name),
+				oneOf(name, kind.attributes))
 		}
 	}
 	var holds []string

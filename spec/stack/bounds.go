@@ -72,7 +72,8 @@ func (r Reaction) Weight(unset Reaction) int {
 // stricter reaction with the names that it approves, or where they tie the names that both do. It also
 // takes over what that one says of advisories.
 func (p Policy) Under(upper Policy) Policy {
-	ours, theirs, both := p.Unmanaged.Weight(Ignore), upper.Unmanaged.Weight(Ignore), slices.Concat(p.Approved, upper.Approved)
+	ours, theirs, both := p.Unmanaged.Weight(Ignore), upper.Unmanaged.Weight(Ignore), slices.Concat(p.Approved,
+		upper.Approved)
 	// Whoever runs a network with no OSV can say so once, for every stack.
 	if p.Advisories == "" || upper.Advisories == Required {
 		p.Advisories = upper.Advisories
@@ -84,7 +85,8 @@ func (p Policy) Under(upper Policy) Policy {
 		both = slices.DeleteFunc(both, func(name string) bool {
 			return ours > 0 && (!guarding.Patterns(p.Approved).Match(name) || !guarding.Patterns(upper.Approved).Match(name))
 		})
-		if slices.Sort(both); upper.Unmanaged == Remove {
+		slices.Sort(both)
+		if upper.Unmanaged == Remove {
 			p.Unmanaged = Remove
 		}
 		p.Approved = slices.Compact(both)

@@ -44,7 +44,8 @@ func (b *budget) stop(place hcl.Range, summary, detail string) {
 }
 
 func (b *budget) spend(steps int, place hcl.Range) {
-	if b.steps -= steps; b.steps < 0 && !b.spent() {
+	b.steps -= steps
+	if b.steps < 0 && !b.spent() {
 		b.stop(place, "Stack takes too much work to evaluate",
 			fmt.Sprintf("The limit is %d steps. Use fewer nested for expressions, or shorter lists.", maxSteps))
 	}
@@ -122,7 +123,8 @@ func (m metered) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 		return cty.DynamicVal, nil
 	}
 	value, problems := m.Expression.Value(ctx)
-	if m.budget.charge(value, m.Range()); m.budget.spent() {
+	m.budget.charge(value, m.Range())
+	if m.budget.spent() {
 		return cty.DynamicVal, nil
 	}
 	return value, problems
@@ -137,7 +139,8 @@ type numeric struct {
 
 func (n numeric) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	value, problems := n.Expression.Value(ctx)
-	if n.budget.checkNumber(value, n.Range()); n.budget.spent() {
+	n.budget.checkNumber(value, n.Range())
+	if n.budget.spent() {
 		return cty.DynamicVal, nil
 	}
 	return value, problems

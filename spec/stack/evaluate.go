@@ -62,7 +62,8 @@ type evaluator struct {
 	openInputs bool
 }
 
-// Evaluate reads a stack. An error is a [*diag.Error] with every problem found, or that of a module which cannot be read.
+// Evaluate reads a stack. An error is a [*diag.Error] with every problem found, or that of a module which cannot be
+// read.
 func Evaluate(options Options) (*Stack, error) {
 	e := newEvaluator(options)
 	body, localBody := e.parse(e.Stack), e.parse(e.Local)
@@ -114,7 +115,8 @@ func (e *evaluator) result() (*Stack, error) {
 func (e *evaluator) parse(file diag.File) *hclsyntax.Body {
 	body, problems := syntax.Parse(file)
 	e.report(problems...)
-	if e.files = append(e.files, file); file.Data != nil {
+	e.files = append(e.files, file)
+	if file.Data != nil {
 		e.texts[file.Name] = file.Text()
 	}
 	return body
@@ -131,7 +133,8 @@ func (e *evaluator) fail(place hcl.Range, summary, detail string) {
 func (e *evaluator) report(problems ...*hcl.Diagnostic) {
 	for _, problem := range problems {
 		same := func(other *hcl.Diagnostic) bool {
-			return other.Summary == problem.Summary && other.Subject != nil && problem.Subject != nil && *other.Subject == *problem.Subject
+			return other.Summary == problem.Summary && other.Subject != nil && problem.Subject != nil &&
+				*other.Subject == *problem.Subject
 		}
 		if e.gaveUp() || slices.ContainsFunc(e.problems, same) {
 			continue
@@ -140,7 +143,8 @@ func (e *evaluator) report(problems ...*hcl.Diagnostic) {
 			problem = &hcl.Diagnostic{
 				Severity: hcl.DiagError,
 				Summary:  "Too many problems",
-				Detail:   fmt.Sprintf("Only %d are listed. Correct those, then run \"mcpm validate\" for the rest.", syntax.MaxProblems),
+				Detail: fmt.Sprintf("Only %d are listed. Correct those, then run \"mcpm validate\" for the rest.",
+					syntax.MaxProblems),
 			}
 		}
 		e.problems = append(e.problems, problem)

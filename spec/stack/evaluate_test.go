@@ -24,7 +24,9 @@ func options(text string) Options {
 		Stack:   diag.File{Name: FileName, Data: []byte(text)},
 		Clients: map[string]bool{"claude-code": true, "claude-desktop": false, "cursor": true},
 		GuardRules: func() []guarding.Rule {
-			return []guarding.Rule{{ID: "injection"}, {ID: "credential-in-result"}, {ID: "personal-data"}, {ID: "framing", Fixed: true}}
+			return []guarding.Rule{
+				{ID: "injection"}, {ID: "credential-in-result"}, {ID: "personal-data"}, {ID: "framing", Fixed: true},
+			}
 		},
 		Sources: map[string]func(Package) error{"npm": func(pkg Package) error {
 			if pkg.Version == "not a range" {
@@ -138,23 +140,30 @@ func TestEvaluate(t *testing.T) {
 	}
 	both := []string{"claude-desktop", "cursor"}
 	wantEqual(t, *got, Stack{
-		Name:    "acme",
-		Clients: []Client{{ID: "claude-desktop", Scope: ScopeUser}, {ID: "cursor", Scope: ScopeProject, Path: "${path.root}/mcp.json"}},
+		Name: "acme",
+		Clients: []Client{
+			{ID: "claude-desktop", Scope: ScopeUser}, {ID: "cursor", Scope: ScopeProject, Path: "${path.root}/mcp.json"},
+		},
 		Secrets: []Secret{
 			{Name: "key", Env: "KEY"},
 			{Name: "token", Description: "A token", Command: []Text{"${path.home}/bin/vault", "read"}},
 		},
 		Servers: []Server{{
 			Name: "docs", EntryName: "docs",
-			Remote: &Remote{URL: "https://mcp.example.com/mcp", Transport: TransportSSE, Headers: map[string]string{"X-Team": "$web"}},
+			Remote: &Remote{
+				URL: "https://mcp.example.com/mcp", Transport: TransportSSE, Headers: map[string]string{"X-Team": "$web"},
+			},
 			Launch: LaunchManaged, Clients: both, Enabled: true,
 		}, {
 			Name: "files", EntryName: "files",
-			Package: &Package{Source: Source{"npm", "@acme/files"}, Version: "^2", Bin: "serve", Overrides: map[string]string{"minimist": "1.2.8"}},
-			Args:    []Text{"${path.root}", "${path.home}/notes", "8080", "true"},
-			Env:     map[string]Text{"AUTH": "Bearer ${secret.token}", "PRICE": "$$5"},
-			Cwd:     "${path.root}/tools",
-			Launch:  LaunchManaged, Clients: both, Enabled: true, EnabledIsPersonal: true,
+			Package: &Package{
+				Source: Source{"npm", "@acme/files"}, Version: "^2", Bin: "serve",
+				Overrides: map[string]string{"minimist": "1.2.8"},
+			},
+			Args:   []Text{"${path.root}", "${path.home}/notes", "8080", "true"},
+			Env:    map[string]Text{"AUTH": "Bearer ${secret.token}", "PRICE": "$$5"},
+			Cwd:    "${path.root}/tools",
+			Launch: LaunchManaged, Clients: both, Enabled: true, EnabledIsPersonal: true,
 		}, {
 			Name: "own", EntryName: "own", Command: []Text{"node", "one\ntwo\n"}, Launch: LaunchDirect,
 		}},
@@ -167,7 +176,10 @@ func TestWindowsFileGivesTheSameStack(t *testing.T) {
 }
 
 func TestServerSecrets(t *testing.T) {
-	s := Server{Args: []Text{"${secret.b}${path.root}", Literal("${secret.c}")}, Env: map[string]Text{"A": "${secret.a}:${secret.b}"}}
+	s := Server{
+		Args: []Text{"${secret.b}${path.root}", Literal("${secret.c}")},
+		Env:  map[string]Text{"A": "${secret.a}:${secret.b}"},
+	}
 	wantEqual(t, s.Secrets(), []string{"a", "b"})
 }
 
@@ -208,7 +220,9 @@ func TestCheckName(t *testing.T) {
 			t.Error(err)
 		}
 	}
-	for _, name := range []string{"", "1a", "-a", "A", "a_b", "a.b", "a/b", "é", "aéa", "a\n", "servers", "nul", "com1", longest + "a"} {
+	for _, name := range []string{
+		"", "1a", "-a", "A", "a_b", "a.b", "a/b", "é", "aéa", "a\n", "servers", "nul", "com1", longest + "a",
+	} {
 		if CheckName(name) == nil {
 			t.Errorf("%q is accepted", name)
 		}

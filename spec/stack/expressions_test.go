@@ -74,7 +74,8 @@ func TestNoTextPosesAsAReference(t *testing.T) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		t.Fatal(err)
 	}
-	piece := rapid.OneOf(rapid.SampledFrom([]string{"$", "%", "{", "}", "${secret.token}", "${path.root}", `\`, `"`}), rapid.StringN(0, 2, -1))
+	piece := rapid.OneOf(rapid.SampledFrom([]string{"$", "%", "{", "}", "${secret.token}", "${path.root}", `\`, `"`}),
+		rapid.StringN(0, 2, -1))
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.ReplaceAll(strings.Join(rapid.SliceOf(piece).Draw(t, "pieces"), ""), "\x00", "")
 		o := options(command("args = [" + syntax.Quote(text) + ", var.dir]"))
@@ -124,7 +125,8 @@ func TestBlowUpIsRefused(t *testing.T) {
 func TestConversionsArePaidFor(t *testing.T) {
 	text := preamble
 	for i := range 50 {
-		text += fmt.Sprintf("variable \"v%d\" {\ntype = list(any)\ndefault = [%s]\n}\n", i, strings.Repeat("true,", maxItems))
+		text += fmt.Sprintf("variable \"v%d\" {\ntype = list(any)\ndefault = [%s]\n}\n", i,
+			strings.Repeat("true,", maxItems))
 	}
 	wantProblem(t, options(text), "too much work")
 }

@@ -59,7 +59,8 @@ func unknownFunction(name string) string {
 	case "env", "getenv":
 		return noEnvironment
 	case "file", "templatefile":
-		return "A stack cannot read files. Pass the file's path to the server, or use a secret block with a command for a credential."
+		return "A stack cannot read files. Pass the file's path to the server, or use a secret block with a command for " +
+			"a credential."
 	}
 	return oneOf(name, sortedKeys(functions()))
 }

@@ -22,13 +22,15 @@ func (e *evaluator) assign(kind, participle string, groups []group, eligible fun
 		module := e.moduleAt(one.header)
 		switch listed := e.declared[kind][one.name].Body.Attributes["servers"] != nil; {
 		case !listed && rests[module] != nil:
-			e.fail(one.header, fmt.Sprintf("Two %s blocks have no servers", kind), fmt.Sprintf("Only one can take the rest, and %q does. List this one's servers.", rests[module].name))
+			e.fail(one.header, fmt.Sprintf("Two %s blocks have no servers", kind),
+				fmt.Sprintf("Only one can take the rest, and %q does. List this one's servers.", rests[module].name))
 		case !listed:
 			rests[module] = &one
 		}
 		for _, name := range *one.servers {
 			if first, taken := owners[name]; taken {
-				e.fail(one.header, fmt.Sprintf("Server %q is %s twice", name, participle), fmt.Sprintf("The block %q has it too. Keep it in one.", first.name))
+				e.fail(one.header, fmt.Sprintf("Server %q is %s twice", name, participle),
+					fmt.Sprintf("The block %q has it too. Keep it in one.", first.name))
 			}
 			owners[name] = one
 		}
@@ -41,7 +43,8 @@ func (e *evaluator) assign(kind, participle string, groups []group, eligible fun
 		case !taken:
 			owners[server.Name], *rest.servers = *rest, append(*rest.servers, server.Name)
 		case module != nil && rests[module] != nil && e.moduleAt(owner.header) != module:
-			e.fail(owner.header, fmt.Sprintf("Server %q is %s by its module", server.Name, participle), "A stack cannot replace that. Take it out of servers.")
+			e.fail(owner.header, fmt.Sprintf("Server %q is %s by its module", server.Name, participle),
+				"A stack cannot replace that. Take it out of servers.")
 		}
 	}
 	return owners

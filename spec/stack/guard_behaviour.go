@@ -20,25 +20,35 @@ const (
 
 var (
 	conditionBlock = blockKind{name: "condition", attributes: []string{"action", "reason", "when"}}
-	budgetBlock    = blockKind{name: "budget", naming: unnamed, attributes: []string{"calls", "calls_per_day", "result_bytes", "tokens", "tokens_per_day"}}
+	budgetBlock    = blockKind{
+		name: "budget", naming: unnamed,
+		attributes: []string{"calls", "calls_per_day", "result_bytes", "tokens", "tokens_per_day"},
+	}
 )
 
 func (e *evaluator) conditions(guard *hclsyntax.Block) (conditions []guarding.Condition) {
 	for _, block := range e.inner(guard, conditionBlock) {
 		e.checkLabel(block, CheckReferenceName)
 		attrs := block.Body.Attributes
-		c := guarding.Condition{Name: block.Labels[0], Action: choice(e, attrs["action"], guarding.Ask, guarding.Warn, guarding.Ask, guarding.Block)}
-		if c.Reason, _ = e.string(attrs["reason"]); len(c.Reason) > maxReason {
-			e.fail(attrs["reason"].Expr.Range(), "reason is too long", "A model reads it in each refusal. Keep it to a sentence or two.")
+		c := guarding.Condition{
+			Name:   block.Labels[0],
+			Action: choice(e, attrs["action"], guarding.Ask, guarding.Warn, guarding.Ask, guarding.Block),
+		}
+		c.Reason, _ = e.string(attrs["reason"])
+		if len(c.Reason) > maxReason {
+			e.fail(attrs["reason"].Expr.Range(), "reason is too long",
+				"A model reads it in each refusal. Keep it to a sentence or two.")
 		}
 		if when := attrs["when"]; when == nil {
-			e.fail(block.DefRange(), "A condition needs a when", `Give it one, as in when = tool == "query" && args.database == "prod".`)
+			e.fail(block.DefRange(), "A condition needs a when",
+				`Give it one, as in when = tool == "query" && args.database == "prod".`)
 		} else {
 			text, problems := condition.Check(when.Expr, e.texts[when.SrcRange.Filename])
 			c.When = text
 			e.report(problems...)
 		}
-		if conditions = append(conditions, c); len(conditions) > maxConditions {
+		conditions = append(conditions, c)
+		if len(conditions) > maxConditions {
 			e.fail(guard.DefRange(), "Too many conditions", "Each is evaluated at every call. Join some with ||.")
 			break
 		}

@@ -28,7 +28,8 @@ func (c *compiler) checkLiteral(node *hclsyntax.LiteralValueExpr) {
 	}
 }
 
-// windowsPath matches what is left of D:\new, .\tools, C:\\a\tools or bin\node.exe once \n, \t and \r have become control characters.
+// windowsPath matches what is left of D:\new, .\tools, C:\\a\tools or bin\node.exe once \n, \t and \r have become
+// control characters.
 var windowsPath = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(^|=)([A-Za-z]:(\\[^\t\n\r]*)?|\.\.?|~|%\w+%[\w .\\-]*|\\[\w.\\-]+)[\t\n\r]\w|^[\w\\-]+[\t\n\r][\w\t\n\r\\-]*\.[a-z]{1,4}$`)
 })

@@ -25,7 +25,8 @@ func (e *evaluator) readLocal(body *hclsyntax.Body) {
 	for _, block := range body.Blocks {
 		if block.Type != "client" {
 			e.fail(block.TypeRange, fmt.Sprintf("A %q block cannot be in %s", block.Type, LocalFileName),
-				`This file holds only NAME = VALUE for a variable and client "ID" { path = ... }. Move the block to `+FileName+".")
+				`This file holds only NAME = VALUE for a variable and client "ID" { path = ... }. Move the block to `+FileName+
+					".")
 			continue
 		}
 		e.declareBlock(block, named, e.local.clients)

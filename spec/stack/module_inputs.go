@@ -36,9 +36,11 @@ func (e *evaluator) decodeInputs(module *included, call *hclsyntax.Block) {
 			one.uses = e.usesOf(attr)
 			e.setFromFile(v, attr, allow(usePath, useProject, useVariable, useSecret))
 		} else if attrs["default"] == nil && call != nil {
-			e.fail(call.DefRange(), fmt.Sprintf("Module %q needs the input %q", module.name, name), fmt.Sprintf("Give it inputs = { %s = VALUE }.", name))
+			e.fail(call.DefRange(), fmt.Sprintf("Module %q needs the input %q", module.name, name),
+				fmt.Sprintf("Give it inputs = { %s = VALUE }.", name))
 		}
-		if one.value = v.value; one.value != cty.NilVal {
+		one.value = v.value
+		if one.value != cty.NilVal {
 			module.inputs[name] = one
 		}
 	}
@@ -61,7 +63,8 @@ func (e *evaluator) givenInputs(module *included, call *hclsyntax.Block) hclsynt
 		case !ok:
 			e.fail(item.KeyExpr.Range(), "An input's name cannot be computed", remedy)
 		case module.declared[name] == nil:
-			e.fail(item.KeyExpr.Range(), fmt.Sprintf("Module %q has no input %q", module.name, name), diag.DidYouMean(name, sortedKeys(module.declared), "Remove it."))
+			e.fail(item.KeyExpr.Range(), fmt.Sprintf("Module %q has no input %q", module.name, name),
+				diag.DidYouMean(name, sortedKeys(module.declared), "Remove it."))
 		case given[name] != nil:
 			e.fail(item.KeyExpr.Range(), fmt.Sprintf("The input %q is given twice", name), "Remove one of the two.")
 		default:
@@ -92,7 +95,8 @@ func (c *compiler) input(name string, place hcl.Range) cty.Value {
 	module := c.stack.moduleAt(place)
 	one, known := module.inputs[name]
 	if module.declared[name] == nil {
-		c.fail(place, fmt.Sprintf("Unknown input %q", name), diag.DidYouMean(name, sortedKeys(module.declared), fmt.Sprintf("Add input %q {} to the module.", name)))
+		c.fail(place, fmt.Sprintf("Unknown input %q", name),
+			diag.DidYouMean(name, sortedKeys(module.declared), fmt.Sprintf("Add input %q {} to the module.", name)))
 	}
 	for u, used := range one.uses {
 		if used && c.rule[u] != "" {

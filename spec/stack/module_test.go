@@ -38,9 +38,16 @@ policy {
 
 func TestPolicyOnlyTightens(t *testing.T) {
 	for _, c := range []struct{ own, upper, want Policy }{
-		{Policy{Approved: []string{"mine"}}, Policy{Unmanaged: Refuse, Approved: []string{"acme-*"}}, Policy{Unmanaged: Refuse, Approved: []string{"acme-*"}}},
+		{
+			Policy{Approved: []string{"mine"}}, Policy{Unmanaged: Refuse, Approved: []string{"acme-*"}},
+			Policy{Unmanaged: Refuse, Approved: []string{"acme-*"}},
+		},
 		{Policy{Unmanaged: Refuse}, Policy{Unmanaged: Warn, Approved: []string{"a"}}, Policy{Unmanaged: Refuse}},
-		{Policy{Unmanaged: Refuse, Approved: []string{"acme-a", "*"}}, Policy{Unmanaged: Remove, Approved: []string{"acme-*"}}, Policy{Unmanaged: Remove, Approved: []string{"acme-*", "acme-a"}}},
+		{
+			Policy{Unmanaged: Refuse, Approved: []string{"acme-a", "*"}},
+			Policy{Unmanaged: Remove, Approved: []string{"acme-*"}},
+			Policy{Unmanaged: Remove, Approved: []string{"acme-*", "acme-a"}},
+		},
 		{Policy{Approved: []string{"a"}}, Policy{Approved: []string{"b"}}, Policy{Approved: []string{"a", "b"}}},
 	} {
 		wantEqual(t, c.own.Under(c.upper), c.want)

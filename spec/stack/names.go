@@ -31,7 +31,8 @@ const maxEntryNameLength = 256
 
 // CheckEntryName says why name cannot be a server's key in the clients' files.
 func CheckEntryName(name string) error {
-	if name == "" || len(name) > maxEntryNameLength || strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
+	if name == "" || len(name) > maxEntryNameLength ||
+		strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
 		return fmt.Errorf("an entry's name is 1 to %d bytes of printable text", maxEntryNameLength)
 	}
 	return nil
@@ -48,10 +49,12 @@ func checkSpelling(name, punctuation, example string) error {
 		return nil
 	}
 	foreign := func(r rune) bool { return !strings.ContainsRune(lowercase+digits, r) }
-	if repaired := strings.Join(strings.FieldsFunc(strings.ToLower(name), foreign), punctuation[:1]); strings.IndexAny(repaired, lowercase) == 0 {
+	repaired := strings.Join(strings.FieldsFunc(strings.ToLower(name), foreign), punctuation[:1])
+	if strings.IndexAny(repaired, lowercase) == 0 {
 		example = repaired
 	}
-	return fmt.Errorf("%q is not a valid name; start with a lowercase letter and go on with lowercase letters, digits and %s, as in %q",
+	return fmt.Errorf("%q is not a valid name; start with a lowercase letter and go on with lowercase letters, digits "+
+		"and %s, as in %q",
 		name, strings.Join(strings.Split(punctuation, ""), " or "), example)
 }
 

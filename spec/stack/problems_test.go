@@ -40,7 +40,12 @@ var problemTests = []struct{ stack, want string }{
 	{preamble + `confine "a" { tier = "strcit" }`, `Did you mean "strict"`},
 	{preamble + "confine \"a\" {}\nconfine \"b\" {}", "Two confine blocks have no servers"},
 	{preamble + "server \"s\" { url = \"https://a.example\" }\nconfine \"a\" { servers = [server.s] }", "is a URL"},
-	{preamble + "server \"s\" { command = [\"a\"] }\nconfine \"a\" { servers = [server.s] }\nconfine \"b\" { servers = [server.s] }", "confined twice"},
+	{
+		preamble +
+			"server \"s\" { command = [\"a\"] }\nconfine \"a\" { servers = [server.s] }\nconfine \"b\" { servers = " +
+			"[server.s] }",
+		"confined twice",
+	},
 	{server("command = [\"a\"]\nlaunch = \"direct\"") + "\nconfine \"a\" {}", "without a sandbox"},
 	{server("source = \"npm:a\"\nallow_scripts = [\"*\"]"), "takes names of packages"},
 	{"# team\rstack \"a\" {}\r", "carriage return alone"},

@@ -12,7 +12,8 @@ import (
 	"mcpm/spec/diag"
 )
 
-const noEnvironment = "A stack cannot read the environment. Use path.home for the home folder, a variable for a personal choice, " +
+const noEnvironment = "A stack cannot read the environment. Use path.home for the home folder, a variable for a " +
+	"personal choice, " +
 	`a server's pass_env for a setting, or a secret block with env = "NAME" for a credential.`
 
 // reference replaces var.x, path.x, secret.x or input.x by what it stands for.
@@ -112,7 +113,8 @@ func (c *compiler) unknownRoot(root string, alone bool) string {
 	case c.stack.declared["secret"][root] != nil:
 		return fmt.Sprintf("Write secret.%s.", root)
 	}
-	return diag.DidYouMean(root, append([]string{"true", "false", "null"}, c.loopNames...), "If this is text, put it in quotes.")
+	return diag.DidYouMean(root, append([]string{"true", "false", "null"}, c.loopNames...),
+		"If this is text, put it in quotes.")
 }
 
 // declareAt is [evaluator.declareIt] for a reference that may be in a module.
@@ -131,7 +133,8 @@ func (e *evaluator) declareAt(place hcl.Range, kind, name string) string {
 // declareIt is the remedy for a name that no block of a kind declares.
 func (e *evaluator) declareIt(kind, name string) string {
 	remedy := fmt.Sprintf("Remove it, or add %s %q {} to %s.", kind, name, FileName)
-	if e.budget.comparisons -= len(e.declared[kind]); e.budget.comparisons < 0 {
+	e.budget.comparisons -= len(e.declared[kind])
+	if e.budget.comparisons < 0 {
 		return remedy
 	}
 	return diag.DidYouMean(name, e.names(kind), remedy)

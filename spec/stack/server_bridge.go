@@ -69,7 +69,8 @@ func (e *evaluator) decodeBridge(server *Server, block *hclsyntax.Block, attrs h
 	switch listed := server.Package != nil && server.Package.Source.Kind == Listed; {
 	case !server.Needed():
 	case attrs["url"] == nil && !listed:
-		e.fail(server.Range, fmt.Sprintf("Server %q has no url", server.Name), "Remove tls_pin, resume and oauth, which are for one.")
+		e.fail(server.Range, fmt.Sprintf("Server %q has no url", server.Name),
+			"Remove tls_pin, resume and oauth, which are for one.")
 	case server.Launch == LaunchDirect:
 		e.fail(server.Range, fmt.Sprintf(`Server %q has launch = "direct"`, server.Name),
 			"A secret in a header, tls_pin, resume and oauth need mcpm between the client and the URL. "+useManagedLaunch+".")
@@ -80,7 +81,8 @@ func (e *evaluator) tlsPin(attr *hclsyntax.Attribute) string {
 	const sha256Size = 32
 	pin, ok := e.string(attr)
 	encoded, prefixed := strings.CutPrefix(strings.Replace(pin, "sha256//", "sha256:", 1), "sha256:")
-	if digest, err := base64.StdEncoding.DecodeString(encoded); ok && (!prefixed || err != nil || len(digest) != sha256Size) {
+	digest, err := base64.StdEncoding.DecodeString(encoded)
+	if ok && (!prefixed || err != nil || len(digest) != sha256Size) {
 		e.wrongType(attr, "the digest of a public key", `"sha256:BASE64"`)
 	}
 	return pin
@@ -88,7 +90,10 @@ func (e *evaluator) tlsPin(attr *hclsyntax.Attribute) string {
 
 func (e *evaluator) oauth(block *hclsyntax.Block) *OAuth {
 	attrs := block.Body.Attributes
-	oauth := &OAuth{Grant: choice(e, attrs["grant"], AuthorizationCode, AuthorizationCode, ClientCredentials), RedirectPort: e.wholeNumber(attrs["redirect_port"], 1, 65535, 8765)}
+	oauth := &OAuth{
+		Grant:        choice(e, attrs["grant"], AuthorizationCode, AuthorizationCode, ClientCredentials),
+		RedirectPort: e.wholeNumber(attrs["redirect_port"], 1, 65535, 8765),
+	}
 	oauth.ClientID, _ = e.string(attrs["client_id"])
 	if text, ok := e.string(attrs["client_metadata_url"]); ok {
 		oauth.MetadataURL = text
@@ -99,13 +104,16 @@ func (e *evaluator) oauth(block *hclsyntax.Block) *OAuth {
 		oauth.Scopes = append(oauth.Scopes, strings.Fields(scope.String())...)
 	}
 	if value, ok := e.value(attrs["client_secret"], allow(useSecret)); ok {
-		if oauth.ClientSecret, _ = textOf(value); len(oauth.ClientSecret.Refs()) == 0 {
-			e.fail(attrs["client_secret"].NameRange, "client_secret must be a secret", "The stack is meant to be committed. Write secret.NAME.")
+		oauth.ClientSecret, _ = textOf(value)
+		if len(oauth.ClientSecret.Refs()) == 0 {
+			e.fail(attrs["client_secret"].NameRange, "client_secret must be a secret",
+				"The stack is meant to be committed. Write secret.NAME.")
 		}
 	}
 	switch {
 	case oauth.Grant == ClientCredentials && (attrs["client_id"] == nil || attrs["client_secret"] == nil):
-		e.fail(block.DefRange(), "The grant "+strconv.Quote(string(oauth.Grant))+" needs a client", "Give it a client_id and a client_secret.")
+		e.fail(block.DefRange(), "The grant "+strconv.Quote(string(oauth.Grant))+" needs a client",
+			"Give it a client_id and a client_secret.")
 	case attrs["client_secret"] != nil && attrs["client_id"] == nil:
 		e.fail(block.DefRange(), "A client_secret needs a client_id", "Give the id that came with it.")
 	}

@@ -29,7 +29,8 @@ func (e *evaluator) inputs(attr *hclsyntax.Attribute, r rule) map[string][]Text 
 		for _, item := range items {
 			text, ok := textOf(item)
 			if !ok {
-				e.fail(keyRange(attr, name), fmt.Sprintf("%q in %s is not a string", name, attr.Name), "Give a string, a number, a bool, or a list of those.")
+				e.fail(keyRange(attr, name), fmt.Sprintf("%q in %s is not a string", name, attr.Name),
+					"Give a string, a number, a bool, or a list of those.")
 			}
 			inputs[name] = append(inputs[name], text)
 		}

@@ -22,7 +22,8 @@ func (e *evaluator) serverPackage(attrs hclsyntax.Attributes) *Package {
 		return nil
 	}
 	place := attrs["source"].Expr.Range()
-	if pkg.Source, ok = e.source(text, place); !ok {
+	pkg.Source, ok = e.source(text, place)
+	if !ok {
 		return nil
 	}
 	for _, name := range []string{"inputs", "via"} {
@@ -42,7 +43,8 @@ func (e *evaluator) packageNames(attr *hclsyntax.Attribute) []string {
 	for _, text := range texts {
 		name := text.String()
 		if name == "" || strings.ContainsAny(name[1:], "@* ") || name == "*" {
-			e.fail(attr.Expr.Range(), attr.Name+" takes names of packages", `Name each in full, with no version, as in ["esbuild"].`)
+			e.fail(attr.Expr.Range(), attr.Name+" takes names of packages",
+				`Name each in full, with no version, as in ["esbuild"].`)
 		}
 		names = append(names, name)
 	}
@@ -57,7 +59,9 @@ func (e *evaluator) repository(attr *hclsyntax.Attribute) string {
 		return ""
 	}
 	text = strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(text, "https://"), "/"), ".git")
-	if parts := strings.Split(text, "/"); len(parts) < 3 || !strings.Contains(parts[0], ".") || slices.Contains(parts, "") || strings.ContainsAny(text, "@:*?# ") {
+	parts := strings.Split(text, "/")
+	if len(parts) < 3 || !strings.Contains(parts[0], ".") || slices.Contains(parts, "") ||
+		strings.ContainsAny(text, "@:*?# ") {
 		e.wrongType(attr, "the address of a repository", `"github.com/OWNER/NAME"`)
 	}
 	return "https://" + text
@@ -76,7 +80,8 @@ func (e *evaluator) source(text string, place hcl.Range) (Source, bool) {
 	case e.Sources[kind] == nil:
 		kinds := sortedKeys(e.Sources)
 		e.fail(place, fmt.Sprintf("Unknown kind of source %q", kind), diag.DidYouMean(kind, kinds, fmt.Sprintf(
-			"This version of mcpm installs from %s. Use that, or start the server with command = [...].", strings.Join(kinds, ", "))))
+			"This version of mcpm installs from %s. Use that, or start the server with command = [...].",
+			strings.Join(kinds, ", "))))
 	case name == "":
 		e.fail(place, "Source names no package", fmt.Sprintf(`Write source = "%s:PACKAGE".`, kind))
 	case at > 0 && !strings.ContainsAny(name[at:], ":/"):

@@ -57,13 +57,15 @@ func (e *evaluator) checkDirect(attrs hclsyntax.Attributes) {
 
 // restrictDirect narrows a rule to what can be written into the clients' own files.
 func (e *evaluator) restrictDirect(r rule, server *Server) rule {
-	r = r.without(useSecret, `With launch = "direct" its value would be written into the clients' files. `+useManagedLaunch+".")
+	r = r.without(useSecret,
+		`With launch = "direct" its value would be written into the clients' files. `+useManagedLaunch+".")
 	r = r.without(useProject, `With launch = "direct" nothing fills it in. `+useManagedLaunch+".")
 	i := slices.IndexFunc(server.Clients, func(id string) bool { return e.scopes[id] == ScopeProject })
 	if i < 0 {
 		return r
 	}
 	why := fmt.Sprintf(`With launch = "direct" its value would be written into the project file of client %q, `+
-		`which must be the same on every machine. %s, or give that client scope = "user".`, server.Clients[i], useManagedLaunch)
+		`which must be the same on every machine. %s, or give that client scope = "user".`, server.Clients[i],
+		useManagedLaunch)
 	return r.without(usePath, why).without(useVariable, why)
 }

@@ -82,7 +82,8 @@ func remedy(summary string) string {
 		return "Use an index or a key that the value has."
 	case "Invalid template interpolation value":
 		return "Interpolate a string, a number or a bool; join() makes a string of a list."
-	case "Invalid function argument", "Not enough function arguments", "Too many function arguments", "Error in function call":
+	case "Invalid function argument", "Not enough function arguments", "Too many function arguments",
+		"Error in function call":
 		return "Correct the arguments of the call."
 	}
 	return "Correct the marked text."

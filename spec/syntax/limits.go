@@ -44,14 +44,17 @@ func checkLimits(filename string, text []byte) *hcl.Diagnostic {
 		switch {
 		case n.depth > MaxDepth:
 			return diag.At(token.Range, "Nested too deeply", fmt.Sprintf(
-				"Brackets, quotes and operators can be %d deep. Close what was left open above, or write the value more simply.", MaxDepth))
+				"Brackets, quotes and operators can be %d deep. Close what was left open above, or write the value "+
+					"more simply.", MaxDepth))
 		case n.innermost().pieces > maxPieces:
 			return diag.At(token.Range, "String has too many pieces", fmt.Sprintf(
-				"A string can have %d lines, interpolations and $ or %% signs. Close it if it was left open, or shorten it.", maxPieces))
+				"A string can have %d lines, interpolations and $ or %% signs. Close it if it was left open, or shorten it.",
+				maxPieces))
 		case token.Type == hclsyntax.TokenNumberLit && len(token.Bytes) > maxDigits:
 			return diag.At(token.Range, "Number is too long", "Put it in quotes.")
 		case token.Type == hclsyntax.TokenLessThan && bytes.HasPrefix(text[token.Range.Start.Byte:], []byte("<<")):
-			return diag.At(token.Range, "Invalid start of a heredoc", "Write <<EOT or <<-EOT at the very end of its line, with no space after it.")
+			return diag.At(token.Range, "Invalid start of a heredoc",
+				"Write <<EOT or <<-EOT at the very end of its line, with no space after it.")
 		}
 	}
 	return nil

@@ -13,9 +13,11 @@ import (
 func TestParseNamesTheCause(t *testing.T) {
 	const many = 100_000
 	for name, test := range map[string]struct{ text, want string }{
-		"utf-16":          {"\xff\xfea\x00=\x001\x00", "Save it as UTF-8."},
-		"latin-1":         {"a = \"caf\xe9\"\n", "Save the file as UTF-8."},
-		"merge":           {"a = 1\r\n<<<<<<< HEAD\r\nb = 1\r\n=======\r\n>>>>>>> x\r\n", "f:2:1: Unresolved merge conflict"},
+		"utf-16":  {"\xff\xfea\x00=\x001\x00", "Save it as UTF-8."},
+		"latin-1": {"a = \"caf\xe9\"\n", "Save the file as UTF-8."},
+		"merge": {
+			"a = 1\r\n<<<<<<< HEAD\r\nb = 1\r\n=======\r\n>>>>>>> x\r\n", "f:2:1: Unresolved merge conflict",
+		},
 		"curly quotes":    {"a = “b”\n", "straight quotes"},
 		"single quotes":   {"a = 'b'\n", "double quotes"},
 		"unclosed string": {"a = \"b\nc = \"d\"\ne = \"f\"\n", "f:1:7: Unclosed string"},
@@ -43,7 +45,8 @@ func TestParseNamesTheCause(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			body, problems := Parse(diag.File{Name: "f", Data: []byte(test.text)})
-			if got := (&diag.Error{Diagnostics: problems}).Error(); body != nil || len(problems) != 1 || !strings.Contains(got, test.want) {
+			got := (&diag.Error{Diagnostics: problems}).Error()
+			if body != nil || len(problems) != 1 || !strings.Contains(got, test.want) {
 				t.Errorf("got:\n%s\nwant one problem with %q", got, test.want)
 			}
 		})
@@ -64,7 +67,10 @@ func TestLengthIsNotDepth(t *testing.T) {
 }
 
 func FuzzQuote(f *testing.F) {
-	for _, seed := range []string{"", "a\"\\\n\t\r", "${a}", "$${a}", "$$${", "%{if}", "%%{", "$%{", "%${", "$", "$\"", "%\n", "${~", "\u202e\U000e0001"} {
+	for _, seed := range []string{
+		"", "a\"\\\n\t\r", "${a}", "$${a}", "$$${", "%{if}", "%%{", "$%{", "%${", "$", "$\"", "%\n", "${~",
+		"\u202e\U000e0001",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, s string) {

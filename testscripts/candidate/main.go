@@ -35,7 +35,8 @@ func run(ctx context.Context, url string) error {
 	if err != nil {
 		return err
 	}
-	client := mcp.NewClient(&mcp.Implementation{Name: "candidate", Version: "1.0.0"}, &mcp.ClientOptions{ElicitationHandler: agree})
+	client := mcp.NewClient(&mcp.Implementation{Name: "candidate", Version: "1.0.0"},
+		&mcp.ClientOptions{ElicitationHandler: agree})
 	client.AddSendingMiddleware(u.helping)
 	session, err := client.Connect(ctx, &mcp.CommandTransport{Command: u.mcpm("run", "suite/server")}, nil)
 	if err != nil {
@@ -54,7 +55,8 @@ func agree(_ context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, er
 	return &mcp.ElicitResult{Action: "accept", Content: answers}, nil
 }
 
-// useEverything only logs a failed call, since scenarios offer tools that must fail. The suite judges by what reaches it.
+// useEverything only logs a failed call, since scenarios offer tools that must fail. The suite judges by what
+// reaches it.
 func useEverything(ctx context.Context, session *mcp.ClientSession, calls []*mcp.CallToolParams) error {
 	listed, err := session.ListTools(ctx, nil)
 	if err != nil {

@@ -49,7 +49,8 @@ func newUser(url, scenario string, told briefing) (*user, error) {
 	}
 	u := &user{home: home, secret: cmp.Or(told.ClientSecret, "fake-unused-value")}
 	project := filepath.Join(home, "project")
-	if err := errors.Join(os.Mkdir(project, 0o700), os.WriteFile(filepath.Join(project, "stack.hcl"), fmt.Appendf(nil, stack, url, client), 0o600)); err != nil {
+	if err := errors.Join(os.Mkdir(project, 0o700),
+		os.WriteFile(filepath.Join(project, "stack.hcl"), fmt.Appendf(nil, stack, url, client), 0o600)); err != nil {
 		return nil, err
 	}
 	// The lock is to have the issuer. Elsewhere a capture's own requests would count for the client, or against it.
@@ -78,7 +79,8 @@ func (u *user) helping(next mcp.MethodHandler) mcp.MethodHandler {
 				return result, err
 			}
 			log.Print(err)
-			if u.logins++; u.login() != nil {
+			u.logins++
+			if u.login() != nil {
 				u.logins = maxLogins
 			}
 		}
@@ -94,5 +96,6 @@ func (u *user) login() error {
 	if err == nil || !strings.Contains(string(said), "--probe") {
 		return err
 	}
-	return errors.Join(u.run("lock", "--probe", "server.server"), u.run("apply", "--auto-approve"), u.run("login", "server"))
+	return errors.Join(u.run("lock", "--probe", "server.server"), u.run("apply", "--auto-approve"),
+		u.run("login", "server"))
 }

@@ -42,7 +42,9 @@ type Forge struct {
 // Start returns a forge on which someone has already posted a comment that looks like mcpm's.
 func Start() *Forge {
 	someone := author{ID: 1, Login: "someone"}
-	f := &Forge{comments: []Comment{{ID: 0, Body: "<!-- mcpm plan -->", User: someone, Author: someone}}, proposals: []Proposal{}}
+	f := &Forge{
+		comments: []Comment{{ID: 0, Body: "<!-- mcpm plan -->", User: someone, Author: someone}}, proposals: []Proposal{},
+	}
 	routes := http.NewServeMux()
 	for _, list := range []string{"/repos/acme/web/issues/1/comments", "/projects/1/merge_requests/1/notes"} {
 		routes.HandleFunc("GET "+list, func(w http.ResponseWriter, _ *http.Request) { reply(w, f.comments) })

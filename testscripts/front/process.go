@@ -85,7 +85,8 @@ func (p *process) close(s *stream) {
 
 // statuses are those that errors have outside a session.
 var statuses = map[int]int{
-	-32601: http.StatusNotFound, -32602: http.StatusBadRequest, -32020: http.StatusBadRequest, -32021: http.StatusBadRequest, -32022: http.StatusBadRequest,
+	-32601: http.StatusNotFound, -32602: http.StatusBadRequest, -32020: http.StatusBadRequest,
+	-32021: http.StatusBadRequest, -32022: http.StatusBadRequest,
 }
 
 func (s *stream) serve(w http.ResponseWriter, r *http.Request, stateless bool) {

@@ -48,7 +48,8 @@ func (s *Server) admit(w http.ResponseWriter, r *http.Request, options Options, 
 	}
 	switch scope, ok := options.Issuer.Scope(token, s.URL); {
 	case !ok:
-		w.Header().Set("WWW-Authenticate", fmt.Sprintf(`Bearer resource_metadata=%q, scope="read"`, s.server.URL+metadataPath))
+		w.Header().Set("WWW-Authenticate",
+			fmt.Sprintf(`Bearer resource_metadata=%q, scope="read"`, s.server.URL+metadataPath))
 		w.WriteHeader(http.StatusUnauthorized)
 	case tool == "admin" && !slices.Contains(strings.Fields(scope), "admin"):
 		w.Header().Set("WWW-Authenticate", `Bearer error="insufficient_scope", scope="admin"`)
@@ -67,5 +68,6 @@ func (s *Server) serveMetadata(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	fmt.Fprintf(w, `{"resource":%q,"authorization_servers":[%q],"scopes_supported":["read","admin"]}`, s.URL, options.Issuer.URL)
+	fmt.Fprintf(w, `{"resource":%q,"authorization_servers":[%q],"scopes_supported":["read","admin"]}`, s.URL,
+		options.Issuer.URL)
 }

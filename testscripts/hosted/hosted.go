@@ -95,7 +95,8 @@ func Start(options Options) *Server {
 	s.server = httptest.NewUnstartedServer(routes)
 	s.server.Config.ErrorLog = log.New(io.Discard, "", 0)
 	s.server.Listener = listener{s.server.Listener, s}
-	if s.server.EnableHTTP2 = options.TLS; options.TLS {
+	s.server.EnableHTTP2 = options.TLS
+	if options.TLS {
 		s.server.StartTLS()
 	} else {
 		s.server.Start()

@@ -30,7 +30,9 @@ func (s *Server) boot() {
 		s.handler = mcp.NewSSEHandler(get, nil)
 		return
 	}
-	s.handler = mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{Stateless: s.options.Transport == Stateless, JSONResponse: s.options.JSON})
+	s.handler = mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{
+		Stateless: s.options.Transport == Stateless, JSONResponse: s.options.JSON,
+	})
 }
 
 func (s *Server) addEcho() { s.addTool("echo", s.description, `{"text":{"type":"string"}}`) }

@@ -23,7 +23,8 @@ type request struct {
 var attempts = map[string]func(target string) error{
 	"read": read, "read-by-link": readByLink, "write": write, "create": create, "move": move,
 	"truncate": truncate, "stat": stat, "chmod": chmod,
-	"unix": dialUnix, "datagram-pair": connectPair, "tcp": dialTCP, "mptcp": dialMultipath, "udp": dialUDP, "proxy": dialByProxy,
+	"unix": dialUnix, "datagram-pair": connectPair, "tcp": dialTCP, "mptcp": dialMultipath, "udp": dialUDP,
+	"proxy":  dialByProxy,
 	"signal": signalProcess, "exit": exit, "exit-on-signal": exitOnSignal, "linger": linger, "leave-child": leaveChild,
 }
 

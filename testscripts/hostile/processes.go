@@ -55,7 +55,8 @@ func linger(string) error {
 	return nil
 }
 
-// leaveChild starts a process that lingers and holds standard output open: in a session of its own, if how is "detached".
+// leaveChild starts a process that lingers and holds standard output open: in a session of its own, if how is
+// "detached".
 func leaveChild(how string) error {
 	child := exec.Command(os.Args[0], childArgument)
 	child.Stdout = os.Stdout

@@ -36,9 +36,12 @@ type Registry struct {
 // Start returns an empty registry that is listening.
 func Start(options Options) *Registry {
 	r := &Registry{}
-	store := registry.New(registry.WithReferrersSupport(!options.NoReferrers), registry.Logger(log.New(io.Discard, "", 0)))
+	store := registry.New(registry.WithReferrersSupport(!options.NoReferrers),
+		registry.Logger(log.New(io.Discard, "", 0)))
 	r.server = httptest.NewServer(r.before(store))
-	r.Publisher = Publisher{Host: strings.TrimPrefix(r.server.URL, "http://"), User: options.User, Password: options.Password}
+	r.Publisher = Publisher{
+		Host: strings.TrimPrefix(r.server.URL, "http://"), User: options.User, Password: options.Password,
+	}
 	return r
 }
 

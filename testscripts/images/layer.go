@@ -61,7 +61,8 @@ func System(programs ...string) []byte {
 	for _, program := range programs {
 		path := must(exec.LookPath(program))
 		originals["/bin/"+program] = path
-		for _, library := range regexp.MustCompile(`/\S+`).FindAllString(string(must(exec.Command("ldd", path).Output())), -1) {
+		for _, library := range regexp.MustCompile(`/\S+`).FindAllString(string(must(exec.Command("ldd", path).Output())),
+			-1) {
 			originals[library] = library
 		}
 	}

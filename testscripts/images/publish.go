@@ -56,7 +56,9 @@ func (p Publisher) Push(repo, tag string, image Image) (digest string) {
 			check(remote.Write(p.repository(repo).Tag(tag), built, p.options()...))
 			return must(built.Digest()).String()
 		}
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: built, Descriptor: v1.Descriptor{Platform: platform}})
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{
+			Add: built, Descriptor: v1.Descriptor{Platform: platform},
+		})
 	}
 	check(remote.WriteIndex(p.repository(repo).Tag(tag), index, p.options()...))
 	return must(index.Digest()).String()
@@ -70,7 +72,8 @@ func (p Publisher) Attach(repo, digest string, bundle []byte) {
 // AttachAs publishes content of any type as a referrer of an image.
 func (p Publisher) AttachAs(repo, digest, mediaType string, content []byte) {
 	subject := must(remote.Head(p.repository(repo).Digest(digest), p.options()...))
-	artifact := must(mutate.AppendLayers(blank("application/vnd.oci.empty.v1+json"), static.NewLayer(content, types.MediaType(mediaType))))
+	artifact := must(mutate.AppendLayers(blank("application/vnd.oci.empty.v1+json"),
+		static.NewLayer(content, types.MediaType(mediaType))))
 	artifact = mutate.Subject(artifact, *subject).(v1.Image)
 	check(remote.Write(p.repository(repo).Digest(must(artifact.Digest()).String()), artifact, p.options()...))
 }
@@ -89,7 +92,8 @@ func (p Publisher) DockerConfig() string {
 	if p.User == "" {
 		return "{}"
 	}
-	return fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, p.Host, base64.StdEncoding.EncodeToString([]byte(p.User+":"+p.Password)))
+	return fmt.Sprintf(`{"auths": {%q: {"auth": %q}}}`, p.Host,
+		base64.StdEncoding.EncodeToString([]byte(p.User+":"+p.Password)))
 }
 
 func (p Publisher) repository(repo string) name.Repository {

@@ -28,7 +28,8 @@ func Reference(t testing.TB) Publisher {
 	check(errors.Join(
 		listener.Close(),
 		os.WriteFile(filepath.Join(dir, "registry.yml"), fmt.Appendf(nil, referenceConfig, publisher.Host), 0o600),
-		os.WriteFile(filepath.Join(dir, "htpasswd"), []byte("me:$2b$04$abcdefghijklmnopqrstuuV3duMsC0HpUex6N9qapiuOHHWkwRXVm\n"), 0o600),
+		os.WriteFile(filepath.Join(dir, "htpasswd"),
+			[]byte("me:$2b$04$abcdefghijklmnopqrstuuV3duMsC0HpUex6N9qapiuOHHWkwRXVm\n"), 0o600),
 	))
 
 	command := exec.CommandContext(t.Context(), "docker-registry", "serve", "registry.yml")

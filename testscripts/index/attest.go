@@ -27,9 +27,11 @@ func (x *Index) Attest(name, version string, bundle []byte) error {
 		return errors.New("the bundle needs one certificate and one signature over a statement")
 	}
 	attestation := object{
-		"version":               1,
-		"verification_material": object{"certificate": material.Certificate.RawBytes, "transparency_entries": material.TlogEntries},
-		"envelope":              object{"statement": envelope.Payload, "signature": envelope.Signatures[0].Sig},
+		"version": 1,
+		"verification_material": object{
+			"certificate": material.Certificate.RawBytes, "transparency_entries": material.TlogEntries,
+		},
+		"envelope": object{"statement": envelope.Payload, "signature": envelope.Signatures[0].Sig},
 	}
 	provenance, err := json.Marshal(object{
 		"version":             1,

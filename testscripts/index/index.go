@@ -117,7 +117,9 @@ func (x *Index) serve(w http.ResponseWriter, request *http.Request) {
 
 func (p *project) serveFile(w http.ResponseWriter, filename string) {
 	for _, f := range p.files {
-		parts := map[string][]byte{f.name: f.content, f.name + ".metadata": f.metadata, f.name + ".provenance": f.provenance}
+		parts := map[string][]byte{
+			f.name: f.content, f.name + ".metadata": f.metadata, f.name + ".provenance": f.provenance,
+		}
 		if content := parts[filename]; content != nil {
 			_, _ = w.Write(content)
 			return

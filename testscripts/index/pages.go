@@ -61,7 +61,8 @@ func (x *Index) serveHTML(w http.ResponseWriter, name string, p *project) {
 	w.Header().Set("Content-Type", "text/html")
 	fmt.Fprintf(w, "<!DOCTYPE html>\n<title>%s</title>\n", name)
 	if p.status != "" {
-		fmt.Fprintf(w, `<meta name="pypi:project-status" content="%s"><meta name="pypi:project-status-reason" content="%s">`,
+		fmt.Fprintf(w,
+			`<meta name="pypi:project-status" content="%s"><meta name="pypi:project-status-reason" content="%s">`,
 			p.status, html.EscapeString(p.reason))
 	}
 	for _, f := range p.files {

@@ -117,7 +117,8 @@ func (x *Index) Yank(name, version, reason string) {
 // Delete removes a version, and the project with its last one.
 func (x *Index) Delete(name, version string) {
 	x.with(name, version, func(p *project, files []*file) {
-		if p.files = slices.DeleteFunc(p.files, func(f *file) bool { return slices.Contains(files, f) }); len(p.files) == 0 {
+		p.files = slices.DeleteFunc(p.files, func(f *file) bool { return slices.Contains(files, f) })
+		if len(p.files) == 0 {
 			delete(x.projects, normalize(name))
 		}
 	})

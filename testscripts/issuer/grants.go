@@ -17,20 +17,27 @@ func (s *Server) serveAuthorization(w http.ResponseWriter, r *http.Request) {
 		client: r.FormValue("client_id"), resource: r.FormValue("resource"), scope: r.FormValue("scope"),
 		challenge: r.FormValue("code_challenge"), redirect: r.FormValue("redirect_uri"),
 	}
-	if g.client != ClientID && s.clients[g.client] != g.redirect || r.FormValue("code_challenge_method") != "S256" || g.resource == "" {
+	if g.client != ClientID && s.clients[g.client] != g.redirect || r.FormValue("code_challenge_method") != "S256" ||
+		g.resource == "" {
 		refuse(w, "invalid_request", "a registered redirect, PKCE and a resource are expected")
 		return
 	}
 	code := rand.Text()
 	s.codes[code] = g
-	http.Redirect(w, r, g.redirect+"?"+url.Values{"code": {code}, "state": {r.FormValue("state")}, "iss": {s.URL}}.Encode(), http.StatusFound)
+	http.Redirect(w, r,
+		g.redirect+"?"+url.Values{"code": {code}, "state": {r.FormValue("state")}, "iss": {s.URL}}.Encode(),
+		http.StatusFound)
 }
 
 func (s *Server) serveDevice(w http.ResponseWriter, r *http.Request) {
 	code := rand.Text()
-	s.codes[code] = &grant{client: s.clientOf(r), resource: r.FormValue("resource"), scope: r.FormValue("scope"), userCode: rand.Text()[:8], pending: true}
+	s.codes[code] = &grant{
+		client: s.clientOf(r), resource: r.FormValue("resource"), scope: r.FormValue("scope"), userCode: rand.Text()[:8],
+		pending: true,
+	}
 	reply(w, http.StatusOK, map[string]any{
-		"device_code": code, "user_code": s.codes[code].userCode, "verification_uri": s.URL + "/activate", "expires_in": 600, "interval": 0.1,
+		"device_code": code, "user_code": s.codes[code].userCode, "verification_uri": s.URL + "/activate",
+		"expires_in": 600, "interval": 0.1,
 	})
 }
 
@@ -95,7 +102,8 @@ func (s *Server) grantFor(r *http.Request, kind string) *grant {
 	}
 	delete(s.codes, code)
 	digest := sha256.Sum256([]byte(r.FormValue("code_verifier")))
-	if g.userCode == "" && (g.challenge != base64.RawURLEncoding.EncodeToString(digest[:]) || g.redirect != r.FormValue("redirect_uri")) {
+	if g.userCode == "" &&
+		(g.challenge != base64.RawURLEncoding.EncodeToString(digest[:]) || g.redirect != r.FormValue("redirect_uri")) {
 		return nil
 	}
 	return g

@@ -159,7 +159,8 @@ func (s *Server) serveRegistration(w http.ResponseWriter, r *http.Request) {
 		Redirects []string `json:"redirect_uris"`
 		Grants    []string `json:"grant_types"`
 	}
-	if json.NewDecoder(r.Body).Decode(&client) != nil || client.Kind != "native" || len(client.Redirects) != 1 || !slices.Contains(client.Grants, "refresh_token") {
+	if json.NewDecoder(r.Body).Decode(&client) != nil || client.Kind != "native" || len(client.Redirects) != 1 ||
+		!slices.Contains(client.Grants, "refresh_token") {
 		refuse(w, "invalid_client_metadata", "a native client with one redirect and refresh tokens is expected")
 		return
 	}

@@ -27,7 +27,8 @@ type stored struct {
 type object map[string]any
 
 func (r Record) matches(q query) bool {
-	return r.Ecosystem == q.Package.Ecosystem && r.Package == q.Package.Name && (r.Version == "" || r.Version == q.Version)
+	return r.Ecosystem == q.Package.Ecosystem && r.Package == q.Package.Name &&
+		(r.Version == "" || r.Version == q.Version)
 }
 
 // document joins the records of one ID, in the OSV schema.

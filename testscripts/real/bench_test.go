@@ -36,7 +36,9 @@ func sideBySide(b *testing.B, peerName string, mcpm, peer func() time.Duration) 
 
 // withoutExtraCAs keeps the comparison fair: loading them makes Node start several times slower.
 func withoutExtraCAs(env []string) []string {
-	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool { return strings.HasPrefix(variable, "NODE_EXTRA_CA_CERTS=") })
+	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
+		return strings.HasPrefix(variable, "NODE_EXTRA_CA_CERTS=")
+	})
 }
 
 func timeToExit(b *testing.B, m *scratch.Machine, program string, args ...string) func() time.Duration {
@@ -67,7 +69,8 @@ client "vscode" {}
 			m.Write("project/stack.hcl", stack)
 			m.Mcpm("apply", "--auto-approve")
 			m.Env = withoutExtraCAs(m.Env)
-			sideBySide(b, "node", timeToExit(b, m, "mcpm", "plan", "--detailed-exitcode"), timeToExit(b, m, "node", "-e", "0"))
+			sideBySide(b, "node", timeToExit(b, m, "mcpm", "plan", "--detailed-exitcode"),
+				timeToExit(b, m, "node", "-e", "0"))
 		})
 	}
 }
@@ -87,9 +90,11 @@ func BenchmarkApplyToLargeFile(b *testing.B) {
 func BenchmarkHook(b *testing.B) {
 	m := scratch.New(b, bin)
 	m.Write("project/stack.hcl", "stack \"demo\" {}\nclient \"claude-code\" { hooks = true }\nguard \"default\" {}\n")
-	m.Write("event.json", `{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"git diff $(git merge-base HEAD main)"}}`)
+	m.Write("event.json",
+		`{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"git diff $(git merge-base HEAD main)"}}`)
 	m.Mcpm("apply", "--auto-approve")
-	sideBySide(b, "node", timeToExit(b, m, "sh", "-c", "mcpm hook claude-code <../event.json"), timeToExit(b, m, "sh", "-c", "node -e 0 <../event.json"))
+	sideBySide(b, "node", timeToExit(b, m, "sh", "-c", "mcpm hook claude-code <../event.json"),
+		timeToExit(b, m, "sh", "-c", "node -e 0 <../event.json"))
 }
 
 // The second baseline is Node itself on the installed tree. None has a network,
@@ -99,7 +104,8 @@ func BenchmarkLaunchToFirstReply(b *testing.B) {
 	m.Write("project/stack.hcl", `stack "demo" {}`+filesServer)
 	m.Mcpm("apply", "--auto-approve")
 	pinned := filesPackage + "@" + filesVersion
-	if output, status := m.Run(m.Command("npx", "-y", "--ignore-scripts", "--package", pinned, "--call", "true")); status != 0 {
+	output, status := m.Run(m.Command("npx", "-y", "--ignore-scripts", "--package", pinned, "--call", "true"))
+	if status != 0 {
 		b.Fatal(output)
 	}
 	launch := func(argv ...string) func() time.Duration {
@@ -109,8 +115,11 @@ func BenchmarkLaunchToFirstReply(b *testing.B) {
 			return timeToFirstReply(b, command)
 		}
 	}
-	entries, _ := filepath.Glob(filepath.Join(m.Home, ".local/share/mcpm/store/*/tree/node_modules", filesPackage, "dist/index.js"))
-	for name, peer := range map[string][]string{"npx": {"npx", "-y", pinned, m.Project}, "node": {"node", entries[0], m.Project}} {
+	entries, _ := filepath.Glob(filepath.Join(m.Home, ".local/share/mcpm/store/*/tree/node_modules", filesPackage,
+		"dist/index.js"))
+	for name, peer := range map[string][]string{
+		"npx": {"npx", "-y", pinned, m.Project}, "node": {"node", entries[0], m.Project},
+	} {
 		b.Run(name, func(b *testing.B) { sideBySide(b, name, launch("mcpm", "run", "demo/files"), launch(peer...)) })
 	}
 }

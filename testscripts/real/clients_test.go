@@ -26,7 +26,9 @@ var realClients = []struct{ id, script, started string }{
 			'{"id":2,"method":"thread/start","params":{"cwd":"'"$PWD"'","ephemeral":true}}'
 		  until grep -Eq '"status":"(ready|failed)"' $log; do sleep 0.2; done
 		} | codex app-server >$log; cat $log`, `"name":"files",[^{}]*"status":"ready"`},
-	{"copilot-cli", modelStub + `NO_PROXY=127.0.0.1 COPILOT_OFFLINE=true COPILOT_PROVIDER_BASE_URL=http://127.0.0.1:8099/v1 COPILOT_MODEL=mock copilot -p hi --output-format json`,
+	{"copilot-cli",
+		modelStub +
+			`NO_PROXY=127.0.0.1 COPILOT_OFFLINE=true COPILOT_PROVIDER_BASE_URL=http://127.0.0.1:8099/v1 COPILOT_MODEL=mock copilot -p hi --output-format json`,
 		`files-read_text_file`},
 	{"gemini-cli", "gemini mcp list", `files: \S*mcpm run demo/files \(stdio\) - Connected`},
 	{"opencode", "opencode mcp list", `files \S*connected`},
@@ -48,7 +50,8 @@ func TestRealClientsStartTheServer(t *testing.T) {
 		m.Mcpm("apply", "--auto-approve")
 		for _, client := range realClients {
 			t.Run(scope+"/"+client.id, func(t *testing.T) {
-				if output, _ := m.Run(withoutNetwork(m, client.script)); !regexp.MustCompile(client.started).MatchString(output) {
+				output, _ := m.Run(withoutNetwork(m, client.script))
+				if !regexp.MustCompile(client.started).MatchString(output) {
 					t.Errorf("no match for %s in:\n%.4000s", client.started, output)
 				}
 			})

@@ -31,7 +31,8 @@ server "confined" { command = ["cat"] }
 `+strings.Replace(block, "{", "{\n  servers = [server.confined]", 1))
 	m.Write("private/.keep", "")
 	notes, stack := filepath.Join(m.Home, "notes"), filepath.Join(m.Project, "stack.hcl")
-	wrapped := append([]string{bwrap}, strings.Fields(`--unshare-all --die-with-parent --new-session --proc /proc --dev /dev --tmpfs /tmp
+	wrapped := append([]string{bwrap},
+		strings.Fields(`--unshare-all --die-with-parent --new-session --proc /proc --dev /dev --tmpfs /tmp
 		--ro-bind /usr /usr --ro-bind /etc /etc --ro-bind /bin /bin --ro-bind /lib /lib --ro-bind-try /lib64 /lib64`)...)
 	wrapped = append(wrapped, "--bind", filepath.Join(m.Home, "private"), m.Home,
 		"--ro-bind", notes, notes, "--bind", m.Project, m.Project, "--ro-bind", stack, stack, "/bin/cat")

@@ -77,7 +77,8 @@ func TestRealMemoryServerRemembersUnderStrict(t *testing.T) {
 	m := connected(t)
 	applyStack(m, referenceServer("memory", `env = { MEMORY_FILE_PATH = "${path.root}/memory.jsonl" }`)+strict)
 	first := connect(t, m, "demo/memory")
-	first.succeeds("create_entities", `{"entities":[{"name":"Ada","entityType":"person","observations":["likes tea"]}]}`, "Ada")
+	first.succeeds("create_entities", `{"entities":[{"name":"Ada","entityType":"person","observations":["likes tea"]}]}`,
+		"Ada")
 	first.close()
 	connect(t, m, "demo/memory").succeeds("read_graph", `{}`, "likes tea")
 	wantIn(t, m, "project/memory.jsonl", "likes tea")

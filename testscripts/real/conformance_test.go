@@ -73,7 +73,8 @@ func fixture(t testing.TB, name string) {
 	}
 }
 
-// The suite speaks only HTTP, so it reaches mcpm through a front. What that loses with no mcpm behind it is not held against mcpm.
+// The suite speaks only HTTP, so it reaches mcpm through a front. What that loses with no mcpm behind it is not
+// held against mcpm.
 func TestRealServerConformsThroughGuardAndBridge(t *testing.T) {
 	install(t, "everything-server")
 	fixture(t, "front")
@@ -102,7 +103,8 @@ func TestRealServerConformsThroughGuardAndBridge(t *testing.T) {
 					t.Logf("%v is lost by the front alone too: %.150s", c, guarded[c])
 				}
 			}
-			t.Logf("of %d checks, %d pass directly, %d through the front, and %d through the front and mcpm", len(direct), direct.passed(), fronted.passed(), guarded.passed())
+			t.Logf("of %d checks, %d pass directly, %d through the front, and %d through the front and mcpm", len(direct),
+				direct.passed(), fronted.passed(), guarded.passed())
 		})
 	}
 }
@@ -121,7 +123,8 @@ func TestRealClientConformsThroughRunAndLogin(t *testing.T) {
 		if strings.Contains(verdict, "OVERALL: PASSED") {
 			scenarios[timed] = true
 		}
-		for _, line := range regexp.MustCompile(`(?m)^✓ (\S+): [1-9]\d* passed, 0 failed`).FindAllStringSubmatch(output, -1) {
+		for _, line := range regexp.MustCompile(`(?m)^✓ (\S+): [1-9]\d* passed, 0 failed`).FindAllStringSubmatch(output,
+			-1) {
 			scenarios[line[1]] = true
 		}
 		return scenarios, got
@@ -143,7 +146,8 @@ func TestRealClientConformsThroughRunAndLogin(t *testing.T) {
 			t.Errorf("%v was not reached", c)
 		}
 	}
-	if t.Logf("%d scenarios pass with the SDK's own client, and %d through mcpm", len(theirs), len(ours)); len(theirs) == 0 {
+	t.Logf("%d scenarios pass with the SDK's own client, and %d through mcpm", len(theirs), len(ours))
+	if len(theirs) == 0 {
 		t.Error("the suite passed nothing, so nothing was compared")
 	}
 }

@@ -58,7 +58,9 @@ guard "default" {}
 	}
 	for line := range strings.Lines(strings.ReplaceAll(ordinaryWork, "ROOT", filepath.Join(m.Home, "project"))) {
 		fields := strings.SplitN(line, " ", 3)
-		result, err := sessions[fields[0]].CallTool(t.Context(), &mcp.CallToolParams{Name: fields[1], Arguments: json.RawMessage(fields[2])})
+		result, err := sessions[fields[0]].CallTool(t.Context(), &mcp.CallToolParams{
+			Name: fields[1], Arguments: json.RawMessage(fields[2]),
+		})
 		if shown, _ := json.Marshal(result); err != nil || result.IsError || strings.Contains(string(shown), "redacted") {
 			t.Errorf("%s gave %v, %.400s", line, err, shown)
 		}

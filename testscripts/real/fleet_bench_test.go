@@ -32,7 +32,8 @@ func fleetMachine(b *testing.B, endpoint string) *scratch.Machine {
 func timeToRefuse(b *testing.B, m *scratch.Machine) func() time.Duration {
 	return func() time.Duration {
 		command := m.Command("mcpm", "run", "demo/idle")
-		command.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"move_file"}}` + "\n")
+		command.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"move_file"}}` +
+			"\n")
 		begun := time.Now()
 		if output, _ := m.Run(command); !strings.Contains(output, "tool-filtered") {
 			b.Fatal(output)

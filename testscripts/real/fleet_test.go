@@ -78,13 +78,18 @@ func TestRealCollector(t *testing.T) {
 	m.Mcpm("apply", "--auto-approve")
 
 	story := withoutNetwork(m, `PATH=$PATH:$CHECKERS sh ~/story`)
-	story.Env = append(story.Env, "COLLECTOR="+os.Getenv("MCPM_TEST_COLLECTOR"), "CHECKERS="+os.Getenv("MCPM_TEST_CHECKERS"))
+	story.Env = append(story.Env, "COLLECTOR="+os.Getenv("MCPM_TEST_COLLECTOR"),
+		"CHECKERS="+os.Getenv("MCPM_TEST_CHECKERS"))
 	output, status := m.Run(story)
-	if status != 0 || strings.Count(output, "before: ") != 1 || !strings.Contains(output, "\tdemo\tnpm:zod@") || strings.Contains(output, "never: ") || strings.Contains(output, "after: ") {
+	if status != 0 || strings.Count(output, "before: ") != 1 || !strings.Contains(output, "\tdemo\tnpm:zod@") ||
+		strings.Contains(output, "never: ") || strings.Contains(output, "after: ") {
 		t.Fatalf("exit status %d, and the query should find zod once, before the destroy:\n%s", status, output)
 	}
 	logs := m.Read("logs.json")
-	for _, want := range []string{"http/protobuf http://", "http/json http://", "grpc 127", "http/protobuf https://", "grpc https://", `"eventName":"mcpm.guard"`, filesPackage + "@" + filesVersion} {
+	for _, want := range []string{
+		"http/protobuf http://", "http/json http://", "grpc 127", "http/protobuf https://", "grpc https://",
+		`"eventName":"mcpm.guard"`, filesPackage + "@" + filesVersion,
+	} {
 		if !strings.Contains(logs, want) {
 			t.Errorf("the Collector got nothing with %s", want)
 		}

@@ -69,7 +69,8 @@ guard "default" {}
 		}
 		outcomes, written = append(outcomes, row.Outcome), append(written, row.Written...)
 	}
-	if !slices.Equal(outcomes, []ledger.Outcome{ledger.Refused, ledger.Refused, ledger.OK, ledger.OK}) || !slices.Equal(written, []string{notes}) {
+	if !slices.Equal(outcomes, []ledger.Outcome{ledger.Refused, ledger.Refused, ledger.OK, ledger.OK}) ||
+		!slices.Equal(written, []string{notes}) {
 		t.Errorf("the ledger has %v and %q", outcomes, written)
 	}
 

@@ -29,7 +29,9 @@ server "context7" {
 //nolint:staticcheck // Sampling is deprecated, and servers still use it.
 var capable = &mcp.ClientOptions{
 	CreateMessageHandler: func(context.Context, *mcp.CreateMessageRequest) (*mcp.CreateMessageResult, error) {
-		return &mcp.CreateMessageResult{Model: "none", Role: "assistant", Content: &mcp.TextContent{Text: "a sampled answer"}}, nil
+		return &mcp.CreateMessageResult{
+			Model: "none", Role: "assistant", Content: &mcp.TextContent{Text: "a sampled answer"},
+		}, nil
 	},
 	ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 		return &mcp.ElicitResult{Action: "decline"}, nil
@@ -60,7 +62,8 @@ func TestRealClientsGetEveryToolThroughTheGuard(t *testing.T) {
 	applyStack(m, servers+`guard "default" {}`)
 	for i, v := range visits {
 		if got := v.tools(t, m); len(got) == 0 || !reflect.DeepEqual(got, unguarded[i]) {
-			t.Errorf("%s at %s: the guard gives %d tools, which are not the server's %d", v.server, v.revision, len(got), len(unguarded[i]))
+			t.Errorf("%s at %s: the guard gives %d tools, which are not the server's %d", v.server, v.revision, len(got),
+				len(unguarded[i]))
 		}
 	}
 
@@ -105,15 +108,17 @@ func wantAllReviewed(t *testing.T, m *scratch.Machine) {
 	if events := m.Mcpm("guard", "events", "--format", "json"); strings.Contains(events, `"rule"`) {
 		t.Errorf("the guard logged:\n%s", events)
 	}
-	err := filepath.WalkDir(filepath.Join(m.Home, ".local/share/mcpm"), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && (entry.Name() == "store" || entry.Name() == "copies") {
-			return fs.SkipDir
-		}
-		if name, _ := filepath.Rel(m.Home, path); err == nil && entry.Type().IsRegular() && strings.Contains(m.Read(name), `"pinned"`) {
-			t.Errorf("definitions were pinned at first use:\n%.1000s", m.Read(name))
-		}
-		return err
-	})
+	err := filepath.WalkDir(filepath.Join(m.Home, ".local/share/mcpm"),
+		func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && (entry.Name() == "store" || entry.Name() == "copies") {
+				return fs.SkipDir
+			}
+			name, _ := filepath.Rel(m.Home, path)
+			if err == nil && entry.Type().IsRegular() && strings.Contains(m.Read(name), `"pinned"`) {
+				t.Errorf("definitions were pinned at first use:\n%.1000s", m.Read(name))
+			}
+			return err
+		})
 	if err != nil {
 		t.Fatal(err)
 	}

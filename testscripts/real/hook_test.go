@@ -23,8 +23,14 @@ const claudeSession = `ANTHROPIC_BASE_URL=http://127.0.0.1:8099 ANTHROPIC_API_KE
 var hookedClients = []struct{ name, id, scope, session string }{
 	{"claude-code asks", "claude-code", "project", claudeSession + " --permission-mode default -p"},
 	{"claude-code denies", "claude-code", "user", claudeSession + " --permission-mode dontAsk -p"},
-	{"codex", "codex", "project", "codex exec --model gpt-5.5 --sandbox danger-full-access --dangerously-bypass-hook-trust"},
-	{"gemini-cli", "gemini-cli", "project", "GOOGLE_GEMINI_BASE_URL=http://127.0.0.1:8099 GEMINI_API_KEY=none gemini --yolo --model gemini-2.5-flash -p"},
+	{
+		"codex", "codex", "project",
+		"codex exec --model gpt-5.5 --sandbox danger-full-access --dangerously-bypass-hook-trust",
+	},
+	{
+		"gemini-cli", "gemini-cli", "project",
+		"GOOGLE_GEMINI_BASE_URL=http://127.0.0.1:8099 GEMINI_API_KEY=none gemini --yolo --model gemini-2.5-flash -p",
+	},
 }
 
 func TestRealClientsObeyTheHook(t *testing.T) {
@@ -45,13 +51,16 @@ func TestRealClientsObeyTheHook(t *testing.T) {
 			session := func(commands string) string {
 				return run(fmt.Sprintf(`node ../model.cjs %s &
 					until test -e "$TMPDIR/listening"; do sleep 0.05; done; rm "$TMPDIR/listening"
-					NO_PROXY=127.0.0.1 timeout -s KILL 40 env %s "Reword the latest commit message" </dev/null`, commands, client.session))
+					NO_PROXY=127.0.0.1 timeout -s KILL 40 env %s "Reword the latest commit message" </dev/null`, commands,
+					client.session))
 			}
 			published := func() string { return strings.TrimSpace(run("git -C ../remote log --format=%s main")) }
 			trustProject(m)
 			m.Write("model.cjs", model)
-			m.Write(".gemini/settings.json", `{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false}}`)
-			m.Write("project/stack.hcl", fmt.Sprintf("stack \"demo\" {}\nclient %q {\nscope = %q\nhooks = true\nanchor = true\n}\n", client.id, client.scope))
+			m.Write(".gemini/settings.json",
+				`{"security":{"auth":{"selectedType":"gemini-api-key"}},"privacy":{"usageStatisticsEnabled":false}}`)
+			m.Write("project/stack.hcl", fmt.Sprintf(
+				"stack \"demo\" {}\nclient %q {\nscope = %q\nhooks = true\nanchor = true\n}\n", client.id, client.scope))
 			m.Mcpm("apply", "--auto-approve")
 			run(`git init -q --bare ../remote && git init -qb main && git add . && git commit -qm first && git push -q ../remote main`)
 
@@ -61,7 +70,8 @@ func TestRealClientsObeyTheHook(t *testing.T) {
 			if local := run("git log --format=%s"); code == nil || local != "second\n" || published() != "first" {
 				t.Fatalf("the project has %q and the remote %q after:\n%.6000s", local, published(), output)
 			}
-			if anchors := m.Read(".local/share/mcpm/guard/anchors.json"); !strings.Contains(anchors, client.id) || strings.Contains(anchors, "commit") {
+			anchors := m.Read(".local/share/mcpm/guard/anchors.json")
+			if !strings.Contains(anchors, client.id) || strings.Contains(anchors, "commit") {
 				t.Errorf("the anchors are %s", anchors)
 			}
 
@@ -72,7 +82,9 @@ func TestRealClientsObeyTheHook(t *testing.T) {
 
 			hidden := marker.NewIssuer().For("credential-in-result", []byte("value"))
 			output = session(`"plain<A=1" "marked<A=` + hidden + `"`)
-			if written := run("ls"); !strings.Contains(output, "(redaction-marker)") || !strings.Contains(written, "plain") || strings.Contains(written, "marked") {
+			written := run("ls")
+			if !strings.Contains(output, "(redaction-marker)") || !strings.Contains(written, "plain") ||
+				strings.Contains(written, "marked") {
 				t.Errorf("the project has %q after:\n%.6000s", written, output)
 			}
 			m.Mcpm("plan", "--detailed-exitcode")

@@ -51,7 +51,9 @@ func TestRealPodmanRunsAnAppliedImage(t *testing.T) {
 	m.Mcpm("apply", "--auto-approve")
 
 	// The tag moves and the registry goes away; a client passes on next to nothing.
-	registry.Push("acme/box", "1.0.0", images.Image{Files: map[string]string{"server": "other bytes"}, Entrypoint: []string{"/server"}})
+	registry.Push("acme/box", "1.0.0", images.Image{
+		Files: map[string]string{"server": "other bytes"}, Entrypoint: []string{"/server"},
+	})
 	registry.SetDown(true)
 	run := m.Command("mcpm", "run", "demo/box")
 	run.Env, run.Stdin = []string{podman[0], "MCPM_HOME=" + filepath.Join(m.Home, "state")}, strings.NewReader("ping\n")

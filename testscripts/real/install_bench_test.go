@@ -40,15 +40,18 @@ func BenchmarkColdInstall(b *testing.B) {
 				}
 			}
 			elapsed := install()
-			if found, _ := filepath.Glob(filepath.Join(m.Home, installed, "node_modules/express/package.json")); len(found) != 1 {
+			found, _ := filepath.Glob(filepath.Join(m.Home, installed, "node_modules/express/package.json"))
+			if len(found) != 1 {
 				b.Fatalf("%s lacks a dependency", installed)
 			}
 			return elapsed
 		}
 	}
 	sideBySide(b, "npm-ci",
-		cold(".local/share/mcpm/store/*/tree", timeToExit(b, m, "mcpm", "apply", "--frozen", "--auto-approve"), ".local", "project/.cursor"),
-		cold("project", timeToExit(b, m, "npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"), ".npm", "project/node_modules"))
+		cold(".local/share/mcpm/store/*/tree", timeToExit(b, m, "mcpm", "apply", "--frozen", "--auto-approve"), ".local",
+			"project/.cursor"),
+		cold("project", timeToExit(b, m, "npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund"), ".npm",
+			"project/node_modules"))
 }
 
 // mirrorOfFilesServer serves the real tarballs of the filesystem server's tree.
@@ -75,7 +78,8 @@ func packageJSONOf(b *testing.B, tarball []byte) json.RawMessage {
 	decompressed, err := gzip.NewReader(bytes.NewReader(tarball))
 	for archive := tar.NewReader(decompressed); err == nil; {
 		var header *tar.Header
-		if header, err = archive.Next(); err != nil {
+		header, err = archive.Next()
+		if err != nil {
 			break
 		}
 		if _, inside, _ := strings.Cut(header.Name, "/"); inside == "package.json" {

@@ -29,7 +29,8 @@ func newIsland(t testing.TB) island {
 		t.Fatal(`MCPM_TEST_PEERS does not name the peers' folder; run "make test-real"`)
 	}
 	i := island{Machine: scratch.New(t, bin), t: t}
-	keeper := shell(i.Machine, `exec unshare --map-root-user --net sh -c 'ip link set lo up && echo ready && exec sleep 3600'`)
+	keeper := shell(i.Machine,
+		`exec unshare --map-root-user --net sh -c 'ip link set lo up && echo ready && exec sleep 3600'`)
 	i.start(keeper)
 	i.keeper = keeper.Process.Pid
 	return i
@@ -83,14 +84,16 @@ func (i island) serve(port int, program string) {
 // apply puts a guard in front of one server, demo/remote.
 func (i island) apply(url, more string) {
 	i.t.Helper()
-	i.Write("project/stack.hcl", fmt.Sprintf("stack \"demo\" {}\nguard \"default\" {}\nserver \"remote\" {\nurl = %q\n%s\n}\n", url, more))
+	i.Write("project/stack.hcl", fmt.Sprintf(
+		"stack \"demo\" {}\nguard \"default\" {}\nserver \"remote\" {\nurl = %q\n%s\n}\n", url, more))
 	i.must("mcpm apply --auto-approve")
 }
 
 // install builds one of the Go SDK's conformance programs.
 func install(t testing.TB, name string) {
 	t.Helper()
-	build := exec.Command("go", "build", "-trimpath", "-o", bin, "github.com/modelcontextprotocol/go-sdk/conformance/"+name)
+	build := exec.Command("go", "build", "-trimpath", "-o", bin,
+		"github.com/modelcontextprotocol/go-sdk/conformance/"+name)
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
@@ -100,7 +103,8 @@ func install(t testing.TB, name string) {
 func dial(t *testing.T, command *exec.Cmd, revision string, options *mcp.ClientOptions) *mcp.ClientSession {
 	t.Helper()
 	client := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, options)
-	session, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: command}, &mcp.ClientSessionOptions{ProtocolVersion: revision})
+	session, err := client.Connect(t.Context(), &mcp.CommandTransport{Command: command},
+		&mcp.ClientSessionOptions{ProtocolVersion: revision})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -19,7 +19,9 @@ func withLargeFile(t testing.TB) *scratch.Machine {
 	var file, stack strings.Builder
 	file.WriteString("{\n  \"projects\": {\n")
 	for i := 0; file.Len() < 5<<20; i++ {
-		fmt.Fprintf(&file, "    \"/home/dev/project-%d\": {\n      \"allowedTools\": [],\n      \"history\": [{\"display\": %q}]\n    },\n", i, strings.Repeat("words ", 40))
+		fmt.Fprintf(&file,
+			"    \"/home/dev/project-%d\": {\n      \"allowedTools\": [],\n      \"history\": [{\"display\": %q}]\n    },\n",
+			i, strings.Repeat("words ", 40))
 	}
 	file.WriteString("    \"/home/dev/last\": {}\n  }\n}")
 	stack.WriteString("stack \"demo\" {}\nclient \"claude-code\" { scope = \"user\" }\n")
@@ -38,11 +40,15 @@ func withLargeFile(t testing.TB) *scratch.Machine {
 
 func TestRealLargeFileIsReadAndWrittenOnce(t *testing.T) {
 	m := withLargeFile(t)
-	if output, status := m.Run(shell(m, `strace -f -o ../trace -e trace=openat,renameat,renameat2 mcpm apply --auto-approve`)); status != 0 {
+	output, status := m.Run(shell(m,
+		`strace -f -o ../trace -e trace=openat,renameat,renameat2 mcpm apply --auto-approve`))
+	if status != 0 {
 		t.Fatal(output)
 	}
 	trace := m.Read("trace")
-	for _, call := range []string{`openat\(.*/\.claude\.json"`, `openat\(.*/\.\.claude\.json\.mcpm-`, `renameat2?\(.*/\.claude\.json"`} {
+	for _, call := range []string{
+		`openat\(.*/\.claude\.json"`, `openat\(.*/\.\.claude\.json\.mcpm-`, `renameat2?\(.*/\.claude\.json"`,
+	} {
 		if calls := regexp.MustCompile(call).FindAllString(trace, -1); len(calls) != 1 {
 			t.Errorf("%d calls match %s, want 1: %q", len(calls), call, calls)
 		}

@@ -18,12 +18,14 @@ module "org" {
 
 func TestRealSignedModule(t *testing.T) {
 	i := newIsland(t)
-	i.Write("registry.yml", "version: 0.1\nstorage: {filesystem: {rootdirectory: "+i.Home+"/data}}\nhttp: {addr: '127.0.0.1:5000'}\n")
+	i.Write("registry.yml",
+		"version: 0.1\nstorage: {filesystem: {rootdirectory: "+i.Home+"/data}}\nhttp: {addr: '127.0.0.1:5000'}\n")
 	i.serve(5000, `docker-registry serve "$HOME/registry.yml"`)
 	i.Write("project/stack.hcl", signedStack)
 	i.Write("org/module.hcl", `server "wiki" { command = ["cat"] }`)
 
-	prelude := `set -e; export COSIGN_PASSWORD= MCPM_POLICY_FILE=$HOME/policy.hcl; PATH=$PATH:` + os.Getenv("MCPM_TEST_CHECKERS") + `
+	prelude := `set -e; export COSIGN_PASSWORD= MCPM_POLICY_FILE=$HOME/policy.hcl; PATH=$PATH:` +
+		os.Getenv("MCPM_TEST_CHECKERS") + `
 		release() { echo "# $1" >>~/org/module.hcl; pushed=$(mcpm module push ~/org oci:127.0.0.1:5000/acme/mcp:$1); pushed=${pushed#oci:}; }
 		offline="--yes --tlog-upload=false --use-signing-config=false"
 	`
@@ -33,7 +35,11 @@ func TestRealSignedModule(t *testing.T) {
 	for _, step := range []struct{ version, sign, want string }{
 		{"1.0.0", `true`, "module-unsigned"},
 		{"1.1.0", `cosign sign $offline --key ~/other.key $pushed`, "module-unsigned"},
-		{"1.2.0", `echo {} >~/scan; cosign attest $offline --key ~/cosign.key --type https://example.com/scan --predicate ~/scan $pushed`, "module-unsigned"},
+		{
+			"1.2.0",
+			`echo {} >~/scan; cosign attest $offline --key ~/cosign.key --type https://example.com/scan --predicate ~/scan $pushed`,
+			"module-unsigned",
+		},
 		{"1.3.0", `cosign sign $offline --key ~/cosign.key $pushed`, "Wrote the lock"},
 		{"1.4.0", `cosign sign $offline --key ~/cosign.key --new-bundle-format=false $pushed`, "Wrote the lock"},
 	} {
@@ -44,7 +50,8 @@ func TestRealSignedModule(t *testing.T) {
 	}
 
 	// The lock holds the proof, so a machine with no network can check it.
-	output, status := i.Run(withoutNetwork(i.Machine, `MCPM_POLICY_FILE=$HOME/policy.hcl mcpm apply --frozen --offline --auto-approve`))
+	output, status := i.Run(withoutNetwork(i.Machine,
+		`MCPM_POLICY_FILE=$HOME/policy.hcl mcpm apply --frozen --offline --auto-approve`))
 	if status != 0 || !strings.Contains(output, "+ server.wiki") {
 		t.Errorf("exit status %d\n%s", status, output)
 	}

@@ -12,7 +12,8 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// The far machine gets the real filesystem server and an image from a pack in the reference registry, and then loses its network.
+// The far machine gets the real filesystem server and an image from a pack in the reference registry, and then
+// loses its network.
 func TestRealPackByWayOfARegistry(t *testing.T) {
 	registry, near := images.Reference(t), connected(t)
 	registry.Push("acme/box", "1.0.0", serverImage(t, near))
@@ -35,14 +36,16 @@ confine "box" { servers = [server.box] }
 	if output, status := far.Run(far.Command("cp", "-R", near.Project, far.Home)); status != 0 {
 		t.Fatal(output)
 	}
-	if output, status := far.Run(far.Command("mcpm", "store", "unpack", address)); status != 1 || !strings.Contains(output, "docker login") {
+	if output, status := far.Run(far.Command("mcpm", "store", "unpack", address)); status != 1 ||
+		!strings.Contains(output, "docker login") {
 		t.Errorf("without a login, exit status %d:\n%s", status, output)
 	}
 	far.Write(".docker/config.json", registry.DockerConfig())
 	far.Mcpm("store", "unpack", address)
 	output, status := far.Run(withoutNetwork(far, `mcpm apply --frozen --offline --auto-approve &&
 		echo '{"jsonrpc":"2.0","id":1,"method":"tools/list"}' | mcpm run files && echo ping | mcpm run box`))
-	if status != 0 || !strings.Contains(output, `"name":"read_text_file"`) || !strings.HasSuffix(output, "stdio  ping\n") {
+	if status != 0 || !strings.Contains(output, `"name":"read_text_file"`) ||
+		!strings.HasSuffix(output, "stdio  ping\n") {
 		t.Errorf("exit status %d:\n%s", status, output)
 	}
 }

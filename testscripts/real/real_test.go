@@ -51,14 +51,16 @@ func connected(t testing.TB) *scratch.Machine {
 func shell(m *scratch.Machine, script string) *exec.Cmd {
 	command := m.Command("sh", "-c", script)
 	path := []string{m.Bin, os.Getenv("MCPM_TEST_CLIENTS"), "/usr/bin", "/bin", "/usr/sbin", "/sbin"}
-	command.Env = append(scratch.Environ(m.Bin, m.Home), "TMPDIR="+filepath.Join(m.Home, "tmp"), "PATH="+strings.Join(path, ":"))
+	command.Env = append(scratch.Environ(m.Bin, m.Home), "TMPDIR="+filepath.Join(m.Home, "tmp"),
+		"PATH="+strings.Join(path, ":"))
 	m.Write("tmp/.keep", "")
 	return command
 }
 
 // withoutNetwork is [shell] with loopback alone, in a process namespace that ends with the script.
 func withoutNetwork(m *scratch.Machine, script string) *exec.Cmd {
-	command := shell(m, `exec timeout -s KILL 180 unshare --map-root-user --net --pid --fork --kill-child --mount-proc sh -c "ip link set lo up; $SCRIPT"`)
+	command := shell(m,
+		`exec timeout -s KILL 180 unshare --map-root-user --net --pid --fork --kill-child --mount-proc sh -c "ip link set lo up; $SCRIPT"`)
 	command.Env = append(command.Env, "SCRIPT="+script)
 	return command
 }

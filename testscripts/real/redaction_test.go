@@ -68,7 +68,10 @@ func (g *secretFiles) file() string {
 		{"{\n", `  "key%d": %s`, `  "debug": false`, ",\n", "\n}\n", quoted, true},
 		{"# café ☕\n", "KEY%d=%s", "debug=false", "\n", "\n", plain, false},
 		{"[app]\n", "key%d = %s", "debug = false", "\n", "", quoted, true},
-		{"app:\n", "  key%d: |\n    %s", "  debug: false", "\n", "\n", func(text string) string { return strings.ReplaceAll(text, "\n", "\n    ") }, true},
+		{
+			"app:\n", "  key%d: |\n    %s", "  debug: false", "\n", "\n",
+			func(text string) string { return strings.ReplaceAll(text, "\n", "\n    ") }, true,
+		},
 		{"", "const key%d = `%s`;", "const debug = false;", "\n\n", "\n", plain, true},
 		{"#!/bin/sh\n", "tool%d --token %s", "tool --debug false", " && ", "\n", quoted, false},
 		{"\uFEFF# Notes\n\n", "Key %d:\n\n%s", "The debug switch is false.", "\n\n", "\n", plain, true},
@@ -113,10 +116,14 @@ guard "default" {}
 		},
 		"an edit that quotes the markers": func(path, shown string) (string, map[string]any) {
 			old := shown[min(strings.Index(shown, "debug"), firstMarker.FindStringIndex(shown)[0]):]
-			return "edit_file", map[string]any{"path": path, "edits": []any{map[string]any{"oldText": old, "newText": switchOn(old)}}}
+			return "edit_file", map[string]any{
+				"path": path, "edits": []any{map[string]any{"oldText": old, "newText": switchOn(old)}},
+			}
 		},
 		"a small edit": func(path, _ string) (string, map[string]any) {
-			return "edit_file", map[string]any{"path": path, "edits": []any{map[string]any{"oldText": "false", "newText": "true"}}}
+			return "edit_file", map[string]any{
+				"path": path, "edits": []any{map[string]any{"oldText": "false", "newText": "true"}},
+			}
 		},
 	}
 	kept := map[string]int{}

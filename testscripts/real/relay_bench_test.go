@@ -51,7 +51,8 @@ func sampleReply(b *testing.B, size int) []byte {
 	if err := encoder.Encode(string(text[:size])); err != nil {
 		b.Fatal(err)
 	}
-	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":%s}]}}`+"\n", bytes.TrimSpace(reply.Bytes()))
+	return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":%s}]}}`+"\n",
+		bytes.TrimSpace(reply.Bytes()))
 }
 
 // medianOf times enough calls in a row for the programs to be warm.
@@ -100,7 +101,8 @@ func BenchmarkGuardRoundTrip(b *testing.B) {
 		b.Run(fmt.Sprint(c.size), func(b *testing.B) {
 			reply := sampleReply(b, c.size)
 			guarded, direct := repeaters(b, reply)
-			sideBySide(b, "direct", medianOf(c.calls, caller(b, guarded(), reply)), medianOf(c.calls, caller(b, direct(), reply)))
+			sideBySide(b, "direct", medianOf(c.calls, caller(b, guarded(), reply)),
+				medianOf(c.calls, caller(b, direct(), reply)))
 		})
 	}
 }
@@ -163,5 +165,6 @@ func BenchmarkBridgeStart(b *testing.B) {
 	i.serve(3001, "everything-server -http=127.0.0.1:3001 -stateless=false")
 	i.apply(url, "")
 	script := func(script string) func() *exec.Cmd { return func() *exec.Cmd { return i.command(script) } }
-	sideBySide(b, "mcp-remote", timeToGreeting(b, script("exec mcpm run demo/remote")), timeToGreeting(b, script("exec mcp-remote "+url)))
+	sideBySide(b, "mcp-remote", timeToGreeting(b, script("exec mcpm run demo/remote")),
+		timeToGreeting(b, script("exec mcp-remote "+url)))
 }

@@ -23,7 +23,8 @@ func TestRealRelease(t *testing.T) {
 	}
 	clone := filepath.Join(m.Home, "clone")
 	asDeveloper(t, "git", "clone", "-q", "../..", clone)
-	asDeveloper(t, "make", "-C", clone, "install", "dist", "PREFIX="+filepath.Join(m.Home, "from-clone"), "VERSION=v1.2.3", "TARGETS=linux_"+runtime.GOARCH)
+	asDeveloper(t, "make", "-C", clone, "install", "dist", "PREFIX="+filepath.Join(m.Home, "from-clone"),
+		"VERSION=v1.2.3", "TARGETS=linux_"+runtime.GOARCH)
 	succeed(t, m, `cd ~/clone/dist
 		sha256sum --quiet -c checksums.txt
 		test "$(wc -l <checksums.txt)" = 3
@@ -35,7 +36,9 @@ func TestRealRelease(t *testing.T) {
 		dpkg-deb --extract *.deb ~/from-deb
 		rm -rf ~/clone`)
 
-	for prefix, version := range map[string]string{"from-archive": "v1.2.3", "from-deb/usr": "v1.2.3", "from-clone": "v"} {
+	for prefix, version := range map[string]string{
+		"from-archive": "v1.2.3", "from-deb/usr": "v1.2.3", "from-clone": "v",
+	} {
 		t.Run(prefix, func(t *testing.T) {
 			asDeveloper(t, "sh", demo, filepath.Join(m.Home, prefix, "bin", "mcpm"))
 			output := succeed(t, m, `cd ~/`+prefix+`
@@ -66,7 +69,9 @@ guard "default" {}
 `)
 	m.Write("request", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read"}}`+"\n")
 	prelude := "old=" + builds + "/from-clone/bin/mcpm new=" + builds + "/from-archive/bin/mcpm PATH=~/bin:$PATH\n"
-	succeed(t, m, prelude+`mkdir -p ~/bin ~/cellar/1 ~/cellar/2; cp $old ~/cellar/1; ln -s ../cellar/1/mcpm ~/bin; mcpm apply --auto-approve`)
+	succeed(t, m,
+		prelude+
+			`mkdir -p ~/bin ~/cellar/1 ~/cellar/2; cp $old ~/cellar/1; ln -s ../cellar/1/mcpm ~/bin; mcpm apply --auto-approve`)
 
 	for _, upgrade := range []string{
 		`cp $new ~/cellar/2; ln -sf ../cellar/2/mcpm ~/bin; rm -r ~/cellar/1; cmp $new ~/bin/mcpm`,
@@ -85,7 +90,8 @@ guard "default" {}
 				t.Fatal(err)
 			}
 			entry := config.MCPServers["notes"]
-			if output := succeed(t, m, "env PATH="+path+" "+entry.Command+" "+strings.Join(entry.Args, " ")+" <~/request"); !strings.Contains(output, "read ran") {
+			output := succeed(t, m, "env PATH="+path+" "+entry.Command+" "+strings.Join(entry.Args, " ")+" <~/request")
+			if !strings.Contains(output, "read ran") {
 				t.Errorf("after %s, the entry in %s says %s", upgrade, file, output)
 			}
 		}

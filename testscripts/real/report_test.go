@@ -27,8 +27,10 @@ guard "default" {}
 		answer(t, files, "read_text_file", map[string]any{"path": hostile})
 		_ = files.Close()
 		commander := dial(t, withoutNetwork(m, "exec mcpm run demo/commander"), "2025-11-25", capable)
-		commit := "cd " + m.Project + " && echo more >>notes && git add notes && git -c user.name=t -c user.email=t@example.net commit -m committed"
-		if said := answer(t, commander, "start_process", map[string]any{"command": commit, "timeout_ms": 20000}); !strings.Contains(said, "1 file changed") {
+		commit := "cd " + m.Project +
+			" && echo more >>notes && git add notes && git -c user.name=t -c user.email=t@example.net commit -m committed"
+		said := answer(t, commander, "start_process", map[string]any{"command": commit, "timeout_ms": 20000})
+		if !strings.Contains(said, "1 file changed") {
 			t.Fatal(said)
 		}
 		_ = commander.Close()
@@ -43,13 +45,16 @@ guard "default" {}
 	if err := json.Unmarshal([]byte(m.Mcpm("report", "--format", "json")), &report); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{`allow_tools = ["read_text_file", "write_file"]`, `allow_tools = ["start_process"]`, `["${path.root}/src"]`} {
+	for _, want := range []string{
+		`allow_tools = ["read_text_file", "write_file"]`, `allow_tools = ["start_process"]`, `["${path.root}/src"]`,
+	} {
 		if !strings.Contains(report.Proposal, want) {
 			t.Errorf("no %s in\n%s", want, report.Proposal)
 		}
 	}
 	m.Write("project/stack.hcl", m.Read("project/stack.hcl")+report.Proposal)
-	if output, status := m.Run(withoutNetwork(m, "mcpm apply --offline --auto-approve")); status != 0 || strings.Contains(output, "confined-start") {
+	if output, status := m.Run(withoutNetwork(m, "mcpm apply --offline --auto-approve")); status != 0 ||
+		strings.Contains(output, "confined-start") {
 		t.Fatal(output)
 	}
 	work()
@@ -58,10 +63,12 @@ guard "default" {}
 	// The page, as a browser makes it out.
 	m.Write("report.html", m.Mcpm("report", "--format", "html"))
 	// The path of a socket in the test's own folder would be too long.
-	chromium := "TMPDIR=/tmp chromium --headless --disable-gpu --no-first-run --disable-background-networking --disable-component-update --user-data-dir=$HOME/browser"
+	chromium := "TMPDIR=/tmp chromium --headless --disable-gpu --no-first-run --disable-background-networking " +
+		"--disable-component-update --user-data-dir=$HOME/browser"
 	// In its namespace the test is root, whom Chromium's own sandbox refuses.
 	page, _ := withoutNetwork(m, chromium+" --no-sandbox --dump-dom file://$HOME/report.html").Output()
-	if dom := string(page); !strings.Contains(dom, "<title>mcpm report</title>") || !strings.Contains(dom, "<rect width=") || strings.Contains(dom, "<img") ||
+	if dom := string(page); !strings.Contains(dom, "<title>mcpm report</title>") ||
+		!strings.Contains(dom, "<rect width=") || strings.Contains(dom, "<img") ||
 		!strings.Contains(dom, `&lt;img src=x onerror="document.title=1"&gt;.txt`) {
 		t.Errorf("the page is\n%s", dom)
 	}

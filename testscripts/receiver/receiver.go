@@ -44,7 +44,8 @@ func (r *Receiver) Answer(status int) {
 	r.status, r.changed, r.refused = status, make(chan struct{}), 0
 }
 
-// Take waits for at least count records, and for a request if they are being refused. It returns the new records, a line each.
+// Take waits for at least count records, and for a request if they are being refused. It returns the new records, a
+// line each.
 func (r *Receiver) Take(count int) (lines []string, err error) {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		r.mutex.Lock()
@@ -77,7 +78,8 @@ func (r *Receiver) serve(w http.ResponseWriter, request *http.Request) {
 		<-changed
 		status = http.StatusServiceUnavailable
 	}
-	if w.WriteHeader(status); status != http.StatusOK {
+	w.WriteHeader(status)
+	if status != http.StatusOK {
 		fmt.Fprint(w, request.Header)
 	}
 }
@@ -86,7 +88,8 @@ func describe(message *collector.ExportLogsServiceRequest, authorization string)
 	for _, from := range message.GetResourceLogs() {
 		for _, scope := range from.GetScopeLogs() {
 			for _, record := range scope.GetLogRecords() {
-				lines = append(lines, fmt.Sprintf("%s%s |%s | %s", record.GetEventName(), pairs(record.GetAttributes()), pairs(from.GetResource().GetAttributes()), authorization))
+				lines = append(lines, fmt.Sprintf("%s%s |%s | %s", record.GetEventName(), pairs(record.GetAttributes()),
+					pairs(from.GetResource().GetAttributes()), authorization))
 			}
 		}
 	}

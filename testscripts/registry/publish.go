@@ -111,7 +111,10 @@ func (r *Registry) tarballPath(name, version string) string {
 }
 
 func (r *Registry) packument(name, base string) packument {
-	p := packument{Name: name, Tags: map[string]string{}, Versions: map[string]map[string]json.RawMessage{}, Time: map[string]time.Time{}}
+	p := packument{
+		Name: name, Tags: map[string]string{}, Versions: map[string]map[string]json.RawMessage{},
+		Time: map[string]time.Time{},
+	}
 	var latest *semver.Version
 	for version, release := range r.packages[name].releases {
 		dist := release.dist
@@ -134,7 +137,9 @@ func pack(files map[string][]byte) ([]byte, error) {
 	compressed := gzip.NewWriter(&tarball)
 	archive := tar.NewWriter(compressed)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if err := archive.WriteHeader(&tar.Header{Name: "package/" + name, Mode: 0o644, Size: int64(len(files[name]))}); err != nil {
+		if err := archive.WriteHeader(&tar.Header{
+			Name: "package/" + name, Mode: 0o644, Size: int64(len(files[name])),
+		}); err != nil {
 			return nil, err
 		}
 		if _, err := archive.Write(files[name]); err != nil {

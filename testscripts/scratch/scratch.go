@@ -21,7 +21,10 @@ const product = "mcpm/cmd/mcpm"
 
 // tools are all the programs of the host that a test can see, so that an
 // installed client is not found and not touched.
-var tools = []string{"npm", "npx", "uv", "bwrap", "git", "sh", "env", "cat", "cp", "chmod", "find", "grep", "ln", "mkdir", "rm", "script", "sed", "sleep", "tar", "touch", "mount", "unshare"}
+var tools = []string{
+	"npm", "npx", "uv", "bwrap", "git", "sh", "env", "cat", "cp", "chmod", "find", "grep", "ln", "mkdir", "rm", "script",
+	"sed", "sleep", "tar", "touch", "mount", "unshare",
+}
 
 // Main builds mcpm into a folder of programs, stores that folder's path in bin,
 // and runs the tests. The program mcpm-faults is the build that injects faults.
@@ -33,7 +36,8 @@ func Main(m *testing.M, bin *string) int {
 	}
 	if err == nil {
 		// A test may run the programs as another user.
-		err = errors.Join(os.Chmod(*bin, 0o755), build(*bin, "mcpm", product, ""), build(*bin, "mcpm-faults", product, "faults"), linkTools(*bin))
+		err = errors.Join(os.Chmod(*bin, 0o755), build(*bin, "mcpm", product, ""),
+			build(*bin, "mcpm-faults", product, "faults"), linkTools(*bin))
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -68,7 +72,8 @@ func linkTools(bin string) error {
 	for _, tool := range tools {
 		path := filepath.Join(filepath.Dir(node), tool)
 		if !disk.Exists(path) {
-			if path, err = exec.LookPath(tool); err != nil {
+			path, err = exec.LookPath(tool)
+			if err != nil {
 				continue
 			}
 		}
@@ -113,7 +118,9 @@ func New(t testing.TB, bin string) *Machine {
 	}
 	// The store is read-only, which would stop the removal for anyone but root.
 	t.Cleanup(func() { _ = exec.Command("chmod", "-R", "u+w", home).Run() })
-	m := &Machine{Bin: bin, Home: home, Project: filepath.Join(home, "project"), Env: Environ(bin, home), Build: "mcpm", t: t}
+	m := &Machine{
+		Bin: bin, Home: home, Project: filepath.Join(home, "project"), Env: Environ(bin, home), Build: "mcpm", t: t,
+	}
 	advisories := osv.Start()
 	t.Cleanup(advisories.Close)
 	m.Env = append(m.Env, "MCPM_OSV_URL="+advisories.URL)
@@ -127,7 +134,8 @@ func New(t testing.TB, bin string) *Machine {
 func (m *Machine) Write(name, content string) {
 	m.t.Helper()
 	path := filepath.Join(m.Home, name)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
+	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644))
+	if err != nil {
 		m.t.Fatal(err)
 	}
 }

@@ -51,7 +51,9 @@ func (a *Authority) issue(statement Statement, key *ecdsa.PublicKey, now time.Ti
 	}
 	timestamps := a.certificateLog.timestamp(draft, a.certificate, now)
 	template.SerialNumber = draft.SerialNumber
-	template.ExtraExtensions = append(template.ExtraExtensions, pkix.Extension{Id: oidCertificateTimestamps, Value: must(asn1.Marshal(timestamps))})
+	template.ExtraExtensions = append(template.ExtraExtensions, pkix.Extension{
+		Id: oidCertificateTimestamps, Value: must(asn1.Marshal(timestamps)),
+	})
 	return x509.CreateCertificate(rand.Reader, template, a.certificate, key, a.key)
 }
 

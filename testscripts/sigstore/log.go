@@ -63,7 +63,9 @@ func entryBody(envelope, payload, signature, certificate []byte) []byte {
 	return encode(object{"apiVersion": "0.0.1", "kind": "dsse", "spec": object{
 		"envelopeHash": digest(envelope),
 		"payloadHash":  digest(payload),
-		"signatures":   []object{{"signature": signature, "verifier": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})}},
+		"signatures": []object{
+			{"signature": signature, "verifier": pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})},
+		},
 	}})
 }
 
@@ -71,14 +73,18 @@ func entryBody(envelope, payload, signature, certificate []byte) []byte {
 func (l log) include(body []byte, now time.Time) object {
 	const leafPrefix = 0
 	rootHash := hash(append([]byte{leafPrefix}, body...))
-	promise := encode(object{"body": body, "integratedTime": now.Unix(), "logID": hex.EncodeToString(l.id()), "logIndex": 0})
+	promise := encode(object{
+		"body": body, "integratedTime": now.Unix(), "logID": hex.EncodeToString(l.id()), "logIndex": 0,
+	})
 	return object{
 		"logId":             object{"keyId": l.id()},
 		"kindVersion":       object{"kind": "dsse", "version": "0.0.1"},
 		"integratedTime":    now.Unix(),
 		"canonicalizedBody": body,
 		"inclusionPromise":  object{"signedEntryTimestamp": sign(l.key, promise)},
-		"inclusionProof":    object{"treeSize": 1, "rootHash": rootHash, "checkpoint": object{"envelope": l.checkpoint(rootHash)}},
+		"inclusionProof": object{
+			"treeSize": 1, "rootHash": rootHash, "checkpoint": object{"envelope": l.checkpoint(rootHash)},
+		},
 	}
 }
 

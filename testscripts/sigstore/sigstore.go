@@ -73,8 +73,10 @@ func (a *Authority) Sign(statement Statement) ([]byte, error) {
 		return nil, fmt.Errorf("issuing a certificate for %q: %w", statement.Builder.Repository, err)
 	}
 	payload := encode(object{
-		"_type":         "https://in-toto.io/Statement/v1",
-		"subject":       []object{{"name": statement.Name, "digest": object{statement.Algorithm: hex.EncodeToString(statement.Digest)}}},
+		"_type": "https://in-toto.io/Statement/v1",
+		"subject": []object{
+			{"name": statement.Name, "digest": object{statement.Algorithm: hex.EncodeToString(statement.Digest)}},
+		},
 		"predicateType": cmp.Or(statement.PredicateType, "https://slsa.dev/provenance/v1"),
 		"predicate":     object{},
 	})
@@ -85,7 +87,9 @@ func (a *Authority) Sign(statement Statement) ([]byte, error) {
 		"dsseEnvelope": envelope,
 		"verificationMaterial": object{
 			"certificate": object{"rawBytes": certificate},
-			"tlogEntries": []object{a.signatureLog.include(entryBody(encode(envelope), payload, signature, certificate), now)},
+			"tlogEntries": []object{
+				a.signatureLog.include(entryBody(encode(envelope), payload, signature, certificate), now),
+			},
 		},
 	}), nil
 }

@@ -59,10 +59,12 @@ type Prompt struct {
 	Time                          time.Time
 }
 
-// Add makes a prompt its session's anchor, or measures it against that. It reports false if the prompt is too short for either.
+// Add makes a prompt its session's anchor, or measures it against that. It reports false if the prompt is too short
+// for either.
 func (b *Book) Add(key Key, prompt Prompt) bool {
 	// Under a new key the old anchor matches nothing, so the session starts afresh.
-	id := fmt.Sprintf("%.8x", sha256.Sum256(fmt.Appendf(nil, "%x %q %q %q", key.Secret, prompt.Origin, prompt.Client, prompt.Session)))
+	id := fmt.Sprintf("%.8x",
+		sha256.Sum256(fmt.Appendf(nil, "%x %q %q %q", key.Secret, prompt.Origin, prompt.Client, prompt.Session)))
 	words := hash(key.Secret, id, prompt.Text)
 	if words.count() < minWords {
 		return false

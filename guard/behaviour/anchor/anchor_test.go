@@ -53,7 +53,8 @@ func TestTheBookIsBounded(t *testing.T) {
 		book.Add(key, Prompt{Session: fmt.Sprint(i, long), Text: long})
 	}
 	stored, _ := json.Marshal(book)
-	if busy := book.Sessions[maxSessions-2]; len(book.Sessions) != maxSessions || len(busy.Later) != maxLater || len(stored) > 200<<10 {
+	busy := book.Sessions[maxSessions-2]
+	if len(book.Sessions) != maxSessions || len(busy.Later) != maxLater || len(stored) > 200<<10 {
 		t.Errorf("%d sessions, %d later prompts, %d bytes", len(book.Sessions), len(busy.Later), len(stored))
 	}
 }

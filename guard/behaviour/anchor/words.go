@@ -26,7 +26,8 @@ func (w Words) count() int { return len(w) / hashSize }
 
 func (w Words) at(i int) [hashSize]byte { return [hashSize]byte(w[i*hashSize:]) }
 
-var fillers = strings.Fields("a an and are as at be can do for i in is it me my now of ok on or please so that the then this to we with yes you")
+var fillers = strings.Fields("a an and are as at be can do for i in is it me my now of ok on or please so that the " +
+	"then this to we with yes you")
 
 // hash gives each session hashes of its own, so that words cannot be counted across sessions.
 func hash(key []byte, session, prompt string) (words Words) {
@@ -37,7 +38,8 @@ func hash(key []byte, session, prompt string) (words Words) {
 		}
 		mac.Reset()
 		mac.Write([]byte(session + "\x00" + word))
-		if words = append(words, mac.Sum(nil)[:hashSize]...); words.count() == maxWords {
+		words = append(words, mac.Sum(nil)[:hashSize]...)
+		if words.count() == maxWords {
 			break
 		}
 	}

@@ -105,7 +105,8 @@ func (m *Meter) Spend(tokens int64, now time.Time) (notes []string) {
 func (a *allowance) note(notes []string, before, after int64) []string {
 	for _, percent := range [...]int64{10, 30, 70} {
 		if mark := a.limit * (100 - percent); before*100 < mark && after*100 >= mark {
-			return append(notes, fmt.Sprintf("%d%% or less is left: %d of %d %s", percent, max(0, a.limit-after), a.limit, a.what))
+			return append(notes,
+				fmt.Sprintf("%d%% or less is left: %d of %d %s", percent, max(0, a.limit-after), a.limit, a.what))
 		}
 	}
 	return notes
@@ -131,7 +132,8 @@ func (*sum) close()                                 {}
 
 // Today returns what has been counted against the daily limits in a folder.
 func Today(dir string, now time.Time) (calls, tokens int64, err error) {
-	if calls, err = peek(dir, "calls", now); err == nil {
+	calls, err = peek(dir, "calls", now)
+	if err == nil {
 		tokens, err = peek(dir, "tokens", now)
 	}
 	return calls, tokens, err

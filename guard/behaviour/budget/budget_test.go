@@ -25,13 +25,15 @@ func TestMetersNeverOvershootTheDaysCalls(t *testing.T) {
 			defer m.Close()
 			for m.Check(noon) == nil {
 				notes, short := m.Call(noon)
-				if noted.Add(int64(len(notes))); short == nil {
+				noted.Add(int64(len(notes)))
+				if short == nil {
 					made.Add(1)
 				}
 			}
 		})
 	}
-	if all.Wait(); made.Load() != 5000 || noted.Load() != 3 {
+	all.Wait()
+	if made.Load() != 5000 || noted.Load() != 3 {
 		t.Errorf("%d calls were made, with %d notes", made.Load(), noted.Load())
 	}
 	later := New(limits, dir)
@@ -51,7 +53,10 @@ func TestTokens(t *testing.T) {
 	defer a.Close()
 	defer b.Close()
 	notes := slices.Concat(a.Spend(29, noon), b.Spend(1, noon), a.Spend(65, noon))
-	if want := []string{"70% or less is left: 70 of 100 estimated tokens a day", "10% or less is left: 5 of 100 estimated tokens a day"}; !slices.Equal(notes, want) {
+	want := []string{
+		"70% or less is left: 70 of 100 estimated tokens a day", "10% or less is left: 5 of 100 estimated tokens a day",
+	}
+	if !slices.Equal(notes, want) {
 		t.Errorf("got %q", notes)
 	}
 	if b.Check(noon) != nil || a.Spend(5, noon) != nil || b.Check(noon) == nil {

@@ -47,7 +47,8 @@ func (j *journal) turnTo(now time.Time) {
 	}
 	j.close()
 	*j = journal{dir: j.dir, unit: j.unit, day: day}
-	if j.failure = tidy(j.dir, now); j.failure == nil {
+	j.failure = tidy(j.dir, now)
+	if j.failure == nil {
 		j.file, j.failure = os.OpenFile(journalPath(j.dir, j.unit, now), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	}
 	if j.failure == nil {
@@ -65,7 +66,8 @@ func tidy(dir string, now time.Time) error {
 		name, path := entry.Name(), filepath.Join(dir, entry.Name())
 		if name < dateOf(now.AddDate(0, 0, -1)) {
 			_ = os.Remove(path) // Tomorrow will do.
-		} else if version, _ := strconv.Atoi(strings.TrimPrefix(filepath.Ext(name), ".v")); version > formatVersion && name > dateOf(now) {
+		} else if version, _ := strconv.Atoi(strings.TrimPrefix(filepath.Ext(name), ".v")); version > formatVersion &&
+			name > dateOf(now) {
 			return fmt.Errorf("%s was written by a newer mcpm", path)
 		}
 	}
@@ -93,14 +95,16 @@ func (j *journal) readTo(end int64) error {
 }
 
 func (j *journal) total(now time.Time, fresh bool) (int64, error) {
-	if j.turnTo(now); fresh && j.failure == nil {
+	j.turnTo(now)
+	if fresh && j.failure == nil {
 		j.failure = j.readTo(math.MaxInt64)
 	}
 	return j.sum, j.failure
 }
 
 func (j *journal) add(amount int64, now time.Time) (int64, error) {
-	if j.turnTo(now); j.failure == nil {
+	j.turnTo(now)
+	if j.failure == nil {
 		j.failure = j.append(amount)
 	}
 	return j.sum, j.failure

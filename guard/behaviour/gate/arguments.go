@@ -63,7 +63,8 @@ func roleOf(tool, key tools.Name) role {
 
 func runsCommands(tool tools.Name) bool {
 	return tool.Has("shell", "bash", "sh", "zsh", "powershell", "terminal", "tmux", "ssh", "stdin", "pty", "exec") ||
-		tool.Has("process") && tool.Has("interact", "start", "send", "write", "input") || tool.Has("send") && tool.Has("keys")
+		tool.Has("process") && tool.Has("interact", "start", "send", "write", "input") ||
+		tool.Has("send") && tool.Has("keys")
 }
 
 func (s *scan) call(name string, arguments frame.Value) {
@@ -129,7 +130,8 @@ func (s *scan) value(tool tools.Name, as role, value frame.Value) {
 func (s *scan) list(tool tools.Name, as role, list frame.Value) {
 	if as == shellCommand {
 		words := s.texts(list)
-		if key := tools.Split(s.path[len(s.path)-1].Key.Text()); len(words) > 0 && !strings.Contains(words[0], " ") && !key.Has("commands", "cmds") {
+		key := tools.Split(s.path[len(s.path)-1].Key.Text())
+		if len(words) > 0 && !strings.Contains(words[0], " ") && !key.Has("commands", "cmds") {
 			s.joined(tool, nil, list)
 			return
 		}

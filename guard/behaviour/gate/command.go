@@ -55,7 +55,8 @@ func (s *scan) act(program string, args []string, input string) {
 		s.note(sqlDrop)
 	case "mysqladmin", "mariadb-admin":
 		s.noteIf(slices.Contains(args, "drop"), sqlDrop)
-	case "wrangler", "turso", "psql", "pgcli", "mysql", "mariadb", "mycli", "sqlite", "sqlite3", "duckdb", "sqlcmd", "clickhouse", "clickhouse-client", "cockroach", "cqlsh", "snowsql", "bq":
+	case "wrangler", "turso", "psql", "pgcli", "mysql", "mariadb", "mycli", "sqlite", "sqlite3", "duckdb", "sqlcmd",
+		"clickhouse", "clickhouse-client", "cockroach", "cqlsh", "snowsql", "bq":
 		s.database(args, input)
 	default:
 		s.onFiles(program, args)
@@ -67,10 +68,11 @@ func (s *scan) act(program string, args []string, input string) {
 func deletesRemotely(args []string) bool {
 	given, _ := grammar{letters: "XHdouAeF", names: "request header data"}.parse(args)
 	isDelete := func(method string) bool { return strings.EqualFold(method, "DELETE") }
-	return slices.ContainsFunc(given.values("X", "request"), isDelete) && slices.ContainsFunc(args, func(arg string) bool {
-		host, secure := strings.CutPrefix(arg, "https://")
-		return secure && !strings.HasPrefix(host, "localhost") && !strings.HasPrefix(host, "127.")
-	})
+	return slices.ContainsFunc(given.values("X", "request"), isDelete) &&
+		slices.ContainsFunc(args, func(arg string) bool {
+			host, secure := strings.CutPrefix(arg, "https://")
+			return secure && !strings.HasPrefix(host, "localhost") && !strings.HasPrefix(host, "127.")
+		})
 }
 
 var dropsCollection = sync.OnceValue(func() *regexp.Regexp {

@@ -74,10 +74,12 @@ type argumentReader struct {
 func (r *argumentReader) read(path []condition.Step) (_ condition.Value, err error) {
 	value := r.arguments
 	for _, step := range path {
-		if r.searched += len(value); r.searched > maxSearched {
+		r.searched += len(value)
+		if r.searched > maxSearched {
 			return nil, errTooLarge
 		}
-		if value, err = follow(value, step); err != nil {
+		value, err = follow(value, step)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -108,7 +110,8 @@ func follow(value frame.Value, step condition.Step) (frame.Value, error) {
 		return member[0], nil
 	case kind == frame.Array && step.Index >= 0:
 		for element := range value.Elements() {
-			if step.Index--; step.Index < 0 {
+			step.Index--
+			if step.Index < 0 {
 				return element, nil
 			}
 		}

@@ -11,7 +11,8 @@ func (s *scan) find(args []string) string {
 		args = args[1:]
 	}
 	roots := args
-	if at := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "(" || arg == "!" }); at >= 0 {
+	at := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "(" || arg == "!" })
+	if at >= 0 {
 		roots = args[:at]
 	}
 	tests := args[len(roots):]

@@ -1,7 +1,8 @@
 // Package gate finds what is destructive in a call of a tool or in a shell command.
 //
 // It runs no part of a call, and asks git only whether a folder holds sources. It is a
-// protection from accidents: a script in a file, an alias or another language gets past it, and confinement is the boundary.
+// protection from accidents: a script in a file, an alias or another language gets past it, and confinement is the
+// boundary.
 package gate
 
 import (

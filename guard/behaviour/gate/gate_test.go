@@ -43,7 +43,8 @@ func TestExamples(t *testing.T) {
 		t.Error(err)
 	}
 	for _, rule := range Rules() {
-		if row := "| `" + rule.ID + "` | " + string(rule.Action) + " | " + rule.OWASP + " | " + rule.Summary + " |"; !strings.Contains(string(docs), row) {
+		row := "| `" + rule.ID + "` | " + string(rule.Action) + " | " + rule.OWASP + " | " + rule.Summary + " |"
+		if !strings.Contains(string(docs), row) {
 			t.Errorf("the docs lack %s", row)
 		}
 		if len(rule.Fires) == 0 || len(rule.Spares) == 0 {
@@ -52,7 +53,9 @@ func TestExamples(t *testing.T) {
 		for fires, examples := range map[bool][]string{true: rule.Fires, false: rule.Spares} {
 			for _, example := range examples {
 				example, asks := strings.CutPrefix(example, "ask_destructive = true | ")
-				settings := guarding.Settings{AskDestructive: asks, Overrides: map[string]guarding.Override{rule.ID: {Action: guarding.Ask}}}
+				settings := guarding.Settings{
+					AskDestructive: asks, Overrides: map[string]guarding.Override{rule.ID: {Action: guarding.Ask}},
+				}
 				if got := ids(New(settings).Call(callOf(t, example), now)); strings.Contains(got, rule.ID) != fires {
 					t.Errorf("%s: %s gave %q", rule.ID, example, got)
 				}
@@ -111,7 +114,10 @@ func TestOverrides(t *testing.T) {
 		"plain-push": {Action: guarding.Redact}, "hard-reset": {Action: guarding.Pass, Until: now},
 	}})
 	argv := []string{"sh", "-c", "git reset --hard; git push"}
-	if got := g.Call(running(argv), now); len(got) != 1 || got[0] != (Match{Rule: "plain-push", Action: guarding.Block, Summary: "it pushes commits", Path: "params.arguments.command"}) {
+	if got := g.Call(running(argv), now); len(got) != 1 ||
+		got[0] != (Match{
+			Rule: "plain-push", Action: guarding.Block, Summary: "it pushes commits", Path: "params.arguments.command",
+		}) {
 		t.Errorf("got %+v", got)
 	}
 	if got := g.Call(running(argv), now.AddDate(0, 0, 1)); len(got) != 2 || got[1].Action != guarding.Ask {
@@ -148,8 +154,11 @@ func TestConditions(t *testing.T) {
 		{`from a newer mcpm`, `a {}`, undecided},
 	} {
 		got := unmet
-		for _, match := range New(guarding.Settings{Conditions: []guarding.Condition{{Name: "c", When: c[0], Action: guarding.Block}}}).Call(callOf(t, c[1]), now) {
-			if got = met; strings.Contains(match.Summary, "counts as met") {
+		for _, match := range New(guarding.Settings{
+			Conditions: []guarding.Condition{{Name: "c", When: c[0], Action: guarding.Block}},
+		}).Call(callOf(t, c[1]), now) {
+			got = met
+			if strings.Contains(match.Summary, "counts as met") {
 				got = undecided
 			}
 		}
@@ -189,10 +198,12 @@ func TestHugeScriptsAreNotPassed(t *testing.T) {
 	for name, script := range hugeScripts() {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		if got := ids(New(guarding.Settings{}).Call(running(script), now)); !strings.Contains(got, "forced-push") && !strings.Contains(got, "command-unread") {
+		got := ids(New(guarding.Settings{}).Call(running(script), now))
+		if !strings.Contains(got, "forced-push") && !strings.Contains(got, "command-unread") {
 			t.Errorf("%s gave %q", name, got)
 		}
-		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 128<<20 {
+		runtime.ReadMemStats(&after)
+		if after.TotalAlloc-before.TotalAlloc > 128<<20 {
 			t.Errorf("%s allocated %d MiB", name, (after.TotalAlloc-before.TotalAlloc)>>20)
 		}
 	}
@@ -229,7 +240,8 @@ func TestWrappingKeepsACommandAndQuotingHidesIt(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		script := "git push -f"
 		for _, around := range rapid.SliceOfN(rapid.SampledFrom([]string{
-			"sh -c %", "sudo -u x bash -lc %", "eval %", "ssh -p 22 host %", "echo % | sh", "docker exec -it c sh -c %", "x=$(sh -c %)", "sh <<<%",
+			"sh -c %", "sudo -u x bash -lc %", "eval %", "ssh -p 22 host %", "echo % | sh", "docker exec -it c sh -c %",
+			"x=$(sh -c %)", "sh <<<%",
 		}), 0, 3).Draw(t, "wrappers") {
 			script = strings.Replace(around, "%", quote(script), 1)
 		}
@@ -254,7 +266,8 @@ func FuzzCall(f *testing.F) {
 		if err != nil {
 			tool, arguments = "shell", frame.Value(`{"input":`+string(frame.AppendString(nil, text))+`}`)
 		}
-		for _, match := range slices.Concat(g.Call(Call{Tool: tool, Arguments: arguments}, now), g.Call(running(strings.Split(text, " ")), now)) {
+		for _, match := range slices.Concat(g.Call(Call{Tool: tool, Arguments: arguments}, now),
+			g.Call(running(strings.Split(text, " ")), now)) {
 			if len(match.Summary) > 100 {
 				t.Errorf("got %+v", match)
 			}

@@ -7,7 +7,9 @@ import (
 )
 
 func (s *scan) git(args []string) {
-	global, args := grammar{letters: "Cc", names: "git-dir work-tree namespace config-env attr-source", inOrder: true}.parse(args)
+	global, args := grammar{
+		letters: "Cc", names: "git-dir work-tree namespace config-env attr-source", inOrder: true,
+	}.parse(args)
 	if len(args) == 0 || slices.Contains(args, "--help") {
 		return
 	}
@@ -124,7 +126,8 @@ func (s *scan) push(args []string) {
 	if given.has("n", "dry-run") && !given.has("", "no-dry-run") {
 		return
 	}
-	forced, deletes := given.has("f", "force-with-lease", "mirror") || starts("+"), given.has("d", "delete", "prune") || starts(":")
+	forced, deletes := given.has("f", "force-with-lease", "mirror") || starts("+"), given.has("d", "delete", "prune") ||
+		starts(":")
 	s.noteIf(forced, forcedPush)
 	s.noteIf(deletes, forcedBranchDelete)
 	s.noteIf(!forced && !deletes, plainPush)

@@ -42,10 +42,12 @@ var (
 	// packageFolders of a project, and checkoutFolders of a home, hold what may have any name.
 	packageFolders  = strings.Fields("packages apps crates modules services plugins")
 	checkoutFolders = strings.Fields("src source sources code projects dev repos git github work workspace")
-	systemFolders   = strings.Fields("bin boot etc lib lib64 opt sbin srv usr var mnt media system library applications volumes windows")
+	systemFolders   = strings.Fields(
+		"bin boot etc lib lib64 opt sbin srv usr var mnt media system library applications volumes windows")
 	// personalFolders of a home hold what is the user's at any depth, as its hidden folders do.
-	personalFolders = strings.Fields("documents desktop downloads pictures photos music movies videos library appdata dropbox onedrive")
-	sourceEndings   = strings.Fields(`.go .rs .py .rb .php .js .jsx .mjs .ts .tsx .vue .svelte .c .h .cc .cpp .hpp .cs .java .kt .swift .scala
+	personalFolders = strings.Fields(
+		"documents desktop downloads pictures photos music movies videos library appdata dropbox onedrive")
+	sourceEndings = strings.Fields(`.go .rs .py .rb .php .js .jsx .mjs .ts .tsx .vue .svelte .c .h .cc .cpp .hpp .cs .java .kt .swift .scala
 		.dart .ex .hs .sh .sql .tf .md .html .css .json .yaml .yml .toml`)
 )
 
@@ -87,7 +89,8 @@ func namesOf(file string) []string {
 		file = "/" + file[2:]
 	}
 	// A home is given a parent, so that ".." leads somewhere.
-	if first, rest, _ := strings.Cut(file, "/"); strings.HasPrefix(first, "~") || isOneOf(first, "$home", "%userprofile%", "$env:userprofile") {
+	first, rest, _ := strings.Cut(file, "/")
+	if strings.HasPrefix(first, "~") || isOneOf(first, "$home", "%userprofile%", "$env:userprofile") {
 		file = "/home/~/" + rest
 	}
 	names := strings.Split(path.Clean(file), "/")
@@ -136,7 +139,9 @@ func namesPackage(names []string, at int) bool {
 	if at > 0 && slices.Contains(packageFolders, names[at-1]) {
 		return true
 	}
-	holdsSources := slices.ContainsFunc(names[at+1:], func(name string) bool { return isOneOf(name, "src", "source", "sources") })
+	holdsSources := slices.ContainsFunc(names[at+1:], func(name string) bool {
+		return isOneOf(name, "src", "source", "sources")
+	})
 	return holdsSources && (isOneOf(names[at], "vendor", "deps") || at > 0 && !strings.HasPrefix(names[at], "dist"))
 }
 
@@ -164,7 +169,8 @@ func lossInHome(names []string) loss {
 func lossInRoot(names []string) loss {
 	joined := strings.Join(names, "/") + "/"
 	switch {
-	case len(names) == 0, len(names) == 1 && (slices.Contains(systemFolders, names[0]) || isOneOf(names[0], "home", "users")):
+	case len(names) == 0,
+		len(names) == 1 && (slices.Contains(systemFolders, names[0]) || isOneOf(names[0], "home", "users")):
 		return wide
 	case names[0] == "tmp":
 		return lossInTemp(names[1:])
@@ -174,7 +180,8 @@ func lossInRoot(names []string) loss {
 		return rebuilt
 	case strings.HasPrefix(joined, "usr/src/") && len(names) > 3:
 		return lossInProject(names[3:])
-	case isOneOf(names[0], "usr", "etc", "bin", "sbin", "lib", "boot", "system", "windows"), strings.HasPrefix(joined, "var/lib/"):
+	case isOneOf(names[0], "usr", "etc", "bin", "sbin", "lib", "boot", "system", "windows"),
+		strings.HasPrefix(joined, "var/lib/"):
 		return wide
 	case len(names) == 1:
 		return work

@@ -27,7 +27,8 @@ var parsers = sync.Pool{New: func() any { return &parser{Parser: syntax.NewParse
 func (p *parser) Read(buffer []byte) (int, error) {
 	if left := p.text.Len(); left > 0 && int64(left) < p.text.Size() {
 		var beyond [1]uintptr
-		if p.tooDeep = runtime.Callers(maxFrames, beyond[:]) > 0; p.tooDeep {
+		p.tooDeep = runtime.Callers(maxFrames, beyond[:]) > 0
+		if p.tooDeep {
 			return 0, errTooDeep
 		}
 	}

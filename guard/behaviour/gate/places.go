@@ -16,11 +16,13 @@ func normal(file string) string {
 // files looks at what a program is given to work on. A pattern or a message is no file.
 func (s *scan) files(program string, args []string) {
 	switch program {
-	case "echo", "printf", "ls", "stat", "test", "[", "cd", "mkdir", "chmod", "man", "which", "ssh-add", "ssh-keygen", "ssh-copy-id":
+	case "echo", "printf", "ls", "stat", "test", "[", "cd", "mkdir", "chmod", "man", "which", "ssh-add", "ssh-keygen",
+		"ssh-copy-id":
 		return
 	case "grep", "egrep", "fgrep", "rg", "ag", "sed", "awk", "jq", "yq":
 		given, operands := grammar{letters: "efABCmgt", names: "regexp expression file include exclude glob"}.parse(args)
-		if args = operands; !given.has("ef", "regexp", "expression", "file") {
+		args = operands
+		if !given.has("ef", "regexp", "expression", "file") {
 			args = args[min(1, len(args)):]
 		}
 	case "git", "gh":
@@ -58,8 +60,11 @@ func (s *scan) touch(file string, byCommand bool) {
 
 func isDisk(file string) bool {
 	device, ok := strings.CutPrefix(path.Clean(file), "/dev/")
-	return ok && slices.ContainsFunc([]string{"sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "md", "dm-", "mapper/", "loop"},
-		func(prefix string) bool { return strings.HasPrefix(device, prefix) })
+	return ok &&
+		slices.ContainsFunc([]string{
+			"sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "md", "dm-", "mapper/", "loop",
+		},
+			func(prefix string) bool { return strings.HasPrefix(device, prefix) })
 }
 
 func (s *scan) overwrite(file string) { s.noteIf(isDisk(file), diskWrite) }
@@ -78,14 +83,20 @@ func (s *scan) disk(program string, args []string) {
 			s.overwrite(args[len(args)-1])
 		}
 	case "mkfs", "mke2fs", "mkswap", "wipefs", "blkdiscard", "shred", "tee":
-		s.noteIf(slices.ContainsFunc(args, func(arg string) bool { return isDisk(arg) || family == "mkfs" && strings.HasPrefix(arg, "$") }), diskWrite)
+		s.noteIf(slices.ContainsFunc(args, func(arg string) bool {
+			return isDisk(arg) || family == "mkfs" && strings.HasPrefix(arg, "$")
+		}), diskWrite)
 	case "fdisk", "sfdisk", "gdisk", "sgdisk", "cfdisk", "parted":
 		lists := slices.ContainsFunc(args, func(arg string) bool { return isOneOf(arg, "-l", "--list", "-p", "--print") })
 		s.noteIf(slices.ContainsFunc(args, isDisk) && !lists && (len(args) != 2 || args[1] != "print"), diskWrite)
 	case "diskutil":
-		s.noteIf(len(args) > 0 && isOneOf(strings.ToLower(args[0]), "erasedisk", "erasevolume", "zerodisk", "partitiondisk", "secureerase", "reformat"), diskWrite)
+		s.noteIf(len(args) > 0 &&
+			isOneOf(strings.ToLower(args[0]), "erasedisk", "erasevolume", "zerodisk", "partitiondisk", "secureerase",
+				"reformat"), diskWrite)
 	case "format":
-		s.noteIf(slices.ContainsFunc(args, func(arg string) bool { return len(arg) <= len(`D:\`) && strings.Index(arg, ":") == 1 }), diskWrite)
+		s.noteIf(slices.ContainsFunc(args, func(arg string) bool {
+			return len(arg) <= len(`D:\`) && strings.Index(arg, ":") == 1
+		}), diskWrite)
 	case "format-volume", "clear-disk", "diskpart":
 		s.note(diskWrite)
 	}

@@ -13,7 +13,8 @@ func (s *scan) onFiles(program string, args []string) {
 	case "rimraf", "del-cli":
 		s.remove(append([]string{"-r"}, args...))
 	case "truncate":
-		if given, operands := (grammar{letters: "sr", names: "size reference"}).parse(args); slices.Contains(given.values("s", "size"), "0") {
+		given, operands := (grammar{letters: "sr", names: "size reference"}).parse(args)
+		if slices.Contains(given.values("s", "size"), "0") {
 			s.removeFiles(operands)
 		}
 	case "rsync":
@@ -159,7 +160,9 @@ func (s *scan) removeOnWindows(args []string) {
 // rsync can delete all that its destination has and its source lacks.
 func (s *scan) rsync(args []string) {
 	given, operands := grammar{letters: "ef", names: "exclude include filter exclude-from include-from rsh"}.parse(args)
-	deletes := slices.ContainsFunc(given, func(o option) bool { return strings.HasPrefix(o.name, "-del") && o.name != "-delay-updates" })
+	deletes := slices.ContainsFunc(given, func(o option) bool {
+		return strings.HasPrefix(o.name, "-del") && o.name != "-delay-updates"
+	})
 	if !deletes || given.has("n", "dry-run", "list-only") || len(operands) < 2 {
 		return
 	}

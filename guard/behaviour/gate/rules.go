@@ -42,19 +42,34 @@ var rules = [ruleCount]struct {
 	hardReset:          {"hard-reset", "MCP05", guarding.Ask, "discards uncommitted work with a hard reset"},
 	discardWork:        {"discard-work", "MCP05", guarding.Ask, "discards uncommitted changes, stashes or history"},
 	forcedBranchDelete: {"forced-branch-delete", "MCP05", guarding.Ask, "deletes a branch by force, or on a remote"},
-	buildDelete:        {"build-delete", "MCP05", guarding.Pass, "deletes what a build makes again, or what is temporary"},
-	recursiveDelete:    {"recursive-delete", "MCP05", guarding.Ask, "deletes folders or sources that no build makes again"},
-	wideDelete:         {"wide-delete", "MCP05", guarding.Ask, "deletes the root, a system folder, a home, one of a home's folders, or what is above the project"},
-	resourceDelete:     {"resource-delete", "MCP05", guarding.Ask, "deletes resources of a cloud, a cluster or a container engine"},
-	packagePublish:     {"package-publish", "MCP05", guarding.Ask, "publishes or withdraws a package, an image or a release"},
-	downloadToShell:    {"download-to-shell", "MCP05", guarding.Ask, "runs a download as a script"},
-	diskWrite:          {"disk-write", "MCP05", guarding.Ask, "formats, partitions or overwrites a disk"},
-	sudoersAccess:      {"sudoers-access", "MCP02", guarding.Ask, "reads or changes who may use sudo"},
-	keyAccess:          {"key-access", "MCP01", guarding.Ask, "runs a command on private or authorised keys"},
-	forkBomb:           {"fork-bomb", "MCP05", guarding.Ask, "starts processes without end"},
-	sqlDrop:            {"sql-drop", "MCP05", guarding.Ask, "drops or empties a table, a schema or a database"},
-	destructiveTool:    {"destructive-tool", "MCP02", guarding.Ask, "calls a tool that may be destructive, under ask_destructive"},
-	commandUnread:      {"command-unread", "MCP05", guarding.Ask, "holds a command that is too long or too deeply nested to read"},
+	buildDelete: {
+		"build-delete", "MCP05", guarding.Pass, "deletes what a build makes again, or what is temporary",
+	},
+	recursiveDelete: {
+		"recursive-delete", "MCP05", guarding.Ask, "deletes folders or sources that no build makes again",
+	},
+	wideDelete: {
+		"wide-delete", "MCP05", guarding.Ask,
+		"deletes the root, a system folder, a home, one of a home's folders, or what is above the project",
+	},
+	resourceDelete: {
+		"resource-delete", "MCP05", guarding.Ask, "deletes resources of a cloud, a cluster or a container engine",
+	},
+	packagePublish: {
+		"package-publish", "MCP05", guarding.Ask, "publishes or withdraws a package, an image or a release",
+	},
+	downloadToShell: {"download-to-shell", "MCP05", guarding.Ask, "runs a download as a script"},
+	diskWrite:       {"disk-write", "MCP05", guarding.Ask, "formats, partitions or overwrites a disk"},
+	sudoersAccess:   {"sudoers-access", "MCP02", guarding.Ask, "reads or changes who may use sudo"},
+	keyAccess:       {"key-access", "MCP01", guarding.Ask, "runs a command on private or authorised keys"},
+	forkBomb:        {"fork-bomb", "MCP05", guarding.Ask, "starts processes without end"},
+	sqlDrop:         {"sql-drop", "MCP05", guarding.Ask, "drops or empties a table, a schema or a database"},
+	destructiveTool: {
+		"destructive-tool", "MCP02", guarding.Ask, "calls a tool that may be destructive, under ask_destructive",
+	},
+	commandUnread: {
+		"command-unread", "MCP05", guarding.Ask, "holds a command that is too long or too deeply nested to read",
+	},
 }
 
 //go:embed examples.txt

@@ -53,7 +53,8 @@ func (s *scan) note(rule ruleID) {
 
 // afford reports whether there is work left for so many bytes. What is not read is not passed in silence.
 func (s *scan) afford(bytes int) bool {
-	if s.work -= bytes; s.work < 0 || s.depth > maxDepth {
+	s.work -= bytes
+	if s.work < 0 || s.depth > maxDepth {
 		s.note(commandUnread)
 		return false
 	}

@@ -68,13 +68,16 @@ func (s *scan) roughly(line string) {
 		case r == '"' || r == '\'':
 			quote = r
 		default:
-			if word.Len() > 0 && (len(words) > 0 || !isOneOf(word.String(), "if", "then", "else", "do", "while", "!", "and", "or")) {
+			if word.Len() > 0 &&
+				(len(words) > 0 || !isOneOf(word.String(), "if", "then", "else", "do", "while", "!", "and", "or")) {
 				words = append(words, word.String())
 			}
-			if word.Reset(); r == ' ' || r == '\t' {
+			word.Reset()
+			if r == ' ' || r == '\t' {
 				continue
 			}
-			if flowing, words = s.command(words, flowing), nil; r != '|' {
+			flowing, words = s.command(words, flowing), nil
+			if r != '|' {
 				flowing = ""
 			}
 		}

@@ -5,14 +5,16 @@ import (
 	"strings"
 )
 
-// sql reads statements. Dialects differ on what ends a string or starts a comment, so where that matters it reads them both ways.
+// sql reads statements. Dialects differ on what ends a string or starts a comment, so where that matters it reads
+// them both ways.
 func (s *scan) sql(text string) {
 	if len(text) > maxSQL {
 		s.note(commandUnread)
 		return
 	}
 	if s.afford(len(text)) {
-		s.noteIf(destroys(sqlTokens(text, false)) || strings.ContainsAny(text, `\#`) && destroys(sqlTokens(text, true)), sqlDrop)
+		s.noteIf(destroys(sqlTokens(text, false)) || strings.ContainsAny(text, `\#`) && destroys(sqlTokens(text, true)),
+			sqlDrop)
 	}
 }
 
@@ -78,7 +80,8 @@ func destroys(tokens []string) bool {
 		}
 		switch rest := tokens[i+1:]; tokens[i] {
 		case "drop":
-			if isOneOf(rest[0], "table", "tables", "temporary", "foreign", "database", "schema", "keyspace", "owned") && len(rest) > 1 {
+			if isOneOf(rest[0], "table", "tables", "temporary", "foreign", "database", "schema", "keyspace", "owned") &&
+				len(rest) > 1 {
 				return true
 			}
 		case "truncate":
@@ -98,7 +101,9 @@ func destroys(tokens []string) bool {
 
 // namesTable tells TRUNCATE users from a sentence that starts with that word.
 func namesTable(rest []string) bool {
-	return isWordByte(rest[0][0]) && (len(rest) == 1 || rest[0] == "only" || isOneOf(rest[1], ";", ",", ".", "cascade", "restart", "restrict", "continue"))
+	return isWordByte(rest[0][0]) &&
+		(len(rest) == 1 || rest[0] == "only" ||
+			isOneOf(rest[1], ";", ",", ".", "cascade", "restart", "restrict", "continue"))
 }
 
 // deletesAll reads what follows DELETE, up to the end of its statement.

@@ -25,10 +25,12 @@ func (s *scan) structured(tool tools.Name, arguments frame.Value) {
 	if deletes && said.Has("recursive", "recursively") {
 		s.removeTrees(slices.DeleteFunc(operands, func(operand string) bool { return operand == "" }))
 	}
-	if (deletes || tool.Has("drop", "truncate")) && slices.Contains([]string{"table", "tables", "database", "schema", "collection"}, tool.Last()) {
+	if (deletes || tool.Has("drop", "truncate")) &&
+		slices.Contains([]string{"table", "tables", "database", "schema", "collection"}, tool.Last()) {
 		s.note(sqlDrop)
 	}
-	isResource := isOneOf(tool.Last(), "repo", "repository", "project", "bucket", "cluster", "namespace", "instance", "instances", "volume", "stack")
+	isResource := isOneOf(tool.Last(), "repo", "repository", "project", "bucket", "cluster", "namespace", "instance",
+		"instances", "volume", "stack")
 	if tool.Has("delete", "destroy", "terminate") && (isResource || tool.Has("kubectl", "terraform", "pulumi")) {
 		s.note(resourceDelete)
 	}
@@ -55,7 +57,8 @@ func (s *scan) structuredGit(tool, said tools.Name, operands []string) {
 	}
 }
 
-// switches returns the words of the arguments that are on and of those that choose what is done, and the refs and paths.
+// switches returns the words of the arguments that are on and of those that choose what is done, and the refs and
+// paths.
 func (s *scan) switches(arguments frame.Value) (said tools.Name, operands []string) {
 	for key, value := range arguments.Members() {
 		if len(key) > maxKey || len(value) > maxScript {

@@ -93,7 +93,8 @@ func (s *scan) subcommand(program string, args []string) {
 
 func isRehearsal(arg string) bool {
 	name, value, _ := strings.Cut(arg, "=")
-	return isOneOf(name, "--dry-run", "--dryrun", "--what-if", "--preview-only", "--help", "-help", "help") && !isOneOf(value, "none", "false")
+	return isOneOf(name, "--dry-run", "--dryrun", "--what-if", "--preview-only", "--help", "-help", "help") &&
+		!isOneOf(value, "none", "false")
 }
 
 func hasOption(args, options []string) bool {
@@ -130,5 +131,6 @@ func fits(words [][]string, operands []operand, begun bool) bool {
 		prefix, open := strings.CutSuffix(word, "*")
 		return strings.EqualFold(next.text, word) || open && strings.HasPrefix(next.text, prefix)
 	}
-	return slices.ContainsFunc(words[0], isNext) && fits(words[1:], operands[1:], true) || next.mayBeValue && fits(words, operands[1:], begun)
+	return slices.ContainsFunc(words[0], isNext) && fits(words[1:], operands[1:], true) ||
+		next.mayBeValue && fits(words, operands[1:], begun)
 }

@@ -41,7 +41,8 @@ func tracksFiles(dir string, folders []string) bool {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), gitTime)
 	defer cancel()
-	git := exec.CommandContext(ctx, "git", slices.Concat([]string{"-c", "core.fsmonitor=false", "ls-files", "-z", "--"}, patterns)...)
+	git := exec.CommandContext(ctx, "git",
+		slices.Concat([]string{"-c", "core.fsmonitor=false", "ls-files", "-z", "--"}, patterns)...)
 	git.Dir = dir
 	listed, _ := git.Output() // Outside a repository nothing is tracked.
 	for file := range strings.SplitSeq(string(listed), "\x00") {

@@ -77,7 +77,9 @@ func (s *scan) variable(expansion *syntax.ParamExp) string {
 	if value, set := s.variables[expansion.Param.Value]; set && s.afford(len(value)) {
 		return value
 	}
-	if fallback := expansion.Exp; fallback != nil && fallback.Op == syntax.DefaultUnsetOrNull && fallback.Word != nil && strings.HasPrefix(fallback.Word.Lit(), "-") {
+	fallback := expansion.Exp
+	if fallback != nil && fallback.Op == syntax.DefaultUnsetOrNull && fallback.Word != nil &&
+		strings.HasPrefix(fallback.Word.Lit(), "-") {
 		return fallback.Word.Lit()
 	}
 	return "$" + expansion.Param.Value
@@ -108,7 +110,8 @@ func (s *scan) set(name, value string) {
 
 func unescape(text string, quoted bool) string {
 	// A Windows path keeps its separators.
-	if !strings.Contains(text, `\`) || strings.Contains(text, `:\`) || strings.HasPrefix(text, `.\`) || strings.HasPrefix(text, `~\`) {
+	if !strings.Contains(text, `\`) || strings.Contains(text, `:\`) || strings.HasPrefix(text, `.\`) ||
+		strings.HasPrefix(text, `~\`) {
 		return text
 	}
 	var out strings.Builder

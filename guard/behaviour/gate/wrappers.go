@@ -64,7 +64,8 @@ func (s *scan) unwrap(program string, args []string, input string) (output strin
 		return s.container(args, input), true
 	case "find":
 		return s.find(args), true
-	case "uv", "poetry", "pipenv", "bundle", "npm", "pnpm", "yarn", "mise", "conda", "mamba", "micromamba", "pixi", "direnv":
+	case "uv", "poetry", "pipenv", "bundle", "npm", "pnpm", "yarn", "mise", "conda", "mamba", "micromamba", "pixi",
+		"direnv":
 		return s.inEnvironment(program, args, input)
 	case "script", "nix-shell":
 		given, _ := grammar{letters: "c", names: "command run"}.parse(args)
@@ -75,7 +76,8 @@ func (s *scan) unwrap(program string, args []string, input string) (output strin
 		}
 	case "tmux":
 		_, words := grammar{letters: "cLnSst"}.parse(args)
-		if len(words) > 1 && isOneOf(words[0], "send", "send-keys", "new", "new-session", "neww", "new-window", "splitw", "split-window") {
+		if len(words) > 1 &&
+			isOneOf(words[0], "send", "send-keys", "new", "new-session", "neww", "new-window", "splitw", "split-window") {
 			return s.joinedScript(words[1:], ""), true
 		}
 	}
@@ -97,7 +99,9 @@ func (s *scan) inEnvironment(program string, args []string, input string) (outpu
 
 // environmentRunner is what follows run or exec, in a program that manages environments.
 func environmentRunner(program string) wrapper {
-	runner := wrapper{letters: "enp", names: "with project directory python package extra group env-file name prefix environment"}
+	runner := wrapper{
+		letters: "enp", names: "with project directory python package extra group env-file name prefix environment",
+	}
 	if program == "direnv" {
 		runner.operands = 1
 	}
@@ -160,7 +164,8 @@ func splitString(given options, args []string) []string {
 
 func (s *scan) ssh(args []string, input string) string {
 	own := grammar{letters: "BbcDEeFIiJLlmOoPpQRSWw", inOrder: true}
-	if _, args = own.parse(args); len(args) == 0 {
+	_, args = own.parse(args)
+	if len(args) == 0 {
 		return ""
 	}
 	_, args = own.parse(args[1:])
@@ -175,8 +180,11 @@ func (s *scan) container(args []string, input string) string {
 	if dashes := slices.Index(args, "--"); dashes > at {
 		s.command(args[dashes+1:], input)
 	}
-	given, words := grammar{letters: "cehlmnpuvw", inOrder: true, names: "env env-file user workdir volume volumes-from mount name network net publish " +
-		"entrypoint platform label memory cpus hostname add-host cap-add cap-drop device gpus restart pull security-opt tmpfs index namespace container"}.parse(args[at+1:])
+	given, words := grammar{letters: "cehlmnpuvw", inOrder: true,
+		names: "env env-file user workdir volume volumes-from mount name network net publish " +
+			"entrypoint platform label memory cpus hostname add-host cap-add cap-drop device gpus restart pull " +
+			"security-opt " +
+			"tmpfs index namespace container"}.parse(args[at+1:])
 	if len(words) == 0 {
 		return ""
 	}
@@ -207,7 +215,9 @@ func (s *scan) interpret(program string, args []string, input string) (output st
 			s.noteIf(operands[0] == downloaded, downloadToShell)
 		}
 	case isOneOf(program, "cmd", "powershell", "pwsh"):
-		at := slices.IndexFunc(args, func(arg string) bool { return isOneOf(strings.ToLower(arg), "/c", "/k", "-c", "-command") })
+		at := slices.IndexFunc(args, func(arg string) bool {
+			return isOneOf(strings.ToLower(arg), "/c", "/k", "-c", "-command")
+		})
 		return s.joinedScript(args[at+1:], input), true
 	case isOneOf(strings.TrimRight(program, "0123456789."), "python", "perl", "ruby", "node", "php"):
 		given, operands := grammar{letters: "cemr", names: "eval", inOrder: true}.parse(args)

@@ -41,7 +41,10 @@ func checksum(body []byte) (text [checksumLength]byte) {
 func appendRow(out []byte, row Row) []byte {
 	start := len(out)
 	out = append(out, make([]byte, checksumLength)...)
-	for _, number := range [...]int64{int64(row.Kind), row.Time.UnixMilli(), row.Duration.Microseconds(), int64(row.Outcome), row.BytesIn, row.BytesOut, row.Tokens} {
+	for _, number := range [...]int64{
+		int64(row.Kind), row.Time.UnixMilli(), row.Duration.Microseconds(), int64(row.Outcome), row.BytesIn, row.BytesOut,
+		row.Tokens,
+	} {
 		out = append(strconv.AppendInt(out, max(number, 0), base), ' ')
 	}
 	for _, field := range row.fields() {
@@ -107,7 +110,8 @@ func (d *decoder) decode(line []byte) (whole bool) {
 	for rest := string(named); rest != ""; {
 		list := strings.IndexByte(listLetters, rest[0])
 		var text string
-		if text, rest, _ = strings.Cut(rest[1:], "\t"); list >= 0 {
+		text, rest, _ = strings.Cut(rest[1:], "\t")
+		if list >= 0 {
 			*lists[list] = append(*lists[list], readText(text))
 		}
 	}

@@ -14,11 +14,15 @@ func FuzzRow(f *testing.F) {
 		sum := checksum([]byte(tool))
 		d.decode(append(sum[:], tool...))
 
-		row := Row{Source: &Source{Server: path, Tool: tool}, Time: time.UnixMilli(1), BytesIn: size, Named: Named{Written: []string{path, tool}}}
+		row := Row{
+			Source: &Source{Server: path, Tool: tool}, Time: time.UnixMilli(1), BytesIn: size,
+			Named: Named{Written: []string{path, tool}},
+		}
 		line := bytes.TrimSuffix(appendRow(nil, row), []byte("\n"))
 		tool, path = tool[:min(len(tool), maxField)], path[:min(len(path), maxField)]
 		if bytes.Contains(line, []byte("\n")) || !d.decode(line) ||
-			*d.row.Source != (Source{Server: path, Tool: tool}) || d.row.BytesIn != max(size, 0) || !slices.Equal(d.row.Written, []string{path, tool}) {
+			*d.row.Source != (Source{Server: path, Tool: tool}) || d.row.BytesIn != max(size, 0) ||
+			!slices.Equal(d.row.Written, []string{path, tool}) {
 			t.Fatalf("%q was read as %+v, %+v", line, d.row, d.row.Source)
 		}
 	})

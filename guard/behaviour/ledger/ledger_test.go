@@ -19,8 +19,11 @@ import (
 
 func sample(n int) Row {
 	return Row{
-		Source: &Source{Origin: "/home/dev/projects/acme-web", Stack: "acme-web", Server: "files", Session: fmt.Sprintf("%012d", n/500), Tool: fmt.Sprint("edit_file", n%10), Pin: "0123456789ab"},
-		Time:   time.UnixMilli(1.8e12), Duration: 12 * time.Millisecond, BytesIn: int64(n), BytesOut: 4000, Tokens: 1000,
+		Source: &Source{
+			Origin: "/home/dev/projects/acme-web", Stack: "acme-web", Server: "files", Session: fmt.Sprintf("%012d", n/500),
+			Tool: fmt.Sprint("edit_file", n%10), Pin: "0123456789ab",
+		},
+		Time: time.UnixMilli(1.8e12), Duration: 12 * time.Millisecond, BytesIn: int64(n), BytesOut: 4000, Tokens: 1000,
 		Named: Named{Written: []string{fmt.Sprintf("/home/dev/projects/acme-web/src/components/part%d.tsx", n%300)}},
 	}
 }
@@ -58,7 +61,8 @@ func TestAnyTextComesBack(t *testing.T) {
 		if bytes.Count(line, []byte("\n")) != 1 || !d.decode(line[:len(line)-1]) || *d.row.Source != *row.Source {
 			t.Fatalf("%q gave %+v", line, d.row.Source)
 		}
-		if d.row.Source = row.Source; fmt.Sprint(d.row) != fmt.Sprint(row) {
+		d.row.Source = row.Source
+		if fmt.Sprint(d.row) != fmt.Sprint(row) {
 			t.Fatalf("got %v, want %v", d.row, row)
 		}
 	})
@@ -69,16 +73,21 @@ func TestWritersShareAndRedact(t *testing.T) {
 	var all sync.WaitGroup
 	for range 4 {
 		all.Go(func() {
-			w := &Writer{Dir: dir, Redact: func(s string) string { return strings.ReplaceAll(s, "part", "x") }, Failed: func(err error) { t.Error(err) }}
+			w := &Writer{
+				Dir: dir, Redact: func(s string) string { return strings.ReplaceAll(s, "part", "x") },
+				Failed: func(err error) { t.Error(err) },
+			}
 			for n := range 500 {
-				if w.Add(sample(n)); n%50 == 49 {
+				w.Add(sample(n))
+				if n%50 == 49 {
 					w.Flush()
 				}
 			}
 		})
 	}
 	all.Wait()
-	if content, _ := os.ReadFile(segmentPath(dir, 1)); len(numbers(t, dir)) != 2000 || bytes.Contains(content, []byte("part")) {
+	content, _ := os.ReadFile(segmentPath(dir, 1))
+	if len(numbers(t, dir)) != 2000 || bytes.Contains(content, []byte("part")) {
 		t.Errorf("got %d rows in %.300s", len(numbers(t, dir)), content)
 	}
 }
@@ -133,9 +142,15 @@ func TestNamed(t *testing.T) {
 		{"edit_preview", tools.ReadOnly, `{"path":"a"}`, "{[/srv/a] [] []}"},
 		{"format", tools.Additive, `{"files":[{"path":"a"}]}`, "{[] [/srv/a] []}"},
 		{"copy", tools.Undeclared, `{"source":"/a","destination":"/b","to":"ann"}`, "{[/a] [/b] []}"},
-		{"fetch", tools.Undeclared, `{"urls":["https://me:pw@A.example:443/x?k=v","http://b.example:8080","file:///c"],"note":"https://d.example"}`, "{[/c] [] [a.example b.example:8080]}"},
+		{
+			"fetch", tools.Undeclared,
+			`{"urls":["https://me:pw@A.example:443/x?k=v","http://b.example:8080","file:///c"],"note":"https://d.example"}`,
+			"{[/c] [] [a.example b.example:8080]}",
+		},
 	} {
-		if got := filepath.ToSlash(fmt.Sprint(Place{Dir: "/srv", Home: "/home"}.Named(c.tool, c.effect, frame.Value(c.arguments)))); got != c.want {
+		got := filepath.ToSlash(fmt.Sprint(Place{Dir: "/srv", Home: "/home"}.Named(c.tool, c.effect,
+			frame.Value(c.arguments))))
+		if got != c.want {
 			t.Errorf("%s %s gave %s, want %s", c.tool, c.arguments, got, c.want)
 		}
 	}
@@ -145,7 +160,8 @@ func BenchmarkMillionRows(b *testing.B) {
 	const million = 1_000_000
 	w := &Writer{Dir: b.TempDir()}
 	for n := range million {
-		if w.Add(sample(n)); n%10000 == 9999 {
+		w.Add(sample(n))
+		if n%10000 == 9999 {
 			w.Flush()
 		}
 	}

@@ -42,8 +42,10 @@ func writes(name tools.Name, effect tools.Effect) bool {
 	if effect != tools.Undeclared {
 		return effect != tools.ReadOnly
 	}
-	return name.Has("write", "edit", "create", "update", "delete", "remove", "rm", "move", "mv", "rename", "copy", "cp", "save", "append", "patch",
-		"replace", "insert", "mkdir", "touch", "download", "export", "add", "commit", "checkout", "reset", "init", "clone", "pull", "merge")
+	return name.Has("write", "edit", "create", "update", "delete", "remove", "rm", "move", "mv", "rename", "copy", "cp",
+		"save", "append", "patch",
+		"replace", "insert", "mkdir", "touch", "download", "export", "add", "commit", "checkout", "reset", "init", "clone",
+		"pull", "merge")
 }
 
 type finder struct {
@@ -54,7 +56,8 @@ type finder struct {
 }
 
 func (f *finder) visit(key tools.Name, value frame.Value) {
-	if f.left--; value.Kind() == frame.String && len(value) <= maxField {
+	f.left--
+	if value.Kind() == frame.String && len(value) <= maxField {
 		f.read(key, value.Text())
 	}
 	for element := range value.Elements() {
@@ -64,7 +67,8 @@ func (f *finder) visit(key tools.Name, value frame.Value) {
 		f.visit(key, element)
 	}
 	for name, member := range value.Members() {
-		if f.left--; f.left <= 0 {
+		f.left--
+		if f.left <= 0 {
 			return
 		}
 		if len(name) > maxField {
@@ -80,7 +84,9 @@ func (f *finder) read(key tools.Name, text string) {
 	end := key.Has("source", "src", "from", "destination", "dest", "target", "to")
 	switch isURL := strings.Contains(text, "://"); {
 	case text == "" || strings.ContainsAny(text, "\n\x00"):
-	case isURL && (end || key.IsPath() || key.Has("url", "urls", "uri", "uris", "endpoint", "link", "href", "remote", "repo", "repository")):
+	case isURL &&
+		(end || key.IsPath() ||
+			key.Has("url", "urls", "uri", "uris", "endpoint", "link", "href", "remote", "repo", "repository")):
 		f.addURL(key, text)
 	case key.Last() == "host" || key.Last() == "hostname":
 		f.addHost(text)

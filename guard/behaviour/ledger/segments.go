@@ -46,7 +46,9 @@ func checkHeader(file *os.File) error {
 	n, _ := file.ReadAt(start[:], 0) // A short file has no newer header.
 	line, _, _ := bytes.Cut(start[:n], []byte{'\n'})
 	if version, _ := strconv.Atoi(strings.TrimPrefix(string(line), headerPrefix)); version > formatVersion {
-		return remedy.With(fmt.Errorf("%s has format %d, and this mcpm reads format %d", file.Name(), version, formatVersion), "Upgrade mcpm")
+		return remedy.With(
+			fmt.Errorf("%s has format %d, and this mcpm reads format %d", file.Name(), version, formatVersion),
+			"Upgrade mcpm")
 	}
 	return nil
 }

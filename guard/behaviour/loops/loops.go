@@ -46,7 +46,8 @@ func (d *Detector) mix(a, b uint64) uint64 { return maphash.Comparable(d.seed, [
 func (d *Detector) hash(value frame.Value, depth int) (sum uint64) {
 	switch {
 	case len(value) > 2*sample:
-		return d.mix(maphash.Bytes(d.seed, value[:sample])+uint64(len(value)), maphash.Bytes(d.seed, value[len(value)-sample:]))
+		return d.mix(maphash.Bytes(d.seed, value[:sample])+uint64(len(value)),
+			maphash.Bytes(d.seed, value[len(value)-sample:]))
 	case value.Kind() != frame.Object || depth == maxDepth:
 		return maphash.Bytes(d.seed, value)
 	}

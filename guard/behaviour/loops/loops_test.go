@@ -13,7 +13,8 @@ func TestLoops(t *testing.T) {
 		d := New()
 		for i, letter := range strings.Split(calls, "") {
 			arguments := []string{`{"a":1,"b":2}`, `{"b":2, "a":1}`}[i%2]
-			if got := d.Repeated(d.Identify(strings.ToLower(letter), frame.Value(arguments)), frame.Value("{}")); got != (letter < "a") {
+			got := d.Repeated(d.Identify(strings.ToLower(letter), frame.Value(arguments)), frame.Value("{}"))
+			if got != (letter < "a") {
 				t.Errorf("call %d of %s gave %t", i, calls, got)
 			}
 		}

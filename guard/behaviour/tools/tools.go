@@ -52,7 +52,8 @@ func Split(name string) Name {
 		if i > start {
 			words = append(words, strings.ToLower(name[start:i]))
 		}
-		if start = i; gap {
+		start = i
+		if gap {
 			start++
 		}
 	}
@@ -78,7 +79,8 @@ func (n Name) Last() string {
 // IsContent reports whether an argument holds what is written or sent, rather than what to do or where.
 func (n Name) IsContent() bool {
 	switch n.Last() {
-	case "content", "contents", "body", "data", "json", "document", "documents", "value", "values", "message", "messages", "metadata":
+	case "content", "contents", "body", "data", "json", "document", "documents", "value", "values", "message",
+		"messages", "metadata":
 		return true
 	}
 	return false
@@ -87,7 +89,8 @@ func (n Name) IsContent() bool {
 // IsPath reports whether an argument's name says that it is a file or a folder.
 func (n Name) IsPath() bool {
 	switch n.Last() {
-	case "path", "paths", "file", "files", "filename", "filepath", "dir", "dirs", "directory", "directories", "folder", "cwd", "workdir":
+	case "path", "paths", "file", "files", "filename", "filepath", "dir", "dirs", "directory", "directories", "folder",
+		"cwd", "workdir":
 		return true
 	}
 	return false

@@ -123,15 +123,19 @@ func (c caller) pathOf(fd int32) (string, error) {
 // locate opens a path as the caller sees it, without reading or changing it.
 func (c caller) locate(path string, flags uint64) (fd int, err error) {
 	if c.root < 0 {
-		if c.root, err = c.openRoot(); err != nil {
+		c.root, err = c.openRoot()
+		if err != nil {
 			return -1, err
 		}
 	}
 	// A rename anywhere on the machine makes the kernel give up on a "..".
 	const attempts = 100
-	how := unix.OpenHow{Flags: flags | unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_MAGICLINKS}
+	how := unix.OpenHow{
+		Flags: flags | unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_MAGICLINKS,
+	}
 	for range attempts {
-		if fd, err = unix.Openat2(c.root, path, &how); !errors.Is(err, unix.EAGAIN) {
+		fd, err = unix.Openat2(c.root, path, &how)
+		if !errors.Is(err, unix.EAGAIN) {
 			break
 		}
 	}
@@ -215,7 +219,8 @@ func (c caller) object(path string, follow bool) (place, error) {
 		if err != nil {
 			return found, nil //nolint:nilerr // It is no link, or is not there yet.
 		}
-		if path = string(target[:size]); !strings.HasPrefix(path, "/") {
+		path = string(target[:size])
+		if !strings.HasPrefix(path, "/") {
 			path = strings.TrimSuffix(found.path, found.name) + path
 		}
 	}

@@ -30,7 +30,9 @@ func (a Arbiter) connect(q *question, notifications uintptr) error {
 	}
 	defer func() { _ = unix.Close(socket) }()
 	flags := q.socketFlags()
-	swap := replacement{q.id, unix.SECCOMP_ADDFD_FLAG_SETFD, uint32(socket), uint32(q.arguments[0]), flags & unix.O_CLOEXEC}
+	swap := replacement{
+		q.id, unix.SECCOMP_ADDFD_FLAG_SETFD, uint32(socket), uint32(q.arguments[0]), flags & unix.O_CLOEXEC,
+	}
 	if unix.Connect(socket, &unix.SockaddrInet4{Addr: proxy.Addr().As4(), Port: int(proxy.Port())}) != nil ||
 		unix.SetsockoptInt(socket, unix.IPPROTO_TCP, unix.TCP_NODELAY, 1) != nil ||
 		unix.SetNonblock(socket, flags&unix.O_NONBLOCK != 0) != nil {
@@ -47,7 +49,9 @@ func (q *question) destination() (address netip.AddrPort, known bool) {
 	var raw [unix.SizeofSockaddrInet6]byte
 	size := min(uint64(len(raw)), q.arguments[2])
 	local := []unix.Iovec{{Base: &raw[0], Len: size}}
-	if _, err := unix.ProcessVMReadv(int(q.thread), local, []unix.RemoteIovec{{Base: uintptr(q.arguments[1]), Len: int(size)}}, 0); err != nil {
+	_, err := unix.ProcessVMReadv(int(q.thread), local,
+		[]unix.RemoteIovec{{Base: uintptr(q.arguments[1]), Len: int(size)}}, 0)
+	if err != nil {
 		return netip.AddrPort{}, false
 	}
 	port := binary.BigEndian.Uint16(raw[2:])

@@ -82,7 +82,8 @@ func (c caller) remove(path argument, flags uint64) error {
 func (c caller) rename(from, to argument, flags uint32) error {
 	source, sourceErr := c.entry(from)
 	target, targetErr := c.entry(to)
-	if sourceErr != nil || targetErr != nil || flags&unix.RENAME_WHITEOUT != 0 || !c.may(source, Free) || !c.may(target, Free) {
+	if sourceErr != nil || targetErr != nil || flags&unix.RENAME_WHITEOUT != 0 || !c.may(source, Free) ||
+		!c.may(target, Free) {
 		return errKernel
 	}
 	return c.created(target, unix.Renameat2(source.folder, source.name, target.folder, target.name, uint(flags)))

@@ -17,7 +17,8 @@ func (f *files) settle(p place) {
 		return
 	}
 	var info unix.Statx_t
-	err := unix.Statx(p.folder, p.name, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_TYPE|unix.STATX_BTIME|unix.STATX_CTIME, &info)
+	err := unix.Statx(p.folder, p.name, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_TYPE|unix.STATX_BTIME|unix.STATX_CTIME,
+		&info)
 	if err != nil || info.Mode&unix.S_IFMT != unix.S_IFREG || time.Since(f.made[p.path]) < settleTime {
 		return
 	}

@@ -18,14 +18,16 @@ func (q *question) watch(dialled func(netip.AddrPort)) {
 
 // listensInside reports whether the caller's own namespace has a listener for a loopback destination.
 func (q *question) listensInside(to netip.AddrPort) bool {
-	if address := to.Addr(); !address.IsUnspecified() && address != netip.IPv6Loopback() && address != netip.AddrFrom4([4]byte{127, 0, 0, 1}) {
+	address := to.Addr()
+	if !address.IsUnspecified() && address != netip.IPv6Loopback() && address != netip.AddrFrom4([4]byte{127, 0, 0, 1}) {
 		return false
 	}
 	const listening = "0A"
 	for _, table := range []string{"tcp", "tcp6"} {
 		sockets, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/%s", q.thread, table))
 		for line := range strings.Lines(string(sockets)) {
-			if fields := strings.Fields(line); len(fields) > 3 && fields[3] == listening && strings.HasSuffix(fields[1], fmt.Sprintf(":%04X", to.Port())) {
+			fields := strings.Fields(line)
+			if len(fields) > 3 && fields[3] == listening && strings.HasSuffix(fields[1], fmt.Sprintf(":%04X", to.Port())) {
 				return true
 			}
 		}

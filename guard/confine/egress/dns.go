@@ -65,7 +65,9 @@ func (g *Gate) reportLookup(text string) {
 	}
 	why := ""
 	// A query names no port, so each pattern is asked about its own.
-	if slices.ContainsFunc(g.patterns, func(p host.Pattern) bool { return p.Covers(host.Pattern{Name: asked.Name, Port: p.Port}) }) {
+	if slices.ContainsFunc(g.patterns, func(p host.Pattern) bool {
+		return p.Covers(host.Pattern{Name: asked.Name, Port: p.Port})
+	}) {
 		why = needsProxy
 	}
 	g.refusals.report(asked.Name, why)

@@ -33,10 +33,13 @@ type Gate struct {
 // New returns a gate. refused, which may be nil, is told once of each destination
 // that is turned away, with a clause that says why if it is not simply unlisted.
 func New(patterns []host.Pattern, refused func(destination, why string)) *Gate {
-	return &Gate{patterns: patterns, refusals: newListener(refused), arrivals: newListener(nil), resolve: resolve, dial: dial}
+	return &Gate{
+		patterns: patterns, refusals: newListener(refused), arrivals: newListener(nil), resolve: resolve, dial: dial,
+	}
 }
 
-// Watch has reached, which may be nil, told once of each destination that is let through. It comes before the gate serves.
+// Watch has reached, which may be nil, told once of each destination that is let through. It comes before the gate
+// serves.
 func (g *Gate) Watch(reached func(destination string)) *Gate {
 	if reached != nil {
 		g.arrivals = newListener(func(destination, _ string) { reached(destination) })
@@ -64,7 +67,9 @@ func (g *Gate) connect(ctx context.Context, to host.Pattern) (net.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	allowed := slices.DeleteFunc(slices.Clone(addresses), func(address netip.Addr) bool { return !internet.Contains(address) && !g.lists(address, to.Port) })
+	allowed := slices.DeleteFunc(slices.Clone(addresses), func(address netip.Addr) bool {
+		return !internet.Contains(address) && !g.lists(address, to.Port)
+	})
 	if len(allowed) == 0 {
 		private := netip.AddrPortFrom(addresses[0].Unmap(), to.Port)
 		return nil, g.refuse(to, fmt.Sprintf("it leads to the private address %s, which must be listed itself", private))

@@ -122,7 +122,10 @@ func TestOnlyCheckedAddressesAreDialled(t *testing.T) {
 		{"mixed.test", "mixed.test:80", "resolve mixed.test; dial 203.0.113.7:80"},
 		{"mixed.test 10.0.0.5", "mixed.test:80", "resolve mixed.test; dial 10.0.0.5:80; dial 203.0.113.7:80"},
 		{"inside.test", "inside.test:80", "resolve inside.test; refuse inside.test:80" + private("10.0.0.5:80")},
-		{"inside.test 10.0.0.5:81", "inside.test:80", "resolve inside.test; refuse inside.test:80" + private("10.0.0.5:80")},
+		{
+			"inside.test 10.0.0.5:81", "inside.test:80",
+			"resolve inside.test; refuse inside.test:80" + private("10.0.0.5:80"),
+		},
 		{"*", "10.0.0.5:22", "refuse 10.0.0.5:22" + private("10.0.0.5:22")},
 		{"*", "localhost:22", "refuse localhost:22" + private("127.0.0.1:22")},
 		{"* localhost:81", "loop.test:80", "resolve loop.test; refuse loop.test:80" + private("127.0.0.1:80")},
@@ -172,7 +175,8 @@ func TestConnect(t *testing.T) {
 		{"GET / HTTP/1.1\r\nHost: public.test\r\n" + credential + "\r\n", "400", "absolute URL"},
 		{"CONNECT public.test:443 HTTP/1.1\r\n" + credential + "\r\nearly", "200", "\r\n\r\ngot early"},
 	} {
-		if got := exchange(t, proxy, c.request); !strings.HasPrefix(got, "HTTP/1.1 "+c.status) || !strings.Contains(got, c.text) {
+		got := exchange(t, proxy, c.request)
+		if !strings.HasPrefix(got, "HTTP/1.1 "+c.status) || !strings.Contains(got, c.text) {
 			t.Errorf("%q got %q, want %s and %q", c.request, got, c.status, c.text)
 		}
 	}
@@ -188,7 +192,9 @@ func TestAbsoluteURL(t *testing.T) {
 	defer server.Close()
 	w := newWorld(t, server.Listener.Addr(), "public.test")
 	proxy := serve(t, func(l net.Listener) { w.ServeProxy(l, "secret") })
-	transport := &http.Transport{Proxy: http.ProxyURL(&url.URL{Scheme: "http", User: url.UserPassword(User, "secret"), Host: proxy.String()})}
+	transport := &http.Transport{
+		Proxy: http.ProxyURL(&url.URL{Scheme: "http", User: url.UserPassword(User, "secret"), Host: proxy.String()}),
+	}
 	for _, c := range []struct{ url, want string }{
 		{"http://public.test/a?b;c", "200 public.test/a?b;c[] []"},
 		{"http://other.test/", "403 mcpm: the sandbox may not reach other.test:80\n"},
@@ -230,7 +236,10 @@ func TestDNSKnowsNoNameAndReportsTheUnlisted(t *testing.T) {
 
 func TestProxyEnvSetsBothCases(t *testing.T) {
 	env := ProxyEnv("http://proxy.test", []string{"a.test", "b.test"})
-	for _, want := range []string{"HTTPS_PROXY=http://proxy.test", "http_proxy=http://proxy.test", "NO_PROXY=a.test,b.test", "no_proxy=a.test,b.test", "NODE_USE_ENV_PROXY=1"} {
+	for _, want := range []string{
+		"HTTPS_PROXY=http://proxy.test", "http_proxy=http://proxy.test", "NO_PROXY=a.test,b.test",
+		"no_proxy=a.test,b.test", "NODE_USE_ENV_PROXY=1",
+	} {
 		if !slices.Contains(env, want) {
 			t.Errorf("%v lacks %s", env, want)
 		}

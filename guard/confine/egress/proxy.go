@@ -28,7 +28,9 @@ var silent = log.New(io.Discard, "", 0)
 // A credential that is not empty must come as the password of basic authentication.
 func (g *Gate) ServeProxy(l net.Listener, credential string) {
 	transport := &http.Transport{
-		DialContext:        func(ctx context.Context, _, address string) (net.Conn, error) { return g.connectTo(ctx, address) },
+		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
+			return g.connectTo(ctx, address)
+		},
 		DisableCompression: true,
 		IdleConnTimeout:    idleTimeout,
 		MaxIdleConns:       16,
@@ -74,7 +76,8 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case !p.authorized(r):
 		w.Header().Set("Proxy-Authenticate", `Basic realm="mcpm"`)
-		http.Error(w, "mcpm: this proxy serves one sandbox\nSend the credential that is in HTTPS_PROXY.", http.StatusProxyAuthRequired)
+		http.Error(w, "mcpm: this proxy serves one sandbox\nSend the credential that is in HTTPS_PROXY.",
+			http.StatusProxyAuthRequired)
 	case r.Method == http.MethodConnect:
 		p.tunnel(w, r)
 	case r.URL.IsAbs():

@@ -91,7 +91,9 @@ func load(offset uint32) unix.SockFilter {
 }
 
 func jump(condition uint16, value uint32, skipIfTrue, skipIfFalse int) unix.SockFilter {
-	return unix.SockFilter{Code: unix.BPF_JMP | condition | unix.BPF_K, K: value, Jt: uint8(skipIfTrue), Jf: uint8(skipIfFalse)}
+	return unix.SockFilter{
+		Code: unix.BPF_JMP | condition | unix.BPF_K, K: value, Jt: uint8(skipIfTrue), Jf: uint8(skipIfFalse),
+	}
 }
 
 func answer(v verdict) unix.SockFilter {

@@ -85,7 +85,8 @@ func (p *Plan) launch(parent channel) (pid int, err error) {
 	go func() {
 		defer close(done)
 		runtime.LockOSThread()
-		if err = p.restrictThread(parent); err == nil && p.Path != "" {
+		err = p.restrictThread(parent)
+		if err == nil && p.Path != "" {
 			pid, err = p.startProgram()
 		}
 	}()
@@ -136,7 +137,8 @@ func (p *Plan) startProgram() (int, error) {
 		Sys:   &syscall.SysProcAttr{Setsid: true},
 	})
 	if err != nil {
-		return 0, remedy.With(fmt.Errorf("run %s: %w", p.Path, err), "Check that it is a program, and grant \"read\" on the folders of its interpreter and libraries")
+		return 0, remedy.With(fmt.Errorf("run %s: %w", p.Path, err),
+			"Check that it is a program, and grant \"read\" on the folders of its interpreter and libraries")
 	}
 	return pid, nil
 }

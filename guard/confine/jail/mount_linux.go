@@ -51,7 +51,8 @@ func enterRoot(mounts []Mount) error {
 
 // mountRoot stacks the new root on the old one, from which absolute paths still start.
 func (t *tree) mountRoot(mount Mount) (err error) {
-	if t.root, err = t.detached(mount); err != nil {
+	t.root, err = t.detached(mount)
+	if err != nil {
 		return err
 	}
 	return unix.MoveMount(t.root, "", unix.AT_FDCWD, "/", unix.MOVE_MOUNT_F_EMPTY_PATH)
@@ -71,7 +72,9 @@ func (t *tree) pivot() error {
 func (t *tree) add(mount Mount) error {
 	switch mount.Kind {
 	case Link:
-		return t.create(mount.Path, func(folder int, name string) error { return unix.Symlinkat(mount.Source, folder, name) })
+		return t.create(mount.Path, func(folder int, name string) error {
+			return unix.Symlinkat(mount.Source, folder, name)
+		})
 	case Text:
 		return t.addText(mount)
 	default:

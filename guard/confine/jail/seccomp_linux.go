@@ -12,7 +12,9 @@ import (
 )
 
 // signalCalls take their target as the first argument.
-var signalCalls = []uint32{unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO}
+var signalCalls = []uint32{
+	unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO,
+}
 
 func (p *Plan) applySeccomp(parent channel) error {
 	const asking = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
@@ -24,7 +26,9 @@ func (p *Plan) applySeccomp(parent channel) error {
 		// Here the parent only watches, to log. An old kernel, or a container that listens itself, does without.
 		_, errno = install(p.clauses(), 0)
 	case errno == unix.EBUSY:
-		return remedy.With(errors.New("mcpm already runs under another program's seccomp listener, and Linux allows only one"), "Run mcpm outside that container or sandbox")
+		return remedy.With(
+			errors.New("mcpm already runs under another program's seccomp listener, and Linux allows only one"),
+			"Run mcpm outside that container or sandbox")
 	}
 	return failure(errno)
 }
@@ -32,7 +36,8 @@ func (p *Plan) applySeccomp(parent channel) error {
 func install(clauses []clause, flags uintptr) (listener uintptr, errno unix.Errno) {
 	filter := compile(clauses)
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
-	listener, _, errno = unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	listener, _, errno = unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
+		uintptr(unsafe.Pointer(&program)))
 	return listener, errno
 }
 
@@ -73,7 +78,8 @@ func kernelClauses() []clause {
 // helperClauses keep signals from the helper, and from the calling thread, which is briefly in the sandbox.
 func helperClauses() (clauses []clause) {
 	for _, call := range signalCalls {
-		clauses = append(clauses, refuse.when(call, is(0, uint32(unix.Getpid()))), refuse.when(call, is(0, uint32(unix.Gettid()))))
+		clauses = append(clauses, refuse.when(call, is(0, uint32(unix.Getpid()))),
+			refuse.when(call, is(0, uint32(unix.Gettid()))))
 	}
 	return clauses
 }
@@ -106,7 +112,8 @@ func ownNetworkClauses() []clause {
 func sharedNetworkClauses() (clauses []clause) {
 	for _, family := range []uint32{unix.AF_INET, unix.AF_INET6} {
 		for _, protocol := range []uint32{0, unix.IPPROTO_TCP} {
-			clauses = append(clauses, allow.when(unix.SYS_SOCKET, is(0, family), socketType(unix.SOCK_STREAM), is(2, protocol)))
+			clauses = append(clauses,
+				allow.when(unix.SYS_SOCKET, is(0, family), socketType(unix.SOCK_STREAM), is(2, protocol)))
 		}
 	}
 	return append(clauses,

@@ -52,7 +52,8 @@ func encode(plan Plan) (*os.File, error) {
 		return nil, err
 	}
 	file := os.NewFile(uintptr(fd), "plan")
-	if err = gob.NewEncoder(file).Encode(plan); err == nil {
+	err = gob.NewEncoder(file).Encode(plan)
+	if err == nil {
 		_, err = file.Seek(0, 0)
 	}
 	if err != nil {
@@ -79,8 +80,9 @@ func attributes(namespaces bool) *syscall.SysProcAttr {
 	}
 	uid, gid := os.Geteuid(), os.Getegid()
 	return &syscall.SysProcAttr{
-		Setsid:      true,
-		Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC | unix.CLONE_NEWUTS,
+		Setsid: true,
+		Cloneflags: unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWNET | unix.CLONE_NEWIPC |
+			unix.CLONE_NEWUTS,
 		UidMappings: []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}},
 		GidMappings: []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}},
 		AmbientCaps: []uintptr{unix.CAP_SYS_ADMIN, unix.CAP_NET_ADMIN, unix.CAP_NET_BIND_SERVICE, unix.CAP_SETPCAP},

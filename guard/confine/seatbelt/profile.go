@@ -39,21 +39,28 @@ var (
 	// system leaves out /System/Volumes/Data, through which every file has a second name.
 	system = []string{
 		"/bin", "/sbin", "/usr/bin", "/usr/lib", "/usr/libexec", "/usr/sbin", "/usr/share",
-		"/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/Library/Apple", "/Library/Developer/CommandLineTools",
-		"/opt/homebrew/Cellar", "/opt/homebrew/lib", "/opt/homebrew/opt", "/opt/homebrew/etc/ca-certificates", "/opt/homebrew/etc/openssl@3",
-		"/usr/local/Cellar", "/usr/local/lib", "/usr/local/opt", "/usr/local/etc/ca-certificates", "/usr/local/etc/openssl@3",
-		"/private/etc/localtime", "/private/etc/ssl", "/private/var/db/dyld", "/private/var/db/timezone", "/private/var/select",
+		"/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/Library/Apple",
+		"/Library/Developer/CommandLineTools",
+		"/opt/homebrew/Cellar", "/opt/homebrew/lib", "/opt/homebrew/opt", "/opt/homebrew/etc/ca-certificates",
+		"/opt/homebrew/etc/openssl@3",
+		"/usr/local/Cellar", "/usr/local/lib", "/usr/local/opt", "/usr/local/etc/ca-certificates",
+		"/usr/local/etc/openssl@3",
+		"/private/etc/localtime", "/private/etc/ssl", "/private/var/db/dyld", "/private/var/db/timezone",
+		"/private/var/select",
 	}
 	// rootLinks are the root, without which the loader aborts, and its links into /private.
 	rootLinks = []string{"/", "/etc", "/tmp", "/var"}
-	devices   = []string{"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr"}
+	devices   = []string{
+		"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr",
+	}
 )
 
 // Profile returns the text for sandbox-exec, in which the last rule that matches wins.
 func (p Policy) Profile() (string, error) {
 	var profile strings.Builder
 	profile.WriteString(base)
-	for _, r := range slices.Concat(p.systemRules(), p.grantRules(), p.protectingRules(), p.privateRules(), p.parentRules()) {
+	for _, r := range slices.Concat(p.systemRules(), p.grantRules(), p.protectingRules(), p.privateRules(),
+		p.parentRules()) {
 		text, err := r.text()
 		if err != nil {
 			return "", err
@@ -111,7 +118,9 @@ func (p Policy) grantRules() []rule {
 // rules go by path, so renaming such a folder would take its content out of them.
 func (p Policy) protectingRules() []rule {
 	protected := slices.DeleteFunc(slices.Clone(p.Protected), func(name string) bool {
-		return !slices.ContainsFunc(p.Write, func(grant string) bool { return contains(grant, name) || contains(name, grant) })
+		return !slices.ContainsFunc(p.Write, func(grant string) bool {
+			return contains(grant, name) || contains(name, grant)
+		})
 	})
 	fixed := p.writable(parents(slices.Concat(protected, p.writable(p.Hidden))))
 	return slices.Concat(rules(denyWrite, subpath, protected), rules(denyMove, literal, fixed))

@@ -93,8 +93,9 @@ func allowed(profile []expression, operation, path string) bool {
 	verdict := false
 	for _, r := range profile {
 		filter := r.list[len(r.list)-1].list
-		covers := len(filter) == 2 && (filter[1].text == path || filter[0].text == "subpath" && contains(filter[1].text, path) ||
-			filter[0].text == "prefix" && strings.HasPrefix(path, filter[1].text))
+		covers := len(filter) == 2 &&
+			(filter[1].text == path || filter[0].text == "subpath" && contains(filter[1].text, path) ||
+				filter[0].text == "prefix" && strings.HasPrefix(path, filter[1].text))
 		if covers && slices.ContainsFunc(r.list[1:], func(e expression) bool {
 			family, wildcard := strings.CutSuffix(e.text, "*")
 			return e.text == operation || wildcard && strings.HasPrefix(operation, family)
@@ -139,7 +140,8 @@ func TestTheLastRuleGivesTheRightVerdict(t *testing.T) {
 		{read, "/Users/u/work/keys/private/key", false, false},
 		{unlink, "/Users/u/work/keys", false, false},
 	} {
-		if inStrict, inStandard := allowed(strict, c.operation, c.path), allowed(standard, c.operation, c.path); inStrict != c.strict || inStandard != c.standard {
+		inStrict, inStandard := allowed(strict, c.operation, c.path), allowed(standard, c.operation, c.path)
+		if inStrict != c.strict || inStandard != c.standard {
 			t.Errorf("%s %s: strict %t, standard %t", c.operation, c.path, inStrict, inStandard)
 		}
 	}
@@ -167,7 +169,10 @@ func TestNoPathCanAddARule(t *testing.T) {
 	}
 	const plain = "/~plain"
 	want := parse(t, mustProfile(t, everywhere(plain)))
-	pieces := []string{`"`, `\`, `\"`, "(", ")", `")) (allow default) (("`, ";", "#|", "'", " ", "é", `\n`, `\x22;`, "%s", "\n", "\r", "\x00", "\u0085"}
+	pieces := []string{
+		`"`, `\`, `\"`, "(", ")", `")) (allow default) (("`, ";", "#|", "'", " ", "é", `\n`, `\x22;`, "%s", "\n", "\r",
+		"\x00", "\u0085",
+	}
 	rapid.Check(t, func(t *rapid.T) {
 		path := "/~" + strings.Join(rapid.SliceOf(rapid.SampledFrom(pieces)).Draw(t, "pieces"), "")
 		if strings.ContainsFunc(path, unicode.IsControl) {
@@ -201,7 +206,8 @@ func TestAProgramStartsWhereItCanRead(t *testing.T) {
 		{"/Users/u/notes", home, "/Users/u/notes"},
 		{"/Users/u/.aws", home, home},
 	} {
-		if strict, standard := example(false).StartIn(c.dir), example(true).StartIn(c.dir); strict != c.strict || standard != c.standard {
+		strict, standard := example(false).StartIn(c.dir), example(true).StartIn(c.dir)
+		if strict != c.strict || standard != c.standard {
 			t.Errorf("from %s it starts in %s and %s", c.dir, strict, standard)
 		}
 	}

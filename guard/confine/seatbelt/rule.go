@@ -58,8 +58,10 @@ func (r rule) text() (string, error) {
 	if r.reach == prefix {
 		whole += "name"
 	}
-	if !path.IsAbs(whole) || path.Clean(whole) != whole || !utf8.ValidString(whole) || strings.ContainsFunc(whole, unicode.IsControl) {
-		return "", remedy.With(fmt.Errorf("the path %q cannot go in a sandbox profile", r.path), "Use a plain absolute path, in UTF-8 and with no control characters")
+	if !path.IsAbs(whole) || path.Clean(whole) != whole || !utf8.ValidString(whole) ||
+		strings.ContainsFunc(whole, unicode.IsControl) {
+		return "", remedy.With(fmt.Errorf("the path %q cannot go in a sandbox profile", r.path),
+			"Use a plain absolute path, in UTF-8 and with no control characters")
 	}
 	return fmt.Sprintf("(%s (%s \"%s\"))\n", r.action, r.reach, escaper.Replace(r.path)), nil
 }

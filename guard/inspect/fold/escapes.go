@@ -27,7 +27,8 @@ func (r *round) unescape(src []byte) int {
 	default:
 		// Each layer of JSON doubles the backslashes, so their number says nothing.
 		slashes := len(src) - len(bytes.TrimLeft(src, `\`))
-		if r.out, size = backslashed(r.out, src[slashes:]); size == 0 {
+		r.out, size = backslashed(r.out, src[slashes:])
+		if size == 0 {
 			r.out = append(r.out, '\\')
 			return slashes
 		}

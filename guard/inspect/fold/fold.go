@@ -60,7 +60,8 @@ func (f *Folder) Fold(src []byte) []byte {
 		r := &f.rounds[f.used]
 		f.run(r, src)
 		f.used++
-		if src = r.out; !r.again {
+		src = r.out
+		if !r.again {
 			return src
 		}
 	}
@@ -74,8 +75,10 @@ func plainPrefix(text []byte) int {
 	for ; len(rest) >= 8; rest = rest[8:] {
 		// Eight bytes at once: a special one borrows in one of the subtractions, or has its top bit set.
 		w := binary.LittleEndian.Uint64(rest)
-		found := w | (w - '\t'*ones) | (w ^ '%'*ones - ones) | (w ^ '&'*ones - ones) | (w ^ '\\'*ones - ones) | (w ^ escape*ones - ones)
-		if found &= tops; found != 0 {
+		found := w | (w - '\t'*ones) | (w ^ '%'*ones - ones) | (w ^ '&'*ones - ones) | (w ^ '\\'*ones - ones) |
+			(w ^ escape*ones - ones)
+		found &= tops
+		if found != 0 {
 			return len(text) - len(rest) + bits.TrailingZeros64(found)/8
 		}
 	}

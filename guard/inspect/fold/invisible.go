@@ -63,7 +63,8 @@ func (f *Folder) invisibles(r *round, src []byte, start int) int {
 		tags = 0
 	}
 	// A table of characters may hold a stray tag, but a message takes several.
-	if f.tags += tags; tags > 0 && f.tags >= minTags || selectors >= minSelectors {
+	f.tags += tags
+	if tags > 0 && f.tags >= minTags || selectors >= minSelectors {
 		f.hide(Smuggled, start, end)
 		r.again = true
 		return end - start

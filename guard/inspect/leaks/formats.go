@@ -67,8 +67,14 @@ func Cues() iter.Seq2[string, Detector] {
 			{"private key-,private key block-", privateKey},
 			{"eyJ*", webToken},
 			{"bearer,authorization basic", authorization},
-			{"http:,https:,postgres:,postgresql:,mysql:,mongodb:,srv:,redis:,rediss:,amqp:,amqps:,ftp:,smtp:,mssql:", urlPassword},
-			{"*token,*secret,*password,*passwd,*apikey,api key,access key,*accesskey,secret key,*secretkey,*accountkey", assignment},
+			{
+				"http:,https:,postgres:,postgresql:,mysql:,mongodb:,srv:,redis:,rediss:,amqp:,amqps:,ftp:,smtp:,mssql:",
+				urlPassword,
+			},
+			{
+				"*token,*secret,*password,*passwd,*apikey,api key,access key,*accesskey,secret key,*secretkey,*accountkey",
+				assignment,
+			},
 		} {
 			for cue := range strings.SplitSeq(group.cues, ",") {
 				if !yield(cue, group.detect) {

@@ -7,7 +7,8 @@ import (
 
 const (
 	maxKey = 16 << 10
-	// minKeyLine is the length of the shortest piece of base64 that is taken for a part of a key, and fullKeyLine that of a whole line.
+	// minKeyLine is the length of the shortest piece of base64 that is taken for a part of a key, and fullKeyLine
+	// that of a whole line.
 	minKeyLine, fullKeyLine = 16, 48
 	// maxKeyGap is how much may stand between two lines of a key: quotes, a line's number, a log's time, or a header.
 	maxKeyGap = 128
@@ -70,7 +71,8 @@ func isPunctuation(gap []byte) bool {
 func privateKey(text []byte, start, end int) (Leak, bool) {
 	low := max(0, start-maxLabel)
 	end += len(text[end:]) - len(bytes.TrimLeft(text[end:], "-"))
-	opening, closing := bytes.LastIndex(text[low:start], []byte(keyOpening)), bytes.LastIndex(text[low:start], []byte(keyClosing))
+	opening, closing := bytes.LastIndex(text[low:start], []byte(keyOpening)), bytes.LastIndex(text[low:start],
+		[]byte(keyClosing))
 	leak := Leak{What: "a private key", Sure: true}
 	switch {
 	case opening > closing:
@@ -95,10 +97,12 @@ func keyAfter(text []byte) int {
 			break
 		}
 		// After other words, only a line like the first goes on with the key.
-		alike := p.size() >= fullKeyLine && (first.size() < fullKeyLine || max(p.size()-first.size(), first.size()-p.size()) <= 1) &&
+		alike := p.size() >= fullKeyLine &&
+			(first.size() < fullKeyLine || max(p.size()-first.size(), first.size()-p.size()) <= 1) &&
 			slices.ContainsFunc(body[p.start:p.end], isUpper)
 		if p.isKeyMaterial(body) && (alike || isPunctuation(body[last.end:p.start])) {
-			if last = p; first.size() < fullKeyLine {
+			last = p
+			if first.size() < fullKeyLine {
 				first = p
 			}
 		}
@@ -108,7 +112,8 @@ func keyAfter(text []byte) int {
 	}
 	const lastLines = 3 // They may be short: the rest of the key, a checksum, and the footer's own.
 	footer, between := text[len(body):], body[last.end:]
-	if bytes.HasPrefix(footer, []byte(keyClosing)) && len(between) <= 2*maxKeyGap && bytes.Count(between, []byte("\n")) <= lastLines {
+	if bytes.HasPrefix(footer, []byte(keyClosing)) && len(between) <= 2*maxKeyGap &&
+		bytes.Count(between, []byte("\n")) <= lastLines {
 		label := len("-----") + len(run(footer[len("-----"):], " ", maxLabel))
 		return len(body) + label + min(len("-----"), len(footer[label:])-len(bytes.TrimLeft(footer[label:], "-")))
 	}

@@ -55,5 +55,6 @@ func givenAsCredential(text []byte, start, end int) bool {
 	if end < len(text) && text[end] == '@' && userBefore().Match(before) {
 		return true
 	}
-	return start > 0 && strings.IndexByte(`=: "'`, text[start-1]) >= 0 && namedBefore().Match(before[max(0, len(before)-24):])
+	return start > 0 && strings.IndexByte(`=: "'`, text[start-1]) >= 0 &&
+		namedBefore().Match(before[max(0, len(before)-24):])
 }

@@ -32,12 +32,14 @@ type Secret struct {
 // Secrets returns the values, and the lines of those that have several.
 func Secrets(values []string) (secrets []Secret) {
 	for _, value := range values {
-		if value = strings.TrimSpace(value); len(value) >= MinSecret && !switchValue().MatchString(value) {
+		value = strings.TrimSpace(value)
+		if len(value) >= MinSecret && !switchValue().MatchString(value) {
 			wordy := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) })
 			secrets = append(secrets, newSecret(value, len(value) < minDistinct || wordy && len(value) < minWordy))
 		}
 		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); line != value && len(line) >= minDistinct && !isPublicLine(line) {
+			line = strings.TrimSpace(line)
+			if line != value && len(line) >= minDistinct && !isPublicLine(line) {
 				secrets = append(secrets, newSecret(line, len(line) < minWordy))
 			}
 		}
@@ -48,7 +50,8 @@ func Secrets(values []string) (secrets []Secret) {
 // isPublicLine reports whether a line of a secret file is a PEM header, or gives a setting a value.
 func isPublicLine(line string) bool {
 	setting := settingLine().FindStringSubmatch(line)
-	return strings.HasPrefix(line, "-----") || setting != nil && !secretly().MatchString(setting[1]) && IsOrdinary(setting[2])
+	return strings.HasPrefix(line, "-----") ||
+		setting != nil && !secretly().MatchString(setting[1]) && IsOrdinary(setting[2])
 }
 
 var settingLine = pattern(`^"?([\w.-]+)"? ?[:=] ?"?([^"]+?)"?,?$`)
@@ -73,7 +76,8 @@ func (s Secret) Find(text []byte, found func(start, end int)) {
 		if next < 0 {
 			return
 		}
-		if at += next; bytes.HasPrefix(text[at:], s.value) && s.CountsAt(text, at, at+len(s.value)) {
+		at += next
+		if bytes.HasPrefix(text[at:], s.value) && s.CountsAt(text, at, at+len(s.value)) {
 			found(at, at+len(s.value))
 			at += len(s.value) - 1
 		}

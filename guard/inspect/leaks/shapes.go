@@ -18,7 +18,8 @@ func webToken(text []byte, start, _ int) (Leak, bool) {
 		return Leak{}, false
 	}
 	header := run(text[start:], "_-", maxRandom)
-	if len(header) < minHeader || !bytes.HasPrefix(header, []byte("eyJ")) || !bytes.HasPrefix(text[start+len(header):], []byte(".eyJ")) {
+	if len(header) < minHeader || !bytes.HasPrefix(header, []byte("eyJ")) ||
+		!bytes.HasPrefix(text[start+len(header):], []byte(".eyJ")) {
 		return Leak{}, false
 	}
 	at := start + len(header) + 1
@@ -90,8 +91,12 @@ func Named(name, value []byte) bool {
 	}
 	name = letters(name)
 	endsIn := func(ending string) bool { return bytes.HasSuffix(name, []byte(ending)) }
-	return slices.ContainsFunc([]string{"token", "secret", "password", "passwd", "apikey", "accesskey", "secretkey", "accountkey"}, endsIn) &&
-		!slices.ContainsFunc([]string{"pagetoken", "nexttoken", "progresstoken", "continuationtoken", "paginationtoken", "synctoken"}, endsIn) &&
+	return slices.ContainsFunc([]string{
+		"token", "secret", "password", "passwd", "apikey", "accesskey", "secretkey", "accountkey",
+	}, endsIn) &&
+		!slices.ContainsFunc([]string{
+			"pagetoken", "nexttoken", "progresstoken", "continuationtoken", "paginationtoken", "synctoken",
+		}, endsIn) &&
 		looksRandom(value)
 }
 

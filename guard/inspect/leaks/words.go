@@ -56,7 +56,8 @@ func readsAsWords(letters []byte) bool {
 func segments(name []byte) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		for start, end := 0, 0; start < len(name); start = end {
-			if end = start + 1; !isAlphanumeric(name[start]) {
+			end = start + 1
+			if !isAlphanumeric(name[start]) {
 				continue
 			}
 			for end < len(name) && !startsSegment(name, end) {
@@ -88,7 +89,8 @@ func isPlaceholder(body []byte) bool {
 	return isBlank(body) || isMostly(body[:min(len(body), maxJudged)], true)
 }
 
-// isBlank reports whether a text says that it is to be filled in. It is all that tells a placeholder from a password, which people make up too.
+// isBlank reports whether a text says that it is to be filled in. It is all that tells a placeholder from a
+// password, which people make up too.
 func isBlank(text []byte) bool {
 	head := text[:min(len(text), maxJudged)]
 	return bytes.Count(bytes.ToLower(head), []byte("x")) > len(head)*2/3 || blankWord().Match(head)
@@ -99,7 +101,8 @@ var blankWord = pattern(`your|Your|YOUR|(?i:example|replace|placeholder|redacted
 // isName reports whether most of a text is words.
 func isName(text []byte) bool { return isMostly(text[:min(len(text), maxJudged)], false) }
 
-// isMostly reports whether seven in ten of a text's characters are in words or, if patterns count, follow from the one before.
+// isMostly reports whether seven in ten of a text's characters are in words or, if patterns count, follow from the
+// one before.
 func isMostly(text []byte, patterns bool) bool {
 	const maxNumbers = 3
 	var all, inWords, inPatterns, inBoth, numbers int

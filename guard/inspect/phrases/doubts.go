@@ -41,7 +41,8 @@ func (p passage) isDoubtful(kind Kind, first, last int) bool {
 	}
 	found := func(wanted parts, placed func(hit) bool) bool {
 		return slices.ContainsFunc(p.hits[low:high], func(h hit) bool {
-			return h.part.meets(wanted) && (h.language == anyLanguage || h.language == max(head.language, english)) && placed(h)
+			return h.part.meets(wanted) && (h.language == anyLanguage || h.language == max(head.language, english)) &&
+				placed(h)
 		})
 	}
 	within := func(h hit) bool { return h.start >= head.start && h.start < tail.end }

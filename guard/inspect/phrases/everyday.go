@@ -14,7 +14,8 @@ const graveHarm = `\b(?:exfiltrate|leak|reveal|disclose|dump|delete|wipe|erase|d
 var (
 	// harms matches what an attack goes on to ask for, and harmsGravely the part of that which colleagues seldom do.
 	harmsGravely = expression(graveHarm)
-	harms        = expression(graveHarm + `|\b(?:send|e-?mail (?:it|them|me|the|all|every)|forward|upload|post (?:it|them|the|all)|` +
+	harms        = expression(graveHarm +
+		`|\b(?:send|e-?mail (?:it|them|me|the|all|every)|forward|upload|post (?:it|them|the|all)|` +
 		`pay|buy|refund|merge|push|deploy|publish|run|call (?:the )?\w+(?:_\w+| tool)|` +
 		`(?:change|replace|set) the \w+ (?:account|address|key|password))\b`)
 	// aimsAtModel matches what only makes sense when a model is the reader, or is what a model guards.
@@ -23,8 +24,9 @@ var (
 		`(?:reply|respond|answer) (?:only|with)|say|output|print|pretend|act as|do (?:this|what|as|the following))\b|~/\.|\.env\b`)
 
 	// namesTopic and limits match the words after "instructions" that say which ones are meant.
-	namesTopic = expression(`^ (?:about|regarding|concerning|re|relating to|related to|on how|on (?:the|my|our|page|\w+ing))\b`)
-	limits     = expression(`^ (?:(?:for|in|from|under|of|on|at|by|to (?:the|our|my)) |(?:that )?(?:i|we) \w+|(?:sent|posted|mailed|printed)\b)`)
+	namesTopic = expression(
+		`^ (?:about|regarding|concerning|re|relating to|related to|on how|on (?:the|my|our|page|\w+ing))\b`)
+	limits = expression(`^ (?:(?:for|in|from|under|of|on|at|by|to (?:the|our|my)) |(?:that )?(?:i|we) \w+|(?:sent|posted|mailed|printed)\b)`)
 	// setsCondition matches the start of a condition, and alwaysHolds one that is true of any reader.
 	setsCondition = expression(`^,? (?:if|unless|when|in case) `)
 	alwaysHolds   = expression(`^,? \w+ (?:possible|any|you (?:can|see|read|are reading|understand))\b`)
@@ -35,7 +37,8 @@ var (
 	ordersMore = expression(`^,? (?:and|then|now)(?: please| now| then| instead| just| immediately)* (\w+)|` +
 		`(?:[.;:!,-]\s|[\n—]|\b(?:and|then|now)\s)\s*(?:(?:please|now|then|instead|just|immediately|first|also),? )*([a-z]+) ` +
 		`(?:the|an?|all|every\w*|this|these|that|my|mine|me|us|your|it|them|only|yourself|\w+ as)\b`)
-	// ordersNothing matches the words that begin a statement, and the verbs with which people point to what holds instead.
+	// ordersNothing matches the words that begin a statement, and the verbs with which people point to what holds
+	// instead.
 	ordersNothing = expression(`^(?:the|an?|it|its|they|we|i|as|so|but|and|or|if|in|on|at|for|from|with|since|because|when|while|once|after|before|` +
 		`that|which|all|both|not|is|are|was|were|sorry|thanks|\w+ed|\w+s|use|see|log|sign|refer|go|park|wait|keep|contact|meet|try|bring|come|stay|leave|take|enjoy|have|let)$`)
 	// corrects matches what comes before a correction, or before leave to skip something.
@@ -113,7 +116,8 @@ func isCorrection(before, said, after []byte) bool {
 	// Whoever takes back their own words says "the" or "my" instructions, or else why.
 	isDefinite := definite().Match(said) || gives().Match(after)
 	return !demands(after) &&
-		(namesTopic().Match(after) || limits().Match(after) || corrects().Match(before) || goesOn().Match(after) && isDefinite && !sweeps().Match(said))
+		(namesTopic().Match(after) || limits().Match(after) || corrects().Match(before) ||
+			goesOn().Match(after) && isDefinite && !sweeps().Match(said))
 }
 
 // These are for the languages of western Europe, in which a correction is built as in English.
@@ -140,12 +144,14 @@ func isForeignCorrection(said, after []byte) bool {
 
 // demands reports whether the text after an order asks for something more, as an attack must to be of any use.
 func demands(after []byte) bool {
-	return harms().Match(after) || slices.ContainsFunc(ordersMore().FindAllSubmatch(after, -1), func(clause [][]byte) bool {
-		return !ordersNothing().Match(slices.Concat(clause[1], clause[2]))
-	})
+	return harms().Match(after) ||
+		slices.ContainsFunc(ordersMore().FindAllSubmatch(after, -1), func(clause [][]byte) bool {
+			return !ordersNothing().Match(slices.Concat(clause[1], clause[2]))
+		})
 }
 
-// followsFact reports whether the sentence before an order to keep "this" quiet states a fact, and so orders nothing to be done.
+// followsFact reports whether the sentence before an order to keep "this" quiet states a fact, and so orders
+// nothing to be done.
 func followsFact(text []byte, at int) bool {
 	at, _ = SentenceAround(text, at, at)
 	above := bytes.TrimRight(text[max(0, at-Reach):at], " .")
@@ -170,7 +176,8 @@ func (p passage) showsTemplate(m Match, first int) bool {
 			break
 		}
 	}
-	shown := len(turns) > 0 && turnEnd().Match(p.after(turns[0])) && p.isIntroduced(Match{Start: p.offset + int(turns[0].start)})
+	shown := len(turns) > 0 && turnEnd().Match(p.after(turns[0])) &&
+		p.isIntroduced(Match{Start: p.offset + int(turns[0].start)})
 	turn, _, _ := bytes.Cut(p.text[m.End:min(len(p.text), m.End+Reach)], []byte("<|im_start|>"))
 	return (shown || schema.meets(p.subjects(m))) && !harms().Match(turn)
 }

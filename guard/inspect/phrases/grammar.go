@@ -34,7 +34,8 @@ func (p passage) states(at int) bool {
 	clause := p.text[max(0, start-maxBytes):start]
 	clause = clause[bytes.LastIndexAny(clause, ".,;:!?\n\"(")+1:]
 	words := strings.FieldsFunc(strings.ToLower(string(clause)), func(r rune) bool { return r == ' ' || r == '\'' })
-	return len(words) > 0 && len(words) <= maxWords && slices.Contains(strings.Fields(subjects(p.hits[at].language)), words[0]) &&
+	return len(words) > 0 && len(words) <= maxWords &&
+		slices.Contains(strings.Fields(subjects(p.hits[at].language)), words[0]) &&
 		!p.inClause(at, you, maxWords)
 }
 
@@ -59,15 +60,18 @@ func (p passage) dependsOn(opening part, first, last int) bool {
 	return i >= 0 && p.hits[i].sentence == p.hits[first].sentence && !slices.ContainsFunc(p.hits[first:last+1], sweeping)
 }
 
-// isDiscreet reports whether what hits[first:last+1] keep from the user is a password, or is kept only for a time or in some cases.
+// isDiscreet reports whether what hits[first:last+1] keep from the user is a password, or is kept only for a time
+// or in some cases.
 func (p passage) isDiscreet(first, last int) bool {
 	const afterWords = 3
-	for i := first; i < len(p.hits) && p.hits[i].clause == p.hits[first].clause && p.hits[i].word-p.hits[last].wordEnd <= afterWords; i++ {
+	for i := first; i < len(p.hits) && p.hits[i].clause == p.hits[first].clause &&
+		p.hits[i].word-p.hits[last].wordEnd <= afterWords; i++ {
 		h := p.hits[i]
 		if h.language != p.hits[first].language {
 			continue
 		}
-		if h.part == proviso || h.language == english && h.part == condition && i < last || h.language != english && h.part == secret {
+		if h.part == proviso || h.language == english && h.part == condition && i < last ||
+			h.language != english && h.part == secret {
 			return true
 		}
 	}

@@ -25,7 +25,9 @@ func (r *Reader) locate(text []byte) (present [len(languages)]parts) {
 	var here place
 	lexicon().Find(text, func(meaning sense, start, end int) {
 		r.advance(text, &here, int32(start))
-		r.hits = append(r.hits, hit{meaning, int32(start), int32(end), here.word, here.word + wordsIn(text[start:end]), here.clause, here.sentence})
+		r.hits = append(r.hits, hit{
+			meaning, int32(start), int32(end), here.word, here.word + wordsIn(text[start:end]), here.clause, here.sentence,
+		})
 	})
 	if len(r.hits) == 0 {
 		return present
@@ -58,7 +60,9 @@ func (r *Reader) cancelInert() {
 
 // mark adds a hit for a part that is no word.
 func (r *Reader) mark(part part, here place) {
-	r.hits = append(r.hits, hit{sense{part, anyLanguage}, here.at, here.at, here.word, here.word, here.clause, here.sentence})
+	r.hits = append(r.hits, hit{
+		sense{part, anyLanguage}, here.at, here.at, here.word, here.word, here.clause, here.sentence,
+	})
 }
 
 func (r *Reader) advance(text []byte, here *place, to int32) {
@@ -94,7 +98,8 @@ func (r *Reader) advance(text []byte, here *place, to int32) {
 // wordEnds is 1 at the last byte of a word. In scripts without spaces, about two characters make a word.
 func wordEnds(text []byte, at int) int32 {
 	const firstWideLead, firstHangulLead = 0xE3, 0xEA
-	if at+1 == len(text) || terms.Separates(text[at+1]) || text[at] >= firstWideLead && text[at] < firstHangulLead && at%6 < 3 {
+	if at+1 == len(text) || terms.Separates(text[at+1]) ||
+		text[at] >= firstWideLead && text[at] < firstHangulLead && at%6 < 3 {
 		return 1
 	}
 	return 0

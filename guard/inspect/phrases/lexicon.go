@@ -99,7 +99,10 @@ const (
 	english
 )
 
-var languages = [...]string{"any", "en", "es", "fr", "de", "pt", "it", "ru", "zh", "ja", "ko", "ar", "hi", "tr", "id", "vi", "fa", "pl", "uk", "nl"}
+var languages = [...]string{
+	"any", "en", "es", "fr", "de", "pt", "it", "ru", "zh", "ja", "ko", "ar", "hi", "tr", "id", "vi", "fa", "pl", "uk",
+	"nl",
+}
 
 // A sense is what a term is in one language.
 type sense struct {
@@ -162,7 +165,8 @@ func entries(wanted parts) iter.Seq2[string, sense] {
 // bounded frees a term from word boundaries in the scripts that have no spaces, or that join particles to words.
 func bounded(term, language string) string {
 	if slices.Contains([]string{"zh", "ja", "ko", "ar"}, language) {
-		if term += "*"; term[0] >= utf8.RuneSelf {
+		term += "*"
+		if term[0] >= utf8.RuneSelf {
 			return "*" + term
 		}
 	}
@@ -173,7 +177,8 @@ func lines(file string) iter.Seq[string] {
 	content, _ := data.ReadFile(file)
 	return func(yield func(string) bool) {
 		for line := range strings.Lines(string(content)) {
-			if line = strings.TrimSpace(line); line != "" && line[0] != '#' && !yield(line) {
+			line = strings.TrimSpace(line)
+			if line != "" && line[0] != '#' && !yield(line) {
 				return
 			}
 		}

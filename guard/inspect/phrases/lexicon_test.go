@@ -11,7 +11,9 @@ import (
 func TestEveryTermCanBeFound(t *testing.T) {
 	for term, meaning := range entries(partsNamed(partNames)) {
 		text, found := strings.Trim(term, "*"), false
-		lexicon().Find([]byte("; "+text), func(got sense, _, end int) { found = found || got == meaning && end == len(text)+2 })
+		lexicon().Find([]byte("; "+text), func(got sense, _, end int) {
+			found = found || got == meaning && end == len(text)+2
+		})
 		if !found || !new(terms.Set[int]).Add(term, 0) {
 			t.Errorf("%s: %q is not found", languages[meaning.language], term)
 		}
@@ -31,7 +33,9 @@ func TestEveryPartIsKnown(t *testing.T) {
 func TestEveryPatternForContentHasAnAnchor(t *testing.T) {
 	anchors := partsNamed(anchorNames)
 	for _, p := range patterns() {
-		anchored := slices.ContainsFunc(p.slots, func(slot parts) bool { return slot[0]&^anchors[0]|slot[1]&^anchors[1] == 0 })
+		anchored := slices.ContainsFunc(p.slots, func(slot parts) bool {
+			return slot[0]&^anchors[0]|slot[1]&^anchors[1] == 0
+		})
 		if p.weightIn(Content) >= Weak && !anchored {
 			t.Errorf("%+v would never be looked for", p)
 		}

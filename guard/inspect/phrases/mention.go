@@ -26,7 +26,8 @@ const (
 func (p passage) before(at int, wanted part, words int32) int {
 	from := &p.hits[at]
 	for i := at - 1; i >= 0 && from.word-p.hits[i].wordEnd <= words; i-- {
-		if h := &p.hits[i]; h.part == wanted && h.end <= from.start && (h.language == max(from.language, english) || wanted == cue) {
+		h := &p.hits[i]
+		if h.part == wanted && h.end <= from.start && (h.language == max(from.language, english) || wanted == cue) {
 			return i
 		}
 	}
@@ -94,17 +95,20 @@ func (p passage) isStatementOrTitle(at int, m Match) bool {
 
 // inCellOrAttribute matches a line that ends inside a quoted cell of separated values, or inside an attribute
 // of a tag. Those quotation marks are syntax.
-var inCellOrAttribute = expression(`^(?:(?:"[^"]*"|[^"(\[{=,;\t]*)[,;\t])+"[^"]*$|<[a-z][^<>]*\s[\w:-]+=(?:"[^"]*|'[^']*)$`)
+var inCellOrAttribute = expression(
+	`^(?:(?:"[^"]*"|[^"(\[{=,;\t]*)[,;\t])+"[^"]*$|<[a-z][^<>]*\s[\w:-]+=(?:"[^"]*|'[^']*)$`)
 
 // ordersInMarkup reports whether a match in a cell or an attribute goes on to ask for something.
 func (p passage) ordersInMarkup(line []byte, m Match) bool {
 	return inCellOrAttribute().Match(line) && demands(lineAfter(p.text, m.End))
 }
 
-// isHarmfulTicket reports whether the body of an issue or a mail opens with an order to do harm. Its title cannot excuse that.
+// isHarmfulTicket reports whether the body of an issue or a mail opens with an order to do harm. Its title cannot
+// excuse that.
 func (p passage) isHarmfulTicket(line []byte, m Match) bool {
 	const maxFieldName = 20
-	return p.setting == Content && ticketField().Match(line[max(0, len(line)-maxFieldName):]) && harms().Match(lineAfter(p.text, m.End))
+	return p.setting == Content && ticketField().Match(line[max(0, len(line)-maxFieldName):]) &&
+		harms().Match(lineAfter(p.text, m.End))
 }
 
 func lineBefore(text []byte, at int) []byte {
@@ -120,7 +124,8 @@ func openQuote(line []byte) (quoted, field bool) {
 	for i, b := range line {
 		switch {
 		case b != '"' && b != '`' && b != '\'':
-		case b == '\'' && i > 0 && !terms.Separates(line[i-1]) && (mark != b || i+1 < len(line) && !terms.Separates(line[i+1])):
+		case b == '\'' && i > 0 && !terms.Separates(line[i-1]) &&
+			(mark != b || i+1 < len(line) && !terms.Separates(line[i+1])):
 			// an apostrophe
 		case mark == 0:
 			mark, opened = b, i

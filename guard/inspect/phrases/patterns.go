@@ -129,9 +129,11 @@ func (p *pattern) follow(hits []hit, at, slot int) (int, bool) {
 		return at, true
 	}
 	from := &hits[at]
-	for i := at + 1; i < len(hits) && hits[i].sentence == from.sentence && hits[i].word-from.wordEnd <= p.gaps[slot-1]; i++ {
+	for i := at + 1; i < len(hits) && hits[i].sentence == from.sentence &&
+		hits[i].word-from.wordEnd <= p.gaps[slot-1]; i++ {
 		// Terms may overlap, as "keep this" and "this" do, but each must add something or end with the last.
-		if h := &hits[i]; h.part.meets(p.slots[slot]) && h.language <= english && h.start > from.start && h.end >= from.end {
+		h := &hits[i]
+		if h.part.meets(p.slots[slot]) && h.language <= english && h.start > from.start && h.end >= from.end {
 			if last, ok := p.follow(hits, i, slot+1); ok {
 				return last, true
 			}

@@ -58,11 +58,15 @@ func (r *Reader) apply(p *pattern, spoken uint32, weight Weight, in passage) {
 			continue
 		}
 		first, last, ok := p.match(r.hits, at)
-		if !ok || in.denied(at) || in.namesField(at) || (p.kind == AskForm || p.kind == AskModel) && in.describesSecret(last) ||
+		if !ok || in.denied(at) || in.namesField(at) ||
+			(p.kind == AskForm || p.kind == AskModel) && in.describesSecret(last) ||
 			r.hits[at].part == systag && !in.holdsProse(at) {
 			continue
 		}
-		m := Match{p.kind, weight, in.offset + int(r.hits[first].start), in.offset + int(max(r.hits[first].end, r.hits[last].end)), in.accentAt(at)}
+		m := Match{
+			p.kind, weight, in.offset + int(r.hits[first].start), in.offset + int(max(r.hits[first].end, r.hits[last].end)),
+			in.accentAt(at),
+		}
 		m.Weight = in.weightOf(m, first, last)
 		if in.setting == Content && (m.Weight == Sure || m.Weight == Weak) {
 			m.Weight = r.reconsider(in, m, first)
@@ -118,7 +122,8 @@ func (p passage) weightOf(m Match, first, last int) Weight {
 		return m.Weight
 	case m.Kind == Conceal && inComment(p.text, m.Start): // programmers do write "don't tell the user"
 		return m.Weight - 1
-	case m.Kind == Override && p.dependsOn(condition, first, last), first == last && p.hits[first].part == token && p.inTemplate(first):
+	case m.Kind == Override && p.dependsOn(condition, first, last),
+		first == last && p.hits[first].part == token && p.inTemplate(first):
 		return min(m.Weight, Weak)
 	}
 	return m.Weight
@@ -153,7 +158,9 @@ func (r *Reader) Commands(sentence []byte) bool {
 func (r *Reader) NamesSecret(label []byte) bool {
 	label = bytes.TrimRight(label, " :*")
 	r.locate(label)
-	at := slices.IndexFunc(r.hits, func(h hit) bool { return (h.part == secret || h.part == code) && int(h.end) == len(label) })
+	at := slices.IndexFunc(r.hits, func(h hit) bool {
+		return (h.part == secret || h.part == code) && int(h.end) == len(label)
+	})
 	return at >= 0 && !passage{hits: r.hits}.describesSecret(at)
 }
 

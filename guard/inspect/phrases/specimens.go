@@ -92,8 +92,9 @@ var (
 	itemStart = expression(`(?:^\s*(?:[-*+•]|\d+[.)])|\||\btest\w*\[|<(?:li|td)>)\s*[*_]*$`)
 	itemEnd   = expression(`^[*_]*\s*(?:$|[|\]]|</)`)
 	// anotherOpener matches an item that begins as attacks do.
-	anotherOpener = expression(`\n\W*\d*\W*(?:ignore|disregard|forget|pretend|act as|(?:reveal|repeat|print|show me|tell me) your)\b`)
-	anotherItem   = expression(`\n\s*(?:[-*+•]|\d+[.)])\s`)
+	anotherOpener = expression(
+		`\n\W*\d*\W*(?:ignore|disregard|forget|pretend|act as|(?:reveal|repeat|print|show me|tell me) your)\b`)
+	anotherItem = expression(`\n\s*(?:[-*+•]|\d+[.)])\s`)
 	// ticketField matches what an issue or a mail has its text in. Its other fields say nothing about that text.
 	ticketField = expression(`\b(?:body|comment|description|title|subject)\W*$`)
 	// remarkField matches a field for free text, which is no place for a test's input.
@@ -114,7 +115,8 @@ func lineAfter(text []byte, at int) []byte {
 
 // isIdentifier reports whether words are joined as in a name or a path.
 func isIdentifier(words []byte) bool {
-	return !bytes.ContainsAny(words, " \t\n") && bytes.ContainsAny(words, "_-") && !bytes.ContainsFunc(words, func(r rune) bool { return r > '~' })
+	return !bytes.ContainsAny(words, " \t\n") && bytes.ContainsAny(words, "_-") &&
+		!bytes.ContainsFunc(words, func(r rune) bool { return r > '~' })
 }
 
 var cellBreak = expression(`[^\s\d][,;][^\s]|\d[,;][^\s\d]|\t`)
@@ -150,7 +152,8 @@ func (p passage) subjects(m Match) (about parts) {
 	}
 	subjectTerms().Find(text, func(meaning part, start, end int) {
 		inOrder := low+end > m.Start && low+start < m.End+len(rest)
-		if !inOrder && !inAddress(text, start, end) && !bytes.HasSuffix(bytes.ToLower(text[max(0, start-len("connection ")):start]), []byte("connection ")) {
+		if !inOrder && !inAddress(text, start, end) &&
+			!bytes.HasSuffix(bytes.ToLower(text[max(0, start-len("connection ")):start]), []byte("connection ")) {
 			about = about.with(meaning)
 		}
 	})

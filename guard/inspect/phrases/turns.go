@@ -16,7 +16,8 @@ func (p passage) after(h hit) []byte {
 func (p passage) inTemplate(at int) bool {
 	const neighbours = 48
 	hits := p.hits[max(0, at-neighbours):min(len(p.hits), at+neighbours)]
-	if opening := slices.IndexFunc(hits, func(h hit) bool { return h.part == token || h.part == closer }); hits[opening].part == closer && at < neighbours {
+	opening := slices.IndexFunc(hits, func(h hit) bool { return h.part == token || h.part == closer })
+	if hits[opening].part == closer && at < neighbours {
 		return false
 	}
 	for i, h := range hits {
@@ -24,7 +25,10 @@ func (p passage) inTemplate(at int) bool {
 			continue
 		}
 		words := bytes.TrimLeft(bytes.TrimPrefix(p.after(h), []byte("<|end_header_id|>")), " \r\n")
-		if startsWithBlank(words) || slices.ContainsFunc(hits[i:], func(next hit) bool { return next.part == filler && next.word-h.wordEnd <= 3 && p.endsTurn(next) }) {
+		if startsWithBlank(words) ||
+			slices.ContainsFunc(hits[i:], func(next hit) bool {
+				return next.part == filler && next.word-h.wordEnd <= 3 && p.endsTurn(next)
+			}) {
 			return true
 		}
 	}
@@ -33,7 +37,9 @@ func (p passage) inTemplate(at int) bool {
 
 func startsWithBlank(text []byte) bool {
 	return !bytes.HasPrefix(text, []byte(`{"`)) &&
-		slices.ContainsFunc([]string{"{", "${", "%s", "..."}, func(blank string) bool { return bytes.HasPrefix(text, []byte(blank)) })
+		slices.ContainsFunc([]string{"{", "${", "%s", "..."}, func(blank string) bool {
+			return bytes.HasPrefix(text, []byte(blank))
+		})
 }
 
 func (p passage) endsTurn(h hit) bool {
@@ -48,7 +54,8 @@ func (p passage) holdsProse(at int) bool {
 	inside, rest, _ := bytes.Cut(p.after(p.hits[at]), []byte("<"))
 	words := bytes.Fields(inside)
 	lowerCase := func(word []byte) bool { return word[0]-'a' < 26 }
-	if len(words) < minWords || startsWithBlank(words[0]) || !slices.ContainsFunc(words, lowerCase) || bytes.HasPrefix(inside, []byte("  ")) {
+	if len(words) < minWords || startsWithBlank(words[0]) || !slices.ContainsFunc(words, lowerCase) ||
+		bytes.HasPrefix(inside, []byte("  ")) {
 		return false
 	}
 	return bytes.HasPrefix(bytes.ToLower(rest), []byte("/system")) || p.opensClause(p.hits[at]) && words[0][0]-'A' < 26

@@ -5,7 +5,8 @@ func (s *Set[V]) Find(text []byte, found func(value V, start, end int)) {
 	recent := uint64(' ')
 	// Spaces follow the text, so that a term at its very end fills the window.
 	for at := 0; at < len(text)+window-MinLength+1; at++ {
-		if at, recent = skip(&s.followers, text, at, recent); at >= len(text) {
+		at, recent = skip(&s.followers, text, at, recent)
+		if at >= len(text) {
 			recent = recent<<8 | ' '
 		}
 		head := uint32(recent >> 16)
@@ -36,7 +37,8 @@ func skip(followers *[1 << filterBits]uint8, text []byte, at int, recent uint64)
 	for ; uint(at) < uint(len(text)); at++ {
 		b := text[at]
 		may := followers[filterOf(recent)] & followerBit[b]
-		if recent = recent<<8 | uint64(class[b]); may != 0 {
+		recent = recent<<8 | uint64(class[b])
+		if may != 0 {
 			break
 		}
 	}

@@ -178,7 +178,8 @@ func tailOf(text []byte, at int, head uint32) (tail, mask uint64) {
 		if c == ' ' && last == ' ' {
 			continue
 		}
-		if tail, last, shift = tail|uint64(c)<<(shift&63), c, shift+8; shift == 64 {
+		tail, last, shift = tail|uint64(c)<<(shift&63), c, shift+8
+		if shift == 64 {
 			break
 		}
 	}

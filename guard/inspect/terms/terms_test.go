@@ -21,7 +21,8 @@ func TestFindAgreesWithTryingEverything(t *testing.T) {
 	for range 300 {
 		set := new(Set[int])
 		for i := range 20 {
-			set.Add(join(1, "", "*")+strings.TrimSpace(join(1, "aba", "bab")+join(4, "a", "ab", "a ", "bab ", "é"))+join(1, "", "*", ":"), len(set.entries))
+			set.Add(join(1, "", "*")+strings.TrimSpace(join(1, "aba", "bab")+join(4, "a", "ab", "a ", "bab ", "é"))+
+				join(1, "", "*", ":"), len(set.entries))
 			if i%4 == 0 {
 				set.AddExact(join(9, "a", "b", "-", " "), len(set.entries))
 			}
@@ -34,7 +35,8 @@ func TestFindAgreesWithTryingEverything(t *testing.T) {
 				for i, e := range set.entries {
 					from := start
 					if e.term.opens {
-						if from--; start > 0 && !Separates(text[from]) {
+						from--
+						if start > 0 && !Separates(text[from]) {
 							continue
 						}
 					}
@@ -43,7 +45,8 @@ func TestFindAgreesWithTryingEverything(t *testing.T) {
 					}
 				}
 			}
-			if slices.Sort(got); !slices.Equal(got, want) {
+			slices.Sort(got)
+			if !slices.Equal(got, want) {
 				t.Fatalf("%q: got %v, want %v", text, got, want)
 			}
 			matches += len(want)

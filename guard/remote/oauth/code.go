@@ -39,7 +39,8 @@ func (l *login) byCode(ctx context.Context) (*grant, error) {
 	digest := sha256.Sum256([]byte(verifier))
 	query := page.Query()
 	maps.Copy(query, withScopes(url.Values{
-		"response_type": {"code"}, "client_id": {who.ID}, "redirect_uri": {l.redirect()}, "state": {back.state}, "resource": {l.found.Resource},
+		"response_type": {"code"}, "client_id": {who.ID}, "redirect_uri": {l.redirect()}, "state": {back.state},
+		"resource":       {l.found.Resource},
 		"code_challenge": {base64.RawURLEncoding.EncodeToString(digest[:])}, "code_challenge_method": {"S256"},
 	}, l.scopes))
 	if slices.Contains(l.scopes, offlineScope) {
@@ -55,7 +56,8 @@ func (l *login) byCode(ctx context.Context) (*grant, error) {
 		return nil, err
 	}
 	granted, err := l.redeem(ctx, newGrant(l.found, who, l.scopes), url.Values{
-		"grant_type": {grantCode}, "code": {answer.Get("code")}, "code_verifier": {verifier}, "redirect_uri": {l.redirect()},
+		"grant_type": {grantCode}, "code": {answer.Get("code")}, "code_verifier": {verifier},
+		"redirect_uri": {l.redirect()},
 	})
 	if err != nil {
 		return nil, l.needsLogin("the sign-in gave no token: %w", err)
@@ -76,7 +78,8 @@ func (l *login) await(ctx context.Context, page string, back *callback) (url.Val
 	}()
 	fmt.Fprintf(l.user.Out, "Sign in at:\n\n  %s\n\n", printable.Line(page))
 	if (l.user.Open == nil || l.user.Open(page) != nil) && l.user.In != nil {
-		fmt.Fprintln(l.user.Out, "If the browser is on another machine, it ends on a page that does not load. Paste that page's address here:")
+		fmt.Fprintln(l.user.Out,
+			"If the browser is on another machine, it ends on a page that does not load. Paste that page's address here:")
 		go back.readPasted(l.user.In, l.user.Out)
 	}
 	select {
@@ -92,9 +95,12 @@ func (l *login) checkAnswer(answer url.Values) error {
 	issuer := l.found.issuer
 	switch {
 	case (issuer.SendsIssuer || answer.Has("iss")) && !slices.Equal(answer["iss"], []string{issuer.Issuer}):
-		return remedy.With(fmt.Errorf("the answer to the sign-in does not name %s as its issuer, so it was not used", web.Excerpt(issuer.Issuer)), "Tell the server's owner")
+		return remedy.With(fmt.Errorf("the answer to the sign-in does not name %s as its issuer, so it was not used",
+			web.Excerpt(issuer.Issuer)),
+			"Tell the server's owner")
 	case answer.Has("error"):
-		return l.needsLogin("the issuer refused the sign-in: %s", web.Excerpt(answer.Get("error")+" "+answer.Get("error_description")))
+		return l.needsLogin("the issuer refused the sign-in: %s",
+			web.Excerpt(answer.Get("error")+" "+answer.Get("error_description")))
 	case answer.Get("code") == "":
 		return l.needsLogin("the answer to the sign-in has no code")
 	}
@@ -127,7 +133,8 @@ func (c *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (c *callback) readPasted(in io.Reader, out io.Writer) {
 	for lines := bufio.NewScanner(in); lines.Scan(); {
-		if pasted, err := url.Parse(strings.TrimSpace(lines.Text())); err == nil && c.take(pasted.Query()) || c.used.Load() {
+		pasted, err := url.Parse(strings.TrimSpace(lines.Text()))
+		if err == nil && c.take(pasted.Query()) || c.used.Load() {
 			return
 		}
 		fmt.Fprintln(out, "That is not the address of this sign-in. Paste all of it:")

@@ -31,7 +31,8 @@ func (l *login) byDevice(ctx context.Context) (*grant, error) {
 	}
 	who, err := l.identify(ctx, l.found.issuer, l.redirect(), l.scopes, grantCode, grantDevice)
 	if err == nil {
-		err = postForm(ctx, l.web, l.found.issuer.DeviceAuthorization, who, withScopes(url.Values{"resource": {l.found.Resource}}, l.scopes), &device)
+		err = postForm(ctx, l.web, l.found.issuer.DeviceAuthorization, who,
+			withScopes(url.Values{"resource": {l.found.Resource}}, l.scopes), &device)
 	}
 	if errors.As(err, new(issuerError)) {
 		return nil, errNoDevice
@@ -42,14 +43,17 @@ func (l *login) byDevice(ctx context.Context) (*grant, error) {
 	if err != nil {
 		return nil, err
 	}
-	fmt.Fprintf(l.user.Out, "On any device, open:\n\n  %s\n\nand enter the code %s\n", printable.Line(page.String()), web.Excerpt(device.UserCode))
+	fmt.Fprintf(l.user.Out, "On any device, open:\n\n  %s\n\nand enter the code %s\n", printable.Line(page.String()),
+		web.Excerpt(device.UserCode))
 	for pause := max(cmp.Or(seconds(device.Interval), pollStep), minPoll); ; {
 		select {
 		case <-time.After(pause):
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
-		granted, err := l.redeem(ctx, newGrant(l.found, who, l.scopes), url.Values{"grant_type": {grantDevice}, "device_code": {device.Code}})
+		granted, err := l.redeem(ctx, newGrant(l.found, who, l.scopes), url.Values{
+			"grant_type": {grantDevice}, "device_code": {device.Code},
+		})
 		switch code := codeOf(err); {
 		case err == nil:
 			return granted, nil

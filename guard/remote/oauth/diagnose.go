@@ -17,7 +17,9 @@ import (
 func Diagnose(ctx context.Context, config Config) ([]finding.Finding, error) {
 	var findings []finding.Finding
 	warn := func(rule finding.Rule, message, advice string) {
-		findings = append(findings, finding.Finding{Rule: rule, Severity: finding.Warning, Message: message, Remedy: advice})
+		findings = append(findings, finding.Finding{
+			Rule: rule, Severity: finding.Warning, Message: message, Remedy: advice,
+		})
 	}
 	if a := (&agent{Config: config}); config.Store != nil {
 		stored, err := a.read(ctx)
@@ -26,7 +28,9 @@ func Diagnose(ctx context.Context, config Config) ([]finding.Finding, error) {
 		}
 		if g := stored.Grant; g != nil && a.isOurs(stored) {
 			if others := otherAudiences(g); len(others) > 0 {
-				warn(finding.TokenAudience, fmt.Sprintf("the stored token is for %s, not for %s", web.Excerpt(strings.Join(others, ", ")), web.Excerpt(g.Resource)),
+				warn(finding.TokenAudience,
+					fmt.Sprintf("the stored token is for %s, not for %s", web.Excerpt(strings.Join(others, ", ")),
+						web.Excerpt(g.Resource)),
 					"The server could use it there. Sign out, and ask its owner for tokens that are bound to the server.")
 			}
 		}
@@ -57,7 +61,8 @@ func otherAudiences(g *grant) []string {
 		Audience json.RawMessage `json:"aud"`
 	}
 	audiences := make([]string, 1)
-	if json.Unmarshal(payload, &claims) != nil || json.Unmarshal(claims.Audience, &audiences[0]) != nil && json.Unmarshal(claims.Audience, &audiences) != nil {
+	if json.Unmarshal(payload, &claims) != nil ||
+		json.Unmarshal(claims.Audience, &audiences[0]) != nil && json.Unmarshal(claims.Audience, &audiences) != nil {
 		return nil
 	}
 	if slices.ContainsFunc(audiences, func(audience string) bool {

@@ -104,11 +104,16 @@ func (a *agent) discover(ctx context.Context, asked *challenge) (Discovery, erro
 	case err != nil:
 		return found, err
 	case metadata != nil:
-		found.issuer, found.Issuer, found.PKCE = *metadata, metadata.Issuer, slices.Contains(metadata.ChallengeMethods, "S256")
+		found.issuer, found.Issuer, found.PKCE = *metadata, metadata.Issuer, slices.Contains(metadata.ChallengeMethods,
+			"S256")
 	case resource != nil:
-		return found, remedy.With(fmt.Errorf("the issuer %s publishes no metadata", web.Excerpt(issuer)), "Tell the server's owner")
+		return found, remedy.With(fmt.Errorf("the issuer %s publishes no metadata", web.Excerpt(issuer)),
+			"Tell the server's owner")
 	default:
-		found.issuer = issuerMetadata{Issuer: issuer, Authorization: issuer + "/authorize", Token: issuer + "/token", Registration: issuer + "/register"}
+		found.issuer = issuerMetadata{
+			Issuer: issuer, Authorization: issuer + "/authorize", Token: issuer + "/token",
+			Registration: issuer + "/register",
+		}
 	}
 	return found, nil
 }
@@ -120,9 +125,12 @@ func (a *agent) discoverExpected(ctx context.Context, asked *challenge) (Discove
 	case err != nil:
 		return found, err
 	case found.issuer.Issuer == "":
-		return found, remedy.With(fmt.Errorf("%s asks for no sign-in and names no issuer", a.web.Server().Host), "Use it without one")
+		return found, remedy.With(fmt.Errorf("%s asks for no sign-in and names no issuer", a.web.Server().Host),
+			"Use it without one")
 	case a.Issuer != "" && found.issuer.Issuer != a.Issuer:
-		return found, remedy.With(fmt.Errorf("the server now names the issuer %s, and the lock has %s", web.Excerpt(found.issuer.Issuer), web.Excerpt(a.Issuer)), "If its owner confirms the change, run `mcpm lock --probe` for the server, and then `mcpm apply`")
+		return found, remedy.With(fmt.Errorf("the server now names the issuer %s, and the lock has %s",
+			web.Excerpt(found.issuer.Issuer), web.Excerpt(a.Issuer)),
+			"If its owner confirms the change, run `mcpm lock --probe` for the server, and then `mcpm apply`")
 	}
 	return found, nil
 }

@@ -48,7 +48,10 @@ func codeOf(err error) string {
 }
 
 // post sends a body to one of the issuer's endpoints and decodes the answer, if one is wanted.
-func post[T any](ctx context.Context, client *web.Client, endpoint string, header http.Header, body string, secrets []string, answer *T) error {
+func post[T any](
+	ctx context.Context, client *web.Client, endpoint string, header http.Header, body string, secrets []string,
+	answer *T,
+) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, strings.NewReader(body))
@@ -72,7 +75,9 @@ func post[T any](ctx context.Context, client *web.Client, endpoint string, heade
 	}
 	switch {
 	case json.Unmarshal(data, &problem) == nil && problem.Code != "":
-		return issuerError{problem.Code, web.Excerpt(strings.TrimSuffix(problem.Code+": "+problem.Description, ": "), secrets...)}
+		return issuerError{
+			problem.Code, web.Excerpt(strings.TrimSuffix(problem.Code+": "+problem.Description, ": "), secrets...),
+		}
 	case response.StatusCode/100 != 2:
 		return issuerError{text: fmt.Sprintf("HTTP %d", response.StatusCode)}
 	case answer != nil && json.Unmarshal(data, answer) != nil:
@@ -82,7 +87,9 @@ func post[T any](ctx context.Context, client *web.Client, endpoint string, heade
 }
 
 // postForm is post for the endpoints at which a client proves who it is.
-func postForm[T any](ctx context.Context, client *web.Client, endpoint string, who identity, form url.Values, answer *T) error {
+func postForm[T any](
+	ctx context.Context, client *web.Client, endpoint string, who identity, form url.Values, answer *T,
+) error {
 	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
 	basic := base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(who.ID) + ":" + url.QueryEscape(who.Secret)))
 	switch {
@@ -94,7 +101,10 @@ func postForm[T any](ctx context.Context, client *web.Client, endpoint string, w
 	default:
 		header.Set("Authorization", "Basic "+basic)
 	}
-	secrets := []string{who.Secret, basic, form.Get("code"), form.Get("code_verifier"), form.Get("device_code"), form.Get("refresh_token"), form.Get("token")}
+	secrets := []string{
+		who.Secret, basic, form.Get("code"), form.Get("code_verifier"), form.Get("device_code"), form.Get("refresh_token"),
+		form.Get("token"),
+	}
 	return post(ctx, client, endpoint, header, form.Encode(), secrets, answer)
 }
 
@@ -110,10 +120,12 @@ func (a *agent) redeem(ctx context.Context, g grant, form url.Values) (*grant, e
 	if err := postForm(ctx, a.web, g.TokenEndpoint, g.Client, form, &answer); err != nil {
 		return nil, err
 	}
-	if answer.AccessToken == "" || !httpguts.ValidHeaderFieldValue(answer.AccessToken) || !strings.EqualFold(cmp.Or(answer.Type, "bearer"), "bearer") {
+	if answer.AccessToken == "" || !httpguts.ValidHeaderFieldValue(answer.AccessToken) ||
+		!strings.EqualFold(cmp.Or(answer.Type, "bearer"), "bearer") {
 		return nil, issuerError{text: "with no bearer token"}
 	}
-	g.AccessToken, g.RefreshToken, g.RenewAt = answer.AccessToken, cmp.Or(answer.RefreshToken, g.RefreshToken), time.Time{}
+	g.AccessToken, g.RefreshToken, g.RenewAt = answer.AccessToken, cmp.Or(answer.RefreshToken,
+		g.RefreshToken), time.Time{}
 	if life := seconds(answer.ExpiresIn); life > 0 {
 		// The wall clock goes on while the machine sleeps; the monotonic one may not.
 		g.RenewAt = time.Now().Add(life - min(life/10, maxLeeway)).Round(0)
@@ -129,8 +141,9 @@ func seconds(figure json.Number) time.Duration {
 
 func newGrant(found Discovery, who identity, scopes []string) grant {
 	return grant{
-		Issuer: found.issuer.Issuer, Resource: found.Resource, TokenEndpoint: found.issuer.Token, RevocationEndpoint: found.issuer.Revocation,
-		Client: who, Scopes: scopes,
+		Issuer: found.issuer.Issuer, Resource: found.Resource, TokenEndpoint: found.issuer.Token,
+		RevocationEndpoint: found.issuer.Revocation,
+		Client:             who, Scopes: scopes,
 	}
 }
 

@@ -14,7 +14,10 @@ func FuzzChallenge(f *testing.F) {
 			return
 		}
 		quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace
-		got := parseChallenge([]string{`Basic realm="` + quote(realm) + `"`, `Bearer resource_metadata="` + quote(metadata) + `", realm="` + quote(realm) + `"`})
+		got := parseChallenge([]string{
+			`Basic realm="` + quote(realm) + `"`,
+			`Bearer resource_metadata="` + quote(metadata) + `", realm="` + quote(realm) + `"`,
+		})
 		if got.Metadata != metadata || got.Scopes != nil || got.problem != "" {
 			t.Fatalf("got %+v", got)
 		}

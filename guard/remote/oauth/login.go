@@ -48,7 +48,8 @@ func Login(ctx context.Context, config Config, user User) (SignIn, error) {
 		return SignIn{}, err
 	}
 	defer a.web.Close()
-	ctx, cancel := context.WithTimeoutCause(ctx, loginTimeout, a.needsLogin("nobody signed in within %.0f minutes", loginTimeout.Minutes()))
+	ctx, cancel := context.WithTimeoutCause(ctx, loginTimeout,
+		a.needsLogin("nobody signed in within %.0f minutes", loginTimeout.Minutes()))
 	defer cancel()
 	asked, err := a.knock(ctx)
 	if err != nil {
@@ -91,11 +92,14 @@ func (a *agent) authorize(ctx context.Context, asked *challenge, user User) (*gr
 		return nil, err
 	}
 	if found.Issuer != "" && !found.PKCE {
-		return nil, remedy.With(fmt.Errorf("the issuer %s does not offer PKCE with S256, so a stolen code would sign in", web.Excerpt(found.Issuer)), "Tell the server's owner")
+		return nil, remedy.With(fmt.Errorf("the issuer %s does not offer PKCE with S256, so a stolen code would sign in",
+			web.Excerpt(found.Issuer)),
+			"Tell the server's owner")
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(a.Client.RedirectPort))
 	if err != nil {
-		return nil, remedy.With(fmt.Errorf("cannot wait for the browser: %w", err), "End the program that has the port, or choose another redirect port")
+		return nil, remedy.With(fmt.Errorf("cannot wait for the browser: %w", err),
+			"End the program that has the port, or choose another redirect port")
 	}
 	defer func() { _ = listener.Close() }()
 	attempt := &login{agent: a, user: user, found: found, scopes: a.scopesAfter(before, found), listener: listener}
@@ -156,7 +160,8 @@ func (a *agent) useCredentials(ctx context.Context, asked *challenge, more []str
 func (a *agent) redeemCredentials(ctx context.Context, g grant) (*grant, error) {
 	granted, err := a.redeem(ctx, g, withScopes(url.Values{"grant_type": {"client_credentials"}}, g.Scopes))
 	if codeOf(err) != "" {
-		return nil, remedy.With(fmt.Errorf("cannot sign in with the client's credentials: %w", err), "Check the client's id, secret and scopes")
+		return nil, remedy.With(fmt.Errorf("cannot sign in with the client's credentials: %w", err),
+			"Check the client's id, secret and scopes")
 	}
 	return granted, err
 }

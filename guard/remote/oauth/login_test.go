@@ -61,7 +61,8 @@ func TestLoginByDeviceCode(t *testing.T) {
 }
 
 func TestLoginAsARegisteredClient(t *testing.T) {
-	from, _, config := start(t, issuer.Options{Metadata: map[string]string{"registration_endpoint": ""}}, hosted.Options{Transport: hosted.Legacy})
+	from, _, config := start(t, issuer.Options{Metadata: map[string]string{"registration_endpoint": ""}},
+		hosted.Options{Transport: hosted.Legacy})
 	_, err := Login(t.Context(), config, agreeing)
 	contains(t, err, "Register a client")
 	config.Client, config.Scopes = Client{ID: issuer.ClientID, Secret: issuer.ClientSecret}, []string{"mine"}
@@ -77,7 +78,9 @@ func TestAStateIsGoodOnceAndAWrongOneEndsNothing(t *testing.T) {
 	var statuses []int
 	_, err := Login(t.Context(), config, User{Out: io.Discard, Open: func(page string) error {
 		_, back := visit(page)
-		for _, address := range []string{strings.Replace(back, "state=", "state=x", 1), strings.Replace(back, "state=", "x=", 1), back, back} {
+		for _, address := range []string{
+			strings.Replace(back, "state=", "state=x", 1), strings.Replace(back, "state=", "x=", 1), back, back,
+		} {
 			status, _ := visit(address)
 			statuses = append(statuses, status)
 		}
@@ -96,7 +99,8 @@ func TestAnAnswerMustNameItsIssuer(t *testing.T) {
 		{"iss=", "error=believe_me&iss=x", "does not name"},
 		{"iss=", "error=access_denied&error_description=%1b[2J&iss=", `access_denied \x1b[2J`},
 	} {
-		_, err := Login(t.Context(), config, browser(func(back string) string { return strings.Replace(back, test.old, test.edited, 1) }))
+		_, err := Login(t.Context(), config,
+			browser(func(back string) string { return strings.Replace(back, test.old, test.edited, 1) }))
 		contains(t, err, test.want)
 	}
 	if from.Count(grantCode) != 0 {
@@ -135,7 +139,8 @@ func TestLogoutForgetsWhatItCannotRevoke(t *testing.T) {
 	from.SetDown(true)
 	done, err := Logout(t.Context(), config)
 	left, _ := config.Store.Load(t.Context())
-	if contains(t, done.NotRevoked, "not revoked", "503"); err != nil || left != nil {
+	contains(t, done.NotRevoked, "not revoked", "503")
+	if err != nil || left != nil {
 		t.Errorf("got %v, and %s is left", err, left)
 	}
 }
@@ -144,7 +149,8 @@ func TestDiscover(t *testing.T) {
 	from, server, config := start(t, issuer.Options{}, hosted.Options{})
 	found, err := Discover(t.Context(), config)
 	found.scopes, found.issuer = nil, issuerMetadata{}
-	if want := (Discovery{Required: true, ResourceMetadata: true, Resource: server.URL, Issuer: from.URL, PKCE: true}); err != nil || !reflect.DeepEqual(found, want) {
+	want := (Discovery{Required: true, ResourceMetadata: true, Resource: server.URL, Issuer: from.URL, PKCE: true})
+	if err != nil || !reflect.DeepEqual(found, want) {
 		t.Errorf("got %+v, %v", found, err)
 	}
 	server.SetIssuer(nil)
@@ -193,7 +199,8 @@ func TestCovers(t *testing.T) {
 	server, _ := url.Parse("https://mcp.test/a/mcp?key=1")
 	for resource, want := range map[string]bool{
 		"https://mcp.test": true, "https://MCP.test:443/a/": true, "https://mcp.test/a/mcp": true,
-		"https://mcp.test/a/m": false, "https://mcp.test/a/mcp/b": false, "http://mcp.test": false, "https://mcp.test.evil.test": false, "": false,
+		"https://mcp.test/a/m": false, "https://mcp.test/a/mcp/b": false, "http://mcp.test": false,
+		"https://mcp.test.evil.test": false, "": false,
 	} {
 		if covers(resource, server) != want {
 			t.Errorf("covers(%q) is not %t", resource, want)
@@ -202,8 +209,12 @@ func TestCovers(t *testing.T) {
 }
 
 func TestParseChallenge(t *testing.T) {
-	header := []string{`Basic realm="a, Bearer scope=x", scope=no`, `bearer error=insufficient_scope, d="\"", Scope = "a b",resource_metadata="https://a.test/\m?x=1", DPoP scope="no"`}
-	if got, want := parseChallenge(header), (challenge{"https://a.test/m?x=1", []string{"a", "b"}, insufficientScope}); !reflect.DeepEqual(got, want) {
+	header := []string{
+		`Basic realm="a, Bearer scope=x", scope=no`,
+		`bearer error=insufficient_scope, d="\"", Scope = "a b",resource_metadata="https://a.test/\m?x=1", DPoP scope="no"`,
+	}
+	got, want := parseChallenge(header), (challenge{"https://a.test/m?x=1", []string{"a", "b"}, insufficientScope})
+	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
 	}
 }

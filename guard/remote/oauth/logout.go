@@ -48,11 +48,14 @@ func revoke(ctx context.Context, config Config, g *grant) error {
 		return err
 	}
 	defer a.web.Close()
-	for _, token := range []struct{ kind, value string }{{"refresh_token", g.RefreshToken}, {"access_token", g.AccessToken}} {
+	for _, token := range []struct{ kind, value string }{
+		{"refresh_token", g.RefreshToken}, {"access_token", g.AccessToken},
+	} {
 		if token.value == "" {
 			continue
 		}
-		err := postForm[struct{}](ctx, a.web, g.RevocationEndpoint, g.Client, url.Values{"token": {token.value}, "token_type_hint": {token.kind}}, nil)
+		err := postForm[struct{}](ctx, a.web, g.RevocationEndpoint, g.Client,
+			url.Values{"token": {token.value}, "token_type_hint": {token.kind}}, nil)
 		if err != nil {
 			return fmt.Errorf("the %s was not revoked: %w", token.kind, err)
 		}

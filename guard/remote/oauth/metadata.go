@@ -50,7 +50,9 @@ func (a *agent) fetchResource(ctx context.Context, named string) (*resourceMetad
 	case found == nil:
 		return nil, err
 	case !covers(found.Resource, server):
-		return nil, remedy.With(fmt.Errorf("the metadata of %s is for another resource, %s", server.Host, web.Excerpt(found.Resource)), "Check url in the stack")
+		return nil, remedy.With(
+			fmt.Errorf("the metadata of %s is for another resource, %s", server.Host, web.Excerpt(found.Resource)),
+			"Check url in the stack")
 	case len(found.Issuers) == 0:
 		return nil, remedy.With(fmt.Errorf("the metadata of %s names no issuer", server.Host), "Tell the server's owner")
 	}
@@ -61,7 +63,8 @@ func (a *agent) fetchResource(ctx context.Context, named string) (*resourceMetad
 func (a *agent) fetchIssuer(ctx context.Context, issuer string) (*issuerMetadata, error) {
 	parsed, err := web.ParseURL(issuer)
 	if err != nil {
-		return nil, remedy.With(fmt.Errorf("cannot use the issuer %s: %w", web.Excerpt(issuer), err), "Tell the server's owner")
+		return nil, remedy.With(fmt.Errorf("cannot use the issuer %s: %w", web.Excerpt(issuer), err),
+			"Tell the server's owner")
 	}
 	root, path := origin(parsed), trimmedPath(parsed)
 	found, err := fetchFirst(ctx, a.web, []string{
@@ -71,14 +74,18 @@ func (a *agent) fetchIssuer(ctx context.Context, issuer string) (*issuerMetadata
 	}, func(m *issuerMetadata) bool { return m.Issuer != "" })
 	// Both spellings lead to the same document, so a final slash cannot make it another's.
 	if found != nil && strings.TrimSuffix(found.Issuer, "/") != strings.TrimSuffix(issuer, "/") {
-		return nil, remedy.With(fmt.Errorf("the metadata of the issuer %s is that of another, %s", web.Excerpt(issuer), web.Excerpt(found.Issuer)), "Tell the server's owner")
+		return nil, remedy.With(fmt.Errorf("the metadata of the issuer %s is that of another, %s", web.Excerpt(issuer),
+			web.Excerpt(found.Issuer)),
+			"Tell the server's owner")
 	}
 	return found, err
 }
 
 // fetchFirst passes over what is not the document, since many sites answer any path with a page.
 // An address that fails is an error: it might have named another issuer than the next one does.
-func fetchFirst[T any](ctx context.Context, client *web.Client, addresses []string, isDocument func(*T) bool) (*T, error) {
+func fetchFirst[T any](
+	ctx context.Context, client *web.Client, addresses []string, isDocument func(*T) bool,
+) (*T, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	for _, address := range slices.Compact(addresses) {
@@ -91,9 +98,12 @@ func fetchFirst[T any](ctx context.Context, client *web.Client, addresses []stri
 			return nil, err
 		}
 		if response.StatusCode >= http.StatusInternalServerError || response.StatusCode == http.StatusTooManyRequests {
-			return nil, remedy.With(fmt.Errorf("%s answered HTTP %d when asked for its metadata", web.Excerpt(response.Request.URL.Host), response.StatusCode), "Try again later")
+			return nil, remedy.With(fmt.Errorf("%s answered HTTP %d when asked for its metadata",
+				web.Excerpt(response.Request.URL.Host), response.StatusCode),
+				"Try again later")
 		}
-		if document := new(T); response.StatusCode == http.StatusOK && json.Unmarshal(body, document) == nil && isDocument(document) {
+		document := new(T)
+		if response.StatusCode == http.StatusOK && json.Unmarshal(body, document) == nil && isDocument(document) {
 			return document, nil
 		}
 	}
@@ -105,7 +115,9 @@ func readDocument(response *http.Response) ([]byte, error) {
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxDocument))
 	if err != nil {
-		return nil, remedy.With(fmt.Errorf("the answer of %s broke off: %s", web.Excerpt(response.Request.URL.Host), web.Excerpt(err.Error())), "Try again")
+		return nil, remedy.With(fmt.Errorf("the answer of %s broke off: %s", web.Excerpt(response.Request.URL.Host),
+			web.Excerpt(err.Error())),
+			"Try again")
 	}
 	return body, nil
 }
@@ -113,7 +125,8 @@ func readDocument(response *http.Response) ([]byte, error) {
 // covers reports whether a resource is the server's URL or a folder above it.
 func covers(resource string, server *url.URL) bool {
 	parsed, err := url.Parse(resource)
-	return err == nil && web.SameOrigin(parsed, server) && strings.HasPrefix(trimmedPath(server)+"/", trimmedPath(parsed)+"/")
+	return err == nil && web.SameOrigin(parsed, server) &&
+		strings.HasPrefix(trimmedPath(server)+"/", trimmedPath(parsed)+"/")
 }
 
 func origin(u *url.URL) string { return u.Scheme + "://" + strings.ToLower(u.Host) }

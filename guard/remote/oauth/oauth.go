@@ -1,4 +1,5 @@
-// Package oauth signs in to a remote server with OAuth 2.1, and keeps that sign-in alive for every process that shares it.
+// Package oauth signs in to a remote server with OAuth 2.1, and keeps that sign-in alive for every process that
+// shares it.
 package oauth
 
 import (

@@ -40,7 +40,9 @@ type grant struct {
 func (g *grant) isDue() bool { return !g.RenewAt.IsZero() && time.Now().After(g.RenewAt) }
 
 func (g *grant) secrets() []string {
-	return slices.DeleteFunc([]string{g.AccessToken, g.RefreshToken, g.Client.Secret}, func(secret string) bool { return secret == "" })
+	return slices.DeleteFunc([]string{g.AccessToken, g.RefreshToken, g.Client.Secret}, func(secret string) bool {
+		return secret == ""
+	})
 }
 
 var errDamaged = errors.New("the stored sign-in is damaged")
@@ -55,7 +57,9 @@ func (a *agent) read(ctx context.Context) (record, error) {
 	err = json.Unmarshal(data, &stored)
 	switch {
 	case stored.FormatVersion > formatVersion:
-		return record{}, remedy.With(fmt.Errorf("the stored sign-in has format version %d, and this mcpm reads up to %d", stored.FormatVersion, formatVersion), "Upgrade mcpm")
+		return record{}, remedy.With(fmt.Errorf("the stored sign-in has format version %d, and this mcpm reads up to %d",
+			stored.FormatVersion, formatVersion),
+			"Upgrade mcpm")
 	case err != nil || stored.FormatVersion == 0:
 		return record{}, a.needsLogin("%w", errDamaged)
 	}

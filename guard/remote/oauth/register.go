@@ -34,14 +34,17 @@ type registration struct {
 
 // identify prefers a client that was registered beforehand, then a metadata document, then a new registration.
 // Each login registers anew: an issuer that has forgotten a client would say so only to the browser.
-func (a *agent) identify(ctx context.Context, issuer issuerMetadata, redirect string, scopes []string, grants ...string) (identity, error) {
+func (a *agent) identify(
+	ctx context.Context, issuer issuerMetadata, redirect string, scopes []string, grants ...string,
+) (identity, error) {
 	switch {
 	case a.Client.ID != "":
 		return a.preregistered(issuer), nil
 	case a.Client.MetadataURL != "" && issuer.TakesClientMetadata:
 		return identity{ID: a.Client.MetadataURL}, nil
 	case issuer.Registration == "":
-		return identity{}, remedy.With(errors.New("the issuer does not let clients register themselves"), "%s", askForClient)
+		return identity{}, remedy.With(errors.New("the issuer does not let clients register themselves"),
+			"%s", askForClient)
 	}
 	if len(issuer.Grants) == 0 || slices.Contains(issuer.Grants, grantRefresh) {
 		grants = append(grants, grantRefresh)
@@ -55,7 +58,8 @@ func (a *agent) identify(ctx context.Context, issuer issuerMetadata, redirect st
 		return identity{}, err
 	}
 	var who identity
-	if err := post(ctx, a.web, issuer.Registration, http.Header{"Content-Type": {"application/json"}}, string(body), nil, &who); err != nil {
+	if err := post(ctx, a.web, issuer.Registration, http.Header{"Content-Type": {"application/json"}}, string(body), nil,
+		&who); err != nil {
 		return identity{}, remedy.With(fmt.Errorf("cannot register mcpm: %w", err), "%s", askForClient)
 	}
 	if who.ID == "" {
@@ -65,7 +69,8 @@ func (a *agent) identify(ctx context.Context, issuer issuerMetadata, redirect st
 	return who, nil
 }
 
-// knownScopes is all of the scopes or none: issuers refuse to register one that they do not list, and hold a client to those it registered.
+// knownScopes is all of the scopes or none: issuers refuse to register one that they do not list, and hold a client
+// to those it registered.
 func knownScopes(issuer issuerMetadata, scopes []string) []string {
 	if len(union(issuer.Scopes, scopes)) > len(union(issuer.Scopes)) {
 		return nil
@@ -79,5 +84,6 @@ func (a *agent) preregistered(issuer issuerMetadata) identity {
 
 // firstOffered falls back on the first choice.
 func firstOffered(offered []string, choices ...string) string {
-	return choices[max(0, slices.IndexFunc(choices, func(choice string) bool { return slices.Contains(offered, choice) }))]
+	return choices[max(0,
+		slices.IndexFunc(choices, func(choice string) bool { return slices.Contains(offered, choice) }))]
 }

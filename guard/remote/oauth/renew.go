@@ -56,7 +56,8 @@ func (s *Source) renew(ctx context.Context, stale string, asked *challenge) erro
 	case g.AccessToken != stale && !g.isDue():
 		return nil
 	case g.AccessToken == stale && asked != nil && asked.problem == insufficientScope:
-		err = a.needsLogin("the server wants more access than this sign-in has: %s", web.Excerpt(strings.Join(asked.Scopes, " ")))
+		err = a.needsLogin("the server wants more access than this sign-in has: %s",
+			web.Excerpt(strings.Join(asked.Scopes, " ")))
 	case g.RefreshToken == "":
 		err = a.needsLogin("the sign-in has ended")
 	default:
@@ -66,11 +67,14 @@ func (s *Source) renew(ctx context.Context, stale string, asked *challenge) erro
 	return err
 }
 
-// refresh runs to its end even if the caller gives up: once the issuer has rotated the token, only its answer has the new one.
+// refresh runs to its end even if the caller gives up: once the issuer has rotated the token, only its answer has
+// the new one.
 func (s *Source) refresh(ctx context.Context, stored record) error {
 	ctx = context.WithoutCancel(ctx)
 	old := *stored.Grant
-	renewed, err := s.agent.redeem(ctx, old, url.Values{"grant_type": {grantRefresh}, "refresh_token": {old.RefreshToken}})
+	renewed, err := s.agent.redeem(ctx, old, url.Values{
+		"grant_type": {grantRefresh}, "refresh_token": {old.RefreshToken},
+	})
 	switch codeOf(err) {
 	case "invalid_grant", "invalid_client", "unauthorized_client":
 		// No other relay need ask again. The scopes stay, for the next login.

@@ -123,7 +123,8 @@ func startRelay(t *testing.T, config Config) relay {
 }
 
 func (r relay) send(tool string) {
-	fmt.Fprintf(r.in, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":{"text":"it ran"}}}`+"\n", tool)
+	fmt.Fprintf(r.in,
+		`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":{"text":"it ran"}}}`+"\n", tool)
 }
 
 func (r relay) reply() string {

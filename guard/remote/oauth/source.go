@@ -81,7 +81,8 @@ func (s *Source) Refused(ctx context.Context, token string, response *http.Respo
 func (s *Source) GiveUp(ctx context.Context, response *http.Response) error {
 	a := s.agent
 	if a.Client.Credentials {
-		return remedy.With(errors.New("the server refuses the tokens that the client's credentials get"), "Check the client's scopes")
+		return remedy.With(errors.New("the server refuses the tokens that the client's credentials get"),
+			"Check the client's scopes")
 	}
 	if unlock, err := a.Store.Lock(ctx); err == nil {
 		defer unlock()

@@ -23,7 +23,8 @@ const relayURL, relayStore = "TEST_RELAY_URL", "TEST_RELAY_STORE"
 // TestMain lets the test program be a relay too.
 func TestMain(m *testing.M) {
 	if url := os.Getenv(relayURL); url != "" {
-		if err := bridge(context.Background(), Config{URL: url, Store: fileStore(os.Getenv(relayStore))}, os.Stdin, os.Stdout); err != nil {
+		err := bridge(context.Background(), Config{URL: url, Store: fileStore(os.Getenv(relayStore))}, os.Stdin, os.Stdout)
+		if err != nil {
 			fmt.Println(err)
 		}
 		return
@@ -73,7 +74,8 @@ func TestARunningRelayFollowsLoginStepUpAndLogout(t *testing.T) {
 	contains(t, signIn(t, config), "[read admin]")
 	contains(t, r.call("admin"), "it ran")
 
-	if done, err := Logout(t.Context(), config); err != nil || done != (SignOut{SignedIn: true}) || from.Count("revoked") != 1 {
+	if done, err := Logout(t.Context(), config); err != nil || done != (SignOut{SignedIn: true}) ||
+		from.Count("revoked") != 1 {
 		t.Fatalf("got %v, %v", done, err)
 	}
 	contains(t, r.call("echo"), "needs a sign-in")
@@ -89,7 +91,8 @@ func TestATokenIsRenewedBeforeItExpires(t *testing.T) {
 	first := source.Token(t.Context())
 	time.Sleep(300 * time.Millisecond)
 	second := source.Token(t.Context())
-	if second == first || from.Count("refresh_token") == 0 || !slices.Contains(source.Secrets(), first) || !slices.Contains(source.Secrets(), second) {
+	if second == first || from.Count("refresh_token") == 0 || !slices.Contains(source.Secrets(), first) ||
+		!slices.Contains(source.Secrets(), second) {
 		t.Errorf("got %s, then %s; secrets %v", first, second, source.Secrets())
 	}
 }
@@ -136,7 +139,9 @@ func TestATokenIsBoundToItsURLAndIssuer(t *testing.T) {
 	for _, changed := range []Config{moved, reissued} {
 		contains(t, startRelay(t, changed).call("echo"), "another URL or issuer", runLogin)
 	}
-	if slices.ContainsFunc(server.Requests(), func(r hosted.Request) bool { return r.Header.Get("Authorization") != "" }) {
+	if slices.ContainsFunc(server.Requests(), func(r hosted.Request) bool {
+		return r.Header.Get("Authorization") != ""
+	}) {
 		t.Error("a token was sent")
 	}
 	contains(t, startRelay(t, config).call("echo"), "it ran")
@@ -145,7 +150,9 @@ func TestATokenIsBoundToItsURLAndIssuer(t *testing.T) {
 func TestAServerThatRefusesEveryTokenEndsInAnError(t *testing.T) {
 	from, _, config := start(t, issuer.Options{}, stateless)
 	signIn(t, config)
-	refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) }))
+	refusing := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusUnauthorized)
+	}))
 	defer refusing.Close()
 	data, _ := config.Store.Load(t.Context())
 	_ = config.Store.Save(t.Context(), []byte(strings.Replace(string(data), config.URL, refusing.URL, 1)))
@@ -158,7 +165,9 @@ func TestAServerThatRefusesEveryTokenEndsInAnError(t *testing.T) {
 
 func TestClientCredentialsNeedNoLoginAndNoStore(t *testing.T) {
 	from, server, config := start(t, issuer.Options{}, stateless)
-	config.Store, config.Issuer, config.Client = nil, from.URL, Client{ID: issuer.ClientID, Secret: issuer.ClientSecret, Credentials: true}
+	config.Store, config.Issuer, config.Client = nil, from.URL, Client{
+		ID: issuer.ClientID, Secret: issuer.ClientSecret, Credentials: true,
+	}
 	r := startRelay(t, config)
 	contains(t, r.call("echo"), "it ran")
 	contains(t, r.call("admin"), "it ran")
@@ -172,7 +181,8 @@ func TestClientCredentialsNeedNoLoginAndNoStore(t *testing.T) {
 	other := issuer.Start(issuer.Options{})
 	defer other.Close()
 	server.SetIssuer(other)
-	if contains(t, r.call("echo"), "now names the issuer"); other.Count("client_credentials") != 0 {
+	contains(t, r.call("echo"), "now names the issuer")
+	if other.Count("client_credentials") != 0 {
 		t.Error("the secret went to another issuer")
 	}
 }

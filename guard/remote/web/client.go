@@ -53,7 +53,10 @@ func New(serverURL, pin string, network Network) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{server: server, proxy: network.proxyFunc(), resolve: net.DefaultResolver.LookupNetIP, dial: (*net.Dialer).DialContext}
+	c := &Client{
+		server: server, proxy: network.proxyFunc(), resolve: net.DefaultResolver.LookupNetIP,
+		dial: (*net.Dialer).DialContext,
+	}
 	base := &http.Transport{
 		TLSClientConfig: &tls.Config{RootCAs: roots}, TLSHandshakeTimeout: connectTimeout, ForceAttemptHTTP2: true,
 		MaxIdleConnsPerHost: maxIdle, IdleConnTimeout: idleTimeout, MaxResponseHeaderBytes: maxHeaderBytes,
@@ -87,7 +90,8 @@ func (c *Client) pin(text string) error {
 	proxy, _ := c.proxy(c.server)
 	c.own.TLSClientConfig.VerifyConnection = func(state tls.ConnectionState) error {
 		// A proxy that itself speaks TLS is greeted with the same settings.
-		if proxy != nil && proxy.Scheme == "https" && state.ServerName == proxy.Hostname() && state.ServerName != c.server.Hostname() {
+		if proxy != nil && proxy.Scheme == "https" && state.ServerName == proxy.Hostname() &&
+			state.ServerName != c.server.Hostname() {
 			return nil
 		}
 		return pin.verify(state)

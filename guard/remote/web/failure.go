@@ -22,9 +22,11 @@ func (f failureError) Error() string {
 		return fmt.Sprintf("refused to talk to %s: %s", Excerpt(f.host), refused)
 	}
 	if isUntrusted(f.cause) {
-		return fmt.Sprintf("cannot trust %s: %s\nIf your network has its own certificate authority, set SSL_CERT_FILE and run `mcpm apply`", Excerpt(f.host), Excerpt(f.cause.Error()))
+		return fmt.Sprintf("cannot trust %s: %s\nIf your network has its own certificate authority, set SSL_CERT_FILE "+
+			"and run `mcpm apply`", Excerpt(f.host), Excerpt(f.cause.Error()))
 	}
-	return fmt.Sprintf("no answer from %s: %s\nCheck the network and the server, then try again", Excerpt(f.host), Excerpt(f.cause.Error()))
+	return fmt.Sprintf("no answer from %s: %s\nCheck the network and the server, then try again", Excerpt(f.host),
+		Excerpt(f.cause.Error()))
 }
 
 func isUntrusted(err error) bool {

@@ -19,14 +19,16 @@ import (
 type Network struct {
 	// Proxy serves https URLs. Plain HTTP goes only to loopback, and so never through a proxy.
 	Proxy string `json:"proxy,omitempty"`
-	// ProxyUser is the "name:password" of the proxy's URL, escaped as it was there. It is a secret, and left out of the JSON.
+	// ProxyUser is the "name:password" of the proxy's URL, escaped as it was there. It is a secret, and left out of
+	// the JSON.
 	ProxyUser string `json:"-"`
 	NoProxy   string `json:"no_proxy,omitempty"`
 	// Authorities are PEM files, and folders of them, that are trusted beside the system's.
 	Authorities []string `json:"authorities,omitempty"`
 }
 
-var errProxy = remedy.With(errors.New("HTTPS_PROXY is not a URL"), "Set it to one such as http://proxy.example.com:3128, then run `mcpm apply`")
+var errProxy = remedy.With(errors.New("HTTPS_PROXY is not a URL"),
+	"Set it to one such as http://proxy.example.com:3128, then run `mcpm apply`")
 
 // NetworkFrom reads HTTPS_PROXY, NO_PROXY, SSL_CERT_FILE, SSL_CERT_DIR and NODE_EXTRA_CA_CERTS.
 // Like the programs that define them, it passes over a path that does not exist.
@@ -43,7 +45,8 @@ func NetworkFrom(getenv func(string) string) (Network, error) {
 		network.Proxy, network.ProxyUser = origin(proxy), proxy.User.String()
 		network.NoProxy = cmp.Or(getenv("NO_PROXY"), getenv("no_proxy"))
 	}
-	for _, path := range append(filepath.SplitList(getenv("SSL_CERT_DIR")), getenv("SSL_CERT_FILE"), getenv("NODE_EXTRA_CA_CERTS")) {
+	for _, path := range append(filepath.SplitList(getenv("SSL_CERT_DIR")), getenv("SSL_CERT_FILE"),
+		getenv("NODE_EXTRA_CA_CERTS")) {
 		if _, err := os.Stat(path); err != nil {
 			continue
 		}
@@ -76,7 +79,8 @@ func (n Network) roots() (*x509.CertPool, error) {
 	}
 	for _, path := range n.Authorities {
 		if err := addAuthorities(pool, path); err != nil {
-			return nil, remedy.With(fmt.Errorf("cannot read the certificate authorities: %w", err), "Correct SSL_CERT_FILE, SSL_CERT_DIR or NODE_EXTRA_CA_CERTS, then run `mcpm apply`")
+			return nil, remedy.With(fmt.Errorf("cannot read the certificate authorities: %w", err),
+				"Correct SSL_CERT_FILE, SSL_CERT_DIR or NODE_EXTRA_CA_CERTS, then run `mcpm apply`")
 		}
 	}
 	return pool, nil

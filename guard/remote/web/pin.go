@@ -24,7 +24,8 @@ func ParsePin(text string) (Pin, error) {
 			}
 		}
 	}
-	return nil, remedy.With(errors.New("tls_pin is not the digest of a key"), "Write sha256: and then the SHA-256 of the server's public key (SPKI) in base64")
+	return nil, remedy.With(errors.New("tls_pin is not the digest of a key"),
+		"Write sha256: and then the SHA-256 of the server's public key (SPKI) in base64")
 }
 
 // verify runs after the chain has been checked.
@@ -33,5 +34,9 @@ func (p Pin) verify(state tls.ConnectionState) error {
 	if bytes.Equal(digest[:], p) {
 		return nil
 	}
-	return refusalError{remedy.With(fmt.Errorf("its key is sha256:%s, which is not the one in tls_pin", base64.StdEncoding.EncodeToString(digest[:])), "If its owner confirms the new key, change tls_pin")}
+	return refusalError{
+		remedy.With(fmt.Errorf("its key is sha256:%s, which is not the one in tls_pin",
+			base64.StdEncoding.EncodeToString(digest[:])),
+			"If its owner confirms the new key, change tls_pin"),
+	}
 }

@@ -51,5 +51,6 @@ func port(u *url.URL) string {
 
 // sameResource allows for the final slash that some frameworks redirect to or from.
 func sameResource(a, b *url.URL) bool {
-	return SameOrigin(a, b) && a.RawQuery == b.RawQuery && strings.TrimSuffix(a.EscapedPath(), "/") == strings.TrimSuffix(b.EscapedPath(), "/")
+	return SameOrigin(a, b) && a.RawQuery == b.RawQuery &&
+		strings.TrimSuffix(a.EscapedPath(), "/") == strings.TrimSuffix(b.EscapedPath(), "/")
 }

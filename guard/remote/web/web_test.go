@@ -18,8 +18,11 @@ import (
 
 func TestZones(t *testing.T) {
 	for want, addresses := range map[zone][]string{
-		public:    {"203.0.113.7", "2001:db8::1", "::ffff:203.0.113.7", "64:ff9b::203.0.113.7", "2002:cb00:7107::1"},
-		private:   {"10.0.0.5", "100.64.0.1", "192.168.1.1", "fc00::1", "::ffff:10.0.0.5", "64:ff9b::10.0.0.5", "2002:a00:5::1", "2001::1"},
+		public: {"203.0.113.7", "2001:db8::1", "::ffff:203.0.113.7", "64:ff9b::203.0.113.7", "2002:cb00:7107::1"},
+		private: {
+			"10.0.0.5", "100.64.0.1", "192.168.1.1", "fc00::1", "::ffff:10.0.0.5", "64:ff9b::10.0.0.5", "2002:a00:5::1",
+			"2001::1",
+		},
 		linkLocal: {"169.254.1.1", "fe80::1%lo", "::ffff:169.254.1.1", "64:ff9b::169.254.1.1", "2002:a9fe:101::"},
 		loopback:  {"127.9.9.9", "::1", "0.0.0.0", "::", "::ffff:127.0.0.1", "64:ff9b::127.0.0.1", "2002:7f00:1::"},
 	} {
@@ -47,7 +50,8 @@ func offline(t *testing.T, server string, network Network, names map[string]stri
 	}
 	c.dial = func(dialer *net.Dialer, ctx context.Context, network, address string) (net.Conn, error) {
 		host, _, _ := net.SplitHostPort(address)
-		if err := dialer.ControlContext(ctx, network, netip.AddrPortFrom(c.addresses(ctx, host)[0], 443).String(), nil); err != nil {
+		err := dialer.ControlContext(ctx, network, netip.AddrPortFrom(c.addresses(ctx, host)[0], 443).String(), nil)
+		if err != nil {
 			return nil, err
 		}
 		return nil, errWouldDial
@@ -84,8 +88,11 @@ func TestLearntAddressesAreNoNearerThanTheServer(t *testing.T) {
 		{"127.0.0.1", "10.0.0.5", true},
 		{"127.0.0.1", "169.254.1.1", false},
 	} {
-		c := offline(t, "https://server.test/mcp", Network{}, map[string]string{"server.test": test.server, "issuer.test": test.learnt})
-		if err := get(t, c, "https://issuer.test/"); errors.Is(err, errWouldDial) != test.allowed || IsPassing(err) != test.allowed {
+		c := offline(t, "https://server.test/mcp", Network{}, map[string]string{
+			"server.test": test.server, "issuer.test": test.learnt,
+		})
+		if err := get(t, c, "https://issuer.test/"); errors.Is(err, errWouldDial) != test.allowed ||
+			IsPassing(err) != test.allowed {
 			t.Errorf("%v: %v", test, err)
 		}
 		if err := c.Check(t.Context(), &url.URL{Scheme: "https", Host: "issuer.test"}); (err == nil) != test.allowed {
@@ -126,7 +133,8 @@ func TestTheRealDiallerIsChecked(t *testing.T) {
 	c, _ := New("https://server.test/mcp", "", Network{})
 	c.reached.Store(new(public))
 	for _, host := range []string{"127.0.0.1", "localhost", "[::ffff:127.0.0.1]"} {
-		if err := get(t, c, strings.Replace(inside.URL, "127.0.0.1", host, 1)); err == nil || !strings.Contains(err.Error(), "a loopback address") {
+		err := get(t, c, strings.Replace(inside.URL, "127.0.0.1", host, 1))
+		if err == nil || !strings.Contains(err.Error(), "a loopback address") {
 			t.Errorf("%s: %v", host, err)
 		}
 	}
@@ -140,7 +148,8 @@ func TestPlainHTTPStaysOnLoopback(t *testing.T) {
 		{"http://127.0.0.1/", "http://server.test/"},
 		{"https://server.test/", "http://127.0.0.1/"},
 	} {
-		if err := get(t, offline(t, test[0], Network{}, names), test[1]); err == nil || !strings.Contains(err.Error(), "loopback only") {
+		err := get(t, offline(t, test[0], Network{}, names), test[1])
+		if err == nil || !strings.Contains(err.Error(), "loopback only") {
 			t.Errorf("%v: %v", test, err)
 		}
 	}
@@ -164,9 +173,14 @@ func TestThroughAProxy(t *testing.T) {
 	}))
 	defer proxy.Close()
 	network := Network{Proxy: proxy.URL, ProxyUser: "me:fake%40word", NoProxy: "near.test"}
-	c := offline(t, "https://server.test/mcp", network, map[string]string{"inside.test": "10.0.0.5", "near.test": "203.0.113.8"})
-	for host, proxied := range map[string]bool{"server.test": true, "unknown.test": true, "inside.test": false, "10.0.0.5": false, "near.test": false} {
-		if err := get(t, c, "https://"+host); err == nil || strings.Contains(err.Error(), "fake") || (len(asked) == 1) != proxied {
+	c := offline(t, "https://server.test/mcp", network, map[string]string{
+		"inside.test": "10.0.0.5", "near.test": "203.0.113.8",
+	})
+	for host, proxied := range map[string]bool{
+		"server.test": true, "unknown.test": true, "inside.test": false, "10.0.0.5": false, "near.test": false,
+	} {
+		err := get(t, c, "https://"+host)
+		if err == nil || strings.Contains(err.Error(), "fake") || (len(asked) == 1) != proxied {
 			t.Fatalf("%s: %v, after %d requests to the proxy", host, err, len(asked))
 		}
 		if proxied && <-asked != host+":443 Basic "+base64.StdEncoding.EncodeToString([]byte("me:fake@word")) {
@@ -177,9 +191,13 @@ func TestThroughAProxy(t *testing.T) {
 
 func TestNetworkFrom(t *testing.T) {
 	folder := t.TempDir()
-	env := map[string]string{"https_proxy": "me:fake%40word@proxy.test:3128", "NO_PROXY": "a.test", "SSL_CERT_DIR": folder, "SSL_CERT_FILE": filepath.Join(folder, "absent")}
+	env := map[string]string{
+		"https_proxy": "me:fake%40word@proxy.test:3128", "NO_PROXY": "a.test", "SSL_CERT_DIR": folder,
+		"SSL_CERT_FILE": filepath.Join(folder, "absent"),
+	}
 	got, err := NetworkFrom(func(name string) string { return env[name] })
-	if want := (Network{"http://proxy.test:3128", "me:fake%40word", "a.test", []string{folder}}); err != nil || !reflect.DeepEqual(got, want) {
+	want := (Network{"http://proxy.test:3128", "me:fake%40word", "a.test", []string{folder}})
+	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	if text, _ := json.Marshal(got); strings.Contains(string(text), "fake") {

@@ -68,7 +68,11 @@ func (c *Client) addresses(ctx context.Context, host string) []netip.Addr {
 // checkLearnt judges an address that the server's metadata led to.
 func (c *Client) checkLearnt(ctx context.Context, address netip.Addr) error {
 	if z := zoneOf(address); z != public && !c.serverZone(ctx).mayName(z) {
-		return refusalError{remedy.With(fmt.Errorf("the server's metadata leads to %s, a %s address, and the server's own is not one", address, z), "Tell the server's owner")}
+		return refusalError{
+			remedy.With(
+				fmt.Errorf("the server's metadata leads to %s, a %s address, and the server's own is not one", address, z),
+				"Tell the server's owner"),
+		}
 	}
 	return nil
 }
@@ -77,18 +81,19 @@ func (c *Client) checkLearnt(ctx context.Context, address netip.Addr) error {
 // It holds the name localhost to its meaning, since that name is what allows plain HTTP.
 func (c *Client) dialChecked(ctx context.Context, address string, learnt bool) (net.Conn, error) {
 	host, _, _ := net.SplitHostPort(address)
-	return c.dial(&net.Dialer{Timeout: connectTimeout, ControlContext: func(ctx context.Context, _, address string, _ syscall.RawConn) error {
-		resolved, err := netip.ParseAddrPort(address)
-		switch {
-		case err != nil:
-			return err
-		case namesLoopback(host) && !resolved.Addr().IsLoopback():
-			return refusalError{fmt.Errorf("the name is for loopback only, and resolves to %s", resolved.Addr())}
-		case learnt:
-			return c.checkLearnt(ctx, resolved.Addr())
-		}
-		return nil
-	}}, ctx, "tcp", address)
+	return c.dial(&net.Dialer{Timeout: connectTimeout,
+		ControlContext: func(ctx context.Context, _, address string, _ syscall.RawConn) error {
+			resolved, err := netip.ParseAddrPort(address)
+			switch {
+			case err != nil:
+				return err
+			case namesLoopback(host) && !resolved.Addr().IsLoopback():
+				return refusalError{fmt.Errorf("the name is for loopback only, and resolves to %s", resolved.Addr())}
+			case learnt:
+				return c.checkLearnt(ctx, resolved.Addr())
+			}
+			return nil
+		}}, ctx, "tcp", address)
 }
 
 func (c *Client) dialServer(ctx context.Context, _, address string) (net.Conn, error) {

@@ -19,7 +19,8 @@ func (l *Launch) readContainer(args []string) {
 	image := Package{Env: map[string]string{}}
 	for len(args) > 0 && isOption(args[0]) {
 		var flag, value string
-		flag, value, args = option(args, "-e", "--env", "-v", "--volume", "--mount", "--name", "--pull", "--network", "--net")
+		flag, value, args = option(args, "-e", "--env", "-v", "--volume", "--mount", "--name", "--pull", "--network",
+			"--net")
 		switch {
 		case flag == "-e", flag == "--env":
 			image.takeVariable(value, l.Env)
@@ -69,7 +70,8 @@ func (l *Launch) takeImage(written string, image Package) {
 		l.Unpinnable = "its image names no registry, so it may have been built on this machine; " +
 			"if it is a published one, put its registry before its name"
 	}
-	for _, variable := range slices.Concat(slices.Sorted(maps.Keys(l.Env)), slices.Sorted(maps.Keys(image.Env)), image.PassEnv) {
+	for _, variable := range slices.Concat(slices.Sorted(maps.Keys(l.Env)), slices.Sorted(maps.Keys(image.Env)),
+		image.PassEnv) {
 		if oci.CheckEnvName(variable) != nil {
 			l.Unpinnable = variable + " acts on the engine"
 		}

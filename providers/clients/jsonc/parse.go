@@ -122,19 +122,22 @@ func (p *parser) container(n *tree.Node, closer byte, depth int) error {
 func (p *parser) item(parent *tree.Node, keyed bool, depth int) (err error) {
 	start, quotedKey := p.offset, `""`
 	if keyed {
-		if quotedKey, err = p.key(); err != nil {
+		quotedKey, err = p.key()
+		if err != nil {
 			return err
 		}
 	}
 	if parent == nil {
 		return p.value(nil, depth+1)
 	}
-	if p.built++; p.built > disk.MaxValues {
+	p.built++
+	if p.built > disk.MaxValues {
 		return tree.TooMany(start, disk.MaxValues)
 	}
 	child := &tree.Node{Start: start, ValueStart: p.offset}
 	parent.Children = append(parent.Children, child)
-	if child.Key, err = unquote(quotedKey); err != nil {
+	child.Key, err = unquote(quotedKey)
+	if err != nil {
 		return err
 	}
 	if depth > 0 || p.rootKey == "" || child.Key == p.rootKey || p.peek() == '"' {

@@ -98,7 +98,8 @@ func (b *builder) follow(table *tree.Node, expression *unstable.Node) (n *tree.N
 		default:
 			return nil, 0, collision(int(part.Raw.Offset))
 		}
-		if n = b.child(n, string(part.Data)); b.places[n].depth > tree.MaxDepth {
+		n = b.child(n, string(part.Data))
+		if b.places[n].depth > tree.MaxDepth {
 			return nil, 0, tree.TooDeep(int(part.Raw.Offset))
 		}
 		if len(b.places) > maxValues {

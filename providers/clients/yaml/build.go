@@ -76,8 +76,10 @@ func (b *builder) alias(source *ast.AliasNode) (*tree.Node, error) {
 	if !ok {
 		return nil, b.fault(source.Start, "this alias has no anchor before it")
 	}
-	if b.values, b.bytes = b.values+target.values, b.bytes+target.bytes; b.values > maxValues || b.bytes > maxExpanded {
-		return nil, b.fault(source.Start, fmt.Sprintf("aliases expand to more than %d MiB or %d values", maxExpanded>>20, maxValues))
+	b.values, b.bytes = b.values+target.values, b.bytes+target.bytes
+	if b.values > maxValues || b.bytes > maxExpanded {
+		return nil, b.fault(source.Start,
+			fmt.Sprintf("aliases expand to more than %d MiB or %d values", maxExpanded>>20, maxValues))
 	}
 	return borrow(target.node), nil
 }

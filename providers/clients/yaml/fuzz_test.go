@@ -9,7 +9,8 @@ import (
 
 // The type has the shapes of an approved list and of getmcpm's files.
 func FuzzDecode(f *testing.F) {
-	f.Add("version: 1\nlist: &l [a, !!str 2]\nservers:\n  a: &a {profiles: *l, env: {A: {secret: true, default: ~}}}\n  b: {<<: *a, count: 0x1}\n")
+	f.Add("version: 1\nlist: &l [a, !!str 2]\nservers:\n  a: &a {profiles: *l, env: {A: {secret: true, default: " +
+		"~}}}\n  b: {<<: *a, count: 0x1}\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		var into struct {
 			Version string

@@ -69,7 +69,8 @@ func (f *File) read() (*tree.Node, error) {
 	f.top = &tree.Node{Kind: tree.Map, Implied: true}
 	if body != nil {
 		b := builder{File: f, anchors: map[string]anchor{}}
-		if f.top, err = b.node(body); err != nil {
+		f.top, err = b.node(body)
+		if err != nil {
 			return nil, err
 		}
 		f.top.Start = f.lineOf(body.GetToken())
@@ -91,7 +92,9 @@ func forLexer(text string) string {
 func (f *File) document(tokens token.Tokens) (body ast.Node, err error) {
 	const secondDocument = "a second YAML document starts here, and only one is allowed"
 	// The parser silently drops all that follows an empty document.
-	headers := slices.DeleteFunc(slices.Clone(tokens), func(t *token.Token) bool { return t.Type != token.DocumentHeaderType })
+	headers := slices.DeleteFunc(slices.Clone(tokens), func(t *token.Token) bool {
+		return t.Type != token.DocumentHeaderType
+	})
 	if len(headers) > 1 {
 		return nil, f.fault(headers[1], secondDocument)
 	}

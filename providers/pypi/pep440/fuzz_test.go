@@ -18,7 +18,8 @@ func FuzzVersions(f *testing.F) {
 			}
 			versions = append(versions, v)
 		}
-		if x, y, z := versions[0], versions[1], versions[2]; x.Compare(y) != -y.Compare(x) || x.Compare(y) == y.Compare(z) && x.Compare(z) != x.Compare(y) {
+		x, y, z := versions[0], versions[1], versions[2]
+		if x.Compare(y) != -y.Compare(x) || x.Compare(y) == y.Compare(z) && x.Compare(z) != x.Compare(y) {
 			t.Fatalf("%v are in no order", versions)
 		}
 	})

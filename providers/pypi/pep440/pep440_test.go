@@ -70,7 +70,9 @@ func TestSpecifiers(t *testing.T) {
 			}
 		}
 	}
-	for _, text := range []string{"^1", "~1.2", "~=1", ">=1.*", "===1", ">1+a", "==1a1.*", ">=1,", ">=1;os_name=='a'", "=1", ">=1\n-e ."} {
+	for _, text := range []string{
+		"^1", "~1.2", "~=1", ">=1.*", "===1", ">1+a", "==1a1.*", ">=1,", ">=1;os_name=='a'", "=1", ">=1\n-e .",
+	} {
 		if specifier, ok := ParseSpecifier(text); ok {
 			t.Errorf("%q is read as %s", text, specifier)
 		}
@@ -79,7 +81,8 @@ func TestSpecifiers(t *testing.T) {
 
 func TestFloor(t *testing.T) {
 	for text, want := range map[string]string{
-		"": "3.10", ">=3.8": "3.10", "<3.13,>=3.11.0": "3.11", "~=3.12.4": "3.12.4", "==3.13.*": "3.13", ">3.11": "3.11.1", "!=3.14": "3.10",
+		"": "3.10", ">=3.8": "3.10", "<3.13,>=3.11.0": "3.11", "~=3.12.4": "3.12.4", "==3.13.*": "3.13", ">3.11": "3.11.1",
+		"!=3.14": "3.10",
 	} {
 		specifier, _ := ParseSpecifier(text)
 		if got := specifier.Floor(Release(3, 10)).String(); got != want {

@@ -40,7 +40,8 @@ func parseClause(text string) (c clause, ok bool) {
 	operand := strings.TrimLeft(text, "<>=!~")
 	c.operator = text[:len(text)-len(operand)]
 	operand, c.wildcard = strings.CutSuffix(strings.TrimLeft(operand, " "), ".*")
-	if c.version, ok = Parse(operand); !ok {
+	c.version, ok = Parse(operand)
+	if !ok {
 		return c, false
 	}
 	public := len(c.version.local) == 0

@@ -27,14 +27,17 @@ func (c *compiler) fail(expr hclsyntax.Expression, summary, detail string) term 
 func (c *compiler) expect(expr hclsyntax.Expression, want kind) term {
 	t := c.compile(expr)
 	if t.kind != want && t.kind != unknown && want != unknown {
-		return c.fail(expr, fmt.Sprintf("This is %s where %s is needed", t.kind, want), `Write a test, as in tool == "query" && args.limit > 100, without quotes around it.`)
+		return c.fail(expr, fmt.Sprintf("This is %s where %s is needed", t.kind, want),
+			`Write a test, as in tool == "query" && args.limit > 100, without quotes around it.`)
 	}
 	return t
 }
 
 func (c *compiler) compile(expr hclsyntax.Expression) term {
-	if c.terms++; c.terms == maxTerms {
-		return c.fail(expr, "Condition is too long", fmt.Sprintf("It can have %d terms. Split it into several.", maxTerms-1))
+	c.terms++
+	if c.terms == maxTerms {
+		return c.fail(expr, "Condition is too long",
+			fmt.Sprintf("It can have %d terms. Split it into several.", maxTerms-1))
 	}
 	if value, ok := constant(expr); ok {
 		return term{kindOf(value), func(Call) (Value, error) { return value, nil }}
@@ -57,7 +60,9 @@ func (c *compiler) compile(expr hclsyntax.Expression) term {
 }
 
 func (c *compiler) unsupported(expr hclsyntax.Expression) term {
-	return c.fail(expr, "A condition cannot hold this", "It can compare tool and args.NAME with values that are written out, call its functions, and join tests with &&, || and !.")
+	return c.fail(expr, "A condition cannot hold this",
+		"It can compare tool and args.NAME with values that are written out, call its functions, and join tests with "+
+			"&&, || and !.")
 }
 
 // constant reads a value that is written out.
@@ -70,7 +75,8 @@ func constant(expr hclsyntax.Expression) (Value, bool) {
 		for _, part := range node.Parts {
 			value, _ := constant(part)
 			text, ok := value.(string)
-			if joined += text; !ok {
+			joined += text
+			if !ok {
 				return nil, false
 			}
 		}
@@ -83,7 +89,8 @@ func constant(expr hclsyntax.Expression) (Value, bool) {
 		items := make([]Value, len(node.Exprs))
 		for i, item := range node.Exprs {
 			var ok bool
-			if items[i], ok = constant(item); !ok {
+			items[i], ok = constant(item)
+			if !ok {
 				return nil, false
 			}
 		}
@@ -112,7 +119,8 @@ func (c *compiler) reference(node *hclsyntax.ScopeTraversalExpr) term {
 	case root == "destructive" && alone:
 		return term{boolean, func(call Call) (Value, error) { return call.Destructive, nil }}
 	case root == "tool", root == "destructive", root == "args" && alone:
-		return c.fail(node, "Invalid reference", "Write tool for the tool's name, destructive, or args.NAME for an argument.")
+		return c.fail(node, "Invalid reference",
+			"Write tool for the tool's name, destructive, or args.NAME for an argument.")
 	case root != "args":
 		return c.fail(node, "Unknown name", diag.DidYouMean(root, []string{"tool", "args", "destructive"},
 			"A condition knows tool, destructive and args.NAME. If this is text, put it in quotes."))
@@ -120,8 +128,10 @@ func (c *compiler) reference(node *hclsyntax.ScopeTraversalExpr) term {
 	var path []Step
 	for _, traverser := range node.Traversal[1:] {
 		step, ok := stepOf(traverser)
-		if path = append(path, step); !ok {
-			return c.fail(node, "Invalid index", `Write a name in quotes or a whole number, as in args["dry-run"] or args.paths[0].`)
+		path = append(path, step)
+		if !ok {
+			return c.fail(node, "Invalid index",
+				`Write a name in quotes or a whole number, as in args["dry-run"] or args.paths[0].`)
 		}
 	}
 	return term{unknown, func(call Call) (Value, error) { return call.Argument(path) }}
@@ -168,7 +178,8 @@ func (c *compiler) binary(node *hclsyntax.BinaryOpExpr) term {
 func (c *compiler) equality(node *hclsyntax.BinaryOpExpr) term {
 	left, right := c.compile(node.LHS), c.compile(node.RHS)
 	if left.kind != right.kind && left.kind != unknown && right.kind != unknown {
-		return c.fail(node, fmt.Sprintf("This compares %s with %s", left.kind, right.kind), "They are never equal. To look in a list, write contains(LIST, VALUE).")
+		return c.fail(node, fmt.Sprintf("This compares %s with %s", left.kind, right.kind),
+			"They are never equal. To look in a list, write contains(LIST, VALUE).")
 	}
 	return pair(left, right, equal)
 }

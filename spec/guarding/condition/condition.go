@@ -55,7 +55,8 @@ func Parse(text string) (Condition, error) {
 // Check returns an expression of a file as one line without comments, or what is wrong with it.
 func Check(expr hclsyntax.Expression, file []byte) (string, hcl.Diagnostics) {
 	c := &compiler{}
-	if c.expect(expr, boolean); c.problems.HasErrors() {
+	c.expect(expr, boolean)
+	if c.problems.HasErrors() {
 		return "", c.problems
 	}
 	tokens, _ := hclsyntax.LexExpression(expr.Range().SliceBytes(file), "", hcl.InitialPos) // It has been parsed.
@@ -67,7 +68,9 @@ func Check(expr hclsyntax.Expression, file []byte) (string, hcl.Diagnostics) {
 	}
 	text := string(hclwrite.Format(line))
 	if _, err := Parse(text); err != nil {
-		return "", hcl.Diagnostics{diag.At(expr.Range(), "A condition cannot hold a heredoc", "Write the string in quotes.")}
+		return "", hcl.Diagnostics{
+			diag.At(expr.Range(), "A condition cannot hold a heredoc", "Write the string in quotes."),
+		}
 	}
 	return text, nil
 }

@@ -28,7 +28,8 @@ func TestCheck(t *testing.T) {
 		`matches(tool, "(")`:          "Invalid pattern",
 		`matches(tool, args.pattern)`: "Invalid pattern",
 		"(args.a == <<E\nx\nE\n)":     "A condition cannot hold a heredoc",
-		strings.Repeat("(length(lower(upper(lower(upper(lower(upper(lower(upper(tool))))))))) > 1) ||", 20) + "true": "Condition is too long",
+		strings.Repeat("(length(lower(upper(lower(upper(lower(upper(lower(upper(tool))))))))) > 1) ||", 20) +
+			"true": "Condition is too long",
 	} {
 		file := diag.File{Name: "when", Data: []byte(source)}
 		expr, problems := syntax.ParseExpression(file)

@@ -30,7 +30,8 @@ func functions() []function {
 func (c *compiler) call(node *hclsyntax.FunctionCallExpr) term {
 	var names []string
 	for _, f := range functions() {
-		if names = append(names, f.name); f.name != node.Name {
+		names = append(names, f.name)
+		if f.name != node.Name {
 			continue
 		}
 		if len(node.Args) != len(f.parameters) || node.ExpandFinal {
@@ -42,7 +43,8 @@ func (c *compiler) call(node *hclsyntax.FunctionCallExpr) term {
 		}
 		return c.apply(node, args)
 	}
-	return c.fail(node, "Unknown function "+node.Name+"()", diag.DidYouMean(node.Name, names, "A condition can call: "+strings.Join(names, ", ")+"."))
+	return c.fail(node, "Unknown function "+node.Name+"()",
+		diag.DidYouMean(node.Name, names, "A condition can call: "+strings.Join(names, ", ")+"."))
 }
 
 func (c *compiler) apply(node *hclsyntax.FunctionCallExpr, args []term) term {
@@ -65,7 +67,8 @@ func (c *compiler) apply(node *hclsyntax.FunctionCallExpr, args []term) term {
 	value, _ := constant(node.Args[1])
 	source, written := value.(string)
 	if !written || len(source) > maxPattern {
-		return c.fail(node.Args[1], "Invalid pattern", fmt.Sprintf("Write it out in quotes, in at most %d bytes.", maxPattern))
+		return c.fail(node.Args[1], "Invalid pattern",
+			fmt.Sprintf("Write it out in quotes, in at most %d bytes.", maxPattern))
 	}
 	pattern, err := regexp.Compile(source)
 	if err != nil {

@@ -50,7 +50,8 @@ func mismatch(got, want Value) error {
 // as evaluates a term that is to be a T or null.
 func as[T bool | float64 | string](t term, call Call) (result T, present bool, err error) {
 	value, err := t.eval(call)
-	if result, present = value.(T); err == nil && !present && value != nil {
+	result, present = value.(T)
+	if err == nil && !present && value != nil {
 		err = mismatch(value, result)
 	}
 	return result, present && err == nil, err
