@@ -13,12 +13,12 @@ import (
 	"strings"
 	"time"
 
-	"mcpm/apply/launch"
 	"mcpm/apply/probe"
+	"mcpm/guard/launch"
 	"mcpm/guard/pins"
 	"mcpm/guard/remote/oauth"
 	"mcpm/plan"
-	"mcpm/plan/doctor"
+	"mcpm/plan/audit/doctor"
 	"mcpm/plan/inventory"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
@@ -33,7 +33,7 @@ func CheckSignIns(ctx context.Context, workspace *plan.Workspace, diagnosis *doc
 		if server.Remote == nil || server.Disabled || len(server.Remote.SecretHeaders) > 0 {
 			continue
 		}
-		process, err := launch.Rehearse(ctx, launch.Rehearsal{
+		process, err := launch.Rehearse(ctx, launch.TrialRun{
 			Home: workspace.Home, Record: diagnosis.Applied, Server: name, Root: workspace.Root(), Anonymous: true,
 		})
 		var findings []finding.Finding

@@ -11,8 +11,8 @@ import (
 
 	"mcpm/apply/probe"
 	"mcpm/guard/confine"
+	"mcpm/guard/grants"
 	"mcpm/plan"
-	"mcpm/plan/grants"
 	"mcpm/providers/disk"
 	"mcpm/providers/npm"
 	"mcpm/providers/state"

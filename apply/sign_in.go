@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"mcpm/apply/launch"
+	"mcpm/guard/launch"
 	"mcpm/guard/remote/oauth"
 	"mcpm/guard/remote/web"
 	"mcpm/plan"
@@ -38,7 +38,7 @@ func FindSignIn(
 	found := record.Servers[server]
 	found.Remote = &remote
 	record.Servers[server] = found
-	process, err := launch.Rehearse(ctx, launch.Rehearsal{
+	process, err := launch.Rehearse(ctx, launch.TrialRun{
 		Home: workspace.Home, Record: record, Server: server, Root: record.Root, Anonymous: !withSecrets,
 	})
 	config, _ := process.SignIn()

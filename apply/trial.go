@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"mcpm/apply/launch"
 	"mcpm/apply/probe"
+	"mcpm/guard/launch"
 	"mcpm/plan"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"

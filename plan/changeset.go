@@ -40,7 +40,7 @@ type Report struct {
 	// Base is the git ref that a review compares with.
 	Base string `json:"base,omitempty"`
 	// Tools is what each client's model is given to read once the changes are made.
-	Tools []policy.Load `json:"tools,omitempty"`
+	Tools []policy.ContextSize `json:"tools,omitempty"`
 }
 
 // NewReport puts changes and findings in the order of a plan.

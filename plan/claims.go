@@ -11,29 +11,29 @@ import (
 	"mcpm/spec/finding"
 )
 
-// Claim is another checkout's record of an entry.
-type Claim struct {
+// EntryOwner is another checkout's record of an entry.
+type EntryOwner struct {
 	state.Entry
 	Root, Stack string
 	Abandoned   bool
 }
 
 // holds reports whether the entry of this name is the claim's, even if someone has edited it since.
-func (c Claim) holds(name string, got *clients.Entry) bool {
+func (c EntryOwner) holds(name string, got *clients.Entry) bool {
 	return got != nil && (got.Equal(c.Value) || startsServer(*got, c.Stack, c.ServerName(name)))
 }
 
 // Claims holds the claims on one file, by name. A record can still name an entry that another has since taken.
-type Claims map[string][]Claim
+type Claims map[string][]EntryOwner
 
 // On returns the claim that best accounts for what the file has under a name, or nil.
-func (c Claims) On(name string, got *clients.Entry) *Claim {
-	for _, suits := range []func(Claim) bool{
-		func(claim Claim) bool { return !claim.Abandoned && got != nil && got.Equal(claim.Value) },
-		func(claim Claim) bool { return !claim.Abandoned && claim.holds(name, got) },
-		func(claim Claim) bool { return claim.holds(name, got) },
-		func(claim Claim) bool { return !claim.Abandoned },
-		func(Claim) bool { return true },
+func (c Claims) On(name string, got *clients.Entry) *EntryOwner {
+	for _, suits := range []func(EntryOwner) bool{
+		func(claim EntryOwner) bool { return !claim.Abandoned && got != nil && got.Equal(claim.Value) },
+		func(claim EntryOwner) bool { return !claim.Abandoned && claim.holds(name, got) },
+		func(claim EntryOwner) bool { return claim.holds(name, got) },
+		func(claim EntryOwner) bool { return !claim.Abandoned },
+		func(EntryOwner) bool { return true },
 	} {
 		if at := slices.IndexFunc(c[name], suits); at >= 0 {
 			return &c[name][at]
@@ -58,7 +58,7 @@ func (w *Workspace) Claims(paths []string) map[string]Claims {
 			}
 			for name, entry := range file.Entries {
 				if claims[path] != nil {
-					claims[path][name] = append(claims[path][name], Claim{
+					claims[path][name] = append(claims[path][name], EntryOwner{
 						Entry: entry, Root: other.Root, Stack: other.Stack, Abandoned: abandoned,
 					})
 				}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"mcpm/plan/guards"
+	"mcpm/guard/local"
 	"mcpm/plan/pinning"
 	"mcpm/plan/policy"
 	"mcpm/plan/supply"
@@ -119,7 +119,7 @@ func LanguageOptions(file diag.File) stack.Options {
 	for _, client := range clients.All() {
 		known[client.ID] = client.HasProjectScope()
 	}
-	return stack.Options{Stack: file, Clients: known, Sources: supply.Checks, GuardRules: guards.Rules}
+	return stack.Options{Stack: file, Clients: known, Sources: supply.Checks, GuardRules: local.Rules}
 }
 
 // moduleShelf resolves each module of a stack once, however often that is evaluated.
@@ -139,7 +139,9 @@ func (s moduleShelf) evaluateShared(ctx context.Context, file diag.File) (Config
 	return s.evaluate(ctx, options, nil)
 }
 
-func (s moduleShelf) evaluate(ctx context.Context, options stack.Options, bounds []stack.Bound) (Config, error) {
+func (s moduleShelf) evaluate(
+	ctx context.Context, options stack.Options, bounds []stack.InheritedPolicy,
+) (Config, error) {
 	files, text := []diag.File{options.Stack, options.Local}, string(options.Stack.Data)
 	options.ReadModule = func(module stack.Module) (_ diag.File, err error) {
 		if _, read := s.files[module.Name]; !read {

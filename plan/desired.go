@@ -24,8 +24,8 @@ type Desired struct {
 	Pins    pinning.Set `json:"pins"`
 	Modules pinning.Set `json:"modules"`
 	// Recipes and Captures cover the servers that can be asked for their tools, and those that have been.
-	Recipes  map[string]Recipe `json:"recipes,omitempty"`
-	Captures pinning.Captures  `json:"captures"`
+	Recipes  map[string]CaptureSpec `json:"recipes,omitempty"`
+	Captures pinning.Captures       `json:"captures"`
 	// Frozen says that no server is to be asked.
 	Frozen bool `json:"frozen,omitempty"`
 	// Rules is nil if nothing is to be judged.

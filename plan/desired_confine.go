@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"mcpm/guard/confine"
-	"mcpm/plan/grants"
+	"mcpm/guard/grants"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"mcpm/guard/confine"
-	"mcpm/providers/oci"
+	"mcpm/providers/container"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
@@ -104,7 +104,7 @@ func (t *translation) pinnedPackage(server stack.Server) (*state.Package, []stac
 	}
 	if program.Image != "" {
 		t.placeImage(server, pkg)
-		program.Direct = oci.DirectCommand(program.Image, keysOf(server.Env))
+		program.Direct = container.DirectCommand(program.Image, keysOf(server.Env))
 	}
 	pkg.Scripts = server.AllowScripts
 	if len(pkg.Scripts) > 0 {
@@ -130,7 +130,7 @@ func (t *translation) placeImage(server stack.Server, pkg *state.Package) {
 	}
 	// These are refused on every machine, since a teammate's may need the engine.
 	for _, name := range union(keysOf(server.Env), server.PassEnv) {
-		if err := oci.CheckEnvName(name); err != nil {
+		if err := container.CheckEnvName(name); err != nil {
 			t.refuse(server.Range, summary, err.Error())
 		}
 	}
@@ -139,8 +139,8 @@ func (t *translation) placeImage(server stack.Server, pkg *state.Package) {
 		pkg.Unpacked, pkg.Runtime, pkg.Tree = true, "", t.Supply.Images().UnpackedKey(pkg.Pin)
 		return
 	}
-	pkg.EngineEnv = oci.EngineEnv(os.Environ())
-	if err := oci.CheckNetwork(block.Network); err != nil && server.Enabled {
+	pkg.EngineEnv = container.EngineEnv(os.Environ())
+	if err := container.CheckNetwork(block.Network); err != nil && server.Enabled {
 		what, advice := remedy.Split(err)
 		t.note(finding.Error, finding.ConfineUnavailable, addr.Confine(name),
 			fmt.Sprintf("%s under %s here: %s", summary, pkg.Runtime, what), strings.TrimSuffix(advice, ".")+".")

@@ -13,9 +13,9 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Recipe is how a server is started to be asked for its tools. Its variables
+// CaptureSpec is how a server is started to be asked for its tools. Its variables
 // have their defaults, and path.home is left open.
-type Recipe struct {
+type CaptureSpec struct {
 	Server state.Server `json:"server"`
 	// Inputs is a digest of all in it that is the same on every machine.
 	Inputs string `json:"inputs"`
@@ -25,7 +25,7 @@ type Recipe struct {
 
 // addRecipes covers each server that clients do not start by themselves.
 func (t *translation) addRecipes() {
-	t.desired.Recipes = map[string]Recipe{}
+	t.desired.Recipes = map[string]CaptureSpec{}
 	for _, declared := range t.config.defaults.Servers {
 		server, recorded := t.desired.Record.Servers[declared.Name]
 		if !recorded || server.Direct {
@@ -34,7 +34,7 @@ func (t *translation) addRecipes() {
 		// What does not fit its registry entry under the defaults is started as it is.
 		bound, _ := (&translation{Workspace: t.Workspace, desired: t.desired}).followClaim(declared)
 		server.Command, server.Args, server.Env, server.Cwd, server.Disabled = bound.Command, bound.Args, bound.Env, bound.Cwd, false
-		t.desired.Recipes[declared.Name] = Recipe{
+		t.desired.Recipes[declared.Name] = CaptureSpec{
 			Server: server, Inputs: inputsOf(server), Idle: !declared.Enabled && !declared.EnabledIsPersonal,
 		}
 	}

@@ -61,7 +61,7 @@ func Diff(desired Desired, seen Observed, selected Selection) Changeset {
 	d.strangers()
 	d.out.Lock = seen.Lock.Writes(d.pins, d.modules, d.captures, false)
 
-	var loads []policy.Load
+	var loads []policy.ContextSize
 	if desired.judges() {
 		dossiers := desired.judged(seen.Dossiers, seen.Lock.Captures(), seen.Applied)
 		for _, name := range d.fromRunner {

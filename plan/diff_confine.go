@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"mcpm/guard/confine"
-	"mcpm/plan/grants"
+	"mcpm/guard/grants"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/host"

@@ -27,7 +27,7 @@ type slot struct {
 	// keys names what the user or the client has added to got.
 	keys  []string
 	got   *clients.Entry
-	claim *Claim
+	claim *EntryOwner
 }
 
 func (d *differ) file(path string) {

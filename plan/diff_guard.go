@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	"mcpm/plan/guards"
+	"mcpm/guard/local"
 	"mcpm/plan/policy"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
@@ -89,7 +89,7 @@ func (d *differ) looser(name string) []string {
 		case to == "":
 			gains = append(gains, addr.Server(server).String()+" is no longer guarded")
 		case to == name:
-			gains = append(gains, policy.LooserGuard(had.Settings, want.Settings, guards.Rules(), d.seen.Now)...)
+			gains = append(gains, policy.LooserGuard(had.Settings, want.Settings, local.Rules(), d.seen.Now)...)
 			gains = append(gains, looserJudge(had.Judge, want.Judge)...)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"mcpm/plan/guards"
+	"mcpm/guard/local"
 	"mcpm/plan/policy"
 	"mcpm/providers/clients"
 	"mcpm/providers/state"
@@ -19,7 +19,7 @@ func looserShells(name string, before, after state.Record, now time.Time) []stri
 	if name != to && (to != "" || name != from) {
 		return nil
 	}
-	return policy.LooserGuard(had, want, guards.Rules(), now)
+	return policy.LooserGuard(had, want, local.Rules(), now)
 }
 
 // keepsHook reports whether some client has the shell hook both before and after the plan.

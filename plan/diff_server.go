@@ -95,7 +95,7 @@ func (d *differ) install(name string, want, had state.Server) []Reason {
 	return nil
 }
 
-func diffTrust(dossier policy.Dossier, now time.Time) *TrustDiff {
+func diffTrust(dossier policy.ServerEvidence, now time.Time) *TrustDiff {
 	before, after := dossier.Scores(now)
 	if after == nil {
 		return nil

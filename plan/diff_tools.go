@@ -69,8 +69,8 @@ func (d Desired) tracked(name string) bool {
 
 // judged adds what the servers tell a model to the evidence about them.
 func (d Desired) judged(
-	dossiers map[string]policy.Dossier, locked pinning.Captures, applied state.Record,
-) map[string]policy.Dossier {
+	dossiers map[string]policy.ServerEvidence, locked pinning.Captures, applied state.Record,
+) map[string]policy.ServerEvidence {
 	dossiers = maps.Clone(dossiers)
 	for name, dossier := range dossiers {
 		dossier.Capture, dossier.Tools = d.Captures[name].Capture, d.catalogs[name]

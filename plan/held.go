@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/guard/local"
 	"mcpm/guard/operator"
 	"mcpm/guard/pins"
-	"mcpm/plan/guards"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
@@ -26,7 +26,7 @@ type Waiting struct {
 
 // Waiting finds what a code or a server's name stands for, from the resolved folder dir.
 func (h Host) Waiting(dir, subject string) (Waiting, error) {
-	store := guards.Desk(h.Home)
+	store := local.Desk(h.Home)
 	desk, err := store.Load()
 	if err != nil {
 		return Waiting{}, err
@@ -47,7 +47,7 @@ func (h Host) Waiting(dir, subject string) (Waiting, error) {
 	if len(held.Changes) > 0 {
 		afterwards += fmt.Sprintf(` For the team, run "mcpm lock --probe %s".`, addr.Server(name))
 	} else if err == nil {
-		held, err = guards.HeldLoose(h.Home, subject)
+		held, err = local.HeldLoose(h.Home, subject)
 	}
 	if err == nil && len(held.Changes) == 0 {
 		err = remedy.With(fmt.Errorf("nothing is held back from a server %q, and no open question has that code", subject),
@@ -57,21 +57,21 @@ func (h Host) Waiting(dir, subject string) (Waiting, error) {
 	return Waiting{Server: name, Changes: held.Changes, Accept: held.Accept, Afterwards: afterwards}, err
 }
 
-func (h Host) heldInStack(dir, name string) (guards.Held, error) {
+func (h Host) heldInStack(dir, name string) (local.Held, error) {
 	workspace, none := h.Find(dir)
 	if none != nil {
-		return guards.Held{}, nil //nolint:nilerr // The server may be guarded without a stack.
+		return local.Held{}, nil //nolint:nilerr // The server may be guarded without a stack.
 	}
 	record, err := workspace.Checkout.Record()
 	if _, applied := record.Servers[name]; applied {
-		return guards.HeldFrom(workspace.Checkout, record, name)
+		return local.HeldFrom(workspace.Checkout, record, name)
 	}
-	return guards.Held{}, err
+	return local.Held{}, err
 }
 
 // addGuarding tells a status what the guards hold back, and which of them are paused.
 func (w *Workspace) addGuarding(status *Status, applied state.Record) error {
-	desk, err := guards.Desk(w.Home).Load()
+	desk, err := local.Desk(w.Home).Load()
 	if err != nil {
 		return err
 	}
@@ -88,7 +88,7 @@ func (w *Workspace) addGuarding(status *Status, applied state.Record) error {
 				Remedy:  `"mcpm guard pause --for 0" ends that.`,
 			})
 		}
-		held, err := guards.HeldFrom(w.Checkout, applied, row.Name)
+		held, err := local.HeldFrom(w.Checkout, applied, row.Name)
 		if err != nil {
 			return err
 		}

@@ -51,7 +51,9 @@ func (c Config) recordedModules() map[string]state.Module {
 	recorded := map[string]state.Module{}
 	for name, pinned := range c.pinnedModules {
 		module := state.Module{Pin: pinned.Pin}
-		at := slices.IndexFunc(c.Bounds, func(bound stack.Bound) bool { return bound.From == addr.Module(name).String() })
+		at := slices.IndexFunc(c.Bounds, func(bound stack.InheritedPolicy) bool {
+			return bound.From == addr.Module(name).String()
+		})
 		if at >= 0 {
 			module.Policy = c.Bounds[at].Policy
 		}

@@ -48,13 +48,13 @@ func Members(object Object) []string {
 
 // ServerObject shows a server. A secret appears as ${secret.NAME}.
 type ServerObject struct {
-	Source     string            `json:"source,omitempty"`
-	Version    string            `json:"version,omitempty"`
-	Digest     string            `json:"digest,omitempty"`
-	Released   time.Time         `json:"released,omitzero"`
-	Overrides  map[string]string `json:"overrides,omitempty"`
-	Claim      lock.Claim        `json:"claim,omitzero"`
-	Provenance lock.Provenance   `json:"provenance,omitzero"`
+	Source     string             `json:"source,omitempty"`
+	Version    string             `json:"version,omitempty"`
+	Digest     string             `json:"digest,omitempty"`
+	Released   time.Time          `json:"released,omitzero"`
+	Overrides  map[string]string  `json:"overrides,omitempty"`
+	Claim      lock.RegistryEntry `json:"claim,omitzero"`
+	Provenance lock.Provenance    `json:"provenance,omitzero"`
 	// Files has the digest of each file in the server's lock folder.
 	Files map[string]string `json:"files,omitempty"`
 	// Scripts names the packages whose install scripts run.

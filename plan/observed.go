@@ -40,7 +40,7 @@ type Observed struct {
 	// Catalogs holds the applied definitions of each server, unless their file is gone.
 	Catalogs catalogs
 	// Dossiers holds the evidence about each server that is to be judged.
-	Dossiers    map[string]policy.Dossier
+	Dossiers    map[string]policy.ServerEvidence
 	Now         time.Time
 	Secrets     map[string]secrets.Store
 	Interrupted bool

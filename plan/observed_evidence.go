@@ -102,9 +102,11 @@ func (i *inquiry) replace(old *lock.Pinned) {
 	}
 }
 
-func (w *Workspace) dossiers(ctx context.Context, inquiries map[string]inquiry) (map[string]policy.Dossier, error) {
+func (w *Workspace) dossiers(
+	ctx context.Context, inquiries map[string]inquiry,
+) (map[string]policy.ServerEvidence, error) {
 	var mutex sync.Mutex
-	dossiers := make(map[string]policy.Dossier, len(inquiries))
+	dossiers := make(map[string]policy.ServerEvidence, len(inquiries))
 	var group errgroup.Group
 	group.SetLimit(inquirers)
 	for name, one := range inquiries {
@@ -119,21 +121,21 @@ func (w *Workspace) dossiers(ctx context.Context, inquiries map[string]inquiry) 
 	return dossiers, group.Wait()
 }
 
-func (w *Workspace) dossier(ctx context.Context, name string, one inquiry) (policy.Dossier, error) {
+func (w *Workspace) dossier(ctx context.Context, name string, one inquiry) (policy.ServerEvidence, error) {
 	if one.pinned == nil {
-		return policy.Dossier{URL: one.url}, nil
+		return policy.ServerEvidence{URL: one.url}, nil
 	}
 	_, done := w.Track("checking " + addr.Server(name).String())
 	defer done()
 	evidence, err := w.Supply.Evidence(ctx, *one.pinned, one.freshness)
 	if _, local := errors.AsType[*fs.PathError](err); local {
-		return policy.Dossier{}, remedy.With(fmt.Errorf("cannot check %s: %w", addr.Server(name), err),
+		return policy.ServerEvidence{}, remedy.With(fmt.Errorf("cannot check %s: %w", addr.Server(name), err),
 			"Check that folder's permissions and the free space, then try again")
 	}
 	if err != nil {
-		return policy.Dossier{}, damagedLock(name, err)
+		return policy.ServerEvidence{}, damagedLock(name, err)
 	}
-	dossier := policy.Dossier{
+	dossier := policy.ServerEvidence{
 		URL: one.url, Evidence: &evidence, New: one.freshness != supply.Recent, Arrives: one.arrives,
 	}
 	for _, old := range one.replaces {

@@ -45,7 +45,7 @@ type Relock struct {
 
 	workspace *Workspace
 	current   pinning.Current
-	dossiers  map[string]policy.Dossier
+	dossiers  map[string]policy.ServerEvidence
 }
 
 // Stopped reports whether the lock must not be written, nor any server in it run.

@@ -69,7 +69,7 @@ func (w *Workspace) Review(ctx context.Context, ref string) (Report, error) {
 }
 
 // provedAgain takes no cached answer for a pin that the base does not have.
-func (w *Workspace) provedAgain(ctx context.Context, head, base Desired) (map[string]policy.Dossier, error) {
+func (w *Workspace) provedAgain(ctx context.Context, head, base Desired) (map[string]policy.ServerEvidence, error) {
 	asked := inquiries(head, Selection{}, base.Pins, base.Pins)
 	for name, one := range asked {
 		if one.freshness == supply.Anew && !w.Offline {

@@ -20,7 +20,7 @@ type PolicyObject struct {
 func (*PolicyObject) kind() addr.Kind { return addr.KindStack }
 
 // between diffs the head against a machine that has just applied the base.
-func (w *Workspace) between(base, head side, dossiers map[string]policy.Dossier) ([]Change, error) {
+func (w *Workspace) between(base, head side, dossiers map[string]policy.ServerEvidence) ([]Change, error) {
 	seen := Observed{
 		Applied: base.Record, Lock: head.resolver.Current, Catalogs: base.catalogs, Dossiers: dossiers, Now: w.Supply.Now,
 		Trees: map[string]store.Status{}, Packages: map[string]Trees{},

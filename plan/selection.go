@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"mcpm/plan/guards"
+	"mcpm/guard/local"
 	"mcpm/plan/policy"
 	"mcpm/providers/clients"
 	"mcpm/providers/state"
@@ -161,7 +161,7 @@ func (s Selection) addGuards(declared *stack.Stack, applied state.Record, now ti
 				continue
 			}
 			s.only[addr.Guard(name)] = true
-			looser := policy.LooserGuard(applied.Guards[name].Settings, next.Guards[name].Settings, guards.Rules(), now)
+			looser := policy.LooserGuard(applied.Guards[name].Settings, next.Guards[name].Settings, local.Rules(), now)
 			for _, server := range union(had, want) {
 				_, runs := applied.Servers[server]
 				if runs && (len(looser) > 0 || slices.Contains(had, server) != slices.Contains(want, server)) {

@@ -142,7 +142,7 @@ func forVerify(found finding.Finding, evidence trust.Evidence) finding.Severity 
 	return found.Severity
 }
 
-func verified(name string, dossier policy.Dossier, findings []finding.Finding) Verified {
+func verified(name string, dossier policy.ServerEvidence, findings []finding.Finding) Verified {
 	e, address := dossier.Evidence, addr.Server(name)
 	outcome := func(usual Result, rules ...finding.Rule) Result {
 		for _, found := range findings {

@@ -40,7 +40,7 @@ type Workspace struct {
 	Host
 	Checkout state.Checkout
 	Repo     repo.Repo
-	Supply   *supply.Supply
+	Supply   *supply.Sources
 	// support finds out, once, how this machine can confine.
 	support func() confine.Support
 }

@@ -48,7 +48,7 @@ func (f Fleet) Deliver(ctx context.Context) (Receipt, error) {
 }
 
 // deliver calls begun once it is the only sender, and before it looks at what waits.
-func (f Fleet) deliver(ctx context.Context, errand Errand, begun func()) (Receipt, error) {
+func (f Fleet) deliver(ctx context.Context, errand ExportScope, begun func()) (Receipt, error) {
 	unlock, err := disk.Lock(ctx, f.lockPath("sending"), func() {})
 	if err != nil {
 		return Receipt{}, err

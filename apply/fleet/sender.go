@@ -19,16 +19,16 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Errand is what a sender is started for.
-type Errand string
+// ExportScope is what a sender is started for.
+type ExportScope string
 
 // The errands.
 const (
-	Everything Errand = "everything"
+	Everything ExportScope = "everything"
 	// DriftOnly writes nothing but the cache.
-	DriftOnly Errand = "drift"
+	DriftOnly ExportScope = "drift"
 	// Gathered is Everything, once a burst of guard events has had time to be logged.
-	Gathered Errand = "gathered"
+	Gathered ExportScope = "gathered"
 )
 
 const (
@@ -39,7 +39,7 @@ const (
 )
 
 // Start starts a sender that outlives this process, and does not wait for it.
-func Start(home state.Home, errand Errand, env []string) error {
+func Start(home state.Home, errand ExportScope, env []string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func Start(home state.Home, errand Errand, env []string) error {
 }
 
 // Run is a sender's work. However many are started, one sends and one waits for each errand.
-func (f Fleet) Run(ctx context.Context, errand Errand) error {
+func (f Fleet) Run(ctx context.Context, errand ExportScope) error {
 	if errand == Gathered {
 		errand = Everything
 		sleep(ctx, gatherTime)
@@ -91,7 +91,7 @@ func (f Fleet) inUse() bool {
 }
 
 // queue takes the place of the next to send. If another has it, that one will find this sender's records too.
-func (f Fleet) queue(ctx context.Context, errand Errand) (leave func(), first bool) {
+func (f Fleet) queue(ctx context.Context, errand ExportScope) (leave func(), first bool) {
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()
 	unlock, err := disk.Lock(ctx, f.lockPath("next-"+string(errand)), giveUp)
@@ -108,9 +108,9 @@ func sleep(ctx context.Context, length time.Duration) {
 	}
 }
 
-// Alarm has a guard's events sent. It goes by the recorded opt-in alone, since
+// Exporter has a guard's events sent. It goes by the recorded opt-in alone, since
 // a repository can set a relay's variables through a client's file.
-type Alarm struct {
+type Exporter struct {
 	Home state.Home
 	// Env is the sender's environment, which must hold neither [Variable] nor a server's secret.
 	Env []string
@@ -119,8 +119,8 @@ type Alarm struct {
 	rung  time.Time
 }
 
-// Ring follows the logging of an event. It starts a sender, unless the last one is still gathering.
-func (a *Alarm) Ring() error {
+// Notify follows the logging of an event. It starts a sender, unless the last one is still gathering.
+func (a *Exporter) Notify() error {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	if time.Since(a.rung) < gatherTime || !disk.Exists(a.Home.FleetPath(enrolmentName)) {

@@ -13,11 +13,11 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mcpm/apply/launch"
+	"mcpm/guard/grants"
+	"mcpm/guard/launch"
 	"mcpm/guard/pins"
 	"mcpm/guard/remote/oauth"
 	"mcpm/plan"
-	"mcpm/plan/grants"
 	"mcpm/spec/lock"
 )
 
@@ -28,7 +28,7 @@ type Subject struct {
 	// Top is the repository around the stack.
 	Top    string
 	Name   string
-	Recipe plan.Recipe
+	Recipe plan.CaptureSpec
 	// Real gives the server its own secrets and grants, in place of stand-ins and a strict sandbox.
 	Real bool
 }
@@ -40,7 +40,7 @@ type Result struct {
 }
 
 // Untried returns the result for a server that this machine cannot ask.
-func Untried(recipe plan.Recipe, reason string, cause error) Result {
+func Untried(recipe plan.CaptureSpec, reason string, cause error) Result {
 	result := Result{
 		Captured: lock.Captured{
 			Capture: lock.Capture{
@@ -84,7 +84,7 @@ func (s Subject) discover(ctx context.Context) (oauth.Discovery, error) {
 	if err != nil {
 		return oauth.Discovery{}, err
 	}
-	process, err := launch.Rehearse(ctx, stage.Rehearsal)
+	process, err := launch.Rehearse(ctx, stage.TrialRun)
 	if err != nil {
 		return oauth.Discovery{}, err
 	}
@@ -177,7 +177,7 @@ func (s Subject) once(ctx context.Context, era Era, round int) (listing Listing,
 		return Listing{}, nil, err
 	}
 	defer stage.strike()
-	process, err := launch.Rehearse(ctx, stage.Rehearsal)
+	process, err := launch.Rehearse(ctx, stage.TrialRun)
 	if err != nil {
 		return Listing{}, nil, err
 	}

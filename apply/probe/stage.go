@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcpm/apply/launch"
 	"mcpm/guard/confine"
-	"mcpm/plan/grants"
+	"mcpm/guard/grants"
+	"mcpm/guard/launch"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
 	"mcpm/spec/stack"
@@ -18,7 +18,7 @@ import (
 
 // stage is the machine that a server is shown for one listing.
 type stage struct {
-	launch.Rehearsal
+	launch.TrialRun
 	// local lists the paths of this machine that the server can learn.
 	local  []string
 	strike func()
@@ -27,8 +27,8 @@ type stage struct {
 func (s Subject) stage(round int) (stage, error) {
 	site, server := s.Site, s.Recipe.Server
 	st := stage{
-		Rehearsal: launch.Rehearsal{Home: site.Home, Record: site.Record, Server: s.Name, Root: site.Root},
-		strike:    func() {},
+		TrialRun: launch.TrialRun{Home: site.Home, Record: site.Record, Server: s.Name, Root: site.Root},
+		strike:   func() {},
 	}
 	if server.Remote != nil {
 		st.Anonymous = !s.Real
@@ -70,7 +70,7 @@ func (st stage) cast(server state.Server, home string) stage {
 // furnish sets up a strict sandbox with a home, a name and secrets that no other round has.
 func (s Subject) furnish(st stage, dir string, round int) (stage, error) {
 	site, server := s.Site, s.Recipe.Server
-	st.ServerHome, st.Guise = filepath.Join(dir, "home"), confine.Guise{
+	st.ServerHome, st.Guise = filepath.Join(dir, "home"), confine.FakeHost{
 		Hostname: fmt.Sprintf("capture-%c", 'a'+round), Container: round == 1,
 	}
 	st.Placeholder = fmt.Sprintf("mcpm-placeholder-%c", 'a'+round)

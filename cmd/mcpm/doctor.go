@@ -6,9 +6,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan"
-	"mcpm/plan/doctor"
-	"mcpm/plan/render"
+	"mcpm/plan/audit/doctor"
 	"mcpm/spec/finding"
 )
 
@@ -55,7 +55,7 @@ func bindDoctor(a *app, flags *pflag.FlagSet) action {
 		if *handshake {
 			apply.Handshake(ctx, workspace, &diagnosis)
 		}
-		if err := emit(a, diagnosis, render.Printer.Diagnosis); err != nil || !finding.Refuses(diagnosis.Findings) {
+		if err := emit(a, diagnosis, view.Printer.Diagnosis); err != nil || !finding.Refuses(diagnosis.Findings) {
 			return err
 		}
 		return exitRefused

@@ -67,7 +67,7 @@ func (a *app) exportChange(
 	a.sendLater(on, err, fleet.Everything)
 }
 
-func (a *app) exportDrift(workspace *plan.Workspace, errand fleet.Errand, drift fleet.Drift) {
+func (a *app) exportDrift(workspace *plan.Workspace, errand fleet.ExportScope, drift fleet.Drift) {
 	export := a.fleet()
 	noted, err := export.On()
 	if noted {
@@ -77,7 +77,7 @@ func (a *app) exportDrift(workspace *plan.Workspace, errand fleet.Errand, drift 
 }
 
 // sendLater never fails a command, whose own work is done.
-func (a *app) sendLater(noted bool, err error, errand fleet.Errand) {
+func (a *app) sendLater(noted bool, err error, errand fleet.ExportScope) {
 	if noted && err == nil && !a.host.Offline {
 		err = fleet.Start(a.host.Home, errand, os.Environ())
 	}

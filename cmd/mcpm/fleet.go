@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/fleet"
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan"
-	"mcpm/plan/render"
 	"mcpm/spec/remedy"
 )
 
@@ -40,7 +40,7 @@ func bindFleet(a *app, flags *pflag.FlagSet) action {
 	return func(ctx context.Context, _ []string) (err error) {
 		export := a.fleet()
 		if *errand != "" {
-			return export.Run(ctx, fleet.Errand(*errand))
+			return export.Run(ctx, fleet.ExportScope(*errand))
 		}
 		report := fleetReport{FormatVersion: plan.ReportVersion}
 		report.On, err = export.Enrol(ctx)
@@ -62,7 +62,7 @@ func bindFleet(a *app, flags *pflag.FlagSet) action {
 	}
 }
 
-func printFleet(out render.Printer, report fleetReport) {
+func printFleet(out view.Printer, report fleetReport) {
 	if !report.On {
 		out.Say(`This machine exports nothing. "mcpm fleet --help" says how to opt in.`)
 		return

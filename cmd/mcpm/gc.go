@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/gc"
+	"mcpm/cmd/mcpm/internal/view"
 )
 
 func gcCommand() command {
@@ -36,6 +37,6 @@ func bindGC(a *app, flags *pflag.FlagSet) action {
 		if report == nil {
 			return err
 		}
-		return errors.Join(emit(a, *report, gc.Print), err)
+		return errors.Join(emit(a, *report, view.GC), err)
 	}
 }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"mcpm/plan/guards"
-	"mcpm/plan/render"
+	"mcpm/cmd/mcpm/internal/view"
+	"mcpm/guard/local"
 )
 
 func guardEventsCommand() command {
@@ -17,18 +17,18 @@ func guardEventsCommand() command {
 where. It holds none of the message, and no secret.`,
 		example: "mcpm guard events\nmcpm guard events --server files --since 24h --format json",
 		bind: func(a *app, flags *pflag.FlagSet) action {
-			var query guards.Query
+			var query local.Query
 			flags.StringVar(&query.Server, "server", "", "only those of the server `NAME`")
 			flags.StringVar(&query.Rule, "rule", "", "only those of `RULE`")
 			lengthFlag(flags, &query.Since, "since", "only those of the last `LENGTH` of time, such as 2h or 7d")
 			flags.UintVar(&query.Limit, "limit", 100, "at most `N` (100 unless given; 0 for all)")
 			a.formatFlag(flags)
 			return func(context.Context, []string) error {
-				list, err := guards.ListEvents(a.host.Home, query)
+				list, err := local.ListEvents(a.host.Home, query)
 				if err != nil {
 					return err
 				}
-				return emit(a, list, render.Printer.Events)
+				return emit(a, list, view.Printer.Events)
 			}
 		},
 	}

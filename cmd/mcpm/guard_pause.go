@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpm/guard/local"
 	"mcpm/guard/operator"
-	"mcpm/plan/guards"
 	"mcpm/spec/remedy"
 )
 
@@ -41,7 +41,7 @@ func (a *app) pause(server string, length time.Duration) error {
 			return err
 		}
 	}
-	if err := operator.SetPause(guards.Desk(a.host.Home), server, length); err != nil {
+	if err := operator.SetPause(local.Desk(a.host.Home), server, length); err != nil {
 		return err
 	}
 	which := "every guard"

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"mcpm/plan/guards"
-	"mcpm/plan/render"
+	"mcpm/cmd/mcpm/internal/view"
+	"mcpm/guard/local"
 )
 
 func guardRulesCommand() command {
@@ -19,11 +19,11 @@ For one rule it adds examples that match and that do not.`,
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)
 			return func(_ context.Context, operands []string) error {
-				list, err := guards.ListRules(operands)
+				list, err := local.ListRules(operands)
 				if err != nil {
 					return err
 				}
-				return emit(a, list, render.Printer.Rules)
+				return emit(a, list, view.Printer.Rules)
 			}
 		},
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"mcpm/apply/launch"
+	"mcpm/guard/launch"
 	"mcpm/spec/guarding"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"mcpm/apply/launch"
+	"mcpm/guard/launch"
 	"mcpm/providers/clients"
 	"mcpm/providers/state"
 	"mcpm/spec/remedy"

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/author"
-	"mcpm/plan/render"
+	"mcpm/cmd/mcpm/internal/view"
 )
 
 func importCommand() command {
@@ -32,7 +32,7 @@ replaces the old entries.`,
 				if err != nil {
 					return err
 				}
-				return emit(a, report, render.Printer.Import)
+				return emit(a, report, view.Printer.Import)
 			}
 		},
 	}

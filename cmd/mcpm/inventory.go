@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan"
-	"mcpm/plan/render"
 	"mcpm/spec/finding"
 )
 
@@ -33,7 +33,7 @@ approved or holds a credential, and 1 if the approved list cannot be read.`,
 				if err != nil {
 					return err
 				}
-				if err := emit(a, report, render.Printer.Inventory); err != nil || !finding.Refuses(report.Findings) {
+				if err := emit(a, report, view.Printer.Inventory); err != nil || !finding.Refuses(report.Findings) {
 					return err
 				}
 				return exitRefused

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan"
-	"mcpm/plan/render"
 	"mcpm/spec/lock"
 )
 
@@ -55,7 +55,7 @@ func bindLock(a *app, flags *pflag.FlagSet) action {
 			if err != nil {
 				return err
 			}
-			err = emit(a, relock.Report, func(out render.Printer, report plan.Report) {
+			err = emit(a, relock.Report, func(out view.Printer, report plan.Report) {
 				out.Changes(report.Changes)
 				if len(report.Changes) > 0 {
 					out.Loads(report.Tools)

@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/term"
 
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan"
 	"mcpm/plan/pinning"
-	"mcpm/plan/render"
 	"mcpm/providers/disk"
 	"mcpm/providers/source"
 	"mcpm/spec/diag"
@@ -79,16 +79,16 @@ func split(err error) []error {
 	return all
 }
 
-func (a *app) printer(out *os.File) render.Printer {
+func (a *app) printer(out *os.File) view.Printer {
 	home, _ := disk.Resolve(a.host.Machine.Home)
-	return render.Printer{Out: out, Color: colored(out), Root: a.root, Home: home, Now: time.Now()}
+	return view.Printer{Out: out, Color: colored(out), Root: a.root, Home: home, Now: time.Now()}
 }
 
-func (a *app) stdout() render.Printer { return a.printer(os.Stdout) }
-func (a *app) stderr() render.Printer { return a.printer(os.Stderr) }
+func (a *app) stdout() view.Printer { return a.printer(os.Stdout) }
+func (a *app) stderr() view.Printer { return a.printer(os.Stderr) }
 
 // aside prints what is meant for a person, and keeps it out of what is meant for a program.
-func (a *app) aside() render.Printer {
+func (a *app) aside() view.Printer {
 	if a.format != textFormat {
 		return a.stderr()
 	}
@@ -96,7 +96,7 @@ func (a *app) aside() render.Printer {
 }
 
 // emit prints value as JSON, or has text draw it.
-func emit[T any](a *app, value T, text func(render.Printer, T)) error {
+func emit[T any](a *app, value T, text func(view.Printer, T)) error {
 	if a.format == jsonFormat {
 		return printJSON(value)
 	}
@@ -116,9 +116,9 @@ func (a *app) printReport(report plan.Report) error {
 			return err
 		}
 		path, lines, err := workspace.Outline()
-		return errors.Join(err, printJSON(render.NewSARIF(report, path, lines)))
+		return errors.Join(err, printJSON(view.NewSARIF(report, path, lines)))
 	default:
-		return emit(a, report, render.Printer.Plan)
+		return emit(a, report, view.Printer.Plan)
 	}
 }
 
@@ -139,7 +139,7 @@ func tracker() pinning.Tracker {
 	if !takesEscapes(os.Stderr) {
 		return func(string) (source.Progress, func()) { return func(int, int) {}, func() {} }
 	}
-	progress := &render.Progress{Out: os.Stderr, Width: func() int {
+	progress := &view.Progress{Out: os.Stderr, Width: func() int {
 		if width, _, _ := term.GetSize(int(os.Stderr.Fd())); width > 0 {
 			return width
 		}

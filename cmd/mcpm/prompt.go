@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan"
-	"mcpm/plan/render"
 	"mcpm/providers/secrets"
 	"mcpm/spec/diag"
 	"mcpm/spec/finding"
@@ -83,7 +83,7 @@ func (a *app) propose(ctx context.Context, p proposal) error {
 	if changes {
 		result.NextSteps = p.nextSteps()
 	}
-	return emit(a, result, func(out render.Printer, result outcome) {
+	return emit(a, result, func(out view.Printer, result outcome) {
 		if changes {
 			out.Say("")
 			out.Done(p.done, result.Report)
@@ -96,7 +96,7 @@ func (a *app) propose(ctx context.Context, p proposal) error {
 // agree stops at a refusal, and asks if there is something to ask about.
 func (a *app) agree(ctx context.Context, p proposal, ask bool) error {
 	if p.report.Refused() {
-		return errors.Join(emit(a, outcome{Report: p.report}, func(render.Printer, outcome) {}), exitRefused)
+		return errors.Join(emit(a, outcome{Report: p.report}, func(view.Printer, outcome) {}), exitRefused)
 	}
 	if !ask || p.approved || a.hasAgreed(p.report) {
 		return nil

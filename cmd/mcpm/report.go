@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"mcpm/plan/render"
-	"mcpm/plan/usage"
+	"mcpm/cmd/mcpm/internal/view"
+	"mcpm/plan/audit/usage"
 )
 
 func reportCommand() command {
@@ -33,7 +33,7 @@ the files that were written. It ends in guard and confine blocks to paste.`,
 				case a.format == htmlFormat:
 					return a.stdout().UsagePage(made)
 				}
-				return emit(a, made, render.Printer.Usage)
+				return emit(a, made, view.Printer.Usage)
 			}
 		},
 	}

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan"
-	"mcpm/plan/render"
 )
 
 func rollbackCommand() command {
@@ -30,7 +30,7 @@ func bindRollback(a *app, flags *pflag.FlagSet) action {
 	return func(ctx context.Context, _ []string) error {
 		return a.inTurn(ctx, func(t turn) error {
 			if t.settled == apply.SettledApply {
-				return emit(a, outcome{Report: plan.NewReport(nil, nil), Applied: true}, func(render.Printer, outcome) {})
+				return emit(a, outcome{Report: plan.NewReport(nil, nil), Applied: true}, func(view.Printer, outcome) {})
 			}
 			rollback, err := t.PlanRollback()
 			if err != nil {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"mcpm/plan/render"
+	"mcpm/cmd/mcpm/internal/view"
 )
 
 func searchCommand() command {
@@ -26,7 +26,7 @@ that MCPM_REGISTRY_URL names. It needs no stack.`,
 				if err != nil {
 					return err
 				}
-				return emit(a, matches, render.Printer.Matches)
+				return emit(a, matches, view.Printer.Matches)
 			}
 		},
 	}

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan"
-	"mcpm/plan/render"
 	"mcpm/providers/secrets"
 	"mcpm/spec/addr"
 	"mcpm/spec/remedy"
@@ -97,5 +97,5 @@ func (a *app) listSecrets(ctx context.Context, workspace *plan.Workspace, vars m
 	if err != nil {
 		return err
 	}
-	return emit(a, list, render.Printer.Secrets)
+	return emit(a, list, view.Printer.Secrets)
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"mcpm/plan/serve"
+	"mcpm/cmd/mcpm/internal/serve"
 )
 
 func serveCommand() command {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan"
-	"mcpm/plan/render"
 )
 
 func showCommand() command {
@@ -35,7 +35,7 @@ func (a *app) showSaved(path string) error {
 		return err
 	}
 	a.root = saved.Desired.Record.Root
-	return emit(a, saved.Report, render.Printer.Plan)
+	return emit(a, saved.Report, view.Printer.Plan)
 }
 
 func (a *app) showApplied() error {
@@ -47,7 +47,7 @@ func (a *app) showApplied() error {
 	if err != nil {
 		return err
 	}
-	return emit(a, applied, func(out render.Printer, applied plan.Applied) {
+	return emit(a, applied, func(out view.Printer, applied plan.Applied) {
 		if len(applied.Resources) == 0 {
 			out.Say(`Nothing has been applied from this checkout. "mcpm plan" shows what would be.`)
 			return

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/fleet"
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan"
-	"mcpm/plan/render"
 	"mcpm/spec/finding"
 )
 
@@ -33,7 +33,7 @@ fleet that this machine has opted into.`,
 				a.exportDrift(workspace, fleet.Everything, fleet.Drift{
 					Drifted: status.Drifted(), Deviations: status.Deviations(), Findings: status.Findings,
 				})
-				switch err := emit(a, status, render.Printer.Status); {
+				switch err := emit(a, status, view.Printer.Status); {
 				case err != nil:
 					return err
 				case finding.Refuses(status.Findings):

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/pack"
-	"mcpm/plan/render"
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/providers/source"
 )
 
@@ -48,10 +48,10 @@ func bindStorePack(a *app, flags *pflag.FlagSet) action {
 			if err != nil {
 				return err
 			}
-			return emit(a, packed, func(out render.Printer, packed pack.Packed) {
+			return emit(a, packed, func(out view.Printer, packed pack.Packed) {
 				out.Say(fmt.Sprintf("Packed %s (%s) for %s into %s.",
-					render.Count(packed.Archives, "archive"), render.Size(packed.Bytes),
-					render.Count(len(packed.Servers), "server"), packed.Destination))
+					view.Count(packed.Archives, "archive"), view.Size(packed.Bytes),
+					view.Count(len(packed.Servers), "server"), packed.Destination))
 				out.Say(`In a checkout of this lock, run "mcpm store unpack" with it, then "mcpm apply --frozen --offline".`)
 			})
 		})

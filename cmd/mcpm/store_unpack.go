@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/pack"
-	"mcpm/plan/render"
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/providers/source"
 	"mcpm/spec/remedy"
 )
@@ -38,21 +38,21 @@ func bindStoreUnpack(a *app, flags *pflag.FlagSet) action {
 			}
 			first := unpacked.Missing[0]
 			return remedy.With(fmt.Errorf("the pack lacks %s that the lock names, such as %s for %s",
-				render.Count(len(unpacked.Missing), "archive"), first.Archive, first.Address),
+				view.Count(len(unpacked.Missing), "archive"), first.Archive, first.Address),
 				"Make it again from this lock, for the platform %s", source.ThisPlatform())
 		})
 	}
 }
 
-func printUnpacked(out render.Printer, unpacked pack.Unpacked) {
+func printUnpacked(out view.Printer, unpacked pack.Unpacked) {
 	out.Say(fmt.Sprintf("Took %s (%s) that the cache lacked, each with the lock's hash.",
-		render.Count(unpacked.Archives, "archive"), render.Size(unpacked.Bytes)))
+		view.Count(unpacked.Archives, "archive"), view.Size(unpacked.Bytes)))
 	if unpacked.Ignored > 0 {
-		out.Say(fmt.Sprintf("Passed over %s that the lock does not name for %s.", render.Count(unpacked.Ignored, "file"),
+		out.Say(fmt.Sprintf("Passed over %s that the lock does not name for %s.", view.Count(unpacked.Ignored, "file"),
 			source.ThisPlatform()))
 	}
 	if len(unpacked.Missing) == 0 {
 		out.Say(fmt.Sprintf(`"mcpm apply --frozen --offline" can now install %s.`,
-			render.Count(len(unpacked.Servers), "server")))
+			view.Count(len(unpacked.Servers), "server")))
 	}
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan"
-	"mcpm/plan/render"
 	"mcpm/spec/diag"
 )
 
@@ -40,7 +40,7 @@ use the network, so a module from a registry must be locked first.`,
 				if err != nil {
 					return err
 				}
-				return emit(a, result, func(out render.Printer, _ validation) { out.Say("The stack is valid.") })
+				return emit(a, result, func(out view.Printer, _ validation) { out.Say("The stack is valid.") })
 			})
 		},
 	}

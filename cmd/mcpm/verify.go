@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan"
-	"mcpm/plan/render"
 	"mcpm/spec/finding"
 )
 
@@ -30,7 +30,7 @@ the policy. It needs no apply, and sends a secret only where an apply has. It ex
 				if err != nil {
 					return err
 				}
-				switch err := emit(a, verification, render.Printer.Verification); {
+				switch err := emit(a, verification, view.Printer.Verification); {
 				case err != nil:
 					return err
 				case finding.Refuses(verification.Findings):

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan"
-	"mcpm/plan/render"
 )
 
 type versionReport struct {
@@ -40,7 +40,7 @@ func versionCommand() command {
 				report := versionReport{
 					FormatVersion: plan.ReportVersion, Version: version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 				}
-				return emit(a, report, func(out render.Printer, report versionReport) {
+				return emit(a, report, func(out view.Printer, report versionReport) {
 					out.Say(fmt.Sprintf("mcpm %s %s", report.Version, report.Platform))
 				})
 			}

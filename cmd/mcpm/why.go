@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan"
-	"mcpm/plan/render"
 )
 
 func whyCommand() command {
@@ -25,7 +25,7 @@ findings. For a package, lists the servers whose locked trees hold it.`,
 				if err != nil {
 					return err
 				}
-				return emit(a, explanation, render.Printer.Explanation)
+				return emit(a, explanation, view.Printer.Explanation)
 			})
 		},
 	}

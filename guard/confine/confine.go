@@ -75,7 +75,7 @@ type Sandbox struct {
 	// Image, if set, is an unpacked image that takes the place of the system's
 	// folders, and stays unchanged. It needs [Namespaces].
 	Image   string
-	Guise   Guise
+	Guise   FakeHost
 	Network []host.Pattern
 	// Refused is told once of each destination that is not allowed, as NAME or
 	// NAME:PORT, with a clause that says why if it is not simply unlisted.
@@ -84,8 +84,8 @@ type Sandbox struct {
 	Reached func(destination string)
 }
 
-// Guise is how the machine looks to a program. Only [Namespaces] can give it one.
-type Guise struct {
+// FakeHost is how the machine looks to a program. Only [Namespaces] can give it one.
+type FakeHost struct {
 	// Hostname is empty for the machine's own.
 	Hostname string
 	// Container adds the file by which programs tell that they run in one, and an empty volume.

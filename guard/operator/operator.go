@@ -11,7 +11,7 @@ import (
 	"mcpm/guard/relay"
 )
 
-// DeskVersion is the version of the format of a stored [Desk].
+// DeskVersion is the version of the format of a stored [Approvals].
 const DeskVersion = 1
 
 const (
@@ -23,15 +23,15 @@ const (
 	codeLength   = 8
 )
 
-// Desk holds the pauses and questions of a machine.
-type Desk struct {
+// Approvals holds the pauses and questions of a machine.
+type Approvals struct {
 	FormatVersion int        `json:"format_version"`
 	Pauses        []Pause    `json:"pauses,omitempty"`
 	Questions     []Question `json:"questions,omitempty"`
 }
 
 // Version returns the version of the format.
-func (d Desk) Version() int { return d.FormatVersion }
+func (d Approvals) Version() int { return d.FormatVersion }
 
 // Pause makes guards only observe.
 type Pause struct {
@@ -54,8 +54,8 @@ type Question struct {
 }
 
 // At returns the desk without what has run out.
-func (d Desk) At(now time.Time) Desk {
-	return Desk{
+func (d Approvals) At(now time.Time) Approvals {
+	return Approvals{
 		FormatVersion: DeskVersion,
 		Pauses:        slices.DeleteFunc(slices.Clone(d.Pauses), func(p Pause) bool { return !now.Before(p.Until) }),
 		Questions:     slices.DeleteFunc(slices.Clone(d.Questions), func(q Question) bool { return !now.Before(q.Until) }),
@@ -63,7 +63,7 @@ func (d Desk) At(now time.Time) Desk {
 }
 
 // PausedUntil returns when a server's guard acts again; zero if it does now.
-func (d Desk) PausedUntil(server string) (until time.Time) {
+func (d Approvals) PausedUntil(server string) (until time.Time) {
 	for _, pause := range d.Pauses {
 		if (pause.Server == "" || pause.Server == server) && pause.Until.After(until) {
 			until = pause.Until
@@ -72,16 +72,16 @@ func (d Desk) PausedUntil(server string) (until time.Time) {
 	return until
 }
 
-// Store keeps a [Desk] for all the processes of a machine.
+// Store keeps a [Approvals] for all the processes of a machine.
 type Store interface {
-	Load() (Desk, error)
+	Load() (Approvals, error)
 	// Update calls change under a lock, and saves the result if it says so.
-	Update(change func(*Desk) bool) error
+	Update(change func(*Approvals) bool) error
 }
 
 // SetPause replaces the pause of one server, or with no name all pauses. A length of zero only ends them.
 func SetPause(store Store, server string, length time.Duration) error {
-	return store.Update(func(desk *Desk) bool {
+	return store.Update(func(desk *Approvals) bool {
 		now := time.Now()
 		desk.Pauses = slices.DeleteFunc(desk.Pauses, func(p Pause) bool { return server == "" || p.Server == server })
 		desk.Pauses = append(desk.Pauses, Pause{Server: server, Until: now.Add(length)})
@@ -92,7 +92,7 @@ func SetPause(store Store, server string, length time.Duration) error {
 
 // Approve lets the message of a question through once.
 func Approve(store Store, code string) error {
-	return store.Update(func(desk *Desk) bool {
+	return store.Update(func(desk *Approvals) bool {
 		at := slices.IndexFunc(desk.Questions, func(q Question) bool { return q.Code == code })
 		if at >= 0 {
 			desk.Questions[at].Approved, desk.Questions[at].Until = true, time.Now().Add(Patience)
@@ -101,22 +101,22 @@ func Approve(store Store, code string) error {
 	})
 }
 
-// Line is one relay's line to the desk. What cannot be read pauses and approves nothing.
-type Line struct {
+// ApprovalClient is one relay's line to the desk. What cannot be read pauses and approves nothing.
+type ApprovalClient struct {
 	Store          Store
 	Origin, Server string
 	Failed         func(error)
 }
 
 // Paused reports whether the user has paused this server's guard.
-func (l Line) Paused() bool {
+func (l ApprovalClient) Paused() bool {
 	desk, err := l.Store.Load()
 	return err == nil && !desk.At(time.Now()).PausedUntil(l.Server).IsZero()
 }
 
 // Approved uses up the user's approval of a message, or else leaves the question open under a code.
-func (l Line) Approved(asked relay.Question) (ok bool, code string) {
-	err := l.Store.Update(func(desk *Desk) bool {
+func (l ApprovalClient) Approved(asked relay.Question) (ok bool, code string) {
+	err := l.Store.Update(func(desk *Approvals) bool {
 		now := time.Now()
 		*desk = desk.At(now)
 		at := slices.IndexFunc(desk.Questions, func(q Question) bool {

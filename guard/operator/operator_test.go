@@ -20,14 +20,14 @@ func TestMain(m *testing.M) {
 }
 
 type drawer struct {
-	desk Desk
+	desk Approvals
 	// full fails every save.
 	full error
 }
 
-func (d *drawer) Load() (Desk, error) { return d.desk.At(time.Time{}), d.full }
+func (d *drawer) Load() (Approvals, error) { return d.desk.At(time.Time{}), d.full }
 
-func (d *drawer) Update(change func(*Desk) bool) error {
+func (d *drawer) Update(change func(*Approvals) bool) error {
 	if desk := d.desk.At(time.Time{}); change(&desk) && d.full == nil {
 		d.desk = desk
 	}
@@ -46,7 +46,9 @@ func TestAPauseCoversItsServerUntilItEnds(t *testing.T) {
 		store := new(drawer)
 		expect := func(files, mail bool) {
 			t.Helper()
-			a, b := (Line{Store: store, Server: "files"}).Paused(), (Line{Store: store, Server: "mail"}).Paused()
+			a, b := (ApprovalClient{Store: store, Server: "files"}).Paused(), (ApprovalClient{
+				Store: store, Server: "mail",
+			}).Paused()
 			if a != files || b != mail {
 				t.Errorf("paused: %t and %t, want %t and %t", a, b, files, mail)
 			}
@@ -65,7 +67,7 @@ func TestAPauseCoversItsServerUntilItEnds(t *testing.T) {
 
 func TestAnApprovalRunsOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		line := Line{Store: new(drawer)}
+		line := ApprovalClient{Store: new(drawer)}
 		for wait, want := range map[time.Duration]bool{Patience - time.Second: true, Patience: false} {
 			question := relay.Question{Digest: wait.String()}
 			_, code := line.Approved(question)
@@ -90,7 +92,9 @@ func TestAnApprovalIsForOneMessageOfOneServerOnce(t *testing.T) {
 				approved[a] = codes[a] != ""
 				continue
 			}
-			ok, code := Line{Store: store, Origin: a.origin, Server: a.server}.Approved(relay.Question{Digest: a.digest})
+			ok, code := ApprovalClient{Store: store, Origin: a.origin, Server: a.server}.Approved(relay.Question{
+				Digest: a.digest,
+			})
 			if ok != approved[a] || len(code) != codeLength || codes[a] != "" && code != codes[a] {
 				t.Fatalf("%v: got %t and %q, want %t and %q", a, ok, code, approved[a], codes[a])
 			}
@@ -105,7 +109,7 @@ func TestAnApprovalIsForOneMessageOfOneServerOnce(t *testing.T) {
 func TestABrokenDeskAllowsNothing(t *testing.T) {
 	var reported error
 	store := new(drawer)
-	line := Line{Store: store, Failed: func(err error) { reported = err }}
+	line := ApprovalClient{Store: store, Failed: func(err error) { reported = err }}
 	_, code := line.Approved(relay.Question{})
 	must(t, errors.Join(Approve(store, code), SetPause(store, "", time.Hour)))
 	store.full = errors.New("the disk is full")
@@ -117,7 +121,7 @@ func TestABrokenDeskAllowsNothing(t *testing.T) {
 func TestOnlyTheNewestQuestionsAreKept(t *testing.T) {
 	store := new(drawer)
 	for i := range maxQuestions + 5 {
-		Line{Store: store}.Approved(relay.Question{Digest: fmt.Sprint(i)})
+		ApprovalClient{Store: store}.Approved(relay.Question{Digest: fmt.Sprint(i)})
 	}
 	if kept := store.desk.Questions; len(kept) != maxQuestions || kept[0].Digest != "5" {
 		t.Errorf("%d are kept, from %s on", len(kept), kept[0].Digest)

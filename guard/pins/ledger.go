@@ -15,8 +15,8 @@ type Store interface {
 	Update(change func(*Memory) bool) error
 }
 
-// Ledger judges what one server defines at run time.
-type Ledger struct {
+// Checker judges what one server defines at run time.
+type Checker struct {
 	// Reviewed is nil for a server that was not captured, all of which is pinned at first use.
 	Reviewed *Catalog
 	// Basis identifies the capture, or what the server is started from if there is none.
@@ -41,7 +41,7 @@ type Ledger struct {
 }
 
 // Open reads what this machine remembers.
-func (l *Ledger) Open() (err error) {
+func (l *Checker) Open() (err error) {
 	if l.Store != nil {
 		l.memory, err = l.Store.Load()
 	}
@@ -50,17 +50,17 @@ func (l *Ledger) Open() (err error) {
 }
 
 // Remedy returns the advice.
-func (l *Ledger) Remedy() string { return l.Advice }
+func (l *Checker) Remedy() string { return l.Advice }
 
 // Expects reports whether there are pins to hold definitions of a kind to.
-func (l *Ledger) Expects(kind Kind) bool {
+func (l *Checker) Expects(kind Kind) bool {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	return l.Reviewed != nil || l.memory.settled(kind)
 }
 
 // Revision changes when the user accepts something.
-func (l *Ledger) Revision() int {
+func (l *Checker) Revision() int {
 	if l.Store == nil {
 		return 0
 	}
@@ -70,7 +70,7 @@ func (l *Ledger) Revision() int {
 
 // Judge compares one page of definitions with their pins, pins those whose
 // first use this is, and notes the ones that are held back.
-func (l *Ledger) Judge(kind Kind, written [][]byte, more bool) []Standing {
+func (l *Checker) Judge(kind Kind, written [][]byte, more bool) []Standing {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	page := page{ledger: l, kind: kind, more: more}
@@ -100,7 +100,7 @@ func (l *Ledger) Judge(kind Kind, written [][]byte, more bool) []Standing {
 }
 
 type page struct {
-	ledger      *Ledger
+	ledger      *Checker
 	kind        Kind
 	definitions []Definition
 	more        bool
@@ -147,7 +147,7 @@ func (p page) judge(memory *Memory) (standings []Standing, changed bool) {
 }
 
 // choice names what the server runs with that its capture did not have; "" if there is nothing.
-func (l *Ledger) choice(memory Memory) string {
+func (l *Checker) choice(memory Memory) string {
 	if l.Settings == "" && l.Adopted && !memory.Rebased {
 		return "adopted"
 	}
@@ -193,7 +193,7 @@ func (m Memory) lacks(settings string, kind Kind) bool {
 	return settings != "" && (known || len(m.Settings) < maxSettings) && !covers(settled, kind)
 }
 
-func (l *Ledger) seen(definition Definition) Seen {
+func (l *Checker) seen(definition Definition) Seen {
 	seen := Seen{Definition: definition, Digest: definition.Digest()}
 	if len(seen.JSON) > maxShown {
 		seen.JSON = `"(too long to keep and show)"`

@@ -40,8 +40,8 @@ func (s *sharedStore) Update(change func(*Memory) bool) (err error) {
 	return err
 }
 
-func opened(t rapid.TB, store Store, basis string, reviewed *Catalog) *Ledger {
-	l := &Ledger{Reviewed: reviewed, Basis: basis, Store: store, Failed: func(err error) { t.Error(err) },
+func opened(t rapid.TB, store Store, basis string, reviewed *Catalog) *Checker {
+	l := &Checker{Reviewed: reviewed, Basis: basis, Store: store, Failed: func(err error) { t.Error(err) },
 		Redact: func(v frame.Value) frame.Value {
 			return bytes.ReplaceAll(v, []byte("fake-secret"), []byte("hidden"))
 		}}
@@ -51,7 +51,7 @@ func opened(t rapid.TB, store Store, basis string, reviewed *Catalog) *Ledger {
 	return l
 }
 
-func judged(l *Ledger, more bool, definitions ...Definition) []Standing {
+func judged(l *Checker, more bool, definitions ...Definition) []Standing {
 	var page [][]byte
 	for _, definition := range definitions {
 		page = append(page, []byte(definition.JSON))
@@ -112,7 +112,7 @@ func TestABrokenStoreLetsNoChangeThrough(t *testing.T) {
 
 func TestOfRelaysThatRaceToFirstUseOneWins(t *testing.T) {
 	store := new(sharedStore)
-	ledgers, standings := make([]*Ledger, 20), make([]Standing, 20)
+	ledgers, standings := make([]*Checker, 20), make([]Standing, 20)
 	for i := range ledgers {
 		ledgers[i] = opened(t, store, "", nil)
 	}
@@ -134,7 +134,7 @@ func TestSeveralRelaysJudgeAsOneWould(t *testing.T) {
 			reviewed = new(NewCatalog([]Definition{tool(t, "a", "1")}, []Key{{Tool, "b"}}))
 		}
 		store, alone := new(sharedStore), opened(t, nil, "", reviewed)
-		relays := []*Ledger{opened(t, store, "", reviewed), opened(t, store, "", reviewed), opened(t, store, "", reviewed)}
+		relays := []*Checker{opened(t, store, "", reviewed), opened(t, store, "", reviewed), opened(t, store, "", reviewed)}
 		for range rapid.IntRange(1, 12).Draw(t, "lists") {
 			var page []Definition
 			// No page is empty: that ends a first use only for a relay that knows of the pages before it.

@@ -1,7 +1,7 @@
 // Package pins holds what a server tells a model to what was reviewed.
 //
 // A [Catalog] is a server's tools, prompts and instructions as they were
-// captured. A [Ledger] compares what the server says at run time with that, and
+// captured. A [Checker] compares what the server says at run time with that, and
 // with what was pinned on this machine. Whole definitions are compared, unknown
 // fields included, in one canonical form.
 package pins

@@ -31,7 +31,7 @@ type ModuleResolver struct {
 	Current func() (Current, error)
 	// ReadFolder returns the module's file in a folder of the repository; nil if there is none.
 	ReadFolder func(dir string) ([]byte, error)
-	Supply     *supply.Supply
+	Supply     *supply.Sources
 	Track      Tracker
 	// Fetch allows asking a registry, and Repair replacing damaged files.
 	Fetch, Repair bool

@@ -27,7 +27,7 @@ type Tracker func(label string) (report source.Progress, done func())
 // Resolver pins the servers of a stack.
 type Resolver struct {
 	Current Current
-	Supply  *supply.Supply
+	Supply  *supply.Sources
 	Track   Tracker
 	// Cutoff returns the time before which a server's releases should have been made, or zero.
 	Cutoff func(server string, now time.Time) time.Time

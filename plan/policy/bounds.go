@@ -31,8 +31,10 @@ var keyed = []finding.Rule{
 }
 
 // OnMachine returns the rules under the policies that a machine has now.
-func (r Rules) OnMachine(bounds []stack.Bound) *Rules {
-	r.Bounds = append(slices.DeleteFunc(slices.Clone(r.Bounds), func(bound stack.Bound) bool { return bound.Machine }),
+func (r Rules) OnMachine(bounds []stack.InheritedPolicy) *Rules {
+	r.Bounds = append(slices.DeleteFunc(slices.Clone(r.Bounds), func(bound stack.InheritedPolicy) bool {
+		return bound.Machine
+	}),
 		bounds...)
 	for _, bound := range bounds {
 		r.Policy = r.Policy.Under(bound.Policy)
@@ -41,11 +43,12 @@ func (r Rules) OnMachine(bounds []stack.Bound) *Rules {
 }
 
 // bounded returns what the policies from above refuse: that which the stack may waive, and the rest.
-func (r Rules) bounded(dossiers map[string]Dossier, now time.Time) (waivable, firm []finding.Finding) {
+func (r Rules) bounded(evidence map[string]ServerEvidence, now time.Time) (waivable, firm []finding.Finding) {
 	for _, bound := range r.Bounds {
-		for _, name := range slices.Sorted(maps.Keys(dossiers)) {
+		for _, name := range slices.Sorted(maps.Keys(evidence)) {
 			j := judge{
-				Dossier: dossiers[name], policy: bound.Policy, declared: r.Servers[name], address: addr.Server(name), now: now,
+				ServerEvidence: evidence[name], policy: bound.Policy, declared: r.Servers[name], address: addr.Server(name),
+				now: now,
 			}
 			// To allow a script is to make an exception, as a waiver does.
 			j.declared.Repository = ""
@@ -72,7 +75,7 @@ func (r Rules) bounded(dossiers map[string]Dossier, now time.Time) (waivable, fi
 	return waivable, firm
 }
 
-func (j *judge) refusalsBy(bound stack.Bound) (waivable, firm []finding.Finding) {
+func (j *judge) refusalsBy(bound stack.InheritedPolicy) (waivable, firm []finding.Finding) {
 	for _, found := range j.findings {
 		found.Message += "; that policy is set by " + bound.From
 		switch {
@@ -107,7 +110,7 @@ func superseded(findings, refusals []finding.Finding) []finding.Finding {
 
 // unsigned holds each module to the keys of every policy that has any.
 func (r Rules) unsigned() (findings []finding.Finding) {
-	for _, bound := range append([]stack.Bound{{From: stack.FileName, Policy: r.Policy}}, r.Bounds...) {
+	for _, bound := range append([]stack.InheritedPolicy{{From: stack.FileName, Policy: r.Policy}}, r.Bounds...) {
 		for _, name := range slices.Sorted(maps.Keys(r.Modules)) {
 			module, keys := r.Modules[name], bound.Policy.ModuleKeys
 			if len(keys) > 0 && !provenance.SignedBy(module.Signatures, module.Digest, keys) {
@@ -123,7 +126,7 @@ func (r Rules) unsigned() (findings []finding.Finding) {
 }
 
 // Forbids returns what a policy refuses of a server that is applied, as far as its record shows.
-func Forbids(bound stack.Bound, record state.Record, name, userHome string) []finding.Finding {
+func Forbids(bound stack.InheritedPolicy, record state.Record, name, userHome string) []finding.Finding {
 	server := record.Servers[name]
 	confine, sandbox := record.ConfineOf(name)
 	guard, relay := record.GuardOf(name)
@@ -165,5 +168,5 @@ func (r Rules) Shielded(server string) bool {
 		return policy.RequireGuard && declared.Enforced || policy.RequireConfine && declared.Confined
 	}
 	return requires(r.Policy) ||
-		slices.ContainsFunc(r.Bounds, func(bound stack.Bound) bool { return requires(bound.Policy) })
+		slices.ContainsFunc(r.Bounds, func(bound stack.InheritedPolicy) bool { return requires(bound.Policy) })
 }

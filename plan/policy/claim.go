@@ -15,7 +15,7 @@ import (
 // claim judges whether an entry of the MCP registry and its package still belong together.
 func (j *judge) claim() {
 	pin, entry := j.Evidence.Pin, j.Evidence.Entry
-	if pin.Claim == (lock.Claim{}) {
+	if pin.Claim == (lock.RegistryEntry{}) {
 		return
 	}
 	const findOut = "Find out why before you trust it. Name the package itself as the source"

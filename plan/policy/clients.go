@@ -11,8 +11,8 @@ import (
 	"mcpm/spec/finding"
 )
 
-// Load is what the stack's servers put into one client's context.
-type Load struct {
+// ContextSize is what the stack's servers put into one client's context.
+type ContextSize struct {
 	Client string `json:"client"`
 	Tools  int    `json:"tools"`
 	Tokens int    `json:"estimated_tokens"`
@@ -21,10 +21,10 @@ type Load struct {
 }
 
 // Loads sums up each client that is given any known tool.
-func (r Rules) Loads(dossiers map[string]Dossier) []Load {
-	byClient := map[string]Load{}
+func (r Rules) Loads(evidence map[string]ServerEvidence) []ContextSize {
+	byClient := map[string]ContextSize{}
 	for _, server := range slices.Sorted(maps.Keys(r.Servers)) {
-		declared, dossier := r.Servers[server], dossiers[server]
+		declared, dossier := r.Servers[server], evidence[server]
 		tools, tokens := Measure(dossier.Tools, r.Guards[declared.Guard].Offers)
 		for _, client := range declared.Clients {
 			load := byClient[client]
@@ -35,7 +35,7 @@ func (r Rules) Loads(dossiers map[string]Dossier) []Load {
 			byClient[client] = load
 		}
 	}
-	var loads []Load
+	var loads []ContextSize
 	for _, client := range slices.Sorted(maps.Keys(byClient)) {
 		if byClient[client].Tools > 0 {
 			loads = append(loads, byClient[client])
@@ -63,9 +63,9 @@ func (j *judge) names(tools []string) {
 	}
 }
 
-func (r Rules) crowding(dossiers map[string]Dossier) []finding.Finding {
+func (r Rules) crowding(evidence map[string]ServerEvidence) []finding.Finding {
 	var findings []finding.Finding
-	for _, load := range r.Loads(dossiers) {
+	for _, load := range r.Loads(evidence) {
 		if client, _ := clients.Lookup(load.Client); client.MostTools() > 0 && load.Tools > client.MostTools() {
 			j := judge{address: addr.Client(load.Client)}
 			j.report(finding.Warning, finding.ToolLimit,

@@ -71,7 +71,7 @@ func (r Rules) Looser(old Rules, now time.Time) []string {
 // ForFiles returns the rules by which a review judges the committed client files: no looser than the earlier ones,
 // and removing nothing.
 func (r Rules) ForFiles(old Rules) *Rules {
-	r.Bounds = slices.Concat(r.Bounds, old.Bounds, []stack.Bound{{From: stack.FileName, Policy: old.Policy}})
+	r.Bounds = slices.Concat(r.Bounds, old.Bounds, []stack.InheritedPolicy{{From: stack.FileName, Policy: old.Policy}})
 	if old.Policy.Unmanaged.Weight(stack.Ignore) > r.Policy.Unmanaged.Weight(stack.Ignore) {
 		r.Policy.Unmanaged = old.Policy.Unmanaged
 	}
@@ -88,8 +88,8 @@ func (r Rules) ForFiles(old Rules) *Rules {
 
 // JudgeAlso is [Rules.Judge] for a change that must satisfy the rules which it replaces too,
 // so that it cannot pass by loosening them. Its own waivers count: each has a reason and an end.
-func (r Rules) JudgeAlso(old Rules, dossiers map[string]Dossier, now time.Time) []finding.Finding {
-	findings := r.Judge(dossiers, now)
+func (r Rules) JudgeAlso(old Rules, evidence map[string]ServerEvidence, now time.Time) []finding.Finding {
+	findings := r.Judge(evidence, now)
 	before := Rules{
 		Stack: r.Stack, Policy: old.Policy, Bounds: old.Bounds, Modules: r.Modules, Waivers: r.Waivers,
 		Guards: map[string]guarding.Settings{}, Servers: map[string]Declaration{},
@@ -103,7 +103,7 @@ func (r Rules) JudgeAlso(old Rules, dossiers map[string]Dossier, now time.Time) 
 		settings.Mode, settings.Overrides, declared.Guard = earlier.Mode, earlier.Overrides, name
 		before.Guards[name], before.Servers[name] = settings, declared
 	}
-	for _, found := range before.Judge(dossiers, now) {
+	for _, found := range before.Judge(evidence, now) {
 		same := func(f finding.Finding) bool { return f.Rule == found.Rule && f.Address == found.Address }
 		if found.Severity != finding.Error || slices.ContainsFunc(findings, func(f finding.Finding) bool {
 			return same(f) && f.Severity == finding.Error && f.Message == found.Message

@@ -19,20 +19,22 @@ const lowTrust = 50
 // neighbourhood is the servers of a stack as a model meets them: all of a client's in one context.
 type neighbourhood struct {
 	Rules
-	dossiers map[string]Dossier
+	dossiers map[string]ServerEvidence
 	servers  []string
 	tools    map[string][]string
 	// owners lists, for each tool name, the servers that have it.
 	owners map[string][]string
 }
 
-func (r Rules) neighbours(dossiers map[string]Dossier, remarks map[string][]remark, now time.Time) []finding.Finding {
+func (r Rules) neighbours(
+	evidence map[string]ServerEvidence, remarks map[string][]remark, now time.Time,
+) []finding.Finding {
 	n := neighbourhood{
-		Rules: r, dossiers: dossiers, servers: slices.Sorted(maps.Keys(dossiers)), tools: map[string][]string{},
+		Rules: r, dossiers: evidence, servers: slices.Sorted(maps.Keys(evidence)), tools: map[string][]string{},
 		owners: map[string][]string{},
 	}
 	for _, server := range n.servers {
-		n.tools[server] = r.offeredNames(server, dossiers[server].Tools)
+		n.tools[server] = r.offeredNames(server, evidence[server].Tools)
 		for _, tool := range n.tools[server] {
 			n.owners[tool] = append(n.owners[tool], server)
 		}

@@ -33,8 +33,8 @@ type Rules struct {
 	Waivers []stack.Waiver               `json:"waivers,omitempty"`
 	Guards  map[string]guarding.Settings `json:"guards,omitempty"`
 	// Bounds holds the policies from above, and Modules those modules that come from a registry.
-	Bounds  []stack.Bound     `json:"bounds,omitempty"`
-	Modules map[string]Signed `json:"modules,omitempty"`
+	Bounds  []stack.InheritedPolicy `json:"bounds,omitempty"`
+	Modules map[string]Signed       `json:"modules,omitempty"`
 	// Servers has an element for each server of the stack.
 	Servers map[string]Declaration `json:"servers"`
 }
@@ -65,8 +65,8 @@ type Declaration struct {
 	Hazards []string `json:"hazards,omitempty"`
 }
 
-// Dossier is the evidence about one server.
-type Dossier struct {
+// ServerEvidence is the evidence about one server.
+type ServerEvidence struct {
 	// URL is where a remote server is.
 	URL string
 	// Evidence is nil for a server that has no pin.
@@ -91,7 +91,7 @@ type Dossier struct {
 }
 
 // Scores returns the trust before and after; nil where there is none.
-func (d Dossier) Scores(now time.Time) (before, after *int) {
+func (d ServerEvidence) Scores(now time.Time) (before, after *int) {
 	if d.Evidence == nil || d.Evidence.Remote {
 		return nil, nil
 	}
@@ -107,7 +107,7 @@ func (d Dossier) Scores(now time.Time) (before, after *int) {
 
 // judge gathers the findings about one server.
 type judge struct {
-	Dossier
+	ServerEvidence
 	policy   stack.Policy
 	declared Declaration
 	address  addr.Address
@@ -116,12 +116,12 @@ type judge struct {
 }
 
 // Judge returns the findings about the servers that have a dossier, with waivers applied.
-func (r Rules) Judge(dossiers map[string]Dossier, now time.Time) []finding.Finding {
+func (r Rules) Judge(evidence map[string]ServerEvidence, now time.Time) []finding.Finding {
 	var findings []finding.Finding
-	remarks := r.read(dossiers, now)
-	for _, name := range slices.Sorted(maps.Keys(dossiers)) {
+	remarks := r.read(evidence, now)
+	for _, name := range slices.Sorted(maps.Keys(evidence)) {
 		j := judge{
-			Dossier: dossiers[name], policy: r.Policy, declared: r.Servers[name], address: addr.Server(name), now: now,
+			ServerEvidence: evidence[name], policy: r.Policy, declared: r.Servers[name], address: addr.Server(name), now: now,
 		}
 		j.declaration()
 		j.pinning()
@@ -141,9 +141,9 @@ func (r Rules) Judge(dossiers map[string]Dossier, now time.Time) []finding.Findi
 		}
 		findings = append(findings, j.findings...)
 	}
-	waivable, firm := r.bounded(dossiers, now)
-	findings = r.waive(append(superseded(findings, waivable), r.neighbours(dossiers, remarks, now)...), dossiers, now)
-	return slices.Concat(superseded(findings, firm), r.unsigned(), r.guards(dossiers, now), r.crowding(dossiers))
+	waivable, firm := r.bounded(evidence, now)
+	findings = r.waive(append(superseded(findings, waivable), r.neighbours(evidence, remarks, now)...), evidence, now)
+	return slices.Concat(superseded(findings, firm), r.unsigned(), r.guards(evidence, now), r.crowding(evidence))
 }
 
 // report adds a finding whose message starts with the server's address.

@@ -55,7 +55,9 @@ func TestWhichBuildersAreAnother(t *testing.T) {
 		pin := func(builder lock.Builder) lock.Pin {
 			return lock.Pin{Source: "npm:mail", Provenance: lock.Provenance{State: lock.Verified, Builder: builder}}
 		}
-		j := judge{Dossier: Dossier{Evidence: &trust.Evidence{Pin: pin(second)}, Replaces: []lock.Pin{pin(first)}}}
+		j := judge{
+			ServerEvidence: ServerEvidence{Evidence: &trust.Evidence{Pin: pin(second)}, Replaces: []lock.Pin{pin(first)}},
+		}
 		j.provenance()
 		if drift := len(j.findings) == 1 && j.findings[0].Rule == finding.ProvenanceDrift; drift != c.drift {
 			t.Errorf("%s: %v", name, j.findings)
@@ -70,11 +72,12 @@ func TestWaiverHoldsThroughItsLastDay(t *testing.T) {
 		Waivers: []stack.Waiver{{Rule: finding.SourceNotAllowed, Servers: []string{"a"}, Until: until, Reason: "trial"}},
 	}
 	for after, refused := range map[time.Duration]bool{24*time.Hour - time.Second: false, 24 * time.Hour: true} {
-		if findings := rules.Judge(map[string]Dossier{"a": {}}, until.Add(after)); finding.Refuses(findings) != refused {
+		findings := rules.Judge(map[string]ServerEvidence{"a": {}}, until.Add(after))
+		if finding.Refuses(findings) != refused {
 			t.Errorf("%s into the last day: %v", after, findings)
 		}
 	}
-	if findings := rules.Judge(map[string]Dossier{"b": {}}, until); !finding.Refuses(findings) {
+	if findings := rules.Judge(map[string]ServerEvidence{"b": {}}, until); !finding.Refuses(findings) {
 		t.Errorf("the waiver covers another server: %v", findings)
 	}
 }

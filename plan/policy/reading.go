@@ -22,10 +22,10 @@ type remark struct {
 
 // read scans the definitions that clients are given, by the rules of each server's guard. That is most
 // of a plan's work, so it uses every core, and servers that say the same behind one guard share it.
-func (r Rules) read(dossiers map[string]Dossier, now time.Time) map[string][]remark {
+func (r Rules) read(evidence map[string]ServerEvidence, now time.Time) map[string][]remark {
 	type text struct{ digest, guard string }
 	sayers, names := map[text][]string{}, inspect.ToolNames{}
-	for server, dossier := range dossiers {
+	for server, dossier := range evidence {
 		said := text{cmp.Or(dossier.Capture.Digest, server), r.Servers[server].Guard}
 		sayers[said] = append(sayers[said], server)
 		if len(sayers[said]) == 1 {
@@ -41,7 +41,7 @@ func (r Rules) read(dossiers map[string]Dossier, now time.Time) map[string][]rem
 		remarks := new([]remark)
 		read[said] = remarks
 		readers.Go(func() error {
-			*remarks = remarksOn(dossiers[servers[0]].Tools, r.Guards[said.guard], names, now)
+			*remarks = remarksOn(evidence[servers[0]].Tools, r.Guards[said.guard], names, now)
 			return nil
 		})
 	}

@@ -103,11 +103,11 @@ func (j *judge) issuer() {
 }
 
 // guards notes overrides that have ended, and filters that name no tool, which is most often a slip.
-func (r Rules) guards(dossiers map[string]Dossier, now time.Time) []finding.Finding {
+func (r Rules) guards(evidence map[string]ServerEvidence, now time.Time) []finding.Finding {
 	names, unknown := map[string][]string{}, map[string]bool{}
 	for server, declared := range r.Servers {
-		names[declared.Guard] = append(names[declared.Guard], dossiers[server].Tools.Names(pins.Tool)...)
-		unknown[declared.Guard] = unknown[declared.Guard] || dossiers[server].Capture.Digest == ""
+		names[declared.Guard] = append(names[declared.Guard], evidence[server].Tools.Names(pins.Tool)...)
+		unknown[declared.Guard] = unknown[declared.Guard] || evidence[server].Capture.Digest == ""
 	}
 	var findings []finding.Finding
 	for _, name := range slices.Sorted(maps.Keys(r.Guards)) {

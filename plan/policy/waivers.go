@@ -16,7 +16,7 @@ func (r Rules) Cutoff(server string, now time.Time) (cutoff time.Time) {
 		return covers(w, finding.ReleaseAge, server, now)
 	})
 	own := stack.Policy{MinReleaseAge: r.Policy.MinReleaseAge, Waivable: []finding.Rule{finding.ReleaseAge}}
-	for _, bound := range append([]stack.Bound{{Policy: own}}, r.Bounds...) {
+	for _, bound := range append([]stack.InheritedPolicy{{Policy: own}}, r.Bounds...) {
 		age := bound.Policy.MinReleaseAge
 		if age == nil || *age == 0 || waived && slices.Contains(bound.Policy.Waivable, finding.ReleaseAge) {
 			continue
@@ -35,7 +35,7 @@ func covers(waiver stack.Waiver, rule finding.Rule, server string, now time.Time
 
 // waive turns accepted findings into notes, and adds one for each waiver that
 // accepts nothing, so that every waiver shows in the plan.
-func (r Rules) waive(findings []finding.Finding, judged map[string]Dossier, now time.Time) []finding.Finding {
+func (r Rules) waive(findings []finding.Finding, judged map[string]ServerEvidence, now time.Time) []finding.Finding {
 	var own []finding.Finding
 	for _, waiver := range r.Waivers {
 		shown := &finding.Waiver{Until: waiver.Until.Format(time.DateOnly), Reason: waiver.Reason}

@@ -34,7 +34,7 @@ func (c cache) path(pin lock.Pin) string {
 }
 
 // EvidencePath is where what is known about a pin is cached.
-func (s *Supply) EvidencePath(pin lock.Pin) string { return s.cache.path(pin) }
+func (s *Sources) EvidencePath(pin lock.Pin) string { return s.cache.path(pin) }
 
 // load and save pass over failures: the evidence can always be gathered again.
 func (c cache) load(pin lock.Pin) (trust.Evidence, bool) {

@@ -29,8 +29,8 @@ const (
 
 // Evidence returns what is known about a pin. A service that cannot be asked is
 // no error: its answer says that it is unchecked.
-func (s *Supply) Evidence(ctx context.Context, pinned lock.Pinned, freshness Freshness) (trust.Evidence, error) {
-	g := &gathering{Supply: s, pinned: pinned, freshness: freshness}
+func (s *Sources) Evidence(ctx context.Context, pinned lock.Pinned, freshness Freshness) (trust.Evidence, error) {
+	g := &gathering{Sources: s, pinned: pinned, freshness: freshness}
 	g.evidence, g.cached = s.cache.load(pinned.Pin)
 	if e := g.evidence; g.cached && !due(g, e.Advisories) && !due(g, e.Listings) && !due(g, e.Entry) && !due(g, e.Proof) {
 		return e, nil
@@ -44,7 +44,7 @@ func (s *Supply) Evidence(ctx context.Context, pinned lock.Pinned, freshness Fre
 
 // gathering brings the evidence about one pin up to date.
 type gathering struct {
-	*Supply
+	*Sources
 	pinned    lock.Pinned
 	freshness Freshness
 	evidence  trust.Evidence

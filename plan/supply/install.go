@@ -11,16 +11,16 @@ import (
 )
 
 // Images returns the source of images, which can be installed in two ways.
-func (s *Supply) Images() *oci.Source { return s.kinds["oci"].(*oci.Source) }
+func (s *Sources) Images() *oci.Source { return s.kinds["oci"].(*oci.Source) }
 
 // Complete reports whether all that a server relies on outside the store is there: an engine's image can be pruned.
-func (s *Supply) Complete(ctx context.Context, trees *store.Store, server state.Server) bool {
+func (s *Sources) Complete(ctx context.Context, trees *store.Store, server state.Server) bool {
 	return !server.UnderEngine() || s.Images().Present(ctx, trees.Path(server.Package.Tree))
 }
 
 // Install puts a server's tree into the store and makes it complete. It calls
 // finish on the unpacked tree before that is sealed.
-func (s *Supply) Install(
+func (s *Sources) Install(
 	ctx context.Context, trees *store.Store, server state.Server, files lock.Files, progress source.Progress,
 	finish func(dir string) error,
 ) error {
@@ -55,7 +55,7 @@ func (s *Supply) Install(
 }
 
 // Archives lists the files that a pin is installed from on the platforms.
-func (s *Supply) Archives(pinned lock.Pinned, platforms ...source.Platform) ([]source.Archive, error) {
+func (s *Sources) Archives(pinned lock.Pinned, platforms ...source.Platform) ([]source.Archive, error) {
 	kind, err := s.Kind(pinned.Pin)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,7 @@ import (
 )
 
 // ResolveModule pins a module with its signatures, so that any machine can check them offline.
-func (s *Supply) ResolveModule(ctx context.Context, want stack.Package) (lock.Pinned, error) {
+func (s *Sources) ResolveModule(ctx context.Context, want stack.Package) (lock.Pinned, error) {
 	pinned, err := s.Images().ResolveModule(ctx, want)
 	if err != nil {
 		return lock.Pinned{}, err

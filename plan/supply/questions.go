@@ -22,7 +22,7 @@ import (
 
 const deleted = "deleted"
 
-// kind is [Supply.Kind] for a question, which does not apply to a pin without bytes.
+// kind is [Sources.Kind] for a question, which does not apply to a pin without bytes.
 func (g *gathering) kind() (Kind, error) {
 	if IsRemote(g.pinned.Pin) {
 		return nil, errInapplicable

@@ -13,7 +13,7 @@ type comparer interface {
 }
 
 // Republished lists the packages that two pins hold under one version with other bytes.
-func (s *Supply) Republished(before, after lock.Pinned) []source.DigestError {
+func (s *Sources) Republished(before, after lock.Pinned) []source.DigestError {
 	was, now := before.Pin, after.Pin
 	if IsRemote(now) || sourceOf(was).Kind != sourceOf(now).Kind {
 		return nil

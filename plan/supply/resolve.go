@@ -27,16 +27,16 @@ type Request struct {
 
 // Resolve pins a server with its evidence: release times, and who built it.
 // A signature that does not hold is a [*provenance.InvalidError].
-func (s *Supply) Resolve(ctx context.Context, request Request) (lock.Pinned, error) {
+func (s *Sources) Resolve(ctx context.Context, request Request) (lock.Pinned, error) {
 	asked := source.Request{Want: request.Want, Earlier: request.Earlier, Before: request.Before}
-	var claim lock.Claim
+	var claim lock.RegistryEntry
 	extras := lock.Files{}
 	if request.Want.Source.Kind == stack.Listed {
 		offer, err := s.chooseOffer(ctx, request)
 		if err != nil {
 			return lock.Pinned{}, err
 		}
-		claim, extras[registry.FileName] = lock.Claim{Name: offer.Name, Version: offer.Version}, offer.Bytes()
+		claim, extras[registry.FileName] = lock.RegistryEntry{Name: offer.Name, Version: offer.Version}, offer.Bytes()
 		if offer.Remote != nil {
 			return remotePin(offer, request.Want, claim, extras)
 		}
@@ -66,7 +66,7 @@ func (s *Supply) Resolve(ctx context.Context, request Request) (lock.Pinned, err
 }
 
 // KeepsVersion reports whether pin would fit want but for its overrides.
-func (s *Supply) KeepsVersion(want stack.Package, pin lock.Pin) bool {
+func (s *Sources) KeepsVersion(want stack.Package, pin lock.Pin) bool {
 	return s.Fits(withOverridesOf(want, pin), pin)
 }
 
@@ -75,7 +75,7 @@ func withOverridesOf(want stack.Package, pin lock.Pin) stack.Package {
 	return want
 }
 
-func (s *Supply) chooseOffer(ctx context.Context, request Request) (registry.Offer, error) {
+func (s *Sources) chooseOffer(ctx context.Context, request Request) (registry.Offer, error) {
 	want := request.Want
 	if request.Keep != nil {
 		want.Version = request.Keep.Claim.Version
@@ -87,7 +87,9 @@ func (s *Supply) chooseOffer(ctx context.Context, request Request) (registry.Off
 	return entry.Offer(want.Via)
 }
 
-func remotePin(offer registry.Offer, want stack.Package, claim lock.Claim, files lock.Files) (lock.Pinned, error) {
+func remotePin(
+	offer registry.Offer, want stack.Package, claim lock.RegistryEntry, files lock.Files,
+) (lock.Pinned, error) {
 	if len(want.Overrides) > 0 || want.Bin != "" {
 		return lock.Pinned{}, remedy.With(fmt.Errorf("%s leads to a URL, which has no packages", want.Source),
 			"Remove the server's overrides and bin")
@@ -99,7 +101,7 @@ func remotePin(offer registry.Offer, want stack.Package, claim lock.Claim, files
 }
 
 // Attest asks the registry who built a pin's package, and returns the pin with the answer.
-func (s *Supply) Attest(ctx context.Context, pinned lock.Pinned) (lock.Pinned, error) {
+func (s *Sources) Attest(ctx context.Context, pinned lock.Pinned) (lock.Pinned, error) {
 	kind, err := s.Kind(pinned.Pin)
 	if err != nil {
 		return lock.Pinned{}, err
@@ -119,7 +121,7 @@ func (s *Supply) Attest(ctx context.Context, pinned lock.Pinned) (lock.Pinned, e
 	return withFiles(pinned, lock.Files{provenance.FileName: packed}), err
 }
 
-func (s *Supply) verify(
+func (s *Sources) verify(
 	ctx context.Context, kind Kind, pinned lock.Pinned, bundles [][]byte,
 ) (lock.Provenance, time.Time, error) {
 	if len(bundles) == 0 {

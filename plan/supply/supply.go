@@ -39,12 +39,12 @@ var Checks = map[string]func(stack.Package) error{
 // Kind is one kind of package.
 type Kind interface {
 	source.Source
-	source.Witness
+	source.EvidenceSource
 	source.Archiver
 }
 
-// Supply serves one run of mcpm, and is safe for concurrent use.
-type Supply struct {
+// Sources serves one run of mcpm, and is safe for concurrent use.
+type Sources struct {
 	Registry *registry.Client
 	// Now is the one moment that the whole run judges by.
 	Now time.Time
@@ -61,7 +61,7 @@ type Supply struct {
 }
 
 // New takes the services' addresses from the environment. It does no I/O.
-func New(cacheDir string, offline bool) *Supply {
+func New(cacheDir string, offline bool) *Sources {
 	environ := os.Environ()
 	registryURL, osvURL := os.Getenv(registry.URLVariable), os.Getenv("MCPM_OSV_URL")
 	sigstore := provenance.Options{
@@ -71,7 +71,7 @@ func New(cacheDir string, offline bool) *Supply {
 		CacheDir:    cacheDir,
 		Offline:     offline,
 	}
-	return &Supply{
+	return &Sources{
 		Registry: registry.New(registry.Options{URL: registryURL, CacheDir: cacheDir, Offline: offline}),
 		Now:      time.Now(),
 		kinds: map[string]Kind{
@@ -98,7 +98,7 @@ func sourceOf(pin lock.Pin) stack.Source {
 func IsRemote(pin lock.Pin) bool { return sourceOf(pin).Kind == registry.KindRemote }
 
 // Kind returns the kind of package that a pin is of.
-func (s *Supply) Kind(pin lock.Pin) (Kind, error) {
+func (s *Sources) Kind(pin lock.Pin) (Kind, error) {
 	if kind, known := s.kinds[sourceOf(pin).Kind]; known {
 		return kind, nil
 	}
@@ -106,16 +106,16 @@ func (s *Supply) Kind(pin lock.Pin) (Kind, error) {
 }
 
 // Fits reports whether pin is still an answer to want.
-func (s *Supply) Fits(want stack.Package, pin lock.Pin) bool {
+func (s *Sources) Fits(want stack.Package, pin lock.Pin) bool {
 	if want.Source.Kind != stack.Listed {
-		return pin.Claim == lock.Claim{} && s.kinds[want.Source.Kind].Fits(want, pin)
+		return pin.Claim == lock.RegistryEntry{} && s.kinds[want.Source.Kind].Fits(want, pin)
 	}
 	return registry.Fits(want, pin.Claim) && maps.Equal(want.Overrides, pin.Overrides) &&
 		(want.Via == "" || want.Via == sourceOf(pin).Kind)
 }
 
 // Packages lists a pin's tree. It fails unless the pin and its files bear each other out.
-func (s *Supply) Packages(pinned lock.Pinned) ([]source.Package, error) {
+func (s *Sources) Packages(pinned lock.Pinned) ([]source.Package, error) {
 	if _, err := s.Offer(pinned); err != nil || IsRemote(pinned.Pin) {
 		return nil, err
 	}
@@ -127,9 +127,9 @@ func (s *Supply) Packages(pinned lock.Pinned) ([]source.Package, error) {
 }
 
 // Offer returns the locked entry of the MCP registry, or nil for a pin that makes no claim.
-func (s *Supply) Offer(pinned lock.Pinned) (*registry.Offer, error) {
+func (s *Sources) Offer(pinned lock.Pinned) (*registry.Offer, error) {
 	pin := pinned.Pin
-	if pin.Claim == (lock.Claim{}) && !IsRemote(pin) {
+	if pin.Claim == (lock.RegistryEntry{}) && !IsRemote(pin) {
 		return nil, nil
 	}
 	offer, err := registry.ParseOffer(pinned.Files[registry.FileName])
@@ -138,7 +138,7 @@ func (s *Supply) Offer(pinned lock.Pinned) (*registry.Offer, error) {
 	}
 	offered := offer.Package
 	offered.Overrides = pin.Overrides
-	if pin.Claim != (lock.Claim{Name: offer.Name, Version: offer.Version}) || pin.Source != offer.Target() ||
+	if pin.Claim != (lock.RegistryEntry{Name: offer.Name, Version: offer.Version}) || pin.Source != offer.Target() ||
 		offer.Remote == nil && !s.kinds[offer.Kind].Fits(offered, pin) {
 		return nil, errors.New(registry.FileName + " is not the entry that the pin claims")
 	}
@@ -146,7 +146,7 @@ func (s *Supply) Offer(pinned lock.Pinned) (*registry.Offer, error) {
 }
 
 // Program says how to start a pin's package, and names its tree in the store.
-func (s *Supply) Program(want stack.Package, pin lock.Pin) (program source.Program, tree string, err error) {
+func (s *Sources) Program(want stack.Package, pin lock.Pin) (program source.Program, tree string, err error) {
 	kind, err := s.Kind(pin)
 	if err != nil {
 		return source.Program{}, "", err

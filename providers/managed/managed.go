@@ -15,7 +15,7 @@ import (
 const Variable = "MCPM_POLICY_FILE"
 
 // Bounds returns the policies of this machine. One that cannot be read is an error, never none.
-func Bounds() (bounds []stack.Bound, err error) {
+func Bounds() (bounds []stack.InheritedPolicy, err error) {
 	own, err := path()
 	if err != nil {
 		return nil, remedy.With(fmt.Errorf("cannot find the folder of this machine's policy: %w", err),

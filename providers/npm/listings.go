@@ -14,7 +14,7 @@ import (
 	"mcpm/spec/lock"
 )
 
-var _ source.Witness = (*Source)(nil)
+var _ source.EvidenceSource = (*Source)(nil)
 
 // Ecosystem returns npm's name in OSV.
 func (s *Source) Ecosystem() string { return "npm" }

@@ -9,13 +9,12 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/providers/container"
 	"mcpm/providers/variables"
 	"mcpm/spec/printable"
 )
 
 const (
-	docker = "docker"
-	podman = "podman"
 
 	// outputGrace bounds the wait for a helper of the engine that keeps its output open.
 	outputGrace = time.Second
@@ -33,12 +32,12 @@ type engine struct {
 }
 
 func (e environ) findEngine() engine {
-	for _, name := range []string{docker, podman} {
+	for _, name := range []string{container.Docker, container.Podman} {
 		if path, found := variables.Program(e, name); found {
 			return engine{name: name, path: path, environ: e}
 		}
 	}
-	return engine{name: docker}
+	return engine{name: container.Docker}
 }
 
 func (e engine) has(ctx context.Context, image string) bool {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcpm/providers/oci"
+	"mcpm/providers/container"
 	"mcpm/spec/host"
 	"mcpm/testscripts/images"
 )
@@ -31,7 +31,7 @@ func TestGrantArgs(t *testing.T) {
 	}
 	equal(t, os.Symlink(in("key")[0], in("p/.mcp.json")[0]), nil)
 
-	args, err := oci.GrantArgs(oci.Grants{
+	args, err := container.GrantArgs(container.Grants{
 		Read: in(`a,"b"`, "p/keys/open"), Write: in("p"), Home: in("own")[0], UID: 1000, GID: 100, Engine: "docker",
 		Protected: in("p/.git/config", "p/.mcp.json", "p/missing", "p/.env/below", "p/keys/key", "key"),
 		Hidden:    in("p/.env", "p/keys", "p/keys/key", "p/keys/open", "p/missing", "key"),
@@ -60,7 +60,7 @@ func TestGrantsThatCannotBeMountedAreRefused(t *testing.T) {
 	for path, refusal := range map[string]string{
 		"/": "cannot be mounted", ".": "cannot be mounted", odd: "cannot be mounted", odd + "/missing": "Create it",
 	} {
-		_, err := oci.GrantArgs(oci.Grants{Read: []string{path}})
+		_, err := container.GrantArgs(container.Grants{Read: []string{path}})
 		wantError(t, err, refusal)
 	}
 }
@@ -69,20 +69,20 @@ func TestPathThatCannotBeFollowedMattersOnlyInAWriteGrant(t *testing.T) {
 	dir := t.TempDir()
 	loop := filepath.Join(dir, "loop")
 	equal(t, os.Symlink(loop, loop), nil)
-	_, err := oci.GrantArgs(oci.Grants{Hidden: []string{loop}})
+	_, err := container.GrantArgs(container.Grants{Hidden: []string{loop}})
 	equal(t, err, nil)
-	_, err = oci.GrantArgs(oci.Grants{Write: []string{dir}, Hidden: []string{loop}})
+	_, err = container.GrantArgs(container.Grants{Write: []string{dir}, Hidden: []string{loop}})
 	wantError(t, err, "cannot guard")
 }
 
 func TestEngineGivesAllOfTheNetworkOrNone(t *testing.T) {
-	args, err := oci.GrantArgs(oci.Grants{Network: []host.Pattern{{Name: host.Any}}})
+	args, err := container.GrantArgs(container.Grants{Network: []host.Pattern{{Name: host.Any}}})
 	equal(t, err, nil)
 	equal(t, slices.Contains(args, "--network=none"), false)
 	for _, pattern := range []host.Pattern{
 		{Name: "api.example.com"}, {Name: "*.example.com"}, {Name: host.Any, Port: 443},
 	} {
-		_, err := oci.GrantArgs(oci.Grants{Network: []host.Pattern{{Name: host.Any}, pattern}})
+		_, err := container.GrantArgs(container.Grants{Network: []host.Pattern{{Name: host.Any}, pattern}})
 		wantError(t, err, `cannot hold it to "`+pattern.String())
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"mcpm/providers/container"
 	"mcpm/spec/remedy"
 )
 
@@ -43,7 +44,7 @@ type build struct {
 
 	// These are known only of a build that was described, not of one read from a lock.
 	labels       map[string]string
-	config       Config
+	config       container.Config
 	configDigest string
 	descriptors  []v1.Descriptor
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"testing"
 
+	"mcpm/providers/container"
 	"mcpm/providers/oci"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
@@ -102,14 +103,14 @@ func TestProgramStartsNoProcess(t *testing.T) {
 }
 
 func TestRunArgs(t *testing.T) {
-	equal(t, oci.RunArgs("image", []string{"--read-only"}, []string{"B", "A"}, []string{"--privileged"}),
+	equal(t, container.RunArgs("image", []string{"--read-only"}, []string{"B", "A"}, []string{"--privileged"}),
 		[]string{
 			"run", "-i", "--rm", "--init", "--pull=never", "--read-only", "-e", "A", "-e", "B", "image", "--privileged",
 		})
 }
 
 func TestEngineEnv(t *testing.T) {
-	equal(t, oci.EngineEnv([]string{
+	equal(t, container.EngineEnv([]string{
 		"DOCKER_HOST=old", "DOCKER_HOST=ssh://me@builder.example", "XDG_RUNTIME_DIR=/run/user/1", "DOCKER_CONTEXT=",
 		"CONTAINER_HOST=ssh://me:hunter2@builder.example", "DOCKER_AUTH_CONFIG=hunter2", "TOKEN=hunter2",
 	}), map[string]string{"DOCKER_HOST": "ssh://me@builder.example", "XDG_RUNTIME_DIR": "/run/user/1"})
@@ -117,13 +118,13 @@ func TestEngineEnv(t *testing.T) {
 
 func TestCheckEnvName(t *testing.T) {
 	for _, name := range []string{"API_KEY", "LD_API_KEY", "CONTAINER_NAME", "STORAGE_BUCKET", "debug"} {
-		equal(t, oci.CheckEnvName(name), nil)
+		equal(t, container.CheckEnvName(name), nil)
 	}
 	for _, name := range []string{
 		"DOCKER_HOST", "docker_config", "CONTAINERS_CONF", "CONTAINER_HOST", "LD_PRELOAD", "Path", "HOME", "https_proxy",
 		"AWS_*", "A=b", "",
 	} {
-		if oci.CheckEnvName(name) == nil {
+		if container.CheckEnvName(name) == nil {
 			t.Errorf("%q was accepted", name)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"sync"
 
+	"mcpm/providers/container"
 	"mcpm/providers/fetch"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
@@ -48,8 +49,8 @@ type Source struct {
 }
 
 var (
-	_ source.Source  = (*Source)(nil)
-	_ source.Witness = (*Source)(nil)
+	_ source.Source         = (*Source)(nil)
+	_ source.EvidenceSource = (*Source)(nil)
 )
 
 // New returns a source. It does no I/O.
@@ -94,7 +95,7 @@ func (s *Source) Packages(pin lock.Pin, files lock.Files) ([]source.Package, err
 func (s *Source) TreeKey(pin lock.Pin) string { return treeKey(pin, s.engine().name) }
 
 // UnpackedKey is [Source.TreeKey] for the tree that [Source.Unpack] makes. It does no I/O.
-func (s *Source) UnpackedKey(pin lock.Pin) string { return treeKey(pin, RootDir) }
+func (s *Source) UnpackedKey(pin lock.Pin) string { return treeKey(pin, container.RootDir) }
 
 func treeKey(pin lock.Pin, holder string) string {
 	const maxLabel = 40
@@ -114,6 +115,6 @@ func (s *Source) Program(_ stack.Package, pin lock.Pin) (source.Program, error) 
 		return source.Program{}, err
 	}
 	return source.Program{
-		Runtime: s.engine().name, Image: pinned.reference(), Direct: DirectCommand(pinned.reference(), nil),
+		Runtime: s.engine().name, Image: pinned.reference(), Direct: container.DirectCommand(pinned.reference(), nil),
 	}, nil
 }

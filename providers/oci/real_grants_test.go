@@ -9,7 +9,7 @@ import (
 	"syscall"
 	"testing"
 
-	"mcpm/providers/oci"
+	"mcpm/providers/container"
 	"mcpm/testscripts/images"
 )
 
@@ -78,13 +78,13 @@ func TestRealPodmanHoldsAContainerToItsGrants(t *testing.T) {
 	equal(t, exec.Command("chown", "-R", "--reference", podmanHome, w.home).Run(), nil)
 	user := ownerOf(t, podmanHome)
 
-	options, err := oci.GrantArgs(oci.Grants{
+	options, err := container.GrantArgs(container.Grants{
 		Read: []string{in(docs), in("p/keys/open")}, Write: []string{in("p")}, Home: in("own"),
 		Protected: []string{in("p/.git/config"), in("p/.mcp.json")}, Hidden: []string{in("p/keys"), in("p/.env")},
 		UID: user, GID: user, Engine: program.Runtime,
 	})
 	equal(t, err, nil)
-	output, err := podman(w, oci.RunArgs(program.Image, options, nil, []string{tryEverything, "sh", in("p")})...)
+	output, err := Podman(w, container.RunArgs(program.Image, options, nil, []string{tryEverything, "sh", in("p")})...)
 	equal(t, err, nil)
 	equal(t, output, whatGrantsAllow)
 	equal(t, ownerOf(t, in("p/made")), user)

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcpm/providers/oci"
+	"mcpm/providers/container"
 	"mcpm/providers/source"
 	"mcpm/testscripts/images"
 )
@@ -62,13 +62,13 @@ func TestRealPodmanRunsTheLockedDigest(t *testing.T) {
 	program, err := w.source.Program(w.want(""), pin)
 	equal(t, err, nil)
 	run := func() (string, error) {
-		return podman(w, oci.RunArgs(program.Image, nil, []string{"TOKEN"}, []string{"--flag"})...)
+		return Podman(w, container.RunArgs(program.Image, nil, []string{"TOKEN"}, []string{"--flag"})...)
 	}
 	output, err := run()
 	equal(t, err, nil)
 	equal(t, output, "hello [--flag] TOKEN=passed OTHER=\n")
 
-	_, err = podman(w, "image", "prune", "--all", "--force")
+	_, err = Podman(w, "image", "prune", "--all", "--force")
 	equal(t, err, nil)
 	_, err = run()
 	wantError(t, err, "image not known")
@@ -79,12 +79,12 @@ func TestRealPodmanRunsTheLockedDigest(t *testing.T) {
 	equal(t, w.source.Present(t.Context(), tree), true)
 }
 
-// podman runs with what a launch has: a home, the engine's variables and the server's.
-func podman(w *world, args ...string) (string, error) {
+// Podman runs with what a launch has: a home, the engine's variables and the server's.
+func Podman(w *world, args ...string) (string, error) {
 	home := strings.TrimPrefix(w.options.Environ[0], "HOME=")
 	command := exec.CommandContext(w.t.Context(), filepath.Join(home, "bin", "podman"), args...)
 	command.Env = []string{"HOME=" + home, "TOKEN=passed", "OTHER=kept back"}
-	for name, value := range oci.EngineEnv(w.options.Environ) {
+	for name, value := range container.EngineEnv(w.options.Environ) {
 		command.Env = append(command.Env, name+"="+value)
 	}
 	var stderr bytes.Buffer

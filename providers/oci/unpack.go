@@ -11,18 +11,16 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"mcpm/providers/container"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/printable"
 	"mcpm/spec/remedy"
 )
 
-// RootDir is the folder of an unpacked tree that holds the image's files.
-const RootDir = "rootfs"
-
 // parts is what the build for this machine is made of.
 type parts struct {
-	config Config
+	config container.Config
 	// configFile is the whole configuration, in the cache.
 	configFile string
 	// layers names files that have passed their digests, lowest first.
@@ -52,13 +50,13 @@ func (s *Source) Unpack(
 	if err != nil {
 		return err
 	}
-	if err := applyLayers(ctx, found.layers, filepath.Join(dir, RootDir), progress); err != nil {
+	if err := applyLayers(ctx, found.layers, filepath.Join(dir, container.RootDir), progress); err != nil {
 		// The error may hold a path that the image's author chose.
 		return errors.Join(ctx.Err(), remedy.With(
 			fmt.Errorf("cannot unpack %s: %s", pinned.repository, printable.Line(err.Error())),
 			"If the disk is not full, choose another version"))
 	}
-	return found.config.write(dir)
+	return found.config.Write(dir)
 }
 
 // cacheFirst calls work with the cache alone, and again with the registry if that was not enough.
@@ -109,6 +107,6 @@ func (i image) buildFor(architectures ...string) (chosen build, found bool) {
 	return chosen, found
 }
 
-func configOf(config v1.Config) Config {
-	return Config{Entrypoint: config.Entrypoint, Cmd: config.Cmd, Env: config.Env, WorkingDir: config.WorkingDir}
+func configOf(config v1.Config) container.Config {
+	return container.Config{Entrypoint: config.Entrypoint, Cmd: config.Cmd, Env: config.Env, WorkingDir: config.WorkingDir}
 }

@@ -17,7 +17,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"mcpm/providers/oci"
+	"mcpm/providers/container"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/testscripts/images"
@@ -28,7 +28,7 @@ var archive, file, folder, symlink, hardLink = images.Archive, images.File, imag
 // unpack returns the image's root.
 func (w *world) unpack(pin lock.Pin, files lock.Files) (string, error) {
 	dir := w.t.TempDir()
-	return filepath.Join(dir, oci.RootDir), w.source.Unpack(w.t.Context(), pin, files, dir, nil)
+	return filepath.Join(dir, container.RootDir), w.source.Unpack(w.t.Context(), pin, files, dir, nil)
 }
 
 func (w *world) unpackLayers(layers ...[]byte) (string, error) {
@@ -169,14 +169,14 @@ func TestUnpackedImageSaysHowToStartIt(t *testing.T) {
 	w.write(".docker/config.json", w.DockerConfig())
 	w.options.CacheDir = ""
 	w.restart()
-	want := oci.Config{Entrypoint: []string{"/server"}, Cmd: []string{"stdio"}, Env: []string{"A=b"}, WorkingDir: "/app"}
+	want := container.Config{Entrypoint: []string{"/server"}, Cmd: []string{"stdio"}, Env: []string{"A=b"}, WorkingDir: "/app"}
 	w.Push(repo, "latest", images.Image{
 		Entrypoint: want.Entrypoint, Cmd: want.Cmd, Env: want.Env, WorkingDir: want.WorkingDir,
 	})
 	pin, files := w.resolve("")
 	root, err := w.unpack(pin, files)
 	equal(t, err, nil)
-	config, err := oci.ReadConfig(filepath.Dir(root))
+	config, err := container.ReadConfig(filepath.Dir(root))
 	equal(t, err, nil)
 	equal(t, config, want)
 	left, _ := os.ReadDir(filepath.Dir(root))

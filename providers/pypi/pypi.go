@@ -63,8 +63,8 @@ type Source struct {
 }
 
 var (
-	_ source.Source  = (*Source)(nil)
-	_ source.Witness = (*Source)(nil)
+	_ source.Source         = (*Source)(nil)
+	_ source.EvidenceSource = (*Source)(nil)
 )
 
 // New returns a source. It does no I/O.

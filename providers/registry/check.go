@@ -38,7 +38,7 @@ func CheckPackage(want stack.Package) error {
 }
 
 // Fits reports whether the entry that claim names is still an answer to want. It is pure.
-func Fits(want stack.Package, claim lock.Claim) bool {
+func Fits(want stack.Package, claim lock.RegistryEntry) bool {
 	return claim.Name == want.Source.Name && claim.Version != "" && allows(want.Version, claim.Version)
 }
 

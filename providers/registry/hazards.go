@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/providers/oci"
+	"mcpm/providers/container"
 )
 
 // Hazard is something dangerous that an entry asks for. mcpm does none of it;
@@ -136,7 +136,7 @@ func (o Offer) variableHazard(name string) string {
 	if slices.Contains(trafficVariables, name) {
 		return "lets someone else read the server's traffic"
 	}
-	if o.Kind == KindOCI && oci.CheckEnvName(name) != nil {
+	if o.Kind == KindOCI && container.CheckEnvName(name) != nil {
 		return "steers the container engine"
 	}
 	return ""

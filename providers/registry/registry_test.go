@@ -126,7 +126,7 @@ func TestChoose(t *testing.T) {
 		if err != nil || entry.Version != test.chosen {
 			t.Errorf("%q before %v: got %q, %v; want %q", test.version, test.before, entry.Version, err, test.chosen)
 		}
-		if !registry.Fits(want(notes, test.version), lock.Claim{Name: notes, Version: entry.Version}) {
+		if !registry.Fits(want(notes, test.version), lock.RegistryEntry{Name: notes, Version: entry.Version}) {
 			t.Errorf("%q does not fit %q", entry.Version, test.version)
 		}
 	}
@@ -221,11 +221,11 @@ func TestCheckPackageAndFits(t *testing.T) {
 			t.Errorf("%q was accepted", bad)
 		}
 	}
-	misfits := []lock.Claim{
+	misfits := []lock.RegistryEntry{
 		{}, {Name: "com.example/mail", Version: "1.0.0"}, {Name: notes, Version: "2.0.0"},
 		{Name: notes, Version: "spring"},
 	}
-	i := slices.IndexFunc(misfits, func(claim lock.Claim) bool { return registry.Fits(want(notes, "^1"), claim) })
+	i := slices.IndexFunc(misfits, func(claim lock.RegistryEntry) bool { return registry.Fits(want(notes, "^1"), claim) })
 	if i >= 0 {
 		t.Errorf("%v fits ^1", misfits[i])
 	}

@@ -8,8 +8,8 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Witness is what a source's registry can testify about a locked tree.
-type Witness interface {
+// EvidenceSource is what a source's registry can testify about a locked tree.
+type EvidenceSource interface {
 	// Ecosystem is the source's name in OSV, or "" if OSV does not cover it.
 	Ecosystem() string
 

@@ -44,7 +44,7 @@ type Pin struct {
 	Bins      map[string]string `json:"bins,omitempty"`
 	Overrides map[string]string `json:"overrides,omitempty"`
 	// Claim is set if the stack names the server by its entry in an MCP registry.
-	Claim Claim `json:"claim,omitzero"`
+	Claim RegistryEntry `json:"claim,omitzero"`
 	// Provenance is zero for a pin that has no bytes to sign.
 	Provenance Provenance `json:"provenance,omitzero"`
 	// Files maps the name of each file in the server's folder to its [FileDigest].

@@ -38,8 +38,8 @@ type Builder struct {
 	Workflow string `json:"workflow,omitempty"`
 }
 
-// Claim names the entry of an MCP registry that led to a pin.
-type Claim struct {
+// RegistryEntry names the entry of an MCP registry that led to a pin.
+type RegistryEntry struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`
 }
@@ -47,7 +47,7 @@ type Claim struct {
 // fields maps the keys of a map in the lock to where their values are kept.
 type fields map[string]*string
 
-func (c *Claim) fields() fields { return fields{"name": &c.Name, "version": &c.Version} }
+func (c *RegistryEntry) fields() fields { return fields{"name": &c.Name, "version": &c.Version} }
 
 func (p *Provenance) fields() fields {
 	return fields{

@@ -37,4 +37,3 @@ func Split(err error) (problem, remedy string) {
 		err = found.Problem
 	}
 }
-

@@ -35,7 +35,7 @@ type Policy struct {
 	Approved []string `json:"approved,omitempty"`
 	// ModuleKeys holds public keys in PEM. If there are any, one must have signed each module that comes from a registry.
 	ModuleKeys []string `json:"module_keys,omitempty"`
-	// Waivable lists, in a [Bound], the rules for which a stack's waiver counts.
+	// Waivable lists, in a [InheritedPolicy], the rules for which a stack's waiver counts.
 	Waivable []finding.Rule `json:"waivable,omitempty"`
 }
 

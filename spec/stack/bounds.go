@@ -10,8 +10,8 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// Bound is a policy from above, which a stack must satisfy as well as its own.
-type Bound struct {
+// InheritedPolicy is a policy from above, which a stack must satisfy as well as its own.
+type InheritedPolicy struct {
 	// From is a module's address, or the path of a machine's file.
 	From    string `json:"from"`
 	Machine bool   `json:"machine,omitempty"`
@@ -19,7 +19,7 @@ type Bound struct {
 }
 
 // ParseBound reads a machine's policy file. An error is a [*diag.Error].
-func ParseBound(file diag.File) (Bound, error) {
+func ParseBound(file diag.File) (InheritedPolicy, error) {
 	e := newEvaluator(Options{Stack: file})
 	var policy *hclsyntax.Block
 	if body := e.parse(file); len(e.problems) == 0 {
@@ -37,9 +37,9 @@ func ParseBound(file diag.File) (Bound, error) {
 	}
 	e.bind(file.Name, policy)
 	if _, err := e.result(); err != nil || policy == nil {
-		return Bound{From: file.Name, Machine: true}, err
+		return InheritedPolicy{From: file.Name, Machine: true}, err
 	}
-	return Bound{From: file.Name, Machine: true, Policy: e.bounds[0].Policy}, nil
+	return InheritedPolicy{From: file.Name, Machine: true, Policy: e.bounds[0].Policy}, nil
 }
 
 // onlyPolicy returns the block that a file's policy is, given the one found so far.
@@ -53,7 +53,7 @@ func (e *evaluator) onlyPolicy(first, block *hclsyntax.Block) *hclsyntax.Block {
 func (e *evaluator) bind(from string, block *hclsyntax.Block) {
 	if block != nil {
 		e.checkBody(block, boundBlock)
-		e.bounds = append(e.bounds, Bound{From: from, Policy: e.policy(block)})
+		e.bounds = append(e.bounds, InheritedPolicy{From: from, Policy: e.policy(block)})
 	}
 }
 
@@ -95,7 +95,7 @@ func (p Policy) Under(upper Policy) Policy {
 }
 
 // Bind puts the stack under policies from above.
-func (s *Stack) Bind(bounds ...Bound) {
+func (s *Stack) Bind(bounds ...InheritedPolicy) {
 	for _, bound := range bounds {
 		s.Bounds, s.Policy = append(s.Bounds, bound), s.Policy.Under(bound.Policy)
 	}

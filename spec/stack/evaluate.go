@@ -57,7 +57,7 @@ type evaluator struct {
 	files []diag.File
 	// modules is by the name of their files.
 	modules map[string]*included
-	bounds  []Bound
+	bounds  []InheritedPolicy
 	// openInputs says that a module is being checked alone, so a value may be unknown.
 	openInputs bool
 }

@@ -29,7 +29,7 @@ type Stack struct {
 	Modules  []Module
 	Policy   Policy
 	// Bounds holds the policies from above.
-	Bounds []Bound
+	Bounds []InheritedPolicy
 	// Waivers is in the order of the file.
 	Waivers []Waiver
 	// Personal says that some variable does not have its default.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 
+	"mcpm/providers/container"
 	"mcpm/providers/oci"
 )
 
@@ -72,7 +73,7 @@ func (l *Launch) takeImage(written string, image Package) {
 	}
 	for _, variable := range slices.Concat(slices.Sorted(maps.Keys(l.Env)), slices.Sorted(maps.Keys(image.Env)),
 		image.PassEnv) {
-		if oci.CheckEnvName(variable) != nil {
+		if container.CheckEnvName(variable) != nil {
 			l.Unpinnable = variable + " acts on the engine"
 		}
 	}

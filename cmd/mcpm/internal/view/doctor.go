@@ -1,0 +1,39 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+
+	"mcpm/plan/audit/doctor"
+	"mcpm/spec/finding"
+)
+
+// Diagnosis prints what was started, a sum, and the findings.
+func (p Printer) Diagnosis(diagnosis doctor.Diagnosis) {
+	rows := [][]span{headings("started", "tools", "time")}
+	for _, handshake := range diagnosis.Handshakes {
+		tools := span{red, "failed"}
+		if handshake.Tools != nil {
+			tools = span{green, fmt.Sprint(*handshake.Tools)}
+		}
+		rows = append(rows, []span{
+			{plain, handshake.Address.String()}, tools, {plain, fmt.Sprintf("%d ms", handshake.Milliseconds)},
+		})
+	}
+	if len(rows) > 1 {
+		p.table(rows)
+		p.line()
+	}
+	problems := len(slices.DeleteFunc(slices.Clone(diagnosis.Findings), func(f finding.Finding) bool {
+		return f.Severity == finding.Info
+	}))
+	p.line(span{
+		bold,
+		fmt.Sprintf("Found %s among %s in %s.", count(problems, "problem"), count(diagnosis.Entries, "configured server"),
+			count(diagnosis.Files, "file")),
+	})
+	if len(rows) == 1 && diagnosis.Entries > 0 {
+		p.Say("No server was started; --handshake does that.")
+	}
+	p.Findings(diagnosis.Findings)
+}

@@ -1,0 +1,49 @@
+package view
+
+import (
+	"strings"
+
+	"mcpm/plan/importer"
+	"mcpm/spec/stack"
+)
+
+// Source prints a heading and some lines of a stack, unless there are none.
+func (p Printer) Source(heading, text string) {
+	if text != "" {
+		p.List(heading, strings.Split(text, "\n"))
+	}
+}
+
+// Import prints the servers that were added, and all that did not go as it was.
+func (p Printer) Import(report importer.Report) {
+	switch {
+	case len(report.Servers) == 0 && len(report.Skipped)+len(report.Conflicts) > 0:
+		p.Say("Added no server.")
+	case len(report.Servers) == 0:
+		p.Say("Found no server to add in the files that mcpm knows; \"mcpm inventory --include-home\" lists them.")
+	default:
+		rows := [][]span{headings("server", "runs", "from")}
+		for _, server := range report.Servers {
+			rows = append(rows, []span{{green, server.Name}, {plain, server.Runs}, {plain, strings.Join(server.From, ", ")}})
+		}
+		p.table(rows)
+	}
+	p.List("Conflicts:", report.Conflicts)
+	p.List("Not imported:", report.Skipped)
+	p.List("Notes:", report.Notes)
+	if report.DryRun {
+		p.Source("Would add to "+stack.FileName+":", report.Text)
+		p.List("Would store the values of:", report.Stored)
+		return
+	}
+	p.List("Stored in the secret store, and taken out of each entry that the next apply replaces:", report.Stored)
+	var unset []string
+	for _, name := range report.Unset {
+		unset = append(unset, "mcpm secret set "+name)
+	}
+	p.List("Before you apply, give the other secrets their values with:", unset)
+	if report.Changed {
+		p.line()
+		p.Say("Wrote " + stack.FileName + `. No client has changed yet. Read the file, then run "mcpm apply".`)
+	}
+}

@@ -1,0 +1,65 @@
+package view
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"mcpm/plan/inventory"
+)
+
+// Inventory prints every path that was considered, the servers in them, and the findings.
+func (p Printer) Inventory(report inventory.Report) {
+	rows := [][]span{headings("client", "location", "servers", "file")}
+	read := 0
+	for _, file := range report.Files {
+		location, held := "convention", span{faint, "absent"}
+		if file.Documented {
+			location = "documented"
+		} else if file.Scope == inventory.Named {
+			location = "given"
+		}
+		if file.Problem != "" {
+			held = span{yellow, "unreadable"}
+		} else if file.Exists {
+			held, read = span{plain, strconv.Itoa(file.Servers)}, read+1
+		}
+		rows = append(rows, []span{
+			{held.style, strings.Join(file.Clients, ", ")}, {held.style, location}, held, {held.style, p.path(file.Path)},
+		})
+	}
+	p.table(rows)
+	p.inventoryServers(report.Servers)
+	p.line()
+	p.Say(fmt.Sprintf("Paths considered: %d. Files read: %d. Servers found in them: %d. There may be others elsewhere.",
+		len(report.Files), read, len(report.Servers)))
+	if !report.IncludesHome {
+		p.Say("The home folder was not read; --include-home reads it.")
+	}
+	if report.ApprovedList == "" {
+		p.Say("There is no stack and no --inventory, so no server was judged as approved or shadow.")
+	}
+	p.Findings(report.Findings)
+}
+
+func (p Printer) inventoryServers(servers []inventory.Server) {
+	if len(servers) == 0 {
+		return
+	}
+	rows := [][]span{headings("server", "standing", "runs", "file")}
+	for _, server := range servers {
+		standing, file := span{plain, string(server.Standing)}, p.path(server.File)
+		if server.Standing.Unapproved() {
+			standing.style = red
+		}
+		if server.Project != "" {
+			file += ", for " + server.Project
+		}
+		if server.Disabled {
+			file += " (marked as off)"
+		}
+		rows = append(rows, []span{{plain, server.Name}, standing, {plain, server.Runs}, {plain, file}})
+	}
+	p.line()
+	p.table(rows)
+}

@@ -1,0 +1,120 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpm/plan"
+	"mcpm/spec/finding"
+)
+
+const (
+	// commentSize leaves room, in the 65,536 characters of a GitHub comment, for all that stands outside the blocks.
+	commentSize = 60_000
+	longestLine = 2_000
+	// commentMark starts every comment, so that a workflow can find its own and update it.
+	commentMark = "<!-- mcpm plan -->"
+)
+
+// Markdown prints a plan as one comment on a pull request. All that a stack or
+// a server has written stands in a code block, where nothing is a link, an
+// image or a mention. What does not fit is left out, the least risky first.
+func (p Printer) Markdown(report plan.Report) {
+	var grave, slight, changes [][]string
+	for _, found := range slices.Backward(report.Findings) {
+		lines := p.capture(func(out Printer) { out.Findings([]finding.Finding{found}) })[1:]
+		if found.Severity == finding.Error {
+			grave = append(grave, append(lines, ""))
+		} else {
+			slight = append(slight, append(lines, ""))
+		}
+	}
+	for _, change := range report.Changes {
+		changes = append(changes, asDiff(p.capture(func(out Printer) { out.Changes([]plan.Change{change}) })))
+	}
+	verdict := "no changes"
+	if len(report.Changes) > 0 {
+		verdict = strings.TrimSuffix(tally(report, "to create", "to update", "to delete", "to adopt"), ".")
+	}
+	if len(grave) > 0 {
+		verdict = fmt.Sprintf("refused, with %s (%s)", count(len(grave), "error"), verdict)
+	}
+	var page strings.Builder
+	fmt.Fprintf(&page, "%s\n### mcpm plan: %s\n", commentMark, verdict)
+	room := commentSize
+	errors, notes := block(grave, "", room/4, &room), block(slight, "", room/6, &room)
+	loads := block([][]string{p.capture(func(out Printer) { out.Loads(report.Tools) })}, "", room/20, &room)
+	page.WriteString(errors + block(changes, "diff", room, &room))
+	if notes != "" {
+		fmt.Fprintf(&page, "\n**Warnings and notes**\n%s", notes)
+	}
+	if len(report.Changes) > 0 && len(report.Tools) > 0 {
+		page.WriteString(loads)
+	}
+	fmt.Fprint(p.Out, page.String())
+}
+
+// MarkdownFailure is the comment for a plan that could not be made, so that an earlier one does not stay in its place.
+func (p Printer) MarkdownFailure(message string) {
+	room := commentSize
+	fmt.Fprintf(p.Out, "%s\n### mcpm plan: failed\n%s", commentMark,
+		block([][]string{p.capture(func(out Printer) { out.Error(message) })}, "", room, &room))
+}
+
+// capture returns the lines that the terminal would get.
+func (p Printer) capture(draw func(Printer)) []string {
+	var text strings.Builder
+	p.Out, p.Color = &text, false
+	draw(p)
+	return strings.Split(strings.TrimSuffix(text.String(), "\n"), "\n")
+}
+
+// asDiff moves each line's sign to the first column, where a diff is coloured by it.
+func asDiff(lines []string) []string {
+	for i, line := range lines {
+		text := strings.TrimLeft(line, " ")
+		indent := len(line) - len(text)
+		// Signs stand in these columns, and a server's text in none of them.
+		if indent <= 4 && len(text) > 1 && text[1] == ' ' && strings.ContainsRune("+-~!>", rune(text[0])) {
+			lines[i] = strings.NewReplacer("~", "!", ">", "!").Replace(text[:1]) + line[:indent] + text[1:]
+		}
+	}
+	return lines
+}
+
+// block fences as much of the items as fits in size bytes, and takes what it uses from room.
+// No item gets more than its share while later ones wait, so that a long one cannot push the others out.
+func block(items [][]string, language string, size int, room *int) string {
+	var body strings.Builder
+	var omitted int
+	waiting := 0
+	for _, item := range items {
+		waiting += min(len(strings.Join(item, "\n")), size/len(items))
+	}
+	for _, item := range items {
+		waiting -= min(len(strings.Join(item, "\n")), size/len(items))
+		limit := max(size-waiting, min(size, body.Len()+size/20))
+		for i, line := range item {
+			if len(line) > longestLine {
+				line, omitted = strings.ToValidUTF8(line[:longestLine], "")+"…", omitted+1
+			}
+			if body.Len()+len(line) >= limit {
+				omitted += len(item) - i
+				break
+			}
+			// Every line is indented or signed, but no run of backticks is left to close the fence with.
+			body.WriteString(strings.ReplaceAll(line, "```", "'''") + "\n")
+		}
+	}
+	*room -= body.Len()
+	if len(items) == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("\n```%s\n%s\n```\n", language, strings.TrimRight(body.String(), "\n"))
+	if omitted > 0 {
+		text += fmt.Sprintf("\n**%s cut or left out.** Read the whole plan in the job's log before you approve.\n",
+			count(omitted, "line"))
+	}
+	return text
+}

@@ -1,0 +1,57 @@
+package view
+
+import (
+	"fmt"
+	"path"
+
+	"mcpm/apply/gc"
+)
+
+// GC writes a report for a person. It names each tree, and counts the rest.
+func GC(out Printer, report gc.Report) {
+	switch {
+	case len(report.Freed) == 0:
+		out.Say("There is nothing to free.")
+	case report.DryRun:
+		out.Say("Would free " + Size(report.FreedBytes) + ":")
+	default:
+		out.Say("Freed " + Size(report.FreedBytes) + ":")
+	}
+	counts, sizes := map[gc.Kind]int{}, map[gc.Kind]int64{}
+	for _, freed := range report.Freed {
+		counts[freed.Kind]++
+		sizes[freed.Kind] += freed.Bytes
+		if freed.Kind == gc.Tree {
+			out.Say(fmt.Sprintf("  %10s  tree %s", Size(freed.Bytes), path.Base(freed.Path)))
+		}
+	}
+	nouns := map[gc.Kind]string{
+		gc.Copy: "unused package", gc.Archive: "archive", gc.Capture: "tool capture", gc.Answer: "cached answer",
+		gc.Leftover: "leftover",
+		gc.Undo:     "unreachable rollback",
+	}
+	for _, kind := range []gc.Kind{gc.Copy, gc.Archive, gc.Capture, gc.Answer, gc.Leftover, gc.Undo} {
+		if counts[kind] > 0 {
+			out.Say(fmt.Sprintf("  %10s  %s", Size(sizes[kind]), Count(counts[kind], nouns[kind])))
+		}
+	}
+
+	var kept, gone []string
+	for _, tree := range report.Kept {
+		why := map[gc.Reason]string{
+			gc.Interrupted: "for an interrupted apply in ", gc.Rollback: "for a rollback in ",
+			gc.Running: "for a server that is running",
+		}
+		if tree.Reason != gc.Applied {
+			kept = append(kept, path.Base(tree.Path)+" "+why[tree.Reason]+tree.Checkout)
+		}
+	}
+	for _, checkout := range report.Gone {
+		gone = append(gone, fmt.Sprintf("%s (stack %q)", checkout.Root, checkout.Stack))
+	}
+	out.List("Kept, though no longer applied:", kept)
+	out.List(`These checkouts are gone, but what they applied is kept. Run "mcpm destroy --gone DIR" for each, then "mcpm gc":`, gone)
+	out.List(`mcpm no longer needs these images. If nothing else does, remove them with "docker image rm" or "podman image rm":`, report.EngineImages)
+	out.List("Servers had saved files in freed trees. Those are now in mcpm's home, in:", report.Rescued)
+	out.List("Left alone in mcpm's home, because a link leads there:", report.Links)
+}

@@ -1,0 +1,144 @@
+// Package render draws plans, records and status as text for a terminal.
+//
+// It works from the same values that are printed as JSON, so the two cannot
+// disagree. Whatever it prints is made harmless first.
+package view
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpm/providers/disk"
+	"mcpm/spec/finding"
+	"mcpm/spec/printable"
+)
+
+// Printer writes text.
+type Printer struct {
+	Out   io.Writer
+	Color bool
+	// Root and Home shorten the paths below them.
+	Root, Home string
+	Now        time.Time
+}
+
+// style is the parameter of an ANSI colour sequence.
+type style string
+
+const (
+	plain  style = ""
+	bold   style = "1"
+	faint  style = "2"
+	red    style = "31"
+	green  style = "32"
+	yellow style = "33"
+	cyan   style = "36"
+)
+
+// span is text in one style. Only [Printer.line] turns it into bytes.
+type span struct {
+	style style
+	text  string
+}
+
+func (p Printer) line(spans ...span) {
+	var line strings.Builder
+	for _, s := range spans {
+		if text := printable.Line(s.text); p.Color && s.style != plain && text != "" {
+			fmt.Fprintf(&line, "\x1b[%sm%s\x1b[0m", s.style, text)
+		} else {
+			line.WriteString(text)
+		}
+	}
+	fmt.Fprintln(p.Out, strings.TrimRight(line.String(), " "))
+}
+
+// Say prints one line.
+func (p Printer) Say(text string) { p.line(span{plain, text}) }
+
+// List prints a heading and its items after a blank line, unless there are none.
+func (p Printer) List(heading string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	p.line()
+	p.line(span{bold, heading})
+	for _, item := range items {
+		p.Say("  " + item)
+	}
+}
+
+// Findings prints each after a blank line. One that says the same of several resources is printed once.
+func (p Printer) Findings(findings []finding.Finding) {
+	for len(findings) > 0 {
+		first := findings[0]
+		var others []string
+		for findings = findings[1:]; len(findings) > 0 && saysTheSame(first, findings[0]); findings = findings[1:] {
+			others = append(others, findings[0].Address.String())
+		}
+		p.line()
+		p.heading(first)
+		for _, line := range first.Output {
+			p.Say("  | " + line)
+		}
+		if len(others) > 0 {
+			p.Say("  The same goes for " + strings.Join(others, ", ") + ".")
+		}
+		p.Say("  " + advice(first))
+	}
+}
+
+func saysTheSame(a, b finding.Finding) bool {
+	predicate := func(found finding.Finding) string { return strings.TrimPrefix(found.Message, found.Address.String()) }
+	return a.Rule == b.Rule && slices.Equal(a.Output, b.Output) && a.Severity == b.Severity && advice(a) == advice(b) &&
+		predicate(a) == predicate(b)
+}
+
+// Finding prints a finding with its rule and remedy.
+func (p Printer) Finding(found finding.Finding) {
+	p.heading(found)
+	p.Say("  " + advice(found))
+}
+
+func advice(found finding.Finding) string {
+	if found.Waiver != nil {
+		return fmt.Sprintf("Accepted until %s: %s", found.Waiver.Until, found.Waiver.Reason)
+	}
+	return found.Remedy
+}
+
+func (p Printer) heading(found finding.Finding) {
+	label := span{cyan, "Note: "}
+	switch {
+	case found.Waiver != nil:
+		label.text = "Waived: "
+	case found.Severity == finding.Warning:
+		label = span{yellow, "Warning: "}
+	case found.Severity == finding.Error:
+		label = span{red, "Error: "}
+	}
+	p.line(label, span{plain, found.Message}, span{faint, " (" + string(found.Rule) + ")"})
+}
+
+// Error prints a message whose first line says what happened and whose others say what to do.
+func (p Printer) Error(message string) {
+	lines := strings.Split(strings.TrimRight(message, "\n"), "\n")
+	p.line(span{red, "Error: "}, span{plain, lines[0]})
+	for _, line := range lines[1:] {
+		p.Say("  " + line)
+	}
+}
+
+func (p Printer) path(path string) string {
+	if relative, inside := disk.Within(p.Root, path); inside && p.Root != "" {
+		return relative
+	}
+	if relative, inside := disk.Within(p.Home, path); inside && p.Home != "" {
+		return filepath.Join("~", relative)
+	}
+	return path
+}

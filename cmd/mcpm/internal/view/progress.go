@@ -1,0 +1,87 @@
+package view
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"mcpm/providers/source"
+	"mcpm/spec/printable"
+)
+
+// Progress keeps one line of a terminal up to date while slow work goes on,
+// and leaves nothing behind.
+type Progress struct {
+	Out io.Writer
+	// Width returns that of the terminal.
+	Width func() int
+
+	mutex sync.Mutex
+	tasks []*task
+	timer *time.Timer
+}
+
+type task struct {
+	label       string
+	begun       time.Time
+	done, total int
+}
+
+const redrawEvery = 100 * time.Millisecond
+
+// Track is a [pinning.Tracker].
+func (p *Progress) Track(label string) (source.Progress, func()) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	begun := &task{label: label, begun: time.Now()}
+	p.tasks = append(p.tasks, begun)
+	if len(p.tasks) == 1 {
+		p.draw()
+	}
+	report := func(done, total int) {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		begun.done, begun.total = max(begun.done, done), total
+	}
+	return report, func() {
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		p.tasks = slices.DeleteFunc(p.tasks, func(other *task) bool { return other == begun })
+		p.draw()
+	}
+}
+
+// draw is called with the mutex held.
+func (p *Progress) draw() {
+	if p.timer != nil {
+		p.timer.Stop()
+	}
+	line := []rune(printable.Line(p.text()))
+	fmt.Fprint(p.Out, "\r\x1b[K", string(line[:max(0, min(len(line), p.Width()-1))]))
+	if len(p.tasks) > 0 {
+		p.timer = time.AfterFunc(redrawEvery, func() {
+			p.mutex.Lock()
+			defer p.mutex.Unlock()
+			if len(p.tasks) > 0 {
+				p.draw()
+			}
+		})
+	}
+}
+
+func (p *Progress) text() string {
+	if len(p.tasks) == 0 {
+		return ""
+	}
+	oldest := p.tasks[0]
+	text := fmt.Sprintf("[%s] %s", time.Since(oldest.begun).Truncate(time.Second), oldest.label)
+	if oldest.total > 0 {
+		text += fmt.Sprintf(": %d of %s", oldest.done, count(oldest.total, "package"))
+	}
+	if others := len(p.tasks) - 1; others > 0 {
+		text += fmt.Sprintf(", and %d more", others)
+	}
+	return text
+}

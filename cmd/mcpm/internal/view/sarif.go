@@ -1,0 +1,115 @@
+package view
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"mcpm/plan"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/printable"
+)
+
+// SARIF is a log in version 2.1.0 of that format.
+type SARIF struct {
+	Schema  string     `json:"$schema"`
+	Version string     `json:"version"`
+	Runs    []sarifRun `json:"runs"`
+}
+
+type sarifRun struct {
+	Tool struct {
+		Driver struct {
+			Name  string      `json:"name"`
+			Rules []sarifRule `json:"rules"`
+		} `json:"driver"`
+	} `json:"tool"`
+	Results []sarifResult `json:"results"`
+}
+
+type sarifRule struct {
+	ID finding.Rule `json:"id"`
+}
+
+type sarifResult struct {
+	Rule         finding.Rule       `json:"ruleId"`
+	Level        string             `json:"level"`
+	Message      sarifText          `json:"message"`
+	Locations    [1]sarifLocation   `json:"locations"`
+	Fingerprints map[string]string  `json:"partialFingerprints"`
+	Suppressions []sarifSuppression `json:"suppressions,omitempty"`
+}
+
+type sarifText struct {
+	Text string `json:"text"`
+}
+
+type sarifLocation struct {
+	Physical struct {
+		Artifact struct {
+			URI string `json:"uri"`
+		} `json:"artifactLocation"`
+		Region struct {
+			Line int `json:"startLine"`
+		} `json:"region"`
+	} `json:"physicalLocation"`
+}
+
+type sarifSuppression struct {
+	Kind          string `json:"kind"`
+	Justification string `json:"justification"`
+}
+
+// widened is the rule id of whatever a change marks as wider.
+const widened finding.Rule = "wider"
+
+// NewSARIF has a result for each finding and each widening, at its block in the stack's file.
+// That file's path is from the top of the repository, and lines is as [stack.Lines] gives it.
+func NewSARIF(report plan.Report, path string, lines map[string]int) SARIF {
+	findings := slices.Clone(report.Findings)
+	slices.Reverse(findings)
+	for _, change := range report.Changes {
+		for _, gain := range change.Wider {
+			findings = append(findings, finding.Finding{
+				Rule: widened, Severity: finding.Warning, Address: change.Address,
+				Message: fmt.Sprintf("%s is wider: %s", change.Address, gain),
+			})
+		}
+	}
+	run := sarifRun{Results: []sarifResult{}}
+	driver := &run.Tool.Driver
+	driver.Name, driver.Rules = "mcpm", []sarifRule{}
+	// Brackets would make a link, and braces a placeholder.
+	plain := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
+	for _, found := range findings {
+		if !slices.Contains(driver.Rules, sarifRule{found.Rule}) {
+			driver.Rules = append(driver.Rules, sarifRule{found.Rule})
+		}
+		result := sarifResult{
+			Rule: found.Rule, Level: strings.Replace(string(found.Severity), string(finding.Info), "note", 1),
+			Message: sarifText{plain.Replace(printable.Line(strings.TrimSpace(found.Message + ". " + found.Remedy)))},
+			Fingerprints: map[string]string{
+				"mcpm/v1": fmt.Sprintf("%.16x", sha256.Sum256([]byte(string(found.Rule)+found.Message))),
+			},
+		}
+		place := &result.Locations[0].Physical
+		place.Artifact.URI, place.Region.Line = (&url.URL{Path: path}).String(), lineOf(found, lines)
+		if found.Waiver != nil {
+			result.Suppressions = []sarifSuppression{{"inSource", printable.Line(advice(found))}}
+		}
+		run.Results = append(run.Results, result)
+	}
+	return SARIF{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}}
+}
+
+func lineOf(found finding.Finding, lines map[string]int) int {
+	own := lines[string(found.Address.Kind())+"."+found.Address.Name()]
+	if found.Address.Kind() == addr.KindStack && found.Rule == widened {
+		return cmp.Or(lines["policy"], own, 1)
+	}
+	return cmp.Or(own, 1)
+}

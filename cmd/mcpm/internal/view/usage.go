@@ -1,0 +1,280 @@
+package view
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpm/guard/report"
+	"mcpm/plan/audit/usage"
+)
+
+// section is one part of a report, as the terminal and the page both draw it. Its fields are exported for the
+// page's template.
+type section struct {
+	Title, Note string
+	Headings    []string
+	Rows        [][]string
+	Charts      []chart
+	Code        string
+}
+
+// chart is bars with one scale.
+type chart struct {
+	Title string
+	Bars  []bar
+}
+
+type bar struct {
+	Label, Text string
+	Value       float64
+}
+
+// maxListed bounds a list inside a row; the JSON has all of it.
+const maxListed = 12
+
+// Usage prints a report of what agents have done.
+func (p Printer) Usage(made usage.Report) {
+	p.line(span{bold, usageHeadline(made)})
+	for _, part := range p.sections(made) {
+		p.line()
+		p.line(span{bold, part.Title})
+		if part.Note != "" {
+			p.line(span{faint, part.Note})
+		}
+		rows := [][]span{headings(part.Headings...)}
+		for _, row := range part.Rows {
+			var cells []span
+			for _, text := range row {
+				cells = append(cells, span{plain, text})
+			}
+			rows = append(rows, cells)
+		}
+		if len(part.Rows) > 0 {
+			p.table(rows)
+		}
+		for line := range strings.Lines(part.Code) {
+			p.Say(strings.TrimSuffix(line, "\n"))
+		}
+	}
+}
+
+func usageHeadline(made usage.Report) string {
+	subject := "this machine"
+	if made.Stack != "" {
+		subject = "the stack " + made.Stack
+	}
+	if made.Calls == 0 {
+		return "No call on " + subject + " has been seen. Only a guard or a hook sees them."
+	}
+	return fmt.Sprintf("%s on %s, from %s to %s. Tokens are estimates.", count(int(made.Calls), "call"), subject,
+		minute(made.First), minute(made.Last))
+}
+
+func minute(at time.Time) string { return at.Local().Format("2006-01-02 15:04") }
+
+func (p Printer) sections(made usage.Report) []section {
+	all := []section{
+		useSection(made), spikeSection(made.Spikes), budgetSection(made.Budgets), reliabilitySection(made.Servers),
+		guardSection(made.Guard),
+		exceptionSection(made.Exceptions), unusedSection(made.Servers), p.reachSection(made.Servers), p.workSection(made),
+		driftSection(made.Drift),
+		{
+			Title: "Blocks to paste",
+			Note: "They allow only what was seen, so a task that has not come up yet may need more. " +
+				"\"mcpm plan\" shows their effect.",
+			Code: made.Proposal,
+		},
+	}
+	return slices.DeleteFunc(all, func(part section) bool { return len(part.Rows) == 0 && part.Code == "" })
+}
+
+func useSection(made usage.Report) section {
+	part := section{Title: "Use", Headings: []string{"server", "tool", "calls", "failed", "refused", "tokens", "time"}}
+	if len(made.Unguarded) > 0 {
+		part.Note = "Without a guard, and so not counted: " + listed(made.Unguarded)
+	}
+	add := func(server, tool string, t report.Totals) {
+		part.Rows = append(part.Rows, []string{
+			server, tool, fmt.Sprint(t.Calls), fmt.Sprint(t.Failed), fmt.Sprint(t.Refused), fmt.Sprint(t.Tokens),
+			(time.Duration(t.Milliseconds) * time.Millisecond).String(),
+		})
+	}
+	days, tokens := map[string]int64{}, chart{Title: "Estimated tokens by tool"}
+	for _, server := range made.Servers {
+		add(server.Name, "", server.Totals)
+		for _, tool := range server.Tools {
+			add("", tool.Name, tool.Totals)
+			tokens.Bars = append(tokens.Bars, bar{
+				server.Name + " " + tool.Name, fmt.Sprint(tool.Tokens), float64(tool.Tokens),
+			})
+		}
+		for _, day := range server.Days {
+			days[day.Date] += day.Calls
+		}
+	}
+	calls := chart{Title: "Calls by day (UTC)"}
+	for _, date := range slices.Sorted(maps.Keys(days))[max(0, len(days)-31):] {
+		calls.Bars = append(calls.Bars, bar{date, fmt.Sprint(days[date]), float64(days[date])})
+	}
+	slices.SortStableFunc(tokens.Bars, func(a, b bar) int { return int(b.Value - a.Value) })
+	tokens.Bars = tokens.Bars[:min(len(tokens.Bars), maxListed)]
+	part.Charts = []chart{calls, tokens}
+	return part
+}
+
+func spikeSection(spikes []report.Spike) section {
+	part := section{Title: "Spikes", Headings: []string{"time", "server", "tool", "was", "usually"}}
+	for _, spike := range spikes {
+		part.Rows = append(part.Rows, []string{
+			minute(spike.Time), spike.Server, spike.Tool, fmt.Sprint(spike.Value, " ", spike.Unit), fmt.Sprint(spike.Usual),
+		})
+	}
+	return part
+}
+
+func budgetSection(runways []report.Runway) section {
+	part := section{
+		Title: "Budgets", Note: "A limit for a session is shown for the latest.",
+		Headings: []string{"server", "limit", "used", "calls left"}, Charts: []chart{{Title: "Share used"}},
+	}
+	for _, runway := range runways {
+		left := "too few calls to tell"
+		if interval := runway.CallsLeft; interval != nil && strings.HasPrefix(runway.Limit, "calls") {
+			left = fmt.Sprint(interval.Estimate)
+		} else if interval != nil {
+			left = fmt.Sprintf("about %d (%d to %d)", interval.Estimate, interval.Low, interval.High)
+		}
+		used := fmt.Sprintf("%d of %d", runway.Used, runway.Of)
+		part.Rows = append(part.Rows, []string{runway.Server, runway.Limit, used, left})
+		part.Charts[0].Bars = append(part.Charts[0].Bars, bar{
+			runway.Server + " " + runway.Limit, used, min(1, float64(runway.Used)/float64(runway.Of)),
+		})
+	}
+	return part
+}
+
+func reliabilitySection(servers []report.ServerUse) section {
+	part := section{
+		Title: "Reliability", Note: "Since each tool's definition last changed. A malicious tool can work every time.",
+		Headings: []string{"server", "tool", "chance to work", "failed", ""},
+	}
+	for _, server := range servers {
+		for _, tool := range server.Tools {
+			record, verdict := tool.Reliability, ""
+			if record.Doubtful() {
+				verdict = "fails more often than not"
+			}
+			if tried := record.Succeeded + record.Failed; tried > 0 {
+				part.Rows = append(part.Rows, []string{
+					server.Name, tool.Name, fmt.Sprintf("%.2f", record.Mean), fmt.Sprintf("%d of %d", record.Failed, tried),
+					verdict,
+				})
+			}
+		}
+	}
+	return part
+}
+
+func guardSection(rules []report.RuleSummary) section {
+	part := section{
+		Title: "What the guard did", Headings: []string{"rule", "did", "only observed", "you approved", "servers"},
+		Charts: []chart{{Title: "Events by rule"}},
+	}
+	for _, rule := range rules {
+		var actions []string
+		for _, action := range slices.Sorted(maps.Keys(rule.Actions)) {
+			actions = append(actions, fmt.Sprint(action, " ", rule.Actions[action]))
+		}
+		part.Rows = append(part.Rows, []string{
+			rule.Rule, strings.Join(actions, ", "), fmt.Sprint(rule.Observed), fmt.Sprint(rule.Approved),
+			listed(rule.Servers),
+		})
+		part.Charts[0].Bars = append(part.Charts[0].Bars, bar{rule.Rule, fmt.Sprint(rule.Events), float64(rule.Events)})
+	}
+	return part
+}
+
+func exceptionSection(exceptions []usage.Exception) section {
+	part := section{
+		Title:    "What the team waives",
+		Note:     "Waivers and milder actions in the stack's history. One that keeps coming back wants a lasting answer.",
+		Headings: []string{"rule", "times", "now"},
+	}
+	for _, exception := range exceptions {
+		part.Rows = append(part.Rows, []string{
+			exception.Rule, fmt.Sprint(exception.Times), map[bool]string{true: "holds", false: "ended"}[exception.Open],
+		})
+	}
+	return part
+}
+
+func unusedSection(servers []report.ServerUse) section {
+	part := section{Title: "Tools never called", Headings: []string{"server", "tools", "tokens in each context", "names"}}
+	for _, server := range servers {
+		if len(server.Unused) > 0 {
+			part.Rows = append(part.Rows, []string{
+				server.Name, fmt.Sprint(len(server.Unused)), fmt.Sprint(server.UnusedTokens), listed(server.Unused),
+			})
+		}
+	}
+	return part
+}
+
+func (p Printer) reachSection(servers []report.ServerUse) section {
+	part := section{
+		Title: "Paths and hosts", Note: "Paths are those that calls named; a server may touch more.",
+		Headings: []string{"server", "", ""},
+	}
+	for _, server := range servers {
+		add := func(verb string, items []string, show func(string) string) {
+			if shown := slices.Clone(items); len(items) > 0 {
+				for i, item := range items[:min(len(items), maxListed)] {
+					shown[i] = show(item)
+				}
+				part.Rows = append(part.Rows, []string{server.Name, verb, listed(shown)})
+			}
+		}
+		add("read", server.Read, p.path)
+		add("wrote", server.Written, p.path)
+		add("was told of", server.Hosts, word)
+		add("reached", server.Reached, word)
+		add("was kept from", server.Kept, word)
+	}
+	return part
+}
+
+func (p Printer) workSection(made usage.Report) section {
+	part := section{Title: "Pieces of work", Headings: []string{"from", "to", "file", "edits", "imports"}}
+	if made.EarlierWork > 0 {
+		part.Note = fmt.Sprintf("The latest %d, of %d.", len(made.Work), len(made.Work)+made.EarlierWork)
+	}
+	for _, work := range made.Work {
+		from, to := minute(work.Start), work.End.Local().Format("15:04")
+		for _, file := range work.Files[:min(len(work.Files), maxListed)] {
+			var standing string
+			if file.Place > 0 {
+				standing = fmt.Sprintf("rank %d (%.3f)", file.Place, file.Rank)
+			}
+			if file.InCycle {
+				standing += ", in a cycle"
+			}
+			part.Rows, from, to = append(part.Rows, []string{
+				from, to, p.path(file.Path), fmt.Sprint(file.Edits), standing,
+			}), "", ""
+		}
+		if more := len(work.Files) - maxListed; more > 0 {
+			part.Rows = append(part.Rows, []string{"", "", fmt.Sprintf("and %d more", more), "", ""})
+		}
+	}
+	return part
+}
+
+func listed(items []string) string {
+	if more := len(items) - maxListed; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:maxListed], ", "), more)
+	}
+	return strings.Join(items, ", ")
+}

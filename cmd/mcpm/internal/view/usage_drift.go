@@ -1,0 +1,31 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"mcpm/guard/report"
+)
+
+func driftSection(drifts []report.Drift) section {
+	part := section{
+		Title: "Drift from the first prompt",
+		Note: "Advice only: it compares the words of your prompts, from 0 (none shared) to 1, and not what " +
+			"the agent did.",
+		Headings: []string{"started", "client", "drifted", "likeness, latest last"},
+	}
+	shares := chart{Title: "Share of later prompts that drifted"}
+	for _, drift := range drifts {
+		var scores []string
+		for _, likeness := range drift.Likeness[max(0, len(drift.Likeness)-maxListed):] {
+			scores = append(scores, fmt.Sprintf("%.2f", likeness))
+		}
+		drifted := fmt.Sprintf("%d of %d", drift.Drifted, len(drift.Likeness))
+		part.Rows = append(part.Rows, []string{minute(drift.Start), drift.Client, drifted, strings.Join(scores, " ")})
+		shares.Bars = append(shares.Bars, bar{
+			minute(drift.Start) + " " + drift.Client, drifted, float64(drift.Drifted) / float64(len(drift.Likeness)),
+		})
+	}
+	part.Charts = []chart{shares}
+	return part
+}

@@ -1,0 +1,69 @@
+package view
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcpm/guard/pins"
+)
+
+// mostWords bounds the sentences that are compared, since that takes quadratic time.
+const mostWords = 200
+
+// changedWords returns how a sentence became another, as "removed → added" for each run of
+// words, or nothing if the two have little in common. The whole sentences are shown too.
+func changedWords(old, now pins.Line) []string {
+	before, after := strings.Fields(old.Text), strings.Fields(now.Text)
+	if old.Sign != pins.Removed || now.Sign != pins.Added || old.Field != now.Field ||
+		max(len(before), len(after)) > mostWords {
+		return nil
+	}
+	common := commonWords(before, after)
+	if 2*int(common[0][0]) < min(len(before), len(after)) || common[0][0] < 2 {
+		return nil
+	}
+	return differingRuns(before, after, common)
+}
+
+func differingRuns(before, after []string, common [][mostWords + 1]uint8) []string {
+	var runs []string
+	for i, j := 0, 0; i < len(before) || j < len(after); i, j = i+1, j+1 {
+		fromI, fromJ := i, j
+		for (i < len(before) || j < len(after)) && (i == len(before) || j == len(after) || before[i] != after[j]) {
+			if j == len(after) || i < len(before) && common[i+1][j] >= common[i][j+1] {
+				i++
+			} else {
+				j++
+			}
+		}
+		if i > fromI || j > fromJ {
+			runs = append(runs, describeRun(strings.Join(before[fromI:i], " "), strings.Join(after[fromJ:j], " ")))
+		}
+	}
+	return runs
+}
+
+// commonWords holds at [i][j] the length of the longest common subsequence of before[i:] and after[j:].
+func commonWords(before, after []string) [][mostWords + 1]uint8 {
+	common := make([][mostWords + 1]uint8, len(before)+1)
+	for i := range slices.Backward(before) {
+		for j := range slices.Backward(after) {
+			common[i][j] = max(common[i+1][j], common[i][j+1])
+			if before[i] == after[j] {
+				common[i][j] = common[i+1][j+1] + 1
+			}
+		}
+	}
+	return common
+}
+
+func describeRun(removed, added string) string {
+	switch {
+	case removed == "":
+		return "adds " + strconv.Quote(added)
+	case added == "":
+		return "drops " + strconv.Quote(removed)
+	}
+	return strconv.Quote(removed) + " → " + strconv.Quote(added)
+}

@@ -1,0 +1,174 @@
+package launch
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"mcpm/guard/confine"
+	"mcpm/guard/grants"
+	"mcpm/providers/container"
+	"mcpm/providers/disk"
+	"mcpm/spec/addr"
+	"mcpm/spec/printable"
+	"mcpm/spec/remedy"
+	"mcpm/spec/stack"
+)
+
+// sandbox returns what the server is granted, or nil if it runs unconfined.
+func (l launcher) sandbox() (*confine.Sandbox, error) {
+	name, block := l.record.ConfineOf(l.address.Name())
+	address := addr.Confine(name)
+	switch unavailable := confine.Level(block.Level) == confine.None && !l.server.UnderEngine(); {
+	case name == "":
+		return nil, nil
+	case unavailable && block.Optional:
+		l.warn("%s runs unconfined: this machine has no sandbox, and %s has required = false", l.address, address)
+		return nil, nil
+	case unavailable:
+		return nil, remedy.With(fmt.Errorf("%s needs %s, and this machine has no sandbox", l.address, address),
+			"\"mcpm plan\" in %s says why; with required = false in that block it starts unconfined", l.record.Root)
+	}
+	site, err := grants.Here(l.checkout.Home, l.record, l.values[stack.RefRoot])
+	if err != nil {
+		return nil, err
+	}
+	sandbox, missing, err := site.Sandbox(block)
+	if err != nil {
+		return nil, fmt.Errorf("%s cannot start in %s: %w", l.address, address, err)
+	}
+	if l.namesProject() {
+		sandbox.Project = append(sandbox.Project, site.AsProject(l.values[stack.RefProject])...)
+	}
+	for _, path := range missing {
+		l.warn("%s grants %s, which does not exist", address, path)
+	}
+	// A server may try one host both directly and through the proxy.
+	var logged sync.Map
+	sandbox.Refused = func(destination, why string) {
+		if _, again := logged.LoadOrStore(destination, true); again {
+			return
+		}
+		if why != "" {
+			l.warn("%s kept %s from %s: %s", address, l.address, destination, why)
+			return
+		}
+		ports := ""
+		if !strings.Contains(destination, ":") {
+			ports = " (that is ports 80 and 443; for another, write NAME:PORT)"
+		}
+		l.warn("%s kept %s from %s. To allow it%s, give that block this line and apply: network = [%s]", address,
+			l.address, destination, ports, withHost(sandbox, destination))
+	}
+	sandbox.Unwritten = func(path string) {
+		l.warn("%s kept %s from changing %s, which decides what runs outside the sandbox", address, l.address, path)
+	}
+	sandbox.Guise = l.start.Guise
+	if l.start.ServerHome != "" {
+		// All that it can write to is thrown away.
+		sandbox.Protected, sandbox.ProtectedNow = nil, nil
+	}
+	home := cmp.Or(l.start.ServerHome, l.checkout.ServerHome(l.address.Name()))
+	if err := os.MkdirAll(home, disk.Private.Dir); err != nil {
+		return nil, err
+	}
+	sandbox.Home, err = disk.Resolve(home)
+	return &sandbox, err
+}
+
+// namesProject reports whether the server is told to work where its client does, and its tier shows a project.
+func (l launcher) namesProject() (names bool) {
+	l.server.WithTexts(func(text stack.Text) stack.Text {
+		names = names || text.Bind(stack.RefProject, "") != text
+		return text
+	})
+	_, block := l.record.ConfineOf(l.address.Name())
+	return names && block.Tier != stack.Strict
+}
+
+// withHost writes the block's list of hosts with one more.
+func withHost(sandbox confine.Sandbox, destination string) string {
+	var quoted []string
+	for _, pattern := range sandbox.Network {
+		quoted = append(quoted, fmt.Sprintf("%q", pattern))
+	}
+	return strings.Join(append(quoted, fmt.Sprintf("%q", destination)), ", ")
+}
+
+func (l launcher) warn(format string, args ...any) {
+	fmt.Fprintln(l.log, "mcpm:", printable.Line(fmt.Sprintf(format, args...)))
+}
+
+// admit makes the server's own program and tree part of its sandbox.
+func (l launcher) admit(process *Process) error {
+	sandbox := process.sandbox
+	program, err := disk.Resolve(process.Argv[0])
+	if err != nil {
+		return err
+	}
+	sandbox.Copy = process.tree.path
+	if l.server.Program != "" {
+		interpreter, err := disk.Resolve(l.server.Program)
+		if err != nil {
+			return err
+		}
+		process.searchDirs = append(process.searchDirs, filepath.Dir(interpreter))
+	}
+	// A server may have pointed its own program at what it cannot read.
+	visible := slices.Concat(sandbox.Read, sandbox.Write, sandbox.Own)
+	own := append([]string{sandbox.Copy}, sandbox.Own...)
+	if !grants.Covers(own, program) && (!grants.Covers(visible, program) || grants.Covers(sandbox.Hidden, program)) {
+		return remedy.With(fmt.Errorf(
+			"the program of %s leads to %s, which is not where it led when it was applied, or is a hidden place", l.address,
+			program),
+			"If it was upgraded, run \"mcpm apply\" in %s", l.record.Root)
+	}
+	// A link is kept where the server can see it, since a program may go by the path that it was called by.
+	if !sandbox.Shows(runtime.GOOS, process.Argv[0]) {
+		process.Argv[0] = program
+	}
+	return nil
+}
+
+// inImage makes the process the unpacked image's own program, in the image's own environment.
+func (l launcher) inImage(process *Process, args []string, declared map[string]string) error {
+	tree := process.tree.path
+	config, err := container.ReadConfig(tree)
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		args = config.Cmd
+	}
+	process.Argv = slices.Concat(config.Entrypoint, args)
+	if len(process.Argv) == 0 || process.sandbox == nil {
+		return remedy.With(fmt.Errorf("the image of %s names no program, or is no longer confined", l.address),
+			"Give the server args that start with one, and run \"mcpm apply\" in %s", l.record.Root)
+	}
+	values := map[string]string{"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"}
+	for _, variable := range config.Env {
+		name, value, _ := strings.Cut(variable, "=")
+		values[name] = value
+	}
+	maps.Copy(values, declared)
+	process.Env, process.Dir = environment(nil, nil, values), filepath.Join("/", config.WorkingDir)
+	process.sandbox.Image = filepath.Join(tree, container.RootDir)
+	return nil
+}
+
+// engineOptions turns the sandbox into a container engine's mounts and flags.
+func (l launcher) engineOptions(sandbox *confine.Sandbox) ([]string, error) {
+	if sandbox == nil {
+		return nil, nil
+	}
+	return container.GrantArgs(container.Grants{
+		Read: sandbox.Read, Write: sandbox.Write, Protected: sandbox.Protected, Hidden: sandbox.Hidden,
+		Home: sandbox.Home, Network: sandbox.Network, UID: os.Getuid(), GID: os.Getgid(), Engine: l.server.Package.Runtime,
+	})
+}

@@ -1,0 +1,25 @@
+package local
+
+import (
+	"slices"
+
+	"mcpm/guard/pins"
+	"mcpm/providers/state"
+)
+
+// Catalog returns all that an applied server is held to on this machine: what was reviewed, and what was pinned here.
+func Catalog(checkout state.Checkout, record state.Record, name string) (pins.Catalog, error) {
+	reviewed, err := Reviewed(checkout.Home, record.Servers[name])
+	if err != nil {
+		return pins.Catalog{}, err
+	}
+	var definitions []pins.Definition
+	if reviewed != nil {
+		definitions = slices.Clone(reviewed.Definitions)
+	}
+	memory, err := Memory(checkout.PinsPath(name)).Load()
+	for _, seen := range memory.On(Basis(record, name)).Pinned {
+		definitions = append(definitions, seen.Definition)
+	}
+	return pins.NewCatalog(definitions, nil), err
+}

@@ -1,0 +1,66 @@
+package usage
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"mcpm/guard/local"
+	"mcpm/plan"
+	"mcpm/spec/diag"
+	"mcpm/spec/guarding"
+	"mcpm/spec/stack"
+)
+
+// maxRevisions is how far back the stack's history is read.
+const maxRevisions = 100
+
+// Exception is a rule that the team has waived, or has made milder in a guard.
+type Exception struct {
+	Rule string `json:"rule"`
+	// Times counts its waivers and overrides in the stack's history, and each renewal as one more.
+	Times int `json:"times"`
+	// Open says that one holds now.
+	Open bool `json:"open"`
+}
+
+func exceptions(ctx context.Context, workspace *plan.Workspace, now diag.File) []Exception {
+	usual := map[string]guarding.Action{}
+	for _, rule := range local.Rules() {
+		usual[rule.ID] = rule.Action
+	}
+	found, seen := map[string]Exception{}, map[string]bool{}
+	history := workspace.Repo.History(ctx, filepath.Join(workspace.Root(), stack.FileName), maxRevisions)
+	for i, text := range slices.Concat([][]byte{now.Data}, history) {
+		note := func(rule, reason string, until time.Time, expired bool) {
+			exception := found[rule]
+			exception.Rule, exception.Open = rule, exception.Open || i == 0 && !expired
+			if key := fmt.Sprint(rule, reason, until); !seen[key] {
+				seen[key] = true
+				exception.Times++
+			}
+			found[rule] = exception
+		}
+		config, err := workspace.EvaluateShared(ctx, diag.File{Name: stack.FileName, Data: text})
+		if err != nil {
+			continue
+		}
+		for _, waiver := range config.Waivers {
+			note(string(waiver.Rule), waiver.Reason, waiver.Until, waiver.Expired(time.Now()))
+		}
+		for _, guard := range config.Guards {
+			for rule, override := range guard.Overrides {
+				if usual[rule].Stricter(override.Action) {
+					note(rule, override.Reason, override.Until, override.Expired(time.Now()))
+				}
+			}
+		}
+	}
+	return append([]Exception{}, slices.SortedFunc(maps.Values(found), func(a, b Exception) int {
+		return cmp.Or(cmp.Compare(b.Times, a.Times), cmp.Compare(a.Rule, b.Rule))
+	})...)
+}

@@ -1,0 +1,212 @@
+package usage
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpm/guard/confine"
+	"mcpm/guard/grants"
+	"mcpm/guard/report"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/edit"
+	"mcpm/spec/host"
+	"mcpm/spec/stack"
+)
+
+// maxGrants is how many folders are listed before they give way to those above them.
+const maxGrants = 8
+
+// confine never proposes more than a server that is confined has, nor a place that holds secrets.
+func (p proposer) confine(use report.ServerUse, server state.Server) string {
+	present, old := p.applied.ConfineOf(use.Name)
+	if present != "" && !edit.Declares(p.file, "confine", present) {
+		return "" // It is a module's, which a stack cannot replace.
+	}
+	name, placing := p.place("confine", present, old.Servers, use.Name)
+	block := edit.Block{Kind: "confine", Name: name}
+	block.Set("servers", edit.References("server", []string{use.Name}))
+
+	write := p.folders(use.Written)
+	if present != "" {
+		write = slices.DeleteFunc(write, func(dir string) bool { return !grants.Covers(p.targets(old.Write), dir) })
+	}
+	// A grant of one file does not cover its folder, and a tool that names no path may write anywhere that it can.
+	kept := slices.DeleteFunc(p.targets(old.Write), func(grant string) bool {
+		return len(use.Unseen) == 0 && !slices.Contains(use.Written, grant) &&
+			!slices.Contains(p.named(server, true), grant)
+	})
+	if present == "" && len(use.Unseen) > 0 {
+		kept = p.folders(append(p.named(server, false), p.workspace.Root()))
+	}
+	write = outermost(append(write, kept...))
+	if old.Tier == stack.Strict || old.Tier == stack.Standard {
+		block.Set("tier", edit.String(string(old.Tier)))
+	}
+	read := p.readable(use, server, old, present != "")
+	read = slices.DeleteFunc(outermost(read), func(path string) bool { return grants.Covers(write, path) })
+	block.Set("read", edit.List(read, p.expression))
+	if present == "" {
+		block.Comment("Confined, it starts with an empty home. Grant the folders in which it keeps its own data.")
+	}
+	if len(use.Unseen) > 0 {
+		block.Comment("Where these write is not seen, so this is not narrowed: " +
+			strings.Join(use.Unseen[:min(len(use.Unseen), maxGrants)], ", "))
+	}
+	if lost := slices.DeleteFunc(slices.Clone(use.Written), func(path string) bool {
+		resolved, _ := disk.Resolve(path)
+		return grants.Covers(write, resolved)
+	}); len(lost) > 0 {
+		block.Comment("It also wrote these, and this block would stop that: " +
+			strings.Join(lost[:min(len(lost), maxGrants)], ", "))
+	}
+	block.Set("write", edit.List(write, p.expression))
+	p.network(&block, use, server, present != "")
+	if old.Optional {
+		block.Set("required", "false")
+	}
+	return comment(fmt.Sprintf("What %s was seen to use. %s", addr.Server(use.Name), placing)) + block.String() + "\n"
+}
+
+// readable returns what a server needs to read beside what its tier shows. What
+// it reads to start is not seen, so a confined one keeps all that it can read now.
+func (p proposer) readable(use report.ServerUse, server state.Server, old state.Confine, confined bool) []string {
+	site := p.site()
+	paths := p.targets(slices.Concat(old.Read, old.Write))
+	if !confined {
+		paths = p.folders(slices.Concat(use.Read, p.named(server, false), p.scripts(server)))
+		// A file of the home folder can be granted, though its folder cannot.
+		for _, path := range slices.Concat(use.Read, p.named(server, false)) {
+			if filepath.Dir(path) == site.Machine.Home && disk.Exists(path) && !grants.Covers(site.Hidden(), path) {
+				paths = append(paths, path)
+			}
+		}
+	}
+	if old.Tier == stack.Strict {
+		return paths
+	}
+	shown := confine.SystemFolders(site.Machine.OS)
+	if project := site.NewProject(); project != "" {
+		shown = append(shown, filepath.Clean(p.workspace.Expand(project)))
+	}
+	return slices.DeleteFunc(paths, func(path string) bool { return grants.Covers(shown, path) })
+}
+
+// scripts returns the paths that a command gives its program.
+func (p proposer) scripts(server state.Server) []string {
+	if len(server.Command) == 0 {
+		return nil
+	}
+	return p.named(state.Server{Args: server.Command[1:]}, false)
+}
+
+func (p proposer) site() grants.Site {
+	return grants.Site{Machine: p.workspace.Machine, Home: p.workspace.Home, Root: p.workspace.Root(), Record: p.applied}
+}
+
+func (p proposer) network(block *edit.Block, use report.ServerUse, server state.Server, confined bool) {
+	hosts := use.Hosts
+	if confined {
+		hosts = use.Reached
+	}
+	hosts = slices.DeleteFunc(slices.Clone(hosts), func(name string) bool {
+		pattern, err := host.Parse(name)
+		return err != nil || pattern.Wildcard()
+	})
+	switch {
+	case confined && server.UnderEngine():
+		_, old := p.applied.ConfineOf(use.Name)
+		for _, pattern := range old.Network {
+			hosts = append(hosts, pattern.String())
+		}
+	case !confined && len(server.SecretNames()) > 0:
+		block.Comment("It has a secret for some service. Once it is confined, the next report names its hosts.")
+		hosts = append(hosts, "*")
+	case len(use.Kept) > 0:
+		block.Comment("It was kept from " + strings.Join(use.Kept[:min(len(use.Kept), maxGrants)], ", "))
+	}
+	block.Set("network", edit.List(hosts, edit.String))
+}
+
+func (p proposer) targets(granted []state.Grant) []string {
+	var paths []string
+	for _, grant := range granted {
+		paths = append(paths, p.workspace.Expand(grant.Target))
+	}
+	return paths
+}
+
+// named returns the paths among a server's variables, and unless only those are wanted its arguments.
+func (p proposer) named(server state.Server, onlyVariables bool) []string {
+	var paths []string
+	server.Command = nil
+	if onlyVariables {
+		server.Args = nil
+	}
+	server.WithTexts(func(text stack.Text) stack.Text {
+		if path := p.workspace.Expand(text); filepath.IsAbs(path) {
+			paths = append(paths, filepath.Clean(path))
+		}
+		return text
+	})
+	return paths
+}
+
+// folders returns a few that exist and hold the paths. A file's own grant would not let it be replaced.
+func (p proposer) folders(paths []string) []string {
+	site := p.site()
+	hidden := site.Hidden()
+	unfit := func(dir string) bool {
+		return !filepath.IsAbs(dir) || grants.Covers(hidden, dir) || grants.Covers([]string{dir}, site.Machine.Home) ||
+			filepath.Dir(dir) == dir
+	}
+	var dirs []string
+	for _, path := range paths {
+		resolved, _ := disk.Resolve(path)
+		for dir := range disk.Upward(resolved) {
+			if info, err := os.Stat(dir); err == nil && info.IsDir() {
+				dirs = append(dirs, dir)
+				break
+			}
+		}
+	}
+	dirs = outermost(slices.DeleteFunc(dirs, unfit))
+	for raised := true; raised && len(dirs) > maxGrants; dirs = outermost(dirs) {
+		raised = false
+		for i, dir := range dirs {
+			if dir != site.Root && !unfit(filepath.Dir(dir)) {
+				dirs[i], raised = filepath.Dir(dir), true
+			}
+		}
+	}
+	return dirs
+}
+
+// outermost leaves out the paths that lie below others.
+func outermost(paths []string) []string {
+	const separator = string(filepath.Separator)
+	var kept []string
+	for _, path := range slices.SortedFunc(slices.Values(paths), func(a, b string) int {
+		return strings.Compare(a+separator, b+separator)
+	}) {
+		if len(kept) == 0 || !grants.Covers(kept[len(kept)-1:], path) {
+			kept = append(kept, path)
+		}
+	}
+	return kept
+}
+
+// expression writes a path so that it holds on a teammate's machine.
+func (p proposer) expression(path string) edit.Expression {
+	for _, base := range []stack.Ref{stack.RefRoot, stack.RefHome} {
+		dir := p.workspace.Expand(base.Text())
+		if _, inside := disk.Within(dir, path); inside {
+			return edit.Text(base.Text() + stack.Literal(filepath.ToSlash(path[len(dir):])))
+		}
+	}
+	return edit.String(path)
+}

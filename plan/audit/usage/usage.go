@@ -1,0 +1,126 @@
+// Package usage makes the report of what agents have done, and from it the
+// blocks that would narrow a stack to that.
+package usage
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"mcpm/guard/behaviour/budget"
+	"mcpm/guard/behaviour/ledger"
+	"mcpm/guard/events"
+	"mcpm/guard/local"
+	"mcpm/guard/report"
+	"mcpm/plan"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+	"mcpm/spec/diag"
+	"mcpm/spec/remedy"
+)
+
+// Options narrow a report, or add to it.
+type Options struct {
+	// Since is zero for all that is kept.
+	Since time.Duration
+	// Imports names a file with an edge list.
+	Imports string
+	// All covers every server on the machine, even where there is a stack.
+	All bool
+}
+
+// Report is what was done, and what follows from it for the stack.
+type Report struct {
+	FormatVersion int `json:"format_version"`
+	// Stack is empty in a report of the whole machine.
+	Stack string `json:"stack"`
+	report.Report
+	// Unguarded names the servers whose calls are not seen.
+	Unguarded  []string    `json:"unguarded"`
+	Exceptions []Exception `json:"exceptions"`
+	// Proposal is blocks of the stack language.
+	Proposal string `json:"proposal"`
+}
+
+// Make reports on the workspace's stack if one was applied there, and else on the machine.
+func Make(ctx context.Context, workspace *plan.Workspace, options Options) (Report, error) {
+	applied, err := workspace.Checkout.Record()
+	if err != nil {
+		return Report{}, err
+	}
+	if options.All {
+		applied = state.Record{}
+	}
+	scope, err := scopeOf(workspace, applied, options)
+	if err != nil {
+		return Report{}, err
+	}
+	made := Report{
+		FormatVersion: plan.ReportVersion, Stack: applied.Stack, Unguarded: []string{}, Exceptions: []Exception{},
+	}
+	made.Report, err = report.Make(scope, ledger.Read(workspace.Home.LedgerDir()),
+		events.Read(workspace.Home.EventsDir()))
+	if err != nil || !applied.Applied() {
+		return made, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(applied.Servers)) {
+		if _, guarded := scope.Servers[name]; !guarded {
+			made.Unguarded = append(made.Unguarded, name)
+		}
+	}
+	file, err := workspace.StackFile()
+	if err != nil {
+		return Report{}, err
+	}
+	made.Exceptions = exceptions(ctx, workspace, file)
+	made.Proposal = proposer{workspace: workspace, applied: applied, file: file, known: scope.Servers}.propose(made.Servers)
+	return made, nil
+}
+
+func scopeOf(workspace *plan.Workspace, applied state.Record, options Options) (report.Scope, error) {
+	now := time.Now()
+	anchors, err := local.Anchors(workspace.Home).Load()
+	if err != nil {
+		return report.Scope{}, err
+	}
+	scope := report.Scope{
+		Root: applied.Root, Stack: applied.Stack, Servers: map[string]report.Server{}, Anchors: anchors.Sessions,
+	}
+	if options.Since > 0 {
+		scope.Since = now.Add(-options.Since)
+	}
+	for name := range applied.Servers {
+		block, guard := applied.GuardOf(name)
+		if block == "" {
+			continue
+		}
+		known := report.Server{Settings: guard.Settings}
+		catalog, err := local.Catalog(workspace.Checkout, applied, name)
+		if err == nil {
+			known.Catalog = catalog
+			known.CallsToday, known.TokensToday, err = budget.Today(workspace.Checkout.BudgetDir(name), now)
+		}
+		scope.Servers[name] = known
+		if err != nil {
+			return report.Scope{}, err
+		}
+	}
+	if options.Imports == "" {
+		return scope, nil
+	}
+	file, err := disk.Read(options.Imports)
+	if err == nil && !file.Exists {
+		err = remedy.With(fmt.Errorf("there is no file %s", options.Imports),
+			"Give --imports a list of which file imports which")
+	}
+	if err != nil {
+		return report.Scope{}, err
+	}
+	scope.Imports, err = report.ParseGraph(string(diag.File{Data: file.Data}.Text()))
+	if err != nil {
+		err = fmt.Errorf("%s: %w", options.Imports, err)
+	}
+	return scope, err
+}

@@ -1,0 +1,46 @@
+package container
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"mcpm/spec/remedy"
+)
+
+const configName = "config.json"
+
+// Config is how an image asks to be started.
+type Config struct {
+	Entrypoint []string `json:"entrypoint,omitempty"`
+	Cmd        []string `json:"cmd,omitempty"`
+	// Env holds NAME=value.
+	Env        []string `json:"env,omitempty"`
+	WorkingDir string   `json:"working_dir,omitempty"`
+}
+
+// ReadConfig returns the configuration of the image that [Source.Unpack] put in dir.
+func ReadConfig(dir string) (Config, error) {
+	var config Config
+	data, err := os.ReadFile(filepath.Join(dir, configName))
+	if err == nil {
+		err = json.Unmarshal(data, &config)
+	}
+	if err != nil {
+		return Config{}, remedy.With(fmt.Errorf("cannot read how to start the image in %s: %w", dir, err),
+			"Run \"mcpm apply\" to unpack it again")
+	}
+	return config, nil
+}
+
+func (c Config) Write(dir string) error {
+	data, err := json.Marshal(c)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, configName), data, 0o644)
+}
+
+// RootDir is the folder of an unpacked tree that holds the image's files.
+const RootDir = "rootfs"

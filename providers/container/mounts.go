@@ -1,0 +1,149 @@
+package container
+
+import (
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"mcpm/spec/remedy"
+)
+
+// access is what a container can do with a path of this machine.
+type access int
+
+const (
+	absent access = iota
+	maskedFile
+	maskedFolder
+	readOnly
+	writable
+)
+
+// mounts gives the access at each mount point, which holds down to the next.
+type mounts map[string]access
+
+func planMounts(grants Grants) (mounts, error) {
+	m := mounts{}
+	written := grants.Write
+	if grants.Home != "" {
+		written = slices.Concat(written, []string{grants.Home})
+	}
+	if err := errors.Join(m.grant(grants.Read, readOnly), m.grant(written, writable)); err != nil {
+		return nil, err
+	}
+	hidden, hiddenErr := m.existing(grants.Hidden)
+	protected, protectedErr := m.existing(grants.Protected)
+	if err := errors.Join(hiddenErr, protectedErr); err != nil {
+		return nil, err
+	}
+	for _, name := range hidden {
+		m.mask(name)
+	}
+	for _, name := range protected {
+		if m.at(name) == writable {
+			m[name] = readOnly
+		}
+	}
+	m.anchor()
+	for name := range m {
+		if !path.IsAbs(name) || name == "/" || strings.ContainsFunc(name, unicode.IsControl) {
+			return nil, remedy.With(fmt.Errorf("%q cannot be mounted at the same path in a container", name),
+				"Grant another folder")
+		}
+	}
+	return m, nil
+}
+
+// existing returns where the paths lead, each folder before what it holds. An
+// engine follows a link, so one that a server left must not be mounted under its own name.
+func (m mounts) existing(names []string) ([]string, error) {
+	var found []string
+	for _, name := range names {
+		switch resolved, err := filepath.EvalSymlinks(name); {
+		case err == nil:
+			found = append(found, resolved)
+		case m.at(name) == writable && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR):
+			// The server may have closed a folder to have it passed over, and could open it again.
+			return nil, remedy.With(fmt.Errorf("cannot guard %s inside its grant: %w", name, err), "Mend or remove that path")
+		}
+	}
+	slices.Sort(found)
+	return found, nil
+}
+
+func (m mounts) grant(names []string, granted access) error {
+	for _, name := range names {
+		if _, err := os.Stat(name); err != nil {
+			return remedy.With(fmt.Errorf("cannot grant a path: %w", err), "Create it, or remove it from the confine block")
+		}
+		m[name] = granted
+	}
+	return nil
+}
+
+func (m mounts) mask(name string) {
+	if m[name] != absent || m.at(name) < readOnly {
+		return
+	}
+	m[name] = maskedFile
+	if info, err := os.Stat(name); err == nil && info.IsDir() {
+		m[name] = maskedFolder
+	}
+}
+
+// anchor makes a mount point of each writable folder above a restricted path.
+// It could otherwise be renamed, and another put in its place.
+func (m mounts) anchor() {
+	for _, name := range slices.Collect(maps.Keys(m)) {
+		for dir := path.Dir(name); m[name] != writable && dir != path.Dir(dir); dir = path.Dir(dir) {
+			if m.at(dir) == writable {
+				m[dir] = writable
+			}
+		}
+	}
+}
+
+func (m mounts) at(name string) access {
+	for m[name] == absent && name != path.Dir(name) {
+		name = path.Dir(name)
+	}
+	return m[name]
+}
+
+func (m mounts) flags(engine string) []string {
+	var flags []string
+	for _, name := range slices.Sorted(maps.Keys(m)) {
+		// Both engines read the value as one record of CSV. Writing to memory cannot fail.
+		var record strings.Builder
+		_ = csv.NewWriter(&record).WriteAll([][]string{m[name].fields(name, engine)})
+		flags = append(flags, "--mount="+strings.TrimSuffix(record.String(), "\n"))
+	}
+	return flags
+}
+
+func (a access) fields(name, engine string) []string {
+	switch target := "target=" + name; a {
+	case writable:
+		return []string{"type=bind", "source=" + name, target}
+	case readOnly:
+		return []string{"type=bind", "source=" + name, target, "ro"}
+	case maskedFile:
+		return []string{"type=bind", "source=/dev/null", target, "ro"}
+	default:
+		fields := []string{"type=tmpfs", target, "tmpfs-mode=0755", "ro"}
+		if engine == Podman {
+			// Podman would fill the mask with a copy of what it covers.
+			fields = append(fields, "notmpcopyup")
+		}
+		return fields
+	}
+}

@@ -1,0 +1,108 @@
+package container
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"mcpm/providers/variables"
+	"mcpm/spec/remedy"
+)
+
+// The engines that mcpm can use.
+const (
+	Docker = "docker"
+	Podman = "podman"
+)
+
+// RunArgs returns the engine's arguments to start a server that was pulled. It
+// asks for no terminal, which would mangle the protocol. Each variable is passed
+// by name, and its value must be in the engine's environment, so no secret is in an argv.
+// The options are the engine's, such as those of [GrantArgs].
+func RunArgs(image string, options, envNames, args []string) []string {
+	return slices.Concat([]string{"run", "-i", "--rm", "--init", "--pull=never"}, options, envFlags(envNames),
+		[]string{image}, args)
+}
+
+// DirectCommand returns the command that starts an image without mcpm. It goes
+// into committed files, so it names Docker on every machine, and lets it pull.
+func DirectCommand(image string, envNames []string) []string {
+	return slices.Concat([]string{Docker, "run", "-i", "--rm", "--init"}, envFlags(envNames), []string{image})
+}
+
+func envFlags(names []string) []string {
+	var flags []string
+	for _, name := range slices.Sorted(slices.Values(names)) {
+		flags = append(flags, "-e", name)
+	}
+	return flags
+}
+
+// EngineEnv returns the variables by which an engine finds its daemon, its
+// settings and its storage. It leaves out an address with a password in it.
+func EngineEnv(env []string) map[string]string {
+	values := map[string]string{}
+	for _, name := range locatingVariables {
+		if value := variables.First(env, name); value != "" && !hasPassword(value) {
+			values[name] = value
+		}
+	}
+	return values
+}
+
+func hasPassword(value string) bool {
+	address, err := url.Parse(value)
+	if err != nil {
+		return strings.Contains(value, "@")
+	}
+	_, has := address.User.Password()
+	return has
+}
+
+// CheckEnvName says why a server that is an image cannot have a variable of this
+// name. Its value passes through the engine's client, which runs unconfined. It is pure.
+func CheckEnvName(name string) error {
+	if name == "" || strings.Trim(name, nameCharacters) != "" {
+		// To Podman, a final * is a pattern that passes on many variables.
+		return remedy.With(fmt.Errorf("%q is not the name of an environment variable", name), "Use letters, digits and _")
+	}
+	// Windows ignores the case of a name, and so do the proxy variables.
+	upper := strings.ToUpper(name)
+	hasPrefix := func(prefix string) bool { return strings.HasPrefix(upper, prefix) }
+	if slices.Contains(locatingVariables, upper) || slices.Contains(steeringVariables, upper) ||
+		slices.ContainsFunc(steeringPrefixes, hasPrefix) {
+		return remedy.With(fmt.Errorf("%s would act on docker or podman itself, not only on the container", name),
+			"Remove it from the server's env; the image or the engine's own settings can set it")
+	}
+	return nil
+}
+
+var (
+	locatingVariables = []string{
+		"DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "DOCKER_CERT_PATH", "DOCKER_TLS", "DOCKER_TLS_VERIFY",
+		"DOCKER_API_VERSION", "DOCKER_DEFAULT_PLATFORM",
+		"CONTAINER_HOST", "CONTAINER_CONNECTION", "CONTAINER_SSHKEY", "PODMAN_CONNECTIONS_CONF",
+		"CONTAINERS_CONF", "CONTAINERS_CONF_OVERRIDE", "CONTAINERS_STORAGE_CONF", "CONTAINERS_REGISTRIES_CONF",
+		"STORAGE_DRIVER", "STORAGE_OPTS",
+		"XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
+	}
+	steeringVariables = []string{
+		"PATH", "PATHEXT", "HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "SYSTEMROOT", "COMSPEC",
+		"TMPDIR", "TEMP", "TMP",
+		"SHELL", "ENV", "BASH_ENV", "SHELLOPTS", "BASHOPTS", "PS4", "GCONV_PATH", "GLIBC_TUNABLES", "LOCPATH",
+		"HOSTALIASES", "GODEBUG", "GOTRACEBACK",
+		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR", "OPENSSL_CONF",
+		"REGISTRY_AUTH_FILE", "REGISTRIES_CONFIG_PATH", "CONTAINER_PROXY", "CONTAINER_PASSPHRASE",
+		"SSH_AUTH_SOCK", "NOTIFY_SOCKET", "LISTEN_FDS", "LISTEN_PID", "LISTEN_FDNAMES",
+	}
+	steeringPrefixes = []string{
+		"DOCKER_", "PODMAN_", "_PODMAN_", "CONTAINERS_", "_CONTAINERS_", "_LIBCONTAINER_", "_OCI_", "BUILDAH_",
+		"NETAVARK_", "CNI_",
+		"XDG_", "DBUS_", "SSH_ASKPASS", "DYLD_",
+		// Not all of LD_, which is also how the variables of some services start.
+		"LD_PRELOAD", "LD_LIBRARY_PATH", "LD_AUDIT", "LD_DEBUG", "LD_PROFILE", "LD_ORIGIN_PATH", "LD_TRACE_",
+	}
+)
+
+const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
