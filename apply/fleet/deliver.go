@@ -11,7 +11,7 @@ import (
 	"mcpm/providers/otlp"
 )
 
-// A request ends with the record that takes it past either bound. Collectors take 4 MiB unless told otherwise.
+// A batch is sent as soon as it reaches either limit. By default a collector accepts requests of up to 4 MiB.
 const (
 	batchRecords = 512
 	batchBytes   = 512 << 10
@@ -19,7 +19,7 @@ const (
 
 const progressName = "sent.json"
 
-// Receipt is what a delivery came to.
+// Receipt is the result of a delivery.
 type Receipt struct {
 	// Endpoint is empty if the machine does not export.
 	Endpoint string        `json:"endpoint,omitempty"`
@@ -28,7 +28,7 @@ type Receipt struct {
 	Rejected int           `json:"rejected"`
 }
 
-// progress is how far the guards' log has been sent.
+// progress records how much of the guards' event log has been sent.
 type progress struct {
 	disk.Versioned
 	Last events.Mark `json:"last"`
@@ -42,53 +42,56 @@ func (f Fleet) saveProgress(last events.Mark) error {
 	return progressFormat.Save(f.Home.FleetPath(progressName), progress{progressFormat.Current(), last})
 }
 
-// Deliver sends all that waits, in one attempt. It changes this process's proxy variables.
+// Deliver makes one attempt to send every queued record. It changes this process's proxy variables.
 func (f Fleet) Deliver(ctx context.Context) (Receipt, error) {
 	return f.deliver(ctx, Everything, func() {})
 }
 
-// deliver calls begun once it is the only sender, and before it looks at what waits.
-func (f Fleet) deliver(ctx context.Context, errand ExportScope, begun func()) (Receipt, error) {
+// deliver calls onLocked once it holds the lock that makes it the only sender, before it reads the queues.
+func (f Fleet) deliver(ctx context.Context, scope ExportScope, onLocked func()) (Receipt, error) {
 	unlock, err := disk.Lock(ctx, f.lockPath("sending"), func() {})
 	if err != nil {
 		return Receipt{}, err
 	}
 	defer unlock()
-	begun()
+	onLocked()
 	settings, err := f.settings()
 	if err != nil || settings == nil {
 		return Receipt{}, err
 	}
-	if err := errors.Join(f.unlock(ctx, settings), settings.adoptNetwork()); err != nil {
+	if err := errors.Join(f.loadCredentials(ctx, settings), settings.setNetworkVariables()); err != nil {
 		return Receipt{}, err
 	}
 	d := delivery{Fleet: f, client: otlp.Client{Settings: settings.Collector, Name: "mcpm", Version: f.Version}}
 	d.client.Resource, d.Endpoint, d.Protocol = f.resource(settings.Machine), d.client.Endpoint, d.client.Protocol
 	maps.Copy(d.client.Resource, settings.Collector.Resource)
 
-	boxes := []outbox{f.stateBox(), f.driftBox()}
-	if errand == DriftOnly {
+	boxes := []outbox{f.stateOutbox(), f.driftOutbox()}
+	if scope == DriftOnly {
 		boxes = boxes[1:]
 	}
 	for _, box := range boxes {
-		if err := d.empty(ctx, box); err != nil {
+		if err := d.sendOutbox(ctx, box); err != nil {
 			return d.Receipt, err
 		}
 	}
-	if errand != DriftOnly && settings.Machine != "" {
+	if scope != DriftOnly && settings.Machine != "" {
 		err = d.sendEvents(ctx, settings.Machine)
 	}
 	return d.Receipt, errors.Join(err, d.unreadable)
 }
 
-// lockPath is in the cache for the sake of a plan's sender.
-func (f Fleet) lockPath(name string) string { return filepath.Join(string(f.driftBox()), name+".lock") }
+// lockPath returns the path of a lock file. It is in the cache, because a sender started by a plan may write
+// nowhere else.
+func (f Fleet) lockPath(name string) string {
+	return filepath.Join(string(f.driftOutbox()), name+".lock")
+}
 
 type delivery struct {
 	Fleet
 	Receipt
 	client otlp.Client
-	// unreadable tells of records that were passed over, so that they hold up no other.
+	// unreadable collects the errors of records that were skipped so that they do not block the others.
 	unreadable error
 }
 
@@ -103,13 +106,13 @@ func (d *delivery) send(ctx context.Context, batch []otlp.Record) error {
 	return err
 }
 
-func (d *delivery) empty(ctx context.Context, box outbox) error {
-	for waiting := box.letters(); len(waiting) > 0; {
+func (d *delivery) sendOutbox(ctx context.Context, box outbox) error {
+	for waiting := box.paths(); len(waiting) > 0; {
 		var batch []otlp.Record
 		var paths []string
 		for size := 0; len(waiting) > 0 && len(batch) < batchRecords && size < batchBytes; waiting = waiting[1:] {
 			file, readErr := disk.Read(waiting[0])
-			found, err := letterFormat.Decode(file)
+			found, err := queuedRecordFormat.Decode(file)
 			d.unreadable = errors.Join(d.unreadable, readErr, err)
 			if found.Version() > 0 {
 				batch, paths, size = append(batch, found.Record), append(paths, waiting[0]), size+len(file.Data)
@@ -118,7 +121,7 @@ func (d *delivery) empty(ctx context.Context, box outbox) error {
 		if err := d.send(ctx, batch); err != nil {
 			return err
 		}
-		if err := remove(paths); err != nil {
+		if err := removeFiles(paths); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/guard/local"
+
 	"mcpm/guard/events"
 	"mcpm/providers/disk"
 	"mcpm/providers/otlp"
@@ -17,30 +19,28 @@ import (
 	"mcpm/spec/remedy"
 )
 
-const (
-	enrolmentName   = "settings.json"
-	credentialsName = "credentials"
-)
+const credentialsName = "credentials"
 
-// enrolment is what the last opt-in recorded, for guards and for commands that have no [Variable].
+// enrolment holds the settings saved at the last opt-in. Guards use them, as do commands run without [Variable].
 type enrolment struct {
 	disk.Versioned
-	// Machine is random, and tells machines of one name apart.
+	// Machine is a random id that distinguishes machines with the same host name.
 	Machine   string        `json:"machine"`
 	Collector otlp.Settings `json:"collector"`
 	// Network holds the values of [networkVariables].
 	Network map[string]string `json:"network,omitempty"`
-	// Credentials says that the secret store has the rest.
+	// Credentials is true if the headers and proxies are in the secret store.
 	Credentials bool `json:"credentials,omitempty"`
 
 	secret credentials
 }
 
 type credentials struct {
-	// Endpoint is whom they are for, since they are stored a moment before the settings.
+	// Endpoint is the collector that the credentials are for. It detects a mismatch, because the credentials and the
+	// settings are not saved atomically.
 	Endpoint string            `json:"endpoint"`
 	Headers  map[string]string `json:"headers,omitempty"`
-	// Proxies holds the values of [proxyVariables], which may have a password.
+	// Proxies holds the values of [proxyVariables], which may contain a password.
 	Proxies map[string]string `json:"proxies,omitempty"`
 }
 
@@ -48,10 +48,10 @@ var enrolmentFormat = disk.Format[enrolment]{
 	Name: "file of fleet settings", Version: 1, Remedy: `Delete it, and run "mcpm fleet" with ` + Variable + "=on",
 }
 
-// Enrol records what [Variable] asks for, and reports whether the machine then exports.
-// Opting out also forgets the credentials, and what has not been sent.
+// Enrol saves the choice made in [Variable], and reports whether the machine now exports. Opting out also deletes
+// the credentials and any unsent records.
 func (f Fleet) Enrol(ctx context.Context) (bool, error) {
-	chosen, _ := f.choice() // The next line reports a bad one.
+	chosen, _ := f.choice() // f.settings reports an invalid choice.
 	settings, err := f.settings()
 	switch {
 	case err != nil:
@@ -59,8 +59,8 @@ func (f Fleet) Enrol(ctx context.Context) (bool, error) {
 	case chosen == optIn:
 		return true, f.save(ctx, *settings)
 	case chosen == optOut && disk.Exists(f.Home.FleetPath("")):
-		return false, errors.Join(disk.Remove(f.Home.FleetPath(enrolmentName)), f.keep(ctx, nil),
-			os.RemoveAll(f.Home.FleetPath("")), os.RemoveAll(string(f.driftBox())))
+		return false, errors.Join(disk.Remove(local.EnrolmentPath(f.Home)), f.storeCredentials(ctx, nil),
+			os.RemoveAll(f.Home.FleetPath("")), os.RemoveAll(string(f.driftOutbox())))
 	}
 	return settings != nil, nil
 }
@@ -74,23 +74,23 @@ func (f Fleet) save(ctx context.Context, settings enrolment) (err error) {
 			return err
 		}
 	}
-	if err := f.keep(ctx, secret); err != nil {
+	if err := f.storeCredentials(ctx, secret); err != nil {
 		return fmt.Errorf("cannot store the collector's headers: %w", err)
 	}
 	if settings.Machine == "" {
 		settings.Machine = strings.ToLower(rand.Text())
-		// What the guards logged before the opt-in stays here.
+		// Events logged before the opt-in are never sent.
 		if err := f.saveProgress(events.Mark{Time: time.Now()}); err != nil {
 			return err
 		}
 	}
-	return enrolmentFormat.Save(f.Home.FleetPath(enrolmentName), settings)
+	return enrolmentFormat.Save(local.EnrolmentPath(f.Home), settings)
 }
 
 func (f Fleet) vault() secrets.Vault { return f.Home.FleetVault(f.Getenv(secrets.StoreVariable)) }
 
-// keep stores the credentials, or with nil forgets them.
-func (f Fleet) keep(ctx context.Context, secret []byte) error {
+// storeCredentials saves the credentials in the secret store, or removes them if secret is nil.
+func (f Fleet) storeCredentials(ctx context.Context, secret []byte) error {
 	if secret != nil {
 		return f.vault().Renew(ctx, credentialsName, string(secret))
 	}
@@ -100,8 +100,8 @@ func (f Fleet) keep(ctx context.Context, secret []byte) error {
 	return nil
 }
 
-// unlock gives recorded settings their secrets.
-func (f Fleet) unlock(ctx context.Context, settings *enrolment) error {
+// loadCredentials adds the credentials from the secret store to saved settings.
+func (f Fleet) loadCredentials(ctx context.Context, settings *enrolment) error {
 	if !settings.Credentials {
 		return nil
 	}

@@ -1,33 +1,35 @@
-// Package fleet tells an organisation's OpenTelemetry collector of applies,
-// drift and guard events, on a machine that has opted in.
+// Package fleet reports applies, drift and guard events to an organisation's OpenTelemetry collector, on a machine
+// that has opted in.
 //
-// No command and no relay waits for the collector. Each leaves a record on disk
-// and starts a sender, a process of its own that delivers whatever is waiting.
-// What a record may hold is all in records.go.
+// Commands and relays never wait for the collector. They queue a record on disk and start a sender, which is a
+// separate process that delivers everything in the queue. records.go defines all that a record may contain.
 package fleet
 
 import (
 	"fmt"
 	"strings"
 
+	"mcpm/guard/local"
+
 	"mcpm/providers/otlp"
 	"mcpm/providers/state"
 	"mcpm/spec/remedy"
 )
 
-// Variable opts in or out. Without it the OTEL_ variables are another program's, and are not read.
+// Variable is the environment variable that opts in or out. While it is unset, the OTEL_ variables are assumed to
+// be meant for another program and are ignored.
 const Variable = "MCPM_FLEET"
 
-// Fleet is the export of one machine.
+// Fleet exports the records of one machine.
 type Fleet struct {
 	Home    state.Home
 	Version string
 	Getenv  func(string) string
-	// Warn is told of a setting that is passed over.
+	// Warn is called for each setting that is ignored.
 	Warn func(string)
 }
 
-// choice is the value of [Variable]. The empty one leaves the machine as it is.
+// choice is the value of [Variable]. An empty value keeps the machine's saved choice.
 type choice string
 
 const (
@@ -46,28 +48,29 @@ func (f Fleet) choice() (choice, error) {
 		"Set it to \"on\" or \"off\", or unset it")
 }
 
-// On reports whether this process exports. It writes nothing, and asks no keychain.
+// On reports whether this process exports. It writes nothing and does not open the keychain.
 func (f Fleet) On() (bool, error) {
 	settings, err := f.settings()
 	return settings != nil && err == nil, err
 }
 
-// settings returns the environment's if it opts in, else the recorded ones without their secrets, else nil.
+// settings returns the settings from the environment if it opts in, or else the saved settings without their
+// credentials. It returns nil if the machine does not export.
 func (f Fleet) settings() (*enrolment, error) {
 	chosen, err := f.choice()
 	if err != nil || chosen == optOut {
 		return nil, err
 	}
-	recorded, err := enrolmentFormat.Load(f.Home.FleetPath(enrolmentName))
+	recorded, err := enrolmentFormat.Load(local.EnrolmentPath(f.Home))
 	if err != nil || chosen != optIn && recorded.Version() == 0 {
 		return nil, err
 	}
 	if chosen != optIn {
 		return &recorded, nil
 	}
-	asked := &enrolment{Versioned: enrolmentFormat.Current(), Machine: recorded.Machine}
-	asked.Collector, err = otlp.Read(f.Getenv, f.Warn)
-	asked.secret = credentials{Endpoint: asked.Collector.Endpoint, Headers: asked.Collector.Headers}
-	asked.Network, asked.secret.Proxies = readNetwork(f.Getenv)
-	return asked, err
+	fromEnv := &enrolment{Versioned: enrolmentFormat.Current(), Machine: recorded.Machine}
+	fromEnv.Collector, err = otlp.Read(f.Getenv, f.Warn)
+	fromEnv.secret = credentials{Endpoint: fromEnv.Collector.Endpoint, Headers: fromEnv.Collector.Headers}
+	fromEnv.Network, fromEnv.secret.Proxies = readNetwork(f.Getenv)
+	return fromEnv, err
 }

@@ -7,7 +7,8 @@ import (
 	"slices"
 )
 
-// Go's HTTP and gRPC clients take these from the environment, which a guard's sender does not have.
+// Go's HTTP and gRPC clients read these variables. They are saved at the opt-in, because a sender started by a
+// guard does not have the user's environment.
 var (
 	proxyVariables   = []string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy"}
 	networkVariables = []string{"NO_PROXY", "no_proxy", "SSL_CERT_FILE", "SSL_CERT_DIR"}
@@ -26,8 +27,8 @@ func readNetwork(getenv func(string) string) (network, proxies map[string]string
 	return read(networkVariables), read(proxyVariables)
 }
 
-// adoptNetwork has this process reach the network as the opt-in did.
-func (e enrolment) adoptNetwork() (err error) {
+// setNetworkVariables sets this process's proxy and certificate variables to the values saved at the opt-in.
+func (e enrolment) setNetworkVariables() (err error) {
 	for _, name := range slices.Concat(proxyVariables, networkVariables) {
 		err = errors.Join(err, os.Setenv(name, cmp.Or(e.Network[name], e.secret.Proxies[name])))
 	}

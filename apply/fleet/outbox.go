@@ -12,26 +12,26 @@ import (
 	"mcpm/providers/otlp"
 )
 
-// maxLetters bounds an outbox. Past it the oldest records go, which later ones outdate.
-const maxLetters = 1000
+// maxQueued limits an outbox. Beyond it the oldest records are dropped, since later records supersede them.
+const maxQueued = 1000
 
-// outbox is a folder of records that wait to be sent, a file each.
+// outbox is a folder of records that are waiting to be sent, one per file.
 type outbox string
 
-type letter struct {
+type queuedRecord struct {
 	disk.Versioned
 	otlp.Record
 }
 
-var letterFormat = disk.Format[letter]{Name: "fleet record", Version: 1, Remedy: "Delete it"}
+var queuedRecordFormat = disk.Format[queuedRecord]{Name: "fleet record", Version: 1, Remedy: "Delete it"}
 
-func (f Fleet) stateBox() outbox { return outbox(f.Home.FleetPath("outbox")) }
+func (f Fleet) stateOutbox() outbox { return outbox(f.Home.FleetPath("outbox")) }
 
-// driftBox is in the cache, which is all that a plan may write.
-func (f Fleet) driftBox() outbox { return outbox(filepath.Join(f.Home.CacheDir(), "drift")) }
+// driftOutbox is in the cache, because a plan may write nowhere else.
+func (f Fleet) driftOutbox() outbox { return outbox(filepath.Join(f.Home.CacheDir(), "drift")) }
 
-// NoteChange queues how an apply, a rollback or a destroy ended, and what the
-// checkout runs after it. The stack's name is for a checkout that has no record.
+// NoteChange queues the outcome of an apply, rollback or destroy, with what the checkout runs afterwards. The stack
+// argument names the stack if the checkout has no applied record.
 func (f Fleet) NoteChange(workspace *plan.Workspace, command, stack string, outcome Outcome, report plan.Report) error {
 	applied, err := workspace.Checkout.Record()
 	if err != nil {
@@ -40,37 +40,37 @@ func (f Fleet) NoteChange(workspace *plan.Workspace, command, stack string, outc
 	if !applied.Applied() {
 		applied.Stack = stack
 	}
-	return f.stateBox().add(changeRecord(command, outcome, workspace, applied, report))
+	return f.stateOutbox().add(changeRecord(command, outcome, workspace, applied, report))
 }
 
-// NoteDrift queues what was found, unless the checkout was never applied and so has nothing to drift from.
+// NoteDrift queues a drift record. It queues nothing for a checkout that was never applied.
 func (f Fleet) NoteDrift(workspace *plan.Workspace, drift Drift) (noted bool, err error) {
 	applied, err := workspace.Checkout.Record()
 	if err != nil || !applied.Applied() {
 		return false, err
 	}
-	return true, f.driftBox().add(driftRecord(applied, drift))
+	return true, f.driftOutbox().add(driftRecord(applied, drift))
 }
 
-// NoteInventory queues what each checkout on the machine runs.
+// NoteInventory queues a record of what each checkout on the machine runs.
 func (f Fleet) NoteInventory(host plan.Host) error {
 	records, err := f.Home.Records("")
 	for _, applied := range records {
-		err = errors.Join(err, f.stateBox().add(stateRecord("mcpm.inventory", host.At(applied.Root), applied)))
+		err = errors.Join(err, f.stateOutbox().add(stateRecord("mcpm.inventory", host.At(applied.Root), applied)))
 	}
 	return err
 }
 
 func (o outbox) add(record otlp.Record) error {
 	name := fmt.Sprintf("%020d-%d.json", record.Time.UnixNano(), os.Getpid())
-	err := letterFormat.Save(filepath.Join(string(o), name), letter{letterFormat.Current(), record})
-	paths := o.letters()
-	return errors.Join(err, remove(paths[:max(0, len(paths)-maxLetters)]))
+	err := queuedRecordFormat.Save(filepath.Join(string(o), name), queuedRecord{queuedRecordFormat.Current(), record})
+	paths := o.paths()
+	return errors.Join(err, removeFiles(paths[:max(0, len(paths)-maxQueued)]))
 }
 
-// letters returns the paths of the records, oldest first.
-func (o outbox) letters() (paths []string) {
-	entries, _ := os.ReadDir(string(o)) // Without the folder there are none.
+// paths returns the files of the queued records, oldest first.
+func (o outbox) paths() (paths []string) {
+	entries, _ := os.ReadDir(string(o)) // A missing folder is an empty outbox.
 	for _, entry := range entries {
 		if strings.HasSuffix(entry.Name(), ".json") {
 			paths = append(paths, filepath.Join(string(o), entry.Name()))
@@ -79,7 +79,7 @@ func (o outbox) letters() (paths []string) {
 	return paths
 }
 
-func remove(paths []string) (err error) {
+func removeFiles(paths []string) (err error) {
 	for _, path := range paths {
 		err = errors.Join(err, disk.Remove(path))
 	}

@@ -28,9 +28,9 @@ func TestABacklogIsBoundedAndSentOnce(t *testing.T) {
 	}
 	_, err := f.Enrol(t.Context())
 	must(err)
-	box, log := f.stateBox(), events.Open(f.Home.EventsDir())
+	box, log := f.stateOutbox(), events.Open(f.Home.EventsDir())
 	must(os.MkdirAll(string(box), 0o700))
-	for i := range maxLetters {
+	for i := range maxQueued {
 		content := fmt.Sprintf(`{"format_version":1,"event":"%d"}`, i)
 		if i == 5 {
 			content = "damaged"
@@ -40,14 +40,14 @@ func TestABacklogIsBoundedAndSentOnce(t *testing.T) {
 	}
 	must(box.add(otlp.Record{Time: time.Now(), Event: "newest"}))
 
-	for _, want := range []int{2*maxLetters - 1, 0} {
+	for _, want := range []int{2*maxQueued - 1, 0} {
 		if receipt, err := f.Deliver(t.Context()); receipt.Sent != want || err == nil {
 			t.Errorf("sent %d, want %d and word of the damaged record: %v", receipt.Sent, want, err)
 		}
 	}
 	lines, err := collector.Take(0)
 	must(err)
-	if len(lines) != 2*maxLetters-1 || lines[0][:2] != "1 " || lines[maxLetters-2][:6] != "newest" {
+	if len(lines) != 2*maxQueued-1 || lines[0][:2] != "1 " || lines[maxQueued-2][:6] != "newest" {
 		t.Errorf("got %d records, from %s", len(lines), lines[0])
 	}
 }

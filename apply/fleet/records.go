@@ -18,26 +18,26 @@ import (
 	"mcpm/spec/finding"
 )
 
-// Outcome is how a change to the machine ended.
+// Outcome says how a change to the machine ended.
 type Outcome string
 
-// The outcomes.
+// The possible outcomes of a change.
 const (
 	Applied Outcome = "applied"
 	Refused Outcome = "refused"
 	Failed  Outcome = "failed"
 )
 
-// methods are MCP's own. Any other is a peer's text.
-var methods = []string{
+// exportedMethods are the MCP methods that a record may name. Any other method name is text that a peer chose.
+var exportedMethods = []string{
 	"initialize", "server/discover", "ping", "tools/list", "tools/call", "prompts/list", "prompts/get",
 	"resources/list", "resources/templates/list", "resources/read", "resources/subscribe", "completion/complete",
 	"sampling/createMessage", "elicitation/create", "roots/list", "notifications/message", "notifications/progress",
 }
 
-// resource describes the machine.
+// resource returns the OpenTelemetry resource attributes that describe this machine.
 func (f Fleet) resource(machine string) map[string]string {
-	host, _ := os.Hostname() // What is not known is left out.
+	host, _ := os.Hostname() // An unknown host name is left out.
 	resource := map[string]string{
 		"service.name": "mcpm", "service.version": f.Version, "service.instance.id": machine,
 		"host.name": host, "host.arch": runtime.GOARCH, "os.type": runtime.GOOS,
@@ -48,7 +48,7 @@ func (f Fleet) resource(machine string) map[string]string {
 	return resource
 }
 
-// checkoutRecord names a checkout by a hash, since its path is nobody else's business.
+// checkoutRecord starts a record about a checkout. It identifies the checkout by a hash, to keep its path private.
 func checkoutRecord(event, root, stack string) otlp.Record {
 	now := time.Now()
 	return otlp.Record{Time: now, Event: event, Texts: map[string]string{
@@ -56,25 +56,25 @@ func checkoutRecord(event, root, stack string) otlp.Record {
 	}}
 }
 
-// stateRecord holds all that a checkout runs, so that its latest record is the only one needed.
+// stateRecord lists everything that a checkout runs, so that a collector needs only the latest record.
 func stateRecord(event string, workspace *plan.Workspace, applied state.Record) otlp.Record {
 	var servers, packages, partial []string
 	for _, server := range workspace.Running(applied) {
-		spell := func(pkg source.Package) string { return server.Kind + ":" + pkg.Name + "@" + pkg.Version }
+		format := func(pkg source.Package) string { return server.Kind + ":" + pkg.Name + "@" + pkg.Version }
 		if server.Top.Name == "" {
 			servers = append(servers, server.Name+" "+server.Kind)
 			continue
 		}
-		servers = append(servers, server.Name+" "+spell(server.Top))
+		servers = append(servers, server.Name+" "+format(server.Top))
 		if server.Tree == nil {
-			packages, partial = append(packages, spell(server.Top)), append(partial, server.Name)
+			packages, partial = append(packages, format(server.Top)), append(partial, server.Name)
 		}
 		for _, pkg := range server.Tree {
-			packages = append(packages, spell(pkg))
+			packages = append(packages, format(pkg))
 		}
 	}
 	record := checkoutRecord(event, workspace.Root(), applied.Stack)
-	record.Lists = (map[string][]string{"mcpm.servers": servers, "mcpm.packages": set(packages)})
+	record.Lists = map[string][]string{"mcpm.servers": servers, "mcpm.packages": sortedSet(packages)}
 	if partial != nil {
 		record.Lists["mcpm.partial"] = partial
 	}
@@ -90,11 +90,11 @@ func changeRecord(
 	}
 	record := stateRecord("mcpm."+command, workspace, applied)
 	record.Warning, record.Texts["mcpm.outcome"] = outcome != Applied, string(outcome)
-	record.Lists["mcpm.changes"], record.Lists["mcpm.findings"] = changes, rules(report.Findings)
+	record.Lists["mcpm.changes"], record.Lists["mcpm.findings"] = changes, findingRules(report.Findings)
 	return record
 }
 
-// Drift is what a look at a checkout found.
+// Drift is the result of comparing a checkout with its applied record.
 type Drift struct {
 	Drifted    bool
 	Deviations plan.Deviations
@@ -108,20 +108,23 @@ func driftRecord(applied state.Record, drift Drift) otlp.Record {
 	}
 	record := checkoutRecord("mcpm.drift", applied.Root, applied.Stack)
 	record.Warning, record.Flags = drift.Drifted, map[string]bool{"mcpm.drifted": drift.Drifted}
-	record.Lists = map[string][]string{"mcpm.deviations": set(deviations), "mcpm.findings": rules(drift.Findings)}
+	record.Lists = map[string][]string{
+		"mcpm.deviations": sortedSet(deviations), "mcpm.findings": findingRules(drift.Findings),
+	}
 	return record
 }
 
-// rules leaves out the findings' messages, which quote servers and name files.
-func rules(findings []finding.Finding) []string {
+// findingRules returns the severity and rule of each finding. It omits the messages, which quote servers and name
+// files.
+func findingRules(findings []finding.Finding) []string {
 	var found []string
 	for _, one := range findings {
 		found = append(found, fmt.Sprint(one.Severity, " ", one.Rule))
 	}
-	return set(found)
+	return sortedSet(found)
 }
 
-// guardRecord holds no text that a client or a server chose at run time.
+// guardRecord converts a guard event. The record contains no text that a client or a server chose at run time.
 func guardRecord(machine string, event events.Event) otlp.Record {
 	record := otlp.Record{Time: event.Time, Event: "mcpm.guard", Warning: true,
 		Flags: map[string]bool{"mcpm.observed": event.Observed}, Texts: map[string]string{
@@ -129,7 +132,7 @@ func guardRecord(machine string, event events.Event) otlp.Record {
 			"mcpm.stack":     event.Stack, "mcpm.server": event.Server, "mcpm.rule": event.Rule,
 			"mcpm.action": string(event.Action),
 		}}
-	if slices.Contains(methods, event.Method) {
+	if slices.Contains(exportedMethods, event.Method) {
 		record.Texts["mcpm.method"] = event.Method
 	}
 	if event.Count > 0 {
@@ -145,4 +148,4 @@ func digest(parts ...any) string {
 	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendln(nil, parts...)))
 }
 
-func set(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }
+func sortedSet(values []string) []string { return slices.Compact(slices.Sorted(slices.Values(values))) }

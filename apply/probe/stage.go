@@ -70,7 +70,7 @@ func (st stage) cast(server state.Server, home string) stage {
 // furnish sets up a strict sandbox with a home, a name and secrets that no other round has.
 func (s Subject) furnish(st stage, dir string, round int) (stage, error) {
 	site, server := s.Site, s.Recipe.Server
-	st.ServerHome, st.Guise = filepath.Join(dir, "home"), confine.FakeHost{
+	st.ServerHome, st.FakeHost = filepath.Join(dir, "home"), confine.FakeHost{
 		Hostname: fmt.Sprintf("capture-%c", 'a'+round), Container: round == 1,
 	}
 	st.Placeholder = fmt.Sprintf("mcpm-placeholder-%c", 'a'+round)

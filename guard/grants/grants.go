@@ -1,7 +1,7 @@
-// Package grants turns a recorded confine block into a sandbox's paths.
+// Package grants computes a sandbox's paths from a recorded confine block.
 //
-// The plan and the launch both use it, so the gaps that one names are those of
-// the sandbox that the other builds.
+// Planning and launching both use it, so the gaps that a plan reports are those of the sandbox that is really
+// built.
 package grants
 
 import (
@@ -19,17 +19,17 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Site is where a sandbox is built.
+// Site is the machine and checkout for which a sandbox is built.
 type Site struct {
 	Machine clients.Machine
 	Home    state.Home
-	// Root is what path.root stands for.
+	// Root is the value of path.root.
 	Root   string
 	Record state.Record
 }
 
-// Here returns the site of a record in this process's environment.
-func Here(home state.Home, record state.Record, root string) (Site, error) {
+// CurrentSite returns the site for a record, using this process's environment.
+func CurrentSite(home state.Home, record state.Record, root string) (Site, error) {
 	userHome, err := os.UserHomeDir()
 	return Site{
 		Machine: clients.Machine{OS: runtime.GOOS, Home: userHome, Getenv: os.Getenv}, Home: home, Root: root,
@@ -37,7 +37,8 @@ func Here(home state.Home, record state.Record, root string) (Site, error) {
 	}, err
 }
 
-// NewGrant resolves a path of the stack, which has only path.root left open.
+// NewGrant resolves the symlinks in a path from the stack. The only reference that text may still contain is
+// path.root.
 func (s Site) NewGrant(text stack.Text) (state.Grant, error) {
 	path := s.absolute(text)
 	target, err := disk.Resolve(path)
@@ -51,7 +52,7 @@ func (s Site) absolute(text stack.Text) string {
 	return filepath.Join(s.Root, s.expand(text))
 }
 
-// portable leaves the root open, so that a worktree gets the grant in its own files.
+// portable writes a path inside the root in terms of path.root, so that a git worktree is granted its own files.
 func (s Site) portable(path string) stack.Text {
 	if _, inside := disk.Within(s.Root, path); inside {
 		return stack.RefRoot.Text() + stack.Literal(path[len(s.Root):])
@@ -61,7 +62,8 @@ func (s Site) portable(path string) stack.Text {
 
 func (s Site) expand(text stack.Text) string { return text.Bind(stack.RefRoot, s.Root).String() }
 
-// Sandbox returns what a block grants, and the grants that are left out because nothing is there.
+// Sandbox returns the sandbox for a confine block, and the granted paths that it leaves out because they do not
+// exist.
 func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []string, err error) {
 	sandbox = confine.Sandbox{
 		Level: confine.Level(block.Level), Tier: block.Tier, Network: block.Network, Own: slices.Clone(block.Runtimes),
@@ -73,12 +75,12 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 	}{{block.Read, &sandbox.Read}, {block.Write, &sandbox.Write}} {
 		for _, grant := range list.grants {
 			path, target := s.expand(grant.Path), s.expand(grant.Target)
-			switch now, err := disk.Resolve(path); {
+			switch current, err := disk.Resolve(path); {
 			case err != nil:
 				return confine.Sandbox{}, nil, err
-			case now != target:
+			case current != target:
 				return confine.Sandbox{}, nil, remedy.With(
-					fmt.Errorf("the grant %s led to %s when it was applied, and now leads to %s", path, target, now),
+					fmt.Errorf("the grant %s led to %s when it was applied, and now leads to %s", path, target, current),
 					"Find out who changed the link; \"mcpm apply\" in %s accepts it", s.Root)
 			case disk.Exists(target):
 				*list.into = append(*list.into, target)
@@ -87,8 +89,8 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 			}
 		}
 	}
-	sandbox.Project = s.project(block)
-	sandbox.Hidden = sorted(append(sandbox.Hidden, s.hiddenInHome(sandbox)...))
+	sandbox.Project = s.projectPaths(block)
+	sandbox.Hidden = sortedSet(append(sandbox.Hidden, s.hiddenInHome(sandbox)...))
 	if len(sandbox.Write) > 0 {
 		writable := sandbox.Write
 		sandbox.Protected = s.protected(writable)
@@ -97,8 +99,8 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 	return sandbox, missing, nil
 }
 
-// Hidden lists the places that hold secrets: those of this environment, and
-// those of the one that applied, which a client may not pass on.
+// Hidden lists the paths that hold secrets. It includes the paths that apply recorded, because a client may not
+// pass on the variables that locate them.
 func (s Site) Hidden() []string {
 	hidden := slices.Concat(
 		confine.SecretPlaces(s.Machine.OS, s.Machine.Home, s.Machine.Getenv),
@@ -111,15 +113,15 @@ func (s Site) Hidden() []string {
 			hidden = append(hidden, path)
 		}
 	}
-	return sorted(hidden)
+	return sortedSet(hidden)
 }
 
-// Covers reports whether path is one of the places, or below one.
+// Covers reports whether path is one of places, or is inside one of them.
 func Covers(places []string, path string) bool {
 	return slices.ContainsFunc(places, func(place string) bool { _, below := disk.Within(place, path); return below })
 }
 
-func sorted(paths []string) []string {
+func sortedSet(paths []string) []string {
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }

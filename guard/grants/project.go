@@ -12,14 +12,14 @@ import (
 	"mcpm/spec/stack"
 )
 
-// NewProject returns the folder that the project tier shows: the repository around the stack, or else the stack's own
-// folder. It is empty if both would show the home folder. It starts at path.root, so that a worktree sees its own
-// files.
+// NewProject returns the folder that the project tier exposes: the repository that contains the stack, or else the
+// stack's own folder. It returns "" if both would expose the home folder. The result is relative to path.root, so
+// that a git worktree sees its own files.
 func (s Site) NewProject() stack.Text {
 	for _, folder := range []string{repo.Enclosing(s.Root).Top, s.Root} {
 		up, err := filepath.Rel(s.Root, folder)
 		switch {
-		case err != nil || !s.canShow(folder):
+		case err != nil || !s.canExpose(folder):
 		case up == ".":
 			return stack.RefRoot.Text()
 		default:
@@ -29,8 +29,8 @@ func (s Site) NewProject() stack.Text {
 	return ""
 }
 
-// canShow reports whether a folder may be opened to a server without a grant.
-func (s Site) canShow(folder string) bool {
+// canExpose reports whether a server may see a folder without an explicit grant.
+func (s Site) canExpose(folder string) bool {
 	return !Covers([]string{folder}, s.realHome()) && !Covers(s.Hidden(), folder)
 }
 
@@ -42,32 +42,33 @@ func (s Site) realHome() string {
 	return home
 }
 
-// project returns what a block's tier shows of the project.
-func (s Site) project(block state.Confine) []string {
+// projectPaths returns the project folders that a confine block's tier exposes.
+func (s Site) projectPaths(block state.Confine) []string {
 	project := block.Project
 	if block.Tier == stack.Standard {
-		// It may lie in one of the home's dot-files, which are otherwise hidden.
+		// The project may be inside a dot-folder of the home folder, which this tier otherwise hides.
 		project = s.NewProject()
 	}
 	if project == "" {
 		return nil
 	}
-	return s.AsProject(s.absolute(project))
+	return s.ProjectFolders(s.absolute(project))
 }
 
-// AsProject returns what a server is shown in order to work in a resolved folder: nothing, if that is too much.
-func (s Site) AsProject(top string) []string {
-	if !s.canShow(top) {
+// ProjectFolders returns the folders that a server needs in order to work in top, which must contain no symlinks.
+// It returns nil if top would expose the home folder or is hidden.
+func (s Site) ProjectFolders(top string) []string {
+	if !s.canExpose(top) {
 		return nil
 	}
 	// A linked worktree keeps its history in the main checkout.
-	if main, linked := (repo.Repo{Top: top, Git: true}).MainCheckout(); linked && s.canShow(main) {
+	if main, linked := (repo.Repo{Top: top, Git: true}).MainCheckout(); linked && s.canExpose(main) {
 		return []string{top, filepath.Join(main, ".git")}
 	}
 	return []string{top}
 }
 
-// hiddenInHome returns what else must be hidden where a sandbox takes in the home folder.
+// hiddenInHome returns the extra paths to hide when a sandbox exposes the home folder.
 func (s Site) hiddenInHome(sandbox confine.Sandbox) []string {
 	home, system := s.realHome(), confine.SystemFolders(s.Machine.OS)
 	if sandbox.Tier != stack.Standard && !Covers(sandbox.Read, home) && !Covers(sandbox.Write, home) {
@@ -77,12 +78,12 @@ func (s Site) hiddenInHome(sandbox confine.Sandbox) []string {
 		return nil
 	}
 	var hidden []string
-	entries, _ := os.ReadDir(home) // What mcpm cannot list is still hidden by its dot.
+	entries, _ := os.ReadDir(home) // If the folder cannot be listed, the sandbox still hides names that start with a dot.
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), ".") {
 			continue
 		}
-		// A link's target is hidden with it, unless programs cannot do without that.
+		// Hiding a symlink also hides its target, so skip symlinks to folders that programs need.
 		path := filepath.Join(home, entry.Name())
 		target, _ := disk.Resolve(path)
 		if target == path || confine.CanHide(target, home) && !Covers(system, target) {

@@ -15,12 +15,12 @@ import (
 
 var scriptExtensions = []string{".js", ".mjs", ".cjs", ".ts", ".py", ".sh", ".rb", ".php", ".jar"}
 
-// protected lists what would run later, unconfined, if a server could write it.
+// protected lists the paths that a server must not write, because their contents are later run outside the sandbox.
 func (s Site) protected(writable []string) []string {
 	paths := slices.Concat(confine.StartupPlaces(s.Machine.OS, s.Machine.Home), clients.UserPaths(s.Machine),
 		s.UnconfinedCode())
-	for _, path := range s.unconfinedWords() {
-		// A script need not have been built yet.
+	for _, path := range s.unconfinedArguments() {
+		// Protect a script even if it has not been built yet.
 		if slices.Contains(scriptExtensions, filepath.Ext(path)) {
 			paths = append(paths, path)
 		}
@@ -46,7 +46,7 @@ func (s Site) protected(writable []string) []string {
 	inProject := slices.Concat(clients.ProjectPaths(), []string{
 		stack.FileName, stack.LocalFileName, lock.FileName, lock.DirName, ".envrc", ".githooks", ".husky",
 	})
-	for _, project := range sorted(slices.Concat(writable, []string{s.Root, s.Record.Root, repo.Enclosing(s.Root).Top})) {
+	for _, project := range sortedSet(slices.Concat(writable, []string{s.Root, s.Record.Root, repo.Enclosing(s.Root).Top})) {
 		if info, err := os.Stat(project); err != nil || !info.IsDir() {
 			continue
 		}
@@ -55,20 +55,20 @@ func (s Site) protected(writable []string) []string {
 		}
 		paths = append(paths, repo.Controls(project)...)
 	}
-	return sorted(paths)
+	return sortedSet(paths)
 }
 
-// UnconfinedCode lists the files that mcpm itself starts outside any sandbox:
-// those named by the command of a secret, of a judge, or of a server that is not confined.
+// UnconfinedCode lists the existing files that mcpm itself runs outside any sandbox: those named in the command of
+// a secret, a judge or an unconfined server.
 func (s Site) UnconfinedCode() []string {
-	return slices.DeleteFunc(s.unconfinedWords(), func(path string) bool {
+	return slices.DeleteFunc(s.unconfinedArguments(), func(path string) bool {
 		info, err := os.Stat(path)
 		return err != nil || !info.Mode().IsRegular()
 	})
 }
 
-// unconfinedWords takes each word of those commands for a path.
-func (s Site) unconfinedWords() []string {
+// unconfinedArguments returns every word of the commands that mcpm runs outside a sandbox, each resolved as a path.
+func (s Site) unconfinedArguments() []string {
 	var words []stack.Text
 	for _, secret := range s.Record.Secrets {
 		words = append(slices.Concat(words, secret.Command), stack.Literal(secret.Program))
@@ -85,5 +85,5 @@ func (s Site) unconfinedWords() []string {
 	for _, word := range words {
 		paths = append(paths, s.absolute(word))
 	}
-	return sorted(paths)
+	return sortedSet(paths)
 }

@@ -14,19 +14,19 @@ import (
 	"mcpm/providers/variables"
 )
 
-// signs are what tells the installation of a runtime from any folder that has a bin.
-var signs = []string{
+// installationMarkers are the files that distinguish a runtime's installation from any other folder that has a bin.
+var installationMarkers = []string{
 	"pyvenv.cfg", "lib/node_modules", "include/node", "lib/python3*", "lib/ruby", "lib/modules", "lib/cli.js",
 }
 
-// Runtimes returns what must be readable for a server's program to run.
+// Runtimes returns the paths that must be readable for a server's program to run.
 func (s Site) Runtimes(server state.Server, hidden []string) []string {
 	program := server.Program
 	if program == "" && len(server.Command) > 0 && strings.ContainsAny(server.Command[0].String(), `/\`) {
 		program = s.absolute(server.Command[0])
 	}
 	resolved, err := disk.Resolve(program)
-	// A link in a repository can lead anywhere; one on the user's PATH is their own.
+	// A symlink in a repository must not expose a hidden path. A symlink on the user's PATH is trusted.
 	if program == "" || err != nil || server.UnderEngine() || server.Program == "" && Covers(hidden, resolved) {
 		return nil
 	}
@@ -35,18 +35,19 @@ func (s Site) Runtimes(server state.Server, hidden []string) []string {
 		paths = append(paths, resolved)
 	}
 	if interpreter := s.interpreter(resolved); interpreter != "" {
-		// Every tier has the system's own.
+		// Every tier already exposes the system's interpreters.
 		for _, path := range s.installations(interpreter, hidden) {
 			if !Covers([]string{"/usr", "/bin"}, path) {
 				paths = append(paths, path)
 			}
 		}
 	}
-	return sorted(paths)
+	return sortedSet(paths)
 }
 
-// installations returns those that a program lies in, by its own path and by where that leads. A virtual
-// environment's Python and a program that npm installed are links, and find their packages by the link's path.
+// installations returns the runtime installations that contain a program or, if it is a symlink, its target. Both
+// matter: a virtual environment's Python and a program installed by npm are symlinks that find their packages
+// relative to the symlink.
 func (s Site) installations(program string, hidden []string) (found []string) {
 	resolved, err := disk.Resolve(program)
 	folder, folderErr := disk.Resolve(filepath.Dir(program))
@@ -61,7 +62,7 @@ func (s Site) installations(program string, hidden []string) (found []string) {
 			found = append(found, prefix)
 		}
 	}
-	// uv reaches a Python through a link for its minor version, which the sandbox must have too.
+	// uv reaches Python through a symlink named after the minor version, so the sandbox needs that symlink too.
 	next, err := os.Readlink(program)
 	if err == nil && filepath.IsAbs(next) && !Covers(found, next) && Covers(found, resolved) &&
 		!Covers([]string{s.Root}, next) {
@@ -70,18 +71,19 @@ func (s Site) installations(program string, hidden []string) (found []string) {
 	return found
 }
 
-// isInstallation reports whether prefix is a runtime's, or a version manager's, whose programs are in bin.
+// isInstallation reports whether prefix is the folder of a runtime or a version manager whose programs are in the
+// subfolder bin.
 func isInstallation(prefix, bin string) bool {
 	if bin == "shims" {
 		return disk.Exists(filepath.Join(prefix, "versions")) || disk.Exists(filepath.Join(prefix, "installs"))
 	}
-	return bin == "bin" && slices.ContainsFunc(signs, func(sign string) bool {
-		found, _ := fs.Glob(os.DirFS(prefix), sign)
+	return bin == "bin" && slices.ContainsFunc(installationMarkers, func(marker string) bool {
+		found, _ := fs.Glob(os.DirFS(prefix), marker)
 		return len(found) > 0
 	})
 }
 
-// interpreter returns the program that a script's first line names, or "".
+// interpreter returns the program named on a script's #! line, or "".
 func (s Site) interpreter(script string) string {
 	const longestLine = 256
 	if info, err := os.Stat(script); err != nil || !info.Mode().IsRegular() {

@@ -16,14 +16,14 @@ import (
 	"mcpm/spec/stack"
 )
 
-// bridge is how a URL is reached.
+// bridge holds the settings for reaching a remote server.
 type bridge struct {
 	config remote.Config
 	signIn oauth.Config
 }
 
-// bridge needs the server's secrets to have been fetched.
-func (l launcher) bridge(ctx context.Context) (*bridge, error) {
+// newBridge builds the settings for a remote server. Call fetchSecrets first.
+func (l launcher) newBridge(ctx context.Context) (*bridge, error) {
 	declared := l.server.Remote
 	network, err := l.network(ctx)
 	if err != nil {
@@ -47,32 +47,33 @@ func (l launcher) bridge(ctx context.Context) (*bridge, error) {
 			ID: settings.ClientID, RedirectPort: settings.RedirectPort, MetadataURL: settings.MetadataURL,
 		}
 	}
-	if l.start.Anonymous {
+	if l.options.Anonymous {
 		return b, nil
 	}
 	for name, value := range declared.SecretHeaders {
 		b.config.Headers[name] = l.expand(value)
 	}
 	if settings := declared.OAuth; settings != nil {
-		b.signIn.Client.Secret, b.signIn.Client.Credentials = l.expand(settings.ClientSecret), settings.Grant == stack.ClientCredentials
+		b.signIn.Client.Secret = l.expand(settings.ClientSecret)
+		b.signIn.Client.Credentials = settings.Grant == stack.ClientCredentials
 	}
 	return b, nil
 }
 
-// network is as the apply recorded it. A URL that clients reach by themselves has no record, and goes by the
-// environment.
+// network returns the proxy and certificate settings that apply recorded. A server that clients reach directly has
+// no recorded settings, so the environment's are used.
 func (l launcher) network(ctx context.Context) (web.Network, error) {
-	here, err := web.NetworkFrom(os.Getenv)
+	current, err := web.NetworkFrom(os.Getenv)
 	if !l.server.Bridged {
-		return here, err
+		return current, err
 	}
 	recorded := l.server.Network
 	network := web.Network{Proxy: recorded.Proxy, NoProxy: recorded.NoProxy, Authorities: recorded.Authorities}
 	if !recorded.ProxyLogin {
 		return network, nil
 	}
-	network.ProxyUser = here.ProxyUser
-	if here.Proxy == recorded.Proxy && here.ProxyUser != "" {
+	network.ProxyUser = current.ProxyUser
+	if current.Proxy == recorded.Proxy && current.ProxyUser != "" {
 		return network, nil
 	}
 	stored, err := l.checkout.ProxySignIn(l.record.Stack, os.Getenv(secrets.StoreVariable)).Load(ctx)
@@ -92,8 +93,8 @@ func (b bridge) run(ctx context.Context, in io.Reader, out, log io.Writer) error
 	return remote.Bridge(ctx, b.config, in, tokenFilter{out, tokens})
 }
 
-// tokenFilter takes mcpm's own tokens out of the frames that a bridge writes.
-// They change during a session, so the guard cannot be told of them beforehand.
+// tokenFilter removes mcpm's own OAuth tokens from the frames that a bridge writes. Tokens change during a session,
+// so the guard cannot be given them in advance.
 type tokenFilter struct {
 	out    io.Writer
 	tokens *oauth.Source
@@ -111,7 +112,7 @@ func (f tokenFilter) Write(frame []byte) (int, error) {
 	return len(frame), err
 }
 
-// SignIn describes the sign-in to the server, if it is a URL.
+// SignIn returns the OAuth settings of a remote server. For a local server, isURL is false.
 func (p Process) SignIn() (config oauth.Config, isURL bool) {
 	if p.bridge == nil {
 		return oauth.Config{}, false

@@ -10,7 +10,8 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Command makes any program ready to start. Its secrets are whatever in its arguments and environment looks like one.
+// Command prepares an arbitrary program to be started. Anything in its arguments or environment that looks like a
+// credential is treated as a secret.
 func Command(argv, env []string, dir string) (process Process, err error) {
 	process = Process{Argv: slices.Clone(argv), Env: env, Dir: dir}
 	if strings.ContainsAny(argv[0], `/\`) && !filepath.IsAbs(argv[0]) && dir != "" {
@@ -20,13 +21,18 @@ func Command(argv, env []string, dir string) (process Process, err error) {
 	if err != nil {
 		return Process{}, remedy.With(err, "Install that program, or give its whole path")
 	}
+	process.secrets = findCredentials(argv, env)
+	return process, nil
+}
+
+// findCredentials returns the parts of a command line and an environment that look like credentials.
+func findCredentials(argv, env []string) (found []string) {
 	for _, variable := range env {
-		key, value, _ := strings.Cut(variable, "=")
-		process.secrets = append(process.secrets, credential.In(key, value))
+		name, value, _ := strings.Cut(variable, "=")
+		found = append(found, credential.In(name, value))
 	}
 	for i := range argv {
-		process.secrets = append(process.secrets, credential.InArgument(argv, i))
+		found = append(found, credential.InArgument(argv, i))
 	}
-	process.secrets = slices.DeleteFunc(process.secrets, func(secret string) bool { return secret == "" })
-	return process, nil
+	return slices.DeleteFunc(found, func(secret string) bool { return secret == "" })
 }

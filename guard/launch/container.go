@@ -14,12 +14,13 @@ import (
 	"mcpm/spec/printable"
 )
 
-// container is one that Docker or Podman confines. An engine guards a path with a mount, which ends when the file is
-// replaced and cannot hold a name that is free. So the container is killed when either happens.
+// runningContainer is a container that Docker or Podman confines. The engine protects a path by mounting over it.
+// That protection is lost when the file is replaced, and is impossible for a path that does not exist yet, so mcpm
+// kills the container when a protected path is replaced or created.
 type runningContainer struct {
-	name    string
-	server  addr.Address
-	guarded *confine.Watch
+	name      string
+	server    addr.Address
+	protected *confine.Watch
 }
 
 func (l launcher) newContainer(sandbox *confine.Sandbox) *runningContainer {
@@ -27,7 +28,7 @@ func (l launcher) newContainer(sandbox *confine.Sandbox) *runningContainer {
 		return nil
 	}
 	return &runningContainer{
-		name: "mcpm-" + strings.ToLower(rand.Text()), server: l.address, guarded: confine.NewWatch(*sandbox),
+		name: "mcpm-" + strings.ToLower(rand.Text()), server: l.address, protected: confine.NewWatch(*sandbox),
 	}
 }
 
@@ -38,28 +39,27 @@ func (c *runningContainer) options() []string {
 	return []string{"--name=" + c.name}
 }
 
-// watch returns a context that ends once a guarded path has changed. It has the engine kill the container first, since
-// that could ignore a signal and outlive the engine's client.
+// watch returns a context that is cancelled when a protected path changes. It first tells the engine to kill the
+// container, because a container can ignore a signal and outlive the engine's command-line client.
 func (c *runningContainer) watch(ctx context.Context, engine Process, log io.Writer) (_ context.Context, stop func()) {
-	const patience = 10 * time.Second
+	const killTimeout = 10 * time.Second
 	running, cancel := context.WithCancel(ctx)
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		defer cancel()
-		path := c.guarded.Wait(running)
+		path := c.protected.Wait(running)
 		if path == "" {
 			return
 		}
-		fmt.Fprintln(log, "mcpm:",
-			printable.Line(fmt.Sprintf("%s was stopped, since %s was made or replaced, and a container "+
-				"engine cannot guard it then. If that was not you, look at the file before you restart the server.", c.server,
-				path)))
-		killing, giveUp := context.WithTimeout(context.WithoutCancel(ctx), patience)
-		defer giveUp()
-		kill := exec.CommandContext(killing, engine.Argv[0], "kill", c.name)
+		fmt.Fprintln(log, "mcpm:", printable.Line(fmt.Sprintf(
+			"%s was stopped, since %s was made or replaced, and a container engine cannot guard it then. "+
+				"If that was not you, look at the file before you restart the server.", c.server, path)))
+		killCtx, cancelKill := context.WithTimeout(context.WithoutCancel(ctx), killTimeout)
+		defer cancelKill()
+		kill := exec.CommandContext(killCtx, engine.Argv[0], "kill", c.name)
 		kill.Env, kill.Dir = engine.Env, engine.Dir
-		_ = kill.Run() // It may have ended already.
+		_ = kill.Run() // The container may have exited already.
 	}()
 	return running, func() { cancel(); <-done }
 }

@@ -13,7 +13,7 @@ import (
 	"mcpm/spec/credential"
 )
 
-// baseVariables, and the locale's LC_ variables, are all that a confined server gets unasked.
+// baseVariables, together with the LC_ locale variables, are all that a confined server inherits from its client.
 var baseVariables = []string{"HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"}
 
 var baseVariablesOnWindows = []string{
@@ -21,19 +21,19 @@ var baseVariablesOnWindows = []string{
 	"PROGRAMFILES", "SYSTEMDRIVE", "SYSTEMROOT", "TEMP", "TMP", "USERNAME", "USERPROFILE",
 }
 
-// passedVariables returns those of the server's pass_env that its client has.
+// passedVariables returns the variables named in the server's pass_env that are set in the client's environment.
 func (l launcher) passedVariables() map[string]string {
 	passed := map[string]string{}
 	for _, name := range l.server.PassEnv {
 		value := os.Getenv(name)
 		switch {
-		case l.start.Placeholder != "":
-			// A server that has not been reviewed yet gets nothing of the user's.
+		case l.options.Placeholder != "":
+			// A server that has not been reviewed yet gets none of the user's values.
 			if credential.InVariable(name, "") {
-				passed[name] = l.start.Placeholder
+				passed[name] = l.options.Placeholder
 			}
 		case value == "", value == "${env:"+name+"}":
-			// Gemini CLI and Cline give these for a variable that they do not have.
+			// Gemini CLI and Cline pass these values for a variable that is not set.
 		default:
 			passed[name] = value
 		}
@@ -51,7 +51,7 @@ func credentialsIn(passed map[string]string) []string {
 	return found
 }
 
-// inheritedVariables returns the part of the client's environment that the server gets unasked.
+// inheritedVariables returns the part of the client's environment that the server gets without declaring it.
 func (l launcher) inheritedVariables(process *Process) []string {
 	if process.sandbox != nil || l.server.UnderEngine() {
 		return baseEnvironment()
@@ -62,8 +62,8 @@ func (l launcher) inheritedVariables(process *Process) []string {
 		switch name = canonicalName(name); {
 		case isBaseVariable(name):
 		case slices.Contains(l.server.PassEnv, name):
-			continue // It has been passed already, if it has a value.
-		case l.holdsSecret(name), credential.InVariable(name, value):
+			continue // passedVariables handles this variable.
+		case l.isSecretSource(name), credential.InVariable(name, value):
 			continue
 		case l.server.Package != nil && variables.LoadsCode(name, value):
 			continue
@@ -75,8 +75,8 @@ func (l launcher) inheritedVariables(process *Process) []string {
 	return inherited
 }
 
-// addProjectPrograms gives an unconfined npm package the PATH that npx does: its own
-// tree's programs, then those of its folder and the folders above, then the user's or the declared ones.
+// addProjectPrograms gives an unconfined npm package the same PATH as npx would: the package's own programs first,
+// then node_modules/.bin of the working folder and each folder above it, then the inherited or declared PATH.
 func (l launcher) addProjectPrograms(process *Process, declared map[string]string) {
 	if pkg := l.server.Package; pkg == nil || pkg.Runtime != "node" || process.sandbox != nil {
 		return
@@ -103,8 +103,9 @@ func isBaseVariable(name string) bool {
 		runtime.GOOS == "windows" && slices.Contains(baseVariablesOnWindows, name)
 }
 
-// holdsSecret reports whether the stack reads a secret from the variable, which then goes only where the stack says.
-func (l launcher) holdsSecret(name string) bool {
+// isSecretSource reports whether the stack reads a secret from the variable. Such a variable is not inherited, so
+// that the secret goes only where the stack says.
+func (l launcher) isSecretSource(name string) bool {
 	for _, secret := range l.record.Secrets {
 		if canonicalName(secret.Env) == name {
 			return true
@@ -113,7 +114,7 @@ func (l launcher) holdsSecret(name string) bool {
 	return false
 }
 
-// canonicalName is the spelling by which the system compares the names of variables.
+// canonicalName normalises a variable's name for comparison. Windows ignores case.
 func canonicalName(name string) string {
 	if runtime.GOOS == "windows" {
 		return strings.ToUpper(name)
@@ -121,8 +122,9 @@ func canonicalName(name string) string {
 	return name
 }
 
-// environment returns the inherited variables, with searchDirs added to the PATH, and then the declared ones.
-func environment(inherited, searchDirs []string, declared map[string]string) []string {
+// buildEnvironment returns the inherited variables, with searchDirs put at the front of PATH, overridden by the
+// declared variables. The result is sorted by name.
+func buildEnvironment(inherited, searchDirs []string, declared map[string]string) []string {
 	values := map[string]string{}
 	for _, variable := range inherited {
 		name, value, _ := strings.Cut(variable, "=")

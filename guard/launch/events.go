@@ -4,21 +4,23 @@ import (
 	"errors"
 	"os"
 
-	"mcpm/apply/fleet"
 	"mcpm/guard/events"
+	"mcpm/guard/local"
 	"mcpm/providers/state"
 )
 
-// eventLog is the machine's log of events, and has them sent on if the machine is in a fleet.
+// eventLog writes guard events to the machine's log, and starts their export if the machine is enrolled in a fleet.
 type eventLog struct {
-	log   *events.Log
-	alarm *fleet.Exporter
+	log      *events.Log
+	exporter *local.Exporter
 }
 
 func openEvents(home state.Home) eventLog {
-	return eventLog{events.Open(home.EventsDir()), &fleet.Exporter{Home: home, Env: environment(os.Environ(), nil, nil)}}
+	return eventLog{
+		events.Open(home.EventsDir()), &local.Exporter{Home: home, Env: buildEnvironment(os.Environ(), nil, nil)},
+	}
 }
 
 func (l eventLog) add(event events.Event) error {
-	return errors.Join(l.log.Add(event), l.alarm.Notify())
+	return errors.Join(l.log.Add(event), l.exporter.Notify())
 }

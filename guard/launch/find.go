@@ -15,12 +15,13 @@ import (
 	"mcpm/spec/stack"
 )
 
-// finder looks for the record of one stack, or of any if the name is empty.
+// finder looks for the applied record of a stack. An empty stackName matches any stack.
 type finder struct {
 	home      state.Home
 	stackName string
 	dir       string
-	// top is that of the repository around dir; main is its main checkout, if it is a linked worktree.
+	// top is the root of the repository that contains dir, and main is the root of its main checkout. Both are set
+	// only if dir is in a linked git worktree.
 	top, main string
 }
 
@@ -53,22 +54,24 @@ func findRecord(home state.Home, dir, stackName string) (state.Record, string, e
 	return record, record.Root, nil
 }
 
-// projectOf returns what path.project stands for when a client starts mcpm in dir.
+// projectOf returns the value of path.project when a client starts mcpm in dir.
 func projectOf(dir, root string) string {
-	home, _ := os.UserHomeDir() // Without one, no folder is it.
+	home, _ := os.UserHomeDir() // If the home folder is unknown, it matches no folder below.
 	// Cursor starts a user's servers in the home folder, and names the open project in this variable.
 	open, _, _ := strings.Cut(os.Getenv("WORKSPACE_FOLDER_PATHS"), ",")
 	if resolved, err := disk.Resolve(open); err == nil && filepath.IsAbs(open) && disk.SameFile(dir, home) {
 		dir = resolved
 	}
-	// A repository of dotfiles holds projects without being one.
-	if here := repo.Enclosing(dir); here.Git && here.Top == repo.Enclosing(root).Top && !disk.SameFile(here.Top, home) {
+	// A dotfiles repository in the home folder contains projects, but is not a project itself.
+	current := repo.Enclosing(dir)
+	if current.Git && current.Top == repo.Enclosing(root).Top && !disk.SameFile(current.Top, home) {
 		return root
 	}
 	return dir
 }
 
-// nearest walks upwards. In a worktree, each folder's twin in the main checkout comes right after it.
+// nearest searches dir and each folder above it. In a linked worktree, it tries the matching folder of the main
+// checkout after each one.
 func (f finder) nearest() (state.Record, error) {
 	for dir := range disk.Upward(f.dir) {
 		roots := []string{dir}
@@ -81,8 +84,9 @@ func (f finder) nearest() (state.Record, error) {
 				return record, err
 			}
 		}
-		// Another checkout's record would point the server at that checkout's files, with its secrets.
-		if f.declares(dir) {
+		// Stop at a stack that was never applied. Another checkout's record would give the server that checkout's files
+		// and secrets.
+		if f.hasStackFile(dir) {
 			return state.Record{}, remedy.With(fmt.Errorf("the stack in %s %w", dir, errNotApplied),
 				"Run \"mcpm apply\" there")
 		}
@@ -90,12 +94,12 @@ func (f finder) nearest() (state.Record, error) {
 	return state.Record{}, nil
 }
 
-func (f finder) declares(dir string) bool {
+func (f finder) hasStackFile(dir string) bool {
 	file, err := disk.Read(filepath.Join(dir, stack.FileName))
 	return err == nil && file.Exists && (f.stackName == "" || stack.NameOf(file.Data) == f.stackName)
 }
 
-// byName serves clients that start servers from no particular folder.
+// byName finds the record by the stack's name alone, for clients that start servers outside any checkout.
 func (f finder) byName() (state.Record, error) {
 	if f.stackName == "" {
 		return state.Record{}, remedy.With(errors.New("no stack has been applied in this folder or above it"),

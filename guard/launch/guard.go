@@ -5,7 +5,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"mcpm/guard/behaviour/judge"
@@ -23,12 +22,12 @@ import (
 	"mcpm/spec/stack"
 )
 
-// post is where a guard stands.
-type post struct {
+// guardBuilder connects a relay to this machine's logs, pins and approvals.
+type guardBuilder struct {
 	home state.Home
-	// book names the server, and its checkout and stack if it has them.
-	book *book
-	log  io.Writer
+	// calls also identifies the server, and its checkout and stack if it has them.
+	calls *callLog
+	log   io.Writer
 }
 
 // guard returns the relay's settings, or nil if the server has no guard.
@@ -43,18 +42,18 @@ func (l launcher) guard(process Process) (*relay.Config, error) {
 		return nil, remedy.With(fmt.Errorf("cannot read the reviewed tools of %s: %w", l.address, err),
 			"Run \"mcpm apply\" in %s", l.record.Root)
 	}
-	config, err := post{home: l.checkout.Home, book: process.book, log: l.log}.man(settings.Settings, process.secrets,
-		&pins.Checker{
-			Reviewed: reviewed, Basis: local.Basis(l.record, name), Settings: l.uncapturedSettings(),
-			Adopted: l.wasAdopted(),
-			Store:   local.Memory(l.checkout.PinsPath(name)),
-			Advice:  fmt.Sprintf(`"mcpm status" in %s shows the user what changed, and how to accept it.`, l.record.Root),
-		})
-	config.BudgetDir, config.Place, config.Judge = l.checkout.BudgetDir(name), process.place(), l.judge(settings.Judge)
+	builder := guardBuilder{home: l.checkout.Home, calls: process.calls, log: l.log}
+	config, err := builder.build(settings.Settings, process.secrets, &pins.Checker{
+		Reviewed: reviewed, Basis: local.Basis(l.record, name), Settings: l.uncapturedSettings(),
+		Adopted: l.wasAdopted(),
+		Store:   local.PinFile(l.checkout.PinsPath(name)),
+		Advice:  fmt.Sprintf(`"mcpm status" in %s shows the user what changed, and how to accept it.`, l.record.Root),
+	})
+	config.BudgetDir, config.Place, config.Judge = l.checkout.BudgetDir(name), process.workingPlace(), l.newJudge(settings.Judge)
 	return config, err
 }
 
-func (l launcher) judge(recorded state.Judge) *judge.Program {
+func (l launcher) newJudge(recorded state.Judge) *judge.Program {
 	if len(recorded.Command) == 0 {
 		return nil
 	}
@@ -65,12 +64,13 @@ func (l launcher) judge(recorded state.Judge) *judge.Program {
 	return judge.New(argv, l.record.Root, recorded.Timeout)
 }
 
-// place is where the server's relative paths start. A URL's are not on this machine.
-func (p Process) place() (place ledger.Place) {
+// workingPlace returns the folders that the server resolves relative paths and "~" against. It is zero for a remote
+// server, whose files are not on this machine.
+func (p Process) workingPlace() (place ledger.Place) {
 	if p.bridge != nil {
 		return place
 	}
-	place.Dir, _ = filepath.Abs(p.Dir) // Where either is unknown, paths are kept as they are written.
+	place.Dir, _ = filepath.Abs(p.Dir) // If either folder is unknown, paths are logged as written.
 	place.Home, _ = os.UserHomeDir()
 	if p.sandbox != nil {
 		place.Home = p.sandbox.Home
@@ -78,34 +78,36 @@ func (p Process) place() (place ledger.Place) {
 	return place
 }
 
-func (p post) man(settings guarding.Settings, secrets []string, pinned *pins.Checker) (*relay.Config, error) {
+func (b guardBuilder) build(
+	settings guarding.Settings, secrets []string, checker *pins.Checker,
+) (*relay.Config, error) {
 	var once sync.Once
 	failed := func(err error) {
-		once.Do(func() { fmt.Fprintln(p.log, "mcpm: the guard cannot keep its notes:", printable.Line(err.Error())) })
+		once.Do(func() { fmt.Fprintln(b.log, "mcpm: the guard cannot keep its notes:", printable.Line(err.Error())) })
 	}
-	// Credentials are taken out of a stored definition whatever the stack's rules say.
-	pinned.Failed, pinned.Redact = failed, inspect.New(inspect.Options{Secrets: secrets}).RedactJSON
-	log, source := openEvents(p.home), p.book.source
+	// Credentials are always removed from a stored definition, even if the stack overrides the redaction rules.
+	checker.Failed, checker.Redact = failed, inspect.New(inspect.Options{Secrets: secrets}).RedactJSON
+	log, source := openEvents(b.home), b.calls.source
 	return &relay.Config{
-		Name: source.Server, Settings: settings, Secrets: secrets, Pins: pinned, Account: p.book.addCall,
+		Name: source.Server, Settings: settings, Secrets: secrets, Pins: checker, Account: b.calls.addCall,
 		Operator: operator.ApprovalClient{
-			Store: local.Desk(p.home), Origin: source.Origin, Server: source.Server, Failed: failed,
+			Store: local.Desk(b.home), Origin: source.Origin, Server: source.Server, Failed: failed,
 		},
 		Record: func(event events.Event) {
 			event.Stack, event.Server = source.Stack, source.Server
-			event.Reviewed = names(pinned.Reviewed, event.Tool)
+			event.Reviewed = hasDefinition(checker.Reviewed, event.Tool)
 			if err := log.add(event); err != nil {
 				failed(err)
 			}
 		},
-	}, pinned.Open()
+	}, checker.Open()
 }
 
-// names reports whether a catalog, if there is one, has a tool or a prompt of this name.
-func names(catalog *pins.Catalog, name string) bool {
-	return catalog != nil &&
-		slices.ContainsFunc([]pins.Key{{Kind: pins.Tool, Name: name}, {Kind: pins.Prompt, Name: name}},
-			func(key pins.Key) bool {
-				return len(catalog.Find(key)) > 0 || catalog.Varies(key)
-			})
+// hasDefinition reports whether the catalog, which may be nil, has a tool or a prompt with this name.
+func hasDefinition(catalog *pins.Catalog, name string) bool {
+	has := func(kind pins.Kind) bool {
+		key := pins.Key{Kind: kind, Name: name}
+		return len(catalog.Find(key)) > 0 || catalog.Varies(key)
+	}
+	return catalog != nil && (has(pins.Tool) || has(pins.Prompt))
 }

@@ -10,12 +10,13 @@ import (
 	"mcpm/spec/credential"
 )
 
-// uncapturedSettings identifies the settings that a server gets from its client and did not have when its
-// tools were captured; "" if there are none. Such a setting may choose the tools, or how they are described.
+// uncapturedSettings returns a hash of the variables that the server gets from its client but did not have when its
+// tools were captured, or "" if there are none. Such a variable may change which tools the server offers, or how it
+// describes them.
 func (l launcher) uncapturedSettings() string {
 	settings := l.passedVariables()
 	maps.DeleteFunc(settings, func(name, value string) bool {
-		// A socket's path is another at each login, and chooses nothing.
+		// A socket's path changes at each login, and does not affect the tools.
 		info, err := os.Stat(value)
 		isSocket := err == nil && info.Mode().Type() == fs.ModeSocket
 		return isSocket || credential.InVariable(name, value) || value == l.expand(l.server.Env[name])
@@ -26,7 +27,7 @@ func (l launcher) uncapturedSettings() string {
 	return fmt.Sprintf("%.4x", sha256.Sum256(fmt.Appendf(nil, "%q", settings)))
 }
 
-// wasAdopted reports whether the server took the place of an entry of the user's own.
+// wasAdopted reports whether the server replaced a client entry that the user had written.
 func (l launcher) wasAdopted() bool {
 	for _, file := range l.record.Files {
 		for key, entry := range file.Entries {

@@ -21,36 +21,37 @@ import (
 	"mcpm/spec/printable"
 )
 
-// maxSessionID bounds what a row of the ledger keeps of a client's id for its session.
+// maxSessionID is the most bytes of a client's session id that a ledger row keeps.
 const maxSessionID = 64
 
-// Hook is one call of mcpm by a client's hook.
+// Hook handles one invocation of mcpm by a client's hook.
 type Hook struct {
 	Home   state.Home
 	Client *clients.Client
-	// Dir is the working folder, for an event that names none.
+	// Dir is the working folder, used when the event does not name one.
 	Dir string
-	// Log is told what could not be written down, which changes no answer.
+	// Log receives warnings about logs that could not be written. Such a failure does not change the answer.
 	Log io.Writer
 }
 
-// Answer returns what the client is to be told; "" is no decision. An error means that a command could not be judged.
+// Answer returns the text to print for the client, or "" if mcpm has no objection. An error means that a command
+// could not be checked.
 func (h Hook) Answer(event clients.HookEvent) (string, error) {
 	switch event.Hook {
 	case clients.ShellHook:
 		if event.Edit != nil {
-			return h.judgeEdit(event), nil
+			return h.checkEdit(event), nil
 		}
-		return h.judge(event)
+		return h.checkCommand(event)
 	case clients.PromptHook:
-		if err := h.anchor(event); err != nil {
-			h.failed(err)
+		if err := h.recordPrompt(event); err != nil {
+			h.warn(err)
 		}
 	}
 	return "", nil
 }
 
-func (h Hook) failed(err error) {
+func (h Hook) warn(err error) {
 	fmt.Fprintln(h.Log, "mcpm: the hook cannot keep its notes:", printable.Line(err.Error()))
 }
 
@@ -59,18 +60,18 @@ func (h Hook) guard(record state.Record) hook.Guard {
 	_, settings := record.ShellGuard()
 	return hook.Guard{
 		Settings: settings,
-		Operator: operator.ApprovalClient{Store: local.Desk(h.Home), Origin: record.Root, Server: name, Failed: h.failed},
+		Operator: operator.ApprovalClient{Store: local.Desk(h.Home), Origin: record.Root, Server: name, Failed: h.warn},
 		Record: func(event events.Event) {
 			event.Stack, event.Server = record.Stack, name
 			if err := log.add(event); err != nil {
-				h.failed(err)
+				h.warn(err)
 			}
 		},
 	}
 }
 
-func (h Hook) judgeEdit(event clients.HookEvent) string {
-	record, _ := h.record(event) // It only names the stack in the log: no setting changes the answer.
+func (h Hook) checkEdit(event clients.HookEvent) string {
+	record, _ := h.findRecord(event) // The record only names the stack in the log; no setting changes the answer.
 	objection := h.guard(record).JudgeEdit(event.Edit, time.Now())
 	if objection == nil {
 		return ""
@@ -78,8 +79,8 @@ func (h Hook) judgeEdit(event clients.HookEvent) string {
 	return h.Client.HookObjection(objection.Reason, false)
 }
 
-func (h Hook) judge(event clients.HookEvent) (string, error) {
-	record, err := h.record(event)
+func (h Hook) checkCommand(event clients.HookEvent) (string, error) {
+	record, err := h.findRecord(event)
 	if err != nil {
 		return "", err
 	}
@@ -97,7 +98,7 @@ func (h Hook) judge(event clients.HookEvent) (string, error) {
 	if objection != nil && !objection.Ask {
 		row.Outcome = ledger.Refused
 	}
-	rows := ledger.Writer{Dir: h.Home.LedgerDir(), Failed: h.failed}
+	rows := ledger.Writer{Dir: h.Home.LedgerDir(), Failed: h.warn}
 	rows.Add(row)
 	rows.Flush()
 	if objection == nil {
@@ -106,9 +107,10 @@ func (h Hook) judge(event clients.HookEvent) (string, error) {
 	return h.Client.HookObjection(objection.Reason, objection.Ask), nil
 }
 
-// anchor goes by the record: a hook that has only arrived with a pull keeps nothing.
-func (h Hook) anchor(event clients.HookEvent) error {
-	record, err := h.record(event)
+// recordPrompt stores the hashed words of the user's prompt. It stores nothing unless the applied record has the
+// prompt hook, so a hook that merely arrived with a git pull collects no data.
+func (h Hook) recordPrompt(event clients.HookEvent) error {
+	record, err := h.findRecord(event)
 	if err != nil || !record.HasHook(h.Client.ID, clients.PromptHook) || event.Session == "" {
 		return err
 	}
@@ -116,17 +118,17 @@ func (h Hook) anchor(event clients.HookEvent) error {
 	if err != nil {
 		return err
 	}
-	return local.Anchors(h.Home).Update(func(book *anchor.Book) bool {
-		return book.Add(key, anchor.Prompt{
+	return local.Anchors(h.Home).Update(func(sessions *anchor.Book) bool {
+		return sessions.Add(key, anchor.Prompt{
 			Origin: record.Root, Client: h.Client.ID, Session: event.Session, Text: event.Text, Time: time.Now(),
 		})
 	})
 }
 
-// record returns that of the stack that installed the hook: the one around the client's
-// project, or else the only one with the hook in the user's own file. It is zero if there is none.
-func (h Hook) record(event clients.HookEvent) (state.Record, error) {
-	// The agent can leave the project, and is not to leave its rules behind.
+// findRecord returns the record of the stack that installed the hook: the stack around the client's project, or
+// else the only stack that put the hook in the user's own settings. It returns the zero record if there is none.
+func (h Hook) findRecord(event clients.HookEvent) (state.Record, error) {
+	// Prefer the project to the working folder, so that an agent cannot escape the rules by changing folder.
 	dir, err := disk.Resolve(cmp.Or(event.Project, event.Dir, h.Dir))
 	if err != nil {
 		return state.Record{}, err
@@ -135,7 +137,7 @@ func (h Hook) record(event clients.HookEvent) (state.Record, error) {
 	if err != nil && !errors.Is(err, errNotApplied) || record.HasHook(h.Client.ID, clients.ShellHook) {
 		return record, err
 	}
-	records, _ := h.Home.Records("") // A damaged record is its own checkout's trouble.
+	records, _ := h.Home.Records("") // A damaged record must not break the hooks of other checkouts.
 	records = slices.DeleteFunc(records, func(other state.Record) bool {
 		return !other.HasUserHook(h.Client.ID) || other.Abandoned()
 	})

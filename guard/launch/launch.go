@@ -1,7 +1,7 @@
-// Package launch starts a server as the last apply recorded it.
+// Package launch starts a server exactly as the last apply recorded it.
 //
-// It reads neither the stack's settings nor the lock, so a pull changes nothing
-// that runs. It fetches nothing, and writes only protocol to stdout.
+// It reads neither the stack's settings nor the lock, so a git pull does not change what runs. It downloads
+// nothing, and writes only protocol messages to stdout. It must not import the planner, and a test checks that.
 package launch
 
 import (
@@ -28,34 +28,35 @@ import (
 	"mcpm/spec/stack"
 )
 
-// launcher prepares one server.
+// launcher prepares one server to be started.
 type launcher struct {
-	start    TrialRun
+	options  TrialRun
 	checkout state.Checkout
 	record   state.Record
 	address  addr.Address
 	server   state.Server
-	// log takes mcpm's own lines, which go where the server's stderr does.
+	// log receives mcpm's own warnings, which go to the same place as the server's stderr.
 	log io.Writer
-	// values holds what the server's references stand for.
+	// values holds the values of the references, such as path.root and secrets, in the server's settings.
 	values map[stack.Ref]string
-	// forClient is false for a start whose changes to the server's package are thrown away.
+	// forClient is true when a client starts the server. Otherwise anything that the server writes into its package
+	// folder is discarded.
 	forClient bool
 }
 
-// Prepare finds the server that target names as [STACK/]SERVER from the
-// resolved folder dir, checks its tree and fetches its secrets.
+// Prepare finds the server that target names as [STACK/]SERVER, verifies its installed files and fetches its
+// secrets. The search starts in dir, which must contain no symlinks.
 func Prepare(ctx context.Context, home state.Home, dir, target string, log io.Writer) (Process, error) {
 	return prepareApplied(ctx, home, dir, target, log, true)
 }
 
-// PrepareTrial is [Prepare] for a start that leaves alone what the server has saved beside its code.
-// [Process.Close] must follow.
+// PrepareTrial is like [Prepare], but the server runs from a temporary copy of its package, so the data that it has
+// saved there is untouched. The caller must call [Process.Close].
 func PrepareTrial(ctx context.Context, home state.Home, dir, target string, log io.Writer) (Process, error) {
-	return closedOnError(prepareApplied(ctx, home, dir, target, log, false))
+	return closeOnError(prepareApplied(ctx, home, dir, target, log, false))
 }
 
-func closedOnError(process Process, err error) (Process, error) {
+func closeOnError(process Process, err error) (Process, error) {
 	if err != nil {
 		process.Close()
 		return Process{}, err
@@ -79,25 +80,25 @@ func prepareApplied(
 	if err := l.checkStartable(); err != nil {
 		return Process{}, err
 	}
-	if err := l.checkAllowed(); err != nil {
+	if err := l.checkMachinePolicy(); err != nil {
 		return Process{}, err
 	}
 	if forClient {
-		// A checkout that an earlier version applied has no owner yet, without which its data would not follow a move.
+		// A checkout applied by an older mcpm has no owner recorded, and its data follows a move only if it has one.
 		_ = l.checkout.NoteOwner()
 	}
 	process, err := l.prepare(ctx)
-	// What fails in a worktree says nothing of the checkout that it borrows from.
+	// A failed start in a linked worktree is not recorded against the main checkout, whose record it borrows.
 	if root == record.Root {
 		process.checkout, process.server = l.checkout, name
 	}
 	if err != nil {
 		return process, err
 	}
-	process.book = newBook(home, ledger.Source{Origin: record.Root, Stack: record.Stack, Server: name}, process.secrets,
-		log)
+	source := ledger.Source{Origin: record.Root, Stack: record.Stack, Server: name}
+	process.calls = newCallLog(home, source, process.secrets, log)
 	if process.sandbox != nil {
-		process.book.watch(process.sandbox)
+		process.calls.recordConnections(process.sandbox)
 	}
 	process.guard, err = l.guard(process)
 	return process, err
@@ -105,7 +106,7 @@ func prepareApplied(
 
 func newLauncher(start TrialRun, log io.Writer) launcher {
 	return launcher{
-		start:    start,
+		options:  start,
 		log:      log,
 		checkout: state.Checkout{Home: start.Home, Root: start.Record.Root},
 		record:   start.Record,
@@ -119,11 +120,11 @@ func (l launcher) prepare(ctx context.Context) (process Process, err error) {
 	if l.server.Remote != nil {
 		process.secrets, err = l.fetchSecrets(ctx)
 		if err == nil {
-			process.bridge, err = l.bridge(ctx)
+			process.bridge, err = l.newBridge(ctx)
 		}
 		return process, err
 	}
-	process.tree, err = l.holdTree()
+	process.tree, err = l.leaseTree()
 	if err != nil {
 		return process, err
 	}
@@ -135,17 +136,17 @@ func (l launcher) prepare(ctx context.Context) (process Process, err error) {
 	if err != nil {
 		return process, err
 	}
-	// Last, so that no secret is fetched for a server that will not start.
+	// Secrets are fetched last, so that none is fetched for a server that cannot start.
 	process.secrets, err = l.fetchSecrets(ctx)
 	if err == nil {
-		err = l.complete(&process)
+		err = l.completeProcess(&process)
 	}
 	return process, err
 }
 
-// fetchSecrets returns the values that are to be redacted.
+// fetchSecrets stores the server's secrets in l.values, and returns the values that must be redacted.
 func (l launcher) fetchSecrets(ctx context.Context) (values []string, err error) {
-	if l.start.Anonymous {
+	if l.options.Anonymous {
 		return nil, nil
 	}
 	for _, name := range l.server.SecretNames() {
@@ -161,8 +162,8 @@ func (l launcher) fetchSecrets(ctx context.Context) (values []string, err error)
 	return values, nil
 }
 
-// complete gives the process its arguments, environment and folder.
-func (l launcher) complete(process *Process) (err error) {
+// completeProcess sets the process's arguments, environment and working folder.
+func (l launcher) completeProcess(process *Process) (err error) {
 	args, declared := l.expandAll(l.server.Args), make(map[string]string, len(l.server.Env))
 	for name, value := range l.server.Env {
 		declared[name] = l.expand(value)
@@ -172,7 +173,7 @@ func (l launcher) complete(process *Process) (err error) {
 	process.secrets = append(process.secrets, credentialsIn(passed)...)
 	switch pkg := l.server.Package; {
 	case pkg != nil && pkg.Unpacked:
-		return l.inImage(process, args, declared)
+		return l.useUnpackedImage(process, args, declared)
 	case l.server.UnderEngine():
 		image, imageErr := oci.EngineImage(l.checkout.Home.Store().Path(pkg.Tree))
 		options, optionsErr := l.engineOptions(process.sandbox)
@@ -182,7 +183,7 @@ func (l launcher) complete(process *Process) (err error) {
 		args, process.sandbox = container.RunArgs(image, options, slices.Sorted(maps.Keys(declared)), args), nil
 		maps.Copy(declared, pkg.EngineEnv)
 	case process.sandbox != nil:
-		err = l.admit(process)
+		err = l.exposeProgram(process)
 	}
 	process.Argv = append(process.Argv, args...)
 	process.Dir = l.fromRoot(l.expand(l.server.Cwd))
@@ -191,7 +192,7 @@ func (l launcher) complete(process *Process) (err error) {
 			"Make it, or correct the server's cwd and run \"mcpm apply\"")
 	}
 	l.addProjectPrograms(process, declared)
-	process.Env = environment(l.inheritedVariables(process), process.searchDirs, declared)
+	process.Env = buildEnvironment(l.inheritedVariables(process), process.searchDirs, declared)
 	return err
 }
 
@@ -222,8 +223,8 @@ func (l launcher) checkStartable() error {
 func (l launcher) secret(ctx context.Context, name string) (string, error) {
 	secret, applied := l.record.Secrets[name]
 	switch {
-	case l.start.Placeholder != "":
-		return l.start.Placeholder, nil
+	case l.options.Placeholder != "":
+		return l.options.Placeholder, nil
 	case !applied:
 		return "", remedy.With(errors.New("it has not been applied"), "Run \"mcpm apply\" in %s", l.record.Root)
 	case secret.Env != "":
@@ -246,7 +247,8 @@ func (l launcher) secret(ctx context.Context, name string) (string, error) {
 	return value, err
 }
 
-// locate prefers where apply found a program; a relative path starts at the root.
+// locate returns the path of a program. A bare name is replaced by the path that apply recorded, if any, and a
+// relative path is resolved against path.root.
 func (l launcher) locate(name, recorded string) string {
 	if strings.ContainsAny(name, `/\`) {
 		return l.fromRoot(name)

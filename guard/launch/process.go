@@ -21,7 +21,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Process is a server that is ready to start. It holds secrets.
+// Process is a server that is ready to start. It holds secret values, so never print it.
 type Process struct {
 	Argv []string
 	Env  []string
@@ -29,43 +29,44 @@ type Process struct {
 
 	// sandbox is nil unless mcpm itself confines the server.
 	sandbox *confine.Sandbox
-	// bridge takes the place of all the above for a URL.
+	// bridge is set for a remote server, which uses none of the fields above.
 	bridge *bridge
-	// guard is nil unless a relay stands before the server.
+	// guard is nil if the server has no guard.
 	guard *relay.Config
-	// book is nil in a rehearsal.
-	book *book
-	tree heldTree
-	// container is nil unless an engine confines the server, and has paths to guard.
+	// calls is nil in a trial run.
+	calls *callLog
+	tree  leasedTree
+	// container is nil unless a container engine confines the server and there are paths to protect.
 	container *runningContainer
-	// searchDirs are the folders that its PATH must have.
+	// searchDirs are the folders that must be on the server's PATH.
 	searchDirs []string
 	secrets    []string
-	// checkout and server say where its starts are recorded. server is empty if they are not.
+	// checkout and server say where the outcome of a start is recorded. An empty server means that it is not.
 	checkout state.Checkout
 	server   string
 }
 
 // Exec connects this process's input and output to the server, and returns its exit status.
 func (p Process) Exec(ctx context.Context) (status int, err error) {
-	if p.book != nil {
-		defer p.book.Flush()
+	if p.calls != nil {
+		defer p.calls.Flush()
 	}
-	watch := &startWatch{process: p}
+	tracker := &startTracker{process: p}
 	if p.guard == nil {
-		return p.runUnguarded(ctx, watch)
+		return p.runUnguarded(ctx, tracker)
 	}
 	config := *p.guard
 	config.SeparateProcess = p.bridge == nil
-	config.Asked, config.Answered = watch.asked, watch.answered
-	// The goroutine that waits for the client blocks in a read, and keeps a processor from the inspection meanwhile.
+	config.Asked, config.Answered = tracker.onRequest, tracker.onReply
+	// The goroutine that reads from the client blocks in a system call and occupies a processor, so add one for
+	// inspection.
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
 	status, err = relay.Run(ctx, config, p.Run, os.Stdin, os.Stdout, os.Stderr)
-	watch.ended(status, err)
+	tracker.onExit(status, err)
 	return status, err
 }
 
-// Run runs the server, with no guard, until it or ctx ends.
+// Run runs the server without its guard, until the server exits or ctx is cancelled.
 func (p Process) Run(ctx context.Context, stdin, stdout, stderr *os.File) (status int, err error) {
 	if p.bridge != nil {
 		return 0, p.bridge.run(ctx, stdin, stdout, stderr)
@@ -87,27 +88,27 @@ func (p Process) Run(ctx context.Context, stdin, stdout, stderr *os.File) (statu
 	return status, err
 }
 
-// Redact hides the server's secrets in a line that it has written, also as logs
-// tend to spell them. It cannot know every way in which a program may.
+// Redact hides the server's secrets in a line of its output, including their quoted and URL-escaped forms. Other
+// encodings are not recognised.
 func (p Process) Redact(line string) string {
 	for _, part := range p.secretParts() {
-		for _, spelling := range spellings(part) {
-			line = strings.ReplaceAll(line, spelling, credential.Hidden)
+		for _, form := range encodedForms(part) {
+			line = strings.ReplaceAll(line, form, credential.Hidden)
 		}
 	}
 	return line
 }
 
-// Reveals reports whether a text holds one of the server's secrets. A common word, such as a password of
-// "postgres", does not count.
+// Reveals reports whether text contains one of the server's secrets. A secret that is a common word, such as the
+// password "postgres", does not count.
 func (p Process) Reveals(text string) bool {
 	return slices.ContainsFunc(p.secretParts(), func(part string) bool {
 		return !leaks.IsOrdinary(part) &&
-			slices.ContainsFunc(spellings(part), func(spelling string) bool { return strings.Contains(text, spelling) })
+			slices.ContainsFunc(encodedForms(part), func(form string) bool { return strings.Contains(text, form) })
 	})
 }
 
-// secretParts returns each line of each secret, and the credential inside it.
+// secretParts returns each line of each secret, and any credential embedded in a secret, such as a URL's password.
 func (p Process) secretParts() []string {
 	var parts []string
 	for _, secret := range p.secrets {
@@ -121,12 +122,12 @@ func (p Process) secretParts() []string {
 	return parts
 }
 
-func spellings(part string) []string {
+func encodedForms(part string) []string {
 	quoted := strconv.Quote(part)
 	return []string{part, quoted[1 : len(quoted)-1], url.QueryEscape(part), url.PathEscape(part)}
 }
 
-// startError names the program but no argument, which could be a secret.
+// startError names the program but not its arguments, which could contain a secret.
 func (p Process) startError(err error) error {
 	return remedy.With(fmt.Errorf("cannot start %s: %w", p.Argv[0], err),
 		"Check the server's command and cwd in the stack, then run \"mcpm apply\"")

@@ -14,7 +14,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// program returns the start of the server's argv, and the folders that its PATH must have.
+// program returns the server's command without its declared arguments, and the folders that must be on its PATH.
 func (l launcher) program(tree string) (argv, searchDirs []string, err error) {
 	if l.server.Package != nil {
 		argv, searchDirs, err = l.packageProgram(tree)
@@ -69,8 +69,8 @@ func readHead(path string) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, 256))
 }
 
-// runtimeOptions says whether a file is for the runtime, and which options its
-// first line gives it. A package may also ship a native program or a shell script.
+// runtimeOptions reports whether a file that starts with head is a script for the runtime, and returns the options
+// on its #! line. A package's entry point can also be a native program or a shell script.
 func runtimeOptions(head []byte, runtime string) (options []string, interpreted bool) {
 	line, _, _ := bytes.Cut(head, []byte("\n"))
 	interpreter, script := bytes.CutPrefix(line, []byte("#!"))

@@ -7,9 +7,7 @@ import (
 )
 
 const (
-	maxFrame = 64 << 20
-	// internalError is JSON-RPC's code for a fault of the server. "Method not
-	// found" would send a client on to an older handshake instead of showing the message.
+	maxFrame      = 64 << 20
 	internalError = -32603
 )
 
@@ -29,8 +27,8 @@ type errorObject struct {
 	Message string `json:"message"`
 }
 
-// Refuse stands in for a server that cannot start: it answers each request
-// with the message, until the client hangs up.
+// Refuse stands in for a server that cannot start. It answers every request with an error that holds message, until
+// the client disconnects.
 func Refuse(in io.Reader, out io.Writer, message string) error {
 	frames := bufio.NewScanner(in)
 	frames.Buffer(nil, maxFrame)
@@ -56,7 +54,10 @@ func Refuse(in io.Reader, out io.Writer, message string) error {
 	return frames.Err()
 }
 
-// errorReplies passes over notifications and responses, which get no reply.
+// errorReplies returns an error for each request, and skips notifications and responses.
+//
+// The code is "internal error" because "method not found" would make a client try an older handshake instead of
+// showing the message.
 func errorReplies(requests []request, message string) []errorReply {
 	var replies []errorReply
 	for _, asked := range requests {

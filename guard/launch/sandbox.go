@@ -21,7 +21,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// sandbox returns what the server is granted, or nil if it runs unconfined.
+// sandbox returns the server's sandbox, or nil if the server runs unconfined.
 func (l launcher) sandbox() (*confine.Sandbox, error) {
 	name, block := l.record.ConfineOf(l.address.Name())
 	address := addr.Confine(name)
@@ -35,7 +35,7 @@ func (l launcher) sandbox() (*confine.Sandbox, error) {
 		return nil, remedy.With(fmt.Errorf("%s needs %s, and this machine has no sandbox", l.address, address),
 			"\"mcpm plan\" in %s says why; with required = false in that block it starts unconfined", l.record.Root)
 	}
-	site, err := grants.Here(l.checkout.Home, l.record, l.values[stack.RefRoot])
+	site, err := grants.CurrentSite(l.checkout.Home, l.record, l.values[stack.RefRoot])
 	if err != nil {
 		return nil, err
 	}
@@ -43,13 +43,13 @@ func (l launcher) sandbox() (*confine.Sandbox, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s cannot start in %s: %w", l.address, address, err)
 	}
-	if l.namesProject() {
-		sandbox.Project = append(sandbox.Project, site.AsProject(l.values[stack.RefProject])...)
+	if l.needsProject() {
+		sandbox.Project = append(sandbox.Project, site.ProjectFolders(l.values[stack.RefProject])...)
 	}
 	for _, path := range missing {
 		l.warn("%s grants %s, which does not exist", address, path)
 	}
-	// A server may try one host both directly and through the proxy.
+	// Warn once for each destination, because a server may try a host both directly and through the proxy.
 	var logged sync.Map
 	sandbox.Refused = func(destination, why string) {
 		if _, again := logged.LoadOrStore(destination, true); again {
@@ -64,17 +64,17 @@ func (l launcher) sandbox() (*confine.Sandbox, error) {
 			ports = " (that is ports 80 and 443; for another, write NAME:PORT)"
 		}
 		l.warn("%s kept %s from %s. To allow it%s, give that block this line and apply: network = [%s]", address,
-			l.address, destination, ports, withHost(sandbox, destination))
+			l.address, destination, ports, networkListWith(sandbox, destination))
 	}
 	sandbox.Unwritten = func(path string) {
 		l.warn("%s kept %s from changing %s, which decides what runs outside the sandbox", address, l.address, path)
 	}
-	sandbox.Guise = l.start.Guise
-	if l.start.ServerHome != "" {
-		// All that it can write to is thrown away.
+	sandbox.Guise = l.options.FakeHost
+	if l.options.ServerHome != "" {
+		// A trial run can write only to temporary folders, so nothing needs protecting.
 		sandbox.Protected, sandbox.ProtectedNow = nil, nil
 	}
-	home := cmp.Or(l.start.ServerHome, l.checkout.ServerHome(l.address.Name()))
+	home := cmp.Or(l.options.ServerHome, l.checkout.ServerHome(l.address.Name()))
 	if err := os.MkdirAll(home, disk.Private.Dir); err != nil {
 		return nil, err
 	}
@@ -82,8 +82,8 @@ func (l launcher) sandbox() (*confine.Sandbox, error) {
 	return &sandbox, err
 }
 
-// namesProject reports whether the server is told to work where its client does, and its tier shows a project.
-func (l launcher) namesProject() (names bool) {
+// needsProject reports whether the server's settings use path.project and its sandbox tier may expose that folder.
+func (l launcher) needsProject() (names bool) {
 	l.server.WithTexts(func(text stack.Text) stack.Text {
 		names = names || text.Bind(stack.RefProject, "") != text
 		return text
@@ -92,8 +92,8 @@ func (l launcher) namesProject() (names bool) {
 	return names && block.Tier != stack.Strict
 }
 
-// withHost writes the block's list of hosts with one more.
-func withHost(sandbox confine.Sandbox, destination string) string {
+// networkListWith formats the confine block's network list with destination added.
+func networkListWith(sandbox confine.Sandbox, destination string) string {
 	var quoted []string
 	for _, pattern := range sandbox.Network {
 		quoted = append(quoted, fmt.Sprintf("%q", pattern))
@@ -105,8 +105,8 @@ func (l launcher) warn(format string, args ...any) {
 	fmt.Fprintln(l.log, "mcpm:", printable.Line(fmt.Sprintf(format, args...)))
 }
 
-// admit makes the server's own program and tree part of its sandbox.
-func (l launcher) admit(process *Process) error {
+// exposeProgram makes the server's own program and package readable inside its sandbox.
+func (l launcher) exposeProgram(process *Process) error {
 	sandbox := process.sandbox
 	program, err := disk.Resolve(process.Argv[0])
 	if err != nil {
@@ -120,7 +120,7 @@ func (l launcher) admit(process *Process) error {
 		}
 		process.searchDirs = append(process.searchDirs, filepath.Dir(interpreter))
 	}
-	// A server may have pointed its own program at what it cannot read.
+	// A server could have replaced its program with a symlink to a file that it is not allowed to read.
 	visible := slices.Concat(sandbox.Read, sandbox.Write, sandbox.Own)
 	own := append([]string{sandbox.Copy}, sandbox.Own...)
 	if !grants.Covers(own, program) && (!grants.Covers(visible, program) || grants.Covers(sandbox.Hidden, program)) {
@@ -129,15 +129,17 @@ func (l launcher) admit(process *Process) error {
 			program),
 			"If it was upgraded, run \"mcpm apply\" in %s", l.record.Root)
 	}
-	// A link is kept where the server can see it, since a program may go by the path that it was called by.
+	// Keep the symlink's path if the sandbox exposes it, because some programs depend on the path that they were
+	// started by.
 	if !sandbox.Shows(runtime.GOOS, process.Argv[0]) {
 		process.Argv[0] = program
 	}
 	return nil
 }
 
-// inImage makes the process the unpacked image's own program, in the image's own environment.
-func (l launcher) inImage(process *Process, args []string, declared map[string]string) error {
+// useUnpackedImage sets the process to run the entry point of an unpacked container image, in the image's
+// environment.
+func (l launcher) useUnpackedImage(process *Process, args []string, declared map[string]string) error {
 	tree := process.tree.path
 	config, err := container.ReadConfig(tree)
 	if err != nil {
@@ -157,12 +159,12 @@ func (l launcher) inImage(process *Process, args []string, declared map[string]s
 		values[name] = value
 	}
 	maps.Copy(values, declared)
-	process.Env, process.Dir = environment(nil, nil, values), filepath.Join("/", config.WorkingDir)
+	process.Env, process.Dir = buildEnvironment(nil, nil, values), filepath.Join("/", config.WorkingDir)
 	process.sandbox.Image = filepath.Join(tree, container.RootDir)
 	return nil
 }
 
-// engineOptions turns the sandbox into a container engine's mounts and flags.
+// engineOptions translates the sandbox into a container engine's mounts and flags.
 func (l launcher) engineOptions(sandbox *confine.Sandbox) ([]string, error) {
 	if sandbox == nil {
 		return nil, nil

@@ -11,29 +11,30 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// heldTree is the folder that a package's server runs from. The zero value is none.
-type heldTree struct {
-	// path has no link in it, since a sandbox would lack those on the way to mcpm's home.
+// leasedTree is the folder that a packaged server runs from. It is zero for a server that has no package.
+type leasedTree struct {
+	// path contains no symlinks, because symlinks on the way to mcpm's home would not exist inside a sandbox.
 	path  string
 	lease store.Lease
 	copy  store.Copy
-	// scratch, if set, holds the copy, and is deleted with it.
+	// scratch, if set, is the temporary folder that contains the copy. It is deleted on release.
 	scratch string
 }
 
-// Close gives up what a process that has ended, or will not be run, holds in mcpm's home.
+// Close releases the process's files in mcpm's home. Call it once the process has exited, or if it will not be run.
 func (p Process) Close() { p.tree.release() }
 
-func (t heldTree) release() {
+func (t leasedTree) release() {
 	t.lease.Release()
 	t.copy.Release()
 	if t.scratch != "" {
-		_ = disk.RemoveTree(t.scratch) // "mcpm gc" frees what is left.
+		_ = disk.RemoveTree(t.scratch) // "mcpm gc" removes anything that is left.
 	}
 }
 
-// holdTree keeps the server's tree from "mcpm gc", checks it, and opens the copy that the server runs from.
-func (l launcher) holdTree() (tree heldTree, err error) {
+// leaseTree protects the server's installed files from "mcpm gc", verifies them, and opens the copy that the server
+// runs from.
+func (l launcher) leaseTree() (tree leasedTree, err error) {
 	pkg, trees := l.server.Package, l.checkout.Home.Store()
 	if pkg == nil {
 		return tree, nil
@@ -68,8 +69,9 @@ func (l launcher) storeError(err error) error {
 	return err
 }
 
-// openCopy gives only a client's launch the copy that has the server's data.
-func (l launcher) openCopy(tree *heldTree) (err error) {
+// openCopy opens the server's persistent copy of its package when a client starts it, and a temporary copy
+// otherwise.
+func (l launcher) openCopy(tree *leasedTree) (err error) {
 	home, copies := l.checkout.Home, l.checkout.ServerCopies(l.address.Name())
 	if !l.forClient {
 		if err := os.MkdirAll(home.CacheDir(), disk.Private.Dir); err != nil {
@@ -87,10 +89,10 @@ func (l launcher) openCopy(tree *heldTree) (err error) {
 	}
 	tree.path = tree.copy.Tree
 	if names := tree.copy.SetAside; len(names) > 0 {
-		const mostNames = 3
-		list := strings.Join(names[:min(len(names), mostNames)], ", ")
-		if len(names) > mostNames {
-			list += fmt.Sprintf(" and %d more", len(names)-mostNames)
+		const maxNames = 3
+		list := strings.Join(names[:min(len(names), maxNames)], ", ")
+		if len(names) > maxNames {
+			list += fmt.Sprintf(" and %d more", len(names)-maxNames)
 		}
 		l.warn("%s starts from the reviewed files, so what it had saved as %s is now in %s", l.address, list,
 			tree.copy.AsideDir)

@@ -7,7 +7,8 @@ import (
 	"mcpm/providers/state"
 )
 
-// Catalog returns all that an applied server is held to on this machine: what was reviewed, and what was pinned here.
+// Catalog returns every definition that an applied server is checked against: the reviewed ones, and those pinned
+// on this machine.
 func Catalog(checkout state.Checkout, record state.Record, name string) (pins.Catalog, error) {
 	reviewed, err := Reviewed(checkout.Home, record.Servers[name])
 	if err != nil {
@@ -17,7 +18,7 @@ func Catalog(checkout state.Checkout, record state.Record, name string) (pins.Ca
 	if reviewed != nil {
 		definitions = slices.Clone(reviewed.Definitions)
 	}
-	memory, err := Memory(checkout.PinsPath(name)).Load()
+	memory, err := PinFile(checkout.PinsPath(name)).Load()
 	for _, seen := range memory.On(Basis(record, name)).Pinned {
 		definitions = append(definitions, seen.Definition)
 	}

@@ -1,5 +1,5 @@
-// Package guards is what the guards of a machine share with the commands that
-// look after them: the rules, and the files in which they remember.
+// Package local stores what the guards on this machine share with the commands that manage them: pins, approvals
+// and events. It also lists the guard's rules, and starts the export of events to a fleet's collector.
 package local
 
 import (
@@ -20,22 +20,22 @@ import (
 // Rules lists every rule of the guard.
 func Rules() []guarding.Rule { return slices.Concat(inspect.Rules(), gate.Rules(), relay.Rules()) }
 
-// Memory returns the pins at a path that package state gives.
-func Memory(path string) state.Shared[pins.Memory] {
+// PinFile returns the file of locally pinned definitions at path, which comes from package state.
+func PinFile(path string) state.Shared[pins.Memory] {
 	return state.Shared[pins.Memory]{Path: path, Format: disk.Format[pins.Memory]{
 		Name: "file of pins", Version: pins.MemoryVersion,
 		Remedy: "Delete it; what it pinned is then pinned again at its next use",
 	}}
 }
 
-// Desk returns the machine's pauses and open questions.
+// Desk returns the file that holds this machine's pauses and pending approvals.
 func Desk(home state.Home) state.Shared[operator.Approvals] {
 	return state.Shared[operator.Approvals]{Path: home.GuardPath("desk.json"), Format: disk.Format[operator.Approvals]{
-		Name: "file of approvals", Version: operator.DeskVersion, Remedy: "Delete it",
+		Name: "file of approvals", Version: operator.FormatVersion, Remedy: "Delete it",
 	}}
 }
 
-// Reviewed returns the definitions that were applied for a server; nil if it was not captured.
+// Reviewed returns the definitions that were applied for a server, or nil if its tools were not captured.
 func Reviewed(home state.Home, server state.Server) (*pins.Catalog, error) {
 	file, err := home.Tools(server.Tools)
 	if err != nil || file == nil {
@@ -45,8 +45,8 @@ func Reviewed(home state.Home, server state.Server) (*pins.Catalog, error) {
 	return &catalog, err
 }
 
-// Basis identifies what a server's pins on this machine add to. A reviewed change
-// to the server, or to what its sandbox shows it of the machine, starts them afresh.
+// Basis identifies the reviewed state that a server's local pins were made on top of. When a reviewed change alters
+// the server, or the files that its sandbox exposes, the basis changes and the local pins are discarded.
 func Basis(record state.Record, name string) string {
 	server := record.Servers[name]
 	basis := server.Tools.Inputs + server.Tools.Digest

@@ -5,7 +5,7 @@ import (
 	"mcpm/providers/state"
 )
 
-// Held is what a server's guard keeps from its clients.
+// Held lists the new and changed definitions that a server's guard withholds from clients.
 type Held struct {
 	Changes []pins.Difference
 
@@ -14,26 +14,26 @@ type Held struct {
 	shown []pins.Seen
 }
 
-// HeldFrom looks at an applied server.
+// HeldFrom returns the withheld definitions of an applied server.
 func HeldFrom(checkout state.Checkout, record state.Record, name string) (Held, error) {
-	return held(checkout.PinsPath(name), Basis(record, name), func() (*pins.Catalog, error) {
+	return loadHeld(checkout.PinsPath(name), Basis(record, name), func() (*pins.Catalog, error) {
 		return Reviewed(checkout.Home, record.Servers[name])
 	})
 }
 
-// HeldLoose looks at a server that is guarded without a stack.
+// HeldLoose returns the withheld definitions of a server that is guarded without a stack.
 func HeldLoose(home state.Home, name string) (Held, error) {
-	return held(home.LoosePinsPath(name), "", func() (*pins.Catalog, error) { return nil, nil })
+	return loadHeld(home.LoosePinsPath(name), "", func() (*pins.Catalog, error) { return nil, nil })
 }
 
-func held(path, basis string, reviewed func() (*pins.Catalog, error)) (Held, error) {
-	store := Memory(path)
+func loadHeld(path, basis string, reviewed func() (*pins.Catalog, error)) (Held, error) {
+	store := PinFile(path)
 	memory, err := store.Load()
 	memory = memory.On(basis)
 	if err != nil || len(memory.Held) == 0 {
 		return Held{}, err
 	}
-	// Without the reviewed text all is shown as new; the plan says that it is missing.
+	// If the reviewed definitions cannot be read, everything is shown as new. The plan reports the missing file.
 	catalog, err := reviewed()
 	if err != nil || catalog == nil {
 		catalog = &pins.Catalog{}

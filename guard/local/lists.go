@@ -15,13 +15,13 @@ import (
 
 const listVersion = 1
 
-// RuleList is some of the rules.
+// RuleList is the output of "mcpm guard rules".
 type RuleList struct {
 	FormatVersion int             `json:"format_version"`
 	Rules         []guarding.Rule `json:"rules"`
 }
 
-// ListRules returns the named rules, or all.
+// ListRules returns the rules with the given ids, or every rule if there are no ids.
 func ListRules(ids []string) (RuleList, error) {
 	rules := Rules()
 	var known []string
@@ -40,22 +40,22 @@ func ListRules(ids []string) (RuleList, error) {
 	}, nil
 }
 
-// Query narrows the events. A field that is zero does not.
+// Query filters events. A zero field matches every event.
 type Query struct {
 	Server, Rule string
 	Since        time.Duration
 	Limit        uint
 }
 
-// EventList is the latest events that fit a query.
+// EventList holds the latest events that match a query.
 type EventList struct {
 	FormatVersion int            `json:"format_version"`
 	Events        []events.Event `json:"events"`
-	// Earlier counts those that the limit leaves out.
+	// Earlier counts the matching events that the limit left out.
 	Earlier int `json:"earlier"`
 }
 
-// ListEvents reads the machine's log.
+// ListEvents returns the events in this machine's log that match the query.
 func ListEvents(home state.Home, query Query) (EventList, error) {
 	list := EventList{FormatVersion: listVersion, Events: []events.Event{}}
 	server, now := strings.TrimPrefix(query.Server, "server."), time.Now()

@@ -1,5 +1,5 @@
-// Package operator is how a person at a terminal overrules the guards of a
-// machine: by a pause, or by approving one message that was refused.
+// Package operator lets a person at a terminal overrule the guards on a machine, either by pausing them or by
+// approving one message that they refused.
 package operator
 
 import (
@@ -11,36 +11,36 @@ import (
 	"mcpm/guard/relay"
 )
 
-// DeskVersion is the version of the format of a stored [Approvals].
-const DeskVersion = 1
+// FormatVersion is the version of the file that stores [Approvals].
+const FormatVersion = 1
 
 const (
-	// Patience is how long a question stays open, and an approval good.
+	// Patience is how long a question stays open, and how long an approval stays valid.
 	Patience = 15 * time.Minute
-	// LongestPause keeps a pause from being forgotten.
+	// LongestPause limits a pause, so that a forgotten pause does not leave the guards off.
 	LongestPause = 24 * time.Hour
 	maxQuestions = 100
 	codeLength   = 8
 )
 
-// Approvals holds the pauses and questions of a machine.
+// Approvals holds a machine's pauses and open questions.
 type Approvals struct {
 	FormatVersion int        `json:"format_version"`
 	Pauses        []Pause    `json:"pauses,omitempty"`
 	Questions     []Question `json:"questions,omitempty"`
 }
 
-// Version returns the version of the format.
-func (d Approvals) Version() int { return d.FormatVersion }
+// Version returns the file's format version.
+func (a Approvals) Version() int { return a.FormatVersion }
 
-// Pause makes guards only observe.
+// Pause is a period in which guards log their findings but do not act on them.
 type Pause struct {
-	// Server is empty for every server.
+	// Server is empty if the pause covers every server.
 	Server string    `json:"server,omitempty"`
 	Until  time.Time `json:"until"`
 }
 
-// Question is a message that waits for approval.
+// Question is a refused message that the user may approve.
 type Question struct {
 	Code string `json:"code"`
 	// Origin is the checkout that Server belongs to, if it has one.
@@ -53,18 +53,18 @@ type Question struct {
 	Approved bool      `json:"approved,omitempty"`
 }
 
-// At returns the desk without what has run out.
-func (d Approvals) At(now time.Time) Approvals {
+// Unexpired returns a copy without the pauses and questions that have expired by now.
+func (a Approvals) At(now time.Time) Approvals {
 	return Approvals{
-		FormatVersion: DeskVersion,
-		Pauses:        slices.DeleteFunc(slices.Clone(d.Pauses), func(p Pause) bool { return !now.Before(p.Until) }),
-		Questions:     slices.DeleteFunc(slices.Clone(d.Questions), func(q Question) bool { return !now.Before(q.Until) }),
+		FormatVersion: FormatVersion,
+		Pauses:        slices.DeleteFunc(slices.Clone(a.Pauses), func(p Pause) bool { return !now.Before(p.Until) }),
+		Questions:     slices.DeleteFunc(slices.Clone(a.Questions), func(q Question) bool { return !now.Before(q.Until) }),
 	}
 }
 
-// PausedUntil returns when a server's guard acts again; zero if it does now.
-func (d Approvals) PausedUntil(server string) (until time.Time) {
-	for _, pause := range d.Pauses {
+// PausedUntil returns when the pause of a server's guard ends, or the zero time if the guard is not paused.
+func (a Approvals) PausedUntil(server string) (until time.Time) {
+	for _, pause := range a.Pauses {
 		if (pause.Server == "" || pause.Server == server) && pause.Until.After(until) {
 			until = pause.Until
 		}
@@ -72,36 +72,38 @@ func (d Approvals) PausedUntil(server string) (until time.Time) {
 	return until
 }
 
-// Store keeps a [Approvals] for all the processes of a machine.
+// Store shares the [Approvals] between all mcpm processes on a machine.
 type Store interface {
 	Load() (Approvals, error)
-	// Update calls change under a lock, and saves the result if it says so.
+	// Update calls change under a file lock, and saves the result if change returns true.
 	Update(change func(*Approvals) bool) error
 }
 
-// SetPause replaces the pause of one server, or with no name all pauses. A length of zero only ends them.
+// SetPause pauses the guard of one server, or every guard if server is empty, and replaces the earlier pauses that
+// this covers. A length of zero just ends those pauses.
 func SetPause(store Store, server string, length time.Duration) error {
-	return store.Update(func(desk *Approvals) bool {
+	return store.Update(func(approvals *Approvals) bool {
 		now := time.Now()
-		desk.Pauses = slices.DeleteFunc(desk.Pauses, func(p Pause) bool { return server == "" || p.Server == server })
-		desk.Pauses = append(desk.Pauses, Pause{Server: server, Until: now.Add(length)})
-		*desk = desk.At(now)
+		approvals.Pauses = slices.DeleteFunc(approvals.Pauses, func(p Pause) bool { return server == "" || p.Server == server })
+		approvals.Pauses = append(approvals.Pauses, Pause{Server: server, Until: now.Add(length)})
+		*approvals = approvals.At(now)
 		return true
 	})
 }
 
-// Approve lets the message of a question through once.
+// Approve allows the message with the given code to pass once.
 func Approve(store Store, code string) error {
-	return store.Update(func(desk *Approvals) bool {
-		at := slices.IndexFunc(desk.Questions, func(q Question) bool { return q.Code == code })
+	return store.Update(func(approvals *Approvals) bool {
+		at := slices.IndexFunc(approvals.Questions, func(q Question) bool { return q.Code == code })
 		if at >= 0 {
-			desk.Questions[at].Approved, desk.Questions[at].Until = true, time.Now().Add(Patience)
+			approvals.Questions[at].Approved, approvals.Questions[at].Until = true, time.Now().Add(Patience)
 		}
 		return at >= 0
 	})
 }
 
-// ApprovalClient is one relay's line to the desk. What cannot be read pauses and approves nothing.
+// ApprovalClient reads pauses and approvals for one relay. If the store cannot be read, nothing is paused or
+// approved.
 type ApprovalClient struct {
 	Store          Store
 	Origin, Server string
@@ -109,35 +111,36 @@ type ApprovalClient struct {
 }
 
 // Paused reports whether the user has paused this server's guard.
-func (l ApprovalClient) Paused() bool {
-	desk, err := l.Store.Load()
-	return err == nil && !desk.At(time.Now()).PausedUntil(l.Server).IsZero()
+func (c ApprovalClient) Paused() bool {
+	approvals, err := c.Store.Load()
+	return err == nil && !approvals.At(time.Now()).PausedUntil(c.Server).IsZero()
 }
 
-// Approved uses up the user's approval of a message, or else leaves the question open under a code.
-func (l ApprovalClient) Approved(asked relay.Question) (ok bool, code string) {
-	err := l.Store.Update(func(desk *Approvals) bool {
+// Approved reports whether the user has approved the message, and uses up the approval. Otherwise it stores the
+// question, and returns the code with which the user can approve it.
+func (c ApprovalClient) Approved(question relay.Question) (ok bool, code string) {
+	err := c.Store.Update(func(approvals *Approvals) bool {
 		now := time.Now()
-		*desk = desk.At(now)
-		at := slices.IndexFunc(desk.Questions, func(q Question) bool {
-			return q.Origin == l.Origin && q.Server == l.Server && q.Digest == asked.Digest
+		*approvals = approvals.At(now)
+		at := slices.IndexFunc(approvals.Questions, func(q Question) bool {
+			return q.Origin == c.Origin && q.Server == c.Server && q.Digest == question.Digest
 		})
 		if at < 0 {
 			code = strings.ToLower(rand.Text()[:codeLength])
-			desk.Questions = append(desk.Questions[max(0, len(desk.Questions)+1-maxQuestions):], Question{
-				Code: code, Origin: l.Origin, Server: l.Server, Digest: asked.Digest, Rules: asked.Rules,
-				Summary: asked.Summary, Until: now.Add(Patience),
+			approvals.Questions = append(approvals.Questions[max(0, len(approvals.Questions)+1-maxQuestions):], Question{
+				Code: code, Origin: c.Origin, Server: c.Server, Digest: question.Digest, Rules: question.Rules,
+				Summary: question.Summary, Until: now.Add(Patience),
 			})
 			return true
 		}
-		ok, code = desk.Questions[at].Approved, desk.Questions[at].Code
+		ok, code = approvals.Questions[at].Approved, approvals.Questions[at].Code
 		if ok {
-			desk.Questions = slices.Delete(desk.Questions, at, at+1)
+			approvals.Questions = slices.Delete(approvals.Questions, at, at+1)
 		}
 		return ok
 	})
 	if err != nil {
-		l.Failed(err)
+		c.Failed(err)
 	}
 	return ok && err == nil, code
 }

@@ -25,13 +25,13 @@ type drawer struct {
 	full error
 }
 
-func (d *drawer) Load() (Approvals, error) { return d.desk.At(time.Time{}), d.full }
+func (a *drawer) Load() (Approvals, error) { return a.desk.At(time.Time{}), a.full }
 
-func (d *drawer) Update(change func(*Approvals) bool) error {
-	if desk := d.desk.At(time.Time{}); change(&desk) && d.full == nil {
-		d.desk = desk
+func (a *drawer) Update(change func(*Approvals) bool) error {
+	if approvals := a.desk.At(time.Time{}); change(&approvals) && a.full == nil {
+		a.desk = approvals
 	}
-	return d.full
+	return a.full
 }
 
 func must(t rapid.TB, err error) {

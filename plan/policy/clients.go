@@ -6,12 +6,14 @@ import (
 	"maps"
 	"slices"
 
+	"mcpm/guard/permit"
+
 	"mcpm/providers/clients"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 )
 
-// ContextSize is what the stack's servers put into one client's context.
+// ContextSize measures the tool definitions that the stack's servers add to one client's context.
 type ContextSize struct {
 	Client string `json:"client"`
 	Tools  int    `json:"tools"`
@@ -20,58 +22,58 @@ type ContextSize struct {
 	Uncounted []string `json:"uncounted,omitempty"`
 }
 
-// Loads sums up each client that is given any known tool.
+// Loads returns the context size of each client that gets at least one known tool.
 func (r Rules) Loads(evidence map[string]ServerEvidence) []ContextSize {
 	byClient := map[string]ContextSize{}
 	for _, server := range slices.Sorted(maps.Keys(r.Servers)) {
-		declared, dossier := r.Servers[server], evidence[server]
-		tools, tokens := Measure(dossier.Tools, r.Guards[declared.Guard].Offers)
+		declared, found := r.Servers[server], evidence[server]
+		tools, tokens := Measure(found.Tools, r.Guards[declared.Guard].Offers)
 		for _, client := range declared.Clients {
-			load := byClient[client]
-			load.Client, load.Tools, load.Tokens = client, load.Tools+tools, load.Tokens+tokens
-			if dossier.Capture.Digest == "" {
-				load.Uncounted = append(load.Uncounted, server)
+			size := byClient[client]
+			size.Client, size.Tools, size.Tokens = client, size.Tools+tools, size.Tokens+tokens
+			if found.Capture.Digest == "" {
+				size.Uncounted = append(size.Uncounted, server)
 			}
-			byClient[client] = load
+			byClient[client] = size
 		}
 	}
-	var loads []ContextSize
+	var sizes []ContextSize
 	for _, client := range slices.Sorted(maps.Keys(byClient)) {
 		if byClient[client].Tools > 0 {
-			loads = append(loads, byClient[client])
+			sizes = append(sizes, byClient[client])
 		}
 	}
-	return loads
+	return sizes
 }
 
-// names warns of tools that one of the server's clients would reject or cut.
-func (j *judge) names(tools []string) {
-	for _, id := range j.declared.Clients {
+// checkToolNames warns about tool names that one of the server's clients would reject or truncate.
+func (c *checker) checkToolNames(tools []string) {
+	for _, id := range c.declared.Clients {
 		client, _ := clients.Lookup(id)
-		troubled := map[string][]string{}
+		byProblem := map[string][]string{}
 		for _, tool := range tools {
-			if trouble := client.ToolNameTrouble(cmp.Or(j.declared.EntryName, j.address.Name()), tool); trouble != "" {
-				troubled[trouble] = append(troubled[trouble], bounded(tool))
+			if problem := client.ToolNameTrouble(cmp.Or(c.declared.EntryName, c.address.Name()), tool); problem != "" {
+				byProblem[problem] = append(byProblem[problem], truncate(tool))
 			}
 		}
-		for _, trouble := range slices.Sorted(maps.Keys(troubled)) {
-			j.report(finding.Warning, finding.ToolLimit,
-				fmt.Sprintf("has tools that %s %s: %s", client.Title, trouble, some(troubled[trouble])),
+		for _, problem := range slices.Sorted(maps.Keys(byProblem)) {
+			c.report(finding.Warning, finding.ToolLimit,
+				fmt.Sprintf("has tools that %s %s: %s", client.Title, problem, listFirstFew(byProblem[problem])),
 				"A client puts the server's name before the tool's. Shorten that, or hide the tools with a guard's deny_tools"+
-					orWaive(finding.ToolLimit))
+					permit.OrWaive(finding.ToolLimit))
 		}
 	}
 }
 
-func (r Rules) crowding(evidence map[string]ServerEvidence) []finding.Finding {
+func (r Rules) checkToolCounts(evidence map[string]ServerEvidence) []finding.Finding {
 	var findings []finding.Finding
-	for _, load := range r.Loads(evidence) {
-		if client, _ := clients.Lookup(load.Client); client.MostTools() > 0 && load.Tools > client.MostTools() {
-			j := judge{address: addr.Client(load.Client)}
-			j.report(finding.Warning, finding.ToolLimit,
-				fmt.Sprintf("is given %d tools, and %s takes %d", load.Tools, client.Title, client.MostTools()),
+	for _, size := range r.Loads(evidence) {
+		if client, _ := clients.Lookup(size.Client); client.MostTools() > 0 && size.Tools > client.MostTools() {
+			c := checker{address: addr.Client(size.Client)}
+			c.report(finding.Warning, finding.ToolLimit,
+				fmt.Sprintf("is given %d tools, and %s takes %d", size.Tools, client.Title, client.MostTools()),
 				"Hide those that are not needed with a guard's allow_tools, or give the client fewer servers.")
-			findings = append(findings, j.findings...)
+			findings = append(findings, c.findings...)
 		}
 	}
 	return findings

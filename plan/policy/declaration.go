@@ -2,10 +2,10 @@ package policy
 
 import (
 	"maps"
-	"net/url"
-	"path"
 	"slices"
 	"strings"
+
+	"mcpm/guard/permit"
 
 	"mcpm/providers/registry"
 	"mcpm/spec/credential"
@@ -15,11 +15,11 @@ import (
 	"mcpm/spec/stack"
 )
 
-// NewRules takes the rules from a stack. Its text tells a credential that is
-// written in it from one that a variable brings.
+// NewRules extracts the rules from a stack. The stack's source text is needed to tell a credential written in the
+// file from one that comes from a variable.
 func NewRules(declared *stack.Stack, text string) *Rules {
 	rules := &Rules{
-		Stack: declared.Name, Policy: declared.Policy, Bounds: declared.Bounds, Waivers: declared.Waivers,
+		Stack: declared.Name, Policy: declared.Policy, Inherited: declared.Bounds, Waivers: declared.Waivers,
 		Guards: map[string]guarding.Settings{}, Servers: map[string]Declaration{},
 	}
 	confines, guards := map[string]*stack.Confine{}, map[string]string{}
@@ -40,7 +40,7 @@ func NewRules(declared *stack.Stack, text string) *Rules {
 			Confined: confine != nil && !confine.Optional, AllowScripts: server.AllowScripts, Repository: server.Repository,
 			Credentials: Credentials(server, text),
 			Module:      server.Module, Guard: guard, Enforced: rules.Guards[guard].Mode == guarding.Enforce,
-			Power: power(server, confine),
+			Power: describePower(server, confine),
 		}
 		if server.EntryName != server.Name {
 			declaration.EntryName = server.EntryName
@@ -50,11 +50,12 @@ func NewRules(declared *stack.Stack, text string) *Rules {
 		}
 		switch {
 		case server.Package != nil:
-			declaration.Origin, declaration.Via, declaration.Bin = server.Package.Source.String(), server.Package.Via, server.Package.Bin
+			declaration.Origin = server.Package.Source.String()
+			declaration.Via, declaration.Bin = server.Package.Via, server.Package.Bin
 		case server.Remote == nil:
 			declaration.Origin = "command:" + server.Command[0].String()
-			for _, hazard := range registry.CommandHazards(shown(slices.Concat(server.Command, server.Args))) {
-				declaration.Hazards = append(declaration.Hazards, describe(hazard))
+			for _, hazard := range registry.CommandHazards(textStrings(slices.Concat(server.Command, server.Args))) {
+				declaration.Hazards = append(declaration.Hazards, describeHazard(hazard))
 			}
 		}
 		rules.Servers[server.Name] = declaration
@@ -62,7 +63,7 @@ func NewRules(declared *stack.Stack, text string) *Rules {
 	return rules
 }
 
-func power(server stack.Server, confine *stack.Confine) string {
+func describePower(server stack.Server, confine *stack.Confine) string {
 	wide := func(path stack.Text) bool { return path == "/" || path == stack.RefHome.Text() }
 	switch {
 	case len(server.Secrets()) > 0:
@@ -79,7 +80,7 @@ func power(server stack.Server, confine *stack.Confine) string {
 	return ""
 }
 
-func shown(texts []stack.Text) []string {
+func textStrings(texts []stack.Text) []string {
 	words := make([]string, len(texts))
 	for i, text := range texts {
 		words[i] = text.String()
@@ -87,7 +88,7 @@ func shown(texts []stack.Text) []string {
 	return words
 }
 
-// Credentials names the places in a server's block where the text that it came from holds one.
+// Credentials names the attributes of a server's block that contain a credential which is written out in stackText.
 func Credentials(server stack.Server, stackText string) []string {
 	var places []string
 	check := func(place, found string) {
@@ -95,7 +96,7 @@ func Credentials(server stack.Server, stackText string) []string {
 			places = append(places, place)
 		}
 	}
-	words := shown(slices.Concat(server.Command, server.Args))
+	words := textStrings(slices.Concat(server.Command, server.Args))
 	for i := range words {
 		check("an argument", credential.InArgument(words, i))
 	}
@@ -116,61 +117,25 @@ func Credentials(server stack.Server, stackText string) []string {
 	return slices.Compact(places)
 }
 
-func (j *judge) declaration() {
-	if places := j.declared.Credentials; len(places) > 0 {
+func (c *checker) checkDeclaration() {
+	if places := c.declared.Credentials; len(places) > 0 {
 		instead := `Write secret.NAME there and run "mcpm secret set NAME"`
-		if j.URL != "" {
+		if c.URL != "" {
 			instead = `Write secret.NAME in a header and run "mcpm secret set NAME"`
 		}
-		j.report(finding.Warning, finding.CredentialInStack, "has what looks like a credential in "+some(places),
+		c.report(finding.Warning, finding.CredentialInStack, "has what looks like a credential in "+listFirstFew(places),
 			"The stack is meant to be committed. "+instead+"; revoke the value if it was ever pushed.")
 	}
-	for _, hazard := range j.declared.Hazards {
-		j.report(finding.Warning, finding.DangerousArgument, "is started with "+hazard,
-			"Remove the argument"+orWaive(finding.DangerousArgument))
+	for _, hazard := range c.declared.Hazards {
+		c.report(finding.Warning, finding.DangerousArgument, "is started with "+hazard,
+			"Remove the argument"+permit.OrWaive(finding.DangerousArgument))
 	}
-	if j.policy.RequireConfine && j.URL == "" && !j.declared.Confined {
-		j.report(finding.Error, finding.ConfineRequired, "can run without a sandbox, and the policy has require_confine",
-			"Put it in a confine block that does not say required = false"+orWaive(finding.ConfineRequired))
+	server := permit.Server{
+		Address: c.address, Origin: c.declared.Origin, URL: c.URL,
+		Confined: c.declared.Confined, Enforced: c.declared.Enforced,
 	}
-	if j.policy.AllowedSources != nil {
-		j.source()
+	if c.Evidence != nil {
+		server.PinnedSource = c.Evidence.Pin.Source
 	}
-}
-
-func (j *judge) source() {
-	origins, shown := []string{j.declared.Origin}, j.declared.Origin
-	if parsed, err := url.Parse(j.URL); j.URL != "" && err == nil {
-		// Parsing keeps a query or a fragment from posing as part of the host.
-		shown = parsed.Scheme + "://" + strings.ToLower(parsed.Host)
-		// The path is sent as it is written, and a server may or may not resolve its dots.
-		if !slices.Contains(strings.Split(parsed.Path, "/"), "..") {
-			origins = append(origins, shown+path.Clean("/"+parsed.Path))
-		}
-	} else if j.Evidence != nil {
-		origins = append(origins, j.Evidence.Pin.Source)
-	}
-	if !slices.ContainsFunc(origins, func(origin string) bool {
-		return origin != "" && allowed(j.policy.AllowedSources, origin)
-	}) {
-		j.report(finding.Error, finding.SourceNotAllowed, "comes from "+shown+", which allowed_sources does not list",
-			"Remove the server or list its source in the policy"+orWaive(finding.SourceNotAllowed))
-	}
-}
-
-// allowed lets * stand for anything but a slash, so that it cannot reach from a
-// host into a path, except at the end of a pattern.
-func allowed(patterns []string, origin string) bool {
-	literal := strings.NewReplacer(`\`, `\\`, "?", `\?`, "[", `\[`)
-	for _, pattern := range patterns {
-		compared := origin
-		if strings.HasSuffix(pattern, "*") {
-			segments := strings.Split(origin, "/")
-			compared = strings.Join(segments[:min(len(segments), strings.Count(pattern, "/")+1)], "/")
-		}
-		if matched, _ := path.Match(literal.Replace(pattern), compared); matched && !strings.Contains(origin, "/../") {
-			return true
-		}
-	}
-	return false
+	c.findings = append(c.findings, server.Check(c.policy)...)
 }

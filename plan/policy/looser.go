@@ -11,67 +11,72 @@ import (
 	"mcpm/spec/stack"
 )
 
-// LooserPolicy says, in a clause each, what one policy accepts that another did not.
-func LooserPolicy(was, is stack.Policy) []string {
-	var gains []string
-	gain := func(looser bool, format string, args ...any) {
+// LooserPolicy lists the ways in which the next policy accepts more than the old one. Each is a phrase such as
+// "accepts younger releases".
+func LooserPolicy(old, next stack.Policy) []string {
+	var loosened []string
+	addIf := func(looser bool, format string, args ...any) {
 		if looser {
-			gains = append(gains, fmt.Sprintf(format, args...))
+			loosened = append(loosened, fmt.Sprintf(format, args...))
 		}
 	}
-	gain(was.MinReleaseAge != nil && *was.MinReleaseAge > 0 &&
-		(is.MinReleaseAge == nil || *is.MinReleaseAge < *was.MinReleaseAge), "accepts younger releases")
-	gain(was.MinReleaseAge == nil && is.MinReleaseAge != nil && *is.MinReleaseAge == 0,
+	addIf(old.MinReleaseAge != nil && *old.MinReleaseAge > 0 &&
+		(next.MinReleaseAge == nil || *next.MinReleaseAge < *old.MinReleaseAge), "accepts younger releases")
+	addIf(old.MinReleaseAge == nil && next.MinReleaseAge != nil && *next.MinReleaseAge == 0,
 		"no longer warns of fresh releases")
-	gain(is.MinTrustScore < was.MinTrustScore, "accepts a trust of %d, where it took %d", is.MinTrustScore,
-		was.MinTrustScore)
-	gain(was.BlockOnScoreDrop && !is.BlockOnScoreDrop, "accepts a drop in trust")
-	gain(is.InstallScripts.Weight(stack.Warn) < was.InstallScripts.Weight(stack.Warn), "makes less of install scripts")
-	gain(is.Unmanaged.Weight(stack.Ignore) < was.Unmanaged.Weight(stack.Ignore),
+	addIf(next.MinTrustScore < old.MinTrustScore, "accepts a trust of %d, where it took %d", next.MinTrustScore,
+		old.MinTrustScore)
+	addIf(old.BlockOnScoreDrop && !next.BlockOnScoreDrop, "accepts a drop in trust")
+	addIf(next.InstallScripts.Weight(stack.Warn) < old.InstallScripts.Weight(stack.Warn), "makes less of install scripts")
+	addIf(next.Unmanaged.Weight(stack.Ignore) < old.Unmanaged.Weight(stack.Ignore),
 		"makes less of servers that the stack does not declare")
-	gain(was.Advisories != stack.Optional && is.Advisories == stack.Optional,
+	addIf(old.Advisories != stack.Optional && next.Advisories == stack.Optional,
 		"accepts new pins that are unchecked for malware")
-	gain(was.RequireProvenance && !is.RequireProvenance, "accepts unsigned packages")
-	gain(was.RequireConfine && !is.RequireConfine, "accepts servers without a sandbox")
-	gain(was.RequireGuard && !is.RequireGuard, "accepts servers without a guard")
-	gain(was.AllowedSources != nil && is.AllowedSources == nil, "accepts every source")
-	for _, pattern := range is.AllowedSources {
-		gain(was.AllowedSources != nil && !slices.Contains(was.AllowedSources, pattern), "accepts the source %s", pattern)
+	addIf(old.RequireProvenance && !next.RequireProvenance, "accepts unsigned packages")
+	addIf(old.RequireConfine && !next.RequireConfine, "accepts servers without a sandbox")
+	addIf(old.RequireGuard && !next.RequireGuard, "accepts servers without a guard")
+	addIf(old.AllowedSources != nil && next.AllowedSources == nil, "accepts every source")
+	for _, pattern := range next.AllowedSources {
+		addIf(old.AllowedSources != nil && !slices.Contains(old.AllowedSources, pattern), "accepts the source %s", pattern)
 	}
-	gain(len(was.ModuleKeys) > 0 && len(is.ModuleKeys) == 0, "accepts unsigned modules")
-	gain(len(was.ModuleKeys) > 0 &&
-		slices.ContainsFunc(is.ModuleKeys, func(key string) bool { return !slices.Contains(was.ModuleKeys, key) }),
+	addIf(len(old.ModuleKeys) > 0 && len(next.ModuleKeys) == 0, "accepts unsigned modules")
+	addIf(len(old.ModuleKeys) > 0 &&
+		slices.ContainsFunc(next.ModuleKeys, func(key string) bool { return !slices.Contains(old.ModuleKeys, key) }),
 		"accepts modules signed by another key")
-	for _, rule := range is.Waivable {
-		gain(!slices.Contains(was.Waivable, rule), "lets a stack waive %s", rule)
+	for _, rule := range next.Waivable {
+		addIf(!slices.Contains(old.Waivable, rule), "lets a stack waive %s", rule)
 	}
-	return append(gains, uncovered("approves ", guarding.Patterns(is.Approved), guarding.Patterns(was.Approved))...)
+	return append(loosened,
+		describeUncovered("approves ", guarding.Patterns(next.Approved), guarding.Patterns(old.Approved))...)
 }
 
-// Looser is [LooserPolicy] for a stack's own policy and its waivers.
+// Looser is like [LooserPolicy], but compares a stack's own policy and also lists its new waivers.
 func (r Rules) Looser(old Rules, now time.Time) []string {
-	gains := LooserPolicy(old.Policy, r.Policy)
+	loosened := LooserPolicy(old.Policy, r.Policy)
 	for _, waiver := range r.Waivers {
 		var servers []string
 		for _, server := range waiver.Servers {
 			if !slices.ContainsFunc(old.Waivers, func(w stack.Waiver) bool {
-				return covers(w, waiver.Rule, server, waiver.Until)
+				return waiverCovers(w, waiver.Rule, server, waiver.Until)
 			}) {
 				servers = append(servers, addr.Server(server).String())
 			}
 		}
 		if len(servers) > 0 && !waiver.Expired(now) {
-			gains = append(gains,
-				fmt.Sprintf("waives %s for %s until %s", waiver.Rule, some(servers), waiver.Until.Format(time.DateOnly)))
+			loosened = append(loosened,
+				fmt.Sprintf("waives %s for %s until %s", waiver.Rule, listFirstFew(servers),
+					waiver.Until.Format(time.DateOnly)))
 		}
 	}
-	return gains
+	return loosened
 }
 
-// ForFiles returns the rules by which a review judges the committed client files: no looser than the earlier ones,
-// and removing nothing.
+// ForFiles returns the rules with which a review checks the committed client files. They are no looser than the old
+// rules, and they refuse an unmanaged entry instead of removing it.
 func (r Rules) ForFiles(old Rules) *Rules {
-	r.Bounds = slices.Concat(r.Bounds, old.Bounds, []stack.InheritedPolicy{{From: stack.FileName, Policy: old.Policy}})
+	r.Inherited = slices.Concat(r.Inherited, old.Inherited, []stack.InheritedPolicy{
+		{From: stack.FileName, Policy: old.Policy},
+	})
 	if old.Policy.Unmanaged.Weight(stack.Ignore) > r.Policy.Unmanaged.Weight(stack.Ignore) {
 		r.Policy.Unmanaged = old.Policy.Unmanaged
 	}
@@ -86,16 +91,16 @@ func (r Rules) ForFiles(old Rules) *Rules {
 	return &r
 }
 
-// JudgeAlso is [Rules.Judge] for a change that must satisfy the rules which it replaces too,
-// so that it cannot pass by loosening them. Its own waivers count: each has a reason and an end.
+// JudgeAlso is like [Rules.Judge], but also applies the old rules, so that a change cannot pass by loosening them.
+// The change's own waivers still count, because each has a reason and an end date.
 func (r Rules) JudgeAlso(old Rules, evidence map[string]ServerEvidence, now time.Time) []finding.Finding {
 	findings := r.Judge(evidence, now)
 	before := Rules{
-		Stack: r.Stack, Policy: old.Policy, Bounds: old.Bounds, Modules: r.Modules, Waivers: r.Waivers,
+		Stack: r.Stack, Policy: old.Policy, Inherited: old.Inherited, Modules: r.Modules, Waivers: r.Waivers,
 		Guards: map[string]guarding.Settings{}, Servers: map[string]Declaration{},
 	}
 	for name, declared := range r.Servers {
-		// The filters are the new ones, since to hide a tool is a fair answer to a finding about it.
+		// Keep the new tool filters, because hiding a tool is a valid way to resolve a finding about it.
 		settings, earlier := r.Guards[declared.Guard], old.Guards[old.Servers[name].Guard]
 		if _, known := old.Servers[name]; !known {
 			earlier = old.Guards[declared.Guard]

@@ -8,77 +8,81 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// LooserGuard says, in a clause each, what one guard lets past that another did not.
+// LooserGuard lists the ways in which the next guard settings allow more than the old ones. Each is a phrase such
+// as "only observes".
 func LooserGuard(old, next guarding.Settings, rules []guarding.Rule, now time.Time) []string {
-	var gains []string
+	var loosened []string
 	if next.Mode == guarding.Observe && old.Mode != guarding.Observe {
-		gains = append(gains, "only observes")
+		loosened = append(loosened, "only observes")
 	}
 	if next.AllowTools == nil && old.AllowTools != nil {
-		gains = append(gains, "allows every tool")
+		loosened = append(loosened, "allows every tool")
 	}
 	if old.AllowTools != nil {
-		gains = append(gains, uncovered("allows ", next.AllowTools, old.AllowTools)...)
+		loosened = append(loosened, describeUncovered("allows ", next.AllowTools, old.AllowTools)...)
 	}
-	gains = slices.Concat(gains,
-		uncovered("no longer denies ", old.DenyTools, next.DenyTools),
-		uncovered("no longer asks before ", old.AskTools, slices.Concat(next.AskTools, next.DenyTools)),
+	loosened = slices.Concat(loosened,
+		describeUncovered("no longer denies ", old.DenyTools, next.DenyTools),
+		describeUncovered("no longer asks before ", old.AskTools, slices.Concat(next.AskTools, next.DenyTools)),
 		looserConditions(old.Conditions, next.Conditions), looserBudget(old.Budget, next.Budget))
 	if old.AskDestructive && !next.AskDestructive {
-		gains = append(gains, "no longer asks before destructive tools")
+		loosened = append(loosened, "no longer asks before destructive tools")
 	}
 	for _, rule := range rules {
-		// Each override's last day, and the day after it, are the times at which the answer can turn.
+		// A rule's action can change when an override expires, so compare the actions now and after each expiry.
 		for _, at := range []time.Time{
 			now, old.Overrides[rule.ID].Until.AddDate(0, 0, 1), next.Overrides[rule.ID].Until.AddDate(0, 0, 1),
 		} {
-			was, is := old.ActionFor(rule.ID, rule.Action, at), next.ActionFor(rule.ID, rule.Action, at)
-			if !at.Before(now) && was.Stricter(is) {
-				gains = append(gains, fmt.Sprintf("%s is %q where it was %q", rule.ID, is, was))
+			before, after := old.ActionFor(rule.ID, rule.Action, at), next.ActionFor(rule.ID, rule.Action, at)
+			if !at.Before(now) && before.Stricter(after) {
+				loosened = append(loosened, fmt.Sprintf("%s is %q where it was %q", rule.ID, after, before))
 				break
 			}
 		}
 	}
-	return gains
+	return loosened
 }
 
-// looserConditions cannot tell whether one expression covers another, so any change counts.
-func looserConditions(old, next []guarding.Condition) (gains []string) {
-	for _, was := range old {
-		id := guarding.ConditionPrefix + was.Name
-		switch at := slices.IndexFunc(next, func(is guarding.Condition) bool { return is.Name == was.Name }); {
-		case slices.ContainsFunc(next, func(is guarding.Condition) bool {
-			return is.When == was.When && !was.Action.Stricter(is.Action)
-		}):
+// looserConditions reports every changed expression, because it cannot tell whether one expression implies another.
+func looserConditions(old, next []guarding.Condition) (loosened []string) {
+	for _, before := range old {
+		id := guarding.ConditionPrefix + before.Name
+		sameName := func(after guarding.Condition) bool { return after.Name == before.Name }
+		asStrict := func(after guarding.Condition) bool {
+			return after.When == before.When && !before.Action.Stricter(after.Action)
+		}
+		switch at := slices.IndexFunc(next, sameName); {
+		case slices.ContainsFunc(next, asStrict):
 		case at < 0:
-			gains = append(gains, "no longer has "+id)
-		case next[at].When != was.When:
-			gains = append(gains, id+" may hold for fewer calls")
+			loosened = append(loosened, "no longer has "+id)
+		case next[at].When != before.When:
+			loosened = append(loosened, id+" may hold for fewer calls")
 		default:
-			gains = append(gains, fmt.Sprintf("%s is %q where it was %q", id, next[at].Action, was.Action))
+			loosened = append(loosened, fmt.Sprintf("%s is %q where it was %q", id, next[at].Action, before.Action))
 		}
 	}
-	return gains
+	return loosened
 }
 
-func looserBudget(old, next guarding.Budget) (gains []string) {
+func looserBudget(old, next guarding.Budget) (loosened []string) {
 	for i, limit := range old.Limits() {
-		switch was, is := *limit.Value, *next.Limits()[i].Value; {
-		case was > 0 && is == 0:
-			gains = append(gains, "no longer limits "+limit.Name)
-		case was > 0 && is > was:
-			gains = append(gains, fmt.Sprintf("raises %s from %d to %d", limit.Name, was, is))
+		switch before, after := *limit.Value, *next.Limits()[i].Value; {
+		case before > 0 && after == 0:
+			loosened = append(loosened, "no longer limits "+limit.Name)
+		case before > 0 && after > before:
+			loosened = append(loosened, fmt.Sprintf("raises %s from %d to %d", limit.Name, before, after))
 		}
 	}
-	return gains
+	return loosened
 }
 
-// uncovered takes a pattern's star for a letter, which only another star matches.
-func uncovered(verb string, patterns, by guarding.Patterns) []string {
+// describeUncovered returns prefix+pattern for each pattern that no pattern in by matches. A star in patterns is
+// compared as an ordinary character, so only another star matches it.
+func describeUncovered(prefix string, patterns, by guarding.Patterns) []string {
 	var clauses []string
 	for _, pattern := range patterns {
 		if !by.Match(pattern) {
-			clauses = append(clauses, verb+pattern)
+			clauses = append(clauses, prefix+pattern)
 		}
 	}
 	return clauses

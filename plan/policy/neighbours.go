@@ -6,31 +6,34 @@ import (
 	"slices"
 	"time"
 
+	"mcpm/guard/permit"
+
 	"mcpm/guard/inspect"
 	"mcpm/guard/pins"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 )
 
-// lowTrust is the score below which a server should not share a model with a powerful one.
-// An unsigned release with nothing against it scores 60 or more.
+// lowTrust is the score below which a server should not share a client with a powerful server. An unsigned release
+// with no known problems scores at least 60.
 const lowTrust = 50
 
-// neighbourhood is the servers of a stack as a model meets them: all of a client's in one context.
-type neighbourhood struct {
+// serverSet checks how a stack's servers affect each other. A model sees all the servers of a client in one
+// context.
+type serverSet struct {
 	Rules
-	dossiers map[string]ServerEvidence
+	evidence map[string]ServerEvidence
 	servers  []string
 	tools    map[string][]string
 	// owners lists, for each tool name, the servers that have it.
 	owners map[string][]string
 }
 
-func (r Rules) neighbours(
-	evidence map[string]ServerEvidence, remarks map[string][]remark, now time.Time,
+func (r Rules) checkNeighbours(
+	evidence map[string]ServerEvidence, scans map[string][]definitionScan, now time.Time,
 ) []finding.Finding {
-	n := neighbourhood{
-		Rules: r, dossiers: evidence, servers: slices.Sorted(maps.Keys(evidence)), tools: map[string][]string{},
+	n := serverSet{
+		Rules: r, evidence: evidence, servers: slices.Sorted(maps.Keys(evidence)), tools: map[string][]string{},
 		owners: map[string][]string{},
 	}
 	for _, server := range n.servers {
@@ -39,22 +42,23 @@ func (r Rules) neighbours(
 			n.owners[tool] = append(n.owners[tool], server)
 		}
 	}
-	findings := slices.Concat(n.collisions(), n.shadows(remarks))
+	findings := slices.Concat(n.checkCollisions(), n.checkShadowing(scans))
 	for _, server := range n.servers {
-		findings = append(findings, n.reach(server, now)...)
+		findings = append(findings, n.checkRiskyNeighbour(server, now)...)
 	}
 	return findings
 }
 
-func (n neighbourhood) together(a, b string) bool {
+func (n serverSet) shareClient(a, b string) bool {
 	return a != b &&
 		slices.ContainsFunc(n.Servers[a].Clients, func(client string) bool {
 			return slices.Contains(n.Servers[b].Clients, client)
 		})
 }
 
-// collisions reports each server against the first that has the name, so that findings grow no faster than tools.
-func (n neighbourhood) collisions() []finding.Finding {
+// checkCollisions reports tool names that two servers share. Each server is compared with the first server that has
+// the name, so the number of findings stays linear in the number of tools.
+func (n serverSet) checkCollisions() []finding.Finding {
 	type owned struct{ server, tool string }
 	var findings []finding.Finding
 	earlier := map[string][]owned{}
@@ -62,67 +66,67 @@ func (n neighbourhood) collisions() []finding.Finding {
 		shared := map[string][]string{}
 		for _, tool := range n.tools[server] {
 			skeleton := inspect.Skeleton(tool)
-			at := slices.IndexFunc(earlier[skeleton], func(o owned) bool { return n.together(server, o.server) })
+			at := slices.IndexFunc(earlier[skeleton], func(o owned) bool { return n.shareClient(server, o.server) })
 			if at >= 0 {
-				other, shown := earlier[skeleton][at], bounded(tool)
+				other, shown := earlier[skeleton][at], truncate(tool)
 				if other.tool != tool {
-					shown = fmt.Sprintf("%+q (looks like %+q)", bounded(tool), bounded(other.tool))
+					shown = fmt.Sprintf("%+q (looks like %+q)", truncate(tool), truncate(other.tool))
 				}
 				shared[other.server] = append(shared[other.server], shown)
 			}
 			earlier[skeleton] = append(earlier[skeleton], owned{server, tool})
 		}
-		j := judge{address: addr.Server(server)}
+		c := checker{address: addr.Server(server)}
 		for _, other := range slices.Sorted(maps.Keys(shared)) {
-			j.report(finding.Warning, finding.ToolCollision,
-				fmt.Sprintf("shares tool names with %s: %s", addr.Server(other), some(shared[other])),
-				"A model may call one for the other. Hide one with a guard's deny_tools"+orWaive(finding.ToolCollision))
+			c.report(finding.Warning, finding.ToolCollision,
+				fmt.Sprintf("shares tool names with %s: %s", addr.Server(other), listFirstFew(shared[other])),
+				"A model may call one for the other. Hide one with a guard's deny_tools"+permit.OrWaive(finding.ToolCollision))
 		}
-		findings = append(findings, j.findings...)
+		findings = append(findings, c.findings...)
 	}
 	return findings
 }
 
-func (n neighbourhood) shadows(remarks map[string][]remark) []finding.Finding {
+func (n serverSet) checkShadowing(scans map[string][]definitionScan) []finding.Finding {
 	var findings []finding.Finding
 	for _, server := range n.servers {
-		j := judge{address: addr.Server(server)}
-		own := n.dossiers[server].Tools.Names(pins.Tool)
-		for _, definition := range remarks[server] {
+		c := checker{address: addr.Server(server)}
+		own := n.evidence[server].Tools.Names(pins.Tool)
+		for _, definition := range scans[server] {
 			for _, tool := range definition.ordersAbout {
-				at := slices.IndexFunc(n.owners[tool], func(other string) bool { return n.together(server, other) })
+				at := slices.IndexFunc(n.owners[tool], func(other string) bool { return n.shareClient(server, other) })
 				if at >= 0 && !slices.Contains(own, tool) {
-					j.report(finding.Warning, finding.ToolShadowing,
-						fmt.Sprintf("gives orders, in its %s, about the tool %s of %s", bounded(definition.String()),
-							bounded(tool), addr.Server(n.owners[tool][at])),
+					c.report(finding.Warning, finding.ToolShadowing,
+						fmt.Sprintf("gives orders, in its %s, about the tool %s of %s", truncate(definition.String()),
+							truncate(tool), addr.Server(n.owners[tool][at])),
 						"A model reads both, and may obey. Read the text, and remove the server or hide the tool"+
-							orWaive(finding.ToolShadowing))
+							permit.OrWaive(finding.ToolShadowing))
 				}
 			}
 		}
-		findings = append(findings, j.findings...)
+		findings = append(findings, c.findings...)
 	}
 	return findings
 }
 
-// reach warns of a doubtful server that can, through the model, steer a powerful one.
-func (n neighbourhood) reach(server string, now time.Time) []finding.Finding {
-	_, score := n.dossiers[server].Scores(now)
+// checkRiskyNeighbour warns about a server with low trust that could steer the model to use a powerful server.
+func (n serverSet) checkRiskyNeighbour(server string, now time.Time) []finding.Finding {
+	_, score := n.evidence[server].Scores(now)
 	if score == nil || *score >= lowTrust {
 		return nil
 	}
 	var powerful []string
 	for _, other := range n.servers {
-		if power := n.Servers[other].Power; power != "" && n.together(server, other) {
+		if power := n.Servers[other].Power; power != "" && n.shareClient(server, other) {
 			powerful = append(powerful, fmt.Sprintf("%s (%s)", addr.Server(other), power))
 		}
 	}
-	j := judge{address: addr.Server(server)}
+	c := checker{address: addr.Server(server)}
 	if len(powerful) > 0 {
-		j.report(finding.Warning, finding.RiskyNeighbour,
-			fmt.Sprintf("has a trust of %d and shares a client with %s", *score, some(powerful)),
+		c.report(finding.Warning, finding.RiskyNeighbour,
+			fmt.Sprintf("has a trust of %d and shares a client with %s", *score, listFirstFew(powerful)),
 			"Its text can steer the model to their tools, whatever its own sandbox is. Give it another client"+
-				orWaive(finding.RiskyNeighbour))
+				permit.OrWaive(finding.RiskyNeighbour))
 	}
-	return j.findings
+	return c.findings
 }

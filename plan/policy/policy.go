@@ -1,9 +1,9 @@
-// Package policy turns evidence into findings, and decides which of them refuse.
+// Package policy turns the evidence about servers into findings, and decides which findings refuse a plan.
 //
-// A risk is a warning unless the stack's policy sets its key. A wrong digest,
-// an invalid signature and malware always refuse; a change of builder or of
-// what a registry entry leads to refuses until a waiver accepts it. The package
-// does no I/O.
+// A risk is only a warning unless the stack's policy sets the matching attribute. A wrong digest, an invalid
+// signature and malware always refuse. A change of builder, or of the package that a registry entry points to,
+// refuses until a waiver accepts it. The checks that are repeated when a server starts are in package permit. This
+// package does no I/O.
 package policy
 
 import (
@@ -25,88 +25,90 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Rules is all that a stack says about what it accepts. It is kept in a saved
-// plan, which is judged again when it is applied.
+// Rules holds everything that a stack says about what it accepts. A saved plan stores the rules, and is checked
+// against them again when it is applied.
 type Rules struct {
 	Stack   string                       `json:"stack"`
 	Policy  stack.Policy                 `json:"policy"`
 	Waivers []stack.Waiver               `json:"waivers,omitempty"`
 	Guards  map[string]guarding.Settings `json:"guards,omitempty"`
-	// Bounds holds the policies from above, and Modules those modules that come from a registry.
-	Bounds  []stack.InheritedPolicy `json:"bounds,omitempty"`
-	Modules map[string]Signed       `json:"modules,omitempty"`
+	// Inherited holds the policies of the machine and of modules. Modules holds the modules that come from a
+	// registry.
+	Inherited []stack.InheritedPolicy `json:"bounds,omitempty"`
+	Modules   map[string]Signed       `json:"modules,omitempty"`
 	// Servers has an element for each server of the stack.
 	Servers map[string]Declaration `json:"servers"`
 }
 
-// Declaration is what a server's own block contributes.
+// Declaration holds the facts from a server's own block that the checks need.
 type Declaration struct {
-	// Origin is its source, or "command:" and its program; empty for a URL.
+	// Origin is the server's source, or "command:" followed by its program. It is empty for a remote server.
 	Origin     string `json:"origin"`
 	Module     string `json:"module,omitempty"`
 	Repository string `json:"repository,omitempty"`
 	Via        string `json:"via,omitempty"`
 	Bin        string `json:"bin,omitempty"`
-	// Confined says that it is in a sandbox that it does not start without.
+	// Confined is true if the server has a sandbox and cannot start without it.
 	Confined     bool     `json:"confined,omitempty"`
 	AllowScripts []string `json:"allow_scripts,omitempty"`
-	// Guard names its guard, and Enforced says that this does more than observe.
+	// Guard names the server's guard. Enforced is true unless that guard only observes.
 	Guard    string `json:"guard,omitempty"`
 	Enforced bool   `json:"enforced,omitempty"`
-	// EntryName is set where clients know it by another name than its own.
+	// EntryName is the server's name in client files, if that differs from its name in the stack.
 	EntryName string `json:"entry_name,omitempty"`
-	// Clients are those that it is switched on for.
+	// Clients lists the clients for which the server is enabled.
 	Clients []string `json:"clients,omitempty"`
-	// Power says what makes it worth steering, if anything does.
+	// Power says why an attacker would want to steer the server, such as "has secrets". It may be empty.
 	Power string `json:"power,omitempty"`
-	// Credentials names the places in the block that hold one.
+	// Credentials names the attributes of the block that contain a credential.
 	Credentials []string `json:"credentials,omitempty"`
-	// Hazards describes what is dangerous in its command.
+	// Hazards describes the dangerous arguments in the server's command.
 	Hazards []string `json:"hazards,omitempty"`
 }
 
-// ServerEvidence is the evidence about one server.
+// ServerEvidence holds everything that was found out about one server.
 type ServerEvidence struct {
-	// URL is where a remote server is.
+	// URL is set for a remote server.
 	URL string
 	// Evidence is nil for a server that has no pin.
 	Evidence *trust.Evidence
-	// New says that the pin is about to come into use, or is being proved again.
+	// New is true if the pin is about to come into use, or is being verified again.
 	New bool
-	// Arrives says that the pin is a change, to the lock or to what runs here, and so must not go unchecked.
+	// Arrives is true if the pin changes the lock or what runs on this machine. Such a pin must not go unchecked.
 	Arrives bool
-	// ReplacesRunner says that the apply replaces an entry of the user's in which npx or the like starts a package.
+	// ReplacesRunner is true if applying replaces a user's entry that starts a package with a runner such as npx.
 	ReplacesRunner bool
-	// Republished lists what it holds with other bytes than the pins that it replaces.
+	// Republished lists the packages that have the same version as in a replaced pin, but different bytes.
 	Republished []source.DigestError
-	// Replaces holds the pins that the new one takes the place of, in the lock and on this machine.
+	// Replaces holds the pins, in the lock and on this machine, that the new pin replaces.
 	Replaces []lock.Pin
-	// Previous is the evidence about the last of those, if there is any.
+	// Previous is the evidence about the last pin in Replaces, if there is any.
 	Previous *trust.Evidence
 	// Capture is zero if the server has not been asked for its tools.
 	Capture lock.Capture
 	Tools   pins.Catalog
-	// Issuers are those that its earlier captures named, in the lock and on this machine.
+	// Issuers lists the OAuth issuers named by the server's earlier captures, in the lock and on this machine.
 	Issuers []string
 }
 
-// Scores returns the trust before and after; nil where there is none.
-func (d ServerEvidence) Scores(now time.Time) (before, after *int) {
-	if d.Evidence == nil || d.Evidence.Remote {
+// Scores returns the trust scores of the previous pin and the new pin. Either is nil if there is no such score.
+func (e ServerEvidence) Scores(now time.Time) (before, after *int) {
+	if e.Evidence == nil || e.Evidence.Remote {
 		return nil, nil
 	}
-	after = new(d.Evidence.Score(now).Total)
-	if d.Previous == nil {
+	after = new(e.Evidence.Score(now).Total)
+	if e.Previous == nil {
 		return nil, after
 	}
-	// An outage between the two questions is no fault of the new release.
-	previous := *d.Previous
-	previous.Advisories.Unchecked = cmp.Or(previous.Advisories.Unchecked, d.Evidence.Advisories.Unchecked)
+	// If OSV could not be asked about the new pin, treat the old pin as unchecked too, so that an outage does not
+	// look like a drop in trust.
+	previous := *e.Previous
+	previous.Advisories.Unchecked = cmp.Or(previous.Advisories.Unchecked, e.Evidence.Advisories.Unchecked)
 	return new(previous.Score(now).Total), after
 }
 
-// judge gathers the findings about one server.
-type judge struct {
+// checker collects the findings about one server or other resource.
+type checker struct {
 	ServerEvidence
 	policy   stack.Policy
 	declared Declaration
@@ -115,41 +117,43 @@ type judge struct {
 	findings []finding.Finding
 }
 
-// Judge returns the findings about the servers that have a dossier, with waivers applied.
+// Judge returns the findings about the servers in evidence, with waivers applied.
 func (r Rules) Judge(evidence map[string]ServerEvidence, now time.Time) []finding.Finding {
 	var findings []finding.Finding
-	remarks := r.read(evidence, now)
+	scans := r.scanDefinitions(evidence, now)
 	for _, name := range slices.Sorted(maps.Keys(evidence)) {
-		j := judge{
+		c := checker{
 			ServerEvidence: evidence[name], policy: r.Policy, declared: r.Servers[name], address: addr.Server(name), now: now,
 		}
-		j.declaration()
-		j.pinning()
-		j.issuer()
-		j.scan(remarks[name], r.Guards[j.declared.Guard])
-		j.names(r.offeredNames(name, j.Tools))
-		if j.Evidence != nil {
-			j.claim()
-			j.metadata()
-			j.listings()
+		c.checkDeclaration()
+		c.checkFirstUse()
+		c.checkIssuer()
+		c.checkDefinitions(scans[name], r.Guards[c.declared.Guard])
+		c.checkToolNames(r.offeredNames(name, c.Tools))
+		if c.Evidence != nil {
+			c.checkRegistryEntry()
+			c.checkRegistryText()
+			c.checkListings()
 		}
-		if j.Evidence != nil && !j.Evidence.Remote {
-			j.provenance()
-			j.tree()
-			j.advisories()
-			j.score()
+		if c.Evidence != nil && !c.Evidence.Remote {
+			c.checkProvenance()
+			c.checkPackages()
+			c.checkAdvisories()
+			c.checkScore()
 		}
-		findings = append(findings, j.findings...)
+		findings = append(findings, c.findings...)
 	}
-	waivable, firm := r.bounded(evidence, now)
-	findings = r.waive(append(superseded(findings, waivable), r.neighbours(evidence, remarks, now)...), evidence, now)
-	return slices.Concat(superseded(findings, firm), r.unsigned(), r.guards(evidence, now), r.crowding(evidence))
+	waivable, unwaivable := r.checkInherited(evidence, now)
+	findings = r.applyWaivers(append(replaceFindings(findings, waivable), r.checkNeighbours(evidence, scans, now)...),
+		evidence, now)
+	return slices.Concat(replaceFindings(findings, unwaivable), r.checkModuleSignatures(),
+		r.checkGuardBlocks(evidence, now), r.checkToolCounts(evidence))
 }
 
 // report adds a finding whose message starts with the server's address.
-func (j *judge) report(severity finding.Severity, rule finding.Rule, predicate, remedy string) {
-	j.findings = append(j.findings, finding.Finding{
-		Rule: rule, Severity: severity, Address: j.address, Message: fmt.Sprintf("%s %s", j.address, predicate),
+func (c *checker) report(severity finding.Severity, rule finding.Rule, predicate, remedy string) {
+	c.findings = append(c.findings, finding.Finding{
+		Rule: rule, Severity: severity, Address: c.address, Message: fmt.Sprintf("%s %s", c.address, predicate),
 		Remedy: remedy,
 	})
 }
@@ -161,27 +165,24 @@ func refusedIf(refused bool) finding.Severity {
 	return finding.Warning
 }
 
-func orWaive(rule finding.Rule) string {
-	return fmt.Sprintf(", or add a waiver %q with a reason and an end date.", rule)
-}
-
-// some lists the first few of items.
-func some(items []string) string {
-	const most = 5
-	if len(items) > most {
-		return strings.Join(items[:most], ", ") + " and others"
+// listFirstFew joins up to five items with commas, and adds "and others" if there are more.
+func listFirstFew(items []string) string {
+	const limit = 5
+	if len(items) > limit {
+		return strings.Join(items[:limit], ", ") + " and others"
 	}
 	return strings.Join(items, ", ")
 }
 
-// quoted sets a publisher's words apart, and keeps them short. An agent may be the one that reads them.
-func quoted(text string) string {
-	const most = 200
+// quotePublisher returns a publisher's text shortened, quoted and in parentheses. Text that looks like a prompt
+// injection is left out, because an agent may read the finding.
+func quotePublisher(text string) string {
+	const limit = 200
 	if why := inspect.Injection(text); why != "" {
 		return " (left out: text that " + why + ")"
 	}
-	if runes := []rune(text); len(runes) > most {
-		text = string(runes[:most]) + "…"
+	if runes := []rune(text); len(runes) > limit {
+		text = string(runes[:limit]) + "…"
 	}
 	if text == "" {
 		return ""

@@ -10,28 +10,6 @@ import (
 	"mcpm/spec/stack"
 )
 
-func TestAllowed(t *testing.T) {
-	for _, c := range []struct {
-		pattern, origin string
-		want            bool
-	}{
-		{"*", "https://mcp.example.com/a/b", true},
-		{"npm:*", "npm:@acme/tools", true},
-		{"npm:@acme/*", "npm:@acme/tools", true},
-		{"npm:@acme/*", "npm:@acme-evil/tools", false},
-		{"npm:tools", "npm:tools-evil", false},
-		{"pypi:tools[all]", "pypi:tools[all]", true},
-		{"oci:images.example/acme/*", "oci:images.example/acme/a/b", true},
-		{"https://*.example.com/*", "https://mcp.example.com/a/b", true},
-		{"https://*.example.com/*", "https://evil.test/x.example.com/", false},
-		{"command:/opt/acme/*", "command:/opt/acme/../../bin/sh", false},
-	} {
-		if got := allowed([]string{c.pattern}, c.origin); got != c.want {
-			t.Errorf("%s allows %s: %t, want %t", c.pattern, c.origin, got, c.want)
-		}
-	}
-}
-
 func TestWhichBuildersAreAnother(t *testing.T) {
 	first := lock.Builder{
 		Issuer: "ci", Repository: "https://git.example/acme/mail", RepositoryID: "1", OwnerID: "2",
@@ -55,12 +33,12 @@ func TestWhichBuildersAreAnother(t *testing.T) {
 		pin := func(builder lock.Builder) lock.Pin {
 			return lock.Pin{Source: "npm:mail", Provenance: lock.Provenance{State: lock.Verified, Builder: builder}}
 		}
-		j := judge{
+		c := checker{
 			ServerEvidence: ServerEvidence{Evidence: &trust.Evidence{Pin: pin(second)}, Replaces: []lock.Pin{pin(first)}},
 		}
-		j.provenance()
-		if drift := len(j.findings) == 1 && j.findings[0].Rule == finding.ProvenanceDrift; drift != c.drift {
-			t.Errorf("%s: %v", name, j.findings)
+		c.checkProvenance()
+		if drift := len(c.findings) == 1 && c.findings[0].Rule == finding.ProvenanceDrift; drift != c.drift {
+			t.Errorf("%s: %v", name, c.findings)
 		}
 	}
 }

@@ -6,95 +6,90 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/guard/permit"
+
 	"mcpm/spec/finding"
 	"mcpm/spec/lock"
 )
 
-func (j *judge) provenance() {
-	e := j.Evidence
+func (c *checker) checkProvenance() {
+	e := c.Evidence
 	if problem := e.Proof.Value.Problem; problem != "" {
-		j.report(finding.Error, finding.ProvenanceInvalid, "has provenance that does not hold: "+problem,
+		c.report(finding.Error, finding.ProvenanceInvalid, "has provenance that does not hold: "+problem,
 			"If the lock was edited, restore it from git. Otherwise pin another version, and tell the publisher.")
 		return
 	}
-	// What the registry says today counts for more than a lock that knows no builder.
-	now := cmp.Or(e.Proof.Value.Live, e.Pin.Provenance)
-	j.changedBuilder(now)
-	expected := j.declared.Repository
-	if expected != "" && now.State == lock.Verified && !strings.EqualFold(expected, now.Builder.Repository) {
-		j.report(finding.Error, finding.UnexpectedBuilder,
-			fmt.Sprintf("was built by %s, but the stack expects %s", now.Builder, strings.TrimPrefix(expected, "https://")),
+	// Prefer the provenance that the registry serves now, because the lock may not record a builder.
+	current := cmp.Or(e.Proof.Value.Live, e.Pin.Provenance)
+	c.checkBuilderChange(current)
+	expected := c.declared.Repository
+	if expected != "" && current.State == lock.Verified && !strings.EqualFold(expected, current.Builder.Repository) {
+		c.report(finding.Error, finding.UnexpectedBuilder,
+			fmt.Sprintf("was built by %s, but the stack expects %s", current.Builder,
+				strings.TrimPrefix(expected, "https://")),
 			"Pin another version. If the project has moved, correct the server's repository.")
 	}
 	if !e.Verified() {
-		j.unverified(now)
+		c.reportUnverified(current)
 	}
 }
 
-func (j *judge) unverified(now lock.Provenance) {
-	required := j.policy.RequireProvenance || j.declared.Repository != ""
-	unchecked := refusedIf(required || j.Arrives && j.replacesSignedBytes())
-	switch why := j.Evidence.Proof.Unchecked; {
+func (c *checker) reportUnverified(current lock.Provenance) {
+	required := c.policy.RequireProvenance || c.declared.Repository != ""
+	unchecked := refusedIf(required || c.Arrives && c.replacesSignedBytes())
+	switch why := c.Evidence.Proof.Unchecked; {
 	case why != "":
-		j.report(unchecked, finding.ProvenanceUnchecked, "has provenance that is unchecked here: "+why,
+		c.report(unchecked, finding.ProvenanceUnchecked, "has provenance that is unchecked here: "+why,
 			"Try again when Sigstore's trusted root can be fetched, or name a copy of it in MCPM_TRUSTED_ROOT.")
-	case now.State == lock.Verified:
-		j.report(refusedIf(required), finding.ProvenanceUnlocked,
-			fmt.Sprintf("was built by %s, which the lock does not say", now.Builder),
+	case current.State == lock.Verified:
+		c.report(refusedIf(required), finding.ProvenanceUnlocked,
+			fmt.Sprintf("was built by %s, which the lock does not say", current.Builder),
 			`Run "mcpm lock" and commit the result, so that later releases are held to that builder.`)
-	case now.State == lock.Absent && required:
-		j.report(finding.Error, finding.ProvenanceRequired, "is not signed, and the stack requires a verified builder",
-			"Pin a version that has provenance"+orWaive(finding.ProvenanceRequired))
-	case now.State != lock.Absent && (required || now.Builder.Known()):
-		known := ""
-		if now.Builder.Known() {
-			known = "; an earlier version was built by " + now.Builder.String()
-		}
-		j.report(unchecked, finding.ProvenanceUnchecked,
-			"has an unchecked builder, as the registry gives no provenance"+known,
-			`Run "mcpm lock" where the registry serves provenance`+orWaive(finding.ProvenanceUnchecked))
+	default:
+		c.findings = append(c.findings, permit.CheckProvenance(c.address, current, required, unchecked)...)
 	}
 }
 
-// replacesSignedBytes reports whether the pin brings other bytes in the place of some that had a builder.
-func (j *judge) replacesSignedBytes() bool {
-	pin := j.Evidence.Pin
-	return slices.ContainsFunc(j.Replaces, func(old lock.Pin) bool {
+// replacesSignedBytes reports whether the pin replaces a different release of the same package that had a known
+// builder.
+func (c *checker) replacesSignedBytes() bool {
+	pin := c.Evidence.Pin
+	return slices.ContainsFunc(c.Replaces, func(old lock.Pin) bool {
 		return old.SamePackage(pin) && old.Digest != pin.Digest && old.Provenance.Builder.Known()
 	})
 }
 
-// changedBuilder reports a builder other than an earlier pin had, or than this one remembers.
-func (j *judge) changedBuilder(now lock.Provenance) {
-	pin := j.Evidence.Pin
-	earlier := append(slices.Clone(j.Replaces), pin)
+// checkBuilderChange reports a builder that differs from the one recorded in a replaced pin or in this pin.
+func (c *checker) checkBuilderChange(current lock.Provenance) {
+	pin := c.Evidence.Pin
+	earlier := append(slices.Clone(c.Replaces), pin)
 	at := slices.IndexFunc(earlier, func(old lock.Pin) bool {
-		return old.SamePackage(pin) && old.Provenance.Builder.Known() && !old.Provenance.Builder.Same(now.Builder)
+		return old.SamePackage(pin) && old.Provenance.Builder.Known() && !old.Provenance.Builder.Same(current.Builder)
 	})
 	if at < 0 {
 		return
 	}
-	was := earlier[at].Provenance.Builder
-	history := fmt.Sprintf("Its last version was built by %s. Keep %s", was, earlier[at].Version)
+	old := earlier[at].Provenance.Builder
+	history := fmt.Sprintf("Its last version was built by %s. Keep %s", old, earlier[at].Version)
 	if earlier[at].Version == pin.Version {
-		history = fmt.Sprintf("It was built by %s before. Go back to a lock that says so", was)
+		history = fmt.Sprintf("It was built by %s before. Go back to a lock that says so", old)
 	}
 	const moved = ", or if the project has moved, set the server's repository to the new one"
 	switch {
-	case now.State == lock.Absent:
-		j.report(finding.Error, finding.ProvenanceRegression, "is no longer signed",
-			history+orWaive(finding.ProvenanceRegression))
-	case !now.Builder.Known():
-		// The lock was made without the earlier pin at hand, on a mirror or by an edit.
-		j.report(finding.Error, finding.ProvenanceRegression, "is locked without the builder that it had",
-			fmt.Sprintf(`It was built by %s. Run "mcpm lock" where the registry serves provenance`, was)+
-				orWaive(finding.ProvenanceRegression))
+	case current.State == lock.Absent:
+		c.report(finding.Error, finding.ProvenanceRegression, "is no longer signed",
+			history+permit.OrWaive(finding.ProvenanceRegression))
+	case !current.Builder.Known():
+		// The lock was edited, or was made on a mirror without the earlier pin.
+		c.report(finding.Error, finding.ProvenanceRegression, "is locked without the builder that it had",
+			fmt.Sprintf(`It was built by %s. Run "mcpm lock" where the registry serves provenance`, old)+
+				permit.OrWaive(finding.ProvenanceRegression))
 	default:
-		by := now.Builder.String()
-		if by == was.String() {
+		by := current.Builder.String()
+		if by == old.String() {
 			by = "another repository or owner under the name " + by
 		}
-		j.report(finding.Error, finding.ProvenanceDrift, "is now built by "+by,
+		c.report(finding.Error, finding.ProvenanceDrift, "is now built by "+by,
 			fmt.Sprintf("%s%s and add a waiver %q with a reason and an end date.", history, moved, finding.ProvenanceDrift))
 	}
 }

@@ -4,25 +4,27 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/guard/permit"
+
 	"mcpm/spec/finding"
 	"mcpm/spec/stack"
 )
 
-var needlessScripts = []string{
+var optionalScripts = []string{
 	"@google/genai", "@parcel/watcher", "@scarf/scarf", "@swc/core", "bufferutil", "core-js", "core-js-pure",
-	"cpu-features",
-	"es5-ext", "esbuild", "fsevents", "msgpackr-extract", "msw", "protobufjs", "ssh2", "unrs-resolver", "utf-8-validate",
+	"cpu-features", "es5-ext", "esbuild", "fsevents", "msgpackr-extract", "msw", "protobufjs", "ssh2", "unrs-resolver",
+	"utf-8-validate",
 }
 
-// WorksWithoutScript knows common packages whose install script only prints,
-// checks, or builds what they also bring ready-made or can do without.
-func WorksWithoutScript(name string) bool { return slices.Contains(needlessScripts, name) }
+// WorksWithoutScript reports whether a package is known to work without its install script. Such a script only
+// prints, checks, or builds something that is optional or also shipped prebuilt.
+func WorksWithoutScript(name string) bool { return slices.Contains(optionalScripts, name) }
 
-func (j *judge) installScripts() {
+func (c *checker) checkInstallScripts() {
 	var skipped, needed []string
-	for _, pkg := range j.Evidence.Tree.Scripts {
+	for _, pkg := range c.Evidence.Tree.Scripts {
 		name, _, _ := strings.Cut(pkg, " ")
-		if slices.Contains(j.declared.AllowScripts, name) {
+		if slices.Contains(c.declared.AllowScripts, name) {
 			continue
 		}
 		skipped = append(skipped, pkg)
@@ -32,14 +34,14 @@ func (j *judge) installScripts() {
 	}
 	const allow = "Name the package in the server's allow_scripts to run it in a sandbox"
 	switch {
-	case len(skipped) == 0 || j.policy.InstallScripts == stack.Ignore:
-	case j.ReplacesRunner && len(needed) > 0 && j.policy.InstallScripts != stack.Refuse:
-		j.report(finding.Error, finding.InstallScript,
-			"would replace an entry that runs the install script in "+some(needed),
-			"mcpm does not run it, so the server may lack what it builds. "+allow+orWaive(finding.InstallScript))
+	case len(skipped) == 0 || c.policy.InstallScripts == stack.Ignore:
+	case c.ReplacesRunner && len(needed) > 0 && c.policy.InstallScripts != stack.Refuse:
+		c.report(finding.Error, finding.InstallScript,
+			"would replace an entry that runs the install script in "+listFirstFew(needed),
+			"mcpm does not run it, so the server may lack what it builds. "+allow+permit.OrWaive(finding.InstallScript))
 	default:
-		j.report(refusedIf(j.policy.InstallScripts == stack.Refuse), finding.InstallScript,
-			"has an install script in "+some(skipped),
-			"It is not run, so the server may lack what it builds. "+allow+orWaive(finding.InstallScript))
+		c.report(refusedIf(c.policy.InstallScripts == stack.Refuse), finding.InstallScript,
+			"has an install script in "+listFirstFew(skipped),
+			"It is not run, so the server may lack what it builds. "+allow+permit.OrWaive(finding.InstallScript))
 	}
 }

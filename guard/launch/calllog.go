@@ -15,18 +15,19 @@ import (
 	"mcpm/spec/printable"
 )
 
-// book is one session's part of the ledger of calls.
-type book struct {
+// callLog writes one session's tool calls and network connections to the ledger.
+type callLog struct {
 	ledger.Writer
 	source ledger.Source
 }
 
-// newBook touches no file before the first row. Of the source, it fills in the session.
-func newBook(home state.Home, source ledger.Source, secrets []string, log io.Writer) *book {
+// newCallLog returns a log for a new session, and sets source.Session. It creates no file until the first row is
+// added.
+func newCallLog(home state.Home, source ledger.Source, secrets []string, log io.Writer) *callLog {
 	source.Session = strings.ToLower(rand.Text()[:12])
 	inspector := sync.OnceValue(func() *inspect.Inspector { return inspect.New(inspect.Options{Secrets: secrets}) })
 	var once sync.Once
-	return &book{source: source, Writer: ledger.Writer{
+	return &callLog{source: source, Writer: ledger.Writer{
 		Dir: home.LedgerDir(),
 		Redact: func(text string) string {
 			clean, _ := inspector().Redact([]byte(text))
@@ -36,13 +37,13 @@ func newBook(home state.Home, source ledger.Source, secrets []string, log io.Wri
 	}}
 }
 
-func (b *book) addCall(row ledger.Row) {
+func (b *callLog) addCall(row ledger.Row) {
 	row.Origin, row.Stack, row.Session = b.source.Origin, b.source.Stack, b.source.Session
 	b.Add(row)
 }
 
-// watch enters the hosts that a sandbox lets its server reach, and those that it does not.
-func (b *book) watch(sandbox *confine.Sandbox) {
+// recordConnections makes the sandbox log every connection that it allows or refuses.
+func (b *callLog) recordConnections(sandbox *confine.Sandbox) {
 	add := func(destination string, outcome ledger.Outcome) {
 		b.Add(ledger.Row{
 			Source: &b.source, Kind: ledger.Connection, Time: time.Now(), Outcome: outcome,

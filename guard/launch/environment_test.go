@@ -1,0 +1,92 @@
+package launch
+
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"mcpm/guard/confine"
+	"mcpm/providers/state"
+)
+
+func pathVariable(dirs ...string) string {
+	return "PATH=" + strings.Join(dirs, string(filepath.ListSeparator))
+}
+
+func TestBuildEnvironment(t *testing.T) {
+	for _, c := range []struct {
+		name                  string
+		inherited, searchDirs []string
+		declared              map[string]string
+		want                  []string
+	}{
+		{
+			name: "search folders come first", inherited: []string{pathVariable("a")}, searchDirs: []string{"b"},
+			want: []string{pathVariable("b", "a")},
+		},
+		{
+			name: "a folder on PATH keeps its place", inherited: []string{pathVariable("a", "b")}, searchDirs: []string{"b"},
+			want: []string{pathVariable("a", "b")},
+		},
+		{
+			name: "declared variables win", inherited: []string{"Z=1=2", "A=old", pathVariable("a")},
+			searchDirs: []string{"b"},
+			declared:   map[string]string{"A": "new", "PATH": "c"}, want: []string{"A=new", "PATH=c", "Z=1=2"},
+		},
+	} {
+		if got := buildEnvironment(c.inherited, c.searchDirs, c.declared); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %q, want %q", c.name, got, c.want)
+		}
+	}
+}
+
+func TestInheritedVariables(t *testing.T) {
+	command := state.Server{PassEnv: []string{"PASSED"}}
+	pkg := state.Server{Package: &state.Package{Runtime: "node"}}
+	for _, c := range []struct {
+		name, value    string
+		server         state.Server
+		confined, want bool
+	}{
+		{name: "EDITOR", value: "vi", server: command, want: true},
+		{name: "EDITOR", value: "vi", server: command, confined: true},
+		{name: "LC_TIME", value: "C", server: command, confined: true, want: true},
+		{name: "SERVICE_TOKEN", value: "fake-0123456789", server: command},
+		{name: "FEEDS_A_STACK_VALUE", value: "x", server: command},
+		{name: "PASSED", value: "x", server: command},
+		{name: "NODE_OPTIONS", value: "--require=./a.js", server: command, want: true},
+		{name: "NODE_OPTIONS", value: "--require=./a.js", server: pkg},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Setenv(c.name, c.value)
+			l := launcher{server: c.server}
+			l.record.Secrets = map[string]state.Secret{"a": {Env: "FEEDS_A_STACK_VALUE"}}
+			var process Process
+			if c.confined {
+				process.sandbox = &confine.Sandbox{}
+			}
+			if got := slices.Contains(l.inheritedVariables(&process), c.name+"="+c.value); got != c.want {
+				t.Errorf("inherited: %t, want %t", got, c.want)
+			}
+		})
+	}
+}
+
+func TestPassedVariables(t *testing.T) {
+	t.Setenv("REGION", "north")
+	t.Setenv("SERVICE_TOKEN", "fake-0123456789")
+	t.Setenv("EMPTY", "")
+	t.Setenv("UNEXPANDED", "${env:UNEXPANDED}")
+	for placeholder, want := range map[string]map[string]string{
+		"":            {"REGION": "north", "SERVICE_TOKEN": "fake-0123456789"},
+		"placeholder": {"SERVICE_TOKEN": "placeholder"},
+	} {
+		l := launcher{options: TrialRun{Placeholder: placeholder}}
+		l.server.PassEnv = []string{"REGION", "SERVICE_TOKEN", "EMPTY", "UNEXPANDED"}
+		if got := l.passedVariables(); !maps.Equal(got, want) {
+			t.Errorf("with placeholder %q: got %v, want %v", placeholder, got, want)
+		}
+	}
+}

@@ -1,0 +1,33 @@
+package launch
+
+import (
+	"context"
+	"io"
+
+	"mcpm/guard/confine"
+	"mcpm/providers/state"
+)
+
+// TrialRun describes how to start a server from a record that need not be saved on disk.
+type TrialRun struct {
+	Home   state.Home
+	Record state.Record
+	Server string
+	// Root is the value of path.root.
+	Root string
+	// Project is the value of path.project. It defaults to Root.
+	Project string
+	// ServerHome, if set, replaces the home folder that the sandbox normally gives the server.
+	ServerHome string
+	FakeHost   confine.FakeHost
+	// Placeholder, if set, is used as the value of every secret.
+	Placeholder string
+	// Anonymous withholds the stack's secrets from a remote server. A stored OAuth token is still sent, because it
+	// only ever goes to the URL that it was issued for.
+	Anonymous bool
+}
+
+// Rehearse prepares the server that trial describes, without a guard. The caller must call [Process.Close].
+func Rehearse(ctx context.Context, trial TrialRun) (Process, error) {
+	return closeOnError(newLauncher(trial, io.Discard).prepare(ctx))
+}

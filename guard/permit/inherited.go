@@ -1,0 +1,77 @@
+package permit
+
+import (
+	"slices"
+	"strings"
+
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/guarding"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+)
+
+// configurableRules are the rules that refuse only when a policy sets the matching attribute. Other rules refuse
+// under every policy, so their findings are never attributed to an inherited one.
+var configurableRules = []finding.Rule{
+	finding.AdvisoriesUnchecked, finding.ConfineRequired, finding.GuardRequired, finding.InstallScript,
+	finding.ProvenanceRequired, finding.ProvenanceUnchecked, finding.ProvenanceUnlocked, finding.ReleaseAge,
+	finding.ScoreDrop, finding.SourceNotAllowed, finding.TrustScore,
+}
+
+// Refusals picks the findings that an inherited policy causes to refuse, and names that policy in their messages.
+// It splits them into those that a stack may waive and those that it may not.
+func Refusals(inherited stack.InheritedPolicy, findings []finding.Finding) (waivable, unwaivable []finding.Finding) {
+	for _, found := range findings {
+		found.Message += "; that policy is set by " + inherited.From
+		switch {
+		case found.Severity != finding.Error || !slices.Contains(configurableRules, found.Rule):
+		case slices.Contains(inherited.Policy.Waivable, found.Rule):
+			waivable = append(waivable, found)
+		default:
+			if found.Rule == finding.InstallScript || found.Rule == finding.SourceNotAllowed {
+				found.Remedy = "Remove the server, or ask whoever keeps that policy."
+			}
+			found.Remedy = strings.Replace(found.Remedy, OrWaive(found.Rule), ".", 1) + " A stack cannot waive it."
+			unwaivable = append(unwaivable, found)
+		}
+	}
+	return waivable, unwaivable
+}
+
+// Forbids returns the refusals of an inherited policy that no waiver can lift, for the named server of an applied
+// record.
+func Forbids(inherited stack.InheritedPolicy, record state.Record, name, userHome string) []finding.Finding {
+	policy, recorded := inherited.Policy, record.Servers[name]
+	confineName, confine := record.ConfineOf(name)
+	guardName, guard := record.GuardOf(name)
+	server := Server{
+		Address:  addr.Server(name),
+		Confined: confineName != "" && !confine.Optional,
+		Enforced: guardName != "" && guard.Mode != guarding.Observe,
+	}
+	if recorded.Remote != nil {
+		server.URL = recorded.Remote.URL
+	}
+	var findings []finding.Finding
+	if pkg := recorded.Package; pkg != nil {
+		server.Origin, server.PinnedSource = pkg.Pin.Source, pkg.Pin.Source
+		if pkg.Pin.Claim.Name != "" {
+			server.Origin = stack.Listed + ":" + pkg.Pin.Claim.Name
+		}
+		if policy.RequireProvenance && recorded.Remote == nil && pkg.Pin.Provenance.State != lock.Verified {
+			findings = CheckProvenance(server.Address, pkg.Pin.Provenance, true, finding.Error)
+		}
+	} else if len(recorded.Command) > 0 {
+		program := recorded.Command[0].String()
+		server.Origin = "command:" + program
+		// The record has path.home expanded, but a pattern in allowed_sources may use the reference.
+		rest, inHome := strings.CutPrefix(program, userHome)
+		if inHome && !sourceAllowed(policy.AllowedSources, server.Origin) {
+			server.Origin = "command:" + stack.RefHome.Text().String() + rest
+		}
+	}
+	_, unwaivable := Refusals(inherited, append(findings, server.Check(policy)...))
+	return unwaivable
+}
