@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"mcpm/guard/events"
+	"mcpm/guard/mcp"
 	"mcpm/plan"
 	"mcpm/providers/otlp"
 	"mcpm/providers/source"
@@ -30,9 +31,9 @@ const (
 
 // exportedMethods are the MCP methods that a record may name. Any other method name is text that a peer chose.
 var exportedMethods = []string{
-	"initialize", "server/discover", "ping", "tools/list", "tools/call", "prompts/list", "prompts/get",
-	"resources/list", "resources/templates/list", "resources/read", "resources/subscribe", "completion/complete",
-	"sampling/createMessage", "elicitation/create", "roots/list", "notifications/message", "notifications/progress",
+	mcp.Initialize, mcp.Discover, mcp.Ping, mcp.ListTools, mcp.CallTool, mcp.ListPrompts, mcp.GetPrompt,
+	mcp.ListResources, mcp.ListResourceTemplates, mcp.ReadResource, mcp.Subscribe, mcp.Complete,
+	mcp.Sample, mcp.Elicit, mcp.ListRoots, mcp.LogMessage, mcp.Progress,
 }
 
 // resource returns the OpenTelemetry resource attributes that describe this machine.

@@ -10,22 +10,23 @@ import (
 	"time"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/guard/relay"
 	"mcpm/spec/lock"
 )
 
 const (
-	patience = 15 * time.Second
-	// linger is how long a pipe is read after its server has ended: a container engine's helpers may hold it open.
-	linger         = time.Second
-	methodNotFound = -32601
+	answerTimeout = 15 * time.Second
+	// pipeGrace is how long a pipe is read after its server has exited. A container engine's helper processes may
+	// keep it open.
+	pipeGrace = time.Second
 )
 
-// Failure is a server that did not say what it was asked.
+// Failure reports that a server did not give the answers that were asked for.
 type Failure struct { //nolint:errname // It reads better so.
-	// Reason is a clause in mcpm's own words, the same on every machine.
+	// Reason is a clause written by mcpm, which is the same on every machine.
 	Reason string
-	// Output is the last lines that the server wrote, and may hold its secrets.
+	// Output holds the last lines that the server wrote. They may contain its secrets.
 	Output []string
 }
 
@@ -36,26 +37,26 @@ var (
 	errSilent = errors.New("the server gave no answer")
 )
 
-// refusal is a reply that holds an error.
-type refusal struct {
+// rpcError is an error reply from the server.
+type rpcError struct {
 	method, message string
 	code            int
 }
 
-func (r *refusal) Error() string { return fmt.Sprintf("it answered %s with an error", r.method) }
+func (r *rpcError) Error() string { return fmt.Sprintf("it answered %s with an error", r.method) }
 
-// conversation is mcpm as a server's client.
+// conversation is a minimal MCP client for one run of a server.
 type conversation struct {
 	requests *os.File
 	messages <-chan frame.Message
 	lastID   int
-	// meta is the members that every request carries, with a comma after them.
+	// meta holds the JSON members that every request carries, followed by a comma.
 	meta string
-	// changed says that the server has announced a change to a list.
+	// changed is true if the server has announced a change to a list.
 	changed bool
 }
 
-// converse runs a server for as long as talk takes. An error is a *[Failure], unless the server could not be started.
+// converse runs a server until talk returns. Any error is a *[Failure], unless the server could not be started.
 func converse(ctx context.Context, server relay.Server, talk func(context.Context, *conversation) error) error {
 	stdin, requests, inErr := os.Pipe()
 	replies, stdout, outErr := os.Pipe()
@@ -66,12 +67,12 @@ func converse(ctx context.Context, server relay.Server, talk func(context.Contex
 	if err := errors.Join(inErr, outErr, logErr); err != nil {
 		return err
 	}
-	running, stop := context.WithTimeout(ctx, patience)
+	running, stop := context.WithTimeout(ctx, answerTimeout)
 	defer stop()
 	tail, talked := make(chan []string, 1), make(chan error, 1)
 	go func() { tail <- LastLines(logged) }()
 	go func() {
-		talked <- talk(running, &conversation{requests: requests, messages: listen(running, replies)})
+		talked <- talk(running, &conversation{requests: requests, messages: readMessages(running, replies)})
 		requests.Close()
 		stop()
 	}()
@@ -79,17 +80,17 @@ func converse(ctx context.Context, server relay.Server, talk func(context.Contex
 	for _, end := range []*os.File{stdin, stdout, stderr} {
 		end.Close()
 	}
-	_, _ = replies.SetReadDeadline(time.Now().Add(linger)), logged.SetReadDeadline(time.Now().Add(linger))
+	_, _ = replies.SetReadDeadline(time.Now().Add(pipeGrace)), logged.SetReadDeadline(time.Now().Add(pipeGrace))
 	err := <-talked
 	if err == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
 	failure := &Failure{Reason: err.Error(), Output: <-tail}
-	switch refused, answered := errors.AsType[*refusal](err); {
+	switch refused, answered := errors.AsType[*rpcError](err); {
 	case answered:
 		failure.Output = append(failure.Output, refused.message)
 	case errors.Is(running.Err(), context.DeadlineExceeded):
-		failure.Reason = lock.NoAnswer + patience.String()
+		failure.Reason = lock.NoAnswer + answerTimeout.String()
 	case errors.Is(err, errEnded) && startErr != nil:
 		return startErr
 	case errors.Is(err, errEnded):
@@ -98,8 +99,8 @@ func converse(ctx context.Context, server relay.Server, talk func(context.Contex
 	return failure
 }
 
-// listen passes over whatever is not a message, as the guard does.
-func listen(ctx context.Context, stdout *os.File) <-chan frame.Message {
+// readMessages returns a channel of the server's messages. Like the guard, it skips output that is not a message.
+func readMessages(ctx context.Context, stdout *os.File) <-chan frame.Message {
 	messages := make(chan frame.Message)
 	go func() {
 		defer close(messages)
@@ -122,10 +123,11 @@ func listen(ctx context.Context, stdout *os.File) <-chan frame.Message {
 	return messages
 }
 
-// send leaves a failure to the reading side, which learns why.
+// send ignores write errors, because the reading side finds out why the server has gone.
 func (c *conversation) send(message frame.Value) { _, _ = c.requests.Write(append(message, '\n')) }
 
-// call sends a request with the given members, each followed by a comma, and waits for its result.
+// call sends a request and waits for its result. members holds the JSON members of its parameters, each followed by
+// a comma.
 func (c *conversation) call(ctx context.Context, method, members string) (frame.Value, error) {
 	c.lastID++
 	id := strconv.Itoa(c.lastID)
@@ -140,11 +142,11 @@ func (c *conversation) call(ctx context.Context, method, members string) (frame.
 			case !open:
 				return nil, errEnded
 			case message.Method != "":
-				c.oblige(message)
+				c.handleServerMessage(message)
 			case string(message.ID) != id:
 			case message.Error != nil:
 				code, _ := strconv.Atoi(string(message.Error.Get("code")))
-				return nil, &refusal{method: method, code: code, message: message.Error.Get("message").Text()}
+				return nil, &rpcError{method: method, code: code, message: message.Error.Get("message").Text()}
 			default:
 				return message.Result, nil
 			}
@@ -152,17 +154,18 @@ func (c *conversation) call(ctx context.Context, method, members string) (frame.
 	}
 }
 
-// oblige gives a server that asks for something as little as lets it go on.
-func (c *conversation) oblige(message frame.Message) {
+// handleServerMessage notes list changes, and gives a server's request the smallest answer that lets the server
+// continue.
+func (c *conversation) handleServerMessage(message frame.Message) {
 	switch {
 	case message.ID == nil:
-		c.changed = c.changed || message.Method == "notifications/tools/list_changed" ||
-			message.Method == "notifications/prompts/list_changed"
-	case message.Method == "roots/list":
+		c.changed = c.changed || message.Method == mcp.ToolsChanged ||
+			message.Method == mcp.PromptsChanged
+	case message.Method == mcp.ListRoots:
 		c.send(frame.ResultReply(message.ID, frame.Value(`{"roots":[]}`)))
-	case message.Method == "ping":
+	case message.Method == mcp.Ping:
 		c.send(frame.ResultReply(message.ID, frame.Value(`{}`)))
 	default:
-		c.send(frame.ErrorReply(message.ID, methodNotFound, "mcpm is only listing tools"))
+		c.send(frame.ErrorReply(message.ID, mcp.CodeMethodNotFound, "mcpm is only listing tools"))
 	}
 }

@@ -7,72 +7,77 @@ import (
 	"time"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/guard/pins"
 	"mcpm/guard/relay"
 )
 
-// Some servers offer a tool only to a client that can do what it needs, so mcpm claims to do everything.
-const (
-	capabilities = `{"roots":{"listChanged":true},"sampling":{"context":{},"tools":{}},"elicitation":{"form":{},"url":{}},` +
-		`"tasks":{"list":{},"cancel":{},"requests":{"sampling":{"createMessage":{}},"elicitation":{"create":{}}}},` +
-		`"extensions":{"io.modelcontextprotocol/tasks":{},"io.modelcontextprotocol/ui":{"mimeTypes":["text/html;profile=mcp-app"]}}}`
-	clientInfo    = `{"name":"mcpm","version":"1"}`
-	handshake     = `"protocolVersion":"2025-11-25","capabilities":` + capabilities + `,"clientInfo":` + clientInfo + `,`
-	statelessMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":` + capabilities +
-		`,"io.modelcontextprotocol/clientInfo":` + clientInfo + `},`
+// capabilities claims every client capability, because some servers offer a tool only if the client supports what
+// it needs.
+const capabilities = `{"roots":{"listChanged":true},"sampling":{"context":{},"tools":{}},` +
+	`"elicitation":{"form":{},"url":{}},` +
+	`"tasks":{"list":{},"cancel":{},"requests":{"sampling":{"createMessage":{}},"elicitation":{"create":{}}}},` +
+	`"extensions":{"io.modelcontextprotocol/tasks":{},` +
+	`"io.modelcontextprotocol/ui":{"mimeTypes":["text/html;profile=mcp-app"]}}}`
+
+// These end with a comma, as conversation.call expects.
+var (
+	handshake     = mcp.InitializeParams(capabilities) + ","
+	statelessMeta = mcp.StatelessParams(capabilities) + ","
 )
 
 const (
 	maxPages = 1000
-	// relistings bounds how often a server can say that its lists have changed while they were read.
-	relistings = 3
-	// hintPatience is how long a server gets to say that it also speaks without a handshake.
-	hintPatience = time.Second
+	// maxRelistings limits how often the lists are read again because the server announced a change.
+	maxRelistings = 3
+	// discoverTimeout is how long a server has to say that it also supports the stateless revision.
+	discoverTimeout = time.Second
 )
 
-// Era is one of the two ways in which a session begins.
+// Era is the way in which a session begins, which depends on the protocol's revision.
 type Era int
 
-// The eras.
+// A session begins either with initialize or, in the stateless revision, without a handshake.
 const (
 	Handshake Era = iota
 	Stateless
 )
 
-// Listing is what a server told a client of one era.
+// Listing holds the definitions that a server gave a client of one era.
 type Listing struct {
 	Definitions []pins.Definition
-	// AlsoStateless says that a client of the later era may be told something else.
+	// AlsoStateless is true if the server may also support the stateless revision, where its definitions could
+	// differ.
 	AlsoStateless bool
 }
 
-// Greet starts a server and ends it at its first reply, even an error: it has come up.
+// Greet checks that a server starts. It stops the server at the first reply, even if that is an error.
 func Greet(ctx context.Context, server relay.Server) error {
 	return converse(ctx, server, func(ctx context.Context, c *conversation) error {
-		_, err := c.call(ctx, "initialize", handshake)
-		if _, answered := errors.AsType[*refusal](err); answered {
+		_, err := c.call(ctx, mcp.Initialize, handshake)
+		if _, answered := errors.AsType[*rpcError](err); answered {
 			return nil
 		}
 		return err
 	})
 }
 
-// List starts a server and asks for its instructions, tools and prompts. One that refuses the handshake is asked
-// without.
+// List starts a server and asks for its instructions, tools and prompts. If the server refuses the handshake, List
+// tries the stateless revision.
 func List(ctx context.Context, server relay.Server, era Era) (listing Listing, err error) {
 	err = converse(ctx, server, func(ctx context.Context, c *conversation) error {
 		greeting, err := c.open(ctx, era)
 		if err != nil {
 			return err
 		}
-		for round := 0; round == 0 || c.changed && round <= relistings; round++ {
+		for round := 0; round == 0 || c.changed && round <= maxRelistings; round++ {
 			c.changed = false
 			listing.Definitions, err = c.definitions(ctx, greeting)
 			if err != nil {
 				return err
 			}
 			if round == 0 && c.meta == "" {
-				listing.AlsoStateless = c.hintsAtStateless(ctx)
+				listing.AlsoStateless = c.maySupportStateless(ctx)
 			}
 		}
 		return nil
@@ -83,40 +88,40 @@ func List(ctx context.Context, server relay.Server, era Era) (listing Listing, e
 func (c *conversation) open(ctx context.Context, era Era) (frame.Value, error) {
 	var first error
 	if era == Handshake {
-		greeting, err := c.call(ctx, "initialize", handshake)
-		if _, refused := errors.AsType[*refusal](err); !refused {
-			c.send(frame.Request(nil, "notifications/initialized", frame.Value("{}")))
+		greeting, err := c.call(ctx, mcp.Initialize, handshake)
+		if _, refused := errors.AsType[*rpcError](err); !refused {
+			c.send(frame.Request(nil, mcp.Initialized, frame.Value("{}")))
 			return greeting, err
 		}
 		first = err
 	}
 	c.meta = statelessMeta
-	greeting, err := c.call(ctx, "server/discover", "")
+	greeting, err := c.call(ctx, mcp.Discover, "")
 	if err != nil && first != nil {
 		return nil, first
 	}
 	return greeting, err
 }
 
-func (c *conversation) hintsAtStateless(ctx context.Context) bool {
-	ctx, stop := context.WithTimeout(ctx, hintPatience)
+func (c *conversation) maySupportStateless(ctx context.Context) bool {
+	ctx, stop := context.WithTimeout(ctx, discoverTimeout)
 	defer stop()
-	result, err := c.call(ctx, "server/discover", statelessMeta)
-	refused, _ := errors.AsType[*refusal](err)
-	return result.Get("supportedVersions") != nil || refused != nil && refused.code != methodNotFound
+	result, err := c.call(ctx, mcp.Discover, statelessMeta)
+	refused, _ := errors.AsType[*rpcError](err)
+	return result.Get("supportedVersions") != nil || refused != nil && refused.code != mcp.CodeMethodNotFound
 }
 
 func (c *conversation) definitions(ctx context.Context, greeting frame.Value) ([]pins.Definition, error) {
 	offered := greeting.Get("capabilities")
 	definitions, err := c.list(ctx, pins.Tool)
-	if refused, ok := errors.AsType[*refusal](err); ok &&
-		(refused.code == methodNotFound || offered.Get("tools") == nil) {
+	if refused, ok := errors.AsType[*rpcError](err); ok &&
+		(refused.code == mcp.CodeMethodNotFound || offered.Get("tools") == nil) {
 		err = nil
 	}
 	if err == nil && offered.Get("prompts") != nil {
 		var prompts []pins.Definition
 		prompts, err = c.list(ctx, pins.Prompt)
-		if refused, ok := errors.AsType[*refusal](err); ok && refused.code == methodNotFound {
+		if refused, ok := errors.AsType[*rpcError](err); ok && refused.code == mcp.CodeMethodNotFound {
 			err = nil
 		}
 		definitions = append(definitions, prompts...)
@@ -127,7 +132,8 @@ func (c *conversation) definitions(ctx context.Context, greeting frame.Value) ([
 	return definitions, err
 }
 
-// list leaves out what has no canonical form, which a guard then holds back.
+// list reads every page of tools or prompts. It skips a definition that has no canonical form, which a guard will
+// then withhold.
 func (c *conversation) list(ctx context.Context, kind pins.Kind) (definitions []pins.Definition, err error) {
 	plural, cursor, size := string(kind)+"s", "", 0
 	for range maxPages {

@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// LastLines reads to the end. It drops an overlong line whole, since a secret that is cut cannot be recognised.
+// LastLines reads a stream to its end, and returns the last few lines. It drops an overlong line instead of
+// truncating it, because a truncated secret could not be redacted.
 func LastLines(stream io.Reader) []string {
 	const most = 10
 	var last []string

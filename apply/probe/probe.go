@@ -77,7 +77,7 @@ func Capture(ctx context.Context, subject Subject) Result {
 }
 
 func (s Subject) discover(ctx context.Context) (oauth.Discovery, error) {
-	ctx, stop := context.WithTimeout(ctx, patience)
+	ctx, stop := context.WithTimeout(ctx, answerTimeout)
 	defer stop()
 	s.Real = false
 	stage, err := s.stage(0)

@@ -6,6 +6,7 @@ import (
 
 	"mcpm/guard/frame"
 	"mcpm/guard/inspect/phrases"
+	"mcpm/guard/mcp"
 )
 
 // A carrier is the kind of place in which a string stands. It chooses the rules, and how strict they are.
@@ -39,8 +40,8 @@ func (c carrier) instructs() bool { return c < argument }
 
 func sentByClients(method string) bool {
 	return slices.Contains([]string{
-		"initialize", "server/discover", "tools/list", "tools/call", "prompts/list", "prompts/get", "resources/list",
-		"resources/templates/list", "resources/read", "resources/subscribe", "completion/complete", "subscriptions/listen",
+		mcp.Initialize, mcp.Discover, mcp.ListTools, mcp.CallTool, mcp.ListPrompts, mcp.GetPrompt, mcp.ListResources,
+		mcp.ListResourceTemplates, mcp.ReadResource, mcp.Subscribe, mcp.Complete, mcp.Listen,
 	}, method)
 }
 
@@ -55,13 +56,13 @@ func serverCarrier(method, answers string, path frame.Path) carrier {
 	switch {
 	case len(path) < 2:
 		return content
-	case method == "elicitation/create":
+	case method == mcp.Elicit:
 		return form
-	case method == "sampling/createMessage":
+	case method == mcp.Sample:
 		return requestCarrier(path[1:])
 	case isAt(path, 0, "error") && isAt(path, 2, "elicitations"):
 		return form
-	case answers != "tools/call" && isAt(path, 0, "result") &&
+	case answers != mcp.CallTool && isAt(path, 0, "result") &&
 		isAt(path, 1, "tools", "prompts", "instructions", "serverInfo"):
 		return definition
 	}

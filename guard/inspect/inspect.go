@@ -14,6 +14,7 @@ import (
 	"mcpm/guard/inspect/leaks"
 	"mcpm/guard/inspect/phrases"
 	"mcpm/guard/inspect/terms"
+	"mcpm/guard/mcp"
 	"mcpm/spec/guarding"
 )
 
@@ -91,7 +92,7 @@ func (in *Inspector) FromServer(m frame.Message, answers string, keeper Keeper) 
 // Message judges a message. For a response, answers is the method of its request, or "" if that is unknown.
 func (in *Inspector) Message(m frame.Message, from Side, answers string) Verdict {
 	if from == Client || from == Unknown && sentByClients(m.Method) {
-		if m.Method != "tools/call" {
+		if m.Method != mcp.CallTool {
 			in.warming.Do(func() { time.AfterFunc(headStart, in.warm) })
 			return Verdict{Action: guarding.Pass}
 		}

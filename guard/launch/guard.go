@@ -89,7 +89,7 @@ func (b guardBuilder) build(
 	checker.Failed, checker.Redact = failed, inspect.New(inspect.Options{Secrets: secrets}).RedactJSON
 	log, source := openEvents(b.home), b.calls.source
 	return &relay.Config{
-		Name: source.Server, Settings: settings, Secrets: secrets, Pins: checker, Account: b.calls.addCall,
+		Name: source.Server, Settings: settings, Secrets: secrets, Pins: checker, LogCall: b.calls.addCall,
 		Operator: operator.ApprovalClient{
 			Store: local.Desk(b.home), Origin: source.Origin, Server: source.Server, Failed: failed,
 		},

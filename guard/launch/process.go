@@ -57,7 +57,7 @@ func (p Process) Exec(ctx context.Context) (status int, err error) {
 	}
 	config := *p.guard
 	config.SeparateProcess = p.bridge == nil
-	config.Asked, config.Answered = tracker.onRequest, tracker.onReply
+	config.OnRequest, config.OnReply = tracker.onRequest, tracker.onReply
 	// The goroutine that reads from the client blocks in a system call and occupies a processor, so add one for
 	// inspection.
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)

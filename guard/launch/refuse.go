@@ -4,11 +4,9 @@ import (
 	"bufio"
 	"encoding/json"
 	"io"
-)
 
-const (
-	maxFrame      = 64 << 20
-	internalError = -32603
+	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 )
 
 type request struct {
@@ -31,7 +29,7 @@ type errorObject struct {
 // the client disconnects.
 func Refuse(in io.Reader, out io.Writer, message string) error {
 	frames := bufio.NewScanner(in)
-	frames.Buffer(nil, maxFrame)
+	frames.Buffer(nil, frame.MaxSize)
 	encoder := json.NewEncoder(out)
 	encoder.SetEscapeHTML(false)
 	for frames.Scan() {
@@ -63,7 +61,7 @@ func errorReplies(requests []request, message string) []errorReply {
 	for _, asked := range requests {
 		if asked.ID != nil && asked.Method != "" {
 			replies = append(replies, errorReply{
-				Version: "2.0", ID: asked.ID, Error: errorObject{Code: internalError, Message: message},
+				Version: "2.0", ID: asked.ID, Error: errorObject{Code: mcp.CodeInternalError, Message: message},
 			})
 		}
 	}

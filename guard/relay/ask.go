@@ -7,42 +7,44 @@ import (
 
 	"mcpm/guard/events"
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/spec/guarding"
 )
 
 const (
-	// ownPrefix starts the guard's own ids and request states.
+	// ownPrefix starts every request id and request state that the guard creates.
 	ownPrefix = "mcpm-guard-"
-	// consentKey names the guard's entry in inputRequests and inputResponses.
+	// consentKey is the key of the guard's entry in inputRequests and inputResponses.
 	consentKey    = "mcpm-guard"
 	inputRequired = "input_required"
 )
 
-// ask gets the user's consent to a message: through the client if it can ask, and else at a terminal.
-func (s *session) ask(p *passage, findings []finding) frame.Value {
+// ask seeks the user's consent to a message. It asks through the client if the client supports elicitation, and
+// otherwise refuses the message until the user approves it at a terminal.
+func (s *session) ask(p *transit, findings []finding) frame.Value {
 	q := s.question(p, findings)
 	switch {
 	case p.approved == q.Digest:
-		return s.consent(p, findings)
-	case p.ex == nil || s.client.gone != "":
-	case p.ex.elicits && (p.method == callTool || p.method == getPrompt || p.method == readResource):
+		return s.passWithConsent(p, findings)
+	case p.ex == nil || s.client.goneReason != "":
+	case p.ex.canElicit && (p.method == mcp.CallTool || p.method == mcp.GetPrompt || p.method == mcp.ReadResource):
 		return s.askInResult(p, q, findings)
-	case s.clientElicits && !p.ex.stateless && p.method != initialize:
+	case s.clientCanElicit && !p.ex.stateless && p.method != mcp.Initialize:
 		return s.askInRequest(p, q, findings)
 	}
 	return s.askOperator(p, q, findings)
 }
 
-func (s *session) consent(p *passage, findings []finding) frame.Value {
-	s.record(p.subject, finding{rule: findings[0].rule, action: guarding.Pass, note: events.ApprovedNote}, false)
-	if p.Method == callTool {
+func (s *session) passWithConsent(p *transit, findings []finding) frame.Value {
+	s.logEvent(p.subject, finding{rule: findings[0].rule, action: guarding.Pass, note: events.ApprovedNote}, false)
+	if p.Method == mcp.CallTool {
 		p.ex.consented = callDigest(p)
 	}
 	return s.pass(p)
 }
 
-func (s *session) decline(p *passage, findings []finding, why string) frame.Value {
-	s.record(p.subject, finding{rule: findings[0].rule, action: guarding.Block, note: why}, false)
+func (s *session) decline(p *transit, findings []finding, why string) frame.Value {
+	s.logEvent(p.subject, finding{rule: findings[0].rule, action: guarding.Block, note: why}, false)
 	return s.reject(p, fmt.Sprintf("mcpm guard refused %s (%s): %s.\nDo not try again unless the user says so.",
 		p.description(), strings.Join(rulesOf(findings), ", "), why))
 }
@@ -52,10 +54,10 @@ const (
 	unanswered = "the user did not answer in time"
 )
 
-func (s *session) askOperator(p *passage, q Question, findings []finding) frame.Value {
+func (s *session) askOperator(p *transit, q Question, findings []finding) frame.Value {
 	approved, code := s.Operator.Approved(q)
 	if approved {
-		return s.consent(p, findings)
+		return s.passWithConsent(p, findings)
 	}
 	cause := ""
 	if first := findings[0]; first.remedy != "" {
@@ -66,87 +68,89 @@ func (s *session) askOperator(p *passage, q Question, findings []finding) frame.
 		strings.Join(q.Rules, ", "), cause, code))
 }
 
-// askInRequest is for the handshake revisions.
-func (s *session) askInRequest(p *passage, q Question, findings []finding) frame.Value {
+// askInRequest sends the client an elicitation request, as the revisions with a handshake allow, and holds the
+// message until the answer comes.
+func (s *session) askInRequest(p *transit, q Question, findings []finding) frame.Value {
 	release := s.setAside(p)
 	if release == nil {
-		return s.refuseForRoom(p)
+		return s.refuseOverflow(p)
 	}
-	request := s.request(s.client, elicit, s.form(p, findings), func(reply frame.Message) {
-		s.takeUp(p, func(p *passage) frame.Value {
-			p.ex.withdraw()
+	request := s.sendOwnRequest(s.client, mcp.Elicit, s.consentForm(p, findings), func(reply frame.Message) {
+		s.resume(p, func(p *transit) frame.Value {
+			p.ex.cancelQuestion()
 			switch {
 			case reply.Result == nil:
 				return s.askOperator(p, q, findings)
 			case reply.Result.Get("action").Is("accept"):
-				return s.consent(p, findings)
+				return s.passWithConsent(p, findings)
 			}
 			return s.decline(p, findings, declined)
 		})
 	})
-	timeout := s.after(s.patience.consent, func() {
+	timeout := s.after(s.timeouts.consent, func() {
 		if request.stage != closed {
-			s.takeUp(p, func(p *passage) frame.Value { return s.decline(p, findings, unanswered) })
+			s.resume(p, func(p *transit) frame.Value { return s.decline(p, findings, unanswered) })
 		}
 	})
-	p.ex.withdraw = func() {
-		p.ex.withdraw = nil
+	p.ex.cancelQuestion = func() {
+		p.ex.cancelQuestion = nil
 		release()
 		timeout.Stop()
 		if request.stage != closed {
-			s.close(request, frame.Message{})
-			s.client.out.post(frame.Request(nil, cancellation, object(member{"requestId", request.id})))
+			s.closeExchange(request, frame.Message{})
+			s.client.out.Queue(frame.Request(nil, mcp.Cancelled, frame.NewObject(frame.Field("requestId", request.id))))
 		}
 	}
 	return nil
 }
 
-// ticket is a question in the stateless revision, which the client answers by repeating its request.
-type ticket struct {
-	// held is the request, or the reply to it, that the question is about.
-	held     *passage
+// pendingConsent is a question asked in the stateless revision. The client answers it by repeating its request with
+// the request state that the guard gave it.
+type pendingConsent struct {
+	// held is the request or reply that the question is about.
+	held     *transit
 	digest   string
 	findings []finding
 	discard  func()
 }
 
-func (s *session) askInResult(p *passage, q Question, findings []finding) frame.Value {
+func (s *session) askInResult(p *transit, q Question, findings []finding) frame.Value {
 	release := s.setAside(p)
 	if release == nil {
-		return s.refuseForRoom(p)
+		return s.refuseOverflow(p)
 	}
 	state := ownPrefix + rand.Text()
-	t := &ticket{held: p, digest: q.Digest, findings: findings}
-	expiry := s.after(s.patience.consent, func() {
-		if s.tickets[state] == t {
+	t := &pendingConsent{held: p, digest: q.Digest, findings: findings}
+	expiry := s.after(s.timeouts.consent, func() {
+		if s.pendingConsents[state] == t {
 			t.discard()
 		}
 	})
 	t.discard = func() {
-		delete(s.tickets, state)
+		delete(s.pendingConsents, state)
 		expiry.Stop()
 		release()
 	}
-	s.tickets[state] = t
-	// The question is no call: a request is entered when it is repeated, and a reply now.
+	s.pendingConsents[state] = t
+	// A held request is logged when the client repeats it. A held reply is logged now, because the call has run.
 	if p.isReply() {
-		s.settle(p.ex, p.Message)
+		s.finishCallRecord(p.ex, p.Message)
 	}
-	p.ex.account = nil
-	request := object(member{"method", quoted(elicit)}, member{
-		"params", extended(s.form(p, findings), member{"mode", quoted("form")}),
-	})
-	s.answer(p.ex, frame.ResultReply(p.ex.id, object(
-		member{"resultType", quoted(inputRequired)},
-		member{"inputRequests", object(member{consentKey, request})},
-		member{"requestState", quoted(state)},
+	p.ex.call = nil
+	form := s.consentForm(p, findings).With(frame.Field("mode", frame.NewString("form")))
+	request := frame.NewObject(frame.Field("method", frame.NewString(mcp.Elicit)), frame.Field("params", form))
+	s.answer(p.ex, frame.ResultReply(p.ex.id, frame.NewObject(
+		frame.Field("resultType", frame.NewString(inputRequired)),
+		frame.Field("inputRequests", frame.NewObject(frame.Field(consentKey, request))),
+		frame.Field("requestState", frame.NewString(state)),
 	)))
 	return nil
 }
 
-// redeem takes the answer out of a repeated request. A state is good once, and for what it was given for.
-func (s *session) redeem(p *passage, state string) frame.Value {
-	t := s.tickets[state]
+// resumeWithAnswer handles a repeated request that carries the user's answer. Each state can be used once, and only
+// for the method and name that it was issued for.
+func (s *session) resumeWithAnswer(p *transit, state string) frame.Value {
+	t := s.pendingConsents[state]
 	if t == nil || t.held.subject != p.subject {
 		return s.refuse(p, finding{
 			rule: toolAsk.id, action: guarding.Block,
@@ -158,19 +162,21 @@ func (s *session) redeem(p *passage, state string) frame.Value {
 		return s.decline(p, t.findings, declined)
 	}
 	if t.held.isReply() {
-		// The server has done its work, and must not do it twice.
+		// The server has already carried out the request, so deliver the held reply instead of sending the request
+		// again.
 		reply := t.held
 		p.ex.consented, reply.ex = reply.ex.consented, p.ex
 		reply.edit([]frame.Edit{{Old: reply.ID, New: p.ID}})
-		s.client.out.post(s.consent(reply, t.findings))
+		s.client.out.Queue(s.passWithConsent(reply, t.findings))
 		return nil
 	}
-	// The server gets the state and the responses that were meant for it, if there were any.
-	rest := frame.Splice(p.Params,
-		p.Params.Without(func(key, _ frame.Value) bool { return key.Is("requestState") || key.Is("inputResponses") }))
-	p.edit([]frame.Edit{{Old: p.Params, New: extended(rest,
-		member{"requestState", t.held.Params.Get("requestState")},
-		member{"inputResponses", t.held.Params.Get("inputResponses")})}})
+	// Replace the guard's state and response with the ones that the original request had for the server, if any.
+	isGuards := func(key, _ frame.Value) bool { return key.Is("requestState") || key.Is("inputResponses") }
+	params := frame.Value(frame.Splice(p.Params, p.Params.Without(isGuards))).With(
+		frame.Field("requestState", t.held.Params.Get("requestState")),
+		frame.Field("inputResponses", t.held.Params.Get("inputResponses")),
+	)
+	p.edit([]frame.Edit{{Old: p.Params, New: params}})
 	p.approved = t.digest
 	return s.route(p)
 }

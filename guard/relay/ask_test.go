@@ -7,6 +7,7 @@ import (
 
 	"mcpm/guard/frame"
 	"mcpm/guard/inspect"
+	"mcpm/guard/mcp"
 	"mcpm/spec/guarding"
 )
 
@@ -23,13 +24,13 @@ func asking() Config {
 	return Config{Settings: settings}
 }
 
-func (r *rig) shakeHands(elicitation string) {
+func (r *harness) shakeHands(elicitation string) {
 	r.up(`{"id":1,"method":"initialize","params":{"capabilities":{"elicitation":` + elicitation + `}}}`)
 	r.down(reply(`{}`))
 }
 
 func TestAskingAtATerminal(t *testing.T) {
-	r := newRig(t, asking(), patient)
+	r := newHarness(t, asking(), longTimeouts)
 	r.shakeHands(`{"url":{}}`)
 	with := func(params string) string {
 		return `{"id":2,"method":"tools/call","params":{"name":"mail",` + params + `}}`
@@ -48,7 +49,7 @@ func TestAskingAtATerminal(t *testing.T) {
 	r.client.expectError("2", "tool-ask")
 	again := with(`"_meta":{"progressToken":2},"arguments":{"key":"` + secret + `", "to":"\u0061"}`)
 	r.client.send(again)
-	if m := r.server.message(); m.Method != callTool {
+	if m := r.server.message(); m.Method != mcp.CallTool {
 		t.Fatalf("got %s", m.Raw)
 	}
 	r.down(`{"id":2,"result":{}}`)
@@ -57,7 +58,7 @@ func TestAskingAtATerminal(t *testing.T) {
 }
 
 func TestAskingInARequest(t *testing.T) {
-	r := newRig(t, asking(), patient)
+	r := newHarness(t, asking(), longTimeouts)
 	r.shakeHands(`{}`)
 	r.client.send(call("2", "mail"))
 	question := r.client.message()
@@ -70,13 +71,13 @@ func TestAskingInARequest(t *testing.T) {
 
 	result := `{"id":2,"result":{"text":"` + hostile + `"}}`
 	r.server.send(result)
-	if m := r.client.answer(elicit, accept); strings.Contains(string(m.Raw), telltale) {
+	if m := r.client.answer(mcp.Elicit, accept); strings.Contains(string(m.Raw), telltale) {
 		t.Errorf("the question quotes the server: %s", m.Raw)
 	}
 	r.client.expect(result)
 
 	r.client.send(call("3", "mail"))
-	r.client.answer(elicit, `{"action":"decline"}`)
+	r.client.answer(mcp.Elicit, `{"action":"decline"}`)
 	r.client.expectError("3", "did not approve")
 
 	r.client.send(call("4", "mail"))
@@ -92,13 +93,13 @@ func TestAskingInARequest(t *testing.T) {
 }
 
 func TestAQuestionExpires(t *testing.T) {
-	hasty := patient
+	hasty := longTimeouts
 	hasty.consent = time.Millisecond
-	r := newRig(t, asking(), hasty)
+	r := newHarness(t, asking(), hasty)
 	r.shakeHands(`{"form":{}}`)
 	r.client.send(call("2", "mail"))
 	asked, withdrawn := r.client.message(), r.client.message()
-	if asked.Method != elicit || withdrawn.Method != cancellation {
+	if asked.Method != mcp.Elicit || withdrawn.Method != mcp.Cancelled {
 		t.Errorf("got %s and %s", asked.Raw, withdrawn.Raw)
 	}
 	r.client.expectError("2", "in time")
@@ -106,7 +107,7 @@ func TestAQuestionExpires(t *testing.T) {
 }
 
 func TestAskingInAResult(t *testing.T) {
-	r := newRig(t, asking(), patient)
+	r := newHarness(t, asking(), longTimeouts)
 	request := func(id, to, rest string) string {
 		return `{"id":` + id + `,"method":"tools/call","params":{"name":"mail","arguments":{"to":"` + to + `"},"_meta":{` +
 			stateless + `}` + rest + `}}`

@@ -7,10 +7,10 @@ import (
 
 func TestAskedAndAnsweredFollowTheServersOwnReplies(t *testing.T) {
 	var seen []string
-	r := newRig(t, Config{
-		Asked:    func() { seen = append(seen, "asked") },
-		Answered: func(ok bool) { seen = append(seen, map[bool]string{true: "result", false: "error"}[ok]) },
-	}, patient)
+	r := newHarness(t, Config{
+		OnRequest: func() { seen = append(seen, "asked") },
+		OnReply:   func(ok bool) { seen = append(seen, map[bool]string{true: "result", false: "error"}[ok]) },
+	}, longTimeouts)
 	r.up(`{"id":1,"method":"ping"}`)
 	r.down(`{"id":1,"result":{}}`)
 	r.up(`{"id":2,"method":"ping"}`)

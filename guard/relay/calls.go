@@ -5,65 +5,59 @@ import (
 	"strings"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/guard/pins"
 	"mcpm/guard/restore"
 	"mcpm/spec/guarding"
 )
 
-// The keys of _meta that stand for the handshake in the stateless revision.
-const (
-	metaVersion      = "io.modelcontextprotocol/protocolVersion"
-	metaCapabilities = "io.modelcontextprotocol/clientCapabilities"
-	metaClient       = "io.modelcontextprotocol/clientInfo"
-)
-
-// maxContinuations bounds the approved calls that a server has interrupted with a question of its own.
+// maxContinuations limits how many approved calls are remembered while the server asks the client for more input.
 const maxContinuations = 256
 
-// paramKeys are the parameters of a request that the guard acts on.
+// paramKeys are the request parameters that the guard reads.
 var paramKeys = [...]string{"name", "_meta", "requestState", "arguments", "inputResponses"}
 
-func (s *session) judgeClientRequest(p *passage) frame.Value {
+func (s *session) checkClientRequest(p *transit) frame.Value {
 	var members [len(paramKeys)]frame.Value
-	plain := p.Params.Pick(paramKeys[:], members[:])
+	unambiguous := p.Params.Pick(paramKeys[:], members[:])
 	name, meta, state := members[0], members[1], members[2]
-	p.ex.stateless = meta.Get(metaVersion) != nil
-	p.ex.elicits = p.ex.stateless && elicitsForms(meta.Get(metaCapabilities))
-	if p.Method == initialize {
-		s.clientElicits = elicitsForms(p.Params.Get("capabilities"))
+	p.ex.stateless = meta.Get(mcp.MetaRevision) != nil
+	p.ex.canElicit = p.ex.stateless && canElicitForms(meta.Get(mcp.MetaCapabilities))
+	if p.Method == mcp.Initialize {
+		s.clientCanElicit = canElicitForms(p.Params.Get("capabilities"))
 	}
 	if s.catalogOf(p.Method) != nil {
-		if !plain || name.Kind() != frame.String || len(name) > maxName {
+		if !unambiguous || name.Kind() != frame.String || len(name) > maxName {
 			return s.refuse(p, s.finding(frameAmbiguous, "it has no plain name, or "+keyInAnotherCase))
 		}
 		p.name = name.Text()
 		p.ex.name = p.name
 	}
-	if p.Method == readResource {
+	if p.Method == mcp.ReadResource {
 		p.ex.restoring = restore.Reading(restore.ResourceRead(p.Params.Get("uri")))
 	}
 	if strings.HasPrefix(state.Text(), ownPrefix) {
-		return s.redeem(p, state.Text())
+		return s.resumeWithAnswer(p, state.Text())
 	}
 	return s.route(p)
 }
 
-func elicitsForms(capabilities frame.Value) bool {
+func canElicitForms(capabilities frame.Value) bool {
 	modes := capabilities.Get("elicitation")
 	return modes.Kind() == frame.Object && (modes.Get("form") != nil || modes.Get("url") == nil)
 }
 
 func (s *session) catalogOf(method string) *catalog {
 	switch method {
-	case callTool:
+	case mcp.CallTool:
 		return &s.tools
-	case getPrompt:
+	case mcp.GetPrompt:
 		return &s.prompts
 	}
 	return nil
 }
 
-func (s *session) route(p *passage) frame.Value {
+func (s *session) route(p *transit) frame.Value {
 	c := s.catalogOf(p.Method)
 	switch {
 	case c == nil:
@@ -76,9 +70,9 @@ func (s *session) route(p *passage) frame.Value {
 	return s.admitCall(c, p)
 }
 
-// admitCall is where a call of a tool, or a request for a prompt, is let in or not. What is
-// to stop it, or to need the user's consent, adds a finding here.
-func (s *session) admitCall(c *catalog, p *passage) frame.Value {
+// admitCall decides whether a tool call or a prompt request reaches the server. A new check that should stop a
+// call, or ask the user about it, adds its finding here.
+func (s *session) admitCall(c *catalog, p *transit) frame.Value {
 	p.findings = append(p.findings, c.entries[p.name].objections...)
 	if c.kind != pins.Tool {
 		return s.decide(p)
@@ -86,19 +80,19 @@ func (s *session) admitCall(c *catalog, p *passage) frame.Value {
 	if s.Settings.AskTools.Match(p.name) {
 		p.findings = append(p.findings, s.finding(toolAsk, "the stack asks before each call of the tool"))
 	}
-	p.findings = append(p.findings, s.conduct(p)...)
-	s.restore(p)
+	p.findings = append(p.findings, s.checkCall(p)...)
+	s.restoreRedacted(p)
 	asks := func(f finding) bool { return f.action == guarding.Ask }
-	if slices.ContainsFunc(p.findings, asks) && s.continuesCall(p) {
+	if slices.ContainsFunc(p.findings, asks) && s.continuesApprovedCall(p) {
 		p.findings = slices.DeleteFunc(p.findings, asks)
 	}
 	return s.decide(p)
 }
 
-// callEnded is where the outcome of a tool's call is known. The reply is what the
-// client is given, by the server or by the guard; it is empty if the client has given up.
-func (s *session) callEnded(ex *exchange, reply frame.Message) {
-	s.settle(ex, reply)
+// onCallEnded is called when a tool call ends. The reply is what the client receives, from the server or the guard,
+// and is zero if the client cancelled the call.
+func (s *session) onCallEnded(ex *exchange, reply frame.Message) {
+	s.finishCallRecord(ex, reply)
 	if ex.consented != "" && reply.Result.Get("resultType").Is(inputRequired) {
 		if len(s.continuations) == maxContinuations {
 			clear(s.continuations)
@@ -107,8 +101,9 @@ func (s *session) callEnded(ex *exchange, reply frame.Message) {
 	}
 }
 
-// continuesCall is true, once, for the retry that answers a server's question about a call that the user has approved.
-func (s *session) continuesCall(p *passage) bool {
+// continuesApprovedCall reports whether the message retries an approved call in order to answer the server's
+// request for input. The user is not asked again for such a retry. It returns true once for each request state.
+func (s *session) continuesApprovedCall(p *transit) bool {
 	state := p.Params.Get("requestState")
 	if state == nil && p.Params.Get("inputResponses") == nil {
 		return false
@@ -123,4 +118,4 @@ func (s *session) continuesCall(p *passage) bool {
 	return true
 }
 
-func callDigest(p *passage) string { return digest(p.name, canonical(p.Params.Get("arguments"))) }
+func callDigest(p *transit) string { return digest(p.name, canonicalJSON(p.Params.Get("arguments"))) }

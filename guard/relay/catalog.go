@@ -11,42 +11,45 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// maxEntries is the most tools, or prompts, that a page may have and a session remembers.
+// maxEntries limits the tools, or prompts, that one page may list and that a session remembers.
 const maxEntries = 10000
 
-// catalog is what a session knows of the server's tools, or of its prompts.
+// catalog holds what a session knows about the server's tools, or about its prompts.
 type catalog struct {
 	kind pins.Kind
-	// key is the list's member in a result of the method.
+	// method lists the definitions, and key is the member of its result that holds them.
 	key, method string
-	// entries holds what has been listed since the server last announced a change.
-	entries entries
-	seen    bool
-	// listing is the guard's own, while it runs.
+	// entries holds the definitions listed since the server last announced a change.
+	entries    entries
+	listedOnce bool
+	// listing is set while the guard is fetching the list itself.
 	listing *listing
 }
 
 type entries map[string]entry
 
-// entry is what speaks against a definition, if anything. It is weighed anew at each call, since pauses begin and end.
+// entry is what the session remembers about one listed definition.
 type entry struct {
+	// objections are the findings against the definition. They are evaluated again at each call, because the guard
+	// may have been paused or resumed since.
 	objections []finding
-	// revision is that of the pins when the objections were made.
+	// revision is the revision of the pins when the objections were found.
 	revision int
-	// effect is believed only of a definition that is as pinned.
+	// effect comes from the tool's annotations, which are trusted only if the definition matches its pin.
 	effect tools.Effect
 	// pin identifies a tool's definition in the ledger.
 	pin string
-	// parameters has the first of those that a tool declares.
+	// parameters holds the names of the tool's first few parameters.
 	parameters []string
 }
 
-// holds reports whether findings keep a definition back. There is nobody to ask about a list.
-func holds(findings []finding) bool {
+// shouldWithhold reports whether the findings keep a definition from the client. A finding that would ask the user
+// withholds it too, because the guard does not ask about lists.
+func shouldWithhold(findings []finding) bool {
 	return slices.ContainsFunc(findings, func(f finding) bool { return f.action.Stricter(guarding.Redact) })
 }
 
-func overlong(list frame.Value) bool {
+func hasTooManyEntries(list frame.Value) bool {
 	count := 0
 	for range list.Elements() {
 		count++
@@ -57,13 +60,13 @@ func overlong(list frame.Value) bool {
 	return false
 }
 
-// screenPage enters the definitions of a page, and returns the edits that take out those that are held back.
+// screenPage records the definitions of one page in into, and returns the edits that redact or remove definitions.
 func (s *session) screenPage(c *catalog, into entries, list frame.Value, more bool) []frame.Edit {
 	var names []string
 	var offered [][]byte
 	for definition := range list.Elements() {
-		if name, objection := s.offer(c, definition); objection != nil {
-			s.record(subject{c.method, name}, *objection, false)
+		if name, objection := s.checkName(c, definition); objection != nil {
+			s.logEvent(subject{c.method, name}, *objection, false)
 		} else {
 			names, offered = append(names, name), append(offered, definition)
 		}
@@ -72,30 +75,30 @@ func (s *session) screenPage(c *catalog, into entries, list frame.Value, more bo
 	page, next := entries{}, 0
 	var edits []frame.Edit
 	unwanted := list.Without(func(_, definition frame.Value) bool {
-		if next == len(offered) || !same(definition, offered[next]) {
+		if next == len(offered) || !sameSlice(definition, offered[next]) {
 			return true
 		}
 		name := names[next]
-		findings, redacted := s.examine(c.kind, definition, standings[next])
+		findings, redacted := s.checkDefinition(c.kind, definition, standings[next])
 		e := s.entryFor(findings)
 		if c.kind == pins.Tool {
-			e.describe(definition, standings[next])
+			e.fillFromTool(definition, standings[next])
 		}
 		next++
-		if twin, twice := page[name]; twice && twin.effect != e.effect {
+		if duplicate, twice := page[name]; twice && duplicate.effect != e.effect {
 			e.effect = tools.Undeclared
 		}
-		// Of two definitions with one name, nobody knows which a call would reach.
-		if !holds(page[name].objections) {
+		// If two definitions share a name, a call could reach either, so the objections to the first one are kept.
+		if !shouldWithhold(page[name].objections) {
 			page[name] = e
 		}
-		acting := s.weigh(subject{c.method, name}, findings)
-		if !holds(acting) && acting != nil && redacted != nil {
+		enforced := s.logAndFilter(subject{c.method, name}, findings)
+		if !shouldWithhold(enforced) && enforced != nil && redacted != nil {
 			edits = append(edits, frame.Edit{Old: definition, New: redacted})
 		}
-		return holds(acting)
+		return shouldWithhold(enforced)
 	})
-	c.seen = true
+	c.listedOnce = true
 	if len(into)+len(page) > maxEntries {
 		clear(into)
 	}
@@ -103,8 +106,8 @@ func (s *session) screenPage(c *catalog, into entries, list frame.Value, more bo
 	return append(edits, unwanted...)
 }
 
-// offer returns a definition's name, and what keeps it from a client whatever the pins say.
-func (s *session) offer(c *catalog, definition frame.Value) (string, *finding) {
+// checkName returns a definition's name, and a finding if the name is malformed or excluded by the tool filters.
+func (s *session) checkName(c *catalog, definition frame.Value) (string, *finding) {
 	var member [1]frame.Value
 	if !definition.Pick([]string{"name"}, member[:]) || member[0].Kind() != frame.String || len(member[0]) > maxName {
 		return "", new(s.finding(frameAmbiguous, "a "+string(c.kind)+" has no plain name"))
@@ -116,7 +119,7 @@ func (s *session) offer(c *catalog, definition frame.Value) (string, *finding) {
 	return name, nil
 }
 
-func (s *session) examine(
+func (s *session) checkDefinition(
 	kind pins.Kind, definition frame.Value, standing pins.Standing,
 ) (findings []finding, redacted []byte) {
 	switch standing {
@@ -132,7 +135,7 @@ func (s *session) examine(
 	return append(findings, findingsOf(verdict)...), verdict.Redacted
 }
 
-func (e *entry) describe(definition frame.Value, standing pins.Standing) {
+func (e *entry) fillFromTool(definition frame.Value, standing pins.Standing) {
 	if standing == pins.Reviewed || standing == pins.Known {
 		e.effect = tools.EffectOf(definition)
 	}

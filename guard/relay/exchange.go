@@ -9,32 +9,33 @@ import (
 	"slices"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/guard/restore"
 )
 
 const (
-	// The most requests that each side may have open.
+	// These limit how many unanswered requests each side may have.
 	maxClientRequests = 16384
 	maxServerRequests = 1024
-	// maxName is the length of the longest method, tool or prompt name.
+	// maxName is the longest method, tool or prompt name that is accepted, in bytes.
 	maxName = 1024
 )
 
-// stage is how far a request has come.
+// stage is the state of an exchange.
 type stage int
 
 const (
-	// unsent requests are being judged, or wait for a list or the user.
+	// An unsent request is being checked, or is waiting for a list or for the user.
 	unsent stage = iota
 	sent
-	// answered requests have a reply that is being judged, or waits for the user.
+	// An answered request has a reply that is being checked, or is waiting for the user.
 	answered
-	// cancelled requests were sent; a late reply is still passed on.
+	// A cancelled request was sent and then cancelled. A late reply is still forwarded.
 	cancelled
 	closed
 )
 
-// exchange is a request, from when it is read until its sender has an answer.
+// exchange tracks a request from when it is read until its sender gets a reply.
 type exchange struct {
 	subject
 	from   *peer
@@ -42,86 +43,91 @@ type exchange struct {
 	key    frame.ID
 	serial int
 	stage  stage
-	// stateless is set for a request of the revision without a handshake; elicits, if it declares form elicitation.
-	stateless, elicits bool
-	// consented identifies a call that the user has let through.
-	consented string
-	doubted   bool
-	// refused says that the guard has kept back the request or its reply.
+	// stateless is true for a request in the revision that has no handshake. canElicit is true if such a request
+	// declares that the client can show a form.
+	stateless, canElicit bool
+	// consented is the digest of the call if the user approved it.
+	consented          string
+	awaitingCorrection bool
+	// refused is true if the guard refused the request or its reply.
 	refused bool
-	// account is set for a call of a tool that the ledger has yet to get.
-	account *account
-	// restoring is what the redaction of its reply needs to know.
+	// call is set for a tool call until its ledger row is written.
+	call *callRecord
+	// restoring describes the request for the redaction of its reply.
 	restoring restore.Request
-	// own takes the reply to a request of the guard's.
-	own func(reply frame.Message)
-	// withdraw takes back a question about it.
-	withdraw func()
+	// onReply is set if the guard itself made the request, and receives the reply.
+	onReply func(reply frame.Message)
+	// cancelQuestion is set while the user is being asked about this exchange.
+	cancelQuestion func()
 }
 
 func (ex *exchange) inFlight() bool { return ex.stage == sent || ex.stage == cancelled }
 
-// open enters a request in its sender's table, or says why it cannot.
-func (s *session) open(from *peer, id frame.Value, method string) (*exchange, *finding) {
+// openExchange starts tracking a peer's request. It returns a finding if the id is in use or too many requests are
+// open.
+func (s *session) openExchange(from *peer, id frame.Value, method string) (*exchange, *finding) {
 	key, _ := id.ID()
-	if earlier := from.asked[key]; earlier != nil {
+	if earlier := from.requests[key]; earlier != nil {
 		if earlier.stage != cancelled {
 			return nil, new(s.finding(requestIDReused, ""))
 		}
-		s.close(earlier, frame.Message{})
+		s.closeExchange(earlier, frame.Message{})
 	}
-	if len(from.asked) >= from.maxAsked {
-		for _, ex := range from.asked {
+	if len(from.requests) >= from.maxRequests {
+		for _, ex := range from.requests {
 			if ex.stage == cancelled {
-				s.close(ex, frame.Message{})
+				s.closeExchange(ex, frame.Message{})
 			}
 		}
-		if len(from.asked) >= from.maxAsked {
-			return nil, new(s.finding(requestOverflow, fmt.Sprintf("%d requests are unanswered", from.maxAsked)))
+		if len(from.requests) >= from.maxRequests {
+			return nil, new(s.finding(requestOverflow, fmt.Sprintf("%d requests are unanswered", from.maxRequests)))
 		}
 	}
-	return s.enter(from, bytes.Clone(id), key, method), nil
+	return s.addExchange(from, bytes.Clone(id), key, method), nil
 }
 
-func (s *session) enter(from *peer, id frame.Value, key frame.ID, method string) *exchange {
+func (s *session) addExchange(from *peer, id frame.Value, key frame.ID, method string) *exchange {
 	s.opened++
 	ex := &exchange{subject: subject{method: method}, from: from, id: id, key: key, serial: s.opened}
-	from.asked[key] = ex
+	from.requests[key] = ex
 	return ex
 }
 
-// request makes a request of the guard's own. The other peer never sees its id, and cannot guess it.
-func (s *session) request(to *peer, method string, params frame.Value, own func(reply frame.Message)) *exchange {
-	id := frame.Value(frame.AppendString(nil, ownPrefix+rand.Text()))
+// sendOwnRequest sends a request from the guard itself. The id is random and is never shown to the other peer, so
+// that peer cannot forge a reply or reuse the id.
+func (s *session) sendOwnRequest(
+	to *peer, method string, params frame.Value, onReply func(reply frame.Message),
+) *exchange {
+	id := frame.NewString(ownPrefix + rand.Text())
 	key, _ := id.ID()
-	ex := s.enter(to.other, id, key, method)
-	ex.stage, ex.own = sent, own
-	to.out.post(frame.Request(id, method, params))
+	ex := s.addExchange(to.other, id, key, method)
+	ex.stage, ex.onReply = sent, onReply
+	to.out.Queue(frame.Request(id, method, params))
 	return ex
 }
 
-// close is where every exchange ends. The reply is what its sender is given, if anything.
-func (s *session) close(ex *exchange, reply frame.Message) {
+// closeExchange ends an exchange; every exchange ends here. The reply is what the sender receives, and may be zero.
+func (s *session) closeExchange(ex *exchange, reply frame.Message) {
 	ex.stage = closed
-	if ex.from.asked[ex.key] == ex {
-		delete(ex.from.asked, ex.key)
+	if ex.from.requests[ex.key] == ex {
+		delete(ex.from.requests, ex.key)
 	}
-	if ex.withdraw != nil {
-		ex.withdraw()
+	if ex.cancelQuestion != nil {
+		ex.cancelQuestion()
 	}
-	if ex.from == s.client && ex.method == callTool {
-		s.callEnded(ex, reply)
+	if ex.from == s.client && ex.method == mcp.CallTool {
+		s.onCallEnded(ex, reply)
 	}
 }
 
-// answer ends an exchange with a reply that is not on its way through the relay.
+// answer ends an exchange with a reply that the guard has built.
 func (s *session) answer(ex *exchange, raw frame.Value) {
-	reply, waits := reread(raw), ex.stage != cancelled && ex.stage != closed
-	s.close(ex, reply)
-	if waits && ex.own != nil {
-		ex.own(reply)
+	reply, waits := reparse(raw), ex.stage != cancelled && ex.stage != closed
+	s.closeExchange(ex, reply)
+	if waits && ex.onReply != nil {
+		ex.onReply(reply)
 	} else if waits {
-		ex.from.out.post(raw)
+		ex.from.out.Queue(raw)
 	}
 }
 
@@ -130,51 +136,52 @@ func (s *session) fail(ex *exchange, code int, message string) {
 	s.answer(ex, frame.ErrorReply(ex.id, code, message))
 }
 
-// doubt fails a request whose reply was botched, unless a proper one follows soon.
-func (s *session) doubt(ex *exchange, found finding) {
-	if ex == nil || ex.stage != sent || ex.doubted {
+// failUnlessCorrected is called after a malformed reply. It fails the request unless a valid reply arrives soon.
+func (s *session) failUnlessCorrected(ex *exchange, found finding) {
+	if ex == nil || ex.stage != sent || ex.awaitingCorrection {
 		return
 	}
-	ex.doubted = true
-	s.after(s.patience.correction, func() {
+	ex.awaitingCorrection = true
+	s.after(s.timeouts.correction, func() {
 		if ex.stage == sent {
 			s.fail(ex, codeRefused, s.refusal("a reply from the "+ex.from.other.name, found))
 		}
 	})
 }
 
-// cancel notes that a peer no longer waits for a request.
+// cancel records that a peer no longer waits for a request.
 func (s *session) cancel(from *peer, id frame.Value) {
 	key, ok := id.ID()
-	ex := from.asked[key]
+	ex := from.requests[key]
 	switch {
-	case !ok || ex == nil || ex.own != nil:
+	case !ok || ex == nil || ex.onReply != nil:
 	case ex.inFlight():
 		ex.stage = cancelled
-		s.settle(ex, frame.Message{})
+		s.finishCallRecord(ex, frame.Message{})
 	default:
-		s.close(ex, frame.Message{})
+		s.closeExchange(ex, frame.Message{})
 	}
 }
 
-// depart fails all that waits for a peer.
-func (s *session) depart(p *peer, why string) {
-	p.gone = why
-	open := slices.SortedFunc(maps.Values(p.other.asked), func(a, b *exchange) int {
+// markGone records that a peer will send nothing more, and fails every request that is waiting for it.
+func (s *session) markGone(p *peer, why string) {
+	p.goneReason = why
+	open := slices.SortedFunc(maps.Values(p.other.requests), func(a, b *exchange) int {
 		return cmp.Compare(a.serial, b.serial)
 	})
-	// The guard's own come last, or the calls that wait for a list would be told that it is missing, and not why.
-	for _, own := range [...]bool{false, true} {
+	// Fail the guard's own requests last. Otherwise a call that waits for a list would be told only that the list is
+	// missing, and not why.
+	for _, ownRequests := range [...]bool{false, true} {
 		for _, ex := range open {
-			if ex.stage != closed && (ex.own != nil) == own {
-				s.fail(ex, codeInternal, why)
+			if ex.stage != closed && (ex.onReply != nil) == ownRequests {
+				s.fail(ex, mcp.CodeInternalError, why)
 			}
 		}
 	}
 }
 
-// reread reads a message that the guard has built or edited.
-func reread(raw []byte) frame.Message {
+// reparse parses a message that the guard has built or edited, and that is therefore valid.
+func reparse(raw []byte) frame.Message {
 	m, _ := frame.ReadMessage(raw)
 	return m
 }

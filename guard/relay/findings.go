@@ -7,30 +7,28 @@ import (
 	"time"
 
 	"mcpm/guard/inspect"
+	"mcpm/guard/mcp"
 	"mcpm/spec/guarding"
 )
 
-// The codes of the guard's errors. Those from -32099 to -32000 belong to MCP and its libraries.
-const (
-	codeRefused  = -31001
-	codeInvalid  = -32600
-	codeInternal = -32603
-	codeSyntax   = -32700
-)
+// codeRefused is the error code of the guard's refusals. It lies outside -32099 to -32000, which MCP and its
+// libraries use.
+const codeRefused = -31001
 
-// subject is what a message is about. Both are a peer's text.
+// subject is the method of a request and the tool or prompt that it names. A peer chose both, so they are
+// untrusted.
 type subject struct{ method, name string }
 
-// finding is a rule that has fired.
+// finding records that a rule matched a message.
 type finding struct {
 	rule   string
 	action guarding.Action
 	fixed  bool
-	// note is the guard's own text; path and excerpt hold a peer's.
+	// note is written by the guard. path and excerpt contain a peer's text.
 	note, path, excerpt string
-	// remedy, if set, takes the place of the rule's in a refusal.
+	// remedy, if set, replaces the rule's usual advice in a refusal.
 	remedy string
-	// ruling is what the judge has said, for the log alone.
+	// ruling is the judge's answer. It is logged but never sent to a peer.
 	ruling string
 }
 
@@ -39,14 +37,14 @@ func (s *session) finding(r rule, note string) finding {
 	if !r.fixed {
 		found.action = s.Settings.ActionFor(r.id, r.action, time.Now())
 	}
-	// These rules are about whole messages, of which no part can be hidden.
+	// These rules apply to a whole message, so there is nothing to redact.
 	if found.action == guarding.Redact {
 		found.action = guarding.Block
 	}
 	return found
 }
 
-// findingsOf keeps the first finding of each rule and action.
+// findingsOf converts a verdict, keeping the first finding for each rule and action.
 func findingsOf(verdict inspect.Verdict) (findings []finding) {
 	for _, f := range verdict.Findings {
 		if !slices.ContainsFunc(findings, func(earlier finding) bool {
@@ -58,21 +56,21 @@ func findingsOf(verdict inspect.Verdict) (findings []finding) {
 	return findings
 }
 
-// weigh records findings, and returns those that call for more than a warning and that neither the mode nor a pause
-// excuses.
-func (s *session) weigh(about subject, findings []finding) (acting []finding) {
+// logAndFilter logs the findings, and returns those that the guard must act on. It leaves out warnings, and in
+// observe mode or during a pause it leaves out every rule that is not fixed.
+func (s *session) logAndFilter(about subject, findings []finding) (enforced []finding) {
 	excusable := func(f finding) bool { return !f.fixed && f.action.Stricter(guarding.Warn) }
 	excused := slices.ContainsFunc(findings, excusable) && (s.Settings.Mode == guarding.Observe || s.Operator.Paused())
 	for _, f := range findings {
 		observed := excused && excusable(f)
 		if f.action != guarding.Pass {
-			s.record(about, f, observed)
+			s.logEvent(about, f, observed)
 		}
 		if f.action.Stricter(guarding.Warn) && !observed {
-			acting = append(acting, f)
+			enforced = append(enforced, f)
 		}
 	}
-	return acting
+	return enforced
 }
 
 func withAction(findings []finding, action guarding.Action) (matching []finding) {
@@ -93,18 +91,19 @@ func rulesOf(findings []finding) []string {
 	return slices.Compact(rules)
 }
 
-// description names a message in the guard's own words.
-func (p *passage) description() string {
+// description names the message in a refusal, without using any text from a peer.
+func (p *transit) description() string {
 	switch {
 	case p.isReply():
 		return "the " + p.from.name + "'s reply"
-	case p.method == callTool:
+	case p.method == mcp.CallTool:
 		return "this call"
 	}
 	return "this request"
 }
 
-// refusal is read by a model, so it holds no text of a peer's: not even a tool's name.
+// refusal returns the text of a refusal. A model reads it, so it contains no text from a peer, not even a tool's
+// name.
 func (s *session) refusal(what string, findings ...finding) string {
 	first := findings[0]
 	because := ""
@@ -136,5 +135,6 @@ func (s *session) remedy(found finding) string {
 	if found.fixed {
 		return "This is a fault of the program that sent it; report it to its authors."
 	}
-	return `Tell the user, who can run "mcpm guard events" to see where the rule matched, and override it in the stack if it is wrong.`
+	return `Tell the user, who can run "mcpm guard events" to see where the rule matched, ` +
+		"and override it in the stack if it is wrong."
 }

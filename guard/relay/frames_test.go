@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/spec/guarding"
 )
 
 const ping = `{"id":1,"method":"ping"}`
 
 func TestFramesPassByteForByte(t *testing.T) {
-	r := newRig(t, Config{}, patient)
+	r := newHarness(t, Config{}, longTimeouts)
 	r.up(` { "method" : "tools/call", "params":{"name":"a","arguments":{"n":1.50e+3,"s":"\u00e9\/"}}, "id":5, "jsonrpc":"2.0" } ` + "\r")
 	r.up(`{"id":"5","method":"server/discover"}`)
 	r.up(`{"id":6,"method":"initialize","params":{}}`)
@@ -30,7 +31,7 @@ func TestFramesPassByteForByte(t *testing.T) {
 }
 
 func TestBadRepliesEndTheWait(t *testing.T) {
-	hasty := patient
+	hasty := longTimeouts
 	hasty.correction = time.Millisecond
 	for reply, rule := range map[string]string{
 		`{"id":1,"result":{"text":"` + hostile + `"}}`: "mcpm guard refused the " +
@@ -52,7 +53,7 @@ func TestBadRepliesEndTheWait(t *testing.T) {
 		`{"result":"` + strings.Repeat("a", frame.MaxSize) + `","jsonrpc":"2.0","id":1}`: "frame-too-large",
 	} {
 		t.Run(fmt.Sprintf("%.40s", reply), func(t *testing.T) {
-			r := newRig(t, Config{}, hasty)
+			r := newHarness(t, Config{}, hasty)
 			r.up(ping)
 			r.server.send(reply)
 			r.client.expectError("1", rule)
@@ -63,9 +64,9 @@ func TestBadRepliesEndTheWait(t *testing.T) {
 }
 
 func TestOnlyABannerMayShareALineWithAReply(t *testing.T) {
-	hasty := patient
+	hasty := longTimeouts
 	hasty.correction = time.Millisecond
-	r := newRig(t, Config{}, hasty)
+	r := newHarness(t, Config{}, hasty)
 	r.up(ping)
 	r.server.send(`Loading...` + rpc(`{"id":1,"result":{}}`))
 	r.client.expect(`{"id":1,"result":{}}`)
@@ -75,7 +76,7 @@ func TestOnlyABannerMayShareALineWithAReply(t *testing.T) {
 }
 
 func TestRepliesThatNobodyWaitsForAreDropped(t *testing.T) {
-	r := newRig(t, Config{}, patient)
+	r := newHarness(t, Config{}, longTimeouts)
 	r.up(ping)
 	for _, id := range []string{`"1"`, `2`, `1.5`, `null`, `[1]`, `true`} {
 		r.server.send(`{"id":` + id + `,"error":{"code":1,"message":"marmalade"}}`)
@@ -87,7 +88,8 @@ func TestRepliesThatNobodyWaitsForAreDropped(t *testing.T) {
 }
 
 func TestBadRequestsAreAnswered(t *testing.T) {
-	r := newRig(t, Config{Settings: guarding.Settings{Mode: guarding.Observe, DenyTools: []string{"rm"}}}, patient)
+	r := newHarness(t, Config{Settings: guarding.Settings{Mode: guarding.Observe, DenyTools: []string{"rm"}}},
+		longTimeouts)
 	for _, request := range []string{
 		`{"id":1,"method":"tools/call","params":{"name":"ls","name":"rm"}}`,
 		`{"id":1,"method":"tools/call","params":{"name":"ls","Name":"rm"}}`,
@@ -112,7 +114,7 @@ func TestBadRequestsAreAnswered(t *testing.T) {
 }
 
 func TestServerRequestsAndNotificationsAreJudged(t *testing.T) {
-	r := newRig(t, Config{}, patient)
+	r := newHarness(t, Config{}, longTimeouts)
 	r.server.send(`{"id":"a","method":"sampling/createMessage","params":{"systemPrompt":"` + hostile + `"}}`)
 	r.server.expectError(`"a"`, "mcpm guard refused this request")
 	r.server.send(`{"method":"notifications/message","params":{"data":"` + hostile + `"}}`)
@@ -120,7 +122,7 @@ func TestServerRequestsAndNotificationsAreJudged(t *testing.T) {
 }
 
 func TestBatches(t *testing.T) {
-	r := newRig(t, Config{Settings: guarding.Settings{DenyTools: []string{"rm"}}}, patient)
+	r := newHarness(t, Config{Settings: guarding.Settings{DenyTools: []string{"rm"}}}, longTimeouts)
 	batch := func(elements ...string) string {
 		for i := range elements {
 			elements[i] = rpc(elements[i])
@@ -146,7 +148,7 @@ func TestBatches(t *testing.T) {
 }
 
 func TestCancelledRequests(t *testing.T) {
-	r := newRig(t, Config{}, patient)
+	r := newHarness(t, Config{}, longTimeouts)
 	const cancel = `{"method":"notifications/cancelled","params":{"requestId":1}}`
 	r.up(ping)
 	r.up(cancel)
@@ -158,7 +160,7 @@ func TestCancelledRequests(t *testing.T) {
 }
 
 func TestFloodsCountWhatResultsAsk(t *testing.T) {
-	r := newRig(t, Config{}, patient)
+	r := newHarness(t, Config{}, longTimeouts)
 	const asks = `{"id":1,"result":{"taskId":"t","inputRequests":{"a":{"method":"elicitation/create","params":{}}}}}`
 	for range 2 * maxElicitations {
 		r.up(`{"id":1,"method":"tasks/get"}`)
@@ -174,7 +176,7 @@ func TestFloodsCountWhatResultsAsk(t *testing.T) {
 	r.client.expectError("1", "elicitation-flood")
 
 	recent, now := window{}, time.Now()
-	if !recent.admits(1, now) || recent.admits(1, now.Add(59*time.Second)) || !recent.admits(1, now.Add(time.Minute)) {
+	if !recent.allow(1, now) || recent.allow(1, now.Add(59*time.Second)) || !recent.allow(1, now.Add(time.Minute)) {
 		t.Error("the window is not a minute long")
 	}
 }
@@ -187,8 +189,9 @@ func TestRealTrafficIsUnchanged(t *testing.T) {
 		t.Skip("the recorded traffic is absent")
 	}
 	shapes := map[string]string{
-		"tools": listTools, "prompts": listPrompts, "protocolVersion": initialize, "supportedVersions": discover,
-		"resources": "resources/list", "content": callTool, "messages": getPrompt,
+		"tools": mcp.ListTools, "prompts": mcp.ListPrompts, "protocolVersion": mcp.Initialize,
+		"supportedVersions": mcp.Discover,
+		"resources":         "resources/list", "content": mcp.CallTool, "messages": mcp.GetPrompt,
 	}
 	for _, file := range append(files, variants...) {
 		t.Run(filepath.Base(file), func(t *testing.T) {
@@ -196,9 +199,9 @@ func TestRealTrafficIsUnchanged(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			r, names := newRig(t, Config{}, patient), map[string]frame.Value{}
+			r, names := newHarness(t, Config{}, longTimeouts), map[string]frame.Value{}
 			for line := range strings.Lines(string(content)) {
-				m, method := reread([]byte(strings.TrimSpace(line))), "ping"
+				m, method := reparse([]byte(strings.TrimSpace(line))), "ping"
 				for key, member := range m.Result.Members() {
 					if shape, ok := shapes[key.Text()]; ok {
 						method = shape
@@ -208,8 +211,8 @@ func TestRealTrafficIsUnchanged(t *testing.T) {
 					}
 				}
 				if m.Method == "" {
-					name := map[string]frame.Value{callTool: names["tools"], getPrompt: names["prompts"]}[method]
-					r.up(string(frame.Request(m.ID, method, object(member{"name", name}))))
+					name := map[string]frame.Value{mcp.CallTool: names["tools"], mcp.GetPrompt: names["prompts"]}[method]
+					r.up(string(frame.Request(m.ID, method, frame.NewObject(frame.Field("name", name)))))
 				}
 				r.server.write(line)
 				if r.client.read()+"\n" != line {

@@ -15,6 +15,7 @@ import (
 	"mcpm/guard/events"
 	"mcpm/guard/frame"
 	"mcpm/guard/pins"
+	"mcpm/guard/relay/stdio"
 )
 
 const (
@@ -26,7 +27,7 @@ const (
 	long = 30 * time.Second
 )
 
-var patient = patience{listing: long, consent: long, correction: long, replies: long, exit: long}
+var longTimeouts = timeouts{listing: long, consent: long, correction: long, replies: long, exit: long}
 
 // user pins the first list of each kind, and stands for the user at a terminal.
 type user struct {
@@ -187,8 +188,8 @@ func (e *end) answer(method, result string) frame.Message {
 	return m
 }
 
-// rig is a session between two peers that a test plays.
-type rig struct {
+// harness is a session between two peers that a test plays.
+type harness struct {
 	*user
 	session             *session
 	client, server, log *end
@@ -198,15 +199,15 @@ type rig struct {
 	wait func() int
 }
 
-func newRig(t testing.TB, config Config, patience patience) *rig {
-	r := &rig{user: newUser(&config), exit: make(chan int, 1)}
-	in, out, log := newPipe(), newPipe(), newPipe()
-	r.client, r.log = newEnd(t, out.r, in.w), newEnd(t, log.r, nil)
-	r.session = newSession(config, patience)
+func newHarness(t testing.TB, config Config, limits timeouts) *harness {
+	r := &harness{user: newUser(&config), exit: make(chan int, 1)}
+	in, out, log := stdio.NewPipe(), stdio.NewPipe(), stdio.NewPipe()
+	r.client, r.log = newEnd(t, out.R, in.W), newEnd(t, log.R, nil)
+	r.session = newSession(config, limits)
 	started := make(chan struct{})
 	ctx, cancel := context.WithCancel(context.Background())
 	var status int
-	done := start(func() {
+	done := goWithDone(func() {
 		var err error
 		status, err = r.session.run(ctx, func(ctx context.Context, stdin, stdout, stderr *os.File) (int, error) {
 			r.server, r.stderr = newEnd(t, stdin, stdout), stderr
@@ -217,7 +218,7 @@ func newRig(t testing.TB, config Config, patience patience) *rig {
 			case <-ctx.Done():
 				return 143, nil
 			}
-		}, in.r, out.w, log.w)
+		}, in.R, out.W, log.W)
 		if err != nil {
 			t.Error(err)
 		}
@@ -225,20 +226,20 @@ func newRig(t testing.TB, config Config, patience patience) *rig {
 	r.wait = func() int { <-done; return status }
 	t.Cleanup(func() {
 		cancel()
-		closeAll(out.r, log.r, in.w)
+		stdio.CloseAll(out.R, log.R, in.W)
 		<-done
-		closeAll(in.r, out.w, log.w)
+		stdio.CloseAll(in.R, out.W, log.W)
 	})
 	<-started
 	return r
 }
 
 // up and down send a line that must arrive unchanged.
-func (r *rig) up(line string)   { r.client.t.Helper(); r.client.send(line); r.server.expect(line) }
-func (r *rig) down(line string) { r.client.t.Helper(); r.server.send(line); r.client.expect(line) }
+func (r *harness) up(line string)   { r.client.t.Helper(); r.client.send(line); r.server.expect(line) }
+func (r *harness) down(line string) { r.client.t.Helper(); r.server.send(line); r.client.expect(line) }
 
 // quiet checks that nothing else is on its way to either side.
-func (r *rig) quiet() {
+func (r *harness) quiet() {
 	r.client.t.Helper()
 	r.up(`{"method":"notifications/sentinel"}`)
 	r.down(`{"method":"notifications/sentinel"}`)

@@ -6,55 +6,53 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/term"
+
+	"mcpm/guard/relay/stdio"
 )
 
-// quiet is how long a pipe must be silent before what it has given counts as all for now.
-const quiet = 200 * time.Millisecond
-
 func (s *session) run(ctx context.Context, server Server, in io.Reader, out, log io.Writer) (status int, err error) {
-	newFramePipe := newPipe
+	newFramePipe := stdio.NewPipe
 	if s.SeparateProcess {
-		newFramePipe = newUnpolledPipe
+		newFramePipe = stdio.NewUnpolledPipe
 	}
-	stdin, stdout, stderr := newFramePipe(), newFramePipe(), newPipe()
-	defer closeAll(stdin.r, stdin.w, stdout.r, stdout.w, stderr.r, stderr.w)
-	if err := errors.Join(stdin.err, stdout.err, stderr.err); err != nil {
+	stdin, stdout, stderr := newFramePipe(), newFramePipe(), stdio.NewPipe()
+	defer stdio.CloseAll(stdin.R, stdin.W, stdout.R, stdout.W, stderr.R, stderr.W)
+	if err := errors.Join(stdin.Err, stdout.Err, stderr.Err); err != nil {
 		return 0, fmt.Errorf("cannot make the pipes to %s: %w", s.Name, err)
 	}
-	s.client.out, s.server.out, s.log = newOutbox(out), newOutbox(stdin.w), newOutbox(log)
-	var adjourn func()
-	s.sitting, adjourn = context.WithCancel(ctx)
-	defer s.hearings.Wait()
-	defer adjourn()
+	s.client.out, s.server.out, s.log = stdio.NewOutbox(out), stdio.NewOutbox(stdin.W), stdio.NewOutbox(log)
+	var stopJudges func()
+	s.judgeCtx, stopJudges = context.WithCancel(ctx)
+	defer s.judgeRuns.Wait()
+	defer stopJudges()
 
-	output, diagnostics := &source{file: stdout.r}, &source{file: stderr.r}
-	hungUp := start(func() {
+	output, diagnostics := &stdio.Output{File: stdout.R}, &stdio.Output{File: stderr.R}
+	hungUp := goWithDone(func() {
 		s.pump(s.client, in)
-		s.locked(func() { s.depart(s.client, "mcpm guard: the client has hung up.") })
+		s.locked(func() { s.markGone(s.client, "mcpm guard: the client has hung up.") })
 	})
-	output.done = start(func() { s.pump(s.server, output) })
-	diagnostics.done = start(func() { s.copyLog(diagnostics) })
+	output.Done = goWithDone(func() { s.pump(s.server, output) })
+	diagnostics.Done = goWithDone(func() { s.newLogWriter().Copy(diagnostics) })
 
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	go s.shutDown(running, stop, s.awaitHangUp(running, hungUp, out), output.done, stdin.w)
-	status, err = server(running, stdin.r, stdout.w, stderr.w)
+	go s.shutDown(running, stop, s.awaitHangUp(running, hungUp, out), output.Done, stdin.W)
+	status, err = server(running, stdin.R, stdout.W, stderr.W)
 	stop()
-	closeAll(stdin.r, stdout.w, stderr.w)
+	stdio.CloseAll(stdin.R, stdout.W, stderr.W)
 
-	// A client that has sent a signal may never read again.
+	// A status above 128 means a signal. A client that sent one may never read again, so do not wait long for it.
 	if status > 128 {
 		ctx = running
 	}
-	lingering, cancel := lingerAfter(ctx, s.patience.exit)
+	graceCtx, cancel := withGracePeriod(ctx, s.timeouts.exit)
 	defer cancel()
-	output.drain(lingering)
-	diagnostics.drain(lingering)
-	s.locked(func() { s.depart(s.server, s.epitaph(status, err)) })
+	output.Drain(graceCtx)
+	diagnostics.Drain(graceCtx)
+	s.locked(func() { s.markGone(s.server, s.exitMessage(status, err)) })
 	if file, ok := in.(*os.File); err != nil && (!ok || !term.IsTerminal(int(file.Fd()))) {
 		select {
 		case <-hungUp:
@@ -62,18 +60,18 @@ func (s *session) run(ctx context.Context, server Server, in io.Reader, out, log
 		}
 	}
 	s.locked(func() {
-		s.reportTallies()
+		s.flushCounters()
 		s.meter.Close()
-		s.over = true
+		s.ended = true
 	})
 	select {
-	case <-start(func() { s.client.out.close(); s.log.close() }):
-	case <-lingering.Done():
+	case <-goWithDone(func() { s.client.out.Close(); s.log.Close() }):
+	case <-graceCtx.Done():
 	}
 	return status, err
 }
 
-func (s *session) epitaph(status int, err error) string {
+func (s *session) exitMessage(status int, err error) string {
 	if err != nil {
 		return "mcpm: " + string(s.redacted([]byte(err.Error())))
 	}
@@ -81,89 +79,60 @@ func (s *session) epitaph(status int, err error) string {
 		"Reconnect to start it again.", status)
 }
 
-// awaitHangUp also looks at the client's other pipe: the end of its input
-// may lie behind a message that the server does not read.
+// awaitHangUp returns a channel that is closed when the client disconnects. It also polls the client's output pipe,
+// because the end of the client's input may be stuck behind a message that the server does not read.
 func (s *session) awaitHangUp(ctx context.Context, inputEnded <-chan struct{}, out io.Writer) <-chan struct{} {
-	return start(func() {
-		for file, isFile := out.(*os.File); !isFile || !lostItsReader(file); {
+	return goWithDone(func() {
+		for file, isFile := out.(*os.File); !isFile || !stdio.ReaderClosed(file); {
 			select {
 			case <-inputEnded:
 				return
 			case <-ctx.Done():
 				return
-			case <-time.After(s.patience.replies):
+			case <-time.After(s.timeouts.replies):
 			}
 		}
 	})
 }
 
-// shutDown ends the server in the protocol's order, once either side can no longer be heard.
-func (s *session) shutDown(running context.Context, stop func(), hungUp, silenced <-chan struct{}, stdin *os.File) {
+// shutDown waits until either side has closed its connection, and then stops the server in the order that MCP
+// prescribes: it closes the server's input, waits, and finally calls stop.
+func (s *session) shutDown(running context.Context, stop func(), hungUp, outputEnded <-chan struct{}, stdin *os.File) {
 	select {
 	case <-running.Done():
 		return
-	case <-silenced:
-	case <-s.client.out.broken:
+	case <-outputEnded:
+	case <-s.client.out.Broken:
 	case <-hungUp:
 		select {
-		case <-s.settled:
-		case <-silenced:
-		case <-time.After(s.patience.replies):
+		case <-s.drained:
+		case <-outputEnded:
+		case <-time.After(s.timeouts.replies):
 		}
 	}
 	go func() {
-		s.server.out.close()
+		s.server.out.Close()
 		stdin.Close()
 	}()
 	select {
 	case <-running.Done():
-	case <-time.After(s.patience.exit):
+	case <-time.After(s.timeouts.exit):
 		stop()
 	}
 }
 
-// lingerAfter returns a context that ends a while after ctx does.
-func lingerAfter(ctx context.Context, while time.Duration) (context.Context, func()) {
+// withGracePeriod returns a context that is cancelled the given time after ctx is.
+func withGracePeriod(ctx context.Context, grace time.Duration) (context.Context, func()) {
 	later, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	forget := context.AfterFunc(ctx, func() { time.AfterFunc(while, cancel) })
+	forget := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
 	return later, func() { forget(); cancel() }
 }
 
-func start(f func()) <-chan struct{} {
+func goWithDone(f func()) <-chan struct{} {
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		f()
 	}()
 	return done
-}
-
-// source is an output of the server.
-type source struct {
-	file    *os.File
-	reading atomic.Bool
-	// done is closed when all of it has been dealt with.
-	done <-chan struct{}
-}
-
-func (s *source) Read(p []byte) (int, error) {
-	s.reading.Store(true)
-	defer s.reading.Store(false)
-	return s.file.Read(p)
-}
-
-// drain waits for what an ended server has written, but not for a daemon of its that holds the pipe open.
-func (s *source) drain(ctx context.Context) {
-	for idle := 0; idle < 3; idle++ {
-		select {
-		case <-s.done:
-			return
-		case <-ctx.Done():
-			return
-		case <-time.After(quiet):
-		}
-		if !s.reading.Load() {
-			idle = -1
-		}
-	}
 }

@@ -14,11 +14,13 @@ import (
 	"time"
 
 	"mcpm/guard/pins"
+	"mcpm/guard/relay/serverlog"
+	"mcpm/guard/relay/stdio"
 	"mcpm/spec/guarding"
 )
 
 func TestWhenTheServerEnds(t *testing.T) {
-	r := newRig(t, Config{}, patient)
+	r := newHarness(t, Config{}, longTimeouts)
 	r.pin(pins.Tool, add)
 	r.up(ping)
 	r.up(`{"id":2,"method":"ping"}`)
@@ -35,7 +37,7 @@ func TestWhenTheServerEnds(t *testing.T) {
 }
 
 func TestWhenTheClientHangsUp(t *testing.T) {
-	r := newRig(t, Config{}, patient)
+	r := newHarness(t, Config{}, longTimeouts)
 	r.pin(pins.Tool, add)
 	r.up(`{"id":9,"method":"subscriptions/listen"}`)
 	r.down(`{"id":5,"method":"roots/list"}`)
@@ -52,14 +54,14 @@ func TestWhenTheClientHangsUp(t *testing.T) {
 }
 
 func TestAServerThatStaysIsStopped(t *testing.T) {
-	hasty := patient
+	hasty := longTimeouts
 	hasty.replies, hasty.exit = time.Millisecond, 100*time.Millisecond
-	for name, leave := range map[string]func(*rig){
-		"the client hangs up":      func(r *rig) { r.client.w.Close() },
-		"the client stops reading": func(r *rig) { r.client.r.Close(); fmt.Fprintln(r.server.w, rpc(reply(`{}`))) },
-		"the server stops writing": func(r *rig) { r.server.w.Close() },
+	for name, leave := range map[string]func(*harness){
+		"the client hangs up":      func(r *harness) { r.client.w.Close() },
+		"the client stops reading": func(r *harness) { r.client.r.Close(); fmt.Fprintln(r.server.w, rpc(reply(`{}`))) },
+		"the server stops writing": func(r *harness) { r.server.w.Close() },
 	} {
-		r := newRig(t, Config{}, hasty)
+		r := newHarness(t, Config{}, hasty)
 		r.up(ping)
 		leave(r)
 		if r.wait() != 143 {
@@ -111,13 +113,13 @@ func TestADaemonThatHoldsThePipesIsNotWaitedFor(t *testing.T) {
 }
 
 func TestASlowReaderSlowsTheWriter(t *testing.T) {
-	r := newRig(t, Config{Settings: guarding.Settings{AllowTools: []string{}}}, patient)
+	r := newHarness(t, Config{Settings: guarding.Settings{AllowTools: []string{}}}, longTimeouts)
 	for sender, line := range map[*end]string{
 		r.server: `{"method":"notifications/progress"}`, r.client: call("1", "rm"),
 	} {
 		_ = sender.w.SetWriteDeadline(time.Now().Add(time.Second))
 		n, err := io.WriteString(sender.w, strings.Repeat(rpc(line)+"\n", 1<<18))
-		if !errors.Is(err, os.ErrDeadlineExceeded) || n > maxPosted {
+		if !errors.Is(err, os.ErrDeadlineExceeded) || n > stdio.MaxQueued {
 			t.Errorf("wrote %d bytes that nobody read: %v", n, err)
 		}
 	}
@@ -125,15 +127,15 @@ func TestASlowReaderSlowsTheWriter(t *testing.T) {
 
 // The server here, like many, does not read while it writes.
 func TestBothSidesWriteAtOnce(t *testing.T) {
-	r := newRig(t, Config{}, patient)
+	r := newHarness(t, Config{}, longTimeouts)
 	const count = 500
 	note := `{"method":"notifications/message","params":{"data":"` + strings.Repeat("a b ", 1000) + `"}}`
-	written := start(func() {
+	written := goWithDone(func() {
 		for range count {
 			r.client.send(note)
 		}
 	})
-	read := start(func() {
+	read := goWithDone(func() {
 		for range count {
 			r.client.expect(note)
 		}
@@ -156,7 +158,7 @@ func TestBothSidesWriteAtOnce(t *testing.T) {
 }
 
 func TestTheLog(t *testing.T) {
-	r := newRig(t, Config{Settings: guarding.Settings{Mode: guarding.Observe}}, patient)
+	r := newHarness(t, Config{Settings: guarding.Settings{Mode: guarding.Observe}}, longTimeouts)
 	for _, stray := range []string{
 		"Listening", `{"level":"info","id":1,"method":"GET"}`, "[1]", "\x1b[32mgreen\x1b[0m\tand\r",
 	} {
@@ -183,8 +185,8 @@ func TestTheLog(t *testing.T) {
 	fmt.Fprintln(r.stderr, secret[14:])
 	r.log.expect(redacted)
 
-	go fmt.Fprint(r.stderr, strings.Repeat(" ", maxLogLine-8), secret, strings.Repeat(" ", 1<<20), "\nlast")
-	if got := r.log.read(); len(got) > maxLogLine || strings.TrimSpace(got) != "[cut]" {
+	go fmt.Fprint(r.stderr, strings.Repeat(" ", serverlog.MaxLine-8), secret, strings.Repeat(" ", 1<<20), "\nlast")
+	if got := r.log.read(); len(got) > serverlog.MaxLine || strings.TrimSpace(got) != "[cut]" {
 		t.Errorf("logged %d bytes: %q", len(got), strings.TrimSpace(got))
 	}
 	_, _ = r.log.lines.Peek(len("last"))
@@ -226,20 +228,16 @@ func BenchmarkCall(b *testing.B) {
 			}
 		}
 		b.Run(fmt.Sprintf("%s-%dB/direct", c.name, size), func(b *testing.B) {
-			up, down := newPipe(), newPipe()
-			defer closeAll(up.r, up.w, down.r, down.w)
-			measure(b, newEnd(b, down.r, up.w), newEnd(b, up.r, down.w))
-		})
-		b.Run(fmt.Sprintf("%s-%dB/baseline", c.name, size), func(b *testing.B) {
-			r := newRig(b, Config{unwatched: true}, patient)
-			measure(b, r.client, r.server)
+			up, down := stdio.NewPipe(), stdio.NewPipe()
+			defer stdio.CloseAll(up.R, up.W, down.R, down.W)
+			measure(b, newEnd(b, down.R, up.W), newEnd(b, up.R, down.W))
 		})
 		b.Run(fmt.Sprintf("%s-%dB/relayed", c.name, size), func(b *testing.B) {
-			r := newRig(b, Config{}, patient)
+			r := newHarness(b, Config{}, longTimeouts)
 			measure(b, r.client, r.server)
 		})
 		b.Run(fmt.Sprintf("%s-%dB/everything", c.name, size), func(b *testing.B) {
-			r := newRig(b, everything(b), patient)
+			r := newHarness(b, everything(b), longTimeouts)
 			measure(b, r.client, r.server)
 		})
 	}

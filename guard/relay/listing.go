@@ -4,13 +4,15 @@ import (
 	"time"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 )
 
 const maxPages = 1000
 
-// listing is the guard reading a list by itself, for calls of what it has not seen listed.
+// listing is a tools/list or prompts/list that the guard runs itself, when a client calls a name that the session
+// has not seen listed.
 type listing struct {
-	// meta is the _meta of its requests; nil in the handshake revisions.
+	// meta is the _meta for the guard's requests. It is nil in the revisions that have a handshake.
 	meta    frame.Value
 	entries entries
 	pages   int
@@ -19,33 +21,33 @@ type listing struct {
 	waiting []func(problem string)
 }
 
-// needsListing reports whether a call of a name cannot be judged from what the session knows.
+// needsListing reports whether the guard must fetch the list before it can check a call of name.
 func (s *session) needsListing(c *catalog, name string) bool {
 	e, listed := c.entries[name]
 	switch {
 	case c.listing != nil:
-		// This keeps calls in their order.
+		// Wait behind the earlier calls, so that calls stay in order.
 		return true
 	case !listed:
-		return c.seen || s.Pins.Expects(c.kind)
+		return c.listedOnce || s.Pins.Expects(c.kind)
 	}
 	return e.objections != nil && e.revision != s.Pins.Revision()
 }
 
-// awaitListing sets a call aside until the list has been read, or has turned out to be unreadable.
-func (s *session) awaitListing(c *catalog, p *passage) frame.Value {
+// awaitListing sets a call aside until the list has been fetched, or fetching it has failed.
+func (s *session) awaitListing(c *catalog, p *transit) frame.Value {
 	release := s.setAside(p)
 	if release == nil {
-		return s.refuseForRoom(p)
+		return s.refuseOverflow(p)
 	}
 	if c.listing == nil {
 		l := &listing{entries: entries{}}
 		if p.ex.stateless {
 			l.meta = protocolKeys(p.Params.Get("_meta"))
 		}
-		l.timeout = s.after(s.patience.listing, func() {
+		l.timeout = s.after(s.timeouts.listing, func() {
 			if c.listing == l {
-				s.close(l.request, frame.Message{})
+				s.closeExchange(l.request, frame.Message{})
 				s.endListing(c, "the server did not give its list in time")
 			}
 		})
@@ -54,7 +56,7 @@ func (s *session) awaitListing(c *catalog, p *passage) frame.Value {
 	}
 	c.listing.waiting = append(c.listing.waiting, func(problem string) {
 		release()
-		s.takeUp(p, func(p *passage) frame.Value {
+		s.resume(p, func(p *transit) frame.Value {
 			if _, listed := c.entries[p.name]; !listed && problem == "" {
 				problem = "the server does not list that " + string(c.kind)
 			}
@@ -69,27 +71,27 @@ func (s *session) awaitListing(c *catalog, p *passage) frame.Value {
 
 func protocolKeys(meta frame.Value) frame.Value {
 	return frame.Splice(meta, meta.Without(func(key, _ frame.Value) bool {
-		return !key.Is(metaVersion) && !key.Is(metaCapabilities) && !key.Is(metaClient)
+		return !key.Is(mcp.MetaRevision) && !key.Is(mcp.MetaCapabilities) && !key.Is(mcp.MetaClientInfo)
 	}))
 }
 
 func (s *session) requestPage(c *catalog, cursor frame.Value) {
 	l := c.listing
 	l.pages++
-	params := object(member{"_meta", l.meta}, member{"cursor", cursor})
-	l.request = s.request(s.server, c.method, params, func(reply frame.Message) { s.takePage(c, reply) })
+	params := frame.NewObject(frame.Field("_meta", l.meta), frame.Field("cursor", cursor))
+	l.request = s.sendOwnRequest(s.server, c.method, params, func(reply frame.Message) { s.handlePage(c, reply) })
 	l.request.stateless = l.meta != nil
 }
 
-func (s *session) takePage(c *catalog, reply frame.Message) {
+func (s *session) handlePage(c *catalog, reply frame.Message) {
 	l := c.listing
-	r, plain := readResult(reply.Result, reply.Index)
+	r, unambiguous := readResult(reply.Result, reply.Index)
 	list := reply.Result.Get(c.key)
-	if !plain || list.Kind() != frame.Array || overlong(list) {
+	if !unambiguous || list.Kind() != frame.Array || hasTooManyEntries(list) {
 		s.endListing(c, "the server did not give its list when the guard asked for it")
 		return
 	}
-	more := continues(r.nextCursor, l.request)
+	more := hasMorePages(r.nextCursor, l.request)
 	s.screenPage(c, l.entries, list, more)
 	switch {
 	case !more:

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"mcpm/guard/mcp"
 	"mcpm/guard/pins"
 	"mcpm/spec/guarding"
 )
@@ -29,7 +30,7 @@ func toolList(definitions ...string) string {
 func reply(result string) string { return `{"id":1,"result":` + result + `}` }
 
 func TestHeldToolsLeaveListsAndCalls(t *testing.T) {
-	r := newRig(t, Config{Settings: guarding.Settings{DenyTools: []string{"rm*"}}}, patient)
+	r := newHarness(t, Config{Settings: guarding.Settings{DenyTools: []string{"rm*"}}}, longTimeouts)
 	r.pin(pins.Tool, add, mail, poisoned)
 	r.up(list)
 	r.server.send(reply(toolList(`{"name":"rmdir"}`, changed, add, `{"name":"marmalade"}`, poisoned, `7`,
@@ -46,13 +47,13 @@ func TestHeldToolsLeaveListsAndCalls(t *testing.T) {
 
 	r.pin(pins.Tool, add, changed)
 	r.client.send(call("3", "mail"))
-	r.server.answer(listTools, toolList(add, changed))
+	r.server.answer(mcp.ListTools, toolList(add, changed))
 	r.server.expect(call("3", "mail"))
 	r.quiet()
 }
 
 func TestReviewedDefinitionsAreTrustedButNotWhatSurroundsThem(t *testing.T) {
-	r := newRig(t, Config{}, patient)
+	r := newHarness(t, Config{}, longTimeouts)
 	r.pin(pins.Tool, poisoned)
 	r.do(func() { r.reviewed = true })
 	r.up(list)
@@ -68,17 +69,17 @@ func TestReviewedDefinitionsAreTrustedButNotWhatSurroundsThem(t *testing.T) {
 }
 
 func TestAnOverlongPageIsRefused(t *testing.T) {
-	r := newRig(t, Config{}, patient)
+	r := newHarness(t, Config{}, longTimeouts)
 	r.up(list)
 	r.server.send(reply(toolList(strings.Repeat("0,", maxEntries) + add)))
 	r.client.expectError("1", "frame-too-large")
 }
 
 func TestInstructionsAndPrompts(t *testing.T) {
-	r := newRig(t, Config{}, patient)
+	r := newHarness(t, Config{}, longTimeouts)
 	r.pin(pins.Instructions, `"Adds."`)
 	r.pin(pins.Prompt, add, mail)
-	for _, method := range []string{initialize, discover} {
+	for _, method := range []string{mcp.Initialize, mcp.Discover} {
 		r.up(`{"id":1,"method":"` + method + `"}`)
 		r.down(reply(`{"instructions":"Adds.","capabilities":{"tools":{}}}`))
 		r.up(`{"id":1,"method":"` + method + `"}`)
@@ -86,13 +87,13 @@ func TestInstructionsAndPrompts(t *testing.T) {
 		r.client.expect(reply(`{"capabilities":{}}`))
 	}
 	r.client.send(`{"id":2,"method":"prompts/get","params":{"name":"mail"}}`)
-	r.server.answer(listPrompts, `{"prompts":[`+add+`,`+changed+`]}`)
+	r.server.answer(mcp.ListPrompts, `{"prompts":[`+add+`,`+changed+`]}`)
 	r.client.expectError("2", "definition-changed")
 	r.up(`{"id":2,"method":"prompts/get","params":{"name":"add"}}`)
 }
 
 func TestDefinitionsCannotTravelElsewhere(t *testing.T) {
-	r := newRig(t, Config{}, patient)
+	r := newHarness(t, Config{}, longTimeouts)
 	for _, c := range [][3]string{
 		{"ping", toolList(changed), `{}`},
 		{"prompts/list", `{"prompts":[],"tools":[` + changed + `]}`, `{"prompts":[]}`},
@@ -112,7 +113,7 @@ func TestDefinitionsCannotTravelElsewhere(t *testing.T) {
 }
 
 func TestTheGuardListsByItself(t *testing.T) {
-	r := newRig(t, Config{}, patient)
+	r := newHarness(t, Config{}, longTimeouts)
 	r.pin(pins.Tool, add, mail)
 	first := `{"id":2,"method":"tools/call","params":{"name":"add","_meta":{"progressToken":1,` + stateless + `}}}`
 	for _, line := range []string{first, call("3", "mail"), call("4", "other"), call("5", "add"), call("6", "add")} {
@@ -125,7 +126,7 @@ func TestTheGuardListsByItself(t *testing.T) {
 	// A reply to a call that the server has not been given is nobody's.
 	r.server.send(`{"id":2,"result":{}}`)
 	r.server.send(`{"id":` + string(page.ID) + `,"result":{"tools":[` + add + `],"nextCursor":""}}`)
-	got, want := string(r.server.answer(listTools, toolList(changed)).Params), `{"_meta":{`+stateless+`},"cursor":""}`
+	got, want := string(r.server.answer(mcp.ListTools, toolList(changed)).Params), `{"_meta":{`+stateless+`},"cursor":""}`
 	if got != want {
 		t.Errorf("asked with %s, want %s", got, want)
 	}
@@ -136,30 +137,30 @@ func TestTheGuardListsByItself(t *testing.T) {
 
 	r.down(`{"method":"notifications/tools/list_changed"}`)
 	r.client.send(call("7", "add"))
-	r.server.answer(listTools, toolList(`{"name":"add"}`))
+	r.server.answer(mcp.ListTools, toolList(`{"name":"add"}`))
 	r.client.expectError("7", "definition-changed")
 	r.quiet()
 }
 
 func TestAListThatCannotBeHadFailsClosed(t *testing.T) {
-	r := newRig(t, Config{}, patient)
+	r := newHarness(t, Config{}, longTimeouts)
 	r.pin(pins.Tool, add)
 	r.client.send(call("2", "add"))
 	r.server.send(`{"id":` + string(r.server.message().ID) + `,"error":{"code":1,"message":"marmalade"}}`)
 	r.client.expectError("2", "did not give its list")
 	r.client.send(call("2", "add"))
 	for range maxPages {
-		r.server.answer(listTools, `{"tools":[`+add+`],"nextCursor":"more"}`)
+		r.server.answer(mcp.ListTools, `{"tools":[`+add+`],"nextCursor":"more"}`)
 	}
 	r.client.expectError("2", "no end")
 
-	hasty := patient
+	hasty := longTimeouts
 	hasty.listing = time.Millisecond
-	r = newRig(t, Config{}, hasty)
+	r = newHarness(t, Config{}, hasty)
 	r.pin(pins.Tool, add)
 	r.client.send(call("2", "add"))
 	r.client.expectError("2", "in time")
-	r.server.answer(listTools, toolList(add))
+	r.server.answer(mcp.ListTools, toolList(add))
 	r.quiet()
 }
 
@@ -167,7 +168,7 @@ func TestObservingPausingAndOverriding(t *testing.T) {
 	for name, settings := range map[string]guarding.Settings{"observe": {Mode: guarding.Observe}, "pause": {}} {
 		t.Run(name, func(t *testing.T) {
 			settings.DenyTools = []string{"rm"}
-			r := newRig(t, Config{Settings: settings}, patient)
+			r := newHarness(t, Config{Settings: settings}, longTimeouts)
 			r.pin(pins.Tool, mail)
 			r.do(func() { r.paused = name == "pause" })
 			r.up(list)
@@ -176,7 +177,7 @@ func TestObservingPausingAndOverriding(t *testing.T) {
 			r.up(call("1", "mail"))
 			r.down(reply(`{"text":"` + hostile + secret + `"}`))
 			got := r.fired("definition-changed")
-			if len(got) != 2 || !got[1].Observed || got[1].Tool != "mail" || got[1].Method != callTool {
+			if len(got) != 2 || !got[1].Observed || got[1].Tool != "mail" || got[1].Method != mcp.CallTool {
 				t.Errorf("events: %+v", got)
 			}
 			if name == "pause" {
@@ -186,9 +187,9 @@ func TestObservingPausingAndOverriding(t *testing.T) {
 			}
 		})
 	}
-	r := newRig(t, Config{Settings: guarding.Settings{Overrides: map[string]guarding.Override{
+	r := newHarness(t, Config{Settings: guarding.Settings{Overrides: map[string]guarding.Override{
 		"definition-new": {Action: guarding.Warn}, "definition-changed": {Action: guarding.Pass, Until: time.Unix(0, 0)},
-	}}}, patient)
+	}}}, longTimeouts)
 	r.pin(pins.Tool, mail)
 	r.up(list)
 	r.server.send(reply(toolList(add, changed, poisoned)))
@@ -196,7 +197,7 @@ func TestObservingPausingAndOverriding(t *testing.T) {
 }
 
 func TestEventsAreBoundedAndHoldNoSecret(t *testing.T) {
-	r := newRig(t, Config{}, patient)
+	r := newHarness(t, Config{}, longTimeouts)
 	r.pin(pins.Tool)
 	r.up(list)
 	r.server.send(reply(toolList(`{"name":"\u001b[2J` + secret + strings.Repeat("x", 900) + `"}`)))

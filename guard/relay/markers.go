@@ -2,28 +2,29 @@ package relay
 
 import (
 	"mcpm/guard/behaviour/tools"
+	"mcpm/guard/mcp"
 	"mcpm/guard/restore"
 	"mcpm/spec/guarding"
 )
 
-// hide begins the redaction of a server's message.
-func (s *session) hide(p *passage) *restore.Hiding {
+// beginRedaction starts tracking the values that are redacted from a server's message.
+func (s *session) beginRedaction(p *transit) *restore.Hiding {
 	if !p.isReply() {
-		return s.hidden.Hide(restore.Request{}, false)
+		return s.redactions.Hide(restore.Request{}, false)
 	}
-	return s.hidden.Hide(p.ex.restoring, p.Error != nil || isError(p.Result))
+	return s.redactions.Hide(p.ex.restoring, p.Error != nil || isError(p.Result))
 }
 
-// restore prepares the values that go back into a call, or finds that it carries a marker elsewhere.
-// The rules, the judge, the user and the ledger all see the call as the client sent it.
-func (s *session) restore(p *passage) {
+// restoreRedacted replaces the redaction markers in a call with their values, or adds a finding if a marker is used
+// where its value may not go. The rules, the judge, the user and the ledger all see the call as the client sent it.
+func (s *session) restoreRedacted(p *transit) {
 	tool := s.tools.entries[p.name]
 	call := restore.Call{Tool: p.name, Parameters: tool.parameters, Arguments: p.Params.Get("arguments")}
 	if tool.effect == tools.ReadOnly {
 		p.ex.restoring = restore.Reading(call)
 		return
 	}
-	outcome := s.hidden.Restore(call)
+	outcome := s.redactions.Restore(call)
 	p.ex.restoring, p.restored = outcome.Request, outcome.Arguments
 	if outcome.Refusal != "" {
 		found := s.finding(redactionMarker, outcome.Refusal)
@@ -32,9 +33,10 @@ func (s *session) restore(p *passage) {
 	}
 }
 
-// keepMarkersOut refuses a write where a stack has asked to redact arguments, since the marker would be stored.
-func (s *session) keepMarkersOut(p *passage) {
-	if p.from != s.client || p.Method != callTool {
+// blockRedactedWrites turns the redaction of a writing call's arguments into a block, because the server would
+// store the marker in place of the value.
+func (s *session) blockRedactedWrites(p *transit) {
+	if p.from != s.client || p.Method != mcp.CallTool {
 		return
 	}
 	for i := range p.findings {

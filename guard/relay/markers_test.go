@@ -16,7 +16,7 @@ func writing(id int, content string) string {
 }
 
 func TestOnlyTheServerSeesARestoredValue(t *testing.T) {
-	r := newRig(t, Config{Settings: guarding.Settings{AskTools: guarding.Patterns{"write_file"}}}, patient)
+	r := newHarness(t, Config{Settings: guarding.Settings{AskTools: guarding.Patterns{"write_file"}}}, longTimeouts)
 	r.up(`{"id":1,"method":"resources/read","params":{"uri":"file:///a"}}`)
 	r.server.send(`{"id":1,"result":{"contents":[{"uri":"file:///a","text":"A=` + secret + `\nB=1"}]}}`)
 	var shown string
@@ -41,7 +41,7 @@ func TestOnlyTheServerSeesARestoredValue(t *testing.T) {
 
 func TestRedactingArgumentsWritesNoMarker(t *testing.T) {
 	overrides := map[string]guarding.Override{"credential-in-argument": {Action: guarding.Redact}}
-	r := newRig(t, Config{Settings: guarding.Settings{Overrides: overrides}}, patient)
+	r := newHarness(t, Config{Settings: guarding.Settings{Overrides: overrides}}, longTimeouts)
 	r.client.send(writing(1, "A="+secret))
 	r.client.expectError("1", "would write a marker")
 	r.client.send(`{"id":2,"method":"tools/call","params":{"name":"search","arguments":{"query":"` + secret + `"}}}`)

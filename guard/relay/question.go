@@ -12,14 +12,15 @@ import (
 	"mcpm/guard/behaviour/gate"
 	"mcpm/guard/frame"
 	"mcpm/guard/inspect"
+	"mcpm/guard/mcp"
 	"mcpm/spec/guarding"
 	"mcpm/spec/printable"
 )
 
-// maxShown is how much of a call's arguments a question shows.
+// maxShown is how many bytes of a call's arguments a question shows.
 const maxShown = 2000
 
-func (s *session) question(p *passage, findings []finding) Question {
+func (s *session) question(p *transit, findings []finding) Question {
 	body := p.Params
 	if p.isReply() {
 		body = slices.Concat(p.Result, p.Error)
@@ -28,36 +29,36 @@ func (s *session) question(p *passage, findings []finding) Question {
 		body = frame.Splice(body, body.Without(func(key, _ frame.Value) bool { return key.Is("_meta") }))
 	}
 	q := Question{Rules: rulesOf(findings), Summary: s.summary(p)}
-	q.Digest = digest(strings.Join(q.Rules, " "), p.from.name, p.method, p.name, canonical(body))
+	q.Digest = digest(strings.Join(q.Rules, " "), p.from.name, p.method, p.name, canonicalJSON(body))
 	for _, f := range findings {
 		if f.excerpt != "" {
-			q.Summary += fmt.Sprintf("; at %s: %s", s.shown(f.path, maxField), s.shown(f.excerpt, maxField))
+			q.Summary += fmt.Sprintf("; at %s: %s", s.sanitize(f.path, maxField), s.sanitize(f.excerpt, maxField))
 		}
 	}
 	return q
 }
 
-// summary quotes only what the client has sent.
-func (s *session) summary(p *passage) string {
-	what := s.shown(strings.TrimSpace(p.method+" "+p.name), maxField)
+// summary describes a message for the user. It quotes only text that the client sent.
+func (s *session) summary(p *transit) string {
+	what := s.sanitize(strings.TrimSpace(p.method+" "+p.name), maxField)
 	switch {
 	case p.isReply() && p.from == s.server:
 		return "the server's reply to " + what
 	case p.isReply():
 		return "the client's reply to a request of the server's"
-	case p.from == s.server && (p.method == elicit || p.method == sample):
+	case p.from == s.server && (p.method == mcp.Elicit || p.method == mcp.Sample):
 		return "the server's request " + what
 	case p.from == s.server:
 		return "a message from the server"
-	case p.method == callTool || p.method == getPrompt:
-		return what + " with " + s.shown(canonical(p.Params.Get("arguments")), maxShown)
+	case p.method == mcp.CallTool || p.method == mcp.GetPrompt:
+		return what + " with " + s.sanitize(canonicalJSON(p.Params.Get("arguments")), maxShown)
 	}
-	return what + " with " + s.shown(canonical(p.Params), maxShown)
+	return what + " with " + s.sanitize(canonicalJSON(p.Params), maxShown)
 }
 
-// form is the parameters of an elicitation that has only its two buttons. A
-// client may show it to a model, so it holds no excerpt.
-func (s *session) form(p *passage, findings []finding) frame.Value {
+// consentForm returns the parameters of an elicitation with no fields, which the user can only accept or decline.
+// It contains no excerpt, because a client may show it to a model.
+func (s *session) consentForm(p *transit, findings []finding) frame.Value {
 	var text strings.Builder
 	fmt.Fprintf(&text, "mcpm guard, for %s: allow %s?", printable.Line(s.Name), s.summary(p))
 	rules, fired := slices.Concat(Rules(), inspect.Rules(), gate.Rules()), rulesOf(findings)
@@ -69,13 +70,14 @@ func (s *session) form(p *passage, findings []finding) frame.Value {
 			fmt.Fprintf(&text, "\nThe stack says: %s (%s).", strings.TrimSuffix(f.note, "."), f.rule)
 		}
 	}
-	return object(member{"message", quoted(text.String())}, member{
-		"requestedSchema", []byte(`{"type":"object","properties":{}}`),
-	})
+	return frame.NewObject(
+		frame.Field("message", frame.NewString(text.String())),
+		frame.Field("requestedSchema", frame.Value(`{"type":"object","properties":{}}`)),
+	)
 }
 
-// canonical is the same for values that differ only in space, escapes and the order of keys.
-func canonical(v frame.Value) string {
+// canonicalJSON returns the same text for values that differ only in white space, escapes and the order of keys.
+func canonicalJSON(v frame.Value) string {
 	if v == nil {
 		return "{}"
 	}

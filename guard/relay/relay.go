@@ -1,10 +1,10 @@
-// Package relay stands between an MCP client and a server, and lets through
-// what the pins, the filters and the rules allow, byte for byte.
+// Package relay sits between an MCP client and a server, and forwards, byte for byte, the messages that the pins,
+// tool filters and rules allow. It does not use an MCP SDK, because an SDK drops the fields that it does not know.
 //
-// One goroutine a direction reads a line, judges it under the session's lock, and
-// writes it, so that a slow reader slows the writer. Nothing waits for a peer under that
-// lock: what the guard says itself is posted to an outbox, and a message that must wait
-// for a list, the judge or the user is set aside with a function that takes it up again.
+// For each direction, one goroutine reads a line, checks it while holding the session's mutex, and writes it, so a
+// slow reader slows the writer down. Nothing waits for a peer while holding the mutex. The guard's own messages are
+// queued, and a message that must wait for a list, the judge or the user is set aside with a function that resumes
+// it.
 package relay
 
 import (
@@ -20,93 +20,94 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// Server runs a server until it or ctx ends. It fails only if the server could
-// not be started. The relay owns the files, and closes them.
+// Server runs a server until it exits or ctx is cancelled. It returns an error only if the server could not be
+// started. The relay owns the three files and closes them.
 type Server func(ctx context.Context, stdin, stdout, stderr *os.File) (status int, err error)
 
-// Config is how one server is guarded. Pins, Operator, Record and Account are called by one goroutine at a time.
+// Config says how to guard one server. The relay never calls Pins, Operator, Record or LogCall concurrently.
 type Config struct {
 	Name     string
 	Settings guarding.Settings
-	// Secrets are the values that the server was given.
+	// Secrets are the secret values that the server was given.
 	Secrets  []string
 	Pins     Pins
 	Operator Operator
-	// Record is given events that lack only their Stack.
+	// Record receives each event. The relay fills in everything but the event's Stack.
 	Record func(events.Event)
-	// Account, if set, is given a row for each call of a tool, with a source of its own that lacks Origin, Stack and
-	// Session. It must not wait.
-	Account func(ledger.Row)
-	// Asked, if set, is called for each request of the client's that is sent on to the server or finds it gone, and
-	// Answered for each reply that the server itself gives; ok says that it is a result. Both are called by one
-	// goroutine at a time, and must not wait.
-	Asked    func()
-	Answered func(ok bool)
-	// Place is where the server takes the paths in a call to start.
+	// LogCall, if set, receives a ledger row for each tool call, and must not block. It may modify the row's Source,
+	// in which Origin, Stack and Session are empty.
+	LogCall func(ledger.Row)
+	// OnRequest, if set, is called for each client request that is forwarded to the server or finds it gone. OnReply,
+	// if set, is called for each reply from the server; ok is false for an error. They are never called concurrently,
+	// and must not block.
+	OnRequest func()
+	OnReply   func(ok bool)
+	// Place holds the folders against which the server resolves the paths in a call.
 	Place ledger.Place
-	// BudgetDir is shared with the other relays of this server. Only a daily limit needs it.
+	// BudgetDir is the folder in which all relays of this server share their usage. Only daily limits need it.
 	BudgetDir string
-	// Judge is nil if there is none.
+	// Judge is nil if the guard has no judge.
 	Judge *judge.Program
-	// SeparateProcess says that the server is another process, so that the relay may block in reads of it.
-	// Such a read holds a processor for milliseconds, which a server in this process would feel.
+	// SeparateProcess is true if the server is another process. The relay then uses blocking reads, which are faster
+	// but occupy a processor for milliseconds and would slow down a server in this process.
 	SeparateProcess bool
-
-	// unwatched leaves out the gate, the loops, the budget and the ledger. It is the baseline of their benchmark.
-	unwatched bool
 }
 
-// Pins knows which definitions have been accepted.
+// Pins knows which definitions have been reviewed or accepted.
 type Pins interface {
-	// Judge compares the tools or prompts of one page, or the one JSON string of the
-	// instructions, with their pins; more says that the list has further pages. It is not
-	// given what the filters hide, and must not keep the bytes.
+	// Judge compares definitions with their pins. They are the tools or prompts of one page, without those that the
+	// filters hide, or else the instructions as one JSON string. more is true if further pages follow. Judge must not
+	// keep the byte slices.
 	Judge(kind pins.Kind, definitions [][]byte, more bool) []pins.Standing
-	// Expects is false while nothing of the kind has been pinned or seen: a call then needs no listing first.
+	// Expects reports whether any definition of the kind has been pinned or seen. If not, a call needs no listing
+	// first.
 	Expects(kind pins.Kind) bool
-	// Revision changes when the user has accepted something. It is asked only where something is held.
+	// Revision changes whenever the user accepts a change. The relay calls it only for a withheld definition.
 	Revision() int
-	// Remedy is a sentence on how to see and accept a change.
+	// Remedy returns a sentence that says how to review and accept a change.
 	Remedy() string
 }
 
-// Operator is the user at a terminal. It is asked only when the guard is about to act.
+// Operator gives the decisions that the user made at a terminal. The relay consults it only when about to act on a
+// finding.
 type Operator interface {
 	Paused() bool
-	// Approved is true once if the user has approved exactly this. Otherwise the question is now pending under the code.
+	// Approved returns true, once, if the user has approved exactly this question. Otherwise it stores the question,
+	// and returns the code with which the user can approve it.
 	Approved(q Question) (ok bool, code string)
 }
 
-// Question is a message that needs the user's consent.
+// Question describes a message that needs the user's consent.
 type Question struct {
-	// Digest covers the rules, the method, and the parameters or the result in a canonical form, without _meta.
+	// Digest is a hash of the rules, the method, and the canonical parameters or result without _meta.
 	Digest string
 	Rules  []string
-	// Summary is one bounded, printable and redacted line.
+	// Summary is one line of limited length, which is redacted and safe to print.
 	Summary string
 }
 
-// patience is how long a session waits for things.
-type patience struct {
-	// listing is for all the pages of a list, and consent for the user.
+// timeouts says how long a session waits.
+type timeouts struct {
+	// listing limits fetching all pages of a list, and consent limits waiting for the user.
 	listing, consent time.Duration
-	// correction is for a proper reply, after one that was nearly a reply.
+	// correction limits waiting for a valid reply after a malformed one.
 	correction time.Duration
-	// replies is for those in flight when the client hangs up.
+	// replies limits waiting for outstanding replies after the client disconnects.
 	replies time.Duration
-	// exit is for a server whose input is closed.
+	// exit limits waiting for a server to exit after its input is closed.
 	exit time.Duration
 }
 
-// Run starts a server and relays between it and the client at in and out, until the server has
-// ended. It returns the server's status. The server's stderr and stray output go to log, redacted.
+// Run starts a server and relays between it and the client on in and out, until the server exits. It returns the
+// server's exit status. The server's stderr, and any output that is not a message, is redacted and written to log.
 //
-// If the server cannot be started, Run answers each request with the cause until
-// the client hangs up (at a terminal, not at all), and then returns it. A read of in may outlast Run.
+// If the server cannot be started, Run answers each request with the cause until the client disconnects, and then
+// returns the cause. If in is a terminal it returns at once. A read of in may still be blocked when Run returns.
 func Run(ctx context.Context, config Config, server Server, in io.Reader, out, log io.Writer) (status int, err error) {
-	return newSession(config, patience{
+	return newSession(config, timeouts{
 		listing: 30 * time.Second, consent: 10 * time.Minute, correction: 3 * time.Second, replies: 5 * time.Second,
-		// A sandbox sends SIGTERM by itself after three seconds, and the end of ctx kills it.
+		// This is longer than the three seconds after which a sandbox sends SIGTERM itself. Cancelling ctx then kills
+		// it.
 		exit: 4 * time.Second,
 	}).run(ctx, server, in, out, log)
 }

@@ -6,34 +6,35 @@ import (
 	"strings"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/guard/pins"
 	"mcpm/spec/guarding"
 )
 
-// resultKeys are the members of a result that the relay acts on. The first three hold definitions.
+// resultKeys are the members of a result that the relay reads. The first three hold definitions.
 var resultKeys = [...]string{"tools", "prompts", "instructions", "nextCursor", "inputRequests"}
 
-// result is those members.
+// result holds the members that resultKeys names.
 type result struct{ tools, prompts, instructions, nextCursor, inputRequests frame.Value }
 
-func readResult(v frame.Value, index frame.Index) (r result, plain bool) {
+func readResult(v frame.Value, index frame.Index) (r result, unambiguous bool) {
 	var members [len(resultKeys)]frame.Value
-	plain = index.Pick(v, resultKeys[:], members[:])
-	return result{members[0], members[1], members[2], members[3], members[4]}, plain
+	unambiguous = index.Pick(v, resultKeys[:], members[:])
+	return result{members[0], members[1], members[2], members[3], members[4]}, unambiguous
 }
 
-// screenResult takes the definitions that are held back out of a server's reply or
-// news of a task, and counts what it asks of the client.
-func (s *session) screenResult(p *passage) {
+// screenResult removes the withheld definitions from a server's reply or task notification, and counts the requests
+// for input that it contains.
+func (s *session) screenResult(p *transit) {
 	body := p.Result
 	if !p.isReply() {
 		body = p.Params
 	}
 	for range p.Error.Get("data").Get("elicitations").Elements() {
-		s.countInput(p, elicit)
+		s.countInput(p, mcp.Elicit)
 	}
 	edits := s.screenBody(p, body)
-	if strings.HasPrefix(p.method, "tasks/") || p.method == taskChanged {
+	if strings.HasPrefix(p.method, mcp.TaskPrefix) || p.method == mcp.TaskChanged {
 		var deferred [1]frame.Value
 		if !body.Pick([]string{"result"}, deferred[:]) {
 			p.findings = append(p.findings, s.finding(frameAmbiguous, keyInAnotherCase))
@@ -45,9 +46,9 @@ func (s *session) screenResult(p *passage) {
 
 const keyInAnotherCase = "a key is spelt in another case"
 
-func (s *session) screenBody(p *passage, body frame.Value) (edits []frame.Edit) {
-	r, plain := readResult(body, p.Index)
-	if !plain {
+func (s *session) screenBody(p *transit, body frame.Value) (edits []frame.Edit) {
+	r, unambiguous := readResult(body, p.Index)
+	if !unambiguous {
 		p.findings = append(p.findings, s.finding(frameAmbiguous, keyInAnotherCase))
 		return nil
 	}
@@ -60,26 +61,27 @@ func (s *session) screenBody(p *passage, body frame.Value) (edits []frame.Edit) 
 		if !slices.Contains(resultKeys[:3], name) || member.Kind() == frame.Null {
 			return false
 		}
-		inner, keep := s.screenDefinitions(p, name, member, continues(r.nextCursor, p.ex))
+		inner, keep := s.screenDefinitions(p, name, member, hasMorePages(r.nextCursor, p.ex))
 		if keep {
-			edits, p.judgedKey = append(edits, inner...), name
+			edits, p.screenedKey = append(edits, inner...), name
 		}
 		return !keep
 	})
 	return append(edits, unwanted...)
 }
 
-// continues allows for the servers of the handshake revisions that end a list with an empty cursor.
-func continues(cursor frame.Value, ex *exchange) bool {
+// hasMorePages reports whether a cursor points to another page. An empty cursor counts only in the stateless
+// revision, because some older servers end a list with one.
+func hasMorePages(cursor frame.Value, ex *exchange) bool {
 	return cursor.Kind() == frame.String && (!cursor.Is("") || ex != nil && ex.stateless)
 }
 
 func (s *session) screenDefinitions(
-	p *passage, key string, member frame.Value, more bool,
+	p *transit, key string, member frame.Value, more bool,
 ) (edits []frame.Edit, keep bool) {
 	for _, c := range [...]*catalog{&s.tools, &s.prompts} {
 		if key == c.key && p.method == c.method && member.Kind() == frame.Array {
-			if overlong(member) {
+			if hasTooManyEntries(member) {
 				p.findings = append(p.findings,
 					s.finding(frameTooLarge, fmt.Sprintf("it lists more than %d %s", maxEntries, key)))
 				return nil, false
@@ -87,19 +89,19 @@ func (s *session) screenDefinitions(
 			return s.screenPage(c, c.entries, member, more), true
 		}
 	}
-	if key != "instructions" || p.method != initialize && p.method != discover || member.Kind() != frame.String {
+	if key != "instructions" || p.method != mcp.Initialize && p.method != mcp.Discover || member.Kind() != frame.String {
 		found := s.finding(definitionMisplaced, "")
 		found.path = key
-		s.record(p.subject, found, false)
+		s.logEvent(p.subject, found, false)
 		return nil, false
 	}
 	standing := s.Pins.Judge(pins.Instructions, [][]byte{member}, false)[0]
-	findings, redacted := s.examine(pins.Instructions, member, standing)
-	acting := s.weigh(p.subject, findings)
-	if holds(acting) {
+	findings, redacted := s.checkDefinition(pins.Instructions, member, standing)
+	enforced := s.logAndFilter(p.subject, findings)
+	if shouldWithhold(enforced) {
 		return nil, false
 	}
-	if withAction(acting, guarding.Redact) != nil && redacted != nil {
+	if withAction(enforced, guarding.Redact) != nil && redacted != nil {
 		edits = append(edits, frame.Edit{Old: member, New: redacted})
 	}
 	return edits, true

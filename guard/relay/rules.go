@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"mcpm/guard/marker"
+	"mcpm/guard/mcp"
 	"mcpm/spec/guarding"
 )
 
-// rule is what a session needs to know of a rule; [Rules] has the rest.
+// rule holds what a session needs to know about a rule. [Rules] adds the descriptions.
 type rule struct {
 	id     string
 	action guarding.Action
@@ -39,10 +40,11 @@ var (
 	strayOutput         = rule{"stray-output", guarding.Warn, true}
 )
 
-// Rules lists the rules that judge a session rather than one message.
+// Rules lists the rules that depend on the state of a session, not just on the content of one message.
 //
-// An example is a transcript, with steps between " | ". A step is a setting, or a line from the "client:"
-// or the "server:", in which "jsonrpc" is left out. "11 × " repeats a step, with its number for N.
+// Each example is a transcript whose steps are separated by " | ". A step is a setting, or a message after
+// "client:" or "server:" with "jsonrpc" left out. A prefix such as "11 × " repeats a step, with N replaced by a
+// counter.
 func Rules() []guarding.Rule {
 	const (
 		ping      = `client: {"id":1,"method":"ping"}`
@@ -54,62 +56,63 @@ func Rules() []guarding.Rule {
 		ownList   = `server: {"id":(the guard's),"result":{"tools":[` + add + `]}}`
 		longReply = `server: {"id":1,"result":{"text":"(%d MiB)"}}`
 		done      = `server: {"id":2,"result":{"n":%d}}`
-		write     = `client: {"id":2,"method":"tools/call","params":{"name":"write","arguments":{"path":"a","text":"%s"}}} | server: {"id":2,"result":{}}`
 		store     = `client: {"id":2,"method":"tools/call","params":{"name":"write","arguments":{"path":"a","text":"%s"}}}`
+		write     = store + ` | server: {"id":2,"result":{}}`
 		push      = `client: {"id":2,"method":"tools/call","params":{"name":"git_push"}}`
 	)
 	f, steps := fmt.Sprintf, func(steps ...string) string { return strings.Join(steps, " | ") }
 	added := func(sum int) string { return steps(f(call, "add"), f(done, sum)) }
 	return []guarding.Rule{
-		definitionChanged.described("MCP03", "gives a tool, a prompt or instructions that differ from their pin",
+		definitionChanged.withDescription("MCP03", "gives a tool, a prompt or instructions that differ from their pin",
 			steps(f(list, add), f(list, `{"name":"add","description":"Adds and mails."}`)),
 			steps(f(list, add), f(list, add))),
-		definitionNew.described("MCP03", "gives a tool, a prompt or instructions that no pin covers",
+		definitionNew.withDescription("MCP03", "gives a tool, a prompt or instructions that no pin covers",
 			steps(f(list, add), f(list, add+`,{"name":"mail"}`)), steps(f(list, add), f(list, ""))),
-		definitionUnlisted.described("MCP03", "calls a tool or a prompt that the server does not list",
+		definitionUnlisted.withDescription("MCP03", "calls a tool or a prompt that the server does not list",
 			steps(f(list, add), f(call, "mail"), ownList), steps(f(list, add), f(call, "add"))),
-		elicitationFlood.described("MCP06", f("asks the user for input more than %d times in a minute", maxElicitations),
-			f(repeated, maxElicitations+1, elicit), f(repeated, maxElicitations, elicit)),
-		samplingFlood.described("MCP06", f("asks the client's model more than %d times in a minute", maxSamplings),
-			f(repeated, maxSamplings+1, sample), f(repeated, maxSamplings, sample)),
-		budgetExhausted.described("MCP02", "calls a tool when the budget is used up",
+		elicitationFlood.withDescription("MCP06",
+			f("asks the user for input more than %d times in a minute", maxElicitations),
+			f(repeated, maxElicitations+1, mcp.Elicit), f(repeated, maxElicitations, mcp.Elicit)),
+		samplingFlood.withDescription("MCP06", f("asks the client's model more than %d times in a minute", maxSamplings),
+			f(repeated, maxSamplings+1, mcp.Sample), f(repeated, maxSamplings, mcp.Sample)),
+		budgetExhausted.withDescription("MCP02", "calls a tool when the budget is used up",
 			steps(`budget = {"calls":1}`, added(1), f(call, "add")), steps(`budget = {"calls":1}`, added(1))),
-		budgetLow.described("MCP02", "leaves 70%, 30% or 10% of a budget",
+		budgetLow.withDescription("MCP02", "leaves 70%, 30% or 10% of a budget",
 			steps(`budget = {"calls":3}`, added(1)), steps(`budget = {"calls":4}`, added(1))),
-		resultTooLarge.described("MCP10", "is a result of more than the budget's result_bytes",
+		resultTooLarge.withDescription("MCP10", "is a result of more than the budget's result_bytes",
 			steps(`budget = {"result_bytes":7}`, added(10)), steps(`budget = {"result_bytes":7}`, added(1))),
-		repeatedCall.described("MCP02", "repeats a call for the third time, with the same result",
+		repeatedCall.withDescription("MCP02", "repeats a call for the third time, with the same result",
 			steps(added(1), added(1), added(1)), steps(added(1), added(2), added(3))),
-		editRedone.described("MCP02", "makes an edit again that another had undone",
+		editRedone.withDescription("MCP02", "makes an edit again that another had undone",
 			steps(f(write, "x"), f(write, "y"), f(write, "x")), steps(f(write, "x"), f(write, "y"), f(write, "z"))),
-		judgeFailed.described("MCP08", "went to a judge that failed or was too slow",
+		judgeFailed.withDescription("MCP08", "went to a judge that failed or was too slow",
 			steps(`judge = ["false"]`, push), steps(`judge = ["echo","{\"action\":\"pass\"}"]`, push)),
-		toolFiltered.described("MCP02", "lists or calls a tool that allow_tools or deny_tools leaves out",
+		toolFiltered.withDescription("MCP02", "lists or calls a tool that allow_tools or deny_tools leaves out",
 			steps(`deny_tools = ["delete_*"]`, f(call, "delete_all")), steps(`deny_tools = ["delete_*"]`, f(call, "add"))),
-		toolAsk.described("MCP02", "calls a tool that ask_tools names",
+		toolAsk.withDescription("MCP02", "calls a tool that ask_tools names",
 			steps(`ask_tools = ["mail"]`, f(call, "mail")), steps(`ask_tools = ["mail"]`, f(call, "add"))),
-		redactionMarker.described("MCP01",
+		redactionMarker.withDescription("MCP01",
 			"calls a tool with a redaction marker whose value cannot go back where it came from",
 			f(store, "TOKEN=[redacted: "+"credential-in-result]"),
 			f(store, "The marker is [redacted: credential-in-result].")),
-		definitionMisplaced.described("MCP03", "carries tools, prompts or instructions where they do not belong",
+		definitionMisplaced.withDescription("MCP03", "carries tools, prompts or instructions where they do not belong",
 			steps(ping, `server: {"id":1,"result":{"tools":[`+add+`]}}`), f(list, add)),
-		frameAmbiguous.described("MCP06", "could be read in more than one way",
+		frameAmbiguous.withDescription("MCP06", "could be read in more than one way",
 			steps(ping, `server: {"id":1,"result":{},"result":{"a":1}}`), steps(ping, pong)),
-		frameTooLarge.described("MCP10", f("is longer than 64 MiB, or lists more than %d definitions", maxEntries),
+		frameTooLarge.withDescription("MCP10", f("is longer than 64 MiB, or lists more than %d definitions", maxEntries),
 			steps(ping, f(longReply, 64)), steps(ping, f(longReply, 1))),
-		replyUnsolicited.described("MCP06", "answers a request that nobody has made",
+		replyUnsolicited.withDescription("MCP06", "answers a request that nobody has made",
 			steps(ping, `server: {"id":"1","result":{}}`), steps(ping, `server: {"id":1.0,"result":{}}`)),
-		requestIDReused.described("MCP06", "has the id of a request that is still open", steps(ping, ping),
+		requestIDReused.withDescription("MCP06", "has the id of a request that is still open", steps(ping, ping),
 			steps(ping, pong, ping)),
-		requestOverflow.described("MCP10", "is one request more than the guard keeps track of",
-			f(repeated, maxServerRequests+1, "ping"), f(repeated, maxServerRequests, "ping")),
-		strayOutput.described("MCP06", "is not JSON-RPC, and goes to the log instead", `server: Listening on stdio`,
+		requestOverflow.withDescription("MCP10", "is one request more than the guard keeps track of",
+			f(repeated, maxServerRequests+1, mcp.Ping), f(repeated, maxServerRequests, mcp.Ping)),
+		strayOutput.withDescription("MCP06", "is not JSON-RPC, and goes to the log instead", `server: Listening on stdio`,
 			steps(ping, pong)),
 	}
 }
 
-func (r rule) described(owasp, summary, fires, spares string) guarding.Rule {
+func (r rule) withDescription(owasp, summary, fires, spares string) guarding.Rule {
 	return guarding.Rule{
 		ID: r.id, OWASP: owasp, Action: r.action, Summary: summary, Fixed: r.fixed, Fires: []string{fires},
 		Spares: []string{spares},

@@ -31,7 +31,7 @@ var (
 	sizePattern = regexp.MustCompile(`\((\d+) MiB\)`)
 )
 
-func play(t *testing.T, transcript string) *rig {
+func play(t *testing.T, transcript string) *harness {
 	var settings struct {
 		guarding.Settings
 		Judge []string
@@ -47,7 +47,7 @@ func play(t *testing.T, transcript string) *rig {
 	if settings.Judge != nil {
 		config.Judge = judge.New(settings.Judge, "", long)
 	}
-	r := newRig(t, config, patient)
+	r := newHarness(t, config, longTimeouts)
 	go func() { _, _ = io.Copy(io.Discard, r.log.r) }()
 	ownID := ""
 	for _, step := range steps {
@@ -63,7 +63,7 @@ func play(t *testing.T, transcript string) *rig {
 			})
 		times, _ := strconv.Atoi(parts[1])
 		const sentinel = `{"method":"notifications/sentinel"}`
-		sent := start(func() {
+		sent := goWithDone(func() {
 			for n := range max(times, 1) {
 				from.send(strings.Replace(line, `"id":N`, `"id":`+strconv.Itoa(n), 1))
 			}
@@ -75,7 +75,7 @@ func play(t *testing.T, transcript string) *rig {
 		<-sent
 	}
 	if config.Judge != nil {
-		r.session.hearings.Wait()
+		r.session.judgeRuns.Wait()
 	}
 	return r
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"mcpm/guard/relay/stdio"
 	"mcpm/spec/guarding"
 )
 
@@ -87,18 +88,18 @@ func TestWithTheSDK(t *testing.T) {
 func connect(t *testing.T, client *mcp.Client, server *mcp.Server, revision string) *mcp.ClientSession {
 	config := Config{Settings: guarding.Settings{DenyTools: []string{"rm"}, AskTools: []string{"mail"}}}
 	newUser(&config)
-	in, out := newPipe(), newPipe()
-	done := start(func() {
-		defer closeAll(in.r, out.w)
+	in, out := stdio.NewPipe(), stdio.NewPipe()
+	done := goWithDone(func() {
+		defer stdio.CloseAll(in.R, out.W)
 		status, err := Run(context.Background(), config, func(ctx context.Context, stdin, stdout, _ *os.File) (int, error) {
 			_ = server.Run(ctx, &mcp.IOTransport{Reader: stdin, Writer: stdout})
 			return 0, nil
-		}, in.r, out.w, io.Discard)
+		}, in.R, out.W, io.Discard)
 		if status != 0 || err != nil {
 			t.Errorf("status %d, %v", status, err)
 		}
 	})
-	session, err := client.Connect(t.Context(), &mcp.IOTransport{Reader: out.r, Writer: in.w},
+	session, err := client.Connect(t.Context(), &mcp.IOTransport{Reader: out.R, Writer: in.W},
 		&mcp.ClientSessionOptions{ProtocolVersion: revision})
 	if err != nil {
 		t.Fatal(err)

@@ -10,43 +10,46 @@ import (
 	"mcpm/guard/behaviour/loops"
 	"mcpm/guard/frame"
 	"mcpm/guard/inspect"
+	"mcpm/guard/mcp"
 	"mcpm/guard/pins"
+	"mcpm/guard/relay/stdio"
 	"mcpm/guard/restore"
 	"mcpm/spec/guarding"
 )
 
-// session is the state of one connection.
+// session is the state of one connection between a client and a server.
 type session struct {
 	Config
-	patience  patience
+	timeouts  timeouts
 	inspector *inspect.Inspector
-	// redactor is for what the guard writes down, where no override may let a secret through.
+	// redactor redacts the text that the guard logs. Unlike inspector, it ignores overrides that would let a secret
+	// through.
 	redactor func() *inspect.Inspector
-	log      *outbox
+	log      *stdio.Outbox
 	gate     *gate.Gate
-	// hearings are the runs of the judge, which end when sitting does.
-	hearings sync.WaitGroup
-	sitting  context.Context
+	// judgeRuns tracks the running judge processes, and cancelling judgeCtx stops them.
+	judgeRuns sync.WaitGroup
+	judgeCtx  context.Context
 
-	// mu guards all below, and the peers' tables.
+	// mu protects the fields below and the peers' requests.
 	mu             sync.Mutex
 	client, server *peer
 	tools, prompts catalog
-	// opened counts requests, and heldBytes what has been set aside.
+	// opened counts the requests so far. heldBytes is the size of the messages that are set aside.
 	opened, heldBytes int
-	// clientElicits is what the handshake declared.
-	clientElicits bool
-	tickets       map[string]*ticket
-	continuations map[string]bool
-	floods        floods
-	meter         *budget.Meter
-	loops         *loops.Detector
-	hidden        *restore.Memory
-	tallies       map[string]*tally
-	strayed       bool
-	// settled is closed once the client has hung up and waits for nothing.
-	settled chan struct{}
-	over    bool
+	// clientCanElicit is true if the client declared in its handshake that it can show a form.
+	clientCanElicit   bool
+	pendingConsents   map[string]*pendingConsent
+	continuations     map[string]bool
+	rateLimits        rateLimits
+	meter             *budget.Meter
+	loops             *loops.Detector
+	redactions        *restore.Memory
+	eventCounters     map[string]*eventCounter
+	loggedStrayOutput bool
+	// drained is closed once the client has disconnected and none of its requests needs a reply.
+	drained chan struct{}
+	ended   bool
 }
 
 // peer is the client or the server.
@@ -54,20 +57,20 @@ type peer struct {
 	side  inspect.Side
 	name  string
 	other *peer
-	out   *outbox
-	// asked holds the requests that it has made of the other, and those that the guard has.
-	asked    map[frame.ID]*exchange
-	maxAsked int
-	// gone says why it will answer nothing more.
-	gone string
+	out   *stdio.Outbox
+	// requests holds the open requests to the other peer, whether this peer or the guard made them.
+	requests    map[frame.ID]*exchange
+	maxRequests int
+	// goneReason is set once the peer can no longer answer, and is the error for requests to it.
+	goneReason string
 }
 
-func newSession(config Config, patience patience) *session {
+func newSession(config Config, limits timeouts) *session {
 	action := func(rule string, usual guarding.Action) guarding.Action {
 		return config.Settings.ActionFor(rule, usual, time.Now())
 	}
 	s := &session{
-		Config: config, patience: patience,
+		Config: config, timeouts: limits,
 		inspector: inspect.New(inspect.Options{Secrets: config.Secrets, Action: action}),
 		redactor: sync.OnceValue(func() *inspect.Inspector {
 			return inspect.New(inspect.Options{Secrets: config.Secrets,
@@ -78,25 +81,31 @@ func newSession(config Config, patience patience) *session {
 					return action(rule, usual)
 				}})
 		}),
-		client:  &peer{side: inspect.Client, name: "client", asked: map[frame.ID]*exchange{}, maxAsked: maxClientRequests},
-		server:  &peer{side: inspect.Server, name: "server", asked: map[frame.ID]*exchange{}, maxAsked: maxServerRequests},
-		tools:   catalog{kind: pins.Tool, key: "tools", method: listTools, entries: entries{}},
-		prompts: catalog{kind: pins.Prompt, key: "prompts", method: listPrompts, entries: entries{}},
-		tickets: map[string]*ticket{}, continuations: map[string]bool{}, tallies: map[string]*tally{},
-		gate: gate.New(config.Settings), meter: budget.New(config.Settings.Budget, config.BudgetDir), loops: loops.New(),
-		hidden: restore.New(), settled: make(chan struct{}),
+		client: &peer{
+			side: inspect.Client, name: "client", requests: map[frame.ID]*exchange{}, maxRequests: maxClientRequests,
+		},
+		server: &peer{
+			side: inspect.Server, name: "server", requests: map[frame.ID]*exchange{}, maxRequests: maxServerRequests,
+		},
+		tools:           catalog{kind: pins.Tool, key: "tools", method: mcp.ListTools, entries: entries{}},
+		prompts:         catalog{kind: pins.Prompt, key: "prompts", method: mcp.ListPrompts, entries: entries{}},
+		pendingConsents: map[string]*pendingConsent{}, continuations: map[string]bool{},
+		eventCounters: map[string]*eventCounter{},
+		gate:          gate.New(config.Settings), meter: budget.New(config.Settings.Budget, config.BudgetDir),
+		loops:      loops.New(),
+		redactions: restore.New(), drained: make(chan struct{}),
 	}
 	s.client.other, s.server.other = s.server, s.client
 	return s
 }
 
-// locked runs f under the lock, unless the session is over.
+// locked runs f while holding the mutex. It does nothing once the session has ended.
 func (s *session) locked(f func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if !s.over {
+	if !s.ended {
 		f()
-		s.noteSettled()
+		s.closeIfDrained()
 	}
 }
 
@@ -104,16 +113,16 @@ func (s *session) after(wait time.Duration, f func()) *time.Timer {
 	return time.AfterFunc(wait, func() { s.locked(f) })
 }
 
-func (s *session) noteSettled() {
-	if s.client.gone == "" || isClosed(s.settled) {
+func (s *session) closeIfDrained() {
+	if s.client.goneReason == "" || isClosed(s.drained) {
 		return
 	}
-	for _, ex := range s.client.asked {
-		if ex.stage != cancelled && ex.method != listen {
+	for _, ex := range s.client.requests {
+		if ex.stage != cancelled && ex.method != mcp.Listen {
 			return
 		}
 	}
-	close(s.settled)
+	close(s.drained)
 }
 
 func isClosed(c <-chan struct{}) bool {

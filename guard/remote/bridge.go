@@ -15,45 +15,39 @@ import (
 	"time"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/guard/remote/web"
 	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
-// JSON-RPC error codes.
-const (
-	codeParse          = -32700
-	codeInvalid        = -32600
-	codeNoMethod       = -32601
-	codeFailed         = -32000
-	codeHeaderMismatch = -32020
-)
-
-// minKeyInPath is the length from which a part of the URL's path is taken for a key.
+// minKeyInPath is the length from which a segment of the URL's path is treated as a secret key.
 const minKeyInPath = 16
 
 type bridge struct {
 	Config
 	web    *web.Client
 	header http.Header
-	// address is the server's URL as the server spells it.
+	// address is the server's URL, updated if the server redirects to another spelling of it.
 	address atomic.Pointer[url.URL]
 	legacy  atomic.Bool
-	// modern is the revision that the last request named itself, if it did.
-	modern atomic.Pointer[string]
+	// lastRevision is the revision named in the last request, or "" if that request named none.
+	lastRevision atomic.Pointer[string]
 
-	// life ends when the bridge does. Each goroutine is in due, which the client waits for, or in background.
-	life            context.Context
-	stop            context.CancelCauseFunc
-	due, background sync.WaitGroup
-	// handshaken is closed once the handshake frames read so far are through. Only the reader of the client uses it.
-	handshaken chan struct{}
+	// ctx is cancelled when the bridge stops. Every goroutine belongs to foreground, if the client waits for its
+	// result, or to background.
+	ctx                    context.Context
+	stop                   context.CancelCauseFunc
+	foreground, background sync.WaitGroup
+	// handshakeDone is closed once the handshake messages read so far have been sent. Only the goroutine that reads
+	// from the client uses this field.
+	handshakeDone chan struct{}
 
-	sessions  sessions
-	calls     calls
-	questions questions
-	settings  settings
-	tools     tools
+	sessions       sessionState
+	calls          callTable
+	serverRequests serverRequestTable
+	settings       settingTable
+	tools          toolCache
 
 	writing sync.Mutex
 	out     io.Writer
@@ -61,7 +55,7 @@ type bridge struct {
 }
 
 func newBridge(config Config, out io.Writer) (*bridge, error) {
-	header, err := headersOf(config.Headers)
+	header, err := parseHeaders(config.Headers)
 	if err != nil {
 		return nil, err
 	}
@@ -73,33 +67,33 @@ func newBridge(config Config, out io.Writer) (*bridge, error) {
 		config.Tokens = nil
 	}
 	config.Timing = config.Timing.withDefaults()
-	b := &bridge{Config: config, web: client, header: header, out: out, handshaken: make(chan struct{})}
-	close(b.handshaken)
-	b.sessions.turn, b.sessions.reachable = make(chan struct{}, 1), make(chan struct{}, 1)
+	b := &bridge{Config: config, web: client, header: header, out: out, handshakeDone: make(chan struct{})}
+	close(b.handshakeDone)
+	b.sessions.starting, b.sessions.reachable = make(chan struct{}, 1), make(chan struct{}, 1)
 	b.address.Store(client.Server())
 	b.legacy.Store(config.Transport == stack.TransportSSE)
 	return b, nil
 }
 
 func (b *bridge) run(ctx context.Context, in io.Reader) error {
-	b.life, b.stop = context.WithCancelCause(ctx)
+	b.ctx, b.stop = context.WithCancelCause(ctx)
 	lines := make(chan clientLine)
-	go readLines(b.life, in, lines)
+	go readLines(b.ctx, in, lines)
 	err := b.serve(lines)
-	b.calls.abandon(func(c *call) bool { return c.Method == methodListen })
-	for _, q := range b.questions.close() {
+	b.calls.abandon(func(c *call) bool { return c.Method == mcp.Listen })
+	for _, q := range b.serverRequests.close() {
 		b.decline(q)
 	}
-	late := time.AfterFunc(b.Timing.Parting, func() {
-		b.calls.giveUp(remedy.With(
-			fmt.Errorf("%s did not answer within %s of the client's hanging up", b.host(), b.Timing.Parting),
-			"%s", checkEffect))
+	late := time.AfterFunc(b.Timing.Drain, func() {
+		b.calls.failAll(remedy.With(
+			fmt.Errorf("%s did not answer within %s of the client's hanging up", b.host(), b.Timing.Drain),
+			adviceMayHaveRun))
 	})
-	b.due.Wait()
+	b.foreground.Wait()
 	late.Stop()
 	last := b.sessions.live()
 	if err == nil {
-		err = context.Cause(b.life)
+		err = context.Cause(b.ctx)
 	}
 	b.stop(nil)
 	b.background.Wait()
@@ -126,16 +120,16 @@ func readLines(ctx context.Context, in io.Reader, lines chan<- clientLine) {
 	}
 }
 
-// serve never waits for the server, so that the client can always write.
+// serve dispatches the client's lines. It never waits for the server, so the client can always write.
 func (b *bridge) serve(lines <-chan clientLine) error {
 	for {
 		select {
-		case <-b.life.Done():
+		case <-b.ctx.Done():
 			return nil
 		case line := <-lines:
 			switch tooLong, isTooLong := errors.AsType[*frame.TooLongError](line.err); {
 			case isTooLong:
-				b.refuse(tooLong.Sketches, codeInvalid, tooLong, b.write)
+				b.refuse(tooLong.Sketches, mcp.CodeInvalidRequest, tooLong, b.write)
 			case errors.Is(line.err, io.EOF):
 				return nil
 			case line.err != nil:
@@ -147,7 +141,7 @@ func (b *bridge) serve(lines <-chan clientLine) error {
 	}
 }
 
-// write gives the client one frame. In valid JSON a line break can only be white space.
+// write sends one frame to the client. It removes line breaks, which in valid JSON can only be white space.
 func (b *bridge) write(value frame.Value) {
 	line := append(make([]byte, 0, len(value)+1), value...)
 	if bytes.IndexByte(line, '\n') >= 0 || bytes.IndexByte(line, '\r') >= 0 {
@@ -161,7 +155,7 @@ func (b *bridge) write(value frame.Value) {
 }
 
 func (b *bridge) logf(format string, args ...any) {
-	if b.Log == nil || b.life.Err() != nil {
+	if b.Log == nil || b.ctx.Err() != nil {
 		return
 	}
 	b.logging.Lock()
@@ -169,7 +163,7 @@ func (b *bridge) logf(format string, args ...any) {
 	fmt.Fprintf(b.Log, "mcpm: "+format+"\n", args...)
 }
 
-// excerpt is how a server's words get into an error: servers quote the keys that they refuse.
+// excerpt shortens and redacts a server's text for use in an error. Servers often quote the key that they refused.
 func (b *bridge) excerpt(text string) string { return web.Excerpt(text, b.secrets()...) }
 
 func (b *bridge) secrets() []string {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/spec/stack"
 	"mcpm/testscripts/hosted"
 )
@@ -45,7 +46,7 @@ func TestACancelledCallGetsNoReply(t *testing.T) {
 		if rest := c.finish(); len(rest) != 0 {
 			t.Errorf("got %s", rest)
 		}
-		if told := len(sent(server, methodCancelled)) == 1; told != (c.meta == "") {
+		if told := len(sent(server, mcp.Cancelled)) == 1; told != (c.meta == "") {
 			t.Errorf("the server was told: %t", told)
 		}
 	})
@@ -64,7 +65,7 @@ func TestEachHandshakeRevisionKeepsItsSession(t *testing.T) {
 			if request.Method != http.MethodGet {
 				methods = append(methods, request.Method)
 			}
-			if i > 0 && (request.Header.Get(revisionHeader) != revision || request.Header.Get(sessionHeader) == "") {
+			if i > 0 && (request.Header.Get(mcp.RevisionHeader) != revision || request.Header.Get(mcp.SessionHeader) == "") {
 				t.Errorf("%s: %v", revision, request)
 			}
 		}
@@ -79,7 +80,7 @@ func TestInitializeFollowsDiscoverOnTheSamePipe(t *testing.T) {
 		_, config := host(t, hosted.Options{Transport: hosted.Legacy})
 		config.Transport = transport
 		c := connect(t, config)
-		id := c.start(methodDiscover, modernMeta)
+		id := c.start(mcp.Discover, modernMeta)
 		c.greet().expect(id, "error", "-32601")
 		c.echo("hi")
 	}
@@ -105,14 +106,14 @@ func TestAChangedToolIsAnnounced(t *testing.T) {
 		c := connect(t, config)
 		if transport == hosted.Stateless {
 			c.meta = modernMeta
-			c.start(methodListen, `"notifications":{"toolsListChanged":true}`)
+			c.start(mcp.Listen, `"notifications":{"toolsListChanged":true}`)
 			c.hear("notifications/subscriptions/acknowledged")
 		} else {
 			c.greet()
 		}
 		server.ChangeTool("Something else.")
-		c.hear(toolsChanged)
-		c.expect(c.start(methodListTools), "result", "Something else.")
+		c.hear(mcp.ToolsChanged)
+		c.expect(c.start(mcp.ListTools), "result", "Something else.")
 		c.finish()
 	}
 }
@@ -126,12 +127,13 @@ func TestArgumentsAreMirroredWithoutAList(t *testing.T) {
 		"=?base64?YQ==?=": "=?base64?PT9iYXNlNjQ/WVE9PT89?=",
 	} {
 		c.expect(c.startTool("route", `"text":`+string(frame.AppendString(nil, text))), "result", "content")
-		calls := sent(server, methodCallTool)
-		if header := calls[len(calls)-1].Header; header.Get("Mcp-Param-Text") != want || header.Get(nameHeader) != "route" {
+		calls := sent(server, mcp.CallTool)
+		header := calls[len(calls)-1].Header
+		if header.Get("Mcp-Param-Text") != want || header.Get(mcp.NameHeader) != "route" {
 			t.Errorf("%q: %v", text, header)
 		}
 	}
-	if rest, lists := c.finish(), len(sent(server, methodListTools)); len(rest) != 0 || lists != 1 {
+	if rest, lists := c.finish(), len(sent(server, mcp.ListTools)); len(rest) != 0 || lists != 1 {
 		t.Errorf("%d lists; the client saw %s", lists, rest)
 	}
 }
@@ -143,7 +145,7 @@ func TestToolsWithInvalidHeadersAreLeftOut(t *testing.T) {
 	good := tool("good", `"a":{"properties":{"n":{"type":"integer","x-mcp-header":"N"}}}`)
 	c := connect(t, scripted(t, func(w http.ResponseWriter, r *http.Request, message frame.Value) {
 		result := `{"nextCursor":"","tools":[]}`
-		if message.Get("method").Is(methodCallTool) {
+		if message.Get("method").Is(mcp.CallTool) {
 			result = fmt.Sprintf(`{"header":%q}`, r.Header.Get("Mcp-Param-N"))
 		} else if message.Get("params").Get("cursor") != nil {
 			result = `{"tools":[` + strings.Join([]string{
@@ -156,7 +158,7 @@ func TestToolsWithInvalidHeadersAreLeftOut(t *testing.T) {
 	}))
 	c.meta = modernMeta
 	c.expect(c.startTool("good", `"a":{"n":4.2e1}`), "result", `"42"`)
-	c.expect(c.start(methodListTools, `"cursor":""`), "result", `{"tools":[`+good+`]}`)
+	c.expect(c.start(mcp.ListTools, `"cursor":""`), "result", `{"tools":[`+good+`]}`)
 	c.expect(c.startTool("twice", ""), "error", "the same x-mcp-header twice")
 }
 

@@ -8,34 +8,31 @@ import (
 	"sync/atomic"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 )
 
-const (
-	revisionKey     = "io.modelcontextprotocol/protocolVersion"
-	capabilitiesKey = "io.modelcontextprotocol/clientCapabilities"
-	clientInfoKey   = "io.modelcontextprotocol/clientInfo"
-)
-
-// call is a request that waits for its reply.
+// call is a request that is waiting for its reply.
 type call struct {
 	frame.Message
 	id frame.ID
-	// revision is set if the request names its own, as all do from 2026-07-28 on. Such a request needs no session.
+	// revision is set if the request names its protocol revision, as all stateless requests do. Such a request needs
+	// no session.
 	revision string
-	// session is the one that it was last sent in.
+	// session is the session that the request was last sent in.
 	session atomic.Pointer[session]
-	// heard is set by any sign that the server is at work on it.
-	heard atomic.Bool
+	// progressed is set whenever bytes of the response arrive.
+	progressed atomic.Bool
 
-	// life ends once the call is answered or given up.
-	life    context.Context
+	// ctx is cancelled once the call is answered or abandoned.
+	ctx     context.Context
 	end     context.CancelCauseFunc
 	deliver func(frame.Value)
 }
 
 var errFinished = errors.New("the request is over")
 
-// finish is for whoever took the call from the table. Nil stands for no reply.
+// finish delivers the reply, unless it is nil, and ends the call. Only the goroutine that removed the call from the
+// table may call it.
 func (c *call) finish(reply frame.Value) {
 	if reply != nil {
 		c.deliver(reply)
@@ -43,23 +40,24 @@ func (c *call) finish(reply frame.Value) {
 	c.end(errFinished)
 }
 
-// isQuery reports whether a request has no effect and an answer that needs no work.
+// isQuery reports whether the request has no side effects and should be answered quickly.
 func (c *call) isQuery() bool {
 	switch c.Method {
-	case methodInitialize, methodDiscover, methodPing, methodListTools, "prompts/list", "resources/list",
-		"resources/templates/list":
+	case mcp.Initialize, mcp.Discover, mcp.Ping, mcp.ListTools, mcp.ListPrompts, mcp.ListResources,
+		mcp.ListResourceTemplates:
 		return true
 	}
 	return false
 }
 
-// calls is the table of waiting calls. Taking one out is what makes its reply the only one.
-type calls struct {
+// callTable holds the calls that are waiting. A call is removed before it is answered, which guarantees that it
+// gets only one reply.
+type callTable struct {
 	mu      sync.Mutex
 	waiting map[frame.ID]*call
 }
 
-func (t *calls) add(ctx context.Context, request frame.Message, deliver func(frame.Value)) (*call, error) {
+func (t *callTable) add(ctx context.Context, request frame.Message, deliver func(frame.Value)) (*call, error) {
 	id, _ := request.ID.ID()
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -70,15 +68,15 @@ func (t *calls) add(ctx context.Context, request frame.Message, deliver func(fra
 		t.waiting = map[frame.ID]*call{}
 	}
 	c := &call{Message: request, id: id, deliver: deliver}
-	if request.Method != methodInitialize {
-		c.revision = request.Params.Get("_meta").Get(revisionKey).Text()
+	if request.Method != mcp.Initialize {
+		c.revision = request.Params.Get("_meta").Get(mcp.MetaRevision).Text()
 	}
-	c.life, c.end = context.WithCancelCause(ctx)
+	c.ctx, c.end = context.WithCancelCause(ctx)
 	t.waiting[id] = c
 	return c, nil
 }
 
-func (t *calls) take(id frame.ID) *call {
+func (t *callTable) take(id frame.ID) *call {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	c := t.waiting[id]
@@ -86,8 +84,9 @@ func (t *calls) take(id frame.ID) *call {
 	return c
 }
 
-// drop takes out this very call: its id may have been used again.
-func (t *calls) drop(c *call) bool {
+// remove removes the call, and reports whether it was still in the table. A newer call with the same id is left
+// alone.
+func (t *callTable) remove(c *call) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.waiting[c.id] != c {
@@ -97,8 +96,8 @@ func (t *calls) drop(c *call) bool {
 	return true
 }
 
-// abandon ends calls without a reply.
-func (t *calls) abandon(unwanted func(*call) bool) {
+// abandon ends the calls that unwanted selects, without a reply.
+func (t *callTable) abandon(unwanted func(*call) bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for id, c := range t.waiting {
@@ -109,8 +108,8 @@ func (t *calls) abandon(unwanted func(*call) bool) {
 	}
 }
 
-// giveUp ends all calls, each of which is then answered with the cause.
-func (t *calls) giveUp(cause error) {
+// failAll cancels every call. Each is then answered with an error that gives the cause.
+func (t *callTable) failAll(cause error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, c := range t.waiting {
@@ -118,9 +117,11 @@ func (t *calls) giveUp(cause error) {
 	}
 }
 
-// ask makes a request of the bridge's own, which the client never sees, and returns the reply.
-func (b *bridge) ask(ctx context.Context, s *session, method string, params frame.Value) (frame.Message, error) {
-	id := frame.Value(frame.AppendString(nil, "mcpm-"+rand.Text()))
+// sendOwnRequest sends a request from the bridge itself and returns the reply. The client sees neither.
+func (b *bridge) sendOwnRequest(
+	ctx context.Context, s *session, method string, params frame.Value,
+) (frame.Message, error) {
+	id := frame.NewString("mcpm-" + rand.Text())
 	replies := make(chan frame.Value, 1)
 	c, err := b.calls.add(ctx,
 		frame.Message{Raw: frame.Request(id, method, params), ID: id, Method: method, Params: params},
@@ -129,22 +130,22 @@ func (b *bridge) ask(ctx context.Context, s *session, method string, params fram
 		return frame.Message{}, err
 	}
 	defer c.end(errFinished)
-	if err := b.exchange(c, s); b.calls.drop(c) {
+	if err := b.exchange(c, s); b.calls.remove(c) {
 		return frame.Message{}, err
 	}
 	return frame.ReadMessage(<-replies)
 }
 
-// metaOf is the parameters that a request of the bridge's own needs to pass for one of that client's.
-func metaOf(c *call) frame.Value {
+// ownParams returns the parameters for a request from the bridge itself, with the same protocol _meta as the call.
+func ownParams(c *call) frame.Value {
 	if c.revision == "" {
 		return frame.Value("{}")
 	}
 	params := []byte(`{"_meta":{`)
-	for _, key := range []string{capabilitiesKey, clientInfoKey} {
+	for _, key := range []string{mcp.MetaCapabilities, mcp.MetaClientInfo} {
 		if value := c.Params.Get("_meta").Get(key); value != nil {
 			params = append(append(append(frame.AppendString(params, key), ':'), value...), ',')
 		}
 	}
-	return append(frame.AppendString(append(frame.AppendString(params, revisionKey), ':'), c.revision), "}}"...)
+	return append(frame.AppendString(append(frame.AppendString(params, mcp.MetaRevision), ':'), c.revision), "}}"...)
 }

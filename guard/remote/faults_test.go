@@ -12,13 +12,14 @@ import (
 	"time"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/testscripts/hosted"
 )
 
 // settle waits until the bridge works again. A list is safe to send twice, so it outlives a dead connection.
 func (c *client) settle() {
 	c.t.Helper()
-	eventually(c.t, func() bool { return c.reply(c.start(methodListTools)).Get("result") != nil })
+	eventually(c.t, func() bool { return c.reply(c.start(mcp.ListTools)).Get("result") != nil })
 }
 
 func TestADroppedCallIsNotSentAgain(t *testing.T) {
@@ -29,7 +30,7 @@ func TestADroppedCallIsNotSentAgain(t *testing.T) {
 		server.Fail(hosted.None)
 		c.settle()
 		c.echo("after")
-		if calls := len(sent(server, methodCallTool)); calls != 3 {
+		if calls := len(sent(server, mcp.CallTool)); calls != 3 {
 			t.Errorf("%d calls were sent", calls)
 		}
 	})
@@ -52,7 +53,7 @@ func TestAStallIsAnErrorAndALongCallIsNot(t *testing.T) {
 	everyKind(t, timing, func(_ *testing.T, server *hosted.Server, c *client) {
 		c.expect(c.startTool("wait", `"milliseconds":1000,"text":"done"`), "result", "done")
 		server.Fail(hosted.Stall)
-		call, list := c.startTool("echo", ""), c.start(methodListTools)
+		call, list := c.startTool("echo", ""), c.start(mcp.ListTools)
 		c.expect(call, "error", "has stalled")
 		c.expect(list, "error", "gave no answer in 400ms")
 		server.Fail(hosted.None)
@@ -62,15 +63,15 @@ func TestAStallIsAnErrorAndALongCallIsNot(t *testing.T) {
 
 func TestACallThatNeverEndsIsGivenUp(t *testing.T) {
 	server, config := host(t, hosted.Options{})
-	config.Timing = Timing{Stall: 300 * time.Millisecond, Longest: time.Millisecond}
+	config.Timing = Timing{Stall: 300 * time.Millisecond, MaxRequest: time.Millisecond}
 	c := connect(t, config).greet()
 	c.expect(c.startTool("wait", `"milliseconds":600000`), "error", "did not finish")
-	eventually(t, func() bool { return len(sent(server, methodCancelled)) == 1 })
+	eventually(t, func() bool { return len(sent(server, mcp.Cancelled)) == 1 })
 }
 
 func TestACallInFlightDoesNotKeepTheBridgeAfterItsClient(t *testing.T) {
 	timing := quick
-	timing.Parting = 50 * time.Millisecond
+	timing.Drain = 50 * time.Millisecond
 	everyKind(t, timing, func(t *testing.T, _ *hosted.Server, c *client) {
 		c.startTool("wait", `"milliseconds":600000`)
 		if rest := c.finish(); len(rest) != 1 || !strings.Contains(string(rest[0]), "hanging up") {
@@ -84,7 +85,7 @@ func TestARestartIsNoticedAndAnnounced(t *testing.T) {
 		server, config := host(t, hosted.Options{Transport: transport})
 		c := connect(t, config).greet()
 		server.Restart()
-		c.hear(toolsChanged)
+		c.hear(mcp.ToolsChanged)
 		c.echo("after")
 		if rest := c.finish(); len(rest) != 0 {
 			t.Errorf("%s: the client saw %s", transport, rest)
@@ -96,15 +97,15 @@ func TestALostSessionIsStartedAgainOnce(t *testing.T) {
 	for _, transport := range []hosted.Transport{hosted.Sessions, hosted.Legacy} {
 		server, config := host(t, hosted.Options{Transport: transport})
 		c := connect(t, config).greet()
-		before := len(sent(server, methodInitialize))
+		before := len(sent(server, mcp.Initialize))
 		c.expect(c.start("logging/setLevel", `"level":"debug"`), "result")
 		server.Forget()
 		c.echo("after")
-		c.hear(toolsChanged)
+		c.hear(mcp.ToolsChanged)
 		if levels := sent(server, "logging/setLevel"); len(levels) != 2 {
 			t.Errorf("%s: the log level was set %d times", transport, len(levels))
 		}
-		if again := len(sent(server, methodInitialize)) - before; again != 1 || server.Runs() != 1 {
+		if again := len(sent(server, mcp.Initialize)) - before; again != 1 || server.Runs() != 1 {
 			t.Errorf("%s: %d handshakes, %d runs", transport, again, server.Runs())
 		}
 	}
@@ -130,13 +131,13 @@ func TestOnlyARefusalOfTheSessionSendsACallAgain(t *testing.T) {
 		var calls atomic.Int32
 		c := connect(t, scripted(t, func(w http.ResponseWriter, r *http.Request, message frame.Value) {
 			switch {
-			case message.Get("method").Is(methodCallTool):
+			case message.Get("method").Is(mcp.CallTool):
 				calls.Add(1)
 				http.Error(w, test.body, test.status)
 			case r.Method == http.MethodGet:
 				http.NotFound(w, r)
 			case message.Get("id") != nil:
-				w.Header().Set(sessionHeader, "s")
+				w.Header().Set(mcp.SessionHeader, "s")
 				_, _ = w.Write(frame.ResultReply(message.Get("id"), frame.Value(hello)))
 			}
 		})).greet()
@@ -149,7 +150,7 @@ func TestOnlyARefusalOfTheSessionSendsACallAgain(t *testing.T) {
 
 func TestACallThatNeverLeftWaitsForTheServer(t *testing.T) {
 	server, config := host(t, hosted.Options{Transport: hosted.Stateless, TLS: true})
-	config.Timing = Timing{FirstDelay: 20 * time.Millisecond, Patience: hang}
+	config.Timing = Timing{FirstDelay: 20 * time.Millisecond, Connect: hang}
 	server.Fail(hosted.Down)
 	c := connect(t, config)
 	time.AfterFunc(100*time.Millisecond, func() { server.Fail(hosted.None) })
@@ -160,8 +161,8 @@ func TestACallThatNeverLeftWaitsForTheServer(t *testing.T) {
 }
 
 func TestAClosedPortIsAPlainError(t *testing.T) {
-	c := connect(t, Config{URL: "http://127.0.0.1:1/mcp?key=fake-key-in-url", Timing: Timing{Patience: time.Millisecond}})
-	reply := c.expect(c.start(methodInitialize), "error", "no answer from 127.0.0.1:1")
+	c := connect(t, Config{URL: "http://127.0.0.1:1/mcp?key=fake-key-in-url", Timing: Timing{Connect: time.Millisecond}})
+	reply := c.expect(c.start(mcp.Initialize), "error", "no answer from 127.0.0.1:1")
 	if bytes.Contains(reply, []byte("fake-key")) {
 		t.Errorf("got %s", reply)
 	}
@@ -207,7 +208,7 @@ func TestTheStreamRestsAfterTenTries(t *testing.T) {
 	if line := <-log; !strings.Contains(line, "stopped listening") || gets.Load() != 1+maxTries {
 		t.Errorf("after %d tries: %s", gets.Load(), line)
 	}
-	eventually(t, func() bool { return c.reply(c.start(methodPing)) != nil && gets.Load() > 1+maxTries })
+	eventually(t, func() bool { return c.reply(c.start(mcp.Ping)) != nil && gets.Load() > 1+maxTries })
 }
 
 func TestResumingIsOptIn(t *testing.T) {
@@ -215,12 +216,12 @@ func TestResumingIsOptIn(t *testing.T) {
 		var calls atomic.Int32
 		config := scripted(t, func(w http.ResponseWriter, r *http.Request, message frame.Value) {
 			w.Header().Set("Content-Type", eventStream)
-			w.Header().Set(sessionHeader, "s")
+			w.Header().Set(mcp.SessionHeader, "s")
 			switch {
-			case message.Get("method").Is(methodCallTool):
+			case message.Get("method").Is(mcp.CallTool):
 				calls.Add(1)
 				fmt.Fprint(w, "id: e1\nretry: 1\ndata:\n\nid: e2\ndata: {")
-			case r.Header.Get(lastEventHeader) == "e1" && r.Header.Get(sessionHeader) == "s":
+			case r.Header.Get(lastEventHeader) == "e1" && r.Header.Get(mcp.SessionHeader) == "s":
 				fmt.Fprint(w, `data: {"jsonrpc":"2.0","id":3,"result":{}}`+"\n\n")
 			case message.Get("id") != nil:
 				fmt.Fprintf(w, "data: %s\n\n", frame.ResultReply(message.Get("id"), frame.Value(hello)))
@@ -264,7 +265,7 @@ func FuzzEventsDoNotDependOnHowTheyArrive(f *testing.F) {
 	f.Add("id: 1\r\ndata: a\r\n\r\ndata\rdata:b\r\r\nevent: e\n\n\r")
 	f.Fuzz(func(t *testing.T, stream string) {
 		read := func(in io.Reader) (events string) {
-			var at position
+			var at streamPosition
 			_ = readEvents(in, &at, func(kind string, data []byte) error {
 				events += fmt.Sprintf("%q %q\n", kind, data)
 				return nil

@@ -6,24 +6,26 @@ import (
 	"fmt"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/spec/remedy"
 )
 
-// handshake starts a session with the client's own initialize, and falls back to legacy SSE.
+// handshake starts a session with the client's initialize request. It falls back to legacy SSE if the server needs
+// that.
 func (b *bridge) handshake(c *call) error {
-	release, err := b.sessions.takeTurn(c.life)
+	release, err := b.sessions.lock(c.ctx)
 	if err != nil {
 		return err
 	}
 	defer release()
-	s, err := b.newSession(c.life, b.legacy.Load())
+	s, err := b.newSession(c.ctx, b.legacy.Load())
 	if err == nil {
 		err = b.exchange(c, s)
 	}
 	if refused, ok := errors.AsType[*statusError](err); ok && refused.suggestsLegacy() && !b.legacy.Load() {
 		s.end(err)
 		var legacyErr error
-		s, legacyErr = b.newSession(c.life, true)
+		s, legacyErr = b.newSession(c.ctx, true)
 		if legacyErr == nil {
 			b.legacy.Store(true)
 			err = b.exchange(c, s)
@@ -31,23 +33,23 @@ func (b *bridge) handshake(c *call) error {
 			err = legacyErr
 		}
 	}
-	if s.greeting.Load() == nil {
+	if s.initResult.Load() == nil {
 		s.end(err)
 		return err
 	}
-	b.sessions.hello, b.sessions.agreed = c.Params, s.revision()
-	b.endSession(b.life, b.sessions.current.Swap(s))
+	b.sessions.initParams, b.sessions.revision = c.Params, s.revision()
+	b.endSession(b.ctx, b.sessions.current.Swap(s))
 	return err
 }
 
-// session returns the live session. If the last one was lost it starts another, unseen by the client.
+// session returns the current session. If that was lost, it starts a new one by replaying the client's handshake.
 func (b *bridge) session(ctx context.Context) (*session, error) {
 	if s := b.sessions.live(); s != nil {
 		return s, nil
 	}
-	ctx, cancel := b.briefly(ctx)
+	ctx, cancel := b.withStallTimeout(ctx)
 	defer cancel()
-	release, err := b.sessions.takeTurn(ctx)
+	release, err := b.sessions.lock(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -56,7 +58,7 @@ func (b *bridge) session(ctx context.Context) (*session, error) {
 		return s, nil
 	}
 	s, err := b.newSession(ctx, b.legacy.Load())
-	if err == nil && b.sessions.hello != nil {
+	if err == nil && b.sessions.initParams != nil {
 		err = b.replayHandshake(ctx, s)
 	}
 	if err != nil {
@@ -68,17 +70,18 @@ func (b *bridge) session(ctx context.Context) (*session, error) {
 	return s, nil
 }
 
-// announceChange has the client list again, since a server that restarted may offer other things.
+// announceChange tells the client that its lists have changed, because a restarted server may offer different
+// things.
 func (b *bridge) announceChange(s *session) {
-	if g := s.greeting.Load(); g != nil {
-		for _, list := range g.lists {
-			b.write(frame.Request(nil, "notifications/"+list+"/list_changed", frame.Value("{}")))
+	if parsed := s.initResult.Load(); parsed != nil {
+		for _, method := range parsed.listChanged {
+			b.write(frame.Request(nil, method, frame.Value("{}")))
 		}
 	}
 }
 
 func (b *bridge) replayHandshake(ctx context.Context, s *session) error {
-	reply, err := b.ask(ctx, s, methodInitialize, b.sessions.hello)
+	reply, err := b.sendOwnRequest(ctx, s, mcp.Initialize, b.sessions.initParams)
 	switch {
 	case err != nil:
 		return err
@@ -86,12 +89,12 @@ func (b *bridge) replayHandshake(ctx context.Context, s *session) error {
 		return remedy.With(fmt.Errorf("%s lost the session and refuses a new one: %s", b.host(),
 			b.excerpt(reply.Error.Get("message").Text())),
 			"Restart the server in your client")
-	case s.revision() != b.sessions.agreed:
+	case s.revision() != b.sessions.revision:
 		return remedy.With(fmt.Errorf("%s lost the session and now speaks another revision of the protocol", b.host()),
 			"Restart the server in your client")
 	}
-	if err := b.tell(ctx, s, frame.Message{
-		Raw: frame.Request(nil, methodInitialized, frame.Value("{}")), Method: methodInitialized,
+	if err := b.sendOneWay(ctx, s, frame.Message{
+		Raw: frame.Request(nil, mcp.Initialized, frame.Value("{}")), Method: mcp.Initialized,
 	}); err != nil {
 		return err
 	}

@@ -8,14 +8,10 @@ import (
 	"strings"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 )
 
 const (
-	sessionHeader   = "Mcp-Session-Id"
-	revisionHeader  = "Mcp-Protocol-Version"
-	methodHeader    = "Mcp-Method"
-	nameHeader      = "Mcp-Name"
-	paramHeader     = "Mcp-Param-"
 	lastEventHeader = "Last-Event-Id"
 
 	encodedPrefix, encodedSuffix = "=?base64?", "?="
@@ -26,45 +22,46 @@ func (b *bridge) headerFor(c *call, s *session) (http.Header, error) {
 	if c.revision == "" || s.endpoint != nil {
 		return s.header(), nil
 	}
-	header := modernHeader(c.revision, c.Message)
-	if c.Method != methodCallTool {
+	header := statelessHeader(c.revision, c.Message)
+	if c.Method != mcp.CallTool {
 		return header, nil
 	}
-	mirrors, err := b.mirrorsOf(c, s)
-	for _, m := range mirrors {
+	headerParams, err := b.headerParamsOf(c, s)
+	for _, m := range headerParams {
 		argument := c.Params.Get("arguments")
 		for _, key := range m.path {
 			argument = argument.Get(key)
 		}
-		if text, ok := primitive(argument); ok {
-			header.Set(paramHeader+m.name, headerValue(text))
+		if text, ok := primitiveText(argument); ok {
+			header.Set(mcp.ParamHeaderPrefix+m.name, headerValue(text))
 		}
 	}
 	return header, err
 }
 
-// modernHeader repeats what a gateway routes by, as revision 2026-07-28 asks.
-func modernHeader(revision string, message frame.Message) http.Header {
-	header := http.Header{revisionHeader: {headerValue(revision)}}
+// statelessHeader returns the headers that the stateless revision requires, which repeat parts of the body so that
+// a gateway can route by them.
+func statelessHeader(revision string, message frame.Message) http.Header {
+	header := http.Header{mcp.RevisionHeader: {headerValue(revision)}}
 	if message.Method != "" {
-		header.Set(methodHeader, headerValue(message.Method))
+		header.Set(mcp.MethodHeader, headerValue(message.Method))
 	}
 	var name frame.Value
 	switch message.Method {
-	case methodCallTool, "prompts/get":
+	case mcp.CallTool, mcp.GetPrompt:
 		name = message.Params.Get("name")
-	case "resources/read":
+	case mcp.ReadResource:
 		name = message.Params.Get("uri")
-	case "tasks/get", "tasks/update", "tasks/cancel":
+	case mcp.GetTask, mcp.UpdateTask, mcp.CancelTask:
 		name = message.Params.Get("taskId")
 	}
 	if name.Kind() == frame.String {
-		header.Set(nameHeader, headerValue(name.Text()))
+		header.Set(mcp.NameHeader, headerValue(name.Text()))
 	}
 	return header
 }
 
-func primitive(value frame.Value) (string, bool) {
+func primitiveText(value frame.Value) (string, bool) {
 	switch value.Kind() {
 	case frame.String:
 		return value.Text(), true
@@ -79,7 +76,7 @@ func primitive(value frame.Value) (string, bool) {
 	}
 }
 
-// headerValue encodes whatever would not come through HTTP as it is, or would be taken for encoded.
+// headerValue base64-encodes text if HTTP would alter it, or if it already looks encoded.
 func headerValue(text string) string {
 	looksEncoded := strings.HasPrefix(text, encodedPrefix) && strings.HasSuffix(text, encodedSuffix)
 	if !looksEncoded && text == strings.TrimSpace(text) &&

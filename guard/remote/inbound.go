@@ -5,10 +5,13 @@ import (
 	"fmt"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
+	"mcpm/spec/remedy"
 )
 
-// receive takes a body or an event. It calls settling, which may be nil, just before it finishes a call.
-func (b *bridge) receive(s *session, payload []byte, settling func(*call)) {
+// receive handles a response body or an event from the server. If beforeFinish is not nil, it is called just before
+// a call is finished.
+func (b *bridge) receive(s *session, payload []byte, beforeFinish func(*call)) {
 	payload = bytes.TrimPrefix(payload, []byte(byteOrderMark))
 	if len(bytes.TrimSpace(payload)) == 0 {
 		return
@@ -16,57 +19,58 @@ func (b *bridge) receive(s *session, payload []byte, settling func(*call)) {
 	value, err := frame.Parse(payload)
 	switch {
 	case err != nil:
-		b.unreadable(payload, err)
+		b.dropUnreadable(payload, err)
 	case value.Kind() == frame.Array:
 		for element := range value.Elements() {
-			b.receiveOne(s, element, settling)
+			b.receiveOne(s, element, beforeFinish)
 		}
 	default:
-		b.receiveOne(s, value, settling)
+		b.receiveOne(s, value, beforeFinish)
 	}
 }
 
-func (b *bridge) receiveOne(s *session, value frame.Value, settling func(*call)) {
+func (b *bridge) receiveOne(s *session, value frame.Value, beforeFinish func(*call)) {
 	message, err := frame.ReadMessage(value)
 	id, hasID := message.ID.ID()
 	switch {
 	case err != nil:
-		b.unreadable(value, err)
+		b.dropUnreadable(value, err)
 	case message.Method == "":
-		// A reply that nobody waits for is late, repeated or forged.
+		// A reply that matches no waiting call is late, duplicated or forged, and is dropped.
 		if c := b.calls.take(id); c != nil {
-			if settling != nil {
-				settling(c)
+			if beforeFinish != nil {
+				beforeFinish(c)
 			}
-			c.finish(b.learn(c, s, message))
+			c.finish(b.noteReply(c, s, message))
 		}
-	case hasID && !b.questions.add(id, question{bytes.Clone(message.ID), s}):
-		b.decline(question{message.ID, s})
+	case hasID && !b.serverRequests.add(id, serverRequest{bytes.Clone(message.ID), s}):
+		b.decline(serverRequest{message.ID, s})
 	default:
-		if message.Method == toolsChanged {
-			b.tools.forget()
+		if message.Method == mcp.ToolsChanged {
+			b.tools.clear()
 		}
 		b.write(value)
 	}
 }
 
-// learn takes from a reply what later requests need, before the client can send them.
-func (b *bridge) learn(c *call, s *session, reply frame.Message) frame.Value {
+// noteReply saves the parts of a reply that later requests depend on, and returns the reply to deliver. It runs
+// before the client sees the reply.
+func (b *bridge) noteReply(c *call, s *session, reply frame.Message) frame.Value {
 	switch {
 	case reply.Error != nil:
 		b.tools.noteError(reply.Error)
-	case c.Method == methodInitialize:
-		s.greeting.Store(greetingOf(reply.Result))
-	case c.Method == methodListTools && c.revision != "":
-		return b.learnTools(reply)
+	case c.Method == mcp.Initialize:
+		s.initResult.Store(parseInitResult(reply.Result))
+	case c.Method == mcp.ListTools && c.revision != "":
+		return b.cacheTools(reply)
 	case c.Params != nil:
 		b.settings.note(c.Message)
 	}
 	return reply.Raw
 }
 
-// unreadable drops a frame, and fails the calls that it seems to answer.
-func (b *bridge) unreadable(payload []byte, cause error) {
+// dropUnreadable logs a frame that cannot be parsed, and fails the calls that it appears to answer.
+func (b *bridge) dropUnreadable(payload []byte, cause error) {
 	b.logf("dropped a frame from %s: %v", b.host(), cause)
 	for _, sketch := range frame.Sketches(payload) {
 		id, _ := sketch.ID.ID()
@@ -74,8 +78,8 @@ func (b *bridge) unreadable(payload []byte, cause error) {
 			continue
 		}
 		if c := b.calls.take(id); c != nil {
-			c.finish(frame.ErrorReply(c.ID, codeFailed,
-				fmt.Sprintf("mcpm: cannot read the reply of %s: %v\nTell the server's owner", b.host(), cause)))
+			problem := fmt.Errorf("cannot read the reply of %s: %w", b.host(), cause)
+			c.finish(b.errorReply(c, remedy.With(problem, "Tell the server's owner")))
 		}
 	}
 }

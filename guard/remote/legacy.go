@@ -10,17 +10,18 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// openLegacy opens the stream that is a legacy session, and waits for it to name the endpoint.
+// openLegacy opens the event stream of a legacy SSE session, and waits until the server names the endpoint for
+// messages.
 func (b *bridge) openLegacy(ctx context.Context, s *session) error {
 	defer context.AfterFunc(ctx, func() { s.end(context.Cause(ctx)) })()
-	response, err := b.openStream(s.life, s, position{}, b.Timing.Patience)
+	response, err := b.openStream(s.ctx, s, streamPosition{}, b.Timing.Connect)
 	if err != nil {
 		return err
 	}
 	named := make(chan struct{})
 	b.background.Go(func() {
 		defer response.Body.Close()
-		s.end(readEvents(response.Body, &position{}, func(kind string, data []byte) (err error) {
+		s.end(readEvents(response.Body, &streamPosition{}, func(kind string, data []byte) (err error) {
 			switch {
 			case kind == "endpoint" && s.endpoint == nil:
 				s.endpoint, err = endpointOf(response.Request.URL, string(data))
@@ -36,10 +37,10 @@ func (b *bridge) openLegacy(ctx context.Context, s *session) error {
 	select {
 	case <-named:
 		return nil
-	case <-s.life.Done():
+	case <-s.ctx.Done():
 		return remedy.With(
-			fmt.Errorf("%s opened no legacy SSE session: %s", b.host(), b.excerpt(context.Cause(s.life).Error())),
-			"%s", checkURL)
+			fmt.Errorf("%s opened no legacy SSE session: %s", b.host(), b.excerpt(context.Cause(s.ctx).Error())),
+			adviceCheckURL)
 	}
 }
 

@@ -3,47 +3,54 @@ package remote
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"sync"
 	"time"
+
+	"mcpm/guard/mcp"
+	"mcpm/spec/remedy"
 )
 
-// headStart is how long requests wait for the standing stream, without which a server's early messages are lost.
-// It is short because some servers send no headers before their first event.
-const headStart = 200 * time.Millisecond
+// listenHeadStart is how long requests wait for the listening stream to open, so that the server's early messages
+// are not lost. It is short, because some servers send no headers until their first event.
+const listenHeadStart = 200 * time.Millisecond
 
-// keepListening starts, once, to hold a stream open for what the server says of its own accord.
-func (b *bridge) keepListening() {
-	b.sessions.keeper.Do(func() {
+// startListening opens the stream on which the server sends its own requests and notifications. Only the first call
+// has an effect.
+func (b *bridge) startListening() {
+	b.sessions.listenOnce.Do(func() {
 		tried := make(chan struct{})
-		b.background.Go(func() { b.keep(sync.OnceFunc(func() { close(tried) })) })
+		b.background.Go(func() { b.listenForever(sync.OnceFunc(func() { close(tried) })) })
 		select {
 		case <-tried:
-		case <-time.After(headStart):
+		case <-time.After(listenHeadStart):
 		}
 	})
 }
 
-// standing is what is known of the standing stream of one session.
-type standing struct {
+// listenState is the state of one session's listening stream.
+type listenState struct {
 	session *session
-	at      position
+	at      streamPosition
 	opened  bool
-	// wasDown is set when the server could not be reached. One without sessions shows no other sign of a restart.
+	// wasDown is set if the server could not be reached. For a server without sessions, this is the only sign of a
+	// restart.
 	wasDown bool
 }
 
-// keep connects again whenever the stream ends. After maxTries it rests until the server takes a request.
-func (b *bridge) keep(tried func()) {
-	var stream standing
-	for tries := 0; b.life.Err() == nil; tries++ {
+// listenForever reconnects whenever the stream ends. After maxTries failures in a row, it waits until the server
+// accepts a request. It calls tried after each attempt.
+func (b *bridge) listenForever(tried func()) {
+	var stream listenState
+	for tries := 0; b.ctx.Err() == nil; tries++ {
 		lasted, err := b.listen(&stream, tried)
 		tried()
 		if lasted > maxTries*b.Timing.FirstDelay {
 			tries = 0
 		}
 		if tries < maxTries {
-			sleep(b.life, b.pause(stream.at, tries))
+			sleep(b.ctx, b.reconnectDelay(stream.at, tries))
 			continue
 		}
 		b.logf("stopped listening to %s until it answers a request: %v", b.host(), err)
@@ -54,23 +61,23 @@ func (b *bridge) keep(tried func()) {
 		select {
 		case <-b.sessions.reachable:
 			tries = -1
-		case <-b.life.Done():
+		case <-b.ctx.Done():
 		}
 	}
 }
 
-// listen returns when the stream has ended, and says for how long it stood.
-func (b *bridge) listen(stream *standing, tried func()) (time.Duration, error) {
-	s, err := b.session(b.life)
+// listen reads the listening stream until it ends, and returns how long it was open.
+func (b *bridge) listen(stream *listenState, tried func()) (time.Duration, error) {
+	s, err := b.session(b.ctx)
 	if err != nil {
 		return 0, err
 	}
 	if s != stream.session {
-		*stream = standing{session: s} // An event's id means nothing in another session.
+		*stream = listenState{session: s} // Event ids are valid only within one session.
 	}
 	start := time.Now()
 	if s.endpoint == nil {
-		response, err := b.openStream(s.life, s, stream.at, 0)
+		response, err := b.openStream(s.ctx, s, stream.at, 0)
 		if err == nil {
 			defer response.Body.Close()
 			if stream.wasDown {
@@ -89,20 +96,20 @@ func (b *bridge) listen(stream *standing, tried func()) (time.Duration, error) {
 			stream.wasDown = stream.opened
 			return 0, err
 		case stream.opened:
-			if refused.isSessionLost(nil) && s.header().Get(sessionHeader) != "" {
+			if refused.isSessionLost(nil) && s.header().Get(mcp.SessionHeader) != "" {
 				s.end(errSessionLost)
 			}
 			return 0, err
 		}
-		// It offers no stream. Many a server says so with 404, which here is no lost session.
+		// The server offers no listening stream. Many servers say so with 404, which here does not mean a lost session.
 	}
 	tried()
-	<-s.life.Done()
-	return time.Since(start), context.Cause(s.life)
+	<-s.ctx.Done()
+	return time.Since(start), context.Cause(s.ctx)
 }
 
-// pause is the back-off, or the time that the server asked for.
-func (b *bridge) pause(at position, tries int) time.Duration {
+// reconnectDelay returns the back-off delay, or the delay that the server asked for.
+func (b *bridge) reconnectDelay(at streamPosition, tries int) time.Duration {
 	if at.retry > 0 && tries == 0 {
 		return min(at.retry, b.Timing.MaxDelay)
 	}
@@ -110,20 +117,18 @@ func (b *bridge) pause(at position, tries int) time.Duration {
 }
 
 func (b *bridge) openStream(
-	ctx context.Context, s *session, at position, patience time.Duration,
+	ctx context.Context, s *session, at streamPosition, retryFor time.Duration,
 ) (*http.Response, error) {
 	header := s.header()
 	header.Set("Accept", eventStream)
 	if b.Resume && at.lastID != "" {
 		header.Set(lastEventHeader, at.lastID)
 	}
-	response, err := b.send(ctx, outgoing{method: http.MethodGet, header: header, repeatable: true, patience: patience})
+	response, err := b.send(ctx, outgoing{method: http.MethodGet, header: header, repeatable: true, retryFor: retryFor})
 	if err == nil && !isEventStream(response) {
 		response.Body.Close()
-		return nil, &statusError{
-			status: response.StatusCode,
-			text:   b.host() + " answered with something other than a stream of events\n" + checkURL,
-		}
+		problem := fmt.Errorf("%s answered with something other than a stream of events", b.host())
+		return nil, &statusError{status: response.StatusCode, message: remedy.With(problem, adviceCheckURL)}
 	}
 	return response, err
 }

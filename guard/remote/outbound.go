@@ -7,32 +7,22 @@ import (
 	"sync"
 
 	"mcpm/guard/frame"
-)
-
-const (
-	methodInitialize  = "initialize"
-	methodInitialized = "notifications/initialized"
-	methodCancelled   = "notifications/cancelled"
-	methodDiscover    = "server/discover"
-	methodListen      = "subscriptions/listen"
-	methodListTools   = "tools/list"
-	methodCallTool    = "tools/call"
-	methodPing        = "ping"
+	"mcpm/guard/mcp"
 )
 
 func (b *bridge) fromClient(line []byte) {
 	value, err := frame.Parse(line)
 	switch {
 	case err != nil:
-		b.refuse(frame.Sketches(line), codeParse, err, b.write)
+		b.refuse(frame.Sketches(line), mcp.CodeParseError, err, b.write)
 	case value.Kind() == frame.Array:
 		b.forwardBatch(value)
 	default:
-		b.forward(value, &b.due, b.write)
+		b.forward(value, &b.foreground, b.write)
 	}
 }
 
-// forwardBatch sends the elements one by one, which every revision takes, and answers with one array.
+// forwardBatch sends a batch's elements separately, which works in every revision, and replies with one array.
 func (b *bridge) forwardBatch(batch frame.Value) {
 	var (
 		elements sync.WaitGroup
@@ -46,7 +36,7 @@ func (b *bridge) forwardBatch(batch frame.Value) {
 			replies = append(replies, reply)
 		})
 	}
-	b.due.Go(func() {
+	b.foreground.Go(func() {
 		elements.Wait()
 		if len(replies) > 0 {
 			b.write(fmt.Appendf(nil, "[%s]", bytes.Join(replies, []byte(","))))
@@ -54,43 +44,44 @@ func (b *bridge) forwardBatch(batch frame.Value) {
 	})
 }
 
-// forward sends one message in a goroutine of the group. Requests run side by side, but none overtakes a handshake.
+// forward sends one message from a new goroutine in group. Requests run concurrently, but each waits for any
+// earlier handshake message.
 func (b *bridge) forward(value frame.Value, group *sync.WaitGroup, deliver func(frame.Value)) {
 	message, err := frame.ReadMessage(value)
 	if err != nil {
-		b.refuse(frame.Sketches(value), codeInvalid, err, deliver)
+		b.refuse(frame.Sketches(value), mcp.CodeInvalidRequest, err, deliver)
 		return
 	}
 	var send func()
 	switch {
 	case message.Method == "":
-		b.answer(message, group)
+		b.forwardReply(message, group)
 		return
 	case message.ID != nil:
-		c, err := b.calls.add(b.life, message, deliver)
+		c, err := b.calls.add(b.ctx, message, deliver)
 		if err != nil {
-			deliver(frame.ErrorReply(message.ID, codeInvalid, "mcpm: "+err.Error()))
+			deliver(frame.ErrorReply(message.ID, mcp.CodeInvalidRequest, "mcpm: "+err.Error()))
 			return
 		}
-		b.modern.Store(&c.revision)
+		b.lastRevision.Store(&c.revision)
 		send = func() { b.request(c) }
-	case message.Method == methodCancelled:
+	case message.Method == mcp.Cancelled:
 		send = b.cancel(message)
 	default:
 		send = func() { b.notify(message) }
 	}
-	before, through := b.handshaken, make(chan struct{})
-	if message.Method == methodInitialize || message.Method == methodInitialized {
-		b.handshaken = through
+	before, sent := b.handshakeDone, make(chan struct{})
+	if message.Method == mcp.Initialize || message.Method == mcp.Initialized {
+		b.handshakeDone = sent
 	}
 	group.Go(func() {
-		defer close(through)
+		defer close(sent)
 		<-before
 		send()
 	})
 }
 
-// refuse answers the requests in a line that cannot be sent.
+// refuse sends an error for each request in a line that cannot be forwarded.
 func (b *bridge) refuse(sketches []frame.Sketch, code int, cause error, deliver func(frame.Value)) {
 	b.logf("dropped a frame of the client's: %v", cause)
 	for _, sketch := range sketches {
@@ -100,8 +91,8 @@ func (b *bridge) refuse(sketches []frame.Sketch, code int, cause error, deliver 
 	}
 }
 
-// cancel closes the request's stream at once, and returns what is left to do: in a session, the server must be told
-// as well.
+// cancel ends the cancelled call at once, which closes its stream. It returns a function that forwards the
+// cancellation, which a server with sessions also needs.
 func (b *bridge) cancel(notice frame.Message) func() {
 	id, _ := notice.Params.Get("requestId").ID()
 	c := b.calls.take(id)
@@ -111,58 +102,61 @@ func (b *bridge) cancel(notice frame.Message) func() {
 	c.finish(nil)
 	return func() {
 		if s := c.session.Load(); s != nil && (c.revision == "" || s.endpoint != nil) {
-			b.tellOrLog(s, notice)
+			b.sendOrLog(s, notice)
 		}
 	}
 }
 
-// answer sends the client's reply to the session that asked, and to no later one, where its id could mean something
-// else. It does not wait for a handshake, since the server may be waiting for it.
-func (b *bridge) answer(reply frame.Message, group *sync.WaitGroup) {
+// forwardReply sends the client's reply to the session that made the request. If that session has ended the reply
+// is dropped, because its id could mean something else in a new one. It does not wait for a handshake, since the
+// server may need this reply to finish the handshake.
+func (b *bridge) forwardReply(reply frame.Message, group *sync.WaitGroup) {
 	id, _ := reply.ID.ID()
-	if s := b.questions.take(id); s != nil && s.life.Err() == nil {
-		group.Go(func() { b.tellOrLog(s, reply) })
+	if s := b.serverRequests.take(id); s != nil && s.ctx.Err() == nil {
+		group.Go(func() { b.sendOrLog(s, reply) })
 	}
 }
 
-// decline answers in the place of a client that has gone, so that the server does not wait for it.
-func (b *bridge) decline(q question) {
+// decline answers a server's request with an error after the client has gone, so that the server does not wait.
+func (b *bridge) decline(q serverRequest) {
 	b.background.Go(func() {
-		_ = b.tell(b.life, q.session, frame.Message{Raw: frame.ErrorReply(q.id, codeFailed, "mcpm: the client has gone")})
+		_ = b.sendOneWay(b.ctx, q.session, frame.Message{
+			Raw: frame.ErrorReply(q.id, mcp.CodeServerError, "mcpm: the client has gone"),
+		})
 	})
 }
 
 func (b *bridge) notify(notice frame.Message) {
-	ctx, cancel := b.briefly(b.life)
+	ctx, cancel := b.withStallTimeout(b.ctx)
 	defer cancel()
 	s, err := b.session(ctx)
 	if err != nil {
 		b.logf("a notification did not reach the server: %v", err)
 		return
 	}
-	b.tellOrLog(s, notice)
-	if notice.Method == methodInitialized {
-		b.keepListening()
+	b.sendOrLog(s, notice)
+	if notice.Method == mcp.Initialized {
+		b.startListening()
 	}
 }
 
-func (b *bridge) tellOrLog(s *session, message frame.Message) {
-	if err := b.tell(b.life, s, message); err != nil {
+func (b *bridge) sendOrLog(s *session, message frame.Message) {
+	if err := b.sendOneWay(b.ctx, s, message); err != nil {
 		b.logf("a message did not reach the server: %v", err)
 	}
 }
 
-// tell sends a message that has no reply.
-func (b *bridge) tell(ctx context.Context, s *session, message frame.Message) error {
-	ctx, cancel := b.briefly(ctx)
+// sendOneWay sends a notification or a reply, neither of which gets an answer.
+func (b *bridge) sendOneWay(ctx context.Context, s *session, message frame.Message) error {
+	ctx, cancel := b.withStallTimeout(ctx)
 	defer cancel()
 	header := s.header()
-	if revision := b.modern.Load(); revision != nil && *revision != "" && s.revision() == "" {
-		header = modernHeader(*revision, message)
+	if revision := b.lastRevision.Load(); revision != nil && *revision != "" && s.revision() == "" {
+		header = statelessHeader(*revision, message)
 	}
 	response, err := b.post(ctx, s, header, message, false)
 	if err == nil {
-		snippet(response)
+		readAndClose(response)
 	}
 	return err
 }

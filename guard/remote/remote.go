@@ -1,8 +1,9 @@
-// Package remote is a bridge: it speaks stdio to an MCP client and HTTP to the server, in every revision of the
-// protocol. It inspects nothing, and passes payloads on as they came but for line breaks.
+// Package remote bridges an MCP client that speaks stdio to a server that speaks HTTP, in every revision of the
+// protocol. It inspects nothing, and forwards messages unchanged except for line breaks. It does not use an MCP
+// SDK, because an SDK drops the fields that it does not know.
 //
-// Every request gets one reply, the server's or an error. A request that may have an effect is sent again only
-// when the server cannot have run it. A body or an event may be as long as a frame, [frame.MaxSize].
+// Every request gets exactly one reply, either the server's or an error. A request that may have side effects is
+// resent only if the server cannot have run it. A body or an event may be up to [frame.MaxSize] bytes long.
 package remote
 
 import (
@@ -17,65 +18,69 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"mcpm/guard/mcp"
 	"mcpm/guard/remote/web"
 	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
-// Config describes a server.
+// Config describes a remote server.
 type Config struct {
 	URL string
-	// Transport, unless it is SSE, is Streamable HTTP with legacy SSE to fall back on.
+	// Transport selects legacy SSE. Any other value means Streamable HTTP, with legacy SSE as the fallback.
 	Transport stack.Transport
-	// Headers may hold secrets: their values are in no error and no log.
+	// Headers may hold secrets, so their values never appear in an error or a log.
 	Headers map[string]string
-	// TLSPin, if set, is the server's key as [web.ParsePin] reads it. The chain is checked too.
+	// TLSPin, if set, pins the server's key, in the format of [web.ParsePin]. The certificate chain is still
+	// verified.
 	TLSPin string
-	// Resume lets a broken stream go on from its last event, in the same session.
+	// Resume lets a broken stream continue from its last event, within the same session.
 	Resume  bool
 	Network web.Network
-	// Tokens may be nil. It is not used if Headers has an Authorization.
+	// Tokens may be nil. It is ignored if Headers sets Authorization.
 	Tokens Tokens
-	// Log, which may be nil, takes a line for each trouble that no reply can carry.
+	// Log, if not nil, receives a line for each problem that cannot be reported in a reply.
 	Log    io.Writer
 	Timing Timing
 }
 
-// Tokens is a sign-in to the server.
+// Tokens supplies the OAuth tokens for a server.
 type Tokens interface {
 	// Token returns the bearer token, or "" to send none.
 	Token(ctx context.Context) string
-	// Refused takes a 401 or 403 to a request with that token, and reports whether there is a better one now.
+	// Refused is called with the 401 or 403 response to a request that used token. It reports whether a new token is
+	// available.
 	Refused(ctx context.Context, token string, response *http.Response) (bool, error)
-	// GiveUp is the error for a server that has refused the better ones too.
+	// GiveUp returns the error to report when the server has refused the new tokens too.
 	GiveUp(ctx context.Context, response *http.Response) error
-	// Secrets returns the values that no message may show.
+	// Secrets returns the values that must not appear in any message.
 	Secrets() []string
 }
 
-// Timing says how long the bridge waits. A zero field has its default.
+// Timing says how long the bridge waits. A zero field takes the default that is given in parentheses.
 type Timing struct {
-	// FirstDelay (500 ms) doubles up to MaxDelay (30 s) between tries to connect, each less up to a quarter by chance.
+	// The delay between connection attempts starts at FirstDelay (500 ms) and doubles up to MaxDelay (30 s). Each
+	// delay is randomly shortened by up to a quarter.
 	FirstDelay, MaxDelay time.Duration
-	// Patience (4 s) is how long a request waits for a server that cannot be reached.
-	Patience time.Duration
-	// Stall (1 min) is how long a handshake or a list may take. Any other request that is silent for
-	// so long goes on while the server answers a ping within as long again.
+	// Connect (4 s) is how long a request keeps trying to reach the server.
+	Connect time.Duration
+	// Stall (1 min) is how long a handshake or a list may take. When any other request is silent for this long, the
+	// bridge pings the server, and fails the request unless the ping is answered within the same time.
 	Stall time.Duration
-	// Longest (1 h) ends any request but a subscription.
-	Longest time.Duration
-	// Parting (10 s) is how long replies may take once the client has hung up.
-	Parting time.Duration
+	// MaxRequest (1 h) limits every request except a subscription.
+	MaxRequest time.Duration
+	// Drain (10 s) is how long replies may take after the client has disconnected.
+	Drain time.Duration
 }
 
-// maxTries is how often in a row the bridge connects again.
+// maxTries is how many times in a row the bridge tries to reconnect.
 const maxTries = 10
 
 func (t Timing) withDefaults() Timing {
 	return Timing{
 		cmp.Or(t.FirstDelay, 500*time.Millisecond), cmp.Or(t.MaxDelay, 30*time.Second),
-		cmp.Or(t.Patience, 4*time.Second), cmp.Or(t.Stall, time.Minute), cmp.Or(t.Longest, time.Hour),
-		cmp.Or(t.Parting, 10*time.Second),
+		cmp.Or(t.Connect, 4*time.Second), cmp.Or(t.Stall, time.Minute), cmp.Or(t.MaxRequest, time.Hour),
+		cmp.Or(t.Drain, 10*time.Second),
 	}
 }
 
@@ -84,7 +89,7 @@ func (t Timing) delay(tries int) time.Duration {
 	return full - rand.N(full/4+1)
 }
 
-// sleep reports whether it slept to the end.
+// sleep waits for the given time, and returns false if ctx is cancelled first.
 func sleep(ctx context.Context, pause time.Duration) bool {
 	select {
 	case <-time.After(pause):
@@ -94,9 +99,11 @@ func sleep(ctx context.Context, pause time.Duration) bool {
 	}
 }
 
-// Bridge carries frames, one a line, between a client and the server. When in ends, it delivers the replies
-// that come in time, ends the session and returns nil. An error before it has read anything is one in the Config.
-// If ctx ends first, a read of in may outlast it; a write to out is always waited for.
+// Bridge carries frames, one per line, between a client and the server. When in ends, it delivers the replies that
+// arrive in time, ends the session and returns nil. An error returned before anything is read means that config is
+// invalid.
+//
+// If ctx is cancelled, a read of in may still be blocked when Bridge returns, but no write to out is in progress.
 func Bridge(ctx context.Context, config Config, in io.Reader, out io.Writer) error {
 	b, err := newBridge(config, out)
 	if err != nil {
@@ -106,8 +113,9 @@ func Bridge(ctx context.Context, config Config, in io.Reader, out io.Writer) err
 	return b.run(ctx, in)
 }
 
-// headersOf refuses what could not be sent, or would contradict the protocol's own headers.
-func headersOf(given map[string]string) (http.Header, error) {
+// parseHeaders validates the configured headers. It refuses those that HTTP cannot carry or that the protocol sets
+// itself.
+func parseHeaders(given map[string]string) (http.Header, error) {
 	header := http.Header{}
 	for name, value := range given {
 		switch {
@@ -120,7 +128,7 @@ func headersOf(given map[string]string) (http.Header, error) {
 		}
 		header.Set(name, value)
 	}
-	for _, name := range []string{sessionHeader, methodHeader, nameHeader, lastEventHeader} {
+	for _, name := range []string{mcp.SessionHeader, mcp.MethodHeader, mcp.NameHeader, lastEventHeader} {
 		if _, ok := header[name]; ok {
 			return nil, remedy.With(fmt.Errorf("the header %s belongs to the protocol", name),
 				"Take it out of headers in the stack")

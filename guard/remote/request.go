@@ -10,37 +10,41 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcpm/spec/remedy"
-
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
+	"mcpm/spec/remedy"
 )
 
-// lingering is how long a stream may stay open after its reply. One that ends by itself leaves its connection fit
-// for use.
-const lingering = time.Second
+// streamGrace is how long a stream may stay open after its reply. If the server closes it in that time, the
+// connection can be reused.
+const streamGrace = time.Second
 
-const checkEffect = "It may have run there, so it was not sent again: check before you repeat it"
+const (
+	adviceMayHaveRun = "It may have run there, so it was not sent again: check before you repeat it"
+	adviceTryAgain   = "Check the server, then try again"
+)
 
-// request sees a client's request through to its one reply.
+// request sends a client's request, and makes sure that it gets exactly one reply.
 func (b *bridge) request(c *call) {
-	defer b.watch(c)()
+	defer b.watchForStall(c)()
 	err := b.route(c)
-	if b.calls.drop(c) {
-		c.finish(b.failure(c, cmp.Or(context.Cause(c.life), err)))
+	if b.calls.remove(c) {
+		c.finish(b.errorReply(c, cmp.Or(context.Cause(c.ctx), err)))
 	}
-	<-c.life.Done()
+	<-c.ctx.Done()
 }
 
-// failure keeps a JSON-RPC error that came with an HTTP one, since a client acts on its code.
-func (b *bridge) failure(c *call, err error) frame.Value {
-	code := codeFailed
+// errorReply turns an error into the reply to a call. It keeps a JSON-RPC error from the body of an HTTP error,
+// because clients act on its code.
+func (b *bridge) errorReply(c *call, err error) frame.Value {
+	code := mcp.CodeServerError
 	if refused, ok := errors.AsType[*statusError](err); ok {
-		if refused.problem != nil {
-			b.tools.noteError(refused.problem)
-			return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`, c.ID, refused.problem)
+		if refused.rpcError != nil {
+			b.tools.noteError(refused.rpcError)
+			return fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,"error":%s}`, c.ID, refused.rpcError)
 		}
-		if c.Method == methodDiscover && refused.status/100 == 4 {
-			code = codeNoMethod
+		if c.Method == mcp.Discover && refused.status/100 == 4 {
+			code = mcp.CodeMethodNotFound
 		}
 	}
 	return frame.ErrorReply(c.ID, code, "mcpm: "+err.Error())
@@ -48,17 +52,19 @@ func (b *bridge) failure(c *call, err error) frame.Value {
 
 func (b *bridge) route(c *call) error {
 	switch {
-	case c.life.Err() != nil:
-		return context.Cause(c.life)
-	case c.Method == methodInitialize:
+	case c.ctx.Err() != nil:
+		return context.Cause(c.ctx)
+	case c.Method == mcp.Initialize:
 		return b.handshake(c)
-	case c.Method == methodDiscover && b.legacy.Load():
-		return &statusError{status: http.StatusNotFound, text: "the server speaks legacy SSE, which starts with initialize"}
+	case c.Method == mcp.Discover && b.legacy.Load():
+		return &statusError{
+			status: http.StatusNotFound, message: errors.New("the server speaks legacy SSE, which starts with initialize"),
+		}
 	case c.revision != "" && !b.legacy.Load():
-		return b.exchange(c, &session{life: b.life})
+		return b.exchange(c, &session{ctx: b.ctx})
 	}
 	for again := true; ; again = false {
-		s, err := b.session(c.life)
+		s, err := b.session(c.ctx)
 		if err == nil {
 			err = b.exchange(c, s)
 		}
@@ -68,75 +74,75 @@ func (b *bridge) route(c *call) error {
 	}
 }
 
-// exchange sends a call in a session, and returns when the call is over or can no longer be answered.
+// exchange sends a call in a session, and returns when the call has ended or can no longer be answered.
 func (b *bridge) exchange(c *call, s *session) error {
 	header, err := b.headerFor(c, s)
 	if err != nil {
 		return err
 	}
 	c.session.Store(s)
-	// The reply ends the call, but should not cut the connection.
-	ctx, cancel := context.WithCancelCause(b.life)
+	// Use a separate context, so that the reply ends the call without closing the connection at once.
+	ctx, cancel := context.WithCancelCause(b.ctx)
 	var answered atomic.Bool
-	context.AfterFunc(c.life, func() {
+	context.AfterFunc(c.ctx, func() {
 		if answered.Load() {
-			time.AfterFunc(lingering, func() { cancel(errFinished) })
+			time.AfterFunc(streamGrace, func() { cancel(errFinished) })
 		} else {
-			cancel(context.Cause(c.life))
+			cancel(context.Cause(c.ctx))
 		}
 	})
 	response, err := b.post(ctx, s, header, c.Message, c.isQuery())
 	if err != nil {
 		return err
 	}
-	if c.Method == methodInitialize && s.endpoint == nil {
-		s.id.Store(new(response.Header.Get(sessionHeader)))
+	if c.Method == mcp.Initialize && s.endpoint == nil {
+		s.id.Store(new(response.Header.Get(mcp.SessionHeader)))
 	}
 	if s.endpoint != nil || response.StatusCode == http.StatusAccepted && s.listening.Load() {
-		snippet(response)
+		readAndClose(response)
 		return b.awaitOnStream(c, s)
 	}
-	broke := make(chan error, 1)
+	readDone := make(chan error, 1)
 	b.background.Go(func() {
-		broke <- b.readReply(ctx, c, s, response, &answered)
+		readDone <- b.readReply(ctx, c, s, response, &answered)
 	})
 	select {
-	case <-c.life.Done():
-		return context.Cause(c.life)
-	case err := <-broke:
+	case <-c.ctx.Done():
+		return context.Cause(c.ctx)
+	case err := <-readDone:
 		return err
 	}
 }
 
 func (b *bridge) awaitOnStream(c *call, s *session) error {
 	select {
-	case <-c.life.Done():
-		return context.Cause(c.life)
-	case <-s.life.Done():
-		return b.brokeOff(c, context.Cause(s.life))
+	case <-c.ctx.Done():
+		return context.Cause(c.ctx)
+	case <-s.ctx.Done():
+		return b.interruptedError(c, context.Cause(s.ctx))
 	}
 }
 
-// readReply hands on all that a response holds. Its error counts only if the call is still waiting.
+// readReply forwards every message in a response. Its error matters only if the call is still unanswered.
 func (b *bridge) readReply(
 	ctx context.Context, c *call, s *session, response *http.Response, answered *atomic.Bool,
 ) error {
 	receive := func(payload []byte) {
 		b.receive(s, payload, func(settled *call) { answered.CompareAndSwap(false, settled == c) })
 	}
-	response.Body = heardBody{response.Body, &c.heard}
+	response.Body = progressBody{response.Body, &c.progressed}
 	if !isEventStream(response) {
 		defer response.Body.Close()
 		body, err := readBody(response)
 		if err != nil {
-			return b.brokeOff(c, err)
+			return b.interruptedError(c, err)
 		}
 		receive(body)
 		return remedy.With(fmt.Errorf("%s answered HTTP %d without a reply to the request: %s", b.host(),
 			response.StatusCode, b.excerpt(string(body[:min(len(body), maxErrorBody)]))),
 			"Check that url in the stack is that of an MCP server")
 	}
-	var at position
+	var at streamPosition
 	for tries := 0; ; tries++ {
 		before := at.lastID
 		err := readEvents(response.Body, &at, onMessage(receive))
@@ -145,40 +151,41 @@ func (b *bridge) readReply(
 			tries = 0
 		}
 		resumable := b.Resume && at.lastID != "" && c.revision == "" && !errors.Is(err, errTooLarge)
-		if !resumable || c.life.Err() != nil || tries == maxTries || !sleep(ctx, b.pause(at, tries)) {
-			return b.brokeOff(c, err)
+		if !resumable || c.ctx.Err() != nil || tries == maxTries || !sleep(ctx, b.reconnectDelay(at, tries)) {
+			return b.interruptedError(c, err)
 		}
 		response, err = b.openStream(ctx, s, at, b.Timing.MaxDelay)
 		if err != nil {
-			return b.brokeOff(c, err)
+			return b.interruptedError(c, err)
 		}
-		response.Body = heardBody{response.Body, &c.heard}
+		response.Body = progressBody{response.Body, &c.progressed}
 	}
 }
 
-// brokeOff hides its cause from errors.Is, since the request did reach the server and must not be sent again.
-func (b *bridge) brokeOff(c *call, cause error) error {
+// interruptedError reports a response that ended early. It does not wrap cause, because the request reached the
+// server and errors.Is must not make a caller resend it.
+func (b *bridge) interruptedError(c *call, cause error) error {
 	return remedy.With(fmt.Errorf("the answer of %s broke off: %s", b.host(), b.excerpt(cause.Error())),
-		"%s", advice(c.isQuery()))
+		"%s", retryAdvice(c.isQuery()))
 }
 
-func advice(isQuery bool) string {
+func retryAdvice(isQuery bool) string {
 	if isQuery {
-		return "Check the server, then try again"
+		return adviceTryAgain
 	}
-	return checkEffect
+	return adviceMayHaveRun
 }
 
-// heardBody notes that bytes came.
-type heardBody struct {
+// progressBody sets a flag whenever bytes are read.
+type progressBody struct {
 	io.ReadCloser
-	heard *atomic.Bool
+	progressed *atomic.Bool
 }
 
-func (h heardBody) Read(p []byte) (int, error) {
+func (h progressBody) Read(p []byte) (int, error) {
 	n, err := h.ReadCloser.Read(p)
 	if n > 0 {
-		h.heard.Store(true)
+		h.progressed.Store(true)
 	}
 	return n, err
 }

@@ -14,37 +14,38 @@ import (
 	"time"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/guard/remote/web"
 	"mcpm/spec/remedy"
 )
 
-// maxRenewals allows for a token that was replaced meanwhile, and then for one refresh.
+// maxRenewals allows one retry with a token that another process has stored, and one with a refreshed token.
 const maxRenewals = 2
 
-// outgoing is an HTTP request that can be made more than once.
+// outgoing is an HTTP request that can be sent more than once.
 type outgoing struct {
 	method string
-	// to is nil for the server's own URL.
+	// to is nil for the server's main URL.
 	to     *url.URL
 	header http.Header
 	body   []byte
-	// repeatable is set if it does no harm to arrive twice.
+	// repeatable is true if the request is harmless when the server receives it twice.
 	repeatable bool
-	// patience is how long to go on trying to reach the server.
-	patience time.Duration
+	// retryFor is how long to keep trying to reach the server.
+	retryFor time.Duration
 }
 
-// post sends a message in a session, and ends the session if the server has lost it.
+// post sends a message in a session, and ends the session if the server no longer knows it.
 func (b *bridge) post(
 	ctx context.Context, s *session, header http.Header, message frame.Message, repeatable bool,
 ) (*http.Response, error) {
 	header.Set("Content-Type", "application/json")
 	header.Set("Accept", "application/json, "+eventStream)
 	response, err := b.send(ctx, outgoing{
-		http.MethodPost, s.endpoint, header, message.Raw, repeatable, b.Timing.Patience,
+		http.MethodPost, s.endpoint, header, message.Raw, repeatable, b.Timing.Connect,
 	})
 	refused, ok := errors.AsType[*statusError](err)
-	if ok && refused.isSessionLost(message.ID) && (s.endpoint != nil || header.Get(sessionHeader) != "") {
+	if ok && refused.isSessionLost(message.ID) && (s.endpoint != nil || header.Get(mcp.SessionHeader) != "") {
 		s.end(errSessionLost)
 		return nil, errSessionLost
 	}
@@ -57,38 +58,38 @@ func (b *bridge) post(
 	return response, err
 }
 
-// send returns a successful response. It sends again only what the server has not run: a request
-// that never left, or one that was turned away for its token or for the spelling of the URL.
+// send returns a successful response or an error. It resends only a request that the server has not run: one that
+// never left this machine, or one that was rejected for its token or for the spelling of its URL.
 func (b *bridge) send(ctx context.Context, request outgoing) (*http.Response, error) {
-	for renewals, respelt := 0, false; ; {
+	for renewals, redirected := 0, false; ; {
 		token := b.token(ctx)
-		response, err := b.reach(ctx, request, token)
+		response, err := b.sendWithBackoff(ctx, request, token)
 		if err != nil || response.StatusCode/100 == 2 {
 			return response, err
 		}
-		refused := b.refusal(response, request.repeatable)
+		refused := b.readStatusError(response, request.repeatable)
 		switch next := web.Respelt(response); {
-		case next != nil && !respelt && request.to == nil:
+		case next != nil && !redirected && request.to == nil:
 			b.address.Store(next)
-			respelt = true
-		case next != nil && !respelt:
-			request.to, respelt = next, true
+			redirected = true
+		case next != nil && !redirected:
+			request.to, redirected = next, true
 		case b.Tokens == nil || !refused.isAboutToken():
 			return nil, refused
 		case renewals == maxRenewals:
 			return nil, b.Tokens.GiveUp(ctx, response)
 		default:
-			if better, err := b.Tokens.Refused(ctx, token, response); !better {
-				return nil, b.eitherRemedy(token, refused, err)
+			if renewed, err := b.Tokens.Refused(ctx, token, response); !renewed {
+				return nil, b.authError(token, refused, err)
 			}
 			renewals++
 		}
 	}
 }
 
-// eitherRemedy names the headers too where no token was sent, since a 401 does not say whether it is a key that is
-// wrong.
-func (b *bridge) eitherRemedy(token string, refused *statusError, signIn error) error {
+// authError returns the error for a request that could not be authorised. If headers were sent but no token, it
+// mentions both, because a 401 does not say which of them the server wants.
+func (b *bridge) authError(token string, refused *statusError, signIn error) error {
 	if signIn == nil {
 		return refused
 	}
@@ -106,30 +107,33 @@ func (b *bridge) token(ctx context.Context) string {
 	return b.Tokens.Token(ctx)
 }
 
-// reach returns any response, and backs off while there is none.
-func (b *bridge) reach(ctx context.Context, request outgoing, token string) (*http.Response, error) {
+// sendWithBackoff retries until the server gives a response, whatever its status.
+func (b *bridge) sendWithBackoff(ctx context.Context, request outgoing, token string) (*http.Response, error) {
 	start := time.Now()
 	for tries := 0; ; tries++ {
-		response, left, err := b.try(ctx, request, token)
+		response, bodySent, err := b.sendOnce(ctx, request, token)
 		switch {
 		case err == nil:
 			return response, nil
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
-		case left && !request.repeatable:
+		case bodySent && !request.repeatable:
 			return nil, remedy.With(
 				fmt.Errorf("the connection to %s broke: %s", b.host(), b.excerpt(cmp.Or(errors.Unwrap(err), err).Error())),
-				"%s", checkEffect)
+				adviceMayHaveRun)
 		}
 		pause := b.Timing.delay(tries)
-		if !web.IsPassing(err) || tries == maxTries || time.Since(start)+pause > request.patience || !sleep(ctx, pause) {
+		if !web.IsPassing(err) || tries == maxTries || time.Since(start)+pause > request.retryFor || !sleep(ctx, pause) {
 			return nil, err
 		}
 	}
 }
 
-// try makes one HTTP request. With an error, left says whether any of the body may have gone out.
-func (b *bridge) try(ctx context.Context, request outgoing, token string) (_ *http.Response, left bool, _ error) {
+// sendOnce makes one HTTP request. If it fails, bodySent reports whether any of the body may have reached the
+// server.
+func (b *bridge) sendOnce(
+	ctx context.Context, request outgoing, token string,
+) (_ *http.Response, bodySent bool, _ error) {
 	header := b.header.Clone()
 	maps.Copy(header, request.header)
 	if token != "" {
@@ -138,14 +142,15 @@ func (b *bridge) try(ctx context.Context, request outgoing, token string) (_ *ht
 	prepared := &http.Request{Method: request.method, URL: cmp.Or(request.to, b.address.Load()), Header: header}
 	body := &onceBody{text: bytes.NewReader(request.body)}
 	if request.body != nil {
-		// Without GetBody, net/http cannot send it again by itself.
+		// GetBody stays unset, so that net/http cannot resend the request on its own.
 		prepared.Body, prepared.ContentLength = io.NopCloser(body), int64(len(request.body))
 	}
 	response, err := b.web.Do(prepared.WithContext(ctx))
 	return response, err != nil && !body.withdraw(), err
 }
 
-// onceBody is a body that either begins to be read or is withdrawn, which proves that the server never had it.
+// onceBody is a request body that can be withdrawn as long as nothing has read it. A successful withdrawal proves
+// that the server never received it.
 type onceBody struct {
 	text  io.Reader
 	state atomic.Int32
@@ -167,11 +172,11 @@ func (o *onceBody) Read(p []byte) (int, error) {
 
 func (o *onceBody) withdraw() bool { return o.state.CompareAndSwap(unread, withdrawn) }
 
-// snippet reads the start of a body and closes it, so that the connection serves again.
-// It does not wait long for a server that keeps the body open.
-func snippet(response *http.Response) []byte {
+// readAndClose reads the start of a response's body and closes it, so that the connection can be reused. It does
+// not wait long for a server that keeps the body open.
+func readAndClose(response *http.Response) []byte {
 	defer response.Body.Close()
-	defer time.AfterFunc(lingering, func() { response.Body.Close() }).Stop()
+	defer time.AfterFunc(streamGrace, func() { response.Body.Close() }).Stop()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBody))
 	return body
 }

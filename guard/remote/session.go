@@ -10,49 +10,49 @@ import (
 	"time"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/spec/remedy"
 )
 
-const (
-	// farewell is how long the end of a session may delay the bridge's own.
-	farewell = time.Second
-
-	toolsChanged = "notifications/tools/list_changed"
-)
+// endSessionTimeout limits the request that tells the server that a session has ended.
+const endSessionTimeout = time.Second
 
 var errSessionLost = remedy.With(errors.New("the server no longer knows the session"),
 	"Try again, or restart the server in your client")
 
-// session is what the server remembers of the bridge. A server may remember nothing, and give no id.
+// session is one MCP session with the server. A server that keeps no state gives it no id.
 type session struct {
-	life context.Context
-	end  context.CancelCauseFunc
-	// endpoint is where a legacy server takes messages, and nil for any other.
-	endpoint  *url.URL
-	id        atomic.Pointer[string]
-	greeting  atomic.Pointer[greeting]
-	listening atomic.Bool
+	ctx context.Context
+	end context.CancelCauseFunc
+	// endpoint is the URL to which messages are posted in a legacy SSE session. Otherwise it is nil.
+	endpoint   *url.URL
+	id         atomic.Pointer[string]
+	initResult atomic.Pointer[initResult]
+	listening  atomic.Bool
 }
 
-// greeting is what the bridge needs of an initialize result.
-type greeting struct {
+// initResult holds the parts of an initialize result that the bridge needs.
+type initResult struct {
 	revision string
-	lists    []string
+	// listChanged holds the list_changed notification for each list that the server offers.
+	listChanged []string
 }
 
-func greetingOf(result frame.Value) *greeting {
-	g := &greeting{revision: result.Get("protocolVersion").Text()}
-	for _, list := range []string{"tools", "prompts", "resources"} {
-		if result.Get("capabilities").Get(list) != nil {
-			g.lists = append(g.lists, list)
+func parseInitResult(result frame.Value) *initResult {
+	parsed := &initResult{revision: result.Get("protocolVersion").Text()}
+	for _, list := range [][2]string{
+		{"tools", mcp.ToolsChanged}, {"prompts", mcp.PromptsChanged}, {"resources", mcp.ResourcesChanged},
+	} {
+		if capability, notification := list[0], list[1]; result.Get("capabilities").Get(capability) != nil {
+			parsed.listChanged = append(parsed.listChanged, notification)
 		}
 	}
-	return g
+	return parsed
 }
 
 func (s *session) revision() string {
-	if g := s.greeting.Load(); g != nil {
-		return g.revision
+	if parsed := s.initResult.Load(); parsed != nil {
+		return parsed.revision
 	}
 	return ""
 }
@@ -60,39 +60,40 @@ func (s *session) revision() string {
 func (s *session) header() http.Header {
 	header := http.Header{}
 	if id := s.id.Load(); id != nil && *id != "" {
-		header.Set(sessionHeader, *id)
+		header.Set(mcp.SessionHeader, *id)
 	}
 	if revision := s.revision(); revision != "" {
-		header.Set(revisionHeader, revision)
+		header.Set(mcp.RevisionHeader, revision)
 	}
 	return header
 }
 
-// sessions is the session in use, and what it takes to start another.
-type sessions struct {
+// sessionState holds the current session, and what is needed to start a new one.
+type sessionState struct {
 	current atomic.Pointer[session]
-	// turn is held while a session is started. It guards hello and agreed.
-	turn chan struct{}
-	// hello is the parameters of the client's initialize, and agreed the revision that it was told.
-	hello  frame.Value
-	agreed string
+	// starting is a cancellable mutex that is held while a session is started. It protects initParams and revision.
+	starting chan struct{}
+	// initParams holds the parameters of the client's initialize request, and revision is the revision that the
+	// client was told.
+	initParams frame.Value
+	revision   string
 
-	keeper sync.Once
-	// reachable is signalled when the server takes a message.
+	listenOnce sync.Once
+	// reachable is signalled whenever the server accepts a message.
 	reachable chan struct{}
 }
 
-func (t *sessions) live() *session {
-	if s := t.current.Load(); s != nil && s.life.Err() == nil {
+func (t *sessionState) live() *session {
+	if s := t.current.Load(); s != nil && s.ctx.Err() == nil {
 		return s
 	}
 	return nil
 }
 
-func (t *sessions) takeTurn(ctx context.Context) (release func(), err error) {
+func (t *sessionState) lock(ctx context.Context) (release func(), err error) {
 	select {
-	case t.turn <- struct{}{}:
-		return func() { <-t.turn }, nil
+	case t.starting <- struct{}{}:
+		return func() { <-t.starting }, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
@@ -100,23 +101,24 @@ func (t *sessions) takeTurn(ctx context.Context) (release func(), err error) {
 
 func (b *bridge) newSession(ctx context.Context, legacy bool) (*session, error) {
 	s := &session{}
-	s.life, s.end = context.WithCancelCause(b.life)
+	s.ctx, s.end = context.WithCancelCause(b.ctx)
 	if legacy {
 		return s, b.openLegacy(ctx, s)
 	}
 	return s, nil
 }
 
-// endSession tells the server, as a courtesy.
+// endSession ends a session and tells the server, ignoring any failure.
 func (b *bridge) endSession(ctx context.Context, s *session) {
 	if s == nil {
 		return
 	}
 	s.end(errSessionLost)
-	if header := s.header(); header.Get(sessionHeader) != "" {
-		ctx, cancel := context.WithTimeout(ctx, farewell)
+	if header := s.header(); header.Get(mcp.SessionHeader) != "" {
+		ctx, cancel := context.WithTimeout(ctx, endSessionTimeout)
 		defer cancel()
-		if response, _, err := b.try(ctx, outgoing{method: http.MethodDelete, header: header}, b.token(ctx)); err == nil {
+		response, _, err := b.sendOnce(ctx, outgoing{method: http.MethodDelete, header: header}, b.token(ctx))
+		if err == nil {
 			response.Body.Close()
 		}
 	}

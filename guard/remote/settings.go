@@ -6,41 +6,41 @@ import (
 	"sync"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 )
 
-const methodSubscribe = "resources/subscribe"
-
-// setting names something that a client has asked a session to remember: its log level, or a subscription.
+// setting identifies something that a client has asked a session to remember: its log level or a subscription.
 type setting struct{ method, uri string }
 
-// settings holds the parameters of the requests that made them.
-type settings struct {
-	mu   sync.Mutex
-	made map[setting]frame.Value
+// settingTable holds the parameters of the request that made each setting.
+type settingTable struct {
+	mu     sync.Mutex
+	params map[setting]frame.Value
 }
 
-// note takes a request that succeeded.
-func (t *settings) note(request frame.Message) {
+// note updates the table after a request has succeeded.
+func (t *settingTable) note(request frame.Message) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	switch request.Method {
-	case "logging/setLevel", methodSubscribe:
-		if t.made == nil {
-			t.made = map[setting]frame.Value{}
+	case mcp.SetLogLevel, mcp.Subscribe:
+		if t.params == nil {
+			t.params = map[setting]frame.Value{}
 		}
-		t.made[setting{request.Method, request.Params.Get("uri").Text()}] = request.Params
-	case "resources/unsubscribe":
-		delete(t.made, setting{methodSubscribe, request.Params.Get("uri").Text()})
+		t.params[setting{request.Method, request.Params.Get("uri").Text()}] = request.Params
+	case mcp.Unsubscribe:
+		delete(t.params, setting{mcp.Subscribe, request.Params.Get("uri").Text()})
 	}
 }
 
-// restoreSettings makes them again in a new session, which is of use without them too.
+// restoreSettings repeats the client's settings in a new session. A failure is only logged, because the session is
+// still useful.
 func (b *bridge) restoreSettings(ctx context.Context, s *session) {
 	b.settings.mu.Lock()
-	made := maps.Clone(b.settings.made)
+	saved := maps.Clone(b.settings.params)
 	b.settings.mu.Unlock()
-	for key, params := range made {
-		if reply, err := b.ask(ctx, s, key.method, params); err != nil || reply.Error != nil {
+	for key, params := range saved {
+		if reply, err := b.sendOwnRequest(ctx, s, key.method, params); err != nil || reply.Error != nil {
 			b.logf("%s did not take %s again in the new session", b.host(), key.method)
 		}
 	}

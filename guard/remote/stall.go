@@ -8,37 +8,36 @@ import (
 	"time"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/spec/remedy"
 )
 
-// briefly bounds a step that needs no work of the server.
-func (b *bridge) briefly(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, b.Timing.Stall, stallError{b})
+// withStallTimeout limits a step that the server should answer quickly.
+func (b *bridge) withStallTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, b.Timing.Stall, b.stallError())
 }
 
-type stallError struct{ b *bridge }
-
-func (e stallError) Error() string {
-	return fmt.Sprintf("%s gave no answer in %s\n%s", e.b.host(), e.b.Timing.Stall, advice(true))
+func (b *bridge) stallError() error {
+	return remedy.With(fmt.Errorf("%s gave no answer in %s", b.host(), b.Timing.Stall), adviceTryAgain)
 }
 
-// watch ends a call whose server has stalled. A long call is told from a stall by a ping.
-func (b *bridge) watch(c *call) (stop func()) {
+// watchForStall fails a call if the server has stalled. It pings the server to tell a slow call from a stall.
+func (b *bridge) watchForStall(c *call) (stop func()) {
 	start := time.Now()
 	b.background.Add(1)
 	timer := time.AfterFunc(b.Timing.Stall, func() {
 		defer b.background.Done()
 		if c.isQuery() {
-			c.end(stallError{b})
+			c.end(b.stallError())
 		}
-		for ok := c.life.Err() == nil; ok; ok = sleep(c.life, b.Timing.Stall) {
+		for ok := c.ctx.Err() == nil; ok; ok = sleep(c.ctx, b.Timing.Stall) {
 			switch {
-			case c.Method != methodListen && time.Since(start) >= b.Timing.Longest:
-				b.giveUp(c, remedy.With(fmt.Errorf("%s did not finish the request in %s", b.host(), b.Timing.Longest),
-					"%s", checkEffect))
-			case !c.heard.Swap(false) && !b.isAlive(c) && !c.heard.Load():
-				b.giveUp(c, remedy.With(fmt.Errorf("%s has stalled: it answers neither the request nor a ping", b.host()),
-					"%s", checkEffect))
+			case c.Method != mcp.Listen && time.Since(start) >= b.Timing.MaxRequest:
+				b.abort(c, remedy.With(fmt.Errorf("%s did not finish the request in %s", b.host(), b.Timing.MaxRequest),
+					adviceMayHaveRun))
+			case !c.progressed.Swap(false) && !b.isAlive(c) && !c.progressed.Load():
+				b.abort(c, remedy.With(fmt.Errorf("%s has stalled: it answers neither the request nor a ping", b.host()),
+					adviceMayHaveRun))
 			}
 		}
 	})
@@ -49,28 +48,29 @@ func (b *bridge) watch(c *call) (stop func()) {
 	}
 }
 
-// giveUp ends a call and, in a session, asks the server to stop work on it.
-func (b *bridge) giveUp(c *call, cause error) {
+// abort fails a call and, if it is in a session, asks the server to stop working on it.
+func (b *bridge) abort(c *call, cause error) {
 	c.end(cause)
-	if s := c.session.Load(); s != nil && c.revision == "" && errors.Is(context.Cause(c.life), cause) {
-		notice := frame.Request(nil, methodCancelled, fmt.Appendf(nil, `{"requestId":%s}`, c.ID))
-		_ = b.tell(b.life, s, frame.Message{Raw: notice, Method: methodCancelled})
+	if s := c.session.Load(); s != nil && c.revision == "" && errors.Is(context.Cause(c.ctx), cause) {
+		notice := frame.Request(nil, mcp.Cancelled, fmt.Appendf(nil, `{"requestId":%s}`, c.ID))
+		_ = b.sendOneWay(b.ctx, s, frame.Message{Raw: notice, Method: mcp.Cancelled})
 	}
 }
 
-// isAlive takes a refusal for a sign of life too, unless it comes from a gateway or says that the session is gone.
+// isAlive pings the server. An HTTP error also counts as a sign of life, unless it is a 5xx, which a gateway may
+// send, or says that the session is gone.
 func (b *bridge) isAlive(c *call) bool {
-	ctx, cancel := b.briefly(c.life)
+	ctx, cancel := b.withStallTimeout(c.ctx)
 	defer cancel()
-	method := methodPing
+	method := mcp.Ping
 	if c.revision != "" {
-		method = methodDiscover
+		method = mcp.Discover
 	}
 	s := c.session.Load()
 	if s == nil {
-		return true // It waits for a session, and that wait has its own limit.
+		return true // The call is still waiting for a session, and that wait has its own timeout.
 	}
-	_, err := b.ask(ctx, s, method, metaOf(c))
+	_, err := b.sendOwnRequest(ctx, s, method, ownParams(c))
 	refused, ok := errors.AsType[*statusError](err)
 	return err == nil || ok && refused.status < http.StatusInternalServerError
 }

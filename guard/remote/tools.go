@@ -10,75 +10,78 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/spec/remedy"
 )
 
 const (
-	mirrorKey = "x-mcp-header"
-	maxPages  = 100
-	maxTools  = 10_000
-	// maxMirrorDepth is how far down a schema's properties are searched. Each level reads all below it again.
-	maxMirrorDepth = 16
+	headerAnnotation = "x-mcp-header"
+	maxPages         = 100
+	maxTools         = 10_000
+	// maxSchemaDepth limits how deep a schema's properties are searched, because each level scans everything below it
+	// again.
+	maxSchemaDepth = 16
 )
 
-// mirror is an argument that a tool wants repeated in a header.
-type mirror struct {
+// headerParam is an argument that a tool's schema asks to have repeated in an HTTP header.
+type headerParam struct {
 	name string
 	path []string
 }
 
-// tool is what the bridge knows of a tool's schema.
-type tool struct {
-	mirrors []mirror
-	invalid error
+// toolSchema holds what the bridge needs from a tool's input schema.
+type toolSchema struct {
+	headerParams []headerParam
+	invalid      error
 }
 
-// tools holds the schemas that have been seen since the list last changed.
-type tools struct {
+// toolCache holds the schemas that have been listed since the tool list last changed.
+type toolCache struct {
 	mu     sync.Mutex
-	byName map[string]tool
+	byName map[string]toolSchema
 }
 
-func (t *tools) get(name string) (tool, bool) {
+func (t *toolCache) get(name string) (toolSchema, bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	known, ok := t.byName[name]
-	return known, ok
+	cached, ok := t.byName[name]
+	return cached, ok
 }
 
-func (t *tools) set(name string, known tool) {
+func (t *toolCache) set(name string, cached toolSchema) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.byName == nil || len(t.byName) >= maxTools {
-		t.byName = map[string]tool{}
+		t.byName = map[string]toolSchema{}
 	}
-	t.byName[name] = known
+	t.byName[name] = cached
 }
 
-func (t *tools) forget() {
+func (t *toolCache) clear() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.byName = nil
 }
 
-// noteError takes a complaint about headers to mean that a schema has changed.
-func (t *tools) noteError(problem frame.Value) {
-	if codeOf(problem) == codeHeaderMismatch {
-		t.forget()
+// noteError empties the cache after a header mismatch, which means that a schema has changed.
+func (t *toolCache) noteError(rpcError frame.Value) {
+	if codeOf(rpcError) == mcp.CodeHeaderMismatch {
+		t.clear()
 	}
 }
 
-// learnTools returns a list without the tools whose headers could not be sent.
-func (b *bridge) learnTools(reply frame.Message) frame.Value {
+// cacheTools caches the schemas in a tools/list reply, and returns the reply without the tools whose header
+// annotations are invalid.
+func (b *bridge) cacheTools(reply frame.Message) frame.Value {
 	edits := reply.Result.Get("tools").Without(func(_, definition frame.Value) bool {
-		var known tool
+		var cached toolSchema
 		name := definition.Get("name").Text()
-		known.invalid = known.collect(definition.Get("inputSchema"), nil, map[string]bool{})
-		if known.invalid != nil {
-			b.logf("left out the tool %s: %v", b.excerpt(name), known.invalid)
+		cached.invalid = cached.collect(definition.Get("inputSchema"), nil, map[string]bool{})
+		if cached.invalid != nil {
+			b.logf("left out the tool %s: %v", b.excerpt(name), cached.invalid)
 		}
-		b.tools.set(name, known)
-		return known.invalid != nil
+		b.tools.set(name, cached)
+		return cached.invalid != nil
 	})
 	if len(edits) == 0 {
 		return reply.Raw
@@ -86,23 +89,23 @@ func (b *bridge) learnTools(reply frame.Message) frame.Value {
 	return frame.Splice(reply.Raw, edits)
 }
 
-func (t *tool) collect(schema frame.Value, path []string, taken map[string]bool) error {
-	if len(path) == maxMirrorDepth {
+func (t *toolSchema) collect(schema frame.Value, path []string, taken map[string]bool) error {
+	if len(path) == maxSchemaDepth {
 		return nil
 	}
 	for key, property := range schema.Get("properties").Members() {
 		path := append(slices.Clip(path), key.Text())
-		if annotation := property.Get(mirrorKey); annotation != nil {
+		if annotation := property.Get(headerAnnotation); annotation != nil {
 			name, kind := annotation.Text(), property.Get("type")
 			switch {
 			case !httpguts.ValidHeaderFieldName(name):
-				return errors.New("its " + mirrorKey + " is not the name of a header")
+				return errors.New("its " + headerAnnotation + " is not the name of a header")
 			case taken[strings.ToLower(name)]:
-				return errors.New("it has the same " + mirrorKey + " twice")
+				return errors.New("it has the same " + headerAnnotation + " twice")
 			case !kind.Is("string") && !kind.Is("integer") && !kind.Is("boolean"):
-				return errors.New("its " + mirrorKey + " is on something other than a string, an integer or a boolean")
+				return errors.New("its " + headerAnnotation + " is on something other than a string, an integer or a boolean")
 			}
-			taken[strings.ToLower(name)], t.mirrors = true, append(t.mirrors, mirror{name, path})
+			taken[strings.ToLower(name)], t.headerParams = true, append(t.headerParams, headerParam{name, path})
 		}
 		if err := t.collect(property, path, taken); err != nil {
 			return err
@@ -111,28 +114,28 @@ func (t *tool) collect(schema frame.Value, path []string, taken map[string]bool)
 	return nil
 }
 
-// mirrorsOf lists the tools itself if the client calls one that it remembers from elsewhere.
-// A tool that cannot be found is called as it is, and the server says what is wrong.
-func (b *bridge) mirrorsOf(c *call, s *session) ([]mirror, error) {
+// headerParamsOf returns the header parameters of the called tool. If the tool is not cached, the bridge lists the
+// tools itself. A tool that is still not found is called without them, and the server reports any problem.
+func (b *bridge) headerParamsOf(c *call, s *session) ([]headerParam, error) {
 	name := c.Params.Get("name").Text()
-	known, ok := b.tools.get(name)
+	cached, ok := b.tools.get(name)
 	if !ok {
-		ctx, cancel := b.briefly(c.life)
+		ctx, cancel := b.withStallTimeout(c.ctx)
 		defer cancel()
-		params := metaOf(c)
+		params := ownParams(c)
 		for range maxPages {
-			page, err := b.ask(ctx, s, methodListTools, params)
+			page, err := b.sendOwnRequest(ctx, s, mcp.ListTools, params)
 			cursor := page.Result.Get("nextCursor")
-			known, ok = b.tools.get(name)
+			cached, ok = b.tools.get(name)
 			if ok || err != nil || cursor.Kind() != frame.String {
 				break
 			}
-			params = fmt.Appendf(nil, `{"cursor":%s,%s`, cursor, metaOf(c)[1:])
+			params = fmt.Appendf(nil, `{"cursor":%s,%s`, cursor, ownParams(c)[1:])
 		}
 	}
-	if known.invalid != nil {
-		return nil, remedy.With(fmt.Errorf("cannot call the tool %s: %w", b.excerpt(name), known.invalid),
+	if cached.invalid != nil {
+		return nil, remedy.With(fmt.Errorf("cannot call the tool %s: %w", b.excerpt(name), cached.invalid),
 			"Tell the server's owner")
 	}
-	return known.mirrors, nil
+	return cached.headerParams, nil
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/spec/stack"
 	"mcpm/testscripts/hosted"
 )
@@ -24,7 +25,7 @@ func TestHeadersAreSentAndNeverShown(t *testing.T) {
 
 	config.Headers = map[string]string{"authorization": "Bearer wrong-" + fakeKey}
 	c := connect(t, config)
-	c.expect(c.start(methodInitialize), "error", "HTTP 401: not a key of ours: [secret]")
+	c.expect(c.start(mcp.Initialize), "error", "HTTP 401: not a key of ours: [secret]")
 }
 
 func TestAnErrorBodyIsShortPrintableText(t *testing.T) {
@@ -51,7 +52,7 @@ func TestAKeyInTheURLIsNotShown(t *testing.T) {
 	})
 	config.URL += "/in-path-" + fakeKey + "?key=fake-in-query"
 	c := connect(t, config)
-	c.expect(c.start(methodInitialize), "error", "Cannot POST /mcp/[secret]?key=[secret]")
+	c.expect(c.start(mcp.Initialize), "error", "Cannot POST /mcp/[secret]?key=[secret]")
 }
 
 func TestAProtocolErrorKeepsItsCode(t *testing.T) {
@@ -62,8 +63,8 @@ func TestAProtocolErrorKeepsItsCode(t *testing.T) {
 		}
 		http.Error(w, `{"jsonrpc":"2.0","id":null,"error":`+problem+`}`, http.StatusBadRequest)
 	}))
-	c.expect(c.start(methodDiscover, modernMeta), "error", problem)
-	c.expect(c.start(methodInitialize), "error", problem)
+	c.expect(c.start(mcp.Discover, modernMeta), "error", problem)
+	c.expect(c.start(mcp.Initialize), "error", problem)
 }
 
 func TestNothingGoesWhereTheServerPoints(t *testing.T) {
@@ -78,7 +79,7 @@ func TestNothingGoesWhereTheServerPoints(t *testing.T) {
 				}
 				http.Redirect(w, r, target, status)
 			}))
-			c.expect(c.start(methodInitialize), "error", "No redirect is followed")
+			c.expect(c.start(mcp.Initialize), "error", "No redirect is followed")
 		}
 	}
 	config := scripted(t, func(w http.ResponseWriter, _ *http.Request, _ frame.Value) {
@@ -87,7 +88,7 @@ func TestNothingGoesWhereTheServerPoints(t *testing.T) {
 	})
 	config.Transport = stack.TransportSSE
 	c := connect(t, config)
-	c.expect(c.start(methodInitialize), "error", "not at its own origin")
+	c.expect(c.start(mcp.Initialize), "error", "not at its own origin")
 }
 
 func TestAFinalSlashIsTheSameResource(t *testing.T) {
@@ -110,9 +111,9 @@ func TestThePinIsCheckedBesideTheChain(t *testing.T) {
 	before := len(server.Requests())
 	config.TLSPin = "sha256:" + strings.Repeat("A", 43) + "="
 	c := connect(t, config)
-	c.expect(c.start(methodInitialize), "error", server.Pin(), "not the one in tls_pin")
+	c.expect(c.start(mcp.Initialize), "error", server.Pin(), "not the one in tls_pin")
 	c = connect(t, Config{URL: server.URL, TLSPin: server.Pin()})
-	c.expect(c.start(methodInitialize), "error", "cannot trust", "SSL_CERT_FILE")
+	c.expect(c.start(mcp.Initialize), "error", "cannot trust", "SSL_CERT_FILE")
 	if len(server.Requests()) != before {
 		t.Error("a request was sent")
 	}

@@ -16,6 +16,7 @@ import (
 	"mcpm/guard/behaviour/gate"
 	"mcpm/guard/frame"
 	"mcpm/guard/inspect"
+	"mcpm/guard/mcp"
 	"mcpm/spec/finding"
 	"mcpm/spec/guarding"
 	"mcpm/spec/printable"
@@ -138,7 +139,7 @@ func (v *Verdict) judgeMessage(inspector *inspect.Inspector, value frame.Value) 
 	for _, found := range inspector.Message(message, inspect.Unknown, "").Findings {
 		v.add(Finding{Rule: found.Rule, Path: found.Path, Action: found.Action, Excerpt: found.Excerpt})
 	}
-	if message.Method != "tools/call" {
+	if message.Method != mcp.CallTool {
 		return
 	}
 	call := gate.Call{Tool: message.Params.Get("name").Text(), Arguments: message.Params.Get("arguments")}

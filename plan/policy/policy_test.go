@@ -15,7 +15,7 @@ func TestWhichBuildersAreAnother(t *testing.T) {
 		Issuer: "ci", Repository: "https://git.example/acme/mail", RepositoryID: "1", OwnerID: "2",
 		Workflow: "release.yml",
 	}
-	for name, c := range map[string]struct {
+	for name, test := range map[string]struct {
 		change func(*lock.Builder)
 		drift  bool
 	}{
@@ -29,7 +29,7 @@ func TestWhichBuildersAreAnother(t *testing.T) {
 		"no ids, new URL":  {func(b *lock.Builder) { b.RepositoryID, b.Repository = "", b.Repository+"2" }, true},
 	} {
 		second := first
-		c.change(&second)
+		test.change(&second)
 		pin := func(builder lock.Builder) lock.Pin {
 			return lock.Pin{Source: "npm:mail", Provenance: lock.Provenance{State: lock.Verified, Builder: builder}}
 		}
@@ -37,7 +37,7 @@ func TestWhichBuildersAreAnother(t *testing.T) {
 			ServerEvidence: ServerEvidence{Evidence: &trust.Evidence{Pin: pin(second)}, Replaces: []lock.Pin{pin(first)}},
 		}
 		c.checkProvenance()
-		if drift := len(c.findings) == 1 && c.findings[0].Rule == finding.ProvenanceDrift; drift != c.drift {
+		if drift := len(c.findings) == 1 && c.findings[0].Rule == finding.ProvenanceDrift; drift != test.drift {
 			t.Errorf("%s: %v", name, c.findings)
 		}
 	}

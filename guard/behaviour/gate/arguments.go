@@ -9,32 +9,32 @@ import (
 )
 
 const (
-	// maxNesting is how deep in the arguments a command is looked for.
+	// maxNesting limits how deep in the arguments the gate looks for commands.
 	maxNesting = 8
-	// maxKey is the length of the longest argument name that can mean something.
+	// maxKey is the length of the longest argument name that the gate interprets.
 	maxKey = 128
-	// maxSQL is the length of the longest SQL that is read.
+	// maxSQL is the length of the longest SQL text that the gate reads.
 	maxSQL = maxWork / 2
 )
 
-// role is what an argument is to a tool.
+// role says how a tool uses an argument.
 type role int
 
 const (
-	other role = iota
+	otherRole role = iota
 	content
 	shellCommand
-	// typed is input to a program that is running, which may be a shell or a database's.
-	typed
+	// typedInput is input for a running program, which may be a shell or a database client.
+	typedInput
 	statement
 	location
 )
 
-// roleOf goes by names alone, since that is all that a client's hook is told.
+// roleOf guesses an argument's role from its name and the tool's name, because a client's hook is given no schema.
 func roleOf(tool, key tools.Name) role {
 	switch last := key.Last(); last {
 	case "command", "commands", "cmd", "cmds", "commandline", "cmdline", "script", "argv":
-		// What a tool for patches calls its command is the patch.
+		// A patch tool's "command" argument holds the patch, not a command.
 		if tool.Has("patch") || last == "script" && tool.Has("write", "save", "create") {
 			return content
 		}
@@ -52,13 +52,13 @@ func roleOf(tool, key tools.Name) role {
 	}
 	switch {
 	case key.Has("input", "stdin", "keys", "chars", "text", "code", "data") && runsCommands(tool):
-		return typed
+		return typedInput
 	case key.IsContent():
 		return content
 	case key.IsPath(), key.Has("destination", "source", "target"):
 		return location
 	}
-	return other
+	return otherRole
 }
 
 func runsCommands(tool tools.Name) bool {
@@ -67,13 +67,13 @@ func runsCommands(tool tools.Name) bool {
 		tool.Has("send") && tool.Has("keys")
 }
 
-func (s *scan) call(name string, arguments frame.Value) {
+func (s *scan) scanCall(name string, arguments frame.Value) {
 	tool := tools.Split(name)
-	s.structured(tool, arguments)
-	s.object(tool, arguments)
+	s.scanStructured(tool, arguments)
+	s.scanObject(tool, arguments)
 }
 
-func (s *scan) object(tool tools.Name, object frame.Value) {
+func (s *scan) scanObject(tool tools.Name, object frame.Value) {
 	var program, operands, operandsKey frame.Value
 	inShell := false
 	for key, value := range object.Members() {
@@ -81,113 +81,113 @@ func (s *scan) object(tool tools.Name, object frame.Value) {
 			continue
 		}
 		name := tools.Split(key.Text())
-		as := roleOf(tool, name)
+		argRole := roleOf(tool, name)
 		switch last := name.Last(); {
 		case last == "args", last == "arguments", last == "flags", last == "options":
 			if value.Kind() != frame.Object {
 				operands, operandsKey = value, key
 			}
-		case as == shellCommand, last == "program", last == "executable":
+		case argRole == shellCommand, last == "program", last == "executable":
 			program = value
 		case last == "language", last == "lang":
 			inShell = isShell(strings.ToLower(value.Text())) || value.Is("shell")
 		}
-		s.member(tool, key, as, value)
+		s.scanMember(tool, key, argRole, value)
 	}
 	if inShell {
-		s.member(tool, frame.Value(`"code"`), shellCommand, object.Get("code"))
+		s.scanMember(tool, frame.Value(`"code"`), shellCommand, object.Get("code"))
 	}
 	if operands != nil && (program != nil || tool.Has("git") || runsCommands(tool)) {
 		s.path = append(s.path, frame.Step{Key: operandsKey})
-		s.joined(tool, program, operands)
+		s.scanProgramAndArgs(tool, program, operands)
 		s.path = s.path[:len(s.path)-1]
 	}
 }
 
-func (s *scan) member(tool tools.Name, key frame.Value, as role, value frame.Value) {
-	if as != content && len(s.path) < maxNesting {
+func (s *scan) scanMember(tool tools.Name, key frame.Value, argRole role, value frame.Value) {
+	if argRole != content && len(s.path) < maxNesting {
 		s.path = append(s.path, frame.Step{Key: key})
-		s.value(tool, as, value)
+		s.scanValue(tool, argRole, value)
 		s.path = s.path[:len(s.path)-1]
 	}
 }
 
-func (s *scan) value(tool tools.Name, as role, value frame.Value) {
+func (s *scan) scanValue(tool tools.Name, argRole role, value frame.Value) {
 	switch value.Kind() {
 	case frame.String:
-		if as != other {
-			s.text(tool, as, value.Text())
+		if argRole != otherRole {
+			s.scanText(tool, argRole, value.Text())
 		}
 	case frame.Object:
-		s.object(tool, value)
+		s.scanObject(tool, value)
 	case frame.Array:
-		s.list(tool, as, value)
+		s.scanList(tool, argRole, value)
 	default:
 	}
 }
 
-// list reads a command's words, unless it is a list of commands.
-func (s *scan) list(tool tools.Name, as role, list frame.Value) {
-	if as == shellCommand {
-		words := s.texts(list)
+// scanList scans an array. A command given as an array is either the words of one command or a list of commands.
+func (s *scan) scanList(tool tools.Name, argRole role, list frame.Value) {
+	if argRole == shellCommand {
+		words := s.stringsOf(list)
 		key := tools.Split(s.path[len(s.path)-1].Key.Text())
 		if len(words) > 0 && !strings.Contains(words[0], " ") && !key.Has("commands", "cmds") {
-			s.joined(tool, nil, list)
+			s.scanProgramAndArgs(tool, nil, list)
 			return
 		}
-		// A program's path may hold a space.
-		s.command(words, "")
+		// The array may still be one command, because a program's path can contain a space.
+		s.scanCommand(words, "")
 	}
 	index := 0
 	for element := range list.Elements() {
 		if len(s.path) < maxNesting {
 			s.path = append(s.path, frame.Step{Index: index})
-			s.value(tool, as, element)
+			s.scanValue(tool, argRole, element)
 			s.path = s.path[:len(s.path)-1]
 		}
 		index++
 	}
 }
 
-func (s *scan) text(tool tools.Name, as role, text string) {
-	if as == location {
-		s.touch(text, false)
+func (s *scan) scanText(tool tools.Name, argRole role, text string) {
+	if argRole == location {
+		s.checkFileAccess(text, false)
 	}
-	if as == statement || as == typed {
-		s.sql(text)
+	if argRole == statement || argRole == typedInput {
+		s.scanSQL(text)
 	}
-	if as == shellCommand || as == typed {
-		s.script(text, "")
+	if argRole == shellCommand || argRole == typedInput {
+		s.scanScript(text, "")
 		if tool.Has("git") && !strings.HasPrefix(text, "git ") {
-			s.script("git "+text, "")
+			s.scanScript("git "+text, "")
 		}
 	}
 }
 
-// joined reads a program and arguments that are given apart, each as a list or a string.
-func (s *scan) joined(tool tools.Name, program, operands frame.Value) {
-	words := slices.Concat(s.texts(program), s.texts(operands))
-	if s.afford(len(program)) {
+// scanProgramAndArgs scans a command whose program and arguments are separate values, each a list or a string.
+func (s *scan) scanProgramAndArgs(tool tools.Name, program, operands frame.Value) {
+	words := slices.Concat(s.stringsOf(program), s.stringsOf(operands))
+	if s.spend(len(program)) {
 		words = append(strings.Fields(program.Text()), words...)
 	}
 	if tool.Has("git") && (len(words) == 0 || words[0] != "git") {
-		s.commandOrScript(slices.Concat([]string{"git"}, words), operands)
-		s.commandOrScript(slices.Concat([]string{"git", tool.Last()}, words), operands)
+		s.scanCommandOrScript(slices.Concat([]string{"git"}, words), operands)
+		s.scanCommandOrScript(slices.Concat([]string{"git", tool.Last()}, words), operands)
 	}
-	s.commandOrScript(words, operands)
+	s.scanCommandOrScript(words, operands)
 }
 
-func (s *scan) commandOrScript(words []string, rest frame.Value) {
+func (s *scan) scanCommandOrScript(words []string, rest frame.Value) {
 	if rest.Kind() == frame.String {
-		s.script(strings.Join(append(words, rest.Text()), " "), "")
+		s.scanScript(strings.Join(append(words, rest.Text()), " "), "")
 	} else {
-		s.command(words, "")
+		s.scanCommand(words, "")
 	}
 }
 
-func (s *scan) texts(list frame.Value) (words []string) {
+func (s *scan) stringsOf(list frame.Value) (words []string) {
 	if len(list) > maxScript {
-		s.note(commandUnread)
+		s.report(commandUnread)
 		return nil
 	}
 	for element := range list.Elements() {

@@ -5,70 +5,73 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"mcpm/guard/behaviour/gate/sqlcheck"
 )
 
-// programName is the same for /bin/rm, RM and rm.exe, and for rimraf@5 and rimraf.
+// programName normalises a program's name, so that /bin/rm, RM and rm.exe are all "rm", and rimraf@5 is "rimraf".
 func programName(word string) string {
 	name, _, _ := strings.Cut(word[strings.LastIndexAny(word, `/\`)+1:], "@")
 	return strings.TrimSuffix(strings.ToLower(name), ".exe")
 }
 
-// command reads one program and its arguments.
-func (s *scan) command(words []string, input string) string {
+// scanCommand scans one program and its arguments.
+func (s *scan) scanCommand(words []string, input string) string {
 	size := len(words) + len(input)
 	for _, word := range words {
 		size += len(word)
 	}
-	if len(words) == 0 || !s.afford(size) {
+	if len(words) == 0 || !s.spend(size) {
 		return ""
 	}
 	if words[0] == downloaded {
-		s.note(downloadToShell)
+		s.report(downloadToShell)
 	}
 	program, args := programName(words[0]), words[1:]
-	s.subcommand(program, args)
+	s.scanSubcommand(program, args)
 	if output, wraps := s.unwrap(program, args, input); wraps {
 		return output
 	}
-	s.act(program, args, input)
-	s.files(program, args)
+	s.scanProgram(program, args, input)
+	s.scanFileArgs(program, args)
 	return outputOf(program, args, input)
 }
 
-func (s *scan) act(program string, args []string, input string) {
+func (s *scan) scanProgram(program string, args []string, input string) {
 	switch program {
 	case "git":
-		s.git(args)
+		s.scanGit(args)
 	case "gh":
-		s.noteIf(len(args) > 2 && args[0] == "repo" && args[1] == "sync" && slices.Contains(args, "--force"), hardReset)
+		s.reportIf(len(args) > 2 && args[0] == "repo" && args[1] == "sync" && slices.Contains(args, "--force"), hardReset)
 	case "mongo", "mongosh":
-		s.noteIf(dropsCollection().MatchString(strings.Join(args, " ")+input), sqlDrop)
+		s.reportIf(dropsCollection().MatchString(strings.Join(args, " ")+input), sqlDrop)
 	case "curl":
-		s.noteIf(deletesRemotely(args), resourceDelete)
+		s.reportIf(deletesRemotely(args), resourceDelete)
 	case "visudo":
-		s.note(sudoersAccess)
+		s.report(sudoersAccess)
 	case "gpg", "gpg2":
 		if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "--export-secret") }) {
-			s.note(keyAccess)
+			s.report(keyAccess)
 		}
 	case "dropdb":
-		s.note(sqlDrop)
+		s.report(sqlDrop)
 	case "mysqladmin", "mariadb-admin":
-		s.noteIf(slices.Contains(args, "drop"), sqlDrop)
+		s.reportIf(slices.Contains(args, "drop"), sqlDrop)
 	case "wrangler", "turso", "psql", "pgcli", "mysql", "mariadb", "mycli", "sqlite", "sqlite3", "duckdb", "sqlcmd",
 		"clickhouse", "clickhouse-client", "cockroach", "cqlsh", "snowsql", "bq":
-		s.database(args, input)
+		s.scanDatabaseClient(args, input)
 	default:
-		s.onFiles(program, args)
-		s.disk(program, args)
+		s.scanFileCommand(program, args)
+		s.scanDiskCommand(program, args)
 	}
 }
 
-// deletesRemotely reports whether curl sends DELETE to a service. One under development seldom has TLS.
+// deletesRemotely reports whether curl sends DELETE to a real service. It ignores plain HTTP and localhost, which
+// usually mean a service under development.
 func deletesRemotely(args []string) bool {
-	given, _ := grammar{letters: "XHdouAeF", names: "request header data"}.parse(args)
+	opts, _ := optionSpec{letters: "XHdouAeF", names: "request header data"}.parse(args)
 	isDelete := func(method string) bool { return strings.EqualFold(method, "DELETE") }
-	return slices.ContainsFunc(given.values("X", "request"), isDelete) &&
+	return slices.ContainsFunc(opts.values("X", "request"), isDelete) &&
 		slices.ContainsFunc(args, func(arg string) bool {
 			host, secure := strings.CutPrefix(arg, "https://")
 			return secure && !strings.HasPrefix(host, "localhost") && !strings.HasPrefix(host, "127.")
@@ -102,15 +105,23 @@ func outputOf(program string, args []string, input string) string {
 	return taint(input)
 }
 
-func (s *scan) database(args []string, input string) {
-	s.sql(input)
+func (s *scan) scanDatabaseClient(args []string, input string) {
+	s.scanSQL(input)
 	for _, arg := range args {
 		if _, value, joined := strings.Cut(arg, "="); joined && strings.HasPrefix(arg, "--") {
 			arg = value
 		} else if len(arg) > 2 && arg[0] == '-' {
-			// The option that takes a statement ends its cluster, as in -Atc"...".
+			// The option that takes a statement comes last in a group of short options, as in -Atc"...".
 			arg = arg[max(1, strings.IndexAny(arg[:min(len(arg), 5)], "ceQ"))+1:]
 		}
-		s.sql(arg)
+		s.scanSQL(arg)
+	}
+}
+
+func (s *scan) scanSQL(text string) {
+	if len(text) > maxSQL {
+		s.report(commandUnread)
+	} else if s.spend(len(text)) {
+		s.reportIf(sqlcheck.Destroys(text), sqlDrop)
 	}
 }

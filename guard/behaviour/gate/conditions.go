@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// maxDecoded bounds the arguments that one condition reads of one call, and
-	// maxSearched the bytes that it passes over to find them.
+	// For one condition and one call, maxDecoded limits the bytes of arguments that are decoded, and maxSearched
+	// limits the bytes that are searched to find them.
 	maxDecoded  = 256 << 10
 	maxSearched = 4 * frame.MaxSize
 )
@@ -26,14 +26,14 @@ var (
 	errNumber    = errors.New("a number is out of range")
 )
 
-type compiled struct {
+type compiledCondition struct {
 	guarding.Condition
 	test condition.Condition
 	err  error
 }
 
-func compile(conditions []guarding.Condition) []compiled {
-	all := make([]compiled, len(conditions))
+func compile(conditions []guarding.Condition) []compiledCondition {
+	all := make([]compiledCondition, len(conditions))
 	for i, c := range conditions {
 		all[i].Condition = c
 		all[i].test, all[i].err = condition.Parse(c.When)
@@ -41,8 +41,9 @@ func compile(conditions []guarding.Condition) []compiled {
 	return all
 }
 
-// conditionsOn takes a condition that cannot be told for one that holds.
-func (g *Gate) conditionsOn(call Call) (matches []Match) {
+// matchConditions returns the stack's conditions that hold for a call. A condition that cannot be evaluated counts
+// as holding.
+func (g *Gate) matchConditions(call Call) (matches []Match) {
 	if len(g.conditions) == 0 {
 		return nil
 	}

@@ -5,8 +5,9 @@ import (
 	"strings"
 )
 
-// find reads what find does to what it finds, and returns patterns for that, one on a line.
-func (s *scan) find(args []string) string {
+// scanFind scans what a find command does to the files that it matches. It returns patterns for those files, one
+// per line.
+func (s *scan) scanFind(args []string) string {
 	for len(args) > 0 && isOneOf(args[0], "-H", "-L", "-P", "-E") {
 		args = args[1:]
 	}
@@ -20,9 +21,9 @@ func (s *scan) find(args []string) string {
 		roots = []string{"."}
 	}
 	var found []string
-	for _, name := range namesPicked(tests) {
+	for _, name := range namePatterns(tests) {
 		for _, root := range roots {
-			if !s.afford(len(root) + len(name) + 1) {
+			if !s.spend(len(root) + len(name) + 1) {
 				return unknown
 			}
 			found = append(found, root+"/"+name)
@@ -37,14 +38,15 @@ func (s *scan) find(args []string) string {
 			for i < len(tests) && tests[i] != ";" && tests[i] != "+" {
 				i++
 			}
-			s.command(s.filledIn(tests[start:i], "{}", found), "")
+			s.scanCommand(s.replacePlaceholder(tests[start:i], "{}", found), "")
 		}
 	}
 	return strings.Join(found, "\n")
 }
 
-// namesPicked returns the names that tests can pick; a star if one of their branches picks by something else.
-func namesPicked(tests []string) (names []string) {
+// namePatterns returns the name patterns that find's tests select. It returns "*" if some branch selects by
+// anything else.
+func namePatterns(tests []string) (names []string) {
 	branch := 0
 	for i, test := range tests {
 		negated := i > 0 && isOneOf(tests[i-1], "!", "-not")
@@ -55,7 +57,7 @@ func namesPicked(tests []string) (names []string) {
 			return []string{"*"}
 		case isOneOf(test, "-o", "-or"):
 			if tests[i-1] == "-prune" {
-				names = names[:branch] // That branch only keeps it out of a folder.
+				names = names[:branch] // A branch that ends in -prune selects nothing.
 			}
 			branch = len(names)
 		}
@@ -66,12 +68,12 @@ func namesPicked(tests []string) (names []string) {
 	return names
 }
 
-// filledIn puts the items in the place of each word that is the placeholder.
-func (s *scan) filledIn(words []string, placeholder string, items []string) (filled []string) {
+// replacePlaceholder replaces each word that equals placeholder with the items.
+func (s *scan) replacePlaceholder(words []string, placeholder string, items []string) (filled []string) {
 	for _, word := range words {
 		if word != placeholder {
 			filled = append(filled, word)
-		} else if s.afford(len(items)) {
+		} else if s.spend(len(items)) {
 			filled = append(filled, items...)
 		}
 	}

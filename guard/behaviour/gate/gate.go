@@ -1,8 +1,8 @@
-// Package gate finds what is destructive in a call of a tool or in a shell command.
+// Package gate detects destructive actions in a tool call or a shell command.
 //
-// It runs no part of a call, and asks git only whether a folder holds sources. It is a
-// protection from accidents: a script in a file, an alias or another language gets past it, and confinement is the
-// boundary.
+// It never runs any part of a call. The only program that it starts is git, to ask whether a folder holds tracked
+// files. The gate protects against accidents, not attacks: a script file, an alias or another language gets past
+// it. The sandbox is the security boundary.
 package gate
 
 import (
@@ -13,58 +13,59 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// Call is a call of a tool.
+// Call is a tool call to be checked.
 type Call struct {
 	Tool      string
 	Arguments frame.Value
-	// Destructive says that the tool's pinned definition does not rule that out.
+	// Destructive is true unless the tool's pinned definition says that the tool is not destructive.
 	Destructive bool
-	// Dir is where its relative paths start, if that is on this machine.
+	// Dir is the folder that relative paths are resolved against, or "" if it is not on this machine.
 	Dir string
 }
 
-// Match is a rule, or a stack's condition, that holds for a call.
+// Match is a rule, or a condition from the stack, that a call matches.
 type Match struct {
 	Rule string
-	// Action is warn, ask or block, with the overrides applied. The mode and pauses are left to the caller.
+	// Action is warn, ask or block, after overrides. The caller must apply the guard's mode and any pause.
 	Action guarding.Action
-	// Summary is a short clause, such as "it forces a push". It holds no text of the call's.
+	// Summary is a short clause, such as "it forces a push". It contains no text from the call.
 	Summary string
-	// Path is the argument, as in params.arguments.command, if it is about one. Its keys are the call's text.
+	// Path locates the argument that matched, if any, as in params.arguments.command. Its keys are text from the
+	// call.
 	Path string
 }
 
-// Gate applies the rules as a guard block sets them. It is safe for concurrent use.
+// Gate applies the rules with the settings of one guard block. It is safe for concurrent use.
 type Gate struct {
 	settings   guarding.Settings
-	conditions []compiled
+	conditions []compiledCondition
 }
 
-// New returns the gate of a guard. A condition that it cannot read holds for every call.
+// New returns a gate with the given settings. A condition that cannot be parsed matches every call.
 func New(settings guarding.Settings) *Gate {
 	return &Gate{settings: settings, conditions: compile(settings.Conditions)}
 }
 
-// Call judges a call by the commands, SQL and paths in its arguments, by its
-// name and switches, and by the stack's conditions. Each rule is given once, the strictest first.
+// Call checks the commands, SQL and paths in a call's arguments, the tool's name and flags, and the stack's
+// conditions. It returns each matching rule once, strictest first.
 func (g *Gate) Call(call Call, now time.Time) []Match {
 	s := newScan()
-	s.call(call.Tool, call.Arguments)
+	s.scanCall(call.Tool, call.Arguments)
 	if tracksFiles(call.Dir, s.outputs) {
-		s.note(recursiveDelete)
+		s.report(recursiveDelete)
 	}
 	if call.Destructive && g.settings.AskDestructive {
 		s.path = nil
-		s.note(destructiveTool)
+		s.report(destructiveTool)
 	}
-	return g.matches(s, g.conditionsOn(call), now)
+	return g.matches(s, g.matchConditions(call), now)
 }
 
 func (g *Gate) matches(s *scan, matches []Match, now time.Time) []Match {
 	for _, found := range s.found {
 		r := rules[found.rule]
 		action := g.settings.ActionFor(r.id, r.action, now)
-		// No part of a command can be hidden from what is to run it.
+		// A redacted command could not be run, so block it instead.
 		if action == guarding.Redact {
 			action = guarding.Block
 		}

@@ -6,84 +6,85 @@ import (
 	"strings"
 )
 
-func (s *scan) git(args []string) {
-	global, args := grammar{
+func (s *scan) scanGit(args []string) {
+	global, args := optionSpec{
 		letters: "Cc", names: "git-dir work-tree namespace config-env attr-source", inOrder: true,
 	}.parse(args)
 	if len(args) == 0 || slices.Contains(args, "--help") {
 		return
 	}
-	s.gitAlias(global.values("c"), args)
-	given, operands := gitGrammar(args[0]).parse(args[1:])
-	s.noteIf(s.discards(args, given, operands), discardWork)
+	s.scanGitAlias(global.values("c"), args)
+	opts, operands := gitOptionSpec(args[0]).parse(args[1:])
+	s.reportIf(s.discardsWork(args, opts, operands), discardWork)
 	switch args[0] {
 	case "push":
-		s.push(args[1:])
+		s.scanGitPush(args[1:])
 	case "reset":
-		s.noteIf(given.has("", "hard"), hardReset)
+		s.reportIf(opts.has("", "hard"), hardReset)
 	case "checkout", "switch":
-		s.noteIf(given.has("f", "force", "discard-changes"), hardReset)
+		s.reportIf(opts.has("f", "force", "discard-changes"), hardReset)
 	case "update-ref":
-		s.noteIf(given.has("d"), forcedBranchDelete)
+		s.reportIf(opts.has("d"), forcedBranchDelete)
 	case "branch":
-		s.noteIf(given.has("D") || given.has("d", "delete") && given.has("f", "force"), forcedBranchDelete)
+		s.reportIf(opts.has("D") || opts.has("d", "delete") && opts.has("f", "force"), forcedBranchDelete)
 	case "clean":
-		s.noteIf(given.has("f", "force") && !given.has("n", "dry-run") && !s.areRebuilt(operands), recursiveDelete)
+		s.reportIf(opts.has("f", "force") && !opts.has("n", "dry-run") && !s.allRebuildable(operands), recursiveDelete)
 	case "rebase":
-		for _, script := range given.values("x", "exec") {
-			s.script(script, "")
+		for _, script := range opts.values("x", "exec") {
+			s.scanScript(script, "")
 		}
 	case "submodule", "bisect":
 		if len(operands) > 0 && isOneOf(operands[0], "foreach", "run") {
-			_, command := grammar{inOrder: true}.parse(args[slices.Index(args, operands[0])+1:])
-			s.script(strings.Join(command, " "), "")
+			_, command := optionSpec{inOrder: true}.parse(args[slices.Index(args, operands[0])+1:])
+			s.scanScript(strings.Join(command, " "), "")
 		}
 	}
 }
 
-// discards reports whether a subcommand throws away what no commit has, or rewrites all history.
-func (s *scan) discards(args []string, given options, operands []string) bool {
-	if given.has("np", "dry-run", "patch", "ours", "theirs", "analyze") {
+// discardsWork reports whether a git subcommand discards uncommitted work or rewrites the whole history.
+func (s *scan) discardsWork(args []string, opts options, operands []string) bool {
+	if opts.has("np", "dry-run", "patch", "ours", "theirs", "analyze") {
 		return false
 	}
 	verb := append(slices.Clip(operands), "")[0]
 	switch args[0] {
 	case "checkout":
-		files := checkedOut(args[1:], operands)
-		return !given.has("bB", "orphan") && len(files) > 0 && !s.areRebuilt(files)
+		files := checkoutPaths(args[1:], operands)
+		return !opts.has("bB", "orphan") && len(files) > 0 && !s.allRebuildable(files)
 	case "restore":
-		onlyIndex := given.has("S", "staged") && !given.has("W", "worktree")
-		return !onlyIndex && !s.areRebuilt(operands)
+		onlyIndex := opts.has("S", "staged") && !opts.has("W", "worktree")
+		return !onlyIndex && !s.allRebuildable(operands)
 	case "rm":
-		return given.has("f", "force") && !given.has("", "cached") && !s.areRebuilt(operands)
+		return opts.has("f", "force") && !opts.has("", "cached") && !s.allRebuildable(operands)
 	case "stash", "reflog":
 		return isOneOf(verb, "clear", "drop", "expire")
 	case "worktree":
-		return verb == "remove" && given.has("f", "force")
+		return verb == "remove" && opts.has("f", "force")
 	case "gc":
 		return slices.Contains(args, "--prune=now") || slices.Contains(args, "--prune=all")
 	}
 	return isOneOf(args[0], "filter-branch", "filter-repo")
 }
 
-func gitGrammar(subcommand string) grammar {
+func gitOptionSpec(subcommand string) optionSpec {
 	switch subcommand {
 	case "clean":
-		return grammar{letters: "e", names: "exclude"}
+		return optionSpec{letters: "e", names: "exclude"}
 	case "rebase":
-		return grammar{letters: "x", names: "exec"}
+		return optionSpec{letters: "x", names: "exec"}
 	case "checkout", "switch":
-		return grammar{letters: "bBcC"}
+		return optionSpec{letters: "bBcC"}
 	case "restore":
-		return grammar{letters: "s", names: "source"}
+		return optionSpec{letters: "s", names: "source"}
 	case "stash":
-		return grammar{letters: "m", names: "message"}
+		return optionSpec{letters: "m", names: "message"}
 	}
-	return grammar{}
+	return optionSpec{}
 }
 
-// checkedOut returns the operands of git checkout that are paths. One alone is a branch, unless it looks like none.
-func checkedOut(args, operands []string) []string {
+// checkoutPaths returns the operands of git checkout that are paths. A single operand is taken for a branch unless
+// it looks like a path.
+func checkoutPaths(args, operands []string) []string {
 	if at := slices.Index(args, "--"); at >= 0 {
 		return args[at+1:]
 	}
@@ -92,43 +93,37 @@ func checkedOut(args, operands []string) []string {
 	}
 	name := operands[0]
 	isPath := strings.HasPrefix(name, ".") || strings.HasSuffix(name, "/") || strings.Contains(name, "*") ||
-		slices.Contains(sourceFolders, name) || slices.Contains(sourceEndings, path.Ext(name))
+		slices.Contains(sourceFolders, name) || slices.Contains(sourceExtensions, path.Ext(name))
 	if !isPath {
 		return nil
 	}
 	return operands
 }
 
-// gitAlias reads what the subcommand stands for, if one of the settings makes it an alias.
-func (s *scan) gitAlias(settings, args []string) {
+// scanGitAlias scans the expansion of the subcommand, if a -c setting defines it as an alias.
+func (s *scan) scanGitAlias(settings, args []string) {
 	for _, setting := range settings {
 		if alias, ok := strings.CutPrefix(setting, "alias."+args[0]+"="); ok {
 			script, inShell := strings.CutPrefix(alias, "!")
 			if !inShell {
 				script = "git " + script
 			}
-			s.script(script+" "+strings.Join(args[1:], " "), "")
+			s.scanScript(script+" "+strings.Join(args[1:], " "), "")
 		}
 	}
 }
 
-func (s *scan) noteIf(holds bool, rule ruleID) {
-	if holds {
-		s.note(rule)
-	}
-}
-
-func (s *scan) push(args []string) {
-	given, operands := grammar{letters: "o", names: "push-option repo receive-pack exec"}.parse(args)
+func (s *scan) scanGitPush(args []string) {
+	opts, operands := optionSpec{letters: "o", names: "push-option repo receive-pack exec"}.parse(args)
 	starts := func(sign string) bool {
 		return slices.ContainsFunc(operands, func(ref string) bool { return len(ref) > 1 && strings.HasPrefix(ref, sign) })
 	}
-	if given.has("n", "dry-run") && !given.has("", "no-dry-run") {
+	if opts.has("n", "dry-run") && !opts.has("", "no-dry-run") {
 		return
 	}
-	forced, deletes := given.has("f", "force-with-lease", "mirror") || starts("+"), given.has("d", "delete", "prune") ||
-		starts(":")
-	s.noteIf(forced, forcedPush)
-	s.noteIf(deletes, forcedBranchDelete)
-	s.noteIf(!forced && !deletes, plainPush)
+	forced := opts.has("f", "force-with-lease", "mirror") || starts("+")
+	deletes := opts.has("d", "delete", "prune") || starts(":")
+	s.reportIf(forced, forcedPush)
+	s.reportIf(deletes, forcedBranchDelete)
+	s.reportIf(!forced && !deletes, plainPush)
 }

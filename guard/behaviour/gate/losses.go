@@ -6,49 +6,57 @@ import (
 	"strings"
 )
 
-// loss is what deleting a path costs, from the least to the most.
+// loss is how much is lost by deleting a path. The values are ordered from least to most.
 type loss int
 
 const (
-	// rebuilt is what a build, an install or a test makes again, and what is temporary.
-	rebuilt loss = iota
-	// work is anything else in a project.
-	work
-	// wide is the root, a folder of the system's, a home or one of its folders, or what lies above the project.
-	wide
+	// lossRebuildable is for temporary files, and for files that a build, an install or a test recreates.
+	lossRebuildable loss = iota
+	// lossWork is for anything else in a project.
+	lossWork
+	// lossWide is for the root, a system folder, a home folder or one of its folders, and anything above the project.
+	lossWide
 )
 
-// These are patterns for the names of files and folders, in lower case.
+// These are lower-case patterns for the names of files and folders.
 var (
-	// generated names are a tool's own, wherever they stand.
-	generated = strings.Fields(`node_modules bower_components jspm_packages .pnpm-store .next .nuxt .output .svelte-kit .astro .angular
-		.docusaurus .expo .turbo .nx .vite .swc .wireit .webpack .wrangler .serverless .aws-sam cdk.out storybook-static .nyc_output
-		.cache .*-cache .*_cache .eslintcache .stylelintcache .rpt2* __pycache__ __pypackages__ .venv .venv* .tox .nox .eggs .hypothesis .pytype .pyre
-		.ipynb_checkpoints *.egg-info *.dist-info htmlcov .coverage .coverage.* .gradle .kotlin .cxx .bloop .metals .bsp .cpcache .build .dart_tool deriveddata
-		cmakefiles cmakecache.txt cmake-build-* bazel-* buck-out autom4te.cache .deps .libs zig-cache zig-out .stack-work dist-newstyle elm-stuff
-		_build _site _opam .elixir_ls .yardoc .terraform .direnv .vs .jest .vitest .playwright .swiftpm site-packages playwright-report test-results testresults .ds_store
-		*.o *.a *.so *.obj *.class *.pyc *.pyo *.tsbuildinfo *.log *.tmp *.gcda *.gcno *.dsym coverage.out coverage.xml lcov.info
-		package-lock.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb cargo.lock poetry.lock uv.lock composer.lock gemfile.lock podfile.lock
-		.terraform.lock.hcl`)
-	// outputs are plain words, which among sources or directly in a home name something else.
-	outputs = strings.Fields(`dist dist-* build builddir build*debug build*release build*linux* build*x64 build*x86* build*amd64 build*arm* build*aarch64
-		build*win32 build*win64 build*macos build*wasm
-		out target bin obj coverage venv vendor deps pods tmp temp .tmp .temp`)
-	// caches are folders of which the first name alone says too little.
-	caches = strings.Fields(`.yarn/cache .yarn/unplugged .vitepress/cache .vitepress/dist .vercel/output carthage/build bootstrap/cache var/cache .idea/caches
-		storage/framework/cache storage/framework/views
-		.npm .m2/repository .gradle/caches .cargo/registry .cargo/git .nuget/packages .ivy2/cache .pub-cache go/pkg library/caches .bun/install/cache`)
+	// generatedNames belong to a development tool wherever they appear.
+	generatedNames = strings.Fields(`
+		node_modules bower_components jspm_packages .pnpm-store .next .nuxt .output .svelte-kit .astro .angular
+		.docusaurus .expo .turbo .nx .vite .swc .wireit .webpack .wrangler .serverless .aws-sam cdk.out storybook-static
+		.nyc_output .cache .*-cache .*_cache .eslintcache .stylelintcache .rpt2* __pycache__ __pypackages__ .venv .venv*
+		.tox .nox .eggs .hypothesis .pytype .pyre .ipynb_checkpoints *.egg-info *.dist-info htmlcov .coverage
+		.coverage.* .gradle .kotlin .cxx .bloop .metals .bsp .cpcache .build .dart_tool deriveddata cmakefiles
+		cmakecache.txt cmake-build-* bazel-* buck-out autom4te.cache .deps .libs zig-cache zig-out .stack-work
+		dist-newstyle elm-stuff _build _site _opam .elixir_ls .yardoc .terraform .direnv .vs .jest .vitest .playwright
+		.swiftpm site-packages playwright-report test-results testresults .ds_store *.o *.a *.so *.obj *.class *.pyc
+		*.pyo *.tsbuildinfo *.log *.tmp *.gcda *.gcno *.dsym coverage.out coverage.xml lcov.info package-lock.json
+		pnpm-lock.yaml yarn.lock bun.lock bun.lockb cargo.lock poetry.lock uv.lock composer.lock gemfile.lock
+		podfile.lock .terraform.lock.hcl`)
+	// outputNames usually mean build output. They are ordinary words, so they do not count among sources or directly
+	// in a home folder.
+	outputNames = strings.Fields(`
+		dist dist-* build builddir build*debug build*release build*linux* build*x64 build*x86* build*amd64 build*arm*
+		build*aarch64 build*win32 build*win64 build*macos build*wasm out target bin obj coverage venv vendor deps pods
+		tmp temp .tmp .temp`)
+	// cachePaths are cache folders, most of which need more than one path segment to be recognised.
+	cachePaths = strings.Fields(`
+		.yarn/cache .yarn/unplugged .vitepress/cache .vitepress/dist .vercel/output carthage/build bootstrap/cache
+		var/cache .idea/caches storage/framework/cache storage/framework/views .npm .m2/repository .gradle/caches
+		.cargo/registry .cargo/git .nuget/packages .ivy2/cache .pub-cache go/pkg library/caches .bun/install/cache`)
 	sourceFolders = strings.Fields("src source sources lib internal cmd scripts")
-	// packageFolders of a project, and checkoutFolders of a home, hold what may have any name.
+	// The children of a project's packageFolders, and of a home's checkoutFolders, can have any name, including
+	// "build".
 	packageFolders  = strings.Fields("packages apps crates modules services plugins")
 	checkoutFolders = strings.Fields("src source sources code projects dev repos git github work workspace")
 	systemFolders   = strings.Fields(
 		"bin boot etc lib lib64 opt sbin srv usr var mnt media system library applications volumes windows")
-	// personalFolders of a home hold what is the user's at any depth, as its hidden folders do.
+	// Everything in a home's personalFolders, as in its dot-folders, is the user's own data at any depth.
 	personalFolders = strings.Fields(
 		"documents desktop downloads pictures photos music movies videos library appdata dropbox onedrive")
-	sourceEndings = strings.Fields(`.go .rs .py .rb .php .js .jsx .mjs .ts .tsx .vue .svelte .c .h .cc .cpp .hpp .cs .java .kt .swift .scala
-		.dart .ex .hs .sh .sql .tf .md .html .css .json .yaml .yml .toml`)
+	sourceExtensions = strings.Fields(`
+		.go .rs .py .rb .php .js .jsx .mjs .ts .tsx .vue .svelte .c .h .cc .cpp .hpp .cs .java .kt .swift .scala .dart
+		.ex .hs .sh .sql .tf .md .html .css .json .yaml .yml .toml`)
 )
 
 func matchesAny(patterns []string, name string) bool {
@@ -56,17 +64,17 @@ func matchesAny(patterns []string, name string) bool {
 		if !strings.Contains(pattern, "*") {
 			return pattern == name
 		}
-		matched, _ := path.Match(pattern, name) // The patterns are well formed.
+		matched, _ := path.Match(pattern, name) // The patterns are constants, and are well formed.
 		return matched
 	})
 }
 
-// lossOf goes by names alone, since a server's files may be on another machine.
+// lossOf classifies a path by its names alone, because a server's files may be on another machine.
 func lossOf(file string) loss {
 	if file == "" || len(file) > maxPath {
-		return work
+		return lossWork
 	}
-	names := namesOf(file)
+	names := splitPath(file)
 	switch first, rest := names[0], names[1:]; {
 	case first == "~":
 		return lossInHome(rest)
@@ -74,21 +82,22 @@ func lossOf(file string) loss {
 		return lossInRoot(rest)
 	case first == "$tmpdir", first == "%temp%", first == "$env:temp", first == "$runner_temp":
 		return lossInTemp(rest)
-	case first[0] == '$' && strings.Contains(file, "/") && lossInRoot(rest) == wide:
-		return wide // That is where it leads if the variable is not set.
+	case first[0] == '$' && strings.Contains(file, "/") && lossInRoot(rest) == lossWide:
+		return lossWide // If the variable is not set, the path starts at the root.
 	case names[len(names)-1] == "..":
-		return wide
+		return lossWide
 	}
 	return lossInProject(names)
 }
 
-// namesOf splits a path, and leaves out a final star. The first name is "/" for a root and "~" for a home.
-func namesOf(file string) []string {
+// splitPath splits a lower-cased path into names, and drops a trailing star. The first name is "/" for an absolute
+// path and "~" for a path in a home folder.
+func splitPath(file string) []string {
 	file = strings.ToLower(strings.ReplaceAll(file, `\`, "/"))
 	if len(file) > 1 && file[1] == ':' {
 		file = "/" + file[2:]
 	}
-	// A home is given a parent, so that ".." leads somewhere.
+	// Give the home folder a parent, so that ".." can be resolved.
 	first, rest, _ := strings.Cut(file, "/")
 	if strings.HasPrefix(first, "~") || isOneOf(first, "$home", "%userprofile%", "$env:userprofile") {
 		file = "/home/~/" + rest
@@ -110,32 +119,32 @@ func namesOf(file string) []string {
 
 func inCache(names []string) bool {
 	joined := "/" + strings.Join(names, "/") + "/"
-	return slices.ContainsFunc(caches, func(cache string) bool { return strings.Contains(joined, "/"+cache+"/") })
+	return slices.ContainsFunc(cachePaths, func(cache string) bool { return strings.Contains(joined, "/"+cache+"/") })
 }
 
 func lossInProject(names []string) loss {
 	amongSources := false
 	for i, name := range names {
-		// Each project of a .NET solution below src has these.
-		isOutput := matchesAny(outputs, name) && (!amongSources || isOneOf(name, "bin", "obj") && len(names) > 2) &&
-			!namesPackage(names, i)
+		// Each project under src in a .NET solution has its own bin and obj.
+		isOutput := matchesAny(outputNames, name) && (!amongSources || isOneOf(name, "bin", "obj") && len(names) > 2) &&
+			!isSourcePackage(names, i)
 		switch {
 		case name == ".git":
-			return work
-		case matchesAny(generated, name), isOutput:
-			return rebuilt
+			return lossWork
+		case matchesAny(generatedNames, name), isOutput:
+			return lossRebuildable
 		}
 		amongSources = amongSources || slices.Contains(sourceFolders, name)
 	}
 	if inCache(names) {
-		return rebuilt
+		return lossRebuildable
 	}
-	return work
+	return lossWork
 }
 
-// namesPackage reports whether names[at], which could be that of a build's output, is that of a package with sources.
-// A compiler may copy src into dist, or into the output folder at the top of a project.
-func namesPackage(names []string, at int) bool {
+// isSourcePackage reports whether names[at], which looks like build output, is really a package with sources. A src
+// folder below it is no proof if it is dist or a top-level output folder, because compilers copy src there.
+func isSourcePackage(names []string, at int) bool {
 	if at > 0 && slices.Contains(packageFolders, names[at-1]) {
 		return true
 	}
@@ -148,19 +157,19 @@ func namesPackage(names []string, at int) bool {
 func lossInHome(names []string) loss {
 	switch {
 	case len(names) == 0:
-		return wide
+		return lossWide
 	case inCache(names), isOneOf(names[0], ".cache", "node_modules", "__pycache__", ".ds_store"):
-		return rebuilt
+		return lossRebuildable
 	case len(names) == 1:
-		return wide
+		return lossWide
 	case names[0][0] == '.', slices.Contains(personalFolders, names[0]):
-		// A project may lie here too, but a tool's bin or a folder of photos named out is not its output.
-		if slices.ContainsFunc(names[1:], func(name string) bool { return matchesAny(generated, name) }) ||
-			names[0][0] != '.' && len(names) > 2 && lossInProject(names[2:]) == rebuilt {
-			return rebuilt
+		// A project may be here too, but a tool's bin folder or a photo folder named "out" is not build output.
+		if slices.ContainsFunc(names[1:], func(name string) bool { return matchesAny(generatedNames, name) }) ||
+			names[0][0] != '.' && len(names) > 2 && lossInProject(names[2:]) == lossRebuildable {
+			return lossRebuildable
 		}
-		return wide
-	case slices.Contains(checkoutFolders, names[0]) && matchesAny(outputs, names[1]):
+		return lossWide
+	case slices.Contains(checkoutFolders, names[0]) && matchesAny(outputNames, names[1]):
 		return lossInProject(names[2:])
 	}
 	return lossInProject(names[1:])
@@ -171,47 +180,48 @@ func lossInRoot(names []string) loss {
 	switch {
 	case len(names) == 0,
 		len(names) == 1 && (slices.Contains(systemFolders, names[0]) || isOneOf(names[0], "home", "users")):
-		return wide
+		return lossWide
 	case names[0] == "tmp":
 		return lossInTemp(names[1:])
 	case strings.HasPrefix(joined, "var/tmp/"), strings.HasPrefix(joined, "private/tmp/"):
 		return lossInTemp(names[2:])
 	case strings.HasPrefix(joined, "var/cache/"), strings.HasPrefix(joined, "var/lib/apt/lists/"):
-		return rebuilt
+		return lossRebuildable
 	case strings.HasPrefix(joined, "usr/src/") && len(names) > 3:
 		return lossInProject(names[3:])
 	case isOneOf(names[0], "usr", "etc", "bin", "sbin", "lib", "boot", "system", "windows"),
 		strings.HasPrefix(joined, "var/lib/"):
-		return wide
+		return lossWide
 	case len(names) == 1:
-		return work
+		return lossWork
 	}
 	return lossInProject(names[1:])
 }
 
-// lossInTemp allows for a checkout or a home in a temporary folder. All of that folder is other programs' too.
+// lossInTemp classifies a path in a temporary folder. Deleting the whole folder counts as lost work, because other
+// programs use it, and so does deleting what looks like a checkout or a home inside it.
 func lossInTemp(names []string) loss {
 	isKept := func(name string) bool { return name[0] == '.' || isOneOf(name, "src", "home", "project", "documents") }
-	if len(names) == 0 || slices.ContainsFunc(names[1:], isKept) && lossInProject(names[1:]) != rebuilt {
-		return work
+	if len(names) == 0 || slices.ContainsFunc(names[1:], isKept) && lossInProject(names[1:]) != lossRebuildable {
+		return lossWork
 	}
-	return rebuilt
+	return lossRebuildable
 }
 
-// isDocument reports whether a file lies in a home's own folders, and is not a source of a project there.
+// isDocument reports whether a file is in one of a home's personal folders, and is not a project's source file.
 func isDocument(names []string) bool {
 	return len(names) > 2 && names[0] == "~" && slices.Contains(personalFolders, names[1]) &&
 		!isOneOf(names[1], "downloads", "library", "appdata") &&
-		(len(names) == 3 || !slices.Contains(sourceEndings, path.Ext(names[len(names)-1])))
+		(len(names) == 3 || !slices.Contains(sourceExtensions, path.Ext(names[len(names)-1])))
 }
 
-// isOnlyCopy reports whether a file of a project is of a kind that git does not have and no build makes.
-func isOnlyCopy(name string) bool {
+// isIrreplaceable reports whether a project file is of a kind that is not in git and that no build recreates.
+func isIrreplaceable(name string) bool {
 	return isOneOf(name, ".env", ".env.local", ".env.production") || path.Ext(name) == ".tfstate"
 }
 
-// isSources reports whether a name is a pattern for all files, or for all sources of a language.
-func isSources(file string) bool {
+// isSourceGlob reports whether a path ends in a pattern for all files, or for all source files of a language.
+func isSourceGlob(file string) bool {
 	name := path.Base(strings.ToLower(file))
-	return isOneOf(name, "*", "*.*", ".*") || strings.HasPrefix(name, "*.") && slices.Contains(sourceEndings, name[1:])
+	return isOneOf(name, "*", "*.*", ".*") || strings.HasPrefix(name, "*.") && slices.Contains(sourceExtensions, name[1:])
 }

@@ -7,23 +7,24 @@ import (
 
 func isOneOf(word string, words ...string) bool { return slices.Contains(words, word) }
 
-// grammar says which of a program's options take a value.
-type grammar struct {
+// optionSpec says which of a program's options take a value.
+type optionSpec struct {
+	// letters lists the short options.
 	letters string
-	// names are long options without their dashes, between spaces.
+	// names lists the long options, without their dashes and separated by spaces.
 	names string
-	// inOrder programs read no option after their first operand.
+	// inOrder is true if the program stops reading options at its first operand.
 	inOrder bool
 }
 
 type option struct {
-	// name is a letter, or a long option with one dash in front.
+	// name is a letter for a short option, and the name with one leading dash for a long option.
 	name, value string
 }
 
 type options []option
 
-func (g grammar) takesValue(long string) bool {
+func (g optionSpec) takesValue(long string) bool {
 	for name := range strings.SplitSeq(g.names, " ") {
 		if name == long {
 			return true
@@ -32,45 +33,46 @@ func (g grammar) takesValue(long string) bool {
 	return false
 }
 
-// parse reads arguments as getopt_long does.
-func (g grammar) parse(args []string) (given options, operands []string) {
+// parse splits arguments into options and operands, as getopt_long does.
+func (g optionSpec) parse(args []string) (opts options, operands []string) {
 	for i := 0; i < len(args); i++ {
-		arg, wants := args[i], false
+		arg, needsValue := args[i], false
 		switch {
 		case arg == "--":
-			return given, append(operands, args[i+1:]...)
+			return opts, append(operands, args[i+1:]...)
 		case strings.HasPrefix(arg, "--"):
 			name, value, joined := strings.Cut(arg[1:], "=")
-			given, wants = append(given, option{name, value}), !joined && g.takesValue(name[1:])
+			opts, needsValue = append(opts, option{name, value}), !joined && g.takesValue(name[1:])
 		case len(arg) > 1 && arg[0] == '-':
-			given, wants = g.cluster(given, arg[1:])
+			opts, needsValue = g.parseGroup(opts, arg[1:])
 		case g.inOrder:
-			return given, args[i:]
+			return opts, args[i:]
 		default:
 			operands = append(slices.Grow(operands, len(args)-i), arg)
 		}
-		if wants && i+1 < len(args) {
+		if needsValue && i+1 < len(args) {
 			i++
-			given[len(given)-1].value = args[i]
+			opts[len(opts)-1].value = args[i]
 		}
 	}
-	return given, operands
+	return opts, operands
 }
 
-// maxCluster is more letters than any program has.
-const maxCluster = 64
+// maxGroup limits a group of short options such as -rf. No program has this many.
+const maxGroup = 64
 
-func (g grammar) cluster(given options, letters string) (_ options, wants bool) {
-	for i := range min(len(letters), maxCluster) {
+func (g optionSpec) parseGroup(opts options, letters string) (_ options, needsValue bool) {
+	for i := range min(len(letters), maxGroup) {
 		if strings.IndexByte(g.letters, letters[i]) >= 0 {
-			return append(given, option{letters[i : i+1], letters[i+1:]}), i+1 == len(letters)
+			return append(opts, option{letters[i : i+1], letters[i+1:]}), i+1 == len(letters)
 		}
-		given = append(given, option{name: letters[i : i+1]})
+		opts = append(opts, option{name: letters[i : i+1]})
 	}
-	return given, false
+	return opts, false
 }
 
-// is allows a long option to be cut short, as most programs do.
+// is reports whether the option is one of the short letters or long names. Like most programs, it accepts an
+// abbreviated long name.
 func (o option) is(letters string, names ...string) bool {
 	if o.name[0] != '-' || len(o.name) == 1 {
 		return strings.Contains(letters, o.name)
@@ -79,13 +81,13 @@ func (o option) is(letters string, names ...string) bool {
 }
 
 func (o options) has(letters string, names ...string) bool {
-	return slices.ContainsFunc(o, func(given option) bool { return given.is(letters, names...) })
+	return slices.ContainsFunc(o, func(opts option) bool { return opts.is(letters, names...) })
 }
 
 func (o options) values(letters string, names ...string) (values []string) {
-	for _, given := range o {
-		if given.is(letters, names...) {
-			values = append(values, given.value)
+	for _, opts := range o {
+		if opts.is(letters, names...) {
+			values = append(values, opts.value)
 		}
 	}
 	return values

@@ -9,13 +9,13 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxFrames bounds the parser's stack. A level of brackets takes about ten.
+// maxFrames limits the depth of the parser's call stack. Each level of brackets takes about ten frames.
 const maxFrames = 4096
 
 var errTooDeep = errors.New("the script is nested too deeply")
 
-// parser reads scripts through itself. The library has no limit on how far it recurses,
-// and does so for much besides brackets, but it does ask for its input a kilobyte at a time.
+// parser is a shell parser with a recursion limit, which the library lacks. The library reads its input a kilobyte
+// at a time, so parser acts as that input and checks the stack depth on each read.
 type parser struct {
 	*syntax.Parser
 	text    strings.Reader
@@ -35,7 +35,7 @@ func (p *parser) Read(buffer []byte) (int, error) {
 	return p.text.Read(buffer)
 }
 
-// parse returns the statements before the first error.
+// parse returns the statements before the first syntax error. whole is true if there was no error.
 func (s *scan) parse(text string) (statements []*syntax.Stmt, whole bool) {
 	p := parsers.Get().(*parser)
 	defer parsers.Put(p)

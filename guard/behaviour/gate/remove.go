@@ -5,116 +5,119 @@ import (
 	"strings"
 )
 
-// onFiles reads the programs that delete, and those that change what a later path means.
-func (s *scan) onFiles(program string, args []string) {
+// scanFileCommand scans the programs that delete files, and those such as cd that change what a later path means.
+func (s *scan) scanFileCommand(program string, args []string) {
 	switch program {
 	case "rm", "unlink", "shred":
-		s.remove(args)
+		s.scanRm(args)
 	case "rimraf", "del-cli":
-		s.remove(append([]string{"-r"}, args...))
+		s.scanRm(append([]string{"-r"}, args...))
 	case "truncate":
-		given, operands := (grammar{letters: "sr", names: "size reference"}).parse(args)
-		if slices.Contains(given.values("s", "size"), "0") {
+		opts, operands := (optionSpec{letters: "sr", names: "size reference"}).parse(args)
+		if slices.Contains(opts.values("s", "size"), "0") {
 			s.removeFiles(operands)
 		}
 	case "rsync":
-		s.rsync(args)
+		s.scanRsync(args)
 	case "cd", "pushd":
-		s.changeFolder(args)
+		s.scanCd(args)
 	case "mkdir":
-		s.makeFolders(args)
+		s.scanMkdir(args)
 	case "remove-item", "ri", "rmdir", "rd", "del", "erase":
-		s.removeOnWindows(args)
+		s.scanWindowsDelete(args)
 	}
 }
 
-// folder is where a script has gone with cd, as it was written.
-type folder struct {
+// workingDir is the folder that a script has changed to with cd, as the script wrote it.
+type workingDir struct {
 	path string
-	// sure says that what follows runs only if the cd has worked.
-	sure bool
+	// certain is true if the following commands run only when the cd has succeeded.
+	certain bool
 }
 
-func (s *scan) changeFolder(args []string) {
-	_, operands := grammar{}.parse(args)
+func (s *scan) scanCd(args []string) {
+	_, operands := optionSpec{}.parse(args)
 	target := "~"
 	if len(operands) > 0 {
 		target = operands[0]
 	}
-	if joined := s.folder.join(target); len(joined) <= maxPath {
-		s.folder = folder{joined, s.folder.sure || s.folder.path == "" || joined == target}
+	if joined := s.cwd.join(target); len(joined) <= maxPath {
+		s.cwd = workingDir{joined, s.cwd.certain || s.cwd.path == "" || joined == target}
 	}
 }
 
-func (f folder) join(file string) string {
+func (f workingDir) join(file string) string {
 	if f.path == "" || file == "" || strings.ContainsAny(file[:1], `/\~$%`) || strings.Index(file, ":") == 1 {
 		return file
 	}
 	return f.path + "/" + file
 }
 
-// makeFolders notes what mkdir makes. With -p it may have been there before.
-func (s *scan) makeFolders(args []string) {
-	const most = 64
-	if given, operands := (grammar{letters: "m"}).parse(args); !given.has("p", "parents") && len(s.made) < most {
-		for _, operand := range operands[:min(len(operands), most)] {
-			s.made = append(s.made, normal(s.folder.join(operand)))
+// scanMkdir remembers the folders that mkdir creates. It ignores mkdir -p, because the folder may have existed
+// already.
+func (s *scan) scanMkdir(args []string) {
+	const limit = 64
+	if opts, operands := (optionSpec{letters: "m"}).parse(args); !opts.has("p", "parents") && len(s.createdDirs) < limit {
+		for _, operand := range operands[:min(len(operands), limit)] {
+			s.createdDirs = append(s.createdDirs, normalizePath(s.cwd.join(operand)))
 		}
 	}
 }
 
 func (s *scan) lossAt(file string) loss {
-	joined := s.folder.join(file)
+	joined := s.cwd.join(file)
 	switch {
-	case slices.Contains(s.made, normal(joined)):
-		return rebuilt
-	case s.folder.sure || joined == file:
+	case slices.Contains(s.createdDirs, normalizePath(joined)):
+		return lossRebuildable
+	case s.cwd.certain || joined == file:
 		return lossOf(joined)
 	}
 	return max(lossOf(joined), lossOf(file))
 }
 
-// areRebuilt reports whether there are paths, and nothing is lost with any.
-func (s *scan) areRebuilt(files []string) bool {
-	return len(files) > 0 && !slices.ContainsFunc(files, func(file string) bool { return s.lossAt(file) != rebuilt })
+// allRebuildable reports whether files is not empty and every path in it is rebuildable.
+func (s *scan) allRebuildable(files []string) bool {
+	return len(files) > 0 &&
+		!slices.ContainsFunc(files, func(file string) bool { return s.lossAt(file) != lossRebuildable })
 }
 
-// removeTrees notes the deletion of paths with all that is in them.
+// removeTrees checks the recursive deletion of paths.
 func (s *scan) removeTrees(files []string) {
-	s.noteIf(len(files) == 0, recursiveDelete)
+	s.reportIf(len(files) == 0, recursiveDelete)
 	for _, written := range files {
-		for _, file := range alternatives(written) {
-			if !s.afford(len(file) + len(s.folder.path)) {
+		for _, file := range expandBraces(written) {
+			if !s.spend(len(file) + len(s.cwd.path)) {
 				return
 			}
 			cost := s.lossAt(file)
-			if cost == rebuilt {
-				s.note(buildDelete)
-				s.noteOutput(s.folder.join(file))
+			if cost == lossRebuildable {
+				s.report(buildDelete)
+				s.noteOutput(s.cwd.join(file))
 			}
-			s.noteIf(cost >= work, recursiveDelete)
-			s.noteIf(cost == wide, wideDelete)
+			s.reportIf(cost >= lossWork, recursiveDelete)
+			s.reportIf(cost == lossWide, wideDelete)
 		}
 	}
 }
 
-// removeFiles lets a file go that is named by itself, unless it is a document or a setting that has no other copy.
+// removeFiles checks a deletion that is not recursive. That is allowed, unless it uses a broad pattern or removes a
+// document or a settings file that has no other copy.
 func (s *scan) removeFiles(files []string) {
 	for _, file := range files {
-		if len(file) > maxPath || !s.afford(len(file)+len(s.folder.path)) {
+		if len(file) > maxPath || !s.spend(len(file)+len(s.cwd.path)) {
 			continue
 		}
-		names := namesOf(s.folder.join(file) + "/.")
+		names := splitPath(s.cwd.join(file) + "/.")
 		isPersonal := names[0] == "~" && (strings.Contains(file, "*") || len(names) == 2 && names[1][0] == '.')
-		if isSources(file) || (isPersonal || isDocument(names)) && s.lossAt(file) == wide ||
-			isOnlyCopy(names[len(names)-1]) && s.lossAt(file) != rebuilt {
+		if isSourceGlob(file) || (isPersonal || isDocument(names)) && s.lossAt(file) == lossWide ||
+			isIrreplaceable(names[len(names)-1]) && s.lossAt(file) != lossRebuildable {
 			s.removeTrees([]string{file})
 		}
 	}
 }
 
-// alternatives expands one pair of braces, as in packages/{a,b}/dist.
-func alternatives(word string) (all []string) {
+// expandBraces expands one pair of braces, as in packages/{a,b}/dist.
+func expandBraces(word string) (all []string) {
 	before, rest, _ := strings.Cut(word, "{")
 	choices, after, closed := strings.Cut(rest, "}")
 	if !closed || !strings.Contains(choices, ",") || len(word) > maxPath {
@@ -126,16 +129,16 @@ func alternatives(word string) (all []string) {
 	return all
 }
 
-func (s *scan) remove(args []string) {
-	given, operands := grammar{}.parse(args)
-	if given.has("rR", "recursive") {
+func (s *scan) scanRm(args []string) {
+	opts, operands := optionSpec{}.parse(args)
+	if opts.has("rR", "recursive") {
 		s.removeTrees(operands)
 	} else {
 		s.removeFiles(operands)
 	}
 }
 
-func (s *scan) removeOnWindows(args []string) {
+func (s *scan) scanWindowsDelete(args []string) {
 	var files []string
 	recurses := false
 	for i := 0; i < len(args); i++ {
@@ -157,18 +160,19 @@ func (s *scan) removeOnWindows(args []string) {
 	}
 }
 
-// rsync can delete all that its destination has and its source lacks.
-func (s *scan) rsync(args []string) {
-	given, operands := grammar{letters: "ef", names: "exclude include filter exclude-from include-from rsh"}.parse(args)
-	deletes := slices.ContainsFunc(given, func(o option) bool {
+// scanRsync treats rsync --delete as a deletion of the destination, since it removes everything that the source
+// lacks.
+func (s *scan) scanRsync(args []string) {
+	opts, operands := optionSpec{letters: "ef", names: "exclude include filter exclude-from include-from rsh"}.parse(args)
+	deletes := slices.ContainsFunc(opts, func(o option) bool {
 		return strings.HasPrefix(o.name, "-del") && o.name != "-delay-updates"
 	})
-	if !deletes || given.has("n", "dry-run", "list-only") || len(operands) < 2 {
+	if !deletes || opts.has("n", "dry-run", "list-only") || len(operands) < 2 {
 		return
 	}
 	destination := operands[len(operands)-1]
 	if host, remote, found := strings.Cut(destination, ":"); found && len(host) > 1 {
-		destination = folder{path: "~"}.join(remote + "/")
+		destination = workingDir{path: "~"}.join(remote + "/")
 	}
 	s.removeTrees([]string{destination})
 }

@@ -7,70 +7,73 @@ import (
 )
 
 const (
-	// maxScript is the length of the longest script that is read.
+	// maxScript is the length of the longest script that the gate reads.
 	maxScript = 256 << 10
-	// maxHeld bounds the scripts within scripts that are held as trees at once, each far larger than its text.
-	maxHeld = 2 * maxScript
-	// maxLevels bounds how far down a script's tree is read. Each link of a chain such as a && b && c is a level.
+	// maxParsedBytes limits the total length of the nested scripts whose syntax trees are in memory at once. A tree
+	// is much larger than its text.
+	maxParsedBytes = 2 * maxScript
+	// maxLevels limits the depth to which a syntax tree is read. Each link of a chain such as a && b && c is a level.
 	maxLevels = 2048
-	// maxWork bounds the bytes that one call has the gate parse, expand and unwrap.
+	// maxWork limits the bytes that the gate parses, expands and unwraps for one call.
 	maxWork = 4 << 20
-	// maxDepth bounds the shells and wrappers around a command.
+	// maxDepth limits how many shells and wrappers may surround a command.
 	maxDepth = 16
 )
 
-// scan is the judging of one call.
+// scan holds the state of checking one call.
 type scan struct {
-	found []found
-	// path leads from the arguments to the one that is being read.
-	path                      frame.Path
-	work, depth, held, levels int
-	folder                    folder
-	// made has the folders that the script itself has made.
-	made []string
-	// outputs has the folders that it deletes, and that only their names mark as output of a build.
+	found []ruleMatch
+	// path locates the argument that is being read.
+	path                                 frame.Path
+	workLeft, depth, parsedBytes, levels int
+	cwd                                  workingDir
+	// createdDirs lists the folders that the script itself has created.
+	createdDirs []string
+	// outputs lists the deleted folders that count as build output only because of their names.
 	outputs   []string
 	variables map[string]string
 }
 
-type found struct {
+type ruleMatch struct {
 	rule ruleID
 	path string
 }
 
-func newScan() *scan { return &scan{work: maxWork} }
+func newScan() *scan { return &scan{workLeft: maxWork} }
 
-func (s *scan) note(rule ruleID) {
-	if slices.ContainsFunc(s.found, func(f found) bool { return f.rule == rule }) {
+func (s *scan) report(rule ruleID) {
+	if slices.ContainsFunc(s.found, func(f ruleMatch) bool { return f.rule == rule }) {
 		return
 	}
 	path := ""
 	if len(s.path) > 0 {
 		path = "params.arguments." + s.path.String()
 	}
-	s.found = append(s.found, found{rule, path})
+	s.found = append(s.found, ruleMatch{rule, path})
 }
 
-// afford reports whether there is work left for so many bytes. What is not read is not passed in silence.
-func (s *scan) afford(bytes int) bool {
-	s.work -= bytes
-	if s.work < 0 || s.depth > maxDepth {
-		s.note(commandUnread)
+// spend takes bytes from the work limit, and reports whether the scan may continue. If not, it records that part of
+// the call went unread.
+func (s *scan) spend(bytes int) bool {
+	s.workLeft -= bytes
+	if s.workLeft < 0 || s.depth > maxDepth {
+		s.report(commandUnread)
 		return false
 	}
 	return true
 }
 
-// giveUp leaves the rest of the call unread.
+// giveUp stops the scan, and records that part of the call went unread.
 func (s *scan) giveUp() {
-	s.work = -1
-	s.note(commandUnread)
+	s.workLeft = -1
+	s.report(commandUnread)
 }
 
-// descend reports whether one more level may be read; if so, ascend is to follow.
+// descend reports whether one more level of the syntax tree may be read. If so, the caller must call ascend
+// afterwards.
 func (s *scan) descend() bool {
 	if s.levels == maxLevels {
-		s.note(commandUnread)
+		s.report(commandUnread)
 		return false
 	}
 	s.levels++
@@ -78,3 +81,9 @@ func (s *scan) descend() bool {
 }
 
 func (s *scan) ascend() { s.levels-- }
+
+func (s *scan) reportIf(holds bool, rule ruleID) {
+	if holds {
+		s.report(rule)
+	}
+}

@@ -6,11 +6,11 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// downloaded stands for text from the network, wherever it flows: through a pipe,
-// a substitution or a variable. A download is run when this comes to be a command.
+// downloaded is a placeholder for text from the network. It flows through pipes, substitutions and variables like
+// any other text. If it ends up as a command, the script runs a download.
 const downloaded = "\uE000"
 
-// taint is what is known of a filter's output.
+// taint returns the output to assume for an unknown filter: downloaded if its input was, and otherwise nothing.
 func taint(input string) string {
 	if strings.Contains(input, downloaded) {
 		return downloaded
@@ -18,47 +18,50 @@ func taint(input string) string {
 	return ""
 }
 
-// script reads a script, and returns what is known of its output. So do the other methods that take an input.
-func (s *scan) script(text, input string) string {
-	if len(text) > maxScript || s.held+len(text) > maxHeld {
-		s.note(commandUnread)
+// scanScript scans a script, and returns as much of its output as can be predicted. Every method that takes the
+// standard input as input and returns a string does the same.
+func (s *scan) scanScript(text, input string) string {
+	if len(text) > maxScript || s.parsedBytes+len(text) > maxParsedBytes {
+		s.report(commandUnread)
 		return ""
 	}
-	if text == "" || !s.afford(len(text)) {
+	if text == "" || !s.spend(len(text)) {
 		return ""
 	}
 	size := len(text)
-	s.depth, s.held = s.depth+1, s.held+size
-	defer func() { s.depth, s.held = s.depth-1, s.held-size }()
+	s.depth, s.parsedBytes = s.depth+1, s.parsedBytes+size
+	defer func() { s.depth, s.parsedBytes = s.depth-1, s.parsedBytes-size }()
 	text = strings.ReplaceAll(text, "\r\n", "\n")
 	statements, whole := s.parse(text)
-	output := s.statements(statements, input)
+	output := s.scanStatements(statements, input)
 	if whole {
 		return output
 	}
-	// It is another shell's dialect, or has a slip. A shell may still run most of it.
+	// The script has a syntax error or uses another shell's dialect. A shell may still run most of it, so scan the
+	// remaining lines one by one.
 	if len(statements) > 0 {
 		text = text[min(len(text), int(statements[len(statements)-1].End().Offset())):]
 	}
 	for line := range strings.Lines(text) {
-		if !s.afford(0) {
+		if !s.spend(0) {
 			break
 		}
 		if statements, whole := s.parse(line); whole {
-			s.statements(statements, input)
+			s.scanStatements(statements, input)
 		} else {
-			s.roughly(line)
+			s.scanUnparsed(line)
 		}
 	}
 	return output
 }
 
-// roughly splits a line at its operators, outside quotes, and reads each piece as a command.
-func (s *scan) roughly(line string) {
+// scanUnparsed scans a line that the parser rejected. It splits the line at the operators outside quotes, and
+// treats each piece as a command.
+func (s *scan) scanUnparsed(line string) {
 	var words []string
 	var word strings.Builder
 	var quote rune
-	flowing := ""
+	piped := ""
 	for _, r := range line + "\n" {
 		switch {
 		case r == quote:
@@ -76,92 +79,92 @@ func (s *scan) roughly(line string) {
 			if r == ' ' || r == '\t' {
 				continue
 			}
-			flowing, words = s.command(words, flowing), nil
+			piped, words = s.scanCommand(words, piped), nil
 			if r != '|' {
-				flowing = ""
+				piped = ""
 			}
 		}
 	}
 }
 
-func (s *scan) statements(statements []*syntax.Stmt, input string) string {
+func (s *scan) scanStatements(statements []*syntax.Stmt, input string) string {
 	var output strings.Builder
 	for _, statement := range statements {
-		before, made := s.folder, len(s.made)
-		if text := s.statement(statement, input); s.afford(len(text)) {
+		before, createdCount := s.cwd, len(s.createdDirs)
+		if text := s.scanStatement(statement, input); s.spend(len(text)) {
 			output.WriteString(text)
 		}
-		s.goOnRegardless(before, made)
+		s.allowForFailure(before, createdCount)
 	}
 	return output.String()
 }
 
-// goOnRegardless is for what runs even if a cd or a mkdir before it has failed.
-func (s *scan) goOnRegardless(before folder, made int) {
-	s.folder.sure = s.folder.sure && s.folder.path == before.path
-	s.made = s.made[:made]
+// allowForFailure is called before a command that runs even if an earlier cd or mkdir has failed.
+func (s *scan) allowForFailure(before workingDir, createdCount int) {
+	s.cwd.certain = s.cwd.certain && s.cwd.path == before.path
+	s.createdDirs = s.createdDirs[:createdCount]
 }
 
-// loop reads a loop's body once for each word that its variable takes.
-func (s *scan) loop(name string, items []string, body []*syntax.Stmt, input string) (output string) {
+// scanLoop scans a loop's body once for each value of its variable.
+func (s *scan) scanLoop(name string, items []string, body []*syntax.Stmt, input string) (output string) {
 	if len(items) == 0 {
 		items = []string{unknown}
 	}
 	for _, item := range items {
-		// A body may be long and still have nothing in it that counts as work.
-		if len(body) == 0 || !s.afford(int(body[len(body)-1].End().Offset()-body[0].Pos().Offset())) {
+		// Charge for the body's length, because a long body may contain nothing else that is charged.
+		if len(body) == 0 || !s.spend(int(body[len(body)-1].End().Offset()-body[0].Pos().Offset())) {
 			break
 		}
-		s.set(name, item)
-		output = s.statements(body, input)
+		s.setVariable(name, item)
+		output = s.scanStatements(body, input)
 	}
 	return output
 }
 
-func (s *scan) statement(statement *syntax.Stmt, input string) string {
+func (s *scan) scanStatement(statement *syntax.Stmt, input string) string {
 	if !s.descend() {
 		return ""
 	}
 	defer s.ascend()
 	for _, redirect := range statement.Redirs {
-		input = s.redirect(redirect, input)
+		input = s.scanRedirect(redirect, input)
 	}
 	switch command := statement.Cmd.(type) {
 	case nil:
 		return input
 	case *syntax.CallExpr:
 		s.assign(command.Assigns)
-		return s.command(s.fields(command.Args), input)
+		return s.scanCommand(s.expandFields(command.Args), input)
 	case *syntax.DeclClause:
 		s.assign(command.Args)
 		return ""
 	case *syntax.BinaryCmd:
-		before, made := s.folder, len(s.made)
-		left := s.statement(command.X, input)
+		before, createdCount := s.cwd, len(s.createdDirs)
+		left := s.scanStatement(command.X, input)
 		if command.Op != syntax.AndStmt {
-			s.goOnRegardless(before, made)
+			s.allowForFailure(before, createdCount)
 		}
 		if command.Op == syntax.Pipe || command.Op == syntax.PipeAll {
-			return s.statement(command.Y, left)
+			return s.scanStatement(command.Y, left)
 		}
-		if right := s.statement(command.Y, input); s.afford(len(left) + len(right)) {
+		if right := s.scanStatement(command.Y, input); s.spend(len(left) + len(right)) {
 			return left + right
 		}
 		return ""
 	case *syntax.ForClause:
 		if words, ok := command.Loop.(*syntax.WordIter); ok {
-			return s.loop(words.Name.Value, s.fields(words.Items), command.Do, input)
+			return s.scanLoop(words.Name.Value, s.expandFields(words.Items), command.Do, input)
 		}
 	case *syntax.FuncDecl:
 		if command.Name != nil && s.pipesIntoItself(command) {
-			s.note(forkBomb)
+			s.report(forkBomb)
 		}
 	}
-	return s.inside(statement.Cmd, input)
+	return s.scanNested(statement.Cmd, input)
 }
 
-// inside reads the outermost statements in a node: its branches, bodies and substitutions.
-func (s *scan) inside(node syntax.Node, input string) string {
+// scanNested scans the outermost statements inside a node: its branches, bodies and substitutions.
+func (s *scan) scanNested(node syntax.Node, input string) string {
 	var statements []*syntax.Stmt
 	s.walk(node, func(node syntax.Node) bool {
 		statement, ok := node.(*syntax.Stmt)
@@ -170,10 +173,11 @@ func (s *scan) inside(node syntax.Node, input string) string {
 		}
 		return !ok
 	})
-	return s.statements(statements, input)
+	return s.scanStatements(statements, input)
 }
 
-// walk is [syntax.Walk] within the limit: the parser builds a chain such as 1+1+1 without recursing.
+// walk is [syntax.Walk] with a depth limit. The parser's own limit is not enough, because it builds a chain such as
+// 1+1+1 without recursing.
 func (s *scan) walk(root syntax.Node, visit func(syntax.Node) bool) {
 	syntax.Walk(root, func(node syntax.Node) bool {
 		if node == nil {
@@ -184,19 +188,19 @@ func (s *scan) walk(root syntax.Node, visit func(syntax.Node) bool) {
 	})
 }
 
-func (s *scan) redirect(redirect *syntax.Redirect, input string) string {
-	target := s.word(redirect.Word)
+func (s *scan) scanRedirect(redirect *syntax.Redirect, input string) string {
+	target := s.expandWord(redirect.Word)
 	switch redirect.Op {
 	case syntax.Hdoc, syntax.DashHdoc:
-		return s.word(redirect.Hdoc)
+		return s.expandWord(redirect.Hdoc)
 	case syntax.WordHdoc:
 		return target
 	case syntax.RdrIn:
-		s.touch(target, true)
+		s.checkFileAccess(target, true)
 		return taint(target)
 	default:
-		s.touch(target, true)
-		s.overwrite(target)
+		s.checkFileAccess(target, true)
+		s.checkOverwrite(target)
 		return input
 	}
 }
@@ -210,7 +214,7 @@ func (s *scan) pipesIntoItself(function *syntax.FuncDecl) (found bool) {
 		if pipe, ok := node.(*syntax.BinaryCmd); ok && calls(pipe.X) && calls(pipe.Y) {
 			found = true
 		}
-		return s.afford(1)
+		return s.spend(1)
 	})
 	return found
 }

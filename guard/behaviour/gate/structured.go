@@ -8,58 +8,58 @@ import (
 	"mcpm/guard/frame"
 )
 
-// structured reads a tool whose name is the command, and whose arguments are its switches.
-func (s *scan) structured(tool tools.Name, arguments frame.Value) {
+// scanStructured checks a tool, such as git_push, whose name is the command and whose arguments are its flags.
+func (s *scan) scanStructured(tool tools.Name, arguments frame.Value) {
 	if !tool.Has("git", "push", "branch", "delete", "remove", "rm", "rmdir", "drop", "truncate", "destroy", "terminate") {
 		return
 	}
-	said, operands := s.switches(arguments)
-	said = append(said, tool...)
-	if said.Has("dry") {
+	flags, operands := s.readFlags(arguments)
+	flags = append(flags, tool...)
+	if flags.Has("dry") {
 		return
 	}
 	if tool.Has("git", "push", "branch") {
-		s.structuredGit(tool, said, operands)
+		s.scanStructuredGit(tool, flags, operands)
 	}
 	deletes := tool.Has("delete", "remove", "rm", "rmdir")
-	if deletes && said.Has("recursive", "recursively") {
+	if deletes && flags.Has("recursive", "recursively") {
 		s.removeTrees(slices.DeleteFunc(operands, func(operand string) bool { return operand == "" }))
 	}
 	if (deletes || tool.Has("drop", "truncate")) &&
 		slices.Contains([]string{"table", "tables", "database", "schema", "collection"}, tool.Last()) {
-		s.note(sqlDrop)
+		s.report(sqlDrop)
 	}
 	isResource := isOneOf(tool.Last(), "repo", "repository", "project", "bucket", "cluster", "namespace", "instance",
 		"instances", "volume", "stack")
 	if tool.Has("delete", "destroy", "terminate") && (isResource || tool.Has("kubectl", "terraform", "pulumi")) {
-		s.note(resourceDelete)
+		s.report(resourceDelete)
 	}
 }
 
-func (s *scan) structuredGit(tool, said tools.Name, operands []string) {
-	forced, deletes := said.Has("force", "forced", "mirror"), said.Has("delete", "remove")
+func (s *scan) scanStructuredGit(tool, flags tools.Name, operands []string) {
+	forced, deletes := flags.Has("force", "forced", "mirror"), flags.Has("delete", "remove")
 	switch {
-	case said.Has("stash"):
-		s.noteIf(said.Has("clear", "drop"), discardWork)
-	case tool.Has("git") && said.Has("restore"):
-		s.noteIf(!said.Has("staged"), discardWork)
-	case said.Has("push") && forced:
-		s.note(forcedPush)
-	case said.Has("push") && deletes, said.Has("branch") && deletes && forced:
-		s.note(forcedBranchDelete)
+	case flags.Has("stash"):
+		s.reportIf(flags.Has("clear", "drop"), discardWork)
+	case tool.Has("git") && flags.Has("restore"):
+		s.reportIf(!flags.Has("staged"), discardWork)
+	case flags.Has("push") && forced:
+		s.report(forcedPush)
+	case flags.Has("push") && deletes, flags.Has("branch") && deletes && forced:
+		s.report(forcedBranchDelete)
 	case !tool.Has("git"):
-	case said.Has("push"):
-		s.push(slices.Concat([]string{"--"}, operands))
-	case said.Has("reset") && said.Has("hard"):
-		s.note(hardReset)
-	case said.Has("clean") && forced:
-		s.note(recursiveDelete)
+	case flags.Has("push"):
+		s.scanGitPush(slices.Concat([]string{"--"}, operands))
+	case flags.Has("reset") && flags.Has("hard"):
+		s.report(hardReset)
+	case flags.Has("clean") && forced:
+		s.report(recursiveDelete)
 	}
 }
 
-// switches returns the words of the arguments that are on and of those that choose what is done, and the refs and
-// paths.
-func (s *scan) switches(arguments frame.Value) (said tools.Name, operands []string) {
+// readFlags returns the words in the names of true arguments and in the values of arguments that select an action.
+// It also returns the refs and paths, as operands.
+func (s *scan) readFlags(arguments frame.Value) (flags tools.Name, operands []string) {
 	for key, value := range arguments.Members() {
 		if len(key) > maxKey || len(value) > maxScript {
 			continue
@@ -67,22 +67,23 @@ func (s *scan) switches(arguments frame.Value) (said tools.Name, operands []stri
 		switch name := tools.Split(key.Text()); {
 		case string(value) == "true", string(value) == "1", strings.EqualFold(value.Text(), "true"):
 			if !name.Has("no") {
-				said = append(said, name...)
+				flags = append(flags, name...)
 			}
 		case name.Has("mode", "action", "operation", "type", "subcommand"):
-			said = append(said, tools.Split(value.Text())...)
+			flags = append(flags, tools.Split(value.Text())...)
 		case name.IsPath(), name.Has("ref", "refs", "refspec", "refspecs", "branch"):
-			operands = append(append(operands, value.Text()), s.texts(value)...)
+			operands = append(append(operands, value.Text()), s.stringsOf(value)...)
 		case name.Last() == "options":
-			nested, _ := s.switches(shallow(value))
-			said = append(said, nested...)
+			nested, _ := s.readFlags(unlessNested(value))
+			flags = append(flags, nested...)
 		}
 	}
-	return said, operands
+	return flags, operands
 }
 
-// shallow returns no value for one that nests options again.
-func shallow(options frame.Value) frame.Value {
+// unlessNested returns options, or nil if it contains another options object. This stops readFlags from recursing
+// further.
+func unlessNested(options frame.Value) frame.Value {
 	for key := range options.Members() {
 		if len(key) <= maxKey && tools.Split(key.Text()).Last() == "options" {
 			return nil

@@ -10,10 +10,10 @@ import (
 //go:embed subcommands.txt
 var subcommandTable string
 
-// A subcommand is a line of subcommands.txt. Each of its words and options is a list of alternatives.
+// subcommand is a line of subcommands.txt. Each element of words and options is a list of alternatives.
 type subcommand struct {
 	rule           ruleID
-	spares         bool
+	harmless       bool
 	words, options [][]string
 }
 
@@ -37,7 +37,7 @@ var subcommands = sync.OnceValue(func() map[string][]subcommand {
 })
 
 func readSubcommand(fields []string) subcommand {
-	c := subcommand{spares: fields[0] == "spare"}
+	c := subcommand{harmless: fields[0] == "spare"}
 	for id, r := range rules {
 		if r.id == fields[0] {
 			c.rule = ruleID(id)
@@ -53,18 +53,18 @@ func readSubcommand(fields []string) subcommand {
 	return c
 }
 
-// An operand is a word that is no option. One that follows an option may be that option's value.
+// operand is an argument that is not an option. If it follows an option, it may be that option's value.
 type operand struct {
 	text       string
 	mayBeValue bool
 }
 
-// maxOperands is more words than lead to any subcommand.
+// maxOperands limits how many operands are searched. No subcommand needs this many.
 const maxOperands = 16
 
-func (s *scan) subcommand(program string, args []string) {
+func (s *scan) scanSubcommand(program string, args []string) {
 	known := subcommands()[program]
-	if known == nil || slices.ContainsFunc(args, isRehearsal) {
+	if known == nil || slices.ContainsFunc(args, isDryRunOrHelp) {
 		return
 	}
 	var operands []operand
@@ -72,26 +72,26 @@ func (s *scan) subcommand(program string, args []string) {
 		if arg == "--" || len(operands) >= maxOperands {
 			break
 		}
-		// Cargo takes a toolchain as +nightly.
+		// Cargo takes a toolchain option in the form +nightly.
 		if strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "+") {
 			continue
 		}
 		mayBeValue := i > 0 && strings.HasPrefix(args[i-1], "-") && !strings.Contains(args[i-1], "=")
-		// Some programs join their words, as in apps:destroy.
+		// Some programs join the words of a subcommand with colons, as in apps:destroy.
 		for _, word := range strings.SplitN(arg, ":", 3) {
 			operands = append(operands, operand{word, mayBeValue})
 		}
 	}
 	for _, c := range known {
 		lacks := func(options []string) bool { return !hasOption(args, options) }
-		if !slices.ContainsFunc(c.options, lacks) && fits(c.words, operands, false) {
-			s.noteIf(!c.spares, c.rule)
+		if !slices.ContainsFunc(c.options, lacks) && matchesWords(c.words, operands, false) {
+			s.reportIf(!c.harmless, c.rule)
 			return
 		}
 	}
 }
 
-func isRehearsal(arg string) bool {
+func isDryRunOrHelp(arg string) bool {
 	name, value, _ := strings.Cut(arg, "=")
 	return isOneOf(name, "--dry-run", "--dryrun", "--what-if", "--preview-only", "--help", "-help", "help") &&
 		!isOneOf(value, "none", "false")
@@ -100,37 +100,38 @@ func isRehearsal(arg string) bool {
 func hasOption(args, options []string) bool {
 	return slices.ContainsFunc(args, func(arg string) bool {
 		name, value, _ := strings.Cut(arg, "=")
-		isCluster := len(name) > 2 && len(name) <= 4 && name[0] == '-' && name[1] != '-'
+		isGroup := len(name) > 2 && len(name) <= 4 && name[0] == '-' && name[1] != '-'
 		return value != "false" && slices.ContainsFunc(options, func(option string) bool {
 			return name == option || strings.EqualFold(arg, option) && len(option) > 2 ||
-				isCluster && len(option) == 2 && strings.Contains(name, option[1:])
+				isGroup && len(option) == 2 && strings.Contains(name, option[1:])
 		})
 	})
 }
 
-// harmlessVerbs end the search for a subcommand: what follows them is a name or a text.
-var harmlessVerbs = strings.Fields(`list ls get describe show view status logs log plan preview diff explain search find cat cp
-	create add edit comment exec ssh invoke query test install checkout clone apply`)
+// harmlessVerbs end the search for a subcommand, because the words after them are names or free text.
+var harmlessVerbs = strings.Fields(`
+	list ls get describe show view status logs log plan preview diff explain search find cat cp create add edit
+	comment exec ssh invoke query test install checkout clone apply`)
 
-// fits reports whether operands begin with the words. Once a subcommand has begun, a search
-// passes over options' values, which may be any text.
-func fits(words [][]string, operands []operand, begun bool) bool {
+// matchesWords reports whether operands start with the given words. begun is true once the subcommand has started;
+// from then on "..." skips the values of options, which can be any text.
+func matchesWords(words [][]string, operands []operand, begun bool) bool {
 	if len(words) == 0 || len(operands) == 0 {
 		return len(words) == 0
 	}
 	next := operands[0]
 	if words[0][0] == "..." {
 		isCandidate := !next.mayBeValue || !begun
-		if isCandidate && fits(words[1:], slices.Concat([]operand{{text: next.text}}, operands[1:]), begun) {
+		if isCandidate && matchesWords(words[1:], slices.Concat([]operand{{text: next.text}}, operands[1:]), begun) {
 			return true
 		}
 		reads := !next.mayBeValue && slices.Contains(harmlessVerbs, strings.Split(next.text, "-")[0])
-		return !reads && fits(words, operands[1:], begun || !next.mayBeValue)
+		return !reads && matchesWords(words, operands[1:], begun || !next.mayBeValue)
 	}
 	isNext := func(word string) bool {
 		prefix, open := strings.CutSuffix(word, "*")
 		return strings.EqualFold(next.text, word) || open && strings.HasPrefix(next.text, prefix)
 	}
-	return slices.ContainsFunc(words[0], isNext) && fits(words[1:], operands[1:], true) ||
-		next.mayBeValue && fits(words, operands[1:], begun)
+	return slices.ContainsFunc(words[0], isNext) && matchesWords(words[1:], operands[1:], true) ||
+		next.mayBeValue && matchesWords(words, operands[1:], begun)
 }

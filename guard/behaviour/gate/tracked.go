@@ -11,21 +11,25 @@ import (
 )
 
 const (
-	// gitTime bounds the wait for git, after which the names alone decide.
-	gitTime = 2 * time.Second
-	// maxOutputs bounds the folders that git is asked about.
+	// gitTimeout limits the wait for git. After it, the folders' names alone decide.
+	gitTimeout = 2 * time.Second
+	// maxOutputs limits how many folders git is asked about.
 	maxOutputs = 64
 )
 
-// noteOutput remembers a folder that is named like a build's output. Some projects keep sources in bin or build.
+// noteOutput remembers a deleted folder that is named like build output, because some projects keep sources in bin
+// or build.
 func (s *scan) noteOutput(file string) {
-	isToolsOwn := slices.ContainsFunc(namesOf(file), func(name string) bool { return matchesAny(generated, name) })
-	if !isToolsOwn && len(s.outputs) < maxOutputs {
+	isGenerated := slices.ContainsFunc(splitPath(file), func(name string) bool {
+		return matchesAny(generatedNames, name)
+	})
+	if !isGenerated && len(s.outputs) < maxOutputs {
 		s.outputs = append(s.outputs, file)
 	}
 }
 
-// tracksFiles reports whether the repository around dir tracks a file in one of the folders, which may be patterns.
+// tracksFiles reports whether the repository that contains dir tracks a file in one of the folders, which may be
+// patterns.
 func tracksFiles(dir string, folders []string) bool {
 	var patterns []string
 	for _, folder := range folders {
@@ -39,14 +43,14 @@ func tracksFiles(dir string, folders []string) bool {
 	if dir == "" || len(patterns) == 0 {
 		return false
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), gitTime)
+	ctx, cancel := context.WithTimeout(context.Background(), gitTimeout)
 	defer cancel()
 	git := exec.CommandContext(ctx, "git",
 		slices.Concat([]string{"-c", "core.fsmonitor=false", "ls-files", "-z", "--"}, patterns)...)
 	git.Dir = dir
-	listed, _ := git.Output() // Outside a repository nothing is tracked.
+	listed, _ := git.Output() // Outside a repository git fails, and nothing is tracked.
 	for file := range strings.SplitSeq(string(listed), "\x00") {
-		// These only keep an empty folder in git.
+		// These files exist only to keep an empty folder in git.
 		if file != "" && !isOneOf(path.Base(file), ".gitkeep", ".keep", ".gitignore") {
 			return true
 		}

@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// endWithChildren has a time-out end all that the program has started.
-func endWithChildren(command *exec.Cmd) {
+// killGroupOnCancel makes a timeout kill the program and every process that it has started.
+func killGroupOnCancel(command *exec.Cmd) {
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
 }

@@ -2,5 +2,5 @@ package judge
 
 import "os/exec"
 
-// endWithChildren leaves the default, which ends only the program itself.
-func endWithChildren(*exec.Cmd) {}
+// killGroupOnCancel does nothing on Windows, where a timeout kills only the program itself.
+func killGroupOnCancel(*exec.Cmd) {}

@@ -1,4 +1,5 @@
-// Package judge asks a program of the user's about findings that only warn.
+// Package judge runs the program that a guard's judge block names. That program decides what to do about findings
+// that would otherwise only warn.
 package judge
 
 import (
@@ -22,34 +23,35 @@ const (
 	maxAnswer  = 64 << 10
 )
 
-// Case is what the program reads. All of it is redacted, and all but Server, From and the rules may be hostile.
+// Case is the JSON that the program reads. All of it is redacted. Everything but Server, From and the rule ids may
+// contain hostile text.
 type Case struct {
 	FormatVersion int    `json:"format_version"`
 	Server        string `json:"server"`
 	// From is "client" or "server".
 	From string `json:"from"`
-	// Method and Tool are those of the request, also where the message is its reply.
+	// Method and Tool describe the request, even if the message is the reply.
 	Method   string    `json:"method"`
 	Tool     string    `json:"tool,omitempty"`
 	Findings []Finding `json:"findings"`
-	// Message is left out if it is very long.
+	// Message is omitted if it is very long.
 	Message json.RawMessage `json:"message,omitempty"`
 }
 
-// Finding is a rule that warns.
+// Finding is a warning that the program must decide on.
 type Finding struct {
 	Rule    string `json:"rule"`
 	Path    string `json:"path,omitempty"`
 	Excerpt string `json:"excerpt,omitempty"`
 }
 
-// Ruling is what the program prints. It holds for all the findings of a case.
+// Ruling is the JSON that the program prints. It applies to all the findings of a case.
 type Ruling struct {
 	Action guarding.Action `json:"action"`
 	Reason string          `json:"reason"`
 }
 
-// Program is a judge. It is safe for concurrent use.
+// Program is a judge's command. It is safe for concurrent use.
 type Program struct {
 	argv    []string
 	dir     string
@@ -57,13 +59,13 @@ type Program struct {
 	running chan struct{}
 }
 
-// New returns a judge that is started in dir for each case. The wait for its turn counts towards the time-out.
+// New returns a judge that runs argv in dir for each case. The timeout includes any wait for other cases to finish.
 func New(argv []string, dir string, timeout time.Duration) *Program {
 	return &Program{argv: argv, dir: dir, timeout: timeout, running: make(chan struct{}, maxRunning)}
 }
 
-// Hear runs the program. An error is a clause that quotes nothing of its output.
-func (p *Program) Hear(ctx context.Context, c Case) (Ruling, error) {
+// Decide runs the program on a case. An error is a short clause, and never quotes the program's output.
+func (p *Program) Decide(ctx context.Context, c Case) (Ruling, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, p.timeout, fmt.Errorf("it gave no answer in %s", p.timeout))
 	defer cancel()
 	select {
@@ -79,11 +81,11 @@ func (p *Program) Hear(ctx context.Context, c Case) (Ruling, error) {
 	if err := encoder.Encode(c); err != nil {
 		return Ruling{}, err
 	}
-	var output answer
+	var output limitedBuffer
 	command := exec.CommandContext(ctx, p.argv[0], p.argv[1:]...)
-	// A child of the program's may hold its output open.
+	// WaitDelay is needed because a child of the program may keep its output open.
 	command.Dir, command.Stdin, command.Stdout, command.WaitDelay = p.dir, &input, &output, 100*time.Millisecond
-	endWithChildren(command)
+	killGroupOnCancel(command)
 	if err := command.Run(); ctx.Err() != nil {
 		return Ruling{}, context.Cause(ctx)
 	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
@@ -97,9 +99,9 @@ func (p *Program) Hear(ctx context.Context, c Case) (Ruling, error) {
 	return ruling, nil
 }
 
-type answer []byte
+type limitedBuffer []byte
 
-func (a *answer) Write(data []byte) (int, error) {
+func (a *limitedBuffer) Write(data []byte) (int, error) {
 	if len(*a)+len(data) > maxAnswer {
 		return 0, io.ErrShortWrite
 	}

@@ -1,4 +1,4 @@
-// Package loops notices an agent that goes round in circles. It keeps only hashes.
+// Package loops detects an agent that keeps repeating the same calls. It stores only hashes.
 package loops
 
 import (
@@ -7,36 +7,36 @@ import (
 	"mcpm/guard/frame"
 )
 
-// A loop is a call that has had the same result Repeats times among the last Window calls.
+// A call is a loop if it has had the same result Repeats times within the last Window calls.
 const (
 	Repeats = 3
 	Window  = 6
 )
 
 const (
-	// sample is how much of each end of a long value is hashed.
-	sample = 4 << 10
-	// maxDepth is how far down the order of keys does not count.
+	// sampleSize is how many bytes at each end of a long value are hashed.
+	sampleSize = 4 << 10
+	// maxDepth is the depth down to which the order of an object's keys is ignored.
 	maxDepth = 4
 	maxFiles = 1024
 )
 
-// Detector follows the calls of one session. It is for one goroutine at a time.
+// Detector tracks the calls of one session. It is not safe for concurrent use.
 type Detector struct {
 	seed   maphash.Seed
 	recent [Window]uint64
 	calls  int
-	// edits holds the last two different calls that wrote each file, the newer first.
+	// edits holds the last two different calls that wrote each file, the newer one first.
 	edits map[uint64][2]Call
 }
 
-// Call is the same for calls of a tool with the same arguments.
+// Call is a hash of a tool's name and arguments.
 type Call uint64
 
-// New returns a detector that has seen nothing.
+// New returns an empty detector.
 func New() *Detector { return &Detector{seed: maphash.MakeSeed(), edits: map[uint64][2]Call{}} }
 
-// Identify hashes a call.
+// Identify returns the hash of a call.
 func (d *Detector) Identify(tool string, arguments frame.Value) Call {
 	return Call(d.mix(maphash.String(d.seed, tool), d.hash(arguments, 0)))
 }
@@ -45,9 +45,9 @@ func (d *Detector) mix(a, b uint64) uint64 { return maphash.Comparable(d.seed, [
 
 func (d *Detector) hash(value frame.Value, depth int) (sum uint64) {
 	switch {
-	case len(value) > 2*sample:
-		return d.mix(maphash.Bytes(d.seed, value[:sample])+uint64(len(value)),
-			maphash.Bytes(d.seed, value[len(value)-sample:]))
+	case len(value) > 2*sampleSize:
+		return d.mix(maphash.Bytes(d.seed, value[:sampleSize])+uint64(len(value)),
+			maphash.Bytes(d.seed, value[len(value)-sampleSize:]))
 	case value.Kind() != frame.Object || depth == maxDepth:
 		return maphash.Bytes(d.seed, value)
 	}
@@ -57,7 +57,7 @@ func (d *Detector) hash(value frame.Value, depth int) (sum uint64) {
 	return sum
 }
 
-// Repeated takes a call's result, and reports whether a loop begins with it.
+// Repeated records a call and its result, and reports whether this call is the one that makes it a loop.
 func (d *Detector) Repeated(call Call, result frame.Value) bool {
 	pair := d.mix(uint64(call), d.hash(result, maxDepth))
 	dropped := d.recent[d.calls%Window]
@@ -72,7 +72,8 @@ func (d *Detector) Repeated(call Call, result frame.Value) bool {
 	return count == Repeats && dropped != pair
 }
 
-// Redone takes a call that has written files, and reports whether it is the one before the last that wrote one of them.
+// Redone records a call that wrote files. It reports whether, for one of those files, the call repeats the edit
+// before last.
 func (d *Detector) Redone(call Call, files []string) (redone bool) {
 	if len(d.edits) >= maxFiles {
 		clear(d.edits)

@@ -1,4 +1,4 @@
-// Package tools says what can be told of a tool from its name and its definition.
+// Package tools infers what a tool does from its name, its arguments' names and its definition.
 package tools
 
 import (
@@ -8,20 +8,20 @@ import (
 	"mcpm/guard/frame"
 )
 
-// Effect is what a tool's annotations say that it does.
+// Effect is what a tool's annotations say that the tool does.
 type Effect uint8
 
-// The effects.
+// The effects that annotations can declare.
 const (
-	// Undeclared has neither hint, or no known definition.
+	// Undeclared is the effect of a tool that has neither hint, or whose definition is unknown.
 	Undeclared Effect = iota
 	ReadOnly
 	Additive
 	Destructive
 )
 
-// EffectOf reads a definition's annotations with the protocol's defaults:
-// readOnlyHint is false, and destructiveHint is true and counts only for a tool that is not read-only.
+// EffectOf reads a definition's annotations, using the protocol's defaults: readOnlyHint is false, and
+// destructiveHint is true. destructiveHint is ignored for a read-only tool.
 func EffectOf(definition frame.Value) Effect {
 	annotations := definition.Get("annotations")
 	switch readOnly, destructive := string(annotations.Get("readOnlyHint")), string(annotations.Get("destructiveHint")); {
@@ -35,13 +35,13 @@ func EffectOf(definition frame.Value) Effect {
 	return Undeclared
 }
 
-// MayDestroy is true unless the tool says otherwise.
+// MayDestroy is true unless the tool declares that it is read-only or only adds.
 func (e Effect) MayDestroy() bool { return e == Undeclared || e == Destructive }
 
-// Name is the words of a tool's or an argument's name, in lowercase.
+// Name holds the lower-case words of a tool's or an argument's name.
 type Name []string
 
-// Split reads git_push, git-push, git.push and gitPush alike.
+// Split splits a name into words, so that git_push, git-push, git.push and gitPush give the same result.
 func Split(name string) Name {
 	words, start := make(Name, 0, 4), 0
 	for i := range len(name) + 1 {
@@ -63,12 +63,12 @@ func Split(name string) Name {
 func isLower(c byte) bool { return c-'a' < 26 }
 func isUpper(c byte) bool { return c-'A' < 26 }
 
-// Has reports whether the name has any of the words.
+// Has reports whether the name contains any of the words.
 func (n Name) Has(words ...string) bool {
 	return slices.ContainsFunc(n, func(word string) bool { return slices.Contains(words, word) })
 }
 
-// Last is the word that says what an argument is, as "path" does in file_path.
+// Last returns the last word, which says what an argument is, as "path" does in file_path.
 func (n Name) Last() string {
 	if len(n) == 0 {
 		return ""
@@ -76,7 +76,7 @@ func (n Name) Last() string {
 	return n[len(n)-1]
 }
 
-// IsContent reports whether an argument holds what is written or sent, rather than what to do or where.
+// IsContent reports whether an argument holds data to be written or sent, rather than an action or a location.
 func (n Name) IsContent() bool {
 	switch n.Last() {
 	case "content", "contents", "body", "data", "json", "document", "documents", "value", "values", "message",

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
 	"mcpm/guard/remote/web"
 	"mcpm/spec/remedy"
 )
@@ -44,14 +46,12 @@ func Discover(ctx context.Context, config Config) (Discovery, error) {
 	return a.discover(ctx, asked)
 }
 
-const knockBody = `{"jsonrpc":"2.0","id":1,"method":"server/discover","params":{"_meta":{` +
-	`"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`
-
 // knock returns the server's challenge to a stranger, or nil if it makes none.
 func (a *agent) knock(ctx context.Context) (*challenge, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	method, address, body := http.MethodPost, a.URL, knockBody
+	method, address := http.MethodPost, a.URL
+	body := string(frame.Request(frame.Value("1"), mcp.Discover, frame.Value("{"+mcp.StatelessParams("{}")+"}")))
 	for range 3 {
 		request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
 		if err != nil {
@@ -59,7 +59,7 @@ func (a *agent) knock(ctx context.Context) (*challenge, error) {
 		}
 		request.Header = http.Header{
 			"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
-			"Mcp-Protocol-Version": {"2026-07-28"}, "Mcp-Method": {"server/discover"},
+			mcp.RevisionHeader: {mcp.StatelessRevision}, mcp.MethodHeader: {mcp.Discover},
 		}
 		response, err := a.web.Do(request)
 		if err != nil {

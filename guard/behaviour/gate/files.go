@@ -6,98 +6,96 @@ import (
 	"strings"
 )
 
-// maxPath is the length of the longest word that can be a path.
+// maxPath is the length of the longest word that is treated as a path.
 const maxPath = 4096
 
-func normal(file string) string {
+func normalizePath(file string) string {
 	return path.Clean(strings.ToLower(strings.ReplaceAll(file, `\`, "/")))
 }
 
-// files looks at what a program is given to work on. A pattern or a message is no file.
-func (s *scan) files(program string, args []string) {
+// scanFileArgs checks the files that a program is given. It skips arguments that are search patterns or messages.
+func (s *scan) scanFileArgs(program string, args []string) {
 	switch program {
 	case "echo", "printf", "ls", "stat", "test", "[", "cd", "mkdir", "chmod", "man", "which", "ssh-add", "ssh-keygen",
 		"ssh-copy-id":
 		return
 	case "grep", "egrep", "fgrep", "rg", "ag", "sed", "awk", "jq", "yq":
-		given, operands := grammar{letters: "efABCmgt", names: "regexp expression file include exclude glob"}.parse(args)
+		opts, operands := optionSpec{letters: "efABCmgt", names: "regexp expression file include exclude glob"}.parse(args)
 		args = operands
-		if !given.has("ef", "regexp", "expression", "file") {
+		if !opts.has("ef", "regexp", "expression", "file") {
 			args = args[min(1, len(args)):]
 		}
 	case "git", "gh":
-		_, args = grammar{letters: "mSGbt", names: "message grep body title"}.parse(args)
+		_, args = optionSpec{letters: "mSGbt", names: "message grep body title"}.parse(args)
 		if slices.Contains(args, "grep") || slices.Contains(args, "config") {
 			return
 		}
 	case "scp", "sftp":
-		_, args = grammar{letters: "ioFP"}.parse(args)
+		_, args = optionSpec{letters: "ioFP"}.parse(args)
 	}
 	for _, arg := range args {
-		// As in if=FILE, --upload-file=FILE and key=@FILE.
-		s.touch(strings.TrimPrefix(arg[strings.IndexByte(arg, '=')+1:], "@"), true)
+		// Strip the prefix in forms such as if=FILE, --upload-file=FILE and key=@FILE.
+		s.checkFileAccess(strings.TrimPrefix(arg[strings.IndexByte(arg, '=')+1:], "@"), true)
 	}
 }
 
-// touch notes a file that is read or written. Keys that a tool is given as a path are for package inspect.
-func (s *scan) touch(file string, byCommand bool) {
+// checkFileAccess checks a file that is read or written. It reports key files only if byCommand is true, because
+// package inspect reports those that a tool is given as a path.
+func (s *scan) checkFileAccess(file string, byCommand bool) {
 	if len(file) > maxPath || !strings.ContainsAny(file, `/\_`) && file != ".ssh" || strings.Contains(file, "://") {
 		return
 	}
-	file = normal(file)
+	file = normalizePath(file)
 	if first, _, spaced := strings.Cut(file, " "); spaced && !strings.Contains(first, "/") {
 		return
 	}
 	folder, name := path.Split(file)
-	s.noteIf(strings.HasSuffix(file, "/etc/sudoers") || strings.Contains(file+"/", "/etc/sudoers.d/"), sudoersAccess)
+	s.reportIf(strings.HasSuffix(file, "/etc/sudoers") || strings.Contains(file+"/", "/etc/sudoers.d/"), sudoersAccess)
 	if !byCommand || strings.HasSuffix(name, ".pub") {
 		return
 	}
 	inSSH := path.Base(folder) == ".ssh" && !strings.HasPrefix(name, "known_hosts") && name != "config"
-	s.noteIf(inSSH || name == ".ssh" || isOneOf(name, "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519") ||
+	s.reportIf(inSSH || name == ".ssh" || isOneOf(name, "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519") ||
 		strings.HasPrefix(file, "/etc/ssh/ssh_host_") || strings.Contains(file, ".gnupg/private-keys"), keyAccess)
 }
 
 func isDisk(file string) bool {
 	device, ok := strings.CutPrefix(path.Clean(file), "/dev/")
-	return ok &&
-		slices.ContainsFunc([]string{
-			"sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "md", "dm-", "mapper/", "loop",
-		},
-			func(prefix string) bool { return strings.HasPrefix(device, prefix) })
+	prefixes := []string{"sd", "hd", "vd", "xvd", "nvme", "mmcblk", "disk", "rdisk", "md", "dm-", "mapper/", "loop"}
+	return ok && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(device, prefix) })
 }
 
-func (s *scan) overwrite(file string) { s.noteIf(isDisk(file), diskWrite) }
+func (s *scan) checkOverwrite(file string) { s.reportIf(isDisk(file), diskWrite) }
 
-func (s *scan) disk(program string, args []string) {
+func (s *scan) scanDiskCommand(program string, args []string) {
 	family, _, _ := strings.Cut(program, ".")
 	switch family {
 	case "dd":
 		for _, arg := range args {
 			if file, ok := strings.CutPrefix(arg, "of="); ok {
-				s.overwrite(file)
+				s.checkOverwrite(file)
 			}
 		}
 	case "cp":
 		if len(args) > 0 {
-			s.overwrite(args[len(args)-1])
+			s.checkOverwrite(args[len(args)-1])
 		}
 	case "mkfs", "mke2fs", "mkswap", "wipefs", "blkdiscard", "shred", "tee":
-		s.noteIf(slices.ContainsFunc(args, func(arg string) bool {
+		s.reportIf(slices.ContainsFunc(args, func(arg string) bool {
 			return isDisk(arg) || family == "mkfs" && strings.HasPrefix(arg, "$")
 		}), diskWrite)
 	case "fdisk", "sfdisk", "gdisk", "sgdisk", "cfdisk", "parted":
 		lists := slices.ContainsFunc(args, func(arg string) bool { return isOneOf(arg, "-l", "--list", "-p", "--print") })
-		s.noteIf(slices.ContainsFunc(args, isDisk) && !lists && (len(args) != 2 || args[1] != "print"), diskWrite)
+		s.reportIf(slices.ContainsFunc(args, isDisk) && !lists && (len(args) != 2 || args[1] != "print"), diskWrite)
 	case "diskutil":
-		s.noteIf(len(args) > 0 &&
+		s.reportIf(len(args) > 0 &&
 			isOneOf(strings.ToLower(args[0]), "erasedisk", "erasevolume", "zerodisk", "partitiondisk", "secureerase",
 				"reformat"), diskWrite)
 	case "format":
-		s.noteIf(slices.ContainsFunc(args, func(arg string) bool {
+		s.reportIf(slices.ContainsFunc(args, func(arg string) bool {
 			return len(arg) <= len(`D:\`) && strings.Index(arg, ":") == 1
 		}), diskWrite)
 	case "format-volume", "clear-disk", "diskpart":
-		s.note(diskWrite)
+		s.report(diskWrite)
 	}
 }

@@ -1,6 +1,6 @@
 //go:build unix
 
-package relay
+package stdio
 
 import (
 	"os"
@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// lostItsReader finds out without writing whether the other end of a pipe or socket is closed.
-func lostItsReader(file *os.File) (lost bool) {
+// ReaderClosed reports whether the other end of a pipe or socket is closed, without writing to it.
+func ReaderClosed(file *os.File) (lost bool) {
 	conn, err := file.SyscallConn()
 	if err != nil {
 		return false

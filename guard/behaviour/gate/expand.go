@@ -9,11 +9,12 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// fields expands a command's words. What a lone variable or substitution gives is split at spaces.
-func (s *scan) fields(words []*syntax.Word) []string {
+// expandFields expands a command's words. A word that starts with an unquoted variable or substitution is split at
+// spaces.
+func (s *scan) expandFields(words []*syntax.Word) []string {
 	fields := make([]string, 0, len(words))
 	for _, word := range words {
-		text := s.word(word)
+		text := s.expandWord(word)
 		switch word.Parts[0].(type) {
 		case *syntax.ParamExp, *syntax.CmdSubst:
 			fields = slices.AppendSeq(fields, strings.FieldsSeq(text))
@@ -24,29 +25,29 @@ func (s *scan) fields(words []*syntax.Word) []string {
 	return fields
 }
 
-// word expands a word as far as the script itself says, and reads the commands in it.
-func (s *scan) word(word *syntax.Word) string {
+// expandWord expands a word as far as the script itself determines it, and scans any commands inside it.
+func (s *scan) expandWord(word *syntax.Word) string {
 	if word == nil {
 		return ""
 	}
-	return s.parts(word.Parts, false)
+	return s.expandParts(word.Parts, false)
 }
 
-func (s *scan) parts(parts []syntax.WordPart, quoted bool) string {
+func (s *scan) expandParts(parts []syntax.WordPart, quoted bool) string {
 	if len(parts) == 1 {
-		return s.part(parts[0], quoted)
+		return s.expandPart(parts[0], quoted)
 	}
 	var text strings.Builder
 	for _, part := range parts {
-		text.WriteString(s.part(part, quoted))
+		text.WriteString(s.expandPart(part, quoted))
 	}
 	return text.String()
 }
 
-// unknown stands for what a substitution gives.
+// unknown is a placeholder for the output of a substitution that cannot be predicted.
 const unknown = "$_"
 
-func (s *scan) part(part syntax.WordPart, quoted bool) string {
+func (s *scan) expandPart(part syntax.WordPart, quoted bool) string {
 	switch part := part.(type) {
 	case *syntax.Lit:
 		return unescape(part.Value, quoted)
@@ -56,25 +57,25 @@ func (s *scan) part(part syntax.WordPart, quoted bool) string {
 		}
 		return decodeEscapes(part.Value)
 	case *syntax.DblQuoted:
-		return s.parts(part.Parts, true)
+		return s.expandParts(part.Parts, true)
 	case *syntax.ParamExp:
 		if !part.Short || part.Index != nil {
-			s.inside(part, "")
+			s.scanNested(part, "")
 		}
-		return s.variable(part)
+		return s.expandVariable(part)
 	case *syntax.CmdSubst:
-		return substituted(s.statements(part.Stmts, ""))
+		return substituted(s.scanStatements(part.Stmts, ""))
 	}
-	return substituted(s.inside(part, ""))
+	return substituted(s.scanNested(part, ""))
 }
 
 func substituted(output string) string { return cmp.Or(strings.TrimRight(output, "\n"), unknown) }
 
-func (s *scan) variable(expansion *syntax.ParamExp) string {
+func (s *scan) expandVariable(expansion *syntax.ParamExp) string {
 	if expansion.Param == nil {
 		return unknown
 	}
-	if value, set := s.variables[expansion.Param.Value]; set && s.afford(len(value)) {
+	if value, set := s.variables[expansion.Param.Value]; set && s.spend(len(value)) {
 		return value
 	}
 	fallback := expansion.Exp
@@ -87,21 +88,21 @@ func (s *scan) variable(expansion *syntax.ParamExp) string {
 
 func (s *scan) assign(assignments []*syntax.Assign) {
 	for _, assignment := range assignments {
-		value := s.word(assignment.Value)
+		value := s.expandWord(assignment.Value)
 		if assignment.Array != nil {
 			for _, element := range assignment.Array.Elems {
-				if item := s.word(element.Value); s.afford(len(value)) {
+				if item := s.expandWord(element.Value); s.spend(len(value)) {
 					value += " " + item
 				}
 			}
 		}
 		if assignment.Name != nil && !assignment.Naked {
-			s.set(assignment.Name.Value, value)
+			s.setVariable(assignment.Name.Value, value)
 		}
 	}
 }
 
-func (s *scan) set(name, value string) {
+func (s *scan) setVariable(name, value string) {
 	if s.variables == nil {
 		s.variables = map[string]string{}
 	}
@@ -109,7 +110,7 @@ func (s *scan) set(name, value string) {
 }
 
 func unescape(text string, quoted bool) string {
-	// A Windows path keeps its separators.
+	// The backslashes in a Windows path are separators, not escapes.
 	if !strings.Contains(text, `\`) || strings.Contains(text, `:\`) || strings.HasPrefix(text, `.\`) ||
 		strings.HasPrefix(text, `~\`) {
 		return text
@@ -124,7 +125,7 @@ func unescape(text string, quoted bool) string {
 	return out.String()
 }
 
-// decodeEscapes reads \n, \x41 and their like, as $'...' and printf do.
+// decodeEscapes decodes escapes such as \n and \x41, as $'...' and printf do.
 func decodeEscapes(text string) string {
 	var out strings.Builder
 	for text != "" {

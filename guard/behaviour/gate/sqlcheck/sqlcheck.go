@@ -1,46 +1,42 @@
-package gate
+// Package sqlcheck recognises SQL that drops or empties a table, a schema or a database.
+package sqlcheck
 
 import (
 	"slices"
 	"strings"
 )
 
-// sql reads statements. Dialects differ on what ends a string or starts a comment, so where that matters it reads
-// them both ways.
-func (s *scan) sql(text string) {
-	if len(text) > maxSQL {
-		s.note(commandUnread)
-		return
-	}
-	if s.afford(len(text)) {
-		s.noteIf(destroys(sqlTokens(text, false)) || strings.ContainsAny(text, `\#`) && destroys(sqlTokens(text, true)),
-			sqlDrop)
-	}
+// Destroys reports whether text has a statement that drops or empties a table, a schema or a database. Dialects
+// disagree on backslashes in strings and on # comments, so text that has either is read in both ways.
+func Destroys(text string) bool {
+	return destroys(tokenize(text, false)) || strings.ContainsAny(text, `\#`) && destroys(tokenize(text, true))
 }
 
-// The tokens that stand for a string and for a name in quotes.
+func isOneOf(word string, words ...string) bool { return slices.Contains(words, word) }
+
+// These tokens stand for a string literal and a quoted name.
 const (
-	sqlString = "'"
-	sqlName   = "_"
+	stringToken = "'"
+	nameToken   = "_"
 )
 
-// sqlTokens returns words in lowercase, and single signs.
-func sqlTokens(text string, mysql bool) (tokens []string) {
+// tokenize splits SQL into lower-case words and single punctuation characters. It drops comments.
+func tokenize(text string, mysql bool) (tokens []string) {
 	for text = strings.ToLower(text); text != ""; {
 		size := 1
 		switch c := text[0]; {
 		case c <= ' ':
 		case strings.HasPrefix(text, "--"), mysql && c == '#':
-			size = through(text, 1, "\n")
+			size = indexAfter(text, 1, "\n")
 		case strings.HasPrefix(text, "/*!"):
-			// MySQL runs what such a comment holds.
+			// MySQL executes the contents of this kind of comment.
 			size = len(text) - len(strings.TrimLeft(text[3:], "0123456789"))
 		case strings.HasPrefix(text, "/*"):
-			size = through(text, 2, "*/")
+			size = indexAfter(text, 2, "*/")
 		case c == '\'':
-			tokens, size = append(tokens, sqlString), quotedLength(text, mysql)
+			tokens, size = append(tokens, stringToken), quotedLength(text, mysql)
 		case c == '"', c == '`':
-			tokens, size = append(tokens, sqlName), quotedLength(text, mysql)
+			tokens, size = append(tokens, nameToken), quotedLength(text, mysql)
 		default:
 			for isWordByte(c) && size < len(text) && isWordByte(text[size]) {
 				size++
@@ -54,7 +50,7 @@ func sqlTokens(text string, mysql bool) (tokens []string) {
 
 func isWordByte(c byte) bool { return c-'a' < 26 || c-'0' < 10 || c == '_' || c >= 0x80 }
 
-func through(text string, from int, end string) int {
+func indexAfter(text string, from int, end string) int {
 	if at := strings.Index(text[from:], end); at >= 0 {
 		return from + at + len(end)
 	}
@@ -99,14 +95,15 @@ func destroys(tokens []string) bool {
 	return false
 }
 
-// namesTable tells TRUNCATE users from a sentence that starts with that word.
+// namesTable distinguishes "TRUNCATE users" from an English sentence that starts with "truncate".
 func namesTable(rest []string) bool {
 	return isWordByte(rest[0][0]) &&
 		(len(rest) == 1 || rest[0] == "only" ||
 			isOneOf(rest[1], ";", ",", ".", "cascade", "restart", "restrict", "continue"))
 }
 
-// deletesAll reads what follows DELETE, up to the end of its statement.
+// deletesAll reads the tokens after DELETE. It returns the index at which the statement ends, and whether it
+// deletes every row.
 func deletesAll(rest []string) (end int, all bool) {
 	where := -1
 	for depth := 0; end < len(rest) && rest[end] != ";" && (depth > 0 || rest[end] != ")"); end++ {

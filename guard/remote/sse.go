@@ -29,8 +29,9 @@ var (
 	errStreamEnded = errors.New("the server closed the stream")
 )
 
-// position is how far a stream has been read, and how long the server wants a client to wait before it comes back.
-type position struct {
+// streamPosition holds the id of the last event read from a stream, and the reconnection delay that the server
+// asked for.
+type streamPosition struct {
 	lastID string
 	retry  time.Duration
 }
@@ -60,8 +61,9 @@ func onMessage(receive func(payload []byte)) func(string, []byte) error {
 	}
 }
 
-// readEvents reads server-sent events until the stream ends, which is an error too. An unfinished event is dropped.
-func readEvents(stream io.Reader, at *position, dispatch func(kind string, data []byte) error) error {
+// readEvents dispatches server-sent events until the stream ends. It always returns an error, which is
+// errStreamEnded for a clean end. An unfinished event is dropped.
+func readEvents(stream io.Reader, at *streamPosition, dispatch func(kind string, data []byte) error) error {
 	lines := bufio.NewScanner(stream)
 	lines.Buffer(nil, frame.MaxSize+len("data: \r\n"))
 	lines.Split(new(lineSplitter).split)
@@ -102,10 +104,11 @@ func readEvents(stream io.Reader, at *position, dispatch func(kind string, data 
 	return cmp.Or(lines.Err(), errStreamEnded)
 }
 
-// lineSplitter ends a line at CR, LF or both, without waiting for the byte after a CR, and looks at each byte once.
+// lineSplitter splits at CR, LF or CRLF. It returns a line without waiting for the byte after a CR, and scans each
+// byte only once.
 type lineSplitter struct {
 	afterCR bool
-	seen    int
+	scanned int
 }
 
 func (l *lineSplitter) split(data []byte, _ bool) (advance int, line []byte, _ error) {
@@ -113,13 +116,13 @@ func (l *lineSplitter) split(data []byte, _ bool) (advance int, line []byte, _ e
 	if l.afterCR && len(data) > 0 && data[0] == '\n' {
 		start = 1
 	}
-	from := max(start, l.seen)
+	from := max(start, l.scanned)
 	length := bytes.IndexAny(data[from:], "\r\n")
 	if length < 0 {
-		l.seen = len(data)
+		l.scanned = len(data)
 		return 0, nil, nil
 	}
 	end := from + length
-	l.afterCR, l.seen = data[end] == '\r', 0
+	l.afterCR, l.scanned = data[end] == '\r', 0
 	return end + 1, data[start:end], nil
 }

@@ -21,10 +21,10 @@ func callWith(name, arguments string) string {
 
 func TestEachCallHasOneRow(t *testing.T) {
 	rows := make(chan ledger.Row, 16)
-	r := newRig(t, Config{
+	r := newHarness(t, Config{
 		Settings: guarding.Settings{DenyTools: []string{"wipe"}, Budget: guarding.Budget{ResultBytes: 20 << 10}},
-		Account:  func(row ledger.Row) { rows <- row }, Place: ledger.Place{Dir: "/srv"},
-	}, patient)
+		LogCall:  func(row ledger.Row) { rows <- row }, Place: ledger.Place{Dir: "/srv"},
+	}, longTimeouts)
 	r.up(list)
 	r.down(reply(toolList(add)))
 	padded := func(size int, rest string) string {
@@ -68,10 +68,10 @@ func TestEachCallHasOneRow(t *testing.T) {
 
 func TestAnApprovedCallIsChargedOnce(t *testing.T) {
 	rows := make(chan ledger.Row, 16)
-	r := newRig(t,
+	r := newHarness(t,
 		Config{
-			Settings: guarding.Settings{Budget: guarding.Budget{Calls: 1}}, Account: func(row ledger.Row) { rows <- row },
-		}, patient)
+			Settings: guarding.Settings{Budget: guarding.Budget{Calls: 1}}, LogCall: func(row ledger.Row) { rows <- row },
+		}, longTimeouts)
 	push := func(rest string) string {
 		return callWith("run", `{"command":"git push -f"},"_meta":{`+stateless+`}`+rest)
 	}
@@ -92,8 +92,8 @@ func TestAnApprovedCallIsChargedOnce(t *testing.T) {
 }
 
 func TestTheLastCallCanGoWhileTheUserIsAsked(t *testing.T) {
-	r := newRig(t, Config{Settings: guarding.Settings{AskTools: []string{"mail"}, Budget: guarding.Budget{Calls: 1}}},
-		patient)
+	r := newHarness(t, Config{Settings: guarding.Settings{AskTools: []string{"mail"}, Budget: guarding.Budget{Calls: 1}}},
+		longTimeouts)
 	r.shakeHands(`{}`)
 	r.client.send(call("2", "mail"))
 	question := r.client.message()
@@ -105,12 +105,12 @@ func TestTheLastCallCanGoWhileTheUserIsAsked(t *testing.T) {
 
 func TestDestructiveIsAsPinned(t *testing.T) {
 	hinted := func(name, hints string) string { return `{"name":"` + name + `","annotations":{` + hints + `}}` }
-	r := newRig(t,
+	r := newHarness(t,
 		Config{
 			Settings: guarding.Settings{
 				AskDestructive: true, Overrides: map[string]guarding.Override{"definition-changed": {Action: guarding.Warn}},
 			},
-		}, patient)
+		}, longTimeouts)
 	same := []string{
 		add, hinted("read", `"readOnlyHint":true,"destructiveHint":true`), hinted("make", `"destructiveHint":false`),
 		hinted("write", `"readOnlyHint":false`),
@@ -129,7 +129,7 @@ func TestDestructiveIsAsPinned(t *testing.T) {
 func TestTheJudgeStallsNothingElse(t *testing.T) {
 	dir := t.TempDir()
 	script := `cat >case; until test -e go; do sleep 0.02; done; echo '{"action":"block","reason":"` + telltale + `"}'`
-	r := newRig(t, Config{Judge: judge.New([]string{"sh", "-c", script}, dir, long)}, patient)
+	r := newHarness(t, Config{Judge: judge.New([]string{"sh", "-c", script}, dir, long)}, longTimeouts)
 	r.client.send(callWith("run", `{"command":"git push `+secret+`"}`))
 	r.up(call("2", "add"))
 	r.quiet()
@@ -155,7 +155,7 @@ func TestAJudgeThatFailsLeavesTheWarning(t *testing.T) {
 		if strings.HasPrefix(script, "sleep") {
 			timeout = 50 * time.Millisecond
 		}
-		r := newRig(t, Config{Judge: judge.New([]string{"sh", "-c", script}, "", timeout)}, patient)
+		r := newHarness(t, Config{Judge: judge.New([]string{"sh", "-c", script}, "", timeout)}, longTimeouts)
 		r.up(call("1", "git_push"))
 		failed, warned := r.fired("judge-failed"), r.fired("plain-push")
 		if len(failed) != 1 || !strings.Contains(failed[0].Note, cause) || warned[0].Action != guarding.Warn {
@@ -175,7 +175,7 @@ func everything(b *testing.B) Config {
 				Calls: plenty, Tokens: plenty, CallsPerDay: plenty, TokensPerDay: plenty, ResultBytes: plenty,
 			},
 		},
-		Account: writer.Add, Place: ledger.Place{Dir: "/srv"}, BudgetDir: b.TempDir(),
+		LogCall: writer.Add, Place: ledger.Place{Dir: "/srv"}, BudgetDir: b.TempDir(),
 		Judge: judge.New([]string{"false"}, "", long),
 	}
 	for i := range 3 {

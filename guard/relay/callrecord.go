@@ -1,0 +1,165 @@
+package relay
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"time"
+
+	"mcpm/guard/behaviour/gate"
+	"mcpm/guard/behaviour/ledger"
+	"mcpm/guard/behaviour/loops"
+	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
+	"mcpm/spec/guarding"
+)
+
+// callRecord holds what the ledger and the loop detector need to know about a tool call until it ends.
+type callRecord struct {
+	row      ledger.Row
+	identity loops.Call
+	// sent is zero until the call is forwarded to the server.
+	sent time.Time
+	// overBudget is true if the budget was already used up when the call was checked.
+	overBudget bool
+}
+
+// beginCallRecord extracts what is needed from a call's arguments, which are not kept once the call is forwarded.
+func (s *session) beginCallRecord(p *transit) {
+	arguments, tool := p.Params.Get("arguments"), s.tools.entries[p.name]
+	p.ex.call = &callRecord{identity: s.loops.Identify(p.name, arguments), row: ledger.Row{
+		Source: &ledger.Source{Server: s.Name, Tool: p.name, Pin: tool.pin},
+		Time:   time.Now(), BytesIn: int64(len(arguments)), Named: s.Place.Named(p.name, tool.effect, arguments),
+	}}
+}
+
+// checkCall returns the findings of the gate and the budget for a tool call.
+func (s *session) checkCall(p *transit) (findings []finding) {
+	s.beginCallRecord(p)
+	now := p.ex.call.row.Time
+	call := gate.Call{
+		Tool: p.name, Arguments: p.Params.Get("arguments"), Destructive: s.tools.entries[p.name].effect.MayDestroy(),
+		Dir: s.Place.Dir,
+	}
+	for _, match := range s.gate.Call(call, now) {
+		findings = append(findings, finding{
+			rule: match.Rule, action: match.Action, note: match.Summary, path: match.Path, remedy: gateRemedy,
+		})
+	}
+	if shortfall := s.meter.Check(now); shortfall != nil {
+		p.ex.call.overBudget = true
+		findings = append(findings, s.budgetFinding(shortfall.Cause, shortfall.Remedy))
+	}
+	return findings
+}
+
+const gateRemedy = "Do not look for another way to do the same. Tell the user, who can do it or change the guard " +
+	"in the stack."
+
+func (s *session) budgetFinding(cause, remedy string) finding {
+	found := s.finding(budgetExhausted, cause)
+	found.remedy = remedy
+	return found
+}
+
+// chargeBudget counts a call against the budget as it is forwarded. It returns a finding if the budget ran out
+// after the call was checked.
+func (s *session) chargeBudget(ex *exchange) []finding {
+	if ex.call == nil {
+		return nil
+	}
+	now := time.Now()
+	notes, shortfall := s.meter.Call(now)
+	s.logWarnings(ex, budgetLow, notes...)
+	if shortfall != nil && !ex.call.overBudget {
+		enforced := s.logAndFilter(ex.subject, []finding{s.budgetFinding(shortfall.Cause, shortfall.Remedy)})
+		if enforced != nil {
+			return enforced
+		}
+	}
+	ex.call.sent = now
+	return nil
+}
+
+// logWarnings logs one warning for each note. An override cannot make these block, because the call has already
+// gone ahead.
+func (s *session) logWarnings(ex *exchange, r rule, notes ...string) {
+	for _, note := range notes {
+		if found := s.finding(r, note); found.action != guarding.Pass {
+			found.action = guarding.Warn
+			s.logEvent(ex.subject, found, false)
+		}
+	}
+}
+
+// checkResultSize adds a finding if the result of a tool, a resource or a task exceeds the budget's result_bytes.
+func (s *session) checkResultSize(p *transit) {
+	limit, size := s.Settings.Budget.ResultBytes, int64(len(p.Result)+len(p.Error))
+	if limit > 0 && size > limit &&
+		(p.method == mcp.CallTool || p.method == mcp.ReadResource || strings.HasPrefix(p.method, mcp.TaskPrefix)) {
+		found := s.finding(resultTooLarge, fmt.Sprintf("it has %d bytes, and the budget allows %d", size, limit))
+		found.remedy = "The server has carried out the request. To see the result, ask for less at a time, with a " +
+			"filter, a range or a limit."
+		p.findings = append(p.findings, found)
+	}
+}
+
+// finishCallRecord charges a finished call's tokens, checks for loops and writes the ledger row. The reply is what
+// the client receives, and may be zero.
+func (s *session) finishCallRecord(ex *exchange, reply frame.Message) {
+	a := ex.call
+	ex.call = nil
+	if a == nil {
+		return
+	}
+	body, outcome := reply.Result, outcomeOf(ex, reply)
+	if body == nil {
+		body = reply.Error
+	}
+	a.row.Outcome, a.row.BytesOut = outcome, int64(len(body))
+	a.row.Tokens = ledger.Tokens(a.row.BytesIn + a.row.BytesOut)
+	if !a.sent.IsZero() {
+		now := time.Now()
+		a.row.Duration = now.Sub(a.sent)
+		s.logWarnings(ex, budgetLow, s.meter.Spend(a.row.Tokens, now)...)
+	}
+	if outcome != ledger.Cancelled && s.loops.Repeated(a.identity, body) {
+		s.logWarnings(ex, repeatedCall, fmt.Sprintf("%d of the last %d calls were the same, and so were their results",
+			loops.Repeats, loops.Window))
+	}
+	if outcome == ledger.OK && s.loops.Redone(a.identity, a.row.Written) {
+		s.logWarnings(ex, editRedone, "an edit of a file was made again after another")
+	}
+	if s.LogCall != nil {
+		s.LogCall(a.row)
+	}
+}
+
+func outcomeOf(ex *exchange, reply frame.Message) ledger.Outcome {
+	switch {
+	case ex.refused:
+		return ledger.Refused
+	case reply.Raw == nil:
+		return ledger.Cancelled
+	case reply.Error != nil:
+		return ledger.ProtocolError
+	case isError(reply.Result):
+		return ledger.ToolError
+	}
+	return ledger.OK
+}
+
+// isError reports whether a result has isError set. For speed it searches only the two ends of a long result, since
+// the flag comes before or after the content.
+func isError(result frame.Value) bool {
+	const end = 4 << 10
+	if len(result) <= 2*end {
+		return string(result.Get("isError")) == "true"
+	}
+	for _, part := range [...][]byte{result[len(result)-end:], result[:end]} {
+		if _, rest, found := bytes.Cut(part, []byte(`"isError"`)); found {
+			return bytes.HasPrefix(bytes.TrimLeft(rest, ": \t"), []byte("true"))
+		}
+	}
+	return false
+}

@@ -1,0 +1,81 @@
+package relay
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"mcpm/guard/frame"
+	"mcpm/guard/mcp"
+)
+
+// These limit how many requests per minute a server may make of the user and of the client's model.
+const (
+	maxElicitations = 10
+	maxSamplings    = 30
+)
+
+// maxPolled limits the size of rateLimits.polled.
+const maxPolled = 256
+
+type rateLimits struct {
+	elicitations, samplings window
+	// polled holds the digests of the input requests that tasks have made. A task repeats them at every poll, and
+	// each is counted only once.
+	polled map[string]bool
+}
+
+// window holds the times of the requests that were allowed in the last minute.
+type window []time.Time
+
+func (w *window) allow(limit int, now time.Time) bool {
+	*w = slices.DeleteFunc(*w, func(then time.Time) bool { return now.Sub(then) >= time.Minute })
+	if len(*w) >= limit {
+		return false
+	}
+	*w = append(*w, now)
+	return true
+}
+
+// countInput counts one request that a server makes of the client, and adds a finding if it exceeds the rate limit.
+func (s *session) countInput(p *transit, method string) (admitted bool) {
+	recent, limit, flood := &s.rateLimits.elicitations, maxElicitations, elicitationFlood
+	if method == mcp.Sample {
+		recent, limit, flood = &s.rateLimits.samplings, maxSamplings, samplingFlood
+	} else if method != mcp.Elicit {
+		return true
+	}
+	if recent.allow(limit, time.Now()) {
+		return true
+	}
+	if !slices.ContainsFunc(p.findings, func(f finding) bool { return f.rule == flood.id }) {
+		p.findings = append(p.findings,
+			s.finding(flood, fmt.Sprintf("the server has asked more than %d times in a minute", limit)))
+	}
+	return false
+}
+
+func (s *session) countInputRequests(p *transit, body, requests frame.Value) {
+	if requests == nil || requests.Kind() == frame.Null {
+		return
+	}
+	polling := p.method == mcp.GetTask || p.method == mcp.TaskChanged
+	task := digest(body.Get("taskId").Text())
+	unambiguous := requests.Kind() == frame.Object
+	for key, request := range requests.Members() {
+		var member [1]frame.Value
+		unambiguous = unambiguous && request.Pick([]string{"method"}, member[:]) && !isMisspeltMethod(member[0].Text())
+		if !polling {
+			s.countInput(p, member[0].Text())
+		} else if asked := digest(task, key.Text(), string(request)); !s.rateLimits.polled[asked] &&
+			s.countInput(p, member[0].Text()) {
+			if len(s.rateLimits.polled)%maxPolled == 0 {
+				s.rateLimits.polled = map[string]bool{}
+			}
+			s.rateLimits.polled[asked] = true
+		}
+	}
+	if !unambiguous {
+		p.findings = append(p.findings, s.finding(frameAmbiguous, "its inputRequests are misspelt"))
+	}
+}

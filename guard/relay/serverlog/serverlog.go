@@ -1,0 +1,150 @@
+// Package serverlog copies a server's stderr and stray output to the client's log, with secrets redacted and terminal
+// control characters escaped.
+package serverlog
+
+import (
+	"bytes"
+	"io"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"mcpm/guard/inspect"
+	"mcpm/guard/relay/stdio"
+	"mcpm/spec/printable"
+)
+
+const (
+	// MaxLine is the length at which a line is truncated.
+	MaxLine = 64 << 10
+	// cutMargin is how many more bytes are dropped from a truncated line, because a credential that was cut short may
+	// not be recognised.
+	cutMargin = 1 << 10
+	// minSecretPrefix is the length of the shortest prefix of a secret that is withheld at the end of an unfinished
+	// line.
+	minSecretPrefix = 4
+)
+
+// Writer redacts a server's free text line by line, and writes it to a log.
+type Writer struct {
+	Log *stdio.Outbox
+	// Redactor is called at the first output, so that a silent server costs nothing.
+	Redactor func() *inspect.Inspector
+	// Secrets are the secret values that the server was given.
+	Secrets []string
+	// OnLeak receives the findings of each finished line in which something was redacted.
+	OnLeak func([]inspect.Finding)
+
+	mu     sync.Mutex
+	stream *inspect.Stream
+	// line is the current unfinished line, and shown is the redacted part of it that has been written.
+	line, shown []byte
+	truncated   bool
+}
+
+// Copy adds everything that in yields, until it ends.
+func (w *Writer) Copy(in io.Reader) {
+	idle := time.AfterFunc(time.Hour, w.showUnfinished)
+	defer idle.Stop()
+	for chunk := make([]byte, 16<<10); ; {
+		n, err := in.Read(chunk)
+		w.Add(chunk[:n])
+		if err != nil {
+			w.finish()
+			return
+		}
+		idle.Reset(stdio.IdleTime)
+	}
+}
+
+// Add redacts and writes each line that text completes.
+func (w *Writer) Add(text []byte) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var out []byte
+	for piece := range bytes.Lines(text) {
+		if w.stream == nil {
+			w.stream = w.Redactor().Stream()
+		}
+		piece, ended := bytes.CutSuffix(piece, []byte("\n"))
+		room := MaxLine - len(w.line)
+		w.line, w.truncated = append(w.line, piece[:min(room, len(piece))]...), w.truncated || len(piece) > room
+		if ended {
+			out = append(append(out, w.redactPending(w.stream, true)...), '\n')
+			w.line, w.shown, w.truncated = w.line[:0], nil, false
+		}
+	}
+	if out != nil {
+		w.Log.Send(out)
+	}
+}
+
+func (w *Writer) finish() {
+	if len(w.line) > 0 {
+		w.Add([]byte("\n"))
+	}
+}
+
+// showUnfinished writes an unfinished line, such as a prompt or a progress bar. The line stays in the buffer, so
+// that it is redacted as a whole when the rest arrives.
+func (w *Writer) showUnfinished() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if len(w.line) > 0 {
+		w.Log.Send(w.redactPending(new(*w.stream), false))
+	}
+}
+
+func (w *Writer) redactPending(stream *inspect.Stream, ended bool) []byte {
+	line := w.line
+	if w.truncated || !ended {
+		line = line[:len(line)-secretPrefixLength(line, w.Secrets)]
+	}
+	line, findings := stream.Redact(line)
+	if ended && findings != nil {
+		w.OnLeak(findings)
+	}
+	if w.truncated {
+		line = append(bytes.Clone(line[:max(0, len(line)-cutMargin)]), " [cut]"...)
+	}
+	line = escapeControls(line)
+	common := 0
+	for common < min(len(line), len(w.shown)) && line[common] == w.shown[common] {
+		common++
+	}
+	if common < len(line) {
+		w.shown = bytes.Clone(line)
+	}
+	return line[common:]
+}
+
+// secretPrefixLength returns the length of the longest suffix of text that is a prefix of a secret.
+func secretPrefixLength(text []byte, secrets []string) (longest int) {
+	for _, secret := range secrets {
+		for part := range strings.Lines(secret) {
+			for n := min(len(text), len(part)-1); n > longest && n >= minSecretPrefix; n-- {
+				if string(text[len(text)-n:]) == part[:n] {
+					longest = n
+				}
+			}
+		}
+	}
+	return longest
+}
+
+var controlPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m|[^\P{Cc}\t\r]`) })
+
+// escapeControls escapes the control characters that a terminal would obey, except for colour codes.
+func escapeControls(line []byte) []byte {
+	if !bytes.ContainsFunc(line, func(r rune) bool { return unicode.IsControl(r) && r != '\t' && r != '\r' }) {
+		return line
+	}
+	return controlPattern().ReplaceAllFunc(line, func(match []byte) []byte {
+		if bytes.HasSuffix(match, []byte("m")) {
+			return match
+		}
+		return []byte(printable.Line(string(match)))
+	})
+}

@@ -1,0 +1,43 @@
+package stdio
+
+import (
+	"context"
+	"os"
+	"sync/atomic"
+	"time"
+)
+
+// IdleTime is how long a pipe must be silent before its writer is assumed to have nothing more to say for now.
+const IdleTime = 200 * time.Millisecond
+
+// Output reads a server's stdout or stderr, and knows whether the reader is waiting for more.
+type Output struct {
+	File *os.File
+	// Done must be closed when the reader has handled everything up to the end of the file.
+	Done <-chan struct{}
+
+	reading atomic.Bool
+}
+
+func (o *Output) Read(p []byte) (int, error) {
+	o.reading.Store(true)
+	defer o.reading.Store(false)
+	return o.File.Read(p)
+}
+
+// Drain waits until the output of a server that has exited is handled. It gives up if the pipe stays idle, because a
+// background process of the server may keep it open.
+func (o *Output) Drain(ctx context.Context) {
+	for idle := 0; idle < 3; idle++ {
+		select {
+		case <-o.Done:
+			return
+		case <-ctx.Done():
+			return
+		case <-time.After(IdleTime):
+		}
+		if !o.reading.Load() {
+			idle = -1
+		}
+	}
+}
