@@ -5,29 +5,29 @@ import (
 	"time"
 )
 
-// favouring returns a view of p in which a release from before the cut-off is
-// preferred to any other, and a tag that is on a fresh release steps back to an
-// old one. It returns p itself if there is no cut-off, or nothing old to prefer.
-func (p *packument) favouring(before time.Time) *packument {
+// preferOlderThan returns a view of p that prefers releases published before the cut-off. A tag that points at a
+// newer release is moved back to an older release. The method returns p itself if there is no cut-off or no release
+// is old enough.
+func (p *packument) preferOlderThan(before time.Time) *packument {
 	if before.IsZero() {
 		return p
 	}
-	view := &packument{Versions: p.Versions, Times: p.Times, fresh: map[string]bool{}}
+	view := &packument{Versions: p.Versions, Times: p.Times, tooNew: map[string]bool{}}
 	for version := range p.Versions {
 		if released := p.released(version); released.IsZero() || !released.Before(before) {
-			view.fresh[version] = true
+			view.tooNew[version] = true
 		}
 	}
-	if len(view.fresh) == len(p.Versions) {
+	if len(view.tooNew) == len(p.Versions) {
 		return p
 	}
-	// The view has no tags yet, so that "latest" does not draw the others to itself.
+	// The view gets its tags last, because pick would otherwise prefer the version tagged "latest".
 	tags := maps.Clone(p.Tags)
 	for tag, version := range tags {
-		if !view.fresh[version] {
+		if !view.tooNew[version] {
 			continue
 		}
-		if earlier, ok := view.pick("<=" + version); ok && !view.fresh[earlier] {
+		if earlier, ok := view.pick("<=" + version); ok && !view.tooNew[earlier] {
 			tags[tag] = earlier
 		}
 	}

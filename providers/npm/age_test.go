@@ -29,17 +29,17 @@ func TestPickFavoursOldReleases(t *testing.T) {
 		"": "1.0.0", "*": "1.0.0", "^1.1": "1.1.0", "^1.2": "1.4.0", "1.3.0": "1.3.0", "next": "2.0.0-rc.1",
 		"first": "0.1.0", "^3": "3.0.0",
 	} {
-		if got, _ := p.favouring(cutOff).pick(wanted); got != version {
+		if got, _ := p.preferOlderThan(cutOff).pick(wanted); got != version {
 			t.Errorf("%q: got %s, want %s", wanted, got, version)
 		}
 	}
-	if got, _ := p.favouring(cutOff.AddDate(-1, 0, 0)).pick("^1"); got != "1.3.0" {
+	if got, _ := p.preferOlderThan(cutOff.AddDate(-1, 0, 0)).pick("^1"); got != "1.3.0" {
 		t.Errorf("with nothing old: got %s, want the latest", got)
 	}
 }
 
 func TestBeforeCoversTheWholeTree(t *testing.T) {
-	withEachNPM(t, func(w *world) {
+	withEachNPM(t, func(w *fixture) {
 		const fields = `"bin":"index.js","optionalDependencies":{"optional":"^1.1"},` +
 			`"dependencies":{"aged":"^1","any":"*","deprecated":"^1","needed":"^1.1","tagged":"latest","undated":"^1"}`
 		publishAt := func(id, fields string, released time.Time) {

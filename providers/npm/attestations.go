@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mcpm/providers/fetch"
+	"mcpm/providers/npm/pkgspec"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
@@ -22,22 +23,22 @@ const (
 	provenancePrefix    = "https://slsa.dev/provenance/"
 )
 
-// Subjects returns the top package's tarball, under its package URL.
+// Subjects returns the tarball of the server's own package, named by its package URL.
 func (s *Source) Subjects(pin lock.Pin, _ lock.Files) ([]source.Subject, error) {
 	name, err := pinnedName(pin)
 	if err != nil {
 		return nil, err
 	}
-	digest, ok := parseSHA512(pin.Digest)
+	digest, ok := pkgspec.ParseSHA512(pin.Digest)
 	if !ok {
-		return nil, badLock(lock.FileName, fmt.Errorf("%s has no sha512 digest", name))
+		return nil, invalidLockError(lock.FileName, fmt.Errorf("%s has no sha512 digest", name))
 	}
 	packageURL := "pkg:npm/" + strings.Replace(name, "@", "%40", 1) + "@" + pin.Version
 	return []source.Subject{{Names: []string{packageURL}, Algorithm: "sha512", Digest: digest}}, nil
 }
 
-// Bundles fetches the top package's provenance. It leaves out the registry's
-// own attestation, which says only that the release was published.
+// Bundles fetches the provenance of the server's own package. It omits the registry's publish attestation, which
+// says nothing about who built the release.
 func (s *Source) Bundles(ctx context.Context, pin lock.Pin, _ lock.Files) ([][]byte, error) {
 	name, err := pinnedName(pin)
 	if err != nil {
@@ -59,7 +60,7 @@ func (s *Source) bundles(ctx context.Context, name, version string) ([][]byte, e
 	if m.Dist.Attestations.URL != "" {
 		return r.provenance(ctx, name, m.Dist.Attestations.URL)
 	}
-	signs, err := r.signing.Get(r.base(name), func() (bool, error) { return r.hasKeys(ctx, name) })
+	signs, err := r.hasSigningKeys.Get(r.base(name), func() (bool, error) { return r.hasKeys(ctx, name) })
 	if err == nil && !signs {
 		err = remedy.With(fmt.Errorf("the registry of %s serves no provenance for any package", name),
 			"To learn who built it, lock through a registry that does")
@@ -67,25 +68,26 @@ func (s *Source) bundles(ctx context.Context, name, version string) ([][]byte, e
 	return nil, err
 }
 
-// hasKeys tells a registry that would announce provenance from a mirror that drops it.
+// hasKeys reports whether the registry serves signing keys. A registry without them is a mirror that drops
+// provenance.
 func (r *registry) hasKeys(ctx context.Context, name string) (bool, error) {
 	data, err := r.document(ctx, r.base(name)+keysPath, maxKeysSize)
 	if err != nil && fetch.Status(err) != http.StatusNotFound {
 		return false, r.explain(name, err)
 	}
-	return len(as[struct {
+	return len(decodeOrZero[struct {
 		Keys []json.RawMessage `json:"keys"`
 	}](data).Keys) > 0, nil
 }
 
 func (r *registry) provenance(ctx context.Context, name, announced string) ([][]byte, error) {
 	const advice = "Try again, or lock through a registry that serves provenance"
-	data, err := r.document(ctx, onRegistry(r.base(name), announced), maxAttestationsSize)
+	data, err := r.document(ctx, rebaseOnRegistry(r.base(name), announced), maxAttestationsSize)
 	if err != nil {
 		return nil, remedy.With(fmt.Errorf("the provenance announced for %s cannot be had: %w", name, err), "%s", advice)
 	}
 	var bundles [][]byte
-	for _, attestation := range as[attestations](data).List {
+	for _, attestation := range decodeOrZero[attestations](data).List {
 		if strings.HasPrefix(attestation.PredicateType, provenancePrefix) {
 			bundles = append(bundles, attestation.Bundle)
 		}
@@ -105,10 +107,9 @@ type attestations struct {
 	} `json:"attestations"`
 }
 
-// onRegistry moves an announced address below base, so that a packument leads
-// to no other host. A mirror may announce its own address or its upstream's.
-// It returns "" if either address is malformed.
-func onRegistry(base, announced string) string {
+// rebaseOnRegistry moves an announced URL under base, so that a packument cannot send mcpm to another host. A
+// mirror may announce its own URL or its upstream's. The result is "" if either URL is malformed.
+func rebaseOnRegistry(base, announced string) string {
 	from, fromErr := url.Parse(announced)
 	to, toErr := url.Parse(base)
 	if fromErr != nil || toErr != nil {

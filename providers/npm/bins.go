@@ -6,31 +6,33 @@ import (
 	"path"
 	"runtime"
 	"slices"
+
+	"mcpm/providers/npm/pkglock"
 )
 
-// installBins makes the programs of the packages in keys executable, and links
-// them into the .bin folder beside each package. It comes last, so that no link
-// exists while tarballs are unpacked. Of two programs with one name, the
-// server's own wins, and else the first.
+// installBins makes the programs of the packages in keys executable, and symlinks them into the .bin folder beside
+// each package. It must run last, so that no symlink exists while tarballs are unpacked. If two programs share a
+// name, the server's own program wins, and otherwise the first does.
 func (in *installation) installBins(keys []string) error {
-	top := childKey(rootKey, in.tree[rootKey].edges()[0].name)
+	top := pkglock.ChildKey(pkglock.RootKey, in.tree[pkglock.RootKey].Edges()[0].Name)
 	linked := map[string]bool{}
 	for _, key := range slices.Concat([]string{top}, keys) {
-		parent, folder := splitKey(key)
+		parent, folder := pkglock.SplitKey(key)
 		bins := in.tree[key].Bin
 		for _, name := range slices.Sorted(maps.Keys(bins)) {
 			file := path.Join(key, bins[name])
 			if info, err := in.root.Lstat(file); err != nil || !info.Mode().IsRegular() {
 				if key == top {
-					return fmt.Errorf("%s lacks %q, the file of its program %s; choose another version", label(in.tree.pkg(key)),
+					return fmt.Errorf("%s lacks %q, the file of its program %s; choose another version",
+						pkglock.Label(in.tree.PackageAt(key)),
 						bins[name], name)
 				}
-				continue // Some are made by an install script, which has not run.
+				continue // An install script, which has not run yet, may create the file.
 			}
 			if err := in.root.Chmod(file, 0o755); err != nil {
 				return err
 			}
-			link := path.Join(binDir(parent), name)
+			link := path.Join(pkglock.BinDir(parent), name)
 			if linked[link] {
 				continue
 			}
@@ -43,7 +45,7 @@ func (in *installation) installBins(keys []string) error {
 	return nil
 }
 
-// link does nothing on Windows, where making one takes a privilege.
+// link creates a symlink. It does nothing on Windows, where that requires a privilege.
 func (in *installation) link(name, target string) error {
 	if runtime.GOOS == "windows" {
 		return nil

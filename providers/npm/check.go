@@ -1,24 +1,26 @@
 package npm
 
 import (
-	"fmt"
-
+	"mcpm/providers/npm/pkgspec"
+	"mcpm/providers/source"
 	"mcpm/spec/stack"
 )
 
-// CheckPackage reports the first thing in want that is not a plain request to
-// a registry. Its errors are whole sentences, made for diagnostics. It is pure.
+// CheckPackage returns an error unless want is a valid request to an npm registry. The error is written in whole
+// sentences, for use in a diagnostic. CheckPackage does no I/O.
 func CheckPackage(want stack.Package) error {
-	if !isTopName(want.Source.Name) {
-		if name, version, found := cutSpec(want.Source.Name); found && isTopName(name) && isWantedVersion(version) {
-			return sentencef("The source holds a version. Write source = %q and version = %q.", sourcePrefix+name, version)
+	if !pkgspec.IsTopName(want.Source.Name) {
+		name, version, found := pkgspec.CutSpec(want.Source.Name)
+		if found && pkgspec.IsTopName(name) && isWantedVersion(version) {
+			return source.Diagnosticf("The source holds a version. Write source = %q and version = %q.", sourcePrefix+name,
+				version)
 		}
-		return sentencef(
+		return source.Diagnosticf(
 			"The source does not name an npm package. Write %q or %q; git, URL and file sources cannot be pinned.",
 			"npm:name", "npm:@scope/name")
 	}
 	if !isWantedVersion(want.Version) {
-		return sentencef(
+		return source.Diagnosticf(
 			"The version is not one that a registry can answer. Write a version (%q), a range (%q) or a tag (%q).",
 			"1.2.3", "^1.2", "next")
 	}
@@ -27,14 +29,6 @@ func CheckPackage(want stack.Package) error {
 }
 
 func isWantedVersion(text string) bool {
-	_, isRange := parseRange(text)
-	return text == "" || isRange || isTag(text)
+	_, isRange := pkgspec.ParseRange(text)
+	return text == "" || isRange || pkgspec.IsTag(text)
 }
-
-// sentenceError is prose for a person. It quotes no rejected value, which
-// could be a URL with a password in it.
-type sentenceError string
-
-func (e sentenceError) Error() string { return string(e) }
-
-func sentencef(format string, args ...any) error { return sentenceError(fmt.Sprintf(format, args...)) }

@@ -16,47 +16,48 @@ import (
 	"time"
 
 	"mcpm/providers/fetch"
+	"mcpm/providers/npm/pkglock"
+	"mcpm/providers/npm/pkgspec"
+	"mcpm/providers/npm/tgz"
 )
 
-// gateway is the registry that npm resolves against, and also its proxy, so
-// that a request for any other address ends here.
+// gateway is a loopback server that acts as npm's registry and as its proxy, so npm can reach no other address.
 //
-// It shows npm only what the shape of a tree should depend on. Real engines,
-// platforms and shrinkwraps are left out because they make the result differ
-// between machines and npm versions, and git, URL and file dependencies so that
-// npm never goes after them.
+// It gives npm only the fields that should decide the shape of a tree. Engines, platforms and shrinkwraps are
+// omitted because they make the result differ between machines and npm versions. Git, URL and file dependencies are
+// omitted so that npm never fetches them.
 type gateway struct {
 	source    *Source
 	overrides overrides
-	// before is the cut-off for releases that are old enough, or zero.
+	// before is the time before which a release counts as old enough. Zero means that every release does.
 	before time.Time
 	server *http.Server
 	host   string
-	// token keeps this machine's other users from the private packages behind the gateway.
+	// token stops other users of this machine from reading private packages through the gateway.
 	token string
 
 	mu sync.Mutex
-	// failed is the first error other than a missing package. npm would pass
-	// over one that concerns an optional package, and lock less than the whole.
-	failed  error
-	missing map[string]error
+	// firstError is the first error other than a missing package. The gateway keeps it because npm ignores errors
+	// about optional packages, and would lock an incomplete tree.
+	firstError error
+	missing    map[string]error
 }
 
-// offer is a version as npm gets to see it.
-type offer struct {
+// offeredVersion is a version of a package as the gateway shows it to npm.
+type offeredVersion struct {
 	Name       string            `json:"name"`
 	Version    string            `json:"version"`
 	Deprecated string            `json:"deprecated,omitempty"`
 	Engines    map[string]string `json:"engines,omitempty"`
-	needs
+	pkglock.Requirements
 	Dist struct {
 		Tarball string `json:"tarball"`
 	} `json:"dist"`
 }
 
-// lastResort is an engine that no machine has. npm takes a version that needs it
-// only if no other fits, where its --before would fail the whole tree.
-var lastResort = map[string]string{"node": "<0.0.0"}
+// impossibleEngine is an engine requirement that no machine meets. npm picks a version that has it only if no other
+// version fits. npm's own --before option would fail the whole tree in that case.
+var impossibleEngine = map[string]string{"node": "<0.0.0"}
 
 func (s *Source) startGateway(ctx context.Context, rules overrides, before time.Time) (*gateway, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -70,7 +71,7 @@ func (s *Source) startGateway(ctx context.Context, rules overrides, before time.
 	g.server = &http.Server{
 		Handler: g, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx },
 	}
-	go func() { _ = g.server.Serve(listener) }() // If it stops early, npm fails.
+	go func() { _ = g.server.Serve(listener) }() // If the server stops early, npm reports the failure.
 	return g, nil
 }
 
@@ -85,7 +86,7 @@ func (g *gateway) tarballURL(name, version string) string {
 func (g *gateway) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	name, file, wantsTarball := strings.Cut(strings.TrimPrefix(request.URL.Path, "/"), "/-/")
 	authorized := subtle.ConstantTimeCompare([]byte(request.Header.Get("Authorization")), []byte("Bearer "+g.token)) == 1
-	if !authorized || request.Method != http.MethodGet || request.Host != g.host || !isName(name) {
+	if !authorized || request.Method != http.MethodGet || request.Host != g.host || !pkgspec.IsName(name) {
 		w.WriteHeader(http.StatusForbidden)
 		return
 	}
@@ -96,7 +97,7 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		err = g.servePackument(request.Context(), w, name)
 	}
 	if err != nil && request.Context().Err() == nil {
-		w.WriteHeader(g.record(name, err, wantsTarball))
+		w.WriteHeader(g.recordError(name, err, wantsTarball))
 	}
 }
 
@@ -105,38 +106,38 @@ func (g *gateway) servePackument(ctx context.Context, w http.ResponseWriter, nam
 	if err != nil {
 		return err
 	}
-	p = p.favouring(g.before)
-	offers := make(map[string]offer, len(p.Versions))
+	p = p.preferOlderThan(g.before)
+	offers := make(map[string]offeredVersion, len(p.Versions))
 	for version, m := range p.Versions {
-		offered := offer{Name: name, Version: version, needs: g.needs(m)}
+		offered := offeredVersion{Name: name, Version: version, Requirements: g.offeredRequirements(m)}
 		offered.Dist.Tarball = g.tarballURL(name, version)
 		if m.isDeprecated() {
 			offered.Deprecated = "deprecated"
 		}
-		if p.fresh[version] {
-			offered.Engines = lastResort
+		if p.tooNew[version] {
+			offered.Engines = impossibleEngine
 		}
 		offers[version] = offered
 	}
 	w.Header().Set("Content-Type", "application/json")
-	// A write fails only if npm has hung up, and so does not need the answer.
+	// A write fails only if npm has closed the connection and no longer needs the answer.
 	_ = json.NewEncoder(w).Encode(struct {
-		Name     string            `json:"name"`
-		Tags     map[string]string `json:"dist-tags,omitempty"`
-		Versions map[string]offer  `json:"versions"`
+		Name     string                    `json:"name"`
+		Tags     map[string]string         `json:"dist-tags,omitempty"`
+		Versions map[string]offeredVersion `json:"versions"`
 	}{name, p.Tags, offers})
 	return nil
 }
 
-func (g *gateway) needs(m *manifest) needs {
-	overridden, _ := g.overrides.apply(m.published())
-	return overridden.registryOnly()
+func (g *gateway) offeredRequirements(m *manifest) pkglock.Requirements {
+	overridden, _ := g.overrides.apply(m.publishedRequirements())
+	return overridden.RegistryOnly()
 }
 
-// serveTarball lets npm look at the packages that another one bundles. npm
-// unpacks the tarball to do so, so it must first pass the limits of an install.
+// serveTarball sends npm a tarball so that npm can list the packages bundled in it. npm unpacks the tarball, so the
+// gateway first checks it against the limits of an install.
 func (g *gateway) serveTarball(ctx context.Context, w io.Writer, name, version string) error {
-	p, err := g.source.hashed(ctx, name, version)
+	p, err := g.source.packageWithDigest(ctx, name, version)
 	if err != nil {
 		return err
 	}
@@ -145,35 +146,35 @@ func (g *gateway) serveTarball(ctx context.Context, w io.Writer, name, version s
 		return err
 	}
 	defer tarball.Close()
-	if err := readArchive(ctx, tarball, new(budget), func(archivedFile) error { return nil }); err != nil {
-		return fmt.Errorf("reading %s: %w", label(p), err)
+	if err := tgz.Walk(ctx, tarball, new(tgz.Budget), func(tgz.File) error { return nil }); err != nil {
+		return fmt.Errorf("reading %s: %w", pkglock.Label(p), err)
 	}
 	if _, err := tarball.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	_, _ = io.Copy(w, tarball) // npm refuses an archive that is cut short.
+	_, _ = io.Copy(w, tarball) // npm rejects a truncated archive.
 	return nil
 }
 
-// record keeps an error for [gateway.verdict], and returns the status for npm.
-func (g *gateway) record(name string, err error, aboutTarball bool) int {
+// recordError saves an error for [gateway.explainFailure], and returns the HTTP status to send to npm.
+func (g *gateway) recordError(name string, err error, aboutTarball bool) int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if !aboutTarball && fetch.Status(err) == http.StatusNotFound {
 		g.missing[name] = err
 		return http.StatusNotFound
 	}
-	g.failed = cmp.Or(g.failed, err)
+	g.firstError = cmp.Or(g.firstError, err)
 	return http.StatusBadGateway
 }
 
-// verdict returns the error of a run of npm, in terms of the real registry.
-func (g *gateway) verdict(runErr error) error {
+// explainFailure rewrites the error from a run of npm so that it refers to the real registry, not the gateway.
+func (g *gateway) explainFailure(runErr error) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	report, ok := errors.AsType[*npmError](runErr)
-	if g.failed != nil || !ok {
-		return cmp.Or(g.failed, runErr)
+	if g.firstError != nil || !ok {
+		return cmp.Or(g.firstError, runErr)
 	}
 	for name, err := range g.missing {
 		if report.Code == "E404" && strings.Contains(report.Summary+" ", g.url()+strings.Replace(name, "/", "%2f", 1)+" ") {

@@ -13,13 +13,15 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"mcpm/providers/npm/pkglock"
+	"mcpm/providers/npm/tgz"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/printable"
 )
 
-// Install unpacks the packages that belong on this machine into dir. Bytes
-// other than the locked ones are a [*source.DigestError], and are never unpacked.
+// Install unpacks the packages that apply to this machine into dir. A tarball that differs from the lock is never
+// unpacked, and causes a [*source.DigestError].
 func (s *Source) Install(
 	ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress source.Progress,
 ) error {
@@ -27,7 +29,7 @@ func (s *Source) Install(
 	if err != nil {
 		return err
 	}
-	keys, err := locked.installable(thisPlatform())
+	keys, err := locked.Installable(pkglock.ThisPlatform())
 	if err != nil {
 		return err
 	}
@@ -41,11 +43,11 @@ func (s *Source) Install(
 	levels := map[int][]string{}
 	for _, key := range keys {
 		if !locked[key].InBundle {
-			levels[depth(key)] = append(levels[depth(key)], key)
+			levels[pkglock.Depth(key)] = append(levels[pkglock.Depth(key)], key)
 			job.total++
 		}
 	}
-	job.advance(0)
+	job.reportProgress(0)
 	for _, level := range slices.Sorted(maps.Keys(levels)) {
 		if err := job.installLevel(ctx, levels[level]); err != nil {
 			return err
@@ -54,19 +56,20 @@ func (s *Source) Install(
 	return job.installBins(keys)
 }
 
-// installation is one run of [Source.Install].
+// installation is the state of one call to [Source.Install].
 type installation struct {
 	source *Source
-	tree   tree
+	tree   pkglock.Tree
 	root   *os.Root
-	spent  budget
+	budget tgz.Budget
 
 	mu          sync.Mutex
 	progress    source.Progress
 	done, total int
 }
 
-// installLevel unpacks packages that are nested equally deep, after those that hold them.
+// installLevel unpacks the packages at one depth of nesting. The packages that contain them must be unpacked
+// already.
 func (in *installation) installLevel(ctx context.Context, keys []string) error {
 	if err := in.makeFolders(keys); err != nil {
 		return err
@@ -79,8 +82,8 @@ func (in *installation) installLevel(ctx context.Context, keys []string) error {
 	return group.Wait()
 }
 
-// makeFolders first removes whatever an outer tarball put in each one's place.
-// Leaving the match to the file system covers every spelling that it equates.
+// makeFolders creates each package's folder, after removing anything that an outer tarball put at that path. The
+// file system does the matching, so names that differ only in case are covered where it ignores case.
 func (in *installation) makeFolders(keys []string) error {
 	for _, key := range keys {
 		if err := errors.Join(in.root.RemoveAll(key), in.root.MkdirAll(path.Dir(key), 0o755)); err != nil {
@@ -101,12 +104,12 @@ func (in *installation) makeFolders(keys []string) error {
 }
 
 func (in *installation) installPackage(ctx context.Context, key string) error {
-	if err := in.source.installing.Acquire(ctx, 1); err != nil {
+	if err := in.source.installSlots.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer in.source.installing.Release(1)
+	defer in.source.installSlots.Release(1)
 
-	p := in.tree.pkg(key)
+	p := in.tree.PackageAt(key)
 	tarball, err := in.source.openTarball(ctx, p)
 	if err != nil {
 		return err
@@ -117,27 +120,28 @@ func (in *installation) installPackage(ctx context.Context, key string) error {
 		return err
 	}
 	defer folder.Close()
-	err = unpack(ctx, tarball, folder, &in.spent)
+	err = tgz.Unpack(ctx, tarball, folder, &in.budget)
 	if err == nil {
 		err = checkIdentity(folder, p)
 	}
 	if err != nil {
 		return unpackError(p, err)
 	}
-	in.advance(1)
+	in.reportProgress(1)
 	return nil
 }
 
 func unpackError(p source.Package, err error) error {
-	// The error may hold a path that the package's author chose.
+	// The error may contain a path that the package's author chose, so it is made printable.
 	if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {
-		return fmt.Errorf("cannot unpack %s: %s; if the disk is not full, choose another version", label(p),
+		return fmt.Errorf("cannot unpack %s: %s; if the disk is not full, choose another version", pkglock.Label(p),
 			printable.Line(err.Error()))
 	}
-	return fmt.Errorf("cannot unpack %s: %w; choose another version, with overrides if it is a dependency", label(p), err)
+	return fmt.Errorf("cannot unpack %s: %w; choose another version, with overrides if it is a dependency",
+		pkglock.Label(p), err)
 }
 
-func (in *installation) advance(packages int) {
+func (in *installation) reportProgress(packages int) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	in.done += packages

@@ -15,6 +15,9 @@ import (
 	"strings"
 	"testing"
 
+	"mcpm/providers/npm/pkglock"
+	"mcpm/providers/npm/pkgspec"
+	"mcpm/providers/npm/tgz"
 	"mcpm/providers/source"
 	fake "mcpm/testscripts/registry"
 )
@@ -50,7 +53,7 @@ func archive(t *testing.T, members ...member) []byte {
 }
 
 func TestInstallLinksBinsAndReportsProgress(t *testing.T) {
-	w := newWorld(t, fake.Options{})
+	w := newFixture(t, fake.Options{})
 	w.server("@z/server@1.0.0", `"a":"1"`)
 	w.publish("a@1.0.0", `"bin":{"server":"index.js","helper":"index.js","unbuilt":"dist/cli.js"}`)
 	l, dir := w.flatLock("@z/server@1.0.0", "a@1.0.0"), t.TempDir()
@@ -75,7 +78,7 @@ func TestInstallLinksBinsAndReportsProgress(t *testing.T) {
 }
 
 func TestTamperedTarballIsNeverUnpacked(t *testing.T) {
-	w := newWorld(t, fake.Options{})
+	w := newFixture(t, fake.Options{})
 	w.server("server@1.0.0", "")
 	l := w.flatLock("server@1.0.0")
 	w.registry.Tamper("server", "1.0.0")
@@ -91,7 +94,7 @@ func TestTamperedTarballIsNeverUnpacked(t *testing.T) {
 }
 
 func TestCacheServesOfflineAndIsCheckedOnUse(t *testing.T) {
-	w := newWorld(t, fake.Options{})
+	w := newFixture(t, fake.Options{})
 	w.server("server@1.0.0", "")
 	l := w.flatLock("server@1.0.0")
 	offline := New(Options{CacheDir: w.cache, Offline: true})
@@ -106,14 +109,14 @@ func TestCacheServesOfflineAndIsCheckedOnUse(t *testing.T) {
 }
 
 func TestTarballCannotStandInForAnotherPackage(t *testing.T) {
-	w := newWorld(t, fake.Options{})
+	w := newFixture(t, fake.Options{})
 	outer := packageJSON("server@1.0.0", `"bin":"index.js","dependencies":{"a":"1"}`)
 	w.must(w.registry.PublishTarball(outer,
 		archive(t, file("package/package.json", string(outer)), file("package/index.js", ""),
 			file("package/node_modules/a/index.js", "planted"), file("package/node_modules/a/extra.js", "planted")),
 		releaseTime))
 	w.publish("a@1.0.0", "")
-	nested, err := parseTree(w.flatLock("server@1.0.0", "a@1.0.0").files[lockFileName])
+	nested, err := pkglock.Parse(w.flatLock("server@1.0.0", "a@1.0.0").files[pkglock.FileName])
 	w.must(err)
 	const key = "node_modules/server/node_modules/a"
 	nested[key] = nested["node_modules/a"]
@@ -134,7 +137,7 @@ func TestTarballCannotStandInForAnotherPackage(t *testing.T) {
 	wantError(t, err, `lacks "missing.js"`)
 }
 
-func unpackInto(t *testing.T, spent *budget, members ...member) (string, error) {
+func unpackInto(t *testing.T, spent *tgz.Budget, members ...member) (string, error) {
 	t.Helper()
 	dir := t.TempDir()
 	root, err := os.OpenRoot(dir)
@@ -142,11 +145,11 @@ func unpackInto(t *testing.T, spent *budget, members ...member) (string, error) 
 		t.Fatal(err)
 	}
 	defer root.Close()
-	return dir, unpack(t.Context(), bytes.NewReader(archive(t, members...)), root, spent)
+	return dir, tgz.Unpack(t.Context(), bytes.NewReader(archive(t, members...)), root, spent)
 }
 
 func TestUnpackMakesOnlyPlainFiles(t *testing.T) {
-	dir, err := unpackInto(t, new(budget),
+	dir, err := unpackInto(t, new(tgz.Budget),
 		member{Header: tar.Header{Name: "top/link", Typeflag: tar.TypeSymlink, Linkname: t.TempDir()}},
 		member{Header: tar.Header{Name: "top/hard", Typeflag: tar.TypeLink, Linkname: "../outside"}},
 		member{Header: tar.Header{Name: "top/pipe", Typeflag: tar.TypeFifo}},
@@ -170,16 +173,16 @@ func TestUnpackMakesOnlyPlainFiles(t *testing.T) {
 
 func TestUnpackRefuses(t *testing.T) {
 	for _, name := range []string{"package/../x", "../x", "/tmp/x", `package\..\..\x`, "package/a/../../../x"} {
-		_, err := unpackInto(t, new(budget), file(name, ""))
+		_, err := unpackInto(t, new(tgz.Budget), file(name, ""))
 		wantError(t, err, "leads out of the package")
 	}
-	_, err := unpackInto(t, new(budget), file(strings.Repeat("a/", maxPathLength)+"x", ""))
+	_, err := unpackInto(t, new(tgz.Budget), file(strings.Repeat("a/", pkgspec.MaxPathLength)+"x", ""))
 	wantError(t, err, "longer than")
-	_, err = unpackInto(t, new(budget), member{Header: tar.Header{Name: "package/huge", Size: maxTreeSize + 1}})
+	_, err = unpackInto(t, new(tgz.Budget), member{Header: tar.Header{Name: "package/huge", Size: tgz.MaxTreeSize + 1}})
 	wantError(t, err, "larger than 4 GiB")
 
-	nearlySpent := new(budget)
-	nearlySpent.paths.Store(maxTreePaths - 2)
+	nearlySpent := new(tgz.Budget)
+	nearlySpent.Paths.Store(tgz.MaxTreePaths - 2)
 	_, err = unpackInto(t, nearlySpent, file("package/a/b/c", ""))
 	wantError(t, err, "files and folders")
 }

@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"os"
 	"slices"
+
+	"mcpm/providers/npm/npmrc"
+	"mcpm/providers/npm/pkglock"
 )
 
-// placement is a package in the lock file that npm writes.
-type placement struct {
+// placedPackage is a package in the lock file that npm writes.
+type placedPackage struct {
 	manifest
 	Name     string `json:"name"`
 	Version  string `json:"version"`
@@ -18,24 +21,26 @@ type placement struct {
 	Link     bool   `json:"link"`
 }
 
-// layOut has npm decide which version goes in which folder, starting from seed.
-func (g *gateway) layOut(ctx context.Context, root needs, seed map[string]seeded) (map[string]placement, error) {
-	if err := g.source.resolving.Acquire(ctx, 1); err != nil {
+// layOut runs npm to decide which version goes in which folder. npm starts from the packages in seed.
+func (g *gateway) layOut(
+	ctx context.Context, root pkglock.Requirements, seed map[string]seedEntry,
+) (map[string]placedPackage, error) {
+	if err := g.source.resolveSlots.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer g.source.resolving.Release(1)
+	defer g.source.resolveSlots.Release(1)
 
-	project, err := g.source.newProject(root)
+	project, err := g.source.newScratchProject(root)
 	if err != nil {
 		return nil, err
 	}
 	defer project.remove()
-	start, err := encodeLockfile(seed)
+	start, err := pkglock.Encode(seed)
 	if err != nil {
 		return nil, err
 	}
 	token := fmt.Appendf(nil, "//%s/:_authToken=%s\n", g.host, g.token)
-	if err := errors.Join(project.write(lockFileName, start), project.write("user.npmrc", token)); err != nil {
+	if err := errors.Join(project.write(pkglock.FileName, start), project.write("user.npmrc", token)); err != nil {
 		return nil, err
 	}
 	_, err = project.run(ctx, g.environ(project), "install",
@@ -43,34 +48,33 @@ func (g *gateway) layOut(ctx context.Context, root needs, seed map[string]seeded
 		"--install-strategy=hoisted", "--install-links=false", "--prefer-dedupe=false", "--tag="+defaultTag,
 		"--legacy-peer-deps=false", "--strict-peer-deps=false", "--force=false", "--engine-strict=false",
 		"--ignore-scripts", "--no-audit", "--no-fund", "--fetch-retries=0", "--fetch-timeout=0")
-	if err := g.verdict(err); err != nil {
+	if err := g.explainFailure(err); err != nil {
 		return nil, err
 	}
-	data, err := os.ReadFile(project.path(lockFileName))
+	data, err := os.ReadFile(project.path(pkglock.FileName))
 	if err != nil {
 		return nil, err
 	}
-	var written lockfile[placement]
+	var written pkglock.File[placedPackage]
 	if err := decodeLeniently(data, &written); err != nil {
 		return nil, fmt.Errorf("reading the lock file that npm wrote: %w", err)
 	}
 	return written.Packages, nil
 }
 
-// environ replaces all of the user's settings. npm 10 builds a git dependency
-// despite --ignore-scripts, and can learn of one from inside a bundle, so npm is
-// also left with no git and no shell.
-func (g *gateway) environ(p *project) environ {
-	return slices.Concat(g.source.environ.withoutSettings(), environ{
-		settingPrefix + "userconfig=" + p.path("user.npmrc"),
-		settingPrefix + "globalconfig=" + p.path("global.npmrc"),
-		settingPrefix + "registry=" + g.url(),
-		settingPrefix + "proxy=" + g.url(),
-		settingPrefix + "https_proxy=" + g.url(),
-		settingPrefix + "git=" + p.path("no-git"),
-		settingPrefix + "script_shell=" + p.path("no-shell"),
-		settingPrefix + "allow_git=none",
-		// npm 12 takes the tarball of a package with a bundle for a remote one.
-		settingPrefix + "allow_remote=all",
+// environ returns npm's environment, in which all of the user's npm settings are replaced. npm gets no git and no
+// shell, because npm 10 builds a git dependency despite --ignore-scripts and can discover one inside a bundle.
+func (g *gateway) environ(p *scratchProject) npmrc.Environ {
+	return slices.Concat(g.source.environ.WithoutSettings(), npmrc.Environ{
+		npmrc.SettingPrefix + "userconfig=" + p.path("user.npmrc"),
+		npmrc.SettingPrefix + "globalconfig=" + p.path("global.npmrc"),
+		npmrc.SettingPrefix + "registry=" + g.url(),
+		npmrc.SettingPrefix + "proxy=" + g.url(),
+		npmrc.SettingPrefix + "https_proxy=" + g.url(),
+		npmrc.SettingPrefix + "git=" + p.path("no-git"),
+		npmrc.SettingPrefix + "script_shell=" + p.path("no-shell"),
+		npmrc.SettingPrefix + "allow_git=none",
+		// npm 12 treats the tarball of a package with bundled dependencies as a remote tarball.
+		npmrc.SettingPrefix + "allow_remote=all",
 	})
 }

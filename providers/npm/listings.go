@@ -10,6 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mcpm/providers/fetch"
+	"mcpm/providers/npm/pkglock"
+	"mcpm/providers/npm/pkgspec"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 )
@@ -19,8 +21,8 @@ var _ source.EvidenceSource = (*Source)(nil)
 // Ecosystem returns npm's name in OSV.
 func (s *Source) Ecosystem() string { return "npm" }
 
-// Listings asks the registry about each package of the tree that is not
-// bundled. Offline, it repeats what the registry last said.
+// Listings asks the registry about each package in the tree that is not bundled. Offline, it uses the cached
+// answers.
 func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) ([]source.Listing, error) {
 	packages, err := s.Packages(pin, files)
 	if err != nil {
@@ -30,7 +32,7 @@ func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) (
 	if err != nil {
 		return nil, err
 	}
-	differences, err := s.audit(ctx, locked, pin.Overrides)
+	differences, err := s.compareWithRegistry(ctx, locked, pin.Overrides)
 	if err != nil {
 		return nil, fetch.Unavailable(err)
 	}
@@ -44,7 +46,7 @@ func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) (
 				return err
 			}
 			listings[i], err = s.listing(ctx, p, sourcePrefix+p.Name == pin.Source && p.Version == pin.Version)
-			listings[i].Differs = differences[label(p)]
+			listings[i].Differs = differences[pkglock.Label(p)]
 			return err
 		})
 	}
@@ -67,7 +69,7 @@ func (s *Source) listing(ctx context.Context, p source.Package, isTop bool) (sou
 	m := record.Versions[p.Version]
 	listing.Released = record.released(p.Version)
 	if m.isDeprecated() {
-		listing.Withdrawn, listing.Notice = "deprecated", as[string](m.Deprecated)
+		listing.Withdrawn, listing.Notice = "deprecated", decodeOrZero[string](m.Deprecated)
 	}
 	if isTop {
 		listing.ServerName, listing.Description = m.ServerName, m.Description
@@ -78,11 +80,11 @@ func (s *Source) listing(ctx context.Context, p source.Package, isTop bool) (sou
 	return listing, nil
 }
 
-// checkAnnounced returns a [*source.DigestError] if announced is the digest of
-// other bytes than p's. Comparing a sha1 takes the tarball.
+// checkAnnounced returns a [*source.DigestError] if the digest that the registry announces does not match p. If
+// that digest is a SHA-1, the check has to read the tarball.
 func (s *Source) checkAnnounced(ctx context.Context, p source.Package, announced string) error {
 	locked := p.Digest
-	if strings.HasPrefix(announced, sha1Prefix) {
+	if strings.HasPrefix(announced, pkgspec.SHA1Prefix) {
 		tarball, err := s.openTarball(ctx, p)
 		if err != nil {
 			return err
@@ -94,7 +96,7 @@ func (s *Source) checkAnnounced(ctx context.Context, p source.Package, announced
 		}
 	}
 	if announced != "" && announced != locked {
-		return &source.DigestError{Package: label(p), Locked: p.Digest, Got: announced}
+		return &source.DigestError{Package: pkglock.Label(p), Locked: p.Digest, Got: announced}
 	}
 	return nil
 }

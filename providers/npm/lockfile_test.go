@@ -7,13 +7,15 @@ import (
 	"strings"
 	"testing"
 
+	"mcpm/providers/npm/pkglock"
+	"mcpm/providers/npm/pkgspec"
 	"mcpm/spec/lock"
 )
 
-func hashedEntry(dependencies ...string) *entry {
-	e := &entry{
-		Version: "1.0.0", Integrity: formatDigest(sha512Prefix, make([]byte, sha512.Size)),
-		needs: needs{Dependencies: map[string]string{}},
+func hashedEntry(dependencies ...string) *pkglock.Entry {
+	e := &pkglock.Entry{
+		Version: "1.0.0", Integrity: pkgspec.FormatDigest(pkgspec.SHA512Prefix, make([]byte, sha512.Size)),
+		Requirements: pkglock.Requirements{Dependencies: map[string]string{}},
 	}
 	for _, name := range dependencies {
 		e.Dependencies[name] = "1"
@@ -21,8 +23,8 @@ func hashedEntry(dependencies ...string) *entry {
 	return e
 }
 
-func smallTree() tree {
-	t := tree{"node_modules/server": hashedEntry("a"), "node_modules/a": hashedEntry()}
+func smallTree() pkglock.Tree {
+	t := pkglock.Tree{"node_modules/server": hashedEntry("a"), "node_modules/a": hashedEntry()}
 	t["node_modules/server"].Bin = map[string]string{"server": "index.js"}
 	return t
 }
@@ -31,27 +33,27 @@ func TestHostileTreesAreRefused(t *testing.T) {
 	const a = "node_modules/a"
 	for _, c := range []struct {
 		message string
-		damage  func(tree)
+		damage  func(pkglock.Tree)
 	}{
-		{"not a package's folder", func(t tree) { t["node_modules/../x"] = hashedEntry() }},
-		{"not a package's folder", func(t tree) { t["/node_modules/x"] = hashedEntry() }},
-		{"not a package's folder", func(t tree) { t["node_modules/a/lib"] = hashedEntry() }},
-		{"not a package's folder", func(t tree) { t["node_modules/.bin"] = hashedEntry() }},
-		{"not a package's folder", func(t tree) { t["x"] = hashedEntry() }},
-		{"not locked", func(t tree) { t["../node_modules/x"] = hashedEntry() }},
-		{"needs a, which is not locked", func(t tree) { delete(t, a) }},
-		{"no valid version", func(t tree) { t[a] = nil }},
-		{"no valid version", func(t tree) { t[a].Version = "1.0.0/../../x" }},
-		{"no valid name", func(t tree) { t[a].Name = "@x/../../y" }},
-		{"no sha512", func(t tree) { t[a].Integrity = "sha1-2jmj7l5rSw0yVb/vlWAYkK/YBwk=" }},
-		{"marked as bundled", func(t tree) { t[a].InBundle, t[a].Integrity = true, "" }},
-		{"inside its package", func(t tree) { t[a].Bin = map[string]string{"x": "../../x"} }},
-		{"inside its package", func(t tree) { t[a].Bin = map[string]string{"../x": "x"} }},
-		{"outside the registry", func(t tree) { t[a].Dependencies["server"] = "user/repo" }},
-		{"no package asks for", func(t tree) { t["node_modules/server"].Name = "other" }},
-		{"no package asks for extra", func(t tree) { t["node_modules/extra"] = hashedEntry() }},
-		{"no package asks for a@2.0.0", func(t tree) { t[a].Version = "2.0.0" }},
-		{"but gets", func(t tree) { t[a].Dependencies["server"] = "2" }},
+		{"not a package's folder", func(t pkglock.Tree) { t["node_modules/../x"] = hashedEntry() }},
+		{"not a package's folder", func(t pkglock.Tree) { t["/node_modules/x"] = hashedEntry() }},
+		{"not a package's folder", func(t pkglock.Tree) { t["node_modules/a/lib"] = hashedEntry() }},
+		{"not a package's folder", func(t pkglock.Tree) { t["node_modules/.bin"] = hashedEntry() }},
+		{"not a package's folder", func(t pkglock.Tree) { t["x"] = hashedEntry() }},
+		{"not locked", func(t pkglock.Tree) { t["../node_modules/x"] = hashedEntry() }},
+		{"needs a, which is not locked", func(t pkglock.Tree) { delete(t, a) }},
+		{"no valid version", func(t pkglock.Tree) { t[a] = nil }},
+		{"no valid version", func(t pkglock.Tree) { t[a].Version = "1.0.0/../../x" }},
+		{"no valid name", func(t pkglock.Tree) { t[a].Name = "@x/../../y" }},
+		{"no sha512", func(t pkglock.Tree) { t[a].Integrity = "sha1-2jmj7l5rSw0yVb/vlWAYkK/YBwk=" }},
+		{"marked as bundled", func(t pkglock.Tree) { t[a].InBundle, t[a].Integrity = true, "" }},
+		{"inside its package", func(t pkglock.Tree) { t[a].Bin = map[string]string{"x": "../../x"} }},
+		{"inside its package", func(t pkglock.Tree) { t[a].Bin = map[string]string{"../x": "x"} }},
+		{"outside the registry", func(t pkglock.Tree) { t[a].Dependencies["server"] = "user/repo" }},
+		{"no package asks for", func(t pkglock.Tree) { t["node_modules/server"].Name = "other" }},
+		{"no package asks for extra", func(t pkglock.Tree) { t["node_modules/extra"] = hashedEntry() }},
+		{"no package asks for a@2.0.0", func(t pkglock.Tree) { t[a].Version = "2.0.0" }},
+		{"but gets", func(t pkglock.Tree) { t[a].Dependencies["server"] = "2" }},
 	} {
 		packages := smallTree()
 		c.damage(packages)
@@ -64,7 +66,7 @@ func TestHostileTreesAreRefused(t *testing.T) {
 func TestTreeMustBeThePins(t *testing.T) {
 	edit := func(old, replacement string) func(*locked) {
 		return func(l *locked) {
-			l.files[lockFileName] = bytes.Replace(l.files[lockFileName], []byte(old), []byte(replacement), 1)
+			l.files[pkglock.FileName] = bytes.Replace(l.files[pkglock.FileName], []byte(old), []byte(replacement), 1)
 			l.pin.Files = l.files.Digests()
 		}
 	}
@@ -94,37 +96,37 @@ func TestTreeMustBeThePins(t *testing.T) {
 
 func TestLockSurvivesACheckoutWithCRLF(t *testing.T) {
 	l := lockOf(t, "server@1.0.0", smallTree())
-	converted := lock.Files{lockFileName: bytes.ReplaceAll(l.files[lockFileName], []byte("\n"), []byte("\r\n"))}
+	converted := lock.Files{pkglock.FileName: bytes.ReplaceAll(l.files[pkglock.FileName], []byte("\n"), []byte("\r\n"))}
 	if packages, err := New(Options{}).Packages(l.pin, converted); err != nil || len(packages) != 2 {
 		t.Errorf("got %v, %v", packages, err)
 	}
 }
 
 func TestPlatformFilter(t *testing.T) {
-	packages := tree{}
-	for name, e := range map[string]*entry{
+	packages := pkglock.Tree{}
+	for name, e := range map[string]*pkglock.Entry{
 		"server": hashedEntry("shared"), "wrapper": hashedEntry("musl", "helper", "shared"),
 		"musl": hashedEntry(), "not-windows": hashedEntry(), "helper": hashedEntry(), "shared": hashedEntry(),
 	} {
-		packages[childKey(rootKey, name)] = e
+		packages[pkglock.ChildKey(pkglock.RootKey, name)] = e
 	}
 	packages["node_modules/server"].OptionalDependencies = map[string]string{"wrapper": "1", "not-windows": "1"}
-	packages["node_modules/shared"].CPU = stringList{"x64", "arm64"}
-	packages["node_modules/musl"].Libc = stringList{"musl"}
-	packages["node_modules/not-windows"].OS = stringList{"!win32"}
+	packages["node_modules/shared"].CPU = pkglock.StringList{"x64", "arm64"}
+	packages["node_modules/musl"].Libc = pkglock.StringList{"musl"}
+	packages["node_modules/not-windows"].OS = pkglock.StringList{"!win32"}
 	lockOf(t, "server@1.0.0", packages)
 
-	for machine, expected := range map[platform]string{
-		{"linux", "x64", "musl"}:  "helper musl not-windows server shared wrapper",
-		{"linux", "x64", "glibc"}: "not-windows server shared",
-		{"win32", "arm64", ""}:    "server shared",
+	for machine, expected := range map[pkglock.Platform]string{
+		{OS: "linux", CPU: "x64", Libc: "musl"}:  "helper musl not-windows server shared wrapper",
+		{OS: "linux", CPU: "x64", Libc: "glibc"}: "not-windows server shared",
+		{OS: "win32", CPU: "arm64", Libc: ""}:    "server shared",
 	} {
-		keys, err := packages.installable(machine)
+		keys, err := packages.Installable(machine)
 		if got := strings.ReplaceAll(strings.Join(keys, " "), "node_modules/", ""); err != nil || got != expected {
 			t.Errorf("on %s: got %q, %v; want %q", machine, got, err, expected)
 		}
 	}
-	_, err := packages.installable(platform{"linux", "s390x", "glibc"})
+	_, err := packages.Installable(pkglock.Platform{OS: "linux", CPU: "s390x", Libc: "glibc"})
 	wantError(t, err, "shared@1.0.0 does not run on linux s390x glibc")
 }
 

@@ -8,13 +8,16 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"mcpm/providers/npm/pkglock"
+	"mcpm/providers/npm/pkgspec"
 )
 
-// manifest is what a registry or a package.json says about one version. Fields
-// that have had several shapes over the years are left raw.
+// manifest describes one version of a package, as a registry or a package.json does. Fields that packages write in
+// several different shapes are left as raw JSON.
 type manifest struct {
-	needs
-	platforms
+	pkglock.Requirements
+	pkglock.Platforms
 	Bundle     json.RawMessage `json:"bundleDependencies"`
 	Bundled    json.RawMessage `json:"bundledDependencies"`
 	Bin        json.RawMessage `json:"bin"`
@@ -43,8 +46,8 @@ type manifest struct {
 	} `json:"dist"`
 }
 
-// decodeLeniently leaves a value of the wrong type empty. A packument holds
-// every version ever published, and one odd field must not hide the others.
+// decodeLeniently decodes JSON, and leaves any field of the wrong type empty. A packument holds every version ever
+// published, and one malformed field must not hide the other versions.
 func decodeLeniently[T any](data []byte, into *T) error {
 	err := json.Unmarshal(data, into)
 	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
@@ -53,8 +56,8 @@ func decodeLeniently[T any](data []byte, into *T) error {
 	return err
 }
 
-// as returns a raw value if it is a T, and else the zero value.
-func as[T any](raw json.RawMessage) T {
+// decodeOrZero decodes raw as a T, and returns the zero value if that fails.
+func decodeOrZero[T any](raw json.RawMessage) T {
 	var value, zero T
 	if json.Unmarshal(raw, &value) != nil {
 		return zero
@@ -62,50 +65,38 @@ func as[T any](raw json.RawMessage) T {
 	return value
 }
 
-// stringList is a list that may be written as its one item.
-type stringList []string
-
-func (l *stringList) UnmarshalJSON(data []byte) error {
-	if item := as[string](data); item != "" {
-		*l = stringList{item}
-	} else {
-		*l = as[[]string](data)
-	}
-	return nil
-}
-
-func (m *manifest) published() needs {
-	n := m.needs
+func (m *manifest) publishedRequirements() pkglock.Requirements {
+	n := m.Requirements
 	bundle := m.Bundle
 	if bundle == nil {
 		bundle = m.Bundled
 	}
-	n.BundleDependencies = as[[]string](bundle)
-	if as[bool](bundle) {
+	n.BundleDependencies = decodeOrZero[[]string](bundle)
+	if decodeOrZero[bool](bundle) {
 		n.BundleDependencies = slices.Collect(maps.Keys(n.Dependencies))
 	}
 	return n
 }
 
 func (m *manifest) isDeprecated() bool {
-	return as[string](m.Deprecated) != "" || as[bool](m.Deprecated)
+	return decodeOrZero[string](m.Deprecated) != "" || decodeOrZero[bool](m.Deprecated)
 }
 
 func (m *manifest) runsInstallScript() bool {
 	return m.HasInstallScript || m.Scripts.Preinstall+m.Scripts.Install+m.Scripts.Postinstall != ""
 }
 
-// bins returns the programs of the package called name, with their paths
-// confined to it as npm confines them. It leaves out what [isBin] refuses.
+// bins returns the programs of the package called name. Like npm, it confines their paths to the package. It omits
+// programs with an unsafe name or path.
 func (m *manifest) bins(name string) map[string]string {
-	written := as[map[string]string](m.Bin)
-	if file := as[string](m.Bin); file != "" {
+	written := decodeOrZero[map[string]string](m.Bin)
+	if file := decodeOrZero[string](m.Bin); file != "" {
 		written = map[string]string{name: file}
 	}
 	var bins map[string]string
 	for _, key := range slices.Sorted(maps.Keys(written)) {
 		bin, file := path.Base(key), path.Clean("/" + strings.ReplaceAll(written[key], `\`, "/"))[1:]
-		if !isBin(bin, file) {
+		if !pkgspec.IsBin(bin, file) {
 			continue
 		}
 		if bins == nil {
@@ -116,17 +107,17 @@ func (m *manifest) bins(name string) map[string]string {
 	return bins
 }
 
-// announcedDigest returns the tarball's sha512, else its sha1, else "".
+// announcedDigest returns the tarball's SHA-512 if the manifest has it, otherwise its SHA-1, otherwise "".
 func (m *manifest) announcedDigest() string {
 	var weak string
 	if hash, err := hex.DecodeString(m.Dist.Shasum); err == nil && len(hash) > 0 {
-		weak = formatDigest(sha1Prefix, hash)
+		weak = pkgspec.FormatDigest(pkgspec.SHA1Prefix, hash)
 	}
 	for digest := range strings.FieldsSeq(m.Dist.Integrity) {
-		if _, ok := parseSHA512(digest); ok {
+		if _, ok := pkgspec.ParseSHA512(digest); ok {
 			return digest
 		}
-		if weak == "" && strings.HasPrefix(digest, sha1Prefix) && spelledWith(digest, "-+/=") {
+		if weak == "" && strings.HasPrefix(digest, pkgspec.SHA1Prefix) && pkgspec.HasOnly(digest, "-+/=") {
 			weak = digest
 		}
 	}

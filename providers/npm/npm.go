@@ -1,10 +1,8 @@
-// Package npm locks and installs packages from npm registries without running
-// any of their code.
+// Package npm locks and installs packages from npm registries without running any of their code.
 //
-// npm decides the shape of a dependency tree and nothing else. It talks only to
-// a gateway inside this process, so it holds no credential and reaches no other
-// host. The lock is written from the registry's own records, which makes it the
-// same whichever npm ran, and mcpm itself fetches, checks and unpacks it.
+// The npm program only decides the shape of a dependency tree. It talks to a gateway inside this process, so it
+// holds no credential and reaches no other host. mcpm writes the lock from the registry's own records, which makes
+// the lock the same for every version of npm, and then fetches, checks and unpacks the packages itself.
 package npm
 
 import (
@@ -20,6 +18,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"mcpm/providers/memo"
+	"mcpm/providers/npm/npmrc"
+	"mcpm/providers/npm/pkglock"
+	"mcpm/providers/npm/pkgspec"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/stack"
@@ -27,38 +28,37 @@ import (
 
 const (
 	sourcePrefix = "npm:"
-	// layoutVersion is part of every tree key. It goes up when the same lock
-	// would be installed differently.
+	// layoutVersion is part of every tree key. Increase it when the same lock would be installed differently.
 	layoutVersion = 1
 
 	parallelResolves = 4
 	parallelPackages = 16
 )
 
-// Options says where a [Source] works.
+// Options configures a [Source].
 type Options struct {
-	// CacheDir holds tarballs, packuments and npm's working folders, in a folder "npm".
+	// CacheDir gets a subfolder "npm" for tarballs, packuments and npm's scratch folders.
 	CacheDir string
-	// Environ is where npm and the user's npm settings are found. The
-	// environment of this process is not consulted.
+	// Environ is the environment used to find npm and the user's npm settings. The source ignores the environment of
+	// this process.
 	Environ []string
-	// Offline forbids the network. All but Resolve then works from the cache.
+	// Offline forbids network access. Every method except Resolve then works from the cache.
 	Offline bool
 }
 
-// Source is the [source.Source] for npm. It reads the user's settings and each
-// package's list of versions once, so all that it resolves sees one registry.
+// Source is the [source.Source] for npm. It reads the user's settings and each package's list of versions only
+// once, so all its results reflect one state of the registry.
 type Source struct {
 	cacheDir string
-	environ  environ
+	environ  npmrc.Environ
 	offline  bool
 
-	resolving  *semaphore.Weighted
-	installing *semaphore.Weighted
-	downloads  memo.Mutexes
-	registry   memo.Values[*registry]
-	packuments memo.Values[*packument]
-	digests    memo.Values[string]
+	resolveSlots  *semaphore.Weighted
+	installSlots  *semaphore.Weighted
+	downloadLocks memo.Mutexes
+	registry      memo.Values[*registry]
+	packuments    memo.Values[*packument]
+	digests       memo.Values[string]
 }
 
 var _ source.Source = (*Source)(nil)
@@ -66,28 +66,28 @@ var _ source.Source = (*Source)(nil)
 // New returns a source. It does no I/O.
 func New(options Options) *Source {
 	return &Source{
-		cacheDir:   filepath.Join(options.CacheDir, "npm"),
-		environ:    options.Environ,
-		offline:    options.Offline,
-		resolving:  semaphore.NewWeighted(parallelResolves),
-		installing: semaphore.NewWeighted(parallelPackages),
+		cacheDir:     filepath.Join(options.CacheDir, "npm"),
+		environ:      options.Environ,
+		offline:      options.Offline,
+		resolveSlots: semaphore.NewWeighted(parallelResolves),
+		installSlots: semaphore.NewWeighted(parallelPackages),
 	}
 }
 
-// Fits reports whether pin has want's source and overrides, and either a
-// version in its range or its tag.
+// Fits reports whether pin still satisfies want: the source and overrides are equal, and the version or tag
+// matches.
 func (s *Source) Fits(want stack.Package, pin lock.Pin) bool {
 	if pin.Source != want.Source.String() || !maps.Equal(pin.Overrides, want.Overrides) {
 		return false
 	}
-	if isTag(want.Version) {
+	if pkgspec.IsTag(want.Version) {
 		return pin.Tag == want.Version
 	}
-	return allows(want.Version, pin.Version)
+	return pkgspec.Allows(want.Version, pin.Version)
 }
 
-// Packages lists a locked tree for all platforms. A bundled package has no
-// digest of its own: that of the package that holds it covers it.
+// Packages lists the packages of a locked tree, for all platforms. A bundled package has no digest, because the
+// digest of the package that contains it covers it.
 func (s *Source) Packages(pin lock.Pin, files lock.Files) ([]source.Package, error) {
 	locked, err := pinnedTree(pin, files)
 	if err != nil {
@@ -95,17 +95,17 @@ func (s *Source) Packages(pin lock.Pin, files lock.Files) ([]source.Package, err
 	}
 	distinct := make(map[source.Package]bool, len(locked))
 	for key := range locked {
-		if key != rootKey {
-			distinct[locked.pkg(key)] = true
+		if key != pkglock.RootKey {
+			distinct[locked.PackageAt(key)] = true
 		}
 	}
 	return slices.SortedFunc(maps.Keys(distinct), func(a, b source.Package) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Version, b.Version), cmp.Compare(a.Digest, b.Digest),
-			trueFirst(a.InstallScript, b.InstallScript))
+			compareTrueFirst(a.InstallScript, b.InstallScript))
 	}), nil
 }
 
-func trueFirst(a, b bool) int {
+func compareTrueFirst(a, b bool) int {
 	switch {
 	case a == b:
 		return 0
@@ -115,18 +115,18 @@ func trueFirst(a, b bool) int {
 	return 1
 }
 
-// TreeKey returns the package's name, for people who look at the store, and a
-// hash of all that decides what is installed or whether it may be.
+// TreeKey returns the name of the pin's folder in the store: the package's name, for readability, and a hash of
+// everything that affects the install.
 func (s *Source) TreeKey(pin lock.Pin) string {
 	const maxLabel = 40
 	label := strings.Map(func(r rune) rune {
-		if isAlphanumeric(r) {
+		if pkgspec.IsAlphanumeric(r) {
 			return r
 		}
 		return '-'
 	}, path.Base(strings.TrimPrefix(pin.Source, sourcePrefix)))
 	identity := fmt.Appendf(nil, "%d %q %q %q %q %q %q",
-		layoutVersion, thisPlatform(), pin.Source, pin.Version, pin.Digest, pin.Bins, pin.Files[lockFileName])
+		layoutVersion, pkglock.ThisPlatform(), pin.Source, pin.Version, pin.Digest, pin.Bins, pin.Files[pkglock.FileName])
 	hash := sha256.Sum256(identity)
 	return fmt.Sprintf("npm-%s-%x", label[:min(len(label), maxLabel)], hash[:16])
 }

@@ -1,38 +1,44 @@
 package npm
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
+
+	"mcpm/providers/npm/pkglock"
+	"mcpm/providers/npm/pkgspec"
+	"mcpm/providers/source"
 )
 
-// override replaces what packages ask for when they depend on one name.
+// override replaces the version range in dependencies on one package.
 type override struct {
-	// key is as the stack spells it.
+	// key is the override's key as the stack writes it.
 	key string
-	// within, if set, limits the override to requests that overlap it.
-	within versionRange
+	// within, if set, limits the override to dependencies whose range overlaps it.
+	within pkgspec.Range
 	spec   string
 }
 
-// overrides holds the rules for each name, those with a range first.
+// overrides holds the rules for each package name, with the rules that have a range first.
 //
-// mcpm applies them to what the gateway shows npm. npm's own overrides are not
-// reliably applied to a tree that is already locked, and do not say whether
-// they matched.
+// The gateway applies the rules to the records that it shows npm. npm's own overrides feature is not used, because
+// it is unreliable on a tree that is already locked and does not report whether a rule matched.
 type overrides map[string][]override
 
 func parseOverrides(written map[string]string) (overrides, error) {
 	parsed := overrides{}
 	for _, key := range slices.Backward(slices.Sorted(maps.Keys(written))) {
-		name, selector, hasSelector := cutSpec(key)
-		within, isRange := parseRange(selector)
-		if !isTopName(name) || (hasSelector && !isRange) {
-			return nil, sentencef(
+		name, selector, hasSelector := pkgspec.CutSpec(key)
+		within, isRange := pkgspec.ParseRange(selector)
+		if !pkgspec.IsTopName(name) || (hasSelector && !isRange) {
+			return nil, source.Diagnosticf(
 				"A key of overrides does not name a package. Write %q, or %q to override only part of its versions.", "name",
 				"name@^1")
 		}
-		if _, ok := parseRange(written[key]); !ok {
-			return nil, sentencef("The override for %q is not a version or a range. Write one such as %q or %q.", key,
+		if _, ok := pkgspec.ParseRange(written[key]); !ok {
+			return nil, source.Diagnosticf("The override for %q is not a version or a range. Write one such as %q or %q.",
+				key,
 				"1.2.3", "^1.2")
 		}
 		parsed[name] = append(parsed[name], override{key: key, within: within, spec: written[key]})
@@ -40,41 +46,55 @@ func parseOverrides(written map[string]string) (overrides, error) {
 	return parsed, nil
 }
 
-// match returns the rule for a dependency. As in npm, a request that is not a
-// range, such as a tag or a git address, overlaps every range.
-func (o overrides) match(dependency edge) (override, bool) {
-	for _, rule := range o[dependency.name] {
-		asked, isRange := parseRange(dependency.spec)
-		if rule.within == nil || !isRange || rule.within.overlaps(asked) {
+// match returns the rule for a dependency. As in npm, a spec that is not a range, such as a tag or a git address,
+// overlaps every range.
+func (o overrides) match(dependency pkglock.Edge) (override, bool) {
+	for _, rule := range o[dependency.Name] {
+		asked, isRange := pkgspec.ParseRange(dependency.Spec)
+		if rule.within == nil || !isRange || rule.within.Overlaps(asked) {
 			return rule, true
 		}
 	}
 	return override{}, false
 }
 
-// apply returns a package's needs as they are to be resolved, and for each
-// dependency that it changed, the key of the rule.
-func (o overrides) apply(published needs) (needs, map[string]string) {
+// apply returns a package's requirements with the overrides applied, and the key of the rule for each changed
+// dependency.
+func (o overrides) apply(published pkglock.Requirements) (pkglock.Requirements, map[string]string) {
 	applied := map[string]string{}
-	return published.rewrite(func(dependency edge) (string, bool) {
-		plain := fromRegistry(dependency.name, dependency.spec)
-		if dependency.bundled {
-			return specOrAny(dependency), isName(dependency.name)
+	return published.Rewrite(func(dependency pkglock.Edge) (string, bool) {
+		plain := pkgspec.FromRegistry(dependency.Name, dependency.Spec)
+		if dependency.Bundled {
+			return dependency.SpecOrAny(), pkgspec.IsName(dependency.Name)
 		}
 		if rule, ok := o.match(dependency); ok {
-			applied[dependency.name] = rule.key
+			applied[dependency.Name] = rule.key
 			return rule.spec, true
 		}
-		// Nothing is fetched for an optional peer, so there is nothing to refuse.
-		return dependency.spec, plain || !dependency.peer || !dependency.optional
+		// npm fetches nothing for an optional peer, so one from outside the registry can be dropped.
+		return dependency.Spec, plain || !dependency.Peer || !dependency.Optional
 	}), applied
 }
 
-// specOrAny is for a dependency that comes inside a tarball: where its author
-// took it from no longer matters, and must not send npm there.
-func specOrAny(dependency edge) string {
-	if fromRegistry(dependency.name, dependency.spec) {
-		return dependency.spec
+// checkUsed rejects an override that matches nothing, because its author would believe that a package is pinned
+// when it is not.
+func (o overrides) checkUsed(t pkglock.Tree, applied map[string]map[string]string) error {
+	used := map[string]bool{}
+	for key := range t {
+		for name, rule := range applied[key] {
+			if _, ok := t.Locate(key, name); ok {
+				used[rule] = true
+			}
+		}
 	}
-	return "*"
+	var unused []error
+	for _, name := range slices.Sorted(maps.Keys(o)) {
+		for _, rule := range o[name] {
+			if !used[rule.key] {
+				unused = append(unused, fmt.Errorf("the override %q matches no dependency in the tree; correct or remove it "+
+					"(the server's own package and bundled packages cannot be overridden)", rule.key))
+			}
+		}
+	}
+	return errors.Join(unused...)
 }

@@ -10,21 +10,22 @@ import (
 
 	"github.com/Masterminds/semver/v3"
 
+	"mcpm/providers/npm/pkgspec"
 	"mcpm/spec/printable"
 )
 
 const defaultTag = "latest"
 
-// packument is a registry's record of all versions of a package.
+// packument is npm's term for a registry's record of all versions of a package.
 type packument struct {
 	Tags     map[string]string    `json:"dist-tags"`
 	Versions map[string]*manifest `json:"versions"`
 	Times    map[string]string    `json:"time"`
-	// fresh holds the versions to take only if no other fits; see [packument.favouring].
-	fresh map[string]bool
+	// tooNew holds the versions to pick only if no other fits. See [packument.preferOlderThan].
+	tooNew map[string]bool
 }
 
-// packument returns a record in which every version is valid and every tag leads to one.
+// packument fetches a package's record, and drops invalid versions and the tags that point to no version.
 func (s *Source) packument(ctx context.Context, name string) (*packument, error) {
 	return s.packuments.Get(name, func() (*packument, error) {
 		r, err := s.connect(ctx)
@@ -40,7 +41,9 @@ func (s *Source) packument(ctx context.Context, name string) (*packument, error)
 			return nil, fmt.Errorf(
 				"the registry's answer about %s is not JSON (%w); check the registry and proxy in your npm settings", name, err)
 		}
-		maps.DeleteFunc(p.Versions, func(version string, m *manifest) bool { return m == nil || !isVersion(version) })
+		maps.DeleteFunc(p.Versions, func(version string, m *manifest) bool {
+			return m == nil || !pkgspec.IsVersion(version)
+		})
 		maps.DeleteFunc(p.Tags, func(_, version string) bool { return p.Versions[version] == nil })
 		return &p, nil
 	})
@@ -53,23 +56,23 @@ func (s *Source) manifest(ctx context.Context, name, version string) (*manifest,
 		return nil, err
 	}
 	if p.Versions[version] == nil {
-		return nil, p.noMatch(name, version)
+		return nil, p.noMatchError(name, version)
 	}
 	return p.Versions[version], nil
 }
 
-// pick returns the version that npm takes for a tag or range: the latest if it
-// fits, else the highest that does, and a deprecated or fresh one only as a last resort.
+// pick returns the version that npm would choose for a tag or range: the one tagged "latest" if it fits, and
+// otherwise the highest that fits. A deprecated or too new version is the last resort.
 func (p *packument) pick(wanted string) (string, bool) {
 	wanted = cmp.Or(wanted, defaultTag)
-	within, isRange := parseRange(wanted)
+	within, isRange := pkgspec.ParseRange(wanted)
 	if !isRange {
 		version, ok := p.Tags[wanted]
 		return version, ok
 	}
 	var fitting []*semver.Version
 	for text := range p.Versions {
-		if version, _ := parseVersion(text); within.contains(version) {
+		if version, _ := pkgspec.ParseVersion(text); within.Contains(version) {
 			fitting = append(fitting, version)
 		}
 	}
@@ -78,7 +81,8 @@ func (p *packument) pick(wanted string) (string, bool) {
 	}
 	return slices.MaxFunc(fitting, func(a, b *semver.Version) int {
 		first, second := a.Original(), b.Original()
-		return cmp.Or(trueFirst(p.fresh[first], p.fresh[second]), cmp.Compare(p.preference(first), p.preference(second)),
+		return cmp.Or(compareTrueFirst(p.tooNew[first], p.tooNew[second]),
+			cmp.Compare(p.preference(first), p.preference(second)),
 			a.Compare(b), cmp.Compare(first, second))
 	}).Original(), true
 }
@@ -93,8 +97,8 @@ func (p *packument) preference(version string) int {
 	return 0
 }
 
-// released is zero if the registry does not say. It keeps whole seconds, since
-// mirrors differ in the fraction that they keep.
+// released returns when a version was published, or zero if the registry does not say. The time is truncated to
+// seconds, because mirrors keep different fractions.
 func (p *packument) released(version string) time.Time {
 	released, err := time.Parse(time.RFC3339, p.Times[version])
 	if err != nil {
@@ -103,7 +107,7 @@ func (p *packument) released(version string) time.Time {
 	return released.UTC().Truncate(time.Second)
 }
 
-func (p *packument) noMatch(name, wanted string) error {
+func (p *packument) noMatchError(name, wanted string) error {
 	var latest string
 	if version, ok := p.Tags[defaultTag]; ok {
 		latest = " (the latest is " + version + ")"

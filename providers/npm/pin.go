@@ -6,54 +6,56 @@ import (
 	"maps"
 	"strings"
 
+	"mcpm/providers/npm/pkglock"
+	"mcpm/providers/npm/pkgspec"
 	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
 )
 
-// pinnedName returns the name of a pin's package, having checked each field
-// that can end up in a path or on a command line.
+// pinnedName returns the name of a pin's package. It validates every field of the pin that can end up in a path or
+// on a command line.
 func pinnedName(pin lock.Pin) (string, error) {
 	name, isNPM := strings.CutPrefix(pin.Source, sourcePrefix)
 	switch {
-	case !isNPM || !isTopName(name):
-		return "", badLock(lock.FileName, fmt.Errorf("%q is not an npm package", pin.Source))
-	case !isVersion(pin.Version):
-		return "", badLock(lock.FileName, fmt.Errorf("%q is not a version", pin.Version))
+	case !isNPM || !pkgspec.IsTopName(name):
+		return "", invalidLockError(lock.FileName, fmt.Errorf("%q is not an npm package", pin.Source))
+	case !pkgspec.IsVersion(pin.Version):
+		return "", invalidLockError(lock.FileName, fmt.Errorf("%q is not a version", pin.Version))
 	}
-	if err := checkBins(pin.Bins); err != nil {
-		return "", badLock(lock.FileName, err)
+	if err := pkgspec.CheckBins(pin.Bins); err != nil {
+		return "", invalidLockError(lock.FileName, err)
 	}
 	return name, nil
 }
 
-// pinnedTree returns the tree in files, if it is the one that pin describes.
-func pinnedTree(pin lock.Pin, files lock.Files) (tree, error) {
+// pinnedTree parses the lock file in files, and checks that it matches pin.
+func pinnedTree(pin lock.Pin, files lock.Files) (pkglock.Tree, error) {
 	name, err := pinnedName(pin)
 	if err != nil {
 		return nil, err
 	}
-	data, ok := files[lockFileName]
+	data, ok := files[pkglock.FileName]
 	if !ok {
-		return nil, badLock(lockFileName, errors.New("the file is missing"))
+		return nil, invalidLockError(pkglock.FileName, errors.New("the file is missing"))
 	}
-	if lock.FileDigest(data) != pin.Files[lockFileName] {
-		return nil, badLock(lockFileName, fmt.Errorf("its digest is not the one in %s", lock.FileName))
+	if lock.FileDigest(data) != pin.Files[pkglock.FileName] {
+		return nil, invalidLockError(pkglock.FileName, fmt.Errorf("its digest is not the one in %s", lock.FileName))
 	}
-	locked, err := parseTree(data)
+	locked, err := pkglock.Parse(data)
 	if err == nil {
-		err = locked.checkTop(name, pin)
+		err = checkTop(locked, name, pin)
 	}
 	if err != nil {
-		return nil, badLock(lockFileName, err)
+		return nil, invalidLockError(pkglock.FileName, err)
 	}
 	return locked, nil
 }
 
-func (t tree) checkTop(name string, pin lock.Pin) error {
-	key := childKey(rootKey, name)
-	top, needs := t[key], t[rootKey].edges()
+func checkTop(t pkglock.Tree, name string, pin lock.Pin) error {
+	key := pkglock.ChildKey(pkglock.RootKey, name)
+	top, needs := t[key], t[pkglock.RootKey].Edges()
 	switch {
-	case top == nil || top.Name != "" || len(needs) != 1 || needs[0] != edge{name: name, spec: top.Version}:
+	case top == nil || top.Name != "" || len(needs) != 1 || needs[0] != pkglock.Edge{Name: name, Spec: top.Version}:
 		return fmt.Errorf("it is not the tree of %s", name)
 	case top.Version != pin.Version:
 		return fmt.Errorf("it holds %s %s, but %s has %s", name, top.Version, lock.FileName, pin.Version)
@@ -65,7 +67,7 @@ func (t tree) checkTop(name string, pin lock.Pin) error {
 	return nil
 }
 
-func badLock(file string, cause error) error {
+func invalidLockError(file string, cause error) error {
 	return remedy.With(fmt.Errorf("%s cannot be used: %w", file, cause),
 		"Restore it from git, or run \"mcpm lock --upgrade\" to pin the server anew")
 }

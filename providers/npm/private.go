@@ -16,29 +16,32 @@ type signature struct {
 	KeyID string `json:"keyid"`
 }
 
-// publicKeyIDs name the keys with which npm's own registry signs every release. Mirrors mostly pass the signatures on.
+// publicKeyIDs identifies the keys with which the public npm registry signs every release. Most mirrors pass the
+// signatures on.
 var publicKeyIDs = []string{
 	"SHA256:jl3bwswu80PjjokCgh0o2w5c2U4LhQAE57gj9cz1kzA",
 	"SHA256:DhQ8wR5APBvFHLF/+Tc+AYvPOdTpcIDqOhxsBHRwC7U",
 }
 
-// origin is what a registry shows of where a release comes from.
+// origin is the registry's evidence of where a release comes from.
 type origin struct {
-	// listed is false for a release that is bundled, or gone.
+	// listed is false for a release that is bundled or has been removed.
 	listed, signed, signedByNPM bool
-	// unknown says that the registry has no package of that name. npm keeps the name of one that it has pulled.
+	// unknown is true if the registry has no package of that name. The public registry keeps the names of removed
+	// packages.
 	unknown bool
 }
 
-// Private returns the packages whose scope has a registry setting, those that the registry does not know, those
-// that were published to a registry which otherwise mirrors npm's, and those that only a signed-in user can see.
+// Private returns the packages whose names must not be sent to a public service. A package is private if its scope
+// has its own registry, if the registry does not know it, if it was published directly to a mirror of the public
+// registry, or if it is visible only after signing in.
 func (s *Source) Private(ctx context.Context, packages []source.Package) ([]source.Package, error) {
 	r, err := s.connect(ctx)
 	if err != nil {
 		return nil, fetch.Unavailable(err)
 	}
 	origins, err := s.origins(ctx, packages)
-	// With one registry and no sign-in, an outage of that registry need not hide the advisories.
+	// With a single registry and no credentials, advisories can still be checked while that registry is down.
 	if err != nil && (len(r.addresses) > 1 || r.anonymous != nil) {
 		return nil, fetch.Unavailable(err)
 	}
@@ -65,7 +68,7 @@ func (s *Source) Private(ctx context.Context, packages []source.Package) ([]sour
 	return private, nil
 }
 
-// origins returns what it has learnt even when it fails.
+// origins looks up the origin of each package. It returns partial results together with an error.
 func (s *Source) origins(ctx context.Context, packages []source.Package) (map[source.Package]origin, error) {
 	found := make([]origin, len(packages))
 	var group errgroup.Group
@@ -98,12 +101,13 @@ func (s *Source) origins(ctx context.Context, packages []source.Package) (map[so
 	return origins, err
 }
 
-// needsSignIn reports whether the registry keeps a scoped package from strangers, though it shows them others.
+// needsSignIn reports whether the registry hides a scoped package from anonymous users while it serves them other
+// packages.
 func (r *registry) needsSignIn(ctx context.Context, name string, tree []source.Package) (bool, error) {
 	if r.anonymous == nil || !strings.HasPrefix(name, "@") {
 		return false, nil
 	}
-	refusal, err := r.refusalOfStrangers(ctx, name)
+	refusal, err := r.anonymousStatus(ctx, name)
 	if refusal == 0 || err != nil {
 		return false, err
 	}
@@ -111,16 +115,18 @@ func (r *registry) needsSignIn(ctx context.Context, name string, tree []source.P
 		return p.Digest != "" && !strings.HasPrefix(p.Name, "@")
 	})
 	if unscoped < 0 {
-		// This is how npm's own registry answers. A mirror behind a sign-in asks for one.
+		// The public registry answers 404 for a private package. A mirror that always needs a sign-in answers 401 or
+		// 403.
 		return refusal == http.StatusNotFound, nil
 	}
-	refusal, err = r.refusalOfStrangers(ctx, tree[unscoped].Name)
+	refusal, err = r.anonymousStatus(ctx, tree[unscoped].Name)
 	return refusal == 0, err
 }
 
-// refusalOfStrangers returns the status with which a package is refused without a credential, or 0 if it is served.
-func (r *registry) refusalOfStrangers(ctx context.Context, name string) (int, error) {
-	return r.refusals.Get(name, func() (int, error) {
+// anonymousStatus returns the HTTP status that refuses a package to an anonymous user, or 0 if the package is
+// served.
+func (r *registry) anonymousStatus(ctx context.Context, name string) (int, error) {
+	return r.anonymousStatuses.Get(name, func() (int, error) {
 		const abbreviated = "application/vnd.npm.install-v1+json"
 		_, err := r.anonymous.Bytes(ctx, fetch.Request{
 			URL: r.packumentURL(name), Accept: abbreviated, Limit: maxPackumentSize,

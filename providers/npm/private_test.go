@@ -46,7 +46,7 @@ func TestPrivate(t *testing.T) {
 		{"a mirror behind a sign-in", "registry=http:HOST/closed/\nHOST/:_authToken=t", "signed @a/signed", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			w := newWorld(t, fake.Options{})
+			w := newFixture(t, fake.Options{})
 			server := httptest.NewServer(http.HandlerFunc(serveByName))
 			defer server.Close()
 			w.npmrc(strings.ReplaceAll(c.npmrc, "HOST", strings.TrimPrefix(server.URL, "http:")))

@@ -7,13 +7,14 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/providers/npm/pkglock"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/stack"
 )
 
-// Program picks the bin that want names, else the only one, else the one named
-// like the package.
+// Program returns how to start the server. It picks the program that want names, or else the package's only
+// program, or else the program named like the package.
 func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, error) {
 	name, err := pinnedName(pin)
 	if err != nil {
@@ -30,8 +31,8 @@ func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, erro
 	}
 	return source.Program{
 		Runtime: "node",
-		Entry:   path.Join(childKey(rootKey, name), pin.Bins[bin]),
-		BinDir:  binDir(rootKey),
+		Entry:   path.Join(pkglock.ChildKey(pkglock.RootKey, name), pin.Bins[bin]),
+		BinDir:  pkglock.BinDir(pkglock.RootKey),
 		Direct:  direct,
 	}, nil
 }
@@ -54,7 +55,7 @@ func chooseBin(name string, bins map[string]string, wanted string) (string, erro
 	return "", fmt.Errorf("%s has no program %q; set the server's bin to one of: %s", name, wanted, choices)
 }
 
-// defaultBin returns "" if a choice has to be made.
+// defaultBin returns the program to run when the stack names none, or "" if there is no obvious choice.
 func defaultBin(name string, bins map[string]string) string {
 	for bin := range bins {
 		if len(bins) == 1 || bin == path.Base(name) {

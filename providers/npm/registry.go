@@ -3,6 +3,7 @@ package npm
 import (
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -13,36 +14,39 @@ import (
 
 	"mcpm/providers/fetch"
 	"mcpm/providers/memo"
+	"mcpm/providers/npm/npmrc"
+	"mcpm/providers/npm/pkglock"
 	"mcpm/providers/source"
 )
 
 const maxPackumentSize = 256 << 20
 
-// registry reaches the registries that the user's npm settings name.
+// registry is the client for the registries in the user's npm settings.
 type registry struct {
 	client *fetch.Client
-	// anonymous sends no credential. It is nil if the user has none.
+	// anonymous is a client that sends no credentials. It is nil if the user has none.
 	anonymous *fetch.Client
-	// addresses has the registry of each scope, and under "" that of all else.
+	// addresses maps each scope to its registry. The key "" holds the default registry.
 	addresses map[string]*url.URL
-	// signing says of each registry's address whether it has signing keys.
-	signing memo.Values[bool]
-	// refusals holds the answers of [registry.refusalOfStrangers].
-	refusals memo.Values[int]
+	// hasSigningKeys caches the results of [registry.hasKeys] by registry address.
+	hasSigningKeys memo.Values[bool]
+	// anonymousStatuses caches the results of [registry.anonymousStatus] by package name.
+	anonymousStatuses memo.Values[int]
 }
 
-// connect is the only way to the network, or offline to what is cached of it.
+// connect returns the registry client, which it creates on first use. All requests go through that client, even
+// offline.
 func (s *Source) connect(ctx context.Context) (*registry, error) {
 	return s.registry.Get("", func() (*registry, error) {
 		user, err := s.readSettings(ctx)
 		if err != nil {
 			return nil, err
 		}
-		addresses, err := user.registries()
+		addresses, err := user.Registries()
 		if err != nil {
 			return nil, err
 		}
-		options, err := user.network(addresses)
+		options, err := user.Network(addresses)
 		if err != nil {
 			return nil, err
 		}
@@ -60,7 +64,7 @@ func (s *Source) connect(ctx context.Context) (*registry, error) {
 	})
 }
 
-// base returns the address of a package's registry, with a final slash.
+// base returns the URL of a package's registry, with a trailing slash.
 func (r *registry) base(name string) string {
 	address := r.addresses[""]
 	if scope, _, scoped := strings.Cut(name, "/"); scoped && r.addresses[scope] != nil {
@@ -70,7 +74,7 @@ func (r *registry) base(name string) string {
 }
 
 func (r *registry) packument(ctx context.Context, name string) ([]byte, error) {
-	// The abbreviated form lacks release times and libc.
+	// mcpm asks for the full record, because the abbreviated one lacks release times and libc.
 	data, err := r.document(ctx, r.packumentURL(name), maxPackumentSize)
 	return data, r.explain(name, err)
 }
@@ -79,7 +83,7 @@ func (r *registry) packumentURL(name string) string {
 	return r.base(name) + strings.Replace(name, "/", "%2f", 1)
 }
 
-// document returns JSON that is current, or offline the last that was.
+// document fetches a JSON document, revalidating any cached copy. Offline, it returns the cached copy.
 func (r *registry) document(ctx context.Context, address string, limit int64) ([]byte, error) {
 	return r.client.Bytes(ctx, fetch.Request{
 		URL: address, Accept: "application/json", Limit: limit, MaxAge: fetch.Revalidate,
@@ -90,7 +94,7 @@ func (r *registry) usualTarballURL(name, version string) string {
 	return r.base(name) + name + "/-/" + path.Base(name) + "-" + version + ".tgz"
 }
 
-// explain adds the remedy to an error from fetching the package called name.
+// explain adds advice to an error from fetching the package called name.
 func (r *registry) explain(name string, err error) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, tooLarge := errors.AsType[*fetch.SizeError](err)
@@ -110,4 +114,28 @@ func (r *registry) explain(name string, err error) error {
 			"FILE\" or NODE_EXTRA_CA_CERTS", err)
 	}
 	return fmt.Errorf("%w; try again, or check the registry and proxy in your npm settings", err)
+}
+
+// readSettings runs "npm config list" in a scratch folder, and returns the user's settings.
+func (s *Source) readSettings(ctx context.Context) (npmrc.Settings, error) {
+	project, err := s.newScratchProject(pkglock.Requirements{})
+	if err != nil {
+		return npmrc.Settings{}, err
+	}
+	defer project.remove()
+	output, err := project.run(ctx, s.environ, "config", "list")
+	if err != nil {
+		return npmrc.Settings{}, fmt.Errorf("reading your npm settings: %w; check that \"npm config list\" works", err)
+	}
+	var reported map[string]pkglock.StringList
+	if json.Unmarshal(output, &reported) != nil {
+		return npmrc.Settings{}, errors.New(
+			`"npm config list --json" did not print JSON; check that the npm on the PATH is version 10 or later`)
+	}
+
+	values := map[string][]string{}
+	for key, value := range reported {
+		values[key] = value
+	}
+	return npmrc.Load(values, s.environ)
 }

@@ -7,12 +7,14 @@ import (
 	"slices"
 	"time"
 
+	"mcpm/providers/npm/pkglock"
+	"mcpm/providers/npm/pkgspec"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 )
 
-// Resolve chooses a version and locks its tree for all platforms. A version
-// that an earlier tree holds with other bytes is a [*source.DigestError].
+// Resolve chooses a version and locks its tree for all platforms. It returns a [*source.DigestError] if a version
+// has a different digest than in an earlier tree.
 func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin, lock.Files, error) {
 	want, name := request.Want, request.Want.Source.Name
 	if err := CheckPackage(want); err != nil {
@@ -22,7 +24,7 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 		return lock.Pin{}, nil, fmt.Errorf("%s has to be resolved: %w", name, source.ErrOffline)
 	}
 	earlier := readEarlier(request.Earlier)
-	agreed := common(earlier)
+	agreed := commonPackages(earlier)
 	pin, err := s.pinTop(ctx, request, agreed)
 	if err != nil {
 		return lock.Pin{}, nil, err
@@ -34,23 +36,24 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	if err := checkSameBytes(resolved, earlier); err != nil {
 		return lock.Pin{}, nil, err
 	}
-	data, err := encodeLockfile(resolved)
+	data, err := pkglock.Encode(resolved)
 	if err != nil {
 		return lock.Pin{}, nil, err
 	}
-	files := lock.Files{lockFileName: data}
-	pin.Digest, pin.Files = resolved[childKey(rootKey, name)].Integrity, files.Digests()
+	files := lock.Files{pkglock.FileName: data}
+	pin.Digest, pin.Files = resolved[pkglock.ChildKey(pkglock.RootKey, name)].Integrity, files.Digests()
 	return pin, files, nil
 }
 
-// pinTop returns the pin without its digests.
-func (s *Source) pinTop(ctx context.Context, request source.Request, agreed tree) (lock.Pin, error) {
+// pinTop chooses the version of the server's own package, and returns a pin without digests.
+func (s *Source) pinTop(ctx context.Context, request source.Request, agreed pkglock.Tree) (lock.Pin, error) {
 	want, name := request.Want, request.Want.Source.Name
 	p, err := s.packument(ctx, name)
 	if err != nil {
 		return lock.Pin{}, err
 	}
-	version, err := chooseVersion(p.favouring(request.Before), request, agreed[childKey(rootKey, name)])
+	version, err := chooseVersion(p.preferOlderThan(request.Before), request,
+		agreed[pkglock.ChildKey(pkglock.RootKey, name)])
 	if err != nil {
 		return lock.Pin{}, err
 	}
@@ -61,7 +64,7 @@ func (s *Source) pinTop(ctx context.Context, request source.Request, agreed tree
 	if len(pin.Bins) == 0 {
 		return lock.Pin{}, noBinError(name + "@" + version)
 	}
-	if isTag(want.Version) {
+	if pkgspec.IsTag(want.Version) {
 		pin.Tag = want.Version
 	}
 	if len(want.Overrides) > 0 {
@@ -70,25 +73,25 @@ func (s *Source) pinTop(ctx context.Context, request source.Request, agreed tree
 	return pin, nil
 }
 
-func chooseVersion(p *packument, request source.Request, earlier *entry) (string, error) {
+func chooseVersion(p *packument, request source.Request, earlier *pkglock.Entry) (string, error) {
 	want := request.Want
 	switch {
 	case request.Version != "" && p.Versions[request.Version] == nil:
-		return "", p.noMatch(want.Source.Name, request.Version)
+		return "", p.noMatchError(want.Source.Name, request.Version)
 	case request.Version != "":
 		return request.Version, nil
-	case earlier != nil && allows(want.Version, earlier.Version) && p.Versions[earlier.Version] != nil:
+	case earlier != nil && pkgspec.Allows(want.Version, earlier.Version) && p.Versions[earlier.Version] != nil:
 		return earlier.Version, nil
 	}
 	if version, ok := p.pick(want.Version); ok {
 		return version, nil
 	}
-	return "", p.noMatch(want.Source.Name, want.Version)
+	return "", p.noMatchError(want.Source.Name, want.Version)
 }
 
 func (s *Source) resolveTree(
-	ctx context.Context, name string, pin lock.Pin, agreed tree, before time.Time,
-) (tree, error) {
+	ctx context.Context, name string, pin lock.Pin, agreed pkglock.Tree, before time.Time,
+) (pkglock.Tree, error) {
 	rules, err := parseOverrides(pin.Overrides)
 	if err != nil {
 		return nil, err
@@ -99,7 +102,7 @@ func (s *Source) resolveTree(
 	}
 	defer g.close()
 
-	root := needs{Dependencies: map[string]string{name: pin.Version}}
+	root := pkglock.Requirements{Dependencies: map[string]string{name: pin.Version}}
 	seed, err := g.seed(ctx, root, agreed)
 	if err != nil {
 		return nil, err
@@ -108,24 +111,24 @@ func (s *Source) resolveTree(
 	if err != nil {
 		return nil, err
 	}
-	return g.canonical(ctx, root, layout)
+	return g.buildTree(ctx, root, layout)
 }
 
-// checkSameBytes keeps a version that was published again from entering the
-// lock unnoticed, in a change that is about something else.
-func checkSameBytes(resolved tree, earlier []tree) error {
+// checkSameBytes rejects a version whose digest differs from an earlier tree's. Otherwise a republished package
+// could enter the lock unnoticed as part of an unrelated change.
+func checkSameBytes(resolved pkglock.Tree, earlier []pkglock.Tree) error {
 	locked := map[string][]string{}
 	for _, t := range earlier {
-		for _, key := range t.keys() {
-			if p := t.pkg(key); p.Digest != "" {
-				locked[label(p)] = append(locked[label(p)], p.Digest)
+		for _, key := range t.Keys() {
+			if p := t.PackageAt(key); p.Digest != "" {
+				locked[pkglock.Label(p)] = append(locked[pkglock.Label(p)], p.Digest)
 			}
 		}
 	}
-	for _, key := range resolved.keys() {
-		p := resolved.pkg(key)
-		if digests := locked[label(p)]; p.Digest != "" && len(digests) > 0 && !slices.Contains(digests, p.Digest) {
-			return &source.DigestError{Package: label(p), Locked: digests[0], Got: p.Digest}
+	for _, key := range resolved.Keys() {
+		p := resolved.PackageAt(key)
+		if digests := locked[pkglock.Label(p)]; p.Digest != "" && len(digests) > 0 && !slices.Contains(digests, p.Digest) {
+			return &source.DigestError{Package: pkglock.Label(p), Locked: digests[0], Got: p.Digest}
 		}
 	}
 	return nil

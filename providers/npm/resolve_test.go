@@ -12,13 +12,15 @@ import (
 	"testing"
 	"time"
 
+	"mcpm/providers/npm/pkglock"
+	"mcpm/providers/npm/pkgspec"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	fake "mcpm/testscripts/registry"
 )
 
 // publishVariety publishes what npm versions and machines disagree about.
-func (w *world) publishVariety() {
+func (w *fixture) publishVariety() {
 	w.publish("@acme/server@1.0.0", `"bin":{"serve":"./index.js"},
 		"dependencies":{"leaf":"^2","old":"npm:leaf@^1","bundler":"1","wrapped":"1","plugin":"1","on-glibc":"1"},
 		"optionalDependencies":{"on-glibc":"1","on-musl":"1","elsewhere":"1","unpublished":"1"},
@@ -47,7 +49,7 @@ func TestEveryNPMLocksTheSameTree(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	withEachNPM(t, func(w *world) {
+	withEachNPM(t, func(w *fixture) {
 		w.publishVariety()
 		w.npmrc("registry="+w.registry.URL, "legacy-peer-deps=true", "install-strategy=nested", "omit=optional",
 			"package-lock=false")
@@ -55,7 +57,7 @@ func TestEveryNPMLocksTheSameTree(t *testing.T) {
 		l := w.resolve(want("@acme/server", ""))
 
 		// The hashes depend on Go's gzip; the install below proves them.
-		got := regexp.MustCompile(`sha512-[^"]+`).ReplaceAll(l.files[lockFileName], []byte("sha512"))
+		got := regexp.MustCompile(`sha512-[^"]+`).ReplaceAll(l.files[pkglock.FileName], []byte("sha512"))
 		if !bytes.Equal(got, golden) {
 			w.Errorf("the lock is:\n%s", got)
 		}
@@ -65,7 +67,7 @@ func TestEveryNPMLocksTheSameTree(t *testing.T) {
 			w.Errorf("the pin is %+v, want %+v", l.pin, pin)
 		}
 		if again := w.resolve(want("@acme/server", ""), l.files); !reflect.DeepEqual(again, l) {
-			w.Errorf("resolving from the lock changed it to:\n%s", again.files[lockFileName])
+			w.Errorf("resolving from the lock changed it to:\n%s", again.files[pkglock.FileName])
 		}
 
 		dir := w.mustInstall(l)
@@ -80,12 +82,12 @@ func TestEveryNPMLocksTheSameTree(t *testing.T) {
 }
 
 func TestNPMInstallsOurLock(t *testing.T) {
-	w := newWorld(t, fake.Options{})
+	w := newFixture(t, fake.Options{})
 	w.server("server@1.0.0", `"leaf":"1","other":"npm:leaf@2"`)
 	w.publish("leaf@1.0.0", "")
 	w.publish("leaf@2.0.0", "")
 	dir := t.TempDir()
-	w.write(filepath.Join(dir, lockFileName), string(w.resolve(want("server", "")).files[lockFileName]))
+	w.write(filepath.Join(dir, pkglock.FileName), string(w.resolve(want("server", "")).files[pkglock.FileName]))
 	w.write(filepath.Join(dir, "package.json"), `{"dependencies":{"server":"1.0.0"}}`)
 
 	ci := exec.CommandContext(t.Context(), "npm", "ci", "--no-audit", "--no-update-notifier")
@@ -97,7 +99,7 @@ func TestNPMInstallsOurLock(t *testing.T) {
 }
 
 func TestDependenciesFromOutsideTheRegistry(t *testing.T) {
-	withEachNPM(t, func(w *world) {
+	withEachNPM(t, func(w *fixture) {
 		elsewhere := fake.Start(fake.Options{})
 		defer elsewhere.Close()
 		w.server("server@1.0.0", `"middle":"1"`)
@@ -124,7 +126,7 @@ func TestBundledPackageReachesNeitherGitNorAnotherHost(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the stand-in for git is a shell script")
 	}
-	withEachNPM(t, func(w *world) {
+	withEachNPM(t, func(w *fixture) {
 		elsewhere := fake.Start(fake.Options{})
 		defer elsewhere.Close()
 		marker := filepath.Join(w.TempDir(), "git-ran")
@@ -146,7 +148,7 @@ func TestBundledPackageReachesNeitherGitNorAnotherHost(t *testing.T) {
 }
 
 func TestEarlierPinsStay(t *testing.T) {
-	withEachNPM(t, func(w *world) {
+	withEachNPM(t, func(w *fixture) {
 		publishAll := func(version string) {
 			w.server("server@"+version, `"a":"^1","b":"^1"`)
 			w.publish("a@"+version, `"dependencies":{"b":"^1"}`)
@@ -162,7 +164,7 @@ func TestEarlierPinsStay(t *testing.T) {
 		w.wantPackages(theirs, "a@1.0.0 b@1.1.0 server@1.0.0")
 
 		publishAll("1.2.0")
-		conflicted := lock.Files{lockFileName: []byte("<<<<<<< HEAD\n")}
+		conflicted := lock.Files{pkglock.FileName: []byte("<<<<<<< HEAD\n")}
 		merged, err := w.try(source.Request{
 			Want: want("server", "^1"), Version: "1.1.0", Earlier: []lock.Files{ours.files, conflicted, theirs.files},
 		})
@@ -172,7 +174,7 @@ func TestEarlierPinsStay(t *testing.T) {
 }
 
 func TestOverrideReplacesALockedAlias(t *testing.T) {
-	w := newWorld(t, fake.Options{})
+	w := newFixture(t, fake.Options{})
 	w.server("server@1.0.0", `"a":"npm:fork@1"`)
 	w.publish("fork@1.0.0", "")
 	w.publish("a@1.0.0", "")
@@ -183,7 +185,7 @@ func TestOverrideReplacesALockedAlias(t *testing.T) {
 }
 
 func TestRepublishedVersionIsNotLockedInPassing(t *testing.T) {
-	w := newWorld(t, fake.Options{})
+	w := newFixture(t, fake.Options{})
 	w.server("server@1.0.0", `"a":"1"`)
 	w.publish("a@1.0.0", "")
 	before := w.flatLock("server@1.0.0", "a@1.0.0")
@@ -195,7 +197,7 @@ func TestRepublishedVersionIsNotLockedInPassing(t *testing.T) {
 }
 
 func TestResolveErrorsSayWhatToDo(t *testing.T) {
-	withEachNPM(t, func(w *world) {
+	withEachNPM(t, func(w *fixture) {
 		w.server("server@1.0.0", `"a":"1"`)
 		w.server("orphan@1.0.0", `"@gone/x":"1"`)
 		w.publish("a@1.0.0", "")
@@ -229,19 +231,19 @@ func TestResolveWithoutNPMOrNetwork(t *testing.T) {
 }
 
 func TestOldRegistryWithTagsAndItsOwnPaths(t *testing.T) {
-	w := newWorld(t, fake.Options{SHA1Only: true, UnusualTarballPaths: true})
+	w := newFixture(t, fake.Options{SHA1Only: true, UnusualTarballPaths: true})
 	w.server("server@1.0.0", "")
 	w.server("server@2.0.0-rc.1", "")
 	w.registry.Tag("server", "next", "2.0.0-rc.1")
 	l := w.resolve(want("server", "next"))
-	if _, strong := parseSHA512(l.pin.Digest); !strong || l.pin.Tag != "next" {
+	if _, strong := pkgspec.ParseSHA512(l.pin.Digest); !strong || l.pin.Tag != "next" {
 		t.Errorf("the pin is %+v, want a sha512 and the tag", l.pin)
 	}
 	w.cache = t.TempDir()
 	w.wantInstalled(w.mustInstall(l), "node_modules/server", "2.0.0-rc.1")
 
 	w.registry.Tamper("server", "1.0.0")
-	_, err := w.source().hashed(t.Context(), "server", "1.0.0")
+	_, err := w.source().packageWithDigest(t.Context(), "server", "1.0.0")
 	if _, ok := errors.AsType[*source.DigestError](err); !ok {
 		t.Errorf("got %v, want a digest error", err)
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"mcpm/providers/disk"
+	"mcpm/providers/npm/pkglock"
 	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
 )
@@ -19,38 +20,39 @@ import (
 type Script struct {
 	// Package is NAME@VERSION, and Event is preinstall, install or postinstall.
 	Package, Event string
-	// Dir is the package's folder, where Line is to be given to a shell.
+	// Dir is the package's folder, and Line is the shell command to run in it.
 	Dir, Line string
-	// Env holds npm's variables, and a PATH of the tree's .bin folders alone.
+	// Env holds npm's variables, and a PATH that has only the tree's .bin folders.
 	Env []string
 }
 
-// lifecycle is what a package.json says of its scripts.
-type lifecycle struct {
+// scriptFields holds the fields of a package.json that decide its install scripts.
+type scriptFields struct {
 	Scripts map[string]string          `json:"scripts"`
 	Gypfile json.RawMessage            `json:"gypfile"`
 	Config  map[string]json.RawMessage `json:"config"`
 }
 
-// Scripts lists the install scripts of the allowed packages in a tree that
-// [Source.Install] has just put in dir, those of dependencies first. It runs nothing.
+// Scripts lists the install scripts of the allowed packages in the tree that [Source.Install] put in dir. The
+// scripts of dependencies come first. Scripts runs nothing.
 func Scripts(pin lock.Pin, files lock.Files, dir string, allowed []string) ([]Script, error) {
 	locked, err := pinnedTree(pin, files)
 	if err != nil {
 		return nil, err
 	}
-	installed, err := locked.installable(thisPlatform())
+	installed, err := locked.Installable(pkglock.ThisPlatform())
 	if err != nil {
 		return nil, err
 	}
 	var scripts []Script
-	for _, key := range locked.dependenciesFirst(installed) {
-		if !locked.mayRunScripts(key, allowed) {
+	for _, key := range locked.DependenciesFirst(installed) {
+		if !mayRunScripts(locked, key, allowed) {
 			continue
 		}
-		own, err := locked.scriptsOf(key, dir)
+		own, err := scriptsOf(locked, key, dir)
 		if err != nil {
-			return nil, remedy.With(fmt.Errorf("cannot read the scripts of %s: %w", label(locked.pkg(key)), err),
+			return nil, remedy.With(
+				fmt.Errorf("cannot read the scripts of %s: %w", pkglock.Label(locked.PackageAt(key)), err),
 				"Remove it from allow_scripts, or choose another version")
 		}
 		scripts = append(scripts, own...)
@@ -58,43 +60,24 @@ func Scripts(pin lock.Pin, files lock.Files, dir string, allowed []string) ([]Sc
 	return scripts, nil
 }
 
-// dependenciesFirst orders keys, which are sorted. A cycle is cut where it is entered.
-func (t tree) dependenciesFirst(keys []string) []string {
-	var ordered []string
-	seen := map[string]bool{}
-	var visit func(key string)
-	visit = func(key string) {
-		for _, dependency := range t[key].edges() {
-			target, _ := t.locate(key, dependency.name)
-			if _, wanted := slices.BinarySearch(keys, target); wanted && !seen[target] {
-				seen[target] = true
-				visit(target)
-				ordered = append(ordered, target)
-			}
-		}
-	}
-	visit(rootKey)
-	return ordered
-}
-
-// mayRunScripts goes by a package's real name, not an alias. A bundled package
-// has whatever name its bundler gave it, so the bundler must be allowed too.
-func (t tree) mayRunScripts(key string, allowed []string) bool {
+// mayRunScripts reports whether allowed has the package's real name; an alias does not count. The package that
+// bundles another can give it any name, so the bundling package must be allowed too.
+func mayRunScripts(t pkglock.Tree, key string, allowed []string) bool {
 	owner := key
 	for t[owner].InBundle {
-		owner, _ = splitKey(owner)
+		owner, _ = pkglock.SplitKey(owner)
 	}
-	return slices.Contains(allowed, t.pkg(key).Name) && slices.Contains(allowed, t.pkg(owner).Name)
+	return slices.Contains(allowed, t.PackageAt(key).Name) && slices.Contains(allowed, t.PackageAt(owner).Name)
 }
 
-func (t tree) scriptsOf(key, dir string) ([]Script, error) {
-	p, folder := t.pkg(key), filepath.Join(dir, key)
+func scriptsOf(t pkglock.Tree, key, dir string) ([]Script, error) {
+	p, folder := t.PackageAt(key), filepath.Join(dir, key)
 	packageJSON := filepath.Join(folder, "package.json")
 	data, err := os.ReadFile(packageJSON)
 	if err != nil {
 		return nil, err
 	}
-	var declared lifecycle
+	var declared scriptFields
 	if err := decodeLeniently(bytes.TrimPrefix(data, []byte("\ufeff")), &declared); err != nil {
 		return nil, err
 	}
@@ -104,7 +87,7 @@ func (t tree) scriptsOf(key, dir string) ([]Script, error) {
 	for _, event := range []string{"preinstall", "install", "postinstall"} {
 		if line := declared.line(event, folder); line != "" {
 			scripts = append(scripts, Script{
-				Package: label(p), Event: event, Dir: folder, Line: line,
+				Package: pkglock.Label(p), Event: event, Dir: folder, Line: line,
 				Env: slices.Concat(env, []string{"npm_lifecycle_event=" + event, "npm_lifecycle_script=" + line}),
 			})
 		}
@@ -112,8 +95,9 @@ func (t tree) scriptsOf(key, dir string) ([]Script, error) {
 	return scripts, nil
 }
 
-// line includes the build that npm implies for a native addon that has no script of its own for it.
-func (l lifecycle) line(event, folder string) string {
+// line returns the command for an event. Like npm, it implies a node-gyp build for a native addon without an
+// install script.
+func (l scriptFields) line(event, folder string) string {
 	if event == "install" && l.Scripts["preinstall"]+l.Scripts["install"] == "" &&
 		string(l.Gypfile) != "false" && disk.Exists(filepath.Join(folder, "binding.gyp")) {
 		return "node-gyp rebuild"
@@ -121,24 +105,24 @@ func (l lifecycle) line(event, folder string) string {
 	return l.Scripts[event]
 }
 
-func (l lifecycle) configVariables() []string {
+func (l scriptFields) configVariables() []string {
 	var variables []string
 	for _, name := range slices.Sorted(maps.Keys(l.Config)) {
 		value := string(l.Config[name])
 		if strings.HasPrefix(value, `"`) {
-			value = as[string](l.Config[name])
+			value = decodeOrZero[string](l.Config[name])
 		}
 		variables = append(variables, "npm_package_config_"+name+"="+value)
 	}
 	return variables
 }
 
-// binPath lists the .bin folders that a package sees, the nearest first.
+// binPath returns a PATH of the .bin folders that a package can use, nearest first.
 func binPath(key, dir string) string {
-	folders := []string{filepath.Join(dir, binDir(key))}
-	for key != rootKey {
-		key, _ = splitKey(key)
-		folders = append(folders, filepath.Join(dir, binDir(key)))
+	folders := []string{filepath.Join(dir, pkglock.BinDir(key))}
+	for key != pkglock.RootKey {
+		key, _ = pkglock.SplitKey(key)
+		folders = append(folders, filepath.Join(dir, pkglock.BinDir(key)))
 	}
 	return strings.Join(folders, string(filepath.ListSeparator))
 }

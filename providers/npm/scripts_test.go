@@ -7,10 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"mcpm/providers/npm/pkglock"
 	fake "mcpm/testscripts/registry"
 )
 
-func (w *world) wantScripts(l locked, dir, allowed string, want ...string) []Script {
+func (w *fixture) wantScripts(l locked, dir, allowed string, want ...string) []Script {
 	w.Helper()
 	scripts, err := Scripts(l.pin, l.files, dir, strings.Fields(allowed))
 	w.must(err)
@@ -25,7 +26,7 @@ func (w *world) wantScripts(l locked, dir, allowed string, want ...string) []Scr
 }
 
 func TestScriptsOfAllowedPackagesComeInOrder(t *testing.T) {
-	w := newWorld(t, fake.Options{})
+	w := newFixture(t, fake.Options{})
 	w.publish("app@1.0.0",
 		`"bin":"index.js","dependencies":{"base":"1","cycle":"1","plain":"1"},"optionalDependencies":{"alien":"1"},
 		"scripts":{"postinstall":"c","test":"no","install":"b","preinstall":"a"}`, "binding.gyp", "{}")
@@ -44,7 +45,7 @@ func TestScriptsOfAllowedPackagesComeInOrder(t *testing.T) {
 }
 
 func TestScriptHasNPMsVariables(t *testing.T) {
-	w := newWorld(t, fake.Options{})
+	w := newFixture(t, fake.Options{})
 	w.publish("@acme/app@1.0.0", `"bin":"index.js","config":{"port":80,"mirror":"none"},"scripts":{"install":"make"}`)
 	l := w.flatLock("@acme/app@1.0.0")
 	dir := w.mustInstall(l)
@@ -65,11 +66,11 @@ func TestScriptHasNPMsVariables(t *testing.T) {
 
 func TestAnAllowedNameCannotBeBorrowed(t *testing.T) {
 	const alias, bundled = "node_modules/native", "node_modules/app/node_modules/native"
-	locked := tree{"node_modules/app": {}, alias: {Name: "other"}, bundled: {InBundle: true}}
-	if locked.mayRunScripts(alias, []string{"native"}) || locked.mayRunScripts(bundled, []string{"native"}) {
+	locked := pkglock.Tree{"node_modules/app": {}, alias: {Name: "other"}, bundled: {InBundle: true}}
+	if mayRunScripts(locked, alias, []string{"native"}) || mayRunScripts(locked, bundled, []string{"native"}) {
 		t.Error("a package runs scripts under a name that it was only given")
 	}
-	if !locked.mayRunScripts(alias, []string{"other"}) || !locked.mayRunScripts(bundled, []string{"app", "native"}) {
+	if !mayRunScripts(locked, alias, []string{"other"}) || !mayRunScripts(locked, bundled, []string{"app", "native"}) {
 		t.Error("an allowed package does not run its scripts")
 	}
 }

@@ -8,89 +8,77 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mcpm/providers/fetch"
+	"mcpm/providers/npm/pkglock"
 	"mcpm/spec/lock"
 )
 
-// seeded is a package in the lock file that npm starts from.
-type seeded struct {
-	*entry
+// seedEntry is a package in the lock file that npm starts from.
+type seedEntry struct {
+	*pkglock.Entry
 	Resolved string `json:"resolved,omitempty"`
 }
 
-// readEarlier returns the earlier trees that can be read.
-func readEarlier(earlier []lock.Files) []tree {
-	var trees []tree
+// readEarlier parses earlier lock files, and skips those that are invalid.
+func readEarlier(earlier []lock.Files) []pkglock.Tree {
+	var trees []pkglock.Tree
 	for _, files := range earlier {
-		if parsed, err := decodeTree(files[lockFileName]); err == nil {
+		if parsed, err := pkglock.ParseAnyLayout(files[pkglock.FileName]); err == nil {
 			trees = append(trees, parsed)
 		}
 	}
 	return trees
 }
 
-// common returns the packages that are the same in all the trees.
-func common(trees []tree) tree {
+// commonPackages returns the packages that are identical in all the trees.
+func commonPackages(trees []pkglock.Tree) pkglock.Tree {
 	if len(trees) == 0 {
 		return nil
 	}
 	agreed := maps.Clone(trees[0])
 	for _, other := range trees[1:] {
-		maps.DeleteFunc(agreed, func(key string, _ *entry) bool {
-			return other[key] == nil || other.pkg(key) != trees[0].pkg(key)
+		maps.DeleteFunc(agreed, func(key string, _ *pkglock.Entry) bool {
+			return other[key] == nil || other.PackageAt(key) != trees[0].PackageAt(key)
 		})
 	}
 	return agreed
 }
 
-// seed returns the lock file from which npm keeps whatever still fits. It takes
-// only folders and versions from agreed. What each package needs comes from the
-// registry again, under today's overrides.
-func (g *gateway) seed(ctx context.Context, root needs, agreed tree) (map[string]seeded, error) {
-	keys := agreed.keys()
-	manifests, err := g.source.stillPublished(ctx, agreed, keys)
+// seed returns the lock file that npm starts from, so that npm keeps the versions that still fit. Only folders and
+// versions come from agreed. Each package's dependencies are read from the registry again, with the current
+// overrides applied.
+func (g *gateway) seed(
+	ctx context.Context, root pkglock.Requirements, agreed pkglock.Tree,
+) (map[string]seedEntry, error) {
+	keys := agreed.Keys()
+	manifests, err := g.source.publishedManifests(ctx, agreed, keys)
 	if err != nil {
 		return nil, err
 	}
-	current := tree{rootKey: {Name: projectName, needs: root}}
+	current := pkglock.Tree{pkglock.RootKey: {Name: pkglock.ProjectName, Requirements: root}}
 	for i, key := range keys {
 		if e := agreed[key]; e.InBundle {
 			current[key] = e
 		} else if manifests[i] != nil {
-			current[key] = &entry{Name: e.Name, Version: e.Version, needs: g.needs(manifests[i])}
+			current[key] = &pkglock.Entry{Name: e.Name, Version: e.Version, Requirements: g.offeredRequirements(manifests[i])}
 		}
 	}
-	misnamed := current.misnamed()
-	seed := map[string]seeded{rootKey: {entry: current[rootKey]}}
-	for _, key := range current.keys() {
-		parent, _ := splitKey(key)
+	misnamed := current.Misnamed()
+	seed := map[string]seedEntry{pkglock.RootKey: {Entry: current[pkglock.RootKey]}}
+	for _, key := range current.Keys() {
+		parent, _ := pkglock.SplitKey(key)
 		switch e := current[key]; {
-		case seed[parent].entry == nil:
+		case seed[parent].Entry == nil:
 		case e.InBundle:
-			seed[key] = seeded{entry: e}
+			seed[key] = seedEntry{Entry: e}
 		case !misnamed[key]:
-			seed[key] = seeded{e, g.tarballURL(current.pkg(key).Name, e.Version)}
+			seed[key] = seedEntry{e, g.tarballURL(current.PackageAt(key).Name, e.Version)}
 		}
 	}
 	return seed, nil
 }
 
-// misnamed returns the folders that hold another package than is asked for
-// there, as when an override has replaced an alias. npm would keep them, since
-// it compares only versions.
-func (t tree) misnamed() map[string]bool {
-	misnamed := map[string]bool{}
-	for key, e := range t {
-		for _, dependency := range e.edges() {
-			if target, ok := t.locate(key, dependency.name); ok && t.pkg(target).Name != dependency.realName() {
-				misnamed[target] = true
-			}
-		}
-	}
-	return misnamed
-}
-
-// stillPublished returns the manifest for each key, or nil if the registry has none.
-func (s *Source) stillPublished(ctx context.Context, t tree, keys []string) ([]*manifest, error) {
+// publishedManifests returns the registry's manifest for each key, or nil where the registry has none.
+func (s *Source) publishedManifests(ctx context.Context, t pkglock.Tree, keys []string) ([]*manifest, error) {
 	manifests := make([]*manifest, len(keys))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelPackages)
@@ -99,7 +87,7 @@ func (s *Source) stillPublished(ctx context.Context, t tree, keys []string) ([]*
 			continue
 		}
 		group.Go(func() error {
-			p, err := s.packument(ctx, t.pkg(key).Name)
+			p, err := s.packument(ctx, t.PackageAt(key).Name)
 			if fetch.Status(err) == http.StatusNotFound {
 				return nil
 			}

@@ -2,9 +2,7 @@ package npm
 
 import (
 	"net/http"
-	"net/url"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -15,7 +13,7 @@ import (
 )
 
 func TestPrivateScopeBehindProxyAndCompanyCA(t *testing.T) {
-	w := newWorld(t, fake.Options{})
+	w := newFixture(t, fake.Options{})
 	public, private, proxy := w.registry, fake.Start(fake.Options{Token: "s3cret", TLS: true}), fake.StartProxy()
 	defer private.Close()
 	defer proxy.Close()
@@ -52,7 +50,7 @@ func TestPrivateScopeBehindProxyAndCompanyCA(t *testing.T) {
 }
 
 func TestNoProjectAboveTheCacheIsRead(t *testing.T) {
-	withEachNPM(t, func(w *world) {
+	withEachNPM(t, func(w *fixture) {
 		elsewhere := fake.Start(fake.Options{})
 		defer elsewhere.Close()
 		w.write(filepath.Join(w.cache, "package.json"), `{"workspaces":["npm/work/*"]}`)
@@ -63,7 +61,7 @@ func TestNoProjectAboveTheCacheIsRead(t *testing.T) {
 }
 
 func TestUnreadableOptionalPackageFailsTheResolve(t *testing.T) {
-	w := newWorld(t, fake.Options{})
+	w := newFixture(t, fake.Options{})
 	private := fake.Start(fake.Options{Token: "s3cret"})
 	defer private.Close()
 	w.npmrc("registry="+w.registry.URL, "@acme:registry="+private.URL)
@@ -85,61 +83,5 @@ func TestGatewayServesOnlyItsOwnNPM(t *testing.T) {
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusForbidden {
 		t.Errorf("a request without the token got %s", response.Status)
-	}
-}
-
-func TestParseNpmrc(t *testing.T) {
-	text := "\ufeffa = 1 ; why\r\n# b=2\n; b=3\nc=\"x;\\ny\"\nd='z#'\ne=p\\#q\nca[]=one\nca[]=two\na=2\n" +
-		"//${HOST}/:_authToken=${T}==\nf=\\${T} ${UNSET} ${UNSET?}.\n[section]\ng=1\n"
-	got := parseNpmrc(text, environ{"HOST=h", "T=old", "T=t"})
-	expected := map[string][]string{"a": {"2"}, "c": {"x;\ny"}, "d": {"z#"}, "e": {"p#q"}, "ca": {"one", "two"},
-		"//h/:_authToken": {"t=="}, "f": {"${T} ${UNSET} ."}}
-	if !reflect.DeepEqual(got, expected) {
-		t.Errorf("got %q, want %q", got, expected)
-	}
-}
-
-func TestCredentialForms(t *testing.T) {
-	user := settings{values: parseNpmrc(`
-		registry=http://plain.test
-		@inline:registry=https://me:pw@inline.test/npm
-		//plain.test/:_authToken=t
-		//basic.test/team/:_auth=bWU6cHc=
-		//pair.test:8443/:username=me
-		//pair.test:8443/:_password=cHc=
-		//half.test/:username=me`, nil)}
-	addresses, err := user.registries()
-	if err != nil {
-		t.Fatal(err)
-	}
-	credentials, err := user.credentials(addresses)
-	if err != nil {
-		t.Fatal(err)
-	}
-	got := map[string]string{}
-	for _, c := range credentials {
-		got[(&url.URL{Scheme: c.Prefix.Scheme, Host: c.Prefix.Host, Path: c.Prefix.Path}).String()] = c.Authorization
-	}
-	expected := map[string]string{
-		"https://plain.test/": "Bearer t", "http://plain.test/": "Bearer t",
-		"https://basic.test/team/": "Basic bWU6cHc=", "https://pair.test:8443/": "Basic bWU6cHc=",
-		"https://inline.test/npm": "Basic bWU6cHc=",
-	}
-	if !reflect.DeepEqual(got, expected) {
-		t.Errorf("got %q, want %q", got, expected)
-	}
-}
-
-func TestProxySettingsComeBeforeVariables(t *testing.T) {
-	env := environ{"HTTPS_PROXY=http://env.test", "no_proxy=a.test", "NPM_CONFIG_HTTPS_PROXY=http://setting.test"}
-	if got := (settings{env: env, values: parseNpmrc("proxy=false", nil)}).proxy(); got.HTTPProxy != "http://env.test" ||
-		got.NoProxy != "a.test" {
-		t.Errorf("from variables: %+v", got)
-	}
-	values := env.settings()
-	values["noproxy"] = []string{"b.test", "c.test"}
-	if got := (settings{env: env, values: values}).proxy(); got.HTTPSProxy != "http://setting.test" ||
-		got.NoProxy != "b.test,c.test" {
-		t.Errorf("from settings: %+v", got)
 	}
 }

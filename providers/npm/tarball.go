@@ -14,14 +14,16 @@ import (
 	"strings"
 
 	"mcpm/providers/fetch"
+	"mcpm/providers/npm/pkglock"
+	"mcpm/providers/npm/pkgspec"
 	"mcpm/providers/source"
 )
 
 const maxTarballSize = 512 << 20
 
-// hashed returns a published version with its sha512. For an old package, of
-// which the registry knows only the sha1, that takes a download.
-func (s *Source) hashed(ctx context.Context, name, version string) (source.Package, error) {
+// packageWithDigest returns a published version with its SHA-512. If the registry knows only the SHA-1, as for old
+// packages, the method downloads the tarball to compute it.
+func (s *Source) packageWithDigest(ctx context.Context, name, version string) (source.Package, error) {
 	m, err := s.manifest(ctx, name, version)
 	if err != nil {
 		return source.Package{}, err
@@ -30,23 +32,23 @@ func (s *Source) hashed(ctx context.Context, name, version string) (source.Packa
 	switch {
 	case p.Digest == "":
 		return p, fmt.Errorf(
-			"the registry gives no hash for %s, so there is nothing to pin; use another version or registry", label(p))
-	case strings.HasPrefix(p.Digest, sha1Prefix):
-		p.Digest, err = s.digests.Get(label(p), func() (string, error) { return s.download(ctx, p) })
+			"the registry gives no hash for %s, so there is nothing to pin; use another version or registry",
+			pkglock.Label(p))
+	case strings.HasPrefix(p.Digest, pkgspec.SHA1Prefix):
+		p.Digest, err = s.digests.Get(pkglock.Label(p), func() (string, error) { return s.download(ctx, p) })
 	}
 	return p, err
 }
 
-// openTarball returns a package's tarball, from the cache if it is intact
-// there. The hash is taken from the open file, so it is of the bytes that the
-// caller will read.
+// openTarball opens a package's tarball, and downloads it unless the cache has an intact copy. The digest is
+// checked on the open file, so it covers the bytes that the caller reads.
 func (s *Source) openTarball(ctx context.Context, p source.Package) (*os.File, error) {
-	defer s.downloads.Lock(p.Digest)()
+	defer s.downloadLocks.Lock(p.Digest)()
 	if cached, err := s.openCached(p.Digest); err == nil {
 		return cached, nil
 	}
 	if s.offline {
-		return nil, fmt.Errorf("%s is not in the cache: %w", label(p), source.ErrOffline)
+		return nil, fmt.Errorf("%s is not in the cache: %w", pkglock.Label(p), source.ErrOffline)
 	}
 	if _, err := s.download(ctx, p); err != nil {
 		return nil, err
@@ -57,7 +59,7 @@ func (s *Source) openTarball(ctx context.Context, p source.Package) (*os.File, e
 func (s *Source) tarballDir() string { return filepath.Join(s.cacheDir, "tarballs") }
 
 func (s *Source) tarballPath(digest string) string {
-	hash, _ := parseSHA512(digest)
+	hash, _ := pkgspec.ParseSHA512(digest)
 	return filepath.Join(s.tarballDir(), hex.EncodeToString(hash)+".tgz")
 }
 
@@ -66,7 +68,7 @@ func (s *Source) openCached(digest string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	got, err := digestOf(file, sha512Prefix)
+	got, err := digestOf(file, pkgspec.SHA512Prefix)
 	if err == nil && got != digest {
 		err = fmt.Errorf("%s was changed in the cache; try again", file.Name())
 	}
@@ -76,19 +78,19 @@ func (s *Source) openCached(digest string) (*os.File, error) {
 	return file, nil
 }
 
-// digestOf hashes a file with the algorithm that like starts with. It leaves the file's offset alone.
-func digestOf(file *os.File, like string) (string, error) {
-	prefix, hash := sha512Prefix, sha512.New()
-	if strings.HasPrefix(like, sha1Prefix) {
-		prefix, hash = sha1Prefix, sha1.New()
+// digestOf hashes a file with the same algorithm as the digest example. It does not move the file's offset.
+func digestOf(file *os.File, example string) (string, error) {
+	prefix, hash := pkgspec.SHA512Prefix, sha512.New()
+	if strings.HasPrefix(example, pkgspec.SHA1Prefix) {
+		prefix, hash = pkgspec.SHA1Prefix, sha1.New()
 	}
 	if _, err := io.Copy(hash, io.NewSectionReader(file, 0, maxTarballSize+1)); err != nil {
 		return "", err
 	}
-	return formatDigest(prefix, hash.Sum(nil)), nil
+	return pkgspec.FormatDigest(prefix, hash.Sum(nil)), nil
 }
 
-// download puts a tarball in the cache if it has p's digest, and returns its sha512.
+// download fetches a tarball, checks it against p's digest, stores it in the cache and returns its SHA-512.
 func (s *Source) download(ctx context.Context, p source.Package) (string, error) {
 	if err := os.MkdirAll(s.tarballDir(), 0o700); err != nil {
 		return "", err
@@ -106,10 +108,10 @@ func (s *Source) download(ctx context.Context, p source.Package) (string, error)
 		return "", err
 	}
 	if digest != p.Digest {
-		return "", &source.DigestError{Package: label(p), Locked: p.Digest, Got: digest}
+		return "", &source.DigestError{Package: pkglock.Label(p), Locked: p.Digest, Got: digest}
 	}
-	if strings.HasPrefix(digest, sha1Prefix) {
-		digest, err = digestOf(file, sha512Prefix)
+	if strings.HasPrefix(digest, pkgspec.SHA1Prefix) {
+		digest, err = digestOf(file, pkgspec.SHA512Prefix)
 		if err != nil {
 			return "", err
 		}
@@ -120,7 +122,7 @@ func (s *Source) download(ctx context.Context, p source.Package) (string, error)
 	return digest, os.Rename(file.Name(), s.tarballPath(digest))
 }
 
-// fetchTarball tries the usual address first, which spares fetching the packument.
+// fetchTarball writes a tarball to file. It tries the conventional URL first, which avoids fetching the packument.
 func (s *Source) fetchTarball(ctx context.Context, p source.Package, file *os.File) error {
 	r, err := s.connect(ctx)
 	if err != nil {

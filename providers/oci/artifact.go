@@ -16,13 +16,14 @@ import (
 	"mcpm/providers/source"
 )
 
-// artifact is one file in a registry. Its manifest holds no time, so the same file has the same digest.
+// artifact is a single file stored in a registry. Its manifest has no timestamp, so the same file always has the
+// same digest.
 type artifact struct {
 	config, layer v1.Layer
 	manifest      []byte
 }
 
-// newArtifact takes the title that other tools give the file when they pull it.
+// newArtifact returns an artifact with one layer. Other tools use title as the file's name when they pull it.
 func newArtifact(configType types.MediaType, layer v1.Layer, title string) (a artifact, err error) {
 	a = artifact{config: static.NewLayer([]byte("{}"), configType), layer: layer}
 	config, configErr := partial.Descriptor(a.config)
@@ -37,7 +38,7 @@ func newArtifact(configType types.MediaType, layer v1.Layer, title string) (a ar
 	return a, err
 }
 
-// RawManifest and MediaType make it a [remote.Taggable].
+// RawManifest and MediaType implement [remote.Taggable].
 func (a artifact) RawManifest() ([]byte, error)        { return a.manifest, nil }
 func (a artifact) MediaType() (types.MediaType, error) { return types.OCIManifestSchema1, nil }
 
@@ -61,11 +62,11 @@ func (s *Source) push(ctx context.Context, repositoryName, tag string, a artifac
 	}
 	for _, blob := range []v1.Layer{a.config, a.layer} {
 		if err := remote.WriteLayer(repository, blob, options...); err != nil {
-			return "", disconnected(repositoryName).unavailable(err)
+			return "", cacheOnlySession(repositoryName).unavailable(err)
 		}
 	}
 	if err := remote.Put(repository.Tag(tag), a, options...); err != nil {
-		return "", disconnected(repositoryName).unavailable(err)
+		return "", cacheOnlySession(repositoryName).unavailable(err)
 	}
 	return sourcePrefix + repositoryName + "@" + digestOf(a.manifest), nil
 }

@@ -20,10 +20,9 @@ const (
 	maxBundles      = 32
 )
 
-// Bundles returns the Sigstore bundles that are attached to the locked digest,
-// in the order of their own digests. Nothing that a publisher can attach makes
-// them unavailable, which would pass for an outage: a signature in cosign's
-// legacy format is no bundle, and attachments that cannot be read are an error.
+// Bundles returns the Sigstore bundles attached to the locked digest, sorted by their own digests. A publisher must
+// not be able to fake an outage, so no attachment causes [source.ErrUnavailable]. A signature in cosign's legacy
+// format is ignored, and an unreadable attachment is an ordinary error.
 func (s *Source) Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([][]byte, error) {
 	pinned, err := parseLocked(pin, files)
 	if err != nil {
@@ -36,8 +35,8 @@ func (s *Source) Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([
 	return registry.bundles(ctx, pinned.digest, s.cache)
 }
 
-func (s *session) bundles(ctx context.Context, subject string, known cache) ([][]byte, error) {
-	digests, err := s.bundleDigests(ctx, subject, known)
+func (s *session) bundles(ctx context.Context, subject string, cached cache) ([][]byte, error) {
+	digests, err := s.bundleDigests(ctx, subject, cached)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +45,7 @@ func (s *session) bundles(ctx context.Context, subject string, known cache) ([][
 	}
 	bundles := make([][]byte, len(digests))
 	for i, digest := range digests {
-		bundles[i], err = s.attachment(ctx, blobs, digest, known)
+		bundles[i], err = s.attachment(ctx, blobs, digest, cached)
 		if err != nil {
 			return nil, err
 		}
@@ -54,20 +53,20 @@ func (s *session) bundles(ctx context.Context, subject string, known cache) ([][
 	return bundles, nil
 }
 
-// bundleDigests judges by the media type of a layer, because registries differ
-// in what they report as a referrer's artifact type.
-func (s *session) bundleDigests(ctx context.Context, subject string, known cache) ([]string, error) {
+// bundleDigests returns the digests of the bundles attached to subject. It recognises a bundle by the layer's media
+// type, because registries report artifact types inconsistently.
+func (s *session) bundleDigests(ctx context.Context, subject string, cached cache) ([]string, error) {
 	referrers, err := s.referrers(ctx, subject)
 	if err != nil {
 		return nil, s.unavailable(err)
 	}
 	var digests []string
 	for _, referrer := range referrers[:min(len(referrers), maxReferrers)] {
-		data, err := s.attachment(ctx, manifests, referrer.Digest.String(), known)
+		data, err := s.attachment(ctx, manifests, referrer.Digest.String(), cached)
 		if err != nil {
 			return nil, err
 		}
-		// Anything can be attached to an image, and what is no manifest has no bundle.
+		// Anything can be attached to an image. An attachment that is not a manifest has no layers, and is skipped.
 		attached, _ := parseManifest(data)
 		for _, layer := range attached.Layers {
 			if strings.HasPrefix(string(layer.MediaType), bundleMediaType) {
@@ -84,7 +83,7 @@ func (s *session) bundleDigests(ctx context.Context, subject string, known cache
 	return digests, nil
 }
 
-// referrers asks the referrers API, or where there is none the tag that stands in for it.
+// referrers lists the manifests that refer to subject, through the referrers API or its fallback tag.
 func (s *session) referrers(ctx context.Context, subject string) ([]v1.Descriptor, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -99,8 +98,8 @@ func (s *session) referrers(ctx context.Context, subject string) ([]v1.Descripto
 	return listed.Manifests, nil
 }
 
-func (s *session) attachment(ctx context.Context, from route, digest string, known cache) ([]byte, error) {
-	data, err := s.content(ctx, from, digest, known)
+func (s *session) attachment(ctx context.Context, from route, digest string, cached cache) ([]byte, error) {
+	data, err := s.content(ctx, from, digest, cached)
 	if errors.Is(err, errNotFound) {
 		return nil, remedy.With(fmt.Errorf("the registry lists an attachment of %s that it does not have", s.name),
 			"Try again later, or tell the image's publisher")

@@ -8,11 +8,11 @@ import (
 	"mcpm/providers/disk"
 )
 
-// cache is a folder that keeps documents by digest. Nothing depends on it, so a
-// damaged file is a miss and a failed write no error.
+// cache is a folder that stores documents by digest. It is only an optimisation, so a damaged file counts as a miss
+// and a failed write is ignored.
 type cache string
 
-// noCache keeps nothing, for when the registry itself is to be asked.
+// noCache stores nothing. Use it when the registry itself must be asked.
 const noCache cache = ""
 
 func (c cache) load(digest string) ([]byte, bool) {

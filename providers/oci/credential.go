@@ -3,6 +3,7 @@ package oci
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -14,9 +15,10 @@ import (
 
 	"mcpm/providers/disk"
 	"mcpm/providers/variables"
+	"mcpm/spec/remedy"
 )
 
-// credential returns what "docker login" or "podman login" stored for exactly this registry.
+// credential returns the login that "docker login" or "podman login" stored for exactly this registry.
 func (e environ) credential(registry name.Registry) (authn.Authenticator, error) {
 	key := registry.RegistryStr()
 	if key == name.DefaultRegistry {
@@ -25,13 +27,13 @@ func (e environ) credential(registry name.Registry) (authn.Authenticator, error)
 	for _, path := range e.credentialFiles() {
 		stored, err := readCredential(path, key)
 		if errors.Is(err, disk.ErrTooLarge) {
-			return nil, unavailablef("%v", err)
+			return nil, unavailableError{err}
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			// The cause may quote the file or a helper's output.
-			return nil, unavailablef("the credentials for %s cannot be read through %s\nCheck that file and the "+
-				"credential helper that it names, or log in again",
-				registry.RegistryStr(), path)
+			// The cause is omitted, because it may quote the file or a credential helper's output.
+			return nil, remedy.With(
+				unavailableError{fmt.Errorf("the credentials for %s cannot be read through %s", registry.RegistryStr(), path)},
+				"Check that file and the credential helper that it names, or log in again")
 		}
 		if stored != (authn.AuthConfig{}) {
 			return authn.FromConfig(stored), nil
@@ -40,7 +42,8 @@ func (e environ) credential(registry name.Registry) (authn.Authenticator, error)
 	return authn.Anonymous, nil
 }
 
-// credentialFiles skips relative paths: they would lead into the repository.
+// credentialFiles lists the files that may hold logins. It skips relative paths, which would lead into the
+// repository.
 func (e environ) credentialFiles() []string {
 	home := variables.First(e, "HOME", "USERPROFILE")
 	docker := variables.First(e, "DOCKER_CONFIG")
@@ -64,8 +67,8 @@ func readCredential(path, key string) (authn.AuthConfig, error) {
 	if err != nil {
 		return authn.AuthConfig{}, err
 	}
-	// A helper for all hosts may hand out its token for any, and a stranger's
-	// stack can name any. It is asked only about a host that the user logged in to.
+	// A global credential helper may hand out its token for any host, and an untrusted stack can name any host. The
+	// helper is therefore asked only about hosts that the user has logged in to.
 	if login, err := credentials.NewFileStore(file).Get(key); err != nil || login.ServerAddress == "" {
 		file.CredentialsStore = ""
 	}

@@ -49,7 +49,7 @@ func TestACredentialStaysWithItsHost(t *testing.T) {
 	defer trusted.Close()
 
 	for _, named := range []*httptest.Server{stranger, trusted} {
-		w := newWorld(t, images.Publisher{Host: named.Listener.Addr().String()})
+		w := newFixture(t, images.Publisher{Host: named.Listener.Addr().String()})
 		w.write(".docker/config.json", login(trusted.Listener.Addr().String()))
 		wantError(t, w.tryResolve(""), "refuses access")
 		if !asked.Swap(false) || leaked.Load() {
@@ -91,7 +91,7 @@ func TestATokenServiceAndWhatItsErrorsSay(t *testing.T) {
 		}
 	}))
 	defer served.Close()
-	w := newWorld(t, images.Publisher{Host: served.Listener.Addr().String()})
+	w := newFixture(t, images.Publisher{Host: served.Listener.Addr().String()})
 	w.write(".docker/config.json", login(w.Host))
 	err := w.tryResolve("")
 	if err == nil || !strings.Contains(err.Error(), "answered 418") || strings.Contains(err.Error(), "hunter2") {

@@ -17,11 +17,11 @@ import (
 
 const parallelBuilds = 4
 
-// describe follows a manifest to the configuration of each build, checking every digest on the way.
-func (s *session) describe(ctx context.Context, top []byte, known cache) (image, error) {
+// describe fetches the configuration of each build that the manifest top lists, and checks every digest on the way.
+func (s *session) describe(ctx context.Context, top []byte, cached cache) (image, error) {
 	listed, err := listBuilds(top)
 	if err != nil {
-		return image{}, s.unusable(err)
+		return image{}, s.unusableError(err)
 	}
 	described := image{FormatVersion: formatVersion, Manifest: string(top), Builds: make([]build, len(listed))}
 	group, ctx := errgroup.WithContext(ctx)
@@ -30,12 +30,12 @@ func (s *session) describe(ctx context.Context, top []byte, known cache) (image,
 		group.Go(func() (err error) {
 			data := top
 			if digest := descriptor.Digest.String(); digest != digestOf(top) {
-				data, err = s.content(ctx, manifests, digest, known)
+				data, err = s.content(ctx, manifests, digest, cached)
 				if err != nil {
 					return err
 				}
 			}
-			described.Builds[i], err = s.describeBuild(ctx, data, descriptor.Platform, known)
+			described.Builds[i], err = s.describeBuild(ctx, data, descriptor.Platform, cached)
 			return err
 		})
 	}
@@ -43,21 +43,21 @@ func (s *session) describe(ctx context.Context, top []byte, known cache) (image,
 	return described, err
 }
 
-func (s *session) describeBuild(ctx context.Context, data []byte, platform *v1.Platform, known cache) (build, error) {
+func (s *session) describeBuild(ctx context.Context, data []byte, platform *v1.Platform, cached cache) (build, error) {
 	m, err := parseManifest(data)
 	if err != nil {
-		return build{}, s.unusable(err)
+		return build{}, s.unusableError(err)
 	}
 	if m.Config == nil || !m.Config.MediaType.IsConfig() {
-		return build{}, s.unusable(errors.New("it is not a container image"))
+		return build{}, s.unusableError(errors.New("it is not a container image"))
 	}
-	raw, err := s.content(ctx, blobs, m.Config.Digest.String(), known)
+	raw, err := s.content(ctx, blobs, m.Config.Digest.String(), cached)
 	if err != nil {
 		return build{}, err
 	}
 	file, err := v1.ParseConfigFile(bytes.NewReader(raw))
 	if err != nil {
-		return build{}, s.unusable(errors.New("its configuration is malformed"))
+		return build{}, s.unusableError(errors.New("its configuration is malformed"))
 	}
 	config := file.Config
 	described := build{
@@ -75,26 +75,26 @@ func (s *session) describeBuild(ctx context.Context, data []byte, platform *v1.P
 	return described, nil
 }
 
-// confirm fetches a pinned image and checks that the lock tells the truth about it.
-func (s *session) confirm(ctx context.Context, p pinned, files lock.Files, known cache) (image, error) {
+// verifyLock fetches a pinned image and checks that the lock file describes it correctly.
+func (s *session) verifyLock(ctx context.Context, p pinnedImage, files lock.Files, cached cache) (image, error) {
 	top, err := s.content(ctx, manifests, p.digest, noCache)
 	if err != nil {
 		return image{}, err
 	}
-	return s.confirmManifest(ctx, top, p, files, known)
+	return s.verifyLockAgainst(ctx, top, p, files, cached)
 }
 
-func (s *session) confirmManifest(
-	ctx context.Context, top []byte, p pinned, files lock.Files, known cache,
+func (s *session) verifyLockAgainst(
+	ctx context.Context, top []byte, p pinnedImage, files lock.Files, cached cache,
 ) (image, error) {
-	described, err := s.describe(ctx, top, known)
-	if err == nil && !described.isWrittenAs(files[fileName]) {
-		err = badLock(fileName, fmt.Errorf("it is not what %s says of itself", p.reference()))
+	described, err := s.describe(ctx, top, cached)
+	if err == nil && !described.encodesTo(files[fileName]) {
+		err = invalidLockError(fileName, fmt.Errorf("it is not what %s says of itself", p.reference()))
 	}
 	return described, err
 }
 
-func (s *session) unusable(cause error) error {
+func (s *session) unusableError(cause error) error {
 	return remedy.With(fmt.Errorf("%s cannot be run: %w", s.name, cause),
 		"Check the server's source, or choose another version")
 }

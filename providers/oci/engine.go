@@ -16,17 +16,17 @@ import (
 
 const (
 
-	// outputGrace bounds the wait for a helper of the engine that keeps its output open.
+	// outputGrace limits the wait for a child process of the engine that keeps the output open.
 	outputGrace = time.Second
 )
 
-// environ is an environment, as NAME=value. Later entries win.
+// environ is a list of environment variables as NAME=value. Later entries win.
 type environ []string
 
 // engine is the command-line client of Docker or Podman.
 type engine struct {
 	name string
-	// path is empty if neither is installed.
+	// path is empty if neither engine is installed.
 	path    string
 	environ environ
 }
@@ -41,12 +41,13 @@ func (e environ) findEngine() engine {
 }
 
 func (e engine) has(ctx context.Context, image string) bool {
-	_, err := e.ask(ctx, nil, "image", "inspect", image)
+	_, err := e.run(ctx, nil, "image", "inspect", image)
 	return err == nil
 }
 
-// ask returns what the engine prints, or its last words as the error.
-func (e engine) ask(ctx context.Context, input io.Reader, args ...string) (string, error) {
+// run runs the engine and returns its standard output. On failure, the error is the last line of its standard
+// error.
+func (e engine) run(ctx context.Context, input io.Reader, args ...string) (string, error) {
 	var stdout, stderr bytes.Buffer
 	command := exec.CommandContext(ctx, e.path, args...)
 	command.Env, command.WaitDelay = e.environ, outputGrace
@@ -58,8 +59,8 @@ func (e engine) ask(ctx context.Context, input io.Reader, args ...string) (strin
 	if ctx.Err() != nil {
 		return "", ctx.Err()
 	}
-	if said := strings.TrimSpace(stderr.String()); said != "" {
-		return "", errors.New(printable.Line(said[strings.LastIndexByte(said, '\n')+1:]))
+	if output := strings.TrimSpace(stderr.String()); output != "" {
+		return "", errors.New(printable.Line(output[strings.LastIndexByte(output, '\n')+1:]))
 	}
 	return "", err
 }

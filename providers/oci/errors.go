@@ -12,6 +12,7 @@ import (
 
 	"mcpm/providers/source"
 	"mcpm/spec/printable"
+	"mcpm/spec/remedy"
 )
 
 var (
@@ -19,43 +20,38 @@ var (
 	errNotCached = errors.New("a part of the image is not in the cache")
 )
 
-// unavailableError is a [source.ErrUnavailable] in words of its own.
-type unavailableError string
+// unavailableError matches [source.ErrUnavailable] but has its own message.
+type unavailableError struct{ error }
 
-func (e unavailableError) Error() string { return string(e) }
-func (e unavailableError) Unwrap() error { return source.ErrUnavailable }
+func (e unavailableError) Unwrap() []error { return []error{e.error, source.ErrUnavailable} }
 
-func unavailablef(format string, args ...any) error {
-	return unavailableError(fmt.Sprintf(format, args...))
-}
-
-// unavailable reports a registry that gave no answer. It leaves out the
-// registry's own words and addresses, which may hold a credential.
+// unavailable returns the error for a failed request to the registry. It omits the registry's response and URLs,
+// which may contain a credential.
 func (s *session) unavailable(err error) error {
 	if errors.Is(err, context.Canceled) {
 		return context.Canceled
 	}
-	code := status(err)
+	code := httpStatus(err)
 	if code == http.StatusUnauthorized || code == http.StatusForbidden {
 		host, _, _ := strings.Cut(s.name, "/")
-		return unavailablef(
-			"the registry refuses access to %s (%d %s)\nCheck the name; if the image is private, run \"docker login %s\"",
-			s.name, code, http.StatusText(code), host)
+		return remedy.With(
+			unavailableError{fmt.Errorf("the registry refuses access to %s (%d %s)", s.name, code, http.StatusText(code))},
+			"Check the name; if the image is private, run \"docker login %s\"", host)
 	}
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err
 	}
-	// The library puts a response that it cannot read after its first line.
+	// The library appends an unparsable response after the first line of its error.
 	cause, _, _ := strings.Cut(err.Error(), "\n")
 	if code != 0 {
 		cause = fmt.Sprintf("it answered %d %s", code, http.StatusText(code))
 	}
-	return unavailablef("asking the registry for %s: %s\nCheck the connection and try again", s.name,
-		printable.Line(cause))
+	return remedy.With(unavailableError{fmt.Errorf("asking the registry for %s: %s", s.name, printable.Line(cause))},
+		"Check the connection and try again")
 }
 
-// status returns the HTTP status that err reports, or 0.
-func status(err error) int {
+// httpStatus returns the HTTP status that err reports, or 0.
+func httpStatus(err error) int {
 	if answer, ok := errors.AsType[*transport.Error](err); ok {
 		return answer.StatusCode
 	}

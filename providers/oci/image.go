@@ -20,17 +20,17 @@ const (
 	formatVersion = 1
 )
 
-// image is the lock's file. The manifest proves offline which builds belong to
-// the digest; what each build says of itself is proved again at the registry.
+// image is the content of image.json in the lock. The manifest proves offline which builds belong to the digest.
+// The details of each build are checked against the registry later.
 type image struct {
 	FormatVersion int     `json:"format_version"`
 	Builds        []build `json:"builds"`
-	// Manifest is the exact text that the digest is the hash of. As a string, it
-	// is safe from git's conversion of line ends.
+	// Manifest is the exact text that the digest was computed from. Storing it as a JSON string protects it from
+	// git's line ending conversion.
 	Manifest string `json:"manifest"`
 }
 
-// build is the image for one platform, as a reviewer needs it.
+// build describes the image for one platform, with the details that a reviewer needs.
 type build struct {
 	Platform   string   `json:"platform"`
 	Digest     string   `json:"digest"`
@@ -38,11 +38,11 @@ type build struct {
 	Cmd        []string `json:"cmd,omitempty"`
 	User       string   `json:"user,omitempty"`
 	WorkingDir string   `json:"working_dir,omitempty"`
-	// Env holds names only: a private image may have a secret built in, and the lock is committed.
+	// Env holds only names, because a private image may contain a secret and the lock is committed.
 	Env    []string `json:"env,omitempty"`
 	Layers []string `json:"layers"`
 
-	// These are known only of a build that was described, not of one read from a lock.
+	// These fields are set only for a build fetched from the registry, not for one read from a lock.
 	labels       map[string]string
 	config       container.Config
 	configDigest string
@@ -51,7 +51,7 @@ type build struct {
 
 func (i image) digest() string { return digestOf([]byte(i.Manifest)) }
 
-// label returns the value that all builds agree on, or "".
+// label returns a label's value if all builds have the same value, and otherwise "".
 func (i image) label(name string) string {
 	value := i.Builds[0].labels[name]
 	if slices.ContainsFunc(i.Builds, func(b build) bool { return b.labels[name] != value }) {
@@ -60,23 +60,23 @@ func (i image) label(name string) string {
 	return value
 }
 
-// bytes returns the file, with the characters that a reviewer could not see spelt out.
-func (i image) bytes() []byte {
+// encode returns the content of image.json. Invisible characters are escaped so that a reviewer can see them.
+func (i image) encode() []byte {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	// Strings and lists of them always encode.
+	// Encoding strings and lists of strings cannot fail.
 	_ = encoder.Encode(i)
 	return printable.JSON(encoded.Bytes())
 }
 
-// isWrittenAs allows for git's conversion of line ends.
-func (i image) isWrittenAs(data []byte) bool {
-	return bytes.Equal(i.bytes(), bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))
+// encodesTo reports whether data is the image's encoding, apart from line endings that git may have converted.
+func (i image) encodesTo(data []byte) bool {
+	return bytes.Equal(i.encode(), bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))
 }
 
-// parseImage reads what [image.bytes] wrote, and nothing else.
+// parseImage reads image.json. It accepts only the exact form that [image.encode] writes.
 func parseImage(data []byte) (image, error) {
 	var i image
 	err := json.Unmarshal(data, &i)
@@ -86,16 +86,16 @@ func parseImage(data []byte) (image, error) {
 			fmt.Errorf("%s has format %d, and this mcpm reads up to %d", fileName, i.FormatVersion, formatVersion),
 			"Upgrade mcpm")
 	case err != nil:
-		return image{}, badLock(fileName, err)
-	case i.FormatVersion != formatVersion || !i.isWrittenAs(data):
-		return image{}, badLock(fileName, errors.New("it is not as mcpm writes it"))
+		return image{}, invalidLockError(fileName, err)
+	case i.FormatVersion != formatVersion || !i.encodesTo(data):
+		return image{}, invalidLockError(fileName, errors.New("it is not as mcpm writes it"))
 	}
 	listed, err := listBuilds([]byte(i.Manifest))
 	if err != nil {
-		return image{}, badLock(fileName, err)
+		return image{}, invalidLockError(fileName, err)
 	}
 	if !slices.EqualFunc(i.Builds, listed, func(b build, d v1.Descriptor) bool { return b.Digest == d.Digest.String() }) {
-		return image{}, badLock(fileName, errors.New("its builds are not those of its manifest"))
+		return image{}, invalidLockError(fileName, errors.New("its builds are not those of its manifest"))
 	}
 	return i, nil
 }

@@ -12,11 +12,11 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// receiptName is the one file of an installed tree, since the image itself is in the engine's storage.
+// receiptName is the only file in an installed tree. It names the image, which is in the engine's own storage.
 const receiptName = "image"
 
-// Install checks the image against the lock at its registry, and has the engine
-// pull it. Offline, it is enough that the engine has the digest, or the cache the image.
+// Install checks the lock against the registry, and makes the engine pull the image. Offline, it succeeds if the
+// engine or the cache already has the image.
 func (s *Source) Install(
 	ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress source.Progress,
 ) error {
@@ -29,11 +29,11 @@ func (s *Source) Install(
 		if err != nil {
 			return err
 		}
-		if _, err := registry.confirm(ctx, pinned, files, noCache); err != nil {
+		if _, err := registry.verifyLock(ctx, pinned, files, noCache); err != nil {
 			return err
 		}
 	}
-	image, err := s.provide(ctx, pinned, files, pinned.reference())
+	image, err := s.ensureInEngine(ctx, pinned, files, pinned.reference())
 	if err != nil {
 		return err
 	}
@@ -43,46 +43,50 @@ func (s *Source) Install(
 	return os.WriteFile(filepath.Join(dir, receiptName), []byte(image+"\n"), 0o644)
 }
 
-// EngineImage returns what the engine knows an installed tree's image as: the
-// reference that it pulled, or the id of what it loaded.
+// EngineImage returns the engine's name for an installed tree's image: the reference that was pulled, or the ID of
+// an image loaded from the cache.
 func EngineImage(tree string) (string, error) {
 	receipt, err := os.ReadFile(filepath.Join(tree, receiptName))
 	return strings.TrimSpace(string(receipt)), err
 }
 
-// Present reports whether the engine has a tree's image, which a prune may have taken since it was installed.
+// Present reports whether the engine still has a tree's image. A prune may have removed the image since the
+// install.
 func (s *Source) Present(ctx context.Context, tree string) bool {
 	image, err := EngineImage(tree)
 	return err == nil && s.engine().has(ctx, image)
 }
 
-// Restore gives the engine a tree's image again, unless it is present. It
-// reports whether the engine then knows the image as the tree does.
+// Restore pulls or loads a tree's image again if the engine lacks it. It reports whether the engine's name for the
+// image is still the one recorded in the tree.
 func (s *Source) Restore(ctx context.Context, pin lock.Pin, files lock.Files, tree string) (same bool, err error) {
 	pinned, err := parseLocked(pin, files)
 	if err != nil {
 		return false, err
 	}
-	known, err := EngineImage(tree)
+	recordedName, err := EngineImage(tree)
 	if err != nil {
 		return false, err
 	}
-	image, err := s.provide(ctx, pinned, files, known)
-	return image == known, err
+	image, err := s.ensureInEngine(ctx, pinned, files, recordedName)
+	return image == recordedName, err
 }
 
-// provide returns what the engine knows the image as, once it has it.
-func (s *Source) provide(ctx context.Context, p pinned, files lock.Files, known string) (string, error) {
+// ensureInEngine pulls or loads the image unless the engine already has it under the name recordedName. It returns the
+// engine's name for the image.
+func (s *Source) ensureInEngine(
+	ctx context.Context, p pinnedImage, files lock.Files, recordedName string,
+) (string, error) {
 	switch {
 	case s.engine().path == "":
 		return "", remedy.With(fmt.Errorf("%s is an image, and neither docker nor podman is on the PATH", p.repository),
 			"Install one of them and try again")
-	case s.engine().has(ctx, known):
-		return known, nil
+	case s.engine().has(ctx, recordedName):
+		return recordedName, nil
 	case s.offline:
 		return s.load(ctx, p, files)
 	}
-	if _, err := s.engine().ask(ctx, nil, "pull", "--quiet", p.reference()); err != nil {
+	if _, err := s.engine().run(ctx, nil, "pull", "--quiet", p.reference()); err != nil {
 		return "", remedy.With(fmt.Errorf("%s could not pull %s: %w", s.engine().name, p.reference(), err),
 			"Check that \"%s info\" works and that it can reach the registry", s.engine().name)
 	}

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mcpm/providers/disk"
+	"mcpm/providers/oci/rootfs"
 	"mcpm/providers/source"
 	"mcpm/spec/remedy"
 )
@@ -24,22 +25,18 @@ const (
 	layerTimeout   = time.Hour
 
 	maxLayers = 256
-	// maxImageSize bounds all layers together, as they are served and again as they are unpacked.
-	maxImageSize = 16 << 30
 )
 
-var errTooLarge = fmt.Errorf("it is larger than %d GiB, the most that mcpm unpacks", maxImageSize>>30)
-
-// fetchLayers returns the file in the cache that holds each layer.
-func (s *session) fetchLayers(ctx context.Context, layers []v1.Descriptor, known cache) ([]string, error) {
+// fetchLayers downloads the layers that the cache lacks, and returns the path of each layer in the cache.
+func (s *session) fetchLayers(ctx context.Context, layers []v1.Descriptor, cached cache) ([]string, error) {
 	if err := checkLayers(layers); err != nil {
-		return nil, s.unusable(err)
+		return nil, s.unusableError(err)
 	}
 	paths := make([]string, len(layers))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelLayers)
 	for i, layer := range layers {
-		paths[i] = known.path(layer.Digest.String())
+		paths[i] = cached.path(layer.Digest.String())
 		group.Go(func() error {
 			if hasDigest(paths[i], layer.Digest.String()) {
 				return nil
@@ -54,13 +51,13 @@ func checkLayers(layers []v1.Descriptor) error {
 	if len(layers) > maxLayers {
 		return fmt.Errorf("it has more than %d layers, the most that mcpm unpacks", maxLayers)
 	}
-	left := int64(maxImageSize)
+	left := int64(rootfs.MaxSize)
 	for _, layer := range layers {
 		switch {
 		case !isDigest(layer.Digest.String()) || layer.Size < 0:
 			return errors.New("it has a layer without a size and a SHA-256 digest")
 		case layer.Size > left:
-			return errTooLarge
+			return rootfs.ErrTooLarge
 		}
 		left -= layer.Size
 	}
@@ -77,7 +74,7 @@ func hasDigest(path, digest string) bool {
 	return err == nil && got == digest
 }
 
-// saveLayer gives the layer its name only once it has passed its digest.
+// saveLayer downloads a layer to a temporary file, and renames that to path only after the digest has matched.
 func (s *session) saveLayer(ctx context.Context, layer v1.Descriptor, path string) error {
 	if s.transport == nil {
 		return errNotCached
@@ -96,7 +93,7 @@ func (s *session) saveLayer(ctx context.Context, layer v1.Descriptor, path strin
 }
 
 func (s *session) downloadLayer(ctx context.Context, layer v1.Descriptor, to io.Writer) error {
-	ctx, cancel := context.WithTimeout(withRoomFor(ctx, layer.Size), layerTimeout)
+	ctx, cancel := context.WithTimeout(withLayerSize(ctx, layer.Size), layerTimeout)
 	defer cancel()
 	digest := layer.Digest.String()
 	body, err := s.request(ctx, blobs, digest)
@@ -104,7 +101,7 @@ func (s *session) downloadLayer(ctx context.Context, layer v1.Descriptor, to io.
 		return err
 	}
 	defer body.Close()
-	// One byte too many is enough to fail the digest.
+	// Reading one extra byte is enough to make an oversized layer fail the digest check.
 	got, err := copyAndDigest(to, io.LimitReader(body, layer.Size+1))
 	switch _, onDisk := errors.AsType[*fs.PathError](err); {
 	case onDisk:

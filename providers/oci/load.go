@@ -17,16 +17,15 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// emulated is the architecture that an engine falls back on where an image has no build for its own.
-const emulated = "amd64"
+// fallbackArch is the architecture that an engine emulates when an image has no build for the machine's own.
+const fallbackArch = "amd64"
 
-// load hands the engine this machine's build from the cache, and returns the id
-// that it gives it. An engine knows a registry's digest only for what it has
-// pulled itself; the id is a hash of the content too.
-func (s *Source) load(ctx context.Context, p pinned, files lock.Files) (id string, err error) {
-	var found parts
+// load gives the engine this machine's build from the cache, and returns the image ID. An engine knows the
+// registry's digest only for images that it pulled itself, but the ID is also a hash of the content.
+func (s *Source) load(ctx context.Context, p pinnedImage, files lock.Files) (id string, err error) {
+	var found cachedBuild
 	err = s.cacheFirst(ctx, p, func(registry *session) (err error) {
-		found, err = registry.gather(ctx, p, files, s.cache, runtime.GOARCH, emulated)
+		found, err = registry.fetchBuild(ctx, p, files, s.cache, runtime.GOARCH, fallbackArch)
 		return err
 	})
 	if err != nil {
@@ -35,8 +34,8 @@ func (s *Source) load(ctx context.Context, p pinned, files lock.Files) (id strin
 	archive, to := io.Pipe()
 	defer func() { _ = archive.Close() }()
 	go func() { to.CloseWithError(found.writeForEngine(to)) }()
-	said, err := s.engine().ask(ctx, archive, "load", "--quiet")
-	id = regexp.MustCompile(digestPrefix + "[0-9a-f]{64}").FindString(said)
+	output, err := s.engine().run(ctx, archive, "load", "--quiet")
+	id = regexp.MustCompile(digestPrefix + "[0-9a-f]{64}").FindString(output)
 	if err == nil && id == "" {
 		err = errors.New("it did not name the image")
 	}
@@ -47,8 +46,8 @@ func (s *Source) load(ctx context.Context, p pinned, files lock.Files) (id strin
 	return id, nil
 }
 
-// writeForEngine writes what "docker save" would, for an image without a name.
-func (p parts) writeForEngine(to io.Writer) error {
+// writeForEngine writes an unnamed image in the format of "docker save".
+func (p cachedBuild) writeForEngine(to io.Writer) error {
 	type listing struct {
 		Config string
 		Layers []string
@@ -57,7 +56,7 @@ func (p parts) writeForEngine(to io.Writer) error {
 	for _, layer := range p.layers {
 		listed.Layers = append(listed.Layers, filepath.Base(layer))
 	}
-	index, _ := json.Marshal([]listing{listed}) // Strings always encode.
+	index, _ := json.Marshal([]listing{listed}) // Encoding strings cannot fail.
 	archive := tar.NewWriter(to)
 	if err := archive.WriteHeader(&tar.Header{Name: "manifest.json", Mode: 0o644, Size: int64(len(index))}); err != nil {
 		return err

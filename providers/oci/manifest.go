@@ -12,7 +12,7 @@ import (
 
 const maxBuilds = 32
 
-// manifest is an index, which has Manifests, or one image, which has a Config and Layers.
+// manifest is either an index, which has Manifests, or a single image, which has a Config and Layers.
 type manifest struct {
 	Manifests []v1.Descriptor `json:"manifests"`
 	Config    *v1.Descriptor  `json:"config"`
@@ -25,7 +25,7 @@ func parseManifest(data []byte) (manifest, error) {
 		return manifest{}, errors.New("its manifest is malformed")
 	}
 	if m.Manifests != nil && (m.Config != nil || m.Layers != nil) {
-		// An engine would go by the media type that it is served with, which the digest does not cover.
+		// An engine would choose by the Content-Type of the response, which the digest does not cover.
 		return manifest{}, errors.New("its manifest is both an index and an image")
 	}
 	return m, nil

@@ -22,7 +22,7 @@ const (
 	signatureAnnotation = "dev.cosignproject.cosign/signature"
 )
 
-// ResolveModule pins the module that a tag has now. Its files are the manifest and the text.
+// ResolveModule pins the module that a tag points to now. The pin's files are the manifest and the module's text.
 func (s *Source) ResolveModule(ctx context.Context, want stack.Package) (lock.Pinned, error) {
 	registry, err := s.open(ctx, want.Source.Name)
 	if err != nil {
@@ -73,7 +73,7 @@ func moduleLayer(data []byte) (digest string, err error) {
 	}
 }
 
-// ModuleText returns a locked module's text, if the pin's digest covers it. It does no I/O.
+// ModuleText returns a locked module's text, after checking it against the pin's digest. It does no I/O.
 func ModuleText(pinned lock.Pinned) ([]byte, error) {
 	top, text := pinned.Files[manifestFileName], pinned.Files[stack.ModuleFileName]
 	layer, err := moduleLayer(top)
@@ -83,7 +83,7 @@ func ModuleText(pinned lock.Pinned) ([]byte, error) {
 	return text, nil
 }
 
-// ModuleListing says whether the registry serves a pin's digest, and under its tag if that should not move.
+// ModuleListing reports whether the registry still serves a pin's digest, and whether a release tag has moved.
 func (s *Source) ModuleListing(ctx context.Context, pin lock.Pin) (source.Listing, error) {
 	pinned, err := parsePin(pin)
 	if err != nil {
@@ -105,17 +105,17 @@ func (s *Source) ModuleListing(ctx context.Context, pin lock.Pin) (source.Listin
 	return listing, err
 }
 
-// Attached is what cosign has attached to a digest, unverified.
+// Attached holds the unverified signatures that cosign has attached to a digest.
 type Attached struct {
 	Bundles [][]byte
-	// Simple holds the signatures in its older format.
+	// Simple holds the signatures in cosign's older "simple signing" format.
 	Simple []SimpleSignature
 }
 
 // SimpleSignature is a signature over a payload that names a digest.
 type SimpleSignature struct{ Payload, Signature []byte }
 
-// ModuleSignatures fetches all that may be a signature of a module.
+// ModuleSignatures fetches every attachment that may be a signature of a module.
 func (s *Source) ModuleSignatures(ctx context.Context, pin lock.Pin) (attached Attached, err error) {
 	registry, err := s.open(ctx, strings.TrimPrefix(pin.Source, sourcePrefix))
 	if err != nil {
@@ -129,7 +129,7 @@ func (s *Source) ModuleSignatures(ctx context.Context, pin lock.Pin) (attached A
 	if err != nil && !errors.Is(err, errNotFound) {
 		return Attached{}, err
 	}
-	listed, _ := parseManifest(data) // What is no manifest holds no signature.
+	listed, _ := parseManifest(data) // Data that is not a manifest has no layers, and so no signatures.
 	for _, layer := range listed.Layers[:min(len(listed.Layers), maxBundles)] {
 		signature, malformed := base64.StdEncoding.DecodeString(layer.Annotations[signatureAnnotation])
 		if malformed != nil {

@@ -13,8 +13,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// PushModule publishes a module's text as oci:HOST/NAME:TAG, and returns its address by digest. A release is never
-// replaced.
+// PushModule publishes a module's text as oci:HOST/NAME:TAG, and returns its address by digest. It refuses to
+// replace a published release.
 func (s *Source) PushModule(ctx context.Context, address string, text []byte) (string, error) {
 	reference, isArtifact := strings.CutPrefix(address, sourcePrefix)
 	repository, tag := CutVersion(reference)
@@ -26,9 +26,9 @@ func (s *Source) PushModule(ctx context.Context, address string, text []byte) (s
 	if err != nil {
 		return "", err
 	}
-	// A registry may refuse to be read from a repository that is yet to be made, so the push has the last word.
+	// A registry may refuse to read a repository that does not exist yet, so a failed check does not stop the push.
 	if registry, err := s.open(ctx, repository); err == nil {
-		moved, err := registry.movedRelease(ctx, pinned{
+		moved, err := registry.movedRelease(ctx, pinnedImage{
 			repository: repository, tag: tag, digest: digestOf(module.manifest),
 		})
 		if err != nil && !errors.Is(err, source.ErrUnavailable) {

@@ -1,8 +1,8 @@
-// Package oci locks container images by digest, and unpacks them or has Docker or Podman pull them.
+// Package oci locks container images by digest, and unpacks them or has Docker or Podman pull them. It also stores
+// modules and packs in OCI registries.
 //
-// mcpm reads an image's manifests and configuration itself, and for its own
-// sandbox the layers too. An engine is only ever given a digest, so either way
-// a tag that moves changes nothing that runs.
+// mcpm reads an image's manifests and configuration itself, and also reads the layers for its own sandbox. An
+// engine is always given a digest, so moving a tag never changes what runs.
 package oci
 
 import (
@@ -21,22 +21,22 @@ import (
 
 const (
 	sourcePrefix = "oci:"
-	// layoutVersion is part of every tree key. It goes up when the same lock
-	// would be installed differently.
+	// layoutVersion is part of every tree key. Increase it when the same lock would be installed differently.
 	layoutVersion = 1
 )
 
-// Options says where a [Source] works.
+// Options configures a [Source].
 type Options struct {
-	// CacheDir, if set, holds manifests, configurations and layers in a folder "oci".
+	// CacheDir, if set, gets a subfolder "oci" for manifests, configurations and layers.
 	CacheDir string
-	// Environ is where the engine and the user's credentials are found, and what the engine runs with.
+	// Environ is the environment used to find the engine and the user's credentials, and to run the engine.
 	Environ []string
-	// Offline forbids the network. Install and Unpack then work from the cache, or Install from what the engine has.
+	// Offline forbids network access. Install and Unpack then work from the cache, and Install also accepts an image
+	// that the engine already has.
 	Offline bool
 }
 
-// Source is the [source.Source] and the [source.Witness] for images.
+// Source is the [source.Source] and the [source.EvidenceSource] for images.
 type Source struct {
 	cache   cache
 	environ environ
@@ -65,7 +65,7 @@ func New(options Options) *Source {
 	}
 }
 
-// Fits reports whether pin has want's source and its digest, its tag or a version in its range.
+// Fits reports whether pin still satisfies want: the source is equal, and the digest, tag or version range matches.
 func (s *Source) Fits(want stack.Package, pin lock.Pin) bool {
 	pinned, err := parsePin(pin)
 	switch {
@@ -81,7 +81,7 @@ func (s *Source) Fits(want stack.Package, pin lock.Pin) bool {
 	return inRange(want.Version, pinned.tag)
 }
 
-// Packages lists the image itself: mcpm does not look inside it.
+// Packages lists only the image itself, because mcpm does not inspect the software inside it.
 func (s *Source) Packages(pin lock.Pin, files lock.Files) ([]source.Package, error) {
 	pinned, err := parseLocked(pin, files)
 	if err != nil {
@@ -90,25 +90,26 @@ func (s *Source) Packages(pin lock.Pin, files lock.Files) ([]source.Package, err
 	return []source.Package{{Name: pinned.repository, Version: pin.Version, Digest: pin.Digest}}, nil
 }
 
-// TreeKey returns the image's name, for people who look at the store, and a
-// hash of all that decides what is pulled and where to.
+// TreeKey returns the name of the pin's folder in the store: the image's name, for readability, and a hash of the
+// image, the platform and the engine.
 func (s *Source) TreeKey(pin lock.Pin) string { return treeKey(pin, s.engine().name) }
 
 // UnpackedKey is [Source.TreeKey] for the tree that [Source.Unpack] makes. It does no I/O.
 func (s *Source) UnpackedKey(pin lock.Pin) string { return treeKey(pin, container.RootDir) }
 
-func treeKey(pin lock.Pin, holder string) string {
+func treeKey(pin lock.Pin, destination string) string {
 	const maxLabel = 40
 	label := "image"
 	if pinned, err := parsePin(pin); err == nil {
 		label = path.Base(pinned.repository)
 	}
 	hash := sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q %q %q %q",
-		layoutVersion, holder, runtime.GOOS, runtime.GOARCH, pin.Source, pin.Digest, pin.Files[fileName]))
+		layoutVersion, destination, runtime.GOOS, runtime.GOARCH, pin.Source, pin.Digest, pin.Files[fileName]))
 	return fmt.Sprintf("oci-%s-%x", label[:min(len(label), maxLabel)], hash[:16])
 }
 
-// Program names the engine on the PATH, or Docker if there is none: a plan needs no engine.
+// Program returns how to start the image with the engine on the PATH. It assumes Docker if there is none, so that
+// planning works without an engine.
 func (s *Source) Program(_ stack.Package, pin lock.Pin) (source.Program, error) {
 	pinned, err := parsePin(pin)
 	if err != nil {

@@ -15,24 +15,24 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// In a registry, a pack is an artifact whose one layer is the pack's file.
+// A pack is stored in a registry as an artifact whose only layer is the pack file.
 const (
 	packConfigType types.MediaType = "application/vnd.mcpm.pack.config.v1+json"
 	packLayerType  types.MediaType = "application/vnd.mcpm.pack.v1.tar"
 	packTitle                      = "mcpm.pack"
 )
 
-// PackAddress is a place in a registry.
+// PackAddress is the location of a pack in a registry.
 type PackAddress struct {
 	repository string
 	// version is a tag or a digest.
 	version string
 }
 
-// IsAddress reports whether text is meant as a place in a registry rather than a file.
+// IsAddress reports whether text names a location in a registry rather than a file.
 func IsAddress(text string) bool { return strings.HasPrefix(text, sourcePrefix) }
 
-// ParsePackAddress reads oci:HOST/NAME with a tag, or for reading also a digest.
+// ParsePackAddress parses oci:HOST/NAME with a tag. If reading is true, it also accepts a digest.
 func ParsePackAddress(text string, reading bool) (PackAddress, error) {
 	repository, version := CutVersion(strings.TrimPrefix(text, sourcePrefix))
 	version = cmp.Or(version, defaultTag)
@@ -43,8 +43,8 @@ func ParsePackAddress(text string, reading bool) (PackAddress, error) {
 	return PackAddress{repository: repository, version: version}, nil
 }
 
-// PushPack uploads what write produces, and returns its address by digest. It
-// calls write several times rather than keep a copy, so that must always give the same bytes.
+// PushPack uploads the output of write, and returns the pack's address by digest. It calls write several times
+// instead of keeping a copy, so write must produce the same bytes each time.
 func (s *Source) PushPack(ctx context.Context, to PackAddress, write func(io.Writer) error) (string, error) {
 	pack := &packLayer{write: write}
 	content, _ := pack.Compressed()
@@ -65,8 +65,8 @@ func (s *Source) PushPack(ctx context.Context, to PackAddress, write func(io.Wri
 	return s.push(ctx, to.repository, to.version, a)
 }
 
-// OpenPack starts to download a pack. Its bytes are not checked here: whoever
-// reads them proves each part against a lock.
+// OpenPack starts to download a pack. It does not check the pack's content, so the caller must verify each part
+// against a lock.
 func (s *Source) OpenPack(ctx context.Context, from PackAddress) (io.ReadCloser, error) {
 	registry, err := s.open(ctx, from.repository)
 	if err != nil {
@@ -90,10 +90,10 @@ func (s *Source) OpenPack(ctx context.Context, from PackAddress) (io.ReadCloser,
 		return nil, remedy.With(fmt.Errorf("%s %s is not a pack", from.repository, from.version),
 			"Give the address that \"mcpm store pack\" wrote to; if a newer mcpm did, upgrade")
 	}
-	return registry.request(withRoomFor(ctx, m.Layers[0].Size), blobs, m.Layers[0].Digest.String())
+	return registry.request(withLayerSize(ctx, m.Layers[0].Size), blobs, m.Layers[0].Digest.String())
 }
 
-// packLayer is a [partial.CompressedLayer] that is written anew for each reader.
+// packLayer is a [partial.CompressedLayer] whose content is generated again for each reader.
 type packLayer struct {
 	write  func(io.Writer) error
 	digest v1.Hash

@@ -11,16 +11,16 @@ import (
 
 const shortDigestLength = 12
 
-// pinned is an image by digest, with the tag that it was found by, if it was.
-type pinned struct {
+// pinnedImage is an image's repository and digest, and the tag that led to the digest, if any.
+type pinnedImage struct {
 	repository, tag, digest string
 }
 
-func (p pinned) reference() string { return p.repository + "@" + p.digest }
+func (p pinnedImage) reference() string { return p.repository + "@" + p.digest }
 
-// version changes with the digest, except under a tag that should not move:
-// there, other bytes under the same version are what the user must hear of.
-func (p pinned) version() string {
+// version returns the version to write in the lock. It includes the digest, except for a release tag. A release
+// must never change, so a new digest under the same version is reported to the user.
+func (p pinnedImage) version() string {
 	short := strings.TrimPrefix(p.digest, digestPrefix)[:shortDigestLength]
 	switch {
 	case p.tag == "":
@@ -31,12 +31,12 @@ func (p pinned) version() string {
 	return p.tag + "@" + short
 }
 
-func (p pinned) isRelease() bool {
-	_, isRelease := release(p.tag)
+func (p pinnedImage) isRelease() bool {
+	_, isRelease := parseRelease(p.tag)
 	return isRelease
 }
 
-// tagOf returns the tag in what [pinned.version] made, or "".
+// tagOf returns the tag in a result of [pinnedImage.version], or "" if there is none.
 func tagOf(version string) string {
 	if tag, _, _ := strings.Cut(version, "@"); isTag(tag) {
 		return tag
@@ -44,46 +44,47 @@ func tagOf(version string) string {
 	return ""
 }
 
-// parsePin checks each field that can end up in a URL or on a command line.
-func parsePin(pin lock.Pin) (pinned, error) {
+// parsePin validates every field of a pin that can end up in a URL or on a command line.
+func parsePin(pin lock.Pin) (pinnedImage, error) {
 	repository, isImage := strings.CutPrefix(pin.Source, sourcePrefix)
-	p := pinned{repository: repository, tag: tagOf(pin.Version), digest: pin.Digest}
+	p := pinnedImage{repository: repository, tag: tagOf(pin.Version), digest: pin.Digest}
 	switch {
 	case !isImage || !isRepository(repository):
-		return pinned{}, badLock(lock.FileName, fmt.Errorf("%q is not an image", pin.Source))
+		return pinnedImage{}, invalidLockError(lock.FileName, fmt.Errorf("%q is not an image", pin.Source))
 	case !isDigest(pin.Digest):
-		return pinned{}, badLock(lock.FileName, fmt.Errorf("%q is not an image's digest", pin.Digest))
+		return pinnedImage{}, invalidLockError(lock.FileName, fmt.Errorf("%q is not an image's digest", pin.Digest))
 	case pin.Version != p.version():
-		return pinned{}, badLock(lock.FileName,
+		return pinnedImage{}, invalidLockError(lock.FileName,
 			fmt.Errorf("the version %q does not go with the digest of %s", pin.Version, repository))
 	}
 	return p, nil
 }
 
-// parseLocked is parsePin, and checks that files describe that image.
-func parseLocked(pin lock.Pin, files lock.Files) (pinned, error) {
+// parseLocked is like parsePin, and also checks that files describe the pinned image.
+func parseLocked(pin lock.Pin, files lock.Files) (pinnedImage, error) {
 	p, err := parsePin(pin)
 	if err != nil {
-		return pinned{}, err
+		return pinnedImage{}, err
 	}
 	data, ok := files[fileName]
 	if !ok {
-		return pinned{}, badLock(fileName, errors.New("the file is missing"))
+		return pinnedImage{}, invalidLockError(fileName, errors.New("the file is missing"))
 	}
 	if lock.FileDigest(data) != pin.Files[fileName] {
-		return pinned{}, badLock(fileName, fmt.Errorf("its digest is not the one in %s", lock.FileName))
+		return pinnedImage{}, invalidLockError(fileName, fmt.Errorf("its digest is not the one in %s", lock.FileName))
 	}
 	locked, err := parseImage(data)
 	if err != nil {
-		return pinned{}, err
+		return pinnedImage{}, err
 	}
 	if locked.digest() != p.digest {
-		return pinned{}, badLock(fileName, fmt.Errorf("it describes another image than %s does", lock.FileName))
+		return pinnedImage{}, invalidLockError(fileName,
+			fmt.Errorf("it describes another image than %s does", lock.FileName))
 	}
 	return p, nil
 }
 
-func badLock(file string, cause error) error {
+func invalidLockError(file string, cause error) error {
 	return remedy.With(fmt.Errorf("%s cannot be used: %w", file, cause),
 		"Restore it from git, or run \"mcpm lock --upgrade\" to pin the server anew")
 }

@@ -84,7 +84,7 @@ func TestRealPodmanHoldsAContainerToItsGrants(t *testing.T) {
 		UID: user, GID: user, Engine: program.Runtime,
 	})
 	equal(t, err, nil)
-	output, err := Podman(w, container.RunArgs(program.Image, options, nil, []string{tryEverything, "sh", in("p")})...)
+	output, err := podman(w, container.RunArgs(program.Image, options, nil, []string{tryEverything, "sh", in("p")})...)
 	equal(t, err, nil)
 	equal(t, output, whatGrantsAllow)
 	equal(t, ownerOf(t, in("p/made")), user)

@@ -18,7 +18,7 @@ import (
 )
 
 // startRealRegistry runs the reference registry behind a password, to which the world has not logged in.
-func startRealRegistry(t *testing.T) *world { return newWorld(t, images.Reference(t)) }
+func startRealRegistry(t *testing.T) *fixture { return newFixture(t, images.Reference(t)) }
 
 func TestRealRegistry(t *testing.T) {
 	w := startRealRegistry(t)
@@ -62,13 +62,13 @@ func TestRealPodmanRunsTheLockedDigest(t *testing.T) {
 	program, err := w.source.Program(w.want(""), pin)
 	equal(t, err, nil)
 	run := func() (string, error) {
-		return Podman(w, container.RunArgs(program.Image, nil, []string{"TOKEN"}, []string{"--flag"})...)
+		return podman(w, container.RunArgs(program.Image, nil, []string{"TOKEN"}, []string{"--flag"})...)
 	}
 	output, err := run()
 	equal(t, err, nil)
 	equal(t, output, "hello [--flag] TOKEN=passed OTHER=\n")
 
-	_, err = Podman(w, "image", "prune", "--all", "--force")
+	_, err = podman(w, "image", "prune", "--all", "--force")
 	equal(t, err, nil)
 	_, err = run()
 	wantError(t, err, "image not known")
@@ -79,8 +79,8 @@ func TestRealPodmanRunsTheLockedDigest(t *testing.T) {
 	equal(t, w.source.Present(t.Context(), tree), true)
 }
 
-// Podman runs with what a launch has: a home, the engine's variables and the server's.
-func Podman(w *world, args ...string) (string, error) {
+// podman runs with what a launch has: a home, the engine's variables and the server's.
+func podman(w *fixture, args ...string) (string, error) {
 	home := strings.TrimPrefix(w.options.Environ[0], "HOME=")
 	command := exec.CommandContext(w.t.Context(), filepath.Join(home, "bin", "podman"), args...)
 	command.Env = []string{"HOME=" + home, "TOKEN=passed", "OTHER=kept back"}

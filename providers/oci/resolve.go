@@ -15,8 +15,8 @@ import (
 
 const maxTagPages = 100
 
-// Resolve pins the digest that a tag has now. A registry does not say when an
-// image was published, so request.Before decides nothing and no time is locked.
+// Resolve pins the digest that a tag points to now. A registry does not say when an image was published, so Resolve
+// ignores request.Before and locks no release time.
 func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin, lock.Files, error) {
 	if err := CheckPackage(request.Want); err != nil {
 		return lock.Pin{}, nil, err
@@ -43,7 +43,7 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	if err != nil {
 		return lock.Pin{}, nil, err
 	}
-	files := lock.Files{fileName: described.bytes()}
+	files := lock.Files{fileName: described.encode()}
 	pin := lock.Pin{
 		Source: request.Want.Source.String(), Version: chosen.version(), Digest: chosen.digest, Files: files.Digests(),
 	}
@@ -53,10 +53,10 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	return pin, files, nil
 }
 
-// choose returns the tag to look up, or the digest where that is known.
-func (s *session) choose(ctx context.Context, request source.Request) (chosen pinned, err error) {
+// choose returns the tag to look up, or the digest if that is already known.
+func (s *session) choose(ctx context.Context, request source.Request) (chosen pinnedImage, err error) {
 	wanted := cmp.Or(request.Want.Version, defaultTag)
-	chosen = pinned{repository: s.name, tag: tagOf(request.Version)}
+	chosen = pinnedImage{repository: s.name, tag: tagOf(request.Version)}
 	switch {
 	case isDigest(wanted):
 		chosen.digest = wanted
@@ -70,9 +70,9 @@ func (s *session) choose(ctx context.Context, request source.Request) (chosen pi
 	return chosen, err
 }
 
-// earlierDigest finds the whole digest of a version such as latest@0123456789ab,
-// whose tag may have moved on. It returns "" if there is none.
-func earlierDigest(chosen pinned, request source.Request) string {
+// earlierDigest looks in the earlier locks for the full digest of a version such as latest@0123456789ab, whose tag
+// may have moved since. It returns "" if it finds none.
+func earlierDigest(chosen pinnedImage, request source.Request) string {
 	for _, files := range request.Earlier {
 		earlier, err := parseImage(files[fileName])
 		chosen.digest = earlier.digest()
@@ -83,7 +83,7 @@ func earlierDigest(chosen pinned, request source.Request) string {
 	return ""
 }
 
-func (s *session) manifest(ctx context.Context, chosen pinned) ([]byte, error) {
+func (s *session) manifest(ctx context.Context, chosen pinnedImage) ([]byte, error) {
 	if chosen.digest != "" {
 		return s.content(ctx, manifests, chosen.digest, noCache)
 	}
@@ -101,8 +101,8 @@ func (s *session) newestTag(ctx context.Context, versions string) (string, error
 			"A range matches tags such as 1.2.3 and v1.2.3; widen it, or write a tag as the version")
 	}
 	return slices.MaxFunc(tags, func(a, b string) int {
-		first, _ := release(a)
-		second, _ := release(b)
+		first, _ := parseRelease(a)
+		second, _ := parseRelease(b)
 		return cmp.Or(first.Compare(second), cmp.Compare(a, b))
 	}), nil
 }

@@ -133,7 +133,7 @@ func TestManifestsThatAreRefused(t *testing.T) {
 		served := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			fmt.Fprint(w, manifest)
 		}))
-		wantError(t, newWorld(t, images.Publisher{Host: served.Listener.Addr().String()}).tryResolve(""), why)
+		wantError(t, newFixture(t, images.Publisher{Host: served.Listener.Addr().String()}).tryResolve(""), why)
 		served.Close()
 	}
 }

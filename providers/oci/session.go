@@ -24,7 +24,7 @@ const (
 		"," + types.DockerManifestSchema2)
 )
 
-// route is a part of a registry's API.
+// route is the part of a registry's URL that selects manifests or blobs.
 type route string
 
 const (
@@ -32,7 +32,7 @@ const (
 	blobs     route = "blobs"
 )
 
-// session is signed in to one repository, to read it.
+// session is an authenticated connection for reading one repository.
 type session struct {
 	// name is the repository as the stack writes it.
 	name       string
@@ -40,8 +40,8 @@ type session struct {
 	transport  http.RoundTripper
 }
 
-// disconnected returns a session that has only the cache, and answers errNotCached for the rest.
-func disconnected(repositoryName string) *session { return &session{name: repositoryName} }
+// cacheOnlySession returns a session without a network. It returns errNotCached for anything that the cache lacks.
+func cacheOnlySession(repositoryName string) *session { return &session{name: repositoryName} }
 
 func (s *Source) open(ctx context.Context, repositoryName string) (*session, error) {
 	if s.offline {
@@ -74,17 +74,18 @@ func (s *Source) open(ctx context.Context, repositoryName string) (*session, err
 	return opened, nil
 }
 
-// options hands the session to the library.
+// options returns the options that make the registry library use this session.
 func (s *session) options(ctx context.Context) []remote.Option {
 	return []remote.Option{remote.WithContext(ctx), remote.WithTransport(s.transport)}
 }
 
-// content returns the document with the given digest, or a [*source.DigestError].
-func (s *session) content(ctx context.Context, from route, digest string, known cache) ([]byte, error) {
+// content returns the document with the given digest. It returns a [*source.DigestError] if the registry serves
+// other bytes.
+func (s *session) content(ctx context.Context, from route, digest string, cached cache) ([]byte, error) {
 	if !isDigest(digest) {
-		return nil, s.unusable(errors.New("it refers to a part by something other than a SHA-256 digest"))
+		return nil, s.unusableError(errors.New("it refers to a part by something other than a SHA-256 digest"))
 	}
-	if data, ok := known.load(digest); ok {
+	if data, ok := cached.load(digest); ok {
 		return data, nil
 	}
 	data, err := s.get(ctx, from, digest)
@@ -94,12 +95,12 @@ func (s *session) content(ctx context.Context, from route, digest string, known 
 	if got := digestOf(data); got != digest {
 		return nil, &source.DigestError{Package: s.name, Locked: digest, Got: got}
 	}
-	known.save(data)
+	cached.save(data)
 	return data, nil
 }
 
-// get returns a document as it is served. The library would check a digest
-// too, but its error for a wrong one cannot be told from any other.
+// get returns a document without checking its digest. It bypasses the library, whose error for a wrong digest
+// cannot be told from other errors.
 func (s *session) get(ctx context.Context, from route, id string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
@@ -121,7 +122,7 @@ func (s *session) request(ctx context.Context, from route, id string) (io.ReadCl
 	}
 	body, err := s.send(ctx, fmt.Sprintf("%s://%s/v2/%s/%s/%s",
 		s.repository.Scheme(), s.repository.RegistryStr(), s.repository.RepositoryStr(), from, id))
-	if status(err) == http.StatusNotFound {
+	if httpStatus(err) == http.StatusNotFound {
 		return nil, remedy.With(fmt.Errorf("%s %s %w", s.name, id, errNotFound), "Check the server's source and version")
 	}
 	if err != nil {

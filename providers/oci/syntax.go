@@ -21,18 +21,19 @@ const (
 	maxTagLength        = 128
 )
 
-// isRepository reports whether text is HOST/PATH. Without a host, each engine
-// would choose a registry of its own.
+// isRepository reports whether text has the form HOST/PATH. The host is required, because engines differ in their
+// default registry.
 func isRepository(text string) bool {
 	authority, path, _ := strings.Cut(text, "/")
 	host, port, hasPort := strings.Cut(authority, ":")
 	return len(text) <= maxRepositoryLength &&
 		(hasPort && consistsOf(port, digits) || !hasPort && (host == "localhost" || strings.Contains(host, "."))) &&
-		allAreParts(strings.Split(host, "."), "-") && allAreParts(strings.Split(path, "/"), "._-")
+		allAreValidParts(strings.Split(host, "."), "-") && allAreValidParts(strings.Split(path, "/"), "._-")
 }
 
-// allAreParts reports whether each of parts has punctuation only between its letters and digits.
-func allAreParts(parts []string, punctuation string) bool {
+// allAreValidParts reports whether each part consists of lowercase letters and digits, with punctuation only
+// inside.
+func allAreValidParts(parts []string, punctuation string) bool {
 	return !slices.ContainsFunc(parts, func(part string) bool {
 		return !consistsOf(part, lowercase+digits+punctuation) || strings.Trim(part, punctuation) != part
 	})
@@ -52,14 +53,14 @@ func digestOf(content []byte) string {
 	return fmt.Sprintf("%s%x", digestPrefix, sha256.Sum256(content))
 }
 
-// release returns the version that a tag such as 1.2.3 or v1.2.3 stands for.
-// Such a tag is expected never to move; any other is expected to.
-func release(tag string) (*semver.Version, bool) {
+// parseRelease returns the version of a release tag such as 1.2.3 or v1.2.3. mcpm expects a release tag never to
+// move, and any other tag to move.
+func parseRelease(tag string) (*semver.Version, bool) {
 	version, err := semver.StrictNewVersion(strings.TrimPrefix(tag, "v"))
 	return version, err == nil
 }
 
-// isRange is false for 1.2 and 1.x, which can be tags.
+// isRange reports whether text is a version range. Texts such as 1.2 and 1.x count as tags, not ranges.
 func isRange(text string) bool {
 	_, err := semver.NewConstraint(text)
 	return err == nil && !isTag(text)
@@ -67,7 +68,7 @@ func isRange(text string) bool {
 
 func inRange(versions, tag string) bool {
 	constraint, err := semver.NewConstraint(versions)
-	version, isRelease := release(tag)
+	version, isRelease := parseRelease(tag)
 	return err == nil && isRelease && constraint.Check(version)
 }
 

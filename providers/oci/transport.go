@@ -10,20 +10,20 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 )
 
-// maxResponseSize has room for any manifest, configuration or bundle.
+// maxResponseSize is large enough for any manifest, configuration or bundle.
 const maxResponseSize = 16 << 20
 
 var errPlainHTTP = errors.New("mcpm uses plain http only for a registry on this machine")
 
-type roomKey struct{}
+type layerSizeKey struct{}
 
-// withRoomFor raises the bound on responses by the size of a layer.
-func withRoomFor(ctx context.Context, size int64) context.Context {
-	return context.WithValue(ctx, roomKey{}, size)
+// withLayerSize raises the limit on response size by the size of a layer.
+func withLayerSize(ctx context.Context, size int64) context.Context {
+	return context.WithValue(ctx, layerSizeKey{}, size)
 }
 
-// guardedTransport bounds each response, and keeps to https where the library
-// would not: it tries plain http for every private address, password and all.
+// guardedTransport limits the size of each response, and requires HTTPS except on loopback. The library would
+// otherwise try plain HTTP for every private address, and send the password over it.
 type guardedTransport struct {
 	next    http.RoundTripper
 	isLocal bool
@@ -41,8 +41,8 @@ func (t guardedTransport) RoundTrip(request *http.Request) (*http.Response, erro
 	if err != nil {
 		return nil, err
 	}
-	room, _ := request.Context().Value(roomKey{}).(int64)
-	response.Body = http.MaxBytesReader(nil, response.Body, maxResponseSize+room)
+	layerSize, _ := request.Context().Value(layerSizeKey{}).(int64)
+	response.Body = http.MaxBytesReader(nil, response.Body, maxResponseSize+layerSize)
 	return response, nil
 }
 

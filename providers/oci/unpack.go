@@ -12,24 +12,25 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"mcpm/providers/container"
+	"mcpm/providers/oci/rootfs"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/printable"
 	"mcpm/spec/remedy"
 )
 
-// parts is what the build for this machine is made of.
-type parts struct {
+// cachedBuild locates the files of one build in the cache.
+type cachedBuild struct {
 	config container.Config
-	// configFile is the whole configuration, in the cache.
+	// configFile is the path of the full configuration.
 	configFile string
-	// layers names files that have passed their digests, lowest first.
+	// layers holds the paths of the verified layers, lowest first.
 	layers []string
 }
 
-// Unpack fills the empty folder dir with the image's files, in [RootDir], and
-// its [Config]. It needs no engine, and no registry for what is in the cache.
-// Bytes other than the locked ones are a [*source.DigestError], and are never unpacked.
+// Unpack fills the empty folder dir with the image's files, under [container.RootDir], and its [container.Config].
+// It needs no engine, and no registry if the image is cached. A layer that differs from the lock is never unpacked,
+// and causes a [*source.DigestError].
 func (s *Source) Unpack(
 	ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress source.Progress,
 ) (err error) {
@@ -37,21 +38,21 @@ func (s *Source) Unpack(
 	if err != nil {
 		return err
 	}
-	known := s.cache
-	if known == noCache {
-		known = cache(filepath.Join(dir, "downloads"))
-		defer func() { err = errors.Join(err, os.RemoveAll(string(known))) }()
+	cached := s.cache
+	if cached == noCache {
+		cached = cache(filepath.Join(dir, "downloads"))
+		defer func() { err = errors.Join(err, os.RemoveAll(string(cached))) }()
 	}
-	var found parts
+	var found cachedBuild
 	err = s.cacheFirst(ctx, pinned, func(registry *session) (err error) {
-		found, err = registry.gather(ctx, pinned, files, known, runtime.GOARCH)
+		found, err = registry.fetchBuild(ctx, pinned, files, cached, runtime.GOARCH)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if err := applyLayers(ctx, found.layers, filepath.Join(dir, container.RootDir), progress); err != nil {
-		// The error may hold a path that the image's author chose.
+	if err := rootfs.Unpack(ctx, found.layers, filepath.Join(dir, container.RootDir), progress); err != nil {
+		// The error may contain a path that the image's author chose, so it is made printable.
 		return errors.Join(ctx.Err(), remedy.With(
 			fmt.Errorf("cannot unpack %s: %s", pinned.repository, printable.Line(err.Error())),
 			"If the disk is not full, choose another version"))
@@ -59,9 +60,9 @@ func (s *Source) Unpack(
 	return found.config.Write(dir)
 }
 
-// cacheFirst calls work with the cache alone, and again with the registry if that was not enough.
-func (s *Source) cacheFirst(ctx context.Context, p pinned, work func(*session) error) error {
-	if err := work(disconnected(p.repository)); !errors.Is(err, errNotCached) {
+// cacheFirst calls work with only the cache, and calls it again with the registry if something was not cached.
+func (s *Source) cacheFirst(ctx context.Context, p pinnedImage, work func(*session) error) error {
+	if err := work(cacheOnlySession(p.repository)); !errors.Is(err, errNotCached) {
 		return err
 	}
 	registry, err := s.open(ctx, p.repository)
@@ -71,28 +72,28 @@ func (s *Source) cacheFirst(ctx context.Context, p pinned, work func(*session) e
 	return work(registry)
 }
 
-// gather checks the lock against the image, and brings a build into the cache.
-func (s *session) gather(
-	ctx context.Context, p pinned, files lock.Files, known cache, architectures ...string,
-) (parts, error) {
+// fetchBuild checks the lock against the image, and downloads one build into the cache.
+func (s *session) fetchBuild(
+	ctx context.Context, p pinnedImage, files lock.Files, cached cache, architectures ...string,
+) (cachedBuild, error) {
 	locked, err := parseImage(files[fileName])
 	if err != nil {
-		return parts{}, err
+		return cachedBuild{}, err
 	}
-	described, err := s.confirmManifest(ctx, []byte(locked.Manifest), p, files, known)
+	described, err := s.verifyLockAgainst(ctx, []byte(locked.Manifest), p, files, cached)
 	if err != nil {
-		return parts{}, err
+		return cachedBuild{}, err
 	}
 	chosen, found := described.buildFor(architectures...)
 	if !found {
-		return parts{}, s.unusable(fmt.Errorf("it has no build for linux/%s", architectures[0]))
+		return cachedBuild{}, s.unusableError(fmt.Errorf("it has no build for linux/%s", architectures[0]))
 	}
-	layers, err := s.fetchLayers(ctx, chosen.descriptors, known)
-	return parts{config: chosen.config, configFile: known.path(chosen.configDigest), layers: layers}, err
+	layers, err := s.fetchLayers(ctx, chosen.descriptors, cached)
+	return cachedBuild{config: chosen.config, configFile: cached.path(chosen.configDigest), layers: layers}, err
 }
 
-// buildFor takes the first architecture that has a build, and of that the
-// lowest variant, which every such processor runs.
+// buildFor returns the build for the first architecture that has one. Among variants it picks the lowest, which
+// every processor of that architecture can run.
 func (i image) buildFor(architectures ...string) (chosen build, found bool) {
 	for _, architecture := range architectures {
 		for _, b := range i.Builds {
@@ -108,5 +109,7 @@ func (i image) buildFor(architectures ...string) (chosen build, found bool) {
 }
 
 func configOf(config v1.Config) container.Config {
-	return container.Config{Entrypoint: config.Entrypoint, Cmd: config.Cmd, Env: config.Env, WorkingDir: config.WorkingDir}
+	return container.Config{
+		Entrypoint: config.Entrypoint, Cmd: config.Cmd, Env: config.Env, WorkingDir: config.WorkingDir,
+	}
 }

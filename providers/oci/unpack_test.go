@@ -26,12 +26,12 @@ import (
 var archive, file, folder, symlink, hardLink = images.Archive, images.File, images.Folder, images.Symlink, images.HardLink
 
 // unpack returns the image's root.
-func (w *world) unpack(pin lock.Pin, files lock.Files) (string, error) {
+func (w *fixture) unpack(pin lock.Pin, files lock.Files) (string, error) {
 	dir := w.t.TempDir()
 	return filepath.Join(dir, container.RootDir), w.source.Unpack(w.t.Context(), pin, files, dir, nil)
 }
 
-func (w *world) unpackLayers(layers ...[]byte) (string, error) {
+func (w *fixture) unpackLayers(layers ...[]byte) (string, error) {
 	w.Push(repo, "latest", images.Image{Layers: layers})
 	return w.unpack(w.resolve(""))
 }
@@ -169,7 +169,9 @@ func TestUnpackedImageSaysHowToStartIt(t *testing.T) {
 	w.write(".docker/config.json", w.DockerConfig())
 	w.options.CacheDir = ""
 	w.restart()
-	want := container.Config{Entrypoint: []string{"/server"}, Cmd: []string{"stdio"}, Env: []string{"A=b"}, WorkingDir: "/app"}
+	want := container.Config{
+		Entrypoint: []string{"/server"}, Cmd: []string{"stdio"}, Env: []string{"A=b"}, WorkingDir: "/app",
+	}
 	w.Push(repo, "latest", images.Image{
 		Entrypoint: want.Entrypoint, Cmd: want.Cmd, Env: want.Env, WorkingDir: want.WorkingDir,
 	})

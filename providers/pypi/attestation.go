@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mcpm/providers/fetch"
+	"mcpm/providers/pypi/pkglock"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 )
@@ -17,20 +18,20 @@ import (
 const (
 	maxProvenanceSize = 4 << 20
 	acceptProvenance  = "application/vnd.pypi.integrity.v1+json, application/json;q=0.5"
-	// attestationVersion is that of PEP 740's provenance and attestation objects.
+	// attestationVersion is the supported version of PEP 740's provenance and attestation objects.
 	attestationVersion = 1
 )
 
-// Bundles fetches the attestations of each locked wheel of the top package.
-// Some wheels may have none where others do.
+// Bundles fetches the attestations of each locked wheel of the server's own package. A release may have
+// attestations for only some of its wheels.
 func (s *Source) Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([][]byte, error) {
 	_, root, err := pinnedTree(pin, files)
 	if err != nil {
 		return nil, err
 	}
-	listed, err := s.attestable(ctx, root)
+	listed, err := s.attestableWheels(ctx, root)
 	if err != nil {
-		return nil, unavailable(root, err)
+		return nil, provenanceUnavailableError(root, err)
 	}
 	bundles := make([][][]byte, len(listed))
 	group, ctx := errgroup.WithContext(ctx)
@@ -42,27 +43,28 @@ func (s *Source) Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return nil, unavailable(root, err)
+		return nil, provenanceUnavailableError(root, err)
 	}
 	return slices.Concat(bundles...), nil
 }
 
-func unavailable(root member, cause error) error {
+func provenanceUnavailableError(root pkglock.Member, cause error) error {
 	if !errors.Is(cause, source.ErrUnavailable) {
 		cause = fmt.Errorf("%w: %w", source.ErrUnavailable, cause)
 	}
 	return fmt.Errorf("asking for the provenance of %s: %w", root, cause)
 }
 
-// attestable returns the locked wheels, if the index can say which have provenance.
-func (s *Source) attestable(ctx context.Context, root member) (release, error) {
-	p, err := s.project(ctx, root.name)
+// attestableWheels returns the index's records of the locked wheels. It fails if the index cannot say which of them
+// have provenance.
+func (s *Source) attestableWheels(ctx context.Context, root pkglock.Member) (release, error) {
+	p, err := s.project(ctx, root.Name)
 	if err != nil {
 		return nil, err
 	}
-	listed := p.release(root.version).only(root.wheels)
+	listed := p.release(root.Version).only(root.Wheels)
 	switch {
-	case len(listed) < len(root.wheels):
+	case len(listed) < len(root.Wheels):
 		return nil, errors.New("the index no longer lists all its wheels")
 	case !p.servesProvenance:
 		return nil, errors.New("the index serves no provenance")
@@ -81,8 +83,7 @@ func (s *Source) bundlesOf(ctx context.Context, f file) ([][]byte, error) {
 	return convertProvenance(data)
 }
 
-// attestation is a signed statement as PEP 740 has it. Its values pass into a
-// bundle as they are, still in base64.
+// attestation is a signed statement in the format of PEP 740. Its values are copied into a bundle still in base64.
 type attestation struct {
 	Version  int `json:"version"`
 	Material struct {
@@ -95,8 +96,8 @@ type attestation struct {
 	} `json:"envelope"`
 }
 
-// convertProvenance returns a Sigstore bundle for each attestation. The
-// publisher that the index names beside them is unsigned, and is left out.
+// convertProvenance returns a Sigstore bundle for each attestation. It ignores the publisher that the index names,
+// because that field is not signed.
 func convertProvenance(data []byte) ([][]byte, error) {
 	var provenance struct {
 		Version int `json:"version"`
@@ -126,7 +127,7 @@ func convertProvenance(data []byte) ([][]byte, error) {
 	return bundles, nil
 }
 
-// bundle is version 0.3 of Sigstore's format, for one signed statement.
+// bundle is a signed statement in version 0.3 of Sigstore's bundle format.
 type bundle struct {
 	MediaType string `json:"mediaType"`
 	Material  struct {

@@ -11,41 +11,46 @@ import (
 	"path/filepath"
 
 	"mcpm/providers/fetch"
+	"mcpm/providers/pypi/pkglock"
+	"mcpm/providers/pypi/pkgname"
+	"mcpm/providers/pypi/wheelfile"
 	"mcpm/providers/source"
 	"mcpm/spec/remedy"
 )
 
 const maxWheelSize = 2 << 30
 
-// readWheel passes a wheel to read, from the cache if it is intact there. The
-// hash is taken from the open file, so it is of the bytes that read gets.
-func (s *Source) readWheel(ctx context.Context, project string, w wheel, read func(*archive) error) error {
+// readWheel opens a wheel and passes it to read. It downloads the wheel unless the cache has an intact copy. The
+// hash is checked on the open file, so it covers the bytes that read gets.
+func (s *Source) readWheel(
+	ctx context.Context, project string, w pkglock.Wheel, read func(*wheelfile.Archive) error,
+) error {
 	opened, size, err := s.openWheel(ctx, project, w)
 	if err != nil {
 		return err
 	}
 	defer opened.Close()
-	content, err := openArchive(opened, size)
+	content, err := wheelfile.Open(opened, size)
 	if err == nil {
 		err = read(content)
 	}
 	if err != nil {
-		return refusedWheel(w, err)
+		return unusableWheelError(w, err)
 	}
 	return nil
 }
 
-func refusedWheel(w wheel, cause error) error {
-	return remedy.With(fmt.Errorf("%s cannot be used: %w", w.filename, cause), "Pin another version of that package")
+func unusableWheelError(w pkglock.Wheel, cause error) error {
+	return remedy.With(fmt.Errorf("%s cannot be used: %w", w.Filename, cause), "Pin another version of that package")
 }
 
-func (s *Source) openWheel(ctx context.Context, project string, w wheel) (*os.File, int64, error) {
-	defer s.downloads.Lock(w.sha256)()
+func (s *Source) openWheel(ctx context.Context, project string, w pkglock.Wheel) (*os.File, int64, error) {
+	defer s.downloadLocks.Lock(w.SHA256)()
 	if cached, size, err := s.openCached(w); err == nil {
 		return cached, size, nil
 	}
 	if s.offline {
-		return nil, 0, fmt.Errorf("%s is not in the cache: %w", w.filename, source.ErrOffline)
+		return nil, 0, fmt.Errorf("%s is not in the cache: %w", w.Filename, source.ErrOffline)
 	}
 	if err := s.download(ctx, project, w); err != nil {
 		return nil, 0, err
@@ -53,11 +58,11 @@ func (s *Source) openWheel(ctx context.Context, project string, w wheel) (*os.Fi
 	return s.openCached(w)
 }
 
-func (s *Source) wheelPath(w wheel) string {
-	return filepath.Join(s.cacheDir, "wheels", w.sha256+".whl")
+func (s *Source) wheelPath(w pkglock.Wheel) string {
+	return filepath.Join(s.cacheDir, "wheels", w.SHA256+".whl")
 }
 
-func (s *Source) openCached(w wheel) (*os.File, int64, error) {
+func (s *Source) openCached(w pkglock.Wheel) (*os.File, int64, error) {
 	cached, err := os.Open(s.wheelPath(w))
 	if err != nil {
 		return nil, 0, err
@@ -69,21 +74,21 @@ func (s *Source) openCached(w wheel) (*os.File, int64, error) {
 	return cached, size, nil
 }
 
-// copyChecked fails with a [*source.DigestError] if what it has copied is not w.
-func copyChecked(to io.Writer, from io.Reader, w wheel) (size int64, err error) {
+// copyChecked copies a wheel, and returns a [*source.DigestError] if the bytes do not have w's hash.
+func copyChecked(to io.Writer, from io.Reader, w pkglock.Wheel) (size int64, err error) {
 	hash := sha256.New()
 	size, err = io.Copy(io.MultiWriter(to, hash), from)
 	if err != nil {
 		return 0, err
 	}
-	if got := (wheel{w.filename, hex.EncodeToString(hash.Sum(nil))}); got != w {
-		return 0, &source.DigestError{Package: w.filename, Locked: w.digest(), Got: got.digest()}
+	if got := (pkglock.Wheel{Filename: w.Filename, SHA256: hex.EncodeToString(hash.Sum(nil))}); got != w {
+		return 0, &source.DigestError{Package: w.Filename, Locked: w.Digest(), Got: got.Digest()}
 	}
 	return size, nil
 }
 
-// download puts a wheel in the cache, if it has its hash and is safe to unpack.
-func (s *Source) download(ctx context.Context, project string, w wheel) error {
+// download fetches a wheel, and stores it in the cache if its hash matches and it is safe to unpack.
+func (s *Source) download(ctx context.Context, project string, w pkglock.Wheel) error {
 	path := s.wheelPath(w)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -97,8 +102,8 @@ func (s *Source) download(ctx context.Context, project string, w wheel) error {
 	if err != nil {
 		return err
 	}
-	if _, err := openArchive(partial, size); err != nil {
-		return refusedWheel(w, err)
+	if _, err := wheelfile.Open(partial, size); err != nil {
+		return unusableWheelError(w, err)
 	}
 	if err := partial.Close(); err != nil {
 		return err
@@ -106,7 +111,7 @@ func (s *Source) download(ctx context.Context, project string, w wheel) error {
 	return os.Rename(partial.Name(), path)
 }
 
-func (s *Source) fetchWheel(ctx context.Context, project string, w wheel, to *os.File) (size int64, err error) {
+func (s *Source) fetchWheel(ctx context.Context, project string, w pkglock.Wheel, to *os.File) (size int64, err error) {
 	all, err := s.connect(ctx)
 	if err != nil {
 		return 0, err
@@ -115,10 +120,10 @@ func (s *Source) fetchWheel(ctx context.Context, project string, w wheel, to *os
 	if err != nil {
 		return 0, err
 	}
-	version, _ := wheelVersion(project, w.filename)
-	listed, found := p.release(version).find(w.filename)
+	version, _ := pkgname.WheelVersion(project, w.Filename)
+	listed, found := p.release(version).find(w.Filename)
 	if !found {
-		return 0, remedy.With(fmt.Errorf("the index no longer has %s", w.filename),
+		return 0, remedy.With(fmt.Errorf("the index no longer has %s", w.Filename),
 			"Run \"mcpm lock --upgrade\" to pin the server anew")
 	}
 	err = all.client.Stream(ctx, fetch.Request{URL: listed.address.String(), Limit: maxWheelSize},
@@ -129,5 +134,30 @@ func (s *Source) fetchWheel(ctx context.Context, project string, w wheel, to *os
 			size, err = copyChecked(io.NewOffsetWriter(to, 0), body, w)
 			return err
 		})
-	return size, explain(err)
+	return size, explainAccessError(err)
+}
+
+// inspect returns a wheel's metadata and console scripts, read from the verified wheel itself.
+func (s *Source) inspect(
+	ctx context.Context, project string, w pkglock.Wheel,
+) (meta wheelfile.Metadata, found wheelfile.Scripts, err error) {
+	err = s.readWheel(ctx, project, w, func(content *wheelfile.Archive) error {
+		data, err := content.ReadInfo("METADATA")
+		meta, found = wheelfile.Metadata(data), content.Scripts
+		return err
+	})
+	return meta, found, err
+}
+
+// metadataOf returns a wheel's metadata, without downloading the wheel if the index serves the metadata separately.
+// An index gains nothing by lying here, because Install reads the wheels themselves.
+func (s *Source) metadataOf(ctx context.Context, project string, f file) (wheelfile.Metadata, error) {
+	if !f.hasMetadata {
+		meta, _, err := s.inspect(ctx, project, f.Wheel)
+		return meta, err
+	}
+	address := *f.address
+	address.Path, address.RawPath = address.Path+".metadata", address.EscapedPath()+".metadata"
+	data, err := s.get(ctx, fetch.Request{URL: address.String(), Limit: wheelfile.MaxMetadataSize})
+	return wheelfile.Metadata(data), err
 }

@@ -1,19 +1,20 @@
 package pypi
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"mcpm/providers/pypi/pep440"
+	"mcpm/providers/pypi/pkgname"
+	"mcpm/providers/source"
 	"mcpm/spec/stack"
 )
 
-// CheckPackage reports the first thing in want that is not a plain request to
-// an index. Its errors are whole sentences, made for diagnostics. It is pure.
+// CheckPackage returns an error unless want is a valid request to a Python package index. The error is written in
+// whole sentences, for use in a diagnostic. CheckPackage does no I/O.
 func CheckPackage(want stack.Package) error {
-	top, ok := parseSource(sourcePrefix + want.Source.Name)
+	top, ok := pkgname.ParseSource(pkgname.SourcePrefix + want.Source.Name)
 	if !ok {
 		return sourceError(want.Source.Name)
 	}
@@ -26,13 +27,13 @@ func CheckPackage(want stack.Package) error {
 
 func sourceError(text string) error {
 	if at := strings.IndexAny(text, "@<>=!~"); at > 0 {
-		name, version := sourcePrefix+text[:at], strings.TrimLeft(text[at:], "@=")
-		_, isSource := parseSource(name)
+		name, version := pkgname.SourcePrefix+text[:at], strings.TrimLeft(text[at:], "@=")
+		_, isSource := pkgname.ParseSource(name)
 		if _, isSpecifier := pep440.ParseSpecifier(version); isSource && isSpecifier && version != "" {
-			return sentencef("The source holds a version. Write source = %q and version = %q.", name, version)
+			return source.Diagnosticf("The source holds a version. Write source = %q and version = %q.", name, version)
 		}
 	}
-	return sentencef(
+	return source.Diagnosticf(
 		"The source does not name a Python package. Write %q or %q; git, URL and path sources cannot be pinned.",
 		"pypi:name", "pypi:name[extra]")
 }
@@ -43,30 +44,32 @@ func versionError(subject, text string) error {
 		if !strings.Contains(lowest, ".") {
 			lowest += ".0"
 		}
-		return sentencef("%s is an npm range, which Python packages do not have. "+
+		return source.Diagnosticf("%s is an npm range, which Python packages do not have. "+
 			"Write %q, where only the last number may rise, or bounds such as %q.",
 			subject, "~="+lowest, ">=1.2,<2")
 	}
-	return sentencef("%s is not one that an index can answer. Write a version (%q) or a specifier (%q, %q); Python "+
+	return source.Diagnosticf("%s is not one that an index can answer. Write a version (%q) or a specifier (%q, "+
+		"%q); Python "+
 		"packages have no tags.",
 		subject, "1.2.3", "~=1.2", ">=1.2,<2")
 }
 
-// overrideLines returns overrides as requirements, written anew from their parts.
-func overrideLines(top topPackage, overrides map[string]string) ([]string, error) {
+// overrideLines returns the overrides as lines of a requirements file. Each line is built from parsed parts, so no
+// text from the stack reaches uv unchecked.
+func overrideLines(top pkgname.TopPackage, overrides map[string]string) ([]string, error) {
 	var lines []string
 	seen := map[string]bool{}
 	for _, key := range slices.Sorted(maps.Keys(overrides)) {
-		name := normalize(key)
+		name := pkgname.Normalize(key)
 		specifier, isSpecifier := pep440.ParseSpecifier(overrides[key])
 		switch {
-		case !isName(key):
-			return nil, sentencef("A key of overrides is not the name of a Python package. Write each as name = %q.",
+		case !pkgname.IsName(key):
+			return nil, source.Diagnosticf("A key of overrides is not the name of a Python package. Write each as name = %q.",
 				"version")
-		case name == top.name:
-			return nil, sentencef("The overrides name %s, the server's own package. Set version instead.", name)
+		case name == top.Name:
+			return nil, source.Diagnosticf("The overrides name %s, the server's own package. Set version instead.", name)
 		case seen[name]:
-			return nil, sentencef("The overrides name %s twice, in different spellings. Keep one.", name)
+			return nil, source.Diagnosticf("The overrides name %s twice, in different spellings. Keep one.", name)
 		case !isSpecifier || len(specifier) == 0:
 			return nil, versionError("The override of "+name, overrides[key])
 		}
@@ -75,11 +78,3 @@ func overrideLines(top topPackage, overrides map[string]string) ([]string, error
 	}
 	return lines, nil
 }
-
-// sentenceError is prose for a person. It quotes no rejected value, which
-// could be a URL with a password in it.
-type sentenceError string
-
-func (e sentenceError) Error() string { return string(e) }
-
-func sentencef(format string, args ...any) error { return sentenceError(fmt.Sprintf(format, args...)) }

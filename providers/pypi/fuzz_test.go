@@ -5,6 +5,10 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"mcpm/providers/pypi/pkglock"
+	"mcpm/providers/pypi/pkgname"
+	"mcpm/providers/pypi/wheelfile"
 )
 
 func FuzzProjectPage(f *testing.F) {
@@ -19,9 +23,9 @@ func FuzzProjectPage(f *testing.F) {
 		}
 		for _, r := range p.releases {
 			for _, f := range r {
-				name := f.filename
-				if filepath.Base(name) != name || strings.ContainsAny(name, " \\\r\n") || len(f.sha256) != len(digest) {
-					t.Fatalf("%+v would go into a lock", f.wheel)
+				name := f.Filename
+				if filepath.Base(name) != name || strings.ContainsAny(name, " \\\r\n") || len(f.SHA256) != len(digest) {
+					t.Fatalf("%+v would go into a lock", f.Wheel)
 				}
 			}
 		}
@@ -33,21 +37,21 @@ func FuzzWheelMetadata(f *testing.F) {
 	f.Add(`A_b[c, d] >=1; extra == "x"`)
 	f.Add(`a==1.0 ; sys_platform == 'linux'`)
 	f.Fuzz(func(t *testing.T, text string) {
-		found, _ := parseScripts(text)
-		for name, path := range found.bins() {
+		found, _ := wheelfile.ParseScripts(text)
+		for name, path := range found.Bins() {
 			if filepath.Base(name) != name || !filepath.IsLocal(path) || strings.ContainsAny(name+path, " \"'\\\r\n") {
 				t.Fatalf("the script %q is %q", name, path)
 			}
 		}
-		for _, n := range parseNeeds(text, "x") {
-			if normalize(n.name) != n.name {
+		for _, n := range parseDependencies(text, "x") {
+			if pkgname.Normalize(n.name) != n.name {
 				t.Fatalf("%q is not a normal name", n.name)
 			}
 		}
-		if m, ok := parseRequirement(text); ok {
-			again, ok := parseRequirement(m.requirement())
-			if !ok || again.requirement() != m.requirement() || strings.ContainsAny(m.requirement(), "\r\n") {
-				t.Fatalf("%q came back as %q", m.requirement(), again.requirement())
+		if m, ok := pkglock.ParseRequirement(text); ok {
+			again, ok := pkglock.ParseRequirement(m.Requirement())
+			if !ok || again.Requirement() != m.Requirement() || strings.ContainsAny(m.Requirement(), "\r\n") {
+				t.Fatalf("%q came back as %q", m.Requirement(), again.Requirement())
 			}
 		}
 	})

@@ -15,63 +15,66 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"mcpm/providers/pypi/pkgname"
+	"mcpm/providers/pypi/uvconfig"
+	"mcpm/providers/pypi/wheelfile"
 )
 
-// catalog is what uv gets to see of the index.
+// catalog supplies the packages that the gateway shows to uv.
 type catalog interface {
-	// list fails with [errNoProject] for a name that it does not have.
+	// list returns a project's files, or [errNoProject] if the catalog lacks the project.
 	list(ctx context.Context, project string) ([]file, error)
-	metadata(ctx context.Context, project string, f file) (metadata, error)
+	metadata(ctx context.Context, project string, f file) (wheelfile.Metadata, error)
 	send(ctx context.Context, project string, f file, to io.Writer) error
 }
 
-// gateway is the index that uv works against, and also its proxy, so that a
-// request for any other address ends here.
+// gateway is a loopback server that acts as uv's index and as its proxy, so uv can reach no other address.
 type gateway struct {
 	catalog catalog
-	// token keeps this machine's other users from the private packages behind the gateway.
+	// token stops other users of this machine from reading private packages through the gateway.
 	token string
 
 	mu sync.Mutex
-	// failed is the first error, of which uv knows only that there was one.
-	failed error
+	// firstError is kept for the user, because uv sees only an aborted request.
+	firstError error
 }
 
-// offer is a file as uv gets to see it.
-type offer struct {
+// offeredFile is a file as the gateway shows it to uv.
+type offeredFile struct {
 	Filename string `json:"filename"`
 	URL      string `json:"url"`
-	// Hashes stays empty: mcpm checks each wheel, and then packs it anew.
+	// Hashes stays empty, because mcpm checks each wheel itself and repacking changes the hash.
 	Hashes         struct{} `json:"hashes"`
 	RequiresPython string   `json:"requires-python,omitempty"`
 	Yanked         bool     `json:"yanked"`
 	CoreMetadata   bool     `json:"core-metadata"`
 }
 
-// uvPip runs a command of "uv pip" with c as its only index.
-func (w workshop) uvPip(ctx context.Context, c catalog, args ...string) error {
+// uvPip runs a "uv pip" command with c as its only index.
+func (w scratchDir) uvPip(ctx context.Context, c catalog, args ...string) error {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return fmt.Errorf("uv needs a loopback port to work through: %w", err)
 	}
-	serving, stop := context.WithCancel(ctx)
+	serveCtx, stop := context.WithCancel(ctx)
 	g := &gateway{catalog: c, token: rand.Text()}
 	server := &http.Server{
-		Handler: g, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return serving },
+		Handler: g, ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return serveCtx },
 	}
-	go func() { _ = server.Serve(listener) }() // If it stops early, uv fails.
+	go func() { _ = server.Serve(listener) }() // If the server stops early, uv reports the failure.
 
-	w.environ = slices.Concat(w.environ, environ{
+	w.environ = slices.Concat(w.environ, uvconfig.Environ{
 		fmt.Sprintf("UV_DEFAULT_INDEX=http://mcpm:%s@%s/", g.token, listener.Addr()),
 		fmt.Sprintf("ALL_PROXY=http://%s", listener.Addr()),
-		// The gateway retries, and answers only once it has the whole wheel.
+		// The gateway does its own retries, and answers only after it has downloaded the whole wheel.
 		"UV_HTTP_RETRIES=0", "UV_HTTP_TIMEOUT=3600",
 	})
 	_, err = w.uv(ctx, slices.Concat([]string{"pip"}, args, []string{"--quiet", "--no-build"})...)
 	stop()
 	_ = server.Shutdown(context.WithoutCancel(ctx))
 	if err != nil {
-		return cmp.Or(g.failed, err)
+		return cmp.Or(g.firstError, err)
 	}
 	return nil
 }
@@ -80,28 +83,28 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	project, filename, _ := strings.Cut(strings.TrimPrefix(request.URL.Path, "/"), "/")
 	_, password, _ := request.BasicAuth()
 	if subtle.ConstantTimeCompare([]byte(password), []byte(g.token)) != 1 || request.Method != http.MethodGet ||
-		!isName(project) {
+		!pkgname.IsName(project) {
 		w.WriteHeader(http.StatusForbidden)
 		return
 	}
-	err := g.serve(request.Context(), w, normalize(project), filename)
+	err := g.serve(request.Context(), w, pkgname.Normalize(project), filename)
 	switch {
 	case err == nil:
 	case errors.Is(err, errNoProject) && filename == "":
 		w.WriteHeader(http.StatusNotFound)
 	default:
 		if request.Context().Err() == nil {
-			g.record(err)
+			g.recordError(err)
 		}
-		// Part of a wheel may be on its way, and must not pass for the whole.
+		// Part of a wheel may have been sent. Aborting the connection keeps uv from taking it as complete.
 		panic(http.ErrAbortHandler)
 	}
 }
 
-func (g *gateway) record(err error) {
+func (g *gateway) recordError(err error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.failed = cmp.Or(g.failed, err)
+	g.firstError = cmp.Or(g.firstError, err)
 }
 
 func (g *gateway) serve(ctx context.Context, w http.ResponseWriter, project, filename string) error {
@@ -120,19 +123,19 @@ func (g *gateway) serve(ctx context.Context, w http.ResponseWriter, project, fil
 	if !wantsMetadata {
 		return g.catalog.send(ctx, project, f, w)
 	}
-	about, err := g.catalog.metadata(ctx, project, f)
+	meta, err := g.catalog.metadata(ctx, project, f)
 	if err != nil {
 		return err
 	}
-	_, err = io.WriteString(w, string(about))
+	_, err = io.WriteString(w, string(meta))
 	return err
 }
 
 func servePage(w http.ResponseWriter, project string, files []file) error {
-	offers := make([]offer, len(files))
+	offers := make([]offeredFile, len(files))
 	for i, f := range files {
-		offers[i] = offer{
-			Filename: f.filename, URL: f.filename, RequiresPython: f.requiresPython, Yanked: f.yanked.set,
+		offers[i] = offeredFile{
+			Filename: f.Filename, URL: f.Filename, RequiresPython: f.requiresPython, Yanked: f.yanked.set,
 			CoreMetadata: true,
 		}
 	}
@@ -140,6 +143,6 @@ func servePage(w http.ResponseWriter, project string, files []file) error {
 	return json.NewEncoder(w).Encode(struct {
 		Meta  map[string]string `json:"meta"`
 		Name  string            `json:"name"`
-		Files []offer           `json:"files"`
+		Files []offeredFile     `json:"files"`
 	}{map[string]string{"api-version": "1.0"}, project, offers})
 }

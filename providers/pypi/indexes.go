@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"mcpm/providers/fetch"
+	"mcpm/providers/pypi/uvconfig"
 	"mcpm/providers/source"
 	"mcpm/spec/remedy"
 )
@@ -19,51 +20,51 @@ import (
 const (
 	maxPageSize = 128 << 20
 	acceptPage  = jsonPageType + ", application/vnd.pypi.simple.v1+html;q=0.2, text/html;q=0.1"
-	// jsonPageType is the media type of PEP 691.
+	// jsonPageType is the media type that PEP 691 defines for a project page in JSON.
 	jsonPageType = "application/vnd.pypi.simple.v1+json"
 )
 
 var errNoProject = errors.New("no index has a package")
 
-// indexes is the user's package indexes and the way to them.
+// indexes holds the user's package indexes and the client that reaches them.
 type indexes struct {
 	client *fetch.Client
-	// addresses is in the order of search, and has no credentials.
+	// addresses is in search order. The URLs contain no credentials.
 	addresses []*url.URL
 }
 
 func (s *Source) connect(ctx context.Context) (*indexes, error) {
 	return s.indexes.Get("", func() (*indexes, error) {
-		configured, err := readSettings(s.environ)
+		configured, err := uvconfig.Read(s.environ)
 		if err != nil {
 			return nil, err
 		}
 		options := fetch.Options{
-			Proxy: configured.proxy(s.environ), CacheDir: filepath.Join(s.cacheDir, "pages"), Offline: s.offline,
+			Proxy: configured.Proxy(s.environ), CacheDir: filepath.Join(s.cacheDir, "pages"), Offline: s.offline,
 		}
-		options.OnlyCAs, err = authorities(s.environ)
+		options.OnlyCAs, err = uvconfig.CertificateAuthorities(s.environ)
 		if err != nil {
 			return nil, err
 		}
 		all := new(indexes)
-		for _, index := range configured.searchOrder(s.environ) {
+		for _, index := range configured.SearchOrder(s.environ) {
 			address, err := s.addressOf(ctx, index)
 			if err != nil {
 				return nil, err
 			}
-			proofs, err := credentials(s.environ, index.Name, address)
+			logins, err := uvconfig.Credentials(s.environ, index.Name, address)
 			if err != nil {
 				return nil, err
 			}
 			address.User = nil
-			all.addresses, options.Credentials = append(all.addresses, address), append(options.Credentials, proofs...)
+			all.addresses, options.Credentials = append(all.addresses, address), append(options.Credentials, logins...)
 		}
 		all.client, err = fetch.New(options)
 		return all, err
 	})
 }
 
-func (s *Source) addressOf(ctx context.Context, index indexSetting) (address *url.URL, err error) {
+func (s *Source) addressOf(ctx context.Context, index uvconfig.Index) (address *url.URL, err error) {
 	if index.URL == "" {
 		index.URL, err = s.builtInIndex(ctx)
 		if err != nil {
@@ -72,7 +73,7 @@ func (s *Source) addressOf(ctx context.Context, index indexSetting) (address *ur
 	}
 	address, err = url.Parse(index.URL)
 	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		// Where the password is in a malformed address is unknown, so none of it is shown.
+		// The error omits the URL, because a password cannot be located in a malformed one.
 		return nil, remedy.With(errors.New("an index in uv's settings is not an http or https URL"),
 			"Check the UV_ variables and your uv.toml")
 	}
@@ -81,7 +82,7 @@ func (s *Source) addressOf(ctx context.Context, index indexSetting) (address *ur
 
 // builtInIndex asks uv which index it uses when none is configured.
 func (s *Source) builtInIndex(ctx context.Context) (string, error) {
-	help, err := workshop{dir: os.TempDir(), environ: s.environ.withoutSettings()}.uv(ctx, "pip", "compile", "--help")
+	help, err := scratchDir{dir: os.TempDir(), environ: s.environ.WithoutSettings()}.uv(ctx, "pip", "compile", "--help")
 	if err != nil {
 		return "", err
 	}
@@ -95,8 +96,8 @@ func (s *Source) builtInIndex(ctx context.Context) (string, error) {
 	return "https://" + address, nil
 }
 
-// project returns the page of the first index that has the name. A later index
-// cannot add releases to it, so a public package does not pass for a private one.
+// project returns the project from the first index that has the name. Later indexes cannot add releases, so a
+// public package cannot impersonate a private one.
 func (s *Source) project(ctx context.Context, name string) (*project, error) {
 	return s.projects.Get(name, func() (*project, error) {
 		all, err := s.connect(ctx)
@@ -119,7 +120,7 @@ func (s *Source) project(ctx context.Context, name string) (*project, error) {
 			case errors.Is(err, source.ErrOffline):
 				uncached = err
 			case status != http.StatusNotFound && status != http.StatusGone:
-				return nil, explain(err)
+				return nil, explainAccessError(err)
 			}
 		}
 		return nil, cmp.Or(uncached, remedy.With(fmt.Errorf("%w named %s", errNoProject, name),
@@ -135,10 +136,10 @@ func (s *Source) get(ctx context.Context, request fetch.Request) ([]byte, error)
 	}
 	request.MaxAge = fetch.Revalidate
 	data, err := all.client.Bytes(ctx, request)
-	return data, explain(err)
+	return data, explainAccessError(err)
 }
 
-func explain(err error) error {
+func explainAccessError(err error) error {
 	if status := fetch.Status(err); status == http.StatusUnauthorized || status == http.StatusForbidden {
 		return remedy.With(fmt.Errorf("%w: %w", source.ErrUnavailable, err),
 			"Give a login for the index in its URL, in UV_INDEX_<NAME>_USERNAME and _PASSWORD, or in ~/.netrc")

@@ -10,13 +10,16 @@ import (
 	"path/filepath"
 	"sync"
 
+	"mcpm/providers/pypi/pkglock"
+	"mcpm/providers/pypi/pkgname"
+	"mcpm/providers/pypi/wheelfile"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
 )
 
-// Install makes a virtual environment in dir for the Python on the PATH, with
-// the locked wheels that this platform needs. If it fails, dir is empty again.
+// Install creates a virtual environment in dir for the Python on the PATH, and installs the locked wheels that this
+// platform needs. On failure it leaves dir empty.
 func (s *Source) Install(
 	ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress source.Progress,
 ) error {
@@ -32,40 +35,41 @@ func (s *Source) Install(
 		progress = func(int, int) {}
 	}
 	i := &installer{source: s, tree: locked, root: root, progress: progress}
-	if err := s.inWorkshop(ctx, func(w workshop) error { return i.install(ctx, w, pin, dir) }); err != nil {
+	if err := s.withScratchDir(ctx, func(w scratchDir) error { return i.install(ctx, w, pin, dir) }); err != nil {
 		return errors.Join(err, os.RemoveAll(filepath.Join(dir, environmentDir)),
 			os.RemoveAll(filepath.Join(dir, launcherDir)))
 	}
-	progress(len(locked.members), len(locked.members))
+	progress(len(locked.Members), len(locked.Members))
 	return nil
 }
 
-// installer is the state of one call to Install, and the [catalog] that uv sees
-// in it: the locked wheels and nothing else.
+// installer is the state of one call to Install. It is also the [catalog] for that call, and offers only the locked
+// wheels.
 type installer struct {
 	source   *Source
-	tree     tree
-	root     member
+	tree     pkglock.Tree
+	root     pkglock.Member
 	progress source.Progress
 
 	mu       sync.Mutex
-	unpacked extent
+	unpacked wheelfile.Size
 	sent     int
 }
 
-func (i *installer) install(ctx context.Context, w workshop, pin lock.Pin, dir string) error {
-	if w.python.version().Compare(i.tree.python) < 0 {
-		return remedy.With(fmt.Errorf("%s needs Python %s or newer, but %s is %s", i.root, i.tree.python, w.python.Path,
+func (i *installer) install(ctx context.Context, w scratchDir, pin lock.Pin, dir string) error {
+	if w.python.version().Compare(i.tree.Python) < 0 {
+		return remedy.With(fmt.Errorf("%s needs Python %s or newer, but %s is %s", i.root, i.tree.Python, w.python.Path,
 			w.python.version()),
 			"Put a newer %s first on the PATH, and run \"mcpm apply\" again", pythonName())
 	}
-	top, _ := parseSource(pin.Source)
+	top, _ := pkgname.ParseSource(pin.Source)
 	overrides, err := overrideLines(top, pin.Overrides)
 	if err != nil {
-		return badLock(lock.FileName, err)
+		return invalidLockError(lock.FileName, err)
 	}
 	err = w.write(map[string][]string{
-		wantedFile: {top.requirement(pin.Version)}, overridesFile: overrides, pinsFile: requirements(i.tree.members),
+		wantedFile: {top.Requirement(pin.Version)}, overridesFile: overrides,
+		pinsFile: pkglock.Requirements(i.tree.Members),
 	})
 	if err != nil {
 		return err
@@ -77,20 +81,20 @@ func (i *installer) install(ctx context.Context, w workshop, pin lock.Pin, dir s
 	if err := w.compile(ctx, environment); err != nil {
 		return err
 	}
-	return writeLaunchers(dir, w.python, i.tree.scripts)
+	return writeLaunchers(dir, w.python, i.tree.Scripts)
 }
 
-// populate has uv follow the wheels' own requirements, so that one which the
-// lock lacks is an error. Once there are packages in the environment its
-// interpreter is not started, for that would run their .pth files.
-func (i *installer) populate(ctx context.Context, w workshop, environment string) error {
+// populate creates the environment and installs the wheels. uv follows the wheels' own requirements, so a
+// requirement that the lock lacks is an error. The environment's interpreter must not be started afterwards,
+// because that would run the packages' .pth files.
+func (i *installer) populate(ctx context.Context, w scratchDir, environment string) error {
 	if _, err := w.uv(ctx, "venv", "--quiet", "--offline", "--no-project", "--relocatable", "--python", w.python.Path,
 		environment); err != nil {
 		return fmt.Errorf("making a virtual environment: %w", err)
 	}
 	err := w.uvPip(ctx, i, "install", "--python", environment, "--prerelease=allow",
 		"--requirement", wantedFile, "--constraint", pinsFile, "--override", overridesFile)
-	if refused, ok := errors.AsType[refusal](err); ok {
+	if refused, ok := errors.AsType[programError](err); ok {
 		return remedy.With(fmt.Errorf("the locked wheels do not make a whole %s for %s on this platform: %w", i.root,
 			w.python.Kind, refused),
 			"If the lock lacks a package, restore it from git; if a package has no wheel for this machine, use another "+
@@ -101,10 +105,10 @@ func (i *installer) populate(ctx context.Context, w workshop, environment string
 
 func (i *installer) list(_ context.Context, project string) ([]file, error) {
 	var files []file
-	for _, m := range i.tree.members {
-		if m.name == project {
-			for _, w := range m.wheels {
-				files = append(files, file{wheel: w})
+	for _, m := range i.tree.Members {
+		if m.Name == project {
+			for _, w := range m.Wheels {
+				files = append(files, file{Wheel: w})
 			}
 		}
 	}
@@ -114,37 +118,38 @@ func (i *installer) list(_ context.Context, project string) ([]file, error) {
 	return files, nil
 }
 
-func (i *installer) metadata(ctx context.Context, project string, f file) (metadata, error) {
+func (i *installer) metadata(ctx context.Context, project string, f file) (wheelfile.Metadata, error) {
 	return i.source.metadataOf(ctx, project, f)
 }
 
-// checkScripts proves the lock's scripts, since the launchers call what those name.
-func (i *installer) checkScripts(ctx context.Context, w wheel) error {
-	_, found, err := i.source.inspect(ctx, i.root.name, w)
-	if err == nil && !maps.Equal(found, i.tree.scripts) {
-		return badLock(lockFileName, fmt.Errorf("its programs are not those in %s", w.filename))
+// checkScripts compares the console scripts in the lock with those in the wheel, because the launchers are written
+// from the lock.
+func (i *installer) checkScripts(ctx context.Context, w pkglock.Wheel) error {
+	_, found, err := i.source.inspect(ctx, i.root.Name, w)
+	if err == nil && !maps.Equal(found, i.tree.Scripts) {
+		return invalidLockError(pkglock.FileName, fmt.Errorf("its programs are not those in %s", w.Filename))
 	}
 	return err
 }
 
 func (i *installer) send(ctx context.Context, project string, f file, to io.Writer) error {
-	if project == i.root.name {
-		if err := i.checkScripts(ctx, f.wheel); err != nil {
+	if project == i.root.Name {
+		if err := i.checkScripts(ctx, f.Wheel); err != nil {
 			return err
 		}
 	}
-	return i.source.readWheel(ctx, project, f.wheel, func(content *archive) error {
-		if err := i.count(content.extent); err != nil {
+	return i.source.readWheel(ctx, project, f.Wheel, func(content *wheelfile.Archive) error {
+		if err := i.countWheel(content.Size); err != nil {
 			return err
 		}
-		return content.repack(to)
+		return content.Repack(to)
 	})
 }
 
-func (i *installer) count(more extent) error {
+func (i *installer) countWheel(more wheelfile.Size) error {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.progress(i.sent, len(i.tree.members))
+	i.progress(i.sent, len(i.tree.Members))
 	i.sent++
-	return i.unpacked.add(more)
+	return i.unpacked.Add(more)
 }

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"mcpm/providers/disk"
+	"mcpm/providers/pypi/pkglock"
+	"mcpm/providers/pypi/wheelfile"
 	"mcpm/providers/source"
 	"mcpm/providers/store"
 	"mcpm/testscripts/index"
@@ -31,7 +33,7 @@ def main():
 `
 
 func TestInstalledTreeRunsFromTheStore(t *testing.T) {
-	w := newWorld(t, index.Options{})
+	w := newFixture(t, index.Options{})
 	witness := filepath.Join(t.TempDir(), "ran")
 	w.publish(
 		edited(app("1.0", "leaf<2; extra == 'fast'", "colour; sys_platform == 'plan9'"), func(r *index.Release) {
@@ -75,14 +77,14 @@ func makeWritable(dir string) {
 }
 
 func TestAnotherInterpreter(t *testing.T) {
-	w := newWorld(t, index.Options{})
+	w := newFixture(t, index.Options{})
 	w.publish(app("1.0"))
 	l := w.resolve(source.Request{})
 	tree, err := w.tryInstall(w.source(), l)
 	w.must(err)
 
 	w.must(os.RemoveAll(filepath.Join(tree, launcherDir)))
-	w.must(writeLaunchers(tree, interpreter{Kind: "cpython 3.1"}, scripts{"app": "app:main"}))
+	w.must(writeLaunchers(tree, interpreter{Kind: "cpython 3.1"}, wheelfile.Scripts{"app": "app:main"}))
 	if output, err := w.launch(tree, l); err == nil || !strings.Contains(output, "installed for cpython 3.1, but") ||
 		!strings.Contains(output, `"mcpm apply"`) {
 		t.Errorf("the launcher printed %s (%v)", output, err)
@@ -98,7 +100,7 @@ func TestAnotherInterpreter(t *testing.T) {
 }
 
 func TestHashesAndTheCache(t *testing.T) {
-	w := newWorld(t, index.Options{})
+	w := newFixture(t, index.Options{})
 	w.publish(app("1.0", "leaf"), library("leaf", "1.0"))
 	l := w.resolve(source.Request{})
 	if _, err := w.tryInstall(w.offline(), l); !errors.Is(err, source.ErrOffline) {
@@ -114,15 +116,15 @@ func TestHashesAndTheCache(t *testing.T) {
 		t.Errorf("offline with a warm cache: %v, after %v", err, w.index.Requests()[asked:])
 	}
 
-	locked, err := parseTree(l.files[lockFileName])
+	locked, err := pkglock.Parse(l.files[pkglock.FileName])
 	w.must(err)
-	w.write(w.source().wheelPath(locked.members[1].wheels[0]), "damaged")
+	w.write(w.source().wheelPath(locked.Members[1].Wheels[0]), "damaged")
 	_, err = w.tryInstall(w.source(), l)
 	wantDigestError(t, err, "leaf-1.0")
 }
 
 func TestLockThatIsNotTheWheels(t *testing.T) {
-	w := newWorld(t, index.Options{})
+	w := newFixture(t, index.Options{})
 	w.publish(app("1.0", "leaf"), library("leaf", "1.0"))
 	l := w.resolve(source.Request{})
 
@@ -162,7 +164,7 @@ func TestNoWheelWritesThroughTheLinksToPython(t *testing.T) {
 		"leaf-1.0.data/scripts/python-lint": false, "leaf/bin/python": false,
 	} {
 		content := rawWheel(t, zip.FileHeader{Name: name})
-		if _, err := openArchive(bytes.NewReader(content), int64(len(content))); (err != nil) != refused {
+		if _, err := wheelfile.Open(bytes.NewReader(content), int64(len(content))); (err != nil) != refused {
 			t.Errorf("a wheel with %s gives %v", name, err)
 		}
 	}
@@ -191,15 +193,15 @@ func TestHostileWheels(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newWorld(t, index.Options{})
+			w := newFixture(t, index.Options{})
 			test.release.Name, test.release.Version = "leaf", "1.0"
 			w.publish(app("1.0", "leaf"), test.release)
 			_, err := w.tryInstall(w.source(), w.resolve(source.Request{}))
 			wantError(t, err, "leaf-1.0-py3-none-any.whl", test.want)
 
-			left, _ := filepath.Glob(filepath.Join(w.cache, "pypi", "w*", "*"))
-			if slices.ContainsFunc(left, func(name string) bool { return filepath.Ext(name) != ".whl" }) {
-				t.Errorf("the cache holds %v", left)
+			unreached, _ := filepath.Glob(filepath.Join(w.cache, "pypi", "w*", "*"))
+			if slices.ContainsFunc(unreached, func(name string) bool { return filepath.Ext(name) != ".whl" }) {
+				t.Errorf("the cache holds %v", unreached)
 			}
 		})
 	}

@@ -7,20 +7,22 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"mcpm/providers/pypi/wheelfile"
 )
 
 // An installed tree has two folders. Wheels can write only to the first.
 const (
-	// environmentDir is a relocatable virtual environment.
+	// environmentDir holds a relocatable virtual environment.
 	environmentDir = "env"
-	// launcherDir has a file for each console script of the top package.
+	// launcherDir holds a launcher for each console script of the server's own package.
 	launcherDir = "launch"
 )
 
 //go:embed launcher.py
 var launcherTemplate string
 
-// environmentPython returns the path of a tree's own interpreter, with slashes.
+// environmentPython returns the slash-separated path of the interpreter inside a tree.
 func environmentPython() string {
 	if runtime.GOOS == "windows" {
 		return environmentDir + "/Scripts/python.exe"
@@ -30,12 +32,12 @@ func environmentPython() string {
 
 func launcherPath(script string) string { return launcherDir + "/" + script + ".py" }
 
-func writeLaunchers(dir string, python interpreter, all scripts) error {
+func writeLaunchers(dir string, python interpreter, all wheelfile.Scripts) error {
 	if err := os.Mkdir(filepath.Join(dir, launcherDir), 0o700); err != nil {
 		return err
 	}
 	for name, reference := range all {
-		// A list of strings in JSON is also one in Python.
+		// A JSON list of strings is also valid Python.
 		settings, err := json.Marshal([]string{python.Kind, environmentPython(), name, reference})
 		if err != nil {
 			return err

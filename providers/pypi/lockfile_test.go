@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpm/providers/pypi/pkglock"
 	"mcpm/spec/lock"
 	"mcpm/spec/stack"
 )
@@ -23,12 +24,12 @@ leaf==2.0 ; sys_platform == 'win32' \
 `)
 
 func sample(t *testing.T) locked {
-	parsed, err := parseTree([]byte(sampleLock))
+	parsed, err := pkglock.Parse([]byte(sampleLock))
 	if err != nil {
 		t.Fatal(err)
 	}
 	pin := lock.Pin{
-		Source: "pypi:App", Version: "1.0", Digest: parsed.members[0].digest(),
+		Source: "pypi:App", Version: "1.0", Digest: parsed.Members[0].Digest(),
 		Bins: map[string]string{"app": "app.cli/main"},
 	}
 	return locked{pin: pin}.withText(sampleLock)
@@ -92,7 +93,7 @@ func TestPinMustDescribeItsFile(t *testing.T) {
 func FuzzParseTree(f *testing.F) {
 	f.Add(sampleLock)
 	f.Fuzz(func(t *testing.T, text string) {
-		if _, err := parseTree([]byte(text)); err != nil {
+		if _, err := pkglock.Parse([]byte(text)); err != nil {
 			return
 		}
 		for word := range strings.FieldsSeq(text) {

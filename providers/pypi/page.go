@@ -35,23 +35,23 @@ type pageFile struct {
 	Provenance     optional `json:"provenance"`
 }
 
-// optional is a field that can be missing, be false or null, or hold a value.
+// optional is a field that can be missing, false, null or a value.
 type optional struct {
-	mentioned, set bool
-	// text is the value, if that is a string.
+	present, set bool
+	// text is the value if the value is a string.
 	text string
 }
 
 // UnmarshalJSON accepts any value.
 func (o *optional) UnmarshalJSON(data []byte) error {
-	o.mentioned, o.set = true, string(data) != "false" && string(data) != "null"
+	o.present, o.set = true, string(data) != "false" && string(data) != "null"
 	if data[0] == '"' {
 		return json.Unmarshal(data, &o.text)
 	}
 	return nil
 }
 
-// parsePage reads either form of a page.
+// parsePage reads a project's page in JSON or HTML.
 func parsePage(data []byte) (p page, err error) {
 	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
 		return parseHTMLPage(data), nil
@@ -73,7 +73,7 @@ func parseHTMLPage(data []byte) page {
 		tag := tokens.Token()
 		attributes := make(map[string]optional, len(tag.Attr))
 		for _, a := range tag.Attr {
-			attributes[a.Key] = optional{mentioned: true, set: a.Val != "false", text: a.Val}
+			attributes[a.Key] = optional{present: true, set: a.Val != "false", text: a.Val}
 		}
 		switch name := attributes["name"].text; {
 		case tag.Data == "a":

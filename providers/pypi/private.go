@@ -13,13 +13,14 @@ import (
 	"mcpm/providers/source"
 )
 
-// publicLayout matches the path at which PyPI keeps a file, which many mirrors keep too.
+// publicLayout matches the paths at which PyPI stores files. Many mirrors use the same paths.
 var publicLayout = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`/[0-9a-f]{2}/[0-9a-f]{2}/[0-9a-f]{60}/`)
 })
 
-// Private returns the packages that come from an index other than the default one or from none, and those
-// that were uploaded to an index which otherwise mirrors PyPI. A file at one of PyPI's own paths is public.
+// Private returns the packages whose names must not be sent to a public service. A package is private if no index
+// has it, if it comes from an extra index, or if it was uploaded directly to a mirror of PyPI. A package whose
+// files are at PyPI's own paths is always public.
 func (s *Source) Private(ctx context.Context, packages []source.Package) ([]source.Package, error) {
 	all, err := s.connect(ctx)
 	if err != nil {
@@ -42,7 +43,7 @@ func (s *Source) Private(ctx context.Context, packages []source.Package) ([]sour
 			return err
 		})
 	}
-	// With one index, an outage of that index need not hide the advisories.
+	// With a single index, advisories can still be checked while that index is down.
 	if err := group.Wait(); err != nil && len(all.addresses) > 1 {
 		return nil, fetch.Unavailable(err)
 	}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAPackageOfAnExtraIndexIsPrivate(t *testing.T) {
-	w := newWorld(t, index.Options{})
+	w := newFixture(t, index.Options{})
 	w.publish(library("public", "1.0"))
 	own := w.startIndex(index.Options{})
 	w.must(own.Publish(library("payroll", "1.0")))

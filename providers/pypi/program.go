@@ -7,34 +7,35 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/providers/pypi/pkgname"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
-// Program picks the console script that want names, else the only one, else
-// the one named like the package.
+// Program returns how to start the server. It picks the console script that want names, or else the package's only
+// script, or else the script named like the package.
 func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, error) {
 	top, _, err := pinnedPackage(pin)
 	if err != nil {
 		return source.Program{}, err
 	}
-	bin, err := chooseBin(top.name, slices.Sorted(maps.Keys(pin.Bins)), want.Bin)
+	bin, err := chooseBin(top.Name, slices.Sorted(maps.Keys(pin.Bins)), want.Bin)
 	if err != nil {
 		return source.Program{}, err
 	}
 	return source.Program{
 		Runtime:     pythonName(),
-		RuntimeArgs: isolated(),
+		RuntimeArgs: isolationFlags(),
 		Entry:       launcherPath(bin),
 		BinDir:      path.Dir(environmentPython()),
-		Direct:      []string{"uvx", "--from", top.requirement(pin.Version), bin},
+		Direct:      []string{"uvx", "--from", top.Requirement(pin.Version), bin},
 	}, nil
 }
 
 func chooseBin(name string, bins []string, wanted string) (string, error) {
-	namesake := slices.IndexFunc(bins, func(bin string) bool { return normalize(bin) == name })
+	sameName := slices.IndexFunc(bins, func(bin string) bool { return pkgname.Normalize(bin) == name })
 	choices := strings.Join(bins, ", ")
 	switch {
 	case len(bins) == 0:
@@ -44,10 +45,10 @@ func chooseBin(name string, bins []string, wanted string) (string, error) {
 	case wanted != "":
 		return "", remedy.With(fmt.Errorf("%s has no program %q", name, wanted),
 			"Set the server's bin to one of: %s", choices)
-	case len(bins) > 1 && namesake < 0:
+	case len(bins) > 1 && sameName < 0:
 		return "", remedy.With(fmt.Errorf("%s has several programs", name), "Set the server's bin to one of: %s", choices)
 	}
-	return bins[max(namesake, 0)], nil
+	return bins[max(sameName, 0)], nil
 }
 
 func noScriptError(name string) error {

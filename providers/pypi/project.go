@@ -8,36 +8,38 @@ import (
 	"time"
 
 	"mcpm/providers/pypi/pep440"
+	"mcpm/providers/pypi/pkglock"
+	"mcpm/providers/pypi/pkgname"
 	"mcpm/providers/source"
 	"mcpm/spec/remedy"
 )
 
-// project is the wheels that an index has under one name. Source distributions
-// are left out, since building one runs its code, and so are files without a SHA-256.
+// project holds the wheels that an index has under one name. It omits files without a SHA-256, and source
+// distributions, because building those runs their code.
 type project struct {
 	name   string
 	status projectStatus
-	// releases has the newest version first.
+	// releases is sorted with the newest version first.
 	releases []release
-	// fromExtraIndex says that an index other than the default one has it.
+	// fromExtraIndex is true if the project came from an index other than the default one.
 	fromExtraIndex bool
-	// servesProvenance says that a file without provenance truly has none.
+	// servesProvenance is true if the index supports provenance, so a file without any really has none.
 	servesProvenance bool
 }
 
-// release is the wheels of one version, sorted by file name. It has at least one.
+// release holds the wheels of one version, sorted by file name. It is never empty.
 type release []file
 
 // file is a wheel as its index describes it.
 type file struct {
-	wheel
+	pkglock.Wheel
 	version        pep440.Version
 	address        *url.URL
 	requiresPython string
 	// uploaded is zero if the index does not say.
 	uploaded time.Time
 	yanked   optional
-	// hasMetadata says that the index serves the wheel's METADATA on its own.
+	// hasMetadata is true if the index serves the wheel's METADATA as a separate file.
 	hasMetadata bool
 	// provenance is nil if the index announces none.
 	provenance *url.URL
@@ -53,7 +55,7 @@ func parseProject(name string, address *url.URL, data []byte) (*project, error) 
 	p := &project{name: name, status: listed.Status}
 	var files []file
 	for _, entry := range listed.Files {
-		p.servesProvenance = p.servesProvenance || entry.Provenance.mentioned
+		p.servesProvenance = p.servesProvenance || entry.Provenance.present
 		if f, ok := entry.wheelOf(name, address); ok {
 			files = append(files, f)
 		}
@@ -62,9 +64,9 @@ func parseProject(name string, address *url.URL, data []byte) (*project, error) 
 		if order := b.version.Compare(a.version); order != 0 {
 			return order
 		}
-		return compareWheels(a.wheel, b.wheel)
+		return pkglock.CompareWheels(a.Wheel, b.Wheel)
 	})
-	for _, f := range slices.CompactFunc(files, func(a, b file) bool { return a.filename == b.filename }) {
+	for _, f := range slices.CompactFunc(files, func(a, b file) bool { return a.Filename == b.Filename }) {
 		if last := len(p.releases) - 1; last >= 0 && p.releases[last].version().Equal(f.version) {
 			p.releases[last] = append(p.releases[last], f)
 		} else {
@@ -75,10 +77,10 @@ func parseProject(name string, address *url.URL, data []byte) (*project, error) 
 }
 
 func (entry pageFile) wheelOf(project string, page *url.URL) (file, bool) {
-	version, isWheel := wheelVersion(project, entry.Filename)
+	version, isWheel := pkgname.WheelVersion(project, entry.Filename)
 	address, err := page.Parse(entry.URL)
 	f := file{
-		wheel:   wheel{filename: entry.Filename, sha256: strings.ToLower(entry.Hashes.SHA256)},
+		Wheel:   pkglock.Wheel{Filename: entry.Filename, SHA256: strings.ToLower(entry.Hashes.SHA256)},
 		version: version, address: address,
 		requiresPython: entry.RequiresPython, yanked: entry.Yanked, hasMetadata: entry.CoreMetadata.set,
 	}
@@ -88,10 +90,10 @@ func (entry pageFile) wheelOf(project string, page *url.URL) (file, bool) {
 	if entry.Provenance.text != "" {
 		f.provenance, _ = page.Parse(entry.Provenance.text)
 	}
-	return f, isWheel && err == nil && isSHA256(f.sha256)
+	return f, isWheel && err == nil && pkgname.IsSHA256(f.SHA256)
 }
 
-// release returns nil if the project has no wheel of that version.
+// release returns the wheels of a version, or nil if there are none.
 func (p *project) release(version pep440.Version) release {
 	at := slices.IndexFunc(p.releases, func(r release) bool { return r.version().Equal(version) })
 	if at < 0 {
@@ -103,33 +105,33 @@ func (p *project) release(version pep440.Version) release {
 func (r release) version() pep440.Version { return r[0].version }
 
 func (r release) find(filename string) (file, bool) {
-	at := slices.IndexFunc(r, func(f file) bool { return f.filename == filename })
+	at := slices.IndexFunc(r, func(f file) bool { return f.Filename == filename })
 	if at < 0 {
 		return file{}, false
 	}
 	return r[at], true
 }
 
-// only returns the files that have the names of the given wheels.
-func (r release) only(wheels []wheel) release {
+// only returns the files whose names are among the given wheels.
+func (r release) only(wheels []pkglock.Wheel) release {
 	var kept release
 	for _, w := range wheels {
-		if f, ok := r.find(w.filename); ok {
+		if f, ok := r.find(w.Filename); ok {
 			kept = append(kept, f)
 		}
 	}
 	return kept
 }
 
-func (r release) wheels() []wheel {
-	wheels := make([]wheel, len(r))
+func (r release) wheels() []pkglock.Wheel {
+	wheels := make([]pkglock.Wheel, len(r))
 	for i, f := range r {
-		wheels[i] = f.wheel
+		wheels[i] = f.Wheel
 	}
 	return wheels
 }
 
-// released is the time of the newest wheel, or zero if that of any is unknown.
+// released returns the upload time of the newest wheel, or zero if any wheel's time is unknown.
 func (r release) released() time.Time {
 	if slices.ContainsFunc(r, func(f file) bool { return f.uploaded.IsZero() }) {
 		return time.Time{}
@@ -137,13 +139,13 @@ func (r release) released() time.Time {
 	return slices.MaxFunc(r, func(a, b file) int { return a.uploaded.Compare(b.uploaded) }).uploaded
 }
 
-// isOlder reports whether the release is known to be from before limit. With no limit, all are.
+// isOlder reports whether the release is known to predate limit. Every release is older than a zero limit.
 func (r release) isOlder(limit time.Time) bool {
 	released := r.released()
 	return limit.IsZero() || !released.IsZero() && released.Before(limit)
 }
 
-// yanked returns the reason of the first wheel that is.
+// yanked reports whether any wheel is yanked, and returns the first reason.
 func (r release) yanked() (reason string, yanked bool) {
 	for _, f := range r {
 		if f.yanked.set {
@@ -153,17 +155,17 @@ func (r release) yanked() (reason string, yanked bool) {
 	return "", false
 }
 
-// mismatch is not nil if a locked wheel has other bytes now, or if all have
-// given way to others. A wheel that was added or removed changes no locked bytes.
-func (r release) mismatch(locked member) *source.DigestError {
-	for _, w := range locked.wheels {
-		if f, ok := r.find(w.filename); ok && f.wheel != w {
-			return &source.DigestError{Package: w.filename, Locked: w.digest(), Got: f.digest()}
+// mismatch returns an error if a locked wheel now has a different hash, or if all locked wheels were replaced by
+// others. Adding or removing a single wheel is not a mismatch, because no locked bytes change.
+func (r release) mismatch(locked pkglock.Member) *source.DigestError {
+	for _, w := range locked.Wheels {
+		if f, ok := r.find(w.Filename); ok && f.Wheel != w {
+			return &source.DigestError{Package: w.Filename, Locked: w.Digest(), Got: f.Digest()}
 		}
 	}
-	if len(r) > 0 && len(r.only(locked.wheels)) == 0 {
+	if len(r) > 0 && len(r.only(locked.Wheels)) == 0 {
 		return &source.DigestError{
-			Package: locked.String(), Locked: locked.digest(), Got: member{wheels: r.wheels()}.digest(),
+			Package: locked.String(), Locked: locked.Digest(), Got: pkglock.Member{Wheels: r.wheels()}.Digest(),
 		}
 	}
 	return nil

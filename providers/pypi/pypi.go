@@ -1,10 +1,8 @@
-// Package pypi locks and installs wheels from Python package indexes without
-// running any of their code.
+// Package pypi locks and installs wheels from Python package indexes without running any of their code.
 //
-// uv decides which versions make up a tree, and lays out its virtual
-// environment. It talks only to a gateway inside this process, so it holds no
-// credential, sees no source distribution and unpacks nothing that mcpm has not
-// checked. The lock is written from the index's own records.
+// uv chooses the versions in a tree and creates the virtual environment. It talks only to a gateway inside this
+// process, so it holds no credential, sees no source distribution and unpacks only wheels that mcpm has checked.
+// mcpm writes the lock from the index's own records.
 package pypi
 
 import (
@@ -19,47 +17,47 @@ import (
 
 	"mcpm/providers/memo"
 	"mcpm/providers/pypi/pep440"
+	"mcpm/providers/pypi/pkglock"
+	"mcpm/providers/pypi/pkgname"
+	"mcpm/providers/pypi/uvconfig"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/stack"
 )
 
 const (
-	sourcePrefix = "pypi:"
-	// layoutVersion is part of every tree key. It goes up when the same lock
-	// would be installed differently.
+	// layoutVersion is part of every tree key. Increase it when the same lock would be installed differently.
 	layoutVersion = 1
 
 	parallelTrees    = 4
 	parallelRequests = 16
 )
 
-// Options says where a [Source] works.
+// Options configures a [Source].
 type Options struct {
-	// CacheDir holds wheels, index pages and uv's working folders, in a folder "pypi".
+	// CacheDir gets a subfolder "pypi" for wheels, index pages and uv's scratch folders.
 	CacheDir string
-	// Environ is where uv, Python and the user's uv settings are found. The
-	// environment of this process is not consulted.
+	// Environ is the environment used to find uv, Python and the user's uv settings. The source ignores the
+	// environment of this process.
 	Environ []string
-	// Offline forbids the network. Install and Listings then work from the cache.
+	// Offline forbids network access. Install and Listings then work from the cache.
 	Offline bool
 }
 
-// Source is the [source.Source] and [source.Witness] for Python packages. It
-// reads the user's settings and each project's page once, so all that it does
-// sees one state of the index.
+// Source is the [source.Source] and [source.EvidenceSource] for Python packages. It reads the user's settings and
+// each project's page only once, so all its results reflect one state of the index.
 type Source struct {
 	cacheDir string
-	environ  environ
+	environ  uvconfig.Environ
 	offline  bool
-	// pythonStamp changes when another interpreter takes the place on the PATH.
+	// pythonStamp returns a text that changes when the Python on the PATH is replaced.
 	pythonStamp func() string
 
-	working   *semaphore.Weighted
-	downloads memo.Mutexes
-	python    memo.Values[interpreter]
-	indexes   memo.Values[*indexes]
-	projects  memo.Values[*project]
+	scratchSlots  *semaphore.Weighted
+	downloadLocks memo.Mutexes
+	python        memo.Values[interpreter]
+	indexes       memo.Values[*indexes]
+	projects      memo.Values[*project]
 }
 
 var (
@@ -70,11 +68,11 @@ var (
 // New returns a source. It does no I/O.
 func New(options Options) *Source {
 	return &Source{
-		cacheDir:    filepath.Join(options.CacheDir, "pypi"),
-		environ:     options.Environ,
-		offline:     options.Offline,
-		pythonStamp: sync.OnceValue(environ(options.Environ).pythonStamp),
-		working:     semaphore.NewWeighted(parallelTrees),
+		cacheDir:     filepath.Join(options.CacheDir, "pypi"),
+		environ:      options.Environ,
+		offline:      options.Offline,
+		pythonStamp:  sync.OnceValue(func() string { return pythonStamp(options.Environ) }),
+		scratchSlots: semaphore.NewWeighted(parallelTrees),
 	}
 }
 
@@ -88,28 +86,28 @@ func (s *Source) Fits(want stack.Package, pin lock.Pin) bool {
 	return isSpecifier && isVersion && specifier.Allows(version)
 }
 
-// Packages lists a locked tree for all platforms, under normalised names. A
-// digest covers all the wheels of its package.
+// Packages lists the packages of a locked tree, for all platforms, under normalised names. A package's digest
+// covers all of its wheels.
 func (s *Source) Packages(pin lock.Pin, files lock.Files) ([]source.Package, error) {
 	locked, _, err := pinnedTree(pin, files)
 	if err != nil {
 		return nil, err
 	}
-	packages := make([]source.Package, len(locked.members))
-	for i, m := range locked.members {
-		packages[i] = source.Package{Name: m.name, Version: m.version.String(), Digest: m.digest()}
+	packages := make([]source.Package, len(locked.Members))
+	for i, m := range locked.Members {
+		packages[i] = source.Package{Name: m.Name, Version: m.Version.String(), Digest: m.Digest()}
 	}
 	return packages, nil
 }
 
-// TreeKey returns the package's name, for people who look at the store, and a
-// hash of all that decides what is installed, the interpreter included.
+// TreeKey returns the name of the pin's folder in the store: the package's name, for readability, and a hash of
+// everything that affects the install, including the interpreter.
 func (s *Source) TreeKey(pin lock.Pin) string {
 	const maxLabel = 40
-	top, _ := parseSource(pin.Source)
+	top, _ := pkgname.ParseSource(pin.Source)
 	identity := fmt.Appendf(nil, "%d %s/%s %q %q %q %q %q %q %q", layoutVersion, runtime.GOOS, runtime.GOARCH,
 		s.pythonStamp(),
-		pin.Source, pin.Version, pin.Digest, pin.Bins, pin.Overrides, pin.Files[lockFileName])
+		pin.Source, pin.Version, pin.Digest, pin.Bins, pin.Overrides, pin.Files[pkglock.FileName])
 	hash := sha256.Sum256(identity)
-	return fmt.Sprintf("pypi-%s-%x", top.name[:min(len(top.name), maxLabel)], hash[:16])
+	return fmt.Sprintf("pypi-%s-%x", top.Name[:min(len(top.Name), maxLabel)], hash[:16])
 }

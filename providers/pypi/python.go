@@ -9,6 +9,7 @@ import (
 	"runtime"
 
 	"mcpm/providers/pypi/pep440"
+	"mcpm/providers/pypi/uvconfig"
 	"mcpm/providers/variables"
 	"mcpm/spec/remedy"
 )
@@ -17,19 +18,19 @@ const describeScript = `import json, sys
 kind = "%s %d.%d%s" % (sys.implementation.name, *sys.version_info[:2], getattr(sys, "abiflags", ""))
 print(json.dumps({"path": sys.executable, "version": sys.version_info[:3], "kind": kind}))`
 
-// The store vouches for the sources, so Python need not compare them with the
-// bytecode. A file that does not compile is no failure: packages ship templates
-// and tests that nothing imports.
+// compileScript compiles a folder to bytecode. The store verifies the sources, so Python need not compare them with
+// the bytecode. A file that does not compile is ignored, because packages ship templates and tests that nothing
+// imports.
 const compileScript = `import compileall, py_compile, sys
 compileall.compile_dir(sys.argv[1], stripdir=sys.argv[1], force=True, quiet=2, workers=0,
                        invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)`
 
-// interpreter is the Python on the user's PATH, in its own words.
+// interpreter describes the Python on the user's PATH, as reported by describeScript.
 type interpreter struct {
-	// Path is the real program, where the one on the PATH is a version manager's.
+	// Path is the real program, even if the PATH leads to a version manager's shim.
 	Path    string  `json:"path"`
 	Version []int64 `json:"version"`
-	// Kind is what a tree is built for, such as "cpython 3.12".
+	// Kind is the implementation and version that a tree is built for, such as "cpython 3.12".
 	Kind string `json:"kind"`
 }
 
@@ -40,12 +41,12 @@ func pythonName() string {
 	return "python3"
 }
 
-// isolated returns the options that keep Python from the working folder, its
-// variables and every site-packages, and from writing bytecode as it imports.
-func isolated() []string { return []string{"-I", "-S", "-B"} }
+// isolationFlags returns the options that make Python ignore the working folder, its environment variables and all
+// site-packages, and not write bytecode on import.
+func isolationFlags() []string { return []string{"-I", "-S", "-B"} }
 
-// pythonStamp identifies the interpreter without starting it. It is empty if there is none.
-func (e environ) pythonStamp() string {
+// pythonStamp identifies the interpreter on the PATH without starting it. It returns "" if there is none.
+func pythonStamp(e uvconfig.Environ) string {
 	program, found := variables.Program(e, pythonName())
 	if !found {
 		return ""
@@ -58,13 +59,13 @@ func (e environ) pythonStamp() string {
 	return fmt.Sprint(target, " ", info.Size(), info.ModTime().Unix())
 }
 
-func (w workshop) describePython(ctx context.Context) (interpreter, error) {
+func (w scratchDir) describePython(ctx context.Context) (interpreter, error) {
 	program, found := variables.Program(w.environ, pythonName())
 	if !found {
 		return interpreter{}, remedy.With(fmt.Errorf("%s is not on the PATH", pythonName()),
 			"Install Python %s or newer, and try again", oldestPython())
 	}
-	output, err := w.run(ctx, program, append(isolated(), "-c", describeScript)...)
+	output, err := w.run(ctx, program, append(isolationFlags(), "-c", describeScript)...)
 	var python interpreter
 	if err == nil {
 		err = json.Unmarshal(output, &python)
@@ -78,9 +79,10 @@ func (w workshop) describePython(ctx context.Context) (interpreter, error) {
 
 func (i interpreter) version() pep440.Version { return pep440.Release(i.Version...) }
 
-// compile writes the bytecode that a read-only tree could not get later.
-func (w workshop) compile(ctx context.Context, dir string) error {
-	if _, err := w.run(ctx, w.python.Path, append(isolated(), "-W", "ignore", "-c", compileScript, dir)...); err != nil {
+// compile writes the bytecode for dir now, because the tree is read-only afterwards.
+func (w scratchDir) compile(ctx context.Context, dir string) error {
+	_, err := w.run(ctx, w.python.Path, append(isolationFlags(), "-W", "ignore", "-c", compileScript, dir)...)
+	if err != nil {
 		return fmt.Errorf("compiling bytecode: %w", err)
 	}
 	return nil

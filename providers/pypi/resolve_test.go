@@ -6,13 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"mcpm/providers/pypi/pkglock"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/testscripts/index"
 )
 
 func TestLockIsUniversalAndTheSameFromAnyIndex(t *testing.T) {
-	w := newWorld(t, index.Options{})
+	w := newFixture(t, index.Options{})
 	releases := []index.Release{
 		app("1.0", "Leaf_Lib>=1", "colour; sys_platform == 'win32'"),
 		library("leaf_lib", "1.0"),
@@ -48,7 +49,7 @@ func TestLockIsUniversalAndTheSameFromAnyIndex(t *testing.T) {
 }
 
 func TestChoiceOfVersion(t *testing.T) {
-	w := newWorld(t, index.Options{})
+	w := newFixture(t, index.Options{})
 	w.publish(app("1.0"), app("1.10"), edited(app("1.11"), fresh), app("1.12"), app("2.0rc1"))
 	w.index.Yank("app", "1.12", "")
 	for _, test := range []struct {
@@ -72,7 +73,7 @@ func TestChoiceOfVersion(t *testing.T) {
 }
 
 func TestBeforeIsAPreferenceThroughoutTheTree(t *testing.T) {
-	w := newWorld(t, index.Options{})
+	w := newFixture(t, index.Options{})
 	w.publish(app("1.0", "aged<2", "young", "undated"),
 		library("aged", "1.0"), library("aged", "1.1", "deep"), edited(library("aged", "1.2"), fresh),
 		library("aged", "2.0"),
@@ -90,10 +91,10 @@ func TestBeforeIsAPreferenceThroughoutTheTree(t *testing.T) {
 }
 
 func TestEarlierPinsStay(t *testing.T) {
-	w := newWorld(t, index.Options{})
+	w := newFixture(t, index.Options{})
 	w.publish(app("1.0", "leaf", "twig"), library("leaf", "1.0"), library("twig", "1.0"))
 	first := w.resolve(source.Request{})
-	earlier := []lock.Files{first.files, {lockFileName: []byte("unreadable")}}
+	earlier := []lock.Files{first.files, {pkglock.FileName: []byte("unreadable")}}
 
 	w.publish(app("1.1", "leaf", "twig"), library("leaf", "1.1"), library("twig", "1.1"),
 		edited(app("1.0"), forWindows), edited(library("leaf", "1.0"), forWindows))
@@ -119,10 +120,12 @@ func TestEarlierPinsStay(t *testing.T) {
 }
 
 func TestLowestPythonIsRecorded(t *testing.T) {
-	w := newWorld(t, index.Options{})
-	needs := func(python string) func(*index.Release) { return func(r *index.Release) { r.RequiresPython = python } }
-	w.publish(app("1.0", "leaf"), edited(app("2.0", "leaf"), needs(">=3.12")), app("3.0", "leaf>=2"),
-		library("leaf", "1.0"), edited(library("leaf", "2.0"), needs(">=3.99")))
+	w := newFixture(t, index.Options{})
+	dependencies := func(python string) func(*index.Release) {
+		return func(r *index.Release) { r.RequiresPython = python }
+	}
+	w.publish(app("1.0", "leaf"), edited(app("2.0", "leaf"), dependencies(">=3.12")), app("3.0", "leaf>=2"),
+		library("leaf", "1.0"), edited(library("leaf", "2.0"), dependencies(">=3.99")))
 
 	for version, line := range map[string]string{"1.0": "3.10", "2.0": "3.12", "3.0": "3.99"} {
 		if l := w.resolve(source.Request{Version: version}); !strings.Contains(l.text(), "# python >= "+line+"\n") {
@@ -135,7 +138,7 @@ func TestLowestPythonIsRecorded(t *testing.T) {
 }
 
 func TestWhatCannotBeLocked(t *testing.T) {
-	w := newWorld(t, index.Options{})
+	w := newFixture(t, index.Options{})
 	elsewhere := w.startIndex(index.Options{})
 	w.publish(app("1.0", "built"), app("2.0", "leaf @ "+elsewhere.URL+"/leaf-1.0-py3-none-any.whl"),
 		app("3.0", "leaf @ git+"+elsewhere.URL+"/leaf.git"), app("4.0", "leaf @ file://"+w.home), app("5.0", "absent"),
@@ -169,7 +172,7 @@ func TestWhatCannotBeLocked(t *testing.T) {
 }
 
 func TestAWheelAddedLaterIsNoRepublication(t *testing.T) {
-	w := newWorld(t, index.Options{})
+	w := newFixture(t, index.Options{})
 	w.publish(app("1.0", "leaf"), library("leaf", "1.0"))
 	first := w.resolve(source.Request{})
 	w.publish(edited(app("1.0", "leaf"), forWindows))

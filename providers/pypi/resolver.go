@@ -9,52 +9,56 @@ import (
 	"sync"
 
 	"mcpm/providers/pypi/pep440"
+	"mcpm/providers/pypi/pkglock"
+	"mcpm/providers/pypi/pkgname"
+	"mcpm/providers/pypi/wheelfile"
 	"mcpm/providers/source"
 	"mcpm/spec/remedy"
 )
 
-// resolver is the state of one call to Resolve, and the [catalog] that uv sees in it.
+// resolver is the state of one call to Resolve. It is also the [catalog] for that call.
 type resolver struct {
 	source  *Source
 	request source.Request
-	top     topPackage
+	top     pkgname.TopPackage
 	history history
 
 	mu sync.Mutex
-	// floors is the lowest Pythons of the wheels that uv was shown, sorted.
-	floors []pep440.Version
+	// minPythons holds the minimum Python versions of the wheels that uv was shown, sorted.
+	minPythons []pep440.Version
 }
 
-// oldestPython is where every lock starts, so that none depends on its machine.
+// oldestPython is the version that every lock is first resolved for, so that no lock depends on the machine's
+// Python.
 func oldestPython() pep440.Version { return pep440.Release(3, 10) }
 
-// pythonFloor returns the lowest Python to lock for, given a Requires-Python.
-func pythonFloor(requiresPython string) pep440.Version {
+// minPython returns the lowest Python version to lock for, given a Requires-Python field.
+func minPython(requiresPython string) pep440.Version {
 	specifier, _ := pep440.ParseSpecifier(requiresPython)
 	return specifier.Floor(oldestPython())
 }
 
-func (r *resolver) noteFloor(requiresPython string) {
-	floor := pythonFloor(requiresPython)
+func (r *resolver) recordMinPython(requiresPython string) {
+	floor := minPython(requiresPython)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if at, found := slices.BinarySearchFunc(r.floors, floor, pep440.Version.Compare); !found {
-		r.floors = slices.Insert(r.floors, at, floor)
+	if at, found := slices.BinarySearchFunc(r.minPythons, floor, pep440.Version.Compare); !found {
+		r.minPythons = slices.Insert(r.minPythons, at, floor)
 	}
 }
 
-// floorAbove returns the next Python with which uv would have more wheels to choose from.
-func (r *resolver) floorAbove(python pep440.Version) (pep440.Version, bool) {
+// nextMinPython returns the next higher Python version with which uv would have more wheels to choose from.
+func (r *resolver) nextMinPython(python pep440.Version) (pep440.Version, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	at := slices.IndexFunc(r.floors, func(floor pep440.Version) bool { return floor.Compare(python) > 0 })
+	at := slices.IndexFunc(r.minPythons, func(floor pep440.Version) bool { return floor.Compare(python) > 0 })
 	if at < 0 {
 		return python, false
 	}
-	return r.floors[at], true
+	return r.minPythons[at], true
 }
 
-// releases returns a project's releases as they would be locked, the newest first.
+// releases returns a project's releases with the wheels that would be locked, newest first.
 func (r *resolver) releases(ctx context.Context, name string) ([]release, error) {
 	p, err := r.source.project(ctx, name)
 	if err != nil {
@@ -62,22 +66,22 @@ func (r *resolver) releases(ctx context.Context, name string) ([]release, error)
 	}
 	releases := make([]release, len(p.releases))
 	for i, listed := range p.releases {
-		releases[i] = r.history.narrow(name, listed)
+		releases[i] = r.history.onlyLockedWheels(name, listed)
 	}
 	return releases, nil
 }
 
-// release returns one that uv has chosen.
-func (r *resolver) release(ctx context.Context, m member) (release, error) {
-	p, err := r.source.project(ctx, m.name)
+// release returns the index's record of a release that uv chose.
+func (r *resolver) release(ctx context.Context, m pkglock.Member) (release, error) {
+	p, err := r.source.project(ctx, m.Name)
 	if err != nil {
 		return nil, err
 	}
-	listed := p.release(m.version)
+	listed := p.release(m.Version)
 	if listed == nil {
 		return nil, fmt.Errorf("uv chose %s, which the index does not list", m)
 	}
-	return r.history.narrow(m.name, listed), nil
+	return r.history.onlyLockedWheels(m.Name, listed), nil
 }
 
 func (r *resolver) list(ctx context.Context, project string) ([]file, error) {
@@ -86,16 +90,16 @@ func (r *resolver) list(ctx context.Context, project string) ([]file, error) {
 	for _, f := range files {
 		if f.requiresPython != noted {
 			noted = f.requiresPython
-			r.noteFloor(noted)
+			r.recordMinPython(noted)
 		}
 	}
 	return files, err
 }
 
-func (r *resolver) metadata(ctx context.Context, project string, f file) (metadata, error) {
-	about, err := r.source.metadataOf(ctx, project, f)
-	r.noteFloor(about.requiresPython())
-	return about, err
+func (r *resolver) metadata(ctx context.Context, project string, f file) (wheelfile.Metadata, error) {
+	meta, err := r.source.metadataOf(ctx, project, f)
+	r.recordMinPython(meta.RequiresPython())
+	return meta, err
 }
 
 func (r *resolver) send(context.Context, string, file, io.Writer) error {

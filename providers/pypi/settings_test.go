@@ -8,17 +8,18 @@ import (
 	"strings"
 	"testing"
 
+	"mcpm/providers/pypi/uvconfig"
 	"mcpm/providers/source"
 	"mcpm/testscripts/index"
 	"mcpm/testscripts/registry"
 )
 
-func (w *world) uvSettings(text string) {
+func (w *fixture) uvSettings(text string) {
 	w.write(filepath.Join(w.home, ".config", "uv", "uv.toml"), text)
 }
 
 func TestSearchOrder(t *testing.T) {
-	w := newWorld(t, index.Options{})
+	w := newFixture(t, index.Options{})
 	w.uvSettings(`extra-index-url = ["extra"]
 index = [{name = "team", url = "shadowed"}, {url = "user"}, {url = "assigned", explicit = true}]
 [pip]
@@ -31,11 +32,11 @@ index-url = "pip"`)
 		"UV_NO_SYSTEM_CONFIG=true":   "shadowed user extra pip",
 		"UV_NO_CONFIG=1":             "",
 	} {
-		e := environ{"HOME=" + w.home, "XDG_CONFIG_DIRS=" + system, variable}
-		configured, err := readSettings(e)
+		e := uvconfig.Environ{"HOME=" + w.home, "XDG_CONFIG_DIRS=" + system, variable}
+		configured, err := uvconfig.Read(e)
 		w.must(err)
 		var addresses []string
-		for _, index := range configured.searchOrder(e) {
+		for _, index := range configured.SearchOrder(e) {
 			addresses = append(addresses, index.URL)
 		}
 		if got := strings.Join(addresses, " "); got != want {
@@ -45,7 +46,7 @@ index-url = "pip"`)
 }
 
 func TestUVNamesItsOwnIndex(t *testing.T) {
-	w := newWorld(t, index.Options{})
+	w := newFixture(t, index.Options{})
 	w.env = append(w.env, "UV_DEFAULT_INDEX=")
 	all, err := w.offline().connect(t.Context())
 	w.must(err)
@@ -55,7 +56,7 @@ func TestUVNamesItsOwnIndex(t *testing.T) {
 }
 
 func TestCredentialStaysWithItsIndex(t *testing.T) {
-	w := newWorld(t, index.Options{})
+	w := newFixture(t, index.Options{})
 	private := w.startIndex(index.Options{Login: "me:s3cret", TLS: true})
 	w.must(private.Publish(app("1.0", "leaf")))
 	w.publish(app("9.0"), library("leaf", "1.0"))
@@ -89,7 +90,7 @@ func TestCredentialStaysWithItsIndex(t *testing.T) {
 }
 
 func TestNetrcAndProxy(t *testing.T) {
-	w := newWorld(t, index.Options{Login: "me:s3cret"})
+	w := newFixture(t, index.Options{Login: "me:s3cret"})
 	proxy := registry.StartProxy()
 	t.Cleanup(proxy.Close)
 	w.publish(app("1.0"))
@@ -102,7 +103,7 @@ func TestNetrcAndProxy(t *testing.T) {
 	if got, want := len(proxy.Requests()), len(w.index.Requests()); got != want {
 		t.Errorf("%d of %d requests went through the proxy", got, want)
 	}
-	if user, err := login(w.env, "", &url.URL{Host: "unlisted.test"}); user != nil || err != nil {
+	if user, err := uvconfig.Login(w.env, "", &url.URL{Host: "unlisted.test"}); user != nil || err != nil {
 		t.Errorf("a host that .netrc does not name gets %v (%v)", user, err)
 	}
 }

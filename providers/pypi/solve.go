@@ -11,55 +11,56 @@ import (
 	"strings"
 
 	"mcpm/providers/pypi/pep440"
+	"mcpm/providers/pypi/pkglock"
 	"mcpm/spec/remedy"
 )
 
-// The files through which uv is told what to do.
+// mcpm passes requirements to uv in these files.
 const (
 	wantedFile    = "wanted.txt"
 	overridesFile = "overrides.txt"
-	// pinsFile holds versions: to prefer when resolving, to keep to when installing.
+	// pinsFile lists versions. uv prefers them when resolving, and must keep to them when installing.
 	pinsFile = "pins.txt"
 )
 
-// maxFloors bounds how many lowest Pythons are tried for one tree.
-const maxFloors = 12
+// maxPythonAttempts limits how many minimum Python versions are tried for one tree.
+const maxPythonAttempts = 12
 
-// solve returns the members of root's tree, without their wheels, and the lowest
-// Python that they are for. That is above python only if a dependency demands it.
+// solve returns the lowest Python version for which root's tree resolves, and the tree's members without their
+// wheels. The version is higher than python only if a dependency requires that.
 func (r *resolver) solve(
-	ctx context.Context, w workshop, root member, python pep440.Version,
-) (pep440.Version, []member, error) {
+	ctx context.Context, w scratchDir, root pkglock.Member, python pep440.Version,
+) (pep440.Version, []pkglock.Member, error) {
 	overrides, err := overrideLines(r.top, r.request.Want.Overrides)
 	if err != nil {
 		return python, nil, err
 	}
 	if err := w.write(map[string][]string{
-		wantedFile: {r.top.requirement(root.version.String())}, overridesFile: overrides,
+		wantedFile: {r.top.Requirement(root.Version.String())}, overridesFile: overrides,
 	}); err != nil {
 		return python, nil, err
 	}
-	var first refusal
-	for attempts, more := 0, true; more && attempts < maxFloors; attempts++ {
+	var first programError
+	for attempts, more := 0, true; more && attempts < maxPythonAttempts; attempts++ {
 		members, err := r.solveFor(ctx, w, python)
-		refused, ok := errors.AsType[refusal](err)
+		refused, ok := errors.AsType[programError](err)
 		if !ok {
 			return python, members, err
 		}
 		first = cmp.Or(first, refused)
-		python, more = r.floorAbove(python)
+		python, more = r.nextMinPython(python)
 	}
 	return python, nil, remedy.With(fmt.Errorf("uv cannot resolve %s: %w", root, first),
 		"mcpm takes only wheels from an index, never source, git or URL dependencies: choose another version, or set "+
 			"the server's overrides")
 }
 
-// solveFor runs uv until it has been told of the older releases of each fresh
-// package that it chose. uv's own cut-off would fail where nothing older fits;
-// a preference gives way.
-func (r *resolver) solveFor(ctx context.Context, w workshop, python pep440.Version) ([]member, error) {
-	preferred := r.history.agreed()
-	told := map[string]bool{r.top.name: true}
+// solveFor resolves the tree for one Python version. Whenever uv chooses a release that is too new, solveFor marks
+// that package's older releases as preferred and runs uv again. uv's own cut-off option is not used, because it
+// fails when no older release fits.
+func (r *resolver) solveFor(ctx context.Context, w scratchDir, python pep440.Version) ([]pkglock.Member, error) {
+	preferred := r.history.commonMembers()
+	hasPreference := map[string]bool{r.top.Name: true}
 	for {
 		members, err := r.compile(ctx, w, python, preferred)
 		if err != nil {
@@ -67,14 +68,14 @@ func (r *resolver) solveFor(ctx context.Context, w workshop, python pep440.Versi
 		}
 		known := len(preferred)
 		for _, m := range members {
-			if told[m.name] || r.history.agrees(m.name, m.version) {
+			if hasPreference[m.Name] || r.history.allHave(m.Name, m.Version) {
 				continue
 			}
-			older, err := r.alternatives(ctx, m)
+			older, err := r.olderReleases(ctx, m)
 			if err != nil {
 				return nil, err
 			}
-			preferred, told[m.name] = append(preferred, older...), len(older) > 0
+			preferred, hasPreference[m.Name] = append(preferred, older...), len(older) > 0
 		}
 		if len(preferred) == known {
 			return members, nil
@@ -82,29 +83,29 @@ func (r *resolver) solveFor(ctx context.Context, w workshop, python pep440.Versi
 	}
 }
 
-// alternatives returns the releases that are old enough, if the chosen one is not.
-func (r *resolver) alternatives(ctx context.Context, chosen member) ([]member, error) {
+// olderReleases returns the releases that are old enough, or nothing if the chosen release is old enough itself.
+func (r *resolver) olderReleases(ctx context.Context, chosen pkglock.Member) ([]pkglock.Member, error) {
 	listed, err := r.release(ctx, chosen)
 	if err != nil || listed.isOlder(r.request.Before) {
 		return nil, err
 	}
-	releases, err := r.releases(ctx, chosen.name)
-	var older []member
+	releases, err := r.releases(ctx, chosen.Name)
+	var older []pkglock.Member
 	for _, candidate := range releases {
 		_, yanked := candidate.yanked()
 		if !yanked && candidate.isOlder(r.request.Before) &&
-			(chosen.version.IsPrerelease() || !candidate.version().IsPrerelease()) {
-			older = append(older, member{name: chosen.name, version: candidate.version()})
+			(chosen.Version.IsPrerelease() || !candidate.version().IsPrerelease()) {
+			older = append(older, pkglock.Member{Name: chosen.Name, Version: candidate.version()})
 		}
 	}
 	return older, err
 }
 
 func (r *resolver) compile(
-	ctx context.Context, w workshop, python pep440.Version, preferred []member,
-) ([]member, error) {
+	ctx context.Context, w scratchDir, python pep440.Version, preferred []pkglock.Member,
+) ([]pkglock.Member, error) {
 	// uv prefers the versions that it finds in its output file.
-	if err := w.write(map[string][]string{pinsFile: requirements(preferred)}); err != nil {
+	if err := w.write(map[string][]string{pinsFile: pkglock.Requirements(preferred)}); err != nil {
 		return nil, err
 	}
 	err := w.uvPip(ctx, r, "compile", wantedFile, "--overrides", overridesFile, "--output-file", pinsFile,
@@ -116,15 +117,15 @@ func (r *resolver) compile(
 	if err != nil {
 		return nil, err
 	}
-	var members []member
+	var members []pkglock.Member
 	for line := range strings.Lines(string(output)) {
-		m, ok := parseRequirement(strings.TrimSpace(line))
+		m, ok := pkglock.ParseRequirement(strings.TrimSpace(line))
 		if !ok {
 			return nil, remedy.With(fmt.Errorf("uv chose %q, which is not a release on an index", line),
 				"Choose another version of the server")
 		}
 		members = append(members, m)
 	}
-	slices.SortFunc(members, compareMembers)
+	slices.SortFunc(members, pkglock.CompareMembers)
 	return members, nil
 }

@@ -1,0 +1,103 @@
+package npm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"mcpm/providers/npm/pkglock"
+	"mcpm/providers/npm/pkgspec"
+)
+
+// buildTree turns npm's layout into the tree to lock. For a registry package it takes only the folder and version
+// from npm, because the other fields that npm writes vary between npm versions.
+func (g *gateway) buildTree(
+	ctx context.Context, root pkglock.Requirements, layout map[string]placedPackage,
+) (pkglock.Tree, error) {
+	t := pkglock.Tree{pkglock.RootKey: {Name: pkglock.ProjectName, Requirements: root}}
+	applied := map[string]map[string]string{}
+	for _, key := range slices.Sorted(maps.Keys(layout)) {
+		switch placed := layout[key]; {
+		case key == pkglock.RootKey:
+		case strings.HasPrefix(placed.Resolved, g.url()):
+			t[key] = placed.toEntry(key)
+			var err error
+			applied[key], err = g.fillFromRegistry(ctx, t, key)
+			if err != nil {
+				return nil, err
+			}
+		case placed.InBundle && !placed.Link:
+			t[key] = placed.toBundledEntry(key)
+		case placed.Link || placed.Resolved != "":
+			return nil, fmt.Errorf("a bundled package needs %.200q from outside the registry, which mcpm cannot pin; "+
+				"choose another version of the server", key)
+		}
+	}
+	t.TrimBundledDependencies()
+	t.Prune()
+	if err := errors.Join(t.CheckRegistryOnly(), g.overrides.checkUsed(t, applied)); err != nil {
+		return nil, err
+	}
+	if err := g.source.addDigests(ctx, t); err != nil {
+		return nil, err
+	}
+	if err := t.Check(); err != nil {
+		return nil, fmt.Errorf("the tree that npm resolved cannot be locked: %w; choose another version of the server", err)
+	}
+	return t, nil
+}
+
+func (p placedPackage) toEntry(key string) *pkglock.Entry {
+	e := &pkglock.Entry{Version: p.Version}
+	if _, folder := pkglock.SplitKey(key); p.Name != folder {
+		e.Name = p.Name
+	}
+	return e
+}
+
+// toBundledEntry returns the entry for a package that ships inside another package's tarball.
+func (p placedPackage) toBundledEntry(key string) *pkglock.Entry {
+	_, folder := pkglock.SplitKey(key)
+	e := p.toEntry(key)
+	e.Version, e.InBundle, e.HasInstallScript, e.Bin = pkgspec.PlainVersion(p.Version), true, p.HasInstallScript, p.bins(folder)
+	e.Requirements = p.publishedRequirements()
+	return e
+}
+
+// fillFromRegistry completes an entry from the registry's record, and returns the overrides that applied to it.
+func (g *gateway) fillFromRegistry(
+	ctx context.Context, t pkglock.Tree, key string,
+) (applied map[string]string, err error) {
+	e, p := t[key], t.PackageAt(key)
+	if !pkgspec.IsName(p.Name) {
+		return nil, fmt.Errorf("npm resolved %.200q, which is not a package's name; choose another version of the server",
+			p.Name)
+	}
+	m, err := g.source.manifest(ctx, p.Name, p.Version)
+	if err != nil {
+		return nil, err
+	}
+	e.Platforms, e.Bin, e.HasInstallScript = m.Platforms, m.bins(p.Name), m.runsInstallScript()
+	e.Requirements, applied = g.overrides.apply(m.publishedRequirements())
+	return applied, nil
+}
+
+func (s *Source) addDigests(ctx context.Context, t pkglock.Tree) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelPackages)
+	for _, key := range t.Keys() {
+		if e, p := t[key], t.PackageAt(key); !e.InBundle {
+			group.Go(func() error {
+				hashed, err := s.packageWithDigest(ctx, p.Name, p.Version)
+				e.Integrity = hashed.Digest
+				return err
+			})
+		}
+	}
+	return group.Wait()
+}

@@ -1,0 +1,147 @@
+package npm
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+
+	"mcpm/providers/npm/pkgspec"
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+	fake "mcpm/testscripts/registry"
+)
+
+func (w *fixture) listings(s *Source, l locked) []source.Listing {
+	w.Helper()
+	listings, err := s.Listings(w.Context(), l.pin, l.files)
+	w.must(err)
+	return listings
+}
+
+func wantUnavailable(t testing.TB, err error, part string) {
+	t.Helper()
+	wantError(t, err, part)
+	if !errors.Is(err, source.ErrUnavailable) {
+		t.Errorf("%v does not count as unavailable", err)
+	}
+}
+
+func TestListings(t *testing.T) {
+	w := newFixture(t, fake.Options{})
+	w.publish("server@1.0.0", `"bin":"index.js","mcpName":"test.example/server","description":"Serves",`+
+		`"dependencies":{"changed":"1","old":"1","pulled":"1","removed":"1"}`)
+	for _, id := range []string{"changed@1.0.0", "old@1.0.0", "pulled@1.0.0", "pulled@2.0.0", "removed@1.0.0"} {
+		w.publish(id, `"mcpName":"test.example/other"`)
+	}
+	l := w.flatLock("server@1.0.0", "changed@1.0.0", "old@1.0.0", "pulled@1.0.0", "removed@1.0.0")
+	mismatch := &source.DigestError{
+		Package: "changed@1.0.0", Locked: pkgspec.FormatDigest(pkgspec.SHA512Prefix, w.registry.Digest("changed", "1.0.0")),
+	}
+	w.publish("changed@1.0.0", "", "extra.js", "")
+	mismatch.Got = pkgspec.FormatDigest(pkgspec.SHA512Prefix, w.registry.Digest("changed", "1.0.0"))
+	w.registry.Deprecate("old", "1.0.0", "use new")
+	w.registry.Unpublish("pulled", "1.0.0")
+	w.registry.Unpublish("removed", "1.0.0")
+
+	released := releaseTime.UTC().Truncate(time.Second)
+	want := []source.Listing{
+		{Name: "changed", Version: "1.0.0", Released: released, Mismatch: mismatch},
+		{Name: "old", Version: "1.0.0", Released: released, Withdrawn: "deprecated", Notice: "use new"},
+		{Name: "pulled", Version: "1.0.0", Gone: true},
+		{Name: "removed", Version: "1.0.0", Gone: true},
+		{Name: "server", Version: "1.0.0", Released: released, ServerName: "test.example/server", Description: "Serves"},
+	}
+	if got := w.listings(w.source(), l); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestListingsCompareASHA1(t *testing.T) {
+	w := newFixture(t, fake.Options{SHA1Only: true})
+	w.server("server@1.0.0", "")
+	l := w.resolve(want("server", ""))
+	if got := w.listings(w.source(), l)[0].Mismatch; got != nil {
+		t.Errorf("the same bytes: %v", got)
+	}
+	w.publish("server@1.0.0", `"bin":"other.js"`)
+	if w.listings(w.source(), l)[0].Mismatch == nil {
+		t.Error("other bytes went unnoticed")
+	}
+}
+
+func TestListingsWithoutTheRegistry(t *testing.T) {
+	w := newFixture(t, fake.Options{})
+	w.server("server@1.0.0", "")
+	s := w.source()
+	pin, files, err := s.Resolve(t.Context(), source.Request{Want: want("server", "")})
+	w.must(err)
+	online := w.listings(s, locked{pin, files})
+	offline := w.listings(New(Options{CacheDir: w.cache, Environ: w.environ(), Offline: true}), locked{pin, files})
+	if requests := w.registry.Requests(); !reflect.DeepEqual(offline, online) || len(requests) != 1 {
+		t.Errorf("offline %+v, online %+v, after %v", offline, online, requests)
+	}
+
+	_, err = New(Options{CacheDir: t.TempDir(), Environ: w.environ(), Offline: true}).Listings(t.Context(), pin, files)
+	wantUnavailable(t, err, "--offline")
+	w.registry.SetDown(true)
+	_, err = w.source().Listings(t.Context(), pin, files)
+	wantUnavailable(t, err, "503")
+}
+
+func TestBundles(t *testing.T) {
+	w := newFixture(t, fake.Options{})
+	w.server("@acme/signed@1.0.0", "")
+	w.server("plain@1.0.0", "")
+	const bundle = `{"signed":true}`
+	w.registry.Attest("@acme/signed", "1.0.0", []byte(bundle))
+	signed, plain, s := w.flatLock("@acme/signed@1.0.0"), w.flatLock("plain@1.0.0"), w.source()
+
+	subjects, err := s.Subjects(signed.pin, signed.files)
+	subject := source.Subject{
+		Names: []string{"pkg:npm/%40acme/signed@1.0.0"}, Algorithm: "sha512",
+		Digest: w.registry.Digest("@acme/signed", "1.0.0"),
+	}
+	if err != nil || !reflect.DeepEqual(subjects, []source.Subject{subject}) {
+		t.Errorf("got the subjects %v, %v", subjects, err)
+	}
+	if got, err := s.Bundles(t.Context(), signed.pin, signed.files); err != nil || len(got) != 1 ||
+		string(got[0]) != bundle {
+		t.Errorf("signed: got %s, %v", got, err)
+	}
+	if got, err := s.Bundles(t.Context(), plain.pin, plain.files); err != nil || got != nil {
+		t.Errorf("unsigned: got %s, %v", got, err)
+	}
+
+	w.registry.SetMirror(true)
+	_, err = s.Bundles(t.Context(), signed.pin, signed.files)
+	wantUnavailable(t, err, "announced")
+	_, err = w.source().Bundles(t.Context(), signed.pin, signed.files)
+	wantUnavailable(t, err, "serves no provenance")
+}
+
+func TestAnnouncedAddressStaysOnTheRegistry(t *testing.T) {
+	const base, location = "https://mirror.test/npm/", "-/npm/v1/attestations/@acme%2fmail@1.0.0"
+	for _, announced := range []string{
+		base + location, "https://upstream.test/" + location + "?x", "//other.test/../../" + location,
+	} {
+		if got := rebaseOnRegistry(base, announced); got != base+location {
+			t.Errorf("%s leads to %s", announced, got)
+		}
+	}
+}
+
+func TestOtherFilesOfAPinDoNotCount(t *testing.T) {
+	w := newFixture(t, fake.Options{})
+	w.server("server@1.0.0", "")
+	l, s := w.flatLock("server@1.0.0"), w.source()
+	key := s.TreeKey(l.pin)
+	l.files["provenance.json"] = []byte("{}")
+	l.pin.Files, l.pin.Provenance.State, l.pin.Claim.Name = l.files.Digests(), "absent", "test.example/server"
+	w.wantInstalled(w.mustInstall(l), "node_modules/server", "1.0.0")
+	if s.TreeKey(l.pin) != key ||
+		!slices.Equal(readEarlier([]lock.Files{l.files})[0].Keys(), []string{"node_modules/server"}) {
+		t.Error("another file changed the tree")
+	}
+}

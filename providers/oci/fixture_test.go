@@ -1,0 +1,125 @@
+package oci_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"mcpm/providers/oci"
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+	"mcpm/testscripts/images"
+)
+
+const repo = "team/notes"
+
+// fixture is a registry, and a home whose bin folder is the whole PATH.
+type fixture struct {
+	images.Publisher
+
+	t       *testing.T
+	home    string
+	options oci.Options
+	source  *oci.Source
+}
+
+func newFixture(t *testing.T, publisher images.Publisher) *fixture {
+	home := t.TempDir()
+	options := oci.Options{
+		CacheDir: filepath.Join(home, "cache"), Environ: []string{"HOME=" + home, "PATH=" + filepath.Join(home, "bin")},
+	}
+	return &fixture{Publisher: publisher, t: t, home: home, options: options, source: oci.New(options)}
+}
+
+func start(t *testing.T, options images.Options) (*fixture, *images.Registry) {
+	registry := images.Start(options)
+	t.Cleanup(registry.Close)
+	return newFixture(t, registry.Publisher), registry
+}
+
+// restart stands for a later run of mcpm.
+func (w *fixture) restart() { w.source = oci.New(w.options) }
+
+func (w *fixture) want(version string) stack.Package { return want(w.Host+"/"+repo, version) }
+
+func want(name, version string) stack.Package {
+	return stack.Package{Source: stack.Source{Kind: "oci", Name: name}, Version: version}
+}
+
+func (w *fixture) tryResolve(version string) error {
+	_, _, err := w.source.Resolve(w.t.Context(), source.Request{Want: w.want(version)})
+	return err
+}
+
+func (w *fixture) resolve(version string) (lock.Pin, lock.Files) {
+	w.t.Helper()
+	pin, files, err := w.source.Resolve(w.t.Context(), source.Request{Want: w.want(version)})
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return pin, files
+}
+
+func (w *fixture) listing(pin lock.Pin, files lock.Files) source.Listing {
+	w.t.Helper()
+	listings, err := w.source.Listings(w.t.Context(), pin, files)
+	if err != nil || len(listings) != 1 {
+		w.t.Fatalf("got %v, %v", listings, err)
+	}
+	return listings[0]
+}
+
+func (w *fixture) install(pin lock.Pin, files lock.Files) error {
+	return w.source.Install(w.t.Context(), pin, files, w.t.TempDir(), func(int, int) {})
+}
+
+func (w *fixture) write(name, content string) {
+	w.t.Helper()
+	path := filepath.Join(w.home, name)
+	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o755))
+	if err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+// read returns "" for a file that is missing.
+func (w *fixture) read(name string) string {
+	content, _ := os.ReadFile(filepath.Join(w.home, name))
+	return string(content)
+}
+
+func server(content string) images.Image {
+	return images.Image{
+		Files: map[string]string{"server": content}, Entrypoint: []string{"/server"}, Env: []string{"BUILT_IN=hunter2"},
+		Labels: map[string]string{
+			"io.modelcontextprotocol.server.name": "com.example/notes", "org.opencontainers.image.description": "Notes",
+		},
+	}
+}
+
+func short(digest string) string { return strings.TrimPrefix(digest, "sha256:")[:12] }
+
+func equal[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+}
+
+func wantError(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Errorf("got the error %v, want one with %q", err, part)
+	}
+}
+
+func wantWrapped(t *testing.T, err, target error) {
+	t.Helper()
+	if !errors.Is(err, target) {
+		t.Errorf("got the error %v, want %v", err, target)
+	}
+}

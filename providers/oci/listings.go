@@ -1,0 +1,92 @@
+package oci
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/google/go-containerregistry/pkg/name"
+
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+)
+
+const (
+	serverNameLabel  = "io.modelcontextprotocol.server.name"
+	descriptionLabel = "org.opencontainers.image.description"
+)
+
+// Ecosystem returns "", because OSV does not list images.
+func (s *Source) Ecosystem() string { return "" }
+
+// Private returns every image, because mcpm asks no public service about images.
+func (s *Source) Private(_ context.Context, packages []source.Package) ([]source.Package, error) {
+	return packages, nil
+}
+
+// Listings reports whether the registry still serves the locked digest, and whether a release tag has moved.
+func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) ([]source.Listing, error) {
+	pinned, err := parseLocked(pin, files)
+	if err != nil {
+		return nil, err
+	}
+	registry, err := s.open(ctx, pinned.repository)
+	if err != nil {
+		return nil, err
+	}
+	listing := source.Listing{Name: pinned.repository, Version: pin.Version}
+	listing.Mismatch, err = registry.movedRelease(ctx, pinned)
+	if err != nil {
+		return nil, err
+	}
+	described, err := registry.verifyLock(ctx, pinned, files, s.cache)
+	switch mismatch, isMismatch := errors.AsType[*source.DigestError](err); {
+	case isMismatch:
+		listing.Mismatch = mismatch
+	case errors.Is(err, errNotFound):
+		listing.Gone = listing.Mismatch == nil
+	case err != nil:
+		return nil, err
+	default:
+		listing.ServerName, listing.Description = described.label(serverNameLabel), described.label(descriptionLabel)
+	}
+	return []source.Listing{listing}, nil
+}
+
+// movedRelease returns the mismatch if a release tag now points to another digest. A removed tag is not a mismatch,
+// because images are pulled by digest.
+func (s *session) movedRelease(ctx context.Context, p pinnedImage) (*source.DigestError, error) {
+	if !p.isRelease() {
+		return nil, nil
+	}
+	data, err := s.get(ctx, manifests, p.tag)
+	switch {
+	case errors.Is(err, errNotFound), err == nil && digestOf(data) == p.digest:
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	return &source.DigestError{Package: s.name + ":" + p.tag, Locked: p.digest, Got: digestOf(data)}, nil
+}
+
+// Subjects returns the locked manifest, under each spelling of its repository's name.
+func (s *Source) Subjects(pin lock.Pin, files lock.Files) ([]source.Subject, error) {
+	pinned, err := parseLocked(pin, files)
+	if err != nil {
+		return nil, err
+	}
+	repository, err := name.NewRepository(pinned.repository)
+	if err != nil {
+		return nil, invalidLockError(lock.FileName, err)
+	}
+	names := []string{pinned.repository, repository.Name()}
+	if repository.RegistryStr() == name.DefaultRegistry {
+		// Docker's own registry is also written with a shorter host name, or with no host.
+		names = append(names, strings.TrimPrefix(repository.Name(), "index."), repository.RepositoryStr())
+	}
+	slices.Sort(names)
+	digest, err := hex.DecodeString(strings.TrimPrefix(pinned.digest, digestPrefix))
+	return []source.Subject{{Names: slices.Compact(names), Algorithm: "sha256", Digest: digest}}, err
+}

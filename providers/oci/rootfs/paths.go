@@ -1,0 +1,87 @@
+package rootfs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+)
+
+const (
+	// maxLinks is Linux's limit on the symlinks in one path.
+	maxLinks = 40
+	// maxFolderLength leaves room for the store's path and a file name within the system's limit on paths.
+	maxFolderLength = 2048
+)
+
+// splitName cleans an entry's name as a path from the image's root, and splits it. The root itself has the base "".
+func splitName(name string) (dir, base string) { return path.Split(path.Clean("/" + name)) }
+
+// resolve follows the symlinks in name as a process inside the image would: an absolute symlink starts at the
+// image's root, and ".." stops there. The path need not exist.
+func (r *builder) resolve(name string) (string, error) {
+	resolved, links := "/", 0
+	for rest := name; rest != ""; {
+		var part string
+		part, rest, _ = strings.Cut(rest, "/")
+		next := path.Join(resolved, part)
+		if len(next) > maxFolderLength {
+			return "", fmt.Errorf("its folder's path is longer than %d bytes, the most that mcpm unpacks", maxFolderLength)
+		}
+		target, err := r.linkTarget("." + next)
+		switch {
+		case err != nil:
+			return "", err
+		case target == "":
+			resolved = next
+			continue
+		case path.IsAbs(target):
+			resolved = "/"
+		}
+		links++
+		if links > maxLinks {
+			return "", errors.New("its path leads through a loop of links")
+		}
+		rest = target + "/" + rest
+	}
+	return path.Join(".", resolved), nil
+}
+
+// linkTarget returns the target of a symlink, or "" if name is not a symlink.
+func (r *builder) linkTarget(name string) (string, error) {
+	if info, err := r.root.Lstat(name); err != nil || info.Mode().Type() != fs.ModeSymlink {
+		return "", ignoreNotExist(err)
+	}
+	return r.root.Readlink(name)
+}
+
+// makeFolder resolves a folder's path and creates the folder if necessary, since a layer need not list parent
+// folders.
+func (r *builder) makeFolder(name string) (string, error) {
+	if folder, cached := r.folders[name]; cached {
+		return folder, nil
+	}
+	folder, err := r.resolve(name)
+	if err == nil {
+		err = r.makeMissing(folder)
+	}
+	if err != nil {
+		return "", err
+	}
+	r.folders[name] = folder
+	return folder, nil
+}
+
+func (r *builder) makeMissing(folder string) error {
+	if _, err := r.root.Lstat(folder); !errors.Is(err, fs.ErrNotExist) || folder == "." {
+		return err
+	}
+	if err := r.countEntry(0); err != nil {
+		return err
+	}
+	if err := r.makeMissing(path.Dir(folder)); err != nil {
+		return err
+	}
+	return r.root.Mkdir(folder, 0o755)
+}

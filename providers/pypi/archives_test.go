@@ -1,0 +1,49 @@
+package pypi
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"mcpm/providers/source"
+	"mcpm/testscripts/index"
+)
+
+func TestArchivesOfAPlatformAreEnoughToInstall(t *testing.T) {
+	w := newFixture(t, index.Options{})
+	w.publish(app("1.0", "native"))
+	for _, tags := range []string{
+		"linux_x86_64.musllinux_1_2_x86_64", "linux_aarch64", "manylinux_2_17_s390x", "macosx_10_9_universal2",
+		"win_amd64",
+	} {
+		w.publish(edited(library("native", "1.0"), func(r *index.Release) { r.Tag = "py3-none-" + tags }))
+	}
+	l := w.resolve(source.Request{Want: want("app", "")})
+	for platform, tags := range map[source.Platform]string{
+		{OS: "linux", Arch: "amd64"}:   "linux_x86_64.musllinux_1_2_x86_64",
+		{OS: "linux", Arch: "arm64"}:   "linux_aarch64",
+		{OS: "darwin", Arch: "arm64"}:  "macosx_10_9_universal2",
+		{OS: "windows", Arch: "arm64"}: "win_amd64",
+	} {
+		archives, err := w.source().Archives(l.pin, l.files, []source.Platform{platform})
+		w.must(err)
+		var names []string
+		for _, archive := range archives {
+			names = append(names, archive.Name)
+		}
+		want := []string{"app-1.0-py3-none-any.whl", "native-1.0-py3-none-" + tags + ".whl"}
+		if !slices.Equal(names, want) {
+			t.Errorf("%s has %s", platform, strings.Join(names, ", "))
+		}
+	}
+
+	w.must(os.RemoveAll(w.cache))
+	archives, err := w.source().Archives(l.pin, l.files, []source.Platform{source.ThisPlatform()})
+	w.must(err)
+	for _, archive := range archives {
+		w.must(archive.Fetch(t.Context()))
+	}
+	_, err = w.tryInstall(w.offline(), l)
+	w.must(err)
+}

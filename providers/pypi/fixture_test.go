@@ -1,0 +1,205 @@
+package pypi
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"mcpm/providers/pypi/pkglock"
+	"mcpm/providers/pypi/uvconfig"
+	"mcpm/providers/source"
+	"mcpm/providers/variables"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+	"mcpm/testscripts/index"
+)
+
+var (
+	longAgo   = time.Date(2025, 3, 1, 12, 0, 0, 0, time.UTC)
+	cutOff    = longAgo.AddDate(0, 6, 0)
+	yesterday = longAgo.AddDate(1, 0, 0)
+)
+
+// toolPath is a PATH that finds uv and Python without a version manager's slow scripts.
+var toolPath = sync.OnceValues(func() (string, error) {
+	uv, uvErr := exec.LookPath("uv")
+	python, pythonErr := exec.Command(pythonName(), "-I", "-c", "import sys; print(sys.executable)").Output()
+	dirs := []string{filepath.Dir(strings.TrimSpace(string(python))), filepath.Dir(uv), os.Getenv("PATH")}
+	return strings.Join(dirs, string(filepath.ListSeparator)), errors.Join(uvErr, pythonErr)
+})
+
+// fixture is a user with a scratch home, and an index that their environment names.
+type fixture struct {
+	*testing.T
+	index       *index.Index
+	home, cache string
+	env         []string
+}
+
+func newFixture(t *testing.T, options index.Options) *fixture {
+	t.Helper()
+	t.Parallel()
+	path, err := toolPath()
+	if err != nil {
+		t.Skipf("this test needs uv and Python on the PATH: %v", err)
+	}
+	w := &fixture{T: t, home: t.TempDir(), cache: t.TempDir()}
+	w.index = w.startIndex(options)
+	w.env = []string{"HOME=" + w.home, "PATH=" + path, "UV_NO_SYSTEM_CONFIG=1", "UV_DEFAULT_INDEX=" + w.index.URL}
+	return w
+}
+
+func (w *fixture) startIndex(options index.Options) *index.Index {
+	started := index.Start(options)
+	w.Cleanup(started.Close)
+	return started
+}
+
+func (w *fixture) must(err error) {
+	w.Helper()
+	if err != nil {
+		w.Fatal(err)
+	}
+}
+
+func (w *fixture) write(name, content string) string {
+	w.Helper()
+	w.must(os.MkdirAll(filepath.Dir(name), 0o700))
+	w.must(os.WriteFile(name, []byte(content), 0o700))
+	return name
+}
+
+// source returns a new one, which has read no page yet.
+func (w *fixture) source() *Source { return New(Options{CacheDir: w.cache, Environ: w.env}) }
+
+func (w *fixture) offline() *Source {
+	return New(Options{CacheDir: w.cache, Environ: w.env, Offline: true})
+}
+
+func (w *fixture) publish(releases ...index.Release) {
+	w.Helper()
+	for _, r := range releases {
+		w.must(w.index.Publish(r))
+	}
+}
+
+func library(name, version string, requires ...string) index.Release {
+	return index.Release{
+		Name: name, Version: version, Requires: requires, Released: longAgo,
+		Files: map[string][]byte{name + ".py": []byte("def main():\n    print('" + name + " " + version + "')\n")},
+	}
+}
+
+func app(version string, requires ...string) index.Release {
+	r := library("app", version, requires...)
+	r.Scripts = map[string]string{"app": "app:main"}
+	return r
+}
+
+func edited(r index.Release, edit func(*index.Release)) index.Release {
+	edit(&r)
+	return r
+}
+
+func fresh(r *index.Release) { r.Released = yesterday }
+
+func forWindows(r *index.Release) { r.Tag = "py3-none-win32" }
+
+func want(name, version string) stack.Package {
+	return stack.Package{Source: stack.Source{Kind: "pypi", Name: name}, Version: version}
+}
+
+// locked is the result of a resolve.
+type locked struct {
+	pin   lock.Pin
+	files lock.Files
+}
+
+func (l locked) text() string { return string(l.files[pkglock.FileName]) }
+
+// withText returns the lock that a stranger could make: other text, with the right digest.
+func (l locked) withText(text string) locked {
+	l.files = lock.Files{pkglock.FileName: []byte(text)}
+	l.pin.Files = l.files.Digests()
+	return l
+}
+
+func (w *fixture) tryResolve(request source.Request) (l locked, err error) {
+	if request.Want.Source.Name == "" {
+		request.Want = want("app", "")
+	}
+	l.pin, l.files, err = w.source().Resolve(w.Context(), request)
+	return l, err
+}
+
+func (w *fixture) resolve(request source.Request) locked {
+	w.Helper()
+	l, err := w.tryResolve(request)
+	w.must(err)
+	return l
+}
+
+// wantTree compares the packages of a lock with text such as "app 1.0, leaf 2.0".
+func (w *fixture) wantTree(l locked, want string) {
+	w.Helper()
+	packages, err := w.source().Packages(l.pin, l.files)
+	w.must(err)
+	var labels []string
+	for _, p := range packages {
+		labels = append(labels, p.Name+" "+p.Version)
+	}
+	if got := strings.Join(labels, ", "); got != want {
+		w.Errorf("the tree is %s, want %s", got, want)
+	}
+}
+
+func (w *fixture) tryInstall(s *Source, l locked) (string, error) {
+	w.Helper()
+	dir := w.TempDir()
+	err := s.Install(w.Context(), l.pin, l.files, dir, nil)
+	if unreached, _ := os.ReadDir(dir); err != nil && len(unreached) > 0 {
+		w.Errorf("a failed install left %v", unreached)
+	}
+	return dir, err
+}
+
+// launch starts a tree as mcpm does, from the home folder.
+func (w *fixture) launch(tree string, l locked, args ...string) (string, error) {
+	w.Helper()
+	program, err := w.source().Program(want("app", ""), l.pin)
+	w.must(err)
+	python, _ := variables.Program(uvconfig.Environ(w.env), program.Runtime)
+	command := exec.Command(python,
+		slices.Concat(program.RuntimeArgs, []string{filepath.Join(tree, program.Entry)}, args)...)
+	command.Dir = w.home
+	command.Env = append(slices.Clone(w.env),
+		"PATH="+filepath.Join(tree, program.BinDir)+string(filepath.ListSeparator)+os.Getenv("PATH"))
+	output, err := command.CombinedOutput()
+	return string(output), err
+}
+
+func wantError(t testing.TB, err error, parts ...string) {
+	t.Helper()
+	if err == nil {
+		t.Fatalf("no error, want one with %q", parts)
+	}
+	for _, part := range parts {
+		if !strings.Contains(err.Error(), part) {
+			t.Errorf("the error lacks %q: %v", part, err)
+		}
+	}
+}
+
+func wantDigestError(t testing.TB, err error, name string) {
+	t.Helper()
+	mismatch, ok := errors.AsType[*source.DigestError](err)
+	if !ok || errors.Is(err, source.ErrUnavailable) || !strings.HasPrefix(mismatch.Package, name) {
+		t.Errorf("got %v, want a wrong digest for %s", err, name)
+	}
+}

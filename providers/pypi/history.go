@@ -1,0 +1,73 @@
+package pypi
+
+import (
+	"slices"
+
+	"mcpm/providers/pypi/pep440"
+	"mcpm/providers/pypi/pkglock"
+	"mcpm/spec/lock"
+)
+
+// history holds the trees that were locked for a server earlier.
+type history []pkglock.Tree
+
+func readHistory(earlier []lock.Files) history {
+	var trees history
+	for _, files := range earlier {
+		if t, err := pkglock.Parse(files[pkglock.FileName]); err == nil {
+			trees = append(trees, t)
+		}
+	}
+	return trees
+}
+
+// commonMembers returns the releases that are in every tree.
+func (h history) commonMembers() []pkglock.Member {
+	if len(h) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(h[0].Members), func(m pkglock.Member) bool {
+		return !h.allHave(m.Name, m.Version)
+	})
+}
+
+func (h history) allHave(name string, version pep440.Version) bool {
+	return len(h) > 0 && len(h.locked(name, version)) == len(h)
+}
+
+// locked returns a release's entry from each tree that has it.
+func (h history) locked(name string, version pep440.Version) []pkglock.Member {
+	var members []pkglock.Member
+	for _, t := range h {
+		if m, found := t.Find(name, version); found {
+			members = append(members, m)
+		}
+	}
+	return members
+}
+
+// onlyLockedWheels drops the wheels that were added to a release after it was locked, so that none enters the lock
+// as part of an unrelated change.
+func (h history) onlyLockedWheels(name string, r release) release {
+	for _, m := range h.locked(name, r.version()) {
+		if kept := r.only(m.Wheels); len(kept) > 0 {
+			return kept
+		}
+	}
+	return r
+}
+
+// checkSameBytes returns an error if a release was published again with other bytes since it was locked.
+func (h history) checkSameBytes(name string, r release) error {
+	var first error
+	for _, m := range h.locked(name, r.version()) {
+		mismatch := r.mismatch(m)
+		if mismatch == nil {
+			return nil
+		}
+		if first == nil {
+			first = mismatch
+		}
+	}
+	return first
+}

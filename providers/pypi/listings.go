@@ -1,0 +1,119 @@
+package pypi
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"mcpm/providers/pypi/pkglock"
+	"mcpm/providers/pypi/pkgname"
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+)
+
+// Ecosystem returns OSV's name for Python packages.
+func (s *Source) Ecosystem() string { return "PyPI" }
+
+// Listings asks the index about each release in the tree. It considers only the locked wheels, so a wheel that was
+// added later changes nothing.
+func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) ([]source.Listing, error) {
+	locked, root, err := pinnedTree(pin, files)
+	if err != nil {
+		return nil, err
+	}
+	listings := make([]source.Listing, len(locked.Members))
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelRequests)
+	for i, m := range locked.Members {
+		group.Go(func() (err error) {
+			listings[i], err = s.listing(groupCtx, m, m.Name == root.Name)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	// The dependencies of a removed or changed release cannot be read.
+	if slices.ContainsFunc(listings, func(l source.Listing) bool { return l.Gone || l.Mismatch != nil }) {
+		return listings, nil
+	}
+	top, _ := pkgname.ParseSource(pin.Source)
+	unneeded, err := s.unneeded(ctx, top, locked)
+	for i, listing := range listings {
+		if unneeded[listing.Name] {
+			listings[i].Differs = "nothing in the tree that needs it"
+		}
+	}
+	return listings, err
+}
+
+func (s *Source) listing(ctx context.Context, m pkglock.Member, isTop bool) (source.Listing, error) {
+	listing := source.Listing{Name: m.Name, Version: m.Version.String()}
+	p, err := s.project(ctx, m.Name)
+	if errors.Is(err, errNoProject) {
+		p, err = &project{}, nil
+	}
+	if err != nil {
+		return listing, err
+	}
+	listed := p.release(m.Version)
+	listing.Gone, listing.Mismatch = listed == nil, listed.mismatch(m)
+	listing.Withdrawn, listing.Notice = p.status.withdrawal()
+	kept := listed.only(m.Wheels)
+	if len(kept) == 0 {
+		return listing, nil
+	}
+	listing.Released = kept.released()
+	if reason, yanked := kept.yanked(); yanked {
+		listing.Withdrawn, listing.Notice = "yanked", reason
+	}
+	if isTop && listing.Mismatch == nil {
+		m.Wheels = kept.wheels()
+		err = s.describe(ctx, m, &listing)
+	}
+	return listing, err
+}
+
+// withdrawal converts a PEP 792 project status to the fields of a [source.Listing].
+func (p projectStatus) withdrawal() (withdrawn, notice string) {
+	notice = strings.TrimSpace("The project is " + p.Status + ". " + p.Reason)
+	switch p.Status {
+	case "archived", "deprecated":
+		return "deprecated", notice
+	case "quarantined":
+		return "yanked", notice
+	}
+	return "", ""
+}
+
+// describe adds the server name and description from the locked wheel of the server's own package.
+func (s *Source) describe(ctx context.Context, m pkglock.Member, listing *source.Listing) error {
+	meta, _, err := s.inspect(ctx, m.Name, m.RepresentativeWheel())
+	if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
+		listing.Mismatch = mismatch
+		return nil
+	}
+	listing.ServerName, listing.Description = meta.ServerName(), meta.Summary()
+	return err
+}
+
+// Subjects lists the locked wheels of the server's own package by file name.
+func (s *Source) Subjects(pin lock.Pin, files lock.Files) ([]source.Subject, error) {
+	_, root, err := pinnedTree(pin, files)
+	if err != nil {
+		return nil, err
+	}
+	subjects := make([]source.Subject, len(root.Wheels))
+	for i, w := range root.Wheels {
+		digest, err := hex.DecodeString(w.SHA256)
+		if err != nil {
+			return nil, err
+		}
+		subjects[i] = source.Subject{Names: []string{w.Filename}, Algorithm: "sha256", Digest: digest}
+	}
+	return subjects, nil
+}

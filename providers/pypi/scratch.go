@@ -1,0 +1,99 @@
+package pypi
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpm/providers/pypi/uvconfig"
+	"mcpm/providers/variables"
+	"mcpm/spec/printable"
+	"mcpm/spec/remedy"
+)
+
+// scratchDir is a temporary folder in which uv and Python run, away from the repository and the user's settings.
+type scratchDir struct {
+	dir     string
+	environ uvconfig.Environ
+	python  interpreter
+}
+
+// withScratchDir creates a scratch folder, calls work with it, and removes it.
+func (s *Source) withScratchDir(ctx context.Context, work func(scratchDir) error) error {
+	if err := s.scratchSlots.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer s.scratchSlots.Release(1)
+
+	parent, err := filepath.Abs(s.cacheDir)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return err
+	}
+	w := scratchDir{environ: s.environ.WithoutSettings()}
+	w.dir, err = os.MkdirTemp(parent, "work-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(w.dir) }()
+	w.python, err = s.python.Get("", func() (interpreter, error) { return w.describePython(ctx) })
+	if err != nil {
+		return err
+	}
+	return work(w)
+}
+
+// write creates a file for each name, with the given lines.
+func (w scratchDir) write(files map[string][]string) error {
+	for name, lines := range files {
+		if err := os.WriteFile(filepath.Join(w.dir, name), []byte(strings.Join(lines, "\n")+"\n"), 0o600); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// uv runs uv and returns its standard output.
+func (w scratchDir) uv(ctx context.Context, args ...string) ([]byte, error) {
+	program, found := variables.Program(w.environ, "uv")
+	if !found {
+		return nil, remedy.With(errors.New("uv is not on the PATH"),
+			"Install uv, which mcpm needs for Python packages, and try again")
+	}
+	w.environ = slices.Concat(w.environ, uvconfig.Environ{"UV_NO_WRAP=1"})
+	return w.run(ctx, program, slices.Concat([]string{
+		"--no-config", "--no-python-downloads", "--color=never", "--cache-dir", filepath.Join(w.dir, "cache"),
+	}, args)...)
+}
+
+// programError is the message that a failed program printed on its standard error.
+type programError string
+
+func (r programError) Error() string { return string(r) }
+
+func (w scratchDir) run(ctx context.Context, program string, args ...string) ([]byte, error) {
+	const maxMessageLength = 2000
+	var stderr bytes.Buffer
+	command := exec.CommandContext(ctx, program, args...)
+	command.Dir, command.Env, command.Stderr, command.WaitDelay = w.dir, w.environ, &stderr, time.Second
+	output, err := command.Output()
+	switch {
+	case err == nil:
+		return output, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case stderr.Len() == 0:
+		return nil, fmt.Errorf("running %s: %w", program, err)
+	}
+	words := strings.Fields(strings.NewReplacer("×", "", "╰─▶", "", "├─▶", "", "error:", "").Replace(stderr.String()))
+	return nil, programError(printable.Line(fmt.Sprintf("%.*s", maxMessageLength, strings.Join(words, " "))))
+}

@@ -1,0 +1,101 @@
+package pypi
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"mcpm/providers/pypi/pkglock"
+	"mcpm/providers/pypi/pkgname"
+	"mcpm/providers/pypi/wheelfile"
+)
+
+// dependency is a project and one of its extras. An empty extra stands for the project itself.
+type dependency struct{ name, extra string }
+
+// unneeded returns the packages in a tree that the server's own package does not depend on, directly or indirectly,
+// on any platform. It reads each release's metadata, and stops as soon as every package has been reached.
+func (s *Source) unneeded(ctx context.Context, top pkgname.TopPackage, locked pkglock.Tree) (map[string]bool, error) {
+	unreached, metadataCache := map[string]bool{}, map[pkglock.Wheel]wheelfile.Metadata{}
+	for _, m := range locked.Members {
+		unreached[m.Name] = m.Name != top.Name
+	}
+	// The wheels of one release seldom differ in their requirements. The first pass reads one wheel of each release,
+	// and the second reads the others only if a package is still unreached.
+	for _, allWheels := range []bool{false, true} {
+		queue := withExtras(top.Name, top.Extras)
+		for at := 0; at < len(queue) && anyUnreached(unreached); at++ {
+			requirements, err := s.requirementsOf(ctx, locked, queue[at].name, allWheels, metadataCache)
+			if err != nil {
+				return nil, err
+			}
+			for _, requirement := range requirements {
+				for _, next := range parseDependencies(requirement, queue[at].extra) {
+					if _, member := unreached[next.name]; member && !slices.Contains(queue, next) {
+						queue, unreached[next.name] = append(queue, next), false
+					}
+				}
+			}
+		}
+	}
+	return unreached, nil
+}
+
+func anyUnreached(unreached map[string]bool) bool {
+	for _, is := range unreached {
+		if is {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *Source) requirementsOf(
+	ctx context.Context, locked pkglock.Tree, name string, allWheels bool, metadataCache map[pkglock.Wheel]wheelfile.Metadata,
+) (requirements []string, err error) {
+	p, err := s.project(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range locked.Members {
+		for _, f := range p.release(m.Version).only(m.Wheels) {
+			if m.Name != name || !allWheels && f.Wheel != m.RepresentativeWheel() {
+				continue
+			}
+			if _, read := metadataCache[f.Wheel]; !read {
+				metadataCache[f.Wheel], err = s.metadataOf(ctx, name, f)
+				if err != nil {
+					return nil, err
+				}
+			}
+			requirements = append(requirements, metadataCache[f.Wheel].Field("Requires-Dist")...)
+		}
+	}
+	return requirements, nil
+}
+
+// parseDependencies reads a requirement such as `a[b] >=1; extra == "c"`. It returns nothing if the requirement
+// does not apply to the given extra.
+func parseDependencies(requirement, extra string) []dependency {
+	wanted, marker, _ := strings.Cut(requirement, ";")
+	named := slices.ContainsFunc(strings.FieldsFunc(marker, func(r rune) bool { return r == '"' || r == '\'' }),
+		func(text string) bool { return pkgname.Normalize(text) == extra })
+	if strings.Contains(marker, "extra") && (extra == "" || !named) {
+		return nil
+	}
+	rest := strings.TrimLeft(wanted, pkgname.Alphanumerics+pkgname.Separators)
+	var extras []string
+	if list, has := strings.CutPrefix(strings.TrimSpace(rest), "["); has {
+		list, _, _ = strings.Cut(list, "]")
+		extras = strings.Split(list, ",")
+	}
+	return withExtras(pkgname.Normalize(wanted[:len(wanted)-len(rest)]), extras)
+}
+
+func withExtras(name string, extras []string) []dependency {
+	dependencies := []dependency{{name: name}}
+	for _, extra := range extras {
+		dependencies = append(dependencies, dependency{name, pkgname.Normalize(strings.TrimSpace(extra))})
+	}
+	return dependencies
+}
