@@ -1,58 +1,59 @@
-// Package clients knows the AI clients: where each keeps its MCP servers, what
-// an entry looks like there, and how to change one entry and no other byte.
+// Package clients describes the AI clients: where each keeps its MCP servers, in what format, and which settings
+// can stop it from starting a server. Package configfile reads and edits the files themselves.
 //
-// A client is a declaration in a file of its own, and nothing else in the
-// package asks which client it is working for. The package writes nothing; only
-// [Client.Locate] and [Client.Installed] look at the file system.
+// Each client is one [Client] value in a file of its own, listed in the variable all. The rest of the package works
+// from those descriptions. The package reads the file system but never writes to it.
 package clients
 
 import (
 	"slices"
 
+	"mcpm/providers/clients/configfile"
 	"mcpm/spec/stack"
 )
 
 // Client describes an AI client.
 type Client struct {
-	// ID is the name used in a stack, and Title the product's own.
+	// ID is the client's name in a stack. Title is the product's name.
 	ID, Title string
 
 	user, project config
-	// programs and folders are signs of an installation, beside the user file and its folder.
-	programs []string
-	folders  []place
-	withheld envFilter
-	// expands is what the client fills in, in an entry's values.
-	expands Expansions
-	// ignoresCwd says that the client is known to pass over an entry's cwd.
-	ignoresCwd bool
-	tools      toolLimits
-	trust      trust
-	loading    loading
-	terminal   bool
-	hooks      hookFiles
+	// programs and folders indicate that the client is installed, as do its user file and that file's folder.
+	programs  []string
+	folders   []location
+	hiddenEnv envFilter
+	// expansions lists the kinds of reference that the client expands in an entry's values.
+	expansions Expansions
+	// ignoresCwd is true if the client is known to ignore an entry's cwd.
+	ignoresCwd     bool
+	tools          toolLimits
+	trust          trustRules
+	loadRules      loadRules
+	runsInTerminal bool
+	hooks          hookFiles
 }
 
 // config describes a client's file for one scope.
 type config struct {
 	format *Format
-	// moved lists where environment variables can put the file; the first that is set wins.
-	moved []place
-	// files lists where the file can be otherwise; the first that exists wins.
-	files []place
-	// also lists further files that the client reads, and that mcpm never chooses to write.
-	also []place
-	// ranked lists the files that the client reads together with the one that mcpm chooses, the one that wins first.
-	ranked []place
-	// rejects is what makes the client refuse the whole file.
-	rejects flaws
-	// fatal says that the client then does not start at all.
-	fatal bool
-	// perProject is a top-level key under which the file has further entries for each project's folder.
-	perProject string
-	// sharedWith is another client that reads the file, and accepts a shape of it that this one does not.
+	// envOverrides lists locations that environment variables select. The first whose variable is set wins.
+	envOverrides []location
+	// files lists the file's possible locations without an override. The first that exists wins.
+	files []location
+	// readOnlyFiles lists other files that the client reads. mcpm never chooses to write them.
+	readOnlyFiles []location
+	// precedence lists the files that the client reads together with the one that mcpm writes, highest precedence
+	// first.
+	precedence []location
+	// rejects lists the flaws that make the client reject the whole file.
+	rejects configfile.Flaws
+	// rejectionIsFatal is true if the client does not start at all when it rejects the file.
+	rejectionIsFatal bool
+	// projectsKey is a top-level key under which the file has more entries for each project folder.
+	projectsKey string
+	// sharedWith is another client that reads this file, and accepts a layout that this client does not.
 	sharedWith *Client
-	// documented says that the vendor's documentation, source or program bears the places out.
+	// documented is true if the vendor's documentation, source code or program confirms the locations.
 	documented bool
 	lockSuffix string
 	nextStep   string
@@ -86,25 +87,32 @@ func (c *Client) config(scope stack.Scope) *config {
 	return &c.user
 }
 
-// Format returns the format of the client's file. Here and in the other
-// methods, a client without a project scope answers for its user scope.
+// Format returns the format of the client's file. In this and the other methods that take a scope, a client without
+// a project scope answers for its user scope.
 func (c *Client) Format(scope stack.Scope) *Format { return c.config(scope).format }
 
 // NextStep says in one sentence what the user has to do before the client
 // starts a newly written server.
 func (c *Client) NextStep(scope stack.Scope) string { return c.config(scope).nextStep }
 
-// LockSuffix returns what to append to the file's path to get the directory
-// that the client makes while it writes the file, or "" if it takes no lock.
+// LockSuffix returns the suffix that, appended to the file's path, names the directory that the client creates as a
+// lock while it writes the file. It returns "" if the client takes no lock.
 func (c *Client) LockSuffix(scope stack.Scope) string { return c.config(scope).lockSuffix }
 
-// Expands returns the references that the client fills in. Where that is not
-// established, it has those that its users commonly write.
-func (c *Client) Expands() Expansions { return c.expands }
+// Expands returns the kinds of reference that the client expands. Where that is unconfirmed, the result has the
+// kinds that the client's users commonly write.
+func (c *Client) Expands() Expansions { return c.expansions }
 
-// IgnoresCwd reports whether the client is known to pass over an entry's cwd.
+// IgnoresCwd reports whether the client is known to ignore an entry's cwd.
 func (c *Client) IgnoresCwd() bool { return c.ignoresCwd }
 
-// WithholdsEnv reports whether the client is known to keep a variable of its
-// environment from its servers, with no way for an entry to ask for it.
-func (c *Client) WithholdsEnv(name string) bool { return c.withheld.matches(name) }
+// WithholdsEnv reports whether the client is known to hide an environment variable from its servers.
+func (c *Client) WithholdsEnv(name string) bool { return c.hiddenEnv.matches(name) }
+
+// PassesEnvironment reports whether the client passes its servers the variables that their entries do not name.
+func (c *Client) PassesEnvironment() bool {
+	return c.hiddenEnv.allBut == nil && c.user.format.PassEnv == ""
+}
+
+// MergesScopes reports whether the client combines the user's and the project's entries of one name, key by key.
+func (c *Client) MergesScopes() bool { return c.loadRules.merges }

@@ -1,28 +1,32 @@
 package clients
 
+import (
+	"mcpm/providers/clients/configfile"
+)
+
 var amazonQ = Client{
 	ID: "amazon-q", Title: "Amazon Q Developer",
-	expands: EnvPrefix | Braces,
-	loading: loading{disabledKey: true},
+	expansions: EnvPrefix | Braces,
+	loadRules:  loadRules{disabledKey: true},
 	user: config{
-		also: []place{
+		readOnlyFiles: []location{
 			{path: "~/.aws/amazonq/default.json"}, {path: "~/.aws/amazonq/agents/*.json"},
 			{path: "~/.aws/amazonq/cli-agents/*.json"},
 		},
 		documented: true,
 		format:     &amazonQFormat,
-		files:      []place{{path: "~/.aws/amazonq/mcp.json"}},
+		files:      []location{{path: "~/.aws/amazonq/mcp.json"}},
 		nextStep:   "Restart Amazon Q.",
 	},
 	project: config{
-		also:       []place{{path: ".amazonq/default.json"}},
-		documented: true,
-		format:     &amazonQFormat,
-		files:      []place{{path: ".amazonq/mcp.json"}},
-		nextStep:   "Restart Amazon Q in this folder.",
+		readOnlyFiles: []location{{path: ".amazonq/default.json"}},
+		documented:    true,
+		format:        &amazonQFormat,
+		files:         []location{{path: ".amazonq/mcp.json"}},
+		nextStep:      "Restart Amazon Q in this folder.",
 	},
-	programs: []string{"qchat"},
-	terminal: true,
+	programs:       []string{"qchat"},
+	runsInTerminal: true,
 }
 
-var amazonQFormat = Format{stdio: untypedStdio, http: typeNames{"http", ""}}
+var amazonQFormat = Format{Stdio: configfile.UntypedStdio, HTTP: configfile.TypeNames{"http", ""}}

@@ -1,61 +1,65 @@
 package clients
 
+import (
+	"mcpm/providers/clients/configfile"
+)
+
 var claudeCode = Client{
 	ID: "claude-code", Title: "Claude Code",
-	expands:    Braces,
+	expansions: Braces,
 	ignoresCwd: true,
-	loading:    loading{lists: claudeLists},
+	loadRules:  loadRules{checkSettings: checkClaudeSettings},
 	user: config{
-		rejects:    comments | trailingCommas,
-		fatal:      true,
-		perProject: "projects",
-		documented: true,
-		format:     &mcpJSON,
-		moved:      []place{{path: "$CLAUDE_CONFIG_DIR/.claude.json"}},
-		files:      []place{{path: "~/.claude.json"}},
-		lockSuffix: ".lock",
-		nextStep:   "Restart Claude Code.",
+		rejects:          configfile.FlawComments | configfile.FlawTrailingCommas,
+		rejectionIsFatal: true,
+		projectsKey:      "projects",
+		documented:       true,
+		format:           &mcpJSON,
+		envOverrides:     []location{{path: "$CLAUDE_CONFIG_DIR/.claude.json"}},
+		files:            []location{{path: "~/.claude.json"}},
+		lockSuffix:       ".lock",
+		nextStep:         "Restart Claude Code.",
 	},
 	project: config{
-		rejects:    comments | trailingCommas,
+		rejects:    configfile.FlawComments | configfile.FlawTrailingCommas,
 		documented: true,
 		format:     &mcpJSON,
-		files:      []place{{path: ".mcp.json"}},
+		files:      []location{{path: ".mcp.json"}},
 		sharedWith: &copilotCLI,
 		nextStep:   "Restart Claude Code in this folder, trust the folder and approve the project's servers.",
 	},
-	programs: []string{"claude"},
-	folders:  []place{{path: "~/.claude"}},
-	tools:    toolLimits{name: "mcp__SERVER__TOOL", longest: 64},
-	terminal: true,
-	trust:    trust{folders: claudeTrusted, asks: true},
+	programs:       []string{"claude"},
+	folders:        []location{{path: "~/.claude"}},
+	tools:          toolLimits{pattern: "mcp__SERVER__TOOL", maxLength: 64},
+	runsInTerminal: true,
+	trust:          trustRules{folders: claudeTrustedFolders, alwaysAsks: true},
 	hooks: hookFiles{
-		format:   &Format{root: keyHooks, hooks: &claudeHooks},
+		format:   &Format{Root: configfile.KeyHooks, Hooks: &claudeHooks},
 		project:  ".claude/settings.json",
-		user:     []place{{path: "$CLAUDE_CONFIG_DIR/settings.json"}, {path: "~/.claude/settings.json"}},
+		user:     []location{{path: "$CLAUDE_CONFIG_DIR/settings.json"}, {path: "~/.claude/settings.json"}},
 		nextStep: "Restart Claude Code and trust the folder; /hooks then lists mcpm's.",
 	},
 }
 
-var claudeHooks = hookDialect{
-	shellEvent: "PreToolUse", promptEvent: "UserPromptSubmit",
-	shellTools:      []string{"Bash", "PowerShell", "Monitor"},
-	fileTools:       []string{"Write", "Edit", "MultiEdit", "NotebookEdit"},
-	projectVariable: "CLAUDE_PROJECT_DIR",
-	deny:            `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":REASON}}`,
-	ask:             `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":REASON}}`,
-	// In its other modes, some versions answer the question themselves.
-	askModes: []string{"default", "acceptEdits", "plan"},
+var claudeHooks = configfile.HookDialect{
+	ShellEvent: "PreToolUse", PromptEvent: "UserPromptSubmit",
+	ShellTools:      []string{"Bash", "PowerShell", "Monitor"},
+	FileTools:       []string{"Write", "Edit", "MultiEdit", "NotebookEdit"},
+	ProjectVariable: "CLAUDE_PROJECT_DIR",
+	Deny:            `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":REASON}}`,
+	Ask:             `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":REASON}}`,
+	// In the other modes, some versions answer the question without asking the user.
+	AskModes: []string{"default", "acceptEdits", "plan"},
 }
 
-// mcpJSON is also the format of Copilot CLI, whose project file is the same file.
+// mcpJSON is the format of Claude Code's files. Copilot CLI uses it too, and reads the same project file.
 var mcpJSON = Format{
-	stdio: typeNames{"stdio", "", "local"},
-	http:  typeNames{"http", "streamable-http"},
-	sse:   typeNames{"sse"},
+	Stdio: configfile.TypeNames{"stdio", "", "local"},
+	HTTP:  configfile.TypeNames{"http", "streamable-http"},
+	SSE:   configfile.TypeNames{"sse"},
 }
 
-var claudeSystem = []place{
+var claudeAdminDirs = []location{
 	{path: "/etc/claude-code", on: linux},
 	{path: "/Library/Application Support/ClaudeCode", on: macOS},
 	{path: "$ProgramFiles/ClaudeCode", on: windows},

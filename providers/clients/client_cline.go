@@ -1,30 +1,34 @@
 package clients
 
+import (
+	"mcpm/providers/clients/configfile"
+)
+
 var cline = Client{
 	ID: "cline", Title: "Cline",
-	expands: EnvPrefix,
-	loading: loading{disabledKey: true},
+	expansions: EnvPrefix,
+	loadRules:  loadRules{disabledKey: true},
 	user: config{
-		rejects: comments | trailingCommas | badEntries,
+		rejects: configfile.FlawComments | configfile.FlawTrailingCommas | configfile.FlawInvalidEntries,
 		format: &Format{
-			stdio:   typeNames{"stdio", ""},
-			http:    typeNames{"streamableHttp"},
-			sse:     typeNames{"sse", ""},
-			nested:  "transport",
-			forward: "${env:NAME}",
+			Stdio:   configfile.TypeNames{"stdio", ""},
+			HTTP:    configfile.TypeNames{"streamableHttp"},
+			SSE:     configfile.TypeNames{"sse", ""},
+			Nested:  "transport",
+			Forward: "${env:NAME}",
 		},
-		moved: []place{
+		envOverrides: []location{
 			{path: "$CLINE_MCP_SETTINGS_PATH"},
 			{path: "$CLINE_DATA_DIR/settings/cline_mcp_settings.json"},
 			{path: "$CLINE_DIR/data/settings/cline_mcp_settings.json"},
 		},
-		files: []place{
+		files: []location{
 			{path: "~/.cline/data/settings/cline_mcp_settings.json"},
 			{path: "APP/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json"},
 		},
 		nextStep: "Check the servers in Cline's MCP panel, which follows the file.",
 	},
-	programs: []string{"cline"},
-	folders:  []place{{path: "~/.cline"}},
-	withheld: envFilter{allBut: sdkEnvironment},
+	programs:  []string{"cline"},
+	folders:   []location{{path: "~/.cline"}},
+	hiddenEnv: envFilter{allBut: sdkEnvironment},
 }

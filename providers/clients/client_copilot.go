@@ -1,32 +1,36 @@
 package clients
 
+import (
+	"mcpm/providers/clients/configfile"
+)
+
 var copilotCLI = Client{
 	ID: "copilot-cli", Title: "GitHub Copilot CLI",
-	expands: Braces | BareNames,
-	loading: loading{disabledKey: true, userWinsBelowRoot: true, lists: copilotLists},
+	expansions: Braces | BareNames,
+	loadRules:  loadRules{disabledKey: true, userWinsBelowRoot: true, checkSettings: checkCopilotSettings},
 	user: config{
-		documented: true,
-		format:     &mcpJSON,
-		moved:      []place{{path: "$COPILOT_HOME/mcp-config.json"}},
-		files:      []place{{path: "~/.copilot/mcp-config.json"}},
-		nextStep:   "Restart Copilot CLI.",
+		documented:   true,
+		format:       &mcpJSON,
+		envOverrides: []location{{path: "$COPILOT_HOME/mcp-config.json"}},
+		files:        []location{{path: "~/.copilot/mcp-config.json"}},
+		nextStep:     "Restart Copilot CLI.",
 	},
 	project: config{
-		rejects:    notStrictJSON,
+		rejects:    configfile.NotStrictJSON,
 		documented: true,
-		format:     &Format{stdio: mcpJSON.stdio, http: mcpJSON.http, sse: mcpJSON.sse, rootOptional: true},
+		format:     &Format{Stdio: mcpJSON.Stdio, HTTP: mcpJSON.HTTP, SSE: mcpJSON.SSE, RootOptional: true},
 		// A new .mcp.json would hide the servers in .github/mcp.json.
-		files:    []place{{path: ".mcp.json"}, {path: ".github/mcp.json"}},
+		files:    []location{{path: ".mcp.json"}, {path: ".github/mcp.json"}},
 		nextStep: "Restart Copilot CLI in this folder and trust the folder, or it ignores the project's servers.",
 	},
-	programs: []string{"copilot"},
-	withheld: envFilter{containing: []string{"COPILOT_PROVIDER_"}},
-	tools:    toolLimits{name: "SERVER-TOOL", longest: 128, plain: true},
-	terminal: true,
-	trust:    trust{beside: "config.json", folders: copilotTrusted},
+	programs:       []string{"copilot"},
+	hiddenEnv:      envFilter{containing: []string{"COPILOT_PROVIDER_"}},
+	tools:          toolLimits{pattern: "SERVER-TOOL", maxLength: 128, rejectsDots: true},
+	runsInTerminal: true,
+	trust:          trustRules{fileName: "config.json", folders: copilotTrustedFolders},
 }
 
-var copilotSystem = []place{
+var copilotAdminDirs = []location{
 	{path: "/etc/github-copilot", on: linux},
 	{path: "/Library/Application Support/GitHubCopilot", on: macOS},
 	{path: "$ProgramFiles/GitHubCopilot", on: windows},

@@ -1,38 +1,45 @@
 package clients
 
-import "mcpm/providers/clients/tree"
+import (
+	"mcpm/providers/clients/configfile"
+	"mcpm/providers/clients/tree"
+)
 
 var cursor = Client{
 	ID: "cursor", Title: "Cursor",
-	expands: EnvPrefix | EditorVariables | Braces | Tilde,
-	loading: loading{disabledKey: true},
+	expansions: EnvPrefix | EditorVariables | Braces | Tilde,
+	loadRules:  loadRules{disabledKey: true},
 	user: config{
 		format:   &cursorFormat,
-		files:    []place{{path: "~/.cursor/mcp.json"}},
+		files:    []location{{path: "~/.cursor/mcp.json"}},
 		nextStep: "Check the servers in Cursor's MCP settings, which follow the file.",
 	},
 	project: config{
 		format:   &cursorFormat,
-		files:    []place{{path: ".cursor/mcp.json"}},
+		files:    []location{{path: ".cursor/mcp.json"}},
 		nextStep: "Open this folder in Cursor and approve the project's servers.",
 	},
 	programs: []string{"cursor", "cursor-agent"},
-	tools:    toolLimits{name: "SERVER+TOOL", longest: 60},
+	tools:    toolLimits{pattern: "SERVER+TOOL", maxLength: 60},
 	hooks: hookFiles{
 		format: &Format{
-			root: keyHooks, hooks: &cursorHooks, scaffold: []*tree.Node{{Kind: tree.Literal, Key: "version", Text: "1"}},
+			Root: configfile.KeyHooks, Hooks: &cursorHooks,
+			Scaffold: []*tree.Node{{Kind: tree.Literal, Key: "version", Text: "1"}},
 		},
 		project:  ".cursor/hooks.json",
-		user:     []place{{path: "~/.cursor/hooks.json"}},
+		user:     []location{{path: "~/.cursor/hooks.json"}},
 		nextStep: "Check that Cursor lists mcpm's hooks in its settings, in a workspace that you trust.",
 	},
 }
 
-var cursorHooks = hookDialect{
-	shellEvent: "beforeShellExecution", promptEvent: "beforeSubmitPrompt",
-	flat:            true,
-	projectVariable: "CURSOR_PROJECT_DIR",
-	deny:            `{"permission":"deny","user_message":REASON,"agent_message":REASON}`,
+var cursorHooks = configfile.HookDialect{
+	ShellEvent: "beforeShellExecution", PromptEvent: "beforeSubmitPrompt",
+	Flat:            true,
+	ProjectVariable: "CURSOR_PROJECT_DIR",
+	Deny:            `{"permission":"deny","user_message":REASON,"agent_message":REASON}`,
 }
 
-var cursorFormat = Format{stdio: untypedStdio, http: untypedHTTP, sse: untypedSSE, credentials: []string{"auth"}}
+var cursorFormat = Format{
+	Stdio: configfile.UntypedStdio, HTTP: configfile.UntypedHTTP, SSE: configfile.UntypedSSE,
+	Credentials: []string{"auth"},
+}

@@ -1,36 +1,39 @@
 package clients
 
-import "mcpm/providers/clients/tree"
+import (
+	"mcpm/providers/clients/configfile"
+	"mcpm/providers/clients/tree"
+)
 
 var goose = Client{
 	ID: "goose", Title: "Goose",
-	expands: Braces,
-	loading: loading{enabledKey: true},
+	expansions: Braces,
+	loadRules:  loadRules{enabledKey: true},
 	user: config{
 		documented: true,
 		format: &Format{
-			syntax:    syntaxYAML,
-			root:      "extensions",
-			stdio:     typeNames{"stdio"},
-			http:      typeNames{"streamable_http"},
-			builtIn:   []string{"builtin", "platform", "frontend"},
-			command:   "cmd",
-			env:       "envs",
-			url:       "uri",
-			needsArgs: true,
-			needsName: true,
-			defaults: []*tree.Node{
+			Syntax:    configfile.SyntaxYAML,
+			Root:      "extensions",
+			Stdio:     configfile.TypeNames{"stdio"},
+			HTTP:      configfile.TypeNames{"streamable_http"},
+			BuiltIn:   []string{"builtin", "platform", "frontend"},
+			Command:   "cmd",
+			Env:       "envs",
+			URL:       "uri",
+			NeedsArgs: true,
+			NeedsName: true,
+			Defaults: []*tree.Node{
 				{Kind: tree.String, Key: "description"},
 				{Kind: tree.Literal, Key: "enabled", Text: "true"},
 			},
 		},
-		moved: []place{{path: "$GOOSE_PATH_ROOT/config/config.yaml"}},
-		files: []place{
+		envOverrides: []location{{path: "$GOOSE_PATH_ROOT/config/config.yaml"}},
+		files: []location{
 			{path: "$XDG_CONFIG_HOME/goose/config.yaml", on: linux | macOS},
 			{path: "APP/Block/goose/config/config.yaml", on: windows},
 		},
 		nextStep: "Start a new Goose session.",
 	},
-	// No programs: a database migration tool is called goose too.
-	terminal: true,
+	// No program is listed, because a database migration tool is also called goose.
+	runsInTerminal: true,
 }

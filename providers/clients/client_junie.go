@@ -1,20 +1,24 @@
 package clients
 
+import (
+	"mcpm/providers/clients/configfile"
+)
+
 var junie = Client{
 	ID: "junie", Title: "Junie",
-	expands: EnvPrefix | Braces,
+	expansions: EnvPrefix | Braces,
 	user: config{
 		format:   &junieFormat,
-		files:    []place{{path: "~/.junie/mcp/mcp.json"}},
+		files:    []location{{path: "~/.junie/mcp/mcp.json"}},
 		nextStep: "Restart Junie.",
 	},
 	project: config{
 		format:   &junieFormat,
-		files:    []place{{path: ".junie/mcp/mcp.json"}},
+		files:    []location{{path: ".junie/mcp/mcp.json"}},
 		nextStep: "Restart Junie in this folder.",
 	},
 	programs: []string{"junie"},
-	folders:  []place{{path: "~/.junie"}},
+	folders:  []location{{path: "~/.junie"}},
 }
 
-var junieFormat = Format{stdio: untypedStdio, http: untypedHTTP}
+var junieFormat = Format{Stdio: configfile.UntypedStdio, HTTP: configfile.UntypedHTTP}

@@ -1,23 +1,27 @@
 package clients
 
+import (
+	"mcpm/providers/clients/configfile"
+)
+
 var kiro = Client{
 	ID: "kiro", Title: "Kiro",
-	expands: Braces,
-	loading: loading{disabledKey: true},
+	expansions: Braces,
+	loadRules:  loadRules{disabledKey: true},
 	user: config{
 		documented: true,
 		format:     &kiroFormat,
-		files:      []place{{path: "~/.kiro/settings/mcp.json"}},
+		files:      []location{{path: "~/.kiro/settings/mcp.json"}},
 		nextStep:   "Check the servers in Kiro's MCP panel, or restart Kiro CLI.",
 	},
 	project: config{
 		documented: true,
 		format:     &kiroFormat,
-		files:      []place{{path: ".kiro/settings/mcp.json"}},
+		files:      []location{{path: ".kiro/settings/mcp.json"}},
 		nextStep:   "Open this folder in Kiro, or restart Kiro CLI in it.",
 	},
 	programs: []string{"kiro", "kiro-cli"},
-	folders:  []place{{path: "~/.kiro"}},
+	folders:  []location{{path: "~/.kiro"}},
 }
 
-var kiroFormat = Format{stdio: untypedStdio, http: untypedHTTP}
+var kiroFormat = Format{Stdio: configfile.UntypedStdio, HTTP: configfile.UntypedHTTP}

@@ -1,13 +1,17 @@
 package clients
 
+import (
+	"mcpm/providers/clients/configfile"
+)
+
 var lmStudio = Client{
 	ID: "lm-studio", Title: "LM Studio",
-	expands: EnvPrefix | Braces,
+	expansions: EnvPrefix | Braces,
 	user: config{
-		format:   &Format{stdio: untypedStdio, http: untypedHTTP},
-		moved:    []place{{path: "@.lmstudio-home-pointer/mcp.json"}},
-		files:    []place{{path: "~/.lmstudio/mcp.json"}, {path: "~/.cache/lm-studio/mcp.json"}},
-		nextStep: "Restart LM Studio and switch the servers on in a chat.",
+		format:       &Format{Stdio: configfile.UntypedStdio, HTTP: configfile.UntypedHTTP},
+		envOverrides: []location{{path: "@.lmstudio-home-pointer/mcp.json"}},
+		files:        []location{{path: "~/.lmstudio/mcp.json"}, {path: "~/.cache/lm-studio/mcp.json"}},
+		nextStep:     "Restart LM Studio and switch the servers on in a chat.",
 	},
 	programs: []string{"lms"},
 }

@@ -1,58 +1,61 @@
 package clients
 
-import "mcpm/providers/clients/tree"
+import (
+	"mcpm/providers/clients/configfile"
+	"mcpm/providers/clients/tree"
+)
 
 var openCode = Client{
 	ID: "opencode", Title: "OpenCode",
-	expands: OpenCodeBraces,
-	loading: loading{enabledKey: true, disabledKey: true, merges: true},
+	expansions: OpenCodeBraces,
+	loadRules:  loadRules{enabledKey: true, disabledKey: true, merges: true},
 	user: config{
-		rejects: badEntries,
-		fatal:   true,
-		ranked: []place{
+		rejects:          configfile.FlawInvalidEntries,
+		rejectionIsFatal: true,
+		precedence: []location{
 			{path: "$OPENCODE_CONFIG"},
 			{path: "$XDG_CONFIG_HOME/opencode/opencode.jsonc"},
 			{path: "$XDG_CONFIG_HOME/opencode/opencode.json"},
 		},
-		also:       []place{{path: "$OPENCODE_CONFIG"}},
-		documented: true,
-		format:     &openCodeFormat,
-		files: []place{
+		readOnlyFiles: []location{{path: "$OPENCODE_CONFIG"}},
+		documented:    true,
+		format:        &openCodeFormat,
+		files: []location{
 			{path: "$XDG_CONFIG_HOME/opencode/opencode.jsonc"},
-			{path: "$XDG_CONFIG_HOME/opencode/opencode.json", usual: true},
+			{path: "$XDG_CONFIG_HOME/opencode/opencode.json", isDefault: true},
 		},
 		nextStep: "Restart OpenCode.",
 	},
 	project: config{
-		rejects: badEntries,
-		fatal:   true,
-		ranked: []place{
+		rejects:          configfile.FlawInvalidEntries,
+		rejectionIsFatal: true,
+		precedence: []location{
 			{path: ".opencode/opencode.jsonc"}, {path: ".opencode/opencode.json"}, {path: "opencode.jsonc"},
 			{path: "opencode.json"},
 		},
 		documented: true,
 		format:     &openCodeFormat,
-		files: []place{
-			{path: "opencode.jsonc", convention: true},
-			{path: "opencode.json", usual: true},
-			{path: ".opencode/opencode.jsonc", convention: true},
+		files: []location{
+			{path: "opencode.jsonc", undocumented: true},
+			{path: "opencode.json", isDefault: true},
+			{path: ".opencode/opencode.jsonc", undocumented: true},
 			{path: ".opencode/opencode.json"},
 		},
 		nextStep: "Restart OpenCode in this folder.",
 	},
-	programs: []string{"opencode"},
-	terminal: true,
+	programs:       []string{"opencode"},
+	runsInTerminal: true,
 }
 
 var openCodeFormat = Format{
-	root:  "mcp",
-	group: "servers",
+	Root:  "mcp",
+	Group: "servers",
 	// OpenCode rewrites a file that lacks this key as soon as it loads it.
-	scaffold:       []*tree.Node{{Kind: tree.String, Key: "$schema", Text: "https://opencode.ai/config.json"}},
-	stdio:          typeNames{"local"},
-	http:           typeNames{"remote"},
-	sse:            typeNames{"remote"},
-	env:            "environment",
-	commandHasArgs: true,
-	credentials:    []string{"oauth"},
+	Scaffold:       []*tree.Node{{Kind: tree.String, Key: "$schema", Text: "https://opencode.ai/config.json"}},
+	Stdio:          configfile.TypeNames{"local"},
+	HTTP:           configfile.TypeNames{"remote"},
+	SSE:            configfile.TypeNames{"remote"},
+	Env:            "environment",
+	CommandHasArgs: true,
+	Credentials:    []string{"oauth"},
 }

@@ -1,12 +1,16 @@
 package clients
 
+import (
+	"mcpm/providers/clients/configfile"
+)
+
 var zed = Client{
 	ID: "zed", Title: "Zed",
-	loading: loading{enabledKey: true},
+	loadRules: loadRules{enabledKey: true},
 	user: config{
-		format: &zedFormat,
-		moved:  []place{{path: "$FLATPAK_XDG_CONFIG_HOME/zed/settings.json", on: linux}},
-		files: []place{
+		format:       &zedFormat,
+		envOverrides: []location{{path: "$FLATPAK_XDG_CONFIG_HOME/zed/settings.json", on: linux}},
+		files: []location{
 			{path: "APP/zed/settings.json", on: linux},
 			{path: "~/.config/zed/settings.json", on: macOS},
 			{path: "APP/Zed/settings.json", on: windows},
@@ -15,18 +19,18 @@ var zed = Client{
 	},
 	project: config{
 		format:   &zedFormat,
-		files:    []place{{path: ".zed/settings.json"}},
+		files:    []location{{path: ".zed/settings.json"}},
 		nextStep: "Open this folder in Zed and trust it.",
 	},
-	// The name zed is also that of the ZFS event daemon.
+	// The program name "zed" is not listed, because the ZFS event daemon has it too.
 	programs: []string{"zeditor"},
 }
 
 var zedFormat = Format{
-	root:          "context_servers",
-	stdio:         untypedStdio,
-	http:          untypedHTTP,
-	needsArgs:     true,
-	nested:        "command",
-	nestedCommand: "path",
+	Root:          "context_servers",
+	Stdio:         configfile.UntypedStdio,
+	HTTP:          configfile.UntypedHTTP,
+	NeedsArgs:     true,
+	Nested:        "command",
+	NestedCommand: "path",
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcpm/providers/clients/configfile"
 	"mcpm/spec/stack"
 )
 
@@ -21,7 +22,7 @@ func TestReferenceMatchesDescriptors(t *testing.T) {
 				t.Errorf("docs/reference/clients.md lacks the row\n%s", row)
 			}
 		}
-		for _, p := range c.user.moved {
+		for _, p := range c.user.envOverrides {
 			if base, _, _ := strings.Cut(p.path[1:], "/"); !strings.Contains(string(page), base) {
 				t.Errorf("docs/reference/clients.md does not mention %s", base)
 			}
@@ -50,7 +51,7 @@ func filesRow(t *testing.T, c *Client) string {
 
 func shapeRow(c *Client) string {
 	f := c.Format(stack.ScopeUser)
-	typeCell := func(names typeNames) string {
+	typeCell := func(names configfile.TypeNames) string {
 		switch {
 		case len(names) == 0:
 			return "no"
@@ -59,7 +60,9 @@ func shapeRow(c *Client) string {
 		}
 		return "`" + names[0] + "`"
 	}
-	syntaxName := [...]string{syntaxJSON: "JSON", syntaxTOML: "TOML", syntaxYAML: "YAML"}[f.syntax]
-	return fmt.Sprintf("| `%s` | %s | `%s` | %s | %s | %s |", c.ID, syntaxName, f.rootKey(), typeCell(f.stdio),
-		typeCell(f.http), typeCell(f.sse))
+	syntaxName := [...]string{
+		configfile.SyntaxJSON: "JSON", configfile.SyntaxTOML: "TOML", configfile.SyntaxYAML: "YAML",
+	}[f.Syntax]
+	return fmt.Sprintf("| `%s` | %s | `%s` | %s | %s | %s |", c.ID, syntaxName, f.RootKey(), typeCell(f.Stdio),
+		typeCell(f.HTTP), typeCell(f.SSE))
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"mcpm/spec/diag"
 )
 
 type editCase struct {
@@ -20,8 +22,8 @@ func runEditCases(t *testing.T, cases []editCase) {
 			wantText(t, mustEdit(t, f, c.before, opts, c.edits...), c.after)
 			if strings.Contains(c.before, "\n") {
 				crlf := strings.NewReplacer("\n", "\r\n")
-				got := mustEdit(t, f, byteOrderMark+crlf.Replace(c.before), opts, c.edits...)
-				wantText(t, got, byteOrderMark+crlf.Replace(c.after))
+				got := mustEdit(t, f, diag.BOM+crlf.Replace(c.before), opts, c.edits...)
+				wantText(t, got, diag.BOM+crlf.Replace(c.after))
 			}
 		})
 	}

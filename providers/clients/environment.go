@@ -5,16 +5,16 @@ import (
 	"strings"
 )
 
-// envFilter describes the variables that a client keeps from its servers.
+// envFilter describes the environment variables that a client hides from its servers.
 type envFilter struct {
-	// containing withholds every name with one of these parts.
+	// containing hides every variable whose name contains one of these strings.
 	containing []string
-	// allBut, if set, withholds every name that it does not list.
+	// allBut, if set, hides every variable that it does not list.
 	allBut []string
 }
 
-// sdkEnvironment is all that the MCP TypeScript SDK hands to a server by
-// default, on Unix and on Windows.
+// sdkEnvironment lists the only variables that the MCP TypeScript SDK passes to a server by default, on Unix and
+// Windows.
 var sdkEnvironment = []string{
 	"HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER",
 	"APPDATA", "HOMEDRIVE", "HOMEPATH", "LOCALAPPDATA", "PROCESSOR_ARCHITECTURE", "PROGRAMFILES",

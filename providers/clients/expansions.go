@@ -1,6 +1,6 @@
 package clients
 
-// Expansions is a set of the kinds of reference that a client fills in before it starts a server.
+// Expansions is a set of the kinds of reference that a client expands before it starts a server.
 type Expansions uint8
 
 // The kinds of reference.
@@ -23,11 +23,3 @@ const (
 
 // Has reports whether the set has any of the kinds.
 func (e Expansions) Has(kinds Expansions) bool { return e&kinds != 0 }
-
-// PassesEnvironment reports whether the client hands its servers the variables that their entries do not name.
-func (c *Client) PassesEnvironment() bool {
-	return c.withheld.allBut == nil && c.user.format.passEnv == ""
-}
-
-// MergesScopes reports whether the client combines the user's and the project's entries of one name, key by key.
-func (c *Client) MergesScopes() bool { return c.loading.merges }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"mcpm/spec/diag"
+
 	gotoml "github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
 )
@@ -69,11 +71,11 @@ func exercise(t *testing.T, f *Format, text string) (results []string) {
 		want := d.Entries()
 		if edit.Entry != nil {
 			want[edit.Name] = withEnv
-		} else if edit.removes() {
+		} else if edit.Entry == nil && edit.Fragment == "" {
 			delete(want, edit.Name)
 		}
 		wantEntries(t, f, string(result), want)
-		results = append(results, strings.TrimPrefix(string(result), byteOrderMark))
+		results = append(results, strings.TrimPrefix(string(result), diag.BOM))
 	}
 	return results
 }

@@ -49,8 +49,10 @@ func mustEdit(t failer, f *Format, text string, opts EditOptions, edits ...Edit)
 	return string(result)
 }
 
-func set(name string, e Entry) Edit { return Edit{Name: name, Entry: &e} }
-func remove(name string) Edit       { return Edit{Name: name} }
+func set(name string, e Entry) Edit {
+	return Edit{Name: name, Entry: &e}
+}
+func remove(name string) Edit { return Edit{Name: name} }
 
 func wantText(t failer, got, want string) {
 	t.Helper()

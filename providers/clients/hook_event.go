@@ -9,27 +9,30 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"mcpm/providers/clients/configfile"
+	"mcpm/spec/diag"
 )
 
-// MaxHookInput is the size in bytes of the largest event that is read.
+// MaxHookInput is the size in bytes of the largest event that a hook reads.
 const MaxHookInput = 8 << 20
 
-// HookEvent is what a client tells a hook.
+// HookEvent is an event that a client sends to a hook.
 type HookEvent struct {
-	// Hook is [ShellHook] or [PromptHook]; empty for an event that is none of mcpm's concern.
+	// Hook is [ShellHook] or [PromptHook]. It is empty for an event that mcpm ignores.
 	Hook string
 	// Text is the command or the prompt.
 	Text string
-	// Edit has the arguments of a file tool, in the place of a command.
+	// Edit holds the arguments of a file tool. Text is then empty.
 	Edit    json.RawMessage
 	Session string
-	// Dir is where the agent now works, and Project where the client was started. Either may be unknown.
+	// Dir is the agent's current folder, and Project is the folder where the client was started. Either may be empty.
 	Dir, Project string
-	// CanAsk says that the client would put a question to its user.
+	// CanAsk is true if the client would show a question to its user.
 	CanAsk bool
 }
 
-// hookInput has the fields of every dialect; none gives another's name a different meaning.
+// hookInput has the fields of every client's events. No two clients use a field name with different meanings.
 type hookInput struct {
 	Event        string          `json:"hook_event_name"`
 	Session      string          `json:"session_id"`
@@ -43,7 +46,7 @@ type hookInput struct {
 	Prompt       string          `json:"prompt"`
 }
 
-// ReadHookEvent reads the one JSON object that the client sends. An error quotes nothing of it.
+// ReadHookEvent reads the single JSON object that the client sends. Errors never quote the input.
 func (c *Client) ReadHookEvent(r io.Reader, m Machine) (HookEvent, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxHookInput+1))
 	if err != nil {
@@ -53,29 +56,29 @@ func (c *Client) ReadHookEvent(r io.Reader, m Machine) (HookEvent, error) {
 		return HookEvent{}, fmt.Errorf("it is longer than %d MiB", MaxHookInput>>20)
 	}
 	var in hookInput
-	if json.Unmarshal(bytes.TrimPrefix(data, []byte(byteOrderMark)), &in) != nil || in.Event == "" {
+	if json.Unmarshal(bytes.TrimPrefix(data, []byte(diag.BOM)), &in) != nil || in.Event == "" {
 		return HookEvent{}, errors.New("it is not the JSON object of a hook's event")
 	}
-	h := c.hooks.format.hooks
+	h := c.hooks.format.Hooks
 	event := HookEvent{
-		Session: cmp.Or(in.Conversation, in.Session), Dir: in.Dir, CanAsk: slices.Contains(h.askModes, in.Mode),
+		Session: cmp.Or(in.Conversation, in.Session), Dir: in.Dir, CanAsk: slices.Contains(h.AskModes, in.Mode),
 	}
-	event.Project = m.variable(h.projectVariable)
+	event.Project = m.variable(h.ProjectVariable)
 	if event.Project == "" && len(in.Roots) > 0 {
 		event.Project = in.Roots[0]
 	}
 	switch {
-	case in.Event == h.promptEvent:
+	case in.Event == h.PromptEvent:
 		event.Hook, event.Text = PromptHook, in.Prompt
-	case in.Event != h.shellEvent:
-	case len(h.shellTools) == 0:
+	case in.Event != h.ShellEvent:
+	case len(h.ShellTools) == 0:
 		event.Hook, event.Text = ShellHook, in.Command
-	case slices.Contains(h.fileTools, in.Tool) && in.ToolInput != nil:
+	case slices.Contains(h.FileTools, in.Tool) && in.ToolInput != nil:
 		event.Hook, event.Edit = ShellHook, in.ToolInput
-	case slices.Contains(h.shellTools, in.Tool):
+	case slices.Contains(h.ShellTools, in.Tool):
 		var arguments map[string]json.RawMessage
 		if json.Unmarshal(in.ToolInput, &arguments) != nil ||
-			arguments[keyCommand] != nil && json.Unmarshal(arguments[keyCommand], &event.Text) != nil {
+			arguments[configfile.KeyCommand] != nil && json.Unmarshal(arguments[configfile.KeyCommand], &event.Text) != nil {
 			return HookEvent{}, errors.New("its tool_input does not hold the command as a string")
 		}
 		event.Hook = ShellHook
@@ -83,13 +86,14 @@ func (c *Client) ReadHookEvent(r io.Reader, m Machine) (HookEvent, error) {
 	return event, nil
 }
 
-// HookObjection returns the answer that stops a command, or that has the client ask.
-// There is none that allows one: in some clients that would skip the user's own prompt.
+// HookObjection returns the answer that blocks a command or, if ask is true, makes the client ask its user. There
+// is deliberately no answer that allows a command, because in some clients that would skip the user's own
+// permission prompt.
 func (c *Client) HookObjection(reason string, ask bool) string {
-	answer := c.hooks.format.hooks.deny
+	answer := c.hooks.format.Hooks.Deny
 	if ask {
-		answer = cmp.Or(c.hooks.format.hooks.ask, answer)
+		answer = cmp.Or(c.hooks.format.Hooks.Ask, answer)
 	}
-	quoted, _ := json.Marshal(reason) //nolint:errchkjson // A string always can be.
+	quoted, _ := json.Marshal(reason) //nolint:errchkjson //nolint:errchkjson // Encoding a string cannot fail.
 	return strings.ReplaceAll(answer, "REASON", string(quoted))
 }

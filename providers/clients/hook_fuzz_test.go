@@ -2,7 +2,6 @@ package clients
 
 import (
 	"encoding/json"
-	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -39,9 +38,6 @@ func FuzzHookEdit(f *testing.F) {
 			d, err := client.HookFormat().Parse([]byte(text))
 			if refusal != nil || err != nil {
 				return
-			}
-			if words, _ := splitLine(commandLine(argv)); !slices.Equal(words, argv) {
-				t.Fatalf("%q came back as %q", argv, words)
 			}
 			for _, entry := range []*Entry{&want, nil} {
 				data, err := d.Edit([]Edit{{Name: ShellHook, Entry: entry}}, EditOptions{DropEmptyRoot: true})

@@ -5,18 +5,21 @@ import (
 	"strings"
 	"testing"
 
+	"mcpm/spec/diag"
+
 	"pgregory.net/rapid"
 
+	"mcpm/providers/clients/configfile"
 	"mcpm/spec/stack"
 )
 
-func drawHookFile(t *rapid.T, h *hookDialect) string {
+func drawHookFile(t *rapid.T, h *configfile.HookDialect) string {
 	gap := func() string { return oneOf(t, "", " ", "\n  ", "\n\t", "\r\n", " /* , ] */ ", " // \"c\",\n  ") }
 	other := oneOf(t, `{"command": "other hook x"}`,
 		`{"matcher": "*", "hooks": [{"type": "command", "command": "mcpm guard events"}]}`, `{"hooks": 1}`, `null`)
 	list := "[" + gap() + other + oneOf(t, "", ",", ", "+other) + gap() + "]"
-	hooks := `"hooks":` + gap() + `{"` + oneOf(t, h.shellEvent, h.promptEvent, "Stop") + `": ` + list + gap() + "}"
-	return oneOf(t, "", byteOrderMark) + "{" + gap() + `"version": 1` +
+	hooks := `"hooks":` + gap() + `{"` + oneOf(t, h.ShellEvent, h.PromptEvent, "Stop") + `": ` + list + gap() + "}"
+	return oneOf(t, "", diag.BOM) + "{" + gap() + `"version": 1` +
 		oneOf(t, "", ","+gap()+hooks, `, "mcpServers": {"a": {"command": "b"}},`+hooks) + gap() + "}\n"
 }
 
@@ -42,7 +45,7 @@ func TestAHookThatIsAddedAndRemovedLeavesEveryByte(t *testing.T) {
 			}
 			return string(data)
 		}
-		before := drawHookFile(t, format.hooks)
+		before := drawHookFile(t, format.Hooks)
 		added := edit(before, Edit{Name: name, Entry: &want}, EditOptions{})
 		if got := parse(added).Hooks(); len(got) != 1 || !got[name].Equal(want) || len(parse(before).Hooks()) > 0 {
 			t.Fatalf("got %+v from\n%s", got, added)
@@ -69,7 +72,7 @@ func TestAHookIsNotWrittenForAPathThatAShellCouldMisread(t *testing.T) {
 	} {
 		got := ""
 		if entry, err := codex.Hook(ShellHook, Machine{OS: c.os}, []string{c.program, "hook", "codex"}); err == nil {
-			got = codexHooks.handler(entry).Get(keyCommand).Text
+			got = codexHooks.Handler(entry).Get(configfile.KeyCommand).Text
 		}
 		if got != c.want {
 			t.Errorf("%s gave %q, want %q", c.program, got, c.want)
@@ -84,10 +87,10 @@ func TestTheHooksPageMatchesDescriptors(t *testing.T) {
 	}
 	for _, id := range WithHooks() {
 		client, _ := Lookup(id)
-		h, user := client.HookFormat().hooks, client.LocateHooks(Machine{
+		h, user := client.HookFormat().Hooks, client.LocateHooks(Machine{
 			Home: "~", Getenv: func(string) string { return "" },
 		}, stack.ScopeUser, "")
-		row := "| `" + strings.Join([]string{id, client.hooks.project, h.shellEvent, h.promptEvent}, "` | `") + "` |"
+		row := "| `" + strings.Join([]string{id, client.hooks.project, h.ShellEvent, h.PromptEvent}, "` | `") + "` |"
 		if !strings.Contains(string(page), row) || strings.ReplaceAll(user, `\`, "/") != "~/"+client.hooks.project {
 			t.Errorf("docs/guides/hooks.md lacks the row %s, or is wrong about %s", row, user)
 		}

@@ -8,38 +8,37 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Locate returns the absolute path of the client's file, with links unresolved.
-// The file need not exist. In the project scope the answer depends only on
-// which files exist under root.
+// Locate returns the absolute path of the client's file, without resolving symlinks. The file need not exist. In
+// the project scope the result depends only on which files exist under root.
 func (c *Client) Locate(m Machine, scope stack.Scope, root string) string {
 	cfg := c.config(scope)
 	if cfg == &c.project {
-		return choose(cfg.files, func(p place) string { return filepath.Join(root, filepath.FromSlash(p.path)) })
+		return choosePath(cfg.files, func(p location) string { return filepath.Join(root, filepath.FromSlash(p.path)) })
 	}
-	for _, p := range cfg.moved {
+	for _, p := range cfg.envOverrides {
 		if path := m.resolve(p); path != "" {
 			return path
 		}
 	}
-	return choose(cfg.files, m.resolve)
+	return choosePath(cfg.files, m.resolve)
 }
 
-// FirstProjectFile returns the file that the client reads in preference to any
-// other under root, were it to exist.
+// FirstProjectFile returns the project file that the client prefers to all others under root. The file need not
+// exist.
 func (c *Client) FirstProjectFile(root string) string {
 	return filepath.Join(root, filepath.FromSlash(c.project.files[0].path))
 }
 
-// choose returns the first file that exists. Failing that, it returns one
-// whose folder exists, the usual one by preference.
-func choose(places []place, resolve func(place) string) string {
+// choosePath returns the first location whose file exists. Failing that, it returns the first whose folder exists,
+// or else just the first. In both cases the default location is tried before the others.
+func choosePath(locations []location, resolve func(location) string) string {
 	var paths []string
-	for _, p := range places {
+	for _, p := range locations {
 		switch path := resolve(p); {
 		case path == "":
 		case exists(path):
 			return path
-		case p.usual:
+		case p.isDefault:
 			paths = slices.Insert(paths, 0, path)
 		default:
 			paths = append(paths, path)
@@ -52,13 +51,13 @@ func choose(places []place, resolve func(place) string) string {
 // Installed reports whether the client's user file, its folder or its program
 // is on the machine.
 func (c *Client) Installed(m Machine) bool {
-	for _, p := range slices.Concat(c.user.moved, c.user.files) {
+	for _, p := range slices.Concat(c.user.envOverrides, c.user.files) {
 		path := m.resolve(p)
 		if path != "" && exists(path) || m.ownsFolder(p, path) && exists(filepath.Dir(path)) {
 			return true
 		}
 	}
-	return slices.ContainsFunc(c.folders, func(p place) bool { return exists(m.resolve(p)) }) ||
+	return slices.ContainsFunc(c.folders, func(p location) bool { return exists(m.resolve(p)) }) ||
 		slices.ContainsFunc(c.programs, m.hasProgram)
 }
 

@@ -148,7 +148,7 @@ func TestDescriptorsAreComplete(t *testing.T) {
 	}
 	for _, c := range All() {
 		for _, scope := range []stack.Scope{stack.ScopeUser, stack.ScopeProject} {
-			if c.Title == "" || len(c.Format(scope).stdio) == 0 || !strings.HasSuffix(c.NextStep(scope), ".") {
+			if c.Title == "" || len(c.Format(scope).Stdio) == 0 || !strings.HasSuffix(c.NextStep(scope), ".") {
 				t.Errorf("%s lacks a title, a stdio form or a next step for the %s scope", c.ID, scope)
 			}
 			if locks := c == &claudeCode && scope == stack.ScopeUser; locks != (c.LockSuffix(scope) == ".lock") {

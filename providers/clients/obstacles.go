@@ -11,40 +11,43 @@ import (
 	"mcpm/spec/stack"
 )
 
-// ObstacleKind is the way in which a client comes not to run an entry.
+// ObstacleKind is the reason why a client does not run an entry.
 type ObstacleKind int
 
 // The kinds of obstacle.
 const (
-	// Shadowed is an entry of the same name that wins.
+	// Shadowed means that another entry with the same name takes precedence.
 	Shadowed ObstacleKind = iota + 1
-	// SwitchedOff is a setting that disables or forbids the server.
+	// SwitchedOff means that a setting disables or forbids the server.
 	SwitchedOff
-	// Untrusted is a folder whose servers the client has not been told to trust.
+	// Untrusted means that the user has not told the client to trust the project's folder.
 	Untrusted
 )
 
-// Obstacle is why a client would not run an entry that its file has.
+// Obstacle explains why a client would not run an entry that is in its file.
 type Obstacle struct {
 	Kind ObstacleKind
-	// Path is the file that does it, and Setting the key in it, where one is to blame.
+	// Path is the file that causes the obstacle. Setting is the responsible key in that file, if there is one.
 	Path, Setting string
 }
 
-// loading is how a client chooses which of the entries in its files to start.
-type loading struct {
-	// disabledKey and enabledKey say that the client obeys "disabled": true, or "enabled": false, in an entry.
+// loadRules describes how a client chooses which of the entries in its files to start.
+type loadRules struct {
+	// disabledKey is true if the client obeys "disabled": true in an entry, and enabledKey if it obeys "enabled":
+	// false.
 	disabledKey, enabledKey bool
-	// merges says that entries of one name are combined key by key. Otherwise one wins whole.
+	// merges is true if entries with the same name are combined key by key. Otherwise one entry replaces the others.
 	merges bool
-	// anyCase says that names are compared without regard to case.
-	anyCase bool
-	// userWinsBelowRoot says that in a subfolder of the project the user's entry wins.
+	// ignoresCase is true if the client compares names without regard to case.
+	ignoresCase bool
+	// userWinsBelowRoot is true if the user's entry takes precedence when the client starts in a subfolder of the
+	// project.
 	userWinsBelowRoot bool
-	// system lists an administrator's files, whose entries win over all others.
-	system []place
-	// lists looks for the server in the client's other settings. It returns the zero value if they allow it.
-	lists func(*Survey, Placed) Obstacle
+	// adminFiles lists the administrator's files, whose entries take precedence over all others.
+	adminFiles []location
+	// checkSettings looks for an obstacle in the client's other settings. It returns the zero value if they allow the
+	// server.
+	checkSettings func(*Survey, Placed) Obstacle
 }
 
 // Placed is an entry that is, or is about to be, in a client's file.
@@ -56,11 +59,11 @@ type Placed struct {
 	Entry  Entry
 }
 
-// Obstacle returns what keeps the client from running the entry, or the zero value.
+// Obstacle returns the reason why the client would not run the entry, or the zero value if it would.
 func (s *Survey) Obstacle(e Placed) Obstacle {
-	found := s.amongNamesakes(e)
-	if lists := e.Client.loading.lists; found.Kind == 0 && lists != nil {
-		found = lists(s, e)
+	found := s.checkPrecedence(e)
+	if setting := e.Client.loadRules.checkSettings; found.Kind == 0 && setting != nil {
+		found = setting(s, e)
 	}
 	if found.Kind == 0 && e.Scope == stack.ScopeProject && s.distrusts(e.Client) {
 		found = Obstacle{Kind: Untrusted, Path: e.Client.trustFile(s.machine, s.root)}
@@ -69,57 +72,60 @@ func (s *Survey) Obstacle(e Placed) Obstacle {
 }
 
 func (s *Survey) distrusts(c *Client) bool {
-	distrusts, known := s.distrust[c]
+	distrusts, known := s.distrusted[c]
 	if !known {
-		distrusts = !c.trust.asks && c.Installed(s.machine) && c.Distrusts(s.machine, s.root)
-		s.distrust[c] = distrusts
+		distrusts = !c.trust.alwaysAsks && c.Installed(s.machine) && c.Distrusts(s.machine, s.root)
+		s.distrusted[c] = distrusts
 	}
 	return distrusts
 }
 
-// namesake is the entry of some name in one file; node is nil if the file has none.
-type namesake struct {
+// sameNameEntry is the entry with a given name in one file. Its node is nil if the file has no such entry.
+type sameNameEntry struct {
 	path   string
 	format *Format
 	node   *tree.Node
-	// own marks the place of the entry that is asked about.
+	// own is true for the entry that is being checked.
 	own bool
 }
 
-// amongNamesakes goes through the entries of one name, from the one that wins.
-func (s *Survey) amongNamesakes(e Placed) Obstacle {
-	rules := e.Client.loading
-	// settled says that the entry which counts has been passed, and switched that it said whether it is on.
-	var settled, switched bool
-	for _, other := range s.namesakes(e) {
-		entry := other.format.read(other.node)
+// checkPrecedence looks for an entry with the same name that overrides or disables e.
+func (s *Survey) checkPrecedence(e Placed) Obstacle {
+	rules := e.Client.loadRules
+	// passedWinner is true after the entry that the client uses. passedSwitch is true after an entry that says
+	// whether the server is enabled.
+	var passedWinner, passedSwitch bool
+	for _, other := range s.entriesByPrecedence(e) {
+		entry := other.format.Read(other.node)
 		differs := !other.own && entry.Command+entry.URL != "" && !startsTheSame(entry, e.Entry)
 		off, key := rules.switchIn(other.node)
 		switch {
-		case differs && (!settled || rules.userWinsBelowRoot):
+		case differs && (!passedWinner || rules.userWinsBelowRoot):
 			return Obstacle{Kind: Shadowed, Path: other.path}
 		case differs && rules.merges && (entry.URL == "") != (e.Entry.URL == ""):
-			return Obstacle{Kind: Shadowed, Path: other.path} // Merged, the two have both a command and a URL.
-		case off && !switched && (!settled || rules.merges):
+			return Obstacle{Kind: Shadowed, Path: other.path} // The merged entry would have both a command and a URL.
+		case off && !passedSwitch && (!passedWinner || rules.merges):
 			return Obstacle{Kind: SwitchedOff, Path: other.path, Setting: key}
 		}
-		settled, switched = settled || other.own || entry.Command+entry.URL != "", switched || key != ""
+		passedWinner, passedSwitch = passedWinner || other.own || entry.Command+entry.URL != "", passedSwitch || key != ""
 	}
 	return Obstacle{}
 }
 
-// switchIn returns the key with which an entry says whether it is on, if it has one.
-func (l loading) switchIn(entry *tree.Node) (off bool, key string) {
+// switchIn returns the key with which an entry enables or disables itself, if any, and whether the entry is
+// disabled.
+func (l loadRules) switchIn(entry *tree.Node) (off bool, key string) {
 	switch {
-	case l.disabledKey && strings.EqualFold(textOf(entry, "disabled"), "true"):
+	case l.disabledKey && strings.EqualFold(tree.TextOf(entry, "disabled"), "true"):
 		return true, "disabled"
-	case l.enabledKey && get(entry, "enabled") != nil:
-		return strings.EqualFold(textOf(entry, "enabled"), "false"), "enabled"
+	case l.enabledKey && tree.Value(entry, "enabled") != nil:
+		return strings.EqualFold(tree.TextOf(entry, "enabled"), "false"), "enabled"
 	}
 	return false, ""
 }
 
-// startsTheSame takes a program by its name, since mcpm's entries differ in that between the scopes.
+// startsTheSame reports whether two entries start the same server. It compares programs by base name, because the
+// path of mcpm differs between a user entry and a project entry.
 func startsTheSame(a, b Entry) bool {
 	name := func(command string) string {
 		return strings.TrimSuffix(path.Base(strings.ReplaceAll(command, `\`, "/")), ".exe")
@@ -127,34 +133,35 @@ func startsTheSame(a, b Entry) bool {
 	return a.URL == b.URL && name(a.Command) == name(b.Command) && slices.Equal(a.Args, b.Args)
 }
 
-// namesakes is in the client's order of precedence. For a file at a path of the user's choice, that is not known.
-func (s *Survey) namesakes(e Placed) []namesake {
+// entriesByPrecedence returns the entries with e's name, highest precedence first. If e is in a file at a custom
+// path, its precedence is unknown, and the result has only e.
+func (s *Survey) entriesByPrecedence(e Placed) []sameNameEntry {
 	c := e.Client
-	var all []namesake
+	var all []sameNameEntry
 	add := func(path string, format *Format) {
 		if path != "" {
-			all = append(all, namesake{path, format, s.entryIn(path, format, e), s.resolve(path) == e.Path})
+			all = append(all, sameNameEntry{path, format, s.entryIn(path, format, e), s.resolve(path) == e.Path})
 		}
 	}
-	for _, p := range c.loading.system {
+	for _, p := range c.loadRules.adminFiles {
 		add(s.machine.resolve(p), c.user.format)
 	}
 	userFile := s.locate(c, stack.ScopeUser)
-	for _, project := range s.projectsIn(userFile, c.user.perProject) {
-		node := get(get(project, c.user.format.rootKey()), e.Name)
-		all = append(all, namesake{path: userFile, format: c.user.format, node: node})
+	for _, project := range s.projectsIn(userFile, c.user.projectsKey) {
+		node := tree.Value(tree.Value(project, c.user.format.RootKey()), e.Name)
+		all = append(all, sameNameEntry{path: userFile, format: c.user.format, node: node})
 	}
 	if c.HasProjectScope() {
-		for _, p := range c.project.ranked {
+		for _, p := range c.project.precedence {
 			add(filepath.Join(s.root, filepath.FromSlash(p.path)), cmp.Or(p.format, c.project.format))
 		}
 		add(s.locate(c, stack.ScopeProject), c.project.format)
 	}
-	for _, p := range c.user.ranked {
+	for _, p := range c.user.precedence {
 		add(s.machine.resolve(p), c.user.format)
 	}
 	add(userFile, c.user.format)
-	if !slices.ContainsFunc(all, func(one namesake) bool { return one.own }) {
+	if !slices.ContainsFunc(all, func(one sameNameEntry) bool { return one.own }) {
 		all = nil
 		add(e.Path, c.Format(e.Scope))
 	}
@@ -162,17 +169,9 @@ func (s *Survey) namesakes(e Placed) []namesake {
 }
 
 func (s *Survey) entryIn(path string, format *Format, e Placed) *tree.Node {
-	document := s.document(surveyed{path: path, format: format})
+	document := s.document(path, format)
 	if document == nil {
 		return nil
 	}
-	if node := document.find(e.Name).node; node != nil || !e.Client.loading.anyCase {
-		return node
-	}
-	for name := range document.slots {
-		if strings.EqualFold(name, e.Name) {
-			return document.find(name).node
-		}
-	}
-	return nil
+	return document.EntryNode(e.Name, e.Client.loadRules.ignoresCase)
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"mcpm/spec/diag"
+
 	"mcpm/spec/stack"
 )
 
@@ -153,12 +155,12 @@ func TestObstacles(t *testing.T) {
 
 func TestRejects(t *testing.T) {
 	for _, c := range []struct{ client, text, want string }{
-		{"gemini-cli", byteOrderMark + "{}", "a byte order mark"},
+		{"gemini-cli", diag.BOM + "{}", "a byte order mark"},
 		{"gemini-cli", "{} // fine", ""},
 		{"gemini-cli", `{"a": [1,]}`, "a comma before a closing bracket"},
-		{"claude-code", byteOrderMark + `{"a": [], "b": "//,]"}`, ""},
+		{"claude-code", diag.BOM + `{"a": [], "b": "//,]"}`, ""},
 		{"claude-code", "{} // not fine", "a comment"},
-		{"vscode", byteOrderMark + `{"a": 1,} // fine`, ""},
+		{"vscode", diag.BOM + `{"a": 1,} // fine`, ""},
 		{"codex", "[mcp_servers.x]\nargs = ['a']", `an invalid entry, "x"`},
 		{"codex", "[mcp_servers.x]\nenabled = false", ""},
 		{"opencode", `{"mcp": {"x": {"command": "x"}}}`, `an invalid entry, "x"`},

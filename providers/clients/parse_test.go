@@ -101,7 +101,7 @@ func TestEntries(t *testing.T) {
 		{"opencode", `{"type":"local","command":["x","a"]}`, Entry{Command: "x", Args: []string{"a"}}},
 	} {
 		f := formatOf(t, c.client)
-		wantEntries(t, f, fmt.Sprintf(`{%q: {"servers": %s}}`, f.rootKey(), c.entry), map[string]Entry{"servers": c.want})
+		wantEntries(t, f, fmt.Sprintf(`{%q: {"servers": %s}}`, f.RootKey(), c.entry), map[string]Entry{"servers": c.want})
 	}
 }
 

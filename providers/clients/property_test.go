@@ -8,7 +8,11 @@ import (
 	"strings"
 	"testing"
 
+	"mcpm/spec/diag"
+
 	"pgregory.net/rapid"
+
+	"mcpm/providers/clients/configfile"
 )
 
 // TestMain fixes the seed, so that every run tries the same cases unless
@@ -87,20 +91,23 @@ func drawYAML(t *rapid.T, root string, isList bool) string {
 func drawFile(t *rapid.T) (*Format, string) {
 	f := formatOf(t, oneOf(t, "cursor", "codex", "goose", "continue"))
 	var text string
-	switch f.syntax {
-	case syntaxJSON:
+	switch f.Syntax {
+	case configfile.SyntaxJSON:
 		text = drawJSON(t)
-	case syntaxTOML:
+	case configfile.SyntaxTOML:
 		text = drawTOML(t)
-	case syntaxYAML:
-		text = drawYAML(t, f.rootKey(), f.isList)
+	case configfile.SyntaxYAML:
+		text = drawYAML(t, f.RootKey(), f.IsList)
 	}
-	return f, oneOf(t, "", byteOrderMark) + strings.ReplaceAll(text, "\n", oneOf(t, "\n", "\r\n"))
+	return f, oneOf(t, "", diag.BOM) + strings.ReplaceAll(text, "\n", oneOf(t, "\n", "\r\n"))
 }
 
 func drawEntry(t *rapid.T) Entry {
 	text := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("ano1 #:-'\"\\\n\t{[,&*!|>~.")))).
-		Filter(func(s string) bool { return checkText("", s) == nil })
+		Filter(func(s string) bool {
+			_, err := mcpJSON.Fit(Entry{Command: "c", Args: []string{s}})
+			return err == nil
+		})
 	texts := rapid.MapOfN(text, text, 0, 2)
 	if rapid.Bool().Draw(t, "remote") {
 		return Entry{URL: "u" + text.Draw(t, "url"), Headers: texts.Draw(t, "headers")}

@@ -110,7 +110,7 @@ func (s sample) checkEntry(t *testing.T, text, name string) {
 	wantEntries(t, f, mustEdit(t, f, without, EditOptions{}, Edit{Name: name, Fragment: d.Fragment(name)}), d.Entries())
 
 	for _, e := range []Entry{runFiles, withEnv, remote} {
-		if want := d.Entries(); len(f.typeNames(e)) > 0 {
+		if want := d.Entries(); e.URL == "" || len(f.HTTP) > 0 {
 			want[name] = e
 			wantEntries(t, f, mustEdit(t, f, text, EditOptions{}, set(name, e)), want)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/providers/clients/configfile"
 	"mcpm/spec/stack"
 )
 
@@ -15,35 +16,36 @@ import (
 type Source struct {
 	Client string
 	Scope  stack.Scope
-	// Path has its links unresolved. It holds a * if it is a pattern that nothing matches.
+	// Path may contain unresolved symlinks. It contains a * if it is a pattern that matches no file.
 	Path string
-	// Documented says that the vendor bears the location out; otherwise it is a convention.
+	// Documented is true if the vendor confirms the location. Otherwise the location is only a convention.
 	Documented bool
-	// Editable says that the file is in the format that [Client.Format] gives for the scope.
+	// Editable is true if the file has the format that [Client.Format] returns for the scope.
 	Editable bool
 
-	format     *Format
-	under      []string
-	perProject string
-	sharedWith *Client
+	format      *Format
+	keyPath     []string
+	projectsKey string
+	sharedWith  *Client
 }
 
-// commonFormat is the shape that most tools have settled on.
+// commonFormat is the format that most tools use.
 var commonFormat = Format{
-	stdio: typeNames{"", "stdio", "local"}, http: untypedHTTP, sse: untypedSSE, otherURL: "serverUrl",
+	Stdio: configfile.TypeNames{"", "stdio", "local"}, HTTP: configfile.UntypedHTTP, SSE: configfile.UntypedSSE,
+	OtherURL: "serverUrl",
 }
 
-// rooCode is discontinued, so mcpm reads what it has left and writes nothing for it.
+// rooCode is discontinued, so mcpm reads its leftover files but writes none.
 var rooCode = Client{
 	ID: "roo-code", Title: "Roo Code",
-	user: config{also: []place{
+	user: config{readOnlyFiles: []location{
 		{path: "APP/Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json", format: &commonFormat},
 	}},
-	project: config{documented: true, also: []place{{path: ".roo/mcp.json", format: &commonFormat}}},
+	project: config{documented: true, readOnlyFiles: []location{{path: ".roo/mcp.json", format: &commonFormat}}},
 }
 
-// Sources lists every file that a known client may read in the scope. A file
-// with several readers is listed for each.
+// Sources lists every file that a known client may read in the scope. A file that several clients read is listed
+// once for each.
 func Sources(m Machine, scope stack.Scope, root string) []Source {
 	var sources []Source
 	for _, c := range append(All(), &rooCode) {
@@ -51,12 +53,13 @@ func Sources(m Machine, scope stack.Scope, root string) []Source {
 		if scope == stack.ScopeProject {
 			cfg = &c.project
 		}
-		for _, p := range slices.Concat(cfg.moved, cfg.files, cfg.also) {
+		for _, p := range slices.Concat(cfg.envOverrides, cfg.files, cfg.readOnlyFiles) {
 			for _, path := range m.matches(p, scope, root) {
 				sources = append(sources, Source{
 					Client: c.ID, Scope: scope, Path: path,
-					Documented: cfg.documented && !p.convention, Editable: p.format == nil && p.under == nil,
-					format: cmp.Or(p.format, cfg.format), under: p.under, perProject: cfg.perProject, sharedWith: cfg.sharedWith,
+					Documented: cfg.documented && !p.undocumented, Editable: p.format == nil && p.keyPath == nil,
+					format: cmp.Or(p.format, cfg.format), keyPath: p.keyPath, projectsKey: cfg.projectsKey,
+					sharedWith: cfg.sharedWith,
 				})
 			}
 		}
@@ -69,12 +72,12 @@ func (c *Client) SourceAt(scope stack.Scope, path string) Source {
 	cfg := c.config(scope)
 	return Source{
 		Client: c.ID, Scope: scope, Path: path, Editable: true,
-		format: cfg.format, perProject: cfg.perProject, sharedWith: cfg.sharedWith,
+		format: cfg.format, projectsKey: cfg.projectsKey, sharedWith: cfg.sharedWith,
 	}
 }
 
-// matches returns the files that fit a place's pattern, or else the place itself.
-func (m Machine) matches(p place, scope stack.Scope, root string) []string {
+// matches returns the files that match a location's pattern, or the location's own path if none do.
+func (m Machine) matches(p location, scope stack.Scope, root string) []string {
 	base, rest := root, p.path
 	if scope != stack.ScopeProject {
 		var name string
@@ -86,7 +89,7 @@ func (m Machine) matches(p place, scope stack.Scope, root string) []string {
 	}
 	var paths []string
 	if strings.Contains(rest, "*") {
-		paths, _ = fs.Glob(os.DirFS(base), rest) // The pattern is constant, and a bad one is all that Glob fails on.
+		paths, _ = fs.Glob(os.DirFS(base), rest) // Glob fails only on a malformed pattern, and the patterns are constants.
 	}
 	if len(paths) == 0 {
 		paths = []string{rest}

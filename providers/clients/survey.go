@@ -1,52 +1,54 @@
 package clients
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"mcpm/providers/clients/configfile"
 	"mcpm/providers/clients/tree"
 	"mcpm/providers/disk"
 	"mcpm/spec/stack"
 )
 
-// Survey reads the clients' settings for one project, each file once.
+// Survey answers questions about the clients' settings for one project. It reads each file only once.
 type Survey struct {
 	machine Machine
-	// root is the stack's folder, and top that of the repository around it.
-	root, top string
-	files     map[string]disk.Content
-	documents map[surveyed]*Document
-	projects  map[surveyed][]*tree.Node
-	distrust  map[*Client]bool
-	// located and resolved hold what the file system has said of paths, which is the same for each entry.
+	// root is the stack's folder, and top is the root of the repository that contains it.
+	root, top  string
+	files      map[string]disk.Content
+	documents  map[cacheKey]*Document
+	settings   map[cacheKey]*tree.Node
+	projects   map[cacheKey][]*tree.Node
+	distrusted map[*Client]bool
+	// located and resolved cache file system lookups, which would be repeated for each entry.
 	located  map[*config]string
 	resolved map[string]string
 }
 
-type surveyed struct {
+type cacheKey struct {
 	path   string
 	format *Format
 	key    string
 }
 
-// NewSurvey starts a survey for the project in root, whose repository starts at top.
+// NewSurvey returns a Survey for the project in root, whose repository starts at top.
 func NewSurvey(m Machine, root, top string) *Survey {
 	return &Survey{
 		machine: m, root: root, top: top,
-		files: map[string]disk.Content{}, documents: map[surveyed]*Document{}, projects: map[surveyed][]*tree.Node{},
-		distrust: map[*Client]bool{}, located: map[*config]string{}, resolved: map[string]string{},
+		files: map[string]disk.Content{}, documents: map[cacheKey]*Document{}, projects: map[cacheKey][]*tree.Node{},
+		settings:   map[cacheKey]*tree.Node{},
+		distrusted: map[*Client]bool{}, located: map[*config]string{}, resolved: map[string]string{},
 	}
 }
 
-// Know spares the survey a file that has been read and parsed already.
+// Know adds a file that the caller has already read and parsed to the cache.
 func (s *Survey) Know(file disk.Snapshot, document *Document) {
 	s.files[file.Path] = file.Content
-	s.documents[surveyed{path: file.Path, format: document.format}] = document
+	s.documents[cacheKey{path: file.Path, format: document.Format()}] = document
 }
 
-// content is empty for a file that cannot be read.
+// content returns a file's content, which is empty if the file cannot be read.
 func (s *Survey) content(path string) disk.Content {
 	content, known := s.files[path]
 	if !known {
@@ -59,7 +61,7 @@ func (s *Survey) content(path string) disk.Content {
 func (s *Survey) resolve(path string) string {
 	resolved, known := s.resolved[path]
 	if !known {
-		resolved, _ = disk.Resolve(path) // One that cannot be followed cannot be read either.
+		resolved, _ = disk.Resolve(path) // A path that cannot be resolved cannot be read either, so the error adds nothing.
 		s.resolved[path] = resolved
 	}
 	return resolved
@@ -74,65 +76,49 @@ func (s *Survey) locate(c *Client, scope stack.Scope) string {
 	return path
 }
 
-// projectsIn returns what a user's file keeps under a key for this project's folder.
+// projectsIn returns the members under key, in the user's file at path, that are named after this project's folder.
 func (s *Survey) projectsIn(path, key string) []*tree.Node {
 	if key == "" {
 		return nil
 	}
-	what := surveyed{path: path, key: key}
-	projects, known := s.projects[what]
+	id := cacheKey{path: path, key: key}
+	projects, known := s.projects[id]
 	if !known {
-		// The file may list thousands of folders, so only those of the right name are looked at.
-		is := func(folder, ours string) bool {
+		// The file may list thousands of folders, so names are compared before the file system is asked.
+		sameFolder := func(folder, ours string) bool {
 			return strings.EqualFold(filepath.Base(folder), filepath.Base(ours)) && disk.SameFile(folder, ours)
 		}
-		projects = slices.DeleteFunc(slices.Clone(childrenOf(s.setting(path, key))), func(project *tree.Node) bool {
-			return !is(project.Key, s.top) && !is(project.Key, s.root)
+		projects = slices.DeleteFunc(slices.Clone(tree.ChildrenOf(s.setting(path, key))), func(project *tree.Node) bool {
+			return !sameFolder(project.Key, s.top) && !sameFolder(project.Key, s.root)
 		})
-		s.projects[what] = projects
+		s.projects[id] = projects
 	}
 	return projects
 }
 
-// setting returns the value of a key at the top of a JSON or TOML file, or nil. With no key it returns all of the file.
+// setting returns the value of a top-level key in a JSON or TOML file, or nil. If key is empty, it returns the whole
+// file.
 func (s *Survey) setting(path, key string) *tree.Node {
-	document := s.document(surveyed{path: path, key: key})
-	switch {
-	case document == nil:
-		return nil
-	case key == "":
-		return document.file.Top()
+	id := cacheKey{path: path, key: key}
+	top, known := s.settings[id]
+	if !known && s.content(path).Exists {
+		top = configfile.ParseSettings(path, s.content(path).Data, key)
+		s.settings[id] = top
 	}
-	return get(document.file.Top(), key)
+	if key == "" {
+		return top
+	}
+	return tree.Value(top, key)
 }
 
-// document is nil for a file that is absent or cannot be read, from which a client takes nothing either.
-func (s *Survey) document(what surveyed) *Document {
-	document, known := s.documents[what]
-	if known {
-		return document
+// document returns a parsed client file, or nil if the file is absent or invalid. A client takes nothing from such a
+// file either.
+func (s *Survey) document(path string, format *Format) *Document {
+	id := cacheKey{path: path, format: format}
+	document, known := s.documents[id]
+	if !known && s.content(path).Exists {
+		document, _ = format.Parse(s.content(path).Data)
+		s.documents[id] = document
 	}
-	if file := s.content(what.path); file.Exists {
-		document = parseSurveyed(what, file.Data)
-	}
-	s.documents[what] = document
 	return document
 }
-
-func parseSurveyed(what surveyed, data []byte) *Document {
-	if what.format != nil {
-		document, _ := what.format.Parse(data)
-		return document
-	}
-	parse := parsers[syntaxJSON]
-	if filepath.Ext(what.path) == ".toml" {
-		parse = parsers[syntaxTOML]
-	}
-	file, err := parse(strings.TrimPrefix(string(data), byteOrderMark), what.key)
-	if err != nil {
-		return nil
-	}
-	return &Document{file: file}
-}
-
-func childrenOf(n *tree.Node) []*tree.Node { return cmp.Or(n, &tree.Node{}).Children }

@@ -5,33 +5,34 @@ import (
 	"strings"
 )
 
-// toolLimits is what is known of how a client names tools to its model. The zero value knows nothing.
+// toolLimits holds a client's known limits on the tools that it offers to its model. The zero value has no limits.
 type toolLimits struct {
-	// name has SERVER and TOOL in it.
-	name    string
-	longest int
-	// cuts says that a longer name is shortened; otherwise the tool, or the whole request, is rejected.
-	cuts bool
-	// plain says that a name with anything but letters, digits, _ and - is rejected.
-	plain bool
-	most  int
+	// pattern is the name that the client gives a tool. It contains the placeholders SERVER and TOOL.
+	pattern   string
+	maxLength int
+	// truncates is true if the client shortens a longer name. Otherwise it rejects the tool or the whole request.
+	truncates bool
+	// rejectsDots is true if a name may have only letters, digits, _ and -.
+	rejectsDots bool
+	maxTools    int
 }
 
-// ToolNameTrouble says what the client would do to a tool's name, completing "tools that CLIENT ...", or returns "".
+// ToolNameTrouble describes what the client would do to a tool because of its name, as words that complete "tools
+// that CLIENT ...". It returns "" if the name is fine.
 func (c *Client) ToolNameTrouble(server, tool string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	limits := c.tools
-	long := limits.longest > 0 && len(limits.name)-len("SERVER")-len("TOOL")+len(server)+len(tool) > limits.longest
+	long := limits.maxLength > 0 && len(limits.pattern)-len("SERVER")-len("TOOL")+len(server)+len(tool) > limits.maxLength
 	switch {
-	case long && limits.cuts:
-		return fmt.Sprintf("cuts, as %s is over %d characters", limits.name, limits.longest)
+	case long && limits.truncates:
+		return fmt.Sprintf("cuts, as %s is over %d characters", limits.pattern, limits.maxLength)
 	case long:
-		return fmt.Sprintf("may reject, as %s is over %d characters", limits.name, limits.longest)
-	case strings.Trim(tool, plain+".") != "" || tool == "", limits.plain && strings.Contains(tool, "."):
+		return fmt.Sprintf("may reject, as %s is over %d characters", limits.pattern, limits.maxLength)
+	case strings.Trim(tool, plain+".") != "" || tool == "", limits.rejectsDots && strings.Contains(tool, "."):
 		return "may reject or rename for the characters in them"
 	}
 	return ""
 }
 
-// MostTools returns how many tools the client takes; zero if no limit is known.
-func (c *Client) MostTools() int { return c.tools.most }
+// MostTools returns the largest number of tools that the client accepts, or zero if no limit is known.
+func (c *Client) MostTools() int { return c.tools.maxTools }

@@ -4,33 +4,34 @@ import (
 	"path/filepath"
 	"slices"
 
+	"mcpm/providers/clients/configfile"
 	"mcpm/providers/clients/tree"
 	"mcpm/providers/disk"
 	"mcpm/spec/stack"
 )
 
-// trust says where a client notes the folders whose servers it starts.
-type trust struct {
-	// beside names a file in the folder of the user's own; empty for that file itself.
-	beside  string
-	folders func(data []byte) []string
-	// waived reports whether the user has switched the question off.
-	waived func(m Machine, userFile string) bool
-	// asks says that the client offers the project's servers whenever it starts, and is never silent about them.
-	asks bool
+// trustRules describes how a client records the folders whose servers it may start.
+type trustRules struct {
+	// fileName names a file next to the client's user file. If it is empty, the user file itself lists the folders.
+	fileName string
+	folders  func(data []byte) []string
+	// trustsAll reports whether the user has turned off the client's check of folders.
+	trustsAll func(m Machine, userFile string) bool
+	// alwaysAsks is true if the client offers the project's servers at each start, and never silently skips them.
+	alwaysAsks bool
 }
 
 func (c *Client) trustFile(m Machine, root string) string {
 	path := c.Locate(m, stack.ScopeUser, root)
-	if c.trust.beside != "" {
-		return filepath.Join(filepath.Dir(path), c.trust.beside)
+	if c.trust.fileName != "" {
+		return filepath.Join(filepath.Dir(path), c.trust.fileName)
 	}
 	return path
 }
 
-// Distrusts reports whether the client is known to start no project server in a folder.
+// Distrusts reports whether the client is known to start none of the project's servers in the folder root.
 func (c *Client) Distrusts(m Machine, root string) bool {
-	if c.trust.folders == nil || c.trust.waived != nil && c.trust.waived(m, c.Locate(m, stack.ScopeUser, root)) {
+	if c.trust.folders == nil || c.trust.trustsAll != nil && c.trust.trustsAll(m, c.Locate(m, stack.ScopeUser, root)) {
 		return false
 	}
 	file, err := disk.Read(c.trustFile(m, root))
@@ -41,41 +42,38 @@ func (c *Client) Distrusts(m Machine, root string) bool {
 	})
 }
 
-// InTerminal reports whether the client is started from a shell, and so has its PATH.
-func (c *Client) InTerminal() bool { return c.terminal }
+// InTerminal reports whether the client is started from a shell, and so has the shell's PATH.
+func (c *Client) InTerminal() bool { return c.runsInTerminal }
 
-// topOf reads a file for what is under one key. A file that cannot be read trusts nothing, as far as anyone can tell.
-func topOf(data []byte, in syntax, key string, isList bool) *tree.Node {
-	document, err := (&Format{syntax: in, root: key, isList: isList}).Parse(data)
+// parseTop parses data for the values under one key, and returns the top-level map. An invalid file gives an empty
+// map, which trusts no folder.
+func parseTop(data []byte, in configfile.Syntax, key string, isList bool) *tree.Node {
+	document, err := (&Format{Syntax: in, Root: key, IsList: isList}).Parse(data)
 	if err != nil {
 		return tree.NewMap("")
 	}
-	return document.file.Top()
+	return document.Top()
 }
 
-func membersOf(n *tree.Node, key string) []*tree.Node {
-	return childrenOf(get(n, key))
-}
-
-func projectsWith(data []byte, in syntax, key, value string) (folders []string) {
-	for _, project := range membersOf(topOf(data, in, "projects", false), "projects") {
-		if textOf(project, key) == value {
+func projectsWith(data []byte, in configfile.Syntax, key, value string) (folders []string) {
+	for _, project := range tree.MembersOf(parseTop(data, in, "projects", false), "projects") {
+		if tree.TextOf(project, key) == value {
 			folders = append(folders, project.Key)
 		}
 	}
 	return folders
 }
 
-func claudeTrusted(data []byte) []string {
-	return projectsWith(data, syntaxJSON, "hasTrustDialogAccepted", "true")
+func claudeTrustedFolders(data []byte) []string {
+	return projectsWith(data, configfile.SyntaxJSON, "hasTrustDialogAccepted", "true")
 }
 
-func codexTrusted(data []byte) []string {
-	return projectsWith(data, syntaxTOML, "trust_level", "trusted")
+func codexTrustedFolders(data []byte) []string {
+	return projectsWith(data, configfile.SyntaxTOML, "trust_level", "trusted")
 }
 
-func geminiTrusted(data []byte) (folders []string) {
-	for _, folder := range topOf(data, syntaxJSON, "", false).Children {
+func geminiTrustedFolders(data []byte) (folders []string) {
+	for _, folder := range parseTop(data, configfile.SyntaxJSON, "", false).Children {
 		switch folder.Text {
 		case "TRUST_FOLDER":
 			folders = append(folders, folder.Key)
@@ -88,11 +86,13 @@ func geminiTrusted(data []byte) (folders []string) {
 
 func geminiTrustsAll(m Machine, userFile string) bool {
 	security := NewSurvey(m, "", "").setting(userFile, "security")
-	return m.Getenv("GEMINI_CLI_TRUST_WORKSPACE") == "true" || textOf(get(security, "folderTrust"), "enabled") == "false"
+	return m.Getenv("GEMINI_CLI_TRUST_WORKSPACE") == "true" ||
+		tree.TextOf(tree.Value(security, "folderTrust"), "enabled") == "false"
 }
 
-func copilotTrusted(data []byte) (folders []string) {
-	for _, folder := range membersOf(topOf(data, syntaxJSON, "trustedFolders", true), "trustedFolders") {
+func copilotTrustedFolders(data []byte) (folders []string) {
+	for _, folder := range tree.MembersOf(parseTop(data, configfile.SyntaxJSON, "trustedFolders", true),
+		"trustedFolders") {
 		folders = append(folders, folder.Text)
 	}
 	return folders

@@ -4,17 +4,19 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"mcpm/spec/diag"
 )
 
 func TestTrustedFolders(t *testing.T) {
 	for text, folders := range map[string]func([]byte) []string{
-		`{"projects": {"/a": {"hasTrustDialogAccepted": true}, "/b": {"hasTrustDialogAccepted": false}, "/c": 1}}`: claudeTrusted,
-		"[projects.'/a']\ntrust_level = 'trusted'\n[projects.'/b']\ntrust_level = 'untrusted'\n":                   codexTrusted,
-		`{"/a": "TRUST_FOLDER", "/b": "DO_NOT_TRUST"}`:                                                             geminiTrusted,
-		`{"/a/b": "TRUST_PARENT"}`:                       geminiTrusted,
-		"// A comment.\n" + `{"trustedFolders": ["/a"]}`: copilotTrusted,
+		`{"projects": {"/a": {"hasTrustDialogAccepted": true}, "/b": {"hasTrustDialogAccepted": false}, "/c": 1}}`: claudeTrustedFolders,
+		"[projects.'/a']\ntrust_level = 'trusted'\n[projects.'/b']\ntrust_level = 'untrusted'\n":                   codexTrustedFolders,
+		`{"/a": "TRUST_FOLDER", "/b": "DO_NOT_TRUST"}`:                                                             geminiTrustedFolders,
+		`{"/a/b": "TRUST_PARENT"}`:                       geminiTrustedFolders,
+		"// A comment.\n" + `{"trustedFolders": ["/a"]}`: copilotTrustedFolders,
 	} {
-		for _, saved := range []string{text, byteOrderMark + text} {
+		for _, saved := range []string{text, diag.BOM + text} {
 			if got := folders([]byte(saved)); !slices.Equal(got, []string{"/a"}) {
 				t.Errorf("%q trusts %q", saved, got)
 			}

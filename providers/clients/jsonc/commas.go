@@ -2,7 +2,7 @@ package jsonc
 
 // HasTrailingComma reports whether a list or an object has a comma after its last item.
 func (f *File) HasTrailingComma() bool {
-	// The text has been parsed, so no step can fail.
+	// The text has already been parsed, so the scanner cannot fail.
 	s := scanner{text: string(f.text)}
 	var previous byte
 	for _ = s.skipSpace(); !s.atEnd(); _ = s.skipSpace() {

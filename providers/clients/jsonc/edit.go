@@ -24,7 +24,7 @@ func (f *File) Apply(changes []tree.Change) (string, error) {
 
 type editor struct {
 	*tree.Patch
-	// step is one level of indentation; space follows a colon or comma.
+	// step is one level of indentation, and space is the text after a colon or comma.
 	step, space string
 }
 
@@ -37,7 +37,7 @@ func (e *editor) followStyleOf(member *tree.Node) {
 	}
 }
 
-// addTop writes the outermost object after whatever comments the file has.
+// addTop writes the outermost object, after any comments in the file.
 func (e *editor) addTop(members []*tree.Node) {
 	if _, beginsLine := e.Text.Indent(len(e.Text)); !beginsLine {
 		e.Insert(len(e.Text), e.Newline)

@@ -1,7 +1,8 @@
 // Package jsonc reads and edits JSON that may have comments and trailing commas.
 //
-// It checks a whole file but builds nodes only under one top-level key. Clients
-// keep megabytes of history beside their servers, and that costs no memory here.
+// It validates a whole file but builds nodes only under one top-level key. Clients keep megabytes of history beside
+// their servers, and a library such as hujson would build a tree of all of it. The fuzz tests use hujson as their
+// reference.
 package jsonc
 
 import (
@@ -16,8 +17,8 @@ type File struct {
 	comments bool
 }
 
-// Parse reads text. At the top level, all but strings and the value of rootKey
-// are left undecoded, as [tree.Literal] nodes. An empty rootKey decodes everything.
+// Parse reads text. Top-level values other than strings and the value of rootKey are left undecoded, as
+// [tree.Literal] nodes. If rootKey is empty, everything is decoded.
 func Parse(text, rootKey string) (tree.File, error) {
 	p := parser{scanner: scanner{text: text}, rootKey: rootKey}
 	top, err := p.file()
@@ -38,8 +39,8 @@ func (f *File) Fragment(_, child *tree.Node) string { return string(f.text[child
 
 type parser struct {
 	scanner
-	rootKey string
-	built   int
+	rootKey   string
+	nodeCount int
 }
 
 func (p *parser) file() (*tree.Node, error) {
@@ -130,8 +131,8 @@ func (p *parser) item(parent *tree.Node, keyed bool, depth int) (err error) {
 	if parent == nil {
 		return p.value(nil, depth+1)
 	}
-	p.built++
-	if p.built > disk.MaxValues {
+	p.nodeCount++
+	if p.nodeCount > disk.MaxValues {
 		return tree.TooMany(start, disk.MaxValues)
 	}
 	child := &tree.Node{Start: start, ValueStart: p.offset}

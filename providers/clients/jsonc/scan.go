@@ -31,11 +31,13 @@ func (s *scanner) accept(c byte) bool {
 	return true
 }
 
-func (s *scanner) fault(reason string) error { return &tree.Error{Offset: s.offset, Reason: reason} }
+func (s *scanner) errorHere(reason string) error {
+	return &tree.Error{Offset: s.offset, Reason: reason}
+}
 
 func (s *scanner) expected(what string) error {
 	if s.atEnd() {
-		return s.fault("the file ends too early: expected " + what)
+		return s.errorHere("the file ends too early: expected " + what)
 	}
 	return tree.Invalid(s.text, s.offset, "expected "+what)
 }
@@ -59,10 +61,10 @@ func (s *scanner) skipComment() error {
 	s.sawComment = true
 	if strings.HasPrefix(s.text[s.offset:], "//") {
 		end := tree.Text(s.text).LineEnd(s.offset)
-		// Parsers disagree on whether these end a comment, so one could hide an entry behind them.
+		// Parsers disagree on whether these characters end a comment, so an attacker could hide an entry behind one.
 		if i := strings.IndexAny(s.text[s.offset:end], "\r\u2028\u2029"); i >= 0 {
 			s.offset += i
-			return s.fault("a comment holds a line separator other than LF or CRLF")
+			return s.errorHere("a comment holds a line separator other than LF or CRLF")
 		}
 		s.offset = end
 		return nil
@@ -73,7 +75,7 @@ func (s *scanner) skipComment() error {
 	}
 	_, rest, ok := strings.Cut(body, "*/")
 	if !ok {
-		return s.fault("this comment is never closed")
+		return s.errorHere("this comment is never closed")
 	}
 	s.offset = len(s.text) - len(rest)
 	return nil
@@ -89,15 +91,15 @@ func (s *scanner) skipString() error {
 		case c == '\\':
 			if !isEscape(text[i+1:]) {
 				s.offset = i
-				return s.fault("a string has an unknown escape (write a backslash as two)")
+				return s.errorHere("a string has an unknown escape (write a backslash as two)")
 			}
 			i++
 		case c < ' ':
 			s.offset = i
-			return s.fault("a string holds a line break or control character, or lacks its closing quote")
+			return s.errorHere("a string holds a line break or control character, or lacks its closing quote")
 		}
 	}
-	return s.fault("this string is never closed")
+	return s.errorHere("this string is never closed")
 }
 
 func isEscape(afterBackslash string) bool {

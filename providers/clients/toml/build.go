@@ -9,15 +9,15 @@ import (
 	"mcpm/providers/clients/tree"
 )
 
-// builder turns the parser's expressions into a File. It refuses keys that
-// collide itself, because the library's decoder takes quadratic time to.
+// builder turns the parser's expressions into a File. It detects duplicate keys itself, because the library's
+// decoder takes quadratic time to do so.
 type builder struct {
 	*File
 	parser  unstable.Parser
 	members map[member]*tree.Node
-	// dotted holds the tables that a dotted key made, which no header may name.
+	// dotted holds the tables created by a dotted key. TOML forbids a header for those.
 	dotted map[*tree.Node]bool
-	// table is the one opened by the last header.
+	// table is the table that the last header opened.
 	table *tree.Node
 }
 
@@ -73,7 +73,7 @@ func (b *builder) header(expression *unstable.Node) error {
 		isFree = isNew(n) || isTableArray(n)
 	}
 	if !isFree {
-		return collision(start)
+		return duplicateKeyError(start)
 	}
 	n.Start, n.ValueStart, n.Implied, n.Sealed = start, start, false, false
 	if expression.Kind == unstable.ArrayTable {
@@ -85,7 +85,7 @@ func (b *builder) header(expression *unstable.Node) error {
 	return nil
 }
 
-// follow walks down an expression's key from table, making the tables on the way.
+// follow walks down an expression's dotted key from table, creating tables as needed.
 func (b *builder) follow(table *tree.Node, expression *unstable.Node) (n *tree.Node, keyEnd int, err error) {
 	n = table
 	isHeader := expression.Kind != unstable.KeyValue
@@ -96,7 +96,7 @@ func (b *builder) follow(table *tree.Node, expression *unstable.Node) (n *tree.N
 		case isHeader && isTableArray(n):
 			n = n.Children[len(n.Children)-1]
 		default:
-			return nil, 0, collision(int(part.Raw.Offset))
+			return nil, 0, duplicateKeyError(int(part.Raw.Offset))
 		}
 		n = b.child(n, string(part.Data))
 		if b.places[n].depth > tree.MaxDepth {
@@ -112,16 +112,16 @@ func (b *builder) follow(table *tree.Node, expression *unstable.Node) (n *tree.N
 
 func isNew(n *tree.Node) bool { return n.Implied && len(n.Children) == 0 }
 
-// isTableArray tells a list made by [[headers]] from one in brackets, which is sealed.
+// isTableArray reports whether n was made by [[headers]]. A list in brackets differs in being sealed.
 func isTableArray(n *tree.Node) bool { return n.Kind == tree.List && !n.Sealed }
 
-func collision(offset int) error {
+func duplicateKeyError(offset int) error {
 	return &tree.Error{Offset: offset, Reason: "this key or table is defined twice"}
 }
 
-// child returns the member of parent with the given key, new if need be. A
-// table that only its children imply has no line to which a key could be added,
-// so it is sealed. The root is not: its members bring their own headers.
+// child returns the member of parent with the given key, and creates it if necessary. A table that is only implied
+// by its children has no line to add a key to, so it is sealed. A top-level table is not, because its members get
+// their own headers.
 func (b *builder) child(parent *tree.Node, key string) *tree.Node {
 	n := b.members[member{parent, key}]
 	if n == nil {
@@ -143,10 +143,10 @@ func (b *builder) pair(table *tree.Node, expression *unstable.Node) (*tree.Node,
 		return nil, err
 	}
 	if !isNew(n) {
-		return nil, collision(int(expression.Raw.Offset))
+		return nil, duplicateKeyError(int(expression.Raw.Offset))
 	}
 	for dotted := b.places[n].parent; dotted != table; dotted = b.places[dotted].parent {
-		// Between braces, a dotted key spreads one child over several items.
+		// Inside braces, a dotted key spreads one child over several items, which cannot be edited separately.
 		table.Sealed = table.Sealed || table.Bracketed
 		dotted.Sealed, b.dotted[dotted] = table.Bracketed, true
 	}
@@ -172,7 +172,7 @@ func (b *builder) value(n *tree.Node, value *unstable.Node) error {
 		return b.items(n, value)
 	default:
 		n.Kind, n.Text = tree.Literal, string(value.Data)
-		// The parser finds where a number or date ends; only the decoder checks it.
+		// The parser only finds the end of a number or date, so the decoder is used to validate it.
 		if gotoml.Unmarshal([]byte("v = "+n.Text), &map[string]any{}) != nil {
 			return &tree.Error{Offset: n.Start, Reason: "this key has an invalid number or date"}
 		}

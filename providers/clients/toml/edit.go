@@ -20,7 +20,7 @@ func (f *File) Apply(changes []tree.Change) (string, error) {
 			e.changeTable(batch)
 		}
 	}
-	// New headers go in last: a pair inserted at the same offset belongs above them.
+	// New headers are inserted last, because a pair inserted at the same offset must come before them.
 	for _, s := range e.sections {
 		e.Insert(s.offset, e.Newline+e.Newline+s.text)
 	}
@@ -84,7 +84,8 @@ func (e *editor) changeTable(batch *tree.Batch) {
 	}
 }
 
-// replace writes replacement over old's first run, if it can stand there.
+// replace writes replacement over the first run of old's statements. It reports false if the replacement is not
+// valid there.
 func (e *editor) replace(old, replacement *tree.Node, run statement) bool {
 	parent := e.places[old].parent
 	switch {
@@ -107,13 +108,13 @@ func (e *editor) cut(run statement) {
 	if !run.isHeader {
 		return
 	}
-	// The blank line above a header goes with it.
+	// The blank line above a header is removed with the header.
 	lineAbove := e.text.BreakBefore(e.text.SpacesBefore(run.start))
 	e.Cut(e.text.BreakBefore(lineAbove), lineAbove)
 }
 
-// append adds members to a table: servers under headers of their own, unless
-// the file has them as pairs, and everything else as pairs.
+// append adds members to a table. A server gets its own header, unless the file writes its servers as pairs.
+// Everything else is written as a pair.
 func (e *editor) append(table *tree.Node, members []*tree.Node) {
 	anchor, hasAnchor := e.lastLineOf(table)
 	holdsServers := e.places[table].depth == 1
@@ -134,7 +135,7 @@ func (e *editor) append(table *tree.Node, members []*tree.Node) {
 	}
 }
 
-// lastLineOf returns the last statement after which a pair can join table.
+// lastLineOf returns the last statement after which a new pair would belong to table.
 func (e *editor) lastLineOf(table *tree.Node) (statement, bool) {
 	for _, i := range slices.Backward(e.statementsOf(table)) {
 		if s := e.statements[i]; e.places[s.table].depth <= e.places[table].depth {
@@ -144,7 +145,7 @@ func (e *editor) lastLineOf(table *tree.Node) (statement, bool) {
 	return statement{}, false
 }
 
-// sectionEnd returns where a header can follow the last of table's statements.
+// sectionEnd returns the offset after table's last statement at which a new header can go.
 func (e *editor) sectionEnd(table *tree.Node) int {
 	indexes := e.statementsOf(table)
 	if len(indexes) == 0 {

@@ -7,9 +7,8 @@ import (
 	"mcpm/providers/clients/tree"
 )
 
-// A member's source only has meaning in its surroundings: `a = {}` is another
-// key under another header. So a fragment is a preamble that recreates those
-// surroundings, this separator, which TOML forbids, and then the source.
+// separator divides a fragment into a preamble and the member's source. The preamble recreates the member's
+// context, since `a = {}` defines a different key under each header. TOML forbids the separator in its text.
 const separator = "\x00"
 
 // Fragment implements [tree.File].
@@ -29,8 +28,8 @@ func (f *File) Fragment(parent, child *tree.Node) string {
 	return preamble + separator + strings.Join(sources, f.text.Newline())
 }
 
-// fitFragments leaves a fragment as bare source where that can stand, and
-// otherwise turns it into the value that it means.
+// fitFragments keeps each fragment as source text where that text is valid, and otherwise converts it to a parsed
+// value.
 func (f *File) fitFragments(changes []tree.Change) ([]tree.Change, error) {
 	changes = slices.Clone(changes)
 	for i, change := range changes {
@@ -42,15 +41,15 @@ func (f *File) fitFragments(changes []tree.Change) ([]tree.Change, error) {
 		if strings.HasSuffix(preamble, "{") {
 			whole += "}"
 		}
-		alone, err := parse(whole, f.rootKey)
+		parsed, err := parse(whole, f.rootKey)
 		if err != nil {
 			return nil, tree.ErrFragment
 		}
-		member := alone.top.Get(f.rootKey).Get(change.New.Key)
+		member := parsed.top.Get(f.rootKey).Get(change.New.Key)
 		if member == nil {
 			return nil, tree.ErrFragment
 		}
-		if f.canStand(change, preamble, alone) {
+		if f.isValidAsSource(change, preamble, parsed) {
 			member = &tree.Node{Kind: tree.Fragment, Key: member.Key, Text: source}
 		}
 		changes[i].New = member
@@ -58,19 +57,19 @@ func (f *File) fitFragments(changes []tree.Change) ([]tree.Change, error) {
 	return changes, nil
 }
 
-func (f *File) canStand(change tree.Change, preamble string, alone *File) bool {
+func (f *File) isValidAsSource(change tree.Change, preamble string, parsed *File) bool {
 	wasInline := strings.HasSuffix(preamble, "{")
 	if wasInline || change.Parent.Bracketed {
 		return wasInline && change.Parent.Bracketed
 	}
-	statements := alone.statements
+	statements := parsed.statements
 	if preamble != "" {
 		statements = statements[1:]
 	}
 	if statements[0].isHeader {
 		return change.Old == nil || f.runsOf(change.Old)[0].isHeader
 	}
-	// A header among the pairs would capture the pairs that follow in the file.
+	// A header among the pairs would take over the pairs that follow in the file.
 	if change.Old == nil || slices.ContainsFunc(statements, func(s statement) bool { return s.isHeader }) {
 		return false
 	}

@@ -16,7 +16,7 @@ import (
 	"mcpm/providers/clients/tree"
 )
 
-// The parser builds a whole statement before any of its values can be counted, so the size has a limit too.
+// The file's size is limited too, because the parser builds a whole statement before its values can be counted.
 const (
 	maxBytes  = 4 << 20
 	maxValues = 200_000
@@ -30,7 +30,7 @@ type File struct {
 	comments   bool
 	statements []statement
 	places     map[*tree.Node]place
-	// definition holds the statement that names a node, if one does.
+	// definition maps a node to the index of the statement that defines it, if there is one.
 	definition map[*tree.Node]int
 }
 
@@ -38,18 +38,18 @@ type File struct {
 type statement struct {
 	start, end int
 	isHeader   bool
-	// table is the one that a header opens, or under whose header a pair stands.
+	// table is the table that a header opens or, for a pair, the table of the header above it.
 	table *tree.Node
 }
 
-// place is where a node hangs in the tree.
+// place is a node's position in the tree.
 type place struct {
 	parent *tree.Node
 	depth  int
 }
 
-// Parse reads text. If it has no table rootKey, the tree gets an implied one,
-// since a header can name a table's member without the table.
+// Parse reads text. If the file has no table rootKey, the tree gets an implied one, because a header can define a
+// table's member without defining the table.
 func Parse(text, rootKey string) (tree.File, error) {
 	f, err := parse(text, rootKey)
 	if err != nil {
@@ -70,11 +70,11 @@ func parse(text, rootKey string) (*File, error) {
 			return nil, err
 		}
 	}
-	var fault *unstable.ParserError
-	if errors.As(b.parser.Error(), &fault) {
+	var syntaxErr *unstable.ParserError
+	if errors.As(b.parser.Error(), &syntaxErr) {
 		// The highlight is a slice of data, so their capacities give its offset.
-		offset := min(cap(data)-cap(fault.Highlight), len(data))
-		if strings.Contains(fault.Message, "nested more than") {
+		offset := min(cap(data)-cap(syntaxErr.Highlight), len(data))
+		if strings.Contains(syntaxErr.Message, "nested more than") {
 			return nil, tree.TooDeep(offset)
 		}
 		return nil, tree.Invalid(text, offset, "this is not valid TOML")
@@ -106,8 +106,8 @@ func (f *File) statementsOf(n *tree.Node) []int {
 	return indexes
 }
 
-// runsOf returns n's statements with neighbours joined into one, which takes
-// in the comments between them.
+// runsOf returns n's statements, with each run of adjacent statements joined into one that includes the comments
+// between them.
 func (f *File) runsOf(n *tree.Node) []statement {
 	var runs []statement
 	next := -1

@@ -8,12 +8,11 @@ type Brackets struct {
 	// Render returns an item. If ownLine is set it starts a line after indent,
 	// and may run over several.
 	Render func(item *Node, indent string, ownLine bool) string
-	// Indent is that of the container's own line, and Step one level more.
+	// Indent is the indentation of the container's own line, and Step is one more level of indentation.
 	Indent, Step string
 	// Expand spreads an empty container over several lines when it gains items.
 	Expand bool
-	// Space follows a comma within a line; Pad lines the inside of a container
-	// that was empty.
+	// Space follows a comma within a line. Pad goes just inside the brackets of a container that was empty.
 	Space, Pad string
 }
 
@@ -103,8 +102,7 @@ func inline(items []*Node, style Brackets) string {
 	return strings.Join(texts, ","+style.Space)
 }
 
-// cutItem removes an item, its comma, and the white space that set it apart.
-// Comments next to it stay.
+// cutItem removes an item, its comma and the white space before or after it. Adjacent comments stay.
 func (p *Patch) cutItem(item *Node, first bool) {
 	end := item.End
 	comma, hasComma := p.commaAfter(item)
@@ -135,8 +133,8 @@ func (p *Patch) setComma(item *Node, wanted bool) {
 	}
 }
 
-// commaAfter finds the comma that follows an item. Only white space and
-// comments can come between them, so one reader serves all three syntaxes.
+// commaAfter finds the comma that follows an item. Only white space and comments can come between the two, so one
+// function works for JSON, TOML and YAML.
 func (p *Patch) commaAfter(item *Node) (offset int, found bool) {
 	for i := item.End; i < len(p.Text); i++ {
 		switch rest := string(p.Text[i:]); {

@@ -11,8 +11,7 @@ type Change struct {
 	Parent, Old, New *Node
 }
 
-// Diff returns the smallest changes that make old, a child of parent, mean the
-// same as want.
+// Diff returns the smallest changes that make old, a child of parent, equal to want.
 func Diff(parent, old, want *Node) []Change {
 	if Equal(old, want) {
 		return nil
@@ -35,10 +34,10 @@ func Diff(parent, old, want *Node) []Change {
 	return changes
 }
 
-// Batch is everything that happens to the children of one container.
+// Batch holds all the changes to the children of one container.
 type Batch struct {
 	Parent *Node
-	// Replaced maps a child to what takes its place, or to nil if it is removed.
+	// Replaced maps a child to its replacement, or to nil if the child is removed.
 	Replaced map[*Node]*Node
 	Added    []*Node
 }
@@ -81,7 +80,7 @@ func Batches(changes []Change) []*Batch {
 	return batches
 }
 
-// Changed returns what top means after the changes, leaving top as it is.
+// Changed returns a copy of top with the changes applied.
 func Changed(top *Node, changes []Change) *Node {
 	byParent := map[*Node]*Batch{}
 	for _, batch := range Batches(changes) {
@@ -91,7 +90,7 @@ func Changed(top *Node, changes []Change) *Node {
 }
 
 func changed(n *Node, byParent map[*Node]*Batch) *Node {
-	// What an alias shows belongs to its anchor, and must not follow a change there.
+	// A YAML alias shares its anchor's children, but must not follow a change to them.
 	if !n.IsContainer() || n.Sealed && n.Implied {
 		return n
 	}

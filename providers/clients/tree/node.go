@@ -1,6 +1,5 @@
-// Package tree holds what the JSONC, TOML and YAML editors have in common: one
-// model of a file's values, changes to that model, and the text surgery that
-// carries a change out without disturbing the bytes around it.
+// Package tree holds what the JSONC, TOML and YAML editors share: a model of a file's values, changes to that
+// model, and the text edits that apply a change without touching the surrounding bytes.
 package tree
 
 import "slices"
@@ -15,13 +14,11 @@ type Kind uint8
 const (
 	Null Kind = iota
 	String
-	// Literal is a value that is only ever compared and copied, such as a
-	// number. Its text is its source.
+	// Literal is a value that is only compared and copied, such as a number. Its Text is its source.
 	Literal
 	List
 	Map
-	// Fragment stands, in a [Change], for a member given as the text that
-	// [File.Fragment] returned.
+	// Fragment appears only in a [Change]. Its Text is a member's source as [File.Fragment] returned it.
 	Fragment
 )
 
@@ -56,7 +53,8 @@ func NewMap(key string, members ...*Node) *Node {
 // IsContainer reports whether n is a list or a map.
 func (n *Node) IsContainer() bool { return n != nil && (n.Kind == List || n.Kind == Map) }
 
-// Get returns the last member with the given key, or nil. n may be nil or no map.
+// Get returns the last member with the given key, or nil. It is safe to call on nil, and on a node that is not a
+// map.
 func (n *Node) Get(key string) *Node {
 	if n == nil || n.Kind != Map {
 		return nil

@@ -53,6 +53,6 @@ func (p *Patch) String() string {
 	if strings.HasPrefix(string(p.Text), p.Newline) {
 		return result
 	}
-	// The first line has no break before it, so cutting it leaves the one after it.
+	// The first line has no line break before it, so cutting that line leaves the break after it.
 	return strings.TrimLeft(result, "\r\n")
 }

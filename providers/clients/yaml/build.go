@@ -13,7 +13,7 @@ import (
 type builder struct {
 	*File
 	anchors map[string]anchor
-	// extent is that of all that was built, with aliases written out.
+	// extent is the size of everything built so far, with aliases expanded.
 	extent
 }
 
@@ -74,18 +74,18 @@ func (b *builder) anchor(source *ast.AnchorNode) (*tree.Node, error) {
 func (b *builder) alias(source *ast.AliasNode) (*tree.Node, error) {
 	target, ok := b.anchors[source.Value.GetToken().Value]
 	if !ok {
-		return nil, b.fault(source.Start, "this alias has no anchor before it")
+		return nil, b.errorAt(source.Start, "this alias has no anchor before it")
 	}
 	b.values, b.bytes = b.values+target.values, b.bytes+target.bytes
 	if b.values > maxValues || b.bytes > maxExpanded {
-		return nil, b.fault(source.Start,
+		return nil, b.errorAt(source.Start,
 			fmt.Sprintf("aliases expand to more than %d MiB or %d values", maxExpanded>>20, maxValues))
 	}
-	return borrow(target.node), nil
+	return aliasOf(target.node), nil
 }
 
-// borrow returns a node that means the same as n but has no text to edit.
-func borrow(n *tree.Node) *tree.Node {
+// aliasOf returns a node with the same value as n but no text to edit.
+func aliasOf(n *tree.Node) *tree.Node {
 	return &tree.Node{Kind: n.Kind, Key: n.Key, Text: n.Text, Children: n.Children, Sealed: true, Implied: true}
 }
 
@@ -133,7 +133,7 @@ func (b *builder) mapping(pairs []*ast.MappingValueNode, flow bool) (*tree.Node,
 	return n, nil
 }
 
-// inherit gives n the members of the merged maps that it lacks; the first wins.
+// inherit gives n the members of the merged maps that it lacks. If several maps have a key, the first wins.
 func inherit(n *tree.Node, merged []*tree.Node) {
 	has := map[string]bool{}
 	for _, member := range n.Children {
@@ -143,7 +143,7 @@ func inherit(n *tree.Node, merged []*tree.Node) {
 		for _, member := range source.Children {
 			if !has[member.Key] {
 				has[member.Key] = true
-				n.Children = append(n.Children, borrow(member))
+				n.Children = append(n.Children, aliasOf(member))
 			}
 		}
 	}

@@ -10,17 +10,18 @@ import (
 	"mcpm/spec/diag"
 )
 
-// ErrShape says that a file is YAML, but not of the type that was asked for.
+// ErrShape is the error for valid YAML that does not fit the requested type.
 var ErrShape = errors.New("it is not YAML of that shape")
 
-// Decode fills into from a file that is no client's, within the same limits. An error does not quote the file.
+// Decode unmarshals a YAML file that is not a client's, within the same limits as [Parse]. Errors never quote the
+// file.
 func Decode(data []byte, into any) (err error) {
 	text := strings.TrimPrefix(string(data), diag.BOM)
 	_, err = (&File{text: tree.Text(text)}).read()
-	if fault, ok := errors.AsType[*tree.Error](err); ok {
-		return fault.In(text)
+	if syntaxErr, ok := errors.AsType[*tree.Error](err); ok {
+		return syntaxErr.In(text)
 	}
-	// The decoder panics on some values of another type, such as a tagged scalar in the place of a list.
+	// The decoder panics on some type mismatches, such as a tagged scalar where a list is expected.
 	defer func() {
 		if recover() != nil {
 			err = ErrShape

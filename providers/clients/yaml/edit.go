@@ -17,8 +17,8 @@ func (f *File) Apply(changes []tree.Change) (string, error) {
 		switch parent := batch.Parent; {
 		case parent.Implied:
 			e.addTop(batch)
-		case f.opensUp(parent):
-			e.openUp(batch)
+		case f.isEmptyBlock(parent):
+			e.expandEmptyBlock(batch)
 		case parent.Bracketed:
 			e.changeFlow(batch)
 		default:
@@ -41,14 +41,15 @@ func (e *editor) addTop(batch *tree.Batch) {
 	}
 }
 
-// opensUp reports whether n is the {} or [] that stands for an empty block.
-func (f *File) opensUp(n *tree.Node) bool {
+// isEmptyBlock reports whether n is a {} or [] that stands for an empty block, and becomes a block when it gains
+// items.
+func (f *File) isEmptyBlock(n *tree.Node) bool {
 	_, inBlock := f.blockEnd[n]
 	return inBlock && n.Bracketed && n.End-n.ValueStart == len("{}") &&
 		f.text[f.text.SpacesBefore(n.ValueStart)-1] == ':'
 }
 
-func (e *editor) openUp(batch *tree.Batch) {
+func (e *editor) expandEmptyBlock(batch *tree.Batch) {
 	n := batch.Parent
 	e.Cut(e.text.SpacesBefore(n.ValueStart), n.End)
 	e.Insert(e.blockEnd[n], e.blockLines(n.Kind, batch.Added, e.indentOf(n)+e.stepFor(n.Kind)))
@@ -87,8 +88,8 @@ func (e *editor) changeBlock(batch *tree.Batch) {
 	}
 }
 
-// replaceBlock keeps the comment on the old member's first line, and all those
-// under a key without a value.
+// replaceBlock replaces a member of a block container. It keeps the comment on the member's first line and, if the
+// member has no value, the comments below it.
 func (e *editor) replaceBlock(old, replacement *tree.Node, text string) {
 	end := e.blockEnd[old]
 	if replacement.Kind == tree.Fragment {

@@ -20,8 +20,8 @@ func (f *File) Fragment(parent, child *tree.Node) string {
 	return f.indentOf(child) + string(f.text[child.Start:f.blockEnd[child]])
 }
 
-// fitFragments leaves a fragment as source where its container has the style
-// that it came from, and otherwise turns it into the value that it means.
+// fitFragments keeps each fragment as source text if its container has the same style, flow or block, as the one it
+// came from. Otherwise it converts the fragment to a parsed value.
 func (f *File) fitFragments(changes []tree.Change) ([]tree.Change, error) {
 	changes = slices.Clone(changes)
 	for i, change := range changes {
@@ -30,7 +30,7 @@ func (f *File) fitFragments(changes []tree.Change) ([]tree.Change, error) {
 		}
 		source := change.New.Text
 		wasFlow := len(source) > len("{}") && (source[0] == '{' || source[0] == '[')
-		isFlow := change.Parent.Bracketed && !f.opensUp(change.Parent)
+		isFlow := change.Parent.Bracketed && !f.isEmptyBlock(change.Parent)
 		if wasFlow != isFlow {
 			alone, err := (&File{text: tree.Text(source + "\n")}).read()
 			if err != nil || len(alone.Children) != 1 {
@@ -44,7 +44,7 @@ func (f *File) fitFragments(changes []tree.Change) ([]tree.Change, error) {
 	return changes, nil
 }
 
-// reindent moves a block fragment to the given indentation, leaving it off the first line.
+// reindent changes a block fragment's indentation to indent. The first line is returned without indentation.
 func reindent(source, indent string) string {
 	text := strings.TrimLeft(source, " ")
 	return strings.ReplaceAll(text, "\n"+source[:len(source)-len(text)], "\n"+indent)

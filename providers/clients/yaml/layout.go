@@ -6,12 +6,12 @@ import (
 	"mcpm/providers/clients/tree"
 )
 
-// editableDepth is how far down containers are laid out: the top, the root, an
-// entry, and two levels in it. Those below are sealed.
+// editableDepth is how many levels of containers get offsets: the top, the root, an entry, and two levels inside
+// it. Deeper containers are sealed.
 const editableDepth = 5
 
-// layOut gives the nodes their offsets and learns the file's indentation. A
-// container whose text it cannot match with its children is sealed.
+// layOut sets the nodes' offsets and detects the file's indentation. It seals any container whose text it cannot
+// match to its children.
 func (f *File) layOut(documentEnd int) {
 	f.blockEnd = map[*tree.Node]int{}
 	f.top.ValueStart, f.top.End = f.top.Start, documentEnd
@@ -19,7 +19,7 @@ func (f *File) layOut(documentEnd int) {
 		f.top.ValueStart += max(0, strings.IndexAny(string(f.text[f.top.Start:]), "{["))
 	}
 	f.layOutChildren(f.top, 0)
-	f.learnSteps()
+	f.detectIndentation()
 }
 
 func (f *File) layOutChildren(n *tree.Node, depth int) {
@@ -53,7 +53,7 @@ func seal(n *tree.Node) {
 	}
 }
 
-// placeBlock places the members of a block container, each of which has lines of its own.
+// placeBlock sets the offsets of a block container's members, each of which has its own lines.
 func (f *File) placeBlock(n *tree.Node, members []*tree.Node) bool {
 	for i, member := range members {
 		limit := n.End
@@ -76,8 +76,8 @@ func (f *File) placeBlock(n *tree.Node, members []*tree.Node) bool {
 	return true
 }
 
-// lastLineEnd returns the end of a member's last line. Comments that follow
-// belong to it for as long as they are indented further than it is.
+// lastLineEnd returns the end of a member's last line. The comments that follow belong to the member as long as
+// they are indented further than it.
 func (f *File) lastLineEnd(start, limit, column int) int {
 	end, attached := f.text.LineEnd(start), true
 	offset := start
@@ -94,7 +94,7 @@ func (f *File) lastLineEnd(start, limit, column int) int {
 	return end
 }
 
-// valueStart passes over a member's key or dash, and any anchor and tag.
+// valueStart returns the offset after a member's key or dash, and after any anchor and tag.
 func (f *File) valueStart(member *tree.Node, hasKey, hasDash bool) int {
 	for start, end := range f.words(member.Start, member.End) {
 		switch {
@@ -109,8 +109,8 @@ func (f *File) valueStart(member *tree.Node, hasKey, hasDash bool) int {
 	return member.End
 }
 
-// placeFlow places the items of a bracketed container, and moves its End to
-// the closing bracket.
+// placeFlow sets the offsets of a bracketed container's items, and moves the container's End to its closing
+// bracket.
 func (f *File) placeFlow(n *tree.Node, items []*tree.Node) bool {
 	depth, count, inItem := 0, 0, false
 	for start, end := range f.words(n.ValueStart, n.End) {
@@ -149,8 +149,8 @@ func (f *File) placeValues(n *tree.Node, items []*tree.Node) bool {
 	return true
 }
 
-// learnSteps takes the indentation of the first nested map and list as the file's.
-func (f *File) learnSteps() {
+// detectIndentation takes the indentation of the first nested map and the first nested list as the file's style.
+func (f *File) detectIndentation() {
 	steps := map[tree.Kind]int{}
 	var visit func(*tree.Node)
 	visit = func(n *tree.Node) {

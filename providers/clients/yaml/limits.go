@@ -11,8 +11,8 @@ import (
 	"mcpm/providers/clients/tree"
 )
 
-// These are checked before the parser runs. Its time grows with the square of a
-// map's keys, and it stores with each node the path of keys that leads there.
+// These limits are checked before the parser runs. The parser's time is quadratic in a map's keys, and it stores
+// the full path of keys with each node.
 const (
 	maxBytes    = 1 << 20
 	maxTokens   = 50_000
@@ -21,7 +21,7 @@ const (
 	maxDepth    = 32
 )
 
-// These bound a document with every alias written out.
+// These limits apply to a document with every alias expanded.
 const (
 	maxExpanded = 4 * maxBytes
 	maxValues   = 4 * maxTokens
@@ -31,7 +31,7 @@ func checkText(text string) error {
 	if len(text) > maxBytes {
 		return &tree.Error{Reason: fmt.Sprintf("the file is larger than %d MiB, the limit for YAML", maxBytes>>20)}
 	}
-	// At each < the lexer counts all that follow, to see whether they are a merge key.
+	// At each <, the lexer scans all the following ones to look for a merge key, which takes quadratic time.
 	if i := strings.Index(text, strings.Repeat("<", maxKeyBytes+1)); i >= 0 {
 		return &tree.Error{Offset: i, Reason: fmt.Sprintf("more than %d < stand in a row", maxKeyBytes)}
 	}
@@ -51,7 +51,7 @@ func checkText(text string) error {
 
 func (f *File) checkTokens(tokens token.Tokens) error {
 	if len(tokens) > maxTokens {
-		return f.fault(tokens[maxTokens], fmt.Sprintf("the file has more than %d YAML tokens", maxTokens))
+		return f.errorAt(tokens[maxTokens], fmt.Sprintf("the file has more than %d YAML tokens", maxTokens))
 	}
 	var open blocks
 	var previous *token.Token
@@ -67,17 +67,17 @@ func (f *File) checkTokens(tokens token.Tokens) error {
 		case token.MappingValueType:
 			key := cmp.Or(previous, t)
 			if len(key.Value) > maxKeyBytes {
-				return f.fault(key, fmt.Sprintf("a key is longer than %d bytes", maxKeyBytes))
+				return f.errorAt(key, fmt.Sprintf("a key is longer than %d bytes", maxKeyBytes))
 			}
 			if flowDepth == 0 && open.countKey(key.Position.Column) > maxKeys {
-				return f.fault(key, fmt.Sprintf("a map has more than %d keys", maxKeys))
+				return f.errorAt(key, fmt.Sprintf("a map has more than %d keys", maxKeys))
 			}
 		case token.CommentType:
 			continue
 		default:
 		}
 		if flowDepth+len(open) > maxDepth {
-			return f.fault(t, fmt.Sprintf("values are nested more than %d levels deep", maxDepth))
+			return f.errorAt(t, fmt.Sprintf("values are nested more than %d levels deep", maxDepth))
 		}
 		previous = t
 	}

@@ -1,8 +1,7 @@
 // Package yaml reads and edits YAML.
 //
-// A YAML parser supplies the meaning and the line on which each member starts.
-// Where a member ends is worked out from the text, which the parser does not
-// keep byte for byte.
+// A YAML library supplies the values and the line on which each member starts. The library does not preserve the
+// exact text, so this package works out where each member ends.
 package yaml
 
 import (
@@ -29,7 +28,7 @@ type File struct {
 	comments   bool
 	// blockEnd holds, for each member of a block map or list, the end of its last line.
 	blockEnd map[*tree.Node]int
-	// step indents a map under its key, and listStep a list.
+	// step is the indentation of a map under its key, and listStep is that of a list.
 	step, listStep string
 }
 
@@ -75,15 +74,15 @@ func (f *File) read() (*tree.Node, error) {
 		}
 		f.top.Start = f.lineOf(body.GetToken())
 	}
-	f.layOut(f.survey(tokens))
+	f.layOut(f.scanTokens(tokens))
 	return f.top, nil
 }
 
-// emptyLineTabs matches the tabs that start a line with nothing on it but a comment, if that.
+// emptyLineTabs matches leading tabs on a line that is blank or has only a comment.
 var emptyLineTabs = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^ *\t[ \t]*(#|$)`) })
 
-// forLexer returns the same lines without what the lexer gets wrong: it miscounts
-// those that end in CRLF, and takes a tab on an empty one for indentation.
+// forLexer works around two bugs in the lexer, without changing line numbers. The lexer miscounts lines that end in
+// CRLF, and treats a tab on a blank line as indentation.
 func forLexer(text string) string {
 	return emptyLineTabs().ReplaceAllString(strings.ReplaceAll(text, "\r\n", "\n"), "$1")
 }
@@ -96,7 +95,7 @@ func (f *File) document(tokens token.Tokens) (body ast.Node, err error) {
 		return t.Type != token.DocumentHeaderType
 	})
 	if len(headers) > 1 {
-		return nil, f.fault(headers[1], secondDocument)
+		return nil, f.errorAt(headers[1], secondDocument)
 	}
 	file, err := parser.Parse(tokens, 0)
 	if err != nil {
@@ -112,15 +111,15 @@ func (f *File) document(tokens token.Tokens) (body ast.Node, err error) {
 			continue
 		}
 		if body != nil {
-			return nil, f.fault(doc.Start, secondDocument)
+			return nil, f.errorAt(doc.Start, secondDocument)
 		}
 		body = doc.Body
 	}
 	return body, nil
 }
 
-// survey notes whether there are comments, and returns where the document ends.
-func (f *File) survey(tokens token.Tokens) (end int) {
+// scanTokens records whether the file has comments, and returns the offset where the document ends.
+func (f *File) scanTokens(tokens token.Tokens) (end int) {
 	end = len(f.text)
 	for _, t := range tokens {
 		f.comments = f.comments || t.Type == token.CommentType
@@ -140,7 +139,7 @@ func (f *File) lineOf(t *token.Token) int {
 	return f.lineStarts[min(max(t.Position.Line, 1), len(f.lineStarts))-1]
 }
 
-func (f *File) fault(at *token.Token, reason string) *tree.Error {
+func (f *File) errorAt(at *token.Token, reason string) *tree.Error {
 	return &tree.Error{Offset: f.offsetOf(at), Reason: reason}
 }
 

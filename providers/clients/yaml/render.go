@@ -20,7 +20,7 @@ func (e *editor) blockLines(container tree.Kind, children []*tree.Node, indent s
 	}, "")
 }
 
-// blockItem writes one child of a block container, to follow indent.
+// blockItem returns the text of one child of a block container. The caller writes indent before the first line.
 func (e *editor) blockItem(container tree.Kind, n *tree.Node, indent string) string {
 	switch {
 	case n.Kind == tree.Fragment:
@@ -60,7 +60,8 @@ func flow(n *tree.Node) string {
 	}
 }
 
-// scalar leaves a string unquoted only where every version of YAML reads it as a string.
+// scalar returns a string as YAML. It omits the quotes only if every version of YAML would read the result as a
+// string.
 func scalar(text string) string {
 	const starts = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ/"
 	switch strings.ToLower(text) {

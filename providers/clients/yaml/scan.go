@@ -10,9 +10,8 @@ const (
 	flowIndicators = "[]{},"
 )
 
-// words yields the start and end of each indicator, quoted scalar and word of
-// plain text from start to end, passing over white space and comments. The
-// parser has accepted the text already; this only finds places in it.
+// words yields the start and end of each indicator, quoted scalar and plain word between start and end. It skips
+// white space and comments. It does not validate, because the parser has already accepted the text.
 func (f *File) words(start, end int) iter.Seq2[int, int] {
 	text := string(f.text[:end])
 	return func(yield func(start, end int) bool) {
@@ -27,7 +26,7 @@ func (f *File) words(start, end int) iter.Seq2[int, int] {
 				continue
 			}
 			var length int
-			length, inPlain = word(text[i:], inPlain)
+			length, inPlain = wordLength(text[i:], inPlain)
 			if !yield(i, i+length) {
 				return
 			}
@@ -36,16 +35,16 @@ func (f *File) words(start, end int) iter.Seq2[int, int] {
 	}
 }
 
-// word measures the word that text starts with. Inside a plain scalar, quotes
-// and dashes are ordinary letters.
-func word(text string, inPlain bool) (length int, stillPlain bool) {
+// wordLength returns the length of the word that text starts with. Inside a plain scalar, quotes and dashes are
+// ordinary characters.
+func wordLength(text string, inPlain bool) (length int, stillPlain bool) {
 	switch c := text[0]; {
 	case strings.IndexByte(flowIndicators, c) >= 0,
 		c == ':' && (!inPlain || endsWord(text[1:])),
 		c == '-' && !inPlain && endsWord(text[1:]):
 		return 1, false
 	case (c == '"' || c == '\'') && !inPlain:
-		return quoted(text), false
+		return quotedLength(text), false
 	}
 	for length = 1; !endsWord(text[length:]); length++ {
 		if text[length] == ':' && endsWord(text[length+1:]) {
@@ -62,9 +61,9 @@ func endsWord(rest string) bool {
 // isProperty reports whether a word that starts with c is an anchor or a tag.
 func isProperty(c byte) bool { return c == '&' || c == '!' }
 
-// quoted measures a quoted scalar. One with a doubled single quote in it
-// counts as two, which comes to the same.
-func quoted(text string) int {
+// quotedLength returns the length of a quoted scalar. A doubled single quote makes the scalar count as two adjacent
+// ones, which gives the same offsets.
+func quotedLength(text string) int {
 	for i := 1; i < len(text); i++ {
 		if text[i] == text[0] {
 			return i + 1

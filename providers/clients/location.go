@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Machine is what decides where a client's files are.
+// Machine holds the facts that determine where a client's files are.
 type Machine struct {
 	// OS is a value of runtime.GOOS.
 	OS     string
@@ -16,8 +16,8 @@ type Machine struct {
 	Getenv func(string) string
 }
 
-// place is one location of a file or folder.
-type place struct {
+// location is one possible location of a file or folder.
+type location struct {
 	// path has forward slashes. In a project it is relative; otherwise it starts with a base:
 	//
 	//	/       the root folder
@@ -28,21 +28,21 @@ type place struct {
 	//
 	// One element after the base may end in *.
 	path string
-	// on limits the place to some systems.
+	// on limits the location to some operating systems. Zero means all.
 	on systems
-	// usual marks the place to use when none exists, if that is not the first.
-	usual bool
-	// convention marks a place that only other tools or users report, among documented ones.
-	convention bool
-	// format replaces the client's own, and under the path of keys that leads to the entries.
-	format *Format
-	under  []string
+	// isDefault marks the location to use when no file exists, if that is not the first in its list.
+	isDefault bool
+	// undocumented marks a location that only other tools or users report, in a config that is otherwise documented.
+	undocumented bool
+	// format, if set, replaces the client's format. keyPath, if set, is the path of keys that leads to the entries.
+	format  *Format
+	keyPath []string
 }
 
 type systems uint8
 
 const (
-	linux systems = 1 << iota // and the other Unixes
+	linux systems = 1 << iota // This includes every Unix other than macOS.
 	macOS
 	windows
 )
@@ -57,8 +57,8 @@ func (m Machine) system() systems {
 	return linux
 }
 
-// resolve returns a place's absolute path, or "" if the machine has no such place.
-func (m Machine) resolve(p place) string {
+// resolve returns a location's absolute path, or "" if the location does not apply to the machine.
+func (m Machine) resolve(p location) string {
 	if p.on != 0 && p.on&m.system() == 0 {
 		return ""
 	}
@@ -68,7 +68,7 @@ func (m Machine) resolve(p place) string {
 		return ""
 	}
 	if prefix, after, ok := strings.Cut(rest, "*"); ok {
-		// The pattern is constant, and a bad one is all that Glob fails on.
+		// Glob fails only on a malformed pattern, and the patterns are constants.
 		matches, _ := fs.Glob(os.DirFS(base), prefix+"*")
 		if len(matches) == 0 {
 			return ""
@@ -96,8 +96,8 @@ func (m Machine) base(name string) string {
 	return m.variable("XDG_CONFIG_HOME")
 }
 
-// variable returns the path in an environment variable, or its standard default.
-// A relative path is ignored: it depends on where the client is started.
+// variable returns the path in an environment variable, or the variable's standard default. It ignores a relative
+// path, whose meaning depends on where the client is started.
 func (m Machine) variable(name string) string {
 	if value := m.Getenv(name); filepath.IsAbs(value) {
 		return value
@@ -117,7 +117,7 @@ func (m Machine) variable(name string) string {
 	return ""
 }
 
-// readPointer returns the absolute path that a file holds, or "".
+// readPointer returns the absolute path written in a file, or "" if there is none.
 func readPointer(file string) string {
 	const maxPath = 4096
 	f, err := os.Open(file)

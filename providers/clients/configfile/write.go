@@ -1,4 +1,4 @@
-package clients
+package configfile
 
 import (
 	"maps"
@@ -9,25 +9,25 @@ import (
 	"mcpm/spec/stack"
 )
 
-// write returns the node for an entry. It keeps all of old that mcpm does not
-// own; old is nil for a new entry.
+// write returns the node for an entry. It keeps every member of old that mcpm does not own. old is nil for a new
+// entry.
 func (f *Format) write(name string, e Entry, old *tree.Node) *tree.Node {
 	n := draftOf(name, old)
-	if f.needsName && get(n.Node, keyName) == nil {
+	if f.NeedsName && tree.Value(n.Node, keyName) == nil {
 		n.set(tree.NewString(keyName, name))
 	}
-	for _, member := range f.defaults {
+	for _, member := range f.Defaults {
 		if n.Get(member.Key) == nil {
 			n.set(member)
 		}
 	}
-	if !sameOrigin(f.read(old).URL, e.URL) {
-		// What signs the user in to one host must not follow the entry to another.
+	if !sameOrigin(f.Read(old).URL, e.URL) {
+		// The user's login for one host must not be sent to another.
 		n.remove(f.hostKeys()...)
 	}
-	n.remove(keyCwd, f.otherURL)
-	if f.nested != f.commandKey() {
-		n.remove(f.nested)
+	n.remove(keyCwd, f.OtherURL)
+	if f.Nested != f.commandKey() {
+		n.remove(f.Nested)
 	}
 	f.writeType(n, e)
 	f.writeCommand(n, e)
@@ -36,41 +36,41 @@ func (f *Format) write(name string, e Entry, old *tree.Node) *tree.Node {
 	return n.Node
 }
 
-// hostKeys are the keys that mean something only for the host of an entry's URL.
+// hostKeys returns the keys that apply only to the host of an entry's URL.
 func (f *Format) hostKeys() []string {
-	// Goose's env_keys also serves a command.
-	return slices.DeleteFunc(slices.Concat(f.credentials, signInKeys), func(key string) bool { return key == "env_keys" })
+	// Goose's env_keys also applies to a command.
+	return slices.DeleteFunc(slices.Concat(f.Credentials, signInKeys), func(key string) bool { return key == "env_keys" })
 }
 
-func (f *Format) typeNames(e Entry) typeNames {
+func (f *Format) typeNamesFor(e Entry) TypeNames {
 	switch {
 	case e.URL == "":
-		return f.stdio
+		return f.Stdio
 	case e.Transport == stack.TransportSSE:
-		return f.sse
+		return f.SSE
 	}
-	return f.http
+	return f.HTTP
 }
 
-// writeType leaves a type alone if it is one way to say the right thing.
+// writeType sets the type key, unless it already has one of the accepted values for the transport.
 func (f *Format) writeType(n draft, e Entry) {
 	var r reader
-	present := r.string(get(n.Node, keyType))
+	present := r.string(tree.Value(n.Node, keyType))
 	transport, known := f.transport(e, present)
 	isNew := n.Get(f.commandKey()) == nil && n.Get(f.urlKey()) == nil
 	if isNew || r.malformed || !known || transport != e.Transport {
-		n.setUnlessEmpty(tree.NewString(keyType, f.typeNames(e)[0]))
+		n.setUnlessEmpty(tree.NewString(keyType, f.typeNamesFor(e)[0]))
 	}
 }
 
 func (f *Format) writeCommand(n draft, e Entry) {
 	switch {
 	case e.Command == "":
-		n.remove(f.commandKey(), keyArgs, f.envKey(), f.passEnv)
+		n.remove(f.commandKey(), keyArgs, f.envKey(), f.PassEnv)
 		return
-	case f.commandHasArgs:
+	case f.CommandHasArgs:
 		n.set(newList(f.commandKey(), slices.Concat([]string{e.Command}, e.Args)))
-	case f.needsArgs:
+	case f.NeedsArgs:
 		n.set(tree.NewString(f.commandKey(), e.Command))
 		n.set(newList(keyArgs, e.Args))
 	default:
@@ -78,22 +78,22 @@ func (f *Format) writeCommand(n draft, e Entry) {
 		n.setUnlessEmpty(newList(keyArgs, e.Args))
 	}
 	n.setUnlessEmpty(newMap(f.envKey(), e.Env))
-	if f.passEnv != "" {
-		n.setUnlessEmpty(newList(f.passEnv, e.PassEnv))
+	if f.PassEnv != "" {
+		n.setUnlessEmpty(newList(f.PassEnv, e.PassEnv))
 	}
 }
 
 func (f *Format) writeHeaders(n draft, e Entry) {
 	holder := n
-	if f.headersIn != "" {
-		holder = draftOf(f.headersIn, n.Get(f.headersIn))
+	if f.HeadersIn != "" {
+		holder = draftOf(f.HeadersIn, n.Get(f.HeadersIn))
 	}
 	if e.URL == "" {
 		holder.remove(f.headersKey())
 	} else {
 		holder.setUnlessEmpty(newMap(f.headersKey(), e.Headers))
 	}
-	if f.headersIn != "" {
+	if f.HeadersIn != "" {
 		n.setUnlessEmpty(holder.Node)
 	}
 }
@@ -120,7 +120,7 @@ func newMap(key string, texts map[string]string) *tree.Node {
 	return n
 }
 
-// draft is a copy of a map that can be changed.
+// draft is a copy of a map node that may be modified.
 type draft struct{ *tree.Node }
 
 func draftOf(key string, old *tree.Node) draft {
@@ -138,7 +138,8 @@ func (d draft) set(member *tree.Node) {
 	}
 }
 
-// setUnlessEmpty removes the key of an empty member, unless it is there and empty already.
+// setUnlessEmpty sets a member that has content. If the member is empty, it removes the key, unless the key is
+// already present and empty.
 func (d draft) setUnlessEmpty(member *tree.Node) {
 	if member.Text != "" || len(member.Children) > 0 {
 		d.set(member)
@@ -147,7 +148,7 @@ func (d draft) setUnlessEmpty(member *tree.Node) {
 	}
 }
 
-// remove drops the given keys, passing over the empty ones that a format lacks.
+// remove deletes the given keys. It ignores "", which stands for a key that the format lacks.
 func (d draft) remove(keys ...string) {
 	d.Children = slices.DeleteFunc(d.Children, func(member *tree.Node) bool {
 		return member.Key != "" && slices.Contains(keys, member.Key)

@@ -1,4 +1,4 @@
-package clients
+package configfile
 
 import (
 	"errors"
@@ -11,12 +11,11 @@ import (
 	"mcpm/spec/stack"
 )
 
-// ErrNoURL is matched by the error for a URL server that a client has no form for.
+// ErrNoURL is wrapped by the error for a URL server that a client's format cannot express.
 var ErrNoURL = errors.New("the client has no entry for a server reached by URL")
 
-// Fit returns e as it will read back from a file of this format: without
-// PassEnv where there is no key for it, and with the transport that the client
-// will take the entry to have. Its errors never quote a value.
+// Fit returns e as it will be read back from a file of this format. PassEnv is dropped if the format has no key for
+// it, and Transport becomes the one that the client will assume. Errors never quote a value.
 func (f *Format) Fit(e Entry) (Entry, error) {
 	if err := checkShape(e); err != nil {
 		return Entry{}, err
@@ -24,15 +23,15 @@ func (f *Format) Fit(e Entry) (Entry, error) {
 	if e.URL != "" && e.Transport == "" {
 		e.Transport = stack.TransportHTTP
 	}
-	names := f.typeNames(e)
+	names := f.typeNamesFor(e)
 	switch {
-	case len(names) == 0 && len(f.http) > 0:
+	case len(names) == 0 && len(f.HTTP) > 0:
 		return Entry{}, fmt.Errorf("%w over SSE; use the server's streamable HTTP address", ErrNoURL)
 	case len(names) == 0:
 		return Entry{}, fmt.Errorf("%w; leave this client out of the server's clients", ErrNoURL)
 	}
 	e.Transport, _ = f.transport(e, names[0])
-	if f.passEnv == "" {
+	if f.PassEnv == "" {
 		e.PassEnv = nil
 	}
 	written := e
@@ -44,10 +43,10 @@ func (f *Format) Fit(e Entry) (Entry, error) {
 	return e, nil
 }
 
-// Forwarding returns the env by which an entry asks its client for variables
-// that it would withhold. It is empty for a client that needs or has no such thing.
+// Forwarding returns the env values with which an entry asks its client to pass on the named variables. It returns
+// nil if the format has no such syntax.
 func (f *Format) Forwarding(names []string) map[string]string {
-	if f.forward == "" {
+	if f.Forward == "" {
 		return nil
 	}
 	env := map[string]string{}
@@ -57,7 +56,7 @@ func (f *Format) Forwarding(names []string) map[string]string {
 	return env
 }
 
-func (f *Format) forwarded(name string) string { return strings.Replace(f.forward, "NAME", name, 1) }
+func (f *Format) forwarded(name string) string { return strings.Replace(f.Forward, "NAME", name, 1) }
 
 func checkShape(e Entry) error {
 	switch {
@@ -96,8 +95,8 @@ func checkTexts(e Entry) error {
 	return nil
 }
 
-// checkText refuses the patterns of all clients in every format: one file can
-// have several readers, and no escape works in all of them.
+// checkText rejects text that a client would expand or cannot pass on. It checks for the syntax of every client,
+// because several clients can read one file and no escape works in all of them.
 func checkText(what, text string) error {
 	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
 		return fmt.Errorf("%s holds a NUL or is not UTF-8, which a client cannot pass on", what)

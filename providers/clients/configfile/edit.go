@@ -1,4 +1,4 @@
-package clients
+package configfile
 
 import (
 	"errors"
@@ -6,19 +6,20 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/spec/diag"
+
 	"mcpm/providers/clients/tree"
 )
 
-// Edit sets one entry, puts one back or, with neither Entry nor Fragment,
-// removes every entry of that name.
+// Edit writes one entry or restores one. If neither Entry nor Fragment is set, it removes every entry of that name.
 type Edit struct {
 	Name string
 	// Entry creates the entry, or updates the keys that mcpm owns in it.
 	Entry *Entry
-	// Fragment is from [Document.Fragment]. It takes the present entry's place, or is
-	// appended. With Entry too, it is what Entry then updates.
+	// Fragment is a result of [Document.Fragment]. It replaces the current entry, or is appended if there is none. If
+	// Entry is set too, it then updates the restored entry.
 	Fragment string
-	// KeepKeys carries the client's keys in the present entry over to the Fragment.
+	// KeepKeys copies the keys that mcpm does not own from the current entry to the restored one.
 	KeepKeys bool
 }
 
@@ -26,15 +27,15 @@ func (e Edit) removes() bool { return e.Entry == nil && e.Fragment == "" }
 
 // EditOptions adjusts [Document.Edit].
 type EditOptions struct {
-	// DropEmptyRoot removes the root key if neither an entry nor a comment is
-	// left in it. It is for a root key that mcpm added.
+	// DropEmptyRoot removes the root key if it no longer holds an entry or a comment. Set it when mcpm added that
+	// key.
 	DropEmptyRoot bool
-	// DropByteOrderMark removes the file's mark, which is otherwise kept.
+	// DropByteOrderMark removes the file's byte order mark, which is otherwise kept.
 	DropByteOrderMark bool
 }
 
-// Edit returns the file with the edits made and every other byte as it was. It
-// reads its own result, and fails unless that differs in just the way asked for.
+// Edit returns the file with the edits made and every other byte unchanged. It parses its own result, and fails
+// unless the result differs in exactly the requested way.
 func (d *Document) Edit(all []Edit, opts EditOptions) ([]byte, error) {
 	isHook := func(edit Edit) bool { return d.HoldsHook(edit.Name) }
 	edits, err := d.format.fitEdits(slices.DeleteFunc(slices.Clone(all), isHook))
@@ -71,7 +72,7 @@ func (d *Document) Edit(all []Edit, opts EditOptions) ([]byte, error) {
 		}
 	}
 	if d.hasBOM && !opts.DropByteOrderMark {
-		return []byte(byteOrderMark + d.text), nil
+		return []byte(diag.BOM + d.text), nil
 	}
 	return []byte(d.text), nil
 }
@@ -96,9 +97,9 @@ func (f *Format) fitEdits(edits []Edit) ([]Edit, error) {
 	return edits, nil
 }
 
-// CheckName says why a server's entry cannot have this name.
+// CheckName returns an error if a server's entry cannot have this name.
 func (f *Format) CheckName(name string) error {
-	if name == f.group || name == "" || IsHook(name) {
+	if name == f.Group || name == "" || IsHook(name) {
 		return errors.New("the client does not allow this name; rename the server")
 	}
 	return checkText("the name", name)
@@ -107,12 +108,12 @@ func (f *Format) CheckName(name string) error {
 func (d *Document) withRoot() (*Document, error) {
 	top := d.file.Top()
 	var changes []tree.Change
-	for _, member := range d.format.scaffold {
+	for _, member := range d.format.Scaffold {
 		if top.Implied || d.format.onlyHooks() && top.Get(member.Key) == nil {
 			changes = append(changes, tree.Change{Parent: top, New: member})
 		}
 	}
-	root := &tree.Node{Kind: d.format.rootKind(), Key: d.format.rootKey()}
+	root := &tree.Node{Kind: d.format.rootKind(), Key: d.format.RootKey()}
 	result, err := d.apply(append(changes, tree.Change{Parent: top, Old: top.Get(root.Key), New: root}))
 	if err == nil && result.root == nil {
 		return nil, d.sideEffectError()
@@ -148,7 +149,7 @@ func (d *Document) withEdits(edits []Edit) (*Document, error) {
 	}
 	for _, edit := range edits {
 		n := result.find(edit.Name).node
-		if (n == nil) != edit.removes() || edit.Entry != nil && !d.format.read(n).Equal(*edit.Entry) {
+		if (n == nil) != edit.removes() || edit.Entry != nil && !d.format.Read(n).Equal(*edit.Entry) {
 			return nil, fmt.Errorf(
 				"entry %q would not read back as it was written; remove it from the file by hand and try again", edit.Name)
 		}
@@ -185,7 +186,7 @@ func (d *Document) withoutEmptyRoot() (*Document, error) {
 	shadowsAnother := slices.ContainsFunc(top.Children, func(n *tree.Node) bool {
 		return n != d.root && n.Key == d.root.Key
 	})
-	// With no entry in the root, these characters can only start a comment.
+	// The root has no entries, so these characters can only start a comment.
 	if shadowsAnother || strings.ContainsAny(d.file.Fragment(top, d.root), "#/") {
 		return d, nil
 	}

@@ -1,4 +1,4 @@
-package clients
+package configfile
 
 import (
 	"fmt"
@@ -8,40 +8,42 @@ import (
 	"mcpm/providers/clients/tree"
 )
 
+// These are the keys of a hooks file.
 const (
-	keyHooks   = "hooks"
+	KeyHooks   = "hooks"
 	keyMatcher = "matcher"
-	keyCommand = "command"
+	KeyCommand = "command"
 )
 
-// hookSlot is one of mcpm's hooks in an event's list. In a flat dialect the handler is its own group.
+// hookSlot locates one of mcpm's hooks in an event's list. In a flat dialect, group and handler are the same node.
 type hookSlot struct{ group, handler *tree.Node }
 
 // shared reports whether the group holds other hooks too.
 func (s hookSlot) shared() bool {
-	return s.group != s.handler && len(s.group.Get(keyHooks).Children) > 1
+	return s.group != s.handler && len(s.group.Get(KeyHooks).Children) > 1
 }
 
-// HoldsHook reports whether, in this file, the name stands for one of mcpm's hooks and not for a server.
-func (d *Document) HoldsHook(name string) bool { return d.format.hooks != nil && IsHook(name) }
+// HoldsHook reports whether name refers to one of mcpm's hooks in this file, rather than to a server.
+func (d *Document) HoldsHook(name string) bool { return d.format.Hooks != nil && IsHook(name) }
 
-// hookView returns the same text with the hooks as its root, since servers can be beside them.
+// hookView parses the same text with the hooks as its root. That is needed for a file that holds both hooks and
+// servers.
 func (d *Document) hookView() (*Document, error) {
 	if d.format.onlyHooks() {
 		return d, nil
 	}
-	return (&Format{root: keyHooks, hooks: d.format.hooks}).parse(d.text, d.hasBOM)
+	return (&Format{Root: KeyHooks, Hooks: d.format.Hooks}).parse(d.text, d.hasBOM)
 }
 
 func (d *Document) hookSlots(name string) (slots []hookSlot) {
-	list := d.root.Get(d.format.hooks.event(name))
+	list := d.root.Get(d.format.Hooks.event(name))
 	for _, group := range items(list) {
 		handlers := []*tree.Node{group}
-		if !d.format.hooks.flat {
-			handlers = items(group.Get(keyHooks))
+		if !d.format.Hooks.Flat {
+			handlers = items(group.Get(KeyHooks))
 		}
 		for _, handler := range handlers {
-			if command := handler.Get(keyCommand); command != nil && callsHook().MatchString(command.Text) {
+			if command := handler.Get(KeyCommand); command != nil && hookCommandPattern().MatchString(command.Text) {
 				slots = append(slots, hookSlot{group, handler})
 			}
 		}
@@ -56,12 +58,12 @@ func items(list *tree.Node) []*tree.Node {
 	return list.Children
 }
 
-// Hooks returns mcpm's hooks by name. Other people's are no entries, and of two of mcpm's the first counts.
+// Hooks returns mcpm's hooks by name, and ignores other hooks. If one of mcpm's appears twice, the first wins.
 func (d *Document) Hooks() map[string]Entry {
-	if d.format.hooks == nil || d.file.Top().Get(keyHooks) == nil {
+	if d.format.Hooks == nil || d.file.Top().Get(KeyHooks) == nil {
 		return nil
 	}
-	// Hooks of another shape are no concern of a stack that writes only servers.
+	// Malformed hooks are not an error here, because the stack may write only servers to this file.
 	view, err := d.hookView()
 	if err != nil {
 		return nil
@@ -69,41 +71,45 @@ func (d *Document) Hooks() map[string]Entry {
 	hooks := map[string]Entry{}
 	for _, name := range []string{ShellHook, PromptHook} {
 		if slots := view.hookSlots(name); len(slots) > 0 {
-			hooks[name] = d.format.hooks.read(name, slots[0])
+			hooks[name] = d.format.Hooks.read(name, slots[0])
 		}
 	}
 	return hooks
 }
 
-// read takes any further key for a fault, since one such as async, if or timeout can keep a hook from counting.
-func (h *hookDialect) read(name string, s hookSlot) Entry {
+// read returns a hook's entry. Any extra key makes the entry malformed, because keys such as async, if and timeout
+// can stop the hook from having an effect.
+func (h *HookDialect) read(name string, s hookSlot) Entry {
 	var r reader
-	argv, plain := splitLine(s.handler.Get(keyCommand).Text)
-	entry := Entry{Command: argv[0], Args: argv[1:], Event: h.event(name), Matcher: r.string(get(s.group, keyMatcher))}
-	entry.Malformed = r.malformed || !plain || !tree.Equal(s.handler, h.handler(entry))
+	argv, plain := splitLine(s.handler.Get(KeyCommand).Text)
+	entry := Entry{
+		Command: argv[0], Args: argv[1:], Event: h.event(name), Matcher: r.string(tree.Value(s.group, keyMatcher)),
+	}
+	entry.Malformed = r.malformed || !plain || !tree.Equal(s.handler, h.Handler(entry))
 	return entry
 }
 
-func (h *hookDialect) handler(entry Entry) *tree.Node {
-	command := tree.NewString(keyCommand, commandLine(append([]string{entry.Command}, entry.Args...)))
-	if h.flat {
+// Handler returns the node that makes the client run a hook's command.
+func (h *HookDialect) Handler(entry Entry) *tree.Node {
+	command := tree.NewString(KeyCommand, commandLine(append([]string{entry.Command}, entry.Args...)))
+	if h.Flat {
 		return tree.NewMap("", command)
 	}
 	return tree.NewMap("", tree.NewString(keyType, "command"), command)
 }
 
-func (h *hookDialect) write(entry Entry) *tree.Node {
-	if h.flat {
-		return h.handler(entry)
+func (h *HookDialect) write(entry Entry) *tree.Node {
+	if h.Flat {
+		return h.Handler(entry)
 	}
-	group := tree.NewMap("", &tree.Node{Kind: tree.List, Key: keyHooks, Children: []*tree.Node{h.handler(entry)}})
+	group := tree.NewMap("", &tree.Node{Kind: tree.List, Key: KeyHooks, Children: []*tree.Node{h.Handler(entry)}})
 	if entry.Matcher != "" {
 		group.Children = slices.Insert(group.Children, 0, tree.NewString(keyMatcher, entry.Matcher))
 	}
 	return group
 }
 
-// hookFragment is a group that holds the named hook and no other.
+// hookFragment returns the source of a group that holds only the named hook.
 func (d *Document) hookFragment(name string) string {
 	view, err := d.hookView()
 	if err != nil || len(view.hookSlots(name)) == 0 {
@@ -117,10 +123,10 @@ func (d *Document) hookFragment(name string) string {
 	if n := s.group.Get(keyMatcher); n != nil {
 		matcher = view.file.Fragment(s.group, n) + ", "
 	}
-	return fmt.Sprintf("{%s%q: [%s]}", matcher, keyHooks, view.file.Fragment(nil, s.handler))
+	return fmt.Sprintf("{%s%q: [%s]}", matcher, KeyHooks, view.file.Fragment(nil, s.handler))
 }
 
-// withHook makes one edit of a hook.
+// withHook returns the document with one hook edited.
 func (d *Document) withHook(edit Edit) (*Document, error) {
 	view, err := d.hookView()
 	if err == nil && view.root == nil && !edit.removes() {
@@ -145,7 +151,7 @@ func (d *Document) withHook(edit Edit) (*Document, error) {
 	if d.format.onlyHooks() {
 		return view, nil
 	}
-	// What is recorded of a file's root is about its servers.
+	// The applied record tracks only the servers' root key, so an empty hooks key is always removed.
 	view, err = view.withoutEmptyRoot()
 	if err != nil {
 		return nil, err
@@ -156,12 +162,12 @@ func (d *Document) withHook(edit Edit) (*Document, error) {
 func (d *Document) hookChanges(edit Edit) ([]tree.Change, error) {
 	var next *tree.Node
 	if edit.Entry != nil {
-		next = d.format.hooks.write(*edit.Entry)
+		next = d.format.Hooks.write(*edit.Entry)
 	} else if !edit.removes() {
 		next = &tree.Node{Kind: tree.Fragment, Text: edit.Fragment}
 	}
-	event := d.format.hooks.event(edit.Name)
-	list := get(d.root, event)
+	event := d.format.Hooks.event(edit.Name)
+	list := tree.Value(d.root, event)
 	switch {
 	case list == nil && next != nil:
 		return []tree.Change{
@@ -181,7 +187,7 @@ func (d *Document) hookChanges(edit Edit) ([]tree.Change, error) {
 	}
 	for _, s := range slots {
 		if s.shared() {
-			changes = append(changes, tree.Change{Parent: s.group.Get(keyHooks), Old: s.handler})
+			changes = append(changes, tree.Change{Parent: s.group.Get(KeyHooks), Old: s.handler})
 		} else {
 			changes, next = append(changes, tree.Change{Parent: list, Old: s.group, New: next}), nil
 		}

@@ -6,7 +6,8 @@ import (
 	"mcpm/spec/syntax"
 )
 
-// Invalid is the [Error] for text that breaks the grammar. It adds the accident, if the line shows one.
+// Invalid returns the [Error] for a syntax error. If the line shows a common mistake, such as curly quotes, the
+// reason names it.
 func Invalid(text string, offset int, reason string) *Error {
 	line, _, _ := strings.Cut(text[strings.LastIndexByte(text[:offset], '\n')+1:], "\n")
 	_, conflicted := syntax.FindConflict("", []byte(text))

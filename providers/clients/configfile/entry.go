@@ -1,4 +1,4 @@
-package clients
+package configfile
 
 import (
 	"maps"
@@ -7,15 +7,15 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Entry is the meaning of one server, or one of mcpm's hooks, in a client's file. It holds only what
-// mcpm owns, so keys that a client or its user adds make no difference to it.
+// Entry is a server, or one of mcpm's hooks, in a client's file. It holds only the keys that mcpm owns, so keys
+// that a client or its user adds do not change it.
 type Entry struct {
 	Command string            `json:"command,omitempty"`
 	Args    []string          `json:"args,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
-	// PassEnv names variables that the client is to pass on from its own environment.
+	// PassEnv names the variables that the client should pass on from its own environment.
 	PassEnv []string `json:"pass_env,omitempty"`
-	// Cwd is read and never written, so that adding one counts as a change.
+	// Cwd is never written. It is read so that mcpm notices when someone adds it.
 	Cwd string `json:"cwd,omitempty"`
 
 	URL       string            `json:"url,omitempty"`
@@ -26,13 +26,12 @@ type Entry struct {
 	Event   string `json:"event,omitempty"`
 	Matcher string `json:"matcher,omitempty"`
 
-	// Malformed marks an entry that is not an object, has neither a command nor
-	// a URL, or has an owned key that the client would not accept. The other
-	// fields hold what could be read.
+	// Malformed marks an entry that is not an object, has neither a command nor a URL, or has a value that the client
+	// would reject in a key that mcpm owns. The other fields hold whatever could be read.
 	Malformed bool `json:"malformed,omitempty"`
 }
 
-// Equal reports whether two entries mean the same. Nil equals empty.
+// Equal reports whether two entries mean the same. A nil map or slice equals an empty one.
 func (e Entry) Equal(o Entry) bool {
 	return e.Command == o.Command && slices.Equal(e.Args, o.Args) && maps.Equal(e.Env, o.Env) &&
 		slices.Equal(e.PassEnv, o.PassEnv) && e.Cwd == o.Cwd &&

@@ -1,15 +1,16 @@
-package clients
+package configfile
 
 import (
 	"bytes"
 	"errors"
+	"path/filepath"
 	"strings"
+
+	"mcpm/spec/diag"
 
 	"mcpm/providers/clients/jsonc"
 	"mcpm/providers/clients/tree"
 )
-
-const byteOrderMark = "\ufeff"
 
 // SyntaxError says where a client file cannot be read.
 type SyntaxError = tree.SyntaxError
@@ -18,13 +19,12 @@ func syntaxErrorAt(text string, offset int, reason string) *SyntaxError {
 	return (&tree.Error{Offset: offset, Reason: reason}).In(text)
 }
 
-// Parse reads a client file. No data is a document without entries; data that
-// cannot be read is a [*SyntaxError].
+// Parse reads a client file. Empty data is a document without entries. Invalid data causes a [*SyntaxError].
 func (f *Format) Parse(data []byte) (*Document, error) {
 	if isUTF16(data) {
 		return nil, syntaxErrorAt("", 0, "the file is UTF-16, as Windows PowerShell writes by default; save it as UTF-8")
 	}
-	text, hasBOM := strings.CutPrefix(string(data), byteOrderMark)
+	text, hasBOM := strings.CutPrefix(string(data), diag.BOM)
 	return f.parse(text, hasBOM)
 }
 
@@ -34,17 +34,17 @@ func isUTF16(data []byte) bool {
 }
 
 func (f *Format) parse(text string, hasBOM bool) (*Document, error) {
-	file, err := parsers[f.syntax](text, f.rootKey())
+	file, err := parsers[f.Syntax](text, f.RootKey())
 	if fault, ok := errors.AsType[*tree.Error](err); ok {
 		return nil, fault.In(text)
 	} else if err != nil {
 		return nil, err
 	}
-	d := &Document{format: f, file: file, text: text, hasBOM: hasBOM, root: get(file.Top(), f.rootKey())}
+	d := &Document{format: f, file: file, text: text, hasBOM: hasBOM, root: tree.Value(file.Top(), f.RootKey())}
 	if d.root != nil && d.root.Kind != f.rootKind() {
-		return nil, syntaxErrorAt(text, d.root.ValueStart, f.rootKey()+" must be "+f.describeRoot())
+		return nil, syntaxErrorAt(text, d.root.ValueStart, f.RootKey()+" must be "+f.describeRoot())
 	}
-	if f.rootOptional && file.Top().Get(f.rootKey()) == nil {
+	if f.RootOptional && file.Top().Get(f.RootKey()) == nil {
 		if whole := parseWithServersAtTop(text); whole != nil {
 			d.file, d.root = whole, whole.Top()
 		}
@@ -53,7 +53,7 @@ func (f *Format) parse(text string, hasBOM bool) (*Document, error) {
 	return d, nil
 }
 
-// parseWithServersAtTop returns nil unless the text is JSON with a server at its top level.
+// parseWithServersAtTop parses text as JSON, and returns nil unless it has a server at its top level.
 func parseWithServersAtTop(text string) tree.File {
 	file, err := jsonc.Parse(text, "")
 	if err != nil || !holdsServers(file.Top()) {
@@ -66,8 +66,22 @@ func (f *Format) describeRoot() string {
 	if f.onlyHooks() {
 		return "a map from events to lists of hooks"
 	}
-	if f.isList {
+	if f.IsList {
 		return "a list of servers"
 	}
 	return "a map from names to servers"
+}
+
+// ParseSettings returns the outermost map of a JSON or TOML file that holds no entries, or nil if the file is invalid.
+// If key is not empty, only the value under that key is sure to be decoded.
+func ParseSettings(path string, data []byte, key string) *tree.Node {
+	parse := parsers[SyntaxJSON]
+	if filepath.Ext(path) == ".toml" {
+		parse = parsers[SyntaxTOML]
+	}
+	file, err := parse(strings.TrimPrefix(string(data), diag.BOM), key)
+	if err != nil {
+		return nil
+	}
+	return file.Top()
 }

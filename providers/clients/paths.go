@@ -6,12 +6,12 @@ import (
 	"strings"
 )
 
-// UserPaths returns where any client may keep its user's settings on the machine:
-// the whole folder where it is the client's own, since its logins are there too.
+// UserPaths returns every path where a client may keep user settings on the machine. If a client has a folder of
+// its own, the result has the whole folder, because the client's logins are there too.
 func UserPaths(m Machine) []string {
 	paths := []string{filepath.Join(m.Home, ".claude"), filepath.Join(m.Home, ".local", "share", "opencode")}
 	for _, c := range all {
-		for _, p := range slices.Concat(c.user.moved, c.user.files) {
+		for _, p := range slices.Concat(c.user.envOverrides, c.user.files) {
 			if path := m.resolve(p); m.ownsFolder(p, path) {
 				paths = append(paths, filepath.Dir(path))
 			} else if path != "" {
@@ -22,14 +22,14 @@ func UserPaths(m Machine) []string {
 	return paths
 }
 
-// ownsFolder reports whether the folder of a client's file is the client's. A
-// variable that names the file itself says nothing about the folder around it.
-func (m Machine) ownsFolder(p place, path string) bool {
+// ownsFolder reports whether the folder that holds a client's file belongs to the client. That is unknown if an
+// environment variable names the file itself.
+func (m Machine) ownsFolder(p location, path string) bool {
 	return path != "" && strings.Contains(p.path, "/") && filepath.Dir(path) != filepath.Clean(m.Home)
 }
 
-// ProjectPaths returns, with slashes, what clients read their settings from in a
-// project: a whole folder where it is a client's own, since its other files can start programs too.
+// ProjectPaths returns the slash-separated paths in a project from which clients read settings. If a client has a
+// folder of its own, the result has the whole folder, because its other files can start programs too.
 func ProjectPaths() []string {
 	paths := []string{".claude"}
 	for _, c := range all {

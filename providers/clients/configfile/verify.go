@@ -1,4 +1,4 @@
-package clients
+package configfile
 
 import (
 	"errors"
@@ -8,37 +8,39 @@ import (
 	"mcpm/providers/clients/tree"
 )
 
-// apply makes the changes, reads the result and checks that it means what the
-// changes say. An editor's mistake thus ends in an error, not in a user's file.
+// apply makes the changes, then parses the result and checks that it has exactly those changes. A bug in an editor
+// therefore causes an error instead of damaging a user's file.
 func (d *Document) apply(changes []tree.Change) (*Document, error) {
 	if len(changes) == 0 {
 		return d, nil
 	}
 	if slices.ContainsFunc(changes, func(c tree.Change) bool { return c.Parent.Sealed }) {
 		return nil, fmt.Errorf("%s is built from an alias, a merge key or dotted keys in braces, "+
-			"so its entries cannot be edited one by one; write it out plainly and try again", d.format.rootKey())
+			"so its entries cannot be edited one by one; write it out plainly and try again", d.format.RootKey())
 	}
 	text, err := d.file.Apply(changes)
 	if err != nil {
 		return nil, fmt.Errorf("%w; put it back by hand", err)
 	}
 	result, err := d.format.parse(text, d.hasBOM)
-	if err != nil || !tree.Equal(d.meaning(tree.Changed(d.file.Top(), changes)), d.meaning(result.file.Top())) {
+	if err != nil ||
+		!tree.Equal(d.withoutEmptyRootKey(tree.Changed(d.file.Top(), changes)), d.withoutEmptyRootKey(result.file.Top())) {
 		return nil, d.sideEffectError()
 	}
 	return result, nil
 }
 
-// meaning returns top without an empty root, which TOML cannot tell from none.
-func (d *Document) meaning(top *tree.Node) *tree.Node {
+// withoutEmptyRootKey returns top without its root key if that is empty, because TOML cannot distinguish an empty
+// table from an absent one.
+func (d *Document) withoutEmptyRootKey(top *tree.Node) *tree.Node {
 	return tree.NewMap("", slices.DeleteFunc(slices.Clone(top.Children), func(n *tree.Node) bool {
-		return n.Key == d.format.rootKey() && n.IsContainer() && len(n.Children) == 0
+		return n.Key == d.format.RootKey() && n.IsContainer() && len(n.Children) == 0
 	})...)
 }
 
 func (d *Document) sideEffectError() error {
 	const problem = "the edit would change other parts of the file"
-	if d.format.syntax == syntaxYAML {
+	if d.format.Syntax == SyntaxYAML {
 		return errors.New(problem + "; if the entry has an anchor (&name) that is used elsewhere, " +
 			"replace each alias (*name) with its value and try again")
 	}

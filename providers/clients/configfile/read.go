@@ -1,4 +1,4 @@
-package clients
+package configfile
 
 import (
 	"cmp"
@@ -8,40 +8,40 @@ import (
 	"mcpm/spec/stack"
 )
 
-// read returns the meaning of an entry.
-func (f *Format) read(entry *tree.Node) Entry {
+// Read converts a node to an [Entry].
+func (f *Format) Read(entry *tree.Node) Entry {
 	var r reader
 	keys, commandKey := entry, f.commandKey()
-	if nested := get(entry, f.nested); nested != nil && nested.Kind == tree.Map {
-		// With both forms present, there is no telling which the client obeys.
-		r.malformed = f.nested != commandKey && cmp.Or(get(entry, commandKey), get(entry, f.urlKey())) != nil
-		keys, commandKey = nested, cmp.Or(f.nestedCommand, commandKey)
+	if nested := tree.Value(entry, f.Nested); nested != nil && nested.Kind == tree.Map {
+		// If both forms are present, mcpm cannot know which the client uses.
+		r.malformed = f.Nested != commandKey && cmp.Or(tree.Value(entry, commandKey), tree.Value(entry, f.urlKey())) != nil
+		keys, commandKey = nested, cmp.Or(f.NestedCommand, commandKey)
 	}
 	e := Entry{
-		Env:     r.stringMap(get(keys, f.envKey())),
-		PassEnv: r.stringList(get(keys, f.passEnv)),
-		Cwd:     r.string(get(keys, keyCwd)),
-		Headers: r.stringMap(get(f.headersHolder(keys), f.headersKey())),
+		Env:     r.stringMap(tree.Value(keys, f.envKey())),
+		PassEnv: r.stringList(tree.Value(keys, f.PassEnv)),
+		Cwd:     r.string(tree.Value(keys, keyCwd)),
+		Headers: r.stringMap(tree.Value(f.headersHolder(keys), f.headersKey())),
 	}
-	if !f.commandHasArgs {
-		e.Command, e.Args = r.string(get(keys, commandKey)), r.stringList(get(keys, keyArgs))
-	} else if argv := r.stringList(get(keys, commandKey)); len(argv) > 0 {
+	if !f.CommandHasArgs {
+		e.Command, e.Args = r.string(tree.Value(keys, commandKey)), r.stringList(tree.Value(keys, keyArgs))
+	} else if argv := r.stringList(tree.Value(keys, commandKey)); len(argv) > 0 {
 		e.Command, e.Args = argv[0], argv[1:]
 	}
-	url, otherURL := r.string(get(keys, f.urlKey())), r.string(get(keys, f.otherURL))
+	url, otherURL := r.string(tree.Value(keys, f.urlKey())), r.string(tree.Value(keys, f.OtherURL))
 	e.URL = cmp.Or(url, otherURL)
 
 	var known bool
-	e.Transport, known = f.transport(e, r.string(get(keys, keyType)))
+	e.Transport, known = f.transport(e, r.string(tree.Value(keys, keyType)))
 	e.Malformed = r.malformed || !known || url != "" && otherURL != ""
 	return e
 }
 
 func (f *Format) headersHolder(entry *tree.Node) *tree.Node {
-	if f.headersIn == "" {
+	if f.HeadersIn == "" {
 		return entry
 	}
-	return get(entry, f.headersIn)
+	return tree.Value(entry, f.HeadersIn)
 }
 
 // transport returns the transport of an entry with the given type, and whether
@@ -49,25 +49,16 @@ func (f *Format) headersHolder(entry *tree.Node) *tree.Node {
 func (f *Format) transport(e Entry, typeName string) (_ stack.Transport, known bool) {
 	switch {
 	case e.URL == "":
-		return "", e.Command != "" && slices.Contains(f.stdio, typeName)
-	case slices.Contains(f.http, typeName):
+		return "", e.Command != "" && slices.Contains(f.Stdio, typeName)
+	case slices.Contains(f.HTTP, typeName):
 		return stack.TransportHTTP, true
-	case slices.Contains(f.sse, typeName):
+	case slices.Contains(f.SSE, typeName):
 		return stack.TransportSSE, true
 	}
 	return "", false
 }
 
-// get returns a member's value, or nil if it is absent or null, or if the
-// format has no such key.
-func get(n *tree.Node, key string) *tree.Node {
-	if member := n.Get(key); key != "" && member != nil && member.Kind != tree.Null {
-		return member
-	}
-	return nil
-}
-
-// reader takes values out of nodes, and remembers whether one had the wrong type.
+// reader extracts values from nodes, and records whether any had the wrong type.
 type reader struct{ malformed bool }
 
 func (r *reader) is(n *tree.Node, kind tree.Kind) bool {
@@ -103,3 +94,6 @@ func (r *reader) stringMap(n *tree.Node) map[string]string {
 	}
 	return texts
 }
+
+// Strings returns the items of a list of strings, or nil if n is not a list. An item of another type becomes "".
+func Strings(n *tree.Node) []string { return new(reader).stringList(n) }

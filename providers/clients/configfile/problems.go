@@ -1,76 +1,76 @@
-package clients
+package configfile
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"mcpm/providers/clients/tree"
 )
 
-// faults says what a client refuses or passes over in an entry, and how to correct it.
-func (f *Format) faults(entry *tree.Node) []string {
+// entryProblems describes each part of an entry that the client rejects or ignores, and how to correct it.
+func (f *Format) entryProblems(entry *tree.Node) []string {
 	if entry.Kind != tree.Map {
-		return nil // People leave comments there as strings.
+		return nil // People write strings there as comments.
 	}
 	keys, commandKey := entry, f.commandKey()
-	if nested := get(entry, f.nested); nested != nil && nested.Kind == tree.Map {
-		keys, commandKey = nested, cmp.Or(f.nestedCommand, commandKey)
+	if nested := tree.Value(entry, f.Nested); nested != nil && nested.Kind == tree.Map {
+		keys, commandKey = nested, cmp.Or(f.NestedCommand, commandKey)
 	}
-	faults := slices.Concat(f.misnamedKeys(keys, commandKey), f.mistypedValues(keys, commandKey))
-	if len(faults) > 0 {
-		return faults
+	problems := slices.Concat(f.misnamedKeys(keys, commandKey), f.mistypedValues(keys, commandKey))
+	if len(problems) > 0 {
+		return problems
 	}
-	return f.transportFaults(f.read(entry), textOf(keys, keyType))
+	return f.transportProblems(f.Read(entry), tree.TextOf(keys, keyType))
 }
 
-// misnamedKeys finds the keys that are spelt as another client spells them.
+// misnamedKeys finds the keys that have another client's spelling.
 func (f *Format) misnamedKeys(keys *tree.Node, commandKey string) []string {
-	var faults []string
+	var problems []string
 	check := func(right string, spellings ...string) {
 		for _, wrong := range spellings {
-			if wrong != right && !isEmpty(keys.Get(wrong)) && keys.Get(right) == nil {
-				faults = append(faults, fmt.Sprintf("the client does not read %q; rename it to %q", wrong, right))
+			if wrong != right && !tree.IsEmpty(keys.Get(wrong)) && keys.Get(right) == nil {
+				problems = append(problems, fmt.Sprintf("the client does not read %q; rename it to %q", wrong, right))
 			}
 		}
 	}
 	check(commandKey, "command", "cmd")
 	check(f.envKey(), "env", "envs", "environment")
-	if get(keys, f.otherURL) == nil && get(keys, commandKey) == nil {
+	if tree.Value(keys, f.OtherURL) == nil && tree.Value(keys, commandKey) == nil {
 		check(f.urlKey(), "url", "uri", "serverUrl", "httpUrl")
 	}
-	if f.headersIn == "" {
+	if f.HeadersIn == "" {
 		check(f.headersKey(), "headers", "http_headers")
 	}
-	if !f.commandHasArgs {
+	if !f.CommandHasArgs {
 		check(keyArgs, "arguments")
-	} else if !isEmpty(keys.Get(keyArgs)) {
-		faults = append(faults,
+	} else if !tree.IsEmpty(keys.Get(keyArgs)) {
+		problems = append(problems,
 			fmt.Sprintf("the client does not read %q; move its items into the list %q", keyArgs, commandKey))
 	}
-	return faults
+	return problems
 }
 
-// mistypedValues finds the values that are not the strings, or lists or maps of strings, that the client wants.
+// mistypedValues finds the values that are not the string, list of strings or map of strings that the client
+// expects.
 func (f *Format) mistypedValues(keys *tree.Node, commandKey string) []string {
 	commandKind := tree.String
-	if f.commandHasArgs {
+	if f.CommandHasArgs {
 		commandKind = tree.List
 	}
-	faults := slices.Concat(
-		mistyped(get(keys, commandKey), commandKind),
-		mistyped(get(keys, f.envKey()), tree.Map),
-		mistyped(get(keys, f.passEnv), tree.List),
-		mistyped(get(f.headersHolder(keys), f.headersKey()), tree.Map),
+	problems := slices.Concat(
+		mistyped(tree.Value(keys, commandKey), commandKind),
+		mistyped(tree.Value(keys, f.envKey()), tree.Map),
+		mistyped(tree.Value(keys, f.PassEnv), tree.List),
+		mistyped(tree.Value(f.headersHolder(keys), f.headersKey()), tree.Map),
 	)
-	if !f.commandHasArgs {
-		faults = append(faults, mistyped(get(keys, keyArgs), tree.List)...)
+	if !f.CommandHasArgs {
+		problems = append(problems, mistyped(tree.Value(keys, keyArgs), tree.List)...)
 	}
-	for _, key := range []string{keyType, keyCwd, f.urlKey(), f.otherURL} {
-		faults = append(faults, mistyped(get(keys, key), tree.String)...)
+	for _, key := range []string{keyType, keyCwd, f.urlKey(), f.OtherURL} {
+		problems = append(problems, mistyped(tree.Value(keys, key), tree.String)...)
 	}
-	return faults
+	return problems
 }
 
 func mistyped(n *tree.Node, want tree.Kind) []string {
@@ -84,17 +84,17 @@ func mistyped(n *tree.Node, want tree.Kind) []string {
 	case n.Kind != want:
 		return []string{notAString(fmt.Sprintf("%q", n.Key), n)}
 	}
-	var faults []string
+	var problems []string
 	for i, child := range n.Children {
 		switch {
 		case child.Kind == tree.String:
 		case want == tree.List:
-			faults = append(faults, notAString(fmt.Sprintf("item %d of %q", i+1, n.Key), child))
+			problems = append(problems, notAString(fmt.Sprintf("item %d of %q", i+1, n.Key), child))
 		default:
-			faults = append(faults, notAString(fmt.Sprintf("%q in %q", child.Key, n.Key), child))
+			problems = append(problems, notAString(fmt.Sprintf("%q in %q", child.Key, n.Key), child))
 		}
 	}
-	return faults
+	return problems
 }
 
 func notAString(what string, n *tree.Node) string {
@@ -108,16 +108,16 @@ func notAString(what string, n *tree.Node) string {
 	}
 }
 
-// transportFaults explains an entry whose keys are each sound, and do not go together.
-func (f *Format) transportFaults(e Entry, typeName string) []string {
+// transportProblems describes an entry whose keys are each valid but contradict each other.
+func (f *Format) transportProblems(e Entry, typeName string) []string {
 	_, known := f.transport(e, typeName)
-	names := f.stdio
+	names := f.Stdio
 	if e.URL != "" {
-		names = f.http
+		names = f.HTTP
 	}
 	switch {
 	case e.Command == "" && e.URL == "":
-		return nil // It may be an extension's settings, or only switch off another scope's entry.
+		return nil // The entry may hold an extension's settings, or only disable an entry of another scope.
 	case e.Command != "" && e.URL != "":
 		return []string{fmt.Sprintf("it has both %q and %q; remove one", f.commandKey(), f.urlKey())}
 	case known && e.Malformed:
@@ -132,8 +132,4 @@ func (f *Format) transportFaults(e Entry, typeName string) []string {
 		return []string{fmt.Sprintf("it has no %q; add one with the value %q", keyType, names[0])}
 	}
 	return []string{fmt.Sprintf("its %q does not suit it; set that to %q", keyType, names[0])}
-}
-
-func isEmpty(n *tree.Node) bool {
-	return n == nil || n.Kind == tree.Null || len(n.Children) == 0 && (n.Text == "" || strings.EqualFold(n.Text, "false"))
 }

@@ -1,4 +1,4 @@
-package clients
+package configfile
 
 import (
 	"slices"
@@ -13,16 +13,16 @@ func (f *Format) clientMembers(entry *tree.Node) []*tree.Node {
 	}
 	owned := []string{
 		keyType, keyName, keyArgs, keyCwd, f.commandKey(), f.envKey(), f.urlKey(), f.headersKey(),
-		f.passEnv, f.otherURL, f.nested, f.headersIn,
+		f.PassEnv, f.OtherURL, f.Nested, f.HeadersIn,
 	}
 	return slices.DeleteFunc(slices.Clone(entry.Children), func(member *tree.Node) bool {
 		return slices.Contains(owned, member.Key)
 	})
 }
 
-// ClientKeys names what the user or the client has put into an entry, beside what mcpm writes.
+// ClientKeys returns the keys that the user or the client added to an entry.
 func (d *Document) ClientKeys(name string) []string {
-	defaults := tree.NewMap("", d.format.defaults...)
+	defaults := tree.NewMap("", d.format.Defaults...)
 	var keys []string
 	for _, member := range d.format.clientMembers(d.find(name).node) {
 		if !tree.Equal(member, defaults.Get(member.Key)) {
@@ -32,14 +32,14 @@ func (d *Document) ClientKeys(name string) []string {
 	return keys
 }
 
-// withKeysOf gives the named entry the client's keys that it had in an earlier document.
+// withKeysOf copies the keys that mcpm does not own from the named entry in an earlier document.
 func (d *Document) withKeysOf(earlier *Document, name string) (*Document, error) {
 	at := d.find(name)
 	if at.node == nil || at.node.Kind != tree.Map {
 		return d, nil
 	}
 	was := earlier.find(name).node
-	sameHost := sameOrigin(d.format.read(was).URL, d.format.read(at.node).URL)
+	sameHost := sameOrigin(d.format.Read(was).URL, d.format.Read(at.node).URL)
 	next := draftOf(at.node.Key, at.node)
 	for _, key := range earlier.ClientKeys(name) {
 		if sameHost || !slices.Contains(d.format.hostKeys(), key) {

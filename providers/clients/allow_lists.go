@@ -1,0 +1,145 @@
+package clients
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpm/providers/clients/configfile"
+	"mcpm/providers/clients/tree"
+	"mcpm/spec/guarding"
+	"mcpm/spec/stack"
+)
+
+// The functions in this file read the allow lists and deny lists in the clients' settings.
+
+func switchedOff(path, setting string) Obstacle {
+	return Obstacle{Kind: SwitchedOff, Path: path, Setting: setting}
+}
+
+func hasName(list *tree.Node, name string) bool {
+	return slices.ContainsFunc(tree.ChildrenOf(list), func(item *tree.Node) bool { return item.Text == name })
+}
+
+// besideUserFile returns the path of a file in the folder of the client's user file.
+func (s *Survey) besideUserFile(c *Client, name string) string {
+	return filepath.Join(filepath.Dir(s.locate(c, stack.ScopeUser)), name)
+}
+
+// systemFile returns the path of name in the first of the folders that applies to this machine.
+func (s *Survey) systemFile(folders []location, name string) string {
+	return filepath.Join(choosePath(folders, s.machine.resolve), name)
+}
+
+func checkClaudeSettings(s *Survey, e Placed) Obstacle {
+	exclusive := s.systemFile(claudeAdminDirs, "managed-mcp.json")
+	servers := s.setting(exclusive, "mcpServers")
+	if servers != nil && !startsTheSame(mcpJSON.Read(tree.Value(servers, e.Name)), e.Entry) {
+		return switchedOff(exclusive, "mcpServers")
+	}
+	keys := []string{"disabledMcpServers"}
+	if e.Scope == stack.ScopeProject {
+		keys = append(keys, "disabledMcpjsonServers")
+	}
+	userFile := s.locate(e.Client, stack.ScopeUser)
+	for _, project := range s.projectsIn(userFile, "projects") {
+		for _, key := range keys {
+			if hasName(tree.Value(project, key), e.Name) {
+				return switchedOff(userFile, key)
+			}
+		}
+	}
+	files := []string{
+		s.systemFile(claudeAdminDirs, "managed-settings.json"),
+		filepath.Join(s.root, ".claude", "settings.local.json"),
+		e.Client.LocateHooks(s.machine, stack.ScopeProject, s.root),
+		e.Client.LocateHooks(s.machine, stack.ScopeUser, s.root),
+	}
+	for _, file := range files {
+		if e.Scope == stack.ScopeProject && hasName(tree.Value(s.setting(file, ""), "disabledMcpjsonServers"), e.Name) {
+			return switchedOff(file, "disabledMcpjsonServers")
+		}
+	}
+	return s.checkAllowAndDenyLists(files, e)
+}
+
+// checkAllowAndDenyLists applies the allowedMcpServers and deniedMcpServers settings of Claude Code and Copilot.
+// The first file must be the administrator's.
+func (s *Survey) checkAllowAndDenyLists(files []string, e Placed) Obstacle {
+	var allowed []*tree.Node
+	var allowFile string
+	onlyManaged := tree.TextOf(s.setting(files[0], ""), "allowManagedMcpServersOnly") == "true"
+	for i, file := range files {
+		settings := s.setting(file, "")
+		if slices.ContainsFunc(tree.MembersOf(settings, "deniedMcpServers"), e.matches) {
+			return switchedOff(file, "deniedMcpServers")
+		}
+		if list := tree.Value(settings, "allowedMcpServers"); list != nil && (i == 0 || !onlyManaged) {
+			allowed, allowFile = append(allowed, list.Children...), file
+		}
+	}
+	// If the list has any item with a command, items with only a name no longer allow command servers. The same holds
+	// for URLs.
+	precise := "serverCommand"
+	if e.Entry.URL != "" {
+		precise = "serverUrl"
+	}
+	isPrecise := func(item *tree.Node) bool { return tree.Value(item, precise) != nil }
+	namesCount := !slices.ContainsFunc(allowed, isPrecise)
+	admits := func(item *tree.Node) bool { return e.matches(item) && (namesCount || isPrecise(item)) }
+	if allowFile != "" && !slices.ContainsFunc(allowed, admits) {
+		return switchedOff(allowFile, "allowedMcpServers")
+	}
+	return Obstacle{}
+}
+
+func (e Placed) matches(item *tree.Node) bool {
+	if pattern := tree.TextOf(item, "serverUrl"); pattern != "" {
+		patterns := guarding.Patterns{pattern}
+		if strings.Count(pattern, "/") < 3 {
+			patterns = append(patterns, pattern+"/*") // A pattern without a path matches every path.
+		}
+		return e.Entry.URL != "" && patterns.Match(e.Entry.URL)
+	}
+	command := configfile.Strings(tree.Value(item, "serverCommand"))
+	return tree.TextOf(item, "serverName") == e.Name ||
+		slices.Equal(command, append([]string{e.Entry.Command}, e.Entry.Args...))
+}
+
+func checkCopilotSettings(s *Survey, e Placed) Obstacle {
+	if file := s.besideUserFile(e.Client, "settings.json"); hasName(s.setting(file, "disabledMcpServers"), e.Name) {
+		return switchedOff(file, "disabledMcpServers")
+	}
+	return s.checkAllowAndDenyLists([]string{s.systemFile(copilotAdminDirs, "managed-settings.json")}, e)
+}
+
+func checkCodexSettings(s *Survey, e Placed) Obstacle {
+	file := s.systemFile(codexAdminDirs, "requirements.toml")
+	if servers := s.setting(file, "mcp_servers"); servers != nil && tree.Value(servers, e.Name) == nil {
+		return switchedOff(file, "mcp_servers")
+	}
+	return Obstacle{}
+}
+
+func checkGeminiSettings(s *Survey, e Placed) Obstacle {
+	switches := s.besideUserFile(e.Client, "mcp-server-enablement.json")
+	for _, server := range tree.ChildrenOf(s.setting(switches, "")) {
+		if strings.EqualFold(server.Key, e.Name) && tree.TextOf(server, "enabled") == "false" {
+			return switchedOff(switches, "enabled")
+		}
+	}
+	for _, file := range []string{
+		choosePath(geminiAdminFiles, s.machine.resolve),
+		s.locate(e.Client, stack.ScopeProject),
+		s.locate(e.Client, stack.ScopeUser),
+	} {
+		setting := s.setting(file, "mcp")
+		if hasName(tree.Value(setting, "excluded"), e.Name) {
+			return switchedOff(file, "mcp.excluded")
+		}
+		if allowed := tree.Value(setting, "allowed"); len(tree.ChildrenOf(allowed)) > 0 && !hasName(allowed, e.Name) {
+			return switchedOff(file, "mcp.allowed")
+		}
+	}
+	return Obstacle{}
+}

@@ -1,0 +1,102 @@
+package configfile
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// These are the entry names of mcpm's hooks. They are not valid names for a stack's servers.
+const (
+	// ShellHook runs before each command of the client's own shell, and each edit by its own file tools.
+	ShellHook = "hook:shell"
+	// PromptHook runs when the user sends a prompt.
+	PromptHook = "hook:prompt"
+)
+
+// IsHook reports whether an entry's name is that of a hook.
+func IsHook(name string) bool { return name == ShellHook || name == PromptHook }
+
+// HookDialect describes how a client configures hooks, which events it sends them, and which answers it
+// understands.
+type HookDialect struct {
+	ShellEvent, PromptEvent string
+	// ShellTools names the tools that run shell commands. It is empty if the event fires only for shell commands.
+	ShellTools []string
+	// FileTools names the tools that write files. The hook checks them so that no redaction marker is written to a
+	// file.
+	FileTools []string
+	// Flat is true if an event lists its commands directly, instead of in groups with a matcher.
+	Flat bool
+	// ProjectVariable names the environment variable with the folder that the client was started in.
+	ProjectVariable string
+	// Deny and Ask are templates for the hook's answers. REASON stands for a JSON string.
+	Deny, Ask string
+	// AskModes lists the permission modes in which the ask answer reaches a person.
+	AskModes []string
+}
+
+func (h *HookDialect) event(name string) string {
+	if name == PromptHook {
+		return h.PromptEvent
+	}
+	return h.ShellEvent
+}
+
+// Entry returns the entry for the named hook, with a command line that makes the shell run argv.
+func (h *HookDialect) Entry(name string, argv []string, onWindows bool) (Entry, error) {
+	argv = slices.Clone(argv)
+	for i, word := range argv {
+		if onWindows {
+			argv[i] = strings.ReplaceAll(word, `\`, "/")
+		}
+		// Some clients expand $NAME themselves, and the Windows shells have no quoting syntax in common.
+		if strings.ContainsAny(word, "'$\n\r") || onWindows && !isBareWord(argv[i]) {
+			return Entry{}, fmt.Errorf("the path %q has a character that not every client's shell would take as it is", word)
+		}
+	}
+	if !hookCommandPattern().MatchString(commandLine(argv)) {
+		return Entry{}, errors.New(`mcpm knows its hooks by the program's name, and "mcpm" is not in it`)
+	}
+	entry := Entry{Command: argv[0], Args: argv[1:], Event: h.event(name)}
+	if name == ShellHook {
+		entry.Matcher = strings.Join(slices.Concat(h.ShellTools, h.FileTools), "|")
+	}
+	return entry, nil
+}
+
+var (
+	hookCommandPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`mcpm[^/\\\s]*\s+hook(\s|$)`) })
+	shellWordPattern   = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'[^']*'|\S+`) })
+)
+
+func isBareWord(word string) bool {
+	return word != "" && !strings.ContainsFunc(word, func(r rune) bool {
+		return (r|0x20 < 'a' || r|0x20 > 'z') && !strings.ContainsRune("0123456789-_./:+", r)
+	})
+}
+
+func commandLine(argv []string) string {
+	words := slices.Clone(argv)
+	for i, word := range words {
+		if !isBareWord(word) {
+			words[i] = "'" + word + "'"
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+// splitLine is the inverse of [commandLine]. If commandLine could not have written the line, splitLine returns it
+// unsplit, and false.
+func splitLine(line string) (argv []string, ok bool) {
+	for _, word := range shellWordPattern().FindAllString(line, -1) {
+		argv = append(argv, strings.Trim(word, "'"))
+	}
+	if commandLine(argv) != line {
+		return []string{line}, false
+	}
+	return argv, true
+}

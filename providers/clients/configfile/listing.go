@@ -1,0 +1,102 @@
+package configfile
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"mcpm/providers/clients/tree"
+)
+
+// Listed is a server found in a client's file, with the details that an import or an inventory needs.
+type Listed struct {
+	Name string
+	// Project is the project's folder, for an entry that the user's file has for only one project.
+	Project string
+	Entry   Entry
+	// Disabled is true if a key in the entry itself disables it.
+	Disabled bool
+	// BearerEnv names the variable that holds a token for the URL.
+	BearerEnv string
+	// Supplied names the variables whose values the client takes from its own secret store.
+	Supplied []string
+	// Others names the keys that mcpm does not own. SignIn lists those that the client uses to sign in to the URL,
+	// and Binding lists those that work only if the client starts the server itself.
+	Others, SignIn, Binding []string
+	// Faults describes the keys that the client rejects or ignores, and how to correct each. It quotes no value.
+	Faults []string
+	// Reader is the ID of the only client that finds the entry, if the others that share the file do not.
+	Reader string
+}
+
+// signInKeys go in [Listed.SignIn], as do a format's own credential keys. bindingKeys go in [Listed.Binding].
+var (
+	signInKeys  = []string{"oauth", "oauth_resource", "scopes", "headersHelper", "authProviderType", "env_keys"}
+	bindingKeys = []string{"envFile", "sandboxEnabled", "dev", "experimental_environment"}
+)
+
+// Descend returns the node at a path of keys in data, or nil if there is none.
+func (f *Format) Descend(data []byte, keys ...string) (*tree.Node, error) {
+	document, err := (&Format{Syntax: f.Syntax, Root: keys[0]}).Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	node := document.root
+	for _, key := range keys[1:] {
+		node = tree.Value(node, key)
+	}
+	return node, nil
+}
+
+// ListIn returns the servers in root, a container of entries in this format. It sets their Project to project.
+func (f *Format) ListIn(root *tree.Node, project string) []Listed {
+	document := Document{format: f, root: root}
+	document.index()
+	return document.list(project)
+}
+
+// List returns the servers in the file, sorted by name.
+func (d *Document) List() []Listed { return d.list("") }
+
+func (d *Document) list(project string) []Listed {
+	var listed []Listed
+	for _, name := range slices.Sorted(maps.Keys(d.slots)) {
+		node := d.find(name).node
+		server := Listed{
+			Name: name, Project: project, Entry: d.format.Read(node), Others: d.format.otherKeys(node),
+			Disabled: strings.EqualFold(tree.TextOf(node, "disabled"), "true") ||
+				strings.EqualFold(tree.TextOf(node, "enabled"), "false"),
+			BearerEnv: tree.TextOf(node, d.format.BearerEnv), Faults: d.format.entryProblems(node),
+			Supplied: Strings(tree.Value(node, "env_keys")),
+		}
+		for _, key := range server.Others {
+			if slices.Contains(d.format.Credentials, key) || slices.Contains(signInKeys, key) {
+				server.SignIn = append(server.SignIn, key)
+			} else if slices.Contains(bindingKeys, key) {
+				server.Binding = append(server.Binding, key)
+			}
+		}
+		onlyToggles := server.Entry.Command+server.Entry.URL == "" && len(server.Others)+len(server.Faults) == 0
+		if !onlyToggles && !slices.Contains(d.format.BuiltIn, tree.TextOf(node, keyType)) {
+			listed = append(listed, server)
+		}
+	}
+	return listed
+}
+
+func (f *Format) otherKeys(entry *tree.Node) []string {
+	known := []string{
+		keyType, keyName, keyArgs, keyCwd, "disabled", "enabled", f.commandKey(), f.envKey(), f.urlKey(), f.headersKey(),
+		f.PassEnv, f.OtherURL, f.Nested, f.HeadersIn, f.BearerEnv,
+	}
+	if entry.Kind != tree.Map {
+		return nil
+	}
+	var others []string
+	for _, member := range entry.Children {
+		if !tree.IsEmpty(member) && !slices.Contains(known, member.Key) {
+			others = append(others, member.Key)
+		}
+	}
+	return others
+}
