@@ -62,3 +62,8 @@ func DidYouMean(name string, known []string, otherwise string) string {
 	}
 	return otherwise
 }
+
+// OneOf returns the advice for a name that is not among the known ones: the closest of them, or else the whole list.
+func OneOf(name string, known []string) string {
+	return DidYouMean(name, known, "Use one of: "+strings.Join(known, ", ")+".")
+}

@@ -7,26 +7,29 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/spec/diag"
+
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 
+	"mcpm/spec/stack/expression"
 	"mcpm/spec/syntax"
 )
 
-// The methods in this file evaluate an attribute to a Go value. Each gives the
-// zero value for an attribute that is nil, or in error once that is reported.
+// The methods in this file evaluate an attribute to a Go value. Each returns the zero value if the attribute is
+// nil, or if it has an error, which the method reports.
 
-func (e *evaluator) value(attr *hclsyntax.Attribute, r rule) (value cty.Value, ok bool) {
-	if attr == nil || e.gaveUp() {
+func (e *evaluator) value(attr *hclsyntax.Attribute, r useRule) (value cty.Value, ok bool) {
+	if attr == nil || e.tooManyProblems() {
 		return cty.NilVal, false
 	}
-	value, problems := e.evaluate(attr.Expr, e.texts[attr.SrcRange.Filename], r)
+	value, problems := expression.Evaluate(attr.Expr, e.texts[attr.SrcRange.Filename], scope{e, r}, &e.budget)
 	e.report(problems...)
 	known := value.IsWhollyKnown()
-	// An unknown value mostly comes of an earlier problem, but it must never pass for none.
-	if !known && len(e.problems) == 0 && !e.openInputs && !e.budget.spent() {
+	// An unknown value usually follows from an earlier problem. If there was none, it must still be reported.
+	if !known && len(e.problems) == 0 && !e.inputsUnknown && !e.budget.Exhausted() {
 		e.fail(attr.Expr.Range(), attr.Name+" has no definite value", "Check that no function is given null.")
 	}
 	return value, known && !problems.HasErrors()
@@ -37,7 +40,7 @@ func (e *evaluator) wrongType(attr *hclsyntax.Attribute, want, example string) {
 		fmt.Sprintf("Write it as in %s = %s.", attr.Name, example))
 }
 
-func (e *evaluator) bool(attr *hclsyntax.Attribute, r rule) bool {
+func (e *evaluator) bool(attr *hclsyntax.Attribute, r useRule) bool {
 	value, ok := e.value(attr, r)
 	if !ok {
 		return false
@@ -50,13 +53,13 @@ func (e *evaluator) bool(attr *hclsyntax.Attribute, r rule) bool {
 	return value.True()
 }
 
-// string evaluates a string that refers to nothing.
+// string evaluates a string that may not contain references.
 func (e *evaluator) string(attr *hclsyntax.Attribute) (s string, ok bool) {
-	return e.stringUnder(attr, allow())
+	return e.stringWithRule(attr, allow())
 }
 
-// stringUnder is string for a rule that has its own reasons to allow nothing.
-func (e *evaluator) stringUnder(attr *hclsyntax.Attribute, r rule) (s string, ok bool) {
+// stringWithRule is like string, but takes a rule so that the caller can say why references are forbidden.
+func (e *evaluator) stringWithRule(attr *hclsyntax.Attribute, r useRule) (s string, ok bool) {
 	value, ok := e.value(attr, r)
 	if !ok {
 		return "", false
@@ -68,11 +71,11 @@ func (e *evaluator) stringUnder(attr *hclsyntax.Attribute, r rule) (s string, ok
 	return value.AsString(), true
 }
 
-// choice evaluates one of a fixed set of words.
-func choice[T ~string](e *evaluator, attr *hclsyntax.Attribute, usual T, choices ...T) T {
+// choice evaluates an attribute that must be one of a fixed set of words.
+func choice[T ~string](e *evaluator, attr *hclsyntax.Attribute, fallback T, choices ...T) T {
 	word, ok := e.string(attr)
 	if !ok {
-		return usual
+		return fallback
 	}
 	if slices.Contains(choices, T(word)) {
 		return T(word)
@@ -81,8 +84,8 @@ func choice[T ~string](e *evaluator, attr *hclsyntax.Attribute, usual T, choices
 	for i, choice := range choices {
 		words[i] = string(choice)
 	}
-	e.fail(attr.Expr.Range(), fmt.Sprintf("Unknown %s %q", attr.Name, word), oneOf(word, words))
-	return usual
+	e.fail(attr.Expr.Range(), fmt.Sprintf("Unknown %s %q", attr.Name, word), diag.OneOf(word, words))
+	return fallback
 }
 
 func (e *evaluator) wholeNumber(attr *hclsyntax.Attribute, least, most, example int64) int {
@@ -99,7 +102,7 @@ func (e *evaluator) wholeNumber(attr *hclsyntax.Attribute, least, most, example 
 	return 0
 }
 
-// date evaluates a day to its start in UTC.
+// date evaluates a date to the start of that day in UTC.
 func (e *evaluator) date(attr *hclsyntax.Attribute) time.Time {
 	text, ok := e.string(attr)
 	day, err := time.Parse(time.DateOnly, text)
@@ -109,8 +112,8 @@ func (e *evaluator) date(attr *hclsyntax.Attribute) time.Time {
 	return day
 }
 
-// path evaluates the name of a file or folder; null means that there is none.
-func (e *evaluator) path(attr *hclsyntax.Attribute, r rule) Text {
+// path evaluates the path of a file or folder. Null gives an empty path.
+func (e *evaluator) path(attr *hclsyntax.Attribute, r useRule) Text {
 	value, ok := e.value(attr, r)
 	if !ok || value.IsNull() {
 		return ""
@@ -130,7 +133,7 @@ func (e *evaluator) checkTilde(attr *hclsyntax.Attribute, path Text) {
 }
 
 // command evaluates a program and its arguments.
-func (e *evaluator) command(attr *hclsyntax.Attribute, r rule) []Text {
+func (e *evaluator) command(attr *hclsyntax.Attribute, r useRule) []Text {
 	command, ok := e.textList(attr, r)
 	if !ok {
 		return nil
@@ -144,13 +147,13 @@ func (e *evaluator) command(attr *hclsyntax.Attribute, r rule) []Text {
 	return command
 }
 
-// textList evaluates a list; null is the empty one.
-func (e *evaluator) textList(attr *hclsyntax.Attribute, r rule) (texts []Text, ok bool) {
+// textList evaluates a list of strings. Null gives an empty list.
+func (e *evaluator) textList(attr *hclsyntax.Attribute, r useRule) (texts []Text, ok bool) {
 	value, ok := e.value(attr, r)
 	if !ok || value.IsNull() {
 		return nil, ok
 	}
-	if !isList(value) {
+	if !expression.IsList(value) {
 		e.wrongType(attr, "a list of strings", `["one", "two"], a string for each word`)
 		return nil, false
 	}
@@ -166,13 +169,13 @@ func (e *evaluator) textList(attr *hclsyntax.Attribute, r rule) (texts []Text, o
 	return texts, true
 }
 
-// textMap evaluates a map, and leaves out the keys whose value is null.
-func (e *evaluator) textMap(attr *hclsyntax.Attribute, r rule) map[string]Text {
+// textMap evaluates a map of strings, and omits the keys whose value is null.
+func (e *evaluator) textMap(attr *hclsyntax.Attribute, r useRule) map[string]Text {
 	value, ok := e.value(attr, r)
 	if !ok || value.IsNull() {
 		return nil
 	}
-	if !isMap(value) {
+	if !expression.IsMap(value) {
 		e.wrongType(attr, "a map of strings", `{ NAME = "value" }`)
 		return nil
 	}
@@ -191,8 +194,8 @@ func (e *evaluator) textMap(attr *hclsyntax.Attribute, r rule) map[string]Text {
 	return texts
 }
 
-// stringMap is textMap under a rule that allows no open reference.
-func (e *evaluator) stringMap(attr *hclsyntax.Attribute, r rule) map[string]string {
+// stringMap is like textMap, for a rule that allows no references to paths or secrets.
+func (e *evaluator) stringMap(attr *hclsyntax.Attribute, r useRule) map[string]string {
 	texts := e.textMap(attr, r)
 	if texts == nil {
 		return nil
@@ -204,7 +207,7 @@ func (e *evaluator) stringMap(attr *hclsyntax.Attribute, r rule) map[string]stri
 	return plain
 }
 
-// keyRange returns where a key of a map is written, or the whole map if the key is computed.
+// keyRange returns the position of a key in a map, or that of the whole map if the key is computed.
 func keyRange(attr *hclsyntax.Attribute, key string) hcl.Range {
 	if object, ok := attr.Expr.(*hclsyntax.ObjectConsExpr); ok {
 		for _, item := range object.Items {
@@ -216,6 +219,16 @@ func keyRange(attr *hclsyntax.Attribute, key string) hcl.Range {
 	return attr.Expr.Range()
 }
 
-func isMap(value cty.Value) bool { return value.Type().IsObjectType() || value.Type().IsMapType() }
-
-func isList(value cty.Value) bool { return value.Type().IsTupleType() || value.Type().IsListType() }
+// textOf converts a value to a [Text], in which its placeholders become references.
+func textOf(value cty.Value) (Text, bool) {
+	s, ok := expression.StringOf(value)
+	parts := strings.Split(s, expression.ReferenceMark)
+	for i, part := range parts {
+		if i%2 == 0 {
+			parts[i] = string(Literal(part))
+		} else {
+			parts[i] = string(Ref(part).Text())
+		}
+	}
+	return Text(strings.Join(parts, "")), ok
+}

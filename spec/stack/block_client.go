@@ -3,6 +3,8 @@ package stack
 import (
 	"fmt"
 
+	"mcpm/spec/diag"
+
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
@@ -43,13 +45,13 @@ func (e *evaluator) clientScope(block *hclsyntax.Block) Scope {
 	id, attr := block.Labels[0], block.Body.Attributes["scope"]
 	hasProject, known := e.Clients[id]
 	if !known {
-		e.fail(block.LabelRanges[0], fmt.Sprintf("Unknown client %q", id), oneOf(id, e.clientIDs))
+		e.fail(block.LabelRanges[0], fmt.Sprintf("Unknown client %q", id), diag.OneOf(id, e.clientIDs))
 	}
-	usual := ScopeUser
+	fallback := ScopeUser
 	if hasProject {
-		usual = ScopeProject
+		fallback = ScopeProject
 	}
-	scope := choice(e, attr, usual, ScopeProject, ScopeUser)
+	scope := choice(e, attr, fallback, ScopeProject, ScopeUser)
 	if scope == ScopeProject && known && !hasProject {
 		e.fail(attr.Expr.Range(), fmt.Sprintf("Client %q has no project scope", id),
 			`It reads one file for each user. Write scope = "user", or leave scope out.`)

@@ -5,39 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"mcpm/spec/host"
 )
-
-// Tier says how much of the machine a confined server can read.
-type Tier string
-
-// The tiers.
-const (
-	// Project, the default, can read the system's folders and the project, and nothing else of the home folder.
-	Project Tier = "project"
-	// Standard can read the machine, except the home's dot-files and the places that hold secrets.
-	Standard Tier = "standard"
-	// Strict sees only its runtime, its own tree and its grants.
-	Strict Tier = "strict"
-)
-
-// Confine is an OS sandbox for some servers.
-type Confine struct {
-	Name string
-	// Servers holds names, sorted. A server is in at most one confine.
-	Servers     []string
-	Tier        Tier
-	Read, Write []Text
-	// Network is sorted and without repeats.
-	Network []host.Pattern
-	// Optional lets the servers start unconfined on a machine that has no sandbox.
-	Optional bool
-	// Range is the block's header.
-	Range hcl.Range
-}
 
 var confineBlock = blockKind{
 	name:       "confine",
@@ -82,7 +53,8 @@ func (e *evaluator) hosts(attr *hclsyntax.Attribute) []host.Pattern {
 	for _, text := range texts {
 		pattern, err := host.Parse(text.String())
 		if err != nil {
-			e.fail(attr.Expr.Range(), fmt.Sprintf("Item %d of network is not a host", len(patterns)+1), "W"+sentence(err)[1:])
+			e.fail(attr.Expr.Range(), fmt.Sprintf("Item %d of network is not a host", len(patterns)+1),
+				"W"+asSentence(err)[1:])
 		}
 		patterns = append(patterns, pattern)
 	}
@@ -90,7 +62,7 @@ func (e *evaluator) hosts(attr *hclsyntax.Attribute) []host.Pattern {
 	return slices.Compact(patterns)
 }
 
-// assignConfines gives the block without a list every local server that no other names.
+// assignConfines gives each local server that no confine block lists to the block without a servers attribute.
 func (e *evaluator) assignConfines() {
 	var groups []group
 	for i := range e.stack.Confines {

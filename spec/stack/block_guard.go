@@ -3,29 +3,12 @@ package stack
 import (
 	"fmt"
 	"slices"
-	"time"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"mcpm/spec/diag"
 	"mcpm/spec/guarding"
 )
-
-// Guard is an inspecting relay in front of some servers.
-type Guard struct {
-	Name string
-	// Servers holds names, sorted. A server has at most one guard.
-	Servers []string
-	// TakesRest says that the block is the stack's own and lists no servers, and so covers all that no other guard names.
-	TakesRest bool
-	guarding.Settings
-	// Judge is nil if there is none.
-	Judge        []Text
-	JudgeTimeout time.Duration
-	// Range is the block's header.
-	Range hcl.Range
-}
 
 var guardBlock = blockKind{
 	name: "guard",
@@ -57,13 +40,13 @@ func (e *evaluator) decodeGuard(block *hclsyntax.Block) {
 	if attrs["servers"] != nil {
 		guard.Servers = e.blockList(attrs["servers"], "server", e.names("server"))
 	}
-	for _, rule := range e.inner(block, ruleBlock) {
-		guard.Overrides[rule.Labels[0]] = e.override(rule)
+	for _, rule := range e.nestedBlocks(block, ruleBlock) {
+		guard.Overrides[rule.Labels[0]] = e.ruleOverride(rule)
 	}
 	e.stack.Guards = append(e.stack.Guards, guard)
 }
 
-// toolPatterns tells an empty list from none.
+// toolPatterns evaluates a list of patterns. It returns nil for an absent attribute, and non-nil for an empty list.
 func (e *evaluator) toolPatterns(attr *hclsyntax.Attribute) guarding.Patterns {
 	texts, ok := e.textList(attr, allow())
 	if !ok {
@@ -77,7 +60,7 @@ func (e *evaluator) toolPatterns(attr *hclsyntax.Attribute) guarding.Patterns {
 	return slices.Compact(patterns)
 }
 
-func (e *evaluator) override(block *hclsyntax.Block) guarding.Override {
+func (e *evaluator) ruleOverride(block *hclsyntax.Block) guarding.Override {
 	id, attrs, rules := block.Labels[0], block.Body.Attributes, e.GuardRules()
 	var known []string
 	for _, rule := range rules {
@@ -106,7 +89,7 @@ func (e *evaluator) assignGuards() {
 		groups = append(groups, group{guard.Name, &guard.Servers, guard.Range})
 	}
 	owners := e.assign("guard", "guarded", groups, func(server Server) bool {
-		// A client reaches such a URL by itself, as with its own sign-in.
+		// A client connects to a direct URL itself, for example to use its own sign-in.
 		return server.Remote == nil || server.Launch != LaunchDirect
 	})
 	for _, server := range e.stack.Servers {

@@ -11,9 +11,9 @@ import (
 	"mcpm/spec/syntax"
 )
 
-// blockList evaluates a list such as [client.cursor] to sorted names, by default
-// all of the kind. The list is read as written, since nothing that it could
-// depend on may stand in it. A slip is taken for the closest of likely.
+// blockList evaluates a list of references such as [client.cursor] to sorted names. An absent attribute means all
+// blocks of the kind. The list must be a literal, since it may not depend on any value. For a mistake, the error
+// suggests the closest name in likely.
 func (e *evaluator) blockList(attr *hclsyntax.Attribute, kind string, likely []string) []string {
 	if attr == nil {
 		return e.names(kind)
@@ -34,23 +34,23 @@ func (e *evaluator) blockList(attr *hclsyntax.Attribute, kind string, likely []s
 }
 
 func (e *evaluator) blockReference(expr hclsyntax.Expression, kind string, likely []string) (name string, ok bool) {
-	meant := func(text string) string {
+	suggestion := func(text string) string {
 		return kind + "." + cmp.Or(diag.Suggest(text[strings.LastIndexByte(text, '.')+1:], likely), "NAME")
 	}
 	if text, quoted := syntax.LiteralString(expr); quoted {
 		e.fail(expr.Range(), fmt.Sprintf("A %s is a reference, not a string", kind),
-			fmt.Sprintf("Write %s, without quotes.", meant(text)))
+			fmt.Sprintf("Write %s, without quotes.", suggestion(text)))
 		return "", false
 	}
 	reference, ok := expr.(*hclsyntax.ScopeTraversalExpr)
 	if !ok || len(reference.Traversal) != 2 || reference.Traversal.RootName() != kind {
 		e.fail(expr.Range(), "Not a reference to a "+kind,
-			fmt.Sprintf("Write %s.", meant(string(expr.Range().SliceBytes(e.texts[expr.Range().Filename])))))
+			fmt.Sprintf("Write %s.", suggestion(string(expr.Range().SliceBytes(e.texts[expr.Range().Filename])))))
 		return "", false
 	}
 	name = memberName(reference.Traversal)
-	if e.visible(kind, name, expr.Range()) == nil {
-		e.fail(expr.Range(), fmt.Sprintf("Unknown %s %q", kind, name), e.declareAt(expr.Range(), kind, name))
+	if e.visibleBlock(kind, name, expr.Range()) == nil {
+		e.fail(expr.Range(), fmt.Sprintf("Unknown %s %q", kind, name), e.undeclaredAdviceAt(expr.Range(), kind, name))
 		return "", false
 	}
 	return name, true

@@ -11,48 +11,23 @@ import (
 	"mcpm/spec/diag"
 )
 
-// ModuleFileName is the one file of a module.
-const ModuleFileName = "module.hcl"
-
-// MaxModules is how many modules a stack can have.
-const MaxModules = 32
-
-// ModuleKind is the kind of source that a module which is no folder has.
-const ModuleKind = "oci"
-
-// Module is what a module block asks for. One of Dir and Package is set.
-type Module struct {
-	Name string
-	// Dir is a folder, from the stack's root, with slashes.
-	Dir     string
-	Package *Package
-}
-
-// Source returns the folder or the artifact, as a stack writes it.
-func (m Module) Source() string {
-	if m.Package != nil {
-		return m.Package.Source.String()
-	}
-	return m.Dir
-}
-
 var moduleBlock = blockKind{
 	name:       "module",
 	attributes: []string{"inputs", "source", "version"},
 	decode:     (*evaluator).decodeModule,
 }
 
-// included is a module whose blocks have joined those of the stack.
-type included struct {
+// includedModule is a module whose blocks have been added to the stack's.
+type includedModule struct {
 	name   string
 	policy *hclsyntax.Block
-	// declared holds its input blocks, and inputs their values.
+	// declared holds the module's input blocks, and inputs holds their values.
 	declared map[string]*hclsyntax.Block
 	inputs   map[string]input
 }
 
-// include reads each module, and declares its blocks beside the stack's own.
-func (e *evaluator) include() error {
+// includeModules reads each module, and declares its blocks alongside the stack's own.
+func (e *evaluator) includeModules() error {
 	for i, name := range e.names("module") {
 		block := e.declared["module"][name]
 		if i == MaxModules {
@@ -92,7 +67,7 @@ func (e *evaluator) moduleSource(block *hclsyntax.Block) Module {
 	case isArtifact:
 		module.Package = &Package{Source: Source{Kind: ModuleKind, Name: name}, Version: version}
 		if err := e.Sources[ModuleKind](*module.Package); err != nil {
-			e.fail(attrs["source"].Expr.Range(), "Invalid module source", sentence(err))
+			e.fail(attrs["source"].Expr.Range(), "Invalid module source", asSentence(err))
 		}
 	case !strings.HasPrefix(source, "./") && !strings.HasPrefix(source, "../") || strings.ContainsAny(source, `\:`):
 		e.fail(attrs["source"].Expr.Range(), "Invalid module source", remedy)
@@ -107,8 +82,8 @@ func (e *evaluator) moduleSource(block *hclsyntax.Block) Module {
 	return module
 }
 
-func (e *evaluator) declareModule(name string, file diag.File) *included {
-	module := &included{name: name, declared: map[string]*hclsyntax.Block{}, inputs: map[string]input{}}
+func (e *evaluator) declareModule(name string, file diag.File) *includedModule {
+	module := &includedModule{name: name, declared: map[string]*hclsyntax.Block{}, inputs: map[string]input{}}
 	e.modules[file.Name] = module
 	problemsBefore, body := len(e.problems), e.parse(file)
 	if len(e.problems) > problemsBefore {
@@ -121,7 +96,8 @@ func (e *evaluator) declareModule(name string, file diag.File) *included {
 	for _, block := range body.Blocks {
 		switch block.Type {
 		case "guard", "confine":
-			// Nothing refers to these by name, and most are called "default".
+			// These blocks get the module's name as a prefix, because most are called "default". Nothing refers to them
+			// by name.
 			if len(block.Labels) == 1 {
 				block.Labels[0] = name + "-" + block.Labels[0]
 			}
@@ -134,7 +110,7 @@ func (e *evaluator) declareModule(name string, file diag.File) *included {
 			module.policy = e.onlyPolicy(module.policy, block)
 		default:
 			e.fail(block.TypeRange, fmt.Sprintf("A module cannot hold a %q block", block.Type),
-				oneOf(block.Type, []string{"input", "secret", "server", "guard", "confine", "policy"}))
+				diag.OneOf(block.Type, []string{"input", "secret", "server", "guard", "confine", "policy"}))
 		}
 	}
 	return module
@@ -144,17 +120,17 @@ func (e *evaluator) decodeModule(block *hclsyntax.Block) {
 	for _, module := range e.modules {
 		if module.name == block.Labels[0] {
 			e.decodeInputs(module, block)
-			e.bind("module."+module.name, module.policy)
+			e.decodeInheritedPolicy("module."+module.name, module.policy)
 		}
 	}
 }
 
-// moduleAt returns the module that a place is in, or nil for the stack's own files.
-func (e *evaluator) moduleAt(place hcl.Range) *included { return e.modules[place.Filename] }
+// moduleAt returns the module that contains a position, or nil if the position is in the stack's own files.
+func (e *evaluator) moduleAt(place hcl.Range) *includedModule { return e.modules[place.Filename] }
 
-// visible returns a declared block if it can be referred to from a place.
-// A module sees only its own, so it reaches a stack's secrets by inputs alone.
-func (e *evaluator) visible(kind, name string, from hcl.Range) *hclsyntax.Block {
+// visibleBlock returns a declared block if the position from may refer to it, and otherwise nil. A module can refer
+// only to its own blocks, so it gets the stack's secrets only through its inputs.
+func (e *evaluator) visibleBlock(kind, name string, from hcl.Range) *hclsyntax.Block {
 	block := e.declared[kind][name]
 	if module := e.moduleAt(from); block == nil || module != nil && module != e.moduleAt(block.TypeRange) {
 		return nil
@@ -162,15 +138,15 @@ func (e *evaluator) visible(kind, name string, from hcl.Range) *hclsyntax.Block 
 	return block
 }
 
-// CheckModule finds what is wrong with the module in options.Stack whatever
-// its inputs are. In the stack that it returns, what needs an input without a default is missing.
+// CheckModule checks the module in options.Stack on its own, without values for its inputs. The stack that it
+// returns lacks the values that depend on an input without a default.
 func CheckModule(options Options) (*Stack, error) {
 	e := newEvaluator(options)
-	e.openInputs = true
+	e.inputsUnknown = true
 	module := e.declareModule("module", options.Stack)
 	if len(e.problems) == 0 {
 		e.decodeInputs(module, nil)
-		e.bind(ModuleFileName, module.policy)
+		e.decodeInheritedPolicy(ModuleFileName, module.policy)
 		e.decode()
 	}
 	return e.result()

@@ -3,61 +3,14 @@ package stack
 import (
 	"crypto/x509"
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"mcpm/spec/finding"
-)
-
-// Policy turns risks, which are otherwise warnings, into refusals.
-type Policy struct {
-	// MinReleaseAge is nil unless it is set; zero switches the warning off too.
-	MinReleaseAge     *time.Duration `json:"min_release_age,omitempty"`
-	MinTrustScore     int            `json:"min_trust_score,omitempty"`
-	BlockOnScoreDrop  bool           `json:"block_on_score_drop,omitempty"`
-	InstallScripts    Reaction       `json:"install_scripts,omitempty"`
-	RequireProvenance bool           `json:"require_provenance,omitempty"`
-	RequireConfine    bool           `json:"require_confine,omitempty"`
-	RequireGuard      bool           `json:"require_guard,omitempty"`
-	// Advisories is empty unless it is set, which means that they are required.
-	Advisories Need `json:"advisories,omitempty"`
-	// AllowedSources holds patterns. Nil allows every source, and empty none.
-	AllowedSources []string `json:"allowed_sources"`
-	// Unmanaged is what a plan makes of other people's entries in the clients' files; empty ignores them.
-	Unmanaged Reaction `json:"unmanaged,omitempty"`
-	// Approved holds patterns for the names of servers that may be configured though the stack does not declare them.
-	Approved []string `json:"approved,omitempty"`
-	// ModuleKeys holds public keys in PEM. If there are any, one must have signed each module that comes from a registry.
-	ModuleKeys []string `json:"module_keys,omitempty"`
-	// Waivable lists, in a [InheritedPolicy], the rules for which a stack's waiver counts.
-	Waivable []finding.Rule `json:"waivable,omitempty"`
-}
-
-// Need says whether a check must be made before a new pin is used.
-type Need string
-
-// The needs.
-const (
-	Required Need = "required"
-	Optional Need = "optional"
-)
-
-// Reaction is how much a policy makes of a risk.
-type Reaction string
-
-// The reactions.
-const (
-	Ignore Reaction = "ignore"
-	Warn   Reaction = "warn"
-	Refuse Reaction = "error"
-	// Remove is for unmanaged entries alone.
-	Remove Reaction = "remove"
 )
 
 var policyAttributes = []string{
@@ -72,10 +25,10 @@ var (
 		attributes: policyAttributes,
 		naming:     unnamed,
 		decode:     func(e *evaluator, block *hclsyntax.Block) { e.stack.Policy = e.policy(block) },
-		finish:     func(e *evaluator) { e.stack.Bind(e.bounds...) },
+		finish:     func(e *evaluator) { e.stack.Bind(e.inherited...) },
 	}
-	// boundBlock is the policy of a module or a machine.
-	boundBlock = blockKind{name: "policy", attributes: slices.Concat(policyAttributes, []string{"waivable"})}
+	// inheritedPolicyBlock is the policy block of a module or a machine.
+	inheritedPolicyBlock = blockKind{name: "policy", attributes: slices.Concat(policyAttributes, []string{"waivable"})}
 )
 
 func (e *evaluator) policy(block *hclsyntax.Block) Policy {
@@ -105,7 +58,7 @@ func (e *evaluator) policy(block *hclsyntax.Block) Policy {
 	return policy
 }
 
-// publicKeys returns each key in one form, however it was indented or wrapped.
+// publicKeys evaluates a list of PEM keys, and normalises their indentation and line breaks.
 func (e *evaluator) publicKeys(attr *hclsyntax.Attribute) (keys []string) {
 	texts, ok := e.textList(attr, allow())
 	for _, text := range texts {
@@ -138,18 +91,6 @@ func (e *evaluator) duration(attr *hclsyntax.Attribute) *time.Duration {
 		e.wrongType(attr, "a length of time", `"24h" or "7d"`)
 	}
 	return &duration
-}
-
-// ParseDuration reads a length of time, which may be in days.
-func ParseDuration(text string) (time.Duration, error) {
-	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
-		text = fmt.Sprintf("%dh", 24*days)
-	}
-	duration, err := time.ParseDuration(text)
-	if err != nil || duration < 0 {
-		return 0, errors.New("write a length of time, such as 10m, 2h or 7d")
-	}
-	return duration, nil
 }
 
 func (e *evaluator) sourcePatterns(attr *hclsyntax.Attribute) []string {

@@ -21,10 +21,10 @@ var serverBlock = blockKind{
 	decode: (*evaluator).decodeServer,
 }
 
-// origins are the attributes of which a server has exactly one.
+// origins lists the attributes that say what a server is. A server has exactly one of them.
 var origins = []string{"source", "command", "url"}
 
-// originsFor returns the origins that an attribute makes sense with.
+// originsFor returns the origins that an attribute can be used with.
 func originsFor(attribute string) []string {
 	switch attribute {
 	case "version", "bin", "overrides", "repository", "inputs", "via", "allow_scripts":
@@ -39,7 +39,7 @@ func originsFor(attribute string) []string {
 
 func (e *evaluator) decodeServer(block *hclsyntax.Block) {
 	e.checkLabel(block, CheckName)
-	attrs := e.suitedAttributes(block)
+	attrs := e.applicableAttributes(block)
 	launch, from := e.defaultLaunch, ""
 	if module := e.moduleAt(block.TypeRange); module != nil {
 		launch, from = LaunchManaged, module.name
@@ -66,20 +66,19 @@ func (e *evaluator) decodeServer(block *hclsyntax.Block) {
 	e.stack.Servers = append(e.stack.Servers, server)
 }
 
-func (e *evaluator) entryName(attr *hclsyntax.Attribute, usual string) string {
+func (e *evaluator) entryName(attr *hclsyntax.Attribute, fallback string) string {
 	name, given := e.string(attr)
 	if !given {
-		return usual
+		return fallback
 	}
 	if err := CheckEntryName(name); err != nil {
-		e.fail(attr.Expr.Range(), "Invalid entry name", "A"+sentence(err)[1:])
+		e.fail(attr.Expr.Range(), "Invalid entry name", "A"+asSentence(err)[1:])
 	}
 	return name
 }
 
-// suitedAttributes checks that a server has one origin, and returns the
-// attributes that suit it.
-func (e *evaluator) suitedAttributes(block *hclsyntax.Block) hclsyntax.Attributes {
+// applicableAttributes checks that a server has exactly one origin, and returns the attributes that apply to it.
+func (e *evaluator) applicableAttributes(block *hclsyntax.Block) hclsyntax.Attributes {
 	attrs := block.Body.Attributes
 	given := slices.DeleteFunc(slices.Clone(origins), func(name string) bool { return attrs[name] == nil })
 	switch {
@@ -93,19 +92,19 @@ func (e *evaluator) suitedAttributes(block *hclsyntax.Block) hclsyntax.Attribute
 	if len(given) != 1 {
 		return attrs
 	}
-	suited := make(hclsyntax.Attributes, len(attrs))
+	applicable := make(hclsyntax.Attributes, len(attrs))
 	for name, attr := range attrs {
 		if wanted := originsFor(name); slices.Contains(wanted, given[0]) {
-			suited[name] = attr
+			applicable[name] = attr
 		} else {
 			e.fail(attr.NameRange, fmt.Sprintf("%s does not go with %s", name, given[0]),
 				fmt.Sprintf("It is for a server that has %s. Remove it.", strings.Join(wanted, " or ")))
 		}
 	}
-	return suited
+	return applicable
 }
 
-// hasMisspeltOrigin spares the user a second message about the same slip.
+// hasMisspeltOrigin reports whether an attribute looks like a misspelt origin, which has been reported already.
 func hasMisspeltOrigin(attrs hclsyntax.Attributes) bool {
 	for name := range attrs {
 		if diag.Suggest(name, origins) != "" {

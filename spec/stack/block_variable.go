@@ -12,10 +12,11 @@ import (
 	"github.com/zclconf/go-cty/cty/convert"
 
 	"mcpm/spec/diag"
+	"mcpm/spec/stack/expression"
 	"mcpm/spec/syntax"
 )
 
-// VarEnvPrefix and a variable's name make the environment variable that sets it.
+// VarEnvPrefix, followed by a variable's name, is the environment variable that sets that variable.
 const VarEnvPrefix = "MCPM_VAR_"
 
 var variableBlock = blockKind{
@@ -24,18 +25,18 @@ var variableBlock = blockKind{
 	decode:     (*evaluator).decodeVariable,
 }
 
-// variable is a declaration, and the value of the highest rank so far.
+// variable is a declared variable or module input, with the highest-precedence value found so far.
 type variable struct {
-	// noun is "variable" or "input".
+	// noun is "variable" or "input", for use in messages.
 	noun, name string
 	header     hcl.Range
-	// kind is cty.NilType until the type attribute or a value decides it.
+	// kind is the variable's type. It is cty.NilType until the type attribute or a value determines it.
 	kind  cty.Type
 	value cty.Value
 }
 
-// decodeVariable checks every value that is given, not only the one that wins,
-// so that a broken default does not wait for the next person to find it.
+// decodeVariable sets a variable from its default, the local file, the environment and --var, in rising precedence.
+// It checks every value, so that a broken default is reported even to someone who overrides it.
 func (e *evaluator) decodeVariable(block *hclsyntax.Block) {
 	e.checkLabel(block, CheckReferenceName)
 	attrs := block.Body.Attributes
@@ -44,7 +45,7 @@ func (e *evaluator) decodeVariable(block *hclsyntax.Block) {
 
 	problemsBefore := len(e.problems)
 	e.setFromFile(v, attrs["default"], allow(usePath))
-	usual := v.value
+	defaultValue := v.value
 	e.setFromFile(v, e.local.values[v.name], allow(usePath))
 	if e.Getenv != nil {
 		if text := e.Getenv(VarEnvPrefix + v.name); text != "" {
@@ -58,18 +59,19 @@ func (e *evaluator) decodeVariable(block *hclsyntax.Block) {
 	switch {
 	case v.value != cty.NilVal:
 		e.variables[v.name] = v.value
-		e.stack.Personal = e.stack.Personal || usual == cty.NilVal || !usual.RawEquals(v.value)
+		e.stack.Personal = e.stack.Personal || defaultValue == cty.NilVal || !defaultValue.RawEquals(v.value)
 	case e.StandIns:
-		e.variables[v.name] = v.standIn()
-	case len(e.problems) == problemsBefore && !e.budget.spent():
+		e.variables[v.name] = v.dummyValue()
+	case len(e.problems) == problemsBefore && !e.budget.Exhausted():
 		e.fail(v.header, fmt.Sprintf("Variable %q has no value", v.name), fmt.Sprintf(
 			"Write %[1]s = VALUE in %[2]s, pass --var %[1]s=VALUE, set %[3]s%[1]s, or give the variable a default.",
 			v.name, LocalFileName, VarEnvPrefix))
 	}
 }
 
-// standIn is a folder if it can be, since that is what a server is most likely to check.
-func (v *variable) standIn() cty.Value {
+// dummyValue returns a value of the variable's type. A string is a path in the home folder, because a server is
+// most likely to validate paths.
+func (v *variable) dummyValue() cty.Value {
 	switch {
 	case v.kind == cty.Bool:
 		return cty.True
@@ -80,7 +82,7 @@ func (v *variable) standIn() cty.Value {
 	case v.kind != cty.NilType && v.kind.IsMapType():
 		return cty.MapValEmpty(v.kind.ElementType())
 	}
-	return cty.StringVal(placeholder(RefHome).AsString() + "/" + v.name)
+	return cty.StringVal(expression.Placeholder(string(RefHome)).AsString() + "/" + v.name)
 }
 
 func (e *evaluator) variableType(attr *hclsyntax.Attribute) cty.Type {
@@ -98,8 +100,8 @@ func (e *evaluator) variableType(attr *hclsyntax.Attribute) cty.Type {
 	return kind
 }
 
-// refuseSet keeps sets out of the language: making one compares its elements,
-// which may be open references.
+// refuseSet reports a set type. Creating a set compares its elements, which is impossible for unresolved
+// references.
 func refuseSet(node hclsyntax.Node) hcl.Diagnostics {
 	if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && call.Name == "set" {
 		return hcl.Diagnostics{diag.At(call.NameRange, "A variable cannot be a set", "Use list(...) instead.")}
@@ -107,7 +109,7 @@ func refuseSet(node hclsyntax.Node) hcl.Diagnostics {
 	return nil
 }
 
-func (e *evaluator) setFromFile(v *variable, attr *hclsyntax.Attribute, r rule) {
+func (e *evaluator) setFromFile(v *variable, attr *hclsyntax.Attribute, r useRule) {
 	value, ok := e.value(attr, r)
 	if !ok {
 		return
@@ -121,10 +123,10 @@ func (e *evaluator) setFromFile(v *variable, attr *hclsyntax.Attribute, r rule) 
 	e.set(v, value, attr.Expr.Range(), "This value")
 }
 
-// setFromText takes a value from the command line or the environment. The text
-// may be private, so no message repeats it.
+// setFromText sets a variable from the command line or the environment. The text may be private, so no message
+// quotes it.
 func (e *evaluator) setFromText(v *variable, origin, text string) {
-	if !utf8.ValidString(text) || strings.Contains(text, referenceMark) {
+	if !utf8.ValidString(text) || strings.Contains(text, expression.ReferenceMark) {
 		e.fail(v.header, "Invalid value in "+origin, "Give UTF-8 text with no NUL character.")
 		return
 	}
@@ -135,9 +137,9 @@ func (e *evaluator) setFromText(v *variable, origin, text string) {
 	expr, problems := syntax.ParseExpression(diag.File{Name: origin, Data: []byte(text)})
 	value := cty.DynamicVal
 	if !problems.HasErrors() {
-		value, problems = e.evaluate(expr, []byte(text), allow())
+		value, problems = expression.Evaluate(expr, []byte(text), scope{e, allow()}, &e.budget)
 	}
-	if e.budget.spent() {
+	if e.budget.Exhausted() {
 		return
 	}
 	if problems.HasErrors() || !value.IsWhollyKnown() {
@@ -155,8 +157,8 @@ func (e *evaluator) set(v *variable, value cty.Value, place hcl.Range, subject s
 		v.value = value
 		return
 	}
-	e.budget.chargeConversion(value, place)
-	if e.budget.spent() {
+	e.budget.ChargeConversion(value, place)
+	if e.budget.Exhausted() {
 		return
 	}
 	converted, err := convert.Convert(value, v.kind)
@@ -165,18 +167,18 @@ func (e *evaluator) set(v *variable, value cty.Value, place hcl.Range, subject s
 			fmt.Sprintf("%s does not fit: %s. Give a value of type %s.", subject, err, typeexpr.TypeString(v.kind)))
 		return
 	}
-	e.budget.charge(converted, place) // a short string can become a huge number
+	e.budget.Charge(converted, place) // A short string can convert to a huge number.
 	v.value = converted
 }
 
-// checkVarFlags refuses a --var that sets nothing.
+// checkVarFlags reports each --var that names no declared variable.
 func (e *evaluator) checkVarFlags() {
 	for _, name := range sortedKeys(e.Vars) {
 		if e.declared["variable"][name] == nil {
 			e.report(&hcl.Diagnostic{
 				Severity: hcl.DiagError,
 				Summary:  fmt.Sprintf("--var sets %q, which the stack does not declare", name),
-				Detail:   e.declareIt("variable", name),
+				Detail:   e.undeclaredAdvice("variable", name),
 			})
 		}
 	}

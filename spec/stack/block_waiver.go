@@ -4,26 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
+
+	"mcpm/spec/diag"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"mcpm/spec/finding"
 )
-
-// Waiver accepts the findings of one rule for a time.
-type Waiver struct {
-	Rule finding.Rule `json:"rule"`
-	// Servers holds names, sorted; all of the stack's if the block lists none.
-	Servers []string `json:"servers"`
-	// Until is the start of the last day that it holds, in UTC.
-	Until  time.Time `json:"until"`
-	Reason string    `json:"reason"`
-}
-
-// Expired reports whether the waiver's last day is over.
-func (w Waiver) Expired(now time.Time) bool { return !now.Before(w.Until.AddDate(0, 0, 1)) }
 
 var waiverBlock = blockKind{
 	name:       "waiver",
@@ -63,6 +51,6 @@ func (e *evaluator) checkWaivable(place hcl.Range, rule finding.Rule) {
 		for _, waivable := range finding.Waivable {
 			known = append(known, string(waivable))
 		}
-		e.fail(place, fmt.Sprintf("Unknown rule %q", rule), oneOf(string(rule), known))
+		e.fail(place, fmt.Sprintf("Unknown rule %q", rule), diag.OneOf(string(rule), known))
 	}
 }

@@ -10,39 +10,39 @@ import (
 	"mcpm/spec/diag"
 )
 
-// blockKind describes one kind of top-level block. Each is a file of its own.
+// blockKind describes one kind of block. Each top-level kind is defined in a file block_KIND.go.
 type blockKind struct {
 	name       string
 	attributes []string
 	naming     naming
-	// nested lists the kinds of block that it can hold.
+	// nested lists the kinds of block that this kind can contain.
 	nested []blockKind
-	// decode adds a block, which has the labels that naming says, to the stack.
+	// decode evaluates a block and adds it to the stack. The number of labels has already been checked.
 	decode func(*evaluator, *hclsyntax.Block)
-	// finish, if set, relates the kind's blocks to each other once all are decoded.
+	// finish, if set, runs after all blocks of the kind are decoded.
 	finish func(*evaluator)
 }
 
-// naming says what the label of a kind of block is.
+// naming says which labels a kind of block has.
 type naming int
 
 const (
-	// named blocks have one label, a name that no other of the kind has.
+	// named blocks have one label, which is unique among blocks of the kind.
 	named naming = iota
-	// repeatable blocks have one label, which others may have too.
+	// repeatable blocks have one label, which need not be unique.
 	repeatable
-	// unnamed blocks have no label, and a stack has at most one.
+	// unnamed blocks have no label, and can appear at most once.
 	unnamed
 )
 
-// blockKinds is in the order of evaluation: a kind can use those before it.
+// blockKinds lists the top-level kinds in the order of evaluation. A kind can use the results of earlier kinds.
 var blockKinds = []blockKind{
 	stackBlock, variableBlock, clientBlock, secretBlock, moduleBlock, serverBlock, guardBlock, confineBlock, policyBlock,
 	waiverBlock,
 }
 
-// declare finds the blocks of the stack, so that they can refer to each other
-// in any order.
+// declare records all of the stack's blocks before any is evaluated, so that they can refer to each other in any
+// order.
 func (e *evaluator) declare(body *hclsyntax.Body) {
 	var kinds []string
 	for _, kind := range blockKinds {
@@ -56,13 +56,13 @@ func (e *evaluator) declare(body *hclsyntax.Body) {
 		if known := slices.Index(kinds, block.Type); known >= 0 {
 			e.declareBlock(block, blockKinds[known].naming, e.declared[block.Type])
 		} else {
-			e.fail(block.TypeRange, fmt.Sprintf("Unknown block %q", block.Type), oneOf(block.Type, kinds))
+			e.fail(block.TypeRange, fmt.Sprintf("Unknown block %q", block.Type), diag.OneOf(block.Type, kinds))
 		}
 	}
 	e.checkOneStack(body)
 }
 
-// declareBlock adds a block to the others of its kind.
+// declareBlock checks a block's labels, and records the block with the others of its kind.
 func (e *evaluator) declareBlock(block *hclsyntax.Block, how naming, byName map[string]*hclsyntax.Block) {
 	switch others := e.repeated[block.Type]; {
 	case how == unnamed && len(block.Labels) > 0:
@@ -95,8 +95,7 @@ func (e *evaluator) declareName(block *hclsyntax.Block, others map[string]*hclsy
 	others[name] = block
 }
 
-// decode evaluates the declared blocks in the order of their names, which
-// leaves the stack's lists sorted.
+// decode evaluates the declared blocks of each kind in order of name, so the stack's lists end up sorted.
 func (e *evaluator) decode() {
 	for _, kind := range blockKinds {
 		blocks := e.repeated[kind.name]
@@ -104,7 +103,7 @@ func (e *evaluator) decode() {
 			blocks = append(blocks, e.declared[kind.name][name])
 		}
 		for _, block := range blocks {
-			if e.gaveUp() {
+			if e.tooManyProblems() {
 				return
 			}
 			e.checkBody(block, kind)
@@ -116,24 +115,24 @@ func (e *evaluator) decode() {
 	}
 }
 
-// checkBody refuses whatever a block holds that its kind does not have.
+// checkBody reports the attributes and nested blocks that a block's kind does not allow.
 func (e *evaluator) checkBody(block *hclsyntax.Block, kind blockKind) {
 	for _, name := range sortedKeys(block.Body.Attributes) {
 		if !slices.Contains(kind.attributes, name) {
 			e.fail(block.Body.Attributes[name].NameRange, fmt.Sprintf("Unknown attribute %q in a %s block", name, kind.name),
-				oneOf(name, kind.attributes))
+				diag.OneOf(name, kind.attributes))
 		}
 	}
-	var holds []string
+	var nestedKinds []string
 	for _, inner := range kind.nested {
-		holds = append(holds, inner.name)
+		nestedKinds = append(nestedKinds, inner.name)
 	}
 	for _, nested := range block.Body.Blocks {
-		if slices.Contains(holds, nested.Type) {
+		if slices.Contains(nestedKinds, nested.Type) {
 			continue
 		}
-		if near := diag.Suggest(nested.Type, holds); near != "" {
-			e.fail(nested.TypeRange, fmt.Sprintf("Unknown block %q", nested.Type), oneOf(nested.Type, holds))
+		if near := diag.Suggest(nested.Type, nestedKinds); near != "" {
+			e.fail(nested.TypeRange, fmt.Sprintf("Unknown block %q", nested.Type), diag.OneOf(nested.Type, nestedKinds))
 			continue
 		}
 		remedy := fmt.Sprintf("Close the %s block before this line, or remove this one.", kind.name)
@@ -144,8 +143,8 @@ func (e *evaluator) checkBody(block *hclsyntax.Block, kind blockKind) {
 	}
 }
 
-// inner returns the well-formed blocks of a kind that a block holds.
-func (e *evaluator) inner(outer *hclsyntax.Block, kind blockKind) []*hclsyntax.Block {
+// nestedBlocks returns the blocks of one kind inside outer, and omits those with invalid labels.
+func (e *evaluator) nestedBlocks(outer *hclsyntax.Block, kind blockKind) []*hclsyntax.Block {
 	byName := map[string]*hclsyntax.Block{}
 	delete(e.repeated, kind.name)
 	for _, block := range outer.Body.Blocks {
@@ -161,17 +160,12 @@ func (e *evaluator) inner(outer *hclsyntax.Block, kind blockKind) []*hclsyntax.B
 	return blocks
 }
 
-// checkLabel reports why a block's name is not valid, if check finds a reason.
+// checkLabel reports an error if check rejects the block's name.
 func (e *evaluator) checkLabel(block *hclsyntax.Block, check func(string) error) {
 	if err := check(block.Labels[0]); err != nil {
-		e.fail(block.LabelRanges[0], fmt.Sprintf("Invalid %s name", block.Type), sentence(err))
+		e.fail(block.LabelRanges[0], fmt.Sprintf("Invalid %s name", block.Type), asSentence(err))
 	}
 }
 
-// oneOf is the remedy for a name that is not among a fixed set.
-func oneOf(name string, known []string) string {
-	return diag.DidYouMean(name, known, "Use one of: "+strings.Join(known, ", ")+".")
-}
-
-// sentence turns an error into the detail of a diagnostic.
-func sentence(err error) string { return strings.TrimSuffix(err.Error(), ".") + "." }
+// asSentence formats an error as the detail of a diagnostic.
+func asSentence(err error) string { return strings.TrimSuffix(err.Error(), ".") + "." }

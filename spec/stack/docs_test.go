@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"mcpm/spec/stack/expression"
 )
 
 func reference(t *testing.T) string {
@@ -57,5 +59,5 @@ func TestReferenceIsComplete(t *testing.T) {
 			wantEqual(t, rows("`"+one.name+"`"), one.attributes)
 		}
 	}
-	wantEqual(t, rows("Functions"), sortedKeys(functions()))
+	wantEqual(t, rows("Functions"), sortedKeys(expression.Functions()))
 }

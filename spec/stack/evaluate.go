@@ -11,59 +11,62 @@ import (
 
 	"mcpm/spec/diag"
 	"mcpm/spec/guarding"
+	"mcpm/spec/stack/expression"
 	"mcpm/spec/syntax"
 )
 
-// Options is everything that evaluation depends on.
+// Options holds all the inputs of an evaluation.
 type Options struct {
-	// Local.Data is nil if there is no stack.local.hcl.
+	// Stack and Local are stack.hcl and stack.local.hcl. Local.Data is nil if there is no local file.
 	Stack, Local diag.File
 	// Vars holds the values given with --var.
 	Vars map[string]string
-	// Getenv is asked only for MCPM_VAR_name, and may be nil.
+	// Getenv is called only for names that start with [VarEnvPrefix]. It may be nil.
 	Getenv func(string) string
-	// Clients says for each known client id whether it has a project scope.
+	// Clients maps each known client ID to whether the client has a project scope.
 	Clients map[string]bool
-	// Sources holds a pure check for each known kind of source, such as "npm".
+	// Sources maps each known kind of source, such as "npm", to a function that validates a package without I/O.
 	Sources map[string]func(Package) error
-	// GuardRules is asked only if a guard overrides one.
+	// GuardRules lists the guard's rules. It is called only if a guard block overrides a rule.
 	GuardRules func() []guarding.Rule
-	// ReadModule returns a module's file. An error of its ends the evaluation.
+	// ReadModule returns a module's file. If it fails, the evaluation stops with that error.
 	ReadModule func(Module) (diag.File, error)
-	// StandIns gives each variable that has no value one that is the same on every machine.
+	// StandIns gives each variable without a value a dummy value, which is the same on every machine.
 	StandIns bool
 }
 
-// evaluator is the state of one call of [Evaluate]. It goes on after a problem
-// so as to find the others; what it builds then is thrown away.
+// evaluator is the state of one call to [Evaluate]. It continues after a problem in order to find more, and the
+// stack that it builds is then discarded.
 type evaluator struct {
 	Options
 	stack    Stack
 	problems hcl.Diagnostics
-	budget   budget
+	budget   expression.Budget
+	// comparisons counts the names that have been searched for suggestions.
+	comparisons int
 
 	clientIDs     []string
 	local         localFile
 	defaultLaunch Launch
 	// declared holds the blocks of the stack by kind and label.
 	declared map[string]map[string]*hclsyntax.Block
-	// repeated holds the blocks of the kinds whose labels are no names.
+	// repeated holds the blocks of the repeatable and unnamed kinds.
 	repeated map[string][]*hclsyntax.Block
-	// variables holds each variable's value, unless that is in error.
+	// variables holds the value of each variable that has a valid one.
 	variables map[string]cty.Value
 	scopes    map[string]Scope
 	// texts holds the text of each file by name.
 	texts map[string][]byte
 	files []diag.File
-	// modules is by the name of their files.
-	modules map[string]*included
-	bounds  []InheritedPolicy
-	// openInputs says that a module is being checked alone, so a value may be unknown.
-	openInputs bool
+	// modules holds the included modules by file name.
+	modules   map[string]*includedModule
+	inherited []InheritedPolicy
+	// inputsUnknown is true when a module is checked on its own, so values that depend on its inputs may be unknown.
+	inputsUnknown bool
 }
 
-// Evaluate reads a stack. An error is a [*diag.Error] with every problem found, or that of a module which cannot be
-// read.
+// Evaluate reads a stack. The error is either a [*diag.Error] with every problem found, or an error from
+// ReadModule.
 func Evaluate(options Options) (*Stack, error) {
 	e := newEvaluator(options)
 	body, localBody := e.parse(e.Stack), e.parse(e.Local)
@@ -71,10 +74,10 @@ func Evaluate(options Options) (*Stack, error) {
 		return e.result()
 	}
 	e.declare(body)
-	if err := e.include(); err != nil {
+	if err := e.includeModules(); err != nil {
 		return nil, err
 	}
-	// Without a module's blocks, each reference to one would be a problem too.
+	// if a module failed to load, decoding would also report every reference to its blocks.
 	if len(e.problems) == 0 || len(e.declared["module"]) == 0 {
 		e.readLocal(localBody)
 		e.checkVarFlags()
@@ -86,7 +89,6 @@ func Evaluate(options Options) (*Stack, error) {
 func newEvaluator(options Options) *evaluator {
 	e := &evaluator{
 		Options:       options,
-		budget:        budget{steps: maxSteps, comparisons: maxComparisons},
 		clientIDs:     sortedKeys(options.Clients),
 		defaultLaunch: LaunchManaged,
 		declared:      map[string]map[string]*hclsyntax.Block{},
@@ -94,7 +96,7 @@ func newEvaluator(options Options) *evaluator {
 		variables:     map[string]cty.Value{},
 		scopes:        map[string]Scope{},
 		texts:         map[string][]byte{},
-		modules:       map[string]*included{},
+		modules:       map[string]*includedModule{},
 	}
 	for _, kind := range blockKinds {
 		e.declared[kind.name] = map[string]*hclsyntax.Block{}
@@ -103,8 +105,8 @@ func newEvaluator(options Options) *evaluator {
 }
 
 func (e *evaluator) result() (*Stack, error) {
-	if e.budget.spent() {
-		e.report(e.budget.overrun)
+	if e.budget.Exhausted() {
+		e.report(e.budget.Overrun)
 	}
 	if len(e.problems) > 0 {
 		return nil, &diag.Error{Diagnostics: e.problems, Files: e.files}
@@ -129,14 +131,14 @@ func (e *evaluator) fail(place hcl.Range, summary, detail string) {
 	e.report(diag.At(place, summary, detail))
 }
 
-// report records problems, each once, however often a loop runs into it.
+// report records problems. It skips duplicates, which a for expression can produce.
 func (e *evaluator) report(problems ...*hcl.Diagnostic) {
 	for _, problem := range problems {
 		same := func(other *hcl.Diagnostic) bool {
 			return other.Summary == problem.Summary && other.Subject != nil && problem.Subject != nil &&
 				*other.Subject == *problem.Subject
 		}
-		if e.gaveUp() || slices.ContainsFunc(e.problems, same) {
+		if e.tooManyProblems() || slices.ContainsFunc(e.problems, same) {
 			continue
 		}
 		if len(e.problems) == syntax.MaxProblems {
@@ -151,7 +153,7 @@ func (e *evaluator) report(problems ...*hcl.Diagnostic) {
 	}
 }
 
-// gaveUp reports whether there are too many problems to look for more.
-func (e *evaluator) gaveUp() bool { return len(e.problems) > syntax.MaxProblems }
+// tooManyProblems reports whether the evaluator has stopped looking for more problems.
+func (e *evaluator) tooManyProblems() bool { return len(e.problems) > syntax.MaxProblems }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

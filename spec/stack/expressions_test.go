@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 	"pgregory.net/rapid"
 
+	"mcpm/spec/stack/expression"
 	"mcpm/spec/syntax"
 )
 
@@ -113,7 +114,7 @@ func TestBlowUpIsRefused(t *testing.T) {
 		"huge number":     {"[1e600000000]", "Put it in quotes"},
 		"huge operand":    {`["1e600000000" + 1]`, "out of range"},
 		"huge index":      {`[{ a = 1 }[1e600000000]]`, "out of range"},
-		"many arguments":  {"concat(" + strings.Repeat("[],", maxItems+1) + ")", "Too many arguments"},
+		"many arguments":  {"concat(" + strings.Repeat("[],", expression.MaxItems+1) + ")", "Too many arguments"},
 		"many numbers":    {"[" + strings.Repeat("0.1,", 20_000) + "]", tooMuch},
 		"division":        {"[1 / 0]", "out of range"},
 		"failing loops":   {nest("[for a in [0,1,2,3,4,5,6,7,8,9] : %s]", "a.b", 3), "Unsupported attribute"},
@@ -126,7 +127,7 @@ func TestConversionsArePaidFor(t *testing.T) {
 	text := preamble
 	for i := range 50 {
 		text += fmt.Sprintf("variable \"v%d\" {\ntype = list(any)\ndefault = [%s]\n}\n", i,
-			strings.Repeat("true,", maxItems))
+			strings.Repeat("true,", expression.MaxItems))
 	}
 	wantProblem(t, options(text), "too much work")
 }

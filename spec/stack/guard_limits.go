@@ -14,8 +14,8 @@ const (
 	maxReason     = 500
 	maxBudget     = 1_000_000_000
 
-	usualJudgeTimeout = 5 * time.Second
-	maxJudgeTimeout   = time.Minute
+	defaultJudgeTimeout = 5 * time.Second
+	maxJudgeTimeout     = time.Minute
 )
 
 var (
@@ -27,7 +27,7 @@ var (
 )
 
 func (e *evaluator) conditions(guard *hclsyntax.Block) (conditions []guarding.Condition) {
-	for _, block := range e.inner(guard, conditionBlock) {
+	for _, block := range e.nestedBlocks(guard, conditionBlock) {
 		e.checkLabel(block, CheckReferenceName)
 		attrs := block.Body.Attributes
 		c := guarding.Condition{
@@ -57,7 +57,7 @@ func (e *evaluator) conditions(guard *hclsyntax.Block) (conditions []guarding.Co
 }
 
 func (e *evaluator) guardBudget(guard *hclsyntax.Block) (limits guarding.Budget) {
-	for _, block := range e.inner(guard, budgetBlock) {
+	for _, block := range e.nestedBlocks(guard, budgetBlock) {
 		if len(block.Body.Attributes) == 0 {
 			e.fail(block.DefRange(), "A budget needs a limit", "Give it one, as in calls = 500, or remove it.")
 		}
@@ -77,7 +77,7 @@ func (e *evaluator) judge(attrs hclsyntax.Attributes) (command []Text, timeout t
 		}
 		return nil, 0
 	case given == nil:
-		timeout = usualJudgeTimeout
+		timeout = defaultJudgeTimeout
 	case *given == 0 || *given > maxJudgeTimeout:
 		e.wrongType(limit, "a length of time of up to a minute", `"5s"`)
 	default:

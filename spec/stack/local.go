@@ -6,20 +6,21 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// localFile is one person's choices, from stack.local.hcl.
+// localFile holds one person's settings from stack.local.hcl.
 type localFile struct {
 	values  hclsyntax.Attributes
 	clients map[string]*hclsyntax.Block
 }
 
-// localClientBlock is what the local file can say about a client.
+// localClientBlock describes a client block in the local file.
 var localClientBlock = blockKind{name: "local client", attributes: []string{"path"}}
 
 func (e *evaluator) readLocal(body *hclsyntax.Body) {
 	e.local = localFile{values: body.Attributes, clients: map[string]*hclsyntax.Block{}}
 	for _, name := range sortedKeys(body.Attributes) {
 		if e.declared["variable"][name] == nil {
-			e.fail(body.Attributes[name].NameRange, fmt.Sprintf("Unknown variable %q", name), e.declareIt("variable", name))
+			e.fail(body.Attributes[name].NameRange, fmt.Sprintf("Unknown variable %q", name),
+				e.undeclaredAdvice("variable", name))
 		}
 	}
 	for _, block := range body.Blocks {
@@ -34,7 +35,7 @@ func (e *evaluator) readLocal(body *hclsyntax.Body) {
 	}
 	for _, id := range sortedKeys(e.local.clients) {
 		if e.declared["client"][id] == nil {
-			e.fail(e.local.clients[id].LabelRanges[0], fmt.Sprintf("Unknown client %q", id), e.declareIt("client", id))
+			e.fail(e.local.clients[id].LabelRanges[0], fmt.Sprintf("Unknown client %q", id), e.undeclaredAdvice("client", id))
 		}
 	}
 }

@@ -16,12 +16,14 @@ var inputBlock = blockKind{name: "input", attributes: []string{"default", "descr
 // input is a value that a stack gives a module.
 type input struct {
 	value cty.Value
-	// uses says what the value was made from, since it may stand only where those could.
+	// uses records the kinds of reference that the value came from. The input is allowed only where those are
+	// allowed.
 	uses [useCount]bool
 }
 
-// decodeInputs gives a module's inputs their values. Without a block, those that have no default stay unknown.
-func (e *evaluator) decodeInputs(module *included, call *hclsyntax.Block) {
+// decodeInputs sets a module's inputs from the module block call. If call is nil, inputs without a default stay
+// unknown.
+func (e *evaluator) decodeInputs(module *includedModule, call *hclsyntax.Block) {
 	given := e.givenInputs(module, call)
 	for _, name := range sortedKeys(module.declared) {
 		block := module.declared[name]
@@ -30,24 +32,25 @@ func (e *evaluator) decodeInputs(module *included, call *hclsyntax.Block) {
 		attrs := block.Body.Attributes
 		e.string(attrs["description"])
 		v := &variable{noun: "input", name: name, header: block.DefRange(), kind: e.variableType(attrs["type"])}
-		one := input{uses: e.usesOf(attrs["default"])}
+		decoded := input{uses: e.usesOf(attrs["default"])}
 		e.setFromFile(v, attrs["default"], allow(usePath))
 		if attr := given[name]; attr != nil {
-			one.uses = e.usesOf(attr)
+			decoded.uses = e.usesOf(attr)
 			e.setFromFile(v, attr, allow(usePath, useProject, useVariable, useSecret))
 		} else if attrs["default"] == nil && call != nil {
 			e.fail(call.DefRange(), fmt.Sprintf("Module %q needs the input %q", module.name, name),
 				fmt.Sprintf("Give it inputs = { %s = VALUE }.", name))
 		}
-		one.value = v.value
-		if one.value != cty.NilVal {
-			module.inputs[name] = one
+		decoded.value = v.value
+		if decoded.value != cty.NilVal {
+			module.inputs[name] = decoded
 		}
 	}
 }
 
-// givenInputs reads the map as it is written, so that each value has uses of its own.
-func (e *evaluator) givenInputs(module *included, call *hclsyntax.Block) hclsyntax.Attributes {
+// givenInputs returns the items of the inputs map unevaluated, so that each item's references are tracked
+// separately.
+func (e *evaluator) givenInputs(module *includedModule, call *hclsyntax.Block) hclsyntax.Attributes {
 	if call == nil || call.Body.Attributes["inputs"] == nil {
 		return nil
 	}
@@ -74,7 +77,8 @@ func (e *evaluator) givenInputs(module *included, call *hclsyntax.Block) hclsynt
 	return given
 }
 
-// usesOf must be asked before the attribute is evaluated, which replaces references by their values.
+// usesOf returns the kinds of reference in an attribute. Call it before evaluating the attribute, because
+// evaluation replaces the references with their values.
 func (e *evaluator) usesOf(attr *hclsyntax.Attribute) (uses [useCount]bool) {
 	if attr == nil {
 		return uses
@@ -91,20 +95,22 @@ func (e *evaluator) usesOf(attr *hclsyntax.Attribute) (uses [useCount]bool) {
 	return uses
 }
 
-func (c *compiler) input(name string, place hcl.Range) cty.Value {
-	module := c.stack.moduleAt(place)
-	one, known := module.inputs[name]
+// input returns the value of input.NAME in the module that contains place.
+func (s scope) input(name string, place hcl.Range) (value cty.Value, problems hcl.Diagnostics) {
+	module := s.moduleAt(place)
 	if module.declared[name] == nil {
-		c.fail(place, fmt.Sprintf("Unknown input %q", name),
+		problems = problemAt(place, fmt.Sprintf("Unknown input %q", name),
 			diag.DidYouMean(name, sortedKeys(module.declared), fmt.Sprintf("Add input %q {} to the module.", name)))
 	}
-	for u, used := range one.uses {
-		if used && c.rule[u] != "" {
-			c.fail(place, fmt.Sprintf("input.%s cannot be used here with the value that it is given", name), c.rule[u])
+	given, known := module.inputs[name]
+	for u, used := range given.uses {
+		if used && s.rule[u] != "" {
+			summary := fmt.Sprintf("input.%s cannot be used here with the value that it is given", name)
+			problems = append(problems, diag.At(place, summary, s.rule[u]))
 		}
 	}
 	if !known {
-		return cty.DynamicVal
+		return cty.DynamicVal, problems
 	}
-	return one.value
+	return given.value, problems
 }

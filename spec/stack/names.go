@@ -15,8 +15,8 @@ const (
 	digits    = "0123456789"
 )
 
-// CheckName says why name cannot be that of a stack or a server. Such a name
-// is a key in every client's file and a folder on every platform.
+// CheckName returns an error if name is not valid for a stack or a server. Such a name must work as a key in every
+// client's file, and as a folder on every platform.
 func CheckName(name string) error {
 	switch {
 	case name == "servers":
@@ -29,7 +29,7 @@ func CheckName(name string) error {
 
 const maxEntryNameLength = 256
 
-// CheckEntryName says why name cannot be a server's key in the clients' files.
+// CheckEntryName returns an error if name cannot be a server's key in the clients' files.
 func CheckEntryName(name string) error {
 	if name == "" || len(name) > maxEntryNameLength ||
 		strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
@@ -38,18 +38,18 @@ func CheckEntryName(name string) error {
 	return nil
 }
 
-// CheckReferenceName says why name cannot be that of a secret or a variable.
+// CheckReferenceName returns an error if name is not valid for a secret or a variable.
 func CheckReferenceName(name string) error { return checkSpelling(name, "_-", "github_token") }
 
 func checkSpelling(name, punctuation, example string) error {
 	if len(name) > MaxNameLength {
 		return fmt.Errorf("a name has at most %d characters and this one has %d; shorten it", MaxNameLength, len(name))
 	}
-	if spelt(name, lowercase, lowercase+digits+punctuation) {
+	if isSpelledWith(name, lowercase, lowercase+digits+punctuation) {
 		return nil
 	}
-	foreign := func(r rune) bool { return !strings.ContainsRune(lowercase+digits, r) }
-	repaired := strings.Join(strings.FieldsFunc(strings.ToLower(name), foreign), punctuation[:1])
+	isInvalid := func(r rune) bool { return !strings.ContainsRune(lowercase+digits, r) }
+	repaired := strings.Join(strings.FieldsFunc(strings.ToLower(name), isInvalid), punctuation[:1])
 	if strings.IndexAny(repaired, lowercase) == 0 {
 		example = repaired
 	}
@@ -58,7 +58,7 @@ func checkSpelling(name, punctuation, example string) error {
 		name, strings.Join(strings.Split(punctuation, ""), " or "), example)
 }
 
-// IsDeviceName reports whether Windows takes a file of this name for a device.
+// IsDeviceName reports whether Windows treats a file of this name as a device.
 func IsDeviceName(name string) bool {
 	stem, _, _ := strings.Cut(strings.ToLower(name), ".")
 	switch strings.TrimRight(stem, digits) {
@@ -71,10 +71,10 @@ func IsDeviceName(name string) bool {
 }
 
 func isEnvName(name string) bool {
-	return spelt(name, uppercase+lowercase+"_", uppercase+lowercase+digits+"_")
+	return isSpelledWith(name, uppercase+lowercase+"_", uppercase+lowercase+digits+"_")
 }
 
-// spelt reports whether name starts with one of first and has only characters of all.
-func spelt(name, first, all string) bool {
+// isSpelledWith reports whether name starts with a character in first and has only characters in all.
+func isSpelledWith(name, first, all string) bool {
 	return strings.IndexAny(name, first) == 0 && strings.Trim(name, all) == ""
 }

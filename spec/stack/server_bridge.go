@@ -9,61 +9,17 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
 
-// Bridge is what a URL server asks of mcpm, and a client's own entry cannot hold.
-type Bridge struct {
-	// SecretHeaders are the headers whose values refer to a secret.
-	SecretHeaders map[string]Text `json:"secret_headers,omitempty"`
-	TLSPin        string          `json:"tls_pin,omitempty"`
-	Resume        bool            `json:"resume,omitempty"`
-	OAuth         *OAuth          `json:"oauth,omitempty"`
-}
-
-// Needed reports whether the server cannot do without mcpm.
-func (b Bridge) Needed() bool {
-	return len(b.SecretHeaders) > 0 || b.TLSPin != "" || b.Resume || b.OAuth != nil
-}
-
-// Texts returns all that can refer to a secret.
-func (b Bridge) Texts() []Text {
-	var texts []Text
-	for _, value := range b.SecretHeaders {
-		texts = append(texts, value)
-	}
-	if b.OAuth != nil {
-		texts = append(texts, b.OAuth.ClientSecret)
-	}
-	return texts
-}
-
-// Grant is a way to get a token.
-type Grant string
-
-// The grants.
-const (
-	AuthorizationCode Grant = "authorization_code"
-	ClientCredentials Grant = "client_credentials"
-)
-
-// OAuth says how mcpm signs in. With none of it set, mcpm registers itself.
-type OAuth struct {
-	Grant        Grant    `json:"grant"`
-	ClientID     string   `json:"client_id,omitempty"`
-	ClientSecret Text     `json:"client_secret,omitempty"`
-	MetadataURL  string   `json:"client_metadata_url,omitempty"`
-	RedirectPort int      `json:"redirect_port,omitempty"`
-	Scopes       []string `json:"scopes,omitempty"`
-}
-
 var oauthBlock = blockKind{
 	name:       "oauth",
 	attributes: []string{"client_id", "client_metadata_url", "client_secret", "grant", "redirect_port", "scopes"},
 	naming:     unnamed,
 }
 
-// decodeBridge completes a server that has a url, or a registry entry that may lead to one.
+// decodeBridge evaluates the bridge settings of a server that has a url, or an MCP registry entry that may lead to
+// one.
 func (e *evaluator) decodeBridge(server *Server, block *hclsyntax.Block, attrs hclsyntax.Attributes) {
 	server.TLSPin, server.Resume = e.tlsPin(attrs["tls_pin"]), e.bool(attrs["resume"], allow())
-	for _, oauth := range e.inner(block, oauthBlock) {
+	for _, oauth := range e.nestedBlocks(block, oauthBlock) {
 		server.OAuth = e.oauth(oauth)
 	}
 	switch listed := server.Package != nil && server.Package.Source.Kind == Listed; {

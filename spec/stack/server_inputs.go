@@ -5,15 +5,17 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
+
+	"mcpm/spec/stack/expression"
 )
 
-// inputs evaluates a map whose values are strings or lists of them, and leaves out those that are null.
-func (e *evaluator) inputs(attr *hclsyntax.Attribute, r rule) map[string][]Text {
+// inputs evaluates a map whose values are strings or lists of strings, and omits null values.
+func (e *evaluator) inputs(attr *hclsyntax.Attribute, r useRule) map[string][]Text {
 	value, ok := e.value(attr, r)
 	if !ok || value.IsNull() {
 		return nil
 	}
-	if !isMap(value) {
+	if !expression.IsMap(value) {
 		e.wrongType(attr, "a map", `{ name = "value" }`)
 		return nil
 	}
@@ -23,7 +25,7 @@ func (e *evaluator) inputs(attr *hclsyntax.Attribute, r rule) map[string][]Text 
 			continue
 		}
 		name, items := key.AsString(), []cty.Value{given}
-		if isList(given) {
+		if expression.IsList(given) {
 			items = given.AsValueSlice()
 		}
 		for _, item := range items {

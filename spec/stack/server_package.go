@@ -11,7 +11,7 @@ import (
 	"mcpm/spec/diag"
 )
 
-// serverPackage evaluates what a server asks of a registry, if it has a source.
+// serverPackage evaluates a server's package attributes. It returns nil if the server has no valid source.
 func (e *evaluator) serverPackage(attrs hclsyntax.Attributes) *Package {
 	pkg := Package{Overrides: e.stringMap(attrs["overrides"], allow())}
 	pkg.Version, _ = e.string(attrs["version"])
@@ -32,7 +32,7 @@ func (e *evaluator) serverPackage(attrs hclsyntax.Attributes) *Package {
 		}
 	}
 	if err := e.Sources[pkg.Source.Kind](pkg); err != nil {
-		e.fail(place, fmt.Sprintf("Invalid %s package", pkg.Source.Kind), sentence(err))
+		e.fail(place, fmt.Sprintf("Invalid %s package", pkg.Source.Kind), asSentence(err))
 	}
 	return &pkg
 }
@@ -52,7 +52,7 @@ func (e *evaluator) packageNames(attr *hclsyntax.Attribute) []string {
 	return slices.Compact(names)
 }
 
-// repository evaluates a repository's address to the form that certificates have.
+// repository evaluates a repository's address, and normalises it to the form used in signing certificates.
 func (e *evaluator) repository(attr *hclsyntax.Attribute) string {
 	text, ok := e.string(attr)
 	if !ok {
@@ -69,7 +69,7 @@ func (e *evaluator) repository(attr *hclsyntax.Attribute) string {
 
 func (e *evaluator) source(text string, place hcl.Range) (Source, bool) {
 	kind, name, hasKind := strings.Cut(text, ":")
-	// The @ of an npm scope is the first character, so it is not a version's.
+	// An @ in first position starts an npm scope, not a version.
 	at := strings.LastIndexByte(name, '@')
 	switch {
 	case !hasKind:

@@ -9,7 +9,7 @@ import (
 
 const useManagedLaunch = `Set launch = "mcpm" on this server`
 
-// decodeProcess evaluates what a local server is started with.
+// decodeProcess evaluates the command, arguments and environment of a local server.
 func (e *evaluator) decodeProcess(server *Server, attrs hclsyntax.Attributes) {
 	forCommand, forInput := allow(usePath, useProject), allow(usePath, useProject, useVariable, useSecret)
 	if server.Launch == LaunchDirect {
@@ -45,7 +45,7 @@ func (e *evaluator) variableNames(attr *hclsyntax.Attribute) []string {
 	return slices.Compact(names)
 }
 
-// checkDirect refuses what takes mcpm at launch to carry out.
+// checkDirect reports the attributes that work only when mcpm launches the server.
 func (e *evaluator) checkDirect(attrs hclsyntax.Attributes) {
 	for _, name := range []string{"allow_scripts", "cwd", "overrides", "pass_env"} {
 		if attr := attrs[name]; attr != nil {
@@ -55,8 +55,8 @@ func (e *evaluator) checkDirect(attrs hclsyntax.Attributes) {
 	}
 }
 
-// restrictDirect narrows a rule to what can be written into the clients' own files.
-func (e *evaluator) restrictDirect(r rule, server *Server) rule {
+// restrictDirect narrows a rule to the references that can be written into the clients' own files.
+func (e *evaluator) restrictDirect(r useRule, server *Server) useRule {
 	r = r.without(useSecret,
 		`With launch = "direct" its value would be written into the clients' files. `+useManagedLaunch+".")
 	r = r.without(useProject, `With launch = "direct" nothing fills it in. `+useManagedLaunch+".")

@@ -12,13 +12,14 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-// serverRemote evaluates where a server is reached, if it has a url, and the headers that hold secrets.
+// serverRemote evaluates a server's url, transport and headers. It returns the headers that refer to secrets
+// separately.
 func (e *evaluator) serverRemote(attrs hclsyntax.Attributes) (*Remote, map[string]Text) {
 	remote := Remote{Transport: choice(e, attrs["transport"], TransportHTTP, TransportHTTP, TransportSSE)}
 	headers := e.textMap(attrs["headers"], allow(useSecret))
 	e.checkHeaders(attrs["headers"], headers)
 	var ok bool
-	remote.URL, ok = e.stringUnder(attrs["url"], allow().without(useSecret,
+	remote.URL, ok = e.stringWithRule(attrs["url"], allow().without(useSecret,
 		"A URL ends up in logs, so it cannot hold a secret. Send the value in a header."))
 	if !ok {
 		return nil, nil
@@ -27,27 +28,7 @@ func (e *evaluator) serverRemote(attrs hclsyntax.Attributes) (*Remote, map[strin
 	return &remote, remote.SetHeaders(headers)
 }
 
-// SetHeaders keeps the headers that hold no secret, and returns the others.
-func (r *Remote) SetHeaders(headers map[string]Text) (secret map[string]Text) {
-	for name, value := range headers {
-		if len(value.Refs()) > 0 {
-			secret = with(secret, name, value)
-		} else {
-			r.Headers = with(r.Headers, name, value.String())
-		}
-	}
-	return secret
-}
-
-func with[V any](values map[string]V, key string, value V) map[string]V {
-	if values == nil {
-		values = map[string]V{}
-	}
-	values[key] = value
-	return values
-}
-
-// checkURL never repeats the URL, which may hold a credential.
+// checkURL reports an invalid or unsafe URL. It never quotes the URL, which may contain a credential.
 func (e *evaluator) checkURL(text string, place hcl.Range) {
 	invisible := func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }
 	switch parsed, err := url.Parse(text); {

@@ -1,8 +1,6 @@
-// Package stack parses and evaluates stack.hcl.
+// Package stack defines the contents of an evaluated stack.hcl. Package eval produces them.
 //
-// Evaluation is a pure function of the bytes and options that it is given: the
-// language reads no file and no environment. Paths and secrets stay references
-// inside a [Text], so a [Stack] never holds a secret's value.
+// Paths and secrets remain references inside a [Text], so a [Stack] never holds a secret's value.
 package stack
 
 import (
@@ -12,7 +10,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-// The files of a stack, in its root folder.
+// These files make up a stack, and are in its root folder.
 const (
 	FileName      = "stack.hcl"
 	LocalFileName = "stack.local.hcl"
@@ -28,11 +26,11 @@ type Stack struct {
 	Confines []Confine
 	Modules  []Module
 	Policy   Policy
-	// Bounds holds the policies from above.
+	// Bounds holds the policies inherited from modules and the machine.
 	Bounds []InheritedPolicy
 	// Waivers is in the order of the file.
 	Waivers []Waiver
-	// Personal says that some variable does not have its default.
+	// Personal is true if some variable has a value other than its default.
 	Personal bool
 }
 
@@ -49,32 +47,31 @@ const (
 type Client struct {
 	ID    string
 	Scope Scope
-	// Path replaces the client's usual file; if relative, it starts at the stack's root.
+	// Path, if set, replaces the client's usual file. A relative path starts at the stack's root.
 	Path Text
-	// PathIsLocal says that Path comes from stack.local.hcl, and so may leave the repository.
+	// PathIsLocal is true if Path comes from stack.local.hcl, and may therefore be outside the repository.
 	PathIsLocal bool
-	// Hooks asks that the gate cover the client's own shell.
+	// Hooks is true if mcpm's hooks should check the commands of the client's own shell.
 	Hooks bool
-	// Anchor asks that the hooks keep each session's first prompt, as hashed words.
+	// Anchor is true if the hooks should record each session's first prompt, as hashed words.
 	Anchor bool
-	// HooksRange is the attribute that asks for them.
+	// HooksRange is the position of the hooks attribute.
 	HooksRange hcl.Range
-	// Range is the path attribute if there is one, else the block's header.
+	// Range is the position of the path attribute or, without one, of the block's header.
 	Range hcl.Range
 }
 
-// Secret says where a secret's value comes from: Env, Command, or with neither
-// the secret store.
+// Secret says where a secret's value comes from: Env, Command or, if neither is set, the secret store.
 type Secret struct {
 	Name        string
 	Description string
 	Env         string
 	Command     []Text
-	// Unredacted says that the value is only kept out of the stack, and may show in a server's results.
+	// Unredacted is true if the value may appear in a server's results. It is then only kept out of the stack.
 	Unredacted bool
 }
 
-// Launch is what a client's entry starts.
+// Launch says whether a client's entry starts mcpm or the server itself.
 type Launch string
 
 // The ways to launch a server.
@@ -92,7 +89,7 @@ const (
 	TransportSSE  Transport = "sse"
 )
 
-// Listed is the kind of source that names an entry in an MCP registry.
+// Listed is the kind of source that names an entry in an MCP registry, as in "mcp:NAME".
 const Listed = "mcp"
 
 // Source names a package, such as npm:left-pad.
@@ -103,7 +100,7 @@ type Source struct {
 
 func (s Source) String() string { return s.Kind + ":" + s.Name }
 
-// Package is what a server asks of a registry.
+// Package is the package that a server or module requests from a registry.
 type Package struct {
 	Source Source
 	// Version is a range, an exact version or a tag; empty means the newest.
@@ -111,7 +108,7 @@ type Package struct {
 	// Bin chooses among a package's programs.
 	Bin       string
 	Overrides map[string]string
-	// Via chooses among the ways that an MCP registry's entry offers, such as "npm" or "remote".
+	// Via chooses among the ways to run the server that an MCP registry entry offers, such as "npm" or "remote".
 	Via string
 }
 
@@ -125,23 +122,23 @@ type Remote struct {
 // Server is an MCP server. Exactly one of Package, Command and Remote is set.
 type Server struct {
 	Name string
-	// EntryName is its key in the clients' files, which is Name unless the stack says otherwise.
+	// EntryName is the server's key in the clients' files. It defaults to Name.
 	EntryName string
-	// Module names the one that declares it, if one does.
+	// Module names the module that declares the server, if any.
 	Module  string
 	Package *Package
 	Command []Text
 	Remote  *Remote
 	Bridge
 
-	// Repository is the URL of the one that must have built the package, if the stack says.
+	// Repository, if set, is the URL of the repository that must have built the package.
 	Repository string
-	// AllowScripts names the packages of its tree whose install scripts run, sorted.
+	// AllowScripts names the packages in the server's tree whose install scripts may run, sorted.
 	AllowScripts []string
-	// Inputs holds the values for what an MCP registry's entry asks.
+	// Inputs holds the values for the inputs of an MCP registry entry.
 	Inputs map[string][]Text
 
-	// PassEnv names the variables that it gets from its client's environment, sorted.
+	// PassEnv names the variables that the server gets from its client's environment, sorted.
 	PassEnv []string
 
 	Args   []Text
@@ -152,11 +149,10 @@ type Server struct {
 	Clients []string
 
 	Enabled bool
-	// EnabledIsPersonal says that Enabled depends on a variable, so it must
-	// not decide what goes into a committed file.
+	// EnabledIsPersonal is true if Enabled depends on a variable. Enabled must then not affect a committed file.
 	EnabledIsPersonal bool
 
-	// Range is the block's header.
+	// Range is the position of the block's header.
 	Range hcl.Range
 }
 

@@ -5,14 +5,14 @@ import (
 	"strings"
 )
 
-// Ref is something whose value is filled into a [Text] later.
+// Ref is a reference to a path or a secret, whose value is filled into a [Text] after evaluation.
 type Ref string
 
 // The paths that a stack can refer to.
 const (
 	RefRoot Ref = "path.root"
 	RefHome Ref = "path.home"
-	// RefProject is the folder that the client works in, which only a launch knows.
+	// RefProject is the folder that the client works in. It is known only when a server is launched.
 	RefProject Ref = "path.project"
 )
 
@@ -21,15 +21,14 @@ const secretPrefix = "secret."
 // SecretRef refers to the value of the named secret.
 func SecretRef(name string) Ref { return Ref(secretPrefix + name) }
 
-// Secret returns the name of the secret that r refers to, if it does.
+// Secret returns the name of the secret that r refers to, and reports whether r refers to a secret.
 func (r Ref) Secret() (name string, ok bool) { return strings.CutPrefix(string(r), secretPrefix) }
 
 // Text returns the text that consists of r alone.
 func (r Ref) Text() Text { return Text("${" + r + "}") }
 
-// Text is a string with references left open, written ${path.root} or
-// ${secret.NAME}. A dollar sign of its own is doubled, so texts can be joined
-// with + and no literal can pose as a reference.
+// Text is a string with unresolved references, written ${path.root} or ${secret.NAME}. A literal dollar sign is
+// doubled, so texts can be joined with + and no literal can be mistaken for a reference.
 type Text string
 
 // Literal returns the text that stands for exactly s.
@@ -45,7 +44,7 @@ func (t Text) Expand(value func(Ref) string) string {
 	})
 }
 
-// Bind fills in one reference and leaves the others open.
+// Bind fills in one reference and leaves the others unresolved.
 func (t Text) Bind(ref Ref, value string) Text {
 	return Text(os.Expand(string(t), func(name string) string {
 		switch Ref(name) {
@@ -59,7 +58,7 @@ func (t Text) Bind(ref Ref, value string) Text {
 	}))
 }
 
-// Refs lists the open references in order.
+// Refs lists the unresolved references in order.
 func (t Text) Refs() []Ref {
 	var refs []Ref
 	t.Expand(func(ref Ref) string {
@@ -69,7 +68,7 @@ func (t Text) Refs() []Ref {
 	return refs
 }
 
-// String shows the text to a person, with open references as the stack writes them.
+// String returns the text for display, with references as the stack writes them.
 func (t Text) String() string {
 	return t.Expand(func(ref Ref) string { return string(ref.Text()) })
 }

@@ -8,7 +8,7 @@ func TestText(t *testing.T) {
 	wantEqual(t, text.Expand(func(ref Ref) string { return "<" + string(ref) + ">" }),
 		"$5 ${path.home} <path.root>/<secret.token>")
 
-	bound := text.Bind(RefRoot, "/${secret.other}")
-	wantEqual(t, bound.Refs(), []Ref{"secret.token"})
-	wantEqual(t, bound.String(), "$5 ${path.home} /${secret.other}/${secret.token}")
+	inherited := text.Bind(RefRoot, "/${secret.other}")
+	wantEqual(t, inherited.Refs(), []Ref{"secret.token"})
+	wantEqual(t, inherited.String(), "$5 ${path.home} /${secret.other}/${secret.token}")
 }

@@ -11,13 +11,13 @@ const (
 	useCount
 )
 
-// rule says which references can stand in an attribute. For each use it holds
-// why it cannot, ending in a remedy, or "" if it can.
-type rule [useCount]string
+// useRule says which kinds of reference are allowed in an attribute. For each kind it holds "" if the kind is
+// allowed, and otherwise the explanation and advice for the user.
+type useRule [useCount]string
 
-// allow returns the rule that permits the given uses and no other.
-func allow(uses ...use) rule {
-	r := rule{
+// allow returns the rule that allows only the given uses.
+func allow(uses ...use) useRule {
+	r := useRule{
 		useVariable: "A variable is one person's choice, so it can stand only in a server's args, env, inputs, cwd and " +
 			"enabled, and in a confine's read and write. Write the value itself.",
 		usePath: "A path differs between machines, so it can stand only in a command, in args, env, inputs and cwd, " +
@@ -34,7 +34,7 @@ func allow(uses ...use) rule {
 }
 
 // without returns the rule with a use forbidden for the given reason.
-func (r rule) without(u use, why string) rule {
+func (r useRule) without(u use, why string) useRule {
 	r[u] = why
 	return r
 }

@@ -1,7 +1,12 @@
-package stack
+// Package expression evaluates the HCL expressions of a stack, within limits on time and memory.
+//
+// The value of a path or a secret is not known during evaluation, so a placeholder string stands for it. An
+// expression may pass a placeholder on or put it in a larger string, but may not inspect it.
+package expression
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -11,36 +16,44 @@ import (
 	"mcpm/spec/syntax"
 )
 
-// compiler prepares one expression for HCL to evaluate. It checks every branch,
-// taken or not, so that a stack is valid whatever its variables are, and it
-// rewrites the tree in place: references become values, each node is [metered],
-// and a node whose value decides something is [concrete].
-type compiler struct {
-	stack *evaluator
-	rule  rule
-	// text is what the expression's ranges count in.
-	text []byte
-	// loopNames are the names that the enclosing for expressions bind.
-	loopNames []string
-	problems  hcl.Diagnostics
+// Scope gives the references in an expression their meaning.
+type Scope interface {
+	// Resolve returns the value of the first two steps of a reference, such as var.x, or cty.NilVal after an error.
+	// loopNames lists the names that enclosing for expressions bind, for use in suggestions.
+	Resolve(reference *hclsyntax.ScopeTraversalExpr, loopNames []string) (cty.Value, hcl.Diagnostics)
+	// CheckString reports a string literal that was probably meant as a reference.
+	CheckString(text string, place hcl.Range) hcl.Diagnostics
 }
 
-// evaluate gives the value of an expression, in which open references are
-// placeholders. Once the budget is spent, every value is unknown.
-func (e *evaluator) evaluate(expr hclsyntax.Expression, text []byte, r rule) (cty.Value, hcl.Diagnostics) {
-	if e.budget.spent() {
+// Evaluate returns the value of an expression whose source is in text. It modifies the expression, so call it only
+// once for each. After the budget is exhausted, every value is unknown.
+func Evaluate(expr hclsyntax.Expression, text []byte, scope Scope, budget *Budget) (cty.Value, hcl.Diagnostics) {
+	if budget.Exhausted() {
 		return cty.DynamicVal, nil
 	}
-	c := compiler{stack: e, rule: r, text: text}
+	c := compiler{scope: scope, budget: budget, text: text}
 	compiled := c.compile(expr)
 	if c.problems.HasErrors() {
 		return cty.DynamicVal, c.problems
 	}
-	value, problems := compiled.Value(&hcl.EvalContext{Functions: functions()})
-	if e.budget.spent() {
+	value, problems := compiled.Value(&hcl.EvalContext{Functions: Functions()})
+	if budget.Exhausted() {
 		return cty.DynamicVal, nil
 	}
 	return value, syntax.Explain(problems)
+}
+
+// compiler prepares one expression for HCL to evaluate. It checks every branch, taken or not, so that a stack's
+// validity does not depend on its variables. It rewrites the syntax tree in place: references become values, every
+// node becomes [metered], and a node whose value is inspected becomes [concrete].
+type compiler struct {
+	scope  Scope
+	budget *Budget
+	// text is the source that the expression's ranges point into.
+	text []byte
+	// loopNames are the names that the enclosing for expressions bind.
+	loopNames []string
+	problems  hcl.Diagnostics
 }
 
 func (c *compiler) fail(place hcl.Range, summary, detail string) {
@@ -48,13 +61,14 @@ func (c *compiler) fail(place hcl.Range, summary, detail string) {
 }
 
 func (c *compiler) compile(expr hclsyntax.Expression) hclsyntax.Expression {
-	if expr == nil || len(c.problems) > syntax.MaxProblems || c.stack.budget.spent() {
+	if expr == nil || len(c.problems) > syntax.MaxProblems || c.budget.Exhausted() {
 		return expr
 	}
-	return metered{Expression: c.rewrite(expr), budget: &c.stack.budget}
+	return metered{Expression: c.rewrite(expr), budget: c.budget}
 }
 
-// compileConcrete compiles an expression whose value is needed for a purpose.
+// compileConcrete compiles an expression whose actual value is needed. purpose completes "x cannot ..." in the
+// error.
 func (c *compiler) compileConcrete(expr hclsyntax.Expression, purpose string) hclsyntax.Expression {
 	if expr == nil {
 		return nil
@@ -64,7 +78,7 @@ func (c *compiler) compileConcrete(expr hclsyntax.Expression, purpose string) hc
 
 // compileOperand compiles an expression that HCL may convert to a number.
 func (c *compiler) compileOperand(expr hclsyntax.Expression, purpose string) hclsyntax.Expression {
-	return numeric{Expression: c.compileConcrete(expr, purpose), budget: &c.stack.budget}
+	return numeric{Expression: c.compileConcrete(expr, purpose), budget: c.budget}
 }
 
 func (c *compiler) compileAll(exprs []hclsyntax.Expression) {
@@ -108,15 +122,30 @@ func (c *compiler) rewrite(expr hclsyntax.Expression) hclsyntax.Expression {
 	case *hclsyntax.RelativeTraversalExpr:
 		node.Source = c.compile(node.Source)
 		c.checkSteps(node.Traversal)
-	default: // what is not rewritten above would escape the checks
+	default: // Any other kind of node would escape the checks, so it is rejected.
 		c.fail(expr.Range(), "Unsupported expression", "Write it with for, as in [for item in LIST : item.name].")
 	}
 	return expr
 }
 
+// reference replaces a reference such as var.x with its value, unless it starts with the variable of a loop.
+func (c *compiler) reference(expr *hclsyntax.ScopeTraversalExpr) hclsyntax.Expression {
+	c.checkSteps(expr.Traversal)
+	if slices.Contains(c.loopNames, expr.Traversal.RootName()) {
+		return expr
+	}
+	value, problems := c.scope.Resolve(expr, c.loopNames)
+	c.problems = append(c.problems, problems...)
+	if value == cty.NilVal {
+		return expr
+	}
+	source := &hclsyntax.LiteralValueExpr{Val: value, SrcRange: expr.Range()}
+	return &hclsyntax.RelativeTraversalExpr{Source: source, Traversal: expr.Traversal[2:], SrcRange: expr.Range()}
+}
+
 func (c *compiler) template(node *hclsyntax.TemplateExpr) hclsyntax.Expression {
 	if text, ok := syntax.LiteralString(node); ok {
-		c.checkQuotedReference(text, node.Range())
+		c.problems = append(c.problems, c.scope.CheckString(text, node.Range())...)
 		return c.rewrite(&hclsyntax.LiteralValueExpr{Val: cty.StringVal(text), SrcRange: node.Range()})
 	}
 	c.checkPathSuffix(node.Parts)
@@ -160,7 +189,8 @@ func (c *compiler) binary(node *hclsyntax.BinaryOpExpr) {
 	node.LHS, node.RHS = c.compileOperand(node.LHS, "be an operand"), c.compileOperand(node.RHS, "be an operand")
 }
 
-// compileComparand lets a reference be compared with null, which no path or secret is.
+// compileComparand compiles one side of == or !=. A placeholder may be compared with null, because no path or
+// secret is null.
 func (c *compiler) compileComparand(expr, other hclsyntax.Expression) hclsyntax.Expression {
 	if literal, ok := other.(*hclsyntax.LiteralValueExpr); ok && literal.Val.IsNull() {
 		return c.compile(expr)

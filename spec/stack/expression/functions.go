@@ -1,10 +1,13 @@
-package stack
+package expression
 
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"sync"
+
+	"mcpm/spec/diag"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
@@ -12,8 +15,13 @@ import (
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 )
 
-// functions returns what a stack can call.
-var functions = sync.OnceValue(func() map[string]function.Function {
+// NoEnvironment is the advice for any attempt to read an environment variable.
+const NoEnvironment = "A stack cannot read the environment. Use path.home for the home folder, " +
+	`a variable for a personal choice, a server's pass_env for a setting, ` +
+	`or a secret block with env = "NAME" for a credential.`
+
+// Functions returns the functions that a stack can call.
+var Functions = sync.OnceValue(func() map[string]function.Function {
 	return map[string]function.Function{
 		"concat":   stdlib.ConcatFunc,
 		"contains": stdlib.ContainsFunc,
@@ -27,9 +35,9 @@ var functions = sync.OnceValue(func() map[string]function.Function {
 	}
 })
 
-// carriesReferences reports whether a function only moves strings about and
-// never looks into them. Any other is refused an open reference.
-func carriesReferences(name string) bool {
+// acceptsPlaceholders reports whether a function only moves strings around and never inspects them. Other functions
+// may not be given a placeholder.
+func acceptsPlaceholders(name string) bool {
 	switch name {
 	case "concat", "flatten", "join", "length", "merge":
 		return true
@@ -38,14 +46,14 @@ func carriesReferences(name string) bool {
 }
 
 func (c *compiler) call(node *hclsyntax.FunctionCallExpr) {
-	if _, known := functions()[node.Name]; !known {
-		c.fail(node.NameRange, "Unknown function "+node.Name+"()", unknownFunction(node.Name))
+	if _, known := Functions()[node.Name]; !known {
+		c.fail(node.NameRange, "Unknown function "+node.Name+"()", unknownFunctionAdvice(node.Name))
 	}
-	if len(node.Args) > maxItems {
-		c.fail(node.NameRange, "Too many arguments", fmt.Sprintf("A call can have %d. Use fewer.", maxItems))
+	if len(node.Args) > MaxItems {
+		c.fail(node.NameRange, "Too many arguments", fmt.Sprintf("A call can have %d. Use fewer.", MaxItems))
 		return
 	}
-	if carriesReferences(node.Name) {
+	if acceptsPlaceholders(node.Name) {
 		c.compileAll(node.Args)
 		return
 	}
@@ -54,18 +62,18 @@ func (c *compiler) call(node *hclsyntax.FunctionCallExpr) {
 	}
 }
 
-func unknownFunction(name string) string {
+func unknownFunctionAdvice(name string) string {
 	switch name {
 	case "env", "getenv":
-		return noEnvironment
+		return NoEnvironment
 	case "file", "templatefile":
 		return "A stack cannot read files. Pass the file's path to the server, or use a secret block with a command for " +
 			"a credential."
 	}
-	return oneOf(name, sortedKeys(functions()))
+	return diag.OneOf(name, slices.Sorted(maps.Keys(Functions())))
 }
 
-// lengthFunction counts a map in braces too, which the standard length does not.
+// lengthFunction returns length(). Unlike the standard one, it also accepts a map written in braces.
 func lengthFunction() function.Function {
 	return function.New(&function.Spec{
 		Params: []function.Parameter{{Name: "collection", Type: cty.DynamicPseudoType}},
@@ -79,7 +87,7 @@ func lengthFunction() function.Function {
 	})
 }
 
-// mergeFunction stands in for the standard merge, which panics on merge(null, 1).
+// mergeFunction returns merge(). The standard one is not used because it panics on merge(null, 1).
 func mergeFunction() function.Function {
 	return function.New(&function.Spec{
 		VarParam: &function.Parameter{Name: "maps", Type: cty.DynamicPseudoType, AllowNull: true, AllowDynamicType: true},
@@ -93,7 +101,7 @@ func merge(args []cty.Value, _ cty.Type) (cty.Value, error) {
 	for i, arg := range args {
 		switch {
 		case arg.IsNull():
-		case isMap(arg):
+		case IsMap(arg):
 			maps.Copy(merged, arg.AsValueMap())
 		default:
 			return cty.NilVal, function.NewArgErrorf(i, "a map is required")
@@ -102,8 +110,8 @@ func merge(args []cty.Value, _ cty.Type) (cty.Value, error) {
 	return cty.ObjectVal(merged), nil
 }
 
-// joinFunction takes a single list, unlike the standard join, so that the
-// limits on a list and a string bound its result before it is built.
+// joinFunction returns join(). Unlike the standard one it takes a single list, so the limits on lists and strings
+// also limit the size of its result.
 func joinFunction() function.Function {
 	return function.New(&function.Spec{
 		Params: []function.Parameter{{Name: "separator", Type: cty.String}, {Name: "list", Type: cty.DynamicPseudoType}},
@@ -114,7 +122,7 @@ func joinFunction() function.Function {
 
 func join(args []cty.Value, _ cty.Type) (cty.Value, error) {
 	separator, list := args[0], args[1]
-	if !isList(list) {
+	if !IsList(list) {
 		return cty.NilVal, function.NewArgErrorf(1, "a list is required")
 	}
 	if !list.IsWhollyKnown() {
@@ -122,7 +130,7 @@ func join(args []cty.Value, _ cty.Type) (cty.Value, error) {
 	}
 	var parts []string
 	for _, element := range list.Elements() {
-		part, ok := stringOf(element)
+		part, ok := StringOf(element)
 		if !ok {
 			return cty.NilVal, function.NewArgErrorf(1, "item %d is not a string", len(parts)+1)
 		}

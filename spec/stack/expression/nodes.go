@@ -1,4 +1,4 @@
-package stack
+package expression
 
 import (
 	"fmt"
@@ -11,8 +11,8 @@ import (
 	"mcpm/spec/diag"
 )
 
-// concrete is an expression that must not hold an open reference, because
-// working on the placeholder would give a wrong answer.
+// concrete wraps an expression whose value must not contain a placeholder, because computing with the placeholder
+// instead of the real value would give a wrong result.
 type concrete struct {
 	hclsyntax.Expression
 	purpose string
@@ -20,15 +20,15 @@ type concrete struct {
 
 func (c concrete) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	value, problems := c.Expression.Value(ctx)
-	if ref, found := openReference(value); found {
+	if ref, found := findPlaceholder(value); found {
 		return cty.DynamicVal, problems.Append(diag.At(c.Range(), fmt.Sprintf("%s cannot %s", ref, c.purpose),
 			fmt.Sprintf(`Its value is filled in after the stack is evaluated. Pass it on whole, or put it in a string, as in "${%s}/more".`, ref)))
 	}
 	return value, problems
 }
 
-// conditional evaluates only the branch that is chosen. HCL's own evaluates
-// both to unify their types, which is quadratic and refuses c ? {a = [1]} : {b = 1}.
+// conditional evaluates only the chosen branch. HCL's own version evaluates both to unify their types, which takes
+// quadratic time and rejects c ? {a = [1]} : {b = 1}.
 type conditional struct{ *hclsyntax.ConditionalExpr }
 
 func (c conditional) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {

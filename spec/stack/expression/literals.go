@@ -1,4 +1,4 @@
-package stack
+package expression
 
 import (
 	"regexp"
@@ -13,28 +13,28 @@ import (
 func (c *compiler) checkLiteral(node *hclsyntax.LiteralValueExpr) {
 	switch value := node.Val; value.Type() {
 	case cty.String:
-		if strings.Contains(value.AsString(), referenceMark) {
+		if strings.Contains(value.AsString(), ReferenceMark) {
 			c.fail(node.Range(), "String has a NUL character", "No program can be given one. Remove it.")
 		}
 		if windowsPath().MatchString(value.AsString()) {
 			c.checkBackslashes(node.Range())
 		}
 	case cty.Number:
-		c.stack.budget.spend(numberSteps, node.Range())
-		// 1.10 and 0755 would reach a server as 1.1 and 755.
+		c.budget.spend(numberSteps, node.Range())
+		// Without this check, 1.10 and 0755 would reach a server as 1.1 and 755.
 		if !inRange(value) || value.AsBigFloat().Text('f', -1) != string(node.Range().SliceBytes(c.text)) {
 			c.fail(node.Range(), "Number would not stay as it is written", "Put it in quotes.")
 		}
 	}
 }
 
-// windowsPath matches what is left of D:\new, .\tools, C:\\a\tools or bin\node.exe once \n, \t and \r have become
-// control characters.
+// windowsPath matches Windows paths such as D:\new, .\tools, C:\\a\tools or bin\node.exe after HCL has turned their
+// \n, \t and \r into control characters.
 var windowsPath = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(^|=)([A-Za-z]:(\\[^\t\n\r]*)?|\.\.?|~|%\w+%[\w .\\-]*|\\[\w.\\-]+)[\t\n\r]\w|^[\w\\-]+[\t\n\r][\w\t\n\r\\-]*\.[a-z]{1,4}$`)
 })
 
-// checkPathSuffix catches "${path.root}\tools".
+// checkPathSuffix reports an accidental escape after a path reference, as in "${path.root}\tools".
 func (c *compiler) checkPathSuffix(parts []hclsyntax.Expression) {
 	for i := 1; i < len(parts); i++ {
 		reference, isReference := parts[i-1].(*hclsyntax.ScopeTraversalExpr)
@@ -46,7 +46,7 @@ func (c *compiler) checkPathSuffix(parts []hclsyntax.Expression) {
 	}
 }
 
-// checkBackslashes lets a heredoc pass, whose line breaks are meant.
+// checkBackslashes reports an escape in the source at place. A heredoc has real line breaks instead, and passes.
 func (c *compiler) checkBackslashes(place hcl.Range) {
 	source := string(place.SliceBytes(c.text))
 	if strings.Contains(source, `\n`) || strings.Contains(source, `\t`) || strings.Contains(source, `\r`) {
@@ -55,7 +55,7 @@ func (c *compiler) checkBackslashes(place hcl.Range) {
 	}
 }
 
-// checkSteps checks the literal indexes of a traversal, which are not nodes.
+// checkSteps checks the literal indexes in a traversal. They are not syntax nodes, so they are not metered.
 func (c *compiler) checkSteps(traversal hcl.Traversal) {
 	for _, step := range traversal {
 		if index, ok := step.(hcl.TraverseIndex); ok && !inRange(index.Key) {

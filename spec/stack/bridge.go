@@ -1,0 +1,68 @@
+package stack
+
+// Bridge holds the settings of a URL server that a client's own entry cannot express, so mcpm has to relay the
+// connection.
+type Bridge struct {
+	// SecretHeaders are the headers whose values refer to a secret.
+	SecretHeaders map[string]Text `json:"secret_headers,omitempty"`
+	TLSPin        string          `json:"tls_pin,omitempty"`
+	Resume        bool            `json:"resume,omitempty"`
+	OAuth         *OAuth          `json:"oauth,omitempty"`
+}
+
+// Needed reports whether any of the settings is in use.
+func (b Bridge) Needed() bool {
+	return len(b.SecretHeaders) > 0 || b.TLSPin != "" || b.Resume || b.OAuth != nil
+}
+
+// Texts returns the values that can refer to a secret.
+func (b Bridge) Texts() []Text {
+	var texts []Text
+	for _, value := range b.SecretHeaders {
+		texts = append(texts, value)
+	}
+	if b.OAuth != nil {
+		texts = append(texts, b.OAuth.ClientSecret)
+	}
+	return texts
+}
+
+// Grant is an OAuth grant type.
+type Grant string
+
+// The grants.
+const (
+	AuthorizationCode Grant = "authorization_code"
+	ClientCredentials Grant = "client_credentials"
+)
+
+// OAuth says how mcpm signs in to a server. Without a client ID or a metadata URL, mcpm registers itself
+// dynamically.
+type OAuth struct {
+	Grant        Grant    `json:"grant"`
+	ClientID     string   `json:"client_id,omitempty"`
+	ClientSecret Text     `json:"client_secret,omitempty"`
+	MetadataURL  string   `json:"client_metadata_url,omitempty"`
+	RedirectPort int      `json:"redirect_port,omitempty"`
+	Scopes       []string `json:"scopes,omitempty"`
+}
+
+// SetHeaders stores the headers that refer to no secret, and returns the others.
+func (r *Remote) SetHeaders(headers map[string]Text) (secret map[string]Text) {
+	for name, value := range headers {
+		if len(value.Refs()) > 0 {
+			secret = setKey(secret, name, value)
+		} else {
+			r.Headers = setKey(r.Headers, name, value.String())
+		}
+	}
+	return secret
+}
+
+func setKey[V any](values map[string]V, key string, value V) map[string]V {
+	if values == nil {
+		values = map[string]V{}
+	}
+	values[key] = value
+	return values
+}

@@ -1,0 +1,35 @@
+package stack
+
+import (
+	"github.com/hashicorp/hcl/v2"
+
+	"mcpm/spec/host"
+)
+
+// Tier says how much of the machine a confined server can read.
+type Tier string
+
+// The tiers.
+const (
+	// Project, the default, can read the system's folders and the project, but nothing else in the home folder.
+	Project Tier = "project"
+	// Standard can read everything except the dot-files in the home folder and the places that hold secrets.
+	Standard Tier = "standard"
+	// Strict can read only its runtime, its own installed tree and its grants.
+	Strict Tier = "strict"
+)
+
+// Confine is an OS sandbox for some servers.
+type Confine struct {
+	Name string
+	// Servers holds the names of the servers, sorted. A server is in at most one confine.
+	Servers     []string
+	Tier        Tier
+	Read, Write []Text
+	// Network is sorted and has no duplicates.
+	Network []host.Pattern
+	// Optional lets the servers start unconfined on a machine that has no sandbox.
+	Optional bool
+	// Range is the position of the block's header.
+	Range hcl.Range
+}

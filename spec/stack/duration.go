@@ -1,0 +1,21 @@
+package stack
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// ParseDuration is like [time.ParseDuration], but also accepts whole days, as in "7d", and rejects negative values.
+func ParseDuration(text string) (time.Duration, error) {
+	if days, err := strconv.ParseUint(strings.TrimSuffix(text, "d"), 10, 16); err == nil && strings.HasSuffix(text, "d") {
+		text = fmt.Sprintf("%dh", 24*days)
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration < 0 {
+		return 0, errors.New("write a length of time, such as 10m, 2h or 7d")
+	}
+	return duration, nil
+}

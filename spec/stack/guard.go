@@ -1,0 +1,25 @@
+package stack
+
+import (
+	"time"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"mcpm/spec/guarding"
+)
+
+// Guard is an inspecting relay in front of some servers.
+type Guard struct {
+	Name string
+	// Servers holds the names of the servers, sorted. A server has at most one guard.
+	Servers []string
+	// TakesRest is true if the block is in the stack itself and has no servers attribute. It then covers every server
+	// that no other guard lists.
+	TakesRest bool
+	guarding.Settings
+	// Judge is the command of an external program that judges calls, or nil.
+	Judge        []Text
+	JudgeTimeout time.Duration
+	// Range is the position of the block's header.
+	Range hcl.Range
+}

@@ -1,0 +1,107 @@
+package stack
+
+import (
+	"slices"
+	"time"
+
+	"mcpm/spec/guarding"
+
+	"mcpm/spec/finding"
+)
+
+// Policy says which risks make a plan fail. Without a policy they are warnings.
+type Policy struct {
+	// MinReleaseAge is nil if it is not set. Zero also turns off the warning about new releases.
+	MinReleaseAge     *time.Duration `json:"min_release_age,omitempty"`
+	MinTrustScore     int            `json:"min_trust_score,omitempty"`
+	BlockOnScoreDrop  bool           `json:"block_on_score_drop,omitempty"`
+	InstallScripts    Reaction       `json:"install_scripts,omitempty"`
+	RequireProvenance bool           `json:"require_provenance,omitempty"`
+	RequireConfine    bool           `json:"require_confine,omitempty"`
+	RequireGuard      bool           `json:"require_guard,omitempty"`
+	// Advisories is empty if it is not set, which has the same effect as [Required].
+	Advisories Need `json:"advisories,omitempty"`
+	// AllowedSources holds patterns. Nil allows every source, and empty none.
+	AllowedSources []string `json:"allowed_sources"`
+	// Unmanaged is the reaction to entries in the clients' files that mcpm did not write. Empty means [Ignore].
+	Unmanaged Reaction `json:"unmanaged,omitempty"`
+	// Approved holds patterns for the names of unmanaged servers that are allowed.
+	Approved []string `json:"approved,omitempty"`
+	// ModuleKeys holds public keys in PEM. If there are any, each module from a registry must be signed by one of
+	// them.
+	ModuleKeys []string `json:"module_keys,omitempty"`
+	// Waivable lists the rules that a stack may waive. It is used only in an [InheritedPolicy].
+	Waivable []finding.Rule `json:"waivable,omitempty"`
+}
+
+// Need says whether a check must succeed before a new pin is used.
+type Need string
+
+// These are the values of [Need].
+const (
+	Required Need = "required"
+	Optional Need = "optional"
+)
+
+// Reaction is a policy's response to a risk.
+type Reaction string
+
+// The reactions.
+const (
+	Ignore Reaction = "ignore"
+	Warn   Reaction = "warn"
+	Refuse Reaction = "error"
+	// Remove is valid only for unmanaged entries.
+	Remove Reaction = "remove"
+)
+
+// Weight returns a number that is higher for a stricter reaction. An empty reaction counts as unset.
+func (r Reaction) Weight(unset Reaction) int {
+	if r == "" {
+		r = unset
+	}
+	if at := slices.Index([]Reaction{Ignore, Warn}, r); at >= 0 {
+		return at
+	}
+	return 2
+}
+
+// InheritedPolicy is the policy of a module or of the machine. A stack must satisfy it as well as its own policy.
+type InheritedPolicy struct {
+	// From is the module's address, or the path of the machine's policy file.
+	From    string `json:"from"`
+	Machine bool   `json:"machine,omitempty"`
+	Policy  Policy `json:"policy"`
+}
+
+// Under returns p tightened by the inherited policy upper. For unmanaged entries, the stricter reaction wins
+// together with its approved names. If the reactions are equally strict, a name must be approved by both. For
+// advisories, the setting of upper applies if it is [Required] or if p has none.
+func (p Policy) Under(upper Policy) Policy {
+	ours, theirs := p.Unmanaged.Weight(Ignore), upper.Unmanaged.Weight(Ignore)
+	// The administrator of a network without OSV can make advisories optional once, for every stack.
+	if p.Advisories == "" || upper.Advisories == Required {
+		p.Advisories = upper.Advisories
+	}
+	switch {
+	case theirs > ours:
+		p.Unmanaged, p.Approved = upper.Unmanaged, upper.Approved
+	case theirs == ours:
+		both := slices.DeleteFunc(slices.Concat(p.Approved, upper.Approved), func(name string) bool {
+			return ours > 0 && (!guarding.Patterns(p.Approved).Match(name) || !guarding.Patterns(upper.Approved).Match(name))
+		})
+		slices.Sort(both)
+		if upper.Unmanaged == Remove {
+			p.Unmanaged = Remove
+		}
+		p.Approved = slices.Compact(both)
+	}
+	return p
+}
+
+// Bind adds inherited policies to the stack, and tightens the stack's own policy to match.
+func (s *Stack) Bind(policies ...InheritedPolicy) {
+	for _, inherited := range policies {
+		s.Bounds, s.Policy = append(s.Bounds, inherited), s.Policy.Under(inherited.Policy)
+	}
+}
