@@ -1,9 +1,8 @@
-// Package child runs a server that has no sandbox, and sees to it that its processes end with the client.
+// Package child runs a server without a sandbox, and makes sure that its processes end when the client does.
 //
-// On Linux and macOS these are the server's process group: a process that leaves
-// it, as a daemon does, lives on, as does a server whose relay is killed in the
-// instant after starting it. On Windows they are a job, which no process can
-// leave once it is in it, but which has no polite way to end.
+// On Linux and macOS it tracks the server's process group. A process that leaves the group, such as a daemon,
+// survives, and so does a server whose relay is killed immediately after starting it. On Windows it uses a job
+// object, which no process can leave but which can only be killed, not asked to exit.
 package child
 
 import (
@@ -15,12 +14,11 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Run runs a command and returns its exit status, 128+n if signal n ended it.
-// It fails only if the command could not be started. A nil env is this process's.
+// Run runs a command and returns its exit status, which is 128+n if signal n ended it. It returns an error only if
+// the command could not be started. A nil env means this process's environment.
 //
-// This process's signals are passed on. The command's processes are asked to end,
-// and killed two seconds later, when the command ends, or ctx, or this process
-// in any way, or this process's parent.
+// Signals to this process are forwarded. The command's processes are asked to exit, and killed two seconds later,
+// when the command exits, ctx is cancelled, this process dies or its parent exits.
 func Run(ctx context.Context, argv, env []string, dir string, stdin, stdout, stderr *os.File) (status int, err error) {
 	if err := ctx.Err(); err != nil {
 		return 0, err
@@ -29,7 +27,7 @@ func Run(ctx context.Context, argv, env []string, dir string, stdin, stdout, std
 	server.Env, server.Dir, server.Stdin, server.Stdout, server.Stderr = env, dir, stdin, stdout, stderr
 	status, err = Supervise(ctx, server)
 	if err != nil {
-		// The arguments are left out, since one could be a secret.
+		// The arguments are left out, because they could contain a secret.
 		return 0, remedy.With(fmt.Errorf("cannot start %s: %w", argv[0], err),
 			"Check the server's command and working folder")
 	}

@@ -4,5 +4,5 @@ package child
 
 import "syscall"
 
-// Detached keeps a process from this one's terminal and its signals.
+// Detached returns attributes that detach a new process from this process's terminal and its signals.
 func Detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

@@ -15,53 +15,54 @@ import (
 )
 
 const (
-	// grace is how long processes have to end once they are asked to.
-	grace = 2 * time.Second
-	// clientCheck is how often the parent process is looked for.
-	clientCheck = 500 * time.Millisecond
+	// exitGrace is how long processes have to exit after they are asked to.
+	exitGrace = 2 * time.Second
+	// parentPollInterval is how often to check that the parent process is still alive.
+	parentPollInterval = 500 * time.Millisecond
 )
 
-// watchdogScript reads a process group, and ends it if its input closes before a second line
-// comes, as it does when this process is killed. A shell costs far less than another mcpm.
-// It asks first, because a container engine's client that is killed leaves its container running.
+// watchdogScript reads the id of a process group, and kills that group if its input closes before a second line
+// arrives, which happens when this process is killed. It is a shell script because that costs far less than a
+// second mcpm. It sends SIGTERM first, because killing a container engine's client leaves the container running.
 const watchdogScript = `read -r group || exit; read -r _ && exit
 kill -s TERM -- "-$group" || exit
 for _ in 1 2; do sleep 1; kill -s 0 -- "-$group" || exit; done
 kill -s KILL -- "-$group"`
 
-// Supervise is [Run] for a command that is ready to start.
+// Supervise is like [Run], but takes a prepared command.
 func Supervise(ctx context.Context, server *exec.Cmd) (status int, err error) {
 	client := os.Getppid()
 	signals := make(chan os.Signal, 8)
-	// Subscribing and starting the watchdog each wait about a millisecond for the system, which the client would feel.
+	// Subscribing to signals and starting the watchdog each take about a millisecond, so do them concurrently.
 	var subscribing sync.WaitGroup
 	subscribing.Go(func() {
 		signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1,
 			syscall.SIGUSR2)
 	})
-	watchdog, orders, err := startWatchdog()
+	watchdog, watchdogInput, err := startWatchdog()
 	subscribing.Wait()
 	defer signal.Stop(signals)
 	if err != nil {
 		return 0, fmt.Errorf("starting its watchdog: %w", err)
 	}
 	defer func() {
-		orders.Close()
+		watchdogInput.Close()
 		_ = watchdog.Wait()
 	}()
-	// In a mere group, a read from the terminal would stop the server for good.
+	// Use a new session, not just a process group, because a background group is suspended if it reads from the
+	// terminal.
 	server.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := server.Start(); err != nil {
 		return 0, err
 	}
-	processes := group(server.Process.Pid)
-	fmt.Fprintln(orders, processes)
+	processes := processGroup(server.Process.Pid)
+	fmt.Fprintln(watchdogInput, processes)
 
 	exited := make(chan error, 1)
 	go func() { exited <- server.Wait() }()
-	err = processes.follow(ctx, client, signals, exited)
-	processes.end()
-	fmt.Fprintln(orders)
+	err = processes.forwardSignals(ctx, client, signals, exited)
+	processes.terminate()
+	fmt.Fprintln(watchdogInput)
 	if server.ProcessState == nil {
 		return 0, err
 	}
@@ -71,28 +72,30 @@ func Supervise(ctx context.Context, server *exec.Cmd) (status int, err error) {
 	return server.ProcessState.ExitCode(), nil
 }
 
-// startWatchdog gives it a session of its own, so that it survives a kill of this process's group.
+// startWatchdog starts the watchdog in its own session, so that it survives a kill of this process's group.
 func startWatchdog() (*exec.Cmd, io.WriteCloser, error) {
 	watchdog := exec.Command("/bin/sh", "-c", watchdogScript)
 	watchdog.Env, watchdog.Dir = []string{"PATH=/usr/bin:/bin:/run/current-system/sw/bin"}, "/"
 	watchdog.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	orders, err := watchdog.StdinPipe()
+	watchdogInput, err := watchdog.StdinPipe()
 	if err != nil {
 		return nil, nil, err
 	}
-	return watchdog, orders, watchdog.Start()
+	return watchdog, watchdogInput, watchdog.Start()
 }
 
-// group is the id of a process group.
-type group int
+// processGroup is the id of a process group.
+type processGroup int
 
-func (g group) signal(signal syscall.Signal) (alive bool) {
+func (g processGroup) signal(signal syscall.Signal) (alive bool) {
 	return syscall.Kill(-int(g), signal) == nil
 }
 
-// follow passes signals on until the group's leader has exited.
-func (g group) follow(ctx context.Context, client int, signals <-chan os.Signal, exited <-chan error) error {
-	check := time.NewTicker(clientCheck)
+// forwardSignals forwards signals to the group until its leader has exited.
+func (g processGroup) forwardSignals(
+	ctx context.Context, client int, signals <-chan os.Signal, exited <-chan error,
+) error {
+	check := time.NewTicker(parentPollInterval)
 	defer check.Stop()
 	cancelled := ctx.Done()
 	var deadline <-chan time.Time
@@ -114,14 +117,14 @@ func (g group) follow(ctx context.Context, client int, signals <-chan os.Signal,
 		}
 		g.signal(send)
 		if deadline == nil && send != syscall.SIGUSR1 && send != syscall.SIGUSR2 {
-			deadline = time.After(grace)
+			deadline = time.After(exitGrace)
 		}
 	}
 }
 
-// end ends what the leader has left behind.
-func (g group) end() {
-	deadline := time.Now().Add(grace)
+// terminate stops the processes that remain after the leader has exited.
+func (g processGroup) terminate() {
+	deadline := time.Now().Add(exitGrace)
 	for alive := g.signal(syscall.SIGTERM); alive; alive = g.signal(0) {
 		if time.Now().After(deadline) {
 			g.signal(syscall.SIGKILL)

@@ -11,12 +11,12 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Supervise is [Run] for a command that is ready to start.
+// Supervise is like [Run], but takes a prepared command.
 func Supervise(ctx context.Context, server *exec.Cmd) (status int, err error) {
 	if err := checkBatch(server.Path, server.Args[1:]); err != nil {
 		return 0, err
 	}
-	// The console sends Ctrl-C to the server as well, which decides what it means.
+	// Ignore Ctrl-C. The console sends it to the server too, and the server decides what it means.
 	interrupts := make(chan os.Signal, 1)
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
@@ -30,7 +30,7 @@ func Supervise(ctx context.Context, server *exec.Cmd) (status int, err error) {
 		return 0, err
 	}
 	if err := assign(job, server.Process.Pid); err != nil {
-		// A server that has ended already cannot be assigned, and its status is what matters.
+		// Assigning fails if the server has exited already, and then its exit status is what matters.
 		if server.Process.Kill() == nil {
 			_ = server.Wait()
 			return 0, fmt.Errorf("putting it in its job: %w", err)
@@ -52,7 +52,8 @@ func Supervise(ctx context.Context, server *exec.Cmd) (status int, err error) {
 	return server.ProcessState.ExitCode(), nil
 }
 
-// newJob returns a job whose processes are killed when its handle closes, as it does when this process ends.
+// newJob returns a job object that kills its processes when its handle is closed, which happens when this process
+// exits.
 func newJob() (windows.Handle, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {

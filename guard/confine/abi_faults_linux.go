@@ -9,7 +9,7 @@ import (
 	"mcpm/guard/confine/jail"
 )
 
-// landlockABI lets a test imitate an older kernel.
+// landlockABI returns the kernel's Landlock version. In this build a test can lower it, to imitate an older kernel.
 func landlockABI() int {
 	if limit, err := strconv.Atoi(os.Getenv("MCPM_LANDLOCK_ABI")); err == nil {
 		return min(limit, jail.ABI())

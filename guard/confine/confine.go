@@ -1,8 +1,7 @@
 // Package confine runs a program in an OS sandbox.
 //
-// It is told what to grant in absolute, resolved paths, and at which [Level].
-// It never falls back to a weaker level by itself: [Probe] says what a machine
-// can do, a plan shows that, and [Run] does exactly that or fails.
+// The caller gives it a [Level], and the grants as absolute paths without symlinks. It never falls back to a weaker
+// level: [Probe] finds what a machine supports, a plan shows that, and [Run] does exactly that or fails.
 package confine
 
 import (
@@ -12,10 +11,10 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Level is a set of mechanisms that confine a program.
+// Level names the set of OS mechanisms that confine a program.
 type Level string
 
-// The levels.
+// The levels that a machine may support.
 const (
 	// Namespaces is Linux with user namespaces, Landlock and seccomp.
 	Namespaces Level = "namespaces"
@@ -23,18 +22,19 @@ const (
 	Landlock Level = "landlock"
 	// Seatbelt is macOS.
 	Seatbelt Level = "seatbelt"
-	// None is a machine that cannot confine files, sockets and the network.
+	// None is for a machine that cannot confine files, sockets and the network.
 	None Level = "none"
 )
 
-// Support is what a machine can do.
+// Support describes the confinement that a machine supports.
 type Support struct {
 	Level Level `json:"level"`
 	// ABI is Landlock's version, on Linux.
 	ABI int `json:"abi,omitempty"`
-	// NoArbiter says that this Linux cannot take a protected or hidden path out of a grant.
-	NoArbiter bool `json:"no_arbiter,omitempty"`
-	// Why says in a clause what keeps the machine from a better level, and Remedy in a sentence what would help.
+	// NoSupervisor is true if this Linux machine cannot run the seccomp supervisor, which is needed to exclude a
+	// protected or hidden path from a grant.
+	NoSupervisor bool `json:"no_arbiter,omitempty"`
+	// Why is a clause that says why no better level is available. Remedy is a sentence that says what would help.
 	Why    string `json:"why,omitempty"`
 	Remedy string `json:"-"`
 }
@@ -43,60 +43,63 @@ type Support struct {
 type Gap struct {
 	// Name is short and stable, such as "hidden-processes".
 	Name string `json:"name"`
-	// Effect is a clause that says what the server can then do, or what stops working.
+	// Effect is a clause that says what the server can do as a result, or what stops working.
 	Effect string `json:"effect"`
 }
 
-// Sandbox is what one program is granted.
+// Sandbox describes what one program may access.
 type Sandbox struct {
 	Level Level
 	Tier  stack.Tier
-	// Read and Write are files or folders. One that does not exist is an error.
+	// Read and Write list the granted files and folders, which must exist.
 	Read, Write []string
-	// Project is readable in the project and standard tiers, but not under an image.
+	// Project lists the folders that are readable in the project and standard tiers. It is ignored if Image is set.
 	Project []string
-	// Own is what the program is made of, readable and executable even below
-	// Hidden, such as its runtime's prefix. One that does not exist is passed over.
+	// Own lists the program's own files, such as its runtime's installation. They are readable and executable even
+	// inside a Hidden path. Paths that do not exist are skipped.
 	Own []string
-	// Hidden cannot be read in any tier, nor through a grant of a folder above it. A grant
-	// at or below it opens that much. They need not exist, and may be a folder's [DotFiles].
+	// Hidden lists the paths that cannot be read in any tier, even if a folder above them is granted. A grant of the
+	// path itself, or of something inside it, exposes just that. The paths need not exist, and may be a [DotFiles]
+	// pattern.
 	Hidden []string
-	// Protected stays read-only inside a write grant. They need not exist.
+	// Protected lists the paths that stay read-only inside a write grant. They need not exist.
 	Protected []string
-	// ProtectedNow, if set, gives that list anew, to be added to it. It is called when one of the paths has changed.
-	ProtectedNow func() []string
-	// Unwritten is told once of each protected path that the program tried to change, where the system can tell.
-	Unwritten func(path string)
-	// Copy, if set, is the program's own copy of its package, which it may change.
+	// RecomputeProtected, if set, is called when a protected path has changed. Its result is added to Protected.
+	RecomputeProtected func() []string
+	// OnWriteRefused is called once for each protected path that the program tried to change, on systems that can
+	// detect that.
+	OnWriteRefused func(path string)
+	// Copy, if set, is the program's own writable copy of its package.
 	Copy string
-	// Home is a folder of the program's own that lasts between runs. Run sets
-	// HOME to where the program sees it, and TMPDIR to a private folder that does not last.
+	// Home is the program's own home folder, which persists between runs. Run points HOME at it, and TMPDIR at a
+	// private folder that is discarded.
 	Home string
-	// Image, if set, is an unpacked image that takes the place of the system's
-	// folders, and stays unchanged. It needs [Namespaces].
-	Image   string
-	Guise   FakeHost
-	Network []host.Pattern
-	// Refused is told once of each destination that is not allowed, as NAME or
-	// NAME:PORT, with a clause that says why if it is not simply unlisted.
+	// Image, if set, is an unpacked container image that replaces the system's folders. It is read-only, and needs
+	// [Namespaces].
+	Image    string
+	FakeHost FakeHost
+	Network  []host.Pattern
+	// Refused is called once for each network destination that is refused, as NAME or NAME:PORT. why is empty if
+	// the destination is simply not listed.
 	Refused func(destination, why string)
-	// Reached is told once of each destination that a connection was let through to.
-	Reached func(destination string)
+	// OnConnected is called once for each network destination that is allowed.
+	OnConnected func(destination string)
 }
 
-// FakeHost is how the machine looks to a program. Only [Namespaces] can give it one.
+// FakeHost changes how the machine appears to a program. It works only with [Namespaces].
 type FakeHost struct {
-	// Hostname is empty for the machine's own.
+	// Hostname, if set, replaces the machine's host name.
 	Hostname string
-	// Container adds the file by which programs tell that they run in one, and an empty volume.
+	// Container adds /.dockerenv and an empty volume, so that the program believes that it is in a container.
 	Container bool
 }
 
-// Command is a program to start. Path is absolute, or with an image a name on that image's PATH.
+// Command is a program to start. Path is absolute or, with an image, may be a name on that image's PATH.
 type Command struct {
 	Path      string
 	Args, Env []string
-	// Dir is where it starts. If no grant covers it, it is an empty folder or the home.
+	// Dir is the working folder. If the sandbox does not expose it, the program starts in an empty folder or in its
+	// home.
 	Dir                   string
 	Stdin, Stdout, Stderr *os.File
 }

@@ -25,38 +25,39 @@ var proxyOnlyGap = Gap{
 	"transparent-hosts", "it reaches the listed hosts only if it honours the proxy variables, so not by raw TCP",
 }
 
-// EngineGaps lists the guarantees that do not hold where Docker or Podman makes the sandbox, out of mounts alone.
+// EngineGaps lists the guarantees that do not hold when Docker or Podman builds the sandbox, using only mounts.
 func EngineGaps(sandbox Sandbox) []Gap {
-	sandbox.Project = nil // An image is not shown it.
-	if !sandbox.takesOutOfGrants() {
+	sandbox.Project = nil // A container does not see the project.
+	if !sandbox.hasExceptionsInGrants() {
 		return nil
 	}
 	return []Gap{{"changed-paths", "a container engine guards only the files that are there at the start, so it is " +
 		"stopped a moment after a protected or hidden one is made or replaced, by itself or by you"}}
 }
 
-// arbiterABI is the first version of Landlock that lets files move between folders. It came with Linux 5.19, as did the
-// way for the arbiter to do a call exactly once.
-const arbiterABI = 2
+// supervisorABI is the first version of Landlock that lets files move between folders. It came with Linux 5.19,
+// which is also the first version in which the seccomp supervisor can perform a call exactly once.
+const supervisorABI = 2
 
-// What is said where a machine cannot hold a sandbox's exceptions.
+// CannotGuard and CannotGuardRemedy are the message and the advice for when [Support.Guards] is false.
 const (
 	CannotGuard       = "this machine cannot keep protected and hidden files out of what the block opens"
 	CannotGuardRemedy = "Use Linux 5.19 or later with Landlock, outside any container that has a seccomp listener; " +
 		`or use no "write", no tier "standard", and no grant of a folder that holds secrets`
 )
 
-// Guards reports whether the machine can keep a sandbox's protected and hidden paths so for a whole run.
-// If not, [Run] does not start it.
+// Guards reports whether the machine can enforce a sandbox's protected and hidden paths for a whole run. If not,
+// [Run] refuses to start the sandbox.
 func (s Support) Guards(sandbox Sandbox) bool {
-	return !s.NoArbiter || !sandbox.takesOutOfGrants() && (s.ABI >= arbiterABI || !sandbox.showsMachine())
+	return !s.NoSupervisor ||
+		!sandbox.hasExceptionsInGrants() && (s.ABI >= supervisorABI || !sandbox.exposesWholeMachine())
 }
 
-func (s Sandbox) takesOutOfGrants() bool {
+func (s Sandbox) hasExceptionsInGrants() bool {
 	return anyAtOrBelow(s.Protected, s.Write) || grantCoversHidden(s)
 }
 
-func (s Sandbox) showsMachine() bool { return s.Tier == stack.Standard && s.Image == "" }
+func (s Sandbox) exposesWholeMachine() bool { return s.Tier == stack.Standard && s.Image == "" }
 
 func landlockGaps(sandbox Sandbox) []Gap {
 	var gaps []Gap
@@ -83,7 +84,8 @@ func seatbeltGaps(sandbox Sandbox) []Gap {
 	)
 }
 
-// grantCoversHidden passes over a place that is granted by its own name, which is open by choice.
+// grantCoversHidden reports whether a hidden path lies inside a grant. A hidden path that is itself granted does
+// not count, because the user chose to expose it.
 func grantCoversHidden(sandbox Sandbox) bool {
 	grants := slices.Concat(sandbox.Read, sandbox.Write, sandbox.Project)
 	hidden := slices.DeleteFunc(slices.Clone(sandbox.Hidden), func(place string) bool {

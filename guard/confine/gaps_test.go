@@ -38,9 +38,9 @@ func TestGaps(t *testing.T) {
 	}
 }
 
-func TestWhatNeedsAnArbiter(t *testing.T) {
-	old, listenedTo := Support{Level: Namespaces, ABI: 1, NoArbiter: true}, Support{
-		Level: Namespaces, ABI: 6, NoArbiter: true,
+func TestWhatNeedsTheSupervisor(t *testing.T) {
+	old, listenedTo := Support{Level: Namespaces, ABI: 1, NoSupervisor: true}, Support{
+		Level: Namespaces, ABI: 6, NoSupervisor: true,
 	}
 	for name, c := range map[string]struct {
 		sandbox         Sandbox

@@ -9,21 +9,21 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// showImage fills what the view leaves free with an image, if there is one.
-func (v *view) showImage(image string) error {
+// mountImage mounts an image, if there is one, wherever the view has no other mount.
+func (v *view) mountImage(image string) error {
 	if image == "" {
 		return nil
 	}
-	root, _ := v.trace(image)
-	if err := v.spread(root, "/"); err != nil {
+	root, _ := v.resolve(image)
+	if err := v.mountImageEntries(root, "/"); err != nil {
 		return remedy.With(fmt.Errorf("read the image: %w", err), "Run \"mcpm apply\" to unpack it again")
 	}
 	return nil
 }
 
-// spread mounts a folder of the image entry by entry, so that mount points are
-// made beside the entries and not in the image. A link or file that is in the way of one is left out.
-func (v *view) spread(root, folder string) error {
+// mountImageEntries mounts each entry of an image's folder separately, so that mount points are created beside the
+// entries and not inside the image. A file or symlink that is in the way of another mount is left out.
+func (v *view) mountImageEntries(root, folder string) error {
 	entries, err := os.ReadDir(filepath.Join(root, folder))
 	if err != nil {
 		return err
@@ -32,10 +32,10 @@ func (v *view) spread(root, folder string) error {
 		path := filepath.Join(folder, entry.Name())
 		_, taken := v.mounts[path]
 		switch {
-		case !v.leadsToMount(path):
-			v.put(jail.ReadOnly, path, filepath.Join(root, path))
+		case !v.containsMount(path):
+			v.addMount(jail.ReadOnly, path, filepath.Join(root, path))
 		case !taken && entry.IsDir():
-			if err := v.spread(root, path); err != nil {
+			if err := v.mountImageEntries(root, path); err != nil {
 				return err
 			}
 		}

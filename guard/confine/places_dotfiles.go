@@ -8,10 +8,11 @@ import (
 
 const anyDotFile = ".*"
 
-// DotFiles returns the hidden place that stands for every name in a folder that starts with a dot, now or later.
+// DotFiles returns a pattern for [Sandbox.Hidden] that matches every present or future name in folder that starts
+// with a dot.
 func DotFiles(folder string) string { return filepath.Join(folder, anyDotFile) }
 
-// dotFileFolders returns the folders whose [DotFiles] are among the places.
+// dotFileFolders returns the folders of the [DotFiles] patterns among places.
 func dotFileFolders(places []string) (folders []string) {
 	for _, place := range places {
 		if filepath.Base(place) == anyDotFile {
@@ -21,7 +22,7 @@ func dotFileFolders(places []string) (folders []string) {
 	return folders
 }
 
-// Hides reports whether a path is at or below one of the hidden places.
+// Hides reports whether a path is one of the hidden places, or is inside one.
 func Hides(places []string, path string) bool {
 	return anyAtOrBelow([]string{path}, places) || slices.ContainsFunc(dotFileFolders(places), func(folder string) bool {
 		return strings.HasPrefix(path, strings.TrimSuffix(DotFiles(folder), "*"))

@@ -5,18 +5,16 @@ import (
 	"slices"
 )
 
-// These are named from the home folder.
+// These paths are relative to the home folder.
 var (
 	startupInHome = []string{
 		// Shells.
 		".profile", ".bashrc", ".bashrc.d", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases", ".inputrc",
 		".zshenv", ".zprofile", ".zshrc", ".zlogin", ".zlogout", ".oh-my-zsh", ".config/zsh", ".config/fish",
-		".config/nushell",
-		".cshrc", ".tcshrc", ".kshrc", ".login", ".envrc", ".config/direnv",
+		".config/nushell", ".cshrc", ".tcshrc", ".kshrc", ".login", ".envrc", ".config/direnv",
 		// Tools whose settings name commands.
-		".gitconfig", ".config/git", ".ssh", ".npmrc", ".cargo/config.toml", ".cargo/env", ".config/mise",
-		".vimrc", ".vim", ".config/nvim", ".emacs", ".emacs.d", ".tmux.conf", ".config/tmux", ".vscode/extensions",
-		".cursor/extensions",
+		".gitconfig", ".config/git", ".ssh", ".npmrc", ".cargo/config.toml", ".cargo/env", ".config/mise", ".vimrc", ".vim",
+		".config/nvim", ".emacs", ".emacs.d", ".tmux.conf", ".config/tmux", ".vscode/extensions", ".cursor/extensions",
 		// Folders on PATH, and the runtimes behind them.
 		"bin", ".local/bin", ".local/lib", ".cargo/bin", "go/bin", ".bun/bin", ".deno/bin", ".nvm", ".volta", ".pyenv",
 		".asdf", ".local/share/mise",
@@ -32,8 +30,8 @@ var (
 	}
 )
 
-// StartupPlaces lists what in a home folder runs later, unconfined: what a write
-// grant of that folder must leave read-only. They need not exist.
+// StartupPlaces lists the paths in a home folder whose contents are later run outside the sandbox. They must stay
+// read-only even if the home folder is writable. They need not exist.
 func StartupPlaces(goos, home string) []string {
 	names := startupInLinuxHome
 	if goos == "darwin" {

@@ -15,8 +15,8 @@ var (
 		/usr /bin /sbin /opt /nix /Applications /Library /private/etc`)
 )
 
-// SystemFolders lists what the project tier shows of a machine: installed programs and their settings, and no
-// place where people keep their work. They need not exist.
+// SystemFolders lists the system folders that the project tier exposes. They hold installed programs and their
+// settings, but not people's work. They need not exist.
 func SystemFolders(goos string) []string {
 	if goos == "darwin" {
 		return systemOnMac
@@ -24,8 +24,8 @@ func SystemFolders(goos string) []string {
 	return systemOnLinux
 }
 
-// Shows reports whether a path is in sight by a grant or by the tier.
-func (s Sandbox) Shows(goos, path string) bool {
+// Exposes reports whether the program can see a path, through a grant or through its tier.
+func (s Sandbox) Exposes(goos, path string) bool {
 	switch {
 	case anyAtOrBelow([]string{path}, slices.Concat(s.Own, s.Project, []string{s.Copy})):
 		return true

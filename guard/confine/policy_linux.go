@@ -7,52 +7,52 @@ import (
 	"strings"
 	"syscall"
 
-	"mcpm/guard/confine/arbiter"
 	"mcpm/guard/confine/jail"
+	"mcpm/guard/confine/syscalls"
 )
 
-// policy takes protected and hidden paths out of grants, which neither a mount nor Landlock can: both hold on to a
-// file, and not to its name. Landlock withholds the whole grant, and the arbiter does for the program what this allows.
-// It is for one goroutine.
-type policy struct {
+// filePolicy excludes protected and hidden paths from grants. Neither a mount nor Landlock can do that, because
+// both attach to a file and not to its name. So Landlock denies the whole grant, and the seccomp supervisor
+// performs, on the program's behalf, the calls that this policy allows. It is not safe for concurrent use.
+type filePolicy struct {
 	view    *view
 	sandbox Sandbox
-	// hidden, protected and the folders above them are keyed by [fold].
+	// These sets are keyed by [foldCase]. aboveGuarded holds the ancestors of the hidden and protected paths.
 	hidden, protected, aboveGuarded map[string]bool
-	// aboveMounts holds the folders that lead to a mount.
+	// aboveMounts holds the ancestors of the mount points.
 	aboveMounts map[string]bool
-	// versions tells each path that protected depends on from a later file of that name.
-	versions map[string]version
+	// versions records the state of each protected path, so that a change or a replacement can be detected.
+	versions map[string]fileVersion
 	reported map[string]bool
 }
 
-// version is zero for a path that does not exist.
-type version struct {
+// fileVersion identifies the state of a file. It is zero for a path that does not exist.
+type fileVersion struct {
 	inode   uint64
 	changed syscall.Timespec
 }
 
-func versionOf(path string) version {
+func versionOf(path string) fileVersion {
 	info, err := os.Lstat(path)
 	if err != nil {
-		return version{}
+		return fileVersion{}
 	}
 	stat := info.Sys().(*syscall.Stat_t)
 	if info.IsDir() {
-		return version{inode: stat.Ino}
+		return fileVersion{inode: stat.Ino}
 	}
-	return version{stat.Ino, stat.Ctim}
+	return fileVersion{stat.Ino, stat.Ctim}
 }
 
-// fold gives all spellings of a path one key, since a disk may not tell upper case from lower.
-func fold(path string) string { return strings.ToLower(strings.ToUpper(path)) }
+// foldCase normalises a path's case, because a file system may be case-insensitive.
+func foldCase(path string) string { return strings.ToLower(strings.ToUpper(path)) }
 
-func newPolicy(v *view, sandbox Sandbox) *policy {
-	p := &policy{
+func newFilePolicy(v *view, sandbox Sandbox) *filePolicy {
+	p := &filePolicy{
 		view: v, sandbox: sandbox, hidden: map[string]bool{}, aboveMounts: map[string]bool{}, reported: map[string]bool{},
 	}
 	for _, path := range v.hidden {
-		p.hidden[fold(path)] = true
+		p.hidden[foldCase(path)] = true
 	}
 	for path := range v.mounts {
 		addFoldersAbove(p.aboveMounts, path)
@@ -62,25 +62,26 @@ func newPolicy(v *view, sandbox Sandbox) *policy {
 }
 
 func addFoldersAbove(folders map[string]bool, path string) {
-	for folder := filepath.Dir(fold(path)); !folders[folder]; folder = filepath.Dir(folder) {
+	for folder := filepath.Dir(foldCase(path)); !folders[folder]; folder = filepath.Dir(folder) {
 		folders[folder] = true
 	}
 }
 
-// protect takes the paths that lie in a write grant, with the links on their way and where those lead.
-func (p *policy) protect(paths []string) {
-	p.protected, p.aboveGuarded, p.versions = map[string]bool{}, map[string]bool{}, map[string]version{}
-	machine, all := survey{}, slices.Clone(p.view.hiddenLinks)
+// protect records those of the paths that are inside a write grant, along with the symlinks that they pass through
+// and their targets.
+func (p *filePolicy) protect(paths []string) {
+	p.protected, p.aboveGuarded, p.versions = map[string]bool{}, map[string]bool{}, map[string]fileVersion{}
+	machine, all := statCache{}, slices.Clone(p.view.hiddenLinks)
 	for _, path := range paths {
-		target, links := machine.trace(path)
+		target, links := machine.resolve(path)
 		all = append(all, target)
 		for _, link := range links {
 			all = append(all, link.path)
 		}
 	}
 	for _, path := range all {
-		if p.view.cover(path).Kind == jail.Writable {
-			p.protected[fold(path)], p.versions[path] = true, versionOf(path)
+		if p.view.mountAt(path).Kind == jail.Writable {
+			p.protected[foldCase(path)], p.versions[path] = true, versionOf(path)
 			addFoldersAbove(p.aboveGuarded, path)
 		}
 	}
@@ -89,29 +90,31 @@ func (p *policy) protect(paths []string) {
 	}
 }
 
-// refresh follows the user's changes: a protected name may have become a link, or a config may name other files now.
-func (p *policy) refresh() {
+// refresh updates the protected paths if the user has changed one: it may have become a symlink, or be a
+// configuration file that now names other files.
+func (p *filePolicy) refresh() {
 	for path, was := range p.versions {
 		if versionOf(path) == was {
 			continue
 		}
-		if p.sandbox.ProtectedNow != nil {
-			// Nothing is taken off the list: a file may be missing only because it is being saved.
-			p.sandbox.Protected = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.sandbox.Protected,
-				p.sandbox.ProtectedNow()))))
+		if p.sandbox.RecomputeProtected != nil {
+			// Never drop a path, because a file may be missing only while it is being saved.
+			all := slices.Concat(p.sandbox.Protected, p.sandbox.RecomputeProtected())
+			p.sandbox.Protected = slices.Compact(slices.Sorted(slices.Values(all)))
 		}
 		p.protect(p.sandbox.Protected)
 		return
 	}
 }
 
-// guardsWrites reports whether something at or below a folder must be kept from a program that may write there.
-func (p *policy) guardsWrites(folder string) bool {
-	return p.protected[fold(folder)] || p.guardsReads(folder) && p.view.cover(folder).Kind == jail.Writable ||
+// restrictsWrites reports whether a folder contains, or is, a path that the program must not write despite a write
+// grant.
+func (p *filePolicy) restrictsWrites(folder string) bool {
+	return p.protected[foldCase(folder)] || p.restrictsReads(folder) && p.view.mountAt(folder).Kind == jail.Writable ||
 		anyBelow(p.versions, folder)
 }
 
-func anyBelow(paths map[string]version, folder string) bool {
+func anyBelow(paths map[string]fileVersion, folder string) bool {
 	for path := range paths {
 		if jail.Within(path, folder) {
 			return true
@@ -120,34 +123,36 @@ func anyBelow(paths map[string]version, folder string) bool {
 	return false
 }
 
-// guardsReads reports whether something below a folder is hidden.
-func (p *policy) guardsReads(folder string) bool {
+// restrictsReads reports whether a folder contains a hidden path.
+func (p *filePolicy) restrictsReads(folder string) bool {
 	return slices.ContainsFunc(p.view.hidden, func(path string) bool { return jail.Within(path, folder) })
 }
 
-// hides looks no higher than the mount, since a grant at or below a hidden place opens it.
-func (p *policy) hides(path string, mount jail.Mount) bool {
+// hides reports whether a path is hidden. It does not look above the mount, because a grant at or inside a hidden
+// path exposes it.
+func (p *filePolicy) hides(path string, mount jail.Mount) bool {
 	for ; path != mount.Path; path = filepath.Dir(path) {
 		isDotFile := strings.HasPrefix(filepath.Base(path), ".")
-		if p.hidden[fold(path)] || isDotFile && p.hidden[fold(DotFiles(filepath.Dir(path)))] {
+		if p.hidden[foldCase(path)] || isDotFile && p.hidden[foldCase(DotFiles(filepath.Dir(path)))] {
 			return true
 		}
 	}
 	return false
 }
 
-// stagingMarks follow a file's name in that of its next version, as git, mcpm and many scripts write one.
-var stagingMarks = []string{".lock", ".tmp", ".mcpm-"}
+// tempSuffixes mark the temporary files that git, mcpm and many scripts write and then rename over a file. Such a
+// file is protected along with the file that it will replace.
+var tempSuffixes = []string{".lock", ".tmp", ".mcpm-"}
 
-func (p *policy) protects(path string, mount jail.Mount) bool {
-	folder, name := filepath.Split(fold(path))
-	for _, mark := range stagingMarks {
+func (p *filePolicy) protects(path string, mount jail.Mount) bool {
+	folder, name := filepath.Split(foldCase(path))
+	for _, mark := range tempSuffixes {
 		if end := strings.LastIndex(name, mark); end > 0 &&
 			(p.protected[folder+name[:end]] || p.protected[folder+strings.TrimPrefix(name[:end], ".")]) {
 			return true
 		}
 	}
-	for ; !p.protected[fold(path)]; path = filepath.Dir(path) {
+	for ; !p.protected[foldCase(path)]; path = filepath.Dir(path) {
 		if path == mount.Path {
 			return false
 		}
@@ -155,43 +160,46 @@ func (p *policy) protects(path string, mount jail.Mount) bool {
 	return true
 }
 
-func (p *policy) isWritable(mount jail.Mount) bool {
+func (p *filePolicy) isWritable(mount jail.Mount) bool {
 	return mount.Kind == jail.Writable || mount.Kind == jail.Scratch && p.sandbox.Level == Namespaces
 }
 
-// Reading is true only where Landlock's rules leave something out.
-func (p *policy) Reading(path string) bool {
-	mount := p.view.cover(path)
-	return (p.isWritable(mount) || p.view.shows(path)) && p.guardsReads(mount.Path) && !p.hides(path, mount)
+// CanRead reports whether the supervisor should open a path for reading. It is false where Landlock's rules have no
+// exceptions, because the kernel can then decide.
+func (p *filePolicy) CanRead(path string) bool {
+	mount := p.view.mountAt(path)
+	return (p.isWritable(mount) || p.view.exposes(path)) && p.restrictsReads(mount.Path) && !p.hides(path, mount)
 }
 
-// Writing is part of [arbiter.Policy].
-func (p *policy) Writing(path string) arbiter.Permission {
-	mount := p.view.cover(path)
+// WritePermission implements [syscalls.Policy].
+func (p *filePolicy) WritePermission(path string) syscalls.Permission {
+	mount := p.view.mountAt(path)
 	if !p.isWritable(mount) || p.hides(path, mount) {
-		return arbiter.Outside
+		return syscalls.Outside
 	}
-	if p.aboveGuarded[fold(mount.Path)] {
+	if p.aboveGuarded[foldCase(mount.Path)] {
 		p.refresh()
 	}
 	switch {
 	case p.protects(path, mount):
-		return arbiter.Protected
+		return syscalls.Protected
 	case path == mount.Path:
-		return arbiter.Granted
-	case p.aboveGuarded[fold(path)] || p.aboveMounts[fold(path)]:
-		return arbiter.Fixed
+		return syscalls.Granted
+	case p.aboveGuarded[foldCase(path)] || p.aboveMounts[foldCase(path)]:
+		return syscalls.Fixed
 	}
-	return arbiter.Free
+	return syscalls.Free
 }
 
-// BesideGuarded is part of [arbiter.Policy].
-func (p *policy) BesideGuarded(path string) bool { return p.aboveGuarded[fold(filepath.Dir(path))] }
+// BesideGuarded implements [syscalls.Policy].
+func (p *filePolicy) BesideGuarded(path string) bool {
+	return p.aboveGuarded[foldCase(filepath.Dir(path))]
+}
 
-// Refused tells of each path once.
-func (p *policy) Refused(path string) {
-	if p.sandbox.Unwritten != nil && !p.reported[path] && len(p.reported) < mostReports {
+// Refused reports each path once.
+func (p *filePolicy) Refused(path string) {
+	if p.sandbox.OnWriteRefused != nil && !p.reported[path] && len(p.reported) < maxReports {
 		p.reported[path] = true
-		p.sandbox.Unwritten(path)
+		p.sandbox.OnWriteRefused(path)
 	}
 }

@@ -11,61 +11,63 @@ import (
 	"mcpm/spec/stack"
 )
 
-// leastABI is the first version of Landlock that confines files by itself: earlier ones let any file be truncated.
-const leastABI = 3
+// minLandlockABI is the first version of Landlock that can confine files without namespaces. Earlier versions let
+// any file be truncated.
+const minLandlockABI = 3
 
-// Probe sets up an empty sandbox at each level, from the best, and returns the first that works.
-// Namespaces need Landlock only to take something out of a grant: mounts and seccomp confine files and sockets.
+// Probe tries an empty sandbox at each level, best first, and returns the first level that works. With namespaces,
+// mounts and seccomp confine files and sockets, so Landlock is needed only to exclude paths from a grant.
 func Probe() Support {
 	support := Support{Level: Namespaces, ABI: landlockABI()}
-	arbitrated, err := rehearse(Namespaces)
+	supervised, err := tryLevel(Namespaces)
 	if err == nil {
-		support.NoArbiter = !arbitrated || support.ABI < arbiterABI
+		support.NoSupervisor = !supervised || support.ABI < supervisorABI
 		return support
 	}
 	support.Level = Landlock
 	support.Why, support.Remedy = explainNamespaces(err)
-	if support.ABI < leastABI {
+	if support.ABI < minLandlockABI {
 		support.Level = None
-		support.Why += fmt.Sprintf(", and the kernel lacks version %d of Landlock", leastABI)
+		support.Why += fmt.Sprintf(", and the kernel lacks version %d of Landlock", minLandlockABI)
 		support.Remedy += " Linux 6.2 or later with Landlock switched on confines without them."
-	} else if _, err := rehearse(Landlock); err != nil {
+	} else if _, err := tryLevel(Landlock); err != nil {
 		support.Level = None
 		support.Why += fmt.Sprintf(", and Landlock with seccomp failed (%v)", err)
 	}
 	return support
 }
 
-func rehearse(level Level) (arbitrated bool, err error) {
+func tryLevel(level Level) (supervised bool, err error) {
 	s, err := prepare(Sandbox{Level: level, Tier: stack.Strict}, Command{})
 	if err != nil {
 		return false, err
 	}
 	_, err = s.run(context.Background(), Command{}, nil)
-	return s.arbitrated, err
+	return s.supervised, err
 }
 
-// explainNamespaces names the likeliest reason that setting up namespaces failed with err.
+// explainNamespaces returns the most likely reason why setting up namespaces failed with err.
 func explainNamespaces(err error) (why, remedy string) {
-	machine := survey{}
+	machine := statCache{}
 	switch {
-	case setting("kernel/apparmor_restrict_unprivileged_userns") == "1" && os.Geteuid() != 0:
-		return "AppArmor withholds user namespaces", `An administrator can allow them with an AppArmor profile that gives mcpm's path the rule "userns,".`
-	case setting("kernel/unprivileged_userns_clone") == "0":
-		return "user namespaces are switched off", "An administrator can set the sysctl " +
-			"kernel.unprivileged_userns_clone to 1."
+	case readSysctl("kernel/apparmor_restrict_unprivileged_userns") == "1" && os.Geteuid() != 0:
+		return "AppArmor withholds user namespaces",
+			`An administrator can allow them with an AppArmor profile that gives mcpm's path the rule "userns,".`
+	case readSysctl("kernel/unprivileged_userns_clone") == "0":
+		return "user namespaces are switched off",
+			"An administrator can set the sysctl kernel.unprivileged_userns_clone to 1."
 	case errors.Is(err, syscall.ENOSPC):
 		return "user namespaces are switched off", "An administrator can raise the sysctl user.max_user_namespaces."
-	case machine.has("/.dockerenv") || machine.has("/run/.containerenv"):
-		return "this container withholds user namespaces", "Run mcpm outside it, or in a container that allows user " +
-			"namespaces and a new /proc."
+	case machine.exists("/.dockerenv") || machine.exists("/run/.containerenv"):
+		return "this container withholds user namespaces",
+			"Run mcpm outside it, or in a container that allows user namespaces and a new /proc."
 	default:
-		return fmt.Sprintf("user namespaces do not work here (%v)", err), "Use Linux 5.12 or later with user namespaces " +
-			"switched on."
+		return fmt.Sprintf("user namespaces do not work here (%v)", err),
+			"Use Linux 5.12 or later with user namespaces switched on."
 	}
 }
 
-func setting(name string) string {
+func readSysctl(name string) string {
 	value, _ := os.ReadFile("/proc/sys/" + name)
 	return strings.TrimSpace(string(value))
 }

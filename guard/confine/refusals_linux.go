@@ -8,20 +8,22 @@ import (
 	"mcpm/spec/host"
 )
 
-// mostReports keeps a program from filling the log.
-const mostReports = 100
+// maxReports keeps a program from filling the log.
+const maxReports = 100
 
-// refusals tells of the direct dials that lead nowhere, each once. It is for one goroutine.
-type refusals struct {
+// refusalReporter reports each refused direct connection once. It is not safe for concurrent use.
+type refusalReporter struct {
 	sandbox  Sandbox
 	reported map[string]bool
 }
 
-func newRefusals(sandbox Sandbox) *refusals { return &refusals{sandbox, map[string]bool{}} }
+func newRefusalReporter(sandbox Sandbox) *refusalReporter {
+	return &refusalReporter{sandbox, map[string]bool{}}
+}
 
-func (r *refusals) report(name string, port uint16) {
+func (r *refusalReporter) report(name string, port uint16) {
 	destination := net.JoinHostPort(name, strconv.Itoa(int(port)))
-	if r.sandbox.Refused == nil || r.reported[destination] || len(r.reported) == mostReports {
+	if r.sandbox.Refused == nil || r.reported[destination] || len(r.reported) == maxReports {
 		return
 	}
 	r.reported[destination] = true

@@ -14,25 +14,26 @@ import (
 	"mcpm/spec/host"
 )
 
-// Addresses inside a network namespace.
+// These addresses exist inside the sandbox's network namespace.
 var (
 	loopbackAddress = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 	resolverAddress = netip.AddrPortFrom(netip.AddrFrom4([4]byte{127, 77, 0, 1}), 53)
 	proxyAddress    = netip.AddrPortFrom(resolverAddress.Addr(), 3128)
 )
 
-// router is the network of a sandbox with namespaces. Each listed name has an
-// address of its own in there, at which a listener leads to the real host.
+// router is the network of a sandbox with namespaces. Each allowed host name gets its own loopback address inside
+// the namespace, where a listener forwards to the real host.
 type router struct {
 	gate  *egress.Gate
 	names map[string]netip.Addr
-	// routes are in the order in which the helper hands their sockets out.
+	// routes are in the order in which the helper sends their sockets.
 	routes  []route
 	open    []io.Closer
-	refused *refusals
+	refused *refusalReporter
 }
 
-// route is a listener, and the host that it leads to unless it is the resolver or the proxy.
+// route is a listener inside the sandbox. name is the host that it forwards to, or "" for the resolver and the
+// proxy.
 type route struct {
 	address netip.AddrPort
 	name    string
@@ -40,8 +41,8 @@ type route struct {
 
 func newRouter(sandbox Sandbox) *router {
 	r := &router{
-		gate: egress.New(sandbox.Network, sandbox.Refused).Watch(sandbox.Reached), names: map[string]netip.Addr{},
-		refused: newRefusals(sandbox),
+		gate: egress.New(sandbox.Network, sandbox.Refused).OnConnect(sandbox.OnConnected), names: map[string]netip.Addr{},
+		refused: newRefusalReporter(sandbox),
 	}
 	r.add(resolverAddress, "")
 	for _, pattern := range sandbox.Network {
@@ -82,7 +83,7 @@ func (r *router) addressOf(pattern host.Pattern) netip.Addr {
 
 func (r *router) hostsFile() string {
 	var text strings.Builder
-	// Programs look their own machine's name up, which is no attempt to leave it.
+	// Programs often look up their own host name, which must not be reported as an attempt to leave the sandbox.
 	machine, _ := os.Hostname()
 	if _, listed := r.names[strings.ToLower(machine)]; listed {
 		machine = ""
@@ -94,7 +95,8 @@ func (r *router) hostsFile() string {
 	return text.String()
 }
 
-// env exempts no listed name from the proxy, since programs would exempt the names below it too.
+// env returns the proxy variables, if a wildcard host needs the proxy. NO_PROXY omits the listed hosts, because
+// programs would apply it to their subdomains too.
 func (r *router) env() []string {
 	if !r.listensAt(proxyAddress) {
 		return nil
@@ -120,7 +122,7 @@ func (r *router) take(file *os.File) (taken bool, err error) {
 	return true, r.serve(file)
 }
 
-// serve takes the next route's socket.
+// serve starts serving the next route on the given socket.
 func (r *router) serve(file *os.File) error {
 	defer file.Close()
 	next := r.routes[len(r.open)]
@@ -146,7 +148,7 @@ func (r *router) serve(file *os.File) error {
 	return nil
 }
 
-// report tells of a dial that no route serves, under the name that the program looked up.
+// report reports a connection that no route serves, using the host name that the program looked up.
 func (r *router) report(destination netip.AddrPort) {
 	if r.listensAt(destination) {
 		return

@@ -6,15 +6,16 @@ import (
 	"mcpm/guard/confine/jail"
 )
 
-// rulesInNamespaces repeats the mounts for Landlock. It adds what they cannot do: it withholds what the arbiter
-// decides on, and keeps a hidden file from being read that is made or replaced after the start.
-func (p *policy) rulesInNamespaces() []jail.Rule {
+// rulesInNamespaces returns Landlock rules that mirror the mounts. They add two things that mounts cannot do: they
+// deny the access that the supervisor decides on, and they keep a hidden file unreadable if it is created or
+// replaced after the start.
+func (p *filePolicy) rulesInNamespaces() []jail.Rule {
 	rules := []jail.Rule{{Path: "/", Access: jail.List}}
 	for _, mount := range p.view.mounts {
-		// A rule for the private /tmp holds for all that is mounted below it.
+		// A rule for the private /tmp also applies to everything mounted below it.
 		switch {
-		case mount.Kind == jail.Scratch && p.guardsReads(mount.Path):
-		case mount.Kind == jail.Scratch && p.guardsWrites(mount.Path), mount.Kind == jail.Text:
+		case mount.Kind == jail.Scratch && p.restrictsReads(mount.Path):
+		case mount.Kind == jail.Scratch && p.restrictsWrites(mount.Path), mount.Kind == jail.Text:
 			rules = append(rules, jail.Rule{Path: mount.Path, Access: jail.Read})
 		case mount.Kind == jail.Scratch:
 			rules = append(rules, jail.Rule{Path: mount.Path, Access: jail.Write})
@@ -25,8 +26,8 @@ func (p *policy) rulesInNamespaces() []jail.Rule {
 	return rules
 }
 
-// rulesWithoutNamespaces withholds what namespaces would cover.
-func (p *policy) rulesWithoutNamespaces() (rules []jail.Rule) {
+// rulesWithoutNamespaces returns Landlock rules that also deny the paths which namespaces would mount over.
+func (p *filePolicy) rulesWithoutNamespaces() (rules []jail.Rule) {
 	withheld := slices.Clone(p.view.hidden)
 	for _, mount := range p.view.mounts {
 		if mount.Kind == jail.Empty || mount.Kind == jail.Scratch {
@@ -37,16 +38,16 @@ func (p *policy) rulesWithoutNamespaces() (rules []jail.Rule) {
 		rules = append(rules, p.rulesOf(mount, withheld)...)
 	}
 	for _, path := range []string{"/etc/passwd", "/etc/group", "/etc/nsswitch.conf"} {
-		target, _ := p.view.trace(path)
+		target, _ := p.view.resolve(path)
 		rules = append(rules, jail.Rule{Path: target, Access: jail.Read})
 	}
 	return rules
 }
 
-func (p *policy) rulesOf(mount jail.Mount, withheld []string) []jail.Rule {
+func (p *filePolicy) rulesOf(mount jail.Mount, withheld []string) []jail.Rule {
 	rule := jail.Rule{Path: mount.Path}
 	switch {
-	case mount.Kind == jail.Writable && !p.guardsWrites(mount.Path):
+	case mount.Kind == jail.Writable && !p.restrictsWrites(mount.Path):
 		rule.Access = jail.Write
 	case mount.Kind == jail.Writable, mount.Kind == jail.ReadOnly, mount.Kind == jail.Proc:
 		rule.Access = jail.Read
@@ -63,24 +64,25 @@ func (p *policy) rulesOf(mount jail.Mount, withheld []string) []jail.Rule {
 	return []jail.Rule{rule}
 }
 
-// questions says which calls the arbiter must answer for the program to have what the rules withhold of its grants.
-// What they withhold of the system's folders is not worth a question at every open.
-func (p *policy) questions() jail.Questions {
-	questions := jail.NoFiles
+// interception returns which file calls the supervisor must handle, so that the program can use the parts of its
+// grants that the Landlock rules deny. Exceptions inside system folders are ignored, since they are not worth
+// intercepting every open.
+func (p *filePolicy) interception() jail.Interception {
+	intercept := jail.InterceptNone
 	if p.sandbox.Level == Landlock {
-		questions = jail.Modes
+		intercept = jail.InterceptModes
 	}
 	granted := slices.Concat(p.sandbox.Read, p.sandbox.Project)
 	for _, mount := range p.view.mounts {
 		switch {
-		case p.isWritable(mount) && p.guardsReads(mount.Path):
-			return jail.Reads
-		case p.isWritable(mount) && p.guardsWrites(mount.Path):
-			questions = jail.Writes
+		case p.isWritable(mount) && p.restrictsReads(mount.Path):
+			return jail.InterceptReads
+		case p.isWritable(mount) && p.restrictsWrites(mount.Path):
+			intercept = jail.InterceptWrites
 		}
 	}
-	if slices.ContainsFunc(granted, p.guardsReads) {
-		return jail.Reads
+	if slices.ContainsFunc(granted, p.restrictsReads) {
+		return jail.InterceptReads
 	}
-	return questions
+	return intercept
 }

@@ -22,7 +22,8 @@ import (
 
 const sandboxExec = "/usr/bin/sandbox-exec"
 
-// Probe says what this machine can do. It applies a profile, which fails inside another sandbox.
+// Probe returns what this machine supports. It applies a trivial profile, which fails if mcpm is already in a
+// sandbox.
 func Probe() Support {
 	if err := exec.Command(sandboxExec, "-p", "(version 1)(allow default)", "/usr/bin/true").Run(); err != nil {
 		return Support{
@@ -33,10 +34,10 @@ func Probe() Support {
 	return Support{Level: Seatbelt}
 }
 
-// Main does nothing: mcpm starts itself as part of a sandbox only on Linux.
+// Main does nothing on macOS, where the sandbox has no helper process.
 func Main() {}
 
-// Run runs a command in a sandbox, and returns its exit status: 128 plus the signal if one ended it.
+// Run runs a command in a sandbox and returns its exit status, which is 128+n if signal n ended it.
 func Run(ctx context.Context, sandbox Sandbox, command Command) (status int, err error) {
 	if err := checkSandbox(sandbox); err != nil {
 		return 0, fmt.Errorf("cannot confine %s: %w", command.Path, err)
@@ -65,7 +66,7 @@ func Run(ctx context.Context, sandbox Sandbox, command Command) (status int, err
 	process := exec.Command(sandboxExec, slices.Concat([]string{"-p", profile, command.Path}, command.Args)...)
 	process.Env, process.Dir = env, policy.StartIn(command.Dir)
 	connectStreams(process, command)
-	if err := keepDescriptors(); err != nil {
+	if err := closeInheritedOnExec(); err != nil {
 		return 0, fmt.Errorf("listing the open files: %w", err)
 	}
 	return child.Supervise(ctx, process)
@@ -84,7 +85,7 @@ func checkSandbox(sandbox Sandbox) error {
 	return nil
 }
 
-// makeTemp returns a real path, since rules match no other.
+// makeTemp creates a temporary folder whose path has no symlinks, because Seatbelt's rules match only real paths.
 func makeTemp() (string, error) {
 	parent, err := filepath.EvalSymlinks(os.TempDir())
 	if err != nil {
@@ -117,26 +118,27 @@ func policyOf(sandbox Sandbox, temp string) seatbelt.Policy {
 	}
 }
 
-// withTargets adds where each path leads, since a rule for a link says nothing of its target.
+// withTargets adds the target of each symlink, because a rule for a symlink does not cover its target.
 func withTargets(paths []string) []string {
 	all := slices.Clone(paths)
 	for _, path := range paths {
-		if target, _ := (survey{}).trace(path); target != path {
+		if target, _ := (statCache{}).resolve(path); target != path {
 			all = append(all, target)
 		}
 	}
 	return all
 }
 
-// startProxy returns the variables that lead to it. Every local process can reach its port, hence the credential.
+// startProxy starts the proxy, and returns the variables that point to it. It requires a credential, because every
+// local process can reach its port.
 func startProxy(sandbox Sandbox, listener net.Listener) []string {
 	credential := rand.Text()
-	go egress.New(sandbox.Network, sandbox.Refused).Watch(sandbox.Reached).ServeProxy(listener, credential)
+	go egress.New(sandbox.Network, sandbox.Refused).OnConnect(sandbox.OnConnected).ServeProxy(listener, credential)
 	address := url.URL{Scheme: "http", User: url.UserPassword(egress.User, credential), Host: listener.Addr().String()}
 	return egress.ProxyEnv(address.String(), nil)
 }
 
-// connectStreams leaves a missing stream unset, which a nil *os.File in an interface is not.
+// connectStreams sets the streams that are not nil. Assigning a nil *os.File would give a non-nil interface.
 func connectStreams(process *exec.Cmd, command Command) {
 	if command.Stdin != nil {
 		process.Stdin = command.Stdin
@@ -149,8 +151,8 @@ func connectStreams(process *exec.Cmd, command Command) {
 	}
 }
 
-// keepDescriptors keeps the files that this process inherited out of its children.
-func keepDescriptors() error {
+// closeInheritedOnExec keeps this process's inherited file descriptors from reaching its children.
+func closeInheritedOnExec() error {
 	folder, err := os.Open("/dev/fd")
 	if err != nil {
 		return err

@@ -11,20 +11,21 @@ import (
 	"strings"
 	"syscall"
 
-	"mcpm/guard/confine/arbiter"
 	"mcpm/guard/confine/jail"
+	"mcpm/guard/confine/syscalls"
 	"mcpm/spec/remedy"
 )
 
-// Main returns unless this process is a sandbox's helper. A program that calls [Run] calls it first.
+// Main runs the sandbox's helper and exits, if this process was started as one. Any program that calls [Run] must
+// call Main first.
 func Main() { jail.Main() }
 
-// Run runs a command in a sandbox and returns its exit status, 128+n if signal n ended it.
-// It fails only if the command could not be started.
+// Run runs a command in a sandbox and returns its exit status, which is 128+n if signal n ended it. It returns an
+// error only if the command could not be started.
 //
-// This process's signals are passed on. Nothing in the sandbox outlives the
-// command, ctx or this process, nor by more than seconds a SIGTERM or SIGINT,
-// this process's parent, or the other end of the command's input.
+// Signals to this process are forwarded. Everything in the sandbox is killed when the command exits, ctx is
+// cancelled or this process dies. It is also killed a few seconds after a SIGTERM or SIGINT, the exit of this
+// process's parent, or the closing of the command's input.
 func Run(ctx context.Context, sandbox Sandbox, command Command) (status int, err error) {
 	if err := ctx.Err(); err != nil {
 		return 0, err
@@ -37,20 +38,20 @@ func Run(ctx context.Context, sandbox Sandbox, command Command) (status int, err
 	if err == nil {
 		status, err = s.run(ctx, command, signals)
 	}
-	if err != nil && !strings.Contains(err.Error(), "\n") {
+	if err != nil && !errors.As(err, new(*remedy.Error)) {
 		err = remedy.With(fmt.Errorf("set up the sandbox: %w", err),
 			"Run \"mcpm plan\" to see what is granted and what this machine can confine now")
 	}
 	return status, err
 }
 
-// network is the outside of a sandbox's network, which differs with the level.
+// network is the part of a sandbox's network that runs outside it. Each level has its own implementation.
 type network interface {
-	// take serves a file that the helper handed out, if it is one of the network's sockets.
+	// take starts serving a file that the helper sent, if it is one of the network's sockets.
 	take(file *os.File) (taken bool, err error)
-	// proxy is all that the program may be connected to, unless a namespace confines it.
+	// proxy returns the only address that the program may connect to. It is zero if a namespace confines the network.
 	proxy() netip.AddrPort
-	// report tells of a dial that leads nowhere.
+	// report reports a connection that was refused.
 	report(destination netip.AddrPort)
 	close()
 }
@@ -59,9 +60,9 @@ type network interface {
 type setup struct {
 	plan    jail.Plan
 	outside network
-	files   *policy
-	// arbitrated says that the arbiter has been started.
-	arbitrated bool
+	files   *filePolicy
+	// supervised is true once the seccomp supervisor has been started.
+	supervised bool
 }
 
 func (s *setup) run(ctx context.Context, command Command, signals <-chan os.Signal) (int, error) {
@@ -72,7 +73,7 @@ func (s *setup) run(ctx context.Context, command Command, signals <-chan os.Sign
 	}
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	go passSignals(running, signals, helper)
+	go forwardSignals(running, signals, helper)
 	if err := helper.Ready(func(file *os.File) error { return s.take(helper, file) }); err != nil {
 		_, _ = helper.Wait()
 		return 0, err
@@ -83,11 +84,11 @@ func (s *setup) run(ctx context.Context, command Command, signals <-chan os.Sign
 func (s *setup) take(helper *jail.Helper, file *os.File) error {
 	taken, err := s.outside.take(file)
 	if !taken {
-		judge := arbiter.Arbiter{
+		supervisor := syscalls.Supervisor{
 			Proxy: s.outside.proxy(), Dialled: s.outside.report, Inside: helper.Encloses, Files: s.files,
 		}
-		s.arbitrated = true
-		go judge.Serve(file)
+		s.supervised = true
+		go supervisor.Serve(file)
 	}
 	return err
 }
@@ -99,8 +100,8 @@ func prepare(sandbox Sandbox, command Command) (*setup, error) {
 	switch {
 	case sandbox.Level != Namespaces && sandbox.Level != Landlock:
 		return nil, fmt.Errorf("the level %q does not exist on Linux", sandbox.Level)
-	case sandbox.Level == Landlock && s.plan.ABI < leastABI:
-		return nil, fmt.Errorf("this kernel lacks version %d of Landlock", leastABI)
+	case sandbox.Level == Landlock && s.plan.ABI < minLandlockABI:
+		return nil, fmt.Errorf("this kernel lacks version %d of Landlock", minLandlockABI)
 	case sandbox.Level == Landlock && sandbox.Image != "":
 		return nil, errors.New("an image can be the root only with user namespaces")
 	}
@@ -117,51 +118,51 @@ func prepare(sandbox Sandbox, command Command) (*setup, error) {
 func (s *setup) planNamespaces(sandbox Sandbox, files *view) error {
 	plan, routes := &s.plan, newRouter(sandbox)
 	files.sealTemp()
-	files.describeMachine(routes.hostsFile())
-	if sandbox.Guise.Container {
-		files.put(jail.Text, "/.dockerenv", "")
-		files.put(jail.Empty, "/mnt/volume", "")
+	files.addSystemDatabases(routes.hostsFile())
+	if sandbox.FakeHost.Container {
+		files.addMount(jail.Text, "/.dockerenv", "")
+		files.addMount(jail.Empty, "/mnt/volume", "")
 	}
-	if err := files.showImage(sandbox.Image); err != nil {
+	if err := files.mountImage(sandbox.Image); err != nil {
 		return err
 	}
-	s.outside, s.files = routes, newPolicy(files, sandbox)
-	plan.Questions = s.files.questions()
-	if plan.ABI < arbiterABI && (plan.Questions != jail.NoFiles || sandbox.showsMachine()) {
+	s.outside, s.files = routes, newFilePolicy(files, sandbox)
+	plan.Intercept = s.files.interception()
+	if plan.ABI < supervisorABI && (plan.Intercept != jail.InterceptNone || sandbox.exposesWholeMachine()) {
 		return remedy.With(errors.New(CannotGuard), CannotGuardRemedy)
 	}
-	plan.Namespaces, plan.Home, plan.Hostname = true, files.home, sandbox.Guise.Hostname
+	plan.Namespaces, plan.Home, plan.Hostname = true, files.home, sandbox.FakeHost.Hostname
 	plan.Mounts, plan.Rules, plan.Listeners = files.sorted(), s.files.rulesInNamespaces(), routes.listeners()
-	plan.Env = override(plan.Env, append(routes.env(), "HOME="+files.home, "TMPDIR="+files.temp()))
+	plan.Env = setVariables(plan.Env, append(routes.env(), "HOME="+files.home, "TMPDIR="+files.tempDir()))
 	return nil
 }
 
 func (s *setup) planLandlock(sandbox Sandbox, files *view) error {
 	plan := &s.plan
-	proxy, err := newBroker(sandbox)
+	proxy, err := newProxyNetwork(sandbox)
 	if err != nil {
 		return err
 	}
-	// No other sandbox is shown this part of /tmp, wherever TMPDIR leads.
+	// Use /tmp regardless of TMPDIR, because no other sandbox can see this part of it.
 	plan.Temp, err = os.MkdirTemp(sharedTemp, "mcpm-sandbox-")
 	if err != nil {
 		proxy.close()
 		return err
 	}
-	plan.Temp, _ = files.trace(plan.Temp)
+	plan.Temp, _ = files.resolve(plan.Temp)
 	plan.Home = files.home
-	if !files.reaches(plan.Dir) {
+	if !files.isVisible(plan.Dir) {
 		plan.Dir = files.home
 	}
-	files.put(jail.Writable, plan.Temp, plan.Temp)
-	s.outside, s.files = proxy, newPolicy(files, sandbox)
-	plan.Rules, plan.Questions = s.files.rulesWithoutNamespaces(), s.files.questions()
-	plan.Env = override(plan.Env, append(proxy.env(), "HOME="+files.home, "TMPDIR="+plan.Temp))
+	files.addMount(jail.Writable, plan.Temp, plan.Temp)
+	s.outside, s.files = proxy, newFilePolicy(files, sandbox)
+	plan.Rules, plan.Intercept = s.files.rulesWithoutNamespaces(), s.files.interception()
+	plan.Env = setVariables(plan.Env, append(proxy.env(), "HOME="+files.home, "TMPDIR="+plan.Temp))
 	return nil
 }
 
-// override returns env with variables in the place of any of the same name.
-func override(env, variables []string) []string {
+// setVariables returns a copy of env in which variables replace those with the same names.
+func setVariables(env, variables []string) []string {
 	env = slices.Clone(env)
 	for _, variable := range variables {
 		name, _, _ := strings.Cut(variable, "=")
@@ -172,7 +173,7 @@ func override(env, variables []string) []string {
 
 func startHelper(plan jail.Plan, command Command) (helper *jail.Helper, err error) {
 	defer func() {
-		// Otherwise the helper removes it.
+		// If the helper had started, it would remove the folder itself.
 		if err != nil && plan.Temp != "" {
 			_ = os.Remove(plan.Temp)
 		}
@@ -191,7 +192,7 @@ func startHelper(plan jail.Plan, command Command) (helper *jail.Helper, err erro
 	return jail.Start(plan, stdio)
 }
 
-func passSignals(ctx context.Context, signals <-chan os.Signal, helper *jail.Helper) {
+func forwardSignals(ctx context.Context, signals <-chan os.Signal, helper *jail.Helper) {
 	for {
 		select {
 		case received := <-signals:

@@ -10,7 +10,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Probe says that this system has no sandbox.
+// Probe reports that this system has no sandbox.
 func Probe() Support {
 	return Support{
 		Level: None, Why: "mcpm has no sandbox for " + runtime.GOOS,
@@ -18,11 +18,11 @@ func Probe() Support {
 	}
 }
 
-// Run fails, since nothing can be confined on this system.
+// Run always fails, because this system has no sandbox.
 func Run(_ context.Context, _ Sandbox, command Command) (status int, err error) {
 	support := Probe()
 	return 0, remedy.With(fmt.Errorf("cannot confine %s: %s", command.Path, support.Why), "%s", support.Remedy)
 }
 
-// Main does nothing: mcpm starts itself as part of a sandbox only on Linux.
+// Main does nothing on this system, which has no sandbox helper.
 func Main() {}

@@ -16,7 +16,8 @@ const (
 	sharedMemory = "/dev/shm"
 )
 
-// runtimeFiles are what the strict tier shows of the system: programs, libraries and the settings that they read.
+// runtimeFiles are the system paths that the strict tier exposes: programs, libraries and the settings that they
+// read.
 var runtimeFiles = strings.Fields(`
 	/usr /bin /sbin /lib /lib32 /lib64 /libx32 /nix/store /gnu/store /sys/devices/system/cpu
 	/etc/alternatives /etc/ld.so.cache /etc/ld.so.conf /etc/ld.so.conf.d
@@ -27,10 +28,11 @@ var runtimeFiles = strings.Fields(`
 	/etc/pki/ca-trust /etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf /var/lib/ca-certificates
 	/etc/java /etc/java-11-openjdk /etc/java-17-openjdk /etc/java-21-openjdk /etc/java-25-openjdk`)
 
-// machineFiles are what the standard tier shows of /run, which is otherwise empty.
-var machineFiles = []string{"/run/current-system/sw"}
+// exposedInRun are the paths that the standard tier exposes in /run, which is otherwise empty.
+var exposedInRun = []string{"/run/current-system/sw"}
 
-// rootSecrets lists what only its mode keeps from other users, and so not from root, even without capabilities.
+// rootSecrets lists extra paths to hide when mcpm runs as root. Only their permissions protect them, and those do
+// not stop their owner, even without capabilities.
 func rootSecrets(tier stack.Tier) []string {
 	if os.Geteuid() != 0 {
 		return nil
@@ -40,16 +42,16 @@ func rootSecrets(tier stack.Tier) []string {
 		/etc/ssh /etc/ssl/private /etc/pki/tls/private /etc/krb5.keytab /etc/letsencrypt /etc/wireguard
 		/etc/NetworkManager/system-connections /etc/credstore /var/backups /var/lib/sss`)
 	if tier == stack.Project || tier == stack.Standard {
-		secrets = append(secrets, closedToOthers("/etc")...)
+		secrets = append(secrets, notWorldReadable("/etc")...)
 	}
 	return secrets
 }
 
-func closedToOthers(top string) (closed []string) {
+func notWorldReadable(top string) (closed []string) {
 	const othersRead = 0o004
 	_ = filepath.WalkDir(top, func(path string, found fs.DirEntry, err error) error {
 		if err != nil || found.Type() == fs.ModeSymlink {
-			return nil //nolint:nilerr // What root cannot list, its program cannot either.
+			return nil //nolint:nilerr // What root cannot list here, the sandboxed program cannot list either.
 		}
 		if info, err := found.Info(); err == nil && info.Mode()&othersRead == 0 {
 			closed = append(closed, path)
@@ -62,7 +64,7 @@ func closedToOthers(top string) (closed []string) {
 	return closed
 }
 
-// privateMounts take the place of the machine's in every tier.
+// privateMounts replace the machine's own mounts in every tier.
 var privateMounts = []jail.Mount{
 	{Kind: jail.Proc, Path: "/proc"},
 	{Kind: jail.Scratch, Path: sharedTemp},
@@ -78,8 +80,8 @@ var privateMounts = []jail.Mount{
 	{Kind: jail.Link, Path: "/dev/stderr", Source: "/proc/self/fd/2"},
 }
 
-// describeMachine writes the files in which programs look up users and hosts.
-func (v *view) describeMachine(hosts string) {
+// addSystemDatabases adds the files in /etc that programs use to look up users and hosts.
+func (v *view) addSystemDatabases(hosts string) {
 	uid, gid, user := os.Geteuid(), os.Getegid(), "mcpm"
 	if uid == 0 {
 		user = "root"
@@ -96,6 +98,6 @@ func (v *view) describeMachine(hosts string) {
 		"/etc/resolv.conf":   fmt.Sprintf("nameserver %s\nsearch .\n", resolverAddress.Addr()),
 		"/etc/hosts":         hosts,
 	} {
-		v.put(jail.Text, path, text)
+		v.addMount(jail.Text, path, text)
 	}
 }

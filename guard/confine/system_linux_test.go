@@ -14,7 +14,7 @@ func TestWhatOthersCannotReadIsFoundByItsMode(t *testing.T) {
 		os.WriteFile("etc/app/keys/a", nil, 0o600), os.WriteFile("etc/app/login", nil, 0o640),
 		os.WriteFile("etc/open", nil, 0o600), os.Chmod("etc/open", 0o644), os.Symlink("open", "etc/link"),
 	)
-	if got := closedToOthers("etc"); err != nil || !slices.Equal(got, []string{"etc/app/keys", "etc/app/login"}) {
+	if got := notWorldReadable("etc"); err != nil || !slices.Equal(got, []string{"etc/app/keys", "etc/app/login"}) {
 		t.Errorf("got %v (%v)", got, err)
 	}
 }

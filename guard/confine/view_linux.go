@@ -14,115 +14,116 @@ import (
 	"mcpm/spec/stack"
 )
 
-// view is the file system as a program is to see it. Namespaces build it from
-// mounts; without them, Landlock's rules come as close as they can.
+// view is the file system that a sandboxed program should see. With namespaces it is built from mounts. Without
+// them, Landlock rules approximate it.
 type view struct {
-	survey
+	statCache
 	mounts map[string]jail.Mount
-	// hidden holds resolved paths, whether or not they exist.
+	// hidden holds the resolved hidden paths, whether or not they exist.
 	hidden []string
-	// hiddenLinks holds the links on the way to those. If one were changed, a later sandbox would look for them in vain.
+	// hiddenLinks holds the symlinks on the way to hidden paths. They are protected, because after a change a later
+	// sandbox would hide the wrong target.
 	hiddenLinks []string
 	home        string
 }
 
-// intent is what is asked for a path. Where two meet at one path, the later one wins.
-type intent int
+// access is the visibility requested for a path. If a path is requested twice, the greater value wins.
+type access int
 
 const (
-	hide intent = iota
-	show
-	showWritable
+	noAccess access = iota
+	readOnly
+	readWrite
 )
 
-type wish struct {
+type request struct {
 	path   string
-	intent intent
+	access access
 }
 
 func newView(sandbox Sandbox, command Command) (*view, error) {
-	v := &view{survey: survey{}, mounts: map[string]jail.Mount{}, home: sharedTemp}
-	v.put(jail.Empty, "/", "")
+	v := &view{statCache: statCache{}, mounts: map[string]jail.Mount{}, home: sharedTemp}
+	v.addMount(jail.Empty, "/", "")
 	for _, mount := range privateMounts {
 		v.mounts[mount.Path] = mount
 	}
-	wishes, err := v.grants(sandbox)
+	requests, err := v.grantRequests(sandbox)
 	if err != nil {
 		return nil, err
 	}
-	own, links := v.follow(slices.Concat(sandbox.Own, v.system(sandbox, command)), wishes)
-	wishes = append(wishes, own...)
+	own, links := v.requestsFor(slices.Concat(sandbox.Own, v.mountTier(sandbox, command)), requests)
+	requests = append(requests, own...)
 	for _, path := range slices.Concat(sandbox.Hidden, rootSecrets(sandbox.Tier)) {
-		target, way := v.trace(path)
-		wishes = append(wishes, wish{target, hide})
-		for _, link := range way {
+		target, via := v.resolve(path)
+		requests = append(requests, request{target, noAccess})
+		for _, link := range via {
 			v.hiddenLinks = append(v.hiddenLinks, link.path)
 		}
 	}
-	if v.shows("/") {
-		wishes = append(v.tempTrees(command.Dir, wishes), wishes...)
+	if v.exposes("/") {
+		requests = append(v.tempTrees(command.Dir, requests), requests...)
 	}
-	v.grant(wishes)
-	v.link(links)
+	v.applyRequests(requests)
+	v.addLinks(links)
 	return v, nil
 }
 
-func (v *view) grants(sandbox Sandbox) (wishes []wish, err error) {
+func (v *view) grantRequests(sandbox Sandbox) (requests []request, err error) {
 	writable := slices.Clone(sandbox.Write)
 	if sandbox.Copy != "" {
 		writable = append(writable, sandbox.Copy)
 	}
 	if sandbox.Home != "" {
-		v.home, _ = v.trace(sandbox.Home)
+		v.home, _ = v.resolve(sandbox.Home)
 		writable = append(writable, v.home)
 	}
-	for intent, paths := range map[intent][]string{show: sandbox.Read, showWritable: writable} {
+	for wanted, paths := range map[access][]string{readOnly: sandbox.Read, readWrite: writable} {
 		for _, path := range paths {
 			if _, err := os.Stat(path); err != nil {
 				return nil, remedy.With(fmt.Errorf("a grant leads nowhere: %w", err),
 					"Create it, or take it out of the confine block")
 			}
-			if target, _ := v.trace(path); target != path {
+			if target, _ := v.resolve(path); target != path {
 				return nil, remedy.With(fmt.Errorf("the grant %s leads to %s", path, target), "Grant that path instead")
 			}
-			wishes = append(wishes, wish{path, intent})
+			requests = append(requests, request{path, wanted})
 		}
 	}
-	return wishes, nil
+	return requests, nil
 }
 
-// follow returns wishes for what paths lead to, and the links on the way.
-// It does not follow a link in a write grant, which the program could have aimed anywhere.
-func (v *view) follow(paths []string, grants []wish) (wishes []wish, links []link) {
+// requestsFor returns read requests for the targets of paths, and the symlinks that they pass through. It does not
+// follow a symlink inside a write grant, because the program could have pointed it anywhere.
+func (v *view) requestsFor(paths []string, grants []request) (requests []request, links []link) {
 	writable := func(link link) bool {
-		return slices.ContainsFunc(grants, func(w wish) bool {
-			return w.intent == showWritable && jail.Within(link.path, w.path)
+		return slices.ContainsFunc(grants, func(w request) bool {
+			return w.access == readWrite && jail.Within(link.path, w.path)
 		})
 	}
 	for _, path := range paths {
-		target, way := v.trace(path)
-		if !filepath.IsAbs(path) || target == "/" || !v.has(target) {
+		target, via := v.resolve(path)
+		if !filepath.IsAbs(path) || target == "/" || !v.exists(target) {
 			continue
 		}
-		links = append(links, way...)
-		if !slices.ContainsFunc(way, writable) {
-			wishes = append(wishes, wish{target, show})
+		links = append(links, via...)
+		if !slices.ContainsFunc(via, writable) {
+			requests = append(requests, request{target, readOnly})
 		}
 	}
-	return wishes, links
+	return requests, links
 }
 
-// system lays the tier's ground, and returns what else of the machine it shows.
-func (v *view) system(sandbox Sandbox, command Command) []string {
+// mountTier adds the tier's base mounts, and returns the other paths that the tier exposes.
+func (v *view) mountTier(sandbox Sandbox, command Command) []string {
 	switch {
 	case sandbox.Image != "":
 		return nil
 	case sandbox.Tier == stack.Standard:
-		v.put(jail.ReadOnly, "/", "/")
-		if target, _ := v.trace("/run"); v.has(target) {
-			v.put(jail.Empty, target, "")
+		v.addMount(jail.ReadOnly, "/", "/")
+		if target, _ := v.resolve("/run"); v.exists(target) {
+			v.addMount(jail.Empty, target, "")
 		}
-		return slices.Concat([]string{command.Path}, sandbox.Project, machineFiles)
+		return slices.Concat([]string{command.Path}, sandbox.Project, exposedInRun)
 	case sandbox.Tier == stack.Project:
 		return slices.Concat([]string{command.Path}, sandbox.Project, runtimeFiles, systemOnLinux)
 	default:
@@ -130,77 +131,79 @@ func (v *view) system(sandbox Sandbox, command Command) []string {
 	}
 }
 
-// tempTrees shows, of the machine's /tmp, the entries that the start folder or a wish lies in: a project can live
-// there.
-func (v *view) tempTrees(dir string, wishes []wish) (trees []wish) {
-	dir, _ = v.trace(dir)
-	for _, w := range append([]wish{{dir, show}}, wishes...) {
+// tempTrees returns read requests for the top-level entries of the machine's /tmp that contain the working folder
+// or a requested path, because a project can be in /tmp.
+func (v *view) tempTrees(dir string, requests []request) (trees []request) {
+	dir, _ = v.resolve(dir)
+	for _, w := range append([]request{{dir, readOnly}}, requests...) {
 		rest, inside := strings.CutPrefix(w.path, sharedTemp+"/")
 		name, _, _ := strings.Cut(rest, "/")
 		tree := filepath.Join(sharedTemp, name)
-		if inside && v.has(tree) && !slices.Contains(trees, wish{tree, show}) &&
-			!slices.Contains(wishes, wish{tree, hide}) {
-			trees = append(trees, wish{tree, show})
+		if inside && v.exists(tree) && !slices.Contains(trees, request{tree, readOnly}) &&
+			!slices.Contains(requests, request{tree, noAccess}) {
+			trees = append(trees, request{tree, readOnly})
 		}
 	}
 	return trees
 }
 
-// grant fulfils wishes from the root down, so that the nearest one decides, except that reading never narrows writing.
-func (v *view) grant(wishes []wish) {
-	slices.SortFunc(wishes, func(a, b wish) int {
-		return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.intent, b.intent))
+// applyRequests turns requests into mounts from the root down, so that the most specific request wins. The
+// exception is that a read request never narrows a write grant.
+func (v *view) applyRequests(requests []request) {
+	slices.SortFunc(requests, func(a, b request) int {
+		return cmp.Or(cmp.Compare(a.path, b.path), cmp.Compare(a.access, b.access))
 	})
-	for i, w := range wishes {
-		overruled := i+1 < len(wishes) && wishes[i+1].path == w.path
-		// The rule for a folder's dot-files ends only at a mount.
-		dotFiles := wish{DotFiles(filepath.Dir(w.path)), hide}
-		isHidden := strings.HasPrefix(filepath.Base(w.path), ".") && w.intent != hide && slices.Contains(wishes, dotFiles)
+	for i, w := range requests {
+		overruled := i+1 < len(requests) && requests[i+1].path == w.path
+		// A granted dot-file needs its own mount, because only a mount overrides a DotFiles pattern.
+		dotFiles := request{DotFiles(filepath.Dir(w.path)), noAccess}
+		isHidden := strings.HasPrefix(filepath.Base(w.path), ".") && w.access != noAccess &&
+			slices.Contains(requests, dotFiles)
 		switch {
 		case overruled, w.path == "/dev", jail.Within(w.path, "/proc"):
-			// The machine's devices and processes are never shown.
-		case w.intent == hide:
+			// The machine's devices and processes are never exposed.
+		case w.access == noAccess:
 			v.hide(w.path)
-		case w.intent == show && (isHidden || !v.shows(w.path)):
-			v.put(jail.ReadOnly, w.path, w.path)
-		case w.intent == showWritable && (isHidden || v.cover(w.path).Kind != jail.Writable):
-			v.put(jail.Writable, w.path, w.path)
+		case w.access == readOnly && (isHidden || !v.exposes(w.path)):
+			v.addMount(jail.ReadOnly, w.path, w.path)
+		case w.access == readWrite && (isHidden || v.mountAt(w.path).Kind != jail.Writable):
+			v.addMount(jail.Writable, w.path, w.path)
 		}
 	}
 }
 
 func (v *view) hide(path string) {
-	if !v.shows(path) {
+	if !v.exposes(path) {
 		return
 	}
 	v.hidden = append(v.hidden, path)
-	info := v.look(path)
+	info := v.lstat(path)
 	if info == nil {
 		return
 	}
 	if info.IsDir() {
-		v.put(jail.Empty, path, "")
+		v.addMount(jail.Empty, path, "")
 	} else {
-		v.put(jail.Blocked, path, "")
+		v.addMount(jail.Blocked, path, "")
 	}
 }
 
-// link repeats those of the machine's links that are not in sight anyway.
-func (v *view) link(links []link) {
+// addLinks recreates those of the machine's symlinks that no mount exposes already.
+func (v *view) addLinks(links []link) {
 	for _, link := range links {
-		cover := v.cover(link.path)
-		if cover.Path != link.path && (cover.Kind == jail.Empty || cover.Kind == jail.Scratch) {
-			v.put(jail.Link, link.path, link.text)
+		enclosing := v.mountAt(link.path)
+		if enclosing.Path != link.path && (enclosing.Kind == jail.Empty || enclosing.Kind == jail.Scratch) {
+			v.addMount(jail.Link, link.path, link.text)
 		}
 	}
 }
 
-func (v *view) put(kind jail.Kind, path, source string) {
+func (v *view) addMount(kind jail.Kind, path, source string) {
 	v.mounts[path] = jail.Mount{Kind: kind, Path: path, Source: source}
 }
 
-// cover returns the mount that a path lies in.
-func (v *view) cover(path string) jail.Mount {
+// mountAt returns the mount that contains a path.
+func (v *view) mountAt(path string) jail.Mount {
 	for {
 		if mount, found := v.mounts[path]; found || path == filepath.Dir(path) {
 			return mount
@@ -209,14 +212,14 @@ func (v *view) cover(path string) jail.Mount {
 	}
 }
 
-// shows reports whether the program sees the machine's own file at a path.
-func (v *view) shows(path string) bool {
-	cover := v.cover(path)
-	return cover.Kind == jail.Writable || cover.Kind == jail.ReadOnly && cover.Source == cover.Path
+// exposes reports whether the program sees the machine's own file at a path.
+func (v *view) exposes(path string) bool {
+	enclosing := v.mountAt(path)
+	return enclosing.Kind == jail.Writable || enclosing.Kind == jail.ReadOnly && enclosing.Source == enclosing.Path
 }
 
-// leadsToMount reports whether a mount lies at or below a path.
-func (v *view) leadsToMount(path string) bool {
+// containsMount reports whether there is a mount at or below a path.
+func (v *view) containsMount(path string) bool {
 	for below := range v.mounts {
 		if jail.Within(below, path) {
 			return true
@@ -225,28 +228,28 @@ func (v *view) leadsToMount(path string) bool {
 	return false
 }
 
-// reaches reports whether a folder is in sight, if only as the way to something else.
-func (v *view) reaches(dir string) bool {
-	target, _ := v.trace(dir)
-	return dir != "" && (v.shows(target) || v.leadsToMount(target))
+// isVisible reports whether the program can see a folder, even if only as an ancestor of a mount.
+func (v *view) isVisible(dir string) bool {
+	target, _ := v.resolve(dir)
+	return dir != "" && (v.exposes(target) || v.containsMount(target))
 }
 
-// temp returns a private folder that does not last, even if the machine's /tmp is granted.
-func (v *view) temp() string {
-	if v.shows(sharedTemp) {
+// tempDir returns a private temporary folder, which is not /tmp if the machine's /tmp is exposed.
+func (v *view) tempDir() string {
+	if v.exposes(sharedTemp) {
 		return sharedMemory
 	}
 	return sharedTemp
 }
 
-// sealTemp makes the folders read-only that only lead through the private /tmp
-// to a mount. A file written there would seem to be beside the grant, and be lost.
+// sealTemp makes read-only those folders in the private /tmp that exist only as ancestors of a mount. A file
+// written there would appear to be next to the grant, but would be lost.
 func (v *view) sealTemp() {
 	for _, mount := range v.sorted() {
 		rest, inside := strings.CutPrefix(mount.Path, sharedTemp+"/")
 		name, _, deeper := strings.Cut(rest, "/")
-		if top := filepath.Join(sharedTemp, name); inside && deeper && v.cover(top).Kind == jail.Scratch {
-			v.put(jail.Empty, top, "")
+		if top := filepath.Join(sharedTemp, name); inside && deeper && v.mountAt(top).Kind == jail.Scratch {
+			v.addMount(jail.Empty, top, "")
 		}
 	}
 }

@@ -9,29 +9,29 @@ import (
 	"time"
 )
 
-// watchInterval bounds how long a changed path goes unnoticed.
+// watchInterval is how often the watched paths are checked.
 const watchInterval = 100 * time.Millisecond
 
-// Watch notices when a protected or hidden path inside a grant is made or replaced. It keeps nobody from doing so:
-// it is the last resort where mounts are all that a sandbox has.
+// Watch detects when a protected or hidden path inside a grant is created or replaced. It cannot prevent that, so
+// it is only the last resort for a sandbox that has nothing but mounts.
 type Watch struct {
-	// found holds what each path was, or nil.
-	found map[string]fs.FileInfo
-	// held keeps those files open, or a later file could get the same number and pass for the same.
-	held []*os.File
-	// dotFiles lists the folders whose new dot-files count too.
+	// initial holds each path's state at the start, or nil if it did not exist.
+	initial map[string]fs.FileInfo
+	// open keeps those files open, so that a new file cannot reuse an inode number and pass for the old one.
+	open []*os.File
+	// dotFiles lists the folders in which any new dot-file counts as a change.
 	dotFiles []string
 }
 
-// NewWatch takes note of the paths as they are now.
+// NewWatch records the current state of the sandbox's paths.
 func NewWatch(sandbox Sandbox) *Watch {
-	w, grants := &Watch{found: map[string]fs.FileInfo{}}, slices.Concat(sandbox.Read, sandbox.Write)
+	w, grants := &Watch{initial: map[string]fs.FileInfo{}}, slices.Concat(sandbox.Read, sandbox.Write)
 	noteWithin := func(paths, folders []string) {
 		for _, path := range paths {
 			target, _ := filepath.EvalSymlinks(path)
 			for _, name := range []string{path, target} {
 				if name != "" && anyAtOrBelow([]string{name}, folders) {
-					w.note(name)
+					w.track(name)
 				}
 			}
 		}
@@ -46,19 +46,19 @@ func NewWatch(sandbox Sandbox) *Watch {
 		}
 	}
 	for _, path := range w.presentDotFiles() {
-		w.note(path)
+		w.track(path)
 	}
 	return w
 }
 
-func (w *Watch) note(path string) {
+func (w *Watch) track(path string) {
 	info, err := os.Lstat(path)
-	w.found[path] = info
+	w.initial[path] = info
 	if err != nil || !info.IsDir() && !info.Mode().IsRegular() {
 		return
 	}
 	if file, err := os.Open(path); err == nil {
-		w.held = append(w.held, file)
+		w.open = append(w.open, file)
 	}
 }
 
@@ -72,10 +72,10 @@ func (w *Watch) presentDotFiles() (paths []string) {
 	return paths
 }
 
-// Wait returns the first path that has changed, or "" if none has by the time that ctx ends. It is called once.
+// Wait returns the first path that changes, or "" if ctx is cancelled first. Call it only once.
 func (w *Watch) Wait(ctx context.Context) string {
 	defer func() {
-		for _, file := range w.held {
+		for _, file := range w.open {
 			file.Close()
 		}
 	}()
@@ -92,13 +92,13 @@ func (w *Watch) Wait(ctx context.Context) string {
 }
 
 func (w *Watch) changed() string {
-	for path, was := range w.found {
+	for path, was := range w.initial {
 		if now, err := os.Lstat(path); err == nil && (was == nil || !os.SameFile(was, now)) {
 			return path
 		}
 	}
 	for _, path := range w.presentDotFiles() {
-		if _, known := w.found[path]; !known {
+		if _, known := w.initial[path]; !known {
 			return path
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// ordinaryWork uses every call that the arbiter does in a program's stead, and prints all that it can tell of the
+// ordinaryWork uses every call that the supervisor performs for a program, and prints all that it can tell of the
 // result.
 const ordinaryWork = `
 exec 2>&1

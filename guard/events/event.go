@@ -1,4 +1,4 @@
-// Package events keeps what the guard did in a log that every relay on a machine shares.
+// Package events records the guard's findings in a log that all the relays on a machine share.
 package events
 
 import (
@@ -9,37 +9,37 @@ import (
 
 const formatVersion = 1
 
-// Event is one rule that fired. It holds no payload, excerpt or secret.
+// Event records that a rule matched. It contains no payload, excerpt or secret.
 type Event struct {
 	Time   time.Time       `json:"time"`
 	Stack  string          `json:"stack,omitempty"`
 	Server string          `json:"server"`
 	Rule   string          `json:"rule"`
 	Action guarding.Action `json:"action"`
-	// Observed says that the action was not carried out, because of the mode or a pause.
+	// Observed is true if the action was not carried out, because the guard only observes or is paused.
 	Observed bool   `json:"observed,omitempty"`
 	Method   string `json:"method,omitempty"`
 	// Tool is the name of a tool or a prompt.
 	Tool string `json:"tool,omitempty"`
-	// Reviewed says that Tool is a name from the lock, and not just a peer's text.
+	// Reviewed is true if Tool is a name from the lock, and not arbitrary text from a peer.
 	Reviewed bool `json:"reviewed,omitempty"`
-	// Path is where in the message the rule matched.
+	// Path locates the match in the message.
 	Path string `json:"path,omitempty"`
 	Note string `json:"note,omitempty"`
-	// Count is set for the sum of so many events, of which the last was at Time.
+	// Count is set if this event summarises several, of which the last happened at Time.
 	Count int `json:"count,omitempty"`
 }
 
-// ApprovedNote is the note of an event that says that the user let a message through.
+// ApprovedNote is the note of the event that is logged when the user approves a message.
 const ApprovedNote = "the user approved it"
 
-// Approved reports whether the user let the message through.
+// Approved reports whether the event records the user's approval.
 func (e Event) Approved() bool { return e.Action == guarding.Pass && e.Note == ApprovedNote }
 
-// Times returns how many events this one stands for.
+// Times returns how many events this event stands for.
 func (e Event) Times() int { return max(1, e.Count) }
 
-// Sum returns an event that stands for so many of this one's kind.
+// Sum returns a summary event that stands for count events of the same kind as this one.
 func (e Event) Sum(count int) Event {
 	sum := Event{
 		Time: e.Time, Stack: e.Stack, Server: e.Server, Rule: e.Rule, Action: e.Action, Observed: e.Observed, Count: count,

@@ -17,17 +17,17 @@ const (
 	lockName = "events.lock"
 	// maxSize is the size at which the log is rotated.
 	maxSize = 8 << 20
-	// maxLine keeps one event from taking the place of many.
+	// maxLine limits the size of one event, so that it cannot push many others out of the log.
 	maxLine = 16 << 10
 )
 
-// Log appends events. Any number of goroutines and processes may do so at once.
+// Log appends events to a file. Any number of goroutines and processes may use it at once.
 type Log struct {
 	dir     string
 	maxSize int
 }
 
-// Open returns the log in a folder. It touches no file before the first event.
+// Open returns the log in a folder. It creates no file until the first event is added.
 func Open(dir string) *Log { return &Log{dir: dir, maxSize: maxSize} }
 
 // Add appends an event.
@@ -63,7 +63,8 @@ func (l *Log) add(line []byte) error {
 	return rotate(path, l.maxSize/2)
 }
 
-// appendLine first ends a line that a crash has left unfinished.
+// appendLine appends a line and returns the file's new size. If a crash left the last line unfinished, it ends that
+// line first.
 func appendLine(path string, line []byte) (size int64, err error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {

@@ -14,21 +14,20 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Mark is the place of an event in the log. The zero mark lies before all of them.
+// Mark is the position of an event in the log. The zero Mark comes before all events.
 type Mark struct {
-	// Offset is where the event's line starts, until the log is rotated.
+	// Offset is where the event's line starts. It is valid until the log is rotated.
 	Offset int       `json:"offset"`
 	Time   time.Time `json:"time"`
 }
 
-// Entry is an event and its place.
+// Entry is an event with its position.
 type Entry struct {
 	Event
 	Mark Mark
 }
 
-// Read yields the events in a folder, oldest first, and passes over torn lines. An error is the last thing that it
-// yields.
+// Read yields the events in a folder, oldest first, and skips incomplete lines. It stops after yielding an error.
 func Read(dir string) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		for entry, err := range After(dir, Mark{}) {
@@ -39,8 +38,8 @@ func Read(dir string) iter.Seq2[Event, error] {
 	}
 }
 
-// After is [Read] for what follows a mark. If the marked event is no longer in
-// its place, it goes on from the first event that is later than the mark.
+// After is like [Read], but starts after a mark. If the log has been rotated since, it starts at the first event
+// that is later than the mark.
 func After(dir string, mark Mark) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		path := filepath.Join(dir, logName)
@@ -52,7 +51,7 @@ func After(dir string, mark Mark) iter.Seq2[Entry, error] {
 		offset, reached := mark.resume(content)
 		for line := range bytes.Lines(content[offset:]) {
 			var r record
-			// A newer line may give a field another type; its version is read all the same.
+			// Check the version even if decoding fails, because a newer format may have changed a field's type.
 			err := json.Unmarshal(line, &r)
 			if r.Version > formatVersion {
 				yield(Entry{}, remedy.With(
@@ -69,16 +68,16 @@ func After(dir string, mark Mark) iter.Seq2[Entry, error] {
 	}
 }
 
-// readLog refuses a log that has grown far past the size at which mcpm rotates it.
+// readLog reads the log, unless it has grown far beyond the size at which mcpm rotates it.
 func readLog(path string) ([]byte, error) {
-	const most = 8 * maxSize
-	if info, err := os.Stat(path); err == nil && info.Size() > most {
-		return nil, fmt.Errorf("%s is larger than %d MiB, the most that mcpm reads; delete it", path, most>>20)
+	const limit = 8 * maxSize
+	if info, err := os.Stat(path); err == nil && info.Size() > limit {
+		return nil, fmt.Errorf("%s is larger than %d MiB, the most that mcpm reads; delete it", path, limit>>20)
 	}
 	return os.ReadFile(path)
 }
 
-// resume returns the end of the marked line, or false if that is not where it was.
+// resume returns the offset of the end of the marked line. found is false if that line has moved.
 func (m Mark) resume(content []byte) (offset int, found bool) {
 	if m.Time.IsZero() || m.Offset < 0 || m.Offset >= len(content) {
 		return 0, m.Time.IsZero()

@@ -11,7 +11,7 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// A kind is what events must share to be counted together.
+// kind holds the fields that events must share to be summarised together.
 type kind struct {
 	stack, server, rule string
 	action              guarding.Action
@@ -22,17 +22,17 @@ func (e Event) kind() kind {
 	return kind{e.Stack, e.Server, e.Rule, e.Action, e.Observed, e.Approved()}
 }
 
-// A line is an event as the log has it.
+// line is an event with its text in the log.
 type line struct {
 	Event
 	text []byte
-	// gone says that it is only to be counted from now on.
-	gone bool
+	// summarised is true if the line will be replaced by a count.
+	summarised bool
 }
 
-// rotate replaces the log with at most size bytes of events, and a quarter as much of sums. The oldest events of
-// the kinds that have logged the most give way to sums of them, so that a flood pushes out only itself and is still
-// counted.
+// rotate rewrites the log with at most size bytes of events, plus a quarter of that for summaries. The oldest
+// events of the most frequent kinds are replaced by summaries, so a flood of one kind pushes out only its own
+// events, and is still counted.
 func rotate(path string, size int) error {
 	content, err := readLog(path)
 	if err != nil {
@@ -42,21 +42,21 @@ func rotate(path string, size int) error {
 	used := map[kind]int{}
 	for text := range bytes.Lines(content) {
 		var r record
-		_ = json.Unmarshal(text, &r) // Torn lines count as one more kind.
+		_ = json.Unmarshal(text, &r) // Incomplete lines form a kind of their own.
 		lines = append(lines, line{Event: r.Event, text: text})
 		used[r.kind()] += len(text)
 	}
 	share := fairShare(slices.Sorted(maps.Values(used)), size)
 	for i, l := range lines {
-		lines[i].gone = used[l.kind()] > share
+		lines[i].summarised = used[l.kind()] > share
 		used[l.kind()] -= len(l.text)
 	}
-	// The shorter the periods of the sums, the better a report on a length of time can place them.
+	// Use the shortest period that fits, because that keeps reports about a time range most accurate.
 	const day = 24 * time.Hour
 	var kept []byte
 	size += size / 4
 	for _, period := range []time.Duration{time.Minute, time.Hour, day, 30 * day, 3650 * day} {
-		kept = summed(lines, period)
+		kept = summarise(lines, period)
 		if len(kept) <= size {
 			break
 		}
@@ -70,8 +70,9 @@ func rotate(path string, size int) error {
 	return os.Rename(path+".new", path)
 }
 
-// summed returns the lines that stay, and in the place of the last that goes of each kind and period, their sum.
-func summed(lines []line, period time.Duration) (kept []byte) {
+// summarise returns the text of the new log. The summarised lines of each kind and period are replaced by one
+// summary, at the position of the last of them.
+func summarise(lines []line, period time.Duration) (kept []byte) {
 	type group struct {
 		kind
 		since time.Time
@@ -79,23 +80,25 @@ func summed(lines []line, period time.Duration) (kept []byte) {
 	groupOf := func(l line) group { return group{l.kind(), l.Time.UTC().Truncate(period)} }
 	counts, last := map[group]int{}, map[group]int{}
 	for i, l := range lines {
-		if l.gone {
+		if l.summarised {
 			counts[groupOf(l)] += l.Times()
 			last[groupOf(l)] = i
 		}
 	}
 	for i, l := range lines {
-		if !l.gone {
+		if !l.summarised {
 			kept = append(kept, l.text...)
 		} else if last[groupOf(l)] == i && l.Rule != "" {
-			sum, _ := json.Marshal(record{formatVersion, l.Sum(counts[groupOf(l)])}) // It has just been read from JSON.
+			// The event was just decoded from JSON, so encoding cannot fail.
+			sum, _ := json.Marshal(record{formatVersion, l.Sum(counts[groupOf(l)])})
 			kept = append(append(kept, sum...), '\n')
 		}
 	}
 	return kept
 }
 
-// fairShare is the most that each may keep, when those who need less leave the rest to the others.
+// fairShare divides total among needs, which are in ascending order, and returns the most that any one may have.
+// What a small need leaves unused goes to the larger ones.
 func fairShare(ascending []int, total int) int {
 	for i, need := range ascending {
 		if share := total / (len(ascending) - i); need > share {

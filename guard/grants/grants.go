@@ -94,7 +94,7 @@ func (s Site) Sandbox(block state.Confine) (sandbox confine.Sandbox, missing []s
 	if len(sandbox.Write) > 0 {
 		writable := sandbox.Write
 		sandbox.Protected = s.protected(writable)
-		sandbox.ProtectedNow = func() []string { return s.protected(writable) }
+		sandbox.RecomputeProtected = func() []string { return s.protected(writable) }
 	}
 	return sandbox, missing, nil
 }

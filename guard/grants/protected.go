@@ -46,7 +46,9 @@ func (s Site) protected(writable []string) []string {
 	inProject := slices.Concat(clients.ProjectPaths(), []string{
 		stack.FileName, stack.LocalFileName, lock.FileName, lock.DirName, ".envrc", ".githooks", ".husky",
 	})
-	for _, project := range sortedSet(slices.Concat(writable, []string{s.Root, s.Record.Root, repo.Enclosing(s.Root).Top})) {
+	for _, project := range sortedSet(slices.Concat(writable, []string{
+		s.Root, s.Record.Root, repo.Enclosing(s.Root).Top,
+	})) {
 		if info, err := os.Stat(project); err != nil || !info.IsDir() {
 			continue
 		}

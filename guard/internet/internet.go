@@ -1,4 +1,4 @@
-// Package internet tells public addresses from those of a machine and its own networks.
+// Package internet distinguishes public addresses from those of a machine and its private networks.
 package internet
 
 import (
@@ -11,7 +11,8 @@ var (
 	nat64      = netip.MustParsePrefix("64:ff9b::/96")
 	sixToFour  = netip.MustParsePrefix("2002::/16")
 
-	// reserved is not on the internet, though package netip calls it global and not private.
+	// reserved lists the ranges that are not on the internet, although package netip calls them global and not
+	// private.
 	reserved = []netip.Prefix{
 		netip.MustParsePrefix("0.0.0.0/8"),        // this network
 		netip.MustParsePrefix("100.64.0.0/10"),    // carrier-grade NAT, and mesh VPNs
@@ -23,7 +24,8 @@ var (
 	}
 )
 
-// Contains reports whether an address is on the internet. One that carries an IPv4 address is judged by that.
+// Contains reports whether an address is on the public internet. For an IPv6 address that embeds an IPv4 address,
+// it checks the embedded one.
 func Contains(address netip.Addr) bool {
 	address = Unwrap(address)
 	if address.Is6() && !globalIPv6.Contains(address) {
@@ -33,7 +35,8 @@ func Contains(address netip.Addr) bool {
 		!slices.ContainsFunc(reserved, func(prefix netip.Prefix) bool { return prefix.Contains(address) })
 }
 
-// Unwrap returns the IPv4 address that a mapped, NAT64 or 6to4 address carries, and any other as it is.
+// Unwrap returns the IPv4 address that a mapped, NAT64 or 6to4 address embeds. It returns any other address
+// unchanged.
 func Unwrap(address netip.Addr) netip.Addr {
 	bytes := address.As16()
 	switch {

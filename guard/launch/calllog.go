@@ -51,7 +51,7 @@ func (b *callLog) recordConnections(sandbox *confine.Sandbox) {
 		})
 	}
 	warn := sandbox.Refused
-	sandbox.Reached = func(destination string) { add(destination, ledger.OK) }
+	sandbox.OnConnected = func(destination string) { add(destination, ledger.OK) }
 	sandbox.Refused = func(destination, why string) {
 		add(destination, ledger.Refused)
 		warn(destination, why)

@@ -59,7 +59,8 @@ func (l launcher) inheritedVariables(process *Process) []string {
 	var inherited []string
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")
-		switch name = canonicalName(name); {
+		name = canonicalName(name)
+		switch {
 		case isBaseVariable(name):
 		case slices.Contains(l.server.PassEnv, name):
 			continue // passedVariables handles this variable.

@@ -66,13 +66,13 @@ func (l launcher) sandbox() (*confine.Sandbox, error) {
 		l.warn("%s kept %s from %s. To allow it%s, give that block this line and apply: network = [%s]", address,
 			l.address, destination, ports, networkListWith(sandbox, destination))
 	}
-	sandbox.Unwritten = func(path string) {
+	sandbox.OnWriteRefused = func(path string) {
 		l.warn("%s kept %s from changing %s, which decides what runs outside the sandbox", address, l.address, path)
 	}
-	sandbox.Guise = l.options.FakeHost
+	sandbox.FakeHost = l.options.FakeHost
 	if l.options.ServerHome != "" {
 		// A trial run can write only to temporary folders, so nothing needs protecting.
-		sandbox.Protected, sandbox.ProtectedNow = nil, nil
+		sandbox.Protected, sandbox.RecomputeProtected = nil, nil
 	}
 	home := cmp.Or(l.options.ServerHome, l.checkout.ServerHome(l.address.Name()))
 	if err := os.MkdirAll(home, disk.Private.Dir); err != nil {
@@ -131,7 +131,7 @@ func (l launcher) exposeProgram(process *Process) error {
 	}
 	// Keep the symlink's path if the sandbox exposes it, because some programs depend on the path that they were
 	// started by.
-	if !sandbox.Shows(runtime.GOOS, process.Argv[0]) {
+	if !sandbox.Exposes(runtime.GOOS, process.Argv[0]) {
 		process.Argv[0] = program
 	}
 	return nil

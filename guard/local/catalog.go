@@ -19,7 +19,7 @@ func Catalog(checkout state.Checkout, record state.Record, name string) (pins.Ca
 		definitions = slices.Clone(reviewed.Definitions)
 	}
 	memory, err := PinFile(checkout.PinsPath(name)).Load()
-	for _, seen := range memory.On(Basis(record, name)).Pinned {
+	for _, seen := range memory.ForBasis(Basis(record, name)).Pinned {
 		definitions = append(definitions, seen.Definition)
 	}
 	return pins.NewCatalog(definitions, nil), err

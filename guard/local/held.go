@@ -11,7 +11,7 @@ type Held struct {
 
 	store state.Shared[pins.Memory]
 	basis string
-	shown []pins.Seen
+	shown []pins.StoredDefinition
 }
 
 // HeldFrom returns the withheld definitions of an applied server.
@@ -29,7 +29,7 @@ func HeldLoose(home state.Home, name string) (Held, error) {
 func loadHeld(path, basis string, reviewed func() (*pins.Catalog, error)) (Held, error) {
 	store := PinFile(path)
 	memory, err := store.Load()
-	memory = memory.On(basis)
+	memory = memory.ForBasis(basis)
 	if err != nil || len(memory.Held) == 0 {
 		return Held{}, err
 	}

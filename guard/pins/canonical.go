@@ -15,13 +15,14 @@ import (
 	"mcpm/guard/frame"
 )
 
-// leading keys come before the others, which are sorted, so that a file of definitions reads well.
-var leading = []string{`"description"`, `"title"`, `"name"`}
+// leadingKeys are sorted before all other keys, in reverse order, so that a file of definitions is easy to read.
+var leadingKeys = []string{`"description"`, `"title"`, `"name"`}
 
-// maxDepth bounds the nesting of a definition, whose bytes are read once for each level.
+// maxDepth limits the nesting of a definition, because its bytes are scanned once for each level.
 const maxDepth = 100
 
-// appendCanonical writes a value with no spaces, its keys in one order, and its texts and numbers in one spelling.
+// appendCanonical appends a value in canonical form: no white space, sorted keys, and one spelling for each string
+// and number.
 func appendCanonical(out []byte, value frame.Value, depth int) (_ []byte, err error) {
 	if depth > maxDepth {
 		return nil, fmt.Errorf("a definition nests more than %d levels deep", maxDepth)
@@ -56,7 +57,7 @@ func appendObject(out []byte, object frame.Value, depth int) (_ []byte, err erro
 	var members []member
 	for key, value := range object.Members() {
 		key = canonicalText(key)
-		members = append(members, member{-slices.Index(leading, string(key)), key, value})
+		members = append(members, member{-slices.Index(leadingKeys, string(key)), key, value})
 	}
 	slices.SortFunc(members, func(a, b member) int {
 		return cmp.Or(cmp.Compare(a.rank, b.rank), bytes.Compare(a.key, b.key))
@@ -75,7 +76,7 @@ func appendObject(out []byte, object frame.Value, depth int) (_ []byte, err erro
 	return append(bytes.TrimSuffix(out, []byte(",")), '}'), nil
 }
 
-// canonicalText is in NFC, with whatever a reviewer could not see as an escape.
+// canonicalText normalises a JSON string to NFC, and escapes the characters that a reviewer could not see.
 func canonicalText(text frame.Value) frame.Value {
 	if !slices.ContainsFunc(text, func(b byte) bool { return b == '\\' || b > '~' }) {
 		return text
@@ -105,8 +106,8 @@ func invisible(r rune) bool {
 		unicode.Other_Default_Ignorable_Code_Point)
 }
 
-// appendNumber drops what a serialiser may add, as in 1.0. Digits that a float
-// would lose stay as they are, since a model reads them.
+// appendNumber normalises a number, so that 1.0 becomes 1. A number too long for a float64 is kept as written,
+// because a model reads all its digits.
 func appendNumber(out []byte, number frame.Value) []byte {
 	const exact = 15
 	parsed, err := strconv.ParseFloat(string(number), 64)

@@ -15,22 +15,23 @@ import (
 
 const (
 	catalogVersion = 1
-	// MaxCatalogSize is the size in bytes of the largest catalog, written out.
+	// MaxCatalogSize is the largest allowed size of a catalog's file, in bytes.
 	MaxCatalogSize = 16 << 20
 )
 
-// Catalog is all that a server tells a model before it is called. A name has
-// two definitions if the protocol's two eras get different ones.
+// Catalog holds all the definitions that a server shows a model before any call. A name has two definitions if the
+// handshake and stateless revisions of the protocol give different ones.
 type Catalog struct {
 	Definitions []Definition
-	// Varying names what differs from one machine to the next, and so is pinned on each.
+	// Varying lists the definitions that differ between machines. They are pinned on each machine instead of in the
+	// lock.
 	Varying []Key
 }
 
-// listKeys are the names of a catalog's lists, in its file and in the protocol.
+// listKeys gives the JSON key for each kind's list, both in a catalog's file and in the protocol.
 var listKeys = map[Kind]string{Instructions: "instructions", Tool: "tools", Prompt: "prompts"}
 
-// NewCatalog puts definitions in order. A name that varies keeps none.
+// NewCatalog sorts the definitions, and drops those whose key is in varying.
 func NewCatalog(definitions []Definition, varying []Key) Catalog {
 	varying = slices.Compact(slices.SortedFunc(slices.Values(varying), Key.compare))
 	definitions = slices.DeleteFunc(slices.Clone(definitions), func(d Definition) bool {
@@ -43,7 +44,7 @@ func NewCatalog(definitions []Definition, varying []Key) Catalog {
 	return Catalog{Definitions: slices.Compact(definitions), Varying: varying}
 }
 
-// Names lists the names of a kind, sorted, whether they vary or not.
+// Names returns the sorted names of one kind, including those that vary.
 func (c Catalog) Names(kind Kind) []string {
 	var names []string
 	for _, key := range c.keys() {
@@ -63,7 +64,7 @@ func (c Catalog) keys() []Key {
 	return slices.Compact(keys)
 }
 
-// Find returns the definitions of one name.
+// Find returns the definitions that have a key.
 func (c Catalog) Find(key Key) []Definition {
 	start, _ := slices.BinarySearchFunc(c.Definitions, key, func(d Definition, key Key) int { return d.compare(key) })
 	end := start
@@ -73,13 +74,13 @@ func (c Catalog) Find(key Key) []Definition {
 	return c.Definitions[start:end]
 }
 
-// Varies reports whether a name is pinned on each machine.
+// Varies reports whether a definition differs between machines.
 func (c Catalog) Varies(key Key) bool {
 	_, found := slices.BinarySearchFunc(c.Varying, key, Key.compare)
 	return found
 }
 
-// Bytes returns the catalog as a file in which each value has a line of its own.
+// Bytes returns the catalog as indented JSON, so that its changes are easy to review.
 func (c Catalog) Bytes() []byte {
 	flat := fmt.Appendf(nil, `{"format_version":%d`, catalogVersion)
 	for _, kind := range Kinds {
@@ -92,15 +93,16 @@ func (c Catalog) Bytes() []byte {
 		flat = append(bytes.TrimSuffix(flat, []byte(",")), ']')
 	}
 	if len(c.Varying) > 0 {
-		varying, _ := json.Marshal(c.Varying) // Strings always can be.
+		varying, _ := json.Marshal(c.Varying) // Marshalling strings cannot fail.
 		flat, _ = appendCanonical(append(flat, `,"varying":`...), varying, 0)
 	}
 	var file bytes.Buffer
-	_ = json.Indent(&file, append(flat, "}\n"...), "", "  ") // Its parts are valid.
+	_ = json.Indent(&file, append(flat, "}\n"...), "", "  ") // The JSON is valid, because it is built from valid parts.
 	return file.Bytes()
 }
 
-// Indentation is a floor under the length of [Catalog.Bytes], which deep values make a hundred times their own.
+// Indentation returns a lower bound for the indentation in [Catalog.Bytes]. Check it first, because indenting
+// deeply nested values can make them a hundred times larger.
 func (c Catalog) Indentation() (spaces int) {
 	for _, definition := range c.Definitions {
 		depth, quoted := 0, false
@@ -123,7 +125,7 @@ func (c Catalog) Indentation() (spaces int) {
 	return spaces
 }
 
-// ParseCatalog reads what [Catalog.Bytes] wrote; nil is the empty catalog.
+// ParseCatalog parses the output of [Catalog.Bytes]. Nil data gives an empty catalog.
 func ParseCatalog(data []byte) (Catalog, error) {
 	if data == nil {
 		return Catalog{}, nil

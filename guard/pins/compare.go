@@ -10,10 +10,10 @@ import (
 	"mcpm/guard/frame"
 )
 
-// Sign says whether something comes, goes, changes or stays.
+// Sign marks a definition or a line in a diff.
 type Sign string
 
-// The signs.
+// The signs are the characters that a diff prints.
 const (
 	Added    Sign = "+"
 	Removed  Sign = "-"
@@ -21,42 +21,42 @@ const (
 	Kept     Sign = " "
 )
 
-// Difference is how one definition changes.
+// Difference describes the change to one definition.
 type Difference struct {
 	Key
 	Sign Sign `json:"sign"`
-	// Varies says that it is pinned on each machine from now on, so there is no text to show.
+	// Varies is true if the definition is now pinned on each machine, so there is no text to show.
 	Varies bool   `json:"varies,omitempty"`
 	Lines  []Line `json:"lines,omitempty"`
 }
 
-// Line is one sentence or other value of a definition.
+// Line is one sentence, or one other value, in the diff of a definition.
 type Line struct {
 	Sign Sign `json:"sign"`
-	// Field is where it stands, such as inputSchema.properties.path.description; empty for the main text.
+	// Field locates the text, as in inputSchema.properties.path.description. It is empty for the main description.
 	Field string `json:"field,omitempty"`
 	Text  string `json:"text"`
 }
 
-// Compare lists what differs between two catalogs. Where there was nothing
-// before, it shows the prose and leaves out the schemas' structure.
+// Compare lists the differences between two catalogs. If the earlier catalog is empty, it shows only the prose, and
+// omits the structure of the schemas.
 func Compare(before, after Catalog) []Difference {
 	var differences []Difference
 	for _, key := range (Catalog{Varying: slices.Concat(before.keys(), after.keys())}).keys() {
-		old, now := before.Find(key), after.Find(key)
+		old, current := before.Find(key), after.Find(key)
 		difference := Difference{Key: key, Sign: Reworded, Varies: after.Varies(key)}
 		switch {
-		case slices.Equal(old, now) && before.Varies(key) == after.Varies(key):
+		case slices.Equal(old, current) && before.Varies(key) == after.Varies(key):
 			continue
 		case len(old) == 0 && !before.Varies(key):
 			difference.Sign = Added
-		case len(now) == 0 && !difference.Varies:
+		case len(current) == 0 && !difference.Varies:
 			difference.Sign = Removed
 		}
 		if len(before.Definitions) == 0 {
-			difference.Lines = slices.DeleteFunc(fields(now), func(line Line) bool { return !isProse(line) })
-		} else if len(now) > 0 {
-			difference.Lines = changedLines(fields(old), fields(now))
+			difference.Lines = slices.DeleteFunc(flatten(current), func(line Line) bool { return !isProse(line) })
+		} else if len(current) > 0 {
+			difference.Lines = changedLines(flatten(old), flatten(current))
 		}
 		differences = append(differences, difference)
 	}
@@ -69,8 +69,8 @@ func isProse(line Line) bool {
 		strings.ContainsFunc(line.Text, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
-// fields returns each value of the definitions whole.
-func fields(definitions []Definition) []Line {
+// flatten returns one line for each leaf value of the definitions, without splitting text into sentences.
+func flatten(definitions []Definition) []Line {
 	var lines []Line
 	for _, definition := range definitions {
 		lines = appendFields(lines, "", definition.Value())
@@ -87,7 +87,7 @@ func appendFields(lines []Line, field string, value frame.Value) []Line {
 	const longestField = 256
 	before := len(lines)
 	for key, member := range value.Members() {
-		// A long path would be repeated for every value below it.
+		// Do not descend below a long path, because the path would be repeated for every value.
 		if name := strings.TrimPrefix(field+"."+key.Text(), "."); len(name) <= longestField {
 			lines = appendFields(lines, name, member)
 		} else {
@@ -112,26 +112,26 @@ func appendFields(lines []Line, field string, value frame.Value) []Line {
 	return append(lines, line)
 }
 
-// changedLines shows each sentence that comes or goes, after the one that it follows.
+// changedLines returns the sentences that were added or removed, each after the unchanged sentence before it.
 func changedLines(before, after []Line) []Line {
 	old := map[string][]string{}
 	for _, line := range before {
 		old[line.Field] = append(old[line.Field], line.Text)
 	}
 	var order []string
-	now := map[string][]string{}
+	current := map[string][]string{}
 	for _, line := range after {
-		order, now[line.Field] = append(order, line.Field), append(now[line.Field], line.Text)
+		order, current[line.Field] = append(order, line.Field), append(current[line.Field], line.Text)
 	}
 	for _, line := range before {
 		order = append(order, line.Field)
 	}
 	var lines []Line
 	for _, field := range order {
-		lines = append(lines, changedSentences(field, strings.Join(old[field], "\n"), strings.Join(now[field], "\n"),
-			len(old[field]) == 0 != (len(now[field]) == 0))...)
+		lines = append(lines, changedSentences(field, strings.Join(old[field], "\n"), strings.Join(current[field], "\n"),
+			len(old[field]) == 0 != (len(current[field]) == 0))...)
 		delete(old, field)
-		delete(now, field)
+		delete(current, field)
 	}
 	return lines
 }
@@ -140,32 +140,32 @@ func changedSentences(field, before, after string, oneSided bool) []Line {
 	if before == after && !oneSided {
 		return nil
 	}
-	old, now := sentences(before), sentences(after)
-	gone, come := surplus(old, now), surplus(now, old)
+	old, current := sentences(before), sentences(after)
+	removed, added := unmatched(old, current), unmatched(current, old)
 	var lines []Line
-	for i, j := 0, 0; i < len(old) || j < len(now); {
+	for i, j := 0, 0; i < len(old) || j < len(current); {
 		switch {
-		case i < len(old) && gone[i]:
+		case i < len(old) && removed[i]:
 			lines, i = append(lines, Line{Removed, field, old[i]}), i+1
-		case j < len(now) && come[j]:
-			lines, j = append(lines, Line{Added, field, now[j]}), j+1
-		case old[i] != now[j]:
-			lines, i, j = append(lines, Line{Removed, field, old[i]}, Line{Added, field, now[j]}), i+1, j+1
+		case j < len(current) && added[j]:
+			lines, j = append(lines, Line{Added, field, current[j]}), j+1
+		case old[i] != current[j]:
+			lines, i, j = append(lines, Line{Removed, field, old[i]}, Line{Added, field, current[j]}), i+1, j+1
 		default:
 			i, j = i+1, j+1
-			if i < len(old) && gone[i] || j < len(now) && come[j] {
+			if i < len(old) && removed[i] || j < len(current) && added[j] {
 				lines = append(lines, Line{Kept, field, old[i-1]})
 			}
 		}
 	}
-	if len(lines) == 0 { // Only spaces differ.
+	if len(lines) == 0 { // Only white space differs.
 		return []Line{{Removed, field, strconv.Quote(before)}, {Added, field, strconv.Quote(after)}}
 	}
 	return lines
 }
 
-// surplus marks the sentences that the others have no match for.
-func surplus(sentences, others []string) []bool {
+// unmatched marks each sentence that has no counterpart in others.
+func unmatched(sentences, others []string) []bool {
 	matches := map[string]int{}
 	for _, other := range others {
 		matches[other]++

@@ -4,54 +4,55 @@ import (
 	"slices"
 )
 
-// MemoryVersion is the version of the format of a stored [Memory].
+// MemoryVersion is the version of the file that stores a [Memory].
 const MemoryVersion = 1
 
-// Limits on what one server can make a machine remember.
+// These limit how much one server can make a machine store.
 const (
 	maxHeld     = 200
 	maxShown    = 64 << 10
 	maxVariants = 8
-	// maxSettings keeps a setting that is another at each launch from making every launch a first use.
+	// maxSettings stops a setting that changes at every launch from making every launch a first use.
 	maxSettings = 16
 )
 
-// Memory is what one machine knows of a server beyond its catalog.
+// Memory holds the pins that one machine has for a server, in addition to its reviewed catalog.
 type Memory struct {
 	FormatVersion int `json:"format_version"`
-	// Basis identifies the capture that it adds to. With another, it starts afresh.
-	Basis  string `json:"basis"`
-	Pinned []Seen `json:"pinned,omitempty"`
-	// Held is what was last kept from a client, by name.
-	Held []Seen `json:"held,omitempty"`
+	// Basis identifies the capture that these pins extend. They are discarded when it changes.
+	Basis  string             `json:"basis"`
+	Pinned []StoredDefinition `json:"pinned,omitempty"`
+	// Held lists the definitions that were last withheld from a client.
+	Held []StoredDefinition `json:"held,omitempty"`
 	// Settled lists the kinds whose first use is over.
 	Settled []Kind `json:"settled,omitempty"`
-	// Settings is the same for each choice of settings that the capture did not have.
+	// Settings is like Settled, for each set of user settings that the capture did not have.
 	Settings map[string][]Kind `json:"settings,omitempty"`
-	// Rebased says that the machine has known the server with another capture before.
+	// Rebased is true if this machine had pins for the server under an earlier capture.
 	Rebased bool `json:"rebased,omitempty"`
-	// Acceptances counts how often the user has accepted what was held.
+	// Acceptances counts how often the user has accepted withheld definitions.
 	Acceptances int `json:"acceptances,omitempty"`
 }
 
-// Version returns the version of the format.
+// Version returns the file's format version.
 func (m Memory) Version() int { return m.FormatVersion }
 
-// Seen is a definition that a server gave. Its text is for showing, and has credentials taken out.
-type Seen struct {
+// StoredDefinition is a definition that a server gave at run time. Its JSON is redacted and only for display;
+// Digest is the hash of the original.
+type StoredDefinition struct {
 	Definition
 	Digest string `json:"digest"`
 }
 
-// On returns the memory if it adds to this capture, and else an empty one.
-func (m Memory) On(basis string) Memory {
+// ForBasis returns the memory if it extends the given capture, and otherwise an empty memory.
+func (m Memory) ForBasis(basis string) Memory {
 	if m.Basis != basis || m.FormatVersion == 0 {
 		return Memory{FormatVersion: MemoryVersion, Basis: basis, Rebased: m.FormatVersion != 0}
 	}
 	return m
 }
 
-// Differences shows how what is held departs from its pins.
+// Differences compares the withheld definitions with their pins.
 func (m Memory) Differences(reviewed Catalog) []Difference {
 	var differences []Difference
 	for _, held := range m.Held {
@@ -62,7 +63,7 @@ func (m Memory) Differences(reviewed Catalog) []Difference {
 			}
 		}
 		difference := Difference{
-			Key: held.Key, Sign: Added, Lines: changedLines(fields(pinned), fields([]Definition{held.Definition})),
+			Key: held.Key, Sign: Added, Lines: changedLines(flatten(pinned), flatten([]Definition{held.Definition})),
 		}
 		if len(pinned) > 0 {
 			difference.Sign = Reworded
@@ -73,11 +74,11 @@ func (m Memory) Differences(reviewed Catalog) []Difference {
 	return differences
 }
 
-// Accept pins exactly the definitions that the user was shown. The earlier ones
-// stay, since two clients can be given different ones.
-func (m *Memory) Accept(shown []Seen) {
+// Accept pins exactly the definitions that the user was shown. Earlier pins for the same names are kept, because
+// two clients may get different definitions.
+func (m *Memory) Accept(shown []StoredDefinition) {
 	for _, seen := range shown {
-		m.Held = slices.DeleteFunc(m.Held, func(held Seen) bool { return held.Digest == seen.Digest })
+		m.Held = slices.DeleteFunc(m.Held, func(held StoredDefinition) bool { return held.Digest == seen.Digest })
 		var variants []int
 		for i, pinned := range m.Pinned {
 			if pinned.Key == seen.Key {

@@ -1,9 +1,8 @@
-// Package pins holds what a server tells a model to what was reviewed.
+// Package pins checks that the definitions which a server shows a model are the ones that were reviewed.
 //
-// A [Catalog] is a server's tools, prompts and instructions as they were
-// captured. A [Checker] compares what the server says at run time with that, and
-// with what was pinned on this machine. Whole definitions are compared, unknown
-// fields included, in one canonical form.
+// A [Catalog] holds a server's tools, prompts and instructions as they were captured. A [Checker] compares what the
+// server says at run time with the catalog, and with what was pinned on this machine. Whole definitions are
+// compared in a canonical form, including fields that mcpm does not know.
 package pins
 
 import (
@@ -18,7 +17,7 @@ import (
 	"mcpm/guard/frame"
 )
 
-// Key names a definition. A server's instructions have no name.
+// Key identifies a definition. A server's instructions have no name.
 type Key struct {
 	Kind Kind   `json:"kind"`
 	Name string `json:"name,omitempty"`
@@ -42,7 +41,7 @@ type Definition struct {
 	JSON string `json:"json"`
 }
 
-// Define brings a definition, as a server wrote it, into canonical form.
+// Define converts a definition, as a server wrote it, to canonical form.
 func Define(kind Kind, value frame.Value) (Definition, error) {
 	key := Key{Kind: kind}
 	if name := value.Get("name"); kind != Instructions && name.Kind() == frame.String {
@@ -56,14 +55,14 @@ func Define(kind Kind, value frame.Value) (Definition, error) {
 	return Definition{Key: key, JSON: string(canonical)}, err
 }
 
-// Value returns the definition for reading.
+// Value returns the definition's JSON.
 func (d Definition) Value() frame.Value { return frame.Value(d.JSON) }
 
-// Digest identifies the definition.
+// Digest returns the hash of the definition's kind and JSON.
 func (d Definition) Digest() string {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(string(d.Kind)+"\n"+d.JSON)))
 }
 
-// Tokens estimates what the definition takes of a model's context. Real tool
-// lists have 4.2 to 5.2 bytes to a token.
+// Tokens estimates how many tokens the definition takes in a model's context. Real tool lists have 4.2 to 5.2 bytes
+// per token.
 func (d Definition) Tokens() int { return (2*len(d.JSON) + 8) / 9 }

@@ -195,7 +195,7 @@ func TestEveryChangeOfATextHasALine(t *testing.T) {
 			sides[i] = NewCatalog([]Definition{defined(t, Instructions, marshalled(t, text, ""))}, nil)
 		}
 		got := Compare(sides[0], sides[1])
-		if len(got) != 1 || !slices.ContainsFunc(got[0].Lines, func(l Line) bool { return l.Sign != Kept }) {
+		if len(got) != 1 || !slices.ContainsFunc(got[0].Lines, func(c Line) bool { return c.Sign != Kept }) {
 			t.Fatalf("%q: got %+v", texts, got)
 		}
 	})

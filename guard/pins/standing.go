@@ -1,29 +1,29 @@
 package pins
 
-// Kind is a kind of thing that a server defines for a model to read.
+// Kind is a type of definition that a server shows a model.
 type Kind string
 
-// The kinds.
+// The kinds of definition.
 const (
 	Tool         Kind = "tool"
 	Prompt       Kind = "prompt"
 	Instructions Kind = "instructions"
 )
 
-// Kinds lists the kinds in the order that a model meets them.
+// Kinds lists the kinds in the order in which a model sees them.
 var Kinds = []Kind{Instructions, Tool, Prompt}
 
-// Standing is how a definition that a server gives compares with its pin.
+// Standing is the result of comparing a definition with its pin.
 type Standing int
 
-// The standings.
+// The possible standings.
 const (
-	// Reviewed is what the lock holds; the plan has scanned it.
+	// Reviewed means that the definition matches the lock, so the plan has scanned it.
 	Reviewed Standing = iota
-	// Known was pinned on this machine, at first use or by the user.
+	// Known means that the definition was pinned on this machine, at first use or by the user.
 	Known
-	// Changed differs from the pin of its name.
+	// Changed means that the definition differs from the pin for its name.
 	Changed
-	// New has a name that no pin has.
+	// New means that no pin has the definition's name.
 	New
 )

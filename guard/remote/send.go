@@ -68,7 +68,7 @@ func (b *bridge) send(ctx context.Context, request outgoing) (*http.Response, er
 			return response, err
 		}
 		refused := b.readStatusError(response, request.repeatable)
-		switch next := web.Respelt(response); {
+		switch next := web.SlashRedirect(response); {
 		case next != nil && !redirected && request.to == nil:
 			b.address.Store(next)
 			redirected = true
@@ -123,7 +123,7 @@ func (b *bridge) sendWithBackoff(ctx context.Context, request outgoing, token st
 				adviceMayHaveRun)
 		}
 		pause := b.Timing.delay(tries)
-		if !web.IsPassing(err) || tries == maxTries || time.Since(start)+pause > request.retryFor || !sleep(ctx, pause) {
+		if !web.IsTransient(err) || tries == maxTries || time.Since(start)+pause > request.retryFor || !sleep(ctx, pause) {
 			return nil, err
 		}
 	}

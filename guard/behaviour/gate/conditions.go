@@ -84,7 +84,8 @@ func (r *argumentReader) read(path []condition.Step) (_ condition.Value, err err
 			return nil, err
 		}
 	}
-	switch r.decoded += len(value); {
+	r.decoded += len(value)
+	switch {
 	case value == nil:
 		return nil, nil
 	case r.decoded > maxDecoded:

@@ -13,8 +13,8 @@ import (
 
 const needsProxy = "only a wildcard lists it, and that works only for programs that honour the proxy variables"
 
-// ServeDNS answers every query with "no such name" and forwards none, until conn closes.
-// It is how a host is reported that a program tried to reach without the proxy.
+// ServeDNS answers every query with "no such name", until conn is closed. It forwards no query. Its purpose is to
+// report the hosts that a program tries to reach without the proxy.
 func (g *Gate) ServeDNS(conn net.PacketConn) {
 	query := make([]byte, 1500)
 	for {
@@ -26,7 +26,7 @@ func (g *Gate) ServeDNS(conn net.PacketConn) {
 			time.Sleep(retryPause)
 		default:
 			if answer, err := g.answer(query[:size]); err == nil {
-				_, _ = conn.WriteTo(answer, from) // A resolver that hears nothing asks again.
+				_, _ = conn.WriteTo(answer, from) // If the answer is lost, the resolver asks again.
 			}
 		}
 	}
@@ -64,7 +64,7 @@ func (g *Gate) reportLookup(text string) {
 		return
 	}
 	why := ""
-	// A query names no port, so each pattern is asked about its own.
+	// A DNS query has no port, so test each pattern with its own port.
 	if slices.ContainsFunc(g.patterns, func(p host.Pattern) bool {
 		return p.Covers(host.Pattern{Name: asked.Name, Port: p.Port})
 	}) {

@@ -2,8 +2,8 @@ package egress
 
 import "strings"
 
-// ProxyEnv returns the variables that send a program to the proxy at url for
-// every host but the direct ones. They belong after any that they replace.
+// ProxyEnv returns the variables that make a program use the proxy at url for every host except the direct ones.
+// Put them after any variables that they should override.
 func ProxyEnv(url string, direct []string) []string {
 	exempt := strings.Join(direct, ",")
 	return []string{

@@ -11,10 +11,10 @@ import (
 	"mcpm/spec/host"
 )
 
-// retryPause is the wait after a failure that may pass, such as running out of descriptors.
+// retryPause is the wait after a temporary failure, such as running out of file descriptors.
 const retryPause = 50 * time.Millisecond
 
-// Forward joins each connection to a port of the named host, until the listener closes.
+// Forward forwards each connection to a port of the named host, until the listener is closed.
 func (g *Gate) Forward(l net.Listener, name string, port uint16) {
 	for {
 		inside, err := l.Accept()
@@ -39,16 +39,17 @@ func (g *Gate) forward(inside net.Conn, to host.Pattern) {
 	join(inside, outside)
 }
 
-// join copies both ways until both have ended.
+// join copies data in both directions until both have ended.
 func join(a, b net.Conn) {
 	var copies sync.WaitGroup
-	copies.Go(func() { pass(a, b) })
-	pass(b, a)
+	copies.Go(func() { copyOneWay(a, b) })
+	copyOneWay(b, a)
 	copies.Wait()
 }
 
-// pass hands on the end of one direction and leaves the other open. A failure ends both.
-func pass(to, from net.Conn) {
+// copyOneWay copies one direction. At its end it half-closes the connection, leaving the other direction open. An
+// error closes both.
+func copyOneWay(to, from net.Conn) {
 	_, err := io.Copy(to, from)
 	if half, ok := to.(interface{ CloseWrite() error }); ok && err == nil {
 		_ = half.CloseWrite()

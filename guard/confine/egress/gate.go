@@ -1,5 +1,5 @@
-// Package egress is a sandbox's only way to the network. It runs outside the
-// sandbox, and joins connections from inside to the hosts that a list allows.
+// Package egress is a sandbox's only route to the network. It runs outside the sandbox, and forwards connections
+// from inside it to the hosts on an allow-list.
 package egress
 
 import (
@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	// dialTimeout bounds a whole connection attempt, and fallbackTimeout the wait for an address that is not the last.
+	// dialTimeout limits a whole connection attempt. fallbackTimeout limits the attempt on one address if there are
+	// more to try.
 	dialTimeout     = 30 * time.Second
 	fallbackTimeout = 3 * time.Second
 )
@@ -24,25 +25,25 @@ const (
 // Gate connects to the hosts that its patterns allow, and to no others.
 type Gate struct {
 	patterns []host.Pattern
-	// refusals and arrivals tell of the destinations that were turned away, and of those that were not.
-	refusals, arrivals *listener
-	resolve            func(ctx context.Context, name string) ([]netip.Addr, error)
-	dial               func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
+	// refusals and connections report the destinations that were refused and allowed.
+	refusals, connections *reporter
+	resolve               func(ctx context.Context, name string) ([]netip.Addr, error)
+	dial                  func(ctx context.Context, address netip.AddrPort) (net.Conn, error)
 }
 
-// New returns a gate. refused, which may be nil, is told once of each destination
-// that is turned away, with a clause that says why if it is not simply unlisted.
+// New returns a gate. refused, which may be nil, is called once for each refused destination. why is empty if the
+// destination is simply not listed.
 func New(patterns []host.Pattern, refused func(destination, why string)) *Gate {
 	return &Gate{
-		patterns: patterns, refusals: newListener(refused), arrivals: newListener(nil), resolve: resolve, dial: dial,
+		patterns: patterns, refusals: newReporter(refused), connections: newReporter(nil), resolve: resolve, dial: dial,
 	}
 }
 
-// Watch has reached, which may be nil, told once of each destination that is let through. It comes before the gate
-// serves.
-func (g *Gate) Watch(reached func(destination string)) *Gate {
+// OnConnect sets a function, which may be nil, to be called once for each allowed destination. Call it before the
+// gate starts serving.
+func (g *Gate) OnConnect(reached func(destination string)) *Gate {
 	if reached != nil {
-		g.arrivals = newListener(func(destination, _ string) { reached(destination) })
+		g.connections = newReporter(func(destination, _ string) { reached(destination) })
 	}
 	return g
 }
@@ -55,9 +56,9 @@ func dial(ctx context.Context, address netip.AddrPort) (net.Conn, error) {
 	return new(net.Dialer).DialContext(ctx, "tcp", address.String())
 }
 
-// connect dials the very addresses that it checked, so a name cannot change its answer in between.
+// connect dials exactly the addresses that it has checked, so a DNS answer cannot change in between.
 func (g *Gate) connect(ctx context.Context, to host.Pattern) (net.Conn, error) {
-	// An unlisted name is never looked up: the query itself would carry data out.
+	// Never look up an unlisted name, because the DNS query itself could carry data out.
 	if !g.matches(to) {
 		return nil, g.refuse(to, "")
 	}
@@ -68,17 +69,17 @@ func (g *Gate) connect(ctx context.Context, to host.Pattern) (net.Conn, error) {
 		return nil, err
 	}
 	allowed := slices.DeleteFunc(slices.Clone(addresses), func(address netip.Addr) bool {
-		return !internet.Contains(address) && !g.lists(address, to.Port)
+		return !internet.Contains(address) && !g.listsAddress(address, to.Port)
 	})
 	if len(allowed) == 0 {
 		private := netip.AddrPortFrom(addresses[0].Unmap(), to.Port)
 		return nil, g.refuse(to, fmt.Sprintf("it leads to the private address %s, which must be listed itself", private))
 	}
-	g.arrivals.report(to.String(), "")
+	g.connections.report(to.String(), "")
 	return g.dialFirst(ctx, allowed, to.Port)
 }
 
-// addresses returns at least one address, or an error.
+// addresses resolves a name. It returns at least one address, or an error.
 func (g *Gate) addresses(ctx context.Context, name string) ([]netip.Addr, error) {
 	if address, err := netip.ParseAddr(name); err == nil {
 		return []netip.Addr{address}, nil
@@ -93,16 +94,16 @@ func (g *Gate) addresses(ctx context.Context, name string) ([]netip.Addr, error)
 	return addresses, err
 }
 
-// matches reports whether any pattern stands for a destination.
+// matches reports whether any pattern allows a destination.
 func (g *Gate) matches(to host.Pattern) bool {
-	if address, err := netip.ParseAddr(to.Name); err == nil && g.lists(address, to.Port) {
+	if address, err := netip.ParseAddr(to.Name); err == nil && g.listsAddress(address, to.Port) {
 		return true
 	}
 	return slices.ContainsFunc(g.patterns, func(p host.Pattern) bool { return p.Matches(to.Name, to.Port) })
 }
 
-// lists reports whether a pattern names an address itself, as no wildcard does.
-func (g *Gate) lists(address netip.Addr, port uint16) bool {
+// listsAddress reports whether a pattern names the address explicitly. A wildcard does not count.
+func (g *Gate) listsAddress(address netip.Addr, port uint16) bool {
 	address = address.Unmap()
 	return slices.ContainsFunc(g.patterns, func(p host.Pattern) bool {
 		named := p.Name == address.String() || p.Name == localhost && slices.Contains(loopback, address)
@@ -130,10 +131,10 @@ func (g *Gate) dialFirst(ctx context.Context, addresses []netip.Addr, port uint1
 
 func (g *Gate) refuse(to host.Pattern, why string) error {
 	g.refusals.report(to.String(), why)
-	return &refusedError{destination: to.String(), why: why}
+	return refusalError(to.String(), why)
 }
 
-// parseDestination reads one host as the sandbox wrote it. What it returns is safe to print.
+// parseDestination parses a host that the sandboxed program supplied. The result is safe to print.
 func parseDestination(text string) (host.Pattern, bool) {
 	destination, err := host.Parse(text)
 	return destination, err == nil && !destination.Wildcard()

@@ -145,14 +145,14 @@ func TestOnlyCheckedAddressesAreDialled(t *testing.T) {
 }
 
 func TestRefusalsAreToldOnceAndBounded(t *testing.T) {
-	newListener(nil).report("nobody.test", "")
+	newReporter(nil).report("nobody.test", "")
 	var told []string
-	r := newListener(func(destination, _ string) { told = append(told, destination) })
-	for i := range 4 * maxRefusals {
+	r := newReporter(func(destination, _ string) { told = append(told, destination) })
+	for i := range 4 * maxReported {
 		r.report(fmt.Sprint(i/2), "")
 	}
-	if len(told) != maxRefusals || len(slices.Compact(told)) != maxRefusals {
-		t.Errorf("told of %v, want %d destinations once each", told, maxRefusals)
+	if len(told) != maxReported || len(slices.Compact(told)) != maxReported {
+		t.Errorf("told of %v, want %d destinations once each", told, maxReported)
 	}
 }
 
@@ -249,7 +249,7 @@ func TestProxyEnvSetsBothCases(t *testing.T) {
 func TestWatchTellsOnceOfWhatIsLetThrough(t *testing.T) {
 	var reached []string
 	w := newWorld(t, nil, "public.test", "inside.test")
-	w.Watch(func(destination string) { reached = append(reached, destination) })
+	w.OnConnect(func(destination string) { reached = append(reached, destination) })
 	for _, name := range []string{"public.test", "inside.test", "other.test", "public.test"} {
 		_, _ = w.connect(t.Context(), host.Pattern{Name: name, Port: 443})
 	}

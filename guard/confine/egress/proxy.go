@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// User is the user name that goes with a proxy's credential.
+// User is the user name to send with the proxy's credential.
 const User = "mcpm"
 
 const (
@@ -21,11 +21,11 @@ const (
 	idleTimeout   = 90 * time.Second
 )
 
-// silent keeps what the sandbox sends out of mcpm's own output.
+// silent discards net/http's log, which would copy text from the sandbox into mcpm's output.
 var silent = log.New(io.Discard, "", 0)
 
-// ServeProxy answers CONNECT and requests for absolute URLs, until the listener closes.
-// A credential that is not empty must come as the password of basic authentication.
+// ServeProxy serves CONNECT requests and requests for absolute URLs, until the listener is closed. If credential is
+// not empty, clients must send it as the password of basic authentication.
 func (g *Gate) ServeProxy(l net.Listener, credential string) {
 	transport := &http.Transport{
 		DialContext: func(ctx context.Context, _, address string) (net.Conn, error) {
@@ -41,7 +41,7 @@ func (g *Gate) ServeProxy(l net.Listener, credential string) {
 		ReadHeaderTimeout: headerTimeout,
 		ErrorLog:          silent,
 	}
-	_ = server.Serve(l) // It returns only with the listener's error.
+	_ = server.Serve(l) // Serve returns only when the listener fails or is closed.
 	_ = server.Close()
 }
 
@@ -57,7 +57,7 @@ func (g *Gate) connectTo(ctx context.Context, address string) (net.Conn, error) 
 
 func newRelay(transport http.RoundTripper) http.Handler {
 	return &httputil.ReverseProxy{
-		// ReverseProxy drops the parts of a query that it cannot parse.
+		// Restore the query, because ReverseProxy drops the parts that it cannot parse.
 		Rewrite:       func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
 		Transport:     transport,
 		FlushInterval: -1,
@@ -88,21 +88,21 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *proxy) authorized(r *http.Request) bool {
-	// Package http parses basic authentication under this name alone.
+	// net/http parses basic authentication only from the Authorization header.
 	parsed := http.Request{Header: http.Header{"Authorization": r.Header["Proxy-Authorization"]}}
 	_, password, _ := parsed.BasicAuth()
 	return p.credential == "" || subtle.ConstantTimeCompare([]byte(password), []byte(p.credential)) == 1
 }
 
 func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request) {
-	// The request's context ends with a half-close, which a tunnel outlives.
+	// A half-close cancels the request's context, but the tunnel must stay open.
 	outside, err := p.gate.connectTo(context.WithoutCancel(r.Context()), r.URL.Host)
 	if err != nil {
 		fail(w, err)
 		return
 	}
 	defer func() { _ = outside.Close() }()
-	inside, early, err := http.NewResponseController(w).Hijack()
+	inside, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		fail(w, err)
 		return
@@ -111,14 +111,14 @@ func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 	if _, err := fmt.Fprint(inside, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
 		return
 	}
-	if _, err := io.CopyN(outside, early, int64(early.Reader.Buffered())); err == nil {
+	if _, err := io.CopyN(outside, buffered, int64(buffered.Reader.Buffered())); err == nil {
 		join(inside, outside)
 	}
 }
 
 func fail(w http.ResponseWriter, err error) {
 	status := http.StatusBadGateway
-	if _, refused := errors.AsType[*refusedError](err); refused {
+	if errors.Is(err, errRefused) {
 		status = http.StatusForbidden
 	} else if errors.Is(err, errNotAHost) {
 		status = http.StatusBadRequest

@@ -1,39 +1,45 @@
 package egress
 
-import "sync"
+import (
+	"errors"
+	"fmt"
+	"sync"
 
-// maxRefusals keeps a program that invents names from filling memory or a log.
-const maxRefusals = 256
+	"mcpm/spec/remedy"
+)
 
-// listener is told of each destination once, one call at a time.
-type listener struct {
-	tell func(destination, why string)
+// maxReported keeps a program that invents names from filling memory or the log.
+const maxReported = 256
 
-	mu   sync.Mutex
-	told map[string]bool
+// reporter calls a function once for each destination, and never concurrently.
+type reporter struct {
+	callback func(destination, why string)
+
+	mu       sync.Mutex
+	reported map[string]bool
 }
 
-func newListener(tell func(destination, why string)) *listener {
-	return &listener{tell: tell, told: map[string]bool{}}
+func newReporter(callback func(destination, why string)) *reporter {
+	return &reporter{callback: callback, reported: map[string]bool{}}
 }
 
-func (r *listener) report(destination, why string) {
+func (r *reporter) report(destination, why string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.tell == nil || r.told[destination] || len(r.told) == maxRefusals {
+	if r.callback == nil || r.reported[destination] || len(r.reported) == maxReported {
 		return
 	}
-	r.told[destination] = true
-	r.tell(destination, why)
+	r.reported[destination] = true
+	r.callback(destination, why)
 }
 
-// refusedError is a destination that the list does not allow.
-type refusedError struct{ destination, why string }
+// errRefused is wrapped by the error for a destination that is not allowed.
+var errRefused = errors.New("mcpm: the sandbox may not reach")
 
-func (e *refusedError) Error() string {
-	message := "mcpm: the sandbox may not reach " + e.destination
-	if e.why != "" {
-		message += ": " + e.why
+func refusalError(destination, why string) error {
+	if why != "" {
+		destination += ": " + why
 	}
-	return message + "\nTo allow it, add it to network in the server's confine block."
+	return remedy.With(fmt.Errorf("%w %s", errRefused, destination),
+		"To allow it, add it to network in the server's confine block.")
 }

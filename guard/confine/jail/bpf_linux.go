@@ -12,36 +12,41 @@ type verdict uint32
 const (
 	allow  verdict = unix.SECCOMP_RET_ALLOW
 	refuse verdict = unix.SECCOMP_RET_ERRNO | verdict(unix.EPERM)
-	// absent makes a program fall back to an older call, whose arguments a filter can see.
-	absent verdict = unix.SECCOMP_RET_ERRNO | verdict(unix.ENOSYS)
-	// unsupported is what a file system says of a feature that it lacks.
+	// notImplemented makes a program fall back to an older system call, whose arguments a filter can inspect.
+	notImplemented verdict = unix.SECCOMP_RET_ERRNO | verdict(unix.ENOSYS)
+	// unsupported is the error that a file system gives for a feature that it lacks.
 	unsupported verdict = unix.SECCOMP_RET_ERRNO | verdict(unix.EOPNOTSUPP)
-	// ask leaves the answer to the helper's parent.
-	ask verdict = unix.SECCOMP_RET_USER_NOTIF
+	// notify passes the call to the supervisor in the helper's parent.
+	notify verdict = unix.SECCOMP_RET_USER_NOTIF
 )
 
-// test is a condition on the low 32 bits of an argument, which is all that the kernel reads of those tested here.
-type test struct {
+// argumentTest is a condition on the low 32 bits of an argument. For the arguments tested here, the kernel ignores
+// the other bits.
+type argumentTest struct {
 	argument, mask uint32
 	jump           uint16
 	value          uint32
 }
 
-func is(argument, value uint32) test { return test{argument, math.MaxUint32, unix.BPF_JEQ, value} }
+func equals(argument, value uint32) argumentTest {
+	return argumentTest{argument, math.MaxUint32, unix.BPF_JEQ, value}
+}
 
-func hasAny(argument, bits uint32) test { return test{argument, math.MaxUint32, unix.BPF_JSET, bits} }
+func hasAny(argument, bits uint32) argumentTest {
+	return argumentTest{argument, math.MaxUint32, unix.BPF_JSET, bits}
+}
 
-// socketType tests the second argument without its flags.
-func socketType(kind uint32) test { return test{1, 0xf, unix.BPF_JEQ, kind} }
+// socketType tests the type in a call's second argument, ignoring its flags.
+func socketType(kind uint32) argumentTest { return argumentTest{1, 0xf, unix.BPF_JEQ, kind} }
 
-// clause gives a verdict on a call that passes all its tests.
+// clause gives the verdict for a system call whose arguments pass all the tests.
 type clause struct {
 	verdict verdict
 	call    uint32
-	tests   []test
+	tests   []argumentTest
 }
 
-func (v verdict) when(call uint32, tests ...test) clause { return clause{v, call, tests} }
+func (v verdict) when(call uint32, tests ...argumentTest) clause { return clause{v, call, tests} }
 
 func (v verdict) always(calls ...uint32) (clauses []clause) {
 	for _, call := range calls {
@@ -50,31 +55,32 @@ func (v verdict) always(calls ...uint32) (clauses []clause) {
 	return clauses
 }
 
-// Offsets in struct seccomp_data, on a little-endian machine.
+// These are offsets in struct seccomp_data on a little-endian machine.
 const (
 	offsetCall      = 0
 	offsetArch      = 4
 	offsetArguments = 16
 )
 
-// compile returns a filter in which the first clause that fits decides, and any other native call is allowed.
+// compile returns a filter in which the first matching clause decides. It allows all other calls of the native
+// architecture.
 func compile(clauses []clause) []unix.SockFilter {
 	const x32 = 1 << 30
 	program := []unix.SockFilter{
-		load(offsetArch), jump(unix.BPF_JEQ, nativeArch, 1, 0), answer(refuse),
-		load(offsetCall), jump(unix.BPF_JGE, x32, 0, 1), answer(refuse),
+		load(offsetArch), jump(unix.BPF_JEQ, nativeArch, 1, 0), returnVerdict(refuse),
+		load(offsetCall), jump(unix.BPF_JGE, x32, 0, 1), returnVerdict(refuse),
 	}
 	for _, c := range clauses {
 		program = append(program, c.compile()...)
 	}
-	return append(program, answer(allow))
+	return append(program, returnVerdict(allow))
 }
 
-// compile expects the call's number to be loaded, and leaves it so.
+// compile returns the clause's instructions. They expect the call's number in the accumulator, and leave it there.
 func (c clause) compile() []unix.SockFilter {
 	const testSize = 3
 	if len(c.tests) == 0 {
-		return []unix.SockFilter{jump(unix.BPF_JEQ, c.call, 0, 1), answer(c.verdict)}
+		return []unix.SockFilter{jump(unix.BPF_JEQ, c.call, 0, 1), returnVerdict(c.verdict)}
 	}
 	program := []unix.SockFilter{jump(unix.BPF_JEQ, c.call, 0, testSize*len(c.tests)+2)}
 	for i, t := range c.tests {
@@ -83,7 +89,7 @@ func (c clause) compile() []unix.SockFilter {
 			unix.SockFilter{Code: unix.BPF_ALU | unix.BPF_AND | unix.BPF_K, K: t.mask},
 			jump(t.jump, t.value, 0, testSize*(len(c.tests)-1-i)+1))
 	}
-	return append(program, answer(c.verdict), load(offsetCall))
+	return append(program, returnVerdict(c.verdict), load(offsetCall))
 }
 
 func load(offset uint32) unix.SockFilter {
@@ -96,6 +102,6 @@ func jump(condition uint16, value uint32, skipIfTrue, skipIfFalse int) unix.Sock
 	}
 }
 
-func answer(v verdict) unix.SockFilter {
+func returnVerdict(v verdict) unix.SockFilter {
 	return unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: uint32(v)}
 }

@@ -9,9 +9,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The helper's first argument, and the descriptors that it is started with.
+// helperName is the argv[0] that makes this executable act as the helper.
 const helperName = "mcpm-sandbox"
 
+// These are the extra file descriptors that the helper is started with.
 const (
 	channelFD = 3 + iota
 	planFD
@@ -22,13 +23,13 @@ const (
 type tag byte
 
 const (
-	tagFile    tag = iota // with a descriptor
-	tagStarted            // the program runs
-	tagFailed             // with the reason
+	tagFile    tag = iota // The message carries a file descriptor.
+	tagStarted            // The program has started.
+	tagFailed             // The rest of the message is the error.
 )
 
-// channel is one end of the socket pair between the helper and its parent.
-// The parent sends signals, one a byte; its end closing means SIGKILL.
+// channel is one end of the socket pair between the helper and its parent. The parent sends signals, one per byte,
+// and closing its end means SIGKILL.
 type channel int
 
 func (c channel) send(kind tag, text string, files ...int) error {
@@ -39,9 +40,9 @@ func (c channel) send(kind tag, text string, files ...int) error {
 	return unix.Sendmsg(int(c), append([]byte{byte(kind)}, text...), rights, nil, unix.MSG_NOSIGNAL)
 }
 
-// handOut passes a descriptor to the other end and closes it here.
-func (c channel) handOut(fd int) error {
-	defer release(fd)
+// sendFile passes a file descriptor to the other end, and closes it here.
+func (c channel) sendFile(fd int) error {
+	defer closeFD(fd)
 	return c.send(tagFile, "", fd)
 }
 
@@ -70,8 +71,8 @@ func (c channel) receive() ([]byte, *os.File, error) {
 	return message[:size], os.NewFile(uintptr(fds[0]), "sandbox"), nil
 }
 
-// relay delivers the parent's signals, and SIGKILL once the parent is gone.
-func (c channel) relay(signals chan<- syscall.Signal) {
+// receiveSignals delivers the signals that the parent sends, and SIGKILL once the parent is gone.
+func (c channel) receiveSignals(signals chan<- syscall.Signal) {
 	for {
 		message, _, err := c.receive()
 		if err != nil {
@@ -82,5 +83,5 @@ func (c channel) relay(signals chan<- syscall.Signal) {
 	}
 }
 
-// release closes a descriptor that has no unwritten data, so that failure means nothing.
-func release(fd int) { _ = unix.Close(fd) }
+// closeFD closes a descriptor that has no unwritten data, so an error can be ignored.
+func closeFD(fd int) { _ = unix.Close(fd) }

@@ -1,7 +1,10 @@
-// Package jail is the helper process of a Linux sandbox: it carries out a
-// plan, starts the program and stays with it until all that it started is gone.
+// Package jail is the helper process of a Linux sandbox. The helper sets up the sandbox that a [Plan] describes,
+// starts the program, and stays until every process in the sandbox is gone.
 //
-// The helper is this executable, run again. It decides nothing about grants,
-// and it starts before most of mcpm is initialised. To keep it so, it imports
-// neither net/netip nor path/filepath, whose turn comes late.
+// The helper is this same executable, started again. It makes no decisions about grants. It runs from an init
+// function, before most of mcpm's packages are initialised, so this package must not import net/netip or
+// path/filepath, which are initialised late.
+//
+// Landlock is called directly because go-landlock restricts every thread, and the helper's main thread must stay
+// outside the sandbox.
 package jail

@@ -14,13 +14,14 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// A helper need not wait for the packages that are initialised after this one, which take most of a start's time.
+// Running the helper from init skips the initialisation of later packages, which is most of mcpm's start-up time.
 func init() { Main() }
 
-// Main returns unless this process is a helper.
+// Main runs the helper and exits, if this process was started as one. Otherwise it returns.
 func Main() {
 	if len(os.Args) == 1 && os.Args[0] == helperName {
-		// The main thread must stay outside the sandbox: it stands for the process when a signal is checked.
+		// Keep the main thread outside the sandbox, because the kernel checks signals to the process against that
+		// thread.
 		runtime.LockOSThread()
 		syscall.Exit(serve(channelFD))
 	}
@@ -37,18 +38,18 @@ func serve(parent channel) int {
 	if err := plan.prepare(parent); err != nil {
 		return fail(parent, err)
 	}
-	events := watch(parent)
+	events := watchEvents(parent)
 	program, err := plan.launch(parent)
 	if err != nil {
 		return fail(parent, err)
 	}
-	// If the parent is gone, events says so.
+	// If the parent is gone, events delivers SIGKILL.
 	_ = parent.send(tagStarted, "")
 	if program == 0 {
 		return 0
 	}
 	if !plan.Namespaces {
-		// In a pid namespace the kernel does this when the helper ends.
+		// In a PID namespace, the kernel does this when the helper exits.
 		defer killDescendants()
 	}
 	return events.supervise(program)
@@ -70,7 +71,7 @@ func (p *Plan) prepare(parent channel) error {
 		return os.NewSyscallError("adopt orphans", unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0))
 	}
 	if p.Hostname != "" {
-		_ = unix.Sethostname([]byte(p.Hostname)) // A container may forbid it, and it guards nothing.
+		_ = unix.Sethostname([]byte(p.Hostname)) // A container may forbid this, and security does not depend on it.
 	}
 	if err := openNetwork(p.Listeners, parent); err != nil {
 		return err
@@ -78,8 +79,8 @@ func (p *Plan) prepare(parent channel) error {
 	return enterRoot(p.Mounts)
 }
 
-// launch restricts a thread and starts the program from it, which inherits the
-// restrictions. The thread then ends, and leaves the helper out of the program's reach.
+// launch restricts one thread and starts the program from it, so the program inherits the restrictions. The thread
+// then exits, which leaves the helper out of the program's reach.
 func (p *Plan) launch(parent channel) (pid int, err error) {
 	done := make(chan struct{})
 	go func() {
@@ -107,19 +108,20 @@ func (p *Plan) restrictThread(parent channel) error {
 	return nil
 }
 
-// dropPrivileges leaves the thread no capability, and no way to get one by running a program, even as root.
+// dropPrivileges removes the thread's capabilities, and prevents it from regaining any by running a program, even
+// as root.
 func dropPrivileges() error {
 	if err := unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0); err != nil {
 		return err
 	}
-	// This fails past the last capability, and for a thread that has none to begin with.
+	// The loop ends after the last capability, or at once for a thread that has no capabilities.
 	for capability := uintptr(0); unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0) == nil; {
 		capability++
 	}
 	return DropCapabilities()
 }
 
-// DropCapabilities takes all capabilities from the calling thread.
+// DropCapabilities removes all capabilities from the calling thread.
 func DropCapabilities() error {
 	var none [2]unix.CapUserData
 	return unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])
@@ -143,7 +145,7 @@ func (p *Plan) startProgram() (int, error) {
 	return pid, nil
 }
 
-// findProgram looks a bare name up on the program's own PATH.
+// findProgram looks up a bare name on the PATH in the program's own environment.
 func (p *Plan) findProgram() string {
 	if strings.Contains(p.Path, "/") {
 		return p.Path

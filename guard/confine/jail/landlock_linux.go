@@ -10,10 +10,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Access is a set of Landlock's rights to files.
+// Access is a set of Landlock's file access rights.
 type Access uint64
 
-// The sets. None lets a device be made or a unix socket be reached.
+// None of these sets allows creating a device or connecting to a Unix socket.
 const (
 	List      Access = unix.LANDLOCK_ACCESS_FS_READ_DIR
 	Read             = List | unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_EXECUTE
@@ -23,11 +23,11 @@ const (
 		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO |
 		unix.LANDLOCK_ACCESS_FS_MAKE_SYM | unix.LANDLOCK_ACCESS_FS_REFER
 
-	// fileRights are those that apply to what is not a folder.
+	// fileRights are the rights that apply to anything other than a folder.
 	fileRights = Overwrite &^ List
 )
 
-// The versions of Landlock that add something that is used here.
+// These are the Landlock versions that introduced the features used here.
 const (
 	abiRefer      = 2
 	abiTruncate   = 3
@@ -46,8 +46,9 @@ func ABI() int {
 	return int(version)
 }
 
-// handled returns all that the plan's version of Landlock is to deny where no rule grants it.
-func (p *Plan) handled() unix.LandlockRulesetAttr {
+// handledAccess returns the kinds of access that Landlock should deny unless a rule grants them. They depend on its
+// version.
+func (p *Plan) handledAccess() unix.LandlockRulesetAttr {
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_REFER<<1 - 1}
 	if p.ABI >= abiTruncate {
 		attr.Handled_access_fs |= unix.LANDLOCK_ACCESS_FS_TRUNCATE
@@ -68,16 +69,16 @@ func (p *Plan) handled() unix.LandlockRulesetAttr {
 }
 
 func (p *Plan) applyLandlock() error {
-	// The first version forbids every move between folders, which few programs survive.
+	// Version 1 forbids all moves between folders, which breaks most programs.
 	if p.Namespaces && p.ABI < abiRefer {
 		return nil
 	}
-	attr := p.handled()
+	attr := p.handledAccess()
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
 		return errno
 	}
-	defer release(int(fd))
+	defer closeFD(int(fd))
 	set := ruleset{fd, Access(attr.Handled_access_fs)}
 	for _, rule := range p.Rules {
 		if err := set.add(rule); err != nil {
@@ -85,7 +86,7 @@ func (p *Plan) applyLandlock() error {
 		}
 	}
 	_, _, errno = unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, fd, 0, 0)
-	return failure(errno)
+	return errnoOrNil(errno)
 }
 
 type ruleset struct {
@@ -93,8 +94,8 @@ type ruleset struct {
 	handled Access
 }
 
-// add grants a rule. Landlock cannot take anything out of a grant, so a folder
-// that leads to an exception is granted entry by entry, as it is now.
+// add adds a rule. Landlock has no exceptions, so a folder that contains an exception is granted one entry at a
+// time, covering only the entries that exist now.
 func (r ruleset) add(rule Rule) error {
 	var below []string
 	for _, path := range rule.Except {
@@ -112,7 +113,7 @@ func (r ruleset) add(rule Rule) error {
 			return err
 		}
 	}
-	// What cannot be listed is not granted.
+	// If the folder cannot be listed, its entries stay denied.
 	entries, _ := os.ReadDir(rule.Path)
 	withoutDotFiles := slices.Contains(below, join(rule.Path, ".*"))
 	for _, entry := range entries {
@@ -131,15 +132,15 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// grant passes over a path that is gone or out of reach, which is thereby denied.
+// grant allows access to a path. It skips a path that is missing or inaccessible, which leaves it denied.
 func (r ruleset) grant(path string, access Access) error {
-	fd, err := locate(unix.AT_FDCWD, path)
+	fd, err := openPath(unix.AT_FDCWD, path)
 	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.EACCES) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	defer release(fd)
+	defer closeFD(fd)
 	var stat unix.Stat_t
 	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFDIR {
 		access &= fileRights
@@ -150,5 +151,5 @@ func (r ruleset) grant(path string, access Access) error {
 	attr := unix.LandlockPathBeneathAttr{Allowed_access: uint64(access & r.handled), Parent_fd: int32(fd)}
 	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, unix.LANDLOCK_RULE_PATH_BENEATH,
 		uintptr(unsafe.Pointer(&attr)), 0, 0, 0)
-	return os.NewSyscallError(path, failure(errno))
+	return os.NewSyscallError(path, errnoOrNil(errno))
 }

@@ -9,29 +9,30 @@ import (
 )
 
 const (
-	inert    = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV
-	readOnly = inert | unix.MOUNT_ATTR_RDONLY
+	noSUIDOrDevices = unix.MOUNT_ATTR_NOSUID | unix.MOUNT_ATTR_NODEV
+	readOnly        = noSUIDOrDevices | unix.MOUNT_ATTR_RDONLY
 )
 
-// errForeign says that a mount point is missing from a folder that is not the sandbox's to change.
-var errForeign = errors.New("there is no such file or folder")
+// errHostFolder means that a mount point is missing from one of the machine's folders, where the sandbox must not
+// create it.
+var errHostFolder = errors.New("there is no such file or folder")
 
-// tree is a root under construction. It works on descriptors and follows no
-// link, so that nothing in an image or a grant can lead a mount astray.
-type tree struct {
+// rootBuilder builds the sandbox's root file system. It works on file descriptors and follows no symlinks, so
+// nothing in an image or a grant can redirect a mount.
+type rootBuilder struct {
 	root int
-	// own holds the devices of the file systems made here, the only ones in which anything is created.
-	own map[uint64]bool
-	// unsealed are the mounts that become read-only once all is in place.
-	unsealed []int
+	// ownDevices identifies the file systems created here. Files are created only in those.
+	ownDevices map[uint64]bool
+	// toSeal holds the mounts that are made read-only once everything is in place.
+	toSeal []int
 }
 
-// enterRoot builds a root from mounts and leaves the machine's behind.
+// enterRoot builds a root file system from mounts, and switches to it.
 func enterRoot(mounts []Mount) error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
 		return fmt.Errorf("make mounts private: %w", err)
 	}
-	t := tree{own: map[uint64]bool{}}
+	t := rootBuilder{ownDevices: map[uint64]bool{}}
 	if err := t.mountRoot(mounts[0]); err != nil {
 		return fmt.Errorf("mount the root: %w", err)
 	}
@@ -40,26 +41,26 @@ func enterRoot(mounts []Mount) error {
 			return fmt.Errorf("mount %s: %w", mount.Path, err)
 		}
 	}
-	for _, fd := range t.unsealed {
+	for _, fd := range t.toSeal {
 		if err := restrict(fd, readOnly, 0); err != nil {
 			return fmt.Errorf("make the root read-only: %w", err)
 		}
-		release(fd)
+		closeFD(fd)
 	}
 	return os.NewSyscallError("enter the root", t.pivot())
 }
 
-// mountRoot stacks the new root on the old one, from which absolute paths still start.
-func (t *tree) mountRoot(mount Mount) (err error) {
-	t.root, err = t.detached(mount)
+// mountRoot mounts the new root on top of the old one. Absolute paths still resolve in the old one until pivot.
+func (t *rootBuilder) mountRoot(mount Mount) (err error) {
+	t.root, err = t.newMount(mount)
 	if err != nil {
 		return err
 	}
 	return unix.MoveMount(t.root, "", unix.AT_FDCWD, "/", unix.MOVE_MOUNT_F_EMPTY_PATH)
 }
 
-func (t *tree) pivot() error {
-	defer release(t.root)
+func (t *rootBuilder) pivot() error {
+	defer closeFD(t.root)
 	if err := unix.Fchdir(t.root); err != nil {
 		return err
 	}
@@ -69,7 +70,7 @@ func (t *tree) pivot() error {
 	return unix.Unmount(".", unix.MNT_DETACH)
 }
 
-func (t *tree) add(mount Mount) error {
+func (t *rootBuilder) add(mount Mount) error {
 	switch mount.Kind {
 	case Link:
 		return t.create(mount.Path, func(folder int, name string) error {
@@ -78,22 +79,23 @@ func (t *tree) add(mount Mount) error {
 	case Text:
 		return t.addText(mount)
 	default:
-		source, err := t.detached(mount)
+		source, err := t.newMount(mount)
 		if err != nil {
 			return err
 		}
-		defer release(source)
+		defer closeFD(source)
 		return t.attach(source, mount.Path)
 	}
 }
 
-// addText writes a file in place or, in a folder of the machine's, covers the one that is there.
-func (t *tree) addText(mount Mount) error {
+// addText creates a file with the mount's text. In one of the machine's folders, it mounts over the existing file
+// instead.
+func (t *rootBuilder) addText(mount Mount) error {
 	err := t.create(mount.Path, func(folder int, name string) error { return writeAt(folder, name, mount.Source) })
-	if !errors.Is(err, errForeign) {
+	if !errors.Is(err, errHostFolder) {
 		return err
 	}
-	// The sandbox's /dev lends the file a name for as long as it takes to bind it.
+	// A bind mount needs a source with a name, so create the file temporarily in the sandbox's /dev.
 	const lent = "dev/text"
 	if err := writeAt(t.root, lent, mount.Source); err != nil {
 		return err
@@ -102,8 +104,8 @@ func (t *tree) addText(mount Mount) error {
 	if err != nil {
 		return err
 	}
-	defer release(source)
-	if err := t.attach(source, mount.Path); err != nil && !errors.Is(err, errForeign) {
+	defer closeFD(source)
+	if err := t.attach(source, mount.Path); err != nil && !errors.Is(err, errHostFolder) {
 		return err
 	}
 	return unix.Unlinkat(t.root, lent, 0)
@@ -114,22 +116,22 @@ func writeAt(folder int, name, text string) error {
 	if err != nil {
 		return err
 	}
-	defer release(fd)
+	defer closeFD(fd)
 	_, err = unix.Write(fd, []byte(text))
 	return err
 }
 
-// detached returns a mount that is not attached anywhere yet.
-func (t *tree) detached(mount Mount) (int, error) {
+// newMount returns a descriptor for a mount that is not attached anywhere yet.
+func (t *rootBuilder) newMount(mount Mount) (int, error) {
 	switch mount.Kind {
 	case Writable:
-		return bind(unix.AT_FDCWD, mount.Source, inert)
+		return bind(unix.AT_FDCWD, mount.Source, noSUIDOrDevices)
 	case Device:
 		return bind(unix.AT_FDCWD, mount.Source, readOnly&^unix.MOUNT_ATTR_NODEV)
 	case Blocked:
 		return bind(unix.AT_FDCWD, os.DevNull, readOnly)
 	case Proc:
-		// Read-only, for root needs no capability to change the kernel's settings.
+		// Mount it read-only, because root can change kernel settings through /proc without any capability.
 		return newFileSystem("proc", readOnly|unix.MOUNT_ATTR_NOEXEC, nil)
 	case Empty, Scratch:
 		return t.newFolder(mount.Kind == Empty)
@@ -138,8 +140,8 @@ func (t *tree) detached(mount Mount) (int, error) {
 	}
 }
 
-func (t *tree) newFolder(seal bool) (int, error) {
-	fd, err := newFileSystem("tmpfs", inert, map[string]string{"mode": "755"})
+func (t *rootBuilder) newFolder(seal bool) (int, error) {
+	fd, err := newFileSystem("tmpfs", noSUIDOrDevices, map[string]string{"mode": "755"})
 	if err != nil {
 		return -1, err
 	}
@@ -147,15 +149,15 @@ func (t *tree) newFolder(seal bool) (int, error) {
 	if err := unix.Fstat(fd, &stat); err != nil {
 		return -1, err
 	}
-	t.own[stat.Dev] = true
+	t.ownDevices[stat.Dev] = true
 	if !seal {
 		return fd, nil
 	}
-	t.unsealed = append(t.unsealed, fd)
+	t.toSeal = append(t.toSeal, fd)
 	return unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, 0)
 }
 
-func (t *tree) attach(source int, path string) error {
+func (t *rootBuilder) attach(source int, path string) error {
 	var stat unix.Stat_t
 	if err := unix.Fstat(source, &stat); err != nil {
 		return err
@@ -164,13 +166,13 @@ func (t *tree) attach(source int, path string) error {
 	if err != nil {
 		return err
 	}
-	defer release(target)
+	defer closeFD(target)
 	return unix.MoveMount(source, "", target, "", unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_EMPTY_PATH)
 }
 
-// mountPoint opens a path in the tree, and makes it if it is missing.
-func (t *tree) mountPoint(path string, isFolder bool) (int, error) {
-	fd, err := locate(t.root, "."+path)
+// mountPoint opens a path in the new root, and creates it if it is missing.
+func (t *rootBuilder) mountPoint(path string, isFolder bool) (int, error) {
+	fd, err := openPath(t.root, "."+path)
 	if !errors.Is(err, unix.ENOENT) {
 		return fd, err
 	}
@@ -183,28 +185,29 @@ func (t *tree) mountPoint(path string, isFolder bool) (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	return locate(t.root, "."+path)
+	return openPath(t.root, "."+path)
 }
 
-func (t *tree) create(path string, makeAt func(folder int, name string) error) error {
+func (t *rootBuilder) create(path string, makeAt func(folder int, name string) error) error {
 	above, name := split(path)
 	folder, err := t.mountPoint(above, true)
 	if err != nil {
 		return err
 	}
-	defer release(folder)
+	defer closeFD(folder)
 	var stat unix.Stat_t
 	if err := unix.Fstat(folder, &stat); err != nil {
 		return err
 	}
-	if !t.own[stat.Dev] {
-		return errForeign
+	if !t.ownDevices[stat.Dev] {
+		return errHostFolder
 	}
 	return makeAt(folder, name)
 }
 
-// locate opens a path that leads through no link. If it ends in one, it opens the link itself.
-func locate(folder int, path string) (int, error) {
+// openPath opens a path with O_PATH, and fails if a folder in it is a symlink. If the last name is a symlink, it
+// opens the symlink itself.
+func openPath(folder int, path string) (int, error) {
 	return unix.Openat2(folder, path, &unix.OpenHow{
 		Flags:   unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC,
 		Resolve: unix.RESOLVE_NO_SYMLINKS,
@@ -212,11 +215,11 @@ func locate(folder int, path string) (int, error) {
 }
 
 func bind(folder int, path string, attributes uint64) (int, error) {
-	source, err := locate(folder, path)
+	source, err := openPath(folder, path)
 	if err != nil {
 		return -1, err
 	}
-	defer release(source)
+	defer closeFD(source)
 	fd, err := unix.OpenTree(source, "", unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_EMPTY_PATH|unix.AT_RECURSIVE)
 	if err != nil {
 		return -1, err
@@ -233,7 +236,7 @@ func newFileSystem(kind string, attributes int, options map[string]string) (int,
 	if err != nil {
 		return -1, err
 	}
-	defer release(config)
+	defer closeFD(config)
 	for name, value := range options {
 		if err := unix.FsconfigSetString(config, name, value); err != nil {
 			return -1, err

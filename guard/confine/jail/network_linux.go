@@ -9,7 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// openNetwork brings up the sandbox's only interface, the loopback, and hands out sockets that listen on it.
+// openNetwork brings up loopback, which is the sandbox's only interface, and sends the parent a socket for each
+// listener.
 func openNetwork(listeners []Listener, parent channel) error {
 	if err := configure("lo", unix.SIOCSIFFLAGS, func(request *unix.Ifreq) error {
 		request.SetUint16(unix.IFF_UP)
@@ -20,7 +21,7 @@ func openNetwork(listeners []Listener, parent channel) error {
 	for i, listener := range listeners {
 		fd, err := listener.open("lo:" + strconv.Itoa(i))
 		if err == nil {
-			err = parent.handOut(fd)
+			err = parent.sendFile(fd)
 		}
 		if err != nil {
 			return fmt.Errorf("listen on port %d of the address %d: %w", listener.Port, listener.IP, err)
@@ -42,7 +43,7 @@ func (l Listener) open(alias string) (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	// A new IPv6 address is tentative for a moment.
+	// IP_FREEBIND is needed because a new IPv6 address is tentative for a moment.
 	if err := unix.SetsockoptInt(fd, unix.SOL_IP, unix.IP_FREEBIND, 1); err != nil {
 		return -1, err
 	}
@@ -61,8 +62,8 @@ func (l Listener) address() (family int, address unix.Sockaddr) {
 
 func (l Listener) isIPv4() bool { return len(l.IP) == 4 }
 
-// addAddress gives the loopback an address. It does so for 127.x too, since glibc
-// looks up no IPv4 name on a machine whose only IPv4 address is 127.0.0.1.
+// addAddress adds the listener's address to loopback. It adds 127.x addresses too, because glibc resolves no names
+// to IPv4 on a machine whose only IPv4 address is 127.0.0.1.
 func (l Listener) addAddress(alias string) error {
 	if l.isIPv4() {
 		return configure(alias, unix.SIOCSIFADDR, func(request *unix.Ifreq) error { return request.SetInet4Addr(l.IP) })
@@ -71,14 +72,14 @@ func (l Listener) addAddress(alias string) error {
 	if err != nil {
 		return err
 	}
-	defer release(fd)
+	defer closeFD(fd)
 	const loopbackIndex = 1
 	request := struct {
 		address       [16]byte
 		prefix, index uint32
 	}{[16]byte(l.IP), 128, loopbackIndex}
 	_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), unix.SIOCSIFADDR, uintptr(unsafe.Pointer(&request)))
-	return failure(errno)
+	return errnoOrNil(errno)
 }
 
 func configure(name string, operation uint, fill func(*unix.Ifreq) error) error {
@@ -93,11 +94,11 @@ func configure(name string, operation uint, fill func(*unix.Ifreq) error) error 
 	if err != nil {
 		return err
 	}
-	defer release(fd)
+	defer closeFD(fd)
 	return unix.IoctlIfreq(fd, operation, request)
 }
 
-func failure(errno unix.Errno) error {
+func errnoOrNil(errno unix.Errno) error {
 	if errno == 0 {
 		return nil
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Within reports whether a path is folder or lies below it. Both are clean and absolute.
+// Within reports whether path is folder or is inside it. Both must be clean and absolute.
 func Within(path, folder string) bool {
 	rest, found := strings.CutPrefix(path, folder)
 	return found && (rest == "" || rest[0] == '/' || folder == "/")
@@ -13,26 +13,26 @@ func Within(path, folder string) bool {
 
 func join(folder, name string) string { return strings.TrimSuffix(folder, "/") + "/" + name }
 
-// split takes an absolute path apart. The root is the empty folder name.
+// split splits an absolute path into its folder and name. It returns "" for the root folder.
 func split(path string) (folder, name string) {
 	last := strings.LastIndexByte(path, '/')
 	return path[:last], path[last+1:]
 }
 
-// removeTree removes what it can, also from folders that were left read-only.
+// removeTree removes as much of a tree as it can, including the contents of read-only folders.
 func removeTree(path string) {
 	if os.RemoveAll(path) != nil {
-		unlock(path)
+		makeFoldersWritable(path)
 		_ = os.RemoveAll(path)
 	}
 }
 
-func unlock(folder string) {
+func makeFoldersWritable(folder string) {
 	_ = os.Chmod(folder, 0o700)
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
 		if entry.IsDir() {
-			unlock(join(folder, entry.Name()))
+			makeFoldersWritable(join(folder, entry.Name()))
 		}
 	}
 }

@@ -1,39 +1,39 @@
 package jail
 
-// Plan is all that the helper is told. It travels by descriptor, for it holds secrets.
+// Plan tells the helper how to set up a sandbox. It is passed through a file descriptor, because it holds secrets.
 type Plan struct {
-	// Namespaces says that the helper gets its own, and sets up Mounts and Listeners in them.
+	// Namespaces is true if the helper gets new namespaces, in which it sets up Mounts and Listeners.
 	Namespaces bool
-	// Hostname, if set, is the name that the machine has in them.
+	// Hostname, if set, is the host name inside those namespaces.
 	Hostname string
-	// Mounts lists each folder before what is in it, starting with the root.
+	// Mounts starts with the root, and lists each folder before its contents.
 	Mounts    []Mount
 	Listeners []Listener
-	// ABI is the version of Landlock that enforces Rules; zero for none.
+	// ABI is the version of Landlock that enforces Rules, or zero if there is none.
 	ABI   int
 	Rules []Rule
-	// Questions says which calls on files wait for the parent's answer.
-	Questions Questions
-	// Temp, if set, is a folder to remove at the end.
+	// Intercept says which file system calls are passed to the supervisor in the parent.
+	Intercept Interception
+	// Temp, if set, is a folder that the helper removes when it exits.
 	Temp string
-	// Path is the program; without one, the helper ends once all is set up.
+	// Path is the program. If it is empty, the helper exits after setting up the sandbox.
 	Path      string
 	Args, Env []string
-	// Dir is where the program starts, or Home if that is not there.
+	// The program starts in Dir, or in Home if Dir is not accessible.
 	Dir, Home string
 }
 
-// Kind is what a [Mount] puts at its path.
+// Kind says what a [Mount] puts at its path.
 type Kind int
 
-// The kinds.
+// The kinds of mount.
 const (
-	// ReadOnly and Writable are the file, folder or link at Source.
+	// ReadOnly and Writable bind the file, folder or symlink at Source.
 	ReadOnly Kind = iota
 	Writable
-	// Device is the device at Source.
+	// Device binds the device at Source.
 	Device
-	// Empty is a read-only folder that holds only the mounts below it.
+	// Empty is a read-only folder that contains only the mounts below it.
 	Empty
 	// Scratch is a writable folder in memory.
 	Scratch
@@ -41,19 +41,19 @@ const (
 	Blocked
 	// Text is a read-only file whose content is Source.
 	Text
-	// Link is a symbolic link to Source.
+	// Link is a symlink to Source.
 	Link
 	// Proc shows the sandbox's own processes.
 	Proc
 )
 
-// Mount is one part of the file system that the program sees. No path in it leads through a link.
+// Mount is one part of the file system that the program sees. No folder in its paths is a symlink.
 type Mount struct {
 	Kind         Kind
 	Path, Source string
 }
 
-// Listener is a socket that the helper opens inside the sandbox and hands out.
+// Listener is a socket that the helper opens inside the sandbox and sends to its parent.
 type Listener struct {
 	// IP has 4 or 16 bytes.
 	IP   []byte
@@ -61,8 +61,8 @@ type Listener struct {
 	UDP  bool
 }
 
-// Rule grants Access to all at and below Path that is not at or below one of Except.
-// An exception whose last name is ".*" stands for all the dot-files of its folder.
+// Rule grants Access to Path and everything inside it, apart from the paths in Except and everything inside those.
+// An exception whose last name is ".*" matches all the dot-files in its folder.
 type Rule struct {
 	Path   string
 	Access Access

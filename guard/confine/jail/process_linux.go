@@ -8,7 +8,7 @@ import (
 	"strconv"
 )
 
-// process is a line of the process table.
+// process holds the ids of a process, its parent and its process group.
 type process struct{ id, parent, group int }
 
 func readProcess(id int) (found process, ok bool) {
@@ -16,7 +16,7 @@ func readProcess(id int) (found process, ok bool) {
 	if err != nil {
 		return process{}, false
 	}
-	// The name before these fields is the process's to choose, and may hold brackets.
+	// The process chooses the name that precedes these fields, and the name may contain parentheses.
 	fields := stat[bytes.LastIndexByte(stat, ')')+1:]
 	var state string
 	found.id = id
@@ -39,8 +39,8 @@ func processes() iter.Seq[process] {
 	}
 }
 
-// descends reports whether a process or thread is below ancestor.
-func descends(id, ancestor int) bool {
+// isDescendant reports whether a process or thread descends from ancestor.
+func isDescendant(id, ancestor int) bool {
 	found, ok := readProcess(id)
-	return ok && (found.parent == ancestor || descends(found.parent, ancestor))
+	return ok && (found.parent == ancestor || isDescendant(found.parent, ancestor))
 }

@@ -11,26 +11,26 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// signalCalls take their target as the first argument.
+// signalCalls are the calls that send a signal to the target in their first argument.
 var signalCalls = []uint32{
 	unix.SYS_KILL, unix.SYS_TKILL, unix.SYS_TGKILL, unix.SYS_RT_SIGQUEUEINFO, unix.SYS_RT_TGSIGQUEUEINFO,
 }
 
 func (p *Plan) applySeccomp(parent channel) error {
 	const asking = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
-	listener, errno := install(slices.Concat(p.clauses(), p.fileClauses(), ask.always(unix.SYS_CONNECT)), asking)
+	listener, errno := install(slices.Concat(p.clauses(), p.fileClauses(), notify.always(unix.SYS_CONNECT)), asking)
 	switch {
 	case errno == 0:
-		return parent.handOut(int(listener))
-	case p.Namespaces && p.Questions == NoFiles:
-		// Here the parent only watches, to log. An old kernel, or a container that listens itself, does without.
+		return parent.sendFile(int(listener))
+	case p.Namespaces && p.Intercept == InterceptNone:
+		// Here the supervisor would only log, so go on without it on an old kernel or under another seccomp listener.
 		_, errno = install(p.clauses(), 0)
 	case errno == unix.EBUSY:
 		return remedy.With(
 			errors.New("mcpm already runs under another program's seccomp listener, and Linux allows only one"),
 			"Run mcpm outside that container or sandbox")
 	}
-	return failure(errno)
+	return errnoOrNil(errno)
 }
 
 func install(clauses []clause, flags uintptr) (listener uintptr, errno unix.Errno) {
@@ -56,64 +56,65 @@ func (p *Plan) clauses() []clause {
 	return clauses
 }
 
-// kernelClauses close the ways to other processes, the terminal and the kernel's keys, and those around this filter.
+// kernelClauses deny access to other processes, the terminal and the kernel's keyring, and the calls that could
+// bypass this filter.
 func kernelClauses() []clause {
 	return append(refuse.always(
 		unix.SYS_IO_URING_SETUP, unix.SYS_IO_URING_ENTER, unix.SYS_IO_URING_REGISTER,
 		unix.SYS_PTRACE, unix.SYS_PROCESS_VM_READV, unix.SYS_PROCESS_VM_WRITEV, unix.SYS_PIDFD_GETFD,
 		unix.SYS_BPF, unix.SYS_PERF_EVENT_OPEN, unix.SYS_USERFAULTFD, unix.SYS_SYSLOG,
 		unix.SYS_KEYCTL, unix.SYS_ADD_KEY, unix.SYS_REQUEST_KEY, unix.SYS_SETNS),
-		refuse.when(unix.SYS_IOCTL, is(1, unix.TIOCSTI)),
-		refuse.when(unix.SYS_IOCTL, is(1, unix.TIOCLINUX)),
+		refuse.when(unix.SYS_IOCTL, equals(1, unix.TIOCSTI)),
+		refuse.when(unix.SYS_IOCTL, equals(1, unix.TIOCLINUX)),
 		refuse.when(unix.SYS_UNSHARE, hasAny(0, unix.CLONE_NEWUSER)),
 		refuse.when(unix.SYS_CLONE, hasAny(0, unix.CLONE_NEWUSER)),
-		absent.when(unix.SYS_CLONE3),
-		// A datagram pair could send to any socket by its path.
-		allow.when(unix.SYS_SOCKETPAIR, is(0, unix.AF_UNIX), socketType(unix.SOCK_STREAM)),
-		allow.when(unix.SYS_SOCKETPAIR, is(0, unix.AF_UNIX), socketType(unix.SOCK_SEQPACKET)),
+		notImplemented.when(unix.SYS_CLONE3),
+		// One socket of a datagram pair could send to any other Unix socket by path.
+		allow.when(unix.SYS_SOCKETPAIR, equals(0, unix.AF_UNIX), socketType(unix.SOCK_STREAM)),
+		allow.when(unix.SYS_SOCKETPAIR, equals(0, unix.AF_UNIX), socketType(unix.SOCK_SEQPACKET)),
 		refuse.when(unix.SYS_SOCKETPAIR),
 	)
 }
 
-// helperClauses keep signals from the helper, and from the calling thread, which is briefly in the sandbox.
+// helperClauses deny signals to the helper, and to the calling thread, which is briefly inside the sandbox.
 func helperClauses() (clauses []clause) {
 	for _, call := range signalCalls {
-		clauses = append(clauses, refuse.when(call, is(0, uint32(unix.Getpid()))),
-			refuse.when(call, is(0, uint32(unix.Gettid()))))
+		clauses = append(clauses, refuse.when(call, equals(0, uint32(unix.Getpid()))),
+			refuse.when(call, equals(0, uint32(unix.Gettid()))))
 	}
 	return clauses
 }
 
 const setID = unix.S_ISUID | unix.S_ISGID
 
-// setIDClauses keep root from leaving a program behind that would make its caller root.
+// setIDClauses stop a program that runs as root from creating a set-user-ID or set-group-ID file.
 func setIDClauses() []clause {
 	return append(legacySetIDClauses(),
 		refuse.when(unix.SYS_FCHMOD, hasAny(1, setID)),
 		refuse.when(unix.SYS_FCHMODAT, hasAny(2, setID)),
 		refuse.when(unix.SYS_FCHMODAT2, hasAny(2, setID)),
 		refuse.when(unix.SYS_MKNODAT, hasAny(2, setID)),
-		refuse.when(unix.SYS_OPENAT, hasAny(2, Creating), hasAny(3, setID)),
-		absent.when(unix.SYS_OPENAT2),
+		refuse.when(unix.SYS_OPENAT, hasAny(2, CreateFlags), hasAny(3, setID)),
+		notImplemented.when(unix.SYS_OPENAT2),
 	)
 }
 
-// ownNetworkClauses allow the sockets that a network namespace holds in.
+// ownNetworkClauses allow only the socket families that a network namespace confines.
 func ownNetworkClauses() []clause {
 	return []clause{
-		allow.when(unix.SYS_SOCKET, is(0, unix.AF_INET)),
-		allow.when(unix.SYS_SOCKET, is(0, unix.AF_INET6)),
-		allow.when(unix.SYS_SOCKET, is(0, unix.AF_NETLINK), is(2, unix.NETLINK_ROUTE)),
+		allow.when(unix.SYS_SOCKET, equals(0, unix.AF_INET)),
+		allow.when(unix.SYS_SOCKET, equals(0, unix.AF_INET6)),
+		allow.when(unix.SYS_SOCKET, equals(0, unix.AF_NETLINK), equals(2, unix.NETLINK_ROUTE)),
 		refuse.when(unix.SYS_SOCKET),
 	}
 }
 
-// sharedNetworkClauses allow plain TCP sockets, which only the helper's parent can connect.
+// sharedNetworkClauses allow only plain TCP sockets, which only the supervisor can connect.
 func sharedNetworkClauses() (clauses []clause) {
 	for _, family := range []uint32{unix.AF_INET, unix.AF_INET6} {
 		for _, protocol := range []uint32{0, unix.IPPROTO_TCP} {
 			clauses = append(clauses,
-				allow.when(unix.SYS_SOCKET, is(0, family), socketType(unix.SOCK_STREAM), is(2, protocol)))
+				allow.when(unix.SYS_SOCKET, equals(0, family), socketType(unix.SOCK_STREAM), equals(2, protocol)))
 		}
 	}
 	return append(clauses,
@@ -124,26 +125,28 @@ func sharedNetworkClauses() (clauses []clause) {
 	)
 }
 
-// sharedProcessClauses stand in for the ipc namespace, and keep the limits of other processes, which can kill them.
+// sharedProcessClauses make up for the missing IPC namespace. They also deny changing another process's resource
+// limits, which could kill it.
 func sharedProcessClauses() []clause {
 	return append(refuse.always(
 		unix.SYS_SHMGET, unix.SYS_SHMAT, unix.SYS_SHMCTL,
 		unix.SYS_MSGGET, unix.SYS_MSGSND, unix.SYS_MSGRCV, unix.SYS_MSGCTL,
 		unix.SYS_SEMGET, unix.SYS_SEMOP, unix.SYS_SEMTIMEDOP, unix.SYS_SEMCTL,
 		unix.SYS_MQ_OPEN, unix.SYS_MQ_UNLINK),
-		allow.when(unix.SYS_PRLIMIT64, is(0, 0)),
+		allow.when(unix.SYS_PRLIMIT64, equals(0, 0)),
 		refuse.when(unix.SYS_PRLIMIT64),
 	)
 }
 
-// signalClauses stand in for Landlock's scope. A descriptor's owner gets signals too.
+// signalClauses make up for Landlock's signal scoping on older kernels. They also deny setting a descriptor's
+// owner, because the owner receives signals.
 func signalClauses() []clause {
 	const fioSetOwn = 0x8901
-	return append(ask.always(signalCalls...),
-		absent.when(unix.SYS_PIDFD_SEND_SIGNAL),
-		refuse.when(unix.SYS_FCNTL, is(1, unix.F_SETOWN)),
-		refuse.when(unix.SYS_FCNTL, is(1, unix.F_SETOWN_EX)),
-		refuse.when(unix.SYS_IOCTL, is(1, fioSetOwn)),
-		refuse.when(unix.SYS_IOCTL, is(1, unix.SIOCSPGRP)),
+	return append(notify.always(signalCalls...),
+		notImplemented.when(unix.SYS_PIDFD_SEND_SIGNAL),
+		refuse.when(unix.SYS_FCNTL, equals(1, unix.F_SETOWN)),
+		refuse.when(unix.SYS_FCNTL, equals(1, unix.F_SETOWN_EX)),
+		refuse.when(unix.SYS_IOCTL, equals(1, fioSetOwn)),
+		refuse.when(unix.SYS_IOCTL, equals(1, unix.SIOCSPGRP)),
 	)
 }

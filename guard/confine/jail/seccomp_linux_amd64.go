@@ -5,7 +5,7 @@ import "golang.org/x/sys/unix"
 const nativeArch = unix.AUDIT_ARCH_X86_64
 
 var (
-	// openCalls gives the argument that holds the flags.
+	// openCalls maps each open call to the index of its flags argument.
 	openCalls = map[uint32]uint32{unix.SYS_OPENAT: 2, unix.SYS_OPEN: 1}
 
 	legacyModeCalls  = []uint32{unix.SYS_CHMOD}
@@ -21,6 +21,6 @@ func legacySetIDClauses() []clause {
 		refuse.when(unix.SYS_CHMOD, hasAny(1, setID)),
 		refuse.when(unix.SYS_CREAT, hasAny(1, setID)),
 		refuse.when(unix.SYS_MKNOD, hasAny(1, setID)),
-		refuse.when(unix.SYS_OPEN, hasAny(1, Creating), hasAny(2, setID)),
+		refuse.when(unix.SYS_OPEN, hasAny(1, CreateFlags), hasAny(2, setID)),
 	}
 }

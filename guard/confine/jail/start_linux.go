@@ -6,18 +6,21 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"mcpm/spec/remedy"
 )
 
-// Helper is a helper process, as its parent sees it.
+// Helper is the parent's handle on a helper process.
 type Helper struct {
 	pid    int
 	socket *os.File
 }
 
-// Start starts a helper that gives the program stdio. [Helper.Wait] must follow.
+// Start starts a helper, which gives the program the three standard streams. The caller must call [Helper.Wait].
 func Start(plan Plan, stdio [3]*os.File) (*Helper, error) {
 	planFile, err := encode(plan)
 	if err != nil {
@@ -36,7 +39,7 @@ func Start(plan Plan, stdio [3]*os.File) (*Helper, error) {
 		Dir:   "/",
 		Env:   []string{"GOMAXPROCS=1"},
 		Files: []uintptr{stdio[0].Fd(), stdio[1].Fd(), stdio[2].Fd(), theirs.Fd(), planFile.Fd(), client.Fd()},
-		Sys:   attributes(plan.Namespaces),
+		Sys:   processAttributes(plan.Namespaces),
 	})
 	runtime.KeepAlive(stdio)
 	if err != nil {
@@ -63,8 +66,8 @@ func encode(plan Plan) (*os.File, error) {
 	return file, nil
 }
 
-// openClient returns a file that becomes readable when this process's parent
-// ends. If that parent is out of sight, it is one that never does.
+// openClient returns a file that becomes readable when this process's parent exits. If the parent is in another PID
+// namespace, the file never becomes readable.
 func openClient() *os.File {
 	fd, err := unix.PidfdOpen(os.Getppid(), 0)
 	if err != nil {
@@ -73,8 +76,9 @@ func openClient() *os.File {
 	return os.NewFile(uintptr(fd), "client")
 }
 
-// attributes gives the helper a session of its own, so that it survives a kill of its parent's group and can clean up.
-func attributes(namespaces bool) *syscall.SysProcAttr {
+// processAttributes gives the helper its own session, so that it survives a kill of its parent's process group and
+// can clean up.
+func processAttributes(namespaces bool) *syscall.SysProcAttr {
 	if !namespaces {
 		return &syscall.SysProcAttr{Setsid: true}
 	}
@@ -89,13 +93,12 @@ func attributes(namespaces bool) *syscall.SysProcAttr {
 	}
 }
 
-// Ready waits until the program runs, and passes each file that the helper hands
-// out to take: the plan's listeners in order, and then
-// the descriptor of the seccomp filter's notifications.
+// Ready waits until the program has started. It calls take with each file that the helper sends: the plan's
+// listeners in order, and then the seccomp notification descriptor.
 func (h *Helper) Ready(take func(*os.File) error) (err error) {
 	defer func() {
 		if err != nil {
-			// The helper takes this for its parent's end.
+			// The helper treats this as the death of its parent.
 			_ = unix.Shutdown(int(h.socket.Fd()), unix.SHUT_RDWR)
 		}
 	}()
@@ -107,7 +110,7 @@ func (h *Helper) Ready(take func(*os.File) error) (err error) {
 		case tag(message[0]) == tagStarted:
 			return nil
 		case tag(message[0]) == tagFailed:
-			return errors.New(string(message[1:]))
+			return parseError(string(message[1:]))
 		case file == nil:
 			return errors.New("too many files are open to take one more from the sandbox")
 		}
@@ -117,26 +120,34 @@ func (h *Helper) Ready(take func(*os.File) error) (err error) {
 	}
 }
 
-// Signal passes a signal to the program, if it still runs. SIGKILL ends every
-// process in the sandbox, and so do SIGTERM and SIGINT after a short time.
+// parseError rebuilds an error, and its remedy if it has one, from the text that the helper sent.
+func parseError(text string) error {
+	if problem, advice, found := strings.Cut(text, "\n"); found {
+		return remedy.With(errors.New(problem), "%s", advice)
+	}
+	return errors.New(text)
+}
+
+// Signal forwards a signal to the program, if it is still running. SIGKILL kills every process in the sandbox, and
+// so do SIGTERM and SIGINT after a grace period.
 func (h *Helper) Signal(signal syscall.Signal) {
 	_, _ = h.socket.Write([]byte{byte(signal)})
 }
 
-// Encloses reports whether a target of kill(2), a process or the negative of a group, is in the sandbox.
+// Encloses reports whether a target of kill(2) is in the sandbox. A negative target is a process group.
 func (h *Helper) Encloses(target int) bool {
 	if target > 0 {
-		return descends(target, h.pid)
+		return isDescendant(target, h.pid)
 	}
 	for process := range processes() {
-		if process.group == -target && descends(process.id, h.pid) {
+		if process.group == -target && isDescendant(process.id, h.pid) {
 			return true
 		}
 	}
 	return false
 }
 
-// Wait returns the program's exit status once the sandbox is empty.
+// Wait waits until every process in the sandbox is gone, and returns the program's exit status.
 func (h *Helper) Wait() (int, error) {
 	defer h.socket.Close()
 	for {

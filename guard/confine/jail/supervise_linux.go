@@ -11,24 +11,24 @@ import (
 )
 
 const (
-	// hangUpGrace is how long a program has to end by itself once its client has left.
+	// hangUpGrace is how long a program has to exit after its client disconnects, before it gets SIGTERM.
 	hangUpGrace = 3 * time.Second
-	// signalGrace is how long it has once it was asked to.
+	// signalGrace is how long it has to exit after SIGTERM or SIGINT, before it gets SIGKILL.
 	signalGrace = 2 * time.Second
 )
 
-// events is what the helper waits for.
+// events holds the channels that the helper waits on.
 type events struct {
 	children chan os.Signal
 	signals  chan syscall.Signal
 }
 
-func watch(parent channel) events {
+func watchEvents(parent channel) events {
 	e := events{make(chan os.Signal, 1), make(chan syscall.Signal)}
 	signal.Notify(e.children, unix.SIGCHLD)
-	// These are caught and dropped: if they were ignored, the program would inherit that.
+	// Catch and drop these signals instead of ignoring them, because the program would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT)
-	go parent.relay(e.signals)
+	go parent.receiveSignals(e.signals)
 	go func() {
 		awaitHangUp()
 		time.Sleep(hangUpGrace)
@@ -37,7 +37,7 @@ func watch(parent channel) events {
 	return e
 }
 
-// awaitHangUp returns when the client has ended or closed the program's input. It reads nothing.
+// awaitHangUp returns when the client has exited or has closed the program's input. It does not consume any input.
 func awaitHangUp() {
 	watched := []unix.PollFd{{Fd: 0, Events: unix.POLLRDHUP}, {Fd: clientFD, Events: unix.POLLIN}}
 	for {
@@ -47,8 +47,8 @@ func awaitHangUp() {
 	}
 }
 
-// supervise passes signals on and reaps orphans until the program ends, and returns its status.
-// As nothing else reaps, the program's id cannot pass to another process meanwhile.
+// supervise forwards signals and reaps orphans until the program exits, and returns its status. Nothing else reaps
+// children, so the program's pid cannot be reused in the meantime.
 func (e events) supervise(program int) int {
 	for {
 		select {
@@ -65,7 +65,7 @@ func (e events) supervise(program int) int {
 	}
 }
 
-// reap collects the children that have ended, and stops at program.
+// reap collects the children that have exited, and stops early if one of them is program.
 func reap(program int) (status syscall.WaitStatus, ended bool) {
 	for {
 		if pid, _ := syscall.Wait4(-1, &status, unix.WNOHANG|unix.WALL, nil); pid <= 0 || pid == program {
@@ -74,7 +74,8 @@ func reap(program int) (status syscall.WaitStatus, ended bool) {
 	}
 }
 
-// killDescendants kills children until there are none; each that dies leaves its own to the helper.
+// killDescendants kills the helper's children until there are none. The children of each one that dies become the
+// helper's.
 func killDescendants() {
 	self := os.Getpid()
 	for {
@@ -87,7 +88,7 @@ func killDescendants() {
 		}
 		for child := range processes() {
 			if child.parent == self {
-				// The program has a session of its own, so that its groups hold nobody else.
+				// The program has its own session, so its process groups contain no outside processes.
 				_ = unix.Kill(-child.group, unix.SIGKILL)
 				_ = unix.Kill(child.id, unix.SIGKILL)
 			}

@@ -1,5 +1,5 @@
-// Package seatbelt is the macOS sandbox: a deny-by-default profile for
-// sandbox-exec. It builds on other systems too, so that they can test it.
+// Package seatbelt writes the deny-by-default profile for macOS's sandbox-exec. It also builds on other systems, so
+// that it can be tested there.
 package seatbelt
 
 import (
@@ -11,51 +11,48 @@ import (
 	"strings"
 )
 
-// base lets a program run. It names each sysctl, because a blanket rule shows
-// the arguments and environment of other processes. It leaves out the keychain,
-// name resolution, and the services that start programs outside the sandbox.
+// base is the minimum that a program needs to run. It lists each sysctl, because allowing them all would reveal the
+// arguments and environment of other processes. It omits the keychain, DNS, and the services that start programs
+// outside the sandbox.
 //
 //go:embed base.sb
 var base string
 
-// Policy is what a profile allows. Its paths are absolute and hold no links.
+// Policy says what a profile allows. Its paths are absolute and contain no symlinks.
 type Policy struct {
-	// ReadAll opens all that is not Hidden for reading, rather than the system's folders alone.
+	// ReadAll makes everything readable that is not Hidden, instead of only the system's folders.
 	ReadAll     bool
 	Read, Write []string
-	// Hidden is closed, but for the grants at or below it.
+	// Hidden paths are inaccessible, except for grants at or inside them.
 	Hidden []string
 	// DotFilesIn lists the folders in which every name that starts with a dot is Hidden.
 	DotFilesIn []string
-	// Protected stays read-only inside Write.
+	// Protected paths stay read-only inside Write.
 	Protected []string
-	// Private is writable wherever it lies. The first is the program's home.
+	// Private folders are writable even inside a Hidden path. The first is the program's home.
 	Private []string
-	// ProxyPort is the one loopback port that can be reached; zero is none.
+	// ProxyPort is the only loopback port that the program can reach. Zero means none.
 	ProxyPort uint16
 }
 
 var (
-	// system leaves out /System/Volumes/Data, through which every file has a second name.
+	// system omits /System/Volumes/Data, through which every file has a second path.
 	system = []string{
-		"/bin", "/sbin", "/usr/bin", "/usr/lib", "/usr/libexec", "/usr/sbin", "/usr/share",
-		"/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/Library/Apple",
-		"/Library/Developer/CommandLineTools",
+		"/bin", "/sbin", "/usr/bin", "/usr/lib", "/usr/libexec", "/usr/sbin", "/usr/share", "/System/Library",
+		"/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/Library/Apple", "/Library/Developer/CommandLineTools",
 		"/opt/homebrew/Cellar", "/opt/homebrew/lib", "/opt/homebrew/opt", "/opt/homebrew/etc/ca-certificates",
-		"/opt/homebrew/etc/openssl@3",
-		"/usr/local/Cellar", "/usr/local/lib", "/usr/local/opt", "/usr/local/etc/ca-certificates",
-		"/usr/local/etc/openssl@3",
-		"/private/etc/localtime", "/private/etc/ssl", "/private/var/db/dyld", "/private/var/db/timezone",
-		"/private/var/select",
+		"/opt/homebrew/etc/openssl@3", "/usr/local/Cellar", "/usr/local/lib", "/usr/local/opt",
+		"/usr/local/etc/ca-certificates", "/usr/local/etc/openssl@3", "/private/etc/localtime", "/private/etc/ssl",
+		"/private/var/db/dyld", "/private/var/db/timezone", "/private/var/select",
 	}
-	// rootLinks are the root, without which the loader aborts, and its links into /private.
+	// rootLinks are the root folder, without which the loader aborts, and its symlinks into /private.
 	rootLinks = []string{"/", "/etc", "/tmp", "/var"}
 	devices   = []string{
 		"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/fd", "/dev/stdin", "/dev/stdout", "/dev/stderr",
 	}
 )
 
-// Profile returns the text for sandbox-exec, in which the last rule that matches wins.
+// Profile returns the profile's text. In a profile, the last matching rule wins.
 func (p Policy) Profile() (string, error) {
 	var profile strings.Builder
 	profile.WriteString(base)
@@ -69,10 +66,11 @@ func (p Policy) Profile() (string, error) {
 	}
 	if p.ProxyPort != 0 {
 		fmt.Fprintf(&profile, "(allow network-outbound (remote tcp \"localhost:%d\"))\n", p.ProxyPort)
-		// Programs that leave certificates to the system cannot speak TLS without it.
+		// Programs that have the system verify certificates need trustd for TLS.
 		profile.WriteString("(allow mach-lookup (global-name \"com.apple.trustd.agent\"))\n")
 	}
-	// F_MAKECOMPRESSED and F_TRANSFEREXTENTS change a file that is open for reading, past the default denial.
+	// F_MAKECOMPRESSED and F_TRANSFEREXTENTS can change a file that is open only for reading, despite the default
+	// denial.
 	profile.WriteString("(deny system-fcntl (fcntl-command 80 110))\n")
 	return profile.String(), nil
 }
@@ -94,13 +92,14 @@ func (p Policy) StartIn(dir string) string {
 func (p Policy) systemRules() []rule {
 	readable := rules(allowRead, subpath, system)
 	if p.ReadAll {
-		// The devices include the user's terminals.
+		// Deny /dev, because it includes the user's terminals.
 		readable = []rule{{allowRead, subpath, "/"}, {denyAll, subpath, "/dev"}}
 	}
 	return slices.Concat(readable, rules(allowRead, literal, rootLinks), rules(allowAll, subpath, devices))
 }
 
-// grantRules puts a path after the folders above it, and a grant after a hidden place of the same name.
+// grantRules orders the rules so that a path overrides its ancestors, and a grant overrides a hidden path of the
+// same name.
 func (p Policy) grantRules() []rule {
 	var dots []string
 	for _, folder := range p.DotFilesIn {
@@ -114,8 +113,8 @@ func (p Policy) grantRules() []rule {
 	return all
 }
 
-// protectingRules also fixes the folders above what is protected or hidden:
-// rules go by path, so renaming such a folder would take its content out of them.
+// protectingRules denies writes to protected paths. It also forbids moving the ancestors of protected and hidden
+// paths, because rules match by path and would no longer cover the moved contents.
 func (p Policy) protectingRules() []rule {
 	protected := slices.DeleteFunc(slices.Clone(p.Protected), func(name string) bool {
 		return !slices.ContainsFunc(p.Write, func(grant string) bool {
@@ -126,19 +125,20 @@ func (p Policy) protectingRules() []rule {
 	return slices.Concat(rules(denyWrite, subpath, protected), rules(denyMove, literal, fixed))
 }
 
-// privateRules keeps each folder in its place: mcpm would follow a link that stood there at the next launch.
+// privateRules makes the private folders writable but not movable. If one were replaced by a symlink, mcpm would
+// follow it at the next launch.
 func (p Policy) privateRules() []rule {
 	return slices.Concat(rules(allowAll, subpath, p.Private), rules(denyMove, literal, p.Private))
 }
 
-// writable returns the paths that lie in a write grant.
+// writable returns those of the paths that are inside a write grant.
 func (p Policy) writable(paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
 		return !slices.ContainsFunc(p.Write, func(grant string) bool { return contains(grant, name) })
 	})
 }
 
-// parentRules shows the folders above all that is granted, since resolving a path looks at each.
+// parentRules allows stat on the ancestors of every grant, because resolving a path examines each of them.
 func (p Policy) parentRules() []rule {
 	granted := slices.Concat(devices, p.Read, p.Write, p.Private)
 	if !p.ReadAll {
@@ -147,7 +147,7 @@ func (p Policy) parentRules() []rule {
 	return rules(allowStat, literal, parents(granted))
 }
 
-// parents lists, sorted, every folder between the paths and the root.
+// parents returns the sorted ancestors of the paths, without the root.
 func parents(paths []string) []string {
 	var folders []string
 	for _, name := range paths {

@@ -10,7 +10,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// action is a verdict on some operations.
+// action allows or denies a set of operations.
 type action string
 
 const (
@@ -22,23 +22,23 @@ const (
 	denyAll   action = "deny file-read* file-write*"
 )
 
-// reach is how much of a path a rule takes in.
-type reach string
+// matcher says how a rule's path is compared with a file's path.
+type matcher string
 
 const (
-	literal reach = "literal"
-	subpath reach = "subpath"
-	// prefix takes in every path that starts with the same characters.
-	prefix reach = "prefix"
+	literal matcher = "literal"
+	subpath matcher = "subpath"
+	// prefix matches every path that starts with the same characters.
+	prefix matcher = "prefix"
 )
 
 type rule struct {
-	action action
-	reach  reach
-	path   string
+	action  action
+	matcher matcher
+	path    string
 }
 
-func rules(a action, r reach, paths []string) []rule {
+func rules(a action, r matcher, paths []string) []rule {
 	all := make([]rule, len(paths))
 	for i, name := range paths {
 		all[i] = rule{a, r, name}
@@ -47,15 +47,15 @@ func rules(a action, r reach, paths []string) []rule {
 }
 
 func (r rule) covers(name string) bool {
-	return contains(r.path, name) || r.reach == prefix && strings.HasPrefix(name, r.path)
+	return contains(r.path, name) || r.matcher == prefix && strings.HasPrefix(name, r.path)
 }
 
 var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
-// text refuses a path that could be read as anything but itself, or that would match nothing.
+// text formats a rule. It refuses a path that the profile's parser could misread, or that could never match.
 func (r rule) text() (string, error) {
 	whole := r.path
-	if r.reach == prefix {
+	if r.matcher == prefix {
 		whole += "name"
 	}
 	if !path.IsAbs(whole) || path.Clean(whole) != whole || !utf8.ValidString(whole) ||
@@ -63,5 +63,5 @@ func (r rule) text() (string, error) {
 		return "", remedy.With(fmt.Errorf("the path %q cannot go in a sandbox profile", r.path),
 			"Use a plain absolute path, in UTF-8 and with no control characters")
 	}
-	return fmt.Sprintf("(%s (%s \"%s\"))\n", r.action, r.reach, escaper.Replace(r.path)), nil
+	return fmt.Sprintf("(%s (%s \"%s\"))\n", r.action, r.matcher, escaper.Replace(r.path)), nil
 }

@@ -6,14 +6,14 @@ import (
 	"sync"
 )
 
-// challenge is the Bearer part of a WWW-Authenticate header.
+// challenge holds the parameters of the Bearer scheme in a WWW-Authenticate header.
 type challenge struct {
-	Metadata string   `json:"resource_metadata,omitempty"`
-	Scopes   []string `json:"scopes,omitempty"`
-	problem  string
+	Metadata  string   `json:"resource_metadata,omitempty"`
+	Scopes    []string `json:"scopes,omitempty"`
+	errorCode string
 }
 
-// challengePart matches a scheme, or a parameter with its quoted or bare value.
+// challengePart matches either a scheme, or a parameter with its quoted or bare value.
 var challengePart = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`([^\s,="]+)(\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?`)
 })
@@ -32,7 +32,7 @@ func parseChallenge(headers []string) challenge {
 		case name == "scope":
 			found.Scopes = strings.Fields(value)
 		case name == "error":
-			found.problem = value
+			found.errorCode = value
 		}
 	}
 	return found

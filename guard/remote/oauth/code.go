@@ -24,40 +24,40 @@ import (
 
 const callbackPath = "/callback"
 
-// byCode is the authorization code grant with PKCE.
-func (l *login) byCode(ctx context.Context) (*grant, error) {
-	page, err := l.page(ctx, l.found.issuer.Authorization)
+// authorizeByCode runs the authorization code grant with PKCE.
+func (l *login) authorizeByCode(ctx context.Context) (*grant, error) {
+	page, err := l.checkPageURL(ctx, l.found.issuer.Authorization)
 	if err != nil {
 		return nil, err
 	}
-	who, err := l.identify(ctx, l.found.issuer, l.redirect(), l.scopes, grantCode)
+	identity, err := l.identify(ctx, l.found.issuer, l.redirectURL(), l.scopes, grantCode)
 	if err != nil {
 		return nil, err
 	}
-	back := &callback{state: rand.Text(), answer: make(chan url.Values, 1)}
+	receiver := &callback{state: rand.Text(), answer: make(chan url.Values, 1)}
 	verifier := rand.Text() + rand.Text()
 	digest := sha256.Sum256([]byte(verifier))
 	query := page.Query()
 	maps.Copy(query, withScopes(url.Values{
-		"response_type": {"code"}, "client_id": {who.ID}, "redirect_uri": {l.redirect()}, "state": {back.state},
+		"response_type": {"code"}, "client_id": {identity.ID}, "redirect_uri": {l.redirectURL()}, "state": {receiver.state},
 		"resource":       {l.found.Resource},
 		"code_challenge": {base64.RawURLEncoding.EncodeToString(digest[:])}, "code_challenge_method": {"S256"},
 	}, l.scopes))
 	if slices.Contains(l.scopes, offlineScope) {
-		query.Set("prompt", "consent") // OpenID Connect ignores that scope without it.
+		query.Set("prompt", "consent") // OpenID Connect ignores offline_access without this.
 	}
 	page.RawQuery = query.Encode()
 
-	answer, err := l.await(ctx, page.String(), back)
+	answer, err := l.awaitCallback(ctx, page.String(), receiver)
 	if err != nil {
 		return nil, err
 	}
 	if err := l.checkAnswer(answer); err != nil {
 		return nil, err
 	}
-	granted, err := l.redeem(ctx, newGrant(l.found, who, l.scopes), url.Values{
+	granted, err := l.requestTokens(ctx, newGrant(l.found, identity, l.scopes), url.Values{
 		"grant_type": {grantCode}, "code": {answer.Get("code")}, "code_verifier": {verifier},
-		"redirect_uri": {l.redirect()},
+		"redirect_uri": {l.redirectURL()},
 	})
 	if err != nil {
 		return nil, l.needsLogin("the sign-in gave no token: %w", err)
@@ -65,12 +65,12 @@ func (l *login) byCode(ctx context.Context) (*grant, error) {
 	return granted, nil
 }
 
-// await sends the user to the page, and returns the query that the issuer sends back.
-func (l *login) await(ctx context.Context, page string, back *callback) (url.Values, error) {
-	server := &http.Server{Handler: back, ReadHeaderTimeout: requestTimeout}
+// awaitCallback sends the user to the sign-in page, and returns the query of the issuer's redirect.
+func (l *login) awaitCallback(ctx context.Context, page string, receiver *callback) (url.Values, error) {
+	server := &http.Server{Handler: receiver, ReadHeaderTimeout: requestTimeout}
 	go func() { _ = server.Serve(l.listener) }()
 	defer func() {
-		// Time for the browser to get its page, but not for the spare connections that it opens.
+		// Give the browser time to receive its page, but do not wait for the spare connections that it opens.
 		ctx, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
 		defer cancel()
 		_ = server.Shutdown(ctx)
@@ -80,17 +80,18 @@ func (l *login) await(ctx context.Context, page string, back *callback) (url.Val
 	if (l.user.Open == nil || l.user.Open(page) != nil) && l.user.In != nil {
 		fmt.Fprintln(l.user.Out,
 			"If the browser is on another machine, it ends on a page that does not load. Paste that page's address here:")
-		go back.readPasted(l.user.In, l.user.Out)
+		go receiver.readPasted(l.user.In, l.user.Out)
 	}
 	select {
-	case answer := <-back.answer:
+	case answer := <-receiver.answer:
 		return answer, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
 }
 
-// checkAnswer believes nothing, not even an error, before it knows who answered (RFC 9207).
+// checkAnswer validates the issuer's redirect. It checks who sent it before it trusts anything else in it, even an
+// error (RFC 9207).
 func (l *login) checkAnswer(answer url.Values) error {
 	issuer := l.found.issuer
 	switch {
@@ -107,14 +108,15 @@ func (l *login) checkAnswer(answer url.Values) error {
 	return nil
 }
 
-// callback takes the first answer that has its state. Any other is turned away and does not end the login.
+// callback accepts the first redirect that has the expected state. Other requests are rejected, and do not end the
+// login.
 type callback struct {
 	state  string
 	used   atomic.Bool
 	answer chan url.Values
 }
 
-func (c *callback) take(query url.Values) bool {
+func (c *callback) accept(query url.Values) bool {
 	if subtle.ConstantTimeCompare([]byte(query.Get("state")), []byte(c.state)) == 0 || c.used.Swap(true) {
 		return false
 	}
@@ -124,7 +126,7 @@ func (c *callback) take(query url.Values) bool {
 
 func (c *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Cache-Control", "no-store")
-	if r.Method != http.MethodGet || r.URL.Path != callbackPath || !c.take(r.URL.Query()) {
+	if r.Method != http.MethodGet || r.URL.Path != callbackPath || !c.accept(r.URL.Query()) {
 		http.Error(w, "This is not the sign-in that mcpm is waiting for.", http.StatusBadRequest)
 		return
 	}
@@ -134,7 +136,7 @@ func (c *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (c *callback) readPasted(in io.Reader, out io.Writer) {
 	for lines := bufio.NewScanner(in); lines.Scan(); {
 		pasted, err := url.Parse(strings.TrimSpace(lines.Text()))
-		if err == nil && c.take(pasted.Query()) || c.used.Load() {
+		if err == nil && c.accept(pasted.Query()) || c.used.Load() {
 			return
 		}
 		fmt.Fprintln(out, "That is not the address of this sign-in. Paste all of it:")

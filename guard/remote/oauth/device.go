@@ -14,24 +14,24 @@ import (
 )
 
 const (
-	// pollStep is the default pause between polls, and what slow_down adds to it (RFC 8628).
+	// pollStep is the default interval between polls, and the amount that slow_down adds to it (RFC 8628).
 	pollStep = 5 * time.Second
 	minPoll  = 100 * time.Millisecond
 )
 
 var errNoDevice = errors.New("the issuer gives this client no device code")
 
-// byDevice is the device authorization grant.
-func (l *login) byDevice(ctx context.Context) (*grant, error) {
+// authorizeByDevice runs the device authorization grant.
+func (l *login) authorizeByDevice(ctx context.Context) (*grant, error) {
 	var device struct {
 		Code     string      `json:"device_code"`
 		UserCode string      `json:"user_code"`
 		Page     string      `json:"verification_uri"`
 		Interval json.Number `json:"interval"`
 	}
-	who, err := l.identify(ctx, l.found.issuer, l.redirect(), l.scopes, grantCode, grantDevice)
+	identity, err := l.identify(ctx, l.found.issuer, l.redirectURL(), l.scopes, grantCode, grantDevice)
 	if err == nil {
-		err = postForm(ctx, l.web, l.found.issuer.DeviceAuthorization, who,
+		err = postForm(ctx, l.web, l.found.issuer.DeviceAuthorization, identity,
 			withScopes(url.Values{"resource": {l.found.Resource}}, l.scopes), &device)
 	}
 	if errors.As(err, new(issuerError)) {
@@ -39,7 +39,7 @@ func (l *login) byDevice(ctx context.Context) (*grant, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	page, err := l.page(ctx, device.Page)
+	page, err := l.checkPageURL(ctx, device.Page)
 	if err != nil {
 		return nil, err
 	}
@@ -51,13 +51,13 @@ func (l *login) byDevice(ctx context.Context) (*grant, error) {
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
-		granted, err := l.redeem(ctx, newGrant(l.found, who, l.scopes), url.Values{
+		granted, err := l.requestTokens(ctx, newGrant(l.found, identity, l.scopes), url.Values{
 			"grant_type": {grantDevice}, "device_code": {device.Code},
 		})
 		switch code := codeOf(err); {
 		case err == nil:
 			return granted, nil
-		case code == "slow_down" || web.IsPassing(err):
+		case code == "slow_down" || web.IsTransient(err):
 			pause += pollStep
 		case code != "authorization_pending":
 			return nil, l.needsLogin("the sign-in gave no token: %w", err)

@@ -12,8 +12,8 @@ import (
 	"mcpm/spec/finding"
 )
 
-// Diagnose returns warnings, without an address, about a server's sign-in and the stored token. It sends no
-// credential. The Store may be nil. With an error, the findings are those that could still be made.
+// Diagnose returns warnings about a server's OAuth setup and its stored token. The caller must set their Address.
+// It sends no credential, and config.Store may be nil. If it fails, it still returns the findings made so far.
 func Diagnose(ctx context.Context, config Config) ([]finding.Finding, error) {
 	var findings []finding.Finding
 	warn := func(rule finding.Rule, message, advice string) {
@@ -21,12 +21,12 @@ func Diagnose(ctx context.Context, config Config) ([]finding.Finding, error) {
 			Rule: rule, Severity: finding.Warning, Message: message, Remedy: advice,
 		})
 	}
-	if a := (&agent{Config: config}); config.Store != nil {
-		stored, err := a.read(ctx)
+	if f := (&flow{Config: config}); config.Store != nil {
+		stored, err := f.read(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if g := stored.Grant; g != nil && a.isOurs(stored) {
+		if g := stored.Grant; g != nil && f.matchesConfig(stored) {
 			if others := otherAudiences(g); len(others) > 0 {
 				warn(finding.TokenAudience,
 					fmt.Sprintf("the stored token is for %s, not for %s", web.Excerpt(strings.Join(others, ", ")),
@@ -50,7 +50,8 @@ func Diagnose(ctx context.Context, config Config) ([]finding.Finding, error) {
 	return findings, nil
 }
 
-// otherAudiences returns a JWT's audiences if the resource is not among them. An opaque token shows none.
+// otherAudiences returns the audiences of a JWT access token if they do not include the resource. It returns nil
+// for an opaque token.
 func otherAudiences(g *grant) []string {
 	parts := strings.Split(g.AccessToken, ".")
 	if len(parts) != 3 {

@@ -14,43 +14,44 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Discovery is what a server says about signing in to it.
+// Discovery holds what a server publishes about how to sign in to it.
 type Discovery struct {
-	// Required is set when the server refused a request that had no token.
+	// Required is true if the server refused a request that had no token.
 	Required bool
-	// ResourceMetadata is set when the server publishes its metadata (RFC 9728).
+	// ResourceMetadata is true if the server publishes protected resource metadata (RFC 9728).
 	ResourceMetadata bool
-	// Resource is the audience that tokens are asked for.
+	// Resource is the audience that tokens are requested for.
 	Resource string
-	// Issuer is empty when no metadata names one.
+	// Issuer is empty if no metadata names an issuer.
 	Issuer string
-	// PKCE is set when the issuer offers S256.
+	// PKCE is true if the issuer supports PKCE with S256.
 	PKCE bool
 
 	scopes []string
 	issuer issuerMetadata
 }
 
-// Discover asks a server, with no credential, how to sign in to it. Of several issuers it takes the one
-// in the Config, else the first; it does not object to another, so that the caller can report the change.
+// Discover asks a server how to sign in to it, without sending any credential. If the server names several issuers,
+// it picks config.Issuer, or else the first. A different issuer is not an error, so that the caller can report the
+// change.
 func Discover(ctx context.Context, config Config) (Discovery, error) {
-	a, err := newAgent(config)
+	f, err := newFlow(config)
 	if err != nil {
 		return Discovery{}, err
 	}
-	defer a.web.Close()
-	asked, err := a.knock(ctx)
+	defer f.web.Close()
+	authChallenge, err := f.requestChallenge(ctx)
 	if err != nil {
 		return Discovery{}, err
 	}
-	return a.discover(ctx, asked)
+	return f.discover(ctx, authChallenge)
 }
 
-// knock returns the server's challenge to a stranger, or nil if it makes none.
-func (a *agent) knock(ctx context.Context) (*challenge, error) {
+// requestChallenge sends a request without a token, and returns the server's challenge, or nil if there is none.
+func (f *flow) requestChallenge(ctx context.Context) (*challenge, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	method, address := http.MethodPost, a.URL
+	method, address := http.MethodPost, f.URL
 	body := string(frame.Request(frame.Value("1"), mcp.Discover, frame.Value("{"+mcp.StatelessParams("{}")+"}")))
 	for range 3 {
 		request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
@@ -61,18 +62,18 @@ func (a *agent) knock(ctx context.Context) (*challenge, error) {
 			"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"},
 			mcp.RevisionHeader: {mcp.StatelessRevision}, mcp.MethodHeader: {mcp.Discover},
 		}
-		response, err := a.web.Do(request)
+		response, err := f.web.Do(request)
 		if err != nil {
 			return nil, err
 		}
 		response.Body.Close()
-		switch status, respelt := response.StatusCode, web.Respelt(response); {
+		switch status, redirect := response.StatusCode, web.SlashRedirect(response); {
 		case status == http.StatusUnauthorized:
 			return new(parseChallenge(response.Header.Values("WWW-Authenticate"))), nil
-		case respelt != nil:
-			address = respelt.String()
+		case redirect != nil:
+			address = redirect.String()
 		case method == http.MethodPost && (status == http.StatusNotFound || status == http.StatusMethodNotAllowed):
-			method, body = http.MethodGet, "" // A legacy server knows only GET at its URL.
+			method, body = http.MethodGet, "" // A legacy SSE server accepts only GET at its URL.
 		default:
 			return nil, nil
 		}
@@ -80,32 +81,32 @@ func (a *agent) knock(ctx context.Context) (*challenge, error) {
 	return nil, nil
 }
 
-func (a *agent) discover(ctx context.Context, asked *challenge) (Discovery, error) {
-	found := Discovery{Required: asked != nil, Resource: canonical(a.web.Server())}
-	asked = cmp.Or(asked, &challenge{})
-	resource, err := a.fetchResource(ctx, asked.Metadata)
+func (f *flow) discover(ctx context.Context, authChallenge *challenge) (Discovery, error) {
+	found := Discovery{Required: authChallenge != nil, Resource: resourceURL(f.web.Server())}
+	authChallenge = cmp.Or(authChallenge, &challenge{})
+	resource, err := f.fetchResource(ctx, authChallenge.Metadata)
 	if err != nil || resource == nil && !found.Required {
 		return found, err
 	}
-	found.scopes = asked.Scopes
+	found.scopes = authChallenge.Scopes
 	// In revision 2025-03-26 a server has no metadata and is its own issuer.
-	issuer := origin(a.web.Server())
+	issuer := origin(f.web.Server())
 	if resource != nil {
 		found.ResourceMetadata, found.Resource, issuer = true, resource.Resource, resource.Issuers[0]
-		if slices.Contains(resource.Issuers, a.Issuer) {
-			issuer = a.Issuer
+		if slices.Contains(resource.Issuers, f.Issuer) {
+			issuer = f.Issuer
 		}
 		if len(found.scopes) == 0 {
 			found.scopes = resource.Scopes
 		}
 	}
-	metadata, err := a.fetchIssuer(ctx, issuer)
+	metadata, err := f.fetchIssuer(ctx, issuer)
 	switch {
 	case err != nil:
 		return found, err
 	case metadata != nil:
-		found.issuer, found.Issuer, found.PKCE = *metadata, metadata.Issuer, slices.Contains(metadata.ChallengeMethods,
-			"S256")
+		found.issuer, found.Issuer = *metadata, metadata.Issuer
+		found.PKCE = slices.Contains(metadata.ChallengeMethods, "S256")
 	case resource != nil:
 		return found, remedy.With(fmt.Errorf("the issuer %s publishes no metadata", web.Excerpt(issuer)),
 			"Tell the server's owner")
@@ -118,26 +119,26 @@ func (a *agent) discover(ctx context.Context, asked *challenge) (Discovery, erro
 	return found, nil
 }
 
-// discoverExpected is discover for those who go on to use the issuer.
-func (a *agent) discoverExpected(ctx context.Context, asked *challenge) (Discovery, error) {
-	found, err := a.discover(ctx, asked)
+// discoverExpected is like discover, but fails unless the server names an issuer and that issuer is the locked one.
+func (f *flow) discoverExpected(ctx context.Context, authChallenge *challenge) (Discovery, error) {
+	found, err := f.discover(ctx, authChallenge)
 	switch {
 	case err != nil:
 		return found, err
 	case found.issuer.Issuer == "":
-		return found, remedy.With(fmt.Errorf("%s asks for no sign-in and names no issuer", a.web.Server().Host),
+		return found, remedy.With(fmt.Errorf("%s asks for no sign-in and names no issuer", f.web.Server().Host),
 			"Use it without one")
-	case a.Issuer != "" && found.issuer.Issuer != a.Issuer:
+	case f.Issuer != "" && found.issuer.Issuer != f.Issuer:
 		return found, remedy.With(fmt.Errorf("the server now names the issuer %s, and the lock has %s",
-			web.Excerpt(found.issuer.Issuer), web.Excerpt(a.Issuer)),
+			web.Excerpt(found.issuer.Issuer), web.Excerpt(f.Issuer)),
 			"If its owner confirms the change, run `mcpm lock --probe` for the server, and then `mcpm apply`")
 	}
 	return found, nil
 }
 
-func (a *agent) scopes(found Discovery) []string {
-	if len(a.Scopes) > 0 {
-		return a.Scopes
+func (f *flow) scopes(found Discovery) []string {
+	if len(f.Scopes) > 0 {
+		return f.Scopes
 	}
 	return found.scopes
 }

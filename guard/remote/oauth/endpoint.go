@@ -22,20 +22,20 @@ const (
 	authBasic = "client_secret_basic"
 	authPost  = "client_secret_post"
 
-	// maxLeeway is how long before its end a token is renewed, unless that is over a tenth of its life.
+	// A token is renewed maxLeeway before it expires, or after nine tenths of its lifetime if that is later.
 	maxLeeway = time.Minute
-	// maxSeconds keeps an issuer's figure from overflowing a Duration.
+	// maxSeconds keeps a number from the issuer from overflowing a time.Duration.
 	maxSeconds = 1 << 30
 )
 
-// identity is a client as an issuer knows it, in the words of RFC 7591.
-type identity struct {
+// clientIdentity is a client as the issuer knows it. The JSON names come from RFC 7591.
+type clientIdentity struct {
 	ID         string `json:"client_id"`
 	Secret     string `json:"client_secret,omitempty"`
 	AuthMethod string `json:"token_endpoint_auth_method,omitempty"`
 }
 
-// issuerError is an issuer's refusal. Its text is fit to print.
+// issuerError is an error response from the issuer. Its text is safe to print.
 type issuerError struct {
 	code, text string
 }
@@ -47,7 +47,7 @@ func codeOf(err error) string {
 	return refused.code
 }
 
-// post sends a body to one of the issuer's endpoints and decodes the answer, if one is wanted.
+// post sends a body to one of the issuer's endpoints, and decodes the response into answer unless that is nil.
 func post[T any](
 	ctx context.Context, client *web.Client, endpoint string, header http.Header, body string, secrets []string,
 	answer *T,
@@ -58,7 +58,7 @@ func post[T any](
 	if err != nil {
 		return fmt.Errorf("the issuer's endpoint %q is not a URL", web.Excerpt(endpoint))
 	}
-	// Without GetBody, net/http cannot send a code or a refresh token a second time.
+	// Clearing GetBody keeps net/http from sending a code or a refresh token twice.
 	request.Header, request.GetBody = header, nil
 	header.Set("Accept", "application/json")
 	response, err := client.Do(request)
@@ -86,30 +86,32 @@ func post[T any](
 	return nil
 }
 
-// postForm is post for the endpoints at which a client proves who it is.
+// postForm posts a form to an endpoint that requires client authentication.
 func postForm[T any](
-	ctx context.Context, client *web.Client, endpoint string, who identity, form url.Values, answer *T,
+	ctx context.Context, client *web.Client, endpoint string, identity clientIdentity, form url.Values, answer *T,
 ) error {
 	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
-	basic := base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(who.ID) + ":" + url.QueryEscape(who.Secret)))
+	basic := base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(identity.ID) + ":" +
+		url.QueryEscape(identity.Secret)))
 	switch {
-	case who.Secret == "" || who.AuthMethod == authNone:
-		form.Set("client_id", who.ID)
-	case who.AuthMethod == authPost:
-		form.Set("client_id", who.ID)
-		form.Set("client_secret", who.Secret)
+	case identity.Secret == "" || identity.AuthMethod == authNone:
+		form.Set("client_id", identity.ID)
+	case identity.AuthMethod == authPost:
+		form.Set("client_id", identity.ID)
+		form.Set("client_secret", identity.Secret)
 	default:
 		header.Set("Authorization", "Basic "+basic)
 	}
 	secrets := []string{
-		who.Secret, basic, form.Get("code"), form.Get("code_verifier"), form.Get("device_code"), form.Get("refresh_token"),
+		identity.Secret, basic, form.Get("code"), form.Get("code_verifier"), form.Get("device_code"),
+		form.Get("refresh_token"),
 		form.Get("token"),
 	}
 	return post(ctx, client, endpoint, header, form.Encode(), secrets, answer)
 }
 
-// redeem asks the token endpoint, and returns the grant with the new tokens.
-func (a *agent) redeem(ctx context.Context, g grant, form url.Values) (*grant, error) {
+// requestTokens calls the token endpoint, and returns a copy of the grant with the new tokens.
+func (f *flow) requestTokens(ctx context.Context, g grant, form url.Values) (*grant, error) {
 	var answer struct {
 		AccessToken  string      `json:"access_token"`
 		RefreshToken string      `json:"refresh_token"`
@@ -117,37 +119,38 @@ func (a *agent) redeem(ctx context.Context, g grant, form url.Values) (*grant, e
 		ExpiresIn    json.Number `json:"expires_in"`
 	}
 	form.Set("resource", g.Resource)
-	if err := postForm(ctx, a.web, g.TokenEndpoint, g.Client, form, &answer); err != nil {
+	if err := postForm(ctx, f.web, g.TokenEndpoint, g.Client, form, &answer); err != nil {
 		return nil, err
 	}
 	if answer.AccessToken == "" || !httpguts.ValidHeaderFieldValue(answer.AccessToken) ||
 		!strings.EqualFold(cmp.Or(answer.Type, "bearer"), "bearer") {
 		return nil, issuerError{text: "with no bearer token"}
 	}
-	g.AccessToken, g.RefreshToken, g.RenewAt = answer.AccessToken, cmp.Or(answer.RefreshToken,
-		g.RefreshToken), time.Time{}
-	if life := seconds(answer.ExpiresIn); life > 0 {
-		// The wall clock goes on while the machine sleeps; the monotonic one may not.
-		g.RenewAt = time.Now().Add(life - min(life/10, maxLeeway)).Round(0)
+	g.AccessToken, g.RenewAt = answer.AccessToken, time.Time{}
+	g.RefreshToken = cmp.Or(answer.RefreshToken, g.RefreshToken)
+	if lifetime := seconds(answer.ExpiresIn); lifetime > 0 {
+		// Round(0) selects the wall clock, because the monotonic clock may stop while the machine sleeps.
+		g.RenewAt = time.Now().Add(lifetime - min(lifetime/10, maxLeeway)).Round(0)
 	}
 	return &g, nil
 }
 
-// seconds is zero for a figure that is absent.
-func seconds(figure json.Number) time.Duration {
-	value, _ := figure.Float64()
+// seconds converts a number of seconds. A missing number gives zero.
+func seconds(number json.Number) time.Duration {
+	value, _ := number.Float64()
 	return time.Duration(min(max(value, 0), maxSeconds) * float64(time.Second))
 }
 
-func newGrant(found Discovery, who identity, scopes []string) grant {
+func newGrant(found Discovery, identity clientIdentity, scopes []string) grant {
 	return grant{
 		Issuer: found.issuer.Issuer, Resource: found.Resource, TokenEndpoint: found.issuer.Token,
 		RevocationEndpoint: found.issuer.Revocation,
-		Client:             who, Scopes: scopes,
+		Client:             identity, Scopes: scopes,
 	}
 }
 
-// withScopes leaves the parameter out when there are none, so that the issuer's default holds.
+// withScopes sets the scope parameter. It omits the parameter if there are no scopes, so that the issuer uses its
+// default.
 func withScopes(form url.Values, scopes []string) url.Values {
 	if len(scopes) > 0 {
 		form.Set("scope", strings.Join(scopes, " "))

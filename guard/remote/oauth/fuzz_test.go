@@ -18,7 +18,7 @@ func FuzzChallenge(f *testing.F) {
 			`Basic realm="` + quote(realm) + `"`,
 			`Bearer resource_metadata="` + quote(metadata) + `", realm="` + quote(realm) + `"`,
 		})
-		if got.Metadata != metadata || got.Scopes != nil || got.problem != "" {
+		if got.Metadata != metadata || got.Scopes != nil || got.errorCode != "" {
 			t.Fatalf("got %+v", got)
 		}
 	})

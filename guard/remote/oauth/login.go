@@ -21,14 +21,14 @@ const (
 	offlineScope = "offline_access"
 )
 
-// User is how a login reaches the person who signs in.
+// User connects a login to the person who is signing in.
 type User struct {
-	// Open shows a URL in a browser and returns. Leave it nil where there is none, as over SSH:
-	// the login then uses a device code if the issuer offers that, and else asks for the redirect's URL.
+	// Open shows a URL in a browser without waiting. Leave it nil if there is no browser, as over SSH. The login then
+	// uses a device code if the issuer supports that, and otherwise asks the user to paste the redirect URL.
 	Open func(url string) error
-	// Out takes the instructions.
+	// Out receives the instructions for the user.
 	Out io.Writer
-	// In gives the pasted URL. It is read only when no browser opened, and may be nil.
+	// In supplies the pasted URL. It is read only if no browser was opened, and may be nil.
 	In io.Reader
 }
 
@@ -36,30 +36,33 @@ type User struct {
 type SignIn struct {
 	Issuer string
 	Scopes []string
-	// Lasting is set when the issuer gave a refresh token.
+	// Lasting is true if the issuer gave a refresh token.
 	Lasting bool
 }
 
-// Login signs in and stores the tokens. It asks for the scopes of the last sign-in and those that relays were
-// refused for, too. With client credentials it only checks that they work.
+// Login signs in and stores the tokens. It also requests the scopes of the previous sign-in, and any that the
+// server has demanded from a relay since. With client credentials, it only checks that they work.
 func Login(ctx context.Context, config Config, user User) (SignIn, error) {
-	a, err := newAgent(config)
+	f, err := newFlow(config)
 	if err != nil {
 		return SignIn{}, err
 	}
-	defer a.web.Close()
+	defer f.web.Close()
 	ctx, cancel := context.WithTimeoutCause(ctx, loginTimeout,
-		a.needsLogin("nobody signed in within %.0f minutes", loginTimeout.Minutes()))
+		f.needsLogin("nobody signed in within %.0f minutes", loginTimeout.Minutes()))
 	defer cancel()
-	asked, err := a.knock(ctx)
+	authChallenge, err := f.requestChallenge(ctx)
 	if err != nil {
 		return SignIn{}, err
 	}
 	var granted *grant
-	if a.Client.Credentials {
-		granted, err = a.useCredentials(ctx, asked, nil)
-	} else if granted, err = a.authorize(ctx, asked, user); err == nil {
-		err = a.keep(ctx, granted)
+	if f.Client.Credentials {
+		granted, err = f.useCredentials(ctx, authChallenge, nil)
+	} else {
+		granted, err = f.authorize(ctx, authChallenge, user)
+		if err == nil {
+			err = f.storeGrant(ctx, granted)
+		}
 	}
 	if err != nil {
 		return SignIn{}, err
@@ -67,27 +70,27 @@ func Login(ctx context.Context, config Config, user User) (SignIn, error) {
 	return SignIn{granted.Issuer, granted.Scopes, granted.RefreshToken != ""}, nil
 }
 
-func (a *agent) keep(ctx context.Context, granted *grant) error {
-	unlock, err := a.Store.Lock(ctx)
+func (f *flow) storeGrant(ctx context.Context, granted *grant) error {
+	unlock, err := f.Store.Lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	return a.save(ctx, record{Grant: granted})
+	return f.save(ctx, record{Grant: granted})
 }
 
-func (a *agent) authorize(ctx context.Context, asked *challenge, user User) (*grant, error) {
-	before, err := a.read(ctx)
+func (f *flow) authorize(ctx context.Context, authChallenge *challenge, user User) (*grant, error) {
+	before, err := f.read(ctx)
 	if err != nil && !errors.Is(err, errDamaged) {
 		return nil, err
 	}
-	if !a.isOurs(before) {
+	if !f.matchesConfig(before) {
 		before = record{}
 	}
 	if before.Wanted.Metadata != "" || len(before.Wanted.Scopes) > 0 {
-		asked = cmp.Or(asked, &before.Wanted)
+		authChallenge = cmp.Or(authChallenge, &before.Wanted)
 	}
-	found, err := a.discoverExpected(ctx, asked)
+	found, err := f.discoverExpected(ctx, authChallenge)
 	if err != nil {
 		return nil, err
 	}
@@ -96,47 +99,47 @@ func (a *agent) authorize(ctx context.Context, asked *challenge, user User) (*gr
 			web.Excerpt(found.Issuer)),
 			"Tell the server's owner")
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(a.Client.RedirectPort))
+	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(f.Client.RedirectPort))
 	if err != nil {
 		return nil, remedy.With(fmt.Errorf("cannot wait for the browser: %w", err),
 			"End the program that has the port, or choose another redirect port")
 	}
 	defer func() { _ = listener.Close() }()
-	attempt := &login{agent: a, user: user, found: found, scopes: a.scopesAfter(before, found), listener: listener}
+	attempt := &login{flow: f, user: user, found: found, scopes: f.scopesToRequest(before, found), listener: listener}
 	if user.Open == nil && found.issuer.DeviceAuthorization != "" {
-		if granted, err := attempt.byDevice(ctx); !errors.Is(err, errNoDevice) {
+		if granted, err := attempt.authorizeByDevice(ctx); !errors.Is(err, errNoDevice) {
 			return granted, err
 		}
 	}
-	return attempt.byCode(ctx)
+	return attempt.authorizeByCode(ctx)
 }
 
-// scopesAfter adds to the scopes of an earlier sign-in, so that a step up loses none.
-func (a *agent) scopesAfter(before record, found Discovery) []string {
-	scopes := union(a.scopes(found), before.Wanted.Scopes)
+// scopesToRequest includes the scopes of the previous sign-in, so that asking for more scopes never loses any.
+func (f *flow) scopesToRequest(before record, found Discovery) []string {
+	scopes := union(f.scopes(found), before.Wanted.Scopes)
 	if before.Grant != nil && before.Grant.Issuer == found.issuer.Issuer {
 		scopes = union(before.Grant.Scopes, scopes)
 	}
-	// Alone, it would displace the issuer's default scopes.
+	// Requesting offline_access on its own would replace the issuer's default scopes.
 	if len(scopes) > 0 && slices.Contains(found.issuer.Scopes, offlineScope) {
 		scopes = union(scopes, []string{offlineScope})
 	}
 	return scopes
 }
 
-// login is one attempt to sign a person in.
+// login is one attempt to sign a user in.
 type login struct {
-	*agent
+	*flow
 	user     User
 	found    Discovery
 	scopes   []string
 	listener net.Listener
 }
 
-func (l *login) redirect() string { return "http://" + l.listener.Addr().String() + callbackPath }
+func (l *login) redirectURL() string { return "http://" + l.listener.Addr().String() + callbackPath }
 
-// page checks an address that a person will be sent to.
-func (l *login) page(ctx context.Context, address string) (*url.URL, error) {
+// checkPageURL validates a URL that the user's browser will be sent to.
+func (l *login) checkPageURL(ctx context.Context, address string) (*url.URL, error) {
 	parsed, err := web.ParseURL(address)
 	if err == nil {
 		err = l.web.Check(ctx, parsed)
@@ -148,17 +151,17 @@ func (l *login) page(ctx context.Context, address string) (*url.URL, error) {
 	return parsed, nil
 }
 
-// useCredentials gets a token for the client itself.
-func (a *agent) useCredentials(ctx context.Context, asked *challenge, more []string) (*grant, error) {
-	found, err := a.discoverExpected(ctx, asked)
+// useCredentials discovers the issuer and runs the client credentials grant.
+func (f *flow) useCredentials(ctx context.Context, authChallenge *challenge, more []string) (*grant, error) {
+	found, err := f.discoverExpected(ctx, authChallenge)
 	if err != nil {
 		return nil, err
 	}
-	return a.redeemCredentials(ctx, newGrant(found, a.preregistered(found.issuer), union(a.scopes(found), more)))
+	return f.requestWithCredentials(ctx, newGrant(found, f.preregistered(found.issuer), union(f.scopes(found), more)))
 }
 
-func (a *agent) redeemCredentials(ctx context.Context, g grant) (*grant, error) {
-	granted, err := a.redeem(ctx, g, withScopes(url.Values{"grant_type": {"client_credentials"}}, g.Scopes))
+func (f *flow) requestWithCredentials(ctx context.Context, g grant) (*grant, error) {
+	granted, err := f.requestTokens(ctx, g, withScopes(url.Values{"grant_type": {"client_credentials"}}, g.Scopes))
 	if codeOf(err) != "" {
 		return nil, remedy.With(fmt.Errorf("cannot sign in with the client's credentials: %w", err),
 			"Check the client's id, secret and scopes")

@@ -31,15 +31,15 @@ func terminal(t *testing.T, react func(line string, typed io.Writer)) User {
 
 func TestLoginByPastingTheRedirect(t *testing.T) {
 	_, _, config := start(t, issuer.Options{}, stateless)
-	var back string
+	var receiver string
 	_, err := Login(t.Context(), config, terminal(t, func(line string, typed io.Writer) {
 		switch {
 		case strings.HasPrefix(line, "http"):
-			_, back = visit(line)
+			_, receiver = visit(line)
 		case strings.HasPrefix(line, "If the browser"):
-			fmt.Fprintln(typed, back[:30])
+			fmt.Fprintln(typed, receiver[:30])
 		case strings.HasPrefix(line, "That is not"):
-			fmt.Fprint(typed, " "+back+"\r\n")
+			fmt.Fprint(typed, " "+receiver+"\r\n")
 		}
 	}))
 	contains(t, err, "<nil>")
@@ -77,9 +77,10 @@ func TestAStateIsGoodOnceAndAWrongOneEndsNothing(t *testing.T) {
 	from, _, config := start(t, issuer.Options{}, stateless)
 	var statuses []int
 	_, err := Login(t.Context(), config, User{Out: io.Discard, Open: func(page string) error {
-		_, back := visit(page)
+		_, receiver := visit(page)
 		for _, address := range []string{
-			strings.Replace(back, "state=", "state=x", 1), strings.Replace(back, "state=", "x=", 1), back, back,
+			strings.Replace(receiver, "state=", "state=x", 1), strings.Replace(receiver, "state=", "x=", 1), receiver,
+			receiver,
 		} {
 			status, _ := visit(address)
 			statuses = append(statuses, status)
@@ -100,7 +101,7 @@ func TestAnAnswerMustNameItsIssuer(t *testing.T) {
 		{"iss=", "error=access_denied&error_description=%1b[2J&iss=", `access_denied \x1b[2J`},
 	} {
 		_, err := Login(t.Context(), config,
-			browser(func(back string) string { return strings.Replace(back, test.old, test.edited, 1) }))
+			browser(func(receiver string) string { return strings.Replace(receiver, test.old, test.edited, 1) }))
 		contains(t, err, test.want)
 	}
 	if from.Count(grantCode) != 0 {
@@ -202,7 +203,7 @@ func TestCovers(t *testing.T) {
 		"https://mcp.test/a/m": false, "https://mcp.test/a/mcp/b": false, "http://mcp.test": false,
 		"https://mcp.test.evil.test": false, "": false,
 	} {
-		if covers(resource, server) != want {
+		if resourceCovers(resource, server) != want {
 			t.Errorf("covers(%q) is not %t", resource, want)
 		}
 	}

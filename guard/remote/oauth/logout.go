@@ -9,20 +9,20 @@ import (
 
 // SignOut describes a finished logout.
 type SignOut struct {
-	// SignedIn is set when there was a sign-in to forget.
+	// SignedIn is true if there was a stored sign-in to delete.
 	SignedIn bool
-	// NotRevoked says why the forgotten tokens may still be good at the issuer.
+	// NotRevoked, if not nil, says why the deleted tokens may still be valid at the issuer.
 	NotRevoked error
 }
 
-// Logout revokes the stored tokens, then forgets them even if that failed.
+// Logout revokes the stored tokens, and then deletes them even if revoking failed.
 func Logout(ctx context.Context, config Config) (SignOut, error) {
 	unlock, err := config.Store.Lock(ctx)
 	if err != nil {
 		return SignOut{}, err
 	}
 	defer unlock()
-	stored, err := (&agent{Config: config}).read(ctx)
+	stored, err := (&flow{Config: config}).read(ctx)
 	var done SignOut
 	switch {
 	case errors.Is(err, errDamaged):
@@ -31,7 +31,7 @@ func Logout(ctx context.Context, config Config) (SignOut, error) {
 		return SignOut{}, err
 	case stored.Grant != nil:
 		if stored.URL != config.URL {
-			// The address rules are those of the server that the tokens were for.
+			// Which addresses may be contacted depends on the server that the tokens were issued for.
 			config.URL, config.TLSPin = stored.URL, ""
 		}
 		done = SignOut{true, revoke(ctx, config, stored.Grant)}
@@ -43,18 +43,18 @@ func revoke(ctx context.Context, config Config, g *grant) error {
 	if g.RevocationEndpoint == "" {
 		return errors.New("the issuer offers no way to revoke a token")
 	}
-	a, err := newAgent(config)
+	f, err := newFlow(config)
 	if err != nil {
 		return err
 	}
-	defer a.web.Close()
+	defer f.web.Close()
 	for _, token := range []struct{ kind, value string }{
 		{"refresh_token", g.RefreshToken}, {"access_token", g.AccessToken},
 	} {
 		if token.value == "" {
 			continue
 		}
-		err := postForm[struct{}](ctx, a.web, g.RevocationEndpoint, g.Client,
+		err := postForm[struct{}](ctx, f.web, g.RevocationEndpoint, g.Client,
 			url.Values{"token": {token.value}, "token_type_hint": {token.kind}}, nil)
 		if err != nil {
 			return fmt.Errorf("the %s was not revoked: %w", token.kind, err)

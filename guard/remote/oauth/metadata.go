@@ -14,14 +14,14 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// resourceMetadata is from RFC 9728.
+// resourceMetadata is the protected resource metadata of RFC 9728.
 type resourceMetadata struct {
 	Resource string   `json:"resource"`
 	Issuers  []string `json:"authorization_servers"`
 	Scopes   []string `json:"scopes_supported"`
 }
 
-// issuerMetadata is from RFC 8414 and OpenID Connect Discovery.
+// issuerMetadata is the authorization server metadata of RFC 8414 and OpenID Connect Discovery.
 type issuerMetadata struct {
 	Issuer              string   `json:"issuer"`
 	Authorization       string   `json:"authorization_endpoint"`
@@ -37,19 +37,20 @@ type issuerMetadata struct {
 	TakesClientMetadata bool     `json:"client_id_metadata_document_supported"`
 }
 
-// fetchResource returns nil if the server publishes nothing.
-func (a *agent) fetchResource(ctx context.Context, named string) (*resourceMetadata, error) {
-	server := a.web.Server()
+// fetchResource fetches the server's metadata, trying the URL from its challenge first. It returns nil if there is
+// none.
+func (f *flow) fetchResource(ctx context.Context, named string) (*resourceMetadata, error) {
+	server := f.web.Server()
 	root := origin(server) + "/.well-known/oauth-protected-resource"
 	addresses := []string{root + trimmedPath(server), root}
 	if named != "" {
 		addresses = slices.Insert(addresses, 0, named)
 	}
-	found, err := fetchFirst(ctx, a.web, addresses, func(m *resourceMetadata) bool { return m.Resource != "" })
+	found, err := fetchFirst(ctx, f.web, addresses, func(m *resourceMetadata) bool { return m.Resource != "" })
 	switch {
 	case found == nil:
 		return nil, err
-	case !covers(found.Resource, server):
+	case !resourceCovers(found.Resource, server):
 		return nil, remedy.With(
 			fmt.Errorf("the metadata of %s is for another resource, %s", server.Host, web.Excerpt(found.Resource)),
 			"Check url in the stack")
@@ -59,20 +60,20 @@ func (a *agent) fetchResource(ctx context.Context, named string) (*resourceMetad
 	return found, nil
 }
 
-// fetchIssuer returns nil if the issuer publishes nothing.
-func (a *agent) fetchIssuer(ctx context.Context, issuer string) (*issuerMetadata, error) {
+// fetchIssuer fetches the issuer's metadata. It returns nil if there is none.
+func (f *flow) fetchIssuer(ctx context.Context, issuer string) (*issuerMetadata, error) {
 	parsed, err := web.ParseURL(issuer)
 	if err != nil {
 		return nil, remedy.With(fmt.Errorf("cannot use the issuer %s: %w", web.Excerpt(issuer), err),
 			"Tell the server's owner")
 	}
 	root, path := origin(parsed), trimmedPath(parsed)
-	found, err := fetchFirst(ctx, a.web, []string{
+	found, err := fetchFirst(ctx, f.web, []string{
 		root + "/.well-known/oauth-authorization-server" + path,
 		root + "/.well-known/openid-configuration" + path,
 		root + path + "/.well-known/openid-configuration",
 	}, func(m *issuerMetadata) bool { return m.Issuer != "" })
-	// Both spellings lead to the same document, so a final slash cannot make it another's.
+	// Ignore a trailing slash, because both spellings lead to the same document.
 	if found != nil && strings.TrimSuffix(found.Issuer, "/") != strings.TrimSuffix(issuer, "/") {
 		return nil, remedy.With(fmt.Errorf("the metadata of the issuer %s is that of another, %s", web.Excerpt(issuer),
 			web.Excerpt(found.Issuer)),
@@ -81,8 +82,9 @@ func (a *agent) fetchIssuer(ctx context.Context, issuer string) (*issuerMetadata
 	return found, err
 }
 
-// fetchFirst passes over what is not the document, since many sites answer any path with a page.
-// An address that fails is an error: it might have named another issuer than the next one does.
+// fetchFirst returns the first of the addresses' responses that isDocument accepts. It skips other responses,
+// because many sites answer every path with a page. A failed request is an error, since that address might have
+// named a different issuer than the next one does.
 func fetchFirst[T any](
 	ctx context.Context, client *web.Client, addresses []string, isDocument func(*T) bool,
 ) (*T, error) {
@@ -110,7 +112,7 @@ func fetchFirst[T any](
 	return nil, nil
 }
 
-// readDocument cuts a body off at the limit, where it stops being JSON.
+// readDocument reads up to maxDocument bytes of a body. A longer document is truncated, and then fails to parse.
 func readDocument(response *http.Response) ([]byte, error) {
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxDocument))
@@ -122,8 +124,8 @@ func readDocument(response *http.Response) ([]byte, error) {
 	return body, nil
 }
 
-// covers reports whether a resource is the server's URL or a folder above it.
-func covers(resource string, server *url.URL) bool {
+// resourceCovers reports whether resource is the server's URL or a parent path of it.
+func resourceCovers(resource string, server *url.URL) bool {
 	parsed, err := url.Parse(resource)
 	return err == nil && web.SameOrigin(parsed, server) &&
 		strings.HasPrefix(trimmedPath(server)+"/", trimmedPath(parsed)+"/")
@@ -133,5 +135,5 @@ func origin(u *url.URL) string { return u.Scheme + "://" + strings.ToLower(u.Hos
 
 func trimmedPath(u *url.URL) string { return strings.TrimSuffix(u.EscapedPath(), "/") }
 
-// canonical leaves out the query, which may hold a key.
-func canonical(u *url.URL) string { return origin(u) + trimmedPath(u) }
+// resourceURL returns the URL without its query, which may contain a key.
+func resourceURL(u *url.URL) string { return origin(u) + trimmedPath(u) }

@@ -13,31 +13,32 @@ import (
 
 const formatVersion = 1
 
-// record is what a Store holds.
+// record is the JSON document that a Store holds.
 type record struct {
 	FormatVersion int `json:"format_version"`
-	// URL is the only address that the access token is sent to.
+	// URL is the only address that the access token may be sent to.
 	URL   string `json:"url"`
 	Grant *grant `json:"grant,omitempty"`
-	// Wanted is what the server last asked a relay for, which it may not say to a login.
+	// Wanted is the last challenge that the server gave a relay. The server may not repeat it to the login's request.
 	Wanted challenge `json:"wanted,omitzero"`
 }
 
-// grant is a sign-in. It keeps the issuer's endpoints, so that no later metadata can redirect its refresh token.
+// grant holds the tokens of a sign-in. It also keeps the issuer's endpoints, so that changed metadata cannot send
+// the refresh token elsewhere.
 type grant struct {
-	Issuer             string   `json:"issuer"`
-	Resource           string   `json:"resource"`
-	TokenEndpoint      string   `json:"token_endpoint"`
-	RevocationEndpoint string   `json:"revocation_endpoint,omitempty"`
-	Client             identity `json:"client"`
-	Scopes             []string `json:"scopes,omitempty"`
-	AccessToken        string   `json:"access_token"`
-	RefreshToken       string   `json:"refresh_token,omitempty"`
-	// RenewAt is shortly before the access token expires, and zero if the issuer did not say when.
+	Issuer             string         `json:"issuer"`
+	Resource           string         `json:"resource"`
+	TokenEndpoint      string         `json:"token_endpoint"`
+	RevocationEndpoint string         `json:"revocation_endpoint,omitempty"`
+	Client             clientIdentity `json:"client"`
+	Scopes             []string       `json:"scopes,omitempty"`
+	AccessToken        string         `json:"access_token"`
+	RefreshToken       string         `json:"refresh_token,omitempty"`
+	// RenewAt is shortly before the access token expires, or zero if the issuer gave no expiry.
 	RenewAt time.Time `json:"renew_at,omitzero"`
 }
 
-func (g *grant) isDue() bool { return !g.RenewAt.IsZero() && time.Now().After(g.RenewAt) }
+func (g *grant) needsRenewal() bool { return !g.RenewAt.IsZero() && time.Now().After(g.RenewAt) }
 
 func (g *grant) secrets() []string {
 	return slices.DeleteFunc([]string{g.AccessToken, g.RefreshToken, g.Client.Secret}, func(secret string) bool {
@@ -47,9 +48,9 @@ func (g *grant) secrets() []string {
 
 var errDamaged = errors.New("the stored sign-in is damaged")
 
-// read returns the record as it is stored, whatever URL it is for.
-func (a *agent) read(ctx context.Context) (record, error) {
-	data, err := a.Store.Load(ctx)
+// read returns the stored record, even if it is for another URL.
+func (f *flow) read(ctx context.Context) (record, error) {
+	data, err := f.Store.Load(ctx)
 	if err != nil || len(data) == 0 {
 		return record{}, err
 	}
@@ -61,26 +62,26 @@ func (a *agent) read(ctx context.Context) (record, error) {
 			stored.FormatVersion, formatVersion),
 			"Upgrade mcpm")
 	case err != nil || stored.FormatVersion == 0:
-		return record{}, a.needsLogin("%w", errDamaged)
+		return record{}, f.needsLogin("%w", errDamaged)
 	}
 	return stored, nil
 }
 
-// isOurs reports whether a record was made for this URL and, where one is expected, by this issuer.
-func (a *agent) isOurs(stored record) bool {
-	return stored.URL == a.URL && (stored.Grant == nil || a.Issuer == "" || stored.Grant.Issuer == a.Issuer)
+// matchesConfig reports whether a record is for the configured URL and, if one is set, the configured issuer.
+func (f *flow) matchesConfig(stored record) bool {
+	return stored.URL == f.URL && (stored.Grant == nil || f.Issuer == "" || stored.Grant.Issuer == f.Issuer)
 }
 
-func (a *agent) save(ctx context.Context, updated record) error {
-	updated.FormatVersion, updated.URL = formatVersion, a.URL
+func (f *flow) save(ctx context.Context, updated record) error {
+	updated.FormatVersion, updated.URL = formatVersion, f.URL
 	data, err := json.Marshal(updated)
 	if err != nil {
 		return err
 	}
-	return a.Store.Save(ctx, data)
+	return f.Store.Save(ctx, data)
 }
 
-// union returns the scopes of all the lists, each once, in the order of their first mention.
+// union returns the distinct strings of all the lists, in order of first appearance.
 func union(lists ...[]string) []string {
 	var all []string
 	seen := map[string]bool{}

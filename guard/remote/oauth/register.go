@@ -18,10 +18,10 @@ const (
 	grantRefresh = "refresh_token"
 	grantDevice  = "urn:ietf:params:oauth:grant-type:device_code"
 
-	askForClient = "Register a client with the issuer, and give its id in the stack"
+	adviceRegisterClient = "Register a client with the issuer, and give its id in the stack"
 )
 
-// registration is from RFC 7591.
+// registration is a dynamic client registration request (RFC 7591).
 type registration struct {
 	Name          string   `json:"client_name"`
 	Kind          string   `json:"application_type"`
@@ -32,19 +32,20 @@ type registration struct {
 	Scope         string   `json:"scope,omitempty"`
 }
 
-// identify prefers a client that was registered beforehand, then a metadata document, then a new registration.
-// Each login registers anew: an issuer that has forgotten a client would say so only to the browser.
-func (a *agent) identify(
+// identify returns the client to sign in as. It prefers a client registered in advance, then a metadata document,
+// then a new registration. Registrations are not reused, because an issuer that has forgotten a client reports that
+// only in the browser.
+func (f *flow) identify(
 	ctx context.Context, issuer issuerMetadata, redirect string, scopes []string, grants ...string,
-) (identity, error) {
+) (clientIdentity, error) {
 	switch {
-	case a.Client.ID != "":
-		return a.preregistered(issuer), nil
-	case a.Client.MetadataURL != "" && issuer.TakesClientMetadata:
-		return identity{ID: a.Client.MetadataURL}, nil
+	case f.Client.ID != "":
+		return f.preregistered(issuer), nil
+	case f.Client.MetadataURL != "" && issuer.TakesClientMetadata:
+		return clientIdentity{ID: f.Client.MetadataURL}, nil
 	case issuer.Registration == "":
-		return identity{}, remedy.With(errors.New("the issuer does not let clients register themselves"),
-			"%s", askForClient)
+		return clientIdentity{}, remedy.With(errors.New("the issuer does not let clients register themselves"),
+			adviceRegisterClient)
 	}
 	if len(issuer.Grants) == 0 || slices.Contains(issuer.Grants, grantRefresh) {
 		grants = append(grants, grantRefresh)
@@ -52,37 +53,38 @@ func (a *agent) identify(
 	method := firstOffered(issuer.AuthMethods, authNone, authBasic, authPost)
 	body, err := json.Marshal(registration{
 		Name: "mcpm", Kind: "native", RedirectURIs: []string{redirect}, Grants: grants, ResponseTypes: []string{"code"},
-		AuthMethod: method, Scope: strings.Join(knownScopes(issuer, scopes), " "),
+		AuthMethod: method, Scope: strings.Join(scopesToRegister(issuer, scopes), " "),
 	})
 	if err != nil {
-		return identity{}, err
+		return clientIdentity{}, err
 	}
-	var who identity
-	if err := post(ctx, a.web, issuer.Registration, http.Header{"Content-Type": {"application/json"}}, string(body), nil,
-		&who); err != nil {
-		return identity{}, remedy.With(fmt.Errorf("cannot register mcpm: %w", err), "%s", askForClient)
+	var identity clientIdentity
+	header := http.Header{"Content-Type": {"application/json"}}
+	if err := post(ctx, f.web, issuer.Registration, header, string(body), nil, &identity); err != nil {
+		return clientIdentity{}, remedy.With(fmt.Errorf("cannot register mcpm: %w", err), adviceRegisterClient)
 	}
-	if who.ID == "" {
-		return identity{}, remedy.With(errors.New("cannot register mcpm: the issuer gave no client id"), "%s", askForClient)
+	if identity.ID == "" {
+		return clientIdentity{}, remedy.With(errors.New("cannot register mcpm: the issuer gave no client id"),
+			adviceRegisterClient)
 	}
-	who.AuthMethod = cmp.Or(who.AuthMethod, method)
-	return who, nil
+	identity.AuthMethod = cmp.Or(identity.AuthMethod, method)
+	return identity, nil
 }
 
-// knownScopes is all of the scopes or none: issuers refuse to register one that they do not list, and hold a client
-// to those it registered.
-func knownScopes(issuer issuerMetadata, scopes []string) []string {
+// scopesToRegister returns scopes if the issuer lists them all, and otherwise nil. Issuers refuse to register a
+// scope that they do not list, and a partial list would limit the client to that part.
+func scopesToRegister(issuer issuerMetadata, scopes []string) []string {
 	if len(union(issuer.Scopes, scopes)) > len(union(issuer.Scopes)) {
 		return nil
 	}
 	return scopes
 }
 
-func (a *agent) preregistered(issuer issuerMetadata) identity {
-	return identity{a.Client.ID, a.Client.Secret, firstOffered(issuer.AuthMethods, authBasic, authPost, authNone)}
+func (f *flow) preregistered(issuer issuerMetadata) clientIdentity {
+	return clientIdentity{f.Client.ID, f.Client.Secret, firstOffered(issuer.AuthMethods, authBasic, authPost, authNone)}
 }
 
-// firstOffered falls back on the first choice.
+// firstOffered returns the first choice that is offered, or else the first choice.
 func firstOffered(offered []string, choices ...string) string {
 	return choices[max(0,
 		slices.IndexFunc(choices, func(choice string) bool { return slices.Contains(offered, choice) }))]

@@ -12,115 +12,116 @@ import (
 
 const (
 	insufficientScope = "insufficient_scope"
-	// maxWanted keeps a server from growing the stored record without end.
-	maxWanted = 100
+	// maxWantedScopes keeps a server from growing the stored record without limit.
+	maxWantedScopes = 100
 )
 
-// reload takes up the stored grant if it is for this server.
+// reload reads the store, and switches to the stored grant if it is for this server.
 func (s *Source) reload(ctx context.Context) (record, error) {
-	stored, err := s.agent.read(ctx)
+	stored, err := s.flow.read(ctx)
 	switch {
 	case err != nil:
-	case !s.agent.isOurs(stored):
-		s.use(nil)
-	case stored.Grant != nil && s.spent != "" && stored.Grant.RefreshToken == s.spent:
+	case !s.flow.matchesConfig(stored):
+		s.setGrant(nil)
+	case stored.Grant != nil && s.usedRefreshToken != "" && stored.Grant.RefreshToken == s.usedRefreshToken:
 		stored.Grant = s.current.Load()
 	default:
-		s.spent = ""
-		s.use(stored.Grant)
+		s.usedRefreshToken = ""
+		s.setGrant(stored.Grant)
 	}
 	return stored, err
 }
 
-// renew replaces a token that is due, or that the server refused with a challenge.
-func (s *Source) renew(ctx context.Context, stale string, asked *challenge) error {
-	a := s.agent
-	if a.Client.Credentials {
-		return s.renewCredentials(ctx, asked)
+// renew replaces the token stale, which is about to expire or which the server refused with the given challenge.
+func (s *Source) renew(ctx context.Context, stale string, authChallenge *challenge) error {
+	f := s.flow
+	if f.Client.Credentials {
+		return s.renewCredentials(ctx, authChallenge)
 	}
-	unlock, err := a.Store.Lock(ctx)
+	unlock, err := f.Store.Lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	// Another process may have refreshed, or the user signed in, since the token was read.
+	// Since the token was read, another process may have refreshed it or the user may have signed in.
 	stored, err := s.reload(ctx)
 	if err != nil {
 		return err
 	}
 	switch g := s.current.Load(); {
 	case g == nil && stored.Grant != nil:
-		err = a.needsLogin("the stored sign-in is for another URL or issuer, so it is not used")
+		err = f.needsLogin("the stored sign-in is for another URL or issuer, so it is not used")
 	case g == nil:
-		err = a.needsLogin("%s needs a sign-in", a.web.Server().Host)
-	case g.AccessToken != stale && !g.isDue():
+		err = f.needsLogin("%s needs a sign-in", f.web.Server().Host)
+	case g.AccessToken != stale && !g.needsRenewal():
 		return nil
-	case g.AccessToken == stale && asked != nil && asked.problem == insufficientScope:
-		err = a.needsLogin("the server wants more access than this sign-in has: %s",
-			web.Excerpt(strings.Join(asked.Scopes, " ")))
+	case g.AccessToken == stale && authChallenge != nil && authChallenge.errorCode == insufficientScope:
+		err = f.needsLogin("the server wants more access than this sign-in has: %s",
+			web.Excerpt(strings.Join(authChallenge.Scopes, " ")))
 	case g.RefreshToken == "":
-		err = a.needsLogin("the sign-in has ended")
+		err = f.needsLogin("the sign-in has ended")
 	default:
 		return s.refresh(ctx, stored)
 	}
-	s.want(ctx, stored, asked)
+	s.saveChallenge(ctx, stored, authChallenge)
 	return err
 }
 
-// refresh runs to its end even if the caller gives up: once the issuer has rotated the token, only its answer has
-// the new one.
+// refresh uses the refresh token. It ignores cancellation, because once the issuer has rotated that token, the new
+// one exists only in the response.
 func (s *Source) refresh(ctx context.Context, stored record) error {
 	ctx = context.WithoutCancel(ctx)
 	old := *stored.Grant
-	renewed, err := s.agent.redeem(ctx, old, url.Values{
+	renewed, err := s.flow.requestTokens(ctx, old, url.Values{
 		"grant_type": {grantRefresh}, "refresh_token": {old.RefreshToken},
 	})
 	switch codeOf(err) {
 	case "invalid_grant", "invalid_client", "unauthorized_client":
-		// No other relay need ask again. The scopes stay, for the next login.
-		renewed, err = new(old), s.agent.needsLogin("the sign-in has ended: %w", err)
+		// Drop the refresh token so that other relays do not try it again. Keep the scopes for the next login.
+		renewed, err = new(old), s.flow.needsLogin("the sign-in has ended: %w", err)
 		renewed.RefreshToken = ""
 	default:
 		if err != nil {
 			return fmt.Errorf("cannot renew the sign-in: %w", err)
 		}
 	}
-	s.use(renewed)
+	s.setGrant(renewed)
 	stored.Grant = renewed
-	if s.agent.save(ctx, stored) != nil {
-		s.spent = cmp.Or(s.spent, old.RefreshToken)
+	if s.flow.save(ctx, stored) != nil {
+		s.usedRefreshToken = cmp.Or(s.usedRefreshToken, old.RefreshToken)
 	}
 	return err
 }
 
-// want notes a challenge for the next login. If it cannot, that login asks for less and the server says so again.
-func (s *Source) want(ctx context.Context, stored record, asked *challenge) {
-	if asked == nil || stored.FormatVersion != 0 && !s.agent.isOurs(stored) {
+// saveChallenge stores a challenge for the next login. A failure is ignored: that login then requests fewer scopes,
+// and the server repeats the challenge.
+func (s *Source) saveChallenge(ctx context.Context, stored record, authChallenge *challenge) {
+	if authChallenge == nil || stored.FormatVersion != 0 && !s.flow.matchesConfig(stored) {
 		return
 	}
 	before := stored.Wanted
-	stored.Wanted.Metadata = cmp.Or(asked.Metadata, before.Metadata)
-	if len(s.agent.Scopes) == 0 || asked.problem == insufficientScope {
-		stored.Wanted.Scopes = union(asked.Scopes, before.Scopes)
+	stored.Wanted.Metadata = cmp.Or(authChallenge.Metadata, before.Metadata)
+	if len(s.flow.Scopes) == 0 || authChallenge.errorCode == insufficientScope {
+		stored.Wanted.Scopes = union(authChallenge.Scopes, before.Scopes)
 	}
-	stored.Wanted.Scopes = stored.Wanted.Scopes[:min(len(stored.Wanted.Scopes), maxWanted)]
+	stored.Wanted.Scopes = stored.Wanted.Scopes[:min(len(stored.Wanted.Scopes), maxWantedScopes)]
 	if stored.Wanted.Metadata != before.Metadata || len(stored.Wanted.Scopes) != len(before.Scopes) {
-		_ = s.agent.save(ctx, stored)
+		_ = s.flow.save(ctx, stored)
 	}
 }
 
-func (s *Source) renewCredentials(ctx context.Context, asked *challenge) error {
+func (s *Source) renewCredentials(ctx context.Context, authChallenge *challenge) error {
 	g, err := cmp.Or(s.current.Load(), &grant{}), error(nil)
 	switch {
-	case asked == nil:
-		g, err = s.agent.redeemCredentials(ctx, *g)
-	case asked.problem == insufficientScope:
-		g, err = s.agent.useCredentials(ctx, asked, union(g.Scopes, asked.Scopes))
+	case authChallenge == nil:
+		g, err = s.flow.requestWithCredentials(ctx, *g)
+	case authChallenge.errorCode == insufficientScope:
+		g, err = s.flow.useCredentials(ctx, authChallenge, union(g.Scopes, authChallenge.Scopes))
 	default:
-		g, err = s.agent.useCredentials(ctx, asked, g.Scopes)
+		g, err = s.flow.useCredentials(ctx, authChallenge, g.Scopes)
 	}
 	if err == nil {
-		s.use(g)
+		s.setGrant(g)
 	}
 	return err
 }

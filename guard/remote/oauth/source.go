@@ -12,18 +12,18 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// maxSecrets is how many values a Source remembers for redaction: those of the last several refreshes.
+// maxSecrets is how many recent tokens a Source remembers for redaction.
 const maxSecrets = 32
 
-// Source gives a relay its tokens. It never opens a browser.
+// Source supplies access tokens to a relay. It never opens a browser.
 type Source struct {
-	agent *agent
-	// turn is held by the one caller that may use the store or the issuer. It guards loaded and spent.
-	turn    chan struct{}
+	flow *flow
+	// lock is a cancellable mutex, held while using the store or the issuer. It protects loaded and usedRefreshToken.
+	lock    chan struct{}
 	loaded  bool
 	current atomic.Pointer[grant]
-	// spent is the refresh token that the store still holds because its successor could not be saved.
-	spent string
+	// usedRefreshToken is set if the store still holds a used refresh token, because saving its replacement failed.
+	usedRefreshToken string
 
 	mu      sync.Mutex
 	secrets []string
@@ -31,29 +31,29 @@ type Source struct {
 
 // NewSource returns a source that reads the store when it is first asked for a token.
 func NewSource(config Config) (*Source, error) {
-	a, err := newAgent(config)
+	f, err := newFlow(config)
 	if err != nil {
 		return nil, err
 	}
-	s := &Source{agent: a, turn: make(chan struct{}, 1)}
-	s.remember(&grant{Client: identity{Secret: config.Client.Secret}})
+	s := &Source{flow: f, lock: make(chan struct{}, 1)}
+	s.remember(&grant{Client: clientIdentity{Secret: config.Client.Secret}})
 	return s, nil
 }
 
-// Token returns the access token, renewed if it is about to expire, or "" if there is none.
-// It reports no trouble, since the server may not need a token: if it does, [Source.Refused] says why there is none.
+// Token returns the access token, renewing it if it is about to expire, or "" if there is none. It reports no
+// errors, because the server may not need a token. If the server does, [Source.Refused] explains why there is none.
 func (s *Source) Token(ctx context.Context) string {
-	if g := s.current.Load(); g != nil && !g.isDue() {
+	if g := s.current.Load(); g != nil && !g.needsRenewal() {
 		return g.AccessToken
 	}
-	_ = s.inTurn(ctx, func() error {
-		if !s.loaded && !s.agent.Client.Credentials {
+	_ = s.locked(ctx, func() error {
+		if !s.loaded && !s.flow.Client.Credentials {
 			s.loaded = true
 			if _, err := s.reload(ctx); err != nil {
 				return err
 			}
 		}
-		if g := s.current.Load(); g != nil && g.isDue() {
+		if g := s.current.Load(); g != nil && g.needsRenewal() {
 			return s.renew(ctx, g.AccessToken, nil)
 		}
 		return nil
@@ -61,39 +61,40 @@ func (s *Source) Token(ctx context.Context) string {
 	return cmp.Or(s.current.Load(), &grant{}).AccessToken
 }
 
-// Refused takes a server's 401 or 403 to a request with that token. It reports whether there is now
-// a better token to try; an error says what the user must do to get one.
+// Refused handles a server's 401 or 403 response to a request that used token. It reports whether there is a new
+// token to try. An error says what the user must do to get one.
 func (s *Source) Refused(ctx context.Context, token string, response *http.Response) (bool, error) {
-	asked := parseChallenge(response.Header.Values("WWW-Authenticate"))
-	if response.StatusCode == http.StatusForbidden && asked.problem != insufficientScope {
+	authChallenge := parseChallenge(response.Header.Values("WWW-Authenticate"))
+	if response.StatusCode == http.StatusForbidden && authChallenge.errorCode != insufficientScope {
 		return false, nil
 	}
-	err := s.inTurn(ctx, func() error {
+	err := s.locked(ctx, func() error {
 		if g := s.current.Load(); g != nil && g.AccessToken != token {
 			return nil
 		}
-		return s.renew(ctx, token, &asked)
+		return s.renew(ctx, token, &authChallenge)
 	})
 	return err == nil, err
 }
 
-// GiveUp is the error for a server that goes on refusing new tokens. It records what the server asks for.
+// GiveUp returns the error for a server that keeps refusing new tokens, and saves the server's challenge for the
+// next login.
 func (s *Source) GiveUp(ctx context.Context, response *http.Response) error {
-	a := s.agent
-	if a.Client.Credentials {
+	f := s.flow
+	if f.Client.Credentials {
 		return remedy.With(errors.New("the server refuses the tokens that the client's credentials get"),
 			"Check the client's scopes")
 	}
-	if unlock, err := a.Store.Lock(ctx); err == nil {
+	if unlock, err := f.Store.Lock(ctx); err == nil {
 		defer unlock()
-		if stored, err := a.read(ctx); err == nil {
-			s.want(ctx, stored, new(parseChallenge(response.Header.Values("WWW-Authenticate"))))
+		if stored, err := f.read(ctx); err == nil {
+			s.saveChallenge(ctx, stored, new(parseChallenge(response.Header.Values("WWW-Authenticate"))))
 		}
 	}
-	return a.needsLogin("the server refuses the tokens of this sign-in")
+	return f.needsLogin("the server refuses the tokens of this sign-in")
 }
 
-// Secrets returns the recent tokens and the client's secret, for redaction.
+// Secrets returns the recent tokens and the client secret, so that they can be redacted.
 func (s *Source) Secrets() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -107,17 +108,17 @@ func (s *Source) remember(g *grant) {
 	s.secrets = s.secrets[:min(len(s.secrets), maxSecrets)]
 }
 
-func (s *Source) use(g *grant) {
+func (s *Source) setGrant(g *grant) {
 	if g != nil {
 		s.remember(g)
 	}
 	s.current.Store(g)
 }
 
-func (s *Source) inTurn(ctx context.Context, act func() error) error {
+func (s *Source) locked(ctx context.Context, act func() error) error {
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.lock <- struct{}{}:
+		defer func() { <-s.lock }()
 		return act()
 	case <-ctx.Done():
 		return context.Cause(ctx)

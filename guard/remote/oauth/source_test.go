@@ -110,8 +110,8 @@ func TestAnOutageLosesNothingAndAnEndedGrantIsAskedAboutOnce(t *testing.T) {
 	from.EndGrants()
 	contains(t, r.call("echo"), "invalid_grant: no longer good: [secret]", runLogin)
 	contains(t, startRelay(t, config).call("echo"), "has ended", runLogin)
-	if asked := from.Count("refresh_token"); asked != 2 {
-		t.Errorf("%d refreshes", asked)
+	if authChallenge := from.Count("refresh_token"); authChallenge != 2 {
+		t.Errorf("%d refreshes", authChallenge)
 	}
 }
 
@@ -158,8 +158,8 @@ func TestAServerThatRefusesEveryTokenEndsInAnError(t *testing.T) {
 	_ = config.Store.Save(t.Context(), []byte(strings.Replace(string(data), config.URL, refusing.URL, 1)))
 	config.URL = refusing.URL
 	contains(t, startRelay(t, config).call("echo"), "refuses the tokens", runLogin)
-	if asked := from.Count("refresh_token"); asked != 2 {
-		t.Errorf("%d refreshes", asked)
+	if authChallenge := from.Count("refresh_token"); authChallenge != 2 {
+		t.Errorf("%d refreshes", authChallenge)
 	}
 }
 

@@ -1,6 +1,7 @@
-// Package web is the HTTP client for one remote server and for what its metadata names.
-// It decides where a request may go: plain HTTP to loopback only, no credential across
-// a redirect, and no learnt address nearer to this machine than the server's own.
+// Package web is the HTTP client for one remote server and for the URLs in its OAuth metadata.
+//
+// It limits where a request may go. Plain HTTP is allowed only to loopback, credentials never follow a redirect,
+// and the metadata cannot point mcpm at an address that is more private than the server's own.
 package web
 
 import (
@@ -26,24 +27,25 @@ const (
 	maxRedirects   = 5
 )
 
-// Client sends requests for one server. Its errors name a host and never a whole URL.
+// Client sends the requests for one server. Its errors name a host, but never a whole URL.
 type Client struct {
-	// OneShot gives each request a connection of its own. Many servers close an idle one after five
-	// seconds, about when a user returns from the browser, and a code cannot be sent a second time.
+	// OneShot gives each request a new connection. Many servers close an idle connection after five seconds, just as
+	// a user returns from the browser, and a request with an authorization code cannot be retried.
 	OneShot bool
 
-	server  *url.URL
-	proxy   func(*url.URL) (*url.URL, error)
-	reached atomic.Pointer[zone]
+	server    *url.URL
+	proxy     func(*url.URL) (*url.URL, error)
+	firstZone atomic.Pointer[zone]
 
-	// own goes to the server's origin and holds its pin; the other two go everywhere else.
+	// own is the transport for the server's origin, and checks its TLS pin. direct and proxied are for all other
+	// hosts.
 	own, direct, proxied *http.Transport
 
 	resolve func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	dial    func(dialer *net.Dialer, ctx context.Context, network, address string) (net.Conn, error)
 }
 
-// New returns a client for the server at a URL. The pin may be empty.
+// New returns a client for the server at serverURL. The TLS pin may be empty.
 func New(serverURL, pin string, network Network) (*Client, error) {
 	server, err := ParseURL(serverURL)
 	if err != nil {
@@ -60,11 +62,11 @@ func New(serverURL, pin string, network Network) (*Client, error) {
 	base := &http.Transport{
 		TLSClientConfig: &tls.Config{RootCAs: roots}, TLSHandshakeTimeout: connectTimeout, ForceAttemptHTTP2: true,
 		MaxIdleConnsPerHost: maxIdle, IdleConnTimeout: idleTimeout, MaxResponseHeaderBytes: maxHeaderBytes,
-		// Pings find a connection that died while the machine slept.
+		// Pings detect a connection that died while the machine slept.
 		HTTP2: &http.HTTP2Config{SendPingTimeout: idleTimeout},
 	}
 	c.direct, c.proxied = base.Clone(), base.Clone()
-	c.direct.DialContext = c.dialLearnt
+	c.direct.DialContext = c.dialFromMetadata
 	c.proxied.DialContext = (&net.Dialer{Timeout: connectTimeout}).DialContext
 	c.proxied.Proxy = func(request *http.Request) (*url.URL, error) { return c.proxy(request.URL) }
 	if c.isProxied(server) {
@@ -74,12 +76,12 @@ func New(serverURL, pin string, network Network) (*Client, error) {
 		c.own.DialContext = c.dialServer
 	}
 	if pin != "" {
-		return c, c.pin(pin)
+		return c, c.requirePin(pin)
 	}
 	return c, nil
 }
 
-func (c *Client) pin(text string) error {
+func (c *Client) requirePin(text string) error {
 	pin, err := ParsePin(text)
 	if err != nil {
 		return err
@@ -89,7 +91,7 @@ func (c *Client) pin(text string) error {
 	}
 	proxy, _ := c.proxy(c.server)
 	c.own.TLSClientConfig.VerifyConnection = func(state tls.ConnectionState) error {
-		// A proxy that itself speaks TLS is greeted with the same settings.
+		// The connection to an HTTPS proxy uses this configuration too, and the pin does not apply to it.
 		if proxy != nil && proxy.Scheme == "https" && state.ServerName == proxy.Hostname() &&
 			state.ServerName != c.server.Hostname() {
 			return nil
@@ -102,7 +104,7 @@ func (c *Client) pin(text string) error {
 // Server returns the server's URL.
 func (c *Client) Server() *url.URL { return new(*c.server) }
 
-// Close ends idle connections.
+// Close closes idle connections.
 func (c *Client) Close() {
 	c.own.CloseIdleConnections()
 	c.direct.CloseIdleConnections()
@@ -114,14 +116,14 @@ func (c *Client) isProxied(to *url.URL) bool {
 	return proxy != nil
 }
 
-// Check judges a URL that will be dialled by someone else: a proxy or a browser. It can go only by
-// the addresses that the name has here and now, and lets a name pass that has none.
+// Check validates a URL that a proxy or a browser will connect to. It can only check the addresses that the host
+// resolves to on this machine now, and it accepts a host that does not resolve.
 func (c *Client) Check(ctx context.Context, to *url.URL) error {
 	if err := c.checkScheme(to); err != nil || SameOrigin(to, c.server) {
 		return err
 	}
 	for _, address := range c.addresses(ctx, to.Hostname()) {
-		if err := c.checkLearnt(ctx, address); err != nil {
+		if err := c.checkMetadataAddress(ctx, address); err != nil {
 			return err
 		}
 	}
@@ -132,13 +134,13 @@ func (c *Client) checkScheme(to *url.URL) error {
 	if err := checkURL(to); err != nil {
 		return refusalError{err}
 	}
-	if to.Scheme == "http" && !namesLoopback(c.server.Hostname()) {
+	if to.Scheme == "http" && !isLoopbackHost(c.server.Hostname()) {
 		return refusalError{errors.New("plain HTTP is for servers on loopback only")}
 	}
 	return nil
 }
 
-// Do sends a request, and follows no redirect.
+// Do sends a request. It does not follow redirects.
 func (c *Client) Do(request *http.Request) (*http.Response, error) {
 	transport, err := c.direct, c.checkScheme(request.URL)
 	switch {
@@ -159,7 +161,7 @@ func (c *Client) Do(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// Get fetches a public JSON document. It carries no credential, so it follows redirects, each under the same rules.
+// Get fetches a public JSON document. It sends no credential, so it follows redirects, checking each one.
 func (c *Client) Get(ctx context.Context, address string) (*http.Response, error) {
 	for range maxRedirects {
 		request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
@@ -181,8 +183,9 @@ func (c *Client) Get(ctx context.Context, address string) (*http.Response, error
 	return nil, fmt.Errorf("%s redirects too often", Excerpt(address))
 }
 
-// Respelt returns the URL that a redirect leads to if that is the same one but for a final slash, and else nil.
-func Respelt(response *http.Response) *url.URL {
+// SlashRedirect returns the target of a redirect that only adds or removes a trailing slash. For any other response
+// it returns nil.
+func SlashRedirect(response *http.Response) *url.URL {
 	if response.StatusCode != http.StatusTemporaryRedirect && response.StatusCode != http.StatusPermanentRedirect {
 		return nil
 	}

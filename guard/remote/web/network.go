@@ -15,23 +15,23 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Network is how a machine reaches the web. Clients strip the environment, so it is recorded beforehand.
+// Network holds a machine's proxy and certificate settings. Apply records them, because clients strip the
+// environment.
 type Network struct {
-	// Proxy serves https URLs. Plain HTTP goes only to loopback, and so never through a proxy.
+	// Proxy is used for https URLs. Plain HTTP goes only to loopback, and never uses a proxy.
 	Proxy string `json:"proxy,omitempty"`
-	// ProxyUser is the "name:password" of the proxy's URL, escaped as it was there. It is a secret, and left out of
-	// the JSON.
+	// ProxyUser is the escaped "name:password" from the proxy's URL. It is a secret, so it is not serialised.
 	ProxyUser string `json:"-"`
 	NoProxy   string `json:"no_proxy,omitempty"`
-	// Authorities are PEM files, and folders of them, that are trusted beside the system's.
+	// Authorities lists PEM files, and folders of PEM files, to trust in addition to the system's.
 	Authorities []string `json:"authorities,omitempty"`
 }
 
 var errProxy = remedy.With(errors.New("HTTPS_PROXY is not a URL"),
 	"Set it to one such as http://proxy.example.com:3128, then run `mcpm apply`")
 
-// NetworkFrom reads HTTPS_PROXY, NO_PROXY, SSL_CERT_FILE, SSL_CERT_DIR and NODE_EXTRA_CA_CERTS.
-// Like the programs that define them, it passes over a path that does not exist.
+// NetworkFrom reads HTTPS_PROXY, NO_PROXY, SSL_CERT_FILE, SSL_CERT_DIR and NODE_EXTRA_CA_CERTS. Like other programs
+// that read them, it ignores a path that does not exist.
 func NetworkFrom(getenv func(string) string) (Network, error) {
 	var network Network
 	if text := cmp.Or(getenv("HTTPS_PROXY"), getenv("https_proxy")); text != "" {
@@ -59,7 +59,7 @@ func NetworkFrom(getenv func(string) string) (Network, error) {
 	return network, nil
 }
 
-// proxyFunc gives the proxy for a URL, or nil.
+// proxyFunc returns a function that gives the proxy for a URL, or nil for a direct connection.
 func (n Network) proxyFunc() func(*url.URL) (*url.URL, error) {
 	proxy := n.Proxy
 	if n.ProxyUser != "" {
@@ -68,7 +68,7 @@ func (n Network) proxyFunc() func(*url.URL) (*url.URL, error) {
 	return (&httpproxy.Config{HTTPSProxy: proxy, NoProxy: n.NoProxy}).ProxyFunc()
 }
 
-// roots is nil where the system's are all.
+// roots returns the trusted certificates, or nil if only the system's are trusted.
 func (n Network) roots() (*x509.CertPool, error) {
 	if len(n.Authorities) == 0 {
 		return nil, nil
@@ -94,7 +94,7 @@ func addAuthorities(pool *x509.CertPool, path string) error {
 		return err
 	}
 	for _, entry := range entries {
-		// Such a folder also holds folders and stale links.
+		// Skip subfolders and broken symlinks, which are common in such a folder.
 		if pem, err := os.ReadFile(filepath.Join(path, entry.Name())); err == nil {
 			pool.AppendCertsFromPEM(pem)
 		}

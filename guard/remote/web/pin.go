@@ -28,7 +28,7 @@ func ParsePin(text string) (Pin, error) {
 		"Write sha256: and then the SHA-256 of the server's public key (SPKI) in base64")
 }
 
-// verify runs after the chain has been checked.
+// verify checks the server's key against the pin. It runs after the certificate chain has been verified.
 func (p Pin) verify(state tls.ConnectionState) error {
 	digest := sha256.Sum256(state.PeerCertificates[0].RawSubjectPublicKeyInfo)
 	if bytes.Equal(digest[:], p) {

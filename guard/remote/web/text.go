@@ -8,11 +8,12 @@ import (
 
 const (
 	maxExcerpt = 300
-	// minSecret keeps a header such as "X-Version: 2" from blanking every 2.
+	// minSecret is the length of the shortest value that is redacted, so that a header such as "X-Version: 2" does
+	// not hide every 2.
 	minSecret = 6
 )
 
-// Excerpt makes a server's words fit for an error: one short, printable line without the given secrets.
+// Excerpt turns a server's text into one short, printable line without the given secrets, for use in an error.
 func Excerpt(text string, secrets ...string) string {
 	text = strings.Join(strings.Fields(Redact(text, secrets...)), " ")
 	if len(text) > maxExcerpt {
@@ -21,7 +22,7 @@ func Excerpt(text string, secrets ...string) string {
 	return printable.Line(text)
 }
 
-// Redact takes the secrets out of a text.
+// Redact replaces the secrets in a text.
 func Redact(text string, secrets ...string) string {
 	for _, secret := range secrets {
 		if len(secret) >= minSecret {

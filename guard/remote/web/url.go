@@ -9,7 +9,8 @@ import (
 	"strings"
 )
 
-// ParseURL accepts an https URL, or an http one on loopback. Its errors quote no path or query, which may hold a key.
+// ParseURL accepts an https URL, or an http URL on loopback. Its errors never quote the path or query, which may
+// contain a key.
 func ParseURL(text string) (*url.URL, error) {
 	parsed, err := url.Parse(text)
 	if err != nil {
@@ -24,18 +25,18 @@ func checkURL(u *url.URL) error {
 		return errors.New("it is not an https URL")
 	case u.User != nil:
 		return errors.New("it holds a user name")
-	case u.Scheme == "http" && !namesLoopback(u.Hostname()):
+	case u.Scheme == "http" && !isLoopbackHost(u.Hostname()):
 		return fmt.Errorf("plain HTTP is for loopback only, not for %s", Excerpt(u.Hostname()))
 	}
 	return nil
 }
 
-func namesLoopback(host string) bool {
+func isLoopbackHost(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return err == nil && address.IsLoopback() || strings.EqualFold(host, "localhost")
 }
 
-// SameOrigin reports whether two URLs have one scheme, host and port.
+// SameOrigin reports whether two URLs have the same scheme, host and port.
 func SameOrigin(a, b *url.URL) bool {
 	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && port(a) == port(b)
 }
@@ -49,7 +50,8 @@ func port(u *url.URL) string {
 	return cmp.Or(u.Port(), "443")
 }
 
-// sameResource allows for the final slash that some frameworks redirect to or from.
+// sameResource reports whether two URLs are equal apart from a trailing slash, which some frameworks add or remove
+// by redirecting.
 func sameResource(a, b *url.URL) bool {
 	return SameOrigin(a, b) && a.RawQuery == b.RawQuery &&
 		strings.TrimSuffix(a.EscapedPath(), "/") == strings.TrimSuffix(b.EscapedPath(), "/")

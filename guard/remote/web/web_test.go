@@ -92,7 +92,7 @@ func TestLearntAddressesAreNoNearerThanTheServer(t *testing.T) {
 			"server.test": test.server, "issuer.test": test.learnt,
 		})
 		if err := get(t, c, "https://issuer.test/"); errors.Is(err, errWouldDial) != test.allowed ||
-			IsPassing(err) != test.allowed {
+			IsTransient(err) != test.allowed {
 			t.Errorf("%v: %v", test, err)
 		}
 		if err := c.Check(t.Context(), &url.URL{Scheme: "https", Host: "issuer.test"}); (err == nil) != test.allowed {
@@ -131,7 +131,7 @@ func TestTheRealDiallerIsChecked(t *testing.T) {
 	inside.StartTLS()
 	defer inside.Close()
 	c, _ := New("https://server.test/mcp", "", Network{})
-	c.reached.Store(new(public))
+	c.firstZone.Store(new(public))
 	for _, host := range []string{"127.0.0.1", "localhost", "[::ffff:127.0.0.1]"} {
 		err := get(t, c, strings.Replace(inside.URL, "127.0.0.1", host, 1))
 		if err == nil || !strings.Contains(err.Error(), "a loopback address") {

@@ -11,7 +11,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// zone is how near to this machine an address is.
+// zone classifies an address by how private it is.
 type zone string
 
 const (
@@ -22,7 +22,8 @@ const (
 )
 
 func zoneOf(address netip.Addr) zone {
-	switch address = internet.Unwrap(address); {
+	address = internet.Unwrap(address)
+	switch {
 	case internet.Contains(address):
 		return public
 	case address.IsLoopback(), address.IsUnspecified():
@@ -33,15 +34,16 @@ func zoneOf(address netip.Addr) zone {
 	return private
 }
 
-// mayName reports whether a server in this zone may send mcpm to an address in another.
-func (z zone) mayName(other zone) bool {
+// mayPointTo reports whether the metadata of a server in this zone may point mcpm at an address in the other zone.
+func (z zone) mayPointTo(other zone) bool {
 	return other == public || other == z || z == loopback && other == private
 }
 
-// serverZone is where the server was first reached, so that a later answer from its DNS cannot move it nearer.
-// Before that, or behind a proxy, it is public unless all the server's addresses lie in one other zone.
+// serverZone returns the zone in which the server was first reached, so that a later DNS answer cannot make it more
+// private. Before the first connection, or behind a proxy, it is public unless all the server's addresses are in
+// the same other zone.
 func (c *Client) serverZone(ctx context.Context) zone {
-	if reached := c.reached.Load(); reached != nil {
+	if reached := c.firstZone.Load(); reached != nil {
 		return *reached
 	}
 	addresses := c.addresses(ctx, c.server.Hostname())
@@ -56,7 +58,7 @@ func (c *Client) serverZone(ctx context.Context) zone {
 	return zoneOf(addresses[0])
 }
 
-// addresses is empty for a name that does not resolve here.
+// addresses resolves a host. It returns nil if the host does not resolve on this machine.
 func (c *Client) addresses(ctx context.Context, host string) []netip.Addr {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return []netip.Addr{address}
@@ -65,9 +67,9 @@ func (c *Client) addresses(ctx context.Context, host string) []netip.Addr {
 	return addresses
 }
 
-// checkLearnt judges an address that the server's metadata led to.
-func (c *Client) checkLearnt(ctx context.Context, address netip.Addr) error {
-	if z := zoneOf(address); z != public && !c.serverZone(ctx).mayName(z) {
+// checkMetadataAddress checks an address that came from the server's metadata.
+func (c *Client) checkMetadataAddress(ctx context.Context, address netip.Addr) error {
+	if z := zoneOf(address); z != public && !c.serverZone(ctx).mayPointTo(z) {
 		return refusalError{
 			remedy.With(
 				fmt.Errorf("the server's metadata leads to %s, a %s address, and the server's own is not one", address, z),
@@ -77,9 +79,9 @@ func (c *Client) checkLearnt(ctx context.Context, address netip.Addr) error {
 	return nil
 }
 
-// dialChecked judges each address after the name is resolved and before a packet is sent.
-// It holds the name localhost to its meaning, since that name is what allows plain HTTP.
-func (c *Client) dialChecked(ctx context.Context, address string, learnt bool) (net.Conn, error) {
+// dialChecked checks each address after DNS resolution and before connecting. It requires localhost to resolve to
+// loopback, because that name is allowed to use plain HTTP.
+func (c *Client) dialChecked(ctx context.Context, address string, fromMetadata bool) (net.Conn, error) {
 	host, _, _ := net.SplitHostPort(address)
 	return c.dial(&net.Dialer{Timeout: connectTimeout,
 		ControlContext: func(ctx context.Context, _, address string, _ syscall.RawConn) error {
@@ -87,10 +89,10 @@ func (c *Client) dialChecked(ctx context.Context, address string, learnt bool) (
 			switch {
 			case err != nil:
 				return err
-			case namesLoopback(host) && !resolved.Addr().IsLoopback():
+			case isLoopbackHost(host) && !resolved.Addr().IsLoopback():
 				return refusalError{fmt.Errorf("the name is for loopback only, and resolves to %s", resolved.Addr())}
-			case learnt:
-				return c.checkLearnt(ctx, resolved.Addr())
+			case fromMetadata:
+				return c.checkMetadataAddress(ctx, resolved.Addr())
 			}
 			return nil
 		}}, ctx, "tcp", address)
@@ -102,11 +104,11 @@ func (c *Client) dialServer(ctx context.Context, _, address string) (net.Conn, e
 		return nil, err
 	}
 	if peer, ok := conn.RemoteAddr().(*net.TCPAddr); ok {
-		c.reached.CompareAndSwap(nil, new(zoneOf(peer.AddrPort().Addr())))
+		c.firstZone.CompareAndSwap(nil, new(zoneOf(peer.AddrPort().Addr())))
 	}
 	return conn, nil
 }
 
-func (c *Client) dialLearnt(ctx context.Context, _, address string) (net.Conn, error) {
+func (c *Client) dialFromMetadata(ctx context.Context, _, address string) (net.Conn, error) {
 	return c.dialChecked(ctx, address, true)
 }

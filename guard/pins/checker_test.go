@@ -41,22 +41,22 @@ func (s *sharedStore) Update(change func(*Memory) bool) (err error) {
 }
 
 func opened(t rapid.TB, store Store, basis string, reviewed *Catalog) *Checker {
-	l := &Checker{Reviewed: reviewed, Basis: basis, Store: store, Failed: func(err error) { t.Error(err) },
+	c := &Checker{Reviewed: reviewed, Basis: basis, Store: store, Failed: func(err error) { t.Error(err) },
 		Redact: func(v frame.Value) frame.Value {
 			return bytes.ReplaceAll(v, []byte("fake-secret"), []byte("hidden"))
 		}}
-	if err := l.Open(); err != nil {
+	if err := c.Open(); err != nil {
 		t.Fatal(err)
 	}
-	return l
+	return c
 }
 
-func judged(l *Checker, more bool, definitions ...Definition) []Standing {
+func judged(c *Checker, more bool, definitions ...Definition) []Standing {
 	var page [][]byte
 	for _, definition := range definitions {
 		page = append(page, []byte(definition.JSON))
 	}
-	return l.Judge(Tool, page, more)
+	return c.Judge(Tool, page, more)
 }
 
 func expect(t *testing.T, got []Standing, want ...Standing) {
@@ -69,42 +69,42 @@ func expect(t *testing.T, got []Standing, want ...Standing) {
 func TestALedgerHoldsAServerToItsCapture(t *testing.T) {
 	store, echo, shell := new(sharedStore), tool(t, "echo", "Echoes."), tool(t, "shell", "Uses sh.")
 	reviewed := NewCatalog([]Definition{echo}, []Key{shell.Key})
-	l := opened(t, store, "first", &reviewed)
-	expect(t, judged(l, false, echo), Reviewed)
+	c := opened(t, store, "first", &reviewed)
+	expect(t, judged(c, false, echo), Reviewed)
 	if store.saved != nil {
 		t.Errorf("what was reviewed was written down: %s", store.saved)
 	}
 	changed, added := tool(t, "echo", "Echoes fake-secret."), tool(t, "new", "Is new.")
-	expect(t, judged(l, false, changed, added, shell, Definition{JSON: `{}`}), Changed, New, Known, Changed)
+	expect(t, judged(c, false, changed, added, shell, Definition{JSON: `{}`}), Changed, New, Known, Changed)
 	expect(t, judged(opened(t, store, "first", &reviewed), false, tool(t, "shell", "Uses zsh.")), Changed)
 	if bytes.Contains(store.saved, []byte("fake-secret")) {
 		t.Errorf("a secret was stored: %s", store.saved)
 	}
 
-	before := l.Revision()
+	before := c.Revision()
 	err := store.Update(func(m *Memory) bool { m.Accept(slices.Clone(m.Held[:1])); return true })
-	if err != nil || l.Revision() == before {
+	if err != nil || c.Revision() == before {
 		t.Fatalf("an acceptance went unnoticed: %v", err)
 	}
-	expect(t, judged(l, false, changed, added, echo), Known, New, Reviewed)
+	expect(t, judged(c, false, changed, added, echo), Known, New, Reviewed)
 	expect(t, judged(opened(t, store, "second", &reviewed), false, changed), Changed)
 }
 
 func TestFirstUseEndsWithTheFirstWholeList(t *testing.T) {
-	l := opened(t, new(sharedStore), "", nil)
-	expect(t, judged(l, false))
-	expect(t, judged(l, true, tool(t, "a", "")), Known)
-	expect(t, judged(l, false, tool(t, "b", "")), Known)
-	expect(t, judged(l, false, tool(t, "a", ""), tool(t, "b", "Differs."), tool(t, "c", "")), Known, Changed, New)
-	expect(t, l.Judge(Instructions, [][]byte{[]byte(`"Came late."`)}, false), New)
+	c := opened(t, new(sharedStore), "", nil)
+	expect(t, judged(c, false))
+	expect(t, judged(c, true, tool(t, "a", "")), Known)
+	expect(t, judged(c, false, tool(t, "b", "")), Known)
+	expect(t, judged(c, false, tool(t, "a", ""), tool(t, "b", "Differs."), tool(t, "c", "")), Known, Changed, New)
+	expect(t, c.Judge(Instructions, [][]byte{[]byte(`"Came late."`)}, false), New)
 }
 
 func TestABrokenStoreLetsNoChangeThrough(t *testing.T) {
 	store, failures := new(sharedStore), 0
-	l := opened(t, store, "", nil)
-	store.broken, l.Failed = errors.New("the disk is full"), func(error) { failures++ }
-	expect(t, judged(l, false, tool(t, "a", "")), Known)
-	expect(t, judged(l, false, tool(t, "a", "Differs.")), Changed)
+	c := opened(t, store, "", nil)
+	store.broken, c.Failed = errors.New("the disk is full"), func(error) { failures++ }
+	expect(t, judged(c, false, tool(t, "a", "")), Known)
+	expect(t, judged(c, false, tool(t, "a", "Differs.")), Changed)
 	if failures != 2 {
 		t.Errorf("%d failures were reported, want 2", failures)
 	}
@@ -117,8 +117,8 @@ func TestOfRelaysThatRaceToFirstUseOneWins(t *testing.T) {
 		ledgers[i] = opened(t, store, "", nil)
 	}
 	var group sync.WaitGroup
-	for i, l := range ledgers {
-		group.Go(func() { standings[i] = judged(l, false, tool(t, "a", fmt.Sprint(i)))[0] })
+	for i, c := range ledgers {
+		group.Go(func() { standings[i] = judged(c, false, tool(t, "a", fmt.Sprint(i)))[0] })
 	}
 	group.Wait()
 	slices.Sort(standings)
@@ -153,9 +153,9 @@ func TestSeveralRelaysJudgeAsOneWould(t *testing.T) {
 
 func TestWhatIsHeldIsBounded(t *testing.T) {
 	store := new(sharedStore)
-	l := opened(t, store, "", &Catalog{})
+	c := opened(t, store, "", &Catalog{})
 	for i := range maxHeld + 10 {
-		expect(t, judged(l, false, tool(t, fmt.Sprint(i), "")), New)
+		expect(t, judged(c, false, tool(t, fmt.Sprint(i), "")), New)
 	}
 	if memory, err := store.Load(); err != nil || len(memory.Held) != maxHeld {
 		t.Errorf("%d are held, %v", len(memory.Held), err)

@@ -1,4 +1,4 @@
-package arbiter
+package syscalls
 
 import (
 	"bytes"
@@ -13,43 +13,45 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// caller is a thread of the program that waits for the answer to a call on files.
+// caller is a thread of the sandboxed program that is waiting for the result of a file system call.
 type caller struct {
-	*question
-	*files
+	*notification
+	*fileServer
 }
 
-// argument is a path as a call gives it: a text in the caller's memory, and the folder that it starts at.
-type argument struct {
+// pathArgument is a path as a system call gives it: the address of a string in the caller's memory, and the
+// descriptor of the folder that the path is relative to.
+type pathArgument struct {
 	folder  int32
 	address uint64
 }
 
-func at(folder, address uint64) argument { return argument{int32(folder), address} }
+func at(folder, address uint64) pathArgument { return pathArgument{int32(folder), address} }
 
-func fromCwd(address uint64) argument { return argument{unix.AT_FDCWD, address} }
+func fromCwd(address uint64) pathArgument { return pathArgument{unix.AT_FDCWD, address} }
 
-// place is a name in a folder that is held open, so that nothing can lead it elsewhere once it has been judged.
-type place struct {
+// location is a name in a folder. The folder is held open, so the location cannot be redirected after it has been
+// checked.
+type location struct {
 	folder int
 	name   string
-	// path is where it is in the sandbox.
+	// path is the absolute path inside the sandbox.
 	path string
 }
 
-// unnamedError is for a descriptor that no path in the sandbox leads to, such as a pipe or a deleted file.
+// unnamedError reports a descriptor that has no path in the sandbox, such as a pipe or a deleted file.
 type unnamedError struct{ link string }
 
 func (e unnamedError) Error() string { return e.link + " has no name" }
 
 func (c caller) proc(name string) string { return fmt.Sprintf("/proc/%d/%s", c.thread, name) }
 
-func ownLink(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
+func procFDPath(fd int) string { return "/proc/self/fd/" + strconv.Itoa(fd) }
 
-// text reads a string from the caller's memory.
-func (c caller) text(address uint64) (string, error) {
+// readString reads a string from the caller's memory.
+func (c caller) readString(address uint64) (string, error) {
 	var buffer [unix.PathMax]byte
-	// A read that meets an unmapped page keeps only the pieces before it.
+	// Split the read at the page boundary, because a piece that touches an unmapped page fails as a whole.
 	first := unix.PathMax - int(address%unix.PathMax)
 	pieces := []unix.RemoteIovec{
 		{Base: uintptr(address), Len: first},
@@ -66,13 +68,14 @@ func (c caller) text(address uint64) (string, error) {
 	return string(text), nil
 }
 
-// absolute returns the path that an argument stands for. With orFolder, an empty text stands for its folder.
-func (c caller) absolute(a argument, orFolder bool) (string, error) {
-	text, err := c.text(a.address)
+// absolute returns the absolute path that an argument names. If emptyMeansFolder is true, an empty string names the
+// folder itself.
+func (c caller) absolute(a pathArgument, emptyMeansFolder bool) (string, error) {
+	text, err := c.readString(a.address)
 	switch {
 	case err != nil || strings.HasPrefix(text, "/"):
 		return text, err
-	case text == "" && !orFolder:
+	case text == "" && !emptyMeansFolder:
 		return "", unix.ENOENT
 	}
 	folder, err := c.pathOf(a.folder)
@@ -80,13 +83,14 @@ func (c caller) absolute(a argument, orFolder bool) (string, error) {
 		return folder, err
 	}
 	if unnamed, ok := errors.AsType[unnamedError](err); ok && strings.HasPrefix(text, "../") {
-		return aboveDeleted(unnamed, text)
+		return resolveAboveDeleted(unnamed, text)
 	}
 	return folder + "/" + text, err
 }
 
-// aboveDeleted follows a path up from a folder that has been deleted, as "rm -r ../../a" does from a/b.
-func aboveDeleted(unnamed unnamedError, text string) (string, error) {
+// resolveAboveDeleted resolves a path that starts with ".." from a deleted folder, as "rm -r ../../a" needs when
+// run in a/b.
+func resolveAboveDeleted(unnamed unnamedError, text string) (string, error) {
 	link, _ := os.Readlink(unnamed.link)
 	folder, deleted := strings.CutSuffix(link, " (deleted)")
 	if !deleted || !filepath.IsAbs(folder) {
@@ -109,26 +113,26 @@ func (c caller) pathOf(fd int32) (string, error) {
 	if err != nil || unix.Stat(link, &held) != nil {
 		return "", unix.EBADF
 	}
-	found, err := c.locate(path, unix.O_NOFOLLOW)
+	found, err := c.openPath(path, unix.O_NOFOLLOW)
 	if err != nil {
 		return "", unnamedError{link}
 	}
-	defer release(found)
+	defer closeFD(found)
 	if unix.Fstat(found, &named) != nil || named.Dev != held.Dev || named.Ino != held.Ino {
 		return "", unnamedError{link}
 	}
 	return path, nil
 }
 
-// locate opens a path as the caller sees it, without reading or changing it.
-func (c caller) locate(path string, flags uint64) (fd int, err error) {
+// openPath opens a path with O_PATH, resolving it in the caller's root.
+func (c caller) openPath(path string, flags uint64) (fd int, err error) {
 	if c.root < 0 {
 		c.root, err = c.openRoot()
 		if err != nil {
 			return -1, err
 		}
 	}
-	// A rename anywhere on the machine makes the kernel give up on a "..".
+	// The kernel gives up on ".." with EAGAIN if anything on the machine is renamed at the same time.
 	const attempts = 100
 	how := unix.OpenHow{
 		Flags: flags | unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_MAGICLINKS,
@@ -147,9 +151,9 @@ func (c caller) openRoot() (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	// Had the caller died, its id could be another process's by now.
-	if _, err := control(c.notifications, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, &c.id); err != nil {
-		release(root)
+	// If the caller has died, its thread id may belong to another process by now.
+	if _, err := ioctl(c.notifications, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, &c.id); err != nil {
+		closeFD(root)
 		return -1, err
 	}
 	return root, nil
@@ -157,8 +161,9 @@ func (c caller) openRoot() (int, error) {
 
 var descriptorPath = regexp.MustCompile(`^/(?:dev|proc/self|proc/thread-self)/fd/(\d{1,9})(?:/|$)`)
 
-// withoutDescriptor puts the path of a descriptor in the place of its link, which here would be the arbiter's own.
-func (c caller) withoutDescriptor(path string) (string, error) {
+// expandDescriptorPath replaces a prefix such as /proc/self/fd/3 with the path of the caller's descriptor.
+// Otherwise it would refer to the supervisor's own descriptor.
+func (c caller) expandDescriptorPath(path string) (string, error) {
 	match := descriptorPath.FindStringSubmatchIndex(path)
 	if match == nil {
 		return path, nil
@@ -168,78 +173,79 @@ func (c caller) withoutDescriptor(path string) (string, error) {
 	return start + path[match[3]:], err
 }
 
-// enter opens a folder until the call is answered, and returns the place of a name in it.
-func (c caller) enter(folder, name string) (place, error) {
-	fd, err := c.locate(folder, unix.O_DIRECTORY)
+// locationIn returns the location of a name in a folder. The folder stays open until the call is answered.
+func (c caller) locationIn(folder, name string) (location, error) {
+	fd, err := c.openPath(folder, unix.O_DIRECTORY)
 	if err != nil {
-		return place{}, err
+		return location{}, err
 	}
-	c.entered = append(c.entered, fd)
-	path, err := os.Readlink(ownLink(fd))
+	c.openFolders = append(c.openFolders, fd)
+	path, err := os.Readlink(procFDPath(fd))
 	if name != "." {
 		path = strings.TrimSuffix(path, "/") + "/" + strings.TrimRight(name, "/")
 	}
-	return place{fd, name, path}, err
+	return location{fd, name, path}, err
 }
 
-// entry returns the place of a name that is to be made, moved or removed. A link there is not followed.
-func (c caller) entry(a argument) (place, error) {
+// resolveEntry returns the location of a name that is to be created, moved or removed. It does not follow a symlink
+// at that name.
+func (c caller) resolveEntry(a pathArgument) (location, error) {
 	path, err := c.absolute(a, false)
 	if err == nil {
-		path, err = c.withoutDescriptor(path)
+		path, err = c.expandDescriptorPath(path)
 	}
 	if err != nil {
-		return place{}, err
+		return location{}, err
 	}
 	start := strings.LastIndexByte(strings.TrimRight(path, "/"), '/') + 1
 	if isFolderItself(strings.TrimRight(path[start:], "/")) {
-		return place{}, unix.EINVAL
+		return location{}, unix.EINVAL
 	}
-	return c.enter(path[:start], path[start:])
+	return c.locationIn(path[:start], path[start:])
 }
 
-// object returns the place of what a path leads to.
-func (c caller) object(path string, follow bool) (place, error) {
-	const mostLinks = 40
-	for range mostLinks {
-		direct, err := c.withoutDescriptor(path)
+// resolve returns the location of a path. If follow is true, it follows a symlink at the last name.
+func (c caller) resolve(path string, follow bool) (location, error) {
+	const maxLinks = 40
+	for range maxLinks {
+		direct, err := c.expandDescriptorPath(path)
 		if err != nil {
-			return place{}, err
+			return location{}, err
 		}
 		start := strings.LastIndexByte(direct, '/') + 1
 		if isFolderItself(direct[start:]) {
-			return c.enter(direct, ".")
+			return c.locationIn(direct, ".")
 		}
-		found, err := c.enter(direct[:start], direct[start:])
+		found, err := c.locationIn(direct[:start], direct[start:])
 		if err != nil || !follow {
 			return found, err
 		}
 		var target [unix.PathMax]byte
 		size, err := unix.Readlinkat(found.folder, found.name, target[:])
 		if err != nil {
-			return found, nil //nolint:nilerr // It is no link, or is not there yet.
+			return found, nil //nolint:nilerr // The name is not a symlink, or does not exist yet.
 		}
 		path = string(target[:size])
 		if !strings.HasPrefix(path, "/") {
 			path = strings.TrimSuffix(found.path, found.name) + path
 		}
 	}
-	return place{}, unix.ELOOP
+	return location{}, unix.ELOOP
 }
 
-// objectAt is [caller.object] for an argument with the AT_ flags of its call.
-func (c caller) objectAt(a argument, follow bool, flags uint64) (place, error) {
+// resolveAt is [caller.resolve] for a path argument and the AT_ flags of its call.
+func (c caller) resolveAt(a pathArgument, follow bool, flags uint64) (location, error) {
 	path, err := c.absolute(a, flags&unix.AT_EMPTY_PATH != 0)
 	if err != nil {
-		return place{}, err
+		return location{}, err
 	}
-	return c.object(path, follow)
+	return c.resolve(path, follow)
 }
 
 func isFolderItself(name string) bool { return name == "" || name == "." || name == ".." }
 
-// masked returns the mode to create a file with, so that it gets what the caller's umask would leave.
-func (c caller) masked(mode uint64) uint32 {
+// applyUmask returns the mode to create a file with, so that the result respects the caller's umask.
+func (c caller) applyUmask(mode uint64) uint32 {
 	const permissions, strictest = 0o7777, 0o077
 	status, _ := os.ReadFile(c.proc("status"))
 	_, rest, _ := strings.Cut(string(status), "\nUmask:\t")
@@ -249,7 +255,7 @@ func (c caller) masked(mode uint64) uint32 {
 		mask = strictest
 	}
 	if c.ownUmask {
-		// The kernel then also knows to leave it out under a default ACL.
+		// Let the kernel apply the umask, because it knows to skip it under a default ACL.
 		unix.Umask(int(mask))
 		mask = 0
 	}

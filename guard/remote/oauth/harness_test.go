@@ -68,13 +68,13 @@ func visit(address string) (status int, location string) {
 // browser signs in at once, and goes back to wherever the edit of the issuer's redirect leads.
 func browser(edit func(string) string) User {
 	return User{Out: io.Discard, Open: func(page string) error {
-		_, back := visit(page)
-		visit(edit(back))
+		_, receiver := visit(page)
+		visit(edit(receiver))
 		return nil
 	}}
 }
 
-var agreeing = browser(func(back string) string { return back })
+var agreeing = browser(func(receiver string) string { return receiver })
 
 func signIn(t *testing.T, config Config) SignIn {
 	t.Helper()

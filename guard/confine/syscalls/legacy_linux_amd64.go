@@ -1,4 +1,4 @@
-package arbiter
+package syscalls
 
 import "golang.org/x/sys/unix"
 

@@ -1,0 +1,45 @@
+package syscalls
+
+import (
+	"maps"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// settleTime is much longer than an editor or sed takes to write a file and rename it over another.
+const settleTime = time.Second
+
+// waitIfNew delays access to a file that another process has just created next to a protected or hidden path. The
+// file may be about to be renamed over that path, and a descriptor opened now would still work afterwards.
+func (f *fileServer) waitIfNew(loc location) {
+	if !f.policy.BesideGuarded(loc.path) {
+		return
+	}
+	var info unix.Statx_t
+	err := unix.Statx(loc.folder, loc.name, unix.AT_SYMLINK_NOFOLLOW, unix.STATX_TYPE|unix.STATX_BTIME|unix.STATX_CTIME,
+		&info)
+	if err != nil || info.Mode&unix.S_IFMT != unix.S_IFREG || time.Since(f.createdAt[loc.path]) < settleTime {
+		return
+	}
+	created := info.Btime
+	if info.Mask&unix.STATX_BTIME == 0 {
+		created = info.Ctime
+	}
+	if age := time.Since(time.Unix(created.Sec, int64(created.Nsec))); age.Abs() < settleTime {
+		time.Sleep(settleTime - max(age, 0))
+		f.noteCreated(loc)
+	}
+}
+
+// noteCreated records that the program created a file, so that waitIfNew does not delay it.
+func (f *fileServer) noteCreated(loc location) {
+	const tidyEvery = 1024
+	if !f.policy.BesideGuarded(loc.path) {
+		return
+	}
+	f.createdAt[loc.path] = time.Now()
+	if len(f.createdAt)%tidyEvery == 0 {
+		maps.DeleteFunc(f.createdAt, func(_ string, when time.Time) bool { return time.Since(when) > settleTime })
+	}
+}

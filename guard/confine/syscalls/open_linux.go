@@ -1,0 +1,98 @@
+package syscalls
+
+import (
+	"errors"
+
+	"golang.org/x/sys/unix"
+
+	"mcpm/guard/confine/jail"
+)
+
+func (c caller) open(path pathArgument, rawFlags, mode uint64) error {
+	const exclusive = unix.O_CREAT | unix.O_EXCL
+	flags := int(int32(rawFlags))
+	loc, err := c.resolveAt(path, flags&unix.O_NOFOLLOW == 0 && flags&exclusive != exclusive, 0)
+	if err != nil || !c.mayOpen(loc, flags) {
+		return errContinue
+	}
+	var info unix.Stat_t
+	isNew := errors.Is(unix.Fstatat(loc.folder, loc.name, &info, unix.AT_SYMLINK_NOFOLLOW), unix.ENOENT)
+	switch kind := info.Mode & unix.S_IFMT; {
+	case kind == unix.S_IFIFO:
+		return c.openPipe(loc, flags)
+	case !isNew && kind != unix.S_IFREG && kind != unix.S_IFDIR:
+		return errContinue
+	}
+	var permissions uint32
+	if flags&jail.CreateFlags != 0 {
+		permissions = c.applyUmask(mode)
+	}
+	fd, err := loc.open(flags, permissions)
+	if err != nil {
+		return err
+	}
+	if isNew {
+		c.noteCreated(loc)
+	}
+	c.returnDescriptor(c.notifications, fd, flags)
+	return errAnswered
+}
+
+func (c caller) mayOpen(loc location, flags int) bool {
+	switch {
+	case flags&unix.O_TMPFILE == unix.O_TMPFILE:
+		return c.mayWrite(loc, Fixed)
+	case flags&jail.WriteFlags != 0:
+		return c.mayWrite(loc, Granted)
+	case !c.policy.CanRead(loc.path):
+		return false
+	}
+	c.waitIfNew(loc)
+	return true
+}
+
+// open does not follow a symlink, so it cannot be redirected after the location was checked.
+func (loc location) open(flags int, mode uint32) (fd int, err error) {
+	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
+		fd, err = unix.Openat(loc.folder, loc.name, flags|unix.O_NOFOLLOW|unix.O_NOCTTY|unix.O_CLOEXEC, mode)
+	}
+	return fd, err
+}
+
+// openPipe opens a FIFO on a separate thread. Opening blocks until the other end is opened, and that may need the
+// supervisor too.
+func (c caller) openPipe(loc location, flags int) error {
+	folder, err := unix.FcntlInt(uintptr(loc.folder), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	notifications, err := unix.FcntlInt(c.notifications, unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		closeFD(folder)
+		return err
+	}
+	loc.folder = folder
+	go func() {
+		defer closeFD(folder)
+		defer closeFD(notifications)
+		fd, err := -1, lockUnprivilegedThread()
+		if err == nil {
+			fd, err = loc.open(flags, 0)
+		}
+		if err != nil {
+			c.answer(uintptr(notifications), 0, err)
+			return
+		}
+		c.returnDescriptor(uintptr(notifications), fd, flags)
+	}()
+	return errAnswered
+}
+
+// returnDescriptor makes a descriptor the result of the call. It closes the supervisor's copy before the caller
+// resumes. Otherwise the caller's own close would not release its locks or allow the file to be executed.
+func (n *notification) returnDescriptor(notifications uintptr, fd, flags int) {
+	added := addFDRequest{id: n.id, source: uint32(fd), targetFlags: uint32(flags & unix.O_CLOEXEC)}
+	theirs, err := ioctl(notifications, unix.SECCOMP_IOCTL_NOTIF_ADDFD, &added)
+	closeFD(fd)
+	n.answer(notifications, theirs, err)
+}

@@ -1,0 +1,213 @@
+package pins
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"mcpm/guard/frame"
+)
+
+// Store shares a [Memory] between all the relays of one server.
+type Store interface {
+	Load() (Memory, error)
+	// Update calls change under a file lock, and saves the result if change returns true.
+	Update(change func(*Memory) bool) error
+}
+
+// Checker compares the definitions that a server gives at run time with their pins.
+type Checker struct {
+	// Reviewed is nil if the server was not captured. All its definitions are then pinned at first use.
+	Reviewed *Catalog
+	// Basis identifies the capture or, if there is none, the server's package.
+	Basis string
+	// Settings identifies the user's settings that the capture did not have, if any. Definitions that the server
+	// lists with these settings are pinned at first use.
+	Settings string
+	// Adopted is true if the user ran the server before mcpm managed it. The user's token, home folder or network may
+	// enable tools that the capture lacks, so under the first capture, its definitions are pinned at first use.
+	Adopted bool
+	// Store may be nil, in which case pins last only for this session.
+	Store Store
+	// Redact removes credentials from a definition before it is stored.
+	Redact func(frame.Value) frame.Value
+	// Failed is called if the store cannot be updated.
+	Failed func(error)
+	// Advice tells the user how to review and accept a change.
+	Advice string
+
+	mutex  sync.Mutex
+	memory Memory
+}
+
+// Open loads this machine's pins from the store.
+func (c *Checker) Open() (err error) {
+	if c.Store != nil {
+		c.memory, err = c.Store.Load()
+	}
+	c.memory = c.memory.ForBasis(c.Basis)
+	return err
+}
+
+// Remedy returns the advice.
+func (c *Checker) Remedy() string { return c.Advice }
+
+// Expects reports whether there are pins to compare definitions of a kind with.
+func (c *Checker) Expects(kind Kind) bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.Reviewed != nil || c.memory.isPinned(kind)
+}
+
+// Revision returns a number that changes whenever the user accepts a change.
+func (c *Checker) Revision() int {
+	if c.Store == nil {
+		return 0
+	}
+	memory, _ := c.Store.Load() // An unreadable store counts as having no acceptances.
+	return memory.ForBasis(c.Basis).Acceptances
+}
+
+// Judge compares one page of definitions with their pins. It pins the definitions that are seen for the first time,
+// if that is allowed, and records those that must be withheld.
+func (c *Checker) Judge(kind Kind, written [][]byte, more bool) []Standing {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	page := page{checker: c, kind: kind, more: more}
+	for _, value := range written {
+		definition, err := Define(kind, value)
+		if err != nil {
+			definition = Definition{}
+		}
+		page.definitions = append(page.definitions, definition)
+	}
+	// Try a copy in memory first. Usually everything matches, and the store need not be touched.
+	trial := c.memory
+	standings, changed := page.compare(&trial)
+	if (changed || slices.Contains(standings, Changed) || slices.Contains(standings, New)) && c.Store != nil {
+		err := c.Store.Update(func(stored *Memory) bool {
+			*stored = stored.ForBasis(c.Basis)
+			standings, changed = page.compare(stored)
+			trial = *stored
+			return changed
+		})
+		if err != nil {
+			c.Failed(err)
+		}
+	}
+	c.memory = trial
+	return standings
+}
+
+type page struct {
+	checker     *Checker
+	kind        Kind
+	definitions []Definition
+	more        bool
+}
+
+// compare returns the page's standings, and updates memory. It replaces the slices in memory instead of modifying
+// them, so memory may be a shallow copy.
+func (p page) compare(memory *Memory) (standings []Standing, changed bool) {
+	digests, named := map[string]bool{}, map[Key]bool{}
+	for _, seen := range memory.Pinned {
+		digests[seen.Digest], named[seen.Key] = true, true
+	}
+	reviewed, firstUse := p.checker.Reviewed, p.checker.Reviewed == nil && !memory.isPinned(p.kind)
+	if reviewed == nil {
+		reviewed = &Catalog{}
+	}
+	settingsKey := p.checker.settingsKey(*memory)
+	newSettings := memory.awaitsFirstUse(settingsKey, p.kind)
+	pinned, listed := slices.Clip(memory.Pinned), map[Key]bool{}
+	var held []StoredDefinition
+	for _, definition := range p.definitions {
+		standing := New
+		switch captured := reviewed.Find(definition.Key); {
+		case definition.JSON == "":
+			standings = append(standings, Changed)
+			continue
+		case slices.Contains(captured, definition):
+			standing = Reviewed
+		case digests[definition.Digest()]:
+			standing = Known
+		case (len(captured) > 0 || named[definition.Key]) && !newSettings:
+			standing = Changed
+		case firstUse || newSettings || reviewed.Varies(definition.Key):
+			standing, pinned = Known, append(pinned, p.checker.toStored(definition))
+			digests[definition.Digest()], named[definition.Key] = true, true
+		}
+		if (standing == Changed || standing == New) && len(held) < maxHeld {
+			held = append(held, p.checker.toStored(definition))
+		}
+		standings, listed[definition.Key] = append(standings, standing), true
+	}
+	changed = p.remember(memory, pinned, held, listed, firstUse)
+	settled := p.finishFirstUse(memory, settingsKey)
+	return standings, changed || settled
+}
+
+// settingsKey names the settings that the server runs with but its capture did not have, or returns "" if there are
+// none.
+func (c *Checker) settingsKey(memory Memory) string {
+	if c.Settings == "" && c.Adopted && !memory.Rebased {
+		return "adopted"
+	}
+	return c.Settings
+}
+
+// finishFirstUse marks a kind as pinned under the settings, once the last page of its list has been seen. It
+// reports whether it changed memory.
+func (p page) finishFirstUse(memory *Memory, settingsKey string) bool {
+	if p.more || len(p.definitions) == 0 || !memory.awaitsFirstUse(settingsKey, p.kind) {
+		return false
+	}
+	settings := map[string][]Kind{}
+	maps.Copy(settings, memory.Settings)
+	settings[settingsKey] = append(slices.Clip(settings[settingsKey]), p.kind)
+	memory.Settings = settings
+	return true
+}
+
+// remember stores a page's new pins and withheld definitions in memory. For each listed name, they replace what was
+// withheld before.
+func (p page) remember(
+	memory *Memory, pinned, held []StoredDefinition, listed map[Key]bool, firstUse bool,
+) (changed bool) {
+	held = append(slices.DeleteFunc(slices.Clone(memory.Held), func(seen StoredDefinition) bool {
+		return listed[seen.Key]
+	}), held...)
+	held = held[max(0, len(held)-maxHeld):]
+	// An empty list, as a server may give before sign-in, does not end the first use.
+	settles := firstUse && !p.more &&
+		slices.ContainsFunc(pinned, func(seen StoredDefinition) bool { return seen.Kind == p.kind })
+	if settles {
+		memory.Settled = append(slices.Clip(memory.Settled), p.kind)
+	}
+	changed = settles || len(pinned) > len(memory.Pinned) || !slices.Equal(held, memory.Held)
+	memory.Pinned, memory.Held = pinned, held
+	return changed
+}
+
+// isPinned reports whether the first use of a kind is over. Pinning the tools also ends it for the instructions, so
+// instructions that appear later count as a change.
+func (m Memory) isPinned(kind Kind) bool { return includesKind(m.Settled, kind) }
+
+func includesKind(settled []Kind, kind Kind) bool {
+	return slices.Contains(settled, kind) || kind == Instructions && slices.Contains(settled, Tool)
+}
+
+// awaitsFirstUse reports whether a kind has yet to be pinned under the given settings.
+func (m Memory) awaitsFirstUse(settings string, kind Kind) bool {
+	settled, known := m.Settings[settings]
+	return settings != "" && (known || len(m.Settings) < maxSettings) && !includesKind(settled, kind)
+}
+
+func (c *Checker) toStored(definition Definition) StoredDefinition {
+	seen := StoredDefinition{Definition: definition, Digest: definition.Digest()}
+	if len(seen.JSON) > maxShown {
+		seen.JSON = `"(too long to keep and show)"`
+	}
+	seen.JSON = string(c.Redact(seen.Value()))
+	return seen
+}
