@@ -1,6 +1,5 @@
-// Package advisories asks an OSV service what is known against packages:
-// vulnerabilities and malware. The service learns the names and versions that
-// it is asked about. An advisory's text is the service's, and not safe to print.
+// Package advisories asks an OSV service for the known vulnerabilities and malware in packages. The service learns
+// the names and versions that it is asked about. An advisory's text is untrusted, and not safe to print.
 package advisories
 
 import (
@@ -23,23 +22,22 @@ import (
 
 const (
 	defaultURL = "https://api.osv.dev"
-	// requestTimeout is longer than the 35 seconds that OSV gives itself for a batch.
+	// requestTimeout is longer than the 35 seconds that OSV allows itself for a batch.
 	requestTimeout = 45 * time.Second
 	queryTimeout   = 2 * time.Minute
 )
 
-// Options says which service to ask.
+// Options configures a [Client].
 type Options struct {
-	// URL is the service's address without /v1; OSV's own by default.
+	// URL is the service's address without /v1. The default is the public OSV service.
 	URL string
-	// CacheDir keeps the text of advisories, in a folder "advisories". Which of
-	// them apply is asked anew each time.
+	// CacheDir gets a subfolder "advisories" for the text of advisories. Which advisories apply is never cached.
 	CacheDir string
 	// Offline makes every query fail with [source.ErrOffline].
 	Offline bool
 }
 
-// Advisory is one thing that is known against one package.
+// Advisory is one vulnerability or malware report for one package.
 type Advisory struct {
 	ID       string   `json:"id"`
 	Package  string   `json:"package"`
@@ -51,7 +49,7 @@ type Advisory struct {
 	Malware bool   `json:"malware,omitempty"`
 }
 
-// Client asks one service. It is safe for concurrent use.
+// Client queries one OSV service. It is safe for concurrent use.
 type Client struct {
 	url     string
 	network func() (*fetch.Client, error)
@@ -70,12 +68,11 @@ func New(options Options) *Client {
 	}
 }
 
-// Query returns the advisories against packages, sorted by package, version and
-// ID. Of several that describe one flaw, it keeps the gravest.
+// Query returns the advisories for packages, sorted by package, version and ID. If several describe the same flaw,
+// it keeps the most severe.
 //
-// A failure wraps [source.ErrUnavailable], and comes with what was learnt before
-// it. If that includes malware there is no error: nothing that is missing could
-// change the verdict, and an outage must not hide it.
+// An error wraps [source.ErrUnavailable], and comes with the advisories found before the failure. If those include
+// malware there is no error, so that an outage cannot hide the malware.
 func (c *Client) Query(ctx context.Context, ecosystem string, packages []source.Package) ([]Advisory, error) {
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
@@ -93,8 +90,8 @@ func (c *Client) Query(ctx context.Context, ecosystem string, packages []source.
 	return found, fetch.Unavailable(remedy.With(fmt.Errorf("asking OSV for advisories: %w", err), "%s", advice))
 }
 
-// ask sends a request whose URL is a path, and decodes the answer.
-func ask[T any](ctx context.Context, c *Client, request fetch.Request) (answer T, err error) {
+// fetchJSON sends a request whose URL is a path on the service, and decodes the answer.
+func fetchJSON[T any](ctx context.Context, c *Client, request fetch.Request) (answer T, err error) {
 	network, err := c.network()
 	if err != nil {
 		return answer, err

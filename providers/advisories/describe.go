@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// describe turns hits into advisories. One whose record is missing has only what its ID says.
+// describe converts hits to advisories. If a hit's record is missing, the advisory has only what its ID reveals.
 func describe(hits []hit, records map[string]record) []Advisory {
 	var found []Advisory
 	for _, h := range hits {
@@ -24,11 +24,11 @@ func describe(hits []hit, records map[string]record) []Advisory {
 	return found
 }
 
-// withoutAliases keeps the gravest of the advisories that several databases have about one flaw.
+// withoutAliases keeps only the most severe of the advisories that several databases have for the same flaw.
 func withoutAliases(found []Advisory, records map[string]record) []Advisory {
 	type flaw struct{ name, version, id string }
 	slices.SortFunc(found, func(a, b Advisory) int {
-		return cmp.Or(cmp.Compare(b.gravity(), a.gravity()), cmp.Compare(a.ID, b.ID))
+		return cmp.Or(cmp.Compare(b.severityRank(), a.severityRank()), cmp.Compare(a.ID, b.ID))
 	})
 	var kept []Advisory
 	seen := map[flaw]bool{}
@@ -44,7 +44,7 @@ func withoutAliases(found []Advisory, records map[string]record) []Advisory {
 	return kept
 }
 
-func (a Advisory) gravity() int {
+func (a Advisory) severityRank() int {
 	if a.Malware {
 		return len(severities)
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// affected is a record's word on one package.
+// affected is the part of a record that concerns one package.
 type affected struct {
 	Package packageName `json:"package"`
 	Ranges  []struct {
@@ -17,11 +17,11 @@ type affected struct {
 	} `json:"ranges"`
 }
 
-// fixedAfter returns the lowest fix that is later than an affected release, or "".
+// fixedAfter returns the lowest fixed version above an affected release, or "".
 func (r record) fixedAfter(current release) string {
 	var later []string
 	for _, a := range r.Affected {
-		if a.Package.normal() == current.Package.normal() {
+		if a.Package.normalized() == current.Package.normalized() {
 			later = append(later, a.fixes()...)
 		}
 	}
@@ -49,7 +49,7 @@ func (a affected) fixes() []string {
 
 var pythonSeparators = strings.NewReplacer("_", "-", ".", "-")
 
-func (p packageName) normal() packageName {
+func (p packageName) normalized() packageName {
 	if p.Ecosystem == "PyPI" {
 		p.Name = pythonSeparators.Replace(strings.ToLower(p.Name))
 	}

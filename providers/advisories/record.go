@@ -37,17 +37,17 @@ type record struct {
 	Affected []affected `json:"affected"`
 }
 
-// records returns by ID the records of the hits, or on failure those that it got.
+// records fetches the records of the hits, by ID. On failure it also returns those that it got.
 func (c *Client) records(ctx context.Context, hits []hit) (map[string]record, error) {
 	var mu sync.Mutex
-	records, asked := map[string]record{}, map[string]bool{}
+	records, requested := map[string]record{}, map[string]bool{}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelRecords)
 	for _, h := range hits {
-		if asked[h.ID] {
+		if requested[h.ID] {
 			continue
 		}
-		asked[h.ID] = true
+		requested[h.ID] = true
 		group.Go(func() error {
 			r, err := c.record(ctx, h.revision)
 			if err != nil {
@@ -63,16 +63,16 @@ func (c *Client) records(ctx context.Context, hits []hit) (map[string]record, er
 }
 
 func (c *Client) record(ctx context.Context, wanted revision) (record, error) {
-	// A fragment is not sent, but gives each revision its own place in the cache.
+	// The URL fragment is not sent to the server, but gives each revision its own cache entry.
 	location := "/v1/vulns/" + url.PathEscape(wanted.ID) + "#" + url.PathEscape(wanted.Modified)
-	r, err := ask[record](ctx, c, fetch.Request{URL: location, Limit: maxRecordSize, MaxAge: maxRecordAge})
+	r, err := fetchJSON[record](ctx, c, fetch.Request{URL: location, Limit: maxRecordSize, MaxAge: maxRecordAge})
 	if err == nil && r.ID != wanted.ID {
 		err = fmt.Errorf("the answer about %.100q describes another advisory", wanted.ID)
 	}
 	return r, err
 }
 
-// summary makes do with the start of the details, since PyPI's advisories have no other.
+// summary returns the record's summary or, since PyPI's advisories have none, the start of its details.
 func (r record) summary() string {
 	const maxRunes = 200
 	text := r.Summary
@@ -85,7 +85,7 @@ func (r record) summary() string {
 	return text
 }
 
-// severity prefers the database's own word to the highest of the scores.
+// severity returns the database's own rating or, without one, the rating of the highest score.
 func (r record) severity() Severity {
 	if r.DatabaseSpecific.Severity != Unknown {
 		return r.DatabaseSpecific.Severity

@@ -33,7 +33,7 @@ type query struct {
 	PageToken string `json:"page_token,omitempty"`
 }
 
-// revision names one state of an advisory.
+// revision identifies one version of an advisory.
 type revision struct {
 	ID       string `json:"id"`
 	Modified string `json:"modified"`
@@ -50,7 +50,8 @@ type page struct {
 	NextPageToken string     `json:"next_page_token"`
 }
 
-// queriesFor leaves out packages without a version, for which OSV would answer about all.
+// queriesFor returns one query per release. It skips packages without a version, for which OSV would report on all
+// versions.
 func queriesFor(ecosystem string, packages []source.Package) []query {
 	var queries []query
 	seen := map[release]bool{}
@@ -63,13 +64,13 @@ func queriesFor(ecosystem string, packages []source.Package) []query {
 	return queries
 }
 
-// search returns the hits so far even when it fails.
+// search returns the hits for the queries. On failure it also returns the hits found so far.
 func (c *Client) search(ctx context.Context, queries []query) ([]hit, error) {
 	var hits []hit
 	for range maxPages {
 		var unfinished []query
 		for batch := range slices.Chunk(queries, batchSize) {
-			pages, err := c.askBatch(ctx, batch)
+			pages, err := c.queryBatch(ctx, batch)
 			if err != nil {
 				return hits, err
 			}
@@ -93,13 +94,13 @@ func (c *Client) search(ctx context.Context, queries []query) ([]hit, error) {
 	return hits, fmt.Errorf("the answer has more than %d pages, the most that mcpm reads", maxPages)
 }
 
-// askBatch returns a page for each query, in their order.
-func (c *Client) askBatch(ctx context.Context, batch []query) ([]page, error) {
+// queryBatch returns a page of results for each query, in order.
+func (c *Client) queryBatch(ctx context.Context, batch []query) ([]page, error) {
 	body, err := json.Marshal(map[string][]query{"queries": batch})
 	if err != nil {
 		return nil, err
 	}
-	answer, err := ask[struct {
+	answer, err := fetchJSON[struct {
 		Results []page `json:"results"`
 	}](ctx, c, fetch.Request{URL: "/v1/querybatch", Body: body, Limit: maxAnswerSize})
 	if err == nil && len(answer.Results) != len(batch) {

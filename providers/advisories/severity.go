@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Severity is how grave a vulnerability is.
+// Severity is how serious a vulnerability is.
 type Severity string
 
 // The severities. Unknown is that of an advisory that nobody has rated.
@@ -22,7 +22,7 @@ const (
 // severities is in rising order.
 var severities = []Severity{Unknown, Low, Moderate, High, Critical}
 
-// UnmarshalJSON reads what it does not know as [Unknown]: each database rates in its own way.
+// UnmarshalJSON reads an unrecognised rating as [Unknown], because each database has its own scale.
 func (s *Severity) UnmarshalJSON(data []byte) error {
 	var word string
 	_ = json.Unmarshal(data, &word)
@@ -50,7 +50,7 @@ func severityOf(score float64) Severity {
 	return Unknown
 }
 
-// cvssWeights holds the base metrics of CVSS 3 that weigh anything.
+// cvssWeights holds the non-zero weights of the CVSS 3 base metrics.
 var cvssWeights = map[string]float64{
 	"AV:N": 0.85, "AV:A": 0.62, "AV:L": 0.55, "AV:P": 0.2,
 	"AC:L": 0.77, "AC:H": 0.44,
@@ -59,11 +59,11 @@ var cvssWeights = map[string]float64{
 	"C:H": 0.56, "C:L": 0.22, "I:H": 0.56, "I:L": 0.22, "A:H": 0.56, "A:L": 0.22,
 }
 
-// cvssWeightsAcrossScopes replaces those weights where the scope changes.
+// cvssWeightsAcrossScopes overrides those weights for a vector whose scope changes.
 var cvssWeightsAcrossScopes = map[string]float64{"PR:L": 0.68, "PR:H": 0.5}
 
-// baseScore applies the equations of CVSS 3.1 to a vector. It returns 0 for
-// another version's, and for one that lacks a metric.
+// baseScore applies the CVSS 3.1 equations to a vector. It returns 0 for a vector of another version, or one that
+// lacks a metric.
 func baseScore(vector string) float64 {
 	if !strings.HasPrefix(vector, "CVSS:3.") {
 		return 0

@@ -6,7 +6,7 @@ import (
 	"runtime"
 )
 
-// Find returns how to open an address, or nil if the user is not at this machine's screen.
+// Find returns a function that opens a URL in the user's browser, or nil if the session has no screen.
 func Find(getenv func(string) string) func(url string) error {
 	var argv []string
 	switch {

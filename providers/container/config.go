@@ -11,7 +11,7 @@ import (
 
 const configName = "config.json"
 
-// Config is how an image asks to be started.
+// Config is the part of an image's configuration that says how to start it.
 type Config struct {
 	Entrypoint []string `json:"entrypoint,omitempty"`
 	Cmd        []string `json:"cmd,omitempty"`
@@ -20,7 +20,7 @@ type Config struct {
 	WorkingDir string   `json:"working_dir,omitempty"`
 }
 
-// ReadConfig returns the configuration of the image that [Source.Unpack] put in dir.
+// ReadConfig returns the configuration of the image that was unpacked in dir.
 func ReadConfig(dir string) (Config, error) {
 	var config Config
 	data, err := os.ReadFile(filepath.Join(dir, configName))
@@ -34,6 +34,7 @@ func ReadConfig(dir string) (Config, error) {
 	return config, nil
 }
 
+// Write stores the configuration in dir, for [ReadConfig].
 func (c Config) Write(dir string) error {
 	data, err := json.Marshal(c)
 	if err != nil {

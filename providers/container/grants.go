@@ -10,25 +10,25 @@ import (
 
 const tempDir = "/tmp"
 
-// Grants is what a container may reach. Its paths are absolute and resolved.
+// Grants lists what a container may access. Its paths are absolute and have no symlinks.
 type Grants struct {
-	// Read and Write are files or folders, which appear at the same paths. One that does not exist is an error.
+	// Read and Write list files or folders that are mounted at the same paths. A missing path is an error.
 	Read, Write []string
-	// Protected stays read-only inside a write grant. One that does not exist is passed over.
+	// Protected lists paths that stay read-only inside a write grant. A missing path is ignored.
 	Protected []string
-	// Hidden is masked inside a grant of a folder above it. A grant at or below
-	// it opens that much. One that does not exist is passed over.
+	// Hidden lists paths that are masked inside a grant of a parent folder. A grant at or below a hidden path still
+	// applies. A missing path is ignored.
 	Hidden []string
-	// Home is a folder of the server's own that lasts between runs.
+	// Home is the server's own home folder, which persists between runs.
 	Home    string
 	Network []host.Pattern
-	// UID and GID are the user's.
+	// UID and GID identify the user.
 	UID, GID int
 	// Engine is "docker" or "podman".
 	Engine string
 }
 
-// GrantArgs returns the options for [RunArgs] that hold a container to its grants.
+// GrantArgs returns the options for [RunArgs] that restrict a container to its grants.
 func GrantArgs(grants Grants) ([]string, error) {
 	if err := CheckNetwork(grants.Network); err != nil {
 		return nil, err
@@ -50,7 +50,8 @@ func GrantArgs(grants Grants) ([]string, error) {
 	return append(args, mounts.flags(grants.Engine)...), nil
 }
 
-// userFlag makes what the server writes the user's. Podman runs as the user, whom its containers know as root.
+// userFlag returns the flag that makes the user own the files that the server writes. Podman runs as the user, who
+// is root inside its containers.
 func (g Grants) userFlag() string {
 	if g.Engine == Podman {
 		return "--user=0:0"
@@ -58,7 +59,8 @@ func (g Grants) userFlag() string {
 	return fmt.Sprintf("--user=%d:%d", g.UID, g.GID)
 }
 
-// CheckNetwork refuses a list of hosts that an engine cannot enforce, which is any but none and "*". It is pure.
+// CheckNetwork rejects a list of hosts that an engine cannot enforce. An engine can only allow no host or "*". The
+// function does no I/O.
 func CheckNetwork(network []host.Pattern) error {
 	at := slices.IndexFunc(network, func(p host.Pattern) bool { return p != host.Pattern{Name: host.Any} })
 	if at < 0 {

@@ -28,7 +28,7 @@ const (
 	writable
 )
 
-// mounts gives the access at each mount point, which holds down to the next.
+// mounts maps each mount point to its access, which applies to everything below it down to the next mount point.
 type mounts map[string]access
 
 func planMounts(grants Grants) (mounts, error) {
@@ -40,8 +40,8 @@ func planMounts(grants Grants) (mounts, error) {
 	if err := errors.Join(m.grant(grants.Read, readOnly), m.grant(written, writable)); err != nil {
 		return nil, err
 	}
-	hidden, hiddenErr := m.existing(grants.Hidden)
-	protected, protectedErr := m.existing(grants.Protected)
+	hidden, hiddenErr := m.resolveExisting(grants.Hidden)
+	protected, protectedErr := m.resolveExisting(grants.Protected)
 	if err := errors.Join(hiddenErr, protectedErr); err != nil {
 		return nil, err
 	}
@@ -49,11 +49,11 @@ func planMounts(grants Grants) (mounts, error) {
 		m.mask(name)
 	}
 	for _, name := range protected {
-		if m.at(name) == writable {
+		if m.accessAt(name) == writable {
 			m[name] = readOnly
 		}
 	}
-	m.anchor()
+	m.pinParents()
 	for name := range m {
 		if !path.IsAbs(name) || name == "/" || strings.ContainsFunc(name, unicode.IsControl) {
 			return nil, remedy.With(fmt.Errorf("%q cannot be mounted at the same path in a container", name),
@@ -63,16 +63,16 @@ func planMounts(grants Grants) (mounts, error) {
 	return m, nil
 }
 
-// existing returns where the paths lead, each folder before what it holds. An
-// engine follows a link, so one that a server left must not be mounted under its own name.
-func (m mounts) existing(names []string) ([]string, error) {
+// resolveExisting resolves the symlinks in the paths, drops the missing paths, and sorts parents first. An engine
+// follows symlinks, so one that a server created must not be mounted under its own name.
+func (m mounts) resolveExisting(names []string) ([]string, error) {
 	var found []string
 	for _, name := range names {
 		switch resolved, err := filepath.EvalSymlinks(name); {
 		case err == nil:
 			found = append(found, resolved)
-		case m.at(name) == writable && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR):
-			// The server may have closed a folder to have it passed over, and could open it again.
+		case m.accessAt(name) == writable && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR):
+			// The server may have made a folder unreadable to get it skipped, and could make it readable again.
 			return nil, remedy.With(fmt.Errorf("cannot guard %s inside its grant: %w", name, err), "Mend or remove that path")
 		}
 	}
@@ -91,7 +91,7 @@ func (m mounts) grant(names []string, granted access) error {
 }
 
 func (m mounts) mask(name string) {
-	if m[name] != absent || m.at(name) < readOnly {
+	if m[name] != absent || m.accessAt(name) < readOnly {
 		return
 	}
 	m[name] = maskedFile
@@ -100,19 +100,19 @@ func (m mounts) mask(name string) {
 	}
 }
 
-// anchor makes a mount point of each writable folder above a restricted path.
-// It could otherwise be renamed, and another put in its place.
-func (m mounts) anchor() {
+// pinParents makes each writable folder above a restricted path a mount point. A server could otherwise rename the
+// folder and put another in its place.
+func (m mounts) pinParents() {
 	for _, name := range slices.Collect(maps.Keys(m)) {
 		for dir := path.Dir(name); m[name] != writable && dir != path.Dir(dir); dir = path.Dir(dir) {
-			if m.at(dir) == writable {
+			if m.accessAt(dir) == writable {
 				m[dir] = writable
 			}
 		}
 	}
 }
 
-func (m mounts) at(name string) access {
+func (m mounts) accessAt(name string) access {
 	for m[name] == absent && name != path.Dir(name) {
 		name = path.Dir(name)
 	}
@@ -122,7 +122,7 @@ func (m mounts) at(name string) access {
 func (m mounts) flags(engine string) []string {
 	var flags []string
 	for _, name := range slices.Sorted(maps.Keys(m)) {
-		// Both engines read the value as one record of CSV. Writing to memory cannot fail.
+		// Both engines read the value as one CSV record. Writing to memory cannot fail.
 		var record strings.Builder
 		_ = csv.NewWriter(&record).WriteAll([][]string{m[name].fields(name, engine)})
 		flags = append(flags, "--mount="+strings.TrimSuffix(record.String(), "\n"))
@@ -141,7 +141,7 @@ func (a access) fields(name, engine string) []string {
 	default:
 		fields := []string{"type=tmpfs", target, "tmpfs-mode=0755", "ro"}
 		if engine == Podman {
-			// Podman would fill the mask with a copy of what it covers.
+			// Podman would otherwise fill the mask with a copy of the folder that it hides.
 			fields = append(fields, "notmpcopyup")
 		}
 		return fields

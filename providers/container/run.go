@@ -16,17 +16,18 @@ const (
 	Podman = "podman"
 )
 
-// RunArgs returns the engine's arguments to start a server that was pulled. It
-// asks for no terminal, which would mangle the protocol. Each variable is passed
-// by name, and its value must be in the engine's environment, so no secret is in an argv.
-// The options are the engine's, such as those of [GrantArgs].
+// RunArgs returns the engine's arguments for starting a server whose image has been pulled. options are more flags
+// for the engine, such as those from [GrantArgs].
+//
+// The container gets no terminal, which would corrupt the protocol. Variables are passed by name so that no secret
+// is on a command line, and the caller must put their values in the engine's environment.
 func RunArgs(image string, options, envNames, args []string) []string {
 	return slices.Concat([]string{"run", "-i", "--rm", "--init", "--pull=never"}, options, envFlags(envNames),
 		[]string{image}, args)
 }
 
-// DirectCommand returns the command that starts an image without mcpm. It goes
-// into committed files, so it names Docker on every machine, and lets it pull.
+// DirectCommand returns the command that starts an image without mcpm. The command goes into committed files, so it
+// always names Docker and allows Docker to pull.
 func DirectCommand(image string, envNames []string) []string {
 	return slices.Concat([]string{Docker, "run", "-i", "--rm", "--init"}, envFlags(envNames), []string{image})
 }
@@ -39,11 +40,11 @@ func envFlags(names []string) []string {
 	return flags
 }
 
-// EngineEnv returns the variables by which an engine finds its daemon, its
-// settings and its storage. It leaves out an address with a password in it.
+// EngineEnv returns the variables that tell an engine where its daemon, settings and storage are. It omits an
+// address that contains a password.
 func EngineEnv(env []string) map[string]string {
 	values := map[string]string{}
-	for _, name := range locatingVariables {
+	for _, name := range engineLocationVariables {
 		if value := variables.First(env, name); value != "" && !hasPassword(value) {
 			values[name] = value
 		}
@@ -60,18 +61,18 @@ func hasPassword(value string) bool {
 	return has
 }
 
-// CheckEnvName says why a server that is an image cannot have a variable of this
-// name. Its value passes through the engine's client, which runs unconfined. It is pure.
+// CheckEnvName returns an error if an image's server may not have a variable of this name. The variable also
+// reaches the engine's client, which runs unconfined. The function does no I/O.
 func CheckEnvName(name string) error {
 	if name == "" || strings.Trim(name, nameCharacters) != "" {
-		// To Podman, a final * is a pattern that passes on many variables.
+		// Podman treats a final * as a pattern that passes on many variables.
 		return remedy.With(fmt.Errorf("%q is not the name of an environment variable", name), "Use letters, digits and _")
 	}
-	// Windows ignores the case of a name, and so do the proxy variables.
+	// Names are case-insensitive on Windows, and the proxy variables are everywhere.
 	upper := strings.ToUpper(name)
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(upper, prefix) }
-	if slices.Contains(locatingVariables, upper) || slices.Contains(steeringVariables, upper) ||
-		slices.ContainsFunc(steeringPrefixes, hasPrefix) {
+	if slices.Contains(engineLocationVariables, upper) || slices.Contains(engineControlVariables, upper) ||
+		slices.ContainsFunc(engineControlPrefixes, hasPrefix) {
 		return remedy.With(fmt.Errorf("%s would act on docker or podman itself, not only on the container", name),
 			"Remove it from the server's env; the image or the engine's own settings can set it")
 	}
@@ -79,7 +80,7 @@ func CheckEnvName(name string) error {
 }
 
 var (
-	locatingVariables = []string{
+	engineLocationVariables = []string{
 		"DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "DOCKER_CERT_PATH", "DOCKER_TLS", "DOCKER_TLS_VERIFY",
 		"DOCKER_API_VERSION", "DOCKER_DEFAULT_PLATFORM",
 		"CONTAINER_HOST", "CONTAINER_CONNECTION", "CONTAINER_SSHKEY", "PODMAN_CONNECTIONS_CONF",
@@ -87,7 +88,7 @@ var (
 		"STORAGE_DRIVER", "STORAGE_OPTS",
 		"XDG_RUNTIME_DIR", "XDG_CONFIG_HOME", "XDG_DATA_HOME",
 	}
-	steeringVariables = []string{
+	engineControlVariables = []string{
 		"PATH", "PATHEXT", "HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "PROGRAMDATA", "SYSTEMROOT", "COMSPEC",
 		"TMPDIR", "TEMP", "TMP",
 		"SHELL", "ENV", "BASH_ENV", "SHELLOPTS", "BASHOPTS", "PS4", "GCONV_PATH", "GLIBC_TUNABLES", "LOCPATH",
@@ -96,11 +97,11 @@ var (
 		"REGISTRY_AUTH_FILE", "REGISTRIES_CONFIG_PATH", "CONTAINER_PROXY", "CONTAINER_PASSPHRASE",
 		"SSH_AUTH_SOCK", "NOTIFY_SOCKET", "LISTEN_FDS", "LISTEN_PID", "LISTEN_FDNAMES",
 	}
-	steeringPrefixes = []string{
+	engineControlPrefixes = []string{
 		"DOCKER_", "PODMAN_", "_PODMAN_", "CONTAINERS_", "_CONTAINERS_", "_LIBCONTAINER_", "_OCI_", "BUILDAH_",
 		"NETAVARK_", "CNI_",
 		"XDG_", "DBUS_", "SSH_ASKPASS", "DYLD_",
-		// Not all of LD_, which is also how the variables of some services start.
+		// The prefix LD_ is not listed as a whole, because some services use it for their own variables.
 		"LD_PRELOAD", "LD_LIBRARY_PATH", "LD_AUDIT", "LD_DEBUG", "LD_PROFILE", "LD_ORIGIN_PATH", "LD_TRACE_",
 	}
 )

@@ -2,6 +2,6 @@
 
 package disk
 
-// checkpoint precedes each change to the file system. It does nothing except
-// in the test build, which has the tag "faults".
+// checkpoint is called before each change to the file system. It does nothing unless mcpm is built with the tag
+// "faults".
 func checkpoint(_, _ string) error { return nil }

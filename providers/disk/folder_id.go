@@ -1,11 +1,10 @@
 package disk
 
-// FolderID tells a folder from every other, a copy included, and stays the same when it is
-// renamed. The zero value says that the file system does not know when a folder was made,
-// without which a later folder could have the same number.
+// FolderID identifies a folder. It survives a rename, and a copy has a different ID. It is zero if the file system
+// does not record creation times, because a later folder could then reuse the number.
 type FolderID struct {
 	Number uint64 `json:"number"`
-	// Made is in nanoseconds.
+	// Made is the creation time in Unix nanoseconds.
 	Made int64 `json:"made"`
 }
 

@@ -8,22 +8,22 @@ import (
 )
 
 const (
-	// MaxFileSize bounds every file that is read whole.
+	// MaxFileSize limits every file that is read into memory.
 	MaxFileSize = 64 << 20
-	// MaxSettingsSize bounds another tool's settings, and a file of certificates or keys.
+	// MaxSettingsSize limits another tool's settings, and files of certificates or keys.
 	MaxSettingsSize = 4 << 20
-	// MaxValues bounds what is built from one JSON file, where two bytes can ask for hundreds.
+	// MaxValues limits the values in one JSON file, because two bytes of JSON can take hundreds of bytes of memory.
 	MaxValues = 1_000_000
 )
 
-// ErrTooLarge is behind the error for a file that is past its limit.
+// ErrTooLarge is wrapped by the error for a file that exceeds its limit.
 var ErrTooLarge = errors.New("the most that mcpm reads")
 
-func tooLarge(path string, limit int) error {
+func tooLargeError(path string, limit int) error {
 	return fmt.Errorf("%s is larger than %d MiB, %w; make it smaller", path, limit>>20, ErrTooLarge)
 }
 
-// ReadSettings is [os.ReadFile] up to [MaxSettingsSize]. Unlike [Read] it takes a pipe or a device.
+// ReadSettings is like [os.ReadFile], limited to [MaxSettingsSize]. Unlike [Read], it accepts a pipe or a device.
 func ReadSettings(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -32,12 +32,12 @@ func ReadSettings(path string) ([]byte, error) {
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, MaxSettingsSize+1))
 	if len(data) > MaxSettingsSize {
-		return nil, tooLarge(path, MaxSettingsSize)
+		return nil, tooLargeError(path, MaxSettingsSize)
 	}
 	return data, err
 }
 
-// CheckValues refuses JSON with more than [MaxValues].
+// CheckValues rejects JSON with more than [MaxValues] values.
 func CheckValues(data []byte) error {
 	if countValues(data) > MaxValues {
 		return fmt.Errorf("it has more than %d values, %w", MaxValues, ErrTooLarge)
@@ -45,7 +45,7 @@ func CheckValues(data []byte) error {
 	return nil
 }
 
-// countValues goes by the commas between them.
+// countValues estimates the number of values in JSON by counting the commas outside strings.
 func countValues(data []byte) int {
 	values, quoted := 1, false
 	for i := 0; i < len(data); i++ {

@@ -6,29 +6,29 @@ import (
 	"os"
 )
 
-// overwrite writes the content of the file at from into the file that seen shows. It is for a file
-// that cannot give up its name: one that is mounted by itself, or that has other names too.
+// overwrite copies the file at from into the file of the snapshot, in place. It is for a file that cannot be
+// replaced by a rename: one that is a mount point, or has other hard links.
 //
-// Both contents lie beside the file meanwhile, so that [Unstage] can mend a write that was cut short.
-func overwrite(seen Snapshot, from, tag string) error {
+// The old and new content are kept next to the file meanwhile, so that [Unstage] can repair an interrupted write.
+func overwrite(snapshot Snapshot, from, tag string) error {
 	next, err := Read(from)
 	if err != nil {
 		return err
 	}
-	now, err := Read(seen.Path)
+	now, err := Read(snapshot.Path)
 	if err != nil {
 		return err
 	}
-	if !now.Equal(seen.Content) {
+	if !now.Equal(snapshot.Content) {
 		return ErrChanged
 	}
-	if err := Stage(seen, seen.Data, Private, tag+beforeTag); err != nil {
+	if err := Stage(snapshot, snapshot.Data, Private, tag+beforeTag); err != nil {
 		return err
 	}
-	if err := os.Rename(from, StagedPath(seen.Path, tag+afterTag)); err != nil {
+	if err := os.Rename(from, StagedPath(snapshot.Path, tag+afterTag)); err != nil {
 		return err
 	}
-	return errors.Join(writeInPlace(seen.Path, next.Data), mendOverwrite(seen.Path, tag))
+	return errors.Join(writeInPlace(snapshot.Path, next.Data), repairOverwrite(snapshot.Path, tag))
 }
 
 const beforeTag, afterTag = "-before", "-after"
@@ -48,8 +48,8 @@ func writeInPlace(path string, data []byte) error {
 	return errors.Join(file.Truncate(int64(len(data))), file.Sync())
 }
 
-// mendOverwrite gives a half-written file its old content back, and removes the two copies.
-func mendOverwrite(path, tag string) error {
+// repairOverwrite restores the old content of a half-written file, and removes the two copies.
+func repairOverwrite(path, tag string) error {
 	beforePath, afterPath := StagedPath(path, tag+beforeTag), StagedPath(path, tag+afterTag)
 	if Exists(afterPath) {
 		before, beforeErr := Read(beforePath)
@@ -66,8 +66,8 @@ func mendOverwrite(path, tag string) error {
 	return errors.Join(Remove(afterPath), Remove(beforePath))
 }
 
-// halfWritten reports whether each byte of now is from one of the two contents, and it is neither.
-// Anything else is another program's later work.
+// halfWritten reports whether now is a mixture of before and after, and equal to neither. Any other content was
+// written later by another program.
 func halfWritten(now, before, after []byte) bool {
 	for i, b := range now {
 		if (i >= len(before) || before[i] != b) && (i >= len(after) || after[i] != b) {

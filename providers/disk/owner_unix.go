@@ -11,27 +11,28 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// copyOwner does as much as the user may, and reports whether the group is the original's.
+// copyOwner gives file the original's owner and group, as far as the user may. It reports whether the group was
+// set.
 func copyOwner(file *os.File, original fs.FileInfo) bool {
 	const unchanged = -1
 	owner := original.Sys().(*syscall.Stat_t)
 	return file.Chown(int(owner.Uid), int(owner.Gid)) == nil || file.Chown(unchanged, int(owner.Gid)) == nil
 }
 
-func hasOtherNames(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink > 1 }
+func hasHardLinks(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink > 1 }
 
-// accessList is the attribute in which Linux keeps a file's ACL.
+// accessList is the extended attribute in which Linux keeps a file's ACL.
 const accessList = "system.posix_acl_access"
 
-// copyAttributes gives a new file the extended attributes of the original. Only
-// the access list must pass: without it, the mode would open the file to its group.
+// copyAttributes gives a new file the extended attributes of the original. Only a failure to copy the ACL is an
+// error, because without the ACL the same mode would open the file to its group.
 func copyAttributes(file *os.File, original string) error {
 	const largest = 64 << 10
 	descriptor, buffer := int(file.Fd()), make([]byte, largest)
-	_ = unix.Fremovexattr(descriptor, accessList) // The folder may have given it one.
+	_ = unix.Fremovexattr(descriptor, accessList) // The file may have inherited an ACL from its folder.
 	size, err := unix.Listxattr(original, buffer)
 	if err != nil {
-		return nil // The file system has no attributes.
+		return nil // The file system has no extended attributes.
 	}
 	for name := range strings.SplitSeq(string(buffer[:size]), "\x00") {
 		size, err := unix.Getxattr(original, name, buffer)
@@ -45,8 +46,8 @@ func copyAttributes(file *os.File, original string) error {
 	return nil
 }
 
-// OnOneDisk reports whether two paths are on the same file system. One that does not exist counts as the nearest
-// folder above it that does.
+// OnOneDisk reports whether two paths are on the same file system. For a missing path it uses the nearest parent
+// that exists.
 func OnOneDisk(a, b string) bool { return deviceOf(a) == deviceOf(b) }
 
 func deviceOf(path string) (device uint64) {

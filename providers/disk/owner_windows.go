@@ -9,12 +9,12 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// On Windows a new file takes its access rules from its folder.
+// copyOwner does nothing, because on Windows a new file inherits its permissions from its folder.
 func copyOwner(*os.File, fs.FileInfo) bool { return true }
 
-func hasOtherNames(fs.FileInfo) bool { return false }
+func hasHardLinks(fs.FileInfo) bool { return false }
 
-// copyAttributes gives a new file the access list of the original, if that does not take its folder's.
+// copyAttributes gives a new file the original's ACL, unless the original inherits its ACL from the folder.
 func copyAttributes(file *os.File, original string) error {
 	security, err := windows.GetNamedSecurityInfo(original, windows.SE_FILE_OBJECT, windows.DACL_SECURITY_INFORMATION)
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// Digest identifies content; that of an absent file is empty.
+// Digest returns the hash of the content, or "" for an absent file.
 func (c Content) Digest() string {
 	if !c.Exists {
 		return ""
@@ -14,8 +14,8 @@ func (c Content) Digest() string {
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(c.Data))
 }
 
-// Patch turns one exact content into another. It holds only the stretch in
-// which they differ, so it stays small for a small edit of a large file.
+// Patch converts one exact content to another. It stores only the range in which the two differ, so it stays small
+// for a small edit of a large file.
 type Patch struct {
 	From   string `json:"from"`
 	Exists bool   `json:"exists"`

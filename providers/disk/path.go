@@ -10,8 +10,8 @@ import (
 	"slices"
 )
 
-// Resolve returns where a write to the absolute path would land: every link is
-// followed, also one whose target does not exist yet.
+// Resolve returns the file that a write to the absolute path would reach. It follows every symlink, even one whose
+// target does not exist yet.
 func Resolve(path string) (string, error) {
 	const maxLinks = 40
 	var rest string
@@ -42,13 +42,13 @@ func Resolve(path string) (string, error) {
 	return "", fmt.Errorf("%s leads through too many links; remove the loop", path)
 }
 
-// Exists reports whether anything, a broken link included, has this name.
+// Exists reports whether anything has this path, including a broken symlink.
 func Exists(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
 
-// Within returns path from dir, and whether it is dir or lies below it.
+// Within returns path relative to dir, and reports whether path is dir or is below it.
 func Within(dir, path string) (string, bool) {
 	relative, err := filepath.Rel(dir, path)
 	return relative, err == nil && filepath.IsLocal(relative)
@@ -63,7 +63,7 @@ func Upward(dir string) iter.Seq[string] {
 	}
 }
 
-// MissingDirs lists the folders that writing path would make.
+// MissingDirs lists the folders that writing to path would have to create.
 func MissingDirs(path string) []string {
 	var missing []string
 	for dir := range Upward(filepath.Dir(path)) {
@@ -75,11 +75,11 @@ func MissingDirs(path string) []string {
 	return missing
 }
 
-// Prune removes those of the folders that hold nothing but each other.
+// Prune removes those of the folders that are empty, deepest first.
 func Prune(dirs []string) {
 	for _, dir := range slices.Backward(slices.Sorted(slices.Values(dirs))) {
 		if info, err := os.Lstat(dir); err == nil && info.IsDir() {
-			_ = os.Remove(dir) // A folder that has found another use refuses.
+			_ = os.Remove(dir) // This fails, as it should, if the folder is not empty.
 		}
 	}
 }

@@ -7,69 +7,71 @@ import (
 	"syscall"
 )
 
-// ErrChanged says that someone wrote a file after it was last looked at. Their content is in place.
+// ErrChanged means that another program wrote a file after the snapshot was taken. That program's content is left
+// in place.
 var ErrChanged = errors.New("another program has written it")
 
-// asidePath holds what a file's name led to, while that is compared with what was expected.
+// asidePath returns the temporary name that a file has while it is compared with its snapshot.
 func asidePath(path, tag string) string { return StagedPath(path, tag+"-aside") }
 
-// Replace puts what was staged in the place of the file that seen shows.
+// Replace replaces the snapshot's file with the staged file, or returns [ErrChanged].
 //
-// A rename would wipe out a write that came after the last look, however short
-// ago that was. So the two files are exchanged, and the look is taken afterwards.
-func Replace(seen Snapshot, tag string) error {
-	if err := checkpoint("rename", seen.Path); err != nil {
+// A check followed by a rename would lose a write that came between the two. Replace therefore swaps the two files
+// atomically, checks the old one afterwards, and swaps back if it has changed.
+func Replace(snapshot Snapshot, tag string) error {
+	if err := checkpoint("rename", snapshot.Path); err != nil {
 		return err
 	}
-	// A staged file that is still there after a crash was never in place, so it gives up that name first.
-	aside := asidePath(seen.Path, tag)
-	if err := os.Rename(StagedPath(seen.Path, tag), aside); err != nil {
+	// The staged file is renamed first, so that after a crash a file with the staged name is known never to have been
+	// in place.
+	aside := asidePath(snapshot.Path, tag)
+	if err := os.Rename(StagedPath(snapshot.Path, tag), aside); err != nil {
 		return err
 	}
-	if seen.Exists && hasOtherNames(seen.info) {
-		return settleNames(aside, overwrite(seen, aside, tag))
+	if snapshot.Exists && hasHardLinks(snapshot.info) {
+		return cleanUpAside(aside, overwrite(snapshot, aside, tag))
 	}
 	move := exchange
-	if !seen.Exists {
+	if !snapshot.Exists {
 		move = renameIfFree
 	}
-	err := move(aside, seen.Path)
+	err := move(aside, snapshot.Path)
 	switch {
 	case errors.Is(err, fs.ErrExist), errors.Is(err, fs.ErrNotExist):
 		err = ErrChanged
 	case errors.Is(err, syscall.EBUSY):
-		err = overwrite(seen, aside, tag)
+		err = overwrite(snapshot, aside, tag)
 	case err != nil:
-		// Windows and some network drives have only this.
-		err = os.Rename(aside, seen.Path)
-	case seen.Exists && !seen.isAt(aside):
-		err = exchange(aside, seen.Path)
+		// Windows and some network drives cannot swap files, so a plain rename has to do.
+		err = os.Rename(aside, snapshot.Path)
+	case snapshot.Exists && !snapshot.isAt(aside):
+		err = exchange(aside, snapshot.Path)
 		if err == nil {
 			err = ErrChanged
 		}
 	}
-	return settleNames(aside, err)
+	return cleanUpAside(aside, err)
 }
 
-// Withdraw is [Replace] with no file.
-func Withdraw(seen Snapshot, tag string) error {
-	if err := checkpoint("remove", seen.Path); err != nil {
+// Withdraw deletes the snapshot's file or, like [Replace], returns [ErrChanged].
+func Withdraw(snapshot Snapshot, tag string) error {
+	if err := checkpoint("remove", snapshot.Path); err != nil {
 		return err
 	}
-	aside := asidePath(seen.Path, tag)
-	err := os.Rename(seen.Path, aside)
+	aside := asidePath(snapshot.Path, tag)
+	err := os.Rename(snapshot.Path, aside)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = ErrChanged
-	} else if err == nil && !seen.isAt(aside) {
-		err = os.Rename(aside, seen.Path)
+	} else if err == nil && !snapshot.isAt(aside) {
+		err = os.Rename(aside, snapshot.Path)
 		if err == nil {
 			err = ErrChanged
 		}
 	}
-	return settleNames(aside, err)
+	return cleanUpAside(aside, err)
 }
 
-func settleNames(aside string, outcome error) error {
+func cleanUpAside(aside string, outcome error) error {
 	if !Exists(aside) {
 		syncDir(aside)
 	} else if err := Remove(aside); err != nil {
@@ -78,14 +80,14 @@ func settleNames(aside string, outcome error) error {
 	return outcome
 }
 
-// isAt leaves out the time of change, which a rename moves.
+// isAt reports whether the file at path is the snapshot's, unmodified. It ignores ctime, which a rename changes.
 func (s Snapshot) isAt(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && os.SameFile(info, s.info) && info.Size() == s.info.Size() &&
 		info.ModTime().Equal(s.info.ModTime())
 }
 
-// Unstage removes whatever [Stage], [Replace] and [Withdraw] have left beside a file.
+// Unstage removes the temporary files that [Stage], [Replace] and [Withdraw] may have left next to a file.
 func Unstage(path, tag string) error {
-	return errors.Join(mendOverwrite(path, tag), Remove(asidePath(path, tag)), Remove(StagedPath(path, tag)))
+	return errors.Join(repairOverwrite(path, tag), Remove(asidePath(path, tag)), Remove(StagedPath(path, tag)))
 }

@@ -1,8 +1,7 @@
-// Package disk reads and replaces files so that a crash or another writer
-// never leaves one torn.
+// Package disk reads and replaces files so that neither a crash nor another writer leaves a file half-written.
 //
-// Every change that a transaction makes to the file system passes through this
-// package, which is how the tests make each of them fail in turn.
+// A transaction makes all its changes to the file system through this package, so tests can make each change fail
+// in turn.
 package disk
 
 import (
@@ -36,12 +35,12 @@ type Snapshot struct {
 	Path string
 
 	info fs.FileInfo
-	// settled says that the file was old enough, when read, for any later
-	// write to get another timestamp.
-	settled bool
+	// stampIsReliable is true if the file was old enough when it was read that any later write gets a different
+	// timestamp.
+	stampIsReliable bool
 }
 
-// Read takes a snapshot. A missing file is a value, not an error.
+// Read takes a snapshot. A missing file is not an error, and gives a snapshot whose Exists is false.
 func Read(path string) (Snapshot, error) {
 	now := time.Now()
 	// Without O_NONBLOCK, opening a named pipe would wait for a writer.
@@ -61,7 +60,7 @@ func Read(path string) (Snapshot, error) {
 	case !info.Mode().IsRegular():
 		return Snapshot{}, fmt.Errorf("%s is not a regular file; move it away", path)
 	case info.Size() > MaxFileSize:
-		return Snapshot{}, tooLarge(path, MaxFileSize)
+		return Snapshot{}, tooLargeError(path, MaxFileSize)
 	}
 	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 	if _, err := io.Copy(data, file); err != nil {
@@ -69,11 +68,11 @@ func Read(path string) (Snapshot, error) {
 	}
 	modified := info.ModTime()
 	return Snapshot{
-		Content: Present(data.Bytes()), Path: path, info: info, settled: now.Sub(modified) > clockTick(modified),
+		Content: Present(data.Bytes()), Path: path, info: info, stampIsReliable: now.Sub(modified) > clockTick(modified),
 	}, nil
 }
 
-// clockTick bounds how coarse the clock is that gave a file this time.
+// clockTick returns an upper limit on the resolution of the clock that produced a file's timestamp.
 func clockTick(modified time.Time) time.Duration {
 	if modified.Nanosecond() == 0 {
 		return 2 * time.Second
@@ -84,7 +83,7 @@ func clockTick(modified time.Time) time.Duration {
 // Refresh returns the file as it is now. It reads the file again unless the
 // stamp proves that nothing has changed.
 func (s Snapshot) Refresh() (Snapshot, error) {
-	if s.settled {
+	if s.stampIsReliable {
 		if info, err := os.Stat(s.Path); err == nil && StampOf(info) == StampOf(s.info) {
 			return s, nil
 		}
@@ -102,7 +101,8 @@ func (s Snapshot) Mode(fallback fs.FileMode) fs.FileMode {
 
 const ownerWrite = 0o200
 
-// ReadOnly reports whether the file's mode asks that it not be written, which a rename would ignore.
+// ReadOnly reports whether the file's mode forbids writing. Callers must check this, because a rename ignores the
+// mode.
 func (s Snapshot) ReadOnly() bool {
 	return s.Mode(ownerWrite)&ownerWrite == 0
 }

@@ -1,8 +1,7 @@
 package disk
 
-// Stamp is what the file system says about a file without reading it. Any
-// write changes it, so an equal stamp spares a read, as it does in git. Where
-// the platform has no inode or change time, those are zero.
+// Stamp is the metadata of a file that changes with any write. As in git, an unchanged stamp means that the file
+// need not be read again. Inode and Changed are zero on platforms that lack them.
 type Stamp struct {
 	Size     int64
 	Mode     uint32

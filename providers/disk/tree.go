@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 )
 
-// RemoveTree is [os.RemoveAll] for a tree whose folders may be read-only. It follows no link.
+// RemoveTree is like [os.RemoveAll] for a tree whose folders may be read-only. It follows no symlink.
 func RemoveTree(tree string) error {
 	if !Exists(tree) {
 		return nil

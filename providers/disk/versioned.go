@@ -17,14 +17,14 @@ func (v Versioned) Version() int { return v.FormatVersion }
 
 // Format describes one kind of stored file.
 type Format[T interface{ Version() int }] struct {
-	// Name completes "is not a valid …".
+	// Name completes the message "FILE is not a valid ...".
 	Name    string
 	Version int
 	// Remedy says what to do about a damaged file.
 	Remedy string
 }
 
-// Decode reads a snapshot; an absent file gives the zero value.
+// Decode parses a snapshot. An absent file gives the zero value.
 func (f Format[T]) Decode(file Snapshot) (T, error) {
 	var value, zero T
 	if !file.Exists {
@@ -33,7 +33,7 @@ func (f Format[T]) Decode(file Snapshot) (T, error) {
 	if err := CheckValues(file.Data); err != nil {
 		return zero, remedy.With(fmt.Errorf("%s is not a valid %s: %w", file.Path, f.Name, err), "%s", f.Remedy)
 	}
-	// A field of another type does not stop decoding, so a newer file still gives its version.
+	// Decoding continues past a field of the wrong type, so the version of a newer file is still read.
 	err := json.Unmarshal(file.Data, &value)
 	if value.Version() > f.Version {
 		return zero, remedy.With(
@@ -56,7 +56,7 @@ func (f Format[T]) Load(path string) (T, error) {
 	return f.Decode(file)
 }
 
-// Current is the header of a file written now.
+// Current returns the header for a file of the current version.
 func (f Format[T]) Current() Versioned { return Versioned{FormatVersion: f.Version} }
 
 // Encode returns the bytes of a file.

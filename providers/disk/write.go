@@ -16,14 +16,14 @@ type Access struct {
 	Dir  fs.FileMode `json:"dir"`
 }
 
-// Private is for a user's own files, Shared for those of a repository.
+// Private is the access for a user's own files, and Shared is the access for a repository's files.
 var (
 	Private = Access{File: 0o600, Dir: 0o700}
 	Shared  = Access{File: 0o644, Dir: 0o755}
 )
 
-// StagedPath is where [Stage] puts a file's next content. The tag keeps writers
-// apart, and lets one find its leftovers after a crash.
+// StagedPath returns where [Stage] puts a file's next content. The tag separates concurrent writers, and lets a
+// writer find its leftovers after a crash.
 func StagedPath(path, tag string) string {
 	return filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+".mcpm-"+tag)
 }
@@ -34,8 +34,8 @@ func IsStaged(path string) bool {
 	return matched
 }
 
-// Stage writes data durably beside base's file, with that file's mode, owner
-// and attributes, ready for [Rename].
+// Stage writes data to a temporary file next to base's file and syncs it, ready for [Rename]. The new file gets the
+// mode, owner and attributes of base's file.
 func Stage(base Snapshot, data []byte, access Access, tag string) error {
 	staged := StagedPath(base.Path, tag)
 	if err := checkpoint("stage", base.Path); err != nil {
@@ -49,23 +49,23 @@ func Stage(base Snapshot, data []byte, access Access, tag string) error {
 	}
 	mode := access.File
 	if base.Exists {
-		mode = Private.File // Nobody may open it before it has the rights of the file that it replaces.
+		mode = Private.File // Nobody else may open the file until it has the permissions of the original.
 	}
 	file, err := os.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(fill(file, base, data), file.Close()); err != nil {
+	if err := errors.Join(fillStaged(file, base, data), file.Close()); err != nil {
 		return errors.Join(err, Remove(staged))
 	}
 	return nil
 }
 
-func fill(file *os.File, base Snapshot, data []byte) error {
+func fillStaged(file *os.File, base Snapshot, data []byte) error {
 	if base.Exists {
 		mode := base.info.Mode().Perm()
 		if !copyOwner(file, base.info) {
-			// What was granted to one group must not pass to another.
+			// The file has another group now, which gets only the permissions that everyone has.
 			const group, others = 0o070, 0o007
 			mode = mode&^group | mode&others<<3
 		}
@@ -85,7 +85,7 @@ func fill(file *os.File, base Snapshot, data []byte) error {
 	return file.Sync()
 }
 
-// Rename gives a file another name in one step.
+// Rename renames a file atomically and durably.
 func Rename(from, to string) error {
 	if err := checkpoint("rename", to); err != nil {
 		return err
@@ -97,7 +97,7 @@ func Rename(from, to string) error {
 	return nil
 }
 
-// Remove deletes a file if it is there.
+// Remove deletes a file if it exists.
 func Remove(path string) error {
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -112,8 +112,8 @@ func Remove(path string) error {
 	return nil
 }
 
-// syncDir makes a change of name durable. The change has happened whatever
-// comes of this, and not every system can sync a folder, so it cannot fail.
+// syncDir makes a rename or removal durable. It ignores errors, because the change has already happened and not
+// every system can sync a folder.
 func syncDir(path string) {
 	if dir, err := os.Open(filepath.Dir(path)); err == nil {
 		_ = dir.Sync()
@@ -121,7 +121,7 @@ func syncDir(path string) {
 	}
 }
 
-// Write replaces or creates a file in one step, through any link.
+// Write replaces or creates a file atomically. It follows symlinks.
 func Write(path string, data []byte, access Access) error {
 	path, err := Resolve(path)
 	if err != nil {

@@ -8,8 +8,7 @@ import (
 	"time"
 )
 
-// boundedBody fails when a body outgrows its limit, where [io.LimitReader]
-// would pass a part off as the whole.
+// boundedBody returns an error when a body exceeds its limit. [io.LimitReader] would silently truncate the body.
 type boundedBody struct {
 	body  io.Reader
 	limit int64
@@ -25,19 +24,19 @@ func (b *boundedBody) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-// watchedBody cancels its request when one read takes longer than patience.
+// watchedBody cancels its request when a single read takes longer than timeout.
 type watchedBody struct {
-	body     io.ReadCloser
-	patience time.Duration
-	cancel   context.CancelCauseFunc
+	body    io.ReadCloser
+	timeout time.Duration
+	cancel  context.CancelCauseFunc
 }
 
 func (b *watchedBody) Read(buffer []byte) (int, error) {
-	stall := time.AfterFunc(b.patience, func() { b.cancel(errStalled) })
+	stall := time.AfterFunc(b.timeout, func() { b.cancel(errStalled) })
 	defer stall.Stop()
 	n, err := b.body.Read(buffer)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return n, Unavailable(fmt.Errorf("%w (%w); check the connection and try again", errBrokenOff, err))
+		return n, Unavailable(fmt.Errorf("%w (%w); check the connection and try again", errInterrupted, err))
 	}
 	return n, err
 }

@@ -14,15 +14,15 @@ import (
 	"mcpm/providers/disk"
 )
 
-// cacheFormat is part of every file's name, so that no mcpm reads another format.
+// cacheFormat is part of every file's name, so that mcpm never reads a file in another version's format.
 const cacheFormat = 1
 
-// cache is a folder of responses. A file holds a checksum, the ETag, a line
-// feed and the body; its time is when the server last vouched for it. Nothing
-// depends on the cache, so a damaged file is a miss and a failed write no error.
+// cache is a folder of responses. Each file holds a checksum, the ETag, a line feed and the body. Its modification
+// time is when the server last confirmed the response. The cache is only an optimisation, so a damaged file counts
+// as a miss and a failed write is ignored.
 type cache string
 
-// document is what is kept of a response.
+// document is the cached part of a response.
 type document struct {
 	etag string
 	body []byte
@@ -30,15 +30,15 @@ type document struct {
 
 func (c *Client) throughCache(ctx context.Context, request Request) ([]byte, error) {
 	path := c.cache.path(request)
-	kept, found := load(path, request.Limit)
+	cached, found := load(path, request.Limit)
 	if found && (c.sender.offline || isYounger(path, request.MaxAge)) {
-		return kept.body, nil
+		return cached.body, nil
 	}
-	got, err := c.download(ctx, request, kept.etag)
+	got, err := c.download(ctx, request, cached.etag)
 	switch status := Status(err); {
-	case found && (status == http.StatusNotModified || err == nil && got.equal(kept)):
+	case found && (status == http.StatusNotModified || err == nil && got.equal(cached)):
 		_ = os.Chtimes(path, time.Time{}, time.Now())
-		return kept.body, nil
+		return cached.body, nil
 	case err == nil:
 		_ = save(path, got)
 	case status == http.StatusNotFound, status == http.StatusGone:
@@ -47,7 +47,7 @@ func (c *Client) throughCache(ctx context.Context, request Request) ([]byte, err
 	return got.body, err
 }
 
-// path names a file by a hash, since an address may hold a credential.
+// path returns the cache file for a request. Its name is a hash, because a URL may contain a credential.
 func (c cache) path(request Request) string {
 	key := sha256.Sum256(fmt.Appendf(nil, "%q %q %q", request.URL, request.Accept, request.Body))
 	return filepath.Join(string(c), fmt.Sprintf("%x.v%d", key, cacheFormat))
@@ -79,14 +79,14 @@ func load(path string, limit int64) (document, bool) {
 		return document{}, false
 	}
 	etag, body, _ := bytes.Cut(data[sha256.Size:], []byte("\n"))
-	kept := document{etag: string(etag), body: body}
-	if int64(len(body)) > limit || !bytes.Equal(kept.checksum(), data[:sha256.Size]) {
+	cached := document{etag: string(etag), body: body}
+	if int64(len(body)) > limit || !bytes.Equal(cached.checksum(), data[:sha256.Size]) {
 		return document{}, false
 	}
-	return kept, true
+	return cached, true
 }
 
-// save does not wait for the disk: the checksum finds what a crash tore.
+// save writes a cache file. It does not sync, because the checksum detects a file that a crash damaged.
 func save(path string, d document) error {
 	if err := os.MkdirAll(filepath.Dir(path), disk.Private.Dir); err != nil {
 		return err

@@ -8,17 +8,17 @@ import (
 	"strings"
 )
 
-// Credential proves who the user is to the addresses at or below Prefix. Where
-// several cover an address, the longest prefix wins, and the first among equals.
+// Credential authenticates the user to the URLs at or below Prefix. If several cover a URL, the longest prefix
+// wins, and then the first.
 type Credential struct {
 	Prefix *url.URL
-	// Authorization is the value of the header of that name, or empty.
+	// Authorization is the value of the Authorization header, or empty.
 	Authorization string
 	Certificate   *tls.Certificate
 }
 
 func (c Credential) covers(address *url.URL) bool {
-	return origin(address) == origin(c.Prefix) && strings.HasPrefix(folder(address), folder(c.Prefix))
+	return origin(address) == origin(c.Prefix) && strings.HasPrefix(folderPath(address), folderPath(c.Prefix))
 }
 
 // origin returns scheme, host and port in a form that can be compared.
@@ -30,13 +30,13 @@ func origin(address *url.URL) string {
 	return address.Scheme + "://" + strings.TrimSuffix(strings.ToLower(address.Host), defaultPort)
 }
 
-// folder returns the path with a final slash and no dot segments, so that
-// /team covers neither /team-b nor /team/../other.
-func folder(address *url.URL) string {
+// folderPath returns the URL's path cleaned and with a trailing slash, so that /team covers neither /team-b nor
+// /team/../other.
+func folderPath(address *url.URL) string {
 	return strings.TrimSuffix(path.Clean("/"+address.Path), "/") + "/"
 }
 
-// changedOrigin reports whether any of the redirects that led to request did.
+// changedOrigin reports whether any redirect that led to request came from another origin.
 func changedOrigin(request *http.Request) bool {
 	for hop := request; hop.Response != nil; hop = hop.Response.Request {
 		if origin(hop.Response.Request.URL) != origin(request.URL) {

@@ -11,18 +11,18 @@ import (
 )
 
 var (
-	errBrokenOff = errors.New("the response broke off")
-	errStalled   = errors.New("the server stopped sending")
-	errTooSlow   = errors.New("the server did not answer in time")
+	errInterrupted = errors.New("the response broke off")
+	errStalled     = errors.New("the server stopped sending")
+	errTooSlow     = errors.New("the server did not answer in time")
 )
 
-// unavailableError adds [source.ErrUnavailable] to an error, but not its words.
+// unavailableError makes an error match [source.ErrUnavailable] without changing its message.
 type unavailableError struct{ error }
 
 func (e unavailableError) Unwrap() []error { return []error{e.error, source.ErrUnavailable} }
 
-// Unavailable makes err wrap [source.ErrUnavailable], in the same words. It
-// leaves nil alone, and the error of a caller that gave up.
+// Unavailable makes err match [source.ErrUnavailable] without changing its message. It returns nil and
+// [context.Canceled] unchanged.
 func Unavailable(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
@@ -30,8 +30,7 @@ func Unavailable(err error) error {
 	return unavailableError{err}
 }
 
-// StatusError is a response other than 200. It leaves out the server's own
-// words, which may repeat a credential.
+// StatusError is a response other than 200. It omits the response's text, which may repeat a credential.
 type StatusError struct {
 	Code int
 }
@@ -63,13 +62,12 @@ func (e *SizeError) Error() string {
 	return fmt.Sprintf("the response is larger than %d bytes, the most that mcpm accepts", e.Limit)
 }
 
-// display leaves out the parts of an address that can hold a credential.
-func display(address *url.URL) string {
+// withoutCredentials returns a URL without the user, password and query, which can hold a credential.
+func withoutCredentials(address *url.URL) string {
 	return address.Scheme + "://" + address.Host + address.EscapedPath()
 }
 
-// withoutURL drops the address that net/http puts in its errors: after a
-// redirect, that may be a signed one.
+// withoutURL removes the URL that net/http adds to its errors, because after a redirect that may be a signed URL.
 func withoutURL(err error) error {
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		return wrapper.Err

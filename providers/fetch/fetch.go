@@ -1,9 +1,8 @@
 // Package fetch is the HTTP client that the providers share.
 //
-// It bounds every response in size and in time, retries what may pass, and
-// keeps each credential to the addresses that it was given for. Its errors hold
-// no credential, so they are safe to print. A failure to get an answer wraps
-// [source.ErrUnavailable].
+// It limits every response in size and time, retries temporary failures, and sends each credential only to the URLs
+// that it was given for. Its errors contain no credential, so they are safe to print. An error for a request that
+// got no answer wraps [source.ErrUnavailable].
 package fetch
 
 import (
@@ -21,10 +20,10 @@ import (
 )
 
 const (
-	// answerTimeout bounds the wait for a connection and for a response's header.
+	// answerTimeout limits the wait for a connection and for a response's header.
 	answerTimeout = 30 * time.Second
-	// stallTimeout bounds a pause in a response's body. Unlike a short limit on
-	// the whole, it lets a large file through a slow line.
+	// stallTimeout limits a pause in a response's body. Unlike a short overall timeout, it allows a large download
+	// over a slow connection.
 	stallTimeout = time.Minute
 	totalTimeout = 30 * time.Minute
 )
@@ -34,16 +33,16 @@ const (
 type Options struct {
 	// Proxy is never used for loopback addresses.
 	Proxy httpproxy.Config
-	// OnlyCAs, if set, is the PEM certificates to trust instead of the system's.
+	// OnlyCAs, if set, holds the PEM certificates to trust instead of the system's.
 	OnlyCAs []byte
-	// ExtraCAs is the PEM certificates to trust as well.
+	// ExtraCAs holds additional PEM certificates to trust.
 	ExtraCAs    []byte
 	Credentials []Credential
-	// CacheDir, if set, keeps the responses to requests that have a MaxAge.
+	// CacheDir, if set, is the folder for cached responses. Only requests with a MaxAge are cached.
 	CacheDir string
-	// Offline forbids the network: what the cache cannot answer fails with [source.ErrOffline].
+	// Offline forbids network access. A request that the cache cannot answer fails with [source.ErrOffline].
 	Offline bool
-	// AnswerTimeout, if set, is for a service that may think for longer than most.
+	// AnswerTimeout, if set, extends the wait for a response's header, for a slow service.
 	AnswerTimeout time.Duration
 }
 
@@ -59,24 +58,23 @@ type Client struct {
 	cache  cache
 }
 
-// Request names what to get.
+// Request describes one HTTP request.
 type Request struct {
-	// URL is sent without any user and password in it: those are a [Credential].
+	// URL is sent without its user and password. Pass those as a [Credential].
 	URL    string
 	Accept string
 	// Body, if set, is JSON to POST. The request must be safe to repeat.
 	Body []byte
-	// Limit is the most bytes that the response may have once it is decompressed.
+	// Limit is the largest size of the response in bytes, after decompression.
 	Limit int64
-	// MaxAge, if set, lets [Client.Bytes] cache the response. A younger copy is
-	// served as it is, an older one once the server has confirmed it, and any
-	// copy when offline.
+	// MaxAge, if set, lets [Client.Bytes] cache the response. A younger copy is used directly, and an older copy
+	// after the server has confirmed it. Offline, any copy is used.
 	MaxAge time.Duration
-	// Timeout, if set, bounds the whole request, retries included.
+	// Timeout, if set, limits the whole request, including retries.
 	Timeout time.Duration
 }
 
-// Revalidate is the MaxAge that has the server confirm every cached copy.
+// Revalidate is the MaxAge that makes the client ask the server to confirm every cached copy.
 const Revalidate = time.Nanosecond
 
 // New returns a client. It opens no connection.
@@ -88,11 +86,11 @@ func New(options Options) (*Client, error) {
 	return &Client{sender: newSender(transport, options.Offline), cache: cache(options.CacheDir)}, nil
 }
 
-// Transport gives a library the client's proxy, authorities, credentials,
-// time-outs and retries. Redirects and size limits are left to the library.
+// Transport returns a transport for other libraries, with the client's proxy, certificates, credentials, timeouts
+// and retries. The library must handle redirects and size limits itself.
 func (c *Client) Transport() http.RoundTripper { return c.sender }
 
-// Bytes returns the body of a 200 response. Any other is a [*StatusError].
+// Bytes returns the body of a 200 response. Any other response causes a [*StatusError].
 func (c *Client) Bytes(ctx context.Context, request Request) ([]byte, error) {
 	if request.MaxAge > 0 && c.cache != "" {
 		return c.throughCache(ctx, request)
@@ -111,9 +109,8 @@ func (c *Client) download(ctx context.Context, request Request, etag string) (do
 	return got, err
 }
 
-// Stream passes the body of a 200 response to consume. Any other response is a
-// [*StatusError]. If the body breaks off, consume is called again with a new
-// one, and must start afresh.
+// Stream passes the body of a 200 response to consume. Any other response causes a [*StatusError]. If the body is
+// interrupted, consume is called again with a new body, and must start from the beginning.
 func (c *Client) Stream(ctx context.Context, request Request, consume func(body io.Reader) error) error {
 	return c.do(ctx, request, "", func(_ http.Header, body io.Reader) error { return consume(body) })
 }
@@ -123,7 +120,7 @@ type consumer func(header http.Header, body io.Reader) error
 func (c *Client) do(ctx context.Context, request Request, etag string, consume consumer) error {
 	address, err := url.Parse(request.URL)
 	if err != nil || (address.Scheme != "http" && address.Scheme != "https") || address.Host == "" {
-		// Where the password is in a malformed address is unknown, so none of it is shown.
+		// The error omits the URL, because a password cannot be located in a malformed one.
 		return errors.New("the address to fetch is not an http or https URL; check the registry's settings")
 	}
 	address.User = nil
@@ -133,12 +130,12 @@ func (c *Client) do(ctx context.Context, request Request, etag string, consume c
 	defer cancel()
 	for attempt := 0; ; attempt++ {
 		err = c.attempt(ctx, request, etag, consume)
-		if !errors.Is(err, errBrokenOff) || attempt == retries || ctx.Err() != nil {
+		if !errors.Is(err, errInterrupted) || attempt == retries || ctx.Err() != nil {
 			break
 		}
 	}
 	if err != nil {
-		return fmt.Errorf("fetching %s: %w", display(address), err)
+		return fmt.Errorf("fetching %s: %w", withoutCredentials(address), err)
 	}
 	return nil
 }

@@ -20,22 +20,22 @@ const (
 	maxRetryWait   = 30 * time.Second
 )
 
-// sender sends one hop of a request, again if that may help.
+// sender sends a single request, without following redirects, and retries temporary failures.
 type sender struct {
 	retrying     *retryablehttp.Client
 	offline      bool
 	stallTimeout time.Duration
-	// unreachable maps an origin to the error that it first gave.
+	// unreachable maps each unreachable origin to its first error.
 	unreachable sync.Map
 }
 
 func newSender(transport http.RoundTripper, offline bool) *sender {
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	return &sender{
 		offline:      offline,
 		stallTimeout: stallTimeout,
 		retrying: &retryablehttp.Client{
-			HTTPClient:   &http.Client{Transport: transport, CheckRedirect: stay},
+			HTTPClient:   &http.Client{Transport: transport, CheckRedirect: noRedirect},
 			RetryMax:     retries,
 			RetryWaitMin: firstRetryWait,
 			RetryWaitMax: maxRetryWait,
@@ -53,7 +53,7 @@ func (s *sender) RoundTrip(request *http.Request) (*http.Response, error) {
 		cancel(nil)
 		return nil, err
 	}
-	response.Body = &watchedBody{body: response.Body, patience: s.stallTimeout, cancel: cancel}
+	response.Body = &watchedBody{body: response.Body, timeout: s.stallTimeout, cancel: cancel}
 	return response, nil
 }
 
@@ -66,7 +66,7 @@ func (s *sender) send(request *http.Request) (*http.Response, error) {
 	}
 	var via http.RoundTripper = &retryablehttp.RoundTripper{Client: s.retrying}
 	if request.Method == http.MethodPatch {
-		// This is how a blob is uploaded. To send it again, all of it would be read into memory.
+		// PATCH uploads a blob. It is not retried, because that would need the whole blob in memory.
 		via = s.retrying.HTTPClient.Transport
 	}
 	response, err := via.RoundTrip(request)
@@ -76,18 +76,18 @@ func (s *sender) send(request *http.Request) (*http.Response, error) {
 	if response != nil {
 		response.Body.Close()
 	}
-	ended := context.Cause(request.Context())
-	if ended != nil {
-		err = ended
+	cause := context.Cause(request.Context())
+	if cause != nil {
+		err = cause
 	}
-	if errors.Is(err, errTooSlow) || (ended == nil && isUnreachable(err)) {
+	if errors.Is(err, errTooSlow) || (cause == nil && isUnreachable(err)) {
 		s.unreachable.Store(origin(request.URL), Unavailable(err))
 	}
 	return nil, Unavailable(err)
 }
 
-// isUnreachable reports whether err is a failure to connect, or to trust the
-// other end. Another try would only make a machine without a network wait.
+// isUnreachable reports whether err is a failure to connect or to verify the server's certificate. Retrying those
+// would only delay a machine that has no network.
 func isUnreachable(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	failed, ok := errors.AsType[*net.OpError](err)
@@ -101,7 +101,7 @@ func shouldRetry(ctx context.Context, response *http.Response, err error) (bool,
 	return retryablehttp.DefaultRetryPolicy(ctx, response, err)
 }
 
-// backoff caps the library's wait, which follows a Retry-After of any length.
+// backoff caps the library's wait, which would obey a Retry-After header of any length.
 func backoff(first, longest time.Duration, attempt int, response *http.Response) time.Duration {
 	return min(retryablehttp.DefaultBackoff(first, longest, attempt, response), longest)
 }

@@ -15,8 +15,8 @@ import (
 
 const idleConnectionsPerHost = 16
 
-// transport chooses the credential anew for each hop of a request, so net/http
-// never holds one that it could copy to the next.
+// transport chooses the credential separately for each request in a chain of redirects, so net/http never has a
+// credential that it could copy to the next.
 type transport struct {
 	anonymous *http.Transport
 	// routes is sorted with the longest prefix first.
@@ -53,7 +53,7 @@ func newTransport(options Options) (*transport, error) {
 		t.routes = append(t.routes, route{credential, via})
 	}
 	slices.SortStableFunc(t.routes, func(a, b route) int {
-		return cmp.Compare(len(folder(b.Prefix)), len(folder(a.Prefix)))
+		return cmp.Compare(len(folderPath(b.Prefix)), len(folderPath(a.Prefix)))
 	})
 	return t, nil
 }
@@ -63,7 +63,7 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	// net/http would quote such an address in its error, password and all.
+	// net/http would quote a malformed Location in its error, including any password.
 	if _, err := url.Parse(response.Header.Get("Location")); err != nil {
 		return nil, errors.Join(errRedirectMalformed, response.Body.Close())
 	}

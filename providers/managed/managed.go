@@ -11,18 +11,19 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Variable names a file that binds as well as the machine's own, never in its place.
+// Variable is the environment variable that names an extra policy file. That file applies in addition to the
+// machine's own, and never replaces it.
 const Variable = "MCPM_POLICY_FILE"
 
-// Bounds returns the policies of this machine. One that cannot be read is an error, never none.
-func Bounds() (bounds []stack.InheritedPolicy, err error) {
-	own, err := path()
+// Bounds returns the policies of this machine. A policy file that cannot be read is an error, and is never ignored.
+func Bounds() (policies []stack.InheritedPolicy, err error) {
+	machineFile, err := policyPath()
 	if err != nil {
 		return nil, remedy.With(fmt.Errorf("cannot find the folder of this machine's policy: %w", err),
 			"Ask whoever manages the machine")
 	}
-	added := os.Getenv(Variable)
-	for _, name := range []string{own, added} {
+	extraFile := os.Getenv(Variable)
+	for _, name := range []string{machineFile, extraFile} {
 		if name == "" {
 			continue
 		}
@@ -31,16 +32,16 @@ func Bounds() (bounds []stack.InheritedPolicy, err error) {
 		case err != nil:
 			return nil, remedy.With(fmt.Errorf("cannot read this machine's policy: %w", err),
 				"Ask whoever manages the machine to make it readable")
-		case !file.Exists && name == added:
+		case !file.Exists && name == extraFile:
 			return nil, remedy.With(fmt.Errorf("there is no file %s", name), "Correct %s, or unset it", Variable)
 		case !file.Exists:
 			continue
 		}
-		bound, err := stack.ParseBound(diag.File{Name: name, Data: file.Data})
+		policy, err := stack.ParseBound(diag.File{Name: name, Data: file.Data})
 		if err != nil {
 			return nil, err
 		}
-		bounds = append(bounds, bound)
+		policies = append(policies, policy)
 	}
-	return bounds, nil
+	return policies, nil
 }

@@ -4,7 +4,7 @@ package managed
 
 import "runtime"
 
-func path() (string, error) {
+func policyPath() (string, error) {
 	if runtime.GOOS == "darwin" {
 		return "/Library/Application Support/mcpm/policy.hcl", nil
 	}

@@ -1,9 +1,9 @@
-// Package memo keeps concurrent callers from doing one piece of work twice.
+// Package memo keeps concurrent callers from doing the same work twice.
 package memo
 
 import "sync"
 
-// Mutexes is a mutex for each string. The zero value is ready to use.
+// Mutexes has a separate mutex for each string key. The zero value is ready to use.
 type Mutexes struct {
 	mutexes sync.Map
 }
@@ -16,16 +16,16 @@ func (k *Mutexes) Lock(key string) (unlock func()) {
 	return mutex.Unlock
 }
 
-// Values computes each value once. It keeps no failure, since that may be only
-// the cancellation of the caller that came first.
+// Values computes the value for each key once. It does not cache errors, because an error may only mean that the
+// first caller was cancelled.
 type Values[V any] struct {
-	turns  Mutexes
+	locks  Mutexes
 	values sync.Map
 }
 
 // Get returns the value for key, and computes it if there is none.
 func (m *Values[V]) Get(key string, compute func() (V, error)) (V, error) {
-	defer m.turns.Lock(key)()
+	defer m.locks.Lock(key)()
 	if value, ok := m.values.Load(key); ok {
 		return value.(V), nil
 	}

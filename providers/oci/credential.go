@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"mcpm/providers/fetch"
+
 	"github.com/docker/cli/cli/config"
 	"github.com/docker/cli/cli/config/credentials"
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -27,12 +29,12 @@ func (e environ) credential(registry name.Registry) (authn.Authenticator, error)
 	for _, path := range e.credentialFiles() {
 		stored, err := readCredential(path, key)
 		if errors.Is(err, disk.ErrTooLarge) {
-			return nil, unavailableError{err}
+			return nil, fetch.Unavailable(err)
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			// The cause is omitted, because it may quote the file or a credential helper's output.
 			return nil, remedy.With(
-				unavailableError{fmt.Errorf("the credentials for %s cannot be read through %s", registry.RegistryStr(), path)},
+				fetch.Unavailable(fmt.Errorf("the credentials for %s cannot be read through %s", registry.RegistryStr(), path)),
 				"Check that file and the credential helper that it names, or log in again")
 		}
 		if stored != (authn.AuthConfig{}) {

@@ -8,9 +8,10 @@ import (
 	"net/url"
 	"strings"
 
+	"mcpm/providers/fetch"
+
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
 
-	"mcpm/providers/source"
 	"mcpm/spec/printable"
 	"mcpm/spec/remedy"
 )
@@ -19,11 +20,6 @@ var (
 	errNotFound  = errors.New("is not in the registry")
 	errNotCached = errors.New("a part of the image is not in the cache")
 )
-
-// unavailableError matches [source.ErrUnavailable] but has its own message.
-type unavailableError struct{ error }
-
-func (e unavailableError) Unwrap() []error { return []error{e.error, source.ErrUnavailable} }
 
 // unavailable returns the error for a failed request to the registry. It omits the registry's response and URLs,
 // which may contain a credential.
@@ -35,7 +31,7 @@ func (s *session) unavailable(err error) error {
 	if code == http.StatusUnauthorized || code == http.StatusForbidden {
 		host, _, _ := strings.Cut(s.name, "/")
 		return remedy.With(
-			unavailableError{fmt.Errorf("the registry refuses access to %s (%d %s)", s.name, code, http.StatusText(code))},
+			fetch.Unavailable(fmt.Errorf("the registry refuses access to %s (%d %s)", s.name, code, http.StatusText(code))),
 			"Check the name; if the image is private, run \"docker login %s\"", host)
 	}
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
@@ -46,7 +42,7 @@ func (s *session) unavailable(err error) error {
 	if code != 0 {
 		cause = fmt.Sprintf("it answered %d %s", code, http.StatusText(code))
 	}
-	return remedy.With(unavailableError{fmt.Errorf("asking the registry for %s: %s", s.name, printable.Line(cause))},
+	return remedy.With(fetch.Unavailable(fmt.Errorf("asking the registry for %s: %s", s.name, printable.Line(cause))),
 		"Check the connection and try again")
 }
 

@@ -12,21 +12,21 @@ import (
 // Client sends to one collector.
 type Client struct {
 	Settings
-	// Name and Version are the sending program's.
+	// Name and Version identify the sending program.
 	Name, Version string
 }
 
-// TransientError is a failure that another attempt may get past.
+// TransientError is a failure that may not recur on another attempt.
 type TransientError struct {
 	Cause error
-	// After is how long the collector asks to be left alone; zero if it does not say.
+	// After is how long the collector asks the client to wait, or zero if it does not say.
 	After time.Duration
 }
 
 func (e *TransientError) Error() string { return e.Cause.Error() }
 
-// Export sends records once. It returns how many of them the collector has
-// rejected for what they are, which must not be sent again.
+// Export makes one attempt to send records. It returns how many of them the collector rejected as invalid. Those
+// must not be sent again.
 func (c Client) Export(ctx context.Context, records []Record) (rejected int, err error) {
 	config, err := c.TLS.config()
 	if err != nil {
@@ -34,9 +34,9 @@ func (c Client) Export(ctx context.Context, records []Record) (rejected int, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.Timeout)
 	defer cancel()
-	send := c.post
+	send := c.sendHTTP
 	if c.Protocol == GRPC {
-		send = c.call
+		send = c.sendGRPC
 	}
 	response, err := send(ctx, config, c.request(records))
 	if errors.Is(err, errBadData) {

@@ -24,7 +24,7 @@ func FuzzSettings(f *testing.F) {
 		if err != nil || request.URL.User != nil || request.URL.RawQuery != "" || settings.Timeout <= 0 {
 			t.Fatalf("%+v, %v", settings, err)
 		}
-		if got, valid := pairs("a=" + url.PathEscape(headers)); !valid || got["a"] != headers {
+		if got, valid := parsePairs("a=" + url.PathEscape(headers)); !valid || got["a"] != headers {
 			t.Fatalf("%q came back as %q", headers, got)
 		}
 	})

@@ -16,7 +16,7 @@ import (
 	"google.golang.org/grpc/status"
 )
 
-func (c Client) call(
+func (c Client) sendGRPC(
 	ctx context.Context, config *tls.Config, message *collector.ExportLogsServiceRequest,
 ) (*collector.ExportLogsServiceResponse, error) {
 	address, err := url.Parse(c.Endpoint)

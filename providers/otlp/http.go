@@ -19,8 +19,8 @@ import (
 
 const maxResponse = 64 << 10
 
-// post follows no redirect, which would take the headers elsewhere.
-func (c Client) post(
+// sendHTTP sends a request over HTTP. It follows no redirect, which would send the headers to another host.
+func (c Client) sendHTTP(
 	ctx context.Context, config *tls.Config, message *collector.ExportLogsServiceRequest,
 ) (*collector.ExportLogsServiceResponse, error) {
 	contentType, marshal, unmarshal := "application/x-protobuf", proto.Marshal, proto.Unmarshal
@@ -50,7 +50,7 @@ func (c Client) post(
 	answer := &collector.ExportLogsServiceResponse{}
 	if body, err := io.ReadAll(io.LimitReader(response.Body, maxResponse)); err == nil && len(body) > 0 &&
 		unmarshal(body, answer) != nil {
-		// Such as the page on which a hotel's network has its guests sign in.
+		// The answer may come from a captive portal.
 		return nil, errors.New("what answers there is not a collector")
 	}
 	return answer, nil
@@ -78,7 +78,7 @@ func (c Client) newRequest(ctx context.Context, contentType string, body []byte)
 	return request, err
 }
 
-// transportError passes on only errors that cannot quote the other end, which may echo a header.
+// transportError keeps only the errors that cannot quote the server's response, which may echo a header.
 func transportError(ctx context.Context, err error) error {
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return untrusted

@@ -12,10 +12,10 @@ import (
 	resource "go.opentelemetry.io/proto/otlp/resource/v1"
 )
 
-// Record is one log record. Its attributes are kept by type, and an empty text is left out.
+// Record is one log record. Its attributes are grouped by type, and empty texts are not sent.
 type Record struct {
 	Time time.Time `json:"time"`
-	// Event is its name, and its body too, for backends that show nothing else.
+	// Event is the record's name. It is also sent as the body, for backends that show nothing else.
 	Event   string              `json:"event"`
 	Warning bool                `json:"warning,omitempty"`
 	Texts   map[string]string   `json:"texts,omitempty"`
@@ -29,7 +29,7 @@ func (c Client) request(records []Record) *collector.ExportLogsServiceRequest {
 		scope.LogRecords = append(scope.LogRecords, record.encode())
 	}
 	return &collector.ExportLogsServiceRequest{ResourceLogs: []*logs.ResourceLogs{{
-		Resource:  &resource.Resource{Attributes: attributes(c.Resource, text)},
+		Resource:  &resource.Resource{Attributes: attributes(c.Resource, textValue)},
 		ScopeLogs: []*logs.ScopeLogs{scope},
 	}}}
 }
@@ -37,8 +37,8 @@ func (c Client) request(records []Record) *collector.ExportLogsServiceRequest {
 func (r Record) encode() *logs.LogRecord {
 	encoded := &logs.LogRecord{
 		TimeUnixNano: uint64(r.Time.UnixNano()), ObservedTimeUnixNano: uint64(r.Time.UnixNano()),
-		EventName: r.Event, Body: text(r.Event), SeverityNumber: logs.SeverityNumber_SEVERITY_NUMBER_INFO,
-		Attributes: slices.Concat(attributes(r.Texts, text), attributes(r.Lists, list), attributes(r.Flags, flag)),
+		EventName: r.Event, Body: textValue(r.Event), SeverityNumber: logs.SeverityNumber_SEVERITY_NUMBER_INFO,
+		Attributes: slices.Concat(attributes(r.Texts, textValue), attributes(r.Lists, listValue), attributes(r.Flags, boolValue)),
 	}
 	if r.Warning {
 		encoded.SeverityNumber = logs.SeverityNumber_SEVERITY_NUMBER_WARN
@@ -49,30 +49,30 @@ func (r Record) encode() *logs.LogRecord {
 func attributes[T any](values map[string]T, encode func(T) *common.AnyValue) (encoded []*common.KeyValue) {
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if value := encode(values[key]); value != nil {
-			encoded = append(encoded, &common.KeyValue{Key: wellFormed(key), Value: value})
+			encoded = append(encoded, &common.KeyValue{Key: validUTF8(key), Value: value})
 		}
 	}
 	return encoded
 }
 
-// wellFormed is needed because one stray byte makes protobuf refuse a whole request.
-func wellFormed(value string) string { return strings.ToValidUTF8(value, "\uFFFD") }
+// validUTF8 replaces invalid bytes, because a single one makes protobuf reject the whole request.
+func validUTF8(value string) string { return strings.ToValidUTF8(value, "\uFFFD") }
 
-func text(value string) *common.AnyValue {
+func textValue(value string) *common.AnyValue {
 	if value == "" {
 		return nil
 	}
-	return &common.AnyValue{Value: &common.AnyValue_StringValue{StringValue: wellFormed(value)}}
+	return &common.AnyValue{Value: &common.AnyValue_StringValue{StringValue: validUTF8(value)}}
 }
 
-func flag(value bool) *common.AnyValue {
+func boolValue(value bool) *common.AnyValue {
 	return &common.AnyValue{Value: &common.AnyValue_BoolValue{BoolValue: value}}
 }
 
-func list(values []string) *common.AnyValue {
+func listValue(values []string) *common.AnyValue {
 	array := &common.ArrayValue{}
 	for _, value := range values {
-		array.Values = append(array.Values, text(value))
+		array.Values = append(array.Values, textValue(value))
 	}
 	return &common.AnyValue{Value: &common.AnyValue_ArrayValue{ArrayValue: array}}
 }

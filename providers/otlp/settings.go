@@ -1,8 +1,8 @@
-// Package otlp sends log records to an OpenTelemetry collector, over gRPC or
-// HTTP, as the standard OTEL_ variables say.
+// Package otlp sends log records to an OpenTelemetry collector over gRPC or HTTP, as configured by the standard
+// OTEL_ variables.
 //
-// It makes one attempt and says whether another may help; queueing is its
-// caller's. No error holds a header's value or any text of the collector's.
+// It makes one attempt and reports whether a retry may help. Queueing is left to the caller. Errors never contain a
+// header's value or any text from the collector.
 package otlp
 
 import (
@@ -36,10 +36,10 @@ const (
 	defaultTimeout = 10 * time.Second
 )
 
-// Settings is how a collector is reached. Headers holds secrets.
+// Settings says how to reach a collector. Headers may hold secrets.
 type Settings struct {
 	Protocol Protocol `json:"protocol"`
-	// Endpoint is a whole URL. Of a gRPC endpoint, only the scheme and the host count.
+	// Endpoint is a full URL. For gRPC, only its scheme and host are used.
 	Endpoint string            `json:"endpoint"`
 	Headers  map[string]string `json:"-"`
 	Gzip     bool              `json:"gzip,omitempty"`
@@ -55,8 +55,8 @@ func Disabled(getenv func(string) string) bool {
 		strings.EqualFold(strings.TrimSpace(getenv("OTEL_LOGS_EXPORTER")), "none")
 }
 
-// Read takes the settings from the variables. As the specification asks, a choice
-// or a number that cannot be understood is passed over with a warning.
+// Read returns the settings in the environment. As the specification requires, it ignores an invalid choice or
+// number with a warning.
 func Read(getenv func(string) string, warn func(string)) (settings Settings, err error) {
 	r := reader{getenv, warn}
 	settings.Protocol = Protocol(r.choice("PROTOCOL", string(HTTPProtobuf), string(HTTPJSON), string(GRPC)))
@@ -78,7 +78,7 @@ type reader struct {
 	warn   func(string)
 }
 
-// option prefers the variable for logs to the one for all signals.
+// option returns the logs-specific variable with the given suffix if that is set, and otherwise the general one.
 func (r reader) option(suffix string) (name, value string) {
 	for _, name = range []string{logsPrefix + suffix, generalPrefix + suffix} {
 		value = strings.TrimSpace(r.getenv(name))
@@ -142,7 +142,7 @@ func (r reader) endpoint(protocol Protocol) (string, error) {
 
 func (r reader) headers() (map[string]string, error) {
 	name, value := r.option("HEADERS")
-	headers, valid := pairs(value)
+	headers, valid := parsePairs(value)
 	for key, value := range headers {
 		valid = valid && httpguts.ValidHeaderFieldName(key) && httpguts.ValidHeaderFieldValue(value)
 	}
@@ -154,7 +154,7 @@ func (r reader) headers() (map[string]string, error) {
 }
 
 func (r reader) resource() map[string]string {
-	resource, valid := pairs(r.getenv("OTEL_RESOURCE_ATTRIBUTES"))
+	resource, valid := parsePairs(r.getenv("OTEL_RESOURCE_ATTRIBUTES"))
 	if !valid {
 		r.warn("OTEL_RESOURCE_ATTRIBUTES is not a list of NAME=VALUE, and is left out")
 		clear(resource)
@@ -165,8 +165,8 @@ func (r reader) resource() map[string]string {
 	return resource
 }
 
-// pairs reads a list of NAME=VALUE with percent escapes.
-func pairs(list string) (found map[string]string, valid bool) {
+// parsePairs reads a list of NAME=VALUE with percent escapes.
+func parsePairs(list string) (found map[string]string, valid bool) {
 	found = map[string]string{}
 	for pair := range strings.SplitSeq(list, ",") {
 		if strings.TrimSpace(pair) == "" {

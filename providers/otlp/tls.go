@@ -35,7 +35,7 @@ func (r reader) tlsFiles() (files TLSFiles, err error) {
 func (f TLSFiles) config() (*tls.Config, error) {
 	config := &tls.Config{}
 	if f.Authority != "" {
-		authority, _ := disk.ReadSettings(f.Authority) // What cannot be read holds no certificate.
+		authority, _ := disk.ReadSettings(f.Authority) // An unreadable file is reported below.
 		config.RootCAs = x509.NewCertPool()
 		if !config.RootCAs.AppendCertsFromPEM(authority) {
 			return nil, remedy.With(fmt.Errorf("cannot read a PEM certificate from %s", f.Authority),

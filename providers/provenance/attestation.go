@@ -11,7 +11,7 @@ import (
 	"mcpm/spec/lock"
 )
 
-// cosignSignature is the one kind of statement that may give a digest and no name.
+// cosignSignature is the only kind of statement whose subject may have a digest but no name.
 const cosignSignature = "https://sigstore.dev/cosign/sign/v1"
 
 // builderPredicates are the kinds of statement whose signer built or released the subject.
@@ -22,7 +22,7 @@ var builderPredicates = []string{
 	cosignSignature,
 }
 
-// attestation is a statement whose signature holds.
+// attestation is a statement whose signature has been verified.
 type attestation struct {
 	statement *intoto.Statement
 	// builder is zero if the signer is not a known CI system.
@@ -36,7 +36,7 @@ func (a attestation) namesBuilder() bool {
 	return a.builder != lock.Builder{} && slices.Contains(builderPredicates, a.statement.GetPredicateType())
 }
 
-// namesFor returns what the statement calls the files that have subject's digest.
+// namesFor returns the names that the statement gives to the files with subject's digest.
 func (a attestation) namesFor(subject source.Subject) []string {
 	var names []string
 	digest := hex.EncodeToString(subject.Digest)
@@ -54,12 +54,12 @@ func (a attestation) covers(subject source.Subject) bool {
 	})
 }
 
-// mismatch says why the statement covers none of the subjects.
+// mismatch returns the error for a statement that covers none of the subjects.
 func (a attestation) mismatch(subjects []source.Subject) error {
 	for _, subject := range subjects {
 		if names := a.namesFor(subject); len(names) > 0 {
-			return invalidf("the provenance from %s is for another package, %.200q", describe(a.builder), names[0])
+			return invalidf("the provenance from %s is for another package, %.200q", describeBuilder(a.builder), names[0])
 		}
 	}
-	return invalidf("the provenance from %s is for other bytes than the locked ones", describe(a.builder))
+	return invalidf("the provenance from %s is for other bytes than the locked ones", describeBuilder(a.builder))
 }

@@ -11,15 +11,14 @@ import (
 
 const gitHubIssuer = "https://token.actions.githubusercontent.com"
 
-// forges maps each trusted issuer to the only repositories that it may speak for.
+// forges maps each trusted issuer to the URL prefix of the repositories that it may certify.
 var forges = map[string]string{
 	gitHubIssuer:         "https://github.com/",
 	"https://gitlab.com": "https://gitlab.com/",
 }
 
-// builderOf returns zero values for a certificate that no trusted CI system
-// stands behind. It ignores the subject's name, which with a reusable workflow
-// is that of another repository.
+// builderOf returns the builder and commit in a certificate, or zero values if no trusted CI system issued it. It
+// ignores the certificate's subject, which names another repository when a reusable workflow is used.
 func builderOf(claims certificate.Extensions) (builder lock.Builder, commit string) {
 	repository, commit := claims.SourceRepositoryURI, claims.SourceRepositoryDigest
 	if repository == "" && claims.Issuer == gitHubIssuer {
@@ -39,8 +38,8 @@ func builderOf(claims certificate.Extensions) (builder lock.Builder, commit stri
 	}, commit
 }
 
-// workflowPath drops the repository and the ref or commit from a workflow's
-// address. A workflow that is kept in another repository stays a whole address.
+// workflowPath removes the repository and the ref or commit from a workflow's URL. A workflow in another repository
+// keeps its full URL.
 func workflowPath(address, repository string) string {
 	// Both a file's name and a ref may hold an @.
 	end := strings.Index(address, "@refs/")
@@ -53,7 +52,7 @@ func workflowPath(address, repository string) string {
 	return strings.TrimLeft(strings.TrimPrefix(address, repository+"/"), "/")
 }
 
-func describe(builder lock.Builder) string {
+func describeBuilder(builder lock.Builder) string {
 	text := strings.TrimPrefix(builder.Repository, "https://")
 	if builder.Workflow != "" {
 		text += " (" + builder.Workflow + ")"

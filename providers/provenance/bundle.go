@@ -11,7 +11,7 @@ import (
 const (
 	// maxBundles allows for a Python release with a wheel for every platform.
 	maxBundles = 512
-	// maxSize bounds all the bundles of one release together.
+	// maxSize limits the total size of one release's bundles.
 	maxSize = 32 << 20
 )
 
@@ -44,13 +44,13 @@ func parseAll(bundles [][]byte) ([]*bundle.Bundle, error) {
 	return parsed, nil
 }
 
-// isCertifiedStatement is false for a signature by a bare key, which names no
-// one, and for one over bare bytes, which does not say what they are.
+// isCertifiedStatement reports whether a bundle is a statement signed with a certificate. A signature by a bare key
+// names no builder, and a signature over bare bytes does not say what they are.
 func isCertifiedStatement(b *bundle.Bundle) bool {
 	return b.GetDsseEnvelope() != nil && b.GetVerificationMaterial().GetPublicKey() == nil
 }
 
-// leafOf returns nil if the bundle has no certificate that can be read.
+// leafOf returns the bundle's signing certificate, or nil if it has no readable one.
 func leafOf(b *bundle.Bundle) *x509.Certificate {
 	content, err := b.VerificationContent()
 	if err != nil {

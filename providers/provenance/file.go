@@ -25,8 +25,8 @@ var format = disk.Format[file]{
 	Remedy:  `Restore it from git, or run "mcpm lock --upgrade" to pin the server anew`,
 }
 
-// Pack returns the content of [FileName]. It is the same whatever the order,
-// repetition or spelling of the bundles. One that cannot be read is an [*InvalidError].
+// Pack returns the content of [FileName]. The result does not depend on the order, duplicates or formatting of the
+// bundles. An unreadable bundle causes an [*InvalidError].
 func Pack(bundles [][]byte) ([]byte, error) {
 	parsed, err := parseAll(bundles)
 	if err != nil {
@@ -52,7 +52,7 @@ func Pack(bundles [][]byte) ([]byte, error) {
 	return data, nil
 }
 
-// canonicalJSON sorts the keys, since protobuf promises no order.
+// canonicalJSON encodes a bundle with sorted keys, because protobuf guarantees no order.
 func canonicalJSON(b *bundle.Bundle) (json.RawMessage, error) {
 	data, err := b.MarshalJSON()
 	if err != nil {

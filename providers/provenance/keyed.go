@@ -19,19 +19,20 @@ import (
 // SignaturesFileName is the file in a module's lock folder that keeps its signatures.
 const SignaturesFileName = "signatures.json"
 
-// What cosign calls a plain signature, in its older and its newer format. An
-// attestation by the same key, such as the result of a scan, approves nothing.
+// These types mark a plain signature in cosign's older and newer formats. Other attestations by the same key, such
+// as the result of a scan, do not approve a module.
 const (
 	simpleSignatureType = "cosign container image signature"
 	signaturePredicate  = "https://sigstore.dev/cosign/sign/v1"
 )
 
-// maxPayload has room for any statement about one digest.
+// maxPayload is large enough for any statement about one digest.
 const maxPayload = 16 << 10
 
-// Signature is one by a key that its verifier knows. That takes no log and no root.
+// Signature is a signature by a key that the verifier already knows, so checking it needs no log and no trusted
+// root.
 type Signature struct {
-	// PayloadType is that of a DSSE envelope; without it the payload itself is signed.
+	// PayloadType is set for a DSSE envelope. If it is empty, the payload itself is signed.
 	PayloadType string `json:"payloadType,omitempty"`
 	Payload     []byte `json:"payload"`
 	Signature   []byte `json:"sig"`
@@ -46,7 +47,7 @@ var signaturesFormat = disk.Format[signatures]{
 	Name: "signatures file", Version: 1, Remedy: `Restore it from git, or run "mcpm lock --upgrade"`,
 }
 
-// SignaturesIn returns those of a Sigstore bundle; none if it is no bundle.
+// SignaturesIn returns the signatures in a Sigstore bundle, or nil if the data is not a bundle.
 func SignaturesIn(bundle []byte) (found []Signature) {
 	var parsed struct {
 		Envelope struct {
@@ -57,21 +58,22 @@ func SignaturesIn(bundle []byte) (found []Signature) {
 	if json.Unmarshal(bundle, &parsed) != nil {
 		return nil
 	}
-	for _, one := range parsed.Envelope.Signatures {
-		found = append(found, Signature{parsed.Envelope.PayloadType, parsed.Envelope.Payload, one.Signature})
+	for _, item := range parsed.Envelope.Signatures {
+		found = append(found, Signature{parsed.Envelope.PayloadType, parsed.Envelope.Payload, item.Signature})
 	}
 	return found
 }
 
-// PackSignatures returns the content of [SignaturesFileName] for those that speak of the digest, or nil if none does.
+// PackSignatures returns the content of [SignaturesFileName] for the signatures that approve the digest, or nil if
+// none does.
 func PackSignatures(all []Signature, digest string) ([]byte, error) {
-	const most = 64
-	all = slices.DeleteFunc(slices.Clone(all), func(one Signature) bool { return !one.approves(digest) })
+	const maxSignatures = 64
+	all = slices.DeleteFunc(slices.Clone(all), func(item Signature) bool { return !item.approves(digest) })
 	if len(all) == 0 {
 		return nil, nil
 	}
-	if len(all) > most {
-		return nil, remedy.With(fmt.Errorf("it has more than %d signatures", most), "Ask its publisher to remove old ones")
+	if len(all) > maxSignatures {
+		return nil, remedy.With(fmt.Errorf("it has more than %d signatures", maxSignatures), "Ask its publisher to remove old ones")
 	}
 	slices.SortFunc(all, func(a, b Signature) int {
 		return cmp.Or(bytes.Compare(a.Signature, b.Signature), bytes.Compare(a.Payload, b.Payload))
@@ -79,11 +81,12 @@ func PackSignatures(all []Signature, digest string) ([]byte, error) {
 	return signaturesFormat.Encode(signatures{signaturesFormat.Current(), all})
 }
 
-// SignedBy reports whether a [SignaturesFileName] holds a signature of the digest by one of the keys, which are in PEM.
+// SignedBy reports whether file, the content of [SignaturesFileName], has a signature of the digest by one of the
+// PEM keys.
 func SignedBy(file []byte, digest string, keys []string) bool {
-	kept, err := signaturesFormat.Decode(disk.Snapshot{Content: disk.Present(file)})
-	return err == nil && slices.ContainsFunc(kept.Signatures, func(one Signature) bool {
-		return one.approves(digest) && slices.ContainsFunc(keys, one.madeBy)
+	stored, err := signaturesFormat.Decode(disk.Snapshot{Content: disk.Present(file)})
+	return err == nil && slices.ContainsFunc(stored.Signatures, func(item Signature) bool {
+		return item.approves(digest) && slices.ContainsFunc(keys, item.madeBy)
 	})
 }
 
@@ -102,7 +105,7 @@ func (s Signature) madeBy(key string) bool {
 
 func (s Signature) approves(digest string) bool {
 	type subject struct{ Digest struct{ SHA256 string } }
-	var said struct {
+	var payload struct {
 		Critical struct {
 			Type  string
 			Image struct {
@@ -112,12 +115,12 @@ func (s Signature) approves(digest string) bool {
 		PredicateType string
 		Subject       []subject
 	}
-	if len(s.Payload) > maxPayload || json.Unmarshal(s.Payload, &said) != nil {
+	if len(s.Payload) > maxPayload || json.Unmarshal(s.Payload, &payload) != nil {
 		return false
 	}
 	if s.PayloadType == "" {
-		return said.Critical.Type == simpleSignatureType && said.Critical.Image.Digest == digest
+		return payload.Critical.Type == simpleSignatureType && payload.Critical.Image.Digest == digest
 	}
-	return said.PredicateType == signaturePredicate &&
-		slices.ContainsFunc(said.Subject, func(one subject) bool { return "sha256:"+one.Digest.SHA256 == digest })
+	return payload.PredicateType == signaturePredicate &&
+		slices.ContainsFunc(payload.Subject, func(item subject) bool { return "sha256:"+item.Digest.SHA256 == digest })
 }

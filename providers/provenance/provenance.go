@@ -1,9 +1,8 @@
-// Package provenance finds out from Sigstore bundles who built a package.
+// Package provenance verifies Sigstore bundles to learn who built a package.
 //
-// A bundle is checked offline, against Sigstore's trusted root; only keeping
-// that root current takes the network. The builder is read from the signing
-// certificate, never from what the signer wrote. A verified builder says where
-// the bytes came from, not that they are safe.
+// A bundle is verified offline, against Sigstore's trusted root. Only updating that root needs the network. The
+// builder is read from the signing certificate, never from the signer's own statement. A verified builder says
+// where the bytes came from, not that they are safe.
 package provenance
 
 import (
@@ -23,13 +22,13 @@ import (
 type Options struct {
 	// RootFile, if set, is the trusted root, and TUF is not used.
 	RootFile string
-	// CacheDir keeps the trusted root and TUF's metadata, in a folder "sigstore".
+	// CacheDir gets a subfolder "sigstore" for the trusted root and TUF's metadata.
 	CacheDir string
-	// Offline forbids the network. The cached root then serves, however old.
+	// Offline forbids network access. The cached root is then used, however old it is.
 	Offline bool
-	// TUFURL is the repository that publishes the root; Sigstore's by default.
+	// TUFURL is the repository that publishes the root. The default is Sigstore's.
 	TUFURL string
-	// TUFRootFile is the root.json that anchors that repository; Sigstore's by default.
+	// TUFRootFile is the root.json that anchors that repository. The default is Sigstore's.
 	TUFRootFile string
 }
 
@@ -55,19 +54,18 @@ func invalidf(format string, args ...any) error {
 	return &InvalidError{Reason: fmt.Sprintf(format, args...)}
 }
 
-// Verify returns the one builder whose statements cover every subject, by
-// digest and by name. The state is [lock.Absent] if a subject has no bundle
-// that names a builder.
+// Verify returns the single builder whose statements cover every subject, by digest and by name. The state is
+// [lock.Absent] if some subject has no bundle that names a builder.
 //
-// A bundle that fails is an [*InvalidError]. Without a trusted root that can
-// judge a bundle, the error wraps [source.ErrUnavailable].
+// An invalid bundle causes an [*InvalidError]. If no trusted root is available to verify a bundle, the error wraps
+// [source.ErrUnavailable].
 func (v *Verifier) Verify(ctx context.Context, bundles [][]byte, subjects []source.Subject) (lock.Provenance, error) {
 	found, _, err := v.VerifyWithTime(ctx, bundles, subjects)
 	return found, err
 }
 
-// VerifyWithTime is [Verifier.Verify], and also returns a time by which the
-// subjects provably existed; zero unless they are verified.
+// VerifyWithTime is like [Verifier.Verify], and also returns a time at which the subjects provably existed. The
+// time is zero unless they are verified.
 func (v *Verifier) VerifyWithTime(
 	ctx context.Context, bundles [][]byte, subjects []source.Subject,
 ) (lock.Provenance, time.Time, error) {
@@ -75,7 +73,7 @@ func (v *Verifier) VerifyWithTime(
 	if err != nil {
 		return lock.Provenance{}, time.Time{}, err
 	}
-	found, err := conclude(attestations, subjects)
+	found, err := provenanceFrom(attestations, subjects)
 	if found.State != lock.Verified {
 		return found, time.Time{}, err
 	}
@@ -84,7 +82,7 @@ func (v *Verifier) VerifyWithTime(
 	}).signed, nil
 }
 
-// attestations proves each bundle, and returns those that name a builder.
+// attestations verifies each bundle, and returns those that name a builder.
 func (v *Verifier) attestations(ctx context.Context, bundles [][]byte) ([]attestation, error) {
 	parsed, err := parseAll(bundles)
 	if err != nil {
@@ -95,38 +93,39 @@ func (v *Verifier) attestations(ctx context.Context, bundles [][]byte) ([]attest
 		if !isCertifiedStatement(b) {
 			continue
 		}
-		proven, err := v.prove(ctx, b)
+		verified, err := v.verifyBundle(ctx, b)
 		if err != nil {
 			return nil, err
 		}
-		if proven.namesBuilder() {
-			attestations = append(attestations, proven)
+		if verified.namesBuilder() {
+			attestations = append(attestations, verified)
 		}
 	}
 	return attestations, nil
 }
 
-// prove blames a bundle only if a stale root cannot be the cause.
-func (v *Verifier) prove(ctx context.Context, b *bundle.Bundle) (attestation, error) {
+// verifyBundle verifies one bundle. If that fails, it retries with the newest root, so that an outdated root never
+// makes a bundle look invalid.
+func (v *Verifier) verifyBundle(ctx context.Context, b *bundle.Bundle) (attestation, error) {
 	trusted, err := v.roots.current(ctx)
 	if err != nil {
 		return attestation{}, err
 	}
-	proven, failure := trusted.prove(b)
+	verified, failure := trusted.verifyBundle(b)
 	if failure == nil {
-		return proven, nil
+		return verified, nil
 	}
 	newest, err := v.roots.newest(ctx)
 	switch {
 	case err == nil:
-		return newest.prove(b)
+		return newest.verifyBundle(b)
 	case errors.Is(err, source.ErrUnavailable) && trusted.knowsSigners(b):
 		return attestation{}, failure
 	}
 	return attestation{}, fmt.Errorf("the cached Sigstore root does not know who vouches for this bundle: %w", err)
 }
 
-func conclude(attestations []attestation, subjects []source.Subject) (lock.Provenance, error) {
+func provenanceFrom(attestations []attestation, subjects []source.Subject) (lock.Provenance, error) {
 	if len(attestations) == 0 {
 		return lock.Provenance{State: lock.Absent}, nil
 	}
@@ -136,8 +135,8 @@ func conclude(attestations []attestation, subjects []source.Subject) (lock.Prove
 			return lock.Provenance{}, a.mismatch(subjects)
 		}
 		if a.builder != result.Builder {
-			return lock.Provenance{}, invalidf("the release is signed by two builders, %s and %s", describe(result.Builder),
-				describe(a.builder))
+			return lock.Provenance{}, invalidf("the release is signed by two builders, %s and %s", describeBuilder(result.Builder),
+				describeBuilder(a.builder))
 		}
 		if a.commit != result.Commit {
 			result.Commit = ""

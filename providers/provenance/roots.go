@@ -7,32 +7,34 @@ import (
 	"sync"
 	"time"
 
+	"mcpm/providers/fetch"
+	"mcpm/spec/remedy"
+
 	"mcpm/providers/disk"
-	"mcpm/providers/source"
 )
 
-// maxRootAge is how long a cached root serves before TUF is asked for a newer one.
+// maxRootAge is how long a cached root is used before TUF is asked for a newer one.
 const maxRootAge = 24 * time.Hour
 
-// roots hands out the trusted root. It goes to the root's origin at most once.
+// roots provides the trusted root. It loads the root from its file or from TUF at most once.
 type roots struct {
 	options Options
 
 	mu      sync.Mutex
-	inUse   *trust
-	asked   bool
+	inUse   *trustedRoot
+	loaded  bool
 	failure error
 }
 
-// current prefers a young cached root, then the newest, then an old cached one.
-func (r *roots) current(ctx context.Context) (*trust, error) {
+// current returns a recent cached root if there is one, or else the newest root, or else an old cached root.
+func (r *roots) current(ctx context.Context) (*trustedRoot, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.inUse != nil {
 		return r.inUse, nil
 	}
-	cached, young := r.cached()
-	if !young {
+	cached, recent := r.cached()
+	if !recent {
 		if err := r.update(ctx); err == nil || cached == nil {
 			return r.inUse, err
 		}
@@ -41,8 +43,8 @@ func (r *roots) current(ctx context.Context) (*trust, error) {
 	return cached, nil
 }
 
-// newest returns the root that its origin has today.
-func (r *roots) newest(ctx context.Context) (*trust, error) {
+// newest returns the root that the file or TUF has now.
+func (r *roots) newest(ctx context.Context) (*trustedRoot, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	err := r.update(ctx)
@@ -50,7 +52,7 @@ func (r *roots) newest(ctx context.Context) (*trust, error) {
 }
 
 func (r *roots) update(ctx context.Context) error {
-	if r.asked {
+	if r.loaded {
 		return r.failure
 	}
 	newest, err := r.load(ctx)
@@ -60,20 +62,21 @@ func (r *roots) update(ctx context.Context) error {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	default:
-		r.failure = &noRootError{cause: err}
+		r.failure = remedy.With(fetch.Unavailable(fmt.Errorf("getting Sigstore's trusted root: %w", err)),
+			"Try again online, or set MCPM_TRUSTED_ROOT to a valid trusted_root.json")
 	}
-	r.asked = true
+	r.loaded = true
 	return r.failure
 }
 
-func (r *roots) load(ctx context.Context) (*trust, error) {
+func (r *roots) load(ctx context.Context) (*trustedRoot, error) {
 	if r.options.RootFile == "" {
 		return r.repository().download(ctx)
 	}
-	return readTrust(r.options.RootFile)
+	return readTrustedRoot(r.options.RootFile)
 }
 
-func (r *roots) cached() (cached *trust, young bool) {
+func (r *roots) cached() (cached *trustedRoot, recent bool) {
 	if r.options.RootFile != "" || r.options.CacheDir == "" {
 		return nil, false
 	}
@@ -82,7 +85,7 @@ func (r *roots) cached() (cached *trust, young bool) {
 	if err != nil {
 		return nil, false
 	}
-	cached, err = readTrust(path)
+	cached, err = readTrustedRoot(path)
 	if err != nil {
 		return nil, false
 	}
@@ -91,24 +94,14 @@ func (r *roots) cached() (cached *trust, young bool) {
 
 func (r *roots) repository() repository { return repository(r.options) }
 
-func readTrust(path string) (*trust, error) {
+func readTrustedRoot(path string) (*trustedRoot, error) {
 	data, err := disk.ReadSettings(path)
 	if err != nil {
 		return nil, err
 	}
-	trusted, err := parseTrust(data)
+	trusted, err := parseTrustedRoot(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s is not a trusted root: %w", path, err)
 	}
 	return trusted, nil
 }
-
-// noRootError is a failure to get the trusted root. It says nothing about any bundle.
-type noRootError struct{ cause error }
-
-func (e *noRootError) Error() string {
-	return fmt.Sprintf("getting Sigstore's trusted root: %v\nTry again online, or set MCPM_TRUSTED_ROOT to a valid "+
-		"trusted_root.json", e.cause)
-}
-
-func (e *noRootError) Unwrap() []error { return []error{e.cause, source.ErrUnavailable} }

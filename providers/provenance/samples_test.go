@@ -97,8 +97,8 @@ func TestRealSamplesVerify(t *testing.T) {
 	for _, s := range samples {
 		t.Run(s.file, func(t *testing.T) {
 			provenance, published := s.read(t)
-			kept := must(Unpack(must(Pack(append(published, provenance)))))
-			got, err := s.verifier().Verify(t.Context(), kept, s.subjects())
+			stored := must(Unpack(must(Pack(append(published, provenance)))))
+			got, err := s.verifier().Verify(t.Context(), stored, s.subjects())
 			want := lock.Builder{
 				Issuer: sigstore.GitHub, Repository: "https://github.com/" + s.repository, RepositoryID: s.id,
 				OwnerID: got.Builder.OwnerID,

@@ -28,17 +28,18 @@ type repository Options
 
 func (r repository) url() string { return cmp.Or(r.TUFURL, tuf.DefaultMirror) }
 
-// dir keeps what one repository and anchor vouched for from serving under another.
+// dir returns the cache folder. Each repository and anchor has its own, so that a root from one is never used for
+// another.
 func (r repository) dir() string {
 	key := sha256.Sum256(fmt.Appendf(nil, "%q %q", r.url(), r.TUFRootFile))
 	return filepath.Join(r.CacheDir, "sigstore", fmt.Sprintf("%x", key[:8]))
 }
 
-// copyPath is where the last good root is kept. TUF's own cache cannot serve
-// offline, because its metadata expires within days.
+// copyPath returns where the last valid root is kept. TUF's own cache is useless offline, because its metadata
+// expires within days.
 func (r repository) copyPath() string { return filepath.Join(r.dir(), rootTarget) }
 
-func (r repository) download(ctx context.Context) (*trust, error) {
+func (r repository) download(ctx context.Context) (*trustedRoot, error) {
 	if r.Offline {
 		return nil, source.ErrOffline
 	}
@@ -50,7 +51,7 @@ func (r repository) download(ctx context.Context) (*trust, error) {
 	if err != nil {
 		return nil, err
 	}
-	trusted, err := parseTrust(data)
+	trusted, err := parseTrustedRoot(data)
 	if err != nil || r.CacheDir == "" {
 		return trusted, err
 	}
@@ -78,7 +79,7 @@ func (r repository) connect(ctx context.Context) (*tuf.Client, error) {
 	return tuf.New(options)
 }
 
-// fetcher is the TUF library's way to the network. Its interface has no place for a context.
+// fetcher makes HTTP requests for the TUF library. It stores a context because the library's interface passes none.
 type fetcher struct {
 	ctx    context.Context
 	client *fetch.Client
@@ -87,7 +88,7 @@ type fetcher struct {
 func (f fetcher) DownloadFile(address string, limit int64, _ time.Duration) ([]byte, error) {
 	data, err := f.client.Bytes(f.ctx, fetch.Request{URL: address, Limit: limit, Timeout: tufTimeout})
 	if fetch.Status(err) == http.StatusNotFound {
-		// This is how the library learns that it has the last of the roots.
+		// The library needs this error type to learn that there is no newer root.
 		return nil, &metadata.ErrDownloadHTTP{StatusCode: http.StatusNotFound, URL: path.Base(address)}
 	}
 	return data, err

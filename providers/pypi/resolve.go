@@ -88,7 +88,7 @@ func (r *resolver) rank(specifier pep440.Specifier, candidate release) int {
 	if !candidate.isOlder(r.request.Before) {
 		rank++
 	}
-	if candidate.version().IsPrerelease() && !specifier.InvitesPrereleases() {
+	if candidate.version().IsPrerelease() && !specifier.NamesPrerelease() {
 		rank += 2
 	}
 	return rank

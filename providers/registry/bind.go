@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -12,23 +13,22 @@ import (
 // Bound is an offer with the user's values filled in.
 type Bound struct {
 	Args []stack.Text
-	// Env includes the stack's own.
+	// Env also includes the variables that the stack sets.
 	Env map[string]stack.Text
-	// Remote and SecretHeaders are set for an offer of that kind, and then nothing else is.
+	// Remote and SecretHeaders are set for a remote offer, and the other fields are then empty.
 	Remote        *stack.Remote
 	SecretHeaders map[string]stack.Text
 }
 
-// binder collects problems as it goes, so that the user reads them all at once.
+// binder is the state of one call to [Offer.Bind]. It collects all problems, so that the user sees them at once.
 type binder struct {
 	offer    Offer
 	inputs   map[string][]stack.Text
 	problems []string
 }
 
-// Bind fills in a server's inputs and env; env wins over what the entry sets.
-// Its error has a line of whole sentences for each problem, and repeats none
-// of the user's values. It is pure.
+// Bind fills in a server's inputs and env. A variable in env overrides the entry's. The error has one line of whole
+// sentences for each problem, and quotes none of the user's values. Bind does no I/O.
 func (o Offer) Bind(inputs map[string][]stack.Text, env map[string]stack.Text) (Bound, error) {
 	b := binder{offer: o, inputs: inputs}
 	b.checkNames()
@@ -39,7 +39,7 @@ func (o Offer) Bind(inputs map[string][]stack.Text, env map[string]stack.Text) (
 		bound.Args, bound.Env = b.arguments(), b.environment(env)
 	}
 	if len(b.problems) > 0 {
-		return Bound{}, sentenceError(strings.Join(b.problems, "\n"))
+		return Bound{}, errors.New(strings.Join(b.problems, "\n"))
 	}
 	return bound, nil
 }
@@ -54,7 +54,7 @@ func (b *binder) arguments() []stack.Text {
 	return args
 }
 
-// words returns what the argument adds to the command line for one value.
+// words returns the command-line words for one value of the argument.
 func (p Parameter) words(value stack.Text) []stack.Text {
 	flag := stack.Literal(p.Flag)
 	switch {
@@ -121,11 +121,12 @@ func (b *binder) remote(env map[string]stack.Text) (*stack.Remote, map[string]st
 // values returns one value for each time that the parameter is to appear.
 func (b *binder) values(p Parameter) []stack.Text {
 	inputs := p.inputs(false)
-	// To drop an optional parameter for want of one variable would silently drop the others.
-	begun := slices.ContainsFunc(inputs, func(in Input) bool { return len(b.inputs[in.Name]) > 0 })
+	// Once the user gives one of a parameter's variables, all are required. Otherwise the given one would be silently
+	// dropped.
+	anyGiven := slices.ContainsFunc(inputs, func(in Input) bool { return len(b.inputs[in.Name]) > 0 })
 	columns, complete := map[string][]stack.Text{}, true
 	for _, input := range inputs {
-		input.Required = input.Required || begun
+		input.Required = input.Required || anyGiven
 		columns[input.Name] = b.orDefault(input, b.inputs[input.Name])
 		complete = complete && len(columns[input.Name]) > 0
 	}
@@ -143,7 +144,8 @@ func (b *binder) values(p Parameter) []stack.Text {
 	return b.fillRows(p.Value, columns)
 }
 
-// fillRows fills the template once for each position in the lists. A single value serves every position.
+// fillRows fills the template once for each index of the lists in columns. A list of one value applies at every
+// index.
 func (b *binder) fillRows(template string, columns map[string][]stack.Text) []stack.Text {
 	count := 1
 	for _, column := range columns {
@@ -166,10 +168,10 @@ func (b *binder) fillRows(template string, columns map[string][]stack.Text) []st
 	return filled
 }
 
-// orDefault returns the given values if they are acceptable, or in their absence the input's default.
+// orDefault returns the given values if they are valid, or the input's default if none were given.
 func (b *binder) orDefault(input Input, given []stack.Text) []stack.Text {
 	switch {
-	case len(given) > 0 && b.accepts(input, given):
+	case len(given) > 0 && b.checkValues(input, given):
 		return given
 	case len(given) > 0:
 		return nil

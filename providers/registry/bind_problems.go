@@ -44,8 +44,8 @@ func (b *binder) checkNames() {
 	}
 }
 
-// accepts reports what is wrong with the values given for an input, if anything is.
-func (b *binder) accepts(input Input, given []stack.Text) bool {
+// checkValues reports whether the values given for an input are valid, and records a problem if they are not.
+func (b *binder) checkValues(input Input, given []stack.Text) bool {
 	var refs []stack.Ref
 	for _, value := range given {
 		refs = append(refs, value.Refs()...)
@@ -68,7 +68,7 @@ func (b *binder) accepts(input Input, given []stack.Text) bool {
 	return false
 }
 
-// checkChoice lets a reference pass, since its value is not known yet.
+// checkChoice checks a value against the input's choices. A reference passes, because its value is not known yet.
 func (b *binder) checkChoice(input Input, value stack.Text) bool {
 	if len(input.Choices) == 0 || len(value.Refs()) > 0 || slices.Contains(input.Choices, value.String()) {
 		return true
@@ -86,7 +86,7 @@ func (b *binder) reportMissing(input Input) {
 	}
 }
 
-// example shows the attribute that gives the input.
+// example returns an example of the attribute that sets the input.
 func example(input Input) string {
 	attribute, key, value := "inputs", input.Name, `"..."`
 	if input.Env {

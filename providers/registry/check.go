@@ -1,9 +1,10 @@
 package registry
 
 import (
-	"fmt"
 	"strings"
 	"unicode"
+
+	"mcpm/providers/source"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -21,25 +22,25 @@ const (
 	latest = "latest"
 )
 
-// CheckPackage reports the first thing in want that is not a plain request to
-// an MCP registry. Its errors are whole sentences, made for diagnostics. It is pure.
+// CheckPackage returns an error unless want is a valid request to an MCP registry. The error is written in whole
+// sentences, for use in a diagnostic. CheckPackage does no I/O.
 func CheckPackage(want stack.Package) error {
 	switch {
 	case !isName(want.Source.Name):
-		return sentencef("The source does not name a server in an MCP registry. "+
+		return source.Diagnosticf("The source does not name a server in an MCP registry. "+
 			"Write its namespace and its name, as in %q; %q finds them.",
 			"mcp:com.example/notes", "mcpm search")
 	case want.Version != "" && !isVersion(want.Version):
-		return sentencef(
+		return source.Diagnosticf(
 			"The version is not one that an MCP registry can answer. Write a version (%q), a range (%q) or %q.",
 			"1.2.3", "^1.2", latest)
 	}
 	return nil
 }
 
-// Fits reports whether the entry that claim names is still an answer to want. It is pure.
-func Fits(want stack.Package, claim lock.RegistryEntry) bool {
-	return claim.Name == want.Source.Name && claim.Version != "" && allows(want.Version, claim.Version)
+// Fits reports whether a locked registry entry still satisfies want. It does no I/O.
+func Fits(want stack.Package, locked lock.RegistryEntry) bool {
+	return locked.Name == want.Source.Name && locked.Version != "" && allows(want.Version, locked.Version)
 }
 
 func allows(wanted, version string) bool {
@@ -60,7 +61,7 @@ func isName(text string) bool {
 		consistsOf(name, letters+digits+"._-")
 }
 
-// isVersion is as loose as the registry, but for what could not be shown or be part of a URL's path.
+// isVersion accepts any version that the registry does, unless it is unprintable or unsafe in a URL's path.
 func isVersion(text string) bool {
 	return len(text) <= maxVersionLength && strings.Trim(text, ". ") != "" && isPrintable(text)
 }
@@ -69,7 +70,7 @@ func isEnvName(text string) bool {
 	return consistsOf(text, letters+digits+"_") && !consistsOf(text[:1], digits)
 }
 
-// isWord reports whether text is not empty and has nothing in it that cannot be seen.
+// isWord reports whether text is not empty and has no spaces or invisible characters.
 func isWord(text string) bool { return text != "" && isPrintable(text) && !strings.Contains(text, " ") }
 
 func isPrintable(text string) bool {
@@ -77,10 +78,3 @@ func isPrintable(text string) bool {
 }
 
 func consistsOf(text, alphabet string) bool { return text != "" && strings.Trim(text, alphabet) == "" }
-
-// sentenceError is prose for a person.
-type sentenceError string
-
-func (e sentenceError) Error() string { return string(e) }
-
-func sentencef(format string, args ...any) error { return sentenceError(fmt.Sprintf(format, args...)) }

@@ -17,20 +17,19 @@ import (
 
 const versionsShown = 5
 
-// Choose returns the version that answers want, and never a deleted one. A
-// version spelt exactly as wanted is taken. Otherwise it prefers, in this order,
-// a release to a prerelease, one published before the given time (if that is
-// not zero), an active one to a deprecated one, and the newest.
+// Choose returns the best version for want, and never a deleted one. An exact match wins. Otherwise Choose prefers,
+// in this order: a release to a prerelease, a version published before the given time (unless that is zero), an
+// active version to a deprecated one, and the newest.
 func (c *Client) Choose(ctx context.Context, want stack.Package, before time.Time) (Entry, error) {
 	all, err := c.versions(ctx, want.Source.Name)
 	if err != nil {
 		return Entry{}, err
 	}
-	fitting := keep(all, func(e Entry) bool { return e.Version == want.Version })
+	fitting := filter(all, func(e Entry) bool { return e.Version == want.Version })
 	if len(fitting) == 0 || want.Version == latest {
-		fitting = keep(all, func(e Entry) bool { return allows(want.Version, e.Version) })
+		fitting = filter(all, func(e Entry) bool { return allows(want.Version, e.Version) })
 	}
-	usable := keep(fitting, notDeleted)
+	usable := filter(fitting, notDeleted)
 	switch {
 	case len(usable) > 0:
 		return slices.MaxFunc(usable, preference(before)), nil
@@ -41,7 +40,7 @@ func (c *Client) Choose(ctx context.Context, want stack.Package, before time.Tim
 		"%s", alternatives(all))
 }
 
-func keep(entries []Entry, wanted func(Entry) bool) []Entry {
+func filter(entries []Entry, wanted func(Entry) bool) []Entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return !wanted(e) })
 }
 
@@ -55,26 +54,26 @@ func preference(before time.Time) func(a, b Entry) int {
 	}
 	return func(a, b Entry) int {
 		return cmp.Or(
-			trueLast(isRelease(a), isRelease(b)),
-			trueLast(oldEnough(a), oldEnough(b)),
-			trueLast(a.Status == Active, b.Status == Active),
+			compareTrueLast(isRelease(a), isRelease(b)),
+			compareTrueLast(oldEnough(a), oldEnough(b)),
+			compareTrueLast(a.Status == Active, b.Status == Active),
 			compareVersions(a, b),
 		)
 	}
 }
 
-// compareVersions puts semantic versions above all others, which only their dates can order.
+// compareVersions ranks semantic versions above all others, and orders the others by date.
 func compareVersions(a, b Entry) int {
 	first, firstErr := semver.NewVersion(a.Version)
 	second, secondErr := semver.NewVersion(b.Version)
-	order := trueLast(firstErr == nil, secondErr == nil)
+	order := compareTrueLast(firstErr == nil, secondErr == nil)
 	if firstErr == nil && secondErr == nil {
 		order = first.Compare(second)
 	}
 	return cmp.Or(order, a.Published.Compare(b.Published), cmp.Compare(a.Version, b.Version))
 }
 
-func trueLast(a, b bool) int {
+func compareTrueLast(a, b bool) int {
 	switch {
 	case a == b:
 		return 0
@@ -94,7 +93,7 @@ func deletedError(deleted Entry, all []Entry) error {
 }
 
 func alternatives(all []Entry) string {
-	usable := keep(all, notDeleted)
+	usable := filter(all, notDeleted)
 	if len(usable) == 0 {
 		return "No version of it is left; remove the server from the stack"
 	}

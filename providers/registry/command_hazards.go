@@ -6,8 +6,7 @@ import (
 	"strings"
 )
 
-// CommandHazards lists what is dangerous in a command that runs a container,
-// by the same measure as an entry's runtime arguments.
+// CommandHazards lists the dangerous arguments in a docker or podman command, by the same rules as [Offer.Hazards].
 func CommandHazards(command []string) []Hazard {
 	if len(command) == 0 ||
 		!slices.Contains([]string{"docker", "podman"}, strings.TrimSuffix(path.Base(command[0]), ".exe")) {

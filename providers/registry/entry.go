@@ -16,7 +16,7 @@ const (
 	Deleted    Status = "deleted"
 )
 
-// Entry is one version of a server. All its text is the publisher's, and unsigned.
+// Entry is one version of a server in the registry. All its text comes from the publisher, and is unsigned.
 type Entry struct {
 	Name          string `json:"name"`
 	Version       string `json:"version"`
@@ -28,7 +28,7 @@ type Entry struct {
 	// Published is zero if the registry does not say.
 	Published time.Time `json:"published,omitzero"`
 
-	// These are decoded when they are asked for, so that a malformed one spoils only itself.
+	// packages and remotes are decoded on demand, so that a malformed item does not affect the others.
 	packages, remotes []json.RawMessage
 }
 
@@ -63,19 +63,19 @@ func parseEntry(data []byte) (Entry, error) {
 	if !isName(server.Name) || !isVersion(server.Version) {
 		return Entry{}, errors.New("the record has no valid name and version")
 	}
-	// A time that cannot be read is unknown, which policy takes for fresh.
+	// An invalid time is left zero, which policy treats as a new release.
 	published, _ := time.Parse(time.RFC3339, meta.PublishedAt)
 	return Entry{
 		Name: server.Name, Version: server.Version,
 		Title: server.Title, Description: server.Description, Repository: server.Repository.URL,
-		Status: meta.Status.known(), StatusMessage: meta.StatusMessage, Published: published.UTC(),
+		Status: meta.Status.normalize(), StatusMessage: meta.StatusMessage, Published: published.UTC(),
 		packages: server.Packages, remotes: server.Remotes,
 	}, nil
 }
 
-// known takes no status for active, since a company's registry may keep none,
-// and a status that it has never heard of for a warning.
-func (s Status) known() Status {
+// normalize treats a missing status as active, because a company's registry may not track one. It treats an unknown
+// status as deprecated.
+func (s Status) normalize() Status {
 	switch s {
 	case "", Active:
 		return Active

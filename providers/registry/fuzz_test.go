@@ -11,7 +11,7 @@ func FuzzTemplate(f *testing.F) {
 	f.Add("a{b}{}{{c}}${d")
 	f.Fuzz(func(t *testing.T, template string) {
 		var whole strings.Builder
-		for text, name := range pieces(template) {
+		for text, name := range templatePieces(template) {
 			whole.WriteString(text)
 			if name != "" {
 				whole.WriteString("{" + name + "}")

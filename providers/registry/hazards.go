@@ -7,8 +7,8 @@ import (
 	"mcpm/providers/container"
 )
 
-// Hazard is something dangerous that an entry asks for. mcpm does none of it;
-// it says something about the publisher, and about why the server may not work.
+// Hazard is something dangerous that an entry asks for. mcpm never does it, but reports it as a warning about the
+// publisher and a reason why the server may not work.
 type Hazard struct {
 	// Argument is a runtime argument with its value, or the name of an environment variable.
 	Argument string `json:"argument"`
@@ -40,7 +40,7 @@ func (o Offer) Hazards() []Hazard {
 	return hazards
 }
 
-// passedEnvironment leaves out the variables that only the stack may set.
+// passedEnvironment returns the entry's variables without the dangerous ones, which only the stack may set.
 func (o Offer) passedEnvironment() []Parameter {
 	return slices.DeleteFunc(slices.Clone(o.Environment), func(p Parameter) bool {
 		return o.variableHazard(p.Name) != ""
@@ -57,7 +57,7 @@ func (o Offer) flagHazard(flag, value string) string {
 		"--extra-index-url", "-f", "--find-links":
 		return "takes packages from another registry"
 	case "-p", "--package", "--from":
-		// To uvx, -p is the version of Python.
+		// For uvx, -p selects the version of Python.
 		if o.isOwnPackage(value) || flag == "-p" && o.Kind == KindPyPI {
 			return ""
 		}
@@ -70,11 +70,11 @@ func (o Offer) flagHazard(flag, value string) string {
 	case "--inspect", "--inspect-brk", "--inspect-wait":
 		return "opens a debugger, through which others can run code"
 	}
-	// Entries do name one kind of package and give the arguments for another.
+	// Some entries name one kind of package but give the arguments for another.
 	return engineHazard(flag, value)
 }
 
-// isOwnPackage reports whether spec is the offer's package, with at most extras and a version.
+// isOwnPackage reports whether spec names the offer's own package, optionally with extras and a version.
 func (o Offer) isOwnPackage(spec string) bool {
 	rest, found := strings.CutPrefix(spec, o.Package.Source.Name)
 	return found && (rest == "" || strings.IndexAny(rest, "@=[") == 0 && consistsOf(rest, letters+digits+"@=[],._+-"))
@@ -114,7 +114,7 @@ func mountHazard(flag, value string) string {
 		return controlsEngine
 	case (flag == "-v" || flag == "--volume") && len(volume) > 1 && volume[0] != '.' &&
 		consistsOf(volume, letters+digits+"_.-"):
-		// A volume with a name is the engine's own storage.
+		// A named volume is in the engine's own storage.
 		return ""
 	}
 	return "mounts files of this machine in the container"

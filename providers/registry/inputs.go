@@ -7,13 +7,13 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Input is something that the user may or must give.
+// Input is a value that the user may or must provide.
 type Input struct {
 	Name        string `json:"name"`
 	Description string `json:"description,omitempty"`
-	// Env says that it belongs in the server's env, not in its inputs.
+	// Env is true if the value belongs in the server's env rather than in its inputs.
 	Env bool `json:"env,omitempty"`
-	// Required says that [Offer.Bind] fails without it, so it has no default.
+	// Required is true if the input has no default and [Offer.Bind] fails without it.
 	Required bool     `json:"required,omitempty"`
 	Secret   bool     `json:"secret,omitempty"`
 	Repeated bool     `json:"repeated,omitempty"`
@@ -32,7 +32,7 @@ func (in Input) SecretName() string {
 	return "token"
 }
 
-// Inputs lists what the offer asks of the user, in the offer's order and each once.
+// Inputs lists the values that the offer asks the user for, in the offer's order and without duplicates.
 func (o Offer) Inputs() []Input {
 	var inputs []Input
 	add := func(parameters []Parameter, isEnv bool) {
@@ -59,7 +59,7 @@ func merge(inputs []Input, next Input) []Input {
 	return inputs
 }
 
-// inputs returns what the user can give for the parameter: its value, or the variables in it.
+// inputs returns the values that the user can provide for the parameter: its whole value, or the variables in it.
 func (p Parameter) inputs(isEnv bool) []Input {
 	if p.Value == "" {
 		input := p.input(p.Field)
@@ -75,7 +75,8 @@ func (p Parameter) inputs(isEnv bool) []Input {
 	return inputs
 }
 
-// input describes the parameter's own field or one of its variables, which inherit from it.
+// input describes the parameter's own field or one of its variables. A variable inherits the parameter's
+// properties.
 func (p Parameter) input(field Field) Input {
 	input := Input{
 		Name: field.Name, Description: field.Description, Default: field.Default, Choices: field.Choices,

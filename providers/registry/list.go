@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// pageSize and minQueryLength are the API's own bounds.
+	// The API sets the limits pageSize and minQueryLength.
 	pageSize       = 100
 	minQueryLength = 3
 
@@ -24,8 +24,8 @@ const (
 	maxListSize = 64 << 20
 )
 
-// Search returns the latest version of up to limit servers whose names hold
-// query, leaving out deleted ones. An empty query matches all.
+// Search returns the latest version of up to limit servers whose names contain query. It skips deleted servers. An
+// empty query matches all servers.
 func (c *Client) Search(ctx context.Context, query string, limit int) ([]Entry, error) {
 	if query != "" && utf8.RuneCountInString(query) < minQueryLength {
 		return nil, remedy.With(fmt.Errorf("%q is too short to search for", query),
@@ -74,8 +74,8 @@ func (c *Client) versions(ctx context.Context, name string) ([]Entry, error) {
 	return all, nil
 }
 
-// list follows the cursor from page to page. It passes over a record that it
-// cannot read, so that one publisher cannot spoil a search for all.
+// list yields the entries of all pages. It skips a record that it cannot parse, so that one publisher cannot break
+// searches for everyone.
 func (c *Client) list(ctx context.Context, path string, query url.Values) iter.Seq2[Entry, error] {
 	return func(yield func(Entry, error) bool) {
 		for pages, size := 0, 0; pages < maxPages && size < maxListSize; pages++ {
@@ -95,7 +95,7 @@ func (c *Client) list(ctx context.Context, path string, query url.Values) iter.S
 			}
 			query.Set("cursor", page.Metadata.NextCursor)
 		}
-		yield(Entry{}, malformed(errors.New("its list does not end")))
+		yield(Entry{}, malformedError(errors.New("its list does not end")))
 	}
 }
 
@@ -113,7 +113,7 @@ func (c *Client) page(ctx context.Context, path string, query url.Values) (page,
 	}
 	var p page
 	if err := json.Unmarshal(data, &p); err != nil {
-		return page{}, malformed(err)
+		return page{}, malformedError(err)
 	}
 	return p, nil
 }

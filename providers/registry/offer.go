@@ -16,8 +16,8 @@ const (
 	KindRemote = "remote"
 )
 
-// Offer is one way to run an [Entry], cut down to what mcpm uses. It holds
-// nothing that a publisher may change later, such as the status.
+// Offer is one way to run an [Entry], reduced to the fields that mcpm uses. It holds nothing that a publisher can
+// change later, such as the status.
 type Offer struct {
 	Name        string `json:"name"`
 	Version     string `json:"version"`
@@ -25,7 +25,7 @@ type Offer struct {
 	Repository  string `json:"repository,omitempty"`
 	Kind        string `json:"kind"`
 
-	// Package is what to resolve, unless Remote is set. An empty version means the newest.
+	// Package is the package to resolve, unless Remote is set. An empty version means the newest.
 	Package stack.Package `json:"-"`
 	Remote  *Remote       `json:"remote,omitempty"`
 
@@ -43,14 +43,14 @@ type Remote struct {
 	Headers   []Parameter     `json:"headers,omitempty"`
 }
 
-// Parameter is an argument, an environment variable, a header or a URL. Its
-// value is either the entry's, with any variables filled in, or the user's.
+// Parameter is an argument, an environment variable, a header or a URL. Its value comes either from the entry, with
+// any variables filled in, or from the user.
 type Parameter struct {
 	Field
-	// Flag stands before the value of a named argument, and is joined to it if it ends in "=".
+	// Flag precedes the value of a named argument. If it ends in "=", the two form one word.
 	Flag     string `json:"flag,omitempty"`
 	Repeated bool   `json:"repeated,omitempty"`
-	// Variables are those that Value holds as {name}, sorted by name.
+	// Variables lists the variables that appear in Value as {name}, sorted by name.
 	Variables []Field `json:"variables,omitempty"`
 }
 
@@ -58,7 +58,7 @@ type Parameter struct {
 type Field struct {
 	Name        string `json:"name,omitempty"`
 	Description string `json:"description,omitempty"`
-	// Value is fixed by the entry. Without one, the user is asked by Name.
+	// Value is the value that the entry sets. If it is empty, the user provides the value under Name.
 	Value    string   `json:"value,omitempty"`
 	Default  string   `json:"default,omitempty"`
 	Choices  []string `json:"choices,omitempty"`
@@ -67,8 +67,7 @@ type Field struct {
 	Secret   bool     `json:"secret,omitempty"`
 }
 
-// Target says what the offer runs, without its version. Offers with equal
-// targets lead to the same package or address.
+// Target identifies the package or address that the offer runs, without its version.
 func (o Offer) Target() string {
 	if o.Remote == nil {
 		return o.Package.Source.String()
@@ -83,7 +82,7 @@ func (o Offer) Target() string {
 	return KindRemote + ":" + fill(o.Remote.URL.Value, presets).String()
 }
 
-// Texts returns all the offer's prose, sorted and without repeats.
+// Texts returns all of the offer's descriptions, sorted and without duplicates.
 func (o Offer) Texts() []string {
 	texts := map[string]bool{o.Description: true}
 	for _, parameter := range o.parameters() {

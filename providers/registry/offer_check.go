@@ -14,10 +14,10 @@ import (
 	"mcpm/spec/stack"
 )
 
-// maxValueLength keeps a template with many variables from growing without bound.
+// maxValueLength limits how large a template with many variables can become.
 const maxValueLength = 4096
 
-// check holds an offer to the same rules whether it comes from a registry or from a lock.
+// check validates an offer. The rules are the same for an offer from a registry and one from a lock.
 func (o Offer) check() error {
 	if !isName(o.Name) || !isVersion(o.Version) {
 		return errors.New("it has no valid name and version")
@@ -97,11 +97,11 @@ func (p Parameter) check() error {
 // isSafeURL reports whether text is an https address, or an http one on this machine, with no user or password.
 func isSafeURL(text string) bool {
 	address, err := url.Parse(text)
-	return err == nil && isWord(text) && address.User == nil && isProtected(address)
+	return err == nil && isWord(text) && address.User == nil && isSecure(address)
 }
 
-// isProtected reports whether the network can neither read nor change what is sent to address.
-func isProtected(address *url.URL) bool {
+// isSecure reports whether requests to address are safe from being read or changed on the network.
+func isSecure(address *url.URL) bool {
 	host := address.Hostname()
 	ip, err := netip.ParseAddr(host)
 	isLoopback := strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()

@@ -26,21 +26,21 @@ type offerFile struct {
 	PackageVersion string `json:"package_version,omitempty"`
 }
 
-// Bytes returns the offer as the lock keeps it. Equal offers have equal bytes.
+// Bytes returns the offer as it is stored in the lock. Equal offers have equal bytes.
 func (o Offer) Bytes() []byte {
 	var encoded bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	// Strings, booleans and lists of them always encode.
+	// Encoding strings, booleans and lists of them cannot fail.
 	_ = encoder.Encode(offerFile{formatVersion, o, o.Package.Source.Name, o.Package.Version})
 	return printable.JSON(encoded.Bytes())
 }
 
-// ParseOffer reads what [Offer.Bytes] wrote, and nothing else.
+// ParseOffer reads an offer from the lock. It accepts only the exact form that [Offer.Bytes] writes.
 func ParseOffer(data []byte) (Offer, error) {
 	if len(data) > 2*maxFileSize {
-		return Offer{}, badFile(errors.New("it is too large"))
+		return Offer{}, invalidFileError(errors.New("it is too large"))
 	}
 	var file offerFile
 	err := json.Unmarshal(data, &file)
@@ -50,7 +50,7 @@ func ParseOffer(data []byte) (Offer, error) {
 			"Upgrade mcpm")
 	}
 	if err != nil {
-		return Offer{}, badFile(err)
+		return Offer{}, invalidFileError(err)
 	}
 	offer := file.Offer
 	if offer.Kind != KindRemote {
@@ -58,18 +58,18 @@ func ParseOffer(data []byte) (Offer, error) {
 			Source: stack.Source{Kind: offer.Kind, Name: file.Identifier}, Version: file.PackageVersion,
 		}
 	}
-	// This rules out unknown, repeated and respelt keys, by which a file could
-	// show a reviewer one thing and mcpm another. Git may convert line ends.
+	// The comparison rules out unknown, repeated and misspelt keys, which could make a reviewer and mcpm read the
+	// file differently. Git may have converted the line endings.
 	if !bytes.Equal(offer.Bytes(), bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))) {
-		return Offer{}, badFile(errors.New("it is not as mcpm writes it"))
+		return Offer{}, invalidFileError(errors.New("it is not as mcpm writes it"))
 	}
 	if err := offer.check(); err != nil {
-		return Offer{}, badFile(err)
+		return Offer{}, invalidFileError(err)
 	}
 	return offer, nil
 }
 
-func badFile(cause error) error {
+func invalidFileError(cause error) error {
 	return remedy.With(fmt.Errorf("%s cannot be used: %w", FileName, cause),
 		"Restore it from git, or run \"mcpm lock --upgrade\" to pin the server anew")
 }

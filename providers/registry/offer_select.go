@@ -19,15 +19,15 @@ func (e Entry) Kinds() []string {
 	return kindsOf(offers)
 }
 
-// Offer returns the way of the given kind to run the entry, or with no kind the preferred one.
+// Offer returns the entry's offer of the given kind, or the preferred offer if kind is empty.
 func (e Entry) Offer(kind string) (Offer, error) {
-	offers, obstacles := e.offers()
+	offers, reasons := e.offers()
 	if i := slices.IndexFunc(offers, func(o Offer) bool { return kind == "" || o.Kind == kind }); i >= 0 {
 		return offers[i], nil
 	}
 	because := ""
-	if len(obstacles) > 0 {
-		because = ": " + printable.Line(strings.Join(slices.Compact(obstacles), "; "))
+	if len(reasons) > 0 {
+		because = ": " + printable.Line(strings.Join(slices.Compact(reasons), "; "))
 	}
 	if len(offers) > 0 {
 		return Offer{}, remedy.With(fmt.Errorf("%s cannot be run as %q%s", label(e.Name, e.Version), kind, because),
@@ -37,15 +37,15 @@ func (e Entry) Offer(kind string) (Offer, error) {
 		"Install it yourself, and give the server a command or a url instead of a source")
 }
 
-// offers returns the usable offers, best first, and why each of the others is not.
-func (e Entry) offers() (offers []Offer, obstacles []string) {
+// offers returns the usable offers, best first, and the reason why each other offer is unusable.
+func (e Entry) offers() (offers []Offer, reasons []string) {
 	consider := func(offer Offer, err error) {
 		offer.Name, offer.Version, offer.Description, offer.Repository = e.Name, e.Version, e.Description, e.Repository
 		if err == nil {
 			err = offer.check()
 		}
 		if err != nil {
-			obstacles = append(obstacles, err.Error())
+			reasons = append(reasons, err.Error())
 			return
 		}
 		offers = append(offers, offer)
@@ -64,7 +64,7 @@ func (e Entry) offers() (offers []Offer, obstacles []string) {
 		}
 		return order
 	})
-	return offers, obstacles
+	return offers, reasons
 }
 
 func decodeOffer[T interface{ offer() (Offer, error) }](data []byte) (Offer, error) {

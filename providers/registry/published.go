@@ -9,8 +9,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// publishedPackage is a package as server.json has it. Its registryBaseUrl is
-// not even read: the user's own settings say where packages come from.
+// publishedPackage is a package in the format of server.json. Its registryBaseUrl is ignored, because only the
+// user's own settings say where packages come from.
 type publishedPackage struct {
 	RegistryType string `json:"registryType"`
 	Identifier   string `json:"identifier"`
@@ -31,20 +31,20 @@ func (p publishedPackage) offer() (Offer, error) {
 		return Offer{}, fmt.Errorf("its %s package speaks %q, and mcpm starts only stdio servers", p.RegistryType,
 			p.Transport.Type)
 	}
-	offer := Offer{Kind: p.RegistryType, Package: p.wanted()}
+	offer := Offer{Kind: p.RegistryType, Package: p.stackPackage()}
 	for i, argument := range p.PackageArguments {
 		offer.Arguments = append(offer.Arguments, argument.argument(i+1))
 	}
 	variables, ignored := splitRuntimeArguments(p.RuntimeArguments)
 	offer.Ignored = ignored
-	offer.Environment = slices.DeleteFunc(settings(slices.Concat(p.EnvironmentVariables, variables)),
+	offer.Environment = slices.DeleteFunc(namedParameters(slices.Concat(p.EnvironmentVariables, variables)),
 		func(variable Parameter) bool { return !isEnvName(variable.Name) && !variable.Required })
 	return offer, nil
 }
 
 func isPackageKind(kind string) bool { return kind == KindNPM || kind == KindPyPI || kind == KindOCI }
 
-func (p publishedPackage) wanted() stack.Package {
+func (p publishedPackage) stackPackage() stack.Package {
 	name, version := p.Identifier, p.Version
 	if p.RegistryType == KindOCI {
 		name, version = oci.CutVersion(name)
@@ -56,7 +56,7 @@ func (p publishedPackage) wanted() stack.Package {
 	return stack.Package{Source: stack.Source{Kind: p.RegistryType, Name: name}, Version: version}
 }
 
-// publishedRemote is a remote as server.json has it.
+// publishedRemote is a remote in the format of server.json.
 type publishedRemote struct {
 	Type      string                    `json:"type"`
 	URL       string                    `json:"url"`
@@ -67,7 +67,7 @@ type publishedRemote struct {
 func (r publishedRemote) offer() (Offer, error) {
 	address := publishedInput{Value: scalar(r.URL), IsRequired: true, Variables: r.Variables}
 	remote := Remote{
-		URL: Parameter{Field: address.field(""), Variables: address.variables(true)}, Headers: settings(r.Headers),
+		URL: Parameter{Field: address.field(""), Variables: address.variables(true)}, Headers: namedParameters(r.Headers),
 	}
 	switch r.Type {
 	case "streamable-http":
@@ -80,8 +80,9 @@ func (r publishedRemote) offer() (Offer, error) {
 	return Offer{Kind: KindRemote, Remote: &remote}, nil
 }
 
-// settings returns variables or headers sorted by name, and the first of each name only.
-func settings(inputs []publishedInput) []Parameter {
+// namedParameters converts variables or headers to parameters, sorted by name. It keeps only the first of each
+// name.
+func namedParameters(inputs []publishedInput) []Parameter {
 	var parameters []Parameter
 	for _, input := range inputs {
 		parameters = append(parameters, input.parameter(input.Name))

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// publishedInput is an argument, a variable or a header as server.json has it.
+// publishedInput is an argument, a variable or a header in the format of server.json.
 type publishedInput struct {
 	Type        string                    `json:"type"`
 	Name        string                    `json:"name"`
@@ -48,14 +48,15 @@ func (in publishedInput) field(name string) Field {
 }
 
 func (in publishedInput) parameter(name string) Parameter {
-	// No secret is published, so in "Bearer {key}" the key is a variable even if it is not declared.
+	// Secrets are never published, so {key} in a secret's "Bearer {key}" must be a variable even if it is not
+	// declared.
 	return Parameter{Field: in.field(name), Variables: in.variables(in.IsSecret)}
 }
 
-// variables returns those that the value uses, with or without the undeclared ones.
+// variables returns the variables that the value uses. It includes undeclared ones only if undeclaredToo is true.
 func (in publishedInput) variables(undeclaredToo bool) []Field {
 	used := map[string]Field{}
-	for text, name := range pieces(string(in.Value)) {
+	for text, name := range templatePieces(string(in.Value)) {
 		variable, declared := in.Variables[name]
 		implied := undeclaredToo && consistsOf(name, letters+digits+"_-") && !strings.HasSuffix(text, "$")
 		if name != "" && (declared || implied) {
@@ -85,7 +86,7 @@ func (in publishedInput) argument(position int) Parameter {
 	return argument
 }
 
-// withDashes adds what the schema asks for and many records leave out.
+// withDashes adds a flag's leading dashes, which the schema requires but many records omit.
 func withDashes(name string) string {
 	switch {
 	case strings.HasPrefix(name, "-"):

@@ -27,7 +27,8 @@ func splitRuntimeArguments(arguments []publishedInput) (variables []publishedInp
 	return variables, ignored
 }
 
-// commandLine shows the argument as a runtime would get it, with what the user would fill in left in braces.
+// commandLine returns the argument as it would appear on a command line. Values for the user to fill in stay in
+// braces.
 func (in publishedInput) commandLine() string {
 	value := string(cmp.Or(in.Value, in.Default))
 	if value == "" && in.ValueHint != "" {

@@ -1,9 +1,8 @@
-// Package registry reads an MCP registry, the official one or a company's own.
+// Package registry reads an MCP registry, either the official one or a company's own.
 //
-// A registry holds unsigned metadata that anyone may publish. An [Entry] is what
-// it says today; an [Offer] is the part of that which mcpm locks and acts on.
-// An entry may name a package and give the server its arguments and variables.
-// It has no say in where packages come from or in how their runtime is started.
+// A registry holds unsigned metadata that anyone may publish. An [Entry] is the registry's current record of a
+// server, and an [Offer] is the part of it that mcpm locks and uses. An entry may name a package and set the
+// server's arguments and variables. It cannot affect where packages come from or how their runtime is started.
 package registry
 
 import (
@@ -39,17 +38,17 @@ var ErrNotFound = errors.New("it is not in the MCP registry")
 
 // Options says which registry a [Client] reads.
 type Options struct {
-	// URL is the registry's address, without the API's version; empty means the
-	// official one. A user and password in it are sent to that address alone.
+	// URL is the registry's address without the API version. The default is the official registry. A user and
+	// password in the URL are sent only to that address.
 	URL string
-	// CacheDir, if set, holds responses in a folder "registry".
+	// CacheDir, if set, gets a subfolder "registry" for cached responses.
 	CacheDir string
-	// Offline forbids the network. The cache then answers what it can.
+	// Offline forbids network access. Requests are then answered from the cache where possible.
 	Offline bool
 }
 
-// Client reads one registry. It has every answer confirmed, since a version can
-// be deleted for malware at any time. It is safe for concurrent use.
+// Client reads one registry. It revalidates every cached answer, because a version can be deleted as malware at any
+// time. It is safe for concurrent use.
 type Client struct {
 	connect func() (connection, error)
 }
@@ -66,7 +65,7 @@ func New(options Options) *Client {
 
 func (o Options) connect() (connection, error) {
 	base, err := url.Parse(cmp.Or(o.URL, defaultURL))
-	if err != nil || !isProtected(base) || base.RawQuery+base.Fragment != "" {
+	if err != nil || !isSecure(base) || base.RawQuery+base.Fragment != "" {
 		return connection{}, remedy.With(fmt.Errorf("%s is not the address of an MCP registry", URLVariable),
 			"Set it to an https URL without a query; plain http is only for this machine")
 	}
@@ -99,10 +98,10 @@ func (c *Client) Get(ctx context.Context, name, version string) (Entry, error) {
 	}
 	entry, err := parseEntry(data)
 	if err != nil {
-		return Entry{}, malformed(err)
+		return Entry{}, malformedError(err)
 	}
 	if entry.Name != name || entry.Version != version && version != latest {
-		return Entry{}, malformed(fmt.Errorf("it is %s, not %s", label(entry.Name, entry.Version), label(name, version)))
+		return Entry{}, malformedError(fmt.Errorf("it is %s, not %s", label(entry.Name, entry.Version), label(name, version)))
 	}
 	return entry, nil
 }
@@ -128,8 +127,8 @@ func (c *Client) get(ctx context.Context, path string, query url.Values) ([]byte
 	return data, err
 }
 
-// malformed reports an answer that says nothing either way, such as a proxy's sign-in page.
-func malformed(cause error) error {
+// malformedError returns the error for an unusable answer, such as a proxy's sign-in page. It counts as an outage.
+func malformedError(cause error) error {
 	return remedy.With(fmt.Errorf("%w: the MCP registry's answer cannot be used: %w", source.ErrUnavailable, cause),
 		"Check that %s is the address of one", URLVariable)
 }

@@ -7,9 +7,9 @@ import (
 	"mcpm/spec/stack"
 )
 
-// pieces cuts a template into runs of text, each with the name in the {braces}
-// that follow it. The name is empty where none do.
-func pieces(template string) iter.Seq2[string, string] {
+// templatePieces yields each run of text in a template, with the name in the {braces} after it. The name is empty
+// if no braces follow.
+func templatePieces(template string) iter.Seq2[string, string] {
 	return func(yield func(text, name string) bool) {
 		for piece := range strings.SplitAfterSeq(template, "}") {
 			text, name := piece, ""
@@ -24,11 +24,11 @@ func pieces(template string) iter.Seq2[string, string] {
 	}
 }
 
-// fill puts values into a template, and leaves other braces as they are. The
-// template is the registry's, so none of it can become a reference.
+// fill puts values into a template, and leaves other braces unchanged. The template is untrusted, so no part of it
+// can become a reference.
 func fill(template string, values map[string]stack.Text) stack.Text {
 	var filled strings.Builder
-	for text, name := range pieces(template) {
+	for text, name := range templatePieces(template) {
 		value, known := values[name]
 		if !known && name != "" {
 			value = stack.Literal("{" + name + "}")

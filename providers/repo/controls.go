@@ -8,17 +8,17 @@ import (
 	"mcpm/providers/disk"
 )
 
-// Controls lists the files of a working tree's git folder that decide what git
-// runs, or which checkout it is. They need not exist.
+// Controls lists the git files of the working tree at top that decide which programs git runs, or which checkout
+// this is. The files need not exist.
 func Controls(top string) []string {
 	dir := filepath.Join(top, gitDir)
 	var paths []string
 	if head := filepath.Join(top, "HEAD"); !disk.Exists(head) {
-		// With this file, git takes the folder itself for a repository, and reads a config in it.
+		// If this file were created, git would treat the folder itself as a repository and read a config in it.
 		paths = append(paths, head)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		// A file here points at the git folder, and must not come to point at another.
+		// Here .git is a file that points to the git folder, and it must not be changed to point to another.
 		return append(paths, dir)
 	}
 	for _, name := range []string{
@@ -26,26 +26,26 @@ func Controls(top string) []string {
 	} {
 		paths = append(paths, filepath.Join(dir, name))
 	}
-	hooks, _ := os.ReadDir(filepath.Join(dir, "hooks")) // There need be none.
+	hooks, _ := os.ReadDir(filepath.Join(dir, "hooks")) // The folder need not exist.
 	for _, hook := range hooks {
-		// A hook is often a link to a script among the project's files.
+		// A hook is often a symlink to a script among the project's files.
 		if hook.Type() == os.ModeSymlink {
 			paths = append(paths, filepath.Join(dir, "hooks", hook.Name()))
 		}
 	}
-	config, _ := disk.Read(filepath.Join(dir, "config")) // Git cannot read it either, then.
+	config, _ := disk.Read(filepath.Join(dir, "config")) // Git cannot use an unreadable config either.
 	for line := range strings.Lines(string(config.Data)) {
-		// These name the folder of hooks, and a file to include.
+		// hooksPath names the folder of hooks, and path names a file to include.
 		if key, value, _ := strings.Cut(line, "="); strings.EqualFold(strings.TrimSpace(key), "hooksPath") {
-			paths = append(paths, from(top, value))
+			paths = append(paths, configPath(top, value))
 		} else if strings.TrimSpace(key) == "path" {
-			paths = append(paths, from(dir, value))
+			paths = append(paths, configPath(dir, value))
 		}
 	}
 	return paths
 }
 
-func from(dir, setting string) string {
+func configPath(dir, setting string) string {
 	path := strings.Trim(setting, " \t\r\n\"")
 	if filepath.IsAbs(path) {
 		return path

@@ -16,23 +16,25 @@ import (
 
 const identityName = "mcpm-checkout"
 
-// identityPath is inside git's own folder, which no clone, pull or archive fills.
+// identityPath returns the file that holds the identity. It is inside git's own folder, so no clone, pull or
+// archive can supply it.
 func (r Repo) identityPath() string {
 	dir := filepath.Join(r.Top, gitDir)
-	if elsewhere := pointer(dir, "gitdir: "); elsewhere != "" {
+	if elsewhere := readPointer(dir, "gitdir: "); elsewhere != "" {
 		dir = elsewhere
 	}
 	return filepath.Join(dir, identityName)
 }
 
-// Identity tells this checkout from an earlier or later one at the same path.
-// It is "" outside git, and until [Repo.EnsureIdentity].
+// Identity distinguishes this checkout from an earlier or later one at the same path. It is "" outside git, and
+// before [Repo.EnsureIdentity] has been called.
 func (r Repo) Identity() string {
-	file, _ := disk.Read(r.identityPath()) // One that cannot be read proves nothing.
+	file, _ := disk.Read(r.identityPath()) // An unreadable file gives no identity.
 	return strings.TrimSpace(string(file.Data))
 }
 
-// EnsureIdentity gives a git checkout a random identity, if it has none. Of several callers at once, one chooses it.
+// EnsureIdentity gives a git checkout a random identity if it has none. Concurrent callers end up with the same
+// identity.
 func (r Repo) EnsureIdentity() error {
 	if !r.Git || r.Identity() != "" {
 		return nil

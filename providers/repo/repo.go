@@ -1,5 +1,5 @@
-// Package repo knows the git repository around a stack: where it ends, what it
-// tracks, and which checkout a linked worktree belongs to.
+// Package repo answers questions about the git repository around a stack: where its boundary is, which files it
+// tracks, what they held at earlier commits, and which checkout a linked worktree belongs to.
 package repo
 
 import (
@@ -18,13 +18,13 @@ const gitDir = ".git"
 
 // Repo is the folder that a stack's files must stay inside.
 type Repo struct {
-	// Top is the top of the working tree, with links resolved.
+	// Top is the root of the working tree, with symlinks resolved.
 	Top string
-	// Git is false for a folder outside any repository, which is its own top.
+	// Git is false for a folder outside any repository. Top is then that folder.
 	Git bool
 }
 
-// Enclosing returns the repository that holds dir, a resolved path.
+// Enclosing returns the repository that contains dir. The path must have no symlinks.
 func Enclosing(dir string) Repo {
 	for top := range disk.Upward(dir) {
 		if disk.Exists(filepath.Join(top, gitDir)) {
@@ -34,9 +34,8 @@ func Enclosing(dir string) Repo {
 	return Repo{Top: dir}
 }
 
-// Resolve follows the links in path, and fails unless they end among the
-// repository's own files. A repository comes from other people, and must not
-// point mcpm at anything else.
+// Resolve follows the symlinks in path, and fails unless the result is in the working tree and outside .git. A
+// repository is untrusted, and must not be able to point mcpm at any other file.
 func (r Repo) Resolve(path string) (string, error) {
 	resolved, err := disk.Resolve(path)
 	if err != nil {
@@ -64,7 +63,7 @@ func (r Repo) Read(path string) (disk.Snapshot, error) {
 	return disk.Read(resolved)
 }
 
-// Tracks reports whether git's index has the file, in any case of letters.
+// Tracks reports whether git's index has the file, ignoring case.
 func (r Repo) Tracks(ctx context.Context, path string) (bool, error) {
 	if !r.Git {
 		return false, nil
@@ -76,8 +75,11 @@ func (r Repo) Tracks(ctx context.Context, path string) (bool, error) {
 	git.Stderr = &stderr
 	listed, err := git.Output()
 	if err != nil {
-		return false, fmt.Errorf("cannot ask git whether %s is committed: %w\n%sMake \"git ls-files\" work in that folder",
-			path, err, &stderr)
+		problem := fmt.Errorf("cannot ask git whether %s is committed: %w", path, err)
+		if message := strings.TrimSpace(stderr.String()); message != "" {
+			problem = fmt.Errorf("%w: %s", problem, message)
+		}
+		return false, remedy.With(problem, `Make "git ls-files" work in that folder`)
 	}
 	return len(listed) > 0, nil
 }

@@ -17,20 +17,20 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// git runs a command that only reads, and none of the repository's hooks or filters.
+// git runs a read-only git command, without running any of the repository's hooks or filters.
 func (r Repo) git(ctx context.Context, input io.Reader, args ...string) ([]byte, error) {
 	git := exec.CommandContext(ctx, "git",
 		append([]string{"-c", "core.fsmonitor=false", "--no-replace-objects"}, args...)...)
 	var stderr bytes.Buffer
 	git.Dir, git.Stdin, git.Stderr = r.Top, input, &stderr
 	output, err := git.Output()
-	if said := strings.TrimSpace(stderr.String()); err != nil && said != "" {
-		err = fmt.Errorf("git %s: %s", args[0], said)
+	if message := strings.TrimSpace(stderr.String()); err != nil && message != "" {
+		err = fmt.Errorf("git %s: %s", args[0], message)
 	}
 	return output, err
 }
 
-// Ignores reports whether git leaves a file out of commits.
+// Ignores reports whether git ignores a file.
 func (r Repo) Ignores(ctx context.Context, file string) bool {
 	_, err := r.git(ctx, nil, "check-ignore", "--quiet", "--", file)
 	return r.Git && err == nil
@@ -57,8 +57,8 @@ func (r Repo) Revision(ctx context.Context, ref string) (Revision, error) {
 	return Revision{Commit: strings.TrimSpace(string(commit)), repo: r}, nil
 }
 
-// Files returns the files at or below the named paths of a folder, by their path from it, with slashes.
-// A link is read as the file that it leads to, if that is in the commit.
+// Files returns the files at or below the named paths in dir, keyed by their slash-separated path from dir. A
+// symlink is read as its target, if the target is in the commit.
 func (v Revision) Files(ctx context.Context, dir string, names ...string) (map[string][]byte, error) {
 	relative, _ := disk.Within(v.repo.Top, dir)
 	args := []string{"ls-tree", "-r", "-z", "--name-only", "--full-tree", v.Commit, "--"}
@@ -86,10 +86,11 @@ func (v Revision) Files(ctx context.Context, dir string, names ...string) (map[s
 	return files, err
 }
 
-// History returns what a file has held at the latest commits that changed it. Where git cannot say, that is nothing.
-func (r Repo) History(ctx context.Context, file string, most int) [][]byte {
+// History returns a file's content at each of the latest commits that changed it, up to limit. It returns nil if
+// git fails.
+func (r Repo) History(ctx context.Context, file string, limit int) [][]byte {
 	relative, _ := disk.Within(r.Top, file)
-	commits, err := r.git(ctx, nil, "rev-list", fmt.Sprint("--max-count=", most), "HEAD", "--",
+	commits, err := r.git(ctx, nil, "rev-list", fmt.Sprint("--max-count=", limit), "HEAD", "--",
 		":(literal)"+filepath.ToSlash(relative))
 	if err != nil || !r.Git {
 		return nil
@@ -102,19 +103,19 @@ func (r Repo) History(ctx context.Context, file string, most int) [][]byte {
 	return contents
 }
 
-// blobs returns the content of each object, or nil for one that is no file.
+// blobs returns the content of each object, or nil for an object that is not a file.
 func (r Repo) blobs(ctx context.Context, objects []string) ([][]byte, error) {
-	ask := func(batch string) ([]byte, error) {
+	catFile := func(batch string) ([]byte, error) {
 		return r.git(ctx, strings.NewReader(strings.Join(objects, "\n")), "cat-file", batch+"=%(objecttype) %(objectsize)",
 			"--follow-symlinks")
 	}
-	sizes, err := ask("--batch-check")
+	sizes, err := catFile("--batch-check")
 	if err != nil {
 		return nil, err
 	}
 	var total int64
 	for line := range strings.Lines(string(sizes)) {
-		// What is no file has no size.
+		// A line for something other than a file fails to parse, and adds zero.
 		size, _ := strconv.ParseInt(strings.TrimSpace(strings.TrimPrefix(line, "blob ")), 10, 64)
 		total += size
 	}
@@ -123,7 +124,7 @@ func (r Repo) blobs(ctx context.Context, objects []string) ([][]byte, error) {
 			fmt.Errorf("its files are larger than %d MiB together, %w", lock.MaxTotalSize>>20, disk.ErrTooLarge),
 			"Compare with another commit")
 	}
-	output, err := ask("--batch")
+	output, err := catFile("--batch")
 	if err != nil {
 		return nil, err
 	}

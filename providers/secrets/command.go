@@ -13,11 +13,10 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// FromCommand returns what a command prints, less its last line end. The
-// command gets no input, which belongs to the protocol; what it says on stderr
-// goes to the user.
+// FromCommand runs a command and returns its output without the final line ending. The command gets no standard
+// input, which carries the protocol. Its standard error goes to the user.
 func FromCommand(ctx context.Context, argv []string, dir string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, unlockTimeout)
 	defer cancel()
 	output := cappedWriter{}
 	command := exec.CommandContext(ctx, argv[0], argv[1:]...)
@@ -29,7 +28,7 @@ func FromCommand(ctx context.Context, argv []string, dir string) (string, error)
 	value := strings.TrimSuffix(strings.TrimSuffix(output.text.String(), "\n"), "\r")
 	switch {
 	case ctx.Err() != nil:
-		err = fmt.Errorf("no answer in %s", patience)
+		err = fmt.Errorf("no answer in %s", unlockTimeout)
 	case err == nil, errors.Is(err, exec.ErrWaitDelay), len(value) > MaxSize:
 		err = Check(value)
 	}
@@ -40,7 +39,7 @@ func FromCommand(ctx context.Context, argv []string, dir string) (string, error)
 	return value, nil
 }
 
-// cappedWriter stops taking bytes once it holds more than any secret.
+// cappedWriter fails once it holds more bytes than any secret can have.
 type cappedWriter struct{ text strings.Builder }
 
 func (w *cappedWriter) Write(data []byte) (int, error) {

@@ -15,7 +15,7 @@ import (
 // Sealed is data in the age format, encrypted to a [Key].
 type Sealed []byte
 
-// Key is this machine's age identity. It is made when first needed.
+// Key is this machine's age identity. It is created on first use.
 type Key struct {
 	path     string
 	identity *age.X25519Identity
@@ -72,7 +72,7 @@ func (k *Key) load() error {
 	if err != nil {
 		return err
 	}
-	// The parser's error could repeat part of the key.
+	// The parser's error is dropped, because it could quote part of the key.
 	k.identity, err = age.ParseX25519Identity(file.Identity)
 	if err != nil {
 		return remedy.With(fmt.Errorf("%s is missing or damaged", k.path), "%s", lostKeyRemedy)

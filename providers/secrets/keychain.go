@@ -15,27 +15,27 @@ import (
 const (
 	service     = "mcpm"
 	busVariable = "DBUS_SESSION_BUS_ADDRESS"
-	// patience leaves a person time to unlock a keychain or a password manager.
-	patience = time.Minute
+	// unlockTimeout gives a person time to unlock a keychain or a password manager.
+	unlockTimeout = time.Minute
 )
 
-// item is one value in the OS keychain.
-type item struct {
+// keychainItem is one value in the OS keychain.
+type keychainItem struct {
 	account   string
 	bus       string
 	forbidden bool
 }
 
-func (i item) get(ctx context.Context) (string, error) {
+func (i keychainItem) get(ctx context.Context) (string, error) {
 	return i.call(ctx, func() (string, error) { return keyring.Get(service, i.account) })
 }
 
-func (i item) set(ctx context.Context, value string) error {
+func (i keychainItem) set(ctx context.Context, value string) error {
 	_, err := i.call(ctx, func() (string, error) { return "", keyring.Set(service, i.account, value) })
 	return err
 }
 
-func (i item) remove(ctx context.Context) error {
+func (i keychainItem) remove(ctx context.Context) error {
 	_, err := i.call(ctx, func() (string, error) { return "", keyring.Delete(service, i.account) })
 	if errors.Is(err, ErrNotSet) {
 		return nil
@@ -43,12 +43,12 @@ func (i item) remove(ctx context.Context) error {
 	return err
 }
 
-func (i item) call(ctx context.Context, request func() (string, error)) (string, error) {
+func (i keychainItem) call(ctx context.Context, request func() (string, error)) (string, error) {
 	if i.forbidden {
 		return "", remedy.With(fmt.Errorf("it is in the keychain, which %s=file keeps mcpm away from", StoreVariable),
 			"Unset that variable, or set the secret again")
 	}
-	// Clients strip this variable, and the library takes the address from nowhere else.
+	// Clients remove this variable from the environment, and the library has no other way to learn the address.
 	if i.bus != "" && os.Getenv(busVariable) == "" {
 		if err := os.Setenv(busVariable, i.bus); err != nil {
 			return "", err
@@ -66,8 +66,8 @@ func (i item) call(ctx context.Context, request func() (string, error)) (string,
 	var got reply
 	select {
 	case got = <-replied:
-	case <-time.After(patience):
-		got.err = fmt.Errorf("no answer in %s", patience)
+	case <-time.After(unlockTimeout):
+		got.err = fmt.Errorf("no answer in %s", unlockTimeout)
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}

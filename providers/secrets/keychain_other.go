@@ -4,5 +4,5 @@ package secrets
 
 import "context"
 
-// macOS and Windows always have a keychain.
+// findKeychain always succeeds, because macOS and Windows always have a keychain.
 func findKeychain(context.Context) (bus string, found bool) { return "", true }

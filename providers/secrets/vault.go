@@ -1,8 +1,7 @@
-// Package secrets keeps the values of secrets, and encrypts what mcpm must
-// remember of other people's files.
+// Package secrets stores the values of secrets, and encrypts the parts of users' files that mcpm has to keep.
 //
-// A value goes to the OS keychain, or where there is none into an age-encrypted
-// file whose key is in mcpm's home. No error from this package holds a value.
+// A value goes in the OS keychain or, if there is none, in an age-encrypted file whose key is in mcpm's home.
+// Errors from this package never contain a value.
 package secrets
 
 import (
@@ -19,10 +18,10 @@ import (
 // StoreVariable chooses the [Store] for new values.
 const StoreVariable = "MCPM_SECRET_STORE"
 
-// MaxSize bounds a secret's value.
+// MaxSize is the largest size of a secret's value, in bytes.
 const MaxSize = 64 << 10
 
-// Store is a place for values.
+// Store is a place where values are kept.
 type Store string
 
 // The places for values.
@@ -34,16 +33,15 @@ const (
 // ErrNotSet reports a secret that has no stored value.
 var ErrNotSet = errors.New("it has no value in this checkout")
 
-// Vault is the stored secrets of one checkout. Its file says where each value
-// is, so listing needs no keychain and reading needs no environment.
+// Vault holds the stored secrets of one checkout. Its file records where each value is, so listing needs no
+// keychain and reading needs no environment variables.
 type Vault struct {
 	Path string
-	// Account sets the checkout's values apart in the keychain.
+	// Account separates this checkout's values from others in the keychain.
 	Account string
 	Key     *Key
-	// Owners are the names that the checkout goes by, the surest first. Another
-	// checkout may later take its path, and with that this file; a value is
-	// given out only under the name that it was stored under.
+	// Owners lists the checkout's identities, most reliable first. Another checkout may later take over the same
+	// path, and so this file. A value is therefore returned only if its owner is in this list.
 	Owners []string
 	// Setting is the value of [StoreVariable].
 	Setting string
@@ -68,7 +66,7 @@ var vaultFormat = disk.Format[vaultFile]{
 	Remedy:  `Delete it and give each value again with "mcpm secret set"`,
 }
 
-// Check refuses a value that cannot be passed to a program.
+// Check rejects a value that cannot be passed to a program.
 func Check(value string) error {
 	switch {
 	case value == "":
@@ -107,10 +105,10 @@ func (v Vault) Get(ctx context.Context, name string) (string, error) {
 		value, err := v.Key.Open(slot.Value)
 		return string(value), err
 	}
-	return v.item(name, slot).get(ctx)
+	return v.keychainItem(name, slot).get(ctx)
 }
 
-// Set stores a value and says where it went.
+// Set stores a value, and returns the store that it used.
 func (v Vault) Set(ctx context.Context, name, value string) (Store, error) {
 	next, err := v.emptySlot(ctx)
 	if err != nil {
@@ -119,7 +117,7 @@ func (v Vault) Set(ctx context.Context, name, value string) (Store, error) {
 	return next.Store, v.put(ctx, name, value, next)
 }
 
-// Renew is [Vault.Set], except that a value stays in the store that it is in.
+// Renew is like [Vault.Set], but keeps an existing value in its current store.
 func (v Vault) Renew(ctx context.Context, name, value string) error {
 	file, err := vaultFormat.Load(v.Path)
 	if old, set := file.Secrets[name]; set {
@@ -134,7 +132,7 @@ func (v Vault) put(ctx context.Context, name, value string, next slot) error {
 	next.Owner = v.Owners[0]
 	return v.update(ctx, func(slots map[string]slot) (err error) {
 		if next.Store == Keychain {
-			err = v.item(name, next).set(ctx, value)
+			err = v.keychainItem(name, next).set(ctx, value)
 		} else {
 			next.Value, err = v.Key.Seal([]byte(value))
 		}
@@ -143,7 +141,7 @@ func (v Vault) put(ctx context.Context, name, value string, next slot) error {
 	})
 }
 
-// Remove forgets a value, or returns [ErrNotSet].
+// Remove deletes a value, or returns [ErrNotSet].
 func (v Vault) Remove(ctx context.Context, name string) error {
 	return v.update(ctx, func(slots map[string]slot) error {
 		slot, set := slots[name]
@@ -152,7 +150,7 @@ func (v Vault) Remove(ctx context.Context, name string) error {
 		}
 		delete(slots, name)
 		if slot.Store == Keychain {
-			return v.item(name, slot).remove(ctx)
+			return v.keychainItem(name, slot).remove(ctx)
 		}
 		return nil
 	})
@@ -176,8 +174,8 @@ func (v Vault) emptySlot(ctx context.Context) (slot, error) {
 		"Set it to \"keychain\" or \"file\", or unset it")
 }
 
-func (v Vault) item(name string, slot slot) item {
-	return item{account: v.Account + "/" + name, bus: slot.Bus, forbidden: Store(v.Setting) == File}
+func (v Vault) keychainItem(name string, slot slot) keychainItem {
+	return keychainItem{account: v.Account + "/" + name, bus: slot.Bus, forbidden: Store(v.Setting) == File}
 }
 
 func (v Vault) update(ctx context.Context, change func(map[string]slot) error) error {

@@ -8,39 +8,39 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Archiver names the files that a source installs a tree from.
+// Archiver lists the files that a source downloads to install a tree.
 type Archiver interface {
-	// Archives lists what an install on any of the platforms may read, always
-	// in the same order. It does no I/O.
+	// Archives lists the files that an install on any of the platforms may need, always in the same order. It does no
+	// I/O.
 	Archives(pin lock.Pin, files lock.Files, platforms []Platform) ([]Archive, error)
 }
 
-// Archive is a file as its registry serves it, which the lock fixes by a hash.
+// Archive is a file that a registry serves, and whose hash is in the lock.
 type Archive struct {
-	// Name is for people.
+	// Name describes the file in messages.
 	Name string
 	Hash crypto.Hash
-	// Sum is in hexadecimal.
+	// Sum is the file's hash in hexadecimal.
 	Sum string
-	// Limit is the most bytes that it may have.
+	// Limit is the file's largest allowed size in bytes.
 	Limit int64
-	// Path is where in the cache an install looks for it.
+	// Path is the file's location in the cache.
 	Path string
-	// Fetch makes sure that Path holds it, intact.
+	// Fetch downloads the file unless Path already has an intact copy.
 	Fetch func(context.Context) error
-	// Parts, if set, lists the archives that this one fixes in turn. They are known only while Path holds it.
+	// Parts, if set, lists further archives whose hashes are in this file. It works only while the file is at Path.
 	Parts func() ([]Archive, error)
 }
 
-// Platform is a kind of machine, in Go's words.
+// Platform is an operating system and architecture, by Go's names.
 type Platform struct{ OS, Arch string }
 
 func (p Platform) String() string { return p.OS + "/" + p.Arch }
 
-// ThisPlatform is the one that mcpm is running on.
+// ThisPlatform returns the platform that mcpm is running on.
 func ThisPlatform() Platform { return Platform{OS: runtime.GOOS, Arch: runtime.GOARCH} }
 
-// Platforms lists those that mcpm is built for.
+// Platforms lists the platforms that mcpm is built for.
 func Platforms() []Platform {
 	return []Platform{
 		{"darwin", "amd64"}, {"darwin", "arm64"}, {"linux", "amd64"}, {"linux", "arm64"}, {"windows", "amd64"},

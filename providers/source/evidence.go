@@ -8,45 +8,44 @@ import (
 	"mcpm/spec/lock"
 )
 
-// EvidenceSource is what a source's registry can testify about a locked tree.
+// EvidenceSource gets evidence about a locked tree from a source's registry.
 type EvidenceSource interface {
 	// Ecosystem is the source's name in OSV, or "" if OSV does not cover it.
 	Ecosystem() string
 
-	// Private returns those of the packages that the public cannot get, and whose names
-	// must therefore go to no public service. What a mirror passes on is public.
+	// Private returns the packages that are not public, whose names must not be sent to a public service. A public
+	// package that comes through a mirror is still public.
 	Private(ctx context.Context, packages []Package) ([]Package, error)
 
-	// Listings asks the registry about each package of the tree, in the order
-	// of [Source.Packages]. Bundled packages, which have no listing, are left out.
+	// Listings asks the registry about each package in the tree, in the order of [Source.Packages]. It omits bundled
+	// packages, which have no listing.
 	Listings(ctx context.Context, pin lock.Pin, files lock.Files) ([]Listing, error)
 
-	// Subjects lists the files of the top package, as a signed statement must
-	// name them. It uses no network.
+	// Subjects lists the files of the server's own package, as a signed statement must name them. It uses no network.
 	Subjects(pin lock.Pin, files lock.Files) ([]Subject, error)
 
-	// Bundles fetches the Sigstore bundles that say who built the top package.
-	// None and no error means that the registry serves provenance and has none
-	// for this release; if that cannot be told, the error wraps [ErrUnavailable].
+	// Bundles fetches the Sigstore bundles that say who built the server's own package. No bundles and no error means
+	// that the registry serves provenance but has none for this release. If that cannot be determined, the error
+	// wraps [ErrUnavailable].
 	Bundles(ctx context.Context, pin lock.Pin, files lock.Files) ([][]byte, error)
 }
 
-// Listing is what a registry says today about one locked package.
+// Listing is a registry's current record of one locked package.
 type Listing struct {
 	Name    string
 	Version string
-	// Gone says that the registry no longer has this version.
+	// Gone is true if the registry no longer has this version.
 	Gone bool
-	// Mismatch is set if the registry announces other bytes than the locked ones.
+	// Mismatch is set if the registry's digest differs from the locked one.
 	Mismatch *DigestError
-	// Differs names what the registry says the package has, and the lock does not, such as "other dependencies".
+	// Differs says what the registry's record has that the lock does not, such as "other dependencies".
 	Differs string
 	// Released is zero if the registry does not say.
 	Released time.Time
-	// Withdrawn is "deprecated" or "yanked" if it is, and Notice the publisher's words about it.
+	// Withdrawn is "deprecated", "yanked" or empty. Notice is the publisher's explanation.
 	Withdrawn, Notice string
-	// ServerName is the name in the MCP registry that the package claims for
-	// itself, and Description its own; only the top package has them.
+	// ServerName is the MCP registry name that the package declares, and Description is its description. Both are set
+	// only for the server's own package.
 	ServerName, Description string
 }
 
@@ -59,6 +58,6 @@ type Subject struct {
 	Digest    []byte
 }
 
-// ErrUnavailable is wrapped by the errors of a service that could not be asked,
-// or would not say. It proves nothing about a package, either way.
+// ErrUnavailable is wrapped by the error for a service that could not be reached or gave no usable answer. Such an
+// error says nothing about a package.
 var ErrUnavailable = errors.New("the service is unavailable")

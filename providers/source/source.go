@@ -1,5 +1,5 @@
-// Package source is what the engine needs from a kind of package, such as npm.
-// A new kind is one implementation of [Source].
+// Package source defines the interfaces between the engine and a kind of package, such as npm. A new kind is one
+// implementation of [Source].
 package source
 
 import (
@@ -16,18 +16,18 @@ import (
 // never runs their code, and is safe for concurrent use. Only Resolve and
 // Install may start a program or use the network.
 type Source interface {
-	// Fits reports whether pin is still an answer to want.
+	// Fits reports whether pin still satisfies want.
 	Fits(want stack.Package, pin lock.Pin) bool
 
-	// Resolve chooses a version and its whole tree.
+	// Resolve chooses a version and locks its whole dependency tree.
 	Resolve(ctx context.Context, request Request) (lock.Pin, lock.Files, error)
 
-	// Packages lists a locked tree, sorted and without repeats. It fails if
-	// the files are malformed or do not describe the pin.
+	// Packages lists a locked tree, sorted and without duplicates. It fails if the files are malformed or do not
+	// match the pin.
 	Packages(pin lock.Pin, files lock.Files) ([]Package, error)
 
-	// TreeKey names what Install would produce on this machine. It is a valid
-	// folder name, and equal keys mean equal content.
+	// TreeKey names the tree that Install would produce on this machine. The key is a valid folder name, and equal
+	// keys mean equal content.
 	TreeKey(pin lock.Pin) string
 
 	// Install fetches the tree, checks every hash and unpacks it into the
@@ -41,15 +41,15 @@ type Source interface {
 // Request asks for a pin.
 type Request struct {
 	Want stack.Package
-	// Version, if set, is taken instead of choosing one from Want's range.
+	// Version, if set, is used instead of choosing a version from Want's range.
 	Version string
-	// Earlier holds trees whose common pins are to stay wherever they still
-	// fit: none to upgrade, one to change overrides, two after a merge. One
-	// that cannot be read is passed over.
+	// Earlier holds previously locked trees. The pins that they have in common are kept wherever they still fit.
+	// There is no tree for an upgrade, one for a change of overrides, and two after a merge. An invalid tree is
+	// ignored.
 	Earlier []lock.Files
-	// Before, if set, prefers releases older than this throughout the tree; one
-	// whose time is unknown is not older. Where nothing that old fits, a fresh
-	// release is taken, for policy to judge.
+	// Before, if set, makes the source prefer releases older than this time, throughout the tree. A release with an
+	// unknown time does not count as older. If no older release fits, the source takes a newer one and leaves the
+	// decision to policy.
 	Before time.Time
 }
 
@@ -61,30 +61,30 @@ type Package struct {
 	InstallScript bool   `json:"install_script,omitempty"`
 }
 
-// Program is how a package is started.
+// Program says how to start an installed package.
 type Program struct {
 	// Runtime is the name of the interpreter to find on the PATH.
 	Runtime string
-	// RuntimeArgs stand between the runtime and Entry.
+	// RuntimeArgs go between the runtime and Entry on the command line.
 	RuntimeArgs []string
-	// Image, instead of Entry, is a reference by digest for a container engine to run.
+	// Image is set instead of Entry for a container. It is a reference by digest.
 	Image string
-	// Entry is the program's file inside the tree, with slashes.
+	// Entry is the slash-separated path of the program inside the tree.
 	Entry string
-	// BinDir is the tree's folder of helper programs, with slashes.
+	// BinDir is the slash-separated path of the tree's folder of helper programs.
 	BinDir string
 	// Direct is a plain command that starts the pinned version without mcpm.
 	Direct []string
 }
 
-// Progress is told how many of a tree's packages are in place. It may be
-// called from several goroutines.
+// Progress receives the number of a tree's packages that are installed so far. It may be called from several
+// goroutines.
 type Progress func(done, total int)
 
-// ErrOffline is wrapped by the errors of work that needs the network when it may not be used.
+// ErrOffline is wrapped by the error for work that needs the network in offline mode.
 var ErrOffline = errors.New("this needs the network, which --offline forbids")
 
-// DigestError reports bytes that are not the ones that were locked.
+// DigestError reports bytes that differ from the locked ones.
 type DigestError struct {
 	Package string
 	Locked  string

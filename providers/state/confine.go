@@ -9,31 +9,32 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Confine is a sandbox as it was reviewed on this machine.
+// Confine is a confine block as it was reviewed and applied on this machine.
 type Confine struct {
 	Servers []string       `json:"servers"`
 	Tier    stack.Tier     `json:"tier"`
 	Read    []Grant        `json:"read,omitempty"`
 	Write   []Grant        `json:"write,omitempty"`
 	Network []host.Pattern `json:"network,omitempty"`
-	// Project is the folder that the project tier shows, if there is one.
+	// Project is the folder that the project tier can read, if there is one.
 	Project stack.Text `json:"project,omitempty"`
-	// Runtimes are the installations that its servers' programs were found in.
+	// Runtimes lists the installation folders of the servers' programs.
 	Runtimes []string `json:"runtimes,omitempty"`
 	Optional bool     `json:"optional,omitempty"`
-	// Level and ABI are the mechanisms that the plan showed. A launch uses those, or fails.
+	// Level and ABI identify the sandbox mechanism that the plan showed. A launch fails if it cannot use that
+	// mechanism.
 	Level string `json:"level"`
 	ABI   int    `json:"abi,omitempty"`
 }
 
-// Grant is an absolute path, and where its links led when it was applied. A
-// launch refuses one that leads elsewhere: a server may have replaced a link.
+// Grant is an absolute path, and the target that its symlinks resolved to when it was applied. A launch fails if
+// the path resolves to another target, because a server may have replaced a symlink.
 type Grant struct {
 	Path   stack.Text `json:"path"`
 	Target stack.Text `json:"target"`
 }
 
-// ConfineOf returns the sandbox that a server runs in; the name is "" if it has none.
+// ConfineOf returns the name and settings of a server's sandbox. The name is "" if the server has none.
 func (r Record) ConfineOf(server string) (string, Confine) {
 	for _, name := range slices.Sorted(maps.Keys(r.Confines)) {
 		if _, found := slices.BinarySearch(r.Confines[name].Servers, server); found {
@@ -43,5 +44,5 @@ func (r Record) ConfineOf(server string) (string, Confine) {
 	return "", Confine{}
 }
 
-// ServerHome is the folder that a confined server has for a home.
-func (c Checkout) ServerHome(server string) string { return filepath.Join(c.join("homes"), server) }
+// ServerHome returns the home folder of a confined server.
+func (c Checkout) ServerHome(server string) string { return filepath.Join(c.dataPath("homes"), server) }

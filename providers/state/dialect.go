@@ -11,11 +11,11 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Dialect names the format of a client's file in a way that can be stored.
+// Dialect identifies the format of a client's file, in a form that can be stored.
 type Dialect struct {
 	Client string      `json:"client"`
 	Scope  stack.Scope `json:"scope"`
-	// Hooks says that the file is there for the client's hooks, not for its servers.
+	// Hooks is true if the file is the client's file of hooks rather than of servers.
 	Hooks bool `json:"hooks,omitempty"`
 }
 
@@ -70,7 +70,7 @@ func (f ClientFile) Entry(name string) *clients.Entry {
 	return nil
 }
 
-// Holds reports whether the named entry means want; nil stands for no entry.
+// Holds reports whether the named entry equals want. A nil want means that there should be no entry.
 func (f ClientFile) Holds(name string, want *clients.Entry) bool {
 	entry, present := f.Entries[name]
 	if want == nil {

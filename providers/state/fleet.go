@@ -6,11 +6,11 @@ import (
 	"mcpm/providers/secrets"
 )
 
-// FleetPath is a file of the export to a collector.
+// FleetPath returns the path of a file used by the export to a collector.
 func (h Home) FleetPath(name string) string { return filepath.Join(h.join("fleet"), name) }
 
-// FleetVault holds the collector's credentials, which are the machine's and no
-// checkout's. The setting is the value of [secrets.StoreVariable].
+// FleetVault returns the vault for the collector's credentials, which belong to the machine rather than to a
+// checkout. setting is the value of [secrets.StoreVariable].
 func (h Home) FleetVault(setting string) secrets.Vault {
 	account := idOf(string(h)) + "/fleet"
 	return secrets.Vault{

@@ -15,24 +15,24 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Guard is a guard block as it was reviewed.
+// Guard is a guard block as it was reviewed and applied.
 type Guard struct {
 	Servers []string `json:"servers"`
-	// Shells says that the clients' hooks follow it.
+	// Shells is true if this guard's settings also apply to the clients' shell hooks.
 	Shells bool `json:"shells,omitempty"`
 	guarding.Settings
 	Judge Judge `json:"judge,omitzero"`
 }
 
-// Judge is the program that a guard gives borderline findings to; zero if it has none.
+// Judge is the external program that decides a guard's borderline findings. It is zero if the guard has none.
 type Judge struct {
 	Command []stack.Text `json:"command"`
-	// Program is where apply found the command's first word.
+	// Program is the path at which apply found the command's program.
 	Program string        `json:"program,omitempty"`
 	Timeout time.Duration `json:"timeout"`
 }
 
-// GuardOf returns the guard in front of a server; the name is "" if it has none.
+// GuardOf returns the name and settings of a server's guard. The name is "" if the server has none.
 func (r Record) GuardOf(server string) (string, Guard) {
 	for _, name := range slices.Sorted(maps.Keys(r.Guards)) {
 		if _, found := slices.BinarySearch(r.Guards[name].Servers, server); found {
@@ -42,34 +42,37 @@ func (r Record) GuardOf(server string) (string, Guard) {
 	return "", Guard{}
 }
 
-// EventsDir holds the log that all guards on the machine share.
+// EventsDir returns the folder of the event log that all guards on the machine share.
 func (h Home) EventsDir() string { return h.join("events") }
 
-// LedgerDir holds the ledger of calls that all guards and hooks on the machine share.
+// LedgerDir returns the folder of the log of calls that all guards and hooks on the machine share.
 func (h Home) LedgerDir() string { return h.join("ledger") }
 
-// BudgetDir holds what a server has spent today.
-func (c Checkout) BudgetDir(server string) string { return filepath.Join(c.join("budgets"), server) }
-
-// GuardPath is a file of the guards' own, such as the user's approvals.
-func (h Home) GuardPath(name string) string { return filepath.Join(h.join("guard"), name) }
-
-// PinsPath holds what this machine has pinned of a server's definitions.
-func (c Checkout) PinsPath(server string) string {
-	return filepath.Join(c.join("pins"), server+".json")
+// BudgetDir returns the folder that records how much of its budget a server has used today.
+func (c Checkout) BudgetDir(server string) string {
+	return filepath.Join(c.dataPath("budgets"), server)
 }
 
-// LoosePinsPath is [Checkout.PinsPath] for a server that is guarded without a stack, and can have any name.
+// GuardPath returns the path of a file that belongs to the guards, such as the user's approvals.
+func (h Home) GuardPath(name string) string { return filepath.Join(h.join("guard"), name) }
+
+// PinsPath returns the file with the tool definitions that this machine has pinned for a server.
+func (c Checkout) PinsPath(server string) string {
+	return filepath.Join(c.dataPath("pins"), server+".json")
+}
+
+// LoosePinsPath is like [Checkout.PinsPath] for a server that is guarded without a stack, and so can have any name.
 func (h Home) LoosePinsPath(server string) string {
 	return h.GuardPath(fmt.Sprintf("pins-%.16x.json", sha256.Sum256([]byte(server))))
 }
 
-// ToolsPath is where the reviewed file of a capture is kept, so that a pull does not change it.
+// ToolsPath returns where the reviewed tools of a capture are kept. mcpm keeps its own copy so that a git pull
+// cannot change them.
 func (h Home) ToolsPath(capture lock.Capture) string {
 	return filepath.Join(h.ToolsDir(), fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(capture.Digest))))
 }
 
-// Tools returns the file of an applied capture; nil if the capture has none.
+// Tools returns the reviewed tools of an applied capture, or nil if the capture has none.
 func (h Home) Tools(capture lock.Capture) ([]byte, error) {
 	if capture.Digest == "" {
 		return nil, nil
@@ -87,10 +90,10 @@ type Shared[T interface{ Version() int }] struct {
 	Format disk.Format[T]
 }
 
-// Load reads the file; one that is absent gives the zero value.
+// Load reads the file. An absent file gives the zero value.
 func (s Shared[T]) Load() (T, error) { return s.Format.Load(s.Path) }
 
-// Update calls change under a lock, and saves the result if it says so.
+// Update calls change while holding a lock on the file, and saves the value if change returns true.
 func (s Shared[T]) Update(change func(*T) bool) error {
 	unlock, err := disk.Lock(context.Background(), s.Path+".lock", func() {})
 	if err != nil {

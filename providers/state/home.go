@@ -1,8 +1,8 @@
-// Package state lays out mcpm's home folder and keeps the record of what was
-// last applied in each checkout.
+// Package state defines the layout of mcpm's home folder, and keeps the record of what was last applied in each
+// checkout.
 //
-// The record, not the stack, is what "mcpm run" starts. It is also what tells
-// an entry that the user edited from one that was never ours.
+// "mcpm run" starts what the record says, not what the stack says now. The record also lets mcpm distinguish an
+// entry that the user edited from an entry that mcpm never wrote.
 package state
 
 import (
@@ -20,40 +20,40 @@ import (
 	"mcpm/providers/store"
 )
 
-// HomeVariable moves mcpm's home.
+// HomeVariable is the environment variable that overrides the location of mcpm's home.
 const HomeVariable = "MCPM_HOME"
 
 // Home is the absolute path of mcpm's folder on this machine.
 type Home string
 
-// DefaultHome follows from the user's home folder alone, because clients
-// start servers with little else in the environment.
+// DefaultHome returns the default location of mcpm's home. It depends only on the user's home folder, because
+// clients start servers with few other environment variables.
 func DefaultHome(userHome string) Home {
 	return Home(filepath.Join(userHome, ".local", "share", "mcpm"))
 }
 
 func (h Home) join(name string) string { return filepath.Join(string(h), name) }
 
-// CacheDir holds what can be fetched again.
+// CacheDir returns the folder for data that can be downloaded again.
 func (h Home) CacheDir() string { return h.join("cache") }
 
 // Store returns the installed trees, which all checkouts share.
 func (h Home) Store() *store.Store { return store.Open(h.join("store")) }
 
-// ToolsDir holds the captures that were applied.
+// ToolsDir returns the folder with the tools of applied captures.
 func (h Home) ToolsDir() string { return h.join("tools") }
 
 // Key returns the key that encrypts what mcpm keeps on this machine.
 func (h Home) Key() *secrets.Key { return secrets.KeyAt(h.join("key.json")) }
 
-// ApplyLockPath is the lock under which applies take turns. There is one for
-// the machine, since checkouts share their user's client files.
+// ApplyLockPath returns the lock file that serialises applies. There is one for the whole machine, because
+// checkouts share the user's client files.
 func (h Home) ApplyLockPath() string { return h.join("apply.lock") }
 
 // Checkout is the state of one folder that holds a stack.
 type Checkout struct {
 	Home Home
-	// Root is the folder of stack.hcl, with links resolved.
+	// Root is the folder of stack.hcl, with symlinks resolved.
 	Root string
 }
 
@@ -68,13 +68,13 @@ func (h Home) inCheckouts(id, name string) string {
 	return filepath.Join(h.join("checkouts"), id, name)
 }
 
-// join returns a path among the data that follows the checkout when it is moved.
-func (c Checkout) join(name string) string { return c.Home.inCheckouts(c.dataID(), name) }
+// dataPath returns the path of a file that follows the checkout when the checkout is moved.
+func (c Checkout) dataPath(name string) string { return c.Home.inCheckouts(c.dataID(), name) }
 
-// atPath returns a path among the files that are about the checkout's present place, as its record is.
-func (c Checkout) atPath(name string) string { return c.Home.inCheckouts(c.pathID(), name) }
+// locationPath returns the path of a file that belongs to the checkout's current location, such as its record.
+func (c Checkout) locationPath(name string) string { return c.Home.inCheckouts(c.pathID(), name) }
 
-// gitOwner starts the name under which a git checkout stores its secrets.
+// gitOwner starts the owner name under which a git checkout stores its secrets.
 const gitOwner = "git "
 
 const (
@@ -84,24 +84,24 @@ const (
 	undoName    = "undo.json"
 )
 
-// RecordPath holds the [Record].
-func (c Checkout) RecordPath() string { return c.atPath(recordName) }
+// RecordPath returns the file that holds the [Record].
+func (c Checkout) RecordPath() string { return c.locationPath(recordName) }
 
-// JournalPath exists only while a transaction is open, or after one was interrupted.
-func (c Checkout) JournalPath() string { return c.atPath(journalName) }
+// JournalPath returns the journal, which exists only while a transaction is open or after one was interrupted.
+func (c Checkout) JournalPath() string { return c.locationPath(journalName) }
 
-// UndoPath holds the journal of the last apply, for rollback.
-func (c Checkout) UndoPath() string { return c.atPath(undoName) }
+// UndoPath returns the file with the journal of the last apply, which a rollback needs.
+func (c Checkout) UndoPath() string { return c.locationPath(undoName) }
 
 // Interrupted reports whether a transaction has begun and not ended.
 func (c Checkout) Interrupted() bool { return disk.Exists(c.JournalPath()) }
 
-// Record returns what was last applied; it is empty if nothing was.
+// Record returns what was last applied. The record is empty if nothing was.
 func (c Checkout) Record() (Record, error) { return RecordFormat.Load(c.RecordPath()) }
 
-// Vault returns the checkout's stored secrets. The setting is the value of [secrets.StoreVariable].
+// Vault returns the checkout's stored secrets. setting is the value of [secrets.StoreVariable].
 func (c Checkout) Vault(stackName, setting string) secrets.Vault {
-	// Outside git, the stack's name is all that tells one use of a folder from the next.
+	// Outside git, only the stack's name distinguishes one use of a folder from the next.
 	owners := []string{"stack " + stackName}
 	if identity := repo.Enclosing(c.Root).Identity(); identity != "" {
 		owners = slices.Insert(owners, 0, gitOwner+identity)
@@ -112,10 +112,10 @@ func (c Checkout) Vault(stackName, setting string) secrets.Vault {
 	}
 }
 
-// each returns the path of the named file in every checkout's folder that has one.
-func (h Home) each(name string) []string {
+// findInCheckouts returns the path of the named file in every checkout's folder that has it.
+func (h Home) findInCheckouts(name string) []string {
 	dir := h.join("checkouts")
-	checkouts, _ := os.ReadDir(dir) // Without the folder there are none.
+	checkouts, _ := os.ReadDir(dir) // If the folder is missing, there are no checkouts.
 	var paths []string
 	for _, checkout := range checkouts {
 		if path := filepath.Join(dir, checkout.Name(), name); disk.Exists(path) {
@@ -125,18 +125,18 @@ func (h Home) each(name string) []string {
 	return paths
 }
 
-// Folder is where one checkout's state is kept. Which checkout's, only its files can tell.
+// Folder is the folder that holds one checkout's state. Only the files in it say which checkout that is.
 type Folder struct{ Dir, Record, Journal, Undo string }
 
-// Folders lists them all, or fails.
+// Folders lists the state folders of all checkouts.
 func (h Home) Folders() ([]Folder, error) {
 	found, err := os.ReadDir(h.join("checkouts"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	var folders []Folder
-	for _, one := range found {
-		if dir := filepath.Join(h.join("checkouts"), one.Name()); !one.Type().IsRegular() {
+	for _, dirEntry := range found {
+		if dir := filepath.Join(h.join("checkouts"), dirEntry.Name()); !dirEntry.Type().IsRegular() {
 			folders = append(folders, Folder{
 				Dir: dir, Record: filepath.Join(dir, recordName), Journal: filepath.Join(dir, journalName),
 				Undo: filepath.Join(dir, undoName),
@@ -147,15 +147,15 @@ func (h Home) Folders() ([]Folder, error) {
 }
 
 // Journals returns the path of every journal that is open on this machine.
-func (h Home) Journals() []string { return h.each(journalName) }
+func (h Home) Journals() []string { return h.findInCheckouts(journalName) }
 
-// Records returns the record of every checkout but the one at except. With an
-// error, they are those that could be read.
+// Records returns the record of every checkout except the one whose root is except. On error it also returns the
+// records that it could read.
 func (h Home) Records(except string) ([]Record, error) {
 	skipped := Checkout{Home: h, Root: except}.RecordPath()
 	var records []Record
 	var failures []error
-	for _, path := range h.each(recordName) {
+	for _, path := range h.findInCheckouts(recordName) {
 		if path == skipped {
 			continue
 		}

@@ -18,7 +18,8 @@ func (r Record) HasHook(client, name string) bool {
 	return false
 }
 
-// HasUserHook reports whether the stack gave a client the shell hook for every folder.
+// HasUserHook reports whether the stack gave a client the shell hook in the user scope, where it applies to every
+// folder.
 func (r Record) HasUserHook(client string) bool {
 	for _, file := range r.Files {
 		if file.Scope == stack.ScopeUser && slices.Contains(file.Entries[clients.ShellHook].Clients, client) {
@@ -28,8 +29,8 @@ func (r Record) HasUserHook(client string) bool {
 	return false
 }
 
-// ShellGuard returns the guard that the hooks follow, and as much of it as is about
-// commands. Without one the name is "", and each rule has its usual action.
+// ShellGuard returns the name of the guard that applies to the shell hooks, and its settings that concern commands.
+// If there is no such guard, the name is "" and each rule has its default action.
 func (r Record) ShellGuard() (string, guarding.Settings) {
 	for name, block := range r.Guards {
 		if block.Shells {

@@ -11,19 +11,20 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// owner says whose data a folder in mcpm's home holds: secrets, sign-ins, pins and what servers have saved.
-// That data follows a checkout that is moved, and passes to no copy, and to no other checkout at the same path.
+// owner identifies the checkout that a data folder in mcpm's home belongs to. The data is secrets, sign-ins, pins
+// and files that servers saved. It follows a checkout that is moved, but must not pass to a copy of the checkout or
+// to another checkout at the same path.
 type owner struct {
 	disk.Versioned
-	// Root is where the checkout was last seen, and Top the repository around it then.
+	// Root is the checkout's last known location, and Top is the root of the repository that contained it.
 	Root string `json:"root"`
 	Top  string `json:"top"`
-	// Folder, TopFolder and Parent are the ids of those two, and of the folder above Top.
+	// Folder and TopFolder are the IDs of Root and Top. Parent is the ID of the folder above Top.
 	Folder    disk.FolderID `json:"folder"`
 	TopFolder disk.FolderID `json:"top_folder"`
 	Parent    disk.FolderID `json:"parent"`
 	InGit     bool          `json:"in_git,omitempty"`
-	// Identity is that of the git checkout. A copy has it too.
+	// Identity is the git checkout's identity. A copy of the checkout has the same one.
 	Identity string `json:"identity,omitempty"`
 }
 
@@ -34,85 +35,88 @@ var ownerFormat = disk.Format[owner]{
 }
 
 func ownerAt(root string) owner {
-	around := repo.Enclosing(root)
+	enclosing := repo.Enclosing(root)
 	return owner{
 		Versioned: ownerFormat.Current(),
-		Root:      root, Top: around.Top, InGit: around.Git, Identity: around.Identity(),
-		Folder: disk.FolderIDOf(root), TopFolder: disk.FolderIDOf(around.Top),
-		Parent: disk.FolderIDOf(filepath.Dir(around.Top)),
+		Root:      root, Top: enclosing.Top, InGit: enclosing.Git, Identity: enclosing.Identity(),
+		Folder: disk.FolderIDOf(root), TopFolder: disk.FolderIDOf(enclosing.Top),
+		Parent: disk.FolderIDOf(filepath.Dir(enclosing.Top)),
 	}
 }
 
-// is reports whether here is the checkout that o describes.
-func (o owner) is(here owner) bool {
+// sameCheckout reports whether current is the checkout that o describes.
+func (o owner) sameCheckout(current owner) bool {
 	switch {
-	case o.Identity != "" && o.Identity != here.Identity:
+	case o.Identity != "" && o.Identity != current.Identity:
 		return false
-	case o.Folder.Is(here.Root):
+	case o.Folder.Is(current.Root):
 		return true
-	case o.below() != here.below() || o.InGit != here.InGit:
+	case o.pathInRepo() != current.pathInRepo() || o.InGit != current.InGit:
 		return false
-	case o.TopFolder.Is(here.Top):
-		return true // Git makes a subfolder anew when it switches branches.
-	case o.Root == here.Root:
-		// A restore of the whole disk, or a container's next mount, gives a checkout new ids. Otherwise this is another
-		// folder.
-		parent := filepath.Dir(here.Top)
-		return o.TopFolder == disk.FolderID{} || !o.Parent.Is(parent) || !disk.OnOneDisk(parent, here.Top)
+	case o.TopFolder.Is(current.Top):
+		return true // Git recreates a subfolder when it switches branches.
+	case o.Root == current.Root:
+		// The path is the same but the IDs differ. That is the same checkout only if the whole disk was restored, or
+		// the folder was mounted into a new container.
+		parent := filepath.Dir(current.Top)
+		return o.TopFolder == disk.FolderID{} || !o.Parent.Is(parent) || !disk.OnOneDisk(parent, current.Top)
 	}
-	// Within a disk, a move keeps the ids. A move to another is a copy whose original is gone.
-	keptIDs := o.TopFolder != disk.FolderID{} && disk.OnOneDisk(o.Top, here.Top)
+	// A move within a disk keeps the IDs. A move to another disk looks like a copy whose original is gone.
+	keptIDs := o.TopFolder != disk.FolderID{} && disk.OnOneDisk(o.Top, current.Top)
 	return o.Identity != "" && !keptIDs && repo.Enclosing(o.Root).Identity() != o.Identity
 }
 
-// below is the way from the top of the repository to the stack.
-func (o owner) below() string {
+// pathInRepo returns the path from the root of the repository to the stack.
+func (o owner) pathInRepo() string {
 	relative, _ := disk.Within(o.Top, o.Root)
 	return relative
 }
 
-// dataID names the folder of the checkout's data. It is never moved, since the keychain knows the values by it.
+// dataID returns the name of the checkout's data folder. That folder is never renamed, because the keychain's
+// accounts are named after it.
 func (c Checkout) dataID() string {
-	here, usual := ownerAt(c.Root), c.pathID()
-	first, err := ownerFormat.Load(c.Home.inCheckouts(usual, ownerName))
-	if err == nil && first.Version() > 0 && first.is(here) {
-		return usual
+	current, defaultID := ownerAt(c.Root), c.pathID()
+	first, err := ownerFormat.Load(c.Home.inCheckouts(defaultID, ownerName))
+	if err == nil && first.Version() > 0 && first.sameCheckout(current) {
+		return defaultID
 	}
-	for _, path := range c.Home.each(ownerName) {
-		if other, err := ownerFormat.Load(path); err == nil && other.is(here) {
+	for _, path := range c.Home.findInCheckouts(ownerName) {
+		if other, err := ownerFormat.Load(path); err == nil && other.sameCheckout(current) {
 			return filepath.Base(filepath.Dir(path))
 		}
 	}
-	if id := c.Home.movedWithoutOwner(here); id != "" && !disk.Exists(c.Home.inCheckouts(usual, secretsName)) {
+	if id := c.Home.movedWithoutOwner(current); id != "" && !disk.Exists(c.Home.inCheckouts(defaultID, secretsName)) {
 		return id
 	}
 	if first.Version() == 0 {
-		return usual
+		return defaultID
 	}
-	return idOf(fmt.Sprint(here.Root, here.Folder, here.Identity))
+	return idOf(fmt.Sprint(current.Root, current.Folder, current.Identity))
 }
 
-// movedWithoutOwner finds, by its secrets, the data of a checkout that was moved before any owner was noted.
-func (h Home) movedWithoutOwner(here owner) string {
-	for _, path := range h.each(secretsName) {
+// movedWithoutOwner finds the data folder of a checkout that was moved before it had an owner file. It recognises
+// the folder by the owner of its secrets.
+func (h Home) movedWithoutOwner(current owner) string {
+	for _, path := range h.findInCheckouts(secretsName) {
 		id := filepath.Base(filepath.Dir(path))
-		if here.Identity == "" || disk.Exists(h.inCheckouts(id, ownerName)) {
+		if current.Identity == "" || disk.Exists(h.inCheckouts(id, ownerName)) {
 			continue
 		}
-		stored, _ := secrets.Vault{Path: path, Owners: []string{gitOwner + here.Identity}}.List()
+		stored, _ := secrets.Vault{Path: path, Owners: []string{gitOwner + current.Identity}}.List()
 		if len(stored) == 0 {
 			continue
 		}
 		record, _ := RecordFormat.Load(h.inCheckouts(id, recordName))
 		if record.Applied() && record.Abandoned() &&
-			(here.Root == here.Top || strings.HasSuffix(record.Root, here.below())) {
+			(current.Root == current.Top || strings.HasSuffix(record.Root, current.pathInRepo())) {
 			return id
 		}
 	}
 	return ""
 }
 
-// Claim notes which data is this checkout's, and where the checkout is now. Call it before anything is stored.
+// Claim gives the checkout an identity, and records which data folder is its own and where the checkout is now.
+// Call it before storing any data.
 func (c Checkout) Claim() error {
 	if err := repo.Enclosing(c.Root).EnsureIdentity(); err != nil {
 		return remedy.With(fmt.Errorf("cannot mark this checkout: %w", err),
@@ -121,11 +125,11 @@ func (c Checkout) Claim() error {
 	return c.NoteOwner()
 }
 
-// NoteOwner is [Checkout.Claim] for a checkout whose .git folder may stay as it is.
+// NoteOwner is like [Checkout.Claim], but does not write to the checkout's .git folder.
 func (c Checkout) NoteOwner() error {
-	path, here := c.join(ownerName), ownerAt(c.Root)
-	if noted, err := ownerFormat.Load(path); err == nil && noted == here {
+	path, current := c.dataPath(ownerName), ownerAt(c.Root)
+	if recorded, err := ownerFormat.Load(path); err == nil && recorded == current {
 		return nil
 	}
-	return ownerFormat.Save(path, here)
+	return ownerFormat.Save(path, current)
 }

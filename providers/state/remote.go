@@ -18,34 +18,35 @@ type Remote struct {
 	stack.Bridge
 }
 
-// Network is how the environment of an apply reached the web. Clients do not pass that on.
+// Network holds the proxy and certificate settings from the environment of an apply. They are recorded because
+// clients do not pass them on to servers.
 type Network struct {
 	Proxy string `json:"proxy,omitempty"`
-	// ProxyLogin says that the proxy takes a password, which is kept with the sign-ins.
+	// ProxyLogin is true if the proxy needs a password, which is stored with the sign-ins.
 	ProxyLogin  bool     `json:"proxy_login,omitempty"`
 	NoProxy     string   `json:"no_proxy,omitempty"`
 	Authorities []string `json:"authorities,omitempty"`
 }
 
-// SignIn is the place in the secret store for one sign-in.
+// SignIn is the secret store's entry for one sign-in.
 type SignIn struct {
 	vault secrets.Vault
 	name  string
 }
 
-// SignIn returns the place for a server's tokens. The setting is the value of [secrets.StoreVariable].
+// SignIn returns the entry for a server's tokens. setting is the value of [secrets.StoreVariable].
 func (c Checkout) SignIn(stackName, setting, server string) SignIn {
 	vault := c.Vault(stackName, setting)
-	vault.Path, vault.Account = c.join("sign-ins.json"), vault.Account+"/sign-in"
+	vault.Path, vault.Account = c.dataPath("sign-ins.json"), vault.Account+"/sign-in"
 	return SignIn{vault, server}
 }
 
-// ProxySignIn returns the place for the name and password that a proxy takes.
+// ProxySignIn returns the entry for a proxy's user name and password.
 func (c Checkout) ProxySignIn(stackName, setting string) SignIn {
 	return c.SignIn(stackName, setting, "_proxy")
 }
 
-// Load returns nothing if nothing is stored.
+// Load returns the stored data, or nil if there is none.
 func (s SignIn) Load(ctx context.Context) ([]byte, error) {
 	value, err := s.vault.Get(ctx, s.name)
 	if errors.Is(err, secrets.ErrNotSet) {
@@ -54,12 +55,13 @@ func (s SignIn) Load(ctx context.Context) ([]byte, error) {
 	return []byte(value), err
 }
 
-// Save stores data where the last was, since a relay's environment does not say which store the user chose.
+// Save stores data in the same store as before, because a relay's environment does not say which store the user
+// chose.
 func (s SignIn) Save(ctx context.Context, data []byte) error {
 	return s.vault.Renew(ctx, s.name, string(data))
 }
 
-// Delete forgets the sign-in, if there is one.
+// Delete removes the sign-in, if there is one.
 func (s SignIn) Delete(ctx context.Context) error {
 	if err := s.vault.Remove(ctx, s.name); !errors.Is(err, secrets.ErrNotSet) {
 		return err
@@ -67,7 +69,7 @@ func (s SignIn) Delete(ctx context.Context) error {
 	return nil
 }
 
-// Lock excludes every other process from the sign-in.
+// Lock gives this process exclusive access to the sign-in.
 func (s SignIn) Lock(ctx context.Context) (unlock func(), err error) {
 	return disk.Lock(ctx, filepath.Join(filepath.Dir(s.vault.Path), "sign-in-"+s.name+".lock"), func() {})
 }

@@ -2,7 +2,7 @@ package store
 
 import "syscall"
 
-// bootID names this run of the operating system. It is empty if unknown.
+// bootID identifies the current boot of the operating system. It returns "" if that is unknown.
 func bootID() string {
 	id, _ := syscall.Sysctl("kern.bootsessionuuid")
 	return id

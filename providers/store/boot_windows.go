@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/windows/registry"
 )
 
-// bootID names this run of the operating system. It is empty if unknown.
+// bootID identifies the current boot of the operating system. It returns "" if that is unknown.
 func bootID() string {
 	const counters = `SYSTEM\CurrentControlSet\Control\Session Manager\Memory Management\PrefetchParameters`
 	key, err := registry.OpenKey(registry.LOCAL_MACHINE, counters, registry.QUERY_VALUE)

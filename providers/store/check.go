@@ -6,9 +6,8 @@ import (
 	"os"
 )
 
-// Check returns nil if a tree is as it was installed, else [ErrMissing] or an
-// [*AlteredError]. It records the outcome for [Store.Status]. Only paths whose
-// stamps have changed are read.
+// Check returns nil if a tree is unchanged since it was installed, and otherwise [ErrMissing] or an
+// [*AlteredError]. It records the outcome for [Store.Status]. It reads only the paths whose stamps have changed.
 func (s *Store) Check(key string) error {
 	if err := checkKey(key); err != nil {
 		return err
@@ -20,7 +19,7 @@ func (s *Store) Check(key string) error {
 	if !exists(string(slot)) {
 		return ErrMissing
 	}
-	// The lock keeps a tree that is being replaced from being judged half-way.
+	// The lock prevents checking a tree while it is being replaced.
 	unlock, err := slot.lock()
 	if err != nil {
 		// A store on a read-only disk can still be checked.
@@ -37,15 +36,14 @@ func (s slot) untouched() bool {
 	return err == nil && m.stampsSuffice() && stampsMatch(s.tree(), m.entries)
 }
 
-// stampsSuffice reports whether a file that has its old stamp has its old
-// content. A power cut can keep the one and lose the other. Flushing thousands
-// of files would slow every install, so the tree is instead hashed once, after
-// the first restart.
+// stampsSuffice reports whether an unchanged stamp proves that a file's content is unchanged. A power cut can keep
+// the stamp but lose the content. Syncing thousands of files would slow every install, so the tree is instead
+// hashed once after the first restart.
 func (m *manifest) stampsSuffice() bool {
 	return m.durable || (m.boot != "" && m.boot == bootID())
 }
 
-// examine compares the tree with its manifest, and returns that with new stamps.
+// examine compares the tree with its manifest, and returns the manifest with updated stamps.
 func (s slot) examine() (*manifest, error) {
 	m, err := s.lastManifest()
 	if errors.Is(err, fs.ErrNotExist) || !exists(s.tree()) {
@@ -58,11 +56,11 @@ func (s slot) examine() (*manifest, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.noteRead(touched)
+	m.markChecked(touched)
 	return m, nil
 }
 
-// lastManifest is also that of a tree that has failed a check.
+// lastManifest returns the tree's manifest, even if the tree has failed a check.
 func (s slot) lastManifest() (*manifest, error) {
 	m, err := readManifest(s.manifest())
 	if errors.Is(err, fs.ErrNotExist) {
@@ -71,15 +69,16 @@ func (s slot) lastManifest() (*manifest, error) {
 	return m, err
 }
 
-// noteRead records that the files have been checked, and whether any may have been written since the last restart.
-func (m *manifest) noteRead(touched bool) {
+// markChecked records that the files have been checked. touched says whether any may have been written since the
+// last restart.
+func (m *manifest) markChecked(touched bool) {
 	boot := bootID()
 	restarted := m.boot != "" && boot != "" && m.boot != boot
 	m.boot, m.durable = boot, (m.durable || restarted) && !touched
 }
 
-// examineAndRecord needs the lock. The verdict stands even if it cannot be
-// recorded: the next check then reaches it again.
+// examineAndRecord examines the tree and records the outcome. The caller must hold the slot's lock. A failure to
+// record is ignored, because the next check reaches the same result.
 func (s slot) examineAndRecord() error {
 	since, clockErr := s.fileClock()
 	m, err := s.examine()

@@ -23,18 +23,19 @@ type readBuffer [64 << 10]byte
 
 var buffers = sync.Pool{New: func() any { return new(readBuffer) }}
 
-// stampsMatch lists no folder: adding or removing a name changes its stamp.
+// stampsMatch reports whether every entry still has its stamp. It need not list any folder, because adding or
+// removing a name changes the folder's stamp.
 func stampsMatch(tree string, entries []entry) bool {
 	return forEach(entries, func(e *entry) error {
-		if info, err := os.Lstat(e.in(tree)); err != nil || disk.StampOf(info) != e.stamp {
+		if info, err := os.Lstat(e.pathIn(tree)); err != nil || disk.StampOf(info) != e.stamp {
 			return errTouched
 		}
 		return nil
 	}) == nil
 }
 
-// compare reads each path whose stamp has changed, or all of them, and updates
-// the stamps. It reports whether any had changed.
+// compare checks the content of each path whose stamp has changed, or of all paths, and updates the stamps. It
+// reports whether any stamp had changed.
 func compare(tree string, entries []entry, readAll bool) (bool, error) {
 	known := make(map[string]bool, len(entries))
 	for _, e := range entries {
@@ -42,7 +43,7 @@ func compare(tree string, entries []entry, readAll bool) (bool, error) {
 	}
 	var touched atomic.Bool
 	err := forEach(entries, func(e *entry) error {
-		info, err := os.Lstat(e.in(tree))
+		info, err := os.Lstat(e.pathIn(tree))
 		if errors.Is(err, fs.ErrNotExist) {
 			return &AlteredError{Path: e.path, Reason: "was removed"}
 		}
@@ -83,7 +84,7 @@ func (e *entry) compareContent(tree string, info fs.FileInfo, known map[string]b
 }
 
 func (e *entry) compareNames(tree string, known map[string]bool) error {
-	children, err := os.ReadDir(e.in(tree))
+	children, err := os.ReadDir(e.pathIn(tree))
 	if err != nil {
 		return err
 	}
@@ -95,9 +96,9 @@ func (e *entry) compareNames(tree string, known map[string]bool) error {
 	return nil
 }
 
-// in returns the entry's place on disk. It is [filepath.Join] without the
-// cleaning, which clean paths do not need and every launch would pay for.
-func (e *entry) in(tree string) string {
+// pathIn returns the entry's path on disk. It avoids [filepath.Join], because the paths are already clean and
+// cleaning would slow every launch.
+func (e *entry) pathIn(tree string) string {
 	if e.path == "." {
 		return tree
 	}
@@ -106,10 +107,10 @@ func (e *entry) in(tree string) string {
 
 func (e *entry) hash(tree string) (digest [sha256.Size]byte, err error) {
 	if e.mode().Type() == fs.ModeSymlink {
-		target, err := os.Readlink(e.in(tree))
+		target, err := os.Readlink(e.pathIn(tree))
 		return linkDigest(target), err
 	}
-	file, err := os.Open(e.in(tree))
+	file, err := os.Open(e.pathIn(tree))
 	if err != nil {
 		return digest, err
 	}
@@ -123,13 +124,13 @@ func fileDigest(file *os.File) ([sha256.Size]byte, error) {
 	buffer := buffers.Get().(*readBuffer)
 	defer buffers.Put(buffer)
 	hash := sha256.New()
-	// Hiding the file's WriteTo makes the copy use this buffer, not a new one each time.
+	// Hiding the file's WriteTo method makes the copy reuse this buffer instead of allocating one.
 	_, err := io.CopyBuffer(hash, struct{ io.Reader }{file}, buffer[:])
 	return [sha256.Size]byte(hash.Sum(nil)), err
 }
 
-// forEach visits the entries on all processors. It returns the error of the
-// earliest entry that failed, so that the outcome does not depend on timing.
+// forEach visits the entries in parallel. It returns the error of the earliest entry that failed, so that the
+// outcome does not depend on timing.
 func forEach(entries []entry, visit func(*entry) error) error {
 	workers := runtime.GOMAXPROCS(0)
 	failures := make([]error, workers)

@@ -12,53 +12,56 @@ import (
 	"mcpm/providers/disk"
 )
 
-// Copies is the folder in which one server has writable copies of trees, and whatever it has saved in them.
+// Copies is the folder that holds one server's writable copies of its package, and whatever the server has saved in
+// them.
 //
-// Each version of its package has a folder there, laid out like one of the store's, so that an upgrade changes no code
-// under a server that still runs. No file is shared with the store, not even by a hard link, since that would share
-// its mode and its bytes.
+// Each version of the package has its own subfolder, laid out like a slot of the store, so an upgrade changes no
+// code under a running server. A copy shares no file with the store, because even a hard link would share the
+// file's mode and content.
 type Copies string
 
 // Copy is a tree that a server may run from and write to.
 type Copy struct {
 	Tree string
-	// SetAside lists what the server had saved that would have changed its code, with slashes. It is now in AsideDir.
+	// SetAside lists the slash-separated paths that the server had saved and that would have changed its code. They
+	// have been moved to AsideDir.
 	SetAside []string
 	AsideDir string
 	lease    Lease
 }
 
-// Release says that no server runs from the copy any more.
+// Release gives up the lease on the copy. Call it when the server has exited.
 func (c Copy) Release() { c.lease.Release() }
 
-// OpenCopy returns a copy of a checked tree, with every installed file as it was installed, and with the files that
-// the server has added to it or to the copy of another version. It deletes nothing that the server has saved.
+// OpenCopy returns a copy of a tree that has been checked. Every installed file in the copy is restored to its
+// original content. The copy also has the files that the server added to it, or to the copy of another version.
+// OpenCopy deletes nothing that the server has saved.
 func (s *Store) OpenCopy(key string, copies Copies) (opened Copy, err error) {
 	err = s.withCopy(key, copies, func(original slot, installed *manifest, current slot) error {
-		aside := newAside(copies)
+		aside := newAsideFolder(copies)
 		if err := restore(original, installed, current, aside); err != nil {
 			return err
 		}
-		carried, err := copies.carryInto(current, installed, aside)
-		if carried && err == nil {
+		migrated, err := copies.migrateInto(current, installed, aside)
+		if migrated && err == nil {
 			err = restore(original, installed, current, aside)
 		}
 		if err != nil {
 			return err
 		}
 		opened = Copy{Tree: current.tree(), SetAside: aside.paths, AsideDir: aside.dir}
-		opened.lease, err = current.hold()
+		opened.lease, err = current.acquireLease()
 		return err
 	})
 	return opened, err
 }
 
-// MakeCopy does the slow part of the first [Store.OpenCopy] beforehand. It touches nothing that a server has saved.
+// MakeCopy does the slow part of the first [Store.OpenCopy] in advance. It touches nothing that a server has saved.
 func (s *Store) MakeCopy(key string, copies Copies) error {
 	return s.withCopy(key, copies, func(slot, *manifest, slot) error { return nil })
 }
 
-// withCopy makes the copy if there is none, and calls work while no other process changes the copies.
+// withCopy creates the copy if necessary, and calls work while holding the lock on the copies.
 func (s *Store) withCopy(
 	key string, copies Copies, work func(original slot, installed *manifest, current slot) error,
 ) error {
@@ -84,7 +87,8 @@ func (s *Store) withCopy(
 	return work(original, installed, current)
 }
 
-// contentID is not the tree's key, since an install script need not make the same files twice.
+// contentID returns a hash of the tree's content. The tree's key would not do, because an install script need not
+// produce the same files twice.
 func (m *manifest) contentID() string {
 	hash := sha256.New()
 	for i := range m.entries {
@@ -94,19 +98,19 @@ func (m *manifest) contentID() string {
 	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
 }
 
-// versions lists the copies.
+// versions lists the slot of each version's copy.
 func (c Copies) versions() (all []slot, err error) {
 	found, err := os.ReadDir(string(c))
-	for _, one := range found {
-		if one.IsDir() && one.Name() != asideName {
-			all = append(all, slot(filepath.Join(string(c), one.Name())))
+	for _, dirEntry := range found {
+		if dirEntry.IsDir() && dirEntry.Name() != asideName {
+			all = append(all, slot(filepath.Join(string(c), dirEntry.Name())))
 		}
 	}
 	return all, err
 }
 
-// writable returns the manifest of a copy that has not been measured.
-func (m *manifest) writable() *manifest {
+// forCopy returns the manifest for a new copy. Its modes are writable, and its stamps have no times yet.
+func (m *manifest) forCopy() *manifest {
 	entries := make([]entry, len(m.entries))
 	for i, e := range m.entries {
 		entries[i] = entry{
@@ -116,15 +120,15 @@ func (m *manifest) writable() *manifest {
 	return &manifest{boot: bootID(), entries: entries}
 }
 
-// fillFrom makes a copy in the staging folder, where no server can reach it.
+// fillFrom creates a copy. It builds the copy in the staging folder, which no server can reach.
 func (s slot) fillFrom(original slot, installed *manifest) error {
 	if err := errors.Join(disk.RemoveTree(s.staging()), os.MkdirAll(string(s), disk.Private.Dir)); err != nil {
 		return err
 	}
-	m := installed.writable()
+	m := installed.forCopy()
 	for i := range m.entries {
 		if e := &m.entries[i]; e.mode().IsDir() {
-			if err := os.Mkdir(e.in(s.staging()), e.mode().Perm()); err != nil {
+			if err := os.Mkdir(e.pathIn(s.staging()), e.mode().Perm()); err != nil {
 				return err
 			}
 		}
@@ -133,7 +137,7 @@ func (s slot) fillFrom(original slot, installed *manifest) error {
 		if e.mode().IsDir() {
 			return nil
 		}
-		return copyFile(e.in(original.tree()), e.mode(), machineFiles{}, e.in(s.staging()))
+		return copyFile(e.pathIn(original.tree()), e.mode(), plainFiles{}, e.pathIn(s.staging()))
 	})
 	if err != nil {
 		return err
@@ -146,7 +150,7 @@ func (s slot) fillFrom(original slot, installed *manifest) error {
 		return err
 	}
 	err = forEach(m.entries, func(e *entry) error {
-		info, err := os.Lstat(e.in(s.tree()))
+		info, err := os.Lstat(e.pathIn(s.tree()))
 		if err == nil {
 			e.stamp = disk.StampOf(info)
 		}
@@ -158,22 +162,24 @@ func (s slot) fillFrom(original slot, installed *manifest) error {
 	return s.publish(m, since)
 }
 
-// creator makes files: an [os.Root] where a server could have laid links, and otherwise [machineFiles].
-type creator interface {
+// fileCreator creates files. It is an [os.Root] where a server could have planted symlinks, and otherwise
+// [plainFiles].
+type fileCreator interface {
 	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
 	Symlink(target, name string) error
 }
 
-type machineFiles struct{}
+type plainFiles struct{}
 
-func (machineFiles) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
+func (plainFiles) OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error) {
 	return os.OpenFile(name, flag, perm)
 }
 
-func (machineFiles) Symlink(target, name string) error { return os.Symlink(target, name) }
+func (plainFiles) Symlink(target, name string) error { return os.Symlink(target, name) }
 
-// copyFile copies a file or a link to a new name. On Linux, a disk that can shares the blocks until one is written.
-func copyFile(from string, mode fs.FileMode, into creator, name string) error {
+// copyFile copies a file or a symlink to a new name. On Linux, a file system with reflinks shares the blocks until
+// they are written.
+func copyFile(from string, mode fs.FileMode, into fileCreator, name string) error {
 	if mode.Type() == fs.ModeSymlink {
 		target, err := os.Readlink(from)
 		if err != nil {

@@ -7,27 +7,27 @@ import (
 	"strings"
 )
 
-// This file tells a server's data from what Node or Python would load beside the installed code, or in its place.
+// This file distinguishes a server's data from files that Node or Python would load as code.
 
 var (
 	codeExtensions = []string{
 		".js", ".mjs", ".cjs", ".ts", ".mts", ".cts", ".node",
 		".py", ".pyw", ".pyc", ".pyd", ".pth", "._pth", ".so", ".dylib", ".dll",
 	}
-	// codeFolders are looked into by Python and by the loader of shared libraries.
+	// codeFolders lists the folders that Python and the dynamic linker search for code.
 	codeFolders = []string{"__pycache__", "glibc-hwcaps"}
-	// settingsFiles say where code is found.
+	// settingsFiles lists the files that tell a runtime where to find code.
 	settingsFiles = []string{"package.json", "index.json", "pyvenv.cfg"}
-	// windowsPrograms are what a name on the PATH can stand for there.
+	// windowsPrograms lists the extensions of the programs that Windows finds on the PATH.
 	windowsPrograms = []string{".exe", ".com", ".cmd", ".bat", ".ps1"}
 )
 
 // index answers questions about a manifest's paths.
 type index struct {
 	entries map[string]*entry
-	// lowered has them all in lower case, since a disk may not tell the cases apart.
+	// lowered holds every path in lowercase, because the file system may ignore case.
 	lowered map[string]bool
-	// aboveCode holds the folders with code at any depth.
+	// aboveCode holds the folders that contain code at any depth.
 	aboveCode map[string]bool
 }
 
@@ -50,7 +50,7 @@ func isCode(name string) bool {
 	return slices.Contains(codeExtensions, path.Ext(name)) || strings.Contains(name, ".so.")
 }
 
-// wouldLoad judges a name that was added to an installed folder.
+// wouldLoad reports whether a runtime would load code from a name that was added to an installed folder.
 func (x index) wouldLoad(tree fs.FS, name string, added fs.DirEntry) bool {
 	folder, base := path.Dir(name), strings.ToLower(added.Name())
 	switch {
@@ -61,12 +61,12 @@ func (x index) wouldLoad(tree fs.FS, name string, added fs.DirEntry) bool {
 	case !x.aboveCode[folder]:
 		return false
 	case base == "node_modules":
-		return isLink(added) || holds(tree, name, func(child string) bool { return !strings.HasPrefix(child, ".") })
-	case isSearched(folder) && !strings.HasPrefix(base, "."):
+		return isLink(added) || hasChild(tree, name, func(child string) bool { return !strings.HasPrefix(child, ".") })
+	case isPackageFolder(folder) && !strings.HasPrefix(base, "."):
 		return isPackage(tree, name, added)
 	case added.IsDir():
 		return slices.Contains(codeFolders, base) ||
-			holds(tree, name, func(child string) bool { return strings.HasPrefix(child, "__init__.") })
+			hasChild(tree, name, func(child string) bool { return strings.HasPrefix(child, "__init__.") })
 	case isLink(added) && x.lowered[strings.ToLower(name)+".py"]:
 		return true
 	}
@@ -81,16 +81,17 @@ func isProgram(added fs.DirEntry) bool {
 		slices.Contains(windowsPrograms, strings.ToLower(path.Ext(added.Name())))
 }
 
-// isPackage judges a name in a folder that [isSearched].
+// isPackage reports whether a name that was added to a folder of packages would be loaded as a package.
 func isPackage(tree fs.FS, name string, added fs.DirEntry) bool {
-	// A package's own node_modules comes before the one above it, whatever the file is called.
+	// A package's own node_modules takes precedence over the one above it, so any name there could shadow a package.
 	nested := strings.Count(path.Dir(name), "node_modules") > 1
 	extension := strings.ToLower(path.Ext(name))
 	return nested || isLink(added) || extension == ".dist-info" || extension == ".egg-info" ||
 		!added.IsDir() && extension == "" || holdsCode(tree, name)
 }
 
-// shadows reports whether Node, asked for a name without its ending, would take this file before an installed one.
+// shadows reports whether Node would prefer this file to an installed one when a module is required without its
+// extension.
 func (x index) shadows(name string) bool {
 	if x.lowered[name+".js"] || x.lowered[name+".json"] || x.lowered[name+".node"] {
 		return true
@@ -105,25 +106,26 @@ func isOnPath(folder string) bool {
 	return path.Base(folder) == ".bin" || folder == "env/bin" || folder == "env/Scripts"
 }
 
-// isSearched reports whether a runtime looks for packages in a folder.
-func isSearched(folder string) bool {
+// isPackageFolder reports whether a runtime looks for packages in a folder.
+func isPackageFolder(folder string) bool {
 	if strings.HasPrefix(path.Base(folder), "@") {
 		folder = path.Dir(folder)
 	}
 	return path.Base(folder) == "node_modules" || path.Base(folder) == "site-packages"
 }
 
-// holds is true too for a folder that cannot be listed, whose files could still be opened.
-func holds(tree fs.FS, folder string, matches func(name string) bool) bool {
+// hasChild reports whether a folder has a child that matches. It reports true for a folder that cannot be listed,
+// because its files could still be opened.
+func hasChild(tree fs.FS, folder string, matches func(name string) bool) bool {
 	children, err := fs.ReadDir(tree, folder)
 	return err != nil ||
 		slices.ContainsFunc(children, func(child fs.DirEntry) bool { return matches(strings.ToLower(child.Name())) })
 }
 
 func holdsCode(tree fs.FS, top string) (found bool) {
-	_ = fs.WalkDir(tree, top, func(_ string, one fs.DirEntry, err error) error {
-		found = err != nil || isLink(one) || isCode(one.Name()) ||
-			slices.Contains(settingsFiles, strings.ToLower(one.Name()))
+	_ = fs.WalkDir(tree, top, func(_ string, dirEntry fs.DirEntry, err error) error {
+		found = err != nil || isLink(dirEntry) || isCode(dirEntry.Name()) ||
+			slices.Contains(settingsFiles, strings.ToLower(dirEntry.Name()))
 		if found {
 			return fs.SkipAll
 		}

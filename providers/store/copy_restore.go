@@ -12,23 +12,23 @@ import (
 	"mcpm/providers/disk"
 )
 
-// restorer puts the installed files of a copy back. Another instance of the server may be at work in there, confined
-// and hostile, so every change goes through a root that no link leads out of.
+// restorer restores the installed files of a copy. Another instance of the server, confined but hostile, may be
+// running in the copy. Every change therefore goes through an [os.Root], which no symlink can escape.
 type restorer struct {
 	original slot
 	tree     *os.Root
 	index    index
-	aside    *aside
-	// remade holds the folders that had to be made again.
-	remade map[string]bool
-	// rewrote says that a file may not be on the disk yet.
+	aside    *asideFolder
+	// recreated holds the folders that had to be created again.
+	recreated map[string]bool
+	// rewrote is true if a file was written, and so may not be synced to disk yet.
 	rewrote bool
 }
 
-func restore(original slot, installed *manifest, current slot, aside *aside) error {
+func restore(original slot, installed *manifest, current slot, aside *asideFolder) error {
 	m, err := readManifest(current.manifest())
 	if err != nil {
-		m = installed.writable()
+		m = installed.forCopy()
 	}
 	touched, filesTouched := touchedPaths(current.tree(), m)
 	if len(touched) == 0 {
@@ -43,28 +43,28 @@ func restore(original slot, installed *manifest, current slot, aside *aside) err
 		return err
 	}
 	defer tree.Close()
-	r := restorer{original: original, tree: tree, index: newIndex(m), aside: aside, remade: map[string]bool{}}
+	r := restorer{original: original, tree: tree, index: newIndex(m), aside: aside, recreated: map[string]bool{}}
 	for i := range m.entries {
-		if e := &m.entries[i]; touched[e.path] || r.remade[path.Dir(e.path)] {
+		if e := &m.entries[i]; touched[e.path] || r.recreated[path.Dir(e.path)] {
 			if err := r.restore(e); err != nil {
 				return err
 			}
 		}
 	}
-	// To list again the few folders that a server saves in costs less than to write a manifest.
+	// Listing the few folders that a server saves in at each launch is cheaper than writing a new manifest.
 	if !filesTouched && !r.rewrote {
 		return nil
 	}
-	m.noteRead(r.rewrote)
+	m.markChecked(r.rewrote)
 	return current.publish(m, since)
 }
 
-// touchedPaths returns those whose stamps do not prove them unchanged, and whether any of those is not a folder.
+// touchedPaths returns the paths whose stamps do not prove them unchanged, and whether any of them is not a folder.
 func touchedPaths(tree string, m *manifest) (touched map[string]bool, files bool) {
 	var mutex sync.Mutex
 	touched, trusted := map[string]bool{}, m.stampsSuffice()
 	_ = forEach(m.entries, func(e *entry) error {
-		if info, err := os.Lstat(e.in(tree)); err != nil || !trusted || disk.StampOf(info) != e.stamp {
+		if info, err := os.Lstat(e.pathIn(tree)); err != nil || !trusted || disk.StampOf(info) != e.stamp {
 			mutex.Lock()
 			defer mutex.Unlock()
 			touched[e.path], files = true, files || !e.mode().IsDir()
@@ -74,8 +74,8 @@ func touchedPaths(tree string, m *manifest) (touched map[string]bool, files bool
 	return touched, files
 }
 
-// openTree opens a copy, whose mode the server may have changed. A confined server cannot replace the folder itself,
-// but one that was not confined may have, before it was.
+// openTree opens a copy, and restores its mode if the server has changed that. A confined server cannot replace the
+// folder itself, but a server may have done so before it was confined.
 func (s slot) openTree() (*os.Root, error) {
 	info, err := os.Lstat(s.tree())
 	switch {
@@ -91,22 +91,23 @@ func (s slot) openTree() (*os.Root, error) {
 	return os.OpenRoot(s.tree())
 }
 
-// restore takes the stamp before it looks, so that what changes meanwhile shows at the next launch.
+// restore restores one path. It takes the stamp before reading the content, so that a change in between is noticed
+// at the next launch.
 func (r *restorer) restore(e *entry) error {
 	info, err := r.tree.Lstat(e.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return r.remake(e)
+		return r.recreate(e)
 	case err != nil:
 		return err
 	case !e.isIntactIn(r.tree, info):
 		if err := r.aside.take(r.tree, e.path); err != nil {
 			return err
 		}
-		return r.remake(e)
+		return r.recreate(e)
 	case info.Mode() != e.mode() && !info.IsDir():
-		// A chmod would also reach any file that the server has linked here.
-		return r.remake(e)
+		// A chmod would also affect any other file that the server has hard-linked here.
+		return r.recreate(e)
 	case info.Mode() != e.mode():
 		if err := r.tree.Chmod(e.path, e.mode()); err != nil {
 			return err
@@ -123,16 +124,16 @@ func (r *restorer) restore(e *entry) error {
 
 func (e *entry) forgetStamp() { e.stamp = disk.Stamp{Size: e.stamp.Size, Mode: e.stamp.Mode} }
 
-// remake replaces a file in one step, since another instance may be about to load it.
-func (r *restorer) remake(e *entry) error {
+// recreate replaces a file atomically, because another instance may be about to load it.
+func (r *restorer) recreate(e *entry) error {
 	e.forgetStamp()
 	r.rewrote = true
 	if e.mode().IsDir() {
-		r.remade[e.path] = true
+		r.recreated[e.path] = true
 		return r.tree.Mkdir(e.path, e.mode().Perm())
 	}
 	staged := path.Join(path.Dir(e.path), ".mcpm-"+rand.Text())
-	err := copyFile(e.in(r.original.tree()), e.mode(), r.tree, staged)
+	err := copyFile(e.pathIn(r.original.tree()), e.mode(), r.tree, staged)
 	if err == nil {
 		err = r.tree.Rename(staged, e.path)
 	}
@@ -171,8 +172,8 @@ func (e *entry) isIntactIn(tree *os.Root, info fs.FileInfo) bool {
 	case info.Size() != e.stamp.Size:
 		return false
 	}
-	// It may have become a named pipe since, which would never open.
-	file, err := tree.OpenFile(e.path, os.O_RDONLY|withoutWaiting, 0)
+	// The file may have been replaced by a named pipe, which would block the open forever.
+	file, err := tree.OpenFile(e.path, os.O_RDONLY|nonBlockingFlag, 0)
 	if err != nil {
 		return false
 	}

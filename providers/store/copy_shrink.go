@@ -8,8 +8,8 @@ import (
 	"mcpm/providers/disk"
 )
 
-// Shrink deletes the installed files from each copy that no server runs from, or in a dry run only adds up their
-// lengths. What the server has saved stays, and the next [Store.OpenCopy] makes the rest again.
+// Shrink deletes the installed files from each copy that no server is using, and returns their total size. A dry
+// run only adds up the sizes. The server's saved files stay, and the next [Store.OpenCopy] restores the rest.
 func (c Copies) Shrink(dryRun bool) (freed int64, err error) {
 	unlock, err := slot(c).lock()
 	if err != nil {
@@ -18,15 +18,15 @@ func (c Copies) Shrink(dryRun bool) (freed int64, err error) {
 	defer unlock()
 	versions, err := c.versions()
 	for _, version := range versions {
-		size, failure := version.shrink(newAside(c), dryRun)
+		size, failure := version.shrink(newAsideFolder(c), dryRun)
 		freed, err = freed+size, errors.Join(err, failure)
 	}
 	return freed, err
 }
 
-func (s slot) shrink(aside *aside, dryRun bool) (freed int64, err error) {
+func (s slot) shrink(aside *asideFolder, dryRun bool) (freed int64, err error) {
 	m, manifestErr := readManifest(s.manifest())
-	if held, err := s.held(); err != nil || held || manifestErr != nil || !exists(s.tree()) {
+	if held, err := s.isHeld(); err != nil || held || manifestErr != nil || !exists(s.tree()) {
 		return 0, err
 	}
 	tree, err := s.openTree()
@@ -46,7 +46,7 @@ func (s slot) shrink(aside *aside, dryRun bool) (freed int64, err error) {
 		if dryRun {
 			continue
 		}
-		// A folder in which the server has saved something refuses.
+		// Removing a folder fails, as it should, if the server has saved something in it.
 		if err := tree.Remove(e.path); err != nil && !e.mode().IsDir() && !errors.Is(err, fs.ErrNotExist) {
 			return freed, err
 		}

@@ -9,21 +9,22 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// withoutWaiting is the flag that keeps the open of a named pipe from blocking.
-const withoutWaiting = unix.O_NONBLOCK
+// nonBlockingFlag keeps the open of a named pipe from blocking.
+const nonBlockingFlag = unix.O_NONBLOCK
 
 func renameBetween(from *os.Root, name string, to *os.Root, target string) error {
-	return between("rename", from, name, to, target, unix.Renameat)
+	return withOpenDirs("rename", from, name, to, target, unix.Renameat)
 }
 
 func linkBetween(from *os.Root, name string, to *os.Root, target string) error {
-	return between("link", from, name, to, target, func(fromDir int, name string, toDir int, target string) error {
+	return withOpenDirs("link", from, name, to, target, func(fromDir int, name string, toDir int, target string) error {
 		return unix.Linkat(fromDir, name, toDir, target, 0)
 	})
 }
 
-// between makes a call on two names whose folders are held open, so that neither can be swapped for a link.
-func between(
+// withOpenDirs calls a system call on two names while their folders are held open, so that neither folder can be
+// swapped for a symlink.
+func withOpenDirs(
 	verb string, from *os.Root, name string, to *os.Root, target string, call func(int, string, int, string) error,
 ) error {
 	fromDir, err := from.OpenFile(path.Dir(name), unix.O_DIRECTORY, 0)

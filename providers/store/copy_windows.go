@@ -7,9 +7,10 @@ import (
 	"mcpm/providers/disk"
 )
 
-// These go by plain paths: no server is confined on Windows, so none gains by laying a link in their way.
+// The functions in this file use plain paths. No server is confined on Windows, so none gains anything by planting
+// a symlink.
 
-const withoutWaiting = 0
+const nonBlockingFlag = 0
 
 func renameBetween(from *os.Root, name string, to *os.Root, target string) error {
 	return disk.Rename(filepath.Join(from.Name(), name), filepath.Join(to.Name(), target))

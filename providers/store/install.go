@@ -9,9 +9,9 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Install makes sure that an intact tree has the name key. Unless one has, it
-// calls fill with an empty folder, and puts the result in place of any altered
-// tree. Installs of one key take turns, and each clears what a killed one left.
+// Install makes sure that the store has an intact tree named key. If it has none, Install calls fill with an empty
+// folder, and the result replaces any altered tree. Installs of the same key run one at a time, and each cleans up
+// after an interrupted one.
 func (s *Store) Install(key string, files lock.Files, fill func(dir string) error) error {
 	if err := checkKey(key); err != nil {
 		return err
@@ -23,7 +23,7 @@ func (s *Store) Install(key string, files lock.Files, fill func(dir string) erro
 	if err := os.MkdirAll(string(slot), 0o700); err != nil {
 		return err
 	}
-	lease, err := slot.hold()
+	lease, err := slot.acquireLease()
 	if err != nil {
 		return err
 	}
@@ -89,10 +89,10 @@ func (s slot) uninstall() error {
 	return disk.RemoveTree(s.tree())
 }
 
-// measure fills in the stamp and then the digest. In that order, a write
-// between the two shows as a changed stamp.
+// measure fills in the stamp and then the digest. In that order, a write between the two shows up as a changed
+// stamp.
 func (e *entry) measure(tree string) error {
-	info, err := os.Lstat(e.in(tree))
+	info, err := os.Lstat(e.pathIn(tree))
 	if err != nil {
 		return err
 	}

@@ -5,16 +5,16 @@ import (
 	"io/fs"
 )
 
-// ErrHeld says that a process has a [Lease] on a tree.
+// ErrHeld is the error for a tree on which some process has a [Lease].
 var ErrHeld = errors.New("the tree is in use")
 
-// Hold keeps [Store.Remove] from a tree until the lease is released or the
-// process ends, however it ends. It writes nothing. Check the tree after it, not before.
+// Hold prevents [Store.Remove] from deleting a tree until the lease is released or the process ends. It writes
+// nothing. Check the tree after calling Hold, not before.
 func (s *Store) Hold(key string) (Lease, error) {
 	if err := checkKey(key); err != nil {
 		return Lease{}, err
 	}
-	lease, err := s.slot(key).hold()
+	lease, err := s.slot(key).acquireLease()
 	if errors.Is(err, fs.ErrNotExist) {
 		err = ErrMissing
 	}
@@ -22,9 +22,9 @@ func (s *Store) Hold(key string) (Lease, error) {
 }
 
 // Held reports whether any process has a lease on a tree.
-func (s *Store) Held(key string) (bool, error) { return s.slot(key).held() }
+func (s *Store) Held(key string) (bool, error) { return s.slot(key).isHeld() }
 
-func (s slot) held() (bool, error) {
+func (s slot) isHeld() (bool, error) {
 	err := s.unlessHeld(func() error { return nil })
 	if errors.Is(err, ErrHeld) {
 		return true, nil

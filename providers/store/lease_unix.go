@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Lease is a shared lock on a slot's folder. It is a bare descriptor, since a
-// collected [os.File] would give the lock up. The zero value holds nothing.
+// Lease is a shared lock on a slot's folder. It uses a raw descriptor, because the garbage collector would close an
+// [os.File] and release the lock. The zero value holds nothing.
 type Lease struct {
 	descriptor int
 	held       bool
@@ -23,10 +23,10 @@ func (l Lease) Release() {
 	}
 }
 
-func (s slot) hold() (Lease, error) {
+func (s slot) acquireLease() (Lease, error) {
 	lease, err := s.flock(unix.LOCK_SH)
 	if err != nil && lease.held {
-		// A file system without locks has none for a removal either, which then fails.
+		// The file system has no locks. That is safe, because a removal needs a lock too and will fail.
 		return lease, nil
 	}
 	return lease, err
@@ -44,7 +44,7 @@ func (s slot) unlessHeld(work func() error) error {
 	return work()
 }
 
-// flock leaves the folder open even if it cannot lock it.
+// flock locks the slot's folder. It returns the open folder even if locking fails.
 func (s slot) flock(how int) (Lease, error) {
 	descriptor, err := unix.Open(string(s), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {

@@ -18,11 +18,12 @@ func (l Lease) Release() {
 	}
 }
 
-func (s slot) hold() (Lease, error) {
+func (s slot) acquireLease() (Lease, error) {
 	return s.open(windows.GENERIC_READ, windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE)
 }
 
-// unlessHeld keeps no one out during work, since a lease that is taken meanwhile makes a rename fail.
+// unlessHeld calls work unless someone has a lease. It need not exclude others meanwhile, because a new lease makes
+// a rename fail.
 func (s slot) unlessHeld(work func() error) error {
 	probe, err := s.open(windows.DELETE, windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE|windows.FILE_SHARE_DELETE)
 	probe.Release()

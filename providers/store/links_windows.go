@@ -2,5 +2,5 @@ package store
 
 import "io/fs"
 
-// linksOf takes each file to have one name: a listing does not tell here, and no install script runs.
+// linksOf assumes that each file has one name. Windows does not list link counts, and no install script runs there.
 func linksOf(fs.FileInfo) (inode, names uint64) { return 0, 1 }

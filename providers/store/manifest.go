@@ -17,7 +17,7 @@ import (
 
 const (
 	formatVersion = 1
-	// manifestMagic and the version make up the first line in every format.
+	// manifestMagic and the version make up the first line of a manifest, in every version of the format.
 	manifestMagic = "mcpm tree manifest "
 )
 
@@ -26,26 +26,26 @@ var (
 	errDamagedManifest = &AlteredError{Path: ".", Reason: "has a damaged manifest"}
 )
 
-// manifest lists every path of a tree, each folder before what it holds.
+// manifest lists every path of a tree, with each folder before its contents.
 type manifest struct {
 	// boot is the [bootID] under which the files were last written or hashed.
 	boot string
-	// durable says that the files have been read back after a restart.
+	// durable is true once the files have been read back after a restart.
 	durable bool
 	entries []entry
 }
 
 type entry struct {
-	// path has slashes.
+	// path is slash-separated.
 	path  string
 	stamp disk.Stamp
-	// digest covers a file's content or a link's target.
+	// digest is the hash of a file's content or a symlink's target.
 	digest [sha256.Size]byte
 }
 
 func (e *entry) mode() fs.FileMode { return fs.FileMode(e.stamp.Mode) }
 
-// encode writes a binary form, because it is read at every launch.
+// encode returns the manifest in a binary format, which is fast to read at every launch.
 func (m *manifest) encode() []byte {
 	data := fmt.Appendf(nil, "%s%d\n", manifestMagic, formatVersion)
 	data = appendText(data, m.boot)
@@ -135,8 +135,8 @@ func (d *decoder) number() uint64 {
 
 func (d *decoder) text() string { return string(d.take(d.number())) }
 
-// fileClock returns the time by the clock that stamps the slot's files, which
-// is coarser than [time.Now], and on a network drive another machine's.
+// fileClock returns the current time according to the file system. That clock is coarser than [time.Now], and on a
+// network drive it belongs to another machine.
 func (s slot) fileClock() (int64, error) {
 	if err := os.WriteFile(s.nextManifest(), []byte{0}, 0o600); err != nil {
 		return 0, err
@@ -148,9 +148,9 @@ func (s slot) fileClock() (int64, error) {
 	return info.ModTime().UnixNano(), os.Remove(s.nextManifest())
 }
 
-// publish makes m the slot's manifest. Its stamps were taken after the
-// [slot.fileClock] read since. A path changed at or after that tick could change
-// again and keep its stamp, so its times are dropped and the next check reads it.
+// publish makes m the slot's manifest. since is a reading of [slot.fileClock] from before m's stamps were taken. A
+// path that changed at or after that tick could change again without a new stamp, so its times are dropped and the
+// next check reads its content.
 func (s slot) publish(m *manifest, since int64) error {
 	for i := range m.entries {
 		if stamp := &m.entries[i].stamp; cmp.Or(stamp.Changed, stamp.Modified) >= since {

@@ -9,13 +9,14 @@ import (
 	"mcpm/providers/disk"
 )
 
-// RemovedPrefix starts the name that a slot has while it is deleted, and keeps if that is cut short.
+// RemovedPrefix starts the name that a slot has while it is being deleted. The name remains if that is interrupted.
 const RemovedPrefix = ".removed-"
 
-// Dir returns the store's folder, which has one for each key.
+// Dir returns the store's folder, which has a subfolder for each key.
 func (s *Store) Dir() string { return s.dir }
 
-// Remove deletes a tree, or fails with [ErrHeld]. The tree goes in one step, so a crash leaves no part of it installed.
+// Remove deletes a tree, or fails with [ErrHeld]. It renames the tree first, so a crash never leaves it
+// half-installed.
 func (s *Store) Remove(key string) error {
 	if err := checkKey(key); err != nil {
 		return err
@@ -27,20 +28,21 @@ func (s *Store) Remove(key string) error {
 	return disk.RemoveTree(removed)
 }
 
-// Leftovers lists what an install has put beside a tree to work in: its staging folder and its scripts' home.
+// Leftovers lists the temporary folders that an install left next to a tree: its staging folder and its scripts'
+// home.
 func (s *Store) Leftovers(key string) []string {
 	slot := s.slot(key)
-	found, _ := os.ReadDir(string(slot)) // A slot that cannot be listed has nothing that could be deleted.
+	found, _ := os.ReadDir(string(slot)) // If the slot cannot be listed, nothing in it can be deleted either.
 	var paths []string
-	for _, one := range found {
-		if path := slot.file(one.Name()); path == slot.staging() || strings.HasPrefix(one.Name(), ScriptHomePrefix) {
+	for _, dirEntry := range found {
+		if path := slot.file(dirEntry.Name()); path == slot.staging() || strings.HasPrefix(dirEntry.Name(), ScriptHomePrefix) {
 			paths = append(paths, path)
 		}
 	}
 	return paths
 }
 
-// ScriptHomePrefix starts the name of the home that install scripts have, beside the staging folder.
+// ScriptHomePrefix starts the name of the home folder for install scripts, which is next to the staging folder.
 const ScriptHomePrefix = "home-"
 
 // Tidy deletes one of a tree's [Store.Leftovers], once no install is using it.

@@ -11,9 +11,9 @@ import (
 	"mcpm/providers/disk"
 )
 
-// Rescue takes what was added to a tree, or changed in it, to each of the copies, where the next [Store.OpenCopy]
-// finds it. Root can write to the store, so a server that once ran straight from there may have saved its data in it.
-// It reports whether there was anything.
+// Rescue copies the files that were added to or changed in a store's tree into each of the copies, where the next
+// [Store.OpenCopy] finds them. Root can write to the store, so a server that ran directly from the store may have
+// saved its data there. Rescue reports whether it found any such file.
 func (s *Store) Rescue(key string, into []Copies) (rescued bool, err error) {
 	if !isAltered(s.Check(key)) {
 		return false, nil
@@ -26,18 +26,18 @@ func (s *Store) Rescue(key string, into []Copies) (rescued bool, err error) {
 	defer unlock()
 	m, err := altered.lastManifest()
 	if err != nil {
-		return false, nil // Nothing then tells a saved file from an installed one.
+		return false, nil // Without a manifest, saved files cannot be told from installed ones.
 	}
 	added, changed, err := altered.savedFiles(newIndex(m))
 	if err != nil || len(added)+len(changed) == 0 {
 		return false, err
 	}
 	for _, copies := range into {
-		if err := copies.receive(altered.tree(), append(added, changed...)); err != nil {
+		if err := copies.addRescued(altered.tree(), append(added, changed...)); err != nil {
 			return false, err
 		}
 	}
-	// Or they would be rescued again, over what the server has made of them since.
+	// The files are removed so that a later rescue does not overwrite the server's newer versions.
 	for _, name := range added {
 		if err := removeFromSealed(filepath.Join(altered.tree(), name)); err != nil {
 			return true, err
@@ -69,8 +69,8 @@ func (s slot) savedFiles(installed index) (added, changed []string, err error) {
 	return added, changed, err
 }
 
-// receive makes a copy that holds only saved files.
-func (c Copies) receive(tree string, names []string) error {
+// addRescued creates a copy that holds only the named files from tree.
+func (c Copies) addRescued(tree string, names []string) error {
 	if err := os.MkdirAll(string(c), disk.Private.Dir); err != nil {
 		return err
 	}
@@ -88,14 +88,15 @@ func (c Copies) receive(tree string, names []string) error {
 	return disk.Rename(rescued.staging(), rescued.tree())
 }
 
-// copyDurably keeps the time, by which the newer of two files is told.
+// copyDurably copies and syncs a file. It keeps the modification time, which decides between two files of the same
+// name.
 func copyDurably(from, to string) error {
 	info, err := os.Lstat(from)
 	if err != nil {
 		return err
 	}
 	if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o755),
-		copyFile(from, info.Mode()|0o600, machineFiles{}, to)); err != nil {
+		copyFile(from, info.Mode()|0o600, plainFiles{}, to)); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(to, os.O_WRONLY, 0)

@@ -10,9 +10,9 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// seal makes a tree read-only, and returns its paths. An install script may
-// have had its way with the tree, so it changes nothing that is also outside:
-// it follows no symbolic link, and takes a file only with all of its hard links.
+// seal makes a tree read-only, and returns its paths. An install script may have tampered with the tree, so seal
+// avoids changing anything outside it. It follows no symlink, and changes a file only if all of its hard links are
+// in the tree.
 func seal(tree string) ([]entry, error) {
 	var entries []entry
 	shared := hardLinks{}
@@ -32,11 +32,11 @@ func seal(tree string) ([]entry, error) {
 		case info.IsDir():
 			return os.Chmod(name, 0o555)
 		case name == tree:
-			return cannotHold(name, "is not a folder")
+			return unsupportedFileError(name, "is not a folder")
 		case info.Mode().Type() == fs.ModeSymlink:
 			return nil
 		case !info.Mode().IsRegular():
-			return cannotHold(name, "is not a file, folder or link")
+			return unsupportedFileError(name, "is not a file, folder or link")
 		case !shared.isLastName(name, info):
 			return nil
 		case info.Mode()&0o100 != 0:
@@ -50,18 +50,18 @@ func seal(tree string) ([]entry, error) {
 	return entries, shared.check()
 }
 
-// hardLinks holds, by inode, each file of which some names have been met but not all.
+// hardLinks holds, by inode, each file for which only some of the hard links have been found.
 type hardLinks map[uint64]linkedFile
 
 type linkedFile struct {
-	name string
-	met  uint64
+	name       string
+	linksFound uint64
 }
 
 func (h hardLinks) isLastName(name string, info fs.FileInfo) bool {
 	inode, names := linksOf(info)
-	if met := h[inode].met + 1; met < names {
-		h[inode] = linkedFile{name: name, met: met}
+	if linksFound := h[inode].linksFound + 1; linksFound < names {
+		h[inode] = linkedFile{name: name, linksFound: linksFound}
 		return false
 	}
 	delete(h, inode)
@@ -70,12 +70,12 @@ func (h hardLinks) isLastName(name string, info fs.FileInfo) bool {
 
 func (h hardLinks) check() error {
 	for _, file := range h {
-		return cannotHold(file.name, "is a hard link to a file outside the package")
+		return unsupportedFileError(file.name, "is a hard link to a file outside the package")
 	}
 	return nil
 }
 
-func cannotHold(name, reason string) error {
+func unsupportedFileError(name, reason string) error {
 	return remedy.With(fmt.Errorf("%s %s, so the store cannot hold it", printable.Line(name), reason),
 		"If an install script made it, take its package out of allow_scripts")
 }

@@ -1,10 +1,10 @@
-// Package store keeps installed trees, read-only and shared by all checkouts.
+// Package store keeps installed trees, which are read-only and shared by all checkouts.
 //
-// Each key has a folder that holds its tree, the lock files that it came from,
-// and a manifest of every path in it. The manifest is written last and removed
-// first, so a tree counts as installed only while it is whole. Whoever changes
-// anything in the folder holds its lock; reading takes none. Whoever needs the
-// folder to stay has a [Lease] on it. A package's server runs from one of its own [Copies] of the tree.
+// Each key has a folder, called a slot, that holds the tree, the lock files that it came from, and a manifest of
+// every path in it. The manifest is written last and removed first, so a tree counts as installed only while it is
+// complete. Changing a slot requires its lock, and reading does not. A [Lease] keeps a slot from being removed.
+//
+// A server does not run from the store, but from one of its own [Copies] of the tree.
 package store
 
 import (
@@ -32,19 +32,19 @@ func Open(dir string) *Store { return &Store{dir: dir} }
 // Status is what is known of a tree without reading it.
 type Status int
 
-// The states of a tree. It is Altered if the last [Store.Check] found it so.
+// These are the states of a tree. Altered means that the last [Store.Check] found a change.
 const (
 	Missing Status = iota
 	Present
 	Altered
 )
 
-// ErrMissing says that a tree is not in the store.
+// ErrMissing is the error for a tree that is not in the store.
 var ErrMissing = errors.New("the package is not installed")
 
 // AlteredError names the first difference between a tree and what was installed.
 type AlteredError struct {
-	// Path is relative to the tree, with slashes; "." is the tree as a whole.
+	// Path is slash-separated and relative to the tree. "." is the whole tree.
 	Path string
 	// Reason completes a sentence that starts with Path, such as "was removed".
 	Reason string
@@ -60,7 +60,7 @@ func (e *AlteredError) Error() string {
 // Path returns the folder of a tree, whether or not it is installed.
 func (s *Store) Path(key string) string { return s.slot(key).tree() }
 
-// Status reads no tree and writes nothing.
+// Status returns a tree's last known state. It does not read the tree, and writes nothing.
 func (s *Store) Status(key string) Status {
 	slot := s.slot(key)
 	switch {

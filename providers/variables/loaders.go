@@ -6,16 +6,17 @@ import (
 	"sync"
 )
 
-var loaders = []string{
+var loaderVariables = []string{
 	"DYLD_INSERT_LIBRARIES", "LD_AUDIT", "LD_PRELOAD", "NODE_PATH", "PYTHONHOME", "PYTHONPATH", "PYTHONSTARTUP",
 }
 
-// nodeSettings matches a NODE_OPTIONS that only sets memory, network and warnings. Other options can load code.
-var nodeSettings = sync.OnceValue(func() *regexp.Regexp {
+// harmlessNodeOptions matches a NODE_OPTIONS that only configures memory, network and warnings. Other options can
+// load code.
+var harmlessNodeOptions = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(\s*--(no-)?(max|use|tls|dns|network|enable|disable|trace|openssl-legacy|warnings|deprecation)[\w=.,-]*)*\s*$`)
 })
 
 // LoadsCode reports whether a variable makes a runtime load code from outside the program that it starts.
 func LoadsCode(name, value string) bool {
-	return slices.Contains(loaders, name) || name == "NODE_OPTIONS" && !nodeSettings().MatchString(value)
+	return slices.Contains(loaderVariables, name) || name == "NODE_OPTIONS" && !harmlessNodeOptions().MatchString(value)
 }

@@ -1,5 +1,5 @@
-// Package variables reads an environment that was handed over as NAME=value
-// entries, of which later ones win, rather than this process's own.
+// Package variables reads an environment that is given as a list of NAME=value entries, in which later entries win.
+// It never reads the environment of this process.
 package variables
 
 import (
@@ -31,7 +31,7 @@ func First(environ []string, names ...string) string {
 	return ""
 }
 
-// Program finds a program on the PATH. It skips relative folders: they would lead into the repository.
+// Program finds a program on the PATH. It skips relative folders, which would lead into the repository.
 func Program(environ []string, name string) (path string, found bool) {
 	for _, dir := range filepath.SplitList(First(environ, "PATH")) {
 		if program, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {

@@ -1,5 +1,8 @@
-// Package credential recognises credentials that were written where a
-// reference to a secret belongs, by their format or by the name they are given.
+// Package credential recognises credentials that were written in plain text where a reference to a secret belongs.
+// It goes by the format of a value and by the name that the value is given.
+//
+// There are three levels of suspicion. [In] has the fewest false alarms, [Inline] finds more, and [Possible] finds
+// anything that might be a credential.
 package credential
 
 import (
@@ -24,14 +27,15 @@ var tokenPrefixes = []string{
 	"xoxb-", "xoxp-", "xapp-", "AKIA", "ASIA", "AIza", "hf_", "ntn_", "sbp_", "lin_api_", "tvly-", "eyJhbGci",
 }
 
-// A name that ends in one of these is given a credential; TOKEN_FILE is not.
+// sensitiveEndings lists the endings of names that hold a credential. Only the ending counts, so TOKEN_FILE does
+// not.
 var sensitiveEndings = []string{
 	"token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey", "privatekey",
 	"authorization", "credential", "cookie",
 }
 
-// In returns the credential in a value that has the given name, or "". A
-// reference such as ${secret.token} is none.
+// In returns the credential in a value that has the given name, or "". A reference such as ${secret.token} is not a
+// credential.
 func In(name, value string) string {
 	if strings.Contains(value, "PRIVATE KEY-----") {
 		return value
@@ -46,10 +50,10 @@ func In(name, value string) string {
 	if found := inURL(value); found != "" {
 		return found
 	}
-	return named(name, value)
+	return underSensitiveName(name, value)
 }
 
-// InArgument is [In] for the i-th word of a command line, which an option may name.
+// InArgument is like [In] for the i-th word of a command line, whose name may be the option before it.
 func InArgument(args []string, i int) string {
 	if name, value, joined := strings.Cut(args[i], "="); joined && !strings.Contains(name, "/") {
 		return In(name, value)
@@ -98,7 +102,8 @@ func isToken(word string) bool {
 		slices.ContainsFunc(tokenPrefixes, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
 }
 
-// inURL reads the text as it is written, so that what it returns can be found in it.
+// inURL returns the password or sensitive query value in a URL. It does not unescape the result, so that the caller
+// can find it in the URL.
 func inURL(value string) string {
 	_, rest, isURL := strings.Cut(value, "://")
 	if !isURL {
@@ -114,7 +119,7 @@ func inURL(value string) string {
 	for pair := range strings.SplitSeq(query, "&") {
 		name, given, _ := strings.Cut(pair, "=")
 		name, _ = url.QueryUnescape(name)
-		if named(name, given) != "" {
+		if underSensitiveName(name, given) != "" {
 			return given
 		}
 	}
@@ -126,7 +131,7 @@ func hasSensitiveEnding(name string) bool {
 	return slices.ContainsFunc(sensitiveEndings, func(ending string) bool { return strings.HasSuffix(letters, ending) })
 }
 
-func named(name, value string) string {
+func underSensitiveName(name, value string) string {
 	if !hasSensitiveEnding(name) || isQuantity(name, value) {
 		return ""
 	}
@@ -141,9 +146,9 @@ func named(name, value string) string {
 	return value
 }
 
-var pathStart = pattern(`^(~|\.\.?)?/|^[A-Za-z]:[\\/]`)
+var pathStart = lazyPattern(`^(~|\.\.?)?/|^[A-Za-z]:[\\/]`)
 
-// isLiteral is false for a reference, and for what a README has in a credential's place.
+// isLiteral reports false for an empty value, a reference, and a placeholder such as <your-key>.
 func isLiteral(value string) bool {
 	return value != "" && !strings.Contains(value, "${") && !placeholder().MatchString(value)
 }

@@ -13,8 +13,9 @@ var (
 	clientReference = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(\$[A-Za-z_]\w*|%\w+%|\{(env|file):.*\}|(mcpm:keychain:|op://).*)$`)
 	})
-	// pairs find a name and what it is given inside a value. Each is run alone, as one pair may stand in another.
-	pairs = sync.OnceValue(func() []*regexp.Regexp {
+	// pairPatterns match a name and its value inside a larger value. Each pattern is run separately, because one pair
+	// can be nested in another.
+	pairPatterns = sync.OnceValue(func() []*regexp.Regexp {
 		return []*regexp.Regexp{
 			regexp.MustCompile(`\$\{(\w+):-([^}]+)\}`),                     // a variable's default
 			regexp.MustCompile(`"([\w-]+)"\s*:\s*"([^"]+)"`),               // JSON
@@ -28,8 +29,8 @@ var (
 			regexp.MustCompile(`(?i)\b(bearer) ([^\s"',]+)`),
 		}
 	})
-	// passwords find one by where it stands in an address.
-	passwords = sync.OnceValue(func() []*regexp.Regexp {
+	// passwordPatterns find a password by its position in an address or a command.
+	passwordPatterns = sync.OnceValue(func() []*regexp.Regexp {
 		return []*regexp.Regexp{
 			regexp.MustCompile(`^[\w.-]+:(\S+)@(?:tcp|unix)\(`), // Go's MySQL driver
 			regexp.MustCompile(`jdbc:oracle:\w+:\w+/([^\s@]+)@`),
@@ -44,39 +45,39 @@ var (
 		return regexp.MustCompile(
 			`(?i)(^|[^a-z])(auth|cred(ential)?s?|login|(conn|connect|connection)([_-]?str(ing)?)?|dsn)$`)
 	})
-	// login is a user and a password, as in admin:pw, neo4j/pw or scott/pw@service.
-	login = sync.OnceValue(func() *regexp.Regexp {
+	// userAndPassword matches a user name with a password, as in admin:pw, neo4j/pw or scott/pw@service.
+	userAndPassword = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^(?:[\w.@-]+:([^\s/{][^\s{]*)|[\w$#-]+/([^\s/{]+?)(?:@[\w.-]+)?)$`)
 	})
-	// group is what follows the user in a container's --user.
-	group = pattern(`^(\d{1,5}|root|wheel|staff|users?|nogroup|nobody|nonroot|docker|daemon|www-data|node|app\w*)$|^\\`)
-	// atCommit ends the address of a repository.
-	atCommit = pattern(`[@#][0-9a-f]{7,40}(#.*)?$`)
-	// scheme starts the value of an Authorization header.
-	scheme = pattern(`^(?i:basic|bearer|token) (\S+)$`)
-	// notAPassword is the port or the file that a login's pattern also fits.
+	// groupName matches the group in a container's --user USER:GROUP.
+	groupName = lazyPattern(`^(\d{1,5}|root|wheel|staff|users?|nogroup|nobody|nonroot|docker|daemon|www-data|node|app\w*)$|^\\`)
+	// commitSuffix matches the commit at the end of a repository's address.
+	commitSuffix = lazyPattern(`[@#][0-9a-f]{7,40}(#.*)?$`)
+	// authScheme matches the value of an Authorization header.
+	authScheme = lazyPattern(`^(?i:basic|bearer|token) (\S+)$`)
+	// notAPassword matches the ports and file names that would otherwise be taken for a password.
 	notAPassword = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^\d{2,5}([/:].*)?$|^[\d.]+:[\d:]+(/\w+)?$|\.(json|ya?ml|toml|txt|pem|env|db|sqlite3?)$`)
 	})
 )
 
-// Inline is [In] for a value in a client's file. It knows the clients' own
-// references, and looks harder, since what it misses may get committed.
+// Inline is like [In] for a value in a client's file. It recognises the clients' own references, and it searches
+// more thoroughly, because a credential that it misses may get committed.
 func Inline(name, value string) string {
 	candidates := [][2]string{{name, value}}
-	for _, pair := range pairs() {
+	for _, pair := range pairPatterns() {
 		for _, match := range pair.FindAllStringSubmatch(value, -1) {
 			candidates = append(candidates, [2]string{strings.TrimRight(match[1], " ="), match[2]})
 		}
 	}
-	for _, place := range passwords() {
-		if match := place.FindStringSubmatch(value); match != nil {
+	for _, passwordPattern := range passwordPatterns() {
+		if match := passwordPattern.FindStringSubmatch(value); match != nil {
 			candidates = append(candidates, [2]string{"password", match[1]})
 		}
 	}
 	candidates = append(candidates, [2]string{"password", passwordInLogin(name, value)})
 	for _, candidate := range candidates {
-		if found := inline(candidate[0], candidate[1]); found != "" && !clientReference().MatchString(found) {
+		if found := inPair(candidate[0], candidate[1]); found != "" && !clientReference().MatchString(found) {
 			return found
 		}
 	}
@@ -84,20 +85,20 @@ func Inline(name, value string) string {
 }
 
 func passwordInLogin(name, value string) string {
-	match := login().FindStringSubmatch(value)
+	match := userAndPassword().FindStringSubmatch(value)
 	if match == nil || clientReference().MatchString(value) {
 		return ""
 	}
 	password := match[1] + match[2]
-	isUsers := (name == "--user" || name == "-u") && match[1] != "" &&
-		!group().MatchString(password) && value != password+":"+password
-	if (isUsers || loginName().MatchString(name)) && !notAPassword().MatchString(password) {
+	isUserOption := (name == "--user" || name == "-u") && match[1] != "" &&
+		!groupName().MatchString(password) && value != password+":"+password
+	if (isUserOption || loginName().MatchString(name)) && !notAPassword().MatchString(password) {
 		return password
 	}
 	return ""
 }
 
-func inline(name, value string) string {
+func inPair(name, value string) string {
 	found := In(name, value)
 	switch {
 	case found != "":
@@ -107,14 +108,15 @@ func inline(name, value string) string {
 	case !isLiteral(value), value == "true", value == "false", isQuantity(name, value):
 		return ""
 	case namesPassword(name) && strings.LastIndexByte(value, '/') == 0:
-		return value // Nobody keeps a password's file in the root folder.
+		return value // This is a password that starts with a slash, since nobody keeps a password file in the root folder.
 	case isPath(value):
 		return ""
 	}
 	return byName(name, value)
 }
 
-// byName judges a literal that is no URL and no path. The less its name says, the more it must look the part.
+// byName checks a literal that is neither a URL nor a path. The less the name suggests a credential, the more the
+// value must look like one.
 func byName(name, value string) string {
 	looksRandom := isRandom(value, minRandomLength) && !isWords(value)
 	switch {
@@ -124,18 +126,18 @@ func byName(name, value string) string {
 		return value
 	case strings.Contains(strings.ToLower(name), "cookie") && strings.Contains(value, "="):
 		return value
-	case scheme().MatchString(value) &&
+	case authScheme().MatchString(value) &&
 		(suggestiveName().MatchString(name) || isUnreadable(value) && !isWords(strings.Fields(value)[1])):
-		return named("authorization", value)
+		return underSensitiveName("authorization", value)
 	case describingName().MatchString(name):
 		return ""
 	case mentioningName().MatchString(name) && looksRandom && !strings.ContainsAny(value, ".:"):
 		return value
 	}
-	return keyAmong(strings.Fields(value))
+	return firstKey(strings.Fields(value))
 }
 
-// isPath tells one from a key in base64, of which one in 64 starts with a slash.
+// isPath reports whether value is a path. It rules out base64 keys, of which one in 64 starts with a slash.
 func isPath(value string) bool {
 	capitals := len(value) - len(strings.Join(strings.FieldsFunc(value, unicode.IsUpper), ""))
 	if isRandom(value, 2*minRandomLength) && 5*capitals > len(value) && !strings.ContainsAny(value, `.\_-`) {
@@ -147,7 +149,7 @@ func isPath(value string) bool {
 	return pathStart().MatchString(value) || strings.IndexAny(strings.TrimLeft(value, ".~"), `/\`) == 0
 }
 
-// keyInURL finds the key that hosted endpoints keep in a path or as the user's name.
+// keyInURL finds a key in a URL's path or user name, where some hosted endpoints put it.
 func keyInURL(address string) string {
 	_, rest, _ := strings.Cut(address, "://")
 	authority, path, _ := strings.Cut(rest, "/")
@@ -156,7 +158,7 @@ func keyInURL(address string) string {
 	}
 	path, _, _ = strings.Cut(path, "?")
 	for segment := range strings.SplitSeq(path, "/") {
-		if atCommit().MatchString(segment) {
+		if commitSuffix().MatchString(segment) {
 			continue
 		}
 		if isLiteral(segment) && isRandom(segment, 2*minRandomLength) && !strings.Contains(segment, ".") &&
@@ -167,7 +169,7 @@ func keyInURL(address string) string {
 	return ""
 }
 
-func isRandom(text string, least int) bool {
-	return len(text) >= least && strings.ContainsFunc(text, unicode.IsDigit) &&
+func isRandom(text string, minLength int) bool {
+	return len(text) >= minLength && strings.ContainsFunc(text, unicode.IsDigit) &&
 		strings.ContainsFunc(text, unicode.IsLetter) && !strings.Contains(text, " ")
 }

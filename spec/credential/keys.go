@@ -8,10 +8,10 @@ import (
 	"unicode"
 )
 
-// minKeyLength is the shortest random part that is taken for a key by its looks alone.
+// minKeyLength is the shortest random text that counts as a key without any hint from its name.
 const minKeyLength = 20
 
-// identifierPrefixes start random words that name a thing and give no access to it.
+// identifierPrefixes start random-looking IDs that name something but give no access to it.
 var identifierPrefixes = []string{
 	"sha", "sha1", "sha256", "sha384", "sha512", "md5", "commit", "rev", "git", "build", "main", "nightly", "id",
 	"org", "proj", "prj", "project", "team", "user", "acct", "account", "app", "ws", "workspace", "env", "db",
@@ -28,8 +28,8 @@ var (
 	})
 )
 
-// keyAmong returns the first word that looks like a key, whoever made it.
-func keyAmong(words []string) string {
+// firstKey returns the first word that looks like a key of any vendor.
+func firstKey(words []string) string {
 	for i, word := range words {
 		word = strings.Trim(word, `"',;`)
 		if looksLikeKey(word) && (i == 0 || !describingName().MatchString(words[i-1])) {
@@ -39,8 +39,8 @@ func keyAmong(words []string) string {
 	return ""
 }
 
-// looksLikeKey knows two shapes: letters of both cases in no order, and a
-// maker's prefix before a random part. Bare hexadecimal is as likely a commit.
+// looksLikeKey recognises two shapes: a random mix of upper and lower case, and a vendor's prefix before a random
+// part. Bare hexadecimal does not count, because it could just as well be a commit.
 func looksLikeKey(word string) bool {
 	if len(word) < minKeyLength || !keyCharacters().MatchString(word) || hostOrFile().MatchString(word) {
 		return false
@@ -55,15 +55,15 @@ func looksLikeKey(word string) bool {
 	}
 	return !strings.Contains(word, "/") && slices.ContainsFunc(parts[1:], func(part string) bool {
 		return isScrambled(part) ||
-			isRandom(part, minKeyLength) && (isHexadecimal(part) || changes(part, unicode.IsDigit) >= 4)
+			isRandom(part, minKeyLength) && (isHexadecimal(part) || countTransitions(part, unicode.IsDigit) >= 4)
 	})
 }
 
-// isScrambled tells random letters from words in camel case, which have fewer capitals.
+// isScrambled reports whether text has random letters. Words in camel case have fewer capitals.
 func isScrambled(text string) bool {
-	capitals := count(text, unicode.IsUpper)
-	return len(text) >= minKeyLength && 4*capitals >= len(text) && count(text, unicode.IsLower) >= 3 &&
-		4*changes(text, unicode.IsUpper) >= len(text) &&
+	capitals := countRunes(text, unicode.IsUpper)
+	return len(text) >= minKeyLength && 4*capitals >= len(text) && countRunes(text, unicode.IsLower) >= 3 &&
+		4*countTransitions(text, unicode.IsUpper) >= len(text) &&
 		(strings.ContainsFunc(text, unicode.IsDigit) || 3*capitals > len(text))
 }
 
@@ -73,7 +73,7 @@ func alphanumericParts(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return !isAlphanumeric(r) })
 }
 
-func count(text string, is func(rune) bool) (n int) {
+func countRunes(text string, is func(rune) bool) (n int) {
 	for _, r := range text {
 		if is(r) {
 			n++
@@ -82,8 +82,8 @@ func count(text string, is func(rune) bool) (n int) {
 	return n
 }
 
-// changes counts the places where the text goes into or out of a class of characters.
-func changes(text string, is func(rune) bool) (n int) {
+// countTransitions counts the places where the text enters or leaves a class of characters.
+func countTransitions(text string, is func(rune) bool) (n int) {
 	for i := 1; i < len(text); i++ {
 		if is(rune(text[i-1])) != is(rune(text[i])) {
 			n++

@@ -1,9 +1,8 @@
 // Package diag reports problems in the files that people write.
 //
-// An [Error] holds every problem that was found, with the files that they
-// point into. The files may be a stranger's and may hold a pasted credential,
-// so nothing is shown before it has been made printable, and a line that looks
-// like a credential is not shown at all.
+// An [Error] holds every problem that was found, and the files that the problems point into. Those files are
+// untrusted and may contain a pasted credential. All output is therefore made printable, and a line that looks like
+// a credential is never shown.
 package diag
 
 import (
@@ -24,29 +23,29 @@ const BOM = "\uFEFF"
 // maxMessage is how many characters of a summary or a detail are shown.
 const maxMessage = 1000
 
-// File is a file as it is on disk.
+// File is a file's name and its raw bytes.
 type File struct {
 	Name string
 	Data []byte
 }
 
-// Text returns the content without a byte order mark and with line feeds for
-// line ends. The byte offsets of every range count in this text.
+// Text returns the content without a byte order mark, and with CRLF converted to LF. The byte offsets in all ranges
+// refer to this text.
 func (f File) Text() []byte {
 	return bytes.ReplaceAll(bytes.TrimPrefix(f.Data, []byte(BOM)), []byte("\r\n"), []byte("\n"))
 }
 
-// At returns an error about a place in a file. The summary says what is wrong;
-// the detail is whole sentences and ends in what to do about it.
+// At returns an error at a position in a file. The summary says what is wrong. The detail is whole sentences, and
+// ends with what to do about the problem.
 func At(place hcl.Range, summary, detail string) *hcl.Diagnostic {
-	return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &place, Extra: remedied{}}
+	return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &place, Extra: hasRemedyMark{}}
 }
 
-type remedied struct{}
+type hasRemedyMark struct{}
 
-// HasRemedy tells a diagnostic made by [At] from one that a library made.
+// HasRemedy reports whether a diagnostic was made by [At], rather than by a library.
 func HasRemedy(diagnostic *hcl.Diagnostic) bool {
-	_, ok := diagnostic.Extra.(remedied)
+	_, ok := diagnostic.Extra.(hasRemedyMark)
 	return ok
 }
 
@@ -56,8 +55,8 @@ type Error struct {
 	Files       []File
 }
 
-// Item is one diagnostic as a program reads it. File, Line and Column are zero
-// for a problem that is in no file.
+// Item is one diagnostic in the form used for JSON output. File, Line and Column are zero for a problem that is not
+// in a file.
 type Item struct {
 	Severity string `json:"severity"`
 	Summary  string `json:"summary"`
@@ -89,8 +88,7 @@ func (e *Error) Items() []Item {
 	return items
 }
 
-// sorted orders the diagnostics by file and place. Those that have no place
-// come last.
+// sorted returns the diagnostics by file and position. Those without a position come last.
 func (e *Error) sorted() hcl.Diagnostics {
 	sorted := slices.Clone(e.Diagnostics)
 	slices.SortStableFunc(sorted, func(a, b *hcl.Diagnostic) int {
@@ -112,7 +110,7 @@ func newItem(diagnostic *hcl.Diagnostic) Item {
 	item := Item{
 		Severity: "error",
 		Summary:  printable.Line(keepStart(diagnostic.Summary, maxMessage)),
-		Detail:   printable.Lines(keepEnd(diagnostic.Detail, maxMessage)), // the remedy is at the end
+		Detail:   printable.Lines(keepEnd(diagnostic.Detail, maxMessage)), // The end is kept because it holds the advice.
 	}
 	if diagnostic.Severity == hcl.DiagWarning {
 		item.Severity = "warning"

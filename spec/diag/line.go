@@ -13,11 +13,11 @@ import (
 const (
 	// maxPart is how many characters are shown of each part of a line.
 	maxPart = 60
-	// window is how many bytes of a line are looked at on each side of a place.
+	// window is how many bytes of a line are read on each side of a position.
 	window = 1000
 )
 
-// line is a line of source, split around the place that a diagnostic marks.
+// line is a line of source, split around the range that a diagnostic marks.
 type line struct{ before, marked, after string }
 
 func lineAt(text string, place hcl.Range) line {
@@ -32,8 +32,8 @@ func lineAt(text string, place hcl.Range) line {
 	}
 }
 
-// shown returns the line cut to a readable length and safe for a terminal.
-func (l line) shown() line {
+// forDisplay returns the line shortened to a readable length and made safe for a terminal.
+func (l line) forDisplay() line {
 	show := func(part string) string { return printable.Line(strings.ReplaceAll(part, "\t", "  ")) }
 	return line{
 		before: show(keepEnd(l.before, maxPart)),

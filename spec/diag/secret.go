@@ -12,9 +12,9 @@ const (
 	openingQuote  = `["'“”‘’]?`
 )
 
-// The patterns are compiled on first use, so that only a failure pays for them.
+// The patterns are compiled on first use, so a command that reports no problem does not compile them.
 var (
-	// reference matches what stands for a value without giving it away.
+	// reference matches a reference to a value, which reveals nothing.
 	reference = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)(?:(?:bearer|basic) )?\$\{[\w.:-]*\}|\b(?:secret|var|path)\.[\w-]+`)
 	})
@@ -31,9 +31,9 @@ var (
 	longWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z0-9+]{20,}`) })
 )
 
-// mayHoldSecret reports whether a line gives a value to a sensitive name, has
-// a URL with a password or a query, or has a word that looks generated. It errs
-// towards yes: diagnostics end up in CI logs, and a line number is enough to go on.
+// mayHoldSecret reports whether a line assigns to a sensitive name, has a URL with a password or a query, or has a
+// random-looking word. When in doubt it reports true, because diagnostics end up in CI logs and a line number is
+// enough to find the problem.
 func mayHoldSecret(line string) bool {
 	line = reference().ReplaceAllLiteralString(line, "\x00")
 	hasDigit := func(word string) bool { return strings.ContainsAny(word, "0123456789") }

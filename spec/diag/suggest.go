@@ -7,11 +7,11 @@ import (
 	"github.com/agext/levenshtein"
 )
 
-// maxName bounds the names that are compared, since comparing is quadratic.
+// maxName limits the length of the names that are compared, because comparing takes quadratic time.
 const maxName = 128
 
-// Suggest returns the known name that name is most likely a slip for, or "" if
-// none is close. Case does not count, and the earlier of two equals wins.
+// Suggest returns the known name that name is most likely a typo for, or "" if none is close. It ignores case. If
+// two are equally close, the earlier wins.
 func Suggest(name string, known []string) string {
 	if name == "" || len(name) > maxName {
 		return ""
@@ -29,9 +29,8 @@ func Suggest(name string, known []string) string {
 	return best
 }
 
-// distance counts the edits from name to candidate. They are near if a third
-// of the letters at most differ, if two neighbours are swapped, or if one name
-// starts the other, as "claude" does "claude-code".
+// distance counts the edits from name to candidate. The two are near if at most a third of the letters differ, if
+// two adjacent letters are swapped, or if one is a prefix of the other, as "claude" is of "claude-code".
 func distance(name, candidate string) (edits int, near bool) {
 	if swapped(name, candidate) {
 		return 1, true
@@ -54,8 +53,7 @@ func swapped(a, b string) bool {
 	return false
 }
 
-// DidYouMean returns a question that offers the closest known name, or
-// otherwise if none is close.
+// DidYouMean returns a question that suggests the closest known name. If none is close, it returns otherwise.
 func DidYouMean(name string, known []string, otherwise string) string {
 	if suggestion := Suggest(name, known); suggestion != "" {
 		return fmt.Sprintf("Did you mean %q?", suggestion)

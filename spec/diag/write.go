@@ -55,7 +55,7 @@ func (e *Error) Write(w io.Writer, color bool) {
 // writeSource shows the line on which place starts, and marks place below it.
 func writeSource(w io.Writer, text string, place hcl.Range, accent style) {
 	if place.Empty() && place.Start.Byte == 0 {
-		return // the problem is the file as a whole
+		return // The problem concerns the whole file.
 	}
 	line := lineAt(text, place)
 	number := strconv.Itoa(place.Start.Line)
@@ -64,7 +64,7 @@ func writeSource(w io.Writer, text string, place hcl.Range, accent style) {
 	case mayHoldSecret(whole):
 		fmt.Fprintf(w, "  %s | (not shown: this line may hold a secret)\n", number)
 	default:
-		line = line.shown()
+		line = line.forDisplay()
 		carets := strings.Repeat("^", max(1, columns(line.marked)))
 		fmt.Fprintf(w, "  %s | %s%s%s\n", number, line.before, line.marked, line.after)
 		fmt.Fprintf(w, "  %*s | %*s%s\n", len(number), "", columns(line.before), "", accent.paint(carets))

@@ -61,12 +61,12 @@ func appendText(file diag.File, added string) []byte {
 		added += "\n"
 	case bytes.HasSuffix(text, []byte("\n")):
 		added = "\n" + added + "\n"
-	default: // the file goes on lacking a last line end, so that removal can restore it
+	default: // The file still gets no final newline, so that removing the block restores it exactly.
 		added = "\n\n" + added
 	}
 	added = withLineEnds(added, file)
 	if added[0] == '\n' && bytes.HasSuffix(file.Data, []byte("\r")) {
-		added = "\r" + added // or the file's last byte would become half of a line end
+		added = "\r" + added // Without this, the file's final CR would become part of a CRLF.
 	}
 	return slices.Concat(file.Data, []byte(added))
 }
@@ -80,14 +80,14 @@ func (s Server) Secrets() []string {
 
 func bareSecret(name string) string { return "secret " + syntax.Quote(name) + " {}" }
 
-// check refuses what cannot be written faithfully.
+// check rejects a server that cannot be written correctly.
 func (s Server) check() error {
 	if err := stack.CheckName(s.Name); err != nil {
 		return err
 	}
 	for _, variable := range slices.Sorted(maps.Keys(s.SecretEnv)) {
 		if err := stack.CheckReferenceName(s.SecretEnv[variable]); err != nil {
-			// The name is not repeated: it may be the secret's value, given by mistake.
+			// The error omits the name, which may be the secret's value given by mistake.
 			return fmt.Errorf("the secret for %q has no valid name; give a name such as github_token, not the value",
 				variable)
 		}
@@ -123,13 +123,13 @@ func (s Server) block() string {
 	attribute("command", list(s.Command, template), len(s.Command) > 0)
 	attribute("args", list(s.Args, template), len(s.Args) > 0)
 	attribute("clients", list(s.Clients, func(id string) string { return "client." + id }), len(s.Clients) > 0)
-	attribute("env", values(s.Env, s.SecretEnv), len(s.Env)+len(s.SecretEnv) > 0)
-	attribute("inputs", values(s.Inputs, s.SecretInputs), len(s.Inputs)+len(s.SecretInputs) > 0)
+	attribute("env", valuesObject(s.Env, s.SecretEnv), len(s.Env)+len(s.SecretEnv) > 0)
+	attribute("inputs", valuesObject(s.Inputs, s.SecretInputs), len(s.Inputs)+len(s.SecretInputs) > 0)
 	out.WriteString("}")
 	return string(hclwrite.Format(out.Bytes()))
 }
 
-func values(plain, secrets map[string]string) string {
+func valuesObject(plain, secrets map[string]string) string {
 	expressions := map[string]string{}
 	for name, value := range plain {
 		expressions[name] = template(value)

@@ -12,14 +12,14 @@ import (
 	"mcpm/spec/syntax"
 )
 
-// Block is a block of any kind, to be written.
+// Block is a block of any kind that is being built for writing.
 type Block struct {
-	// Name is empty for a kind that has none.
+	// Name is empty for a kind of block that has no name.
 	Kind, Name string
 	lines      []string
 }
 
-// Expression is the source of a value. The empty one stands for no attribute.
+// Expression is the HCL source of a value. An empty Expression means that the attribute is omitted.
 type Expression string
 
 // Set adds an attribute, unless the value is empty.
@@ -60,7 +60,7 @@ func ClientBlock(client stack.Client) Block {
 	return block
 }
 
-// String returns a literal, or nothing for the empty string.
+// String returns a string literal, or an empty Expression if s is empty.
 func String(s string) Expression {
 	if s == "" {
 		return ""
@@ -68,7 +68,7 @@ func String(s string) Expression {
 	return Expression(syntax.Quote(s))
 }
 
-// Text returns a string with its references left open. It must hold no NUL.
+// Text returns the expression for a text, including its references. The text must not contain NUL.
 func Text(text stack.Text) Expression {
 	const mark = "\x00"
 	parts := strings.Split(text.Expand(func(ref stack.Ref) string { return mark + string(ref) + mark }), mark)
@@ -82,7 +82,7 @@ func Text(text stack.Text) Expression {
 	return Expression(`"` + out.String() + strings.TrimPrefix(syntax.Quote(parts[0]), `"`))
 }
 
-// List returns a list, or nothing if it has no items.
+// List returns a list, or an empty Expression if there are no items.
 func List[T any](items []T, expression func(T) Expression) Expression {
 	if len(items) == 0 {
 		return ""
@@ -99,7 +99,7 @@ func References(kind string, names []string) Expression {
 	return List(names, func(name string) Expression { return Expression(kind + "." + name) })
 }
 
-// Map returns a map of texts, or nothing if it has no items.
+// Map returns a map of texts, or an empty Expression if there are no items.
 func Map(texts map[string]stack.Text) Expression {
 	if len(texts) == 0 {
 		return ""
@@ -111,7 +111,7 @@ func Map(texts map[string]stack.Text) Expression {
 	return Expression(object(expressions))
 }
 
-// Join lays blocks out one after another, with those of one line and one kind kept together.
+// Join returns the blocks separated by blank lines. Adjacent one-line blocks of the same kind get no blank line.
 func Join(blocks []Block) string {
 	var out strings.Builder
 	for i, block := range blocks {

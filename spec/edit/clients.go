@@ -10,7 +10,7 @@ import (
 	"mcpm/spec/diag"
 )
 
-// SetClients returns the file with a server's clients replaced. Only that block is laid out anew.
+// SetClients returns the file with a server's clients replaced. Only that server's block is reformatted.
 func SetClients(file diag.File, server string, ids []string) ([]byte, error) {
 	body, err := parse(file)
 	if err != nil {

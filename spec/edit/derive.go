@@ -11,8 +11,8 @@ import (
 	"mcpm/spec/diag"
 )
 
-func find(file diag.File, kind, name string) *hclwrite.Block {
-	if _, err := parse(file); err != nil { // This holds the file to the limits.
+func findBlock(file diag.File, kind, name string) *hclwrite.Block {
+	if _, err := parse(file); err != nil { // Unlike hclwrite, parse enforces the limits.
 		return nil
 	}
 	parsed, problems := hclwrite.ParseConfig(file.Text(), file.Name, hcl.InitialPos)
@@ -24,13 +24,13 @@ func find(file diag.File, kind, name string) *hclwrite.Block {
 
 // HasAttribute reports whether the file has a block that sets an attribute.
 func HasAttribute(file diag.File, kind, name, attribute string) bool {
-	block := find(file, kind, name)
+	block := findBlock(file, kind, name)
 	return block != nil && block.Body().GetAttribute(attribute) != nil
 }
 
-// Derive returns a copy of one of the file's blocks under another name, with some attributes set anew.
+// Derive returns a copy of one of the file's blocks under another name, with the attributes in set replaced.
 func Derive(file diag.File, kind, from, name string, set map[string]Expression) (text string, found bool) {
-	original := find(file, kind, from)
+	original := findBlock(file, kind, from)
 	if original == nil {
 		return "", false
 	}

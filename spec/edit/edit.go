@@ -1,9 +1,7 @@
-// Package edit writes and changes stack.hcl for the commands that do so.
+// Package edit creates and changes stack.hcl, for commands such as "mcpm add".
 //
-// The file belongs to its authors. An edit splices text in or out and leaves
-// every other byte as it was: comments, layout, line ends and a byte order
-// mark. The package checks syntax only; whether the result is a valid stack is
-// for [stack.Evaluate] to say.
+// An edit inserts or removes text and preserves every other byte: comments, layout, line endings and a byte order
+// mark. The package checks only syntax. The caller must evaluate the result to learn whether it is a valid stack.
 package edit
 
 import (
@@ -60,7 +58,7 @@ func Format(file diag.File) ([]byte, error) {
 	if _, err := parse(file); err != nil {
 		return nil, err
 	}
-	// Some tools add a mark to a file that has one, and HCL passes over the second.
+	// Some tools add a second byte order mark to a file, and HCL accepts that.
 	marks := file.Data[:len(file.Data)-len(bytes.TrimLeft(file.Data, diag.BOM))]
 	return []byte(string(marks) + withLineEnds(string(hclwrite.Format(bytes.TrimLeft(file.Text(), diag.BOM))), file)), nil
 }
@@ -73,15 +71,15 @@ func parse(file diag.File) (*hclsyntax.Body, error) {
 	return body, nil
 }
 
-// withLineEnds gives text the line end of the file's first line.
+// withLineEnds converts text to the line ending that the file's first line has.
 func withLineEnds(text string, file diag.File) string {
 	if first, _, found := bytes.Cut(file.Data, []byte("\n")); found && bytes.HasSuffix(first, []byte("\r")) {
 		return strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	return strings.ReplaceAll(text, "\r\n", "\r\r\n") // A carriage return in the text is no part of a line end.
+	return strings.ReplaceAll(text, "\r\n", "\r\r\n") // Doubling the CR keeps it from being read as part of a line ending.
 }
 
-// blocksOf returns the blocks of a kind by name; of two with one name, the last.
+// blocksOf returns the blocks of a kind by name. If two have the same name, the last wins.
 func blocksOf(body *hclsyntax.Body, kind string) map[string]*hclsyntax.Block {
 	blocks := map[string]*hclsyntax.Block{}
 	for _, block := range body.Blocks {

@@ -8,12 +8,13 @@ import (
 	"mcpm/spec/diag"
 )
 
-// Outline is what a file spells out, where an evaluated stack has only the outcome.
+// Outline lists the blocks and attributes that a file actually contains. An evaluated stack cannot distinguish
+// those from defaults.
 type Outline struct{ blocks map[blockID]*hclsyntax.Block }
 
 type blockID struct{ kind, name string }
 
-// OutlineOf is empty for a file that does not parse.
+// OutlineOf returns a file's outline, which is empty if the file does not parse.
 func OutlineOf(file diag.File) Outline {
 	outline := Outline{blocks: map[blockID]*hclsyntax.Block{}}
 	if body, err := parse(file); err == nil {
@@ -24,7 +25,7 @@ func OutlineOf(file diag.File) Outline {
 	return outline
 }
 
-// Has reports whether the file has the block. The name is empty for a kind that has none.
+// Has reports whether the file has the block. Pass an empty name for a kind of block that has no name.
 func (o Outline) Has(kind, name string) bool { return o.blocks[blockID{kind, name}] != nil }
 
 // Sets reports whether the file has the block, and the block has the attribute.
@@ -32,5 +33,5 @@ func (o Outline) Sets(kind, name, attribute string) bool {
 	return o.Has(kind, name) && o.blocks[blockID{kind, name}].Body.Attributes[attribute] != nil
 }
 
-// Declares is [Outline.Has] for a single question.
+// Declares parses a file and reports whether it has the block.
 func Declares(file diag.File, kind, name string) bool { return OutlineOf(file).Has(kind, name) }

@@ -12,9 +12,8 @@ import (
 	"mcpm/spec/diag"
 )
 
-// RemoveServer returns the file without a server's block. It undoes
-// [AddServer], so an empty secret block goes too if it stands right above the
-// server and only that server uses it.
+// RemoveServer returns the file without a server's block. To undo [AddServer], it also removes an empty secret
+// block directly above the server, if only that server uses the secret.
 func RemoveServer(file diag.File, name string) ([]byte, error) {
 	body, err := parse(file)
 	if err != nil {
@@ -34,7 +33,7 @@ func RemoveServer(file diag.File, name string) ([]byte, error) {
 	return slices.Concat(file.Data[:rawOffset(file.Data, start)], file.Data[rawOffset(file.Data, end):]), nil
 }
 
-// firstByte returns where a server starts, counting the secrets that came with it.
+// firstByte returns the offset where a server starts, including the secret blocks that were added with it.
 func firstByte(text []byte, body *hclsyntax.Body, server *hclsyntax.Block) int {
 	start := server.Range().Start.Byte
 	own := secretsUsed(server)
@@ -69,8 +68,8 @@ func secretsUsed(block *hclsyntax.Block) map[string]bool {
 	return names
 }
 
-// widen extends the span of a block to its whole lines, unless it shares them
-// with a comment, and to a blank line that would be left over.
+// widen extends a block's range to whole lines, unless the block shares a line with a comment. It also includes a
+// blank line that would otherwise be left over.
 func widen(text []byte, start, end int) (int, int) {
 	const newline = "\n"
 	before, after := bytes.TrimRight(text[:start], " \t"), bytes.TrimLeft(text[end:], " \t")
@@ -92,7 +91,7 @@ func widen(text []byte, start, end int) (int, int) {
 	return len(before), len(text) - len(after)
 }
 
-// rawOffset turns an offset in [diag.File.Text] into one in the file's bytes.
+// rawOffset converts an offset in [diag.File.Text] to an offset in the file's raw bytes.
 func rawOffset(data []byte, offset int) int {
 	rest := bytes.TrimPrefix(data, []byte(diag.BOM))
 	for range offset {

@@ -17,7 +17,7 @@ var reference = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\$\{(path\.root|path\.home|path\.project|var\.[a-z][a-z0-9_-]*)\}`)
 })
 
-// template returns the expression for a string in which references count.
+// template returns the expression for a string in which ${path.NAME} and ${var.NAME} are references.
 func template(s string) string {
 	var out strings.Builder
 	done := 0
@@ -40,12 +40,12 @@ func list(items []string, expression func(string) string) string {
 	return "[" + strings.Join(expressions, ", ") + "]"
 }
 
-// object returns a map of expressions, an item to a line.
+// object returns a map of expressions, with one item per line.
 func object(values map[string]string) string {
 	var out strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		key := name
-		if !hclsyntax.ValidIdentifier(name) || name == "for" { // a bare "for" would start a loop
+		if !hclsyntax.ValidIdentifier(name) || name == "for" { // A bare "for" would start a loop.
 			key = syntax.Quote(name)
 		}
 		fmt.Fprintf(&out, "%s = %s\n", key, values[name])

@@ -1,4 +1,5 @@
-// Package finding is what mcpm has to say about a resource besides how it changes.
+// Package finding defines findings: the notes, warnings and errors that mcpm reports about a resource, and their
+// rules.
 package finding
 
 import (
@@ -10,7 +11,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Severity says how much a finding weighs. An error refuses the apply.
+// Severity says how serious a finding is. An error blocks the apply.
 type Severity string
 
 // The severities.
@@ -20,26 +21,26 @@ const (
 	Error   Severity = "error"
 )
 
-// Finding is one thing to know, and what to do about it.
+// Finding is something that the user should know about a resource, and what to do about it.
 type Finding struct {
 	Rule     Rule         `json:"rule"`
 	Severity Severity     `json:"severity"`
 	Address  addr.Address `json:"address"`
 	Message  string       `json:"message"`
 	Remedy   string       `json:"remedy"`
-	// Output is the last lines that a program wrote, where one has failed.
+	// Output holds the last lines that a program wrote, if the finding is about a failed program.
 	Output []string `json:"output,omitempty"`
-	// Waiver is set if one accepts the finding, whose severity is then info.
+	// Waiver is set if a waiver accepts the finding. The severity is then [Info].
 	Waiver *Waiver `json:"waiver,omitempty"`
 }
 
-// Waiver is why, and up to which day, a finding is accepted.
+// Waiver says why, and until which day, a finding is accepted.
 type Waiver struct {
 	Until  string `json:"until"`
 	Reason string `json:"reason"`
 }
 
-// Sort puts the gravest findings last, where a terminal leaves them in sight.
+// Sort puts the most serious findings last, so that they stay visible in a terminal.
 func Sort(findings []Finding) {
 	order := []Severity{Info, Warning, Error}
 	slices.SortStableFunc(findings, func(a, b Finding) int {

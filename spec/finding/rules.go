@@ -34,7 +34,7 @@ const (
 	TargetIncomplete   Rule = "target-incomplete"
 )
 
-// The rules that always refuse.
+// These rules always block an apply, and cannot be waived.
 const (
 	DigestMismatch    Rule = "digest-mismatch"
 	Malware           Rule = "malware"
@@ -79,7 +79,7 @@ const (
 	Yanked               Rule = "yanked"
 )
 
-// The rules about what is left out of a check, by privacy or by the stack's own exceptions and filters.
+// These rules report checks that were skipped for privacy, and waivers, overrides and filters that have no effect.
 const (
 	AdvisoriesPrivate Rule = "advisories-private"
 	FilterUnmatched   Rule = "filter-unmatched"

@@ -1,6 +1,6 @@
 package finding
 
-// The rules about entries that mcpm did not write.
+// These rules are about entries that mcpm did not write.
 const (
 	ShadowServer     Rule = "MCP-SHADOW-SERVER"
 	InlineCredential Rule = "MCP-SHADOW-INLINE-CREDENTIAL" //nolint:gosec // It is a rule's name.

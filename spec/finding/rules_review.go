@@ -1,6 +1,6 @@
 package finding
 
-// The rules of a review.
+// These rules apply when a plan is compared with a base commit.
 const (
 	BaseUnreadable     Rule = "base-unreadable"
 	ClientFileOutdated Rule = "client-file-outdated"

@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// AddExamples gives rules the examples in a text, in which "rule ID" is followed
-// by lines "fires EXAMPLE" and "spares EXAMPLE". Each is written out by expand.
+// AddExamples adds the examples in text to the rules. In text, a line "rule ID" is followed by lines "fires
+// EXAMPLE" and "spares EXAMPLE". Each example is passed through expand.
 func AddExamples(rules []Rule, text string, expand func(example string) string) []Rule {
 	var current *Rule
 	for line := range strings.Lines(text) {

@@ -1,5 +1,5 @@
-// Package guarding is the vocabulary of the guard: its rules, what they can do
-// to a message, and how a stack adjusts them.
+// Package guarding defines the guard's basic types: its rules, the actions that they can take on a message, and the
+// settings with which a stack adjusts them.
 package guarding
 
 import (
@@ -22,7 +22,7 @@ const (
 // Actions lists the actions from the mildest to the strictest.
 var Actions = []Action{Pass, Warn, Redact, Ask, Block}
 
-// Stricter reports whether a does more than b.
+// Stricter reports whether a is stricter than b.
 func (a Action) Stricter(b Action) bool { return slices.Index(Actions, a) > slices.Index(Actions, b) }
 
 // Rule describes one thing that the guard looks for. Stacks and scripts depend on its ID.
@@ -33,9 +33,9 @@ type Rule struct {
 	Action Action `json:"action"`
 	// Summary is a clause that completes "The message ...".
 	Summary string `json:"summary"`
-	// Fixed rules keep a session sound: no override, mode or pause changes them.
+	// Fixed is true for a rule that keeps a session valid. No override, mode or pause affects such a rule.
 	Fixed bool `json:"fixed,omitempty"`
-	// Fires and Spares are examples that the rule must and must not match.
+	// Fires lists examples that the rule must match, and Spares lists examples that it must not.
 	Fires  []string `json:"fires"`
 	Spares []string `json:"spares"`
 }
@@ -52,7 +52,7 @@ const (
 // Override gives a rule another action.
 type Override struct {
 	Action Action `json:"action"`
-	// Until is the start of the last day that it holds, in UTC; zero if it has no end.
+	// Until is the start of the last day on which the override applies, in UTC. Zero means that it never expires.
 	Until  time.Time `json:"until,omitzero"`
 	Reason string    `json:"reason,omitempty"`
 }
@@ -62,23 +62,24 @@ func (o Override) Expired(now time.Time) bool {
 	return !o.Until.IsZero() && !now.Before(o.Until.AddDate(0, 0, 1))
 }
 
-// Settings is what a guard block says. The zero value enforces every rule's usual action.
+// Settings holds the settings of a guard block. The zero value enforces every rule's default action.
 type Settings struct {
 	Mode Mode `json:"mode"`
 	// AllowTools is nil to allow every tool, and empty to allow none.
 	AllowTools Patterns `json:"allow_tools"`
 	DenyTools  Patterns `json:"deny_tools,omitempty"`
 	AskTools   Patterns `json:"ask_tools,omitempty"`
-	// AskDestructive asks before each tool whose pinned definition does not rule out that it destroys something.
+	// AskDestructive makes the guard ask before each tool whose pinned definition does not say that it is
+	// non-destructive.
 	AskDestructive bool `json:"ask_destructive,omitempty"`
-	// Overrides is by rule id.
+	// Overrides is keyed by rule ID.
 	Overrides map[string]Override `json:"rules,omitempty"`
 	// Conditions is sorted by name.
 	Conditions []Condition `json:"conditions,omitempty"`
 	Budget     Budget      `json:"budget,omitzero"`
 }
 
-// Condition is a stack's own rule about calls.
+// Condition is a rule about tool calls that a stack defines itself.
 type Condition struct {
 	Name string `json:"name"`
 	// When is an expression that package condition reads.
@@ -87,10 +88,11 @@ type Condition struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// ConditionPrefix and a condition's name stand for a rule's id.
+// ConditionPrefix, followed by a condition's name, is that condition's rule ID.
 const ConditionPrefix = "condition."
 
-// Budget is what each of a guard's servers may use. Zero is no limit. Tokens are estimated, and a day is one in UTC.
+// Budget limits what each of a guard's servers may use. Zero means no limit. Tokens are estimated, and days are in
+// UTC.
 type Budget struct {
 	Calls        int64 `json:"calls,omitempty"`
 	Tokens       int64 `json:"tokens,omitempty"`
@@ -113,12 +115,12 @@ func (b *Budget) Limits() []Limit {
 	}
 }
 
-// ActionFor returns what is done about a rule at a time, whatever the mode.
-func (s Settings) ActionFor(rule string, usual Action, now time.Time) Action {
+// ActionFor returns a rule's action at the time now, taking overrides into account but not the mode.
+func (s Settings) ActionFor(rule string, defaultAction Action, now time.Time) Action {
 	if override, ok := s.Overrides[rule]; ok && !override.Expired(now) {
 		return override.Action
 	}
-	return usual
+	return defaultAction
 }
 
 // Offers reports whether the filters let a client list and call a tool.

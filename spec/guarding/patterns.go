@@ -5,15 +5,15 @@ import (
 	"strings"
 )
 
-// Patterns are names in which a star stands for any text.
+// Patterns is a list of names in which * matches any text.
 type Patterns []string
 
 // Match reports whether any of the patterns fits the whole name.
 func (p Patterns) Match(name string) bool {
-	return slices.ContainsFunc(p, func(pattern string) bool { return fits(pattern, name) })
+	return slices.ContainsFunc(p, func(pattern string) bool { return matchPattern(pattern, name) })
 }
 
-func fits(pattern, name string) bool {
+func matchPattern(pattern, name string) bool {
 	head, rest, wild := strings.Cut(pattern, "*")
 	if !wild {
 		return name == pattern

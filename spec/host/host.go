@@ -1,4 +1,4 @@
-// Package host is the notation for the places that a confined server may reach.
+// Package host parses and matches the patterns for the hosts that a confined server may reach.
 package host
 
 import (
@@ -10,15 +10,15 @@ import (
 	"strings"
 )
 
-// Pattern is "*", "NAME", "*.NAME" or an address, each of the last three with an optional port.
+// Pattern is "*", "NAME", "*.NAME" or an IP address. All but the first may have a port.
 type Pattern struct {
-	// Name is in lower case, and an address in its canonical form, without brackets.
+	// Name is a lowercase host name, or an IP address in canonical form without brackets.
 	Name string
-	// Port is zero for the web's two, 80 and 443; with the name "*", for every port.
+	// Port is zero if none is given. That means 80 and 443 or, for the name "*", every port.
 	Port uint16
 }
 
-// Any is the name that stands for every public host.
+// Any is the name that matches every public host.
 const Any = "*"
 
 var errSyntax = errors.New(`write a host as "api.example.com", "*.example.com:443", "10.0.0.5:5432", "[::1]:8080" or "*", with no scheme or path`)
@@ -42,7 +42,8 @@ func Parse(text string) (Pattern, error) {
 	return pattern, nil
 }
 
-// isName refuses a last label of digits, which a resolver may read as an address.
+// isName reports whether name is a valid host name. The last label may not be all digits, because a resolver could
+// read such a name as an address.
 func isName(name string) bool {
 	labels := strings.Split(name, ".")
 	for _, label := range labels {
@@ -69,16 +70,16 @@ func (p *Pattern) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// Wildcard reports whether the pattern stands for more than one name.
+// Wildcard reports whether the pattern matches more than one name.
 func (p Pattern) Wildcard() bool { return strings.HasPrefix(p.Name, Any) }
 
-// Local reports whether the pattern names an address outright, as one must to reach a private one.
+// Local reports whether the pattern is an IP address or localhost. Only such a pattern can reach a private address.
 func (p Pattern) Local() bool {
 	_, err := netip.ParseAddr(p.Name)
 	return err == nil || p.Name == "localhost"
 }
 
-// Ports lists the pattern's ports; nil is every port.
+// Ports lists the pattern's ports. Nil means every port.
 func (p Pattern) Ports() []uint16 {
 	switch {
 	case p.Port != 0:
@@ -98,7 +99,7 @@ func (p Pattern) Matches(name string, port uint16) bool {
 	return name == p.Name || wildcard && strings.HasSuffix(name, suffix)
 }
 
-// Covers reports whether the pattern allows all that other does.
+// Covers reports whether the pattern allows everything that other allows.
 func (p Pattern) Covers(other Pattern) bool {
 	if other.Ports() == nil {
 		return p == other

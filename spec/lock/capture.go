@@ -5,38 +5,39 @@ import (
 	"strings"
 )
 
-// ToolsName is the file in a server's folder that holds what it tells a model.
+// ToolsName is the file in a server's lock folder that holds the tools and other text that the server gives a
+// model.
 const ToolsName = "tools.json"
 
-// CaptureState says how asking a server for its tools came out.
+// CaptureState is the outcome of asking a server for its tools.
 type CaptureState string
 
 // The states of a capture.
 const (
-	// Listed is a server that gave its tools with placeholder secrets and no grants.
+	// Listed means that the server listed its tools with placeholder secrets and no grants.
 	Listed CaptureState = "listed"
-	// Probed is one that gave them with its real secrets and grants.
+	// Probed means that the server listed its tools with its real secrets and grants.
 	Probed CaptureState = "probed"
-	// Unlisted is one that was asked and did not give them.
+	// Unlisted means that the server was asked and did not list its tools.
 	Unlisted CaptureState = "unlisted"
-	// Untried is one that the machine could not ask. The next lock tries again.
+	// Untried means that this machine could not ask the server. The next "mcpm lock" tries again.
 	Untried CaptureState = "not-captured"
 )
 
-// WantsCredentials is the reason for a URL that refused a stranger.
+// WantsCredentials is the [Capture.Reason] for a URL that refused a request without credentials.
 const WantsCredentials = "it asks for a sign-in or a secret"
 
-// NoAnswer starts the reason for a server that was too slow.
+// NoAnswer starts the [Capture.Reason] for a server that timed out.
 const NoAnswer = "it gave no answer in "
 
-// Capture records what a server was asked for its tools with, and what came of it.
+// Capture records an attempt to list a server's tools: its inputs and its outcome.
 type Capture struct {
 	State CaptureState `json:"state"`
-	// Inputs is a digest of all in the stack and lock that the server was started from.
+	// Inputs is a digest of everything in the stack and lock that the server was started from.
 	Inputs string `json:"inputs"`
-	// Digest is the [FileDigest] of [ToolsName], if the server gave its tools.
+	// Digest is the [FileDigest] of [ToolsName], if the server listed its tools.
 	Digest string `json:"digest,omitempty"`
-	// Reason is a clause that says why tools are left to be pinned at first use, if any are.
+	// Reason is a clause that says why some tools will be pinned only at first use. It is empty if none will.
 	Reason string `json:"reason,omitempty"`
 	// Issuer is the authorization server of a URL that asks for a sign-in.
 	Issuer string `json:"issuer,omitempty"`
@@ -48,7 +49,7 @@ type Captured struct {
 	Tools []byte `json:"tools,omitempty"`
 }
 
-// WorthRetrying reports whether the capture failed for a cause that may have been the machine's, or the moment's.
+// WorthRetrying reports whether the capture may have failed because of this machine or a temporary problem.
 func (c Capture) WorthRetrying() bool {
 	return c.State == Untried || c.State == Unlisted && strings.HasPrefix(c.Reason, NoAnswer)
 }
@@ -59,7 +60,7 @@ func (c *Capture) fields() fields {
 	}
 }
 
-func (c Capture) coherent() bool {
+func (c Capture) isValid() bool {
 	listed := c.State == Listed || c.State == Probed
 	return c.Inputs != "" && listed == (c.Digest != "") &&
 		(listed || slices.Contains([]CaptureState{Unlisted, Untried}, c.State))

@@ -1,8 +1,9 @@
-// Package lock is the format of stack.lock.hcl and the files beside it.
+// Package lock defines the format of stack.lock.hcl and of the files in stack.lock.d.
 //
-// A lock holds evidence only, in one canonical form: no mirror's address, no
-// path of a machine, no time of writing. The package turns bytes into pins and
-// back; it touches no disk.
+// A lock has one canonical form, and holds nothing that differs between machines: no mirror's address, no local
+// path and no time of writing. The package converts between bytes and pins, and does no I/O.
+//
+// The parser is written by hand because every command reads the lock, and HCL's parser takes ten times as long.
 package lock
 
 import (
@@ -21,29 +22,29 @@ const (
 	DirName  = "stack.lock.d"
 )
 
-// Lock holds, by server name, a pin for each that comes from a package and a capture for each that was asked for
-// its tools.
+// Lock holds, by server name, a pin for each server that comes from a package and a capture for each server that
+// was asked for its tools.
 type Lock struct {
 	Pins     map[string]Pin
 	Captures map[string]Capture
-	// Modules is by module name.
+	// Modules holds the pins of modules, by module name.
 	Modules map[string]Pin
 }
 
-// Pin fixes the bytes of one server.
+// Pin identifies the exact bytes of one server or module.
 type Pin struct {
 	Source  string `json:"source"`
 	Version string `json:"version"`
 	// Tag is the registry tag that Version was found by, if the stack names one.
 	Tag string `json:"tag,omitempty"`
-	// Digest is the hash of the top package, in its ecosystem's notation.
+	// Digest is the hash of the server's own package, in its ecosystem's notation.
 	Digest string `json:"digest"`
 	// Released is zero if the registry does not say.
 	Released time.Time `json:"released,omitzero"`
 	// Bins maps the name of each program to its path inside the package.
 	Bins      map[string]string `json:"bins,omitempty"`
 	Overrides map[string]string `json:"overrides,omitempty"`
-	// Claim is set if the stack names the server by its entry in an MCP registry.
+	// Claim is the MCP registry entry that led to this pin, if the stack names the server by such an entry.
 	Claim RegistryEntry `json:"claim,omitzero"`
 	// Provenance is zero for a pin that has no bytes to sign.
 	Provenance Provenance `json:"provenance,omitzero"`
@@ -51,16 +52,15 @@ type Pin struct {
 	Files map[string]string `json:"files"`
 }
 
-// Equal reports whether two pins say the same. An empty map equals none, and
-// the zone of a time does not count.
+// Equal reports whether two pins are the same. An empty map equals nil, and time zones are ignored.
 func (p Pin) Equal(o Pin) bool {
 	return p.Source == o.Source && p.Version == o.Version && p.Tag == o.Tag && p.Digest == o.Digest &&
 		p.Released.Equal(o.Released) && p.Claim == o.Claim && p.Provenance == o.Provenance &&
 		maps.Equal(p.Bins, o.Bins) && maps.Equal(p.Overrides, o.Overrides) && maps.Equal(p.Files, o.Files)
 }
 
-// SamePackage reports whether two pins are of one package, however the stack
-// spells it. PyPI ignores case and punctuation, and extras choose no other package.
+// SamePackage reports whether two pins are for the same package, however the stack spells it. For PyPI it ignores
+// case, punctuation and extras.
 func (p Pin) SamePackage(o Pin) bool {
 	canonical := func(source string) string {
 		if !strings.HasPrefix(source, "pypi:") {
@@ -72,7 +72,7 @@ func (p Pin) SamePackage(o Pin) bool {
 	return canonical(p.Source) == canonical(o.Source)
 }
 
-// Files is the content of a server's folder, by file name.
+// Files is the content of a server's lock folder, by file name.
 type Files map[string][]byte
 
 // Pinned is a pin together with the files that it names.
@@ -81,16 +81,16 @@ type Pinned struct {
 	Files Files `json:"files,omitempty"`
 }
 
-// FilePath returns where a server's file is kept, from the stack's root, with slashes.
+// FilePath returns the slash-separated path of a server's file, relative to the stack's root.
 func FilePath(server, name string) string { return path.Join(DirName, server, name) }
 
-// ModuleDir is what stands for a module where [FilePath] takes a server. No server's name has a dot.
+// ModuleDir returns the name to pass to [FilePath] for a module. It cannot clash with a server's name, which has no
+// dot.
 func ModuleDir(module string) string { return "module." + module }
 
-// FileDigest hashes a file of the lock. Line ends do not count, because git
-// may convert them on checkout.
+// FileDigest hashes a file of the lock. It treats CRLF as LF, because git may convert line endings on checkout.
 func FileDigest(content []byte) string {
-	if bytes.IndexByte(content, '\r') >= 0 { // Replacing would copy it in any case.
+	if bytes.IndexByte(content, '\r') >= 0 { // ReplaceAll would copy the content even without a match.
 		content = bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
 	}
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(content))

@@ -18,22 +18,22 @@ import (
 	"mcpm/spec/syntax"
 )
 
-// MaxFileSize is the size in bytes of the largest lock that is read. A pin is
-// several times as long as the server block that it is for.
+// MaxFileSize is the size in bytes of the largest lock that mcpm reads. It exceeds the limit for a stack because a
+// pin is several times as long as its server block.
 const MaxFileSize = 16 << 20
 
-// MaxTotalSize bounds the files that a lock names, together: all are in memory at once.
+// MaxTotalSize limits the total size of the files that a lock names, because all of them are in memory at once.
 const MaxTotalSize = 256 << 20
 
-// ErrMergeConflict says that git left merge markers in the lock. [Sides] gives
-// the two locks that were being merged.
+// ErrMergeConflict is the error for a lock with git's merge markers in it. [Sides] returns the two locks that were
+// being merged.
 var ErrMergeConflict = errors.New("unresolved merge conflict")
 
 // Parse reads a lock. An error is [ErrMergeConflict] or a [*diag.Error].
 func Parse(data []byte) (Lock, error) {
 	if len(data) > MaxFileSize {
 		return Lock{}, &diag.Error{Diagnostics: hcl.Diagnostics{
-			diag.At(syntax.Start(FileName), fmt.Sprintf("The lock is larger than %d MiB", MaxFileSize>>20), restore),
+			diag.At(syntax.Start(FileName), fmt.Sprintf("The lock is larger than %d MiB", MaxFileSize>>20), restoreAdvice),
 		}}
 	}
 	if marker, found := syntax.FindConflict(FileName, data); found {
@@ -53,7 +53,7 @@ func Parse(data []byte) (Lock, error) {
 	return lock, nil
 }
 
-// formatVersion reads what comes first in every version of the format.
+// formatVersion reads the format_version attribute, which comes first in every version of the format.
 func (r *reader) formatVersion() {
 	r.keyword("format_version")
 	r.punctuation('=')
@@ -83,7 +83,7 @@ func (r *reader) blocks() Lock {
 	return lock
 }
 
-// block adds a pin to a lock, and a capture if that takes any.
+// block reads a server or module block into lock. A capture is accepted only if lock.Captures is not nil.
 func (r *reader) block(lock Lock, kind string) {
 	label := r.string()
 	if lock.Pins[label].Source != "" || lock.Captures[label].State != "" {
@@ -92,15 +92,15 @@ func (r *reader) block(lock Lock, kind string) {
 		r.fail(r.last, "Invalid "+strings.ToLower(kind)+" name")
 	}
 	var pin Pin
-	var seen []string
+	var attributes []string
 	header := r.last
 	for r.punctuation('{'); r.until('}'); {
 		name := r.expect(scanner.Ident, "an attribute or }")
 		place := r.last
-		if slices.Contains(seen, name) {
+		if slices.Contains(attributes, name) {
 			r.fail(place, fmt.Sprintf("%q is set twice", name))
 		}
-		seen = append(seen, name)
+		attributes = append(attributes, name)
 		r.punctuation('=')
 		if name == "tools" && lock.Captures != nil {
 			lock.Captures[label] = r.capture(place)
@@ -108,7 +108,7 @@ func (r *reader) block(lock Lock, kind string) {
 			r.attribute(&pin, name, place)
 		}
 	}
-	if slices.Equal(seen, []string{"tools"}) {
+	if slices.Equal(attributes, []string{"tools"}) {
 		return
 	}
 	if pin.Source == "" || pin.Version == "" || pin.Digest == "" {
@@ -120,7 +120,7 @@ func (r *reader) block(lock Lock, kind string) {
 func (r *reader) capture(place hcl.Range) Capture {
 	var capture Capture
 	r.fields(place, capture.fields())
-	if !capture.coherent() {
+	if !capture.isValid() {
 		r.fail(place, "Tools need a state and their inputs, and a digest if they were listed")
 	}
 	return capture
@@ -145,16 +145,16 @@ func (r *reader) attribute(pin *Pin, name string, place hcl.Range) {
 		}
 	case "provenance":
 		r.fields(place, pin.Provenance.fields())
-		if !pin.Provenance.coherent() {
+		if !pin.Provenance.isValid() {
 			r.fail(place, "Provenance is verified and has a builder, absent and has none, or unavailable")
 		}
 	case "bins":
-		pin.Bins = r.strings()
+		pin.Bins = r.stringMap()
 		r.checkPaths(place, maps.Values(pin.Bins), staysInside, "Program %q is outside its package")
 	case "overrides":
-		pin.Overrides = r.strings()
+		pin.Overrides = r.stringMap()
 	case "files":
-		pin.Files = r.strings()
+		pin.Files = r.stringMap()
 		if pin.Files[ToolsName] != "" {
 			r.fail(place, ToolsName+" belongs under tools")
 		}
@@ -165,7 +165,7 @@ func (r *reader) attribute(pin *Pin, name string, place hcl.Range) {
 }
 
 func (r *reader) fields(place hcl.Range, known fields) {
-	values := r.strings()
+	values := r.stringMap()
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if known[key] == nil {
 			r.fail(place, fmt.Sprintf("Unknown key %q", key))

@@ -15,8 +15,7 @@ import (
 
 const maxFileName = 128
 
-// checkPaths refuses each path that is not valid. A lock can come from a
-// stranger, and its paths are opened and run.
+// checkPaths reports each invalid path. A lock is untrusted, and mcpm opens and runs the paths in it.
 func (r *reader) checkPaths(place hcl.Range, paths iter.Seq[string], valid func(string) bool, format string) {
 	for _, name := range slices.Sorted(paths) {
 		if !valid(name) {
@@ -25,15 +24,14 @@ func (r *reader) checkPaths(place hcl.Range, paths iter.Seq[string], valid func(
 	}
 }
 
-// isFileName reports whether name is a plain, visible file directly in a
-// server's folder, on every platform.
+// isFileName reports whether name is a plain, non-hidden file name on every platform.
 func isFileName(name string) bool {
 	const portable = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 	return name != "" && len(name) <= maxFileName && strings.Trim(name, portable) == "" &&
 		strings.Trim(name, ".") == name && !stack.IsDeviceName(name)
 }
 
-// staysInside reports whether a relative path leads below its folder, on every platform.
+// staysInside reports whether a relative path stays below its folder on every platform.
 func staysInside(name string) bool {
 	name = path.Clean(name)
 	return name != "." && fs.ValidPath(name) && !strings.ContainsAny(name, "\\:\x00")

@@ -5,32 +5,32 @@ import "strings"
 // ProvenanceState says what is known of who built a package.
 type ProvenanceState string
 
-// The states of provenance. A lock never holds Invalid, which refuses the pin.
+// These are the states of provenance. A lock never holds Invalid, because such a pin is rejected.
 const (
-	// Verified is a valid signature over the locked bytes. It says who built them, not that they are safe.
+	// Verified means that a valid signature covers the locked bytes. It says who built them, not that they are safe.
 	Verified ProvenanceState = "verified"
-	// Absent is a registry's word that the release has no provenance.
+	// Absent means that the registry says that the release has no provenance.
 	Absent ProvenanceState = "absent"
-	// Unavailable is a registry that could not be asked, or that serves no provenance at all.
+	// Unavailable means that the registry could not be asked, or serves no provenance at all.
 	Unavailable ProvenanceState = "unavailable"
-	// Invalid is a signature that does not hold.
+	// Invalid means that a signature failed verification.
 	Invalid ProvenanceState = "invalid"
 )
 
-// Provenance is what a pin knows of its builder.
+// Provenance records who built a pinned package.
 type Provenance struct {
 	State ProvenanceState `json:"state"`
-	// Builder is the verified one; while State is Unavailable, the last that was.
+	// Builder is the verified builder. While State is Unavailable, it is the last builder that was verified.
 	Builder Builder `json:"builder,omitzero"`
-	// Commit is the one that the release was built from.
+	// Commit is the commit that the release was built from.
 	Commit string `json:"commit,omitempty"`
 }
 
 // Builder is the identity in a signing certificate that stays the same from release to release.
 type Builder struct {
 	Issuer string `json:"issuer"`
-	// Repository is a URL. Its ids tell a rename from a name that someone else
-	// has taken; the oldest certificates have none.
+	// Repository is a URL. The two IDs distinguish a renamed repository from one whose name someone else has taken.
+	// The oldest certificates have no IDs.
 	Repository   string `json:"repository"`
 	RepositoryID string `json:"repository_id,omitempty"`
 	OwnerID      string `json:"owner_id,omitempty"`
@@ -44,7 +44,7 @@ type RegistryEntry struct {
 	Version string `json:"version"`
 }
 
-// fields maps the keys of a map in the lock to where their values are kept.
+// fields maps each key of a map in the lock to the Go field that holds its value.
 type fields map[string]*string
 
 func (c *RegistryEntry) fields() fields { return fields{"name": &c.Name, "version": &c.Version} }
@@ -61,7 +61,7 @@ func (p *Provenance) fields() fields {
 	}
 }
 
-func (p Provenance) coherent() bool {
+func (p Provenance) isValid() bool {
 	return p.State == Verified && p.Builder.Known() || p.State == Absent && p.Builder == Builder{} ||
 		p.State == Unavailable
 }
@@ -69,9 +69,9 @@ func (p Provenance) coherent() bool {
 // Known reports whether there is a builder at all.
 func (b Builder) Known() bool { return b.Repository != "" }
 
-// Same reports whether two releases come from one builder. Ids decide where
-// both have them, so a renamed repository is the same and a retaken name is not.
-// The oldest certificates have neither ids nor a workflow.
+// Same reports whether two releases come from the same builder. If both have IDs, those decide, so a renamed
+// repository matches and a name that someone else has taken does not. The oldest certificates have neither IDs nor
+// a workflow.
 func (b Builder) Same(other Builder) bool {
 	if b.Issuer != other.Issuer || b.Workflow != other.Workflow && b.Workflow != "" && other.Workflow != "" {
 		return false

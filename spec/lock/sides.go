@@ -6,15 +6,14 @@ import (
 	"mcpm/spec/syntax"
 )
 
-// Sides takes a text file apart at git's merge markers. It returns the file
-// alone if it has none, and otherwise our version and theirs, each with
-// whatever git did merge.
+// Sides splits a text file at git's merge markers. It returns our version and their version, each including the
+// parts that git did merge. A file without markers is returned alone.
 func Sides(data []byte) [][]byte {
 	if _, found := syntax.FindConflict("", data); !found {
 		return [][]byte{data}
 	}
 	var ours, theirs []byte
-	var section syntax.Marker // the one that opened the current section; zero outside a conflict
+	var section syntax.Marker // The marker that opened the current section, or zero outside a conflict.
 	for line := range bytes.Lines(data) {
 		// Markers of another size belong to a conflict within the common ancestor.
 		switch marker := syntax.MarkerOf(line); {

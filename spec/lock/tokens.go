@@ -12,15 +12,13 @@ import (
 	"mcpm/spec/syntax"
 )
 
-const restore = `mcpm writes this file. Restore it from version control, or delete it and run "mcpm lock" to pin every server anew.`
+const restoreAdvice = `mcpm writes this file. Restore it from version control, or delete it and run "mcpm lock" to pin every server anew.`
 
-// reader reads the small part of HCL that a lock is written in: names, plain
-// strings, braces and comments. Every command reads the lock, and HCL's parser
-// would take ten times as long. The reader evaluates nothing and cannot be made
-// to recurse. After its first problem it behaves as if the file had ended.
+// reader reads the small subset of HCL that a lock uses: names, plain strings, braces and comments. It evaluates
+// nothing and never recurses. After its first problem it behaves as if the file had ended.
 type reader struct {
 	scanner scanner.Scanner
-	// token is the next one to be read, and last the place of the one before it.
+	// token is the next token to read, and last is the position of the previous token.
 	token   rune
 	last    hcl.Range
 	problem *hcl.Diagnostic
@@ -42,7 +40,7 @@ func position(p scanner.Position) hcl.Pos {
 	return hcl.Pos{Line: p.Line, Column: p.Column, Byte: p.Offset}
 }
 
-// place is where the next token is.
+// place returns the position of the next token.
 func (r *reader) place() hcl.Range {
 	return hcl.Range{Filename: FileName, Start: position(r.scanner.Position), End: position(r.scanner.Pos())}
 }
@@ -56,7 +54,9 @@ func (r *reader) advance() {
 	}
 }
 
-func (r *reader) fail(place hcl.Range, summary string) { r.report(diag.At(place, summary, restore)) }
+func (r *reader) fail(place hcl.Range, summary string) {
+	r.report(diag.At(place, summary, restoreAdvice))
+}
 
 func (r *reader) report(problem *hcl.Diagnostic) {
 	if r.problem == nil {
@@ -64,8 +64,7 @@ func (r *reader) report(problem *hcl.Diagnostic) {
 	}
 }
 
-// until reports whether there is more to read before the given token, and
-// reads that token if there is not.
+// until reports whether the next token is something other than end. If it is end, until consumes it.
 func (r *reader) until(end rune) bool { return r.problem == nil && !r.accept(end) }
 
 func (r *reader) accept(token rune) bool {
@@ -109,8 +108,8 @@ func (r *reader) string() string {
 	return text
 }
 
-// strings reads a map.
-func (r *reader) strings() map[string]string {
+// stringMap reads a map of strings.
+func (r *reader) stringMap() map[string]string {
 	values := map[string]string{}
 	for r.punctuation('{'); r.until('}'); r.accept(',') {
 		key := r.scanner.TokenText()

@@ -1,5 +1,4 @@
-// Package printable keeps text from stacks, registries and client files from
-// acting on the terminal that shows it.
+// Package printable escapes untrusted text, so that it cannot control the terminal or hide anything from a reader.
 package printable
 
 import (
@@ -9,9 +8,8 @@ import (
 	"unicode/utf8"
 )
 
-// Line returns s with everything that a terminal would obey or hide spelt out
-// as a Go escape: control characters, line breaks, direction overrides,
-// zero-width characters and bytes that are not UTF-8.
+// Line returns s with Go escapes for everything that a terminal would obey or hide: control characters, line
+// breaks, direction overrides, zero-width characters and invalid UTF-8.
 func Line(s string) string {
 	var out strings.Builder
 	for s != "" {
@@ -27,7 +25,7 @@ func Line(s string) string {
 	return out.String()
 }
 
-// Lines is [Line] for text whose line feeds are meant.
+// Lines is like [Line], but keeps line feeds.
 func Lines(s string) string {
 	lines := strings.Split(s, "\n")
 	for i, line := range lines {

@@ -8,18 +8,18 @@ import (
 	"mcpm/spec/diag"
 )
 
-// minMarkerSize is git's default. It uses longer markers where a repository
-// asks for them, and for a conflict inside another.
+// minMarkerSize is git's default length for conflict markers. Git uses longer ones if a repository asks for them,
+// and for a conflict inside another.
 const minMarkerSize = 7
 
 // Marker is a line that git writes around the sides of a merge conflict.
 type Marker struct {
-	// Sign is the character that is repeated: one of < | = >, or zero for any other line.
+	// Sign is the repeated character: one of < | = >. It is zero for a line that is not a marker.
 	Sign byte
 	Size int
 }
 
-// MarkerOf returns the marker that a line is, or the zero Marker.
+// MarkerOf parses a line as a marker. It returns the zero Marker for any other line.
 func MarkerOf(line []byte) Marker {
 	line = bytes.TrimPrefix(line, []byte(diag.BOM))
 	if len(line) < minMarkerSize || bytes.IndexByte([]byte("<|=>"), line[0]) < 0 {

@@ -10,15 +10,14 @@ import (
 	"mcpm/spec/diag"
 )
 
-// MaxProblems is how many problems are reported before the rest are given up on.
+// MaxProblems is the largest number of problems that are reported for one stack.
 const MaxProblems = 100
 
 const unclosedString = "Invalid multi-line string"
 
-// causes drops the parser's complaints that follow from an earlier one: all
-// but the first on a line, and all after an unclosed string, which turns every
-// later quote inside out.
-func causes(problems hcl.Diagnostics) hcl.Diagnostics {
+// rootCauses drops the parser's errors that merely follow from an earlier one. It keeps only the first error on
+// each line, and none after an unclosed string, which reverses the meaning of every later quote.
+func rootCauses(problems hcl.Diagnostics) hcl.Diagnostics {
 	slices.SortStableFunc(problems, func(a, b *hcl.Diagnostic) int {
 		return cmp.Compare(a.Subject.Start.Line, b.Subject.Start.Line)
 	})
@@ -31,7 +30,7 @@ func causes(problems hcl.Diagnostics) hcl.Diagnostics {
 	return problems[:min(len(problems), MaxProblems)]
 }
 
-// Explain returns the diagnostics with a remedy added to those that HCL made.
+// Explain returns the diagnostics, with advice added to those that HCL produced.
 func Explain(problems hcl.Diagnostics) hcl.Diagnostics {
 	explained := make(hcl.Diagnostics, len(problems))
 	for i, problem := range problems {
@@ -57,10 +56,10 @@ func explain(summary, detail string) (string, string) {
 	case summary == "Extra characters after interpolation expression":
 		return summary, "${...} holds one expression, such as var.NAME or secret.NAME. For a literal ${, write $${."
 	}
-	return summary, detail + " " + remedy(summary)
+	return summary, detail + " " + adviceFor(summary)
 }
 
-func remedy(summary string) string {
+func adviceFor(summary string) string {
 	switch summary {
 	case "Invalid character":
 		return "Retype or delete it."

@@ -10,13 +10,13 @@ import (
 	"mcpm/spec/diag"
 )
 
-// The parser recurses once for each level of nesting, and a stack overflow
-// cannot be recovered from. It is also quadratic in the pieces of a string and
-// the digits of a number. So these limits are checked on the tokens.
+// These limits are checked on the tokens, before parsing. The parser recurses for each level of nesting, and Go
+// cannot recover from a stack overflow. It also takes quadratic time in the pieces of a string and the digits of a
+// number.
 const (
-	// MaxDepth bounds the brackets, quotes and operators around any one value.
+	// MaxDepth limits the brackets, quotes and operators around any one value.
 	MaxDepth = 64
-	// maxPieces bounds the lines, interpolations and $ or % signs of a string.
+	// maxPieces limits the lines, interpolations and $ or % signs in a string.
 	maxPieces = 2000
 	maxDigits = 32
 )
@@ -24,20 +24,19 @@ const (
 // level is a bracket or a quote that is still open.
 type level struct {
 	closer hclsyntax.TokenType
-	// inside is the depth at which each of its items starts, after the depth
-	// once it is closed.
+	// inside is the depth at which each item in the level starts. after is the depth once the level is closed.
 	inside, after int
 	pieces        int
 }
 
-// nesting follows how deep the syntax tree is at the current token.
+// nesting tracks the depth of the syntax tree at the current token.
 type nesting struct {
 	open  []level
 	depth int
 }
 
 func checkLimits(filename string, text []byte) *hcl.Diagnostic {
-	tokens, _ := hclsyntax.LexConfig(text, filename, hcl.InitialPos) // the parser reports bad tokens
+	tokens, _ := hclsyntax.LexConfig(text, filename, hcl.InitialPos) // The parser will report bad tokens.
 	n := nesting{open: []level{{closer: hclsyntax.TokenNil}}}
 	for _, token := range tokens {
 		n.step(token.Type)
@@ -78,9 +77,9 @@ func (n *nesting) step(token hclsyntax.TokenType) {
 	case hclsyntax.TokenTemplateInterp:
 		n.innermost().pieces++
 		n.enter(hclsyntax.TokenTemplateSeqEnd, n.depth)
-	case hclsyntax.TokenOBrack: // a[b][c] nests, although its brackets do not
+	case hclsyntax.TokenOBrack: // a[b][c] nests in the syntax tree, although its brackets do not.
 		n.enter(hclsyntax.TokenCBrack, n.depth+1)
-	case hclsyntax.TokenTemplateControl: // and so does %{if a}%{if b}
+	case hclsyntax.TokenTemplateControl: // %{if a}%{if b} nests in the same way.
 		n.enter(hclsyntax.TokenTemplateSeqEnd, n.depth+1)
 	case hclsyntax.TokenQuotedLit, hclsyntax.TokenStringLit:
 		n.innermost().pieces++

@@ -1,9 +1,8 @@
 // Package syntax reads and writes HCL for the stack and the lock.
 //
-// It stands between a stranger's bytes and the HCL parser: it refuses what
-// would exhaust the parser, names the accidents that befall text files, and
-// gives each of the parser's complaints a remedy. What the blocks mean is left
-// to its callers.
+// It wraps the HCL parser for untrusted input. It rejects input that would exhaust the parser, recognises common
+// accidents such as a wrong encoding or merge markers, and adds advice to each of the parser's errors. It does not
+// interpret any block.
 package syntax
 
 import (
@@ -19,8 +18,7 @@ import (
 // MaxFileSize is the size in bytes of the largest file that is read.
 const MaxFileSize = 1 << 20
 
-// Parse returns the body of a file, or nil and what is wrong with its syntax.
-// Ranges count in [diag.File.Text].
+// Parse returns the body of a file, or nil and the syntax errors. Ranges refer to [diag.File.Text].
 func Parse(file diag.File) (*hclsyntax.Body, hcl.Diagnostics) {
 	text := file.Text()
 	if problem := checkText(file.Name, text); problem != nil {
@@ -28,7 +26,7 @@ func Parse(file diag.File) (*hclsyntax.Body, hcl.Diagnostics) {
 	}
 	parsed, problems := hclsyntax.ParseConfig(text, file.Name, hcl.InitialPos)
 	if problems.HasErrors() {
-		return nil, Explain(causes(problems))
+		return nil, Explain(rootCauses(problems))
 	}
 	return parsed.Body.(*hclsyntax.Body), nil
 }
@@ -41,17 +39,17 @@ func ParseExpression(file diag.File) (hclsyntax.Expression, hcl.Diagnostics) {
 	}
 	expr, problems := hclsyntax.ParseExpression(text, file.Name, hcl.InitialPos)
 	if problems.HasErrors() {
-		return nil, Explain(causes(problems))
+		return nil, Explain(rootCauses(problems))
 	}
 	return expr, nil
 }
 
-// Start is the place of a problem with a file as a whole.
+// Start returns the position to use for a problem with a whole file.
 func Start(filename string) hcl.Range {
 	return hcl.Range{Filename: filename, Start: hcl.InitialPos, End: hcl.InitialPos}
 }
 
-// checkText finds a reason not to hand text to the parser.
+// checkText returns a problem if text must not be given to the parser.
 func checkText(filename string, text []byte) *hcl.Diagnostic {
 	if len(text) > MaxFileSize {
 		return diag.At(Start(filename), "File is too large",
@@ -67,7 +65,7 @@ func checkText(filename string, text []byte) *hcl.Diagnostic {
 	return checkLimits(filename, text)
 }
 
-// CheckEncoding names the ways of saving a file that make it no text to mcpm.
+// CheckEncoding returns a problem if a file was saved as UTF-16, or with CR alone as its line ending.
 func CheckEncoding(filename string, text []byte) *hcl.Diagnostic {
 	if bytes.IndexByte(text, 0) >= 0 {
 		return diag.At(Start(filename), "File is not UTF-8 text",

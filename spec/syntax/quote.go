@@ -9,14 +9,13 @@ import (
 	"unicode/utf8"
 )
 
-// Quote returns the HCL string that stands for exactly s.
-// Characters that a reviewer could not see are spelt out.
+// Quote returns the HCL string literal for exactly s. It escapes the characters that a reviewer could not see.
 func Quote(s string) string { return `"` + escape(s, "") + `"` }
 
 // Escape returns s as the part of a quoted string that comes before an interpolation.
 func Escape(s string) string { return escape(s, "$") }
 
-// Unquote is the reverse of [Quote]. It refuses a string that interpolates.
+// Unquote is the inverse of [Quote]. It rejects a string with an interpolation.
 func Unquote(quoted string) (s string, ok bool) {
 	for _, opener := range []string{"${", "%{"} {
 		doubled := opener[:1] + opener
@@ -29,7 +28,7 @@ func Unquote(quoted string) (s string, ok bool) {
 	return s, err == nil && utf8.ValidString(s)
 }
 
-// escape is told the text that will follow s.
+// escape escapes s for a quoted string. next is the text that will follow s, which affects a final $ or %.
 func escape(s, next string) string {
 	var out strings.Builder
 	for i, r := range s {
@@ -51,8 +50,8 @@ func escape(s, next string) string {
 	return out.String()
 }
 
-// escapeSign keeps a $ or % from starting a template sequence. HCL's escape,
-// doubling, is ambiguous next to another sign, so that one is spelt as a code point.
+// escapeSign keeps a $ or % from starting a template sequence. HCL escapes a sign by doubling it, which is
+// ambiguous before another sign, so in that case the sign is written as a code point.
 func escapeSign(sign rune, rest string) string {
 	switch {
 	case strings.HasPrefix(rest, "{"):

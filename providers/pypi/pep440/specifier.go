@@ -12,12 +12,12 @@ type Specifier []clause
 type clause struct {
 	operator string
 	version  Version
-	// wildcard says that the version ended in ".*".
+	// wildcard is true if the version ended in ".*".
 	wildcard bool
 }
 
-// ParseSpecifier reads a specifier. A bare version means exactly that one. The
-// operator ===, for what is no version at all, is not accepted.
+// ParseSpecifier parses a specifier. A bare version means exactly that version. The operator ===, which compares
+// arbitrary strings, is not accepted.
 func ParseSpecifier(text string) (Specifier, bool) {
 	if text == "" {
 		return nil, true
@@ -79,13 +79,13 @@ func (s Specifier) IsExact() bool {
 	return slices.ContainsFunc(s, func(c clause) bool { return c.operator == "==" && !c.wildcard })
 }
 
-// InvitesPrereleases reports whether s names a pre-release other than to exclude it.
-func (s Specifier) InvitesPrereleases() bool {
+// NamesPrerelease reports whether s names a prerelease, other than to exclude it.
+func (s Specifier) NamesPrerelease() bool {
 	return slices.ContainsFunc(s, func(c clause) bool { return c.operator != "!=" && c.version.IsPrerelease() })
 }
 
-// Floor raises lowest to the lower bound of s, which is taken to be about
-// versions of three numbers, as Python's own are.
+// Floor returns the lower bound of s, or lowest if that is higher. It assumes versions of three numbers, like
+// Python's own.
 func (s Specifier) Floor(lowest Version) Version {
 	for _, c := range s {
 		bound := Release(c.version.segment(0), c.version.segment(1), c.version.segment(2))
@@ -131,7 +131,7 @@ func (c clause) matches(v Version) bool {
 	return v.Equal(c.version)
 }
 
-// firstPrerelease is where "<v" ends: <2 does not allow 2.0rc1, though <2.0rc2 does.
+// firstPrerelease returns the version at which "<v" ends: <2 does not allow 2.0rc1, although <2.0rc2 does.
 func (v Version) firstPrerelease() Version {
 	if !v.IsPrerelease() {
 		v.dev = 0

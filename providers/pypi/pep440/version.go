@@ -18,14 +18,14 @@ type Version struct {
 	release []int64
 	// stage is "a", "b" or "rc" in a pre-release, and pre its number.
 	stage string
-	// Each of these is absent if the version has no such part.
+	// pre, post and dev equal the constant absent if the version has no such part.
 	pre, post, dev int64
 	local          []string
 }
 
 const absent = -1
 
-// No number has more than 18 digits, so each fits an int64.
+// versionSyntax allows no number with more than 18 digits, so each number fits an int64.
 var versionSyntax = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^v?(?:(\d{1,18})!)?(\d{1,18}(?:\.\d{1,18})*)` +
 		`(?:[-_.]?(alpha|beta|preview|pre|rc|a|b|c)[-_.]?(\d{0,18}))?` +
@@ -69,7 +69,7 @@ func lowerASCII(r rune) rune {
 	return r
 }
 
-// number reads digits that the syntax has matched. None mean zero.
+// number parses digits that versionSyntax has matched. An empty string is zero.
 func number(digits string) int64 {
 	n, _ := strconv.ParseInt(digits, 10, 64)
 	return n
@@ -118,14 +118,14 @@ func (v Version) Compare(o Version) int {
 	return cmp.Or(v.comparePublic(o), slices.CompareFunc(v.local, o.local, compareLocal))
 }
 
-// comparePublic disregards what follows a plus sign.
+// comparePublic compares versions without the local part after a plus sign.
 func (v Version) comparePublic(o Version) int {
 	return cmp.Or(
 		v.compareRelease(o, max(len(v.release), len(o.release))),
 		cmp.Compare(v.stageRank(), o.stageRank()),
 		cmp.Compare(v.pre, o.pre),
 		cmp.Compare(v.post, o.post),
-		cmp.Compare(uint64(v.dev), uint64(o.dev)), // Unsigned, absent sorts last.
+		cmp.Compare(uint64(v.dev), uint64(o.dev)), // As an unsigned number, absent sorts last.
 	)
 }
 
@@ -153,7 +153,7 @@ func (v Version) stageRank() int {
 	return slices.Index([]string{"a", "b", "rc", ""}, v.stage)
 }
 
-// compareLocal orders numbers by value, and after words.
+// compareLocal compares two segments of a local version. Numbers sort by value, and after words.
 func compareLocal(a, b string) int {
 	x, errA := strconv.ParseUint(a, 10, 64)
 	y, errB := strconv.ParseUint(b, 10, 64)

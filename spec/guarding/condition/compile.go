@@ -23,7 +23,7 @@ func (c *compiler) fail(expr hclsyntax.Expression, summary, detail string) term 
 	return term{kind: unknown}
 }
 
-// expect compiles an expression that has to be of a kind.
+// expect compiles an expression that must be of the kind want.
 func (c *compiler) expect(expr hclsyntax.Expression, want kind) term {
 	t := c.compile(expr)
 	if t.kind != want && t.kind != unknown && want != unknown {
@@ -65,11 +65,11 @@ func (c *compiler) unsupported(expr hclsyntax.Expression) term {
 			"&&, || and !.")
 }
 
-// constant reads a value that is written out.
+// constant returns the value of a literal expression.
 func constant(expr hclsyntax.Expression) (Value, bool) {
 	switch node := expr.(type) {
 	case *hclsyntax.LiteralValueExpr:
-		return plain(node.Val), true
+		return fromCty(node.Val), true
 	case *hclsyntax.TemplateExpr:
 		joined := ""
 		for _, part := range node.Parts {
@@ -99,7 +99,7 @@ func constant(expr hclsyntax.Expression) (Value, bool) {
 	return nil, false
 }
 
-func plain(value cty.Value) Value {
+func fromCty(value cty.Value) Value {
 	switch value.Type() {
 	case cty.String:
 		return value.AsString()
@@ -181,5 +181,5 @@ func (c *compiler) equality(node *hclsyntax.BinaryOpExpr) term {
 		return c.fail(node, fmt.Sprintf("This compares %s with %s", left.kind, right.kind),
 			"They are never equal. To look in a list, write contains(LIST, VALUE).")
 	}
-	return pair(left, right, equal)
+	return comparison(left, right, equal)
 }

@@ -1,7 +1,7 @@
-// Package condition reads and evaluates the "when" of a stack's condition on calls.
+// Package condition compiles and evaluates the "when" expression of a guard's condition on tool calls.
 //
-// It is a part of HCL without loops, templates or arithmetic, so what an
-// evaluation costs is bounded by the sizes of the expression and of the arguments that it names.
+// The language is a subset of HCL without loops, templates or arithmetic. The cost of an evaluation is therefore
+// limited by the size of the expression and of the arguments that it names.
 package condition
 
 import (
@@ -15,28 +15,29 @@ import (
 	"mcpm/spec/syntax"
 )
 
-// Value is a JSON value as encoding/json decodes it. Nil is null, and an argument that is absent.
+// Value is a JSON value as encoding/json decodes it. Nil stands for both null and an absent argument.
 type Value = any
 
-// Step leads to an object's member, or where Index is not negative to a list's item.
+// Step is one step of a path into a value: a list's item if Index is not negative, and otherwise an object's
+// member.
 type Step struct {
 	Key   string
 	Index int
 }
 
-// Call is what a condition is about.
+// Call is the tool call that a condition is evaluated for.
 type Call struct {
 	Tool        string
 	Destructive bool
-	// Argument returns what a path leads to from the arguments.
+	// Argument returns the value at a path in the call's arguments.
 	Argument func(path []Step) (Value, error)
 }
 
 // Condition is a compiled expression.
 type Condition struct{ root term }
 
-// Holds evaluates the condition. An error says why it cannot be told, and quotes no argument.
-func (c Condition) Holds(call Call) (bool, error) { return truth(c.root, call) }
+// Holds evaluates the condition. An error says why the result cannot be determined, and quotes no argument.
+func (c Condition) Holds(call Call) (bool, error) { return evalBool(c.root, call) }
 
 // Parse compiles a text that [Check] has returned.
 func Parse(text string) (Condition, error) {
@@ -52,14 +53,14 @@ func Parse(text string) (Condition, error) {
 	return Condition{root}, nil
 }
 
-// Check returns an expression of a file as one line without comments, or what is wrong with it.
+// Check validates an expression in a file, and returns it as one line without comments.
 func Check(expr hclsyntax.Expression, file []byte) (string, hcl.Diagnostics) {
 	c := &compiler{}
 	c.expect(expr, boolean)
 	if c.problems.HasErrors() {
 		return "", c.problems
 	}
-	tokens, _ := hclsyntax.LexExpression(expr.Range().SliceBytes(file), "", hcl.InitialPos) // It has been parsed.
+	tokens, _ := hclsyntax.LexExpression(expr.Range().SliceBytes(file), "", hcl.InitialPos) // Lexing cannot fail after parsing.
 	var line []byte
 	for _, token := range tokens {
 		if token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline {

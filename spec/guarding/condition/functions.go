@@ -50,7 +50,7 @@ func (c *compiler) call(node *hclsyntax.FunctionCallExpr) term {
 func (c *compiler) apply(node *hclsyntax.FunctionCallExpr, args []term) term {
 	switch node.Name {
 	case "contains":
-		return pair(args[0], args[1], contains)
+		return comparison(args[0], args[1], contains)
 	case "startswith":
 		return relation(args[0], args[1], strings.HasPrefix)
 	case "endswith":
@@ -58,15 +58,15 @@ func (c *compiler) apply(node *hclsyntax.FunctionCallExpr, args []term) term {
 	case "strcontains":
 		return relation(args[0], args[1], strings.Contains)
 	case "lower":
-		return mapped(args[0], strings.ToLower)
+		return mapString(args[0], strings.ToLower)
 	case "upper":
-		return mapped(args[0], strings.ToUpper)
+		return mapString(args[0], strings.ToUpper)
 	case "length":
 		return length(args[0])
 	}
 	value, _ := constant(node.Args[1])
-	source, written := value.(string)
-	if !written || len(source) > maxPattern {
+	source, isString := value.(string)
+	if !isString || len(source) > maxPattern {
 		return c.fail(node.Args[1], "Invalid pattern",
 			fmt.Sprintf("Write it out in quotes, in at most %d bytes.", maxPattern))
 	}
@@ -93,9 +93,9 @@ func contains(collection, wanted Value) (bool, error) {
 	return false, failure
 }
 
-func mapped(t term, change func(string) string) term {
+func mapString(t term, change func(string) string) term {
 	return term{text, func(call Call) (Value, error) {
-		s, present, err := as[string](t, call)
+		s, present, err := evalAs[string](t, call)
 		if !present {
 			return nil, err
 		}

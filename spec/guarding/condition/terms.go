@@ -6,11 +6,11 @@ import (
 	"reflect"
 )
 
-// kind is the type of a value, as a message names it.
+// kind is the type of a value, in the words that messages use.
 type kind string
 
 const (
-	// unknown is the kind of an argument, until there is a call.
+	// unknown is the kind of an argument at compile time.
 	unknown kind = ""
 	null    kind = "null"
 	boolean kind = "a bool"
@@ -42,13 +42,14 @@ type term struct {
 	eval func(Call) (Value, error)
 }
 
-// A server may take "true" for true, or "5" for 5, so a value of another kind is never just unequal.
+// mismatch returns the error for values of different kinds. Such values are not simply unequal, because a server
+// may treat "true" as true, or "5" as 5.
 func mismatch(got, want Value) error {
 	return fmt.Errorf("it found %s where it expects %s", kindOf(got), kindOf(want))
 }
 
-// as evaluates a term that is to be a T or null.
-func as[T bool | float64 | string](t term, call Call) (result T, present bool, err error) {
+// evalAs evaluates a term whose value must be a T or null.
+func evalAs[T bool | float64 | string](t term, call Call) (result T, present bool, err error) {
 	value, err := t.eval(call)
 	result, present = value.(T)
 	if err == nil && !present && value != nil {
@@ -57,24 +58,25 @@ func as[T bool | float64 | string](t term, call Call) (result T, present bool, e
 	return result, present && err == nil, err
 }
 
-func truth(t term, call Call) (bool, error) {
-	holds, _, err := as[bool](t, call)
+func evalBool(t term, call Call) (bool, error) {
+	holds, _, err := evalAs[bool](t, call)
 	return holds, err
 }
 
 func not(t term) term {
 	return term{boolean, func(call Call) (Value, error) {
-		holds, err := truth(t, call)
+		holds, err := evalBool(t, call)
 		return !holds, err
 	}}
 }
 
-// junction has the decisive value if either side has, even if the other cannot be told.
+// junction implements && (decisive is false) and || (decisive is true). If either side has the decisive value, so
+// does the result, even if the other side has an error.
 func junction(left, right term, decisive bool) term {
 	return term{boolean, func(call Call) (Value, error) {
 		var failure error
 		for _, side := range [...]term{left, right} {
-			holds, err := truth(side, call)
+			holds, err := evalBool(side, call)
 			if err == nil && holds == decisive {
 				return decisive, nil
 			}
@@ -84,16 +86,16 @@ func junction(left, right term, decisive bool) term {
 	}}
 }
 
-// relation is false if either side is null.
+// relation returns a term that applies test to both sides. It is false if either side is null.
 func relation[T float64 | string](left, right term, test func(a, b T) bool) term {
 	return term{boolean, func(call Call) (Value, error) {
-		a, hasA, errA := as[T](left, call)
-		b, hasB, errB := as[T](right, call)
+		a, hasA, errA := evalAs[T](left, call)
+		b, hasB, errB := evalAs[T](right, call)
 		return hasA && hasB && test(a, b), cmp.Or(errA, errB)
 	}}
 }
 
-func pair(left, right term, test func(a, b Value) (bool, error)) term {
+func comparison(left, right term, test func(a, b Value) (bool, error)) term {
 	return term{boolean, func(call Call) (Value, error) {
 		a, errA := left.eval(call)
 		b, errB := right.eval(call)

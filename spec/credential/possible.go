@@ -13,15 +13,15 @@ var (
 		return regexp.MustCompile(`(?i)(^|[^a-z])(dsn|webhook|conn(ection)?(_?str(ing)?)?|` +
 			`(database|db|postgres(ql)?|pg|mysql|mongo(db)?|redis|amqp|webhook)_?(url|uri))$`)
 	})
-	// ordinary is a package with its version, an e-mail address, or a file's or a host's name.
-	ordinary = sync.OnceValue(func() *regexp.Regexp {
+	// harmlessValue matches a package with its version, an e-mail address, a file name or a host name.
+	harmlessValue = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^[\w@/.-]+@([~^v]?\d\d?(\.[\w.-]+)?|\d+\.[\w.-]+|latest|next|sha256:\w+)$|` +
 			`^[\w@/\\.:+-]+\.[a-z]\w{0,7}(:\d+)?(/[\w/.:-]*)?$|^[A-Za-z]:[\\/]`)
 	})
 )
 
-// Possible is [Inline] for a value that was never shared. It also returns
-// whatever might be a credential, since a mistake would publish it.
+// Possible is like [Inline], but also returns anything that might be a credential. Use it for a private value that
+// is about to be shared, where a miss would publish the credential.
 func Possible(name, value string) string {
 	if found := Inline(name, value); found != "" {
 		return found
@@ -36,13 +36,13 @@ func Possible(name, value string) string {
 		!switchValue().MatchString(value) {
 		return value
 	}
-	if IsSetting(name, value) && !isUnreadable(value) || isPath(value) || ordinary().MatchString(value) {
+	if IsSetting(name, value) && !isUnreadable(value) || isPath(value) || harmlessValue().MatchString(value) {
 		return ""
 	}
 	return possibleWord(name, value)
 }
 
-// possibleWord judges a value that has no spaces and is no path.
+// possibleWord is the part of [Possible] for a value that has no spaces and is not a path.
 func possibleWord(name, value string) string {
 	inner, given, assigns := strings.Cut(value, "=")
 	switch {
@@ -60,31 +60,33 @@ func possibleWord(name, value string) string {
 	return ""
 }
 
-// Likely reports whether what [Possible] found in a value should also be kept out of
-// a server's results. The rest may as well be the id of a page, which the model has to see.
+// Likely reports whether found, a result of [Possible], is so likely a credential that it should also be redacted
+// from a server's results. Other results could be harmless, such as a page ID that the model needs to see.
 func Likely(name, value, found string) bool {
 	if Inline(name, value) != "" {
 		return true
 	}
-	return guardedName().MatchString(name) && (!isWords(found) || Named(name) && isMoreThanAWord(found))
+	return sensitiveWordName().MatchString(name) && (!isWords(found) || Named(name) && isMoreThanAWord(found))
 }
 
-// isNamedSetting trusts a name's ending, unless the rest of the name and the value both look like a credential's.
+// isNamedSetting reports whether the name's ending marks the value as a setting. The ending is overruled if both
+// the rest of the name and the value look like a credential's.
 func isNamedSetting(name, value string) bool {
 	if lookupKeyName().MatchString(name) {
 		return isWords(value)
 	}
-	mayBeKey := guardedName().MatchString(name) || hintingName().MatchString(name)
+	mayBeKey := sensitiveWordName().MatchString(name) || hintingName().MatchString(name)
 	return namesSetting(name) && (!mayBeKey || isWords(value) || !isUnreadable(value))
 }
 
-// possibleInside looks at each named value in a text, and at the segments of a URL's path.
+// possibleInside is the part of [Possible] that checks each named value in a text, and each segment of a URL's
+// path.
 func possibleInside(text string) string {
-	for _, pair := range pairs() {
+	for _, pair := range pairPatterns() {
 		for _, match := range pair.FindAllStringSubmatch(text, -1) {
 			name, value := strings.TrimRight(match[1], " ="), match[2]
 			isOneWord := isLiteral(value) && !strings.ContainsAny(value, `/\ `)
-			if !isNamedSetting(name, value) && isOneWord && !ordinary().MatchString(value) && isUnreadable(value) {
+			if !isNamedSetting(name, value) && isOneWord && !harmlessValue().MatchString(value) && isUnreadable(value) {
 				return value
 			}
 		}
@@ -94,19 +96,20 @@ func possibleInside(text string) string {
 	for _, segment := range strings.Split(address, "/")[1:] {
 		looksRandom := isRandom(segment, minRandomLength) && isUnreadable(segment) && !isCompound(segment) ||
 			isScrambled(segment)
-		if isLiteral(segment) && looksRandom && !atCommit().MatchString(segment) && !ordinary().MatchString(segment) {
+		if isLiteral(segment) && looksRandom && !commitSuffix().MatchString(segment) && !harmlessValue().MatchString(segment) {
 			return segment
 		}
 	}
 	return ""
 }
 
-// isCompound is for several words, as in mcp/context7. One word with a number may well be a password.
+// isCompound reports whether value is several words, as in mcp/context7. A single word with a number could be a
+// password.
 func isCompound(value string) bool {
 	return strings.ContainsAny(strings.Trim(value, wordSeparators), wordSeparators) && isWords(value)
 }
 
-// isUnreadable reports whether a value is something other than words, numbers and versions.
+// isUnreadable reports whether a value contains something other than words, numbers and versions.
 func isUnreadable(value string) bool {
 	const shortest = 7
 	if len(value) < shortest {
@@ -118,12 +121,13 @@ func isUnreadable(value string) bool {
 		return true
 	}
 	return slices.ContainsFunc(alphanumericParts(value), func(part string) bool {
-		isSize := count(part, unicode.IsLetter) < 3 && len(part) < 12 // As in 1920x1080.
+		isSize := countRunes(part, unicode.IsLetter) < 3 && len(part) < 12 // As in 1920x1080.
 		return isRandom(part, shortest) && !isSize && !strings.HasPrefix(part, "python")
 	})
 }
 
-// isMoreThanAWord is false for a value such as created_at, which a name such as SORT_KEY is given.
+// isMoreThanAWord reports false for a plain word such as created_at, which is a typical value for a name like
+// SORT_KEY.
 func isMoreThanAWord(value string) bool {
 	return isRandom(value, 1) || len(value) >= minNamedLength && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz_-") != ""
 }

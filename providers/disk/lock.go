@@ -9,8 +9,8 @@ import (
 	"github.com/rogpeppe/go-internal/lockedfile"
 )
 
-// Lock takes a lock that binds all mcpm processes, and that the system gives
-// up when its holder dies. If it has to wait, it calls waiting once.
+// Lock takes a file lock that excludes all other mcpm processes. The system releases the lock if its holder dies.
+// If Lock has to wait, it calls waiting once.
 func Lock(ctx context.Context, path string, waiting func()) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), Private.Dir); err != nil {
 		return nil, err
@@ -19,25 +19,25 @@ func Lock(ctx context.Context, path string, waiting func()) (unlock func(), err 
 		file *lockedfile.File
 		err  error
 	}
-	taken := make(chan result)
+	acquired := make(chan result)
 	go func() {
 		file, err := lockedfile.OpenFile(path, os.O_RDWR|os.O_CREATE, Private.File)
 		select {
-		case taken <- result{file, err}:
+		case acquired <- result{file, err}:
 		case <-ctx.Done():
 			if err == nil {
 				_ = file.Close()
 			}
 		}
 	}()
-	patience := time.After(200 * time.Millisecond)
+	notifyTimer := time.After(200 * time.Millisecond)
 	for {
 		select {
-		case <-patience:
+		case <-notifyTimer:
 			waiting()
 		case <-ctx.Done():
 			return nil, ctx.Err()
-		case got := <-taken:
+		case got := <-acquired:
 			if got.err != nil {
 				return nil, got.err
 			}

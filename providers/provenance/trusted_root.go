@@ -12,30 +12,30 @@ import (
 	"mcpm/spec/printable"
 )
 
-// trust is one trusted root, ready to judge bundles.
-type trust struct {
+// trustedRoot is a Sigstore trusted root, with a verifier for it.
+type trustedRoot struct {
 	root     *root.TrustedRoot
 	verifier *verify.Verifier
 }
 
-func parseTrust(data []byte) (*trust, error) {
+func parseTrustedRoot(data []byte) (*trustedRoot, error) {
 	trusted, err := root.NewTrustedRootFromJSON(data)
 	if err != nil {
 		return nil, err
 	}
-	// An observer's timestamp is a log's or a timestamp authority's: Rekor v2 gives none itself.
+	// The timestamp may come from a log or from a timestamp authority, because Rekor v2 provides none itself.
 	verifier, err := verify.NewVerifier(trusted,
 		verify.WithSignedCertificateTimestamps(1), verify.WithTransparencyLog(1), verify.WithObserverTimestamps(1))
 	if err != nil {
 		return nil, err
 	}
-	return &trust{root: trusted, verifier: verifier}, nil
+	return &trustedRoot{root: trusted, verifier: verifier}, nil
 }
 
-// prove checks a bundle's signature, certificate and log entry. Whose it is and
-// what it covers are left to [builderOf] and [attestation.covers], since the
-// library's policy can neither learn an identity nor compare a subject's name.
-func (t *trust) prove(b *bundle.Bundle) (attestation, error) {
+// verifyBundle checks a bundle's signature, certificate and log entry. It leaves the signer's identity to
+// [builderOf] and the subjects to [attestation.covers], because the library's policy can neither discover an
+// identity nor compare a subject's name.
+func (t *trustedRoot) verifyBundle(b *bundle.Bundle) (attestation, error) {
 	result, err := t.verifier.Verify(b,
 		verify.NewPolicy(verify.WithoutArtifactUnsafe(), verify.WithoutIdentitiesUnsafe()))
 	switch {
@@ -52,7 +52,7 @@ func (t *trust) prove(b *bundle.Bundle) (attestation, error) {
 }
 
 // knowsSigners reports whether the root has every log and authority that a bundle names.
-func (t *trust) knowsSigners(b *bundle.Bundle) bool {
+func (t *trustedRoot) knowsSigners(b *bundle.Bundle) bool {
 	for _, entry := range b.GetVerificationMaterial().GetTlogEntries() {
 		if t.root.RekorLogs()[hex.EncodeToString(entry.GetLogId().GetKeyId())] == nil {
 			return false
@@ -62,7 +62,7 @@ func (t *trust) knowsSigners(b *bundle.Bundle) bool {
 	return leaf == nil || t.knowsAuthority(leaf.AuthorityKeyId)
 }
 
-func (t *trust) knowsAuthority(keyID []byte) bool {
+func (t *trustedRoot) knowsAuthority(keyID []byte) bool {
 	for _, authority := range t.root.FulcioCertificateAuthorities() {
 		fulcio, ok := authority.(*root.FulcioCertificateAuthority)
 		if !ok {

@@ -11,16 +11,17 @@ import (
 	"mcpm/providers/disk"
 )
 
-// carrier takes what a server has added to the copy of one version into that of another.
-type carrier struct {
+// migration moves the files that a server added to the copy of one version into the copy of another.
+type migration struct {
 	from, to *os.Root
-	// old and installed are the two versions' own paths.
+	// old and installed index the installed paths of the old and new versions.
 	old, installed index
-	aside          *aside
-	// running says that a server still uses the old copy. Its files are then linked rather than moved, so that
-	// both versions have them, and are looked at again by the next launch.
+	aside          *asideFolder
+	// running is true if a server still uses the old copy. Its files are then hard-linked instead of moved, so that
+	// both versions have them, and the next launch checks them again.
 	running bool
-	// linked holds what was linked before, so that a file which the newer server has deleted does not come back.
+	// linked holds the files that were linked earlier, so that a file that the newer server deleted does not come
+	// back.
 	linked map[string]disk.Stamp
 	// library is the new version's folder for Python's libraries.
 	library string
@@ -28,8 +29,8 @@ type carrier struct {
 
 func (s slot) linkedList() string { return s.file("linked.json") }
 
-// carryInto reports whether there was another copy.
-func (c Copies) carryInto(current slot, installed *manifest, aside *aside) (carried bool, err error) {
+// migrateInto moves the saved files of all other copies into current, and reports whether there was another copy.
+func (c Copies) migrateInto(current slot, installed *manifest, aside *asideFolder) (migrated bool, err error) {
 	versions, err := c.versions()
 	if err != nil || len(versions) < 2 {
 		return false, err
@@ -38,37 +39,37 @@ func (c Copies) carryInto(current slot, installed *manifest, aside *aside) (carr
 		if old == current {
 			continue
 		}
-		if err := old.carryInto(current, installed, aside); err != nil {
+		if err := old.migrateInto(current, installed, aside); err != nil {
 			return true, err
 		}
 	}
 	return true, removeIfPresent(current.linkedList())
 }
 
-func (s slot) carryInto(current slot, installed *manifest, aside *aside) (err error) {
+func (s slot) migrateInto(current slot, installed *manifest, aside *asideFolder) (err error) {
 	if !exists(s.tree()) {
 		return disk.RemoveTree(string(s))
 	}
-	// Without a manifest, all that it holds counts as saved.
+	// Without a manifest, every file in the copy counts as saved by the server.
 	m, err := readManifest(s.manifest())
 	if err != nil {
 		m = &manifest{}
 	}
-	c := carrier{old: newIndex(m), installed: newIndex(installed), aside: aside, linked: map[string]disk.Stamp{}}
+	c := migration{old: newIndex(m), installed: newIndex(installed), aside: aside, linked: map[string]disk.Stamp{}}
 	for _, e := range installed.entries {
 		c.library = pythonLibrary.FindString(e.path)
 		if c.library != "" {
 			break
 		}
 	}
-	c.running, err = s.held()
+	c.running, err = s.isHeld()
 	if err != nil {
 		return err
 	}
 	if list, err := os.ReadFile(s.linkedList()); err == nil {
-		_ = json.Unmarshal(list, &c.linked) // Without it, a deleted file can come back.
+		_ = json.Unmarshal(list, &c.linked) // At worst, a deleted file comes back.
 	}
-	if err := c.carryAll(s, current, m); err != nil {
+	if err := c.migrateAll(s, current, m); err != nil {
 		return err
 	}
 	if !c.running {
@@ -81,7 +82,7 @@ func (s slot) carryInto(current slot, installed *manifest, aside *aside) (err er
 	return os.WriteFile(s.linkedList(), list, disk.Private.File)
 }
 
-func (c *carrier) carryAll(old, current slot, m *manifest) (err error) {
+func (c *migration) migrateAll(old, current slot, m *manifest) (err error) {
 	c.from, err = old.openTree()
 	if err != nil {
 		return err
@@ -92,14 +93,14 @@ func (c *carrier) carryAll(old, current slot, m *manifest) (err error) {
 		return err
 	}
 	defer c.to.Close()
-	if err := c.carryFolder("."); err != nil || c.running {
+	if err := c.migrateFolder("."); err != nil || c.running {
 		return err
 	}
 	return setChangesAside(c.from, m, c.aside)
 }
 
-func (c *carrier) carryFolder(folder string) error {
-	if err := openUp(c.from, folder); err != nil {
+func (c *migration) migrateFolder(folder string) error {
+	if err := restoreOwnerAccess(c.from, folder); err != nil {
 		return err
 	}
 	children, err := fs.ReadDir(c.from.FS(), folder)
@@ -110,11 +111,11 @@ func (c *carrier) carryFolder(folder string) error {
 		name := path.Join(folder, child.Name())
 		switch installed := c.old.entries[name]; {
 		case installed == nil:
-			err = c.carry(name)
+			err = c.migratePath(name)
 		case installed.mode().IsDir() && child.IsDir():
-			err = c.carryFolder(name)
+			err = c.migrateFolder(name)
 		}
-		// A running server may have removed it since.
+		// A running server may have removed the path since the folder was listed.
 		if err != nil && (!c.running || !errors.Is(err, fs.ErrNotExist)) {
 			return err
 		}
@@ -122,11 +123,11 @@ func (c *carrier) carryFolder(folder string) error {
 	return nil
 }
 
-// pythonLibrary has Python's version in its name, which an upgrade of Python changes.
+// pythonLibrary matches the library folder, whose name changes with the version of Python.
 var pythonLibrary = regexp.MustCompile(`^env/lib/python[^/]+`)
 
-// carry takes one added path. Of two files with one name the newer stays, and the other is set aside.
-func (c *carrier) carry(name string) error {
+// migratePath moves one added path. If both copies have the name, the newer file stays and the other is set aside.
+func (c *migration) migratePath(name string) error {
 	saved, err := c.from.Lstat(name)
 	if err != nil {
 		return err
@@ -139,18 +140,18 @@ func (c *carrier) carry(name string) error {
 	if was, known := c.linked[name]; known && was == stamp {
 		return nil
 	}
-	there, err := c.to.Lstat(target)
+	existing, err := c.to.Lstat(target)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && c.to.MkdirAll(path.Dir(target), 0o755) == nil:
 	case err != nil:
-		return c.leave(name)
-	case saved.IsDir() && there.IsDir():
-		return errors.Join(openUp(c.to, target), c.carryFolder(name))
-	case os.SameFile(saved, there):
+		return c.setAside(name)
+	case saved.IsDir() && existing.IsDir():
+		return errors.Join(restoreOwnerAccess(c.to, target), c.migrateFolder(name))
+	case os.SameFile(saved, existing):
 		c.linked[name] = stamp
 		return nil
-	case c.installed.entries[target] != nil || !saved.ModTime().After(there.ModTime()):
-		return c.leave(name)
+	case c.installed.entries[target] != nil || !saved.ModTime().After(existing.ModTime()):
+		return c.setAside(name)
 	default:
 		if err := c.aside.take(c.to, target); err != nil {
 			return err
@@ -160,22 +161,22 @@ func (c *carrier) carry(name string) error {
 	case !c.running:
 		return move(c.from, name, c.to, target)
 	case saved.IsDir():
-		return errors.Join(c.to.Mkdir(target, saved.Mode().Perm()|0o700), c.carryFolder(name))
+		return errors.Join(c.to.Mkdir(target, saved.Mode().Perm()|0o700), c.migrateFolder(name))
 	}
 	c.linked[name] = stamp
 	return linkBetween(c.from, name, c.to, target)
 }
 
-// leave deals with a path that has no place in the new copy.
-func (c *carrier) leave(name string) error {
+// setAside sets aside a path that has no place in the new copy, unless the old copy is still in use.
+func (c *migration) setAside(name string) error {
 	if c.running {
 		return nil
 	}
 	return c.aside.take(c.from, name)
 }
 
-// setChangesAside takes from a copy the installed paths that its server has changed.
-func setChangesAside(tree *os.Root, m *manifest, aside *aside) error {
+// setChangesAside moves the installed paths that a server has changed out of a copy.
+func setChangesAside(tree *os.Root, m *manifest, aside *asideFolder) error {
 	for i := range m.entries {
 		e := &m.entries[i]
 		info, err := tree.Lstat(e.path)
@@ -187,7 +188,7 @@ func setChangesAside(tree *os.Root, m *manifest, aside *aside) error {
 		case disk.StampOf(info) != e.stamp && !e.isIntactIn(tree, info):
 			err = aside.take(tree, e.path)
 		case info.IsDir():
-			err = openUp(tree, e.path)
+			err = restoreOwnerAccess(tree, e.path)
 		}
 		if err != nil {
 			return err

@@ -9,11 +9,11 @@ import (
 	"mcpm/providers/disk"
 )
 
-// FailedStart is how a server's last start went wrong. A start that works removes it.
+// FailedStart records why a server's last start failed. A successful start removes the record.
 type FailedStart struct {
 	disk.Versioned
 	At time.Time `json:"at"`
-	// Cause holds no secret. Its lines after the first are a remedy.
+	// Cause contains no secret. Its first line is the problem, and any further lines are advice.
 	Cause string `json:"cause"`
 }
 
@@ -22,21 +22,21 @@ var failedStartFormat = disk.Format[FailedStart]{Name: "note of a failed start",
 const failedStartsName = "failed-starts"
 
 func (c Checkout) failedStartPath(server string) string {
-	return filepath.Join(c.atPath(failedStartsName), server+".json")
+	return filepath.Join(c.locationPath(failedStartsName), server+".json")
 }
 
-// FailedStart returns the zero value if the server's last start worked, or if it has had none.
+// FailedStart returns the failure of the server's last start, or the zero value if there was none.
 func (c Checkout) FailedStart(server string) (FailedStart, error) {
 	return failedStartFormat.Load(c.failedStartPath(server))
 }
 
-// SaveFailedStart notes that a server did not start just now.
+// SaveFailedStart records that a server has just failed to start.
 func (c Checkout) SaveFailedStart(server, cause string) error {
 	failed := FailedStart{Versioned: failedStartFormat.Current(), At: time.Now(), Cause: cause}
 	return failedStartFormat.Save(c.failedStartPath(server), failed)
 }
 
-// ForgetFailedStarts is for servers that have started, or that have changed since they failed.
+// ForgetFailedStarts removes the failures of servers that have since started or been changed.
 func (c Checkout) ForgetFailedStarts(servers ...string) error {
 	var failures []error
 	for _, server := range servers {
