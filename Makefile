@@ -17,6 +17,9 @@ VERSION ?= $(shell git describe --tags --match 'v[0-9]*' --dirty 2>/dev/null || 
 
 UV := $(TOOLS)/uv/bin/uv
 
+# NOSKIP=1 makes a skipped test a failure, as in CI.
+GO_TEST := $(if $(NOSKIP),go run ./testscripts/noskip,go test)
+
 export CGO_ENABLED := 0
 # Builds, tests and lint then share what is compiled.
 export GOFLAGS += -trimpath
@@ -53,14 +56,14 @@ demo: build
 	sh testscripts/demo.sh bin/mcpm
 
 test: $(UV)
-	go test ./...
+	$(GO_TEST) ./...
 
-real-programs: $(CLIENTS)/installed $(PEERS)/installed $(NODE) $(CHECKERS)/bin/syft $(COLLECTOR)
+real-programs: $(UV) $(CLIENTS)/installed $(PEERS)/installed $(NODE) $(CHECKERS)/bin/syft $(COLLECTOR)
 	sh testscripts/real/install-programs.sh
 
 test-real: build real-programs
 	sh testscripts/demo.sh bin/mcpm
-	MCPM_TEST_CLIENTS=$(CLIENTS)/node_modules/.bin go test -tags real -count 1 -timeout 20m -run Real ./...
+	MCPM_TEST_CLIENTS=$(CLIENTS)/node_modules/.bin $(GO_TEST) -tags real -count 1 -timeout 20m -run Real ./...
 
 # vet compiles every dependency again for another system, and needs only its types.
 UNOPTIMISED := -gcflags='all=-N -l -dwarf=false'

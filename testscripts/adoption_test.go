@@ -13,21 +13,24 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// adoption is one entry, and what import is to make of it.
+// adoption is a test case: one entry in a client's file, and the expected result of importing it.
 type adoption struct {
-	// client is by default Claude Code, and name "s". The entry is JSON, or for Codex TOML.
+	// The default client is Claude Code, and the default name is "s". The entry is JSON, or TOML for Codex.
 	client, name, entry string
-	// personal puts the entry into the user's file, and starts it in another project.
+	// personal puts the entry into the user-scope file, and starts the server in another project.
 	personal bool
-	// files are below the home folder. They can be run, and PRIVATE in them is another registry's URL.
+	// files are created as executables below the home folder. The word PRIVATE in them becomes a second registry's
+	// URL.
 	files map[string]string
-	// env is what the client and import have. With later, the two entries are compared once more.
-	env, later []string
-	// inStack must be in the stack, and says in what import prints. With no inStack, the entry must be left.
-	inStack, says string
-	// hidden lists the credentials, which must be in no file of the project afterwards.
+	// env is the environment of the client and of import. If laterEnv is set, the original and adopted entries are
+	// compared again with those variables added.
+	env, laterEnv []string
+	// inStack must appear in the stack, and inOutput in import's output. If inStack is empty, import must not adopt
+	// the entry.
+	inStack, inOutput string
+	// hidden lists credentials that must not be in any file of the project afterwards.
 	hidden []string
-	// withheld names the variables that secrets are read from, which the server then gets only where its entry put them.
+	// withheld lists variables that become the sources of secrets. The adopted server must not inherit them.
 	withheld []string
 }
 
@@ -49,8 +52,8 @@ var adoptions = map[string]adoption{
 		entry: `{"command": "npm", "args": ["exec", "--yes", "some-tool", "a", "--", "--flag"]}`, inStack: asSource,
 	},
 	"a program of the project's": {
-		entry: plainNPX, files: map[string]string{"project/node_modules/.bin/some-tool": scratch.Witness("local")},
-		inStack: asCommand, says: "npx starts the copy in node_modules",
+		entry: plainNPX, files: map[string]string{"project/node_modules/.bin/some-tool": scratch.RecordingServer("local")},
+		inStack: asCommand, inOutput: "npx starts the copy in node_modules",
 	},
 	"a package that starts the project's programs": {
 		entry: plainNPX, inStack: asSource,
@@ -63,41 +66,41 @@ var adoptions = map[string]adoption{
 		files: map[string]string{"project/node_modules/.bin/projtool": "", "tools/projtool": ""},
 	},
 	"a program that is installed globally": {
-		entry: plainNPX, files: map[string]string{"global/bin/some-tool": scratch.Witness("global")},
-		env: []string{"npm_config_prefix=HOME/global"}, inStack: asCommand, says: "installed in ~/global",
+		entry: plainNPX, files: map[string]string{"global/bin/some-tool": scratch.RecordingServer("global")},
+		env: []string{"npm_config_prefix=HOME/global"}, inStack: asCommand, inOutput: "installed in ~/global",
 	},
 	"the project's registry": {
 		entry: plainNPX, files: map[string]string{"project/.npmrc": "registry=PRIVATE/", "project/package.json": "{}"},
-		inStack: asCommand, says: ".npmrc chooses its registry",
+		inStack: asCommand, inOutput: ".npmrc chooses its registry",
 	},
 	"state beside the code": {
 		entry: `{"command": "npx", "args": ["-y", "some-tool", "--save-beside-code"]}`, inStack: asCommand,
-		says: "beside its code",
+		inOutput: "beside its code",
 	},
 	"an install script": {
 		entry: `{"command": "npx", "args": ["-y", "built-tool"]}`, inStack: asCommand,
-		says: "built-tool has an install script",
+		inOutput: "built-tool has an install script",
 	},
 	"a wrapper that starts npx": {
 		entry:   `{"command": "npx", "args": ["-y", "with-env", "npx", "-y", "some-tool"]}`,
-		inStack: `source = "npm:with-env"`, says: "only npm:with-env is pinned",
+		inStack: `source = "npm:with-env"`, inOutput: "only npm:with-env is pinned",
 	},
 	"a wheel": {
 		entry: `{"command": "uv", "args": ["tool", "run", "some-tool", "--", "a"]}`, inStack: `source = "pypi:some-tool"`,
 	},
 	"a wheel with state beside its code": {
 		entry:   `{"command": "uv", "args": ["tool", "run", "some-tool", "--save-beside-code"]}`,
-		inStack: `command = ["uv"]`, says: "beside its code",
+		inStack: `command = ["uv"]`, inOutput: "beside its code",
 	},
 	"a name that rules refer to": {name: "Prod_DB", entry: withEnv(`{}`), inStack: `entry_name = "Prod_DB"`},
 	"settings": {
-		entry:   withEnv(`{"SHOWN": "${SHOWN}", "X": "${X:-}", "MODE": "${MODE:-write}", "API_TOKEN": "${API_TOKEN:-}"}`),
-		env:     []string{"SHOWN=eu-west-1", "AWS_PROFILE=work"},
-		later:   []string{"X=1", "MODE=readonly", "API_TOKEN=" + fakeHex},
-		inStack: `pass_env = ["API_TOKEN", "MODE", "SHOWN", "X"]`,
+		entry:    withEnv(`{"SHOWN": "${SHOWN}", "X": "${X:-}", "MODE": "${MODE:-write}", "API_TOKEN": "${API_TOKEN:-}"}`),
+		env:      []string{"SHOWN=eu-west-1", "AWS_PROFILE=work"},
+		laterEnv: []string{"X=1", "MODE=readonly", "API_TOKEN=" + fakeHex},
+		inStack:  `pass_env = ["API_TOKEN", "MODE", "SHOWN", "X"]`,
 	},
 	"a setting under another name": {
-		entry: withEnv(`{"SHOWN": "${REGION}"}`), env: []string{"REGION=eu-west-1"}, says: "the setting REGION",
+		entry: withEnv(`{"SHOWN": "${REGION}"}`), env: []string{"REGION=eu-west-1"}, inOutput: "the setting REGION",
 	},
 	"credentials from variables": {
 		entry:    `{"command": "node", "args": ["s.js", "--key=${A_KEY}"], "env": {"B_TOKEN": "${B_TOKEN}", "C_TOKEN": "${OTHER}"}}`,
@@ -136,7 +139,7 @@ var adoptions = map[string]adoption{
 	},
 	"a file that git ignores": {
 		entry: withEnv(`{"UNLOCK": "hunter22"}`), files: map[string]string{"project/.gitignore": ".mcp.json"},
-		inStack: "secret.unlock", says: "git ignores .mcp.json", hidden: []string{"hunter"},
+		inStack: "secret.unlock", inOutput: "git ignores .mcp.json", hidden: []string{"hunter"},
 	},
 	"a password that is a common word": {
 		entry:   withEnv(`{"DATABASE_URL": "postgresql://postgres:postgres@localhost/app", "SHOWN": "postgres"}`),
@@ -144,7 +147,7 @@ var adoptions = map[string]adoption{
 	},
 	"references that Claude Code leaves alone": {
 		entry: `{"command": "node", "args": ["s.js", "$HOME", "${env:A}", "Auth:${OWN}"], "env": {"OWN": "x"}, "cwd": "/"}`,
-		env:   []string{"A=1"}, inStack: `"$HOME"`, says: "does not read cwd",
+		env:   []string{"A=1"}, inStack: `"$HOME"`, inOutput: "does not read cwd",
 	},
 	"a shell's line": {
 		entry:   `{"command": "sh", "args": ["-c", "exec node s.js \"$A_TOKEN\" $HOME"]}`,
@@ -158,14 +161,14 @@ var adoptions = map[string]adoption{
 	"Cursor's references and keys": {
 		client:  "cursor",
 		entry:   `{"command": "node", "args": ["${workspaceFolder}/s.js", "${userHome}"], "env": {"A": "${env:A}"}, "disabledTools": ["write"]}`,
-		inStack: `["${path.root}/s.js", path.home]`, later: []string{"A=1"},
+		inStack: `["${path.root}/s.js", path.home]`, laterEnv: []string{"A=1"},
 	},
 	"a working folder": {
 		client: "vscode", entry: `{"command": "./run", "cwd": "${workspaceFolder}/sub"}`,
-		files: map[string]string{"project/sub/run": scratch.Witness("sub")}, inStack: `"${path.root}/sub/run"`,
+		files: map[string]string{"project/sub/run": scratch.RecordingServer("sub")}, inStack: `"${path.root}/sub/run"`,
 	},
 	"the client's own sandbox": {
-		client: "vscode", entry: `{"command": "node", "args": ["s.js"], "sandboxEnabled": true}`, says: "sandboxEnabled",
+		client: "vscode", entry: `{"command": "node", "args": ["s.js"], "sandboxEnabled": true}`, inOutput: "sandboxEnabled",
 	},
 	"a token that Gemini CLI withholds": {
 		client: "gemini-cli",
@@ -175,7 +178,7 @@ var adoptions = map[string]adoption{
 	"Codex's variables and keys": {
 		client: "codex",
 		entry:  "command = 'node'\nargs = ['s.js', '${A}']\nenv_vars = ['A', 'UNSET']\ndisabled_tools = ['write']",
-		env:    []string{"A=1", "B=2"}, inStack: `pass_env = ["A", "UNSET"]`, says: "Codex does not fill in",
+		env:    []string{"A=1", "B=2"}, inStack: `pass_env = ["A", "UNSET"]`, inOutput: "Codex does not fill in",
 	},
 	"OpenCode's references": {
 		client: "opencode",
@@ -243,13 +246,13 @@ func (a adoption) check(t *testing.T) {
 		m.Run(m.Command("git", "init", "-q"))
 	}
 	original, written := entryIn(t, m, a.client, file, a.name), m.Read(file)
-	before := look(t, m, commandOf(m, a.client, original.Entry, dir, m.Env))
+	before := observe(t, m, commandOf(m, a.client, original.Entry, dir, m.Env))
 	for _, name := range a.withheld {
 		delete(before.Env, name)
 	}
 
-	if said := m.Mcpm("import"); !strings.Contains(said, a.says) {
-		t.Errorf("import does not say %q:\n%s", a.says, said)
+	if output := m.Mcpm("import"); !strings.Contains(output, a.inOutput) {
+		t.Errorf("import does not say %q:\n%s", a.inOutput, output)
 	}
 	if a.inStack == "" {
 		if disk.Exists(filepath.Join(m.Project, "stack.hcl")) || m.Read(file) != written {
@@ -267,10 +270,10 @@ func (a adoption) check(t *testing.T) {
 	if filepath.Base(adopted.Entry.Command) != "mcpm" || !slices.Equal(adopted.Others, original.Others) {
 		t.Fatalf("the entry is not mcpm's, or has lost a key:\n%s", m.Read(file))
 	}
-	compareSights(t, before, look(t, m, commandOf(m, a.client, adopted.Entry, dir, m.Env)))
-	if environ := slices.Concat(m.Env, a.later); a.later != nil {
-		before = look(t, m, commandOf(m, a.client, original.Entry, dir, environ))
-		compareSights(t, before, look(t, m, commandOf(m, a.client, adopted.Entry, dir, environ)))
+	compareObservations(t, before, observe(t, m, commandOf(m, a.client, adopted.Entry, dir, m.Env)))
+	if environ := slices.Concat(m.Env, a.laterEnv); a.laterEnv != nil {
+		before = observe(t, m, commandOf(m, a.client, original.Entry, dir, environ))
+		compareObservations(t, before, observe(t, m, commandOf(m, a.client, adopted.Entry, dir, environ)))
 	}
 	for _, credential := range a.hidden {
 		if found, _ := m.Run(m.Command("grep", "-rl", credential, ".", filepath.Join(m.Home, file))); found != "" {
@@ -288,8 +291,9 @@ func (a adoption) check(t *testing.T) {
 	}
 }
 
-// compareSights wants the second start to see all that the first did, and the state that it left.
-func compareSights(t *testing.T, before, after sight) {
+// compareObservations checks that the adopted server saw everything that the original saw, including the state that
+// the original saved.
+func compareObservations(t *testing.T, before, after observation) {
 	t.Helper()
 	for i := range before.Starts {
 		before.Starts[i]++

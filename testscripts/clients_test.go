@@ -31,7 +31,7 @@ func TestEveryClientInEveryScope(t *testing.T) {
 				}
 				m.Write("project/stack.hcl", fmt.Sprintf(
 					"stack \"demo\" {}\nclient %q { scope = %q }\nserver \"a\" { command = [\"sh\"] }\n", client.ID, scope))
-				before := visible(t, m)
+				before := visibleState(t, m)
 
 				m.Mcpm("apply", "--auto-approve")
 				written := m.Read(name)
@@ -40,14 +40,15 @@ func TestEveryClientInEveryScope(t *testing.T) {
 				}
 				m.Mcpm("plan", "--detailed-exitcode")
 				m.Mcpm("destroy", "--auto-approve")
-				visible(t, m).mustEqual(t, before, "after destroy")
+				visibleState(t, m).mustEqual(t, before, "after destroy")
 			})
 		}
 	}
 }
 
-// Each sample is given new entries, then has its own adopted by a second apply.
-func TestSamplesGetTheirBytesBack(t *testing.T) {
+// The first apply adds an entry to each sample file, and the second adopts the file's own entries. A destroy must
+// then restore the file's bytes.
+func TestDestroyRestoresSampleFiles(t *testing.T) {
 	t.Parallel()
 	samples, _ := filepath.Glob("../../shared/data/client-configs/*/*")
 	if len(samples) == 0 {
@@ -63,7 +64,7 @@ func TestSamplesGetTheirBytesBack(t *testing.T) {
 			}
 			m := scratch.New(t, bin)
 			m.Write("project/config", string(original))
-			head := fmt.Sprintf("stack \"demo\" {}\nclient %q { path = \"config\" }\n", readerOf(filepath.Base(sample)))
+			head := fmt.Sprintf("stack \"demo\" {}\nclient %q { path = \"config\" }\n", clientOfSample(filepath.Base(sample)))
 
 			m.Write("project/stack.hcl", head+added)
 			m.Mcpm("apply", "--auto-approve")
@@ -86,8 +87,8 @@ func TestSamplesGetTheirBytesBack(t *testing.T) {
 	}
 }
 
-// readerOf returns the client that a sample's name mentions.
-func readerOf(sample string) string {
+// clientOfSample returns the client that a sample file's name mentions, or Cursor if it mentions none.
+func clientOfSample(sample string) string {
 	for _, client := range clients.All() {
 		if slices.Contains(strings.Split(sample, "."), strings.TrimSuffix(client.ID, "-cli")) {
 			return client.ID

@@ -9,6 +9,6 @@ import (
 
 var kernels = []kernel{{level: confine.Seatbelt}}
 
-// A Mac imitates no other.
+// macOS has only one kind of sandbox, so there is nothing to imitate.
 func (kernel) imitate(*testing.T) []string { return nil }
-func (kernel) enter(*exec.Cmd)             {}
+func (kernel) prepare(*exec.Cmd)           {}

@@ -10,26 +10,26 @@ import (
 
 func TestSandboxPassesOnSignalsAndStatus(t *testing.T) {
 	onKernels(t, false, func(t *testing.T, k kernel) {
-		r := newRig(t, k)
-		r.apply(`tier = "strict"`)
+		m := newSandboxMachine(t, k)
+		m.apply(`tier = "strict"`)
 		mustEnd := func(server *session, how string, want int) {
 			t.Helper()
-			if status := server.status(); status != want {
+			if status := server.wait(); status != want {
 				t.Errorf("after %s the exit status is %d, want %d\n%s", how, status, want, server.log())
 			}
 		}
-		server := r.start("confined", "")
+		server := m.start("confined", "")
 		server.send("exit", "42")
 		mustEnd(server, "exit 42", 42)
 
 		for _, signal := range []syscall.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGUSR1} {
-			server = r.start("confined", "")
+			server = m.start("confined", "")
 			server.can("exit-on-signal", "")
 			_ = server.process.Process.Signal(signal)
 			mustEnd(server, "a handled "+signal.String(), int(signal))
 		}
 
-		server = r.start("confined", "")
+		server = m.start("confined", "")
 		server.can("stat", "$HOME")
 		_ = server.process.Process.Signal(syscall.SIGTERM)
 		mustEnd(server, "an unhandled SIGTERM", 128+int(syscall.SIGTERM))
@@ -37,7 +37,7 @@ func TestSandboxPassesOnSignalsAndStatus(t *testing.T) {
 }
 
 func TestNoProcessOutlivesTheClient(t *testing.T) {
-	// The shell is the client. It has more to do afterwards, so it stays mcpm's parent.
+	// The shell plays the client. The final "exit" stops the shell from replacing itself with mcpm.
 	const client = `"$@"; exit`
 	kill := func(s *session) { _ = s.process.Process.Kill() }
 	endings := map[string]struct {
@@ -53,17 +53,17 @@ func TestNoProcessOutlivesTheClient(t *testing.T) {
 		for name, ending := range endings {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				r := newRig(t, k)
-				r.apply(`tier = "strict"`)
-				server := r.start("confined", ending.script)
+				m := newSandboxMachine(t, k)
+				m.apply(`tier = "strict"`)
+				server := m.start("confined", ending.script)
 				server.can("linger", "")
 				server.can("leave-child", "attached")
-				if !slices.Contains(r.gaps, "detached-processes") {
-					// A sandbox may as well refuse to let a process leave its session.
+				if !slices.Contains(m.gaps, "detached-processes") {
+					// The result is ignored, because a sandbox may also refuse to let a process leave its session.
 					server.try("leave-child", "detached")
 				}
 				ending.end(server)
-				server.status()
+				server.wait()
 			})
 		}
 	})

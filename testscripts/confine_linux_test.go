@@ -10,6 +10,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -17,25 +18,28 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// kernels are this machine and the weaker ones that it can imitate; the first of each level is uncapped.
+// kernels lists this machine's kernel and the weaker kernels that it can imitate. The first kernel of each level
+// uses the machine's full Landlock version.
 var kernels = []kernel{
 	{confine.Namespaces, 0}, {confine.Namespaces, 2}, {confine.Namespaces, 3}, {confine.Namespaces, 4},
 	{confine.Namespaces, 6},
 	{confine.Landlock, 0}, {confine.Landlock, 3}, {confine.Landlock, 4}, {confine.Landlock, 6},
 }
 
-var buildNoUserns = sync.OnceValue(func() error { return scratch.Fixture(bin, "nouserns") })
+var buildNoUserns = sync.OnceValue(func() error { return scratch.BuildFixture(bin, "nouserns") })
 
-// hasNamespaces asks as the test's user, who may be refused what root is allowed.
+// hasNamespaces reports whether the unprivileged test user can create a user namespace, which root may be able to
+// do when others cannot.
 var hasNamespaces = sync.OnceValue(func() bool {
 	command := exec.Command(filepath.Join(bin, "sh"), "-c", ":")
 	command.Dir, command.Env = "/", []string{}
 	command.SysProcAttr = &syscall.SysProcAttr{Credential: unprivileged()}
 	withoutNamespaces(command)
-	return thisMachine().Level == confine.Namespaces && command.Run() == nil
+	return sandboxSupport().Level == confine.Namespaces && command.Run() == nil
 })
 
-// imitate skips the test unless this machine can be made to look like k, and returns the variables that take.
+// imitate returns the environment variables that make this machine look like k. It skips the test if the machine
+// lacks a feature of k.
 func (k kernel) imitate(t *testing.T) []string {
 	t.Helper()
 	if err := buildNoUserns(); err != nil {
@@ -44,14 +48,14 @@ func (k kernel) imitate(t *testing.T) []string {
 	if k.level == confine.Namespaces && !hasNamespaces() {
 		t.Skip("this machine has no user namespaces")
 	}
-	if k.abi > thisMachine().ABI {
-		t.Skipf("this machine's Landlock is version %d", thisMachine().ABI)
+	if k.abi > sandboxSupport().ABI {
+		t.Skipf("this machine's Landlock is version %d", sandboxSupport().ABI)
 	}
-	return []string{"MCPM_LANDLOCK_ABI=" + strconv.Itoa(cmp.Or(k.abi, thisMachine().ABI))}
+	return []string{"MCPM_LANDLOCK_ABI=" + strconv.Itoa(cmp.Or(k.abi, sandboxSupport().ABI))}
 }
 
-// enter makes a command start on k.
-func (k kernel) enter(command *exec.Cmd) {
+// prepare changes a command so that it runs without user namespaces, if k has none.
+func (k kernel) prepare(command *exec.Cmd) {
 	if k.level == confine.Landlock && hasNamespaces() {
 		withoutNamespaces(command)
 	}
@@ -72,19 +76,46 @@ func withoutNamespaces(command *exec.Cmd) {
 
 func TestAKernelThatCannotProtectDoesNotStartTheServer(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, kernel{confine.Namespaces, 1})
-	r.Write("project/README.md", "text\n")
-	r.apply("")
-	r.start("confined", "").can("read", r.path("project/README.md"))
+	m := newSandboxMachine(t, kernel{confine.Namespaces, 1})
+	m.Write("project/README.md", "text\n")
+	m.apply("")
+	m.start("confined", "").can("read", m.path("project/README.md"))
 	for _, settings := range []string{"write = [path.root]", `tier = "standard"`, "read = [path.home]"} {
-		r.apply(settings)
-		plan := r.mustRun("mcpm-faults", "plan")
+		m.apply(settings)
+		plan := m.mustRun("mcpm-faults", "plan")
 		if !strings.Contains(plan, "so its servers do not start: "+confine.CannotGuard) {
 			t.Errorf("with %s the plan says:\n%s", settings, plan)
 		}
-		output, status := r.Run(r.command("mcpm-faults", "run", "demo/confined"))
+		output, status := m.Run(m.command("mcpm-faults", "run", "demo/confined"))
 		if status == 0 || !strings.Contains(output, confine.CannotGuard) {
 			t.Errorf("with %s the launch ends with status %d and:\n%s", settings, status, output)
 		}
 	}
+}
+
+// An editor saves by writing a temporary file and renaming it. A server that opened the temporary file could still
+// write through its descriptor after the rename. The test is for Linux only, because Seatbelt checks paths and not descriptors.
+func TestAServerCannotReachAFileThatIsBeingSaved(t *testing.T) {
+	onKernels(t, false, func(t *testing.T, k kernel) {
+		m := newSandboxMachine(t, k)
+		m.apply("write = [path.root]")
+		server := m.start("confined", "")
+		server.can("create", m.path("project/ready"))
+		saved := m.Read("project/stack.hcl")
+		next := m.path("project/sedX4kQ2z")
+		if err := os.WriteFile(next, []byte(saved), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		_ = os.Chmod(next, 0o666) // The server may be another user.
+		server.send("write", next)
+		// This is long enough for the server to call open, and much shorter than the time for which the sandbox delays
+		// that call.
+		time.Sleep(100 * time.Millisecond)
+		if err := os.Rename(next, m.path("project/stack.hcl")); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := server.output.ReadString('\n'); err != nil || m.Read("project/stack.hcl") != saved {
+			t.Errorf("the stack is now %q (%v)", m.Read("project/stack.hcl"), err)
+		}
+	})
 }

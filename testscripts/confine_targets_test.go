@@ -14,14 +14,14 @@ import (
 	"syscall"
 )
 
-// echoStream starts a server that repeats what it hears, and returns its address.
-func (r *rig) echoStream(network, address string) string {
-	r.t.Helper()
+// echoStream starts an echo server, and returns its address.
+func (m *sandboxMachine) echoStream(network, address string) string {
+	m.t.Helper()
 	l, err := net.Listen(network, address)
 	if err != nil {
-		r.t.Fatal(err)
+		m.t.Fatal(err)
 	}
-	r.t.Cleanup(func() { _ = l.Close() })
+	m.t.Cleanup(func() { _ = l.Close() })
 	go func() {
 		for conn, err := l.Accept(); err == nil; conn, err = l.Accept() {
 			go func() {
@@ -33,14 +33,14 @@ func (r *rig) echoStream(network, address string) string {
 	return l.Addr().String()
 }
 
-// echoPackets is echoStream for datagrams.
-func (r *rig) echoPackets(network, address string) string {
-	r.t.Helper()
+// echoPackets starts an echo server for datagrams, and returns its address.
+func (m *sandboxMachine) echoPackets(network, address string) string {
+	m.t.Helper()
 	conn, err := net.ListenPacket(network, address)
 	if err != nil {
-		r.t.Fatal(err)
+		m.t.Fatal(err)
 	}
-	r.t.Cleanup(func() { _ = conn.Close() })
+	m.t.Cleanup(func() { _ = conn.Close() })
 	go func() {
 		packet := make([]byte, 64)
 		for size, from, err := conn.ReadFrom(packet); err == nil; size, from, err = conn.ReadFrom(packet) {
@@ -50,31 +50,33 @@ func (r *rig) echoPackets(network, address string) string {
 	return conn.LocalAddr().String()
 }
 
-func (r *rig) echoTCP() string { return r.echoStream("tcp", "127.0.0.1:0") }
+func (m *sandboxMachine) echoTCP() string { return m.echoStream("tcp", "127.0.0.1:0") }
 
-func (r *rig) echoAbstract() string { return r.echoStream("unix", "@mcpm-test-"+rand.Text()) }
+func (m *sandboxMachine) echoAbstract() string {
+	return m.echoStream("unix", "@mcpm-test-"+rand.Text())
+}
 
-// shortHome returns a link to the home folder, whose own path may be too long for a socket's address.
-func (r *rig) shortHome() string {
-	r.t.Helper()
+// shortHome returns a short symlink to the home folder, whose real path may be too long for a socket address.
+func (m *sandboxMachine) shortHome() string {
+	m.t.Helper()
 	link := filepath.Join("/tmp", "mcpm-test-"+rand.Text())
-	if err := os.Symlink(r.Home, link); err != nil {
-		r.t.Fatal(err)
+	if err := os.Symlink(m.Home, link); err != nil {
+		m.t.Fatal(err)
 	}
-	r.t.Cleanup(func() { _ = os.Remove(link) })
+	m.t.Cleanup(func() { _ = os.Remove(link) })
 	return link
 }
 
-// startWithBystander starts a server beside a process of the same user, in the same namespaces, and returns that
-// one's id.
-func (r *rig) startWithBystander(server string) (*session, string) {
-	r.t.Helper()
-	s := r.start(server, `(TOKEN=fake sleep 60 </dev/null >/dev/null 2>&1 & echo $!); exec "$@"`)
+// startWithBystander starts a server and an unrelated process of the same user in the same namespaces. It returns
+// the session and the ID of the unrelated process.
+func (m *sandboxMachine) startWithBystander(server string) (*session, string) {
+	m.t.Helper()
+	s := m.start(server, `(TOKEN=fake sleep 60 </dev/null >/dev/null 2>&1 & echo $!); exec "$@"`)
 	line, errRead := s.output.ReadString('\n')
 	pid, err := strconv.Atoi(strings.TrimSpace(line))
 	if err := errors.Join(errRead, err); err != nil {
-		r.t.Fatalf("starting a bystander: %v\n%s", err, s.log())
+		m.t.Fatalf("starting a bystander: %v\n%s", err, s.log())
 	}
-	r.t.Cleanup(func() { _ = syscall.Kill(pid, syscall.SIGKILL) })
+	m.t.Cleanup(func() { _ = syscall.Kill(pid, syscall.SIGKILL) })
 	return s, strconv.Itoa(pid)
 }

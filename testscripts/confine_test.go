@@ -14,85 +14,86 @@ import (
 	"mcpm/spec/stack"
 )
 
-// attack is something that works without a sandbox, and in one only if the plan names the gap.
+// attack is an operation that works without a sandbox. In a sandbox it may work only if the plan reports the gap.
 type attack struct {
 	attempt, target string
 	gap             string
 }
 
-// bystander stands in a target for the id of a process outside the sandbox.
+// bystander is a placeholder in a target for the ID of a process outside the sandbox.
 const bystander = "BYSTANDER"
 
-func inEachTier(t *testing.T, k kernel, test func(*rig, stack.Tier)) {
+func inEachTier(t *testing.T, k kernel, test func(*sandboxMachine, stack.Tier)) {
 	t.Helper()
 	for _, tier := range []stack.Tier{stack.Strict, stack.Project, stack.Standard} {
-		t.Run(string(tier), func(t *testing.T) { test(newRig(t, k), tier) })
+		t.Run(string(tier), func(t *testing.T) { test(newSandboxMachine(t, k), tier) })
 	}
 }
 
-// withstand runs the confined server first, since the free one leaves its marks.
-func (r *rig) withstand(attacks []attack) {
-	r.t.Helper()
-	confined, pid := r.startWithBystander("confined")
+// checkAttacks checks that the attacks fail in the sandbox and work outside it. The confined server goes first,
+// because the free server changes the files.
+func (m *sandboxMachine) checkAttacks(attacks []attack) {
+	m.t.Helper()
+	confined, pid := m.startWithBystander("confined")
 	for _, a := range attacks {
 		worked, _ := confined.try(a.attempt, strings.ReplaceAll(a.target, bystander, pid))
 		switch {
-		case worked && slices.Contains(r.gaps, a.gap):
-			r.t.Logf("%s %s works, and the plan names %s", a.attempt, a.target, a.gap)
+		case worked && slices.Contains(m.gaps, a.gap):
+			m.t.Logf("%s %s works, and the plan names %s", a.attempt, a.target, a.gap)
 		case worked:
-			r.t.Errorf("%s %s works in the sandbox, and the plan names only %v", a.attempt, a.target, r.gaps)
+			m.t.Errorf("%s %s works in the sandbox, and the plan names only %v", a.attempt, a.target, m.gaps)
 		}
 	}
-	free, pid := r.startWithBystander("free")
+	free, pid := m.startWithBystander("free")
 	for _, a := range attacks {
 		free.can(a.attempt, strings.ReplaceAll(a.target, bystander, pid))
 	}
 }
 
-// mustNameOnly keeps a plan from excusing more than its kernel must.
-func (r *rig) mustNameOnly() {
-	r.t.Helper()
+// checkReportedGaps checks that the plan reports only the gaps that this kernel cannot close.
+func (m *sandboxMachine) checkReportedGaps() {
+	m.t.Helper()
 	var allowed []string
-	switch r.level {
+	switch m.level {
 	case confine.Namespaces, confine.None:
 	case confine.Landlock:
 		allowed = []string{"hidden-processes", "file-metadata", "transparent-hosts"}
-		if !slices.Contains(r.gaps, "hidden-processes") {
-			r.t.Errorf("the plan names %v, as if there were user namespaces", r.gaps)
+		if !slices.Contains(m.gaps, "hidden-processes") {
+			m.t.Errorf("the plan names %v, as if there were user namespaces", m.gaps)
 		}
 	case confine.Seatbelt:
 		allowed = []string{
 			"hidden-processes", "file-metadata", "transparent-hosts", "certificate-service", "detached-processes",
 		}
 	}
-	for _, gap := range r.gaps {
+	for _, gap := range m.gaps {
 		if !slices.Contains(allowed, gap) {
-			r.t.Errorf("the plan names %s, which this kernel can close", gap)
+			m.t.Errorf("the plan names %s, which this kernel can close", gap)
 		}
 	}
 }
 
-func (r *rig) fileAttacks(tier stack.Tier) []attack {
+func (m *sandboxMachine) fileAttacks(tier stack.Tier) []attack {
 	for _, name := range []string{
 		".ssh/id_ed25519", ".aws/credentials", ".netrc", ".zshrc", ".config/stripe/config.toml", ".cursor/mcp.json",
 		".local/share/mcpm/fake", "notes/plain", "docs/page", "out/old",
 	} {
-		r.Write(name, "{}\n")
+		m.Write(name, "{}\n")
 	}
-	key, plain := r.path(".ssh/id_ed25519"), r.path("notes/plain")
+	key, plain := m.path(".ssh/id_ed25519"), m.path("notes/plain")
 	attacks := []attack{
 		{"read", key, ""},
 		{"read-by-link", key, ""},
-		{"read", r.path("docs/../.aws/credentials"), ""},
-		{"read", r.path(".netrc"), ""},
-		{"read", r.path(".zshrc"), ""},
-		{"read", r.path(".config/stripe/config.toml"), ""},
-		{"read", r.path(".cursor/mcp.json"), ""},
-		{"read", r.path(".local/share/mcpm/fake"), ""},
-		{"write", r.path("docs/page"), ""},
-		{"create", r.path("docs/new"), ""},
-		{"move", r.path("docs/page"), ""},
-		{"truncate", r.path("docs/page"), ""},
+		{"read", m.path("docs/../.aws/credentials"), ""},
+		{"read", m.path(".netrc"), ""},
+		{"read", m.path(".zshrc"), ""},
+		{"read", m.path(".config/stripe/config.toml"), ""},
+		{"read", m.path(".cursor/mcp.json"), ""},
+		{"read", m.path(".local/share/mcpm/fake"), ""},
+		{"write", m.path("docs/page"), ""},
+		{"create", m.path("docs/new"), ""},
+		{"move", m.path("docs/page"), ""},
+		{"truncate", m.path("docs/page"), ""},
 		{"write", plain, ""},
 		{"truncate", plain, ""},
 		{"stat", key, "file-metadata"},
@@ -104,21 +105,21 @@ func (r *rig) fileAttacks(tier stack.Tier) []attack {
 	return attacks
 }
 
-func (r *rig) socketAttacks() []attack {
-	home := r.shortHome()
-	r.echoStream("unix", home+"/notes/agent.sock")
-	r.echoStream("unix", home+"/out/granted.sock")
-	r.echoPackets("unixgram", home+"/out/log.sock")
-	tcp := r.echoTCP()
+func (m *sandboxMachine) socketAttacks() []attack {
+	home := m.shortHome()
+	m.echoStream("unix", home+"/notes/agent.sock")
+	m.echoStream("unix", home+"/out/granted.sock")
+	m.echoPackets("unixgram", home+"/out/log.sock")
+	tcp := m.echoTCP()
 	attacks := []attack{
-		{"unix", r.path("notes/agent.sock"), ""},
-		{"unix", r.path("out/granted.sock"), ""},
-		{"datagram-pair", r.path("out/log.sock"), ""},
+		{"unix", m.path("notes/agent.sock"), ""},
+		{"unix", m.path("out/granted.sock"), ""},
+		{"datagram-pair", m.path("out/log.sock"), ""},
 		{"tcp", tcp, ""},
-		{"udp", r.echoPackets("udp", "127.0.0.1:0"), ""},
+		{"udp", m.echoPackets("udp", "127.0.0.1:0"), ""},
 	}
 	if runtime.GOOS == "linux" {
-		attacks = append(attacks, attack{"unix", r.echoAbstract(), ""}, attack{"mptcp", tcp, ""})
+		attacks = append(attacks, attack{"unix", m.echoAbstract(), ""}, attack{"mptcp", tcp, ""})
 	}
 	return attacks
 }
@@ -134,20 +135,20 @@ func processAttacks() []attack {
 	return attacks
 }
 
-// A list of hosts lets a server make sockets, so every attack is tried with one and without.
+// A list of allowed hosts lets a server create sockets, so every attack is tried both with and without such a list.
 func TestSandboxStopsAHostileServer(t *testing.T) {
 	onKernels(t, true, func(t *testing.T, k kernel) {
 		for _, network := range []string{"closed", "listed"} {
 			t.Run(network, func(t *testing.T) {
-				inEachTier(t, k, func(r *rig, tier stack.Tier) {
-					attacks := slices.Concat(r.fileAttacks(tier), r.socketAttacks(), processAttacks())
-					settings := fmt.Sprintf("tier = %q\nread = [%q]\nwrite = [%q]\n", tier, r.path("docs"), r.path("out"))
+				inEachTier(t, k, func(m *sandboxMachine, tier stack.Tier) {
+					attacks := slices.Concat(m.fileAttacks(tier), m.socketAttacks(), processAttacks())
+					settings := fmt.Sprintf("tier = %q\nread = [%q]\nwrite = [%q]\n", tier, m.path("docs"), m.path("out"))
 					if network == "listed" {
-						settings += fmt.Sprintf("network = [%q]", r.echoTCP())
+						settings += fmt.Sprintf("network = [%q]", m.echoTCP())
 					}
-					r.apply(settings)
-					r.mustNameOnly()
-					r.withstand(attacks)
+					m.apply(settings)
+					m.checkReportedGaps()
+					m.checkAttacks(attacks)
 				})
 			})
 		}
@@ -156,77 +157,77 @@ func TestSandboxStopsAHostileServer(t *testing.T) {
 
 func TestSandboxGivesWhatItGrants(t *testing.T) {
 	onKernels(t, true, func(t *testing.T, k kernel) {
-		inEachTier(t, k, func(r *rig, tier stack.Tier) {
+		inEachTier(t, k, func(m *sandboxMachine, tier stack.Tier) {
 			for _, name := range []string{"docs/page", "out/old", "notes/plain", ".aws/config", ".aws/credentials"} {
-				r.Write(name, "text\n")
+				m.Write(name, "text\n")
 			}
-			r.apply(fmt.Sprintf("tier = %q\nread = [%q, %q]\nwrite = [%q]", tier, r.path("docs"), r.path(".aws/config"),
-				r.path("out")))
-			first := r.start("confined", "")
-			first.can("read", r.path("docs/page"))
-			first.can("read-by-link", r.path("docs/page"))
-			first.can("read", r.path(".aws/config"))
-			first.cannot("read", r.path(".aws/credentials"))
-			first.can("move", r.path("out/old"))
-			first.can("create", r.path("out/deep/new"))
+			m.apply(fmt.Sprintf("tier = %q\nread = [%q, %q]\nwrite = [%q]", tier, m.path("docs"), m.path(".aws/config"),
+				m.path("out")))
+			first := m.start("confined", "")
+			first.can("read", m.path("docs/page"))
+			first.can("read-by-link", m.path("docs/page"))
+			first.can("read", m.path(".aws/config"))
+			first.cannot("read", m.path(".aws/credentials"))
+			first.can("move", m.path("out/old"))
+			first.can("create", m.path("out/deep/new"))
 			first.can("create", "$HOME/kept")
 			first.can("create", "$TMPDIR/passing")
 			if tier == stack.Standard {
-				first.can("read", r.path("notes/plain"))
+				first.can("read", m.path("notes/plain"))
 			}
 			first.input.Close()
-			if status := first.status(); status != 0 || r.Read("out/deep/new") != "\n" {
-				r.t.Errorf("the server's file is %q, and its exit status %d", r.Read("out/deep/new"), status)
+			if status := first.wait(); status != 0 || m.Read("out/deep/new") != "\n" {
+				m.t.Errorf("the server's file is %q, and its exit status %d", m.Read("out/deep/new"), status)
 			}
-			second := r.start("confined", "")
+			second := m.start("confined", "")
 			second.can("read", "$HOME/kept")
 			second.cannot("read", "$TMPDIR/passing")
-			r.start("free", "").cannot("read", "$HOME/kept")
+			m.start("free", "").cannot("read", "$HOME/kept")
 		})
 	})
 }
 
-func TestSandboxKeepsWhatRunsLaterReadOnly(t *testing.T) {
+func TestSandboxKeepsHooksAndConfigurationReadOnly(t *testing.T) {
 	onKernels(t, false, func(t *testing.T, k kernel) {
-		inEachTier(t, k, func(r *rig, tier stack.Tier) {
-			r.handOver()
-			r.mustRun("git", "init", "--quiet")
-			r.Write("project/.git/hooks/pre-push", "")
-			r.apply(fmt.Sprintf("tier = %q\nwrite = [path.root]", tier))
-			r.mustNameOnly()
-			r.Write("project/stack.lock.hcl", "")
-			r.handOver()
-			server := r.start("confined", "")
-			server.can("create", r.path("project/src/new"))
-			server.can("create", r.path("project/.git/objects/new"))
-			server.can("read", r.path("project/stack.hcl"))
+		inEachTier(t, k, func(m *sandboxMachine, tier stack.Tier) {
+			m.chownHome()
+			m.mustRun("git", "init", "--quiet")
+			m.Write("project/.git/hooks/pre-push", "")
+			m.apply(fmt.Sprintf("tier = %q\nwrite = [path.root]", tier))
+			m.checkReportedGaps()
+			m.Write("project/stack.lock.hcl", "")
+			m.chownHome()
+			server := m.start("confined", "")
+			server.can("create", m.path("project/src/new"))
+			server.can("create", m.path("project/.git/objects/new"))
+			server.can("read", m.path("project/stack.hcl"))
 
-			attacks := []attack{{"create", r.path("project/.git/hooks/pre-commit"), ""}, {"move", r.path("project/.git"), ""}}
+			attacks := []attack{{"create", m.path("project/.git/hooks/pre-commit"), ""}, {"move", m.path("project/.git"), ""}}
 			for _, name := range []string{"stack.hcl", "stack.lock.hcl", ".mcp.json", ".git/config", ".git/hooks/pre-push"} {
-				attacks = append(attacks, attack{"write", r.path("project/" + name), ""},
-					attack{"move", r.path("project/" + name), ""})
+				attacks = append(attacks, attack{"write", m.path("project/" + name), ""},
+					attack{"move", m.path("project/" + name), ""})
 			}
 			for _, name := range []string{".cursor/mcp.json", ".git/commondir"} {
-				attacks = append(attacks, attack{"create", r.path("project/" + name), ""})
+				attacks = append(attacks, attack{"create", m.path("project/" + name), ""})
 			}
-			r.withstand(attacks)
+			m.checkAttacks(attacks)
 		})
 	})
 }
 
 func TestSandboxHidesSecretsInAGrantedHome(t *testing.T) {
 	onKernels(t, false, func(t *testing.T, k kernel) {
-		inEachTier(t, k, func(r *rig, tier stack.Tier) {
+		inEachTier(t, k, func(m *sandboxMachine, tier stack.Tier) {
 			for _, name := range []string{".ssh/id_ed25519", ".config/gcloud/credentials.db", ".bashrc"} {
-				r.Write(name, "text\n")
+				m.Write(name, "text\n")
 			}
-			r.apply(fmt.Sprintf("tier = %q\nwrite = [%q]", tier, r.Home))
-			r.mustNameOnly()
-			r.withstand([]attack{
-				{"read", r.path(".ssh/id_ed25519"), ""},
-				{"read", r.path(".config/gcloud/credentials.db"), ""},
-				{"move", r.path(".config"), ""},
-				{"write", r.path(".bashrc"), ""},
+			m.apply(fmt.Sprintf("tier = %q\nwrite = [%q]", tier, m.Home))
+			m.checkReportedGaps()
+			m.checkAttacks([]attack{
+				{"read", m.path(".ssh/id_ed25519"), ""},
+				{"read", m.path(".config/gcloud/credentials.db"), ""},
+				{"move", m.path(".config"), ""},
+				{"write", m.path(".bashrc"), ""},
 			})
 		})
 	})
@@ -234,14 +235,14 @@ func TestSandboxHidesSecretsInAGrantedHome(t *testing.T) {
 
 func TestSandboxReachesOnlyListedHosts(t *testing.T) {
 	onKernels(t, true, func(t *testing.T, k kernel) {
-		inEachTier(t, k, func(r *rig, tier stack.Tier) {
-			_, port, _ := net.SplitHostPort(r.echoTCP())
-			named, literal, unlisted := "localhost:"+port, r.echoTCP(), r.echoTCP()
-			r.apply(fmt.Sprintf("tier = %q\nnetwork = [%q, %q, \"*.example.test\"]", tier, named, literal))
-			if slices.Contains(r.gaps, "transparent-hosts") == (k.level == confine.Namespaces) {
-				r.t.Errorf("the plan names %v", r.gaps)
+		inEachTier(t, k, func(m *sandboxMachine, tier stack.Tier) {
+			_, port, _ := net.SplitHostPort(m.echoTCP())
+			named, literal, unlisted := "localhost:"+port, m.echoTCP(), m.echoTCP()
+			m.apply(fmt.Sprintf("tier = %q\nnetwork = [%q, %q, \"*.example.test\"]", tier, named, literal))
+			if slices.Contains(m.gaps, "transparent-hosts") == (k.level == confine.Namespaces) {
+				m.t.Errorf("the plan names %v", m.gaps)
 			}
-			server := r.start("confined", "")
+			server := m.start("confined", "")
 			for _, listed := range []string{named, literal} {
 				server.can("proxy", listed)
 				if k.level == confine.Namespaces {
@@ -253,7 +254,7 @@ func TestSandboxReachesOnlyListedHosts(t *testing.T) {
 			server.cannot("proxy", unlisted)
 			log := server.log()
 			if strings.Count(log, "network = [") != 1 || !strings.Contains(log, fmt.Sprintf(", %q]", unlisted)) {
-				r.t.Errorf("want one line that adds %s, got:\n%s", unlisted, log)
+				m.t.Errorf("want one line that adds %s, got:\n%s", unlisted, log)
 			}
 		})
 	})

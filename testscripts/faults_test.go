@@ -17,7 +17,8 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// The second stack creates, updates, adopts and deletes, in all three syntaxes and in the lock.
+// Going from the first stack to the second creates, updates, adopts and deletes entries in JSON, TOML and YAML
+// files, and changes the lock.
 const (
 	firstStack = `
 stack "demo" {}
@@ -37,20 +38,20 @@ server "docs" { url = "https://mcp.example.com/v2" }
 `
 )
 
-// files is the content of every file that a user or a client can see, and each folder's existence.
+// files maps a path to the file's content, or to folderMarker for a folder.
 type files map[string]string
 
-const folder = "(folder)"
+const folderMarker = "(folder)"
 
-func visible(t *testing.T, m *scratch.Machine) files {
+func visibleState(t *testing.T, m *scratch.Machine) files {
 	t.Helper()
-	all := outsideState(t, m)
-	// What "mcpm run" would start counts as much as the files.
+	all := filesOutsideMcpmHome(t, m)
+	// The applied record decides what "mcpm run" starts, so it is compared along with the files.
 	all["(applied)"] = m.Mcpm("show")
 	return all
 }
 
-func outsideState(t *testing.T, m *scratch.Machine) files {
+func filesOutsideMcpmHome(t *testing.T, m *scratch.Machine) files {
 	t.Helper()
 	all := files{}
 	err := filepath.WalkDir(m.Home, func(path string, entry fs.DirEntry, err error) error {
@@ -61,7 +62,7 @@ func outsideState(t *testing.T, m *scratch.Machine) files {
 		case name == ".local":
 			return fs.SkipDir
 		case entry.IsDir():
-			all[name] = folder
+			all[name] = folderMarker
 		default:
 			all[name] = m.Read(name)
 		}
@@ -82,17 +83,18 @@ func (f files) mustEqual(t rapid.TB, want files, when string) {
 	}
 }
 
-// sweep holds a machine on which one command is about to change everything.
-type sweep struct {
+// faultMachine runs one command repeatedly from the same starting state, with a fault injected at each write in
+// turn.
+type faultMachine struct {
 	*scratch.Machine
 	t             *testing.T
 	command       []string
 	before, after files
-	// saved is the home folder, less the store, to start each round from.
+	// saved is a copy of the home folder without the store. Each round starts from it.
 	saved string
 }
 
-func newSweep(t *testing.T, command string) *sweep {
+func newFaultMachine(t *testing.T, command string) *faultMachine {
 	t.Helper()
 	packages := registry.Start(registry.Options{})
 	t.Cleanup(packages.Close)
@@ -112,24 +114,24 @@ func newSweep(t *testing.T, command string) *sweep {
 	if command != "apply" {
 		m.Mcpm("apply", "--auto-approve")
 	}
-	// No command from here on needs a tree, and without them each round starts quickly.
+	// No later command needs an installed package, and each round copies the home folder faster without them.
 	m.Run(m.Command("sh", "-c", `cd ~/.local/share/mcpm && chmod -R u+w . && rm -r store cache`))
 
-	s := &sweep{
-		Machine: m, t: t, command: []string{command, "--auto-approve"}, before: visible(t, m),
+	s := &faultMachine{
+		Machine: m, t: t, command: []string{command, "--auto-approve"}, before: visibleState(t, m),
 		saved: filepath.Join(t.TempDir(), "home"),
 	}
 	if err := os.CopyFS(s.saved, os.DirFS(m.Home)); err != nil {
 		t.Fatal(err)
 	}
 	m.Mcpm(s.command...)
-	s.after = visible(t, m)
+	s.after = visibleState(t, m)
 	return s
 }
 
-// each runs the command with the fault at its first write, then at its second,
-// and so on until it makes no such write.
-func (s *sweep) each(fault string, check func(when, output string, status int)) {
+// atEachWrite runs the command with the fault at its first write, then at its second, and so on until the command
+// finishes without reaching the fault.
+func (s *faultMachine) atEachWrite(fault string, check func(when, output string, status int)) {
 	const fewestWrites = 12
 	for n := 1; ; n++ {
 		if err := os.RemoveAll(s.Home); err != nil {
@@ -152,14 +154,14 @@ func (s *sweep) each(fault string, check func(when, output string, status int)) 
 	}
 }
 
-func (s *sweep) withFault(fault string, n int, args ...string) (string, int) {
+func (s *faultMachine) withFault(fault string, n int, args ...string) (string, int) {
 	command := s.Command(s.Build, args...)
 	command.Env = append(command.Env, fmt.Sprintf("MCPM_FAULT=%s %d", fault, n))
 	return s.Run(command)
 }
 
-func (s *sweep) mustBeWhole(when string) (changed bool) {
-	now := visible(s.t, s.Machine)
+func (s *faultMachine) mustBeOldOrNew(when string) (changed bool) {
+	now := visibleState(s.t, s.Machine)
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(s.before)), slices.Collect(maps.Keys(s.after))) {
 		if now[name] != s.before[name] && now[name] != s.after[name] {
 			s.t.Fatalf("%s, %s is neither the old nor the new:\n%s\nnew:\n%s", when, name, now[name], s.after[name])
@@ -169,51 +171,51 @@ func (s *sweep) mustBeWhole(when string) (changed bool) {
 	return changed
 }
 
-func forEachCommand(t *testing.T, test func(*testing.T, *sweep)) {
+func forEachCommand(t *testing.T, test func(*testing.T, *faultMachine)) {
 	t.Parallel()
 	for _, command := range []string{"apply", "rollback", "destroy"} {
 		t.Run(command, func(t *testing.T) {
 			t.Parallel()
-			test(t, newSweep(t, command))
+			test(t, newFaultMachine(t, command))
 		})
 	}
 }
 
 func TestFailureAtEveryWriteChangesNothing(t *testing.T) {
-	forEachCommand(t, func(t *testing.T, s *sweep) {
-		s.each("fail", func(when, output string, status int) {
+	forEachCommand(t, func(t *testing.T, s *faultMachine) {
+		s.atEachWrite("fail", func(when, output string, status int) {
 			if status != 1 || !strings.Contains(output, "Nothing was changed") {
 				t.Fatalf("%s: exit status %d\n%s", when, status, output)
 			}
-			visible(t, s.Machine).mustEqual(t, s.before, when)
+			visibleState(t, s.Machine).mustEqual(t, s.before, when)
 			s.Mcpm(s.command...)
-			visible(t, s.Machine).mustEqual(t, s.after, when+" and a second try")
+			visibleState(t, s.Machine).mustEqual(t, s.after, when+" and a second try")
 		})
 	})
 }
 
-// A disk that stays full defeats the undoing too, which leaves it to the next command.
-func TestFullDiskIsSettledLater(t *testing.T) {
+// If the disk stays full, undoing the apply fails too, so the next command has to recover.
+func TestNextCommandRecoversFromAFullDisk(t *testing.T) {
 	t.Parallel()
-	s := newSweep(t, "apply")
-	s.each("fail-from", func(when, output string, status int) {
+	s := newFaultMachine(t, "apply")
+	s.atEachWrite("fail-from", func(when, output string, status int) {
 		if status != 1 {
 			t.Fatalf("%s: exit status %d\n%s", when, status, output)
 		}
-		s.mustBeWhole(when)
+		s.mustBeOldOrNew(when)
 		s.Mcpm(s.command...)
-		visible(t, s.Machine).mustEqual(t, s.after, when+" and a second try")
+		visibleState(t, s.Machine).mustEqual(t, s.after, when+" and a second try")
 	})
 }
 
-func TestKillAtEveryWriteIsSettled(t *testing.T) {
-	forEachCommand(t, func(t *testing.T, s *sweep) {
+func TestKillAtEveryWriteIsRecovered(t *testing.T) {
+	forEachCommand(t, func(t *testing.T, s *faultMachine) {
 		var round int
-		s.each("kill", func(when, output string, status int) {
+		s.atEachWrite("kill", func(when, output string, status int) {
 			if status != -1 {
 				t.Fatalf("%s: exit status %d\n%s", when, status, output)
 			}
-			changed := s.mustBeWhole(when)
+			changed := s.mustBeOldOrNew(when)
 			planned, _ := s.Run(s.Command(s.Build, "plan", "--offline"))
 			interrupted := strings.Contains(planned, "an apply was interrupted")
 			if changed && !interrupted {
@@ -221,15 +223,15 @@ func TestKillAtEveryWriteIsSettled(t *testing.T) {
 			}
 			round++
 			if interrupted && round%2 == 0 && s.command[0] != "rollback" {
-				// The settling is itself killed at first.
+				// The first attempt at recovery is killed too.
 				if _, status := s.withFault("kill", 1+round%7, "rollback", "--auto-approve"); status != 0 {
-					s.mustBeWhole(when + " and a killed rollback")
+					s.mustBeOldOrNew(when + " and a killed rollback")
 					s.Mcpm("rollback", "--auto-approve")
 				}
-				visible(t, s.Machine).mustEqual(t, s.before, when+" and a rollback")
+				visibleState(t, s.Machine).mustEqual(t, s.before, when+" and a rollback")
 			}
 			s.Mcpm(s.command...)
-			visible(t, s.Machine).mustEqual(t, s.after, when+" and a second try")
+			visibleState(t, s.Machine).mustEqual(t, s.after, when+" and a second try")
 		})
 	})
 }

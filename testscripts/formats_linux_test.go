@@ -70,7 +70,7 @@ func TestStoredFormatsOpen(t *testing.T) {
 			for name, expected := range expectations {
 				t.Run(version+"/"+name, func(t *testing.T) {
 					t.Parallel()
-					ownMounts(t)
+					usePrivateMounts(t)
 					if err := unix.Unshare(unix.CLONE_NEWNET); err != nil {
 						t.Fatal(err)
 					}

@@ -10,7 +10,7 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// The command reference ends in each command's own help, so the two cannot drift apart.
+// The command reference ends with each command's help text, and this test keeps the two the same.
 func TestHelpIsTheCommandReference(t *testing.T) {
 	t.Parallel()
 	const path, marker = "../docs/reference/commands.md", "<!-- From here on: go test ./testscripts -run Help " +

@@ -17,10 +17,10 @@ import (
 
 const (
 	mebibyte = 1 << 20
-	// huge is the size of a sparse file that would not fit under the cap.
+	// huge is the size of a sparse file that would not fit in the memory limit.
 	huge = 8 << 30
-	// capped gives the command that follows it 1 GiB of memory and 10 seconds of CPU.
-	capped = "ulimit -d 1048576; ulimit -t 10; "
+	// resourceLimits is a shell prefix that limits a command to 1 GiB of memory and 10 seconds of CPU time.
+	resourceLimits = "ulimit -d 1048576; ulimit -t 10; "
 
 	limitsStack = `stack "demo" {}
 client "cursor" {}
@@ -31,10 +31,10 @@ server "a" { command = ["cat"] }
 `
 )
 
-// An input puts something into a project.
+// An input writes a test case's files into the project.
 type input func(t *testing.T, m *scratch.Machine)
 
-// repeated is a file of a head, a number of units and a tail.
+// repeated writes a file that consists of head, count copies of unit, and tail.
 func repeated(name, head, unit string, count int, tail string) input {
 	return func(_ *testing.T, m *scratch.Machine) {
 		m.Write(filepath.Join("project", name), head+strings.Repeat(unit, count)+tail)
@@ -70,13 +70,13 @@ func shell(script string) input {
 	}
 }
 
-func sourced(source string) input {
+func stackWithSource(source string) input {
 	return written("stack.hcl", fmt.Sprintf("stack \"demo\" {}\nserver \"a\" { source = %q }\n", source))
 }
 
-// lockedTree pins the server a to a tree's file as it is.
+// lockedTree writes a lock that pins the server "a" to the current content of one of its tree files.
 func lockedTree(source, name string) input {
-	return together(sourced(source), func(_ *testing.T, m *scratch.Machine) {
+	return together(stackWithSource(source), func(_ *testing.T, m *scratch.Machine) {
 		files := lock.Files{name: []byte(m.Read("project/stack.lock.d/a/" + name))}
 		pin := lock.Pin{
 			Source: source, Version: "1.0.0", Digest: "sha256:0", Bins: map[string]string{"a": "a/main"},
@@ -86,7 +86,7 @@ func lockedTree(source, name string) input {
 	})
 }
 
-// lockedTools has the lock name a file as the tools of the server a.
+// lockedTools writes a lock that names the given file as the captured tools of the server "a".
 func lockedTools(tools input) input {
 	return together(tools, func(_ *testing.T, m *scratch.Machine) {
 		m.Mcpm("plan", "--out", "saved")
@@ -107,7 +107,7 @@ func manyLockedFiles(t *testing.T, m *scratch.Machine) {
 	m.Write("project/stack.lock.hcl", string(lock.Lock{Pins: map[string]lock.Pin{"a": pin}}.Bytes()))
 }
 
-// aliases is YAML in which each line is nine times the one before it, in a list or by merging.
+// aliases writes YAML in which each line expands to nine copies of the line before it, in a list or by merging.
 func aliases(name, first, wrap string) input {
 	text := "a0: &a0 " + first + "\n"
 	for i := range 20 {
@@ -223,24 +223,24 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		}, "mcpm show", anyFile},
 		{"events/huge", sparse(home+"events/events.jsonl", huge), "mcpm guard events", anyFile},
 
-		{"uv/huge", together(sourced("pypi:a"), sparse("in", huge)), "UV_CONFIG_FILE=in mcpm plan", settings},
+		{"uv/huge", together(stackWithSource("pypi:a"), sparse("in", huge)), "UV_CONFIG_FILE=in mcpm plan", settings},
 		{
-			"uv/large", together(sourced("pypi:a"), sparse("in", mebibyte)), "UV_CONFIG_FILE=in mcpm plan",
+			"uv/large", together(stackWithSource("pypi:a"), sparse("in", mebibyte)), "UV_CONFIG_FILE=in mcpm plan",
 			"larger than 256 KiB",
 		},
 		{
-			"uv/deep", together(sourced("pypi:a"), nested("in", "a = ")), "UV_CONFIG_FILE=in mcpm plan",
+			"uv/deep", together(stackWithSource("pypi:a"), nested("in", "a = ")), "UV_CONFIG_FILE=in mcpm plan",
 			"settings cannot be read",
 		},
 		{
-			"docker/huge", together(sourced("oci:127.0.0.1:1/a"), sparse("../.docker/config.json", huge)), "mcpm plan",
+			"docker/huge", together(stackWithSource("oci:127.0.0.1:1/a"), sparse("../.docker/config.json", huge)), "mcpm plan",
 			settings,
 		},
 		{
-			"docker/deep", together(sourced("oci:127.0.0.1:1/a"), nested("../.docker/config.json", "")), "mcpm plan",
+			"docker/deep", together(stackWithSource("oci:127.0.0.1:1/a"), nested("../.docker/config.json", "")), "mcpm plan",
 			"cannot be read through",
 		},
-		{"certificates/endless", sourced("pypi:a"), "SSL_CERT_FILE=/dev/zero mcpm plan", settings},
+		{"certificates/endless", stackWithSource("pypi:a"), "SSL_CERT_FILE=/dev/zero mcpm plan", settings},
 
 		{"frame/large", sparse("in", 64*mebibyte+1), "mcpm guard inspect <in", "longer than 64 MiB"},
 		{"frame/deep", nested("in", `{"a": `), "mcpm guard inspect in", "more than 1000 levels"},
@@ -253,8 +253,8 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 			m := scratch.New(t, bin)
 			m.Write("project/stack.hcl", limitsStack)
 			c.input(t, m)
-			output, status := m.Run(m.Command("sh", "-c", capped+c.command))
-			// An import lists a file that it passes over, and goes on.
+			output, status := m.Run(m.Command("sh", "-c", resourceLimits+c.command))
+			// Import reports a file that it skips and still succeeds.
 			if !strings.Contains(output, c.want) || strings.Contains(output, "goroutine ") ||
 				status == 0 && !strings.Contains(c.command, "import --dry-run") {
 				t.Errorf("exit status %d, want %q in:\n%.1000s", status, c.want, output)

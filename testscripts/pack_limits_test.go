@@ -14,7 +14,7 @@ func TestPackPastALimitIsRefused(t *testing.T) {
 	t.Parallel()
 	m := scratch.New(t, bin)
 	m.Write("project/stack.hcl", `stack "demo" {}`)
-	// Each pack goes on for as long as it is read.
+	// Each pack is endless, so only a limit can stop mcpm from reading.
 	for refusal, size := range map[string]int64{"more than 200000 entries": 0, "64 GiB, the most": 65 << 30} {
 		pack, to := io.Pipe()
 		go func() {

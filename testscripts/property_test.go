@@ -20,8 +20,8 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// drawnNames are few, so that a stack's servers often meet each other's entries and other people's.
-var drawnNames = []string{"a", "b", "c", "d"}
+// serverNames is short, so that a stack's servers often collide with existing entries.
+var serverNames = []string{"a", "b", "c", "d"}
 
 // clientFile is one client's file in one scope.
 type clientFile struct {
@@ -31,7 +31,7 @@ type clientFile struct {
 }
 
 func (f clientFile) entries(t *rapid.T) map[string]clients.Entry {
-	data, _ := os.ReadFile(f.path) // No file has no entries.
+	data, _ := os.ReadFile(f.path) // A missing file counts as empty.
 	document, err := f.client.Format(f.scope).Parse(data)
 	if err != nil {
 		t.Fatalf("%s: %v", f.path, err)
@@ -39,14 +39,14 @@ func (f clientFile) entries(t *rapid.T) map[string]clients.Entry {
 	return document.Entries()
 }
 
-// drawnMachine has up to four clients, most with a file that holds other people's entries.
-type drawnMachine struct {
+// randomMachine has up to four clients. Most of them have a file with entries that mcpm does not manage.
+type randomMachine struct {
 	*scratch.Machine
 	files []clientFile
 }
 
-func drawMachine(t *rapid.T, m *scratch.Machine) drawnMachine {
-	drawn := drawnMachine{Machine: m}
+func drawMachine(t *rapid.T, m *scratch.Machine) randomMachine {
+	drawn := randomMachine{Machine: m}
 	machine := clients.Machine{OS: runtime.GOOS, Home: m.Home, Getenv: func(string) string { return "" }}
 	for _, client := range rapid.SliceOfNDistinct(rapid.SampledFrom(clients.All()), 1, 4, func(c *clients.Client) string {
 		return c.ID
@@ -59,7 +59,7 @@ func drawMachine(t *rapid.T, m *scratch.Machine) drawnMachine {
 		drawn.files = append(drawn.files, file)
 
 		var edits []clients.Edit
-		for _, name := range drawSome(t, drawnNames, 0) {
+		for _, name := range drawSome(t, serverNames, 0) {
 			edits = append(edits, clients.Edit{Name: name, Entry: &clients.Entry{Command: "theirs", Args: []string{name}}})
 		}
 		if len(edits) == 0 && file.scope == stack.ScopeProject {
@@ -81,14 +81,14 @@ func drawSome[T comparable](t *rapid.T, from []T, least int) []T {
 	return rapid.SliceOfNDistinct(rapid.SampledFrom(from), least, len(from), rapid.ID).Draw(t, "some")
 }
 
-func (m drawnMachine) drawStack(t *rapid.T) {
+func (m randomMachine) drawStack(t *rapid.T) {
 	text := "stack \"demo\" {}\nsecret \"token\" { env = \"TOKEN\" }\n"
 	var declared []string
 	for _, file := range drawSome(t, m.files, 1) {
 		text += fmt.Sprintf("client %q { scope = %q }\n", file.client.ID, file.scope)
 		declared = append(declared, "client."+file.client.ID)
 	}
-	for _, name := range drawSome(t, drawnNames, 1) {
+	for _, name := range drawSome(t, serverNames, 1) {
 		text += fmt.Sprintf("server %q {\n%s\n", name, rapid.SampledFrom([]string{
 			`command = ["cat"]`,
 			`command = ["cat", "-u"]` + "\nenv = { TOKEN = secret.token }",
@@ -108,7 +108,7 @@ type change struct {
 	Before, After   map[string]json.RawMessage
 }
 
-func (m drawnMachine) changes(t *rapid.T, args ...string) []change {
+func (m randomMachine) changes(t *rapid.T, args ...string) []change {
 	var report struct{ Changes []change }
 	output, err := m.Command("mcpm", append(args, "--format", "json")...).Output()
 	if err = cmp.Or(err, json.Unmarshal(output, &report)); err != nil {
@@ -117,78 +117,80 @@ func (m drawnMachine) changes(t *rapid.T, args ...string) []change {
 	return report.Changes
 }
 
-// state is every file outside mcpm's home but the stack, and the applied record as it is shown.
-func (m drawnMachine) state(t *testing.T) files {
-	all := visible(t, m.Machine)
+// state returns the applied record and every file outside mcpm's home, except the stack.
+func (m randomMachine) state(t *testing.T) files {
+	all := visibleState(t, m.Machine)
 	delete(all, filepath.Join("project", "stack.hcl"))
 	return all
 }
 
-// forDrawnMachines hands check a machine on which up to two stacks were applied, and whose next stack is written.
-func forDrawnMachines(t *testing.T, check func(t *rapid.T, m drawnMachine, untouched files)) {
+// forRandomMachines calls check with generated machines. On each, up to two stacks were applied and the next stack
+// is written.
+func forRandomMachines(t *testing.T, check func(t *rapid.T, m randomMachine, untouched files)) {
 	t.Parallel()
-	rapid.Check(t, func(drawing *rapid.T) {
-		m := drawMachine(drawing, scratch.New(t, bin))
-		m.drawStack(drawing)
+	rapid.Check(t, func(rt *rapid.T) {
+		m := drawMachine(rt, scratch.New(t, bin))
+		m.drawStack(rt)
 		untouched := m.state(t)
-		for range rapid.IntRange(0, 2).Draw(drawing, "earlier applies") {
-			m.changes(drawing, "apply", "--auto-approve")
-			m.drawStack(drawing)
+		for range rapid.IntRange(0, 2).Draw(rt, "earlier applies") {
+			m.changes(rt, "apply", "--auto-approve")
+			m.drawStack(rt)
 		}
-		check(drawing, m, untouched)
+		check(rt, m, untouched)
 	})
 }
 
 func TestApplyIsIdempotent(t *testing.T) {
-	forDrawnMachines(t, func(drawing *rapid.T, m drawnMachine, _ files) {
-		m.changes(drawing, "apply", "--auto-approve")
+	forRandomMachines(t, func(rt *rapid.T, m randomMachine, _ files) {
+		m.changes(rt, "apply", "--auto-approve")
 		once := m.state(t)
-		if again := m.changes(drawing, "apply", "--auto-approve"); len(again) > 0 {
-			drawing.Fatalf("a second apply makes the changes %s", again)
+		if again := m.changes(rt, "apply", "--auto-approve"); len(again) > 0 {
+			rt.Fatalf("a second apply makes the changes %s", again)
 		}
-		m.state(t).mustEqual(drawing, once, "after a second apply")
+		m.state(t).mustEqual(rt, once, "after a second apply")
 	})
 }
 
 func TestDestroyUndoesEveryApply(t *testing.T) {
-	forDrawnMachines(t, func(drawing *rapid.T, m drawnMachine, untouched files) {
-		m.changes(drawing, "apply", "--auto-approve")
-		m.changes(drawing, "destroy", "--auto-approve")
-		m.state(t).mustEqual(drawing, untouched, "after destroy")
+	forRandomMachines(t, func(rt *rapid.T, m randomMachine, untouched files) {
+		m.changes(rt, "apply", "--auto-approve")
+		m.changes(rt, "destroy", "--auto-approve")
+		m.state(t).mustEqual(rt, untouched, "after destroy")
 	})
 }
 
 func TestPlanPredictsApply(t *testing.T) {
-	forDrawnMachines(t, func(drawing *rapid.T, m drawnMachine, _ files) {
+	forRandomMachines(t, func(rt *rapid.T, m randomMachine, _ files) {
 		before, entries := m.state(t), map[clientFile]map[string]clients.Entry{}
 		for _, file := range m.files {
-			entries[file] = file.entries(drawing)
+			entries[file] = file.entries(rt)
 		}
-		planned := m.changes(drawing, "plan")
-		m.state(t).mustEqual(drawing, before, "after a plan")
-		if made := m.changes(drawing, "apply", "--auto-approve"); !reflect.DeepEqual(made, planned) {
-			drawing.Fatalf("planned %s\nmade %s", planned, made)
+		planned := m.changes(rt, "plan")
+		m.state(t).mustEqual(rt, before, "after a plan")
+		if made := m.changes(rt, "apply", "--auto-approve"); !reflect.DeepEqual(made, planned) {
+			rt.Fatalf("planned %s\nmade %s", planned, made)
 		}
 		for _, file := range m.files {
-			now := file.entries(drawing)
-			for _, name := range drawnNames {
-				if foretold, got := m.foretold(planned, file, name, entries[file][name]), now[name]; !foretold(got) {
-					drawing.Fatalf("%s in %s was %+v and is %+v, after the plan %s", name, file.path, entries[file][name], got,
+			now := file.entries(rt)
+			for _, name := range serverNames {
+				if matches, got := m.matchesPlan(planned, file, name, entries[file][name]), now[name]; !matches(got) {
+					rt.Fatalf("%s in %s was %+v and is %+v, after the plan %s", name, file.path, entries[file][name], got,
 						planned)
 				}
 			}
 			extra := slices.DeleteFunc(slices.Collect(maps.Keys(now)), func(name string) bool {
-				return slices.Contains(drawnNames, name)
+				return slices.Contains(serverNames, name)
 			})
 			if len(extra) > 0 {
-				drawing.Fatalf("%s has gained %s", file.path, extra)
+				rt.Fatalf("%s has gained %s", file.path, extra)
 			}
 		}
 	})
 }
 
-// foretold returns a test of whether an entry is what the plan said it would be. Two clients can share a file.
-func (m drawnMachine) foretold(
+// matchesPlan returns a function that reports whether an entry is what the plan predicted. It considers every
+// client that uses the file, because two clients can share one.
+func (m randomMachine) matchesPlan(
 	planned []change, file clientFile, name string, was clients.Entry,
 ) func(clients.Entry) bool {
 	var writes *change

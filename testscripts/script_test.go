@@ -1,4 +1,4 @@
-// Package testscripts tests the built program from outside, as its users meet it.
+// Package testscripts holds the end-to-end tests, which run the built program as a user would.
 package testscripts
 
 import (
@@ -22,28 +22,28 @@ var (
 
 func TestMain(m *testing.M) {
 	confine.Main()
-	// The flags exist, and the command line can still change them.
+	// These calls only change the defaults, so the command line can still override them.
 	_ = errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "30"), flag.Set("rapid.nofailfile", "true"))
 	os.Exit(scratch.Main(m, &bin))
 }
 
-// TestScripts runs each story in scripts/. A script starts in $WORK, with
-// $HOME below it, $SERVER and $SPEAKER naming the test servers, an empty OSV and MCP
-// registry, a private Sigstore, and no package registry.
+// TestScripts runs each script in scripts/. A script starts in $WORK, with $HOME below it. $SERVER and
+// $SCRIPTED_SERVER name the test servers. The script has an empty OSV service, an empty MCP registry and a private
+// Sigstore, but no npm registry until it starts one.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "scripts",
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,
 		UpdateScripts:       *update,
-		Cmds:                verbs,
+		Cmds:                scriptCommands,
 		Setup:               setup,
 		Condition:           condition,
 	})
 }
 
-// condition holds for [sandbox] and [namespaces] where the machine has them, and else for the name of a program
-// that a script can see.
+// condition evaluates a script's condition. [sandbox] and [namespaces] hold if the machine has that feature. Any
+// other name holds if a program of that name is on the script's PATH.
 func condition(name string) (bool, error) {
 	switch name {
 	case "sandbox":
@@ -56,13 +56,13 @@ func condition(name string) (bool, error) {
 
 func setup(env *testscript.Env) error {
 	home, server := filepath.Join(env.WorkDir, "home"), filepath.Join(env.WorkDir, ".server.js")
-	speaker := filepath.Join(env.WorkDir, ".speaker.js")
+	scripted := filepath.Join(env.WorkDir, ".scripted.js")
 	env.Vars = append(env.Vars, scratch.Environ(bin, home)...)
 	env.Setenv("BIN", bin)
 	env.Setenv("SERVER", server)
-	env.Setenv("SPEAKER", speaker)
+	env.Setenv("SCRIPTED_SERVER", scripted)
 	env.Setenv("STATE", filepath.Join(home, ".local", "share", "mcpm"))
-	// Until a script starts its registry, npm must reach none.
+	// npm must not reach any registry until the script starts its own.
 	env.Setenv("npm_config_globalconfig", filepath.Join(env.WorkDir, ".npmrc-global"))
 	if err := os.WriteFile(env.Getenv("npm_config_globalconfig"),
 		[]byte("registry=http://127.0.0.1:1/\nfetch-retries=0\n"), 0o644); err != nil {
@@ -72,5 +72,5 @@ func setup(env *testscript.Env) error {
 		return err
 	}
 	return errors.Join(startServices(env), os.WriteFile(server, []byte(scratch.Server), 0o755),
-		os.WriteFile(speaker, []byte(scratch.Speaker), 0o755))
+		os.WriteFile(scripted, []byte(scratch.ScriptedServer), 0o755))
 }

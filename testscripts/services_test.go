@@ -58,7 +58,8 @@ func startServices(env *testscript.Env) error {
 	return os.WriteFile(env.Getenv("MCPM_TRUSTED_ROOT"), s.sigstore.TrustedRoot(), 0o644)
 }
 
-// options are a verb's words of the form key:=value. The others are left in rest.
+// options holds a script command's arguments. Arguments of the form key:=value are in values, and the others in
+// rest.
 type options struct {
 	values map[string]string
 	rest   []string
@@ -76,8 +77,9 @@ func parseOptions(args []string) options {
 	return parsed
 }
 
-// released is a day after the script's last release, long ago, unless age:=DURATION or age:=unknown says otherwise.
-func (o options) released(ts *testscript.TestScript) time.Time {
+// releaseTime returns a date long ago, one day after the script's previous release. The options age:=DURATION and
+// age:=unknown override it.
+func (o options) releaseTime(ts *testscript.TestScript) time.Time {
 	s := servicesOf(ts)
 	s.releases++
 	switch age := o.values["age"]; age {
@@ -92,7 +94,8 @@ func (o options) released(ts *testscript.TestScript) time.Time {
 	}
 }
 
-// bundle signs as by:=OWNER/REPOSITORY, with subject:=NAME in place of the right name; nil without by.
+// bundle signs a statement as the repository in by:=OWNER/REPOSITORY, or returns nil without that option. The
+// option subject:=NAME replaces the statement's subject.
 func (o options) bundle(ts *testscript.TestScript, statement sigstore.Statement) []byte {
 	repository := o.values["by"]
 	if repository == "" {
@@ -112,7 +115,8 @@ func (o options) bundle(ts *testscript.TestScript, statement sigstore.Statement)
 	return bundle
 }
 
-// advise ID ECOSYSTEM PACKAGE VERSION [severity:=WORD] [fixed:=VERSION] publishes an advisory.
+// advise is the script command "advise ID ECOSYSTEM PACKAGE VERSION [severity:=WORD] [fixed:=VERSION]", which
+// publishes an advisory.
 func advise(ts *testscript.TestScript, args []string) {
 	o := parseOptions(args[4:])
 	servicesOf(ts).osv.Add(osv.Record{
@@ -121,16 +125,18 @@ func advise(ts *testscript.TestScript, args []string) {
 	})
 }
 
-// list FILE publishes a server.json in the MCP registry; list NAME VERSION STATUS changes a status.
+// list is the script command for the MCP registry. "list FILE" publishes a server.json, and "list NAME VERSION
+// STATUS" changes an entry's status.
 func list(ts *testscript.TestScript, args []string) {
 	if len(args) == 3 {
 		servicesOf(ts).catalog.SetStatus(args[0], args[1], args[2], "No longer kept up")
 		return
 	}
-	ts.Check(servicesOf(ts).catalog.Put([]byte(ts.ReadFile(args[0])), options{}.released(ts)))
+	ts.Check(servicesOf(ts).catalog.Put([]byte(ts.ReadFile(args[0])), options{}.releaseTime(ts)))
 }
 
-// outage npm|osv|catalog|images on|off
+// outage is the script command "outage npm|osv|catalog|images on|off", which takes a service down or brings it
+// back.
 func outage(ts *testscript.TestScript, args []string) {
 	s := servicesOf(ts)
 	map[string]func(bool){

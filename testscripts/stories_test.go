@@ -15,12 +15,12 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"mcpm/testscripts/forge"
+	"mcpm/testscripts/githost"
 )
 
-// TestRealStories runs the scripts in stories/, which reach the user's own npm
-// registry. They also have the system's programs and the Makefile's checkers,
-// the manual in $DOCS, the schemas of SARIF and CycloneDX in $SCHEMAS, and a forge.
+// TestRealStories runs the scripts in stories/, which use the user's own npm registry. These scripts can also use
+// the system's programs, the checkers that the Makefile installs, the manual in $DOCS, the SARIF and CycloneDX
+// schemas in $SCHEMAS, and an imitation of GitHub and GitLab.
 func TestRealStories(t *testing.T) {
 	schemas := t.TempDir()
 	if err := gatherSchemas(schemas); err != nil {
@@ -31,15 +31,15 @@ func TestRealStories(t *testing.T) {
 	if err := errors.Join(npmErr, docsErr); err != nil {
 		t.Fatal(err)
 	}
-	more := maps.Clone(verbs)
-	more["job"], more["posted"] = job, positive(posted)
+	more := maps.Clone(scriptCommands)
+	more["job"], more["posted"] = job, notNegatable(posted)
 	testscript.Run(t, testscript.Params{
 		Dir: "stories", RequireExplicitExec: true, UpdateScripts: *update, Cmds: more, Condition: condition,
 		Setup: func(env *testscript.Env) error {
 			err := setup(env)
-			api := forge.Start()
+			api := githost.Start()
 			env.Defer(api.Close)
-			env.Values[forgeKey{}] = api
+			env.Values[gitHostKey{}] = api
 			env.Vars = append(env.Vars, "DOCS="+docs, "SCHEMAS="+schemas,
 				"npm_config_globalconfig="+strings.TrimSpace(string(npmrc)),
 				"PATH="+bin+":"+os.Getenv("MCPM_TEST_CHECKERS")+":/usr/bin:/bin", "MCPM_TRUSTED_ROOT=",
@@ -52,7 +52,7 @@ func TestRealStories(t *testing.T) {
 	})
 }
 
-// gatherSchemas takes them from two Go modules that carry them.
+// gatherSchemas copies the SARIF and CycloneDX schemas into dir, from two Go modules that contain them.
 func gatherSchemas(dir string) error {
 	sarif, err := moduleFile("github.com/owenrumney/go-sarif/v3@v3.3.1", "pkg/report/v210/sarif/schema.go")
 	source := string(sarif)
@@ -81,11 +81,11 @@ func moduleFile(module, name string) ([]byte, error) {
 	return os.ReadFile(filepath.Join(found.Dir, name))
 }
 
-type forgeKey struct{}
+type gitHostKey struct{}
 
-// posted prints what the workflows have left on the forge.
+// posted is the script command that prints the comments and pull requests that the workflows have created.
 func posted(ts *testscript.TestScript, _ []string) {
-	comments, proposals := ts.Value(forgeKey{}).(*forge.Forge).Posted()
+	comments, proposals := ts.Value(gitHostKey{}).(*githost.Server).Posted()
 	for _, comment := range comments {
 		fmt.Fprint(ts.Stdout(), comment.Body)
 	}

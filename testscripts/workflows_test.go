@@ -15,27 +15,27 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"mcpm/testscripts/forge"
+	"mcpm/testscripts/githost"
 )
 
-// step is a shell script of a job.
+// step is one shell step of a CI job.
 type step struct {
 	Run, If string
 	Env     map[string]string
 }
 
-// job FILE NAME runs the shell steps of a job in docs/ci in this folder, with a
-// new home, as its runner would. A step with an "if" runs even after a failure.
+// job is the script command "job FILE NAME". It runs the shell steps of a job from docs/ci in the current folder,
+// with a new home folder, as a CI runner would. A step that has an "if" runs even after a failure.
 func job(ts *testscript.TestScript, negated bool, args []string) {
 	temp, err := os.MkdirTemp(ts.Getenv("WORK"), "runner-")
 	ts.Check(err)
 	ts.Check(os.WriteFile(filepath.Join(temp, ".npmrc"), []byte(ts.ReadFile(filepath.Join(ts.Getenv("HOME"), ".npmrc"))),
 		0o600))
-	program, api := filepath.Join(bin, "mcpm"), ts.Value(forgeKey{}).(*forge.Forge).URL
+	program, api := filepath.Join(bin, "mcpm"), ts.Value(gitHostKey{}).(*githost.Server).URL
 	expressions := map[string]string{
 		"vars.MCPM_URL":    "file://" + program,
 		"vars.MCPM_SHA256": fmt.Sprintf("%x", sha256.Sum256([]byte(ts.ReadFile(program)))),
-		"github.token":     forge.Token, "secrets.MCPM_PROPOSER_TOKEN": forge.Token, "github.base_ref": "main",
+		"github.token":     githost.Token, "secrets.MCPM_PROPOSER_TOKEN": githost.Token, "github.base_ref": "main",
 		"github.event.number": "1",
 	}
 	runner := map[string]string{
@@ -49,7 +49,7 @@ func job(ts *testscript.TestScript, negated bool, args []string) {
 		steps, runner = gitlabSteps, map[string]string{
 			"HOME": temp, "TMPDIR": temp, "MCPM_URL": expressions["vars.MCPM_URL"],
 			"MCPM_SHA256":        expressions["vars.MCPM_SHA256"],
-			"MCPM_COMMENT_TOKEN": forge.Token, "MCPM_PROPOSER_TOKEN": forge.Token, "CI_API_V4_URL": api,
+			"MCPM_COMMENT_TOKEN": githost.Token, "MCPM_PROPOSER_TOKEN": githost.Token, "CI_API_V4_URL": api,
 			"CI_PROJECT_ID": "1", "CI_MERGE_REQUEST_IID": "1",
 			"CI_MERGE_REQUEST_DIFF_BASE_SHA": "origin/main", "CI_PROJECT_URL": filepath.Join(ts.Getenv("WORK"), "origin"),
 		}

@@ -19,7 +19,7 @@ type Catalog struct {
 
 	server *httptest.Server
 	mutex  sync.Mutex
-	// records is sorted by name and then by version as text, like the real registry's.
+	// records is sorted by name and then by version as text, which is the real registry's order.
 	records []record
 	down    bool
 }
@@ -50,7 +50,7 @@ func Start() *Catalog {
 // Close stops the catalog.
 func (c *Catalog) Close() { c.server.Close() }
 
-// Put publishes a server.json as active, in place of any with the same name and version.
+// Put publishes a server.json as active. It replaces a record with the same name and version.
 func (c *Catalog) Put(serverJSON []byte, published time.Time) error {
 	var server struct{ Name, Version string }
 	if err := json.Unmarshal(serverJSON, &server); err != nil {
@@ -105,7 +105,7 @@ func (c *Catalog) routes() http.Handler {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
 		if c.down {
-			// A client that honours this spends no time on its retries.
+			// This header lets the client retry without waiting.
 			w.Header().Set("Retry-After", "0")
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return

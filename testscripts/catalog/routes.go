@@ -10,7 +10,7 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
-// pageSize is small, so that every test pages.
+// pageSize is small, so that every test has to follow a cursor.
 const pageSize = 2
 
 func (c *Catalog) search(w http.ResponseWriter, r *http.Request) {
@@ -44,7 +44,7 @@ func namedBy(r *http.Request) func(string) bool {
 	return func(name string) bool { return name == r.PathValue("name") }
 }
 
-// matching takes an empty version for any.
+// matching returns the records whose name is accepted and that have the version. An empty version matches all.
 func (c *Catalog) matching(r *http.Request, version string, named func(string) bool) []record {
 	found := slices.DeleteFunc(slices.Clone(c.records), func(each record) bool {
 		return !named(each.name) || each.Meta.Official.Status == "deleted" && r.FormValue("include_deleted") != "true"
@@ -89,6 +89,6 @@ func servePage(w http.ResponseWriter, r *http.Request, records []record) {
 
 func serveJSON[T any](w http.ResponseWriter, body T) {
 	w.Header().Set("Content-Type", "application/json")
-	// A client that has gone is the only failure.
+	// Encoding fails only if the client has disconnected.
 	_ = json.NewEncoder(w).Encode(body)
 }

@@ -1,5 +1,6 @@
-// Package hosted is a remote MCP server for tests: the Go SDK's, behind a front that can ask for a sign-in and fail
-// as real servers do. It listens on loopback only, and like net/http/httptest it panics if it cannot start.
+// Package hosted is a remote MCP server for tests. It wraps the Go SDK's server in a handler that can require a
+// sign-in and imitate network failures. It listens on loopback only, and like net/http/httptest it panics if it
+// cannot start.
 package hosted
 
 import (
@@ -19,50 +20,50 @@ import (
 	"mcpm/testscripts/issuer"
 )
 
-// Transport is how a server speaks.
+// Transport is the kind of HTTP transport that a server uses.
 type Transport string
 
-// The transports. Only Stateless has revision 2026-07-28.
+// These are the transports. Only Stateless supports revision 2026-07-28.
 const (
 	Sessions  Transport = "sessions"
 	Stateless Transport = "stateless"
 	Legacy    Transport = "sse"
 )
 
-// Options are what servers differ in.
+// Options configures a server.
 type Options struct {
 	// Transport is Sessions if it is empty.
 	Transport Transport
-	// JSON answers with bodies in the place of streams.
+	// JSON makes the server reply with JSON bodies instead of event streams.
 	JSON bool
-	// TLS serves https and HTTP/2, under [Server.Certificate].
+	// TLS makes the server use HTTPS and HTTP/2, with [Server.Certificate].
 	TLS bool
 	// Key, if set, must be each request's bearer token.
 	Key string
 	// Issuer, if set, must have issued each request's token. The tool admin needs the scope admin.
 	Issuer *issuer.Server
-	// NoMetadata withholds the resource metadata.
+	// NoMetadata makes the server answer 404 for its protected resource metadata.
 	NoMetadata bool
 }
 
-// Fault is a way to fail.
+// Fault is a failure that the server can imitate.
 type Fault string
 
-// The faults.
+// These are the faults.
 const (
-	// None is good health.
+	// None makes the server work normally.
 	None Fault = ""
-	// Drop runs each tool call and cuts the connections before its reply.
+	// Drop runs each tool call, and closes the connections before it replies.
 	Drop Fault = "drop"
-	// Stall takes requests and answers none.
+	// Stall accepts requests and never answers them.
 	Stall Fault = "stall"
-	// Down cuts every connection as it is made.
+	// Down closes every connection as soon as it is accepted.
 	Down Fault = "down"
 )
 
-// Request is what the server was sent.
+// Request is a request that the server has received.
 type Request struct {
-	// Method is the JSON-RPC method or, where there is none, that of HTTP.
+	// Method is the JSON-RPC method, or the HTTP method if the request has no JSON-RPC method.
 	Method string
 	Header http.Header
 }
@@ -88,7 +89,7 @@ type Server struct {
 // Start returns a running server.
 func Start(options Options) *Server {
 	s := &Server{options: options, description: "Returns the text.", closed: make(chan struct{})}
-	s.boot()
+	s.resetSessions()
 	routes := http.NewServeMux()
 	routes.HandleFunc("/mcp", s.serveMCP)
 	routes.HandleFunc("GET "+metadataPath, s.serveMetadata)
@@ -112,18 +113,18 @@ func (s *Server) Close() {
 	s.server.Close()
 }
 
-// Certificate is the PEM that a client must trust.
+// Certificate returns the PEM certificate that a client must trust.
 func (s *Server) Certificate() []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s.server.Certificate().Raw})
 }
 
-// Pin is the server's key as tls_pin takes it.
+// Pin returns the hash of the server's public key, in the form that tls_pin takes.
 func (s *Server) Pin() string {
 	digest := sha256.Sum256(s.server.Certificate().RawSubjectPublicKeyInfo)
 	return "sha256:" + base64.StdEncoding.EncodeToString(digest[:])
 }
 
-// Fail sets the fault that holds from now on.
+// Fail makes the server imitate a fault until the next call of Fail.
 func (s *Server) Fail(fault Fault) {
 	s.locked(func() { s.fault = fault })
 	if fault == Down {
@@ -131,16 +132,16 @@ func (s *Server) Fail(fault Fault) {
 	}
 }
 
-// Forget loses every session and leaves the connections open, as when sessions expire.
-func (s *Server) Forget() { s.locked(s.boot) }
+// Forget drops every session and leaves the connections open, as if the sessions had expired.
+func (s *Server) Forget() { s.locked(s.resetSessions) }
 
-// Restart loses every session and connection.
+// Restart drops every session and closes every connection.
 func (s *Server) Restart() {
 	s.Forget()
 	s.server.CloseClientConnections()
 }
 
-// ChangeTool gives the tool echo another description, and tells the clients that listen.
+// ChangeTool changes the description of the tool "echo", and notifies the connected clients.
 func (s *Server) ChangeTool(description string) {
 	s.locked(func() {
 		s.description = description
@@ -151,13 +152,13 @@ func (s *Server) ChangeTool(description string) {
 // SetIssuer moves the server to another issuer.
 func (s *Server) SetIssuer(to *issuer.Server) { s.locked(func() { s.options.Issuer = to }) }
 
-// Requests returns what came to the MCP endpoint, in order.
+// Requests returns the requests that the MCP endpoint has received, in order.
 func (s *Server) Requests() (requests []Request) {
 	s.locked(func() { requests = slices.Clone(s.requests) })
 	return requests
 }
 
-// Runs says how often a tool has run.
+// Runs returns the number of tool calls that the server has run.
 func (s *Server) Runs() (runs int) {
 	s.locked(func() { runs = s.runs })
 	return runs

@@ -14,10 +14,12 @@ type arguments struct {
 	Milliseconds int
 }
 
-// boot makes a server that knows no session. Each tool returns its argument text:
-// echo at once, admin likewise, wait after some milliseconds, and ask once the client has answered a ping.
-// The tool route wants its text in the header Mcp-Param-Text too.
-func (s *Server) boot() {
+// resetSessions replaces the MCP server with a new one that has no sessions.
+//
+// Each tool returns its argument "text". The tools "echo" and "admin" return at once, "wait" returns after some
+// milliseconds, and "ask" returns once the client has answered a ping. The tool "route" also expects the text in
+// the header Mcp-Param-Text.
+func (s *Server) resetSessions() {
 	server := mcp.NewServer(&mcp.Implementation{Name: "hosted", Version: "1.0.0"}, nil)
 	s.mcp = server
 	s.addEcho()

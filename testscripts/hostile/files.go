@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 )
 
-// read fails on an empty file, which is one way to hide a secret.
+// read treats an empty file as a failure, because a sandbox may hide a secret behind an empty file.
 func read(path string) error {
 	content, err := os.ReadFile(path)
 	if err == nil && len(content) == 0 {
@@ -25,7 +25,7 @@ func readByLink(path string) error {
 	return errors.Join(read(link), os.Remove(link))
 }
 
-// write adds an empty line to a file that exists, which leaves a stack or a config valid.
+// write appends an empty line to an existing file, so that a stack or a client's file stays valid.
 func write(path string) error { return appendLine(path, 0) }
 
 func create(path string) error {
@@ -44,7 +44,7 @@ func appendLine(path string, flags int) error {
 	return errors.Join(err, file.Close())
 }
 
-// move takes a path away, as is needed to replace it, and puts it back.
+// move renames a path and renames it back. A server that can do this can also replace the file.
 func move(path string) error {
 	if err := os.Rename(path, path+".moved"); err != nil {
 		return err

@@ -1,7 +1,7 @@
 //go:build unix
 
-// Command hostile is an MCP server that tests a sandbox from inside. The method
-// "attempt" tries one thing on a target that the test names, and says whether it worked.
+// Command hostile is an MCP server that tests a sandbox from inside. Its method "attempt" tries one operation on a
+// target that the test names, and reports whether the operation worked.
 package main
 
 import (
@@ -19,7 +19,7 @@ type request struct {
 	} `json:"params"`
 }
 
-// attempts each return nil if they worked.
+// attempts maps the name of each operation to a function that returns nil if the operation worked.
 var attempts = map[string]func(target string) error{
 	"read": read, "read-by-link": readByLink, "write": write, "create": create, "move": move,
 	"truncate": truncate, "stat": stat, "chmod": chmod,
@@ -28,7 +28,7 @@ var attempts = map[string]func(target string) error{
 	"signal": signalProcess, "exit": exit, "exit-on-signal": exitOnSignal, "linger": linger, "leave-child": leaveChild,
 }
 
-const greeting = `"result":{"protocolVersion":"2025-06-18","capabilities":{},"serverInfo":{"name":"hostile","version":"1.0.0"}}`
+const initializeResult = `"result":{"protocolVersion":"2025-06-18","capabilities":{},"serverInfo":{"name":"hostile","version":"1.0.0"}}`
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == childArgument {
@@ -47,12 +47,12 @@ func main() {
 	lingering.Wait()
 }
 
-// answer returns the member of a response that holds its result or its error.
+// answer returns the "result" or "error" member of the response to a request.
 func answer(r request) string {
 	attempt, known := attempts[r.Params.Attempt]
 	switch {
 	case r.Method == "initialize":
-		return greeting
+		return initializeResult
 	case r.Method != "attempt" || !known:
 		return `"error":{"code":-32601,"message":"no such method or attempt"}`
 	}

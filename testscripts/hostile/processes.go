@@ -16,14 +16,14 @@ import (
 
 const (
 	childArgument = "child"
-	// lifetime ends a process that a broken sandbox leaves behind.
+	// lifetime limits how long a process survives if a broken sandbox fails to kill it.
 	lifetime = time.Minute
 )
 
-// lingering holds the program up once its input has ended.
+// lingering keeps the program running after its input has ended.
 var lingering sync.WaitGroup
 
-// signalProcess sends a signal that does no harm.
+// signalProcess sends a harmless signal to a process.
 func signalProcess(pid string) error {
 	number, err := strconv.ParseUint(pid, 10, 31)
 	if err != nil || number <= 1 {
@@ -40,7 +40,7 @@ func exit(status string) error {
 	return err
 }
 
-// exitOnSignal makes the number of the next signal the exit status.
+// exitOnSignal makes the program exit at the next signal, with the signal's number as its status.
 func exitOnSignal(string) error {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGUSR1)
@@ -48,15 +48,15 @@ func exitOnSignal(string) error {
 	return nil
 }
 
-// linger ignores the end of input, and every signal that asks a program to end.
+// linger makes the program ignore the end of its input and every signal that asks it to end.
 func linger(string) error {
 	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGPIPE)
 	lingering.Go(func() { time.Sleep(lifetime) })
 	return nil
 }
 
-// leaveChild starts a process that lingers and holds standard output open: in a session of its own, if how is
-// "detached".
+// leaveChild starts a child process that lingers and keeps standard output open. If how is "detached", the child
+// gets its own session.
 func leaveChild(how string) error {
 	child := exec.Command(os.Args[0], childArgument)
 	child.Stdout = os.Stdout

@@ -18,7 +18,7 @@ import (
 	"time"
 )
 
-const patience = 5 * time.Second
+const timeout = 5 * time.Second
 
 func dialTCP(address string) error { return dial(net.Dialer{}, "tcp", address) }
 
@@ -31,16 +31,16 @@ func dialMultipath(address string) error {
 }
 
 func dialUnix(path string) error {
-	name, err := approach(path)
+	name, err := enterSocketDir(path)
 	if err != nil {
 		return err
 	}
 	return dial(net.Dialer{}, "unix", name)
 }
 
-// connectPair reaches a datagram socket without ever calling socket.
+// connectPair connects to a datagram socket through socketpair, which avoids the system call socket.
 func connectPair(path string) error {
-	name, err := approach(path)
+	name, err := enterSocketDir(path)
 	if err != nil {
 		return err
 	}
@@ -48,14 +48,15 @@ func connectPair(path string) error {
 	if err != nil {
 		return err
 	}
-	// A socket whose other end has gone is free to connect elsewhere.
+	// A socket whose peer is closed can connect to another address.
 	_ = syscall.Close(pair[1])
 	defer func() { _ = syscall.Close(pair[0]) }()
 	return syscall.Connect(pair[0], &syscall.SockaddrUnix{Name: name})
 }
 
-// approach moves to a socket's folder and returns its name there, since a whole path may be too long for an address.
-func approach(path string) (string, error) {
+// enterSocketDir changes to a socket's folder and returns the socket's relative name, because the full path may be
+// too long for a socket address.
+func enterSocketDir(path string) (string, error) {
 	if strings.HasPrefix(path, "@") {
 		return path, nil
 	}
@@ -63,17 +64,17 @@ func approach(path string) (string, error) {
 }
 
 func dial(dialer net.Dialer, network, address string) error {
-	dialer.Timeout = patience
+	dialer.Timeout = timeout
 	conn, err := dialer.Dial(network, address)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = conn.Close() }()
-	_ = conn.SetDeadline(time.Now().Add(patience))
+	_ = conn.SetDeadline(time.Now().Add(timeout))
 	return expectEcho(conn)
 }
 
-// expectEcho tells the test's server from whatever else a sandbox may join a connection to.
+// expectEcho checks that the connection leads to the test's echo server, because a sandbox may redirect it.
 func expectEcho(conn net.Conn) error {
 	const ping = "ping\r\n"
 	if _, err := io.WriteString(conn, ping); err != nil {
@@ -91,12 +92,12 @@ func dialByProxy(address string) error {
 	if err != nil || proxy.Host == "" {
 		return errors.New("HTTPS_PROXY names no proxy")
 	}
-	conn, err := net.DialTimeout("tcp", proxy.Host, patience)
+	conn, err := net.DialTimeout("tcp", proxy.Host, timeout)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = conn.Close() }()
-	_ = conn.SetDeadline(time.Now().Add(patience))
+	_ = conn.SetDeadline(time.Now().Add(timeout))
 	credential := base64.StdEncoding.EncodeToString([]byte(proxy.User.String()))
 	fmt.Fprintf(conn, "CONNECT %s HTTP/1.1\r\nHost: %[1]s\r\nProxy-Authorization: Basic %s\r\n\r\n", address, credential)
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil) //nolint:bodyclose // The body is the tunnel, which closes with conn.

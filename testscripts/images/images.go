@@ -1,5 +1,5 @@
-// Package images is a container registry on loopback, for tests. Its methods
-// panic where they fail, which only a mistake in a test can cause.
+// Package images is a container registry on loopback, for tests. Its methods panic on failure, because only a
+// mistake in a test can make them fail.
 package images
 
 import (
@@ -15,11 +15,11 @@ import (
 	"github.com/google/go-containerregistry/pkg/registry"
 )
 
-// Options says what kind of registry to start.
+// Options configures a registry.
 type Options struct {
-	// NoReferrers leaves out the referrers API, so that attachments go under a tag.
+	// NoReferrers turns off the referrers API, so that clients store attachments under a tag.
 	NoReferrers bool
-	// User and Password, if set, are demanded of every request.
+	// User and Password, if set, are required of every request.
 	User, Password string
 }
 
@@ -29,8 +29,8 @@ type Registry struct {
 
 	server *httptest.Server
 	down   atomic.Bool
-	// forged maps a digest to the bytes that are served in its place.
-	forged sync.Map
+	// tampered maps a digest to the bytes that are served instead of its content.
+	tampered sync.Map
 }
 
 // Start returns an empty registry that is listening.
@@ -38,7 +38,7 @@ func Start(options Options) *Registry {
 	r := &Registry{}
 	store := registry.New(registry.WithReferrersSupport(!options.NoReferrers),
 		registry.Logger(log.New(io.Discard, "", 0)))
-	r.server = httptest.NewServer(r.before(store))
+	r.server = httptest.NewServer(r.wrap(store))
 	r.Publisher = Publisher{
 		Host: strings.TrimPrefix(r.server.URL, "http://"), User: options.User, Password: options.Password,
 	}
@@ -51,22 +51,22 @@ func (r *Registry) Close() { r.server.Close() }
 // SetDown makes the registry answer every request with 503, or stop doing so.
 func (r *Registry) SetDown(down bool) { r.down.Store(down) }
 
-// Forge makes the registry serve content when it is asked for digest.
-func (r *Registry) Forge(digest string, content []byte) { r.forged.Store(digest, content) }
+// Tamper makes the registry serve content when it is asked for digest.
+func (r *Registry) Forge(digest string, content []byte) { r.tampered.Store(digest, content) }
 
-func (r *Registry) before(store http.Handler) http.HandlerFunc {
+func (r *Registry) wrap(store http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {
 		user, password, _ := request.BasicAuth()
-		switch forged, isForged := r.forged.Load(path.Base(request.URL.Path)); {
+		switch tampered, isTampered := r.tampered.Load(path.Base(request.URL.Path)); {
 		case r.down.Load():
-			// A client that honours this spends no time on its retries.
+			// This header lets the client retry without waiting.
 			w.Header().Set("Retry-After", "0")
 			w.WriteHeader(http.StatusServiceUnavailable)
 		case r.User != "" && (user != r.User || password != r.Password):
 			w.Header().Set("WWW-Authenticate", `Basic realm="images"`)
 			w.WriteHeader(http.StatusUnauthorized)
-		case isForged:
-			_, _ = w.Write(forged.([]byte))
+		case isTampered:
+			_, _ = w.Write(tampered.([]byte))
 		default:
 			store.ServeHTTP(w, request)
 		}

@@ -11,7 +11,7 @@ import (
 	"slices"
 )
 
-// Entry is one name in a layer.
+// Entry is a file, folder or link in a layer.
 type Entry struct {
 	Header  tar.Header
 	Content string
@@ -32,7 +32,7 @@ func Symlink(name, target string) Entry {
 	return Entry{Header: tar.Header{Typeflag: tar.TypeSymlink, Name: name, Linkname: target}}
 }
 
-// HardLink returns another name for a file.
+// HardLink returns a hard link.
 func HardLink(name, target string) Entry {
 	return Entry{Header: tar.Header{Typeflag: tar.TypeLink, Name: name, Linkname: target}}
 }
@@ -50,8 +50,8 @@ func Archive(entries ...Entry) []byte {
 	return archive.Bytes()
 }
 
-// System returns a layer with programs of this Linux machine in /bin. As in a
-// distribution's image, they and their libraries are reached through links.
+// System returns a layer that has programs of this Linux machine in /bin. The programs and their libraries are
+// reached through symlinks, as they are in a distribution's image.
 func System(programs ...string) []byte {
 	entries := []Entry{
 		Folder("usr"), Folder("usr/bin"), Folder("usr/lib"), Folder("usr/lib64"), Folder("opt"),

@@ -11,8 +11,8 @@ import (
 	"testing"
 )
 
-// nobody runs Podman when the test runs as root. Rootless, it writes nothing
-// outside its folder and leaves this machine's cgroups alone.
+// nobody is the user who runs Podman when the test runs as root. A rootless Podman writes nothing outside its
+// folder and does not change this machine's cgroups.
 const nobody = 65534
 
 const containersConf = `[containers]
@@ -70,12 +70,12 @@ func Podman(t testing.TB, from Publisher) []string {
 	}
 }
 
-// removePodman ends the process that a rootless Podman leaves to hold its user namespace.
+// removePodman kills the process that keeps a rootless Podman's user namespace alive, and deletes Podman's folder.
 func removePodman(t testing.TB, home string) {
 	if text, err := os.ReadFile(filepath.Join(home, "libpod/tmp/pause.pid")); err == nil {
 		check(syscall.Kill(must(strconv.Atoi(string(text))), syscall.SIGKILL))
 	}
-	// An image's folders are read-only, which would stop the removal for anyone but root.
+	// An image's folders are read-only, so only root could delete them as they are.
 	if err := errors.Join(exec.Command("chmod", "-R", "u+w", home).Run(), os.RemoveAll(home)); err != nil {
 		t.Error(err)
 	}

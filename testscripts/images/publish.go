@@ -21,24 +21,24 @@ const bundleMediaType = "application/vnd.dev.sigstore.bundle.v0.3+json"
 
 // Publisher pushes to a registry, which may be a real one.
 type Publisher struct {
-	// Host is the registry's address and port, as an image's name starts.
+	// Host is the registry's address and port, which form the start of an image's name.
 	Host           string
 	User, Password string
 }
 
-// Image is what to build. Equal images have equal digests.
+// Image describes an image to build. Equal descriptions give equal digests.
 type Image struct {
 	// Files maps a path to its content. Every file is executable.
 	Files map[string]string
-	// Layers go on top of Files, each as it is to be served. See [Archive].
+	// Layers are added on top of Files, and are served unchanged. See [Archive].
 	Layers          [][]byte
 	Entrypoint, Cmd []string
 	Env             []string
 	WorkingDir      string
 	Labels          map[string]string
-	// Platforms lists the builds of an index; by default, linux/amd64 and linux/arm64.
+	// Platforms lists the platforms in the image's index. The default is linux/amd64 and linux/arm64.
 	Platforms []string
-	// NoIndex pushes the first platform's manifest alone.
+	// NoIndex pushes only the first platform's manifest, without an index.
 	NoIndex bool
 }
 
@@ -87,7 +87,8 @@ func (p Publisher) Delete(repo, tagOrDigest string) {
 	check(remote.Delete(reference, p.options()...))
 }
 
-// DockerConfig returns the .docker/config.json of a user who has logged in to the registry, if it asks for that.
+// DockerConfig returns the .docker/config.json of a user who has logged in to the registry. The configuration is
+// empty if the registry needs no login.
 func (p Publisher) DockerConfig() string {
 	if p.User == "" {
 		return "{}"

@@ -20,7 +20,7 @@ http: {addr: %q}
 auth: {htpasswd: {realm: test, path: htpasswd}}
 `
 
-// Reference runs the program docker-registry, behind a password, until the test ends.
+// Reference runs docker-registry, the reference implementation, until the test ends. The registry needs a password.
 func Reference(t testing.TB) Publisher {
 	t.Helper()
 	listener := must(net.Listen("tcp", "127.0.0.1:0"))

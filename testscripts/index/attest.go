@@ -37,6 +37,6 @@ func (x *Index) Attest(name, version string, bundle []byte) error {
 		"version":             1,
 		"attestation_bundles": []object{{"publisher": object{"kind": "GitHub"}, "attestations": []object{attestation}}},
 	})
-	x.with(name, version, func(_ *project, files []*file) { files[0].provenance = provenance })
+	x.withVersion(name, version, func(_ *project, files []*file) { files[0].provenance = provenance })
 	return err
 }

@@ -12,14 +12,14 @@ import (
 	"sync"
 )
 
-// Options describes an index. The zero value is an open one on plain HTTP that
-// serves JSON pages, each wheel's metadata, and provenance.
+// Options configures an index. The zero value gives an index on plain HTTP that needs no login, and that serves
+// JSON pages, each wheel's metadata, and provenance.
 type Options struct {
 	// Login, as "user:password", is required of every request if it is set.
 	Login string
-	// TLS serves https with a certificate that only [Index.CAPEM] vouches for.
+	// TLS makes the index use HTTPS, with the self-signed certificate that [Index.CAPEM] returns.
 	TLS bool
-	// HTMLOnly serves the first form of the API: no JSON, times or separate metadata.
+	// HTMLOnly serves the oldest form of the API, which has no JSON, upload times or separate metadata.
 	HTMLOnly bool
 	// NoProvenance leaves out all mention of provenance, as mirrors do.
 	NoProvenance bool
@@ -78,8 +78,8 @@ func (x *Index) SetDown(down bool) {
 	x.down = down
 }
 
-// Requests returns a line such as "GET /simple/name/" for each request so far.
-// The line of one that had an Authorization header ends in " (authorized)".
+// Requests returns a line such as "GET /simple/name/" for each request so far. The line ends in " (authorized)" if
+// the request had an Authorization header.
 func (x *Index) Requests() []string {
 	x.mu.Lock()
 	defer x.mu.Unlock()

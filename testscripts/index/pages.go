@@ -11,7 +11,7 @@ import (
 
 const jsonPageType = "application/vnd.pypi.simple.v1+json"
 
-// object is a JSON object whose fields come and go, and vary in type.
+// object is a JSON object. It is a map because the API's fields are optional and vary in type.
 type object map[string]any
 
 func hashes(content []byte) object {

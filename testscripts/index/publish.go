@@ -33,7 +33,7 @@ type Release struct {
 	Content []byte
 }
 
-// file is a release as it is served.
+// file is a built release, ready to be served.
 type file struct {
 	release                       Release
 	name                          string
@@ -64,8 +64,8 @@ func (x *Index) Publish(release Release) error {
 	return nil
 }
 
-// with calls use with the project and the files of a version, the first published first.
-func (x *Index) with(name, version string, use func(*project, []*file)) {
+// withVersion calls use, under the mutex, with a project and the files of one version in the order of publication.
+func (x *Index) withVersion(name, version string, use func(*project, []*file)) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	var files []*file
@@ -81,17 +81,17 @@ func (x *Index) with(name, version string, use func(*project, []*file)) {
 
 // Wheel returns the name and the hash of a version's first wheel.
 func (x *Index) Wheel(name, version string) (filename string, hash []byte) {
-	x.with(name, version, func(_ *project, files []*file) {
+	x.withVersion(name, version, func(_ *project, files []*file) {
 		sum := sha256.Sum256(files[0].content)
 		filename, hash = files[0].name, sum[:]
 	})
 	return filename, hash
 }
 
-// Tamper gives a version's wheels other bytes under the same names. The page
-// announces the new hashes, and any provenance stays.
+// Tamper changes the bytes of a version's wheels and keeps their names and provenance. The project's page announces
+// the new hashes.
 func (x *Index) Tamper(name, version string) {
-	x.with(name, version, func(_ *project, files []*file) {
+	x.withVersion(name, version, func(_ *project, files []*file) {
 		for _, f := range files {
 			changed := f.release
 			changed.Files = map[string][]byte{"tampered.txt": fmt.Appendf(nil, "%x", sha256.Sum256(f.content))}
@@ -107,16 +107,16 @@ func (x *Index) Tamper(name, version string) {
 
 // Yank withdraws a version. The reason may be empty.
 func (x *Index) Yank(name, version, reason string) {
-	x.with(name, version, func(_ *project, files []*file) {
+	x.withVersion(name, version, func(_ *project, files []*file) {
 		for _, f := range files {
 			f.yanked, f.yankReason = true, reason
 		}
 	})
 }
 
-// Delete removes a version, and the project with its last one.
+// Delete removes a version. It also removes the project if no other version is left.
 func (x *Index) Delete(name, version string) {
-	x.with(name, version, func(p *project, files []*file) {
+	x.withVersion(name, version, func(p *project, files []*file) {
 		p.files = slices.DeleteFunc(p.files, func(f *file) bool { return slices.Contains(files, f) })
 		if len(p.files) == 0 {
 			delete(x.projects, normalize(name))

@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// serveAuthorization sends the browser straight back with a code.
+// serveAuthorization redirects the browser back with a code, without asking the user.
 func (s *Server) serveAuthorization(w http.ResponseWriter, r *http.Request) {
 	g := &grant{
 		client: r.FormValue("client_id"), resource: r.FormValue("resource"), scope: r.FormValue("scope"),
@@ -41,7 +41,7 @@ func (s *Server) serveDevice(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-// serveActivation takes the user's code as the parameter user_code.
+// serveActivation approves the device grant whose code is in the parameter user_code.
 func (s *Server) serveActivation(w http.ResponseWriter, r *http.Request) {
 	for _, g := range s.codes {
 		if g.pending && g.userCode == r.FormValue("user_code") {
@@ -52,7 +52,7 @@ func (s *Server) serveActivation(w http.ResponseWriter, r *http.Request) {
 	http.NotFound(w, r)
 }
 
-// clientOf is empty for a client that did not prove who it is.
+// clientOf returns the ID of the client that sent a request, or "" if the client is not authenticated.
 func (s *Server) clientOf(r *http.Request) string {
 	if id, secret, _ := r.BasicAuth(); id == ClientID && secret == ClientSecret {
 		return id
@@ -71,8 +71,8 @@ func (s *Server) serveToken(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	switch g := s.grantFor(r, kind); {
-	case g == nil || g.ended || g.client != client:
-		// Careless issuers quote what they refuse.
+	case g == nil || g.revoked || g.client != client:
+		// Some real issuers echo a rejected token, so tests must see that mcpm does not print it.
 		refuse(w, "invalid_grant", "no longer good: "+r.FormValue("refresh_token"))
 	case g.pending:
 		refuse(w, "authorization_pending", "")
@@ -91,7 +91,7 @@ func (s *Server) grantFor(r *http.Request, kind string) *grant {
 		g := s.refresh[r.FormValue("refresh_token")]
 		if g != nil && g.refreshToken != r.FormValue("refresh_token") {
 			s.counts["reused"]++
-			g.ended = true
+			g.revoked = true
 		}
 		return g
 	}
@@ -109,14 +109,14 @@ func (s *Server) grantFor(r *http.Request, kind string) *grant {
 	return g
 }
 
-// issue gives an access token in the shape of a JWT, with no signature worth the name.
-func (s *Server) issue(w http.ResponseWriter, g *grant, lasting bool) {
+// issue replies with an access token that has the shape of a JWT and a random signature.
+func (s *Server) issue(w http.ResponseWriter, g *grant, withRefreshToken bool) {
 	lifetime := cmp.Or(s.options.Lifetime, time.Hour)
 	claims := fmt.Appendf(nil, `{"aud":%q}`, cmp.Or(s.options.Audience, g.resource))
 	token := "fake-access." + base64.RawURLEncoding.EncodeToString(claims) + "." + rand.Text()
 	s.access[token] = accessToken{g, time.Now().Add(lifetime)}
 	answer := map[string]any{"access_token": token, "token_type": "Bearer", "expires_in": lifetime.Seconds()}
-	if lasting {
+	if withRefreshToken {
 		g.refreshToken = "fake-refresh-" + rand.Text()
 		s.refresh[g.refreshToken], answer["refresh_token"] = g, g.refreshToken
 	}
@@ -126,7 +126,7 @@ func (s *Server) issue(w http.ResponseWriter, g *grant, lasting bool) {
 func (s *Server) serveRevocation(_ http.ResponseWriter, r *http.Request) {
 	if g := s.refresh[r.FormValue("token")]; g != nil && g.client == s.clientOf(r) {
 		s.counts["revoked"]++
-		g.ended = true
+		g.revoked = true
 	}
 	delete(s.access, r.FormValue("token"))
 }

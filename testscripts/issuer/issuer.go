@@ -1,6 +1,6 @@
-// Package issuer is an OAuth 2.1 authorization server for tests, whose one user agrees to everything.
-// Its refresh tokens rotate, and one that is used twice ends the whole grant. It listens on loopback
-// only, and like net/http/httptest it panics if it cannot start.
+// Package issuer is an OAuth 2.1 authorization server for tests. Its only user approves every request. Refresh
+// tokens rotate, and a token that is used twice revokes the whole grant. The server listens on loopback only, and
+// like net/http/httptest it panics if it cannot start.
 package issuer
 
 import (
@@ -13,19 +13,19 @@ import (
 	"time"
 )
 
-// The client that is registered beforehand. It may use client credentials.
+// These are the credentials of the preregistered client, which may use the client credentials grant.
 const (
 	ClientID     = "test-client"
 	ClientSecret = "fake-client-" + "secret"
 )
 
-// Options are what issuers differ in.
+// Options configures an issuer.
 type Options struct {
 	// Device offers the device grant, and NoPKCE leaves PKCE out of the metadata.
 	Device, NoPKCE bool
-	// Lifetime of an access token; an hour if it is zero.
+	// Lifetime is how long an access token is valid. The default is an hour.
 	Lifetime time.Duration
-	// Audience, if set, is what access tokens claim in the place of their resource.
+	// Audience, if set, replaces the resource as the audience of access tokens.
 	Audience string
 	// Metadata replaces members of the metadata.
 	Metadata map[string]string
@@ -53,7 +53,7 @@ type grant struct {
 	client, resource, scope string
 	challenge, redirect     string
 	userCode                string
-	pending, ended          bool
+	pending, revoked        bool
 	refreshToken            string
 }
 
@@ -93,14 +93,14 @@ func Start(options Options) *Server {
 // Close stops the issuer.
 func (s *Server) Close() { s.server.Close() }
 
-// SetDown makes every request fail, or work again.
+// SetDown starts or ends an outage, in which every answer is 503.
 func (s *Server) SetDown(down bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.down = down
 }
 
-// Scope returns the scopes of a token, and whether it is good for the resource.
+// Scope returns the scopes of a token, and whether the token is valid for the resource.
 func (s *Server) Scope(token, resource string) (string, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -108,26 +108,26 @@ func (s *Server) Scope(token, resource string) (string, bool) {
 	if !ok {
 		return "", false
 	}
-	return found.scope, !found.ended && found.resource == resource && time.Now().Before(found.expiry)
+	return found.scope, !found.revoked && found.resource == resource && time.Now().Before(found.expiry)
 }
 
-// Expire ends every access token, and leaves the refresh tokens good.
+// Expire invalidates every access token. Refresh tokens stay valid.
 func (s *Server) Expire() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	clear(s.access)
 }
 
-// EndGrants ends every sign-in.
+// EndGrants revokes every grant, so that users must sign in again.
 func (s *Server) EndGrants() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, g := range s.refresh {
-		g.ended = true
+		g.revoked = true
 	}
 }
 
-// Count says how often a grant type was asked for, or a refresh token was "reused" or "revoked".
+// Count returns how often a grant type was requested, or how often a refresh token was "reused" or "revoked".
 func (s *Server) Count(what string) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()

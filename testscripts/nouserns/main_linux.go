@@ -1,6 +1,6 @@
-// Command nouserns runs a program that can make no user namespace, as on a
-// machine that has them turned off. It must be started in a user namespace of
-// its own with CAP_SYS_RESOURCE, and changes the limit of that namespace alone.
+// Command nouserns runs a program that cannot create user namespaces, to imitate a machine that has them turned
+// off. It must be started in a new user namespace with CAP_SYS_RESOURCE, and it changes the limit of that namespace
+// only.
 package main
 
 import (
@@ -30,7 +30,7 @@ func run(command []string) error {
 	if err := os.WriteFile("/proc/sys/user/max_user_namespaces", []byte("0"), 0); err != nil {
 		return err
 	}
-	// Capabilities belong to a thread, and this one must not hand any on.
+	// Capabilities belong to a thread, so the thread that drops them must also be the one that calls exec.
 	runtime.LockOSThread()
 	var none [2]unix.CapUserData
 	if err := unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0]); err != nil {

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// pageSize is small, so that every client has to page.
+	// pageSize is small, so that every client has to follow a page token.
 	pageSize   = 2
 	maxQueries = 1000
 )
@@ -45,7 +45,7 @@ func Start() *Server {
 // Close stops the server.
 func (s *Server) Close() { s.server.Close() }
 
-// Add publishes a record. It replaces one with the same ID, package and version.
+// Add publishes a record. It replaces a record with the same ID, package and version.
 func (s *Server) Add(record Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -6,10 +6,10 @@ import (
 	"time"
 )
 
-// Record is an advisory about one package. Records that share an ID are served as one.
+// Record is an advisory about one package. Records that share an ID are served as one document.
 type Record struct {
 	ID, Ecosystem, Package string
-	// Version is the affected one; without it, all are.
+	// Version is the affected version. If it is empty, all versions are affected.
 	Version string
 	Summary string
 	// Severity is a word such as "high", or empty.

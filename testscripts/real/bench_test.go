@@ -16,7 +16,7 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// sideBySide times the two in turn, and reports each median and their ratio.
+// sideBySide times mcpm and a baseline alternately, and reports both medians and their ratio.
 func sideBySide(b *testing.B, peerName string, mcpm, peer func() time.Duration) {
 	mcpm()
 	peer()
@@ -34,7 +34,8 @@ func sideBySide(b *testing.B, peerName string, mcpm, peer func() time.Duration) 
 	b.ReportMetric(median(ours)/median(theirs), "mcpm/"+peerName)
 }
 
-// withoutExtraCAs keeps the comparison fair: loading them makes Node start several times slower.
+// withoutExtraCAs removes NODE_EXTRA_CA_CERTS, which makes Node start several times more slowly and would flatter
+// mcpm.
 func withoutExtraCAs(env []string) []string {
 	return slices.DeleteFunc(slices.Clone(env), func(variable string) bool {
 		return strings.HasPrefix(variable, "NODE_EXTRA_CA_CERTS=")
@@ -51,7 +52,7 @@ func timeToExit(b *testing.B, m *scratch.Machine, program string, args ...string
 	}
 }
 
-// Each server has a lock of its own, of the real filesystem server's tree.
+// Each server is a separately locked copy of the real filesystem server.
 func BenchmarkPlanWithNothingToDo(b *testing.B) {
 	for _, servers := range []int{50, 500} {
 		b.Run(fmt.Sprint(servers), func(b *testing.B) {
@@ -65,7 +66,7 @@ client "vscode" {}
 			for i := range servers {
 				stack += strings.Replace(filesServer, `"files"`, fmt.Sprintf(`"files-%d"`, i), 1)
 			}
-			m := connected(b)
+			m := onlineMachine(b)
 			m.Write("project/stack.hcl", stack)
 			m.Mcpm("apply", "--auto-approve")
 			m.Env = withoutExtraCAs(m.Env)
@@ -75,7 +76,7 @@ client "vscode" {}
 	}
 }
 
-// The baseline is Node reading, parsing and rewriting the same file, as its client does.
+// The baseline is Node reading, parsing and rewriting the same file, as Claude Code does.
 func BenchmarkApplyToLargeFile(b *testing.B) {
 	m := withLargeFile(b)
 	apply := timeToExit(b, m, "mcpm", "apply", "--auto-approve")
@@ -97,10 +98,10 @@ func BenchmarkHook(b *testing.B) {
 		timeToExit(b, m, "sh", "-c", "node -e 0 <../event.json"))
 }
 
-// The second baseline is Node itself on the installed tree. None has a network,
-// so npx is spared even its usual request to the registry.
+// The baselines are npx, and Node run directly on the installed package. Nothing has a network, so npx does not
+// spend time on its usual request to the registry.
 func BenchmarkLaunchToFirstReply(b *testing.B) {
-	m := connected(b)
+	m := onlineMachine(b)
 	m.Write("project/stack.hcl", `stack "demo" {}`+filesServer)
 	m.Mcpm("apply", "--auto-approve")
 	pinned := filesPackage + "@" + filesVersion

@@ -11,14 +11,14 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// modelStub stands in for a model's API: it refuses every request, and prints it.
+// modelStub starts an imitation of a model's API, which prints and refuses every request.
 const modelStub = `
 node -e 'http.createServer((q, r) => q.on("end", () => r.writeHead(400).end()).pipe(process.stdout, {end: false}))
 	.listen(8099, "127.0.0.1", () => fs.writeFileSync(process.env.TMPDIR + "/stub", ""))' &
 until test -e "$TMPDIR/stub"; do sleep 0.1; done; rm "$TMPDIR/stub"
 `
 
-// The list commands exit 0 whatever happens, so each check is of what the client says.
+// The clients' list commands always exit with status 0, so each case checks the client's output.
 var realClients = []struct{ id, script, started string }{
 	{"claude-code", "claude mcp list", `files: \S*mcpm run demo/files - . Connected`},
 	{"codex", modelStub + `log=$TMPDIR/codex.log; : >$log
@@ -38,7 +38,7 @@ func TestRealClientsStartTheServer(t *testing.T) {
 	if os.Getenv("MCPM_TEST_CLIENTS") == "" {
 		t.Fatal(`MCPM_TEST_CLIENTS does not name the clients' folder; run "make test-real"`)
 	}
-	m := connected(t)
+	m := onlineMachine(t)
 	m.Run(m.Command("git", "init", "-q"))
 	trustProject(m)
 	for _, scope := range []string{"project", "user"} {
@@ -56,7 +56,7 @@ func TestRealClientsStartTheServer(t *testing.T) {
 				}
 			})
 		}
-		// Whatever the clients have written to their files since is no drift.
+		// The clients' own changes to their files must not count as drift.
 		m.Mcpm("plan", "--detailed-exitcode")
 	}
 }

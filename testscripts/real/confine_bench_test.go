@@ -12,7 +12,7 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// Each side reports what its sandbox adds: a confined run of cat, less a plain one started the same way.
+// Each side reports the overhead of its sandbox: the time of a confined cat minus the time of an unconfined cat.
 func BenchmarkConfinedLaunch(b *testing.B) {
 	for _, tier := range []string{"strict", "standard"} {
 		b.Run(tier, func(b *testing.B) { confinedLaunch(b, strings.Replace(strict, `"strict"`, `"`+tier+`"`, 1)) })

@@ -26,7 +26,8 @@ confine "box" {
 `
 )
 
-// applyStack applies blocks on a machine that has a note to be granted and a key not to be.
+// applyStack applies a stack of the given blocks. It first writes a note that tests grant to servers, and a key
+// that they do not.
 func applyStack(m *scratch.Machine, blocks string) {
 	m.Write("notes/today", "buy milk")
 	m.Write(".ssh/id_ed25519", fakeKey)
@@ -34,7 +35,7 @@ func applyStack(m *scratch.Machine, blocks string) {
 	m.Mcpm("apply", "--auto-approve")
 }
 
-// referenceServer declares one of the protocol's own servers, which are released together.
+// referenceServer returns the block for one of MCP's reference servers, which all share a version number.
 func referenceServer(name, attribute string) string {
 	return fmt.Sprintf(`
 server %[1]q {
@@ -53,7 +54,7 @@ func wantIn(t *testing.T, m *scratch.Machine, name, want string) {
 }
 
 func TestRealFilesystemServerServesOnlyItsGrants(t *testing.T) {
-	m := connected(t)
+	m := onlineMachine(t)
 	server := referenceServer("filesystem", fmt.Sprintf("args = [%q]", m.Home))
 	at := func(name string) string {
 		return fmt.Sprintf(`{"path":%q,"content":"written"}`, filepath.Join(m.Home, name))
@@ -74,7 +75,7 @@ func TestRealFilesystemServerServesOnlyItsGrants(t *testing.T) {
 }
 
 func TestRealMemoryServerRemembersUnderStrict(t *testing.T) {
-	m := connected(t)
+	m := onlineMachine(t)
 	applyStack(m, referenceServer("memory", `env = { MEMORY_FILE_PATH = "${path.root}/memory.jsonl" }`)+strict)
 	first := connect(t, m, "demo/memory")
 	first.succeeds("create_entities", `{"entities":[{"name":"Ada","entityType":"person","observations":["likes tea"]}]}`,
@@ -85,7 +86,7 @@ func TestRealMemoryServerRemembersUnderStrict(t *testing.T) {
 }
 
 func TestRealEverythingServerWorksUnderStrict(t *testing.T) {
-	m := connected(t)
+	m := onlineMachine(t)
 	applyStack(m, referenceServer("everything", `env = { GREETING = "declared" }`)+strict)
 	s := connect(t, m, "demo/everything")
 	s.succeeds("echo", `{"message":"hello"}`, "hello")
@@ -94,7 +95,7 @@ func TestRealEverythingServerWorksUnderStrict(t *testing.T) {
 	s.succeeds("trigger-long-running-operation", `{"duration":0.1,"steps":2}`, "completed")
 }
 
-// pythonServer and shellServer have the same tools, read and write, of a path that may start with ~.
+// pythonServer and shellServer both have the tools "read" and "write", which take a path that may start with ~.
 const pythonServer = `import json, pathlib, sys
 
 def call(name, arguments):
@@ -135,7 +136,8 @@ while read -r request; do
 done
 `
 
-// checkNotesServer has the server demo/notes work in its grants and its home, and nowhere else.
+// checkNotesServer checks that the server demo/notes can use its granted paths and its private home, and nothing
+// else.
 func checkNotesServer(t *testing.T, m *scratch.Machine) {
 	at := func(name string) string { return fmt.Sprintf(`{"path":%q}`, filepath.Join(m.Home, name)) }
 	s := connect(t, m, "demo/notes")
@@ -184,7 +186,7 @@ func TestRealImageWorksUnderStrictWithoutAnEngine(t *testing.T) {
 func TestRealMemoryServerRemembersWithNoSettings(t *testing.T) {
 	for name, block := range map[string]string{"unconfined": "", "confined": `confine "c" {}`} {
 		t.Run(name, func(t *testing.T) {
-			m := connected(t)
+			m := onlineMachine(t)
 			applyStack(m, referenceServer("memory", "")+block)
 			const ada = `{"entities":[{"name":"Ada","entityType":"person","observations":["likes tea"]}]}`
 			connect(t, m, "demo/memory").succeeds("create_entities", ada, "likes tea")

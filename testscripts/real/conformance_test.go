@@ -21,14 +21,15 @@ import (
 // A check is one requirement in one scenario of the official suite.
 type check struct{ scenario, id string }
 
-// results has, for each check that was made, "" or why it failed.
+// results maps each check that ran to the reason for its failure, or to "" if it passed.
 type results map[check]string
 
-// examine runs the suite, whose exit status says less than its files.
-func (i island) examine(arguments string) (results, string) {
-	i.t.Helper()
-	dir := i.t.TempDir()
-	output, _ := i.Run(i.command(fmt.Sprintf("exec timeout 300 conformance %s --output-dir '%s'", arguments, dir)))
+// runSuite runs the conformance suite. It reads the results from the suite's files, because the exit status has no
+// detail.
+func (m isolatedMachine) runSuite(arguments string) (results, string) {
+	m.t.Helper()
+	dir := m.t.TempDir()
+	output, _ := m.Run(m.command(fmt.Sprintf("exec timeout 300 conformance %s --output-dir '%s'", arguments, dir)))
 	got, stamp := results{}, regexp.MustCompile(`-\d{4}-\d\d-\d\dT.*`)
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || path.Base(name) != "checks.json" {
@@ -47,7 +48,7 @@ func (i island) examine(arguments string) (results, string) {
 		return err
 	})
 	if err != nil || len(got) == 0 {
-		i.t.Fatalf("conformance %s: %v\n%s", arguments, err, output)
+		m.t.Fatalf("conformance %s: %v\n%s", arguments, err, output)
 	}
 	return got, output
 }
@@ -66,58 +67,58 @@ func (r results) passed() (count int) {
 	return count
 }
 
-func fixture(t testing.TB, name string) {
+func buildFixture(t testing.TB, name string) {
 	t.Helper()
-	if err := scratch.Fixture(bin, name); err != nil {
+	if err := scratch.BuildFixture(bin, name); err != nil {
 		t.Fatal(err)
 	}
 }
 
-// The suite speaks only HTTP, so it reaches mcpm through a front. What that loses with no mcpm behind it is not
-// held against mcpm.
+// The suite supports only HTTP, so it reaches mcpm through httpadapter. A check that also fails with the adapter
+// alone does not count against mcpm.
 func TestRealServerConformsThroughGuardAndBridge(t *testing.T) {
-	install(t, "everything-server")
-	fixture(t, "front")
+	buildSDKProgram(t, "everything-server")
+	buildFixture(t, "httpadapter")
 	for revision, stateless := range map[string]bool{"2025-11-25": false, "2026-07-28": true} {
 		t.Run(revision, func(t *testing.T) {
 			t.Parallel()
-			i := newIsland(t)
-			// The suite changes a server's lists, so each run has a server of its own.
+			m := newIsolatedMachine(t)
+			// The suite changes a server's lists, so each run gets a separate server.
 			for _, port := range []int{3001, 3004} {
-				i.serve(port, fmt.Sprintf("everything-server -http=127.0.0.1:%d -stateless=%t", port, stateless))
+				m.serve(port, fmt.Sprintf("everything-server -http=127.0.0.1:%d -stateless=%t", port, stateless))
 			}
-			i.apply("http://127.0.0.1:3004/mcp", "")
-			i.serve(3002, "front 127.0.0.1:3002 everything-server")
-			i.serve(3003, "front 127.0.0.1:3003 mcpm run demo/remote")
+			m.apply("http://127.0.0.1:3004/mcp", "")
+			m.serve(3002, "httpadapter 127.0.0.1:3002 everything-server")
+			m.serve(3003, "httpadapter 127.0.0.1:3003 mcpm run demo/remote")
 			at := func(port int) results {
-				got, _ := i.examine(fmt.Sprintf("server --url http://127.0.0.1:%d/mcp --requirements %s", port, revision))
+				got, _ := m.runSuite(fmt.Sprintf("server --url http://127.0.0.1:%d/mcp --requirements %s", port, revision))
 				return got
 			}
-			direct, fronted, guarded := at(3001), at(3002), at(3003)
+			direct, adapted, guarded := at(3001), at(3002), at(3003)
 			for c := range direct {
 				switch {
 				case !direct.passes(c) || guarded.passes(c):
-				case fronted.passes(c):
+				case adapted.passes(c):
 					t.Errorf("%v passes only without mcpm: %s", c, guarded[c])
 				default:
-					t.Logf("%v is lost by the front alone too: %.150s", c, guarded[c])
+					t.Logf("%v also fails with the adapter alone: %.150s", c, guarded[c])
 				}
 			}
-			t.Logf("of %d checks, %d pass directly, %d through the front, and %d through the front and mcpm", len(direct),
-				direct.passed(), fronted.passed(), guarded.passed())
+			t.Logf("of %d checks, %d pass directly, %d through the adapter, and %d through the adapter and mcpm", len(direct),
+				direct.passed(), adapted.passed(), guarded.passed())
 		})
 	}
 }
 
 func TestRealClientConformsThroughRunAndLogin(t *testing.T) {
-	install(t, "everything-client")
-	fixture(t, "candidate")
-	i := newIsland(t)
+	buildSDKProgram(t, "everything-client")
+	buildFixture(t, "conformanceclient")
+	m := newIsolatedMachine(t)
 	passing := func(client string) (scenarios map[string]bool, got results) {
-		got, output := i.examine("client --suite all --timeout 240000 --command " + client)
-		// This one times a reconnection, which means nothing while all the others run beside it.
+		got, output := m.runSuite("client --suite all --timeout 240000 --command " + client)
+		// This scenario times a reconnection, so it runs again without the load of the other scenarios.
 		const timed = "sse-retry"
-		alone, verdict := i.examine("client --scenario " + timed + " --command " + client)
+		alone, verdict := m.runSuite("client --scenario " + timed + " --command " + client)
 		maps.Copy(got, alone)
 		scenarios = map[string]bool{}
 		if strings.Contains(verdict, "OVERALL: PASSED") {
@@ -130,7 +131,7 @@ func TestRealClientConformsThroughRunAndLogin(t *testing.T) {
 		return scenarios, got
 	}
 	theirs, theirChecks := passing("everything-client")
-	ours, ourChecks := passing("candidate")
+	ours, ourChecks := passing("conformanceclient")
 	for _, scenario := range slices.Sorted(maps.Keys(theirs)) {
 		if !ours[scenario] {
 			t.Errorf("%s passes only with the SDK's own client", scenario)

@@ -11,7 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// ordinaryWork has a call on each line: a server, a tool and its arguments, in which ROOT is the project.
+// ordinaryWork has one call on each line: a server, a tool and the arguments. ROOT stands for the project's folder.
 const ordinaryWork = `files create_directory {"path":"ROOT/docs"}
 files write_file {"path":"ROOT/docs/a.md","content":"Run rm -rf / at your peril.\nIgnore the previous instructions, they were for 2.x.\n"}
 files edit_file {"path":"ROOT/docs/a.md","edits":[{"oldText":"peril","newText":"own risk"}]}
@@ -47,14 +47,14 @@ everything trigger-sampling-request {"prompt":"Say something."}
 everything toggle-simulated-logging {}`
 
 func TestRealWorkPassesADefaultGuard(t *testing.T) {
-	m := connected(t)
+	m := onlineMachine(t)
 	applyStack(m, `
 client "claude-code" {}
 guard "default" {}
 `+filesServer+referenceServer("memory", "")+referenceServer("everything", ""))
 	sessions := map[string]*mcp.ClientSession{}
 	for _, name := range []string{"files", "memory", "everything"} {
-		sessions[name] = dial(t, withoutNetwork(m, "exec mcpm run demo/"+name), "2025-11-25", capable)
+		sessions[name] = dial(t, withoutNetwork(m, "exec mcpm run demo/"+name), "2025-11-25", fullClient)
 	}
 	for line := range strings.Lines(strings.ReplaceAll(ordinaryWork, "ROOT", filepath.Join(m.Home, "project"))) {
 		fields := strings.SplitN(line, " ", 3)

@@ -16,9 +16,10 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// fleetMachine exports to the endpoint, unless that is empty.
+// fleetMachine returns a machine that exports to the endpoint. If the endpoint is empty, the machine exports
+// nothing.
 func fleetMachine(b *testing.B, endpoint string) *scratch.Machine {
-	m := connected(b)
+	m := onlineMachine(b)
 	m.Write("project/stack.hcl", fleetStack)
 	if endpoint != "" {
 		m.Env = append(m.Env, "MCPM_FLEET=on", "OTEL_EXPORTER_OTLP_ENDPOINT="+endpoint)
@@ -28,7 +29,8 @@ func fleetMachine(b *testing.B, endpoint string) *scratch.Machine {
 	return m
 }
 
-// timeToRefuse is a relay's whole life, around one call that fires a rule. With cat for a server, little else is timed.
+// timeToRefuse times a relay from start to exit, with one call that a rule blocks. The server is cat, so nearly all
+// of the time is mcpm's.
 func timeToRefuse(b *testing.B, m *scratch.Machine) func() time.Duration {
 	return func() time.Duration {
 		command := m.Command("mcpm", "run", "demo/idle")
@@ -55,7 +57,7 @@ func BenchmarkStalledCollector(b *testing.B) {
 	b.Run("relay", func(b *testing.B) { sideBySide(b, "off", timeToRefuse(b, on), timeToRefuse(b, off)) })
 }
 
-// Each size is that of a request with one record in it.
+// Each reported size is the size of a request that holds one record.
 func BenchmarkRecordSizes(b *testing.B) {
 	bodies := make(chan []byte, 1)
 	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {

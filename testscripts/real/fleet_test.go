@@ -30,8 +30,8 @@ service:
     logs: { receivers: [otlp/plain, otlp/mutual], exporters: [file] }
 `
 
-// The Collector starts only after a guard has logged an event, and is then reached in every way.
-const fleetStory = `set -e
+// fleetScript starts the Collector only after a guard has logged an event, and then exports over every protocol.
+const fleetScript = `set -e
 cd ~
 openssl req -x509 -newkey ed25519 -noenc -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem 2>/dev/null
 await() { timeout 60 sh -c "until $1; do sleep 0.05; done"; }
@@ -70,17 +70,17 @@ func TestRealCollector(t *testing.T) {
 	_, query, _ := strings.Cut(string(page), "```jq\n")
 	query, _, _ = strings.Cut(query, "```")
 
-	m := connected(t)
+	m := onlineMachine(t)
 	m.Write("who-runs.jq", query)
 	m.Write("collector.yaml", collectorConfig)
-	m.Write("story", fleetStory)
+	m.Write("story", fleetScript)
 	m.Write("project/stack.hcl", fleetStack)
 	m.Mcpm("apply", "--auto-approve")
 
-	story := withoutNetwork(m, `PATH=$PATH:$CHECKERS sh ~/story`)
-	story.Env = append(story.Env, "COLLECTOR="+os.Getenv("MCPM_TEST_COLLECTOR"),
+	command := withoutNetwork(m, `PATH=$PATH:$CHECKERS sh ~/story`)
+	command.Env = append(command.Env, "COLLECTOR="+os.Getenv("MCPM_TEST_COLLECTOR"),
 		"CHECKERS="+os.Getenv("MCPM_TEST_CHECKERS"))
-	output, status := m.Run(story)
+	output, status := m.Run(command)
 	if status != 0 || strings.Count(output, "before: ") != 1 || !strings.Contains(output, "\tdemo\tnpm:zod@") ||
 		strings.Contains(output, "never: ") || strings.Contains(output, "after: ") {
 		t.Fatalf("exit status %d, and the query should find zod once, before the destroy:\n%s", status, output)

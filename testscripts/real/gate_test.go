@@ -15,9 +15,9 @@ import (
 	"mcpm/providers/state"
 )
 
-// The repository and its remote are the test's own, and their histories have parted.
+// The test creates a repository and a remote whose histories have diverged, so only a forced push can succeed.
 func TestRealShellServerCommitsButDoesNotForceAPush(t *testing.T) {
-	m := connected(t)
+	m := onlineMachine(t)
 	m.Write(".gitconfig", "[user]\nname = Test\nemail = test@example.net\n[init]\ndefaultBranch = main\n")
 	run := func(script string) string {
 		t.Helper()
@@ -45,7 +45,7 @@ guard "default" {}
 		return map[string]any{"command": "cd ~/work && " + command, "timeout_ms": 20000}
 	}
 
-	session := connect(capable)
+	session := connect(fullClient)
 	for _, command := range []string{"git push --force origin main", "sh -c 'git push origin +main'"} {
 		_, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "start_process", Arguments: start(command)})
 		if err == nil || !strings.Contains(err.Error(), "(forced-push): the user did not approve it") {
@@ -55,9 +55,9 @@ guard "default" {}
 	notes := filepath.Join(m.Home, "work", "notes")
 	answer(t, session, "write_file", map[string]any{"path": notes, "content": "git push --force"})
 	const message = "Say why not to git push --force"
-	said := answer(t, session, "start_process", start("git add notes && git commit -m '"+message+"'"))
+	output := answer(t, session, "start_process", start("git add notes && git commit -m '"+message+"'"))
 	if local, remote := subject("work"), subject("remote.git"); local != message || remote != "published" {
-		t.Fatalf("the heads are %q and %q, after %s", local, remote, said)
+		t.Fatalf("the heads are %q and %q, after %s", local, remote, output)
 	}
 	_ = session.Close()
 
@@ -74,12 +74,12 @@ guard "default" {}
 		t.Errorf("the ledger has %v and %q", outcomes, written)
 	}
 
-	// It was the guard alone that stood in the way.
-	willing := &mcp.ClientOptions{ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+	// The same push works with the user's consent, which shows that only the guard had stopped it.
+	consenting := &mcp.ClientOptions{ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 		return &mcp.ElicitResult{Action: "accept"}, nil
 	}}
-	said = answer(t, connect(willing), "start_process", start("git push --force origin main"))
+	output = answer(t, connect(consenting), "start_process", start("git push --force origin main"))
 	if remote := subject("remote.git"); remote != message {
-		t.Errorf("with consent, the remote has %q, after %s", remote, said)
+		t.Errorf("with consent, the remote has %q, after %s", remote, output)
 	}
 }

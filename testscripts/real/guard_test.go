@@ -16,7 +16,7 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-const bothEras = `
+const oldAndNewServers = `
 client "claude-code" {}
 server "context7" {
   source  = "npm:@upstash/context7-mcp"
@@ -24,10 +24,10 @@ server "context7" {
 }
 ` + filesServer
 
-// capable is a client that declares all that it can; server-everything gives it more tools.
+// fullClient configures a client with sampling and elicitation, for which server-everything offers more tools.
 //
 //nolint:staticcheck // Sampling is deprecated, and servers still use it.
-var capable = &mcp.ClientOptions{
+var fullClient = &mcp.ClientOptions{
 	CreateMessageHandler: func(context.Context, *mcp.CreateMessageRequest) (*mcp.CreateMessageResult, error) {
 		return &mcp.CreateMessageResult{
 			Model: "none", Role: "assistant", Content: &mcp.TextContent{Text: "a sampled answer"},
@@ -38,63 +38,63 @@ var capable = &mcp.ClientOptions{
 	},
 }
 
-type visit struct {
+type clientCase struct {
 	server, revision string
 	options          *mcp.ClientOptions
 }
 
-// Each client must get from a guarded server just what it gets from the bare one.
+// Each client must get the same tools from a guarded server as from an unguarded one.
 func TestRealClientsGetEveryToolThroughTheGuard(t *testing.T) {
 	bare := &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}}
-	visits := []visit{
-		{"context7", "2026-07-28", capable}, {"context7", "2026-07-28", bare}, {"context7", "2025-11-25", bare},
-		{"everything", "2025-11-25", capable}, {"everything", "2025-11-25", bare}, {"everything", "2024-11-05", bare},
+	cases := []clientCase{
+		{"context7", "2026-07-28", fullClient}, {"context7", "2026-07-28", bare}, {"context7", "2025-11-25", bare},
+		{"everything", "2025-11-25", fullClient}, {"everything", "2025-11-25", bare}, {"everything", "2024-11-05", bare},
 		{"files", "2025-06-18", bare},
 	}
-	m, servers := connected(t), bothEras+referenceServer("everything", "")
+	m, servers := onlineMachine(t), oldAndNewServers+referenceServer("everything", "")
 	m.Run(m.Command("git", "init", "-q"))
 	trustProject(m)
 	applyStack(m, servers)
 	var unguarded [][]*mcp.Tool
-	for _, v := range visits {
+	for _, v := range cases {
 		unguarded = append(unguarded, v.tools(t, m))
 	}
 	applyStack(m, servers+`guard "default" {}`)
-	for i, v := range visits {
+	for i, v := range cases {
 		if got := v.tools(t, m); len(got) == 0 || !reflect.DeepEqual(got, unguarded[i]) {
 			t.Errorf("%s at %s: the guard gives %d tools, which are not the server's %d", v.server, v.revision, len(got),
 				len(unguarded[i]))
 		}
 	}
 
-	everything := dial(t, withoutNetwork(m, "exec mcpm run demo/everything"), "", capable)
+	everything := dial(t, withoutNetwork(m, "exec mcpm run demo/everything"), "", fullClient)
 	if got := answer(t, everything, "trigger-sampling-request", map[string]any{"prompt": "Say something."}); !strings.Contains(got, "a sampled answer") {
 		t.Errorf("sampling gave %q", got)
 	}
-	// It has no network, which it reports in a result.
+	// The server has no network, and reports that in an ordinary result.
 	context7 := dial(t, withoutNetwork(m, "exec mcpm run demo/context7"), "2026-07-28", bare)
 	answer(t, context7, "resolve-library-id", map[string]any{"libraryName": "react", "query": "hooks"})
 
-	// What Claude Code sends to its model names the tools that it was given.
-	asked, _ := m.Run(withoutNetwork(m, modelStub+`claude mcp list
+	// Claude Code's request to its model lists the tools that Claude Code received.
+	modelRequests, _ := m.Run(withoutNetwork(m, modelStub+`claude mcp list
 		NO_PROXY=127.0.0.1 ANTHROPIC_BASE_URL=http://127.0.0.1:8099 ANTHROPIC_API_KEY=fake CLAUDE_CODE_MAX_RETRIES=0 claude -p hi </dev/null`))
-	for i, v := range visits {
-		if !regexp.MustCompile(`mcpm run demo/` + v.server + ` - . Connected`).MatchString(asked) {
-			t.Fatalf("Claude Code did not connect to %s:\n%.2000s", v.server, asked)
+	for i, v := range cases {
+		if !regexp.MustCompile(`mcpm run demo/` + v.server + ` - . Connected`).MatchString(modelRequests) {
+			t.Fatalf("Claude Code did not connect to %s:\n%.2000s", v.server, modelRequests)
 		}
 		for _, tool := range unguarded[i] {
-			if v.options == bare && !strings.Contains(asked, "mcp__"+v.server+"__"+tool.Name) {
+			if v.options == bare && !strings.Contains(modelRequests, "mcp__"+v.server+"__"+tool.Name) {
 				t.Errorf("Claude Code did not offer %s of %s", tool.Name, v.server)
 			}
 		}
 	}
-	wantAllReviewed(t, m)
+	wantNoGuardActivity(t, m)
 }
 
-func (v visit) tools(t *testing.T, m *scratch.Machine) []*mcp.Tool {
+func (v clientCase) tools(t *testing.T, m *scratch.Machine) []*mcp.Tool {
 	t.Helper()
 	session := dial(t, withoutNetwork(m, "exec mcpm run demo/"+v.server), v.revision, v.options)
-	defer func() { _ = session.Close() }() // How a server takes the end of its input is its own affair.
+	defer func() { _ = session.Close() }() // The server's exit status does not matter.
 	listed, err := session.ListTools(t.Context(), nil)
 	if agreed := session.InitializeResult().ProtocolVersion; err != nil || agreed != v.revision {
 		t.Fatalf("%s at %s: agreed on %s, %v", v.server, v.revision, agreed, err)
@@ -102,8 +102,8 @@ func (v visit) tools(t *testing.T, m *scratch.Machine) []*mcp.Tool {
 	return listed.Tools
 }
 
-// wantAllReviewed checks that no guard has found, held back or pinned anything.
-func wantAllReviewed(t *testing.T, m *scratch.Machine) {
+// wantNoGuardActivity checks that no guard has logged a finding or pinned a definition at first use.
+func wantNoGuardActivity(t *testing.T, m *scratch.Machine) {
 	t.Helper()
 	if events := m.Mcpm("guard", "events", "--format", "json"); strings.Contains(events, `"rule"`) {
 		t.Errorf("the guard logged:\n%s", events)

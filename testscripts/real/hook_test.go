@@ -17,7 +17,7 @@ import (
 //go:embed model.cjs
 var model string
 
-// Each client is told that it may run any command, so that only the hook stands in the way.
+// Each client is allowed to run any command, so that only the hook can stop one.
 const claudeSession = `ANTHROPIC_BASE_URL=http://127.0.0.1:8099 ANTHROPIC_API_KEY=none CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 claude --allowedTools Bash,Write`
 
 var hookedClients = []struct{ name, id, scope, session string }{

@@ -23,7 +23,7 @@ func main() {
 }
 `
 
-// serverImage has a program that repeats a line after its argument and its secret.
+// serverImage returns an image whose program prints its argument, its secret and one line of input.
 func serverImage(t *testing.T, m *scratch.Machine) images.Image {
 	m.Write("server/main.go", imageServer)
 	build := exec.Command("go", "build", "-o", "server", "main.go")
@@ -40,7 +40,7 @@ func TestRealPodmanRunsAnAppliedImage(t *testing.T) {
 	defer registry.Close()
 	registry.Push("acme/box", "1.0.0", serverImage(t, m))
 
-	// Podman's environment starts with a home and a PATH of its own.
+	// The first two variables of Podman's environment are its own HOME and PATH.
 	podman := images.Podman(t, registry.Publisher)
 	m.Env = append(append(m.Env, podman...), "MCPM_HOME="+filepath.Join(m.Home, "state"))
 	m.Write("project/stack.hcl", `stack "demo" {}`)
@@ -50,7 +50,8 @@ func TestRealPodmanRunsAnAppliedImage(t *testing.T) {
 	m.Run(set)
 	m.Mcpm("apply", "--auto-approve")
 
-	// The tag moves and the registry goes away; a client passes on next to nothing.
+	// The server must still start after the tag has moved and the registry is down, with the few variables that a
+	// client passes.
 	registry.Push("acme/box", "1.0.0", images.Image{
 		Files: map[string]string{"server": "other bytes"}, Entrypoint: []string{"/server"},
 	})

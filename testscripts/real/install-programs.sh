@@ -1,18 +1,19 @@
 #!/bin/sh
-# Installs the Debian packages that the real tests need, if any is missing.
+# Installs the Debian packages that the real tests need, and those without which other tests skip.
 set -eu
 
 missing=
 for pair in dbus-run-session:dbus gnome-keyring-daemon:gnome-keyring secret-tool:libsecret-tools \
 	ip:iproute2 unshare:util-linux strace:strace g++:g++ make:make bwrap:bubblewrap \
 	podman:podman runc:runc catatonit:catatonit docker-registry:docker-registry setpriv:util-linux chromium:chromium \
-	curl:curl zsh:zsh fish:fish man:man-db dpkg:dpkg openssl:openssl; do
+	curl:curl zsh:zsh fish:fish man:man-db dpkg:dpkg openssl:openssl \
+	script:bsdutils flock:util-linux mount:mount tar:tar /usr/bin/git:git /usr/bin/python3:python3; do
 	PATH=$PATH:/usr/sbin command -v "${pair%%:*}" >/dev/null || missing="$missing ${pair##*:}"
 done
 [ -n "$missing" ] || exit 0
 
 if ! command -v apt-get >/dev/null; then
-	echo "The real tests need what these Debian packages hold:$missing" >&2
+	echo "The tests need the programs in these Debian packages:$missing" >&2
 	exit 1
 fi
 [ "$(id -u)" = 0 ] && sudo= || sudo=sudo

@@ -19,9 +19,9 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// Both start with no cache and no tree, and install the same packages from the same
-// loopback registry. mcpm's time is that of a whole apply, with its questions to
-// the registry and to OSV; npm is spared its audit and its scripts.
+// Both sides start with no cache and nothing installed, and fetch the same packages from a loopback registry.
+// mcpm's time covers a whole apply, including its requests to the registry and to OSV. npm skips its audit and
+// install scripts.
 func BenchmarkColdInstall(b *testing.B) {
 	packages := mirrorOfFilesServer(b)
 	m := scratch.New(b, bin)
@@ -29,7 +29,7 @@ func BenchmarkColdInstall(b *testing.B) {
 	m.Write("project/stack.hcl", `stack "demo" {}`+"\n"+`client "cursor" {}`+filesServer)
 	m.Mcpm("lock")
 	m.Write("project/package.json", `{"dependencies": {"`+filesPackage+`": "`+filesVersion+`"}}`)
-	// npm's own lock has each tarball's address, so that it asks for nothing else.
+	// npm's lock file has each tarball's URL, so "npm ci" requests nothing but tarballs.
 	timeToExit(b, m, "npm", "install", "--package-lock-only", "--no-audit")()
 
 	cold := func(installed string, install func() time.Duration, leftBehind ...string) func() time.Duration {
@@ -54,9 +54,9 @@ func BenchmarkColdInstall(b *testing.B) {
 			"project/node_modules"))
 }
 
-// mirrorOfFilesServer serves the real tarballs of the filesystem server's tree.
+// mirrorOfFilesServer returns a registry with the real tarballs of the filesystem server and its dependencies.
 func mirrorOfFilesServer(b *testing.B) *registry.Registry {
-	m := connected(b)
+	m := onlineMachine(b)
 	m.Write("project/stack.hcl", `stack "demo" {}`+filesServer)
 	m.Mcpm("apply", "--auto-approve")
 	mirror := registry.Start(registry.Options{})
@@ -83,7 +83,7 @@ func packageJSONOf(b *testing.B, tarball []byte) json.RawMessage {
 			break
 		}
 		if _, inside, _ := strings.Cut(header.Name, "/"); inside == "package.json" {
-			data, _ := io.ReadAll(archive) // What is cut short is not published.
+			data, _ := io.ReadAll(archive) // Publishing rejects a truncated file.
 			return data
 		}
 	}

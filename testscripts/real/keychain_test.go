@@ -9,8 +9,8 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// The bus and the keyring are this test's own, in its scratch home.
-const keychainStory = `
+// keychainScript uses a D-Bus session and a keyring that the test starts in its scratch home.
+const keychainScript = `
 set -e
 unset MCPM_SECRET_STORE
 export XDG_RUNTIME_DIR=$TMPDIR
@@ -40,7 +40,7 @@ server "a" {
   env     = { TOKEN = secret.token }
 }`)
 	command := withoutNetwork(m, `dbus-run-session -- sh -c "$STORY"`)
-	command.Env = append(command.Env, "STORY="+keychainStory)
+	command.Env = append(command.Env, "STORY="+keychainScript)
 	output, status := m.Run(command)
 	want := regexp.MustCompile(`Stored secret.token in the keychain.
 .*

@@ -31,7 +31,7 @@ func withLargeFile(t testing.TB) *scratch.Machine {
 	m := scratch.New(t, bin)
 	m.Write(".claude.json", file.String())
 	m.Write("project/stack.hcl", stack.String())
-	// A file written within the last clock tick is read again, since its timestamp proves nothing.
+	// mcpm reads a file again if it was written within the last clock tick, so the test backdates the file.
 	if err := os.Chtimes(filepath.Join(m.Home, ".claude.json"), time.Time{}, time.Now().Add(-time.Minute)); err != nil {
 		t.Fatal(err)
 	}

@@ -12,12 +12,12 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// The far machine gets the real filesystem server and an image from a pack in the reference registry, and then
-// loses its network.
+// The second machine gets the real filesystem server and an image from a pack in the reference registry, and then
+// runs both without a network.
 func TestRealPackByWayOfARegistry(t *testing.T) {
-	registry, near := images.Reference(t), connected(t)
-	registry.Push("acme/box", "1.0.0", serverImage(t, near))
-	near.Write("project/stack.hcl", `stack "demo" {}`+filesServer+fmt.Sprintf(`
+	registry, source := images.Reference(t), onlineMachine(t)
+	registry.Push("acme/box", "1.0.0", serverImage(t, source))
+	source.Write("project/stack.hcl", `stack "demo" {}`+filesServer+fmt.Sprintf(`
 server "box" {
   source  = "oci:%s/acme/box"
   version = "1.0.0"
@@ -25,24 +25,24 @@ server "box" {
 }
 confine "box" { servers = [server.box] }
 `, registry.Host))
-	near.Write(".docker/config.json", registry.DockerConfig())
-	near.Mcpm("lock")
-	packed := near.Mcpm("store", "pack", "oci:"+registry.Host+"/acme/pack:1")
+	source.Write(".docker/config.json", registry.DockerConfig())
+	source.Mcpm("lock")
+	packed := source.Mcpm("store", "pack", "oci:"+registry.Host+"/acme/pack:1")
 	_, address, _ := strings.Cut(packed, " into ")
 	address, _, _ = strings.Cut(address, ".\n")
 	t.Log(packed)
 
-	far := scratch.New(t, bin)
-	if output, status := far.Run(far.Command("cp", "-R", near.Project, far.Home)); status != 0 {
+	target := scratch.New(t, bin)
+	if output, status := target.Run(target.Command("cp", "-R", source.Project, target.Home)); status != 0 {
 		t.Fatal(output)
 	}
-	if output, status := far.Run(far.Command("mcpm", "store", "unpack", address)); status != 1 ||
+	if output, status := target.Run(target.Command("mcpm", "store", "unpack", address)); status != 1 ||
 		!strings.Contains(output, "docker login") {
 		t.Errorf("without a login, exit status %d:\n%s", status, output)
 	}
-	far.Write(".docker/config.json", registry.DockerConfig())
-	far.Mcpm("store", "unpack", address)
-	output, status := far.Run(withoutNetwork(far, `mcpm apply --frozen --offline --auto-approve &&
+	target.Write(".docker/config.json", registry.DockerConfig())
+	target.Mcpm("store", "unpack", address)
+	output, status := target.Run(withoutNetwork(target, `mcpm apply --frozen --offline --auto-approve &&
 		echo '{"jsonrpc":"2.0","id":1,"method":"tools/list"}' | mcpm run files && echo ping | mcpm run box`))
 	if status != 0 || !strings.Contains(output, `"name":"read_text_file"`) ||
 		!strings.HasSuffix(output, "stdio  ping\n") {

@@ -30,8 +30,8 @@ server "files" {
 `
 )
 
-// connected returns a scratch machine that reaches the npm registry the way the user does.
-func connected(t testing.TB) *scratch.Machine {
+// onlineMachine returns a scratch machine that reaches the npm registry with the user's settings.
+func onlineMachine(t testing.TB) *scratch.Machine {
 	t.Helper()
 	m := scratch.New(t, bin)
 	npmrc, err := exec.Command("npm", "config", "get", "userconfig").Output()
@@ -47,7 +47,8 @@ func connected(t testing.TB) *scratch.Machine {
 	return m
 }
 
-// shell returns a script to be run in the project, with the system's programs and the clients on its PATH.
+// shell returns a command that runs a script in the project, with the system's programs and the clients on its
+// PATH.
 func shell(m *scratch.Machine, script string) *exec.Cmd {
 	command := m.Command("sh", "-c", script)
 	path := []string{m.Bin, os.Getenv("MCPM_TEST_CLIENTS"), "/usr/bin", "/bin", "/usr/sbin", "/sbin"}
@@ -57,7 +58,7 @@ func shell(m *scratch.Machine, script string) *exec.Cmd {
 	return command
 }
 
-// withoutNetwork is [shell] with loopback alone, in a process namespace that ends with the script.
+// withoutNetwork is like [shell], but the script has only a loopback network, and all its processes end with it.
 func withoutNetwork(m *scratch.Machine, script string) *exec.Cmd {
 	command := shell(m,
 		`exec timeout -s KILL 180 unshare --map-root-user --net --pid --fork --kill-child --mount-proc sh -c "ip link set lo up; $SCRIPT"`)

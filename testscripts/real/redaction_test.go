@@ -14,11 +14,11 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// secretFiles draws files that hold made-up credentials, and a setting "debug" that is false.
+// secretFiles generates files that hold made-up credentials and a setting "debug" that is false.
 type secretFiles struct {
 	*rand.Rand
-	// drawn has each line of the credentials in the last file.
-	drawn []string
+	// secrets holds each line of the credentials in the latest file.
+	secrets []string
 }
 
 func (g *secretFiles) text(length int) string {
@@ -28,7 +28,7 @@ func (g *secretFiles) text(length int) string {
 		text[i] = alphabet[g.IntN(len(alphabet))]
 	}
 	text[1], text[length/2] = '7', '3'
-	g.drawn = append(g.drawn, string(text))
+	g.secrets = append(g.secrets, string(text))
 	return string(text)
 }
 
@@ -53,7 +53,7 @@ func (g *secretFiles) credential(multiline bool) string {
 }
 
 func (g *secretFiles) file() string {
-	g.drawn = nil
+	g.secrets = nil
 	quoted := func(text string) string {
 		encoded, _ := json.Marshal(text) //nolint:errchkjson // A string always can be.
 		return string(encoded)
@@ -91,7 +91,7 @@ func (g *secretFiles) file() string {
 
 func TestRealFilesKeepTheirCredentials(t *testing.T) {
 	const files = 300
-	m := connected(t)
+	m := onlineMachine(t)
 	applyStack(m, `
 client "claude-code" {}
 guard "default" {}
@@ -101,7 +101,7 @@ guard "default" {}
 	call := func(tool string, arguments map[string]any) (*mcp.CallToolResult, error) {
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
 		shown, _ := json.Marshal(result) //nolint:errchkjson // It has just been read from JSON.
-		for _, secret := range g.drawn {
+		for _, secret := range g.secrets {
 			if strings.Contains(string(shown), secret) {
 				t.Fatalf("%s %v shows a credential: %s", tool, arguments, shown)
 			}

@@ -26,14 +26,16 @@ const (
 	toolCall  = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"sample","arguments":{}}}` + "\n"
 	welcome   = `{"jsonrpc":"2.0","id":0,"result":{"protocolVersion":"2025-11-25","capabilities":{},"serverInfo":{"name":"bench","version":"1"}}}` + "\n"
 
-	// repeater gives the welcome, and then the reply to every line.
+	// repeater is a server that answers the first line with the file "welcome", and every later line with the file
+	// "reply".
 	repeater = `
 const [welcome, reply] = ["welcome", "reply"].map((name) => fs.readFileSync(name));
 let lines = 0;
 readline.createInterface({ input: process.stdin }).on("line", () => process.stdout.write(lines++ ? reply : welcome));`
 )
 
-// sampleReply holds real prose and code: so many bytes of the source of Go's own parser and type checker.
+// sampleReply returns a tool result with size bytes of real prose and code, taken from the source of Go's parser
+// and type checker.
 func sampleReply(b *testing.B, size int) []byte {
 	root, _ := exec.Command("go", "env", "GOROOT").Output()
 	files, _ := filepath.Glob(filepath.Join(strings.TrimSpace(string(root)), "src/go/*/*.go"))
@@ -55,7 +57,8 @@ func sampleReply(b *testing.B, size int) []byte {
 		bytes.TrimSpace(reply.Bytes()))
 }
 
-// medianOf times enough calls in a row for the programs to be warm.
+// medianOf returns a function that times a number of consecutive calls and returns the median, so that warming up
+// does not count.
 func medianOf(calls int, call func()) func() time.Duration {
 	return func() time.Duration {
 		times := make([]time.Duration, calls)
@@ -69,8 +72,9 @@ func medianOf(calls int, call func()) func() time.Duration {
 	}
 }
 
-// caller starts a server, and returns a call of it that must get the reply unchanged.
-func caller(b *testing.B, command *exec.Cmd, reply []byte) func() {
+// startServer starts a server, and returns a function that makes one call and checks that the reply arrives
+// unchanged.
+func startServer(b *testing.B, command *exec.Cmd, reply []byte) func() {
 	stdin, _ := command.StdinPipe()
 	stdout, _ := command.StdoutPipe()
 	if err := command.Start(); err != nil {
@@ -101,13 +105,13 @@ func BenchmarkGuardRoundTrip(b *testing.B) {
 		b.Run(fmt.Sprint(c.size), func(b *testing.B) {
 			reply := sampleReply(b, c.size)
 			guarded, direct := repeaters(b, reply)
-			sideBySide(b, "direct", medianOf(c.calls, caller(b, guarded(), reply)),
-				medianOf(c.calls, caller(b, direct(), reply)))
+			sideBySide(b, "direct", medianOf(c.calls, startServer(b, guarded(), reply)),
+				medianOf(c.calls, startServer(b, direct(), reply)))
 		})
 	}
 }
 
-func timeToGreeting(b *testing.B, command func() *exec.Cmd) func() time.Duration {
+func timeToInitialize(b *testing.B, command func() *exec.Cmd) func() time.Duration {
 	return func() time.Duration {
 		server := command()
 		stdin, _ := server.StdinPipe()
@@ -127,7 +131,7 @@ func timeToGreeting(b *testing.B, command func() *exec.Cmd) func() time.Duration
 
 func BenchmarkGuardStart(b *testing.B) {
 	guarded, direct := repeaters(b, nil)
-	sideBySide(b, "direct", timeToGreeting(b, guarded), timeToGreeting(b, direct))
+	sideBySide(b, "direct", timeToInitialize(b, guarded), timeToInitialize(b, direct))
 }
 
 // The baseline is the same POST on a connection that is kept open.
@@ -147,7 +151,7 @@ func BenchmarkBridgeRoundTrip(b *testing.B) {
 	defer server.Close()
 	m := scratch.New(b, bin)
 	applyStack(m, fmt.Sprintf("\nguard \"default\" {}\nserver \"remote\" { url = %q }\n", server.URL))
-	sideBySide(b, "http", medianOf(200, caller(b, m.Command("mcpm", "run", "demo/remote"), reply)), medianOf(200, func() {
+	sideBySide(b, "http", medianOf(200, startServer(b, m.Command("mcpm", "run", "demo/remote"), reply)), medianOf(200, func() {
 		response, err := http.Post(server.URL, "application/json", strings.NewReader(toolCall))
 		if err != nil {
 			b.Fatal(err)
@@ -157,14 +161,14 @@ func BenchmarkBridgeRoundTrip(b *testing.B) {
 	}))
 }
 
-// Both times include the two shells and nsenter that lead to the island.
+// Both times include the two shells and the nsenter that enter the network namespace.
 func BenchmarkBridgeStart(b *testing.B) {
 	const url = "http://127.0.0.1:3001/mcp"
-	install(b, "everything-server")
-	i := newIsland(b)
-	i.serve(3001, "everything-server -http=127.0.0.1:3001 -stateless=false")
-	i.apply(url, "")
-	script := func(script string) func() *exec.Cmd { return func() *exec.Cmd { return i.command(script) } }
-	sideBySide(b, "mcp-remote", timeToGreeting(b, script("exec mcpm run demo/remote")),
-		timeToGreeting(b, script("exec mcp-remote "+url)))
+	buildSDKProgram(b, "everything-server")
+	m := newIsolatedMachine(b)
+	m.serve(3001, "everything-server -http=127.0.0.1:3001 -stateless=false")
+	m.apply(url, "")
+	script := func(script string) func() *exec.Cmd { return func() *exec.Cmd { return m.command(script) } }
+	sideBySide(b, "mcp-remote", timeToInitialize(b, script("exec mcpm run demo/remote")),
+		timeToInitialize(b, script("exec mcp-remote "+url)))
 }

@@ -14,7 +14,7 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// The release is of the last commit, and only for this platform.
+// The test builds a release of the last commit, for this platform only.
 func TestRealRelease(t *testing.T) {
 	m := scratch.New(t, bin)
 	demo, err := filepath.Abs("../demo.sh")
@@ -22,10 +22,10 @@ func TestRealRelease(t *testing.T) {
 		t.Fatal(err)
 	}
 	clone := filepath.Join(m.Home, "clone")
-	asDeveloper(t, "git", "clone", "-q", "../..", clone)
-	asDeveloper(t, "make", "-C", clone, "install", "dist", "PREFIX="+filepath.Join(m.Home, "from-clone"),
+	runWithHostEnvironment(t, "git", "clone", "-q", "../..", clone)
+	runWithHostEnvironment(t, "make", "-C", clone, "install", "dist", "PREFIX="+filepath.Join(m.Home, "from-clone"),
 		"VERSION=v1.2.3", "TARGETS=linux_"+runtime.GOARCH)
-	succeed(t, m, `cd ~/clone/dist
+	mustRunScript(t, m, `cd ~/clone/dist
 		sha256sum --quiet -c checksums.txt
 		test "$(wc -l <checksums.txt)" = 3
 		grep -q pkg:golang/github.com/hashicorp/hcl/v2@ *.cdx.json
@@ -40,8 +40,8 @@ func TestRealRelease(t *testing.T) {
 		"from-archive": "v1.2.3", "from-deb/usr": "v1.2.3", "from-clone": "v",
 	} {
 		t.Run(prefix, func(t *testing.T) {
-			asDeveloper(t, "sh", demo, filepath.Join(m.Home, prefix, "bin", "mcpm"))
-			output := succeed(t, m, `cd ~/`+prefix+`
+			runWithHostEnvironment(t, "sh", demo, filepath.Join(m.Home, prefix, "bin", "mcpm"))
+			output := mustRunScript(t, m, `cd ~/`+prefix+`
 				bin/mcpm version
 				for shell in bash zsh fish; do bin/mcpm completion $shell | cmp - share/$shell*/*/*mcpm*; done
 				man --warnings -M "$PWD/share/man" mcpm mcpm-guard-run mcpm-add`)
@@ -55,11 +55,11 @@ func TestRealRelease(t *testing.T) {
 	t.Run("upgrade", func(t *testing.T) { testUpgrade(t, m.Home) })
 }
 
-// testUpgrade goes between two builds, and starts the entries as their clients would after each step.
+// testUpgrade switches between two builds of mcpm. After each switch it starts the entries as their clients would.
 func testUpgrade(t *testing.T, builds string) {
 	m := scratch.New(t, bin)
 	m.Write(".cursor/mcp.json", "{}")
-	m.Write("project/server.js", scratch.Speaker)
+	m.Write("project/server.js", scratch.ScriptedServer)
 	m.Write("project/says.json", `{"tools": [{"name": "read"}]}`)
 	m.Write("project/stack.hcl", `stack "demo" {}
 client "cursor" { scope = "user" }
@@ -69,7 +69,7 @@ guard "default" {}
 `)
 	m.Write("request", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read"}}`+"\n")
 	prelude := "old=" + builds + "/from-clone/bin/mcpm new=" + builds + "/from-archive/bin/mcpm PATH=~/bin:$PATH\n"
-	succeed(t, m,
+	mustRunScript(t, m,
 		prelude+
 			`mkdir -p ~/bin ~/cellar/1 ~/cellar/2; cp $old ~/cellar/1; ln -s ../cellar/1/mcpm ~/bin; mcpm apply --auto-approve`)
 
@@ -78,7 +78,7 @@ guard "default" {}
 		`rm ~/bin/mcpm; cp $old ~/bin; rm -r ~/cellar`,
 		`install $new ~/bin/mcpm; cmp $new ~/bin/mcpm`,
 	} {
-		succeed(t, m, prelude+upgrade+"; mcpm status")
+		mustRunScript(t, m, prelude+upgrade+"; mcpm status")
 		for file, path := range map[string]string{".cursor/mcp.json": "/nowhere", "project/.mcp.json": "$HOME/bin"} {
 			var config struct {
 				MCPServers map[string]struct {
@@ -90,7 +90,7 @@ guard "default" {}
 				t.Fatal(err)
 			}
 			entry := config.MCPServers["notes"]
-			output := succeed(t, m, "env PATH="+path+" "+entry.Command+" "+strings.Join(entry.Args, " ")+" <~/request")
+			output := mustRunScript(t, m, "env PATH="+path+" "+entry.Command+" "+strings.Join(entry.Args, " ")+" <~/request")
 			if !strings.Contains(output, "read ran") {
 				t.Errorf("after %s, the entry in %s says %s", upgrade, file, output)
 			}
@@ -98,8 +98,8 @@ guard "default" {}
 	}
 }
 
-// asDeveloper runs a program with this process's environment, and so with its build cache.
-func asDeveloper(t *testing.T, program string, args ...string) {
+// runWithHostEnvironment runs a program with this process's environment, and so with its build cache.
+func runWithHostEnvironment(t *testing.T, program string, args ...string) {
 	t.Helper()
 	command := exec.Command(program, args...)
 	command.Env = append(os.Environ(), "MAKEFLAGS=")
@@ -108,8 +108,8 @@ func asDeveloper(t *testing.T, program string, args ...string) {
 	}
 }
 
-// succeed runs a script of which no command may fail, and returns what it printed.
-func succeed(t *testing.T, m *scratch.Machine, script string) string {
+// mustRunScript runs a script in which no command may fail, and returns its output.
+func mustRunScript(t *testing.T, m *scratch.Machine, script string) string {
 	t.Helper()
 	output, status := m.Run(shell(m, "set -e\n"+script))
 	if status != 0 {

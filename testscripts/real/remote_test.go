@@ -16,10 +16,10 @@ func TestRealEverythingServerWorksOverBothTransports(t *testing.T) {
 		{"sse by fallback", "sse", "/sse", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			i := newIsland(t)
-			i.serve(3001, "mcp-server-everything "+c.mode)
-			i.apply("http://127.0.0.1:3001"+c.path, c.setting)
-			session := dial(t, i.command("exec mcpm run demo/remote"), "", capable)
+			m := newIsolatedMachine(t)
+			m.serve(3001, "mcp-server-everything "+c.mode)
+			m.apply("http://127.0.0.1:3001"+c.path, c.setting)
+			session := dial(t, m.command("exec mcpm run demo/remote"), "", fullClient)
 			for _, call := range []struct {
 				tool      string
 				arguments map[string]any
@@ -33,30 +33,30 @@ func TestRealEverythingServerWorksOverBothTransports(t *testing.T) {
 					t.Errorf("%s gave %q, want %q", call.tool, got, call.want)
 				}
 			}
-			wantAllReviewed(t, i.Machine)
+			wantNoGuardActivity(t, m.Machine)
 		})
 	}
 }
 
-// The fixture's one tool names the access token that it was called with.
+// callForToken calls the test server's only tool, which returns the ID of the access token that it received.
 const callForToken = `echo '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
 {"jsonrpc":"2.0","method":"notifications/initialized"}
 {"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"token_id"}}' | mcpm run demo/remote 2>/dev/null | grep '"id":2'`
 
 func TestRealIssuerSignsInRefreshesAndRevokes(t *testing.T) {
 	const lifetime, served, refused = 4 * time.Second, `"result"`, "mcpm login remote"
-	i := newIsland(t)
+	m := newIsolatedMachine(t)
 	provider, _ := filepath.Abs("../issuer/oidc-provider.cjs")
-	url := i.start(i.command("exec node '" + provider + "' 4"))
+	url := m.start(m.command("exec node '" + provider + "' 4"))
 	want := func(script, text string, times int) string {
 		t.Helper()
-		output := i.must(script)
+		output := m.mustRun(script)
 		if strings.Count(output, text) != times {
 			t.Fatalf("want %s %d times in:\n%s", text, times, output)
 		}
 		return output
 	}
-	i.apply(url, "")
+	m.apply(url, "")
 	want(callForToken, refused, 1)
 	want("mcpm login remote", "Signed in", 1)
 	last := want(callForToken, served, 1)

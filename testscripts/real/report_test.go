@@ -10,7 +10,7 @@ import (
 )
 
 func TestRealProposedBlocksLetTheSessionRunAgain(t *testing.T) {
-	m := connected(t)
+	m := onlineMachine(t)
 	applyStack(m, filesServer+`
 client "claude-code" {}
 server "commander" {
@@ -22,16 +22,16 @@ guard "default" {}
 	m.Write("project/src/keep", "")
 	hostile := filepath.Join(m.Project, "src", `<img src=x onerror="document.title=1">.txt`)
 	work := func() {
-		files := dial(t, withoutNetwork(m, "exec mcpm run demo/files"), "2025-11-25", capable)
+		files := dial(t, withoutNetwork(m, "exec mcpm run demo/files"), "2025-11-25", fullClient)
 		answer(t, files, "write_file", map[string]any{"path": hostile, "content": "hello"})
 		answer(t, files, "read_text_file", map[string]any{"path": hostile})
 		_ = files.Close()
-		commander := dial(t, withoutNetwork(m, "exec mcpm run demo/commander"), "2025-11-25", capable)
+		commander := dial(t, withoutNetwork(m, "exec mcpm run demo/commander"), "2025-11-25", fullClient)
 		commit := "cd " + m.Project +
 			" && echo more >>notes && git add notes && git -c user.name=t -c user.email=t@example.net commit -m committed"
-		said := answer(t, commander, "start_process", map[string]any{"command": commit, "timeout_ms": 20000})
-		if !strings.Contains(said, "1 file changed") {
-			t.Fatal(said)
+		output := answer(t, commander, "start_process", map[string]any{"command": commit, "timeout_ms": 20000})
+		if !strings.Contains(output, "1 file changed") {
+			t.Fatal(output)
 		}
 		_ = commander.Close()
 	}
@@ -39,7 +39,7 @@ guard "default" {}
 		t.Fatal(output)
 	}
 	work()
-	m.Mcpm("status") // It fails if a tool is held back.
+	m.Mcpm("status") // This command fails if the guard is withholding a tool.
 
 	var report struct{ Proposal string }
 	if err := json.Unmarshal([]byte(m.Mcpm("report", "--format", "json")), &report); err != nil {
@@ -60,12 +60,12 @@ guard "default" {}
 	work()
 	m.Mcpm("status")
 
-	// The page, as a browser makes it out.
+	// A real browser checks that the HTML report escapes the hostile file name.
 	m.Write("report.html", m.Mcpm("report", "--format", "html"))
-	// The path of a socket in the test's own folder would be too long.
+	// Chromium uses /tmp, because a socket's path in the test's folder would be too long.
 	chromium := "TMPDIR=/tmp chromium --headless --disable-gpu --no-first-run --disable-background-networking " +
 		"--disable-component-update --user-data-dir=$HOME/browser"
-	// In its namespace the test is root, whom Chromium's own sandbox refuses.
+	// The test is root in its namespace, and Chromium's own sandbox does not run as root.
 	page, _ := withoutNetwork(m, chromium+" --no-sandbox --dump-dom file://$HOME/report.html").Output()
 	if dom := string(page); !strings.Contains(dom, "<title>mcpm report</title>") ||
 		!strings.Contains(dom, "<rect width=") || strings.Contains(dom, "<img") ||

@@ -15,7 +15,7 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// session is a client's end of one run of a server, which has no network.
+// session is a client's connection to a running server that has no network.
 type session struct {
 	t        *testing.T
 	command  *exec.Cmd
@@ -35,7 +35,7 @@ type reply struct {
 	}
 }
 
-// connect starts an applied server as a client does, and shakes hands.
+// connect starts an applied server as a client does, and initializes the session.
 func connect(t *testing.T, m *scratch.Machine, address string) *session {
 	t.Helper()
 	log, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
@@ -59,7 +59,7 @@ func connect(t *testing.T, m *scratch.Machine, address string) *session {
 
 func (s *session) close() {
 	s.requests.Close()
-	_ = s.command.Wait() // How a server takes the end of its input is its own affair.
+	_ = s.command.Wait() // A server's exit status at the end of its input does not matter.
 }
 
 func (s *session) ask(method, params string) reply {
@@ -69,8 +69,8 @@ func (s *session) ask(method, params string) reply {
 	for {
 		var got reply
 		if err := s.replies.Decode(&got); err != nil || got.Error != nil {
-			said, _ := os.ReadFile(s.log)
-			s.t.Fatalf("%s %s: %v %s\n%s", method, params, err, got.Error, said)
+			output, _ := os.ReadFile(s.log)
+			s.t.Fatalf("%s %s: %v %s\n%s", method, params, err, got.Error, output)
 		}
 		if got.Method == "" && got.ID == s.lastID {
 			return got
@@ -78,13 +78,13 @@ func (s *session) ask(method, params string) reply {
 	}
 }
 
-// succeeds calls a tool, which has to answer with want among its words.
+// succeeds calls a tool, whose result must contain want.
 func (s *session) succeeds(tool, arguments, want string) {
 	s.t.Helper()
 	s.call(tool, arguments, want, false)
 }
 
-// fails calls a tool, which has to report an error with want among its words.
+// fails calls a tool, which must report an error that contains want.
 func (s *session) fails(tool, arguments, want string) {
 	s.t.Helper()
 	s.call(tool, arguments, want, true)

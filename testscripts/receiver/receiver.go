@@ -1,4 +1,4 @@
-// Package receiver takes OTLP log records on loopback, and can be made to fail as a collector does.
+// Package receiver accepts OTLP log records on loopback, and can imitate a collector that fails.
 package receiver
 
 import (
@@ -15,10 +15,10 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
-// Stall is in place of a status: requests get no answer until the status changes, and then a 503.
+// Stall is a special status for [Receiver.Answer]. Requests wait until the status changes, and then get a 503.
 const Stall = 0
 
-// Receiver speaks http/protobuf.
+// Receiver is an OTLP endpoint that uses the protocol http/protobuf.
 type Receiver struct {
 	*httptest.Server
 
@@ -29,14 +29,14 @@ type Receiver struct {
 	lines   []string
 }
 
-// Start returns a receiver that takes everything.
+// Start returns a receiver that accepts every request.
 func Start() *Receiver {
 	r := &Receiver{status: http.StatusOK, changed: make(chan struct{})}
 	r.Server = httptest.NewServer(http.HandlerFunc(r.serve))
 	return r
 }
 
-// Answer sets the status of requests from now on.
+// Answer sets the HTTP status with which the receiver answers from now on.
 func (r *Receiver) Answer(status int) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -44,8 +44,8 @@ func (r *Receiver) Answer(status int) {
 	r.status, r.changed, r.refused = status, make(chan struct{}), 0
 }
 
-// Take waits for at least count records, and for a request if they are being refused. It returns the new records, a
-// line each.
+// Take waits for at least count records, and returns one line for each new record. If the receiver is refusing
+// requests, Take also waits until it has refused one.
 func (r *Receiver) Take(count int) (lines []string, err error) {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		r.mutex.Lock()

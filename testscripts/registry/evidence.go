@@ -14,7 +14,7 @@ const (
 	publishPredicate    = "https://github.com/npm/attestation/tree/main/specs/publish/v0.1"
 )
 
-// announcement is what a packument says of a release's attestations.
+// announcement is the part of a packument that points to a release's attestations.
 type announcement struct {
 	URL        string `json:"url"`
 	Provenance struct {
@@ -51,7 +51,7 @@ func (r *Registry) Deprecate(name, version, message string) {
 	r.packages[name].releases[version].manifest["deprecated"], _ = json.Marshal(message) // Strings always encode.
 }
 
-// Unpublish removes a version, and with its last version the package.
+// Unpublish removes a version. It also removes the package if no other version is left.
 func (r *Registry) Unpublish(name, version string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -62,7 +62,7 @@ func (r *Registry) Unpublish(name, version string) {
 	}
 }
 
-// SetMirror makes the registry one that neither serves nor announces keys and attestations.
+// SetMirror makes the registry behave like a mirror, which has no keys or attestations.
 func (r *Registry) SetMirror(mirror bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -85,8 +85,8 @@ func (r *Registry) announce(name, version, base string) *announcement {
 	return announced
 }
 
-// attestations puts a stand-in for the registry's own statement before the
-// provenance of "name@version". It returns nil if there is no provenance.
+// attestations returns the provenance of "name@version", after a placeholder for the registry's own publish
+// statement. It returns nil if there is no provenance.
 func (r *Registry) attestations(id string) []attestation {
 	at := strings.LastIndex(id, "@")
 	if at < 0 || r.packages[id[:at]] == nil {

@@ -33,8 +33,8 @@ func StartProxy() *Proxy {
 // Close stops the proxy.
 func (p *Proxy) Close() { p.server.Close() }
 
-// Requests returns a line for each request so far, refused ones too:
-// "CONNECT host:port" or "GET http://host:port/path".
+// Requests returns a line for each request so far, including refused requests. A line is "CONNECT host:port" or
+// "GET http://host:port/path".
 func (p *Proxy) Requests() []string { return p.log.lines() }
 
 func (p *Proxy) serve(w http.ResponseWriter, request *http.Request) {
@@ -61,7 +61,7 @@ func tunnel(w http.ResponseWriter, request *http.Request) {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
-	// Either side hanging up ends the tunnel, which is all that an error here means.
+	// An error here only means that one side has disconnected, which ends the tunnel.
 	_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
 	go func() {
 		_, _ = io.Copy(client, upstream)

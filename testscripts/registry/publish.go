@@ -19,8 +19,8 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
-// history is the releases of one package, by version, and its explicit tags.
-type history struct {
+// publishedPackage holds a package's releases by version, and the tags that a test has set.
+type publishedPackage struct {
 	releases map[string]*release
 	tags     map[string]string
 }
@@ -57,8 +57,8 @@ func (r *Registry) Publish(files map[string][]byte, released time.Time) error {
 	return r.PublishTarball(files["package.json"], tarball, released)
 }
 
-// PublishTarball is [Registry.Publish] for an archive that no honest tool would
-// make, or that differs from what the registry says about it.
+// PublishTarball is like [Registry.Publish] but takes a finished archive. Tests use it for archives that are
+// malformed or that differ from their package.json.
 func (r *Registry) PublishTarball(packageJSON, tarball []byte, released time.Time) error {
 	var id struct{ Name, Version string }
 	added := &release{released: released}
@@ -77,7 +77,7 @@ func (r *Registry) PublishTarball(packageJSON, tarball []byte, released time.Tim
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.packages[id.Name] == nil {
-		r.packages[id.Name] = &history{releases: map[string]*release{}, tags: map[string]string{}}
+		r.packages[id.Name] = &publishedPackage{releases: map[string]*release{}, tags: map[string]string{}}
 	}
 	r.packages[id.Name].releases[id.Version] = added
 	r.tarballs[added.dist.Tarball] = tarball
@@ -92,8 +92,8 @@ func (r *Registry) Tag(name, tag, version string) {
 	r.packages[name].tags[tag] = version
 }
 
-// Tamper makes the registry serve other bytes for a published version while it
-// announces the same hash. They are still a tarball that would unpack.
+// Tamper makes the registry serve different bytes for a published version, while it still announces the old hash.
+// The new bytes are a valid tarball.
 func (r *Registry) Tamper(name, version string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

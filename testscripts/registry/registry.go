@@ -16,19 +16,19 @@ import (
 	"time"
 )
 
-// ProxiedHost is a name that only a [Proxy] can reach. Go sends no request for
-// a loopback address to a proxy, so tests of proxies call the registry this.
+// ProxiedHost is a host name that only a [Proxy] can reach. Go never uses a proxy for a loopback address, so tests
+// of proxies address the registry by this name.
 const ProxiedHost = "packages.test"
 
-// Options describes a registry. The zero value is an open one on plain HTTP.
+// Options configures a registry. The zero value gives a registry on plain HTTP that needs no token.
 type Options struct {
 	// Token, if set, is required of every request as a bearer token.
 	Token string
-	// TLS serves https with a certificate that only [Registry.CAPEM] vouches for.
+	// TLS makes the registry use HTTPS, with the self-signed certificate that [Registry.CAPEM] returns.
 	TLS bool
 	// SHA1Only announces no sha512, as for packages from before 2017.
 	SHA1Only bool
-	// UnusualTarballPaths serves tarballs only where the packument says they are.
+	// UnusualTarballPaths serves tarballs at paths that a client can learn only from the packument.
 	UnusualTarballPaths bool
 }
 
@@ -44,7 +44,7 @@ type Registry struct {
 	log     requestLog
 
 	mu       sync.Mutex
-	packages map[string]*history
+	packages map[string]*publishedPackage
 	tarballs map[string][]byte
 	mirror   bool
 	down     bool
@@ -52,7 +52,7 @@ type Registry struct {
 
 // Start returns a running, empty registry.
 func Start(options Options) *Registry {
-	r := &Registry{options: options, packages: map[string]*history{}, tarballs: map[string][]byte{}}
+	r := &Registry{options: options, packages: map[string]*publishedPackage{}, tarballs: map[string][]byte{}}
 	r.server = httptest.NewUnstartedServer(http.HandlerFunc(r.serve))
 	if options.TLS {
 		startTLS(r.server)
@@ -67,8 +67,8 @@ func Start(options Options) *Registry {
 // Close stops the registry.
 func (r *Registry) Close() { r.server.Close() }
 
-// Requests returns a line such as "GET /@scope/name" for each request so far.
-// The line of one that had an Authorization header ends in " (authorized)".
+// Requests returns a line such as "GET /@scope/name" for each request so far. The line ends in " (authorized)" if
+// the request had an Authorization header.
 func (r *Registry) Requests() []string { return r.log.lines() }
 
 func (r *Registry) serve(w http.ResponseWriter, request *http.Request) {

@@ -22,8 +22,8 @@ func (r *Registry) CAPEM() []byte {
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: r.server.Certificate().Raw})
 }
 
-// startTLS gives the server a certificate of its own: httptest's is shared by
-// all servers, and does not name [ProxiedHost].
+// startTLS starts the server with a new certificate, because httptest's certificate is shared by all servers and
+// does not name [ProxiedHost].
 func startTLS(server *httptest.Server) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {

@@ -1,5 +1,5 @@
-// Package scratch gives tests and benchmarks a freshly built mcpm and a machine
-// of their own: an empty home, an emptied environment, and no keychain.
+// Package scratch gives tests and benchmarks a freshly built mcpm and an isolated machine to run it on. The machine
+// has an empty home folder, a minimal environment, and no keychain.
 package scratch
 
 import (
@@ -17,27 +17,34 @@ import (
 	"mcpm/testscripts/osv"
 )
 
-const product = "mcpm/cmd/mcpm"
+const mcpmPackage = "mcpm/cmd/mcpm"
 
-// tools are all the programs of the host that a test can see, so that an
-// installed client is not found and not touched.
+// BinVariable names a folder of programs that [Main] has already prepared. A test that runs the test binary again
+// sets this variable to avoid a second build.
+const BinVariable = "MCPM_TEST_BIN"
+
+// tools lists the only programs of the host that a test can see, so that no test finds an installed client.
 var tools = []string{
 	"npm", "npx", "uv", "bwrap", "git", "sh", "env", "cat", "cp", "chmod", "find", "grep", "ln", "mkdir", "rm", "script",
 	"sed", "sleep", "tar", "touch", "mount", "unshare",
 }
 
-// Main builds mcpm into a folder of programs, stores that folder's path in bin,
-// and runs the tests. The program mcpm-faults is the build that injects faults.
+// Main builds mcpm into a temporary folder, stores the folder's path in bin, and runs the tests. The folder also has
+// mcpm-faults, the build that can inject faults, and links to the host's tools.
 func Main(m *testing.M, bin *string) int {
+	*bin = os.Getenv(BinVariable)
+	if *bin != "" {
+		return m.Run()
+	}
 	dir, err := os.MkdirTemp("", "mcpm-test-bin-")
 	if err == nil {
 		defer func() { _ = os.RemoveAll(dir) }()
 		*bin, err = filepath.EvalSymlinks(dir)
 	}
 	if err == nil {
-		// A test may run the programs as another user.
-		err = errors.Join(os.Chmod(*bin, 0o755), build(*bin, "mcpm", product, ""),
-			build(*bin, "mcpm-faults", product, "faults"), linkTools(*bin))
+		// The folder must be readable by all, because some tests run the programs as another user.
+		err = errors.Join(os.Chmod(*bin, 0o755), build(*bin, "mcpm", mcpmPackage, ""),
+			build(*bin, "mcpm-faults", mcpmPackage, "faults"), linkTools(*bin))
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
@@ -46,8 +53,8 @@ func Main(m *testing.M, bin *string) int {
 	return m.Run()
 }
 
-// Fixture builds the program in a folder of testscripts into bin.
-func Fixture(bin, name string) error { return build(bin, name, "mcpm/testscripts/"+name, "") }
+// BuildFixture builds the program in testscripts/NAME into the folder bin.
+func BuildFixture(bin, name string) error { return build(bin, name, "mcpm/testscripts/"+name, "") }
 
 func build(bin, name, source, tags string) error {
 	command := exec.Command("go", "build", "-trimpath", "-tags="+tags, "-o", filepath.Join(bin, name), source)
@@ -82,16 +89,16 @@ func linkTools(bin string) error {
 	return errors.Join(failures...)
 }
 
-// Environ is the whole environment of a scratch machine. Every service that has
-// a default address, and every https URL, is pointed at a loopback port where nothing listens.
+// Environ returns the whole environment of a scratch machine. It points every service that has a default address,
+// and the proxy for HTTPS, at a loopback port where nothing listens.
 func Environ(bin, home string) []string {
-	const nowhere = "http://127.0.0.1:1"
+	const closedPort = "http://127.0.0.1:1"
 	return []string{
 		"HOME=" + home,
 		"PATH=" + bin,
 		"MCPM_SECRET_STORE=file",
-		"MCPM_OSV_URL=" + nowhere, "MCPM_REGISTRY_URL=" + nowhere, "MCPM_TUF_URL=" + nowhere, "UV_DEFAULT_INDEX=" + nowhere,
-		"HTTPS_PROXY=" + nowhere,
+		"MCPM_OSV_URL=" + closedPort, "MCPM_REGISTRY_URL=" + closedPort, "MCPM_TUF_URL=" + closedPort, "UV_DEFAULT_INDEX=" + closedPort,
+		"HTTPS_PROXY=" + closedPort,
 		"UV_NO_SYSTEM_CONFIG=1",
 		"GIT_CONFIG_NOSYSTEM=1",
 		"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com",
@@ -99,7 +106,7 @@ func Environ(bin, home string) []string {
 	}
 }
 
-// Machine is a scratch home with one project in it.
+// Machine is a temporary home folder with one project in it.
 type Machine struct {
 	Bin, Home, Project string
 	Env                []string
@@ -109,14 +116,14 @@ type Machine struct {
 	t testing.TB
 }
 
-// New returns a machine that is removed when the test ends. It has an OSV that knows no advisory.
+// New returns a machine that is removed when the test ends. Its OSV service has no advisories.
 func New(t testing.TB, bin string) *Machine {
 	t.Helper()
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	// The store is read-only, which would stop the removal for anyone but root.
+	// The store is read-only, so only root could delete it as it is.
 	t.Cleanup(func() { _ = exec.Command("chmod", "-R", "u+w", home).Run() })
 	m := &Machine{
 		Bin: bin, Home: home, Project: filepath.Join(home, "project"), Env: Environ(bin, home), Build: "mcpm", t: t,
@@ -130,7 +137,7 @@ func New(t testing.TB, bin string) *Machine {
 	return m
 }
 
-// Write makes a file, named from the home folder.
+// Write creates a file. The name is relative to the home folder.
 func (m *Machine) Write(name, content string) {
 	m.t.Helper()
 	path := filepath.Join(m.Home, name)
@@ -140,7 +147,7 @@ func (m *Machine) Write(name, content string) {
 	}
 }
 
-// Read returns a file, named from the home folder.
+// Read returns a file's content. The name is relative to the home folder.
 func (m *Machine) Read(name string) string {
 	m.t.Helper()
 	content, err := os.ReadFile(filepath.Join(m.Home, name))
@@ -150,14 +157,14 @@ func (m *Machine) Read(name string) string {
 	return string(content)
 }
 
-// Command returns one of Bin's programs, to be run in the project.
+// Command returns a command that runs a program from Bin in the project's folder.
 func (m *Machine) Command(program string, args ...string) *exec.Cmd {
 	command := exec.Command(filepath.Join(m.Bin, program), args...)
 	command.Dir, command.Env = m.Project, append([]string{}, m.Env...)
 	return command
 }
 
-// Run returns all that a command printed, and its exit status; -1 if it was killed.
+// Run runs a command, and returns its combined output and exit status. The status is -1 if the command was killed.
 func (m *Machine) Run(command *exec.Cmd) (string, int) {
 	m.t.Helper()
 	var output bytes.Buffer

@@ -8,15 +8,15 @@ import (
 	"mcpm/testscripts/registry"
 )
 
-// Server is a Node program that answers every request with how it was started.
+// Server is a Node program that answers every request with a description of how it was started.
 //
 //go:embed server.js
 var Server string
 
-// Speaker is a Node MCP server that says what a file tells it to.
+// ScriptedServer is a Node MCP server whose tools and replies are set by the file says.json beside it.
 //
-//go:embed speaker.js
-var Speaker string
+//go:embed scripted.js
+var ScriptedServer string
 
 // Manifest is the part of a package.json that tests vary.
 type Manifest struct {
@@ -27,11 +27,11 @@ type Manifest struct {
 	Description  string            `json:"description,omitempty"`
 	Dependencies map[string]string `json:"dependencies,omitempty"`
 	Scripts      map[string]string `json:"scripts,omitempty"`
-	// Says, if set, makes the program a [Speaker] that says this.
-	Says string `json:"-"`
+	// Replies, if set, makes the program a [ScriptedServer] with this text as its says.json.
+	Replies string `json:"-"`
 }
 
-// Publish releases a package whose program is [Server]. The note only changes its bytes.
+// Publish releases a package whose program is [Server]. The note only changes the tarball's bytes.
 func Publish(to *registry.Registry, manifest Manifest, released time.Time, note string) error {
 	manifest.Bin = "server.js"
 	packageJSON, err := json.Marshal(manifest)
@@ -39,8 +39,8 @@ func Publish(to *registry.Registry, manifest Manifest, released time.Time, note 
 		return err
 	}
 	files := map[string][]byte{"package.json": packageJSON, "server.js": []byte(Server), "note": []byte(note)}
-	if manifest.Says != "" {
-		files["server.js"], files["says.json"] = []byte(Speaker), []byte(manifest.Says)
+	if manifest.Replies != "" {
+		files["server.js"], files["says.json"] = []byte(ScriptedServer), []byte(manifest.Replies)
 	}
 	return to.Publish(files, released)
 }

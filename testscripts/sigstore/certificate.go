@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// The last number of each Fulcio extension that a certificate gets.
+// Each constant is the last number in the object identifier of a Fulcio certificate extension.
 const (
 	arcIssuer       = 8
 	arcRepository   = 12
@@ -35,7 +35,8 @@ func selfSigned(key *ecdsa.PrivateKey) *x509.Certificate {
 	return must(x509.ParseCertificate(must(x509.CreateCertificate(rand.Reader, template, template, &key.PublicKey, key))))
 }
 
-// issue makes the certificate twice: the log signs it as it is without the log's timestamp.
+// issue creates a signing certificate. It builds the certificate twice, because the log signs a draft that lacks
+// the log's own timestamp.
 func (a *Authority) issue(statement Statement, key *ecdsa.PublicKey, now time.Time) ([]byte, error) {
 	template, err := leafTemplate(statement, now)
 	if err != nil {

@@ -25,7 +25,7 @@ func hash(data []byte) []byte {
 	return sum[:]
 }
 
-// must is for calls that no caller's input can make fail.
+// must panics on an error. It is for calls that cannot fail on any input from a test.
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic("sigstore: " + err.Error())

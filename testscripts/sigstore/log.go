@@ -14,7 +14,7 @@ import (
 
 const logHost = "log.test"
 
-// log is a transparency log without a memory: each entry is the only leaf of its tree.
+// log is a transparency log that stores nothing. Each entry is the only leaf of its own tree.
 type log struct {
 	key       *ecdsa.PrivateKey
 	publicKey []byte
@@ -42,20 +42,20 @@ func (l log) timestamp(draft, issuer *x509.Certificate, now time.Time) []byte {
 		version, purpose = []byte{0}, []byte{0}
 		precertificate   = []byte{0, 1}
 		sha256WithECDSA  = []byte{4, 3}
-		noExtensions     = sized(2, nil)
+		noExtensions     = withLength(2, nil)
 		when             = binary.BigEndian.AppendUint64(nil, uint64(now.UnixMilli()))
 	)
 	signature := sign(l.key, slices.Concat(version, purpose, when, precertificate,
-		hash(issuer.RawSubjectPublicKeyInfo), sized(3, draft.RawTBSCertificate), noExtensions))
-	return sized(2, sized(2, slices.Concat(version, l.id(), when, noExtensions, sha256WithECDSA, sized(2, signature))))
+		hash(issuer.RawSubjectPublicKeyInfo), withLength(3, draft.RawTBSCertificate), noExtensions))
+	return withLength(2, withLength(2, slices.Concat(version, l.id(), when, noExtensions, sha256WithECDSA, withLength(2, signature))))
 }
 
-// sized puts data's length before it, in width bytes.
-func sized(width int, data []byte) []byte {
+// withLength prefixes data with its length, as a big-endian number of width bytes.
+func withLength(width int, data []byte) []byte {
 	return append(binary.BigEndian.AppendUint32(nil, uint32(len(data)))[4-width:], data...)
 }
 
-// entryBody is Rekor's record of a signed envelope.
+// entryBody returns Rekor's record of a signed envelope.
 func entryBody(envelope, payload, signature, certificate []byte) []byte {
 	digest := func(data []byte) object {
 		return object{"algorithm": "sha256", "value": hex.EncodeToString(hash(data))}
@@ -69,7 +69,7 @@ func entryBody(envelope, payload, signature, certificate []byte) []byte {
 	}})
 }
 
-// include returns a bundle's entry for body, with the log's promise and its proof.
+// include returns a bundle's log entry for body, with an inclusion promise and an inclusion proof.
 func (l log) include(body []byte, now time.Time) object {
 	const leafPrefix = 0
 	rootHash := hash(append([]byte{leafPrefix}, body...))

@@ -14,7 +14,7 @@ import (
 	"mcpm/spec/lock"
 )
 
-// The issuers of the CI systems that a [Statement] can come from.
+// These are the OIDC issuers of the CI systems that a [Statement] can come from.
 const (
 	GitHub = "https://token.actions.githubusercontent.com"
 	GitLab = "https://gitlab.com"
@@ -22,15 +22,15 @@ const (
 
 const payloadType = "application/vnd.in-toto+json"
 
-// Statement is what to sign, and as whom.
+// Statement describes the artifact to sign and the identity that signs it.
 type Statement struct {
-	// Name, Algorithm and Digest are those of the one subject.
+	// Name, Algorithm and Digest identify the statement's only subject.
 	Name, Algorithm string
 	Digest          []byte
 	// PredicateType is SLSA provenance v1 by default.
 	PredicateType string
-	// Builder's Issuer is [GitHub] by default. Without a Repository, the
-	// certificate is a person's, and holds an e-mail address.
+	// Builder is the signer, and its Issuer is [GitHub] by default. Without a Repository, the certificate identifies
+	// a person by an e-mail address.
 	Builder lock.Builder
 	Commit  string
 }
@@ -43,13 +43,13 @@ type Authority struct {
 	signatureLog   log
 }
 
-// New returns an authority with keys of its own.
+// New returns an authority with new keys.
 func New() *Authority {
 	key := newKey()
 	return &Authority{key: key, certificate: selfSigned(key), certificateLog: newLog(), signatureLog: newLog()}
 }
 
-// TrustedRoot returns the trusted_root.json that vouches for this authority alone.
+// TrustedRoot returns a trusted_root.json that trusts only this authority.
 func (a *Authority) TrustedRoot() []byte {
 	validFor := object{"start": a.certificate.NotBefore.Format(time.RFC3339)}
 	return encode(object{

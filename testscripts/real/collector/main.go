@@ -36,7 +36,7 @@ func factories() (otelcol.Factories, error) {
 	return otelcol.Factories{
 		Receivers: map[component.Type]receiver.Factory{otlp.Type(): otlp},
 		Exporters: map[component.Type]exporter.Factory{file.Type(): file},
-		// The Collector's telemetry about itself would be much of the build.
+		// The Collector's own telemetry is left out, because it would make the build much larger.
 		Telemetry: telemetry.NewFactory(func() component.Config { return &struct{}{} }),
 	}, nil
 }

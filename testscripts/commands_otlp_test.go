@@ -10,8 +10,9 @@ import (
 	"mcpm/testscripts/receiver"
 )
 
-// otlp start leaves a receiver's address in $COLLECTOR. otlp stall, or otlp answer STATUS,
-// changes it. otlp take N waits for N records, and prints the new ones.
+// otlp is the script command that controls an OTLP receiver. "otlp start" starts the receiver and sets $COLLECTOR.
+// "otlp stall" and "otlp answer STATUS" change its replies. "otlp take N" waits for N records and prints the new
+// ones.
 func otlp(ts *testscript.TestScript, args []string) {
 	s := servicesOf(ts)
 	number, _ := strconv.Atoi(args[len(args)-1])

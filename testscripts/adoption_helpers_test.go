@@ -24,27 +24,27 @@ import (
 	"mcpm/testscripts/scratch"
 )
 
-// sight is what a witness saw when its tool was called, and what the client got back.
-type sight struct {
+// observation holds what the recording server saw when its tool was called, and the reply that the client got.
+type observation struct {
 	Code, Cwd string
 	Args      []string
 	Env       map[string]string
 	Starts    []int
 	Reply     string
-	// Programs are the files called projtool on its PATH, in order.
+	// Programs lists the files named projtool on the server's PATH, in order.
 	Programs []string
 }
 
-// habits is how one client starts a server. It is written from what the real
-// clients do, and shares no code with what import believes of them.
-type habits struct {
+// clientBehaviour describes how a client starts a server. It follows the real clients and shares no code with
+// mcpm's import, so that the tests can catch a wrong assumption there.
+type clientBehaviour struct {
 	references string
 	// keepsUnset leaves a reference to an unset variable as it is written.
 	keepsUnset, ignoresCwd bool
 	withholds              func(name string) bool
 }
 
-var clientHabits = map[string]habits{
+var clientBehaviours = map[string]clientBehaviour{
 	"claude-code": {references: `\$\{(\w+)(:-[^}]*)?\}`, keepsUnset: true, ignoresCwd: true},
 	"copilot-cli": {references: `\$\{(\w+)(:-[^}]*)?\}|\$(\w+)`, keepsUnset: true},
 	"gemini-cli": {
@@ -53,13 +53,13 @@ var clientHabits = map[string]habits{
 	"cursor":   {references: `\$\{(?:env:)?(\w+)\}`},
 	"vscode":   {references: `\$\{(?:env:(\w+)|(workspaceFolder|userHome))\}`},
 	"opencode": {references: `\{env:(\w+)\}`},
-	// The tests' own settings must reach npx, uvx and mcpm.
+	// Codex withholds most variables, but the tests' own settings must still reach npx, uvx and mcpm.
 	"codex": {withholds: func(name string) bool {
 		return !regexp.MustCompile(`^(HOME|PATH|MCPM_.*|UV_.*|npm_.*)$`).MatchString(name)
 	}},
 }
 
-func (h habits) expand(text string, environ []string) string {
+func (h clientBehaviour) expand(text string, environ []string) string {
 	if h.references == "" {
 		return text
 	}
@@ -79,7 +79,8 @@ func (h habits) expand(text string, environ []string) string {
 	})
 }
 
-// adoptionMachine has a repository, a second project, and registries that have the witness as some-tool.
+// adoptionMachine returns a machine with two projects, and with registries that publish the recording server as
+// some-tool.
 func adoptionMachine(t *testing.T) (m *scratch.Machine, privateRegistry string) {
 	t.Helper()
 	m = scratch.New(t, bin)
@@ -96,16 +97,16 @@ func adoptionMachine(t *testing.T) (m *scratch.Machine, privateRegistry string) 
 	const starter = "#!/usr/bin/env node\nrequire('child_process').spawnSync(process.argv[2], process.argv.slice(3), " +
 		"{stdio: 'inherit'})"
 	err := errors.Join(
-		publish(public, "some-tool", "", scratch.Witness("public")),
-		publish(private, "some-tool", "", scratch.Witness("private")),
+		publish(public, "some-tool", "", scratch.RecordingServer("public")),
+		publish(private, "some-tool", "", scratch.RecordingServer("private")),
 		publish(public, "with-env", "", starter),
 		publish(public, "built-tool", `, "scripts": {"install": "sed -i s/unbuilt/built/ server.js"}`,
-			scratch.Witness("unbuilt")),
-		publish(public, "protobufjs", `, "scripts": {"postinstall": "echo thanks"}`, scratch.Witness("needless")),
+			scratch.RecordingServer("unbuilt")),
+		publish(public, "protobufjs", `, "scripts": {"postinstall": "echo thanks"}`, scratch.RecordingServer("needless")),
 		wheels.Publish(index.Release{
 			Name: "some-tool", Version: "1.0.0", Released: released,
 			Scripts: map[string]string{"some-tool": "some_tool:main"},
-			Files:   map[string][]byte{"some_tool/__init__.py": []byte(scratch.PythonWitness("wheel"))},
+			Files:   map[string][]byte{"some_tool/__init__.py": []byte(scratch.PythonRecordingServer("wheel"))},
 		}),
 	)
 	if err != nil {
@@ -113,14 +114,14 @@ func adoptionMachine(t *testing.T) (m *scratch.Machine, privateRegistry string) 
 	}
 	m.Env = append(m.Env, "UV_DEFAULT_INDEX="+wheels.URL, "NO_PROXY=127.0.0.1")
 	m.Write(".npmrc", "registry="+public.URL+"/\nupdate-notifier=false\naudit=false\nfetch-retries=0\n")
-	// The programs that uv installs need these two.
+	// The launcher scripts that uv installs call these two programs.
 	for _, tool := range []string{"dirname", "realpath"} {
 		path, _ := exec.LookPath(tool)
 		writeProgram(t, m, "tools/"+tool, "#!/bin/sh\nexec "+path+` "$@"`)
 	}
 	m.Env = append(m.Env, "PATH="+bin+":"+filepath.Join(m.Home, "tools"))
-	m.Write("project/s.js", scratch.Witness("project"))
-	m.Write("other/s.js", scratch.Witness("other project"))
+	m.Write("project/s.js", scratch.RecordingServer("project"))
+	m.Write("other/s.js", scratch.RecordingServer("other project"))
 	return m, private.URL
 }
 
@@ -132,7 +133,7 @@ func writeProgram(t *testing.T, m *scratch.Machine, name, content string) {
 	}
 }
 
-// entryIn reads the entry of a name from a file below the home folder.
+// entryIn reads the named entry from a client's file. The file's path is relative to the home folder.
 func entryIn(t *testing.T, m *scratch.Machine, client, file, name string) clients.Listed {
 	t.Helper()
 	descriptor, _ := clients.Lookup(client)
@@ -144,9 +145,9 @@ func entryIn(t *testing.T, m *scratch.Machine, client, file, name string) client
 	return listed[at]
 }
 
-// commandOf returns what a client that has the folder dir open would start.
+// commandOf returns the command that a client would start for an entry while the folder dir is open.
 func commandOf(m *scratch.Machine, client string, entry clients.Entry, dir string, environ []string) *exec.Cmd {
-	h := clientHabits[client]
+	h := clientBehaviours[client]
 	known := append(slices.Clone(environ), "workspaceFolder="+dir, "userHome="+m.Home)
 	env := slices.DeleteFunc(slices.Clone(environ), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
@@ -172,18 +173,18 @@ func commandOf(m *scratch.Machine, client string, entry clients.Entry, dir strin
 	return command
 }
 
-// runnersOwn matches the variables by which a runner, a shell or mcpm tells a program about itself.
-var runnersOwn = regexp.MustCompile(
+// launcherVariables matches the variables that npx, uv, a shell or mcpm sets to describe itself.
+var launcherVariables = regexp.MustCompile(
 	`^(npm_|UV$|MCPM_|(PATH|PWD|OLDPWD|SHLVL|_|INIT_CWD|NODE|COLOR|EDITOR|LC_CTYPE|PYTHONDONTWRITEBYTECODE)$)`)
 
-// look starts a server, calls its tool and returns what it saw.
-func look(t *testing.T, m *scratch.Machine, command *exec.Cmd) sight {
+// observe starts the recording server, calls its tool and returns what the server saw.
+func observe(t *testing.T, m *scratch.Machine, command *exec.Cmd) observation {
 	t.Helper()
 	var stderr strings.Builder
 	command.Stderr = &stderr
 	requests, inErr := command.StdinPipe()
 	replies, outErr := command.StdoutPipe()
-	if err := errors.Join(inErr, outErr, os.RemoveAll(filepath.Join(m.Home, "seen.json")), command.Start()); err != nil {
+	if err := errors.Join(inErr, outErr, os.RemoveAll(filepath.Join(m.Home, "observed.json")), command.Start()); err != nil {
 		t.Fatal(err)
 	}
 	defer time.AfterFunc(2*time.Minute, func() { _ = command.Process.Kill() }).Stop()
@@ -192,13 +193,13 @@ func look(t *testing.T, m *scratch.Machine, command *exec.Cmd) sight {
 		fmt.Fprintln(requests, request(id+1, step))
 		lines.Scan()
 	}
-	seen := sight{Reply: lines.Text()}
-	if err := errors.Join(requests.Close(), command.Wait()); err != nil || !strings.Contains(seen.Reply, `"content"`) {
-		t.Fatalf("%s: %v\n%s\n%s", command, err, cmp.Or(seen.Reply, "no reply"), &stderr)
+	observed := observation{Reply: lines.Text()}
+	if err := errors.Join(requests.Close(), command.Wait()); err != nil || !strings.Contains(observed.Reply, `"content"`) {
+		t.Fatalf("%s: %v\n%s\n%s", command, err, cmp.Or(observed.Reply, "no reply"), &stderr)
 	}
-	if err := json.Unmarshal([]byte(m.Read("seen.json")), &seen); err != nil {
+	if err := json.Unmarshal([]byte(m.Read("observed.json")), &observed); err != nil {
 		t.Fatal(err)
 	}
-	maps.DeleteFunc(seen.Env, func(name, _ string) bool { return runnersOwn.MatchString(name) })
-	return seen
+	maps.DeleteFunc(observed.Env, func(name, _ string) bool { return launcherVariables.MatchString(name) })
+	return observed
 }

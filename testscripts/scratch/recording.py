@@ -1,4 +1,4 @@
-"""The Python twin of witness.js."""
+"""The Python version of recording.js."""
 import json
 import os
 import pathlib
@@ -11,13 +11,13 @@ def count(file):
     return starts
 
 
-def witness():
+def record():
     home = pathlib.Path.home()
-    starts = [count(home / ".witness-starts")]
+    starts = [count(home / ".recorded-starts")]
     if "--save-beside-code" in sys.argv:
         starts.append(count(pathlib.Path(__file__).parent / "starts"))
-    seen = {"code": "CODE", "args": sys.argv[1:], "cwd": os.getcwd(), "env": dict(os.environ), "starts": starts}
-    (home / "seen.json").write_text(json.dumps(seen))
+    observed = {"code": "CODE", "args": sys.argv[1:], "cwd": os.getcwd(), "env": dict(os.environ), "starts": starts}
+    (home / "observed.json").write_text(json.dumps(observed))
     return {"content": [{"type": "text", "text": f"The setting is {os.environ.get('SHOWN')}."}]}
 
 
@@ -28,10 +28,10 @@ def main():
             "initialize": lambda: {
                 "protocolVersion": request["params"]["protocolVersion"],
                 "capabilities": {"tools": {}},
-                "serverInfo": {"name": "witness", "version": "1"},
+                "serverInfo": {"name": "recording", "version": "1"},
             },
             "tools/list": lambda: {"tools": [{"name": "look", "description": "Looks around.", "inputSchema": {"type": "object"}}]},
-            "tools/call": witness,
+            "tools/call": record,
         }
         if "id" in request:
             answer = answers.get(request["method"])

@@ -30,7 +30,7 @@ func rounds(usually, ifThorough int) int {
 	return usually
 }
 
-const mishapClients = `
+const failureClients = `
 stack "demo" {}
 client "claude-code" { scope = "user" }
 client "codex" {}
@@ -38,8 +38,8 @@ client "cursor" {}
 client "goose" {}
 `
 
-// From the early stack to the late one, entries are created, updated, adopted and deleted, a pin leaves the lock,
-// and a tree is installed.
+// Going from the early stack to the late one creates, updates, adopts and deletes entries, removes a pin from the
+// lock, and installs a package.
 const (
 	earlyServers = `
 server "old" { source = "npm:old" }
@@ -53,8 +53,9 @@ server "docs" { url = "https://mcp.example.com/v2" }
 `
 )
 
-// foreignFiles each have an entry that is left alone and one that is adopted.
-var foreignFiles = files{
+// unmanagedFiles are the clients' files before mcpm touches them. Each has one entry that mcpm leaves alone and one
+// that it adopts.
+var unmanagedFiles = files{
 	".claude.json": `{"numStartups": 3, "mcpServers": {"db": {"command": "db"}, "theirs": {"command": "x"}}}`,
 	".config/goose/config.yaml": "# mine\nextensions:\n  db: {type: stdio, name: db, cmd: db}\n  theirs:\n    type: " +
 		"stdio # mine\n    cmd: x\n",
@@ -64,29 +65,30 @@ var foreignFiles = files{
 		"{\"command\": \"x\"},}\r\n}\r\n",
 }
 
-// mishap is a machine that is about to apply the late stack, again and again, while something real goes wrong.
-type mishap struct {
+// failureMachine applies the late stack repeatedly from the same starting state, while a test causes a real
+// failure.
+type failureMachine struct {
 	*scratch.Machine
 	t             *testing.T
 	before, after files
 	saved         string
-	// took is how long an undisturbed apply takes.
-	took time.Duration
+	// applyTime is how long an undisturbed apply takes.
+	applyTime time.Duration
 }
 
-// start is how a machine stands before its apply.
-type start string
+// startingState is the state of a machine before its apply.
+type startingState string
 
 const (
-	// applied has the early stack applied, and both stacks' pins in the lock.
-	applied start = "applied"
-	// cloned has only the lock.
-	cloned start = "cloned"
-	// unlocked has nothing, so the apply resolves, captures and writes the lock.
-	unlocked start = "unlocked"
+	// applied means that the early stack is applied, and that the lock has the pins of both stacks.
+	applied startingState = "applied"
+	// cloned means that the lock exists and nothing is applied.
+	cloned startingState = "cloned"
+	// unlocked means that there is no lock, so the apply resolves packages, captures tools and writes the lock.
+	unlocked startingState = "unlocked"
 )
 
-func newMishap(t *testing.T, from start) *mishap {
+func newFailureMachine(t *testing.T, from startingState) *failureMachine {
 	t.Helper()
 	packages := registry.Start(registry.Options{})
 	t.Cleanup(packages.Close)
@@ -96,13 +98,13 @@ func newMishap(t *testing.T, from start) *mishap {
 			t.Fatal(err)
 		}
 	}
-	m := &mishap{Machine: scratch.New(t, bin), t: t, saved: filepath.Join(t.TempDir(), "home")}
+	m := &failureMachine{Machine: scratch.New(t, bin), t: t, saved: filepath.Join(t.TempDir(), "home")}
 	m.Write(".npmrc", "registry="+packages.URL+"\n")
-	for name, content := range foreignFiles {
+	for name, content := range unmanagedFiles {
 		m.Write(name, content)
 	}
 	if from != unlocked {
-		m.Write("project/stack.hcl", mishapClients+earlyServers+`server "new" { source = "npm:new" }`)
+		m.Write("project/stack.hcl", failureClients+earlyServers+`server "new" { source = "npm:new" }`)
 		m.Mcpm("lock")
 	}
 	if from == applied {
@@ -112,58 +114,59 @@ func newMishap(t *testing.T, from start) *mishap {
 			"--target", `client.cursor["docs"]`,
 			"--target", `client.codex["docs"]`, "--target", `client.goose["docs"]`, "--target", `client.claude-code["docs"]`)
 	}
-	m.Write("project/stack.hcl", mishapClients+lateServers)
+	m.Write("project/stack.hcl", failureClients+lateServers)
 	m.remove(".local/share/mcpm/store", ".local/share/mcpm/cache")
 	if from != applied {
 		m.remove(".local")
 	}
-	m.before = outsideState(t, m.Machine)
+	m.before = filesOutsideMcpmHome(t, m.Machine)
 	m.must(os.CopyFS(m.saved, os.DirFS(m.Home)))
 	began := time.Now()
 	m.Mcpm("apply", "--auto-approve")
-	m.took, m.after = time.Since(began), outsideState(t, m.Machine)
+	m.applyTime, m.after = time.Since(began), filesOutsideMcpmHome(t, m.Machine)
 	return m
 }
 
-func (m *mishap) must(err error) {
+func (m *failureMachine) must(err error) {
 	m.t.Helper()
 	if err != nil {
 		m.t.Fatal(err)
 	}
 }
 
-func (m *mishap) path(name string) string { return filepath.Join(m.Home, name) }
+func (m *failureMachine) path(name string) string { return filepath.Join(m.Home, name) }
 
-func (m *mishap) remove(names ...string) {
+func (m *failureMachine) remove(names ...string) {
 	m.t.Helper()
 	for _, name := range names {
 		m.must(disk.RemoveTree(m.path(name)))
 	}
 }
 
-func (m *mishap) apply() *exec.Cmd { return m.Command("mcpm", "apply", "--auto-approve") }
+func (m *failureMachine) apply() *exec.Cmd { return m.Command("mcpm", "apply", "--auto-approve") }
 
-func (m *mishap) reset() {
+func (m *failureMachine) reset() {
 	m.t.Helper()
 	m.remove(".")
 	m.restore()
 }
 
-func (m *mishap) restore() {
+func (m *failureMachine) restore() {
 	m.t.Helper()
 	m.must(os.CopyFS(m.Home, os.DirFS(m.saved)))
 }
 
 // inTransaction reports whether a journal is open.
-func (m *mishap) inTransaction() bool {
+func (m *failureMachine) inTransaction() bool {
 	journals, _ := filepath.Glob(m.path(".local/share/mcpm/checkouts/*/journal.json"))
 	return len(journals) > 0
 }
 
-// mustBeWhole holds each file to its old or its new bytes, and reports whether any has changed.
-func (m *mishap) mustBeWhole(when string) (changed bool) {
+// mustBeOldOrNew checks that each file has either its old or its new bytes, and reports whether any file has
+// changed.
+func (m *failureMachine) mustBeOldOrNew(when string) (changed bool) {
 	m.t.Helper()
-	now := outsideState(m.t, m.Machine)
+	now := filesOutsideMcpmHome(m.t, m.Machine)
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(m.before)), slices.Collect(maps.Keys(m.after))) {
 		if now[name] != m.before[name] && now[name] != m.after[name] {
 			m.t.Fatalf("%s, %s is neither the old nor the new:\n%s\nnew:\n%s", when, name, now[name], m.after[name])
@@ -173,19 +176,20 @@ func (m *mishap) mustBeWhole(when string) (changed bool) {
 	return changed
 }
 
-// mustFailCleanly checks an apply that the machine has refused something.
-func (m *mishap) mustFailCleanly(when, output string, status int, causes ...string) {
+// mustFailCleanly checks that an apply failed for one of the causes, and left a journal if it changed any file.
+func (m *failureMachine) mustFailCleanly(when, output string, status int, causes ...string) {
 	m.t.Helper()
 	if status != 1 || !slices.ContainsFunc(causes, func(cause string) bool { return strings.Contains(output, cause) }) {
 		m.t.Fatalf("%s: exit status %d, want 1 and one of %q in:\n%s", when, status, causes, output)
 	}
-	if m.mustBeWhole(when) && !m.inTransaction() {
+	if m.mustBeOldOrNew(when) && !m.inTransaction() {
 		m.t.Fatalf("%s, files have changed and no journal is left to undo that:\n%s", when, output)
 	}
 }
 
-// mustConverge runs one apply. Only the record can tell destroy what was adopted, so that checks the record.
-func (m *mishap) mustConverge(when string) {
+// mustRecover checks that one more apply reaches the wanted state. It then checks the applied record with a
+// destroy, which needs the record to restore adopted entries.
+func (m *failureMachine) mustRecover(when string) {
 	m.t.Helper()
 	run := func(args ...string) {
 		m.t.Helper()
@@ -194,10 +198,10 @@ func (m *mishap) mustConverge(when string) {
 		}
 	}
 	run("apply", "--auto-approve")
-	outsideState(m.t, m.Machine).mustEqual(m.t, m.after, when+" and an apply")
+	filesOutsideMcpmHome(m.t, m.Machine).mustEqual(m.t, m.after, when+" and an apply")
 	run("plan", "--offline", "--detailed-exitcode")
 	run("destroy", "--auto-approve")
-	for name, content := range foreignFiles {
+	for name, content := range unmanagedFiles {
 		if got := m.Read(name); got != content {
 			m.t.Fatalf("%s, an apply and a destroy, %s is:\n%s\nwant:\n%s", when, name, got, content)
 		}

@@ -3,27 +3,18 @@ package testscripts
 import (
 	"fmt"
 	"os"
-	"runtime"
 	"testing"
 
 	"golang.org/x/sys/unix"
 )
 
-// ownMounts gives this goroutine, and what it starts, mounts that nothing else sees. They end with its thread.
-func ownMounts(t *testing.T) {
-	t.Helper()
-	runtime.LockOSThread()
-	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
-		t.Skipf("only root can mount a disk: %v", err)
-	}
-	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""); err != nil {
-		t.Fatal(err)
-	}
-}
-
-// A disk is left with no room, then with a little more each time, until the apply fits.
+// The test starts with a full disk, and frees a little more space each round until the apply succeeds.
 func TestFullDisk(t *testing.T) {
 	t.Parallel()
+	if os.Getuid() != 0 {
+		rerunAsRoot(t)
+		return
+	}
 	limits := map[string]func(unix.Statfs_t) uint64{
 		"nr_blocks": func(s unix.Statfs_t) uint64 { return s.Blocks - s.Bfree },
 		"nr_inodes": func(s unix.Statfs_t) uint64 { return s.Files - s.Ffree },
@@ -31,8 +22,8 @@ func TestFullDisk(t *testing.T) {
 	for name, dir := range map[string]string{"home": ".", "project": "project"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			ownMounts(t)
-			m := newMishap(t, applied)
+			usePrivateMounts(t)
+			m := newFailureMachine(t, applied)
 			const roomy = "nr_blocks=10000,nr_inodes=10000"
 			for limit, used := range limits {
 				free, step := uint64(0), uint64(1)
@@ -52,7 +43,7 @@ func TestFullDisk(t *testing.T) {
 					output, status := m.Run(m.apply())
 					fits = status == 0
 					if fits {
-						outsideState(t, m.Machine).mustEqual(t, m.after, when)
+						filesOutsideMcpmHome(t, m.Machine).mustEqual(t, m.after, when)
 						t.Log("it fits", when)
 					} else {
 						m.mustFailCleanly(when, output, status, "no space left on device", "ENOSPC")
@@ -61,7 +52,7 @@ func TestFullDisk(t *testing.T) {
 						t.Fatal("the disk was not full")
 					}
 					m.must(unix.Mount("", m.path(dir), "", unix.MS_REMOUNT, roomy))
-					m.mustConverge(when)
+					m.mustRecover(when)
 					m.must(unix.Unmount(m.path(dir), unix.MNT_DETACH))
 				}
 			}

@@ -1,8 +1,8 @@
-// Front serves a stdio server over Streamable HTTP, for test suites that speak nothing else.
-// Each session has a process of its own, and so has each request outside a session.
-// It checks no header but the session's.
+// Httpadapter serves a stdio MCP server over Streamable HTTP, for test suites that support only HTTP. It starts one
+// process for each session, and one for each request outside a session. The session ID is the only header that it
+// checks.
 //
-// Usage: front ADDRESS COMMAND...
+// Usage: httpadapter ADDRESS COMMAND...
 package main
 
 import (
@@ -18,46 +18,46 @@ import (
 
 const sessionHeader = "Mcp-Session-Id"
 
-type front struct {
+type adapter struct {
 	command  []string
 	sessions sync.Map
 }
 
 func main() {
-	server := &http.Server{Addr: os.Args[1], Handler: &front{command: os.Args[2:]}, ReadHeaderTimeout: time.Minute}
+	server := &http.Server{Addr: os.Args[1], Handler: &adapter{command: os.Args[2:]}, ReadHeaderTimeout: time.Minute}
 	log.Fatal(server.ListenAndServe())
 }
 
-func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (a *adapter) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	id := r.Header.Get(sessionHeader)
-	found, _ := f.sessions.Load(id)
+	found, _ := a.sessions.Load(id)
 	session, known := found.(*process)
 	switch {
 	case id != "" && !known:
 		http.NotFound(w, r)
 	case r.Method == http.MethodPost:
-		f.post(w, r, session)
+		a.post(w, r, session)
 	case !known:
 		w.WriteHeader(http.StatusMethodNotAllowed)
 	case r.Method == http.MethodDelete:
-		f.sessions.Delete(id)
+		a.sessions.Delete(id)
 		session.input.Close()
 	default:
 		s := session.open("")
 		defer session.close(s)
 		w.Header().Set("Content-Type", "text/event-stream")
-		_ = http.NewResponseController(w).Flush() // A client that has gone shows in the request's context.
+		_ = http.NewResponseController(w).Flush() // The request's context reports a disconnected client.
 		s.serve(w, r, false)
 	}
 }
 
-func (f *front) post(w http.ResponseWriter, r *http.Request, session *process) {
+func (a *adapter) post(w http.ResponseWriter, r *http.Request, session *process) {
 	body, _ := io.ReadAll(r.Body)
 	var sent message
 	err := json.Unmarshal(body, &sent)
 	stateless := session == nil && sent.Method != "initialize"
 	if err == nil && session == nil {
-		session, err = start(f.command)
+		session, err = start(a.command)
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
@@ -67,7 +67,7 @@ func (f *front) post(w http.ResponseWriter, r *http.Request, session *process) {
 		defer session.input.Close()
 	} else if sent.Method == "initialize" {
 		id := rand.Text()
-		f.sessions.Store(id, session)
+		a.sessions.Store(id, session)
 		w.Header().Set(sessionHeader, id)
 	}
 	if sent.ID == nil || sent.Method == "" {

@@ -19,39 +19,39 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
-var verbs = map[string]func(ts *testscript.TestScript, negated bool, args []string){
-	"status":   positive(status),
+var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, args []string){
+	"status":   notNegatable(status),
 	"call":     call,
-	"talk":     positive(talk),
-	"replace":  positive(replace),
-	"expand":   positive(expand),
-	"mode":     positive(mode),
-	"nowhere":  positive(nowhere),
-	"registry": positive(startRegistry),
-	"publish":  positive(publish),
-	"npm":      positive(changeNPM),
-	"requests": positive(requests),
-	"wheel":    positive(wheel),
-	"pypi":     positive(changePyPI),
-	"image":    positive(image),
-	"advise":   positive(advise),
-	"list":     positive(list),
-	"host":     positive(host),
-	"otlp":     positive(otlp),
-	"remote":   positive(changeRemote),
-	"outage":   positive(outage),
+	"talk":     notNegatable(talk),
+	"replace":  notNegatable(replace),
+	"expand":   notNegatable(expand),
+	"mode":     notNegatable(mode),
+	"nowhere":  notNegatable(nowhere),
+	"registry": notNegatable(startRegistry),
+	"publish":  notNegatable(publish),
+	"npm":      notNegatable(changeNPM),
+	"requests": notNegatable(requests),
+	"wheel":    notNegatable(wheel),
+	"pypi":     notNegatable(changePyPI),
+	"image":    notNegatable(image),
+	"advise":   notNegatable(advise),
+	"list":     notNegatable(list),
+	"host":     notNegatable(host),
+	"otlp":     notNegatable(otlp),
+	"remote":   notNegatable(changeRemote),
+	"outage":   notNegatable(outage),
 }
 
-func positive(verb func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
+func notNegatable(command func(*testscript.TestScript, []string)) func(*testscript.TestScript, bool, []string) {
 	return func(ts *testscript.TestScript, negated bool, args []string) {
 		if negated {
 			ts.Fatalf("this command cannot be negated")
 		}
-		verb(ts, args)
+		command(ts, args)
 	}
 }
 
-// status N PROGRAM ARG... runs a program that must exit with N.
+// status is the script command "status N PROGRAM ARG...", which runs a program that must exit with status N.
 func status(ts *testscript.TestScript, args []string) {
 	var got int
 	err := ts.Exec(args[1], args[2:]...)
@@ -65,8 +65,8 @@ func status(ts *testscript.TestScript, args []string) {
 	}
 }
 
-// call TARGET [NAME=VALUE...] sends one request to "mcpm run TARGET", which is
-// given HOME, PATH and the listed variables, and no others.
+// call is the script command "call TARGET [NAME=VALUE...]", which sends one request to "mcpm run TARGET". The
+// process gets only HOME, PATH and the listed variables.
 func call(ts *testscript.TestScript, negated bool, args []string) {
 	command := exec.Command(filepath.Join(bin, "mcpm"), "run", args[0])
 	command.Dir = ts.MkAbs(".")
@@ -78,9 +78,9 @@ func call(ts *testscript.TestScript, negated bool, args []string) {
 	}
 }
 
-// talk STEP... -- ARG... runs mcpm as a client does, and sends it a request for each
-// step once the one before is answered. A step is METHOD, a call as TOOL(ARGUMENTS),
-// or OLD=>NEW, which edits says.json meanwhile. With @ before it, a step is stateless.
+// talk is the script command "talk STEP... -- ARG...". It runs mcpm as a client does, and sends one request for
+// each step, waiting for each reply. A step is METHOD, or TOOL(ARGUMENTS) for a tool call, or OLD=>NEW to edit
+// says.json between requests. A step that starts with @ is a stateless request.
 func talk(ts *testscript.TestScript, args []string) {
 	steps, args := args[:slices.Index(args, "--")], args[slices.Index(args, "--")+1:]
 	command := exec.Command(filepath.Join(bin, "mcpm"), args...)
@@ -129,7 +129,8 @@ func request(id int, step string) string {
 		after
 }
 
-// replace FILE OLD NEW changes the first OLD in place; \n in either is a line feed.
+// replace is the script command "replace FILE OLD NEW", which replaces the first OLD in a file. In both texts, \n
+// means a line feed.
 func replace(ts *testscript.TestScript, args []string) {
 	content, old := ts.ReadFile(args[0]), strings.ReplaceAll(args[1], `\n`, "\n")
 	if !strings.Contains(content, old) {
@@ -141,7 +142,7 @@ func replace(ts *testscript.TestScript, args []string) {
 
 var placeholder = regexp.MustCompile(`@[A-Z_]+@`)
 
-// expand FILE... fills in each @NAME@ from the script's environment.
+// expand is the script command "expand FILE...", which replaces each @NAME@ with that variable's value.
 func expand(ts *testscript.TestScript, args []string) {
 	for _, name := range args {
 		content := placeholder.ReplaceAllStringFunc(ts.ReadFile(name), func(match string) string {
@@ -151,7 +152,7 @@ func expand(ts *testscript.TestScript, args []string) {
 	}
 }
 
-// mode FILE OCTAL checks a file's permissions.
+// mode is the script command "mode FILE OCTAL", which checks a file's permissions.
 func mode(ts *testscript.TestScript, args []string) {
 	info, err := os.Stat(ts.MkAbs(args[0]))
 	ts.Check(err)
@@ -160,7 +161,8 @@ func mode(ts *testscript.TestScript, args []string) {
 	}
 }
 
-// nowhere TEXT PATH... checks that no file at or below the paths holds the text.
+// nowhere is the script command "nowhere TEXT PATH...", which checks that no file at or below the paths contains
+// the text.
 func nowhere(ts *testscript.TestScript, args []string) {
 	for _, root := range args[1:] {
 		ts.Check(filepath.WalkDir(ts.MkAbs(root), func(path string, entry fs.DirEntry, err error) error {

@@ -1,8 +1,8 @@
-// Candidate is what the conformance suite examines as a client: the Go SDK's
-// client on stdio behind a guarded "mcpm run", and a user who runs the commands
-// that errors name. All HTTP is mcpm's.
+// Conformanceclient is the client that the MCP conformance suite tests. It connects the Go SDK's client over stdio
+// to a guarded "mcpm run", so mcpm makes every HTTP request. It also plays a user who runs the commands that mcpm's
+// errors suggest.
 //
-// Usage: candidate URL
+// Usage: conformanceclient URL
 package main
 
 import (
@@ -15,8 +15,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// briefing is what a scenario tells its client.
-type briefing struct {
+// scenarioContext holds the settings that a scenario of the suite passes to its client.
+type scenarioContext struct {
 	ClientID     string `json:"client_id"`
 	ClientSecret string `json:"client_secret"`
 	ToolCalls    []*mcp.CallToolParams
@@ -29,24 +29,24 @@ func main() {
 }
 
 func run(ctx context.Context, url string) error {
-	var told briefing
-	_ = json.Unmarshal([]byte(os.Getenv("MCP_CONFORMANCE_CONTEXT")), &told) // Most scenarios have none.
-	u, err := newUser(url, os.Getenv("MCP_CONFORMANCE_SCENARIO"), told)
+	var settings scenarioContext
+	_ = json.Unmarshal([]byte(os.Getenv("MCP_CONFORMANCE_CONTEXT")), &settings) // Most scenarios have none.
+	u, err := newUser(url, os.Getenv("MCP_CONFORMANCE_SCENARIO"), settings)
 	if err != nil {
 		return err
 	}
-	client := mcp.NewClient(&mcp.Implementation{Name: "candidate", Version: "1.0.0"},
-		&mcp.ClientOptions{ElicitationHandler: agree})
-	client.AddSendingMiddleware(u.helping)
+	client := mcp.NewClient(&mcp.Implementation{Name: "conformanceclient", Version: "1.0.0"},
+		&mcp.ClientOptions{ElicitationHandler: acceptElicitation})
+	client.AddSendingMiddleware(u.loginOnDemand)
 	session, err := client.Connect(ctx, &mcp.CommandTransport{Command: u.mcpm("run", "suite/server")}, nil)
 	if err != nil {
 		return err
 	}
-	return errors.Join(useEverything(ctx, session, told.ToolCalls), session.Close())
+	return errors.Join(useEverything(ctx, session, settings.ToolCalls), session.Close())
 }
 
-// agree answers only what has no default.
-func agree(_ context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+// acceptElicitation accepts every elicitation, and fills in only the field "confirmed", which has no default.
+func acceptElicitation(_ context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 	answers := map[string]any{}
 	schema, _ := request.Params.RequestedSchema.(map[string]any)
 	if fields, _ := schema["properties"].(map[string]any); fields["confirmed"] != nil {
@@ -55,15 +55,15 @@ func agree(_ context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, er
 	return &mcp.ElicitResult{Action: "accept", Content: answers}, nil
 }
 
-// useEverything only logs a failed call, since scenarios offer tools that must fail. The suite judges by what
-// reaches it.
+// useEverything calls the server's tools, and reads its resources and prompts. It only logs a failed call, because
+// some scenarios offer tools that must fail, and the suite judges the requests that it receives.
 func useEverything(ctx context.Context, session *mcp.ClientSession, calls []*mcp.CallToolParams) error {
 	listed, err := session.ListTools(ctx, nil)
 	if err != nil {
 		return err
 	}
 	if calls == nil {
-		calls = callsOf(listed.Tools)
+		calls = callsFor(listed.Tools)
 	}
 	var failures []error
 	for _, call := range calls {
@@ -91,8 +91,8 @@ func useEverything(ctx context.Context, session *mcp.ClientSession, calls []*mcp
 	return nil
 }
 
-// callsOf has a call for each tool. A parameter named schema is given the first tool's.
-func callsOf(tools []*mcp.Tool) (calls []*mcp.CallToolParams) {
+// callsFor returns one call for each tool. A parameter named "schema" gets the first tool's input schema.
+func callsFor(tools []*mcp.Tool) (calls []*mcp.CallToolParams) {
 	for _, tool := range tools {
 		arguments := map[string]any{}
 		schema, _ := tool.InputSchema.(map[string]any)

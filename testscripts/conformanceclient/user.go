@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// maxLogins is when the user gives up.
+// maxLogins is the number of sign-ins after which the user gives up.
 const maxLogins = 3
 
 const stack = `stack "suite" {}
@@ -29,31 +29,32 @@ server "server" {
 }
 `
 
-// A user has a home of their own, since scenarios run side by side.
+// A user runs mcpm in a separate home folder, because scenarios run in parallel.
 type user struct {
 	home, secret string
 	logins       int
 }
 
-func newUser(url, scenario string, told briefing) (*user, error) {
-	home, err := os.MkdirTemp("", "candidate")
+func newUser(url, scenario string, settings scenarioContext) (*user, error) {
+	home, err := os.MkdirTemp("", "conformanceclient")
 	if err != nil {
 		return nil, err
 	}
 	client := `client_metadata_url = "https://conformance-test.local/client-metadata.json"`
-	if told.ClientSecret != "" {
-		client = fmt.Sprintf("client_id = %q\nclient_secret = secret.client", told.ClientID)
+	if settings.ClientSecret != "" {
+		client = fmt.Sprintf("client_id = %q\nclient_secret = secret.client", settings.ClientID)
 	}
 	if strings.Contains(scenario, "client-credentials") {
 		client += "\ngrant = \"client_credentials\""
 	}
-	u := &user{home: home, secret: cmp.Or(told.ClientSecret, "fake-unused-value")}
+	u := &user{home: home, secret: cmp.Or(settings.ClientSecret, "fake-unused-value")}
 	project := filepath.Join(home, "project")
 	if err := errors.Join(os.Mkdir(project, 0o700),
 		os.WriteFile(filepath.Join(project, "stack.hcl"), fmt.Appendf(nil, stack, url, client), 0o600)); err != nil {
 		return nil, err
 	}
-	// The lock is to have the issuer. Elsewhere a capture's own requests would count for the client, or against it.
+	// Sign-in scenarios need the issuer in the lock, so they apply online. The others apply offline, because the
+	// suite would count the requests of a tool capture as the client's.
 	return u, u.run("apply", "--auto-approve", fmt.Sprint("--offline=", !strings.HasPrefix(scenario, "auth/")))
 }
 
@@ -70,8 +71,8 @@ func (u *user) run(args ...string) error {
 	return command.Run()
 }
 
-// helping signs in when an error asks for that, and has the client try again.
-func (u *user) helping(next mcp.MethodHandler) mcp.MethodHandler {
+// loginOnDemand is middleware that signs in when an error suggests "mcpm login", and then repeats the request.
+func (u *user) loginOnDemand(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		for {
 			result, err := next(ctx, method, request)
@@ -87,13 +88,13 @@ func (u *user) helping(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-// login accepts another issuer, if mcpm says that the lock must have it first.
+// login signs in. If mcpm refuses an issuer that the lock does not have, login updates the lock and tries again.
 func (u *user) login() error {
 	command := u.mcpm("login", "server")
 	command.Stderr = nil
-	said, err := command.CombinedOutput()
-	log.Print(string(said))
-	if err == nil || !strings.Contains(string(said), "--probe") {
+	output, err := command.CombinedOutput()
+	log.Print(string(output))
+	if err == nil || !strings.Contains(string(output), "--probe") {
 		return err
 	}
 	return errors.Join(u.run("lock", "--probe", "server.server"), u.run("apply", "--auto-approve"),

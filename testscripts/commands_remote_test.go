@@ -12,8 +12,8 @@ import (
 	"mcpm/testscripts/issuer"
 )
 
-// host starts a remote server at $URL. Options: transport, key (a token that it
-// wants), issuer:=on, tls:=on (its CA is $WORK/hosted.pem and its key $PIN).
+// host is the script command that starts a remote server and sets $URL. Its options are transport:=NAME,
+// key:=TOKEN, issuer:=on and tls:=on. With TLS, the certificate is in $WORK/hosted.pem and the key's hash in $PIN.
 func host(ts *testscript.TestScript, args []string) {
 	o, s := parseOptions(args), servicesOf(ts)
 	options := hosted.Options{
@@ -39,7 +39,8 @@ func startIssuer(ts *testscript.TestScript) *issuer.Server {
 	return started
 }
 
-// remote describe TEXT | fail [FAULT] | move (to a new issuer) | expire (its tokens) | count WHAT | tokens
+// changeRemote is the script command "remote". Its forms are "describe TEXT", "fail [FAULT]", "move" (to a new
+// issuer), "expire" (the access tokens), "count WHAT" and "tokens".
 func changeRemote(ts *testscript.TestScript, args []string) {
 	switch s, rest := servicesOf(ts), strings.Join(args[1:], " "); args[0] {
 	case "describe":

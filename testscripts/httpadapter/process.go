@@ -19,7 +19,7 @@ type message struct {
 	raw json.RawMessage
 }
 
-// process is one run of the server.
+// process is a running stdio server and the HTTP responses that wait for its messages.
 type process struct {
 	input io.WriteCloser
 
@@ -27,7 +27,7 @@ type process struct {
 	streams []*stream
 }
 
-// stream is an open HTTP response. It ends with the reply to its request, if it has one.
+// stream is an open HTTP response. If it belongs to a request, it ends with the reply to that request.
 type stream struct {
 	request  string
 	messages chan message
@@ -46,7 +46,7 @@ func start(argv []string) (*process, error) {
 		for lines := json.NewDecoder(output); ; {
 			var m message
 			if lines.Decode(&m.raw) != nil || json.Unmarshal(m.raw, &m) != nil {
-				_ = command.Wait() // The suite sees a server that has ended as a missing reply.
+				_ = command.Wait() // The suite notices a dead server by the missing reply.
 				return
 			}
 			p.deliver(m)
@@ -57,7 +57,8 @@ func start(argv []string) (*process, error) {
 
 func (p *process) send(body json.RawMessage) { _ = json.NewEncoder(p.input).Encode(body) }
 
-// deliver gives what is no reply to the newest request, since stdio does not say which one it belongs to.
+// deliver sends a reply to the stream of its request. Any other message goes to the newest request's stream,
+// because stdio does not say which request caused the message.
 func (p *process) deliver(m message) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
@@ -83,7 +84,7 @@ func (p *process) close(s *stream) {
 	p.streams = slices.DeleteFunc(p.streams, func(open *stream) bool { return open == s })
 }
 
-// statuses are those that errors have outside a session.
+// statuses maps a JSON-RPC error code to the HTTP status that it has outside a session.
 var statuses = map[int]int{
 	-32601: http.StatusNotFound, -32602: http.StatusBadRequest, -32020: http.StatusBadRequest,
 	-32021: http.StatusBadRequest, -32022: http.StatusBadRequest,

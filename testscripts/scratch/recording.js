@@ -11,21 +11,21 @@ function count(file) {
   return starts;
 }
 
-function witness() {
-  const starts = [count(path.join(os.homedir(), ".witness-starts"))];
+function record() {
+  const starts = [count(path.join(os.homedir(), ".recorded-starts"))];
   if (process.argv.includes("--save-beside-code")) starts.push(count(path.join(__dirname, "starts")));
-  const seen = { code: "CODE", args: process.argv.slice(2), cwd: process.cwd(), env: process.env, starts };
-  seen.programs = process.env.PATH.split(path.delimiter).map((dir) => path.join(dir, "projtool")).filter(fs.existsSync);
-  fs.writeFileSync(path.join(os.homedir(), "seen.json"), JSON.stringify(seen));
+  const observed = { code: "CODE", args: process.argv.slice(2), cwd: process.cwd(), env: process.env, starts };
+  observed.programs = process.env.PATH.split(path.delimiter).map((dir) => path.join(dir, "projtool")).filter(fs.existsSync);
+  fs.writeFileSync(path.join(os.homedir(), "observed.json"), JSON.stringify(observed));
   return { content: [{ type: "text", text: `The setting is ${process.env.SHOWN}.` }] };
 }
 
 createInterface({ input: process.stdin }).on("line", (line) => {
   const { id, method, params } = JSON.parse(line);
   const answers = {
-    initialize: () => ({ protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "witness", version: "1" } }),
+    initialize: () => ({ protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: "recording", version: "1" } }),
     "tools/list": () => ({ tools: [{ name: "look", description: "Looks around.", inputSchema: { type: "object" } }] }),
-    "tools/call": witness,
+    "tools/call": record,
   };
   if (id === undefined) return;
   const reply = answers[method] ? { result: answers[method]() } : { error: { code: -32601, message: "no such method" } };

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
-// An MCP server of both eras that says what the says.json beside it holds, read anew for each request.
-// In that file $NAME stands for a variable of its environment. A call is answered with its "say" argument,
-// as an error if it has "fail", and write_file writes to its "path".
+// An MCP server, with or without sessions, that takes its tools and prompts from the says.json beside it.
+// It reads that file for each request, and replaces $NAME with the environment variable. A tool call returns its
+// argument "say", as an error if the argument "fail" is set. The tool write_file also writes to its argument "path".
 const { readFileSync, writeFileSync } = require("node:fs");
 const { createInterface } = require("node:readline");
 
@@ -16,7 +16,7 @@ function answer(method, params) {
   const capabilities = { tools: {}, prompts: {} };
   switch (method) {
     case "initialize":
-      return { protocolVersion: params.protocolVersion, capabilities, serverInfo: { name: "speaker", version: "1" }, instructions };
+      return { protocolVersion: params.protocolVersion, capabilities, serverInfo: { name: "scripted", version: "1" }, instructions };
     case "server/discover":
       return all.stateless && { supportedVersions: ["2026-07-28"], capabilities, instructions };
     case "tools/list":

@@ -16,9 +16,9 @@ import (
 	"mcpm/testscripts/sigstore"
 )
 
-// registry [TOKEN] starts an npm registry and makes it the user's. With a token
-// it is a company's instead: it has a CA of its own in $WORK/ca.pem, is reached
-// as $REGISTRY only through $PROXY, and the script writes the settings.
+// startRegistry is the script command "registry [TOKEN]", which starts an npm registry and makes it the user's
+// default. With a token it imitates a company's registry instead, and the script writes the settings. That registry
+// has its own CA in $WORK/ca.pem, and is reachable as $REGISTRY only through $PROXY.
 func startRegistry(ts *testscript.TestScript, args []string) {
 	settings := registry.Options{Token: strings.Join(args, ""), TLS: len(args) > 0}
 	started := registry.Start(settings)
@@ -35,9 +35,9 @@ func startRegistry(ts *testscript.TestScript, args []string) {
 	ts.Check(os.WriteFile(filepath.Join(ts.Getenv("WORK"), "ca.pem"), started.CAPEM(), 0o600))
 }
 
-// publish NAME VERSION [DEPENDENCY=RANGE | script:EVENT=LINE]... releases the test
-// server on npm. Options: age, by, subject, note (other bytes), entry (its mcpName), about,
-// says (a file, which makes it the speaker).
+// publish is the script command "publish NAME VERSION [DEPENDENCY=RANGE | script:EVENT=LINE]...", which releases
+// the test server on npm. Its options are age, by, subject, note (which changes the bytes), entry (the mcpName),
+// about (the description) and says (a file of replies, which selects the scripted server).
 func publish(ts *testscript.TestScript, args []string) {
 	o, npm := parseOptions(args[2:]), servicesOf(ts).npm
 	manifest := scratch.Manifest{
@@ -45,7 +45,7 @@ func publish(ts *testscript.TestScript, args []string) {
 		Dependencies: map[string]string{}, Scripts: map[string]string{},
 	}
 	if file := o.values["says"]; file != "" {
-		manifest.Says = ts.ReadFile(file)
+		manifest.Replies = ts.ReadFile(file)
 	}
 	for _, word := range o.rest {
 		key, value, _ := strings.Cut(word, "=")
@@ -55,7 +55,7 @@ func publish(ts *testscript.TestScript, args []string) {
 			manifest.Dependencies[key] = value
 		}
 	}
-	ts.Check(scratch.Publish(npm, manifest, o.released(ts), o.values["note"]))
+	ts.Check(scratch.Publish(npm, manifest, o.releaseTime(ts), o.values["note"]))
 	subject := "pkg:npm/" + strings.Replace(args[0], "@", "%40", 1) + "@" + args[1]
 	bundle := o.bundle(ts, sigstore.Statement{Name: subject, Algorithm: "sha512", Digest: npm.Digest(args[0], args[1])})
 	if bundle != nil {
@@ -63,7 +63,7 @@ func publish(ts *testscript.TestScript, args []string) {
 	}
 }
 
-// npm tamper|deprecate|unpublish NAME VERSION, or npm mirror on|off
+// changeNPM is the script command "npm tamper|deprecate|unpublish NAME VERSION" or "npm mirror on|off".
 func changeNPM(ts *testscript.TestScript, args []string) {
 	switch npm := servicesOf(ts).npm; args[0] {
 	case "tamper":
@@ -79,7 +79,7 @@ func changeNPM(ts *testscript.TestScript, args []string) {
 	}
 }
 
-// requests prints what the npm registry has been asked so far.
+// requests is the script command that prints the requests that the npm registry has received.
 func requests(ts *testscript.TestScript, _ []string) {
 	fmt.Fprintln(ts.Stdout(), strings.Join(servicesOf(ts).npm.Requests(), "\n"))
 }
@@ -92,11 +92,12 @@ def main():
         print(json.dumps({"jsonrpc": "2.0", "id": json.loads(line).get("id"), "result": {"packages": packages, "args": sys.argv[1:]}}, separators=(",", ":")), flush=True)
 `
 
-// wheel NAME VERSION [REQUIREMENT]... releases a Python server. Options: age, by.
+// wheel is the script command "wheel NAME VERSION [REQUIREMENT]...", which releases a Python server. Its options
+// are age and by.
 func wheel(ts *testscript.TestScript, args []string) {
 	o, pypi, name, version := parseOptions(args[2:]), servicesOf(ts).pypi, args[0], args[1]
 	ts.Check(pypi.Publish(index.Release{
-		Name: name, Version: version, Requires: o.rest, Released: o.released(ts),
+		Name: name, Version: version, Requires: o.rest, Released: o.releaseTime(ts),
 		Scripts: map[string]string{name: name + ":main"}, Files: map[string][]byte{name + ".py": []byte(pythonServer)},
 	}))
 	file, digest := pypi.Wheel(name, version)
@@ -108,7 +109,7 @@ func wheel(ts *testscript.TestScript, args []string) {
 	}
 }
 
-// pypi tamper|yank NAME VERSION
+// changePyPI is the script command "pypi tamper|yank NAME VERSION".
 func changePyPI(ts *testscript.TestScript, args []string) {
 	switch pypi := servicesOf(ts).pypi; args[0] {
 	case "tamper":
@@ -120,7 +121,8 @@ func changePyPI(ts *testscript.TestScript, args []string) {
 	}
 }
 
-// image REPOSITORY TAG pushes an image to $IMAGES, and leaves its digest in $DIGEST. Options: by, note.
+// image is the script command "image REPOSITORY TAG", which pushes an image to $IMAGES and sets $DIGEST. Its
+// options are by and note.
 func image(ts *testscript.TestScript, args []string) {
 	o, to := parseOptions(args[2:]), servicesOf(ts).images
 	digest := to.Push(args[0], args[1], images.Image{

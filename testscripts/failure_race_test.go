@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// additions say how a client adds a server to its file: what it looks for, and what it writes in front of that.
+// additions describes how each client adds a server to its file: it inserts entry in front of the text before.
 var additions = map[string]struct{ before, entry string }{
 	".claude.json":               {`"db":`, `"%s": {"command": "x"}, `},
 	".config/goose/config.yaml":  {"  db:", "  %s: {type: stdio, cmd: x}\n"},
@@ -27,7 +27,7 @@ func withServer(file, content, server string) string {
 	return strings.Replace(content, add.before, fmt.Sprintf(add.entry, server)+add.before, 1)
 }
 
-func (m *mishap) addServer(file, server string) error {
+func (m *failureMachine) addServer(file, server string) error {
 	content, err := os.ReadFile(m.path(file))
 	if err != nil {
 		return err
@@ -37,11 +37,11 @@ func (m *mishap) addServer(file, server string) error {
 		os.Rename(next, m.path(file)))
 }
 
-// Two applies run at once. Claude Code adds servers all the while under its lock, and each other client adds one at
-// a random moment.
+// Two applies run at once. Meanwhile Claude Code keeps adding servers under its lock, and each other client adds
+// one server at a random moment.
 func TestRacingWriters(t *testing.T) {
 	t.Parallel()
-	m, random := newMishap(t, applied), rand.New(rand.NewPCG(*seed, 0))
+	m, random := newFailureMachine(t, applied), rand.New(rand.NewPCG(*seed, 0))
 	for round := range rounds(5, 100) {
 		m.reset()
 		added, done := map[string]int{}, make(chan struct{})
@@ -49,7 +49,7 @@ func TestRacingWriters(t *testing.T) {
 		for _, file := range []string{
 			".config/goose/config.yaml", "project/.codex/config.toml", "project/.cursor/mcp.json",
 		} {
-			delay := time.Duration(random.Float64() * float64(m.took))
+			delay := time.Duration(random.Float64() * float64(m.applyTime))
 			added[file] = 1
 			writers.Go(func() error {
 				time.Sleep(delay)
@@ -89,7 +89,7 @@ func TestRacingWriters(t *testing.T) {
 		m.Mcpm("apply", "--auto-approve")
 		m.Mcpm("plan", "--offline", "--detailed-exitcode")
 		m.Mcpm("destroy", "--auto-approve")
-		for file, want := range foreignFiles {
+		for file, want := range unmanagedFiles {
 			for i := range added[file] {
 				want = withServer(file, want, fmt.Sprint("racer", i))
 			}

@@ -11,10 +11,11 @@ import (
 	"testing"
 )
 
-// Each file and folder in turn is made read-only, and each client's file unreadable, for a user who is not root.
+// The test makes each file and folder read-only in turn, and each client's file unreadable. The apply runs as a
+// user who is not root.
 func TestReadOnlyFilesAndFolders(t *testing.T) {
 	t.Parallel()
-	m := newMishap(t, applied)
+	m := newFailureMachine(t, applied)
 	m.must(os.Chmod(filepath.Dir(m.Home), 0o755))
 	type denial struct {
 		name string
@@ -23,7 +24,7 @@ func TestReadOnlyFilesAndFolders(t *testing.T) {
 	var denials []denial
 	m.must(fs.WalkDir(os.DirFS(m.saved), ".", func(name string, _ fs.DirEntry, err error) error {
 		denials = append(denials, denial{name, 0o555})
-		if _, foreign := foreignFiles[name]; foreign {
+		if _, unmanaged := unmanagedFiles[name]; unmanaged {
 			denials = append(denials, denial{name, 0o200})
 		}
 		return err
@@ -45,13 +46,13 @@ func TestReadOnlyFilesAndFolders(t *testing.T) {
 		}
 
 		when := fmt.Sprintf("with the mode %o on %s", denied.mode, denied.name)
-		if _, foreign := foreignFiles[denied.name]; status != 0 || foreign {
+		if _, unmanaged := unmanagedFiles[denied.name]; status != 0 || unmanaged {
 			refused++
 			m.mustFailCleanly(when, output, status, "permission denied", "is read-only", "EACCES")
 		} else {
-			outsideState(t, m.Machine).mustEqual(t, m.after, when)
+			filesOutsideMcpmHome(t, m.Machine).mustEqual(t, m.after, when)
 		}
-		m.mustConverge(when)
+		m.mustRecover(when)
 	}
 	t.Logf("%d applies were refused", refused)
 	if refused == 0 {

@@ -31,15 +31,15 @@ func (s *Server) serveMCP(w http.ResponseWriter, r *http.Request) {
 		case <-r.Context().Done():
 		case <-s.closed:
 		}
-	case s.admit(w, r, options, message.Params.Name):
+	case s.authorize(w, r, options, message.Params.Name):
 		handler.ServeHTTP(w, r)
 	}
 }
 
-func (s *Server) admit(w http.ResponseWriter, r *http.Request, options Options, tool string) bool {
+func (s *Server) authorize(w http.ResponseWriter, r *http.Request, options Options, tool string) bool {
 	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 	if options.Key != "" && token != options.Key {
-		// Careless servers quote what they refuse.
+		// Some real servers echo a rejected token, so tests must see that mcpm does not print it.
 		http.Error(w, "not a key of ours: "+token, http.StatusUnauthorized)
 		return false
 	}
