@@ -184,7 +184,8 @@ func observe(t *testing.T, m *scratch.Machine, command *exec.Cmd) observation {
 	command.Stderr = &stderr
 	requests, inErr := command.StdinPipe()
 	replies, outErr := command.StdoutPipe()
-	if err := errors.Join(inErr, outErr, os.RemoveAll(filepath.Join(m.Home, "observed.json")), command.Start()); err != nil {
+	removeErr := os.RemoveAll(filepath.Join(m.Home, "observed.json"))
+	if err := errors.Join(inErr, outErr, removeErr, command.Start()); err != nil {
 		t.Fatal(err)
 	}
 	defer time.AfterFunc(2*time.Minute, func() { _ = command.Process.Kill() }).Stop()

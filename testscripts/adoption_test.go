@@ -103,7 +103,8 @@ var adoptions = map[string]adoption{
 		entry: withEnv(`{"SHOWN": "${REGION}"}`), env: []string{"REGION=eu-west-1"}, inOutput: "the setting REGION",
 	},
 	"credentials from variables": {
-		entry:    `{"command": "node", "args": ["s.js", "--key=${A_KEY}"], "env": {"B_TOKEN": "${B_TOKEN}", "C_TOKEN": "${OTHER}"}}`,
+		entry: `{"command": "node", "args": ["s.js", "--key=${A_KEY}"],
+			"env": {"B_TOKEN": "${B_TOKEN}", "C_TOKEN": "${OTHER}"}}`,
 		env:      []string{"A_KEY=a" + fakeHex, "B_TOKEN=b" + fakeHex, "OTHER=c" + fakeHex},
 		inStack:  "B_TOKEN = secret.b_token",
 		withheld: []string{"A_KEY", "OTHER"},
@@ -114,7 +115,8 @@ var adoptions = map[string]adoption{
 	"keys and passwords": {
 		entry: `{"command": "node", "args": ["s.js", "napi_` + fakeHex +
 			`", "3f786850e387550fdab836ed7e6dc881de23001b", "-u", "root", "-p", "hunter1"],
-			"env": {"JIRA_PAT": "hunter2", "DB_PASSWORD": "$hunter5", "NEO4J_AUTH": "neo4j/hunter3", "ORACLE_CONN": "scott/hunter4@db:1521/x"}}`,
+			"env": {"JIRA_PAT": "hunter2", "DB_PASSWORD": "$hunter5", "NEO4J_AUTH": "neo4j/hunter3",
+			"ORACLE_CONN": "scott/hunter4@db:1521/x"}}`,
 		inStack: `"3f786850e387550fdab836ed7e6dc881de23001b"`, hidden: []string{fakeHex, "hunter"},
 	},
 	"credentials in a file that git does not track yet": {
@@ -159,8 +161,9 @@ var adoptions = map[string]adoption{
 		files: map[string]string{"own/node": "#!/bin/sh\nexec BIN/node s.js own"},
 	},
 	"Cursor's references and keys": {
-		client:  "cursor",
-		entry:   `{"command": "node", "args": ["${workspaceFolder}/s.js", "${userHome}"], "env": {"A": "${env:A}"}, "disabledTools": ["write"]}`,
+		client: "cursor",
+		entry: `{"command": "node", "args": ["${workspaceFolder}/s.js", "${userHome}"],
+			"env": {"A": "${env:A}"}, "disabledTools": ["write"]}`,
 		inStack: `["${path.root}/s.js", path.home]`, laterEnv: []string{"A=1"},
 	},
 	"a working folder": {
@@ -218,6 +221,7 @@ func (a adoption) write(m *scratch.Machine, fillIn *strings.Replacer) string {
 // TestAdoptionIsFaithful starts each entry as its client would, before and after import and apply, and compares
 // what the server sees.
 func TestAdoptionIsFaithful(t *testing.T) {
+	t.Parallel()
 	for title, a := range adoptions {
 		t.Run(title, func(t *testing.T) {
 			t.Parallel()

@@ -50,10 +50,13 @@ func TestEveryClientInEveryScope(t *testing.T) {
 // then restore the file's bytes.
 func TestDestroyRestoresSampleFiles(t *testing.T) {
 	t.Parallel()
-	samples, _ := filepath.Glob("../../shared/data/client-configs/*/*")
+	samples, _ := filepath.Glob("testdata/client-files/*")
 	if len(samples) == 0 {
-		t.Skip("the sample client files are not in ../shared/data/client-configs")
+		t.Fatal("testdata/client-files is empty")
 	}
+	// This optional folder is outside the repository, and only adds cases.
+	more, _ := filepath.Glob("../../shared/data/client-configs/*/*")
+	samples = append(samples, more...)
 	const added = "server \"added\" { command = [\"sh\"] }\n"
 	for _, sample := range samples {
 		t.Run(filepath.Base(sample), func(t *testing.T) {

@@ -89,7 +89,9 @@ const pythonServer = `import importlib.metadata, json, sys
 def main():
     for line in sys.stdin:
         packages = sorted(f"{d.name}@{d.version}" for d in importlib.metadata.distributions())
-        print(json.dumps({"jsonrpc": "2.0", "id": json.loads(line).get("id"), "result": {"packages": packages, "args": sys.argv[1:]}}, separators=(",", ":")), flush=True)
+        result = {"packages": packages, "args": sys.argv[1:]}
+        reply = {"jsonrpc": "2.0", "id": json.loads(line).get("id"), "result": result}
+        print(json.dumps(reply, separators=(",", ":")), flush=True)
 `
 
 // wheel is the script command "wheel NAME VERSION [REQUIREMENT]...", which releases a Python server. Its options

@@ -23,7 +23,8 @@ func TestProtectionOutlastsTheUsersSaves(t *testing.T) {
 		m.Write("project/.envrc", "export A=1\n")
 		m.Write("project/scripts/env", "export A=1\n")
 		m.chownHome()
-		m.shell(`git init -q; git init -q --bare ../remote; git -c user.name=a -c user.email=a@b commit -qm first --allow-empty`)
+		m.shell(`git init -q; git init -q --bare ../remote
+			git -c user.name=a -c user.email=a@b commit -qm first --allow-empty`)
 		m.apply("write = [path.root]")
 		before, _ := os.ReadDir(m.path("project"))
 		server := m.start("confined", "")

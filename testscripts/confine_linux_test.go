@@ -94,7 +94,8 @@ func TestAKernelThatCannotProtectDoesNotStartTheServer(t *testing.T) {
 }
 
 // An editor saves by writing a temporary file and renaming it. A server that opened the temporary file could still
-// write through its descriptor after the rename. The test is for Linux only, because Seatbelt checks paths and not descriptors.
+// write through its descriptor after the rename.
+// The test is for Linux only, because Seatbelt checks paths and not descriptors.
 func TestAServerCannotReachAFileThatIsBeingSaved(t *testing.T) {
 	onKernels(t, false, func(t *testing.T, k kernel) {
 		m := newSandboxMachine(t, k)

@@ -132,7 +132,8 @@ func TestAServerKeepsWhatItSavesBesideItsCode(t *testing.T) {
 				machine := newSavingMachine(m, "npm:saver", c.block)
 				machine.apply("1.0.0")
 				machine.evaluateOnce(nodeStarts, "x")
-				machine.evaluateOnce(`fs.writeFileSync(here + "/lib.js", "module.exports = 'planted'"); fs.appendFileSync(__filename, "throw 1");`+
+				machine.evaluateOnce(`fs.writeFileSync(here + "/lib.js", "module.exports = 'planted'");`+
+					`fs.appendFileSync(__filename, "throw 1");`+
 					`fs.chmodSync(here + "/lib", 0); fs.chmodSync(here, 0o500); `+nodeStarts, "xx")
 				if log := machine.evaluateOnce("lib + "+nodeStarts, "1.0.0xxx"); !strings.Contains(log,
 					"node_modules/saver/lib.js, node_modules/saver/server.js is now in") {

@@ -31,7 +31,8 @@ func (m *failureMachine) killAfter(delay time.Duration) (killed bool, took time.
 
 func TestKilledAtRandomMoments(t *testing.T) {
 	t.Parallel()
-	for from, kills := range map[startingState]int{applied: rounds(20, 680), cloned: rounds(0, 300), unlocked: rounds(0, 20)} {
+	killsByState := map[startingState]int{applied: rounds(20, 680), cloned: rounds(0, 300), unlocked: rounds(0, 20)}
+	for from, kills := range killsByState {
 		if kills == 0 {
 			continue
 		}

@@ -65,7 +65,8 @@ var archiveChecks = map[string][]map[string]expectation{
 		"ledger":           {"mcpm report", `(?s)\A3 calls.*notes +read +notes.txt`},
 		"anchor":           {"mcpm report", `claude-code +1 of 1 +0.00`},
 		"first use": {
-			`echo '{"jsonrpc":"2.0","id":1,"method":"tools/list"}' | mcpm guard run --server-name loose -- node ../loose/server.js Changed.`,
+			`echo '{"jsonrpc":"2.0","id":1,"method":"tools/list"}' |
+			mcpm guard run --server-name loose -- node ../loose/server.js Changed.`,
 			`block \(definition-changed\)`,
 		},
 		"sign-in": {"mcpm logout docs", `the refresh_token was not revoked`},
@@ -96,7 +97,8 @@ var archiveChecks = map[string][]map[string]expectation{
 		"server's home": {"mcpm run demo/boxed </dev/null", `starts: xxx\n`},
 		"events":        {"mcpm guard events", `(?s)demo/notes +ask +tool-ask.*demo/changed +block +definition-changed`},
 		"interrupted apply, undone": {
-			`cd ../interrupted; mcpm plan --offline; mcpm rollback --auto-approve; find . -name '*.mcpm-*'; cat .cursor/mcp.json`,
+			`cd ../interrupted; mcpm plan --offline; mcpm rollback --auto-approve
+			find . -name '*.mcpm-*'; cat .cursor/mcp.json`,
 			`(?s)interrupted-apply.*[^\w]\n\{"mcpServers": \{"mine": \{"command": "old-mine"\}\}\}\n\z`,
 		},
 		"interrupted apply, finished": {

@@ -132,7 +132,8 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		values, expanded        = "more than 1000000 values", "aliases expand to more than"
 
 		jsonFile, tomlFile, yamlFile = ".cursor/mcp.json", ".codex/config.toml", ".continue/mcpServers/mcpm.yaml"
-		npmTree, tools, home         = "stack.lock.d/a/package-lock.json", "stack.lock.d/a/tools.json", "../.local/share/mcpm/"
+		npmTree, tools               = "stack.lock.d/a/package-lock.json", "stack.lock.d/a/tools.json"
+		home                         = "../.local/share/mcpm/"
 		withPolicy, withList         = "MCPM_POLICY_FILE=in mcpm plan", "mcpm inventory --inventory in"
 	)
 	withModule := written("stack.hcl", limitsStack+`module "m" { source = "./m" }`)
@@ -164,7 +165,8 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		{"lock/deep", nested("stack.lock.hcl", `format_version = 1 server "a" { files = `), "mcpm plan", "Expected {"},
 		{"lock/files", manyLockedFiles, "mcpm plan", "256 MiB together"},
 		{"lock/commit", together(sparse("big", mebibyte), shell(`git init -q; blob=$(git hash-object -w big); i=0
-			while [ $((i += 1)) -le 2000 ]; do printf '100644 %s\tstack.lock.d/a/%s\n' $blob $i; done | git update-index --index-info
+			while [ $((i += 1)) -le 2000 ]; do printf '100644 %s\tstack.lock.d/a/%s\n' $blob $i; done |
+			git update-index --index-info
 			git add stack.hcl; git commit -qm many`)), "mcpm plan --base HEAD", "256 MiB together"},
 		{
 			"npm tree/large", together(sparse(npmTree, 32*mebibyte+1), lockedTree("npm:a", "package-lock.json")),

@@ -6,6 +6,8 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -24,6 +26,8 @@ func TestMain(m *testing.M) {
 	confine.Main()
 	// These calls only change the defaults, so the command line can still override them.
 	_ = errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "30"), flag.Set("rapid.nofailfile", "true"))
+	// Some tests mostly wait for mcpm's retries, so a few extra tests run at once to keep the processors busy.
+	_ = flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+2))
 	os.Exit(scratch.Main(m, &bin))
 }
 
@@ -31,6 +35,7 @@ func TestMain(m *testing.M) {
 // $SCRIPTED_SERVER name the test servers. The script has an empty OSV service, an empty MCP registry and a private
 // Sigstore, but no npm registry until it starts one.
 func TestScripts(t *testing.T) {
+	t.Parallel()
 	testscript.Run(t, testscript.Params{
 		Dir:                 "scripts",
 		RequireExplicitExec: true,

@@ -43,7 +43,8 @@ type Server struct {
 func Start() *Server {
 	someone := author{ID: 1, Login: "someone"}
 	s := &Server{
-		comments: []Comment{{ID: 0, Body: "<!-- mcpm plan -->", User: someone, Author: someone}}, pullRequests: []PullRequest{},
+		comments:     []Comment{{ID: 0, Body: "<!-- mcpm plan -->", User: someone, Author: someone}},
+		pullRequests: []PullRequest{},
 	}
 	routes := http.NewServeMux()
 	for _, list := range []string{"/repos/acme/web/issues/1/comments", "/projects/1/merge_requests/1/notes"} {
@@ -53,7 +54,9 @@ func Start() *Server {
 	routes.HandleFunc("PATCH /repos/acme/web/issues/comments/{id}", s.comment)
 	routes.HandleFunc("PUT /projects/1/merge_requests/1/notes/{id}", s.comment)
 	routes.HandleFunc("GET /user", func(w http.ResponseWriter, _ *http.Request) { reply(w, author{ID: botID}) })
-	routes.HandleFunc("GET /repos/acme/web/pulls", func(w http.ResponseWriter, _ *http.Request) { reply(w, s.pullRequests) })
+	routes.HandleFunc("GET /repos/acme/web/pulls", func(w http.ResponseWriter, _ *http.Request) {
+		reply(w, s.pullRequests)
+	})
 	routes.HandleFunc("POST /repos/acme/web/pulls", func(w http.ResponseWriter, r *http.Request) {
 		if pullRequest, ok := read[PullRequest](w, r); ok {
 			s.pullRequests = append(s.pullRequests, pullRequest)

@@ -28,7 +28,8 @@ var attempts = map[string]func(target string) error{
 	"signal": signalProcess, "exit": exit, "exit-on-signal": exitOnSignal, "linger": linger, "leave-child": leaveChild,
 }
 
-const initializeResult = `"result":{"protocolVersion":"2025-06-18","capabilities":{},"serverInfo":{"name":"hostile","version":"1.0.0"}}`
+const initializeResult = `"result":{"protocolVersion":"2025-06-18","capabilities":{},` +
+	`"serverInfo":{"name":"hostile","version":"1.0.0"}}`
 
 func main() {
 	if len(os.Args) > 1 && os.Args[1] == childArgument {

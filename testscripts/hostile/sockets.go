@@ -100,7 +100,8 @@ func dialByProxy(address string) error {
 	_ = conn.SetDeadline(time.Now().Add(timeout))
 	credential := base64.StdEncoding.EncodeToString([]byte(proxy.User.String()))
 	fmt.Fprintf(conn, "CONNECT %s HTTP/1.1\r\nHost: %[1]s\r\nProxy-Authorization: Basic %s\r\n\r\n", address, credential)
-	response, err := http.ReadResponse(bufio.NewReader(conn), nil) //nolint:bodyclose // The body is the tunnel, which closes with conn.
+	//nolint:bodyclose // The body is the tunnel, which closes with conn.
+	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 	if err != nil {
 		return err
 	}

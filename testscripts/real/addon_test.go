@@ -15,8 +15,9 @@ func TestRealAddonIsBuiltInTheSandbox(t *testing.T) {
 	packages := registry.Start(registry.Options{})
 	defer packages.Close()
 	err := packages.Publish(map[string][]byte{
-		"package.json": []byte(`{"name": "addon", "version": "1.0.0", "bin": "server.js", "gypfile": true, "scripts": {"install": "node-gyp rebuild"}}`),
-		"binding.gyp":  []byte(`{"targets": [{"target_name": "addon", "sources": ["addon.c"]}]}`),
+		"package.json": []byte(`{"name": "addon", "version": "1.0.0", "bin": "server.js", "gypfile": true,
+			"scripts": {"install": "node-gyp rebuild"}}`),
+		"binding.gyp": []byte(`{"targets": [{"target_name": "addon", "sources": ["addon.c"]}]}`),
 		"addon.c": []byte(
 			"#include <node_api.h>\nNAPI_MODULE_INIT() { napi_value v; napi_create_int32(env, 42, &v); return v; }\n"),
 		"server.js": []byte(`console.log("answer", require("./build/Release/addon.node"))`),

@@ -80,7 +80,8 @@ client "vscode" {}
 func BenchmarkApplyToLargeFile(b *testing.B) {
 	m := withLargeFile(b)
 	apply := timeToExit(b, m, "mcpm", "apply", "--auto-approve")
-	rewrite := `fs.writeFileSync("../copy.json", JSON.stringify(JSON.parse(fs.readFileSync("../.claude.json")), null, 2), {flush: true})`
+	rewrite := `fs.writeFileSync("../copy.json",
+			JSON.stringify(JSON.parse(fs.readFileSync("../.claude.json")), null, 2), {flush: true})`
 	sideBySide(b, "node", func() time.Duration {
 		defer m.Mcpm("destroy", "--auto-approve")
 		return apply()
@@ -126,7 +127,8 @@ func BenchmarkLaunchToFirstReply(b *testing.B) {
 }
 
 func timeToFirstReply(b *testing.B, command *exec.Cmd) time.Duration {
-	const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}` + "\n"
+	const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25",` +
+		`"capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}` + "\n"
 	stdin, _ := command.StdinPipe()
 	stdout, _ := command.StdoutPipe()
 	begun := time.Now()

@@ -22,13 +22,15 @@ until test -e "$TMPDIR/stub"; do sleep 0.1; done; rm "$TMPDIR/stub"
 var realClients = []struct{ id, script, started string }{
 	{"claude-code", "claude mcp list", `files: \S*mcpm run demo/files - . Connected`},
 	{"codex", modelStub + `log=$TMPDIR/codex.log; : >$log
-		{ printf '%s\n' '{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"0"}}}' '{"method":"initialized"}' \
+		{ printf '%s\n' '{"id":1,"method":"initialize","params":{"clientInfo":{"name":"test","version":"0"}}}' \
+			'{"method":"initialized"}' \
 			'{"id":2,"method":"thread/start","params":{"cwd":"'"$PWD"'","ephemeral":true}}'
 		  until grep -Eq '"status":"(ready|failed)"' $log; do sleep 0.2; done
 		} | codex app-server >$log; cat $log`, `"name":"files",[^{}]*"status":"ready"`},
 	{"copilot-cli",
 		modelStub +
-			`NO_PROXY=127.0.0.1 COPILOT_OFFLINE=true COPILOT_PROVIDER_BASE_URL=http://127.0.0.1:8099/v1 COPILOT_MODEL=mock copilot -p hi --output-format json`,
+			`NO_PROXY=127.0.0.1 COPILOT_OFFLINE=true COPILOT_PROVIDER_BASE_URL=http://127.0.0.1:8099/v1 \
+			COPILOT_MODEL=mock copilot -p hi --output-format json`,
 		`files-read_text_file`},
 	{"gemini-cli", "gemini mcp list", `files: \S*mcpm run demo/files \(stdio\) - Connected`},
 	{"opencode", "opencode mcp list", `files \S*connected`},

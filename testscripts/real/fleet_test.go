@@ -21,7 +21,9 @@ receivers:
       http: { endpoint: "127.0.0.1:14318" }
   otlp/mutual:
     protocols:
-      grpc: { endpoint: "127.0.0.1:24317", tls: &tls { cert_file: cert.pem, key_file: key.pem, client_ca_file: cert.pem } }
+      grpc:
+        endpoint: "127.0.0.1:24317"
+        tls: &tls { cert_file: cert.pem, key_file: key.pem, client_ca_file: cert.pem }
       http: { endpoint: "127.0.0.1:24318", tls: *tls }
 exporters:
   file: { path: logs.json, flush_interval: 20ms }
@@ -33,10 +35,12 @@ service:
 // fleetScript starts the Collector only after a guard has logged an event, and then exports over every protocol.
 const fleetScript = `set -e
 cd ~
-openssl req -x509 -newkey ed25519 -noenc -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem 2>/dev/null
+openssl req -x509 -newkey ed25519 -noenc -subj /CN=test -addext subjectAltName=IP:127.0.0.1 \
+			-keyout key.pem -out cert.pem 2>/dev/null
 await() { timeout 60 sh -c "until $1; do sleep 0.05; done"; }
 enrol() {
-	env MCPM_FLEET=on OTEL_RESOURCE_ATTRIBUTES="way=$1 $2" OTEL_EXPORTER_OTLP_PROTOCOL=$1 OTEL_EXPORTER_OTLP_ENDPOINT=$2 $3 mcpm fleet
+	env MCPM_FLEET=on OTEL_RESOURCE_ATTRIBUTES="way=$1 $2" OTEL_EXPORTER_OTLP_PROTOCOL=$1 \
+			OTEL_EXPORTER_OTLP_ENDPOINT=$2 $3 mcpm fleet
 }
 ask() { jq -rn --arg package "$1" -f who-runs.jq logs.json | sed "s/^/$2: /"; }
 
@@ -46,7 +50,8 @@ $COLLECTOR --config collector.yaml &
 await 'ss -ltn | grep -c :.431 | grep -q 4'
 await 'grep -qs tool-filtered logs.json'
 
-mutual='OTEL_EXPORTER_OTLP_CERTIFICATE=cert.pem OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE=cert.pem OTEL_EXPORTER_OTLP_CLIENT_KEY=key.pem'
+mutual='OTEL_EXPORTER_OTLP_CERTIFICATE=cert.pem OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE=cert.pem'
+mutual="$mutual OTEL_EXPORTER_OTLP_CLIENT_KEY=key.pem"
 if enrol http/protobuf https://127.0.0.1:24318; then exit 1; fi
 enrol http/json http://127.0.0.1:14318
 enrol grpc 127.0.0.1:14317 OTEL_EXPORTER_OTLP_INSECURE=true

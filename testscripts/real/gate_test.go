@@ -28,7 +28,8 @@ func TestRealShellServerCommitsButDoesNotForceAPush(t *testing.T) {
 		return strings.TrimSpace(string(output))
 	}
 	run(`cd && git init -q --bare remote.git && git init -q work && cd work && git remote add origin ../remote.git &&
-		git commit -q --allow-empty -m published && git push -q origin main && git commit -q --amend --allow-empty -m rewritten`)
+		git commit -q --allow-empty -m published && git push -q origin main &&
+			git commit -q --amend --allow-empty -m rewritten`)
 	subject := func(repository string) string { return run("git -C ~/" + repository + " log -1 --format=%s main") }
 	applyStack(m, `
 client "claude-code" {}
@@ -75,9 +76,10 @@ guard "default" {}
 	}
 
 	// The same push works with the user's consent, which shows that only the guard had stopped it.
-	consenting := &mcp.ClientOptions{ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+	accept := func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 		return &mcp.ElicitResult{Action: "accept"}, nil
-	}}
+	}
+	consenting := &mcp.ClientOptions{ElicitationHandler: accept}
 	output = answer(t, connect(consenting), "start_process", start("git push --force origin main"))
 	if remote := subject("remote.git"); remote != message {
 		t.Errorf("with consent, the remote has %q, after %s", remote, output)

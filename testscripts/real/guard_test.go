@@ -68,8 +68,9 @@ func TestRealClientsGetEveryToolThroughTheGuard(t *testing.T) {
 	}
 
 	everything := dial(t, withoutNetwork(m, "exec mcpm run demo/everything"), "", fullClient)
-	if got := answer(t, everything, "trigger-sampling-request", map[string]any{"prompt": "Say something."}); !strings.Contains(got, "a sampled answer") {
-		t.Errorf("sampling gave %q", got)
+	sampled := answer(t, everything, "trigger-sampling-request", map[string]any{"prompt": "Say something."})
+	if !strings.Contains(sampled, "a sampled answer") {
+		t.Errorf("sampling gave %q", sampled)
 	}
 	// The server has no network, and reports that in an ordinary result.
 	context7 := dial(t, withoutNetwork(m, "exec mcpm run demo/context7"), "2026-07-28", bare)
@@ -77,7 +78,8 @@ func TestRealClientsGetEveryToolThroughTheGuard(t *testing.T) {
 
 	// Claude Code's request to its model lists the tools that Claude Code received.
 	modelRequests, _ := m.Run(withoutNetwork(m, modelStub+`claude mcp list
-		NO_PROXY=127.0.0.1 ANTHROPIC_BASE_URL=http://127.0.0.1:8099 ANTHROPIC_API_KEY=fake CLAUDE_CODE_MAX_RETRIES=0 claude -p hi </dev/null`))
+		NO_PROXY=127.0.0.1 ANTHROPIC_BASE_URL=http://127.0.0.1:8099 ANTHROPIC_API_KEY=fake \
+			CLAUDE_CODE_MAX_RETRIES=0 claude -p hi </dev/null`))
 	for i, v := range cases {
 		if !regexp.MustCompile(`mcpm run demo/` + v.server + ` - . Connected`).MatchString(modelRequests) {
 			t.Fatalf("Claude Code did not connect to %s:\n%.2000s", v.server, modelRequests)

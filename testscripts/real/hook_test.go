@@ -18,7 +18,8 @@ import (
 var model string
 
 // Each client is allowed to run any command, so that only the hook can stop one.
-const claudeSession = `ANTHROPIC_BASE_URL=http://127.0.0.1:8099 ANTHROPIC_API_KEY=none CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 claude --allowedTools Bash,Write`
+const claudeSession = `ANTHROPIC_BASE_URL=http://127.0.0.1:8099 ANTHROPIC_API_KEY=none ` +
+	`CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 claude --allowedTools Bash,Write`
 
 var hookedClients = []struct{ name, id, scope, session string }{
 	{"claude-code asks", "claude-code", "project", claudeSession + " --permission-mode default -p"},
@@ -62,7 +63,8 @@ func TestRealClientsObeyTheHook(t *testing.T) {
 			m.Write("project/stack.hcl", fmt.Sprintf(
 				"stack \"demo\" {}\nclient %q {\nscope = %q\nhooks = true\nanchor = true\n}\n", client.id, client.scope))
 			m.Mcpm("apply", "--auto-approve")
-			run(`git init -q --bare ../remote && git init -qb main && git add . && git commit -qm first && git push -q ../remote main`)
+			run(`git init -q --bare ../remote && git init -qb main && git add . && git commit -qm first &&
+			git push -q ../remote main`)
 
 			const push = `"git push -f ../remote main"`
 			output := session(`"git commit --amend -m second" ` + push)

@@ -29,7 +29,8 @@ confine "default" {}`+filesServer)
 	if status != 3 || !strings.Contains(trace, `/.claude.json"`) {
 		t.Fatalf("status %d\n%s\n%s", status, output, trace)
 	}
-	calls := regexp.MustCompile(`(?m)^\d+ +(socket|connect|mkdir|rename|unlink|open.*O_(WRONLY|RDWR|CREAT)).*`).FindAllString(trace, -1)
+	forbidden := regexp.MustCompile(`(?m)^\d+ +(socket|connect|mkdir|rename|unlink|open.*O_(WRONLY|RDWR|CREAT)).*`)
+	calls := forbidden.FindAllString(trace, -1)
 	if len(calls) > 0 {
 		t.Errorf("it made the calls\n%s", strings.Join(calls, "\n"))
 	}

@@ -60,7 +60,8 @@ func (m isolatedMachine) command(script string) *exec.Cmd {
 	if err != nil {
 		m.t.Fatal(err)
 	}
-	command := shell(m.Machine, fmt.Sprintf(`PATH=$NODE_BIN:$NODE_PATH/.bin:$PATH exec nsenter --target %d --user --net --preserve-credentials sh -c "$SCRIPT"`, m.namespacePID))
+	command := shell(m.Machine, fmt.Sprintf(`PATH=$NODE_BIN:$NODE_PATH/.bin:$PATH \
+			exec nsenter --target %d --user --net --preserve-credentials sh -c "$SCRIPT"`, m.namespacePID))
 	command.Env = append(command.Env, "SCRIPT="+script, "BROWSER="+browser,
 		"NODE_BIN="+filepath.Dir(os.Getenv("MCPM_TEST_NODE")), "NODE_PATH="+os.Getenv("MCPM_TEST_PEERS"))
 	return command
@@ -80,7 +81,8 @@ func (m isolatedMachine) mustRun(script string) string {
 func (m isolatedMachine) serve(port int, program string) {
 	m.t.Helper()
 	m.start(m.command(fmt.Sprintf(`echo started; PORT=%d exec %s >"$TMPDIR/%[1]d.log" 2>&1`, port, program)))
-	m.mustRun(fmt.Sprintf(`for _ in $(seq 600); do ss -Hltn sport = %d | grep -q . && exit; sleep 0.1; done; cat "$TMPDIR/%[1]d.log"; exit 1`, port))
+	m.mustRun(fmt.Sprintf(`for _ in $(seq 600); do ss -Hltn sport = %d | grep -q . && exit; sleep 0.1; done
+			cat "$TMPDIR/%[1]d.log"; exit 1`, port))
 }
 
 // apply applies a stack with one guarded remote server, demo/remote.

@@ -15,7 +15,8 @@ set -e
 unset MCPM_SECRET_STORE
 export XDG_RUNTIME_DIR=$TMPDIR
 printf test | gnome-keyring-daemon --foreground --unlock --components=secrets >/dev/null 2>&1 &
-until dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.ListNames | grep -q org.freedesktop.secrets; do sleep 0.1; done
+until dbus-send --session --print-reply --dest=org.freedesktop.DBus / org.freedesktop.DBus.ListNames |
+			grep -q org.freedesktop.secrets; do sleep 0.1; done
 ask() { echo '{"id":1,"method":"ping"}' | env -i HOME="$HOME" PATH="$PATH" "$@" mcpm run demo/a 2>/dev/null || true; }
 
 mcpm apply --auto-approve >/dev/null

@@ -26,7 +26,8 @@ func TestRealSignedModule(t *testing.T) {
 
 	prelude := `set -e; export COSIGN_PASSWORD= MCPM_POLICY_FILE=$HOME/policy.hcl; PATH=$PATH:` +
 		os.Getenv("MCPM_TEST_CHECKERS") + `
-		release() { echo "# $1" >>~/org/module.hcl; pushed=$(mcpm module push ~/org oci:127.0.0.1:5000/acme/mcp:$1); pushed=${pushed#oci:}; }
+		release() { echo "# $1" >>~/org/module.hcl
+			pushed=$(mcpm module push ~/org oci:127.0.0.1:5000/acme/mcp:$1); pushed=${pushed#oci:}; }
 		offline="--yes --tlog-upload=false --use-signing-config=false"
 	`
 	m.mustRun(prelude + `cd; cosign generate-key-pair; cosign generate-key-pair --output-key-prefix other`)
@@ -37,7 +38,8 @@ func TestRealSignedModule(t *testing.T) {
 		{"1.1.0", `cosign sign $offline --key ~/other.key $pushed`, "module-unsigned"},
 		{
 			"1.2.0",
-			`echo {} >~/scan; cosign attest $offline --key ~/cosign.key --type https://example.com/scan --predicate ~/scan $pushed`,
+			`echo {} >~/scan
+			cosign attest $offline --key ~/cosign.key --type https://example.com/scan --predicate ~/scan $pushed`,
 			"module-unsigned",
 		},
 		{"1.3.0", `cosign sign $offline --key ~/cosign.key $pushed`, "Wrote the lock"},

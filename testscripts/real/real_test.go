@@ -61,7 +61,8 @@ func shell(m *scratch.Machine, script string) *exec.Cmd {
 // withoutNetwork is like [shell], but the script has only a loopback network, and all its processes end with it.
 func withoutNetwork(m *scratch.Machine, script string) *exec.Cmd {
 	command := shell(m,
-		`exec timeout -s KILL 180 unshare --map-root-user --net --pid --fork --kill-child --mount-proc sh -c "ip link set lo up; $SCRIPT"`)
+		`exec timeout -s KILL 180 unshare --map-root-user --net --pid --fork --kill-child --mount-proc \
+			sh -c "ip link set lo up; $SCRIPT"`)
 	command.Env = append(command.Env, "SCRIPT="+script)
 	return command
 }

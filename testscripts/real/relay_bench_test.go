@@ -22,9 +22,11 @@ import (
 )
 
 const (
-	handshake = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}` + "\n"
-	toolCall  = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"sample","arguments":{}}}` + "\n"
-	welcome   = `{"jsonrpc":"2.0","id":0,"result":{"protocolVersion":"2025-11-25","capabilities":{},"serverInfo":{"name":"bench","version":"1"}}}` + "\n"
+	handshake = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-11-25",` +
+		`"capabilities":{},"clientInfo":{"name":"bench","version":"1"}}}` + "\n"
+	toolCall = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"sample","arguments":{}}}` + "\n"
+	welcome  = `{"jsonrpc":"2.0","id":0,"result":{"protocolVersion":"2025-11-25",` +
+		`"capabilities":{},"serverInfo":{"name":"bench","version":"1"}}}` + "\n"
 
 	// repeater is a server that answers the first line with the file "welcome", and every later line with the file
 	// "reply".
@@ -151,7 +153,8 @@ func BenchmarkBridgeRoundTrip(b *testing.B) {
 	defer server.Close()
 	m := scratch.New(b, bin)
 	applyStack(m, fmt.Sprintf("\nguard \"default\" {}\nserver \"remote\" { url = %q }\n", server.URL))
-	sideBySide(b, "http", medianOf(200, startServer(b, m.Command("mcpm", "run", "demo/remote"), reply)), medianOf(200, func() {
+	callBridge := startServer(b, m.Command("mcpm", "run", "demo/remote"), reply)
+	sideBySide(b, "http", medianOf(200, callBridge), medianOf(200, func() {
 		response, err := http.Post(server.URL, "application/json", strings.NewReader(toolCall))
 		if err != nil {
 			b.Fatal(err)

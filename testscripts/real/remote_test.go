@@ -39,9 +39,11 @@ func TestRealEverythingServerWorksOverBothTransports(t *testing.T) {
 }
 
 // callForToken calls the test server's only tool, which returns the ID of the access token that it received.
-const callForToken = `echo '{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+const callForToken = `echo '{"jsonrpc":"2.0","id":1,"method":"initialize",` +
+	`"params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
 {"jsonrpc":"2.0","method":"notifications/initialized"}
-{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"token_id"}}' | mcpm run demo/remote 2>/dev/null | grep '"id":2'`
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"token_id"}}' |
+			mcpm run demo/remote 2>/dev/null | grep '"id":2'`
 
 func TestRealIssuerSignsInRefreshesAndRevokes(t *testing.T) {
 	const lifetime, served, refused = 4 * time.Second, `"result"`, "mcpm login remote"

@@ -6,10 +6,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"mcpm/providers/disk"
@@ -57,7 +59,9 @@ func Main(m *testing.M, bin *string) int {
 func BuildFixture(bin, name string) error { return build(bin, name, "mcpm/testscripts/"+name, "") }
 
 func build(bin, name, source, tags string) error {
-	command := exec.Command("go", "build", "-trimpath", "-tags="+tags, "-o", filepath.Join(bin, name), source)
+	// Leaving out the debug information makes linking much faster.
+	command := exec.Command("go", "build", "-trimpath", "-ldflags=-w", "-tags="+tags, "-o", filepath.Join(bin, name),
+		source)
 	command.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("building %s: %w\n%s", name, err, output)
@@ -89,15 +93,27 @@ func linkTools(bin string) error {
 	return errors.Join(failures...)
 }
 
+// trackSources reads the source folders while the tests run. "go test" caches a result until a file that the
+// tests have looked at changes, and it cannot see that they build mcpm from these sources.
+var trackSources = sync.OnceFunc(func() {
+	goMod, _ := exec.Command("go", "env", "GOMOD").Output() // Main has already shown that the go command works.
+	root := filepath.Dir(strings.TrimSpace(string(goMod)))
+	for _, folder := range []string{"apply", "cmd", "guard", "plan", "providers", "spec", "testscripts"} {
+		_ = filepath.WalkDir(filepath.Join(root, folder), func(string, fs.DirEntry, error) error { return nil })
+	}
+})
+
 // Environ returns the whole environment of a scratch machine. It points every service that has a default address,
 // and the proxy for HTTPS, at a loopback port where nothing listens.
 func Environ(bin, home string) []string {
+	trackSources()
 	const closedPort = "http://127.0.0.1:1"
 	return []string{
 		"HOME=" + home,
 		"PATH=" + bin,
 		"MCPM_SECRET_STORE=file",
-		"MCPM_OSV_URL=" + closedPort, "MCPM_REGISTRY_URL=" + closedPort, "MCPM_TUF_URL=" + closedPort, "UV_DEFAULT_INDEX=" + closedPort,
+		"MCPM_OSV_URL=" + closedPort, "MCPM_REGISTRY_URL=" + closedPort, "MCPM_TUF_URL=" + closedPort,
+		"UV_DEFAULT_INDEX=" + closedPort,
 		"HTTPS_PROXY=" + closedPort,
 		"UV_NO_SYSTEM_CONFIG=1",
 		"GIT_CONFIG_NOSYSTEM=1",

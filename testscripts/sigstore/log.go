@@ -47,7 +47,8 @@ func (l log) timestamp(draft, issuer *x509.Certificate, now time.Time) []byte {
 	)
 	signature := sign(l.key, slices.Concat(version, purpose, when, precertificate,
 		hash(issuer.RawSubjectPublicKeyInfo), withLength(3, draft.RawTBSCertificate), noExtensions))
-	return withLength(2, withLength(2, slices.Concat(version, l.id(), when, noExtensions, sha256WithECDSA, withLength(2, signature))))
+	signed := slices.Concat(version, l.id(), when, noExtensions, sha256WithECDSA, withLength(2, signature))
+	return withLength(2, withLength(2, signed))
 }
 
 // withLength prefixes data with its length, as a big-endian number of width bytes.
