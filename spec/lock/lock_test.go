@@ -31,7 +31,7 @@ func equal(a, b Lock) bool {
 }
 
 const canonical = header + `
-format_version = 1
+format_version = 2
 
 server "a" {
   source   = "npm:a"
@@ -57,6 +57,21 @@ server "b" {
   }
 }
 `
+
+func TestFormat1IsReadAndNeedsNoRewrite(t *testing.T) {
+	old := strings.Replace(canonical, "format_version = 2", "format_version = 1", 1)
+	parsed, err := Parse([]byte(old))
+	if err != nil || string(parsed.Bytes()) != canonical {
+		t.Fatalf("got %v and:\n%s", err, parsed.Bytes())
+	}
+	for text, want := range map[string]bool{
+		canonical: true, old: true, strings.ReplaceAll(old, "\n", "\r\n"): true, old + "\n": false, "": false,
+	} {
+		if parsed.IsWrittenAs([]byte(text)) != want {
+			t.Errorf("IsWrittenAs is not %t for %q", want, text)
+		}
+	}
+}
 
 func TestCanonicalForm(t *testing.T) {
 	want := Lock{Pins: map[string]Pin{
@@ -95,10 +110,10 @@ func TestEqualSeesEveryField(t *testing.T) {
 
 func TestParseRefuses(t *testing.T) {
 	for _, test := range []struct{ old, new, want string }{
-		{"format_version = 1", "format_version = 3\nnew = 1", "Upgrade mcpm."},
-		{"format_version = 1", "format_version = 0", "Invalid format_version"},
-		{"format_version = 1", "", "Expected format_version"},
-		{"format_version = 1", "format_version = 1\nnew = 1", "Expected server"},
+		{"format_version = 2", "format_version = 3\nnew = 1", "Upgrade mcpm."},
+		{"format_version = 2", "format_version = 0", "Invalid format_version"},
+		{"format_version = 2", "", "Expected format_version"},
+		{"format_version = 2", "format_version = 2\nnew = 1", "Expected server"},
 		{canonical, "\n", "The lock is empty"},
 		{canonical, strings.ReplaceAll(canonical, "\n", "\r"), "carriage return alone"},
 		{canonical, "\xff\xfe#\x00\n\x00", "as a UTF-16 file does"},

@@ -10,8 +10,8 @@ import (
 	"mcpm/spec/syntax"
 )
 
-// FormatVersion is the newest version of the format. A lock without captures or modules is
-// written in the first, which has all else.
+// FormatVersion is the version of the format that mcpm writes. It also reads version 1, which differs only in
+// having no captures or modules.
 const FormatVersion = 2
 
 const header = "# Written by mcpm. Commit this file and " + DirName + "; change them with \"mcpm lock\".\n"
@@ -21,11 +21,7 @@ const header = "# Written by mcpm. Commit this file and " + DirName + "; change 
 // to different servers merge cleanly.
 func (l Lock) Bytes() []byte {
 	var out bytes.Buffer
-	version := FormatVersion
-	if len(l.Captures)+len(l.Modules) == 0 {
-		version = 1
-	}
-	fmt.Fprintf(&out, "%s\nformat_version = %d\n", header, version)
+	fmt.Fprintf(&out, "%s\nformat_version = %d\n", header, FormatVersion)
 	for _, name := range slices.Sorted(maps.Keys(l.Modules)) {
 		writeBlock(&out, "module", name, l.Modules[name], Capture{})
 	}
@@ -35,6 +31,15 @@ func (l Lock) Bytes() []byte {
 		writeBlock(&out, "server", name, l.Pins[name], l.Captures[name])
 	}
 	return out.Bytes()
+}
+
+// IsWrittenAs reports whether data is already the lock's canonical form, so that the file need not be written. Line
+// endings do not count, and neither does an older format_version that can express the same lock.
+func (l Lock) IsWrittenAs(data []byte) bool {
+	if len(l.Captures)+len(l.Modules) == 0 {
+		data = bytes.Replace(data, []byte("format_version = 1"), fmt.Appendf(nil, "format_version = %d", FormatVersion), 1)
+	}
+	return FileDigest(data) == FileDigest(l.Bytes())
 }
 
 func writeBlock(out *bytes.Buffer, kind, name string, pin Pin, capture Capture) {
