@@ -26,7 +26,8 @@ var severities = []Severity{Unknown, Low, Moderate, High, Critical}
 func (s *Severity) UnmarshalJSON(data []byte) error {
 	var word string
 	_ = json.Unmarshal(data, &word)
-	switch *s = Severity(strings.ToLower(word)); {
+	*s = Severity(strings.ToLower(word))
+	switch {
 	case *s == "medium":
 		*s = Moderate
 	case !slices.Contains(severities, *s):

@@ -46,8 +46,10 @@ var claudeHooks = configfile.HookDialect{
 	ShellTools:      []string{"Bash", "PowerShell", "Monitor"},
 	FileTools:       []string{"Write", "Edit", "MultiEdit", "NotebookEdit"},
 	ProjectVariable: "CLAUDE_PROJECT_DIR",
-	Deny:            `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":REASON}}`,
-	Ask:             `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":REASON}}`,
+	Deny: `{"hookSpecificOutput":{"hookEventName":"PreToolUse",` +
+		`"permissionDecision":"deny","permissionDecisionReason":REASON}}`,
+	Ask: `{"hookSpecificOutput":{"hookEventName":"PreToolUse",` +
+		`"permissionDecision":"ask","permissionDecisionReason":REASON}}`,
 	// In the other modes, some versions answer the question without asking the user.
 	AskModes: []string{"default", "acceptEdits", "plan"},
 }

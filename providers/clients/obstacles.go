@@ -161,7 +161,7 @@ func (s *Survey) entriesByPrecedence(e Placed) []sameNameEntry {
 		add(s.machine.resolve(p), c.user.format)
 	}
 	add(userFile, c.user.format)
-	if !slices.ContainsFunc(all, func(one sameNameEntry) bool { return one.own }) {
+	if !slices.ContainsFunc(all, func(entry sameNameEntry) bool { return entry.own }) {
 		all = nil
 		add(e.Path, c.Format(e.Scope))
 	}

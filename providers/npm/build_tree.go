@@ -64,7 +64,8 @@ func (p placedPackage) toEntry(key string) *pkglock.Entry {
 func (p placedPackage) toBundledEntry(key string) *pkglock.Entry {
 	_, folder := pkglock.SplitKey(key)
 	e := p.toEntry(key)
-	e.Version, e.InBundle, e.HasInstallScript, e.Bin = pkgspec.PlainVersion(p.Version), true, p.HasInstallScript, p.bins(folder)
+	e.Version, e.InBundle = pkgspec.PlainVersion(p.Version), true
+	e.HasInstallScript, e.Bin = p.HasInstallScript, p.bins(folder)
 	e.Requirements = p.publishedRequirements()
 	return e
 }

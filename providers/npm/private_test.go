@@ -15,11 +15,11 @@ import (
 
 // serveByName is a registry at which a package's name says how it is served.
 func serveByName(w http.ResponseWriter, r *http.Request) {
-	stranger, name := r.Header.Get("Authorization") == "", path.Base(r.URL.Path)
+	anonymous, name := r.Header.Get("Authorization") == "", path.Base(r.URL.Path)
 	switch {
-	case stranger && strings.HasPrefix(r.URL.Path, "/closed/"):
+	case anonymous && strings.HasPrefix(r.URL.Path, "/closed/"):
 		w.WriteHeader(http.StatusUnauthorized)
-	case name == "unknown", stranger && name == "restricted":
+	case name == "unknown", anonymous && name == "restricted":
 		w.WriteHeader(http.StatusNotFound)
 	case strings.HasPrefix(name, "unsigned"):
 		fmt.Fprint(w, `{"versions": {"1.0.0": {"dist": {}}}}`)

@@ -36,24 +36,24 @@ func TestAPrivateRegistry(t *testing.T) {
 func TestACredentialStaysWithItsHost(t *testing.T) {
 	t.Parallel()
 	var asked, leaked atomic.Bool
-	stranger := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	untrusted := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		asked.Store(true)
 		leaked.CompareAndSwap(false, r.Header.Get("Authorization") != "")
-		w.Header().Set("WWW-Authenticate", `Basic realm="stranger"`)
+		w.Header().Set("WWW-Authenticate", `Basic realm="untrusted"`)
 		w.WriteHeader(http.StatusUnauthorized)
 	}))
-	defer stranger.Close()
+	defer untrusted.Close()
 	trusted := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		http.Redirect(w, r, stranger.URL+r.URL.Path, http.StatusTemporaryRedirect)
+		http.Redirect(w, r, untrusted.URL+r.URL.Path, http.StatusTemporaryRedirect)
 	}))
 	defer trusted.Close()
 
-	for _, named := range []*httptest.Server{stranger, trusted} {
+	for _, named := range []*httptest.Server{untrusted, trusted} {
 		w := newFixture(t, images.Publisher{Host: named.Listener.Addr().String()})
 		w.write(".docker/config.json", login(trusted.Listener.Addr().String()))
 		wantError(t, w.tryResolve(""), "refuses access")
 		if !asked.Swap(false) || leaked.Load() {
-			t.Errorf("naming %s: the stranger was not asked, or got a credential", w.Host)
+			t.Errorf("naming %s: the untrusted host was not asked, or got a credential", w.Host)
 		}
 	}
 }

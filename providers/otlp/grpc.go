@@ -37,8 +37,8 @@ func (c Client) sendGRPC(
 	if c.Gzip {
 		options = append(options, grpc.UseCompressor(gzip.Name))
 	}
-	response, err := collector.NewLogsServiceClient(connection).Export(metadata.NewOutgoingContext(ctx,
-		metadata.New(c.Headers)), message, options...)
+	ctx = metadata.NewOutgoingContext(ctx, metadata.New(c.Headers))
+	response, err := collector.NewLogsServiceClient(connection).Export(ctx, message, options...)
 	failure := fmt.Errorf("the call ended as %s", status.Code(err))
 	switch status.Code(err) {
 	case codes.OK:

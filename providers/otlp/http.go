@@ -26,9 +26,8 @@ func (c Client) sendHTTP(
 	contentType, marshal, unmarshal := "application/x-protobuf", proto.Marshal, proto.Unmarshal
 	if c.Protocol == HTTPJSON {
 		contentType = "application/json"
-		marshal, unmarshal = protojson.MarshalOptions{UseEnumNumbers: true}.Marshal, protojson.UnmarshalOptions{
-			DiscardUnknown: true,
-		}.Unmarshal
+		marshal = protojson.MarshalOptions{UseEnumNumbers: true}.Marshal
+		unmarshal = protojson.UnmarshalOptions{DiscardUnknown: true}.Unmarshal
 	}
 	body, err := marshal(message)
 	if err != nil {

@@ -38,7 +38,8 @@ func (r Record) encode() *logs.LogRecord {
 	encoded := &logs.LogRecord{
 		TimeUnixNano: uint64(r.Time.UnixNano()), ObservedTimeUnixNano: uint64(r.Time.UnixNano()),
 		EventName: r.Event, Body: textValue(r.Event), SeverityNumber: logs.SeverityNumber_SEVERITY_NUMBER_INFO,
-		Attributes: slices.Concat(attributes(r.Texts, textValue), attributes(r.Lists, listValue), attributes(r.Flags, boolValue)),
+		Attributes: slices.Concat(attributes(r.Texts, textValue), attributes(r.Lists, listValue),
+			attributes(r.Flags, boolValue)),
 	}
 	if r.Warning {
 		encoded.SeverityNumber = logs.SeverityNumber_SEVERITY_NUMBER_WARN

@@ -60,7 +60,8 @@ func Disabled(getenv func(string) string) bool {
 func Read(getenv func(string) string, warn func(string)) (settings Settings, err error) {
 	r := reader{getenv, warn}
 	settings.Protocol = Protocol(r.choice("PROTOCOL", string(HTTPProtobuf), string(HTTPJSON), string(GRPC)))
-	settings.Gzip, settings.Timeout, settings.Resource = r.choice("COMPRESSION", "none", "gzip") == "gzip", r.timeout(), r.resource()
+	settings.Gzip = r.choice("COMPRESSION", "none", "gzip") == "gzip"
+	settings.Timeout, settings.Resource = r.timeout(), r.resource()
 	settings.Endpoint, err = r.endpoint(settings.Protocol)
 	if err != nil {
 		return Settings{}, err

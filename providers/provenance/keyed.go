@@ -73,7 +73,8 @@ func PackSignatures(all []Signature, digest string) ([]byte, error) {
 		return nil, nil
 	}
 	if len(all) > maxSignatures {
-		return nil, remedy.With(fmt.Errorf("it has more than %d signatures", maxSignatures), "Ask its publisher to remove old ones")
+		return nil, remedy.With(fmt.Errorf("it has more than %d signatures", maxSignatures),
+			"Ask its publisher to remove old ones")
 	}
 	slices.SortFunc(all, func(a, b Signature) int {
 		return cmp.Or(bytes.Compare(a.Signature, b.Signature), bytes.Compare(a.Payload, b.Payload))

@@ -135,7 +135,8 @@ func provenanceFrom(attestations []attestation, subjects []source.Subject) (lock
 			return lock.Provenance{}, a.mismatch(subjects)
 		}
 		if a.builder != result.Builder {
-			return lock.Provenance{}, invalidf("the release is signed by two builders, %s and %s", describeBuilder(result.Builder),
+			return lock.Provenance{}, invalidf("the release is signed by two builders, %s and %s",
+				describeBuilder(result.Builder),
 				describeBuilder(a.builder))
 		}
 		if a.commit != result.Commit {

@@ -123,7 +123,7 @@ type locked struct {
 
 func (l locked) text() string { return string(l.files[pkglock.FileName]) }
 
-// withText returns the lock that a stranger could make: other text, with the right digest.
+// withText returns the lock that an attacker could make: other text, with the right digest.
 func (l locked) withText(text string) locked {
 	l.files = lock.Files{pkglock.FileName: []byte(text)}
 	l.pin.Files = l.files.Digests()

@@ -88,11 +88,12 @@ func (i *installer) install(ctx context.Context, w scratchDir, pin lock.Pin, dir
 // requirement that the lock lacks is an error. The environment's interpreter must not be started afterwards,
 // because that would run the packages' .pth files.
 func (i *installer) populate(ctx context.Context, w scratchDir, environment string) error {
-	if _, err := w.uv(ctx, "venv", "--quiet", "--offline", "--no-project", "--relocatable", "--python", w.python.Path,
-		environment); err != nil {
+	_, err := w.uv(ctx, "venv", "--quiet", "--offline", "--no-project", "--relocatable", "--python", w.python.Path,
+		environment)
+	if err != nil {
 		return fmt.Errorf("making a virtual environment: %w", err)
 	}
-	err := w.uvPip(ctx, i, "install", "--python", environment, "--prerelease=allow",
+	err = w.uvPip(ctx, i, "install", "--python", environment, "--prerelease=allow",
 		"--requirement", wantedFile, "--constraint", pinsFile, "--override", overridesFile)
 	if refused, ok := errors.AsType[programError](err); ok {
 		return remedy.With(fmt.Errorf("the locked wheels do not make a whole %s for %s on this platform: %w", i.root,

@@ -34,12 +34,12 @@ def main():
 
 func TestInstalledTreeRunsFromTheStore(t *testing.T) {
 	w := newFixture(t, index.Options{})
-	witness := filepath.Join(t.TempDir(), "ran")
+	marker := filepath.Join(t.TempDir(), "ran")
 	w.publish(
 		edited(app("1.0", "leaf<2; extra == 'fast'", "colour; sys_platform == 'plan9'"), func(r *index.Release) {
 			r.Extras, r.Files["app.py"], r.Files["template.py"] = []string{"fast"}, []byte(nosyServer), []byte(
 				"{{ not python")
-			r.Files["hook.pth"] = []byte("import os; os.environ['HOOK'] = 'hooked'; open(r'" + witness + "', 'w').close()\n")
+			r.Files["hook.pth"] = []byte("import os; os.environ['HOOK'] = 'hooked'; open(r'" + marker + "', 'w').close()\n")
 		}),
 		edited(library("leaf", "2.0"), func(r *index.Release) { r.Scripts = map[string]string{"leaf": "leaf:main"} }),
 		library("colour", "1.0"))
@@ -54,8 +54,8 @@ func TestInstalledTreeRunsFromTheStore(t *testing.T) {
 	w.must(trees.Install(key, l.files, func(dir string) error {
 		return s.Install(t.Context(), l.pin, l.files, dir, func(d, t int) { done, total = d, t })
 	}))
-	if disk.Exists(witness) || done != 3 || total != 3 {
-		t.Errorf("package code ran: %t; progress ended at %d of %d", disk.Exists(witness), done, total)
+	if disk.Exists(marker) || done != 3 || total != 3 {
+		t.Errorf("package code ran: %t; progress ended at %d of %d", disk.Exists(marker), done, total)
 	}
 
 	w.write(filepath.Join(w.home, "stray.py"), "")

@@ -103,9 +103,8 @@ func (r *resolver) resolveTree(ctx context.Context, root pkglock.Member) (pkgloc
 		return pkglock.Tree{}, noScriptError(root.String())
 	}
 	for _, extra := range r.top.Extras {
-		if !slices.ContainsFunc(meta.Field("Provides-Extra"), func(provided string) bool {
-			return pkgname.Normalize(provided) == extra
-		}) {
+		isExtra := func(provided string) bool { return pkgname.Normalize(provided) == extra }
+		if !slices.ContainsFunc(meta.Field("Provides-Extra"), isExtra) {
 			return pkglock.Tree{}, remedy.With(fmt.Errorf("%s has no extra named %s", root, extra),
 				"Remove it from the server's source")
 		}

@@ -94,6 +94,7 @@ func (w scratchDir) run(ctx context.Context, program string, args ...string) ([]
 	case stderr.Len() == 0:
 		return nil, fmt.Errorf("running %s: %w", program, err)
 	}
-	words := strings.Fields(strings.NewReplacer("×", "", "╰─▶", "", "├─▶", "", "error:", "").Replace(stderr.String()))
+	undecorate := strings.NewReplacer("×", "", "╰─▶", "", "├─▶", "", "error:", "")
+	words := strings.Fields(undecorate.Replace(stderr.String()))
 	return nil, programError(printable.Line(fmt.Sprintf("%.*s", maxMessageLength, strings.Join(words, " "))))
 }

@@ -35,9 +35,10 @@ func (r *resolver) solve(
 	if err != nil {
 		return python, nil, err
 	}
-	if err := w.write(map[string][]string{
+	err = w.write(map[string][]string{
 		wantedFile: {r.top.Requirement(root.Version.String())}, overridesFile: overrides,
-	}); err != nil {
+	})
+	if err != nil {
 		return python, nil, err
 	}
 	var first programError

@@ -51,7 +51,8 @@ func anyUnreached(unreached map[string]bool) bool {
 }
 
 func (s *Source) requirementsOf(
-	ctx context.Context, locked pkglock.Tree, name string, allWheels bool, metadataCache map[pkglock.Wheel]wheelfile.Metadata,
+	ctx context.Context, locked pkglock.Tree, name string, allWheels bool,
+	metadataCache map[pkglock.Wheel]wheelfile.Metadata,
 ) (requirements []string, err error) {
 	p, err := s.project(ctx, name)
 	if err != nil {

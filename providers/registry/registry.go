@@ -101,7 +101,8 @@ func (c *Client) Get(ctx context.Context, name, version string) (Entry, error) {
 		return Entry{}, malformedError(err)
 	}
 	if entry.Name != name || entry.Version != version && version != latest {
-		return Entry{}, malformedError(fmt.Errorf("it is %s, not %s", label(entry.Name, entry.Version), label(name, version)))
+		return Entry{}, malformedError(fmt.Errorf("it is %s, not %s", label(entry.Name, entry.Version),
+			label(name, version)))
 	}
 	return entry, nil
 }

@@ -225,7 +225,9 @@ func TestCheckPackageAndFits(t *testing.T) {
 		{}, {Name: "com.example/mail", Version: "1.0.0"}, {Name: notes, Version: "2.0.0"},
 		{Name: notes, Version: "spring"},
 	}
-	i := slices.IndexFunc(misfits, func(locked lock.RegistryEntry) bool { return registry.Fits(want(notes, "^1"), locked) })
+	i := slices.IndexFunc(misfits, func(locked lock.RegistryEntry) bool {
+		return registry.Fits(want(notes, "^1"), locked)
+	})
 	if i >= 0 {
 		t.Errorf("%v fits ^1", misfits[i])
 	}

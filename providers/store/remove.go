@@ -35,7 +35,8 @@ func (s *Store) Leftovers(key string) []string {
 	found, _ := os.ReadDir(string(slot)) // If the slot cannot be listed, nothing in it can be deleted either.
 	var paths []string
 	for _, dirEntry := range found {
-		if path := slot.file(dirEntry.Name()); path == slot.staging() || strings.HasPrefix(dirEntry.Name(), ScriptHomePrefix) {
+		path := slot.file(dirEntry.Name())
+		if path == slot.staging() || strings.HasPrefix(dirEntry.Name(), ScriptHomePrefix) {
 			paths = append(paths, path)
 		}
 	}

@@ -95,8 +95,10 @@ func copyDurably(from, to string) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(to), 0o755),
-		copyFile(from, info.Mode()|0o600, plainFiles{}, to)); err != nil {
+	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+		return err
+	}
+	if err := copyFile(from, info.Mode()|0o600, plainFiles{}, to); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(to, os.O_WRONLY, 0)

@@ -13,7 +13,8 @@ var loaderVariables = []string{
 // harmlessNodeOptions matches a NODE_OPTIONS that only configures memory, network and warnings. Other options can
 // load code.
 var harmlessNodeOptions = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\s*--(no-)?(max|use|tls|dns|network|enable|disable|trace|openssl-legacy|warnings|deprecation)[\w=.,-]*)*\s*$`)
+	return regexp.MustCompile(`^(\s*--(no-)?` +
+		`(max|use|tls|dns|network|enable|disable|trace|openssl-legacy|warnings|deprecation)[\w=.,-]*)*\s*$`)
 })
 
 // LoadsCode reports whether a variable makes a runtime load code from outside the program that it starts.

@@ -146,7 +146,7 @@ func underSensitiveName(name, value string) string {
 	return value
 }
 
-var pathStart = lazyPattern(`^(~|\.\.?)?/|^[A-Za-z]:[\\/]`)
+var pathStart = pattern(`^(~|\.\.?)?/|^[A-Za-z]:[\\/]`)
 
 // isLiteral reports false for an empty value, a reference, and a placeholder such as <your-key>.
 func isLiteral(value string) bool {

@@ -50,11 +50,12 @@ var (
 		return regexp.MustCompile(`^(?:[\w.@-]+:([^\s/{][^\s{]*)|[\w$#-]+/([^\s/{]+?)(?:@[\w.-]+)?)$`)
 	})
 	// groupName matches the group in a container's --user USER:GROUP.
-	groupName = lazyPattern(`^(\d{1,5}|root|wheel|staff|users?|nogroup|nobody|nonroot|docker|daemon|www-data|node|app\w*)$|^\\`)
+	groupName = pattern(
+		`^(\d{1,5}|root|wheel|staff|users?|nogroup|nobody|nonroot|docker|daemon|www-data|node|app\w*)$|^\\`)
 	// commitSuffix matches the commit at the end of a repository's address.
-	commitSuffix = lazyPattern(`[@#][0-9a-f]{7,40}(#.*)?$`)
+	commitSuffix = pattern(`[@#][0-9a-f]{7,40}(#.*)?$`)
 	// authScheme matches the value of an Authorization header.
-	authScheme = lazyPattern(`^(?i:basic|bearer|token) (\S+)$`)
+	authScheme = pattern(`^(?i:basic|bearer|token) (\S+)$`)
 	// notAPassword matches the ports and file names that would otherwise be taken for a password.
 	notAPassword = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^\d{2,5}([/:].*)?$|^[\d.]+:[\d:]+(/\w+)?$|\.(json|ya?ml|toml|txt|pem|env|db|sqlite3?)$`)

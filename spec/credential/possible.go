@@ -96,7 +96,8 @@ func possibleInside(text string) string {
 	for _, segment := range strings.Split(address, "/")[1:] {
 		looksRandom := isRandom(segment, minRandomLength) && isUnreadable(segment) && !isCompound(segment) ||
 			isScrambled(segment)
-		if isLiteral(segment) && looksRandom && !commitSuffix().MatchString(segment) && !harmlessValue().MatchString(segment) {
+		if isLiteral(segment) && looksRandom && !commitSuffix().MatchString(segment) &&
+			!harmlessValue().MatchString(segment) {
 			return segment
 		}
 	}

@@ -38,7 +38,9 @@ func (f File) Text() []byte {
 // At returns an error at a position in a file. The summary says what is wrong. The detail is whole sentences, and
 // ends with what to do about the problem.
 func At(place hcl.Range, summary, detail string) *hcl.Diagnostic {
-	return &hcl.Diagnostic{Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &place, Extra: hasRemedyMark{}}
+	return &hcl.Diagnostic{
+		Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &place, Extra: hasRemedyMark{},
+	}
 }
 
 type hasRemedyMark struct{}

@@ -76,7 +76,8 @@ func withLineEnds(text string, file diag.File) string {
 	if first, _, found := bytes.Cut(file.Data, []byte("\n")); found && bytes.HasSuffix(first, []byte("\r")) {
 		return strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	return strings.ReplaceAll(text, "\r\n", "\r\r\n") // Doubling the CR keeps it from being read as part of a line ending.
+	// Doubling a CR in the text keeps it from being read as part of a line ending.
+	return strings.ReplaceAll(text, "\r\n", "\r\r\n")
 }
 
 // blocksOf returns the blocks of a kind by name. If two have the same name, the last wins.

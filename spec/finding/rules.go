@@ -94,9 +94,8 @@ var Absolute = []Rule{DigestMismatch, Malware, ModuleUnsigned, ProvenanceInvalid
 // Waivable lists the rules that a waiver can accept.
 var Waivable = []Rule{
 	AdvisoriesUnchecked, ClaimDrift, ClaimMismatch, ConfineRequired, CredentialInStack, DangerousArgument, Deleted,
-	Deprecated,
-	FirstUse, GuardRequired, InjectedText, InstallScript, IssuerChanged, LockMismatch, LookAlikeName, PoisonedDefinition,
-	ProvenanceDrift, ProvenanceRegression, ProvenanceRequired,
-	ProvenanceUnchecked, ProvenanceUnlocked, RegistryUnchecked, ReleaseAge, RiskyNeighbour, ScoreDrop, SourceNotAllowed,
-	ToolCollision, ToolLimit, ToolShadowing, TrustScore, Vulnerability, Yanked,
+	Deprecated, FirstUse, GuardRequired, InjectedText, InstallScript, IssuerChanged, LockMismatch, LookAlikeName,
+	PoisonedDefinition, ProvenanceDrift, ProvenanceRegression, ProvenanceRequired, ProvenanceUnchecked,
+	ProvenanceUnlocked, RegistryUnchecked, ReleaseAge, RiskyNeighbour, ScoreDrop, SourceNotAllowed, ToolCollision,
+	ToolLimit, ToolShadowing, TrustScore, Vulnerability, Yanked,
 }

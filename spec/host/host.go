@@ -21,7 +21,8 @@ type Pattern struct {
 // Any is the name that matches every public host.
 const Any = "*"
 
-var errSyntax = errors.New(`write a host as "api.example.com", "*.example.com:443", "10.0.0.5:5432", "[::1]:8080" or "*", with no scheme or path`)
+var errSyntax = errors.New(`write a host as "api.example.com", "*.example.com:443", ` +
+	`"10.0.0.5:5432", "[::1]:8080" or "*", with no scheme or path`)
 
 // Parse reads a pattern.
 func Parse(text string) (Pattern, error) {

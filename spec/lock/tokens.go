@@ -12,7 +12,8 @@ import (
 	"mcpm/spec/syntax"
 )
 
-const restoreAdvice = `mcpm writes this file. Restore it from version control, or delete it and run "mcpm lock" to pin every server anew.`
+const restoreAdvice = `mcpm writes this file. Restore it from version control, ` +
+	`or delete it and run "mcpm lock" to pin every server anew.`
 
 // reader reads the small subset of HCL that a lock uses: names, plain strings, braces and comments. It evaluates
 // nothing and never recurses. After its first problem it behaves as if the file had ended.

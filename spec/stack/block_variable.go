@@ -144,7 +144,8 @@ func (e *evaluator) setFromText(v *variable, origin, text string) {
 	}
 	if problems.HasErrors() || !value.IsWhollyKnown() {
 		e.fail(v.header, "Invalid value in "+origin, fmt.Sprintf(
-			`The variable is of type %s. Write the value as in a stack, such as true, 8080 or ["a", "b"], with no references.`,
+			`The variable is of type %s. Write the value as in a stack, `+
+				`such as true, 8080 or ["a", "b"], with no references.`,
 			typeexpr.TypeString(v.kind)))
 		return
 	}

@@ -50,7 +50,8 @@ func explain(summary, detail string) (string, string) {
 	case strings.HasPrefix(detail, "Single quotes"):
 		return "Single quotes", `Write strings in double quotes (").`
 	case summary == unclosedString:
-		return "Unclosed string", `A quoted string ends on the line where it starts. Add the closing quote, or write a line break as \n.`
+		return "Unclosed string", `A quoted string ends on the line where it starts. ` +
+			`Add the closing quote, or write a line break as \n.`
 	case summary == "Invalid escape sequence":
 		return summary, `A backslash starts an escape such as \n. In a Windows path, write \\ or / instead.`
 	case summary == "Extra characters after interpolation expression":

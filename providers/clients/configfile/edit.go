@@ -89,7 +89,7 @@ func (f *Format) fitEdits(edits []Edit) ([]Edit, error) {
 			continue
 		}
 		entry, err := f.Fit(*edit.Entry)
-		if err = errors.Join(err, f.CheckName(edit.Name)); err != nil {
+		if err := errors.Join(err, f.CheckName(edit.Name)); err != nil {
 			return nil, fmt.Errorf("entry %q: %w", edit.Name, err)
 		}
 		edits[i].Entry = &entry

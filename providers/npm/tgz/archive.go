@@ -83,9 +83,8 @@ func Walk(ctx context.Context, tarball io.Reader, spent *Budget, visit func(File
 		if !isFile {
 			continue
 		}
-		if err := visit(File{
-			path: name, executable: header.Mode&0o111 != 0, newFolder: added > 0, content: archive,
-		}); err != nil {
+		file := File{path: name, executable: header.Mode&0o111 != 0, newFolder: added > 0, content: archive}
+		if err := visit(file); err != nil {
 			return err
 		}
 	}

@@ -42,7 +42,8 @@ func (r *builder) startLayer() { r.added = map[string]bool{".": true} }
 
 // countEntry counts one more entry of the given size against the limits.
 func (r *builder) countEntry(size int64) error {
-	switch r.entries++; {
+	r.entries++
+	switch {
 	case r.entries > maxEntries:
 		return fmt.Errorf("the image has more than %d files, the most that mcpm unpacks", maxEntries)
 	case size > MaxSize-r.size:

@@ -60,7 +60,8 @@ func Check(expr hclsyntax.Expression, file []byte) (string, hcl.Diagnostics) {
 	if c.problems.HasErrors() {
 		return "", c.problems
 	}
-	tokens, _ := hclsyntax.LexExpression(expr.Range().SliceBytes(file), "", hcl.InitialPos) // Lexing cannot fail after parsing.
+	// Lexing cannot fail after parsing.
+	tokens, _ := hclsyntax.LexExpression(expr.Range().SliceBytes(file), "", hcl.InitialPos)
 	var line []byte
 	for _, token := range tokens {
 		if token.Type != hclsyntax.TokenComment && token.Type != hclsyntax.TokenNewline {

@@ -31,7 +31,8 @@ func (c *compiler) checkLiteral(node *hclsyntax.LiteralValueExpr) {
 // windowsPath matches Windows paths such as D:\new, .\tools, C:\\a\tools or bin\node.exe after HCL has turned their
 // \n, \t and \r into control characters.
 var windowsPath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(^|=)([A-Za-z]:(\\[^\t\n\r]*)?|\.\.?|~|%\w+%[\w .\\-]*|\\[\w.\\-]+)[\t\n\r]\w|^[\w\\-]+[\t\n\r][\w\t\n\r\\-]*\.[a-z]{1,4}$`)
+	return regexp.MustCompile(`(^|=)([A-Za-z]:(\\[^\t\n\r]*)?|\.\.?|~|%\w+%[\w .\\-]*|\\[\w.\\-]+)[\t\n\r]\w|` +
+		`^[\w\\-]+[\t\n\r][\w\t\n\r\\-]*\.[a-z]{1,4}$`)
 })
 
 // checkPathSuffix reports an accidental escape after a path reference, as in "${path.root}\tools".
@@ -51,7 +52,8 @@ func (c *compiler) checkBackslashes(place hcl.Range) {
 	source := string(place.SliceBytes(c.text))
 	if strings.Contains(source, `\n`) || strings.Contains(source, `\t`) || strings.Contains(source, `\r`) {
 		c.fail(place, "A backslash in this path starts an escape",
-			`In quotes, \n, \t and \r are a line break, a tab and a return. Write each backslash as / or \\. For a real line break, write \u000A.`)
+			`In quotes, \n, \t and \r are a line break, a tab and a return. `+
+				`Write each backslash as / or \\. For a real line break, write \u000A.`)
 	}
 }
 

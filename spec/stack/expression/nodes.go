@@ -22,7 +22,8 @@ func (c concrete) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	value, problems := c.Expression.Value(ctx)
 	if ref, found := findPlaceholder(value); found {
 		return cty.DynamicVal, problems.Append(diag.At(c.Range(), fmt.Sprintf("%s cannot %s", ref, c.purpose),
-			fmt.Sprintf(`Its value is filled in after the stack is evaluated. Pass it on whole, or put it in a string, as in "${%s}/more".`, ref)))
+			fmt.Sprintf(`Its value is filled in after the stack is evaluated. `+
+				`Pass it on whole, or put it in a string, as in "${%s}/more".`, ref)))
 	}
 	return value, problems
 }
