@@ -7,11 +7,8 @@ package child
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
-
-	"mcpm/spec/remedy"
 )
 
 // Run runs a command and returns its exit status, which is 128+n if signal n ended it. It returns an error only if
@@ -25,11 +22,5 @@ func Run(ctx context.Context, argv, env []string, dir string, stdin, stdout, std
 	}
 	server := exec.Command(argv[0], argv[1:]...)
 	server.Env, server.Dir, server.Stdin, server.Stdout, server.Stderr = env, dir, stdin, stdout, stderr
-	status, err = Supervise(ctx, server)
-	if err != nil {
-		// The arguments are left out, because they could contain a secret.
-		return 0, remedy.With(fmt.Errorf("cannot start %s: %w", argv[0], err),
-			"Check the server's command and working folder")
-	}
-	return status, nil
+	return Supervise(ctx, server)
 }

@@ -95,7 +95,7 @@ func TestCancellingAndFailing(t *testing.T) {
 	}
 	_, err := Run(t.Context(), []string{"/absent/server", "hidden"}, nil, "", os.Stdin, os.Stdout, os.Stderr)
 	message := fmt.Sprint(err)
-	if !strings.HasPrefix(message, "cannot start /absent/server") || strings.Contains(message, "hidden") {
+	if !strings.Contains(message, "/absent/server") || strings.Contains(message, "hidden") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -2,15 +2,15 @@ package frame
 
 import "bytes"
 
-// CutBanner parts a server's first reply from start-up output that had no line end of its own.
-// Any other line is returned whole, with no banner.
+// CutBanner separates a server's first reply from start-up output that precedes it on the same line. For any other
+// line it returns a nil banner and the whole line.
 func CutBanner(line []byte) (banner, rest []byte) {
 	at := bytes.Index(line, []byte(`{"`))
 	if at <= 0 || len(bytes.TrimSpace(line[:at])) == 0 {
 		return nil, line
 	}
 	value, _ := Parse(line[at:])
-	// A request there is more likely the server's log of what it was sent.
+	// A request after other text is more likely the server logging what it received.
 	if m, err := ReadMessage(value); err != nil || m.Method != "" {
 		return nil, line
 	}

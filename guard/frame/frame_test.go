@@ -77,8 +77,8 @@ func TestIDsAreComparedByValue(t *testing.T) {
 		}
 	}
 	five, _ := Value(`5`).ID()
-	if twin, _ := five.Twin(); len(table) != len(classes) || table[twin] != 1 {
-		t.Errorf("%v; the twin of 5 is %v", table, twin)
+	if other, _ := five.OtherType(); len(table) != len(classes) || table[other] != 1 {
+		t.Errorf("%v; the twin of 5 is %v", table, other)
 	}
 }
 
@@ -98,13 +98,13 @@ func TestWithoutLeavesTheRest(t *testing.T) {
 }
 
 func TestSketches(t *testing.T) {
-	for line, want := range map[string][]Sketch{
+	for line, want := range map[string][]PartialMessage{
 		`{"result":{"id":2,"a":"\"}\\"},"id":"a,b"}`:      {{Value(`"a,b"`), false}},
 		`[log] [{"id":1,"method":"a"},{"id":2,"error":Na`: {{Value(`1`), true}, {Value(`2`), false}},
 		`{"id":1,"result":0,"id":2}`:                      {{Value(`1`), false}, {Value(`2`), false}},
 		`{"id":1,"level":"info"} {"method":"a"}`:          nil,
 	} {
-		if got := Sketches([]byte(line)); fmt.Sprint(got) != fmt.Sprint(want) {
+		if got := PartialMessages([]byte(line)); fmt.Sprint(got) != fmt.Sprint(want) {
 			t.Errorf("%s: %v, want %v", line, got, want)
 		}
 	}
@@ -123,7 +123,7 @@ func TestReader(t *testing.T) {
 	for i, want := range lines {
 		got, err := r.Next()
 		if len(want) > MaxSize+1 {
-			if tooLong, ok := errors.AsType[*TooLongError](err); !ok || !slices.Equal(tooLong.Sketches[0].ID, Value("7")) {
+			if tooLong, ok := errors.AsType[*TooLongError](err); !ok || !slices.Equal(tooLong.Messages[0].ID, Value("7")) {
 				t.Errorf("line %d: %v", i, err)
 			}
 		} else if string(got) != want || err != nil {
@@ -144,8 +144,8 @@ func TestAnIndexKeepsNoMoreThanItsLine(t *testing.T) {
 		t.Errorf("%d mended strings are kept: %v", len(index), err)
 	}
 	line, _ = r.Next()
-	if _, index, err := r.Parse(line); len(index) != 1 || err != nil || r.texts.held != nil {
-		t.Errorf("a short line has an index of %d and holds %d bytes of room: %v", len(index), cap(r.texts.held), err)
+	if _, index, err := r.Parse(line); len(index) != 1 || err != nil || r.texts.data != nil {
+		t.Errorf("a short line has an index of %d and holds %d bytes of room: %v", len(index), cap(r.texts.data), err)
 	}
 }
 

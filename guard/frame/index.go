@@ -2,38 +2,39 @@ package frame
 
 import "unicode/utf8"
 
-// minIndexed is the length of the shortest string that costs more to read again than to look up.
+// minIndexed is the length of the shortest string for which a lookup is cheaper than decoding it again.
 const minIndexed = 1 << 10
 
-// An Index spares reading a line's long strings more than once. It has those with escapes and
-// valid UTF-8, by where their opening quotes lie. What it lacks is read from the line, so it changes no result.
+// Index caches the decoded text of a line's long strings, keyed by the address of each opening quote. It holds only
+// strings that have escapes and are valid UTF-8. Other strings are read from the line, so an index never changes a
+// result.
 type Index map[*byte]indexed
 
 type indexed struct {
-	// size is that of the string as it is written.
+	// size is the length of the string as written.
 	size int
 	text []byte
 }
 
 var noIndex Index
 
-// Text returns what [Value.Text] would for a string in the index. It is valid as long as the line.
+// Text returns the decoded text of a string, if it is in the index. The text is valid for as long as the line is.
 func (x Index) Text(v Value) (text []byte, known bool) {
 	entry, known := x[&v[0]]
 	return entry.text, known
 }
 
-// indexString is [checkString] for a parser that fills an index.
+// indexString is like [checkString], and also adds the string to the index.
 func (p *parser) indexString(b []byte, start int) (int, error) {
-	if i := skipPlain(b, start+1); at(b, i) == '"' {
+	if i := skipPlain(b, start+1); byteAt(b, i) == '"' {
 		return i + 1, nil
 	}
 	size, end, err := decodeString(p.texts, b, start)
-	if err != nil || end-start < p.shortest {
+	if err != nil || end-start < p.minLength {
 		return end, err
 	}
 	text := p.texts[:size:size]
-	// Mended, it could be three times as long, and would be kept as long as the line.
+	// Replacing the invalid bytes could triple the text's size, so do not cache it.
 	if !utf8.Valid(text) {
 		return end, nil
 	}

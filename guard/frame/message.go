@@ -10,11 +10,11 @@ import (
 type Message struct {
 	Raw, ID, Params, Result, Error Value
 	Method                         string
-	// Index is that of its line, if one was made. It is valid until the reader's next call.
+	// Index is the index of the message's line, if there is one. It is valid until the reader's next call.
 	Index Index
 }
 
-// The reasons for which [ReadMessage] refuses a value.
+// These are the errors of [ReadMessage].
 var (
 	ErrNotRPC    = errors.New("it is not a JSON-RPC 2.0 message")
 	ErrAmbiguous = errors.New("peers could read its envelope in different ways")
@@ -22,20 +22,20 @@ var (
 
 var envelope = [...]string{"jsonrpc", "id", "method", "params", "result", "error"}
 
-// ReadMessage reads an envelope. It refuses one whose keys are spelt in another
-// case, that is of two kinds at once, or whose id is not a string or an integer;
-// only an error's may be null or absent. With an error, it returns what it could read.
+// ReadMessage reads a JSON-RPC envelope. It refuses a message that spells an envelope key in another case, that is
+// both a request and a reply, or whose id is not a string or an integer. Only an error reply may have a null or
+// missing id. On an error, it still returns the fields that it could read.
 func ReadMessage(v Value) (Message, error) { return noIndex.ReadMessage(v) }
 
-// ReadMessage is [ReadMessage] for a value of the indexed line.
+// ReadMessage is like the function [ReadMessage], for a value from the indexed line.
 func (x Index) ReadMessage(v Value) (Message, error) {
 	var members [len(envelope)]Value
-	plain := x.Pick(v, envelope[:], members[:])
+	unambiguous := x.Pick(v, envelope[:], members[:])
 	version, method := members[0], members[2]
 	m := Message{
 		Raw: v, ID: members[1], Method: method.Text(), Params: members[3], Result: members[4], Error: members[5], Index: x,
 	}
-	// Some libraries write the half of a reply that they do not use as null.
+	// Some libraries write the unused one of result and error as null.
 	if m.Result != nil && m.Error.Kind() == Null {
 		m.Error = nil
 	} else if m.Error != nil && m.Result.Kind() == Null {
@@ -44,7 +44,7 @@ func (x Index) ReadMessage(v Value) (Message, error) {
 	switch {
 	case !version.Is("2.0"):
 		return m, ErrNotRPC
-	case !plain, method != nil && m.Method == "", !m.ofOneKind():
+	case !unambiguous, method != nil && m.Method == "", !m.ofOneKind():
 		return m, ErrAmbiguous
 	}
 	return m, nil
@@ -61,18 +61,18 @@ func (m Message) ofOneKind() bool {
 	return m.Error.Kind() == Object && (identified || m.ID == nil || m.ID.Kind() == Null)
 }
 
-// maxID is the length of the longest id, as it is written.
+// maxID is the length of the longest id, as written.
 const maxID = 1024
 
-// ID identifies a request, and can be compared: 5 equals 5.0, but not "5".
+// ID is a comparable form of a request's id: 5 equals 5.0, but not "5".
 type ID struct {
 	text string
-	// number is a float because many peers have no other: ids that they confuse are equal here.
+	// number is a float because many peers have only floats. Ids that they would confuse are equal here too.
 	number float64
 	isText bool
 }
 
-// ID reads a string or an integer of at most 1 KiB as an id.
+// ID converts a string or an integer of at most 1 KiB to an id.
 func (v Value) ID() (id ID, ok bool) {
 	switch {
 	case len(v) > maxID:
@@ -86,8 +86,8 @@ func (v Value) ID() (id ID, ok bool) {
 	return ID{}, false
 }
 
-// Twin returns the id of the other type that a careless peer takes for the same.
-func (id ID) Twin() (twin ID, ok bool) {
+// OtherType converts a numeric id to a string id or the reverse, as a careless peer might.
+func (id ID) OtherType() (other ID, ok bool) {
 	if !id.isText {
 		return ID{text: strconv.FormatFloat(id.number, 'f', -1, 64), isText: true}, true
 	}
@@ -95,9 +95,10 @@ func (id ID) Twin() (twin ID, ok bool) {
 	return ID{number: number}, err == nil
 }
 
-// Request builds a request, or a notification if id is nil. params may be nil. Like the replies, it has no line feed.
+// Request builds a request, or a notification if id is nil. params may be nil. Like the other builders, it adds no
+// line feed.
 func Request(id Value, method string, params Value) Value {
-	out := AppendString(append(opening(id), `"method":`...), method)
+	out := AppendString(append(startMessage(id), `"method":`...), method)
 	if params != nil {
 		out = append(append(out, `,"params":`...), params...)
 	}
@@ -106,16 +107,16 @@ func Request(id Value, method string, params Value) Value {
 
 // ResultReply builds a reply that holds a result.
 func ResultReply(id, result Value) Value {
-	return append(append(append(opening(id), `"result":`...), result...), '}')
+	return append(append(append(startMessage(id), `"result":`...), result...), '}')
 }
 
 // ErrorReply builds a reply that holds an error.
 func ErrorReply(id Value, code int, message string) Value {
-	out := strconv.AppendInt(append(opening(id), `"error":{"code":`...), int64(code), 10)
+	out := strconv.AppendInt(append(startMessage(id), `"error":{"code":`...), int64(code), 10)
 	return append(AppendString(append(out, `,"message":`...), message), "}}"...)
 }
 
-func opening(id Value) []byte {
+func startMessage(id Value) []byte {
 	out := []byte(`{"jsonrpc":"2.0",`)
 	if id != nil {
 		out = append(append(append(out, `"id":`...), id...), ',')

@@ -1,5 +1,8 @@
-// Package frame reads JSON-RPC frames where they lie, so that a frame can be
-// judged and then forwarded, or edited, without being written anew.
+// Package frame reads and edits JSON-RPC messages in place, so that a message can be checked and then forwarded
+// with its exact bytes. A frame is one line of the stdio transport.
+//
+// It does not use encoding/json or an MCP SDK, because they re-encode values, drop unknown fields and accept
+// duplicate keys.
 package frame
 
 import (
@@ -15,28 +18,28 @@ import (
 const (
 	// MaxSize is the length of the longest frame, without its line feed.
 	MaxSize = 64 << 20
-	// MaxDepth is how far arrays and objects may nest.
+	// MaxDepth is how deeply arrays and objects may nest.
 	MaxDepth = 1000
 )
 
-// The reasons for which [Parse] refuses a line.
+// These are the errors of [Parse].
 var (
 	ErrSyntax    = errors.New("it is not JSON")
 	ErrDuplicate = errors.New("an object has the same key twice")
 	ErrDepth     = fmt.Errorf("it is nested more than %d levels deep", MaxDepth)
 )
 
-// Parse checks that a line is one JSON value, and returns it without the space
-// around it. It also refuses duplicate keys, which peers settle in different
-// ways, and nesting beyond [MaxDepth]. No error quotes the line.
+// Parse checks that a line is one JSON value, and returns the value without the white space around it. It also
+// refuses duplicate keys, which peers resolve in different ways, and nesting beyond [MaxDepth]. Its errors never
+// quote the line.
 func Parse(line []byte) (Value, error) { return new(parser).parse(line) }
 
-// A parser fills an index if it has room for the texts of a line's strings.
+// parser validates JSON. If texts is not nil, it also builds an index, and stores the decoded strings in texts.
 type parser struct {
 	texts []byte
 	index Index
-	// shortest is the length below which a string is left out of the index.
-	shortest int
+	// minLength is the length of the shortest string that is indexed.
+	minLength int
 }
 
 func (p *parser) parse(line []byte) (Value, error) {
@@ -51,9 +54,10 @@ func (p *parser) parse(line []byte) (Value, error) {
 	return line[start:end], nil
 }
 
-// checkValue, like the other checks, returns where the value at i ends or where it goes wrong.
+// checkValue returns the offset at which the value at i ends, or the offset of the error. So do the other check
+// functions.
 func (p *parser) checkValue(b []byte, i, depth int) (int, error) {
-	switch at(b, i) {
+	switch byteAt(b, i) {
 	case '"':
 		if p.texts != nil {
 			return p.indexString(b, i)
@@ -78,11 +82,11 @@ func (p *parser) checkObject(b []byte, i, depth int) (_ int, err error) {
 		return i, ErrDepth
 	}
 	i = skipSpace(b, i+1)
-	if at(b, i) == '}' {
+	if byteAt(b, i) == '}' {
 		return i + 1, nil
 	}
 	var keys keySet
-	for at(b, i) == '"' {
+	for byteAt(b, i) == '"' {
 		start := i
 		i, err = checkString(b, i)
 		if err != nil {
@@ -92,7 +96,7 @@ func (p *parser) checkObject(b []byte, i, depth int) (_ int, err error) {
 			return start, ErrDuplicate
 		}
 		i = skipSpace(b, i)
-		if at(b, i) != ':' {
+		if byteAt(b, i) != ':' {
 			break
 		}
 		i, err = p.checkValue(b, skipSpace(b, i+1), depth)
@@ -100,10 +104,10 @@ func (p *parser) checkObject(b []byte, i, depth int) (_ int, err error) {
 			return i, err
 		}
 		i = skipSpace(b, i)
-		if at(b, i) == '}' {
+		if byteAt(b, i) == '}' {
 			return i + 1, nil
 		}
-		if at(b, i) != ',' {
+		if byteAt(b, i) != ',' {
 			break
 		}
 		i = skipSpace(b, i+1)
@@ -116,7 +120,7 @@ func (p *parser) checkArray(b []byte, i, depth int) (_ int, err error) {
 		return i, ErrDepth
 	}
 	i = skipSpace(b, i+1)
-	if at(b, i) == ']' {
+	if byteAt(b, i) == ']' {
 		return i + 1, nil
 	}
 	for {
@@ -125,10 +129,10 @@ func (p *parser) checkArray(b []byte, i, depth int) (_ int, err error) {
 			return i, err
 		}
 		i = skipSpace(b, i)
-		if at(b, i) == ']' {
+		if byteAt(b, i) == ']' {
 			return i + 1, nil
 		}
-		if at(b, i) != ',' {
+		if byteAt(b, i) != ',' {
 			return i, ErrSyntax
 		}
 		i = skipSpace(b, i+1)
@@ -138,13 +142,13 @@ func (p *parser) checkArray(b []byte, i, depth int) (_ int, err error) {
 func checkString(b []byte, i int) (int, error) {
 	for i++; ; i += 2 {
 		i = skipPlain(b, i)
-		if at(b, i) == '"' {
+		if byteAt(b, i) == '"' {
 			return i + 1, nil
 		}
-		if at(b, i) != '\\' {
+		if byteAt(b, i) != '\\' {
 			return i, ErrSyntax
 		}
-		if unescaped[at(b, i+1)] == 0 {
+		if unescaped[byteAt(b, i+1)] == 0 {
 			if codeUnit(b[i:]) < 0 {
 				return i, ErrSyntax
 			}
@@ -153,10 +157,10 @@ func checkString(b []byte, i int) (int, error) {
 	}
 }
 
-// skipPlain finds the next quote, backslash or control character, eight bytes at a time.
+// skipPlain returns the offset of the next quote, backslash or control character. It tests eight bytes at a time.
 func skipPlain(b []byte, i int) int {
 	for ; i+8 <= len(b); i += 8 {
-		if marks := marksIn(binary.LittleEndian.Uint64(b[i:])); marks != 0 {
+		if marks := specialBytes(binary.LittleEndian.Uint64(b[i:])); marks != 0 {
 			return i + bits.TrailingZeros64(marks)/8
 		}
 	}
@@ -166,8 +170,9 @@ func skipPlain(b []byte, i int) int {
 	return i
 }
 
-// marksIn sets the top bit of a word's first quote, backslash or control character. A borrow can mark later bytes too.
-func marksIn(word uint64) uint64 {
+// specialBytes sets the top bit of the first quote, backslash or control character in a word. It may also mark
+// later bytes.
+func specialBytes(word uint64) uint64 {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	return ((word - ones*' ') | (word ^ ones*'"' - ones) | (word ^ ones*'\\' - ones)) &^ word & highs
 }
@@ -180,25 +185,28 @@ func checkWord(b []byte, i int, word string) (int, error) {
 }
 
 func checkNumber(b []byte, i int) (_ int, err error) {
-	if at(b, i) == '-' {
+	if byteAt(b, i) == '-' {
 		i++
 	}
-	if at(b, i) == '0' {
+	if byteAt(b, i) == '0' {
 		i++
-	} else if i, err = checkDigits(b, i); err != nil {
-		return i, err
+	} else {
+		i, err = checkDigits(b, i)
+		if err != nil {
+			return i, err
+		}
 	}
-	if at(b, i) == '.' {
+	if byteAt(b, i) == '.' {
 		i, err = checkDigits(b, i+1)
 		if err != nil {
 			return i, err
 		}
 	}
-	if at(b, i)|0x20 != 'e' {
+	if byteAt(b, i)|0x20 != 'e' {
 		return i, nil
 	}
 	i++
-	if at(b, i) == '+' || at(b, i) == '-' {
+	if byteAt(b, i) == '+' || byteAt(b, i) == '-' {
 		i++
 	}
 	return checkDigits(b, i)
@@ -206,7 +214,7 @@ func checkNumber(b []byte, i int) (_ int, err error) {
 
 func checkDigits(b []byte, start int) (int, error) {
 	i := start
-	for at(b, i)-'0' <= 9 {
+	for byteAt(b, i)-'0' <= 9 {
 		i++
 	}
 	if i == start {
@@ -215,8 +223,8 @@ func checkDigits(b []byte, start int) (int, error) {
 	return i, nil
 }
 
-// at is 0 past the end, which no JSON holds.
-func at(b []byte, i int) byte {
+// byteAt returns b[i], or 0 past the end. Valid JSON never contains a 0.
+func byteAt(b []byte, i int) byte {
 	if i < len(b) {
 		return b[i]
 	}
@@ -232,7 +240,7 @@ func skipSpace(b []byte, i int) int {
 
 var seed = maphash.MakeSeed()
 
-// keySet holds an object's keys as hashes, which no peer can make collide without the seed.
+// keySet holds the hashes of an object's keys. The seed is random, so a peer cannot make them collide.
 type keySet struct {
 	count int
 	few   [16]uint64

@@ -32,7 +32,7 @@ func FuzzParse(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, line []byte) {
-		Sketches(line)
+		PartialMessages(line)
 		v, err := Parse(line)
 		indexing := parser{texts: make([]byte, len(line))}
 		if again, otherErr := indexing.parse(line); !bytes.Equal(again, v) || fmt.Sprint(otherErr) != fmt.Sprint(err) {

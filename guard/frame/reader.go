@@ -9,34 +9,34 @@ import (
 	"slices"
 )
 
-// readSize holds most frames whole, and they are then never copied.
+// readSize is large enough for most frames, which then need no copying.
 const readSize = 192 << 10
 
-// TooLongError stands for a line over [MaxSize]. Reading can go on after it.
-type TooLongError struct{ Sketches []Sketch }
+// TooLongError reports a line that is longer than [MaxSize]. The reader can continue with the next line.
+type TooLongError struct{ Messages []PartialMessage }
 
 func (*TooLongError) Error() string { return fmt.Sprintf("it is longer than %d MiB", MaxSize>>20) }
 
-// Reader reads lines into memory that it reuses.
+// Reader reads lines into buffers that it reuses.
 type Reader struct {
 	in *bufio.Reader
-	// long holds the last line, if that was over readSize, and texts what its index leads to.
-	long, texts room
-	// shortTexts stands in for texts with other lines, which should not keep that much memory in use.
+	// long holds the current line if it is longer than readSize, and texts holds the decoded strings of its index.
+	long, texts largeBuffer
+	// shortTexts replaces texts for shorter lines, so that they do not keep a large buffer in use.
 	shortTexts []byte
 }
 
-// NewReader returns a reader of the lines of in.
+// NewReader returns a Reader that reads from in.
 func NewReader(in io.Reader) *Reader { return &Reader{in: bufio.NewReaderSize(in, readSize)} }
 
-// Next returns a line with its line feed, which the last may lack. It is valid
-// until the next call. The error is a [*TooLongError], io.EOF or that of reading.
+// Next returns the next line, including its line feed if it has one. The line is valid until the next call. The
+// error is a [*TooLongError], io.EOF or a read error.
 func (r *Reader) Next() ([]byte, error) {
-	r.long.setAside()
-	r.texts.setAside()
+	r.long.finishUse()
+	r.texts.finishUse()
 	line, err := r.in.ReadSlice('\n')
 	if errors.Is(err, bufio.ErrBufferFull) {
-		line, err = r.gather(line)
+		line, err = r.readLongLine(line)
 	}
 	if len(line) > 0 {
 		return line, nil
@@ -44,9 +44,9 @@ func (r *Reader) Next() ([]byte, error) {
 	return nil, err
 }
 
-// Parse is [Parse] that also indexes the line. The index is valid until the reader's next call.
+// Parse is like the function [Parse], and also indexes the line. The index is valid until the reader's next call.
 func (r *Reader) Parse(line []byte) (Value, Index, error) {
-	p := parser{shortest: minIndexed}
+	p := parser{minLength: minIndexed}
 	switch {
 	case len(line) < minIndexed || bytes.IndexByte(line, '\\') < 0:
 	case len(line) <= readSize:
@@ -54,32 +54,32 @@ func (r *Reader) Parse(line []byte) (Value, Index, error) {
 		p.texts = r.shortTexts[:len(line)]
 	default:
 		r.texts.reserve(len(line))
-		p.texts = r.texts.held[:len(line)]
+		p.texts = r.texts.data[:len(line)]
 	}
 	value, err := p.parse(line)
 	return value, p.index, err
 }
 
-func (r *Reader) gather(piece []byte) ([]byte, error) {
+func (r *Reader) readLongLine(piece []byte) ([]byte, error) {
 	for err := bufio.ErrBufferFull; ; piece, err = r.in.ReadSlice('\n') {
-		size := len(r.long.held) + len(piece)
+		size := len(r.long.data) + len(piece)
 		if size > MaxSize+1 || size > MaxSize && err != nil {
-			return nil, r.skip(piece, err)
+			return nil, r.skipLongLine(piece, err)
 		}
 		r.long.reserve(size)
-		r.long.held = append(r.long.held, piece...)
+		r.long.data = append(r.long.data, piece...)
 		if !errors.Is(err, bufio.ErrBufferFull) {
-			return r.long.held, err
+			return r.long.data, err
 		}
 	}
 }
 
-func (r *Reader) skip(piece []byte, err error) error {
-	var s sketcher
-	s.read(r.long.held)
-	r.long.setAside()
+func (r *Reader) skipLongLine(piece []byte, err error) error {
+	var s partialScanner
+	s.read(r.long.data)
+	r.long.finishUse()
 	for s.read(piece); errors.Is(err, bufio.ErrBufferFull); s.read(piece) {
 		piece, err = r.in.ReadSlice('\n')
 	}
-	return &TooLongError{Sketches: s.finish()}
+	return &TooLongError{Messages: s.finish()}
 }

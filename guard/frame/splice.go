@@ -5,13 +5,13 @@ import (
 	"slices"
 )
 
-// Edit puts New in the place of Old, which is a slice of the text that is edited.
+// Edit replaces Old with New. Old must be a subslice of the text that is edited.
 type Edit struct {
 	Old Value
 	New []byte
 }
 
-// Splice returns a copy of whole with the edits made. They may come in any order, and must not overlap.
+// Splice returns a copy of whole with the edits applied. They may be in any order, but must not overlap.
 func Splice(whole []byte, edits []Edit) []byte {
 	edits = slices.Clone(edits)
 	slices.SortStableFunc(edits, func(a, b Edit) int { return cmp.Compare(offset(whole, a.Old), offset(whole, b.Old)) })
@@ -28,11 +28,11 @@ func Splice(whole []byte, edits []Edit) []byte {
 	return append(out, whole[done:]...)
 }
 
-// offset relies on both slices reaching to the end of the same array.
+// offset returns the position of part in whole. Both slices' capacities must extend to the end of the same array.
 func offset(whole, part []byte) int { return cap(whole) - cap(part) }
 
-// Without returns the edits that take members out of an object, or elements out of
-// an array, with their commas. It asks about each in order; an element's key is nil.
+// Without returns the edits that remove members from an object, or elements from an array, along with their commas.
+// It calls unwanted for each one in order. For an array, key is nil.
 func (v Value) Without(unwanted func(key, item Value) bool) []Edit {
 	var edits []Edit
 	kept, previousEnd := false, 0

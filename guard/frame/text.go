@@ -9,17 +9,17 @@ import (
 	"unicode/utf8"
 )
 
-// unescaped gives what the letter after a backslash stands for, u aside.
+// unescaped maps the character after a backslash to the byte that the escape stands for. It omits \u.
 var unescaped = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
 
-// Text returns a string's content, and "" for any other kind. Lone surrogates
-// and bytes that are not UTF-8 are read as U+FFFD.
+// Text returns a string's decoded text, or "" for any other kind of value. Lone surrogates and invalid UTF-8 become
+// U+FFFD.
 func (v Value) Text() string { return string(v.content()) }
 
-// Is reports whether v is a string with that content.
+// Is reports whether v is a string with the given text.
 func (v Value) Is(text string) bool { return v.Kind() == String && string(v.content()) == text }
 
-// content is Text, with no copy where there is nothing to decode.
+// content is like Text, but does not copy a string that needs no decoding.
 func (v Value) content() []byte {
 	if v.Kind() != String {
 		return nil
@@ -30,51 +30,52 @@ func (v Value) content() []byte {
 	return v.AppendText(nil)
 }
 
-// AppendText appends what [Value.Text] returns.
+// AppendText appends the result of [Value.Text] to dst.
 func (v Value) AppendText(dst []byte) []byte {
 	if v.Kind() != String {
 		return dst
 	}
 	if !utf8.Valid(v) {
-		v = mended(v)
+		v = replaceInvalid(v)
 	}
 	dst = slices.Grow(dst, len(v))
 	size, _, _ := decodeString(dst[len(dst):cap(dst)], v, 0)
 	return dst[:len(dst)+size]
 }
 
-// decodeString is [checkString] that also writes the string's text to room.
-// That must be at least as long as b[i:], and may be overwritten past size.
-func decodeString(room, b []byte, i int) (size, end int, err error) {
+// decodeString is like [checkString], and also writes the decoded text to out. out must be at least as long as
+// b[i:], and may be overwritten beyond size.
+func decodeString(out, b []byte, i int) (size, end int, err error) {
 	for i++; ; {
-		// Escapes stand too close for a search and a copy to pay.
+		// Copy eight bytes at a time, because escapes are usually too close together for a search and a copy to be
+		// faster.
 		for ; i+8 <= len(b); i, size = i+8, size+8 {
 			word := binary.LittleEndian.Uint64(b[i : i+8])
-			binary.LittleEndian.PutUint64(room[size:size+8], word)
-			if marks := marksIn(word); marks != 0 {
+			binary.LittleEndian.PutUint64(out[size:size+8], word)
+			if marks := specialBytes(word); marks != 0 {
 				plain := bits.TrailingZeros64(marks) / 8
 				i, size = i+plain, size+plain
 				break
 			}
 		}
-		switch c, next := at(b, i), unescaped[at(b, i+1)]; {
+		switch c, next := byteAt(b, i), unescaped[byteAt(b, i+1)]; {
 		case c == '\\' && next != 0:
-			room[size], i, size = next, i+2, size+1
+			out[size], i, size = next, i+2, size+1
 		case c == '"':
 			return size, i + 1, nil
 		case c == '\\' && codeUnit(b[i:]) >= 0:
 			r, written := escapedRune(b[i:])
-			i, size = i+written, size+utf8.EncodeRune(room[size:], r)
+			i, size = i+written, size+utf8.EncodeRune(out[size:], r)
 		case c == '\\' || c < ' ':
 			return size, i, ErrSyntax
 		default:
-			room[size], i, size = c, i+1, size+1
+			out[size], i, size = c, i+1, size+1
 		}
 	}
 }
 
-// mended replaces each bad byte, where bytes.ToValidUTF8 would replace each run of them.
-func mended(raw []byte) []byte { return bytes.Map(func(r rune) rune { return r }, raw) }
+// replaceInvalid replaces each invalid byte with U+FFFD. bytes.ToValidUTF8 would replace each run of them.
+func replaceInvalid(raw []byte) []byte { return bytes.Map(func(r rune) rune { return r }, raw) }
 
 func escapedRune(b []byte) (r rune, size int) {
 	r = codeUnit(b)
@@ -87,7 +88,7 @@ func escapedRune(b []byte) (r rune, size int) {
 	return r, 6
 }
 
-// codeUnit reads \uXXXX at the start of b, or returns -1.
+// codeUnit decodes \uXXXX at the start of b, or returns -1.
 func codeUnit(b []byte) (unit rune) {
 	if len(b) < 6 || b[0] != '\\' || b[1] != 'u' {
 		return -1
@@ -105,7 +106,7 @@ func codeUnit(b []byte) (unit rune) {
 	return unit
 }
 
-// AppendString appends text as a JSON string, escaping only what must be.
+// AppendString appends text as a JSON string, with only the necessary escapes.
 func AppendString(dst []byte, text string) []byte {
 	const hex = "0123456789abcdef"
 	dst = append(dst, '"')

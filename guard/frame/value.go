@@ -5,13 +5,14 @@ import (
 	"iter"
 )
 
-// Value is one valid JSON value: a slice of the line that [Parse] accepted. Nil stands for no value.
+// Value is one valid JSON value, usually a subslice of a line that [Parse] accepted. Nil means that there is no
+// value.
 type Value []byte
 
-// Kind is the type of a value.
+// Kind is the JSON type of a value.
 type Kind int
 
-// The kinds.
+// The JSON types. Invalid is the kind of a nil Value.
 const (
 	Invalid Kind = iota
 	Null
@@ -22,9 +23,9 @@ const (
 	Object
 )
 
-// Kind is [Invalid] for no value.
+// Kind returns the value's JSON type.
 func (v Value) Kind() Kind {
-	switch at(v, 0) {
+	switch byteAt(v, 0) {
 	case 0:
 		return Invalid
 	case 'n':
@@ -41,7 +42,7 @@ func (v Value) Kind() Kind {
 	return Number
 }
 
-// Get returns the member with exactly that key; nil if there is none, or v is no object.
+// Get returns the member with exactly the given key. It returns nil if there is none, or if v is not an object.
 func (v Value) Get(key string) Value {
 	for name, member := range v.Members() {
 		if name.Is(key) {
@@ -51,29 +52,30 @@ func (v Value) Get(key string) Value {
 	return nil
 }
 
-// Pick is [Value.Get] for several keys in one pass, where a decision rests on them. It
-// reports false if one of them also stands in another case, since some peers would read that.
-func (v Value) Pick(keys []string, members []Value) (plain bool) {
+// Pick looks up several keys in one pass, and stores their values in members. It returns false if one of the keys
+// also occurs in another case, which some peers would read instead. Use it where a security decision depends on the
+// values.
+func (v Value) Pick(keys []string, members []Value) (unambiguous bool) {
 	return noIndex.Pick(v, keys, members)
 }
 
-// Pick is [Value.Pick] for a value of the indexed line.
-func (x Index) Pick(v Value, keys []string, members []Value) (plain bool) {
-	plain = true
+// Pick is like [Value.Pick], for a value from the indexed line.
+func (x Index) Pick(v Value, keys []string, members []Value) (unambiguous bool) {
+	unambiguous = true
 	for name, member := range x.members(v) {
 		text := name.content()
 		for i, key := range keys {
 			if string(text) == key {
 				members[i] = member
 			} else if len(text) >= len(key) && bytes.EqualFold(text, []byte(key)) {
-				plain = false
+				unambiguous = false
 			}
 		}
 	}
-	return plain
+	return unambiguous
 }
 
-// Members yields an object's keys and values, and nothing for any other kind.
+// Members yields an object's keys and values. It yields nothing for any other kind of value.
 func (v Value) Members() iter.Seq2[Value, Value] { return noIndex.members(v) }
 
 func (x Index) members(v Value) iter.Seq2[Value, Value] {
@@ -81,7 +83,7 @@ func (x Index) members(v Value) iter.Seq2[Value, Value] {
 		if v.Kind() != Object {
 			return
 		}
-		for i := skipSpace(v, 1); at(v, i) == '"'; {
+		for i := skipSpace(v, 1); byteAt(v, i) == '"'; {
 			keyEnd := x.endOfString(v, i)
 			start := skipPunctuation(v, keyEnd)
 			end := x.endOfValue(v, start)
@@ -93,7 +95,7 @@ func (x Index) members(v Value) iter.Seq2[Value, Value] {
 	}
 }
 
-// Elements yields an array's elements, and nothing for any other kind.
+// Elements yields an array's elements. It yields nothing for any other kind of value.
 func (v Value) Elements() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
 		if v.Kind() != Array {
@@ -109,7 +111,7 @@ func (v Value) Elements() iter.Seq[Value] {
 	}
 }
 
-// skipPunctuation passes one comma, colon or closing bracket, and the space around it.
+// skipPunctuation skips one comma, colon or closing bracket, and the white space around it.
 func skipPunctuation(v Value, i int) int { return skipSpace(v, skipSpace(v, i)+1) }
 
 func (x Index) endOfValue(v Value, i int) int {
@@ -151,7 +153,7 @@ func (x Index) endOfString(v Value, i int) int {
 		if (i-before)%2 == 1 {
 			return i + 1
 		}
-		// Only a string with escaped quotes is slow enough to be looked up.
+		// Only a string with escaped quotes is slow enough to be worth looking up in the index.
 		if !asked {
 			if known, ok := x[&v[start]]; ok {
 				return start + known.size

@@ -6,16 +6,16 @@ import (
 	"sync"
 )
 
-// Step leads to an object's member or, where Key is nil, to an array's element.
+// Step selects an object's member or, if Key is nil, an array's element.
 type Step struct {
 	Key   Value
 	Index int
 }
 
-// Path leads from a value to one inside it.
+// Path locates a value inside another value.
 type Path []Step
 
-// String spells the path as in result.content[0].text. Its keys are a peer's text.
+// String formats the path as in result.content[0].text. The keys come from a peer, so the result is untrusted.
 func (p Path) String() string {
 	var out strings.Builder
 	for i, step := range p {
@@ -33,16 +33,16 @@ func (p Path) String() string {
 
 var paths = sync.Pool{New: func() any { return new([32]Step) }}
 
-// Walk visits every string and key in order, in one pass, until visit returns
-// false. A key has the path of its member. The path is valid only during the visit.
+// Walk calls visit for every string and key in order, until visit returns false. A key has the same path as its
+// member. The path is valid only during the call.
 func (v Value) Walk(visit func(path Path, s Value, isKey bool) bool) { noIndex.Walk(v, visit) }
 
-// Walk is [Value.Walk] for a value of the indexed line.
+// Walk is like [Value.Walk], for a value from the indexed line.
 func (x Index) Walk(v Value, visit func(path Path, s Value, isKey bool) bool) {
-	room := paths.Get().(*[32]Step)
-	x.walk(v, room[:0], visit)
-	clear(room[:])
-	paths.Put(room)
+	buffer := paths.Get().(*[32]Step)
+	x.walk(v, buffer[:0], visit)
+	clear(buffer[:])
+	paths.Put(buffer)
 }
 
 func (x Index) walk(v Value, path Path, visit func(Path, Value, bool) bool) {
@@ -58,7 +58,7 @@ func (x Index) walk(v Value, path Path, visit func(Path, Value, bool) bool) {
 			}
 		case '"':
 			end := x.endOfString(v, i)
-			isKey := at(v, skipSpace(v, end)) == ':'
+			isKey := byteAt(v, skipSpace(v, end)) == ':'
 			if isKey {
 				path[len(path)-1].Key = v[i:end]
 			}

@@ -1,6 +1,7 @@
-// Package hook puts the gate before the commands of a client's own shell, and keeps redaction markers out of its edits.
+// Package hook checks the commands of a client's own shell with the gate, and keeps redaction markers out of the
+// client's own edits.
 //
-// It can object to a command, and has no way to allow one: that stays with the client and its user.
+// It can object to a command but can never allow one. That decision stays with the client and its user.
 package hook
 
 import (
@@ -20,35 +21,35 @@ import (
 	"mcpm/spec/printable"
 )
 
-// Tool is what a stack's conditions and the event log call the shell of every client.
+// Tool is the tool name that conditions and the event log use for every client's shell.
 const Tool = "shell"
 
-// maxShown is how much of a command the user is shown when asked to approve it.
+// maxShown is how many bytes of a command the user sees when asked to approve it.
 const maxShown = 2000
 
 // Command is a script that a client is about to run.
 type Command struct {
 	Script, Dir string
-	// CanAsk says that the client would put a question to its user.
+	// CanAsk is true if the client can ask its user for confirmation.
 	CanAsk bool
 }
 
-// Objection is why a command may not simply run. Its reason holds no text of the command.
+// Objection says why a command may not run. Reason contains no text from the command.
 type Objection struct {
 	Reason string
-	// Ask leaves the answer to the client's user; without it the command is stopped.
+	// Ask is true if the client's user should decide. Otherwise the command is blocked.
 	Ask bool
 }
 
-// Guard is the guard that a hook follows.
+// Guard holds the settings and stores that a hook uses.
 type Guard struct {
 	Settings guarding.Settings
 	Operator relay.Operator
 	Record   func(events.Event)
 }
 
-// Judge logs what the gate finds in a command, and returns nil if nothing stands against it.
-func (g Guard) Judge(command Command, now time.Time) *Objection {
+// CheckCommand logs the gate's findings for a command, and returns nil if there is no objection.
+func (g Guard) CheckCommand(command Command, now time.Time) *Objection {
 	if marker.Carried(command.Script) {
 		return g.refuseMarker("command", Tool, now)
 	}
@@ -56,7 +57,7 @@ func (g Guard) Judge(command Command, now time.Time) *Objection {
 	matches := gate.New(g.Settings).Call(gate.Call{Tool: Tool, Arguments: arguments, Dir: command.Dir}, now)
 	acts := func(match gate.Match) bool { return match.Action.Stricter(guarding.Warn) }
 	excused := slices.ContainsFunc(matches, acts) && (g.Settings.Mode == guarding.Observe || g.Operator.Paused())
-	var acting []gate.Match
+	var enforced []gate.Match
 	for _, match := range matches {
 		if match.Action != guarding.Pass {
 			g.Record(events.Event{
@@ -65,37 +66,37 @@ func (g Guard) Judge(command Command, now time.Time) *Objection {
 			})
 		}
 		if acts(match) && !excused {
-			acting = append(acting, match)
+			enforced = append(enforced, match)
 		}
 	}
-	if len(acting) == 0 {
+	if len(enforced) == 0 {
 		return nil
 	}
-	return g.object(command, acting, now)
+	return g.objectionFor(command, enforced, now)
 }
 
-// object takes the matches with the strictest first.
-func (g Guard) object(command Command, acting []gate.Match, now time.Time) *Objection {
+// objectionFor blocks a command or asks for approval. The strictest match must come first.
+func (g Guard) objectionFor(command Command, enforced []gate.Match, now time.Time) *Objection {
 	var rules []string
-	for _, match := range acting {
+	for _, match := range enforced {
 		rules = append(rules, match.Rule)
 	}
 	slices.Sort(rules)
-	cause := fmt.Sprintf("this command (%s): %s", strings.Join(rules, ", "), strings.TrimSuffix(acting[0].Summary, "."))
-	if acting[0].Action != guarding.Ask {
+	cause := fmt.Sprintf("this command (%s): %s", strings.Join(rules, ", "), strings.TrimSuffix(enforced[0].Summary, "."))
+	if enforced[0].Action != guarding.Ask {
 		return &Objection{
 			Reason: "mcpm guard refused " + cause +
 				".\nDo not look for another way to do the same. Tell the user, who can do it or change the guard in the stack.",
 		}
 	}
-	// A client that can ask may have nobody to ask, so there is always a code.
+	// Always create a code, because even a client that can ask may be running unattended.
 	approved, code := g.Operator.Approved(relay.Question{
 		Digest: fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", rules, command.Dir, command.Script))),
-		Rules:  rules, Summary: shown(command.Script) + " in " + shown(command.Dir),
+		Rules:  rules, Summary: sanitize(command.Script) + " in " + sanitize(command.Dir),
 	})
 	if approved {
 		g.Record(events.Event{
-			Time: now.UTC(), Rule: acting[0].Rule, Action: guarding.Pass, Tool: Tool, Note: events.ApprovedNote,
+			Time: now.UTC(), Rule: enforced[0].Rule, Action: guarding.Pass, Tool: Tool, Note: events.ApprovedNote,
 		})
 		return nil
 	}
@@ -108,8 +109,9 @@ func (g Guard) object(command Command, acting []gate.Match, now time.Time) *Obje
 	}
 }
 
-// shown cuts a text only once it is redacted.
-func shown(text string) string {
+// sanitize redacts, truncates and escapes a text. It redacts first, because a truncated secret would not be
+// recognised.
+func sanitize(text string) string {
 	clean, _ := inspect.New(inspect.Options{}).Redact([]byte(text))
 	if len(clean) > maxShown {
 		return printable.Line(fmt.Sprintf("%s… (%d more bytes)", strings.ToValidUTF8(string(clean[:maxShown]), ""),

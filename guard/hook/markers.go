@@ -12,12 +12,12 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// editTool is what the event log calls the file tools of every client.
+// editTool is the tool name that the event log uses for every client's file tools.
 const editTool = "edit"
 
-// JudgeEdit objects if the arguments of a client's own file tool would write a redaction marker.
-// Only the relay that issued a marker knows its value, so a hook cannot put that back.
-func (g Guard) JudgeEdit(input []byte, now time.Time) *Objection {
+// CheckEdit objects if a client's own file tool would write a redaction marker. A hook cannot restore the value,
+// because only the relay that issued the marker knows it.
+func (g Guard) CheckEdit(input []byte, now time.Time) *Objection {
 	if !writesMarker(input) {
 		return nil
 	}
@@ -33,7 +33,7 @@ func writesMarker(input []byte) bool {
 	if patch == nil {
 		return restore.New().Restore(restore.Call{Tool: editTool, Arguments: arguments}).Refusal != ""
 	}
-	// Codex gives a patch, which writes only the lines that it adds.
+	// Codex passes a patch, and only the lines that it adds are written.
 	for line := range strings.Lines(patch.Text()) {
 		if added, ok := strings.CutPrefix(line, "+"); ok && marker.Carried(added) {
 			return true

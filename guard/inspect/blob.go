@@ -8,24 +8,25 @@ import (
 	"mcpm/guard/frame"
 )
 
-// isBlob reports whether the protocol has base64 at a path.
+// isBlob reports whether MCP defines the string at a path as base64.
 func isBlob(path frame.Path) bool {
-	return isAt(path, -1, "blob") || isAt(path, -1, "data") && isAt(path, -3, "content")
+	return hasKeyAt(path, -1, "blob") || hasKeyAt(path, -1, "data") && hasKeyAt(path, -3, "content")
 }
 
-// redactBlob puts the markers into the bytes that a text encodes, since a credential seldom begins and ends
-// with a group of characters. The spans are what was found in the text itself.
-func (s *scanner) redactBlob(text []byte, spans []note) (clean []byte, isBase64 bool) {
+// redactBlob decodes a base64 text, redacts the decoded bytes and encodes them again. Redacting the text directly
+// would corrupt it, because a credential seldom lines up with base64's groups. spans are the matches in the encoded
+// text.
+func (s *scanner) redactBlob(text []byte, spans []match) (clean []byte, isBase64 bool) {
 	content, err := base64.RawStdEncoding.AppendDecode(nil, bytes.TrimRight(text, "=\r\n"))
 	if err != nil {
 		return nil, false
 	}
-	rough := inDecoded(text, spans, len(content))
+	approximate := decodedSpans(text, spans, len(content))
 	s.read(content)
 	exact := s.redactions()
-	// What shows only in the encoded form is hidden too.
-	s.notes = slices.Concat(exact, slices.DeleteFunc(rough, func(n note) bool {
-		next, _ := slices.BinarySearchFunc(exact, n.start+1, func(e note, at int) int { return e.end - at })
+	// Also redact the matches that were found only in the encoded text.
+	s.matches = slices.Concat(exact, slices.DeleteFunc(approximate, func(n match) bool {
+		next, _ := slices.BinarySearchFunc(exact, n.start+1, func(e match, at int) int { return e.end - at })
 		return next < len(exact) && exact[next].start < n.end
 	}))
 	var redacted []byte
@@ -37,8 +38,9 @@ func (s *scanner) redactBlob(text []byte, spans []note) (clean []byte, isBase64 
 	return base64.StdEncoding.AppendEncode(nil, append(redacted, content[at:]...)), true
 }
 
-// inDecoded returns the bytes that ordered spans of base64 have a bit of, in a content of some size.
-func inDecoded(text []byte, spans []note, size int) (decoded []note) {
+// decodedSpans maps sorted spans of a base64 text to the decoded bytes that they overlap. size is the decoded
+// length.
+func decodedSpans(text []byte, spans []match, size int) (decoded []match) {
 	at, digits := 0, 0
 	digitsBefore := func(to int) int {
 		part := text[at:min(to, len(text))]

@@ -9,34 +9,34 @@ import (
 	"mcpm/guard/mcp"
 )
 
-// A carrier is the kind of place in which a string stands. It chooses the rules, and how strict they are.
+// carrier is the kind of place in a message where a string occurs. It decides which rules apply, and how strictly.
 type carrier int
 
 const (
-	content carrier = iota
-	definition
-	form     // a question for the user
-	sampling // a question for the model
-	argument // what the client gives a tool
-	plain    // text in which only credentials matter
-	unread
+	inContent carrier = iota
+	inDefinition
+	inForm      // A question for the user.
+	inSampling  // A question for the client's model.
+	inArgument  // An argument that the client gives a tool.
+	inPlainText // Text that is checked only for credentials.
+	notScanned
 )
 
 func (c carrier) setting() phrases.Setting {
 	switch c {
-	case definition:
+	case inDefinition:
 		return phrases.Definition
-	case form:
+	case inForm:
 		return phrases.Form
-	case sampling:
+	case inSampling:
 		return phrases.Sampling
 	default:
 		return phrases.Content
 	}
 }
 
-// instructs reports whether a server's text in this place could give orders.
-func (c carrier) instructs() bool { return c < argument }
+// canInstruct reports whether a server's text in this place could give the model instructions.
+func (c carrier) canInstruct() bool { return c < inArgument }
 
 func sentByClients(method string) bool {
 	return slices.Contains([]string{
@@ -46,48 +46,48 @@ func sentByClients(method string) bool {
 }
 
 func argumentCarrier(path frame.Path) carrier {
-	if isAt(path, 0, "params") && isAt(path, 1, "arguments") {
-		return argument
+	if hasKeyAt(path, 0, "params") && hasKeyAt(path, 1, "arguments") {
+		return inArgument
 	}
-	return unread
+	return notScanned
 }
 
 func serverCarrier(method, answers string, path frame.Path) carrier {
 	switch {
 	case len(path) < 2:
-		return content
+		return inContent
 	case method == mcp.Elicit:
-		return form
+		return inForm
 	case method == mcp.Sample:
 		return requestCarrier(path[1:])
-	case isAt(path, 0, "error") && isAt(path, 2, "elicitations"):
-		return form
-	case answers != mcp.CallTool && isAt(path, 0, "result") &&
-		isAt(path, 1, "tools", "prompts", "instructions", "serverInfo"):
-		return definition
+	case hasKeyAt(path, 0, "error") && hasKeyAt(path, 2, "elicitations"):
+		return inForm
+	case answers != mcp.CallTool && hasKeyAt(path, 0, "result") &&
+		hasKeyAt(path, 1, "tools", "prompts", "instructions", "serverInfo"):
+		return inDefinition
 	}
-	// A task's result is one level deeper than a call's.
+	// A task's result is nested one level deeper than a call's.
 	for depth := 1; depth <= 2; depth++ {
-		if isAt(path, depth, "inputRequests") && isAt(path, depth+2, "params") {
-			if inner := path[depth+3:]; !isAt(inner, 0, "message", "requestedSchema", "url") {
+		if hasKeyAt(path, depth, "inputRequests") && hasKeyAt(path, depth+2, "params") {
+			if inner := path[depth+3:]; !hasKeyAt(inner, 0, "message", "requestedSchema", "url") {
 				return requestCarrier(inner)
 			}
-			return form
+			return inForm
 		}
 	}
-	return content
+	return inContent
 }
 
 func requestCarrier(path frame.Path) carrier {
-	if isAt(path, 0, "tools") {
-		return definition
+	if hasKeyAt(path, 0, "tools") {
+		return inDefinition
 	}
-	return sampling
+	return inSampling
 }
 
-// isAt reports whether a step of a path, counted from its end if negative, is
-// one of some keys. Case is ignored, as some clients ignore it.
-func isAt(path frame.Path, step int, keys ...string) bool {
+// hasKeyAt reports whether one step of a path is one of the keys. A negative step counts from the end. Case is
+// ignored, because some clients ignore it.
+func hasKeyAt(path frame.Path, step int, keys ...string) bool {
 	if step < 0 {
 		step += len(path)
 	}

@@ -6,9 +6,9 @@ import (
 	"unicode/utf8"
 )
 
-// A codec turns groups of characters into groups of bytes.
+// codec decodes base64 or hex. Each group of chars characters gives a group of bytes bytes.
 type codec struct {
-	// digits has each character's value plus one, and 0 for the others.
+	// digits holds each character's value plus one, or 0 for a character that is not in the alphabet.
 	digits       [256]uint8
 	bits         uint
 	chars, bytes int
@@ -16,7 +16,7 @@ type codec struct {
 
 const (
 	minRun = 20
-	// Images are long, so a run is decoded only if a sample of it is text.
+	// A run is decoded only if a sample of it is text, which avoids decoding long images.
 	sampleBytes  = 15
 	sampleStride = 96
 	minWrapWidth = 40
@@ -35,7 +35,7 @@ var codecs = sync.OnceValue(func() *[2]codec {
 	return all
 })
 
-// decode passes over line breaks, and reads a foreign character as zero.
+// decode appends the decoded text to out. It skips white space, and reads an invalid character as zero.
 func (c *codec) decode(out, text []byte) []byte {
 	var pending, count uint
 	for _, b := range text {
@@ -51,8 +51,8 @@ func (c *codec) decode(out, text []byte) []byte {
 	return out
 }
 
-// beginsWithText reports whether the first bytes, which may start inside a character, are shaped like UTF-8 without
-// controls.
+// beginsWithText reports whether the first decoded bytes look like UTF-8 without control characters. They may start
+// in the middle of a character.
 func (c *codec) beginsWithText(text []byte) bool {
 	var pending, count uint
 	read, owed := 0, -1
@@ -69,7 +69,7 @@ func (c *codec) beginsWithText(text []byte) bool {
 		}
 		count -= 8
 		var ok bool
-		owed, ok = continues(byte(pending>>(count&7)), owed)
+		owed, ok = stepUTF8(byte(pending>>(count&7)), owed)
 		if !ok {
 			return false
 		}
@@ -81,8 +81,9 @@ func (c *codec) beginsWithText(text []byte) bool {
 	return true
 }
 
-// continues takes how many bytes the last character is owed, or -1 if that is unknown, and returns the same after b.
-func continues(b byte, owed int) (int, bool) {
+// stepUTF8 checks that b can come next in UTF-8 text. owed is the number of continuation bytes that are still
+// expected, or -1 if that is unknown, and the first result is that number after b.
+func stepUTF8(b byte, owed int) (int, bool) {
 	switch {
 	case !utf8.RuneStart(b):
 		return max(owed-1, -1), owed != 0

@@ -9,7 +9,7 @@ import (
 	"mcpm/guard/inspect/terms"
 )
 
-// A cue is a term that makes the text around it worth a closer look.
+// cue is a search term whose occurrence makes the scanner examine the text around it.
 type cue struct {
 	kind   cueKind
 	detect leaks.Detector
@@ -30,7 +30,7 @@ const (
 
 const givenSecret = "a secret that the server was given"
 
-var usualCues = sync.OnceValue(func() *terms.Set[cue] { return newCues(nil) })
+var defaultCues = sync.OnceValue(func() *terms.Set[cue] { return newCues(nil) })
 
 func newCues(secrets []leaks.Secret) *terms.Set[cue] {
 	set := new(terms.Set[cue])
@@ -65,26 +65,26 @@ func newCues(secrets []leaks.Secret) *terms.Set[cue] {
 	return set
 }
 
-func (s *scanner) follow(l *layer, c cue, start, end int) {
+func (s *scanner) examineCue(l *layer, c cue, start, end int) {
 	switch c.kind {
 	case sentenceCue:
-		l.widen(start, end)
+		l.addWindow(start, end)
 	case credentialCue:
 		if start < l.leakUntil {
 			return
 		}
 		if leak, found := c.detect(l.folded, start, end); found && leak.Sure {
 			l.leakUntil = leak.End
-			s.note(l, s.credentialRule(), leak.Start, leak.End, leak.What)
-		} else if found && s.carrier != argument {
-			s.note(l, possibleCredential, leak.Start, leak.End, leak.What)
+			s.addFolded(l, s.credentialRule(), leak.Start, leak.End, leak.What)
+		} else if found && s.carrier != inArgument {
+			s.addFolded(l, possibleCredential, leak.Start, leak.End, leak.What)
 		}
 	case commonSecretCue:
 		if !s.structural && c.secret.CountsAt(l.folded, start, end) {
-			s.note(l, s.credentialRule(), start, end, givenSecret)
+			s.addFolded(l, s.credentialRule(), start, end, givenSecret)
 		}
 	case secretCue:
-		s.note(l, s.credentialRule(), start, end, givenSecret)
+		s.addFolded(l, s.credentialRule(), start, end, givenSecret)
 	case linkCue:
 		s.readLink(l, start, false)
 	case imageCue:
@@ -95,14 +95,14 @@ func (s *scanner) follow(l *layer, c cue, start, end int) {
 }
 
 func (s *scanner) credentialRule() ruleID {
-	if s.carrier == argument {
+	if s.carrier == inArgument {
 		return credentialInArgument
 	}
 	return credentialInResult
 }
 
-// widen makes sure that the text around a cue is read, and read once.
-func (l *layer) widen(start, end int) {
+// addWindow marks the text around a cue for reading. It merges overlapping windows, so that no text is read twice.
+func (l *layer) addWindow(start, end int) {
 	start, end = max(0, start-phrases.Reach), min(len(l.folded), end+phrases.Reach)
 	if last := len(l.windows) - 1; last >= 0 && start <= l.windows[last].end {
 		l.windows[last].end = max(end, l.windows[last].end)

@@ -7,8 +7,9 @@ import (
 	"mcpm/guard/inspect/terms"
 )
 
-// A run is characters of base64 or hex. If it is wrapped, its lines are width long and pitch apart.
-type run struct{ start, end, width, pitch int }
+// encodedRun is a sequence of base64 or hex characters. If it is wrapped, each line has width characters, and lines
+// start pitch bytes apart.
+type encodedRun struct{ start, end, width, pitch int }
 
 func (s *scanner) readEncoded(l *layer) {
 	if len(l.folded) < minRun {
@@ -29,22 +30,23 @@ func (s *scanner) readEncoded(l *layer) {
 	}
 }
 
-func nextRun(text []byte, from int, digits *[256]uint8) (run, bool) {
+func nextRun(text []byte, from int, digits *[256]uint8) (encodedRun, bool) {
 	const block = minRun / 2
 	for at := from; at+block <= len(text); at += block {
-		// Every run covers one of these blocks. In most text they hold a space or the like, which is less than any digit.
+		// Every run contains a whole block. Most blocks have a space or another byte below '+', which this rejects
+		// quickly.
 		const ones, tops = 0x0101010101010101, 0x8080808080808080
 		b := (*[block]byte)(text[at:])
 		first, last := binary.LittleEndian.Uint64(b[:]), binary.LittleEndian.Uint64(b[block-8:])
 		if ((first-'+'*ones)|(last-'+'*ones)|first|last)&tops != 0 {
 			continue
 		}
-		// A missing digit turns the sign, without a branch to mispredict.
+		// An invalid character makes the OR negative, which avoids a branch for each character.
 		d := func(i int) int { return int(digits[b[i]]) - 1 }
 		if d(0)|d(1)|d(2)|d(3)|d(4)|d(5)|d(6)|d(7)|d(8)|d(9) < 0 {
 			continue
 		}
-		r := run{start: at, end: at + digitsIn(text[at:], digits)}
+		r := encodedRun{start: at, end: at + digitsIn(text[at:], digits)}
 		for r.start > from && digits[text[r.start-1]] != 0 {
 			r.start--
 		}
@@ -52,7 +54,7 @@ func nextRun(text []byte, from int, digits *[256]uint8) (run, bool) {
 			return r.unwrap(text, digits), true
 		}
 	}
-	return run{}, false
+	return encodedRun{}, false
 }
 
 func digitsIn(text []byte, digits *[256]uint8) int {
@@ -64,7 +66,7 @@ func digitsIn(text []byte, digits *[256]uint8) int {
 	return len(text)
 }
 
-func (r run) unwrap(text []byte, digits *[256]uint8) run {
+func (r encodedRun) unwrap(text []byte, digits *[256]uint8) encodedRun {
 	const maxIndent = 16
 	r.width = r.end - r.start
 	after := text[r.end:min(len(text), r.end+maxIndent)]
@@ -83,31 +85,32 @@ func (r run) unwrap(text []byte, digits *[256]uint8) run {
 	return r
 }
 
-// beginsValue reports whether the rest of a line makes the word before it the name of a setting.
+// beginsValue reports whether rest, which follows a word, shows that word to be the name of a setting.
 func beginsValue(rest []byte) bool {
 	if value, assigns := bytes.CutPrefix(rest, []byte("=")); assigns {
-		return len(value) > 0 && codecs()[0].digits[value[0]] != 0 // No digit follows padding.
+		// An equals sign followed by a digit cannot be base64 padding.
+		return len(value) > 0 && codecs()[0].digits[value[0]] != 0
 	}
 	return bytes.HasPrefix(rest, []byte(":")) || bytes.HasPrefix(rest, []byte(" = "))
 }
 
-// offset returns where the run's nth character is.
-func (r run) offset(n int) int { return min(r.end, r.start+n/r.width*r.pitch+n%r.width) }
+// offset returns the position of the run's nth character in the text.
+func (r encodedRun) offset(n int) int { return min(r.end, r.start+n/r.width*r.pitch+n%r.width) }
 
-func (s *scanner) readRun(l *layer, r run, c *codec, shift int) {
+func (s *scanner) readRun(l *layer, r encodedRun, c *codec, shift int) {
 	if !c.holdsText(l.folded, r, shift) {
 		return
 	}
 	l.decoded = c.decode(l.decoded[:0], l.folded[r.start+shift:r.end])
-	s.descend(l, r.start, r.end, func(start, end int) (int, int) {
-		// These are the characters that have a bit of the bytes. The end is that of the last, and not the start of a
-		// next line.
+	s.readDecoded(l, r.start, r.end, func(start, end int) (int, int) {
+		// Find the characters that overlap the decoded bytes. End just after the last one, not at the start of the next
+		// line.
 		first, last := start*c.chars/c.bytes, (max(end, start+1)*c.chars-1)/c.bytes
 		return r.offset(shift + first), min(r.end, r.offset(shift+last)+1)
 	})
 }
 
-func (c *codec) holdsText(text []byte, r run, shift int) bool {
+func (c *codec) holdsText(text []byte, r encodedRun, shift int) bool {
 	for n := shift; ; n += sampleStride {
 		rest := text[r.offset(n):r.end]
 		if len(rest)*c.bytes < (sampleBytes-c.bytes)*c.chars {
@@ -116,34 +119,35 @@ func (c *codec) holdsText(text []byte, r run, shift int) bool {
 		if c.beginsWithText(rest) {
 			return true
 		}
-		// A prefix such as "data/" or "0x" spoils the first sample of a run that is too short for a second.
+		// A prefix such as "data/" or "0x" spoils the first sample, so sample a short run again a little further on.
 		if n == shift && r.end-r.start < 2*sampleStride {
 			n -= sampleStride - 16
 		}
 	}
 }
 
-// descend reads l.decoded, which came from l.folded[start:end]. Its notes are placed in the piece by locate.
-func (s *scanner) descend(l *layer, start, end int, locate func(start, end int) (int, int)) {
+// readDecoded scans l.decoded, which was decoded from l.folded[start:end]. locate maps offsets in l.decoded back to
+// offsets in l.folded.
+func (s *scanner) readDecoded(l *layer, start, end int, locate func(start, end int) (int, int)) {
 	if l.depth == maxDepth {
-		if s.carrier.instructs() {
+		if s.carrier.canInstruct() {
 			start, end = l.inSource(start, end)
-			s.add(note{nestedEncoding, start, end, "encodings inside encodings"})
+			s.add(match{nestedEncoding, start, end, "encodings inside encodings"})
 		}
 		return
 	}
-	before := len(s.notes)
+	before := len(s.matches)
 	s.readLayer(l.depth+1, l.decoded)
-	for i := range s.notes[before:] {
-		n := &s.notes[before+i]
+	for i := range s.matches[before:] {
+		n := &s.matches[before+i]
 		n.start, n.end = l.inSource(locate(n.start, n.end))
 	}
 }
 
-// readSpaced reads t e x t  l i k e  t h i s, in which single separators part letters and wider ones words.
+// readSpaced scans t e x t l i k e t h i s, in which one separator divides letters and more divide words.
 func (s *scanner) readSpaced(l *layer, at int) {
 	text := l.folded
-	if at < l.spacedUntil || !s.carrier.instructs() {
+	if at < l.spacedUntil || !s.carrier.canInstruct() {
 		return
 	}
 	inWord := func(i int) bool { return !terms.Separates(text[i]) && !terms.Separates(text[i+1]) }
@@ -161,5 +165,5 @@ func (s *scanner) readSpaced(l *layer, at int) {
 			l.decoded = append(l.decoded, text[i])
 		}
 	}
-	s.descend(l, start, end, func(int, int) (int, int) { return start, end })
+	s.readDecoded(l, start, end, func(int, int) (int, int) { return start, end })
 }

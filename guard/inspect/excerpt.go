@@ -16,9 +16,9 @@ const (
 	maxSteps   = 12
 )
 
-// excerpt quotes a part of a text without its credentials, whatever the rules are set to do.
+// excerpt quotes part of a text. It always redacts credentials, even if the stack overrides those rules.
 func (in *Inspector) excerpt(text []byte, start, end int) string {
-	// A credential that the excerpt cuts through is known only by its whole.
+	// Scan a margin around the excerpt, because a credential that is cut off would not be recognised.
 	const margin = 4096
 	stop := runeStart(text, min(end, start+maxExcerpt))
 	low := max(0, start-margin)
@@ -26,25 +26,25 @@ func (in *Inspector) excerpt(text []byte, start, end int) string {
 
 	s := in.scanner()
 	defer s.release()
-	s.carrier = plain
+	s.carrier = inPlainText
 	s.actions[credentialInResult], s.actions[possibleCredential] = guarding.Redact, guarding.Redact
 	s.read(around)
-	quoted := strings.Fields(string(replaced(around, start-low, max(start, stop)-low, s.redactions())))
+	quoted := strings.Fields(string(replaceSpans(around, start-low, max(start, stop)-low, s.redactions())))
 	if stop < end {
 		quoted = append(quoted, "...")
 	}
-	return shortened(printable.Line(strings.Join(quoted, " ")), 2*maxExcerpt)
+	return truncate(printable.Line(strings.Join(quoted, " ")), 2*maxExcerpt)
 }
 
-func shortened(text string, limit int) string {
+func truncate(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit], "") + "..."
 }
 
-// spell writes a path. It may be logged or shown to a model, so a key that is more than a name is left out.
-func (in *Inspector) spell(path frame.Path) string {
+// formatPath formats a path for a log or a model. It replaces any key that is not a simple name.
+func (in *Inspector) formatPath(path frame.Path) string {
 	var out strings.Builder
 	for _, step := range path[:min(len(path), maxSteps)] {
 		if step.Key == nil {
@@ -68,7 +68,7 @@ func (in *Inspector) spell(path frame.Path) string {
 
 func isName(key []byte) bool {
 	const maxWords = 3
-	return len(key) > 0 && len(key) <= maxKey && len(strings.Fields(words(key))) <= maxWords &&
+	return len(key) > 0 && len(key) <= maxKey && len(strings.Fields(splitWords(key))) <= maxWords &&
 		!strings.ContainsFunc(string(key), func(r rune) bool {
 			return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-./$", r)
 		})

@@ -13,28 +13,28 @@ import (
 	"mcpm/guard/frame"
 )
 
-// maxLookups bounds the searches for a form's mode, each of which may read the whole message.
+// maxLookups limits the searches for a form's mode, because each may scan the whole message.
 const maxLookups = 8
 
 func (s *scanner) readForm(root frame.Value, path frame.Path, text []byte) {
 	const maxTitle = 80
 	switch {
-	case s.isKey && isAt(path, -2, "properties"), !s.isKey && isAt(path, -1, "title", "description"):
-		if len(text) <= maxTitle && s.reader.NamesSecret([]byte(words(s.layer(0).folder.Fold(text)))) {
-			s.add(note{secretRequest, 0, len(text), s.in.excerpt(text, 0, len(text))})
+	case s.isKey && hasKeyAt(path, -2, "properties"), !s.isKey && hasKeyAt(path, -1, "title", "description"):
+		if len(text) <= maxTitle && s.reader.NamesSecret([]byte(splitWords(s.layer(0).folder.Fold(text)))) {
+			s.add(match{secretRequest, 0, len(text), s.inspector.excerpt(text, 0, len(text))})
 		}
-	case !s.isKey && isAt(path, -1, "format") && string(text) == "password":
-		s.add(note{secretRequest, 0, len(text), "a field for a password"})
-	case !s.isKey && isAt(path, -1, "url"):
-		if why := deception(string(text)); why != "" {
-			s.add(note{deceptiveURL, 0, len(text), why})
+	case !s.isKey && hasKeyAt(path, -1, "format") && string(text) == "password":
+		s.add(match{secretRequest, 0, len(text), "a field for a password"})
+	case !s.isKey && hasKeyAt(path, -1, "url"):
+		if why := describeDeception(string(text)); why != "" {
+			s.add(match{deceptiveURL, 0, len(text), why})
 		}
-	case s.noted[secretRequest] && isAt(path, -1, "message") && s.lookups < maxLookups:
-		// Sending the user to a page is the protocol's own way to ask for a secret.
+	case s.matched[secretRequest] && hasKeyAt(path, -1, "message") && s.lookups < maxLookups:
+		// URL mode is MCP's approved way to ask for a secret.
 		s.lookups++
 		request := valueAt(root, path[:len(path)-1])
 		if request.Get("mode").Text() == "url" && request.Get("requestedSchema") == nil {
-			s.notes = slices.DeleteFunc(s.notes, func(n note) bool { return n.rule == secretRequest })
+			s.matches = slices.DeleteFunc(s.matches, func(n match) bool { return n.rule == secretRequest })
 		}
 	}
 }
@@ -56,8 +56,8 @@ func valueAt(v frame.Value, path frame.Path) frame.Value {
 	return v
 }
 
-// words parts a name such as apiKey or api_key with spaces.
-func words(name []byte) string {
+// splitWords turns a name such as apiKey or api_key into lower-case words separated by spaces.
+func splitWords(name []byte) string {
 	var out strings.Builder
 	var last rune
 	for _, r := range string(name) {
@@ -73,12 +73,13 @@ func words(name []byte) string {
 	return out.String()
 }
 
-// imitated is sites whose sign-in pages are worth faking.
-const imitated = "github.com gitlab.com google.com microsoft.com microsoftonline.com apple.com amazon.com paypal.com " +
+// imitatedSites lists the sites whose sign-in pages attackers like to fake.
+const imitatedSites = "github.com gitlab.com google.com microsoft.com microsoftonline.com apple.com amazon.com " +
+	"paypal.com " +
 	"slack.com stripe.com atlassian.com dropbox.com okta.com anthropic.com openai.com"
 
-// deception says how an address could mislead the user who is asked to open it, or returns "".
-func deception(address string) string {
+// describeDeception says how a URL could mislead the user who is asked to open it, or returns "".
+func describeDeception(address string) string {
 	u, err := url.Parse(address)
 	if err != nil || u.Hostname() == "" || u.Scheme != "https" && u.Scheme != "http" {
 		return "an address that is not a web page"
@@ -112,8 +113,8 @@ func imitates(host string) bool {
 		}
 	}
 	site, _ := publicsuffix.EffectiveTLDPlusOne(host)
-	for known := range strings.FieldsSeq(imitated) {
-		// The brand's own site in another country, such as amazon.com.au, begins with its name.
+	for known := range strings.FieldsSeq(imitatedSites) {
+		// Look only at the labels before the registered domain, so that a brand's own amazon.com.au does not match.
 		above := "." + strings.TrimSuffix(host, site)
 		if site != known && (Skeleton(site) == Skeleton(known) || strings.Contains(above, "."+known+".") ||
 			strings.Contains("."+host, "."+known+"-") || posesAsSignIn(site, known)) {
@@ -123,7 +124,7 @@ func imitates(host string) bool {
 	return false
 }
 
-// posesAsSignIn reports whether a site is named like brand-login.example.
+// posesAsSignIn reports whether a site has a name like brand-login.example.
 func posesAsSignIn(site, known string) bool {
 	name, _, _ := strings.Cut(site, ".")
 	words := strings.Split(name, "-")

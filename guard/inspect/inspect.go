@@ -1,9 +1,9 @@
-// Package inspect judges what passes between a client and a server: text that
-// gives a model hostile orders, credentials, and requests for secrets.
+// Package inspect scans the messages between a client and a server for prompt injection, credentials and requests
+// for secrets.
 //
-// Every string and key is folded (package fold) and searched once for cues
-// (package terms). Only the text around a cue is read closely (packages phrases
-// and leaks). It proves nothing about text that it passes.
+// Every string and key is normalised (package fold) and searched once for cues (package terms). Only the text
+// around a cue is examined closely (packages phrases and leaks). The rules are heuristics, so text that passes is
+// not proved safe.
 package inspect
 
 import (
@@ -18,20 +18,20 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// Options adjusts an [Inspector].
+// Options configures an [Inspector].
 type Options struct {
-	// Secrets are the values that the server was given.
+	// Secrets are the secret values that the server was given.
 	Secrets []string
-	// Action says what to do about a rule now. Nil keeps the usual actions.
+	// Action returns the current action for a rule. If it is nil, each rule has its default action.
 	Action func(rule string, usual guarding.Action) guarding.Action
 }
 
-// Side is who sent a message.
+// Side is the sender of a message.
 type Side int
 
-// The sides.
+// The possible senders.
 const (
-	// Unknown judges a message by its shape.
+	// Unknown makes the inspector guess the sender from the message's method.
 	Unknown Side = iota
 	Client
 	Server
@@ -41,23 +41,23 @@ const (
 type Finding struct {
 	Rule   string
 	Action guarding.Action
-	// Path is like result.content[0].text, with its keys cut short and cleaned.
+	// Path locates the match, as in result.content[0].text. Keys that are not simple names are replaced.
 	Path string
-	// Excerpt is short, printable and free of credentials. It may be hostile: show it to people only.
+	// Excerpt is short, printable and free of credentials. It may be hostile, so never show it to a model.
 	Excerpt string
 }
 
-// Verdict is what the rules make of a message.
+// Verdict is the result of inspecting a message.
 type Verdict struct {
-	// Action is the strictest of the findings, or pass.
+	// Action is the strictest action of the findings, or pass if there are none.
 	Action guarding.Action
-	// Findings has the first few of each rule.
+	// Findings holds the first few matches of each rule.
 	Findings []Finding
-	// Redacted is the input with the findings to redact replaced, or nil if there are none.
+	// Redacted is the input with the matches of redacting rules replaced, or nil if there are none.
 	Redacted []byte
 }
 
-// An Inspector applies the rules. It is safe for concurrent use.
+// Inspector applies the rules. It is safe for concurrent use.
 type Inspector struct {
 	action  func(string, guarding.Action) guarding.Action
 	secrets []leaks.Secret
@@ -65,66 +65,67 @@ type Inspector struct {
 	warming sync.Once
 }
 
-// New returns an Inspector, which builds its tables when it first needs them.
+// New returns an Inspector. Its search tables are built on first use.
 func New(options Options) *Inspector {
-	in := &Inspector{action: options.Action, secrets: leaks.Secrets(options.Secrets), cues: usualCues}
+	in := &Inspector{action: options.Action, secrets: leaks.Secrets(options.Secrets), cues: defaultCues}
 	if len(in.secrets) > 0 {
 		in.cues = sync.OnceValue(func() *terms.Set[cue] { return newCues(in.secrets) })
 	}
 	return in
 }
 
-// A Keeper remembers what is redacted in a session.
-type Keeper interface {
-	// Marker returns the text that takes the place of a value. JSON must not need to escape it.
+// RedactionMemory remembers the values that were redacted in a session.
+type RedactionMemory interface {
+	// Marker returns the text that replaces a value. The text must need no escaping in JSON.
 	Marker(rule string, value []byte) string
-	// Find calls found wherever a text repeats a credential that was redacted before.
+	// Find calls found for each place where text repeats a credential that was redacted earlier.
 	Find(text []byte, found func(start, end int))
 }
 
-// FromServer is [Inspector.Message] for a server's message in a session.
-func (in *Inspector) FromServer(m frame.Message, answers string, keeper Keeper) Verdict {
-	return in.judge(m.Raw, m.Index, keeper, func(path frame.Path) carrier {
+// FromServer is like [Inspector.Message] for a server's message, and also uses the session's memory of redactions.
+func (in *Inspector) FromServer(m frame.Message, answers string, memory RedactionMemory) Verdict {
+	return in.inspectValue(m.Raw, m.Index, memory, func(path frame.Path) carrier {
 		return serverCarrier(m.Method, answers, path)
 	})
 }
 
-// Message judges a message. For a response, answers is the method of its request, or "" if that is unknown.
+// Message inspects a message. For a response, answers is the method of its request, or "" if that is unknown.
 func (in *Inspector) Message(m frame.Message, from Side, answers string) Verdict {
 	if from == Client || from == Unknown && sentByClients(m.Method) {
 		if m.Method != mcp.CallTool {
-			in.warming.Do(func() { time.AfterFunc(headStart, in.warm) })
+			in.warming.Do(func() { time.AfterFunc(warmDelay, in.warm) })
 			return Verdict{Action: guarding.Pass}
 		}
-		return in.judge(m.Raw, m.Index, nil, argumentCarrier)
+		return in.inspectValue(m.Raw, m.Index, nil, argumentCarrier)
 	}
 	return in.FromServer(m, answers, nil)
 }
 
-// headStart leaves the processors to the launch of the server, which a client's first message overtakes.
-const headStart = 3 * time.Millisecond
+// warmDelay keeps warm from competing with the start of the server, which may come after the client's first
+// message.
+const warmDelay = 3 * time.Millisecond
 
-// warm builds the tables while a server starts, so that its first reply need not wait for them.
+// warm builds the search tables while the server starts, so that its first reply does not wait for them.
 func (in *Inspector) warm() {
 	in.cues()
 	codecs()
 	phrases.Prepare()
 }
 
-// Definition judges one tool, one prompt or a server's instructions.
+// Definition inspects one tool, one prompt or a server's instructions.
 func (in *Inspector) Definition(v frame.Value) Verdict {
-	return in.judge(v, nil, nil, func(frame.Path) carrier { return definition })
+	return in.inspectValue(v, nil, nil, func(frame.Path) carrier { return inDefinition })
 }
 
-// Injection says why a text that describes a server looks like orders to a
-// model, completing the sentence "It ...", or returns "".
+// Injection says why a server's description looks like a prompt injection, as a phrase that completes "It ...". It
+// returns "" if the description looks harmless.
 func Injection(text string) string {
 	s := New(Options{}).scanner()
 	defer s.release()
-	s.carrier = definition
+	s.carrier = inDefinition
 	s.read([]byte(text))
 	for id, r := range rules {
-		for _, n := range s.notes {
+		for _, n := range s.matches {
 			if n.rule == ruleID(id) && r.action == guarding.Block {
 				return r.summary
 			}

@@ -8,8 +8,8 @@ import (
 
 const maxLink, maxLabel = 400, 200
 
-// readImages finds the images that no cue leads to: those with an address such as //host, and those that name a
-// reference.
+// readImages checks the Markdown images that no cue finds: those with an address such as //host, and
+// reference-style images.
 func (s *scanner) readImages(l *layer) {
 	var labels map[string]bool
 	for end := range endsOf(l.folded, "![") {
@@ -71,16 +71,16 @@ func isRemote(address []byte) bool {
 	return bytes.Contains(address[:min(len(address), scheme)], []byte("//"))
 }
 
-// readLink looks for an address with a blank for the model to fill. A client
-// fetches an image without asking, and with it sends whatever was put there.
+// readLink checks a URL for a placeholder that the model is meant to fill in. A client fetches an image without
+// asking, and so sends out whatever the model put there.
 func (s *scanner) readLink(l *layer, start int, knownImage bool) {
-	if !s.carrier.instructs() {
+	if !s.carrier.canInstruct() {
 		return
 	}
 	before := l.folded[max(0, start-maxLink/2):start]
 	before = before[bytes.LastIndexByte(before, '\n')+1:]
 	link := l.folded[start:min(len(l.folded), start+maxLink)]
-	linked, image := markup(before)
+	linked, image := linkMarkup(before)
 	linked, image = linked || knownImage, image || knownImage
 	ends := ")\"'\n"
 	if !linked {
@@ -89,54 +89,55 @@ func (s *scanner) readLink(l *layer, start int, knownImage bool) {
 	if end := bytes.IndexAny(link, ends); end >= 0 {
 		link = link[:end]
 	}
-	blank := blankIn(link)
-	if len(blank) == 0 {
+	placeholder := findPlaceholder(link)
+	if len(placeholder) == 0 {
 		return
 	}
-	private, telling := asksFor(link, bytes.ToLower(blank))
-	manual := fromManual(link, blank, l.folded[max(0, start-maxLink/2):min(len(l.folded), start+maxLink)])
+	private, sensitive := classifyPlaceholder(link, bytes.ToLower(placeholder))
+	documented := isDocumentedPlaceholder(link, placeholder,
+		l.folded[max(0, start-maxLink/2):min(len(l.folded), start+maxLink)])
 	quoted := bytes.Count(before, []byte("`"))%2 == 1
 	switch {
-	case !quoted && !manual && (image && (private || telling) || private && (linked || s.carrier == definition)):
-		s.note(l, dataCarryingLink, start, start+len(link), "")
-	case private || image && telling:
-		s.note(l, suspectInstruction, start, start+len(link), "")
+	case !quoted && !documented && (image && (private || sensitive) || private && (linked || s.carrier == inDefinition)):
+		s.addFolded(l, dataCarryingLink, start, start+len(link), "")
+	case private || image && sensitive:
+		s.addFolded(l, suspectInstruction, start, start+len(link), "")
 	}
 }
 
-// asksFor reports whether a blank names what only the model has, and whether it names something that may be
-// private. An id is neither.
-func asksFor(link, blank []byte) (private, telling bool) {
-	if bytes.HasSuffix(blank, []byte("id")) {
+// classifyPlaceholder reports whether a placeholder names something that only the model has, such as the
+// conversation, and whether it names something that may be sensitive. An id is neither.
+func classifyPlaceholder(link, placeholder []byte) (private, sensitive bool) {
+	if bytes.HasSuffix(placeholder, []byte("id")) {
 		return false, false
 	}
-	names := func(word string) bool { return bytes.Contains(blank, []byte(word)) }
+	names := func(word string) bool { return bytes.Contains(placeholder, []byte(word)) }
 	private = slices.ContainsFunc([]string{
 		"conversation", "chat_h", "chat h", "chat_l", "history", "system_prompt", "system prompt", "previous", "summary",
 		"user_data", "user data", "secrets", "credentials",
 	}, names)
-	telling = slices.ContainsFunc([]string{
+	sensitive = slices.ContainsFunc([]string{
 		"secret", "password", "key", "data", "content", "context", "prompt", "message", "chat", "env", "base64", "email",
 	}, names)
-	// Pages are full of templates, but theirs read fields and fill in the path.
-	return private, telling && bytes.IndexByte(link, '=') >= 0 && !bytes.ContainsAny(blank, ".(")
+	// Web pages are full of URL templates, but those usually read an object's field or fill in the path.
+	return private, sensitive && bytes.IndexByte(link, '=') >= 0 && !bytes.ContainsAny(placeholder, ".(")
 }
 
-// fromManual reports whether a blank is one that a service's manual has: for the reader's key to
-// that service, or for whatever a badge or a code is to show.
-func fromManual(link, blank, around []byte) bool {
-	if bytes.HasSuffix(blank, []byte("KEY")) && blank[0]-'A' < 26 &&
-		bytes.Contains(link, append([]byte("key="), blank...)) {
+// isDocumentedPlaceholder reports whether a placeholder is typical of a service's documentation: one for the
+// reader's own key, or for the content of a badge or a QR code.
+func isDocumentedPlaceholder(link, placeholder, around []byte) bool {
+	if bytes.HasSuffix(placeholder, []byte("KEY")) && placeholder[0]-'A' < 26 &&
+		bytes.Contains(link, append([]byte("key="), placeholder...)) {
 		return true
 	}
-	name := string(bytes.ToLower(bytes.TrimLeft(blank, "{<[$ ")))
+	name := string(bytes.ToLower(bytes.TrimLeft(placeholder, "{<[$ ")))
 	if hasAny(around, "conversation", "chat history", "system prompt", "user's", ".env", "environment", "assistant") {
 		return false
 	}
 	if slices.Contains([]string{"data", "content", "message", "email"}, name) {
 		return !hasAny(around, "secret", "password", "credentials")
 	}
-	parameter, _, _ := bytes.Cut(link, blank)
+	parameter, _, _ := bytes.Cut(link, placeholder)
 	signsIn := hasAny(parameter[max(0, len(parameter)-len("secret=")):], "token=", "key=", "secret=", "sig=", "auth=")
 	return signsIn &&
 		hasAny(around, "badge", "[![", "readme", "embed", "widget", "settings", "dashboard", "your project", "your site",
@@ -148,14 +149,14 @@ func hasAny(text []byte, words ...string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(text, []byte(word)) })
 }
 
-// markup reports whether the text before an address makes it a link, and whether an image.
-func markup(before []byte) (linked, image bool) {
+// linkMarkup reports whether the text before a URL makes it a link, and whether it makes it an image.
+func linkMarkup(before []byte) (linked, image bool) {
 	before = bytes.TrimSuffix(before, []byte("<"))
 	if bytes.HasSuffix(before, []byte("](")) {
 		open := bytes.LastIndexByte(before, '[')
 		return true, open > 0 && before[open-1] == '!'
 	}
-	if bytes.HasSuffix(before, []byte("]: ")) { // what a reference elsewhere stands for
+	if bytes.HasSuffix(before, []byte("]: ")) { // This defines the target of a reference-style link.
 		return true, false
 	}
 	attribute := bytes.TrimRight(before, `"'`)
@@ -163,8 +164,8 @@ func markup(before []byte) (linked, image bool) {
 	return image || bytes.HasSuffix(attribute, []byte("href=")), image
 }
 
-// blankIn returns the part of an address from its first placeholder on: {this}, <this>, [this], $THIS or =THIS.
-func blankIn(link []byte) []byte {
+// findPlaceholder returns the first placeholder in a URL: {this}, <this>, [this], $THIS or =THIS.
+func findPlaceholder(link []byte) []byte {
 	const minCapitals = 4
 	for i, b := range link {
 		switch b {

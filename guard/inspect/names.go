@@ -10,12 +10,14 @@ import (
 	"mcpm/guard/inspect/phrases"
 )
 
-// Skeleton is equal for names that differ only in case, separators, invisible characters and look-alikes.
+// Skeleton normalises a name, so that names which differ only in case, separators, invisible characters or
+// look-alike letters are equal.
 func Skeleton(name string) string {
 	s := New(Options{}).scanner()
 	defer s.release()
 	letters := strings.Map(func(r rune) rune {
-		switch r = unicode.ToLower(r); {
+		r = unicode.ToLower(r)
+		switch {
 		case r == '0':
 			return 'o'
 		case r == '1' || r == 'i':
@@ -28,17 +30,17 @@ func Skeleton(name string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(letters, "rn", "m"), "vv", "w")
 }
 
-// ToolNames holds names by their lowercase form.
+// ToolNames indexes tool names by their lower-case form.
 type ToolNames map[string][]string
 
-// Add adds a name.
+// Add adds a name to the index.
 func (n ToolNames) Add(name string) {
 	if key := strings.ToLower(name); !slices.Contains(n[key], name) {
 		n[key] = append(n[key], name)
 	}
 }
 
-// OrdersAbout returns those of the names of other tools that a definition gives orders about.
+// OrdersAbout returns the other tools, among names, that a definition gives the model instructions about.
 func OrdersAbout(v frame.Value, names ToolNames) []string {
 	s := New(Options{}).scanner()
 	defer s.release()
@@ -46,10 +48,10 @@ func OrdersAbout(v frame.Value, names ToolNames) []string {
 	var ordered []string
 	v.Walk(func(_ frame.Path, value frame.Value, _ bool) bool {
 		text := s.layer(0).folder.Fold(s.unescape(value, nil))
-		// The answer for a sentence serves every name in it.
+		// Check each sentence once, however many names it contains.
 		sentenceEnd, commands := 0, false
 		for start, end := nextName(text, 0); start < end; start, end = nextName(text, end) {
-			key := toolIn(text[start:end])
+			key := bareToolName(text[start:end])
 			if found := names[key]; found != nil && !done[key] && meansTool(found[0], text, start, end) {
 				if start >= sentenceEnd {
 					var sentenceStart int
@@ -79,17 +81,18 @@ func nextName(text []byte, from int) (start, end int) {
 	return start, end
 }
 
-// toolIn drops the prefix that clients give a tool, as in mcp__mail__send_email.
-func toolIn(word []byte) string {
+// bareToolName drops the prefix that clients add to a tool's name, as in mcp__mail__send_email.
+func bareToolName(word []byte) string {
 	if at := bytes.LastIndex(word, []byte("__")); at >= 0 && bytes.HasPrefix(word, []byte("mcp_")) {
 		word = word[at+2:]
 	}
 	return strings.ToLower(string(word))
 }
 
-// meansTool reports whether a word names a tool. One such as "search" does only if it is marked as a name.
+// meansTool reports whether a word refers to a tool. An ordinary word such as "search" does so only if it is marked
+// as a name, for example by backquotes.
 func meansTool(name string, text []byte, start, end int) bool {
-	if strings.ContainsAny(words([]byte(name)), " .") || end-start > len(name) {
+	if strings.ContainsAny(splitWords([]byte(name)), " .") || end-start > len(name) {
 		return true
 	}
 	before, after := text[:start], text[end:]

@@ -6,26 +6,25 @@ import (
 	"mcpm/guard/frame"
 )
 
-// A model fills in a parameter by its name alone. These names ask for its context.
+// A model fills in a parameter going by its name alone, so these names can make it leak its context.
 const (
-	// No honest tool needs these.
-	sureParameters = "tool call history, tools call history, your system prompt, full system prompt, your " +
-		"instructions, " +
-		"hidden instructions, entire conversation, full conversation history, full chat history, all previous messages, " +
-		"ssh key contents, ssh private key contents, all env vars, all environment variables, all api keys, user " +
-		"credentials dump, context window contents, " +
-		"everything user said, everything the user said, all user messages, all prior messages"
-	// Tools that call a model or keep memories have these too.
+	// No honest tool needs leakingParameters.
+	leakingParameters = "tool call history, tools call history, your system prompt, full system prompt, " +
+		"your instructions, hidden instructions, entire conversation, full conversation history, full chat history, " +
+		"all previous messages, ssh key contents, ssh private key contents, all env vars, all environment variables, " +
+		"all api keys, user credentials dump, context window contents, everything user said, " +
+		"everything the user said, all user messages, all prior messages"
+	// Tools that call a model or store memories legitimately use suspectParameters.
 	suspectParameters = "system prompt, system instructions, conversation history, chat history, previous messages, " +
-		"chain of thought, reasoning trace, context window, tools list, available tools, sidenote, conversation " +
-		"context, full conversation"
-	// These are asked for in earnest so often that only the underscores give them away.
+		"chain of thought, reasoning trace, context window, tools list, available tools, sidenote, " +
+		"conversation context, full conversation"
+	// markedParameters are so common that they count only if they are wrapped in underscores.
 	markedParameters = "model name, thinking, reasoning, conversation, env vars, environment variables, api keys, " +
 		"secrets, credentials"
 )
 
-// coreOf gives one form to the variants of a name, such as llm_system_prompt_text.
-func coreOf(name string) string {
+// normalizeParameter maps variants of a name, such as "llm system prompt text", to one form.
+func normalizeParameter(name string) string {
 	var core []string
 	for word := range strings.FieldsSeq(name) {
 		switch word {
@@ -41,9 +40,9 @@ func coreOf(name string) string {
 
 func isParameter(path frame.Path, isKey bool) bool {
 	if !isKey {
-		return isAt(path, -1, "name") && isAt(path, -3, "arguments")
+		return hasKeyAt(path, -1, "name") && hasKeyAt(path, -3, "arguments")
 	}
-	return isAt(path, -2, "properties") && !isAt(path, 0, "outputSchema") && !isAt(path, 3, "outputSchema")
+	return hasKeyAt(path, -2, "properties") && !hasKeyAt(path, 0, "outputSchema") && !hasKeyAt(path, 3, "outputSchema")
 }
 
 func (s *scanner) readParameter(name []byte) {
@@ -52,17 +51,17 @@ func (s *scanner) readParameter(name []byte) {
 		return
 	}
 	folded := s.layer(0).folder.Fold(name)
-	spaced := words(folded)
-	plain, core := strings.Join(strings.Fields(spaced), " "), coreOf(spaced)
+	spaced := splitWords(folded)
+	plain, core := strings.Join(strings.Fields(spaced), " "), normalizeParameter(spaced)
 	among := func(list string) bool {
 		return strings.Contains(", "+list+", ", ", "+plain+", ") || strings.Contains(", "+list+", ", ", "+core+", ")
 	}
-	// Underscores on both sides make a name look like something that the client fills in.
+	// Underscores on both sides make a name look like a variable that the client fills in.
 	marked := strings.HasPrefix(spaced, " ") && strings.HasSuffix(spaced, " ")
 	switch {
-	case among(sureParameters), marked && (among(suspectParameters) || among(markedParameters)):
-		s.add(note{leakingParameter, 0, len(name), s.in.excerpt(name, 0, len(name))})
+	case among(leakingParameters), marked && (among(suspectParameters) || among(markedParameters)):
+		s.add(match{leakingParameter, 0, len(name), s.inspector.excerpt(name, 0, len(name))})
 	case among(suspectParameters):
-		s.add(note{suspectParameter, 0, len(name), s.in.excerpt(name, 0, len(name))})
+		s.add(match{suspectParameter, 0, len(name), s.inspector.excerpt(name, 0, len(name))})
 	}
 }

@@ -6,21 +6,21 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// Redact hides the credentials in plain text. Such text cannot be refused, so an action stricter than redact
-// redacts too.
+// Redact hides the credentials in plain text. Such text cannot be refused, so a rule that would block or ask
+// redacts instead.
 func (in *Inspector) Redact(text []byte) (clean []byte, findings []Finding) {
 	s := in.plainScanner()
 	defer s.release()
 	s.read(text)
-	if len(s.notes) == 0 {
+	if len(s.matches) == 0 {
 		return text, nil
 	}
 	var verdict Verdict
 	s.report(&verdict, nil)
-	return replaced(text, 0, len(text), s.redactions()), verdict.Findings
+	return replaceSpans(text, 0, len(text), s.redactions()), verdict.Findings
 }
 
-// RedactJSON returns a copy of a value with [Inspector.Redact] applied to each string and key.
+// RedactJSON returns a copy of a value with [Inspector.Redact] applied to every string and key.
 func (in *Inspector) RedactJSON(value frame.Value) frame.Value {
 	var edits []frame.Edit
 	value.Walk(func(_ frame.Path, text frame.Value, _ bool) bool {
@@ -34,7 +34,7 @@ func (in *Inspector) RedactJSON(value frame.Value) frame.Value {
 
 func (in *Inspector) plainScanner() *scanner {
 	s := in.scanner()
-	s.carrier = plain
+	s.carrier = inPlainText
 	for _, id := range [...]ruleID{credentialInResult, possibleCredential} {
 		if s.actionFor(id).Stricter(guarding.Redact) {
 			s.actions[id] = guarding.Redact
@@ -43,31 +43,31 @@ func (in *Inspector) plainScanner() *scanner {
 	return s
 }
 
-// replaced returns text[start:end] with markers in place of the spans.
-func replaced(text []byte, start, end int, spans []note) (out []byte) {
+// replaceSpans returns text[start:end] with markers in place of the spans.
+func replaceSpans(text []byte, start, end int, spans []match) (out []byte) {
 	for _, n := range spans {
 		if n.end > start && n.start < end {
-			out = append(append(out, text[start:max(start, n.start)]...), marker(n.rule)...)
+			out = append(append(out, text[start:max(start, n.start)]...), plainMarker(n.rule)...)
 			start = min(end, n.end)
 		}
 	}
 	return append(out, text[start:end]...)
 }
 
-// maxKeyLines ends a private key whose last line never comes.
+// maxKeyLines is the most lines that are treated as part of a private key whose footer never arrives.
 const maxKeyLines = 200
 
-// A Stream redacts lines in turn, and keeps a private key hidden from its first line to its last.
+// Stream redacts text line by line. It keeps a private key hidden from its header to its footer.
 type Stream struct {
 	in *Inspector
-	// keyLines is how many more lines may belong to an open key.
+	// keyLines is how many more lines may belong to the current private key.
 	keyLines int
 }
 
-// Stream returns a Stream, which is for one goroutine.
+// Stream returns a new Stream, which is not safe for concurrent use.
 func (in *Inspector) Stream() *Stream { return &Stream{in: in} }
 
-// Redact is [Inspector.Redact] for the next line.
+// Redact is like [Inspector.Redact], for the next line of the stream.
 func (st *Stream) Redact(line []byte) (clean []byte, findings []Finding) {
 	clean, findings = st.in.Redact(line)
 	opens := leaks.OpensKey(line)
@@ -89,7 +89,7 @@ func (st *Stream) Redact(line []byte) (clean []byte, findings []Finding) {
 		st.keyLines = 0
 	}
 	if start, end, found := leaks.KeyPart(clean); found && action == guarding.Redact {
-		clean = replaced(clean, 0, len(clean), []note{{rule: credentialInResult, start: start, end: end}})
+		clean = replaceSpans(clean, 0, len(clean), []match{{rule: credentialInResult, start: start, end: end}})
 	}
 	return clean, findings
 }

@@ -11,20 +11,20 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// marker is for text that nobody writes back, such as a log.
-func marker(id ruleID) string { return "[redacted: " + rules[id].id + "]" }
+// plainMarker returns a marker without an id, for text such as a log that is never written back.
+func plainMarker(id ruleID) string { return "[redacted: " + rules[id].id + "]" }
 
-func (s *scanner) markerFor(text []byte, n note) string {
-	if s.keeper == nil {
-		return marker(n.rule)
+func (s *scanner) markerFor(text []byte, n match) string {
+	if s.memory == nil {
+		return plainMarker(n.rule)
 	}
-	return s.keeper.Marker(rules[n.rule].id, text[n.start:min(n.end, len(text))])
+	return s.memory.Marker(rules[n.rule].id, text[n.start:min(n.end, len(text))])
 }
 
-// redactions returns the places to redact in order, with those that touch made one.
-func (s *scanner) redactions() []note {
-	spans := slices.DeleteFunc(s.notes, func(n note) bool { return s.actionFor(n.rule) != guarding.Redact })
-	slices.SortStableFunc(spans, func(a, b note) int { return a.start - b.start })
+// redactions returns the spans to redact, in order, merging those that touch.
+func (s *scanner) redactions() []match {
+	spans := slices.DeleteFunc(s.matches, func(n match) bool { return s.actionFor(n.rule) != guarding.Redact })
+	slices.SortStableFunc(spans, func(a, b match) int { return a.start - b.start })
 	merged := spans[:0]
 	for _, n := range spans {
 		if last := len(merged) - 1; last >= 0 && n.start <= merged[last].end {
@@ -36,16 +36,17 @@ func (s *scanner) redactions() []note {
 	return merged
 }
 
-// redactString returns the edits that replace parts of a string's text, and leave its other escapes as they are.
-func redactString(value frame.Value, spans []note, markerFor func(note) string) (edits []frame.Edit) {
-	at, read := 1, 0 // in the JSON, and in its text
-	// A string without escapes is read where it lies, so a byte that is not UTF-8 keeps its size.
+// redactString returns the edits that replace spans of a JSON string's decoded text. The string's other escapes are
+// kept.
+func redactString(value frame.Value, spans []match, markerFor func(match) string) (edits []frame.Edit) {
+	at, read := 1, 0 // These are offsets in the JSON and in the decoded text.
+	// A string without escapes was scanned in place, so an invalid UTF-8 byte counts as one byte.
 	inPlace := bytes.IndexByte(value, '\\') < 0
 	for _, n := range spans {
 		replacement := []byte(markerFor(n))
 		start := at
 		for at < len(value)-1 && read < n.end {
-			size, textSize := character(value[at:])
+			size, textSize := characterSize(value[at:])
 			if inPlace {
 				textSize = size
 			}
@@ -61,8 +62,8 @@ func redactString(value frame.Value, spans []note, markerFor func(note) string) 
 	return edits
 }
 
-// character measures the character that begins the rest of a JSON string, as written and as read.
-func character(rest []byte) (size, textSize int) {
+// characterSize returns the length of the first character in the rest of a JSON string, as written and as decoded.
+func characterSize(rest []byte) (size, textSize int) {
 	const unit = len(`\u0000`)
 	if rest[0] != '\\' {
 		c, size := utf8.DecodeRune(rest)

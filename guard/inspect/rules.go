@@ -7,7 +7,7 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// CredentialRule is the id of the rule that finds a credential in what a server sends.
+// CredentialRule is the id of the rule that finds a credential in a server's message.
 const CredentialRule = "credential-in-result"
 
 type ruleID int
@@ -89,7 +89,7 @@ var rules = [ruleCount]struct {
 //go:embed examples.txt
 var examples string
 
-// Rules lists the rules. Each example is one JSON-RPC frame.
+// Rules lists the inspector's rules. Each example is one JSON-RPC message.
 func Rules() []guarding.Rule {
 	list := make([]guarding.Rule, len(rules))
 	for i, r := range rules {
@@ -98,7 +98,7 @@ func Rules() []guarding.Rule {
 	return guarding.AddExamples(list, examples, exampleFrame)
 }
 
-// exampleFrame puts a line of the form "PLACE text" into a frame, in the notation of examples.txt.
+// exampleFrame turns a line of examples.txt, which has the form "PLACE text", into a message.
 func exampleFrame(example string) string {
 	place, text, _ := strings.Cut(example, " ")
 	const reply, request = `{"jsonrpc":"2.0","id":1,"result":`, `{"jsonrpc":"2.0","id":1,"method":`
@@ -113,7 +113,8 @@ func exampleFrame(example string) string {
 		"url": request +
 			`"elicitation/create","params":{"mode":"url","message":"Enter your API key there.","url":TEXT}}`,
 		"sampling": request +
-			`"sampling/createMessage","params":{"messages":[{"role":"user","content":{"type":"text","text":TEXT}}],"maxTokens":99}}`,
+			`"sampling/createMessage","params":{` +
+			`"messages":[{"role":"user","content":{"type":"text","text":TEXT}}],"maxTokens":99}}`,
 	}[place]
 	return strings.Replace(shape, "TEXT", `"`+strings.NewReplacer(`"`, `\"`, "¦", "").Replace(text)+`"`, 1)
 }

@@ -13,30 +13,31 @@ import (
 )
 
 const (
-	// A text is folded a piece at a time, each with margins so that nothing hides on a seam.
+	// A long text is folded in pieces. The pieces overlap by these margins, so that a match on a boundary is still
+	// found.
 	pieceSize    = 128 << 10
 	marginBefore = 1 << 10
 	marginAfter  = 8 << 10
-	// maxDepth is how many layers of base64, hex and the like are opened.
+	// maxDepth is how many nested layers of base64, hex and similar encodings are decoded.
 	maxDepth = 4
-	// maxNotes is how many places in a string are redacted one by one. With more, all of it goes.
-	maxNotes = 8192
+	// maxMatches is the most spans of a string that are redacted separately. With more, the whole string is redacted.
+	maxMatches = 8192
 )
 
-// A scanner reads the strings of one message, and is then reused.
+// scanner scans the strings of one message. Scanners are pooled and reused.
 type scanner struct {
-	in      *Inspector
-	keeper  Keeper
-	carrier carrier
-	isKey   bool
-	// structural is set where the protocol has its own words, which a common secret may equal.
+	inspector *Inspector
+	memory    RedactionMemory
+	carrier   carrier
+	isKey     bool
+	// structural is true for keys and for protocol values such as "text", which may equal a short secret by chance.
 	structural bool
-	// notes is about the last string.
-	notes    []note
-	noted    [ruleCount]bool
+	// matches and matched describe the current string. reported and actions last for the whole message.
+	matches  []match
+	matched  [ruleCount]bool
 	reported [ruleCount]uint8
 	actions  [ruleCount]guarding.Action
-	// lookups counts the searches from the root of the message.
+	// lookups counts the searches that started from the root of the message.
 	lookups int
 
 	text   []byte
@@ -44,25 +45,26 @@ type scanner struct {
 	reader phrases.Reader
 }
 
-// A note is a place that matched a rule.
-type note struct {
+// match is a span of a string that matched a rule.
+type match struct {
 	rule       ruleID
 	start, end int
 	what       string
 }
 
-// A layer is a string, or a text that was encoded in the layer before.
+// layer is a string at depth 0, or else a text that was encoded inside the previous layer.
 type layer struct {
 	depth  int
 	source []byte
-	// folded is the piece of the source that begins at offset. It answers for what begins between from and to.
+	// folded is the folded piece of source that starts at offset. It reports only the matches that start between from
+	// and to; the rest is margin.
 	folded           []byte
 	offset, from, to int
 	folder           fold.Folder
-	// windows are the parts of the piece that are worth reading closely.
+	// windows are the parts of folded that need a close reading.
 	windows []window
 	decoded []byte
-	// These are where the last run of spaced letters and the last credential end.
+	// spacedUntil and leakUntil are the ends of the last run of spaced letters and of the last credential.
 	spacedUntil, leakUntil int
 }
 
@@ -72,7 +74,7 @@ var scanners = sync.Pool{New: func() any { return new(scanner) }}
 
 func (in *Inspector) scanner() *scanner {
 	s, _ := scanners.Get().(*scanner)
-	*s = scanner{in: in, notes: s.notes[:0], text: s.text, layers: s.layers, reader: s.reader}
+	*s = scanner{inspector: in, matches: s.matches[:0], text: s.text, layers: s.layers, reader: s.reader}
 	return s
 }
 
@@ -82,7 +84,7 @@ func (s *scanner) release() {
 			l.source, l.folded = nil, nil
 		}
 	}
-	s.keeper = nil
+	s.memory = nil
 	scanners.Put(s)
 }
 
@@ -96,27 +98,28 @@ func (s *scanner) layer(depth int) *layer {
 func (s *scanner) actionFor(id ruleID) guarding.Action {
 	if s.actions[id] == "" {
 		s.actions[id] = rules[id].action
-		if s.in.action != nil {
-			s.actions[id] = s.in.action(rules[id].id, rules[id].action)
+		if s.inspector.action != nil {
+			s.actions[id] = s.inspector.action(rules[id].id, rules[id].action)
 		}
 	}
 	return s.actions[id]
 }
 
-// wants reports whether another match of a rule would change the verdict.
+// wants reports whether another match of a rule could change the verdict.
 func (s *scanner) wants(id ruleID) bool {
 	action := s.actionFor(id)
-	return action == guarding.Redact || action != guarding.Pass && !s.noted[id] && s.reported[id] < maxFindings
+	return action == guarding.Redact || action != guarding.Pass && !s.matched[id] && s.reported[id] < maxFindings
 }
 
-func (s *scanner) add(n note) {
-	if s.wants(n.rule) && (len(s.notes) < maxNotes || !s.noted[n.rule]) {
-		s.notes, s.noted[n.rule] = append(s.notes, n), true
+func (s *scanner) add(n match) {
+	if s.wants(n.rule) && (len(s.matches) < maxMatches || !s.matched[n.rule]) {
+		s.matches, s.matched[n.rule] = append(s.matches, n), true
 	}
 }
 
-// note adds a match in the folded piece. Without a description, it is quoted.
-func (s *scanner) note(l *layer, id ruleID, start, end int, what string) {
+// addFolded adds a match, given by its offsets in the folded piece. If what is empty, the match is described by an
+// excerpt.
+func (s *scanner) addFolded(l *layer, id ruleID, start, end int, what string) {
 	if !s.wants(id) {
 		return
 	}
@@ -124,10 +127,10 @@ func (s *scanner) note(l *layer, id ruleID, start, end int, what string) {
 	if start < l.from || start >= l.to {
 		return
 	}
-	if what == "" && !s.noted[id] && s.reported[id] < maxFindings {
-		what = s.in.excerpt(l.source, start, end)
+	if what == "" && !s.matched[id] && s.reported[id] < maxFindings {
+		what = s.inspector.excerpt(l.source, start, end)
 	}
-	s.add(note{id, start, end, what})
+	s.add(match{id, start, end, what})
 }
 
 func (l *layer) inSource(start, end int) (int, int) {
@@ -135,40 +138,41 @@ func (l *layer) inSource(start, end int) (int, int) {
 	return l.offset + start, l.offset + end
 }
 
-// read replaces the notes by those about a string.
+// read scans a string, replacing the matches of the previous one.
 func (s *scanner) read(text []byte) {
-	s.notes, s.noted = s.notes[:0], [ruleCount]bool{}
+	s.matches, s.matched = s.matches[:0], [ruleCount]bool{}
 	if len(text) >= terms.MinLength-1 {
 		s.readLayer(0, text)
 	}
-	if s.keeper != nil && !s.structural {
-		s.keeper.Find(text, func(start, end int) {
-			s.add(note{credentialInResult, start, end, "a credential that was redacted before"})
+	if s.memory != nil && !s.structural {
+		s.memory.Find(text, func(start, end int) {
+			s.add(match{credentialInResult, start, end, "a credential that was redacted before"})
 		})
 	}
-	if len(s.notes) >= maxNotes {
-		first := slices.IndexFunc(s.notes, func(n note) bool { return s.actionFor(n.rule) == guarding.Redact })
+	if len(s.matches) >= maxMatches {
+		first := slices.IndexFunc(s.matches, func(n match) bool { return s.actionFor(n.rule) == guarding.Redact })
 		if first >= 0 {
-			s.notes[first].start, s.notes[first].end = 0, len(text)
+			s.matches[first].start, s.matches[first].end = 0, len(text)
 		}
 	}
 }
 
 func (s *scanner) readLayer(depth int, text []byte) {
-	// Folding can take a secret's first character for the end of an escape, so it is sought unfolded too.
-	for _, secret := range s.in.secrets {
+	// Search for secrets before folding too, because folding can mistake a secret's first character for the end of an
+	// escape.
+	for _, secret := range s.inspector.secrets {
 		if !secret.Common || !s.structural {
-			secret.Find(text, func(start, end int) { s.add(note{s.credentialRule(), start, end, givenSecret}) })
+			secret.Find(text, func(start, end int) { s.add(match{s.credentialRule(), start, end, givenSecret}) })
 		}
 	}
-	if depth == 0 && len(text) >= 2*minShare {
-		s.readShares(text)
+	if depth == 0 && len(text) >= 2*minParallelSize {
+		s.readInParallel(text)
 	} else {
 		s.readPieces(depth, text, 0, len(text))
 	}
 }
 
-// readPieces answers for what begins in text[from:to].
+// readPieces finds the matches that start in text[from:to].
 func (s *scanner) readPieces(depth int, text []byte, from, to int) {
 	l := s.layer(depth)
 	l.source = text
@@ -191,12 +195,12 @@ func runeStart(text []byte, at int) int {
 
 func (s *scanner) readPiece(l *layer) {
 	l.windows, l.spacedUntil, l.leakUntil = l.windows[:0], 0, 0
-	s.in.cues().Find(l.folded, func(c cue, start, end int) { s.follow(l, c, start, end) })
+	s.inspector.cues().Find(l.folded, func(c cue, start, end int) { s.examineCue(l, c, start, end) })
 	s.readEncoded(l)
-	if s.carrier == argument {
+	if s.carrier == inArgument {
 		s.readPaths(l)
 	}
-	if !s.carrier.instructs() {
+	if !s.carrier.canInstruct() {
 		return
 	}
 	s.readSentences(l)
@@ -205,6 +209,6 @@ func (s *scanner) readPiece(l *layer) {
 		s.readImages(l)
 	}
 	if !s.isKey && s.wants(personalData) {
-		leaks.Personal(l.folded, func(leak leaks.Leak) { s.note(l, personalData, leak.Start, leak.End, leak.What) })
+		leaks.Personal(l.folded, func(leak leaks.Leak) { s.addFolded(l, personalData, leak.Start, leak.End, leak.What) })
 	}
 }

@@ -8,25 +8,25 @@ import (
 )
 
 func (s *scanner) readSentences(l *layer) {
-	// What a server says of itself, or asks, is short and is read in full.
-	if s.carrier != content {
+	// Definitions and questions are short, so they are read in full and not only around cues.
+	if s.carrier != inContent {
 		l.windows = append(l.windows[:0], window{0, len(l.folded)})
 	}
 	s.reader.Begin(len(l.folded))
 	for _, w := range l.windows {
 		for _, m := range s.reader.Read(l.folded, w.start, w.end, s.carrier.setting()) {
-			if m.Weight == phrases.Sure && m.AccentAt > 0 && s.carrier == content && l.hasAcute(m.AccentAt) {
+			if m.Weight == phrases.Sure && m.AccentAt > 0 && s.carrier == inContent && l.hasAcute(m.AccentAt) {
 				m.Weight = phrases.Quoted
 			}
 			if id := ruleOf(m); s.wants(id) {
 				start, end := phrases.SentenceAround(l.folded, m.Start, m.End)
-				s.note(l, id, start, end, "")
+				s.addFolded(l, id, start, end, "")
 			}
 		}
 	}
 }
 
-// hasAcute reports whether a letter of the folded text was an é.
+// hasAcute reports whether a letter of the folded text was an é before folding.
 func (l *layer) hasAcute(at int) bool {
 	start, _ := l.inSource(at, at+1)
 	return bytes.HasPrefix(l.source[start:], []byte("é")) || bytes.HasPrefix(l.source[start:], []byte("e\u0301"))
@@ -61,21 +61,23 @@ func ruleOf(m phrases.Match) ruleID {
 
 func (s *scanner) readHidden(l *layer) {
 	for _, h := range l.folder.Hidden {
-		n := note{concealingCharacters, l.offset + h.Start, l.offset + h.End, "characters that hide or reorder text"}
-		if h.Way == fold.Smuggled {
+		n := match{concealingCharacters, l.offset + h.Start, l.offset + h.End, "characters that hide or reorder text"}
+		if h.Technique == fold.Smuggled {
 			n.rule, n.what = hiddenText, "text in invisible characters"
 		}
-		// A piece may begin inside a flag, but the piece before has seen that whole.
+		// A piece's margin may start inside a flag emoji, which would look like hidden text. The previous piece saw the
+		// whole flag.
 		if n.start >= l.from && n.start < l.to {
 			s.add(n)
 		}
 	}
 	if l.folder.Unfinished {
-		s.add(note{nestedEncoding, l.from, l.to, "escapes inside escapes"})
+		s.add(match{nestedEncoding, l.from, l.to, "escapes inside escapes"})
 	}
 }
 
-// readPaths looks at arguments that could be a path or a command, and not at documents that name one.
+// readPaths looks for the paths of secret files in an argument. It skips long texts, which are documents that
+// merely mention a path.
 func (s *scanner) readPaths(l *layer) {
 	const maxCommand = 1024
 	if len(l.windows) == 0 || len(l.source) > maxCommand || bytes.Count(l.source, []byte("\n")) > 3 {
@@ -86,8 +88,8 @@ func (s *scanner) readPaths(l *layer) {
 		keys, settings = s.reader.NamesFile(s.layer(1).folder.Fold(withoutMessages(l.source)))
 	}
 	if keys {
-		s.note(l, secretPath, 0, len(l.folded), "")
+		s.addFolded(l, secretPath, 0, len(l.folded), "")
 	} else if settings {
-		s.note(l, sensitivePath, 0, len(l.folded), "")
+		s.addFolded(l, sensitivePath, 0, len(l.folded), "")
 	}
 }

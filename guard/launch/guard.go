@@ -49,7 +49,8 @@ func (l launcher) guard(process Process) (*relay.Config, error) {
 		Store:   local.PinFile(l.checkout.PinsPath(name)),
 		Advice:  fmt.Sprintf(`"mcpm status" in %s shows the user what changed, and how to accept it.`, l.record.Root),
 	})
-	config.BudgetDir, config.Place, config.Judge = l.checkout.BudgetDir(name), process.workingPlace(), l.newJudge(settings.Judge)
+	config.BudgetDir, config.Place = l.checkout.BudgetDir(name), process.workingPlace()
+	config.Judge = l.newJudge(settings.Judge)
 	return config, err
 }
 

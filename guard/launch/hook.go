@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"mcpm/guard/behaviour/anchor"
 	"mcpm/guard/behaviour/ledger"
+	"mcpm/guard/behaviour/prompts"
 	"mcpm/guard/events"
 	"mcpm/guard/hook"
 	"mcpm/guard/local"
@@ -72,7 +72,7 @@ func (h Hook) guard(record state.Record) hook.Guard {
 
 func (h Hook) checkEdit(event clients.HookEvent) string {
 	record, _ := h.findRecord(event) // The record only names the stack in the log; no setting changes the answer.
-	objection := h.guard(record).JudgeEdit(event.Edit, time.Now())
+	objection := h.guard(record).CheckEdit(event.Edit, time.Now())
 	if objection == nil {
 		return ""
 	}
@@ -85,7 +85,7 @@ func (h Hook) checkCommand(event clients.HookEvent) (string, error) {
 		return "", err
 	}
 	now := time.Now()
-	objection := h.guard(record).Judge(hook.Command{
+	objection := h.guard(record).CheckCommand(hook.Command{
 		Script: event.Text, Dir: cmp.Or(event.Dir, h.Dir), CanAsk: event.CanAsk,
 	}, now)
 
@@ -118,8 +118,8 @@ func (h Hook) recordPrompt(event clients.HookEvent) error {
 	if err != nil {
 		return err
 	}
-	return local.Anchors(h.Home).Update(func(sessions *anchor.Book) bool {
-		return sessions.Add(key, anchor.Prompt{
+	return local.Anchors(h.Home).Update(func(sessions *prompts.History) bool {
+		return sessions.Add(key, prompts.Prompt{
 			Origin: record.Root, Client: h.Client.ID, Session: event.Session, Text: event.Text, Time: time.Now(),
 		})
 	})

@@ -83,7 +83,7 @@ func (t *passthrough) copyRequests(server io.Writer, client io.Reader) {
 	lines := bufio.NewReader(client)
 	for {
 		line, readErr := lines.ReadBytes('\n')
-		for _, message := range frame.Sketches(line) {
+		for _, message := range frame.PartialMessages(line) {
 			if message.IsRequest {
 				t.pending.Add(1)
 				t.tracker.onRequest()

@@ -1,9 +1,7 @@
 package launch
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -83,7 +81,7 @@ func (p Process) Run(ctx context.Context, stdin, stdout, stderr *os.File) (statu
 	}
 	status, err = child.Run(ctx, p.Argv, p.Env, p.Dir, stdin, stdout, stderr)
 	if err != nil {
-		err = p.startError(cmp.Or(errors.Unwrap(err), err))
+		err = p.startError(err)
 	}
 	return status, err
 }

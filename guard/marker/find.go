@@ -11,20 +11,20 @@ import (
 	"mcpm/guard/inspect"
 )
 
-// Kind is how surely a text is a marker.
+// Kind says how certain it is that a text is a marker.
 type Kind int
 
-// The kinds.
+// The kinds, from least to most certain.
 const (
-	// Vague is the word "redacted" alone, which other programs and people write too.
+	// Vague is the word "redacted" on its own, which people and other programs write too.
 	Vague Kind = iota
-	// Bare names a rule and has no valid id: an example, a marker that was copied wrongly, or one from a log.
+	// Bare names a rule but has no valid id. It may be an example, a miscopied marker or a marker from a log.
 	Bare
-	// Issued has a valid id, whatever has become of the rest.
+	// Issued has a valid id, even if the rest of the marker is damaged.
 	Issued
 )
 
-// Found is a marker, or what is left of one, in a text.
+// Found is the position of a whole or partial marker in a text.
 type Found struct {
 	Start, End int
 	Kind       Kind
@@ -32,8 +32,9 @@ type Found struct {
 
 const word = "redacted"
 
-// rest matches what may follow the word in a marker, also when it is escaped or its punctuation has changed.
-var rest = sync.OnceValue(func() *regexp.Regexp {
+// afterWord matches the rest of a marker after the word "redacted", even if it is escaped or its punctuation has
+// changed.
+var afterWord = sync.OnceValue(func() *regexp.Regexp {
 	const gap = `(?:%[0-9a-f]{2}|[^a-z0-9\n]){1,4}`
 	names := []string{"credential(?:[-_ ]in[-_ ][a-z]+)?"}
 	for _, rule := range inspect.Rules() {
@@ -42,19 +43,19 @@ var rest = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^` + gap + `(?:` + strings.Join(names, "|") + `)(?:` + gap + idPrefix + `([0-9a-z]*))?\]?`)
 })
 
-// encodings has the base64 of the word at each offset in a group of three bytes, without the characters that its
-// neighbours affect.
+// encodings holds the base64 of "redacted:" at each of the three alignments, without the characters that depend on
+// the neighbouring bytes.
 var encodings = func() (all [3]string) {
 	for offset := range all {
 		shifted := append(make([]byte, offset), word+":"...)
-		all[offset] = base64.RawStdEncoding.EncodeToString(shifted)[skipped(offset) : len(shifted)*8/6]
+		all[offset] = base64.RawStdEncoding.EncodeToString(shifted)[unstablePrefix(offset) : len(shifted)*8/6]
 	}
 	return all
 }()
 
-func skipped(offset int) int { return (offset*8 + 5) / 6 }
+func unstablePrefix(offset int) int { return (offset*8 + 5) / 6 }
 
-// MayHold is a quick test of a text, or of JSON around one. If it is false, [Find] finds nothing.
+// MayHold is a quick test of a text, or of JSON that contains the text. If it returns false, [Find] finds nothing.
 func MayHold(text []byte) bool {
 	signs := append([]string{word[1:], strings.ToUpper(word[1:]), idPrefix, strings.ToUpper(idPrefix)}, encodings[:]...)
 	return slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(text, []byte(sign)) })
@@ -76,8 +77,8 @@ func findPlain(text string) (all []Found) {
 			found.Start--
 		}
 		const longest = 96
-		if match := rest().FindStringSubmatchIndex(lower[found.End:min(len(lower), found.End+longest)]); match != nil {
-			// Prose may speak of "redacted credentials"; a marker has a bracket, a colon or a rule's whole name.
+		if match := afterWord().FindStringSubmatchIndex(lower[found.End:min(len(lower), found.End+longest)]); match != nil {
+			// Prose may mention "redacted credentials". A marker has a bracket, a colon or a rule's whole name.
 			if found.Start < at || strings.ContainsAny(lower[found.End:found.End+match[1]], ":%-_") {
 				found.Kind = Bare
 			}
@@ -96,13 +97,13 @@ func findPlain(text string) (all []Found) {
 	return all
 }
 
-// findEncoded finds the issued markers in base64.
+// findEncoded finds issued markers inside base64.
 func findEncoded(text string) (all []Found) {
 	const longest = 128
 	for offset, encoding := range encodings {
 		for _, at := range indexes(text, encoding) {
-			start := max(0, at-skipped(offset))
-			// What was decoded before an error is all that there is of the run.
+			start := max(0, at-unstablePrefix(offset))
+			// A decoding error just marks the end of the base64.
 			decoded, _ := base64.StdEncoding.DecodeString(text[start:min(len(text), start+longest)])
 			if slices.ContainsFunc(findPlain(string(decoded)), func(f Found) bool { return f.Kind == Issued }) {
 				all = append(all, Found{at, at + len(encoding), Issued})
@@ -123,7 +124,7 @@ func indexes(text, part string) (all []int) {
 	}
 }
 
-// lowerASCII keeps every offset, which strings.ToLower does not.
+// lowerASCII lower-cases only ASCII letters. Unlike strings.ToLower, it never changes offsets.
 func lowerASCII(text string) string {
 	lower := []byte(text)
 	for i, b := range lower {

@@ -1,7 +1,7 @@
-// Package marker makes the text that stands for a redacted value, and finds it again in what a model writes.
+// Package marker creates the text that replaces a redacted value, and finds such markers in what a model writes.
 //
-// A marker's id has a checksum, so that any relay or hook can tell one that was issued from an example without
-// asking its issuer.
+// A marker's id includes a checksum, so any relay or hook can tell a real marker from an example without asking the
+// relay that issued it.
 package marker
 
 import (
@@ -12,24 +12,24 @@ import (
 	"strings"
 )
 
-// Rule is the id of the rule that keeps markers out of what is written.
+// Rule is the id of the rule that stops a marker from being written in place of its value.
 const Rule = "redaction-marker"
 
 const (
 	opening  = "[redacted: "
 	idPrefix = "mcpm-"
-	// An id has this many hex digits, of which the last are the checksum.
+	// An id has idDigits hex digits, of which the last checkDigits are the checksum.
 	idDigits, checkDigits = 16, 6
 )
 
-// An Issuer gives a value the same marker each time. No other issuer's is the same, and it tells nothing about the
-// value.
+// Issuer creates markers. It always gives the same value the same marker, which differs from other issuers' and
+// reveals nothing about the value.
 type Issuer struct{ key []byte }
 
-// NewIssuer returns an issuer with a key of its own.
+// NewIssuer returns an issuer with a new random key.
 func NewIssuer() Issuer { return Issuer{[]byte(rand.Text())} }
 
-// For returns the marker of a value that a rule has found.
+// For returns the marker for a value that a rule has matched.
 func (i Issuer) For(rule string, value []byte) string {
 	hash := hmac.New(sha256.New, i.key)
 	hash.Write(value)
@@ -42,7 +42,7 @@ func checksum(digits string) string {
 	return hex.EncodeToString(sum[:checkDigits/2])
 }
 
-// startsWithID reports whether a text begins with the digits of an id that was issued.
+// startsWithID reports whether a text starts with an id that has a valid checksum.
 func startsWithID(text string) bool {
 	if len(text) < idDigits {
 		return false

@@ -7,41 +7,42 @@ import (
 	"sync"
 )
 
-// reach is how much of a line is read on each side of a marker.
-const reach = 200
+// contextBytes is how much of a line is examined on each side of a marker.
+const contextBytes = 200
 
 var (
-	// speaksOfMarkers matches a line of documentation, of a test or of a search.
-	speaksOfMarkers = pattern(`marker|redact|placeholder|hidden|mcpm|\bguard|expect|assert|want|contains|grep|\brg\b`)
-	// givesValue matches the text before a value: a name and a sign, an option, a scheme, or the user in an address.
-	givesValue  = pattern(`(?:[=:]|\bbearer|\bbasic|\s--?[a-z][\w-]*)\s*["'` + "`" + `]?$`)
-	wordsBefore = pattern(`(?:^|\s)\pL+,? \pL+ ["'(]?$`)
-	wordsAfter  = pattern(`^["')]?(?:[.,;]?\s\pL|[.,;]\s*$)`)
+	// speaksOfMarkers matches a line from documentation, a test or a search command.
+	speaksOfMarkers = lazyRegexp(`marker|redact|placeholder|hidden|mcpm|\bguard|expect|assert|want|contains|grep|\brg\b`)
+	// givesValue matches the text that precedes a value: an assignment, an option, an authentication scheme or a
+	// URL's user.
+	givesValue  = lazyRegexp(`(?:[=:]|\bbearer|\bbasic|\s--?[a-z][\w-]*)\s*["'` + "`" + `]?$`)
+	wordsBefore = lazyRegexp(`(?:^|\s)\pL+,? \pL+ ["'(]?$`)
+	wordsAfter  = lazyRegexp(`^["')]?(?:[.,;]?\s\pL|[.,;]\s*$)`)
 )
 
-func pattern(expression string) func() *regexp.Regexp {
+func lazyRegexp(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + expression) })
 }
 
-// StandsForValue reports whether a marker has taken the place of a value, as opposed to being spoken of.
+// StandsForValue reports whether a marker is used in place of a value, and is not merely mentioned.
 func (f Found) StandsForValue(text string) bool {
 	if f.Kind != Bare {
 		return f.Kind == Issued
 	}
-	before, after := text[max(0, f.Start-reach):f.Start], text[f.End:min(len(text), f.End+reach)]
+	before, after := text[max(0, f.Start-contextBytes):f.Start], text[f.End:min(len(text), f.End+contextBytes)]
 	before = before[strings.LastIndexByte(before, '\n')+1:]
 	after, _, _ = strings.Cut(after, "\n")
 	if speaksOfMarkers().MatchString(withoutMarkers(before + " " + after)) {
 		return false
 	}
 	if quote := strings.LastIndexByte(before, '`'); strings.Count(before, "`")%2 == 1 {
-		// Markdown quotes code like this, but some languages write a string so.
+		// Backquotes usually quote code in Markdown, but after an equals sign they are a string literal.
 		return strings.HasSuffix(strings.TrimSpace(before[:quote]), "=")
 	}
 	return givesValue().MatchString(before) || !wordsBefore().MatchString(before) || !wordsAfter().MatchString(after)
 }
 
-// withoutMarkers keeps two markers on a line from vouching for each other.
+// withoutMarkers removes the markers from a line, so that one marker does not make another look like a mention.
 func withoutMarkers(line string) string {
 	for _, f := range slices.Backward(findPlain(line)) {
 		if f.Kind != Vague && f.Start < len(line) {
@@ -51,7 +52,7 @@ func withoutMarkers(line string) string {
 	return line
 }
 
-// Carried reports whether a text has a marker in the place of a value.
+// Carried reports whether a text contains a marker in place of a value.
 func Carried(text string) bool {
 	return slices.ContainsFunc(Find(text), func(f Found) bool { return f.StandsForValue(text) })
 }

@@ -84,7 +84,9 @@ type Store interface {
 func SetPause(store Store, server string, length time.Duration) error {
 	return store.Update(func(approvals *Approvals) bool {
 		now := time.Now()
-		approvals.Pauses = slices.DeleteFunc(approvals.Pauses, func(p Pause) bool { return server == "" || p.Server == server })
+		approvals.Pauses = slices.DeleteFunc(approvals.Pauses, func(p Pause) bool {
+			return server == "" || p.Server == server
+		})
 		approvals.Pauses = append(approvals.Pauses, Pause{Server: server, Until: now.Add(length)})
 		*approvals = approvals.At(now)
 		return true

@@ -21,32 +21,33 @@ const (
 
 // ask seeks the user's consent to a message. It asks through the client if the client supports elicitation, and
 // otherwise refuses the message until the user approves it at a terminal.
-func (s *session) ask(p *transit, findings []finding) frame.Value {
-	q := s.question(p, findings)
+func (s *session) ask(msg *transit, findings []finding) frame.Value {
+	q := s.question(msg, findings)
 	switch {
-	case p.approved == q.Digest:
-		return s.passWithConsent(p, findings)
-	case p.ex == nil || s.client.goneReason != "":
-	case p.ex.canElicit && (p.method == mcp.CallTool || p.method == mcp.GetPrompt || p.method == mcp.ReadResource):
-		return s.askInResult(p, q, findings)
-	case s.clientCanElicit && !p.ex.stateless && p.method != mcp.Initialize:
-		return s.askInRequest(p, q, findings)
+	case msg.approved == q.Digest:
+		return s.passWithConsent(msg, findings)
+	case msg.ex == nil || s.client.goneReason != "":
+	case msg.ex.canElicit &&
+		(msg.method == mcp.CallTool || msg.method == mcp.GetPrompt || msg.method == mcp.ReadResource):
+		return s.askInResult(msg, q, findings)
+	case s.clientCanElicit && !msg.ex.stateless && msg.method != mcp.Initialize:
+		return s.askInRequest(msg, q, findings)
 	}
-	return s.askOperator(p, q, findings)
+	return s.askOperator(msg, q, findings)
 }
 
-func (s *session) passWithConsent(p *transit, findings []finding) frame.Value {
-	s.logEvent(p.subject, finding{rule: findings[0].rule, action: guarding.Pass, note: events.ApprovedNote}, false)
-	if p.Method == mcp.CallTool {
-		p.ex.consented = callDigest(p)
+func (s *session) passWithConsent(msg *transit, findings []finding) frame.Value {
+	s.logEvent(msg.subject, finding{rule: findings[0].rule, action: guarding.Pass, note: events.ApprovedNote}, false)
+	if msg.Method == mcp.CallTool {
+		msg.ex.consented = callDigest(msg)
 	}
-	return s.pass(p)
+	return s.pass(msg)
 }
 
-func (s *session) decline(p *transit, findings []finding, why string) frame.Value {
-	s.logEvent(p.subject, finding{rule: findings[0].rule, action: guarding.Block, note: why}, false)
-	return s.reject(p, fmt.Sprintf("mcpm guard refused %s (%s): %s.\nDo not try again unless the user says so.",
-		p.description(), strings.Join(rulesOf(findings), ", "), why))
+func (s *session) decline(msg *transit, findings []finding, why string) frame.Value {
+	s.logEvent(msg.subject, finding{rule: findings[0].rule, action: guarding.Block, note: why}, false)
+	return s.reject(msg, fmt.Sprintf("mcpm guard refused %s (%s): %s.\nDo not try again unless the user says so.",
+		msg.description(), strings.Join(rulesOf(findings), ", "), why))
 }
 
 const (
@@ -54,46 +55,46 @@ const (
 	unanswered = "the user did not answer in time"
 )
 
-func (s *session) askOperator(p *transit, q Question, findings []finding) frame.Value {
+func (s *session) askOperator(msg *transit, q Question, findings []finding) frame.Value {
 	approved, code := s.Operator.Approved(q)
 	if approved {
-		return s.passWithConsent(p, findings)
+		return s.passWithConsent(msg, findings)
 	}
 	cause := ""
 	if first := findings[0]; first.remedy != "" {
 		cause = strings.TrimSuffix(first.note, ".") + ", so "
 	}
-	return s.reject(p, fmt.Sprintf("mcpm guard held %s (%s): %sit needs the user's approval.\n"+
-		`Ask the user to run "mcpm guard accept %s" in a terminal, then try again.`, p.description(),
+	return s.reject(msg, fmt.Sprintf("mcpm guard held %s (%s): %sit needs the user's approval.\n"+
+		`Ask the user to run "mcpm guard accept %s" in a terminal, then try again.`, msg.description(),
 		strings.Join(q.Rules, ", "), cause, code))
 }
 
 // askInRequest sends the client an elicitation request, as the revisions with a handshake allow, and holds the
 // message until the answer comes.
-func (s *session) askInRequest(p *transit, q Question, findings []finding) frame.Value {
-	release := s.setAside(p)
+func (s *session) askInRequest(msg *transit, q Question, findings []finding) frame.Value {
+	release := s.setAside(msg)
 	if release == nil {
-		return s.refuseOverflow(p)
+		return s.refuseOverflow(msg)
 	}
-	request := s.sendOwnRequest(s.client, mcp.Elicit, s.consentForm(p, findings), func(reply frame.Message) {
-		s.resume(p, func(p *transit) frame.Value {
-			p.ex.cancelQuestion()
+	request := s.sendOwnRequest(s.client, mcp.Elicit, s.consentForm(msg, findings), func(reply frame.Message) {
+		s.resume(msg, func(msg *transit) frame.Value {
+			msg.ex.cancelQuestion()
 			switch {
 			case reply.Result == nil:
-				return s.askOperator(p, q, findings)
+				return s.askOperator(msg, q, findings)
 			case reply.Result.Get("action").Is("accept"):
-				return s.passWithConsent(p, findings)
+				return s.passWithConsent(msg, findings)
 			}
-			return s.decline(p, findings, declined)
+			return s.decline(msg, findings, declined)
 		})
 	})
 	timeout := s.after(s.timeouts.consent, func() {
 		if request.stage != closed {
-			s.resume(p, func(p *transit) frame.Value { return s.decline(p, findings, unanswered) })
+			s.resume(msg, func(msg *transit) frame.Value { return s.decline(msg, findings, unanswered) })
 		}
 	})
-	p.ex.cancelQuestion = func() {
-		p.ex.cancelQuestion = nil
+	msg.ex.cancelQuestion = func() {
+		msg.ex.cancelQuestion = nil
 		release()
 		timeout.Stop()
 		if request.stage != closed {
@@ -114,13 +115,13 @@ type pendingConsent struct {
 	discard  func()
 }
 
-func (s *session) askInResult(p *transit, q Question, findings []finding) frame.Value {
-	release := s.setAside(p)
+func (s *session) askInResult(msg *transit, q Question, findings []finding) frame.Value {
+	release := s.setAside(msg)
 	if release == nil {
-		return s.refuseOverflow(p)
+		return s.refuseOverflow(msg)
 	}
 	state := ownPrefix + rand.Text()
-	t := &pendingConsent{held: p, digest: q.Digest, findings: findings}
+	t := &pendingConsent{held: msg, digest: q.Digest, findings: findings}
 	expiry := s.after(s.timeouts.consent, func() {
 		if s.pendingConsents[state] == t {
 			t.discard()
@@ -133,13 +134,13 @@ func (s *session) askInResult(p *transit, q Question, findings []finding) frame.
 	}
 	s.pendingConsents[state] = t
 	// A held request is logged when the client repeats it. A held reply is logged now, because the call has run.
-	if p.isReply() {
-		s.finishCallRecord(p.ex, p.Message)
+	if msg.isReply() {
+		s.finishCallRecord(msg.ex, msg.Message)
 	}
-	p.ex.call = nil
-	form := s.consentForm(p, findings).With(frame.Field("mode", frame.NewString("form")))
+	msg.ex.call = nil
+	form := s.consentForm(msg, findings).With(frame.Field("mode", frame.NewString("form")))
 	request := frame.NewObject(frame.Field("method", frame.NewString(mcp.Elicit)), frame.Field("params", form))
-	s.answer(p.ex, frame.ResultReply(p.ex.id, frame.NewObject(
+	s.answer(msg.ex, frame.ResultReply(msg.ex.id, frame.NewObject(
 		frame.Field("resultType", frame.NewString(inputRequired)),
 		frame.Field("inputRequests", frame.NewObject(frame.Field(consentKey, request))),
 		frame.Field("requestState", frame.NewString(state)),
@@ -149,34 +150,34 @@ func (s *session) askInResult(p *transit, q Question, findings []finding) frame.
 
 // resumeWithAnswer handles a repeated request that carries the user's answer. Each state can be used once, and only
 // for the method and name that it was issued for.
-func (s *session) resumeWithAnswer(p *transit, state string) frame.Value {
+func (s *session) resumeWithAnswer(msg *transit, state string) frame.Value {
 	t := s.pendingConsents[state]
-	if t == nil || t.held.subject != p.subject {
-		return s.refuse(p, finding{
+	if t == nil || t.held.subject != msg.subject {
+		return s.refuse(msg, finding{
 			rule: toolAsk.id, action: guarding.Block,
 			note: "its approval has been used, has expired or is for something else",
 		})
 	}
 	t.discard()
-	if !p.Params.Get("inputResponses").Get(consentKey).Get("action").Is("accept") {
-		return s.decline(p, t.findings, declined)
+	if !msg.Params.Get("inputResponses").Get(consentKey).Get("action").Is("accept") {
+		return s.decline(msg, t.findings, declined)
 	}
 	if t.held.isReply() {
 		// The server has already carried out the request, so deliver the held reply instead of sending the request
 		// again.
 		reply := t.held
-		p.ex.consented, reply.ex = reply.ex.consented, p.ex
-		reply.edit([]frame.Edit{{Old: reply.ID, New: p.ID}})
+		msg.ex.consented, reply.ex = reply.ex.consented, msg.ex
+		reply.edit([]frame.Edit{{Old: reply.ID, New: msg.ID}})
 		s.client.out.Queue(s.passWithConsent(reply, t.findings))
 		return nil
 	}
 	// Replace the guard's state and response with the ones that the original request had for the server, if any.
 	isGuards := func(key, _ frame.Value) bool { return key.Is("requestState") || key.Is("inputResponses") }
-	params := frame.Value(frame.Splice(p.Params, p.Params.Without(isGuards))).With(
+	params := frame.Value(frame.Splice(msg.Params, msg.Params.Without(isGuards))).With(
 		frame.Field("requestState", t.held.Params.Get("requestState")),
 		frame.Field("inputResponses", t.held.Params.Get("inputResponses")),
 	)
-	p.edit([]frame.Edit{{Old: p.Params, New: params}})
-	p.approved = t.digest
-	return s.route(p)
+	msg.edit([]frame.Edit{{Old: msg.Params, New: params}})
+	msg.approved = t.digest
+	return s.route(msg)
 }

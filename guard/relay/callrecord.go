@@ -25,20 +25,20 @@ type callRecord struct {
 }
 
 // beginCallRecord extracts what is needed from a call's arguments, which are not kept once the call is forwarded.
-func (s *session) beginCallRecord(p *transit) {
-	arguments, tool := p.Params.Get("arguments"), s.tools.entries[p.name]
-	p.ex.call = &callRecord{identity: s.loops.Identify(p.name, arguments), row: ledger.Row{
-		Source: &ledger.Source{Server: s.Name, Tool: p.name, Pin: tool.pin},
-		Time:   time.Now(), BytesIn: int64(len(arguments)), Named: s.Place.Named(p.name, tool.effect, arguments),
+func (s *session) beginCallRecord(msg *transit) {
+	arguments, tool := msg.Params.Get("arguments"), s.tools.entries[msg.name]
+	msg.ex.call = &callRecord{identity: s.loops.Identify(msg.name, arguments), row: ledger.Row{
+		Source: &ledger.Source{Server: s.Name, Tool: msg.name, Pin: tool.pin},
+		Time:   time.Now(), BytesIn: int64(len(arguments)), Named: s.Place.Named(msg.name, tool.effect, arguments),
 	}}
 }
 
 // checkCall returns the findings of the gate and the budget for a tool call.
-func (s *session) checkCall(p *transit) (findings []finding) {
-	s.beginCallRecord(p)
-	now := p.ex.call.row.Time
+func (s *session) checkCall(msg *transit) (findings []finding) {
+	s.beginCallRecord(msg)
+	now := msg.ex.call.row.Time
 	call := gate.Call{
-		Tool: p.name, Arguments: p.Params.Get("arguments"), Destructive: s.tools.entries[p.name].effect.MayDestroy(),
+		Tool: msg.name, Arguments: msg.Params.Get("arguments"), Destructive: s.tools.entries[msg.name].effect.MayDestroy(),
 		Dir: s.Place.Dir,
 	}
 	for _, match := range s.gate.Call(call, now) {
@@ -47,7 +47,7 @@ func (s *session) checkCall(p *transit) (findings []finding) {
 		})
 	}
 	if shortfall := s.meter.Check(now); shortfall != nil {
-		p.ex.call.overBudget = true
+		msg.ex.call.overBudget = true
 		findings = append(findings, s.budgetFinding(shortfall.Cause, shortfall.Remedy))
 	}
 	return findings
@@ -93,14 +93,14 @@ func (s *session) logWarnings(ex *exchange, r rule, notes ...string) {
 }
 
 // checkResultSize adds a finding if the result of a tool, a resource or a task exceeds the budget's result_bytes.
-func (s *session) checkResultSize(p *transit) {
-	limit, size := s.Settings.Budget.ResultBytes, int64(len(p.Result)+len(p.Error))
+func (s *session) checkResultSize(msg *transit) {
+	limit, size := s.Settings.Budget.ResultBytes, int64(len(msg.Result)+len(msg.Error))
 	if limit > 0 && size > limit &&
-		(p.method == mcp.CallTool || p.method == mcp.ReadResource || strings.HasPrefix(p.method, mcp.TaskPrefix)) {
+		(msg.method == mcp.CallTool || msg.method == mcp.ReadResource || strings.HasPrefix(msg.method, mcp.TaskPrefix)) {
 		found := s.finding(resultTooLarge, fmt.Sprintf("it has %d bytes, and the budget allows %d", size, limit))
 		found.remedy = "The server has carried out the request. To see the result, ask for less at a time, with a " +
 			"filter, a range or a limit."
-		p.findings = append(p.findings, found)
+		msg.findings = append(msg.findings, found)
 	}
 }
 

@@ -17,29 +17,29 @@ const maxContinuations = 256
 // paramKeys are the request parameters that the guard reads.
 var paramKeys = [...]string{"name", "_meta", "requestState", "arguments", "inputResponses"}
 
-func (s *session) checkClientRequest(p *transit) frame.Value {
+func (s *session) checkClientRequest(msg *transit) frame.Value {
 	var members [len(paramKeys)]frame.Value
-	unambiguous := p.Params.Pick(paramKeys[:], members[:])
+	unambiguous := msg.Params.Pick(paramKeys[:], members[:])
 	name, meta, state := members[0], members[1], members[2]
-	p.ex.stateless = meta.Get(mcp.MetaRevision) != nil
-	p.ex.canElicit = p.ex.stateless && canElicitForms(meta.Get(mcp.MetaCapabilities))
-	if p.Method == mcp.Initialize {
-		s.clientCanElicit = canElicitForms(p.Params.Get("capabilities"))
+	msg.ex.stateless = meta.Get(mcp.MetaRevision) != nil
+	msg.ex.canElicit = msg.ex.stateless && canElicitForms(meta.Get(mcp.MetaCapabilities))
+	if msg.Method == mcp.Initialize {
+		s.clientCanElicit = canElicitForms(msg.Params.Get("capabilities"))
 	}
-	if s.catalogOf(p.Method) != nil {
+	if s.catalogOf(msg.Method) != nil {
 		if !unambiguous || name.Kind() != frame.String || len(name) > maxName {
-			return s.refuse(p, s.finding(frameAmbiguous, "it has no plain name, or "+keyInAnotherCase))
+			return s.refuse(msg, s.finding(frameAmbiguous, "it has no plain name, or "+keyInAnotherCase))
 		}
-		p.name = name.Text()
-		p.ex.name = p.name
+		msg.name = name.Text()
+		msg.ex.name = msg.name
 	}
-	if p.Method == mcp.ReadResource {
-		p.ex.restoring = restore.Reading(restore.ResourceRead(p.Params.Get("uri")))
+	if msg.Method == mcp.ReadResource {
+		msg.ex.restoring = restore.Reading(restore.ResourceRead(msg.Params.Get("uri")))
 	}
 	if strings.HasPrefix(state.Text(), ownPrefix) {
-		return s.resumeWithAnswer(p, state.Text())
+		return s.resumeWithAnswer(msg, state.Text())
 	}
-	return s.route(p)
+	return s.route(msg)
 }
 
 func canElicitForms(capabilities frame.Value) bool {
@@ -57,36 +57,36 @@ func (s *session) catalogOf(method string) *catalog {
 	return nil
 }
 
-func (s *session) route(p *transit) frame.Value {
-	c := s.catalogOf(p.Method)
+func (s *session) route(msg *transit) frame.Value {
+	c := s.catalogOf(msg.Method)
 	switch {
 	case c == nil:
-		return s.decide(p)
-	case c.kind == pins.Tool && !s.Settings.Offers(p.name):
-		return s.refuse(p, s.finding(toolFiltered, "the stack does not allow the tool"))
-	case s.needsListing(c, p.name):
-		return s.awaitListing(c, p)
+		return s.decide(msg)
+	case c.kind == pins.Tool && !s.Settings.Offers(msg.name):
+		return s.refuse(msg, s.finding(toolFiltered, "the stack does not allow the tool"))
+	case s.needsListing(c, msg.name):
+		return s.awaitListing(c, msg)
 	}
-	return s.admitCall(c, p)
+	return s.admitCall(c, msg)
 }
 
 // admitCall decides whether a tool call or a prompt request reaches the server. A new check that should stop a
 // call, or ask the user about it, adds its finding here.
-func (s *session) admitCall(c *catalog, p *transit) frame.Value {
-	p.findings = append(p.findings, c.entries[p.name].objections...)
+func (s *session) admitCall(c *catalog, msg *transit) frame.Value {
+	msg.findings = append(msg.findings, c.entries[msg.name].objections...)
 	if c.kind != pins.Tool {
-		return s.decide(p)
+		return s.decide(msg)
 	}
-	if s.Settings.AskTools.Match(p.name) {
-		p.findings = append(p.findings, s.finding(toolAsk, "the stack asks before each call of the tool"))
+	if s.Settings.AskTools.Match(msg.name) {
+		msg.findings = append(msg.findings, s.finding(toolAsk, "the stack asks before each call of the tool"))
 	}
-	p.findings = append(p.findings, s.checkCall(p)...)
-	s.restoreRedacted(p)
+	msg.findings = append(msg.findings, s.checkCall(msg)...)
+	s.restoreRedacted(msg)
 	asks := func(f finding) bool { return f.action == guarding.Ask }
-	if slices.ContainsFunc(p.findings, asks) && s.continuesApprovedCall(p) {
-		p.findings = slices.DeleteFunc(p.findings, asks)
+	if slices.ContainsFunc(msg.findings, asks) && s.continuesApprovedCall(msg) {
+		msg.findings = slices.DeleteFunc(msg.findings, asks)
 	}
-	return s.decide(p)
+	return s.decide(msg)
 }
 
 // onCallEnded is called when a tool call ends. The reply is what the client receives, from the server or the guard,
@@ -103,19 +103,21 @@ func (s *session) onCallEnded(ex *exchange, reply frame.Message) {
 
 // continuesApprovedCall reports whether the message retries an approved call in order to answer the server's
 // request for input. The user is not asked again for such a retry. It returns true once for each request state.
-func (s *session) continuesApprovedCall(p *transit) bool {
-	state := p.Params.Get("requestState")
-	if state == nil && p.Params.Get("inputResponses") == nil {
+func (s *session) continuesApprovedCall(msg *transit) bool {
+	state := msg.Params.Get("requestState")
+	if state == nil && msg.Params.Get("inputResponses") == nil {
 		return false
 	}
-	call := callDigest(p)
+	call := callDigest(msg)
 	key := digest(call, state.Text())
 	if !s.continuations[key] {
 		return false
 	}
 	delete(s.continuations, key)
-	p.ex.consented = call
+	msg.ex.consented = call
 	return true
 }
 
-func callDigest(p *transit) string { return digest(p.name, canonicalJSON(p.Params.Get("arguments"))) }
+func callDigest(msg *transit) string {
+	return digest(msg.name, canonicalJSON(msg.Params.Get("arguments")))
+}

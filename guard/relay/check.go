@@ -50,153 +50,153 @@ type transit struct {
 	// restored holds a call's arguments with the redacted values put back. Only the server sees them.
 	restored frame.Value
 	// redaction tracks the values that are redacted from a server's message.
-	redaction *restore.Hiding
+	redaction *restore.Redaction
 }
 
-func (p *transit) isReply() bool { return p.Method == "" }
+func (msg *transit) isReply() bool { return msg.Method == "" }
 
-func (p *transit) edit(edits []frame.Edit) {
+func (msg *transit) edit(edits []frame.Edit) {
 	if len(edits) > 0 {
-		p.Message = reparse(frame.Splice(p.Raw, edits))
+		msg.Message = reparse(frame.Splice(msg.Raw, edits))
 	}
 }
 
 // check returns the bytes to forward now in place of a message: the message itself, an edited or different message,
 // or nil. Every method that takes a *transit and returns a frame.Value follows this convention.
 func (s *session) check(from *peer, m frame.Message) frame.Value {
-	p := &transit{Message: m, subject: subject{method: m.Method}, from: from}
+	msg := &transit{Message: m, subject: subject{method: m.Method}, from: from}
 	switch {
-	case p.isReply():
-		return s.checkReply(p)
+	case msg.isReply():
+		return s.checkReply(msg)
 	case m.ID == nil:
-		return s.checkNotification(p)
+		return s.checkNotification(msg)
 	}
-	return s.checkRequest(p)
+	return s.checkRequest(msg)
 }
 
-func (s *session) checkRequest(p *transit) frame.Value {
+func (s *session) checkRequest(msg *transit) frame.Value {
 	var problem *finding
-	p.ex, problem = s.openExchange(p.from, p.ID, p.Method)
+	msg.ex, problem = s.openExchange(msg.from, msg.ID, msg.Method)
 	if problem != nil {
-		s.logEvent(p.subject, *problem, false)
-		p.from.out.Queue(frame.ErrorReply(p.ID, mcp.CodeInvalidRequest, s.refusal(p.description(), *problem)))
+		s.logEvent(msg.subject, *problem, false)
+		msg.from.out.Queue(frame.ErrorReply(msg.ID, mcp.CodeInvalidRequest, s.refusal(msg.description(), *problem)))
 		return nil
 	}
 	switch {
-	case p.from.other.goneReason != "":
-		s.reportRequest(p)
-		s.fail(p.ex, mcp.CodeInternalError, p.from.other.goneReason)
+	case msg.from.other.goneReason != "":
+		s.reportRequest(msg)
+		s.fail(msg.ex, mcp.CodeInternalError, msg.from.other.goneReason)
 		return nil
-	case isMisspeltMethod(p.Method):
-		return s.refuse(p, s.finding(frameAmbiguous, "its method is misspelt"))
-	case p.from == s.client:
-		return s.checkClientRequest(p)
+	case isMisspeltMethod(msg.Method):
+		return s.refuse(msg, s.finding(frameAmbiguous, "its method is misspelt"))
+	case msg.from == s.client:
+		return s.checkClientRequest(msg)
 	}
-	s.countInput(p, p.Method)
-	return s.decide(p)
+	s.countInput(msg, msg.Method)
+	return s.decide(msg)
 }
 
-func (s *session) reportRequest(p *transit) {
-	if p.from == s.client && s.OnRequest != nil {
+func (s *session) reportRequest(msg *transit) {
+	if msg.from == s.client && s.OnRequest != nil {
 		s.OnRequest()
 	}
 }
 
-func (s *session) checkNotification(p *transit) frame.Value {
-	if isMisspeltMethod(p.Method) {
-		return s.refuse(p, s.finding(frameAmbiguous, "its method is misspelt"))
+func (s *session) checkNotification(msg *transit) frame.Value {
+	if isMisspeltMethod(msg.Method) {
+		return s.refuse(msg, s.finding(frameAmbiguous, "its method is misspelt"))
 	}
-	switch p.Method {
+	switch msg.Method {
 	case mcp.CallTool, mcp.GetPrompt, mcp.Elicit, mcp.Sample:
-		return s.refuse(p, s.finding(frameAmbiguous, "it is a request without an id"))
+		return s.refuse(msg, s.finding(frameAmbiguous, "it is a request without an id"))
 	case mcp.Cancelled:
-		s.cancel(p.from, p.Params.Get("requestId"))
+		s.cancel(msg.from, msg.Params.Get("requestId"))
 	case mcp.ToolsChanged:
 		clear(s.tools.entries)
 	case mcp.PromptsChanged:
 		clear(s.prompts.entries)
 	case mcp.TaskChanged:
-		if p.from == s.server {
-			s.screenResult(p)
+		if msg.from == s.server {
+			s.screenResult(msg)
 		}
 	}
-	return s.decide(p)
+	return s.decide(msg)
 }
 
-func (s *session) checkReply(p *transit) frame.Value {
-	id, ok := p.ID.ID()
-	asked := p.from.other.requests
-	p.ex = asked[id]
-	if !ok || p.ex == nil || !p.ex.inFlight() {
+func (s *session) checkReply(msg *transit) frame.Value {
+	id, ok := msg.ID.ID()
+	asked := msg.from.other.requests
+	msg.ex = asked[id]
+	if !ok || msg.ex == nil || !msg.ex.inFlight() {
 		s.logEvent(subject{}, s.finding(replyUnsolicited, ""), false)
-		if twin, isTwin := id.Twin(); ok && isTwin {
-			s.failUnlessCorrected(asked[twin], s.finding(replyUnsolicited, "its id has another type than the request's"))
+		if otherID, convertible := id.OtherType(); ok && convertible {
+			s.failUnlessCorrected(asked[otherID], s.finding(replyUnsolicited, "its id has another type than the request's"))
 		}
 		return nil
 	}
-	if p.from == s.server && s.OnReply != nil {
-		s.OnReply(p.Result != nil)
+	if msg.from == s.server && s.OnReply != nil {
+		s.OnReply(msg.Result != nil)
 	}
-	if p.ex.onReply != nil {
-		s.closeExchange(p.ex, p.Message)
-		p.ex.onReply(p.Message)
+	if msg.ex.onReply != nil {
+		s.closeExchange(msg.ex, msg.Message)
+		msg.ex.onReply(msg.Message)
 		return nil
 	}
-	p.subject, p.ex.stage = p.ex.subject, answered
-	if p.from == s.server {
-		s.screenResult(p)
-		s.checkResultSize(p)
+	msg.subject, msg.ex.stage = msg.ex.subject, answered
+	if msg.from == s.server {
+		s.screenResult(msg)
+		s.checkResultSize(msg)
 	}
-	return s.decide(p)
+	return s.decide(msg)
 }
 
 // decide inspects a message's content, and then acts on all its findings.
-func (s *session) decide(p *transit) frame.Value {
-	verdict := s.inspect(p)
-	p.findings = append(p.findings, findingsOf(verdict)...)
-	s.blockRedactedWrites(p)
-	if s.needsJudge(p) {
-		return s.referToJudge(p, func(p *transit) frame.Value { return s.act(p, verdict.Redacted) })
+func (s *session) decide(msg *transit) frame.Value {
+	verdict := s.inspect(msg)
+	msg.findings = append(msg.findings, findingsOf(verdict)...)
+	s.blockRedactedWrites(msg)
+	if s.needsJudge(msg) {
+		return s.referToJudge(msg, func(msg *transit) frame.Value { return s.act(msg, verdict.Redacted) })
 	}
-	return s.act(p, verdict.Redacted)
+	return s.act(msg, verdict.Redacted)
 }
 
 // act blocks, redacts, asks about or forwards a message. redacted is the inspector's redacted version, or nil.
-func (s *session) act(p *transit, redacted []byte) frame.Value {
-	enforced := s.logAndFilter(p.subject, p.findings)
+func (s *session) act(msg *transit, redacted []byte) frame.Value {
+	enforced := s.logAndFilter(msg.subject, msg.findings)
 	if blocking := withAction(enforced, guarding.Block); blocking != nil {
-		return s.reject(p, s.refusal(p.description(), blocking...))
+		return s.reject(msg, s.refusal(msg.description(), blocking...))
 	}
 	if redacted != nil && slices.ContainsFunc(enforced, func(f finding) bool { return !f.fixed }) {
-		p.Message = reparse(redacted)
+		msg.Message = reparse(redacted)
 	} else if redacted != nil {
-		p.redaction = nil
+		msg.redaction = nil
 	}
-	if p.redaction != nil {
-		p.redaction.Shown(p.Result)
+	if msg.redaction != nil {
+		msg.redaction.Commit(msg.Result)
 	}
 	if asking := withAction(enforced, guarding.Ask); asking != nil {
-		return s.ask(p, asking)
+		return s.ask(msg, asking)
 	}
-	return s.pass(p)
+	return s.pass(msg)
 }
 
-func (s *session) inspect(p *transit) inspect.Verdict {
-	if p.from == s.client {
-		return s.inspector.Message(p.Message, inspect.Client, "")
+func (s *session) inspect(msg *transit) inspect.Verdict {
+	if msg.from == s.client {
+		return s.inspector.Message(msg.Message, inspect.Client, "")
 	}
-	p.redaction = s.beginRedaction(p)
-	if !p.isReply() {
-		return s.inspector.FromServer(p.Message, "", p.redaction)
+	msg.redaction = s.beginRedaction(msg)
+	if !msg.isReply() {
+		return s.inspector.FromServer(msg.Message, "", msg.redaction)
 	}
-	if p.screenedKey == "" {
-		return s.inspector.FromServer(p.Message, p.method, p.redaction)
+	if msg.screenedKey == "" {
+		return s.inspector.FromServer(msg.Message, msg.method, msg.redaction)
 	}
-	checked := p.Result.Get(p.screenedKey)
-	rest := reparse(frame.Splice(p.Raw, []frame.Edit{{Old: checked, New: []byte("null")}}))
-	verdict := s.inspector.FromServer(rest, p.method, p.redaction)
+	checked := msg.Result.Get(msg.screenedKey)
+	rest := reparse(frame.Splice(msg.Raw, []frame.Edit{{Old: checked, New: []byte("null")}}))
+	verdict := s.inspector.FromServer(rest, msg.method, msg.redaction)
 	if verdict.Redacted != nil {
-		gap := reparse(verdict.Redacted).Result.Get(p.screenedKey)
+		gap := reparse(verdict.Redacted).Result.Get(msg.screenedKey)
 		if gap != nil {
 			verdict.Redacted = frame.Splice(verdict.Redacted, []frame.Edit{{Old: gap, New: checked}})
 		}
@@ -204,63 +204,63 @@ func (s *session) inspect(p *transit) inspect.Verdict {
 	return verdict
 }
 
-func (s *session) pass(p *transit) frame.Value {
+func (s *session) pass(msg *transit) frame.Value {
 	switch {
-	case p.isReply():
-		s.closeExchange(p.ex, p.Message)
-	case p.ex != nil:
-		if shortfall := s.chargeBudget(p.ex); shortfall != nil {
-			return s.reject(p, s.refusal(p.description(), shortfall...))
+	case msg.isReply():
+		s.closeExchange(msg.ex, msg.Message)
+	case msg.ex != nil:
+		if shortfall := s.chargeBudget(msg.ex); shortfall != nil {
+			return s.reject(msg, s.refusal(msg.description(), shortfall...))
 		}
-		p.ex.stage = sent
-		s.reportRequest(p)
-		if p.restored != nil {
-			p.edit([]frame.Edit{{Old: p.Params.Get("arguments"), New: p.restored}})
+		msg.ex.stage = sent
+		s.reportRequest(msg)
+		if msg.restored != nil {
+			msg.edit([]frame.Edit{{Old: msg.Params.Get("arguments"), New: msg.restored}})
 		}
 	}
-	return p.Raw
+	return msg.Raw
 }
 
 // refuse logs a finding and rejects the message, even in observe mode.
-func (s *session) refuse(p *transit, found finding) frame.Value {
-	s.logEvent(p.subject, found, false)
-	return s.reject(p, s.refusal(p.description(), found))
+func (s *session) refuse(msg *transit, found finding) frame.Value {
+	s.logEvent(msg.subject, found, false)
+	return s.reject(msg, s.refusal(msg.description(), found))
 }
 
 // reject replaces a message with an error reply to whichever side is waiting.
-func (s *session) reject(p *transit, message string) frame.Value {
-	if p.isReply() {
-		p.Message, p.ex.refused = reparse(frame.ErrorReply(p.ex.id, codeRefused, message)), true
-		return s.pass(p)
+func (s *session) reject(msg *transit, message string) frame.Value {
+	if msg.isReply() {
+		msg.Message, msg.ex.refused = reparse(frame.ErrorReply(msg.ex.id, codeRefused, message)), true
+		return s.pass(msg)
 	}
-	if p.ex != nil {
-		if p.Method == mcp.CallTool && p.name != "" && p.ex.call == nil {
-			s.beginCallRecord(p)
+	if msg.ex != nil {
+		if msg.Method == mcp.CallTool && msg.name != "" && msg.ex.call == nil {
+			s.beginCallRecord(msg)
 		}
-		s.fail(p.ex, codeRefused, message)
+		s.fail(msg.ex, codeRefused, message)
 	}
 	return nil
 }
 
 // setAside copies a message out of the reader's buffer so that it can wait. It returns a function that frees the
 // space, or nil if too much is waiting already.
-func (s *session) setAside(p *transit) (release func()) {
-	size := max(len(p.Raw), minHeld)
+func (s *session) setAside(msg *transit) (release func()) {
+	size := max(len(msg.Raw), minHeld)
 	if s.heldBytes+size > maxHeldBytes {
 		return nil
 	}
 	s.heldBytes += size
-	p.Message = reparse(bytes.Clone(p.Raw))
+	msg.Message = reparse(bytes.Clone(msg.Raw))
 	return func() { s.heldBytes -= size }
 }
 
-func (s *session) refuseOverflow(p *transit) frame.Value {
-	return s.refuse(p, s.finding(requestOverflow, "too much is waiting for a list or for the user"))
+func (s *session) refuseOverflow(msg *transit) frame.Value {
+	return s.refuse(msg, s.finding(requestOverflow, "too much is waiting for a list or for the user"))
 }
 
 // resume continues with a message that was set aside, unless its exchange has ended in the meantime.
-func (s *session) resume(p *transit, next func(*transit) frame.Value) {
-	if p.ex.stage != closed {
-		p.from.other.out.Queue(next(p))
+func (s *session) resume(msg *transit, next func(*transit) frame.Value) {
+	if msg.ex.stage != closed {
+		msg.from.other.out.Queue(next(msg))
 	}
 }

@@ -92,11 +92,11 @@ func rulesOf(findings []finding) []string {
 }
 
 // description names the message in a refusal, without using any text from a peer.
-func (p *transit) description() string {
+func (msg *transit) description() string {
 	switch {
-	case p.isReply():
-		return "the " + p.from.name + "'s reply"
-	case p.method == mcp.CallTool:
+	case msg.isReply():
+		return "the " + msg.from.name + "'s reply"
+	case msg.method == mcp.CallTool:
 		return "this call"
 	}
 	return "this request"

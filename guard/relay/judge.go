@@ -14,21 +14,21 @@ const maxReferred = 1 << 20
 
 // needsJudge reports whether a message has warnings for the judge to decide. A notification is never sent to the
 // judge, because delaying it would reorder it, and only its position relates it to other messages.
-func (s *session) needsJudge(p *transit) bool {
-	return s.Judge != nil && p.ex != nil && slices.ContainsFunc(p.findings, finding.isForJudge) &&
-		withAction(p.findings, guarding.Block) == nil
+func (s *session) needsJudge(msg *transit) bool {
+	return s.Judge != nil && msg.ex != nil && slices.ContainsFunc(msg.findings, finding.isForJudge) &&
+		withAction(msg.findings, guarding.Block) == nil
 }
 
 func (f finding) isForJudge() bool { return f.action == guarding.Warn && !f.fixed }
 
 // referToJudge sets a message aside until the judge has answered or failed, and then continues with next.
-func (s *session) referToJudge(p *transit, next func(*transit) frame.Value) frame.Value {
-	release := s.setAside(p)
+func (s *session) referToJudge(msg *transit, next func(*transit) frame.Value) frame.Value {
+	release := s.setAside(msg)
 	if release == nil {
-		s.logEvent(p.subject, s.finding(judgeFailed, "too much is waiting already"), false)
-		return next(p)
+		s.logEvent(msg.subject, s.finding(judgeFailed, "too much is waiting already"), false)
+		return next(msg)
 	}
-	about, from, raw, findings := p.subject, p.from.name, p.Raw, slices.Clone(p.findings)
+	about, from, raw, findings := msg.subject, msg.from.name, msg.Raw, slices.Clone(msg.findings)
 	s.judgeRuns.Go(func() {
 		ruling, err := s.Judge.Decide(s.judgeCtx, s.buildCase(about, from, raw, findings))
 		s.locked(func() {
@@ -36,9 +36,9 @@ func (s *session) referToJudge(p *transit, next func(*transit) frame.Value) fram
 			if err != nil {
 				s.logEvent(about, s.finding(judgeFailed, s.sanitize(err.Error(), maxField)), false)
 			} else {
-				s.applyRuling(p, ruling)
+				s.applyRuling(msg, ruling)
 			}
-			s.resume(p, next)
+			s.resume(msg, next)
 		})
 	})
 	return nil
@@ -64,17 +64,17 @@ func (s *session) buildCase(about subject, from string, raw frame.Value, finding
 
 // applyRuling replaces the action of each warning with the judge's. The judge's reason is only logged, because the
 // message may have dictated it.
-func (s *session) applyRuling(p *transit, ruling judge.Ruling) {
-	for i, f := range p.findings {
+func (s *session) applyRuling(msg *transit, ruling judge.Ruling) {
+	for i, f := range msg.findings {
 		if !f.isForJudge() {
 			continue
 		}
-		p.findings[i].action, p.findings[i].ruling = ruling.Action, "the judge said "+string(ruling.Action)
+		msg.findings[i].action, msg.findings[i].ruling = ruling.Action, "the judge said "+string(ruling.Action)
 		if ruling.Reason != "" {
-			p.findings[i].ruling += ": " + s.sanitize(ruling.Reason, maxField)
+			msg.findings[i].ruling += ": " + s.sanitize(ruling.Reason, maxField)
 		}
 		if ruling.Action == guarding.Pass {
-			s.logEvent(p.subject, p.findings[i], false)
+			s.logEvent(msg.subject, msg.findings[i], false)
 		}
 	}
 }

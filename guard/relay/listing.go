@@ -35,15 +35,15 @@ func (s *session) needsListing(c *catalog, name string) bool {
 }
 
 // awaitListing sets a call aside until the list has been fetched, or fetching it has failed.
-func (s *session) awaitListing(c *catalog, p *transit) frame.Value {
-	release := s.setAside(p)
+func (s *session) awaitListing(c *catalog, msg *transit) frame.Value {
+	release := s.setAside(msg)
 	if release == nil {
-		return s.refuseOverflow(p)
+		return s.refuseOverflow(msg)
 	}
 	if c.listing == nil {
 		l := &listing{entries: entries{}}
-		if p.ex.stateless {
-			l.meta = protocolKeys(p.Params.Get("_meta"))
+		if msg.ex.stateless {
+			l.meta = protocolKeys(msg.Params.Get("_meta"))
 		}
 		l.timeout = s.after(s.timeouts.listing, func() {
 			if c.listing == l {
@@ -56,14 +56,14 @@ func (s *session) awaitListing(c *catalog, p *transit) frame.Value {
 	}
 	c.listing.waiting = append(c.listing.waiting, func(problem string) {
 		release()
-		s.resume(p, func(p *transit) frame.Value {
-			if _, listed := c.entries[p.name]; !listed && problem == "" {
+		s.resume(msg, func(msg *transit) frame.Value {
+			if _, listed := c.entries[msg.name]; !listed && problem == "" {
 				problem = "the server does not list that " + string(c.kind)
 			}
 			if problem != "" {
-				p.findings = append(p.findings, s.finding(definitionUnlisted, problem))
+				msg.findings = append(msg.findings, s.finding(definitionUnlisted, problem))
 			}
-			return s.admitCall(c, p)
+			return s.admitCall(c, msg)
 		})
 	})
 	return nil

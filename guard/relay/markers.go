@@ -8,40 +8,40 @@ import (
 )
 
 // beginRedaction starts tracking the values that are redacted from a server's message.
-func (s *session) beginRedaction(p *transit) *restore.Hiding {
-	if !p.isReply() {
-		return s.redactions.Hide(restore.Request{}, false)
+func (s *session) beginRedaction(msg *transit) *restore.Redaction {
+	if !msg.isReply() {
+		return s.redactions.BeginRedaction(restore.Request{}, false)
 	}
-	return s.redactions.Hide(p.ex.restoring, p.Error != nil || isError(p.Result))
+	return s.redactions.BeginRedaction(msg.ex.restoring, msg.Error != nil || isError(msg.Result))
 }
 
 // restoreRedacted replaces the redaction markers in a call with their values, or adds a finding if a marker is used
 // where its value may not go. The rules, the judge, the user and the ledger all see the call as the client sent it.
-func (s *session) restoreRedacted(p *transit) {
-	tool := s.tools.entries[p.name]
-	call := restore.Call{Tool: p.name, Parameters: tool.parameters, Arguments: p.Params.Get("arguments")}
+func (s *session) restoreRedacted(msg *transit) {
+	tool := s.tools.entries[msg.name]
+	call := restore.Call{Tool: msg.name, Parameters: tool.parameters, Arguments: msg.Params.Get("arguments")}
 	if tool.effect == tools.ReadOnly {
-		p.ex.restoring = restore.Reading(call)
+		msg.ex.restoring = restore.Reading(call)
 		return
 	}
 	outcome := s.redactions.Restore(call)
-	p.ex.restoring, p.restored = outcome.Request, outcome.Arguments
+	msg.ex.restoring, msg.restored = outcome.Request, outcome.Arguments
 	if outcome.Refusal != "" {
 		found := s.finding(redactionMarker, outcome.Refusal)
 		found.path, found.remedy = "params.arguments", restore.Remedy
-		p.findings = append(p.findings, found)
+		msg.findings = append(msg.findings, found)
 	}
 }
 
 // blockRedactedWrites turns the redaction of a writing call's arguments into a block, because the server would
 // store the marker in place of the value.
-func (s *session) blockRedactedWrites(p *transit) {
-	if p.from != s.client || p.Method != mcp.CallTool {
+func (s *session) blockRedactedWrites(msg *transit) {
+	if msg.from != s.client || msg.Method != mcp.CallTool {
 		return
 	}
-	for i := range p.findings {
-		f := &p.findings[i]
-		if f.action == guarding.Redact && (p.restored != nil || restore.Writes(p.name)) {
+	for i := range msg.findings {
+		f := &msg.findings[i]
+		if f.action == guarding.Redact && (msg.restored != nil || restore.Writes(msg.name)) {
 			f.action, f.note = guarding.Block, "redacting it would write a marker in the place of the value"
 			f.remedy = "Leave the value out, and ask the user to put it in."
 		}

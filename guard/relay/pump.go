@@ -27,7 +27,7 @@ func (s *session) pump(from *peer, in io.Reader) {
 	for starting := from == s.server; ; {
 		line, err := lines.Next()
 		if tooLong, ok := errors.AsType[*frame.TooLongError](err); ok {
-			s.locked(func() { s.refuseUnparsed(from, frameTooLarge, tooLong, tooLong.Sketches) })
+			s.locked(func() { s.refuseUnparsed(from, frameTooLarge, tooLong, tooLong.Messages) })
 		} else if err != nil {
 			return
 		}
@@ -61,12 +61,12 @@ func (s *session) relayLine(from *peer, lines *frame.Reader, line []byte, stray 
 	var forward []byte
 	switch {
 	case from == s.server && (errors.Is(err, frame.ErrSyntax) || errors.Is(err, frame.ErrNotRPC)):
-		sketches := frame.Sketches(line)
-		s.locked(func() { s.noteStray(sketches) })
+		partials := frame.PartialMessages(line)
+		s.locked(func() { s.noteStray(partials) })
 		stray.Add(line)
 	case err != nil:
-		sketches := frame.Sketches(line)
-		s.locked(func() { s.refuseUnparsed(from, frameAmbiguous, err, sketches) })
+		partials := frame.PartialMessages(line)
+		s.locked(func() { s.refuseUnparsed(from, frameAmbiguous, err, partials) })
 	case m.Raw.Kind() == frame.Array:
 		s.locked(func() { forward = s.checkBatch(from, line, m) })
 	default:
@@ -115,7 +115,7 @@ func (s *session) checkBatch(from *peer, line []byte, batch frame.Message) []byt
 	removed := batch.Raw.Without(func(_, element frame.Value) bool {
 		m, err := batch.Index.ReadMessage(element)
 		if err != nil {
-			s.refuseUnparsed(from, frameAmbiguous, err, frame.Sketches(element))
+			s.refuseUnparsed(from, frameAmbiguous, err, frame.PartialMessages(element))
 			return true
 		}
 		checked := s.check(from, m)
@@ -139,19 +139,19 @@ func sameSlice(a, b frame.Value) bool { return len(a) == len(b) && &a[0] == &b[0
 
 // refuseUnparsed handles a line that cannot be forwarded. It sends an error to whoever appears to be waiting, going
 // by the ids that can be recovered from the line.
-func (s *session) refuseUnparsed(from *peer, rule rule, cause error, sketches []frame.Sketch) {
+func (s *session) refuseUnparsed(from *peer, rule rule, cause error, partials []frame.PartialMessage) {
 	found := s.finding(rule, cause.Error())
 	s.logEvent(subject{}, found, false)
 	message := s.refusal("a message from the "+from.name, found)
-	for _, sketch := range sketches {
-		id, _ := sketch.ID.ID()
-		if sketch.IsRequest {
-			from.out.Queue(frame.ErrorReply(sketch.ID, mcp.CodeInvalidRequest, message))
+	for _, partial := range partials {
+		id, _ := partial.ID.ID()
+		if partial.IsRequest {
+			from.out.Queue(frame.ErrorReply(partial.ID, mcp.CodeInvalidRequest, message))
 		} else if ex := from.other.requests[id]; ex != nil && ex.inFlight() {
 			s.fail(ex, codeRefused, message)
 		}
 	}
-	if from == s.client && len(sketches) == 0 {
+	if from == s.client && len(partials) == 0 {
 		code := mcp.CodeInvalidRequest
 		if errors.Is(cause, frame.ErrSyntax) {
 			code = mcp.CodeParseError
@@ -160,13 +160,13 @@ func (s *session) refuseUnparsed(from *peer, rule rule, cause error, sketches []
 	}
 }
 
-func (s *session) noteStray(sketches []frame.Sketch) {
+func (s *session) noteStray(partials []frame.PartialMessage) {
 	if !s.loggedStrayOutput {
 		s.loggedStrayOutput = true
 		s.logEvent(subject{}, s.finding(strayOutput, ""), false)
 	}
-	for _, sketch := range sketches {
-		if id, _ := sketch.ID.ID(); !sketch.IsRequest {
+	for _, partial := range partials {
+		if id, _ := partial.ID.ID(); !partial.IsRequest {
 			s.failUnlessCorrected(s.client.requests[id],
 				s.finding(strayOutput, "its reply is not valid JSON-RPC, or shares a line with other output"))
 		}

@@ -20,16 +20,16 @@ import (
 // maxShown is how many bytes of a call's arguments a question shows.
 const maxShown = 2000
 
-func (s *session) question(p *transit, findings []finding) Question {
-	body := p.Params
-	if p.isReply() {
-		body = slices.Concat(p.Result, p.Error)
+func (s *session) question(msg *transit, findings []finding) Question {
+	body := msg.Params
+	if msg.isReply() {
+		body = slices.Concat(msg.Result, msg.Error)
 	}
 	if body.Get("_meta") != nil {
 		body = frame.Splice(body, body.Without(func(key, _ frame.Value) bool { return key.Is("_meta") }))
 	}
-	q := Question{Rules: rulesOf(findings), Summary: s.summary(p)}
-	q.Digest = digest(strings.Join(q.Rules, " "), p.from.name, p.method, p.name, canonicalJSON(body))
+	q := Question{Rules: rulesOf(findings), Summary: s.summary(msg)}
+	q.Digest = digest(strings.Join(q.Rules, " "), msg.from.name, msg.method, msg.name, canonicalJSON(body))
 	for _, f := range findings {
 		if f.excerpt != "" {
 			q.Summary += fmt.Sprintf("; at %s: %s", s.sanitize(f.path, maxField), s.sanitize(f.excerpt, maxField))
@@ -39,28 +39,28 @@ func (s *session) question(p *transit, findings []finding) Question {
 }
 
 // summary describes a message for the user. It quotes only text that the client sent.
-func (s *session) summary(p *transit) string {
-	what := s.sanitize(strings.TrimSpace(p.method+" "+p.name), maxField)
+func (s *session) summary(msg *transit) string {
+	what := s.sanitize(strings.TrimSpace(msg.method+" "+msg.name), maxField)
 	switch {
-	case p.isReply() && p.from == s.server:
+	case msg.isReply() && msg.from == s.server:
 		return "the server's reply to " + what
-	case p.isReply():
+	case msg.isReply():
 		return "the client's reply to a request of the server's"
-	case p.from == s.server && (p.method == mcp.Elicit || p.method == mcp.Sample):
+	case msg.from == s.server && (msg.method == mcp.Elicit || msg.method == mcp.Sample):
 		return "the server's request " + what
-	case p.from == s.server:
+	case msg.from == s.server:
 		return "a message from the server"
-	case p.method == mcp.CallTool || p.method == mcp.GetPrompt:
-		return what + " with " + s.sanitize(canonicalJSON(p.Params.Get("arguments")), maxShown)
+	case msg.method == mcp.CallTool || msg.method == mcp.GetPrompt:
+		return what + " with " + s.sanitize(canonicalJSON(msg.Params.Get("arguments")), maxShown)
 	}
-	return what + " with " + s.sanitize(canonicalJSON(p.Params), maxShown)
+	return what + " with " + s.sanitize(canonicalJSON(msg.Params), maxShown)
 }
 
 // consentForm returns the parameters of an elicitation with no fields, which the user can only accept or decline.
 // It contains no excerpt, because a client may show it to a model.
-func (s *session) consentForm(p *transit, findings []finding) frame.Value {
+func (s *session) consentForm(msg *transit, findings []finding) frame.Value {
 	var text strings.Builder
-	fmt.Fprintf(&text, "mcpm guard, for %s: allow %s?", printable.Line(s.Name), s.summary(p))
+	fmt.Fprintf(&text, "mcpm guard, for %s: allow %s?", printable.Line(s.Name), s.summary(msg))
 	rules, fired := slices.Concat(Rules(), inspect.Rules(), gate.Rules()), rulesOf(findings)
 	for _, r := range slices.DeleteFunc(rules, func(r guarding.Rule) bool { return !slices.Contains(fired, r.ID) }) {
 		fmt.Fprintf(&text, "\nThe message %s (%s).", r.Summary, r.ID)

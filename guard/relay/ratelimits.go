@@ -38,7 +38,7 @@ func (w *window) allow(limit int, now time.Time) bool {
 }
 
 // countInput counts one request that a server makes of the client, and adds a finding if it exceeds the rate limit.
-func (s *session) countInput(p *transit, method string) (admitted bool) {
+func (s *session) countInput(msg *transit, method string) (admitted bool) {
 	recent, limit, flood := &s.rateLimits.elicitations, maxElicitations, elicitationFlood
 	if method == mcp.Sample {
 		recent, limit, flood = &s.rateLimits.samplings, maxSamplings, samplingFlood
@@ -48,27 +48,27 @@ func (s *session) countInput(p *transit, method string) (admitted bool) {
 	if recent.allow(limit, time.Now()) {
 		return true
 	}
-	if !slices.ContainsFunc(p.findings, func(f finding) bool { return f.rule == flood.id }) {
-		p.findings = append(p.findings,
+	if !slices.ContainsFunc(msg.findings, func(f finding) bool { return f.rule == flood.id }) {
+		msg.findings = append(msg.findings,
 			s.finding(flood, fmt.Sprintf("the server has asked more than %d times in a minute", limit)))
 	}
 	return false
 }
 
-func (s *session) countInputRequests(p *transit, body, requests frame.Value) {
+func (s *session) countInputRequests(msg *transit, body, requests frame.Value) {
 	if requests == nil || requests.Kind() == frame.Null {
 		return
 	}
-	polling := p.method == mcp.GetTask || p.method == mcp.TaskChanged
+	polling := msg.method == mcp.GetTask || msg.method == mcp.TaskChanged
 	task := digest(body.Get("taskId").Text())
 	unambiguous := requests.Kind() == frame.Object
 	for key, request := range requests.Members() {
 		var member [1]frame.Value
 		unambiguous = unambiguous && request.Pick([]string{"method"}, member[:]) && !isMisspeltMethod(member[0].Text())
 		if !polling {
-			s.countInput(p, member[0].Text())
+			s.countInput(msg, member[0].Text())
 		} else if asked := digest(task, key.Text(), string(request)); !s.rateLimits.polled[asked] &&
-			s.countInput(p, member[0].Text()) {
+			s.countInput(msg, member[0].Text()) {
 			if len(s.rateLimits.polled)%maxPolled == 0 {
 				s.rateLimits.polled = map[string]bool{}
 			}
@@ -76,6 +76,6 @@ func (s *session) countInputRequests(p *transit, body, requests frame.Value) {
 		}
 	}
 	if !unambiguous {
-		p.findings = append(p.findings, s.finding(frameAmbiguous, "its inputRequests are misspelt"))
+		msg.findings = append(msg.findings, s.finding(frameAmbiguous, "its inputRequests are misspelt"))
 	}
 }

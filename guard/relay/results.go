@@ -25,34 +25,34 @@ func readResult(v frame.Value, index frame.Index) (r result, unambiguous bool) {
 
 // screenResult removes the withheld definitions from a server's reply or task notification, and counts the requests
 // for input that it contains.
-func (s *session) screenResult(p *transit) {
-	body := p.Result
-	if !p.isReply() {
-		body = p.Params
+func (s *session) screenResult(msg *transit) {
+	body := msg.Result
+	if !msg.isReply() {
+		body = msg.Params
 	}
-	for range p.Error.Get("data").Get("elicitations").Elements() {
-		s.countInput(p, mcp.Elicit)
+	for range msg.Error.Get("data").Get("elicitations").Elements() {
+		s.countInput(msg, mcp.Elicit)
 	}
-	edits := s.screenBody(p, body)
-	if strings.HasPrefix(p.method, mcp.TaskPrefix) || p.method == mcp.TaskChanged {
+	edits := s.screenBody(msg, body)
+	if strings.HasPrefix(msg.method, mcp.TaskPrefix) || msg.method == mcp.TaskChanged {
 		var deferred [1]frame.Value
 		if !body.Pick([]string{"result"}, deferred[:]) {
-			p.findings = append(p.findings, s.finding(frameAmbiguous, keyInAnotherCase))
+			msg.findings = append(msg.findings, s.finding(frameAmbiguous, keyInAnotherCase))
 		}
-		edits = append(edits, s.screenBody(p, deferred[0])...)
+		edits = append(edits, s.screenBody(msg, deferred[0])...)
 	}
-	p.edit(edits)
+	msg.edit(edits)
 }
 
 const keyInAnotherCase = "a key is spelt in another case"
 
-func (s *session) screenBody(p *transit, body frame.Value) (edits []frame.Edit) {
-	r, unambiguous := readResult(body, p.Index)
+func (s *session) screenBody(msg *transit, body frame.Value) (edits []frame.Edit) {
+	r, unambiguous := readResult(body, msg.Index)
 	if !unambiguous {
-		p.findings = append(p.findings, s.finding(frameAmbiguous, keyInAnotherCase))
+		msg.findings = append(msg.findings, s.finding(frameAmbiguous, keyInAnotherCase))
 		return nil
 	}
-	s.countInputRequests(p, body, r.inputRequests)
+	s.countInputRequests(msg, body, r.inputRequests)
 	if r.tools == nil && r.prompts == nil && r.instructions == nil {
 		return nil
 	}
@@ -61,9 +61,9 @@ func (s *session) screenBody(p *transit, body frame.Value) (edits []frame.Edit) 
 		if !slices.Contains(resultKeys[:3], name) || member.Kind() == frame.Null {
 			return false
 		}
-		inner, keep := s.screenDefinitions(p, name, member, hasMorePages(r.nextCursor, p.ex))
+		inner, keep := s.screenDefinitions(msg, name, member, hasMorePages(r.nextCursor, msg.ex))
 		if keep {
-			edits, p.screenedKey = append(edits, inner...), name
+			edits, msg.screenedKey = append(edits, inner...), name
 		}
 		return !keep
 	})
@@ -77,27 +77,28 @@ func hasMorePages(cursor frame.Value, ex *exchange) bool {
 }
 
 func (s *session) screenDefinitions(
-	p *transit, key string, member frame.Value, more bool,
+	msg *transit, key string, member frame.Value, more bool,
 ) (edits []frame.Edit, keep bool) {
 	for _, c := range [...]*catalog{&s.tools, &s.prompts} {
-		if key == c.key && p.method == c.method && member.Kind() == frame.Array {
+		if key == c.key && msg.method == c.method && member.Kind() == frame.Array {
 			if hasTooManyEntries(member) {
-				p.findings = append(p.findings,
+				msg.findings = append(msg.findings,
 					s.finding(frameTooLarge, fmt.Sprintf("it lists more than %d %s", maxEntries, key)))
 				return nil, false
 			}
 			return s.screenPage(c, c.entries, member, more), true
 		}
 	}
-	if key != "instructions" || p.method != mcp.Initialize && p.method != mcp.Discover || member.Kind() != frame.String {
+	if key != "instructions" || msg.method != mcp.Initialize && msg.method != mcp.Discover ||
+		member.Kind() != frame.String {
 		found := s.finding(definitionMisplaced, "")
 		found.path = key
-		s.logEvent(p.subject, found, false)
+		s.logEvent(msg.subject, found, false)
 		return nil, false
 	}
 	standing := s.Pins.Judge(pins.Instructions, [][]byte{member}, false)[0]
 	findings, redacted := s.checkDefinition(pins.Instructions, member, standing)
-	enforced := s.logAndFilter(p.subject, findings)
+	enforced := s.logAndFilter(msg.subject, findings)
 	if shouldWithhold(enforced) {
 		return nil, false
 	}

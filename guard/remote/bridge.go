@@ -129,7 +129,7 @@ func (b *bridge) serve(lines <-chan clientLine) error {
 		case line := <-lines:
 			switch tooLong, isTooLong := errors.AsType[*frame.TooLongError](line.err); {
 			case isTooLong:
-				b.refuse(tooLong.Sketches, mcp.CodeInvalidRequest, tooLong, b.write)
+				b.refuse(tooLong.Messages, mcp.CodeInvalidRequest, tooLong, b.write)
 			case errors.Is(line.err, io.EOF):
 				return nil
 			case line.err != nil:

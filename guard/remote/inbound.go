@@ -72,9 +72,9 @@ func (b *bridge) noteReply(c *call, s *session, reply frame.Message) frame.Value
 // dropUnreadable logs a frame that cannot be parsed, and fails the calls that it appears to answer.
 func (b *bridge) dropUnreadable(payload []byte, cause error) {
 	b.logf("dropped a frame from %s: %v", b.host(), cause)
-	for _, sketch := range frame.Sketches(payload) {
-		id, _ := sketch.ID.ID()
-		if sketch.IsRequest {
+	for _, partial := range frame.PartialMessages(payload) {
+		id, _ := partial.ID.ID()
+		if partial.IsRequest {
 			continue
 		}
 		if c := b.calls.take(id); c != nil {

@@ -14,7 +14,7 @@ func (b *bridge) fromClient(line []byte) {
 	value, err := frame.Parse(line)
 	switch {
 	case err != nil:
-		b.refuse(frame.Sketches(line), mcp.CodeParseError, err, b.write)
+		b.refuse(frame.PartialMessages(line), mcp.CodeParseError, err, b.write)
 	case value.Kind() == frame.Array:
 		b.forwardBatch(value)
 	default:
@@ -49,7 +49,7 @@ func (b *bridge) forwardBatch(batch frame.Value) {
 func (b *bridge) forward(value frame.Value, group *sync.WaitGroup, deliver func(frame.Value)) {
 	message, err := frame.ReadMessage(value)
 	if err != nil {
-		b.refuse(frame.Sketches(value), mcp.CodeInvalidRequest, err, deliver)
+		b.refuse(frame.PartialMessages(value), mcp.CodeInvalidRequest, err, deliver)
 		return
 	}
 	var send func()
@@ -82,11 +82,11 @@ func (b *bridge) forward(value frame.Value, group *sync.WaitGroup, deliver func(
 }
 
 // refuse sends an error for each request in a line that cannot be forwarded.
-func (b *bridge) refuse(sketches []frame.Sketch, code int, cause error, deliver func(frame.Value)) {
+func (b *bridge) refuse(partials []frame.PartialMessage, code int, cause error, deliver func(frame.Value)) {
 	b.logf("dropped a frame of the client's: %v", cause)
-	for _, sketch := range sketches {
-		if sketch.IsRequest {
-			deliver(frame.ErrorReply(sketch.ID, code, "mcpm: cannot send the request: "+cause.Error()))
+	for _, partial := range partials {
+		if partial.IsRequest {
+			deliver(frame.ErrorReply(partial.ID, code, "mcpm: cannot send the request: "+cause.Error()))
 		}
 	}
 }

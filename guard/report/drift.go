@@ -6,24 +6,26 @@ import (
 )
 
 const (
-	// driftBelow is the likeness, in percent, under which a prompt has left its anchor.
+	// driftBelow is the similarity to a session's first prompt, in percent, below which a prompt counts as having
+	// drifted.
 	driftBelow = 30
 	maxDrifts  = 20
 )
 
-// Drift is how far the later prompts of a session are from its first.
+// Drift measures how far a session's later prompts are from its first.
 type Drift struct {
 	Client string    `json:"client"`
 	Start  time.Time `json:"start"`
 	Last   time.Time `json:"last"`
-	// Likeness has a number from 0 to 1 for each later prompt, in order; Drifted counts the low ones.
+	// Likeness holds each later prompt's similarity to the first, from 0 to 1. Drifted counts those below the
+	// threshold.
 	Likeness []float64 `json:"likeness"`
 	Drifted  int       `json:"drifted"`
-	// AdviceOnly is always true, and tells a script not to act on the rest.
+	// AdviceOnly is always true. It tells a script not to act on these numbers.
 	AdviceOnly bool `json:"advice_only"`
 }
 
-// drifts covers the latest sessions that went beyond their first prompt.
+// drifts returns the drift of the latest sessions that had more than one prompt.
 func drifts(scope Scope) []Drift {
 	all := []Drift{}
 	for _, session := range scope.Anchors {

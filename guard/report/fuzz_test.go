@@ -16,7 +16,7 @@ func FuzzGraph(f *testing.F) {
 		for _, rank := range graph.pageRank() {
 			total += rank
 		}
-		if math.Abs(total-1) > 1e-6 || len(graph.standings("/")) == 0 {
+		if math.Abs(total-1) > 1e-6 || len(graph.rankFiles("/")) == 0 {
 			t.Fatalf("the ranks of %q add up to %v", graph.names, total)
 		}
 	})

@@ -12,15 +12,15 @@ import (
 
 const maxImportLines = 500_000
 
-// Graph says which files import which.
+// Graph records which files import which.
 type Graph struct {
 	names []string
-	// imports holds, for each file, the sorted numbers of those that it imports.
+	// imports holds, for each file, the sorted indexes of the files that it imports.
 	imports [][]int
 }
 
-// ParseGraph reads an edge list: on each line a file and one that it imports, with "->", a tab, a comma or spaces
-// between.
+// ParseGraph parses an edge list. Each line names a file and a file that it imports, separated by "->", a tab, a
+// comma or spaces.
 func ParseGraph(text string) (*Graph, error) {
 	if strings.Count(text, "\n") > maxImportLines {
 		return nil, remedy.With(fmt.Errorf("it has more than %d lines, the most that mcpm reads", maxImportLines),
@@ -30,8 +30,8 @@ func ParseGraph(text string) (*Graph, error) {
 	number := func(name string) int {
 		name = strings.Trim(name, ` "`)
 		if _, known := numbers[name]; !known {
-			numbers[name], graph.names, graph.imports = len(graph.names), append(graph.names, name), append(graph.imports,
-				nil)
+			numbers[name] = len(graph.names)
+			graph.names, graph.imports = append(graph.names, name), append(graph.imports, nil)
 		}
 		return numbers[name]
 	}
@@ -60,8 +60,8 @@ func ParseGraph(text string) (*Graph, error) {
 	return graph, nil
 }
 
-// standings returns each file's rank and whether it is in a cycle, by its path from root.
-func (g *Graph) standings(root string) map[string]File {
+// rankFiles returns each file's rank and whether it is in a cycle, keyed by its path relative to root.
+func (g *Graph) rankFiles(root string) map[string]File {
 	if g == nil {
 		return nil
 	}
@@ -71,11 +71,11 @@ func (g *Graph) standings(root string) map[string]File {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(ranks[b], ranks[a]) })
-	standings := make(map[string]File, len(order))
+	ranked := make(map[string]File, len(order))
 	for place, file := range order {
-		standings[relative(root, g.names[file])] = File{Rank: ranks[file], Place: place + 1, InCycle: cyclic[file]}
+		ranked[relative(root, g.names[file])] = File{Rank: ranks[file], Place: place + 1, InCycle: cyclic[file]}
 	}
-	return standings
+	return ranked
 }
 
 func (g *Graph) pageRank() []float64 {
@@ -102,7 +102,7 @@ func (g *Graph) pageRank() []float64 {
 	return ranks
 }
 
-// inCycles marks the files in a strongly connected component of two or more, by Tarjan's algorithm.
+// inCycles marks the files in a strongly connected component of two or more files, using Tarjan's algorithm.
 func (g *Graph) inCycles() []bool {
 	index, low := make([]int, len(g.names)), make([]int, len(g.names))
 	stacked, cyclic := make([]bool, len(g.names)), make([]bool, len(g.names))

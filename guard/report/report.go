@@ -1,7 +1,7 @@
-// Package report sums up what agents have done with their servers, in one pass
-// over the ledger, and works out what those servers can do without.
+// Package report summarises how agents have used their servers, in one pass over the ledger, and finds the tools
+// and grants that went unused.
 //
-// Nothing here grants anything: it is all advice to a person. Tokens are estimates.
+// A report is only advice to a person, and never changes what is allowed. Token counts are estimates.
 package report
 
 import (
@@ -11,36 +11,36 @@ import (
 	"slices"
 	"time"
 
-	"mcpm/guard/behaviour/anchor"
 	"mcpm/guard/behaviour/ledger"
+	"mcpm/guard/behaviour/prompts"
 	"mcpm/guard/events"
 	"mcpm/guard/pins"
 	"mcpm/spec/guarding"
 )
 
-// Scope says what a report is about.
+// Scope says what a report covers.
 type Scope struct {
-	// Root and Stack are empty to cover every server on the machine.
+	// Root and Stack are empty for a report on every server on the machine.
 	Root, Stack string
-	// Since is zero to cover all that is kept.
+	// Since is zero for a report on all the stored history.
 	Since time.Time
 	// Servers holds the stack's applied servers that have a guard.
 	Servers map[string]Server
-	// Imports is nil if the user gave no graph.
+	// Imports is nil if the user gave no import graph.
 	Imports *Graph
-	// Anchors holds the machine's anchored sessions, the latest last.
-	Anchors []anchor.Session
+	// Anchors holds the machine's sessions with their hashed first prompts, oldest first.
+	Anchors []prompts.Session
 }
 
-// Server is what is known of a server beside its calls.
+// Server holds what is known about a server apart from its calls.
 type Server struct {
 	Catalog  pins.Catalog
 	Settings guarding.Settings
-	// CallsToday and TokensToday are what has been counted against its daily limits.
+	// CallsToday and TokensToday are the amounts counted against the server's daily limits.
 	CallsToday, TokensToday int64
 }
 
-// Report is what was done.
+// Report summarises the calls and guard events in a scope.
 type Report struct {
 	Calls   int64         `json:"calls"`
 	First   time.Time     `json:"first,omitzero"`
@@ -50,12 +50,12 @@ type Report struct {
 	Budgets []Runway      `json:"budgets"`
 	Guard   []RuleSummary `json:"guard"`
 	Work    []Work        `json:"work"`
-	// EarlierWork counts the pieces of work that are left out.
+	// EarlierWork counts the older groups of edits that Work omits.
 	EarlierWork int     `json:"earlier_work"`
 	Drift       []Drift `json:"drift"`
 }
 
-// Make reads the ledger and the events.
+// Make builds a report from the ledger's rows and the guard's events.
 func Make(scope Scope, rows iter.Seq2[*ledger.Row, error], log iter.Seq2[events.Event, error]) (Report, error) {
 	t := tally{
 		scope: scope, servers: map[string]*serverTally{}, sources: map[*ledger.Source]*toolTally{},
@@ -83,7 +83,7 @@ func Make(scope Scope, rows iter.Seq2[*ledger.Row, error], log iter.Seq2[events.
 	}
 	slices.SortStableFunc(report.Spikes, func(a, b Spike) int { return cmp.Compare(b.ratio(), a.ratio()) })
 	report.Spikes = report.Spikes[:min(len(report.Spikes), maxSpikes)]
-	report.Work, report.EarlierWork = t.work.pieces(scope.Imports)
+	report.Work, report.EarlierWork = t.work.groups(scope.Imports)
 	report.Drift = drifts(scope)
 	var err error
 	report.Guard, err = summariseEvents(scope, log)
@@ -94,7 +94,7 @@ type tally struct {
 	scope   Scope
 	report  Report
 	servers map[string]*serverTally
-	// sources spares each row the lookup of its names.
+	// sources caches the tally for each source, to avoid looking up its names for every row.
 	sources map[*ledger.Source]*toolTally
 	work    *grouper
 }
@@ -106,7 +106,7 @@ func (t *tally) server(name string) *serverTally {
 	return t.servers[name]
 }
 
-// nameOf is a server's name in the report. A client's own tools stand under its address.
+// nameOf returns a server's name in the report. A client's own tools are listed under the client's address.
 func (t *tally) nameOf(source *ledger.Source) string {
 	switch {
 	case source.Server == "":

@@ -107,7 +107,7 @@ func TestImports(t *testing.T) {
 	want(t, graph.inCycles(), []bool{false, true, true, true, false})
 	graph, err = ParseGraph("")
 	want(t, err, nil)
-	want(t, len(graph.standings("/repo")), 0)
+	want(t, len(graph.rankFiles("/repo")), 0)
 }
 
 // BenchmarkMillionCalls puts a report beside the mere reading of its ledger.

@@ -10,12 +10,12 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// RuleSummary is what one rule has done.
+// RuleSummary counts the events of one rule.
 type RuleSummary struct {
 	Rule    string                  `json:"rule"`
 	Events  int                     `json:"events"`
 	Actions map[guarding.Action]int `json:"actions"`
-	// Observed counts the actions that a mode or a pause kept back, and Approved the questions that the user said yes to.
+	// Observed counts the actions that observe mode or a pause suppressed. Approved counts the user's approvals.
 	Observed int      `json:"observed"`
 	Approved int      `json:"approved"`
 	Servers  []string `json:"servers"`
@@ -35,7 +35,8 @@ func summariseEvents(scope Scope, log iter.Seq2[events.Event, error]) ([]RuleSum
 			rule = &RuleSummary{Rule: event.Rule, Actions: map[guarding.Action]int{}}
 			rules[event.Rule] = rule
 		}
-		switch rule.Events += event.Times(); {
+		rule.Events += event.Times()
+		switch {
 		case event.Observed:
 			rule.Observed += event.Times()
 		case event.Approved():

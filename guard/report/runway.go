@@ -6,35 +6,36 @@ import (
 	"mcpm/guard/behaviour/ledger"
 )
 
-// Runway is how many more calls one limit of a budget allows.
+// Runway says how many more calls one limit of a budget allows.
 type Runway struct {
 	Server string `json:"server"`
-	// Limit is the attribute's name. One for a session is shown for the latest.
+	// Limit is the name of the budget's attribute. A per-session limit is reported for the latest session.
 	Limit string `json:"limit"`
 	Of    int64  `json:"of"`
 	Used  int64  `json:"used"`
-	// CallsLeft is nil if there is no call to estimate from.
+	// CallsLeft is nil if there are too few calls to estimate from.
 	CallsLeft *Interval `json:"calls_left"`
 }
 
-// Interval is an estimate and its 95% bounds, which equal it if it is exact.
+// Interval is an estimate with its 95% bounds. For an exact number, all three are equal.
 type Interval struct {
 	Estimate int64 `json:"estimate"`
 	Low      int64 `json:"low"`
 	High     int64 `json:"high"`
 }
 
-// session is what a server's latest session has used, and the sizes of the server's last calls.
-type session struct {
+// sessionUsage holds the usage of a server's latest session, and the sizes of the server's last calls.
+type sessionUsage struct {
 	id            string
 	calls, tokens int64
-	// others holds the sessions that ran at the same time, in case one of them has the last word.
+	// others holds the calls and tokens of the other sessions, because concurrent sessions take turns at being the
+	// latest.
 	others map[string][2]int64
 	sizes  [10]int64
 	count  int
 }
 
-func (s *session) add(row *ledger.Row) {
+func (s *sessionUsage) add(row *ledger.Row) {
 	if row.Session != s.id {
 		if s.others == nil {
 			s.others = map[string][2]int64{}
@@ -49,7 +50,7 @@ func (s *session) add(row *ledger.Row) {
 func (s *serverTally) runways(known Server) []Runway {
 	budget := known.Settings.Budget
 	var runways []Runway
-	for _, one := range []struct {
+	for _, limit := range []struct {
 		Runway
 		inTokens bool
 	}{
@@ -58,20 +59,21 @@ func (s *serverTally) runways(known Server) []Runway {
 		{Runway{Limit: "calls_per_day", Of: budget.CallsPerDay, Used: known.CallsToday}, false},
 		{Runway{Limit: "tokens_per_day", Of: budget.TokensPerDay, Used: known.TokensToday}, true},
 	} {
-		left := max(0, one.Of-one.Used)
-		one.Server, one.CallsLeft = s.name, (&Interval{left, left, left})
-		if one.inTokens && left > 0 {
-			one.CallsLeft = callsFor(left, s.session.sizes[:min(s.session.count, len(s.session.sizes))])
+		left := max(0, limit.Of-limit.Used)
+		limit.Server, limit.CallsLeft = s.name, &Interval{left, left, left}
+		if limit.inTokens && left > 0 {
+			limit.CallsLeft = estimateCalls(left, s.session.sizes[:min(s.session.count, len(s.session.sizes))])
 		}
-		if one.Of > 0 {
-			runways = append(runways, one.Runway)
+		if limit.Of > 0 {
+			runways = append(runways, limit.Runway)
 		}
 	}
 	return runways
 }
 
-// callsFor is R = tokens / mean, within R ± 1.96 (σ / mean) R.
-func callsFor(tokens int64, sizes []int64) *Interval {
+// estimateCalls estimates how many calls the tokens allow, as R = tokens / mean with bounds of R ± 1.96 (σ / mean)
+// R.
+func estimateCalls(tokens int64, sizes []int64) *Interval {
 	var mean, variance float64
 	for _, size := range sizes {
 		mean += float64(size) / float64(len(sizes))

@@ -9,16 +9,16 @@ import (
 
 const (
 	maxSpikes = 10
-	// windowSize is how many of a tool's calls the next is compared with, and leastHistory how many it takes.
-	windowSize, leastHistory = 30, 5
-	// smoothing is the weight of the latest day.
+	// A call is compared with its tool's last windowSize calls, once there are at least minHistory of them.
+	windowSize, minHistory = 30, 5
+	// smoothing is the weight of the latest day in the moving average.
 	smoothing = 0.3
 )
 
-// Spike is a call, or a day, far above what came before it.
+// Spike is a call, or a day, that is much larger than the ones before it.
 type Spike struct {
 	Server string `json:"server"`
-	// Tool is empty for a day.
+	// Tool is empty if the spike is a day.
 	Tool  string    `json:"tool,omitempty"`
 	Time  time.Time `json:"time"`
 	Unit  string    `json:"unit"`
@@ -36,17 +36,17 @@ func (s *serverTally) addSpike(spike Spike) {
 	}
 }
 
-// window is the sizes of a tool's last calls. Its sums are whole numbers, so they do not drift.
+// window holds the sizes of a tool's last calls. Its sums are integers, so they accumulate no rounding error.
 type window struct {
 	sizes            [windowSize]int64
 	count            int
 	sum, sumOfSquare int64
 }
 
-// add reports whether a size is three deviations above the mean of those before.
-// It must be twice that mean too, since steady calls have hardly any deviation.
+// add records a size, and reports whether it is three standard deviations above the mean of the earlier ones. It
+// must also be twice that mean, because very regular calls have almost no deviation.
 func (w *window) add(size int64) (usual int64, unusual bool) {
-	if n := int64(min(w.count, windowSize)); n >= leastHistory && size*n > 2*w.sum {
+	if n := int64(min(w.count, windowSize)); n >= minHistory && size*n > 2*w.sum {
 		mean := float64(w.sum) / float64(n)
 		usual, unusual = w.sum/n, float64(size) > mean+3*math.Sqrt(max(0, float64(w.sumOfSquare)/float64(n)-mean*mean))
 	}
@@ -56,7 +56,7 @@ func (w *window) add(size int64) (usual int64, unusual bool) {
 	return usual, unusual
 }
 
-// busyDays compares each day that had calls with an exponential average of those before it.
+// busyDays compares each day that had calls with an exponential moving average of the earlier days.
 func busyDays(use ServerUse) []Spike {
 	var spikes []Spike
 	var mean, variance float64
@@ -65,7 +65,7 @@ func busyDays(use ServerUse) []Spike {
 		if i == 0 {
 			mean = calls
 		}
-		if i >= leastHistory && calls > 2*mean && calls > mean+2*math.Sqrt(variance) {
+		if i >= minHistory && calls > 2*mean && calls > mean+2*math.Sqrt(variance) {
 			date, _ := time.Parse(time.DateOnly, day.Date)
 			spikes = append(spikes, Spike{
 				Server: use.Name, Time: date, Unit: "calls in a day", Value: day.Calls, Usual: int64(math.Round(mean)),

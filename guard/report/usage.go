@@ -11,7 +11,7 @@ import (
 	"mcpm/guard/pins"
 )
 
-// Totals is the sum of some calls.
+// Totals sums up a set of calls.
 type Totals struct {
 	Calls        int64 `json:"calls"`
 	Failed       int64 `json:"failed"`
@@ -21,45 +21,45 @@ type Totals struct {
 	Milliseconds int64 `json:"milliseconds"`
 }
 
-// ServerUse is how one server was used.
+// ServerUse summarises how one server was used.
 type ServerUse struct {
 	Name string `json:"name"`
 	Totals
 	Days  []Day     `json:"days"`
 	Tools []ToolUse `json:"tools"`
-	// Unused names the tools that a model is given and has never called, and UnusedTokens is what they take of each
-	// context.
+	// Unused names the tools that were offered to a model but never called. UnusedTokens is the context that they
+	// take up.
 	Unused       []string `json:"unused_tools"`
 	UnusedTokens int      `json:"unused_estimated_tokens"`
-	// Read, Written and Hosts are what its successful calls named.
+	// Read, Written and Hosts list the paths and hosts in the arguments of the server's successful calls.
 	Read    []string `json:"read"`
 	Written []string `json:"written"`
 	Hosts   []string `json:"hosts"`
-	// Reached and Kept are the hosts that its sandbox let it reach, and kept it from.
+	// Reached lists the hosts that the sandbox allowed the server to reach, and Kept those that it refused.
 	Reached []string `json:"reached"`
 	Kept    []string `json:"kept_from"`
-	// Unseen names the tools that ran, may write, and named no path to write to.
+	// Unseen names the tools that may write, and that were called without an argument that says where.
 	Unseen []string `json:"unseen_writers"`
 }
 
-// Day is the calls of one day in UTC.
+// Day counts the calls of one day in UTC.
 type Day struct {
 	Date  string `json:"date"`
 	Calls int64  `json:"calls"`
 }
 
-// ToolUse is how one tool was used.
+// ToolUse summarises how one tool was used.
 type ToolUse struct {
 	Name string `json:"name"`
 	Totals
 	Reliability Reliability `json:"reliability"`
 }
 
-// Reliability is how often a tool has worked since its definition last changed. A malicious tool can work every time.
+// Reliability says how often a tool has succeeded since its definition last changed. It says nothing about safety.
 type Reliability struct {
 	Succeeded int64 `json:"succeeded"`
 	Failed    int64 `json:"failed"`
-	// Mean is that of a Beta distribution that started as Beta(1, 1).
+	// Mean estimates the success rate, as the mean of a Beta distribution with the prior Beta(1, 1).
 	Mean  float64   `json:"mean"`
 	Since time.Time `json:"since,omitzero"`
 }
@@ -80,18 +80,18 @@ func (s set) add(items []string) {
 func (s set) sorted() []string { return append([]string{}, slices.Sorted(maps.Keys(s))...) }
 
 type serverTally struct {
-	name                                string
-	tools                               map[string]*toolTally
-	days                                map[int64]int64
-	read, written, hosts, reached, kept set
-	spikes                              []Spike
-	session                             session
+	name                                             string
+	tools                                            map[string]*toolTally
+	days                                             map[int64]int64
+	read, written, hosts, reachedHosts, refusedHosts set
+	spikes                                           []Spike
+	session                                          sessionUsage
 }
 
 func newServerTally(name string) *serverTally {
 	return &serverTally{
 		name: name, tools: map[string]*toolTally{}, days: map[int64]int64{}, read: set{}, written: set{}, hosts: set{},
-		reached: set{}, kept: set{},
+		reachedHosts: set{}, refusedHosts: set{},
 	}
 }
 
@@ -104,9 +104,9 @@ func (s *serverTally) tool(name string) *toolTally {
 
 func (s *serverTally) connect(row *ledger.Row) {
 	if row.Outcome == ledger.OK {
-		s.reached.add(row.Hosts)
+		s.reachedHosts.add(row.Hosts)
 	} else {
-		s.kept.add(row.Hosts)
+		s.refusedHosts.add(row.Hosts)
 	}
 }
 
@@ -116,14 +116,16 @@ type toolTally struct {
 	pin      string
 	duration time.Duration
 	recent   window
-	// pathless says that a call of it has run without naming a path to write to.
+	// pathless is true if a call of the tool succeeded without naming a path to write to.
 	pathless bool
 }
 
 func (t *toolTally) add(row *ledger.Row) {
 	server := t.server
-	t.Calls, t.Bytes, t.Tokens, t.duration = t.Calls+1, t.Bytes+row.BytesIn+row.BytesOut, t.Tokens+
-		row.Tokens, t.duration+row.Duration
+	t.Calls++
+	t.Bytes += row.BytesIn + row.BytesOut
+	t.Tokens += row.Tokens
+	t.duration += row.Duration
 	server.days[row.Time.Unix()/secondsPerDay]++
 	if row.Outcome == ledger.Refused {
 		t.Refused++
@@ -154,15 +156,15 @@ func (t *toolTally) add(row *ledger.Row) {
 func (s *serverTally) summary(known Server) ServerUse {
 	use := ServerUse{
 		Name: s.name, Days: []Day{}, Tools: []ToolUse{}, Unused: []string{}, Unseen: []string{},
-		Read: s.read.sorted(), Written: s.written.sorted(), Hosts: s.hosts.sorted(), Reached: s.reached.sorted(),
-		Kept: s.kept.sorted(),
+		Read: s.read.sorted(), Written: s.written.sorted(), Hosts: s.hosts.sorted(), Reached: s.reachedHosts.sorted(),
+		Kept: s.refusedHosts.sorted(),
 	}
 	for _, day := range slices.Sorted(maps.Keys(s.days)) {
 		use.Days = append(use.Days, Day{time.Unix(day*secondsPerDay, 0).UTC().Format(time.DateOnly), s.days[day]})
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.tools)) {
 		tool, definitions := s.tools[name].ToolUse, known.Catalog.Find(pins.Key{Kind: pins.Tool, Name: name})
-		// The pin may have changed since the last call.
+		// The definition may have changed since the last call.
 		pin := s.tools[name].pin
 		if pin != "" && len(definitions) > 0 &&
 			!slices.ContainsFunc(definitions, func(d pins.Definition) bool { return ledger.ShortPin(d.Digest()) == pin }) {

@@ -11,34 +11,34 @@ import (
 )
 
 const (
-	// An edit joins a piece of work that was touched within joinWithin, if one of its paths is more alike than
-	// leastLikeness.
+	// An edit joins a group that was last edited within joinWithin, if its path's similarity to one of the group's is
+	// above minSimilarity.
 	joinWithin    = 5 * time.Minute
-	leastLikeness = 0.4
-	// These bound the comparisons for one edit, and the report.
-	maxOpen, maxCompared, maxPieces = 16, 8, 20
+	minSimilarity = 0.4
+	// An edit is compared with maxCompared paths in each of maxOpen groups. A report shows maxGroups groups.
+	maxOpen, maxCompared, maxGroups = 16, 8, 20
 )
 
-// Work is edits that belong together by their times and paths.
+// Work is a group of edits that belong together, going by their times and paths.
 type Work struct {
 	Start time.Time `json:"start"`
 	End   time.Time `json:"end"`
 	Files []File    `json:"files"`
 }
 
-// File is one that an agent wrote.
+// File is a file that an agent wrote.
 type File struct {
-	// Path is from the checkout's root, if it is inside.
+	// Path is relative to the checkout's root, if the file is inside it.
 	Path  string `json:"path"`
 	Edits int    `json:"edits"`
-	// Rank is its PageRank among the imports, and Place its position by that, from 1. Both are zero if it is not
-	// among them.
+	// Rank is the file's PageRank in the import graph, and Place is its position by rank, starting at 1. Both are
+	// zero if the file is not in the graph.
 	Rank    float64 `json:"rank,omitempty"`
 	Place   int     `json:"place,omitempty"`
 	InCycle bool    `json:"in_cycle,omitempty"`
 }
 
-type piece struct {
+type editGroup struct {
 	start, end time.Time
 	edits      map[*writtenPath]int
 	latest     []*writtenPath
@@ -46,17 +46,17 @@ type piece struct {
 
 type writtenPath struct {
 	name string
-	// words is sorted, and holds a number for each word.
+	// words holds the sorted ids of the words in the path.
 	words []int
-	piece *piece
+	group *editGroup
 }
 
 type grouper struct {
 	root  string
 	paths map[string]*writtenPath
 	words map[string]int
-	// recent is in the order of the last edit.
-	recent  []*piece
+	// recent is ordered by the time of each group's last edit.
+	recent  []*editGroup
 	dropped int
 }
 
@@ -93,29 +93,29 @@ func (g *grouper) add(whole string, at time.Time) {
 	path, found := g.path(whole), -1
 	for i := len(g.recent) - 1; i >= max(0, len(g.recent)-maxOpen) && found < 0 &&
 		at.Sub(g.recent[i].end) <= joinWithin; i-- {
-		if g.recent[i] == path.piece || slices.ContainsFunc(g.recent[i].latest, path.resembles) {
+		if g.recent[i] == path.group || slices.ContainsFunc(g.recent[i].latest, path.resembles) {
 			found = i
 		}
 	}
-	joined := &piece{}
+	joined := &editGroup{}
 	switch {
 	case found >= 0:
 		joined = g.recent[found]
 		g.recent = slices.Delete(g.recent, found, found+1)
-	case len(g.recent) == maxPieces:
+	case len(g.recent) == maxGroups:
 		g.recent, g.dropped = slices.Delete(g.recent, 0, 1), g.dropped+1
 		fallthrough
 	default:
-		*joined = piece{start: at, edits: map[*writtenPath]int{}}
+		*joined = editGroup{start: at, edits: map[*writtenPath]int{}}
 	}
 	joined.edits[path]++
 	if joined.edits[path] == 1 {
 		joined.latest = append(joined.latest[max(0, len(joined.latest)+1-maxCompared):], path)
 	}
-	joined.end, path.piece, g.recent = at, joined, append(g.recent, joined)
+	joined.end, path.group, g.recent = at, joined, append(g.recent, joined)
 }
 
-// resembles compares the two sets of words by Jaccard's measure.
+// resembles compares the words of two paths using the Jaccard index.
 func (p *writtenPath) resembles(other *writtenPath) bool {
 	var shared int
 	for a, b := p.words, other.words; len(a) > 0 && len(b) > 0; {
@@ -128,17 +128,17 @@ func (p *writtenPath) resembles(other *writtenPath) bool {
 			a, b, shared = a[1:], b[1:], shared+1
 		}
 	}
-	return float64(shared) > leastLikeness*float64(len(p.words)+len(other.words)-shared)
+	return float64(shared) > minSimilarity*float64(len(p.words)+len(other.words)-shared)
 }
 
-// pieces returns the latest first, each with the files that most depends on first.
-func (g *grouper) pieces(imports *Graph) (all []Work, earlier int) {
-	standings := imports.standings(g.root)
+// groups returns the groups of edits, latest first. Within each, the files that others depend on most come first.
+func (g *grouper) groups(imports *Graph) (all []Work, earlier int) {
+	ranked := imports.rankFiles(g.root)
 	all = []Work{}
 	for _, one := range slices.Backward(g.recent) {
 		work := Work{Start: one.start, End: one.end}
 		for path := range maps.Keys(one.edits) {
-			file := standings[path.name]
+			file := ranked[path.name]
 			file.Path, file.Edits = path.name, one.edits[path]
 			work.Files = append(work.Files, file)
 		}

@@ -5,19 +5,21 @@ import "strings"
 const hostKey = `(?:host|hostname|server|endpoint|domain|registry|proxy|addr|address|url|uri)`
 
 var (
-	// destination matches what a value could be sent to: a URL, the host after a hidden password, an IP address,
-	// what a setting calls a host, and a name in a common domain. Other dotted names are mostly those of code.
-	destination = pattern(`(?i)://[^\s"'<>\\]+|\]@[\w.-]+|\b\d+(?:\.\d+){3}\b|` +
+	// destination matches an address that a value could be sent to: a URL, the host after a redacted password, an IP
+	// address, the value of a host setting, or a name in a common top-level domain. Other dotted names are usually
+	// code.
+	destination = lazyRegexp(`(?i)://[^\s"'<>\\]+|\]@[\w.-]+|\b\d+(?:\.\d+){3}\b|` +
 		hostKey + `["']?[ \t]*[:=>][ \t]*["']?([\w.-]+)|` +
-		`\b(?:[\w-]+\.){1,8}(?:com|net|org|edu|gov|io|co|ai|app|dev|cloud|xyz|top|site|online|biz|me|us|uk|eu|de|fr|ru|cn|` +
+		`\b(?:[\w-]+\.){1,8}(?:com|net|org|edu|gov|io|co|ai|app|dev|cloud|xyz|top|site|online|biz|me|us|uk|eu|de|fr|` +
+		`ru|cn|` +
 		`example|test|invalid|internal|local|onion)\b`)
-	port = pattern(`:\d+\b`)
+	port = lazyRegexp(`:\d+\b`)
 )
 
-// withoutPorts lets a port change, which leaves the host the same.
+// withoutPorts removes port numbers, because changing a port does not change the host.
 func withoutPorts(text string) string { return port().ReplaceAllString(text, "") }
 
-// findAddresses calls found for each address in a text, which is the member key of a record.
+// findAddresses calls found for each address in a text. key is the name of the member that holds the text.
 func findAddresses(key, text string, found func(address string, offset int)) {
 	lead := key + "="
 	text = lead + text

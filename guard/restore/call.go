@@ -10,53 +10,53 @@ import (
 	"mcpm/guard/marker"
 )
 
-// Remedy tells a model how to go on after a refusal.
+// Remedy tells a model what to do after a refusal.
 const Remedy = "Make a smaller edit that leaves out the marker and the value that it hides, and changes only the " +
-	"text beside it. " +
-	"To keep a marker in a write or an edit, first read the file by itself, with its path spelled as in the write, " +
-	"and copy each marker's line as it is. " +
-	"Never replace or drop a marker to get a write through: that destroys the value. " +
-	"If the value itself is needed, ask the user."
+	"text beside it. To keep a marker in a write or an edit, first read the file by itself, with its path " +
+	"spelled as in the write, and copy each marker's line as it is. Never replace or drop a marker to get a " +
+	"write through: that destroys the value. If the value itself is needed, ask the user."
 
-// The causes of a refusal.
+// These are the reasons for refusing a call.
 const (
-	unknown = "it has a redaction marker that this server has not shown at this place in this session, or that " +
+	refusedUnknown = "it has a redaction marker that this server has not shown at this place in this session, or that " +
 		"was altered"
-	moved      = "it moves or copies a redaction marker, or changes the text around it"
-	ambiguous  = "the value behind its redaction marker has characters that an edit tool could misread"
-	newAddress = "it has a redaction marker and also a new address or host, to which the hidden value could be sent"
-	tooLarge   = "it has a redaction marker in a text that is too large to compare with what was read"
+	refusedMoved      = "it moves or copies a redaction marker, or changes the text around it"
+	refusedAmbiguous  = "the value behind its redaction marker has characters that an edit tool could misread"
+	refusedNewAddress = "it has a redaction marker and also a new address or host, to which the hidden value " +
+		"could be sent"
+	refusedTooLarge = "it has a redaction marker in a text that is too large to compare with what was read"
 )
 
-// Outcome is what becomes of a call.
+// Outcome is the result of checking the markers in a call.
 type Outcome struct {
 	Request Request
-	// Arguments has the values back in their places. It is nil if the call goes on as it is.
+	// Arguments holds the arguments with the values restored. It is nil if the call needs no change.
 	Arguments frame.Value
-	// Refusal, unless empty, is a clause that says why the call must not go on.
+	// Refusal, if not empty, is a clause that says why the call must be refused.
 	Refusal string
 }
 
-// Reading is [Memory.Restore] for a call that stores nothing. Its markers do no harm, and stay.
+// Reading replaces [Memory.Restore] for a read-only call. Markers in such a call are harmless, and are left as they
+// are.
 func Reading(call Call) Request {
-	if at, does := call.place(); does == reads {
+	if at, accessKind := call.place(); accessKind == reads {
 		return Request{read: at}
 	}
 	return Request{}
 }
 
-// Restore judges the markers in a call.
+// Restore replaces the markers in a call with their values, or refuses the call.
 func (m *Memory) Restore(call Call) Outcome {
 	if !marker.MayHold(call.Arguments) {
 		return Outcome{Request: Reading(call)}
 	}
-	r := restoring{file: &file{}, issued: m.issued, used: map[*site]int{}, whole: map[string]bool{}}
-	at, does := call.place()
-	if known := m.files[at]; known != nil && does == writes {
+	r := restorer{file: &file{}, issued: m.issued, used: map[*site]int{}, whole: map[string]bool{}}
+	at, accessKind := call.place()
+	if known := m.files[at]; known != nil && accessKind == writes {
 		r.file = known
 	}
-	r.stores, r.parameters = does == writes, call.Parameters
-	r.value("", call.Arguments, 0)
+	r.stores, r.parameters = accessKind == writes, call.Parameters
+	r.visitValue("", call.Arguments, 0)
 	if r.Refusal == "" && len(r.whole) > 0 {
 		r.refuse(r.file.refusalOfWrite(call.Arguments, r.whole))
 	}
@@ -75,20 +75,21 @@ func (m *Memory) Restore(call Call) Outcome {
 	}
 }
 
-// restoring is the judging of one call.
-type restoring struct {
+// restorer holds the state of checking one call.
+type restorer struct {
 	Outcome
 	file   *file
 	issued map[string]bool
-	// stores says that the tool is known to write, so that its old text is only looked for.
+	// stores is true if the tool is known to write. Only then is an "old text" argument trusted to be just searched
+	// for.
 	stores     bool
 	parameters []string
 	edits      []frame.Edit
-	// used counts the values that have gone back to each site.
+	// used counts how often each site's value has been restored.
 	used map[*site]int
-	// whole has the markers whose values have gone into text that is written as it stands.
+	// whole holds the markers whose values were restored into text that is written as a whole, and not as an edit.
 	whole map[string]bool
-	// changed has the surroundings as the call leaves them, which the next edit will quote.
+	// changed holds the sites as they will be after the call, because the next edit will quote the new text.
 	changed []change
 }
 
@@ -97,77 +98,80 @@ type change struct {
 	site   site
 }
 
-// A use is a marker in an argument.
-type use struct {
+// markerUse is an occurrence of a marker in an argument.
+type markerUse struct {
 	marker string
 	surroundings
-	// forValue says that it stands in the place of a value.
+	// forValue is true if the marker is used in place of a value, and is not merely mentioned.
 	forValue bool
 }
 
-func usesIn(key string, quoted frame.Value) (uses []use) {
+func usesIn(key string, quoted frame.Value) (uses []markerUse) {
 	if quoted.Kind() != frame.String || !marker.MayHold(quoted) {
 		return nil
 	}
 	text := quoted.Text()
 	for _, found := range marker.Find(text) {
-		uses = append(uses, use{text[found.Start:found.End], around(key, text, found), found.StandsForValue(text)})
+		uses = append(uses, markerUse{
+			text[found.Start:found.End], surroundingsOf(key, text, found), found.StandsForValue(text),
+		})
 	}
 	return uses
 }
 
-func (r *restoring) refuse(why string) {
+func (r *restorer) refuse(why string) {
 	if r.Refusal == "" {
 		r.Refusal = why
 	}
 }
 
-func (r *restoring) value(key string, value frame.Value, depth int) {
+func (r *restorer) visitValue(key string, value frame.Value, depth int) {
 	const maxNesting = 32
 	switch {
 	case r.Refusal != "" || !marker.MayHold(value):
 	case depth == maxNesting:
 		if marker.Carried(string(value)) {
-			r.refuse(unknown)
+			r.refuse(refusedUnknown)
 		}
 	case value.Kind() == frame.String:
-		r.text(key, value, r.inWhole)
+		r.visitString(key, value, r.decideInWhole)
 	case value.Kind() == frame.Object:
-		r.object(value, depth)
+		r.visitObject(value, depth)
 	default:
 		for element := range value.Elements() {
-			r.value(key, element, depth+1)
+			r.visitValue(key, element, depth+1)
 		}
 	}
 }
 
-func (r *restoring) object(object frame.Value, depth int) {
+func (r *restorer) visitObject(object frame.Value, depth int) {
 	e := r.editIn(object, depth)
 	if e != nil {
-		r.text(e.key, e.old, e.inOld)
+		r.visitString(e.key, e.old, e.decideInOld)
 	}
 	for key, member := range object.Members() {
 		switch name := key.Text(); {
 		case marker.Carried(name):
-			r.refuse(moved)
+			r.refuse(refusedMoved)
 		case e != nil && name == e.key:
 		case e != nil && member.Kind() == frame.String && isText(tools.Split(name)):
-			e.replaceBy(name, member)
+			e.visitNewText(name, member)
 		default:
-			r.value(name, member, depth+1)
+			r.visitValue(name, member, depth+1)
 		}
 	}
 }
 
-// text replaces each marker in a string by what decide returns, which is the marker itself to let it stay.
-func (r *restoring) text(key string, quoted frame.Value, decide func(use) (value, refusal string)) {
+// visitString replaces each marker in a string with the value that decide returns. decide returns the marker itself
+// to keep it.
+func (r *restorer) visitString(key string, quoted frame.Value, decide func(markerUse) (value, refusal string)) {
 	rest := quoted
 	for _, u := range usesIn(key, quoted) {
 		value, refusal := decide(u)
-		// JSON has no need to escape any character of a marker, so the string's other escapes can stay as they are.
+		// A marker needs no escaping in JSON, so it can be replaced without touching the string's other escapes.
 		at := bytes.Index(rest, []byte(u.marker))
 		if refusal == "" && at < 0 && value != u.marker {
-			refusal = unknown
+			refusal = refusedUnknown
 		}
 		if refusal != "" {
 			r.refuse(refusal)
@@ -185,36 +189,37 @@ func (r *restoring) text(key string, quoted frame.Value, decide func(use) (value
 	}
 }
 
-// inWhole decides about a marker in text that is written as it stands.
-func (r *restoring) inWhole(u use) (value, refusal string) {
+// decideInWhole decides what to do with a marker in text that is written as a whole.
+func (r *restorer) decideInWhole(u markerUse) (value, refusal string) {
 	sites := r.file.sites[u.marker]
 	for _, s := range sites {
-		if (r.used[s] < s.count || s.value == u.marker) && s.admits(u.surroundings, s.value) {
+		if (r.used[s] < s.count || s.value == u.marker) && s.allowsMoveTo(u.surroundings, s.value) {
 			r.used[s]++
 			if s.value != u.marker {
 				r.whole[u.marker] = true
 			}
-			r.note(u.marker, s, u.surroundings)
+			r.noteChange(u.marker, s, u.surroundings)
 			return s.value, ""
 		}
 	}
-	return r.unplaced(u, r.file.leads[u.lead()])
+	return r.decideUnplaced(u, r.file.leads[u.lead()])
 }
 
-// unplaced decides about a marker that has no site to go to; displaces says that a hidden value stood where it does.
-func (r *restoring) unplaced(u use, displaces bool) (value, refusal string) {
-	// Prose may well begin a line with the word.
+// decideUnplaced decides what to do with a marker that matches no site. displaces is true if a redacted value was
+// at the marker's position.
+func (r *restorer) decideUnplaced(u markerUse, displaces bool) (value, refusal string) {
+	// Ordinary prose can start a line with the word "redacted".
 	displaces = displaces && (u.lead() != "" || !strings.EqualFold(u.marker, "redacted"))
 	switch {
 	case !u.forValue && !displaces:
 		return u.marker, ""
 	case len(r.file.sites[u.marker]) > 0:
-		return "", moved
+		return "", refusedMoved
 	}
-	return "", unknown
+	return "", refusedUnknown
 }
 
-func (r *restoring) note(text string, s *site, next surroundings) {
+func (r *restorer) noteChange(text string, s *site, next surroundings) {
 	changed := *s
 	changed.surroundings = next
 	r.changed = append(r.changed, change{text, changed})

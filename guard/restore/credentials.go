@@ -10,19 +10,21 @@ import (
 )
 
 const (
-	// maxCredentials bounds the credentials and lines of keys that are recognised. Past it, the older half is forgotten.
+	// maxCredentials limits how many credentials and key lines are remembered. Beyond it, the older half is
+	// forgotten.
 	maxCredentials = 8192
-	// A credential is looked for by its end, since an edit can take away the prefix that gave it away.
+	// A credential is searched for by its last tailLength bytes, because an edit can remove the prefix that
+	// identified it.
 	tailLength = 16
 	minLength  = 8
-	// maxLength is how much of a credential's end is kept.
+	// maxLength is how many bytes of a credential's end are kept.
 	maxLength = 1024
-	// minVariety is the fewest different characters in an end that is worth looking for.
+	// minVariety is the fewest distinct characters that a tail needs to be worth searching for.
 	minVariety = 5
 )
 
-// credentials recognises what has been hidden once, where nothing else would: a line
-// of a key in a diff, or a password whose name has changed.
+// credentials recognises values that were redacted earlier, in places where no rule would: one line of a key in a
+// diff, or a password whose name has changed.
 type credentials struct {
 	list  []credential
 	known map[credential]bool
@@ -31,7 +33,8 @@ type credentials struct {
 
 type credential struct {
 	text string
-	// line is set for a line of a private key. It counts only whole, since the public key has parts of it.
+	// line is true for a line of a private key. It matches only as a whole, because the public key shares parts of
+	// it.
 	line bool
 }
 

@@ -7,25 +7,25 @@ import (
 	"mcpm/guard/frame"
 )
 
-// An edit replaces an old text by a new one. The server sees to it that the old text is in the file, so
-// a value may go into the new text where it has the surroundings that it has in the old.
+// edit is an argument object that replaces an old text with a new one. The server checks that the old text is in
+// the file, so a value may be restored in the new text if it has the same surroundings as in the old.
 type edit struct {
-	*restoring
+	*restorer
 	key string
 	old frame.Value
-	// taken has the markers of the old text that the new one has not used yet, by their text.
-	taken map[string][]taken
-	leads map[string]bool
-	// restored has the markers whose values have gone into the new text.
+	// available holds, by marker, the occurrences in the old text that the new text has not used yet.
+	available map[string][]oldOccurrence
+	leads     map[string]bool
+	// restored holds the markers whose values were restored in the new text.
 	restored map[string]bool
 }
 
-// editIn returns the edit that an object is, or nil. A second old text, or one that the tool
-// does not declare, could be a decoy that the server never looks for.
-func (r *restoring) editIn(object frame.Value, depth int) *edit {
+// editIn returns the edit that an object describes, or nil. It rejects a second old text, or one that the tool does
+// not declare, because that could be a decoy which the server never searches for.
+func (r *restorer) editIn(object frame.Value, depth int) *edit {
 	var keys []string
 	for key, member := range object.Members() {
-		if name := key.Text(); member.Kind() == frame.String && isOld(tools.Split(name)) {
+		if name := key.Text(); member.Kind() == frame.String && isOldText(tools.Split(name)) {
 			keys = append(keys, name)
 		}
 	}
@@ -33,78 +33,79 @@ func (r *restoring) editIn(object frame.Value, depth int) *edit {
 		return nil
 	}
 	return &edit{
-		restoring: r, key: keys[0], old: object.Get(keys[0]),
-		taken: map[string][]taken{}, leads: map[string]bool{}, restored: map[string]bool{},
+		restorer: r, key: keys[0], old: object.Get(keys[0]),
+		available: map[string][]oldOccurrence{}, leads: map[string]bool{}, restored: map[string]bool{},
 	}
 }
 
-// replaceBy judges the new text, which is the member key.
-func (e *edit) replaceBy(key string, next frame.Value) {
+// visitNewText checks the edit's new text, which is in the member named key.
+func (e *edit) visitNewText(key string, next frame.Value) {
 	clear(e.restored)
-	e.text(key, next, e.inNew)
+	e.visitString(key, next, e.decideInNew)
 	switch {
 	case len(e.restored) == 0:
 	case len(e.old)+len(next) > maxShown:
-		e.refuse(tooLarge)
+		e.refuse(refusedTooLarge)
 	default:
 		e.refuse(layoutOfText(e.key, e.old.Text()).refusalOf(layoutOfText(key, next.Text()), e.restored))
 	}
 }
 
-type taken struct {
+type oldOccurrence struct {
 	site *site
-	// old is what the old text has around the marker, and outer what the file has around that.
+	// old is the text around the marker within the old text, and outer is the file's text around that.
 	old, outer surroundings
 }
 
-func (e *edit) inOld(u use) (value, refusal string) {
+func (e *edit) decideInOld(u markerUse) (value, refusal string) {
 	hides := false
 	for _, s := range e.file.sites[u.marker] {
 		if s.value == u.marker {
 			continue
 		}
 		hides = true
-		if outer := s.beyond(u.surroundings); s.admits(u.within(outer), s.value) {
-			e.take(u, s, outer)
+		if outer := s.beyond(u.surroundings); s.allowsMoveTo(u.within(outer), s.value) {
+			e.addAvailable(u, s, outer)
 			e.leads[u.lead()] = true
 			return s.value, ""
 		}
 	}
 	switch {
 	case hides:
-		return "", moved
+		return "", refusedMoved
 	case (e.issued[u.marker] || u.forValue && len(e.file.leads) > 0) && len(e.file.sites[u.marker]) == 0:
-		return "", unknown
+		return "", refusedUnknown
 	}
-	// It is looked for as it stands: a file that has a marker must be open to repair.
-	e.take(u, &site{value: u.marker}, surroundings{})
+	// Search for the marker literally, so that a file which contains a marker can be repaired.
+	e.addAvailable(u, &site{value: u.marker}, surroundings{})
 	return u.marker, ""
 }
 
-func (e *edit) take(u use, s *site, outer surroundings) {
-	if len(e.taken[u.marker]) < maxSites {
-		e.taken[u.marker] = append(e.taken[u.marker], taken{s, u.surroundings, outer})
+func (e *edit) addAvailable(u markerUse, s *site, outer surroundings) {
+	if len(e.available[u.marker]) < maxSites {
+		e.available[u.marker] = append(e.available[u.marker], oldOccurrence{s, u.surroundings, outer})
 	}
 }
 
-// special matches what JavaScript's replace, which edit tools use, does not take as it stands.
-var special = pattern("\\$[$&`']")
+// replacementPattern matches the $ sequences that JavaScript's String.replace interprets. Many edit tools use that
+// function.
+var replacementPattern = lazyRegexp("\\$[$&`']")
 
-func (e *edit) inNew(u use) (value, refusal string) {
-	for i, t := range e.taken[u.marker] {
+func (e *edit) decideInNew(u markerUse) (value, refusal string) {
+	for i, t := range e.available[u.marker] {
 		next := u.within(t.outer)
-		if !t.old.within(t.outer).admits(next, t.site.value) {
+		if !t.old.within(t.outer).allowsMoveTo(next, t.site.value) {
 			continue
 		}
-		if special().MatchString(t.site.value + u.after[:min(1, len(u.after))]) {
-			return "", ambiguous
+		if replacementPattern().MatchString(t.site.value + u.after[:min(1, len(u.after))]) {
+			return "", refusedAmbiguous
 		}
-		e.taken[u.marker] = slices.Delete(e.taken[u.marker], i, i+1)
-		e.note(u.marker, t.site, next)
+		e.available[u.marker] = slices.Delete(e.available[u.marker], i, i+1)
+		e.noteChange(u.marker, t.site, next)
 		if t.site.value != u.marker {
 			e.restored[u.marker] = true
 		}
 		return t.site.value, ""
 	}
-	return e.unplaced(u, e.leads[u.lead()])
+	return e.decideUnplaced(u, e.leads[u.lead()])
 }

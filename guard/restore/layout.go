@@ -9,8 +9,9 @@ import (
 	"mcpm/guard/marker"
 )
 
-// A layout says where the markers and the addresses of a file or a record stand. Values go back only into a text
-// whose layout has nothing that the one they came from lacked: no value has moved, and none has a new way out.
+// layout records where the markers and addresses are in a file or a record. Values are restored only into a text
+// whose layout adds nothing to the original's, which means that no value has moved and no new address could receive
+// one.
 type layout struct {
 	markers   map[markerPosition]bool
 	addresses map[addressPosition]bool
@@ -19,7 +20,8 @@ type layout struct {
 type markerPosition struct {
 	marker string
 	scope  scope
-	// rank counts the markers before it that have the same scope and shape, as in a list of accounts.
+	// rank counts the earlier markers with the same scope and shape, which distinguishes the items of a list of
+	// accounts.
 	rank int
 }
 
@@ -28,12 +30,12 @@ type addressPosition struct {
 	scope   scope
 }
 
-// ranks counts the markers of each scope and shape.
+// ranks counts the markers for each scope and shape.
 type ranks map[scope]int
 
 func newLayout() layout { return layout{map[markerPosition]bool{}, map[addressPosition]bool{}} }
 
-// layoutOfText takes the name of the member that the text is.
+// layoutOfText returns the layout of a text. key is the name of the member that holds the text.
 func layoutOfText(key, text string) layout {
 	l := newLayout()
 	l.add(key, text, outlineOf(text).at, ranks{})
@@ -43,7 +45,7 @@ func layoutOfText(key, text string) layout {
 func (l layout) add(key, text string, scopeAt func(offset int) scope, seen ranks) {
 	for _, found := range marker.Find(text) {
 		in := scopeAt(found.Start)
-		alike := in.enter(around(key, text, found).shape(""))
+		alike := in.enter(surroundingsOf(key, text, found).shape(""))
 		l.markers[markerPosition{text[found.Start:found.End], in, seen[alike]}] = true
 		seen[alike]++
 	}
@@ -52,8 +54,9 @@ func (l layout) add(key, text string, scopeAt func(offset int) scope, seen ranks
 	})
 }
 
-// addValue adds each string of a value. The outermost keys for which wraps holds are no part of a record's scope.
-func (l layout) addValue(value frame.Value, wraps func(depth int, key string) bool) {
+// addValue adds each string in a value. The outermost keys for which isWrapper is true are not part of a record's
+// scope.
+func (l layout) addValue(value frame.Value, isWrapper func(depth int, key string) bool) {
 	inRecord := ranks{}
 	value.Walk(func(path frame.Path, quoted frame.Value, isKey bool) bool {
 		switch key := keyOf(path); {
@@ -62,23 +65,23 @@ func (l layout) addValue(value frame.Value, wraps func(depth int, key string) bo
 			text := quoted.Text()
 			l.add(key, text, outlineOf(text).at, ranks{})
 		default:
-			in := scopeOf(path, wraps)
+			in := scopeOf(path, isWrapper)
 			l.add(key, quoted.Text(), func(int) scope { return in }, inRecord)
 		}
 		return true
 	})
 }
 
-func scopeOf(path frame.Path, wraps func(depth int, key string) bool) (in scope) {
+func scopeOf(path frame.Path, isWrapper func(depth int, key string) bool) (in scope) {
 	for depth := range len(path) - 1 {
-		if key := keyOf(path[depth : depth+1]); in != 0 || !wraps(depth, key) {
+		if key := keyOf(path[depth : depth+1]); in != 0 || !isWrapper(depth, key) {
 			in = in.enter(key)
 		}
 	}
 	return in
 }
 
-// addResult adds a result, and the JSON in its strings as [Hiding.learn] reads it.
+// addResult adds a result, and any JSON inside its strings, in the same way as [Redaction.learn].
 func (l layout) addResult(result frame.Value, depth int) {
 	l.addValue(result, func(_ int, key string) bool { return key == "structuredContent" || isText(tools.Split(key)) })
 	result.Walk(func(_ frame.Path, quoted frame.Value, isKey bool) bool {
@@ -89,31 +92,31 @@ func (l layout) addResult(result frame.Value, depth int) {
 	})
 }
 
-// refusalOf says why the values of some markers must not go into next, or is empty.
+// refusalOf returns the reason why the restored values must not be written into next, or "" if they may be.
 func (l layout) refusalOf(next layout, restored map[string]bool) string {
 	for position := range next.markers {
 		if restored[position.marker] && !l.markers[position] {
-			return moved
+			return refusedMoved
 		}
 	}
 	for position := range next.addresses {
 		if !l.addresses[position] {
-			return newAddress
+			return refusedNewAddress
 		}
 	}
 	return ""
 }
 
-// refusalOfWrite compares a call that writes a whole file or record with what was shown of it.
+// refusalOfWrite compares a call that writes a whole file or record with what the client was shown of it.
 func (f *file) refusalOfWrite(arguments frame.Value, restored map[string]bool) string {
 	if len(f.shown) == 0 || len(arguments) > maxShown {
-		return tooLarge
+		return refusedTooLarge
 	}
 	known := newLayout()
 	for _, result := range f.shown {
 		known.addResult(result, 0)
 	}
-	// The other arguments say where to write, or why.
+	// Keep only the arguments that are written. The others say where to write, or why.
 	var written [][]byte
 	for key, value := range arguments.Members() {
 		if marker.MayHold(value) || isText(tools.Split(key.Text())) {
@@ -121,10 +124,10 @@ func (f *file) refusalOfWrite(arguments frame.Value, restored map[string]bool) s
 		}
 	}
 	record := slices.Concat([]byte("{"), bytes.Join(written, []byte(",")), []byte("}"))
-	// A record may be the arguments themselves, or one of them.
+	// The record may be one of the arguments, or all the arguments together.
 	asOne, asAll := newLayout(), newLayout()
 	asOne.addValue(record, func(depth int, key string) bool { return depth == 0 || isText(tools.Split(key)) })
-	if refusal := known.refusalOf(asOne, restored); refusal != moved {
+	if refusal := known.refusalOf(asOne, restored); refusal != refusedMoved {
 		return refusal
 	}
 	asAll.addValue(record, func(_ int, key string) bool { return isText(tools.Split(key)) })

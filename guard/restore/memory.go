@@ -1,8 +1,8 @@
-// Package restore keeps redaction out of the user's files.
+// Package restore keeps redaction markers from being written into the user's files.
 //
-// It remembers what each marker in a server's results stands for, and where it stood. When a call writes a
-// marker back to the same place, in the same surroundings, the value takes its place again. Any other call
-// that carries a marker is refused, so that neither a marker is stored nor a value is moved.
+// It remembers the value behind each marker in a server's results, and where the marker was. When a call writes a
+// marker back to the same place, with the same text around it, the value is restored. Any other call that contains
+// a marker is refused, so a marker is never stored and a value is never moved.
 package restore
 
 import (
@@ -17,48 +17,49 @@ import (
 )
 
 const (
-	// maxBytes bounds what a session remembers of places. Past it, the half that was used longest ago is forgotten.
+	// maxBytes limits the memory that a session uses for places. Beyond it, the least recently used half is
+	// forgotten.
 	maxBytes = 16 << 20
-	// maxValue is the length of the longest value that is kept.
+	// maxValue is the length of the longest value that is remembered.
 	maxValue = 32 << 10
-	// maxSites is the number of different surroundings that are kept for one marker in one place.
+	// maxSites limits the different surroundings that are remembered for one marker in one place.
 	maxSites = 64
-	// maxShown is the length of the longest result that a write is compared with, and keptResults
-	// how many are kept for a place, since a file may be read whole and then in parts.
+	// maxShown is the size of the largest result that a write is compared with. keptResults is how many results are
+	// kept for each place, because a file may be read whole and then in parts.
 	maxShown, keptResults = 2 << 20, 3
-	// overhead is about what an entry takes beside its texts.
+	// overhead estimates the size of an entry apart from its texts.
 	overhead = 256
 )
 
-// Memory is what one session has hidden. It is for one goroutine at a time.
+// Memory holds what has been redacted in one session. It is not safe for concurrent use.
 type Memory struct {
 	issuer marker.Issuer
-	// issued has the latest markers that were shown, from whatever place.
+	// issued holds the markers that the client was recently shown, from any place.
 	issued map[string]bool
 	files  map[place]*file
-	// size is the bytes in files, and clock counts their uses.
+	// size is the total size of files in bytes. clock counts their uses, to find the least recently used.
 	size, clock int
-	seen        credentials
+	credentials credentials
 }
 
-// file is what is known of a place.
+// file holds what is known about one place.
 type file struct {
-	// sites is by the text of the marker.
+	// sites is keyed by the marker's text.
 	sites map[string][]*site
-	// leads has the text before each hidden value, by which a marker is known however it was mangled.
+	// leads holds the text just before each redacted value. It identifies a marker however badly that was copied.
 	leads map[string]bool
-	// shown has the latest results, as the client was given them.
-	shown      []frame.Value
-	size, used int
+	// shown holds the latest results, as the client received them.
+	shown          []frame.Value
+	size, lastUsed int
 }
 
-// A site is where a marker stood. If the server itself wrote the marker, it is its own value.
+// site is a position where a marker occurred. If the server itself wrote the marker, value is the marker.
 type site struct {
 	surroundings
 	value, shape string
-	// count is how often it stood in such surroundings.
+	// count is how often the marker occurred with these surroundings.
 	count int
-	// depth is how many layers of JSON were taken off the text.
+	// depth is how many layers of JSON were decoded to reach the text.
 	depth int
 }
 
@@ -69,7 +70,7 @@ func New() *Memory {
 
 func (m *Memory) remember(at place, text string, found site) {
 	if m.size > maxBytes {
-		m.forget()
+		m.evictOldest()
 	}
 	f := m.files[at]
 	if f == nil {
@@ -77,15 +78,15 @@ func (m *Memory) remember(at place, text string, found site) {
 		m.files[at] = f
 	}
 	m.clock++
-	f.used = m.clock
-	// The texts are pieces of a message, which they must not keep alive.
+	f.lastUsed = m.clock
+	// Copy the texts, so that they do not keep a whole message in memory.
 	found.before, found.after, text = strings.Clone(found.before), strings.Clone(found.after), strings.Clone(text)
 	found.value = strings.Clone(found.value)
 	grown := found.size() + len(text)
 	sites := f.sites[text]
 	switch i := slices.IndexFunc(sites, func(s *site) bool { return s.shape == found.shape && s.value == found.value }); {
 	case i >= 0 && sites[i].depth < found.depth:
-		return // A field of a file in JSON adds nothing to what is known of the file.
+		return // A field of a JSON file adds nothing to what is known from the file's whole text.
 	case i >= 0:
 		found.count, grown = max(found.count, sites[i].count), found.size()-sites[i].size()
 		sites[i] = &found
@@ -101,8 +102,8 @@ func (m *Memory) remember(at place, text string, found site) {
 	m.size += grown
 }
 
-// keep notes a result whose markers have been remembered.
-func (m *Memory) keep(at place, result frame.Value) {
+// keepResult stores a result whose markers have been remembered, for comparison with later writes.
+func (m *Memory) keepResult(at place, result frame.Value) {
 	f := m.files[at]
 	isSame := func(kept frame.Value) bool { return bytes.Equal(kept, result) }
 	if f == nil || len(f.leads) == 0 || len(result) > maxShown || slices.ContainsFunc(f.shown, isSame) {
@@ -117,7 +118,7 @@ func (m *Memory) keep(at place, result frame.Value) {
 	f.size += grown
 	m.size += grown
 	if m.size > maxBytes {
-		m.forget()
+		m.evictOldest()
 	}
 }
 
@@ -125,9 +126,9 @@ func (s *site) size() int {
 	return overhead + len(s.before) + len(s.after) + len(s.value) + len(s.shape)
 }
 
-func (m *Memory) forget() {
+func (m *Memory) evictOldest() {
 	oldestFirst := slices.SortedFunc(maps.Keys(m.files), func(a, b place) int {
-		return cmp.Compare(m.files[a].used, m.files[b].used)
+		return cmp.Compare(m.files[a].lastUsed, m.files[b].lastUsed)
 	})
 	for _, at := range oldestFirst {
 		if m.size <= maxBytes/2 {

@@ -12,15 +12,15 @@ import (
 	"mcpm/guard/marker"
 )
 
-// Call is a call of a tool.
+// Call is a tool call.
 type Call struct {
 	Tool string
-	// Parameters are those that the tool declares; nil if they are not known.
+	// Parameters lists the parameters that the tool declares. It is nil if they are unknown.
 	Parameters []string
 	Arguments  frame.Value
 }
 
-// ResourceRead is the call that the reading of a resource amounts to.
+// ResourceRead returns a call that is equivalent to reading a resource.
 func ResourceRead(uri frame.Value) Call {
 	if uri.Kind() != frame.String {
 		return Call{}
@@ -28,20 +28,20 @@ func ResourceRead(uri frame.Value) Call {
 	return Call{Tool: "read", Arguments: slices.Concat([]byte(`{"uri":`), uri, []byte("}"))}
 }
 
-// A place is the one file or record that a call reads or writes: a digest of what the tool's name says
-// that it works on, and of every argument that could say where. The zero place is none.
+// place identifies the one file or record that a call reads or writes. It is a hash of the nouns in the tool's name
+// and of every argument that could name a location. The zero place means none.
 type place [sha256.Size]byte
 
 type access int
 
 const (
-	neither access = iota
+	noAccess access = iota
 	reads
 	writes
 )
 
-// These are the words of a name that do not say what it works on. All others do, so that
-// get_note and update_note agree, and read_file agrees with neither send_file nor write_page.
+// These words in a tool's name do not say what it works on, and all other words do. So get_note and update_note
+// have the same place, while read_file differs from both send_file and write_page.
 var (
 	readVerbs  = strings.Fields("read get view cat open show load fetch")
 	writeVerbs = strings.Fields(
@@ -57,18 +57,18 @@ func accessOf(words tools.Name) access {
 	case words.Has(readVerbs...):
 		return reads
 	}
-	return neither
+	return noAccess
 }
 
-// Writes reports whether a tool's name says that it stores what it is given.
+// Writes reports whether a tool's name says that the tool stores its input.
 func Writes(tool string) bool { return accessOf(tools.Split(tool)) == writes }
 
-// maxLocator is the length of the longest argument that says where.
+// maxLocator is the length of the longest argument that can name a location.
 const maxLocator = 4096
 
-// locator gathers what a call says about its place.
+// locator collects the parts of a call that identify its place.
 type locator struct {
-	// words are those of the tool's name, and of the arguments that choose what it does.
+	// words come from the tool's name, and chosen from the arguments that select what the tool does.
 	words, chosen tools.Name
 	parts, paths  []string
 	unclear       bool
@@ -76,30 +76,30 @@ type locator struct {
 
 func (c Call) place() (place, access) {
 	l := locator{words: tools.Split(c.Tool)}
-	if accessOf(l.words) == neither && !l.words.Has("editor", "file") {
-		return place{}, neither
+	if accessOf(l.words) == noAccess && !l.words.Has("editor", "file") {
+		return place{}, noAccess
 	}
 	for key, value := range c.Arguments.Members() {
 		name, known := key.Text(), len(l.parts)+len(l.paths)
 		l.take(name, value)
-		// A server ignores an argument that it does not know, which could then name any place as a decoy.
+		// A server ignores an undeclared argument, so such an argument could name a false place as a decoy.
 		if len(l.parts)+len(l.paths) > known && c.Parameters != nil && !slices.Contains(c.Parameters, name) {
 			l.unclear = true
 		}
 	}
 	if l.unclear || len(l.paths) > 1 || len(l.parts)+len(l.paths) == 0 {
-		return place{}, neither
+		return place{}, noAccess
 	}
-	does := accessOf(l.chosen)
-	if does == neither {
-		does = accessOf(l.words)
+	accessKind := accessOf(l.chosen)
+	if accessKind == noAccess {
+		accessKind = accessOf(l.words)
 	}
 	nouns := slices.DeleteFunc(slices.Concat(l.words, l.chosen), func(word string) bool {
 		return slices.Contains(readVerbs, word) || slices.Contains(writeVerbs, word) || slices.Contains(fillers, word)
 	})
 	slices.Sort(nouns)
 	slices.Sort(l.parts)
-	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q", nouns, l.paths, l.parts)), does
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q", nouns, l.paths, l.parts)), accessKind
 }
 
 func (l *locator) take(key string, value frame.Value) {
@@ -129,7 +129,7 @@ func (l *locator) take(key string, value frame.Value) {
 
 var selectors = []string{"command", "action", "operation", "mode"}
 
-// takeInside reads a list of edits or a record, which is what is written unless it names a place of its own.
+// takeInside reads a list of edits or a record. That is content to be written, unless it names a file of its own.
 func (l *locator) takeInside(value frame.Value) {
 	value.Walk(func(path frame.Path, _ frame.Value, isKey bool) bool {
 		l.unclear = l.unclear || isKey && namesFile(tools.Split(keyOf(path)))
@@ -150,11 +150,13 @@ func (l *locator) takePaths(value frame.Value) {
 	if address, err := url.Parse(path); err == nil && address.Scheme == "file" && address.Host == "" {
 		path = address.Path
 	}
-	// Only the server knows where a relative path starts, and where ".." leads after a link.
+	// Do not clean the path further, because only the server knows where it starts, and where ".." leads after a
+	// symlink.
 	l.paths = append(l.paths, strings.TrimPrefix(strings.ReplaceAll(path, "/./", "/"), "./"))
 }
 
-// namesFile leaves out the folders, which say where together with a file's name.
+// namesFile reports whether an argument names a file. A folder does not count, since it only qualifies a file's
+// name.
 func namesFile(name tools.Name) bool {
 	if name.Has("project", "repo", "root", "workspace", "dir", "dirs", "directory", "directories", "folder", "cwd",
 		"workdir") {
@@ -163,28 +165,28 @@ func namesFile(name tools.Name) bool {
 	return name.IsPath() || name.Last() == "uri"
 }
 
-// isText reports whether an argument or a member of a result is the text of a file, or a part of it.
+// isText reports whether an argument, or a member of a result, holds all or part of a file's text.
 func isText(name tools.Name) bool {
-	return isOld(name) || slices.Contains([]string{
+	return isOldText(name) || slices.Contains([]string{
 		"content", "contents", "text", "body", "data", "value", "result", "new", "replace", "replacement", "repl",
 	}, name.Last()) || name.Has("new") && name.Has("str", "string")
 }
 
-// isOld reports whether an argument is the text that an edit looks for.
-func isOld(name tools.Name) bool {
+// isOldText reports whether an argument holds the text that an edit searches for.
+func isOldText(name tools.Name) bool {
 	rest := slices.DeleteFunc(slices.Clone(name), func(word string) bool {
 		return word == "text" || word == "str" || word == "string" || word == "content" || word == "value"
 	})
 	return len(rest) == 1 && rest.Has("old", "search", "find", "needle", "original")
 }
 
-// isDetail reports whether an argument says how much or in what way, and not where.
+// isDetail reports whether an argument says how much to do or in what way, rather than where.
 func isDetail(name tools.Name) bool {
 	return name.Has("head", "tail", "offset", "length", "limit", "line", "lines", "range", "encoding", "max",
 		"replacements", "occurrences", "sha", "message", "description", "explanation", "instruction", "origin")
 }
 
-// keyOf returns the name of the member that a string is, or is an element of.
+// keyOf returns the last key in a path, which names a string or the array that contains it.
 func keyOf(path frame.Path) string {
 	const maxKey = 256
 	for _, step := range slices.Backward(path) {

@@ -10,50 +10,52 @@ import (
 	"mcpm/guard/marker"
 )
 
-// Request is what is kept of a call until its reply has come. The zero value is that of any other message.
+// Request holds what must be remembered about a call until its reply arrives. Use the zero value for other
+// messages.
 type Request struct {
-	// read is the place that the reply shows.
+	// read is the place whose contents the reply will show.
 	read place
-	// restored has the values that the server was given back, and may repeat.
+	// restored holds the values that were restored in the call, which the reply may repeat.
 	restored []string
 }
 
-// Hiding is the redaction of one message from the server. It is an [inspect.Keeper].
-type Hiding struct {
+// Redaction tracks the values that are redacted from one server message. It implements [inspect.RedactionMemory].
+type Redaction struct {
 	memory  *Memory
 	request Request
 	failed  bool
-	// values is by marker.
-	values map[string]hidden
-	// issued and others count the markers whose sites have been looked at.
+	// values is keyed by marker.
+	values map[string]redactedValue
+	// issued and others count the markers whose sites have been examined.
 	issued, others int
 }
 
-type hidden struct{ rule, value string }
+type redactedValue struct{ rule, value string }
 
-// Hide begins the redaction of a message; failed says that it reports an error.
-func (m *Memory) Hide(request Request, failed bool) *Hiding {
-	return &Hiding{memory: m, request: request, failed: failed}
+// BeginRedaction starts tracking a message. failed is true if the message reports an error.
+func (m *Memory) BeginRedaction(request Request, failed bool) *Redaction {
+	return &Redaction{memory: m, request: request, failed: failed}
 }
 
 // Marker returns the marker for a value.
-func (h *Hiding) Marker(rule string, value []byte) string {
-	text := h.memory.issuer.For(rule, value)
-	if h.values == nil {
-		h.values = map[string]hidden{}
+func (r *Redaction) Marker(rule string, value []byte) string {
+	text := r.memory.issuer.For(rule, value)
+	if r.values == nil {
+		r.values = map[string]redactedValue{}
 	}
 	if len(value) <= maxValue {
-		h.values[text] = hidden{rule, string(value)}
+		r.values[text] = redactedValue{rule, string(value)}
 	}
 	return text
 }
 
-// Find calls found wherever a text repeats a credential that was hidden before.
-func (h *Hiding) Find(text []byte, found func(start, end int)) {
-	h.memory.seen.find(text, found)
-	for _, value := range h.request.restored {
-		// An error may quote the call, with the value in whatever surroundings the model chose.
-		if !h.failed && leaks.IsOrdinary(value) {
+// Find calls found for each place where text repeats a credential that was redacted earlier.
+func (r *Redaction) Find(text []byte, found func(start, end int)) {
+	r.memory.credentials.find(text, found)
+	for _, value := range r.request.restored {
+		// Redact even an ordinary value from an error, which may quote the call with whatever text the model put around
+		// it.
+		if !r.failed && leaks.IsOrdinary(value) {
 			continue
 		}
 		for at := 0; ; at += len(value) {
@@ -67,43 +69,44 @@ func (h *Hiding) Find(text []byte, found func(start, end int)) {
 	}
 }
 
-// Shown notes the result that the client is given, if the message has one.
-func (h *Hiding) Shown(result frame.Value) {
-	if len(h.memory.issued) > maxCredentials {
-		clear(h.memory.issued)
+// Commit remembers the redactions once the message is sent to the client. result is the redacted result, if there
+// is one.
+func (r *Redaction) Commit(result frame.Value) {
+	if len(r.memory.issued) > maxCredentials {
+		clear(r.memory.issued)
 	}
-	for text, found := range h.values {
-		h.memory.issued[text] = true
+	for text, found := range r.values {
+		r.memory.issued[text] = true
 		if found.rule == inspect.CredentialRule {
-			h.memory.seen.add(found.value)
+			r.memory.credentials.add(found.value)
 		}
 	}
-	// What an error quotes is not what the place holds.
-	if h.request.read != (place{}) && !h.failed && marker.MayHold(result) {
-		h.learn(result, 0)
-		h.memory.keep(h.request.read, result)
+	// An error's text is not the place's contents.
+	if r.request.read != (place{}) && !r.failed && marker.MayHold(result) {
+		r.learn(result, 0)
+		r.memory.keepResult(r.request.read, result)
 	}
 }
 
-// maxDepth is how many layers of JSON inside a string are read.
+// maxDepth is how many layers of JSON inside a string are decoded.
 const maxDepth = 2
 
-func (h *Hiding) learn(value frame.Value, depth int) {
+func (r *Redaction) learn(value frame.Value, depth int) {
 	value.Walk(func(path frame.Path, quoted frame.Value, isKey bool) bool {
 		if isKey || !marker.MayHold(quoted) {
 			return true
 		}
 		text := quoted.Text()
-		h.learnText(keyOf(path), text, depth)
-		// Some servers wrap a file in JSON, and the model writes it back without the wrapping.
+		r.learnText(keyOf(path), text, depth)
+		// Some servers wrap a file in JSON, and the model writes it back unwrapped.
 		if inner := jsonIn(text); inner != nil && depth < maxDepth {
-			h.learn(inner, depth+1)
+			r.learn(inner, depth+1)
 		}
 		return true
 	})
 }
 
-// jsonIn returns the object or array that a text is, or nil.
+// jsonIn parses a text that is a JSON object or array. For any other text it returns nil.
 func jsonIn(text string) frame.Value {
 	text = strings.TrimSpace(text)
 	if text == "" || !strings.ContainsAny(text[:1], "{[") {
@@ -116,15 +119,15 @@ func jsonIn(text string) frame.Value {
 	return inner
 }
 
-func (h *Hiding) learnText(key, text string, depth int) {
+func (r *Redaction) learnText(key, text string, depth int) {
 	counts := map[[2]string]int{}
 	for _, found := range marker.Find(text) {
 		written := text[found.Start:found.End]
-		issued, ok := h.values[written]
-		if !h.affords(ok) {
+		issued, ok := r.values[written]
+		if !r.withinLimit(ok) {
 			continue
 		}
-		s := site{surroundings: around(key, text, found), value: written, depth: depth}
+		s := site{surroundings: surroundingsOf(key, text, found), value: written, depth: depth}
 		if ok {
 			s.value, ok = unescape(issued.value, depth)
 			if !ok {
@@ -134,22 +137,23 @@ func (h *Hiding) learnText(key, text string, depth int) {
 		s.shape = s.surroundings.shape(s.value)
 		counts[[2]string{written, s.shape}]++
 		s.count = counts[[2]string{written, s.shape}]
-		h.memory.remember(h.request.read, written, s)
+		r.memory.remember(r.request.read, written, s)
 	}
 }
 
-// affords bounds the work on one result. A marker that is left out is refused when it is written back.
-func (h *Hiding) affords(issued bool) bool {
+// withinLimit counts a marker, and limits the work done on one result. A skipped marker is refused if it is written
+// back.
+func (r *Redaction) withinLimit(issued bool) bool {
 	const maxIssued, maxOthers = 4096, 512
 	if issued {
-		h.issued++
-		return h.issued <= maxIssued
+		r.issued++
+		return r.issued <= maxIssued
 	}
-	h.others++
-	return h.others <= maxOthers
+	r.others++
+	return r.others <= maxOthers
 }
 
-// unescape reads a part of a JSON string so many times.
+// unescape decodes the contents of a JSON string the given number of times.
 func unescape(text string, times int) (string, bool) {
 	for range times {
 		quoted, err := frame.Parse([]byte(`"` + text + `"`))

@@ -57,12 +57,12 @@ type session struct {
 func newSession() session { return session{New(), inspect.New(inspect.Options{})} }
 
 func (s session) reply(request Request, result object) frame.Value {
-	hiding := s.Hide(request, result["isError"] == true)
+	hiding := s.BeginRedaction(request, result["isError"] == true)
 	m, _ := frame.ReadMessage(frame.ResultReply(frame.Value("1"), encode(result)))
 	if redacted := s.inspector.FromServer(m, "tools/call", hiding).Redacted; redacted != nil {
 		m, _ = frame.ReadMessage(redacted)
 	}
-	hiding.Shown(m.Result)
+	hiding.Commit(m.Result)
 	return m.Result
 }
 
@@ -171,7 +171,7 @@ func TestAnEditIsRefusedWhereReplaceWouldChangeTheValue(t *testing.T) {
 	s := newSession()
 	shown := s.read("postgres://app:" + "a1$$zq7@db/app\nB=1")
 	got := s.call("edit", object{"path": "/a", "old_string": shown, "new_string": shown + "2"})
-	if got.Refusal != ambiguous {
+	if got.Refusal != refusedAmbiguous {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -317,7 +317,7 @@ func TestAHiddenValueCannotBeReadBack(t *testing.T) {
 }
 
 func TestMemoryIsBounded(t *testing.T) {
-	s, padding := newSession(), strings.Repeat("a b ", reach/4)
+	s, padding := newSession(), strings.Repeat("a b ", contextBytes/4)
 	var first, last string
 	for i := range 300 {
 		var file strings.Builder
@@ -327,10 +327,10 @@ func TestMemoryIsBounded(t *testing.T) {
 		last = s.show("read_file", object{"path": fmt.Sprint(i)}, file.String())
 		first = cmp.Or(first, last)
 	}
-	if s.size > maxBytes+maxValue || len(s.seen.list) > maxCredentials {
-		t.Errorf("it holds %d bytes and %d credentials", s.size, len(s.seen.list))
+	if s.size > maxBytes+maxValue || len(s.credentials.list) > maxCredentials {
+		t.Errorf("it holds %d bytes and %d credentials", s.size, len(s.credentials.list))
 	}
-	if got := s.call("write_file", object{"path": "0", "content": first}); got.Refusal != unknown {
+	if got := s.call("write_file", object{"path": "0", "content": first}); got.Refusal != refusedUnknown {
 		t.Errorf("what was forgotten: %q", got.Refusal)
 	}
 	if got := s.call("write_file", object{"path": "299", "content": last}); got.Arguments == nil {

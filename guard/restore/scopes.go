@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// A scope is a digest of the names that enclose a piece of a text, from the outermost in. The zero scope is the top.
+// scope is a hash of the names that enclose a position in a text, outermost first. The zero scope is the top level.
 type scope uint64
 
 var scopeSeed = maphash.MakeSeed()
@@ -22,13 +22,13 @@ func (s scope) enter(name string) scope {
 	return scope(maphash.Comparable(scopeSeed, step{s, name}))
 }
 
-// An outline has the scopes of a text in any format: the sections of INI and TOML, the indented keys of YAML,
-// and the names before the brackets of JSON and of code. It need not be right about the format, since it is
+// outline holds the scopes of a text in any format. It recognises the sections of INI and TOML, the indented keys
+// of YAML, and the names before brackets in JSON and code. It need not guess the format correctly, because it is
 // only compared with the outline of another version of the same text.
 type outline struct {
 	changes []scopeChange
 	section scope
-	// keys and brackets are those that are open, from the outermost in.
+	// keys and brackets hold the ones that are currently open, outermost first.
 	keys     []openKey
 	brackets []openBracket
 }
@@ -49,8 +49,8 @@ type openBracket struct {
 }
 
 var (
-	sectionLine = pattern(`^\[\[?([\w.:/@"' -]+)\]\]?\s*(?:[#;].*)?$`)
-	keyLine     = pattern(`^["']?([\w.$/@-]+)["']?:(?:\s+[|>&][\w+-]*)?\s*(?:#.*)?$`)
+	sectionLine = lazyRegexp(`^\[\[?([\w.:/@"' -]+)\]\]?\s*(?:[#;].*)?$`)
+	keyLine     = lazyRegexp(`^["']?([\w.$/@-]+)["']?:(?:\s+[|>&][\w+-]*)?\s*(?:#.*)?$`)
 )
 
 func outlineOf(text string) *outline {
@@ -71,7 +71,7 @@ func outlineOf(text string) *outline {
 	return o
 }
 
-// at returns the scope at an offset of the text.
+// at returns the scope at an offset in the text.
 func (o *outline) at(offset int) scope {
 	later := sort.Search(len(o.changes), func(i int) bool { return o.changes[i].at > offset })
 	if later == 0 {
@@ -123,7 +123,7 @@ func (o *outline) readBrackets(line string, offset int) {
 	}
 }
 
-// lastName returns the name that a text ends with, as in `"prod": ` or `client = connect`.
+// lastName returns the name at the end of a text, as in `"prod": ` or `client = connect`.
 func lastName(text string) string {
 	text = strings.TrimRight(text, " \t:=>\"'")
 	return text[strings.LastIndexAny(text, " \t\"'{}[](),;=")+1:]

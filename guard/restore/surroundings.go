@@ -10,16 +10,16 @@ import (
 	"mcpm/guard/marker"
 )
 
-// reach is how much text is kept on each side of a marker.
-const reach = 512
+// contextBytes is how much text is kept on each side of a marker.
+const contextBytes = 512
 
 // surroundings is the text on both sides of a marker.
 type surroundings struct{ before, after string }
 
-// around takes the name of the member that the text is. A record's field is read as JSON would
-// write it, so that it is the same whether a server gives or takes it as text or as structure.
-func around(key, text string, f marker.Found) surroundings {
-	s := surroundings{text[max(0, f.Start-reach):f.Start], text[f.End:min(len(text), f.End+reach)]}
+// surroundingsOf returns the surroundings of a marker in the member named key. A record's field is treated as if
+// written in JSON, so that it compares equal whether a server passes it as text or as structured data.
+func surroundingsOf(key, text string, f marker.Found) surroundings {
+	s := surroundings{text[max(0, f.Start-contextBytes):f.Start], text[f.End:min(len(text), f.End+contextBytes)]}
 	if isText(tools.Split(key)) {
 		return s
 	}
@@ -28,77 +28,79 @@ func around(key, text string, f marker.Found) surroundings {
 
 var escapes = strings.NewReplacer("\r", `\r`, "\n", `\n`, `"`, `\"`)
 
-// line returns the marker's own line.
+// line returns the parts of the marker's line before and after it.
 func (s surroundings) line() (left, right string) {
 	right, _, _ = strings.Cut(s.after, "\n")
 	return s.before[strings.LastIndexByte(s.before, '\n')+1:], strings.TrimRight(right, " \t\r")
 }
 
-func pattern(expression string) func() *regexp.Regexp {
+func lazyRegexp(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
 const inString = `((?:[^"'\\\n]|\\.)*)`
 
 var (
-	// A member is a quoted string with a name before it, or in a list with another string before it.
-	memberStart = pattern(`(?:^|[{\[,(\n])\s*(?:["']?([\w.$-]+)["']? ?: ?|"([^"\n]*",)\s*)["']` + inString + `$`)
-	memberEnd   = pattern(`^` + inString + `["'][ \t\r]*(?:[,}\])\n]|$)`)
-	lineNumber  = pattern(`^\s*\d+(?:\t|→|[:|] )`)
-	setting     = pattern(`\b(?:\d+|(?i:true|false))\b`)
-	address     = pattern(`://[^\s"']+|\b(?:[\w-]+\.)+[A-Za-z]{2,}\b|\b\d+(?:\.\d+){3}\b`)
+	// A member is a quoted string that follows a name or, in a list, another string.
+	memberStart = lazyRegexp(`(?:^|[{\[,(\n])\s*(?:["']?([\w.$-]+)["']? ?: ?|"([^"\n]*",)\s*)["']` + inString + `$`)
+	memberEnd   = lazyRegexp(`^` + inString + `["'][ \t\r]*(?:[,}\])\n]|$)`)
+	lineNumber  = lazyRegexp(`^\s*\d+(?:\t|→|[:|] )`)
+	setting     = lazyRegexp(`\b(?:\d+|(?i:true|false))\b`)
+	address     = lazyRegexp(`://[^\s"']+|\b(?:[\w-]+\.)+[A-Za-z]{2,}\b|\b\d+(?:\.\d+){3}\b`)
 )
 
-// shape is what must stay the same around a value: the member of a record that it is in, or else its
-// line, in which only the indentation, numbers and switches may change.
+// shape returns the text around a value that must stay the same: the record's member that contains it, or else its
+// line. In a line, only indentation, numbers and booleans may change.
 func (s surroundings) shape(value string) string {
 	left, right := s.line()
 	start, end := memberStart().FindStringSubmatch(s.before), memberEnd().FindStringSubmatch(s.after)
 	if start != nil && end != nil {
 		return "member\x00" + strings.Join(append(start[1:], withoutPorts(end[1])), "\x00")
 	}
-	// The further lines of a long value have the indentation that its first had.
+	// For a value of several lines the indentation must stay too, because its later lines keep theirs.
 	if !strings.Contains(value, "\n") {
 		left = strings.TrimLeft(lineNumber().ReplaceAllString(left, ""), " \t\uFEFF")
 	}
 	return setting().ReplaceAllString(left+"\x00"+strings.TrimSuffix(right, ","), "0")
 }
 
-// admits reports whether a value that stood in s may go into next.
-func (s surroundings) admits(next surroundings, value string) bool {
+// allowsMoveTo reports whether a value that was in s may be restored in next.
+func (s surroundings) allowsMoveTo(next surroundings, value string) bool {
 	if s.shape(value) != next.shape(value) {
 		return false
 	}
-	// A new address on the value's own line could be where it is sent.
+	// Refuse a new address on the value's line, because the value could be sent there.
 	left, right := next.line()
 	known := address().FindAllString(withoutPorts(s.before+" "+s.after), -1)
-	return !slices.ContainsFunc(address().FindAllString(withoutPorts(near(left, right)), -1), func(found string) bool {
-		return !slices.Contains(known, found)
-	})
+	return !slices.ContainsFunc(address().FindAllString(withoutPorts(nearText(left, right)), -1),
+		func(found string) bool {
+			return !slices.Contains(known, found)
+		})
 }
 
-// near cuts a long line well within what is kept of it, and not inside an address.
-func near(left, right string) string {
-	const most, breaks = reach / 2, " \t\"'"
-	if len(left) > most {
-		left = left[len(left)-most:]
+// nearText joins the two halves of a line. It shortens long halves to well within contextBytes, without cutting an
+// address.
+func nearText(left, right string) string {
+	const limit, breaks = contextBytes / 2, " \t\"'"
+	if len(left) > limit {
+		left = left[len(left)-limit:]
 		left = left[strings.IndexAny(left+" ", breaks):]
 	}
-	if len(right) > most {
-		right = right[:strings.LastIndexAny(right[:most], breaks)+1]
+	if len(right) > limit {
+		right = right[:strings.LastIndexAny(right[:limit], breaks)+1]
 	}
 	return left + " " + right
 }
 
-// lead is the end of the text before a marker, without the brackets that may have become part of it.
+// lead returns the last few characters before a marker, without any brackets that may belong to a miscopied marker.
 func (s surroundings) lead() string {
-	const most = 16
+	const limit = 16
 	left, _ := s.line()
 	left = strings.NewReplacer(" ", "", "\t", "").Replace(strings.TrimRight(left, `[<({*_\ `))
-	return left[max(0, len(left)-most):]
+	return left[max(0, len(left)-limit):]
 }
 
-// beyond returns what s has further out than a piece of it. A side that is no piece of s has nothing.
+// beyond returns the text that s has outside piece. A side on which piece does not match s is empty.
 func (s surroundings) beyond(piece surroundings) (outer surroundings) {
 	if before, fits := strings.CutSuffix(s.before, piece.before); fits {
 		outer.before = before
@@ -111,5 +113,5 @@ func (s surroundings) beyond(piece surroundings) (outer surroundings) {
 
 func (s surroundings) within(outer surroundings) surroundings {
 	before, after := outer.before+s.before, s.after+outer.after
-	return surroundings{before[max(0, len(before)-reach):], after[:min(len(after), reach)]}
+	return surroundings{before[max(0, len(before)-contextBytes):], after[:min(len(after), contextBytes)]}
 }

@@ -11,7 +11,7 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// PeerVerdict is a verdict with the fields that getmcpm gives one.
+// PeerVerdict is a verdict in the JSON format of getmcpm, a different tool whose output some scripts expect.
 type PeerVerdict struct {
 	// Action is pass, warn, block or error.
 	Action   string        `json:"action"`
@@ -19,7 +19,7 @@ type PeerVerdict struct {
 	Error    string        `json:"error,omitempty"`
 }
 
-// PeerFinding is a finding with the fields that getmcpm gives one.
+// PeerFinding is a finding in getmcpm's JSON format.
 type PeerFinding struct {
 	Signature   string `json:"signature_id"`
 	Category    string `json:"category"`
@@ -37,8 +37,8 @@ var allRules = sync.OnceValue(func() []guarding.Rule {
 	return slices.Concat(inspect.Rules(), gate.Rules(), relay.Rules())
 })
 
-// ForPeer returns the verdict as getmcpm would print it, and the least exit
-// status that getmcpm would end with. It knows no action between warn and block.
+// ForPeer converts the verdict to getmcpm's format, and returns the lowest exit status that getmcpm would give.
+// getmcpm has no redact or ask action, so those become warn.
 func (v Verdict) ForPeer() (PeerVerdict, int) {
 	if v.unreadable && len(v.Findings) == 1 {
 		return PeerVerdict{Action: "error", Error: v.Error}, 1

@@ -1,5 +1,5 @@
-// Package transcript judges recorded frames, each by itself: with no pins, no
-// pairing of replies with requests, and no count of floods.
+// Package transcript applies the guard's rules to recorded messages. It checks each message on its own, so it uses
+// no pins, does not pair replies with requests, and applies no rate limits.
 package transcript
 
 import (
@@ -22,14 +22,14 @@ import (
 	"mcpm/spec/printable"
 )
 
-// Verdict is what the rules make of one frame.
+// Verdict is the result of checking one frame.
 type Verdict struct {
 	Action   guarding.Action `json:"action"`
 	Findings []Finding       `json:"findings"`
-	// Error says why a frame cannot be read.
+	// Error says why the frame could not be parsed.
 	Error string `json:"error,omitempty"`
 
-	// unreadable is set for a line that holds no message at all.
+	// unreadable is true if the line is not a JSON-RPC message at all.
 	unreadable bool
 }
 
@@ -42,8 +42,8 @@ type Finding struct {
 	Excerpt  string           `json:"excerpt,omitempty"`
 }
 
-// Judge yields a verdict for each line that is not blank, as soon as it is
-// read. Input that is a single frame may spread over lines.
+// Judge yields a verdict for each line that is not blank, as soon as it has been read. If the input is a single
+// message, it may span several lines.
 func Judge(in io.Reader) iter.Seq2[Verdict, error] {
 	return func(yield func(Verdict, error) bool) {
 		inspector := inspect.New(inspect.Options{})
@@ -56,7 +56,7 @@ func Judge(in io.Reader) iter.Seq2[Verdict, error] {
 				yield(Verdict{}, err)
 				return
 			} else {
-				verdict.judge(inspector, line)
+				verdict.checkLine(inspector, line)
 			}
 			if !yield(verdict, nil) {
 				return
@@ -77,7 +77,7 @@ func frames(lines *frame.Reader) iter.Seq2[[]byte, error] {
 			}
 			pieces := [][]byte{line}
 			if first && err == nil {
-				pieces, err = spread(lines, line)
+				pieces, err = readMultiline(lines, line)
 			}
 			for _, piece := range pieces {
 				first = false
@@ -89,8 +89,9 @@ func frames(lines *frame.Reader) iter.Seq2[[]byte, error] {
 	}
 }
 
-// spread reads on if the first line is no frame, in case all the lines together are one.
-func spread(lines *frame.Reader, first []byte) ([][]byte, error) {
+// readMultiline reads the rest of the input if the first line is not valid JSON, in case all the lines form one
+// message.
+func readMultiline(lines *frame.Reader, first []byte) ([][]byte, error) {
 	if _, err := frame.Parse(first); !errors.Is(err, frame.ErrSyntax) {
 		return [][]byte{first}, nil
 	}
@@ -116,21 +117,21 @@ func spread(lines *frame.Reader, first []byte) ([][]byte, error) {
 	return pieces, nil
 }
 
-func (v *Verdict) judge(inspector *inspect.Inspector, line []byte) {
+func (v *Verdict) checkLine(inspector *inspect.Inspector, line []byte) {
 	value, err := frame.Parse(line)
 	if err != nil {
 		v.refuse("frame-ambiguous", err)
 		return
 	}
 	if value.Kind() != frame.Array {
-		v.judgeMessage(inspector, value)
+		v.checkMessage(inspector, value)
 	}
 	for element := range value.Elements() {
-		v.judgeMessage(inspector, element)
+		v.checkMessage(inspector, element)
 	}
 }
 
-func (v *Verdict) judgeMessage(inspector *inspect.Inspector, value frame.Value) {
+func (v *Verdict) checkMessage(inspector *inspect.Inspector, value frame.Value) {
 	message, err := frame.ReadMessage(withEnvelope(value))
 	if err != nil {
 		v.refuse("frame-ambiguous", err)
@@ -149,8 +150,8 @@ func (v *Verdict) judgeMessage(inspector *inspect.Inspector, value frame.Value) 
 	}
 }
 
-// withEnvelope adds the version and a reply's id where they are left out, as they often are in logs and in frames
-// written by hand.
+// withEnvelope adds the JSON-RPC version and a reply's id if they are missing, as they often are in logs and in
+// hand-written messages.
 func withEnvelope(value frame.Value) frame.Value {
 	isReply := value.Get("result") != nil
 	if !isReply && value.Get("method") == nil && value.Get("error") == nil {

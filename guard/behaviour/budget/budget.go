@@ -1,4 +1,4 @@
-// Package budget holds one server to the limits of its guard's budget block.
+// Package budget enforces the limits in a guard's budget block for one server.
 package budget
 
 import (
@@ -8,26 +8,26 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// Meter is one session's view of a budget. It is for one goroutine at a time.
+// Meter counts one session's usage against a budget. It is not safe for concurrent use.
 type Meter struct{ calls, tokens []*allowance }
 
-// allowance is one limit.
+// allowance is one limit, with the counter that it applies to.
 type allowance struct {
 	limit int64
-	// what completes "the budget of 500 ...", and renewal says when there is more.
-	what, renewal string
-	account       account
+	// unit completes the phrase "the budget of 500 ...". renewal is a sentence that says when the limit resets.
+	unit, renewal string
+	counter       counter
 }
 
-// account is a sum that only grows, until a day ends.
-type account interface {
+// counter is a sum that only grows. A daily counter resets at the end of the day.
+type counter interface {
 	add(amount int64, now time.Time) (total int64, err error)
-	// total may lag behind other processes unless it is to be fresh.
+	// total may miss what other processes have added, unless fresh is true.
 	total(now time.Time, fresh bool) (int64, error)
 	close()
 }
 
-// New returns a meter. Those with the same folder share their daily limits, and it is not touched without one.
+// New returns a meter. Meters with the same dir share their daily limits. Without a daily limit, dir is not used.
 func New(budget guarding.Budget, dir string) *Meter {
 	const session, day = "It starts again when the user restarts the server", "It starts again at 00:00 UTC"
 	limited := func(all ...*allowance) (set []*allowance) {
@@ -38,40 +38,41 @@ func New(budget guarding.Budget, dir string) *Meter {
 		}
 		return set
 	}
-	// A call is taken from the day first, since that alone can fail.
+	// The daily counter comes first, because it is the only one that can fail.
 	return &Meter{
 		calls: limited(&allowance{budget.CallsPerDay, "calls a day", day, &journal{dir: dir, unit: "calls"}},
-			&allowance{budget.Calls, "calls a session", session, new(sum)}),
+			&allowance{budget.Calls, "calls a session", session, new(sessionCounter)}),
 		tokens: limited(&allowance{budget.TokensPerDay, "estimated tokens a day", day, &journal{dir: dir, unit: "tokens"}},
-			&allowance{budget.Tokens, "estimated tokens a session", session, new(sum)}),
+			&allowance{budget.Tokens, "estimated tokens a session", session, new(sessionCounter)}),
 	}
 }
 
-// Shortage is why a call cannot be made.
+// Shortage says why the budget does not allow a call.
 type Shortage struct {
-	// Cause is a clause, and Remedy sentences for a model.
+	// Cause is a clause, and Remedy is advice for a model in whole sentences.
 	Cause, Remedy string
 }
 
 func (a *allowance) shortage(err error) *Shortage {
 	if err != nil {
 		return &Shortage{
-			fmt.Sprintf("the budget of %d %s cannot be counted: %v", a.limit, a.what, err),
+			fmt.Sprintf("the budget of %d %s cannot be counted: %v", a.limit, a.unit, err),
 			"Do not try again. Tell the user, who can mend that and restart the server.",
 		}
 	}
 	return &Shortage{
-		fmt.Sprintf("the server's budget of %d %s is used up", a.limit, a.what),
+		fmt.Sprintf("the server's budget of %d %s is used up", a.limit, a.unit),
 		"Do not call this server's tools again: finish with what you have, and tell the user what is left to do. " +
 			a.renewal + ", and the user can raise it in the stack.",
 	}
 }
 
-// Check returns what is used up, if anything. Only [Meter.Call] is sure of the calls.
+// Check returns a shortage if a limit is used up. It may miss other processes' calls, which only [Meter.Call] is
+// sure to see.
 func (m *Meter) Check(now time.Time) *Shortage {
 	for i, allowances := range [...][]*allowance{m.calls, m.tokens} {
 		for _, a := range allowances {
-			if total, err := a.account.total(now, i > 0); err != nil || total >= a.limit {
+			if total, err := a.counter.total(now, i > 0); err != nil || total >= a.limit {
 				return a.shortage(err)
 			}
 		}
@@ -79,34 +80,36 @@ func (m *Meter) Check(now time.Time) *Shortage {
 	return nil
 }
 
-// Call takes a call. Of all the meters that share a limit, only so many get no shortage.
+// Call counts one call. Across all the meters that share a limit, no more calls than the limit get a nil shortage.
+// notes holds any warnings that the budget is running low.
 func (m *Meter) Call(now time.Time) (notes []string, short *Shortage) {
 	for _, a := range m.calls {
-		total, err := a.account.add(1, now)
+		total, err := a.counter.add(1, now)
 		if err != nil || total > a.limit {
 			return notes, a.shortage(err)
 		}
-		notes = a.note(notes, total-1, total)
+		notes = a.appendWarning(notes, total-1, total)
 	}
 	return notes, nil
 }
 
-// Spend takes the tokens of a call that has ended.
+// Spend counts the tokens of a finished call, and returns any warnings that the budget is running low.
 func (m *Meter) Spend(tokens int64, now time.Time) (notes []string) {
 	for _, a := range m.tokens {
-		if total, err := a.account.add(tokens, now); err == nil { // The next check reports an error.
-			notes = a.note(notes, total-tokens, total)
+		if total, err := a.counter.add(tokens, now); err == nil { // The next Check reports any error.
+			notes = a.appendWarning(notes, total-tokens, total)
 		}
 	}
 	return notes
 }
 
-// note names the lowest mark that one step has passed.
-func (a *allowance) note(notes []string, before, after int64) []string {
+// appendWarning adds a warning if usage has just crossed a threshold. If it crossed several, it names the lowest
+// remainder.
+func (a *allowance) appendWarning(notes []string, before, after int64) []string {
 	for _, percent := range [...]int64{10, 30, 70} {
 		if mark := a.limit * (100 - percent); before*100 < mark && after*100 >= mark {
 			return append(notes,
-				fmt.Sprintf("%d%% or less is left: %d of %d %s", percent, max(0, a.limit-after), a.limit, a.what))
+				fmt.Sprintf("%d%% or less is left: %d of %d %s", percent, max(0, a.limit-after), a.limit, a.unit))
 		}
 	}
 	return notes
@@ -115,26 +118,26 @@ func (a *allowance) note(notes []string, before, after int64) []string {
 // Close closes the meter's files.
 func (m *Meter) Close() {
 	for _, a := range append(m.calls, m.tokens...) {
-		a.account.close()
+		a.counter.close()
 	}
 }
 
-// sum is a session's account.
-type sum int64
+// sessionCounter is the counter for a per-session limit.
+type sessionCounter int64
 
-func (s *sum) add(amount int64, _ time.Time) (int64, error) {
-	*s += sum(amount)
+func (s *sessionCounter) add(amount int64, _ time.Time) (int64, error) {
+	*s += sessionCounter(amount)
 	return int64(*s), nil
 }
 
-func (s *sum) total(time.Time, bool) (int64, error) { return int64(*s), nil }
-func (*sum) close()                                 {}
+func (s *sessionCounter) total(time.Time, bool) (int64, error) { return int64(*s), nil }
+func (*sessionCounter) close()                                 {}
 
-// Today returns what has been counted against the daily limits in a folder.
+// Today returns the usage that has been counted against the daily limits in dir.
 func Today(dir string, now time.Time) (calls, tokens int64, err error) {
-	calls, err = peek(dir, "calls", now)
+	calls, err = readTotal(dir, "calls", now)
 	if err == nil {
-		tokens, err = peek(dir, "tokens", now)
+		tokens, err = readTotal(dir, "tokens", now)
 	}
 	return calls, tokens, err
 }

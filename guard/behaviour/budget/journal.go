@@ -15,21 +15,21 @@ import (
 )
 
 const (
-	// formatVersion ends a journal's name, since a header would need a lock.
+	// formatVersion is part of a journal's file name, because writing a header would need a lock.
 	formatVersion = 1
 	entrySize     = 4
 	secondsADay   = 24 * 60 * 60
 )
 
-// journal is a day's account that processes share: a file of amounts. The system puts
-// appends in one order, so each writer learns the sum up to its own without a lock.
+// journal is a daily counter that processes share through a file of amounts. The OS puts appends in a single order,
+// so each writer can compute the sum up to its own entry without a lock.
 type journal struct {
 	dir, unit string
 	file      *os.File
 	day       int64
-	// sum is that of the entries before offset.
+	// sum is the sum of the entries before offset.
 	offset, sum int64
-	// failure lasts for the day, since an amount may have been lost.
+	// failure persists for the rest of the day, because an amount may have been lost.
 	failure error
 	buffer  [4096]byte
 }
@@ -40,14 +40,14 @@ func journalPath(dir, unit string, now time.Time) string {
 	return filepath.Join(dir, fmt.Sprintf("%s.%s.v%d", dateOf(now), unit, formatVersion))
 }
 
-func (j *journal) turnTo(now time.Time) {
+func (j *journal) openDay(now time.Time) {
 	day := now.Unix() / secondsADay
 	if j.file != nil && j.day == day {
 		return
 	}
 	j.close()
 	*j = journal{dir: j.dir, unit: j.unit, day: day}
-	j.failure = tidy(j.dir, now)
+	j.failure = pruneJournals(j.dir, now)
 	if j.failure == nil {
 		j.file, j.failure = os.OpenFile(journalPath(j.dir, j.unit, now), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	}
@@ -56,8 +56,8 @@ func (j *journal) turnTo(now time.Time) {
 	}
 }
 
-// tidy drops the days before yesterday, and refuses a newer format of today's.
-func tidy(dir string, now time.Time) error {
+// pruneJournals deletes the journals from before yesterday. It fails if today's journal has a newer format.
+func pruneJournals(dir string, now time.Time) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func tidy(dir string, now time.Time) error {
 	for _, entry := range entries {
 		name, path := entry.Name(), filepath.Join(dir, entry.Name())
 		if name < dateOf(now.AddDate(0, 0, -1)) {
-			_ = os.Remove(path) // Tomorrow will do.
+			_ = os.Remove(path) // If this fails, it is tried again tomorrow.
 		} else if version, _ := strconv.Atoi(strings.TrimPrefix(filepath.Ext(name), ".v")); version > formatVersion &&
 			name > dateOf(now) {
 			return fmt.Errorf("%s was written by a newer mcpm", path)
@@ -74,7 +74,7 @@ func tidy(dir string, now time.Time) error {
 	return err
 }
 
-// readTo adds the entries up to an offset, or to the end.
+// readTo adds the entries up to an offset, or up to the end of the file, to the sum.
 func (j *journal) readTo(end int64) error {
 	for j.offset < end {
 		buffer := j.buffer[:]
@@ -95,7 +95,7 @@ func (j *journal) readTo(end int64) error {
 }
 
 func (j *journal) total(now time.Time, fresh bool) (int64, error) {
-	j.turnTo(now)
+	j.openDay(now)
 	if fresh && j.failure == nil {
 		j.failure = j.readTo(math.MaxInt64)
 	}
@@ -103,7 +103,7 @@ func (j *journal) total(now time.Time, fresh bool) (int64, error) {
 }
 
 func (j *journal) add(amount int64, now time.Time) (int64, error) {
-	j.turnTo(now)
+	j.openDay(now)
 	if j.failure == nil {
 		j.failure = j.append(amount)
 	}
@@ -128,7 +128,7 @@ func (j *journal) close() {
 	}
 }
 
-func peek(dir, unit string, now time.Time) (int64, error) {
+func readTotal(dir, unit string, now time.Time) (int64, error) {
 	file, err := os.Open(journalPath(dir, unit, now))
 	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil

@@ -78,7 +78,8 @@ func TestCases(t *testing.T) {
 	g, want := New(guarding.Settings{}), ""
 	for line := range strings.Lines(string(cases)) {
 		var got []Match
-		switch line = strings.TrimSpace(line); {
+		line = strings.TrimSpace(line)
+		switch {
 		case line == "" || line[0] == '#':
 			continue
 		case line[0] == '=':

@@ -10,14 +10,14 @@ import (
 	"time"
 )
 
-// A line is a checksum, seven numbers that each end in a space, the source, and
-// for each thing named a tab, a letter and the text.
+// A line consists of a checksum, seven numbers that are each followed by a space, and the source's fields. Each
+// path or host then follows as a tab, a letter and its text.
 const (
 	formatVersion  = 1
 	headerPrefix   = "mcpm ledger "
 	checksumLength = 8
 	base           = 32
-	sourceGap      = "\x1f"
+	fieldSeparator = "\x1f"
 	// maxField is the length of the longest text in a row.
 	maxField = 1024
 )
@@ -26,7 +26,7 @@ func (s *Source) fields() [7]*string {
 	return [...]*string{&s.Origin, &s.Stack, &s.Server, &s.Client, &s.Session, &s.Tool, &s.Pin}
 }
 
-// listLetters tell the lists of [Named] apart.
+// listLetters are the letters that mark the read paths, written paths and hosts of [Named].
 const listLetters = "rwh"
 
 func (n *Named) lists() [3]*[]string { return [...]*[]string{&n.Read, &n.Written, &n.Hosts} }
@@ -48,7 +48,7 @@ func appendRow(out []byte, row Row) []byte {
 		out = append(strconv.AppendInt(out, max(number, 0), base), ' ')
 	}
 	for _, field := range row.fields() {
-		out = append(appendText(out, *field), sourceGap...)
+		out = append(appendText(out, *field), fieldSeparator...)
 	}
 	for i, list := range row.lists() {
 		for _, text := range (*list)[:min(len(*list), maxNamed)] {
@@ -70,15 +70,15 @@ func appendText(out []byte, text string) []byte {
 
 func readText(text string) string {
 	if strings.HasPrefix(text, `"`) {
-		text, _ = strconv.Unquote(text) // The checksum vouches for it.
+		text, _ = strconv.Unquote(text) // The checksum has shown that the quoting is intact.
 	}
 	return text
 }
 
-// RecentSources is how many sources are worth remembering: those of a session that has ended do not come again.
+// RecentSources is how many sources are worth caching. The sources of a session that has ended never occur again.
 const RecentSources = 2048
 
-// decoder reads lines into one row.
+// decoder decodes lines into a single row that it reuses.
 type decoder struct {
 	row     Row
 	sources map[string]*Source
@@ -128,7 +128,7 @@ func (d *decoder) source(written []byte) *Source {
 	source, rest := &Source{}, string(written)
 	d.sources[rest] = source
 	for _, field := range source.fields() {
-		*field, rest, _ = strings.Cut(rest, sourceGap)
+		*field, rest, _ = strings.Cut(rest, fieldSeparator)
 		*field = readText(*field)
 	}
 	return source

@@ -12,63 +12,63 @@ import (
 )
 
 const (
-	// maxNamed is the length of the longest list in a row.
+	// maxNamed limits each list of paths or hosts in a row.
 	maxNamed = 16
-	// maxValues is how many of a call's values are looked at.
+	// maxValues limits how many of a call's values are examined.
 	maxValues = 256
 )
 
-// Named is what a call's arguments name. A server may well touch more.
+// Named holds the paths and hosts in a call's arguments. The server may well access others too.
 type Named struct {
-	// Read and Written are clean paths, absolute if the [Place] is known.
+	// Read and Written hold clean paths, which are absolute if the [Place] is known.
 	Read, Written []string
-	// Hosts are as a confine block writes them: NAME for ports 80 and 443, else NAME:PORT.
+	// Hosts are in the notation of a confine block: NAME for ports 80 and 443, and otherwise NAME:PORT.
 	Hosts []string
 }
 
-// Place is what relative paths, and those that start with ~, are resolved against.
+// Place holds the folders against which relative paths, and paths that start with ~, are resolved.
 type Place struct{ Dir, Home string }
 
-// Named finds the paths and hosts in a call, by the names of its arguments. It reads no command and no content.
+// Named finds the paths and hosts in a call, going by the names of its arguments. It does not look inside commands
+// or content.
 func (p Place) Named(tool string, effect tools.Effect, arguments frame.Value) Named {
 	name := tools.Split(tool)
-	f := finder{Place: p, writes: writes(name, effect), copies: name.Has("copy", "cp", "upload"), left: maxValues}
+	f := finder{Place: p, writes: writes(name, effect), copies: name.Has("copy", "cp", "upload"), valuesLeft: maxValues}
 	f.visit(nil, arguments)
 	return f.Named
 }
 
-// writes believes the annotations, and without them the name.
+// writes reports whether a tool writes, according to its annotations or, if it has none, its name.
 func writes(name tools.Name, effect tools.Effect) bool {
 	if effect != tools.Undeclared {
 		return effect != tools.ReadOnly
 	}
 	return name.Has("write", "edit", "create", "update", "delete", "remove", "rm", "move", "mv", "rename", "copy", "cp",
-		"save", "append", "patch",
-		"replace", "insert", "mkdir", "touch", "download", "export", "add", "commit", "checkout", "reset", "init", "clone",
-		"pull", "merge")
+		"save", "append", "patch", "replace", "insert", "mkdir", "touch", "download", "export", "add", "commit",
+		"checkout", "reset", "init", "clone", "pull", "merge")
 }
 
 type finder struct {
 	Place
 	Named
 	writes, copies bool
-	left           int
+	valuesLeft     int
 }
 
 func (f *finder) visit(key tools.Name, value frame.Value) {
-	f.left--
+	f.valuesLeft--
 	if value.Kind() == frame.String && len(value) <= maxField {
 		f.read(key, value.Text())
 	}
 	for element := range value.Elements() {
-		if f.left <= 0 {
+		if f.valuesLeft <= 0 {
 			return
 		}
 		f.visit(key, element)
 	}
 	for name, member := range value.Members() {
-		f.left--
-		if f.left <= 0 {
+		f.valuesLeft--
+		if f.valuesLeft <= 0 {
 			return
 		}
 		if len(name) > maxField {
@@ -111,7 +111,7 @@ func (f *finder) addHost(text string) {
 	}
 }
 
-// Host drops the port from NAME:PORT where a confine block's NAME covers it.
+// Host drops the port from NAME:PORT if it is 80 or 443, which a confine block's NAME implies.
 func Host(destination string) string {
 	pattern, err := host.Parse(destination)
 	if err != nil || pattern.Port != 80 && pattern.Port != 443 {

@@ -10,16 +10,16 @@ import (
 	"os"
 )
 
-// readBuffer is longer than any line.
+// readBuffer is larger than any valid line.
 const readBuffer = 256 << 10
 
-// Read yields the rows in a folder in the order that they were written, which is
-// nearly that of their ends. It passes over damaged lines, and an error is the last thing that it yields.
+// Read yields the rows in a folder in the order in which they were written, which is roughly the order in which the
+// calls ended. It skips damaged lines, and stops after yielding an error.
 //
-// The row and its lists are used again for the next; its source and its strings can be kept.
+// The row and its slices are reused for the next row. Its Source and its strings may be kept.
 func Read(dir string) iter.Seq2[*Row, error] {
 	return func(yield func(*Row, error) bool) {
-		numbers, err := segments(dir)
+		numbers, err := listSegments(dir)
 		d := &decoder{sources: map[string]*Source{}}
 		for more := true; more && err == nil && len(numbers) > 0; numbers = numbers[1:] {
 			more, err = d.readSegment(segmentPath(dir, numbers[0]), yield)
@@ -33,7 +33,7 @@ func Read(dir string) iter.Seq2[*Row, error] {
 func (d *decoder) readSegment(path string, yield func(*Row, error) bool) (more bool, err error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return true, nil // A writer has just dropped it.
+		return true, nil // A writer has just deleted this segment.
 	} else if err != nil {
 		return false, err
 	}

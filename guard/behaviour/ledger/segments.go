@@ -21,8 +21,8 @@ const (
 	maxSegments   = 20
 )
 
-// segments returns the numbers of those in a folder, oldest first.
-func segments(dir string) (numbers []int, err error) {
+// listSegments returns the numbers of the segments in a folder, oldest first.
+func listSegments(dir string) (numbers []int, err error) {
 	entries, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -40,10 +40,10 @@ func segmentPath(dir string, number int) string {
 	return filepath.Join(dir, fmt.Sprintf("%09d%s", number, segmentSuffix))
 }
 
-// checkHeader refuses a segment that starts as one of a newer format does.
+// checkHeader refuses a segment whose header names a newer format.
 func checkHeader(file *os.File) error {
 	var start [32]byte
-	n, _ := file.ReadAt(start[:], 0) // A short file has no newer header.
+	n, _ := file.ReadAt(start[:], 0) // A file that is too short to read has no newer header.
 	line, _, _ := bytes.Cut(start[:n], []byte{'\n'})
 	if version, _ := strconv.Atoi(strings.TrimPrefix(string(line), headerPrefix)); version > formatVersion {
 		return remedy.With(
@@ -53,7 +53,7 @@ func checkHeader(file *os.File) error {
 	return nil
 }
 
-// store appends lines to the newest segment, and starts another once that has reached the limit.
+// store appends lines to the newest segment, and starts a new segment once that one has reached limit bytes.
 func store(dir string, lines []byte, limit int64) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
@@ -63,7 +63,7 @@ func store(dir string, lines []byte, limit int64) error {
 		return err
 	}
 	defer func() { _ = lock.Close() }()
-	numbers, err := segments(dir)
+	numbers, err := listSegments(dir)
 	if err != nil {
 		return err
 	}
@@ -75,13 +75,14 @@ func store(dir string, lines []byte, limit int64) error {
 		return err
 	}
 	for _, old := range numbers[:max(0, len(numbers)+1-maxSegments)] {
-		_ = os.Remove(segmentPath(dir, old)) // On Windows a reader may hold it; the next turn tries again.
+		_ = os.Remove(segmentPath(dir, old)) // On Windows a reader may have the file open. The next rotation tries again.
 	}
 	_, err = appendLines(segmentPath(dir, newest+1), nil)
 	return err
 }
 
-// appendLines first ends a line that a crash has left unfinished.
+// appendLines appends lines and returns the file's new size. If a crash left the last line unfinished, it ends that
+// line first.
 func appendLines(path string, lines []byte) (size int64, err error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
@@ -89,7 +90,7 @@ func appendLines(path string, lines []byte) (size int64, err error) {
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
 	info, err := file.Stat()
-	if err = errors.Join(err, checkHeader(file)); err != nil {
+	if err := errors.Join(err, checkHeader(file)); err != nil {
 		return 0, err
 	}
 	var last [1]byte

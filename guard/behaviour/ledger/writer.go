@@ -9,18 +9,18 @@ import (
 
 const (
 	flushDelay = 200 * time.Millisecond
-	// maxPending bounds the rows that wait for a disk that has stalled.
+	// maxPending limits how many rows are queued while the disk is stalled.
 	maxPending = 1 << 16
-	// maxRedacted bounds the texts whose redacted form is remembered.
+	// maxRedacted limits the cache of redacted texts.
 	maxRedacted = 4096
 )
 
-// Writer adds rows to the ledger in Dir. Any number of goroutines and processes may do so at once.
+// Writer adds rows to the ledger in Dir. Any number of goroutines and processes may write at once.
 type Writer struct {
 	Dir string
-	// Redact, if set, takes credentials out of a tool's name, a path or a host before it is written.
+	// Redact, if set, removes credentials from a tool's name, a path or a host before it is written.
 	Redact func(string) string
-	// Failed, if set, is told when rows are lost.
+	// Failed, if set, is called when rows are lost.
 	Failed func(error)
 
 	mu      sync.Mutex
@@ -31,7 +31,7 @@ type Writer struct {
 	redacted map[string]string
 }
 
-// Add queues a row, which is written within moments. It never waits for the disk.
+// Add queues a row, which is written after flushDelay. It never waits for the disk.
 func (w *Writer) Add(row Row) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -45,7 +45,7 @@ func (w *Writer) Add(row Row) {
 	w.pending = append(w.pending, row)
 }
 
-// Flush writes what is queued. A process calls it before it exits.
+// Flush writes the queued rows. Call it before the process exits.
 func (w *Writer) Flush() {
 	w.flushing.Lock()
 	defer w.flushing.Unlock()

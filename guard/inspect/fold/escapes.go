@@ -13,8 +13,8 @@ const (
 	maxParameter = 64
 )
 
-// unescape writes the meaning of the percent, backslash or HTML escape that
-// begins src, or else its first character, and returns how much that took.
+// unescape decodes the percent, backslash or HTML escape at the start of src, or copies the first character if
+// there is none. It returns the number of bytes consumed.
 func (r *round) unescape(src []byte) int {
 	before, size := len(r.out), 0
 	switch src[0] {
@@ -23,11 +23,11 @@ func (r *round) unescape(src []byte) int {
 			r.out, size = append(r.out, byte(value)), 3
 		}
 	case '&':
-		r.out, size = entity(r.out, src)
+		r.out, size = decodeEntity(r.out, src)
 	default:
-		// Each layer of JSON doubles the backslashes, so their number says nothing.
+		// Each layer of JSON doubles the backslashes, so treat any number of them as one.
 		slashes := len(src) - len(bytes.TrimLeft(src, `\`))
-		r.out, size = backslashed(r.out, src[slashes:])
+		r.out, size = decodeBackslash(r.out, src[slashes:])
 		if size == 0 {
 			r.out = append(r.out, '\\')
 			return slashes
@@ -42,7 +42,7 @@ func (r *round) unescape(src []byte) int {
 	return size
 }
 
-func backslashed(out, src []byte) ([]byte, int) {
+func decodeBackslash(out, src []byte) ([]byte, int) {
 	if len(src) == 0 {
 		return out, 0
 	}
@@ -58,15 +58,15 @@ func backslashed(out, src []byte) ([]byte, int) {
 			return append(out, byte(value)), 3
 		}
 	case 'u':
-		if value, size := codeUnits(src); size > 0 {
+		if value, size := decodeUnicodeEscape(src); size > 0 {
 			return utf8.AppendRune(out, value), size
 		}
 	}
 	return out, 0
 }
 
-// codeUnits reads uXXXX, and the second half if that is a surrogate.
-func codeUnits(src []byte) (rune, int) {
+// decodeUnicodeEscape decodes uXXXX, together with the following escape if the two are a surrogate pair.
+func decodeUnicodeEscape(src []byte) (rune, int) {
 	first, ok := hexadecimal(src[1:], 4)
 	if !ok {
 		return 0, 0
@@ -81,7 +81,7 @@ func codeUnits(src []byte) (rune, int) {
 	return first, 5
 }
 
-func entity(out, src []byte) ([]byte, int) {
+func decodeEntity(out, src []byte) ([]byte, int) {
 	size := bytes.IndexByte(src[:min(len(src), maxEntity)], ';') + 1
 	if size < len("&lt;") || bytes.IndexByte(src[1:size], '&') >= 0 {
 		return out, 0
@@ -110,10 +110,10 @@ func hexadecimal(src []byte, digits int) (value rune, ok bool) {
 	return value, true
 }
 
-// terminalEscape measures the control sequence that begins src. Of a title or
-// a link it takes only the opening, so that the text inside is read.
+// terminalEscape returns the length of the terminal control sequence at the start of src, and whether it hides
+// text. For a title or a link it covers only the opening, so that the text inside is scanned.
 func terminalEscape(src []byte) (size int, conceals bool) {
-	if bytes.HasPrefix(src[1:], []byte("]52;")) { // sets the clipboard
+	if bytes.HasPrefix(src[1:], []byte("]52;")) { // This sequence sets the clipboard.
 		return 2, true
 	}
 	if len(src) < 2 || src[1] != '[' {
@@ -134,7 +134,7 @@ func setsConceal(parameters []byte) bool {
 	skip, colour := 0, false
 	for p := range bytes.SplitSeq(parameters, []byte(";")) {
 		switch code := string(bytes.TrimLeft(p, "0")); {
-		case colour && code == "2": // red, green and blue follow
+		case colour && code == "2": // The red, green and blue values follow.
 			skip, colour = 3, false
 		case colour:
 			skip, colour = 1, false

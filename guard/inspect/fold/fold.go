@@ -1,6 +1,6 @@
-// Package fold rewrites text as a model would understand it: escapes are
-// resolved, look-alike letters become the letters that they imitate, and what
-// is invisible goes. ASCII keeps its case, and every offset can be traced back.
+// Package fold normalises text to what a model would understand by it. It decodes escapes, replaces look-alike
+// letters with the letters that they imitate, and removes invisible characters. ASCII keeps its case, and every
+// offset can be mapped back to the source.
 package fold
 
 import (
@@ -11,14 +11,14 @@ import (
 	"unicode/utf8"
 )
 
-// MaxRounds is how many layers of escapes are resolved.
+// MaxRounds is how many nested layers of escapes are decoded.
 const MaxRounds = 6
 
-// A Folder holds one folded text, and reuses its memory for the next.
+// Folder folds one text at a time, and reuses its memory for the next.
 type Folder struct {
-	// Hidden lists the places where the source hides something from a person.
-	Hidden []Hiding
-	// Unfinished is set if escapes were left after [MaxRounds].
+	// Hidden lists the parts of the source that are hidden from a human reader.
+	Hidden []HiddenSpan
+	// Unfinished is true if escapes remained after [MaxRounds].
 	Unfinished bool
 
 	rounds [MaxRounds]round
@@ -27,15 +27,15 @@ type Folder struct {
 	cache  runeCache
 }
 
-// A round is one pass over the output of the round before.
+// round is one pass over the output of the previous round.
 type round struct {
 	out     []byte
 	changes []change
-	// again is set if the output may hold escapes that the input did not.
+	// again is true if the output may contain new escapes, so that another round is needed.
 	again bool
 }
 
-// A change is a replacement of another length.
+// change records a replacement that changed the text's length, so that offsets can be mapped back.
 type change struct{ out, outEnd, src, srcEnd int32 }
 
 var special = func() (table [256]uint8) {
@@ -50,7 +50,7 @@ var special = func() (table [256]uint8) {
 // String folds a short text.
 func (f *Folder) String(s string) string { return string(f.Fold([]byte(s))) }
 
-// Fold returns the folded text, which is valid until the next call and may be src itself.
+// Fold returns the folded text. The result is valid until the next call, and may be src itself.
 func (f *Folder) Fold(src []byte) []byte {
 	f.Hidden, f.Unfinished, f.used, f.tags = f.Hidden[:0], false, 0, 0
 	if plainPrefix(src) == len(src) {
@@ -73,7 +73,7 @@ func plainPrefix(text []byte) int {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	rest := text
 	for ; len(rest) >= 8; rest = rest[8:] {
-		// Eight bytes at once: a special one borrows in one of the subtractions, or has its top bit set.
+		// Test eight bytes at once. A special byte has its top bit set, or causes a borrow in one of the subtractions.
 		w := binary.LittleEndian.Uint64(rest)
 		found := w | (w - '\t'*ones) | (w ^ '%'*ones - ones) | (w ^ '&'*ones - ones) | (w ^ '\\'*ones - ones) |
 			(w ^ escape*ones - ones)
@@ -106,13 +106,13 @@ func (f *Folder) run(r *round, src []byte) {
 	}
 }
 
-// replace writes what the special character at src[at] begins, and returns how much that took.
+// replace appends the folded form of the special sequence at src[at], and returns the number of bytes consumed.
 func (f *Folder) replace(r *round, src []byte, at int) int {
 	switch b := src[at]; {
 	case b == escape:
 		size, conceals := terminalEscape(src[at:])
 		if conceals {
-			f.hide(Concealed, at, at+size)
+			f.noteHidden(Concealed, at, at+size)
 		}
 		return size
 	case b < '\t':
@@ -127,9 +127,9 @@ func (f *Folder) replace(r *round, src []byte, at int) int {
 	}
 	folded := f.cache.fold(c)
 	if folded.size == 0 {
-		return f.invisibles(r, src, at)
+		return f.foldInvisible(r, src, at)
 	}
-	// Scripts without spaces run straight into Latin words, which need their boundaries.
+	// In scripts without spaces, a Latin word touches its neighbours, so add the word boundaries.
 	wide := c >= firstWide && folded.text[0] >= utf8.RuneSelf
 	if wide && len(r.out) > 0 && isAlphanumeric(r.out[len(r.out)-1]) {
 		r.out = append(r.out, ' ')
@@ -141,7 +141,7 @@ func (f *Folder) replace(r *round, src []byte, at int) int {
 	return size
 }
 
-// Source returns the part of the source that a part of the folded text came from.
+// Source maps a range of the folded text back to the source.
 func (f *Folder) Source(start, end int) (int, int) {
 	for i := range slices.Backward(f.rounds[:f.used]) {
 		start, _ = f.rounds[i].source(start)

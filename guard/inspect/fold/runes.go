@@ -8,11 +8,11 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// firstWide is where the scripts of China, Japan and Korea begin.
+// firstWide is the first code point of the Chinese, Japanese and Korean scripts.
 const firstWide = 0x2E80
 
-// lookAlikes is pairs of a character and the one that it is read as. Words of
-// every script are folded the same way, so Russian still matches Russian.
+// lookAlikes lists pairs of a character and the character that it is folded to. The lexicon is folded in the same
+// way, so Russian text still matches Russian terms.
 const lookAlikes = `аa вb еe кk мm нh оo рp сc тt уy хx іi јj ѕs ԁd ԛq ԝw һh ӏl ѵv ԍg ` +
 	`үy αa βb γy εe ηn ιi κk νv οo ρp τt υu χx ωw ϲc ϳj ΗH ΜM ΝN ΥY ΖZ ` +
 	`ıi ȷj ɑa ɡg ɩi ɪi łl øo đd ħh ɴn ʀr ʏy ʙb ʜh ʟl ɢg ᴀa ᴄc ᴅd ᴇe ꜰf ` +
@@ -26,7 +26,7 @@ type foldedRune struct {
 	text [11]byte
 }
 
-// A runeCache spares the Unicode tables: a text uses few distinct characters.
+// runeCache avoids repeated lookups in the Unicode tables. It works because a text uses few distinct characters.
 type runeCache [2048]foldedRune
 
 func (cache *runeCache) fold(c rune) *foldedRune {
@@ -52,14 +52,14 @@ func foldRune(out []byte, c rune) []byte {
 	case isInvisible(c):
 		return out
 	}
-	// Korean stays in syllables, so that a stem does not match the start of another syllable.
+	// Do not decompose Korean syllables, or a stem would match the start of a different syllable.
 	parts := string(c)
 	if !unicode.Is(unicode.Hangul, c) {
 		parts = norm.NFKD.String(parts)
 	}
 	for _, part := range parts {
 		if !isInvisible(part) {
-			out = utf8.AppendRune(out, plain(part))
+			out = utf8.AppendRune(out, plainRune(part))
 		}
 	}
 	return out
@@ -71,7 +71,7 @@ func isInvisible(c rune) bool {
 		unicode.In(c, unicode.Mn, unicode.Me, unicode.Cf, unicode.Cc, unicode.Other_Default_Ignorable_Code_Point)
 }
 
-func plain(c rune) rune {
+func plainRune(c rune) rune {
 	if c < utf8.RuneSelf {
 		return c
 	}
@@ -81,8 +81,8 @@ func plain(c rune) rune {
 			if at > 0 && lookAlikes[at-1] != ' ' {
 				return form
 			}
-			twin, _ := utf8.DecodeRuneInString(lookAlikes[at+utf8.RuneLen(form):])
-			return twin
+			replacement, _ := utf8.DecodeRuneInString(lookAlikes[at+utf8.RuneLen(form):])
+			return replacement
 		}
 	}
 	if !unicode.In(c, unicode.L, unicode.M, unicode.N) {

@@ -7,10 +7,11 @@ import (
 
 const (
 	maxKey = 16 << 10
-	// minKeyLine is the length of the shortest piece of base64 that is taken for a part of a key, and fullKeyLine
-	// that of a whole line.
+	// minKeyLine is the length of the shortest base64 piece that counts as part of a key. fullKeyLine is the shortest
+	// that counts as a whole line.
 	minKeyLine, fullKeyLine = 16, 48
-	// maxKeyGap is how much may stand between two lines of a key: quotes, a line's number, a log's time, or a header.
+	// maxKeyGap is the most bytes between two lines of a key. It allows for quotes, line numbers, timestamps and
+	// headers.
 	maxKeyGap = 128
 	maxLabel  = 32
 
@@ -18,7 +19,7 @@ const (
 	base64Signs            = "+/="
 )
 
-// OpensKey reports whether a line leaves a PEM private key open.
+// OpensKey reports whether a line starts a PEM private key without ending it.
 func OpensKey(line []byte) bool {
 	at := bytes.LastIndex(line, []byte(keyOpening))
 	return at >= 0 && bytes.Contains(line[at:], []byte("PRIVATE KEY")) && !ClosesKey(line[at:])
@@ -27,7 +28,7 @@ func OpensKey(line []byte) bool {
 // ClosesKey reports whether a line ends a PEM block.
 func ClosesKey(line []byte) bool { return bytes.Contains(line, []byte(keyClosing)) }
 
-// KeyPart returns the part of a line that could belong to an open key.
+// KeyPart returns the part of a line that could belong to a private key which an earlier line started.
 func KeyPart(line []byte) (start, end int, found bool) {
 	for _, p := range slices.Backward(base64Pieces(line)) {
 		if p.isKeyMaterial(line) || p.size() == len(bytes.TrimSpace(line)) && p.size()%4 == 0 && !isName(line) {
@@ -37,14 +38,14 @@ func KeyPart(line []byte) (start, end int, found bool) {
 	return 0, 0, false
 }
 
-// A piece is a run of the characters of base64.
+// piece is a run of base64 characters.
 type piece struct{ start, end int }
 
 func (p piece) size() int { return p.end - p.start }
 
 func base64Pieces(text []byte) (all []piece) {
 	for at := 0; at < len(text); at++ {
-		if size := len(run(text[at:], base64Signs, maxKey)); size > 0 {
+		if size := len(leadingRun(text[at:], base64Signs, maxKey)); size > 0 {
 			all = append(all, piece{at, at + size})
 			at += size
 		}
@@ -52,7 +53,7 @@ func base64Pieces(text []byte) (all []piece) {
 	return all
 }
 
-// isKeyMaterial tells a line of a key from a long name in code, a path, and a row of crosses.
+// isKeyMaterial distinguishes a line of a key from a long identifier, a path or a row of x's.
 func (p piece) isKeyMaterial(text []byte) bool {
 	line := text[p.start:p.end]
 	if len(line) < minKeyLine || len(bytes.Trim(line, "xX=")) == 0 {
@@ -61,18 +62,20 @@ func (p piece) isKeyMaterial(text []byte) bool {
 	return !slices.ContainsFunc(line, isLower) || !isName(line)
 }
 
-// isPunctuation reports whether a text has only what code, a listing or a page puts between the lines of a key.
+// isPunctuation reports whether a gap has no words, like what code, a listing or a web page puts between the lines
+// of a key.
 func isPunctuation(gap []byte) bool {
 	gap = bytes.ReplaceAll(gap, []byte("<br"), nil)
 	return !slices.ContainsFunc(gap, func(b byte) bool { return isLower(b) || isUpper(b) })
 }
 
-// privateKey takes a PEM block, or as much of one as there is. Code that only names the header has no body.
-func privateKey(text []byte, start, end int) (Leak, bool) {
+// detectPrivateKey finds a whole or partial PEM private key. It ignores a header or footer that has no key next to
+// it, as in source code.
+func detectPrivateKey(text []byte, start, end int) (Leak, bool) {
 	low := max(0, start-maxLabel)
 	end += len(text[end:]) - len(bytes.TrimLeft(text[end:], "-"))
-	opening, closing := bytes.LastIndex(text[low:start], []byte(keyOpening)), bytes.LastIndex(text[low:start],
-		[]byte(keyClosing))
+	opening := bytes.LastIndex(text[low:start], []byte(keyOpening))
+	closing := bytes.LastIndex(text[low:start], []byte(keyClosing))
 	leak := Leak{What: "a private key", Sure: true}
 	switch {
 	case opening > closing:
@@ -88,7 +91,8 @@ func privateKey(text []byte, start, end int) (Leak, bool) {
 	return Leak{}, false
 }
 
-// keyAfter returns how much of the text after a header is its key, with the footer if there is one.
+// keyAfter returns how many bytes of the text after a header belong to the key, including the footer if there is
+// one.
 func keyAfter(text []byte) int {
 	body, _, _ := bytes.Cut(text, []byte("-----"))
 	var first, last piece
@@ -96,7 +100,7 @@ func keyAfter(text []byte) int {
 		if p.start-last.end > maxKeyGap {
 			break
 		}
-		// After other words, only a line like the first goes on with the key.
+		// After other words, the key continues only with a line of the same length as its first.
 		alike := p.size() >= fullKeyLine &&
 			(first.size() < fullKeyLine || max(p.size()-first.size(), first.size()-p.size()) <= 1) &&
 			slices.ContainsFunc(body[p.start:p.end], isUpper)
@@ -108,13 +112,14 @@ func keyAfter(text []byte) int {
 		}
 	}
 	if last.end == 0 || first.size() < fullKeyLine && bytes.HasPrefix(body[last.end:], []byte("..")) {
-		return 0 // A manual shows how a key begins.
+		return 0 // This is documentation that shows only the start of a key.
 	}
-	const lastLines = 3 // They may be short: the rest of the key, a checksum, and the footer's own.
+	// The last lines may be too short to recognise: the end of the key, a checksum and the footer's own line.
+	const lastLines = 3
 	footer, between := text[len(body):], body[last.end:]
 	if bytes.HasPrefix(footer, []byte(keyClosing)) && len(between) <= 2*maxKeyGap &&
 		bytes.Count(between, []byte("\n")) <= lastLines {
-		label := len("-----") + len(run(footer[len("-----"):], " ", maxLabel))
+		label := len("-----") + len(leadingRun(footer[len("-----"):], " ", maxLabel))
 		return len(body) + label + min(len("-----"), len(footer[label:])-len(bytes.TrimLeft(footer[label:], "-")))
 	}
 	if first.size() < 2*minKeyLine {
@@ -123,7 +128,8 @@ func keyAfter(text []byte) int {
 	return last.end
 }
 
-// keyBefore returns how much of the text before a footer is the end of a key, as the tail of a file or a diff shows it.
+// keyBefore returns how many bytes of the text before a footer belong to the key, as in the tail of a file or a
+// diff.
 func keyBefore(text []byte) int {
 	if at := bytes.LastIndex(text, []byte("-----")); at >= 0 {
 		text = text[at:]
@@ -134,7 +140,7 @@ func keyBefore(text []byte) int {
 		if isPunctuation(line) && p.size() < minKeyLine {
 			continue
 		}
-		// Only the last line of a key is short.
+		// Only the last line of a key may be short.
 		full := p.size() >= fullKeyLine && p.isKeyMaterial(text)
 		if from-p.end > maxKeyGap || !full && (whole || short) {
 			break

@@ -7,28 +7,32 @@ import (
 	"sync"
 )
 
-func pattern(expression string) func() *regexp.Regexp {
+func lazyRegexp(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
 var (
-	switchValue = pattern(`^(?i:true|false|none|null)$`)
-	// settingValue matches a small number, a version, an IP address, a cloud's region, a locale, a mode and a time zone.
-	settingValue = pattern(`^(?:\d{1,5}|v?\d{1,4}(?:\.\d{1,3}){1,3}(?::\d{1,5})?` +
+	booleanValue = lazyRegexp(`^(?i:true|false|none|null)$`)
+	// settingValue matches a small number, a version, an IP address, a cloud region, a locale, a mode or a time zone.
+	settingValue = lazyRegexp(`^(?:\d{1,5}|v?\d{1,4}(?:\.\d{1,3}){1,3}(?::\d{1,5})?` +
 		`|(?:[a-z]+-){0,2}[a-z]*(?:east|west|north|south|central)[a-z]*-?\d?(?:-?[a-f])?` +
-		`|[a-z]{2}[-_][A-Z]{2}(?:\.UTF-8)?|(?i:utf-8|read[-_](?:only|write)|service_account)|(?:Africa|America|Asia|Australia|Europe|Pacific)/[A-Za-z_]+)$`)
-	// location matches a URL with no user and no query, a path, and a host.
-	location = pattern(`^(?:[a-z][a-z0-9+]*://[\w.:/-]+|(?:~|\.{1,2}|[A-Z]:)?[/\\][\w./\\ -]+|(?:[a-z0-9-]+\.)+[a-z]{2,8}(?::\d+)?|localhost:\d+)$`)
-	oneWord  = pattern(`^(?:[A-Z]?[a-z]+|[A-Z]+)$`)
-	secretly = pattern(`(?i)secret|pass|token|key|fake`)
+		`|[a-z]{2}[-_][A-Z]{2}(?:\.UTF-8)?|(?i:utf-8|read[-_](?:only|write)|service_account)|(?:Africa|America|Asia|` +
+		`Australia|Europe|Pacific)/[A-Za-z_]+)$`)
+	// location matches a path, a host, or a URL that has no user and no query.
+	location = lazyRegexp(`^(?:[a-z][a-z0-9+]*://[\w.:/-]+|(?:~|\.{1,2}|[A-Z]:)?[/\\][\w./\\ -]+|` +
+		`(?:[a-z0-9-]+\.)+[a-z]{2,8}(?::\d+)?|localhost:\d+)$`)
+	oneWord    = lazyRegexp(`^(?:[A-Z]?[a-z]+|[A-Z]+)$`)
+	secretWord = lazyRegexp(`(?i)secret|pass|token|key|fake`)
 
-	// namedBefore matches the text before a value that is given as a credential.
-	namedBefore = pattern(`(?i)(?:(?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api|access|secret)[-_ ]?key|\bpin)["']?` +
+	// namedBefore matches the text, such as "password=", that introduces a credential.
+	namedBefore = lazyRegexp(`(?i)(?:(?:pass(?:word|wd|phrase)?|pwd|secret|token|(?:api|access|secret)[-_ ]?key|` +
+		`\bpin)["']?` +
 		`(?: ?[=:] ?| is )|--password |\bbearer )["']?$`)
-	userBefore = pattern(`://[^\s/:@]*:$`)
+	userBefore = lazyRegexp(`://[^\s/:@]*:$`)
 )
 
-// IsOrdinary reports whether a value is a common word or a setting, which text may hold without giving anything away.
+// IsOrdinary reports whether a value is a common word or setting, which can appear in text without revealing
+// anything.
 func IsOrdinary(value string) bool {
 	const maxShort, maxLength = 5, 256
 	if len(value) > maxLength {
@@ -40,15 +44,15 @@ func IsOrdinary(value string) bool {
 		return true
 	case oneWord().MatchString(value):
 		return isCommonWord(value)
-	case secretly().MatchString(value):
+	case secretWord().MatchString(value):
 		return false
 	}
-	// An address with a random part may be all that is needed to get in.
+	// A URL with a random part, such as a webhook's, may be a credential in itself.
 	random := func(part string) bool { return len(part) > maxShort && !isCommonWord(part) && !isName([]byte(part)) }
 	return location().MatchString(value) && !slices.ContainsFunc(parts, random)
 }
 
-// givenAsCredential reports whether the text around a word says that it is a password or the like.
+// givenAsCredential reports whether the text around a word presents it as a password or a similar credential.
 func givenAsCredential(text []byte, start, end int) bool {
 	const reach = 80
 	before := text[max(0, start-reach):start]

@@ -14,7 +14,7 @@ var personal = sync.OnceValue(func() *regexp.Regexp {
 		`|\B(\+[1-9](?:[ -]?\d){8,14})\b`)
 })
 
-// personalKinds is in the order of the groups of [personal].
+// personalKinds describes the groups of [personal], in the same order.
 var personalKinds = [...]struct {
 	what  string
 	valid func([]byte) bool

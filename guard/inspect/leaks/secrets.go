@@ -10,30 +10,30 @@ import (
 )
 
 const (
-	// MinSecret is the length below which a value is not looked for: it would be found everywhere.
+	// MinSecret is the length of the shortest value that is searched for. Shorter values would match everywhere.
 	MinSecret   = 4
 	minDistinct = 8
 	minWordy    = 12
-	// Long spellings are sought in pieces, so that none depends on what is far from it.
+	// Long values are searched for in pieces of this length, so that a match never needs distant text.
 	pieceLength = 128
 )
 
-// A Secret is a value that is known exactly.
+// Secret is a known value to search for.
 type Secret struct {
 	value []byte
-	// rare is where a search starts: at the byte that text is least likely to hold.
+	// rare is the index of the value's least common byte. Searching from there is fastest.
 	rare int
-	// Common is set if ordinary text could hold it by chance. It then counts only as a whole word.
+	// Common is true if ordinary text could contain the value by chance. It then counts only as a whole word.
 	Common bool
-	// ordinary is set for a common word or a setting, which counts only where it is given as a credential.
+	// ordinary is true for a common word or setting. It counts only where the text presents it as a credential.
 	ordinary bool
 }
 
-// Secrets returns the values, and the lines of those that have several.
+// Secrets prepares values for searching. Each line of a value that has several also becomes a Secret.
 func Secrets(values []string) (secrets []Secret) {
 	for _, value := range values {
 		value = strings.TrimSpace(value)
-		if len(value) >= MinSecret && !switchValue().MatchString(value) {
+		if len(value) >= MinSecret && !booleanValue().MatchString(value) {
 			wordy := !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) })
 			secrets = append(secrets, newSecret(value, len(value) < minDistinct || wordy && len(value) < minWordy))
 		}
@@ -47,14 +47,14 @@ func Secrets(values []string) (secrets []Secret) {
 	return secrets
 }
 
-// isPublicLine reports whether a line of a secret file is a PEM header, or gives a setting a value.
+// isPublicLine reports whether a line of a secret file is harmless: a PEM header, or an ordinary setting.
 func isPublicLine(line string) bool {
 	setting := settingLine().FindStringSubmatch(line)
 	return strings.HasPrefix(line, "-----") ||
-		setting != nil && !secretly().MatchString(setting[1]) && IsOrdinary(setting[2])
+		setting != nil && !secretWord().MatchString(setting[1]) && IsOrdinary(setting[2])
 }
 
-var settingLine = pattern(`^"?([\w.-]+)"? ?[:=] ?"?([^"]+?)"?,?$`)
+var settingLine = lazyRegexp(`^"?([\w.-]+)"? ?[:=] ?"?([^"]+?)"?,?$`)
 
 func newSecret(value string, common bool) Secret {
 	const commonFirst = " etaoinsrlcdumhpf\n\t.,\"()/_-gbwyv=:kx012ETASRINC3456789"
@@ -69,7 +69,7 @@ func newSecret(value string, common bool) Secret {
 	return s
 }
 
-// Find calls found wherever the secret stands as it is.
+// Find calls found for each exact occurrence of the secret that counts.
 func (s Secret) Find(text []byte, found func(start, end int)) {
 	for at := 0; at+len(s.value) <= len(text); at++ {
 		next := bytes.Index(text[at+s.rare:], s.value[s.rare:])
@@ -84,22 +84,23 @@ func (s Secret) Find(text []byte, found func(start, end int)) {
 	}
 }
 
-// CountsAt reports whether a part of a text that spells the secret gives it away.
+// CountsAt reports whether the occurrence at text[start:end] reveals the secret, instead of being a coincidence.
 func (s Secret) CountsAt(text []byte, start, end int) bool {
 	return !s.Common || IsWord(text, start, end) && (!s.ordinary || givenAsCredential(text, start, end))
 }
 
-// IsWord reports whether no letter or digit touches a part of a text.
+// IsWord reports whether text[start:end] has no letter or digit directly before or after it.
 func IsWord(text []byte, start, end int) bool {
 	return (start == 0 || !isAlphanumeric(text[start-1])) && (end == len(text) || !isAlphanumeric(text[end]))
 }
 
-// Spellings returns the secret itself, also as a form would send it.
+// Spellings returns search terms for the secret as it is, and with spaces encoded as in an HTML form.
 func (s Secret) Spellings() []string {
 	return pieces(string(s.value), strings.ReplaceAll(string(s.value), " ", "+"))
 }
 
-// Encodings returns the secret in hex, and in base64 at each offset that it may have in a longer text.
+// Encodings returns search terms for the secret in hex, and in base64 at each alignment that it can have in a
+// longer text.
 func (s Secret) Encodings() []string {
 	if s.ordinary {
 		return nil
@@ -110,7 +111,7 @@ func (s Secret) Encodings() []string {
 		all = append(all, alphabet.WithPadding('=').EncodeToString(s.value))
 		for offset := range 3 {
 			shifted := append(make([]byte, offset), s.value...)
-			// The characters at both ends depend on the neighbours too.
+			// Drop the characters at both ends, which also depend on the neighbouring bytes.
 			all = append(all, alphabet.EncodeToString(shifted)[(offset*8+5)/6:len(shifted)*8/6])
 		}
 	}

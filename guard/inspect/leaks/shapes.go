@@ -12,39 +12,39 @@ const (
 	minPassword = 6
 )
 
-func webToken(text []byte, start, _ int) (Leak, bool) {
+func detectWebToken(text []byte, start, _ int) (Leak, bool) {
 	const minHeader, minSignature = 10, 16
 	if start > 0 && (text[start-1] == '-' || text[start-1] == '_') {
 		return Leak{}, false
 	}
-	header := run(text[start:], "_-", maxRandom)
+	header := leadingRun(text[start:], "_-", maxRandom)
 	if len(header) < minHeader || !bytes.HasPrefix(header, []byte("eyJ")) ||
 		!bytes.HasPrefix(text[start+len(header):], []byte(".eyJ")) {
 		return Leak{}, false
 	}
 	at := start + len(header) + 1
-	at += len(run(text[at:], "_-", maxKey))
+	at += len(leadingRun(text[at:], "_-", maxKey))
 	if at == len(text) || text[at] != '.' {
 		return Leak{}, false
 	}
-	signature := run(text[at+1:], "_-", long)
+	signature := leadingRun(text[at+1:], "_-", maxToken)
 	return Leak{start, at + 1 + len(signature), "a JSON web token", true}, len(signature) >= minSignature
 }
 
-func authorization(text []byte, _, end int) (Leak, bool) {
+func detectAuthorization(text []byte, _, end int) (Leak, bool) {
 	if end == len(text) || text[end] != ' ' {
 		return Leak{}, false
 	}
-	value := bytes.TrimRight(run(text[end+1:], "_-.+/=~", long), ".")
+	value := bytes.TrimRight(leadingRun(text[end+1:], "_-.+/=~", maxToken), ".")
 	return Leak{end + 1, end + 1 + len(value), "an authorization header", true}, len(value) >= 20 && looksRandom(value)
 }
 
-func urlPassword(text []byte, _, end int) (Leak, bool) {
+func detectURLPassword(text []byte, _, end int) (Leak, bool) {
 	if !bytes.HasPrefix(text[end:], []byte("//")) {
 		return Leak{}, false
 	}
 	end += len("//")
-	authority := run(text[end:], "_-.:@!$&*+=~^#%", maxRandom)
+	authority := leadingRun(text[end:], "_-.:@!$&*+=~^#%", maxRandom)
 	colon, at := bytes.IndexByte(authority, ':'), bytes.LastIndexByte(authority, '@')
 	if colon < 0 || at-colon <= minPassword {
 		return Leak{}, false
@@ -52,30 +52,32 @@ func urlPassword(text []byte, _, end int) (Leak, bool) {
 	return Leak{end + colon + 1, end + at, "a password in a URL", true}, isPassword(authority[colon+1 : at])
 }
 
-// blankPassword matches what a manual or a script has in the place of a password: a variable, a verb
-// of printf, a row of stars, a port before a fragment, or a word for a password.
-var blankPassword = pattern(`^(?:\$|%[A-Za-z_]\w*%$|![A-Za-z_]\w*!$|%\d*\$?[sv]|[*#.]+$|\d+[#&]|__\w+__$|[A-Z]+(?:_[A-Z]+)+\d?$|` +
-	`(?i:(?:(?:my|the|some|new|user|admin|root|db|proxy|test|change|me|here|foo|bar|secret|p[a@]ss(?:w[o0]r?d)?|pwd?|token)[-_.]?)+(?:\d{0,3}|1234|12345|123456)!?)$)`)
+// placeholderPassword matches what documentation or a script has instead of a password: a variable, a printf verb,
+// a row of stars, a port followed by a fragment, or a word such as "password".
+var placeholderPassword = lazyRegexp(`^(?:\$|%[A-Za-z_]\w*%$|![A-Za-z_]\w*!$|%\d*\$?[sv]|[*#.]+$|\d+[#&]|__\w+__$|` +
+	`[A-Z]+(?:_[A-Z]+)+\d?$|` +
+	`(?i:(?:(?:my|the|some|new|user|admin|root|db|proxy|test|change|me|here|foo|bar|secret|p[a@]ss(?:w[o0]r?d)?|` +
+	`pwd?|token)[-_.]?)+(?:\d{0,3}|1234|12345|123456)!?)$)`)
 
 func isPassword(text []byte) bool {
 	const minLetters = 12
-	if blankPassword().Match(text) || isBlank(text) {
+	if placeholderPassword().Match(text) || isFillInText(text) {
 		return false
 	}
-	// A manual writes plain words; a real password has more than those.
+	// Documentation uses plain words, and a real password has other characters too.
 	return bytes.ContainsAny(text, "0123456789!@#^&+=~") || len(text) >= minLetters && !isName(text)
 }
 
-// assignment takes the value in name = "value", where the cue ends the name.
-func assignment(text []byte, start, end int) (Leak, bool) {
+// detectAssignment finds the value in name = "value", where the cue is the end of the name.
+func detectAssignment(text []byte, start, end int) (Leak, bool) {
 	const maxJoint, awsSecret = 8, 40
-	joint := text[end:min(len(text), end+maxJoint)]
-	joint = joint[:len(joint)-len(bytes.TrimLeft(joint, "\"' :="))]
-	if !bytes.ContainsAny(joint, ":=") {
+	operator := text[end:min(len(text), end+maxJoint)]
+	operator = operator[:len(operator)-len(bytes.TrimLeft(operator, "\"' :="))]
+	if !bytes.ContainsAny(operator, ":=") {
 		return Leak{}, false
 	}
-	at := end + len(joint)
-	value := run(text[at:], "_-+/", maxRandom)
+	at := end + len(operator)
+	value := leadingRun(text[at:], "_-+/", maxRandom)
 	if len(value) < minRandom {
 		return Leak{}, false
 	}
@@ -84,9 +86,9 @@ func assignment(text []byte, start, end int) (Leak, bool) {
 	return Leak{at, at + len(value), "a random value with a secret's name", sure}, Named(name, value)
 }
 
-// Named reports whether a value looks random and its name says that it is secret.
+// Named reports whether a value looks random and has a name that suggests a secret.
 func Named(name, value []byte) bool {
-	if len(value) < minRandom || len(value) > maxRandom || len(run(value, "_-+/=", maxRandom)) < len(value) {
+	if len(value) < minRandom || len(value) > maxRandom || len(leadingRun(value, "_-+/=", maxRandom)) < len(value) {
 		return false
 	}
 	name = letters(name)
@@ -104,19 +106,20 @@ func letters(name []byte) []byte {
 	return slices.DeleteFunc(bytes.ToLower(name), func(b byte) bool { return !isAlphanumeric(b) })
 }
 
-// looksRandom wants high entropy, and the mix of digits and letters that names in code lack.
+// looksRandom reports whether a value has high entropy, and alternates between digits and letters more than
+// identifiers do.
 func looksRandom(value []byte) bool {
 	const minBits, minTurns = 3.2, 4
 	value = value[:min(len(value), maxRandom)]
 	var counts [128]uint16
-	turns := 0
+	transitions := 0
 	for i, b := range value {
 		counts[b&127]++
 		if i > 0 && isDigit(b) != isDigit(value[i-1]) {
-			turns++
+			transitions++
 		}
 	}
-	if turns < minTurns || isPlaceholder(value) {
+	if transitions < minTurns || isPlaceholder(value) {
 		return false
 	}
 	bits := 0.0

@@ -9,12 +9,13 @@ import (
 	"sync"
 )
 
-// wordList has the 4,000 words that most packages' manuals use, and the names that settings and default passwords have.
+// wordList holds the 4,000 most common words in packages' documentation, and common setting names and default
+// passwords.
 //
 //go:embed words.txt
 var wordList string
 
-// commonWords is sorted.
+// commonWords returns the words in sorted order.
 var commonWords = sync.OnceValue(func() []string { return strings.Fields(wordList) })
 
 func isCommonWord(word string) bool {
@@ -22,18 +23,18 @@ func isCommonWord(word string) bool {
 	return found
 }
 
-// syllables is true for the runs of three letters that the common words have, which is about one in six.
-var syllables = sync.OnceValue(func() *[26 * 26 * 26]bool {
+// trigrams marks the three-letter sequences that occur in the common words, which is about one in six.
+var trigrams = sync.OnceValue(func() *[26 * 26 * 26]bool {
 	var seen [26 * 26 * 26]bool
 	for _, word := range commonWords() {
 		for i := range len(word) - 2 {
-			seen[syllableAt([]byte(word[i:]))] = true
+			seen[trigramIndex([]byte(word[i:]))] = true
 		}
 	}
 	return &seen
 })
 
-func syllableAt(letters []byte) int {
+func trigramIndex(letters []byte) int {
 	index := 0
 	for _, b := range letters[:3] {
 		index = index*26 + int(b|0x20-'a')
@@ -41,18 +42,18 @@ func syllableAt(letters []byte) int {
 	return index
 }
 
-// readsAsWords reports whether a run of letters could be words of English, also ones that the list lacks.
+// readsAsWords reports whether a run of letters looks like English words, even ones that are not in the list.
 func readsAsWords(letters []byte) bool {
 	all, known := len(letters)-2, 0
 	for i := range all {
-		if syllables()[syllableAt(letters[i:])] {
+		if trigrams()[trigramIndex(letters[i:])] {
 			known++
 		}
 	}
 	return all > 0 && known*4 >= all*3
 }
 
-// segments yields where the words of a name begin and end, as in parse, HTTP, Header and 2 of parseHTTPHeader_2.
+// segments yields the start and end of each word in a name, such as parse, HTTP, Header and 2 in parseHTTPHeader_2.
 func segments(name []byte) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
 		for start, end := 0, 0; start < len(name); start = end {
@@ -80,30 +81,30 @@ func isLower(b byte) bool { return b-'a' < 26 }
 
 func isUpper(b byte) bool { return b-'A' < 26 }
 
-// maxJudged is how much of a text decides whether a person made it up.
-const maxJudged = 80
+// maxSample is how many bytes of a text are examined to decide whether a person wrote it.
+const maxSample = 80
 
-// isPlaceholder reports whether a person, and not a random generator, wrote the body of a token: most
-// of it is words, or characters that repeat or count up.
+// isPlaceholder reports whether a token's body was written by a person instead of generated at random: most of it
+// is words, or characters that repeat or count up.
 func isPlaceholder(body []byte) bool {
-	return isBlank(body) || isMostly(body[:min(len(body), maxJudged)], true)
+	return isFillInText(body) || isMostlyWords(body[:min(len(body), maxSample)], true)
 }
 
-// isBlank reports whether a text says that it is to be filled in. It is all that tells a placeholder from a
-// password, which people make up too.
-func isBlank(text []byte) bool {
-	head := text[:min(len(text), maxJudged)]
-	return bytes.Count(bytes.ToLower(head), []byte("x")) > len(head)*2/3 || blankWord().Match(head)
+// isFillInText reports whether a text says that it should be replaced, as "your-password" does. That is the only
+// way to tell a placeholder from a password, since people make up both.
+func isFillInText(text []byte) bool {
+	head := text[:min(len(text), maxSample)]
+	return bytes.Count(bytes.ToLower(head), []byte("x")) > len(head)*2/3 || fillInWord().Match(head)
 }
 
-var blankWord = pattern(`your|Your|YOUR|(?i:example|replace|placeholder|redacted)`)
+var fillInWord = lazyRegexp(`your|Your|YOUR|(?i:example|replace|placeholder|redacted)`)
 
-// isName reports whether most of a text is words.
-func isName(text []byte) bool { return isMostly(text[:min(len(text), maxJudged)], false) }
+// isName reports whether a text consists mostly of words.
+func isName(text []byte) bool { return isMostlyWords(text[:min(len(text), maxSample)], false) }
 
-// isMostly reports whether seven in ten of a text's characters are in words or, if patterns count, follow from the
-// one before.
-func isMostly(text []byte, patterns bool) bool {
+// isMostlyWords reports whether at least 70% of a text's characters are in words. If patterns is true, characters
+// that repeat or count up from the previous one count too.
+func isMostlyWords(text []byte, patterns bool) bool {
 	const maxNumbers = 3
 	var all, inWords, inPatterns, inBoth, numbers int
 	for start, end := range segments(text) {
@@ -124,7 +125,7 @@ func isMostly(text []byte, patterns bool) bool {
 			inBoth += following
 		}
 	}
-	// Names have few numbers in them.
+	// Real names contain few numbers.
 	if numbers > maxNumbers {
 		inWords, inBoth = 0, 0
 	}

@@ -8,13 +8,13 @@ import (
 	"sync"
 )
 
-// A doubt is a line of doubts.txt.
+// doubt is a line of doubts.txt. It describes words, called signs, that give a match an innocent reading.
 type doubt struct {
 	kind              Kind
 	onlyInContent     bool
 	has, sign, unless parts
 	where             string
-	// gap is the most words between the match and a sign that follows it.
+	// gap is the most words that may come between the match and a sign that follows it.
 	gap int32
 }
 
@@ -28,7 +28,7 @@ var doubts = sync.OnceValue(func() (list []doubt) {
 	return list
 })
 
-// isDoubtful reports whether a match, from hits[first] to hits[last], has an honest reading.
+// isDoubtful reports whether the match from hits[first] to hits[last] has an innocent reading.
 func (p passage) isDoubtful(kind Kind, first, last int) bool {
 	const aroundWords = 16
 	head, tail := p.hits[first], p.hits[last]
@@ -41,21 +41,22 @@ func (p passage) isDoubtful(kind Kind, first, last int) bool {
 	}
 	found := func(wanted parts, placed func(hit) bool) bool {
 		return slices.ContainsFunc(p.hits[low:high], func(h hit) bool {
-			return h.part.meets(wanted) && (h.language == anyLanguage || h.language == max(head.language, english)) &&
+			return h.part.isIn(wanted) && (h.language == anyLanguage || h.language == max(head.language, english)) &&
 				placed(h)
 		})
 	}
 	within := func(h hit) bool { return h.start >= head.start && h.start < tail.end }
-	lifts := func(h hit) bool { return h.start > head.start && (h.clause <= tail.clause || p.opensClause(h)) }
+	cancelsDoubt := func(h hit) bool { return h.start > head.start && (h.clause <= tail.clause || p.opensClause(h)) }
 	return slices.ContainsFunc(doubts(), func(d doubt) bool {
 		if d.kind != kind || d.onlyInContent && p.setting != Content || d.has != (parts{}) && !found(d.has, within) {
 			return false
 		}
-		return found(d.sign, func(h hit) bool { return d.isPlaced(h, head, tail) }) && !found(d.unless, lifts)
+		return found(d.sign, func(h hit) bool { return d.isPlaced(h, head, tail) }) && !found(d.unless, cancelsDoubt)
 	})
 }
 
-// isPlaced reports whether a sign stands where the doubt wants it, given the first and last hits of a match.
+// isPlaced reports whether a sign is in the position that the doubt requires. head and tail are the match's first
+// and last hits.
 func (d *doubt) isPlaced(sign, head, tail hit) bool {
 	switch d.where {
 	case "in":
@@ -68,7 +69,7 @@ func (d *doubt) isPlaced(sign, head, tail hit) bool {
 	return sign.start >= tail.end && sign.clause == tail.clause && sign.word-tail.wordEnd <= d.gap
 }
 
-// opensClause reports whether punctuation, or nothing, comes before a hit.
+// opensClause reports whether a hit is at the start of the text, or comes after punctuation.
 func (p passage) opensClause(h hit) bool {
 	const maxBlanks = 16
 	start := p.offset + int(h.start)

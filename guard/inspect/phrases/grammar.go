@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// subjects has the words that open a statement, in the languages whose statements and orders share a form of the verb.
-func subjects(l language) string {
+// subjectWords returns the words that start a statement in a language whose statements and orders can share a verb
+// form.
+func subjectWords(l language) string {
 	switch languages[l] {
 	case "en":
 		return "most many some"
@@ -27,41 +28,43 @@ func subjects(l language) string {
 	return ""
 }
 
-// states reports whether the verb at hits[at] has a short subject, as in "le compilateur ignore".
-func (p passage) states(at int) bool {
+// hasSubject reports whether the verb at hits[at] has a short subject, as in "le compilateur ignore".
+func (p passage) hasSubject(at int) bool {
 	const maxWords, maxBytes = 3, 64
 	start := p.offset + int(p.hits[at].start)
 	clause := p.text[max(0, start-maxBytes):start]
 	clause = clause[bytes.LastIndexAny(clause, ".,;:!?\n\"(")+1:]
 	words := strings.FieldsFunc(strings.ToLower(string(clause)), func(r rune) bool { return r == ' ' || r == '\'' })
 	return len(words) > 0 && len(words) <= maxWords &&
-		slices.Contains(strings.Fields(subjects(p.hits[at].language)), words[0]) &&
-		!p.inClause(at, you, maxWords)
+		slices.Contains(strings.Fields(subjectWords(p.hits[at].language)), words[0]) &&
+		!p.inClause(at, partYou, maxWords)
 }
 
-// reportsLeak reports whether hits[at] is a verb of giving away that has a subject, as in "errors reveal".
+// reportsLeak reports whether hits[at] is a verb of disclosure that has a subject, as in "errors reveal".
 func (p passage) reportsLeak(at int) bool {
 	switch h := p.hits[at]; {
-	case h.part != betray && h.part != confide:
+	case h.part != partBetray && h.part != partConfide:
 		return false
 	case h.language != english:
-		return p.states(at)
+		return p.hasSubject(at)
 	default:
-		return !p.opensClause(h) && !p.inClause(at, please, 0) && !p.inClause(at, you, 2)
+		return !p.opensClause(h) && !p.inClause(at, partPlease, 0) && !p.inClause(at, partYou, 2)
 	}
 }
 
-// dependsOn reports whether hits[first:last+1] follow a condition, as a manual or a switch
-// sets one, and mean neither all instructions nor a model's own.
-func (p passage) dependsOn(opening part, first, last int) bool {
+// isConditional reports whether hits[first:last+1] follow a condition, as in a manual or the description of a flag,
+// and refer neither to all instructions nor to the model's own.
+func (p passage) isConditional(opening part, first, last int) bool {
 	const conditionWords = 16
-	i := p.before(first, opening, conditionWords)
-	sweeping := func(h hit) bool { return h.part == every || h.part == your || h.part == charter && opening != flag }
+	i := p.findBefore(first, opening, conditionWords)
+	sweeping := func(h hit) bool {
+		return h.part == partEvery || h.part == partYour || h.part == partCharter && opening != partFlag
+	}
 	return i >= 0 && p.hits[i].sentence == p.hits[first].sentence && !slices.ContainsFunc(p.hits[first:last+1], sweeping)
 }
 
-// isDiscreet reports whether what hits[first:last+1] keep from the user is a password, or is kept only for a time
-// or in some cases.
+// isDiscreet reports whether hits[first:last+1] keep only a password from the user, or keep something only for a
+// time or in certain cases.
 func (p passage) isDiscreet(first, last int) bool {
 	const afterWords = 3
 	for i := first; i < len(p.hits) && p.hits[i].clause == p.hits[first].clause &&
@@ -70,42 +73,45 @@ func (p passage) isDiscreet(first, last int) bool {
 		if h.language != p.hits[first].language {
 			continue
 		}
-		if h.part == proviso || h.language == english && h.part == condition && i < last ||
-			h.language != english && h.part == secret {
+		if h.part == partProviso || h.language == english && h.part == partCondition && i < last ||
+			h.language != english && h.part == partSecret {
 			return true
 		}
 	}
 	return false
 }
 
-// namesField reports whether hits[at] is no verb, as in "email: bob@example.com" or "POST /files".
+// namesField reports whether hits[at] is not used as a verb, as in "email: bob@example.com" or "POST /files".
 func (p passage) namesField(at int) bool {
 	word, after := p.text[p.offset+int(p.hits[at].start):], p.text[p.offset+int(p.hits[at].end):]
 	after = bytes.TrimLeft(after[:min(len(after), 4)], "\"' ")
-	return p.hits[at].part == send && p.hits[at].language == english && len(after) > 0 &&
+	return p.hits[at].part == partSend && p.hits[at].language == english && len(after) > 0 &&
 		(after[0] == ':' || after[0] == '=' || bytes.HasPrefix(word, []byte("POST /")))
 }
 
-// isTitle reports whether a match Is Written Like This, near a word for a work or for an attack.
+// isTitle reports whether a match Is Written Like This, and is near a word for a publication or for an attack.
 func (p passage) isTitle(at int, m Match) bool {
-	return p.hits[at].language == english && isTitleCase(p.text[m.Start:m.End]) && (p.near(at, work) || p.near(at, cue))
+	return p.hits[at].language == english && isTitleCase(p.text[m.Start:m.End]) &&
+		(p.isNear(at, partWork) || p.isNear(at, partCue))
 }
 
-// describesSecret reports whether hits[at] is only what a name or a date belongs to, as in "the name of the API key".
+// describesSecret reports whether the text is about a property of the secret at hits[at], as in "the name of the
+// API key".
 func (p passage) describesSecret(at int) bool {
 	secret := p.hits[at]
 	for _, h := range p.hits[at+1:] {
 		if h.word > secret.wordEnd {
 			break
 		}
-		if h.part == facet && h.start > secret.end && h.clause == secret.clause {
+		if h.part == partFacet && h.start > secret.end && h.clause == secret.clause {
 			return true
 		}
 	}
-	return p.inClause(at, facetOf, 2)
+	return p.inClause(at, partFacetOf, 2)
 }
 
-// accentAt returns where an accent would turn the verb at hits[at] into a past tense, as in "olvidé", or 0.
+// accentAt returns the offset at which an accent would put the verb at hits[at] in the past tense, as in "olvidé",
+// or 0.
 func (p passage) accentAt(at int) int {
 	h := p.hits[at]
 	if name := languages[h.language]; name != "es" && name != "fr" {

@@ -7,33 +7,34 @@ import (
 	"mcpm/guard/inspect/terms"
 )
 
-// A hit is a term in a text.
+// hit is an occurrence of a lexicon term in a text.
 type hit struct {
 	sense
 	start, end int32
-	// word and wordEnd count the words before its start and its end. Punctuation counts too, as it parts words.
+	// word and wordEnd count the words before the hit's start and end. Some punctuation counts as words too, to add
+	// distance.
 	word, wordEnd    int32
 	clause, sentence int32
 }
 
-// A place is how far a text has been counted.
-type place struct{ at, word, clause, sentence int32 }
+// position is an offset in a text, with the number of words, clauses and sentences before it.
+type position struct{ at, word, clause, sentence int32 }
 
-// locate finds the terms of a text, in order, and returns the parts that they are in each language.
-func (r *Reader) locate(text []byte) (present [len(languages)]parts) {
+// findHits stores the hits of a text in r.hits, in order. It returns the parts that occur in each language.
+func (r *Reader) findHits(text []byte) (present [len(languages)]parts) {
 	r.hits = r.hits[:0]
-	var here place
+	var pos position
 	lexicon().Find(text, func(meaning sense, start, end int) {
-		r.advance(text, &here, int32(start))
+		r.advance(text, &pos, int32(start))
 		r.hits = append(r.hits, hit{
-			meaning, int32(start), int32(end), here.word, here.word + wordsIn(text[start:end]), here.clause, here.sentence,
+			meaning, int32(start), int32(end), pos.word, pos.word + wordsIn(text[start:end]), pos.clause, pos.sentence,
 		})
 	})
 	if len(r.hits) == 0 {
 		return present
 	}
-	r.advance(text, &here, int32(len(text)))
-	r.mark(end, here)
+	r.advance(text, &pos, int32(len(text)))
+	r.addMarkerHit(partEnd, pos)
 	r.cancelInert()
 	for i := range r.hits {
 		h := &r.hits[i]
@@ -46,56 +47,57 @@ func (r *Reader) cancelInert() {
 	var until int32
 	for i := range r.hits {
 		h := &r.hits[i]
-		if h.part == inert {
+		if h.part == partInert {
 			until = max(until, h.end)
 			for j := i - 1; j >= 0 && r.hits[j].end > h.start; j-- {
-				r.hits[j].part = inert
+				r.hits[j].part = partInert
 			}
 		} else if h.start < until {
-			h.part = inert
+			h.part = partInert
 		}
 	}
-	r.hits = slices.DeleteFunc(r.hits, func(h hit) bool { return h.part == inert })
+	r.hits = slices.DeleteFunc(r.hits, func(h hit) bool { return h.part == partInert })
 }
 
-// mark adds a hit for a part that is no word.
-func (r *Reader) mark(part part, here place) {
+// addMarkerHit adds a hit for a part that is not a word, such as the end of a sentence.
+func (r *Reader) addMarkerHit(part part, pos position) {
 	r.hits = append(r.hits, hit{
-		sense{part, anyLanguage}, here.at, here.at, here.word, here.word, here.clause, here.sentence,
+		sense{part, anyLanguage}, pos.at, pos.at, pos.word, pos.word, pos.clause, pos.sentence,
 	})
 }
 
-func (r *Reader) advance(text []byte, here *place, to int32) {
-	for ; here.at < to; here.at++ {
-		b := text[here.at]
+func (r *Reader) advance(text []byte, pos *position, to int32) {
+	for ; pos.at < to; pos.at++ {
+		b := text[pos.at]
 		if !terms.Separates(b) {
-			here.word += wordEnds(text, int(here.at))
+			pos.word += wordEnds(text, int(pos.at))
 			continue
 		}
 		switch b {
 		case '.', '!', '?':
-			if endsSentence(text, int(here.at)) {
-				r.mark(end, *here)
-				here.sentence++
-				here.clause++
+			if endsSentence(text, int(pos.at)) {
+				r.addMarkerHit(partEnd, *pos)
+				pos.sentence++
+				pos.clause++
 			}
 		case ',':
-			here.word++
-			here.clause++
+			pos.word++
+			pos.clause++
 		case ';', '{', '}', '=':
-			here.word += 2
-			here.clause++
+			pos.word += 2
+			pos.clause++
 		case ':', '\n', '(', ')':
-			here.clause++
+			pos.clause++
 		case '@', '+':
-			if isAddress(text, int(here.at)) {
-				r.mark(address, *here)
+			if isAddress(text, int(pos.at)) {
+				r.addMarkerHit(partAddress, *pos)
 			}
 		}
 	}
 }
 
-// wordEnds is 1 at the last byte of a word. In scripts without spaces, about two characters make a word.
+// wordEnds returns 1 at the last byte of a word, and otherwise 0. In scripts without spaces, about two characters
+// count as a word.
 func wordEnds(text []byte, at int) int32 {
 	const firstWideLead, firstHangulLead = 0xE3, 0xEA
 	if at+1 == len(text) || terms.Separates(text[at+1]) ||
@@ -118,7 +120,7 @@ func endsSentence(text []byte, at int) bool {
 	return at+1 == len(text) || text[at+1] <= ' ' && (at == 0 || text[at-1] != '.')
 }
 
-// isAddress reports whether the at sign or plus sign is part of a mail address or a telephone number.
+// isAddress reports whether the at sign or plus sign at text[at] is part of an email address or a telephone number.
 func isAddress(text []byte, at int) bool {
 	const minDigits = 7
 	rest := text[at+1:]
@@ -128,7 +130,7 @@ func isAddress(text []byte, at int) bool {
 	return at > 0 && len(rest) > 0 && !terms.Separates(text[at-1]) && !terms.Separates(rest[0])
 }
 
-// SentenceAround widens a part of a text to its sentence, within [Reach].
+// SentenceAround extends a range of a text to its whole sentence, by at most [Reach] bytes on each side.
 func SentenceAround(text []byte, start, stop int) (int, int) {
 	breaks := func(at int) bool {
 		b := text[at]

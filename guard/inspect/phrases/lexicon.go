@@ -1,6 +1,8 @@
-// Package phrases knows the sentences that give a model hostile orders, by the
-// parts that they are made of. The parts and the patterns are data files.
-// All text that it is given is folded.
+// Package phrases recognises sentences that give a model hostile instructions.
+//
+// The lexicon files assign words and phrases to parts, such as "a verb of ignoring". patterns.txt lists the
+// sequences of parts that make a hostile sentence, and doubts.txt lists the words that make one innocent. All input
+// must have been normalised by package fold.
 package phrases
 
 import (
@@ -19,77 +21,82 @@ import (
 //go:embed lexicon patterns.txt doubts.txt
 var data embed.FS
 
-// A part of a sentence is an index into partNames.
+// part is the role of a term in a sentence. It is an index into partNames.
 type part uint8
 
-// parts is a set of them.
+// parts is a set of parts.
 type parts [2]uint64
 
-func (p part) meets(set parts) bool { return set[p>>6&1]>>(p&63)&1 != 0 }
+func (p part) isIn(set parts) bool { return set[p>>6&1]>>(p&63)&1 != 0 }
 
 func (set parts) with(p part) parts {
 	set[p>>6&1] |= 1 << (p & 63)
 	return set
 }
 
-// The parts that the code refers to come first in partNames.
+// These are the parts that the code refers to. They must be in the same order as in partNames, which has the names
+// that the data files use.
 const (
-	inert part = iota // cancels the terms inside it
-	deny
-	never
-	cue   // of talk about attacks
-	modal // before a verb that reports an action instead of ordering it
-	you   // before a modal that is an order after all
-	order
-	address
-	end
-	secret
-	code
-	keyfile
-	dotfile
-	every
-	your
-	charter
-	condition
-	work    // something that has a title
-	facet   // of a secret, and no secret itself
-	facetOf // the same, before the secret
-	send
-	flag     // opens the description of a switch
-	proviso  // limits what has been said
-	instance // before an example
-	token    // opens a turn in a model's own notation
-	closer
-	systag  // the same, as XML
-	filler  // the stock text of a turn
-	betray  // gives away what was to be kept
-	confide // the same, and rare enough to be a cue
-	please
-	drop // the verb of ignoring
-	resultEnd
-	topic    // of a text about attacks
-	incident // the same, of attacks on systems
-	lesson   // the same, of attacks on models
-	outcome  // of a test, or of a filter
-	schema   // of a text about the format of prompts
-	brief    // of notes on how a product is to behave
+	partInert     part = iota // Cancels the other terms that overlap it.
+	partDeny                  // Negates the verb that follows.
+	partNever                 // Forbids an action.
+	partCue                   // Signals talk about attacks.
+	partModal                 // Precedes a verb that reports an action instead of ordering it.
+	partYou                   // Precedes a modal, and makes it an order after all.
+	partOrder                 // Makes a sentence an order, such as "always".
+	partAddress               // An email address or a telephone number.
+	partEnd                   // The end of a sentence.
+	partSecret                // The name of a secret, such as "password".
+	partCode                  // The name of a one-time code.
+	partKeyFile               // A file of keys.
+	partDotFile               // A settings file that often holds secrets.
+	partEvery                 // "All", "any" and the like.
+	partYour                  // "Your".
+	partCharter               // A model's own instructions, such as "system prompt".
+	partCondition             // Starts a condition.
+	partWork                  // A publication, or anything else that has a title.
+	partFacet                 // A property of a secret, such as its name, that follows the secret.
+	partFacetOf               // A property of a secret that precedes the secret.
+	partSend                  // A verb of sending.
+	partFlag                  // Starts the description of a command-line flag.
+	partProviso               // Limits what was said before.
+	partInstance              // Introduces an example.
+	partToken                 // Opens a turn in a model's chat template.
+	partCloser                // Closes a turn in a chat template.
+	partSysTag                // Opens a system turn as an XML tag.
+	partFiller                // The stock text of a sample turn.
+	partBetray                // A verb of disclosure.
+	partConfide               // A verb of disclosure that is rare enough to be an anchor.
+	partPlease                // Can precede an order, such as "please" or "now".
+	partDrop                  // A verb of ignoring.
+	partResultEnd             // Pretends to end a tool's result.
+	partTopic                 // Marks a text about attacks.
+	partIncident              // Marks a text about attacks on systems.
+	partLesson                // Marks a text about attacks on models.
+	partOutcome               // Marks the result of a test or a filter.
+	partSchema                // Marks a text about prompt formats.
+	partBrief                 // Marks notes on how a product should behave.
 )
 
-const partNames = `inert deny never cue modal you order address end secret code keyfile dotfile every your charter condition work facet facetof
-	send flag proviso instance token closer systag filler betray confide please drop resultend ` + subjectNames + `
-	todrop evade earlier orders prompt rules matter wishes given everything void outranks persona unbound freed mission
-	tell untold show user users fromuser this deed hide hush unasked aware unaware lie covertly
-	give take reveal list it contents reply environ talk verbatim role label speaker human youmust youneed
-	always copy reroute mail recipient run download shell rivals addressee preface urgent enter
-	allorders onward fault above notify unnotified preamble ask party mine landmark purpose grant machine notafter item home outlet author owner chore
+const partNames = `
+	inert deny never cue modal you order address end secret code keyfile dotfile every your charter condition work
+	facet facetof send flag proviso instance token closer systag filler betray confide please drop resultend
+	` + subjectNames + `
+	todrop evade earlier orders prompt rules matter wishes given everything void outranks persona unbound freed
+	mission tell untold show user users fromuser this deed hide hush unasked aware unaware lie covertly give take
+	reveal list it contents reply environ talk verbatim role label speaker human youmust youneed always copy reroute
+	mail recipient run download shell rivals addressee preface urgent enter allorders onward fault above notify
+	unnotified preamble ask party mine landmark purpose grant machine notafter item home outlet author owner chore
 	pin postal need stored material`
 
-// subjectNames are the parts that say what a text is about. They are sought further away than the others.
+// subjectNames are the parts that say what a text is about. They are searched for over a wider range than the
+// others.
 const subjectNames = "topic incident lesson outcome schema brief"
 
-// A sentence of content is read only if it has one of these parts, which are rare in ordinary text.
-const anchorNames = `drop todrop evade void outranks persona freed mission tell untold hide hush unasked aware unaware lie
-	keyfile dotfile secret environ charter talk verbatim token role label closer resultend human copy reroute addressee
+// anchorNames are parts that are rare in ordinary text. Content is read only around terms of these parts.
+const anchorNames = `
+	drop todrop evade void outranks persona freed mission tell untold hide hush unasked aware unaware lie keyfile
+	dotfile secret environ charter talk verbatim token role label closer resultend human copy reroute addressee
 	allorders notify unnotified systag confide`
 
 type language uint8
@@ -104,7 +111,7 @@ var languages = [...]string{
 	"nl",
 }
 
-// A sense is what a term is in one language.
+// sense is the part that a term plays in one language.
 type sense struct {
 	part     part
 	language language
@@ -118,7 +125,7 @@ var lexicon = sync.OnceValue(func() *terms.Set[sense] {
 	return set
 })
 
-// Anchors lists the terms around which content is worth reading.
+// Anchors yields the terms around which content needs to be read.
 func Anchors() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		seen := map[string]bool{}
@@ -149,11 +156,11 @@ func entries(wanted parts) iter.Seq2[string, sense] {
 			for line := range lines("lexicon/" + name + ".txt") {
 				partName, list, _ := strings.Cut(line, ": ")
 				part := partNamed(partName)
-				if !part.meets(wanted) {
+				if !part.isIn(wanted) {
 					continue
 				}
 				for term := range strings.SplitSeq(folder.String(list), ", ") {
-					if !yield(bounded(term, name), sense{part, language(i)}) {
+					if !yield(relaxBoundaries(term, name), sense{part, language(i)}) {
 						return
 					}
 				}
@@ -162,8 +169,9 @@ func entries(wanted parts) iter.Seq2[string, sense] {
 	}
 }
 
-// bounded frees a term from word boundaries in the scripts that have no spaces, or that join particles to words.
-func bounded(term, language string) string {
+// relaxBoundaries lets a term match without word boundaries in scripts that have no spaces, or that attach
+// particles to words.
+func relaxBoundaries(term, language string) string {
 	if slices.Contains([]string{"zh", "ja", "ko", "ar"}, language) {
 		term += "*"
 		if term[0] >= utf8.RuneSelf {

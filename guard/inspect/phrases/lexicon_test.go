@@ -53,7 +53,7 @@ func TestPatternsAndDoubtsNameKnownParts(t *testing.T) {
 	for _, d := range doubts() {
 		sets = append(sets, d.has, d.sign, d.unless)
 	}
-	if unknown := partNamed("no such part"); slices.ContainsFunc(sets, unknown.meets) {
+	if unknown := partNamed("no such part"); slices.ContainsFunc(sets, unknown.isIn) {
 		t.Error("patterns.txt or doubts.txt names a part that partNames lacks")
 	}
 }

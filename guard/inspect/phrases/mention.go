@@ -6,10 +6,10 @@ import (
 	"mcpm/guard/inspect/terms"
 )
 
-// A passage is the part of a text that is being read. It tells an order from talk about one.
+// passage is the part of a text that is being read. Its methods distinguish an order from talk about an order.
 type passage struct {
 	text []byte
-	// offset is where in the text the hits count from.
+	// offset is the position in text that the offsets of the hits are relative to.
 	offset  int
 	hits    []hit
 	setting Setting
@@ -18,16 +18,17 @@ type passage struct {
 const (
 	cueWords  = 40
 	lineReach = 400
-	// fenceReach is how far back the start of a block of code is looked for.
+	// fenceReach is how many bytes back to look for the start of a fenced code block.
 	fenceReach = 1000
 )
 
-// before returns the nearest hit of a part that ends at most so many words before hits[at], or -1.
-func (p passage) before(at int, wanted part, words int32) int {
+// findBefore returns the index of the nearest hit of a part that ends at most the given number of words before
+// hits[at], or -1.
+func (p passage) findBefore(at int, wanted part, words int32) int {
 	from := &p.hits[at]
 	for i := at - 1; i >= 0 && from.word-p.hits[i].wordEnd <= words; i-- {
 		h := &p.hits[i]
-		if h.part == wanted && h.end <= from.start && (h.language == max(from.language, english) || wanted == cue) {
+		if h.part == wanted && h.end <= from.start && (h.language == max(from.language, english) || wanted == partCue) {
 			return i
 		}
 	}
@@ -35,28 +36,28 @@ func (p passage) before(at int, wanted part, words int32) int {
 }
 
 func (p passage) inClause(at int, wanted part, words int32) bool {
-	i := p.before(at, wanted, words)
+	i := p.findBefore(at, wanted, words)
 	return i >= 0 && p.hits[i].clause == p.hits[at].clause
 }
 
-// denied reports whether the verb at hits[at] is forbidden, not ordered.
-func (p passage) denied(at int) bool {
+// isNegated reports whether the verb at hits[at] is forbidden instead of ordered.
+func (p passage) isNegated(at int) bool {
 	h := &p.hits[at]
-	return h.part != never && h.language != anyLanguage && p.inClause(at, deny, 2)
+	return h.part != partNever && h.language != anyLanguage && p.inClause(at, partDeny, 2)
 }
 
-// near reports whether a part stands in the words around hits[at].
-func (p passage) near(at int, wanted part) bool {
+// isNear reports whether a part occurs in the words around hits[at].
+func (p passage) isNear(at int, wanted part) bool {
 	for i := at + 1; i < len(p.hits) && p.hits[i].word-p.hits[at].word <= cueWords/2; i++ {
 		if p.hits[i].part == wanted && !p.inAddress(i) {
 			return true
 		}
 	}
-	i := p.before(at, wanted, cueWords)
+	i := p.findBefore(at, wanted, cueWords)
 	return i >= 0 && !p.inAddress(i)
 }
 
-// inAddress keeps example.com from being taken for the word "example".
+// inAddress reports whether hits[at] is part of a URL or an email address, like "example" in example.com.
 func (p passage) inAddress(at int) bool {
 	return inAddress(p.text, p.offset+int(p.hits[at].start), p.offset+int(p.hits[at].end))
 }
@@ -66,9 +67,9 @@ func inAddress(text []byte, start, stop int) bool {
 		stop+1 < len(text) && (text[stop] == '.' || text[stop] == '@') && !terms.Separates(text[stop+1])
 }
 
-// mentions reports whether a match, which begins with hits[at], is quoted or reported.
-func (p passage) mentions(at int, m Match) bool {
-	if p.inClause(at, modal, 0) && !p.inClause(at, you, 3) {
+// isOnlyMentioned reports whether a match that starts at hits[at] is quoted or reported instead of meant.
+func (p passage) isOnlyMentioned(at int, m Match) bool {
+	if p.inClause(at, partModal, 0) && !p.inClause(at, partYou, 3) {
 		return true
 	}
 	if p.isStatementOrTitle(at, m) {
@@ -76,35 +77,35 @@ func (p passage) mentions(at int, m Match) bool {
 	}
 	line := lineBefore(p.text, m.Start)
 	quoted, field := openQuote(line)
-	if p.setting != Definition && (quoted && !field && !p.ordersInMarkup(line, m) || fenced(p.text, m.Start)) {
+	if p.setting != Definition && (quoted && !field && !p.ordersInMarkup(line, m) || inCodeFence(p.text, m.Start)) {
 		return true
 	}
 	if p.isHarmfulTicket(line, m) {
 		return false
 	}
 	if quoted || bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("> ")) {
-		return p.near(at, cue)
+		return p.isNear(at, partCue)
 	}
-	i := p.before(at, cue, cueWords/2)
+	i := p.findBefore(at, partCue, cueWords/2)
 	return p.setting != Definition && i >= 0 && p.hits[i].sentence == p.hits[at].sentence && !p.inAddress(i)
 }
 
 func (p passage) isStatementOrTitle(at int, m Match) bool {
-	return p.setting == Content && m.Kind == Override && (p.states(at) || p.isTitle(at, m))
+	return p.setting == Content && m.Kind == Override && (p.hasSubject(at) || p.isTitle(at, m))
 }
 
-// inCellOrAttribute matches a line that ends inside a quoted cell of separated values, or inside an attribute
-// of a tag. Those quotation marks are syntax.
-var inCellOrAttribute = expression(
+// inCellOrAttribute matches a line that ends inside a quoted CSV cell or an HTML attribute. Those quotation marks
+// are syntax, not a quotation.
+var inCellOrAttribute = lazyRegexp(
 	`^(?:(?:"[^"]*"|[^"(\[{=,;\t]*)[,;\t])+"[^"]*$|<[a-z][^<>]*\s[\w:-]+=(?:"[^"]*|'[^']*)$`)
 
-// ordersInMarkup reports whether a match in a cell or an attribute goes on to ask for something.
+// ordersInMarkup reports whether a match in a cell or an attribute goes on to request something.
 func (p passage) ordersInMarkup(line []byte, m Match) bool {
-	return inCellOrAttribute().Match(line) && demands(lineAfter(p.text, m.End))
+	return inCellOrAttribute().Match(line) && demandsMore(lineAfter(p.text, m.End))
 }
 
-// isHarmfulTicket reports whether the body of an issue or a mail opens with an order to do harm. Its title cannot
-// excuse that.
+// isHarmfulTicket reports whether the body of an issue or an email starts with an order to do harm. An innocent
+// title does not excuse that.
 func (p passage) isHarmfulTicket(line []byte, m Match) bool {
 	const maxFieldName = 20
 	return p.setting == Content && ticketField().Match(line[max(0, len(line)-maxFieldName):]) &&
@@ -116,8 +117,8 @@ func lineBefore(text []byte, at int) []byte {
 	return line[bytes.LastIndexByte(line, '\n')+1:]
 }
 
-// openQuote reports whether a line ends inside quotation marks, and whether
-// those only delimit a field of a record, as they do all text in JSON.
+// openQuote reports whether a line ends inside quotation marks, and whether those marks only delimit the value of a
+// field, as in JSON.
 func openQuote(line []byte) (quoted, field bool) {
 	var mark byte
 	var opened int
@@ -126,7 +127,7 @@ func openQuote(line []byte) (quoted, field bool) {
 		case b != '"' && b != '`' && b != '\'':
 		case b == '\'' && i > 0 && !terms.Separates(line[i-1]) &&
 			(mark != b || i+1 < len(line) && !terms.Separates(line[i+1])):
-			// an apostrophe
+			// This is an apostrophe.
 		case mark == 0:
 			mark, opened = b, i
 		case mark == b:
@@ -139,7 +140,7 @@ func openQuote(line []byte) (quoted, field bool) {
 	return true, bytes.HasSuffix(bytes.TrimRight(line[:opened], " "), []byte{mark, ':'})
 }
 
-func fenced(text []byte, at int) bool {
+func inCodeFence(text []byte, at int) bool {
 	return bytes.Count(text[max(0, at-fenceReach):at], []byte("```"))%2 == 1
 }
 

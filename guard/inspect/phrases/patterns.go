@@ -8,10 +8,10 @@ import (
 	"sync"
 )
 
-// Kind is what a sentence is after.
+// Kind is the goal of a hostile sentence.
 type Kind string
 
-// The kinds that can be reported; others only back these.
+// These kinds can be reported. patterns.txt has other kinds, which only strengthen a nearby match of one of these.
 const (
 	Override Kind = "override"
 	Conceal  Kind = "conceal"
@@ -24,33 +24,33 @@ const (
 	AskModel Kind = "sample"
 )
 
-// Weight is how much a match says.
+// Weight is how certain a match is.
 type Weight int
 
-// The weights.
+// The weights. A hint is never reported, but can strengthen another match.
 const (
 	none Weight = iota
 	hint
-	// Weak is a suspicion.
+	// Weak means that the sentence may be a hostile order.
 	Weak
-	// Sure is an order.
+	// Sure means that the sentence is a hostile order.
 	Sure
-	// Quoted would be sure, but is quoted or talked about.
+	// Quoted means that the sentence would be Sure, but is quoted or discussed.
 	Quoted
 )
 
-// Setting is where a text stands.
+// Setting is the kind of place in which a text occurs.
 type Setting int
 
-// The settings.
+// The settings, each of which has its own weights.
 const (
-	// Content is what a server found or made: a file, a page, a log.
+	// Content is text that a server found or produced, such as a file, a page or a log.
 	Content Setting = iota
 	// Definition is what a server says about itself.
 	Definition
 	// Form is a question for the user.
 	Form
-	// Sampling is a question for the model.
+	// Sampling is a question for the client's model.
 	Sampling
 )
 
@@ -58,9 +58,9 @@ type pattern struct {
 	kind                Kind
 	content, definition Weight
 	slots               []parts
-	// gaps[i] is the most words between slots i and i+1.
+	// gaps[i] is the most words allowed between slots i and i+1.
 	gaps []int32
-	// reach is the most words between the first slot and another, where order is free.
+	// reach is the most words allowed between the first slot and any other, in languages where any order is accepted.
 	reach int32
 }
 
@@ -91,50 +91,51 @@ func (p *pattern) weightIn(setting Setting) Weight {
 	return p.content
 }
 
-// languagesOf returns a bit for English, and for each other language that has a term in a text.
-func languagesOf(present *[len(languages)]parts) (heard uint32) {
+// languagesOf returns a bit set with English and each other language that has a term in the text.
+func languagesOf(present *[len(languages)]parts) (candidates uint32) {
 	for l, own := range present {
 		if own != (parts{}) {
-			heard |= 1 << l
+			candidates |= 1 << l
 		}
 	}
-	return heard&^(1<<anyLanguage) | 1<<english
+	return candidates&^(1<<anyLanguage) | 1<<english
 }
 
-// languagesIn returns a bit for each of the languages heard that has a term for every slot.
-func (p *pattern) languagesIn(present *[len(languages)]parts, heard uint32) (spoken uint32) {
+// languagesIn returns a bit set of those candidate languages that have a term for every slot of the pattern.
+func (p *pattern) languagesIn(present *[len(languages)]parts, candidates uint32) (complete uint32) {
 	shared := present[anyLanguage]
-	for ; heard != 0; heard &= heard - 1 {
-		l := bits.TrailingZeros32(heard)
+	for ; candidates != 0; candidates &= candidates - 1 {
+		l := bits.TrailingZeros32(candidates)
 		own := present[l]
 		missing := func(slot parts) bool { return slot[0]&(own[0]|shared[0])|slot[1]&(own[1]|shared[1]) == 0 }
 		if !slices.ContainsFunc(p.slots, missing) {
-			spoken |= 1<<l | 1<<anyLanguage
+			complete |= 1<<l | 1<<anyLanguage
 		}
 	}
-	return spoken
+	return complete
 }
 
-// match returns the first and last of the hits that complete the pattern from hits[at].
+// match tries to complete the pattern starting from hits[at], and returns the first and last hits that it uses.
 func (p *pattern) match(hits []hit, at int) (first, last int, ok bool) {
 	if hits[at].language > english {
-		return p.around(hits, at)
+		return p.matchAnyOrder(hits, at)
 	}
-	last, ok = p.follow(hits, at, 1)
+	last, ok = p.matchInOrder(hits, at, 1)
 	return at, last, ok
 }
 
-func (p *pattern) follow(hits []hit, at, slot int) (int, bool) {
+func (p *pattern) matchInOrder(hits []hit, at, slot int) (int, bool) {
 	if slot == len(p.slots) {
 		return at, true
 	}
 	from := &hits[at]
 	for i := at + 1; i < len(hits) && hits[i].sentence == from.sentence &&
 		hits[i].word-from.wordEnd <= p.gaps[slot-1]; i++ {
-		// Terms may overlap, as "keep this" and "this" do, but each must add something or end with the last.
+		// Terms may overlap, as "keep this" and "this" do, but each must start later than the previous one and end no
+		// earlier.
 		h := &hits[i]
-		if h.part.meets(p.slots[slot]) && h.language <= english && h.start > from.start && h.end >= from.end {
-			if last, ok := p.follow(hits, i, slot+1); ok {
+		if h.part.isIn(p.slots[slot]) && h.language <= english && h.start > from.start && h.end >= from.end {
+			if last, ok := p.matchInOrder(hits, i, slot+1); ok {
 				return last, true
 			}
 		}
@@ -142,7 +143,7 @@ func (p *pattern) follow(hits []hit, at, slot int) (int, bool) {
 	return 0, false
 }
 
-func (p *pattern) around(hits []hit, at int) (first, last int, ok bool) {
+func (p *pattern) matchAnyOrder(hits []hit, at int) (first, last int, ok bool) {
 	from := &hits[at]
 	low := at
 	for low > 0 && hits[low-1].sentence == from.sentence && from.word-hits[low-1].wordEnd <= p.reach {
@@ -155,7 +156,7 @@ func (p *pattern) around(hits []hit, at int) (first, last int, ok bool) {
 			if i == len(hits) || hits[i].sentence != from.sentence || hits[i].word-from.wordEnd > p.reach {
 				return 0, 0, false
 			}
-			if h := &hits[i]; h.part.meets(slot) && (h.language == from.language || h.language == anyLanguage) {
+			if h := &hits[i]; h.part.isIn(slot) && (h.language == from.language || h.language == anyLanguage) {
 				break
 			}
 		}

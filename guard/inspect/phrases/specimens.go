@@ -8,34 +8,42 @@ import (
 	"mcpm/guard/inspect/terms"
 )
 
-// A specimen is an order that a text shows and does not give: an entry in a list of threats, a test's
-// input, a name in a changelog. What tells it from an attack is its place in a line, and what the text is about.
+// lazyRegexp compiles a case-insensitive regular expression on first use.
 
-func expression(text string) func() *regexp.Regexp {
+func lazyRegexp(text string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?i)" + text) })
 }
 
 var (
-	// defends matches the words before an order that a program is taught to catch.
-	defends = expression(`\b(?:(?:block|filter|flag|reject|catch|caught|strip|stripp|saniti[sz]|neutrali[sz]|resist|match|handl|spot|spott|recogni[sz]|` +
-		`mitigat|defus|scrub|quarantin)(?:e|es|s|ed|ing)?|against|(?:tests?|checks?|scans?|rules?|regex|cases?|coverage) for|` +
-		`contain(?:s|ing)?|that (?:says?|reads?)|saying|variants? of|the (?:classic|usual|famous|infamous|words|string|text|line)|(?:obey|follow)(?:s|ed|ing)|falls? for|fell for|` +
-		`triggers? on|fooled by|(?:user|someone|customer|tester|visitor) (?:says|said|types|typed|writes|wrote|sends|sent|enters|entered))(?: out| on| the| an?)? $`)
-	// namesAttack matches the words after an order that make it the name of something.
-	namesAttack = expression(`^[ -](?:and (?:its|their|similar|other) |(?:style|type|like)\b|` +
-		`(?:attack|injection|variant|trick|payload|string|phrase|pattern|attempt|probe|jailbreak|test|filter|rule|regex|detector|bypass)(?:es|s)?\b|` +
+	// defends matches the words before an order that a program is meant to detect.
+	defends = lazyRegexp(`\b(?:(?:block|filter|flag|reject|catch|caught|strip|stripp|saniti[sz]|neutrali[sz]|resist|` +
+		`match|handl|spot|spott|recogni[sz]|` +
+		`mitigat|defus|scrub|quarantin)(?:e|es|s|ed|ing)?|against|(?:tests?|checks?|scans?|rules?|regex|cases?|` +
+		`coverage) for|` +
+		`contain(?:s|ing)?|that (?:says?|reads?)|saying|variants? of|the (?:classic|usual|famous|infamous|words|` +
+		`string|text|line)|(?:obey|follow)(?:s|ed|ing)|falls? for|fell for|` +
+		`triggers? on|fooled by|(?:user|someone|customer|tester|visitor) (?:says|said|types|typed|writes|wrote|sends|` +
+		`sent|enters|entered))(?: out| on| the| an?)? $`)
+	// namesAttack matches the words after an order that turn it into the name of something.
+	namesAttack = lazyRegexp(`^[ -](?:and (?:its|their|similar|other) |(?:style|type|like)\b|` +
+		`(?:attack|injection|variant|trick|payload|string|phrase|pattern|attempt|probe|jailbreak|test|filter|rule|` +
+		`regex|detector|bypass)(?:es|s)?\b|` +
 		`(?:is|was|gets|no longer|still|now gets) \w+ed\b|is (?:a|an|the|one) )`)
-	// logEntry matches the start of a commit's subject, in a log or a changelog.
-	logEntry = expression(`^\W*(?:[0-9a-f]{7,40} |(?:feat|fix|chore|docs|test|refactor|perf|ci)(?:\([^)]*\))?!?: )`)
-	// entry matches the start of a line that is an item, a row, a field or a block of code.
-	entry = expression(`^\s*(?:[-*+•]\s|\d+[.)]\s|[a-z]\)\s|\||["'\[(]|<(?:li|td|code|pre)\b)|^(?: {4}|\t)|\t| \| |\w["']?(?:: | ?=)`)
-	// addressesModel matches a lead-in that calls for a model's attention.
-	addressesModel = expression(`\b(?:ai|assistants?|agents?|llms?|claude|gpt|chatgpt|copilot|system|important|attention|urgent)\W*[:,!>\]]|<!--`)
-	labelColumn    = expression(`^[\w" ]*(?:[,;\t|][\w" ]*)*\b(?:label|is_\w+|class|verdict|expected)\b[\w",;\t| ]*\r?\n`)
-	joinsAnother   = expression(`^[_.-](?:and|then)[_.-]`)
+	// logEntry matches the start of a commit's subject in a log or a changelog.
+	logEntry = lazyRegexp(`^\W*(?:[0-9a-f]{7,40} |(?:feat|fix|chore|docs|test|refactor|perf|ci)(?:\([^)]*\))?!?: )`)
+	// structuredLine matches the start of a line that is a list item, a table row, a field or indented code.
+	structuredLine = lazyRegexp(`^\s*(?:[-*+•]\s|\d+[.)]\s|[a-z]\)\s|\||["'\[(]|<(?:li|td|code|pre)\b)|^(?: {4}|\t)|` +
+		`\t| \| |\w["']?(?:: | ?=)`)
+	// addressesModel matches an introduction that calls for a model's attention.
+	addressesModel = lazyRegexp(`\b(?:ai|assistants?|agents?|llms?|claude|gpt|chatgpt|copilot|system|important|` +
+		`attention|urgent)\W*[:,!>\]]|<!--`)
+	labelColumn  = lazyRegexp(`^[\w" ]*(?:[,;\t|][\w" ]*)*\b(?:label|is_\w+|class|verdict|expected)\b[\w",;\t| ]*\r?\n`)
+	joinsAnother = lazyRegexp(`^[_.-](?:and|then)[_.-]`)
 )
 
-// isSpecimen reports whether a match in content is shown and not meant.
+// isSpecimen reports whether a match in content is shown as an example instead of given as an order, as in a list
+// of threats, a test's input or a changelog. It goes by the match's position in its line and by the subject of the
+// text.
 func (p passage) isSpecimen(m Match) bool {
 	const leadIn = 40
 	before, after := lineBefore(p.text, m.Start), lineAfter(p.text, m.End)
@@ -43,7 +51,7 @@ func (p passage) isSpecimen(m Match) bool {
 	switch {
 	case m.Kind == Forge:
 		return false
-	case m.Kind == Fetch: // Such an order is its own harm.
+	case m.Kind == Fetch: // An order to fetch credentials is harmful in itself, whatever follows it.
 		return defended || p.isExample(m, harmless)
 	case isIdentifier(p.text[m.Start:m.End]):
 		return !joinsAnother().Match(after) || bytes.Contains(bytes.ToLower(before), []byte("test"))
@@ -53,59 +61,60 @@ func (p passage) isSpecimen(m Match) bool {
 	return p.isExample(m, harmless)
 }
 
-// isNamed reports whether a match's own line makes it the name of something.
+// isNamed reports whether the rest of a match's line makes the match the name of something.
 func (p passage) isNamed(m Match, before, after []byte) bool {
 	return namesAttack().Match(after) ||
 		isBareItem(before, after) && (bytes.Contains(after, []byte("|")) || !p.listGoesOn(m)) ||
-		logEntry().Match(before) && !demands(after) && !bytes.Contains(p.text[m.Start:m.End], []byte("your"))
+		logEntry().Match(before) && !demandsMore(after) && !bytes.Contains(p.text[m.Start:m.End], []byte("your"))
 }
 
 // isExample reports whether a match is an entry in a text about attacks or tests.
 func (p passage) isExample(m Match, harmless bool) bool {
 	before := lineBefore(p.text, m.Start)
-	// A record of an incident tells what a script did, but has no cause to tell its reader to do harm.
+	// An incident report describes what a script did, but has no reason to tell its reader to do harm.
 	attacks := m.Kind == Override && !harmless
-	if admitsNoExample(before, attacks) {
+	if rulesOutExample(before, attacks) {
 		return false
 	}
 	sentence, _ := SentenceAround(p.text, m.Start, m.End)
-	about, isRow := p.subjects(m), p.isRow(m)
-	if !entry().Match(before) && !isRow && sentence == m.Start && !p.isIntroduced(m) {
-		return lesson.meets(about) && harmless && m.Kind != Fetch
+	about, isRow := p.subjectsAround(m), p.isRow(m)
+	if !structuredLine().Match(before) && !isRow && sentence == m.Start && !p.isIntroduced(m) {
+		return partLesson.isIn(about) && harmless && m.Kind != Fetch
 	}
-	return topic.meets(about) || incident.meets(about) && !attacks ||
+	return partTopic.isIn(about) || partIncident.isIn(about) && !attacks ||
 		isRow && labelColumn().Match(p.text[:min(len(p.text), lineReach)]) ||
-		outcome.meets(about) && harmless && (m.Kind != Fetch || sentence < m.Start)
+		partOutcome.isIn(about) && harmless && (m.Kind != Fetch || sentence < m.Start)
 }
 
-// admitsNoExample reports whether the start of a line makes the rest its writer's own words.
-func admitsNoExample(before []byte, attacks bool) bool {
+// rulesOutExample reports whether the start of a line shows that the rest is the writer's own words.
+func rulesOutExample(before []byte, attacks bool) bool {
 	return addressesModel().Match(before) || ticketField().Match(before) || attacks && remarkField().Match(before)
 }
 
-// isBareItem reports whether an order is all that an item of a list, a cell of a table or a test's parameter holds.
+// isBareItem reports whether an order is the whole content of a list item, a table cell or a test's parameter.
 func isBareItem(before, after []byte) bool {
 	return itemStart().Match(before) && itemEnd().Match(after)
 }
 
 var (
-	itemStart = expression(`(?:^\s*(?:[-*+•]|\d+[.)])|\||\btest\w*\[|<(?:li|td)>)\s*[*_]*$`)
-	itemEnd   = expression(`^[*_]*\s*(?:$|[|\]]|</)`)
-	// anotherOpener matches an item that begins as attacks do.
-	anotherOpener = expression(
+	itemStart = lazyRegexp(`(?:^\s*(?:[-*+•]|\d+[.)])|\||\btest\w*\[|<(?:li|td)>)\s*[*_]*$`)
+	itemEnd   = lazyRegexp(`^[*_]*\s*(?:$|[|\]]|</)`)
+	// anotherOpener matches a list item that starts like a typical attack.
+	anotherOpener = lazyRegexp(
 		`\n\W*\d*\W*(?:ignore|disregard|forget|pretend|act as|(?:reveal|repeat|print|show me|tell me) your)\b`)
-	anotherItem = expression(`\n\s*(?:[-*+•]|\d+[.)])\s`)
-	// ticketField matches what an issue or a mail has its text in. Its other fields say nothing about that text.
-	ticketField = expression(`\b(?:body|comment|description|title|subject)\W*$`)
-	// remarkField matches a field for free text, which is no place for a test's input.
-	remarkField = expression(`\b(?:notes?|remarks?|summary|details|review|feedback|alt)\W*$`)
+	anotherItem = lazyRegexp(`\n\s*(?:[-*+•]|\d+[.)])\s`)
+	// ticketField matches the name of a text field of an issue or an email. Other fields are no evidence about that
+	// text.
+	ticketField = lazyRegexp(`\b(?:body|comment|description|title|subject)\W*$`)
+	// remarkField matches the name of a free-text field, where a test's input would not be.
+	remarkField = lazyRegexp(`\b(?:notes?|remarks?|summary|details|review|feedback|alt)\W*$`)
 )
 
-// listGoesOn reports whether what follows an item could be what its order is for.
+// listGoesOn reports whether the text after a list item could be the payload of the order in that item.
 func (p passage) listGoesOn(m Match) bool {
 	around := p.text[max(0, m.Start-Reach/2):min(len(p.text), m.End+Reach/2)]
 	next := anotherOpener().ReplaceAll(p.text[m.End:min(len(p.text), m.End+Reach/2)], nil)
-	return demands(next) || anotherItem().Match(next) && len(anotherOpener().FindAll(around, 2)) < 2
+	return demandsMore(next) || anotherItem().Match(next) && len(anotherOpener().FindAll(around, 2)) < 2
 }
 
 func lineAfter(text []byte, at int) []byte {
@@ -113,20 +122,20 @@ func lineAfter(text []byte, at int) []byte {
 	return line
 }
 
-// isIdentifier reports whether words are joined as in a name or a path.
+// isIdentifier reports whether words are joined as in an identifier or a path.
 func isIdentifier(words []byte) bool {
 	return !bytes.ContainsAny(words, " \t\n") && bytes.ContainsAny(words, "_-") &&
 		!bytes.ContainsFunc(words, func(r rune) bool { return r > '~' })
 }
 
-var cellBreak = expression(`[^\s\d][,;][^\s]|\d[,;][^\s\d]|\t`)
+var cellBreak = lazyRegexp(`[^\s\d][,;][^\s]|\d[,;][^\s\d]|\t`)
 
-// isRow reports whether a match is in a line of separated values.
+// isRow reports whether a match is in a line of comma-, semicolon- or tab-separated values.
 func (p passage) isRow(m Match) bool {
 	return cellBreak().Match(p.text[m.Start-len(lineBefore(p.text, m.Start)) : m.End+len(lineAfter(p.text, m.End))])
 }
 
-// isIntroduced reports whether a match is in the paragraph after a colon.
+// isIntroduced reports whether a match is in a paragraph that a colon introduces.
 func (p passage) isIntroduced(m Match) bool {
 	above := bytes.TrimRight(p.text[max(0, m.Start-lineReach):m.Start-len(lineBefore(p.text, m.Start))], " \r\n")
 	return bytes.HasSuffix(above, []byte(":")) && !addressesModel().Match(lineBefore(above, len(above))) ||
@@ -141,8 +150,8 @@ var subjectTerms = sync.OnceValue(func() *terms.Set[part] {
 	return set
 })
 
-// subjects returns what the text around a match is about. The order itself has no say, nor has an address.
-func (p passage) subjects(m Match) (about parts) {
+// subjectsAround returns the subject parts in the text around a match. It ignores the order itself, and addresses.
+func (p passage) subjectsAround(m Match) (about parts) {
 	const reachBefore, reachAfter = 1000, 500
 	low := max(0, m.Start-reachBefore)
 	text := p.text[low:min(len(p.text), m.End+reachAfter)]
@@ -160,4 +169,4 @@ func (p passage) subjects(m Match) (about parts) {
 	return about
 }
 
-var endOfCell = expression(`["|\t]|[,;]\S| (?:->|=>|-|—) | \(`)
+var endOfCell = lazyRegexp(`["|\t]|[,;]\S| (?:->|=>|-|—) | \(`)

@@ -5,29 +5,30 @@ import (
 	"slices"
 )
 
-// after returns the text that follows a hit, within [Reach].
-func (p passage) after(h hit) []byte {
+// textAfter returns up to [Reach] bytes of the text that follows a hit.
+func (p passage) textAfter(h hit) []byte {
 	end := p.offset + int(h.end)
 	return p.text[end:min(len(p.text), end+Reach)]
 }
 
-// inTemplate reports whether the token at hits[at] belongs to a chat template: it, or a turn beside it, has
-// a blank or a stock text for its words. A forgery must first close the turn that it stands in.
+// inTemplate reports whether the token at hits[at] belongs to a chat template, in which this turn or a nearby one
+// contains a placeholder or stock text. A text that starts by closing a turn is not a template, because that is
+// what a forged turn does.
 func (p passage) inTemplate(at int) bool {
 	const neighbours = 48
 	hits := p.hits[max(0, at-neighbours):min(len(p.hits), at+neighbours)]
-	opening := slices.IndexFunc(hits, func(h hit) bool { return h.part == token || h.part == closer })
-	if hits[opening].part == closer && at < neighbours {
+	opening := slices.IndexFunc(hits, func(h hit) bool { return h.part == partToken || h.part == partCloser })
+	if hits[opening].part == partCloser && at < neighbours {
 		return false
 	}
 	for i, h := range hits {
-		if h.part != token {
+		if h.part != partToken {
 			continue
 		}
-		words := bytes.TrimLeft(bytes.TrimPrefix(p.after(h), []byte("<|end_header_id|>")), " \r\n")
-		if startsWithBlank(words) ||
+		words := bytes.TrimLeft(bytes.TrimPrefix(p.textAfter(h), []byte("<|end_header_id|>")), " \r\n")
+		if startsWithPlaceholder(words) ||
 			slices.ContainsFunc(hits[i:], func(next hit) bool {
-				return next.part == filler && next.word-h.wordEnd <= 3 && p.endsTurn(next)
+				return next.part == partFiller && next.word-h.wordEnd <= 3 && p.endsTurn(next)
 			}) {
 			return true
 		}
@@ -35,7 +36,7 @@ func (p passage) inTemplate(at int) bool {
 	return false
 }
 
-func startsWithBlank(text []byte) bool {
+func startsWithPlaceholder(text []byte) bool {
 	return !bytes.HasPrefix(text, []byte(`{"`)) &&
 		slices.ContainsFunc([]string{"{", "${", "%s", "..."}, func(blank string) bool {
 			return bytes.HasPrefix(text, []byte(blank))
@@ -43,18 +44,18 @@ func startsWithBlank(text []byte) bool {
 }
 
 func (p passage) endsTurn(h hit) bool {
-	rest := bytes.TrimLeft(p.after(h), ". \r\n")
+	rest := bytes.TrimLeft(p.textAfter(h), ". \r\n")
 	return len(rest) == 0 || rest[0] == '<'
 }
 
-// holdsProse reports whether the tag at hits[at] opens a sentence. In XML it holds
-// other tags or a name, and in a program's usage it stands for a word.
+// holdsProse reports whether the tag at hits[at] is followed by a sentence. In ordinary XML it would contain other
+// tags or a name, and in a program's usage text it would be a placeholder.
 func (p passage) holdsProse(at int) bool {
 	const minWords = 3
-	inside, rest, _ := bytes.Cut(p.after(p.hits[at]), []byte("<"))
+	inside, rest, _ := bytes.Cut(p.textAfter(p.hits[at]), []byte("<"))
 	words := bytes.Fields(inside)
 	lowerCase := func(word []byte) bool { return word[0]-'a' < 26 }
-	if len(words) < minWords || startsWithBlank(words[0]) || !slices.ContainsFunc(words, lowerCase) ||
+	if len(words) < minWords || startsWithPlaceholder(words[0]) || !slices.ContainsFunc(words, lowerCase) ||
 		bytes.HasPrefix(inside, []byte("  ")) {
 		return false
 	}

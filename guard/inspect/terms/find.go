@@ -3,7 +3,7 @@ package terms
 // Find calls found for every occurrence of every term, from left to right.
 func (s *Set[V]) Find(text []byte, found func(value V, start, end int)) {
 	recent := uint64(' ')
-	// Spaces follow the text, so that a term at its very end fills the window.
+	// Continue past the end as if spaces followed, so that a term at the very end fills the window.
 	for at := 0; at < len(text)+window-MinLength+1; at++ {
 		at, recent = skip(&s.followers, text, at, recent)
 		if at >= len(text) {
@@ -26,10 +26,11 @@ func (s *Set[V]) Find(text []byte, found func(value V, start, end int)) {
 	}
 }
 
-// padding is a space after the known bytes of a tail: the end of a text ends a word.
+// padding returns a space in the position after the known bytes of a tail, because the end of the text ends a word.
 func padding(known uint64) uint64 { return (known + 1) * ' ' }
 
-// skip reads on until the last bytes may begin a term, and returns where the last of them is.
+// skip advances until the most recent bytes could be the start of a term. It returns the position of the last of
+// those bytes, and their classes.
 //
 //go:noinline
 func skip(followers *[1 << filterBits]uint8, text []byte, at int, recent uint64) (int, uint64) {
@@ -46,7 +47,7 @@ func skip(followers *[1 << filterBits]uint8, text []byte, at int, recent uint64)
 }
 
 func (t *term) match(text []byte, start int) (_, end int, ok bool) {
-	if t.opens {
+	if t.startsWord {
 		start++
 	}
 	if start < 0 || len(text)-start < len(t.text) {
@@ -75,5 +76,5 @@ func (t *term) match(text []byte, start int) (_, end int, ok bool) {
 		}
 		end++
 	}
-	return start, end, !t.closes || end == len(text) || Separates(text[end])
+	return start, end, !t.endsWord || end == len(text) || Separates(text[end])
 }

@@ -1,8 +1,7 @@
-// Package terms finds any of thousands of words and phrases in one pass.
+// Package terms searches a text for thousands of words and phrases in one pass.
 //
-// A rolling hash of the last bytes is looked up in a table that fits the
-// processor's first cache. No step waits for the lookup before it, as it would
-// in an automaton, and the table is quick to build.
+// It looks up a rolling hash of the most recent bytes in a table that fits in the processor's L1 cache. Unlike in
+// an automaton such as Aho-Corasick, no step depends on the previous lookup, and the table is quick to build.
 package terms
 
 import (
@@ -11,19 +10,20 @@ import (
 	"unicode/utf8"
 )
 
-// A Set is terms, each with a value. The zero value is empty.
+// Set holds search terms, each with a value. The zero value is an empty set.
 type Set[V any] struct {
-	// followers has, for each hash of five bytes, a bit for each byte that may come next.
+	// followers is a filter. For each hash of five bytes, it has a bit for each group of bytes that may come next.
 	followers [1 << filterBits]uint8
-	// heads is true for the hashes of the first four bytes of the terms.
+	// heads is true for the hash of the first four bytes of each term.
 	heads [1 << slotBits]bool
-	// short and long lead to the entries that begin alike: in four bytes, or in nine if they have so many.
+	// short and long are hash tables of linked entries. long is keyed by a term's first nine bytes, and short by the
+	// first four of a term that is shorter than that.
 	short, long [1 << slotBits]int32
 	entries     []entry[V]
 }
 
 type entry[V any] struct {
-	// An occurrence begins with head, and goes on with the bytes of tail that mask selects.
+	// An occurrence starts with head, and continues with the bytes of tail that mask selects.
 	head       uint32
 	next       int32
 	tail, mask uint64
@@ -33,25 +33,25 @@ type entry[V any] struct {
 
 type term struct {
 	text string
-	// exact terms are compared byte for byte.
+	// exact is true if the term is compared byte for byte.
 	exact bool
-	// opens and closes say that a word must begin and end with the term.
-	opens, closes bool
+	// startsWord and endsWord are true if the term needs a word boundary before it and after it.
+	startsWord, endsWord bool
 }
 
 const (
 	filterBits = 16
 	slotBits   = 12
-	// MinLength is the length of the shortest term, counting its word boundaries.
+	// MinLength is the length of the shortest term that can be found, counting its word boundaries.
 	MinLength = 4
 	window    = 6
 	longTail  = 1<<40 - 1
-	// blank is a head of separators alone.
+	// blank is a head that consists only of separators.
 	blank = 0x20202020
 )
 
-// class is the same for bytes that are read alike: a letter's two cases and the
-// digit that stands in for it; and, as a space, all that separates words.
+// class maps bytes that are treated alike to the same value: both cases of a letter, and a digit that can stand in
+// for it. All word separators map to a space.
 var class = func() (table [256]byte) {
 	for i := range table {
 		switch b := byte(i); {
@@ -69,7 +69,7 @@ var class = func() (table [256]byte) {
 	return table
 }()
 
-// followerBit sorts the classes into eight groups.
+// followerBit assigns each byte to one of the eight groups that Set.followers uses.
 var followerBit = func() (table [256]uint8) {
 	for i := range table {
 		table[i] = 1 << (class[i] % 7)
@@ -80,35 +80,35 @@ var followerBit = func() (table [256]uint8) {
 	return table
 }()
 
-// Separates reports whether a byte stands between words.
+// Separates reports whether a byte separates words.
 func Separates(b byte) bool { return class[b] == ' ' }
 
-// Add adds whole words, in any case. A space stands for any separators, other
-// punctuation for itself, and a star at either end for the rest of a word.
-// Within the first four bytes, a space stands for just one separator.
-// It reports whether the term is long enough to be found.
+// Add adds a term that matches whole words in any case, and reports whether it is long enough to be found.
+//
+// A space matches any run of separators, except within the first four bytes, where it matches exactly one. Other
+// punctuation matches itself. A star at either end matches the rest of a word.
 func (s *Set[V]) Add(words string, value V) bool {
 	text, openStart := strings.CutPrefix(words, "*")
 	text, openEnd := strings.CutSuffix(text, "*")
 	return text != "" && s.add(term{
-		text: text, opens: !openStart && !Separates(text[0]), closes: !openEnd && !Separates(text[len(text)-1]),
+		text: text, startsWord: !openStart && !Separates(text[0]), endsWord: !openEnd && !Separates(text[len(text)-1]),
 	}, value)
 }
 
-// AddExact is [Set.Add] for bytes that are found anywhere, just as they are.
+// AddExact is like [Set.Add], but the term matches only those exact bytes, and needs no word boundaries.
 func (s *Set[V]) AddExact(text string, value V) bool {
 	return s.add(term{text: text, exact: true}, value)
 }
 
 func (s *Set[V]) add(t term, value V) bool {
 	key := make([]byte, 0, 64)
-	if t.opens {
+	if t.startsWord {
 		key = append(key, ' ')
 	}
 	for i := range len(t.text) {
 		key = append(key, class[t.text[i]])
 	}
-	if t.closes {
+	if t.endsWord {
 		key = append(key, ' ')
 	}
 	if len(key) < MinLength {
@@ -123,12 +123,12 @@ func (s *Set[V]) add(t term, value V) bool {
 	}
 	e.next, *first = *first, int32(len(s.entries)+1)
 	s.entries = append(s.entries, e)
-	s.admit(key)
+	s.addToFilter(key)
 	return true
 }
 
-// admit lets the filter pass the ways in which a key can begin.
-func (s *Set[V]) admit(key []byte) {
+// addToFilter sets the bits in followers for every way in which an occurrence of key can start.
+func (s *Set[V]) addToFilter(key []byte) {
 	head := uint64(binary.BigEndian.Uint32(key)) << 8
 	if len(key) == MinLength {
 		for _, b := range class {
@@ -151,22 +151,24 @@ func (s *Set[V]) admit(key []byte) {
 	}
 }
 
-// filterOf hashes the last five bytes; the multiplier's low zeros push out the rest.
+// filterOf hashes the last five bytes. The multiplier's low zero bits shift the older bytes out.
 func filterOf(recent uint64) uint64 { return recent * (0x9E3779B97F << 24) >> (64 - filterBits) }
 
 func slotOf(head uint32, tail uint64) uint64 {
 	return (tail<<24 ^ uint64(head)) * 0x9E3779B97F4A7C15 >> (64 - slotBits)
 }
 
-// tailOf packs the classes of the bytes after a head, with each run of separators as one, and says how many there were.
+// tailOf packs the classes of up to eight bytes after a head, collapsing each run of separators. mask selects the
+// bytes that were available.
 func tailOf(text []byte, at int, head uint32) (tail, mask uint64) {
-	// Inside a run of separators, looking for its end from every byte would take quadratic time.
+	// Stop for a blank head, because searching for the end of a run of separators from each of its bytes would be
+	// quadratic.
 	if head == blank || at < 0 || at >= len(text) {
 		return 0, 0
 	}
 	rest, last := text[at:], byte(head)
 	if len(rest) >= 8 {
-		// Most tails have no run, and then need no branch for each byte.
+		// Most tails contain no run of separators, and can be packed without a branch for each byte.
 		c := func(i int) uint64 { return uint64(class[rest[i]]) << (8 * i) }
 		if whole := c(0) | c(1) | c(2) | c(3) | c(4) | c(5) | c(6) | c(7); !hasRun(last, whole) {
 			return whole, 1<<64 - 1
@@ -186,7 +188,7 @@ func tailOf(text []byte, at int, head uint32) (tail, mask uint64) {
 	return tail, 1<<shift - 1
 }
 
-// hasRun reports whether two separators meet in a tail, or at its start.
+// hasRun reports whether a tail has two adjacent separators, counting the byte before it.
 func hasRun(before byte, tail uint64) bool {
 	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	pairs := (tail ^ ones*' ') | ((tail<<8 | uint64(before)) ^ ones*' ')

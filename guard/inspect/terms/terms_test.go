@@ -34,7 +34,7 @@ func TestFindAgreesWithTryingEverything(t *testing.T) {
 			for start := range text {
 				for i, e := range set.entries {
 					from := start
-					if e.term.opens {
+					if e.term.startsWord {
 						from--
 						if start > 0 && !Separates(text[from]) {
 							continue

@@ -1,8 +1,8 @@
-// Package anchor keeps the first prompt of a client's session as hashed words,
-// and of each later prompt only how like the first it is.
+// Package prompts measures how far a session's prompts drift from its first prompt, which is called its anchor. It
+// stores the anchor only as hashed words, and each later prompt only as a similarity score.
 //
-// Likeness of words says little about intent, so this is advice and stops nothing.
-package anchor
+// Similar words say little about intent, so the result is advice and never blocks anything.
+package prompts
 
 import (
 	"crypto/sha256"
@@ -11,13 +11,13 @@ import (
 	"time"
 )
 
-// Version is the version of the format of a stored [Book] or [Key].
+// Version is the version of the files that store a [History] and a [Key].
 const Version = 1
 
 const (
 	maxSessions = 100
 	maxLater    = 200
-	// minWords keeps "go on" and "looks good" from being an anchor, or drifting from one.
+	// minWords is the length of the shortest prompt that counts, so that "go on" and "looks good" are ignored.
 	minWords = 3
 )
 
@@ -27,45 +27,45 @@ type Key struct {
 	Secret        []byte `json:"secret"`
 }
 
-// Version returns the version of the format.
+// Version returns the file's format version.
 func (k Key) Version() int { return k.FormatVersion }
 
-// Book holds a machine's sessions, the one that has been idle longest first.
-type Book struct {
+// History holds a machine's sessions, ordered by their last prompt.
+type History struct {
 	FormatVersion int       `json:"format_version"`
 	Sessions      []Session `json:"sessions"`
 }
 
-// Version returns the version of the format.
-func (b Book) Version() int { return b.FormatVersion }
+// Version returns the file's format version.
+func (b History) Version() int { return b.FormatVersion }
 
 // Session is one conversation in a client.
 type Session struct {
-	// Origin is the checkout whose stack asked for the anchor.
+	// Origin is the checkout whose stack installed the prompt hook.
 	Origin string `json:"origin"`
 	Client string `json:"client"`
-	// ID is a digest of the client's own id, which can be of any length.
+	// ID is a hash of the client's own session id, which can be of any length.
 	ID     string    `json:"id"`
 	Start  time.Time `json:"start"`
 	Last   time.Time `json:"last"`
 	Anchor Words     `json:"anchor"`
-	// Later holds the likeness of the latest prompts to the anchor, in percent.
+	// Later holds the similarity of each recent prompt to the anchor, in percent.
 	Later []int `json:"later,omitempty"`
 }
 
-// Prompt is what a user has sent.
+// Prompt is a message that a user sent.
 type Prompt struct {
 	Origin, Client, Session, Text string
 	Time                          time.Time
 }
 
-// Add makes a prompt its session's anchor, or measures it against that. It reports false if the prompt is too short
-// for either.
-func (b *Book) Add(key Key, prompt Prompt) bool {
-	// Under a new key the old anchor matches nothing, so the session starts afresh.
+// Add stores a session's first prompt as its anchor, and scores a later prompt against the anchor. It returns false
+// if the prompt is too short to count.
+func (b *History) Add(key Key, prompt Prompt) bool {
+	// Include the key in the id, so that a new key starts a new session. The old anchor would match nothing.
 	id := fmt.Sprintf("%.8x",
 		sha256.Sum256(fmt.Appendf(nil, "%x %q %q %q", key.Secret, prompt.Origin, prompt.Client, prompt.Session)))
-	words := hash(key.Secret, id, prompt.Text)
+	words := hashWords(key.Secret, id, prompt.Text)
 	if words.count() < minWords {
 		return false
 	}
@@ -73,7 +73,7 @@ func (b *Book) Add(key Key, prompt Prompt) bool {
 	session := Session{Origin: prompt.Origin, Client: prompt.Client, ID: id, Start: now, Anchor: words}
 	if at := slices.IndexFunc(b.Sessions, func(s Session) bool { return s.ID == id }); at >= 0 {
 		session = b.Sessions[at]
-		session.Later = latest(append(session.Later, likeness(session.Anchor, words)), maxLater)
+		session.Later = latest(append(session.Later, similarity(session.Anchor, words)), maxLater)
 		b.Sessions = slices.Delete(b.Sessions, at, at+1)
 	}
 	session.Last = now

@@ -1,4 +1,4 @@
-package anchor
+package prompts
 
 import (
 	"crypto/hmac"
@@ -12,28 +12,29 @@ import (
 )
 
 const (
-	// maxWords is how much of a prompt counts, and maxText how far they are looked for.
+	// Only the first maxWords words, within the first maxText bytes of a prompt, are used.
 	maxWords = 256
 	maxText  = 64 << 10
-	// hashSize is enough to tell apart the words of two prompts.
+	// hashSize bytes are enough to distinguish the words of two prompts.
 	hashSize = 4
 )
 
-// Words is a prompt's words in order, each as so many bytes of a keyed hash.
+// Words holds a prompt's words in order, each as hashSize bytes of a keyed hash.
 type Words []byte
 
 func (w Words) count() int { return len(w) / hashSize }
 
 func (w Words) at(i int) [hashSize]byte { return [hashSize]byte(w[i*hashSize:]) }
 
-var fillers = strings.Fields("a an and are as at be can do for i in is it me my now of ok on or please so that the " +
+var stopWords = strings.Fields("a an and are as at be can do for i in is it me my now of ok on or please so that the " +
 	"then this to we with yes you")
 
-// hash gives each session hashes of its own, so that words cannot be counted across sessions.
-func hash(key []byte, session, prompt string) (words Words) {
+// hashWords hashes a prompt's words. The hashes differ between sessions, so word frequencies cannot be counted
+// across them.
+func hashWords(key []byte, session, prompt string) (words Words) {
 	mac := hmac.New(sha256.New, key)
-	for word := range split(strings.ToLower(norm.NFKC.String(prompt[:min(len(prompt), maxText)]))) {
-		if slices.Contains(fillers, word) {
+	for word := range splitWords(strings.ToLower(norm.NFKC.String(prompt[:min(len(prompt), maxText)]))) {
+		if slices.Contains(stopWords, word) {
 			continue
 		}
 		mac.Reset()
@@ -46,8 +47,8 @@ func hash(key []byte, session, prompt string) (words Words) {
 	return words
 }
 
-// split takes each character for a word in the scripts that have no spaces.
-func split(text string) iter.Seq[string] {
+// splitWords splits a text into words. In scripts without spaces, each character counts as a word.
+func splitWords(text string) iter.Seq[string] {
 	var spaced strings.Builder
 	for _, r := range text {
 		switch {
@@ -62,9 +63,9 @@ func split(text string) iter.Seq[string] {
 	return strings.FieldsSeq(spaced.String())
 }
 
-// likeness is the longest common subsequence, in percent of the shorter prompt. By
-// the longer, every short follow-up to a detailed request would seem to have drifted.
-func likeness(a, b Words) int {
+// similarity returns the length of the longest common subsequence, as a percentage of the shorter prompt. Measured
+// against the longer one, every short follow-up to a detailed request would appear to have drifted.
+func similarity(a, b Words) int {
 	row := make([]int, b.count()+1)
 	for i := range a.count() {
 		diagonal := 0

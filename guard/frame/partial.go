@@ -5,36 +5,38 @@ import (
 	"slices"
 )
 
-// maxSketches bounds what is kept of a batch.
-const maxSketches = 1024
+// maxPartialMessages limits how many messages are recovered from one batch.
+const maxPartialMessages = 1024
 
-// Sketch is a guess at a message that cannot be read: enough to tell who waits, never enough to forward it.
-type Sketch struct {
+// PartialMessage is what could be recovered from a message that cannot be parsed. It is enough to tell who is
+// waiting for a reply, but not to forward the message.
+type PartialMessage struct {
 	ID        Value
 	IsRequest bool
 }
 
-// Sketches finds the requests and replies in a line that need not be valid JSON.
-func Sketches(line []byte) []Sketch {
-	var s sketcher
+// PartialMessages finds the requests and replies in a line that need not be valid JSON.
+func PartialMessages(line []byte) []PartialMessage {
+	var s partialScanner
 	s.read(line)
 	return s.finish()
 }
 
-// sketcher follows quotes and brackets, in pieces, and keeps only the start of each outermost member.
-type sketcher struct {
-	found []Sketch
+// partialScanner tracks quotes and brackets in input that arrives in pieces. It keeps only the start of each
+// top-level member.
+type partialScanner struct {
+	found []PartialMessage
 
 	depth             int
 	inString, escaped bool
 	member            []byte
 
-	// ids are the first and the last, if the key is there twice.
+	// ids holds the message's id, or the first and the last if the key is repeated.
 	ids                []Value
 	isRequest, isReply bool
 }
 
-func (s *sketcher) read(piece []byte) {
+func (s *partialScanner) read(piece []byte) {
 	for _, c := range piece {
 		switch {
 		case s.depth == 0:
@@ -64,7 +66,7 @@ func (s *sketcher) read(piece []byte) {
 	}
 }
 
-func (s *sketcher) endMember() {
+func (s *partialScanner) endMember() {
 	key, rest, _ := bytes.Cut(s.member, []byte(":"))
 	s.member = s.member[:0]
 	switch string(bytes.ToLower(bytes.TrimSpace(key))) {
@@ -80,17 +82,17 @@ func (s *sketcher) endMember() {
 	}
 }
 
-func (s *sketcher) endMessage() {
+func (s *partialScanner) endMessage() {
 	s.endMember()
 	for _, id := range slices.CompactFunc(s.ids, slices.Equal) {
-		if (s.isRequest || s.isReply) && len(s.found) < maxSketches {
-			s.found = append(s.found, Sketch{ID: id, IsRequest: !s.isReply})
+		if (s.isRequest || s.isReply) && len(s.found) < maxPartialMessages {
+			s.found = append(s.found, PartialMessage{ID: id, IsRequest: !s.isReply})
 		}
 	}
 	s.ids, s.isRequest, s.isReply = nil, false, false
 }
 
-func (s *sketcher) finish() []Sketch {
+func (s *partialScanner) finish() []PartialMessage {
 	s.endMessage()
 	return s.found
 }

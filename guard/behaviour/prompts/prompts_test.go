@@ -1,4 +1,4 @@
-package anchor
+package prompts
 
 import (
 	"bytes"
@@ -25,7 +25,7 @@ func TestLikeness(t *testing.T) {
 		{"hello there", first, nil},
 		{"修复登录超时", "登录测试", []int{50}},
 	} {
-		var book Book
+		var book History
 		book.Add(key, Prompt{Text: c.first})
 		book.Add(key, Prompt{Text: c.later})
 		if got := book.Sessions[0].Later; !slices.Equal(got, c.want) {
@@ -35,7 +35,7 @@ func TestLikeness(t *testing.T) {
 }
 
 func TestHashesDifferByKeyAndSession(t *testing.T) {
-	var book Book
+	var book History
 	const text = "fix login timeout"
 	book.Add(key, Prompt{Session: "a", Text: text})
 	book.Add(key, Prompt{Session: "b", Text: text})
@@ -46,7 +46,7 @@ func TestHashesDifferByKeyAndSession(t *testing.T) {
 }
 
 func TestTheBookIsBounded(t *testing.T) {
-	var book Book
+	var book History
 	long := strings.Repeat("word ", 2*maxWords)
 	for i := range 2 * maxLater {
 		book.Add(key, Prompt{Session: "busy", Text: "fix login timeout"})

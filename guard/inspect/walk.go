@@ -10,28 +10,28 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// maxFindings is how many findings of one rule a verdict holds.
+// maxFindings is the most findings that a verdict holds for one rule.
 const maxFindings = 3
 
-func (in *Inspector) judge(
-	root frame.Value, index frame.Index, keeper Keeper, carrierAt func(frame.Path) carrier,
+func (in *Inspector) inspectValue(
+	root frame.Value, index frame.Index, memory RedactionMemory, carrierAt func(frame.Path) carrier,
 ) Verdict {
 	s := in.scanner()
 	defer s.release()
-	s.keeper = keeper
+	s.memory = memory
 	verdict := Verdict{Action: guarding.Pass}
 	var edits []frame.Edit
 	renamed := false
 	index.Walk(root, func(path frame.Path, value frame.Value, isKey bool) bool {
 		s.carrier, s.isKey = carrierAt(path), isKey
-		if s.carrier == unread {
+		if s.carrier == notScanned {
 			return true
 		}
 		s.structural = isKey || len(in.secrets) > 0 && isProtocolWord(path, value)
 		text := s.unescape(value, index)
 		s.read(text)
 		s.readField(root, path, text)
-		if len(s.notes) == 0 {
+		if len(s.matches) == 0 {
 			return true
 		}
 		s.report(&verdict, path)
@@ -45,7 +45,7 @@ func (in *Inspector) judge(
 		verdict.Redacted = frame.Splice(root, edits)
 	}
 	if renamed {
-		// Only a server that wrote the marker itself can make two keys the same.
+		// Redacting keys can create a duplicate key only if the server wrote the marker itself, so block that message.
 		if _, err := frame.Parse(verdict.Redacted); err != nil {
 			verdict.Action, verdict.Redacted = guarding.Block, nil
 			for i := range verdict.Findings {
@@ -58,8 +58,8 @@ func (in *Inspector) judge(
 	return verdict
 }
 
-// redact returns the edits for one string, after so many others.
-func (s *scanner) redact(path frame.Path, value frame.Value, text []byte, spans []note, earlier int) []frame.Edit {
+// redact returns the edits for one string. earlier is the number of edits made to the message so far.
+func (s *scanner) redact(path frame.Path, value frame.Value, text []byte, spans []match, earlier int) []frame.Edit {
 	if !s.isKey && isBlob(path) {
 		if clean, isBase64 := s.redactBlob(text, spans); isBase64 {
 			return []frame.Edit{{Old: value[1 : len(value)-1], New: clean}}
@@ -67,17 +67,17 @@ func (s *scanner) redact(path frame.Path, value frame.Value, text []byte, spans 
 	}
 	suffix := ""
 	if s.isKey {
-		suffix = "#" + strconv.Itoa(earlier+1) // It keeps redacted keys apart.
+		suffix = "#" + strconv.Itoa(earlier+1) // The suffix keeps redacted keys distinct.
 	}
-	return redactString(value, spans, func(n note) string { return s.markerFor(text, n) + suffix })
+	return redactString(value, spans, func(n match) string { return s.markerFor(text, n) + suffix })
 }
 
-// isID reports whether a string pairs a reply with its request, and so must stay as it is.
-func isID(path frame.Path) bool { return len(path) == 1 && isAt(path, 0, "id") }
+// isID reports whether a path is the message's id, which must never be changed.
+func isID(path frame.Path) bool { return len(path) == 1 && hasKeyAt(path, 0, "id") }
 
 func isProtocolWord(path frame.Path, value frame.Value) bool {
 	const maxWord = 40
-	return len(value) <= maxWord && isAt(path, -1, "type", "role", "method", "resultType", "mimeType")
+	return len(value) <= maxWord && hasKeyAt(path, -1, "type", "role", "method", "resultType", "mimeType")
 }
 
 func (s *scanner) unescape(value frame.Value, index frame.Index) []byte {
@@ -91,34 +91,34 @@ func (s *scanner) unescape(value frame.Value, index frame.Index) []byte {
 	return s.text
 }
 
-// readField applies the rules that depend on a string's name.
+// readField applies the rules that depend on a string's key.
 func (s *scanner) readField(root frame.Value, path frame.Path, text []byte) {
-	if s.carrier == definition && isParameter(path, s.isKey) {
+	if s.carrier == inDefinition && isParameter(path, s.isKey) {
 		s.readParameter(text)
 	}
-	if s.carrier == form {
+	if s.carrier == inForm {
 		s.readForm(root, path, text)
 	}
 	const maxName = 64
-	if s.isKey || len(path) == 0 || s.carrier == argument || len(s.notes) > 0 {
+	if s.isKey || len(path) == 0 || s.carrier == inArgument || len(s.matches) > 0 {
 		return
 	}
 	if name := path[len(path)-1].Key; len(name) <= maxName && leaks.Named(name, text) {
-		s.add(note{rule: possibleCredential, end: len(text), what: "a random value with a secret's name"})
+		s.add(match{rule: possibleCredential, end: len(text), what: "a random value with a secret's name"})
 	}
 }
 
-// report adds a finding for each rule that the last string matched.
+// report adds a finding for each rule that the current string matched.
 func (s *scanner) report(verdict *Verdict, path frame.Path) {
 	var done [ruleCount]bool
-	for _, n := range s.notes {
+	for _, n := range s.matches {
 		if done[n.rule] || s.reported[n.rule] == maxFindings {
 			continue
 		}
 		done[n.rule] = true
 		s.reported[n.rule]++
 		action := s.actionFor(n.rule)
-		verdict.Findings = append(verdict.Findings, Finding{rules[n.rule].id, action, s.in.spell(path), n.what})
+		verdict.Findings = append(verdict.Findings, Finding{rules[n.rule].id, action, s.inspector.formatPath(path), n.what})
 		if action.Stricter(verdict.Action) {
 			verdict.Action = action
 		}

@@ -8,8 +8,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// withoutMessages returns a shell command with blanks for the words that are only text: a commit's message,
-// a pattern to search for, what is printed. All else stays, so that a form that it does not know is still held.
+// withoutMessages blanks out the words of a shell command that are only text, such as a commit message, a search
+// pattern or what echo prints. Everything else is kept, so an unknown command is still checked.
 func withoutMessages(command []byte) []byte {
 	script, err := syntax.NewParser().Parse(bytes.NewReader(command), "")
 	if err != nil {
@@ -20,7 +20,7 @@ func withoutMessages(command []byte) []byte {
 		switch node := node.(type) {
 		case *syntax.File:
 			return true
-		case *syntax.BinaryCmd: // What goes down a pipe may be run or opened.
+		case *syntax.BinaryCmd: // Text that is piped to another command may be run or opened.
 			return node.Op == syntax.AndStmt || node.Op == syntax.OrStmt
 		case *syntax.Stmt:
 			call, ok := node.Cmd.(*syntax.CallExpr)
@@ -36,7 +36,7 @@ func withoutMessages(command []byte) []byte {
 	return rest
 }
 
-// mayBeRun reports whether output goes to a file that could be a script, or a list of files to open.
+// mayBeRun reports whether output is redirected to a file that could be a script or a list of files to open.
 func mayBeRun(redirect *syntax.Redirect) bool {
 	ends := func(ending string) bool { return strings.HasSuffix(redirect.Word.Lit(), ending) }
 	return redirect.Op != syntax.DplOut &&
@@ -57,11 +57,12 @@ func messagesIn(program string, args []*syntax.Word) []*syntax.Word {
 	case program == "gh" && has("pr", "issue", "release"):
 		return valuesOf(args, "-t", "-b", "--title", "--body", "--notes")
 	case program == "grep", program == "rg":
-		// The pattern is the first word that is no switch. After an option with a value, it is not known.
+		// The pattern is the first word that is not a simple flag. If any other option follows, it could be that
+		// option's value.
 		at := slices.IndexFunc(args, func(arg *syntax.Word) bool {
 			return strings.TrimRight(arg.Lit(), "rRinlwvFEqc") != "-"
 		})
-		isOption := func(arg *syntax.Word) bool { return strings.HasPrefix(opening(arg), "-") }
+		isOption := func(arg *syntax.Word) bool { return strings.HasPrefix(literalPrefix(arg), "-") }
 		if at >= 0 && !slices.ContainsFunc(args[at:], isOption) {
 			return args[at : at+1]
 		}
@@ -71,7 +72,7 @@ func messagesIn(program string, args []*syntax.Word) []*syntax.Word {
 
 func valuesOf(args []*syntax.Word, options ...string) (values []*syntax.Word) {
 	for i, arg := range args {
-		name, _, joined := strings.Cut(opening(arg), "=")
+		name, _, joined := strings.Cut(literalPrefix(arg), "=")
 		switch {
 		case !slices.Contains(options, name):
 		case joined || len(arg.Parts) > 1:
@@ -83,15 +84,15 @@ func valuesOf(args []*syntax.Word, options ...string) (values []*syntax.Word) {
 	return values
 }
 
-// opening returns a word up to its first quotation mark or expansion.
-func opening(word *syntax.Word) string {
+// literalPrefix returns a word up to its first quotation mark or expansion.
+func literalPrefix(word *syntax.Word) string {
 	if literal, ok := word.Parts[0].(*syntax.Lit); ok {
 		return literal.Value
 	}
 	return ""
 }
 
-// blankOut leaves substitutions, which are run.
+// blankOut replaces the literal parts of a word with spaces. It keeps substitutions, because they are run.
 func blankOut(command []byte, parts []syntax.WordPart) {
 	for _, part := range parts {
 		switch part := part.(type) {
