@@ -44,19 +44,19 @@ func withLocal(o Options, text string) Options {
 
 func mustEvaluate(t *testing.T, o Options) *Stack {
 	t.Helper()
-	stack, err := Evaluate(o)
+	evaluated, err := Evaluate(o)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return stack
+	return evaluated
 }
 
 func mustFail(t *testing.T, o Options) *diag.Error {
 	t.Helper()
-	stack, err := Evaluate(o)
+	evaluated, err := Evaluate(o)
 	problems, ok := errors.AsType[*diag.Error](err)
 	if !ok {
-		t.Fatalf("got %+v and error %v, want diagnostics", stack, err)
+		t.Fatalf("got %+v and error %v, want diagnostics", evaluated, err)
 	}
 	return problems
 }
@@ -273,7 +273,7 @@ func FuzzEvaluate(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, local, value string) {
 		o := withLocal(options(text), local)
 		o.Getenv = func(string) string { return value }
-		stack, err := Evaluate(o)
+		evaluated, err := Evaluate(o)
 		if err != nil {
 			var shown strings.Builder
 			err.(*diag.Error).Write(&shown, false) //nolint:errorlint // Evaluate promises this very type
@@ -282,7 +282,7 @@ func FuzzEvaluate(f *testing.F) {
 			}
 			return
 		}
-		for _, s := range stack.Servers {
+		for _, s := range evaluated.Servers {
 			for _, name := range s.Secrets() {
 				if !strings.Contains(text, name) || s.Launch == LaunchDirect {
 					t.Fatalf("server %s has secret %q", s.Name, name)

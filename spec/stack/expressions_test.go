@@ -81,11 +81,11 @@ func TestNoTextPosesAsAReference(t *testing.T) {
 		text := strings.ReplaceAll(strings.Join(rapid.SliceOf(piece).Draw(t, "pieces"), ""), "\x00", "")
 		o := options(command("args = [" + syntax.Quote(text) + ", var.dir]"))
 		o.Vars = map[string]string{"dir": text}
-		stack, err := Evaluate(o)
+		evaluated, err := Evaluate(o)
 		if err != nil {
 			t.Fatal(err)
 		}
-		for _, arg := range stack.Servers[0].Args {
+		for _, arg := range evaluated.Servers[0].Args {
 			if len(arg.Refs()) > 0 || arg.String() != norm.NFC.String(text) {
 				t.Fatalf("%q became %q", text, arg)
 			}

@@ -1,14 +1,24 @@
 package stack
 
-import "testing"
+import (
+	"reflect"
+	"testing"
+)
 
 func TestText(t *testing.T) {
 	text := Literal("$5 ${path.home} ") + RefRoot.Text() + "/" + SecretRef("token").Text()
-	wantEqual(t, text.Refs(), []Ref{RefRoot, "secret.token"})
-	wantEqual(t, text.Expand(func(ref Ref) string { return "<" + string(ref) + ">" }),
+	wantSame(t, text.Refs(), []Ref{RefRoot, "secret.token"})
+	wantSame(t, text.Expand(func(ref Ref) string { return "<" + string(ref) + ">" }),
 		"$5 ${path.home} <path.root>/<secret.token>")
 
 	inherited := text.Bind(RefRoot, "/${secret.other}")
-	wantEqual(t, inherited.Refs(), []Ref{"secret.token"})
-	wantEqual(t, inherited.String(), "$5 ${path.home} /${secret.other}/${secret.token}")
+	wantSame(t, inherited.Refs(), []Ref{"secret.token"})
+	wantSame(t, inherited.String(), "$5 ${path.home} /${secret.other}/${secret.token}")
+}
+
+func wantSame[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %#v\nwant %#v", got, want)
+	}
 }
