@@ -17,24 +17,24 @@ import (
 	"mcpm/guard/launch"
 	"mcpm/guard/pins"
 	"mcpm/guard/remote/oauth"
-	"mcpm/plan"
 	"mcpm/plan/audit/doctor"
 	"mcpm/plan/inventory"
+	"mcpm/plan/workspace"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/remedy"
 )
 
-// CheckSignIns asks each URL that mcpm bridges to how one signs in to it.
-func CheckSignIns(ctx context.Context, workspace *plan.Workspace, diagnosis *doctor.Diagnosis) {
+// CheckSignIns adds to a diagnosis what would keep a user from signing in to each applied URL.
+func CheckSignIns(ctx context.Context, ws *workspace.Workspace, diagnosis *doctor.Diagnosis) {
 	for _, name := range slices.Sorted(maps.Keys(diagnosis.Applied.Servers)) {
-		server := diagnosis.Applied.Servers[name]
-		if server.Remote == nil || server.Disabled || len(server.Remote.SecretHeaders) > 0 {
+		recorded := diagnosis.Applied.Servers[name]
+		if recorded.Remote == nil || recorded.Disabled || len(recorded.Remote.SecretHeaders) > 0 {
 			continue
 		}
 		process, err := launch.Rehearse(ctx, launch.TrialRun{
-			Home: workspace.Home, Record: diagnosis.Applied, Server: name, Root: workspace.Root(), Anonymous: true,
+			Home: ws.Home, Record: diagnosis.Applied, Server: name, Root: ws.Root(), Anonymous: true,
 		})
 		var findings []finding.Finding
 		if signIn, _ := process.SignIn(); err == nil {
@@ -52,29 +52,30 @@ func CheckSignIns(ctx context.Context, workspace *plan.Workspace, diagnosis *doc
 	finding.Sort(diagnosis.Findings)
 }
 
-// Handshake starts each applied server, and each command in a client's file that is not mcpm's, and counts its tools.
-func Handshake(ctx context.Context, workspace *plan.Workspace, diagnosis *doctor.Diagnosis) {
+// Handshake starts each applied server, and each other command in a client's file, and adds its number of tools to a
+// diagnosis.
+func Handshake(ctx context.Context, ws *workspace.Workspace, diagnosis *doctor.Diagnosis) {
 	applied := diagnosis.Applied
 	for _, name := range slices.Sorted(maps.Keys(applied.Servers)) {
-		server := applied.Servers[name]
-		if !server.Disabled && !server.Direct && (server.Remote == nil || server.Bridged && !workspace.Offline) {
-			shake(ctx, workspace, diagnosis, addr.Server(name), func() (launch.Process, error) {
-				return launch.PrepareTrial(ctx, workspace.Home, workspace.Root(), applied.Stack+"/"+name, io.Discard)
+		srv := applied.Servers[name]
+		if !srv.Disabled && !srv.Direct && (srv.Remote == nil || srv.Bridged && !ws.Offline) {
+			listTools(ctx, ws, diagnosis, addr.Server(name), func() (launch.Process, error) {
+				return launch.PrepareTrial(ctx, ws.Home, ws.Root(), applied.Stack+"/"+name, io.Discard)
 			})
 		}
 	}
 	started := map[string]bool{}
 	for _, entry := range diagnosis.Found {
 		key := fmt.Sprint(entry.Entry.Command, entry.Entry.Args, entry.Entry.Env)
-		server := applied.Files[entry.File.Resolved].Entries[entry.Name].ServerName(entry.Name)
-		ours := inventory.AppliedBy([]state.Record{applied}, entry) != "" && !applied.Servers[server].Direct
+		srv := applied.Files[entry.File.Resolved].Entries[entry.Name].ServerName(entry.Name)
+		ours := inventory.AppliedBy([]state.Record{applied}, entry) != "" && !applied.Servers[srv].Direct
 		if entry.Entry.Command == "" || ours || started[key] {
 			continue
 		}
 		started[key] = true
 		known := len(diagnosis.Findings)
-		shake(ctx, workspace, diagnosis, entry.Address(), func() (launch.Process, error) {
-			return asClientWould(entry, workspace.Root())
+		listTools(ctx, ws, diagnosis, entry.Address(), func() (launch.Process, error) {
+			return prepareAsClient(entry, ws.Root())
 		})
 		for i, found := range diagnosis.Findings[known:] {
 			diagnosis.Findings[known+i].Message = entry.Mask(found.Message)
@@ -86,7 +87,8 @@ func Handshake(ctx context.Context, workspace *plan.Workspace, diagnosis *doctor
 	finding.Sort(diagnosis.Findings)
 }
 
-func asClientWould(entry inventory.Entry, root string) (launch.Process, error) {
+// prepareAsClient expands the variables in an entry as its client would.
+func prepareAsClient(entry inventory.Entry, root string) (launch.Process, error) {
 	reference := regexp.MustCompile(`\$\{(?:env:)?(\w+)(?::-([^}]*))?\}`)
 	expand := func(text string) string {
 		return reference.ReplaceAllStringFunc(strings.ReplaceAll(text, "${workspaceFolder}", root),
@@ -105,11 +107,11 @@ func asClientWould(entry inventory.Entry, root string) (launch.Process, error) {
 	return launch.Command(argv, env, cmp.Or(expand(entry.Entry.Cwd), root))
 }
 
-func shake(
-	ctx context.Context, workspace *plan.Workspace, diagnosis *doctor.Diagnosis, address addr.Address,
+func listTools(
+	ctx context.Context, ws *workspace.Workspace, diagnosis *doctor.Diagnosis, address addr.Address,
 	prepare func() (launch.Process, error),
 ) {
-	_, done := workspace.Track("starting " + address.String())
+	_, done := ws.Track("starting " + address.String())
 	defer done()
 	began := time.Now()
 	process, err := prepare()
@@ -125,8 +127,8 @@ func shake(
 		diagnosis.Note(finding.Error, finding.HandshakeFailed, address, "does not list its tools: "+failure.Reason,
 			"Its last lines are above, if it wrote any.", failure.Output...)
 	} else if err != nil {
-		what, advice := remedy.Split(err)
-		diagnosis.Note(finding.Error, finding.HandshakeFailed, address, "does not start: "+what, advice+".")
+		problem, advice := remedy.Split(err)
+		diagnosis.Note(finding.Error, finding.HandshakeFailed, address, "does not start: "+problem, advice+".")
 	} else {
 		result.Tools = new(len(pins.NewCatalog(listing.Definitions, nil).Names(pins.Tool)))
 	}

@@ -1,10 +1,7 @@
-// Package apply carries a changeset out, completely or not at all.
+// Package apply holds the workflows that change a machine: apply, destroy, rollback, repair and lock.
 //
-// Trees go into the store first, where nothing sees them yet. Then every file
-// is rendered, a journal of how to undo each is written, and the files are
-// renamed into place. The transaction ends when the journal is put away; a
-// journal that is still there is undone by whoever comes next. Rollback is the
-// same undoing, applied to the journal of the last apply.
+// Each workflow makes a plan, shows it, asks the user, installs and captures what the plan needs, and commits the
+// result through package txn. It reaches the user only through a [Console].
 package apply
 
 import (
@@ -12,56 +9,77 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 
-	"mcpm/plan"
-	"mcpm/plan/pinning"
+	"mcpm/apply/txn"
+	"mcpm/plan/change"
+	"mcpm/plan/workspace"
 	"mcpm/providers/disk"
-	"mcpm/providers/secrets"
-	"mcpm/providers/state"
-	"mcpm/spec/lock"
-	"mcpm/spec/remedy"
 )
 
-// Session is one process's turn at changing this machine.
-type Session struct {
-	workspace *plan.Workspace
-	key       *secrets.Key
-	waiting   func(holder string)
-	unlock    func()
+// A Console is the user's side of a workflow.
+type Console interface {
+	ShowPlan(change.Report)
+	// ShowTools shows what servers said when they were asked for their tools, after their plan was shown.
+	ShowTools(change.Report)
+	// Confirm asks a question, and returns an error unless the answer is yes.
+	Confirm(ctx context.Context, question string) error
+	// Waiting says that another mcpm process, described by holder, has the apply lock.
+	Waiting(holder string)
+	// Recovered says that an interrupted run has been undone.
+	Recovered()
 }
 
-// Begin waits for this process's turn. Plan only after it, so that the plan
-// starts from what the turn before has left.
-func Begin(ctx context.Context, workspace *plan.Workspace, waiting func(holder string)) (*Session, error) {
-	s := &Session{workspace: workspace, key: workspace.Home.Key(), waiting: waiting}
+// Options say how a workflow deals with the user.
+type Options struct {
+	Console Console
+	// AutoApprove skips every question.
+	AutoApprove bool
+	// Quiet shows a plan only if the user is asked about it. It is for output that a program reads.
+	Quiet bool
+	// Exporter tells a fleet about each change, if the machine belongs to one.
+	Exporter Exporter
+}
+
+// A Session holds the lock that lets one process at a time change this machine.
+type Session struct {
+	Options
+	*txn.Writer
+	ws     *workspace.Workspace
+	unlock func()
+	// approved holds each set of changes that the user has said yes to.
+	approved [][]change.Change
+}
+
+// Begin waits for the apply lock. Plans must be made after it, so that they start from what the last holder left.
+func Begin(ctx context.Context, ws *workspace.Workspace, options Options) (*Session, error) {
+	s := &Session{Options: options, Writer: txn.NewWriter(ws.Checkout, ws.Machine), ws: ws}
 	_, err := s.lock(ctx)
 	return s, err
 }
 
-// lock reports whether this process was also the last to hold the lock.
-func (s *Session) lock(ctx context.Context) (again bool, err error) {
-	path := s.workspace.Home.ApplyLockPath()
+// lock takes the apply lock, and reports whether this process was also the last one to hold it.
+func (s *Session) lock(ctx context.Context) (wasLastHolder bool, err error) {
+	path := s.ws.Home.ApplyLockPath()
 	holderPath := path + ".holder"
 	lastHolder := func() string {
-		holder, _ := os.ReadFile(holderPath) // There is none before the first apply.
+		holder, _ := os.ReadFile(holderPath) // The file does not exist before the first apply.
 		return string(holder)
 	}
-	unlock, err := disk.Lock(ctx, path, func() { s.waiting(lastHolder()) })
+	unlock, err := disk.Lock(ctx, path, func() { s.Console.Waiting(lastHolder()) })
 	if err != nil {
 		return false, err
 	}
-	holder := fmt.Sprintf("process %d in %s", os.Getpid(), s.workspace.Root())
-	again = lastHolder() == holder
+	holder := fmt.Sprintf("process %d in %s", os.Getpid(), s.ws.Root())
+	wasLastHolder = lastHolder() == holder
 	if err := os.WriteFile(holderPath, []byte(holder), disk.Private.File); err != nil {
 		unlock()
 		return false, err
 	}
 	s.unlock = unlock
-	return again, nil
+	return wasLastHolder, nil
 }
 
-// End gives the turn up.
+// End releases the apply lock.
 func (s *Session) End() {
 	if s.unlock != nil {
 		s.unlock()
@@ -69,108 +87,27 @@ func (s *Session) End() {
 	}
 }
 
-// ErrOvertaken says that another process had a turn during [Session.Ask], so that what was planned may no longer hold.
-var ErrOvertaken = errors.New("another mcpm has run in the meantime")
+// errOvertaken says that another process held the apply lock during a question, so the plan may no longer hold.
+var errOvertaken = errors.New("another mcpm has run in the meantime")
 
-// Ask lets other processes have their turns while a question waits for the user.
-func (s *Session) Ask(ctx context.Context, question func() error) error {
+// ask releases the apply lock while it waits for the user, so that an unanswered question blocks no other process.
+func (s *Session) ask(ctx context.Context, question string) error {
 	s.End()
-	if err := question(); err != nil {
+	if err := s.Console.Confirm(ctx, question); err != nil {
 		return err
 	}
-	again, err := s.lock(ctx)
-	if err == nil && !again {
-		return ErrOvertaken
+	wasLastHolder, err := s.lock(ctx)
+	if err == nil && !wasLastHolder {
+		return errOvertaken
 	}
 	return err
 }
 
-// Apply installs what the store lacks, then changes the lock, the client files
-// and the applied record in one transaction.
-func (s *Session) Apply(ctx context.Context, changes plan.Changeset) error {
-	if len(changes.Record.Servers) > 0 {
-		// With a .git folder that cannot be written, the checkout is known by its folder alone.
-		_ = s.workspace.Repo.EnsureIdentity()
-		if err := s.workspace.Checkout.NoteOwner(); err != nil {
-			return remedy.With(writeError(string(s.workspace.Home), err), "Nothing was changed")
-		}
+// UndoInterrupted undoes any transaction that did not finish, and tells the user.
+func (s *Session) UndoInterrupted(ctx context.Context) (txn.Recovered, error) {
+	recovered, err := s.Recover(ctx)
+	if err == nil && recovered != txn.RecoveredNothing {
+		s.Console.Recovered()
 	}
-	if err := s.install(ctx, changes.Installs, changes.Record); err != nil {
-		return err
-	}
-	if err := errors.Join(s.keepCatalogs(changes.Catalogs), s.keepProxyLogin(ctx, changes.Record)); err != nil {
-		return err
-	}
-	writes, err := lockWrites(changes.Lock)
-	if err != nil {
-		return err
-	}
-	for _, change := range changes.Files {
-		writes = append(writes, s.clientWrite(change, changes.Record))
-	}
-	// The record comes last, because rendering the client files completes it.
-	record, err := ownWrite(s.workspace.Checkout.RecordPath(), func() (disk.Content, error) {
-		return recordContent(changes.Record)
-	})
-	if err != nil {
-		return err
-	}
-	if err := s.transact(ctx, append(writes, record), changes.Changes); err != nil {
-		return err
-	}
-	s.forgetFailedStarts(changes.Changes, changes.Record)
-	return nil
-}
-
-func (s *Session) forgetFailedStarts(changes []plan.Change, record state.Record) {
-	// If this fails, the next start that works does the same.
-	_ = s.workspace.Checkout.ForgetFailedStarts(plan.TouchedServers(changes, record)...)
-}
-
-func recordContent(record state.Record) (disk.Content, error) {
-	if !record.Applied() {
-		return disk.Content{}, nil
-	}
-	data, err := state.RecordFormat.Encode(record)
-	return disk.Present(data), err
-}
-
-func lockWrites(files []pinning.Write) ([]write, error) {
-	var writes []write
-	for _, file := range files {
-		base, err := disk.Read(file.Path)
-		if err != nil {
-			return nil, err
-		}
-		writes = append(writes, write{base: base, role: lockRole, access: disk.Shared,
-			render: func(now disk.Snapshot) (rendering, error) {
-				if file.Base != nil && !now.Equal(*file.Base) {
-					return rendering{}, changedError(now.Path)
-				}
-				next := rendering{content: file.Content}
-				if dir := filepath.Dir(file.Path); !file.Content.Exists {
-					above := filepath.Dir(dir)
-					// The server's folder would be emptied and then stay, and no later plan would see it.
-					if now.Exists && filepath.Base(above) == lock.DirName && disk.ReadOnlyDir(above) {
-						return rendering{}, readOnlyError(above)
-					}
-					next.vacated = []string{dir, above}
-				}
-				return next, nil
-			}})
-	}
-	return writes, nil
-}
-
-// ownWrite is for a file in mcpm's home, which nothing else writes during a session.
-func ownWrite(path string, content func() (disk.Content, error)) (write, error) {
-	path, err := disk.Resolve(path)
-	if err != nil {
-		return write{}, err
-	}
-	base, err := disk.Read(path)
-	return write{base: base, role: ownRole, access: disk.Private, render: func(disk.Snapshot) (rendering, error) {
-		next, err := content()
-		return rendering{content: next}, err
-	}}, err
+	return recovered, err
 }

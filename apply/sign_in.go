@@ -8,51 +8,69 @@ import (
 	"mcpm/guard/remote/oauth"
 	"mcpm/guard/remote/web"
 	"mcpm/plan"
+	"mcpm/plan/workspace"
 	"mcpm/providers/secrets"
 	"mcpm/providers/state"
+	"mcpm/spec/addr"
 	"mcpm/spec/remedy"
 )
 
-// SignIn is the sign-in to one of a stack's URLs.
+// SignIn is the OAuth configuration for one of a stack's URLs.
 type SignIn struct {
 	oauth.Config
 	// Bridged is false if the clients reach the URL, and sign in, by themselves.
 	Bridged bool
 }
 
-// FindSignIn describes the sign-in to a server as it runs here, or if it was
-// never applied as the stack has it. Without secrets it is good only for signing out.
+// FindSignIn returns the sign-in to a server as it is applied, or as the stack has it if it was never applied. Without
+// secrets, the result is good only for signing out.
 func FindSignIn(
-	ctx context.Context, workspace *plan.Workspace, vars map[string]string, server string, withSecrets bool,
+	ctx context.Context, ws *workspace.Workspace, vars map[string]string, name string, withSecrets bool,
 ) (SignIn, error) {
-	record, err := workspace.RecordWithURL(ctx, vars, server)
+	record, err := recordWithURL(ctx, ws, vars, name)
 	if err != nil {
 		return SignIn{}, err
 	}
-	if err := workspace.Checkout.Claim(); err != nil {
+	if err := ws.Checkout.Claim(); err != nil {
 		return SignIn{}, err
 	}
 	// A header's secret has no part in a sign-in, and need not be set for one.
-	remote := *record.Servers[server].Remote
+	remote := *record.Servers[name].Remote
 	remote.SecretHeaders = nil
-	found := record.Servers[server]
+	found := record.Servers[name]
 	found.Remote = &remote
-	record.Servers[server] = found
+	record.Servers[name] = found
 	process, err := launch.Rehearse(ctx, launch.TrialRun{
-		Home: workspace.Home, Record: record, Server: server, Root: record.Root, Anonymous: !withSecrets,
+		Home: ws.Home, Record: record, Server: name, Root: record.Root, Anonymous: !withSecrets,
 	})
 	config, _ := process.SignIn()
 	return SignIn{Config: config, Bridged: found.Bridged}, err
 }
 
-// keepProxyLogin stores the password in the environment's proxy address, which the record must not hold.
-func (s *Session) keepProxyLogin(ctx context.Context, record state.Record) error {
-	getenv := s.workspace.Machine.Getenv
-	here, _ := web.NetworkFrom(getenv) // The plan has reported what is wrong with it.
-	for _, server := range record.Servers {
-		if server.Network.ProxyLogin && server.Network.Proxy == here.Proxy && here.ProxyUser != "" {
-			err := s.workspace.Checkout.ProxySignIn(record.Stack, getenv(secrets.StoreVariable)).Save(ctx,
-				[]byte(here.ProxyUser))
+func recordWithURL(
+	ctx context.Context, ws *workspace.Workspace, vars map[string]string, name string,
+) (state.Record, error) {
+	applied, err := ws.Checkout.Record()
+	if err != nil || applied.Servers[name].Remote != nil {
+		return applied, err
+	}
+	want, err := plan.DesiredFor(ctx, ws, vars, addr.Server(name))
+	if err == nil && want.Record.Servers[name].Remote == nil {
+		err = remedy.With(fmt.Errorf("%s is not a URL, so there is nothing to sign in to", addr.Server(name)),
+			`A local server takes its credentials from "mcpm secret set"`)
+	}
+	return want.Record, err
+}
+
+// storeProxyLogin puts the password from the environment's proxy address into the secret store, since the record
+// must not hold it.
+func (s *Session) storeProxyLogin(ctx context.Context, record state.Record) error {
+	getenv := s.ws.Machine.Getenv
+	network, _ := web.NetworkFrom(getenv) // The plan has reported any error.
+	for _, recorded := range record.Servers {
+		if recorded.Network.ProxyLogin && recorded.Network.Proxy == network.Proxy && network.ProxyUser != "" {
+			err := s.ws.Checkout.ProxySignIn(record.Stack, getenv(secrets.StoreVariable)).Save(ctx,
+				[]byte(network.ProxyUser))
 			if err != nil {
 				return remedy.With(fmt.Errorf("cannot store the proxy's password: %w", err), "Nothing was changed")
 			}

@@ -10,31 +10,31 @@ import (
 
 	"mcpm/apply/probe"
 	"mcpm/guard/launch"
-	"mcpm/plan"
+	"mcpm/plan/change"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/remedy"
 )
 
-// Try starts each server whose sandbox, or whose bytes in it, the applied changes
-// have touched, so that a missing grant shows now and not inside a client.
-func (s *Session) Try(ctx context.Context, changes plan.Changeset) []finding.Finding {
+// tryServers starts each confined server whose sandbox or code has just changed, so that a missing grant shows now and
+// not inside a client.
+func (s *Session) tryServers(ctx context.Context, set change.Set) []finding.Finding {
 	changed := map[addr.Address]bool{}
-	for _, change := range changes.Changes {
-		changed[change.Address] = true
+	for _, one := range set.Changes {
+		changed[one.Address] = true
 	}
 	var findings []finding.Finding
-	for name, server := range changes.Record.Servers {
-		if server.RunsFromCopy() && changed[addr.Server(name)] {
-			// A client would not wait for a large package to be copied. If this fails, the launch tries again and says why.
-			_ = s.workspace.Home.Store().MakeCopy(server.Package.Tree, s.workspace.Checkout.ServerCopies(name))
+	for name, recorded := range set.Record.Servers {
+		if recorded.RunsFromCopy() && changed[addr.Server(name)] {
+			// The copy is made now because a client would time out on a large one. After a failure, the launch tries again.
+			_ = s.ws.Home.Store().MakeCopy(recorded.Package.Tree, s.ws.Checkout.ServerCopies(name))
 		}
-		block, _ := changes.Record.ConfineOf(name)
-		if block == "" || server.Disabled || server.Remote != nil ||
+		block, _ := set.Record.ConfineOf(name)
+		if block == "" || recorded.Disabled || recorded.Remote != nil ||
 			!changed[addr.Confine(block)] && !changed[addr.Server(name)] {
 			continue
 		}
-		if found := s.try(ctx, changes.Record.Stack, name, addr.Confine(block)); found != nil {
+		if found := s.tryServer(ctx, set.Record.Stack, name, addr.Confine(block)); found != nil {
 			findings = append(findings, *found)
 		}
 	}
@@ -42,12 +42,12 @@ func (s *Session) Try(ctx context.Context, changes plan.Changeset) []finding.Fin
 	return findings
 }
 
-func (s *Session) try(ctx context.Context, stackName, name string, block addr.Address) *finding.Finding {
+func (s *Session) tryServer(ctx context.Context, stackName, name string, block addr.Address) *finding.Finding {
 	address := addr.Server(name)
-	_, done := s.workspace.Track("trying " + address.String())
+	_, done := s.ws.Track("trying " + address.String())
 	defer done()
 	var log lockedBuffer
-	process, err := launch.PrepareTrial(ctx, s.workspace.Home, s.workspace.Root(), stackName+"/"+name, &log)
+	process, err := launch.PrepareTrial(ctx, s.ws.Home, s.ws.Root(), stackName+"/"+name, &log)
 	if err != nil {
 		return untried(address, err)
 	}
@@ -62,8 +62,9 @@ func (s *Session) try(ctx context.Context, stackName, name string, block addr.Ad
 	found := &finding.Finding{
 		Rule: finding.ConfinedStart, Severity: finding.Warning, Address: address,
 		Message: fmt.Sprintf("%s does not start in %s: %s", address, block, strings.ReplaceAll(err.Error(), "\n", ". ")),
-		Remedy:  `Add what it needs to that block's read, write or network; a command's script and start folder need a grant too. Or go back with "mcpm rollback".`,
-		Output:  log.lastLines(),
+		Remedy: "Add what it needs to that block's read, write or network; a command's script and start folder need a " +
+			`grant too. Or go back with "mcpm rollback".`,
+		Output: log.lastLines(),
 	}
 	if failure, ok := errors.AsType[*probe.Failure](err); ok {
 		failure.Redact(process)
@@ -72,7 +73,7 @@ func (s *Session) try(ctx context.Context, stackName, name string, block addr.Ad
 	return found
 }
 
-// lockedBuffer takes mcpm's own lines about a sandbox, which come from several goroutines.
+// lockedBuffer collects mcpm's own log lines about a sandbox, which come from several goroutines.
 type lockedBuffer struct {
 	mutex sync.Mutex
 	text  bytes.Buffer
@@ -91,9 +92,9 @@ func (b *lockedBuffer) lastLines() []string {
 }
 
 func untried(server addr.Address, cause error) *finding.Finding {
-	what, advice := remedy.Split(cause)
+	problem, advice := remedy.Split(cause)
 	return &finding.Finding{
 		Rule: finding.ConfinedUntried, Severity: finding.Info, Address: server,
-		Message: fmt.Sprintf("%s was not tried in its sandbox: %s", server, what), Remedy: advice + ".",
+		Message: fmt.Sprintf("%s was not tried in its sandbox: %s", server, problem), Remedy: advice + ".",
 	}
 }

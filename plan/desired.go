@@ -1,169 +1,146 @@
 package plan
 
 import (
-	"fmt"
-	"os/exec"
-	"path/filepath"
-	"strings"
+	"context"
+	"errors"
+	"slices"
 
-	"github.com/hashicorp/hcl/v2"
-
+	"mcpm/plan/config"
 	"mcpm/plan/pinning"
-	"mcpm/plan/policy"
+	"mcpm/plan/resource"
+	"mcpm/plan/supply"
+	"mcpm/plan/workspace"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"
 	"mcpm/spec/finding"
+	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
-// Desired is what a stack and its pins mean on this machine.
-type Desired struct {
-	Record state.Record `json:"record"`
-	// Pins and Modules are nil if the lock is not to be touched.
-	Pins    pinning.Set `json:"pins"`
-	Modules pinning.Set `json:"modules"`
-	// Recipes and Captures cover the servers that can be asked for their tools, and those that have been.
-	Recipes  map[string]CaptureSpec `json:"recipes,omitempty"`
-	Captures pinning.Captures       `json:"captures"`
-	// Frozen says that no server is to be asked.
-	Frozen bool `json:"frozen,omitempty"`
-	// Rules is nil if nothing is to be judged.
-	Rules    *policy.Rules     `json:"rules"`
-	Findings []finding.Finding `json:"findings,omitempty"`
-	// EntryNames holds, by server, each key in the clients' files that is not the server's own name.
-	EntryNames map[string]string `json:"entry_names,omitempty"`
-
-	catalogs catalogs
-	// destroys says that everything is to be as mcpm found it.
-	destroys bool
-	// noEvidence says that the rules hold only for other people's entries, which takes no network.
-	noEvidence bool
+// Declare works out the desired state from a stack and the pins in pinned. It is a pure function: the result has
+// references such as ${path.root} in place of paths, and nothing else of any machine.
+func Declare(cfg config.Config, pinned resource.Desired, sources *supply.Sources) *resource.Declaration {
+	d := &resource.Declaration{Desired: pinned, Config: cfg, Sources: sources}
+	d.Record, d.Stack, d.Rules = state.NewRecord(stack.RefRoot.Text().String(), cfg.Name), cfg.Stack, cfg.Rules
+	for _, k := range newKinds() {
+		k.Declare(d)
+	}
+	return d
 }
 
-func (d Desired) judges() bool { return d.Rules != nil && !d.noEvidence }
-
-// translation builds a [Desired], and gathers all that is wrong on the way.
-type translation struct {
-	*Workspace
-	config      Config
-	desired     Desired
-	diagnostics hcl.Diagnostics
-	programs    map[string]string
+// bind ties a declared state to a checkout and a machine, and fails if either step has found a mistake in the stack.
+func bind(b *resource.Binding) (resource.Desired, error) {
+	if !b.RepoOnly {
+		b.Record.Root = b.Workspace.Root()
+	}
+	for _, k := range newKinds() {
+		k.Bind(b)
+	}
+	if b.Diagnostics.HasErrors() {
+		return resource.Desired{}, &diag.Error{Diagnostics: b.Diagnostics, Files: b.Config.Files}
+	}
+	return b.Desired, nil
 }
 
-// desire leaves out the servers that need a pin and have none in pins.
-func (w *Workspace) desire(config Config, pins pinning.Set) (Desired, error) {
-	t := translation{
-		Workspace: w,
-		config:    config,
-		desired: Desired{
-			Record: state.NewRecord(w.Root(), config.Name), Pins: pins, Modules: config.pinnedModules, Rules: config.Rules,
-			noEvidence: config.noEvidence,
-		},
-		programs: map[string]string{},
-	}
-	t.desired.EntryNames = entryNames(config.Servers)
-	t.desired.Record.Modules = config.recordedModules()
-	for _, secret := range config.Secrets {
-		t.addSecret(secret)
-	}
-	places := t.placeClients()
-	for i, client := range config.Clients {
-		t.addHooks(client, places[i])
-	}
-	for _, block := range config.Guards {
-		t.addGuard(block)
-	}
-	for _, block := range config.Confines {
-		t.addConfine(block)
-	}
-	for _, server := range config.Servers {
-		if server, ok := t.followClaim(server); ok {
-			t.addEntries(server, t.addServer(server), places)
+// WithPins returns the desired state on this machine for the given pins. It leaves out whatever needs a pin and has
+// none, and resolves nothing.
+func WithPins(ws *workspace.Workspace, cfg config.Config, pins pinning.Set) (resource.Desired, error) {
+	return bind(&resource.Binding{Declaration: Declare(cfg, resource.Desired{Pins: pins}, ws.Sources), Workspace: ws})
+}
+
+// Validate finds the mistakes that evaluating a stack cannot, such as a path that leaves the repository, or a server
+// that one of its clients cannot take.
+func Validate(ws *workspace.Workspace, cfg config.Config) error {
+	_, err := WithPins(ws, cfg, nil)
+	return err
+}
+
+// desired pins the selected resources, and returns the desired state.
+func (in inputs) desired(ctx context.Context, selected resource.Selection) (resource.Desired, error) {
+	var pinned resource.Desired
+	for _, pinner := range implementing[resource.Pinner](newKinds()) {
+		err := pinner.Pin(ctx, &resource.Pinning{
+			Config: in.config, Resolver: in.resolver, Selected: selected, Want: &pinned,
+		})
+		if err != nil {
+			return resource.Desired{}, err
 		}
 	}
-	t.completeConfines()
-	t.addRecipes()
-	if t.diagnostics.HasErrors() {
-		return Desired{}, &diag.Error{Diagnostics: t.diagnostics, Files: config.files}
-	}
-	return t.desired, nil
+	return in.desiredFrom(pinned)
 }
 
-func (t *translation) addSecret(secret stack.Secret) {
-	recorded := state.Secret{Description: secret.Description, Env: secret.Env, Command: t.bindHome(secret.Command)}
-	recorded.Unredacted = secret.Unredacted
-	if len(recorded.Command) > 0 {
-		recorded.Program = t.findProgram(addr.Secret(secret.Name), recorded.Command[0].String())
-	}
-	t.desired.Record.Secrets[secret.Name] = recorded
-}
-
-func (t *translation) addGuard(block stack.Guard) {
-	judge := state.Judge{Command: t.bindHome(block.Judge), Timeout: block.JudgeTimeout}
-	if len(judge.Command) > 0 {
-		judge.Program = t.findProgram(addr.Guard(block.Name), judge.Command[0].String())
-	}
-	t.desired.Record.Guards[block.Name] = state.Guard{
-		Servers: append([]string{}, block.Servers...), Shells: coversShells(t.config.Stack, block),
-		Settings: block.Settings, Judge: judge,
-	}
-}
-
-// findProgram returns where a bare name is on the PATH, or "".
-func (t *translation) findProgram(user addr.Address, name string) string {
-	if strings.ContainsAny(name, `/\`) {
-		return ""
-	}
-	path, looked := t.programs[name]
-	if !looked {
-		path = lookPath(name)
-		t.programs[name] = path
-	}
-	if path == "" {
-		t.note(finding.Warning, finding.ProgramMissing, user,
-			fmt.Sprintf("%s needs %s, which is not on the PATH", user, name),
-			"Install it and apply again, so that desktop apps find it too.")
-	}
-	return path
-}
-
-// lookPath resolves the program's folder, which a version manager may link
-// anew for each shell, but not the program, whose target an upgrade removes.
-func lookPath(name string) string {
-	path, err := exec.LookPath(name)
+func (in inputs) desiredFrom(pinned resource.Desired) (resource.Desired, error) {
+	declared := Declare(in.config, pinned, in.ws.Sources)
+	want, err := bind(&resource.Binding{Declaration: declared, Workspace: in.ws, RepoOnly: in.repoOnly})
 	if err != nil {
-		return ""
+		return resource.Desired{}, err
 	}
-	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+	return want.WithLockedCaptures(in.resolver)
+}
+
+// desiredForApply is like desired, but blames a damaged lock on an interrupted apply if there was one.
+func (in inputs) desiredForApply(ctx context.Context, selected resource.Selection) (resource.Desired, error) {
+	want, err := in.desired(ctx, selected)
+	if _, refused := errors.AsType[*finding.RefusalError](err); refused && in.ws.Checkout.Interrupted() {
+		err = remedy.With(errors.New(interrupted+", and left the lock half written"), interruptedRemedy)
+	}
+	return want, err
+}
+
+// desiredIfLocked returns the whole desired state, and fails unless the lock matches the stack.
+func (in inputs) desiredIfLocked(ctx context.Context) (resource.Desired, error) {
+	if problems := in.lockMismatches(); len(problems) > 0 {
+		return resource.Desired{}, mismatchError("", problems)
+	}
+	return in.desired(ctx, resource.Selection{})
+}
+
+// Locked returns the desired state on this machine. It fails unless the lock matches the stack.
+func Locked(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (resource.Desired, error) {
+	in, err := load(ctx, ws, vars, config.ModuleResolver(ws, false))
 	if err != nil {
-		return ""
+		return resource.Desired{}, err
 	}
-	return filepath.Join(dir, filepath.Base(path))
+	return in.desiredIfLocked(ctx)
 }
 
-func (t *translation) bindHome(texts []stack.Text) []stack.Text {
-	var bound []stack.Text
-	for _, text := range texts {
-		bound = append(bound, text.Bind(stack.RefHome, t.Machine.Home))
+// LockedForTeam is like [Locked], but returns the state that is the same on every machine.
+func LockedForTeam(ctx context.Context, ws *workspace.Workspace) (resource.Desired, error) {
+	in, err := loadCheckedOut(ctx, ws, false)
+	if err != nil {
+		return resource.Desired{}, err
 	}
-	return bound
+	return in.desiredIfLocked(ctx)
 }
 
-// expand fills in the paths of a text that holds no secret.
-func (t *translation) expand(text stack.Text) string {
-	return text.Bind(stack.RefHome, t.Machine.Home).Bind(stack.RefRoot, t.Root()).String()
-}
-
-func (t *translation) refuse(where hcl.Range, summary, detail string) {
-	t.diagnostics = append(t.diagnostics, &hcl.Diagnostic{
-		Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &where,
+// DesiredFor returns the desired state on this machine with only one resource pinned. It fails if the stack does not
+// declare that resource.
+func DesiredFor(
+	ctx context.Context, ws *workspace.Workspace, vars map[string]string, address addr.Address,
+) (resource.Desired, error) {
+	in, err := load(ctx, ws, vars, config.ModuleResolver(ws, false))
+	if err != nil {
+		return resource.Desired{}, err
+	}
+	sameKind := slices.DeleteFunc(addressesOf(in.unpinned().Declared), func(other addr.Address) bool {
+		return other.Kind() != address.Kind()
 	})
+	if err := resource.CheckKnown(address, sameKind); err != nil {
+		return resource.Desired{}, err
+	}
+	return in.desired(ctx, resource.Select(address))
 }
 
-func (t *translation) note(severity finding.Severity, rule finding.Rule, address addr.Address, message, remedy string) {
-	t.desired.Findings = append(t.desired.Findings, finding.Finding{
-		Rule: rule, Severity: severity, Address: address, Message: message, Remedy: remedy,
-	})
+// unpinned declares the stack without pins, which is enough to know its resources.
+func (in inputs) unpinned() resource.Desired {
+	return Declare(in.config, resource.Desired{}, in.ws.Sources).Desired
+}
+
+func addressesOf(instances []resource.Instance) []addr.Address {
+	var addresses []addr.Address
+	for _, instance := range instances {
+		addresses = append(addresses, instance.Address)
+	}
+	return addresses
 }

@@ -1,18 +1,23 @@
+// Package plan works out what must change for this machine to match a stack.
+//
+// It is the engine that runs the kinds of resource, which are the packages below mcpm/plan/resource. It loads the
+// stack, pins it, and calls each kind's Declare, Bind, Observe and Diff. The result is a [change.Set], which the
+// renderers print and package apply carries out.
+//
+// Planning writes nothing but its cache. It runs no server, and no command that fetches a secret.
 package plan
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
+	"mcpm/plan/change"
+	"mcpm/plan/config"
 	"mcpm/plan/pinning"
+	"mcpm/plan/resource"
+	"mcpm/plan/workspace"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
-	"mcpm/spec/finding"
-	"mcpm/spec/lock"
-	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
 )
 
@@ -23,211 +28,81 @@ type Options struct {
 	Targets []addr.Address
 	// Frozen refuses a lock that does not match the stack.
 	Frozen bool
-	// Recheck compares each installed tree with its manifest, as an apply must.
+	// Recheck compares installed files with their manifests, as an apply must do.
 	Recheck bool
 }
 
-// Plan is a changeset and what it was made from.
+// Plan is a set of changes, together with what it was made from.
 type Plan struct {
-	Changeset
-	Desired  Desired
-	Observed Observed
-	selected Selection
+	change.Set
+	Desired  resource.Desired
+	Observed resource.Observed
+	selected resource.Selection
+	kinds    kinds
 }
 
-// Plan works out what would make this machine match the stack. Servers that
-// are not locked yet are resolved, but the lock is not written.
-func (w *Workspace) Plan(ctx context.Context, options Options) (Plan, error) {
-	modules := w.moduleResolver(false)
+// New works out what would make this machine match the stack. It resolves whatever is not locked yet, but does not
+// write the lock.
+func New(ctx context.Context, ws *workspace.Workspace, options Options) (Plan, error) {
+	modules := config.ModuleResolver(ws, false)
 	modules.Fetch = !options.Frozen
-	config, resolver, err := w.openWith(ctx, options.Vars, modules)
+	in, err := load(ctx, ws, options.Vars, modules)
 	if err != nil {
 		return Plan{}, err
 	}
-	var selected Selection
-	if len(options.Targets) > 0 {
-		applied, err := w.Checkout.Record()
-		if err != nil {
-			return Plan{}, err
-		}
-		selected, err = targeting(options.Targets, config.Stack, applied, w.Supply.Now)
-		if err != nil {
-			return Plan{}, err
-		}
-	}
-	if options.Frozen {
-		if problems := mismatches(config, resolver); len(problems) > 0 {
-			return Plan{}, mismatchError(frozen, problems)
-		}
-	}
-	return w.planSelected(ctx, config, resolver, selected, options)
-}
-
-// open reads the stack and its lock, which must hold its modules.
-func (w *Workspace) open(ctx context.Context, vars map[string]string) (Config, pinning.Resolver, error) {
-	return w.openWith(ctx, vars, w.moduleResolver(false))
-}
-
-func (w *Workspace) openWith(
-	ctx context.Context, vars map[string]string, modules pinning.ModuleResolver,
-) (Config, pinning.Resolver, error) {
-	config, err := w.load(ctx, vars, modules)
-	if err != nil {
-		return Config{}, pinning.Resolver{}, err
-	}
-	current, err := modules.Current()
-	return config, w.resolver(config, current, modules.Repair), err
-}
-
-func (w *Workspace) resolver(config Config, current pinning.Current, repair bool) pinning.Resolver {
-	current.Carry(config.Servers)
-	return pinning.Resolver{
-		Current: current, Supply: w.Supply, Track: w.Track, Cutoff: config.Rules.Cutoff, Repair: repair,
-	}
-}
-
-func (w *Workspace) planSelected(
-	ctx context.Context, config Config, resolver pinning.Resolver, selected Selection, options Options,
-) (Plan, error) {
-	servers := slices.DeleteFunc(slices.Clone(config.Servers), func(server stack.Server) bool {
-		return !selected.Has(addr.Server(server.Name))
-	})
-	desired, err := w.resolve(ctx, config, resolver, servers)
-	if _, refused := errors.AsType[*finding.RefusalError](err); refused && w.Checkout.Interrupted() {
-		return Plan{}, remedy.With(errors.New(interrupted+", and left the lock half written"), interruptedRemedy)
-	}
+	selected, err := in.selectTargets(options.Targets)
 	if err != nil {
 		return Plan{}, err
 	}
-	desired.Frozen = options.Frozen
-	if options.Frozen {
-		if problems := desired.unpinnedGuards(); len(problems) > 0 {
-			return Plan{}, mismatchError(frozen, problems)
-		}
+	if problems := in.lockMismatches(); options.Frozen && len(problems) > 0 {
+		return Plan{}, mismatchError(frozen, problems)
 	}
-	return w.compare(ctx, desired, resolver.Current, selected, options.Recheck)
-}
-
-// resolve pins the servers, and returns what the stack then calls for.
-func (w *Workspace) resolve(
-	ctx context.Context, config Config, resolver pinning.Resolver, servers []stack.Server,
-) (Desired, error) {
-	pins, err := resolver.Resolve(ctx, servers)
-	if err != nil {
-		return Desired{}, err
-	}
-	desired, err := w.desire(config, pins)
-	if err != nil {
-		return Desired{}, err
-	}
-	return desired.keepCaptures(resolver)
-}
-
-func (w *Workspace) compare(
-	ctx context.Context, desired Desired, current pinning.Current, selected Selection, recheck bool,
-) (Plan, error) {
-	seen, err := w.observe(ctx, desired, current, selected, recheck)
+	want, err := in.desiredForApply(ctx, selected)
 	if err != nil {
 		return Plan{}, err
 	}
-	return Plan{Changeset: Diff(desired, seen, selected), Desired: desired, Observed: seen, selected: selected}, nil
+	want.Frozen = options.Frozen
+	if problems := want.MissingGuardCaptures(); options.Frozen && len(problems) > 0 {
+		return Plan{}, mismatchError(frozen, problems)
+	}
+	return compare(ctx, ws, want, in.resolver.Current, selected, options.Recheck)
 }
 
-// PlanDestroy works out how to remove all that was applied. It needs no valid
-// stack, and leaves the lock and the secrets' values alone.
-func (w *Workspace) PlanDestroy(ctx context.Context) (Plan, error) {
-	applied, err := w.Checkout.Record()
+// NewDestroy works out how to remove everything that was applied. It leaves the lock and the secrets' values alone,
+// and needs no valid stack if there is an applied record.
+func NewDestroy(ctx context.Context, ws *workspace.Workspace) (Plan, error) {
+	applied, err := ws.Checkout.Record()
 	if err != nil {
 		return Plan{}, err
 	}
-	desired := Desired{Record: state.NewRecord(w.Root(), applied.Stack)}
-	var servers []stack.Server
+	cfg := config.Config{Stack: &stack.Stack{Name: applied.Stack}}
 	if !applied.Applied() {
-		// A fresh clone has no record, nor has a machine whose mcpm home was deleted, but entries are known by their shape.
-		desired, servers, err = w.clientFiles(ctx)
+		// A fresh clone has no record, but it may have committed entries. The stack says which files to look in.
+		cfg, err = config.Load(ctx, ws, nil)
 		if err != nil {
-			return Plan{}, err
+			return Plan{}, fmt.Errorf(
+				"nothing has been applied from %s, and its stack cannot say which entries are its own: %w", ws.Root(), err)
 		}
 	}
-	desired.destroys = true
-	planned, err := w.compare(ctx, desired, pinning.Current{}, Selection{}, false)
-	if err == nil && !applied.Applied() {
-		planned.Report = NewReport(planned.Changes, append(planned.Findings, planned.unknownEntries(servers)...))
+	nothing := &resource.Declaration{
+		Config:  cfg,
+		Desired: resource.Desired{Record: state.NewRecord(ws.Root(), cfg.Name), Stack: cfg.Stack, Destroying: true},
 	}
-	return planned, err
-}
-
-// unknownEntries names the entries of the stack's servers that a destroy with no record leaves, since they do not
-// call mcpm.
-func (p Plan) unknownEntries(servers []stack.Server) (findings []finding.Finding) {
-	for path, file := range p.Desired.Record.Files {
-		for _, server := range servers {
-			entry := p.Observed.Files[path].Entry(server.EntryName)
-			if entry == nil || startsServer(*entry, p.Record.Stack, server.Name) ||
-				p.Observed.Claims[path].On(server.EntryName, entry) != nil {
-				continue
-			}
-			findings = append(findings, finding.Finding{
-				Rule: finding.EntryChanged, Severity: finding.Warning, Address: addr.Entry(file.Client, server.EntryName),
-				Message: fmt.Sprintf("the entry %q in %s stays, because mcpm has no record of writing it", server.EntryName,
-					path),
-				Remedy: "Remove it in the client if it should go too.",
-			})
-		}
-	}
-	return findings
-}
-
-// clientFiles returns the files of the stack's clients, with no entry wanted in them, and the stack's servers.
-func (w *Workspace) clientFiles(ctx context.Context) (Desired, []stack.Server, error) {
-	config, err := w.Load(ctx, nil)
+	want, err := bind(&resource.Binding{Declaration: nothing, Workspace: ws})
 	if err != nil {
-		return Desired{}, nil, fmt.Errorf(
-			"nothing has been applied from %s, and its stack cannot say which entries are its own: %w", w.Root(), err)
+		return Plan{}, err
 	}
-	servers := config.Servers
-	config.Stack = &stack.Stack{Name: config.Name, Clients: config.Clients}
-	config.defaults, config.pinnedModules = config.Stack, nil
-	desired, err := w.desire(config, nil)
-	for _, file := range desired.Record.Files {
-		clear(file.Entries)
-	}
-	return Desired{Record: desired.Record, EntryNames: entryNames(servers)}, servers, err
+	want.Findings = nil // They are advice on applying the stack.
+	return compare(ctx, ws, want, pinning.Current{}, resource.Selection{}, false)
 }
 
-// mismatches lists the ways in which the lock would have to change.
-func mismatches(config Config, resolver pinning.Resolver) []string {
-	problems := moduleMismatches(config.pinnedModules, resolver.Current.Modules())
-	unused := resolver.Current.Set()
-	for _, server := range config.Servers {
-		if !resolver.Locked(server) {
-			problems = append(problems, addr.Server(server.Name).String()+" has no pin that fits")
-		}
-		if server.Package != nil {
-			delete(unused, server.Name)
-		}
+// WithCaptures returns the plan as it is once its trees are installed and its servers have been asked for their tools.
+func (p Plan) WithCaptures(captures pinning.Captures) (Plan, error) {
+	want, err := p.Desired.WithCaptures(captures)
+	if err != nil {
+		return Plan{}, err
 	}
-	for _, name := range keysOf(unused) {
-		problems = append(problems, "the pin of "+addr.Server(name).String()+" is no longer used")
-	}
-	return problems
-}
-
-// unpinnedGuards lists the servers whose guard would have nothing to hold them to.
-func (d Desired) unpinnedGuards() []string {
-	var problems []string
-	for _, name := range d.uncaptured() {
-		if d.guarded(name) {
-			problems = append(problems, "the tools of "+addr.Server(name).String()+" are not captured as it now is")
-		}
-	}
-	return problems
-}
-
-const frozen = ", and --frozen forbids changing it"
-
-func mismatchError(consequence string, problems []string) error {
-	return remedy.With(remedy.With(fmt.Errorf("%s does not match the stack%s", lock.FileName, consequence),
-		"%s", strings.Join(problems, "\n")),
-		"Run \"mcpm lock\" and commit the result")
+	p.Desired, p.Set = want, p.kinds.diff(want, p.Observed, p.selected)
+	p.Installs = nil
+	return p, nil
 }

@@ -9,6 +9,9 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"mcpm/plan/config"
+	"mcpm/plan/workspace"
+
 	"mcpm/plan"
 	"mcpm/providers/disk"
 	"mcpm/spec/credential"
@@ -18,14 +21,14 @@ import (
 )
 
 // Add appends a server to the stack, unless the result would not be valid.
-func Add(ctx context.Context, workspace *plan.Workspace, server edit.Server, vars map[string]string) error {
+func Add(ctx context.Context, ws *workspace.Workspace, server edit.Server, vars map[string]string) error {
 	for _, name := range server.Secrets() {
 		if credential.In("", name) != "" {
 			return remedy.With(errors.New("--secret was given what looks like a value"),
 				"Give only the variable's name; \"mcpm secret set\" then asks for the value")
 		}
 	}
-	file, err := workspace.StackFile()
+	file, err := config.StackFile(ws)
 	if err != nil {
 		return err
 	}
@@ -33,24 +36,24 @@ func Add(ctx context.Context, workspace *plan.Workspace, server edit.Server, var
 	if err != nil {
 		return err
 	}
-	config, err := workspace.Evaluate(ctx, file, vars)
+	cfg, err := config.Evaluate(ctx, ws, file, vars)
 	if err != nil {
 		return err
 	}
-	if err := workspace.Validate(config); err != nil {
+	if err := plan.Validate(ws, cfg); err != nil {
 		return err
 	}
-	if places := config.Rules.Servers[server.Name].Credentials; len(places) > 0 {
+	if places := cfg.Rules.Servers[server.Name].Credentials; len(places) > 0 {
 		return remedy.With(
 			fmt.Errorf("%s holds what looks like a credential, and the stack is meant to be committed", places[0]),
 			"Use --secret VARIABLE, and then \"mcpm secret set\"")
 	}
-	return save(workspace, file)
+	return save(ws, file)
 }
 
 // Remove deletes a server's block, also from a stack that is not valid, since that may be the cure.
-func Remove(workspace *plan.Workspace, name string) error {
-	file, err := workspace.StackFile()
+func Remove(ws *workspace.Workspace, name string) error {
+	file, err := config.StackFile(ws)
 	if err != nil {
 		return err
 	}
@@ -58,16 +61,16 @@ func Remove(workspace *plan.Workspace, name string) error {
 	if err != nil {
 		return err
 	}
-	return save(workspace, file)
+	return save(ws, file)
 }
 
 // Format returns the names of the files that are not laid out canonically, and with write corrects them.
-func Format(ctx context.Context, workspace *plan.Workspace, write bool) ([]string, error) {
-	shared, err := workspace.StackFile()
+func Format(ctx context.Context, ws *workspace.Workspace, write bool) ([]string, error) {
+	shared, err := config.StackFile(ws)
 	if err != nil {
 		return nil, err
 	}
-	local, err := workspace.LocalFile(ctx)
+	local, err := config.LocalFile(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +84,7 @@ func Format(ctx context.Context, workspace *plan.Workspace, write bool) ([]strin
 			continue
 		}
 		if write {
-			if err := save(workspace, diag.File{Name: file.Name, Data: formatted}); err != nil {
+			if err := save(ws, diag.File{Name: file.Name, Data: formatted}); err != nil {
 				return changed, err
 			}
 		}
@@ -90,8 +93,8 @@ func Format(ctx context.Context, workspace *plan.Workspace, write bool) ([]strin
 	return changed, nil
 }
 
-func save(workspace *plan.Workspace, file diag.File) error {
-	path, err := workspace.Repo.Resolve(filepath.Join(workspace.Root(), file.Name))
+func save(ws *workspace.Workspace, file diag.File) error {
+	path, err := ws.Repo.Resolve(filepath.Join(ws.Root(), file.Name))
 	if err != nil {
 		return err
 	}

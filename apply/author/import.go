@@ -10,6 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/plan/change"
+	"mcpm/plan/config"
+	"mcpm/plan/workspace"
+
 	"mcpm/plan"
 	"mcpm/plan/importer"
 	"mcpm/providers/secrets"
@@ -31,29 +35,29 @@ type ImportOptions struct {
 
 // Import adds the servers that clients have to the stack, or makes one for
 // them. It changes no client's file, so a failure at any step loses nothing.
-func Import(ctx context.Context, workspace *plan.Workspace, options ImportOptions) (importer.Report, error) {
-	file, current, err := stackSoFar(ctx, workspace, options.Vars)
+func Import(ctx context.Context, ws *workspace.Workspace, options ImportOptions) (importer.Report, error) {
+	file, current, err := stackSoFar(ctx, ws, options.Vars)
 	if err != nil {
 		return importer.Report{}, err
 	}
-	proposal, err := importer.Propose(ctx, workspace, importer.Options{
+	proposal, err := importer.Propose(ctx, ws, importer.Options{
 		From: options.From, Home: options.Home, Environ: os.Environ(),
-		File: file, Stack: current, Stored: storedIn(workspace.Vault(current.Name)),
+		File: file, Stack: current, Stored: storedIn(ws.Vault(current.Name)),
 	})
 	if err != nil {
 		return importer.Report{}, err
 	}
-	report := importer.Report{FormatVersion: plan.ReportVersion, Summary: proposal.Summary, DryRun: options.DryRun}
+	report := importer.Report{FormatVersion: change.FormatVersion, Summary: proposal.Summary, DryRun: options.DryRun}
 	report.Stored = append([]string{}, slices.Sorted(maps.Keys(proposal.Values))...)
 	before := file.Data
-	file.Data, report.Text, err = extend(workspace, file, current.Name, proposal)
+	file.Data, report.Text, err = extend(ws, file, current.Name, proposal)
 	if err != nil || file.Data == nil {
 		return report, err
 	}
 	report.Created, report.Changed = before == nil, !bytes.Equal(before, file.Data)
-	config, err := workspace.Evaluate(ctx, file, options.Vars)
+	cfg, err := config.Evaluate(ctx, ws, file, options.Vars)
 	if err == nil {
-		err = workspace.Validate(config)
+		err = plan.Validate(ws, cfg)
 	}
 	if err != nil {
 		return importer.Report{}, errors.Join(err, remedy.With(
@@ -63,17 +67,17 @@ func Import(ctx context.Context, workspace *plan.Workspace, options ImportOption
 	if options.DryRun {
 		return report, nil
 	}
-	return report, write(ctx, workspace, config.Name, file, report, proposal.Values)
+	return report, write(ctx, ws, cfg.Name, file, report, proposal.Values)
 }
 
 // extend returns the stack with the proposal in it, and the text that is new. It makes no stack for an empty proposal.
 func extend(
-	workspace *plan.Workspace, file diag.File, name string, proposal importer.Proposal,
+	ws *workspace.Workspace, file diag.File, name string, proposal importer.Proposal,
 ) (data []byte, added string, err error) {
 	blocks := slices.Concat(proposal.Blocks, proposal.Particular, proposal.General)
 	if file.Data == nil && len(blocks) > 0 {
 		if len(proposal.Clients) == 0 {
-			proposal.Clients = presentClients(workspace)
+			proposal.Clients = presentClients(ws)
 		}
 		file.Data = edit.Head(name, proposal.Clients)
 		data = edit.Append(file, blocks)
@@ -92,17 +96,17 @@ func extend(
 }
 
 func stackSoFar(
-	ctx context.Context, workspace *plan.Workspace, vars map[string]string,
+	ctx context.Context, ws *workspace.Workspace, vars map[string]string,
 ) (diag.File, *stack.Stack, error) {
-	if !workspace.HasStack() {
-		return diag.File{Name: stack.FileName}, &stack.Stack{Name: nameAfter(workspace.Root())}, nil
+	if !ws.HasStack() {
+		return diag.File{Name: stack.FileName}, &stack.Stack{Name: nameAfter(ws.Root())}, nil
 	}
-	file, err := workspace.StackFile()
+	file, err := config.StackFile(ws)
 	if err != nil {
 		return file, nil, err
 	}
-	config, err := workspace.Evaluate(ctx, file, vars)
-	return file, config.Stack, err
+	cfg, err := config.Evaluate(ctx, ws, file, vars)
+	return file, cfg.Stack, err
 }
 
 func storedIn(vault secrets.Vault) func(context.Context, string) (string, error) {
@@ -117,30 +121,30 @@ func storedIn(vault secrets.Vault) func(context.Context, string) (string, error)
 
 // write leaves the stack for last: once it is there, an apply replaces the old entries.
 func write(
-	ctx context.Context, workspace *plan.Workspace, name string, file diag.File, report importer.Report,
+	ctx context.Context, ws *workspace.Workspace, name string, file diag.File, report importer.Report,
 	values map[string]string,
 ) error {
 	if len(values) > 0 {
-		if err := workspace.Checkout.Claim(); err != nil {
+		if err := ws.Checkout.Claim(); err != nil {
 			return err
 		}
 	}
 	for _, secret := range report.Stored {
 		err := secrets.Check(values[secret])
 		if err == nil {
-			_, err = workspace.Vault(name).Set(ctx, secret, values[secret])
+			_, err = ws.Vault(name).Set(ctx, secret, values[secret])
 		}
 		if err != nil {
 			return fmt.Errorf("cannot store %s, so the stack was not changed: %w", addr.Secret(secret), err)
 		}
 	}
 	if report.Created {
-		if _, err := ignoreLocalFile(workspace); err != nil {
+		if _, err := ignoreLocalFile(ws); err != nil {
 			return err
 		}
 	}
 	if !report.Changed {
 		return nil
 	}
-	return save(workspace, file)
+	return save(ws, file)
 }

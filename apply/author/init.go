@@ -10,7 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/plan"
+	"mcpm/plan/workspace"
+
 	"mcpm/plan/importer"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
@@ -34,15 +35,15 @@ type Made struct {
 
 // Init writes a first stack for the clients that are installed, or that the
 // project has a file for. An empty name is taken from the folder.
-func Init(ctx context.Context, workspace *plan.Workspace, name string) (Made, error) {
-	if path := filepath.Join(workspace.Root(), stack.FileName); disk.Exists(path) {
+func Init(ctx context.Context, ws *workspace.Workspace, name string) (Made, error) {
+	if path := filepath.Join(ws.Root(), stack.FileName); disk.Exists(path) {
 		return Made{}, remedy.With(fmt.Errorf("%s exists already", path), "Edit it, or add a server with \"mcpm add\"")
 	}
-	made := Made{Name: cmp.Or(name, nameAfter(workspace.Root()))}
+	made := Made{Name: cmp.Or(name, nameAfter(ws.Root()))}
 	if err := stack.CheckName(made.Name); err != nil {
 		return Made{}, err
 	}
-	found := presentClients(workspace)
+	found := presentClients(ws)
 	for _, present := range found {
 		client, _ := clients.Lookup(present.ID)
 		made.Clients = append(made.Clients, client.Title)
@@ -50,7 +51,7 @@ func Init(ctx context.Context, workspace *plan.Workspace, name string) (Made, er
 	file := diag.File{Name: stack.FileName, Data: edit.New(made.Name, found)}
 	guard := importer.DefaultGuard()
 	file.Data = edit.Append(file, []edit.Block{guard})
-	proposal, err := importer.Propose(ctx, workspace, importer.Options{
+	proposal, err := importer.Propose(ctx, ws, importer.Options{
 		Environ: os.Environ(),
 		File:    file, Stack: &stack.Stack{Clients: found, Guards: []stack.Guard{{Name: guard.Name, TakesRest: true}}},
 		Stored: func(context.Context, string) (string, error) { return "", nil }, // Nothing is stored, so any name will do.
@@ -60,11 +61,11 @@ func Init(ctx context.Context, workspace *plan.Workspace, name string) (Made, er
 	}
 	file.Data = edit.Append(file, proposal.General)
 	made.Servers, made.Proposed = len(proposal.Servers), edit.Join(proposal.Particular)
-	made.Ignored, err = ignoreLocalFile(workspace)
+	made.Ignored, err = ignoreLocalFile(ws)
 	if err != nil {
 		return Made{}, err
 	}
-	return made, save(workspace, file)
+	return made, save(ws, file)
 }
 
 func nameAfter(folder string) string {
@@ -74,15 +75,15 @@ func nameAfter(folder string) string {
 	return "project"
 }
 
-func presentClients(workspace *plan.Workspace) []stack.Client {
+func presentClients(ws *workspace.Workspace) []stack.Client {
 	var found []stack.Client
 	projectFiles := map[string]bool{}
 	for _, client := range clients.All() {
-		scope, present := stack.ScopeUser, client.Installed(workspace.Machine)
+		scope, present := stack.ScopeUser, client.Installed(ws.Machine)
 		if client.HasProjectScope() {
 			scope = stack.ScopeProject
 			// A file that several clients read is a sign of the first only.
-			path := client.Locate(workspace.Machine, scope, workspace.Root())
+			path := client.Locate(ws.Machine, scope, ws.Root())
 			present = present || disk.Exists(path) && !projectFiles[path]
 			projectFiles[path] = true
 		}
@@ -93,12 +94,12 @@ func presentClients(workspace *plan.Workspace) []stack.Client {
 	return found
 }
 
-func ignoreLocalFile(workspace *plan.Workspace) (added bool, err error) {
+func ignoreLocalFile(ws *workspace.Workspace) (added bool, err error) {
 	const name = ".gitignore"
-	if !workspace.Repo.Git {
+	if !ws.Repo.Git {
 		return false, nil
 	}
-	file, err := workspace.Repo.Read(filepath.Join(workspace.Root(), name))
+	file, err := ws.Repo.Read(filepath.Join(ws.Root(), name))
 	if err != nil || slices.Contains(strings.Fields(string(file.Data)), stack.LocalFileName) {
 		return false, err
 	}
@@ -110,5 +111,5 @@ func ignoreLocalFile(workspace *plan.Workspace) (added bool, err error) {
 	if text != "" && !strings.HasSuffix(text, "\n") {
 		text += lineEnd
 	}
-	return true, save(workspace, diag.File{Name: name, Data: []byte(text + stack.LocalFileName + lineEnd)})
+	return true, save(ws, diag.File{Name: name, Data: []byte(text + stack.LocalFileName + lineEnd)})
 }

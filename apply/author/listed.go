@@ -7,8 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/plan/resource/secret"
+	"mcpm/plan/workspace"
+
 	"mcpm/guard/inspect"
-	"mcpm/plan"
 	"mcpm/providers/registry"
 	"mcpm/spec/edit"
 	"mcpm/spec/remedy"
@@ -18,7 +20,7 @@ import (
 // Complete looks a server up if its source is in the MCP registry, and gives it
 // a secret for each that its entry requires. It returns what else could be set.
 func Complete(
-	ctx context.Context, workspace *plan.Workspace, server *edit.Server, vars map[string]string,
+	ctx context.Context, ws *workspace.Workspace, server *edit.Server, vars map[string]string,
 ) (optional []string, err error) {
 	name, listed := strings.CutPrefix(server.Source, stack.Listed+":")
 	if !listed {
@@ -28,7 +30,7 @@ func Complete(
 	if err := registry.CheckPackage(want); err != nil {
 		return nil, err
 	}
-	entry, err := workspace.Supply.Registry.Choose(ctx, want, time.Time{})
+	entry, err := ws.Sources.Registry.Choose(ctx, want, time.Time{})
 	if err != nil {
 		return nil, err
 	}
@@ -37,7 +39,7 @@ func Complete(
 		return nil, err
 	}
 
-	taken, err := workspace.Secrets(ctx, vars)
+	taken, err := secret.ListAll(ctx, ws, vars)
 	if err != nil {
 		return nil, err
 	}
@@ -68,8 +70,8 @@ func Complete(
 
 // unusedName never gives a new server a secret that exists: the entry chooses
 // the name, and could choose that of another server's token.
-func unusedName(name, server string, taken plan.SecretList) string {
-	for slices.ContainsFunc(taken.Secrets, func(secret plan.SecretStatus) bool { return secret.Name == name }) {
+func unusedName(name, server string, taken secret.List) string {
+	for slices.ContainsFunc(taken.Secrets, func(used secret.Status) bool { return used.Name == name }) {
 		name = strings.ReplaceAll(server, "-", "_") + "_" + name
 	}
 	return name

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"mcpm/plan"
+	"mcpm/plan/config"
+	"mcpm/plan/workspace"
+
 	"mcpm/plan/policy"
 	"mcpm/providers/disk"
 	"mcpm/spec/addr"
@@ -15,7 +17,7 @@ import (
 )
 
 // PushModule checks the module in a folder and publishes it. It returns its address by digest.
-func PushModule(ctx context.Context, workspace *plan.Workspace, dir, address string) (string, error) {
+func PushModule(ctx context.Context, ws *workspace.Workspace, dir, address string) (string, error) {
 	found, err := disk.Read(filepath.Join(dir, stack.ModuleFileName))
 	if err == nil && !found.Exists {
 		err = remedy.With(fmt.Errorf("there is no file %s", found.Path), "Name the folder that holds the module")
@@ -24,7 +26,7 @@ func PushModule(ctx context.Context, workspace *plan.Workspace, dir, address str
 		return "", err
 	}
 	file := diag.File{Name: found.Path, Data: found.Data}
-	declared, err := stack.CheckModule(plan.LanguageOptions(file))
+	declared, err := stack.CheckModule(config.LanguageOptions(file))
 	if err != nil {
 		return "", err
 	}
@@ -35,5 +37,5 @@ func PushModule(ctx context.Context, workspace *plan.Workspace, dir, address str
 				"Write secret.NAME there, or take it as an input")
 		}
 	}
-	return workspace.Supply.Images().PushModule(ctx, address, file.Text())
+	return ws.Sources.Images().PushModule(ctx, address, file.Text())
 }

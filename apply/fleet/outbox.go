@@ -7,7 +7,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcpm/plan"
+	"mcpm/plan/change"
+	"mcpm/plan/workspace"
+
 	"mcpm/providers/disk"
 	"mcpm/providers/otlp"
 )
@@ -32,20 +34,20 @@ func (f Fleet) driftOutbox() outbox { return outbox(filepath.Join(f.Home.CacheDi
 
 // NoteChange queues the outcome of an apply, rollback or destroy, with what the checkout runs afterwards. The stack
 // argument names the stack if the checkout has no applied record.
-func (f Fleet) NoteChange(workspace *plan.Workspace, command, stack string, outcome Outcome, report plan.Report) error {
-	applied, err := workspace.Checkout.Record()
+func (f Fleet) NoteChange(ws *workspace.Workspace, command, stack string, outcome Outcome, report change.Report) error {
+	applied, err := ws.Checkout.Record()
 	if err != nil {
 		return err
 	}
 	if !applied.Applied() {
 		applied.Stack = stack
 	}
-	return f.stateOutbox().add(changeRecord(command, outcome, workspace, applied, report))
+	return f.stateOutbox().add(changeRecord(command, outcome, ws, applied, report))
 }
 
 // NoteDrift queues a drift record. It queues nothing for a checkout that was never applied.
-func (f Fleet) NoteDrift(workspace *plan.Workspace, drift Drift) (noted bool, err error) {
-	applied, err := workspace.Checkout.Record()
+func (f Fleet) NoteDrift(ws *workspace.Workspace, drift Drift) (noted bool, err error) {
+	applied, err := ws.Checkout.Record()
 	if err != nil || !applied.Applied() {
 		return false, err
 	}
@@ -53,7 +55,7 @@ func (f Fleet) NoteDrift(workspace *plan.Workspace, drift Drift) (noted bool, er
 }
 
 // NoteInventory queues a record of what each checkout on the machine runs.
-func (f Fleet) NoteInventory(host plan.Host) error {
+func (f Fleet) NoteInventory(host workspace.Host) error {
 	records, err := f.Home.Records("")
 	for _, applied := range records {
 		err = errors.Join(err, f.stateOutbox().add(stateRecord("mcpm.inventory", host.At(applied.Root), applied)))

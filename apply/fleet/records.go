@@ -10,9 +10,12 @@ import (
 	"strconv"
 	"time"
 
+	"mcpm/plan/change"
+	"mcpm/plan/workspace"
+	"mcpm/spec/addr"
+
 	"mcpm/guard/events"
 	"mcpm/guard/mcp"
-	"mcpm/plan"
 	"mcpm/providers/otlp"
 	"mcpm/providers/source"
 	"mcpm/providers/state"
@@ -58,9 +61,9 @@ func checkoutRecord(event, root, stack string) otlp.Record {
 }
 
 // stateRecord lists everything that a checkout runs, so that a collector needs only the latest record.
-func stateRecord(event string, workspace *plan.Workspace, applied state.Record) otlp.Record {
+func stateRecord(event string, ws *workspace.Workspace, applied state.Record) otlp.Record {
 	var servers, packages, partial []string
-	for _, server := range workspace.Running(applied) {
+	for _, server := range runningServers(ws, applied) {
 		format := func(pkg source.Package) string { return server.Kind + ":" + pkg.Name + "@" + pkg.Version }
 		if server.Top.Name == "" {
 			servers = append(servers, server.Name+" "+server.Kind)
@@ -74,7 +77,7 @@ func stateRecord(event string, workspace *plan.Workspace, applied state.Record) 
 			packages = append(packages, format(pkg))
 		}
 	}
-	record := checkoutRecord(event, workspace.Root(), applied.Stack)
+	record := checkoutRecord(event, ws.Root(), applied.Stack)
 	record.Lists = map[string][]string{"mcpm.servers": servers, "mcpm.packages": sortedSet(packages)}
 	if partial != nil {
 		record.Lists["mcpm.partial"] = partial
@@ -83,13 +86,13 @@ func stateRecord(event string, workspace *plan.Workspace, applied state.Record) 
 }
 
 func changeRecord(
-	command string, outcome Outcome, workspace *plan.Workspace, applied state.Record, report plan.Report,
+	command string, outcome Outcome, ws *workspace.Workspace, applied state.Record, report change.Report,
 ) otlp.Record {
 	var changes []string
-	for _, change := range report.Changes {
-		changes = append(changes, fmt.Sprint(change.Action, " ", change.Address))
+	for _, one := range report.Changes {
+		changes = append(changes, fmt.Sprint(one.Action, " ", one.Address))
 	}
-	record := stateRecord("mcpm."+command, workspace, applied)
+	record := stateRecord("mcpm."+command, ws, applied)
 	record.Warning, record.Texts["mcpm.outcome"] = outcome != Applied, string(outcome)
 	record.Lists["mcpm.changes"], record.Lists["mcpm.findings"] = changes, findingRules(report.Findings)
 	return record
@@ -98,7 +101,7 @@ func changeRecord(
 // Drift is the result of comparing a checkout with its applied record.
 type Drift struct {
 	Drifted    bool
-	Deviations plan.Deviations
+	Deviations map[addr.Address]change.Condition
 	Findings   []finding.Finding
 }
 

@@ -8,7 +8,7 @@ import (
 
 // sweepCache leaves Sigstore's root alone, since provenance cannot be checked offline without it.
 func (c *collector) sweepCache() {
-	in := func(dir string) string { return filepath.Join(c.workspace.Home.CacheDir(), filepath.FromSlash(dir)) }
+	in := func(dir string) string { return filepath.Join(c.ws.Home.CacheDir(), filepath.FromSlash(dir)) }
 	for _, work := range []struct{ dir, prefix string }{{".", "stage-"}, {"npm/work", ""}, {"pypi", "work-"}} {
 		c.sweep(in(work.dir), func(_ string, found fs.DirEntry) (Kind, bool) {
 			return Leftover, strings.HasPrefix(found.Name(), work.prefix) && isStale(found)

@@ -14,8 +14,10 @@ import (
 	"path/filepath"
 	"time"
 
+	"mcpm/plan/change"
+	"mcpm/plan/workspace"
+
 	"mcpm/apply"
-	"mcpm/plan"
 	"mcpm/providers/disk"
 	"mcpm/spec/remedy"
 )
@@ -70,8 +72,8 @@ type Gone struct {
 // collector is the state of one call to [Collect].
 type collector struct {
 	Report
-	ctx       context.Context
-	workspace *plan.Workspace
+	ctx context.Context
+	ws  *workspace.Workspace
 	// realHome is mcpm's home with links resolved.
 	realHome string
 	needs
@@ -80,8 +82,8 @@ type collector struct {
 
 // Collect frees what no record, rollback, interrupted apply or running server
 // needs. What it cannot delete is an error, and the report then has the rest.
-func Collect(ctx context.Context, session *apply.Session, workspace *plan.Workspace, dryRun bool) (*Report, error) {
-	realHome, err := disk.Resolve(string(workspace.Home))
+func Collect(ctx context.Context, session *apply.Session, ws *workspace.Workspace, dryRun bool) (*Report, error) {
+	realHome, err := disk.Resolve(string(ws.Home))
 	if err != nil {
 		return nil, err
 	}
@@ -89,15 +91,15 @@ func Collect(ctx context.Context, session *apply.Session, workspace *plan.Worksp
 	if err != nil {
 		return nil, fmt.Errorf("nothing was freed, since it is unknown what a checkout needs: %w", err)
 	}
-	c := &collector{ctx: ctx, workspace: workspace, realHome: realHome, needs: newNeeds(), Report: Report{
-		FormatVersion: plan.ReportVersion, DryRun: dryRun, Freed: []Freed{}, Kept: []Kept{}, Gone: []Gone{},
+	c := &collector{ctx: ctx, ws: ws, realHome: realHome, needs: newNeeds(), Report: Report{
+		FormatVersion: change.FormatVersion, DryRun: dryRun, Freed: []Freed{}, Kept: []Kept{}, Gone: []Gone{},
 		EngineImages: []string{}, Links: []string{},
 	}}
 	for _, checkout := range checkouts {
 		c.visit(checkout)
 	}
 	c.sweepStore()
-	c.sweep(workspace.Home.ToolsDir(), func(path string, _ fs.DirEntry) (Kind, bool) { return Capture, !c.files[path] })
+	c.sweep(ws.Home.ToolsDir(), func(path string, _ fs.DirEntry) (Kind, bool) { return Capture, !c.files[path] })
 	c.sweepCache()
 	return &c.Report, errors.Join(append(c.failures, ctx.Err())...)
 }
@@ -109,7 +111,7 @@ func (c *collector) reachable(dir string) bool {
 }
 
 func (c *collector) relative(path string) string {
-	relative, _ := disk.Within(string(c.workspace.Home), path)
+	relative, _ := disk.Within(string(c.ws.Home), path)
 	return filepath.ToSlash(relative)
 }
 

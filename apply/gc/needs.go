@@ -5,7 +5,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"mcpm/apply"
+	"mcpm/apply/txn"
+
 	"mcpm/providers/disk"
 	"mcpm/providers/source"
 	"mcpm/providers/state"
@@ -45,7 +46,7 @@ type needs struct {
 func newNeeds() needs { return needs{trees: map[string]Kept{}, files: map[string]bool{}} }
 
 // visit notes what a checkout needs, and frees what it has left over.
-func (c *collector) visit(checkout apply.Retained) {
+func (c *collector) visit(checkout txn.Retained) {
 	if record := checkout.Applied; record.Applied() && record.Abandoned() {
 		c.Gone = append(c.Gone, Gone{Root: record.Root, Stack: record.Stack})
 	}
@@ -65,7 +66,7 @@ func (c *collector) visit(checkout apply.Retained) {
 }
 
 // forgetRollback frees the way back from the destroy of a checkout that is gone, where no one can ask for it.
-func (c *collector) forgetRollback(checkout apply.Retained) bool {
+func (c *collector) forgetRollback(checkout txn.Retained) bool {
 	gone := slices.ContainsFunc(checkout.Rollback, func(record state.Record) bool {
 		return record.Applied() && record.Abandoned()
 	})
@@ -81,13 +82,13 @@ func (c *collector) need(reason Reason, records ...state.Record) {
 	precedence := []Reason{Applied, Interrupted, Rollback}
 	for _, record := range records {
 		for _, server := range record.Servers {
-			c.files[c.workspace.Home.ToolsPath(server.Tools)] = true
+			c.files[c.ws.Home.ToolsPath(server.Tools)] = true
 			pkg := server.Package
 			if pkg == nil {
 				continue
 			}
 			// A server that is switched off keeps its tree, since switching it on needs no network.
-			c.files[c.workspace.Supply.EvidencePath(pkg.Pin)] = true
+			c.files[c.ws.Sources.EvidencePath(pkg.Pin)] = true
 			if pkg.Tree == "" {
 				continue
 			}
@@ -104,13 +105,13 @@ func (c *collector) need(reason Reason, records ...state.Record) {
 
 // needArchives keeps what it takes to repair a tree with no network.
 func (c *collector) needArchives(pkg *state.Package) {
-	files, err := c.workspace.Home.Store().Files(pkg.Tree)
+	files, err := c.ws.Home.Store().Files(pkg.Tree)
 	if errors.Is(err, store.ErrMissing) {
 		return
 	}
 	var archives []source.Archive
 	if err == nil {
-		archives, err = c.workspace.Supply.Archives(lock.Pinned{Pin: pkg.Pin, Files: files}, source.ThisPlatform())
+		archives, err = c.ws.Sources.Archives(lock.Pinned{Pin: pkg.Pin, Files: files}, source.ThisPlatform())
 	}
 	c.allArchives = c.allArchives || err != nil
 	for ; len(archives) > 0; archives = archives[1:] {

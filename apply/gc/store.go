@@ -7,14 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/apply"
+	"mcpm/apply/txn"
+
 	"mcpm/providers/disk"
 	"mcpm/providers/oci"
 	"mcpm/providers/store"
 )
 
 func (c *collector) sweepStore() {
-	trees := c.workspace.Home.Store()
+	trees := c.ws.Home.Store()
 	var freedImages, keptImages []string
 	for _, found := range c.list(trees.Dir()) {
 		key, path := found.Name(), filepath.Join(trees.Dir(), found.Name())
@@ -67,7 +68,7 @@ func (c *collector) sweepSlot(trees *store.Store, key, path string) bool {
 
 // removeTree first takes out what a server has saved in the tree.
 func (c *collector) removeTree(trees *store.Store, key string) error {
-	kept, err := c.workspace.Home.Rescue(key)
+	kept, err := c.ws.Home.Rescue(key)
 	if err != nil {
 		return err
 	}
@@ -78,7 +79,7 @@ func (c *collector) removeTree(trees *store.Store, key string) error {
 }
 
 // shrinkCopies frees the package's own files in the copies of the servers that a checkout no longer has.
-func (c *collector) shrinkCopies(checkout apply.Retained) {
+func (c *collector) shrinkCopies(checkout txn.Retained) {
 	all := checkout.Copies()
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		path := string(all[name])

@@ -16,7 +16,8 @@ import (
 	"os"
 	"slices"
 
-	"mcpm/plan"
+	"mcpm/plan/workspace"
+
 	"mcpm/providers/disk"
 	"mcpm/providers/source"
 	"mcpm/spec/addr"
@@ -44,15 +45,15 @@ type need struct {
 
 // needsOf lists what the checkout's lock names for the platforms, by server. An archive can be in it twice.
 func needsOf(
-	ctx context.Context, workspace *plan.Workspace, platforms []source.Platform,
+	ctx context.Context, ws *workspace.Workspace, platforms []source.Platform,
 ) (servers []string, needs []need, err error) {
-	pins, err := workspace.Packable(ctx)
+	pins, err := packablePins(ctx, ws)
 	if err != nil {
 		return nil, nil, err
 	}
 	servers = append([]string{}, slices.Sorted(maps.Keys(pins))...)
 	for _, name := range servers {
-		archives, err := workspace.Supply.Archives(pins[name], platforms...)
+		archives, err := ws.Sources.Archives(pins[name], platforms...)
 		if err != nil {
 			return nil, nil, err
 		}

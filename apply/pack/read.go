@@ -15,7 +15,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"mcpm/plan"
+	"mcpm/plan/change"
+	"mcpm/plan/workspace"
+
 	"mcpm/providers/disk"
 	"mcpm/providers/oci"
 	"mcpm/providers/source"
@@ -45,21 +47,21 @@ type Missing struct {
 
 // Read puts the archives that the checkout's lock names for this machine into
 // the cache, from a file or an oci: address. Each gets its name there only once it has passed its hash.
-func Read(ctx context.Context, workspace *plan.Workspace, origin string) (Unpacked, error) {
-	servers, needs, err := needsOf(ctx, workspace, []source.Platform{source.ThisPlatform()})
+func Read(ctx context.Context, ws *workspace.Workspace, origin string) (Unpacked, error) {
+	servers, needs, err := needsOf(ctx, ws, []source.Platform{source.ThisPlatform()})
 	if err != nil {
 		return Unpacked{}, err
 	}
-	pack, err := open(ctx, workspace, origin)
+	pack, err := open(ctx, ws, origin)
 	if err != nil {
 		return Unpacked{}, err
 	}
 	defer pack.Close()
-	_, done := workspace.Track("unpacking")
+	_, done := ws.Track("unpacking")
 	defer done()
 	r := reader{
 		origin: origin, wanted: map[string][]need{}, kept: map[string]bool{}, known: map[string]bool{},
-		Unpacked: Unpacked{FormatVersion: plan.ReportVersion, Servers: servers, Missing: []Missing{}},
+		Unpacked: Unpacked{FormatVersion: change.FormatVersion, Servers: servers, Missing: []Missing{}},
 	}
 	if err := r.want(needs); err != nil {
 		return Unpacked{}, err
@@ -72,13 +74,13 @@ func Read(ctx context.Context, workspace *plan.Workspace, origin string) (Unpack
 	return r.Unpacked, nil
 }
 
-func open(ctx context.Context, workspace *plan.Workspace, origin string) (io.ReadCloser, error) {
+func open(ctx context.Context, ws *workspace.Workspace, origin string) (io.ReadCloser, error) {
 	if oci.IsAddress(origin) {
 		address, err := oci.ParsePackAddress(origin, true)
 		if err != nil {
 			return nil, err
 		}
-		return workspace.Supply.Images().OpenPack(ctx, address)
+		return ws.Sources.Images().OpenPack(ctx, address)
 	}
 	file, err := os.Open(origin)
 	if err != nil {

@@ -12,9 +12,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mcpm/plan/change"
+	"mcpm/plan/workspace"
+
 	"golang.org/x/sync/errgroup"
 
-	"mcpm/plan"
 	"mcpm/providers/disk"
 	"mcpm/providers/oci"
 	"mcpm/providers/source"
@@ -41,21 +43,21 @@ type Packed struct {
 // Write packs what the checkout's lock names for the platforms into a file, or
 // for an oci: address an artifact. The same lock and platforms give the same bytes.
 func Write(
-	ctx context.Context, workspace *plan.Workspace, destination string, platforms []source.Platform,
+	ctx context.Context, ws *workspace.Workspace, destination string, platforms []source.Platform,
 ) (Packed, error) {
-	deliver, err := deliveryTo(ctx, workspace, destination)
+	deliver, err := deliveryTo(ctx, ws, destination)
 	if err != nil {
 		return Packed{}, err
 	}
-	servers, needs, err := needsOf(ctx, workspace, platforms)
+	servers, needs, err := needsOf(ctx, ws, platforms)
 	if err != nil {
 		return Packed{}, err
 	}
-	contents, err := fetchAll(ctx, workspace, needs)
+	contents, err := fetchAll(ctx, ws, needs)
 	if err != nil {
 		return Packed{}, err
 	}
-	packed := Packed{FormatVersion: plan.ReportVersion, Servers: servers, Archives: len(contents)}
+	packed := Packed{FormatVersion: change.FormatVersion, Servers: servers, Archives: len(contents)}
 	for _, one := range contents {
 		packed.Bytes += one.size
 	}
@@ -82,11 +84,11 @@ func Write(
 type delivery func(write func(io.Writer) error) (string, error)
 
 // deliveryTo finds fault with a destination before anything is fetched for it.
-func deliveryTo(ctx context.Context, workspace *plan.Workspace, destination string) (delivery, error) {
+func deliveryTo(ctx context.Context, ws *workspace.Workspace, destination string) (delivery, error) {
 	if oci.IsAddress(destination) {
 		address, err := oci.ParsePackAddress(destination, false)
 		return func(write func(io.Writer) error) (string, error) {
-			return workspace.Supply.Images().PushPack(ctx, address, write)
+			return ws.Sources.Images().PushPack(ctx, address, write)
 		}, err
 	}
 	if err := checkReplaceable(destination); err != nil {
@@ -133,11 +135,11 @@ type content struct {
 }
 
 // fetchAll returns each archive once, and before its parts, so that a reader knows of those when it meets them.
-func fetchAll(ctx context.Context, workspace *plan.Workspace, needs []need) ([]content, error) {
+func fetchAll(ctx context.Context, ws *workspace.Workspace, needs []need) ([]content, error) {
 	var contents []content
 	listed := map[string]bool{}
 	for len(needs) > 0 {
-		if err := fetch(ctx, workspace, needs); err != nil {
+		if err := fetch(ctx, ws, needs); err != nil {
 			return nil, err
 		}
 		var next []need
@@ -157,12 +159,12 @@ func fetchAll(ctx context.Context, workspace *plan.Workspace, needs []need) ([]c
 	return contents, nil
 }
 
-func fetch(ctx context.Context, workspace *plan.Workspace, needs []need) error {
+func fetch(ctx context.Context, ws *workspace.Workspace, needs []need) error {
 	distinct := map[string]need{}
 	for _, one := range needs {
 		distinct[one.Path] = one
 	}
-	report, done := workspace.Track("fetching archives")
+	report, done := ws.Track("fetching archives")
 	defer done()
 	var fetched atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)

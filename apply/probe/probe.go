@@ -11,13 +11,14 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/plan/resource"
+
 	"golang.org/x/sync/errgroup"
 
 	"mcpm/guard/grants"
 	"mcpm/guard/launch"
 	"mcpm/guard/pins"
 	"mcpm/guard/remote/oauth"
-	"mcpm/plan"
 	"mcpm/spec/lock"
 )
 
@@ -28,7 +29,7 @@ type Subject struct {
 	// Top is the repository around the stack.
 	Top    string
 	Name   string
-	Recipe plan.CaptureSpec
+	Recipe resource.CaptureSpec
 	// Real gives the server its own secrets and grants, in place of stand-ins and a strict sandbox.
 	Real bool
 }
@@ -40,7 +41,7 @@ type Result struct {
 }
 
 // Untried returns the result for a server that this machine cannot ask.
-func Untried(recipe plan.CaptureSpec, reason string, cause error) Result {
+func Untried(recipe resource.CaptureSpec, reason string, cause error) Result {
 	result := Result{
 		Captured: lock.Captured{
 			Capture: lock.Capture{

@@ -56,15 +56,15 @@ func bindAdd(a *app, flags *pflag.FlagSet) action {
 		if err := author.Describe(&server, operands, rest); err != nil {
 			return addCommand().usageError(err.Error())
 		}
-		workspace, err := a.workspace()
+		ws, err := a.workspace()
 		if err != nil {
 			return err
 		}
-		optional, err := author.Complete(ctx, workspace, &server, vars)
+		optional, err := author.Complete(ctx, ws, &server, vars)
 		if err != nil {
 			return err
 		}
-		if err := author.Add(ctx, workspace, server, vars); err != nil {
+		if err := author.Add(ctx, ws, server, vars); err != nil {
 			return err
 		}
 		a.stdout().Say(fmt.Sprintf(`Added %s to %s. "mcpm plan" shows what applying it would change.`,

@@ -2,15 +2,14 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 
-	"mcpm/apply"
-	"mcpm/plan"
+	"mcpm/plan/workspace"
+
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
@@ -19,19 +18,17 @@ import (
 
 // app is one run of mcpm.
 type app struct {
-	// session is set while this process has its turn, and agreed holds the changes that the user has said yes to.
-	session *apply.Session
-	agreed  [][]plan.Change
 
 	// dir is the value of -C; after locate, the resolved working folder.
 	dir string
 	// gone names a deleted checkout to work on instead.
 	gone string
 	// undoing finds a workspace that has no stack, but something to roll back.
-	undoing bool
-	help    bool
-	format  format
-	host    plan.Host
+	undoing     bool
+	help        bool
+	autoApprove bool
+	format      format
+	host        workspace.Host
 	// root shortens the paths that are printed.
 	root string
 }
@@ -85,7 +82,7 @@ func executable() (string, error) {
 	return actual, nil
 }
 
-func (a *app) workspace() (*plan.Workspace, error) {
+func (a *app) workspace() (*workspace.Workspace, error) {
 	if a.gone != "" {
 		root, err := filepath.Abs(a.gone)
 		if err != nil {
@@ -95,67 +92,22 @@ func (a *app) workspace() (*plan.Workspace, error) {
 	}
 	find := a.host.Find
 	if a.undoing {
-		find = a.host.FindToUndo
+		find = a.host.FindForRollback
 	}
-	workspace, err := find(a.dir)
+	ws, err := find(a.dir)
 	if err == nil {
-		a.root = workspace.Root()
+		a.root = ws.Root()
 	}
-	return workspace, err
+	return ws, err
 }
 
 // inWorkspace returns an action that needs a stack.
-func (a *app) inWorkspace(work func(context.Context, *plan.Workspace, []string) error) action {
+func (a *app) inWorkspace(work func(context.Context, *workspace.Workspace, []string) error) action {
 	return func(ctx context.Context, operands []string) error {
-		workspace, err := a.workspace()
+		ws, err := a.workspace()
 		if err != nil {
 			return err
 		}
-		return work(ctx, workspace, operands)
-	}
-}
-
-// turn is this process's turn at changing the machine.
-type turn struct {
-	*apply.Session
-	workspace *plan.Workspace
-	settled   apply.Settled
-}
-
-// inTurn waits for other applies, undoes one that was interrupted, and calls work.
-func (a *app) inTurn(ctx context.Context, work func(turn) error) error {
-	workspace, err := a.workspace()
-	if err != nil {
-		return err
-	}
-	return a.inTurnOf(ctx, workspace, work)
-}
-
-func (a *app) awaitTurn(ctx context.Context, workspace *plan.Workspace) (*apply.Session, error) {
-	return apply.Begin(ctx, workspace, func(holder string) {
-		a.stderr().Say("Waiting for another mcpm to finish (" + holder + ").")
-	})
-}
-
-func (a *app) inTurnOf(ctx context.Context, workspace *plan.Workspace, work func(turn) error) error {
-	session, err := a.awaitTurn(ctx, workspace)
-	if err != nil {
-		return err
-	}
-	defer session.End()
-	a.session = session
-	for {
-		settled, err := session.Settle(ctx)
-		if err != nil {
-			return err
-		}
-		if settled != apply.SettledNothing {
-			a.aside().Say("An earlier run was interrupted. What it had changed is undone.")
-		}
-		// The work plans again, and asks again only if the plan comes out differently.
-		if err := work(turn{Session: session, workspace: workspace, settled: settled}); !errors.Is(err,
-			apply.ErrOvertaken) {
-			return err
-		}
+		return work(ctx, ws, operands)
 	}
 }

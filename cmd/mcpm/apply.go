@@ -6,8 +6,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
-	"mcpm/plan"
-	"mcpm/spec/finding"
 )
 
 func applyCommand() command {
@@ -27,39 +25,22 @@ its secrets, to see that it comes up.`,
 }
 
 func bindApply(a *app, flags *pflag.FlagSet) action {
-	approved := autoApproveFlag(flags)
+	a.autoApproveFlag(flags)
 	options := a.planFlags(flags)
-	options.Recheck = true
-
 	return func(ctx context.Context, operands []string) error {
 		saved := len(operands) > 0
 		if saved && len(options.Targets)+len(options.Vars) > 0 {
 			return applyCommand().usageError("a saved plan has its targets and variables already")
 		}
-		return a.inTurn(ctx, func(t turn) (err error) {
-			var planned plan.Plan
+		ws, err := a.workspace()
+		if err != nil {
+			return err
+		}
+		return a.runWorkflow(ctx, ws, "Applied", func(session *apply.Session) (apply.Result, error) {
 			if saved {
-				planned, err = t.workspace.Resume(ctx, operands[0], options.Frozen)
-			} else {
-				planned, err = t.workspace.Plan(ctx, *options)
+				return session.ApplySaved(ctx, operands[0], options.Frozen)
 			}
-			if err != nil {
-				a.exportRefusal(ctx, t, err)
-				return err
-			}
-			return a.proposeAndExport(ctx, t, "apply", planned.Record.Stack, proposal{
-				report:   planned.Report,
-				question: "Apply these changes?",
-				done:     "Applied",
-				approved: *approved || saved,
-				complete: func() (plan.Report, error) {
-					planned, err = t.Complete(ctx, planned)
-					return planned.Report, err
-				},
-				carryOut:  func() error { return t.Apply(ctx, planned.Changeset) },
-				check:     func() []finding.Finding { return t.Try(ctx, planned.Changeset) },
-				nextSteps: func() []string { return apply.NextSteps(t.workspace, planned.Changeset) },
-			})
+			return session.Apply(ctx, *options)
 		})
 	}
 }

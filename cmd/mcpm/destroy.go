@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 
+	"mcpm/plan/workspace"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
@@ -21,23 +23,12 @@ the lock, the store and the secrets' values stay.`,
 }
 
 func bindDestroy(a *app, flags *pflag.FlagSet) action {
-	approved := autoApproveFlag(flags)
+	a.autoApproveFlag(flags)
 	flags.StringVar(&a.gone, "gone", "", "remove what was applied from `DIR`, a checkout that no longer exists")
 	a.formatFlag(flags)
-	return func(ctx context.Context, _ []string) error {
-		return a.inTurn(ctx, func(t turn) error {
-			planned, err := t.workspace.PlanDestroy(ctx)
-			if err != nil {
-				return err
-			}
-			return a.proposeAndExport(ctx, t, "destroy", planned.Record.Stack, proposal{
-				report:    planned.Report,
-				question:  "Remove all of this?",
-				done:      "Destroyed",
-				approved:  *approved,
-				carryOut:  func() error { return t.Apply(ctx, planned.Changeset) },
-				nextSteps: func() []string { return apply.NextSteps(t.workspace, planned.Changeset) },
-			})
+	return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
+		return a.runWorkflow(ctx, ws, "Destroyed", func(session *apply.Session) (apply.Result, error) {
+			return session.Destroy(ctx)
 		})
-	}
+	})
 }

@@ -7,7 +7,6 @@ import (
 
 	"mcpm/apply"
 	"mcpm/cmd/mcpm/internal/view"
-	"mcpm/plan"
 	"mcpm/plan/audit/doctor"
 	"mcpm/spec/finding"
 )
@@ -30,61 +29,36 @@ that a client refuses; "mcpm rollback" undoes it.`,
 func bindDoctor(a *app, flags *pflag.FlagSet) action {
 	handshake := flags.Bool("handshake", false, "start each server and count its tools")
 	fix := flags.Bool("fix", false, "show what can be repaired, ask, and repair it")
-	approved := autoApproveFlag(flags)
+	a.autoApproveFlag(flags)
 	a.offlineFlag(flags)
 	a.formatFlag(flags)
 	vars := varFlag(flags)
 
 	return func(ctx context.Context, _ []string) error {
-		workspace := a.host.Around(a.dir)
-		a.root = workspace.Root()
+		ws := a.host.FindOrRepo(a.dir)
+		a.root = ws.Root()
 		if *fix {
-			err := a.inTurnOf(ctx, workspace, func(t turn) error { return a.repair(ctx, t, vars, *approved) })
+			err := a.runWorkflow(ctx, ws, "Repaired", func(session *apply.Session) (apply.Result, error) {
+				return session.Repair(ctx, vars)
+			})
 			if err != nil || a.format == jsonFormat {
 				return err
 			}
 			a.stdout().Say("")
 		}
-		diagnosis, err := doctor.Examine(ctx, workspace, vars)
+		diagnosis, err := doctor.Examine(ctx, ws, vars)
 		if err != nil {
 			return err
 		}
-		if !workspace.Offline {
-			apply.CheckSignIns(ctx, workspace, &diagnosis)
+		if !ws.Offline {
+			apply.CheckSignIns(ctx, ws, &diagnosis)
 		}
 		if *handshake {
-			apply.Handshake(ctx, workspace, &diagnosis)
+			apply.Handshake(ctx, ws, &diagnosis)
 		}
 		if err := emit(a, diagnosis, view.Printer.Diagnosis); err != nil || !finding.Refuses(diagnosis.Findings) {
 			return err
 		}
 		return exitRefused
 	}
-}
-
-func (a *app) repair(ctx context.Context, t turn, vars map[string]string, approved bool) error {
-	diagnosis, err := doctor.Examine(ctx, t.workspace, vars)
-	if err != nil {
-		return err
-	}
-	planned, err := diagnosis.Plan(ctx, t.workspace, vars)
-	if err != nil {
-		return err
-	}
-	changes, err := diagnosis.WithRepairs(planned.Changeset)
-	if err != nil {
-		return err
-	}
-	return a.propose(ctx, proposal{
-		report: changes.Report, question: "Make these repairs?", done: "Repaired", approved: approved,
-		complete: func() (plan.Report, error) {
-			planned, err = t.Complete(ctx, planned)
-			if err == nil {
-				changes, err = diagnosis.WithRepairs(planned.Changeset)
-			}
-			return changes.Report, err
-		},
-		carryOut:  func() error { return t.Apply(ctx, changes) },
-		nextSteps: func() []string { return apply.NextSteps(t.workspace, changes) },
-	})
 }

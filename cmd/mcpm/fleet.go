@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"os"
 
+	"mcpm/plan/change"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/fleet"
 	"mcpm/cmd/mcpm/internal/view"
-	"mcpm/plan"
 	"mcpm/spec/remedy"
 )
 
@@ -42,7 +43,7 @@ func bindFleet(a *app, flags *pflag.FlagSet) action {
 		if *errand != "" {
 			return export.Run(ctx, fleet.ExportScope(*errand))
 		}
-		report := fleetReport{FormatVersion: plan.ReportVersion}
+		report := fleetReport{FormatVersion: change.FormatVersion}
 		report.On, err = export.Enrol(ctx)
 		if err != nil {
 			return err

@@ -3,10 +3,11 @@ package main
 import (
 	"context"
 
+	"mcpm/plan/workspace"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/author"
-	"mcpm/plan"
 )
 
 func fmtCommand() command {
@@ -18,8 +19,8 @@ of each that it changed. Comments, line ends and a byte order mark stay.`,
 		example: "mcpm fmt --check",
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			check := flags.Bool("check", false, "change nothing; exit 2 if a file would change")
-			return a.inWorkspace(func(ctx context.Context, workspace *plan.Workspace, _ []string) error {
-				changed, err := author.Format(ctx, workspace, !*check)
+			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
+				changed, err := author.Format(ctx, ws, !*check)
 				for _, name := range changed {
 					a.stdout().Say(name)
 				}

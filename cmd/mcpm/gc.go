@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"mcpm/apply"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/gc"
@@ -27,16 +29,13 @@ func bindGC(a *app, flags *pflag.FlagSet) action {
 	dryRun := flags.Bool("dry-run", false, "say what would be freed, and delete nothing")
 	a.formatFlag(flags)
 	return func(ctx context.Context, _ []string) error {
-		workspace := a.host.At(a.dir)
-		session, err := a.awaitTurn(ctx, workspace)
-		if err != nil {
-			return err
-		}
-		defer session.End()
-		report, err := gc.Collect(ctx, session, workspace, *dryRun)
-		if report == nil {
-			return err
-		}
-		return errors.Join(emit(a, *report, view.GC), err)
+		ws := a.host.At(a.dir)
+		return a.withSession(ctx, ws, func(session *apply.Session) error {
+			report, err := gc.Collect(ctx, session, ws, *dryRun)
+			if report == nil {
+				return err
+			}
+			return errors.Join(emit(a, *report, view.GC), err)
+		})
 	}
 }

@@ -3,6 +3,9 @@ package main
 import (
 	"context"
 
+	"mcpm/apply"
+	"mcpm/cmd/mcpm/internal/terminal"
+
 	"github.com/spf13/pflag"
 )
 
@@ -17,15 +20,15 @@ so that an agent does not call it in passing.`,
 		example: "mcpm guard accept files\nmcpm guard accept k3v7q2xa",
 		bind: func(a *app, _ *pflag.FlagSet) action {
 			return func(ctx context.Context, operands []string) error {
-				if err := needTerminal("guard accept"); err != nil {
+				if err := terminal.Require("guard accept"); err != nil {
 					return err
 				}
-				waiting, err := a.host.Waiting(a.dir, operands[0])
+				waiting, err := apply.FindHeld(a.host, a.dir, operands[0])
 				if err != nil {
 					return err
 				}
 				a.stdout().Waiting(waiting)
-				if err := confirm(ctx, "Accept this?"); err != nil {
+				if err := terminal.Confirm(ctx, "Accept this?"); err != nil {
 					return err
 				}
 				if err := waiting.Accept(); err != nil {

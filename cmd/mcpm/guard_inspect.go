@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"os"
 
+	"mcpm/cmd/mcpm/internal/terminal"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/guard/transcript"
@@ -32,7 +34,7 @@ else 1 if any warns or cannot be read.`,
 					}
 					defer in.Close()
 				}
-				_, err = await(ctx, func() (string, error) { return "", printVerdicts(in, *peer) })
+				_, err = terminal.Await(ctx, func() (string, error) { return "", printVerdicts(in, *peer) })
 				return err
 			}
 		},

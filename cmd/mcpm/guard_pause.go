@@ -3,15 +3,15 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 	"time"
+
+	"mcpm/cmd/mcpm/internal/terminal"
 
 	"github.com/spf13/pflag"
 
 	"mcpm/guard/local"
 	"mcpm/guard/operator"
-	"mcpm/spec/remedy"
 )
 
 func guardPauseCommand() command {
@@ -37,7 +37,7 @@ agent does not call it in passing. A length of 0 ends a pause.`,
 
 func (a *app) pause(server string, length time.Duration) error {
 	if length > 0 {
-		if err := needTerminal("guard pause"); err != nil {
+		if err := terminal.Require("guard pause"); err != nil {
 			return err
 		}
 	}
@@ -55,12 +55,4 @@ func (a *app) pause(server string, length time.Duration) error {
 			time.Now().Add(length).Format(time.DateTime)))
 	}
 	return nil
-}
-
-func needTerminal(name string) error {
-	if isTerminal(os.Stdin) {
-		return nil
-	}
-	return remedy.With(fmt.Errorf("\"mcpm %s\" needs a terminal, so nothing was changed", name),
-		"It is for a person to run, not for an agent or a script")
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"strings"
 
+	"mcpm/cmd/mcpm/internal/terminal"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/guard/launch"
@@ -35,7 +37,7 @@ with hooks = true installs it.`,
 					return remedy.With(fmt.Errorf("mcpm has no hook for %q", operands[0]),
 						"Use one of: %s", strings.Join(clients.WithHooks(), ", "))
 				}
-				if isTerminal(os.Stdin) {
+				if terminal.Is(os.Stdin) {
 					return hookCommand().usageError("it reads a client's event from a pipe")
 				}
 				if err := a.answerHook(client, cmp.Or(state.Home(*home), a.host.Home)); err != nil {

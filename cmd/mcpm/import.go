@@ -28,7 +28,7 @@ replaces the old entries.`,
 			a.formatFlag(flags)
 			options.Vars = varFlag(flags)
 			return func(ctx context.Context, _ []string) error {
-				report, err := author.Import(ctx, a.host.Around(a.dir), options)
+				report, err := author.Import(ctx, a.host.FindOrRepo(a.dir), options)
 				if err != nil {
 					return err
 				}

@@ -3,10 +3,11 @@ package main
 import (
 	"context"
 
+	"mcpm/plan/audit/configured"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/cmd/mcpm/internal/view"
-	"mcpm/plan"
 	"mcpm/spec/finding"
 )
 
@@ -20,16 +21,16 @@ no stack, writes nothing and opens no socket. It exits 3 if a server is not
 approved or holds a credential, and 1 if the approved list cannot be read.`,
 		example: "mcpm inventory --include-home\nmcpm inventory --inventory approved.yaml --format json",
 		bind: func(a *app, flags *pflag.FlagSet) action {
-			var options plan.InventoryOptions
+			var options configured.Options
 			flags.BoolVar(&options.Home, "include-home", false, "read your own client files too")
 			flags.StringArrayVar(&options.Configs, "config", nil, "read the client file at `PATH` too; can be repeated")
 			flags.StringVar(&options.List, "inventory", "", "take the approved servers from `FILE`, not from the stack")
 			a.formatFlag(flags)
 			options.Vars = varFlag(flags)
 			return func(ctx context.Context, _ []string) error {
-				workspace := a.host.Around(a.dir)
-				a.root = workspace.Root()
-				report, err := workspace.Inventory(ctx, options)
+				ws := a.host.FindOrRepo(a.dir)
+				a.root = ws.Root()
+				report, err := configured.List(ctx, ws, options)
 				if err != nil {
 					return err
 				}

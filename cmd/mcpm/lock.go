@@ -3,11 +3,13 @@ package main
 import (
 	"context"
 
+	"mcpm/apply"
+	"mcpm/plan/change"
+	"mcpm/plan/resource"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/cmd/mcpm/internal/view"
-	"mcpm/plan"
-	"mcpm/spec/lock"
 )
 
 func lockCommand() command {
@@ -26,7 +28,7 @@ says, the lock is still written, for review, and the exit status is 3.`,
 
 func bindLock(a *app, flags *pflag.FlagSet) action {
 	const everything = "all"
-	var options plan.LockOptions
+	var options resource.LockOptions
 	flags.Func("upgrade", "move all pins, or that of `ADDRESS`, to the newest that fit", func(value string) error {
 		options.Upgrade = true
 		if value == everything {
@@ -50,39 +52,20 @@ func bindLock(a *app, flags *pflag.FlagSet) action {
 				return err
 			}
 		}
-		return a.inTurn(ctx, func(t turn) error {
-			relock, err := t.Lock(ctx, options)
+		ws, err := a.workspace()
+		if err != nil {
+			return err
+		}
+		return a.withSession(ctx, ws, func(session *apply.Session) error {
+			planned, err := session.Lock(ctx, options)
 			if err != nil {
 				return err
 			}
-			err = emit(a, relock.Report, func(out view.Printer, report plan.Report) {
-				out.Changes(report.Changes)
-				if len(report.Changes) > 0 {
-					out.Loads(report.Tools)
-				}
-				out.Say(lockSummary(relock))
-				out.Findings(report.Findings)
-			})
-			if err == nil && relock.Refused() {
+			err = emit(a, planned.Report, func(out view.Printer, _ change.Report) { out.Lock(planned) })
+			if err == nil && planned.Refused() {
 				return exitRefused
 			}
 			return err
 		})
 	}
-}
-
-func lockSummary(relock plan.Relock) string {
-	switch {
-	case relock.Stopped():
-		return "Refused. The lock was not changed."
-	case relock.Refused() && len(relock.Writes) > 0:
-		return "Wrote the lock, so that a review can see it. It cannot be applied as it is."
-	case relock.Merged:
-		return "Repaired the merge conflict in " + lock.FileName + ". Add it and " + lock.DirName + "/ to finish the merge."
-	case len(relock.Writes) > 0 && relock.Pins == 0:
-		return "Wrote " + lock.FileName + ". It has no server to pin."
-	case len(relock.Writes) > 0:
-		return "Wrote the lock. Commit " + lock.FileName + " and " + lock.DirName + "/."
-	}
-	return "No changes. The lock matches the stack."
 }

@@ -6,11 +6,12 @@ import (
 	"os"
 	"strings"
 
+	"mcpm/plan/workspace"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
 	"mcpm/guard/remote/oauth"
-	"mcpm/plan"
 	"mcpm/providers/browser"
 	"mcpm/spec/addr"
 	"mcpm/spec/credential"
@@ -27,9 +28,9 @@ shows a code to enter elsewhere, or an address to open and asks where that led.`
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			headless := flags.Bool("no-browser", false, "do not open a browser")
 			vars := varFlag(flags)
-			return a.inWorkspace(func(ctx context.Context, workspace *plan.Workspace, operands []string) error {
+			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
 				server := addr.Server(strings.TrimPrefix(operands[0], "server."))
-				signIn, err := apply.FindSignIn(ctx, workspace, vars, server.Name(), true)
+				signIn, err := apply.FindSignIn(ctx, ws, vars, server.Name(), true)
 				if err != nil {
 					return err
 				}

@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"mcpm/plan/workspace"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
 	"mcpm/guard/remote/oauth"
-	"mcpm/plan"
 	"mcpm/spec/addr"
 )
 
@@ -21,11 +22,11 @@ func logoutCommand() command {
 		example: "mcpm logout docs",
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			vars := varFlag(flags)
-			return a.inWorkspace(func(ctx context.Context, workspace *plan.Workspace, operands []string) error {
+			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
 				server := addr.Server(strings.TrimPrefix(operands[0], "server."))
-				signIn, err := apply.FindSignIn(ctx, workspace, vars, server.Name(), true)
+				signIn, err := apply.FindSignIn(ctx, ws, vars, server.Name(), true)
 				if err != nil { // A client secret that is gone must not keep the tokens here.
-					signIn, err = apply.FindSignIn(ctx, workspace, vars, server.Name(), false)
+					signIn, err = apply.FindSignIn(ctx, ws, vars, server.Name(), false)
 					if err != nil {
 						return err
 					}

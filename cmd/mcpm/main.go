@@ -15,6 +15,8 @@ import (
 	"strings"
 	"syscall"
 
+	"mcpm/cmd/mcpm/internal/manual"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/guard/confine"
@@ -72,7 +74,7 @@ func (a *app) dispatch(args []string) error {
 		args, a.help = args[1:], true
 	}
 	if len(args) == 0 {
-		fmt.Print(overview())
+		fmt.Print(manual.Overview(describeCommands()))
 		return nil
 	}
 	var names, family []string
@@ -91,7 +93,7 @@ func (a *app) dispatch(args []string) error {
 		return remedy.With(fmt.Errorf("mcpm has no command %q", args[0]),
 			"%s", diag.DidYouMean(args[0], names, `Run "mcpm --help" for the list`))
 	case len(args) == 1 || args[1] == "--help" || args[1] == "-h":
-		fmt.Print(familyHelp(args[0]))
+		fmt.Print(manual.GroupHelp(describeCommands(), args[0]))
 		return nil
 	}
 	return remedy.With(fmt.Errorf("mcpm %s has no command %q", args[0], args[1]),
@@ -105,7 +107,7 @@ func (a *app) execute(c command, args []string) error {
 		return flagError("mcpm "+c.name, flags, err)
 	}
 	if a.help {
-		fmt.Print(c.helpText(flags))
+		fmt.Print(c.describe().Help())
 		return nil
 	}
 	if count := flags.NArg(); count < c.minOperands || count > c.maxOperands && c.maxOperands >= 0 {

@@ -5,14 +5,19 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
 
+	"mcpm/cmd/mcpm/internal/terminal"
+	"mcpm/plan/change"
+	"mcpm/plan/config"
+	"mcpm/spec/stack"
+
 	"golang.org/x/term"
 
 	"mcpm/cmd/mcpm/internal/view"
-	"mcpm/plan"
 	"mcpm/plan/pinning"
 	"mcpm/providers/disk"
 	"mcpm/providers/source"
@@ -43,7 +48,7 @@ func (a *app) report(err error) int {
 	var refusals []finding.Finding
 	for _, one := range split(err) {
 		if diagnostics, ok := errors.AsType[*diag.Error](one); ok {
-			diagnostics.Write(os.Stderr, colored(os.Stderr))
+			diagnostics.Write(os.Stderr, terminal.HasColor(os.Stderr))
 		} else if refusal, ok := errors.AsType[*finding.RefusalError](one); ok {
 			refusals = append(refusals, refusal.Finding)
 			a.stderr().Finding(refusal.Finding)
@@ -61,7 +66,7 @@ func (a *app) report(err error) int {
 		return int(exitError)
 	}
 	if a.format != textFormat {
-		_ = a.printReport(plan.NewReport(nil, refusals)) // The refusal is on stderr already.
+		_ = a.printReport(change.NewReport(nil, refusals)) // The refusal is on stderr already.
 	}
 	return int(exitRefused)
 }
@@ -81,7 +86,7 @@ func split(err error) []error {
 
 func (a *app) printer(out *os.File) view.Printer {
 	home, _ := disk.Resolve(a.host.Machine.Home)
-	return view.Printer{Out: out, Color: colored(out), Root: a.root, Home: home, Now: time.Now()}
+	return view.Printer{Out: out, Color: terminal.HasColor(out), Root: a.root, Home: home, Now: time.Now()}
 }
 
 func (a *app) stdout() view.Printer { return a.printer(os.Stdout) }
@@ -105,18 +110,19 @@ func emit[T any](a *app, value T, text func(view.Printer, T)) error {
 }
 
 // printReport prints a plan in any of its formats.
-func (a *app) printReport(report plan.Report) error {
+func (a *app) printReport(report change.Report) error {
 	switch a.format {
 	case markdownFormat:
 		a.stdout().Markdown(report)
 		return nil
 	case sarifFormat:
-		workspace, err := a.workspace()
+		ws, err := a.workspace()
 		if err != nil {
 			return err
 		}
-		path, lines, err := workspace.Outline()
-		return errors.Join(err, printJSON(view.NewSARIF(report, path, lines)))
+		file, err := config.StackFile(ws)
+		path, _ := disk.Within(ws.Repo.Top, filepath.Join(ws.Root(), stack.FileName))
+		return errors.Join(err, printJSON(view.NewSARIF(report, filepath.ToSlash(path), stack.Lines(file))))
 	default:
 		return emit(a, report, view.Printer.Plan)
 	}
@@ -129,14 +135,8 @@ func printJSON[T any](value T) error {
 	return encoder.Encode(value)
 }
 
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-func takesEscapes(file *os.File) bool { return isTerminal(file) && os.Getenv("TERM") != "dumb" }
-
-func colored(file *os.File) bool { return takesEscapes(file) && os.Getenv("NO_COLOR") == "" }
-
 func tracker() pinning.Tracker {
-	if !takesEscapes(os.Stderr) {
+	if !terminal.TakesEscapes(os.Stderr) {
 		return func(string) (source.Progress, func()) { return func(int, int) {}, func() {} }
 	}
 	progress := &view.Progress{Out: os.Stderr, Width: func() int {

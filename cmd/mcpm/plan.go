@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"mcpm/plan/workspace"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/fleet"
@@ -44,7 +46,7 @@ func bindPlan(a *app, flags *pflag.FlagSet) action {
 	repoOnly := flags.Bool("repo-only", false, "check the repository's files, not this machine")
 	options := a.planFlags(flags, markdownFormat, sarifFormat)
 
-	return a.inWorkspace(func(ctx context.Context, workspace *plan.Workspace, _ []string) (err error) {
+	return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) (err error) {
 		var planned plan.Plan
 		switch review := *repoOnly || flags.Changed("base"); {
 		case *out == "-":
@@ -54,12 +56,12 @@ func bindPlan(a *app, flags *pflag.FlagSet) action {
 		case review && (*out != "" || len(options.Targets)+len(options.Vars) > 0):
 			return planCommand().usageError("a plan of the repository cannot be saved, narrowed or given variables")
 		case review:
-			planned.Report, err = workspace.Review(ctx, *base)
+			planned.Report, err = plan.Review(ctx, ws, *base)
 		default:
-			planned, err = workspace.Plan(ctx, *options)
+			planned, err = plan.New(ctx, ws, *options)
 			if err == nil && len(options.Targets) == 0 {
-				a.exportDrift(workspace, fleet.DriftOnly, fleet.Drift{
-					Drifted: planned.Pending(), Deviations: planned.Deviations(), Findings: planned.Findings,
+				a.exporter().Drift(ws, fleet.DriftOnly, fleet.Drift{
+					Drifted: planned.Pending(), Deviations: planned.Conditions(), Findings: planned.Findings,
 				})
 			}
 		}
@@ -72,14 +74,14 @@ func bindPlan(a *app, flags *pflag.FlagSet) action {
 		if planned.Refused() {
 			return exitRefused
 		}
-		if err := a.savePlan(workspace, planned, *out); err != nil || !*detailed || !planned.Pending() {
+		if err := a.savePlan(ws, planned, *out); err != nil || !*detailed || !planned.Pending() {
 			return err
 		}
 		return exitChanges
 	})
 }
 
-func (a *app) savePlan(workspace *plan.Workspace, planned plan.Plan, name string) error {
+func (a *app) savePlan(ws *workspace.Workspace, planned plan.Plan, name string) error {
 	if name == "" {
 		return nil
 	}
@@ -87,7 +89,7 @@ func (a *app) savePlan(workspace *plan.Workspace, planned plan.Plan, name string
 	if err != nil {
 		return err
 	}
-	if err := workspace.Save(planned, path); err != nil {
+	if err := planned.Save(path, ws.Home); err != nil {
 		return err
 	}
 	a.aside().Say("")

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"strings"
 
+	"mcpm/plan/workspace"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/author"
-	"mcpm/plan"
 	"mcpm/spec/addr"
 	"mcpm/spec/stack"
 )
@@ -21,9 +22,9 @@ func removeCommand() command {
 The clients keep the server until the next apply.`,
 		example: "mcpm remove files",
 		bind: func(a *app, _ *pflag.FlagSet) action {
-			return a.inWorkspace(func(_ context.Context, workspace *plan.Workspace, operands []string) error {
+			return a.inWorkspace(func(_ context.Context, ws *workspace.Workspace, operands []string) error {
 				name := strings.TrimPrefix(operands[0], "server.")
-				if err := author.Remove(workspace, name); err != nil {
+				if err := author.Remove(ws, name); err != nil {
 					return err
 				}
 				a.stdout().Say(fmt.Sprintf(`Removed %s from %s. "mcpm apply" takes it out of your clients.`, addr.Server(name),

@@ -24,9 +24,9 @@ the files that were written. It ends in guard and confine blocks to paste.`,
 			flags.BoolVar(&options.All, "all", false, "cover every server on this machine")
 			a.formatFlag(flags, htmlFormat)
 			return func(ctx context.Context, _ []string) error {
-				workspace := a.host.Around(a.dir)
-				a.root = workspace.Root()
-				made, err := usage.Make(ctx, workspace, options)
+				ws := a.host.FindOrRepo(a.dir)
+				a.root = ws.Root()
+				made, err := usage.Make(ctx, ws, options)
 				switch {
 				case err != nil:
 					return err

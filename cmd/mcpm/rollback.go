@@ -3,11 +3,11 @@ package main
 import (
 	"context"
 
+	"mcpm/plan/workspace"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
-	"mcpm/cmd/mcpm/internal/view"
-	"mcpm/plan"
 )
 
 func rollbackCommand() command {
@@ -24,31 +24,12 @@ After an interrupted apply, it undoes only that one.`,
 }
 
 func bindRollback(a *app, flags *pflag.FlagSet) action {
-	approved := autoApproveFlag(flags)
+	a.autoApproveFlag(flags)
 	a.undoing = true
 	a.formatFlag(flags)
-	return func(ctx context.Context, _ []string) error {
-		return a.inTurn(ctx, func(t turn) error {
-			if t.settled == apply.SettledApply {
-				return emit(a, outcome{Report: plan.NewReport(nil, nil), Applied: true}, func(view.Printer, outcome) {})
-			}
-			rollback, err := t.PlanRollback()
-			if err != nil {
-				return err
-			}
-			return a.proposeAndExport(ctx, t, "rollback", rollback.Stack, proposal{
-				report:   rollback.Report,
-				question: "Roll back?",
-				done:     "Rolled back",
-				approved: *approved,
-				carryOut: func() error { return t.Rollback(ctx, rollback) },
-				nextSteps: func() []string {
-					return []string{
-						"Restart the clients that are running.",
-						"Revert the stack and the lock in git, or the next apply makes the same changes again.",
-					}
-				},
-			})
+	return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
+		return a.runWorkflow(ctx, ws, "Rolled back", func(session *apply.Session) (apply.Result, error) {
+			return session.Rollback(ctx)
 		})
-	}
+	})
 }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"strings"
 
+	"mcpm/cmd/mcpm/internal/terminal"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/guard/launch"
@@ -43,7 +45,7 @@ func runServer(ctx context.Context, process launch.Process) error {
 
 // tellClient passes a failure to start on through the protocol, where the user will read it.
 func (a *app) tellClient(err error) error {
-	if _, ran := errors.AsType[exitStatus](err); err == nil || ran || isTerminal(os.Stdin) {
+	if _, ran := errors.AsType[exitStatus](err); err == nil || ran || terminal.Is(os.Stdin) {
 		return err
 	}
 	a.stderr().Error(err.Error())

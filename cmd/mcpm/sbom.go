@@ -4,10 +4,11 @@ import (
 	"context"
 	"os"
 
+	"mcpm/plan/audit/sbom"
+	"mcpm/plan/workspace"
+
 	"github.com/CycloneDX/cyclonedx-go"
 	"github.com/spf13/pflag"
-
-	"mcpm/plan"
 )
 
 func sbomCommand() command {
@@ -21,8 +22,8 @@ command has none, and a URL is a service.`,
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)
 			flags.Lookup("format").Hidden = true
-			return a.inWorkspace(func(ctx context.Context, workspace *plan.Workspace, _ []string) error {
-				bom, err := workspace.SBOM(ctx)
+			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
+				bom, err := sbom.Make(ctx, ws)
 				if err != nil {
 					return err
 				}

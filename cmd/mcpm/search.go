@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 
+	"mcpm/plan/audit/search"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/cmd/mcpm/internal/view"
@@ -22,7 +24,7 @@ that MCPM_REGISTRY_URL names. It needs no stack.`,
 				if *limit < 1 {
 					return searchCommand().usageError("--limit must be at least 1")
 				}
-				matches, err := a.host.Search(ctx, operands[0], *limit)
+				matches, err := search.Registry(ctx, a.host, operands[0], *limit)
 				if err != nil {
 					return err
 				}

@@ -2,16 +2,18 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
+
+	"mcpm/apply"
+	"mcpm/cmd/mcpm/internal/terminal"
+	"mcpm/plan/resource/secret"
+	"mcpm/plan/workspace"
 
 	"github.com/spf13/pflag"
 
 	"mcpm/cmd/mcpm/internal/view"
-	"mcpm/plan"
 	"mcpm/providers/secrets"
 	"mcpm/spec/addr"
-	"mcpm/spec/remedy"
 )
 
 func secretCommand() command {
@@ -29,14 +31,14 @@ belongs to this checkout alone. "list" never shows a value.`,
 func bindSecret(a *app, flags *pflag.FlagSet) action {
 	a.formatFlag(flags)
 	vars := varFlag(flags)
-	return a.inWorkspace(func(ctx context.Context, workspace *plan.Workspace, operands []string) error {
+	return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
 		switch verb, names := operands[0], operands[1:]; {
 		case verb == "list" && len(names) == 0:
-			return a.listSecrets(ctx, workspace, vars)
+			return a.listSecrets(ctx, ws, vars)
 		case verb == "set" && len(names) == 1:
-			return a.setSecret(ctx, workspace, vars, names[0])
+			return a.setSecret(ctx, ws, vars, names[0])
 		case verb == "rm" && len(names) == 1:
-			return a.removeSecret(ctx, workspace, names[0])
+			return a.removeSecret(ctx, ws, names[0])
 		case verb == "set" && len(names) > 1:
 			return secretCommand().usageError("a value is never an argument, which other programs can see; set asks for it")
 		}
@@ -44,30 +46,12 @@ func bindSecret(a *app, flags *pflag.FlagSet) action {
 	})
 }
 
-func (a *app) setSecret(ctx context.Context, workspace *plan.Workspace, vars map[string]string, name string) error {
-	config, err := workspace.Load(ctx, vars)
+func (a *app) setSecret(ctx context.Context, ws *workspace.Workspace, vars map[string]string, name string) error {
+	store, err := apply.SetSecret(ctx, ws, vars, name, func() (string, error) {
+		return terminal.ReadSecret(ctx, fmt.Sprintf("Value of %s (not shown): ", addr.Secret(name)))
+	})
 	if err != nil {
 		return err
-	}
-	if err := config.CheckStorable(name); err != nil {
-		return err
-	}
-	value, err := readSecret(ctx, fmt.Sprintf("Value of %s (not shown): ", addr.Secret(name)))
-	if err != nil {
-		return err
-	}
-	if err := secrets.Check(value); err != nil {
-		return remedy.With(fmt.Errorf("%w, so nothing was stored", err), "Give the value as UTF-8 text")
-	}
-	if err := workspace.Checkout.Claim(); err != nil {
-		return err
-	}
-	store, err := workspace.Vault(config.Name).Set(ctx, name, value)
-	if err != nil {
-		return fmt.Errorf("cannot store %s: %w", addr.Secret(name), err)
-	}
-	if applied, err := workspace.Checkout.Record(); err == nil {
-		_ = workspace.Checkout.ForgetFailedStarts(applied.UsersOf(name)...) // The next start that works does the same.
 	}
 	if store == secrets.Keychain {
 		a.aside().Say(fmt.Sprintf("Stored %s in the keychain.", addr.Secret(name)))
@@ -79,21 +63,16 @@ func (a *app) setSecret(ctx context.Context, workspace *plan.Workspace, vars map
 	return nil
 }
 
-func (a *app) removeSecret(ctx context.Context, workspace *plan.Workspace, name string) error {
-	err := workspace.Vault("").Remove(ctx, name)
-	if errors.Is(err, secrets.ErrNotSet) {
-		// The name is not repeated: it may be a value, typed in the wrong place.
-		return remedy.With(errors.New("no secret of that name has a stored value"), "See \"mcpm secret list\"")
-	}
-	if err != nil {
-		return fmt.Errorf("cannot remove %s: %w", addr.Secret(name), err)
+func (a *app) removeSecret(ctx context.Context, ws *workspace.Workspace, name string) error {
+	if err := apply.RemoveSecret(ctx, ws, name); err != nil {
+		return err
 	}
 	a.aside().Say(fmt.Sprintf("Removed the value of %s.", addr.Secret(name)))
 	return nil
 }
 
-func (a *app) listSecrets(ctx context.Context, workspace *plan.Workspace, vars map[string]string) error {
-	list, err := workspace.Secrets(ctx, vars)
+func (a *app) listSecrets(ctx context.Context, ws *workspace.Workspace, vars map[string]string) error {
+	list, err := secret.ListAll(ctx, ws, vars)
 	if err != nil {
 		return err
 	}

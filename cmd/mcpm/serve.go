@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"os"
 
 	"github.com/spf13/pflag"
 
@@ -21,7 +20,7 @@ blocks: a sandbox hides mcpm's home, so nothing would seem to be applied.`,
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			a.offlineFlag(flags)
 			return func(ctx context.Context, _ []string) error {
-				return serve.Server{Host: a.host, Dir: a.dir}.Run(ctx, os.Stdin, os.Stdout)
+				return serve.Server{Host: a.host, Dir: a.dir}.Run(ctx)
 			}
 		},
 	}

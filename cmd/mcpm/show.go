@@ -2,7 +2,8 @@ package main
 
 import (
 	"context"
-	"fmt"
+
+	"mcpm/plan/audit/status"
 
 	"github.com/spf13/pflag"
 
@@ -39,20 +40,13 @@ func (a *app) showSaved(path string) error {
 }
 
 func (a *app) showApplied() error {
-	workspace, err := a.workspace()
+	ws, err := a.workspace()
 	if err != nil {
 		return err
 	}
-	applied, err := workspace.Applied()
+	applied, err := status.ReadApplied(ws)
 	if err != nil {
 		return err
 	}
-	return emit(a, applied, func(out view.Printer, applied plan.Applied) {
-		if len(applied.Resources) == 0 {
-			out.Say(`Nothing has been applied from this checkout. "mcpm plan" shows what would be.`)
-			return
-		}
-		out.Say(fmt.Sprintf("The stack %q, as applied from %s:", applied.Stack, applied.Root))
-		out.Resources(applied.Resources)
-	})
+	return emit(a, applied, view.Printer.Applied)
 }

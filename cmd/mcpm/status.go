@@ -3,11 +3,13 @@ package main
 import (
 	"context"
 
+	"mcpm/plan/audit/status"
+	"mcpm/plan/workspace"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/fleet"
 	"mcpm/cmd/mcpm/internal/view"
-	"mcpm/plan"
 	"mcpm/spec/finding"
 )
 
@@ -25,20 +27,20 @@ fleet that this machine has opted into.`,
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)
 			vars := varFlag(flags)
-			return a.inWorkspace(func(ctx context.Context, workspace *plan.Workspace, _ []string) error {
-				status, err := workspace.Status(ctx, vars)
+			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
+				table, err := status.Check(ctx, ws, vars)
 				if err != nil {
 					return err
 				}
-				a.exportDrift(workspace, fleet.Everything, fleet.Drift{
-					Drifted: status.Drifted(), Deviations: status.Deviations(), Findings: status.Findings,
+				a.exporter().Drift(ws, fleet.Everything, fleet.Drift{
+					Drifted: table.Drifted(), Deviations: table.Deviations, Findings: table.Findings,
 				})
-				switch err := emit(a, status, view.Printer.Status); {
+				switch err := emit(a, table, view.Printer.Status); {
 				case err != nil:
 					return err
-				case finding.Refuses(status.Findings):
+				case finding.Refuses(table.Findings):
 					return exitRefused
-				case status.Drifted():
+				case table.Drifted():
 					return exitChanges
 				}
 				return nil

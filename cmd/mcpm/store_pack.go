@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"mcpm/apply"
+	"mcpm/plan/workspace"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/pack"
@@ -39,12 +42,15 @@ func bindStorePack(a *app, flags *pflag.FlagSet) action {
 	})
 	a.offlineFlag(flags)
 	a.formatFlag(flags)
-	return func(ctx context.Context, operands []string) error {
+	return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
 		if platforms == nil {
 			platforms = source.Platforms()
 		}
-		return a.inTurn(ctx, func(t turn) error {
-			packed, err := pack.Write(ctx, t.workspace, operands[0], platforms)
+		return a.withSession(ctx, ws, func(session *apply.Session) error {
+			if _, err := session.UndoInterrupted(ctx); err != nil {
+				return err
+			}
+			packed, err := pack.Write(ctx, ws, operands[0], platforms)
 			if err != nil {
 				return err
 			}
@@ -55,5 +61,5 @@ func bindStorePack(a *app, flags *pflag.FlagSet) action {
 				out.Say(`In a checkout of this lock, run "mcpm store unpack" with it, then "mcpm apply --frozen --offline".`)
 			})
 		})
-	}
+	})
 }

@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"mcpm/apply"
+	"mcpm/plan/workspace"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply/pack"
@@ -27,13 +30,16 @@ It exits 1 if the pack lacks something, and 3 if it holds other bytes.`,
 
 func bindStoreUnpack(a *app, flags *pflag.FlagSet) action {
 	a.formatFlag(flags)
-	return func(ctx context.Context, operands []string) error {
-		return a.inTurn(ctx, func(t turn) error {
-			unpacked, err := pack.Read(ctx, t.workspace, operands[0])
+	return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
+		return a.withSession(ctx, ws, func(session *apply.Session) error {
+			if _, err := session.UndoInterrupted(ctx); err != nil {
+				return err
+			}
+			unpacked, err := pack.Read(ctx, ws, operands[0])
 			if err != nil {
 				return err
 			}
-			if err := emit(a, unpacked, printUnpacked); err != nil || len(unpacked.Missing) == 0 {
+			if err := emit(a, unpacked, view.Printer.Unpacked); err != nil || len(unpacked.Missing) == 0 {
 				return err
 			}
 			first := unpacked.Missing[0]
@@ -41,18 +47,5 @@ func bindStoreUnpack(a *app, flags *pflag.FlagSet) action {
 				view.Count(len(unpacked.Missing), "archive"), first.Archive, first.Address),
 				"Make it again from this lock, for the platform %s", source.ThisPlatform())
 		})
-	}
-}
-
-func printUnpacked(out view.Printer, unpacked pack.Unpacked) {
-	out.Say(fmt.Sprintf("Took %s (%s) that the cache lacked, each with the lock's hash.",
-		view.Count(unpacked.Archives, "archive"), view.Size(unpacked.Bytes)))
-	if unpacked.Ignored > 0 {
-		out.Say(fmt.Sprintf("Passed over %s that the lock does not name for %s.", view.Count(unpacked.Ignored, "file"),
-			source.ThisPlatform()))
-	}
-	if len(unpacked.Missing) == 0 {
-		out.Say(fmt.Sprintf(`"mcpm apply --frozen --offline" can now install %s.`,
-			view.Count(len(unpacked.Servers), "server")))
-	}
+	})
 }

@@ -4,6 +4,10 @@ import (
 	"context"
 	"errors"
 
+	"mcpm/plan/change"
+	"mcpm/plan/config"
+	"mcpm/plan/workspace"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/cmd/mcpm/internal/view"
@@ -27,12 +31,12 @@ use the network, so a module from a registry must be locked first.`,
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			a.formatFlag(flags)
 			vars := varFlag(flags)
-			return a.inWorkspace(func(ctx context.Context, workspace *plan.Workspace, _ []string) error {
-				config, err := workspace.Load(ctx, vars)
+			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
+				cfg, err := config.Load(ctx, ws, vars)
 				if err == nil {
-					err = workspace.Validate(config)
+					err = plan.Validate(ws, cfg)
 				}
-				result := validation{FormatVersion: plan.ReportVersion, Valid: err == nil, Diagnostics: []diag.Item{}}
+				result := validation{FormatVersion: change.FormatVersion, Valid: err == nil, Diagnostics: []diag.Item{}}
 				if invalid, ok := errors.AsType[*diag.Error](err); ok && a.format == jsonFormat {
 					result.Diagnostics = invalid.Items()
 					return errors.Join(printJSON(result), exitError)

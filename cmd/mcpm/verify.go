@@ -3,11 +3,12 @@ package main
 import (
 	"context"
 
+	"mcpm/plan/workspace"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/apply"
 	"mcpm/cmd/mcpm/internal/view"
-	"mcpm/plan"
 	"mcpm/spec/finding"
 )
 
@@ -25,8 +26,8 @@ the policy. It needs no apply, and sends a secret only where an apply has. It ex
 			a.offlineFlag(flags)
 			a.formatFlag(flags)
 			vars := varFlag(flags)
-			return a.inWorkspace(func(ctx context.Context, workspace *plan.Workspace, _ []string) error {
-				verification, err := apply.Verify(ctx, workspace, vars, *probe)
+			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
+				verification, err := apply.Verify(ctx, ws, vars, *probe)
 				if err != nil {
 					return err
 				}

@@ -6,10 +6,11 @@ import (
 	"runtime"
 	"runtime/debug"
 
+	"mcpm/plan/change"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/cmd/mcpm/internal/view"
-	"mcpm/plan"
 )
 
 type versionReport struct {
@@ -38,7 +39,7 @@ func versionCommand() command {
 			a.formatFlag(flags)
 			return func(context.Context, []string) error {
 				report := versionReport{
-					FormatVersion: plan.ReportVersion, Version: version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
+					FormatVersion: change.FormatVersion, Version: version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 				}
 				return emit(a, report, func(out view.Printer, report versionReport) {
 					out.Say(fmt.Sprintf("mcpm %s %s", report.Version, report.Platform))

@@ -3,10 +3,12 @@ package main
 import (
 	"context"
 
+	"mcpm/plan/audit/why"
+	"mcpm/plan/workspace"
+
 	"github.com/spf13/pflag"
 
 	"mcpm/cmd/mcpm/internal/view"
-	"mcpm/plan"
 )
 
 func whyCommand() command {
@@ -20,8 +22,8 @@ findings. For a package, lists the servers whose locked trees hold it.`,
 			a.offlineFlag(flags)
 			a.formatFlag(flags)
 			vars := varFlag(flags)
-			return a.inWorkspace(func(ctx context.Context, workspace *plan.Workspace, operands []string) error {
-				explanation, err := workspace.Why(ctx, vars, operands[0])
+			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
+				explanation, err := why.Explain(ctx, ws, vars, operands[0])
 				if err != nil {
 					return err
 				}

@@ -19,7 +19,7 @@ import (
 
 // cachedByNPX looks at what npx has installed for the package, for what a fresh install would lack.
 func (r runner) cachedByNPX(name string) string {
-	cache := cmp.Or(r.npmFolder("cache"), filepath.Join(r.im.workspace.Machine.Home, ".npm"))
+	cache := cmp.Or(r.npmFolder("cache"), filepath.Join(r.im.ws.Machine.Home, ".npm"))
 	if local := variables.First(r.environ, "LOCALAPPDATA"); local != "" && r.npmFolder("cache") == "" {
 		cache = filepath.Join(local, "npm-cache")
 	}
@@ -95,7 +95,7 @@ func packageWithScript(modules string) string {
 func (r runner) cachedByUV(name string) string {
 	cache := variables.First(r.environ, "UV_CACHE_DIR")
 	if cache == "" {
-		base := cmp.Or(variables.First(r.environ, "XDG_CACHE_HOME"), filepath.Join(r.im.workspace.Machine.Home, ".cache"))
+		base := cmp.Or(variables.First(r.environ, "XDG_CACHE_HOME"), filepath.Join(r.im.ws.Machine.Home, ".cache"))
 		cache = filepath.Join(base, "uv")
 		if variables.First(r.environ, "LOCALAPPDATA") != "" {
 			cache = filepath.Join(variables.First(r.environ, "LOCALAPPDATA"), "uv", "cache")

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/plan/resource/client"
+
 	"mcpm/plan/inventory"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
@@ -88,7 +90,7 @@ func (im *importer) blockFor(client *clients.Client, e inventory.Entry) stack.Cl
 		block.Scope = stack.ScopeProject
 	}
 	// Some clients read several files of a project, and the user has chosen another than the usual.
-	relative, inside := disk.Within(im.workspace.Root(), e.File.Path)
+	relative, inside := disk.Within(im.ws.Root(), e.File.Path)
 	if !isPersonal(e) && inside && e.File.Editable && !disk.Exists(im.fileOf(block)) {
 		block.Path = stack.Literal(filepath.ToSlash(relative))
 	}
@@ -117,11 +119,11 @@ func (im *importer) addClients(d *draft) {
 }
 
 func (im *importer) fileOf(declared stack.Client) string {
-	if moved := im.workspace.MovedFiles([]stack.Client{declared}, true); len(moved) > 0 {
+	if moved := client.MovedFiles(im.ws, []stack.Client{declared}, true); len(moved) > 0 {
 		return moved[0].Path
 	}
 	client, _ := clients.Lookup(declared.ID)
-	return client.Locate(im.workspace.Machine, declared.Scope, im.workspace.Root())
+	return client.Locate(im.ws.Machine, declared.Scope, im.ws.Root())
 }
 
 // reassign works out the clients of the servers that the stack has already. One

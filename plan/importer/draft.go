@@ -122,7 +122,7 @@ func (im *importer) checkClients(d *draft) {
 
 // lookBehindMCPMSh looks up what "mcpm run NAME" starts in that tool's own file.
 func (im *importer) lookBehindMCPMSh(d *draft) {
-	file, _ := disk.Read(filepath.Join(im.workspace.Machine.Home, ".config", "mcpm", "servers.json"))
+	file, _ := disk.Read(filepath.Join(im.ws.Machine.Home, ".config", "mcpm", "servers.json"))
 	var servers map[string]clients.Entry
 	_ = json.Unmarshal(file.Data, &servers) // A file that cannot be read has no server.
 	entry, known := servers[d.launch.Args[1]]

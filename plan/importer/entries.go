@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"mcpm/plan/resource/client"
+
 	"mcpm/plan/inventory"
 	"mcpm/plan/inventory/launcher"
 	"mcpm/providers/clients"
@@ -15,8 +17,8 @@ import (
 
 // readClients reads every client's files, also those that are not imported from, whose entries must not be overwritten.
 func (im *importer) readClients() {
-	w := im.workspace
-	moved := w.MovedFiles(im.Stack.Clients, true)
+	w := im.ws
+	moved := client.MovedFiles(w, im.Stack.Clients, true)
 	found := inventory.Take(inventory.Options{Machine: w.Machine, Root: w.Root(), Home: true, Also: moved})
 	for _, file := range found.Files {
 		readByAnother := func(e inventory.Entry) bool { return e.Reader != "" && e.File.Path == file.Path }
@@ -81,5 +83,5 @@ func (im *importer) wantsPersonal(e inventory.Entry) bool {
 	if im.Home || known && !client.HasProjectScope() && slices.Contains(im.From, client.ID) {
 		return true
 	}
-	return e.Project == "" && !im.workspace.Repo.Git && !im.inProject
+	return e.Project == "" && !im.ws.Repo.Git && !im.inProject
 }

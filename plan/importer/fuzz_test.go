@@ -5,7 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"mcpm/plan"
+	"mcpm/plan/workspace"
+
 	"mcpm/providers/clients"
 	"mcpm/spec/credential"
 	"mcpm/spec/stack"
@@ -17,8 +18,8 @@ func FuzzAValueComesBackWhole(f *testing.F) {
 	f.Add("-c", `A_KEY="0123456789abcdefg" x {"token": "${B:-0123456789}"} $$ %A% {env:B}`, false)
 	f.Add("PASSWORD", "$ecret", false)
 	f.Add("", "scott/tiger@tiger:1521/tiger", true)
-	host := plan.Host{Machine: clients.Machine{Home: "/nobody"}}
-	im := &importer{workspace: host.At(f.TempDir())}
+	host := workspace.Host{Machine: clients.Machine{Home: "/nobody"}}
+	im := &importer{ws: host.At(f.TempDir())}
 	f.Fuzz(func(t *testing.T, name, value string, private bool) {
 		d := &draft{}
 		translate := im.translatorFor(d)

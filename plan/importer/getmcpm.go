@@ -65,7 +65,7 @@ func (im *importer) readGetmcpm() {
 
 // readYAML leaves into empty unless the file is there, parses and is of a known version.
 func readYAML[T any](im *importer, name string, into *T, known func() bool) bool {
-	file, err := im.workspace.Repo.Read(filepath.Join(im.workspace.Root(), name))
+	file, err := im.ws.Repo.Read(filepath.Join(im.ws.Root(), name))
 	if file.Exists {
 		err = yaml.Decode(file.Data, into)
 	}

@@ -13,7 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/plan"
+	"mcpm/plan/workspace"
+
 	"mcpm/plan/inventory"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
@@ -89,9 +90,9 @@ type Report struct {
 // importer gathers a [Proposal].
 type importer struct {
 	Options
-	workspace *plan.Workspace
-	out       Proposal
-	outline   edit.Outline
+	ws      *workspace.Workspace
+	out     Proposal
+	outline edit.Outline
 	// foreign holds the entries that concern this checkout and that mcpm did not write, and named the same by name.
 	foreign []inventory.Entry
 	named   map[string][]inventory.Entry
@@ -110,12 +111,12 @@ type importer struct {
 }
 
 // Propose works out what to add to the stack.
-func Propose(ctx context.Context, workspace *plan.Workspace, options Options) (Proposal, error) {
+func Propose(ctx context.Context, ws *workspace.Workspace, options Options) (Proposal, error) {
 	if err := checkFrom(options.From); err != nil {
 		return Proposal{}, err
 	}
 	im := importer{
-		Options: options, workspace: workspace, outline: edit.OutlineOf(options.File),
+		Options: options, ws: ws, outline: edit.OutlineOf(options.File),
 		named: map[string][]inventory.Entry{}, namesakes: map[string][]*server{}, taken: map[string]bool{},
 		secrets: map[string]secret{}, matched: map[string][]string{}, inGit: map[string]gitFile{},
 	}
@@ -177,7 +178,7 @@ func (im *importer) note(about, text string) {
 }
 
 func (im *importer) path(path string) string {
-	root, home := im.workspace.Root(), im.workspace.Machine.Home
+	root, home := im.ws.Root(), im.ws.Machine.Home
 	if relative, inside := disk.Within(root, path); inside && root != home {
 		return relative
 	}

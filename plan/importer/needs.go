@@ -92,6 +92,6 @@ func (im *importer) grantFor(folder stack.Text) (stack.Text, bool) {
 	}
 	here, err := disk.Resolve(im.resolve(folder))
 	info, statErr := os.Stat(here)
-	_, holdsHome := disk.Within(here, im.workspace.Machine.Home)
+	_, holdsHome := disk.Within(here, im.ws.Machine.Home)
 	return folder, err == nil && statErr == nil && info.IsDir() && !holdsHome
 }

@@ -91,7 +91,7 @@ func readSettings(path string) string {
 
 // settingsFiles returns the places of a file from the runner's folder upwards, and then the user's own.
 func (r runner) settingsFiles(name string) (project []string, own string) {
-	home := r.im.workspace.Machine.Home
+	home := r.im.ws.Machine.Home
 	for dir := range disk.Upward(r.dir) {
 		if dir != home {
 			project = append(project, filepath.Join(dir, name))
@@ -185,7 +185,7 @@ func manifestHas(file, name string) bool {
 
 // npmFolder returns a folder that the environment or the user's .npmrc sets.
 func (r runner) npmFolder(key string) string {
-	home := r.im.workspace.Machine.Home
+	home := r.im.ws.Machine.Home
 	folder := variables.First(r.environ, "npm_config_"+key, "NPM_CONFIG_"+strings.ToUpper(key))
 	setting := regexp.MustCompile(`(?m)^\s*` + key + `\s*=\s*"?([^"\r\n]*[^"\s])`)
 	if match := setting.FindStringSubmatch(readSettings(filepath.Join(home, ".npmrc"))); folder == "" && match != nil {
@@ -216,7 +216,7 @@ func (r runner) otherIndex() string {
 	if r.Program() != "pipx" {
 		return ""
 	}
-	home := r.im.workspace.Machine.Home
+	home := r.im.ws.Machine.Home
 	files := []string{
 		variables.First(r.environ, "PIP_CONFIG_FILE"), "/etc/pip.conf", filepath.Join(home, ".pip", "pip.conf"),
 		filepath.Join(cmp.Or(variables.First(r.environ, "XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "pip",
@@ -237,7 +237,7 @@ func (r runner) otherIndex() string {
 func (r runner) installedByUV(name string) string {
 	tools := variables.First(r.environ, "UV_TOOL_DIR")
 	if tools == "" {
-		usual := filepath.Join(r.im.workspace.Machine.Home, ".local", "share")
+		usual := filepath.Join(r.im.ws.Machine.Home, ".local", "share")
 		data := cmp.Or(variables.First(r.environ, "XDG_DATA_HOME", "APPDATA"), usual)
 		tools = filepath.Join(data, "uv", "tools")
 	}

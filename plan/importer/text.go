@@ -83,7 +83,7 @@ func (im *importer) readersOf(e inventory.Entry) []*clients.Client {
 		for i, id := range same.File.Clients {
 			reader, known := clients.Lookup(id)
 			if known &&
-				(i == 0 || slices.Contains(im.From, id) || im.declared(id) != nil || reader.Installed(im.workspace.Machine)) {
+				(i == 0 || slices.Contains(im.From, id) || im.declared(id) != nil || reader.Installed(im.ws.Machine)) {
 				readers = append(readers, reader)
 			}
 		}
@@ -177,7 +177,7 @@ func (t *translator) secret(s secret) stack.Text {
 
 // literal puts references in the place of this machine's root and home.
 func (t *translator) literal(s string) stack.Text {
-	root, home := t.im.workspace.Root(), t.im.workspace.Machine.Home
+	root, home := t.im.ws.Root(), t.im.ws.Machine.Home
 	for at := range len(s) {
 		if t.verbatim || at > 0 && !strings.ContainsRune("=,: ", rune(s[at-1])) && !strings.HasSuffix(s[:at], "://") {
 			continue
@@ -212,7 +212,7 @@ func appendPath(text, rest stack.Text) stack.Text {
 func (t *translator) resolve(text stack.Text) string { return t.im.resolve(text) }
 
 func (im *importer) resolve(text stack.Text) string {
-	w := im.workspace
+	w := im.ws
 	return text.Bind(stack.RefRoot, w.Root()).Bind(stack.RefProject, w.Root()).Bind(stack.RefHome,
 		w.Machine.Home).String()
 }

@@ -23,11 +23,11 @@ type gitFile struct {
 // askGit looks up the project's files that have entries. If git cannot tell, nothing in them counts as shared.
 func (im *importer) askGit(ctx context.Context) {
 	for _, e := range im.foreign {
-		if _, asked := im.inGit[e.File.Path]; asked || isPersonal(e) || !im.workspace.Repo.Git {
+		if _, asked := im.inGit[e.File.Path]; asked || isPersonal(e) || !im.ws.Repo.Git {
 			continue
 		}
 		var file gitFile
-		if path, inside := disk.Within(im.workspace.Repo.Top, e.File.Resolved); inside {
+		if path, inside := disk.Within(im.ws.Repo.Top, e.File.Resolved); inside {
 			text, _ := im.git(ctx, "cat-file", "blob", ":0:"+filepath.ToSlash(path)).Output()
 			file.tracked = string(text)
 		}
@@ -38,7 +38,7 @@ func (im *importer) askGit(ctx context.Context) {
 
 func (im *importer) git(ctx context.Context, args ...string) *exec.Cmd {
 	git := exec.CommandContext(ctx, "git", append([]string{"-c", "core.fsmonitor=false"}, args...)...)
-	git.Dir = im.workspace.Root()
+	git.Dir = im.ws.Root()
 	return git
 }
 

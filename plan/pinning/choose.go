@@ -13,7 +13,7 @@ import (
 // choose returns the pin to keep, or else what to ask for.
 func (r Resolver) choose(server string, want stack.Package) (*lock.Pinned, supply.Request, error) {
 	request := supply.Request{Want: want, Before: r.Cutoff(server, r.Supply.Now)}
-	if r.Upgrade != nil && r.Upgrade(server) {
+	if r.Upgrade != nil && r.Upgrade(addr.Server(server)) {
 		return nil, request, nil
 	}
 	if fitting := r.fitting(server, want); len(fitting) > 0 {

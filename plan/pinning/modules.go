@@ -36,7 +36,7 @@ type ModuleResolver struct {
 	// Fetch allows asking a registry, and Repair replacing damaged files.
 	Fetch, Repair bool
 	// Upgrade names the modules whose pins are to move although they fit.
-	Upgrade func(module string) bool
+	Upgrade func(addr.Address) bool
 }
 
 // Resolve returns a module's pin and its text.
@@ -71,7 +71,7 @@ func (r ModuleResolver) published(ctx context.Context, module stack.Module) (loc
 	want, address, had := *module.Package, addr.Module(module.Name), current.modules[module.Name]
 	fitting := slices.DeleteFunc(slices.Clone(had), func(have candidate) bool { return !r.Supply.Fits(want, have.Pin) })
 	switch {
-	case len(fitting) > 0 && (r.Upgrade == nil || !r.Upgrade(module.Name)):
+	case len(fitting) > 0 && (r.Upgrade == nil || !r.Upgrade(addr.Module(module.Name))):
 		// Where both sides of a merge fit, the later release is someone's deliberate upgrade.
 		return r.keep(ctx, module, slices.MaxFunc(fitting, byRelease))
 	case !r.Fetch:

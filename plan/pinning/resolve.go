@@ -32,7 +32,7 @@ type Resolver struct {
 	// Cutoff returns the time before which a server's releases should have been made, or zero.
 	Cutoff func(server string, now time.Time) time.Time
 	// Upgrade names the servers whose pins are to move although they fit.
-	Upgrade func(server string) bool
+	Upgrade func(addr.Address) bool
 	// Repair allows replacing damaged files, which is otherwise refused, and
 	// asks again for provenance that is not verified.
 	Repair bool

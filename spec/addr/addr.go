@@ -27,7 +27,7 @@ const (
 	KindClient  Kind = "client"
 )
 
-// kinds is in the order of a plan: what is depended on comes first.
+// kinds lists the kinds in the order in which a plan shows them.
 var kinds = []Kind{KindStack, KindModule, KindSecret, KindServer, KindGuard, KindConfine, KindClient}
 
 // Address identifies one resource, or a client as a whole.
@@ -73,7 +73,7 @@ func Parse(text string) (Address, error) {
 	if match := syntax().FindStringSubmatch(text); match != nil {
 		parsed := Address{kind: Kind(match[1]), name: match[2], entry: match[4]}
 		if match[3] != "" {
-			// Someone else's entry can have any name.
+			// An entry that mcpm did not write can have any name.
 			parsed.entry, _ = strconv.Unquote(match[3])
 		}
 		if (match[3] == "" || parsed.entry != "") && slices.Contains(kinds, parsed.kind) &&
@@ -81,7 +81,8 @@ func Parse(text string) (Address, error) {
 			return parsed, nil
 		}
 	}
-	return Address{}, fmt.Errorf(`%q is not an address; write server.NAME, secret.NAME, guard.NAME, confine.NAME, module.NAME, client.NAME or client.NAME["SERVER"]`, text)
+	return Address{}, fmt.Errorf("%q is not an address; write server.NAME, secret.NAME, guard.NAME, confine.NAME, "+
+`module.NAME, client.NAME or client.NAME["SERVER"]`, text)
 }
 
 // Kind returns the type of the resource.
@@ -90,7 +91,10 @@ func (a Address) Kind() Kind { return a.kind }
 // Name returns the label of the resource's block.
 func (a Address) Name() string { return a.name }
 
-// EntryName returns the server that a client entry is for, or "" for any other address.
+// Block returns the address of the block that declares the resource. For a client's entry, that is the client.
+func (a Address) Block() Address { return Address{kind: a.kind, name: a.name} }
+
+// EntryName returns the key of an entry in its client's file, or "" for any other address.
 func (a Address) EntryName() string { return a.entry }
 
 func (a Address) String() string {
@@ -103,7 +107,7 @@ func (a Address) String() string {
 // MarshalText writes the address as users type it.
 func (a Address) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
 
-// UnmarshalText is [Parse].
+// UnmarshalText reads an address as [Parse] does.
 func (a *Address) UnmarshalText(text []byte) (err error) {
 	*a, err = Parse(string(text))
 	return err

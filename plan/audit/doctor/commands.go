@@ -12,7 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/plan"
+	"mcpm/plan/resource/client"
+
 	"mcpm/plan/inventory"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
@@ -53,7 +54,8 @@ func (e examination) command(ctx context.Context, entry inventory.Entry) {
 		return
 	}
 	args := entry.Entry.Args
-	if name == plan.Command && len(args) == 2 && strings.Contains(args[1], "/") && !disk.SameFile(program, e.Executable) {
+	if name == client.Command && len(args) == 2 && strings.Contains(args[1], "/") &&
+		!disk.SameFile(program, e.Executable) {
 		e.Note(finding.Error, finding.OtherMcpm, entry.Address(),
 			fmt.Sprintf("would start %s, which is not this mcpm", program),
 			fmt.Sprintf("Other tools have the same name. Put %s first on your PATH, or remove the other.",

@@ -10,7 +10,9 @@ import (
 	"fmt"
 	"slices"
 
-	"mcpm/plan"
+	"mcpm/plan/change"
+	"mcpm/plan/workspace"
+
 	"mcpm/plan/inventory"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
@@ -58,31 +60,31 @@ func (d *Diagnosis) Note(
 
 type examination struct {
 	*Diagnosis
-	*plan.Workspace
+	*workspace.Workspace
 	paths paths
 	// versions holds what each runtime has said of itself.
 	versions map[string]string
 }
 
 // Examine looks at the machine from a workspace, which need not have a stack.
-func Examine(ctx context.Context, workspace *plan.Workspace, vars map[string]string) (Diagnosis, error) {
-	applied, err := workspace.Checkout.Record()
+func Examine(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (Diagnosis, error) {
+	applied, err := ws.Checkout.Record()
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	found := inventory.Take(inventory.Options{Machine: workspace.Machine, Root: workspace.Root(), Home: true})
+	found := inventory.Take(inventory.Options{Machine: ws.Machine, Root: ws.Root(), Home: true})
 	d := Diagnosis{
-		FormatVersion: plan.ReportVersion, Applied: applied,
-		Findings: inventory.Judge{Root: workspace.Root()}.Unreadable(found.Files),
+		FormatVersion: change.FormatVersion, Applied: applied,
+		Findings: inventory.Judge{Root: ws.Root()}.Unreadable(found.Files),
 	}
 	d.Found = slices.DeleteFunc(found.Entries, func(e inventory.Entry) bool {
-		return e.Disabled || e.Project != "" && !disk.SameFile(e.Project, workspace.Root())
+		return e.Disabled || e.Project != "" && !disk.SameFile(e.Project, ws.Root())
 	})
 	files := slices.DeleteFunc(found.Files, func(f inventory.File) bool { return !f.Exists })
 	d.Entries, d.Files = len(d.Found), len(files)
 
 	e := examination{
-		Diagnosis: &d, Workspace: workspace, paths: findPaths(ctx, workspace.Machine), versions: map[string]string{},
+		Diagnosis: &d, Workspace: ws, paths: findPaths(ctx, ws.Machine), versions: map[string]string{},
 	}
 	for _, entry := range d.Found {
 		e.command(ctx, entry)
@@ -92,13 +94,13 @@ func Examine(ctx context.Context, workspace *plan.Workspace, vars map[string]str
 	e.names()
 	e.trust()
 	e.sandbox()
-	if workspace.HasStack() {
+	if ws.HasStack() {
 		e.stack(ctx, vars)
 	}
 	for name, server := range applied.Servers {
 		e.server(ctx, name, server)
 	}
-	d.Findings = plan.NewReport(nil, d.Findings).Findings
+	d.Findings = change.NewReport(nil, d.Findings).Findings
 	return d, ctx.Err()
 }
 

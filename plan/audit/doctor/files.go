@@ -3,7 +3,8 @@ package doctor
 import (
 	"slices"
 
-	"mcpm/plan"
+	"mcpm/plan/resource/client"
+
 	"mcpm/plan/inventory"
 	"mcpm/providers/clients"
 	"mcpm/providers/state"
@@ -16,17 +17,17 @@ func (e examination) rejections(files []inventory.File) {
 		if !file.Editable || file.Problem != "" {
 			continue
 		}
-		change, err := read(file, e.Diagnosis.Applied)
+		one, err := read(file, e.Diagnosis.Applied)
 		if err != nil {
 			continue // The inventory reports what cannot be read.
 		}
 		for _, id := range file.Clients {
-			client, known := clients.Lookup(id)
-			if !known || !client.Installed(e.Machine) && !hasEntries(e.Diagnosis.Applied.Files[file.Resolved], id) {
+			reader, known := clients.Lookup(id)
+			if !known || !reader.Installed(e.Machine) && !hasEntries(e.Diagnosis.Applied.Files[file.Resolved], id) {
 				continue
 			}
-			for _, rejection := range client.Rejects(file.Scope, change.File.Document) {
-				e.Findings = append(e.Findings, plan.RejectedFile(client, file.Resolved, rejection))
+			for _, rejection := range reader.Rejects(file.Scope, one.Current.Document) {
+				e.Findings = append(e.Findings, client.RejectedFile(reader, file.Resolved, rejection))
 				if rejection.ByteOrderMark {
 					e.marked = append(e.marked, file)
 				}
@@ -35,9 +36,9 @@ func (e examination) rejections(files []inventory.File) {
 	}
 }
 
-func hasEntries(file state.File, client string) bool {
+func hasEntries(file state.File, reader string) bool {
 	for _, entry := range file.Entries {
-		if slices.Contains(entry.Clients, client) {
+		if slices.Contains(entry.Clients, reader) {
 			return true
 		}
 	}

@@ -11,10 +11,12 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/plan/audit/status"
+	"mcpm/plan/change"
+
 	"github.com/Masterminds/semver/v3"
 
 	"mcpm/guard/confine"
-	"mcpm/plan"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
@@ -24,14 +26,14 @@ import (
 const oldestNode = ">=18"
 
 func (e examination) stack(ctx context.Context, vars map[string]string) {
-	status, err := e.Status(ctx, vars)
+	table, err := status.Check(ctx, e.Workspace, vars)
 	if err != nil {
 		e.Note(finding.Error, finding.StackUnreadable, addr.Stack(cmp.Or(e.Diagnosis.Applied.Stack, "here")),
 			"cannot be planned", `"mcpm status" shows the same in full.`,
 			strings.Split(strings.TrimSpace(err.Error()), "\n")...)
 		return
 	}
-	for _, found := range status.Findings {
+	for _, found := range table.Findings {
 		// What a plan only warns of is, to someone whose server does not start, the cause.
 		if found.Rule == finding.SecretMissing || found.Rule == finding.ProgramMissing {
 			found.Severity = finding.Error
@@ -40,21 +42,21 @@ func (e examination) stack(ctx context.Context, vars map[string]string) {
 			e.Findings = append(e.Findings, found)
 		}
 	}
-	e.Behind = status.Pending
+	e.Behind = table.Pending
 	if !e.Behind {
 		return
 	}
 	var lines []string
-	for _, server := range status.Servers {
-		conditions := map[string]plan.Condition{"mcpm": server.Condition}
+	for _, server := range table.Rows {
+		conditions := map[string]change.Condition{"mcpm": server.Condition}
 		maps.Copy(conditions, server.Clients)
 		for _, where := range slices.Sorted(maps.Keys(conditions)) {
-			if !slices.Contains([]plan.Condition{plan.InSync, plan.Off, plan.Skipped, plan.NotForThis}, conditions[where]) {
+			if conditions[where].NeedsAttention() {
 				lines = append(lines, fmt.Sprintf("%s in %s: %s", server.Name, where, conditions[where]))
 			}
 		}
 	}
-	e.Note(finding.Warning, finding.NotApplied, addr.Stack(status.Stack), "is not what this machine has",
+	e.Note(finding.Warning, finding.NotApplied, addr.Stack(table.Stack), "is not what this machine has",
 		`"mcpm apply" or "mcpm doctor --fix" corrects that.`, lines...)
 }
 

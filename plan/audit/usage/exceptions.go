@@ -9,8 +9,10 @@ import (
 	"slices"
 	"time"
 
+	"mcpm/plan/config"
+	"mcpm/plan/workspace"
+
 	"mcpm/guard/local"
-	"mcpm/plan"
 	"mcpm/spec/diag"
 	"mcpm/spec/guarding"
 	"mcpm/spec/stack"
@@ -28,13 +30,13 @@ type Exception struct {
 	Open bool `json:"open"`
 }
 
-func exceptions(ctx context.Context, workspace *plan.Workspace, now diag.File) []Exception {
+func exceptions(ctx context.Context, ws *workspace.Workspace, now diag.File) []Exception {
 	usual := map[string]guarding.Action{}
 	for _, rule := range local.Rules() {
 		usual[rule.ID] = rule.Action
 	}
 	found, seen := map[string]Exception{}, map[string]bool{}
-	history := workspace.Repo.History(ctx, filepath.Join(workspace.Root(), stack.FileName), maxRevisions)
+	history := ws.Repo.History(ctx, filepath.Join(ws.Root(), stack.FileName), maxRevisions)
 	for i, text := range slices.Concat([][]byte{now.Data}, history) {
 		note := func(rule, reason string, until time.Time, expired bool) {
 			exception := found[rule]
@@ -45,14 +47,15 @@ func exceptions(ctx context.Context, workspace *plan.Workspace, now diag.File) [
 			}
 			found[rule] = exception
 		}
-		config, err := workspace.EvaluateShared(ctx, diag.File{Name: stack.FileName, Data: text})
+		cfg, err := config.EvaluateDefaults(ctx, diag.File{Name: stack.FileName, Data: text},
+			config.ModuleResolver(ws, false))
 		if err != nil {
 			continue
 		}
-		for _, waiver := range config.Waivers {
+		for _, waiver := range cfg.Waivers {
 			note(string(waiver.Rule), waiver.Reason, waiver.Until, waiver.Expired(time.Now()))
 		}
-		for _, guard := range config.Guards {
+		for _, guard := range cfg.Guards {
 			for rule, override := range guard.Overrides {
 				if usual[rule].Stricter(override.Action) {
 					note(rule, override.Reason, override.Until, override.Expired(time.Now()))

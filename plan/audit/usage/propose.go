@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/plan/workspace"
+
 	"mcpm/guard/pins"
 	"mcpm/guard/report"
-	"mcpm/plan"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
 	"mcpm/spec/diag"
@@ -17,10 +18,10 @@ import (
 
 // proposer writes the blocks that would narrow each server to what it was seen to do.
 type proposer struct {
-	workspace *plan.Workspace
-	applied   state.Record
-	file      diag.File
-	known     map[string]report.Server
+	ws      *workspace.Workspace
+	applied state.Record
+	file    diag.File
+	known   map[string]report.Server
 }
 
 func (p proposer) propose(uses []report.ServerUse) string {

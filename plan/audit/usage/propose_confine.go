@@ -41,7 +41,7 @@ func (p proposer) confine(use report.ServerUse, server state.Server) string {
 			!slices.Contains(p.named(server, true), grant)
 	})
 	if present == "" && len(use.Unseen) > 0 {
-		kept = p.folders(append(p.named(server, false), p.workspace.Root()))
+		kept = p.folders(append(p.named(server, false), p.ws.Root()))
 	}
 	write = outermost(append(write, kept...))
 	if old.Tier == stack.Strict || old.Tier == stack.Standard {
@@ -91,7 +91,7 @@ func (p proposer) readable(use report.ServerUse, server state.Server, old state.
 	}
 	shown := confine.SystemFolders(site.Machine.OS)
 	if project := site.NewProject(); project != "" {
-		shown = append(shown, filepath.Clean(p.workspace.Expand(project)))
+		shown = append(shown, filepath.Clean(p.ws.Expand(project)))
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return grants.Covers(shown, path) })
 }
@@ -105,7 +105,7 @@ func (p proposer) scripts(server state.Server) []string {
 }
 
 func (p proposer) site() grants.Site {
-	return grants.Site{Machine: p.workspace.Machine, Home: p.workspace.Home, Root: p.workspace.Root(), Record: p.applied}
+	return grants.Site{Machine: p.ws.Machine, Home: p.ws.Home, Root: p.ws.Root(), Record: p.applied}
 }
 
 func (p proposer) network(block *edit.Block, use report.ServerUse, server state.Server, confined bool) {
@@ -135,7 +135,7 @@ func (p proposer) network(block *edit.Block, use report.ServerUse, server state.
 func (p proposer) targets(granted []state.Grant) []string {
 	var paths []string
 	for _, grant := range granted {
-		paths = append(paths, p.workspace.Expand(grant.Target))
+		paths = append(paths, p.ws.Expand(grant.Target))
 	}
 	return paths
 }
@@ -148,7 +148,7 @@ func (p proposer) named(server state.Server, onlyVariables bool) []string {
 		server.Args = nil
 	}
 	server.WithTexts(func(text stack.Text) stack.Text {
-		if path := p.workspace.Expand(text); filepath.IsAbs(path) {
+		if path := p.ws.Expand(text); filepath.IsAbs(path) {
 			paths = append(paths, filepath.Clean(path))
 		}
 		return text
@@ -203,7 +203,7 @@ func outermost(paths []string) []string {
 // expression writes a path so that it holds on a teammate's machine.
 func (p proposer) expression(path string) edit.Expression {
 	for _, base := range []stack.Ref{stack.RefRoot, stack.RefHome} {
-		dir := p.workspace.Expand(base.Text())
+		dir := p.ws.Expand(base.Text())
 		if _, inside := disk.Within(dir, path); inside {
 			return edit.Text(base.Text() + stack.Literal(filepath.ToSlash(path[len(dir):])))
 		}

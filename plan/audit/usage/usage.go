@@ -9,12 +9,15 @@ import (
 	"slices"
 	"time"
 
+	"mcpm/plan/change"
+	"mcpm/plan/config"
+	"mcpm/plan/workspace"
+
 	"mcpm/guard/behaviour/budget"
 	"mcpm/guard/behaviour/ledger"
 	"mcpm/guard/events"
 	"mcpm/guard/local"
 	"mcpm/guard/report"
-	"mcpm/plan"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
 	"mcpm/spec/diag"
@@ -45,23 +48,23 @@ type Report struct {
 }
 
 // Make reports on the workspace's stack if one was applied there, and else on the machine.
-func Make(ctx context.Context, workspace *plan.Workspace, options Options) (Report, error) {
-	applied, err := workspace.Checkout.Record()
+func Make(ctx context.Context, ws *workspace.Workspace, options Options) (Report, error) {
+	applied, err := ws.Checkout.Record()
 	if err != nil {
 		return Report{}, err
 	}
 	if options.All {
 		applied = state.Record{}
 	}
-	scope, err := scopeOf(workspace, applied, options)
+	scope, err := scopeOf(ws, applied, options)
 	if err != nil {
 		return Report{}, err
 	}
 	made := Report{
-		FormatVersion: plan.ReportVersion, Stack: applied.Stack, Unguarded: []string{}, Exceptions: []Exception{},
+		FormatVersion: change.FormatVersion, Stack: applied.Stack, Unguarded: []string{}, Exceptions: []Exception{},
 	}
-	made.Report, err = report.Make(scope, ledger.Read(workspace.Home.LedgerDir()),
-		events.Read(workspace.Home.EventsDir()))
+	made.Report, err = report.Make(scope, ledger.Read(ws.Home.LedgerDir()),
+		events.Read(ws.Home.EventsDir()))
 	if err != nil || !applied.Applied() {
 		return made, err
 	}
@@ -70,18 +73,18 @@ func Make(ctx context.Context, workspace *plan.Workspace, options Options) (Repo
 			made.Unguarded = append(made.Unguarded, name)
 		}
 	}
-	file, err := workspace.StackFile()
+	file, err := config.StackFile(ws)
 	if err != nil {
 		return Report{}, err
 	}
-	made.Exceptions = exceptions(ctx, workspace, file)
-	made.Proposal = proposer{workspace: workspace, applied: applied, file: file, known: scope.Servers}.propose(made.Servers)
+	made.Exceptions = exceptions(ctx, ws, file)
+	made.Proposal = proposer{ws: ws, applied: applied, file: file, known: scope.Servers}.propose(made.Servers)
 	return made, nil
 }
 
-func scopeOf(workspace *plan.Workspace, applied state.Record, options Options) (report.Scope, error) {
+func scopeOf(ws *workspace.Workspace, applied state.Record, options Options) (report.Scope, error) {
 	now := time.Now()
-	anchors, err := local.Anchors(workspace.Home).Load()
+	anchors, err := local.Anchors(ws.Home).Load()
 	if err != nil {
 		return report.Scope{}, err
 	}
@@ -97,10 +100,10 @@ func scopeOf(workspace *plan.Workspace, applied state.Record, options Options) (
 			continue
 		}
 		known := report.Server{Settings: guard.Settings}
-		catalog, err := local.Catalog(workspace.Checkout, applied, name)
+		catalog, err := local.Catalog(ws.Checkout, applied, name)
 		if err == nil {
 			known.Catalog = catalog
-			known.CallsToday, known.TokensToday, err = budget.Today(workspace.Checkout.BudgetDir(name), now)
+			known.CallsToday, known.TokensToday, err = budget.Today(ws.Checkout.BudgetDir(name), now)
 		}
 		scope.Servers[name] = known
 		if err != nil {

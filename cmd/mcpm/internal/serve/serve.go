@@ -1,110 +1,137 @@
-// Package serve is mcpm as an MCP server, so that an agent can look at a stack
-// and propose a change. It can change nothing: applying is for a person.
+// Package serve is mcpm as an MCP server, so that an agent can look at a stack and propose a change. It can change
+// nothing, because applying is for a person.
 package serve
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io"
-	"slices"
+	"strings"
+	"time"
 
-	"mcpm/guard/frame"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"mcpm/cmd/mcpm/internal/view"
 	"mcpm/plan"
-)
-
-// The codes of JSON-RPC, and that of MCP for a revision that is not spoken.
-const (
-	invalidRequest     = -32600
-	methodNotFound     = -32601
-	invalidParams      = -32602
-	unsupportedVersion = -32022
+	"mcpm/plan/audit/search"
+	"mcpm/plan/audit/status"
+	"mcpm/plan/audit/why"
+	"mcpm/plan/workspace"
 )
 
 const (
-	stateless    = "2026-07-28"
-	serverInfo   = `{"name":"mcpm","version":"1"}`
-	introduction = `"capabilities":{"tools":{}},"instructions":"mcpm manages this project's MCP servers from stack.hcl. ` +
-		`To propose a change, edit that file and call plan. A person then runs mcpm apply."`
+	searchLimit  = 20
+	instructions = "mcpm manages this project's MCP servers from stack.hcl. " +
+		"To propose a change, edit that file and call plan. A person then runs mcpm apply."
 )
 
-// handshakes lists the revisions that begin with one, the newest first.
-var handshakes = []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"}
-
-// Server answers for the stack at or above Dir, which it reads anew for each call.
+// Server answers for the stack at or above Dir, which it reads again for each call.
 type Server struct {
-	Host plan.Host
+	Host workspace.Host
 	Dir  string
 }
 
-// Run answers one request at a time, until the client hangs up.
-func (s Server) Run(ctx context.Context, in io.Reader, out io.Writer) error {
-	for lines := frame.NewReader(in); ; {
-		line, err := lines.Next()
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		if reply := s.answer(ctx, line); reply != nil {
-			if _, err := out.Write(append(reply, '\n')); err != nil {
-				return err
-			}
-		}
-	}
+type searchInput struct {
+	Word string `json:"word" jsonschema:"A word, such as github."`
 }
 
-// answer returns nil for a line that needs no reply.
-func (s Server) answer(ctx context.Context, line []byte) frame.Value {
-	value, _ := frame.Parse(line)
-	if value.Kind() == frame.Array {
-		var replies []byte
-		for element := range value.Elements() {
-			if reply := s.answerOne(ctx, element); reply != nil {
-				replies = append(append(replies, ','), reply...)
-			}
-		}
-		if replies == nil {
-			return nil
-		}
-		return slices.Concat([]byte("["), replies[1:], []byte("]"))
-	}
-	return s.answerOne(ctx, value)
+type whyInput struct {
+	Name string `json:"name" jsonschema:"A server of the stack, or PACKAGE[@VERSION]."`
 }
 
-func (s Server) answerOne(ctx context.Context, value frame.Value) frame.Value {
-	request, err := frame.ReadMessage(value)
-	if request.ID == nil || err == nil && request.Method == "" {
-		return nil
-	} else if err != nil {
-		return frame.ErrorReply(request.ID, invalidRequest, "The request cannot be read: "+err.Error())
-	}
-	var members string
-	if version := request.Params.Get("_meta").Get("io.modelcontextprotocol/protocolVersion"); version.Is(stateless) {
-		members = `"resultType":"complete","_meta":{"io.modelcontextprotocol/serverInfo":` + serverInfo + `},`
-	} else if version != nil && !slices.Contains(handshakes, version.Text()) {
-		return fmt.Appendf(nil,
-			`{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":"Unsupported protocol version","data":{"supported":[%q],"requested":%s}}}`,
-			request.ID, unsupportedVersion, stateless, version)
-	}
-	switch request.Method {
-	case "initialize":
-		agreed := handshakes[max(0, slices.Index(handshakes, request.Params.Get("protocolVersion").Text()))]
-		members = fmt.Sprintf(`"protocolVersion":%q,"serverInfo":%s,%s`, agreed, serverInfo, introduction)
-	case "server/discover":
-		members += fmt.Sprintf(`"supportedVersions":[%q],"ttlMs":0,"cacheScope":"private",%s`, stateless, introduction)
-	case "ping":
-		members = ""
-	case "tools/list":
-		members += `"ttlMs":0,"cacheScope":"private","tools":` + definitions()
-	case "tools/call":
-		result, known := s.call(ctx, request.Params.Get("name").Text(), request.Params.Get("arguments"))
-		members += result
-		if !known {
-			return frame.ErrorReply(request.ID, invalidParams, "mcpm has no tool of that name")
+// Run serves stdin and stdout until the client hangs up.
+func (s Server) Run(ctx context.Context) error {
+	server := mcp.NewServer(&mcp.Implementation{Name: "mcpm", Version: "1"}, &mcp.ServerOptions{
+		Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+	})
+	addTool(s, server, "search", "Finds servers in the MCP registry by a word of their names.", s.search)
+	addTool(s, server, "why",
+		"Explains a locked server's trust score and findings, or says which servers bring in a package.", s.why)
+	addTool(s, server, "plan",
+		"Shows what mcpm apply would change on this machine, and what the policy refuses. It changes nothing.", s.plan)
+	addTool(s, server, "status",
+		"Shows how each server stands in each client, and which tools a guard holds back.", s.status)
+	return server.Run(ctx, &mcp.StdioTransport{})
+}
+
+// addTool adds a read-only tool whose result is the text that the command of the same name would print.
+func addTool[In any](
+	s Server, server *mcp.Server, name, description string, run func(context.Context, *view.Printer, In) error,
+) {
+	tool := &mcp.Tool{Name: name, Description: description, Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true}}
+	mcp.AddTool(server, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
+		var text strings.Builder
+		out := view.Printer{Out: &text, Home: s.Host.Machine.Home, Now: time.Now()}
+		err := run(ctx, &out, in)
+		if err != nil {
+			out.Error(err.Error())
 		}
-	default:
-		return frame.ErrorReply(request.ID, methodNotFound, "mcpm offers only tools")
+		return &mcp.CallToolResult{
+			Content: []mcp.Content{&mcp.TextContent{Text: text.String()}}, IsError: err != nil,
+		}, nil, nil
+	})
+}
+
+func (s Server) search(ctx context.Context, out *view.Printer, in searchInput) error {
+	matches, err := search.Registry(ctx, s.Host, in.Word, searchLimit)
+	if err == nil {
+		out.Matches(matches)
 	}
-	return frame.ResultReply(request.ID, frame.Value("{"+members+"}"))
+	return err
+}
+
+// workspace finds the stack, and has the printer shorten the paths inside it.
+func (s Server) workspace(out *view.Printer) (*workspace.Workspace, error) {
+	ws, err := s.Host.Find(s.Dir)
+	if err == nil {
+		out.Root = ws.Root()
+	}
+	return ws, err
+}
+
+func (s Server) why(ctx context.Context, out *view.Printer, in whyInput) error {
+	ws, err := s.workspace(out)
+	if err != nil {
+		return err
+	}
+	explanation, err := why.Explain(ctx, ws, nil, in.Name)
+	if err != nil {
+		return err
+	}
+	hideServerTextIn(explanation.Findings)
+	out.Explanation(explanation)
+	return nil
+}
+
+func (s Server) plan(ctx context.Context, out *view.Printer, _ struct{}) error {
+	ws, err := s.workspace(out)
+	if err != nil {
+		return err
+	}
+	planned, err := plan.New(ctx, ws, plan.Options{})
+	if err != nil {
+		return err
+	}
+	for _, one := range planned.Changes {
+		if one.Tools != nil {
+			hideDefinitions(one.Tools.Changes)
+		}
+	}
+	hideServerTextIn(planned.Findings)
+	out.Plan(planned.Report)
+	return nil
+}
+
+func (s Server) status(ctx context.Context, out *view.Printer, _ struct{}) error {
+	ws, err := s.workspace(out)
+	if err != nil {
+		return err
+	}
+	table, err := status.Check(ctx, ws, nil)
+	if err != nil {
+		return err
+	}
+	for _, row := range table.Rows {
+		hideDefinitions(row.Held)
+	}
+	out.Status(table)
+	return nil
 }

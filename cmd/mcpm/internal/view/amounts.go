@@ -3,7 +3,12 @@ package view
 import "fmt"
 
 // Count writes a number with its noun.
-func Count(n int, noun string) string { return count(n, noun) }
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
 
 // Size writes a number of bytes in the largest unit that it fills.
 func Size(bytes int64) string {

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"mcpm/plan"
+	"mcpm/plan/change"
+	"mcpm/plan/resource"
+
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 )
@@ -17,28 +19,28 @@ var (
 	unchanged = span{plain, " "}
 )
 
-var signs = map[plan.Action]span{
-	plan.Create: added, plan.Update: changed, plan.Delete: removed, plan.Adopt: {cyan, ">"},
+var signs = map[change.Action]span{
+	change.Create: added, change.Update: changed, change.Delete: removed, change.Adopt: {cyan, ">"},
 }
 
-var reasons = map[plan.Reason]string{
-	plan.Drift:     "drift: it was changed outside mcpm",
-	plan.Restores:  "the entry that it replaced is put back",
-	plan.DropsMark: "its byte order mark is removed, since the client refuses a file that has one",
-	plan.NotLocked: "this pin is not in " + lock.FileName + " yet; apply writes it",
-	plan.Unpins:    "its pin leaves " + lock.FileName,
-	plan.NotCaptured: "its tools are not captured yet; apply asks it for them, and shows them before it " +
+var reasons = map[change.Reason]string{
+	change.Drift:              "drift: it was changed outside mcpm",
+	change.Restores:           "the entry that it replaced is put back",
+	change.DropsByteOrderMark: "its byte order mark is removed, since the client refuses a file that has one",
+	change.NotLocked:          "this pin is not in " + lock.FileName + " yet; apply writes it",
+	change.Unpins:             "its pin leaves " + lock.FileName,
+	change.NotCaptured: "its tools are not captured yet; apply asks it for them, and shows them before it " +
 		"changes a client",
-	plan.NewlyCaptured: "its capture is not in " + lock.FileName + " yet; apply writes it",
-	plan.Remade: "its files in the lock were damaged and are made again; review them, as dependencies " +
+	change.NewlyCaptured: "its capture is not in " + lock.FileName + " yet; apply writes it",
+	change.Remade: "its files in the lock were damaged and are made again; review them, as dependencies " +
 		"may have moved",
-	plan.NeverApplied: "it was not applied here",
-	plan.NotInstalled: "it is missing from the store, and is installed again",
-	plan.Altered:      "it was altered in the store, and is installed again",
+	change.NeverApplied: "it was not applied here",
+	change.NotInstalled: "it is missing from the store, and is installed again",
+	change.Altered:      "it was altered in the store, and is installed again",
 }
 
 // Plan prints the changes, their sum and the findings.
-func (p Printer) Plan(report plan.Report) {
+func (p Printer) Plan(report change.Report) {
 	p.Changes(report.Changes)
 	if len(report.Changes) == 0 {
 		p.line(span{bold, "No changes."})
@@ -49,57 +51,44 @@ func (p Printer) Plan(report plan.Report) {
 	p.Findings(report.Findings)
 }
 
-// Done prints the sum of what was done, after a heading such as "Applied".
-func (p Printer) Done(heading string, report plan.Report) {
-	p.line(span{bold, heading + ": "}, span{plain, tally(report, "created", "updated", "deleted", "adopted")})
-}
-
-func tally(report plan.Report, create, update, remove, adopt string) string {
-	sum := fmt.Sprintf("%d %s, %d %s, %d %s", report.Count(plan.Create), create, report.Count(plan.Update), update,
-		report.Count(plan.Delete), remove)
-	if adopted := report.Count(plan.Adopt); adopted > 0 {
+func tally(report change.Report, create, update, remove, adopt string) string {
+	sum := fmt.Sprintf("%d %s, %d %s, %d %s", report.Count(change.Create), create, report.Count(change.Update), update,
+		report.Count(change.Delete), remove)
+	if adopted := report.Count(change.Adopt); adopted > 0 {
 		sum += fmt.Sprintf(", %d %s", adopted, adopt)
 	}
 	return sum + "."
 }
 
 // Changes prints each change and a blank line after it.
-func (p Printer) Changes(changes []plan.Change) {
-	for _, change := range changes {
-		before, after := p.view(change.Before), p.view(change.After)
-		if slices.Contains(change.Reasons, plan.NotCaptured) {
-			before.dropCapture()
-		}
-		heading := []span{signs[change.Action], {bold, " " + change.Address.String()}}
-		for i := range after.headline {
-			heading = append(heading, span{plain, "  " + transition(before.headline[i], after.headline[i])})
+func (p Printer) Changes(changes []change.Change) {
+	for _, one := range changes {
+		before, after := p.describe(one.Before), p.describe(one.After)
+		before.Attributes = slices.DeleteFunc(before.Attributes, func(a change.Attribute) bool {
+			return slices.Contains(one.Reasons, a.PendingIf)
+		})
+		heading := []span{signs[one.Action], {bold, " " + one.Address.String()}}
+		for i := range after.Headline {
+			heading = append(heading, span{plain, "  " + transition(before.Headline[i], after.Headline[i])})
 		}
 		p.line(heading...)
-		if change.Before != nil && change.After != nil {
-			p.differences(before.attributes, after.attributes)
+		if one.Before != nil && one.After != nil {
+			p.differences(before.Attributes, after.Attributes)
 		} else {
-			p.attributes(after.attributes)
+			p.attributes(after.Attributes)
 		}
-		p.trust(change.Trust)
-		p.packages(change.Packages)
-		p.notes(change)
-		p.tools(change.Tools)
+		p.trust(one.Trust)
+		p.packages(one.Packages)
+		p.notes(one, after.Unpinned)
+		p.tools(one.Tools)
 		p.line()
 	}
 }
 
-// Resources prints what was applied.
-func (p Printer) Resources(resources []plan.Resource) {
-	for _, resource := range resources {
-		p.line()
-		p.resource(resource)
-	}
-}
-
-func (p Printer) resource(resource plan.Resource) {
-	shown := p.view(resource.Values)
-	p.line(span{bold, resource.Address.String()}, span{plain, "  " + shown.headline[0] + "  " + shown.headline[1]})
-	p.attributes(shown.attributes)
+func (p Printer) instance(instance resource.Instance) {
+	shown := p.describe(instance.Object)
+	p.line(span{bold, instance.Address.String()}, span{plain, "  " + shown.Headline[0] + "  " + shown.Headline[1]})
+	p.attributes(shown.Attributes)
 }
 
 func transition(before, after string) string {
@@ -113,36 +102,36 @@ func (p Printer) detail(sign span, label, text string) {
 	p.line(span{plain, "  "}, sign, span{faint, fmt.Sprintf(" %-11s ", label)}, span{plain, text})
 }
 
-func (a attribute) text() string { return cmp.Or(a.shown, a.value) }
+func valueText(a change.Attribute) string { return cmp.Or(a.Short, a.Value) }
 
-func (p Printer) attributes(attributes []attribute) {
+func (p Printer) attributes(attributes []change.Attribute) {
 	for _, a := range attributes {
-		p.detail(unchanged, a.label, a.key+a.text())
+		p.detail(unchanged, a.Label, a.Key+valueText(a))
 	}
 }
 
-func (p Printer) differences(before, after []attribute) {
-	old := make(map[[2]string]attribute, len(before))
+func (p Printer) differences(before, after []change.Attribute) {
+	old := make(map[[2]string]change.Attribute, len(before))
 	for _, a := range before {
-		old[[2]string{a.label, a.key}] = a
+		old[[2]string{a.Label, a.Key}] = a
 	}
 	for _, a := range after {
-		id := [2]string{a.label, a.key}
+		id := [2]string{a.Label, a.Key}
 		if was, had := old[id]; !had {
-			p.detail(added, a.label, a.key+a.text())
-		} else if was.value != a.value {
-			p.detail(changed, a.label, a.key+was.text()+" → "+a.text())
+			p.detail(added, a.Label, a.Key+valueText(a))
+		} else if was.Value != a.Value {
+			p.detail(changed, a.Label, a.Key+valueText(was)+" → "+valueText(a))
 		}
 		delete(old, id)
 	}
 	for _, a := range before {
-		if _, gone := old[[2]string{a.label, a.key}]; gone {
-			p.detail(removed, a.label, a.key+a.text())
+		if _, gone := old[[2]string{a.Label, a.Key}]; gone {
+			p.detail(removed, a.Label, a.Key+valueText(a))
 		}
 	}
 }
 
-func (p Printer) trust(diff *plan.TrustDiff) {
+func (p Printer) trust(diff *change.TrustDiff) {
 	switch {
 	case diff == nil:
 	case diff.Before == nil || *diff.Before == diff.After:
@@ -152,7 +141,7 @@ func (p Printer) trust(diff *plan.TrustDiff) {
 	}
 }
 
-func (p Printer) packages(diff *plan.PackageDiff) {
+func (p Printer) packages(diff *change.PackageDiff) {
 	if diff == nil {
 		return
 	}
@@ -186,17 +175,26 @@ func (p Printer) packages(diff *plan.PackageDiff) {
 	}
 }
 
-func (p Printer) notes(change plan.Change) {
-	for _, gain := range change.Wider {
+func (p Printer) notes(one change.Change, unpinned string) {
+	for _, gain := range one.Wider {
 		p.line(span{red, "  ! wider       "}, span{plain, gain})
 	}
-	if change.Action == plan.Adopt {
+	if one.Action == change.Adopt {
 		p.detail(unchanged, "note", `adopt: the entry that is there is kept, and "mcpm destroy" puts it back`)
 	}
-	if caveat := unpinned(change.After); caveat != "" {
-		p.detail(unchanged, "note", caveat)
+	if unpinned != "" {
+		p.detail(unchanged, "note", unpinned)
 	}
-	for _, reason := range change.Reasons {
+	for _, reason := range one.Reasons {
 		p.detail(unchanged, "note", cmp.Or(reasons[reason], string(reason)))
 	}
+}
+
+// describe returns an empty description for the missing side of a change.
+func (p Printer) describe(object change.Object) change.Description {
+	d := change.Description{ShortPath: p.path, Now: p.Now}
+	if object != nil {
+		object.Describe(&d)
+	}
+	return d
 }

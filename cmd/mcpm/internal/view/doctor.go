@@ -29,8 +29,8 @@ func (p Printer) Diagnosis(diagnosis doctor.Diagnosis) {
 	}))
 	p.line(span{
 		bold,
-		fmt.Sprintf("Found %s among %s in %s.", count(problems, "problem"), count(diagnosis.Entries, "configured server"),
-			count(diagnosis.Files, "file")),
+		fmt.Sprintf("Found %s among %s in %s.", Count(problems, "problem"), Count(diagnosis.Entries, "configured server"),
+			Count(diagnosis.Files, "file")),
 	})
 	if len(rows) == 1 && diagnosis.Entries > 0 {
 		p.Say("No server was started; --handshake does that.")

@@ -6,17 +6,20 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/plan"
+	"mcpm/plan/audit/search"
+	"mcpm/plan/audit/verify"
+	"mcpm/plan/audit/why"
+
 	"mcpm/providers/registry"
 	"mcpm/spec/finding"
 )
 
 // Verification prints a row for each pin and a column for each check.
-func (p Printer) Verification(verification plan.Verification) {
+func (p Printer) Verification(verification verify.Report) {
 	rows := [][]span{headings("server", "version", "digests", "claim", "provenance", "advisories", "store", "tools")}
 	for _, server := range verification.Servers {
 		provenance := result(server.Provenance)
-		if server.Provenance == plan.Nothing && server.Builder != "" {
+		if server.Provenance == verify.Nothing && server.Builder != "" {
 			provenance.text = string(server.Builder)
 		}
 		rows = append(rows, []span{
@@ -34,8 +37,8 @@ func (p Printer) Verification(verification plan.Verification) {
 		p.line(span{bold, "The lock is refused."})
 	case !verification.Complete():
 		p.line(span{bold, "Not every check could be made, so the lock is neither proved nor refused."})
-	case slices.ContainsFunc(verification.Servers, func(server plan.Verified) bool {
-		return server.Tools == plan.Unchecked
+	case slices.ContainsFunc(verification.Servers, func(server verify.Checks) bool {
+		return server.Tools == verify.Unchecked
 	}):
 		p.line(span{bold, "The pins hold. Some tools are unchecked."})
 	default:
@@ -44,13 +47,13 @@ func (p Printer) Verification(verification plan.Verification) {
 	p.Findings(verification.Findings)
 }
 
-func result(result plan.Result) span {
+func result(result verify.Result) span {
 	switch result {
-	case plan.Passed:
+	case verify.Passed:
 		return span{green, string(result)}
-	case plan.Nothing:
+	case verify.Nothing:
 		return span{faint, "-"}
-	case plan.Failed:
+	case verify.Failed:
 		return span{red, string(result)}
 	default:
 		return span{yellow, string(result)}
@@ -58,15 +61,15 @@ func result(result plan.Result) span {
 }
 
 // Explanation prints a server with each point of its score, and who brings in a package.
-func (p Printer) Explanation(why plan.Explanation) {
-	if why.Server != nil {
-		p.resource(*why.Server)
+func (p Printer) Explanation(answer why.Explanation) {
+	if answer.Server != nil {
+		p.instance(*answer.Server)
 		p.line()
-		if why.Trust == nil {
-			p.Say("It has no score: " + unpinned(why.Server.Values) + ".")
+		if answer.Trust == nil {
+			p.Say("It has no score: " + p.describe(answer.Server.Object).Unpinned + ".")
 		} else {
-			rows := [][]span{headings("trust", fmt.Sprintf("%3d of 100", why.Trust.Total), "")}
-			for _, point := range why.Trust.Points {
+			rows := [][]span{headings("trust", fmt.Sprintf("%3d of 100", answer.Trust.Total), "")}
+			for _, point := range answer.Trust.Points {
 				points := fmt.Sprintf("%3d", point.Points)
 				if point.Of > 0 {
 					points += fmt.Sprint(" of ", point.Of)
@@ -75,23 +78,23 @@ func (p Printer) Explanation(why plan.Explanation) {
 			}
 			p.table(rows)
 		}
-		p.Findings(why.Findings)
+		p.Findings(answer.Findings)
 	}
-	if len(why.Packages) == 0 {
+	if len(answer.Packages) == 0 {
 		return
 	}
-	if why.Server != nil {
+	if answer.Server != nil {
 		p.line()
 	}
 	rows := [][]span{headings("package", "version", "brought in by")}
-	for _, carrier := range why.Packages {
+	for _, carrier := range answer.Packages {
 		rows = append(rows, []span{{plain, carrier.Name}, {plain, carrier.Version}, {plain, carrier.Server.String()}})
 	}
 	p.table(rows)
 }
 
 // Matches prints the result of a search.
-func (p Printer) Matches(matches plan.Matches) {
+func (p Printer) Matches(matches search.Matches) {
 	for _, match := range matches.Servers {
 		heading := []span{
 			{bold, match.Source}, {plain, "  " + match.Version},

@@ -4,7 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"mcpm/plan"
+	"mcpm/plan/change"
+
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 )
@@ -15,7 +16,7 @@ func FuzzMarkdownKeepsTextFenced(f *testing.F) {
 		const mark = "@mention"
 		text += mark
 		var report, failure strings.Builder
-		Printer{Out: &report}.Markdown(plan.Report{
+		Printer{Out: &report}.Markdown(change.Report{
 			Findings: []finding.Finding{
 				{Severity: finding.Error, Address: addr.Entry("cursor", text), Message: text, Remedy: text},
 			},

@@ -3,66 +3,16 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"mcpm/apply"
+
 	"mcpm/guard/local"
-	"mcpm/plan"
 	"mcpm/spec/addr"
 	"mcpm/spec/guarding"
 )
-
-func (p Printer) guardView(block *plan.GuardObject) view {
-	v := view{headline: [2]string{string(block.Mode)}}
-	for _, server := range block.Servers {
-		v.addItems("guards", []string{addr.Server(server).String()})
-	}
-	if block.Shells {
-		v.add("also guards", "the shell of each client with hooks")
-	}
-	if block.AllowTools != nil && len(block.AllowTools) == 0 {
-		v.add("allows", "no tool")
-	}
-	v.addItems("allows", block.AllowTools)
-	v.addItems("denies", block.DenyTools)
-	v.addItems("asks before", block.AskTools)
-	if block.AskDestructive {
-		v.add("asks also", "before each tool that may be destructive")
-	}
-	for _, rule := range slices.Sorted(maps.Keys(block.Overrides)) {
-		override := block.Overrides[rule]
-		value := string(override.Action)
-		if !override.Until.IsZero() {
-			value += " until " + override.Until.Format(time.DateOnly)
-		}
-		if override.Reason != "" {
-			value += " (" + override.Reason + ")"
-		}
-		v.attributes = append(v.attributes, attribute{label: "rule", key: rule + ": ", value: value})
-	}
-	for _, condition := range block.Conditions {
-		value := string(condition.Action) + " when " + condition.When
-		if condition.Reason != "" {
-			value += " (" + condition.Reason + ")"
-		}
-		v.attributes = append(v.attributes, attribute{label: "condition", key: condition.Name + ": ", value: value})
-	}
-	for _, limit := range block.Budget.Limits() {
-		if *limit.Value > 0 {
-			v.attributes = append(v.attributes, attribute{
-				label: "budget", key: limit.Name + ": ", value: fmt.Sprint(*limit.Value),
-			})
-		}
-	}
-	if judge := block.Judge; judge != nil {
-		v.add("judge", words(judge.Command))
-		v.add("program", p.path(judge.Program))
-		v.add("judge runs", "unconfined, for up to "+judge.Timeout)
-	}
-	return v
-}
 
 var actionStyles = map[guarding.Action]style{
 	guarding.Pass: faint, guarding.Warn: yellow, guarding.Redact: cyan, guarding.Ask: cyan, guarding.Block: red,
@@ -101,7 +51,7 @@ func (p Printer) Events(list local.EventList) {
 			return part == ""
 		})
 		if event.Count > 0 {
-			where = append(where, "the sum of "+count(event.Count, "event"))
+			where = append(where, "the sum of "+Count(event.Count, "event"))
 		}
 		server := strings.TrimPrefix(event.Stack+"/"+event.Server, "/")
 		rows = append(rows, []span{
@@ -112,12 +62,12 @@ func (p Printer) Events(list local.EventList) {
 	p.table(rows)
 	if list.Earlier > 0 {
 		p.line()
-		p.Say(fmt.Sprintf("--limit 0 shows %s too.", count(list.Earlier, "earlier event")))
+		p.Say(fmt.Sprintf("--limit 0 shows %s too.", Count(list.Earlier, "earlier event")))
 	}
 }
 
 // Waiting prints what the user is asked to accept.
-func (p Printer) Waiting(waiting plan.Waiting) {
+func (p Printer) Waiting(waiting apply.Held) {
 	address, err := addr.Parse(waiting.Server)
 	if err != nil || address.Kind() != addr.KindClient {
 		address = addr.Server(waiting.Server)

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/plan"
+	"mcpm/plan/change"
+
 	"mcpm/spec/finding"
 )
 
@@ -20,7 +21,7 @@ const (
 // Markdown prints a plan as one comment on a pull request. All that a stack or
 // a server has written stands in a code block, where nothing is a link, an
 // image or a mention. What does not fit is left out, the least risky first.
-func (p Printer) Markdown(report plan.Report) {
+func (p Printer) Markdown(report change.Report) {
 	var grave, slight, changes [][]string
 	for _, found := range slices.Backward(report.Findings) {
 		lines := p.capture(func(out Printer) { out.Findings([]finding.Finding{found}) })[1:]
@@ -30,15 +31,15 @@ func (p Printer) Markdown(report plan.Report) {
 			slight = append(slight, append(lines, ""))
 		}
 	}
-	for _, change := range report.Changes {
-		changes = append(changes, asDiff(p.capture(func(out Printer) { out.Changes([]plan.Change{change}) })))
+	for _, one := range report.Changes {
+		changes = append(changes, asDiff(p.capture(func(out Printer) { out.Changes([]change.Change{one}) })))
 	}
 	verdict := "no changes"
 	if len(report.Changes) > 0 {
 		verdict = strings.TrimSuffix(tally(report, "to create", "to update", "to delete", "to adopt"), ".")
 	}
 	if len(grave) > 0 {
-		verdict = fmt.Sprintf("refused, with %s (%s)", count(len(grave), "error"), verdict)
+		verdict = fmt.Sprintf("refused, with %s (%s)", Count(len(grave), "error"), verdict)
 	}
 	var page strings.Builder
 	fmt.Fprintf(&page, "%s\n### mcpm plan: %s\n", commentMark, verdict)
@@ -114,7 +115,7 @@ func block(items [][]string, language string, size int, room *int) string {
 	text := fmt.Sprintf("\n```%s\n%s\n```\n", language, strings.TrimRight(body.String(), "\n"))
 	if omitted > 0 {
 		text += fmt.Sprintf("\n**%s cut or left out.** Read the whole plan in the job's log before you approve.\n",
-			count(omitted, "line"))
+			Count(omitted, "line"))
 	}
 	return text
 }

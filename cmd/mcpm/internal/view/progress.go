@@ -78,7 +78,7 @@ func (p *Progress) text() string {
 	oldest := p.tasks[0]
 	text := fmt.Sprintf("[%s] %s", time.Since(oldest.begun).Truncate(time.Second), oldest.label)
 	if oldest.total > 0 {
-		text += fmt.Sprintf(": %d of %s", oldest.done, count(oldest.total, "package"))
+		text += fmt.Sprintf(": %d of %s", oldest.done, Count(oldest.total, "package"))
 	}
 	if others := len(p.tasks) - 1; others > 0 {
 		text += fmt.Sprintf(", and %d more", others)

@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"mcpm/plan"
+	"mcpm/plan/change"
+
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/printable"
@@ -69,14 +70,14 @@ const widened finding.Rule = "wider"
 
 // NewSARIF has a result for each finding and each widening, at its block in the stack's file.
 // That file's path is from the top of the repository, and lines is as [stack.Lines] gives it.
-func NewSARIF(report plan.Report, path string, lines map[string]int) SARIF {
+func NewSARIF(report change.Report, path string, lines map[string]int) SARIF {
 	findings := slices.Clone(report.Findings)
 	slices.Reverse(findings)
-	for _, change := range report.Changes {
-		for _, gain := range change.Wider {
+	for _, one := range report.Changes {
+		for _, gain := range one.Wider {
 			findings = append(findings, finding.Finding{
-				Rule: widened, Severity: finding.Warning, Address: change.Address,
-				Message: fmt.Sprintf("%s is wider: %s", change.Address, gain),
+				Rule: widened, Severity: finding.Warning, Address: one.Address,
+				Message: fmt.Sprintf("%s is wider: %s", one.Address, gain),
 			})
 		}
 	}

@@ -5,47 +5,51 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"mcpm/plan"
+	"mcpm/apply"
+	"mcpm/plan/audit/status"
+	"mcpm/plan/change"
+	"mcpm/plan/resource/secret"
 )
 
 // Status prints a row for each server and a column for each client.
-func (p Printer) Status(status plan.Status) {
-	rows := [][]span{append(headings("server", "version", "mcpm"), headings(status.Clients...)...)}
-	for _, server := range status.Servers {
+func (p Printer) Status(table status.Table) {
+	rows := [][]span{append(headings("server", "version", "mcpm"), headings(table.Clients...)...)}
+	for _, server := range table.Rows {
 		row := []span{{plain, server.Name}, {plain, cmp.Or(server.Version, "-")}, cell(server.Condition)}
-		for _, client := range status.Clients {
+		for _, client := range table.Clients {
 			row = append(row, cell(server.Clients[client]))
 		}
 		rows = append(rows, row)
 	}
-	if len(status.Servers) == 0 {
+	if len(table.Rows) == 0 {
 		p.Say(`The stack has no servers. Add one with "mcpm add".`)
 	} else {
 		p.table(rows)
 	}
-	for _, server := range status.Servers {
+	for _, server := range table.Rows {
 		if len(server.Held) > 0 {
 			p.line()
-			p.Waiting(plan.Waiting{Server: server.Name, Changes: server.Held})
+			p.Waiting(apply.Held{Server: server.Name, Changes: server.Held})
 		}
 	}
-	if status.Pending {
+	if table.Pending {
 		p.line()
 		p.Say(`This machine differs from the stack. "mcpm plan" shows how, and "mcpm apply" corrects it.`)
 	}
-	p.Findings(status.Findings)
+	p.Findings(table.Findings)
 }
 
-func cell(condition plan.Condition) span {
+func cell(condition change.Condition) span {
 	switch condition {
-	case plan.InSync:
+	case change.InSync:
 		return span{green, string(condition)}
-	case plan.NotForThis:
+	case change.NotDeclared:
 		return span{faint, "-"}
-	case plan.Off, plan.Skipped:
+	case change.Off, change.Skipped:
 		return span{faint, string(condition)}
-	case plan.Drifted, plan.Missing, plan.Tampered, plan.Changed, plan.Shadowed, plan.Unreadable, plan.CannotStart,
-		plan.StartFailed:
+	case change.Drifted, change.Missing, change.Tampered, change.ToolsChanged, change.Shadowed, change.Unreadable,
+		change.CannotStart,
+		change.StartFailed:
 		return span{red, string(condition)}
 	default:
 		return span{yellow, string(condition)}
@@ -53,23 +57,23 @@ func cell(condition plan.Condition) span {
 }
 
 // Secrets prints a row for each secret.
-func (p Printer) Secrets(list plan.SecretList) {
+func (p Printer) Secrets(list secret.List) {
 	if len(list.Secrets) == 0 {
 		p.Say("The stack has no secrets.")
 		return
 	}
 	rows := [][]span{headings("secret", "value", "description")}
-	for _, secret := range list.Secrets {
-		value := span{green, "set (" + string(secret.Stored) + ")"}
+	for _, one := range list.Secrets {
+		value := span{green, "set (" + string(one.Stored) + ")"}
 		switch {
-		case secret.From == "":
+		case one.From == "":
 			value = span{yellow, value.text + ", no longer declared"}
-		case secret.From != plan.FromStore:
-			value = span{plain, "from " + string(secret.From)}
-		case secret.Stored == "":
+		case one.From != secret.FromStore:
+			value = span{plain, "from " + string(one.From)}
+		case one.Stored == "":
 			value = span{red, "not set"}
 		}
-		rows = append(rows, []span{{plain, secret.Name}, value, {plain, secret.Description}})
+		rows = append(rows, []span{{plain, one.Name}, value, {plain, one.Description}})
 	}
 	p.table(rows)
 }

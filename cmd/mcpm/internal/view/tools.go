@@ -2,39 +2,21 @@ package view
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
+	"mcpm/plan/change"
+
 	"mcpm/guard/pins"
-	"mcpm/plan"
 	"mcpm/plan/policy"
-	"mcpm/spec/lock"
 )
 
 var definitionSigns = map[pins.Sign]span{
 	pins.Added: added, pins.Removed: removed, pins.Reworded: changed, pins.Kept: unchanged,
 }
 
-func (v *view) addCapture(capture lock.Capture) {
-	v.add("sign-in", capture.Issuer)
-	switch {
-	case capture.Digest == "" && capture.State != "":
-		v.add("tools", "not captured: "+capture.Reason)
-	case capture.Digest != "":
-		v.addDigest(lock.ToolsName, capture.Digest)
-	}
-}
-
-// dropCapture keeps a capture that is about to be made again from being shown as lost.
-func (v *view) dropCapture() {
-	v.attributes = slices.DeleteFunc(v.attributes, func(a attribute) bool {
-		return a.label == "sign-in" || strings.HasPrefix(a.label, "tools")
-	})
-}
-
-func (p Printer) tools(diff *plan.ToolsDiff) {
+func (p Printer) tools(diff *change.ToolsDiff) {
 	if diff != nil {
-		p.detail(unchanged, "tools", fmt.Sprintf("%d, about %s", diff.Total, count(diff.Tokens, "token")))
+		p.detail(unchanged, "tools", fmt.Sprintf("%d, about %s", diff.Total, Count(diff.Tokens, "token")))
 		p.definitions(diff.Changes)
 	}
 }
@@ -70,8 +52,8 @@ func (p Printer) definitions(differences []pins.Difference) {
 // Loads prints how much each client's model is given to read.
 func (p Printer) Loads(loads []policy.ContextSize) {
 	for _, load := range loads {
-		text := fmt.Sprintf("client.%s is given %s, about %s", load.Client, count(load.Tools, "tool"),
-			count(load.Tokens, "token"))
+		text := fmt.Sprintf("client.%s is given %s, about %s", load.Client, Count(load.Tools, "tool"),
+			Count(load.Tokens, "token"))
 		if len(load.Uncounted) > 0 {
 			text += ", not counting " + strings.Join(load.Uncounted, ", ")
 		}
@@ -82,8 +64,8 @@ func (p Printer) Loads(loads []policy.ContextSize) {
 	}
 }
 
-// News prints what servers have said since their plan was shown.
-func (p Printer) News(news plan.Report) {
+// CapturedTools prints the tools that servers listed after their plan was shown.
+func (p Printer) CapturedTools(news change.Report) {
 	if len(news.Changes) > 0 {
 		p.line()
 		p.line(span{bold, "This is what the servers tell a model:"})

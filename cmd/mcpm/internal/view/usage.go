@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/plan/change"
+
 	"mcpm/guard/report"
 	"mcpm/plan/audit/usage"
 )
@@ -69,7 +71,7 @@ func usageHeadline(made usage.Report) string {
 	if made.Calls == 0 {
 		return "No call on " + subject + " has been seen. Only a guard or a hook sees them."
 	}
-	return fmt.Sprintf("%s on %s, from %s to %s. Tokens are estimates.", count(int(made.Calls), "call"), subject,
+	return fmt.Sprintf("%s on %s, from %s to %s. Tokens are estimates.", Count(int(made.Calls), "call"), subject,
 		minute(made.First), minute(made.Last))
 }
 
@@ -239,9 +241,9 @@ func (p Printer) reachSection(servers []report.ServerUse) section {
 		}
 		add("read", server.Read, p.path)
 		add("wrote", server.Written, p.path)
-		add("was told of", server.Hosts, word)
-		add("reached", server.Reached, word)
-		add("was kept from", server.Kept, word)
+		add("was told of", server.Hosts, change.Quote)
+		add("reached", server.Reached, change.Quote)
+		add("was kept from", server.Kept, change.Quote)
 	}
 	return part
 }

@@ -1,0 +1,69 @@
+package apply
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"mcpm/guard/local"
+	"mcpm/guard/operator"
+	"mcpm/guard/pins"
+	"mcpm/plan/workspace"
+	"mcpm/spec/addr"
+	"mcpm/spec/remedy"
+)
+
+// Held is what a guard holds back until the user accepts it: either one message, or changed tool definitions.
+type Held struct {
+	Server   string
+	Question *operator.Question
+	Changes  []pins.Difference
+	Accept   func() error
+	// Afterwards is the sentence to print once Accept has succeeded.
+	Afterwards string
+}
+
+// FindHeld takes the code from a guard's refusal, or the name of a server in the stack at or above dir.
+func FindHeld(h workspace.Host, dir, subject string) (Held, error) {
+	file := local.Desk(h.Home)
+	approvals, err := file.Load()
+	if err != nil {
+		return Held{}, err
+	}
+	for _, question := range approvals.At(time.Now()).Questions {
+		if question.Code == subject {
+			return Held{
+				Server: question.Server, Question: &question, Accept: func() error { return operator.Approve(file, subject) },
+				Afterwards: fmt.Sprintf(
+					"Approved. The same message is let through once, within %.0f minutes; have the agent try again.",
+					operator.Patience.Minutes()),
+			}, nil
+		}
+	}
+	name := strings.TrimPrefix(subject, "server.")
+	afterwards := "Accepted on this machine. A client that does not list its tools again needs a restart to see them."
+	held, err := heldInStack(h, dir, name)
+	if len(held.Changes) > 0 {
+		afterwards += fmt.Sprintf(` For the team, run "mcpm lock --probe %s".`, addr.Server(name))
+	} else if err == nil {
+		held, err = local.HeldLoose(h.Home, subject)
+	}
+	if err == nil && len(held.Changes) == 0 {
+		err = remedy.With(fmt.Errorf("nothing is held back from a server %q, and no open question has that code", subject),
+			"Run it in the server's checkout. A code is good for %.0f minutes; the agent gets a new one when it tries again",
+			operator.Patience.Minutes())
+	}
+	return Held{Server: name, Changes: held.Changes, Accept: held.Accept, Afterwards: afterwards}, err
+}
+
+func heldInStack(h workspace.Host, dir, name string) (local.Held, error) {
+	ws, err := h.Find(dir)
+	if err != nil {
+		return local.Held{}, nil //nolint:nilerr // The server may be guarded without a stack.
+	}
+	record, err := ws.Checkout.Record()
+	if _, applied := record.Servers[name]; applied {
+		return local.HeldFrom(ws.Checkout, record, name)
+	}
+	return local.Held{}, err
+}

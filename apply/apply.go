@@ -1,0 +1,156 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"mcpm/apply/capture"
+	"mcpm/apply/txn"
+	"mcpm/plan"
+	"mcpm/plan/audit/doctor"
+	"mcpm/plan/change"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
+)
+
+// Apply makes this machine match the stack.
+func (s *Session) Apply(ctx context.Context, options plan.Options) (Result, error) {
+	options.Recheck = true
+	return s.applyPlan(ctx, func() (plan.Plan, error) { return plan.New(ctx, s.ws, options) })
+}
+
+// ApplySaved applies a saved plan without asking, unless it is stale. With frozen, it refuses to change the lock.
+func (s *Session) ApplySaved(ctx context.Context, path string, frozen bool) (Result, error) {
+	s.AutoApprove = true
+	return s.applyPlan(ctx, func() (plan.Plan, error) { return plan.Resume(ctx, s.ws, path, frozen) })
+}
+
+func (s *Session) applyPlan(ctx context.Context, makePlan func() (plan.Plan, error)) (Result, error) {
+	return s.run(ctx, "apply", func(txn.Recovered) (proposal, error) {
+		planned, err := makePlan()
+		return proposal{
+			stack: planned.Record.Stack, report: planned.Report, question: "Apply these changes?",
+			capture: func() (change.Report, error) {
+				planned, err = s.captureTools(ctx, planned)
+				return planned.Report, err
+			},
+			commit: func(result *Result) error {
+				if err := s.commit(ctx, planned.Set, result); err != nil {
+					return err
+				}
+				result.TrialFindings = s.tryServers(ctx, planned.Set)
+				return nil
+			},
+		}, err
+	})
+}
+
+// Destroy removes everything that was applied from this checkout.
+func (s *Session) Destroy(ctx context.Context) (Result, error) {
+	return s.run(ctx, "destroy", func(txn.Recovered) (proposal, error) {
+		planned, err := plan.NewDestroy(ctx, s.ws)
+		return proposal{
+			stack: planned.Record.Stack, report: planned.Report, question: "Remove all of this?",
+			commit: func(result *Result) error { return s.commit(ctx, planned.Set, result) },
+		}, err
+	})
+}
+
+// Repair makes the repairs that "mcpm doctor" proposes, and applies the stack if the machine is behind it.
+func (s *Session) Repair(ctx context.Context, vars map[string]string) (Result, error) {
+	return s.run(ctx, "", func(txn.Recovered) (proposal, error) {
+		diagnosis, err := doctor.Examine(ctx, s.ws, vars)
+		if err != nil {
+			return proposal{}, err
+		}
+		planned, err := diagnosis.Plan(ctx, s.ws, vars)
+		if err != nil {
+			return proposal{}, err
+		}
+		set, err := diagnosis.WithRepairs(planned.Set)
+		return proposal{
+			report: set.Report, question: "Make these repairs?",
+			capture: func() (change.Report, error) {
+				planned, err = s.captureTools(ctx, planned)
+				if err == nil {
+					set, err = diagnosis.WithRepairs(planned.Set)
+				}
+				return set.Report, err
+			},
+			commit: func(result *Result) error { return s.commit(ctx, set, result) },
+		}, err
+	})
+}
+
+// captureTools installs what a plan needs, asks its servers for their tools, and returns the plan as it then is.
+func (s *Session) captureTools(ctx context.Context, planned plan.Plan) (plan.Plan, error) {
+	if len(planned.Uncaptured) == 0 {
+		return planned, nil
+	}
+	if err := capture.Install(ctx, s.ws, planned.Installs, planned.Record); err != nil {
+		return plan.Plan{}, err
+	}
+	// The user has just approved the credentials that each URL is sent.
+	urls := slices.DeleteFunc(slices.Clone(planned.Uncaptured), func(name string) bool {
+		return planned.Record.Servers[name].Remote == nil
+	})
+	captured, err := capture.Tools(ctx, s.ws, planned.Desired, planned.Uncaptured, urls)
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	planned, err = planned.WithCaptures(captured.Captures)
+	planned.Findings = captured.Explain(planned.Findings)
+	return planned, err
+}
+
+// commit stores everything that the next record refers to, and then changes the files in one transaction.
+func (s *Session) commit(ctx context.Context, set change.Set, result *Result) error {
+	if len(set.Record.Servers) > 0 {
+		// If the .git folder cannot be written, the checkout is identified by its path alone.
+		_ = s.ws.Repo.EnsureIdentity()
+		if err := s.ws.Checkout.NoteOwner(); err != nil {
+			return remedy.With(txn.WriteError(string(s.ws.Home), err), "Nothing was changed")
+		}
+	}
+	if err := capture.Install(ctx, s.ws, set.Installs, set.Record); err != nil {
+		return err
+	}
+	if err := errors.Join(s.storeCatalogs(set.Catalogs), s.storeProxyLogin(ctx, set.Record)); err != nil {
+		return err
+	}
+	if err := s.Commit(ctx, set); err != nil {
+		return err
+	}
+	s.forgetFailedStarts(set.Changes, set.Record)
+	result.NextSteps = nextSteps(s.ws, set)
+	return nil
+}
+
+// storeCatalogs stores reviewed tool definitions under their digest. Nothing reads them until a record names them.
+func (s *Session) storeCatalogs(catalogs []lock.Captured) error {
+	for _, captured := range catalogs {
+		path := s.ws.Home.ToolsPath(captured.Capture)
+		if _, err := s.ws.Home.Tools(captured.Capture); err == nil {
+			continue
+		}
+		if err := disk.Write(path, captured.Tools, disk.Private); err != nil {
+			return remedy.With(txn.WriteError(path, err), "Nothing was changed")
+		}
+	}
+	return nil
+}
+
+// forgetFailedStarts clears the failed start of each server that now starts differently.
+func (s *Session) forgetFailedStarts(changes []change.Change, record state.Record) {
+	var servers []string
+	for address := range plan.Affected(changes, record) {
+		if address.Kind() == addr.KindServer {
+			servers = append(servers, address.Name())
+		}
+	}
+	_ = s.ws.Checkout.ForgetFailedStarts(servers...) // If this fails, the next start that works clears it.
+}

@@ -1,0 +1,128 @@
+// Package capture installs servers into the store, and asks them for their tools.
+//
+// It is the first step that runs third-party code, so it comes after the policy check and the user's approval.
+package capture
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"mcpm/apply/probe"
+	"mcpm/guard/confine"
+	"mcpm/guard/grants"
+	"mcpm/plan/change"
+	"mcpm/plan/pinning"
+	"mcpm/plan/resource"
+	"mcpm/plan/workspace"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/sorted"
+)
+
+// maxParallelCaptures is low because each server is started twice, and has a time limit.
+const maxParallelCaptures = 2
+
+// Result is what servers said when they were asked for their tools.
+type Result struct {
+	pinning.Captures
+	// Output holds the last lines of output of each server that failed.
+	Output map[string][]string
+}
+
+// Explain returns the findings with the cause of each failed capture added. The lock does not keep that cause.
+func (r Result) Explain(findings []finding.Finding) []finding.Finding {
+	for _, name := range sorted.Keys(r.Captures) {
+		address, capture := addr.Server(name), r.Captures[name]
+		if capture.Digest != "" {
+			continue
+		}
+		at := slices.IndexFunc(findings, func(f finding.Finding) bool {
+			return f.Address == address && (f.Rule == finding.FirstUse || f.Rule == finding.ToolsUnchecked)
+		})
+		if at >= 0 {
+			findings[at].Output = r.Output[name]
+			continue
+		}
+		findings = append(findings, finding.Finding{
+			Rule: finding.ToolsUnchecked, Severity: finding.Info, Address: address, Output: r.Output[name],
+			Message: fmt.Sprintf("%s could not be asked for its tools: %s", address, capture.Reason),
+			Remedy: fmt.Sprintf(
+				`No review sees what it tells a model. "mcpm lock --probe %s" asks it with its real secrets and grants.`,
+				address),
+		})
+	}
+	finding.Sort(findings)
+	return findings
+}
+
+// Tools installs the named servers and asks them for their tools. A server that does not answer is part of the result.
+// The only failure that is an error is a download with other bytes than the pinned ones.
+//
+// A server gets its real secrets and grants only if it is in trusted, or if it is a URL that is already applied with
+// them, so that the user has agreed to what it is sent.
+func Tools(
+	ctx context.Context, ws *workspace.Workspace, want resource.Desired, names, trusted []string,
+) (Result, error) {
+	applied, err := ws.Checkout.Record()
+	if err != nil {
+		return Result{}, err
+	}
+	results := make([]probe.Result, len(names))
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(maxParallelCaptures)
+	for i, name := range names {
+		isTrusted := slices.Contains(trusted, name) || applied.Reaches(name, want.Record)
+		group.Go(func() (err error) {
+			results[i], err = askServer(groupCtx, ws, want, name, applied.Servers[name], isTrusted)
+			return err
+		})
+	}
+	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
+		return Result{}, err
+	}
+	result := Result{Captures: pinning.Captures{}, Output: map[string][]string{}}
+	for i, name := range names {
+		result.Captures[name], result.Output[name] = results[i].Captured, results[i].Output
+	}
+	return result, nil
+}
+
+func askServer(
+	ctx context.Context, ws *workspace.Workspace, desired resource.Desired, name string, applied state.Server,
+	trusted bool,
+) (probe.Result, error) {
+	spec := desired.CaptureSpecs[name]
+	// An OAuth client secret may go only to the issuer that is already known for the URL.
+	spec.Server.Tools = desired.Captures[name].Capture
+	if spec.Server.Tools.Issuer == "" && applied.Remote != nil && spec.Server.Remote != nil &&
+		applied.Remote.URL == spec.Server.Remote.URL {
+		spec.Server.Tools.Issuer = applied.Tools.Issuer
+	}
+	switch server := spec.Server; {
+	case server.Remote != nil && ws.Offline:
+		return probe.Untried(spec, "mcpm was offline", nil), nil
+	case server.Remote == nil && !trusted && confine.Probe().Level == confine.None:
+		return probe.Untried(spec, "the machine had no sandbox to ask it in", nil), nil
+	case server.NeedsTree():
+		record := desired.Record
+		record.Servers = map[string]state.Server{name: server}
+		err := installTree(ctx, ws,
+			change.Install{Server: name, Tree: server.Package.Tree, Pinned: desired.Pins[name]}, record)
+		if _, refused := errors.AsType[*finding.RefusalError](err); refused {
+			return probe.Result{}, err
+		} else if err != nil {
+			return probe.Untried(spec, "it could not be installed", errors.Unwrap(err)), nil
+		}
+	}
+	_, done := ws.Track("listing the tools of " + addr.Server(name).String())
+	defer done()
+	site := grants.Site{Machine: ws.Machine, Home: ws.Home, Root: ws.Root(), Record: desired.Record}
+	return probe.Capture(ctx, probe.Subject{
+		Site: site, Top: ws.Repo.Top, Name: name, Recipe: spec, Real: trusted,
+	}), nil
+}

@@ -1,0 +1,83 @@
+package capture
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"golang.org/x/sync/errgroup"
+
+	"mcpm/plan/change"
+	"mcpm/plan/workspace"
+	"mcpm/providers/source"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/remedy"
+)
+
+// maxParallelInstalls limits how many trees are unpacked at once.
+const maxParallelInstalls = 4
+
+// Install puts trees into the store, where nothing uses them until an applied record names them.
+func Install(ctx context.Context, ws *workspace.Workspace, installs []change.Install, record state.Record) error {
+	if err := rescueReplaced(ws, record); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(maxParallelInstalls)
+	started := map[string]bool{}
+	for _, install := range installs {
+		if !started[install.Tree] {
+			started[install.Tree] = true
+			group.Go(func() error { return installTree(ctx, ws, install, record) })
+		}
+	}
+	return group.Wait()
+}
+
+// rescueReplaced saves the data that servers have written into the trees which the next record drops. It must run
+// while the applied record still says which server each tree belongs to.
+func rescueReplaced(ws *workspace.Workspace, next state.Record) error {
+	applied, _ := ws.Checkout.Record() // A record that cannot be read names no tree.
+	for name, server := range applied.Servers {
+		stays := next.Servers[name].Package
+		if server.Package != nil && server.Package.Tree != "" && (stays == nil || stays.Tree != server.Package.Tree) {
+			if err := rescue(ws.Home, name, server.Package.Tree); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func rescue(home state.Home, server, tree string) error {
+	if _, err := home.Rescue(tree); err != nil {
+		return remedy.With(fmt.Errorf("cannot keep what %s has saved in the store, so nothing was changed: %w",
+			addr.Server(server), err),
+			"Check the free space and permissions of %s", home)
+	}
+	return nil
+}
+
+func installTree(ctx context.Context, ws *workspace.Workspace, install change.Install, record state.Record) error {
+	server := addr.Server(install.Server)
+	report, done := ws.Track("installing " + server.String())
+	defer done()
+	if err := rescue(ws.Home, install.Server, install.Tree); err != nil {
+		return err
+	}
+	err := ws.Sources.Install(ctx, ws.Home.Store(), record.Servers[install.Server], install.Pinned.Files,
+		report, func(dir string) error {
+			return runScripts(ctx, ws, install, record, dir)
+		})
+	if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
+		return finding.Refusal(finding.DigestMismatch, server, mismatch.Error(),
+			"These are not the bytes that were reviewed, so nothing was changed. "+
+				"Check your registry or mirror, or pin another version.")
+	}
+	if err != nil {
+		return fmt.Errorf("cannot install %s, so nothing was changed: %w", server, err)
+	}
+	return nil
+}

@@ -1,0 +1,58 @@
+package fleet
+
+import (
+	"strings"
+
+	"mcpm/plan/pinning"
+	"mcpm/plan/resource/server"
+	"mcpm/plan/workspace"
+	"mcpm/providers/source"
+	"mcpm/providers/state"
+	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
+)
+
+// runningServer is a server that clients can start on this machine.
+type runningServer struct {
+	Name string
+	// Kind is the kind of its source, or "command" or "url".
+	Kind string
+	// Top is the server's own package, if it has one.
+	Top source.Package
+	// Tree lists all its packages. It is nil if neither the store nor the lock has the applied version.
+	Tree []source.Package
+}
+
+// runningServers lists what an applied record starts, whatever the stack and the lock say now.
+func runningServers(ws *workspace.Workspace, record state.Record) []runningServer {
+	var all []runningServer
+	for _, name := range sorted.Keys(record.Servers) {
+		switch recorded := record.Servers[name]; {
+		case recorded.Disabled:
+		case recorded.Remote != nil:
+			all = append(all, runningServer{Name: name, Kind: "url"})
+		case recorded.Package == nil:
+			all = append(all, runningServer{Name: name, Kind: "command"})
+		default:
+			kind, top, _ := strings.Cut(recorded.Package.Pin.Source, ":")
+			all = append(all, runningServer{
+				name, kind, source.Package{Name: top, Version: recorded.Package.Pin.Version},
+				appliedTree(ws, name, recorded.Package),
+			})
+		}
+	}
+	return all
+}
+
+func appliedTree(ws *workspace.Workspace, name string, pkg *state.Package) []source.Package {
+	if tree, err := ws.Sources.Packages(server.InstalledPin(ws, pkg)); err == nil {
+		return tree
+	}
+	// A server that clients start directly has no tree in the store.
+	pinned := lock.Pinned{Pin: pkg.Pin}
+	if current, err := pinning.Read(ws.Repo, ws.Root(), false); err == nil && current.Holds(name, pkg.Pin) {
+		pinned = current.Set()[name]
+	}
+	tree, _ := ws.Sources.Packages(pinned)
+	return tree
+}

@@ -1,0 +1,83 @@
+package apply
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpm/apply/capture"
+	"mcpm/plan"
+	"mcpm/plan/audit/verify"
+	"mcpm/plan/pinning"
+	"mcpm/plan/resource"
+	"mcpm/plan/workspace"
+	"mcpm/spec/addr"
+	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
+)
+
+// Lock pins the stack, asks its servers for their tools, and writes the lock unless the policy stops that.
+func (s *Session) Lock(ctx context.Context, options resource.LockOptions) (plan.LockPlan, error) {
+	if _, err := s.UndoInterrupted(ctx); err != nil {
+		return plan.LockPlan{}, err
+	}
+	planned, err := plan.NewLock(ctx, s.ws, options)
+	if err != nil || planned.Stopped() {
+		return planned, err
+	}
+	var probed []string
+	for _, address := range options.Probe {
+		probed = append(probed, address.Name())
+	}
+	captured, err := capture.Tools(ctx, s.ws, planned.Desired, planned.Uncaptured, probed)
+	if err != nil {
+		return plan.LockPlan{}, err
+	}
+	if err := keepReviewedTools(captured, planned.Desired.Captures, probed); err != nil {
+		return plan.LockPlan{}, err
+	}
+	planned, err = planned.WithCaptures(ctx, captured.Captures)
+	if err != nil || planned.Stopped() {
+		return planned, err
+	}
+	planned.Findings = captured.Explain(planned.Findings)
+	return planned, s.CommitLock(ctx, planned.Writes)
+}
+
+// keepReviewedTools makes sure that a server which is down does not cost the lock its reviewed tools.
+func keepReviewedTools(captured capture.Result, locked pinning.Captures, probed []string) error {
+	for _, name := range sorted.Keys(captured.Captures) {
+		old, now := locked[name], captured.Captures[name]
+		switch {
+		case now.Digest != "":
+		case old.Digest != "" && now.Issuer != old.Issuer:
+			// Nobody can sign in with a new issuer until the lock has it, so only the issuer is updated.
+			old.Issuer = now.Issuer
+			captured.Captures[name] = old
+		case old.Digest != "" || slices.Contains(probed, name) && now.Issuer == old.Issuer:
+			lines := append([]string{now.Reason}, captured.Output[name]...)
+			return remedy.With(fmt.Errorf("cannot list the tools of %s: %s", addr.Server(name), strings.Join(lines, "\n| ")),
+				"The lock was not changed")
+		}
+	}
+	return nil
+}
+
+// Verify checks the lock again, and asks each URL for its tools. With includeLocal, it asks the other servers too. It
+// changes nothing that is applied, and so needs no session.
+func Verify(
+	ctx context.Context, ws *workspace.Workspace, vars map[string]string, includeLocal bool,
+) (verify.Report, error) {
+	report, err := verify.Lock(ctx, ws, vars)
+	if err != nil {
+		return verify.Report{}, err
+	}
+	captured, err := capture.Tools(ctx, ws, report.Desired, report.ServersToAsk(includeLocal), nil)
+	if err != nil {
+		return verify.Report{}, err
+	}
+	report, err = report.WithCaptures(captured.Captures)
+	report.Findings = captured.Explain(report.Findings)
+	return report, err
+}

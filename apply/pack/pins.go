@@ -1,0 +1,31 @@
+package pack
+
+import (
+	"context"
+
+	"mcpm/plan"
+	"mcpm/plan/pinning"
+	"mcpm/plan/resource"
+	"mcpm/plan/workspace"
+)
+
+// packablePins returns the pins that any machine may install from this checkout's lock, whatever its variables are.
+// The lock must match the stack.
+func packablePins(ctx context.Context, ws *workspace.Workspace) (pinning.Set, error) {
+	want, err := plan.LockedForTeam(ctx, ws)
+	if err != nil {
+		return nil, err
+	}
+	packable := pinning.Set{}
+	for name, server := range want.Record.Servers {
+		server.Disabled = false
+		if !server.NeedsTree() {
+			continue
+		}
+		if _, err := ws.Sources.Packages(want.Pins[name]); err != nil {
+			return nil, resource.DamagedLockError(name, err)
+		}
+		packable[name] = want.Pins[name]
+	}
+	return packable, nil
+}

@@ -1,0 +1,79 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"mcpm/plan/config"
+	"mcpm/plan/workspace"
+	"mcpm/providers/secrets"
+	"mcpm/spec/addr"
+	"mcpm/spec/diag"
+	"mcpm/spec/remedy"
+	"mcpm/spec/stack"
+)
+
+// SetSecret stores a value for one of the stack's secrets, and returns where it is kept. It calls readValue only once
+// it knows that the value would be used.
+func SetSecret(
+	ctx context.Context, ws *workspace.Workspace, vars map[string]string, name string, readValue func() (string, error),
+) (secrets.Store, error) {
+	cfg, err := config.Load(ctx, ws, vars)
+	if err != nil {
+		return "", err
+	}
+	if err := checkStorable(cfg, name); err != nil {
+		return "", err
+	}
+	value, err := readValue()
+	if err != nil {
+		return "", err
+	}
+	if err := secrets.Check(value); err != nil {
+		return "", remedy.With(fmt.Errorf("%w, so nothing was stored", err), "Give the value as UTF-8 text")
+	}
+	if err := ws.Checkout.Claim(); err != nil {
+		return "", err
+	}
+	where, err := ws.Vault(cfg.Name).Set(ctx, name, value)
+	if err != nil {
+		return "", fmt.Errorf("cannot store %s: %w", addr.Secret(name), err)
+	}
+	if applied, err := ws.Checkout.Record(); err == nil {
+		_ = ws.Checkout.ForgetFailedStarts(applied.UsersOf(name)...) // If this fails, the next start that works clears it.
+	}
+	return where, nil
+}
+
+func checkStorable(cfg config.Config, name string) error {
+	var names []string
+	for _, secret := range cfg.Secrets {
+		switch {
+		case secret.Name != name:
+			names = append(names, secret.Name)
+		case secret.Env != "" || len(secret.Command) > 0:
+			return remedy.With(
+				fmt.Errorf("%s has an env or a command, so a stored value would not be used", addr.Secret(name)),
+				"Remove that from its block in %s first", stack.FileName)
+		default:
+			return nil
+		}
+	}
+	// The name is not repeated: it may be a value, typed in the wrong place.
+	return remedy.With(errors.New("the stack declares no secret of that name"),
+		"%s", diag.DidYouMean(name, names, `Add a block such as secret "my_token" {} to `+stack.FileName))
+}
+
+// RemoveSecret removes a stored value.
+func RemoveSecret(ctx context.Context, ws *workspace.Workspace, name string) error {
+	err := ws.Vault("").Remove(ctx, name)
+	if errors.Is(err, secrets.ErrNotSet) {
+		// The name is not repeated: it may be a value, typed in the wrong place.
+		return remedy.With(errors.New("no secret of that name has a stored value"), `See "mcpm secret list"`)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot remove %s: %w", addr.Secret(name), err)
+	}
+	return nil
+}

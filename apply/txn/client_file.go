@@ -1,0 +1,197 @@
+package txn
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"mcpm/plan/change"
+	"mcpm/providers/clients"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+	"mcpm/spec/remedy"
+)
+
+// clientWrite makes all the edits to one file. Rendering it also adds to the record what is needed to undo the edits
+// later: the adopted entries and the file's original state.
+func (wr *Writer) clientWrite(planned change.File, record state.Record) write {
+	base := planned.Current.Snapshot
+	planned.Origin.MadeDirs = slices.Concat(planned.Origin.MadeDirs, disk.MissingDirs(base.Path))
+	access := disk.Private
+	if planned.InRepo {
+		access = disk.Shared
+	}
+	return write{
+		base:       base,
+		role:       clientRole,
+		access:     access,
+		clientLock: wr.clientLockPath(planned.Dialect, base.Path),
+		render: func(now disk.Snapshot) (rendering, error) {
+			file, err := reread(planned, now)
+			if err != nil {
+				return rendering{}, err
+			}
+			recorded, kept := record.Files[now.Path]
+			edits, err := wr.resolveEdits(planned.Edits, file, recorded)
+			if err != nil {
+				return rendering{}, err
+			}
+			next, err := applyEdits(planned, file, edits)
+			if err != nil {
+				return rendering{}, err
+			}
+			if kept {
+				recorded.Origin, err = wr.nextOrigin(planned.Origin, file, next.Snapshot.Content)
+				record.Files[now.Path] = recorded
+			} else {
+				next = wr.restoreOriginal(planned, file, next)
+			}
+			done := clientRendering(planned.Dialect, file, next, edits)
+			done.vacated = planned.Origin.MadeDirs
+			return done, err
+		},
+	}
+}
+
+// reread accepts whatever the client has done to the file since the plan, except to the entries being changed.
+func reread(planned change.File, now disk.Snapshot) (state.ClientFile, error) {
+	if now.Equal(planned.Current.Snapshot.Content) {
+		return planned.Current, nil
+	}
+	file, err := planned.Parse(now)
+	if err != nil {
+		return state.ClientFile{}, err
+	}
+	for _, edit := range planned.Edits {
+		if !file.Holds(edit.Name, planned.Current.Entry(edit.Name)) {
+			return state.ClientFile{}, changedError(fmt.Sprintf("the entry %q in %s", edit.Name, now.Path))
+		}
+	}
+	return file, nil
+}
+
+// resolveEdits saves in the record each entry that must be put back later, and decrypts each that is put back now.
+func (wr *Writer) resolveEdits(
+	planned []change.Edit, file state.ClientFile, recorded state.File,
+) ([]clients.Edit, error) {
+	var edits []clients.Edit
+	for _, want := range planned {
+		if err := wr.saveEntry(want, file, recorded); err != nil {
+			return nil, err
+		}
+		if want.OnlyRecords() {
+			continue
+		}
+		var fragment []byte
+		if want.Restore != nil {
+			var err error
+			fragment, err = wr.key.Open(want.Restore)
+			if err != nil {
+				return nil, remedy.With(fmt.Errorf("cannot put back the entry %q: %w", want.Name, err),
+					"Or give that entry up: delete %s and run the command again", wr.checkout.RecordPath())
+			}
+		}
+		edits = append(edits, clients.Edit{Name: want.Name, Entry: want.Value, Fragment: string(fragment), KeepKeys: true})
+	}
+	return edits, nil
+}
+
+func (wr *Writer) saveEntry(want change.Edit, file state.ClientFile, recorded state.File) error {
+	if !want.Adopt && !want.SwitchOff {
+		return nil
+	}
+	sealed, err := wr.key.Seal([]byte(file.Document.Fragment(want.Name)))
+	if want.Adopt {
+		entry := recorded.Entries[want.Name]
+		entry.Adopted = sealed
+		recorded.Entries[want.Name] = entry
+	} else {
+		entry := recorded.Off[want.Name]
+		entry.Removed = sealed
+		recorded.Off[want.Name] = entry
+	}
+	return err
+}
+
+// applyEdits returns the file after the edits. Once the last entry is gone, it also removes the key or the file that
+// mcpm created to hold it.
+func applyEdits(planned change.File, file state.ClientFile, edits []clients.Edit) (state.ClientFile, error) {
+	data, err := file.Document.Edit(edits, clients.EditOptions{
+		DropEmptyRoot: planned.Origin.MadeRoot, DropByteOrderMark: planned.DropByteOrderMark,
+	})
+	if err != nil {
+		return state.ClientFile{}, fmt.Errorf("cannot edit %s: %w", file.Snapshot.Path, err)
+	}
+	next := disk.Snapshot{Path: file.Snapshot.Path, Content: disk.Present(data)}
+	if planned.Origin.MadeFile && file.Format.Blank(data) {
+		next.Content = disk.Content{}
+	}
+	return planned.Parse(next)
+}
+
+// restoreOriginal is for a file that has no entry of mcpm's left. It returns the exact bytes that mcpm first found, if
+// nobody else has written the file since and they have the same entries as the edited file.
+func (wr *Writer) restoreOriginal(planned change.File, file, next state.ClientFile) state.ClientFile {
+	if found, known := wr.originalContent(planned.Origin, file.Snapshot.Content); known {
+		original, err := planned.Parse(disk.Snapshot{Path: file.Snapshot.Path, Content: found})
+		if err == nil && maps.EqualFunc(original.Entries, next.Entries, clients.Entry.Equal) {
+			return original
+		}
+	}
+	return next
+}
+
+// originalContent returns the file as mcpm first found it, if written is exactly what mcpm last wrote.
+func (wr *Writer) originalContent(origin state.Origin, written disk.Content) (disk.Content, bool) {
+	if origin.Patch == nil {
+		return disk.Content{}, false
+	}
+	// Without the patch the entries are still removed, but the file's layout may differ from the original.
+	patch, err := unseal[disk.Patch](wr.key, origin.Patch)
+	if err != nil {
+		return disk.Content{}, false
+	}
+	return patch.Apply(written)
+}
+
+func (wr *Writer) nextOrigin(earlier state.Origin, file state.ClientFile, next disk.Content) (state.Origin, error) {
+	found, known := wr.originalContent(earlier, file.Snapshot.Content)
+	if !known {
+		// Repairing drift can lead back to the bytes that the patch is for.
+		found, known = wr.originalContent(earlier, next)
+	}
+	if !known {
+		found = file.Snapshot.Content
+	}
+	patch, err := seal(wr.key, disk.NewPatch(next, found))
+	return state.Origin{
+		MadeFile: earlier.MadeFile || !file.Snapshot.Exists,
+		MadeRoot: earlier.MadeRoot || !file.Document.HasRoot(),
+		MadeDirs: earlier.MadeDirs,
+		Patch:    patch,
+	}, err
+}
+
+// clientRendering returns the new content, and the journal's record of each edited entry.
+func clientRendering(dialect state.Dialect, file, next state.ClientFile, edits []clients.Edit) rendering {
+	done := &clientStep{Dialect: dialect, MadeRoot: !file.Document.HasRoot()}
+	for _, edit := range edits {
+		entry := entryStep{Name: edit.Name, Before: file.Entry(edit.Name), After: next.Entry(edit.Name)}
+		if entry.Before != nil && !editsInPlace(edit, file, *entry.Before) {
+			entry.Fragment = []byte(file.Document.Fragment(edit.Name))
+		}
+		done.Entries = append(done.Entries, entry)
+	}
+	return rendering{content: next.Snapshot.Content, client: done}
+}
+
+// editsInPlace reports whether writing the earlier entry again undoes the edit. Undoing it that way keeps any keys
+// that the client has added since.
+func editsInPlace(edit clients.Edit, file state.ClientFile, before clients.Entry) bool {
+	if edit.Entry == nil || edit.Fragment != "" || before.Malformed || before.Cwd != "" || before.Event != "" ||
+		before.URL != edit.Entry.URL {
+		return false
+	}
+	fitted, err := file.Format.Fit(before)
+	return err == nil && fitted.Equal(before)
+}

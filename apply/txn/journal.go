@@ -1,0 +1,147 @@
+package txn
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"mcpm/plan/change"
+	"mcpm/providers/clients"
+	"mcpm/providers/disk"
+	"mcpm/providers/secrets"
+	"mcpm/providers/state"
+	"mcpm/spec/remedy"
+)
+
+// journal says how to undo a transaction, however far it got.
+type journal struct {
+	// Tag is part of the name of each staged file.
+	Tag     string          `json:"tag"`
+	Changes []change.Change `json:"changes,omitempty"`
+	Steps   []step          `json:"steps"`
+}
+
+// role says who else may have written a file, and so how it is undone.
+type role string
+
+const (
+	// ownRole is for a file that only mcpm writes. It is put back whole.
+	ownRole role = "own"
+	// lockRole is for a file of the lock. It is put back unless someone has changed it since.
+	lockRole role = "lock"
+	// clientRole is for a client's file. If someone has changed it since, it is put back entry by entry.
+	clientRole role = "client"
+)
+
+// step is the journal's record of one write.
+type step struct {
+	Path   string      `json:"path"`
+	Role   role        `json:"role"`
+	Access disk.Access `json:"access"`
+	// Back turns the new content into the old.
+	Back     disk.Patch  `json:"back"`
+	MadeDirs []string    `json:"made_dirs,omitempty"`
+	Client   *clientStep `json:"client,omitempty"`
+}
+
+type clientStep struct {
+	state.Dialect
+	MadeRoot bool        `json:"made_root,omitempty"`
+	Entries  []entryStep `json:"entries"`
+}
+
+// entryStep is one entry before and after a write. A nil pointer means that there was no entry.
+type entryStep struct {
+	Name   string         `json:"name"`
+	Before *clients.Entry `json:"before"`
+	After  *clients.Entry `json:"after"`
+	// Fragment is the original text of Before. It is empty if only mcpm's own keys in the entry were changed.
+	Fragment []byte `json:"fragment,omitempty"`
+}
+
+func (w write) step() step {
+	written := w.content
+	if w.role == ownRole {
+		written = disk.Content{}
+	}
+	return step{
+		Path:     w.base.Path,
+		Role:     w.role,
+		Access:   disk.Access{File: w.base.Mode(w.access.File), Dir: w.access.Dir},
+		Back:     disk.NewPatch(written, w.base.Content),
+		MadeDirs: w.madeDirs,
+		Client:   w.client,
+	}
+}
+
+// journalFile is encrypted, because it holds parts of other people's entries.
+type journalFile struct {
+	disk.Versioned
+	Journal secrets.Sealed `json:"journal"`
+}
+
+var journalFormat = disk.Format[journalFile]{
+	Name:    "journal",
+	Version: 1,
+	Remedy:  `Delete it, and run "mcpm plan" to see how the clients stand`,
+}
+
+func (wr *Writer) saveJournal(j journal) error {
+	path := wr.checkout.JournalPath()
+	sealed, err := seal(wr.key, j)
+	if err != nil {
+		return err
+	}
+	data, err := journalFormat.Encode(journalFile{Versioned: journalFormat.Current(), Journal: sealed})
+	if err != nil {
+		return err
+	}
+	// The tag is fixed, so that the next journal replaces a staged file that a crash has left.
+	const tag = "next"
+	err = disk.Stage(disk.Snapshot{Path: path}, data, disk.Private, tag)
+	if err == nil {
+		err = disk.Rename(disk.StagedPath(path, tag), path)
+	}
+	if err != nil {
+		return WriteError(path, err)
+	}
+	return nil
+}
+
+// loadJournal returns nil if there is no such file.
+func (wr *Writer) loadJournal(path string) (*journal, error) {
+	stored, err := disk.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return wr.decodeJournal(stored)
+}
+
+func (wr *Writer) decodeJournal(stored disk.Snapshot) (*journal, error) {
+	file, err := journalFormat.Decode(stored)
+	if err != nil || file.Version() == 0 {
+		return nil, err
+	}
+	loaded, err := unseal[journal](wr.key, file.Journal)
+	if err != nil {
+		return nil, remedy.With(fmt.Errorf("cannot read %s: %w", stored.Path, err), "Or else: %s", journalFormat.Remedy)
+	}
+	return &loaded, nil
+}
+
+func seal[T journal | disk.Patch](key *secrets.Key, value T) (secrets.Sealed, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return nil, err
+	}
+	return key.Seal(data)
+}
+
+func unseal[T journal | disk.Patch](key *secrets.Key, sealed secrets.Sealed) (T, error) {
+	var value T
+	data, err := key.Open(sealed)
+	if err != nil {
+		return value, err
+	}
+	err = json.Unmarshal(data, &value)
+	return value, err
+}

@@ -1,0 +1,143 @@
+package txn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"mcpm/plan/change"
+	"mcpm/providers/clients"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+	"mcpm/spec/remedy"
+)
+
+// Recovered says what kind of unfinished transaction was undone.
+type Recovered int
+
+// The kinds of unfinished transaction.
+const (
+	RecoveredNothing Recovered = iota
+	// RecoveredApply is an apply or a destroy. Undoing it is all that a rollback then has to do.
+	RecoveredApply
+	// RecoveredOther is a rollback, or a write of the lock alone.
+	RecoveredOther
+)
+
+// Recover undoes any transaction that did not finish. It can itself be interrupted and repeated.
+func (wr *Writer) Recover(ctx context.Context) (Recovered, error) {
+	own := wr.checkout.JournalPath()
+	// Checkouts share files. If another checkout's journal were undone later, that could undo this checkout's work too.
+	for _, path := range wr.checkout.Home.Journals() {
+		if path != own {
+			_, _ = wr.undoJournal(ctx, path) // A failure is reported in that journal's own checkout.
+		}
+	}
+	return wr.undoJournal(ctx, own)
+}
+
+func (wr *Writer) undoJournal(ctx context.Context, path string) (Recovered, error) {
+	unfinished, err := wr.loadJournal(path)
+	if err != nil || unfinished == nil {
+		return RecoveredNothing, err
+	}
+	var failures []error
+	var madeDirs []string
+	// One file that cannot be put back is no reason to leave the others.
+	for _, step := range slices.Backward(unfinished.Steps) {
+		madeDirs = append(madeDirs, step.MadeDirs...)
+		failures = append(failures, wr.undoStep(ctx, step, unfinished.Tag))
+	}
+	err = errors.Join(failures...)
+	if err == nil {
+		disk.Prune(madeDirs)
+		err = disk.Remove(path)
+	}
+	if err != nil {
+		return RecoveredNothing, remedy.With(fmt.Errorf("the unfinished apply could not be undone: %w", err),
+			"\"mcpm apply\" or \"mcpm rollback\" goes on from here")
+	}
+	if len(unfinished.Changes) == 0 {
+		return RecoveredOther, nil
+	}
+	return RecoveredApply, nil
+}
+
+func (wr *Writer) undoStep(ctx context.Context, step step, tag string) error {
+	// If the staged file is still there, the real file was never replaced and need not be read.
+	neverRenamed := disk.Exists(disk.StagedPath(step.Path, tag))
+	undoTag := tag + "-undo"
+	if err := errors.Join(disk.Unstage(step.Path, tag), disk.Unstage(step.Path, undoTag)); err != nil || neverRenamed {
+		return err
+	}
+	undo, err := wr.undoWrite(step)
+	if err != nil {
+		return err
+	}
+	alone := transaction{writes: []write{undo}, journal: journal{Tag: undoTag}, save: func(journal) error { return nil }}
+	return alone.run(ctx)
+}
+
+// undoWrite puts back what a step replaced. It changes nothing if the step never happened.
+func (wr *Writer) undoWrite(step step) (write, error) {
+	base, err := disk.Read(step.Path)
+	undo := write{base: base, role: step.Role, access: step.Access, render: step.undo}
+	if step.Client != nil {
+		undo.clientLock = wr.clientLockPath(step.Client.Dialect, step.Path)
+	}
+	return undo, err
+}
+
+func (s step) undo(now disk.Snapshot) (rendering, error) {
+	back := rendering{content: now.Content}
+	var err error
+	switch s.Role {
+	case ownRole:
+		back.content, _ = s.Back.Apply(disk.Content{})
+	case lockRole:
+		if before, untouched := s.Back.Apply(now.Content); untouched {
+			back.content = before
+		}
+	case clientRole:
+		back, err = s.undoEntries(now)
+	}
+	back.vacated = s.MadeDirs
+	return back, err
+}
+
+func (s step) undoEntries(now disk.Snapshot) (rendering, error) {
+	file, err := s.Client.Parse(now)
+	if err != nil {
+		return rendering{}, err
+	}
+	edits := s.Client.reversals(file)
+	next := file
+	if before, untouched := s.Back.Apply(now.Content); untouched {
+		next, err = s.Client.Parse(disk.Snapshot{Path: s.Path, Content: before})
+	} else if len(edits) > 0 {
+		origin := state.Origin{MadeFile: !s.Back.Exists, MadeRoot: s.Client.MadeRoot}
+		next, err = applyEdits(change.File{Dialect: s.Client.Dialect, Origin: origin}, file, edits)
+	}
+	if err != nil {
+		return rendering{}, err
+	}
+	return clientRendering(s.Client.Dialect, file, next, edits), nil
+}
+
+// reversals returns the edits that undo the entries which are still as the step left them. Any other entry was never
+// written, or has been changed by someone since.
+func (c *clientStep) reversals(file state.ClientFile) []clients.Edit {
+	var edits []clients.Edit
+	for _, entry := range c.Entries {
+		if !file.Holds(entry.Name, entry.After) {
+			continue
+		}
+		edit := clients.Edit{Name: entry.Name, Fragment: string(entry.Fragment)}
+		if entry.Fragment == nil {
+			edit.Entry = entry.Before
+		}
+		edits = append(edits, edit)
+	}
+	return edits
+}

@@ -1,0 +1,131 @@
+package txn
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"mcpm/plan/change"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+	"mcpm/spec/remedy"
+)
+
+// EntryKey identifies one entry in one file.
+type EntryKey struct{ Path, Name string }
+
+// Rollback holds the writes that lead back to the state before the last apply.
+type Rollback struct {
+	// Changes are the last apply's changes, with their objects undecoded.
+	Changes []change.Change
+	// Now and Earlier are the applied records before and after the rollback.
+	Now, Earlier state.Record
+	// Edited holds the entries that stay because someone has changed them since the apply.
+	Edited map[EntryKey]bool
+	// Shared holds the entries that stay because another checkout now uses them, with the root of that checkout.
+	Shared map[EntryKey]string
+
+	writes []write
+}
+
+// An OwnerLookup returns a function for one file. That function returns the root of another checkout that uses the
+// named entry as the file has it, or "".
+type OwnerLookup func(file state.ClientFile) func(name string) string
+
+// PlanRollback works out how to undo the last apply. The lock belongs to the repository, and stays as it is.
+func (wr *Writer) PlanRollback(otherOwner OwnerLookup) (Rollback, error) {
+	path := wr.checkout.UndoPath()
+	last, err := wr.loadJournal(path)
+	if err != nil {
+		return Rollback{}, err
+	}
+	if last == nil {
+		return Rollback{}, remedy.With(errors.New("there is no apply to roll back in this checkout"),
+			`Only the last apply can be undone, and only once. "mcpm destroy" removes all entries`)
+	}
+	r := Rollback{Changes: last.Changes, Edited: map[EntryKey]bool{}, Shared: map[EntryKey]string{}}
+	r.Now, err = wr.checkout.Record()
+	if err != nil {
+		return Rollback{}, err
+	}
+	for _, step := range last.Steps {
+		var undo write
+		switch step.Role {
+		case lockRole:
+			continue
+		case clientRole:
+			undo, err = wr.rollBackEntries(step, r, otherOwner)
+		case ownRole:
+			// The record's step is the last one, so Edited is complete by now.
+			r.Earlier, err = r.earlierRecord(step)
+			if err == nil {
+				undo, err = ownWrite(step.Path, func() (disk.Content, error) { return recordContent(r.Earlier) })
+			}
+		}
+		if err != nil {
+			return Rollback{}, err
+		}
+		r.writes = append(r.writes, undo)
+	}
+	removeJournal, err := ownWrite(path, func() (disk.Content, error) { return disk.Content{}, nil })
+	r.writes = append(r.writes, removeJournal)
+	return r, err
+}
+
+// RollBack carries a rollback out, completely or not at all.
+func (wr *Writer) RollBack(ctx context.Context, r Rollback) error {
+	return wr.transact(ctx, r.writes, nil)
+}
+
+// rollBackEntries returns the write that undoes a step in a client's file, and notes in r the entries that stay.
+func (wr *Writer) rollBackEntries(step step, r Rollback, otherOwner OwnerLookup) (write, error) {
+	now, err := disk.Read(step.Path)
+	if err != nil {
+		return write{}, err
+	}
+	file, err := step.Client.Parse(now)
+	if err != nil {
+		return write{}, err
+	}
+	ownerOf := otherOwner(file)
+	step.Client.Entries = slices.DeleteFunc(step.Client.Entries, func(entry entryStep) bool {
+		key := EntryKey{step.Path, entry.Name}
+		if root := ownerOf(entry.Name); root != "" {
+			// The file's earlier bytes lack this entry, so the patch that restores them is made not to match.
+			r.Shared[key], step.Back.From = root, "none"
+			return true
+		}
+		r.Edited[key] = !file.Holds(entry.Name, entry.After)
+		return false
+	})
+	return wr.undoWrite(step)
+}
+
+// earlierRecord returns the record from before the apply, plus the entries that were edited since. Those are still
+// mcpm's to remove, and may have an adopted entry behind them.
+func (r Rollback) earlierRecord(step step) (state.Record, error) {
+	before, _ := step.Back.Apply(disk.Content{})
+	earlier, err := state.RecordFormat.Decode(disk.Snapshot{Path: step.Path, Content: before})
+	if err != nil {
+		return state.Record{}, err
+	}
+	if earlier.Files == nil {
+		earlier.Files = map[string]state.File{}
+	}
+	if !before.Exists {
+		earlier = state.NewRecord(r.Now.Root, r.Now.Stack)
+	}
+	for key, edited := range r.Edited {
+		file := r.Now.Files[key.Path]
+		entry, recorded := file.Entries[key.Name]
+		if _, older := earlier.Files[key.Path].Entries[key.Name]; !edited || !recorded || older {
+			continue
+		}
+		if _, known := earlier.Files[key.Path]; !known {
+			file.Entries = map[string]state.Entry{}
+			earlier.Files[key.Path] = file
+		}
+		earlier.Files[key.Path].Entries[key.Name] = entry
+	}
+	return earlier, nil
+}

@@ -1,0 +1,212 @@
+package txn
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+
+	"mcpm/plan/change"
+	"mcpm/providers/disk"
+	"mcpm/spec/remedy"
+)
+
+// maxAttempts limits how often a file is rendered again because its client has rewritten it.
+const maxAttempts = 5
+
+// write is one file's part in a transaction.
+type write struct {
+	// base is the file as it was when the new content was rendered.
+	base   disk.Snapshot
+	role   role
+	access disk.Access
+	// clientLock is the folder that the client creates to lock the file, if it does.
+	clientLock string
+	// render works out the next content from the present one. If the file changes before it is replaced, this write and
+	// all later ones are rendered again.
+	render func(now disk.Snapshot) (rendering, error)
+	rendering
+	// madeDirs lists the folders that staging the file will create.
+	madeDirs []string
+}
+
+type rendering struct {
+	content disk.Content
+	client  *clientStep
+	// vacated lists the folders to remove at the end, if they are empty by then.
+	vacated []string
+}
+
+func (w write) isNoOp() bool { return w.content.Equal(w.base.Content) }
+
+// transaction renames a set of files into place.
+type transaction struct {
+	writes  []write
+	journal journal
+	// save writes the journal to disk. No file is touched before that.
+	save func(journal) error
+}
+
+// transact makes all the writes or none. If there are changes, the journal is kept for a rollback.
+func (wr *Writer) transact(ctx context.Context, writes []write, changes []change.Change) error {
+	checkout := wr.checkout
+	t := transaction{writes: writes, journal: journal{Tag: rand.Text()[:8], Changes: changes}, save: wr.saveJournal}
+	err := t.run(ctx)
+	switch {
+	case err != nil:
+	case len(changes) > 0 && checkout.Interrupted():
+		err = disk.Rename(checkout.JournalPath(), checkout.UndoPath())
+	default:
+		err = disk.Remove(checkout.JournalPath())
+	}
+	if err == nil {
+		t.removeEmptyDirs()
+		return nil
+	}
+	if _, undoErr := wr.Recover(context.WithoutCancel(ctx)); undoErr != nil {
+		return fmt.Errorf("%w\n%w", err, undoErr)
+	}
+	return remedy.With(err, "Nothing was changed")
+}
+
+func (t *transaction) run(ctx context.Context) error {
+	for i := range t.writes {
+		t.writes[i].madeDirs = disk.MissingDirs(t.writes[i].base.Path)
+	}
+	if err := t.prepare(0); err != nil {
+		return err
+	}
+	for i := range t.writes {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := t.commit(ctx, i); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// prepare renders, journals and stages the writes, starting at the given index.
+func (t *transaction) prepare(first int) error {
+	t.journal.Steps = t.journal.Steps[:first]
+	for i := first; i < len(t.writes); i++ {
+		w := &t.writes[i]
+		var err error
+		w.rendering, err = w.render(w.base)
+		if err != nil {
+			return err
+		}
+		if err := w.checkWritable(); err != nil {
+			return err
+		}
+		t.journal.Steps = append(t.journal.Steps, w.step())
+	}
+	if !slices.ContainsFunc(t.writes, func(w write) bool { return !w.isNoOp() }) {
+		return nil
+	}
+	if err := t.save(t.journal); err != nil {
+		return err
+	}
+	for _, w := range t.writes[first:] {
+		if w.isNoOp() || !w.content.Exists {
+			continue
+		}
+		if err := disk.Stage(w.base, w.content.Data, w.access, t.journal.Tag); err != nil {
+			return WriteError(w.base.Path, err)
+		}
+	}
+	return nil
+}
+
+func (w write) checkWritable() error {
+	if w.isNoOp() {
+		return nil
+	}
+	// The plan resolved and checked this path. A symlink that has appeared since then was never checked.
+	if resolved, err := disk.Resolve(w.base.Path); err != nil || resolved != w.base.Path {
+		return errors.Join(err, changedError(w.base.Path))
+	}
+	if w.base.ReadOnly() {
+		return readOnlyError(w.base.Path)
+	}
+	if len(w.content.Data) > disk.MaxFileSize {
+		return remedy.With(fmt.Errorf("%s would grow past %d MiB, %w", w.base.Path, disk.MaxFileSize>>20, disk.ErrTooLarge),
+			"Make it smaller, then try again")
+	}
+	return nil
+}
+
+// commit reads the file once more, and replaces it only if it is still what the new content was rendered from.
+func (t *transaction) commit(ctx context.Context, i int) error {
+	w := &t.writes[i]
+	if w.clientLock != "" && !w.isNoOp() {
+		release, err := takeClientLock(ctx, w.clientLock)
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	for range maxAttempts {
+		now, err := w.base.Refresh()
+		if err != nil {
+			return err
+		}
+		if now.Equal(w.base.Content) {
+			if err := w.replace(now, t.journal.Tag); !errors.Is(err, disk.ErrChanged) {
+				return err
+			}
+			now, err = disk.Read(now.Path)
+			if err != nil {
+				return err
+			}
+		}
+		w.base = now
+		if err := t.prepare(i); err != nil {
+			return err
+		}
+	}
+	return remedy.With(fmt.Errorf("another program keeps rewriting %s", w.base.Path), "Close it, then try again")
+}
+
+func (w write) replace(seen disk.Snapshot, tag string) error {
+	var err error
+	switch {
+	case w.isNoOp():
+		err = disk.Unstage(seen.Path, tag)
+	case w.content.Exists:
+		err = disk.Replace(seen, tag)
+	default:
+		err = disk.Unstage(seen.Path, tag)
+		if err == nil {
+			err = disk.Withdraw(seen, tag)
+		}
+	}
+	if err != nil {
+		return WriteError(w.base.Path, err)
+	}
+	return nil
+}
+
+func (t *transaction) removeEmptyDirs() {
+	var dirs []string
+	for _, w := range t.writes {
+		dirs = append(dirs, w.vacated...)
+	}
+	disk.Prune(dirs)
+}
+
+// WriteError says that a file could not be written, and what to check.
+func WriteError(path string, err error) error {
+	return remedy.With(fmt.Errorf("cannot write %s: %w", path, err),
+		"Check the folder's permissions and the free space, then try again")
+}
+
+func readOnlyError(path string) error {
+	return remedy.With(fmt.Errorf("%s is read-only", path), "Make it writable, then try again")
+}
+
+func changedError(what string) error {
+	return remedy.With(fmt.Errorf("%s changed after the plan was made", what), "Run the command again to see a new plan")
+}

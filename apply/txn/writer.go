@@ -1,0 +1,108 @@
+// Package txn changes a set of files completely or not at all.
+//
+// It renders every file, writes a journal that says how to undo each one, and then renames the files into place. A
+// transaction ends when its journal is moved away. A journal that is still there is undone by the next process. A
+// rollback is the same undoing, applied to the journal of the last apply.
+//
+// The package knows files and entries, but no kind of resource. The caller must hold the machine's apply lock.
+package txn
+
+import (
+	"context"
+	"path/filepath"
+
+	"mcpm/plan/change"
+	"mcpm/plan/pinning"
+	"mcpm/providers/clients"
+	"mcpm/providers/disk"
+	"mcpm/providers/secrets"
+	"mcpm/providers/state"
+	"mcpm/spec/lock"
+)
+
+// A Writer runs the transactions of one checkout.
+type Writer struct {
+	checkout state.Checkout
+	machine  clients.Machine
+	// key encrypts the journal and the saved entries, which may hold other programs' credentials.
+	key *secrets.Key
+}
+
+// NewWriter returns the writer for a checkout.
+func NewWriter(checkout state.Checkout, machine clients.Machine) *Writer {
+	return &Writer{checkout: checkout, machine: machine, key: checkout.Home.Key()}
+}
+
+// Commit writes the lock, the client files and the applied record in one transaction.
+func (wr *Writer) Commit(ctx context.Context, set change.Set) error {
+	writes, err := lockWrites(set.Lock)
+	if err != nil {
+		return err
+	}
+	for _, file := range set.Files {
+		writes = append(writes, wr.clientWrite(file, set.Record))
+	}
+	// The record comes last, because rendering the client files completes it.
+	record, err := ownWrite(wr.checkout.RecordPath(), func() (disk.Content, error) { return recordContent(set.Record) })
+	if err != nil {
+		return err
+	}
+	return wr.transact(ctx, append(writes, record), set.Changes)
+}
+
+// CommitLock writes only the lock's files. It does not replace the apply that a rollback would undo.
+func (wr *Writer) CommitLock(ctx context.Context, files []pinning.Write) error {
+	writes, err := lockWrites(files)
+	if err != nil {
+		return err
+	}
+	return wr.transact(ctx, writes, nil)
+}
+
+func recordContent(record state.Record) (disk.Content, error) {
+	if !record.Applied() {
+		return disk.Content{}, nil
+	}
+	data, err := state.RecordFormat.Encode(record)
+	return disk.Present(data), err
+}
+
+func lockWrites(files []pinning.Write) ([]write, error) {
+	var writes []write
+	for _, file := range files {
+		base, err := disk.Read(file.Path)
+		if err != nil {
+			return nil, err
+		}
+		writes = append(writes, write{base: base, role: lockRole, access: disk.Shared,
+			render: func(now disk.Snapshot) (rendering, error) {
+				if file.Base != nil && !now.Equal(*file.Base) {
+					return rendering{}, changedError(now.Path)
+				}
+				next := rendering{content: file.Content}
+				if dir := filepath.Dir(file.Path); !file.Content.Exists {
+					above := filepath.Dir(dir)
+					// The server's folder could be emptied but not removed, and no later plan would notice it.
+					if now.Exists && filepath.Base(above) == lock.DirName && disk.ReadOnlyDir(above) {
+						return rendering{}, readOnlyError(above)
+					}
+					next.vacated = []string{dir, above}
+				}
+				return next, nil
+			}})
+	}
+	return writes, nil
+}
+
+// ownWrite is for a file in mcpm's home, which nothing else writes while the apply lock is held.
+func ownWrite(path string, content func() (disk.Content, error)) (write, error) {
+	path, err := disk.Resolve(path)
+	if err != nil {
+		return write{}, err
+	}
+	base, err := disk.Read(path)
+	return write{base: base, role: ownRole, access: disk.Private, render: func(disk.Snapshot) (rendering, error) {
+		next, err := content()
+		return rendering{content: next}, err
+	}}, err
+}

@@ -1,0 +1,123 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+
+	"mcpm/apply/fleet"
+	"mcpm/apply/txn"
+	"mcpm/plan/change"
+	"mcpm/spec/finding"
+)
+
+// Result is how a workflow ended. If the policy refused the changes, Applied is false.
+type Result struct {
+	change.Report
+	Applied   bool     `json:"applied"`
+	NextSteps []string `json:"next_steps,omitempty"`
+	// TrialFindings come from starting the changed servers after the apply. They are among Findings too.
+	TrialFindings []finding.Finding `json:"-"`
+}
+
+// A proposal is a set of changes that waits for the user's approval.
+type proposal struct {
+	stack    string
+	report   change.Report
+	question string
+	// capture, if it is set, asks servers for their tools once the user has approved, and returns the new report.
+	capture func() (change.Report, error)
+	// commit makes the changes, and fills in what the user must know afterwards.
+	commit func(*Result) error
+}
+
+// run is the workflow that apply, destroy, rollback and repair share. The command is the name under which a fleet
+// hears of it, or "" if it does not. If another process runs during a question, run plans again, and asks again only
+// if the plan comes out differently.
+func (s *Session) run(
+	ctx context.Context, command string, propose func(txn.Recovered) (proposal, error),
+) (Result, error) {
+	for {
+		recovered, err := s.UndoInterrupted(ctx)
+		if err != nil {
+			return Result{}, err
+		}
+		var result Result
+		var outcome fleet.Outcome
+		p, err := propose(recovered)
+		if err == nil && p.commit == nil {
+			return Result{Report: p.report, Applied: true}, nil
+		}
+		if err == nil {
+			result, outcome, err = s.carryOut(ctx, p)
+		}
+		report := result.Report
+		if refusal, ok := errors.AsType[*finding.RefusalError](err); ok {
+			report, outcome = change.NewReport(report.Changes, append(report.Findings, refusal.Finding)), fleet.Refused
+		}
+		if command != "" && outcome != "" {
+			s.Exporter.change(context.WithoutCancel(ctx), s.ws, command, p.stack, outcome, report)
+		}
+		if !errors.Is(err, errOvertaken) {
+			result.Findings = change.NewReport(nil, slices.Concat(result.Findings, result.TrialFindings)).Findings
+			return result, err
+		}
+	}
+}
+
+// carryOut shows a proposal, asks, and commits it. The outcome is empty if the user declined.
+func (s *Session) carryOut(ctx context.Context, p proposal) (Result, fleet.Outcome, error) {
+	result := Result{Report: p.report}
+	show := !s.Quiet || len(p.report.Changes) > 0 && !s.AutoApprove
+	if show && !s.isApproved(p.report) {
+		s.Console.ShowPlan(p.report)
+	}
+	if result.Refused() {
+		return result, fleet.Refused, nil
+	}
+	if err := s.approve(ctx, p.report, p.report.Changes, p.question); err != nil {
+		return result, "", err
+	}
+	if p.capture != nil {
+		captured, err := p.capture()
+		if err != nil {
+			return result, fleet.Failed, err
+		}
+		result.Report = captured
+		added := captured.Since(p.report)
+		if show && (len(added.Changes) == 0 || !s.isApproved(captured)) {
+			s.Console.ShowTools(added)
+		}
+		if result.Refused() {
+			return result, fleet.Refused, nil
+		}
+		if err := s.approve(ctx, captured, added.Changes, "Go on with these tools?"); err != nil {
+			return result, "", err
+		}
+	}
+	if err := p.commit(&result); err != nil {
+		return result, fleet.Failed, err
+	}
+	result.Applied = true
+	if len(result.Changes) == 0 {
+		result.NextSteps = nil
+	}
+	return result, fleet.Applied, nil
+}
+
+// approve asks the user about a report, unless nothing in it is new to them.
+func (s *Session) approve(ctx context.Context, report change.Report, unseen []change.Change, question string) error {
+	if len(unseen) == 0 || s.AutoApprove || s.isApproved(report) {
+		return nil
+	}
+	// The changes can be noted before the answer, because a no ends the command.
+	s.approved = append(s.approved, report.Changes)
+	return s.ask(ctx, question)
+}
+
+// isApproved reports whether the user said yes to exactly these changes, before another process ran.
+func (s *Session) isApproved(report change.Report) bool {
+	same := func(changes []change.Change) bool { return reflect.DeepEqual(changes, report.Changes) }
+	return !report.Refused() && slices.ContainsFunc(s.approved, same)
+}

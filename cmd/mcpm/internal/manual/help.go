@@ -1,0 +1,82 @@
+// Package manual turns the description of mcpm's commands into help texts, manual pages and shell completion.
+package manual
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+)
+
+// Command describes one command.
+type Command struct {
+	Name, Operands, Summary, About, Example string
+	Flags                                   *pflag.FlagSet
+}
+
+const purpose = "keeps the MCP servers of your AI clients as stack.hcl says they should be"
+
+// Overview returns the text of "mcpm --help".
+func Overview(all []Command) string {
+	var text strings.Builder
+	text.WriteString("mcpm " + purpose + ".\n\n")
+	text.WriteString("Usage: mcpm [-C DIR] COMMAND\n\nCommands:\n")
+	text.WriteString(summaries(all, ""))
+	text.WriteString(`
+The stack is the nearest stack.hcl at or above DIR, or the current folder.
+"mcpm COMMAND --help" explains a command.
+
+Example:
+  mcpm init
+  mcpm add files npm:@modelcontextprotocol/server-filesystem -- '${path.root}'
+  mcpm apply
+`)
+	return text.String()
+}
+
+// GroupHelp returns the help for a word that only starts commands, such as "guard".
+func GroupHelp(all []Command, name string) string {
+	return fmt.Sprintf("Usage: mcpm %s COMMAND\n\nCommands:\n%s\n\"mcpm %[1]s COMMAND --help\" explains one.\n", name,
+		summaries(all, name+" "))
+}
+
+func summaries(all []Command, prefix string) string {
+	var text strings.Builder
+	for _, c := range all {
+		if strings.HasPrefix(c.Name, prefix) {
+			fmt.Fprintf(&text, "  %-14s %s\n", c.Name, c.Summary)
+		}
+	}
+	return text.String()
+}
+
+// Usage returns the line that shows the command's operands.
+func (c Command) Usage() string {
+	return strings.TrimSpace(fmt.Sprintf("Usage: mcpm %s %s", c.Name, c.Operands))
+}
+
+// Help returns the text of "mcpm COMMAND --help".
+func (c Command) Help() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s\n\n%s\n", c.Usage(), c.About)
+	heading := "\nFlags:\n"
+	describeFlags(c.Flags, func(spelling, usage string) {
+		fmt.Fprintf(&text, "%s  %-21s %s\n", heading, spelling, usage)
+		heading = ""
+	})
+	fmt.Fprintf(&text, "\nExample:\n  %s\n", strings.ReplaceAll(c.Example, "\n", "\n  "))
+	return text.String()
+}
+
+func describeFlags(flags *pflag.FlagSet, describe func(spelling, usage string)) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Hidden {
+			return
+		}
+		operand, usage := pflag.UnquoteUsage(flag)
+		if flag.NoOptDefVal != "" && operand != "" {
+			operand = "[" + operand + "]"
+		}
+		describe(strings.TrimSpace("--"+flag.Name+" "+operand), usage)
+	})
+}

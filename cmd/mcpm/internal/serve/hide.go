@@ -1,0 +1,38 @@
+package serve
+
+import (
+	"slices"
+	"strings"
+
+	"mcpm/guard/pins"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+)
+
+// hideDefinitions removes the text of other servers' tools. A plan shows that text for a person to judge, but here a
+// model would be the one to read it.
+func hideDefinitions(differences []pins.Difference) {
+	const longestName = 64
+	for i, difference := range differences {
+		differences[i].Lines = nil
+		if len(difference.Name) > longestName || strings.ContainsAny(difference.Name, " \n") {
+			differences[i].Name = "(an odd name)"
+		}
+	}
+}
+
+// rulesThatQuoteNames lists the rules whose messages hold names that a server chose.
+var rulesThatQuoteNames = []finding.Rule{
+	finding.FirstUse, finding.PoisonedDefinition, finding.ToolCollision, finding.ToolLimit, finding.ToolShadowing,
+}
+
+// hideServerTextIn removes from findings the text that other servers wrote, for the same reason.
+func hideServerTextIn(findings []finding.Finding) {
+	for i, found := range findings {
+		findings[i].Output = nil
+		if slices.Contains(rulesThatQuoteNames, found.Rule) && found.Address.Kind() == addr.KindServer {
+			findings[i].Message = found.Address.String() +
+				` has a finding about its tools, which "mcpm plan" shows to a person`
+		}
+	}
+}

@@ -1,0 +1,111 @@
+package terminal
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"mcpm/spec/diag"
+	"mcpm/spec/remedy"
+)
+
+// pasteGap is longer than the pauses within a paste, and too short for a person to notice.
+const pasteGap = 150 * time.Millisecond
+
+// ReadSecret asks without echo on a terminal, and otherwise reads all of the input.
+func ReadSecret(ctx context.Context, prompt string) (string, error) {
+	if !Is(os.Stdin) {
+		text, err := Await(ctx, func() (string, error) {
+			data, err := io.ReadAll(stdin())
+			return string(data), err
+		})
+		return withoutLineEnd(strings.TrimPrefix(text, diag.BOM)), err
+	}
+	fd := int(os.Stdin.Fd())
+	// Raw mode is needed because the line editing of terminals, and of package term, silently cuts a long token.
+	before, err := term.MakeRaw(fd)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = term.Restore(fd, before) }()
+	fmt.Fprint(os.Stderr, prompt)
+	defer fmt.Fprint(os.Stderr, "\r\n")
+	return Await(ctx, func() (string, error) { return typedLine(keystrokes()) })
+}
+
+// withoutLineEnd drops the last line end, and after a single line any empty ones too.
+func withoutLineEnd(text string) string {
+	if line := strings.TrimRight(text, "\r\n"); !strings.Contains(line, "\n") {
+		return line
+	}
+	return strings.TrimSuffix(strings.TrimSuffix(text, "\n"), "\r")
+}
+
+func keystrokes() <-chan byte {
+	keys := make(chan byte)
+	go func() {
+		defer close(keys)
+		for key, err := stdin().ReadByte(); err == nil; key, err = stdin().ReadByte() {
+			keys <- key
+		}
+	}()
+	return keys
+}
+
+func typedLine(keys <-chan byte) (string, error) {
+	const interrupt, endOfInput, backspace, eraseLine, rubOut = 0x03, 0x04, 0x08, 0x15, 0x7f
+	cancelled := errors.New("cancelled, so nothing was stored")
+	var line []byte
+	for key := range keys {
+		switch key {
+		case interrupt, endOfInput:
+			return "", cancelled
+		case backspace, rubOut:
+			_, size := utf8.DecodeLastRune(line)
+			line = line[:len(line)-size]
+		case eraseLine:
+			line = nil
+		case '\r', '\n':
+			return string(line), checkTyped(line, restOfPaste(keys))
+		default:
+			line = append(line, key)
+		}
+	}
+	return "", cancelled
+}
+
+// restOfPaste reads what follows the first line, which would otherwise reach the shell.
+func restOfPaste(keys <-chan byte) (rest []byte) {
+	for {
+		select {
+		case key, open := <-keys:
+			if !open {
+				return rest
+			}
+			rest = append(rest, key)
+		case <-time.After(pasteGap):
+			return rest
+		}
+	}
+}
+
+func checkTyped(line, rest []byte) error {
+	switch {
+	case len(bytes.TrimSpace(rest)) > 0:
+		return remedy.With(errors.New("the value has several lines, so nothing was stored"),
+			"Give it from a file or a pipe, as in \"mcpm secret set NAME <FILE\"")
+	case bytes.ContainsRune(line, '\x1b'):
+		return remedy.With(
+			errors.New("the value holds an arrow key or another key that is not text, so nothing was stored"),
+			"Type or paste it again")
+	}
+	return nil
+}

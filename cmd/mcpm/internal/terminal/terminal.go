@@ -1,0 +1,86 @@
+// Package terminal asks the user questions, and finds out what the terminal can do.
+package terminal
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+
+	"golang.org/x/term"
+
+	"mcpm/providers/secrets"
+	"mcpm/spec/diag"
+	"mcpm/spec/remedy"
+)
+
+// Is reports whether a file is a terminal.
+func Is(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// TakesEscapes reports whether a file understands the sequences that move the cursor.
+func TakesEscapes(file *os.File) bool { return Is(file) && os.Getenv("TERM") != "dumb" }
+
+// HasColor reports whether output to a file should be coloured.
+func HasColor(file *os.File) bool { return TakesEscapes(file) && os.Getenv("NO_COLOR") == "" }
+
+// Require fails unless a person is at the terminal. It keeps an agent from running the named command in passing.
+func Require(name string) error {
+	if Is(os.Stdin) {
+		return nil
+	}
+	return remedy.With(fmt.Errorf("\"mcpm %s\" needs a terminal, so nothing was changed", name),
+		"It is for a person to run, not for an agent or a script")
+}
+
+// Confirm asks a question on stderr, and returns an error unless the answer is yes.
+func Confirm(ctx context.Context, question string) error {
+	fmt.Fprintf(os.Stderr, "\n%s Type \"yes\" to go on: ", question)
+	answer, err := Await(ctx, stdin().line)
+	if !Is(os.Stdin) || err != nil {
+		fmt.Fprintln(os.Stderr)
+	}
+	switch answer = strings.ToLower(strings.TrimSpace(answer)); {
+	case err != nil:
+		return err
+	case answer == "yes" || answer == "y":
+		return nil
+	case answer == "" && !Is(os.Stdin):
+		return remedy.With(errors.New("nobody answered, so nothing was changed"),
+			"Pass --auto-approve to go on without the question")
+	}
+	return errors.New("cancelled, so nothing was changed")
+}
+
+type input struct{ *bufio.Reader }
+
+// stdin is shared by all questions, since reading one answer may buffer the next.
+var stdin = sync.OnceValue(func() input { return input{bufio.NewReader(io.LimitReader(os.Stdin, 2*secrets.MaxSize))} })
+
+func (in input) line() (string, error) {
+	line, err := in.ReadString('\n')
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return strings.TrimPrefix(strings.TrimRight(line, "\r\n"), diag.BOM), err
+}
+
+// Await calls read, and stops waiting for it when the user interrupts the command.
+func Await(ctx context.Context, read func() (string, error)) (string, error) {
+	var text string
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		text, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return text, err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}

@@ -1,0 +1,76 @@
+package view
+
+import (
+	"fmt"
+
+	"mcpm/apply"
+	"mcpm/apply/pack"
+	"mcpm/plan"
+	"mcpm/plan/audit/status"
+	"mcpm/providers/source"
+	"mcpm/spec/lock"
+)
+
+// Result prints what a workflow has done, after a heading such as "Applied". It prints nothing if nothing changed.
+func (p Printer) Result(heading string, result apply.Result) {
+	if !result.Applied || len(result.Changes) == 0 {
+		return
+	}
+	p.line()
+	p.line(span{bold, heading + ": "}, span{plain, tally(result.Report, "created", "updated", "deleted", "adopted")})
+	p.Findings(result.TrialFindings)
+	p.List("What is left for you to do:", result.NextSteps)
+}
+
+// Lock prints what "mcpm lock" has done.
+func (p Printer) Lock(planned plan.LockPlan) {
+	p.Changes(planned.Changes)
+	if len(planned.Changes) > 0 {
+		p.Loads(planned.Tools)
+	}
+	p.Say(lockSummary(planned))
+	p.Findings(planned.Findings)
+}
+
+func lockSummary(planned plan.LockPlan) string {
+	switch {
+	case planned.Stopped():
+		return "Refused. The lock was not changed."
+	case planned.Refused() && len(planned.Writes) > 0:
+		return "Wrote the lock, so that a review can see it. It cannot be applied as it is."
+	case planned.Merged:
+		return "Repaired the merge conflict in " + lock.FileName + ". Add it and " + lock.DirName + "/ to finish the merge."
+	case len(planned.Writes) > 0 && planned.Desired.LockContents().Count() == 0:
+		return "Wrote " + lock.FileName + ". It has no server to pin."
+	case len(planned.Writes) > 0:
+		return "Wrote the lock. Commit " + lock.FileName + " and " + lock.DirName + "/."
+	}
+	return "No changes. The lock matches the stack."
+}
+
+// Applied prints the resources of the last apply.
+func (p Printer) Applied(applied status.Applied) {
+	if len(applied.Resources) == 0 {
+		p.Say(`Nothing has been applied from this checkout. "mcpm plan" shows what would be.`)
+		return
+	}
+	p.Say(fmt.Sprintf("The stack %q, as applied from %s:", applied.Stack, applied.Root))
+	for _, instance := range applied.Resources {
+		p.line()
+		p.instance(instance)
+	}
+}
+
+// Unpacked prints what was taken from a pack.
+func (p Printer) Unpacked(unpacked pack.Unpacked) {
+	p.Say(fmt.Sprintf("Took %s (%s) that the cache lacked, each with the lock's hash.",
+		Count(unpacked.Archives, "archive"), Size(unpacked.Bytes)))
+	if unpacked.Ignored > 0 {
+		p.Say(fmt.Sprintf("Passed over %s that the lock does not name for %s.", Count(unpacked.Ignored, "file"),
+			source.ThisPlatform()))
+	}
+	if len(unpacked.Missing) == 0 {
+		p.Say(fmt.Sprintf(`"mcpm apply --frozen --offline" can now install %s.`,
+			Count(len(unpacked.Servers), "server")))
+	}
+}

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"mcpm/apply"
+	"mcpm/cmd/mcpm/internal/terminal"
+	"mcpm/cmd/mcpm/internal/view"
+	"mcpm/plan/change"
+	"mcpm/plan/workspace"
+)
+
+func (a *app) autoApproveFlag(flags *pflag.FlagSet) {
+	flags.BoolVar(&a.autoApprove, "auto-approve", false, "do not ask first")
+}
+
+// withSession calls work while this process holds the lock for changing the machine.
+func (a *app) withSession(ctx context.Context, ws *workspace.Workspace, work func(*apply.Session) error) error {
+	session, err := apply.Begin(ctx, ws, apply.Options{
+		Console: console{a}, AutoApprove: a.autoApprove, Quiet: a.format != textFormat, Exporter: a.exporter(),
+	})
+	if err != nil {
+		return err
+	}
+	defer session.End()
+	return work(session)
+}
+
+// runWorkflow runs one of the workflows that change the machine, and prints its result under a heading.
+func (a *app) runWorkflow(
+	ctx context.Context, ws *workspace.Workspace, heading string, workflow func(*apply.Session) (apply.Result, error),
+) error {
+	return a.withSession(ctx, ws, func(session *apply.Session) error {
+		result, err := workflow(session)
+		if err != nil {
+			return err
+		}
+		err = emit(a, result, func(out view.Printer, result apply.Result) { out.Result(heading, result) })
+		if !result.Applied {
+			return errors.Join(err, exitRefused)
+		}
+		return err
+	})
+}
+
+// console implements [apply.Console].
+type console struct{ *app }
+
+func (c console) ShowPlan(report change.Report)  { c.aside().Plan(report) }
+func (c console) ShowTools(report change.Report) { c.aside().CapturedTools(report) }
+
+func (console) Confirm(ctx context.Context, question string) error {
+	return terminal.Confirm(ctx, question)
+}
+
+func (c console) Waiting(holder string) {
+	c.stderr().Say("Waiting for another mcpm to finish (" + holder + ").")
+}
+
+func (c console) Recovered() {
+	c.aside().Say("An earlier run was interrupted. What it had changed is undone.")
+}
+
+func (a *app) exporter() apply.Exporter {
+	return apply.Exporter{Fleet: a.fleet(), Offline: a.host.Offline, Failed: func(err error) {
+		a.stderr().Say("Not exported to the fleet: " + strings.ReplaceAll(err.Error(), "\n", ". ") + ".")
+	}}
+}

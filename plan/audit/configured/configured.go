@@ -1,0 +1,89 @@
+// Package configured answers "mcpm inventory": which servers the clients are configured to start, and which of them
+// nobody has approved.
+package configured
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"mcpm/plan"
+	"mcpm/plan/change"
+	"mcpm/plan/config"
+	"mcpm/plan/inventory"
+	"mcpm/plan/pinning"
+	"mcpm/plan/resource/client"
+	"mcpm/plan/workspace"
+	"mcpm/providers/clients"
+	"mcpm/providers/disk"
+	"mcpm/spec/remedy"
+)
+
+// Options say what to read besides the checkout's files.
+type Options struct {
+	// Home includes the user's own files, and Configs names further files.
+	Home    bool
+	Configs []string
+	// List is a file of approved servers that takes the stack's place.
+	List string
+	Vars map[string]string
+}
+
+// List lists the configured servers, and checks them against the approved ones.
+func List(ctx context.Context, ws *workspace.Workspace, options Options) (inventory.Report, error) {
+	where := inventory.Options{Machine: ws.Machine, Root: ws.Root(), Home: options.Home}
+	judge := inventory.Judge{Root: ws.Root()}
+	var err error
+	if options.List != "" {
+		judge.Approved, err = inventory.ReadApproved(options.List)
+		if err != nil {
+			return inventory.Report{}, err
+		}
+	} else if ws.HasStack() {
+		cfg, err := config.Load(ctx, ws, options.Vars)
+		if err != nil {
+			return inventory.Report{}, err
+		}
+		judge.Approved = inventory.OfStack(cfg.Stack, ws.Expand, cfg.Rules.Shielded)
+		where.Also = client.MovedFiles(ws, cfg.Clients, options.Home)
+		approveOwnEntries(ws, judge.Approved, cfg)
+		if options.Home {
+			judge.Approved.Others, _ = ws.Home.Records(ws.Root()) // The entries of a damaged record count as unapproved.
+		}
+	}
+	for _, path := range options.Configs {
+		path, err = filepath.Abs(path)
+		if err != nil || !disk.Exists(path) {
+			return inventory.Report{}, remedy.With(fmt.Errorf("there is no file %s", path),
+				"Give --config the path of a client's file")
+		}
+		where.Also = append(where.Also, clients.Source{Path: path})
+	}
+	report := judge.Report(inventory.Take(where))
+	report.FormatVersion, report.IncludesHome = change.FormatVersion, options.Home
+	return report, nil
+}
+
+// approveOwnEntries approves the entries that an apply would write. If the lock cannot be used, it approves none.
+func approveOwnEntries(ws *workspace.Workspace, approved *inventory.Approved, cfg config.Config) {
+	current, err := pinning.Read(ws.Repo, ws.Root(), false)
+	if err != nil {
+		return
+	}
+	// Sandboxes change no entry, and checking the machine's support for them would start a process.
+	unconfined := *cfg.Stack
+	unconfined.Confines = nil
+	cfg.Stack, cfg.Defaults = &unconfined, &unconfined
+	desired, _ := plan.WithPins(ws, cfg, current.Set())
+	for _, file := range desired.Record.Files {
+		for name, entry := range file.Entries {
+			at := slices.IndexFunc(approved.Declared, func(origin inventory.Origin) bool {
+				return origin.Server == entry.ServerName(name)
+			})
+			if at >= 0 && !clients.IsHook(name) {
+				approved.Declared[at].Written = append(approved.Declared[at].Written, entry.Value)
+			}
+		}
+	}
+}

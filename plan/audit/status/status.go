@@ -1,0 +1,107 @@
+// Package status answers "mcpm status": a table of how each resource stands in mcpm and in each client.
+package status
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"mcpm/guard/pins"
+	"mcpm/plan"
+	"mcpm/plan/change"
+	"mcpm/plan/resource"
+	"mcpm/plan/workspace"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/sorted"
+)
+
+// Table has a row for each server, and a column for each client.
+type Table struct {
+	FormatVersion int               `json:"format_version"`
+	Stack         string            `json:"stack"`
+	Clients       []string          `json:"clients"`
+	Rows          []Row             `json:"servers"`
+	Findings      []finding.Finding `json:"findings"`
+	// Pending says that an apply has something to do.
+	Pending bool `json:"pending"`
+	// Deviations holds each resource in the table whose condition needs attention.
+	Deviations map[addr.Address]change.Condition `json:"-"`
+}
+
+// Row is one resource and its entries.
+type Row struct {
+	Name string `json:"name"`
+	// Version is the version that runs on this machine.
+	Version   string                      `json:"version,omitempty"`
+	Condition change.Condition            `json:"status"`
+	Clients   map[string]change.Condition `json:"clients"`
+	// Held lists the tool definitions that differ from their pins.
+	Held []pins.Difference `json:"held,omitempty"`
+}
+
+// Drifted reports whether anything is not as the stack and the lock have it.
+func (t Table) Drifted() bool {
+	broken := func(found finding.Finding) bool {
+		return slices.Contains([]finding.Rule{finding.EntryShadowed, finding.FileRejected, finding.StartFailed}, found.Rule)
+	}
+	held := func(row Row) bool { return len(row.Held) > 0 }
+	return t.Pending || slices.ContainsFunc(t.Rows, held) || slices.ContainsFunc(t.Findings, broken)
+}
+
+// Check compares this machine with the stack. It never uses the network.
+func Check(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (Table, error) {
+	s, err := plan.Status(ctx, ws, vars)
+	if err != nil {
+		return Table{}, err
+	}
+	return newTable(s), nil
+}
+
+func newTable(s resource.Status) Table {
+	parents, versions := map[addr.Address]addr.Address{}, map[addr.Address]string{}
+	for _, instance := range slices.Concat(plan.List(s.Applied), s.Want.Declared) {
+		parents[instance.Address] = instance.Parent
+		versions[instance.Address] = cmp.Or(instance.Version, versions[instance.Address])
+	}
+	rows, columns := map[string]*Row{}, s.Columns
+	rowNamed := func(name string) *Row {
+		if rows[name] == nil {
+			rows[name] = &Row{Name: name, Condition: change.NotDeclared, Clients: map[string]change.Condition{}}
+		}
+		return rows[name]
+	}
+	t := Table{
+		FormatVersion: change.FormatVersion, Stack: s.Want.Stack.Name, Rows: []Row{}, Findings: s.Findings,
+		Pending: s.Pending, Deviations: map[addr.Address]change.Condition{},
+	}
+	for _, address := range slices.SortedFunc(maps.Keys(s.Conditions), addr.Compare) {
+		condition := s.Conditions[address]
+		switch {
+		case address.EntryName() != "":
+			row, column := rowNamed(cmp.Or(parents[address].Name(), address.EntryName())), address.Name()
+			// While an entry is being renamed, its row has two entries in one column. The new one is shown.
+			if row.Clients[column] == "" || row.Clients[column] == change.Unwanted {
+				row.Clients[column] = condition
+			}
+			columns = append(columns, column)
+		case slices.Contains(s.RowKinds, address.Kind()):
+			row := rowNamed(address.Name())
+			row.Condition, row.Version, row.Held = condition, versions[address], s.Held[address]
+		default:
+			continue
+		}
+		if condition.NeedsAttention() {
+			t.Deviations[address] = condition
+		}
+	}
+	t.Clients = append([]string{}, sorted.Union(columns)...)
+	for _, name := range sorted.Keys(rows) {
+		for _, column := range t.Clients {
+			rows[name].Clients[column] = cmp.Or(rows[name].Clients[column], change.NotDeclared)
+		}
+		t.Rows = append(t.Rows, *rows[name])
+	}
+	return t
+}

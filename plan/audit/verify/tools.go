@@ -1,0 +1,113 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpm/guard/pins"
+	"mcpm/plan/pinning"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
+)
+
+// ServersToAsk names the servers whose captured tools are to be compared with what they say now. Those are the URLs,
+// and with includeLocal also the other servers. A server that the policy refuses is never run.
+func (r Report) ServersToAsk(includeLocal bool) []string {
+	var names []string
+	for _, name := range sorted.Keys(r.Desired.CaptureSpecs) {
+		_, captured := r.Desired.Captures[name]
+		refused := slices.ContainsFunc(r.Findings, func(f finding.Finding) bool {
+			return f.Address == addr.Server(name) && f.Severity == finding.Error && f.Rule != finding.PoisonedDefinition
+		})
+		if !refused && !r.Desired.CaptureSpecs[name].Disabled &&
+			(includeLocal || captured && r.Desired.CaptureSpecs[name].Server.Remote != nil) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// WithCaptures returns the report as it is once servers have been asked for their tools again.
+func (r Report) WithCaptures(captures pinning.Captures) (Report, error) {
+	r.Servers, r.Findings = slices.Clone(r.Servers), slices.Clone(r.Findings)
+	for _, name := range sorted.Keys(captures) {
+		at := slices.IndexFunc(r.Servers, func(row Checks) bool { return row.Address == addr.Server(name) })
+		if at < 0 {
+			at, r.Servers = len(r.Servers), append(r.Servers, Checks{
+				Address: addr.Server(name), Digests: Nothing, Claim: Nothing, Provenance: Nothing, Advisories: Nothing,
+				Store: Nothing,
+			})
+		}
+		now, err := pins.ParseCatalog(captures[name].Tools)
+		if err != nil {
+			return Report{}, err
+		}
+		r.Servers[at].Tools = r.compareTools(name, captures[name].Capture, now)
+	}
+	slices.SortFunc(r.Servers, func(a, b Checks) int { return addr.Compare(a.Address, b.Address) })
+	finding.Sort(r.Findings)
+	return r, nil
+}
+
+func (r *Report) compareTools(name string, capture lock.Capture, now pins.Catalog) Result {
+	address, locked := addr.Server(name), r.Desired.Captures[name]
+	note := func(severity finding.Severity, rule finding.Rule, predicate, advice string, output []string) {
+		r.Findings = append(r.Findings, finding.Finding{
+			Rule: rule, Severity: severity, Address: address, Message: fmt.Sprintf("%s %s", address, predicate),
+			Remedy: advice, Output: output,
+		})
+	}
+	relock := fmt.Sprintf(`Run "mcpm lock --probe %s" and review the difference.`, address)
+	if locked.Issuer != "" && capture.Issuer != "" && capture.Issuer != locked.Issuer {
+		note(finding.Error, finding.IssuerChanged,
+			fmt.Sprintf("now sends its users to sign in at %s, and the lock has %s", capture.Issuer, locked.Issuer),
+			"No token or secret goes there until the lock has it. Ask the server's owner. "+relock, nil)
+		return Failed
+	}
+	differences := pins.Compare(r.Desired.Catalogs[name], now)
+	// A missing tool does no harm, and a server may list fewer tools without its secrets.
+	changes := slices.DeleteFunc(slices.Clone(differences), func(d pins.Difference) bool {
+		return d.Sign == pins.Removed
+	})
+	isLocal := r.Desired.CaptureSpecs[name].Server.Remote == nil
+	switch {
+	case capture.Digest == "" && locked.Capture == capture && isLocal && capture.State == lock.Unlisted:
+		return Nothing
+	case capture.Digest == "":
+		r.unreachable = r.unreachable || !isLocal && locked.Digest != "" && capture.Reason != lock.WantsCredentials
+		note(finding.Warning, finding.ToolsUnchecked, "could not be asked for its tools: "+capture.Reason,
+			"Run this where the server can be started or reached, and signed in to.", nil)
+	case len(differences) == 0 && locked.Digest != "":
+		return Passed
+	case isLocal && locked.State == lock.Probed:
+		note(finding.Warning, finding.ToolsUnchecked,
+			"was captured with its real secrets and grants, and says something else without them", relock,
+			outline(differences))
+	case len(changes) == 0 && locked.Digest != "":
+		note(finding.Warning, finding.ToolsDrift, "no longer has all that the lock has", relock, outline(differences))
+		return Warned
+	default:
+		note(finding.Error, finding.ToolsDrift, "tells a model what the lock does not have", relock, outline(differences))
+		return Failed
+	}
+	return Unchecked
+}
+
+// outline returns the first lines of the differences.
+func outline(differences []pins.Difference) []string {
+	const maxLines = 40
+	var lines []string
+	for _, difference := range differences {
+		lines = append(lines, string(difference.Sign)+" "+difference.String())
+		for _, line := range difference.Lines {
+			lines = append(lines, "  "+string(line.Sign)+" "+strings.TrimPrefix(line.Field+": "+line.Text, ": "))
+		}
+	}
+	if len(lines) > maxLines {
+		lines = append(lines[:maxLines], fmt.Sprintf("and %d more lines", len(lines)-maxLines))
+	}
+	return lines
+}

@@ -1,0 +1,184 @@
+// Package verify answers "mcpm verify": whether the registries, the advisory service and the store still agree with
+// the lock.
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"mcpm/plan"
+	"mcpm/plan/change"
+	"mcpm/plan/resource"
+	"mcpm/plan/resource/module"
+	"mcpm/plan/resource/server"
+	"mcpm/plan/trust"
+	"mcpm/plan/workspace"
+	"mcpm/providers/state"
+	"mcpm/providers/store"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
+)
+
+// Result is the outcome of one check of a server.
+type Result string
+
+// The results.
+const (
+	Passed Result = "ok"
+	Warned Result = "warning"
+	Failed Result = "failed"
+	Waived Result = "waived"
+	// Unchecked means that a service could not be asked, so the check neither passed nor failed.
+	Unchecked Result = "unchecked"
+	// Nothing means that the check does not apply.
+	Nothing Result = "none"
+)
+
+// Report is the outcome of checking the whole lock.
+type Report struct {
+	FormatVersion int               `json:"format_version"`
+	Servers       []Checks          `json:"servers"`
+	Findings      []finding.Finding `json:"findings"`
+	Desired       resource.Desired  `json:"-"`
+	// unreachable says that a module's registry did not answer, or that a URL did not although it needs no sign-in.
+	unreachable bool
+}
+
+// Checks holds the results for one server.
+type Checks struct {
+	Address addr.Address `json:"address"`
+	Version string       `json:"version"`
+	// Builder says whether there is any provenance to check.
+	Builder    lock.ProvenanceState `json:"builder,omitempty"`
+	Digests    Result               `json:"digests"`
+	Claim      Result               `json:"claim"`
+	Provenance Result               `json:"provenance"`
+	Advisories Result               `json:"advisories"`
+	Store      Result               `json:"store"`
+	// Tools is [Nothing] unless the server was asked again.
+	Tools Result `json:"tools"`
+}
+
+// Complete reports whether every service could be reached.
+func (r Report) Complete() bool {
+	return !r.unreachable && !slices.ContainsFunc(r.Servers, func(s Checks) bool {
+		return slices.Contains([]Result{s.Digests, s.Claim, s.Provenance, s.Advisories}, Unchecked)
+	})
+}
+
+// Lock asks every service again about every pin, and checks the answers against the stack's policy.
+func Lock(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (Report, error) {
+	want, err := plan.Locked(ctx, ws, vars)
+	if err != nil {
+		return Report{}, err
+	}
+	for _, name := range sorted.Keys(want.Pins) {
+		if _, err := ws.Sources.Packages(want.Pins[name]); err != nil {
+			return Report{}, resource.DamagedLockError(name, err)
+		}
+	}
+	requests := server.NewEvidenceRequests(want, resource.Selection{}, want.Pins)
+	requests.BypassCache()
+	evidence, err := requests.Gather(ctx, ws)
+	if err != nil {
+		return Report{}, err
+	}
+	findings := want.Rules.Judge(want.AddTools(evidence, nil, state.Record{}), ws.Sources.Now)
+	for i, found := range findings {
+		if about := evidence[found.Address.Name()].Evidence; about != nil && found.Waiver == nil {
+			findings[i].Severity = about.SeverityForLock(found)
+		}
+	}
+	unconfirmed, err := module.Confirm(ctx, ws, want, nil)
+	if err != nil {
+		return Report{}, err
+	}
+	findings = append(findings, unconfirmed...)
+	report := Report{FormatVersion: change.FormatVersion, Servers: []Checks{}, Desired: want}
+	report.unreachable = slices.ContainsFunc(unconfirmed, func(found finding.Finding) bool {
+		return found.Rule == finding.RegistryUnchecked
+	})
+	for _, name := range sorted.Keys(want.Pins) {
+		checks := summarize(name, evidence[name].Evidence, findings)
+		if wanted := want.Record.Servers[name]; wanted.NeedsTree() {
+			var altered []finding.Finding
+			checks.Store, altered, err = checkStore(ws, name, wanted.Package.Tree)
+			if err != nil {
+				return Report{}, err
+			}
+			findings = append(findings, altered...)
+		}
+		report.Servers = append(report.Servers, checks)
+	}
+	report.Findings = change.NewReport(nil, findings).Findings
+	return report, nil
+}
+
+// summarize turns the findings about a server into one result for each check.
+func summarize(name string, e *trust.Evidence, findings []finding.Finding) Checks {
+	address := addr.Server(name)
+	outcome := func(result Result, rules ...finding.Rule) Result {
+		for _, found := range findings {
+			switch {
+			case found.Address != address || !slices.Contains(rules, found.Rule):
+			case found.Severity == finding.Error:
+				return Failed
+			case result == Unchecked:
+			case found.Waiver == nil:
+				result = Warned
+			case result != Warned:
+				result = Waived
+			}
+		}
+		return result
+	}
+	proof := Nothing
+	if e.Verified() {
+		proof = Passed
+	} else if outcome(Passed, finding.ProvenanceUnchecked) == Warned {
+		proof = Unchecked
+	}
+	return Checks{
+		Address: address,
+		Version: e.Pin.Version,
+		Builder: e.Pin.Provenance.State,
+		Digests: outcome(resultOf(e.Listings), finding.DigestMismatch, finding.LockMismatch, finding.Deleted),
+		Claim:   outcome(resultOf(e.Entry), finding.ClaimDrift, finding.ClaimMismatch),
+		Provenance: outcome(proof, finding.ProvenanceInvalid, finding.ProvenanceDrift, finding.ProvenanceRegression,
+			finding.ProvenanceRequired, finding.ProvenanceUnlocked, finding.UnexpectedBuilder),
+		Advisories: outcome(resultOf(e.Advisories), finding.Malware, finding.Vulnerability),
+		Store:      Nothing,
+		Tools:      Nothing,
+	}
+}
+
+func resultOf[T any](answer trust.Answer[T]) Result {
+	switch {
+	case answer.Inapplicable:
+		return Nothing
+	case answer.Unchecked != "":
+		return Unchecked
+	}
+	return Passed
+}
+
+func checkStore(ws *workspace.Workspace, name, tree string) (Result, []finding.Finding, error) {
+	err := ws.Home.Store().Check(tree)
+	if altered, ok := errors.AsType[*store.AlteredError](err); ok {
+		return Failed, []finding.Finding{{
+			Rule:     finding.StoreAltered,
+			Severity: finding.Error,
+			Address:  addr.Server(name),
+			Message:  fmt.Sprintf("%s was altered in the store: %s %s", addr.Server(name), altered.Path, altered.Reason),
+			Remedy:   `Run "mcpm apply" to install the reviewed bytes again.`,
+		}}, nil
+	}
+	if errors.Is(err, store.ErrMissing) {
+		return Nothing, nil, nil
+	}
+	return Passed, nil, err
+}

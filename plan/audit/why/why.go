@@ -1,0 +1,105 @@
+// Package why answers "mcpm why": how a server's trust score comes about, or which servers bring in a package.
+package why
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpm/plan"
+	"mcpm/plan/change"
+	"mcpm/plan/pinning"
+	"mcpm/plan/resource"
+	"mcpm/plan/resource/server"
+	"mcpm/plan/trust"
+	"mcpm/plan/workspace"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/diag"
+	"mcpm/spec/finding"
+	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
+)
+
+// Explanation can have both answers, since a name can be both a server's and a package's.
+type Explanation struct {
+	FormatVersion int `json:"format_version"`
+	// Server is nil unless the name is a server's. Trust is nil unless that server has a pin.
+	Server   *resource.Instance `json:"server"`
+	Trust    *trust.Score       `json:"trust"`
+	Packages []Dependency       `json:"packages"`
+	Findings []finding.Finding  `json:"findings"`
+}
+
+// Dependency is a package, and the server whose tree has it.
+type Dependency struct {
+	Name    string       `json:"name"`
+	Version string       `json:"version"`
+	Server  addr.Address `json:"server"`
+}
+
+// Explain takes the name of a locked server, or a package as NAME[@VERSION].
+func Explain(
+	ctx context.Context, ws *workspace.Workspace, vars map[string]string, subject string,
+) (Explanation, error) {
+	want, err := plan.Locked(ctx, ws, vars)
+	if err != nil {
+		return Explanation{}, err
+	}
+	explanation := Explanation{FormatVersion: change.FormatVersion, Findings: []finding.Finding{}}
+	var packageNames []string
+	explanation.Packages, packageNames, err = findPackage(ws, want.Pins, subject)
+	if err != nil {
+		return Explanation{}, err
+	}
+	name := strings.TrimPrefix(subject, "server.")
+	if _, isServer := want.Rules.Servers[name]; !isServer {
+		if len(explanation.Packages) > 0 {
+			return explanation, nil
+		}
+		known := append(sorted.Keys(want.Rules.Servers), packageNames...)
+		return Explanation{}, remedy.With(fmt.Errorf("no server is called %q, and none brings in such a package", subject),
+			"%s", diag.DidYouMean(name, known, `"mcpm status" lists the servers`))
+	}
+	address := addr.Server(name)
+	evidence, err := server.NewEvidenceRequests(want, resource.Select(address), want.Pins).Gather(ctx, ws)
+	if err != nil {
+		return Explanation{}, err
+	}
+	explanation.Server = &resource.Instance{
+		Address: address, Object: server.ObjectOf(want.Record.Servers[name], ws.Root()),
+	}
+	if about := evidence[name].Evidence; about != nil {
+		explanation.Trust = new(about.Score(ws.Sources.Now))
+	}
+	for _, found := range want.Rules.Judge(want.AddTools(evidence, nil, state.Record{}), ws.Sources.Now) {
+		if found.Address == address {
+			explanation.Findings = append(explanation.Findings, found)
+		}
+	}
+	finding.Sort(explanation.Findings)
+	return explanation, nil
+}
+
+// findPackage returns the places where a package occurs, and the name of every locked package.
+func findPackage(
+	ws *workspace.Workspace, locked pinning.Set, subject string,
+) (found []Dependency, known []string, err error) {
+	found = []Dependency{}
+	spelling := strings.NewReplacer("_", "-", ".", "-")
+	same := func(a, b string) bool { return strings.EqualFold(spelling.Replace(a), spelling.Replace(b)) }
+	for _, name := range sorted.Keys(locked) {
+		packages, err := ws.Sources.Packages(locked[name])
+		if err != nil {
+			return nil, nil, resource.DamagedLockError(name, err)
+		}
+		for _, pkg := range packages {
+			known = append(known, pkg.Name)
+			if same(subject, pkg.Name) || same(subject, pkg.Name+"@"+pkg.Version) {
+				found = append(found, Dependency{Name: pkg.Name, Version: pkg.Version, Server: addr.Server(name)})
+			}
+		}
+	}
+	return slices.Compact(found), sorted.Union(known), nil
+}

@@ -1,0 +1,131 @@
+package change
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
+	"mcpm/spec/stack"
+)
+
+// A Description is an [Object] as labelled lines of text. A renderer compares the descriptions of a change's two
+// sides, and so needs to know nothing about the resource.
+type Description struct {
+	// ShortPath and Now are set by the renderer, for the object to use.
+	ShortPath func(string) string
+	Now       time.Time
+
+	// Headline follows the address. Its two parts are compared separately.
+	Headline   [2]string
+	Attributes []Attribute
+	// Unpinned says what about the resource can change without a plan, if anything can.
+	Unpinned string
+}
+
+// An Attribute is one line of a [Description].
+type Attribute struct {
+	// Key tells apart the attributes that share a Label, such as the variables under "env".
+	Label, Key string
+	// Value is what is compared. Short, if it is set, is printed in its place.
+	Value, Short string
+	// PendingIf names the reason for which a change lacks the new value, so that the old one is not shown as lost.
+	PendingIf Reason
+}
+
+// Add adds a line, unless the value is empty.
+func (d *Description) Add(label, value string) {
+	if value != "" {
+		d.AddKeyed(label, "", value)
+	}
+}
+
+// AddIf adds a line if the condition holds.
+func (d *Description) AddIf(condition bool, label, value string) {
+	if condition {
+		d.Add(label, value)
+	}
+}
+
+// AddKeyed adds one of several lines that share a label.
+func (d *Description) AddKeyed(label, key, value string) {
+	d.Attributes = append(d.Attributes, Attribute{Label: label, Key: key, Value: value})
+}
+
+// AddMap adds a line for each element of a map, with the separator between key and value.
+func (d *Description) AddMap(label, separator string, values map[string]string) {
+	for _, key := range sorted.Keys(values) {
+		d.AddKeyed(label, key+separator, Quote(values[key]))
+	}
+}
+
+// AddItems adds a line for each item, so that an update shows only the items that come or go.
+func (d *Description) AddItems(label string, items ...string) {
+	for _, item := range items {
+		d.AddKeyed(label, Quote(item), "")
+	}
+}
+
+// AddDigest adds a digest, which is compared whole and printed shortened.
+func (d *Description) AddDigest(label, digest string) {
+	const shownLength = 23
+	if len(digest) > shownLength {
+		d.Attributes = append(d.Attributes, Attribute{Label: label, Value: digest, Short: digest[:shownLength] + "…"})
+	}
+}
+
+// AddEndpoint adds the lines for a URL and the way to reach it.
+func (d *Description) AddEndpoint(url string, transport stack.Transport, headers map[string]string) {
+	d.Add("url", url)
+	d.AddIf(transport != stack.TransportHTTP, "transport", string(transport))
+	d.AddMap("header", ": ", headers)
+}
+
+// AddPolicy adds a line for each setting of a policy that is not at its default.
+func (d *Description) AddPolicy(settings stack.Policy) {
+	set := func(key string, isSet bool, value string) {
+		if isSet {
+			d.AddKeyed("policy", key+" = ", value)
+		}
+	}
+	if settings.MinReleaseAge != nil {
+		set("min_release_age", true, fmt.Sprintf("%gh", settings.MinReleaseAge.Hours()))
+	}
+	set("min_trust_score", settings.MinTrustScore > 0, fmt.Sprint(settings.MinTrustScore))
+	set("block_on_score_drop", settings.BlockOnScoreDrop, "true")
+	set("install_scripts", settings.InstallScripts != "" && settings.InstallScripts != "warn",
+		string(settings.InstallScripts))
+	set("advisories", settings.Advisories != "", string(settings.Advisories))
+	set("require_provenance", settings.RequireProvenance, "true")
+	set("require_confine", settings.RequireConfine, "true")
+	set("require_guard", settings.RequireGuard, "true")
+	set("unmanaged", settings.Unmanaged != "" && settings.Unmanaged != "ignore", string(settings.Unmanaged))
+	set("allowed_sources", settings.AllowedSources != nil && len(settings.AllowedSources) == 0, "[]")
+	d.AddItems("source", settings.AllowedSources...)
+	d.AddItems("approved", settings.Approved...)
+	for _, key := range settings.ModuleKeys {
+		d.AddItems("module key", lock.FileDigest([]byte(key)))
+	}
+	for _, rule := range settings.Waivable {
+		d.AddItems("waivable", string(rule))
+	}
+}
+
+// QuoteAll joins the words of a command line.
+func QuoteAll(list []string) string {
+	shown := make([]string, len(list))
+	for i, text := range list {
+		shown[i] = Quote(text)
+	}
+	return strings.Join(shown, " ")
+}
+
+// Quote quotes a value if a reader could not otherwise see where it starts and ends.
+func Quote(text string) string {
+	if text == "" || strings.ContainsAny(text, " \"'→") {
+		return strconv.Quote(text)
+	}
+	return text
+}

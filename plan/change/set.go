@@ -1,0 +1,59 @@
+package change
+
+import (
+	"mcpm/plan/pinning"
+	"mcpm/providers/clients"
+	"mcpm/providers/secrets"
+	"mcpm/providers/state"
+	"mcpm/spec/lock"
+)
+
+// Set is a report together with everything that an apply needs in order to make exactly those changes.
+type Set struct {
+	Report
+	// Record is the next applied record. Writing the client files fills in what it takes to restore them.
+	Record state.Record
+	// Installs lists the trees that the store lacks.
+	Installs []Install
+	// Uncaptured names the servers that must be asked for their tools before anything is written.
+	Uncaptured []string
+	// Catalogs holds the reviewed tool definitions, which are copied into mcpm's home for the guards to read.
+	Catalogs []lock.Captured
+	Lock     []pinning.Write
+	Files    []File
+}
+
+// Install is a dependency tree to put into the store.
+type Install struct {
+	Server string
+	Tree   string
+	Pinned lock.Pinned
+}
+
+// File holds all the edits to one client file, which is written once.
+type File struct {
+	state.Dialect
+	// Current is the file as it was when the plan was made.
+	Current state.ClientFile
+	InRepo  bool
+	Origin  state.Origin
+	Edits   []Edit
+	// DropByteOrderMark is set only when the user has asked for that repair.
+	DropByteOrderMark bool
+}
+
+// Edit writes or removes one entry.
+type Edit struct {
+	Name string
+	// Value is the new entry, or nil to remove the entry.
+	Value *clients.Entry
+	// Restore is the saved text of an earlier entry, to be put back. If Value is set too, it updates that text.
+	Restore secrets.Sealed
+	// Adopt saves the present entry in the record, to be put back when mcpm's entry is removed.
+	Adopt bool
+	// SwitchOff saves the removed entry in the record, to be put back when its server is enabled again.
+	SwitchOff bool
+}
+
+// OnlyRecords reports whether the edit changes the record and leaves the file as it is.
+func (e Edit) OnlyRecords() bool { return e.Adopt && e.Value == nil }

@@ -1,0 +1,140 @@
+// Package config reads a checkout's stack files and modules, and evaluates them.
+package config
+
+import (
+	"context"
+
+	"mcpm/guard/local"
+	"mcpm/plan/pinning"
+	"mcpm/plan/policy"
+	"mcpm/plan/supply"
+	"mcpm/plan/workspace"
+	"mcpm/providers/clients"
+	"mcpm/providers/managed"
+	"mcpm/providers/provenance"
+	"mcpm/spec/diag"
+	"mcpm/spec/stack"
+)
+
+// Config is an evaluated stack, together with the files that it came from.
+type Config struct {
+	*stack.Stack
+	// Defaults is the stack as it is for someone who sets no variable. Tools are captured with its values, so that a
+	// capture holds for the whole team.
+	Defaults   *stack.Stack
+	Rules      *policy.Rules
+	ModulePins pinning.Set
+	// Files are quoted in diagnostics.
+	Files []diag.File
+}
+
+// Load evaluates the stack with the values given by --var. It uses no network, so the modules must be locked.
+func Load(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (Config, error) {
+	return LoadWith(ctx, ws, vars, ModuleResolver(ws, false))
+}
+
+// LoadWith is like [Load], but takes the modules from the given resolver.
+func LoadWith(
+	ctx context.Context, ws *workspace.Workspace, vars map[string]string, modules pinning.ModuleResolver,
+) (Config, error) {
+	file, err := StackFile(ws)
+	if err != nil {
+		return Config{}, err
+	}
+	return evaluateForUser(ctx, ws, file, vars, modules)
+}
+
+// Evaluate is like [Load], for a stack file that is not written yet.
+func Evaluate(ctx context.Context, ws *workspace.Workspace, file diag.File, vars map[string]string) (Config, error) {
+	return evaluateForUser(ctx, ws, file, vars, ModuleResolver(ws, false))
+}
+
+// EvaluateDefaults returns the stack as it is on any machine, for someone who sets no variable.
+func EvaluateDefaults(ctx context.Context, file diag.File, modules pinning.ModuleResolver) (Config, error) {
+	return newEvaluator(modules).evaluateDefaults(ctx, file)
+}
+
+// evaluateForUser adds the user's own choices and this machine's policy to the stack.
+func evaluateForUser(
+	ctx context.Context, ws *workspace.Workspace, file diag.File, vars map[string]string,
+	modules pinning.ModuleResolver,
+) (Config, error) {
+	localFile, err := LocalFile(ctx, ws)
+	if err != nil {
+		return Config{}, err
+	}
+	machinePolicies, err := managed.Bounds()
+	if err != nil {
+		return Config{}, err
+	}
+	options, e := LanguageOptions(file), newEvaluator(modules)
+	options.Local, options.Vars, options.Getenv = localFile, vars, ws.Machine.Getenv
+	cfg, err := e.evaluate(ctx, options, machinePolicies)
+	if err == nil && cfg.Personal {
+		// If the stack does not evaluate with default values, its tools are captured with the user's values.
+		if defaults, err := e.evaluateDefaults(ctx, file); err == nil {
+			cfg.Defaults = defaults.Stack
+		}
+	}
+	return cfg, err
+}
+
+// LanguageOptions tells the stack language which clients, sources and guard rules exist.
+func LanguageOptions(file diag.File) stack.Options {
+	known := map[string]bool{}
+	for _, client := range clients.All() {
+		known[client.ID] = client.HasProjectScope()
+	}
+	return stack.Options{Stack: file, Clients: known, Sources: supply.Checks, GuardRules: local.Rules}
+}
+
+// evaluator caches modules, so that each is resolved once however often the stack is evaluated.
+type evaluator struct {
+	resolver pinning.ModuleResolver
+	pins     pinning.Set
+	files    map[string]diag.File
+}
+
+func newEvaluator(resolver pinning.ModuleResolver) evaluator {
+	return evaluator{resolver: resolver, pins: pinning.Set{}, files: map[string]diag.File{}}
+}
+
+func (e evaluator) evaluateDefaults(ctx context.Context, file diag.File) (Config, error) {
+	options := LanguageOptions(file)
+	options.StandIns = true
+	return e.evaluate(ctx, options, nil)
+}
+
+func (e evaluator) evaluate(
+	ctx context.Context, options stack.Options, inherited []stack.InheritedPolicy,
+) (Config, error) {
+	files, text := []diag.File{options.Stack, options.Local}, string(options.Stack.Data)
+	options.ReadModule = func(module stack.Module) (_ diag.File, err error) {
+		if _, read := e.files[module.Name]; !read {
+			e.pins[module.Name], e.files[module.Name], err = e.resolver.Resolve(ctx, module)
+		}
+		file := e.files[module.Name]
+		files, text = append(files, file), text+string(file.Data)
+		return file, err
+	}
+	evaluated, err := stack.Evaluate(options)
+	if err != nil {
+		return Config{}, err
+	}
+	evaluated.Bind(inherited...)
+	rules := policy.NewRules(evaluated, text)
+	rules.Modules = signedModules(evaluated.Modules, e.pins)
+	return Config{Stack: evaluated, Rules: rules, Files: files, ModulePins: e.pins, Defaults: evaluated}, nil
+}
+
+func signedModules(declared []stack.Module, pins pinning.Set) map[string]policy.Signed {
+	signed := map[string]policy.Signed{}
+	for _, module := range declared {
+		if pinned := pins[module.Name]; module.Package != nil {
+			signed[module.Name] = policy.Signed{
+				Digest: pinned.Pin.Digest, Signatures: pinned.Files[provenance.SignaturesFileName],
+			}
+		}
+	}
+	return signed
+}

@@ -1,0 +1,96 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"mcpm/plan/config"
+	"mcpm/plan/pinning"
+	"mcpm/plan/resource"
+	"mcpm/plan/workspace"
+	"mcpm/spec/diag"
+	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
+)
+
+// inputs are an evaluated stack and its lock.
+type inputs struct {
+	ws       *workspace.Workspace
+	config   config.Config
+	resolver pinning.Resolver
+	// repoOnly is set for the desired state that is the same on every machine.
+	repoOnly bool
+}
+
+// load reads the stack as it is for this user, and its lock.
+func load(
+	ctx context.Context, ws *workspace.Workspace, vars map[string]string, modules pinning.ModuleResolver,
+) (inputs, error) {
+	cfg, err := config.LoadWith(ctx, ws, vars, modules)
+	if err != nil {
+		return inputs{}, err
+	}
+	return newInputs(ws, cfg, modules)
+}
+
+// loadDefaults evaluates a stack file as it is for someone who sets no variable, and reads its lock.
+func loadDefaults(
+	ctx context.Context, ws *workspace.Workspace, file diag.File, modules pinning.ModuleResolver,
+) (inputs, error) {
+	cfg, err := config.EvaluateDefaults(ctx, file, modules)
+	if err != nil {
+		return inputs{}, err
+	}
+	in, err := newInputs(ws, cfg, modules)
+	in.repoOnly = true
+	return in, err
+}
+
+// loadCheckedOut calls loadDefaults for the checkout's stack.
+func loadCheckedOut(ctx context.Context, ws *workspace.Workspace, fetchModules bool) (inputs, error) {
+	file, err := config.StackFile(ws)
+	if err != nil {
+		return inputs{}, err
+	}
+	// The local file is not used, but it must be refused if git tracks it, since it would change what runs.
+	if _, err := config.LocalFile(ctx, ws); err != nil {
+		return inputs{}, err
+	}
+	modules := config.ModuleResolver(ws, false)
+	modules.Fetch = fetchModules
+	return loadDefaults(ctx, ws, file, modules)
+}
+
+func newInputs(ws *workspace.Workspace, cfg config.Config, modules pinning.ModuleResolver) (inputs, error) {
+	current, err := modules.Current()
+	current.Carry(cfg.Servers)
+	return inputs{ws: ws, config: cfg, resolver: pinning.Resolver{
+		Current: current, Supply: ws.Sources, Track: ws.Track, Cutoff: cfg.Rules.Cutoff, Repair: modules.Repair,
+	}}, err
+}
+
+func (in inputs) checkLock() []resource.LockMismatch {
+	var mismatches []resource.LockMismatch
+	for _, pinner := range implementing[resource.Pinner](newKinds()) {
+		mismatches = append(mismatches, pinner.CheckLock(in.config, in.resolver)...)
+	}
+	return mismatches
+}
+
+// lockMismatches lists, as sentences, the ways in which the lock would have to change.
+func (in inputs) lockMismatches() []string {
+	var problems []string
+	for _, mismatch := range in.checkLock() {
+		problems = append(problems, mismatch.String())
+	}
+	return problems
+}
+
+// frozen is the consequence of a mismatch under --frozen.
+const frozen = ", and --frozen forbids changing it"
+
+func mismatchError(consequence string, problems []string) error {
+	return remedy.With(fmt.Errorf("%s does not match the stack%s\n%s", lock.FileName, consequence,
+		strings.Join(problems, "\n")), `Run "mcpm lock" and commit the result`)
+}

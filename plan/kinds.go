@@ -1,0 +1,101 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"mcpm/plan/change"
+	"mcpm/plan/resource"
+	"mcpm/plan/resource/client"
+	"mcpm/plan/resource/confine"
+	"mcpm/plan/resource/guard"
+	"mcpm/plan/resource/module"
+	"mcpm/plan/resource/secret"
+	"mcpm/plan/resource/server"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+)
+
+// kind is a kind of resource, with the word that its addresses start with.
+type kind struct {
+	name addr.Kind
+	resource.Kind
+}
+
+type kinds []kind
+
+// newKinds returns every kind of resource, ready for one plan. This is the only place where the engine names them.
+// Each step runs the kinds in this order, so a kind must come after the kinds whose results it reads.
+func newKinds() kinds {
+	return kinds{
+		{addr.KindModule, module.Kind{}},
+		{addr.KindServer, &server.Kind{}},
+		{addr.KindSecret, &secret.Kind{}},
+		{addr.KindGuard, guard.Kind{}},
+		{addr.KindClient, &client.Kind{}},
+		{addr.KindConfine, confine.Kind{}},
+	}
+}
+
+// of returns the kind that an address belongs to, or nil.
+func (all kinds) of(address addr.Address) resource.Kind {
+	for _, k := range all {
+		if k.name == address.Kind() {
+			return k.Kind
+		}
+	}
+	return nil
+}
+
+// implementing returns the kinds that implement one of the optional interfaces.
+func implementing[I any](all kinds) []I {
+	var found []I
+	for _, k := range all {
+		if optional, ok := k.Kind.(I); ok {
+			found = append(found, optional)
+		}
+	}
+	return found
+}
+
+// List returns the resources in a record, in the order of a plan.
+func List(record state.Record) []resource.Instance {
+	all := []resource.Instance{}
+	for _, k := range newKinds() {
+		all = append(all, k.List(record)...)
+	}
+	slices.SortStableFunc(all, func(a, b resource.Instance) int { return addr.Compare(a.Address, b.Address) })
+	return all
+}
+
+// DecodeObjects completes changes that were read from a saved plan or a journal.
+func DecodeObjects(changes []change.Change) error {
+	all := newKinds()
+	for i, one := range changes {
+		k := all.of(one.Address)
+		if k == nil {
+			return fmt.Errorf("%s is not a resource that an apply can change", one.Address)
+		}
+		if err := changes[i].Decode(k.NewObject); err != nil {
+			return fmt.Errorf("cannot read the change to %s: %w", one.Address, err)
+		}
+	}
+	return nil
+}
+
+// Affected returns the resources that start differently after the changes that lead to a record.
+func Affected(changes []change.Change, record state.Record) map[addr.Address]bool {
+	affected := map[addr.Address]bool{}
+	for _, one := range changes {
+		affected[one.Address] = true
+		for _, member := range one.Members() {
+			affected[member] = true
+		}
+	}
+	for _, instance := range List(record) {
+		if slices.ContainsFunc(instance.Uses, func(used addr.Address) bool { return affected[used] }) {
+			affected[instance.Address] = true
+		}
+	}
+	return affected
+}

@@ -1,0 +1,19 @@
+package policy
+
+import (
+	"fmt"
+
+	"mcpm/spec/addr"
+	"mcpm/spec/sorted"
+)
+
+// DroppedRepositories lists, as sentences, the servers that the old rules tied to a repository and these do not.
+func (r Rules) DroppedRepositories(old Rules) []string {
+	var dropped []string
+	for _, name := range sorted.Keys(r.Servers) {
+		if was := old.Servers[name].Repository; was != "" && was != r.Servers[name].Repository {
+			dropped = append(dropped, fmt.Sprintf("%s need no longer be built by %s", addr.Server(name), was))
+		}
+	}
+	return dropped
+}

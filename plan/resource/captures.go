@@ -1,0 +1,132 @@
+package resource
+
+import (
+	"fmt"
+	"maps"
+
+	"mcpm/guard/pins"
+	"mcpm/plan/pinning"
+	"mcpm/plan/policy"
+	"mcpm/providers/memo"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
+)
+
+// CaptureSpec says how to start a server in order to ask it for its tools. Its variables have their default values,
+// and path.home stays a reference, so that the answer holds for the whole team.
+type CaptureSpec struct {
+	Server state.Server `json:"server"`
+	// Inputs is a digest of the parts of Server that are the same on every machine. A capture is valid while it matches.
+	Inputs string `json:"inputs"`
+	// Disabled says that the server is off for everyone. It keeps a capture that is valid, but is not asked for one.
+	Disabled bool `json:"idle,omitempty"`
+}
+
+// WithLockedCaptures returns a copy in which each server has its capture from the lock, if that is still valid.
+func (d Desired) WithLockedCaptures(resolver pinning.Resolver) (Desired, error) {
+	kept := pinning.Captures{}
+	for _, name := range sorted.Keys(d.CaptureSpecs) {
+		captured, fits, err := resolver.Capture(name, d.CaptureSpecs[name].Inputs)
+		if err != nil {
+			return Desired{}, err
+		}
+		if fits {
+			kept[name] = captured
+		}
+	}
+	return d.WithCaptures(kept)
+}
+
+// WithCaptures returns a copy that also has the given captures.
+func (d Desired) WithCaptures(captures pinning.Captures) (Desired, error) {
+	all := pinning.Captures{}
+	maps.Copy(all, d.Captures)
+	maps.Copy(all, captures)
+	d.Captures, d.Record.Servers, d.Catalogs = all, maps.Clone(d.Record.Servers), map[string]pins.Catalog{}
+	var parsed memo.Values[pins.Catalog]
+	for name, captured := range all {
+		if captured.Tools != nil {
+			var err error
+			d.Catalogs[name], err = parsed.Get(captured.Digest, func() (pins.Catalog, error) {
+				return pins.ParseCatalog(captured.Tools)
+			})
+			if err != nil {
+				return Desired{}, DamagedLockError(name, fmt.Errorf("%s: %w", lock.ToolsName, err))
+			}
+		}
+		server := d.Record.Servers[name]
+		server.Tools = captured.Capture
+		d.Record.Servers[name] = server
+	}
+	return d, nil
+}
+
+// Uncaptured lists the servers that could have a capture and have no valid one.
+func (d Desired) Uncaptured() []string {
+	var names []string
+	for _, name := range sorted.Keys(d.CaptureSpecs) {
+		if _, captured := d.Captures[name]; !captured && !d.CaptureSpecs[name].Disabled {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Guarded reports whether a guard holds a server to its captured tools.
+func (d Desired) Guarded(server string) bool {
+	guard, _ := d.Record.GuardOf(server)
+	return guard != ""
+}
+
+// NeedsCapture reports whether an apply or a review expects a server to have a capture. It is false for a plain
+// command or URL that mcpm neither guards nor bridges, which only "mcpm lock" captures.
+func (d Desired) NeedsCapture(name string) bool {
+	server := d.Record.Servers[name]
+	return server.Package != nil && server.Remote == nil || server.Bridged || d.Guarded(name)
+}
+
+// MissingGuardCaptures lists, as sentences, the guarded servers whose guard would have no tools to hold them to.
+func (d Desired) MissingGuardCaptures() []string {
+	var problems []string
+	for _, name := range d.Uncaptured() {
+		if d.Guarded(name) {
+			problems = append(problems, notCaptured(name))
+		}
+	}
+	return problems
+}
+
+// CaptureMismatches lists, as sentences, the captures that the lock lacks or no longer needs.
+func (d Desired) CaptureMismatches(locked pinning.Captures) []string {
+	var problems []string
+	for _, name := range d.Uncaptured() {
+		if _, stale := locked[name]; stale || d.NeedsCapture(name) {
+			problems = append(problems, notCaptured(name))
+		}
+	}
+	for _, name := range sorted.Keys(locked) {
+		if _, used := d.CaptureSpecs[name]; !used {
+			problems = append(problems, "the capture of "+addr.Server(name).String()+" is no longer used")
+		}
+	}
+	return problems
+}
+
+func notCaptured(server string) string {
+	return "the tools of " + addr.Server(server).String() + " are not captured as it now is"
+}
+
+// AddTools returns a copy of the evidence that also has each server's tools, and the OAuth issuers that it had before.
+func (d Desired) AddTools(
+	evidence map[string]policy.ServerEvidence, locked pinning.Captures, applied state.Record,
+) map[string]policy.ServerEvidence {
+	evidence = maps.Clone(evidence)
+	for name, server := range evidence {
+		server.Capture, server.Tools = d.Captures[name].Capture, d.Catalogs[name]
+		server.Issuers = []string{locked[name].Issuer, applied.Servers[name].Tools.Issuer}
+		evidence[name] = server
+	}
+	return evidence
+}

@@ -1,0 +1,127 @@
+// Package client is the kind of resource for mcpm's entries and hooks in the clients' files.
+//
+// For each name in a file it compares three things: the entry that the stack calls for, the entry that mcpm last
+// wrote, and the entry that the file has now. The second is what tells an edit by the user from an entry that is
+// merely out of date. How to read and write each client's file is known to mcpm/providers/clients.
+package client
+
+import (
+	"mcpm/plan/change"
+	"mcpm/plan/inventory"
+	"mcpm/plan/resource"
+	"mcpm/providers/clients"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/sorted"
+	"mcpm/spec/stack"
+)
+
+// Command is the name by which a project's entries call mcpm.
+const Command = "mcpm"
+
+// Kind implements [resource.Kind], [resource.Observer], [resource.Reviewer] and [resource.StatusReporter].
+type Kind struct {
+	// files holds each file that is desired or was applied, by its resolved path.
+	files map[string]state.ClientFile
+	// owners holds the other checkouts that have entries in those files, by path.
+	owners map[string]Owners
+	// configured lists everything that the clients would start. It is empty if the policy ignores unmanaged entries.
+	configured inventory.Inventory
+	imported   []importedEntry
+}
+
+// Declare lists the entries and hooks, and marks each URL that needs mcpm as a bridge. The entries' content depends
+// on their files, and is left to Bind.
+func (*Kind) Declare(d *resource.Declaration) {
+	d.EntryNames = entryNames(d.Stack.Servers)
+	for _, block := range d.Stack.Clients {
+		d.Declared = append(d.Declared, resource.Instance{Address: addr.Client(block.ID)})
+		for _, hook := range hooksOf(block) {
+			d.Declared = append(d.Declared, resource.Instance{Address: addr.Entry(block.ID, hook)})
+		}
+	}
+	for _, server := range d.Stack.Servers {
+		for _, id := range server.Clients {
+			d.Declared = append(d.Declared, resource.Instance{
+				Address: addr.Entry(id, server.EntryName), Parent: addr.Server(server.Name), Disabled: !server.Enabled,
+			})
+		}
+	}
+	for _, launch := range d.Launches {
+		if launch.Remote != nil && (launch.Needed() || d.Guarded(launch.Name)) {
+			d.UpdateServer(launch.Name, func(server *state.Server) { server.Bridged = true })
+		}
+	}
+}
+
+func entryNames(servers []stack.Server) map[string]string {
+	names := map[string]string{}
+	for _, server := range servers {
+		if server.EntryName != server.Name {
+			names[server.Name] = server.EntryName
+		}
+	}
+	return names
+}
+
+// List returns an instance for each client of each entry in a record.
+func (*Kind) List(record state.Record) []resource.Instance {
+	var all []resource.Instance
+	for _, path := range sorted.Keys(record.Files) {
+		for name, entry := range record.Files[path].Entries {
+			for _, id := range entry.Clients {
+				instance := resource.Instance{Address: addr.Entry(id, name), Object: newObject(path, entry.Value)}
+				if !clients.IsHook(name) {
+					instance.Parent = addr.Server(entry.ServerName(name))
+				}
+				all = append(all, instance)
+			}
+		}
+	}
+	return all
+}
+
+// Needs returns nothing. An entry's server is its parent, and so is selected with it.
+func (*Kind) Needs(addr.Address, resource.Targeting) []addr.Address { return nil }
+
+// Baseline covers the entry as the file has it and as it was applied, and whether its server is applied.
+func (k *Kind) Baseline(c change.Change, seen resource.Observed) string {
+	path, name := c.File(), c.Address.EntryName()
+	applied := seen.Applied.Files[path].Entries[name]
+	_, hasServer := seen.Applied.Servers[applied.ServerName(name)]
+	return change.JSON(k.files[path].Entry(name)) + change.JSON(applied.Value) + change.JSON(hasServer)
+}
+
+// NewObject returns an empty [Object].
+func (*Kind) NewObject() change.Object { return new(Object) }
+
+// ReportStatus gives each client a column, and makes each entry that calls mcpm depend on its server.
+func (*Kind) ReportStatus(s *resource.Status) error {
+	for _, block := range s.Want.Stack.Clients {
+		s.Columns = append(s.Columns, block.ID)
+	}
+	for _, found := range s.Findings {
+		if found.Rule == finding.EntryConflict {
+			s.Conditions[found.Address] = change.Foreign
+		}
+		if found.Rule != finding.ClientNotInstalled {
+			continue
+		}
+		for address, condition := range s.Conditions {
+			if address.Block() == found.Address && condition != change.Unwanted {
+				s.Conditions[address] = change.Skipped
+			}
+		}
+	}
+	for _, file := range s.Want.Record.Files {
+		for name, entry := range file.Entries {
+			for _, id := range entry.Clients {
+				if entry.Value.URL == "" {
+					s.DependsOn[addr.Entry(id, name)] = addr.Server(entry.ServerName(name))
+				}
+			}
+		}
+	}
+	return nil
+}

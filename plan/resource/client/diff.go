@@ -1,0 +1,141 @@
+package client
+
+import (
+	"fmt"
+	"slices"
+
+	"mcpm/plan/change"
+	"mcpm/plan/resource"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/sorted"
+)
+
+// differ compares the observed files with the desired ones.
+type differ struct {
+	*Kind
+	*resource.Comparison
+}
+
+// Diff plans the edits to each file. The servers must have been compared already.
+func (k *Kind) Diff(c *resource.Comparison) {
+	d := &differ{k, c}
+	for _, path := range sorted.Keys(c.Want.Record.Files, c.Seen.Applied.Files) {
+		d.diffFile(path)
+	}
+	for _, entry := range k.imported {
+		d.diffImported(entry)
+	}
+	d.noteUnpinnedCode()
+	d.diffUnmanaged()
+	d.refuseBrokenEntries()
+	if c.Want.Destroying && !c.Seen.Applied.Applied() {
+		d.noteUnrecordedEntries()
+	}
+}
+
+func (d *differ) diffFile(path string) {
+	applied := d.Seen.Applied.Files[path]
+	desired, declared := d.Want.Record.Files[path]
+	next := state.File{
+		Dialect: applied.Dialect, InRepo: applied.InRepo, Origin: applied.Origin, Entries: map[string]state.Entry{},
+		Off: map[string]state.Entry{},
+	}
+	if declared {
+		next.Dialect, next.InRepo = desired.Dialect, desired.InRepo
+	}
+	actual := d.files[path]
+	edited := change.File{Dialect: next.Dialect, Current: actual, InRepo: next.InRepo, Origin: next.Origin}
+
+	for _, name := range sorted.Union(sorted.Keys(desired.Entries, applied.Entries, applied.Off),
+		sorted.Keys(actual.Entries)) {
+		s := slot{
+			name: name, path: path, stack: d.Want.Record.Stack, inRepo: next.InRepo, readers: []string{next.Client},
+			want: resource.Lookup(desired.Entries, name), had: resource.Lookup(applied.Entries, name),
+			off:  resource.Lookup(applied.Off, name),
+			keys: actual.Document.ClientKeys(name),
+			got:  actual.Entry(name), claim: d.owners[path].Of(name, actual.Entry(name)),
+		}
+		s.servers = d.serversNamed(name, s.had)
+		keep, edit := d.diffEntry(s)
+		switch {
+		case keep != nil:
+			next.Entries[name] = *keep
+		case edit != nil && edit.SwitchOff:
+			next.Off[name] = *s.had
+		case edit == nil && s.off != nil:
+			keep, edit = d.diffSwitchedOff(s)
+			if keep != nil {
+				next.Off[name] = *keep
+			}
+		}
+		if edit != nil {
+			edited.Edits = append(edited.Edits, *edit)
+		}
+	}
+	if len(next.Entries)+len(next.Off) > 0 {
+		d.Out.Record.Files[path] = next
+	}
+	if len(edited.Edits) > 0 {
+		d.Out.Files = append(d.Out.Files, edited)
+	}
+	if slices.ContainsFunc(edited.Edits, func(edit change.Edit) bool { return !edit.OnlyRecords() }) {
+		d.noteReadOnly(next.Client, actual)
+	}
+}
+
+// serversNamed lists the servers that have, or had, an entry with this key.
+func (d *differ) serversNamed(key string, had *state.Entry) []string {
+	servers := []string{key}
+	if had != nil {
+		servers = append(servers, had.ServerName(key))
+	}
+	for server, entryName := range d.Want.EntryNames {
+		if entryName == key {
+			servers = append(servers, server)
+		}
+	}
+	return servers
+}
+
+func (d *differ) noteReadOnly(client string, file state.ClientFile) {
+	if file.Snapshot.ReadOnly() {
+		d.Note(finding.Warning, finding.FileReadOnly, addr.Client(client),
+			fmt.Sprintf("%s is read-only, which would stop the apply", file.Snapshot.Path), "Make it writable first.")
+	}
+}
+
+// refuseBrokenEntries stops a plan with --target from removing what an unselected entry starts.
+func (d *differ) refuseBrokenEntries() {
+	record := d.Out.Record
+	for _, file := range record.Files {
+		for key, entry := range file.Entries {
+			name := entry.ServerName(key)
+			server, kept := record.Servers[name]
+			_, applied := d.Seen.Applied.Servers[name]
+			runsThroughMcpm := kept && !server.Direct && (server.Remote == nil || server.Bridged)
+			if applied && !runsThroughMcpm && startsServer(entry.Value, record.Stack, name) {
+				d.RefuseIncomplete(addr.Entry(entry.Clients[0], key), addr.Server(name))
+			}
+		}
+	}
+}
+
+// noteUnrecordedEntries is for a destroy that has no applied record. It names the entries of the stack's servers
+// that stay because they do not call mcpm, and so may be the user's own.
+func (d *differ) noteUnrecordedEntries() {
+	for path, file := range d.Want.Record.Files {
+		for _, server := range d.Want.Stack.Servers {
+			name := server.EntryName
+			entry := d.files[path].Entry(name)
+			if entry == nil || startsServer(*entry, d.Want.Record.Stack, server.Name) ||
+				d.owners[path].Of(name, entry) != nil {
+				continue
+			}
+			d.Note(finding.Warning, finding.EntryChanged, addr.Entry(file.Client, name),
+				fmt.Sprintf("the entry %q in %s stays, because mcpm has no record of writing it", name, path),
+				"Remove it in the client if it should go too.")
+		}
+	}
+}

@@ -1,0 +1,181 @@
+package client
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"mcpm/guard/remote/web"
+	"mcpm/plan/resource"
+	"mcpm/providers/clients"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/sorted"
+	"mcpm/spec/stack"
+)
+
+// addEntries gives a server an entry in the file of each of its clients.
+func (b *binder) addEntries(launch resource.Launch, locations []*location) {
+	server := launch.Server
+	_, pinned := b.Record.Servers[server.Name]
+	for _, at := range locations {
+		// One person's choice to switch a server off must not change a file that the team commits.
+		listed := server.Enabled || server.EnabledIsPersonal && at.scope == stack.ScopeProject
+		if !listed || !slices.Contains(server.Clients, at.client.ID) {
+			continue
+		}
+		// Skipped clients are checked too, so that a stack is valid on every machine or on none.
+		value, ok := b.fit(server, at, b.entry(launch, at))
+		if ok && pinned && at.path != "" {
+			b.addEntry(server, at, value)
+			b.noteWithheldSecrets(server, at)
+		}
+	}
+	b.noteUnintendedReaders(server, locations)
+	if b.Record.Servers[server.Name].Bridged && !b.RepoOnly {
+		b.bindNetwork(server)
+	}
+}
+
+func (b *binder) addEntry(server stack.Server, at *location, value clients.Entry) {
+	entries, key := b.Record.Files[at.path].Entries, server.EntryName
+	entry, taken := entries[key]
+	if taken && entry.ServerName(key) != server.Name {
+		b.Refuse(server.Range, fmt.Sprintf("Two servers have the entry %q in %s", key, at.client.Title),
+			fmt.Sprintf("%s has it too. Give one of them another entry_name, or other clients.",
+				addr.Server(entry.ServerName(key))))
+		return
+	}
+	if key != server.Name {
+		entry.Server = server.Name
+	}
+	entry.Clients, entry.Value = append(entry.Clients, at.client.ID), value
+	entries[key] = entry
+}
+
+// entry returns the server's URL or its own command if the client can and may use that. Otherwise the entry calls mcpm.
+func (b *binder) entry(launch resource.Launch, at *location) clients.Entry {
+	direct := launch.Launch == stack.LaunchDirect
+	if remote := launch.Remote; remote != nil {
+		entry := clients.Entry{URL: remote.URL, Transport: remote.Transport, Headers: remote.Headers}
+		_, err := at.fit(entry)
+		if direct || !launch.Needed() && !b.Guarded(launch.Name) && !errors.Is(err, clients.ErrNoURL) {
+			return entry
+		}
+		b.UpdateServer(launch.Name, func(server *state.Server) { server.Bridged = true })
+	} else if direct {
+		entry := clients.Entry{Command: b.expand(launch.DirectCommand[0]), Env: map[string]string{}}
+		for _, arg := range slices.Concat(launch.DirectCommand[1:], launch.Args) {
+			entry.Args = append(entry.Args, b.expand(arg))
+		}
+		for name, value := range launch.Env {
+			entry.Env[name] = b.expand(value)
+		}
+		return entry
+	}
+	return b.runEntry(launch.Server, at)
+}
+
+// runEntry returns the entry that calls "mcpm run". Only a user's own file may hold paths of this machine.
+func (b *binder) runEntry(server stack.Server, at *location) clients.Entry {
+	entry := clients.Entry{
+		Command: Command, Args: runArgs(b.Stack.Name, server.Name), Env: at.format().Forwarding(server.PassEnv),
+		PassEnv: sorted.Union(b.secretVariables(server), server.PassEnv),
+	}
+	if ws := b.Workspace; at.scope == stack.ScopeUser && !b.RepoOnly {
+		entry.Command = ws.Executable
+		if ws.Home != state.DefaultHome(b.machine.Home) {
+			env := map[string]string{state.HomeVariable: string(ws.Home)}
+			maps.Copy(env, entry.Env)
+			entry.Env = env
+		}
+	}
+	return entry
+}
+
+// bindNetwork records the proxy settings of this environment for a bridge, since a desktop app may not pass them on.
+func (b *binder) bindNetwork(block stack.Server) {
+	network, err := web.NetworkFrom(b.machine.Getenv)
+	if err != nil {
+		b.Refuse(block.Range, "Cannot tell how to reach "+addr.Server(block.Name).String(),
+			strings.ReplaceAll(err.Error(), "\n", ". ")+".")
+	}
+	b.UpdateServer(block.Name, func(server *state.Server) {
+		server.Network = state.Network{
+			Proxy: network.Proxy, ProxyLogin: network.ProxyUser != "", NoProxy: network.NoProxy,
+			Authorities: network.Authorities,
+		}
+	})
+}
+
+func runArgs(stackName, server string) []string { return []string{"run", stackName + "/" + server} }
+
+// startsServer reports whether an entry calls "mcpm run" for this server of this stack.
+func startsServer(entry clients.Entry, stackName, server string) bool {
+	program := path.Base(strings.ReplaceAll(entry.Command, `\`, "/"))
+	return strings.TrimSuffix(program, ".exe") == Command && slices.Equal(entry.Args, runArgs(stackName, server))
+}
+
+// fit adapts an entry to the client, and to the client in whose format the file is written.
+func (l *location) fit(entry clients.Entry) (clients.Entry, error) {
+	fitted, err := l.client.Format(l.scope).Fit(entry)
+	if err == nil && l.writer != l {
+		return l.format().Fit(entry)
+	}
+	return fitted, err
+}
+
+func (b *binder) fit(server stack.Server, at *location, entry clients.Entry) (clients.Entry, bool) {
+	fitted, err := at.fit(entry)
+	if err == nil {
+		err = at.format().CheckName(server.EntryName)
+	}
+	if err == nil {
+		return fitted, true
+	}
+	detail := strings.TrimSuffix(err.Error(), ".") + "."
+	if errors.Is(err, clients.ErrNoURL) {
+		detail += ` With launch = "mcpm", mcpm bridges to the URL.`
+	}
+	b.Refuse(server.Range, fmt.Sprintf("%s cannot take %s", at.client.Title, addr.Server(server.Name)), detail)
+	return clients.Entry{}, false
+}
+
+// secretVariables lists the environment variables that the server's secrets are read from.
+func (b *binder) secretVariables(server stack.Server) []string {
+	var variables []string
+	for _, name := range b.Record.Servers[server.Name].SecretNames() {
+		if variable := b.Record.Secrets[name].Env; variable != "" {
+			variables = append(variables, variable)
+		}
+	}
+	return sorted.Union(variables)
+}
+
+func (b *binder) noteWithheldSecrets(server stack.Server, at *location) {
+	forwarded := at.format().Forwarding(server.PassEnv)
+	for _, variable := range b.secretVariables(server) {
+		if at.client.WithholdsEnv(variable) && forwarded[variable] == "" {
+			b.Note(finding.Warning, finding.SecretWithheld, addr.Entry(at.client.ID, server.EntryName),
+				fmt.Sprintf("%s does not pass %s on, and %s reads a secret from it", at.client.Title, variable,
+					addr.Server(server.Name)),
+				`Remove "env" from the secret and store its value with "mcpm secret set", or give it a "command".`)
+		}
+	}
+}
+
+func (b *binder) noteUnintendedReaders(server stack.Server, locations []*location) {
+	for _, at := range locations {
+		entry, written := b.Record.Files[at.path].Entries[server.EntryName]
+		if written && entry.ServerName(server.EntryName) == server.Name && !slices.Contains(entry.Clients, at.client.ID) {
+			b.Note(finding.Warning, finding.SharedFile, addr.Entry(at.client.ID, server.EntryName),
+				fmt.Sprintf("%s will see %s too: it reads the same file as %s", at.client.Title, addr.Server(server.Name),
+					addr.Client(entry.Clients[0])),
+				`To keep them apart, give the client that should have the server scope = "user".`)
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package client
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpm/providers/clients"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/stack"
+)
+
+// hooksOf names the hooks that a client block asks for.
+func hooksOf(block stack.Client) (names []string) {
+	if block.Hooks {
+		names = append(names, clients.ShellHook)
+	}
+	if block.Anchor {
+		names = append(names, clients.PromptHook)
+	}
+	return names
+}
+
+// addHooks adds a client's hooks to the desired record. Every file of servers must be located first.
+func (b *binder) addHooks(block stack.Client, at *location) {
+	client, address := at.client, addr.Client(block.ID)
+	if block.Hooks && client.HookFormat() == nil {
+		b.Refuse(block.HooksRange, "mcpm has no hook for "+client.Title,
+			fmt.Sprintf("Remove hooks from this block. It works for %s.", strings.Join(clients.WithHooks(), ", ")))
+		return
+	}
+	if !block.Hooks || at.path == "" {
+		return
+	}
+	inRepo := block.Scope == stack.ScopeProject
+	path, err := b.Workspace.ResolveFile(client.LocateHooks(b.machine, block.Scope, b.Workspace.Root()), inRepo)
+	file, known := b.Record.Files[path]
+	if !known {
+		file = state.File{
+			Dialect: state.Dialect{Client: client.ID, Scope: block.Scope, Hooks: true}, InRepo: inRepo,
+			Entries: map[string]state.Entry{},
+		}
+	}
+	if format, _ := file.Format(); err == nil && (format != client.HookFormat() || b.isStackFile(path)) {
+		err = fmt.Errorf("%s is in use for something else", path)
+	}
+	if err != nil {
+		b.Refuse(block.HooksRange, "Cannot use the file for the hooks of "+address.String(),
+			fmt.Sprintf("%v. Give the hooks a file of their own.", err))
+		return
+	}
+	for _, name := range hooksOf(block) {
+		entry, err := client.Hook(name, b.machine, b.hookCommand(block))
+		if err != nil {
+			b.Refuse(block.HooksRange, "Cannot write the hook of "+address.String(),
+				fmt.Sprintf(`%v. Move or rename it, or use scope = "project".`, err))
+			return
+		}
+		file.Entries[name] = state.Entry{Clients: []string{client.ID}, Value: entry}
+	}
+	b.Record.Files[path] = file
+}
+
+// hookCommand names no stack and no version. Several stacks can then share the hook, and a client that has been told
+// to trust it goes on doing so.
+func (b *binder) hookCommand(block stack.Client) []string {
+	switch {
+	case block.Scope == stack.ScopeProject:
+		return projectHook(block.ID)
+	case b.Workspace.Home != state.DefaultHome(b.machine.Home):
+		return []string{b.Workspace.Executable, "hook", "--home", string(b.Workspace.Home), block.ID}
+	}
+	return []string{b.Workspace.Executable, "hook", block.ID}
+}
+
+func projectHook(client string) []string { return []string{Command, "hook", client} }
+
+// isProjectHook reports whether an entry is mcpm's hook as it is committed to a repository.
+func isProjectHook(entry clients.Entry, client string) bool {
+	return entry.Event != "" && slices.Equal(append([]string{entry.Command}, entry.Args...), projectHook(client))
+}

@@ -1,0 +1,164 @@
+package client
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"mcpm/plan/resource"
+	"mcpm/plan/workspace"
+	"mcpm/providers/clients"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+)
+
+// binder adds the clients' files and their entries to the desired record.
+type binder struct {
+	*resource.Binding
+	machine clients.Machine
+}
+
+// Bind finds each client's file, and works out the entries and hooks in it. A review finds only the files inside the
+// repository.
+func (*Kind) Bind(binding *resource.Binding) {
+	b := &binder{Binding: binding, machine: binding.Workspace.Machine}
+	if b.RepoOnly {
+		b.machine = machineWithoutUser(b.machine)
+	}
+	locations := b.locateAll()
+	for i, block := range b.Stack.Clients {
+		b.addHooks(block, locations[i])
+	}
+	for _, launch := range b.Launches {
+		b.addEntries(launch, locations)
+	}
+	if b.Destroying {
+		b.EntryNames = entryNames(b.Stack.Servers)
+		for _, file := range b.Record.Files {
+			clear(file.Entries)
+		}
+	}
+}
+
+// machineWithoutUser keeps only the operating system, so that no home folder or variable can affect a review.
+func machineWithoutUser(m clients.Machine) clients.Machine {
+	return clients.Machine{OS: m.OS, Getenv: func(string) string { return "" }}
+}
+
+// expand fills in path.root and path.home. A review writes the home folder as "~".
+func (b *binder) expand(text stack.Text) string {
+	return text.Bind(stack.RefHome, cmp.Or(b.machine.Home, "~")).Bind(stack.RefRoot, b.Workspace.Root()).String()
+}
+
+// location is where one client of the stack reads its entries.
+type location struct {
+	client *clients.Client
+	scope  stack.Scope
+	// path is empty for a client that is skipped on this machine.
+	path string
+	// writer is the first client that reads the same file. The file is written in that client's format.
+	writer *location
+}
+
+func (l *location) format() *clients.Format { return l.writer.client.Format(l.writer.scope) }
+
+// locateAll returns a location for each client of the stack, and adds the files to the desired record.
+func (b *binder) locateAll() []*location {
+	var locations []*location
+	writers := map[string]*location{}
+	for _, block := range b.Stack.Clients {
+		client, _ := clients.Lookup(block.ID)
+		at := &location{client: client, scope: block.Scope}
+		at.writer = at
+		locations = append(locations, at)
+
+		path, inRepo := b.locate(client, block)
+		if path == "" {
+			continue
+		}
+		if writer, shared := writers[path]; !shared {
+			writers[path] = at
+			b.Record.Files[path] = state.File{
+				Dialect: state.Dialect{Client: client.ID, Scope: block.Scope},
+				InRepo:  inRepo,
+				Entries: map[string]state.Entry{},
+			}
+		} else if writer.scope == at.scope && writer.format().Compatible(at.format()) {
+			at.writer = writer
+		} else {
+			b.Refuse(block.Range, "Two clients cannot share this file",
+				fmt.Sprintf("%s and %s both lead to %s, but need different entries in it. Give one of them a path of its own.",
+					addr.Client(writer.client.ID), addr.Client(client.ID), path))
+		}
+		at.path = path
+	}
+	return locations
+}
+
+// locate returns the resolved path of the client's file, or "" if the client is skipped.
+func (b *binder) locate(client *clients.Client, block stack.Client) (path string, inRepo bool) {
+	inRepo = block.Scope == stack.ScopeProject
+	switch {
+	case block.Path != "":
+		inRepo = !block.PathIsLocal
+		path = filepath.Clean(b.expand(block.Path))
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(b.Workspace.Root(), path)
+		}
+	case inRepo && b.Record.Files[client.FirstProjectFile(b.Workspace.Root())].InRepo:
+		// Another client is about to make the file that this one prefers.
+		path = client.FirstProjectFile(b.Workspace.Root())
+	case !inRepo && b.RepoOnly:
+		return "", false
+	case inRepo || client.Installed(b.machine):
+		path = client.Locate(b.machine, block.Scope, b.Workspace.Root())
+	default:
+		b.Note(finding.Info, finding.ClientNotInstalled, addr.Client(client.ID),
+			fmt.Sprintf("%s is skipped: %s is not installed here", addr.Client(client.ID), client.Title),
+			"If you install it, start it once and apply again.")
+		return "", false
+	}
+	resolved, err := b.Workspace.ResolveFile(path, inRepo)
+	if relative, _ := disk.Within(b.Workspace.Root(), resolved); err == nil && b.isStackFile(resolved) {
+		b.Refuse(block.Range, "Cannot use the file of "+addr.Client(client.ID).String(),
+			relative+" is one of the stack's own files. Choose another path.")
+	}
+	if err != nil {
+		b.Refuse(block.Range, "Cannot use the file of "+addr.Client(client.ID).String(),
+			fmt.Sprintf("%v. To use a file outside the repository, set this client's path in %s.", err, stack.LocalFileName))
+	}
+	return resolved, inRepo
+}
+
+func (b *binder) isStackFile(path string) bool {
+	relative, _ := disk.Within(b.Workspace.Root(), path)
+	return strings.HasSuffix(relative, ".hcl") || strings.HasPrefix(relative, lock.DirName)
+}
+
+// MovedFiles returns the files that the stack gives its clients in place of the usual ones. With personal, it
+// includes those that stack.local.hcl names.
+func MovedFiles(ws *workspace.Workspace, blocks []stack.Client, personal bool) []clients.Source {
+	var sources []clients.Source
+	for _, block := range blocks {
+		if block.Path == "" || block.PathIsLocal && !personal {
+			continue
+		}
+		client, _ := clients.Lookup(block.ID)
+		path := filepath.Clean(ws.Expand(block.Path))
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(ws.Root(), path)
+		}
+		source := client.SourceAt(block.Scope, path)
+		source.Scope = stack.ScopeProject
+		if block.PathIsLocal {
+			source.Scope = stack.ScopeUser
+		}
+		sources = append(sources, source)
+	}
+	return sources
+}

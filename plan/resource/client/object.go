@@ -1,0 +1,100 @@
+package client
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"mcpm/plan/change"
+	"mcpm/providers/clients"
+	"mcpm/spec/credential"
+)
+
+// Object is an entry in a client's file as plans show it.
+type Object struct {
+	File string `json:"file"`
+	clients.Entry
+}
+
+// newObject hides any credential that the stack has put into the entry.
+func newObject(path string, entry clients.Entry) *Object {
+	entry.Args, entry.URL = credential.HideArguments(entry.Args), credential.Hide("", entry.URL)
+	entry.Env, entry.Headers = credential.HideValues(entry.Env), credential.HideValues(entry.Headers)
+	return &Object{File: path, Entry: entry}
+}
+
+// FilePath implements [change.InFile].
+func (o *Object) FilePath() string { return o.File }
+
+// Describe implements [change.Object].
+func (o *Object) Describe(d *change.Description) {
+	d.Headline[0] = d.ShortPath(o.File)
+	d.Add("on", strings.TrimSpace(o.Event+" "+o.Matcher))
+	d.AddIf(o.Command != "", "command", change.QuoteAll(append([]string{o.Command}, o.Args...)))
+	d.AddMap("env", "=", o.Env)
+	d.Add("passes on", change.QuoteAll(o.PassEnv))
+	d.Add("cwd", o.Cwd)
+	d.AddEndpoint(o.URL, o.Transport, o.Headers)
+	d.AddIf(o.Malformed, "shape", "not a valid entry")
+}
+
+// mask hides each value of an entry that is not also in one of mcpm's own entries, since it may be a credential. It
+// leaves the program, the names of options and keys, and the URL's domain.
+func mask(entry clients.Entry, own ...clients.Entry) clients.Entry {
+	known := map[string]bool{"": true}
+	for _, ours := range own {
+		for _, value := range slices.Concat([]string{ours.Command, ours.URL}, ours.Args) {
+			known[value] = true
+		}
+		for _, values := range []map[string]string{ours.Env, ours.Headers} {
+			for _, value := range values {
+				known[value] = true
+			}
+		}
+	}
+	hide := func(value string, harmless bool) string {
+		if known[value] || harmless {
+			return value
+		}
+		return credential.Hidden
+	}
+	hideValues := func(values map[string]string) map[string]string {
+		hidden := make(map[string]string, len(values))
+		for key, value := range values {
+			hidden[key] = hide(value, false)
+		}
+		return hidden
+	}
+
+	masked := entry
+	masked.Command = hide(entry.Command, !strings.ContainsAny(entry.Command, " \t\n=@"))
+	masked.Args = nil
+	for _, arg := range entry.Args {
+		masked.Args = append(masked.Args, hide(arg, isOptionName(arg)))
+	}
+	masked.Env, masked.Headers, masked.Cwd = hideValues(entry.Env), hideValues(entry.Headers), hide(entry.Cwd, false)
+	masked.URL = hide(entry.URL, false)
+	if masked.URL == credential.Hidden {
+		if parsed, err := url.Parse(entry.URL); err == nil && parsed.Host != "" {
+			masked.URL = parsed.Scheme + "://" + domain(parsed.Host) + "/" + credential.Hidden
+		}
+	}
+	return masked
+}
+
+// domain hides all but the last two labels of a host name, since some hosted servers put a key into a subdomain.
+func domain(hostName string) string {
+	labels := strings.Split(hostName, ".")
+	if len(labels) <= 2 {
+		return hostName
+	}
+	return credential.Hidden + "." + strings.Join(labels[len(labels)-2:], ".")
+}
+
+// isOptionName accepts -y and --read-only, but not -pVALUE or --key=VALUE.
+func isOptionName(arg string) bool {
+	if name, long := strings.CutPrefix(arg, "--"); long {
+		return strings.Trim(name, "abcdefghijklmnopqrstuvwxyz-") == ""
+	}
+	return len(arg) == 2 && arg[0] == '-'
+}

@@ -1,0 +1,137 @@
+package client
+
+import (
+	"fmt"
+	"slices"
+
+	"mcpm/plan/change"
+	"mcpm/plan/resource"
+	"mcpm/plan/workspace"
+	"mcpm/providers/clients"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/sorted"
+)
+
+// findObstacles looks at the desired entries as their clients would.
+func findObstacles(
+	ws *workspace.Workspace, desired state.Record, files map[string]state.ClientFile,
+) []resource.Obstacle {
+	survey := clients.NewSurvey(ws.Machine, ws.Root(), ws.Repo.Top)
+	for _, file := range files {
+		survey.Know(file.Snapshot, file.Document)
+	}
+	var found []resource.Obstacle
+	for _, path := range sorted.Keys(desired.Files) {
+		byClient := enabledEntries(desired, path)
+		for _, id := range sorted.Keys(byClient) {
+			found = append(found, fileObstacles(byClient[id], files[path].Document, survey)...)
+			found = append(found, missingLauncher(ws, byClient[id])...)
+			found = append(found, entryObstacles(byClient[id], survey)...)
+		}
+	}
+	return found
+}
+
+func obstacleFor(entries []clients.Placed, condition change.Condition, found finding.Finding) resource.Obstacle {
+	obstacle := resource.Obstacle{Condition: condition, Finding: found}
+	for _, entry := range entries {
+		obstacle.Affects = append(obstacle.Affects, addr.Entry(entry.Client.ID, entry.Name))
+	}
+	return obstacle
+}
+
+// enabledEntries returns a file's entries for the servers that are switched on, by client.
+func enabledEntries(record state.Record, path string) map[string][]clients.Placed {
+	file, byClient := record.Files[path], map[string][]clients.Placed{}
+	for _, key := range sorted.Keys(file.Entries) {
+		entry := file.Entries[key]
+		if clients.IsHook(key) || record.Servers[entry.ServerName(key)].Disabled {
+			continue
+		}
+		for _, id := range entry.Clients {
+			client, _ := clients.Lookup(id)
+			byClient[id] = append(byClient[id], clients.Placed{
+				Client: client, Scope: file.Scope, Path: path, Name: key, Entry: entry.Value,
+			})
+		}
+	}
+	return byClient
+}
+
+// fileObstacles reports each file that the client refuses as a whole. The entries are those of one client in one file.
+func fileObstacles(entries []clients.Placed, document *clients.Document, survey *clients.Survey) []resource.Obstacle {
+	var found []resource.Obstacle
+	first := entries[0]
+	for _, rejection := range first.Client.Rejects(first.Scope, document) {
+		found = append(found, obstacleFor(entries, change.Unreadable, RejectedFile(first.Client, first.Path, rejection)))
+	}
+	other, rejections := survey.RejectsOther(first.Client, first.Scope)
+	for _, rejection := range rejections {
+		found = append(found, obstacleFor(entries, change.Unreadable, RejectedFile(first.Client, other, rejection)))
+	}
+	return found
+}
+
+// missingLauncher reports committed entries, which call mcpm by its name alone, if mcpm is not on the PATH.
+func missingLauncher(ws *workspace.Workspace, entries []clients.Placed) []resource.Obstacle {
+	client := entries[0].Client
+	entries = slices.DeleteFunc(slices.Clone(entries), func(entry clients.Placed) bool {
+		return entry.Entry.Command != Command
+	})
+	if len(entries) == 0 || resource.LookPath(Command) != "" || !client.Installed(ws.Machine) {
+		return nil
+	}
+	return []resource.Obstacle{obstacleFor(entries, change.CannotStart, finding.Finding{
+		Rule: finding.ProgramMissing, Severity: finding.Warning, Address: addr.Client(client.ID),
+		Message: fmt.Sprintf("the entries in %s call %s, which is not on the PATH", entries[0].Path, Command),
+		Remedy:  fmt.Sprintf("Put %s on the PATH that %s is started with.", ws.Executable, client.Title),
+	})}
+}
+
+// RejectedFile returns the finding for a file that a client refuses as a whole.
+func RejectedFile(client *clients.Client, path string, rejection clients.Rejection) finding.Finding {
+	return finding.Finding{
+		Rule: finding.FileRejected, Severity: finding.Warning, Address: addr.Client(client.ID), Remedy: rejection.Remedy,
+		Message: fmt.Sprintf("%s refuses %s, because that file has %s", client.Title, path, rejection.Why),
+	}
+}
+
+func entryObstacles(entries []clients.Placed, survey *clients.Survey) []resource.Obstacle {
+	var found []resource.Obstacle
+	var untrusted []clients.Placed
+	var trustFile string
+	for _, entry := range entries {
+		address, title := addr.Entry(entry.Client.ID, entry.Name), entry.Client.Title
+		add := func(condition change.Condition, rule finding.Rule, predicate, advice string) {
+			note := finding.Finding{
+				Rule: rule, Severity: finding.Warning, Address: address, Message: address.String() + " " + predicate,
+				Remedy: advice,
+			}
+			found = append(found, obstacleFor([]clients.Placed{entry}, condition, note))
+		}
+		switch obstacle := survey.Obstacle(entry); obstacle.Kind {
+		case clients.Shadowed:
+			add(change.Shadowed, finding.EntryShadowed,
+				fmt.Sprintf("is not what %s runs: another entry of that name in %s takes its place", title, obstacle.Path),
+				"Remove or rename that entry, or give the stack's server another entry_name.")
+		case clients.SwitchedOff:
+			add(change.Disabled, finding.EntryDisabled,
+				fmt.Sprintf("is not started by %s, because of %q in %s", title, obstacle.Setting, obstacle.Path),
+				"To use the server, switch it on in the client, or change that setting.")
+		case clients.Untrusted:
+			untrusted, trustFile = append(untrusted, entry), obstacle.Path
+		}
+	}
+	if len(untrusted) == 0 {
+		return found
+	}
+	client := untrusted[0].Client
+	return append(found, obstacleFor(untrusted, change.Untrusted, finding.Finding{
+		Rule: finding.FolderUntrusted, Severity: finding.Warning, Address: addr.Client(client.ID),
+		Remedy: client.NextStep(untrusted[0].Scope),
+		Message: fmt.Sprintf("%s starts none of the project's servers, because %s does not list this folder as trusted",
+			client.Title, trustFile),
+	}))
+}

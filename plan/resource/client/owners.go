@@ -1,0 +1,81 @@
+package client
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"mcpm/plan/workspace"
+	"mcpm/providers/clients"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+)
+
+// Owner is another checkout whose applied record has an entry.
+type Owner struct {
+	state.Entry
+	Root, Stack string
+	// Abandoned says that the checkout has been moved or deleted.
+	Abandoned bool
+}
+
+// owns reports whether the entry in the file is the owner's, even if someone has edited it since.
+func (o Owner) owns(name string, actual *clients.Entry) bool {
+	return actual != nil && (actual.Equal(o.Value) || startsServer(*actual, o.Stack, o.ServerName(name)))
+}
+
+// Owners holds the owners of one file's entries, by name. A name can have several, because a record may still list an
+// entry that another checkout has since replaced.
+type Owners map[string][]Owner
+
+// Of returns the owner that best explains the entry that the file has under a name, or nil.
+func (all Owners) Of(name string, actual *clients.Entry) *Owner {
+	for _, matches := range []func(Owner) bool{
+		func(o Owner) bool { return !o.Abandoned && actual != nil && actual.Equal(o.Value) },
+		func(o Owner) bool { return !o.Abandoned && o.owns(name, actual) },
+		func(o Owner) bool { return o.owns(name, actual) },
+		func(o Owner) bool { return !o.Abandoned },
+		func(Owner) bool { return true },
+	} {
+		if at := slices.IndexFunc(all[name], matches); at >= 0 {
+			return &all[name][at]
+		}
+	}
+	return nil
+}
+
+// FindOwners returns the other checkouts that have entries in the given files, by path.
+func FindOwners(ws *workspace.Workspace, paths ...string) map[string]Owners {
+	others, _ := ws.Home.Records(ws.Root()) // A damaged record is reported in its own checkout.
+	owners := make(map[string]Owners, len(paths))
+	for _, path := range paths {
+		owners[path] = Owners{}
+	}
+	for _, other := range others {
+		abandoned := other.Abandoned()
+		for path, file := range other.Files {
+			// If that checkout was moved here, its files moved too, and the entries that it adopted must still be put back.
+			if relative, err := filepath.Rel(other.Root, path); abandoned && file.InRepo && err == nil {
+				path = filepath.Join(ws.Root(), relative)
+			}
+			for name, entry := range file.Entries {
+				if owners[path] != nil {
+					owners[path][name] = append(owners[path][name], Owner{
+						Entry: entry, Root: other.Root, Stack: other.Stack, Abandoned: abandoned,
+					})
+				}
+			}
+		}
+	}
+	return owners
+}
+
+// SharedEntry returns the finding for an entry that stays because the checkout at root uses it too.
+func SharedEntry(address addr.Address, root string) finding.Finding {
+	return finding.Finding{
+		Rule: finding.EntryShared, Severity: finding.Info, Address: address,
+		Message: fmt.Sprintf("%s stays, because the checkout %s uses it too", address, root),
+		Remedy:  "It goes when the last checkout gives it up.",
+	}
+}

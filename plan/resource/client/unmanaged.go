@@ -1,0 +1,172 @@
+package client
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"mcpm/plan/change"
+	"mcpm/plan/inventory"
+	"mcpm/plan/resource"
+	"mcpm/plan/workspace"
+	"mcpm/providers/clients"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/sorted"
+	"mcpm/spec/stack"
+)
+
+// unmanagedPolicy returns what the policy does about entries that are not mcpm's.
+func unmanagedPolicy(want resource.Desired) stack.Reaction {
+	if want.Rules == nil || want.Rules.Policy.Unmanaged == "" {
+		return stack.Ignore
+	}
+	return want.Rules.Policy.Unmanaged
+}
+
+// readConfigured lists the servers in each desired file, and in the other files that its clients read in the same
+// scope. It is empty if the policy ignores unmanaged entries.
+func readConfigured(ws *workspace.Workspace, machine clients.Machine, desired resource.Desired) inventory.Inventory {
+	if unmanagedPolicy(desired) == stack.Ignore {
+		return inventory.Inventory{}
+	}
+	var own, others []clients.Source
+	for _, path := range sorted.Keys(desired.Record.Files) {
+		file := desired.Record.Files[path]
+		if file.Hooks {
+			continue
+		}
+		client, _ := clients.Lookup(file.Client)
+		source := client.SourceAt(file.Scope, path)
+		source.Scope = stack.ScopeUser
+		if file.InRepo {
+			source.Scope = stack.ScopeProject
+		}
+		own = append(own, source)
+		readers := []string{file.Client}
+		for _, entry := range file.Entries {
+			readers = append(readers, entry.Clients...)
+		}
+		for _, other := range clients.Sources(machine, file.Scope, ws.Root()) {
+			resolved, _ := ws.ResolveFile(other.Path, file.InRepo) // The inventory reports a bad link.
+			written, isOwn := desired.Record.Files[resolved]
+			if (!isOwn || written.Hooks) && other.Scope == source.Scope && slices.Contains(readers, other.Client) {
+				others = append(others, other)
+			}
+		}
+	}
+	found := inventory.Read(ws.Root(), append(own, others...))
+	found.Entries = slices.DeleteFunc(found.Entries, func(e inventory.Entry) bool {
+		return e.Project != "" && e.Project != ws.Repo.Top
+	})
+	return found
+}
+
+// approvedServers returns the stack's servers in the form in which the inventory checks entries against them.
+func approvedServers(want resource.Desired) *inventory.Approved {
+	approved := &inventory.Approved{From: stack.FileName, Stack: want.Record.Stack, Names: want.Rules.Policy.Approved}
+	for _, name := range sorted.Keys(want.Rules.Servers) {
+		declared, server := want.Rules.Servers[name], want.Record.Servers[name]
+		origin := inventory.Origin{
+			Server: name, EntryName: cmp.Or(declared.EntryName, name), Clients: declared.Clients,
+			Env: server.Env, Shielded: want.Rules.Shielded(name),
+		}
+		if declared.Origin == "" && server.Remote != nil {
+			origin.URL = server.Remote.URL
+		} else if !strings.HasPrefix(declared.Origin, "command:") {
+			origin.Source, origin.Bin = declared.Origin, declared.Bin
+		}
+		for _, word := range server.Command {
+			origin.Command = append(origin.Command, word.Bind(stack.RefRoot, want.Record.Root).String())
+		}
+		approved.Declared = append(approved.Declared, origin)
+	}
+	return approved
+}
+
+// noteUnpinnedCode warns of each server whose command has npx or the like fetch code that the lock does not pin.
+func (d *differ) noteUnpinnedCode() {
+	for _, name := range sorted.Keys(d.Want.Record.Servers) {
+		server := d.Want.Record.Servers[name]
+		origin := inventory.Origin{Server: name, Fetcher: inventory.FetcherOf(server.Command, server.Args)}
+		if origin.Fetcher != "" && !server.Disabled && d.Selected.Has(addr.Server(name)) {
+			d.Out.Findings = append(d.Out.Findings, origin.Unpinned())
+		}
+	}
+}
+
+// diffUnmanaged checks the entries that are not mcpm's against the policy, and removes them if it says so.
+func (d *differ) diffUnmanaged() {
+	reaction := unmanagedPolicy(d.Want)
+	if reaction == stack.Ignore {
+		return
+	}
+	judge := inventory.Judge{Approved: approvedServers(d.Want), Root: d.Want.Record.Root}
+	d.Out.Findings = append(d.Out.Findings, judge.Unreadable(d.configured.Files)...)
+	for _, e := range d.configured.Entries {
+		s := d.slotOf(e)
+		// The inventory lists only servers, so an entry with a hook's name is not mcpm's hook.
+		isHook := clients.IsHook(e.Name)
+		otherCheckout := !s.inRepo && (s.claimed() && !s.claim.Abandoned || s.theirs())
+		if e.Project == "" && !isHook && (d.isManaged(s.path, e.Name) || otherCheckout) {
+			continue
+		}
+		findings := judge.Entry(e)
+		if reaction == stack.Remove && judge.Approved.Standing(e).Unapproved() && !isHook && d.removable(s, e) {
+			findings = findings[:1]
+			findings[0].Severity = finding.Warning
+			findings[0].Remedy = `The policy has the apply remove it. "mcpm rollback" puts it back.`
+			if d.Selected.Has(e.Address()) {
+				d.editUnmanaged(d.Want.Record.Files[s.path], s, change.Change{Before: s.before()}, change.Edit{Name: e.Name})
+			}
+		}
+		for _, found := range findings {
+			if reaction == stack.Warn {
+				found.Severity = finding.Warning
+			}
+			d.Out.Findings = append(d.Out.Findings, found)
+		}
+	}
+}
+
+func (d *differ) slotOf(e inventory.Entry) slot {
+	path := e.File.Resolved
+	return slot{
+		name: e.Name, path: path, stack: d.Want.Record.Stack, inRepo: e.File.Scope == stack.ScopeProject,
+		readers: []string{e.Client()},
+		got:     d.files[path].Entry(e.Name), claim: d.owners[path].Of(e.Name, d.files[path].Entry(e.Name)),
+	}
+}
+
+// removable is false in a file that mcpm does not write, and for the settings of an editor's extension.
+func (d *differ) removable(s slot, e inventory.Entry) bool {
+	_, written := d.Want.Record.Files[s.path]
+	return written && e.Project == "" && e.Name != "" && s.got != nil && s.got.Equal(e.Entry) &&
+		e.Entry.Command+e.Entry.URL != ""
+}
+
+// isManaged reports whether an entry belongs to the stack, or is already being edited.
+func (d *differ) isManaged(path, name string) bool {
+	_, wanted := d.Want.Record.Files[path].Entries[name]
+	_, kept := d.Out.Record.Files[path].Entries[name]
+	return wanted || kept || slices.ContainsFunc(d.Out.Files, func(file change.File) bool {
+		return file.Current.Snapshot.Path == path &&
+			slices.ContainsFunc(file.Edits, func(edit change.Edit) bool { return edit.Name == name })
+	})
+}
+
+// editUnmanaged adds a change to an entry that is in no record.
+func (d *differ) editUnmanaged(file state.File, s slot, one change.Change, edit change.Edit) {
+	d.addForReaders(s, one)
+	at := slices.IndexFunc(d.Out.Files, func(edited change.File) bool { return edited.Current.Snapshot.Path == s.path })
+	if at < 0 {
+		actual := d.files[s.path]
+		at = len(d.Out.Files)
+		d.Out.Files = append(d.Out.Files, change.File{
+			Dialect: file.Dialect, Current: actual, InRepo: file.InRepo, Origin: d.Seen.Applied.Files[s.path].Origin,
+		})
+		d.noteReadOnly(file.Client, actual)
+	}
+	d.Out.Files[at].Edits = append(d.Out.Files[at].Edits, edit)
+}

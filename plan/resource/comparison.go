@@ -1,0 +1,135 @@
+package resource
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"mcpm/plan/change"
+	"mcpm/plan/pinning"
+	"mcpm/plan/policy"
+	"mcpm/plan/workspace"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/sorted"
+)
+
+// Observed is the part of the machine's present state that all kinds share.
+type Observed struct {
+	Applied state.Record
+	Lock    pinning.Current
+	Now     time.Time
+	// Evidence holds what the policy needs to know about each selected server.
+	Evidence  map[string]policy.ServerEvidence
+	Obstacles []Obstacle
+	// Interrupted says that an earlier apply did not finish.
+	Interrupted bool
+}
+
+// An Obstacle is something outside the stack that keeps resources from running, even once they are applied.
+type Obstacle struct {
+	Affects   []addr.Address
+	Condition change.Condition
+	Finding   finding.Finding
+}
+
+// Observation is the argument of [Observer.Observe].
+type Observation struct {
+	Workspace *workspace.Workspace
+	Want      Desired
+	Selected  Selection
+	// Recheck asks for installed files to be compared with their manifests, as an apply must do. Without it the result
+	// of the last check is used, which is quicker and writes nothing.
+	Recheck bool
+	Seen    Observed
+}
+
+// Comparison is the argument of [Kind.Diff]. A kind may change only Out, NextLock and Evidence.
+type Comparison struct {
+	Want     Desired
+	Seen     Observed
+	Selected Selection
+
+	Out change.Set
+	// NextLock starts as the present lock.
+	NextLock LockContents
+	// Evidence is checked against the policy once every kind has run.
+	Evidence map[string]policy.ServerEvidence
+}
+
+// NewComparison returns a comparison that has no changes yet.
+func NewComparison(want Desired, seen Observed, selected Selection) *Comparison {
+	c := &Comparison{
+		Want: want, Seen: seen, Selected: selected, NextLock: ContentsOf(seen.Lock),
+		Evidence: want.AddTools(seen.Evidence, seen.Lock.Captures(), seen.Applied),
+	}
+	c.Out.Record = state.NewRecord(want.Record.Root, want.Record.Stack)
+	c.Out.Findings = slices.Clone(want.Findings)
+	return c
+}
+
+// Add adds a change, with the action that follows from its two sides.
+func (c *Comparison) Add(one change.Change) { c.Out.Changes = append(c.Out.Changes, one.WithAction()) }
+
+// Note adds a finding.
+func (c *Comparison) Note(severity finding.Severity, rule finding.Rule, about addr.Address, message, advice string) {
+	c.Out.Findings = append(c.Out.Findings, finding.Finding{
+		Rule: rule, Severity: severity, Address: about, Message: message, Remedy: advice,
+	})
+}
+
+// RefuseIncomplete stops a plan with --target from changing a resource that an unselected one depends on.
+func (c *Comparison) RefuseIncomplete(unselected, needed addr.Address) {
+	if c.Selected.IsTargeted() {
+		c.Note(finding.Error, finding.TargetIncomplete, unselected,
+			fmt.Sprintf("%s is left as it is, and would break without %s as it was", unselected, needed),
+			"Target it too, or apply without --target.")
+	}
+}
+
+// DiffMap is the whole diff for a kind whose resources exist only as one map in the record. It fills that map in the
+// next record, and returns the changes so that the caller can annotate them before it adds them.
+func DiffMap[T any](
+	c *Comparison, address func(name string) addr.Address, mapOf func(state.Record) map[string]T,
+	object func(value T, root string) change.Object,
+) []change.Change {
+	desired, applied, next := mapOf(c.Want.Record), mapOf(c.Seen.Applied), mapOf(c.Out.Record)
+	var changes []change.Change
+	for _, name := range sorted.Keys(desired, applied) {
+		before, after := Lookup(applied, name), Lookup(desired, name)
+		if !c.Selected.Has(address(name)) {
+			after = before
+		}
+		one := change.Change{Address: address(name)}
+		if before != nil {
+			one.Before = object(*before, c.Out.Record.Root)
+		}
+		if after != nil {
+			next[name] = *after
+			one.After = object(*after, c.Out.Record.Root)
+		}
+		if !change.EqualJSON(before, after) {
+			changes = append(changes, one)
+		}
+	}
+	return changes
+}
+
+// Lookup returns a copy of a map's element, or nil if there is none.
+func Lookup[V any](values map[string]V, key string) *V {
+	if value, ok := values[key]; ok {
+		return &value
+	}
+	return nil
+}
+
+// Review is the argument of [Reviewer.Review]. Its comparison treats the base commit as if it had just been applied.
+// Only the changes of that comparison are reported, since its findings are about a machine.
+type Review struct {
+	*Comparison
+	Workspace *workspace.Workspace
+	Base      Desired
+	// Findings are the ones that the review reports.
+	Findings []finding.Finding
+}

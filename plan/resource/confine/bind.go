@@ -1,0 +1,103 @@
+package confine
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpm/guard/confine"
+	"mcpm/guard/grants"
+	"mcpm/plan/resource"
+	"mcpm/providers/clients"
+	"mcpm/providers/disk"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/sorted"
+	"mcpm/spec/stack"
+)
+
+// Bind resolves the grants, and adds what follows from the machine. The servers and the clients must be bound
+// already, since a sandbox shows the servers' runtimes and hides the clients' files.
+func (Kind) Bind(b *resource.Binding) {
+	if len(b.Record.Confines) == 0 {
+		return
+	}
+	if b.RepoOnly {
+		bindInRepo(b)
+		return
+	}
+	support := b.Workspace.SandboxSupport()
+	for _, place := range siteOf(b).Hidden() {
+		resolved, _ := disk.Resolve(place) // A symlink that cannot be followed is hidden by its own path.
+		b.Record.Hidden = append(b.Record.Hidden, place, cmp.Or(resolved, place))
+	}
+	b.Record.Hidden = sorted.Union(b.Record.Hidden)
+	site := siteOf(b)
+	for _, declared := range b.Stack.Confines {
+		block := resolveGrants(b, declared, site.NewGrant)
+		block.Level, block.ABI = string(support.Level), support.ABI
+		if block.Tier == stack.Project {
+			block.Project = site.NewProject()
+		}
+		for _, server := range block.Servers {
+			block.Runtimes = sorted.Union(block.Runtimes, site.Runtimes(b.Record.Servers[server], b.Record.Hidden))
+		}
+		b.Record.Confines[declared.Name] = block
+	}
+	for _, name := range sorted.Keys(b.Record.Confines) {
+		noteGaps(b, name)
+	}
+}
+
+func siteOf(b *resource.Binding) grants.Site {
+	ws := b.Workspace
+	return grants.Site{Machine: ws.Machine, Home: ws.Home, Root: ws.Root(), Record: b.Record}
+}
+
+// bindInRepo follows symlinks only for the grants inside the repository. It lists the usual hidden places below the
+// reference to path.home, so that a review can tell when a grant opens one.
+func bindInRepo(b *resource.Binding) {
+	ws, home := b.Workspace, stack.RefHome.Text().String()
+	noEnvironment := func(string) string { return "" }
+	b.Record.Hidden = sorted.Union(
+		confine.SecretPlaces(ws.Machine.OS, home, noEnvironment),
+		clients.UserPaths(clients.Machine{OS: ws.Machine.OS, Home: home, Getenv: noEnvironment}),
+		[]string{string(state.DefaultHome(home))},
+	)
+	resolve := func(path stack.Text) (state.Grant, error) {
+		if strings.HasPrefix(string(path), home) || filepath.IsAbs(string(path)) {
+			path = stack.Text(filepath.Clean(string(path)))
+			return state.Grant{Path: path, Target: path}, nil
+		}
+		return grants.Site{Root: ws.Root()}.NewGrant(path)
+	}
+	for _, declared := range b.Stack.Confines {
+		block := resolveGrants(b, declared, resolve)
+		if up, err := filepath.Rel(ws.Root(), ws.Repo.Top); err == nil && block.Tier == stack.Project {
+			block.Project = stack.RefRoot.Text() + stack.Literal(string(filepath.Separator)+up)
+		}
+		b.Record.Confines[declared.Name] = block
+	}
+}
+
+// resolveGrants returns the declared block with each grant resolved, sorted and without duplicates.
+func resolveGrants(
+	b *resource.Binding, declared stack.Confine, resolve func(stack.Text) (state.Grant, error),
+) state.Confine {
+	block := b.Record.Confines[declared.Name]
+	for _, list := range []*[]state.Grant{&block.Read, &block.Write} {
+		var resolved []state.Grant
+		for _, unresolved := range *list {
+			grant, err := resolve(b.BindHome(unresolved.Path))
+			if err != nil {
+				b.Refuse(declared.Range, "Cannot grant a path of "+addr.Confine(declared.Name).String(),
+					err.Error()+". Correct the path.")
+			}
+			resolved = append(resolved, grant)
+		}
+		slices.SortFunc(resolved, func(a, b state.Grant) int { return cmp.Compare(a.Path, b.Path) })
+		*list = slices.Compact(resolved)
+	}
+	return block
+}

@@ -1,0 +1,133 @@
+// Package confine is the kind of resource for confine blocks.
+//
+// It plans which servers run in which sandbox, and says when a change lets a server reach more. The sandbox that runs
+// is in mcpm/guard/confine.
+package confine
+
+import (
+	"slices"
+
+	"mcpm/plan/change"
+	"mcpm/plan/resource"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/sorted"
+	"mcpm/spec/stack"
+)
+
+// Kind implements [resource.Kind] and [resource.StatusReporter].
+type Kind struct{}
+
+// Declare records each sandbox, with its paths as the stack writes them.
+func (Kind) Declare(d *resource.Declaration) {
+	unresolved := func(paths []stack.Text) (granted []state.Grant) {
+		for _, path := range paths {
+			granted = append(granted, state.Grant{Path: path, Target: path})
+		}
+		return granted
+	}
+	for _, block := range d.Stack.Confines {
+		d.Record.Confines[block.Name] = state.Confine{
+			Servers:  append([]string{}, block.Servers...),
+			Tier:     block.Tier,
+			Read:     unresolved(block.Read),
+			Write:    unresolved(block.Write),
+			Network:  block.Network,
+			Optional: block.Optional,
+		}
+		d.Declared = append(d.Declared, resource.Instance{Address: addr.Confine(block.Name)})
+	}
+}
+
+// Diff marks a change as wider if a server can reach more after it.
+func (Kind) Diff(c *resource.Comparison) {
+	confinesOf := func(record state.Record) map[string]state.Confine { return record.Confines }
+	changes := resource.DiffMap(c, addr.Confine, confinesOf, func(block state.Confine, root string) change.Object {
+		return newObject(block, root)
+	})
+	before, after := c.Seen.Applied, &c.Out.Record
+	if len(after.Confines) > 0 {
+		after.Hidden = sorted.Union(c.Want.Record.Hidden, before.Hidden)
+	}
+	for _, one := range changes {
+		name := one.Address.Name()
+		one.Wider = Wider(before, *after, name)
+		if one.Before != nil && one.After != nil && drifted(before.Confines[name], after.Confines[name]) {
+			one.Reasons = []change.Reason{change.Drift}
+		}
+		c.Add(one)
+	}
+	for server := range after.Servers {
+		name, _ := c.Want.Record.ConfineOf(server)
+		if name != "" && c.Selected.Has(addr.Server(server)) && !slices.Contains(after.Confines[name].Servers, server) {
+			c.RefuseIncomplete(addr.Confine(name), addr.Server(server))
+		}
+	}
+}
+
+// drifted reports a change that the stack did not ask for: a symlink leads elsewhere, or the machine's sandbox differs.
+func drifted(before, after state.Confine) bool {
+	for _, old := range slices.Concat(before.Read, before.Write) {
+		for _, next := range slices.Concat(after.Read, after.Write) {
+			if old.Path == next.Path && old.Target != next.Target {
+				return true
+			}
+		}
+	}
+	return before.Level != after.Level || before.ABI != after.ABI
+}
+
+// ReportStatus marks the servers whose required sandbox this machine cannot provide.
+func (Kind) ReportStatus(s *resource.Status) error {
+	for _, found := range s.Findings {
+		block := s.Applied.Confines[found.Address.Name()]
+		if found.Rule != finding.ConfineUnavailable || block.Optional {
+			continue
+		}
+		for _, server := range block.Servers {
+			// A warning is about mcpm's own sandbox, which a server under a container engine does not use.
+			if found.Severity == finding.Error || !s.Applied.Servers[server].UnderEngine() {
+				s.Mark(change.CannotStart, addr.Server(server))
+			}
+		}
+	}
+	return nil
+}
+
+// List returns the sandboxes in a record.
+func (Kind) List(record state.Record) []resource.Instance {
+	var all []resource.Instance
+	for name, block := range record.Confines {
+		all = append(all, resource.Instance{Address: addr.Confine(name), Object: newObject(block, record.Root)})
+	}
+	return all
+}
+
+// Needs keeps a server together with its old and new sandbox. If they were applied apart, it could run in neither.
+func (Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
+	var needed []addr.Address
+	for _, name := range sorted.Keys(t.Applied.Confines, t.Declared.Confines) {
+		servers := slices.Concat(t.Applied.Confines[name].Servers, t.Declared.Confines[name].Servers)
+		together := append(resource.Addresses(addr.Server, servers), addr.Confine(name))
+		if slices.Contains(together, selected) {
+			needed = append(needed, together...)
+		}
+	}
+	return needed
+}
+
+// Baseline covers the applied sandbox, and the sandbox that each of its new servers has now.
+func (Kind) Baseline(c change.Change, seen resource.Observed) string {
+	baseline := change.JSON(resource.Lookup(seen.Applied.Confines, c.Address.Name()))
+	if after, ok := c.After.(*Object); ok {
+		for _, server := range after.Servers {
+			name, _ := seen.Applied.ConfineOf(server)
+			baseline += change.JSON(name)
+		}
+	}
+	return baseline
+}
+
+// NewObject returns an empty [Object].
+func (Kind) NewObject() change.Object { return new(Object) }

@@ -1,0 +1,104 @@
+package resource
+
+import (
+	"fmt"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"mcpm/plan/config"
+	"mcpm/plan/supply"
+	"mcpm/plan/workspace"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/stack"
+)
+
+// Declaration is the desired state while the kinds build it, together with every problem that they find.
+type Declaration struct {
+	Desired
+	Config config.Config
+	// Sources is used only to read pins, which needs no I/O.
+	Sources     *supply.Sources
+	Diagnostics hcl.Diagnostics
+}
+
+// Refuse reports a mistake at a place in the stack. The work goes on, so that the user sees all mistakes at once.
+func (d *Declaration) Refuse(where hcl.Range, summary, detail string) {
+	d.Diagnostics = append(d.Diagnostics, &hcl.Diagnostic{
+		Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &where,
+	})
+}
+
+// Note adds a finding to the plan.
+func (d *Declaration) Note(severity finding.Severity, rule finding.Rule, about addr.Address, message, advice string) {
+	d.Findings = append(d.Findings, finding.Finding{
+		Rule: rule, Severity: severity, Address: about, Message: message, Remedy: advice,
+	})
+}
+
+// Binding is a declared state while the kinds tie it to a checkout and a machine.
+type Binding struct {
+	*Declaration
+	Workspace *workspace.Workspace
+	// RepoOnly is set for a review, whose result must be the same on every machine. A kind may then look only at files
+	// inside the repository, and path.home stays a reference.
+	RepoOnly bool
+
+	programs map[string]string
+}
+
+// BindHome fills in path.home.
+func (b *Binding) BindHome(text stack.Text) stack.Text {
+	if b.RepoOnly {
+		return text
+	}
+	return text.Bind(stack.RefHome, b.Workspace.Machine.Home)
+}
+
+// BindCommand fills in path.home in each word of a command, and also returns where its program is on the PATH.
+func (b *Binding) BindCommand(owner addr.Address, command []stack.Text) (bound []stack.Text, program string) {
+	if len(command) == 0 {
+		return nil, ""
+	}
+	for _, word := range command {
+		bound = append(bound, b.BindHome(word))
+	}
+	return bound, b.FindProgram(owner, bound[0].String())
+}
+
+// FindProgram returns where a program is on the PATH, and warns the owner if it is missing. It returns "" for a name
+// that is already a path.
+func (b *Binding) FindProgram(owner addr.Address, name string) string {
+	if b.RepoOnly || strings.ContainsAny(name, `/\`) {
+		return ""
+	}
+	if b.programs == nil {
+		b.programs = map[string]string{}
+	}
+	if _, cached := b.programs[name]; !cached {
+		b.programs[name] = LookPath(name)
+	}
+	if b.programs[name] == "" {
+		b.Note(finding.Warning, finding.ProgramMissing, owner,
+			fmt.Sprintf("%s needs %s, which is not on the PATH", owner, name),
+			"Install it and apply again, so that desktop apps find it too.")
+	}
+	return b.programs[name]
+}
+
+// LookPath returns where a program is on the PATH, or "". It resolves symlinks in the folder, which a version manager
+// may link anew for each shell. It does not resolve the program itself, since an upgrade removes that target.
+func LookPath(name string) string {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		return ""
+	}
+	dir, err := filepath.EvalSymlinks(filepath.Dir(path))
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, filepath.Base(path))
+}

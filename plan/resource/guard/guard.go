@@ -1,0 +1,139 @@
+// Package guard is the kind of resource for guard blocks.
+//
+// It plans which servers have which guard, and says when a change lets more get past one. The guard that runs is in
+// mcpm/guard/relay.
+package guard
+
+import (
+	"context"
+	"slices"
+
+	"mcpm/guard/local"
+	"mcpm/plan/change"
+	"mcpm/plan/policy"
+	"mcpm/plan/resource"
+	"mcpm/providers/clients"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/sorted"
+	"mcpm/spec/stack"
+)
+
+// Kind implements [resource.Kind], [resource.Reviewer] and [resource.StatusReporter].
+type Kind struct{}
+
+// Declare records each guard with its servers and settings.
+func (Kind) Declare(d *resource.Declaration) {
+	hasHooks := slices.ContainsFunc(d.Stack.Clients, func(client stack.Client) bool { return client.Hooks })
+	for _, block := range d.Stack.Guards {
+		d.Record.Guards[block.Name] = state.Guard{
+			Servers:  append([]string{}, block.Servers...),
+			Shells:   block.TakesRest && hasHooks,
+			Settings: block.Settings,
+			Judge:    state.Judge{Command: block.Judge, Timeout: block.JudgeTimeout},
+		}
+		d.Declared = append(d.Declared, resource.Instance{Address: addr.Guard(block.Name)})
+	}
+}
+
+// Bind finds the program of each guard's judge.
+func (Kind) Bind(b *resource.Binding) {
+	for name, guard := range b.Record.Guards {
+		guard.Judge.Command, guard.Judge.Program = b.BindCommand(addr.Guard(name), guard.Judge.Command)
+		b.Record.Guards[name] = guard
+	}
+}
+
+// Diff marks a change as wider if it lets more get past the guard.
+func (Kind) Diff(c *resource.Comparison) {
+	diff(c, slices.ContainsFunc(clients.WithHooks(), func(client string) bool {
+		return c.Seen.Applied.HasHook(client, clients.ShellHook) && c.Want.Record.HasHook(client, clients.ShellHook)
+	}))
+}
+
+// Review takes the hooks from the two stacks, because a review's records lack the files in users' home folders.
+func (Kind) Review(_ context.Context, r *resource.Review) error {
+	diff(r.Comparison, slices.ContainsFunc(r.Base.Stack.Clients, func(before stack.Client) bool {
+		return before.Hooks && slices.ContainsFunc(r.Want.Stack.Clients, func(after stack.Client) bool {
+			return after.ID == before.ID && after.Hooks
+		})
+	}))
+	return nil
+}
+
+// diff is told by hookStays whether some client has the shell hook both before and after the plan.
+func diff(c *resource.Comparison, hookStays bool) {
+	guardsOf := func(record state.Record) map[string]state.Guard { return record.Guards }
+	for _, one := range resource.DiffMap(c, addr.Guard, guardsOf, newObject) {
+		name := one.Address.Name()
+		one.Wider = looserForServers(name, c.Seen.Applied, c.Out.Record, c.Seen.Now)
+		if hookStays {
+			one.Wider = append(one.Wider, looserForShells(name, c.Seen.Applied, c.Out.Record, c.Seen.Now)...)
+		}
+		one.Wider = sorted.Union(one.Wider)
+		c.Add(one)
+	}
+	for server := range c.Out.Record.Servers {
+		name, _ := c.Want.Record.GuardOf(server)
+		if name != "" && c.Selected.Has(addr.Server(server)) &&
+			!slices.Contains(c.Out.Record.Guards[name].Servers, server) {
+			c.RefuseIncomplete(addr.Guard(name), addr.Server(server))
+		}
+	}
+}
+
+// List returns the guards in a record.
+func (Kind) List(record state.Record) []resource.Instance {
+	var all []resource.Instance
+	for name, guard := range record.Guards {
+		all = append(all, resource.Instance{Address: addr.Guard(name), Object: newObject(guard, record.Root)})
+	}
+	return all
+}
+
+// Needs returns the old and new guard of a server, the guard that a shell hook follows, and the affected servers of
+// a guard.
+func (Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
+	var needed []addr.Address
+	for _, name := range sorted.Keys(t.Applied.Guards, t.Declared.Guards) {
+		before, after := t.Applied.Guards[name], t.Declared.Guards[name]
+		servers := resource.Addresses(addr.Server, slices.Concat(before.Servers, after.Servers))
+		switch {
+		case selected == addr.Guard(name):
+			needed = append(needed, affectedServers(before, after, t)...)
+		case slices.Contains(servers, selected), after.Shells && selected.EntryName() == clients.ShellHook:
+			needed = append(needed, addr.Guard(name))
+		}
+	}
+	return needed
+}
+
+// affectedServers returns only the applied servers that join or leave a guard, since a guard usually has every
+// server. If the guard is loosened it returns all of them, because the policy is checked only for selected servers.
+func affectedServers(before, after state.Guard, t resource.Targeting) []addr.Address {
+	loosened := len(policy.LooserGuard(before.Settings, after.Settings, local.Rules(), t.Now)) > 0
+	var affected []addr.Address
+	for _, server := range sorted.Union(before.Servers, after.Servers) {
+		_, applied := t.Applied.Servers[server]
+		moves := slices.Contains(before.Servers, server) != slices.Contains(after.Servers, server)
+		if applied && (loosened || moves) {
+			affected = append(affected, addr.Server(server))
+		}
+	}
+	return affected
+}
+
+// Baseline covers the applied guard, and the guard that each of its new servers has now.
+func (Kind) Baseline(c change.Change, seen resource.Observed) string {
+	baseline := change.JSON(resource.Lookup(seen.Applied.Guards, c.Address.Name()))
+	if after, ok := c.After.(*Object); ok {
+		for _, server := range after.Servers {
+			name, _ := seen.Applied.GuardOf(server)
+			baseline += change.JSON(name)
+		}
+	}
+	return baseline
+}
+
+// NewObject returns an empty [Object].
+func (Kind) NewObject() change.Object { return new(Object) }

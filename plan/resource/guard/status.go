@@ -1,0 +1,48 @@
+package guard
+
+import (
+	"fmt"
+	"time"
+
+	"mcpm/guard/local"
+	"mcpm/plan/resource"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/sorted"
+)
+
+// ReportStatus adds the tools that the guards hold back, and warns of each guard that is paused.
+func (Kind) ReportStatus(s *resource.Status) error {
+	approvals, err := local.Desk(s.Workspace.Home).Load()
+	if err != nil {
+		return err
+	}
+	for _, server := range sorted.Keys(s.Applied.Servers) {
+		if name, _ := s.Applied.GuardOf(server); name == "" {
+			continue
+		}
+		address := addr.Server(server)
+		if until := approvals.At(time.Now()).PausedUntil(server); !until.IsZero() {
+			s.Findings = append(s.Findings, finding.Finding{
+				Rule: finding.GuardPaused, Severity: finding.Warning, Address: address,
+				Message: fmt.Sprintf("%s has its guard paused until %s", address, until.Local().Format(time.DateTime)),
+				Remedy:  `"mcpm guard pause --for 0" ends that.`,
+			})
+		}
+		held, err := local.HeldFrom(s.Workspace.Checkout, s.Applied, server)
+		if err != nil {
+			return err
+		}
+		if len(held.Changes) == 0 {
+			continue
+		}
+		s.Held[address] = held.Changes
+		s.Findings = append(s.Findings, finding.Finding{
+			Rule: finding.DefinitionHeld, Severity: finding.Warning, Address: address,
+			Message: fmt.Sprintf("%s now says what was not pinned, which a guard that enforces holds back", address),
+			Remedy: fmt.Sprintf(`To accept it for the team, run "mcpm lock --probe %s", apply and commit; `+
+				`for this machine alone, "mcpm guard accept %s".`, address, server),
+		})
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package resource
+
+import (
+	"fmt"
+	"slices"
+
+	"mcpm/plan/change"
+	"mcpm/plan/config"
+	"mcpm/plan/pinning"
+	"mcpm/plan/policy"
+	"mcpm/plan/workspace"
+	"mcpm/spec/addr"
+	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
+)
+
+// LockContents is everything that a lock holds.
+type LockContents struct {
+	Pins, Modules pinning.Set
+	Captures      pinning.Captures
+}
+
+// ContentsOf returns a copy of what a lock holds now.
+func ContentsOf(current pinning.Current) LockContents {
+	return LockContents{Pins: current.Set(), Modules: current.Modules(), Captures: current.Captures()}
+}
+
+// LockContents returns what the lock should hold.
+func (d Desired) LockContents() LockContents {
+	return LockContents{Pins: d.Pins, Modules: d.Modules, Captures: d.Captures}
+}
+
+// AsPinned returns a desired state that has only these pins, as if [Pinner.Pin] had chosen them.
+func (l LockContents) AsPinned() Desired { return Desired{Pins: l.Pins} }
+
+// Count returns the number of resources that have an entry.
+func (l LockContents) Count() int {
+	return len(l.Modules) + len(sorted.Union(sorted.Keys(l.Pins), sorted.Keys(l.Captures)))
+}
+
+// Writes returns the file writes that turn the current lock into l. With reformat, they also normalise its layout.
+func (l LockContents) Writes(current pinning.Current, reformat bool) []pinning.Write {
+	return current.Writes(l.Pins, l.Modules, l.Captures, reformat)
+}
+
+// A LockMismatch is a resource whose entry in the lock is missing or no longer needed.
+type LockMismatch struct {
+	Address addr.Address
+	// Unused says that the lock has a pin that the stack does not need. Otherwise the lock has no pin that fits.
+	Unused bool
+	// Pinned says that the missing pin is already known without a registry, as that of a module in a folder is.
+	Pinned bool
+}
+
+func (m LockMismatch) String() string {
+	if m.Unused {
+		return "the pin of " + m.Address.String() + " is no longer used"
+	}
+	return m.Address.String() + " has no pin that fits"
+}
+
+// Pinning is the argument of [Pinner.Pin], which stores its result in Want.
+type Pinning struct {
+	Config   config.Config
+	Resolver pinning.Resolver
+	Selected Selection
+	Want     *Desired
+}
+
+// LockOptions say what "mcpm lock" redoes even though the lock fits the stack.
+type LockOptions struct {
+	Vars    map[string]string
+	Upgrade bool
+	// Only limits the upgrade to these resources.
+	Only []addr.Address
+	// Probe names the servers to ask for their tools with their real secrets and grants.
+	Probe []addr.Address
+}
+
+// Upgrades reports whether a resource is to get the newest version that fits.
+func (o LockOptions) Upgrades(address addr.Address) bool {
+	return o.Upgrade && (len(o.Only) == 0 || slices.Contains(o.Only, address))
+}
+
+// LockComparison is the argument of [Pinner.DiffLock].
+type LockComparison struct {
+	Workspace *workspace.Workspace
+	Options   LockOptions
+	Want      Desired
+	Old       LockContents
+
+	Changes []change.Change
+	// Uncaptured names the servers that must be asked for their tools before the lock is written.
+	Uncaptured []string
+	// Evidence is gathered once, and is still set when the comparison is repeated after those servers were asked.
+	Evidence map[string]policy.ServerEvidence
+}
+
+// DamagedLockError says that a server's files in the lock cannot be used.
+func DamagedLockError(server string, cause error) error {
+	problem, _ := remedy.Split(cause)
+	return remedy.With(fmt.Errorf("the lock of %s is damaged: %s", addr.Server(server), problem),
+		"Restore %s and %s from git, or run \"mcpm lock\"; if a newer mcpm wrote it, upgrade", lock.FileName, lock.DirName)
+}

@@ -1,0 +1,97 @@
+package module
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"mcpm/plan/change"
+	"mcpm/plan/config"
+	"mcpm/plan/pinning"
+	"mcpm/plan/resource"
+	"mcpm/plan/workspace"
+	"mcpm/providers/source"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
+)
+
+// CheckLock compares the pins that evaluation chose with those in the lock.
+func (Kind) CheckLock(cfg config.Config, resolver pinning.Resolver) []resource.LockMismatch {
+	var mismatches []resource.LockMismatch
+	locked := resolver.Current.Modules()
+	for _, name := range sorted.Keys(cfg.ModulePins, locked) {
+		pinned, wanted := cfg.ModulePins[name]
+		if !wanted || !pinned.Pin.Equal(locked[name].Pin) {
+			mismatches = append(mismatches, resource.LockMismatch{
+				Address: addr.Module(name), Unused: !wanted, Pinned: wanted,
+			})
+		}
+	}
+	return mismatches
+}
+
+// Pin does nothing, since a module must be pinned before the stack can be evaluated.
+func (Kind) Pin(context.Context, *resource.Pinning) error { return nil }
+
+// DiffLock compares only the pins, because a lock does not hold a module's policy.
+func (Kind) DiffLock(_ context.Context, l *resource.LockComparison) error {
+	old, next := l.Old.Modules, l.Want.Modules
+	for _, name := range sorted.Keys(old, next) {
+		one := change.Change{Address: addr.Module(name)}
+		if pinned, had := old[name]; had {
+			one.Before = newObject(state.Module{Pin: pinned.Pin})
+		}
+		if pinned, has := next[name]; has {
+			one.After = newObject(state.Module{Pin: pinned.Pin})
+		}
+		if !old[name].Pin.Equal(next[name].Pin) {
+			l.Changes = append(l.Changes, one.WithAction())
+		}
+	}
+	return nil
+}
+
+// Review also confirms each pin that the pull request adds.
+func (k Kind) Review(ctx context.Context, r *resource.Review) error {
+	k.Diff(r.Comparison)
+	findings, err := Confirm(ctx, r.Workspace, r.Want, r.Base.Modules)
+	r.Findings = append(r.Findings, findings...)
+	return err
+}
+
+// Confirm asks the registries whether they publish the pinned modules, since a lock can be edited by hand. It skips
+// the pins in known.
+func Confirm(
+	ctx context.Context, ws *workspace.Workspace, want resource.Desired, known pinning.Set,
+) (findings []finding.Finding, err error) {
+	for _, module := range want.Stack.Modules {
+		pin, address := want.Modules[module.Name].Pin, addr.Module(module.Name)
+		if module.Package == nil || pin.Equal(known[module.Name].Pin) {
+			continue
+		}
+		found := finding.Finding{Rule: finding.DigestMismatch, Severity: finding.Error, Address: address,
+			Remedy: fmt.Sprintf(
+				`Find out who edited %s, or ask the publisher. Then pin another version with "mcpm lock --upgrade %s".`,
+				lock.FileName, address)}
+		listing, err := ws.Sources.Images().ModuleListing(ctx, pin)
+		switch {
+		case errors.Is(err, source.ErrUnavailable):
+			found.Rule, found.Severity = finding.RegistryUnchecked, finding.Warning
+			found.Remedy = "Try again when its registry can be reached."
+			found.Message = fmt.Sprintf("%s is unchecked, as its registry could not be asked", address)
+		case err != nil:
+			return nil, err
+		case listing.Mismatch != nil:
+			found.Message = fmt.Sprintf("%s is locked to other bytes than are published: %v", address, listing.Mismatch)
+		case listing.Gone:
+			found.Message = fmt.Sprintf("%s is locked to a digest that its registry does not have", address)
+		default:
+			continue
+		}
+		findings = append(findings, found)
+	}
+	return findings, nil
+}

@@ -1,0 +1,58 @@
+package secret
+
+import (
+	"mcpm/plan/change"
+	"mcpm/plan/resource"
+	"mcpm/providers/state"
+)
+
+// From is where a secret's value comes from.
+type From string
+
+// The places that a value can come from.
+const (
+	FromStore   From = "store"
+	FromEnv     From = "env"
+	FromCommand From = "command"
+)
+
+// Object is a secret as plans show it, without its value.
+type Object struct {
+	From        From     `json:"from"`
+	Env         string   `json:"env,omitempty"`
+	Command     []string `json:"command,omitempty"`
+	Program     string   `json:"program,omitempty"`
+	Description string   `json:"description,omitempty"`
+	Unredacted  bool     `json:"unredacted,omitempty"`
+}
+
+func newObject(secret state.Secret, root string) change.Object {
+	return &Object{
+		From:        sourceOf(secret),
+		Env:         secret.Env,
+		Command:     resource.ShowCommand(secret.Command, root),
+		Program:     secret.Program,
+		Description: secret.Description,
+		Unredacted:  secret.Unredacted,
+	}
+}
+
+func sourceOf(secret state.Secret) From {
+	switch {
+	case secret.Env != "":
+		return FromEnv
+	case len(secret.Command) > 0:
+		return FromCommand
+	}
+	return FromStore
+}
+
+// Describe implements [change.Object].
+func (o *Object) Describe(d *change.Description) {
+	d.Headline[0] = "from " + string(o.From)
+	d.Add("about", o.Description)
+	d.Add("env", o.Env)
+	d.Add("command", change.QuoteAll(o.Command))
+	d.Add("program", d.ShortPath(o.Program))
+	d.AddIf(o.Unredacted, "redact", "false")
+}

@@ -1,0 +1,144 @@
+// Package secret is the kind of resource for secret blocks.
+//
+// A plan tracks where each value comes from, and whether a stored value exists. It never reads a value.
+package secret
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"mcpm/plan/change"
+	"mcpm/plan/resource"
+	"mcpm/providers/secrets"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/stack"
+)
+
+// Kind implements [resource.Kind], [resource.Observer], [resource.Reviewer] and [resource.StatusReporter].
+type Kind struct {
+	// stored says where each secret that has a value is kept.
+	stored map[string]secrets.Store
+}
+
+// Declare records where each secret's value comes from.
+func (*Kind) Declare(d *resource.Declaration) {
+	for _, block := range d.Stack.Secrets {
+		d.Record.Secrets[block.Name] = recordOf(block)
+		d.Declared = append(d.Declared, resource.Instance{Address: addr.Secret(block.Name)})
+	}
+}
+
+func recordOf(block stack.Secret) state.Secret {
+	return state.Secret{
+		Description: block.Description, Env: block.Env, Command: block.Command, Unredacted: block.Unredacted,
+	}
+}
+
+// Bind finds the program of each secret that comes from a command.
+func (*Kind) Bind(b *resource.Binding) {
+	for name, secret := range b.Record.Secrets {
+		secret.Command, secret.Program = b.BindCommand(addr.Secret(name), secret.Command)
+		b.Record.Secrets[name] = secret
+	}
+}
+
+// Observe lists the stored secrets, without opening the keychain.
+func (k *Kind) Observe(_ context.Context, o *resource.Observation) (err error) {
+	k.stored, err = o.Workspace.Vault(o.Want.Record.Stack).List()
+	return err
+}
+
+// Diff also checks that each server in the next record has its secrets.
+func (k *Kind) Diff(c *resource.Comparison) {
+	for _, one := range diff(c) {
+		c.Add(one)
+	}
+	missing := map[string]bool{}
+	for serverName, server := range c.Out.Record.Servers {
+		for _, name := range server.SecretNames() {
+			secret, kept := c.Out.Record.Secrets[name]
+			if !kept {
+				c.RefuseIncomplete(addr.Server(serverName), addr.Secret(name))
+			} else if secret.Stored() && k.stored[name] == "" && !server.Disabled {
+				missing[name] = true
+			}
+		}
+	}
+	for name := range missing {
+		c.Note(finding.Warning, finding.SecretMissing, addr.Secret(name),
+			fmt.Sprintf("%s has no value in this checkout", addr.Secret(name)),
+			fmt.Sprintf(`Run "mcpm secret set %s". Until then, the servers that use it do not start.`, name))
+	}
+}
+
+func diff(c *resource.Comparison) []change.Change {
+	secretsOf := func(record state.Record) map[string]state.Secret { return record.Secrets }
+	return resource.DiffMap(c, addr.Secret, secretsOf, newObject)
+}
+
+// Review marks a secret as wider if it gets a new source, or is no longer redacted.
+func (*Kind) Review(_ context.Context, r *resource.Review) error {
+	for _, one := range diff(r.Comparison) {
+		if after, ok := one.After.(*Object); ok {
+			before, _ := one.Before.(*Object)
+			one.Wider = wider(cmp.Or(before, &Object{}), after)
+		}
+		r.Add(one)
+	}
+	return nil
+}
+
+func wider(before, after *Object) (gains []string) {
+	if after.From == FromCommand && !slices.Equal(before.Command, after.Command) {
+		gains = append(gains, "runs a command, unconfined, on every machine")
+	}
+	if after.From == FromEnv && before.Env != after.Env {
+		gains = append(gains, "reads "+after.Env+" from the environment")
+	}
+	if after.Unredacted && !before.Unredacted {
+		gains = append(gains, "is not redacted in results")
+	}
+	return gains
+}
+
+// ReportStatus marks the servers that lack a secret's value or its program.
+func (*Kind) ReportStatus(s *resource.Status) error {
+	for _, found := range s.Findings {
+		lacking := found.Rule == finding.SecretMissing || found.Rule == finding.ProgramMissing
+		if lacking && found.Address.Kind() == addr.KindSecret {
+			s.Mark(change.CannotStart, resource.Addresses(addr.Server, s.Applied.UsersOf(found.Address.Name()))...)
+		}
+	}
+	return nil
+}
+
+// List returns the secrets in a record.
+func (*Kind) List(record state.Record) []resource.Instance {
+	var all []resource.Instance
+	for name, secret := range record.Secrets {
+		all = append(all, resource.Instance{Address: addr.Secret(name), Object: newObject(secret, record.Root)})
+	}
+	return all
+}
+
+// Needs returns the secrets of a server.
+func (*Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
+	for _, server := range t.Stack.Servers {
+		if addr.Server(server.Name) == selected {
+			return resource.Addresses(addr.Secret, server.Secrets())
+		}
+	}
+	return nil
+}
+
+// Baseline covers the applied secret.
+func (*Kind) Baseline(c change.Change, seen resource.Observed) string {
+	return change.JSON(resource.Lookup(seen.Applied.Secrets, c.Address.Name()))
+}
+
+// NewObject returns an empty [Object].
+func (*Kind) NewObject() change.Object { return new(Object) }

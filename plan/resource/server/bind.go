@@ -1,0 +1,58 @@
+package server
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"mcpm/guard/confine"
+	"mcpm/plan/resource"
+	"mcpm/providers/container"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/finding"
+	"mcpm/spec/remedy"
+)
+
+// Bind fills in path.home, decides how each image runs, and finds each server's program.
+func (*Kind) Bind(b *resource.Binding) {
+	if b.RepoOnly {
+		return
+	}
+	for name, server := range b.Record.Servers {
+		server = server.WithTexts(b.BindHome)
+		var program string
+		if server.Package != nil {
+			server.Package = bindPackage(b, name, server)
+			program = server.Package.Runtime
+		} else if server.Remote == nil {
+			program = server.Command[0].String()
+		}
+		if program != "" && !server.Direct && !server.Disabled {
+			server.Program = b.FindProgram(addr.Server(name), program)
+		}
+		b.Record.Servers[name] = server
+		b.UpdateServer(name, func(s *state.Server) { s.Package, s.Program = server.Package, server.Program })
+	}
+}
+
+// bindPackage has a confined image unpacked if mcpm's own sandbox can run it. Any other image is left to an engine.
+func bindPackage(b *resource.Binding, name string, server state.Server) *state.Package {
+	pkg := *server.Package
+	if pkg.Image == "" {
+		return &pkg
+	}
+	sandboxName, sandbox := b.Record.ConfineOf(name)
+	if sandboxName != "" && b.Workspace.SandboxSupport().Level == confine.Namespaces {
+		pkg.Unpacked, pkg.Runtime, pkg.Tree = true, "", b.Sources.Images().UnpackedKey(pkg.Pin)
+		return &pkg
+	}
+	pkg.EngineEnv = container.EngineEnv(os.Environ())
+	if err := container.CheckNetwork(sandbox.Network); err != nil && !server.Disabled {
+		problem, advice := remedy.Split(err)
+		b.Note(finding.Error, finding.ConfineUnavailable, addr.Confine(sandboxName),
+			fmt.Sprintf("%s runs in a container under %s here: %s", addr.Server(name), pkg.Runtime, problem),
+			strings.TrimSuffix(advice, ".")+".")
+	}
+	return &pkg
+}

@@ -1,0 +1,181 @@
+package server
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpm/plan/change"
+	"mcpm/plan/resource"
+	"mcpm/providers/container"
+	"mcpm/providers/state"
+	"mcpm/spec/addr"
+	"mcpm/spec/sorted"
+	"mcpm/spec/stack"
+)
+
+// Declare records each server. One that needs a pin and has none is left out of the record, but is still launched
+// with a placeholder, so that its entries can be checked.
+func (*Kind) Declare(d *resource.Declaration) {
+	d.CaptureSpecs = map[string]resource.CaptureSpec{}
+	for _, block := range d.Stack.Servers {
+		d.Declared = append(d.Declared, resource.Instance{
+			Address: addr.Server(block.Name), Disabled: !block.Enabled,
+			Upgradable: block.Package != nil || block.Remote != nil,
+		})
+		if block, ok := withRegistryEntry(d, block); ok {
+			d.Launches = append(d.Launches, resource.Launch{Server: block, DirectCommand: declare(d, block)})
+		}
+	}
+	for _, block := range d.Config.Defaults.Servers {
+		declareCapture(d, block)
+	}
+}
+
+// withRegistryEntry gives a server the arguments, variables or URL of its locked entry in the MCP registry.
+func withRegistryEntry(d *resource.Declaration, server stack.Server) (stack.Server, bool) {
+	offer, err := d.Sources.Offer(d.Pins[server.Name])
+	if offer == nil && err == nil {
+		return server, true
+	}
+	address := addr.Server(server.Name).String()
+	if err != nil {
+		d.Refuse(server.Range, "The lock of "+address+" is damaged",
+			err.Error()+`. Restore it from git, or run "mcpm lock".`)
+		return server, false
+	}
+	entry, err := offer.Bind(server.Inputs, server.Env)
+	if err != nil {
+		for problem := range strings.Lines(err.Error()) {
+			d.Refuse(server.Range, address+" does not fit its registry entry", strings.TrimSpace(problem))
+		}
+		return server, false
+	}
+	if entry.Remote != nil && (len(server.Args)+len(server.PassEnv) > 0 || server.Cwd != "" || server.Repository != "") {
+		d.Refuse(server.Range, address+" leads to a URL",
+			"Remove its args, pass_env, cwd and repository, which are for a package.")
+	}
+	server.Args, server.Env = slices.Concat(entry.Args, server.Args), entry.Env
+	server.Remote, server.SecretHeaders = entry.Remote, entry.SecretHeaders
+	if entry.Remote == nil && server.Needed() {
+		d.Refuse(server.Range, address+" leads to a package", "Remove its tls_pin, resume and oauth, which are for a URL.")
+	}
+	return server, true
+}
+
+// declare adds a server to the record, and returns the command that starts it without mcpm.
+func declare(d *resource.Declaration, block stack.Server) (direct []stack.Text) {
+	server := state.Server{
+		Command:  block.Command,
+		Args:     block.Args,
+		Env:      block.Env,
+		Cwd:      block.Cwd,
+		PassEnv:  block.PassEnv,
+		Direct:   block.Launch == stack.LaunchDirect && block.Remote == nil,
+		Disabled: !block.Enabled,
+	}
+	if remote := block.Remote; remote != nil {
+		server.Remote = &state.Remote{
+			URL: remote.URL, Transport: remote.Transport, Headers: remote.Headers, Bridge: block.Bridge,
+		}
+	}
+	direct = block.Command
+	if block.Package != nil {
+		server.Package, direct = declarePackage(d, block)
+		if server.Package == nil {
+			return []stack.Text{stack.Literal(block.Package.Source.Name)}
+		}
+	}
+	d.Record.Servers[block.Name] = server
+	return direct
+}
+
+// declarePackage returns how a server starts from its pin, with mcpm and without. It returns nil if there is no pin.
+func declarePackage(d *resource.Declaration, block stack.Server) (*state.Package, []stack.Text) {
+	pinned, ok := d.Pins[block.Name]
+	switch {
+	case !ok:
+		return nil, nil
+	case block.Remote != nil:
+		return &state.Package{Pin: pinned.Pin}, nil
+	}
+	program, tree, err := d.Sources.Program(*block.Package, pinned.Pin)
+	if err != nil {
+		d.Refuse(block.Range, "Cannot tell how to start "+addr.Server(block.Name).String(), err.Error())
+		return nil, nil
+	}
+	pkg := &state.Package{
+		Pin:         pinned.Pin,
+		Tree:        tree,
+		Runtime:     program.Runtime,
+		RuntimeArgs: program.RuntimeArgs,
+		Entry:       program.Entry,
+		BinDir:      program.BinDir,
+		Image:       program.Image,
+	}
+	if program.Image != "" {
+		checkImageSettings(d, block)
+		program.Direct = container.DirectCommand(program.Image, sorted.Keys(block.Env))
+	}
+	pkg.Scripts = block.AllowScripts
+	if len(pkg.Scripts) > 0 {
+		if !strings.HasPrefix(pinned.Pin.Source, "npm:") {
+			d.Refuse(block.Range, addr.Server(block.Name).String()+" has no install scripts",
+				"Only npm packages do. Remove allow_scripts.")
+		}
+		// The scripts' output becomes part of the tree, so servers that run other scripts need a tree of their own.
+		pkg.Tree += fmt.Sprintf("-%.8x", sha256.Sum256(fmt.Appendf(nil, "%q", pkg.Scripts)))
+	}
+	var direct []stack.Text
+	for _, word := range program.Direct {
+		direct = append(direct, stack.Literal(word))
+	}
+	return pkg, direct
+}
+
+func checkImageSettings(d *resource.Declaration, block stack.Server) {
+	summary := addr.Server(block.Name).String() + " runs in a container"
+	if block.Cwd != "" {
+		d.Refuse(block.Range, summary, "It starts where its image says. Remove cwd.")
+	}
+	// These names are refused on every machine, since a teammate's machine may need a container engine.
+	for _, name := range sorted.Union(sorted.Keys(block.Env), block.PassEnv) {
+		if err := container.CheckEnvName(name); err != nil {
+			d.Refuse(block.Range, summary, err.Error())
+		}
+	}
+}
+
+// declareCapture adds the spec for capturing a server's tools. The block has the variables' default values.
+func declareCapture(d *resource.Declaration, block stack.Server) {
+	server, recorded := d.Record.Servers[block.Name]
+	if !recorded || server.Direct {
+		return
+	}
+	// Default values that do not fit the registry entry are not the user's mistake, so their diagnostics go to a copy.
+	discarded := *d
+	block, _ = withRegistryEntry(&discarded, block)
+	server.Command, server.Args, server.Env, server.Cwd = block.Command, block.Args, block.Env, block.Cwd
+	server.Disabled = false
+	d.CaptureSpecs[block.Name] = resource.CaptureSpec{
+		Server: server, Inputs: captureInputs(server), Disabled: !block.Enabled && !block.EnabledIsPersonal,
+	}
+}
+
+// captureInputs returns the digest that a capture is stored under. Locks hold it, so the field names must not change.
+func captureInputs(server state.Server) string {
+	inputs := struct {
+		Digest, Entry string                `json:",omitempty"`
+		Files         map[string]string     `json:",omitempty"`
+		Scripts       []string              `json:",omitempty"`
+		Command, Args []stack.Text          `json:",omitempty"`
+		Env           map[string]stack.Text `json:",omitempty"`
+		Cwd           stack.Text            `json:",omitempty"`
+		Remote        *state.Remote         `json:",omitempty"`
+	}{Command: server.Command, Args: server.Args, Env: server.Env, Cwd: server.Cwd, Remote: server.Remote}
+	if pkg := server.Package; pkg != nil {
+		inputs.Digest, inputs.Entry, inputs.Files, inputs.Scripts = pkg.Pin.Digest, pkg.Entry, pkg.Pin.Files, pkg.Scripts
+	}
+	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(change.JSON(inputs))))
+}

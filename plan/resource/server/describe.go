@@ -1,0 +1,93 @@
+package server
+
+import (
+	"fmt"
+	"strings"
+
+	"mcpm/plan/change"
+	"mcpm/plan/trust"
+	"mcpm/spec/lock"
+	"mcpm/spec/stack"
+)
+
+// Describe implements [change.Object].
+func (o *Object) Describe(d *change.Description) {
+	d.Headline, d.Unpinned = [2]string{o.Source, o.Version}, o.unpinned()
+	d.AddIf(o.Claim.Name != "", "listed as", stack.Listed+":"+o.Claim.Name+" "+o.Claim.Version)
+	if o.Provenance.State != "" {
+		const shortCommit = 12
+		d.Add("released", trust.Age(o.Released, d.Now))
+		d.Add("built by", describeBuilder(o.Provenance))
+		d.Add("commit", o.Provenance.Commit[:min(len(o.Provenance.Commit), shortCommit)])
+		d.AddDigest("digest", o.Digest)
+	}
+	if len(o.Files) > 0 {
+		// One digest stands for all the server's lock files, so that a change to any of them shows.
+		d.AddDigest("lock files", lock.FileDigest(fmt.Append(nil, o.Files)))
+	}
+	d.AddMap("override", " ", o.Overrides)
+	d.AddItems("runs script", o.Scripts...)
+	d.Add("starts", o.Entry)
+	d.Add("command", change.QuoteAll(o.Command))
+	d.Add("program", d.ShortPath(o.Program))
+	d.AddEndpoint(o.URL, o.Transport, o.Headers)
+	o.describeBridge(d)
+	d.Add("args", change.QuoteAll(o.Args))
+	d.AddMap("env", "=", o.Env)
+	d.AddItems("pass env", o.PassEnv...)
+	d.Add("cwd", o.Cwd)
+	o.describeCapture(d)
+	d.AddIf(o.Direct, "launch", "direct")
+	d.AddIf(o.Disabled, "enabled", "no")
+}
+
+func (o *Object) describeBridge(d *change.Description) {
+	d.AddIf(o.Bridged, "reached", "through mcpm")
+	d.Add("tls pin", o.TLSPin)
+	d.AddIf(o.Resume, "resumes", "a broken stream")
+	if oauth := o.OAuth; oauth != nil {
+		client := strings.Fields(oauth.ClientID + " " + oauth.ClientSecret.String() + " " + oauth.MetadataURL)
+		d.Add("grant", string(oauth.Grant))
+		d.Add("client", strings.Join(client, " "))
+		d.AddItems("scope", oauth.Scopes...)
+		d.AddIf(oauth.RedirectPort != 0, "redirect", fmt.Sprint("port ", oauth.RedirectPort))
+	}
+	d.Add("proxy", o.Network.Proxy)
+	d.AddIf(o.Network.ProxyLogin, "proxy login", "kept in the secret store")
+	d.Add("no proxy", o.Network.NoProxy)
+	d.AddItems("trusts", o.Network.Authorities...)
+}
+
+func (o *Object) describeCapture(d *change.Description) {
+	first := len(d.Attributes)
+	d.Add("sign-in", o.Tools.Issuer)
+	d.AddIf(o.Tools.Digest == "" && o.Tools.State != "", "tools", "not captured: "+o.Tools.Reason)
+	d.AddDigest(lock.ToolsName, o.Tools.Digest)
+	for i := first; i < len(d.Attributes); i++ {
+		d.Attributes[i].PendingIf = change.NotCaptured
+	}
+}
+
+func describeBuilder(provenance lock.Provenance) string {
+	switch {
+	case provenance.State == lock.Verified:
+		return provenance.Builder.String()
+	case provenance.State == lock.Absent:
+		return "unsigned"
+	case provenance.Builder.Known():
+		return "unchecked (earlier " + provenance.Builder.String() + ")"
+	}
+	return "unchecked (no provenance was available)"
+}
+
+func (o *Object) unpinned() string {
+	switch {
+	case o.Pinned, o.Source == "" && o.URL == "" && o.Command == nil:
+		return ""
+	case o.URL != "":
+		return "the server behind a URL is not pinned"
+	case o.Source != "":
+		return "with a direct launch, the package's dependencies are not pinned"
+	}
+	return "a command's own files are not pinned"
+}

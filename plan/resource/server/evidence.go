@@ -1,0 +1,153 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"mcpm/plan/pinning"
+	"mcpm/plan/policy"
+	"mcpm/plan/resource"
+	"mcpm/plan/supply"
+	"mcpm/plan/workspace"
+	"mcpm/spec/addr"
+	"mcpm/spec/lock"
+	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
+)
+
+// maxParallelRequests limits how many servers' evidence is gathered at once.
+const maxParallelRequests = 8
+
+// EvidenceRequests says, for each server, what to ask the registries and the advisory service.
+type EvidenceRequests map[string]*evidenceRequest
+
+type evidenceRequest struct {
+	// pinned is nil for a server without a source.
+	pinned *lock.Pinned
+	// url is the address of a remote server.
+	url       string
+	freshness supply.Freshness
+	// isNewPin says that no server uses the pin yet, so it must not be accepted unchecked.
+	isNewPin bool
+	// replaces holds the server's earlier pins. The one that runs on this machine is last.
+	replaces []lock.Pinned
+}
+
+// NewEvidenceRequests returns a request for each selected server. A cached answer is good enough for a pin that is
+// in inUse, and any other pin is asked about again. Each pin is compared with the pins in earlier that it replaces.
+func NewEvidenceRequests(
+	want resource.Desired, selected resource.Selection, inUse pinning.Set, earlier ...pinning.Set,
+) EvidenceRequests {
+	// A server that has left the stack may have come back under another name.
+	var removed []lock.Pinned
+	for _, set := range earlier {
+		for _, name := range sorted.Keys(set) {
+			if _, stays := want.Rules.Servers[name]; !stays {
+				removed = append(removed, set[name])
+			}
+		}
+	}
+	requests := EvidenceRequests{}
+	for name, server := range want.Record.Servers {
+		if !selected.Has(addr.Server(name)) {
+			continue
+		}
+		request := &evidenceRequest{pinned: resource.Lookup(want.Pins, name), freshness: supply.Recent}
+		if server.Remote != nil {
+			request.url = server.Remote.URL
+		}
+		if request.pinned != nil && !request.pinned.Pin.Equal(inUse[name].Pin) {
+			request.freshness, request.isNewPin = supply.Anew, !hasPin(inUse, request.pinned.Pin)
+			for _, old := range removed {
+				if old.Pin.SamePackage(request.pinned.Pin) {
+					request.addReplaced(&old)
+				}
+			}
+		}
+		for _, set := range earlier {
+			request.addReplaced(resource.Lookup(set, name))
+		}
+		requests[name] = request
+	}
+	return requests
+}
+
+func hasPin(set pinning.Set, pin lock.Pin) bool {
+	for _, pinned := range set {
+		if pinned.Pin.Equal(pin) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *evidenceRequest) addReplaced(old *lock.Pinned) {
+	if old != nil && r.pinned != nil && !old.Pin.Equal(r.pinned.Pin) {
+		r.replaces = append(r.replaces, *old)
+	}
+}
+
+// BypassCache makes every request accept only a fresh answer.
+func (requests EvidenceRequests) BypassCache() {
+	for _, request := range requests {
+		request.freshness = supply.Strict
+	}
+}
+
+// Gather makes the requests, and returns the evidence about each server.
+func (requests EvidenceRequests) Gather(
+	ctx context.Context, ws *workspace.Workspace,
+) (map[string]policy.ServerEvidence, error) {
+	var mutex sync.Mutex
+	all := make(map[string]policy.ServerEvidence, len(requests))
+	var group errgroup.Group
+	group.SetLimit(maxParallelRequests)
+	for name, request := range requests {
+		group.Go(func() error {
+			evidence, err := request.gather(ctx, ws, name)
+			mutex.Lock()
+			defer mutex.Unlock()
+			all[name] = evidence
+			return err
+		})
+	}
+	return all, group.Wait()
+}
+
+func (r *evidenceRequest) gather(
+	ctx context.Context, ws *workspace.Workspace, name string,
+) (policy.ServerEvidence, error) {
+	if r.pinned == nil {
+		return policy.ServerEvidence{URL: r.url}, nil
+	}
+	_, done := ws.Track("checking " + addr.Server(name).String())
+	defer done()
+	evidence, err := ws.Sources.Evidence(ctx, *r.pinned, r.freshness)
+	if _, isFileError := errors.AsType[*fs.PathError](err); isFileError {
+		return policy.ServerEvidence{}, remedy.With(fmt.Errorf("cannot check %s: %w", addr.Server(name), err),
+			"Check that folder's permissions and the free space, then try again")
+	}
+	if err != nil {
+		return policy.ServerEvidence{}, resource.DamagedLockError(name, err)
+	}
+	result := policy.ServerEvidence{
+		URL: r.url, Evidence: &evidence, New: r.freshness != supply.Recent, Arrives: r.isNewPin,
+	}
+	for _, old := range r.replaces {
+		result.Replaces = append(result.Replaces, old.Pin)
+		result.Republished = append(result.Republished, ws.Sources.Republished(old, *r.pinned)...)
+		// If an old pin's files are gone or damaged, the scores are just not compared.
+		if maps.Equal(old.Files.Digests(), old.Pin.Files) && !supply.IsRemote(old.Pin) {
+			if previous, err := ws.Sources.Evidence(ctx, old, supply.Recent); err == nil {
+				result.Previous = &previous
+			}
+		}
+	}
+	return result, nil
+}

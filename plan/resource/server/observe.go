@@ -1,0 +1,133 @@
+package server
+
+import (
+	"context"
+	"errors"
+
+	"mcpm/guard/pins"
+	"mcpm/plan/pinning"
+	"mcpm/plan/resource"
+	"mcpm/plan/workspace"
+	"mcpm/providers/memo"
+	"mcpm/providers/state"
+	"mcpm/providers/store"
+	"mcpm/spec/addr"
+	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
+)
+
+// Observe reads the store and the record of failed starts, and gathers the evidence that the policy needs.
+func (k *Kind) Observe(ctx context.Context, o *resource.Observation) error {
+	ws, applied := o.Workspace, o.Seen.Applied
+	var storeErr, lockErr error
+	running := appliedPins(ws, applied, o.Want.Pins)
+	k.appliedTools = readAppliedTools(ws, applied, o.Want)
+	k.trees, storeErr = treeStatus(ctx, ws, o.Want.Record, o.Recheck)
+	k.packages, lockErr = changedPackages(ws, running, o.Want.Pins)
+	if err := errors.Join(storeErr, lockErr); err != nil {
+		return err
+	}
+	for _, name := range sorted.Keys(o.Want.Record.Servers) {
+		failed, err := ws.Checkout.FailedStart(name)
+		if err != nil {
+			return err
+		}
+		if failed.Cause != "" && !o.Want.Record.Servers[name].Disabled {
+			o.Seen.Obstacles = append(o.Seen.Obstacles, failedStart(addr.Server(name), failed))
+		}
+	}
+	if !o.Want.ChecksPolicy() {
+		return nil
+	}
+	locked := o.Seen.Lock.Set()
+	requests := NewEvidenceRequests(o.Want, o.Selected, running, locked, running)
+	for _, request := range requests {
+		// A lock was checked when it was made, so it may be applied unchecked for the first time, and with --offline.
+		if request.isNewPin && hasPin(locked, request.pinned.Pin) && (ws.Offline || !applied.Applied()) {
+			request.isNewPin = false
+		}
+	}
+	var err error
+	o.Seen.Evidence, err = requests.Gather(ctx, ws)
+	return err
+}
+
+// appliedPins returns the pins that run on this machine, with their files.
+func appliedPins(ws *workspace.Workspace, applied state.Record, desired pinning.Set) pinning.Set {
+	running := pinning.Set{}
+	for name, server := range applied.Servers {
+		switch pkg := server.Package; {
+		case pkg == nil:
+		case pkg.Pin.Equal(desired[name].Pin):
+			running[name] = desired[name]
+		default:
+			running[name] = InstalledPin(ws, pkg)
+		}
+	}
+	return running
+}
+
+// InstalledPin returns an applied pin with the lock files that its tree was made from, if the store still has them.
+func InstalledPin(ws *workspace.Workspace, pkg *state.Package) lock.Pinned {
+	pinned := lock.Pinned{Pin: pkg.Pin}
+	if pkg.Tree != "" {
+		pinned.Files, _ = ws.Home.Store().Files(pkg.Tree)
+	}
+	return pinned
+}
+
+func readAppliedTools(ws *workspace.Workspace, applied state.Record, desired resource.Desired) map[string]pins.Catalog {
+	all := map[string]pins.Catalog{}
+	var read memo.Values[pins.Catalog]
+	for name, server := range applied.Servers {
+		if server.Tools.Digest == "" {
+			continue
+		}
+		catalog, err := read.Get(server.Tools.Digest, func() (pins.Catalog, error) {
+			file, err := ws.Home.Tools(server.Tools)
+			if err != nil || server.Tools.Digest == desired.Captures[name].Digest {
+				return desired.Catalogs[name], err
+			}
+			return pins.ParseCatalog(file)
+		})
+		if err == nil {
+			all[name] = catalog
+		}
+	}
+	return all
+}
+
+func treeStatus(
+	ctx context.Context, ws *workspace.Workspace, desired state.Record, recheck bool,
+) (map[string]store.Status, error) {
+	trees := ws.Home.Store()
+	status := map[string]store.Status{}
+	for _, server := range desired.Servers {
+		if !server.NeedsTree() {
+			continue
+		}
+		key := server.Package.Tree
+		if _, known := status[key]; known {
+			continue
+		}
+		if !recheck {
+			status[key] = trees.Status(key)
+			continue
+		}
+		err := trees.Check(key)
+		_, altered := errors.AsType[*store.AlteredError](err)
+		switch {
+		case err == nil && !ws.Sources.Complete(ctx, trees, server):
+			status[key] = store.Missing
+		case err == nil:
+			status[key] = store.Present
+		case altered:
+			status[key] = store.Altered
+		case errors.Is(err, store.ErrMissing):
+			status[key] = store.Missing
+		default:
+			return nil, err
+		}
+	}
+	return status, nil
+}

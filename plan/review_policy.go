@@ -1,0 +1,43 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"mcpm/plan/change"
+	"mcpm/plan/resource"
+	"mcpm/spec/addr"
+	"mcpm/spec/stack"
+)
+
+// policyObject is a stack's policy and waivers as a review shows them. They are not a resource, since nothing of them
+// is applied.
+type policyObject struct {
+	Policy  stack.Policy   `json:"policy"`
+	Waivers []stack.Waiver `json:"waivers,omitempty"`
+}
+
+func (o *policyObject) Describe(d *change.Description) {
+	d.Headline[0] = "policy"
+	d.AddPolicy(o.Policy)
+	for _, waiver := range o.Waivers {
+		d.AddKeyed("waiver", fmt.Sprintf("%s for %s until %s: %s", waiver.Rule, strings.Join(waiver.Servers, ", "),
+			waiver.Until.Format(time.DateOnly), waiver.Reason), "")
+	}
+}
+
+// policyChange returns the change to the stack's policy, if there is one.
+func policyChange(base, head resource.Desired, now time.Time) []change.Change {
+	before := &policyObject{Policy: base.Rules.Policy, Waivers: base.Rules.Waivers}
+	after := &policyObject{Policy: head.Rules.Policy, Waivers: head.Rules.Waivers}
+	one := change.Change{Address: addr.Stack(head.Stack.Name), After: after, Wider: head.Rules.Looser(*base.Rules, now)}
+	one.Wider = append(one.Wider, head.Rules.DroppedRepositories(*base.Rules)...)
+	if base.Stack.Name != "" {
+		one.Before = before
+	}
+	if len(one.Wider) == 0 && change.EqualJSON(before, after) {
+		return nil
+	}
+	return []change.Change{one.WithAction()}
+}

@@ -1,0 +1,18 @@
+package trust
+
+import (
+	"mcpm/spec/finding"
+	"mcpm/spec/lock"
+)
+
+// SeverityForLock returns a finding's severity when the question is whether the lock is true, and not whether to
+// apply it. A check that could not run is then only a warning, and a builder that the lock hides is an error.
+func (e Evidence) SeverityForLock(found finding.Finding) finding.Severity {
+	switch {
+	case found.Rule == finding.ProvenanceUnchecked, found.Rule == finding.TrustScore && !e.Complete():
+		return finding.Warning
+	case found.Rule == finding.ProvenanceUnlocked && e.Pin.Provenance.State == lock.Absent:
+		return finding.Error
+	}
+	return found.Severity
+}

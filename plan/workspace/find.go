@@ -1,0 +1,69 @@
+package workspace
+
+import (
+	"fmt"
+	"path/filepath"
+	"sync"
+
+	"mcpm/guard/confine"
+	"mcpm/plan/supply"
+	"mcpm/providers/disk"
+	"mcpm/providers/repo"
+	"mcpm/providers/state"
+	"mcpm/spec/remedy"
+	"mcpm/spec/stack"
+)
+
+// At returns the workspace whose root is dir, which must have its symlinks resolved.
+func (h Host) At(dir string) *Workspace {
+	return &Workspace{
+		Host:           h,
+		Checkout:       state.Checkout{Home: h.Home, Root: dir},
+		Repo:           repo.Enclosing(dir),
+		Sources:        supply.New(h.Home.CacheDir(), h.Offline),
+		SandboxSupport: sync.OnceValue(confine.Probe),
+	}
+}
+
+// Find returns the workspace of the nearest stack at or above dir. A folder whose stack file is gone still counts
+// while it has an applied record, so that its entries can be destroyed.
+func (h Host) Find(dir string) (*Workspace, error) { return h.find(dir, false) }
+
+// FindForRollback is like [Host.Find], but also accepts a folder that only has a change to roll back, as it does
+// after "mcpm doctor --fix" without a stack.
+func (h Host) FindForRollback(dir string) (*Workspace, error) { return h.find(dir, true) }
+
+func (h Host) find(dir string, forRollback bool) (*Workspace, error) {
+	for root := range disk.Upward(dir) {
+		checkout := state.Checkout{Home: h.Home, Root: root}
+		if disk.Exists(filepath.Join(root, stack.FileName)) || disk.Exists(checkout.RecordPath()) ||
+			forRollback && disk.Exists(checkout.UndoPath()) {
+			return h.At(root), nil
+		}
+	}
+	return nil, remedy.With(fmt.Errorf("there is no %s in %s or above it", stack.FileName, dir),
+		"Run \"mcpm init\" to make one, or name its folder with -C")
+}
+
+// FindOrRepo is for the commands that need no stack. It returns the workspace of the nearest stack, or else of the
+// repository that holds dir.
+func (h Host) FindOrRepo(dir string) *Workspace {
+	checkout := repo.Enclosing(dir)
+	// A stack above the repository belongs to another project.
+	if w, err := h.Find(dir); err == nil && w.HasStack() && (!checkout.Git || w.Repo.Top == checkout.Top) {
+		return w
+	}
+	return h.At(checkout.Top)
+}
+
+// Gone returns the workspace of a checkout that has been moved or deleted.
+func (h Host) Gone(root string) (*Workspace, error) {
+	root, err := disk.Resolve(root)
+	if err != nil {
+		return nil, err
+	}
+	if disk.Exists(root) {
+		return nil, remedy.With(fmt.Errorf("%s is still there", root), "Run the command in that folder, without --gone")
+	}
+	return h.At(root), nil
+}
