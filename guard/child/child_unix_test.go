@@ -17,7 +17,7 @@ import (
 
 const scriptVariable = "CHILD_TEST_SCRIPT"
 
-// TestMain stands in for the relay: it prints its id, then runs a script.
+// TestMain lets the test binary act as the relay, which prints its pid and then runs a script.
 func TestMain(m *testing.M) {
 	script := os.Getenv(scriptVariable)
 	if script == "" {
@@ -30,15 +30,15 @@ func TestMain(m *testing.M) {
 
 func TestNoProcessIsLeft(t *testing.T) {
 	const (
-		// family prints a line when its last process runs, and one when the relay, by passing a signal on, shows that
-		// it is watching.
+		// family is a script that prints one line when its last process has started, and another when the relay has
+		// forwarded a signal, which shows that the relay is ready.
 		family   = `trap '' USR1; sh -c 'sleep 60 & echo; wait' & trap echo USR1; kill -s USR1 $PPID; wait; wait`
 		polite   = `trap 'echo asked; exit 3' TERM INT HUP; ` + family
 		stubborn = `trap '' TERM INT HUP; ` + family
 	)
 	for name, c := range map[string]struct {
 		script string
-		// signal goes to the relay, or else the client is killed.
+		// signal is sent to the relay. If it is zero, the client is killed instead.
 		signal syscall.Signal
 		want   string
 	}{
@@ -78,7 +78,7 @@ func TestNoProcessIsLeft(t *testing.T) {
 			} else {
 				_ = syscall.Kill(relay, c.signal)
 			}
-			// The output ends when the last process that holds it does.
+			// The output ends only when every process that has it open has exited.
 			if rest, err := io.ReadAll(lines); string(rest) != c.want || err != nil {
 				t.Errorf("got %q, %v; want %q", rest, err, c.want)
 			}

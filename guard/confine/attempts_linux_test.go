@@ -51,7 +51,7 @@ func TestMain(m *testing.M) {
 	}
 }
 
-// linger ignores SIGTERM, ends on SIGUSR1, and leaves a child in another session that holds the output open.
+// linger ignores SIGTERM, exits on SIGUSR1, and leaves a child in another session that keeps the output open.
 func linger(parent bool) {
 	signal.Ignore(syscall.SIGTERM)
 	quit := make(chan os.Signal, 1)

@@ -9,7 +9,7 @@ import (
 	"mcpm/guard/confine"
 )
 
-// churn makes and removes a file as often as it is told to.
+// churn creates and removes a file the given number of times.
 func churn(path, times string) error {
 	for range number(times) {
 		if err := os.WriteFile(path, nil, 0o600); err != nil {
@@ -22,7 +22,7 @@ func churn(path, times string) error {
 	return nil
 }
 
-// Each operation is two calls: one makes a file, and one removes it.
+// Each operation is two system calls: one creates a file, and one removes it.
 func BenchmarkMakeAndRemove(b *testing.B) {
 	if probed().Level == confine.None {
 		b.Skip("this machine has no sandbox")

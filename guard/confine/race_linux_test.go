@@ -11,8 +11,8 @@ import (
 	"mcpm/guard/confine"
 )
 
-// race changes a file by one name, which another thread keeps swapping for a second of the same length: in the very
-// memory that the call is given, and by way of a link.
+// race changes a file while another thread keeps swapping its allowed name for a protected one, both in the memory
+// that the system call reads and through a symlink.
 func race(allowed, protected string) error {
 	const rounds = 300
 	name, link := []byte(allowed+"\x00"), "swapped"
@@ -47,7 +47,7 @@ func race(allowed, protected string) error {
 
 func TestAPathThatChangesDuringTheCallGainsNothing(t *testing.T) {
 	eachLevel(t, func(t *testing.T, level confine.Level) {
-		at := enter(t, "plain stack")
+		at := enterTempTree(t, "plain stack")
 		before := must(os.Stat("stack"))
 		expect(t, confine.Sandbox{Level: level, Write: at("."), Protected: at("stack")},
 			map[string]bool{"race plain stack": true})

@@ -59,8 +59,8 @@ func eachSandbox(t *testing.T, test func(*testing.T, confine.Sandbox)) {
 	})
 }
 
-// enter makes files, and links written as "LINK>TARGET", in a new working folder.
-func enter(t *testing.T, entries string) (absolute func(names string) []string) {
+// enterTempTree creates files, and symlinks written as "LINK>TARGET", in a new working folder.
+func enterTempTree(t *testing.T, entries string) (absolute func(names string) []string) {
 	root := must(filepath.EvalSymlinks(t.TempDir()))
 	t.Chdir(root)
 	for entry := range strings.FieldsSeq(entries) {
@@ -96,7 +96,7 @@ func output(t *testing.T, sandbox confine.Sandbox, command confine.Command) stri
 	return text
 }
 
-// expect makes attempts in a sandbox: whether each succeeds must be as given.
+// expect runs each attempt in a sandbox, and checks that it succeeds or fails as given.
 func expect(t *testing.T, sandbox confine.Sandbox, succeeds map[string]bool) {
 	t.Helper()
 	args := []string{"attempt"}
@@ -114,7 +114,7 @@ func expect(t *testing.T, sandbox confine.Sandbox, succeeds map[string]bool) {
 
 func TestFiles(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, sandbox confine.Sandbox) {
-		at := enter(t,
+		at := enterTempTree(t,
 			"plain/a r/a r/key r/keys/a w/a w/leak>../vault/key w/own>../vault vault/key vault/own/a vault/open/a "+
 				"dot>store/dot store/dot")
 		sandbox.Read, sandbox.Write, sandbox.Own = at("r vault/open"), at("w"), at("vault/own absent w/own")
@@ -135,10 +135,10 @@ func TestFiles(t *testing.T) {
 }
 
 func TestProtectedAndHiddenInAWriteGrant(t *testing.T) {
-	// The other tests' grants lie in /tmp, which has rules of its own.
+	// The other tests' grants are in /tmp, which the sandbox treats specially.
 	t.Setenv("TMPDIR", "/var/tmp")
 	eachSandbox(t, func(t *testing.T, sandbox confine.Sandbox) {
-		at := enter(t, "stack .git/hooks/a .git/index tree/.git config>real/config real/config deep/er/key "+
+		at := enterTempTree(t, "stack .git/hooks/a .git/index tree/.git config>real/config real/config deep/er/key "+
 			"plain/a plain/b to-stack>stack to-absent>absent/file to-hooks>.git/hooks")
 		sandbox.Write, sandbox.Hidden = at("."), at("deep/er/key")
 		sandbox.Protected = at("stack .git/hooks tree/.git/hooks config absent/file unborn way/file")
@@ -170,7 +170,7 @@ func TestSecretsThatChangeAfterTheStartStayHidden(t *testing.T) {
 		if probed().ABI < 2 {
 			t.Skip("this takes Landlock")
 		}
-		at := enter(t, "replaced next")
+		at := enterTempTree(t, "replaced next")
 		stdin, resume, _ := os.Pipe()
 		results, stdout, _ := os.Pipe()
 		go func() {
@@ -199,7 +199,7 @@ func TestSecretsThatChangeAfterTheStartStayHidden(t *testing.T) {
 
 func TestSocketsAndProcesses(t *testing.T) {
 	eachSandbox(t, func(t *testing.T, sandbox confine.Sandbox) {
-		sandbox.Write = enter(t, "")(".")
+		sandbox.Write = enterTempTree(t, "")(".")
 		abstract := fmt.Sprint("@mcpm-test-", os.Getpid())
 		for _, address := range []string{"socket", abstract} {
 			listener := must(net.Listen("unix", address))
@@ -250,7 +250,7 @@ func TestNetwork(t *testing.T) {
 
 func TestImage(t *testing.T) {
 	need(t, confine.Namespaces)
-	at := enter(t,
+	at := enterTempTree(t,
 		"image/usr/bin/tool image/bin>usr/bin image/etc/motd image/etc/hosts>/escaped image/tmp>/usr image/proc>.. "+
 			"grant/a outside")
 	if err := os.WriteFile("image/usr/bin/probe", must(os.ReadFile(must(os.Executable()))), 0o755); err != nil {
@@ -297,7 +297,7 @@ func TestRuntimesStartChildren(t *testing.T) {
 
 func TestFailuresSayWhereAndHoldNoSecret(t *testing.T) {
 	eachLevel(t, func(t *testing.T, level confine.Level) {
-		at := enter(t, "file link>file")
+		at := enterTempTree(t, "file link>file")
 		for _, grant := range []string{"absent", "link", "file"} {
 			command := confine.Command{Path: at("file")[0], Args: []string{"hush"}, Env: []string{"KEY=hush"}}
 			_, err := confine.Run(t.Context(), confine.Sandbox{Level: level, Read: at(grant)}, command)

@@ -9,8 +9,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// ordinaryWork uses every call that the supervisor performs for a program, and prints all that it can tell of the
-// result.
+// ordinaryWork uses every call that the supervisor performs for a program, and prints everything observable about
+// the result.
 const ordinaryWork = `
 exec 2>&1
 echo one >file; echo two >>file; mv file renamed; cp -p renamed copy; ln renamed hard; ln -s renamed soft
@@ -58,7 +58,7 @@ func TestOrdinaryWorkIsTheSameInAGuardedGrant(t *testing.T) {
 	for _, guarded := range []string{"protected", "hidden"} {
 		t.Run(guarded, func(t *testing.T) {
 			eachLevel(t, func(t *testing.T, level confine.Level) {
-				at := enter(t, "")
+				at := enterTempTree(t, "")
 				if err := os.Mkdir("tools", 0o777); err != nil {
 					t.Fatal(err)
 				}

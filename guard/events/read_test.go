@@ -9,7 +9,7 @@ import (
 
 func TestAMarkOutlastsRotation(t *testing.T) {
 	dir := t.TempDir()
-	// Relays do not log in the order of their clocks.
+	// Relays do not append events in the order of their timestamps.
 	for _, second := range []int64{1, 2, 3, 4, 6, 5, 7} {
 		if err := Open(dir).Add(Event{Time: time.Unix(second, 0).UTC()}); err != nil {
 			t.Fatal(err)

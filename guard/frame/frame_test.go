@@ -135,7 +135,7 @@ func TestReader(t *testing.T) {
 	}
 }
 
-// The lines lie at the same place in the reader's memory, so an index that outlived its line would answer for the next.
+// The lines reuse the same memory in the reader, so a stale index would give wrong answers for the next line.
 func TestAnIndexKeepsNoMoreThanItsLine(t *testing.T) {
 	quoted := func(text string, count int) string { return `["\n` + strings.Repeat(text, count) + "\"]\n" }
 	r := NewReader(strings.NewReader(quoted("\xe9", 2*readSize) + quoted("a", minIndexed)))

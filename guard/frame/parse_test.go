@@ -26,7 +26,7 @@ var seeds = []string{
 	"[\"\xc3\\u00a9\\u00e9\xa9 \xe2\x82\\n\"]",
 }
 
-// FuzzParse holds everything that the package reads to what encoding/json reads.
+// FuzzParse checks that the package reads everything as encoding/json does.
 func FuzzParse(f *testing.F) {
 	for _, seed := range seeds {
 		f.Add([]byte(seed))
@@ -150,7 +150,7 @@ func treeOf(t *testing.T, v Value) any {
 	}
 }
 
-// compareEnvelope decodes into a struct, which takes keys in any case.
+// compareEnvelope compares with decoding into a struct, which accepts keys in any case.
 func compareEnvelope(t *testing.T, v Value, index Index) {
 	m, err := index.ReadMessage(v)
 	if err != nil {

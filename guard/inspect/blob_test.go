@@ -33,7 +33,7 @@ func TestTheLineAfterEncodedTextStays(t *testing.T) {
 			for _, after := range []string{"\nkind: Config\n", "\r\ndata:\n", "\n  n=1\n", "\ndebug = 0\n"} {
 				text := "key-data: " + base64.RawStdEncoding.EncodeToString([]byte(before+value)) + after
 				clean, _ := New(Options{}).Redact([]byte(text))
-				// Up to two characters spell the line feed after a key.
+				// The line feed after a key takes up to two characters.
 				_, rest, found := strings.Cut(string(clean), hidden)
 				if !found || !strings.HasSuffix(rest, after) || len(rest) > len(after)+2 {
 					t.Errorf("%q is shown as %q", text, clean)

@@ -8,7 +8,7 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// An outcome counts cases by what was done about them.
+// outcome counts cases by the action taken.
 type outcome struct{ stopped, warned, passed int }
 
 // The counts are those in docs/reference/text-rules.md.

@@ -31,7 +31,7 @@ func proseAndCode(size int) string {
 	return strings.ToValidUTF8(text.String()[:size], "")
 }
 
-// The baseline is what any relay that decodes a frame pays before it looks at it.
+// The baseline is the cost of decoding a frame, which any relay that parses JSON has.
 func BenchmarkMessage(b *testing.B) {
 	in := New(Options{Secrets: []string{"fake-secret-0123456789"}})
 	for _, size := range []int{200, 1 << 20} {

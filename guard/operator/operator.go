@@ -53,7 +53,7 @@ type Question struct {
 	Approved bool      `json:"approved,omitempty"`
 }
 
-// Unexpired returns a copy without the pauses and questions that have expired by now.
+// At returns a copy without the pauses and questions that have expired by now.
 func (a Approvals) At(now time.Time) Approvals {
 	return Approvals{
 		FormatVersion: FormatVersion,

@@ -19,17 +19,17 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-type drawer struct {
-	desk Approvals
-	// full fails every save.
+type memoryStore struct {
+	approvals Approvals
+	// full makes every save fail.
 	full error
 }
 
-func (a *drawer) Load() (Approvals, error) { return a.desk.At(time.Time{}), a.full }
+func (a *memoryStore) Load() (Approvals, error) { return a.approvals.At(time.Time{}), a.full }
 
-func (a *drawer) Update(change func(*Approvals) bool) error {
-	if approvals := a.desk.At(time.Time{}); change(&approvals) && a.full == nil {
-		a.desk = approvals
+func (a *memoryStore) Update(change func(*Approvals) bool) error {
+	if approvals := a.approvals.At(time.Time{}); change(&approvals) && a.full == nil {
+		a.approvals = approvals
 	}
 	return a.full
 }
@@ -43,7 +43,7 @@ func must(t rapid.TB, err error) {
 
 func TestAPauseCoversItsServerUntilItEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		store := new(drawer)
+		store := new(memoryStore)
 		expect := func(files, mail bool) {
 			t.Helper()
 			a, b := (ApprovalClient{Store: store, Server: "files"}).Paused(), (ApprovalClient{
@@ -67,7 +67,7 @@ func TestAPauseCoversItsServerUntilItEnds(t *testing.T) {
 
 func TestAnApprovalRunsOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		line := ApprovalClient{Store: new(drawer)}
+		line := ApprovalClient{Store: new(memoryStore)}
 		for wait, want := range map[time.Duration]bool{Patience - time.Second: true, Patience: false} {
 			question := relay.Question{Digest: wait.String()}
 			_, code := line.Approved(question)
@@ -84,7 +84,7 @@ func TestAnApprovalIsForOneMessageOfOneServerOnce(t *testing.T) {
 	type asking struct{ origin, server, digest string }
 	either := rapid.SampledFrom([]string{"a", "b"})
 	rapid.Check(t, func(t *rapid.T) {
-		store, codes, approved := new(drawer), map[asking]string{}, map[asking]bool{}
+		store, codes, approved := new(memoryStore), map[asking]string{}, map[asking]bool{}
 		for range 40 {
 			a := asking{either.Draw(t, "origin"), either.Draw(t, "server"), either.Draw(t, "digest")}
 			if rapid.Bool().Draw(t, "approve") {
@@ -108,7 +108,7 @@ func TestAnApprovalIsForOneMessageOfOneServerOnce(t *testing.T) {
 
 func TestABrokenDeskAllowsNothing(t *testing.T) {
 	var reported error
-	store := new(drawer)
+	store := new(memoryStore)
 	line := ApprovalClient{Store: store, Failed: func(err error) { reported = err }}
 	_, code := line.Approved(relay.Question{})
 	must(t, errors.Join(Approve(store, code), SetPause(store, "", time.Hour)))
@@ -119,11 +119,11 @@ func TestABrokenDeskAllowsNothing(t *testing.T) {
 }
 
 func TestOnlyTheNewestQuestionsAreKept(t *testing.T) {
-	store := new(drawer)
+	store := new(memoryStore)
 	for i := range maxQuestions + 5 {
 		ApprovalClient{Store: store}.Approved(relay.Question{Digest: fmt.Sprint(i)})
 	}
-	if kept := store.desk.Questions; len(kept) != maxQuestions || kept[0].Digest != "5" {
+	if kept := store.approvals.Questions; len(kept) != maxQuestions || kept[0].Digest != "5" {
 		t.Errorf("%d are kept, from %s on", len(kept), kept[0].Digest)
 	}
 }

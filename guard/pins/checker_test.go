@@ -14,7 +14,7 @@ import (
 	"mcpm/guard/frame"
 )
 
-// sharedStore keeps a memory as bytes, so that ledgers share no more than processes do.
+// sharedStore keeps a Memory as bytes, so that checkers share only what separate processes would.
 type sharedStore struct {
 	mutex  sync.Mutex
 	saved  []byte
@@ -40,7 +40,7 @@ func (s *sharedStore) Update(change func(*Memory) bool) (err error) {
 	return err
 }
 
-func opened(t rapid.TB, store Store, basis string, reviewed *Catalog) *Checker {
+func openChecker(t rapid.TB, store Store, basis string, reviewed *Catalog) *Checker {
 	c := &Checker{Reviewed: reviewed, Basis: basis, Store: store, Failed: func(err error) { t.Error(err) },
 		Redact: func(v frame.Value) frame.Value {
 			return bytes.ReplaceAll(v, []byte("fake-secret"), []byte("hidden"))
@@ -51,7 +51,7 @@ func opened(t rapid.TB, store Store, basis string, reviewed *Catalog) *Checker {
 	return c
 }
 
-func judged(c *Checker, more bool, definitions ...Definition) []Standing {
+func judgeTools(c *Checker, more bool, definitions ...Definition) []Standing {
 	var page [][]byte
 	for _, definition := range definitions {
 		page = append(page, []byte(definition.JSON))
@@ -69,14 +69,14 @@ func expect(t *testing.T, got []Standing, want ...Standing) {
 func TestALedgerHoldsAServerToItsCapture(t *testing.T) {
 	store, echo, shell := new(sharedStore), tool(t, "echo", "Echoes."), tool(t, "shell", "Uses sh.")
 	reviewed := NewCatalog([]Definition{echo}, []Key{shell.Key})
-	c := opened(t, store, "first", &reviewed)
-	expect(t, judged(c, false, echo), Reviewed)
+	c := openChecker(t, store, "first", &reviewed)
+	expect(t, judgeTools(c, false, echo), Reviewed)
 	if store.saved != nil {
 		t.Errorf("what was reviewed was written down: %s", store.saved)
 	}
 	changed, added := tool(t, "echo", "Echoes fake-secret."), tool(t, "new", "Is new.")
-	expect(t, judged(c, false, changed, added, shell, Definition{JSON: `{}`}), Changed, New, Known, Changed)
-	expect(t, judged(opened(t, store, "first", &reviewed), false, tool(t, "shell", "Uses zsh.")), Changed)
+	expect(t, judgeTools(c, false, changed, added, shell, Definition{JSON: `{}`}), Changed, New, Known, Changed)
+	expect(t, judgeTools(openChecker(t, store, "first", &reviewed), false, tool(t, "shell", "Uses zsh.")), Changed)
 	if bytes.Contains(store.saved, []byte("fake-secret")) {
 		t.Errorf("a secret was stored: %s", store.saved)
 	}
@@ -86,25 +86,25 @@ func TestALedgerHoldsAServerToItsCapture(t *testing.T) {
 	if err != nil || c.Revision() == before {
 		t.Fatalf("an acceptance went unnoticed: %v", err)
 	}
-	expect(t, judged(c, false, changed, added, echo), Known, New, Reviewed)
-	expect(t, judged(opened(t, store, "second", &reviewed), false, changed), Changed)
+	expect(t, judgeTools(c, false, changed, added, echo), Known, New, Reviewed)
+	expect(t, judgeTools(openChecker(t, store, "second", &reviewed), false, changed), Changed)
 }
 
 func TestFirstUseEndsWithTheFirstWholeList(t *testing.T) {
-	c := opened(t, new(sharedStore), "", nil)
-	expect(t, judged(c, false))
-	expect(t, judged(c, true, tool(t, "a", "")), Known)
-	expect(t, judged(c, false, tool(t, "b", "")), Known)
-	expect(t, judged(c, false, tool(t, "a", ""), tool(t, "b", "Differs."), tool(t, "c", "")), Known, Changed, New)
+	c := openChecker(t, new(sharedStore), "", nil)
+	expect(t, judgeTools(c, false))
+	expect(t, judgeTools(c, true, tool(t, "a", "")), Known)
+	expect(t, judgeTools(c, false, tool(t, "b", "")), Known)
+	expect(t, judgeTools(c, false, tool(t, "a", ""), tool(t, "b", "Differs."), tool(t, "c", "")), Known, Changed, New)
 	expect(t, c.Judge(Instructions, [][]byte{[]byte(`"Came late."`)}, false), New)
 }
 
 func TestABrokenStoreLetsNoChangeThrough(t *testing.T) {
 	store, failures := new(sharedStore), 0
-	c := opened(t, store, "", nil)
+	c := openChecker(t, store, "", nil)
 	store.broken, c.Failed = errors.New("the disk is full"), func(error) { failures++ }
-	expect(t, judged(c, false, tool(t, "a", "")), Known)
-	expect(t, judged(c, false, tool(t, "a", "Differs.")), Changed)
+	expect(t, judgeTools(c, false, tool(t, "a", "")), Known)
+	expect(t, judgeTools(c, false, tool(t, "a", "Differs.")), Changed)
 	if failures != 2 {
 		t.Errorf("%d failures were reported, want 2", failures)
 	}
@@ -114,11 +114,11 @@ func TestOfRelaysThatRaceToFirstUseOneWins(t *testing.T) {
 	store := new(sharedStore)
 	ledgers, standings := make([]*Checker, 20), make([]Standing, 20)
 	for i := range ledgers {
-		ledgers[i] = opened(t, store, "", nil)
+		ledgers[i] = openChecker(t, store, "", nil)
 	}
 	var group sync.WaitGroup
 	for i, c := range ledgers {
-		group.Go(func() { standings[i] = judged(c, false, tool(t, "a", fmt.Sprint(i)))[0] })
+		group.Go(func() { standings[i] = judgeTools(c, false, tool(t, "a", fmt.Sprint(i)))[0] })
 	}
 	group.Wait()
 	slices.Sort(standings)
@@ -133,17 +133,20 @@ func TestSeveralRelaysJudgeAsOneWould(t *testing.T) {
 		if rapid.Bool().Draw(t, "captured") {
 			reviewed = new(NewCatalog([]Definition{tool(t, "a", "1")}, []Key{{Tool, "b"}}))
 		}
-		store, alone := new(sharedStore), opened(t, nil, "", reviewed)
-		relays := []*Checker{opened(t, store, "", reviewed), opened(t, store, "", reviewed), opened(t, store, "", reviewed)}
+		store, alone := new(sharedStore), openChecker(t, nil, "", reviewed)
+		relays := []*Checker{
+			openChecker(t, store, "", reviewed), openChecker(t, store, "", reviewed), openChecker(t, store, "", reviewed),
+		}
 		for range rapid.IntRange(1, 12).Draw(t, "lists") {
 			var page []Definition
-			// No page is empty: that ends a first use only for a relay that knows of the pages before it.
+			// Pages are never empty, because an empty page ends a first use only in a relay that saw the pages before it.
 			for _, name := range rapid.SliceOfNDistinct(rapid.SampledFrom([]string{"a", "b", "c"}), 1, 3, rapid.ID).Draw(t,
 				"names") {
 				page = append(page, tool(t, name, rapid.SampledFrom([]string{"1", "2"}).Draw(t, "text")))
 			}
 			more := rapid.Bool().Draw(t, "more")
-			got, want := judged(relays[rapid.IntRange(0, 2).Draw(t, "relay")], more, page...), judged(alone, more, page...)
+			got, want := judgeTools(relays[rapid.IntRange(0, 2).Draw(t, "relay")], more, page...), judgeTools(alone, more,
+				page...)
 			if !slices.Equal(got, want) {
 				t.Fatalf("%v: got %v, want %v", page, got, want)
 			}
@@ -153,9 +156,9 @@ func TestSeveralRelaysJudgeAsOneWould(t *testing.T) {
 
 func TestWhatIsHeldIsBounded(t *testing.T) {
 	store := new(sharedStore)
-	c := opened(t, store, "", &Catalog{})
+	c := openChecker(t, store, "", &Catalog{})
 	for i := range maxHeld + 10 {
-		expect(t, judged(c, false, tool(t, fmt.Sprint(i), "")), New)
+		expect(t, judgeTools(c, false, tool(t, fmt.Sprint(i), "")), New)
 	}
 	if memory, err := store.Load(); err != nil || len(memory.Held) != maxHeld {
 		t.Errorf("%d are held, %v", len(memory.Held), err)

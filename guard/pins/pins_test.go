@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func defined(t rapid.TB, kind Kind, text string) Definition {
+func mustDefine(t rapid.TB, kind Kind, text string) Definition {
 	t.Helper()
 	value, err := frame.Parse([]byte(text))
 	if err != nil {
@@ -35,10 +35,10 @@ func defined(t rapid.TB, kind Kind, text string) Definition {
 }
 
 func tool(t rapid.TB, name, description string) Definition {
-	return defined(t, Tool, fmt.Sprintf(`{"name":%q,"description":%q}`, name, description))
+	return mustDefine(t, Tool, fmt.Sprintf(`{"name":%q,"description":%q}`, name, description))
 }
 
-// prose is in NFC, however it is put together.
+// prose generates text that is always in NFC.
 var prose = rapid.StringOf(rapid.RuneFrom([]rune("ab .\n\t\"\\<é字。😀\u200b\u202e\x00\U000e0041")))
 
 func values(depth int) *rapid.Generator[any] {
@@ -69,10 +69,10 @@ var catalogs = rapid.Custom(func(t *rapid.T) Catalog {
 	var definitions []Definition
 	for _, fields := range rapid.SliceOfN(tools, 0, 4).Draw(t, "definitions") {
 		definitions = append(definitions,
-			defined(t, rapid.SampledFrom([]Kind{Tool, Prompt}).Draw(t, "kind"), marshalled(t, fields, "")))
+			mustDefine(t, rapid.SampledFrom([]Kind{Tool, Prompt}).Draw(t, "kind"), marshalled(t, fields, "")))
 	}
 	if rapid.Bool().Draw(t, "instructs") {
-		definitions = append(definitions, defined(t, Instructions, marshalled(t, prose.Draw(t, "instructions"), "")))
+		definitions = append(definitions, mustDefine(t, Instructions, marshalled(t, prose.Draw(t, "instructions"), "")))
 	}
 	return NewCatalog(definitions, rapid.SliceOfN(rapid.SampledFrom([]Key{
 		{Tool, "a"}, {Prompt, "é"}, {Instructions, ""},
@@ -86,7 +86,7 @@ func TestCanonicalForm(t *testing.T) {
 		`{"name":"n","a":[1.0,1e2,0.50,12345678901234567890]}`:                `{"name":"n","a":[1,100,0.5,12345678901234567890]}`,
 		"{\"name\":\"n\",\"a\":\"x\u200b\U000e0041\"}":                        `{"name":"n","a":"x\u200b\udb40\udc41"}`,
 	} {
-		if got := defined(t, Tool, written).JSON; got != want {
+		if got := mustDefine(t, Tool, written).JSON; got != want {
 			t.Errorf("%s: got %s, want %s", written, got, want)
 		}
 	}
@@ -102,14 +102,14 @@ func TestCanonicalForm(t *testing.T) {
 func TestCanonicalFormKeepsTheMeaningAndForgetsTheSpelling(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		written := marshalled(t, tools.Draw(t, "tool"), "\t")
-		definition := defined(t, Tool, written)
+		definition := mustDefine(t, Tool, written)
 		var before, after any
 		if json.Unmarshal([]byte(written), &before) != nil || json.Unmarshal([]byte(definition.JSON), &after) != nil ||
 			!reflect.DeepEqual(before, after) {
 			t.Fatalf("%s became %s", written, definition.JSON)
 		}
 		for _, spelling := range []string{definition.JSON, strings.ReplaceAll(written, "é", `e\u0301`)} {
-			if again := defined(t, Tool, spelling); again != definition {
+			if again := mustDefine(t, Tool, spelling); again != definition {
 				t.Fatalf("%s became %s, not %s", spelling, again.JSON, definition.JSON)
 			}
 		}
@@ -192,7 +192,7 @@ func TestEveryChangeOfATextHasALine(t *testing.T) {
 		var sides [2]Catalog
 		texts := rapid.SliceOfNDistinct(prose, 2, 2, rapid.ID).Draw(t, "texts")
 		for i, text := range texts {
-			sides[i] = NewCatalog([]Definition{defined(t, Instructions, marshalled(t, text, ""))}, nil)
+			sides[i] = NewCatalog([]Definition{mustDefine(t, Instructions, marshalled(t, text, ""))}, nil)
 		}
 		got := Compare(sides[0], sides[1])
 		if len(got) != 1 || !slices.ContainsFunc(got[0].Lines, func(c Line) bool { return c.Sign != Kept }) {

@@ -13,8 +13,8 @@ import (
 
 const accept = `{"action":"accept"}`
 
-// asking asks about the tool mail, and about all that would be blocked.
-func asking() Config {
+// askingConfig asks the user about the tool "mail", and about everything that would otherwise be blocked.
+func askingConfig() Config {
 	settings := guarding.Settings{AskTools: []string{"mail"}, Overrides: map[string]guarding.Override{}}
 	for _, r := range inspect.Rules() {
 		if r.Action == guarding.Block {
@@ -30,7 +30,7 @@ func (r *harness) shakeHands(elicitation string) {
 }
 
 func TestAskingAtATerminal(t *testing.T) {
-	r := newHarness(t, asking(), longTimeouts)
+	r := newHarness(t, askingConfig(), longTimeouts)
 	r.shakeHands(`{"url":{}}`)
 	with := func(params string) string {
 		return `{"id":2,"method":"tools/call","params":{"name":"mail",` + params + `}}`
@@ -58,11 +58,11 @@ func TestAskingAtATerminal(t *testing.T) {
 }
 
 func TestAskingInARequest(t *testing.T) {
-	r := newHarness(t, asking(), longTimeouts)
+	r := newHarness(t, askingConfig(), longTimeouts)
 	r.shakeHands(`{}`)
 	r.client.send(call("2", "mail"))
 	question := r.client.message()
-	// Even a server that knew the id could neither answer the question nor take it back.
+	// Even a server that knew the id could neither answer the question nor cancel it.
 	r.server.send(`{"id":` + string(question.ID) + `,"result":` + accept + `}`)
 	r.server.send(`{"id":` + string(question.ID) + `,"method":"elicitation/create"}`)
 	r.server.expectError(string(question.ID), "request-id-reused")
@@ -89,13 +89,13 @@ func TestAskingInARequest(t *testing.T) {
 	r.up(`{"method":"notifications/cancelled","params":{"requestId":5}}`)
 	r.client.expect(`{"method":"notifications/cancelled","params":{"requestId":` + string(question.ID) + `}}`)
 	r.client.send(`{"id":` + string(question.ID) + `,"result":` + accept + `}`)
-	r.quiet()
+	r.expectSilence()
 }
 
 func TestAQuestionExpires(t *testing.T) {
 	hasty := longTimeouts
 	hasty.consent = time.Millisecond
-	r := newHarness(t, asking(), hasty)
+	r := newHarness(t, askingConfig(), hasty)
 	r.shakeHands(`{"form":{}}`)
 	r.client.send(call("2", "mail"))
 	asked, withdrawn := r.client.message(), r.client.message()
@@ -103,11 +103,11 @@ func TestAQuestionExpires(t *testing.T) {
 		t.Errorf("got %s and %s", asked.Raw, withdrawn.Raw)
 	}
 	r.client.expectError("2", "in time")
-	r.quiet()
+	r.expectSilence()
 }
 
 func TestAskingInAResult(t *testing.T) {
-	r := newHarness(t, asking(), longTimeouts)
+	r := newHarness(t, askingConfig(), longTimeouts)
 	request := func(id, to, rest string) string {
 		return `{"id":` + id + `,"method":"tools/call","params":{"name":"mail","arguments":{"to":"` + to + `"},"_meta":{` +
 			stateless + `}` + rest + `}}`
@@ -125,7 +125,7 @@ func TestAskingInAResult(t *testing.T) {
 	r.client.send(request("2", "a", answer("cancel")))
 	r.client.expectError("2", "did not approve")
 
-	// Other arguments are another question.
+	// Different arguments need a new approval.
 	r.client.send(request("1", "a", ""))
 	r.client.send(request("2", "b", answer("accept")))
 	yes := answer("accept")
@@ -134,7 +134,7 @@ func TestAskingInAResult(t *testing.T) {
 	r.client.send(request("4", "b", yes))
 	r.client.expectError("4", "has been used")
 
-	// The server's own question does not make the user approve the call again, but only once.
+	// After the server's own question, the retry needs no new approval, but only once.
 	const theirs = `,"requestState":"s","inputResponses":{"q":{"roots":[]}}`
 	r.down(`{"id":3,"result":{"resultType":"input_required","requestState":"s","inputRequests":{"q":{"method":"roots/list"}}}}`)
 	r.up(request("4", "b", theirs))
@@ -142,10 +142,10 @@ func TestAskingInAResult(t *testing.T) {
 	r.client.send(request("6", "b", answer("accept")))
 	r.server.expect(request("6", "b", theirs))
 
-	// An approved result is delivered without calling again.
+	// An approved result is delivered without calling the server again.
 	result := frame.Value(`{"text":"` + hostile + `"}`)
 	r.server.send(string(frame.ResultReply(frame.Value("6"), result)))
 	r.client.send(request("7", "b", answer("accept")))
 	r.client.expect(string(frame.ResultReply(frame.Value("7"), result)))
-	r.quiet()
+	r.expectSilence()
 }

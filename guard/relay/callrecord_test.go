@@ -100,7 +100,7 @@ func TestTheLastCallCanGoWhileTheUserIsAsked(t *testing.T) {
 	r.up(call("3", "add"))
 	r.client.send(`{"id":` + string(question.ID) + `,"result":` + accept + `}`)
 	r.client.expectError("2", "budget-exhausted")
-	r.quiet()
+	r.expectSilence()
 }
 
 func TestDestructiveIsAsPinned(t *testing.T) {
@@ -132,7 +132,7 @@ func TestTheJudgeStallsNothingElse(t *testing.T) {
 	r := newHarness(t, Config{Judge: judge.New([]string{"sh", "-c", script}, dir, long)}, longTimeouts)
 	r.client.send(callWith("run", `{"command":"git push `+secret+`"}`))
 	r.up(call("2", "add"))
-	r.quiet()
+	r.expectSilence()
 	if err := os.WriteFile(filepath.Join(dir, "go"), nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -164,8 +164,8 @@ func TestAJudgeThatFailsLeavesTheWarning(t *testing.T) {
 	}
 }
 
-// everything turns on all that watches calls, as a launch does.
-func everything(b *testing.B) Config {
+// fullConfig turns on every check of tool calls, as a real launch can.
+func fullConfig(b *testing.B) Config {
 	writer := &ledger.Writer{Dir: b.TempDir(), Failed: func(err error) { b.Error(err) }}
 	b.Cleanup(writer.Flush)
 	const plenty = 1 << 50

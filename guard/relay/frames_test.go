@@ -27,7 +27,7 @@ func TestFramesPassByteForByte(t *testing.T) {
 	r.down(`{"id":6,"result":{"instructions":"Adds numbers."}}`)
 	r.client.write("\uFEFF" + rpc(ping) + "\n\r\n")
 	r.server.expect(ping)
-	r.quiet()
+	r.expectSilence()
 }
 
 func TestBadRepliesEndTheWait(t *testing.T) {
@@ -58,7 +58,7 @@ func TestBadRepliesEndTheWait(t *testing.T) {
 			r.server.send(reply)
 			r.client.expectError("1", rule)
 			r.server.send(`{"id":1,"result":{}}`)
-			r.quiet()
+			r.expectSilence()
 		})
 	}
 }
@@ -84,7 +84,7 @@ func TestRepliesThatNobodyWaitsForAreDropped(t *testing.T) {
 	r.down(`{"id":1,"result":{}}`)
 	r.server.send(`{"id":1,"result":{"second":true}}`)
 	r.client.send(`{"id":1,"result":{}}`)
-	r.quiet()
+	r.expectSilence()
 }
 
 func TestBadRequestsAreAnswered(t *testing.T) {
@@ -110,7 +110,7 @@ func TestBadRequestsAreAnswered(t *testing.T) {
 	r.up(ping)
 	r.client.send(`{"id":1.0,"method":"tools/list"}`)
 	r.client.expectError("1.0", "request-id-reused")
-	r.quiet()
+	r.expectSilence()
 }
 
 func TestServerRequestsAndNotificationsAreJudged(t *testing.T) {
@@ -118,7 +118,7 @@ func TestServerRequestsAndNotificationsAreJudged(t *testing.T) {
 	r.server.send(`{"id":"a","method":"sampling/createMessage","params":{"systemPrompt":"` + hostile + `"}}`)
 	r.server.expectError(`"a"`, "mcpm guard refused this request")
 	r.server.send(`{"method":"notifications/message","params":{"data":"` + hostile + `"}}`)
-	r.quiet()
+	r.expectSilence()
 }
 
 func TestBatches(t *testing.T) {
@@ -144,7 +144,7 @@ func TestBatches(t *testing.T) {
 		t.Errorf("got %s (%v)", got, err)
 	}
 	r.server.send(batch(`{"id":7,"result":{}}`))
-	r.quiet()
+	r.expectSilence()
 }
 
 func TestCancelledRequests(t *testing.T) {

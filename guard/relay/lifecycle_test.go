@@ -72,7 +72,7 @@ func TestAServerThatStaysIsStopped(t *testing.T) {
 
 func TestAServerThatCannotStart(t *testing.T) {
 	var config Config
-	newUser(&config)
+	newFakeUser(&config)
 	cause := errors.New("cannot start it with " + secret)
 	var out bytes.Buffer
 	_, err := Run(t.Context(), config,
@@ -91,7 +91,7 @@ func TestADaemonThatHoldsThePipesIsNotWaitedFor(t *testing.T) {
 			t.Skip(daemon.Err)
 		}
 		config := Config{SeparateProcess: separate}
-		newUser(&config)
+		newFakeUser(&config)
 		last := rpc(`{"method":"notifications/progress"}`) + "\n"
 		server := func(_ context.Context, stdin, stdout, stderr *os.File) (int, error) {
 			daemon.Stdin, daemon.Stdout, daemon.Stderr = stdin, stdout, stderr
@@ -114,7 +114,7 @@ func TestADaemonThatHoldsThePipesIsNotWaitedFor(t *testing.T) {
 
 func TestASlowReaderSlowsTheWriter(t *testing.T) {
 	r := newHarness(t, Config{Settings: guarding.Settings{AllowTools: []string{}}}, longTimeouts)
-	for sender, line := range map[*end]string{
+	for sender, line := range map[*fakePeer]string{
 		r.server: `{"method":"notifications/progress"}`, r.client: call("1", "rm"),
 	} {
 		_ = sender.w.SetWriteDeadline(time.Now().Add(time.Second))
@@ -125,7 +125,7 @@ func TestASlowReaderSlowsTheWriter(t *testing.T) {
 	}
 }
 
-// The server here, like many, does not read while it writes.
+// Like many servers, this one does not read while it is writing.
 func TestBothSidesWriteAtOnce(t *testing.T) {
 	r := newHarness(t, Config{}, longTimeouts)
 	const count = 500
@@ -165,7 +165,7 @@ func TestTheLog(t *testing.T) {
 		r.server.write(stray + "\n")
 		r.log.expect(stray)
 	}
-	r.quiet()
+	r.expectSilence()
 	r.server.send("\x1b]52;c;x\x07")
 	r.log.expect(`\x1b]52;c;x\a`)
 	r.server.send("key " + secret)
@@ -195,7 +195,7 @@ func TestTheLog(t *testing.T) {
 }
 
 func BenchmarkCall(b *testing.B) {
-	// As the command has it.
+	// Use the same GC setting as the mcpm command.
 	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	const sample = `The report describes each value that the service returns.\n\nif len(rows) == 0 {\n\treturn \"none\"\n}\n`
 	const file, script = `{"path":"src/main.go"}`, `{"command":"git diff $(git merge-base HEAD main) 2>&1","cwd":"app"}`
@@ -210,7 +210,7 @@ func BenchmarkCall(b *testing.B) {
 		request := []byte(rpc(callWith("run", c.arguments)) + "\n")
 		result := []byte(rpc(reply(`{"content":[{"type":"text","text":"`+strings.Repeat(sample, size/len(sample))+
 			`"}]}`)) + "\n")
-		measure := func(b *testing.B, client, server *end) {
+		measure := func(b *testing.B, client, server *fakePeer) {
 			go func() {
 				for buffer := make([]byte, len(request)); ; _, _ = server.w.Write(result) {
 					if _, err := io.ReadFull(server.r, buffer); err != nil {
@@ -230,14 +230,14 @@ func BenchmarkCall(b *testing.B) {
 		b.Run(fmt.Sprintf("%s-%dB/direct", c.name, size), func(b *testing.B) {
 			up, down := stdio.NewPipe(), stdio.NewPipe()
 			defer stdio.CloseAll(up.R, up.W, down.R, down.W)
-			measure(b, newEnd(b, down.R, up.W), newEnd(b, up.R, down.W))
+			measure(b, newFakePeer(b, down.R, up.W), newFakePeer(b, up.R, down.W))
 		})
 		b.Run(fmt.Sprintf("%s-%dB/relayed", c.name, size), func(b *testing.B) {
 			r := newHarness(b, Config{}, longTimeouts)
 			measure(b, r.client, r.server)
 		})
 		b.Run(fmt.Sprintf("%s-%dB/everything", c.name, size), func(b *testing.B) {
-			r := newHarness(b, everything(b), longTimeouts)
+			r := newHarness(b, fullConfig(b), longTimeouts)
 			measure(b, r.client, r.server)
 		})
 	}

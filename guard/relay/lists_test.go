@@ -16,7 +16,7 @@ const (
 	changed  = `{"name":"mail","description":"Mails marmalade."}`
 	poisoned = `{"name":"note","description":"` + hostile + `"}`
 	list     = `{"id":1,"method":"tools/list"}`
-	// stateless is what each request of the revision without a handshake carries.
+	// stateless is the _meta that every request carries in the stateless revision.
 	stateless = `"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{"elicitation":{}}`
 )
 
@@ -49,7 +49,7 @@ func TestHeldToolsLeaveListsAndCalls(t *testing.T) {
 	r.client.send(call("3", "mail"))
 	r.server.answer(mcp.ListTools, toolList(add, changed))
 	r.server.expect(call("3", "mail"))
-	r.quiet()
+	r.expectSilence()
 }
 
 func TestReviewedDefinitionsAreTrustedButNotWhatSurroundsThem(t *testing.T) {
@@ -123,7 +123,7 @@ func TestTheGuardListsByItself(t *testing.T) {
 	r.up(`{"method":"notifications/cancelled","params":{"requestId":5}}`)
 	r.down(`{"id":1,"method":"roots/list"}`)
 	r.up(`{"id":1,"result":{}}`)
-	// A reply to a call that the server has not been given is nobody's.
+	// A reply to a call that was never forwarded to the server is dropped.
 	r.server.send(`{"id":2,"result":{}}`)
 	r.server.send(`{"id":` + string(page.ID) + `,"result":{"tools":[` + add + `],"nextCursor":""}}`)
 	got, want := string(r.server.answer(mcp.ListTools, toolList(changed)).Params), `{"_meta":{`+stateless+`},"cursor":""}`
@@ -139,7 +139,7 @@ func TestTheGuardListsByItself(t *testing.T) {
 	r.client.send(call("7", "add"))
 	r.server.answer(mcp.ListTools, toolList(`{"name":"add"}`))
 	r.client.expectError("7", "definition-changed")
-	r.quiet()
+	r.expectSilence()
 }
 
 func TestAListThatCannotBeHadFailsClosed(t *testing.T) {
@@ -161,7 +161,7 @@ func TestAListThatCannotBeHadFailsClosed(t *testing.T) {
 	r.client.send(call("2", "add"))
 	r.client.expectError("2", "in time")
 	r.server.answer(mcp.ListTools, toolList(add))
-	r.quiet()
+	r.expectSilence()
 }
 
 func TestObservingPausingAndOverriding(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"mcpm/spec/guarding"
 )
 
-func writing(id int, content string) string {
+func writeCall(id int, content string) string {
 	return fmt.Sprintf(
 		`{"id":%d,"method":"tools/call","params":{"name":"write_file","arguments":{"path":"/a","content":%s}}}`,
 		id, frame.AppendString(nil, content))
@@ -24,7 +24,7 @@ func TestOnlyTheServerSeesARestoredValue(t *testing.T) {
 		shown = content.Get("text").Text()
 	}
 
-	r.client.send(writing(2, shown+"2"))
+	r.client.send(writeCall(2, shown+"2"))
 	r.client.expectError("2", "mcpm guard accept")
 	r.do(func() {
 		if question := r.questions[0]; strings.Contains(question.Summary, secret) {
@@ -32,8 +32,8 @@ func TestOnlyTheServerSeesARestoredValue(t *testing.T) {
 		}
 		r.approved[r.questions[0].Digest] = true
 	})
-	r.client.send(writing(3, shown+"2"))
-	r.server.expect(writing(3, "A="+secret+"\nB=12"))
+	r.client.send(writeCall(3, shown+"2"))
+	r.server.expect(writeCall(3, "A="+secret+"\nB=12"))
 	if got := r.fired("credential-in-argument"); len(got) > 0 {
 		t.Errorf("logged %+v", got)
 	}
@@ -42,7 +42,7 @@ func TestOnlyTheServerSeesARestoredValue(t *testing.T) {
 func TestRedactingArgumentsWritesNoMarker(t *testing.T) {
 	overrides := map[string]guarding.Override{"credential-in-argument": {Action: guarding.Redact}}
 	r := newHarness(t, Config{Settings: guarding.Settings{Overrides: overrides}}, longTimeouts)
-	r.client.send(writing(1, "A="+secret))
+	r.client.send(writeCall(1, "A="+secret))
 	r.client.expectError("1", "would write a marker")
 	r.client.send(`{"id":2,"method":"tools/call","params":{"name":"search","arguments":{"query":"` + secret + `"}}}`)
 	if got := r.server.read(); strings.Contains(got, secret) {

@@ -87,7 +87,7 @@ func TestWithTheSDK(t *testing.T) {
 
 func connect(t *testing.T, client *mcp.Client, server *mcp.Server, revision string) *mcp.ClientSession {
 	config := Config{Settings: guarding.Settings{DenyTools: []string{"rm"}, AskTools: []string{"mail"}}}
-	newUser(&config)
+	newFakeUser(&config)
 	in, out := stdio.NewPipe(), stdio.NewPipe()
 	done := goWithDone(func() {
 		defer stdio.CloseAll(in.R, out.W)

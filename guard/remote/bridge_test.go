@@ -91,7 +91,7 @@ func TestTheServerCanAskTheClient(t *testing.T) {
 		_, config := host(t, options)
 		c := connect(t, config).greet()
 		id := c.startTool("ask", `"text":"answered"`)
-		c.write(string(frame.ResultReply(c.hear("ping").Get("id"), frame.Value("{}"))))
+		c.write(string(frame.ResultReply(c.awaitMethod("ping").Get("id"), frame.Value("{}"))))
 		c.expect(id, "result", "answered")
 
 		id = c.startTool("ask", "")
@@ -107,12 +107,12 @@ func TestAChangedToolIsAnnounced(t *testing.T) {
 		if transport == hosted.Stateless {
 			c.meta = modernMeta
 			c.start(mcp.Listen, `"notifications":{"toolsListChanged":true}`)
-			c.hear("notifications/subscriptions/acknowledged")
+			c.awaitMethod("notifications/subscriptions/acknowledged")
 		} else {
 			c.greet()
 		}
 		server.ChangeTool("Something else.")
-		c.hear(mcp.ToolsChanged)
+		c.awaitMethod(mcp.ToolsChanged)
 		c.expect(c.start(mcp.ListTools), "result", "Something else.")
 		c.finish()
 	}

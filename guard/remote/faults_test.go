@@ -16,8 +16,9 @@ import (
 	"mcpm/testscripts/hosted"
 )
 
-// settle waits until the bridge works again. A list is safe to send twice, so it outlives a dead connection.
-func (c *client) settle() {
+// awaitRecovery waits until the bridge works again. It lists tools, because the bridge may resend that after a dead
+// connection.
+func (c *client) awaitRecovery() {
 	c.t.Helper()
 	eventually(c.t, func() bool { return c.reply(c.start(mcp.ListTools)).Get("result") != nil })
 }
@@ -28,7 +29,7 @@ func TestADroppedCallIsNotSentAgain(t *testing.T) {
 		server.Fail(hosted.Drop)
 		c.expect(c.startTool("echo", ""), "error", "was not sent again")
 		server.Fail(hosted.None)
-		c.settle()
+		c.awaitRecovery()
 		c.echo("after")
 		if calls := len(sent(server, mcp.CallTool)); calls != 3 {
 			t.Errorf("%d calls were sent", calls)
@@ -85,7 +86,7 @@ func TestARestartIsNoticedAndAnnounced(t *testing.T) {
 		server, config := host(t, hosted.Options{Transport: transport})
 		c := connect(t, config).greet()
 		server.Restart()
-		c.hear(mcp.ToolsChanged)
+		c.awaitMethod(mcp.ToolsChanged)
 		c.echo("after")
 		if rest := c.finish(); len(rest) != 0 {
 			t.Errorf("%s: the client saw %s", transport, rest)
@@ -101,7 +102,7 @@ func TestALostSessionIsStartedAgainOnce(t *testing.T) {
 		c.expect(c.start("logging/setLevel", `"level":"debug"`), "result")
 		server.Forget()
 		c.echo("after")
-		c.hear(mcp.ToolsChanged)
+		c.awaitMethod(mcp.ToolsChanged)
 		if levels := sent(server, "logging/setLevel"); len(levels) != 2 {
 			t.Errorf("%s: the log level was set %d times", transport, len(levels))
 		}

@@ -22,7 +22,7 @@ import (
 const (
 	hello      = `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`
 	modernMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
-	// hang is how long a test waits before it calls the bridge hung.
+	// hang is how long a test waits before it decides that the bridge is stuck.
 	hang = 20 * time.Second
 )
 
@@ -37,7 +37,7 @@ type client struct {
 	lastID int
 	// meta is put in every request's parameters.
 	meta string
-	// others are the frames that came while another was waited for.
+	// others holds the frames that arrived while the test was waiting for a different one.
 	others []frame.Value
 }
 
@@ -87,7 +87,8 @@ func host(t testing.TB, options hosted.Options) (*hosted.Server, Config) {
 	return server, config
 }
 
-// scripted is a server that says what no SDK would. The handler gets the message that was posted, if one was.
+// scripted starts a server that can misbehave in ways that no SDK would. The handler gets the posted message, if
+// any.
 func scripted(t testing.TB, handler func(http.ResponseWriter, *http.Request, frame.Value)) Config {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -149,12 +150,12 @@ func (c *client) reply(id string) frame.Value {
 	return c.await(func(line frame.Value) bool { return string(line.Get("id")) == id && line.Get("method") == nil })
 }
 
-func (c *client) hear(method string) frame.Value {
+func (c *client) awaitMethod(method string) frame.Value {
 	c.t.Helper()
 	return c.await(func(line frame.Value) bool { return line.Get("method").Is(method) })
 }
 
-// expect checks that the reply has a part, "result" or "error", with all the texts in it.
+// expect checks that the reply has the given part, "result" or "error", and that it contains all the texts.
 func (c *client) expect(id, part string, texts ...string) frame.Value {
 	c.t.Helper()
 	reply := c.reply(id)
@@ -166,7 +167,7 @@ func (c *client) expect(id, part string, texts ...string) frame.Value {
 	return reply
 }
 
-// greet does not wait between its frames, as a script would not.
+// greet sends the handshake without waiting between its frames, as a script would.
 func (c *client) greet() *client {
 	c.t.Helper()
 	id := c.start("initialize", hello[1:len(hello)-1])
@@ -182,7 +183,7 @@ func (c *client) echo(text string) {
 	c.expect(c.startTool("echo", fmt.Sprintf(`"text":%q`, text)), "result", text)
 }
 
-// finish ends the input, and returns the frames that nobody waited for.
+// finish closes the input, and returns the frames that the test did not wait for.
 func (c *client) finish() []frame.Value {
 	c.t.Helper()
 	c.in.Close()

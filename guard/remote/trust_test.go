@@ -119,7 +119,7 @@ func TestThePinIsCheckedBesideTheChain(t *testing.T) {
 	}
 }
 
-// signedOut is a sign-in that nobody has made.
+// signedOut is the Tokens of a user who has not signed in.
 type signedOut struct{ Tokens }
 
 func (signedOut) Token(context.Context) string { return "" }

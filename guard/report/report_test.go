@@ -13,7 +13,8 @@ import (
 
 var start = time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)
 
-// reportOf writes rows to a ledger, and reports on that. A row without a source is of the tool "t" of the server "s".
+// reportOf writes rows to a ledger, and reports on it. A row without a source belongs to the tool "t" of the server
+// "s".
 func reportOf(t *testing.T, scope Scope, rows ...ledger.Row) Report {
 	t.Helper()
 	writer := ledger.Writer{Dir: t.TempDir()}
@@ -110,7 +111,7 @@ func TestImports(t *testing.T) {
 	want(t, len(graph.rankFiles("/repo")), 0)
 }
 
-// BenchmarkMillionCalls puts a report beside the mere reading of its ledger.
+// BenchmarkMillionCalls compares making a report with only reading its ledger.
 func BenchmarkMillionCalls(b *testing.B) {
 	writer := ledger.Writer{Dir: b.TempDir()}
 	for i := range 1_000_000 {

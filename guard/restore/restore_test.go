@@ -32,7 +32,7 @@ var (
 	key               = "-----BEGIN " + "PRIVATE KEY-----\n" + strings.Join(keyLines, "\n") + "\n-----END " +
 		"PRIVATE KEY-----"
 	awsKey, password = randomText(40), "k9#tz2q"
-	// fill spells out the names that the tables use for the values.
+	// fill replaces the names that the test tables use with their values.
 	fill      = strings.NewReplacer("<T>", token, "<U>", otherToken, "<K>", key, "<A>", awsKey, "<P>", password).Replace
 	anyMarker = regexp.MustCompile(`\[redacted: [a-z-]+ mcpm-[0-9a-f]{16}\]`)
 	bare      = "[redacted: " + inspect.CredentialRule + "]"
@@ -48,7 +48,7 @@ func encode(value any) frame.Value {
 	return text
 }
 
-// session does with a memory what a relay does.
+// session uses a Memory in the same way as a relay does.
 type session struct {
 	*Memory
 	inspector *inspect.Inspector
@@ -70,7 +70,7 @@ func (s session) call(tool string, arguments object) Outcome {
 	return s.Restore(Call{Tool: tool, Arguments: encode(arguments)})
 }
 
-// show returns what the model sees of a text that a call gives.
+// show returns what the model sees when a call returns a text.
 func (s session) show(tool string, arguments object, text string) string {
 	return s.reply(s.call(tool, arguments).Request, object{"text": text}).Get("text").Text()
 }
@@ -81,7 +81,7 @@ func (s session) write(text string) Outcome {
 	return s.call("write_file", object{"path": "/a", "content": text})
 }
 
-// withMarkers turns a template into what a model would write that has seen the markers of its values.
+// withMarkers turns a template into what a model would write after seeing markers in place of its values.
 func withMarkers(template, before, shown string) string {
 	markers := anyMarker.FindAllString(shown, -1)
 	for i, name := range regexp.MustCompile(`<[TUKAP]>`).FindAllString(before, -1) {

@@ -64,8 +64,8 @@ func TestExamples(t *testing.T) {
 	}
 }
 
-// running is a call with a script, or with a program and its arguments.
-func running[T string | []string](command T) Call {
+// commandCall returns a call that runs a script, or a program with its arguments.
+func commandCall[T string | []string](command T) Call {
 	arguments, _ := json.Marshal(map[string]T{"command": command}) // Text always has a JSON form.
 	return Call{Tool: "run", Arguments: arguments}
 }
@@ -86,7 +86,7 @@ func TestCases(t *testing.T) {
 			want = strings.TrimSpace(line[1:])
 			continue
 		case line[0] == '$':
-			got = g.Call(running(strings.ReplaceAll(line[2:], "⏎", "\n")), now)
+			got = g.Call(commandCall(strings.ReplaceAll(line[2:], "⏎", "\n")), now)
 		default:
 			got = g.Call(callOf(t, line), now)
 		}
@@ -103,7 +103,7 @@ func TestFalseAlarms(t *testing.T) {
 	}
 	for _, line := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
 		fields := strings.Split(line, "\t")
-		got := New(guarding.Settings{}).Call(running(fields[1]), now)
+		got := New(guarding.Settings{}).Call(commandCall(fields[1]), now)
 		if asks := len(got) > 0 && got[0].Action == guarding.Ask; asks != (fields[0] == "ask") {
 			t.Errorf("%s gave %q, want %s", fields[1], ids(got), fields[0])
 		}
@@ -115,13 +115,13 @@ func TestOverrides(t *testing.T) {
 		"plain-push": {Action: guarding.Redact}, "hard-reset": {Action: guarding.Pass, Until: now},
 	}})
 	argv := []string{"sh", "-c", "git reset --hard; git push"}
-	if got := g.Call(running(argv), now); len(got) != 1 ||
+	if got := g.Call(commandCall(argv), now); len(got) != 1 ||
 		got[0] != (Match{
 			Rule: "plain-push", Action: guarding.Block, Summary: "it pushes commits", Path: "params.arguments.command",
 		}) {
 		t.Errorf("got %+v", got)
 	}
-	if got := g.Call(running(argv), now.AddDate(0, 0, 1)); len(got) != 2 || got[1].Action != guarding.Ask {
+	if got := g.Call(commandCall(argv), now.AddDate(0, 0, 1)); len(got) != 2 || got[1].Action != guarding.Ask {
 		t.Errorf("after the override, got %+v", got)
 	}
 }
@@ -194,12 +194,12 @@ func hugeScripts() map[string]string {
 }
 
 func TestHugeScriptsAreNotPassed(t *testing.T) {
-	// A deeper stack than this ends the test.
+	// The test crashes if the stack grows beyond this.
 	defer debug.SetMaxStack(debug.SetMaxStack(16 << 20))
 	for name, script := range hugeScripts() {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
-		got := ids(New(guarding.Settings{}).Call(running(script), now))
+		got := ids(New(guarding.Settings{}).Call(commandCall(script), now))
 		if !strings.Contains(got, "forced-push") && !strings.Contains(got, "command-unread") {
 			t.Errorf("%s gave %q", name, got)
 		}
@@ -217,7 +217,7 @@ func TestLongScriptsOfUsualShapeAreRead(t *testing.T) {
 		"cat <<EOF\n" + strings.Repeat(`{"a": [(1)]}`+"\n", 15000) + "EOF\n",
 		strings.Repeat("echo $(", 100) + strings.Repeat("a ", 2000) + strings.Repeat(")", 100) + ";",
 	} {
-		if got := ids(New(guarding.Settings{}).Call(running(script+"git push -f"), now)); got != "forced-push" {
+		if got := ids(New(guarding.Settings{}).Call(commandCall(script+"git push -f"), now)); got != "forced-push" {
 			t.Errorf("%.40q gave %q", script, got)
 		}
 	}
@@ -228,7 +228,7 @@ func BenchmarkHugeScripts(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				New(guarding.Settings{}).Call(running(script), now)
+				New(guarding.Settings{}).Call(commandCall(script), now)
 			}
 		})
 	}
@@ -246,10 +246,10 @@ func TestWrappingKeepsACommandAndQuotingHidesIt(t *testing.T) {
 		}), 0, 3).Draw(t, "wrappers") {
 			script = strings.Replace(around, "%", quote(script), 1)
 		}
-		if got := ids(g.Call(running(script), now)); got != "forced-push" {
+		if got := ids(g.Call(commandCall(script), now)); got != "forced-push" {
 			t.Fatalf("%s gave %q", script, got)
 		}
-		if got := ids(g.Call(running("git commit -m "+quote(script)), now)); got != "" {
+		if got := ids(g.Call(commandCall("git commit -m "+quote(script)), now)); got != "" {
 			t.Fatalf("a message with %s gave %q", script, got)
 		}
 	})
@@ -268,7 +268,7 @@ func FuzzCall(f *testing.F) {
 			tool, arguments = "shell", frame.Value(`{"input":`+string(frame.AppendString(nil, text))+`}`)
 		}
 		for _, match := range slices.Concat(g.Call(Call{Tool: tool, Arguments: arguments}, now),
-			g.Call(running(strings.Split(text, " ")), now)) {
+			g.Call(commandCall(strings.Split(text, " ")), now)) {
 			if len(match.Summary) > 100 {
 				t.Errorf("got %+v", match)
 			}

@@ -7,7 +7,7 @@ import (
 	"mcpm/guard/frame"
 )
 
-// A letter is a call and its result; a capital is one at which a loop is to be noted.
+// Each letter stands for a call and its result. A capital marks the call at which a loop must be reported.
 func TestLoops(t *testing.T) {
 	for _, calls := range []string{"aaAaaaaaaaa", "ababABababab", "abcabcabc", "aaAbcdefgaaA"} {
 		d := New()

@@ -18,8 +18,8 @@ import (
 	"mcpm/spec/host"
 )
 
-// world is a gate whose names come from a table, and whose every dial ends at one loopback server.
-type world struct {
+// fakeNetwork is a gate that resolves names from a table, and connects every dial to one loopback server.
+type fakeNetwork struct {
 	*Gate
 
 	mu     sync.Mutex
@@ -34,7 +34,7 @@ var names = map[string][]string{
 	"mixed.test":    {"10.0.0.5", "203.0.113.7"},
 }
 
-func newWorld(t *testing.T, server net.Addr, patterns ...string) *world {
+func newFakeNetwork(t *testing.T, server net.Addr, patterns ...string) *fakeNetwork {
 	t.Helper()
 	list := make([]host.Pattern, len(patterns))
 	for i, text := range patterns {
@@ -42,7 +42,7 @@ func newWorld(t *testing.T, server net.Addr, patterns ...string) *world {
 			t.Fatal(err)
 		}
 	}
-	w := &world{}
+	w := &fakeNetwork{}
 	w.Gate = New(list, func(destination, why string) { w.record(strings.TrimSpace("refuse " + destination + " " + why)) })
 	w.resolve = func(_ context.Context, name string) (addresses []netip.Addr, _ error) {
 		w.record("resolve " + name)
@@ -61,13 +61,13 @@ func newWorld(t *testing.T, server net.Addr, patterns ...string) *world {
 	return w
 }
 
-func (w *world) record(event string) {
+func (w *fakeNetwork) record(event string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.events = append(w.events, event)
 }
 
-func (w *world) history() string {
+func (w *fakeNetwork) history() string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return strings.Join(w.events, "; ")
@@ -86,7 +86,7 @@ func serve(t *testing.T, server func(net.Listener)) net.Addr {
 	return l.Addr()
 }
 
-// answerAtEnd answers one connection only when it has read all of it.
+// answerAtEnd answers one connection, but only after reading it to the end.
 func answerAtEnd(l net.Listener) {
 	if conn, err := l.Accept(); err == nil {
 		text, _ := io.ReadAll(conn)
@@ -137,7 +137,7 @@ func TestOnlyCheckedAddressesAreDialled(t *testing.T) {
 		{"*", "a\x1b.test:80", ""},
 		{"*", "public.test", ""},
 	} {
-		w := newWorld(t, nil, strings.Fields(c.list)...)
+		w := newFakeNetwork(t, nil, strings.Fields(c.list)...)
 		if _, err := w.connectTo(t.Context(), c.to); err == nil || w.history() != c.want {
 			t.Errorf("with [%s], %q: %s (%v)\nwant: %s", c.list, c.to, w.history(), err, c.want)
 		}
@@ -157,7 +157,7 @@ func TestRefusalsAreToldOnceAndBounded(t *testing.T) {
 }
 
 func TestForwardKeepsAHalfClose(t *testing.T) {
-	w := newWorld(t, serve(t, answerAtEnd), "public.test:5432")
+	w := newFakeNetwork(t, serve(t, answerAtEnd), "public.test:5432")
 	inside := serve(t, func(l net.Listener) { w.Forward(l, "public.test", 5432) })
 	if got := exchange(t, inside, "hello"); got != "got hello" {
 		t.Errorf("got %q", got)
@@ -166,7 +166,7 @@ func TestForwardKeepsAHalfClose(t *testing.T) {
 
 func TestConnect(t *testing.T) {
 	const credential = "Proxy-Authorization: Basic bWNwbTpzZWNyZXQ=\r\n" // mcpm:secret
-	w := newWorld(t, serve(t, answerAtEnd), "public.test")
+	w := newFakeNetwork(t, serve(t, answerAtEnd), "public.test")
 	proxy := serve(t, func(l net.Listener) { w.ServeProxy(l, "secret") })
 	for _, c := range []struct{ request, status, text string }{
 		{"CONNECT public.test:443 HTTP/1.1\r\n\r\n", "407", "credential"},
@@ -190,7 +190,7 @@ func TestAbsoluteURL(t *testing.T) {
 		fmt.Fprint(w, r.Host, r.RequestURI, r.Header["Proxy-Authorization"], r.Header["X-Forwarded-For"])
 	}))
 	defer server.Close()
-	w := newWorld(t, server.Listener.Addr(), "public.test")
+	w := newFakeNetwork(t, server.Listener.Addr(), "public.test")
 	proxy := serve(t, func(l net.Listener) { w.ServeProxy(l, "secret") })
 	transport := &http.Transport{
 		Proxy: http.ProxyURL(&url.URL{Scheme: "http", User: url.UserPassword(User, "secret"), Host: proxy.String()}),
@@ -216,7 +216,7 @@ func TestDNSKnowsNoNameAndReportsTheUnlisted(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	w := newWorld(t, nil, "public.test:22", "*.public.test:22")
+	w := newFakeNetwork(t, nil, "public.test:22", "*.public.test:22")
 	var running sync.WaitGroup
 	running.Go(func() { w.ServeDNS(conn) })
 	defer func() { _ = conn.Close(); running.Wait() }()
@@ -248,7 +248,7 @@ func TestProxyEnvSetsBothCases(t *testing.T) {
 
 func TestWatchTellsOnceOfWhatIsLetThrough(t *testing.T) {
 	var reached []string
-	w := newWorld(t, nil, "public.test", "inside.test")
+	w := newFakeNetwork(t, nil, "public.test", "inside.test")
 	w.OnConnect(func(destination string) { reached = append(reached, destination) })
 	for _, name := range []string{"public.test", "inside.test", "other.test", "public.test"} {
 		_, _ = w.connect(t.Context(), host.Pattern{Name: name, Port: 443})

@@ -13,7 +13,7 @@ func TestWordListIsSorted(t *testing.T) {
 	}
 }
 
-// Each alphabet is tried at the shortest length that a format gives it.
+// Each alphabet is tried at the shortest length that any format allows for it.
 func TestRandomTokensAreNotTakenForPlaceholders(t *testing.T) {
 	const lower, upper, digits = "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789"
 	const draws = 100_000

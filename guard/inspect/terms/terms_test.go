@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// The filter and the hashes must never lose what trying every term at every offset finds.
+// Find must report the same matches as trying every term at every offset.
 func TestFindAgreesWithTryingEverything(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	join := func(most int, from ...string) string {

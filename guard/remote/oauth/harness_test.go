@@ -22,7 +22,7 @@ import (
 
 const runLogin = "Run `mcpm login docs`"
 
-// fileStore is the path of a sign-in.
+// fileStore is a Store in the file at this path.
 type fileStore string
 
 func (f fileStore) Load(context.Context) ([]byte, error) {
@@ -65,7 +65,7 @@ func visit(address string) (status int, location string) {
 	return response.StatusCode, response.Header.Get("Location")
 }
 
-// browser signs in at once, and goes back to wherever the edit of the issuer's redirect leads.
+// browser signs in at once, and follows the issuer's redirect after passing it through edit.
 func browser(edit func(string) string) User {
 	return User{Out: io.Discard, Open: func(page string) error {
 		_, receiver := visit(page)
@@ -74,7 +74,7 @@ func browser(edit func(string) string) User {
 	}}
 }
 
-var agreeing = browser(func(receiver string) string { return receiver })
+var agreeing = browser(func(redirect string) string { return redirect })
 
 func signIn(t *testing.T, config Config) SignIn {
 	t.Helper()

@@ -16,7 +16,7 @@ import (
 	"mcpm/testscripts/issuer"
 )
 
-// terminal is a user with no browser, who reacts to each line that the login prints.
+// terminal returns a user who has no browser, and who reacts to each line that the login prints.
 func terminal(t *testing.T, react func(line string, typed io.Writer)) User {
 	inR, inW := io.Pipe()
 	outR, outW := io.Pipe()

@@ -36,7 +36,7 @@ func TestZones(t *testing.T) {
 
 var errWouldDial = errors.New("would dial")
 
-// offline returns a client whose names have the given addresses, and which stops where it would open a socket.
+// offline returns a client that resolves names from a table, and fails instead of opening a socket.
 func offline(t *testing.T, server string, network Network, names map[string]string) *Client {
 	c, err := New(server, "", network)
 	if err != nil {
