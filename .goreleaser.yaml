@@ -11,7 +11,7 @@ builds:
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64, windows_arm64]
     env: [CGO_ENABLED=0]
     # Go's own stamp would change with any untracked file.
-    flags: [-trimpath, -buildvcs=false]
+    flags: [-trimpath, -buildvcs=false, -tags=grpcnotrace]
     ldflags: ["-s -w -X main.release=v{{ .Version }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
 
