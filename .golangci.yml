@@ -16,6 +16,7 @@ linters:
     - gocritic
     - gocyclo
     - intrange
+    - lll
     - misspell
     - nilerr
     - nolintlint
@@ -24,30 +25,74 @@ linters:
     - unparam
     - usestdlibvars
   settings:
+    # This is the import table of docs/contributing/architecture.md. A path that ends in $ is one package, and any other
+    # stands for its whole folder.
     depguard:
       rules:
         spec:
-          files: ["**/spec/**"]
+          files: ["${base-path}/spec/**"]
           list-mode: lax
           allow: [mcpm/spec]
-          deny: [{ pkg: mcpm, desc: spec imports nothing of ours }]
+          deny: [{ pkg: mcpm, desc: "spec imports nothing else of ours" }]
         providers:
-          files: ["**/providers/**", "!$test"]
+          files: ["${base-path}/providers/**", "!$test"]
           list-mode: lax
           allow: [mcpm/spec, mcpm/providers]
-          deny: [{ pkg: mcpm, desc: providers imports only spec }]
+          deny: [{ pkg: mcpm, desc: "a provider imports only spec and other providers" }]
+        container:
+          files: ["${base-path}/providers/container/**", "!$test"]
+          list-mode: lax
+          allow: [mcpm/spec, mcpm/providers/disk, mcpm/providers/variables]
+          deny: [{ pkg: mcpm, desc: "running an image needs no registry client" }]
         guard:
-          files: ["**/guard/**", "!$test"]
+          files: ["${base-path}/guard/**", "!${base-path}/guard/launch/**", "!${base-path}/guard/grants/**", "!${base-path}/guard/local/**", "!${base-path}/guard/permit/**", "!$test"]
           list-mode: lax
           allow: [mcpm/spec, mcpm/guard]
-          deny: [{ pkg: mcpm, desc: guard imports only spec }]
+          deny: [{ pkg: mcpm, desc: "the guard reaches storage only through its interfaces" }]
+        launch:
+          files: ["${base-path}/guard/launch/**", "${base-path}/guard/grants/**", "${base-path}/guard/local/**", "${base-path}/guard/permit/**", "!$test"]
+          list-mode: lax
+          allow: [mcpm/spec, mcpm/guard, mcpm/providers/state, mcpm/providers/store, mcpm/providers/secrets,
+            mcpm/providers/disk, mcpm/providers/repo, mcpm/providers/managed, mcpm/providers/clients,
+            mcpm/providers/container, mcpm/providers/variables]
+          deny: [{ pkg: mcpm, desc: "a launch uses no planner and no registry client" }]
         plan:
-          files: ["**/plan/**", "!$test"]
+          files: ["${base-path}/plan/**", "!$test"]
           list-mode: lax
           allow: [mcpm/spec, mcpm/providers, mcpm/guard, mcpm/plan]
-          deny: [{ pkg: mcpm, desc: "plan imports only spec, providers and guard" }]
+          deny: [{ pkg: mcpm, desc: "planning does not depend on applying" }]
+        change:
+          files: ["${base-path}/plan/change/**", "!$test"]
+          list-mode: lax
+          allow: [mcpm/spec, mcpm/providers, mcpm/guard/pins, mcpm/plan/pinning, mcpm/plan/policy]
+          deny: [{ pkg: mcpm, desc: "a change knows no kind and no engine" }]
+        resource:
+          files: ["${base-path}/plan/resource/**", "!$test"]
+          list-mode: lax
+          allow: [mcpm/spec, mcpm/providers, mcpm/guard, mcpm/plan/resource$, mcpm/plan/change, mcpm/plan/config,
+            mcpm/plan/workspace, mcpm/plan/inventory, mcpm/plan/pinning, mcpm/plan/supply, mcpm/plan/policy,
+            mcpm/plan/trust]
+          deny: [{ pkg: mcpm, desc: "a kind imports neither the engine nor another kind" }]
+        engine:
+          files: ["${base-path}/plan/*.go", "!${base-path}/plan/kinds.go", "!$test"]
+          list-mode: lax
+          allow: [mcpm/spec, mcpm/providers, mcpm/guard/pins, mcpm/plan/resource$, mcpm/plan/change, mcpm/plan/config,
+            mcpm/plan/workspace, mcpm/plan/pinning, mcpm/plan/supply, mcpm/plan/policy, mcpm/plan/trust]
+          deny: [{ pkg: mcpm, desc: "only kinds.go names a kind" }]
+        txn:
+          files: ["${base-path}/apply/txn/**", "!$test"]
+          list-mode: lax
+          allow: [mcpm/spec, mcpm/plan/change, mcpm/plan/pinning, mcpm/providers/state, mcpm/providers/store,
+            mcpm/providers/secrets, mcpm/providers/disk, mcpm/providers/repo, mcpm/providers/managed,
+            mcpm/providers/clients, mcpm/providers/container, mcpm/providers/variables]
+          deny: [{ pkg: mcpm, desc: "a transaction knows files, not kinds" }]
+        capture:
+          files: ["${base-path}/apply/capture/**", "${base-path}/apply/probe/**", "!$test"]
+          list-mode: lax
+          allow: [mcpm/spec, mcpm/providers, mcpm/guard, mcpm/plan, mcpm/apply/probe]
+          deny: [{ pkg: mcpm, desc: "capturing does not depend on the workflow" }]
         product:
-          files: ["!**/testscripts/**", "!$test"]
+          files: ["!${base-path}/testscripts/**", "!$test"]
           list-mode: lax
           deny: [{ pkg: mcpm/testscripts, desc: fixtures are for tests }]
     errcheck:
@@ -64,6 +109,9 @@ linters:
       default-signifies-exhaustive: true
     gocyclo:
       min-complexity: 18
+    lll:
+      line-length: 120
+      tab-width: 2
     nolintlint:
       require-explanation: true
       require-specific: true

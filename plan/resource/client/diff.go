@@ -52,19 +52,19 @@ func (d *differ) diffFile(path string) {
 		sorted.Keys(actual.Entries)) {
 		s := slot{
 			name: name, path: path, stack: d.Want.Record.Stack, inRepo: next.InRepo, readers: []string{next.Client},
-			want: resource.Lookup(desired.Entries, name), had: resource.Lookup(applied.Entries, name),
-			off:  resource.Lookup(applied.Off, name),
-			keys: actual.Document.ClientKeys(name),
-			got:  actual.Entry(name), claim: d.owners[path].Of(name, actual.Entry(name)),
+			desired: resource.Lookup(desired.Entries, name), applied: resource.Lookup(applied.Entries, name),
+			switchedOff: resource.Lookup(applied.Off, name),
+			addedKeys:   actual.Document.ClientKeys(name),
+			actual:      actual.Entry(name), owner: d.owners[path].Of(name, actual.Entry(name)),
 		}
-		s.servers = d.serversNamed(name, s.had)
+		s.servers = d.serversNamed(name, s.applied)
 		keep, edit := d.diffEntry(s)
 		switch {
 		case keep != nil:
 			next.Entries[name] = *keep
 		case edit != nil && edit.SwitchOff:
-			next.Off[name] = *s.had
-		case edit == nil && s.off != nil:
+			next.Off[name] = *s.applied
+		case edit == nil && s.switchedOff != nil:
 			keep, edit = d.diffSwitchedOff(s)
 			if keep != nil {
 				next.Off[name] = *keep

@@ -108,7 +108,7 @@ func (d *differ) diffUnmanaged() {
 		s := d.slotOf(e)
 		// The inventory lists only servers, so an entry with a hook's name is not mcpm's hook.
 		isHook := clients.IsHook(e.Name)
-		otherCheckout := !s.inRepo && (s.claimed() && !s.claim.Abandoned || s.theirs())
+		otherCheckout := !s.inRepo && (s.writtenByOwner() && !s.owner.Abandoned || s.belongsToOtherStack())
 		if e.Project == "" && !isHook && (d.isManaged(s.path, e.Name) || otherCheckout) {
 			continue
 		}
@@ -135,14 +135,14 @@ func (d *differ) slotOf(e inventory.Entry) slot {
 	return slot{
 		name: e.Name, path: path, stack: d.Want.Record.Stack, inRepo: e.File.Scope == stack.ScopeProject,
 		readers: []string{e.Client()},
-		got:     d.files[path].Entry(e.Name), claim: d.owners[path].Of(e.Name, d.files[path].Entry(e.Name)),
+		actual:  d.files[path].Entry(e.Name), owner: d.owners[path].Of(e.Name, d.files[path].Entry(e.Name)),
 	}
 }
 
 // removable is false in a file that mcpm does not write, and for the settings of an editor's extension.
 func (d *differ) removable(s slot, e inventory.Entry) bool {
 	_, written := d.Want.Record.Files[s.path]
-	return written && e.Project == "" && e.Name != "" && s.got != nil && s.got.Equal(e.Entry) &&
+	return written && e.Project == "" && e.Name != "" && s.actual != nil && s.actual.Equal(e.Entry) &&
 		e.Entry.Command+e.Entry.URL != ""
 }
 
