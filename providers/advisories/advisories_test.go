@@ -22,7 +22,7 @@ func start(t *testing.T) *osv.Server {
 	return server
 }
 
-// scripted returns a client of a service that has only these answers, by path.
+// scripted returns a client for a fake service that has only the given answers, by path.
 func scripted(t *testing.T, answers map[string]string) *Client {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		answer, ok := answers[r.URL.Path]

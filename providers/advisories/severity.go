@@ -10,7 +10,7 @@ import (
 // Severity is how serious a vulnerability is.
 type Severity string
 
-// The severities. Unknown is that of an advisory that nobody has rated.
+// These are the severities. An advisory that nobody has rated is Unknown.
 const (
 	Unknown  Severity = ""
 	Low      Severity = "low"

@@ -3,7 +3,7 @@ package clients
 // Expansions is a set of the kinds of reference that a client expands before it starts a server.
 type Expansions uint8
 
-// The kinds of reference.
+// These are the kinds of reference.
 const (
 	// Braces is ${NAME} and ${NAME:-default}.
 	Braces Expansions = 1 << iota

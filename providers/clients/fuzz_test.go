@@ -16,7 +16,7 @@ func FuzzJSON(f *testing.F) {
 	f.Add("{\r\n\t\"mcpServers\": {\r\n\t\t// c\r\n\t}\r\n}")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, result := range exercise(t, formatOf(t, "cursor"), text) {
-			// The second opinion wants UTF-8 in comments, and a line break after the last.
+			// hujson, the reference parser, needs UTF-8 in comments and a line break after the last comment.
 			if _, err := hujson.Parse([]byte(strings.ToValidUTF8(result, "?") + "\n")); err != nil {
 				t.Fatalf("%v in %q", err, result)
 			}
@@ -49,8 +49,8 @@ func FuzzYAML(f *testing.F) {
 	})
 }
 
-// exercise makes every kind of edit. Each may be refused; one that is not must
-// leave the other entries as they were. It returns the files that it got.
+// exercise makes every kind of edit, and returns the resulting files. An edit may be refused, but a successful edit
+// must leave the other entries unchanged.
 func exercise(t *testing.T, f *Format, text string) (results []string) {
 	d, err := f.Parse([]byte(text))
 	if err != nil {

@@ -6,8 +6,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// failer is what testing.T and rapid.T have in common.
-type failer interface {
+// testingT is what testing.T and rapid.T have in common.
+type testingT interface {
 	Helper()
 	Fatalf(format string, args ...any)
 }
@@ -22,7 +22,7 @@ var (
 	}
 )
 
-func formatOf(t failer, id string) *Format {
+func formatOf(t testingT, id string) *Format {
 	t.Helper()
 	c, ok := Lookup(id)
 	if !ok {
@@ -31,7 +31,7 @@ func formatOf(t failer, id string) *Format {
 	return c.Format(stack.ScopeUser)
 }
 
-func mustParse(t failer, f *Format, text string) *Document {
+func mustParse(t testingT, f *Format, text string) *Document {
 	t.Helper()
 	d, err := f.Parse([]byte(text))
 	if err != nil {
@@ -40,7 +40,7 @@ func mustParse(t failer, f *Format, text string) *Document {
 	return d
 }
 
-func mustEdit(t failer, f *Format, text string, opts EditOptions, edits ...Edit) string {
+func mustEdit(t testingT, f *Format, text string, opts EditOptions, edits ...Edit) string {
 	t.Helper()
 	result, err := mustParse(t, f, text).Edit(edits, opts)
 	if err != nil {
@@ -54,14 +54,14 @@ func set(name string, e Entry) Edit {
 }
 func remove(name string) Edit { return Edit{Name: name} }
 
-func wantText(t failer, got, want string) {
+func wantText(t testingT, got, want string) {
 	t.Helper()
 	if got != want {
 		t.Fatalf("got:\n%s\nwant:\n%s\nquoted:\n%q\n%q", got, want, got, want)
 	}
 }
 
-func wantEntries(t failer, f *Format, text string, want map[string]Entry) {
+func wantEntries(t testingT, f *Format, text string, want map[string]Entry) {
 	t.Helper()
 	if got := mustParse(t, f, text).Entries(); !maps.EqualFunc(got, want, Entry.Equal) {
 		t.Fatalf("entries are\n%+v\nwant\n%+v\nin:\n%s", got, want, text)
@@ -69,7 +69,7 @@ func wantEntries(t failer, f *Format, text string, want map[string]Entry) {
 }
 
 // addAndRemove adds two entries, updates one, and removes them one at a time.
-func addAndRemove(t failer, f *Format, text string) string {
+func addAndRemove(t testingT, f *Format, text string) string {
 	t.Helper()
 	before := mustParse(t, f, text)
 	want := before.Entries()
@@ -82,7 +82,7 @@ func addAndRemove(t failer, f *Format, text string) string {
 }
 
 // adoptAndRestore replaces an entry, updates it, and puts the original back.
-func adoptAndRestore(t failer, f *Format, text, name string) string {
+func adoptAndRestore(t testingT, f *Format, text, name string) string {
 	t.Helper()
 	fragment := mustParse(t, f, text).Fragment(name)
 	text = mustEdit(t, f, text, EditOptions{}, set(name, runFiles))

@@ -33,7 +33,7 @@ func WithHooks() (ids []string) {
 	return ids
 }
 
-// LocateHooks is [Client.Locate] for the file with the client's hooks.
+// LocateHooks is like [Client.Locate], for the file with the client's hooks.
 func (c *Client) LocateHooks(m Machine, scope stack.Scope, root string) string {
 	if scope == stack.ScopeProject {
 		return filepath.Join(root, filepath.FromSlash(c.hooks.project))

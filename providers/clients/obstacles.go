@@ -14,7 +14,7 @@ import (
 // ObstacleKind is the reason why a client does not run an entry.
 type ObstacleKind int
 
-// The kinds of obstacle.
+// These are the kinds of obstacle.
 const (
 	// Shadowed means that another entry with the same name takes precedence.
 	Shadowed ObstacleKind = iota + 1

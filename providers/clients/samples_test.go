@@ -15,9 +15,9 @@ type sample struct {
 	client string
 	// names lists the entries, with ! after a malformed one.
 	names string
-	// inexact says that adding and removing restores only the meaning.
+	// inexact is true if adding and removing an entry restores only the file's meaning, not its bytes.
 	inexact bool
-	// scattered is an entry whose parts are gathered when it is put back.
+	// scattered names an entry whose parts are spread over the file, and are joined when it is restored.
 	scattered string
 	// anchored lists the entries that cannot be removed, since others refer to them.
 	anchored string

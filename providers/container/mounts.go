@@ -73,7 +73,8 @@ func (m mounts) resolveExisting(names []string) ([]string, error) {
 			found = append(found, resolved)
 		case m.accessAt(name) == writable && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR):
 			// The server may have made a folder unreadable to get it skipped, and could make it readable again.
-			return nil, remedy.With(fmt.Errorf("cannot guard %s inside its grant: %w", name, err), "Mend or remove that path")
+			return nil, remedy.With(fmt.Errorf("cannot guard %s inside its grant: %w", name, err),
+				"Repair or remove that path")
 		}
 	}
 	slices.Sort(found)

@@ -10,7 +10,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// The engines that mcpm can use.
+// These are the engines that mcpm can use.
 const (
 	Docker = "docker"
 	Podman = "podman"

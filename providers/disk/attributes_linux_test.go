@@ -10,7 +10,7 @@ import (
 )
 
 func TestWriteKeepsTheAccessList(t *testing.T) {
-	// The owner may read and write, user 1234 may read, and the group and others nothing. The mode then shows 640.
+	// This ACL lets the owner read and write and user 1234 read, and nobody else. The file's mode then shows as 640.
 	list := []byte{
 		2, 0, 0, 0,
 		0x01, 0, 6, 0, 0xff, 0xff, 0xff, 0xff,

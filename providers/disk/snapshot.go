@@ -107,7 +107,7 @@ func (s Snapshot) ReadOnly() bool {
 	return s.Mode(ownerWrite)&ownerWrite == 0
 }
 
-// ReadOnlyDir is [Snapshot.ReadOnly] for a folder.
+// ReadOnlyDir is like [Snapshot.ReadOnly], for a folder.
 func ReadOnlyDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.Mode()&ownerWrite == 0

@@ -81,7 +81,7 @@ func TestCredentialsStayBelowTheirPrefix(t *testing.T) {
 	}
 }
 
-// closed is a port that the system never hands to another test, as it would one that was just given up.
+// closed uses a port that the system never assigns. A port that was just released could go to another test.
 const closed = "http://127.0.0.1:1"
 
 func TestErrorsHoldNoCredential(t *testing.T) {

@@ -48,7 +48,7 @@ func npmPaths() []string {
 	return paths
 }
 
-// withEachNPM runs a test in a new world for each of [npmPaths].
+// withEachNPM runs a test with a new fixture for each of [npmPaths].
 func withEachNPM(t *testing.T, test func(w *fixture)) {
 	t.Parallel()
 	for _, path := range npmPaths() {
@@ -84,7 +84,7 @@ func (w *fixture) environ() []string {
 	}, w.env...)
 }
 
-// source returns a new one, as each run of mcpm has.
+// source returns a new Source with nothing cached in memory, as in a new run of mcpm.
 func (w *fixture) source() *Source { return New(Options{CacheDir: w.cache, Environ: w.environ()}) }
 
 func packageJSON(id, fields string) []byte {
@@ -95,7 +95,7 @@ func packageJSON(id, fields string) []byte {
 	return []byte(`{"name":"` + name + `","version":"` + version + `"` + fields + `}`)
 }
 
-// publish takes "name@version", more fields of package.json, and pairs of file name and content.
+// publish publishes "name@version", with more fields for package.json, and pairs of file name and content.
 func (w *fixture) publish(id, fields string, extra ...string) {
 	w.Helper()
 	files := map[string][]byte{"package.json": packageJSON(id, fields), "index.js": []byte("// " + id)}

@@ -122,7 +122,7 @@ func (in *installation) installPackage(ctx context.Context, key string) error {
 	defer folder.Close()
 	err = tgz.Unpack(ctx, tarball, folder, &in.budget)
 	if err == nil {
-		err = checkIdentity(folder, p)
+		err = tgz.CheckIdentity(folder, p)
 	}
 	if err != nil {
 		return unpackError(p, err)

@@ -31,7 +31,7 @@ func file(name, content string) member {
 	return member{tar.Header{Name: name, Mode: 0o644, Size: int64(len(content))}, content}
 }
 
-// archive ends early at a member that claims more content than it has.
+// archive returns a tarball of the members. It is truncated at a member that declares more content than it has.
 func archive(t *testing.T, members ...member) []byte {
 	t.Helper()
 	var out bytes.Buffer

@@ -19,7 +19,7 @@ import (
 	fake "mcpm/testscripts/registry"
 )
 
-// publishVariety publishes what npm versions and machines disagree about.
+// publishVariety publishes packages with the features that npm versions and machines treat differently.
 func (w *fixture) publishVariety() {
 	w.publish("@acme/server@1.0.0", `"bin":{"serve":"./index.js"},
 		"dependencies":{"leaf":"^2","old":"npm:leaf@^1","bundler":"1","wrapped":"1","plugin":"1","on-glibc":"1"},
@@ -56,7 +56,7 @@ func TestEveryNPMLocksTheSameTree(t *testing.T) {
 		w.env = []string{"npm_config_before=2020-01-01", "npm_config_tag=next"}
 		l := w.resolve(want("@acme/server", ""))
 
-		// The hashes depend on Go's gzip; the install below proves them.
+		// The hashes depend on Go's gzip, so they are not compared here. The install below verifies them.
 		got := regexp.MustCompile(`sha512-[^"]+`).ReplaceAll(l.files[pkglock.FileName], []byte("sha512"))
 		if !bytes.Equal(got, golden) {
 			w.Errorf("the lock is:\n%s", got)

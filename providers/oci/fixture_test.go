@@ -41,7 +41,7 @@ func start(t *testing.T, options images.Options) (*fixture, *images.Registry) {
 	return newFixture(t, registry.Publisher), registry
 }
 
-// restart stands for a later run of mcpm.
+// restart replaces the source, to simulate a later run of mcpm.
 func (w *fixture) restart() { w.source = oci.New(w.options) }
 
 func (w *fixture) want(version string) stack.Package { return want(w.Host+"/"+repo, version) }

@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 )
 
-// The library that makes the requests must take an address for the same place.
+// The registry library must parse an address to the same repository as mcpm does.
 func FuzzReference(f *testing.F) {
 	f.Add("registry.example.com:5000/a_b/c-d:1.2")
 	f.Add("localhost/ab:1@sha256:" + strings.Repeat("0", 64))

@@ -13,7 +13,7 @@ import (
 	"mcpm/testscripts/images"
 )
 
-// fakeEngine has an image once it has pulled one.
+// fakeEngine is a script that reports an image as present after it has been asked to pull one.
 const fakeEngine = `#!/bin/sh
 case $1 in
 pull) echo "$@" >>"$HOME/pulls" ;;

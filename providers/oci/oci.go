@@ -94,7 +94,7 @@ func (s *Source) Packages(pin lock.Pin, files lock.Files) ([]source.Package, err
 // image, the platform and the engine.
 func (s *Source) TreeKey(pin lock.Pin) string { return treeKey(pin, s.engine().name) }
 
-// UnpackedKey is [Source.TreeKey] for the tree that [Source.Unpack] makes. It does no I/O.
+// UnpackedKey is like [Source.TreeKey], for the tree that [Source.Unpack] makes. It does no I/O.
 func (s *Source) UnpackedKey(pin lock.Pin) string { return treeKey(pin, container.RootDir) }
 
 func treeKey(pin lock.Pin, destination string) string {

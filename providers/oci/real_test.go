@@ -17,7 +17,7 @@ import (
 	"mcpm/testscripts/images"
 )
 
-// startRealRegistry runs the reference registry behind a password, to which the world has not logged in.
+// startRealRegistry runs the reference registry with a password. The fixture has not logged in to it.
 func startRealRegistry(t *testing.T) *fixture { return newFixture(t, images.Reference(t)) }
 
 func TestRealRegistry(t *testing.T) {
@@ -79,7 +79,7 @@ func TestRealPodmanRunsTheLockedDigest(t *testing.T) {
 	equal(t, w.source.Present(t.Context(), tree), true)
 }
 
-// podman runs with what a launch has: a home, the engine's variables and the server's.
+// podman runs Podman with the environment of a launch: a home, the engine's variables and the server's variables.
 func podman(w *fixture, args ...string) (string, error) {
 	home := strings.TrimPrefix(w.options.Environ[0], "HOME=")
 	command := exec.CommandContext(w.t.Context(), filepath.Join(home, "bin", "podman"), args...)

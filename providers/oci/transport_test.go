@@ -11,10 +11,10 @@ import (
 
 var errSent = errors.New("the request was let through")
 
-// nowhere stands in for the network.
-type nowhere struct{}
+// fakeTransport is a transport that replaces the network.
+type fakeTransport struct{}
 
-func (nowhere) RoundTrip(*http.Request) (*http.Response, error) { return nil, errSent }
+func (fakeTransport) RoundTrip(*http.Request) (*http.Response, error) { return nil, errSent }
 
 func TestPlainHTTPIsOnlyForThisMachine(t *testing.T) {
 	for _, test := range []struct {
@@ -32,7 +32,8 @@ func TestPlainHTTPIsOnlyForThisMachine(t *testing.T) {
 			t.Fatal(err)
 		}
 		//nolint:bodyclose // Nothing answers.
-		_, err = newGuardedTransport(nowhere{}, registry).RoundTrip(httptest.NewRequest(http.MethodGet, test.address, nil))
+		_, err = newGuardedTransport(fakeTransport{}, registry).RoundTrip(httptest.NewRequest(http.MethodGet, test.address,
+			nil))
 		if !errors.Is(err, test.want) {
 			t.Errorf("%s for %s: got %v, want %v", test.address, test.registry, err, test.want)
 		}

@@ -23,7 +23,7 @@ import (
 // Protocol is a transport of OTLP.
 type Protocol string
 
-// The protocols.
+// These are the protocols.
 const (
 	HTTPProtobuf Protocol = "http/protobuf"
 	HTTPJSON     Protocol = "http/json"

@@ -22,7 +22,7 @@ var forges = map[string]string{
 func builderOf(claims certificate.Extensions) (builder lock.Builder, commit string) {
 	repository, commit := claims.SourceRepositoryURI, claims.SourceRepositoryDigest
 	if repository == "" && claims.Issuer == gitHubIssuer {
-		// Certificates from before April 2023 have only these.
+		// Certificates from before April 2023 have only these GitHub-specific claims.
 		repository, commit = forges[gitHubIssuer]+claims.GithubWorkflowRepository, claims.GithubWorkflowSHA
 	}
 	forge, trusted := forges[claims.Issuer]

@@ -18,7 +18,7 @@ import (
 
 // publisher is a TUF repository on loopback, with one key for every role.
 type publisher struct {
-	// options reach it, with an empty cache.
+	// options point at the repository, with an empty cache.
 	options  Options
 	files    sync.Map
 	down     atomic.Bool

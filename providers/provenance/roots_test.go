@@ -13,7 +13,7 @@ import (
 	"mcpm/testscripts/sigstore"
 )
 
-// wantState has a verifier judge a bundle about "a".
+// wantState verifies a bundle for the subject "a", and checks the resulting state.
 func wantState(t *testing.T, verifier *Verifier, bundle []byte, want lock.ProvenanceState) {
 	t.Helper()
 	got, err := verifier.Verify(t.Context(), [][]byte{bundle}, []source.Subject{subject("a")})

@@ -15,7 +15,7 @@ import (
 	"mcpm/testscripts/sigstore"
 )
 
-// samplesDir holds real provenance. It is others' work, so it lies beside the repository.
+// samplesDir holds real provenance. Other people made it, so it is kept outside the repository.
 const samplesDir = "../../../shared/data/provenance"
 
 type sample struct {

@@ -75,7 +75,7 @@ func (w *fixture) write(name, content string) string {
 	return name
 }
 
-// source returns a new one, which has read no page yet.
+// source returns a new Source, which has not read any page yet.
 func (w *fixture) source() *Source { return New(Options{CacheDir: w.cache, Environ: w.env}) }
 
 func (w *fixture) offline() *Source {

@@ -52,10 +52,10 @@ type offeredFile struct {
 }
 
 // uvPip runs a "uv pip" command with c as its only index.
-func (w scratchDir) uvPip(ctx context.Context, c catalog, args ...string) error {
+func (scratch scratchDir) uvPip(ctx context.Context, c catalog, args ...string) error {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return fmt.Errorf("uv needs a loopback port to work through: %w", err)
+		return fmt.Errorf("uv needs a loopback port to work through: %scratch", err)
 	}
 	serveCtx, stop := context.WithCancel(ctx)
 	g := &gateway{catalog: c, token: rand.Text()}
@@ -64,13 +64,13 @@ func (w scratchDir) uvPip(ctx context.Context, c catalog, args ...string) error 
 	}
 	go func() { _ = server.Serve(listener) }() // If the server stops early, uv reports the failure.
 
-	w.environ = slices.Concat(w.environ, uvconfig.Environ{
+	scratch.environ = slices.Concat(scratch.environ, uvconfig.Environ{
 		fmt.Sprintf("UV_DEFAULT_INDEX=http://mcpm:%s@%s/", g.token, listener.Addr()),
 		fmt.Sprintf("ALL_PROXY=http://%s", listener.Addr()),
 		// The gateway does its own retries, and answers only after it has downloaded the whole wheel.
 		"UV_HTTP_RETRIES=0", "UV_HTTP_TIMEOUT=3600",
 	})
-	_, err = w.uv(ctx, slices.Concat([]string{"pip"}, args, []string{"--quiet", "--no-build"})...)
+	_, err = scratch.uv(ctx, slices.Concat([]string{"pip"}, args, []string{"--quiet", "--no-build"})...)
 	stop()
 	_ = server.Shutdown(context.WithoutCancel(ctx))
 	if err != nil {

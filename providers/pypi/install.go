@@ -35,7 +35,9 @@ func (s *Source) Install(
 		progress = func(int, int) {}
 	}
 	i := &installer{source: s, tree: locked, root: root, progress: progress}
-	if err := s.withScratchDir(ctx, func(w scratchDir) error { return i.install(ctx, w, pin, dir) }); err != nil {
+	if err := s.withScratchDir(ctx, func(scratch scratchDir) error {
+		return i.install(ctx, scratch, pin, dir)
+	}); err != nil {
 		return errors.Join(err, os.RemoveAll(filepath.Join(dir, environmentDir)),
 			os.RemoveAll(filepath.Join(dir, launcherDir)))
 	}
@@ -56,10 +58,11 @@ type installer struct {
 	sent     int
 }
 
-func (i *installer) install(ctx context.Context, w scratchDir, pin lock.Pin, dir string) error {
-	if w.python.version().Compare(i.tree.Python) < 0 {
-		return remedy.With(fmt.Errorf("%s needs Python %s or newer, but %s is %s", i.root, i.tree.Python, w.python.Path,
-			w.python.version()),
+func (i *installer) install(ctx context.Context, scratch scratchDir, pin lock.Pin, dir string) error {
+	if scratch.python.version().Compare(i.tree.Python) < 0 {
+		return remedy.With(fmt.Errorf("%s needs Python %s or newer, but %s is %s", i.root, i.tree.Python,
+			scratch.python.Path,
+			scratch.python.version()),
 			"Put a newer %s first on the PATH, and run \"mcpm apply\" again", pythonName())
 	}
 	top, _ := pkgname.ParseSource(pin.Source)
@@ -67,7 +70,7 @@ func (i *installer) install(ctx context.Context, w scratchDir, pin lock.Pin, dir
 	if err != nil {
 		return invalidLockError(lock.FileName, err)
 	}
-	err = w.write(map[string][]string{
+	err = scratch.write(map[string][]string{
 		wantedFile: {top.Requirement(pin.Version)}, overridesFile: overrides,
 		pinsFile: pkglock.Requirements(i.tree.Members),
 	})
@@ -75,29 +78,30 @@ func (i *installer) install(ctx context.Context, w scratchDir, pin lock.Pin, dir
 		return err
 	}
 	environment := filepath.Join(dir, environmentDir)
-	if err := i.populate(ctx, w, environment); err != nil {
+	if err := i.populate(ctx, scratch, environment); err != nil {
 		return err
 	}
-	if err := w.compile(ctx, environment); err != nil {
+	if err := scratch.compile(ctx, environment); err != nil {
 		return err
 	}
-	return writeLaunchers(dir, w.python, i.tree.Scripts)
+	return writeLaunchers(dir, scratch.python, i.tree.Scripts)
 }
 
 // populate creates the environment and installs the wheels. uv follows the wheels' own requirements, so a
 // requirement that the lock lacks is an error. The environment's interpreter must not be started afterwards,
 // because that would run the packages' .pth files.
-func (i *installer) populate(ctx context.Context, w scratchDir, environment string) error {
-	_, err := w.uv(ctx, "venv", "--quiet", "--offline", "--no-project", "--relocatable", "--python", w.python.Path,
+func (i *installer) populate(ctx context.Context, scratch scratchDir, environment string) error {
+	_, err := scratch.uv(ctx, "venv", "--quiet", "--offline", "--no-project", "--relocatable", "--python",
+		scratch.python.Path,
 		environment)
 	if err != nil {
-		return fmt.Errorf("making a virtual environment: %w", err)
+		return fmt.Errorf("making a virtual environment: %scratch", err)
 	}
-	err = w.uvPip(ctx, i, "install", "--python", environment, "--prerelease=allow",
+	err = scratch.uvPip(ctx, i, "install", "--python", environment, "--prerelease=allow",
 		"--requirement", wantedFile, "--constraint", pinsFile, "--override", overridesFile)
 	if refused, ok := errors.AsType[programError](err); ok {
-		return remedy.With(fmt.Errorf("the locked wheels do not make a whole %s for %s on this platform: %w", i.root,
-			w.python.Kind, refused),
+		return remedy.With(fmt.Errorf("the locked wheels do not make a whole %s for %s on this platform: %scratch", i.root,
+			scratch.python.Kind, refused),
 			"If the lock lacks a package, restore it from git; if a package has no wheel for this machine, use another "+
 				"Python or version")
 	}

@@ -138,7 +138,7 @@ func TestLockThatIsNotTheWheels(t *testing.T) {
 	wantError(t, err, "its programs are not those in app-1.0")
 }
 
-// rawWheel returns a wheel of leaf with entries that say what they like about their size.
+// rawWheel returns a wheel of leaf whose entries can declare any size.
 func rawWheel(t *testing.T, headers ...zip.FileHeader) []byte {
 	var packed bytes.Buffer
 	archive := zip.NewWriter(&packed)

@@ -59,19 +59,19 @@ func pythonStamp(e uvconfig.Environ) string {
 	return fmt.Sprint(target, " ", info.Size(), info.ModTime().Unix())
 }
 
-func (w scratchDir) describePython(ctx context.Context) (interpreter, error) {
-	program, found := variables.Program(w.environ, pythonName())
+func (scratch scratchDir) describePython(ctx context.Context) (interpreter, error) {
+	program, found := variables.Program(scratch.environ, pythonName())
 	if !found {
 		return interpreter{}, remedy.With(fmt.Errorf("%s is not on the PATH", pythonName()),
 			"Install Python %s or newer, and try again", oldestPython())
 	}
-	output, err := w.run(ctx, program, append(isolationFlags(), "-c", describeScript)...)
+	output, err := scratch.run(ctx, program, append(isolationFlags(), "-c", describeScript)...)
 	var python interpreter
 	if err == nil {
 		err = json.Unmarshal(output, &python)
 	}
 	if err != nil {
-		return interpreter{}, remedy.With(fmt.Errorf("asking %s for its version: %w", program, err),
+		return interpreter{}, remedy.With(fmt.Errorf("asking %s for its version: %scratch", program, err),
 			"Put a working Python first on the PATH")
 	}
 	return python, nil
@@ -80,10 +80,10 @@ func (w scratchDir) describePython(ctx context.Context) (interpreter, error) {
 func (i interpreter) version() pep440.Version { return pep440.Release(i.Version...) }
 
 // compile writes the bytecode for dir now, because the tree is read-only afterwards.
-func (w scratchDir) compile(ctx context.Context, dir string) error {
-	_, err := w.run(ctx, w.python.Path, append(isolationFlags(), "-W", "ignore", "-c", compileScript, dir)...)
+func (scratch scratchDir) compile(ctx context.Context, dir string) error {
+	_, err := scratch.run(ctx, scratch.python.Path, append(isolationFlags(), "-W", "ignore", "-c", compileScript, dir)...)
 	if err != nil {
-		return fmt.Errorf("compiling bytecode: %w", err)
+		return fmt.Errorf("compiling bytecode: %scratch", err)
 	}
 	return nil
 }

@@ -110,8 +110,8 @@ func (r *resolver) resolveTree(ctx context.Context, root pkglock.Member) (pkgloc
 		}
 	}
 	t := pkglock.Tree{Python: minPython(meta.RequiresPython()), Scripts: found}
-	err = r.source.withScratchDir(ctx, func(w scratchDir) (err error) {
-		t.Python, t.Members, err = r.solve(ctx, w, root, t.Python)
+	err = r.source.withScratchDir(ctx, func(scratch scratchDir) (err error) {
+		t.Python, t.Members, err = r.solve(ctx, scratch, root, t.Python)
 		return err
 	})
 	if err != nil {

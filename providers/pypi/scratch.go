@@ -39,23 +39,24 @@ func (s *Source) withScratchDir(ctx context.Context, work func(scratchDir) error
 	if err := os.MkdirAll(parent, 0o700); err != nil {
 		return err
 	}
-	w := scratchDir{environ: s.environ.WithoutSettings()}
-	w.dir, err = os.MkdirTemp(parent, "work-")
+	scratch := scratchDir{environ: s.environ.WithoutSettings()}
+	scratch.dir, err = os.MkdirTemp(parent, "work-")
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(w.dir) }()
-	w.python, err = s.python.Get("", func() (interpreter, error) { return w.describePython(ctx) })
+	defer func() { _ = os.RemoveAll(scratch.dir) }()
+	scratch.python, err = s.python.Get("", func() (interpreter, error) { return scratch.describePython(ctx) })
 	if err != nil {
 		return err
 	}
-	return work(w)
+	return work(scratch)
 }
 
 // write creates a file for each name, with the given lines.
-func (w scratchDir) write(files map[string][]string) error {
+func (scratch scratchDir) write(files map[string][]string) error {
 	for name, lines := range files {
-		if err := os.WriteFile(filepath.Join(w.dir, name), []byte(strings.Join(lines, "\n")+"\n"), 0o600); err != nil {
+		err := os.WriteFile(filepath.Join(scratch.dir, name), []byte(strings.Join(lines, "\n")+"\n"), 0o600)
+		if err != nil {
 			return err
 		}
 	}
@@ -63,15 +64,15 @@ func (w scratchDir) write(files map[string][]string) error {
 }
 
 // uv runs uv and returns its standard output.
-func (w scratchDir) uv(ctx context.Context, args ...string) ([]byte, error) {
-	program, found := variables.Program(w.environ, "uv")
+func (scratch scratchDir) uv(ctx context.Context, args ...string) ([]byte, error) {
+	program, found := variables.Program(scratch.environ, "uv")
 	if !found {
 		return nil, remedy.With(errors.New("uv is not on the PATH"),
 			"Install uv, which mcpm needs for Python packages, and try again")
 	}
-	w.environ = slices.Concat(w.environ, uvconfig.Environ{"UV_NO_WRAP=1"})
-	return w.run(ctx, program, slices.Concat([]string{
-		"--no-config", "--no-python-downloads", "--color=never", "--cache-dir", filepath.Join(w.dir, "cache"),
+	scratch.environ = slices.Concat(scratch.environ, uvconfig.Environ{"UV_NO_WRAP=1"})
+	return scratch.run(ctx, program, slices.Concat([]string{
+		"--no-config", "--no-python-downloads", "--color=never", "--cache-dir", filepath.Join(scratch.dir, "cache"),
 	}, args)...)
 }
 
@@ -80,11 +81,11 @@ type programError string
 
 func (r programError) Error() string { return string(r) }
 
-func (w scratchDir) run(ctx context.Context, program string, args ...string) ([]byte, error) {
+func (scratch scratchDir) run(ctx context.Context, program string, args ...string) ([]byte, error) {
 	const maxMessageLength = 2000
 	var stderr bytes.Buffer
 	command := exec.CommandContext(ctx, program, args...)
-	command.Dir, command.Env, command.Stderr, command.WaitDelay = w.dir, w.environ, &stderr, time.Second
+	command.Dir, command.Env, command.Stderr, command.WaitDelay = scratch.dir, scratch.environ, &stderr, time.Second
 	output, err := command.Output()
 	switch {
 	case err == nil:
@@ -92,7 +93,7 @@ func (w scratchDir) run(ctx context.Context, program string, args ...string) ([]
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case stderr.Len() == 0:
-		return nil, fmt.Errorf("running %s: %w", program, err)
+		return nil, fmt.Errorf("running %s: %scratch", program, err)
 	}
 	undecorate := strings.NewReplacer("×", "", "╰─▶", "", "├─▶", "", "error:", "")
 	words := strings.Fields(undecorate.Replace(stderr.String()))

@@ -29,13 +29,13 @@ const maxPythonAttempts = 12
 // solve returns the lowest Python version for which root's tree resolves, and the tree's members without their
 // wheels. The version is higher than python only if a dependency requires that.
 func (r *resolver) solve(
-	ctx context.Context, w scratchDir, root pkglock.Member, python pep440.Version,
+	ctx context.Context, scratch scratchDir, root pkglock.Member, python pep440.Version,
 ) (pep440.Version, []pkglock.Member, error) {
 	overrides, err := overrideLines(r.top, r.request.Want.Overrides)
 	if err != nil {
 		return python, nil, err
 	}
-	err = w.write(map[string][]string{
+	err = scratch.write(map[string][]string{
 		wantedFile: {r.top.Requirement(root.Version.String())}, overridesFile: overrides,
 	})
 	if err != nil {
@@ -43,7 +43,7 @@ func (r *resolver) solve(
 	}
 	var first programError
 	for attempts, more := 0, true; more && attempts < maxPythonAttempts; attempts++ {
-		members, err := r.solveFor(ctx, w, python)
+		members, err := r.solveFor(ctx, scratch, python)
 		refused, ok := errors.AsType[programError](err)
 		if !ok {
 			return python, members, err
@@ -51,7 +51,7 @@ func (r *resolver) solve(
 		first = cmp.Or(first, refused)
 		python, more = r.nextMinPython(python)
 	}
-	return python, nil, remedy.With(fmt.Errorf("uv cannot resolve %s: %w", root, first),
+	return python, nil, remedy.With(fmt.Errorf("uv cannot resolve %s: %scratch", root, first),
 		"mcpm takes only wheels from an index, never source, git or URL dependencies: choose another version, or set "+
 			"the server's overrides")
 }
@@ -59,11 +59,11 @@ func (r *resolver) solve(
 // solveFor resolves the tree for one Python version. Whenever uv chooses a release that is too new, solveFor marks
 // that package's older releases as preferred and runs uv again. uv's own cut-off option is not used, because it
 // fails when no older release fits.
-func (r *resolver) solveFor(ctx context.Context, w scratchDir, python pep440.Version) ([]pkglock.Member, error) {
+func (r *resolver) solveFor(ctx context.Context, scratch scratchDir, python pep440.Version) ([]pkglock.Member, error) {
 	preferred := r.history.commonMembers()
 	hasPreference := map[string]bool{r.top.Name: true}
 	for {
-		members, err := r.compile(ctx, w, python, preferred)
+		members, err := r.compile(ctx, scratch, python, preferred)
 		if err != nil {
 			return nil, err
 		}
@@ -103,18 +103,18 @@ func (r *resolver) olderReleases(ctx context.Context, chosen pkglock.Member) ([]
 }
 
 func (r *resolver) compile(
-	ctx context.Context, w scratchDir, python pep440.Version, preferred []pkglock.Member,
+	ctx context.Context, scratch scratchDir, python pep440.Version, preferred []pkglock.Member,
 ) ([]pkglock.Member, error) {
 	// uv prefers the versions that it finds in its output file.
-	if err := w.write(map[string][]string{pinsFile: pkglock.Requirements(preferred)}); err != nil {
+	if err := scratch.write(map[string][]string{pinsFile: pkglock.Requirements(preferred)}); err != nil {
 		return nil, err
 	}
-	err := w.uvPip(ctx, r, "compile", wantedFile, "--overrides", overridesFile, "--output-file", pinsFile,
-		"--universal", "--python", w.python.Path, "--python-version", python.String(), "--no-header", "--no-annotate")
+	err := scratch.uvPip(ctx, r, "compile", wantedFile, "--overrides", overridesFile, "--output-file", pinsFile,
+		"--universal", "--python", scratch.python.Path, "--python-version", python.String(), "--no-header", "--no-annotate")
 	if err != nil {
 		return nil, err
 	}
-	output, err := os.ReadFile(filepath.Join(w.dir, pinsFile))
+	output, err := os.ReadFile(filepath.Join(scratch.dir, pinsFile))
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 // Status says whether a version is still meant to be used.
 type Status string
 
-// The states of a version. A publisher sets them, and so do moderators, who delete spam and malware.
+// These are the states of a version. A publisher sets them, and so do moderators, who delete spam and malware.
 const (
 	Active     Status = "active"
 	Deprecated Status = "deprecated"

@@ -8,7 +8,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// The kinds of offer, in order of preference. All but the last are kinds of source.
+// These are the kinds of offer, in order of preference. All but KindRemote are also kinds of source.
 const (
 	KindNPM    = "npm"
 	KindPyPI   = "pypi"
@@ -54,7 +54,7 @@ type Parameter struct {
 	Variables []Field `json:"variables,omitempty"`
 }
 
-// Field describes one value.
+// Field describes one value of a [Parameter]: the whole value, or a variable in it.
 type Field struct {
 	Name        string `json:"name,omitempty"`
 	Description string `json:"description,omitempty"`

@@ -20,7 +20,7 @@ func entryWith(t *testing.T, fields string) registry.Entry {
 	return entry
 }
 
-// offerOf returns the preferred offer after a trip through the lock.
+// offerOf returns the preferred offer, after writing it in the lock's format and reading it back.
 func offerOf(t *testing.T, entry registry.Entry) registry.Offer {
 	t.Helper()
 	offer, err := entry.Offer("")

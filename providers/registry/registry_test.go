@@ -32,7 +32,7 @@ func start(t *testing.T) (*catalog.Catalog, *registry.Client) {
 	return served, registry.New(registry.Options{URL: served.URL, CacheDir: t.TempDir()})
 }
 
-// publish puts the versions out on successive days.
+// publish publishes the versions on successive days.
 func publish(t *testing.T, served *catalog.Catalog, name string, versions ...string) {
 	t.Helper()
 	for i, version := range versions {

@@ -15,7 +15,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// StoreVariable chooses the [Store] for new values.
+// StoreVariable is the environment variable that chooses the [Store] for new values.
 const StoreVariable = "MCPM_SECRET_STORE"
 
 // MaxSize is the largest size of a secret's value, in bytes.
@@ -24,7 +24,7 @@ const MaxSize = 64 << 10
 // Store is a place where values are kept.
 type Store string
 
-// The places for values.
+// These are the places for values.
 const (
 	Keychain Store = "keychain"
 	File     Store = "file"

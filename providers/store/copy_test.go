@@ -14,7 +14,8 @@ import (
 	"time"
 )
 
-// put makes files that hold their own names, and links written as "LINK>TARGET". A name that ends in "*" can be run.
+// put creates files whose content is their own name, and symlinks written as "LINK>TARGET". A name that ends in "*"
+// is executable.
 func put(dir, names string) error {
 	for name := range strings.FieldsSeq(names) {
 		name, target, isLink := strings.Cut(name, ">")
@@ -36,14 +37,14 @@ func put(dir, names string) error {
 	return nil
 }
 
-type copyRig struct {
+type copyFixture struct {
 	*testing.T
 	store  *Store
 	copies Copies
 }
 
-func newCopyRig(t *testing.T, trees map[string]string) copyRig {
-	r := copyRig{t, Open(t.TempDir()), Copies(t.TempDir())}
+func newCopyFixture(t *testing.T, trees map[string]string) copyFixture {
+	r := copyFixture{t, Open(t.TempDir()), Copies(t.TempDir())}
 	for key, names := range trees {
 		r.check(r.store.Install(key, nil, func(dir string) error { return put(dir, names) }))
 		t.Cleanup(func() { r.check(r.store.Remove(key)) })
@@ -51,15 +52,15 @@ func newCopyRig(t *testing.T, trees map[string]string) copyRig {
 	return r
 }
 
-func (r copyRig) check(errs ...error) {
+func (r copyFixture) check(errs ...error) {
 	r.Helper()
 	if err := errors.Join(errs...); err != nil {
 		r.Fatal(err)
 	}
 }
 
-// open leaves no server running.
-func (r copyRig) open(key string) Copy {
+// open opens a copy and releases it, as if the server had exited.
+func (r copyFixture) open(key string) Copy {
 	r.Helper()
 	opened, err := r.store.OpenCopy(key, r.copies)
 	r.check(err)
@@ -67,7 +68,7 @@ func (r copyRig) open(key string) Copy {
 	return opened
 }
 
-func (r copyRig) holds(dir, name, want string) {
+func (r copyFixture) holds(dir, name, want string) {
 	r.Helper()
 	if got, err := os.ReadFile(filepath.Join(dir, name)); string(got) != want {
 		r.Errorf("%s holds %q (%v), want %q", name, got, err, want)
@@ -99,7 +100,7 @@ func TestAddedCodeIsToldFromData(t *testing.T) {
 		site + "optional/sub/a.py": true, site + "m/util/__init__.py": true, site + "m/util>/tmp": true,
 		site + "m/util.abi3.so": true, site + "m/__pycache__/__init__.pyc": true,
 	} {
-		r := newCopyRig(t, map[string]string{"a": installed})
+		r := newCopyFixture(t, map[string]string{"a": installed})
 		r.check(put(r.open("a").Tree, added))
 		second, name := r.open("a"), strings.TrimSuffix(strings.Split(added, ">")[0], "*")
 		kept, aside := exists(filepath.Join(second.Tree, name)), exists(filepath.Join(second.AsideDir, name))
@@ -110,7 +111,7 @@ func TestAddedCodeIsToldFromData(t *testing.T) {
 }
 
 func TestRestoringFollowsNoLinkOutOfTheCopy(t *testing.T) {
-	r := newCopyRig(t, map[string]string{"a": "dir/file file linked", "b": "dir/file other"})
+	r := newCopyFixture(t, map[string]string{"a": "dir/file file linked", "b": "dir/file other"})
 	tree, outside := r.open("a").Tree, t.TempDir()
 	r.check(put(outside, "file linked"), os.Chmod(outside+"/linked", 0o600),
 		os.RemoveAll(tree+"/dir"), os.Remove(tree+"/file"), os.Remove(tree+"/linked"),
@@ -130,7 +131,7 @@ func TestRestoringFollowsNoLinkOutOfTheCopy(t *testing.T) {
 }
 
 func TestAnUpgradeLosesNothing(t *testing.T) {
-	r := newCopyRig(t, map[string]string{
+	r := newCopyFixture(t, map[string]string{
 		"a": "p/main.js p/seed.json gone/main.js env/lib/python3.12/site-packages/m.py",
 		"b": "p/main.js p/shipped.json env/lib/python3.13/site-packages/m.py",
 	})
@@ -151,7 +152,7 @@ func TestAnUpgradeLosesNothing(t *testing.T) {
 }
 
 func TestTwoVersionsThatRunAtOnceLoseNothing(t *testing.T) {
-	r := newCopyRig(t, map[string]string{"a": "a.js", "b": "b.js"})
+	r := newCopyFixture(t, map[string]string{"a": "a.js", "b": "b.js"})
 	old, err := r.store.OpenCopy("a", r.copies)
 	r.check(err, put(old.Tree, "deleted replaced dir/shared"))
 	tree := r.open("b").Tree
@@ -171,7 +172,7 @@ func TestTwoVersionsThatRunAtOnceLoseNothing(t *testing.T) {
 }
 
 func TestACopyIsMendedAfterACrashAndOpenedByManyAtOnce(t *testing.T) {
-	r := newCopyRig(t, map[string]string{"a": "dir/a.js dir/b.js link>dir/a.js"})
+	r := newCopyFixture(t, map[string]string{"a": "dir/a.js dir/b.js link>dir/a.js"})
 	tree := r.open("a").Tree
 	r.check(put(tree, "dir/notes"), os.Remove(tree+"/../manifest"), os.Remove(tree+"/link"),
 		os.Truncate(tree+"/dir/b.js", 0))

@@ -107,7 +107,7 @@ func decodeManifest(body []byte) (*manifest, error) {
 	return m, nil
 }
 
-// decoder yields zero values once its input has run out.
+// decoder reads the fields of a manifest. After its input has run out, it returns zero values and sets failed.
 type decoder struct {
 	rest   []byte
 	failed bool

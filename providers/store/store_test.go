@@ -191,7 +191,7 @@ func TestStampsAreNotTrustedAcrossARestart(t *testing.T) {
 		must(t, writeDurably(s.slot(key).manifest(), m.encode()))
 	}
 	damaged := installed(t)
-	// To a check, another digest is the same as other content under an unchanged stamp.
+	// For a check, changing the recorded digest is equivalent to changing the content without changing the stamp.
 	restart(damaged, func(m *manifest) { m.entries[len(m.entries)-1].digest[0]++ })
 	if err := damaged.Check(key); !isAltered(err) {
 		t.Errorf("got %v, want the damage found", err)

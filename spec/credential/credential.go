@@ -76,7 +76,7 @@ func Hide(name, value string) string {
 	return value
 }
 
-// HideArguments is [Hide] for a command line.
+// HideArguments is like [Hide], for a command line.
 func HideArguments(args []string) []string {
 	hidden := slices.Clone(args)
 	for i := range args {
@@ -87,7 +87,7 @@ func HideArguments(args []string) []string {
 	return hidden
 }
 
-// HideValues is [Hide] for variables or headers.
+// HideValues is like [Hide], for variables or headers.
 func HideValues(values map[string]string) map[string]string {
 	hidden := make(map[string]string, len(values))
 	for name, value := range values {

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// What is found is then cut out of the text, so it must be there as it was written.
+// Callers cut the result out of the text, so the result must appear there exactly.
 func FuzzCredentialIsPartOfItsValue(f *testing.F) {
 	f.Add("--header", "Authorization: Bearer 0123456789abcdef")
 	f.Add("URL", "https://user:password@example.com/a?api%5Fkey=0123456789")

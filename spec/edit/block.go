@@ -94,7 +94,7 @@ func List[T any](items []T, expression func(T) Expression) Expression {
 	return Expression("[" + strings.Join(written, ", ") + "]")
 }
 
-// References returns a list such as [client.cursor, client.zed].
+// References returns a list of references, such as [client.cursor, client.zed].
 func References(kind string, names []string) Expression {
 	return List(names, func(name string) Expression { return Expression(kind + "." + name) })
 }

@@ -39,7 +39,7 @@ func New(stackName string, clients []stack.Client) []byte {
 	return append(Head(stackName, clients), "\n"+serverExample...)
 }
 
-// Head is [New] without the example of a server.
+// Head is like [New], without the example of a server.
 func Head(stackName string, clients []stack.Client) []byte {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "%sstack %s {}\n\n", introduction, syntax.Quote(stackName))

@@ -14,7 +14,7 @@ import (
 // Severity says how serious a finding is. An error blocks the apply.
 type Severity string
 
-// The severities.
+// These are the severities.
 const (
 	Info    Severity = "info"
 	Warning Severity = "warning"
@@ -57,7 +57,7 @@ func Refuses(findings []Finding) bool {
 	return slices.ContainsFunc(findings, func(f Finding) bool { return f.Severity == Error })
 }
 
-// RefusalError is a finding that stops the work at once.
+// RefusalError is the error for a finding that stops the command immediately.
 type RefusalError struct{ Finding Finding }
 
 func (e *RefusalError) Error() string { return e.Unwrap().Error() }

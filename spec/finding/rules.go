@@ -3,7 +3,7 @@ package finding
 // Rule identifies a kind of finding. Scripts depend on these names.
 type Rule string
 
-// The rules about this machine.
+// These rules are about this machine.
 const (
 	ClientNotInstalled Rule = "client-not-installed"
 	ConfineGap         Rule = "confine-gap"
@@ -43,7 +43,7 @@ const (
 	UnexpectedBuilder Rule = "unexpected-builder"
 )
 
-// The rules that a waiver can accept.
+// These are the rules that a waiver can accept.
 const (
 	AdvisoriesUnchecked  Rule = "advisories-unchecked"
 	ClaimDrift           Rule = "claim-drift"

@@ -1,6 +1,6 @@
 package finding
 
-// The rules of "mcpm doctor".
+// These are the rules of "mcpm doctor".
 const (
 	ClientsDisagree Rule = "clients-disagree"
 	CommandMissing  Rule = "command-missing"

@@ -1,6 +1,6 @@
 package finding
 
-// The rules on a remote server's sign-in.
+// These rules are about a remote server's sign-in.
 const (
 	NoPKCE             Rule = "no-pkce"
 	NoResourceMetadata Rule = "no-resource-metadata"

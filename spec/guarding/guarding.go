@@ -10,7 +10,7 @@ import (
 // Action is what the guard does about a message.
 type Action string
 
-// The actions.
+// These are the actions.
 const (
 	Pass   Action = "pass"
 	Warn   Action = "warn"
@@ -43,7 +43,7 @@ type Rule struct {
 // Mode says whether the guard acts on what its rules find.
 type Mode string
 
-// The modes.
+// These are the modes.
 const (
 	Enforce Mode = "enforce"
 	Observe Mode = "observe"

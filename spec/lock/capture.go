@@ -12,7 +12,7 @@ const ToolsName = "tools.json"
 // CaptureState is the outcome of asking a server for its tools.
 type CaptureState string
 
-// The states of a capture.
+// These are the states of a capture.
 const (
 	// Listed means that the server listed its tools with placeholder secrets and no grants.
 	Listed CaptureState = "listed"

@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// The lock's file and folder, in the stack's root folder.
+// These are the lock's file and folder, in the stack's root folder.
 const (
 	FileName = "stack.lock.hcl"
 	DirName  = "stack.lock.d"

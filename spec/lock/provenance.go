@@ -66,7 +66,7 @@ func (p Provenance) isValid() bool {
 		p.State == Unavailable
 }
 
-// Known reports whether there is a builder at all.
+// Known reports whether the builder is set.
 func (b Builder) Known() bool { return b.Repository != "" }
 
 // Same reports whether two releases come from the same builder. If both have IDs, those decide, so a renamed

@@ -1,4 +1,4 @@
-// Package remedy attaches to an error what the user can do about it.
+// Package remedy adds advice to an error, which tells the user what to do about the problem.
 package remedy
 
 import (

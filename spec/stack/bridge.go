@@ -30,7 +30,7 @@ func (b Bridge) Texts() []Text {
 // Grant is an OAuth grant type.
 type Grant string
 
-// The grants.
+// These are the supported grant types.
 const (
 	AuthorizationCode Grant = "authorization_code"
 	ClientCredentials Grant = "client_credentials"

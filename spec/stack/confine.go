@@ -9,7 +9,7 @@ import (
 // Tier says how much of the machine a confined server can read.
 type Tier string
 
-// The tiers.
+// These are the tiers.
 const (
 	// Project, the default, can read the system's folders and the project, but nothing else in the home folder.
 	Project Tier = "project"

@@ -19,8 +19,8 @@ func reference(t *testing.T) string {
 	return string(page)
 }
 
-// An example that is no whole stack is evaluated as part of one, and that of
-// the local file beside the example before it.
+// An example that is not a whole stack is evaluated as part of one. An example of the local file is evaluated
+// together with the example before it.
 func TestExamplesInTheReference(t *testing.T) {
 	examples := regexp.MustCompile("(?s)```hcl\n(.*?)```").FindAllStringSubmatch(reference(t), -1)
 	if len(examples) == 0 {

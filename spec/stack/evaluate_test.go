@@ -61,7 +61,7 @@ func mustFail(t *testing.T, o Options) *diag.Error {
 	return problems
 }
 
-// wantProblem checks that a stack has exactly one problem, and what is said of it.
+// wantProblem checks that a stack has exactly one problem, and checks that problem's message.
 func wantProblem(t *testing.T, o Options, want string) {
 	t.Helper()
 	if err := mustFail(t, o); len(err.Diagnostics) != 1 || !strings.Contains(err.Error(), want) {
@@ -81,7 +81,7 @@ func server(lines ...string) string {
 	return preamble + "server \"s\" {\n" + strings.Join(lines, "\n") + "\n}\n"
 }
 
-// command is server for a command server.
+// command is like server, for a server with a command.
 func command(lines ...string) string { return server(append(lines, `command = ["x"]`)...) }
 
 const everything = `stack "acme" {}
@@ -157,7 +157,7 @@ func TestEvaluate(t *testing.T) {
 		}, {
 			Name: "files", EntryName: "files",
 			Package: &Package{
-				Source: Source{"npm", "@acme/files"}, Version: "^2", Bin: "serve",
+				Source: Source{Kind: "npm", Name: "@acme/files"}, Version: "^2", Bin: "serve",
 				Overrides: map[string]string{"minimist": "1.2.8"},
 			},
 			Args:   []Text{"${path.root}", "${path.home}/notes", "8080", "true"},

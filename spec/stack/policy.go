@@ -21,7 +21,7 @@ type Policy struct {
 	RequireGuard      bool           `json:"require_guard,omitempty"`
 	// Advisories is empty if it is not set, which has the same effect as [Required].
 	Advisories Need `json:"advisories,omitempty"`
-	// AllowedSources holds patterns. Nil allows every source, and empty none.
+	// AllowedSources holds patterns. Nil allows every source, and an empty list allows none.
 	AllowedSources []string `json:"allowed_sources"`
 	// Unmanaged is the reaction to entries in the clients' files that mcpm did not write. Empty means [Ignore].
 	Unmanaged Reaction `json:"unmanaged,omitempty"`
@@ -46,7 +46,7 @@ const (
 // Reaction is a policy's response to a risk.
 type Reaction string
 
-// The reactions.
+// These are the reactions.
 const (
 	Ignore Reaction = "ignore"
 	Warn   Reaction = "warn"

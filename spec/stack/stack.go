@@ -37,7 +37,7 @@ type Stack struct {
 // Scope says which of a client's two files receives the entries.
 type Scope string
 
-// The scopes of a client.
+// These are the scopes of a client.
 const (
 	ScopeProject Scope = "project"
 	ScopeUser    Scope = "user"
@@ -74,7 +74,7 @@ type Secret struct {
 // Launch says whether a client's entry starts mcpm or the server itself.
 type Launch string
 
-// The ways to launch a server.
+// These are the ways to launch a server.
 const (
 	LaunchManaged Launch = "mcpm"
 	LaunchDirect  Launch = "direct"
@@ -83,7 +83,7 @@ const (
 // Transport is the protocol of a URL server.
 type Transport string
 
-// The transports of a URL server.
+// These are the transports of a URL server.
 const (
 	TransportHTTP Transport = "http"
 	TransportSSE  Transport = "sse"

@@ -8,7 +8,7 @@ import (
 // Ref is a reference to a path or a secret, whose value is filled into a [Text] after evaluation.
 type Ref string
 
-// The paths that a stack can refer to.
+// These are the paths that a stack can refer to.
 const (
 	RefRoot Ref = "path.root"
 	RefHome Ref = "path.home"

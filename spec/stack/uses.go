@@ -1,6 +1,6 @@
 package stack
 
-// use is a kind of reference.
+// use is a kind of reference that an expression can use.
 type use int
 
 const (

@@ -31,7 +31,7 @@ func Parse(file diag.File) (*hclsyntax.Body, hcl.Diagnostics) {
 	return parsed.Body.(*hclsyntax.Body), nil
 }
 
-// ParseExpression is [Parse] for a file that holds one expression.
+// ParseExpression is like [Parse], for a file that holds one expression.
 func ParseExpression(file diag.File) (hclsyntax.Expression, hcl.Diagnostics) {
 	text := file.Text()
 	if problem := checkText(file.Name, text); problem != nil {

@@ -22,7 +22,7 @@ type Entry struct {
 	Transport stack.Transport   `json:"transport,omitempty"`
 	Headers   map[string]string `json:"headers,omitempty"`
 
-	// Event and Matcher say when a hook runs. A server has neither.
+	// Event and Matcher say when a hook runs. They are empty for a server.
 	Event   string `json:"event,omitempty"`
 	Matcher string `json:"matcher,omitempty"`
 

@@ -72,7 +72,7 @@ func parse(text, rootKey string) (*File, error) {
 	}
 	var syntaxErr *unstable.ParserError
 	if errors.As(b.parser.Error(), &syntaxErr) {
-		// The highlight is a slice of data, so their capacities give its offset.
+		// The error's Highlight is a subslice of data, so the difference of their capacities is its offset.
 		offset := min(cap(data)-cap(syntaxErr.Highlight), len(data))
 		if strings.Contains(syntaxErr.Message, "nested more than") {
 			return nil, tree.TooDeep(offset)

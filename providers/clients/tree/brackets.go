@@ -5,8 +5,8 @@ import "strings"
 // Brackets says how to write into a container of comma-separated items: a
 // JSON object, a TOML inline table or a YAML flow collection.
 type Brackets struct {
-	// Render returns an item. If ownLine is set it starts a line after indent,
-	// and may run over several.
+	// Render returns the text of an item. If ownLine is true, the item starts its own line after indent, and may span
+	// several lines.
 	Render func(item *Node, indent string, ownLine bool) string
 	// Indent is the indentation of the container's own line, and Step is one more level of indentation.
 	Indent, Step string
@@ -16,8 +16,8 @@ type Brackets struct {
 	Space, Pad string
 }
 
-// Resize removes and appends the items of a bracketed container. Removing what
-// it appended restores the text, except for white space in an empty container.
+// Resize removes and appends the items of a bracketed container. Removing an item that it appended restores the
+// original text, except for white space in an empty container.
 func (p *Patch) Resize(batch *Batch, style Brackets) {
 	parent, kept := batch.Parent, batch.LastKept()
 	if len(parent.Children) == 0 {

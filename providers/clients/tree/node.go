@@ -10,7 +10,7 @@ const MaxDepth = 256
 // Kind is the type of a [Node].
 type Kind uint8
 
-// The kinds of node.
+// These are the kinds of node.
 const (
 	Null Kind = iota
 	String

@@ -90,7 +90,7 @@ func forLexer(text string) string {
 // document returns the body of the only document, or nil if that is empty.
 func (f *File) document(tokens token.Tokens) (body ast.Node, err error) {
 	const secondDocument = "a second YAML document starts here, and only one is allowed"
-	// The parser silently drops all that follows an empty document.
+	// The parser would silently drop everything after an empty document, so the markers are counted here.
 	headers := slices.DeleteFunc(slices.Clone(tokens), func(t *token.Token) bool {
 		return t.Type != token.DocumentHeaderType
 	})

@@ -38,24 +38,24 @@ func newBuilder(root *os.Root) *builder {
 	return &builder{root: root, folders: map[string]string{}, buffer: make([]byte, copyBufferSize)}
 }
 
-func (r *builder) startLayer() { r.added = map[string]bool{".": true} }
+func (b *builder) startLayer() { b.added = map[string]bool{".": true} }
 
 // countEntry counts one more entry of the given size against the limits.
-func (r *builder) countEntry(size int64) error {
-	r.entries++
+func (b *builder) countEntry(size int64) error {
+	b.entries++
 	switch {
-	case r.entries > maxEntries:
+	case b.entries > maxEntries:
 		return fmt.Errorf("the image has more than %d files, the most that mcpm unpacks", maxEntries)
-	case size > MaxSize-r.size:
+	case size > MaxSize-b.size:
 		return ErrTooLarge
 	}
-	r.size += max(size, 0)
+	b.size += max(size, 0)
 	return nil
 }
 
 // apply applies one entry of a layer.
-func (r *builder) apply(header *tar.Header, content io.Reader) error {
-	if err := r.countEntry(header.Size); err != nil {
+func (b *builder) apply(header *tar.Header, content io.Reader) error {
+	if err := b.countEntry(header.Size); err != nil {
 		return err
 	}
 	dir, base := splitName(header.Name)
@@ -63,26 +63,26 @@ func (r *builder) apply(header *tar.Header, content io.Reader) error {
 	case base == "" || header.Typeflag == tar.TypeXGlobalHeader:
 		return nil
 	case strings.HasPrefix(base, whiteoutPrefix):
-		return r.whiteOut(dir, base)
+		return b.whiteOut(dir, base)
 	}
-	folder, err := r.makeFolder(dir)
+	folder, err := b.makeFolder(dir)
 	if err != nil {
 		return err
 	}
 	name := path.Join(folder, base)
-	for above := name; !r.added[above]; above = path.Dir(above) {
-		r.added[above] = true
+	for above := name; !b.added[above]; above = path.Dir(above) {
+		b.added[above] = true
 	}
-	if kept, err := r.removeExisting(name, header.Typeflag == tar.TypeDir); kept || err != nil {
+	if kept, err := b.removeExisting(name, header.Typeflag == tar.TypeDir); kept || err != nil {
 		return err
 	}
-	return r.create(name, header, content)
+	return b.create(name, header, content)
 }
 
 // removeExisting removes whatever is at name, so that nothing is written through a symlink. It keeps a folder if
 // the new entry is also a folder.
-func (r *builder) removeExisting(name string, forFolder bool) (kept bool, err error) {
-	info, err := r.root.Lstat(name)
+func (b *builder) removeExisting(name string, forFolder bool) (kept bool, err error) {
+	info, err := b.root.Lstat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return false, nil
@@ -91,96 +91,96 @@ func (r *builder) removeExisting(name string, forFolder bool) (kept bool, err er
 	case info.IsDir() && forFolder:
 		return true, nil
 	}
-	return false, r.remove(name)
+	return false, b.remove(name)
 }
 
-func (r *builder) remove(name string) error {
-	clear(r.folders)
-	return r.root.RemoveAll(name)
+func (b *builder) remove(name string) error {
+	clear(b.folders)
+	return b.root.RemoveAll(name)
 }
 
-func (r *builder) create(name string, header *tar.Header, content io.Reader) error {
+func (b *builder) create(name string, header *tar.Header, content io.Reader) error {
 	switch header.Typeflag {
 	case tar.TypeDir:
-		return r.root.Mkdir(name, 0o755)
+		return b.root.Mkdir(name, 0o755)
 	case tar.TypeReg, tar.TypeGNUSparse:
-		return r.writeFile(name, header, content)
+		return b.writeFile(name, header, content)
 	case tar.TypeSymlink:
-		return r.root.Symlink(header.Linkname, name)
+		return b.root.Symlink(header.Linkname, name)
 	case tar.TypeLink:
-		return r.hardLink(name, header.Linkname)
+		return b.hardLink(name, header.Linkname)
 	}
 	return nil
 }
 
-func (r *builder) writeFile(name string, header *tar.Header, content io.Reader) error {
+func (b *builder) writeFile(name string, header *tar.Header, content io.Reader) error {
 	mode := fs.FileMode(0o644)
 	if header.Mode&0o111 != 0 {
 		mode = 0o755
 	}
-	file, err := r.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	file, err := b.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
 	// Hiding the file's ReadFrom method makes the copy reuse this buffer instead of allocating one.
-	_, err = io.CopyBuffer(struct{ io.Writer }{file}, content, r.buffer)
+	_, err = io.CopyBuffer(struct{ io.Writer }{file}, content, b.buffer)
 	// The modification time is kept because Python uses it to validate its bytecode.
-	return errors.Join(err, file.Close(), r.root.Chtimes(name, time.Time{}, header.ModTime))
+	return errors.Join(err, file.Close(), b.root.Chtimes(name, time.Time{}, header.ModTime))
 }
 
-func (r *builder) hardLink(name, target string) error {
+func (b *builder) hardLink(name, target string) error {
 	dir, base := splitName(target)
-	folder, err := r.resolve(dir)
+	folder, err := b.resolve(dir)
 	if err != nil {
 		return err
 	}
 	original := path.Join(folder, base)
-	info, err := r.root.Lstat(original)
+	info, err := b.root.Lstat(original)
 	if err != nil {
 		return err
 	}
 	// A hard link takes no space, but the store hashes the content once for each name.
-	if err := r.countEntry(info.Size()); err != nil {
+	if err := b.countEntry(info.Size()); err != nil {
 		return err
 	}
-	return r.root.Link(original, name)
+	return b.root.Link(original, name)
 }
 
 // whiteOut applies a whiteout marker, which deletes one name or a folder's whole content from the lower layers.
-func (r *builder) whiteOut(dir, marker string) error {
-	folder, err := r.resolve(dir)
+func (b *builder) whiteOut(dir, marker string) error {
+	folder, err := b.resolve(dir)
 	if err != nil {
 		return err
 	}
 	switch base := strings.TrimPrefix(marker, whiteoutPrefix); {
 	case marker == opaqueWhiteout:
-		return r.hideChildren(folder)
+		return b.hideChildren(folder)
 	case base == "" || base == "." || base == "..":
 		return errors.New("the whiteout names no file")
 	default:
-		return r.hide(path.Join(folder, base))
+		return b.hide(path.Join(folder, base))
 	}
 }
 
-func (r *builder) hide(name string) error {
-	if r.added[name] {
-		return r.hideChildren(name)
+func (b *builder) hide(name string) error {
+	if b.added[name] {
+		return b.hideChildren(name)
 	}
-	return r.remove(name)
+	return b.remove(name)
 }
 
-func (r *builder) hideChildren(folder string) error {
-	if info, err := r.root.Lstat(folder); err != nil || !info.IsDir() {
+func (b *builder) hideChildren(folder string) error {
+	if info, err := b.root.Lstat(folder); err != nil || !info.IsDir() {
 		return ignoreNotExist(err)
 	}
-	opened, err := r.root.Open(folder)
+	opened, err := b.root.Open(folder)
 	if err != nil {
 		return err
 	}
 	children, err := opened.Readdirnames(0)
 	opened.Close()
 	for i := 0; i < len(children) && err == nil; i++ {
-		err = r.hide(path.Join(folder, children[i]))
+		err = b.hide(path.Join(folder, children[i]))
 	}
 	return err
 }

@@ -20,7 +20,7 @@ func splitName(name string) (dir, base string) { return path.Split(path.Clean("/
 
 // resolve follows the symlinks in name as a process inside the image would: an absolute symlink starts at the
 // image's root, and ".." stops there. The path need not exist.
-func (r *builder) resolve(name string) (string, error) {
+func (b *builder) resolve(name string) (string, error) {
 	resolved, links := "/", 0
 	for rest := name; rest != ""; {
 		var part string
@@ -29,7 +29,7 @@ func (r *builder) resolve(name string) (string, error) {
 		if len(next) > maxFolderLength {
 			return "", fmt.Errorf("its folder's path is longer than %d bytes, the most that mcpm unpacks", maxFolderLength)
 		}
-		target, err := r.linkTarget("." + next)
+		target, err := b.linkTarget("." + next)
 		switch {
 		case err != nil:
 			return "", err
@@ -49,39 +49,39 @@ func (r *builder) resolve(name string) (string, error) {
 }
 
 // linkTarget returns the target of a symlink, or "" if name is not a symlink.
-func (r *builder) linkTarget(name string) (string, error) {
-	if info, err := r.root.Lstat(name); err != nil || info.Mode().Type() != fs.ModeSymlink {
+func (b *builder) linkTarget(name string) (string, error) {
+	if info, err := b.root.Lstat(name); err != nil || info.Mode().Type() != fs.ModeSymlink {
 		return "", ignoreNotExist(err)
 	}
-	return r.root.Readlink(name)
+	return b.root.Readlink(name)
 }
 
 // makeFolder resolves a folder's path and creates the folder if necessary, since a layer need not list parent
 // folders.
-func (r *builder) makeFolder(name string) (string, error) {
-	if folder, cached := r.folders[name]; cached {
+func (b *builder) makeFolder(name string) (string, error) {
+	if folder, cached := b.folders[name]; cached {
 		return folder, nil
 	}
-	folder, err := r.resolve(name)
+	folder, err := b.resolve(name)
 	if err == nil {
-		err = r.makeMissing(folder)
+		err = b.makeMissing(folder)
 	}
 	if err != nil {
 		return "", err
 	}
-	r.folders[name] = folder
+	b.folders[name] = folder
 	return folder, nil
 }
 
-func (r *builder) makeMissing(folder string) error {
-	if _, err := r.root.Lstat(folder); !errors.Is(err, fs.ErrNotExist) || folder == "." {
+func (b *builder) makeMissing(folder string) error {
+	if _, err := b.root.Lstat(folder); !errors.Is(err, fs.ErrNotExist) || folder == "." {
 		return err
 	}
-	if err := r.countEntry(0); err != nil {
+	if err := b.countEntry(0); err != nil {
 		return err
 	}
-	if err := r.makeMissing(path.Dir(folder)); err != nil {
+	if err := b.makeMissing(path.Dir(folder)); err != nil {
 		return err
 	}
-	return r.root.Mkdir(folder, 0o755)
+	return b.root.Mkdir(folder, 0o755)
 }

@@ -11,8 +11,8 @@ import (
 	"sync"
 )
 
-// Version is a release of a package. Two spellings can be one version, as 1.0
-// and 1.0.0 are, so use [Version.Compare] to test for equality.
+// Version is a release of a package. Different spellings can be the same version, such as 1.0 and 1.0.0, so use
+// [Version.Equal] to compare.
 type Version struct {
 	epoch   int64
 	release []int64
@@ -110,7 +110,7 @@ func (v Version) String() string {
 // IsPrerelease reports whether v is an alpha, a beta, a candidate or a development release.
 func (v Version) IsPrerelease() bool { return v.pre != absent || v.dev != absent }
 
-// Equal reports whether v and o are one version.
+// Equal reports whether v and o are the same version.
 func (v Version) Equal(o Version) bool { return v.Compare(o) == 0 }
 
 // Compare orders versions from the oldest to the newest.

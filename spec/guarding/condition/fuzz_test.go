@@ -8,7 +8,7 @@ import (
 	"mcpm/spec/syntax"
 )
 
-// The line that is recorded for a condition must mean what the stack's expression does.
+// The line that is recorded for a condition must mean the same as the stack's expression.
 func FuzzCondition(f *testing.F) {
 	f.Add("(tool == \"a\" && # why\n !destructive || args.a[0].b >= 1.5)", "2")
 	f.Add(`contains(["a", 1], args["x"]) ? args.y != null : startswith(lower(args.x), "a")`, `"a"`)

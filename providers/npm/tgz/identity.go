@@ -1,4 +1,4 @@
-package npm
+package tgz
 
 import (
 	"bytes"
@@ -13,9 +13,9 @@ import (
 
 const maxPackageJSONSize = 4 << 20
 
-// checkIdentity checks the name and version in the unpacked package.json. Without the check, a lock could show a
+// CheckIdentity checks the name and version in the unpacked package.json. Without the check, a lock could show a
 // reviewer one package and hold the digest of another.
-func checkIdentity(folder *os.Root, p source.Package) error {
+func CheckIdentity(folder *os.Root, p source.Package) error {
 	file, err := folder.Open("package.json")
 	if err != nil {
 		return err
@@ -33,7 +33,9 @@ func checkIdentity(folder *os.Root, p source.Package) error {
 	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &fields); err != nil {
 		return fmt.Errorf("its package.json is not valid: %w", err)
 	}
-	name, version := decodeOrZero[string](fields["name"]), decodeOrZero[string](fields["version"])
+	// A field that is missing or not a string stays empty, and so fails the comparison.
+	var name, version string
+	_, _ = json.Unmarshal(fields["name"], &name), json.Unmarshal(fields["version"], &version)
 	if name != p.Name || pkgspec.PlainVersion(version) != pkgspec.PlainVersion(p.Version) {
 		return fmt.Errorf("its package.json says that it is %.200q", name+"@"+version)
 	}
