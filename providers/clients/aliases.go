@@ -2,16 +2,25 @@ package clients
 
 import "mcpm/providers/clients/configfile"
 
-// A client's methods take and return these types of package configfile. They have aliases here so that callers need
+// A client's methods take and return types of package configfile. This file gives them aliases, so that callers need
 // only one import.
+
 type (
-	Format      = configfile.Format
-	Document    = configfile.Document
-	Entry       = configfile.Entry
-	Edit        = configfile.Edit
+	// Format describes a kind of client file.
+	Format = configfile.Format
+	// Document is a parsed client file.
+	Document = configfile.Document
+	// Entry is a server or a hook in a client file.
+	Entry = configfile.Entry
+	// Edit writes, restores or removes one entry.
+	Edit = configfile.Edit
+	// EditOptions adjusts how a document is edited.
 	EditOptions = configfile.EditOptions
-	Listed      = configfile.Listed
-	Rejection   = configfile.Rejection
+	// Listed is a server found in a client file, with its details.
+	Listed = configfile.Listed
+	// Rejection explains why a client rejects a whole file.
+	Rejection = configfile.Rejection
+	// SyntaxError says where a client file is invalid.
 	SyntaxError = configfile.SyntaxError
 )
 

@@ -88,7 +88,7 @@ type Condition struct {
 	Reason string `json:"reason,omitempty"`
 }
 
-// ConditionPrefix, followed by a condition's name, is that condition's rule ID.
+// ConditionPrefix is put before a condition's name to make its rule ID.
 const ConditionPrefix = "condition."
 
 // Budget limits what each of a guard's servers may use. Zero means no limit. Tokens are estimated, and days are in

@@ -16,7 +16,7 @@ import (
 	"mcpm/spec/syntax"
 )
 
-// VarEnvPrefix, followed by a variable's name, is the environment variable that sets that variable.
+// VarEnvPrefix is put before a variable's name to make the environment variable that sets it.
 const VarEnvPrefix = "MCPM_VAR_"
 
 var variableBlock = blockKind{
