@@ -55,7 +55,7 @@ func (g *secretFiles) credential(multiline bool) string {
 func (g *secretFiles) file() string {
 	g.secrets = nil
 	quoted := func(text string) string {
-		encoded, _ := json.Marshal(text) //nolint:errchkjson // A string always can be.
+		encoded, _ := json.Marshal(text) //nolint:errchkjson // Encoding a string cannot fail.
 		return string(encoded)
 	}
 	plain := func(text string) string { return text }
@@ -100,7 +100,7 @@ guard "default" {}
 	g := &secretFiles{Rand: rand.New(rand.NewPCG(5, 6))}
 	call := func(tool string, arguments map[string]any) (*mcp.CallToolResult, error) {
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
-		shown, _ := json.Marshal(result) //nolint:errchkjson // It has just been read from JSON.
+		shown, _ := json.Marshal(result) //nolint:errchkjson // The result was decoded from JSON, so it encodes.
 		for _, secret := range g.secrets {
 			if strings.Contains(string(shown), secret) {
 				t.Fatalf("%s %v shows a credential: %s", tool, arguments, shown)
