@@ -27,7 +27,7 @@ func BenchmarkMakeAndRemove(b *testing.B) {
 	if probed().Level == confine.None {
 		b.Skip("this machine has no sandbox")
 	}
-	for name, count := range map[string]int{"kernel": 0, "arbiter": 25} {
+	for name, count := range map[string]int{"kernel": 0, "supervisor": 25} {
 		b.Run(name, func(b *testing.B) {
 			dir := must(filepath.EvalSymlinks(b.TempDir()))
 			sandbox := confine.Sandbox{Level: probed().Level, Write: []string{dir}}

@@ -50,11 +50,13 @@ func (s *session) decline(msg *transit, findings []finding, why string) frame.Va
 		msg.description(), strings.Join(rulesOf(findings), ", "), why))
 }
 
+// These are the reasons that decline gives.
 const (
 	declined   = "the user did not approve it"
 	unanswered = "the user did not answer in time"
 )
 
+// askOperator passes a message that the user has approved at a terminal, and otherwise says how to approve it.
 func (s *session) askOperator(msg *transit, q Question, findings []finding) frame.Value {
 	approved, code := s.Operator.Approved(q)
 	if approved {
@@ -115,24 +117,25 @@ type pendingConsent struct {
 	discard  func()
 }
 
+// askInResult replies with an input_required result, which is how the stateless revision asks the user a question.
 func (s *session) askInResult(msg *transit, q Question, findings []finding) frame.Value {
 	release := s.setAside(msg)
 	if release == nil {
 		return s.refuseOverflow(msg)
 	}
 	state := ownPrefix + rand.Text()
-	t := &pendingConsent{held: msg, digest: q.Digest, findings: findings}
+	pending := &pendingConsent{held: msg, digest: q.Digest, findings: findings}
 	expiry := s.after(s.timeouts.consent, func() {
-		if s.pendingConsents[state] == t {
-			t.discard()
+		if s.pendingConsents[state] == pending {
+			pending.discard()
 		}
 	})
-	t.discard = func() {
+	pending.discard = func() {
 		delete(s.pendingConsents, state)
 		expiry.Stop()
 		release()
 	}
-	s.pendingConsents[state] = t
+	s.pendingConsents[state] = pending
 	// A held request is logged when the client repeats it. A held reply is logged now, because the call has run.
 	if msg.isReply() {
 		s.finishCallRecord(msg.ex, msg.Message)
@@ -151,33 +154,33 @@ func (s *session) askInResult(msg *transit, q Question, findings []finding) fram
 // resumeWithAnswer handles a repeated request that carries the user's answer. Each state can be used once, and only
 // for the method and name that it was issued for.
 func (s *session) resumeWithAnswer(msg *transit, state string) frame.Value {
-	t := s.pendingConsents[state]
-	if t == nil || t.held.subject != msg.subject {
+	pending := s.pendingConsents[state]
+	if pending == nil || pending.held.subject != msg.subject {
 		return s.refuse(msg, finding{
 			rule: toolAsk.id, action: guarding.Block,
 			note: "its approval has been used, has expired or is for something else",
 		})
 	}
-	t.discard()
+	pending.discard()
 	if !msg.Params.Get("inputResponses").Get(consentKey).Get("action").Is("accept") {
-		return s.decline(msg, t.findings, declined)
+		return s.decline(msg, pending.findings, declined)
 	}
-	if t.held.isReply() {
+	if pending.held.isReply() {
 		// The server has already carried out the request, so deliver the held reply instead of sending the request
 		// again.
-		reply := t.held
+		reply := pending.held
 		msg.ex.consented, reply.ex = reply.ex.consented, msg.ex
 		reply.edit([]frame.Edit{{Old: reply.ID, New: msg.ID}})
-		s.client.out.Queue(s.passWithConsent(reply, t.findings))
+		s.client.out.Queue(s.passWithConsent(reply, pending.findings))
 		return nil
 	}
 	// Replace the guard's state and response with the ones that the original request had for the server, if any.
-	isGuards := func(key, _ frame.Value) bool { return key.Is("requestState") || key.Is("inputResponses") }
-	params := frame.Value(frame.Splice(msg.Params, msg.Params.Without(isGuards))).With(
-		frame.Field("requestState", t.held.Params.Get("requestState")),
-		frame.Field("inputResponses", t.held.Params.Get("inputResponses")),
+	isGuardKey := func(key, _ frame.Value) bool { return key.Is("requestState") || key.Is("inputResponses") }
+	params := frame.Value(frame.Splice(msg.Params, msg.Params.Without(isGuardKey))).With(
+		frame.Field("requestState", pending.held.Params.Get("requestState")),
+		frame.Field("inputResponses", pending.held.Params.Get("inputResponses")),
 	)
 	msg.edit([]frame.Edit{{Old: msg.Params, New: params}})
-	msg.approved = t.digest
+	msg.approved = pending.digest
 	return s.route(msg)
 }

@@ -204,6 +204,7 @@ func (s *session) inspect(msg *transit) inspect.Verdict {
 	return verdict
 }
 
+// pass forwards a message that has been checked, unless the budget has run out in the meantime.
 func (s *session) pass(msg *transit) frame.Value {
 	switch {
 	case msg.isReply():

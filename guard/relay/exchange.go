@@ -164,9 +164,9 @@ func (s *session) cancel(from *peer, id frame.Value) {
 }
 
 // markGone records that a peer will send nothing more, and fails every request that is waiting for it.
-func (s *session) markGone(msg *peer, why string) {
-	msg.goneReason = why
-	open := slices.SortedFunc(maps.Values(msg.other.requests), func(a, b *exchange) int {
+func (s *session) markGone(gone *peer, why string) {
+	gone.goneReason = why
+	open := slices.SortedFunc(maps.Values(gone.other.requests), func(a, b *exchange) int {
 		return cmp.Compare(a.serial, b.serial)
 	})
 	// Fail the guard's own requests last. Otherwise a call that waits for a list would be told only that the list is

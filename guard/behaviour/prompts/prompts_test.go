@@ -25,36 +25,36 @@ func TestLikeness(t *testing.T) {
 		{"hello there", first, nil},
 		{"修复登录超时", "登录测试", []int{50}},
 	} {
-		var book History
-		book.Add(key, Prompt{Text: c.first})
-		book.Add(key, Prompt{Text: c.later})
-		if got := book.Sessions[0].Later; !slices.Equal(got, c.want) {
+		var history History
+		history.Add(key, Prompt{Text: c.first})
+		history.Add(key, Prompt{Text: c.later})
+		if got := history.Sessions[0].Later; !slices.Equal(got, c.want) {
 			t.Errorf("%q after %q gave %v, want %v", c.later, c.first, got, c.want)
 		}
 	}
 }
 
 func TestHashesDifferByKeyAndSession(t *testing.T) {
-	var book History
+	var history History
 	const text = "fix login timeout"
-	book.Add(key, Prompt{Session: "a", Text: text})
-	book.Add(key, Prompt{Session: "b", Text: text})
-	book.Add(Key{Secret: []byte("two")}, Prompt{Session: "a", Text: text})
-	if s := book.Sessions; len(s) != 3 || bytes.Equal(s[0].Anchor, s[1].Anchor) || bytes.Equal(s[0].Anchor, s[2].Anchor) {
+	history.Add(key, Prompt{Session: "a", Text: text})
+	history.Add(key, Prompt{Session: "b", Text: text})
+	history.Add(Key{Secret: []byte("two")}, Prompt{Session: "a", Text: text})
+	if s := history.Sessions; len(s) != 3 || bytes.Equal(s[0].Anchor, s[1].Anchor) || bytes.Equal(s[0].Anchor, s[2].Anchor) {
 		t.Errorf("got %+v", s)
 	}
 }
 
 func TestTheBookIsBounded(t *testing.T) {
-	var book History
+	var history History
 	long := strings.Repeat("word ", 2*maxWords)
 	for i := range 2 * maxLater {
-		book.Add(key, Prompt{Session: "busy", Text: "fix login timeout"})
-		book.Add(key, Prompt{Session: fmt.Sprint(i, long), Text: long})
+		history.Add(key, Prompt{Session: "busy", Text: "fix login timeout"})
+		history.Add(key, Prompt{Session: fmt.Sprint(i, long), Text: long})
 	}
-	stored, _ := json.Marshal(book)
-	busy := book.Sessions[maxSessions-2]
-	if len(book.Sessions) != maxSessions || len(busy.Later) != maxLater || len(stored) > 200<<10 {
-		t.Errorf("%d sessions, %d later prompts, %d bytes", len(book.Sessions), len(busy.Later), len(stored))
+	stored, _ := json.Marshal(history)
+	busy := history.Sessions[maxSessions-2]
+	if len(history.Sessions) != maxSessions || len(busy.Later) != maxLater || len(stored) > 200<<10 {
+		t.Errorf("%d sessions, %d later prompts, %d bytes", len(history.Sessions), len(busy.Later), len(stored))
 	}
 }
