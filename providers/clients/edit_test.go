@@ -79,8 +79,9 @@ func TestEditJSON(t *testing.T) {
 		},
 		{
 			name: "an update keeps the client's keys and drops cwd", client: "cline", edits: []Edit{set("n", runFiles)},
-			before: `{"mcpServers":{"n":{"disabled":true,"cwd":"/","command":"x",/*why*/"args":["a"],"env":{"A":"b"},"timeout":60}}}`,
-			after:  `{"mcpServers":{"n":{"disabled":true,"command":"mcpm",/*why*/"args":["run","acme/files"],"timeout":60}}}`,
+			before: `{"mcpServers":{"n":{"disabled":true,"cwd":"/",` +
+				`"command":"x",/*why*/"args":["a"],"env":{"A":"b"},"timeout":60}}}`,
+			after: `{"mcpServers":{"n":{"disabled":true,"command":"mcpm",/*why*/"args":["run","acme/files"],"timeout":60}}}`,
 		},
 		{
 			name: "an update that changes nothing", client: "copilot-cli", edits: addBare,

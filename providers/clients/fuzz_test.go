@@ -12,7 +12,8 @@ import (
 )
 
 func FuzzJSON(f *testing.F) {
-	f.Add(`{"mcpServers": {"a": {"command": "x", "args": ["\u00e9"], "env": {"A": "b"}}, /* c */ "b": 1,}, "n": -1.5e3} // d`)
+	f.Add(`{"mcpServers": {"a": {"command": "x", "args": ["\u00e9"], "env": {"A": "b"}}, /* c */ "b": 1,}, ` +
+		`"n": -1.5e3} // d`)
 	f.Add("{\r\n\t\"mcpServers\": {\r\n\t\t// c\r\n\t}\r\n}")
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, result := range exercise(t, formatOf(t, "cursor"), text) {

@@ -8,7 +8,8 @@ import (
 )
 
 func FuzzHookEvent(f *testing.F) {
-	f.Add(`{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}, "workspace_roots": []}`)
+	f.Add(`{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "ls"}, ` +
+		`"workspace_roots": []}`)
 	m := Machine{Getenv: func(string) string { return "" }}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, id := range WithHooks() {
@@ -22,7 +23,8 @@ func FuzzHookEvent(f *testing.F) {
 			}
 		}
 		command, _ := json.Marshal(text)
-		event, err := codex.ReadHookEvent(strings.NewReader(`{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": `+string(command)+"}}"), m)
+		event, err := codex.ReadHookEvent(strings.NewReader(`{"hook_event_name": "PreToolUse", `+
+			`"tool_name": "Bash", "tool_input": {"command": `+string(command)+"}}"), m)
 		if err != nil || utf8.ValidString(text) && event.Text != text {
 			t.Fatalf("%s was read as %q, %v", command, event.Text, err)
 		}
@@ -30,7 +32,8 @@ func FuzzHookEvent(f *testing.F) {
 }
 
 func FuzzHookEdit(f *testing.F) {
-	f.Add(`{"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [{"command": "a"}, {"command": "mcpm hook codex"}]} /* b */], "beforeShellExecution": []}}`, "/a b/")
+	f.Add(`{"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [{"command": "a"}, `+
+		`{"command": "mcpm hook codex"}]} /* b */], "beforeShellExecution": []}}`, "/a b/")
 	f.Fuzz(func(t *testing.T, text, folder string) {
 		for _, client := range []*Client{&codex, &cursor} {
 			argv := []string{folder + "mcpm", "hook", client.ID}

@@ -10,11 +10,12 @@ import (
 
 func TestTrustedFolders(t *testing.T) {
 	for text, folders := range map[string]func([]byte) []string{
-		`{"projects": {"/a": {"hasTrustDialogAccepted": true}, "/b": {"hasTrustDialogAccepted": false}, "/c": 1}}`: claudeTrustedFolders,
-		"[projects.'/a']\ntrust_level = 'trusted'\n[projects.'/b']\ntrust_level = 'untrusted'\n":                   codexTrustedFolders,
-		`{"/a": "TRUST_FOLDER", "/b": "DO_NOT_TRUST"}`:                                                             geminiTrustedFolders,
-		`{"/a/b": "TRUST_PARENT"}`:                       geminiTrustedFolders,
-		"// A comment.\n" + `{"trustedFolders": ["/a"]}`: copilotTrustedFolders,
+		`{"projects": {"/a": {"hasTrustDialogAccepted": true}, "/b": {"hasTrustDialogAccepted": false}, ` +
+			`"/c": 1}}`: claudeTrustedFolders,
+		"[projects.'/a']\ntrust_level = 'trusted'\n[projects.'/b']\ntrust_level = 'untrusted'\n": codexTrustedFolders,
+		`{"/a": "TRUST_FOLDER", "/b": "DO_NOT_TRUST"}`:                                           geminiTrustedFolders,
+		`{"/a/b": "TRUST_PARENT"}`:                                                               geminiTrustedFolders,
+		"// A comment.\n" + `{"trustedFolders": ["/a"]}`:                                         copilotTrustedFolders,
 	} {
 		for _, saved := range []string{text, diag.BOM + text} {
 			if got := folders([]byte(saved)); !slices.Equal(got, []string{"/a"}) {

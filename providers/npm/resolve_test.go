@@ -34,7 +34,8 @@ func (w *fixture) publishVariety() {
 		"node_modules/inner/package.json", `{"name":"inner","version":"3.0.0","dependencies":{"leaf":"^2"}}`)
 	w.publish("wrapped@1.0.0", `"_hasShrinkwrap":true,"dependencies":{"leaf":"^1"}`,
 		"npm-shrinkwrap.json",
-		`{"lockfileVersion":3,"packages":{"node_modules/leaf":{"version":"1.0.0","resolved":"http://127.0.0.1:1/leaf.tgz"}}}`)
+		`{"lockfileVersion":3,"packages":{"node_modules/leaf":{"version":"1.0.0",`+
+			`"resolved":"http://127.0.0.1:1/leaf.tgz"}}}`)
 	w.publish("plugin@1.0.0",
 		`"peerDependencies":{"host":"1","absent":"workspace:*"},"peerDependenciesMeta":{"absent":{"optional":true}}`)
 	w.publish("host@1.0.0", `"bin":{"host":"index.js"}`)

@@ -23,7 +23,10 @@ import (
 	"mcpm/testscripts/images"
 )
 
-var archive, file, folder, symlink, hardLink = images.Archive, images.File, images.Folder, images.Symlink, images.HardLink
+var (
+	archive, file, folder = images.Archive, images.File, images.Folder
+	symlink, hardLink     = images.Symlink, images.HardLink
+)
 
 // unpack returns the image's root.
 func (w *fixture) unpack(pin lock.Pin, files lock.Files) (string, error) {

@@ -74,7 +74,8 @@ func (p *publisher) publish(trustedRoot []byte, expires time.Time) string {
 	path := "/targets/" + hex.EncodeToString(target.Hashes["sha256"]) + "." + rootTarget
 	p.files.Store(path, trustedRoot)
 
-	targets, snapshot, timestamp := metadata.Targets(nextWeek()), metadata.Snapshot(nextWeek()), metadata.Timestamp(expires)
+	targets, snapshot := metadata.Targets(nextWeek()), metadata.Snapshot(nextWeek())
+	timestamp := metadata.Timestamp(expires)
 	targets.Signed.Version, targets.Signed.Targets[rootTarget] = p.version, target
 	snapshot.Signed.Version, snapshot.Signed.Meta["targets.json"] = p.version, metadata.MetaFile(p.version)
 	timestamp.Signed.Version, timestamp.Signed.Meta["snapshot.json"] = p.version, metadata.MetaFile(p.version)

@@ -27,27 +27,33 @@ type sample struct {
 var samples = []sample{
 	{
 		file: "npm-getmcpm-cli-0.21.0.attestations.json", name: "pkg:npm/%40getmcpm/cli@0.21.0",
-		digest:     "23117a9a43617d3489520d246685ade7cf09bd8b1e7371462c4f224fcdad95adcdc7728fb76d8fcb59c16d16e2fa129198984078663f5f1ab0cde5d20b4761af",
+		digest: "23117a9a43617d3489520d246685ade7cf09bd8b1e7371462c4f224fcdad95ad" +
+			"cdc7728fb76d8fcb59c16d16e2fa129198984078663f5f1ab0cde5d20b4761af",
 		repository: "getmcpm/cli", id: "1194736883", workflow: "publish.yml", commit: "2bc07259",
 	}, {
 		file: "npm-sigstore-0.4.0.attestations.json", name: "pkg:npm/sigstore@0.4.0",
-		digest:     "282c0c5fa936d264321643581b65d3de5c0af6ed4fdfac12f5851115df39cc25cfaf0ad22d908487bfef30114d61c25746206d1834be4f8fd1659178f77cc004",
+		digest: "282c0c5fa936d264321643581b65d3de5c0af6ed4fdfac12f5851115df39cc25" +
+			"cfaf0ad22d908487bfef30114d61c25746206d1834be4f8fd1659178f77cc004",
 		repository: "sigstore/sigstore-js", commit: "8a2ee2fd",
 	}, {
 		file: "npm-sigstore-1.3.0.bundle.json", name: "pkg:npm/sigstore@1.3.0",
-		digest:     "76176ffa33808b54602c7c35de5c6e9a4deb96066dba6533f50ac234f4f1f4c6b3527515dc17c06fbe2860030f410eee69ea20079bd3a2c6f3dcf3b329b10751",
+		digest: "76176ffa33808b54602c7c35de5c6e9a4deb96066dba6533f50ac234f4f1f4c6" +
+			"b3527515dc17c06fbe2860030f410eee69ea20079bd3a2c6f3dcf3b329b10751",
 		repository: "sigstore/sigstore-js", id: "495574555", workflow: "release.yml", commit: "dae8bd8e",
 	}, {
 		file: "npm-sigstore-2.0.0.bundle.json", name: "pkg:npm/sigstore@2.0.0",
-		digest:     "46d4e2f74c4877316640000a6fdf8a8b59f1e0847667973e9859f774dd31b8f1e0937813b777fb66a2ac67d50540fe34640966eee9fc2ccca387082b4c85cd3c",
+		digest: "46d4e2f74c4877316640000a6fdf8a8b59f1e0847667973e9859f774dd31b8f1" +
+			"e0937813b777fb66a2ac67d50540fe34640966eee9fc2ccca387082b4c85cd3c",
 		repository: "sigstore/sigstore-js", id: "495574555", workflow: "release.yml", commit: "f0b49a04",
 	}, {
 		file: "npm-gundam-visor-1.0.1.attestations.json", name: "pkg:npm/gundam-visor@1.0.1",
-		digest:     "8d9d7972f676516c75014aa074e11ae604d98f0b64ec6725a61e2838ff3dab162118fa71433fb31e1550d30bd0dec9d086ce032b94457b583900c507acf39c40",
+		digest: "8d9d7972f676516c75014aa074e11ae604d98f0b64ec6725a61e2838ff3dab16" +
+			"2118fa71433fb31e1550d30bd0dec9d086ce032b94457b583900c507acf39c40",
 		repository: "ramonpetgrave64/gundam-visor", id: "810002373", workflow: "npm-publish.yml", commit: "59950082",
 	}, {
 		file: "npm-provenance-npm-test-1.0.5.attestations.json", name: "pkg:npm/%40laurentsimon/provenance-npm-test@1.0.5",
-		digest:     "563bc6d88c7cc60917b13cf4838473eeea6ec7ea0430f2672b16f43c2a5c82c239949c7cae7fe13bbe3b30d0571c3e56de624aa31ea43c98c12f1f190b8a7ca0",
+		digest: "563bc6d88c7cc60917b13cf4838473eeea6ec7ea0430f2672b16f43c2a5c82c2" +
+			"39949c7cae7fe13bbe3b30d0571c3e56de624aa31ea43c98c12f1f190b8a7ca0",
 		repository: "laurentsimon/provenance-npm-test", id: "602223945", workflow: "release-slsa3.yml", commit: "34490b44",
 	}, {
 		file: "rekor2-dsse.bundle.json", root: "rekor2-dsse.", name: "a.txt",

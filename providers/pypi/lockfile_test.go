@@ -10,7 +10,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-var sampleLock = strings.NewReplacer("AAAA", strings.Repeat("a", 64), "BBBB", strings.Repeat("b", 64)).Replace(`# Written by mcpm, format 1
+var sampleLock = strings.NewReplacer("AAAA", strings.Repeat("a", 64), "BBBB", strings.Repeat("b", 64)).Replace(
+	`# Written by mcpm, format 1
 # python >= 3.10
 # script app = app.cli:main
 

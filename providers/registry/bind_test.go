@@ -33,7 +33,8 @@ func TestBindArguments(t *testing.T) {
 		want            texts
 	}{
 		{"order",
-			`{"type": "positional", "value": "serve"}, {"type": "named", "name": "--port", "default": 80}, {"type": "positional", "valueHint": "dir"}`,
+			`{"type": "positional", "value": "serve"}, {"type": "named", "name": "--port", "default": 80}, ` +
+				`{"type": "positional", "valueHint": "dir"}`,
 			inputs{"dir": {stack.RefRoot.Text()}}, texts{"serve", "--port", "80", "${path.root}"}},
 		{"optional", `{"type": "named", "name": "--port"}, {"type": "positional", "valueHint": "dir"},` + mount, nil, nil},
 		{
@@ -49,7 +50,8 @@ func TestBindArguments(t *testing.T) {
 			inputs{"port": {"1"}}, texts{"--mode=stdio", "--port=1"},
 		},
 		{"booleans",
-			`{"type": "named", "name": "--a", "format": "boolean", "default": "false"}, {"type": "named", "name": "--b", "format": "boolean", "default": true},
+			`{"type": "named", "name": "--a", "format": "boolean", "default": "false"}, {"type": "named",
+			"name": "--b", "format": "boolean", "default": true},
 			{"type": "named", "name": "--c", "format": "boolean"}`, inputs{"c": {"true"}}, texts{"--b", "--c"}},
 		{"bare flag", `{"type": "named", "name": "--stdio", "isRequired": true}`, inputs{"stdio": {""}}, texts{"--stdio"}},
 		{"no hint", `{"type": "positional", "isRequired": true}`, inputs{"argument_1": {"a"}}, texts{"a"}},
@@ -66,7 +68,8 @@ func TestBindArguments(t *testing.T) {
 			texts{"{1}{}"},
 		},
 		{"no posing as a reference",
-			`{"type": "positional", "value": "${secret.a}"}, {"type": "named", "name": "--${secret.b}", "default": "${secret.c}"},
+			`{"type": "positional", "value": "${secret.a}"}, {"type": "named", "name": "--${secret.b}",
+			"default": "${secret.c}"},
 			{"type": "positional", "value": "${v}", "variables": {"v": {"default": "{secret.d}"}}}`,
 			nil, texts{"$${secret.a}", "--$${secret.b}", "$${secret.c}", "$${secret.d}"}},
 	} {
@@ -79,9 +82,11 @@ func TestBindArguments(t *testing.T) {
 func TestBindEnvironment(t *testing.T) {
 	offer := imageOffer(t, `
 		"environmentVariables": [
-			{"name": "KEY", "isRequired": true, "isSecret": true}, {"name": "MODE", "value": "stdio"}, {"name": "LOG", "default": "info"}, {"name": "SPARE"},
+			{"name": "KEY", "isRequired": true, "isSecret": true}, {"name": "MODE", "value": "stdio"},
+			{"name": "LOG", "default": "info"}, {"name": "SPARE"},
 			{"name": "AUTH", "value": "Bearer {token}", "isSecret": true, "isRequired": true},
-			{"name": "NODE_OPTIONS", "value": "--require x"}, {"name": "Path", "default": "/x"}, {"name": "PYTHONPATH", "isRequired": true}],
+			{"name": "NODE_OPTIONS", "value": "--require x"}, {"name": "Path", "default": "/x"},
+			{"name": "PYTHONPATH", "isRequired": true}],
 		"runtimeArguments": [
 			{"type": "named", "name": "-e", "value": "KEY"}, {"type": "named", "name": "--rm"},
 			{"type": "positional", "value": "-e"}, {"type": "positional", "value": "PORT=1"},
@@ -108,7 +113,8 @@ func TestBindReportsEverythingAtOnce(t *testing.T) {
 		"packageArguments": [
 			{"type": "positional", "valueHint": "directory", "isRequired": true, "isRepeated": true},
 			{"type": "named", "name": "--log", "choices": ["info", "debug"]}, {"type": "named", "name": "--port"}, `+mount+`],
-		"environmentVariables": [{"name": "API_KEY", "isRequired": true, "isSecret": true}, {"name": "TEAM", "isRequired": true}]`)
+		"environmentVariables": [{"name": "API_KEY", "isRequired": true, "isSecret": true}, {"name": "TEAM",
+		"isRequired": true}]`)
 	_, err := offer.Bind(inputs{
 		"directorx": {"a"}, "TEAM": {"a"}, "log": {"hunter2"}, "port": {"1", "2"}, "from": {"a"},
 	}, nil)
@@ -122,7 +128,8 @@ func TestBindReportsEverythingAtOnce(t *testing.T) {
 		`mcp:com.example/notes does not accept that value for "log". Choose from "info", "debug".`,
 		`The input "port" takes one value, not a list. Write inputs = { port = "..." }.`,
 		`mcp:com.example/notes needs "to". Write inputs = { to = ["..."] }.`,
-		`mcp:com.example/notes needs the secret "API_KEY". Declare secret "api_key" {} and write env = { API_KEY = secret.api_key }.`,
+		`mcp:com.example/notes needs the secret "API_KEY". ` +
+			`Declare secret "api_key" {} and write env = { API_KEY = secret.api_key }.`,
 		`mcp:com.example/notes needs "TEAM". Write env = { TEAM = "..." }.`,
 	})
 
@@ -132,7 +139,8 @@ func TestBindReportsEverythingAtOnce(t *testing.T) {
 
 func TestBindRemote(t *testing.T) {
 	offer := remoteOffer(t, `"url": "{base}/{team}/mcp", "variables": {"base": {"default": "https://notes.example"}},
-		"headers": [{"name": "X-Region", "default": "eu"}, {"name": "X-Note"}, {"name": "Authorization", "isSecret": true}]`)
+		"headers": [{"name": "X-Region", "default": "eu"}, {"name": "X-Note"}, {"name": "Authorization",
+		"isSecret": true}]`)
 	equal(t, *bind(t, offer, inputs{"team": {stack.Literal("a$b")}}, nil).Remote,
 		stack.Remote{
 			URL: "https://notes.example/a$b/mcp", Transport: stack.TransportHTTP,

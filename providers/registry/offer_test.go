@@ -13,7 +13,8 @@ import (
 // entryWith returns an entry that has the given fields of server.json.
 func entryWith(t *testing.T, fields string) registry.Entry {
 	t.Helper()
-	entry, err := answering(t, `{"server": {"name": "com.example/notes", "version": "1.0.0", `+fields+`}}`).Get(t.Context(), notes, "1.0.0")
+	entry, err := answering(t, `{"server": {"name": "com.example/notes", `+
+		`"version": "1.0.0", `+fields+`}}`).Get(t.Context(), notes, "1.0.0")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,7 +69,8 @@ func TestKindsAndTargets(t *testing.T) {
 			{"registryType": "pypi", "identifier": "notes", "version": "1.0"},
 			{"registryType": "npm", "identifier": "broken", "packageArguments": 7},
 			{"registryType": "npm", "identifier": "over-http", "transport": {"type": "sse"}},
-			{"registryType": "npm", "identifier": "@acme/notes", "version": "latest", "registryBaseUrl": "https://elsewhere.example"}]`)
+			{"registryType": "npm", "identifier": "@acme/notes", "version": "latest",
+			"registryBaseUrl": "https://elsewhere.example"}]`)
 	var got []string
 	for _, kind := range entry.Kinds() {
 		offer, err := entry.Offer(kind)
@@ -86,15 +88,19 @@ func TestKindsAndTargets(t *testing.T) {
 func TestEntriesThatCannotBeRun(t *testing.T) {
 	for fields, why := range map[string]string{
 		`"packages": []`: "offers nothing",
-		`"packages": [{"registryType": "nuget", "identifier": "Notes"}]`:                                                                `does not install "nuget"`,
-		`"packages": [{"registryType": "npm", "identifier": "notes", "transport": {"type": "streamable-http"}}]`:                        "only stdio",
-		`"packages": [{"registryType": "npm", "identifier": "https://notes.example/a.tgz"}]`:                                            "no valid name",
-		`"packages": [{"registryType": "oci", "identifier": "team/notes", "registryBaseUrl": "https://images.example"}]`:                "registry's host",
-		`"packages": [{"registryType": "npm", "identifier": "notes", "environmentVariables": [{"name": "A=B", "isRequired": true}]}]`:   "cannot be an environment variable",
-		`"packages": [{"registryType": "npm", "identifier": "notes", "packageArguments": [{"type": "positional", "value": "\u0000"}]}]`: "NUL",
-		`"remotes": [{"type": "sse", "url": "http://notes.example"}]`:                                                                   "https",
-		`"remotes": [{"type": "sse", "url": "https://me:pw@notes.example"}]`:                                                            "https",
-		`"remotes": [{"type": "sse", "url": "https://notes.example", "headers": [{"name": "A: b"}]}]`:                                   "header",
+		`"packages": [{"registryType": "nuget", "identifier": "Notes"}]`: `does not install "nuget"`,
+		`"packages": [{"registryType": "npm", "identifier": "notes", ` +
+			`"transport": {"type": "streamable-http"}}]`: "only stdio",
+		`"packages": [{"registryType": "npm", "identifier": "https://notes.example/a.tgz"}]`: "no valid name",
+		`"packages": [{"registryType": "oci", "identifier": "team/notes", ` +
+			`"registryBaseUrl": "https://images.example"}]`: "registry's host",
+		`"packages": [{"registryType": "npm", "identifier": "notes", "environmentVariables": [{"name": "A=B", ` +
+			`"isRequired": true}]}]`: "cannot be an environment variable",
+		`"packages": [{"registryType": "npm", "identifier": "notes", "packageArguments": [{"type": "positional", ` +
+			`"value": "\u0000"}]}]`: "NUL",
+		`"remotes": [{"type": "sse", "url": "http://notes.example"}]`:                                 "https",
+		`"remotes": [{"type": "sse", "url": "https://me:pw@notes.example"}]`:                          "https",
+		`"remotes": [{"type": "sse", "url": "https://notes.example", "headers": [{"name": "A: b"}]}]`: "header",
 	} {
 		entry := entryWith(t, fields)
 		_, err := entry.Offer("")
@@ -128,7 +134,8 @@ const lockedOffer = `{
 
 func TestTheLocksFile(t *testing.T) {
 	offer := offerOf(t, entryWith(t, `"description": "Notes <é>\u202e\udb40\udc41", "title": "Notes", "packages": [{
-		"registryType": "npm", "identifier": "notes", "version": "1.0.2", "runtimeArguments": [{"type": "positional", "value": "-y"}],
+		"registryType": "npm", "identifier": "notes", "version": "1.0.2",
+		"runtimeArguments": [{"type": "positional", "value": "-y"}],
 		"environmentVariables": [{"name": "KEY", "isSecret": true, "description": "A key"}, {"name": "not a name"}]}]`))
 	equal(t, string(offer.Bytes()), lockedOffer)
 	equal(t, offer.Texts(), []string{"A key", "Notes <é>\u202e\U000e0041"})

@@ -92,8 +92,10 @@ func TestSearchPassesOverUnreadableAndDeletedRecords(t *testing.T) {
 	found, err := answering(t, `{"servers": [
 		{"server": {"name": 7}},
 		{"server": {"name": "a/b\u001b", "version": "1"}},
-		{"server": {"name": "a/gone", "version": "1"}, "_meta": {"io.modelcontextprotocol.registry/official": {"status": "deleted"}}},
-		{"server": {"name": "a/odd", "version": "1"}, "_meta": {"io.modelcontextprotocol.registry/official": {"status": "held", "publishedAt": "soon"}}},
+		{"server": {"name": "a/gone", "version": "1"},
+		"_meta": {"io.modelcontextprotocol.registry/official": {"status": "deleted"}}},
+		{"server": {"name": "a/odd", "version": "1"},
+		"_meta": {"io.modelcontextprotocol.registry/official": {"status": "held", "publishedAt": "soon"}}},
 		{"server": {"name": "a/plain", "version": "1"}}]}`).Search(t.Context(), "", 10)
 	if err != nil || len(found) != 2 || found[0].Status != registry.Deprecated || !found[0].Published.IsZero() ||
 		found[1].Status != registry.Active {

@@ -82,7 +82,7 @@ func Parse(text string) (Address, error) {
 		}
 	}
 	return Address{}, fmt.Errorf("%q is not an address; write server.NAME, secret.NAME, guard.NAME, confine.NAME, "+
-`module.NAME, client.NAME or client.NAME["SERVER"]`, text)
+		`module.NAME, client.NAME or client.NAME["SERVER"]`, text)
 }
 
 // Kind returns the type of the resource.
