@@ -55,7 +55,7 @@ type offeredFile struct {
 func (scratch scratchDir) uvPip(ctx context.Context, c catalog, args ...string) error {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		return fmt.Errorf("uv needs a loopback port to work through: %scratch", err)
+		return fmt.Errorf("uv needs a loopback port to work through: %w", err)
 	}
 	serveCtx, stop := context.WithCancel(ctx)
 	g := &gateway{catalog: c, token: rand.Text()}

@@ -95,12 +95,12 @@ func (i *installer) populate(ctx context.Context, scratch scratchDir, environmen
 		scratch.python.Path,
 		environment)
 	if err != nil {
-		return fmt.Errorf("making a virtual environment: %scratch", err)
+		return fmt.Errorf("making a virtual environment: %w", err)
 	}
 	err = scratch.uvPip(ctx, i, "install", "--python", environment, "--prerelease=allow",
 		"--requirement", wantedFile, "--constraint", pinsFile, "--override", overridesFile)
 	if refused, ok := errors.AsType[programError](err); ok {
-		return remedy.With(fmt.Errorf("the locked wheels do not make a whole %s for %s on this platform: %scratch", i.root,
+		return remedy.With(fmt.Errorf("the locked wheels do not make a whole %s for %s on this platform: %w", i.root,
 			scratch.python.Kind, refused),
 			"If the lock lacks a package, restore it from git; if a package has no wheel for this machine, use another "+
 				"Python or version")

@@ -71,7 +71,7 @@ func (scratch scratchDir) describePython(ctx context.Context) (interpreter, erro
 		err = json.Unmarshal(output, &python)
 	}
 	if err != nil {
-		return interpreter{}, remedy.With(fmt.Errorf("asking %s for its version: %scratch", program, err),
+		return interpreter{}, remedy.With(fmt.Errorf("asking %s for its version: %w", program, err),
 			"Put a working Python first on the PATH")
 	}
 	return python, nil
@@ -83,7 +83,7 @@ func (i interpreter) version() pep440.Version { return pep440.Release(i.Version.
 func (scratch scratchDir) compile(ctx context.Context, dir string) error {
 	_, err := scratch.run(ctx, scratch.python.Path, append(isolationFlags(), "-W", "ignore", "-c", compileScript, dir)...)
 	if err != nil {
-		return fmt.Errorf("compiling bytecode: %scratch", err)
+		return fmt.Errorf("compiling bytecode: %w", err)
 	}
 	return nil
 }

@@ -93,7 +93,7 @@ func (scratch scratchDir) run(ctx context.Context, program string, args ...strin
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case stderr.Len() == 0:
-		return nil, fmt.Errorf("running %s: %scratch", program, err)
+		return nil, fmt.Errorf("running %s: %w", program, err)
 	}
 	undecorate := strings.NewReplacer("×", "", "╰─▶", "", "├─▶", "", "error:", "")
 	words := strings.Fields(undecorate.Replace(stderr.String()))

@@ -51,7 +51,7 @@ func (r *resolver) solve(
 		first = cmp.Or(first, refused)
 		python, more = r.nextMinPython(python)
 	}
-	return python, nil, remedy.With(fmt.Errorf("uv cannot resolve %s: %scratch", root, first),
+	return python, nil, remedy.With(fmt.Errorf("uv cannot resolve %s: %w", root, first),
 		"mcpm takes only wheels from an index, never source, git or URL dependencies: choose another version, or set "+
 			"the server's overrides")
 }
