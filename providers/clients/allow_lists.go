@@ -49,12 +49,7 @@ func checkClaudeSettings(s *Survey, e Placed) Obstacle {
 			}
 		}
 	}
-	files := []string{
-		s.systemFile(claudeAdminDirs, "managed-settings.json"),
-		filepath.Join(s.root, ".claude", "settings.local.json"),
-		e.Client.LocateHooks(s.machine, stack.ScopeProject, s.root),
-		e.Client.LocateHooks(s.machine, stack.ScopeUser, s.root),
-	}
+	files := s.claudeSettingsFiles(e.Client)
 	for _, file := range files {
 		if e.Scope == stack.ScopeProject && hasName(tree.Value(s.setting(file, ""), "disabledMcpjsonServers"), e.Name) {
 			return switchedOff(file, "disabledMcpjsonServers")
@@ -128,11 +123,7 @@ func checkGeminiSettings(s *Survey, e Placed) Obstacle {
 			return switchedOff(switches, "enabled")
 		}
 	}
-	for _, file := range []string{
-		choosePath(geminiAdminFiles, s.machine.resolve),
-		s.locate(e.Client, stack.ScopeProject),
-		s.locate(e.Client, stack.ScopeUser),
-	} {
+	for _, file := range s.geminiSettingsFiles(e.Client) {
 		setting := s.setting(file, "mcp")
 		if hasName(tree.Value(setting, "excluded"), e.Name) {
 			return switchedOff(file, "mcp.excluded")
@@ -142,4 +133,21 @@ func checkGeminiSettings(s *Survey, e Placed) Obstacle {
 		}
 	}
 	return Obstacle{}
+}
+
+// claudeSettingsFiles returns Claude Code's settings files, highest precedence first.
+func (s *Survey) claudeSettingsFiles(c *Client) []string {
+	return []string{
+		s.systemFile(claudeAdminDirs, "managed-settings.json"),
+		filepath.Join(s.root, ".claude", "settings.local.json"),
+		c.LocateHooks(s.machine, stack.ScopeProject, s.root),
+		c.LocateHooks(s.machine, stack.ScopeUser, s.root),
+	}
+}
+
+// geminiSettingsFiles returns Gemini CLI's settings files, highest precedence first.
+func (s *Survey) geminiSettingsFiles(c *Client) []string {
+	return []string{
+		choosePath(geminiAdminFiles, s.machine.resolve), s.locate(c, stack.ScopeProject), s.locate(c, stack.ScopeUser),
+	}
 }

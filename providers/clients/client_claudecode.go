@@ -34,10 +34,11 @@ var claudeCode = Client{
 	runsInTerminal: true,
 	trust:          trustRules{folders: claudeTrustedFolders, alwaysAsks: true},
 	hooks: hookFiles{
-		format:   &Format{Root: configfile.KeyHooks, Hooks: &claudeHooks},
-		project:  ".claude/settings.json",
-		user:     []location{{path: "$CLAUDE_CONFIG_DIR/settings.json"}, {path: "~/.claude/settings.json"}},
-		nextStep: "Restart Claude Code and trust the folder; /hooks then lists mcpm's.",
+		checkSettings: checkClaudeHooks,
+		format:        &Format{Root: configfile.KeyHooks, Hooks: &claudeHooks},
+		project:       ".claude/settings.json",
+		user:          []location{{path: "$CLAUDE_CONFIG_DIR/settings.json"}, {path: "~/.claude/settings.json"}},
+		nextStep:      "Restart Claude Code and trust the folder; /hooks then lists mcpm's.",
 	},
 }
 

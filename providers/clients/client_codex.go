@@ -29,10 +29,11 @@ var codex = Client{
 	runsInTerminal: true,
 	trust:          trustRules{folders: codexTrustedFolders},
 	hooks: hookFiles{
-		format:   &Format{Root: configfile.KeyHooks, Hooks: &codexHooks},
-		project:  ".codex/hooks.json",
-		user:     []location{{path: "$CODEX_HOME/hooks.json"}, {path: "~/.codex/hooks.json"}},
-		nextStep: "Restart Codex and trust mcpm's hooks under /hooks, or it skips them.",
+		checkSettings: checkCodexHooks,
+		format:        &Format{Root: configfile.KeyHooks, Hooks: &codexHooks},
+		project:       ".codex/hooks.json",
+		user:          []location{{path: "$CODEX_HOME/hooks.json"}, {path: "~/.codex/hooks.json"}},
+		nextStep:      "Restart Codex and trust mcpm's hooks under /hooks, or it skips them.",
 	},
 }
 

@@ -33,10 +33,11 @@ var geminiCLI = Client{
 		fileName: "trustedFolders.json", folders: geminiTrustedFolders, trustsAll: geminiTrustsAll,
 	},
 	hooks: hookFiles{
-		format:   &geminiFormat,
-		project:  ".gemini/settings.json",
-		user:     []location{{path: "$GEMINI_CLI_HOME/.gemini/settings.json"}, {path: "~/.gemini/settings.json"}},
-		nextStep: "Restart Gemini CLI in a folder that you trust; /hooks then lists mcpm's.",
+		checkSettings: checkGeminiHooks,
+		format:        &geminiFormat,
+		project:       ".gemini/settings.json",
+		user:          []location{{path: "$GEMINI_CLI_HOME/.gemini/settings.json"}, {path: "~/.gemini/settings.json"}},
+		nextStep:      "Restart Gemini CLI in a folder that you trust; /hooks then lists mcpm's.",
 	},
 }
 

@@ -14,6 +14,8 @@ type hookFiles struct {
 	project  string
 	user     []location
 	nextStep string
+	// checkSettings looks for a setting that keeps the client from running a hook. It is nil if there is no such setting.
+	checkSettings func(*Survey, Placed) Obstacle
 }
 
 // HookFormat returns the format of the file with the client's hooks, or nil if mcpm does not support hooks for the

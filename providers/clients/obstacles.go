@@ -61,9 +61,13 @@ type Placed struct {
 
 // Obstacle returns the reason why the client would not run the entry, or the zero value if it would.
 func (s *Survey) Obstacle(e Placed) Obstacle {
-	found := s.checkPrecedence(e)
-	if setting := e.Client.loadRules.checkSettings; found.Kind == 0 && setting != nil {
-		found = setting(s, e)
+	var found Obstacle
+	checkSettings := e.Client.hooks.checkSettings
+	if !IsHook(e.Name) {
+		found, checkSettings = s.checkPrecedence(e), e.Client.loadRules.checkSettings
+	}
+	if found.Kind == 0 && checkSettings != nil {
+		found = checkSettings(s, e)
 	}
 	if found.Kind == 0 && e.Scope == stack.ScopeProject && s.distrusts(e.Client) {
 		found = Obstacle{Kind: Untrusted, Path: e.Client.trustFile(s.machine, s.root)}

@@ -23,13 +23,19 @@ func findObstacles(
 		survey.Know(file.Snapshot, file.Document)
 	}
 	var found []resource.Obstacle
+	allFiles := map[string][]clients.Placed{}
 	for _, path := range sorted.Keys(desired.Files) {
 		byClient := enabledEntries(desired, path)
 		for _, id := range sorted.Keys(byClient) {
-			found = append(found, fileObstacles(byClient[id], files[path].Document, survey)...)
-			found = append(found, missingLauncher(ws, byClient[id])...)
-			found = append(found, entryObstacles(byClient[id], survey)...)
+			allFiles[id] = append(allFiles[id], byClient[id]...)
+			if !desired.Files[path].Hooks {
+				found = append(found, fileObstacles(byClient[id], files[path].Document, survey)...)
+			}
 		}
+	}
+	for _, id := range sorted.Keys(allFiles) {
+		found = append(found, missingLauncher(ws, allFiles[id])...)
+		found = append(found, entryObstacles(allFiles[id], survey)...)
 	}
 	return found
 }
@@ -42,12 +48,12 @@ func obstacleFor(entries []clients.Placed, condition change.Condition, found fin
 	return obstacle
 }
 
-// enabledEntries returns a file's entries for the servers that are switched on, by client.
+// enabledEntries returns a file's hooks, and its entries for the servers that are switched on, by client.
 func enabledEntries(record state.Record, path string) map[string][]clients.Placed {
 	file, byClient := record.Files[path], map[string][]clients.Placed{}
 	for _, key := range sorted.Keys(file.Entries) {
 		entry := file.Entries[key]
-		if clients.IsHook(key) || record.Servers[entry.ServerName(key)].Disabled {
+		if record.Servers[entry.ServerName(key)].Disabled {
 			continue
 		}
 		for _, id := range entry.Clients {
@@ -119,7 +125,7 @@ func entryObstacles(entries []clients.Placed, survey *clients.Survey) []resource
 		case clients.SwitchedOff:
 			add(change.Disabled, finding.EntryDisabled,
 				fmt.Sprintf("is not started by %s, because of %q in %s", title, obstacle.Setting, obstacle.Path),
-				"To use the server, switch it on in the client, or change that setting.")
+				"To use it, switch it on in the client, or change that setting.")
 		case clients.Untrusted:
 			untrusted, trustFile = append(untrusted, entry), obstacle.Path
 		}

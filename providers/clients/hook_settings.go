@@ -1,0 +1,51 @@
+package clients
+
+import (
+	"cmp"
+	"strings"
+
+	"mcpm/providers/clients/tree"
+	"mcpm/spec/stack"
+)
+
+// checkSwitch returns an obstacle if a setting has the value off. The setting is a path of keys joined by dots, and
+// the first of the files that has it decides.
+func (s *Survey) checkSwitch(files []string, setting, off string) Obstacle {
+	for _, file := range files {
+		node := s.setting(file, "")
+		for key := range strings.SplitSeq(setting, ".") {
+			node = tree.Value(node, key)
+		}
+		if node != nil && node.Text == off {
+			return switchedOff(file, setting)
+		} else if node != nil {
+			break
+		}
+	}
+	return Obstacle{}
+}
+
+func checkClaudeHooks(s *Survey, e Placed) Obstacle {
+	files := s.claudeSettingsFiles(e.Client)
+	return cmp.Or(s.checkSwitch(files[:1], "allowManagedHooksOnly", "true"),
+		s.checkSwitch(files, "disableAllHooks", "true"))
+}
+
+func checkCodexHooks(s *Survey, e Placed) Obstacle {
+	requirements := []string{s.systemFile(codexAdminDirs, "requirements.toml")}
+	configs := []string{s.locate(e.Client, stack.ScopeProject), s.locate(e.Client, stack.ScopeUser)}
+	return cmp.Or(
+		s.checkSwitch(requirements, "allow_managed_hooks_only", "true"), s.checkSwitch(configs, "features.hooks", "false"))
+}
+
+func checkGeminiHooks(s *Survey, e Placed) Obstacle {
+	files := s.geminiSettingsFiles(e.Client)
+	// Gemini CLI knows a hook that has no name by its command line.
+	commandLine := strings.Join(append([]string{e.Entry.Command}, e.Entry.Args...), " ")
+	for _, file := range files {
+		if hasName(tree.Value(s.setting(file, "hooksConfig"), "disabled"), commandLine) {
+			return switchedOff(file, "hooksConfig.disabled")
+		}
+	}
+	return s.checkSwitch(files, "hooksConfig.enabled", "false")
+}
