@@ -1,5 +1,5 @@
-// Package author writes the stack's own files for init, add, remove and fmt.
-// Package edit decides the bytes; this one checks them and puts them on disk.
+// Package author writes the stack's own files for init, add, remove, import and fmt, and publishes modules. Package
+// edit produces the new text; this package validates and saves it.
 package author
 
 import (
@@ -51,7 +51,7 @@ func Add(ctx context.Context, ws *workspace.Workspace, server edit.Server, vars 
 	return save(ws, file)
 }
 
-// Remove deletes a server's block, also from a stack that is not valid, since that may be the cure.
+// Remove deletes a server's block. It also works on an invalid stack, because removing the block may fix the stack.
 func Remove(ws *workspace.Workspace, name string) error {
 	file, err := config.StackFile(ws)
 	if err != nil {
@@ -64,7 +64,7 @@ func Remove(ws *workspace.Workspace, name string) error {
 	return save(ws, file)
 }
 
-// Format returns the names of the files that are not laid out canonically, and with write corrects them.
+// Format returns the names of the files that are not in canonical layout. If write is true, it also reformats them.
 func Format(ctx context.Context, ws *workspace.Workspace, write bool) ([]string, error) {
 	shared, err := config.StackFile(ws)
 	if err != nil {

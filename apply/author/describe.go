@@ -11,8 +11,8 @@ import (
 	"mcpm/spec/edit"
 )
 
-// Describe fills in a server from the operands of "mcpm add", [NAME] [SOURCE[@VERSION] | URL],
-// and the words after "--".
+// ParseOperands fills in a server from the operands of "mcpm add", [NAME] [SOURCE[@VERSION] | URL], and the words
+// after "--".
 func Describe(server *edit.Server, operands, rest []string) error {
 	if len(operands) > 0 && !strings.ContainsAny(operands[0], ":/") {
 		server.Name, operands = operands[0], operands[1:]
@@ -45,15 +45,15 @@ func cutVersion(text string) (source, version string) {
 		image, version = oci.CutVersion(image)
 		return "oci:" + image, version
 	}
-	// The @ of a scope stands first in the name; that of a version does not.
+	// An @ at the start of the name begins a scope, not a version.
 	if at := strings.LastIndex(text, "@"); at > strings.Index(text, ":")+1 {
 		return text[:at], text[at+1:]
 	}
 	return text, ""
 }
 
-// nameFor drops the words that every server's package has: both
-// npm:@acme/server-files and npm:@files/mcp give "files".
+// nameFor derives a server name from a source, without the words "mcp" and "server". Both npm:@acme/server-files
+// and npm:@files/mcp give "files".
 func nameFor(source string) string {
 	name := source[strings.Index(source, ":")+1:]
 	telling := func(text string) string {

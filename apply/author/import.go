@@ -24,17 +24,17 @@ import (
 	"mcpm/spec/stack"
 )
 
-// ImportOptions say what is imported.
+// ImportOptions select what to import.
 type ImportOptions struct {
 	From []string
-	// Home asks for the servers in the user's own files too.
+	// Home also imports the servers in the user's personal files.
 	Home   bool
 	Vars   map[string]string
 	DryRun bool
 }
 
-// Import adds the servers that clients have to the stack, or makes one for
-// them. It changes no client's file, so a failure at any step loses nothing.
+// Import adds the clients' servers to the stack, and creates the stack if there is none. It changes no client file,
+// so a failure at any step loses nothing.
 func Import(ctx context.Context, ws *workspace.Workspace, options ImportOptions) (importer.Report, error) {
 	file, current, err := stackSoFar(ctx, ws, options.Vars)
 	if err != nil {
@@ -70,7 +70,8 @@ func Import(ctx context.Context, ws *workspace.Workspace, options ImportOptions)
 	return report, write(ctx, ws, cfg.Name, file, report, proposal.Values)
 }
 
-// extend returns the stack with the proposal in it, and the text that is new. It makes no stack for an empty proposal.
+// extendStack returns the stack file with the proposal added, and the added text. An empty proposal creates no
+// stack.
 func extend(
 	ws *workspace.Workspace, file diag.File, name string, proposal importer.Proposal,
 ) (data []byte, added string, err error) {
@@ -119,7 +120,8 @@ func storedIn(vault secrets.Vault) func(context.Context, string) (string, error)
 	}
 }
 
-// write leaves the stack for last: once it is there, an apply replaces the old entries.
+// saveImport stores the secrets before it writes the stack, because the next apply replaces the entries that hold
+// their values.
 func write(
 	ctx context.Context, ws *workspace.Workspace, name string, file diag.File, report importer.Report,
 	values map[string]string,

@@ -21,14 +21,15 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Made is what [Init] did.
+// InitResult describes what [Init] did.
 type Made struct {
 	Name string
 	// Clients holds the titles of the clients that were found.
 	Clients []string
-	// Ignored says that stack.local.hcl was added to .gitignore.
+	// Ignored is true if stack.local.hcl was added to .gitignore.
 	Ignored bool
-	// Servers counts those that the clients have, and Proposed holds the blocks for them that have to wait for an import.
+	// Servers counts the servers that the clients already have. Proposed holds the blocks that an import would add to
+	// protect them.
 	Servers  int
 	Proposed string
 }
@@ -54,7 +55,7 @@ func Init(ctx context.Context, ws *workspace.Workspace, name string) (Made, erro
 	proposal, err := importer.Propose(ctx, ws, importer.Options{
 		Environ: os.Environ(),
 		File:    file, Stack: &stack.Stack{Clients: found, Guards: []stack.Guard{{Name: guard.Name, TakesRest: true}}},
-		Stored: func(context.Context, string) (string, error) { return "", nil }, // Nothing is stored, so any name will do.
+		Stored: func(context.Context, string) (string, error) { return "", nil }, // Init stores no secrets.
 	})
 	if err != nil {
 		return Made{}, err
@@ -82,7 +83,7 @@ func presentClients(ws *workspace.Workspace) []stack.Client {
 		scope, present := stack.ScopeUser, client.Installed(ws.Machine)
 		if client.HasProjectScope() {
 			scope = stack.ScopeProject
-			// A file that several clients read is a sign of the first only.
+			// A file that several clients read counts as evidence for only the first of them.
 			path := client.Locate(ws.Machine, scope, ws.Root())
 			present = present || disk.Exists(path) && !projectFiles[path]
 			projectFiles[path] = true

@@ -17,8 +17,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Complete looks a server up if its source is in the MCP registry, and gives it
-// a secret for each that its entry requires. It returns what else could be set.
+// CompleteFromRegistry looks up a server whose source is in the MCP registry, and declares the secrets that the
+// registry entry requires. It returns descriptions of the optional settings.
 func Complete(
 	ctx context.Context, ws *workspace.Workspace, server *edit.Server, vars map[string]string,
 ) (optional []string, err error) {
@@ -56,7 +56,7 @@ func Complete(
 			secrets[input.Name] = unusedName(input.SecretName(), server.Name, taken)
 		case input.Required:
 			missing = append(missing, fmt.Sprintf("%s %s=VALUE  %s", flag, input.Name, described(input)))
-		case input.Secret && offer.Remote != nil: // A URL cannot be given a secret.
+		case input.Secret && offer.Remote != nil: // A URL cannot contain a secret.
 		default:
 			optional = append(optional, fmt.Sprintf("%s.%s  %s", attribute, input.Name, described(input)))
 		}
@@ -68,8 +68,8 @@ func Complete(
 	return optional, checkBinds(offer, *server)
 }
 
-// unusedName never gives a new server a secret that exists: the entry chooses
-// the name, and could choose that of another server's token.
+// unusedName returns a secret name that is not in use. The registry entry suggests the name, and could otherwise
+// obtain another server's token by choosing its name.
 func unusedName(name, server string, taken secret.List) string {
 	for slices.ContainsFunc(taken.Secrets, func(used secret.Status) bool { return used.Name == name }) {
 		name = strings.ReplaceAll(server, "-", "_") + "_" + name
@@ -88,7 +88,7 @@ func described(input registry.Input) string {
 	return description
 }
 
-// checkBinds refuses now what the next plan would.
+// checkInputs reports invalid inputs now, instead of leaving them for the next plan to reject.
 func checkBinds(offer registry.Offer, server edit.Server) error {
 	texts := func(plain, secrets map[string]string) map[string]stack.Text {
 		all := map[string]stack.Text{}

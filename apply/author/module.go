@@ -16,7 +16,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// PushModule checks the module in a folder and publishes it. It returns its address by digest.
+// PushModule checks the module in a folder and publishes it. It returns the published address, with its digest.
 func PushModule(ctx context.Context, ws *workspace.Workspace, dir, address string) (string, error) {
 	found, err := disk.Read(filepath.Join(dir, stack.ModuleFileName))
 	if err == nil && !found.Exists {

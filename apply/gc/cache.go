@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// sweepCache leaves Sigstore's root alone, since provenance cannot be checked offline without it.
+// sweepCache frees unneeded cache files. It keeps Sigstore's trusted root, which offline provenance checks need.
 func (c *collector) sweepCache() {
 	in := func(dir string) string { return filepath.Join(c.ws.Home.CacheDir(), filepath.FromSlash(dir)) }
 	for _, work := range []struct{ dir, prefix string }{{".", "stage-"}, {"npm/work", ""}, {"pypi", "work-"}} {

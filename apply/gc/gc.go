@@ -1,8 +1,8 @@
-// Package gc frees what nothing on this machine needs any more.
+// Package gc frees the files in mcpm's home that nothing on this machine needs any more.
 //
-// It first finds all that is needed, and frees nothing if it cannot. Each thing
-// then goes on its own, in one step, so it can be stopped at any point. It looks
-// only into folders whose content mcpm can make again.
+// It first works out everything that is needed, and frees nothing if that fails. Each item is then removed in a
+// step of its own, so a run can be interrupted at any point. Only folders whose content mcpm can recreate are
+// examined.
 package gc
 
 import (
@@ -22,7 +22,8 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// grace is how long a file is left to a plan or a verify, which take no turn and may be using it.
+// gracePeriod is how long a recent file is kept. Plan and verify do not take the apply lock, and may be using the
+// file.
 const grace = 24 * time.Hour
 
 // Report says what was freed, or in a dry run would be.
@@ -33,18 +34,19 @@ type Report struct {
 	FreedBytes    int64   `json:"freed_bytes"`
 	Kept          []Kept  `json:"kept"`
 	Gone          []Gone  `json:"gone_checkouts"`
-	// EngineImages names the images of freed trees that Docker or Podman holds, where others may use them.
+	// EngineImages names the Docker or Podman images of freed trees. They are not deleted, because other programs may
+	// use them.
 	EngineImages []string `json:"engine_images"`
-	// Links holds the folders that were not looked into, because a link leads to them.
+	// Links lists the folders that were skipped because their path contains a symlink.
 	Links []string `json:"links"`
-	// Rescued holds the folders that now have what servers had saved in freed trees.
+	// Rescued lists the folders that received the files that servers had saved in freed trees.
 	Rescued []string `json:"rescued,omitempty"`
 }
 
-// Kind is a kind of thing to free.
+// Kind is a kind of item that can be freed.
 type Kind string
 
-// The kinds, as the JSON has them.
+// The kinds. Their values appear in the JSON output.
 const (
 	Tree     Kind = "tree"
 	Copy     Kind = "copy"
@@ -55,15 +57,15 @@ const (
 	Undo     Kind = "rollback"
 )
 
-// Freed is a file or a folder.
+// Freed is a file or a folder that was freed.
 type Freed struct {
 	Kind Kind `json:"kind"`
-	// Path is from mcpm's home, with slashes.
+	// Path is relative to mcpm's home, and uses slashes.
 	Path  string `json:"path"`
 	Bytes int64  `json:"bytes"`
 }
 
-// Gone is a checkout that was moved or deleted, and whose record still counts.
+// Gone is a checkout that was moved or deleted. What its record needs is still kept.
 type Gone struct {
 	Root  string `json:"root"`
 	Stack string `json:"stack"`
@@ -74,14 +76,14 @@ type collector struct {
 	Report
 	ctx context.Context
 	ws  *workspace.Workspace
-	// realHome is mcpm's home with links resolved.
+	// realHome is mcpm's home with symlinks resolved.
 	realHome string
 	needs
 	failures []error
 }
 
-// Collect frees what no record, rollback, interrupted apply or running server
-// needs. What it cannot delete is an error, and the report then has the rest.
+// Collect frees everything that no record, rollback, interrupted apply or running server needs. If some items
+// cannot be deleted, it returns an error together with the report of the others.
 func Collect(ctx context.Context, session *apply.Session, ws *workspace.Workspace, dryRun bool) (*Report, error) {
 	realHome, err := disk.Resolve(string(ws.Home))
 	if err != nil {
@@ -104,7 +106,7 @@ func Collect(ctx context.Context, session *apply.Session, ws *workspace.Workspac
 	return &c.Report, errors.Join(append(c.failures, ctx.Err())...)
 }
 
-// reachable reports whether the way from the home to a folder has no link in it.
+// hasNoSymlink reports whether the path from mcpm's home to a folder is free of symlinks.
 func (c *collector) reachable(dir string) bool {
 	resolved, err := disk.Resolve(dir)
 	return err == nil && resolved == filepath.Join(c.realHome, filepath.FromSlash(c.relative(dir)))
@@ -115,7 +117,7 @@ func (c *collector) relative(path string) string {
 	return filepath.ToSlash(relative)
 }
 
-// list returns what is in a folder, and nothing for one that is behind a link.
+// list returns the entries of a folder, or nothing if the folder's path contains a symlink.
 func (c *collector) list(dir string) []fs.DirEntry {
 	if !disk.Exists(dir) {
 		return nil
@@ -129,7 +131,7 @@ func (c *collector) list(dir string) []fs.DirEntry {
 	return found
 }
 
-// sweep frees each thing in a folder that judge finds unneeded.
+// sweep frees each entry of a folder that classify reports as unneeded.
 func (c *collector) sweep(dir string, judge func(path string, found fs.DirEntry) (kind Kind, unneeded bool)) {
 	for _, found := range c.list(dir) {
 		path := filepath.Join(dir, found.Name())
@@ -139,7 +141,7 @@ func (c *collector) sweep(dir string, judge func(path string, found fs.DirEntry)
 	}
 }
 
-// free measures a path, has remove delete it unless this is a dry run, and counts it.
+// free calls remove, unless this is a dry run, and adds the path and its size to the report.
 func (c *collector) free(kind Kind, path string, remove func() error) error {
 	if err := c.ctx.Err(); err != nil {
 		return err
@@ -161,7 +163,7 @@ func (c *collector) fail(path string, err error) {
 	}
 }
 
-// sizeOf adds up the lengths of the files that it can see.
+// sizeOf returns the total size of the readable regular files under path.
 func sizeOf(path string) (size int64) {
 	_ = filepath.WalkDir(path, func(_ string, found fs.DirEntry, err error) error {
 		if err == nil && found.Type().IsRegular() {

@@ -14,10 +14,10 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Reason is why a tree stays.
+// Reason says why a tree is kept.
 type Reason string
 
-// The reasons, as the JSON has them. A tree is listed with the first that holds.
+// The reasons. Their values appear in the JSON output, and a tree is listed with the first reason that applies.
 const (
 	Applied     Reason = "applied"
 	Interrupted Reason = "interrupted"
@@ -25,34 +25,34 @@ const (
 	Running     Reason = "running"
 )
 
-// Kept is a tree that stays.
+// Kept is a tree that is still needed.
 type Kept struct {
 	Path   string `json:"path"`
 	Reason Reason `json:"reason"`
-	// Checkout is one that needs it; a running server has none.
+	// Checkout is one of the checkouts that need the tree. It is empty if only a running server does.
 	Checkout string `json:"checkout,omitempty"`
 }
 
-// needs is what the records call for.
+// needs lists everything that the records refer to.
 type needs struct {
-	// trees is by key.
+	// trees is keyed by the tree's key in the store.
 	trees map[string]Kept
 	// files holds the paths of captures, archives and evidence.
 	files map[string]bool
-	// allArchives says that it is unknown which ones some tree was made from.
+	// keepAllArchives is true if the archives of some needed tree could not be determined.
 	allArchives bool
 }
 
 func newNeeds() needs { return needs{trees: map[string]Kept{}, files: map[string]bool{}} }
 
-// visit notes what a checkout needs, and frees what it has left over.
+// visit records what a checkout needs, and frees the checkout's leftover files.
 func (c *collector) visit(checkout txn.Retained) {
 	if record := checkout.Applied; record.Applied() && record.Abandoned() {
 		c.Gone = append(c.Gone, Gone{Root: record.Root, Stack: record.Stack})
 	}
 	c.need(Applied, checkout.Applied)
 	c.need(Interrupted, checkout.Interrupted...)
-	// While a journal is open, a staged file is how it is known that a write never happened.
+	// While a journal exists, staged files must stay, because they show recovery which writes never happened.
 	settled := !disk.Exists(checkout.Journal)
 	if !settled || !c.forgetRollback(checkout) {
 		c.need(Rollback, checkout.Rollback...)
@@ -65,7 +65,8 @@ func (c *collector) visit(checkout txn.Retained) {
 	}
 }
 
-// forgetRollback frees the way back from the destroy of a checkout that is gone, where no one can ask for it.
+// forgetRollback frees the rollback data of a checkout that was destroyed and no longer exists, since nobody can
+// roll it back. It reports whether the data was freed.
 func (c *collector) forgetRollback(checkout txn.Retained) bool {
 	gone := slices.ContainsFunc(checkout.Rollback, func(record state.Record) bool {
 		return record.Applied() && record.Abandoned()
@@ -87,7 +88,7 @@ func (c *collector) need(reason Reason, records ...state.Record) {
 			if pkg == nil {
 				continue
 			}
-			// A server that is switched off keeps its tree, since switching it on needs no network.
+			// A disabled server keeps its tree, so that it can be enabled without a network.
 			c.files[c.ws.Sources.EvidencePath(pkg.Pin)] = true
 			if pkg.Tree == "" {
 				continue
@@ -103,7 +104,7 @@ func (c *collector) need(reason Reason, records ...state.Record) {
 	}
 }
 
-// needArchives keeps what it takes to repair a tree with no network.
+// needArchives keeps the archives that are needed to repair a tree offline.
 func (c *collector) needArchives(pkg *state.Package) {
 	files, err := c.ws.Home.Store().Files(pkg.Tree)
 	if errors.Is(err, store.ErrMissing) {
@@ -117,7 +118,7 @@ func (c *collector) needArchives(pkg *state.Package) {
 	for ; len(archives) > 0; archives = archives[1:] {
 		c.files[archives[0].Path] = true
 		if archives[0].Parts != nil {
-			parts, _ := archives[0].Parts() // Without the archive, its parts are of no use.
+			parts, _ := archives[0].Parts() // If the archive is missing, its parts are useless.
 			archives = append(archives, parts...)
 		}
 	}

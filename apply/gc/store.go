@@ -23,7 +23,7 @@ func (c *collector) sweepStore() {
 		case strings.HasPrefix(key, store.RemovedPrefix):
 			c.fail(path, c.free(Leftover, path, func() error { return disk.RemoveTree(path) }))
 		case found.IsDir():
-			image, _ := oci.EngineImage(trees.Path(key)) // Other trees have none.
+			image, _ := oci.EngineImage(trees.Path(key)) // Only the tree of an image has one.
 			if c.sweepSlot(trees, key, path) {
 				freedImages = append(freedImages, image)
 			} else {
@@ -40,7 +40,8 @@ func (c *collector) sweepStore() {
 	}
 }
 
-// sweepSlot frees a tree, or else what installs have left beside it. It reports whether the tree went.
+// sweepTree frees an unneeded tree, and reports whether it did. For a needed tree it frees only the leftovers of
+// earlier installs.
 func (c *collector) sweepSlot(trees *store.Store, key, path string) bool {
 	kept, needed := c.trees[key]
 	if !needed {
@@ -66,7 +67,7 @@ func (c *collector) sweepSlot(trees *store.Store, key, path string) bool {
 	return false
 }
 
-// removeTree first takes out what a server has saved in the tree.
+// removeTree moves out any files that a server saved in the tree, and then deletes the tree.
 func (c *collector) removeTree(trees *store.Store, key string) error {
 	kept, err := c.ws.Home.Rescue(key)
 	if err != nil {
@@ -78,7 +79,8 @@ func (c *collector) removeTree(trees *store.Store, key string) error {
 	return trees.Remove(key)
 }
 
-// shrinkCopies frees the package's own files in the copies of the servers that a checkout no longer has.
+// shrinkCopies frees the package files in the writable copies of servers that a checkout no longer has. Files that
+// the servers saved there are kept.
 func (c *collector) shrinkCopies(checkout txn.Retained) {
 	all := checkout.Copies()
 	for _, name := range slices.Sorted(maps.Keys(all)) {

@@ -1,9 +1,8 @@
 // Package pack carries the archives that a lock names to a machine with no network.
 //
-// A pack is a tar file: a header with the format's version, then each archive as
-// its registry served it, named by its hash. It holds no installed tree and no
-// evidence, because neither could be proved. Reading one believes none of it:
-// the lock says which archives are wanted, what they hash to and where they go.
+// A pack is a tar file. It holds a header with the format version, and then each archive as its registry served it,
+// named by its hash. It holds no installed trees and no evidence, because neither could be verified. A reader
+// trusts nothing in a pack: the lock decides which archives are wanted, their hashes and their paths.
 package pack
 
 import (
@@ -37,13 +36,14 @@ var headerFormat = disk.Format[disk.Versioned]{
 	Name: "header of a pack", Version: 1, Remedy: `Make the pack again with "mcpm store pack"`,
 }
 
-// need is an archive, and a server that is installed from it.
+// neededArchive is an archive, and a server that is installed from it.
 type need struct {
 	source.Archive
 	server addr.Address
 }
 
-// needsOf lists what the checkout's lock names for the platforms, by server. An archive can be in it twice.
+// neededArchives lists the servers in the checkout's lock, and the archives that they need on the platforms. An
+// archive appears once for each server that needs it.
 func needsOf(
 	ctx context.Context, ws *workspace.Workspace, platforms []source.Platform,
 ) (servers []string, needs []need, err error) {
@@ -70,7 +70,7 @@ func neededBy(server addr.Address, archives []source.Archive) []need {
 	return needs
 }
 
-// parts needs the archive to be in the cache.
+// parts lists the further archives that this archive refers to. The archive must be in the cache.
 func (n need) parts() ([]need, error) {
 	if n.Parts == nil {
 		return nil, nil
@@ -84,14 +84,14 @@ func (n need) entryName() string {
 	return map[crypto.Hash]string{crypto.SHA256: "sha256/", crypto.SHA512: "sha512/"}[n.Hash] + n.Sum
 }
 
-// copyProved reports whether what it has copied is the archive.
+// copyAndVerify copies the data, and reports whether it has the archive's hash.
 func (n need) copyProved(to io.Writer, from io.Reader) (bool, error) {
 	hash := n.Hash.New()
 	_, err := io.Copy(io.MultiWriter(to, hash), from)
 	return hex.EncodeToString(hash.Sum(nil)) == n.Sum, err
 }
 
-// copyCached fails unless the cache holds the archive intact.
+// copyCached copies the archive from the cache, and fails if it is missing or has the wrong hash.
 func (n need) copyCached(to io.Writer) error {
 	file, err := os.Open(n.Path)
 	if err != nil {
@@ -105,7 +105,7 @@ func (n need) copyCached(to io.Writer) error {
 	return err
 }
 
-// interruptible ends a long copy when its context does.
+// interruptible is a writer that fails once its context is cancelled.
 type interruptible struct {
 	ctx context.Context
 	io.Writer
@@ -118,7 +118,7 @@ func (w interruptible) Write(data []byte) (int, error) {
 	return w.Writer.Write(data)
 }
 
-// stage has write fill a new file in dir, and gives that the name path only if it succeeds.
+// writeAtomically calls write on a temporary file in dir, and renames that file to path if write succeeds.
 func stage(dir, path string, mode os.FileMode, write func(*os.File) error) error {
 	staged, err := os.CreateTemp(dir, ".staged-")
 	if err != nil {

@@ -29,24 +29,24 @@ import (
 // Unpacked says what was taken from a pack.
 type Unpacked struct {
 	FormatVersion int `json:"format_version"`
-	// Servers names those that can now be installed with no network.
+	// Servers names the servers that can now be installed offline.
 	Servers  []string `json:"servers"`
 	Archives int      `json:"archives"`
 	Bytes    int64    `json:"bytes"`
 	// Ignored counts the entries that the lock does not name for this platform.
 	Ignored int `json:"ignored"`
-	// Missing is what the lock names, and neither the pack nor the cache has.
+	// Missing lists the archives that the lock names and that are in neither the pack nor the cache.
 	Missing []Missing `json:"missing"`
 }
 
-// Missing is an archive that a server cannot do without.
+// Missing is a required archive that is not available.
 type Missing struct {
 	Address addr.Address `json:"address"`
 	Archive string       `json:"archive"`
 }
 
-// Read puts the archives that the checkout's lock names for this machine into
-// the cache, from a file or an oci: address. Each gets its name there only once it has passed its hash.
+// Read copies the archives that the checkout's lock names for this machine from a pack into the cache. The origin
+// is a file or an oci: address. An archive appears in the cache only after its hash is verified.
 func Read(ctx context.Context, ws *workspace.Workspace, origin string) (Unpacked, error) {
 	servers, needs, err := needsOf(ctx, ws, []source.Platform{source.ThisPlatform()})
 	if err != nil {
@@ -94,15 +94,15 @@ func open(ctx context.Context, ws *workspace.Workspace, origin string) (io.ReadC
 type reader struct {
 	Unpacked
 	origin string
-	// wanted holds, by their name in a pack, the archives that the cache does not have yet.
+	// wanted holds the archives that are not cached yet, keyed by their name in a pack.
 	wanted map[string][]need
-	// kept holds the paths of those that it has.
+	// cached holds the paths of the archives that are in the cache.
 	kept map[string]bool
-	// known holds the names in a pack of both kinds.
+	// known holds the pack names of all needed archives, whether wanted or cached.
 	known map[string]bool
 }
 
-// want notes archives to look for. Of one that is cached, it goes on to the parts.
+// want marks archives as wanted. For an archive that is already cached, it marks the archive's parts instead.
 func (r *reader) want(needs []need) error {
 	for _, one := range needs {
 		r.known[one.entryName()] = true
@@ -163,7 +163,7 @@ func (r *reader) decode(ctx context.Context, archive *tar.Reader) error {
 
 var errUnproved = errors.New("it is not the archive")
 
-// keep takes the path from the lock's side, never from the entry.
+// extract saves a pack entry in the cache. The path comes from the lock, never from the pack.
 func (r *reader) keep(ctx context.Context, entry *tar.Header, content io.Reader) error {
 	needs := r.wanted[entry.Name]
 	first, err := needs[0], errUnproved
@@ -187,7 +187,7 @@ func (r *reader) keep(ctx context.Context, entry *tar.Header, content io.Reader)
 	return r.want(needs)
 }
 
-// save does not wait for the disk: an install hashes the file again.
+// save writes the archive to the cache. It skips fsync, because an install verifies the file again.
 func (n need) save(ctx context.Context, content io.Reader) error {
 	dir := filepath.Dir(n.Path)
 	if err := os.MkdirAll(dir, disk.Private.Dir); err != nil {

@@ -24,7 +24,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// fetchers bounds how many archives are downloaded at once.
+// maxDownloads limits how many archives are downloaded at once.
 const fetchers = 8
 
 // Packed describes a pack that was written.
@@ -34,14 +34,14 @@ type Packed struct {
 	Destination string   `json:"destination"`
 	Servers     []string `json:"servers"`
 	Archives    int      `json:"archives"`
-	// Bytes counts the archives alone.
+	// Bytes is the total size of the archives, without tar headers.
 	Bytes int64 `json:"bytes"`
-	// Digest is that of the pack's file.
+	// Digest is the checksum of the whole pack.
 	Digest string `json:"digest"`
 }
 
-// Write packs what the checkout's lock names for the platforms into a file, or
-// for an oci: address an artifact. The same lock and platforms give the same bytes.
+// Write packs the archives that the checkout's lock names for the platforms. The destination is a file or an oci:
+// address. The same lock and platforms always give the same bytes.
 func Write(
 	ctx context.Context, ws *workspace.Workspace, destination string, platforms []source.Platform,
 ) (Packed, error) {
@@ -61,7 +61,7 @@ func Write(
 	for _, one := range contents {
 		packed.Bytes += one.size
 	}
-	// Each entry has up to four blocks of header and padding, which a reader counts.
+	// Each entry adds up to four tar blocks of header and padding, which count towards the reader's limit.
 	if len(contents) >= maxEntries || packed.Bytes+int64(len(contents)+2)*4*512 > maxSize {
 		return Packed{}, remedy.With(fmt.Errorf(
 			"the pack would have more than %d archives or %d GiB, the most that mcpm reads", maxEntries, maxSize>>30),
@@ -80,10 +80,10 @@ func Write(
 	return packed, err
 }
 
-// delivery stores what write produces, and returns where it is.
+// storeFunc stores the data that write produces, and returns its location.
 type delivery func(write func(io.Writer) error) (string, error)
 
-// deliveryTo finds fault with a destination before anything is fetched for it.
+// prepareDestination validates a destination, so that a mistake is reported before anything is downloaded.
 func deliveryTo(ctx context.Context, ws *workspace.Workspace, destination string) (delivery, error) {
 	if oci.IsAddress(destination) {
 		address, err := oci.ParsePackAddress(destination, false)
@@ -106,7 +106,7 @@ func deliveryTo(ctx context.Context, ws *workspace.Workspace, destination string
 	}, nil
 }
 
-// checkReplaceable lets a pack take the place of an empty file or another pack, and of nothing else.
+// checkReplaceable fails if path exists and is neither an empty file nor another pack.
 func checkReplaceable(path string) error {
 	if _, err := os.Stat(filepath.Dir(path)); err != nil {
 		return remedy.With(fmt.Errorf("cannot write %s: %w", path, err),
@@ -128,13 +128,14 @@ func isPack(path string) bool {
 	return readHeader(tar.NewReader(file), path) == nil
 }
 
-// content is an archive that is in the cache.
+// cachedArchive is an archive that is in the cache.
 type content struct {
 	need
 	size int64
 }
 
-// fetchAll returns each archive once, and before its parts, so that a reader knows of those when it meets them.
+// fetchAll downloads the archives and returns each of them once. An archive comes before its parts, because a
+// reader learns of the parts from that archive.
 func fetchAll(ctx context.Context, ws *workspace.Workspace, needs []need) ([]content, error) {
 	var contents []content
 	listed := map[string]bool{}
@@ -190,7 +191,7 @@ func fetch(ctx context.Context, ws *workspace.Workspace, needs []need) error {
 	return group.Wait()
 }
 
-// encode compresses nothing, since the archives are compressed already.
+// encode writes the pack. It uses no compression, because the archives are compressed already.
 func encode(to io.Writer, contents []content) error {
 	archive := tar.NewWriter(to)
 	begin := func(name string, size int64) error {

@@ -1,7 +1,6 @@
-// Package probe asks a server what it would tell a model.
+// Package probe asks a server for the definitions that it would give to a model.
 //
-// It is a client of its own, and small, because a pin covers whole definitions
-// and an SDK drops the fields that it does not know.
+// The package has its own small MCP client, because a pin covers whole definitions and an SDK drops unknown fields.
 package probe
 
 import (
@@ -22,25 +21,25 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Subject is a server to be captured. Its tree is installed.
+// Subject is a server to capture. Its tree must be installed.
 type Subject struct {
-	// Site has the desired record.
+	// Site holds the desired record.
 	Site grants.Site
-	// Top is the repository around the stack.
+	// Top is the root of the repository that contains the stack.
 	Top    string
 	Name   string
 	Recipe resource.CaptureSpec
-	// Real gives the server its own secrets and grants, in place of stand-ins and a strict sandbox.
+	// Real gives the server its real secrets and grants, instead of placeholders and a strict sandbox.
 	Real bool
 }
 
-// Result is a capture, and for one that failed the last that the server or mcpm said about it.
+// Result is a capture. If the capture failed, Output holds the last lines from the server, or mcpm's error.
 type Result struct {
 	lock.Captured
 	Output []string
 }
 
-// Untried returns the result for a server that this machine cannot ask.
+// Untried returns the result for a server that cannot be started on this machine.
 func Untried(recipe resource.CaptureSpec, reason string, cause error) Result {
 	result := Result{
 		Captured: lock.Captured{
@@ -55,14 +54,14 @@ func Untried(recipe resource.CaptureSpec, reason string, cause error) Result {
 	return result
 }
 
-// Capture asks a server twice, as if on two machines. What differs, or names
-// something of this machine, cannot be pinned for a team.
+// Capture lists a server's definitions twice, on two simulated machines. A definition that differs between the
+// runs, or mentions this machine, cannot be pinned for a team.
 func Capture(ctx context.Context, subject Subject) Result {
 	result := subject.capture(ctx)
 	if subject.Recipe.Server.Remote == nil {
 		return result
 	}
-	// A URL that is down or wants a sign-in today may well answer tomorrow.
+	// A URL that is down or requires a sign-in may answer later, so the failure is not recorded as final.
 	if result.State == lock.Unlisted {
 		result.State, result.Reason = lock.Untried, "it could not be reached, or refused to list them"
 	}
@@ -108,7 +107,7 @@ func (s Subject) capture(ctx context.Context) Result {
 	}
 	var second agreement
 	if first.alsoStateless {
-		second, _ = s.twice(ctx, Stateless) // The hint was no promise.
+		second, _ = s.twice(ctx, Stateless) // The server may not be stateless after all.
 	}
 	catalog := pins.NewCatalog(slices.Concat(first.stable, second.stable), slices.Concat(first.varying, second.varying))
 	captured := lock.Captured{Capture: lock.Capture{State: lock.Listed, Inputs: s.Recipe.Inputs}}
@@ -130,7 +129,7 @@ func (s Subject) capture(ctx context.Context) Result {
 	return Result{Captured: captured}
 }
 
-// agreement is what two listings have in common.
+// comparison is the result of comparing two listings.
 type agreement struct {
 	stable        []pins.Definition
 	varying       []pins.Key
@@ -141,7 +140,7 @@ func (s Subject) twice(ctx context.Context, era Era) (agreement, error) {
 	var listings [2]Listing
 	var private [2][]pins.Key
 	var group errgroup.Group
-	// With its real grants, a server may lock a file or a port.
+	// Run the rounds one after the other, because a server with its real grants may lock a file or a port.
 	if s.Real && s.Recipe.Server.Remote == nil {
 		group.SetLimit(1)
 	}
@@ -171,7 +170,8 @@ func (s Subject) twice(ctx context.Context, era Era) (agreement, error) {
 	return agreed, nil
 }
 
-// once also names the definitions that hold a secret or a path of this machine.
+// listOnce starts the server and lists its definitions. It also returns the keys of the definitions that contain a
+// secret or a path of this machine.
 func (s Subject) once(ctx context.Context, era Era, round int) (listing Listing, private []pins.Key, err error) {
 	stage, err := s.stage(round)
 	if err != nil {
@@ -187,7 +187,7 @@ func (s Subject) once(ctx context.Context, era Era, round int) (listing Listing,
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		failure.Redact(process)
 	}
-	// A name is kept even of what varies, so one that holds a secret is not kept at all.
+	// Drop a definition whose name contains a secret, because the lock records even the names of varying definitions.
 	listing.Definitions = slices.DeleteFunc(listing.Definitions, func(d pins.Definition) bool {
 		return process.Reveals(d.Name)
 	})
@@ -200,7 +200,7 @@ func (s Subject) once(ctx context.Context, era Era, round int) (listing Listing,
 	return listing, private, err
 }
 
-// Redact takes the server's secrets out of its output.
+// Redact removes the server's secrets from its output.
 func (f *Failure) Redact(process launch.Process) {
 	if len(f.Output) > 0 {
 		f.Output = strings.Split(process.Redact(strings.Join(f.Output, "\n")), "\n")

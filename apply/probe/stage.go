@@ -16,10 +16,10 @@ import (
 	"mcpm/spec/stack"
 )
 
-// stage is the machine that a server is shown for one listing.
+// environment is the simulated machine on which a server runs for one listing.
 type stage struct {
 	launch.TrialRun
-	// local lists the paths of this machine that the server can learn.
+	// localPaths lists the paths of this machine that the server can learn.
 	local  []string
 	strike func()
 }
@@ -59,7 +59,7 @@ func (s Subject) stage(round int) (stage, error) {
 	return st, err
 }
 
-// cast puts the server into the record, with path.home filled in.
+// withServer makes server the only server in the record, with path.home and path.project resolved.
 func (st stage) cast(server state.Server, home string) stage {
 	st.Record.Servers = map[string]state.Server{st.Server: server.WithTexts(func(text stack.Text) stack.Text {
 		return text.Bind(stack.RefHome, home).Bind(stack.RefProject, st.Root)
@@ -67,7 +67,7 @@ func (st stage) cast(server state.Server, home string) stage {
 	return st
 }
 
-// furnish sets up a strict sandbox with a home, a name and secrets that no other round has.
+// addSandbox sets up a strict sandbox in dir. Each round gets a different home, host name and secret placeholder.
 func (s Subject) furnish(st stage, dir string, round int) (stage, error) {
 	site, server := s.Site, s.Recipe.Server
 	st.ServerHome, st.FakeHost = filepath.Join(dir, "home"), confine.FakeHost{
@@ -105,7 +105,7 @@ func (s Subject) furnish(st stage, dir string, round int) (stage, error) {
 	return st, errors.Join(failures...)
 }
 
-// withUser gives each round another user's name and shell, which a server would inherit, unless the stack sets them.
+// withUser gives each round a different user name and shell, unless the stack sets those variables.
 func withUser(server state.Server, round int) state.Server {
 	name := stack.Literal(fmt.Sprintf("user-%c", 'a'+round))
 	env := map[string]stack.Text{
@@ -116,8 +116,8 @@ func withUser(server state.Server, round int) state.Server {
 	return server
 }
 
-// ownFiles returns what a command must read to start, as far as its words tell: the repository, and what they name
-// outside it.
+// commandFiles guesses which folders a command must read to start: the repository, and the folders of the files
+// that its arguments name. It returns the server with those paths resolved.
 func (s Subject) ownFiles(server state.Server) (_ state.Server, read []string) {
 	site, hidden := s.Site, s.Site.Hidden()
 	tooWide := func(dir string) bool { return grants.Covers([]string{dir}, site.Machine.Home) }
@@ -134,7 +134,7 @@ func (s Subject) ownFiles(server state.Server) (_ state.Server, read []string) {
 			!info.Mode().IsRegular() && text != server.Cwd || tooWide(resolved) {
 			return text
 		}
-		// A script loads what lies beside it.
+		// Grant the whole folder, because a script loads the files next to it.
 		if dir := filepath.Dir(resolved); info.Mode().IsRegular() && !tooWide(dir) {
 			resolved = dir
 		}
@@ -143,8 +143,9 @@ func (s Subject) ownFiles(server state.Server) (_ state.Server, read []string) {
 	}), read
 }
 
-// standIn makes what a text names inside the stage, since servers check that
-// their folders exist. A file of the project is copied. What cannot be made, the server does without.
+// createPath creates the path that a text names, if it is inside dir, because servers check that their folders
+// exist. A project file is copied from the real project. Errors are ignored, and the server then runs without the
+// path.
 func (s Subject) standIn(dir, root string, text stack.Text) {
 	word := text.Bind(stack.RefRoot, root).String()
 	path := word[strings.IndexByte(word, '=')+1:]

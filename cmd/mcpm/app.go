@@ -16,24 +16,24 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// app is one run of mcpm.
+// app holds the state of one run of mcpm.
 type app struct {
 
-	// dir is the value of -C; after locate, the resolved working folder.
+	// dir is the value of -C. After locate, it is the resolved working folder.
 	dir string
-	// gone names a deleted checkout to work on instead.
+	// deletedCheckout is the value of --gone: a deleted checkout to work on instead of dir.
 	gone string
-	// undoing finds a workspace that has no stack, but something to roll back.
+	// forRollback also accepts a workspace that has no stack file but has an apply to roll back.
 	undoing     bool
 	help        bool
 	autoApprove bool
 	format      format
 	host        workspace.Host
-	// root shortens the paths that are printed.
+	// Paths below root are printed relative to it.
 	root string
 }
 
-// locate finds mcpm itself, its home and the working folder.
+// locate finds mcpm's executable, its home and the working folder.
 func (a *app) locate() (err error) {
 	a.host.Executable, err = executable()
 	if err != nil {
@@ -49,7 +49,7 @@ func (a *app) locate() (err error) {
 	if moved := os.Getenv(state.HomeVariable); moved != "" {
 		a.host.Home = state.Home(filepath.Clean(moved))
 	}
-	// A relative home would be a different one in each folder, and could be a repository's.
+	// A relative home would change with the working folder, and a repository could supply its contents.
 	if !filepath.IsAbs(string(a.host.Home)) {
 		return remedy.With(fmt.Errorf("mcpm's home %s is not an absolute path", a.host.Home),
 			"Correct %s, or HOME if that is not set", state.HomeVariable)
@@ -67,8 +67,8 @@ func (a *app) locate() (err error) {
 	return err
 }
 
-// executable prefers the name that mcpm was called by, since a package manager
-// keeps that link in place while each upgrade changes its target.
+// executable returns mcpm's own path. It prefers the path by which mcpm was called, because a package manager keeps
+// that symlink stable while each upgrade changes its target.
 func executable() (string, error) {
 	actual, err := os.Executable()
 	if err != nil {
@@ -101,7 +101,7 @@ func (a *app) workspace() (*workspace.Workspace, error) {
 	return ws, err
 }
 
-// inWorkspace returns an action that needs a stack.
+// inWorkspace returns an action that finds the stack's workspace and then calls work.
 func (a *app) inWorkspace(work func(context.Context, *workspace.Workspace, []string) error) action {
 	return func(ctx context.Context, operands []string) error {
 		ws, err := a.workspace()

@@ -13,7 +13,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// newFlags returns a set with the flags that may stand before or after any command.
+// newFlags returns a flag set with the global flags, which may appear before or after any command.
 func (a *app) newFlags() *pflag.FlagSet {
 	flags := pflag.NewFlagSet("mcpm", pflag.ContinueOnError)
 	flags.SetOutput(io.Discard)
@@ -34,7 +34,7 @@ const (
 	sarifFormat    format = "sarif"
 )
 
-// formatFlag offers text, json and any others.
+// formatFlag declares --format, which accepts text, json and the given other formats.
 func (a *app) formatFlag(flags *pflag.FlagSet, others ...format) {
 	offered := append([]format{jsonFormat}, others...)
 	var list string

@@ -23,7 +23,7 @@ func flagError(invocation string, flags *pflag.FlagSet, err error) error {
 	return remedy.With(err, "%s", advice)
 }
 
-// describe returns the command as the manual needs it.
+// describe returns the command's description for package manual.
 func (c command) describe() manual.Command {
 	a := &app{}
 	flags := a.newFlags()

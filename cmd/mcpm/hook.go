@@ -17,7 +17,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// exitStopsCommand is the one failure that clients do not take for leave to go on.
+// exitStopsCommand is the only exit status that makes clients block the command. After any other they run it.
 const exitStopsCommand exitStatus = 2 //nolint:errname // It is a status, like the others.
 
 func hookCommand() command {

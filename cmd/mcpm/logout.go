@@ -25,7 +25,7 @@ func logoutCommand() command {
 			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, operands []string) error {
 				server := addr.Server(strings.TrimPrefix(operands[0], "server."))
 				signIn, err := apply.FindSignIn(ctx, ws, vars, server.Name(), true)
-				if err != nil { // A client secret that is gone must not keep the tokens here.
+				if err != nil { // Signing out must work even if the client secret is missing.
 					signIn, err = apply.FindSignIn(ctx, ws, vars, server.Name(), false)
 					if err != nil {
 						return err

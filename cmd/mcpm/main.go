@@ -1,7 +1,6 @@
-// Mcpm keeps the MCP servers of every AI client on a machine as a checked-in
-// stack.hcl says they should be.
+// Mcpm keeps the MCP servers of every AI client on a machine in line with a checked-in stack.hcl.
 //
-// This package holds flags, wiring and printing, one file a command.
+// This package holds flags and wiring, with one file for each command. Package view does the printing.
 package main
 
 import (
@@ -24,14 +23,15 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// command is one subcommand; its fields are its help.
+// command is one subcommand, with its help text.
 type command struct {
 	name, operands, summary, about, example string
-	// A negative maxOperands is no limit.
+	// A negative maxOperands means no limit.
 	minOperands, maxOperands int
-	// serves says that a client is at the other end: it is told of any failure, and its signals end the process at once.
+	// speaksMCP is true if an MCP client is on stdin and stdout. Failures are then reported through the protocol, and
+	// a signal ends the process at once.
 	serves bool
-	// bind declares the command's flags and returns what it does.
+	// bind declares the command's flags and returns the function that runs the command.
 	bind func(a *app, flags *pflag.FlagSet) action
 }
 
@@ -52,7 +52,7 @@ func commands() []command {
 
 func main() {
 	confine.Main()
-	// Most runs last some milliseconds and hold a few megabytes, which are not worth collecting as often.
+	// Most runs take milliseconds and use a few megabytes, so frequent garbage collection only wastes time.
 	debug.SetGCPercent(400)
 	a := &app{format: textFormat}
 	os.Exit(a.report(a.dispatch(os.Args[1:])))
@@ -128,7 +128,7 @@ func (a *app) execute(c command, args []string) error {
 func interruptibly(work func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	// The first signal lets a transaction undo itself; a second ends the process.
+	// The first signal lets a transaction roll back. A second signal ends the process.
 	context.AfterFunc(ctx, stop)
 	err := work(ctx)
 	if _, quiet := errors.AsType[exitStatus](err); err != nil && !quiet && ctx.Err() != nil {

@@ -25,7 +25,7 @@ import (
 	"mcpm/spec/finding"
 )
 
-// exitStatus ends a command that has already said all it has to say.
+// exitStatus is an error that sets the exit status and prints nothing.
 type exitStatus int //nolint:errname // It is a result, carried as an error.
 
 //nolint:errname // As above.
@@ -37,7 +37,7 @@ const (
 
 func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)) }
 
-// report prints what ended a command, and returns the exit status.
+// reportError prints the error that ended a command, and returns the exit status.
 func (a *app) report(err error) int {
 	if err == nil {
 		return 0
@@ -66,12 +66,12 @@ func (a *app) report(err error) int {
 		return int(exitError)
 	}
 	if a.format != textFormat {
-		_ = a.printReport(change.NewReport(nil, refusals)) // The refusal is on stderr already.
+		_ = a.printReport(change.NewReport(nil, refusals)) // The refusal is already on stderr.
 	}
 	return int(exitRefused)
 }
 
-// split undoes [errors.Join], so that each error gets a heading of its own.
+// splitErrors undoes [errors.Join], so that each error gets a heading of its own.
 func split(err error) []error {
 	joined, ok := err.(interface{ Unwrap() []error })
 	if !ok || errors.Join(joined.Unwrap()...).Error() != err.Error() {
@@ -92,7 +92,8 @@ func (a *app) printer(out *os.File) view.Printer {
 func (a *app) stdout() view.Printer { return a.printer(os.Stdout) }
 func (a *app) stderr() view.Printer { return a.printer(os.Stderr) }
 
-// aside prints what is meant for a person, and keeps it out of what is meant for a program.
+// messages returns the printer for messages to a person. It uses stderr when stdout carries another format than
+// text.
 func (a *app) aside() view.Printer {
 	if a.format != textFormat {
 		return a.stderr()
@@ -100,7 +101,7 @@ func (a *app) aside() view.Printer {
 	return a.stdout()
 }
 
-// emit prints value as JSON, or has text draw it.
+// printResult prints value as JSON or with the text function, depending on --format.
 func emit[T any](a *app, value T, text func(view.Printer, T)) error {
 	if a.format == jsonFormat {
 		return printJSON(value)
@@ -109,7 +110,7 @@ func emit[T any](a *app, value T, text func(view.Printer, T)) error {
 	return nil
 }
 
-// printReport prints a plan in any of its formats.
+// printReport prints a plan in the format that --format selects.
 func (a *app) printReport(report change.Report) error {
 	switch a.format {
 	case markdownFormat:

@@ -28,7 +28,7 @@ the stack. --base does that too, and shows what has changed since a git ref.`,
 	}
 }
 
-// planFlags declares what plan and apply have in common.
+// planFlags declares the flags that plan and apply share.
 func (a *app) planFlags(flags *pflag.FlagSet, formats ...format) *plan.Options {
 	options := new(plan.Options)
 	flags.BoolVar(&options.Frozen, "frozen", false, "fail unless the lock matches the stack")

@@ -43,7 +43,7 @@ func runServer(ctx context.Context, process launch.Process) error {
 	return cmp.Or(err, error(exitStatus(status)))
 }
 
-// tellClient passes a failure to start on through the protocol, where the user will read it.
+// tellClient reports a failure to start as an MCP error, because the user sees the client and not mcpm's stderr.
 func (a *app) tellClient(err error) error {
 	if _, ran := errors.AsType[exitStatus](err); err == nil || ran || terminal.Is(os.Stdin) {
 		return err

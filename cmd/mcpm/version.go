@@ -19,7 +19,7 @@ type versionReport struct {
 	Platform      string `json:"platform"`
 }
 
-// release is set by the linker in a release's build.
+// release is set by the linker in a release build.
 var release string
 
 func version() string {

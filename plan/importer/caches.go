@@ -17,7 +17,8 @@ import (
 	"mcpm/providers/variables"
 )
 
-// cachedByNPX looks at what npx has installed for the package, for what a fresh install would lack.
+// checkNPXCache reports a difference between the copy that npx has cached and a fresh install: a file that the
+// server saved, or the result of an install script.
 func (r runner) cachedByNPX(name string) string {
 	cache := cmp.Or(r.npmFolder("cache"), filepath.Join(r.im.ws.Machine.Home, ".npm"))
 	if local := variables.First(r.environ, "LOCALAPPDATA"); local != "" && r.npmFolder("cache") == "" {
@@ -40,27 +41,28 @@ func (r runner) savedState(file string) string {
 }
 
 func glob(dir, pattern string) []string {
-	paths, _ := fs.Glob(os.DirFS(dir), pattern) // A package's name holds nothing that makes a pattern bad.
+	paths, _ := fs.Glob(os.DirFS(dir), pattern) // A package name contains no pattern syntax, so Glob cannot fail.
 	for i, found := range paths {
 		paths[i] = filepath.Join(dir, filepath.FromSlash(found))
 	}
 	return paths
 }
 
-// savedSinceInstall returns a file in a package's folder that was written after npm finished.
+// savedSinceInstall returns a file in a package's folder that was written after npm finished installing, or "".
 func savedSinceInstall(folder, modules string) string {
 	var installed time.Time
 	if info, err := os.Stat(filepath.Join(modules, ".package-lock.json")); err == nil {
 		installed = info.ModTime()
 	}
 	return firstFile(folder, func(file string, info fs.FileInfo) bool {
-		// A copy of the home folder loses the times, so the memory server's file is also known by its name.
+		// Copying a home folder loses the modification times, so the memory server's file is also recognised by name.
 		isMemory := slices.Contains([]string{"memory.json", "memory.jsonl"}, filepath.Base(file))
 		return isMemory || !installed.IsZero() && info.ModTime().After(installed)
 	})
 }
 
-// firstFile passes over empty files, logs and compiled Python, which nobody would miss.
+// firstFile returns the first file under folder that matches. It ignores empty files, logs and compiled Python,
+// which hold no state worth keeping.
 func firstFile(folder string, matches func(file string, info fs.FileInfo) bool) (found string) {
 	_ = filepath.WalkDir(folder, func(file string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() || slices.Contains([]string{".log", ".pyc"}, filepath.Ext(file)) {
@@ -79,7 +81,7 @@ func packageWithScript(modules string) string {
 	var lock struct {
 		Packages map[string]struct{ HasInstallScript bool }
 	}
-	// Without it, nothing is known.
+	// A missing or damaged lock file lists no packages.
 	_ = json.Unmarshal([]byte(readSettings(filepath.Join(modules, ".package-lock.json"))), &lock)
 	for _, key := range slices.Sorted(maps.Keys(lock.Packages)) {
 		steps := strings.Split(key, "node_modules/")
@@ -91,7 +93,7 @@ func packageWithScript(modules string) string {
 	return ""
 }
 
-// cachedByUV looks in uv's environments for a file among the package's own that its wheel did not bring.
+// checkUVCache reports a file that the server saved inside its package, in one of uv's cached environments.
 func (r runner) cachedByUV(name string) string {
 	cache := variables.First(r.environ, "UV_CACHE_DIR")
 	if cache == "" {
@@ -111,9 +113,10 @@ func (r runner) cachedByUV(name string) string {
 	return ""
 }
 
+// fileOutsideRecord returns a file in a package's folders that the wheel's RECORD file does not list, or "".
 func fileOutsideRecord(record string) string {
 	site := filepath.Dir(filepath.Dir(record))
-	rows, _ := csv.NewReader(strings.NewReader(readSettings(record))).ReadAll() // Without it, nothing is known.
+	rows, _ := csv.NewReader(strings.NewReader(readSettings(record))).ReadAll() // A damaged RECORD lists no folders.
 	listed, folders := map[string]bool{}, map[string]bool{}
 	for _, row := range rows {
 		listed[filepath.Join(site, filepath.FromSlash(row[0]))] = true

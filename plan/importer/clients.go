@@ -15,8 +15,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// chooseClients finds the clients for which an apply will write over the entry
-// where it stands. In another file, it would lose the client's own keys.
+// chooseClients picks the clients that get the draft's server. It prefers clients for which an apply overwrites the
+// entry in its present file, because moving the entry to another file would lose its client-specific keys.
 func (im *importer) chooseClients(d *draft) {
 	e := *d.entry
 	var candidates []stack.Client
@@ -52,7 +52,8 @@ func (im *importer) chooseClients(d *draft) {
 	im.checkSharedFile(d)
 }
 
-// checkSharedFile keeps another client's entries from going into a file that has its servers at the top level.
+// checkSharedFile skips an entry whose file lists its servers at the top level, if the stack also writes that file
+// for a client that cannot read such a layout.
 func (im *importer) checkSharedFile(d *draft) {
 	for _, other := range im.allClients() {
 		if d.entry.Reader != "" && other.ID != d.entry.Reader && im.fileOf(other) == d.entry.File.Path {
@@ -62,8 +63,8 @@ func (im *importer) checkSharedFile(d *draft) {
 	}
 }
 
-// copyIntoProject is for a personal entry whose client has project scope in the
-// stack. The entry stays for the user's other projects.
+// copyIntoProject handles a personal entry whose client has project scope in the stack. The original entry stays,
+// for the user's other projects.
 func (im *importer) copyIntoProject(d *draft, client stack.Client) {
 	e, file := *d.entry, im.fileOf(client)
 	switch {
@@ -80,7 +81,7 @@ func (im *importer) copyIntoProject(d *draft, client stack.Client) {
 	d.clients = []stack.Client{client}
 }
 
-// blockFor returns the client as the stack has it, or as it would be declared for the entry.
+// blockFor returns the stack's block for a client, or else the block that the entry would need.
 func (im *importer) blockFor(client *clients.Client, e inventory.Entry) stack.Client {
 	if declared := im.declared(client.ID); declared != nil {
 		return *declared
@@ -89,7 +90,7 @@ func (im *importer) blockFor(client *clients.Client, e inventory.Entry) stack.Cl
 	if e.Project != "" {
 		block.Scope = stack.ScopeProject
 	}
-	// Some clients read several files of a project, and the user has chosen another than the usual.
+	// Some clients read several project files. If the entry is not in the default file, the block needs a path.
 	relative, inside := disk.Within(im.ws.Root(), e.File.Path)
 	if !isPersonal(e) && inside && e.File.Editable && !disk.Exists(im.fileOf(block)) {
 		block.Path = stack.Literal(filepath.ToSlash(relative))
@@ -126,9 +127,9 @@ func (im *importer) fileOf(declared stack.Client) string {
 	return client.Locate(im.ws.Machine, declared.Scope, im.ws.Root())
 }
 
-// reassign works out the clients of the servers that the stack has already. One
-// that names none goes to every client, so also to a new one, unless that would
-// spread it over the user's other projects or replace an entry that differs.
+// updateExistingClients updates the client lists of the servers that are already in the stack. A server without a
+// list goes to every client, including a new one. It is given an explicit list if it would otherwise spread to the
+// user's other projects, or replace a different entry.
 func (im *importer) reassign() {
 	for _, declared := range im.Stack.Servers {
 		ids := union(declared.Clients, im.matched[declared.Name])

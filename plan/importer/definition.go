@@ -17,7 +17,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// definition is what a server's block says runs.
+// definition holds the attributes of a server block that decide what runs.
 type definition struct {
 	Source, Version, Bin, Via, URL string
 	Transport                      stack.Transport
@@ -25,7 +25,7 @@ type definition struct {
 	Cwd                            stack.Text
 	Env, Headers                   map[string]stack.Text
 	PassEnv                        []string
-	// Direct says that the clients reach the URL themselves.
+	// Direct is true if the clients connect to the URL without going through mcpm.
 	Direct bool
 }
 
@@ -54,7 +54,8 @@ func definitionOf(declared stack.Server) definition {
 
 const whatItRuns = "what it runs"
 
-// parts lists every value under a name that can be shown, so that two definitions can be compared.
+// parts returns every value of the definition, keyed by a label for messages, so that two definitions can be
+// compared.
 func (d definition) parts() map[string]stack.Text {
 	parts := map[string]stack.Text{
 		whatItRuns: stack.Literal(d.Source+" "+d.Bin+" "+d.Via+" "+d.URL+" "+string(d.Transport)) + cmp.Or(d.Command...),
@@ -71,7 +72,7 @@ func (d definition) parts() map[string]stack.Text {
 	return parts
 }
 
-// withSecrets returns the definition with each secret renamed.
+// withSecrets returns a copy of the definition with each secret renamed.
 func (d definition) withSecrets(rename func(string) string) definition {
 	text := func(t stack.Text) stack.Text { return renameSecrets(t, rename) }
 	d.Args = slices.Clone(d.Args)
@@ -118,7 +119,7 @@ func (d definition) block(name string) edit.Block {
 	return block
 }
 
-// finish adds the maps, which read best last.
+// withEnvironment adds pass_env, env and headers, which read best at the end of a block.
 func (d definition) finish(block edit.Block) edit.Block {
 	block.Set("pass_env", edit.List(d.PassEnv, edit.String))
 	block.Set("env", edit.Map(d.Env))
@@ -126,7 +127,8 @@ func (d definition) finish(block edit.Block) edit.Block {
 	return block
 }
 
-// problem says why no stack could hold the definition as it is, so that one bad entry does not stop the others.
+// whyInvalid says why a stack would reject the definition, or returns "". Checking each definition alone keeps one
+// bad entry from failing the whole import.
 func (d definition) problem(entryName string) string {
 	d = d.withSecrets(func(string) string { return "any" })
 	trial := d.block("trial")

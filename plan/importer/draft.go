@@ -15,24 +15,25 @@ import (
 	"mcpm/spec/stack"
 )
 
-// draft is one entry in a stack's terms. Its texts refer to its secrets by number, until they have names.
+// draft is a client entry translated into a server definition. Until its secrets have names, its texts refer to
+// them by their index in secrets.
 type draft struct {
 	definition
-	// entry is nil for a server that only getmcpm's files have.
+	// entry is nil for a server that appears only in getmcpm's files.
 	entry *inventory.Entry
-	// name is the entry's, label says where it is, and from is its file.
+	// name is the entry's name, label identifies the entry in messages, and from is the path of its file.
 	name, label, from string
 	clients           []stack.Client
 	launch            launcher.Launch
 	secrets           []secret
-	// profiles are those of getmcpm's in which it is switched on.
+	// profiles lists the getmcpm profiles that enable the server.
 	profiles []string
 	remarks  []string
-	// obstacle says why it cannot be imported.
+	// skipReason says why the entry cannot be imported. It is empty if the entry can be.
 	obstacle string
 }
 
-// leave keeps the first reason.
+// reject marks the draft as not importable. Only the first reason is kept.
 func (d *draft) leave(why string) { d.obstacle = cmp.Or(d.obstacle, why) }
 
 func (d *draft) remark(text string) { d.remarks = append(d.remarks, text) }
@@ -70,10 +71,10 @@ func (im *importer) draftOf(e inventory.Entry) *draft {
 	return d
 }
 
-// checkEntry leaves the entries that are not simply a working server.
+// checkEntry rejects an entry that is disabled, malformed or tied to its client, and notes any wrapper around it.
 func checkEntry(d *draft) {
 	e := d.entry
-	// Other readers of the same file take a URL without a type, and its meaning is plain.
+	// A URL without a type is unambiguous, and other clients that read the same file accept it.
 	onlyUntyped := e.Entry.URL != "" && e.Entry.Transport == "" && len(e.Faults) == 1 &&
 		strings.Contains(e.Faults[0], `no "type"`)
 	switch {
@@ -97,7 +98,8 @@ func checkEntry(d *draft) {
 	}
 }
 
-// checkClients leaves an entry whose successor a client could not take, or would mix with another of its entries.
+// checkClients rejects a draft if a client could not accept its new entry, or would merge that entry with another
+// of the same name.
 func (im *importer) checkClients(d *draft) {
 	for _, block := range d.clients {
 		client, _ := clients.Lookup(block.ID)
@@ -120,11 +122,11 @@ func (im *importer) checkClients(d *draft) {
 	}
 }
 
-// lookBehindMCPMSh looks up what "mcpm run NAME" starts in that tool's own file.
+// resolveMCPMSh replaces the command "mcpm run NAME" of mcpm.sh with the command that servers.json gives for NAME.
 func (im *importer) lookBehindMCPMSh(d *draft) {
 	file, _ := disk.Read(filepath.Join(im.ws.Machine.Home, ".config", "mcpm", "servers.json"))
 	var servers map[string]clients.Entry
-	_ = json.Unmarshal(file.Data, &servers) // A file that cannot be read has no server.
+	_ = json.Unmarshal(file.Data, &servers) // An unreadable file defines no servers.
 	entry, known := servers[d.launch.Args[1]]
 	if !known || d.launch.Args[0] != "run" {
 		d.leave("mcpm.sh starts it, and its ~/.config/mcpm/servers.json does not say how")

@@ -15,7 +15,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// readClients reads every client's files, also those that are not imported from, whose entries must not be overwritten.
+// readClients reads the files of every client, including clients that are not imported from, because the import
+// must not overwrite their entries.
 func (im *importer) readClients() {
 	w := im.ws
 	moved := client.MovedFiles(w, im.Stack.Clients, true)
@@ -32,7 +33,7 @@ func (im *importer) readClients() {
 			im.skip(im.path(file.Path), "it "+file.Ignored+"; move them there and import again")
 		}
 	}
-	records, _ := w.Home.Records("") // The entries of a damaged record are imported like any other.
+	records, _ := w.Home.Records("") // Entries in a damaged record count as unmanaged.
 	for _, e := range found.Entries {
 		if e.Project != "" && e.Project != w.Repo.Top && e.Project != w.Root() {
 			continue
@@ -44,8 +45,8 @@ func (im *importer) readClients() {
 	}
 }
 
-// chosenEntries returns the entries to import: the project's, the user's, and then those that the user keeps for
-// this project.
+// chosenEntries returns the entries to import, in this order: project entries, user-wide entries, and the user's
+// personal entries for this project.
 func (im *importer) chosenEntries() []inventory.Entry {
 	var chosen []inventory.Entry
 	var files []string
@@ -77,7 +78,8 @@ func isPersonal(e inventory.Entry) bool {
 	return e.File.Scope != stack.ScopeProject || strings.Contains(filepath.Base(e.File.Path), ".local.")
 }
 
-// wantsPersonal reports whether the user has asked for an entry of their own, or has nobody to share the stack with.
+// wantsPersonal reports whether to import a personal entry: either the user asked for it, or the stack is not
+// shared with anybody.
 func (im *importer) wantsPersonal(e inventory.Entry) bool {
 	client, known := clients.Lookup(e.Client())
 	if im.Home || known && !client.HasProjectScope() && slices.Contains(im.From, client.ID) {

@@ -23,7 +23,7 @@ func (t *translator) environment(values map[string]string) {
 			t.Env[name] = t.text(at, value)
 			continue
 		}
-		// A secret is required, so it stands only for a credential that the entry does not do without.
+		// A server does not start without its secrets, so only a required credential becomes a secret.
 		here := t.getenv(name)
 		if !ref.optional && here != "" && holdsCredential(name, here, false) && t.format.Forwarding(nil) == nil {
 			t.Env[name] = t.secret(secret{hint: name, env: name})
@@ -36,7 +36,8 @@ func (t *translator) environment(values map[string]string) {
 	}
 }
 
-// otherNames holds what servers are called whose makers start their variables with another word.
+// serverNamesByPrefix maps the first word of a variable to the names of the servers that read it, where they
+// differ.
 var otherNames = map[string][]string{
 	"gh": {"github", "gh"}, "github": {"gh"}, "gl": {"gitlab"}, "gitlab": {"glab"},
 	"hf":         {"huggingface", "hugging", "hf"},
@@ -44,7 +45,8 @@ var otherNames = map[string][]string{
 	"google": {"gemini", "gcp", "gcloud"}, "jira": {"atlassian"}, "confluence": {"atlassian"}, "op": {"1password"},
 }
 
-// passLoaders keeps for a pinned package the variables by which its runtime finds other code.
+// passModulePaths passes NODE_PATH or PYTHONPATH on to a pinned package that had it before. It notes any other
+// variable that loads code, since the package no longer gets that variable.
 func (t *translator) passLoaders() {
 	_, known := knownServers[t.Source]
 	if known || t.Source == filesServer || t.Source == "" || t.isImage() || !t.client.PassesEnvironment() {
@@ -61,15 +63,15 @@ func (t *translator) passLoaders() {
 			t.passVariables(name)
 			t.remark("it keeps " + name +
 				", by which it can load code that is not pinned; take that out of pass_env if it needs none")
-		} else if name != "PYTHONSTARTUP" { // Only Python's prompt reads that one.
+		} else if name != "PYTHONSTARTUP" { // Only interactive Python reads PYTHONSTARTUP.
 			t.im.note("your environment",
 				"no pinned package gets "+name+", which loads other code, unless its pass_env names it")
 		}
 	}
 }
 
-// passRelatedCredentials keeps for a server those credentials that its client
-// handed it unasked, and that bear its name, as GITHUB_TOKEN does for github.
+// passRelatedCredentials passes on the credentials that the server inherited from its client and that are named
+// after the server, such as GITHUB_TOKEN for github.
 func (t *translator) passRelatedCredentials() {
 	if t.isImage() || !t.client.PassesEnvironment() {
 		return
@@ -86,7 +88,8 @@ func (t *translator) passRelatedCredentials() {
 	}
 }
 
-// credentialVariables names those of the environment that mcpm keeps from a server that does not ask for them.
+// credentialVariables lists the environment variables that hold credentials. mcpm passes them only to a server that
+// names them.
 func (im *importer) credentialVariables() []string {
 	var names []string
 	for _, variable := range im.Environ {
@@ -98,7 +101,8 @@ func (im *importer) credentialVariables() []string {
 	return union(names, nil)
 }
 
-// noteWithheld lists the credentials that the new servers could read before, and that none of them gets now.
+// noteWithheld adds a note that lists the credentials that the new servers used to inherit, and that none of them
+// gets now.
 func (im *importer) noteWithheld() {
 	names, inherited := im.credentialVariables(), false
 	for _, s := range im.servers {

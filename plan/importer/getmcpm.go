@@ -22,7 +22,7 @@ const (
 	getmcpmLock = "mcpm-lock.yaml"
 )
 
-// getmcpm is what that tool's two files say.
+// getmcpm holds the contents of getmcpm's stack file and lock file.
 type getmcpm struct {
 	stack struct {
 		Version string
@@ -63,7 +63,8 @@ func (im *importer) readGetmcpm() {
 	}
 }
 
-// readYAML leaves into empty unless the file is there, parses and is of a known version.
+// readYAML decodes a file into a value and reports whether it succeeded. It leaves the value empty if the file is
+// missing, malformed or of an unknown version.
 func readYAML[T any](im *importer, name string, into *T, known func() bool) bool {
 	file, err := im.ws.Repo.Read(filepath.Join(im.ws.Root(), name))
 	if file.Exists {
@@ -84,7 +85,7 @@ func readYAML[T any](im *importer, name string, into *T, known func() bool) bool
 	return false
 }
 
-// followGetmcpm gives an entry that getmcpm has installed its version and profiles.
+// applyGetmcpmPin copies the locked version and the profiles to the draft of an entry that getmcpm installed.
 func (im *importer) followGetmcpm(d *draft) {
 	declared, listed := im.getmcpm.stack.Servers[d.name]
 	if !listed {
@@ -96,11 +97,12 @@ func (im *importer) followGetmcpm(d *draft) {
 	}
 }
 
-// getmcpmDrafts returns a draft for each server that no chosen entry stands for, nor the stack.
+// getmcpmDrafts returns a draft for each server of getmcpm's that is neither in the stack nor among the imported
+// entries.
 func (im *importer) getmcpmDrafts() []*draft {
 	var drafts []*draft
 	for _, name := range slices.Sorted(maps.Keys(im.getmcpm.stack.Servers)) {
-		// Once it is applied, the client's entry is no longer there to say what the block was made from.
+		// Match by block name, because an apply has replaced the client entry that the block was made from.
 		declared := slices.ContainsFunc(im.Stack.Servers, func(s stack.Server) bool { return s.Name == serverName(name) })
 		if !declared && len(im.namesakes[name]) == 0 {
 			drafts = append(drafts, im.getmcpmDraft(name, im.getmcpm.stack.Servers[name], im.getmcpm.lock.Servers[name]))
@@ -146,7 +148,8 @@ func (im *importer) getmcpmDraft(name string, declared getmcpmServer, pin getmcp
 	return d
 }
 
-// carryPolicy sets the keys that have a counterpart, or lists them if the stack has a policy of its own.
+// importPolicy copies getmcpm's policy settings into block. If the stack already has a policy, it only adds notes
+// about them.
 func (im *importer) carryPolicy(block *edit.Block, own bool) {
 	for _, key := range slices.Sorted(maps.Keys(im.getmcpm.stack.Policy)) {
 		name, value, remark := counterpart(key, im.getmcpm.stack.Policy[key])
@@ -164,6 +167,8 @@ func (im *importer) carryPolicy(block *edit.Block, own bool) {
 	}
 }
 
+// translatePolicy returns the mcpm attribute for a policy setting of getmcpm's, if one exists, and a note for the
+// user.
 func counterpart(key, given string) (name string, value edit.Expression, remark string) {
 	number, err := strconv.ParseUint(given, 10, 16)
 	switch {
@@ -178,7 +183,7 @@ func counterpart(key, given string) (name string, value edit.Expression, remark 
 	case key == "allowUrlServers" && given == "false":
 		return "allowed_sources", edit.List([]string{"mcp:*", "npm:*", "pypi:*", "oci:*", "command:*"}, edit.String), ""
 	case key == "allowUrlServers", key == "checkShadowing", given == "false":
-		return "", "", "" // mcpm does so without being told.
+		return "", "", "" // This is mcpm's default behaviour.
 	case key == "frozen":
 		return "", "", `is not carried over; use "mcpm apply --frozen"`
 	}

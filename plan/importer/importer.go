@@ -1,9 +1,8 @@
-// Package importer works out the stack that stands for what clients, and other
-// managers, are configured with. It reads files, and writes nothing and starts no server.
+// Package importer turns the servers that clients and other managers are configured with into blocks of a stack. It
+// only reads files: it writes nothing and starts no server.
 //
-// An entry becomes a server only if that server will run the same code under
-// the same name, with the same arguments, settings and state. Any other entry
-// stays as it is, and the proposal says why.
+// An entry becomes a server only if that server will run the same code under the same name, with the same
+// arguments, settings and state. Any other entry is left unchanged, and the proposal says why.
 package importer
 
 import (
@@ -24,15 +23,15 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Options say what is imported, and into what.
+// Options select what to import, and give the stack to import into.
 type Options struct {
-	// From holds ids of clients, or "getmcpm"; empty stands for all.
+	// From lists client ids, or "getmcpm". An empty list selects all of them.
 	From []string
-	// Home asks for the servers in the user's own files too.
+	// Home also imports the servers in the user's personal files.
 	Home bool
-	// Environ stands in for the environment that the clients have.
+	// Environ is assumed to be the environment in which the clients run.
 	Environ []string
-	// File and Stack are the stack so far, which may be empty.
+	// File and Stack are the existing stack, which may be empty.
 	File  diag.File
 	Stack *stack.Stack
 	// Stored returns the value that a secret has in this checkout, or "".
@@ -42,31 +41,32 @@ type Options struct {
 // Proposal is what an import would add.
 type Proposal struct {
 	Summary
-	// Clients are those that the stack lacks.
+	// Clients lists the clients to add to the stack.
 	Clients []stack.Client
-	// Blocks declares the new servers, their secrets and variables.
+	// Blocks declares the new servers, and their secrets and variables.
 	Blocks []edit.Block
-	// General holds the proposed blocks that name no server, and Particular those that do.
+	// StackWide holds the proposed guard and policy blocks that name no server. PerServer holds the guard and confine
+	// blocks that name servers.
 	General, Particular []edit.Block
-	// Reassigned holds the new clients of each server of the stack whose list has to change.
+	// Reassigned maps an existing server to its new list of clients, if that list has to change.
 	Reassigned map[string][]string
-	// Values are to be stored, by the names of their secrets.
+	// Values maps the name of a secret to the value to store for it.
 	Values map[string]string
 }
 
-// Summary is the part of a [Proposal] that is shown. It holds no value of an entry.
+// Summary is the part of a [Proposal] that is shown to the user. It contains no values from the entries.
 type Summary struct {
 	Servers []Added `json:"servers"`
-	// Conflicts are about entries that share a name and differ.
+	// Conflicts describes entries that have the same name but different definitions.
 	Conflicts []string `json:"conflicts"`
-	// Skipped are about entries that stay as they are, and Notes about what is different for the others.
+	// Skipped describes the entries that are not imported. Notes describes what changes for the imported ones.
 	Skipped []string `json:"skipped"`
 	Notes   []string `json:"notes"`
 	// Unset names the new secrets that have no value yet.
 	Unset []string `json:"unset_secrets"`
 }
 
-// Added is a new server.
+// Added describes a new server.
 type Added struct {
 	Name string   `json:"name"`
 	Runs string   `json:"runs"`
@@ -77,36 +77,36 @@ type Added struct {
 type Report struct {
 	FormatVersion int  `json:"format_version"`
 	DryRun        bool `json:"dry_run"`
-	// Created says that there was no stack, and Text is what was added to it.
+	// Created is true if there was no stack before. Text is the text added to the stack.
 	Created bool   `json:"created"`
 	Text    string `json:"text"`
-	// Changed says that the stack's file is, or would be, written.
+	// Changed is true if the stack file is written, or in a dry run would be.
 	Changed bool `json:"changed"`
 	// Stored names the secrets whose values came out of the clients' files.
 	Stored []string `json:"stored_secrets"`
 	Summary
 }
 
-// importer gathers a [Proposal].
+// importer holds the state of one call to [Propose].
 type importer struct {
 	Options
 	ws      *workspace.Workspace
 	out     Proposal
 	outline edit.Outline
-	// foreign holds the entries that concern this checkout and that mcpm did not write, and named the same by name.
+	// unmanaged lists the entries for this checkout that mcpm did not write. unmanagedByName indexes them.
 	foreign []inventory.Entry
 	named   map[string][]inventory.Entry
-	// inProject says that the project's files have entries, whoever wrote them.
+	// projectHasEntries is true if the project's files have any entry, managed or not.
 	inProject bool
-	// matched holds, for servers of the stack, the clients that have them already.
+	// matchedClients maps an existing server to the clients that already have an equivalent entry.
 	matched map[string][]string
 	servers []*server
-	// namesakes holds the new servers by their entries' name, and taken the name of every server's block.
+	// serversByEntryName indexes the new servers. usedNames holds the block names of all servers, old and new.
 	namesakes map[string][]*server
 	taken     map[string]bool
 	secrets   map[string]secret
 	getmcpm   getmcpm
-	// inGit is by the path of a project's file.
+	// gitFiles is keyed by the path of a project file.
 	inGit map[string]gitFile
 }
 
@@ -134,7 +134,7 @@ func Propose(ctx context.Context, ws *workspace.Workspace, options Options) (Pro
 	}
 	im.readClients()
 	im.askGit(ctx)
-	// Each is placed before the next is drafted, since the first entry of a client settles its scope.
+	// Each draft is merged before the next is made, because a client's first entry decides that client's scope.
 	for _, entry := range im.chosenEntries() {
 		if err := im.place(ctx, im.draftOf(entry)); err != nil {
 			return Proposal{}, err

@@ -15,7 +15,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// local translates a command, into a source if that would start the same code.
+// translateLocal translates an entry that has a command. The server gets a source if that would start the same
+// code, and otherwise keeps the command.
 func (t *translator) local() {
 	t.Cwd = t.workingFolder()
 	pkg := t.launch.Package
@@ -35,7 +36,7 @@ func (t *translator) local() {
 func (t *translator) source(pkg launcher.Package) {
 	t.Source, t.Version, t.Bin = pkg.Source, pkg.Version, pkg.Bin
 	if t.isImage() {
-		// The paths are the image's own, and so is the folder that it starts in.
+		// Paths and the working folder belong to the image, not to this machine.
 		t.Cwd, t.verbatim = "", true
 		for _, variable := range slices.Sorted(maps.Keys(t.launch.Env)) {
 			if _, passed := pkg.Env[variable]; !passed {
@@ -66,7 +67,7 @@ func (t *translator) command() {
 	t.environment(launch.Env)
 	t.Command = []stack.Text{t.program()}
 	for i, arg := range launch.Args {
-		// A container engine hands such a variable on from its own environment.
+		// With "-e NAME", a container engine copies the variable from its own environment.
 		followsOption := i > 0 && (launch.Args[i-1] == "-e" || launch.Args[i-1] == "--env")
 		if _, set := launch.Env[arg]; followsOption && !set && isVariableName(arg) {
 			t.passVariables(arg)
@@ -74,8 +75,8 @@ func (t *translator) command() {
 	}
 }
 
-// program names the file that the client would find. A client looks in the
-// entry's own PATH and working folder, and mcpm in the user's and the stack's.
+// program returns a command that makes mcpm start the same file as the client did. A client searches the entry's
+// PATH and working folder, whereas mcpm searches the user's PATH and the stack's folder.
 func (t *translator) program() stack.Text {
 	name := t.launch.Command
 	if strings.HasPrefix(name, "~/") {
@@ -95,7 +96,7 @@ func (t *translator) program() stack.Text {
 	return text
 }
 
-// workingFolder returns where the client starts the server, or nothing for the stack's folder.
+// workingFolder returns the folder in which the client starts the server, or "" if that is the stack's folder.
 func (t *translator) workingFolder() stack.Text {
 	given := t.launch.Cwd
 	if given != "" && t.ignoresCwd {
@@ -115,7 +116,7 @@ func (t *translator) workingFolder() stack.Text {
 	return folder
 }
 
-// isAbsolute also knows the paths of another system, which a shared file may have.
+// isAbsolute recognises both Unix and Windows paths, because a shared file may come from either system.
 func isAbsolute(path string) bool {
 	return strings.HasPrefix(path, "/") || strings.HasPrefix(path, `\`) || len(path) > 2 && path[1] == ':'
 }

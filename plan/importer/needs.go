@@ -12,12 +12,12 @@ import (
 	"mcpm/spec/stack"
 )
 
-// knownServers says what each server needs of which all needs are known. None
-// of them uses the network, which a sandbox cannot give whole on every system.
+// knownServers describes the servers whose needs are fully known, so that a sandbox can be proposed for them. None
+// of them uses the network, because not every system's sandbox can grant unrestricted network access.
 var knownServers = map[string]struct {
-	// dataFile is the option or the variable that names the one file that it writes.
+	// dataFile is the option or variable that names the only file that the server writes.
 	dataFile string
-	// settings are the other options and variables that it reads.
+	// settings lists the other options and variables that the server reads.
 	settings []string
 }{
 	"npm:@modelcontextprotocol/server-memory":              {dataFile: "MEMORY_FILE_PATH"},
@@ -25,12 +25,12 @@ var knownServers = map[string]struct {
 	"pypi:mcp-server-time":                                 {settings: []string{"--local-timezone", "TZ"}},
 }
 
-// filesServer gets no sandbox. Its client's roots give it the whole project, where
-// it edits the settings and hooks of editors and agents too, which every sandbox protects.
+// filesServer gets no sandbox. Its client's roots give it the whole project, including the settings and hooks of
+// editors and agents, and every sandbox makes those read-only.
 const filesServer = "npm:@modelcontextprotocol/server-filesystem"
 
-// writableFolders returns all that a server needs beyond its own code, and
-// false unless that is known and a sandbox can grant it whole.
+// writableFolders returns the folders that a server must be able to write. The second result is false if the
+// server's needs are unknown, or a sandbox cannot grant them.
 func (im *importer) writableFolders(s definition) (folders []stack.Text, known bool) {
 	needs, known := knownServers[s.Source]
 	if !known || s.Cwd != "" || s.Bin != "" || len(s.PassEnv) > 0 {
@@ -39,7 +39,8 @@ func (im *importer) writableFolders(s definition) (folders []stack.Text, known b
 	for _, given := range givenValues(s) {
 		switch {
 		case given.name == needs.dataFile && given.name != "":
-			// A relative one lies beside its code. Any other has a temporary file written beside it.
+			// A relative path is inside the package. For an absolute path the whole folder is granted, because the server
+			// writes a temporary file next to the data file.
 			if filepath.IsAbs(im.resolve(given.value)) {
 				folders = append(folders, given.value[:max(strings.LastIndexAny(string(given.value), `/\`), 0)])
 			}
@@ -56,7 +57,7 @@ func (im *importer) writableFolders(s definition) (folders []stack.Text, known b
 	return union(folders, nil), true
 }
 
-// givenValue is an argument or a variable, and the name that it has, if any.
+// givenValue is the value of an argument or a variable. The name is empty for a positional argument.
 type givenValue struct {
 	name  string
 	value stack.Text
@@ -79,8 +80,8 @@ func givenValues(s definition) []givenValue {
 	return values
 }
 
-// grantFor returns the grant for a folder that exists, and that is neither above the home nor in a dot-folder,
-// which a sandbox may protect.
+// canGrant reports whether a sandbox can make a folder writable. The folder must exist, must not contain the home
+// folder, and must not be inside a dot-folder, which a sandbox may protect.
 func (im *importer) grantFor(folder stack.Text) (stack.Text, bool) {
 	written := string(folder)
 	switch {

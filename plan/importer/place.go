@@ -17,7 +17,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// server is a new block. It is the first of the drafts that it stands for, with names for its secrets.
+// server is a new server block. Equal drafts share one block, whose definition is that of the first draft with its
+// secrets named.
 type server struct {
 	definition
 	first         *draft
@@ -25,7 +26,8 @@ type server struct {
 	clients, from []string
 }
 
-// place finds the server that a draft is, or makes one.
+// merge adds a draft to the proposal. The draft joins an equal server, becomes a new server, or is reported as
+// skipped or conflicting.
 func (im *importer) place(ctx context.Context, d *draft) error {
 	if d.obstacle == "" {
 		d.leave(d.problem(d.name))
@@ -101,7 +103,8 @@ func (im *importer) join(s *server, d *draft) {
 	im.addClients(d)
 }
 
-// placeInStack settles a draft that the stack has already, or whose place it gives to something else.
+// matchInStack compares a draft with the existing servers of the same name. The draft is settled if it equals one
+// of them or conflicts with one.
 func (im *importer) placeInStack(ctx context.Context, d *draft) (settled bool, err error) {
 	var conflict string
 	for _, declared := range im.Stack.Servers {
@@ -113,7 +116,8 @@ func (im *importer) placeInStack(ctx context.Context, d *draft) (settled bool, e
 		if err != nil {
 			return false, err
 		}
-		// The clients of a module's server cannot be changed, nor can those of a server that has none yet be narrowed.
+		// A server without a client list keeps reaching every client if it comes from a module, which cannot be edited,
+		// or if the stack has no clients yet.
 		takesAll := im.namesNoClients(declared) && (declared.Module != "" || len(declared.Clients) == 0)
 		reaches := takesAll || overlap(declared.Clients, d.clientIDs()) || d.entry == nil
 		if len(differing) == 0 && (reaches || declared.Module == "") {
@@ -134,7 +138,8 @@ func (im *importer) placeInStack(ctx context.Context, d *draft) (settled bool, e
 	return conflict != "", nil
 }
 
-// differencesInStack adds to values those that the stack's secrets would take from the draft.
+// differencesInStack lists the parts in which a draft differs from an existing server. If an unset secret of that
+// server can take its value from the draft, the value is added to values.
 func (im *importer) differencesInStack(
 	ctx context.Context, d *draft, declared stack.Server, values map[string]string,
 ) ([]string, error) {
@@ -151,7 +156,7 @@ func (im *importer) differencesInStack(
 	return differing, nil
 }
 
-// namesNoClients reports whether a server goes to whatever clients the stack has.
+// namesNoClients reports whether a server has no client list, and so goes to every client of the stack.
 func (im *importer) namesNoClients(declared stack.Server) bool {
 	return len(declared.Clients) == len(im.Stack.Clients) && !im.outline.Sets("server", declared.Name, "clients")
 }
@@ -160,13 +165,14 @@ func overlap(a, b []string) bool {
 	return slices.ContainsFunc(a, func(item string) bool { return slices.Contains(b, item) })
 }
 
-// pairing is a draft's secret, and the name of the one that another definition has in its place.
+// secretPair links a draft's secret to the name of the secret that another definition uses in the same part.
 type pairing struct {
 	secret
 	place, name string
 }
 
-// compare lists the places where two definitions differ whatever their secrets hold.
+// compare lists the parts in which two definitions differ, ignoring secrets. It returns the corresponding secrets
+// as pairs, for the caller to compare.
 func compare(d *draft, other definition) (differing []string, pairs []pairing) {
 	ours, theirs := d.parts(), other.parts()
 	blank := func(string) string { return "" }
@@ -228,7 +234,7 @@ func (im *importer) addBlocks() {
 	}
 }
 
-// serverName makes a valid name. It leaves room for a client's id and a number.
+// serverName turns an entry's name into a valid block name. It leaves room to append a client id and a number.
 func serverName(name string) string {
 	const longest = stack.MaxNameLength - 20
 	name = words(path.Base(name), "-")

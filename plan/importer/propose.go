@@ -17,7 +17,8 @@ func DefaultGuard() edit.Block {
 	return guard
 }
 
-// propose protects the new servers, and changes nothing for those that the stack has.
+// proposeProtections proposes a guard, a policy and sandboxes for the new servers. Existing servers are not
+// affected.
 func (im *importer) propose() {
 	first := len(im.Stack.Servers) == 0 && len(im.servers) > 0
 	im.proposeGuard(first)
@@ -83,13 +84,14 @@ func (im *importer) proposeConfine(s *server) {
 	block := edit.Block{Kind: "confine", Name: name}
 	block.Set("servers", edit.References("server", []string{s.name}))
 	block.Set("write", edit.List(folders, edit.Text))
-	if !im.Stack.Policy.RequireConfine { // So that it still starts for someone on Windows.
+	if !im.Stack.Policy.RequireConfine { // The server must still start on Windows, which has no sandbox.
 		block.Set("required", "false")
 	}
 	im.out.Particular = append(im.out.Particular, block)
 }
 
-// checkProtections leaves an entry that the stack would refuse, or would put where it may not work.
+// checkProtections rejects a draft that the stack's policy would refuse, or that would land in a sandbox where it
+// may not work.
 func (im *importer) checkProtections(d *draft) {
 	if d.Direct && im.Stack.Policy.RequireGuard {
 		d.leave(`the policy requires a guard, behind which the client's sign-in would not work; ` +

@@ -11,14 +11,14 @@ import (
 	"mcpm/spec/stack"
 )
 
-// reference is something that a client may fill in.
+// reference is a placeholder, such as ${env:NAME}, that a client may expand.
 type reference struct {
-	// kinds are the expansions of which a client needs one to fill it in.
+	// kinds lists the syntaxes that the placeholder belongs to. A client must support one of them to expand it.
 	kinds clients.Expansions
-	// At most one of these is set: the variable that it reads, what the client
-	// asks the user for, or the editor's own value that it stands for.
+	// At most one of these is set: an environment variable, an input that the client prompts for, or a built-in
+	// variable of the editor.
 	variable, input, builtIn string
-	// fallback holds where the variable is unset, if optional.
+	// If optional is true, fallback is used when the variable is unset.
 	fallback string
 	optional bool
 }
@@ -27,7 +27,7 @@ var variableName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 
 func isVariableName(name string) bool { return variableName().MatchString(name) }
 
-// editorVariable matches the names that VS Code and its kin keep for themselves.
+// editorVariable matches the built-in variables of VS Code and editors derived from it.
 var editorVariable = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(workspace[A-Z]\w*|userHome|pathSeparator|/|cwd|(relativeF|f)ile([A-Z]\w*)?|execPath)$`)
 })
@@ -59,7 +59,7 @@ func parseReference(written string) reference {
 	return reference{kinds: clients.EditorVariables}
 }
 
-// isFilledIn reports whether the server gets something else than what is written.
+// isExpanded reports whether the client, or cmd.exe, expands a reference before the server sees it.
 func (t *translator) isFilledIn(written string, ref reference) bool {
 	if strings.HasPrefix(written, "%") {
 		return t.launch.ThroughCmd && (t.inArguments || strings.Contains(t.launch.Command, written)) &&
@@ -68,7 +68,7 @@ func (t *translator) isFilledIn(written string, ref reference) bool {
 	return t.expands.Has(ref.kinds)
 }
 
-// isKnownToCmd tells a variable from the text between two escapes of a URL, which cmd.exe leaves as it is.
+// isCmdVariable reports whether %name% is a variable, rather than the text between two percent-escapes of a URL.
 func (t *translator) isKnownToCmd(name string) bool {
 	_, own := t.launch.Env[name]
 	return own || t.getenv(name) != "" || len(name) > 2 && !isEscape().MatchString(name)
@@ -76,7 +76,7 @@ func (t *translator) isKnownToCmd(name string) bool {
 
 var isEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Fa-f][0-9]|^[A-F]{2}[a-z0-9]`) })
 
-// reference translates one that stands between two parts of a value.
+// translateReference translates one reference in a value. The arguments before and after hold the text around it.
 func (t *translator) reference(at place, before, written, after string) stack.Text {
 	if number := strings.TrimSuffix(strings.TrimPrefix(written, "${"+lifted), "}"); isNumber(number) {
 		return stack.SecretRef(number).Text()
@@ -91,7 +91,7 @@ func (t *translator) reference(at place, before, written, after string) stack.Te
 		}
 		return stack.Literal(written)
 	case own && t.inArguments && isShells && t.getenv(ref.variable) == "" && !ref.optional:
-		// The client leaves it, and a program such as mcp-remote fills it in from the entry's env.
+		// The client does not expand this reference, but a program such as mcp-remote does, from the entry's env.
 		return stack.Literal(written)
 	case !t.isFilledIn(written, ref):
 		return t.unfilled(at, written, before+after == "", own)
@@ -101,7 +101,8 @@ func (t *translator) reference(at place, before, written, after string) stack.Te
 	return t.secretFor(at, ref, isPlaceOfCredential(at, before, after))
 }
 
-// isPlaceOfCredential knows a URL's password, what follows a scheme, and all of a value that has a telling name.
+// isCredentialPosition reports whether a reference stands where a credential belongs: as a URL's password, after
+// "Bearer" or "Basic", or as the whole value of a credential-like name.
 func isPlaceOfCredential(at place, before, after string) bool {
 	if after != "" {
 		return strings.HasSuffix(before, ":") && strings.HasPrefix(after, "@")
@@ -111,11 +112,11 @@ func isPlaceOfCredential(at place, before, after string) bool {
 		strings.HasSuffix(scheme, "basic")
 }
 
-// unfilled is for what only looks like a reference to the entry's client. The entry's own variables are the
-// server's to fill in.
+// keepUnexpanded handles text that looks like a reference but that the client does not expand. It adds no note for
+// a variable that the entry sets, because the server may expand that variable itself.
 func (t *translator) unfilled(at place, written string, whole, own bool) stack.Text {
 	if whole && credential.Named(at.name) && !strings.Contains(written, "{") && written != strings.ToUpper(written) {
-		return t.secret(secret{hint: at.name, generic: at.generic, value: written}) // It is a password such as $ecret.
+		return t.secret(secret{hint: at.name, generic: at.generic, value: written}) // A password like $ecret.
 	}
 	if !own && (whole || strings.HasPrefix(written, "${")) && t.client != nil {
 		t.remark(fmt.Sprintf("%s does not fill in the reference in %s, so the server gets it as it is written",
@@ -124,13 +125,13 @@ func (t *translator) unfilled(at place, written string, whole, own bool) stack.T
 	return stack.Literal(written)
 }
 
-// pathFor returns the path that a reference stands for, if it stands for one that a stack knows.
+// pathFor returns the stack's equivalent of a reference to a path, or "" if there is none.
 func (t *translator) pathFor(ref reference) stack.Text {
 	switch ref.builtIn + "|" + strings.ToUpper(ref.variable) {
 	case "workspaceFolder|", "workspaceRoot|", "|PWD", "|CD":
 		return t.project.Text()
 	case "|CLAUDE_PROJECT_DIR":
-		// Claude Code sets it for the server and not for itself, so a default always holds.
+		// Claude Code sets this variable only for the server, so its own expansion always uses the default.
 		if ref.optional && ref.fallback != "" {
 			return stack.Literal(ref.fallback)
 		}
@@ -143,8 +144,8 @@ func (t *translator) pathFor(ref reference) stack.Text {
 	return ""
 }
 
-// secretFor makes a secret of a reference. A setting must not become one, since the guard would hide its value in
-// results.
+// secretFor turns a reference to a credential into a secret, and rejects the draft for any other reference. An
+// ordinary setting must not become a secret, because the guard would redact its value from tool results.
 func (t *translator) secretFor(at place, ref reference, isCredential bool) stack.Text {
 	value := t.getenv(ref.variable)
 	switch {
@@ -174,8 +175,8 @@ func (t *translator) secretFor(at place, ref reference, isCredential bool) stack
 	return ""
 }
 
-// holdsCredential judges a variable that an entry refers to by its name or its place, unless its value here says
-// otherwise.
+// holdsCredential reports whether a variable is a credential, judging by its name, its value or where it is used. A
+// value that is clearly a setting overrides the other signs.
 func holdsCredential(name, value string, byPlace bool) bool {
 	return !credential.IsSetting(name, value) &&
 		(byPlace || credential.Named(name) || credential.Inline(name, value) != "")

@@ -11,8 +11,8 @@ import (
 
 const credentialInURL = "its URL holds a credential, which a stack can send only in a header" //nolint:gosec // It is a message.
 
-// remote translates a URL. Only one with a credential in a header goes through
-// mcpm. At any other the client may be signed in, and mcpm would not be.
+// translateRemote translates an entry that has a URL. The server goes through mcpm only if a header holds a
+// credential. Otherwise the client connects directly, because it may be signed in while mcpm is not.
 func (t *translator) remote() {
 	launch, e := t.launch, t.entry
 	if t.credentialIn("", launch.URL) != "" {
@@ -43,14 +43,14 @@ func (t *translator) remote() {
 	}
 }
 
-// meansSSE is for the clients that try both transports, so that their entries do not say which it is.
+// impliesSSE reports whether the URL ends in /sse and belongs to a client whose entries cannot name the transport.
 func (t *translator) meansSSE() bool {
 	address, _, _ := strings.Cut(t.URL, "#")
 	fitted, err := t.format.Fit(clients.Entry{URL: t.URL, Transport: stack.TransportSSE})
 	return strings.HasSuffix(address, "/sse") && err == nil && fitted.Transport == t.launch.Transport
 }
 
-// checkDirect leaves an entry that mcpm could not write back as it is.
+// checkDirect rejects a direct entry that mcpm could not write back in the client's format.
 func (im *importer) checkDirect(d *draft, format *clients.Format) {
 	entry := clients.Entry{URL: d.URL, Transport: d.Transport, Headers: map[string]string{}}
 	for name, value := range d.Headers {

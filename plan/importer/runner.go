@@ -17,12 +17,10 @@ import (
 	"mcpm/spec/stack"
 )
 
-// runner is npx, uvx or one of their kin, as an entry would start it on this
-// machine. It prefers what is installed to the registry, and obeys the project's settings.
+// Runner is npx, uvx or a similar program, as a client entry would start it on this machine.
 type runner struct {
 	launcher.Launch
-	im *importer
-	// dir is where it starts, command its program, and environ its environment.
+	im           *importer
 	dir, command string
 	environ      []string
 }
@@ -40,7 +38,7 @@ func (t *translator) runner() runner {
 	return r
 }
 
-// whyNotPinned says why a source would not start what the runner does, or returns "".
+// WhyNotPinned says why a pinned source would not start the same code as the runner, or returns "".
 func (r runner) whyNotPinned() string {
 	kind, name, _ := strings.Cut(r.Package.Source, ":")
 	switch kind {
@@ -51,7 +49,7 @@ func (r runner) whyNotPinned() string {
 		return cmp.Or(r.otherProgram(), r.otherIndex(), r.installedByUV(name), r.cachedByUV(name),
 			r.lacks("uv"), r.lacks("python3", "python"))
 	}
-	// Each engine has its own images, logins and networks, and mcpm prefers Docker.
+	// Each container engine has its own images, logins and networks, and mcpm prefers Docker.
 	if engine := r.Program(); engine == "nerdctl" || engine == "podman" && r.onPath("docker") != "" {
 		return "mcpm would start it with another engine than " + engine
 	}
@@ -63,7 +61,8 @@ func (r runner) onPath(name string) string {
 	return found
 }
 
-// lacks is for a runner that is installed and works without a program that mcpm needs.
+// checkHasTool reports a program that mcpm needs and that is missing, although the runner itself is installed. The
+// names are alternatives.
 func (r runner) lacks(names ...string) string {
 	if r.onPath(r.Program()) == "" || slices.ContainsFunc(names, func(name string) bool { return r.onPath(name) != "" }) {
 		return ""
@@ -71,7 +70,8 @@ func (r runner) lacks(names ...string) string {
 	return "mcpm would need " + names[0] + ", which is not on your PATH"
 }
 
-// otherProgram finds an entry that chooses its own runner, and with it a version of Node or Python.
+// checkProgram reports an entry that selects a runner other than the one on PATH, and so perhaps another version of
+// Node or Python.
 func (r runner) otherProgram() string {
 	chosen := r.command
 	if !strings.ContainsAny(chosen, `/\`) {
@@ -85,11 +85,12 @@ func (r runner) otherProgram() string {
 }
 
 func readSettings(path string) string {
-	data, _ := disk.ReadSettings(path) // What cannot be read, the runner cannot obey either.
+	data, _ := disk.ReadSettings(path) // The runner cannot use an unreadable file either.
 	return string(data)
 }
 
-// settingsFiles returns the places of a file from the runner's folder upwards, and then the user's own.
+// settingsFiles returns the possible paths of a settings file: in the working folder and its parents, and in the
+// home folder.
 func (r runner) settingsFiles(name string) (project []string, own string) {
 	home := r.im.ws.Machine.Home
 	for dir := range disk.Upward(r.dir) {
@@ -100,7 +101,7 @@ func (r runner) settingsFiles(name string) (project []string, own string) {
 	return project, filepath.Join(home, name)
 }
 
-// otherRegistry finds a registry that the runner is sent to by a file which mcpm does not read.
+// checkRegistry reports a settings file that selects the runner's registry and that mcpm does not read.
 func (r runner) otherRegistry(name string) string {
 	scope := regexp.QuoteMeta(path.Dir(name))
 	setting := regexp.MustCompile(`(?m)^[\s\x{feff}]*"?(` + scope + `:)?registry"?\s*=`)
@@ -125,7 +126,7 @@ func (r runner) otherRegistry(name string) string {
 
 var settingVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{([A-Za-z_]\w*)\??\}`) })
 
-// settingVariables names the variables that npm's settings read, such as a registry's token.
+// SettingVariables lists the environment variables that npm's settings refer to, such as a registry token.
 func (r runner) settingVariables() []string {
 	if strings.HasPrefix(r.Fetcher, "uv") || strings.HasSuffix(r.Fetcher, " run") {
 		return nil
@@ -140,12 +141,13 @@ func (r runner) settingVariables() []string {
 	return names
 }
 
-// installedByNPM finds a copy that the runner starts without asking a registry.
+// checkNPMInstalls reports a locally or globally installed copy, which the runner would start instead of a
+// download.
 func (r runner) installedByNPM(name string) string {
 	if r.Package.Latest || strings.HasSuffix(r.Fetcher, "dlx") || r.Program() == "pnpx" {
 		return ""
 	}
-	// Only a bare name can be that of a program.
+	// A name without a version or a bin can also match an installed executable.
 	isBare := r.Package.Version == "" && r.Package.Bin == ""
 	for dir := range disk.Upward(r.dir) {
 		modules := filepath.Join(dir, "node_modules")
@@ -167,14 +169,15 @@ func (r runner) installedByNPM(name string) string {
 	return ""
 }
 
-// manifestHas reports whether a package.json is that package, has that program, or depends on it.
+// manifestHas reports whether a package.json provides an executable of that name, or depends on a package of that
+// name.
 func manifestHas(file, name string) bool {
 	var manifest struct {
 		Name                                                string
 		Bin                                                 json.RawMessage
 		Dependencies, DevDependencies, OptionalDependencies map[string]json.RawMessage
 	}
-	// What is read before a fault still counts.
+	// Fields that were decoded before an error are still used.
 	_ = json.Unmarshal([]byte(strings.TrimPrefix(readSettings(file), "\ufeff")), &manifest)
 	var bins map[string]string
 	onlyBin := json.Unmarshal(manifest.Bin, &bins) != nil && manifest.Bin != nil
@@ -183,7 +186,7 @@ func manifestHas(file, name string) bool {
 		manifest.OptionalDependencies[name] != nil
 }
 
-// npmFolder returns a folder that the environment or the user's .npmrc sets.
+// npmFolder returns the folder that an npm setting names in the environment or in the user's .npmrc, or "".
 func (r runner) npmFolder(key string) string {
 	home := r.im.ws.Machine.Home
 	folder := variables.First(r.environ, "npm_config_"+key, "NPM_CONFIG_"+strings.ToUpper(key))
@@ -194,7 +197,7 @@ func (r runner) npmFolder(key string) string {
 	return strings.NewReplacer("~/", home+"/", "${HOME}", home).Replace(folder)
 }
 
-// globalPrefix returns where "npm install -g" puts things.
+// globalPrefix returns the folder into which "npm install -g" installs.
 func (r runner) globalPrefix() string {
 	if prefix := r.npmFolder("prefix"); prefix != "" {
 		return prefix
@@ -206,12 +209,12 @@ func (r runner) globalPrefix() string {
 	if err != nil || !filepath.IsAbs(node) {
 		return ""
 	}
-	// Homebrew keeps Node in its Cellar, and global packages beside that.
+	// Homebrew keeps Node in its Cellar folder, and global packages next to that folder.
 	prefix, _, _ := strings.Cut(filepath.Dir(filepath.Dir(node)), "/Cellar/")
 	return prefix
 }
 
-// otherIndex finds the settings of pip, which pipx obeys and mcpm does not.
+// checkPipIndex reports a package index in pip's settings, which pipx obeys and mcpm does not.
 func (r runner) otherIndex() string {
 	if r.Program() != "pipx" {
 		return ""
@@ -233,7 +236,7 @@ func (r runner) otherIndex() string {
 	return ""
 }
 
-// installedByUV finds a tool that uvx prefers to the index. It may have come from anywhere.
+// checkUVTools reports an installed tool, which uvx prefers to the index and whose origin is unknown.
 func (r runner) installedByUV(name string) string {
 	tools := variables.First(r.environ, "UV_TOOL_DIR")
 	if tools == "" {

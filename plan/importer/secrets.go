@@ -11,9 +11,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// nameSecret returns a name for a new server's secret. It never takes one that
-// the stack declares, which would hand the value to that stack's other servers,
-// nor one under which another value is stored.
+// nameSecret chooses a name for a new server's secret. It avoids names that the stack declares, because the stack's
+// other servers would get the value, and names under which a different value is stored.
 func (im *importer) nameSecret(ctx context.Context, s secret, server string) (name string, err error) {
 	taken := func(name string) bool {
 		if other, used := im.secrets[name]; used {
@@ -43,8 +42,8 @@ func (im *importer) nameSecret(ctx context.Context, s secret, server string) (na
 	return name, err
 }
 
-// fitsDeclared reports whether a secret of the stack can stand for an entry's.
-// One with no value takes the entry's, into values, if no other server would get it.
+// fitsDeclared reports whether an existing secret of the stack can replace an entry's secret. An existing secret
+// with no value takes the entry's value, which is added to values, provided that no other server uses that secret.
 func (im *importer) fitsDeclared(
 	ctx context.Context, pair pairing, server string, values map[string]string,
 ) (bool, error) {

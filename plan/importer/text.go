@@ -14,41 +14,44 @@ import (
 	"mcpm/spec/stack"
 )
 
-// secret is a value that an entry holds, or takes from a variable; with neither, the user has to give it.
+// secret is a credential in an entry: either a literal value, or the name of an environment variable. If both are
+// empty, the user has to supply the value.
 type secret struct {
-	// hint is what the entry calls it. One that is generic, as a header or an option is, needs the server's name too.
+	// hint is the entry's name for the credential. A generic hint, such as the name of a header or an option, is
+	// prefixed with the server's name.
 	hint       string
 	generic    bool
 	value, env string
-	// doubtful says that it may as well be a setting, so that it is not redacted.
+	// doubtful is true if the value may be an ordinary setting. Such a value is not redacted.
 	doubtful bool
 }
 
-// place is where in an entry a value stands.
+// location says where in an entry a value appears.
 type place struct {
-	// name is that of its variable, header or option, if it has one.
+	// name is the name of the variable, header or option, if there is one.
 	name string
-	// shown is what a message calls it.
+	// label describes the location in messages.
 	shown   string
 	generic bool
 }
 
-// translator turns the strings of one entry into texts.
+// translator converts the strings of one entry into [stack.Text] values.
 type translator struct {
 	*draft
 	im *importer
 	// credentialIn finds a credential in a value that has the given name.
 	credentialIn func(name, value string) string
-	// client and format are those of the entry's first reader.
+	// client and format belong to the draft's first client.
 	client *clients.Client
 	format *clients.Format
-	// expands and ignoresCwd are what its readers do with it.
+	// expands and ignoresCwd combine the behaviour of all clients that read the entry.
 	expands    clients.Expansions
 	ignoresCwd bool
-	// project stands for the folder that the client has open.
+	// project refers to the folder that the client has open.
 	project stack.Ref
 
-	// verbatim says that a path is not this machine's, and shell that a shell fills in the variables.
+	// verbatim is true while paths do not refer to this machine, and shell is true while a shell expands the
+	// variables.
 	verbatim, shell, inArguments bool
 }
 
@@ -67,13 +70,13 @@ func (im *importer) translatorFor(d *draft) *translator {
 		t.expands, t.ignoresCwd = t.expands|reader.Expands(), t.ignoresCwd && reader.IgnoresCwd()
 	}
 	if launcher.Parse(d.entry.Entry).Manager == launcher.MCPMSh {
-		t.expands = clients.Braces // The values come from that tool's own file.
+		t.expands = clients.Braces // The values come from mcpm.sh's own file.
 	}
 	return t
 }
 
-// readersOf returns the clients in use that read the entry, also through a link to its file, whether or not the
-// stack names them.
+// readersOf returns the clients in use that read the entry, directly or through a symlink. The stack need not name
+// them.
 func (im *importer) readersOf(e inventory.Entry) []*clients.Client {
 	var readers []*clients.Client
 	for _, same := range im.named[e.Name] {
@@ -91,21 +94,21 @@ func (im *importer) readersOf(e inventory.Entry) []*clients.Client {
 	return readers
 }
 
-// These bound the work for one entry.
+// These limits bound the work for one entry.
 const (
 	longestValue = 64 << 10
 	mostSecrets  = 100
 )
 
-// lifted starts a reference to one of the draft's secrets. No client's file can hold it.
+// secretMarker starts a temporary reference to one of the draft's secrets. A value that contains it is rejected.
 const lifted = "\x00"
 
-// references finds whatever some client, or cmd.exe, would fill in.
+// references matches every placeholder that some client, or cmd.exe, would expand.
 var references = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\$\{\{[^}]*\}\}|\$\{[^}]*\}|\{(?:env|file):[^}]*\}|\$[A-Za-z_]\w*|%[A-Za-z_]\w+%`)
 })
 
-// plain is for a place where a stack allows no secret.
+// textWithoutSecrets translates a value for an attribute in which a stack allows no secret.
 func (t *translator) plain(shown, value string) stack.Text {
 	finder := t.credentialIn
 	defer func() { t.credentialIn = finder }()
@@ -144,7 +147,8 @@ func (t *translator) text(at place, value string) stack.Text {
 	return text
 }
 
-// liftCredentials leaves a reference in the place of each.
+// extractCredentials moves each credential in value to the draft's secrets, and leaves a temporary reference in its
+// place.
 func (t *translator) liftCredentials(at place, value string) string {
 	for found := t.credentialIn(at.name, value); found != ""; found = t.credentialIn(at.name, value) {
 		if strings.Contains(found, lifted) || len(t.secrets) >= mostSecrets {
@@ -153,7 +157,7 @@ func (t *translator) liftCredentials(at place, value string) string {
 		}
 		s, start := secret{hint: at.name, generic: at.generic, value: found}, strings.LastIndex(value, found)
 		s.doubtful = !credential.Likely(at.name, value, found)
-		// A short one may occur twice, so it is looked for where a value starts.
+		// A short credential may occur twice, so prefer an occurrence at the start of a value.
 		for _, before := range []string{" ", `"`, "="} {
 			if i := strings.Index(value, before+found); i >= 0 {
 				start = i + 1
@@ -175,7 +179,7 @@ func (t *translator) secret(s secret) stack.Text {
 	return stack.SecretRef(strconv.Itoa(len(t.secrets) - 1)).Text()
 }
 
-// literal puts references in the place of this machine's root and home.
+// literal returns s as a text, with this machine's stack root and home folder replaced by references.
 func (t *translator) literal(s string) stack.Text {
 	root, home := t.im.ws.Root(), t.im.ws.Machine.Home
 	for at := range len(s) {
@@ -197,7 +201,8 @@ func cutFolder(s, folder string) (rest string, below bool) {
 	return rest, below && len(folder) > 1 && (rest == "" || strings.ContainsAny(rest[:1], `/\:,`))
 }
 
-// appendPath joins two texts. A path of Windows that goes on from a reference gets slashes, which every system reads.
+// appendPath joins two texts. Backslashes in a path that follows a reference become slashes, which work on every
+// system.
 func appendPath(text, rest stack.Text) stack.Text {
 	goesOn := strings.HasPrefix(string(rest), `\`) && !strings.Contains(string(rest), `"`)
 	for _, ref := range []stack.Ref{stack.RefRoot, stack.RefHome, stack.RefProject} {
@@ -208,9 +213,9 @@ func appendPath(text, rest stack.Text) stack.Text {
 	return text + rest
 }
 
-// resolve fills in a text's paths as they are for this checkout.
 func (t *translator) resolve(text stack.Text) string { return t.im.resolve(text) }
 
+// resolve expands the path references in a text for this checkout.
 func (im *importer) resolve(text stack.Text) string {
 	w := im.ws
 	return text.Bind(stack.RefRoot, w.Root()).Bind(stack.RefProject, w.Root()).Bind(stack.RefHome,

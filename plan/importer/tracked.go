@@ -13,14 +13,14 @@ import (
 	"mcpm/spec/credential"
 )
 
-// gitFile is what git knows of a project's file.
+// gitFile is what git knows about a project file.
 type gitFile struct {
-	// tracked is the text that git holds, which lacks what was typed into the file since.
+	// tracked is the file's content in git's index, without any unstaged edits.
 	tracked string
 	ignored bool
 }
 
-// askGit looks up the project's files that have entries. If git cannot tell, nothing in them counts as shared.
+// readGitState fills gitFiles for the project files that have entries. If git fails, a file counts as untracked.
 func (im *importer) askGit(ctx context.Context) {
 	for _, e := range im.foreign {
 		if _, asked := im.inGit[e.File.Path]; asked || isPersonal(e) || !im.ws.Repo.Git {
@@ -44,13 +44,14 @@ func (im *importer) git(ctx context.Context, args ...string) *exec.Cmd {
 
 var commitID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{40}$`) })
 
-// unsharedCredential finds a credential, or what may be one and is in no tracked file yet.
+// unsharedCredential returns a likely credential in value. It also returns a merely possible credential, unless a
+// tracked file already contains the value.
 func (t *translator) unsharedCredential(name, value string) string {
 	found := credential.Possible(name, value)
 	if found == "" || credential.Likely(name, value, found) {
 		return found
 	}
-	// A file that is there to be committed is far likelier to name a commit than to hold a key of that shape.
+	// In a file that is meant to be committed, 40 hex digits are far more likely a commit id than a key.
 	if name == "" && commitID().MatchString(value) && !isPersonal(*t.entry) && !t.im.inGit[t.entry.File.Path].ignored {
 		return ""
 	}
@@ -62,7 +63,8 @@ func (t *translator) unsharedCredential(name, value string) string {
 	return found
 }
 
-// noteIgnored is for a file that may be ignored only because it holds keys, so its servers are imported.
+// noteIgnored warns that the entry's file is ignored by git. Its servers are still imported, because the file may
+// be ignored only for holding keys.
 func (im *importer) noteIgnored(d *draft, e inventory.Entry) {
 	if im.inGit[e.File.Path].ignored {
 		d.remark("git ignores " + d.from + ", so it may be yours alone, and in the stack it is for all who share that; " +

@@ -21,58 +21,57 @@ import (
 
 // Approved is a list of the servers that may be configured.
 type Approved struct {
-	// From is the file that holds the list.
+	// From is the path of the file that holds the list.
 	From string
-	// Stack is the stack's name, and Declared says for each of its servers what it runs.
+	// Stack is the stack's name, and Declared describes each of its servers.
 	Stack    string
 	Declared []Origin
-	// Names approves by name alone; * stands for any text.
+	// Names approves entries by name alone. In a name, * matches any text.
 	Names []string
-	// Others are the records of the stacks that are applied from other checkouts.
+	// Others holds the records of the stacks that were applied from other checkouts.
 	Others []state.Record
 }
 
-// Origin is what a declared server runs: one of the three.
+// Origin describes what a declared server runs. Exactly one of Source, URL and Command is set.
 type Origin struct {
-	// Server is the block's name, and EntryName its key in the files of Clients.
+	// Server is the block's name, and EntryName is the server's key in the files of Clients.
 	Server, EntryName string
 	Clients           []string
 
 	Source, URL string
-	// Bin and Env are those of its block.
+	// Bin and Env are copied from the server block.
 	Bin     string
 	Env     map[string]stack.Text
 	Command []string
-	// Fetcher is a program in its command or arguments that downloads code at each start.
+	// Fetcher is a program in the server's command or arguments that downloads code at each start.
 	Fetcher string
-	// Written holds the entries that mcpm writes for it, which may be plain commands or URLs.
+	// Written holds the entries that mcpm writes for the server, which may be plain commands or URLs.
 	Written []clients.Entry
-	// Shielded says that a policy requires its guard or its sandbox, which any other entry would go round.
+	// RequiresLauncher is true if a policy requires a guard or a sandbox, which any entry but mcpm's would bypass.
 	Shielded bool
 }
 
-// Standing is how an entry stands with an approved list.
+// Standing classifies an entry against an approved list.
 type Standing string
 
-// The standings.
+// The possible standings. Listed is an approved entry that mcpm did not write, and Shadow is an unknown entry.
 const (
-	// Unjudged is the standing of every entry where there is no list.
+	// Unjudged applies to every entry when there is no approved list.
 	Unjudged Standing = "unjudged"
-	// Managed is an entry as the stack has mcpm write it.
+	// Managed is an entry exactly as mcpm writes it for this stack.
 	Managed Standing = "managed"
 	// OtherStack is an entry in the user's files that another checkout has applied.
 	OtherStack Standing = "other-stack"
 	Listed     Standing = "approved"
-	// Impostor has a declared server's name, and runs something else, or runs it without a guard or a sandbox that is
-	// required.
+	// Impostor has a declared server's name, but runs something else or bypasses a required guard or sandbox.
 	Impostor Standing = "impostor"
 	Shadow   Standing = "shadow"
 )
 
-// Unapproved reports whether the entry should not be there.
+// Unapproved reports whether the standing is a violation of the approved list.
 func (s Standing) Unapproved() bool { return s == Impostor || s == Shadow }
 
-// OfStack returns the list that a stack stands for. Expand fills in a text's paths.
+// OfStack returns the approved list for a stack. The expand function resolves the path references in a text.
 func OfStack(declared *stack.Stack, expand func(stack.Text) string, shielded func(server string) bool) *Approved {
 	approved := &Approved{From: stack.FileName, Stack: declared.Name, Names: declared.Policy.Approved}
 	for _, server := range declared.Servers {
@@ -103,7 +102,7 @@ func FetcherOf(command, args []stack.Text) string {
 	return launcher.FetcherIn(line)
 }
 
-// Unpinned returns the finding for a server that has a Fetcher.
+// Unpinned returns the warning for a server that has a Fetcher.
 func (o Origin) Unpinned() finding.Finding {
 	return finding.Finding{
 		Rule: finding.FetchedAtLaunch, Severity: finding.Warning, Address: addr.Server(o.Server),
@@ -112,13 +111,13 @@ func (o Origin) Unpinned() finding.Finding {
 	}
 }
 
-// Standing judges an entry. A nil list judges none.
+// Standing classifies an entry. For a nil list it returns [Unjudged].
 func (a *Approved) Standing(e Entry) Standing {
 	standing, _ := a.judge(e)
 	return standing
 }
 
-// judge also returns the server that has the entry's name, if one has.
+// judge returns the entry's standing, and the declared server with the entry's name if there is one.
 func (a *Approved) judge(e Entry) (Standing, Origin) {
 	if a == nil {
 		return Unjudged, Origin{}
@@ -139,7 +138,8 @@ func (a *Approved) judge(e Entry) (Standing, Origin) {
 	return Shadow, origin
 }
 
-// originOf prefers, of the servers with the entry's name, the one that its client gets.
+// originOf finds the declared server with the entry's name. Among several, it prefers the server that goes to the
+// entry's client.
 func (a *Approved) originOf(e Entry) (found Origin, declared bool) {
 	for _, origin := range a.Declared {
 		if origin.EntryName != e.Name {
@@ -155,7 +155,8 @@ func (a *Approved) originOf(e Entry) (found Origin, declared bool) {
 	return found, declared
 }
 
-// launches is strict, since a path or a variable of the repository's choosing can make "mcpm" any program.
+// isLauncherEntry reports whether the entry is exactly "mcpm run" for the server. A project entry may have no path
+// and no variables, because a repository could use either to make "mcpm" any program.
 func (a *Approved) launches(e Entry, origin Origin) bool {
 	env := maps.Clone(e.Entry.Env)
 	personal := e.File.Scope != stack.ScopeProject
@@ -181,8 +182,8 @@ func (o Origin) runs(e Entry) bool {
 	return launch.Package != nil && launch.Package.Source == o.Source && launch.Package.Bin == o.Bin && launch.URL == ""
 }
 
-// couldRunOtherCode is about a repository, which can give a program of its own
-// the name of a runner or a wrapper, or have one load it.
+// couldRunOtherCode reports whether a project entry could run the repository's own code. A repository can name its
+// program after a runner or a wrapper, or set a variable that loads code.
 func (o Origin) couldRunOtherCode(e Entry, launch launcher.Launch) bool {
 	for name := range launch.Env {
 		if registry.LoadsCode(name) && o.Env[name] == "" {
@@ -192,7 +193,7 @@ func (o Origin) couldRunOtherCode(e Entry, launch launcher.Launch) bool {
 	return launch.ByPath || launch.Guarded && e.Entry.Command != "mcpm"
 }
 
-// AppliedBy returns the name of the stack whose record has the entry just as it is, or "".
+// AppliedBy returns the name of the stack that applied exactly this entry, or "".
 func AppliedBy(records []state.Record, e Entry) string {
 	for _, record := range records {
 		applied, ok := record.Files[e.File.Resolved].Entries[e.Name]
@@ -203,7 +204,7 @@ func AppliedBy(records []state.Record, e Entry) string {
 	return ""
 }
 
-// listedName is an item of a list: a name, or a map that has one.
+// listedName is an item of an approved list: either a name, or a map with a name key.
 type listedName string
 
 func (n *listedName) UnmarshalYAML(decode func(any) error) error {
@@ -217,7 +218,8 @@ func (n *listedName) UnmarshalYAML(decode func(any) error) error {
 	return nil
 }
 
-// ReadApproved reads a list in YAML or JSON: "version: 1" with servers, or the servers alone.
+// ReadApproved reads an approved list in YAML or JSON. The file holds "version: 1" and "servers", or only the list
+// of servers.
 func ReadApproved(path string) (*Approved, error) {
 	refuse := func(why string) (*Approved, error) {
 		return nil, remedy.With(fmt.Errorf("cannot read the approved list %s: %s", path, why),

@@ -1,8 +1,8 @@
-// Package inventory finds the MCP servers that clients are configured with,
-// whoever wrote them, and judges them against an approved list.
+// Package inventory finds the MCP servers that clients are configured with, whoever wrote them, and checks them
+// against an approved list.
 //
-// It reads files and does nothing else. An [Entry] holds its values, which may
-// be credentials; a [Report] and its findings hold none.
+// The package only reads files. An [Entry] contains its values, which may be credentials. A [Report] and its
+// findings contain no values.
 package inventory
 
 import (
@@ -18,27 +18,27 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Named is the client, and the scope, of a file that the user named.
+// UserSupplied is used as the client and the scope of a file that the user named on the command line.
 const Named = "config"
 
-// File is a path that was considered.
+// File is a possible location of a client's configuration.
 type File struct {
 	Path string `json:"path"`
-	// Clients are those that read it.
+	// Clients lists the clients that read the file.
 	Clients []string    `json:"clients"`
 	Scope   stack.Scope `json:"scope"`
-	// Documented says that a vendor bears the location out; otherwise it is a convention.
+	// Documented is true if the vendor documents this location, and false if the location is only a convention.
 	Documented bool `json:"documented"`
 	Exists     bool `json:"exists"`
 	Servers    int  `json:"servers"`
-	// Problem says why a file that is there could not be read. It never quotes the file.
+	// Problem says why an existing file could not be read. It never quotes the file.
 	Problem string `json:"problem,omitempty"`
 	// Ignored says where the file has servers that its client does not read.
 	Ignored string `json:"ignored,omitempty"`
 
-	// Resolved is Path with its links followed.
+	// Resolved is Path with symlinks resolved.
 	Resolved string `json:"-"`
-	// Editable says that mcpm can change the file's entries, other than those of a Project.
+	// Editable is true if mcpm can change the file's entries. Entries that have a Project are never editable.
 	Editable bool `json:"-"`
 }
 
@@ -54,7 +54,7 @@ func (e Entry) Client() string { return e.File.Clients[0] }
 // Address returns the address of the entry under its first client.
 func (e Entry) Address() addr.Address { return addr.Entry(e.Client(), e.Name) }
 
-// Inventory is what was found, and where it was looked for.
+// Inventory holds the files that were considered and the entries found in them.
 type Inventory struct {
 	Files   []File
 	Entries []Entry
@@ -65,22 +65,22 @@ type Options struct {
 	Machine clients.Machine
 	// Root is the resolved folder whose project files are read.
 	Root string
-	// Home adds the user's own files.
+	// Home also reads the user's personal files.
 	Home bool
-	// Also holds further sources. One with only a Path is in whatever format suits it.
+	// Also lists further files to read. If a source has only a Path, its format is detected.
 	Also []clients.Source
 }
 
-// Take reads the files that the options call for.
+// Scan reads the files that the options select.
 func Take(o Options) Inventory {
 	sources := clients.Sources(o.Machine, stack.ScopeProject, o.Root)
 	if top := repo.Enclosing(o.Root).Top; top != o.Root {
-		// Clients find some project files from a subfolder.
+		// Clients that are opened in a subfolder also read some files at the top of the repository.
 		sources = append(sources, clients.Sources(o.Machine, stack.ScopeProject, top)...)
 	}
 	personal := clients.Sources(o.Machine, stack.ScopeUser, o.Root)
 	for i, source := range sources {
-		// In the home folder, many a client's project file is the user's own.
+		// When the project is the home folder, a client's project file is often its user file too.
 		if at := slices.IndexFunc(personal, func(own clients.Source) bool { return own.Path == source.Path }); at >= 0 {
 			sources[i] = personal[at]
 		}
@@ -91,7 +91,7 @@ func Take(o Options) Inventory {
 	return Read(o.Root, append(sources, o.Also...))
 }
 
-// Read reads each source once. No link leads a project's file out of the repository around root.
+// Read reads each source once. A project file must not be a symlink that leads out of the repository around root.
 func Read(root string, sources []clients.Source) Inventory {
 	var files []File
 	var firsts []clients.Source

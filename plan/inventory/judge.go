@@ -21,7 +21,7 @@ import (
 type Judge struct {
 	// Approved is nil if there is no list.
 	Approved *Approved
-	// Root shortens the paths below it.
+	// Paths below Root are shown relative to it.
 	Root string
 }
 
@@ -32,7 +32,7 @@ func (j Judge) path(file File) string {
 	return file.Path
 }
 
-// Entry returns what there is to say about one entry, starting with whether it is approved.
+// Entry returns the findings about one entry. A finding that the entry is not approved comes first.
 func (j Judge) Entry(e Entry) []finding.Finding {
 	var findings []finding.Finding
 	where := j.path(e.File)
@@ -85,7 +85,7 @@ func (j Judge) Entry(e Entry) []finding.Finding {
 	return findings
 }
 
-// Miswritten returns a finding for each key of the entry that its client refuses or passes over.
+// Miswritten returns a finding for each key of the entry that its client rejects or ignores.
 func (j Judge) Miswritten(e Entry, severity finding.Severity) []finding.Finding {
 	var findings []finding.Finding
 	for _, fault := range e.AllFaults() {
@@ -98,7 +98,7 @@ func (j Judge) Miswritten(e Entry, severity finding.Severity) []finding.Finding 
 	return findings
 }
 
-// AllFaults returns the entry's faults, with those in its command line.
+// AllProblems returns the problems with the entry's keys and with its command line.
 func (e Entry) AllFaults() []string {
 	if launcher.HasMangledSwitch(e.Entry.Command, e.Entry.Args) {
 		return append(slices.Clone(e.Faults), `its first argument is what Git Bash makes of "/c"; write that again`)
@@ -106,7 +106,7 @@ func (e Entry) AllFaults() []string {
 	return e.Faults
 }
 
-// Unreadable returns a finding for each file that is there and could not be read, or has servers where its client
+// Unreadable returns a finding for each file that exists but cannot be read, or that has servers where its client
 // does not look.
 func (j Judge) Unreadable(files []File) []finding.Finding {
 	var findings []finding.Finding
@@ -157,7 +157,7 @@ func (j Judge) unconfigured(entries []Entry) []finding.Finding {
 	return findings
 }
 
-// ImportCommand returns, in quotes, the command that takes the entry into a stack.
+// ImportCommand returns the command that imports the entry, in quotes.
 func (e Entry) ImportCommand() string {
 	if e.File.Scope == stack.ScopeUser {
 		return `"mcpm import --include-home"`
@@ -165,7 +165,7 @@ func (e Entry) ImportCommand() string {
 	return `"mcpm import"`
 }
 
-// Credentials names the places in the entry that hold one, such as "env GITHUB_TOKEN".
+// Credentials lists the places in the entry that hold a credential, such as "env GITHUB_TOKEN".
 func (e Entry) Credentials() []string {
 	places, _ := e.credentials()
 	return places

@@ -11,10 +11,10 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Report is an inventory as it is shown.
+// Report is the form of an inventory that is shown to the user.
 type Report struct {
 	FormatVersion int `json:"format_version"`
-	// ApprovedList is the file that the servers were judged by; empty if there was none.
+	// ApprovedList is the path of the approved list, or empty if there was none.
 	ApprovedList string            `json:"approved_list"`
 	IncludesHome bool              `json:"includes_home"`
 	Files        []File            `json:"files"`
@@ -34,7 +34,7 @@ type Server struct {
 	Standing Standing    `json:"standing"`
 }
 
-// Report judges all that was found. The caller sets the format's version.
+// Report checks every file and entry of an inventory. The caller sets FormatVersion.
 func (j Judge) Report(found Inventory) Report {
 	report := Report{
 		Files: found.Files, Servers: []Server{}, Findings: append([]finding.Finding{}, j.Unreadable(found.Files)...),
@@ -58,7 +58,7 @@ func (j Judge) Report(found Inventory) Report {
 	return report
 }
 
-// Outline says what is started: a package, a program or a domain, and none of the values that it is given.
+// Summarize describes what an entry starts, as a package, a program or a domain. It omits all arguments and values.
 func Outline(l launcher.Launch) string {
 	switch address, err := url.Parse(l.URL); {
 	case l.Package != nil && l.Unpinnable == "":
@@ -74,7 +74,7 @@ func Outline(l launcher.Launch) string {
 	case err != nil || address.Host == "":
 		return "a URL"
 	default:
-		// Some hosted endpoints keep their key in the first label.
+		// Some hosted endpoints have an API key as the first label of the host name.
 		if labels := strings.Split(address.Host, "."); len(labels) > 2 && len(labels[0]) > len("production") {
 			address.Host = "*." + strings.Join(labels[1:], ".")
 		}

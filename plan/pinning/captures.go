@@ -10,7 +10,7 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Captures holds what the servers of a stack tell a model, by server.
+// Captures maps each server to its captured tool definitions.
 type Captures map[string]lock.Captured
 
 type captureCandidate struct {
@@ -31,7 +31,7 @@ func (c Current) readCapture(server string, capture lock.Capture) (captureCandid
 	return found, err
 }
 
-// Captures returns the captures as they stand; of a merge, our side.
+// Captures returns the captures in the lock. In a merge conflict it returns our side.
 func (c Current) Captures() Captures {
 	captures := make(Captures, len(c.captures))
 	for name, candidates := range c.captures {
@@ -40,8 +40,8 @@ func (c Current) Captures() Captures {
 	return captures
 }
 
-// Capture returns the server's capture if it was made from these inputs. That
-// of a server which has left the stack will do, so that a rename runs nothing.
+// Capture returns the server's capture if it was made from these inputs. A new server may reuse the capture of a
+// removed server, so that renaming a server does not start it.
 func (r Resolver) Capture(server, inputs string) (captured lock.Captured, fits bool, err error) {
 	candidates := r.Current.captures[server]
 	if candidates == nil {
@@ -64,7 +64,8 @@ func damaged(address addr.Address, damage string) error {
 		`Restore it from git, or run "mcpm lock" to make it again and review the difference.`)
 }
 
-// captureWrites adds the files that must change for the lock to hold next, and reports whether any capture does.
+// captureWrites adds to contents the files that must change for the lock to hold next. It reports whether any
+// capture changes.
 func (c Current) captureWrites(next Captures, contents map[string]disk.Content) (changed bool) {
 	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(next)), maps.Keys(c.captures)) {
 		want, have := next[name], c.captures[name]

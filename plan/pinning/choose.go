@@ -10,14 +10,14 @@ import (
 	"mcpm/spec/stack"
 )
 
-// choose returns the pin to keep, or else what to ask for.
+// choose returns the existing pin to keep for a server, or else nil and the request for a new pin.
 func (r Resolver) choose(server string, want stack.Package) (*lock.Pinned, supply.Request, error) {
 	request := supply.Request{Want: want, Before: r.Cutoff(server, r.Supply.Now)}
 	if r.Upgrade != nil && r.Upgrade(addr.Server(server)) {
 		return nil, request, nil
 	}
 	if fitting := r.fitting(server, want); len(fitting) > 0 {
-		// Where both sides of a merge fit, the later release is someone's deliberate upgrade.
+		// If both sides of a merge conflict fit, the later release is taken to be a deliberate upgrade.
 		best := slices.MaxFunc(fitting, func(a, b candidate) int { return a.Pin.Released.Compare(b.Pin.Released) })
 		kept, err := r.keep(server, best)
 		request.Keep, request.Earlier = &best.Pin, best.earlier
@@ -33,7 +33,7 @@ func (r Resolver) choose(server string, want stack.Package) (*lock.Pinned, suppl
 			want.Source == (stack.Source{Kind: stack.Listed, Name: old.Pin.Claim.Name}) {
 			request.Earlier = old.earlier
 		}
-		// New overrides are no reason to move the server's own version.
+		// A change of overrides must not change the server's own version.
 		if r.Supply.KeepsVersion(want, old.Pin) {
 			request.Keep = &old.Pin
 		}
@@ -41,7 +41,7 @@ func (r Resolver) choose(server string, want stack.Package) (*lock.Pinned, suppl
 	return nil, request, nil
 }
 
-// keep returns a pin that fits with its files, or nil if they must be made again.
+// keep returns a fitting pin with its files, or nil if the files must be generated again.
 func (r Resolver) keep(server string, have candidate) (*lock.Pinned, error) {
 	if !r.Repair && have.damage != "" {
 		return nil, damaged(addr.Server(server), have.damage)

@@ -1,7 +1,7 @@
 // Package pinning decides which pin each server gets.
 //
-// It keeps every pin that still fits the stack, asks a source for the rest, and
-// says which files would make the lock hold the result. It writes nothing.
+// It keeps every pin that still fits the stack, resolves the others from their sources, and lists the file changes
+// that would record the result in the lock. It writes nothing.
 package pinning
 
 import (
@@ -20,37 +20,37 @@ import (
 // Set holds the pins of a stack, by server.
 type Set map[string]lock.Pinned
 
-// Current is the lock as it stands in a checkout.
+// Current is the existing lock of a checkout or a commit.
 type Current struct {
-	// Conflicted says that the lock holds both sides of a git merge.
+	// Conflicted is true if the lock file has git conflict markers.
 	Conflicted bool
 
 	root string
 	file disk.Snapshot
-	// read counts the bytes of the files that the lock names.
+	// bytesRead is the total size of the lock's files that were read so far.
 	read *int
-	// committed, if set, takes the place of the disk.
+	// committed holds the files of a commit. If it is set, the disk is not read.
 	committed map[string][]byte
-	// candidates has one element a server, or one for each side of a merge.
+	// candidates has one element for each server, or two in a merge conflict.
 	candidates map[string][]candidate
 	modules    map[string][]candidate
-	// departing holds the candidates of servers that have left the stack.
+	// removed holds the candidates of servers that are no longer in the stack.
 	departing []candidate
-	// captures and departingCaptures are to tools what those two are to pins.
+	// captures and removedCaptures are the same two collections for captured tools.
 	captures          map[string][]captureCandidate
 	departingCaptures []captureCandidate
 }
 
+// candidate is a pin in the existing lock, which a server may keep.
 type candidate struct {
 	lock.Pinned
-	// damage says why Files is not what the pin names, if it is not.
+	// damage says why Files does not match the pin's checksums. It is empty if they match.
 	damage string
-	// earlier is the server's folder as it is, once for each side of a merge.
+	// earlier holds the files in the server's lock folder, once for each side of a merge conflict.
 	earlier []lock.Files
 }
 
-// Read reads the lock of the stack at root. Merge markers are an error unless
-// the caller means to repair them.
+// Read reads the lock of the stack at root. Conflict markers are an error unless repair is true.
 func Read(repository repo.Repo, root string, repair bool) (Current, error) {
 	file, err := repository.Read(filepath.Join(root, lock.FileName))
 	if err != nil {
@@ -59,7 +59,7 @@ func Read(repository repo.Repo, root string, repair bool) (Current, error) {
 	return Current{root: root, file: file}.parse(repair)
 }
 
-// From reads a lock from the files of a commit, by their paths from the stack's root.
+// From reads a lock from the files of a commit, which are keyed by their paths relative to the stack's root.
 func From(files map[string][]byte) (Current, error) {
 	data, exists := files[lock.FileName]
 	return Current{file: disk.Snapshot{Content: disk.Content{Exists: exists, Data: data}}, committed: files}.parse(true)
@@ -133,7 +133,7 @@ func (c Current) readCandidate(server string, pin lock.Pin) (candidate, error) {
 	return found, nil
 }
 
-// damageOf says why a file is not the one that the lock names, if it is not.
+// damageOf says why a file does not match its checksum in the lock, or returns "".
 func damageOf(file disk.Snapshot, server, name, digest string) string {
 	switch path := lock.FilePath(server, name); {
 	case !file.Exists:
@@ -151,7 +151,7 @@ func (c Current) path(server, name string) string {
 	return filepath.Join(c.root, filepath.FromSlash(lock.FilePath(server, name)))
 }
 
-// readFile follows no link at all, as mcpm later overwrites what it reads here.
+// readFile refuses any symlink in the path, because mcpm later overwrites the files that it reads here.
 func (c Current) readFile(server, name string) (disk.Snapshot, error) {
 	if c.committed != nil {
 		data, exists := c.committed[lock.FilePath(server, name)]
@@ -176,7 +176,7 @@ func (c Current) readFile(server, name string) (disk.Snapshot, error) {
 	return file, err
 }
 
-// Carry offers the pins of servers that have left the stack to new ones, so that a rename moves no pin.
+// TrackRemoved makes the pins of removed servers available to new servers, so that a renamed server keeps its pin.
 func (c *Current) Carry(servers []stack.Server) {
 	c.departing, c.departingCaptures = departed(c.candidates, servers), departed(c.captures, servers)
 }
@@ -193,7 +193,7 @@ func departed[T any](candidates map[string][]T, servers []stack.Server) []T {
 	return all
 }
 
-// Set returns the pins as they stand; of a merge, our side.
+// Set returns the pins in the lock. In a merge conflict it returns our side.
 func (c Current) Set() Set { return ourSide(c.candidates) }
 
 func ourSide(all map[string][]candidate) Set {

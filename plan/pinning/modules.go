@@ -23,19 +23,19 @@ import (
 // localVersion is the version of every module that is a folder.
 const localVersion = "local"
 
-// ErrModuleUnlocked is wrapped by the error about a module that would have to be fetched, where none may be.
+// ErrModuleUnlocked is wrapped by the error for a module that has to be fetched while fetching is not allowed.
 var ErrModuleUnlocked = errors.New("has no pin that fits")
 
 // ModuleResolver pins the modules of a stack.
 type ModuleResolver struct {
 	Current func() (Current, error)
-	// ReadFolder returns the module's file in a folder of the repository; nil if there is none.
+	// ReadFolder returns the module file in a folder of the repository, or nil if there is none.
 	ReadFolder func(dir string) ([]byte, error)
 	Supply     *supply.Sources
 	Track      Tracker
-	// Fetch allows asking a registry, and Repair replacing damaged files.
+	// Fetch allows requests to a registry. Repair allows replacing damaged files.
 	Fetch, Repair bool
-	// Upgrade names the modules whose pins are to move although they fit.
+	// Upgrade reports whether to resolve a module again although its pin fits.
 	Upgrade func(addr.Address) bool
 }
 
@@ -72,7 +72,7 @@ func (r ModuleResolver) published(ctx context.Context, module stack.Module) (loc
 	fitting := slices.DeleteFunc(slices.Clone(had), func(have candidate) bool { return !r.Supply.Fits(want, have.Pin) })
 	switch {
 	case len(fitting) > 0 && (r.Upgrade == nil || !r.Upgrade(addr.Module(module.Name))):
-		// Where both sides of a merge fit, the later release is someone's deliberate upgrade.
+		// If both sides of a merge conflict fit, the later release is taken to be a deliberate upgrade.
 		return r.keep(ctx, module, slices.MaxFunc(fitting, byRelease))
 	case !r.Fetch:
 		return lock.Pinned{}, remedy.With(fmt.Errorf("%s %w in %s", address, ErrModuleUnlocked, lock.FileName),
@@ -100,7 +100,7 @@ func byRelease(a, b candidate) int {
 	return first.Compare(second)
 }
 
-// keep returns a pin with its files, which a repair fetches again by its digest.
+// keep returns a fitting pin with its files. A repair fetches damaged files again, by the pin's digest.
 func (r ModuleResolver) keep(ctx context.Context, module stack.Module, have candidate) (lock.Pinned, error) {
 	damage := have.damage
 	for _, files := range have.earlier {
@@ -131,5 +131,5 @@ func (r ModuleResolver) fetch(ctx context.Context, name string, want stack.Packa
 	return pinned, nil
 }
 
-// Modules returns the modules' pins as they stand; of a merge, our side.
+// Modules returns the module pins in the lock. In a merge conflict it returns our side.
 func (c Current) Modules() Set { return ourSide(c.modules) }

@@ -18,10 +18,10 @@ import (
 	"mcpm/spec/stack"
 )
 
-// resolvers bounds how many servers are resolved at once.
+// maxParallel limits how many servers are resolved at once.
 const resolvers = 4
 
-// Tracker announces a piece of slow work, and returns how to report on it.
+// Tracker announces a slow task. It returns functions that report the task's progress and its end.
 type Tracker func(label string) (report source.Progress, done func())
 
 // Resolver pins the servers of a stack.
@@ -29,21 +29,21 @@ type Resolver struct {
 	Current Current
 	Supply  *supply.Sources
 	Track   Tracker
-	// Cutoff returns the time before which a server's releases should have been made, or zero.
+	// Cutoff returns the latest acceptable release time for a server, or the zero time if there is no limit.
 	Cutoff func(server string, now time.Time) time.Time
-	// Upgrade names the servers whose pins are to move although they fit.
+	// Upgrade reports whether to resolve a server again although its pin fits.
 	Upgrade func(addr.Address) bool
-	// Repair allows replacing damaged files, which is otherwise refused, and
-	// asks again for provenance that is not verified.
+	// Repair allows replacing damaged files, which are otherwise an error. It also fetches unverified provenance
+	// again.
 	Repair bool
 }
 
-// Locked reports whether the lock has a pin that fits the server, or it needs none.
+// Locked reports whether the lock has a pin that fits the server, or the server needs no pin.
 func (r Resolver) Locked(server stack.Server) bool {
 	return server.Package == nil || len(r.fitting(server.Name, *server.Package)) > 0
 }
 
-// Resolve returns a pin for each of the servers that has a source, or every failure.
+// Resolve returns a pin for each server that has a source. The error joins the failures of all servers.
 func (r Resolver) Resolve(ctx context.Context, servers []stack.Server) (Set, error) {
 	answers, failures := make([]lock.Pinned, len(servers)), make([]error, len(servers))
 	asked := map[string]func() (lock.Pinned, error){}
@@ -62,7 +62,7 @@ func (r Resolver) Resolve(ctx context.Context, servers []stack.Server) (Set, err
 			answers[i] = *kept
 			continue
 		}
-		// Servers that start from nothing and want the same are resolved once.
+		// Servers with the same request and no earlier pin share one resolution.
 		key := server.Name
 		if kept == nil && request.Earlier == nil {
 			key = fmt.Sprint(request.Want, request.Before)
@@ -76,7 +76,7 @@ func (r Resolver) Resolve(ctx context.Context, servers []stack.Server) (Set, err
 			return nil
 		})
 	}
-	_ = group.Wait() // The failures are in their own list.
+	_ = group.Wait() // Errors are collected in failures.
 
 	set := Set{}
 	for i, server := range servers {
@@ -96,7 +96,8 @@ func (r Resolver) ask(ctx context.Context, kept *lock.Pinned, request supply.Req
 	return r.Supply.Resolve(ctx, request)
 }
 
-// accept holds a new pin against the ones that it replaces.
+// finish waits for a new pin, carries over provenance from the pins that it replaces, and turns a failed integrity
+// check into a refusal.
 func (r Resolver) accept(server string, answer func() (lock.Pinned, error)) (lock.Pinned, error) {
 	address := addr.Server(server)
 	pinned, err := answer()

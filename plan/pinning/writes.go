@@ -8,11 +8,11 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Write is one file of the lock and what it should hold.
+// Write is the new content for one file of the lock.
 type Write struct {
 	Path    string
 	Content disk.Content
-	// Base, if set, is what the file must still hold for the write to be right.
+	// Base, if set, is the content that the file must still have when it is written.
 	Base *disk.Content
 }
 

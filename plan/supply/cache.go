@@ -11,11 +11,11 @@ import (
 	"mcpm/spec/lock"
 )
 
-// cache keeps the evidence about each pin, so that a plan with nothing to do
-// parses no tree and asks no service.
+// cache stores the evidence about each pin, so that a plan without changes parses no dependency tree and makes no
+// request.
 type cache struct {
 	dir string
-	// services holds the addresses that the answers came from.
+	// services lists the addresses of the services that were asked. They are part of the cache key.
 	services []string
 }
 
@@ -24,19 +24,19 @@ type cachedEvidence struct {
 	trust.Evidence
 }
 
-// The version goes up whenever the same lock would be summed up differently.
+// Increase the version of cacheFormat whenever the same lock would produce different evidence.
 var cacheFormat = disk.Format[cachedEvidence]{Version: 1}
 
 func (c cache) path(pin lock.Pin) string {
-	identity, _ := json.Marshal(pin) // A pin is plain data.
+	identity, _ := json.Marshal(pin) // Encoding a pin cannot fail.
 	sum := sha256.Sum256(fmt.Appendf(identity, "%d %q", cacheFormat.Version, c.services))
 	return filepath.Join(c.dir, fmt.Sprintf("%x.json", sum[:16]))
 }
 
-// EvidencePath is where what is known about a pin is cached.
+// EvidencePath returns the path of the cache file for a pin's evidence.
 func (s *Sources) EvidencePath(pin lock.Pin) string { return s.cache.path(pin) }
 
-// load and save pass over failures: the evidence can always be gathered again.
+// load and save ignore errors, because the evidence can always be gathered again.
 func (c cache) load(pin lock.Pin) (trust.Evidence, bool) {
 	cached, err := cacheFormat.Load(c.path(pin))
 	cached.Pin = pin

@@ -15,20 +15,20 @@ import (
 // maxAge is how long a service's answer counts as current.
 const maxAge = time.Hour
 
-// Freshness says when services are asked.
+// Freshness decides when a cached answer is used instead of asking a service.
 type Freshness int
 
 const (
-	// Recent asks only where the cached answer is no longer current.
+	// PreferCache asks only if the cached answer has expired.
 	Recent Freshness = iota
-	// Anew always asks, and falls back on a current answer. It is for what is about to change.
+	// PreferLive always asks, and falls back on an unexpired cached answer. Use it for pins that are about to change.
 	Anew
-	// Strict always asks, and a question that goes unanswered is unchecked.
+	// RequireLive always asks, and marks the answer as unchecked if the service does not reply.
 	Strict
 )
 
-// Evidence returns what is known about a pin. A service that cannot be asked is
-// no error: its answer says that it is unchecked.
+// Evidence returns what is known about a pin. An unreachable service is not an error: its answer is marked as
+// unchecked.
 func (s *Sources) Evidence(ctx context.Context, pinned lock.Pinned, freshness Freshness) (trust.Evidence, error) {
 	g := &gathering{Sources: s, pinned: pinned, freshness: freshness}
 	g.evidence, g.cached = s.cache.load(pinned.Pin)
@@ -42,18 +42,18 @@ func (s *Sources) Evidence(ctx context.Context, pinned lock.Pinned, freshness Fr
 	return once.(func() (trust.Evidence, error))()
 }
 
-// gathering brings the evidence about one pin up to date.
+// gatherer brings the evidence about one pin up to date.
 type gathering struct {
 	*Sources
 	pinned    lock.Pinned
 	freshness Freshness
 	evidence  trust.Evidence
-	// cached says that evidence began as an earlier run's.
+	// cached is true if evidence was loaded from the cache.
 	cached bool
-	// packages parses the tree when it is first needed.
+	// packages parses the dependency tree on first use.
 	packages func() ([]source.Package, error)
 	listings []source.Listing
-	// diskFailure is a fault of this machine that kept OSV from being asked.
+	// diskFailure is a local file error that prevented the query to OSV.
 	diskFailure error
 }
 
@@ -72,7 +72,7 @@ func (g *gathering) gather(ctx context.Context) (trust.Evidence, error) {
 	questions.Go(func() { answered[2] = ask(ctx, g, &e.Entry, g.askEntry) })
 	questions.Go(func() { answered[3] = ask(ctx, g, &e.Proof, g.askProof) })
 	questions.Wait()
-	// A new pin would be refused for it, with a remedy that is about OSV.
+	// Return the disk error itself. Otherwise a new pin would be refused with misleading advice about OSV.
 	if g.diskFailure != nil && g.freshness != Recent && e.Advisories.Unchecked != "" {
 		return trust.Evidence{}, g.diskFailure
 	}
@@ -89,9 +89,9 @@ func (g *gathering) gather(ctx context.Context) (trust.Evidence, error) {
 }
 
 var (
-	// errInapplicable is the reply to a question that makes no sense for a pin.
+	// errInapplicable means that a question does not apply to the pin.
 	errInapplicable = errors.New("there is nothing to ask")
-	// errSkipped is that to one whose going unanswered is reported with another.
+	// errSkipped means that a question was not asked, and that another answer already reports the cause.
 	errSkipped = errors.New("it was not asked")
 )
 
@@ -104,7 +104,7 @@ func due[T any](g *gathering, answer trust.Answer[T]) bool {
 	return !answer.Inapplicable && (g.freshness != Recent || !current(g, answer))
 }
 
-// ask puts a question if it is due, and reports whether there is a new answer.
+// refresh asks a question again if its answer is due, and reports whether there is a new answer.
 func ask[T any](
 	ctx context.Context, g *gathering, answer *trust.Answer[T], question func(context.Context) (T, error),
 ) bool {

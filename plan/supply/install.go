@@ -10,16 +10,17 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Images returns the source of images, which can be installed in two ways.
+// Images returns the OCI source, which has more methods than a [Kind].
 func (s *Sources) Images() *oci.Source { return s.kinds["oci"].(*oci.Source) }
 
-// Complete reports whether all that a server relies on outside the store is there: an engine's image can be pruned.
+// Complete reports whether everything that a server needs outside the store still exists. A container engine may
+// have pruned the server's image.
 func (s *Sources) Complete(ctx context.Context, trees *store.Store, server state.Server) bool {
 	return !server.UnderEngine() || s.Images().Present(ctx, trees.Path(server.Package.Tree))
 }
 
-// Install puts a server's tree into the store and makes it complete. It calls
-// finish on the unpacked tree before that is sealed.
+// Install puts a server's tree into the store, and its image into the container engine if it uses one. It calls
+// finish on the unpacked tree before the tree is sealed.
 func (s *Sources) Install(
 	ctx context.Context, trees *store.Store, server state.Server, files lock.Files, progress source.Progress,
 	finish func(dir string) error,
@@ -44,7 +45,8 @@ func (s *Sources) Install(
 	if err := install(); err != nil || !server.UnderEngine() {
 		return err
 	}
-	// An image that was pulled may come back by being loaded, and the other way round.
+	// An image that was pulled earlier may now be restored by loading, or the reverse. The tree then names the wrong
+	// image, and is installed again.
 	if same, err := s.Images().Restore(ctx, pkg.Pin, files, trees.Path(pkg.Tree)); err != nil || same {
 		return err
 	}
@@ -54,7 +56,7 @@ func (s *Sources) Install(
 	return install()
 }
 
-// Archives lists the files that a pin is installed from on the platforms.
+// Archives lists the archives that are needed to install a pin on the given platforms.
 func (s *Sources) Archives(pinned lock.Pinned, platforms ...source.Platform) ([]source.Archive, error) {
 	kind, err := s.Kind(pinned.Pin)
 	if err != nil {

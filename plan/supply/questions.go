@@ -22,7 +22,7 @@ import (
 
 const deleted = "deleted"
 
-// kind is [Sources.Kind] for a question, which does not apply to a pin without bytes.
+// kind returns the pin's [Kind], or errInapplicable if the pin is a URL.
 func (g *gathering) kind() (Kind, error) {
 	if IsRemote(g.pinned.Pin) {
 		return nil, errInapplicable
@@ -145,7 +145,8 @@ func compareOffers(locked registry.Offer, entry registry.Entry) (moved string, e
 	return "", !bytes.Equal(now.Bytes(), locked.Bytes())
 }
 
-// askProof believes nothing that the lock says of the builder, since anyone can edit a lock.
+// askProof verifies the pin's provenance. It does not trust the builder named in the lock, because anyone can edit
+// a lock.
 func (g *gathering) askProof(ctx context.Context) (proof trust.Proof, err error) {
 	kind, err := g.kind()
 	if err != nil {
@@ -162,7 +163,7 @@ func (g *gathering) askProof(ctx context.Context) (proof trust.Proof, err error)
 			return trust.Proof{Problem: firstLine(err)}, nil
 		}
 	} else if bundles, err = kind.Bundles(ctx, g.pinned.Pin, g.pinned.Files); errors.Is(err, source.ErrUnavailable) {
-		// A mirror gives no provenance. An outage looks the same, and shows in the listings.
+		// A mirror serves no provenance. An outage looks the same here, but askListings reports it.
 		return trust.Proof{Live: g.evidence.Proof.Value.Live, Problem: g.evidence.Proof.Value.Problem}, nil
 	} else if err != nil {
 		return proof, err
@@ -188,7 +189,7 @@ func firstLine(err error) string {
 	return line
 }
 
-// sumUpLock fills in the evidence that needs no service.
+// summarizeLock fills in the evidence that comes from the lock rather than from a service.
 func (g *gathering) sumUpLock() error {
 	e := &g.evidence
 	packages, err := g.packages()

@@ -12,16 +12,17 @@ import (
 	"mcpm/spec/lock"
 )
 
-// releasesFile keeps, in a server's lock folder, what its registry said when it was locked.
+// releasesFile is the file in a server's lock folder that records the release times at the time of locking.
 const releasesFile = "releases.json"
 
-// newestKept is one more than a finding lists, so that it can tell that there are others.
+// newestKept is one more than the number of releases that a finding lists, so that the finding can say "and
+// others".
 const newestKept = 6
 
 type releases struct {
 	disk.Versioned
 	ServerName string `json:"server_name,omitempty"`
-	// Released is by package, and leaves out those whose time is unknown.
+	// Released is keyed by package label. It omits packages whose release time is unknown.
 	Released map[string]time.Time `json:"released"`
 }
 
@@ -31,8 +32,8 @@ var releasesFormat = disk.Format[releases]{
 
 func label(name, version string) string { return name + " " + version }
 
-// learn takes a registry's word over the lock's, so that an edit to the lock
-// can neither age a release nor vouch for a name. Of two times the later holds.
+// update overrides the locked data with a registry's listings, so that editing the lock can neither make a release
+// look older nor claim a server name. If the two release times differ, the later one is used.
 func (r *releases) learn(listings []source.Listing) {
 	if r.Released == nil {
 		r.Released = map[string]time.Time{}
@@ -58,7 +59,8 @@ func encodeReleases(listings []source.Listing) ([]byte, error) {
 	return append(data, '\n'), err
 }
 
-// sumUp describes a tree from its lock and from what its registry says today, if anything.
+// summarizeTree describes a dependency tree from its lock, and from the registry's current listings if there are
+// any.
 func sumUp(pinned lock.Pinned, packages []source.Package, listings []source.Listing) (trust.Tree, error) {
 	content, locked := pinned.Files[releasesFile]
 	known, err := releasesFormat.Decode(disk.Snapshot{
@@ -77,7 +79,7 @@ func sumUp(pinned lock.Pinned, packages []source.Package, listings []source.List
 		switch {
 		case isTop(pkg, pinned.Pin):
 			tree.Top = release
-		case pkg.Digest != "": // A bundled package is as old as the one that holds it.
+		case pkg.Digest != "": // A bundled package has no digest, and is as old as the package that contains it.
 			tree.Newest = append(tree.Newest, release)
 		}
 		if pkg.InstallScript {

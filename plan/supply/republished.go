@@ -7,12 +7,13 @@ import (
 	"mcpm/spec/lock"
 )
 
-// comparer is a kind whose digests change for honest reasons too.
+// republishChecker is a kind of source that detects republishing itself, because its digests can also change
+// legitimately.
 type comparer interface {
 	Republished(before, after lock.Files) []source.DigestError
 }
 
-// Republished lists the packages that two pins hold under one version with other bytes.
+// Republished lists the packages that have the same version but different digests in two pins.
 func (s *Sources) Republished(before, after lock.Pinned) []source.DigestError {
 	was, now := before.Pin, after.Pin
 	if IsRemote(now) || sourceOf(was).Kind != sourceOf(now).Kind {
@@ -24,7 +25,7 @@ func (s *Sources) Republished(before, after lock.Pinned) []source.DigestError {
 	if was.Source == now.Source && was.Version == now.Version && was.Digest != now.Digest {
 		return []source.DigestError{{Package: label(sourceOf(now).Name, now.Version), Locked: was.Digest, Got: now.Digest}}
 	}
-	// A tree that cannot be read has nothing to compare, and is refused or made again elsewhere.
+	// An unreadable tree yields no packages to compare. Other code refuses or regenerates such a tree.
 	old, _ := s.Packages(before)
 	fresh, _ := s.Packages(after)
 	digests := make(map[string]string, len(old))

@@ -18,15 +18,15 @@ import (
 // Request asks for a pin.
 type Request struct {
 	Want stack.Package
-	// Keep, if set, is a pin whose version is taken instead of choosing one.
+	// Keep, if set, is an existing pin whose version must be kept.
 	Keep *lock.Pin
 	// Earlier and Before are as in [source.Request].
 	Earlier []lock.Files
 	Before  time.Time
 }
 
-// Resolve pins a server with its evidence: release times, and who built it.
-// A signature that does not hold is a [*provenance.InvalidError].
+// Resolve pins a server, and records its release times and its builder. An invalid signature results in a
+// [*provenance.InvalidError].
 func (s *Sources) Resolve(ctx context.Context, request Request) (lock.Pinned, error) {
 	asked := source.Request{Want: request.Want, Earlier: request.Earlier, Before: request.Before}
 	var claim lock.RegistryEntry
@@ -65,7 +65,7 @@ func (s *Sources) Resolve(ctx context.Context, request Request) (lock.Pinned, er
 	return s.Attest(ctx, withFiles(lock.Pinned{Pin: pin, Files: files}, extras))
 }
 
-// KeepsVersion reports whether pin would fit want but for its overrides.
+// KeepsVersion reports whether pin fits want when overrides are ignored.
 func (s *Sources) KeepsVersion(want stack.Package, pin lock.Pin) bool {
 	return s.Fits(withOverridesOf(want, pin), pin)
 }
@@ -100,7 +100,7 @@ func remotePin(
 	return withFiles(lock.Pinned{Pin: pin}, files), nil
 }
 
-// Attest asks the registry who built a pin's package, and returns the pin with the answer.
+// Attest fetches and verifies the provenance of a pin's package, and returns the pin with the result.
 func (s *Sources) Attest(ctx context.Context, pinned lock.Pinned) (lock.Pinned, error) {
 	kind, err := s.Kind(pinned.Pin)
 	if err != nil {
@@ -134,8 +134,8 @@ func (s *Sources) verify(
 	return s.verifier.VerifyWithTime(ctx, bundles, subjects)
 }
 
-// Inherit returns next with what the pin before it knew and the registry would
-// not repeat, so that an outage or a mirror never erases a verified builder.
+// Inherit copies provenance from the previous pin if the registry no longer provides it, so that an outage or a
+// mirror never erases a verified builder.
 func Inherit(next, previous lock.Pinned) lock.Pinned {
 	now, before := next.Pin, previous.Pin
 	kept, hasBundles := previous.Files[provenance.FileName]

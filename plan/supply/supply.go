@@ -1,8 +1,7 @@
-// Package supply is where a server's bytes come from, and what can be learnt about them.
+// Package supply resolves and installs the packages of servers, and gathers evidence about them.
 //
-// It puts the kinds of source, the MCP registry, Sigstore and OSV behind one
-// value. An entry of the MCP registry is followed to the package that it names,
-// so the rest of mcpm sees an ordinary pin that also carries a claim.
+// [Sources] gives access to every kind of source, the MCP registry, Sigstore and OSV. An entry of the MCP registry
+// is resolved to the package that it names, so the rest of mcpm sees an ordinary pin that also records the entry.
 package supply
 
 import (
@@ -28,7 +27,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Checks has the pure check of each kind of source that a stack can name.
+// Checks maps each kind of source to a function that validates a package of that kind without I/O.
 var Checks = map[string]func(stack.Package) error{
 	"npm":        npm.CheckPackage,
 	"pypi":       pypi.CheckPackage,
@@ -36,7 +35,7 @@ var Checks = map[string]func(stack.Package) error{
 	stack.Listed: registry.CheckPackage,
 }
 
-// Kind is one kind of package.
+// Kind is one kind of source, such as npm.
 type Kind interface {
 	source.Source
 	source.EvidenceSource
@@ -46,7 +45,7 @@ type Kind interface {
 // Sources serves one run of mcpm, and is safe for concurrent use.
 type Sources struct {
 	Registry *registry.Client
-	// Now is the one moment that the whole run judges by.
+	// Now is the time used for every age check in the run.
 	Now time.Time
 
 	kinds      map[string]Kind
@@ -54,9 +53,9 @@ type Sources struct {
 	advisories *advisories.Client
 	offline    bool
 	cache      cache
-	// gathering holds a func() (trust.Evidence, error) for each pin, so that equal pins are asked about once.
+	// gathered holds a func() (trust.Evidence, error) for each pin, so that equal pins are looked up only once.
 	gathering sync.Map
-	// osvFailure spares the other servers a question that has just gone unanswered.
+	// osvFailure remembers that OSV was unreachable, so that the remaining servers do not wait for it too.
 	osvFailure atomic.Pointer[error]
 }
 
@@ -94,10 +93,10 @@ func sourceOf(pin lock.Pin) stack.Source {
 	return stack.Source{Kind: kind, Name: name}
 }
 
-// IsRemote reports whether a pin is of a registry entry that leads to a URL.
+// IsRemote reports whether a pin is for a registry entry that resolves to a URL.
 func IsRemote(pin lock.Pin) bool { return sourceOf(pin).Kind == registry.KindRemote }
 
-// Kind returns the kind of package that a pin is of.
+// Kind returns the kind of source that a pin comes from.
 func (s *Sources) Kind(pin lock.Pin) (Kind, error) {
 	if kind, known := s.kinds[sourceOf(pin).Kind]; known {
 		return kind, nil
@@ -105,7 +104,7 @@ func (s *Sources) Kind(pin lock.Pin) (Kind, error) {
 	return nil, remedy.With(fmt.Errorf("this mcpm does not know sources like %q", pin.Source), "Upgrade mcpm")
 }
 
-// Fits reports whether pin is still an answer to want.
+// Fits reports whether pin still satisfies want.
 func (s *Sources) Fits(want stack.Package, pin lock.Pin) bool {
 	if want.Source.Kind != stack.Listed {
 		return pin.Claim == lock.RegistryEntry{} && s.kinds[want.Source.Kind].Fits(want, pin)
@@ -114,7 +113,7 @@ func (s *Sources) Fits(want stack.Package, pin lock.Pin) bool {
 		(want.Via == "" || want.Via == sourceOf(pin).Kind)
 }
 
-// Packages lists a pin's tree. It fails unless the pin and its files bear each other out.
+// Packages lists the packages in a pin's dependency tree. It fails if the pin and its files are inconsistent.
 func (s *Sources) Packages(pinned lock.Pinned) ([]source.Package, error) {
 	if _, err := s.Offer(pinned); err != nil || IsRemote(pinned.Pin) {
 		return nil, err
@@ -126,7 +125,7 @@ func (s *Sources) Packages(pinned lock.Pinned) ([]source.Package, error) {
 	return kind.Packages(pinned.Pin, pinned.Files)
 }
 
-// Offer returns the locked entry of the MCP registry, or nil for a pin that makes no claim.
+// Offer returns the locked entry of the MCP registry, or nil if the pin did not come from that registry.
 func (s *Sources) Offer(pinned lock.Pinned) (*registry.Offer, error) {
 	pin := pinned.Pin
 	if pin.Claim == (lock.RegistryEntry{}) && !IsRemote(pin) {
@@ -145,7 +144,7 @@ func (s *Sources) Offer(pinned lock.Pinned) (*registry.Offer, error) {
 	return &offer, nil
 }
 
-// Program says how to start a pin's package, and names its tree in the store.
+// Program returns how to start a pin's package, and the key of its tree in the store.
 func (s *Sources) Program(want stack.Package, pin lock.Pin) (program source.Program, tree string, err error) {
 	kind, err := s.Kind(pin)
 	if err != nil {

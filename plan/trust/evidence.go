@@ -1,7 +1,7 @@
 // Package trust holds what is known about a pinned server, and scores it.
 //
-// Everything here is a pure function of [Evidence] and the time. Gathering the
-// evidence is the job of package supply, and judging it that of package policy.
+// Everything here is a pure function of [Evidence] and the time. Package supply gathers the evidence, and package
+// policy checks it.
 package trust
 
 import (
@@ -16,10 +16,10 @@ import (
 // Evidence is all that is known about one pin.
 type Evidence struct {
 	Pin lock.Pin `json:"-"`
-	// Remote says that the pin leads to a URL, and so has no bytes.
+	// Remote is true if the pin is a URL, and so has no package.
 	Remote bool `json:"remote,omitempty"`
 	Tree   Tree `json:"tree"`
-	// Offer is what the MCP registry's locked entry says against itself.
+	// Offer lists what is suspicious in the locked entry of the MCP registry.
 	Offer Offer `json:"offer,omitzero"`
 
 	// Private names the packages that OSV was not asked about.
@@ -31,71 +31,71 @@ type Evidence struct {
 	Proof      Answer[Proof]                 `json:"proof"`
 }
 
-// Proof is what came of checking the lock's word about the builder: its own
-// bundles if it names one, and else the registry's.
+// Proof is the result of verifying a pin's provenance. The Sigstore bundles come from the lock if it names a
+// builder, and otherwise from the registry.
 type Proof struct {
-	// Problem is why the bundles do not hold, if they do not.
+	// Problem says why the bundles are invalid. It is empty if they are valid.
 	Problem string `json:"problem,omitempty"`
-	// Signed is a time by which the verified bytes existed.
+	// Signed is the time of the signature, which proves that the package existed by then.
 	Signed time.Time `json:"signed,omitzero"`
-	// Live is what the registry says today of a pin that is not verified; zero if it says nothing.
+	// Live is the provenance that the registry now offers for an unverified pin, or zero if it offers none.
 	Live lock.Provenance `json:"live,omitzero"`
 }
 
-// Answer is what a service said when it last could be asked.
+// Answer is the latest reply from a service.
 type Answer[T any] struct {
 	Value T         `json:"value,omitzero"`
 	At    time.Time `json:"at,omitzero"`
-	// Unchecked is why there is no current answer. Value may then be an old one.
+	// Unchecked says why there is no current answer. Value may then be out of date.
 	Unchecked string `json:"-"`
-	// Inapplicable says that there was nothing to ask.
+	// Inapplicable is true if the question does not apply to the pin.
 	Inapplicable bool `json:"inapplicable,omitempty"`
 }
 
 // Checked reports whether the value is current.
 func (a Answer[T]) Checked() bool { return a.Unchecked == "" && !a.Inapplicable }
 
-// Tree sums up a locked tree. Each package is written as its name, a space and its version.
+// Tree summarizes a locked dependency tree. Each package is written as its name, a space and its version.
 type Tree struct {
 	Packages int     `json:"packages"`
 	Top      Release `json:"top"`
-	// Newest holds the youngest few dependencies, the youngest first.
+	// Newest holds the few most recently released dependencies, newest first.
 	Newest     []Release   `json:"newest,omitempty"`
 	Scripts    []string    `json:"scripts,omitempty"`
 	LookAlikes []LookAlike `json:"look_alikes,omitempty"`
-	// ServerName is the name in the MCP registry that the top package gives itself.
+	// ServerName is the MCP registry name that the top package declares for itself.
 	ServerName string `json:"server_name,omitempty"`
 }
 
-// Release is when a package was published; zero if nobody says.
+// Release records when a package was published. At is zero if the time is unknown.
 type Release struct {
 	Package string    `json:"package"`
 	At      time.Time `json:"at,omitzero"`
 }
 
-// Younger reports whether the release is not known to be as old as age. A time
-// that is unknown or in the future proves no age at all.
+// Younger reports whether the release may be younger than age. A release with an unknown or future time counts as
+// younger.
 func (r Release) Younger(age time.Duration, now time.Time) bool {
 	return age > 0 && (r.At.IsZero() || now.Sub(r.At) < age)
 }
 
-// LookAlike is a package whose name could be taken for a well-known one.
+// LookAlike is a package whose name could be mistaken for a well-known name.
 type LookAlike struct {
 	Name string `json:"name"`
 	Like string `json:"like"`
 }
 
-// Offer is what is suspect in an MCP registry's entry.
+// Offer lists what is suspicious in an entry of the MCP registry.
 type Offer struct {
 	Hazards []registry.Hazard `json:"hazards,omitempty"`
-	// Injection completes "It ...", if its text is addressed to a model.
+	// Injection is set if the entry's text gives instructions to a model. It completes the sentence "It ...".
 	Injection string `json:"injection,omitempty"`
 }
 
-// Listings is what a package registry has against a tree today.
+// Listings holds the problems that a package registry currently shows for a tree.
 type Listings struct {
 	Mismatches []source.DigestError `json:"mismatches,omitempty"`
-	// Differences says where the lock describes a package otherwise than the registry.
+	// Differences lists the packages that the lock and the registry describe differently.
 	Differences []string     `json:"differences,omitempty"`
 	Withdrawn   []Withdrawal `json:"withdrawn,omitempty"`
 	// Injection is as in [Offer], for the top package's description.
@@ -106,9 +106,9 @@ type Listings struct {
 type Entry struct {
 	// Withdrawn has one element if the entry is deprecated or deleted.
 	Withdrawn []Withdrawal `json:"withdrawn,omitempty"`
-	// Moved is what the entry leads to now, if that is not what was locked.
+	// Moved is the entry's current target, if that differs from the locked target.
 	Moved string `json:"moved,omitempty"`
-	// Edited says that anything else which mcpm takes from it has changed.
+	// Edited is true if any other field that mcpm uses has changed.
 	Edited bool `json:"edited,omitempty"`
 }
 
@@ -120,13 +120,13 @@ type Withdrawal struct {
 	Notice string `json:"notice,omitempty"`
 }
 
-// Verified reports whether the lock names a builder and its bundles have been seen to bear that out.
+// Verified reports whether the lock names a builder and the Sigstore bundles confirm that builder.
 func (e Evidence) Verified() bool {
 	return e.Pin.Provenance.State == lock.Verified && e.Proof.Checked() && e.Proof.Value.Problem == ""
 }
 
-// Top is the server's own release. Where the registry gives no time, as for an
-// image, that of its verified signature stands in.
+// Top returns the release of the server's own package. If the registry gives no time, as for an image, the time of
+// the verified signature is used.
 func (e Evidence) Top() Release {
 	top := e.Tree.Top
 	if top.At.IsZero() && e.Verified() {

@@ -7,13 +7,13 @@ import (
 	"sync"
 )
 
-// wellKnown has a line for each kind of source and name; a name that ends in / is a scope.
+// wellKnown has one KIND:NAME on each line. A name that ends in / is a scope.
 //
 //go:embed wellknown.txt
 var wellKnown string
 
-// minSlipLength is the shortest name for which one slip is suspicious. Short
-// names that differ by a letter are mostly honest neighbours.
+// minTypoLength is the shortest name for which a single typo is suspicious. Short names that differ by one letter
+// are usually unrelated.
 const minSlipLength = 9
 
 type knownName struct{ name, skeleton string }
@@ -28,11 +28,11 @@ var knownNames = sync.OnceValue(func() map[string][]knownName {
 	return byKind
 })
 
-// Imitates returns the well-known name that a package's could be taken for, or "".
+// Imitates returns the well-known name that a package's name could be mistaken for, or "".
 func Imitates(kind, name string) string {
 	known := knownNames()[kind]
 	scope, _, _ := strings.Cut(name, "/")
-	// Nobody but its owner can publish in a scope.
+	// A package in a well-known scope is genuine, because only the owner can publish there.
 	if slices.ContainsFunc(known, func(k knownName) bool { return k.name == name || k.name == scope+"/" }) {
 		return ""
 	}
@@ -57,10 +57,10 @@ var confusables = sync.OnceValue(func() *strings.Replacer {
 		"vv", "w")
 })
 
-// skeleton is the same for names that differ only in punctuation or in letters that look alike.
+// skeleton normalizes a name, so that names are equal if they differ only in punctuation or in look-alike letters.
 func skeleton(name string) string { return confusables().Replace(strings.ToLower(name)) }
 
-// oneSlipApart reports whether one letter is added, dropped or changed, or two are swapped.
+// oneTypoApart reports whether two names differ by one added, dropped or changed letter, or by two swapped letters.
 func oneSlipApart(a, b string) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]

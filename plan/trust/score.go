@@ -9,16 +9,16 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Fresh is the age below which a release has had no time to be found out.
+// Fresh is the age below which a release is too new for problems to have been discovered.
 const Fresh = 24 * time.Hour
 
-// Score is a server's trust, from 0 to 100, and how it comes about.
+// Score is a server's trust score, from 0 to 100, with the terms that add up to it.
 type Score struct {
 	Total  int     `json:"total"`
 	Points []Point `json:"points"`
 }
 
-// Point is one term of a score. A deduction has no maximum.
+// Point is one term of a score. Of is the term's maximum, and is zero for a deduction.
 type Point struct {
 	Name   string `json:"name"`
 	Points int    `json:"points"`
@@ -26,9 +26,8 @@ type Point struct {
 	Why    string `json:"why"`
 }
 
-// Score sums the points. Each depends on one fact and never falls as that fact
-// improves, so a fresh or unsigned release cannot outscore the same one aged or
-// signed. What could not be checked earns nothing.
+// Score adds up the points. Each term depends on one fact and never falls when that fact improves, so a release
+// cannot lose points by ageing or by being signed. A fact that could not be checked earns nothing.
 func (e Evidence) Score(now time.Time) Score {
 	freshDependency := slices.ContainsFunc(e.Tree.Newest, func(r Release) bool { return r.Younger(Fresh, now) })
 	points := []Point{

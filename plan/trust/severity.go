@@ -5,8 +5,8 @@ import (
 	"mcpm/spec/lock"
 )
 
-// SeverityForLock returns a finding's severity when the question is whether the lock is true, and not whether to
-// apply it. A check that could not run is then only a warning, and a builder that the lock hides is an error.
+// SeverityForLock returns a finding's severity when verifying a lock, as opposed to applying it. A check that could
+// not run is then only a warning, and provenance that the lock omits is an error.
 func (e Evidence) SeverityForLock(found finding.Finding) finding.Severity {
 	switch {
 	case found.Rule == finding.ProvenanceUnchecked, found.Rule == finding.TrustScore && !e.Complete():

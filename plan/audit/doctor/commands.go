@@ -21,21 +21,20 @@ import (
 	"mcpm/spec/stack"
 )
 
-// command checks that the entry is well written, and that its program, and whatever runs that, can be found by its
-// client.
+// checkCommand checks that the entry is well formed, and that its client can find its program and interpreter.
 func (e examination) command(ctx context.Context, entry inventory.Entry) {
 	e.keys(entry)
 	name := entry.Entry.Command
 	first, _, isLine := strings.Cut(name, " ")
 	if isLine && !strings.ContainsAny(first, `/\`) && find(name, e.paths.shell) == "" {
-		// The line is not shown, since it may hold a credential.
+		// The command line is not shown, because it may hold a credential.
 		e.Note(finding.Error, finding.CommandMissing, entry.Address(),
 			"has a whole line as its command, which most clients take for the name of a program",
 			"Move all but the first word into its arguments, in "+entry.File.Path+".")
 		return
 	}
 	e.files(entry)
-	// What a client fills in, or finds from a folder of its own choosing, cannot be followed.
+	// A command with a variable or a relative path cannot be checked, because only the client can resolve it.
 	if name == "" || strings.Contains(name, "$") || strings.ContainsAny(name, `/\`) && !filepath.IsAbs(name) {
 		return
 	}
@@ -68,7 +67,7 @@ func (e examination) command(ctx context.Context, entry inventory.Entry) {
 	e.desktop(entry, program, runtime, search)
 }
 
-// files checks the working folder and the script, which stay behind when a project moves.
+// checkFiles checks that the entry's working folder and script exist. Their paths break when a project moves.
 func (e examination) files(entry inventory.Entry) {
 	needed := []string{entry.Entry.Cwd}
 	args := entry.Entry.Args
@@ -83,6 +82,9 @@ func (e examination) files(entry inventory.Entry) {
 		}
 	}
 }
+
+// checkDesktopPath reports a program or interpreter that a shell finds, but that a client started from the desktop
+// may not find. It records a repair if the entry can be edited.
 
 func (e examination) desktop(entry inventory.Entry, program, runtime string, search paths) {
 	at := slices.IndexFunc(entry.File.Clients, func(id string) bool {
@@ -102,7 +104,7 @@ func (e examination) desktop(entry inventory.Entry, program, runtime string, sea
 		return
 	}
 	client, _ := clients.Lookup(entry.File.Clients[at])
-	// A whole path has no place in a file that a team shares, and editors mostly ask the shell anyway.
+	// An absolute path does not belong in a shared file, and most editors take their PATH from the shell anyway.
 	severity, remedy := finding.Info, "If it does not, start it from a terminal, or link the program into /usr/local/bin."
 	if entry.File.Scope == stack.ScopeUser {
 		severity, remedy = finding.Warning, `Write the whole path into the entry, or have mcpm start the server: "mcpm import --include-home".`
@@ -127,7 +129,7 @@ func (e examination) desktop(entry inventory.Entry, program, runtime string, sea
 			lost, installer(lost), client.Title), remedy)
 }
 
-// interpreter returns the program that a script leaves env to find.
+// interpreter returns the program named in a script's "#!/usr/bin/env" line, or "".
 func interpreter(program string) string {
 	file, err := os.Open(program)
 	if err != nil {

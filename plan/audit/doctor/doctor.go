@@ -1,8 +1,7 @@
 // Package doctor explains why a server will not start.
 //
-// It looks at every client's entries, whoever wrote them, and at the stack if
-// there is one. It runs the user's login shell and the runtimes, to ask them
-// what they are, and no server.
+// It checks every client's entries, whoever wrote them, and the stack if there is one. It runs the user's login
+// shell to learn the PATH, and runtimes to learn their versions. It starts no server.
 package doctor
 
 import (
@@ -21,10 +20,10 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Diagnosis is what is wrong on a machine.
+// Diagnosis lists the problems found on a machine.
 type Diagnosis struct {
 	FormatVersion int `json:"format_version"`
-	// Entries and Files count what was looked at.
+	// Entries and Files count the entries and files that were checked.
 	Entries    int               `json:"entries"`
 	Files      int               `json:"files"`
 	Handshakes []Handshake       `json:"handshakes,omitempty"`
@@ -33,17 +32,17 @@ type Diagnosis struct {
 	// Found holds the entries that a client would start here.
 	Found   []inventory.Entry `json:"-"`
 	Applied state.Record      `json:"-"`
-	// Behind says that an apply has something to do.
+	// NeedsApply is true if an apply would change something.
 	Behind  bool `json:"-"`
 	repairs []repair
-	// marked holds the files whose byte order mark a client refuses.
+	// filesWithBOM lists the files that a client rejects because of a byte order mark.
 	marked []inventory.File
 }
 
-// Handshake is a server that was started.
+// Handshake is the result of starting a server.
 type Handshake struct {
 	Address addr.Address `json:"address"`
-	// Tools is nil if it did not list them.
+	// Tools is the number of tools, or nil if the server did not list them.
 	Tools        *int  `json:"tools"`
 	Milliseconds int64 `json:"milliseconds"`
 }
@@ -62,11 +61,11 @@ type examination struct {
 	*Diagnosis
 	*workspace.Workspace
 	paths paths
-	// versions holds what each runtime has said of itself.
+	// versions caches the output of "--version" for each runtime.
 	versions map[string]string
 }
 
-// Examine looks at the machine from a workspace, which need not have a stack.
+// Examine checks the machine. The workspace need not have a stack.
 func Examine(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (Diagnosis, error) {
 	applied, err := ws.Checkout.Record()
 	if err != nil {
@@ -104,7 +103,7 @@ func Examine(ctx context.Context, ws *workspace.Workspace, vars map[string]strin
 	return d, ctx.Err()
 }
 
-// scopeOf tells the two kinds of entry that one user's file can hold apart.
+// scopeOf returns the entry's scope. A per-project entry in a user's file has the scope "local".
 func scopeOf(entry inventory.Entry) stack.Scope {
 	if entry.Project != "" {
 		return "local"

@@ -16,7 +16,7 @@ import (
 )
 
 func (e examination) records() []state.Record {
-	others, _ := e.Home.Records(e.Root()) // One that cannot be read owns nothing that is known.
+	others, _ := e.Home.Records(e.Root()) // An unreadable record is treated as owning no entries.
 	return append(others, e.Diagnosis.Applied)
 }
 
@@ -32,7 +32,7 @@ func (e examination) keys(entry inventory.Entry) {
 	e.Findings = append(e.Findings, inventory.Judge{Root: e.Root()}.Miswritten(entry, finding.Error)...)
 }
 
-// names looks at the entries that share one.
+// checkSharedNames checks each group of entries that have the same name.
 func (e examination) names() {
 	byName := map[string][]inventory.Entry{}
 	for _, entry := range e.Found {
@@ -63,7 +63,8 @@ func (e examination) scopes(name string, entries []inventory.Entry) {
 	}
 }
 
-// agreement takes all of mcpm's entries for one server as the same, since each is written to suit its client.
+// checkClientsAgree warns if clients start different things under one name. Entries from one stack count as equal,
+// because mcpm adapts each of them to its client.
 func (e examination) agreement(name string, entries []inventory.Entry) {
 	ways := map[string]string{}
 	for _, entry := range entries {

@@ -11,7 +11,7 @@ import (
 	"mcpm/spec/finding"
 )
 
-// rejections reports each file that a client here refuses as a whole.
+// checkRejectedFiles reports each file that a client on this machine rejects as a whole.
 func (e examination) rejections(files []inventory.File) {
 	for _, file := range files {
 		if !file.Editable || file.Problem != "" {
@@ -19,7 +19,7 @@ func (e examination) rejections(files []inventory.File) {
 		}
 		one, err := read(file, e.Diagnosis.Applied)
 		if err != nil {
-			continue // The inventory reports what cannot be read.
+			continue // The inventory reports unreadable files.
 		}
 		for _, id := range file.Clients {
 			reader, known := clients.Lookup(id)
@@ -45,7 +45,7 @@ func hasEntries(file state.File, reader string) bool {
 	return false
 }
 
-// alreadyFound reports whether a finding of the stack's status has been made about the machine as a whole.
+// alreadyFound reports whether a finding from the stack's status duplicates a finding of the other checks.
 func (e examination) alreadyFound(found finding.Finding) bool {
 	return slices.ContainsFunc(e.Findings, func(other finding.Finding) bool {
 		return other.Rule == found.Rule && other.Address == found.Address &&

@@ -12,14 +12,14 @@ import (
 	"mcpm/providers/clients"
 )
 
-// patience is how long a shell or a runtime gets to answer.
+// commandTimeout is how long a shell or a runtime may take to answer.
 const patience = 5 * time.Second
 
-// paths are the folders that programs are looked for in.
+// searchPaths holds the folders in which programs are looked up.
 type paths struct {
-	// shell is the login shell's PATH, and then this process's.
+	// shell is the login shell's PATH, followed by this process's PATH.
 	shell []string
-	// desktop is all that an app can count on if it was not started from a shell.
+	// desktop is the PATH of an app that was not started from a shell.
 	desktop []string
 }
 
@@ -35,8 +35,8 @@ func findPaths(ctx context.Context, machine clients.Machine) paths {
 	return found
 }
 
-// loginPath asks an interactive shell, since that is where version managers are set up. Such a one may print
-// anything first.
+// loginPath returns the PATH of an interactive login shell, where version managers are set up. It takes the last
+// PATH line, because the shell's startup files may print anything.
 func loginPath(ctx context.Context, shell string) []string {
 	var path string
 	for line := range strings.Lines(ask(ctx, shell, "-l", "-i", "-c", "env")) {
@@ -47,12 +47,13 @@ func loginPath(ctx context.Context, shell string) []string {
 	return filepath.SplitList(path)
 }
 
-// ask returns what a program prints; nothing if it cannot be run.
+// outputOf returns a program's standard output, or "" if the program cannot be run.
 func ask(ctx context.Context, program string, args ...string) string {
 	ctx, stop := context.WithTimeout(ctx, patience)
 	defer stop()
 	command := exec.CommandContext(ctx, program, args...)
-	// A shell that is interactive would take the terminal. In a project, it or a shim could run that project's code.
+	// Detach the program, because an interactive shell would take over the terminal. Run it outside the project,
+	// because a shell or a version manager's shim could run the project's code.
 	command.SysProcAttr, command.Dir, command.WaitDelay = child.Detached(), os.TempDir(), time.Second
 	output, _ := command.Output()
 	return string(output)
@@ -67,7 +68,7 @@ func find(name string, dirs []string) string {
 	return ""
 }
 
-// installer names what has put a program where only a shell finds it.
+// installerOf names the tool that installed a program, judging by its path.
 func installer(path string) string {
 	for _, known := range [][2]string{
 		{"/.nvm/", "nvm"}, {"/.asdf/", "asdf"}, {"homebrew/", "Homebrew"}, {"linuxbrew/", "Homebrew"},

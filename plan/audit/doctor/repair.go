@@ -16,13 +16,13 @@ import (
 	"mcpm/spec/addr"
 )
 
-// repair is an edit to an entry that is not mcpm's, and stays its user's.
+// repair is an edit to an unmanaged entry. The entry remains unmanaged afterwards.
 type repair struct {
 	entry inventory.Entry
 	next  clients.Entry
 }
 
-// Plan returns the stack's own plan if the machine is behind it, and otherwise one that changes nothing.
+// Plan returns the stack's plan if an apply is needed, and otherwise an empty plan.
 func (d Diagnosis) Plan(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (plan.Plan, error) {
 	if d.Behind {
 		return plan.New(ctx, ws, plan.Options{Vars: vars, Recheck: true})
@@ -30,10 +30,10 @@ func (d Diagnosis) Plan(ctx context.Context, ws *workspace.Workspace, vars map[s
 	return plan.Plan{Set: change.Set{Report: change.NewReport(nil, nil), Record: d.Applied}}, nil
 }
 
-// WithRepairs adds to a changeset the repairs of the entries that it leaves alone.
+// WithRepairs adds the repairs to a changeset, except for entries that the changeset already edits.
 func (d Diagnosis) WithRepairs(changes change.Set) (change.Set, error) {
 	shown, files := slices.Clone(changes.Changes), slices.Clone(changes.Files)
-	// indexOf adds the file if nothing changes it yet.
+	// indexOf returns the index of a file in files, and appends the file if it is not there yet.
 	indexOf := func(file inventory.File) (int, error) {
 		at := slices.IndexFunc(files, func(one change.File) bool {
 			return one.Current.Snapshot.Path == file.Resolved
@@ -89,7 +89,7 @@ func read(file inventory.File, record state.Record) (change.File, error) {
 	return one, err
 }
 
-// whereabouts shows of an entry only what a repair changes, since the rest may hold secrets.
+// repairedFields returns only the fields of an entry that a repair changes, because the others may hold secrets.
 func whereabouts(path string, entry clients.Entry) *client.Object {
 	shown := clients.Entry{Command: entry.Command}
 	if search := entry.Env["PATH"]; search != "" {

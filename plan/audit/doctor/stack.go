@@ -22,7 +22,7 @@ import (
 	"mcpm/spec/finding"
 )
 
-// oldestNode is what the MCP SDK needs, and so nearly every server that does not say.
+// oldestNode is the version that the MCP SDK requires. It is assumed for a package that declares no requirement.
 const oldestNode = ">=18"
 
 func (e examination) stack(ctx context.Context, vars map[string]string) {
@@ -34,7 +34,7 @@ func (e examination) stack(ctx context.Context, vars map[string]string) {
 		return
 	}
 	for _, found := range table.Findings {
-		// What a plan only warns of is, to someone whose server does not start, the cause.
+		// A plan only warns about these problems, but they do keep a server from starting.
 		if found.Rule == finding.SecretMissing || found.Rule == finding.ProgramMissing {
 			found.Severity = finding.Error
 		}
@@ -60,7 +60,8 @@ func (e examination) stack(ctx context.Context, vars map[string]string) {
 		`"mcpm apply" or "mcpm doctor --fix" corrects that.`, lines...)
 }
 
-// server checks what an applied server needs at launch, and that can have gone since.
+// checkServer checks the variables and the runtime that an applied server needs, which may have changed since the
+// apply.
 func (e examination) server(ctx context.Context, name string, server state.Server) {
 	if server.Disabled {
 		return
@@ -76,7 +77,7 @@ func (e examination) server(ctx context.Context, name string, server state.Serve
 		var manifest struct{ Engines struct{ Node string } }
 		data, _ := os.ReadFile(filepath.Join(e.Home.Store().Path(pkg.Tree), "node_modules",
 			strings.TrimPrefix(pkg.Pin.Source, "npm:"), "package.json"))
-		_ = json.Unmarshal(data, &manifest) // Without it, the package asks for nothing.
+		_ = json.Unmarshal(data, &manifest) // A missing manifest declares no requirement.
 		e.nodeFor(ctx, addr.Server(name), server.Program, manifest.Engines.Node)
 	}
 }

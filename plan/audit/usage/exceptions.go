@@ -18,15 +18,15 @@ import (
 	"mcpm/spec/stack"
 )
 
-// maxRevisions is how far back the stack's history is read.
+// maxRevisions limits how many revisions of the stack file are read.
 const maxRevisions = 100
 
 // Exception is a rule that the team has waived, or has made milder in a guard.
 type Exception struct {
 	Rule string `json:"rule"`
-	// Times counts its waivers and overrides in the stack's history, and each renewal as one more.
+	// Times counts the rule's waivers and overrides in the stack's history. A renewal counts as another.
 	Times int `json:"times"`
-	// Open says that one holds now.
+	// Open is true if a waiver or an override is in force now.
 	Open bool `json:"open"`
 }
 

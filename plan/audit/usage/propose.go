@@ -16,7 +16,7 @@ import (
 	"mcpm/spec/printable"
 )
 
-// proposer writes the blocks that would narrow each server to what it was seen to do.
+// proposer writes guard and confine blocks that limit each server to its observed use.
 type proposer struct {
 	ws      *workspace.Workspace
 	applied state.Record
@@ -27,7 +27,7 @@ type proposer struct {
 func (p proposer) propose(uses []report.ServerUse) string {
 	var blocks []string
 	for _, use := range uses {
-		// A server that was never used gives no ground for any grant.
+		// A server that was never used gives no evidence of what it needs.
 		if _, applied := p.known[use.Name]; !applied || use.Calls == use.Refused {
 			continue
 		}
@@ -41,12 +41,13 @@ func (p proposer) propose(uses []report.ServerUse) string {
 	return strings.Join(slices.DeleteFunc(blocks, func(block string) bool { return block == "" }), "\n")
 }
 
-// guard copies the server's present block, so that nothing else in it is lost.
+// guardBlock returns a guard that allows only the tools that were used. It starts from a copy of the server's
+// present guard, so that no other setting is lost.
 func (p proposer) guard(use report.ServerUse) string {
 	known := p.known[use.Name]
 	var used []string
 	for _, tool := range use.Tools {
-		// A model can call any name, and a star in one would allow others.
+		// Keep only real tools, because a model can call any name, and a * in a name would allow other tools.
 		if slices.Contains(known.Catalog.Names(pins.Tool), tool.Name) && known.Settings.Offers(tool.Name) &&
 			!strings.Contains(tool.Name, "*") {
 			used = append(used, tool.Name)
@@ -65,7 +66,8 @@ func (p proposer) guard(use report.ServerUse) string {
 		addr.Server(use.Name), use.UnusedTokens, placing)) + block
 }
 
-// place names a server's own block, and says what must give way to it.
+// nameBlock chooses a name for a server's own block, and advises what to do with the block that covers the server
+// now.
 func (p proposer) place(kind, present string, members []string, server string) (name, advice string) {
 	switch listed := edit.HasAttribute(p.file, kind, present, "servers"); {
 	case listed && len(members) == 1:

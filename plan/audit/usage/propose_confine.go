@@ -18,14 +18,16 @@ import (
 	"mcpm/spec/stack"
 )
 
-// maxGrants is how many folders are listed before they give way to those above them.
+// maxGrants is the number of folders above which they are replaced by their parents. It also limits lists in
+// comments.
 const maxGrants = 8
 
-// confine never proposes more than a server that is confined has, nor a place that holds secrets.
+// confineBlock returns a sandbox for the server's observed use. It never widens an existing sandbox, and never
+// grants a path that holds secrets.
 func (p proposer) confine(use report.ServerUse, server state.Server) string {
 	present, old := p.applied.ConfineOf(use.Name)
 	if present != "" && !edit.Declares(p.file, "confine", present) {
-		return "" // It is a module's, which a stack cannot replace.
+		return "" // The block comes from a module, and a stack cannot replace it.
 	}
 	name, placing := p.place("confine", present, old.Servers, use.Name)
 	block := edit.Block{Kind: "confine", Name: name}
@@ -35,7 +37,8 @@ func (p proposer) confine(use report.ServerUse, server state.Server) string {
 	if present != "" {
 		write = slices.DeleteFunc(write, func(dir string) bool { return !grants.Covers(p.targets(old.Write), dir) })
 	}
-	// A grant of one file does not cover its folder, and a tool that names no path may write anywhere that it can.
+	// Keep an existing grant if it is exactly a written file or a path in the server's variables. Keep all of them if
+	// some tool's writes cannot be observed.
 	kept := slices.DeleteFunc(p.targets(old.Write), func(grant string) bool {
 		return len(use.Unseen) == 0 && !slices.Contains(use.Written, grant) &&
 			!slices.Contains(p.named(server, true), grant)
@@ -72,14 +75,14 @@ func (p proposer) confine(use report.ServerUse, server state.Server) string {
 	return comment(fmt.Sprintf("What %s was seen to use. %s", addr.Server(use.Name), placing)) + block.String() + "\n"
 }
 
-// readable returns what a server needs to read beside what its tier shows. What
-// it reads to start is not seen, so a confined one keeps all that it can read now.
+// readable returns the paths that a server must read and that its tier does not already allow. Reads during startup
+// are not observed, so a confined server keeps everything that it can read now.
 func (p proposer) readable(use report.ServerUse, server state.Server, old state.Confine, confined bool) []string {
 	site := p.site()
 	paths := p.targets(slices.Concat(old.Read, old.Write))
 	if !confined {
 		paths = p.folders(slices.Concat(use.Read, p.named(server, false), p.scripts(server)))
-		// A file of the home folder can be granted, though its folder cannot.
+		// A file directly in the home folder can be granted, although the home folder itself cannot.
 		for _, path := range slices.Concat(use.Read, p.named(server, false)) {
 			if filepath.Dir(path) == site.Machine.Home && disk.Exists(path) && !grants.Covers(site.Hidden(), path) {
 				paths = append(paths, path)
@@ -96,7 +99,7 @@ func (p proposer) readable(use report.ServerUse, server state.Server, old state.
 	return slices.DeleteFunc(paths, func(path string) bool { return grants.Covers(shown, path) })
 }
 
-// scripts returns the paths that a command gives its program.
+// scripts returns the absolute paths in the arguments of a server's command.
 func (p proposer) scripts(server state.Server) []string {
 	if len(server.Command) == 0 {
 		return nil
@@ -140,7 +143,8 @@ func (p proposer) targets(granted []state.Grant) []string {
 	return paths
 }
 
-// named returns the paths among a server's variables, and unless only those are wanted its arguments.
+// configuredPaths returns the absolute paths in a server's variables and, unless onlyVariables is set, in its
+// arguments.
 func (p proposer) named(server state.Server, onlyVariables bool) []string {
 	var paths []string
 	server.Command = nil
@@ -156,7 +160,8 @@ func (p proposer) named(server state.Server, onlyVariables bool) []string {
 	return paths
 }
 
-// folders returns a few that exist and hold the paths. A file's own grant would not let it be replaced.
+// folders returns a few existing folders that contain the paths. Folders are granted instead of files, because a
+// grant on a file does not allow replacing that file.
 func (p proposer) folders(paths []string) []string {
 	site := p.site()
 	hidden := site.Hidden()
@@ -186,7 +191,7 @@ func (p proposer) folders(paths []string) []string {
 	return dirs
 }
 
-// outermost leaves out the paths that lie below others.
+// outermost removes each path that lies inside another of the paths.
 func outermost(paths []string) []string {
 	const separator = string(filepath.Separator)
 	var kept []string
@@ -200,7 +205,7 @@ func outermost(paths []string) []string {
 	return kept
 }
 
-// expression writes a path so that it holds on a teammate's machine.
+// expression writes a path relative to the stack root or the home folder, so that it works on a teammate's machine.
 func (p proposer) expression(path string) edit.Expression {
 	for _, base := range []stack.Ref{stack.RefRoot, stack.RefHome} {
 		dir := p.ws.Expand(base.Text())

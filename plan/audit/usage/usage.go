@@ -1,5 +1,4 @@
-// Package usage makes the report of what agents have done, and from it the
-// blocks that would narrow a stack to that.
+// Package usage reports what agents have done, and proposes blocks that would limit a stack to that use.
 package usage
 
 import (
@@ -24,30 +23,30 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Options narrow a report, or add to it.
+// Options select what a report covers.
 type Options struct {
-	// Since is zero for all that is kept.
+	// Since limits the report to a recent period. Zero covers all recorded history.
 	Since time.Duration
-	// Imports names a file with an edge list.
+	// Imports is the path of a file that lists which source file imports which.
 	Imports string
-	// All covers every server on the machine, even where there is a stack.
+	// All covers every server on the machine, even if there is a stack.
 	All bool
 }
 
-// Report is what was done, and what follows from it for the stack.
+// Report is the recorded usage, with the stack's exceptions and the proposed blocks.
 type Report struct {
 	FormatVersion int `json:"format_version"`
 	// Stack is empty in a report of the whole machine.
 	Stack string `json:"stack"`
 	report.Report
-	// Unguarded names the servers whose calls are not seen.
+	// Unguarded names the servers without a guard, whose calls are not recorded.
 	Unguarded  []string    `json:"unguarded"`
 	Exceptions []Exception `json:"exceptions"`
-	// Proposal is blocks of the stack language.
+	// Proposal is the text of the proposed guard and confine blocks.
 	Proposal string `json:"proposal"`
 }
 
-// Make reports on the workspace's stack if one was applied there, and else on the machine.
+// Make reports on the workspace's stack if that was applied, and otherwise on the whole machine.
 func Make(ctx context.Context, ws *workspace.Workspace, options Options) (Report, error) {
 	applied, err := ws.Checkout.Record()
 	if err != nil {

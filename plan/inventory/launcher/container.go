@@ -14,8 +14,8 @@ import (
 
 var engines = []string{"docker", "podman", "nerdctl"}
 
-// readContainer reads what follows "docker run". An option that a source cannot
-// say may be one that the server needs, so the entry then stays a command.
+// readContainer parses the arguments after "docker run". An option that a source cannot express makes the entry
+// unpinnable, because the server may need that option.
 func (l *Launch) readContainer(args []string) {
 	image := Package{Env: map[string]string{}}
 	for len(args) > 0 && isOption(args[0]) {

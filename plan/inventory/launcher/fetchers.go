@@ -6,15 +6,15 @@ import (
 	"unicode"
 )
 
-// FetcherIn returns the first program in a command line that downloads code
-// and runs it, or "". It also finds one that a wrapper or a shell is to start.
+// FetcherIn returns the first program in a command line that downloads and runs code, or "". It also looks inside
+// the arguments of wrappers and shells.
 func FetcherIn(line []string) string {
 	words := strings.FieldsFunc(strings.Join(line, " "), func(r rune) bool {
 		return unicode.IsSpace(r) || strings.ContainsRune(`"';&|()=`, r)
 	})
 	has := func(is func(string) bool) bool { return slices.ContainsFunc(words, is) }
 	byDigest := has(func(word string) bool { return strings.Contains(word, "@sha256:") })
-	// A toolchain's "run" downloads only what it is told to.
+	// The "run" command of these toolchains downloads code only when given such an argument.
 	downloads := map[string]bool{
 		"uv":   has(func(word string) bool { return strings.HasPrefix(word, "--with") }),
 		"go":   has(func(word string) bool { return strings.HasSuffix(word, "@latest") }),

@@ -1,6 +1,5 @@
-// Package launcher works out what a client's entry really starts, behind
-// shells, package runners, container engines and other managers' wrappers.
-// It reads the words only, and runs nothing.
+// Package launcher works out what a client's entry really starts, behind shells, package runners, container engines
+// and other managers' wrappers. It only parses the command line, and runs nothing.
 package launcher
 
 import (
@@ -12,34 +11,34 @@ import (
 	"mcpm/providers/clients"
 )
 
-// Launch is an entry with its wrappers taken off. Its Command and Args are still a whole command line.
+// Launch is an entry with its wrappers removed. Its Command and Args still form a complete command line.
 type Launch struct {
 	clients.Entry
-	// Package is what a runner or an engine is asked to start, if that is plain.
+	// Package is the package or image that a runner or an engine starts, or nil if none was recognised.
 	Package *Package
 	// Unpinnable says why a source in a stack would not start what the command does. It names options, never values.
 	Unpinnable string
 	// Fetcher is the program that downloads code each time the entry starts.
 	Fetcher string
-	// Remote is the URL that mcp-remote leads to.
+	// Remote is the URL that mcp-remote connects to.
 	Remote string
-	// ByPath says that the program, or a wrapper, is named by a path, and so need not be what its name suggests.
+	// ByPath is true if the program or a wrapper is given as a path, so that its name proves nothing.
 	ByPath bool
-	// ThroughCmd says that cmd.exe was taken off, which fills in %NAME%.
+	// ThroughCmd is true if a removed wrapper was cmd.exe, which expands %NAME%.
 	ThroughCmd bool
-	// Guarded says that a guard was taken off.
+	// Guarded is true if a removed wrapper was a guard.
 	Guarded bool
-	// Manager is set where another program decides what runs.
+	// Manager is set if another program decides what runs.
 	Manager Manager
 }
 
 // Package is a server that comes from a registry.
 type Package struct {
-	// Source, Version and Bin are as a stack writes them.
+	// Source, Version and Bin use the syntax of a stack.
 	Source, Version, Bin string
-	// Latest says that the entry asks for the newest release, whatever is installed.
+	// Latest is true if the entry asks for the newest release, even when another is installed.
 	Latest bool
-	// Args and Env are what the server itself gets, and PassEnv names what it gets from the client's environment.
+	// Args and Env go to the server itself. PassEnv names the variables that the server inherits from the client.
 	Args    []string
 	Env     map[string]string
 	PassEnv []string
@@ -48,18 +47,18 @@ type Package struct {
 // Manager is another program that starts servers.
 type Manager string
 
-// The managers whose entries are known.
+// The managers whose entries are recognised.
 const (
 	// MCPM is this program: "mcpm run STACK/SERVER".
 	MCPM Manager = "mcpm"
-	// MCPMSh has the same command: "mcpm run NAME".
+	// MCPMSh is an unrelated tool whose command is also called mcpm: "mcpm run NAME".
 	MCPMSh   Manager = "mcpm.sh"
 	Smithery Manager = "Smithery"
 	ToolHive Manager = "ToolHive"
 	Gateway  Manager = "Docker's MCP gateway"
 )
 
-// Parse takes the wrappers off an entry.
+// Parse removes the wrappers from an entry, and identifies what the entry starts.
 func Parse(entry clients.Entry) Launch {
 	const deepest = 8
 	l := Launch{Entry: entry}
@@ -89,7 +88,7 @@ func programName(command string) string {
 	return name
 }
 
-// after returns the arguments that follow the given first ones.
+// cutWords returns the rest of args, if args starts with the given words.
 func after(args []string, words ...string) ([]string, bool) {
 	if len(args) < len(words) || !slices.Equal(args[:len(words)], words) {
 		return nil, false
@@ -128,7 +127,7 @@ func afterRun(args []string) ([]string, bool) {
 	return after(args, "run")
 }
 
-// recogniseRelay knows the programs that only lead to another server.
+// recogniseProxy identifies the programs that only forward to another server.
 func (l *Launch) recogniseRelay() {
 	name, args := l.Program(), l.Args
 	if l.Package != nil {
@@ -144,7 +143,7 @@ func (l *Launch) recogniseRelay() {
 	}
 }
 
-// option reads the option at the start of args, and its value if it is among valued.
+// cutOption parses the option at the start of args. The options listed in valued take a value.
 func option(args []string, valued ...string) (name, value string, rest []string) {
 	name, value, joined := strings.Cut(args[0], "=")
 	if !strings.HasPrefix(name, "--") && len(name) > 2 && slices.Contains(valued, name[:2]) {
@@ -156,7 +155,7 @@ func option(args []string, valued ...string) (name, value string, rest []string)
 	return name, value, args[1:]
 }
 
-// shownOption leaves out the value that a short option may have joined to it.
+// optionName strips the value that may be attached to a short option, so that the option is safe to show.
 func shownOption(name string) string {
 	if strings.HasPrefix(name, "--") {
 		return name

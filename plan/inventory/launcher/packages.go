@@ -31,13 +31,13 @@ var runners = [...]runner{
 	{"pipx", []string{"run"}, "pypi"},
 }
 
-// idleOptions change neither what a runner starts nor how.
+// harmlessOptions affect neither what a runner starts nor how it starts.
 var idleOptions = []string{
 	"-y", "--yes", "-q", "--quiet", "-s", "--silent", "--loglevel", "--no-progress", "--no-audit", "--no-fund",
 	"--refresh", "--no-cache", "--prefer-online", "--prefer-offline", "--isolated",
 }
 
-// interpreters run a script of the user's, so their package is not the server.
+// interpreters are packages that run a script of the user's, so they are not the server.
 var interpreters = []string{"tsx", "ts-node", "node", "bun", "deno", "sh", "bash", "python", "python3"}
 
 var (
@@ -47,7 +47,8 @@ var (
 			"pypi": regexp.MustCompile(`^(\w[\w.-]*(?:\[[\w,.-]+\])?)(?:(?:@|==)([\w.!+-]+)|([<>~!=][\w.<>~!=,* -]+))?$`),
 		}
 	})
-	// runnerVariables are read by a runner. With another registry, the same name may be a stranger's package.
+	// runnerVariables matches the variables that configure a runner. They may select another registry, where the same
+	// name can be somebody else's package.
 	runnerVariables = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)^((p?npm|bun)_config|yarn|uv|pipx?)_`)
 	})
@@ -56,7 +57,7 @@ var (
 	})
 )
 
-// readPackage reads what follows a runner's own words.
+// readPackage parses the arguments that follow a runner's command.
 func (l *Launch) readPackage(r runner, args []string) {
 	for _, variable := range slices.Sorted(maps.Keys(l.Env)) {
 		if runnerVariables().MatchString(variable) && !idleVariables().MatchString(variable) {
@@ -73,7 +74,7 @@ func (l *Launch) readPackage(r runner, args []string) {
 	if from != "" {
 		spec, pkg.Bin = from, args[0]
 	}
-	// Alone among the runners, npm goes on reading options of its own until "--".
+	// Unlike the other runners, npm keeps parsing its own options after the package name, until "--".
 	if r.program == "npm" && !ended {
 		if at := slices.IndexFunc(pkg.Args, isOption); at >= 0 && pkg.Args[at] != "--" {
 			l.Unpinnable = "npm takes " + shownOption(strings.Split(pkg.Args[at], "=")[0]) + " for an option of its own"

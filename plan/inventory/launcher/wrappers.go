@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// unwrap takes off one wrapper that does no more than start the rest of its
-// line. A login shell does more: it sets the variables of the user's profile.
+// unwrap removes one wrapper that only starts the rest of its command line, and reports whether it found one. A
+// login shell is not removed, because it also sets the variables of the user's profile.
 func (l *Launch) unwrap() bool {
 	var inner []string
 	switch l.Program() {
@@ -22,7 +22,7 @@ func (l *Launch) unwrap() bool {
 	default:
 		inner = l.insideGuard()
 	}
-	// Some clients take a whole line as the command.
+	// Some clients accept a whole command line in the command field.
 	if first, _, isLine := strings.Cut(l.Command, " "); isLine && len(l.Args) == 0 && !strings.ContainsAny(first, `/\`) {
 		inner = plainWords(l.Command)
 	}
@@ -33,7 +33,7 @@ func (l *Launch) unwrap() bool {
 	return true
 }
 
-// HasMangledSwitch reports whether a command is cmd with "C:/", which Git Bash makes of "/c".
+// HasMangledSwitch reports whether a command is cmd with the argument "C:/", which is how Git Bash rewrites "/c".
 func HasMangledSwitch(command string, args []string) bool {
 	return programName(command) == "cmd" && len(args) > 1 && isMangledSwitch(args[0])
 }
@@ -69,7 +69,8 @@ func (l *Launch) insideEnv() []string {
 	return l.Args[at:]
 }
 
-// insideGuard knows this program's guard, and getmcpm's, which Node may start.
+// insideGuard returns the command wrapped by mcpm's guard or by getmcpm's guard. The latter may be started through
+// Node.
 func (l *Launch) insideGuard() []string {
 	guard, end := slices.Index(l.Args, "guard"), slices.Index(l.Args, "--")
 	if guard < 0 || end < guard+2 || l.Args[guard+1] != "run" || l.Program() != "mcpm" && l.Args[guard+2] != "--inner" {
@@ -79,10 +80,10 @@ func (l *Launch) insideGuard() []string {
 	return l.Args[end+1:]
 }
 
-// shellWords mean something only to a shell.
+// shellBuiltins lists commands that exist only inside a shell.
 var shellWords = []string{"cd", "source", ".", "eval", "export", "set", "command", "call", "start"}
 
-// plainWords splits a line in which a shell would do nothing else, and returns nil for any other.
+// plainWords splits a command line into words. It returns nil if the line uses any shell syntax.
 func plainWords(line string) []string {
 	words := strings.Fields(line)
 	if len(words) == 0 || strings.ContainsAny(line, "|&;<>(){}$`\\\"'*?[#~%^\n") ||

@@ -26,7 +26,7 @@ var rulesThatQuoteNames = []finding.Rule{
 	finding.FirstUse, finding.PoisonedDefinition, finding.ToolCollision, finding.ToolLimit, finding.ToolShadowing,
 }
 
-// hideServerTextIn removes from findings the text that other servers wrote, for the same reason.
+// hideServerTextIn removes text that other servers wrote from the findings, so that a model does not read it.
 func hideServerTextIn(findings []finding.Finding) {
 	for i, found := range findings {
 		findings[i].Output = nil

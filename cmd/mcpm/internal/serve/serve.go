@@ -1,5 +1,5 @@
-// Package serve is mcpm as an MCP server, so that an agent can look at a stack and propose a change. It can change
-// nothing, because applying is for a person.
+// Package serve runs mcpm as an MCP server, so that an agent can inspect a stack and propose a change. The server
+// is read-only, because only a person should apply changes.
 package serve
 
 import (
@@ -23,7 +23,7 @@ const (
 		"To propose a change, edit that file and call plan. A person then runs mcpm apply."
 )
 
-// Server answers for the stack at or above Dir, which it reads again for each call.
+// Server answers questions about the stack at or above Dir. It reads the stack again for each call.
 type Server struct {
 	Host workspace.Host
 	Dir  string
@@ -37,7 +37,7 @@ type whyInput struct {
 	Name string `json:"name" jsonschema:"A server of the stack, or PACKAGE[@VERSION]."`
 }
 
-// Run serves stdin and stdout until the client hangs up.
+// Run serves stdin and stdout until the client disconnects.
 func (s Server) Run(ctx context.Context) error {
 	server := mcp.NewServer(&mcp.Implementation{Name: "mcpm", Version: "1"}, &mcp.ServerOptions{
 		Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
@@ -78,7 +78,7 @@ func (s Server) search(ctx context.Context, out *view.Printer, in searchInput) e
 	return err
 }
 
-// workspace finds the stack, and has the printer shorten the paths inside it.
+// workspace finds the stack, and makes the printer show paths relative to the stack's root.
 func (s Server) workspace(out *view.Printer) (*workspace.Workspace, error) {
 	ws, err := s.Host.Find(s.Dir)
 	if err == nil {

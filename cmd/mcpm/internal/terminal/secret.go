@@ -20,7 +20,7 @@ import (
 // pasteGap is longer than the pauses within a paste, and too short for a person to notice.
 const pasteGap = 150 * time.Millisecond
 
-// ReadSecret asks without echo on a terminal, and otherwise reads all of the input.
+// ReadSecret prompts for a value without echo. If stdin is not a terminal, it reads all of stdin instead.
 func ReadSecret(ctx context.Context, prompt string) (string, error) {
 	if !Is(os.Stdin) {
 		text, err := Await(ctx, func() (string, error) {
@@ -30,7 +30,7 @@ func ReadSecret(ctx context.Context, prompt string) (string, error) {
 		return withoutLineEnd(strings.TrimPrefix(text, diag.BOM)), err
 	}
 	fd := int(os.Stdin.Fd())
-	// Raw mode is needed because the line editing of terminals, and of package term, silently cuts a long token.
+	// Raw mode is needed because the line editing of terminals, and of package term, silently truncates a long token.
 	before, err := term.MakeRaw(fd)
 	if err != nil {
 		return "", err
@@ -41,7 +41,7 @@ func ReadSecret(ctx context.Context, prompt string) (string, error) {
 	return Await(ctx, func() (string, error) { return typedLine(keystrokes()) })
 }
 
-// withoutLineEnd drops the last line end, and after a single line any empty ones too.
+// withoutLineEnd removes the final line ending. For a single-line value it also removes trailing blank lines.
 func withoutLineEnd(text string) string {
 	if line := strings.TrimRight(text, "\r\n"); !strings.Contains(line, "\n") {
 		return line

@@ -21,13 +21,13 @@ import (
 // Is reports whether a file is a terminal.
 func Is(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
-// TakesEscapes reports whether a file understands the sequences that move the cursor.
+// SupportsEscapes reports whether a file is a terminal that understands ANSI escape sequences.
 func TakesEscapes(file *os.File) bool { return Is(file) && os.Getenv("TERM") != "dumb" }
 
 // HasColor reports whether output to a file should be coloured.
 func HasColor(file *os.File) bool { return TakesEscapes(file) && os.Getenv("NO_COLOR") == "" }
 
-// Require fails unless a person is at the terminal. It keeps an agent from running the named command in passing.
+// Require fails unless stdin is a terminal, so that an agent does not run the named command by accident.
 func Require(name string) error {
 	if Is(os.Stdin) {
 		return nil

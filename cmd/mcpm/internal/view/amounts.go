@@ -2,7 +2,7 @@ package view
 
 import "fmt"
 
-// Count writes a number with its noun.
+// Count formats a number with its noun, such as "1 tool" or "2 tools".
 func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
@@ -10,7 +10,7 @@ func Count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// Size writes a number of bytes in the largest unit that it fills.
+// Size formats a number of bytes, such as "1.5 MiB".
 func Size(bytes int64) string {
 	if bytes < 1<<10 {
 		return fmt.Sprintf("%d B", bytes)

@@ -39,7 +39,7 @@ var reasons = map[change.Reason]string{
 	change.Altered:      "it was altered in the store, and is installed again",
 }
 
-// Plan prints the changes, their sum and the findings.
+// Plan prints the changes, their totals and the findings.
 func (p Printer) Plan(report change.Report) {
 	p.Changes(report.Changes)
 	if len(report.Changes) == 0 {

@@ -8,7 +8,7 @@ import (
 	"mcpm/spec/finding"
 )
 
-// Diagnosis prints what was started, a sum, and the findings.
+// Diagnosis prints the servers that were started, the number of problems, and the findings.
 func (p Printer) Diagnosis(diagnosis doctor.Diagnosis) {
 	rows := [][]span{headings("started", "tools", "time")}
 	for _, handshake := range diagnosis.Handshakes {

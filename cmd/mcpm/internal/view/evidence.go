@@ -60,7 +60,7 @@ func result(result verify.Result) span {
 	}
 }
 
-// Explanation prints a server with each point of its score, and who brings in a package.
+// Explanation prints a server with the terms of its score, and the servers that depend on a package.
 func (p Printer) Explanation(answer why.Explanation) {
 	if answer.Server != nil {
 		p.instance(*answer.Server)

@@ -7,7 +7,7 @@ import (
 	"mcpm/apply/gc"
 )
 
-// GC writes a report for a person. It names each tree, and counts the rest.
+// GC prints what was freed and kept. It names each tree, and counts the other items.
 func GC(out Printer, report gc.Report) {
 	switch {
 	case len(report.Freed) == 0:

@@ -66,7 +66,7 @@ func (p Printer) Events(list local.EventList) {
 	}
 }
 
-// Waiting prints what the user is asked to accept.
+// Withheld prints the definitions or the message that a guard is holding back.
 func (p Printer) Waiting(waiting apply.Held) {
 	address, err := addr.Parse(waiting.Server)
 	if err != nil || address.Kind() != addr.KindClient {

@@ -7,14 +7,14 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Source prints a heading and some lines of a stack, unless there are none.
+// StackText prints a heading and some lines of a stack file. It prints nothing if text is empty.
 func (p Printer) Source(heading, text string) {
 	if text != "" {
 		p.List(heading, strings.Split(text, "\n"))
 	}
 }
 
-// Import prints the servers that were added, and all that did not go as it was.
+// Import prints the added servers, and the conflicts, skipped entries and notes.
 func (p Printer) Import(report importer.Report) {
 	switch {
 	case len(report.Servers) == 0 && len(report.Skipped)+len(report.Conflicts) > 0:

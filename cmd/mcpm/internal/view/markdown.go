@@ -11,16 +11,17 @@ import (
 )
 
 const (
-	// commentSize leaves room, in the 65,536 characters of a GitHub comment, for all that stands outside the blocks.
+	// commentSize limits the code blocks. The rest of a GitHub comment's 65,536 characters is left for the other
+	// text.
 	commentSize = 60_000
 	longestLine = 2_000
-	// commentMark starts every comment, so that a workflow can find its own and update it.
+	// commentMark starts every comment, so that a workflow can find and update its earlier comment.
 	commentMark = "<!-- mcpm plan -->"
 )
 
-// Markdown prints a plan as one comment on a pull request. All that a stack or
-// a server has written stands in a code block, where nothing is a link, an
-// image or a mention. What does not fit is left out, the least risky first.
+// Markdown prints a plan as one pull request comment. All text from a stack or a server goes into code blocks,
+// where it cannot become a link, an image or a mention. If the plan is too long, the least risky parts are dropped
+// first.
 func (p Printer) Markdown(report change.Report) {
 	var grave, slight, changes [][]string
 	for _, found := range slices.Backward(report.Findings) {
@@ -56,14 +57,15 @@ func (p Printer) Markdown(report change.Report) {
 	fmt.Fprint(p.Out, page.String())
 }
 
-// MarkdownFailure is the comment for a plan that could not be made, so that an earlier one does not stay in its place.
+// MarkdownFailure prints the comment for a plan that failed, which replaces the outdated comment of an earlier
+// plan.
 func (p Printer) MarkdownFailure(message string) {
 	room := commentSize
 	fmt.Fprintf(p.Out, "%s\n### mcpm plan: failed\n%s", commentMark,
 		block([][]string{p.capture(func(out Printer) { out.Error(message) })}, "", room, &room))
 }
 
-// capture returns the lines that the terminal would get.
+// linesOf returns the lines that draw prints, without colour.
 func (p Printer) capture(draw func(Printer)) []string {
 	var text strings.Builder
 	p.Out, p.Color = &text, false
@@ -71,12 +73,12 @@ func (p Printer) capture(draw func(Printer)) []string {
 	return strings.Split(strings.TrimSuffix(text.String(), "\n"), "\n")
 }
 
-// asDiff moves each line's sign to the first column, where a diff is coloured by it.
+// asDiff moves each line's sign to the first column, so that diff highlighting colours the line.
 func asDiff(lines []string) []string {
 	for i, line := range lines {
 		text := strings.TrimLeft(line, " ")
 		indent := len(line) - len(text)
-		// Signs stand in these columns, and a server's text in none of them.
+		// Signs appear only in the first five columns, and a server's text always starts further right.
 		if indent <= 4 && len(text) > 1 && text[1] == ' ' && strings.ContainsRune("+-~!>", rune(text[0])) {
 			lines[i] = strings.NewReplacer("~", "!", ">", "!").Replace(text[:1]) + line[:indent] + text[1:]
 		}
@@ -84,8 +86,8 @@ func asDiff(lines []string) []string {
 	return lines
 }
 
-// block fences as much of the items as fits in size bytes, and takes what it uses from room.
-// No item gets more than its share while later ones wait, so that a long one cannot push the others out.
+// codeBlock returns a fenced block with as much of the items as fits in size bytes, and subtracts the bytes used
+// from room. Space is reserved for later items, so that one long item cannot push the others out.
 func block(items [][]string, language string, size int, room *int) string {
 	var body strings.Builder
 	var omitted int
@@ -104,7 +106,7 @@ func block(items [][]string, language string, size int, room *int) string {
 				omitted += len(item) - i
 				break
 			}
-			// Every line is indented or signed, but no run of backticks is left to close the fence with.
+			// Replace triple backticks, so that no line can close the fence.
 			body.WriteString(strings.ReplaceAll(line, "```", "'''") + "\n")
 		}
 	}

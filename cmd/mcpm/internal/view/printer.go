@@ -1,7 +1,7 @@
-// Package render draws plans, records and status as text for a terminal.
+// Package view formats the results of commands as terminal text, Markdown, HTML and SARIF.
 //
-// It works from the same values that are printed as JSON, so the two cannot
-// disagree. Whatever it prints is made harmless first.
+// It works from the same values that are printed as JSON, so the formats cannot disagree. Control characters are
+// escaped in everything that it prints.
 package view
 
 import (
@@ -17,11 +17,11 @@ import (
 	"mcpm/spec/printable"
 )
 
-// Printer writes text.
+// Printer writes results to Out.
 type Printer struct {
 	Out   io.Writer
 	Color bool
-	// Root and Home shorten the paths below them.
+	// Paths below Root are shown relative to it, and paths below Home start with ~.
 	Root, Home string
 	Now        time.Time
 }
@@ -39,7 +39,7 @@ const (
 	cyan   style = "36"
 )
 
-// span is text in one style. Only [Printer.line] turns it into bytes.
+// span is text in one style. Only [Printer.line] writes spans, so that all text is escaped in one place.
 type span struct {
 	style style
 	text  string
@@ -57,10 +57,10 @@ func (p Printer) line(spans ...span) {
 	fmt.Fprintln(p.Out, strings.TrimRight(line.String(), " "))
 }
 
-// Say prints one line.
+// Println prints one line of plain text.
 func (p Printer) Say(text string) { p.line(span{plain, text}) }
 
-// List prints a heading and its items after a blank line, unless there are none.
+// List prints a blank line, a heading and the items. It prints nothing if there are no items.
 func (p Printer) List(heading string, items []string) {
 	if len(items) == 0 {
 		return
@@ -72,7 +72,8 @@ func (p Printer) List(heading string, items []string) {
 	}
 }
 
-// Findings prints each after a blank line. One that says the same of several resources is printed once.
+// Findings prints each finding after a blank line. Adjacent findings that differ only in their address are printed
+// once.
 func (p Printer) Findings(findings []finding.Finding) {
 	for len(findings) > 0 {
 		first := findings[0]
@@ -124,7 +125,7 @@ func (p Printer) heading(found finding.Finding) {
 	p.line(label, span{plain, found.Message}, span{faint, " (" + string(found.Rule) + ")"})
 }
 
-// Error prints a message whose first line says what happened and whose others say what to do.
+// Error prints an error message. The first line states the problem, and any further lines give advice.
 func (p Printer) Error(message string) {
 	lines := strings.Split(strings.TrimRight(message, "\n"), "\n")
 	p.line(span{red, "Error: "}, span{plain, lines[0]})

@@ -11,11 +11,10 @@ import (
 	"mcpm/spec/printable"
 )
 
-// Progress keeps one line of a terminal up to date while slow work goes on,
-// and leaves nothing behind.
+// Progress shows the running tasks on one line of a terminal, and clears that line when they finish.
 type Progress struct {
 	Out io.Writer
-	// Width returns that of the terminal.
+	// Width returns the width of the terminal.
 	Width func() int
 
 	mutex sync.Mutex
@@ -53,7 +52,7 @@ func (p *Progress) Track(label string) (source.Progress, func()) {
 	}
 }
 
-// draw is called with the mutex held.
+// draw updates the line and schedules the next update. The caller must hold the mutex.
 func (p *Progress) draw() {
 	if p.timer != nil {
 		p.timer.Stop()

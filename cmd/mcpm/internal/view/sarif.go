@@ -15,7 +15,7 @@ import (
 	"mcpm/spec/printable"
 )
 
-// SARIF is a log in version 2.1.0 of that format.
+// SARIF is a log in the Static Analysis Results Interchange Format, version 2.1.0.
 type SARIF struct {
 	Schema  string     `json:"$schema"`
 	Version string     `json:"version"`
@@ -65,11 +65,11 @@ type sarifSuppression struct {
 	Justification string `json:"justification"`
 }
 
-// widened is the rule id of whatever a change marks as wider.
+// widened is the rule id for a change that widens what a server may do.
 const widened finding.Rule = "wider"
 
-// NewSARIF has a result for each finding and each widening, at its block in the stack's file.
-// That file's path is from the top of the repository, and lines is as [stack.Lines] gives it.
+// NewSARIF returns a log with a result for each finding and each widening, located at its block in the stack file.
+// The path of that file is relative to the top of the repository, and lines maps each block to its line number.
 func NewSARIF(report change.Report, path string, lines map[string]int) SARIF {
 	findings := slices.Clone(report.Findings)
 	slices.Reverse(findings)
@@ -84,7 +84,7 @@ func NewSARIF(report change.Report, path string, lines map[string]int) SARIF {
 	run := sarifRun{Results: []sarifResult{}}
 	driver := &run.Tool.Driver
 	driver.Name, driver.Rules = "mcpm", []sarifRule{}
-	// Brackets would make a link, and braces a placeholder.
+	// In a SARIF message, brackets would make a link and braces a placeholder.
 	plain := strings.NewReplacer(`\`, `\\`, "[", `\[`, "]", `\]`, "{", "{{", "}", "}}")
 	for _, found := range findings {
 		if !slices.Contains(driver.Rules, sarifRule{found.Rule}) {

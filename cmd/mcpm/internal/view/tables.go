@@ -86,7 +86,8 @@ func headings(texts ...string) []span {
 	return row
 }
 
-// table pads by itself, since text/tabwriter would count colour sequences as width.
+// table prints rows in aligned columns. It does not use text/tabwriter, which would count colour sequences as
+// width.
 func (p Printer) table(rows [][]span) {
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {

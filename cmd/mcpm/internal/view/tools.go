@@ -21,7 +21,8 @@ func (p Printer) tools(diff *change.ToolsDiff) {
 	}
 }
 
-// definitions marks every line of a server's text, so that none can pass for mcpm's own.
+// definitions prints changed definitions. Every line of a server's text is indented and marked, so that it cannot
+// be mistaken for mcpm's own output.
 func (p Printer) definitions(differences []pins.Difference) {
 	for _, difference := range differences {
 		heading := []span{{plain, "  "}, definitionSigns[difference.Sign], {bold, " " + difference.String()}}
@@ -49,7 +50,7 @@ func (p Printer) definitions(differences []pins.Difference) {
 	}
 }
 
-// Loads prints how much each client's model is given to read.
+// ContextSizes prints how many tools and tokens each client's model is given.
 func (p Printer) Loads(loads []policy.ContextSize) {
 	for _, load := range loads {
 		text := fmt.Sprintf("client.%s is given %s, about %s", load.Client, Count(load.Tools, "tool"),

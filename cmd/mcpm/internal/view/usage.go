@@ -13,8 +13,7 @@ import (
 	"mcpm/plan/audit/usage"
 )
 
-// section is one part of a report, as the terminal and the page both draw it. Its fields are exported for the
-// page's template.
+// section is one part of a usage report. Both the terminal and the HTML page are drawn from sections.
 type section struct {
 	Title, Note string
 	Headings    []string
@@ -23,7 +22,7 @@ type section struct {
 	Code        string
 }
 
-// chart is bars with one scale.
+// chart is a bar chart.
 type chart struct {
 	Title string
 	Bars  []bar
@@ -34,7 +33,7 @@ type bar struct {
 	Value       float64
 }
 
-// maxListed bounds a list inside a row; the JSON has all of it.
+// maxListed limits the length of a list within a row. The JSON output has the whole list.
 const maxListed = 12
 
 // Usage prints a report of what agents have done.

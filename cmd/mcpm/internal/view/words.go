@@ -8,11 +8,11 @@ import (
 	"mcpm/guard/pins"
 )
 
-// mostWords bounds the sentences that are compared, since that takes quadratic time.
+// maxWords limits the length of the sentences that are compared, because the comparison takes quadratic time.
 const mostWords = 200
 
-// changedWords returns how a sentence became another, as "removed → added" for each run of
-// words, or nothing if the two have little in common. The whole sentences are shown too.
+// changedWords describes how a sentence changed, as "removed → added" for each run of words. It returns nil if the
+// two sentences have little in common.
 func changedWords(old, now pins.Line) []string {
 	before, after := strings.Fields(old.Text), strings.Fields(now.Text)
 	if old.Sign != pins.Removed || now.Sign != pins.Added || old.Field != now.Field ||
@@ -44,7 +44,8 @@ func differingRuns(before, after []string, common [][mostWords + 1]uint8) []stri
 	return runs
 }
 
-// commonWords holds at [i][j] the length of the longest common subsequence of before[i:] and after[j:].
+// commonWords returns a table whose cell [i][j] is the length of the longest common subsequence of before[i:] and
+// after[j:].
 func commonWords(before, after []string) [][mostWords + 1]uint8 {
 	common := make([][mostWords + 1]uint8, len(before)+1)
 	for i := range slices.Backward(before) {
