@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"mcpm/plan/change"
 	"mcpm/plan/config"
 	"mcpm/plan/workspace"
+	"mcpm/spec/sorted"
 
 	"mcpm/plan"
 	"mcpm/plan/importer"
@@ -36,21 +36,21 @@ type ImportOptions struct {
 // Import adds the clients' servers to the stack, and creates the stack if there is none. It changes no client file,
 // so a failure at any step loses nothing.
 func Import(ctx context.Context, ws *workspace.Workspace, options ImportOptions) (importer.Report, error) {
-	file, current, err := stackSoFar(ctx, ws, options.Vars)
+	file, current, err := existingStack(ctx, ws, options.Vars)
 	if err != nil {
 		return importer.Report{}, err
 	}
 	proposal, err := importer.Propose(ctx, ws, importer.Options{
 		From: options.From, Home: options.Home, Environ: os.Environ(),
-		File: file, Stack: current, Stored: storedIn(ws.Vault(current.Name)),
+		File: file, Stack: current, Stored: secretReader(ws.Vault(current.Name)),
 	})
 	if err != nil {
 		return importer.Report{}, err
 	}
 	report := importer.Report{FormatVersion: change.FormatVersion, Summary: proposal.Summary, DryRun: options.DryRun}
-	report.Stored = append([]string{}, slices.Sorted(maps.Keys(proposal.Values))...)
+	report.Stored = append([]string{}, sorted.Keys(proposal.Values)...)
 	before := file.Data
-	file.Data, report.Text, err = extend(ws, file, current.Name, proposal)
+	file.Data, report.Text, err = extendStack(ws, file, current.Name, proposal)
 	if err != nil || file.Data == nil {
 		return report, err
 	}
@@ -67,15 +67,15 @@ func Import(ctx context.Context, ws *workspace.Workspace, options ImportOptions)
 	if options.DryRun {
 		return report, nil
 	}
-	return report, write(ctx, ws, cfg.Name, file, report, proposal.Values)
+	return report, saveImport(ctx, ws, cfg.Name, file, report, proposal.Values)
 }
 
 // extendStack returns the stack file with the proposal added, and the added text. An empty proposal creates no
 // stack.
-func extend(
+func extendStack(
 	ws *workspace.Workspace, file diag.File, name string, proposal importer.Proposal,
 ) (data []byte, added string, err error) {
-	blocks := slices.Concat(proposal.Blocks, proposal.Particular, proposal.General)
+	blocks := slices.Concat(proposal.Blocks, proposal.PerServer, proposal.StackWide)
 	if file.Data == nil && len(blocks) > 0 {
 		if len(proposal.Clients) == 0 {
 			proposal.Clients = presentClients(ws)
@@ -84,7 +84,7 @@ func extend(
 		data = edit.Append(file, blocks)
 		return data, strings.TrimSuffix(string(data), "\n"), nil
 	}
-	for _, server := range slices.Sorted(maps.Keys(proposal.Reassigned)) {
+	for _, server := range sorted.Keys(proposal.Reassigned) {
 		file.Data, err = edit.SetClients(file, server, proposal.Reassigned[server])
 		if err != nil {
 			return nil, "", err
@@ -96,11 +96,11 @@ func extend(
 	return edit.Append(file, blocks), edit.Join(blocks), nil
 }
 
-func stackSoFar(
+func existingStack(
 	ctx context.Context, ws *workspace.Workspace, vars map[string]string,
 ) (diag.File, *stack.Stack, error) {
 	if !ws.HasStack() {
-		return diag.File{Name: stack.FileName}, &stack.Stack{Name: nameAfter(ws.Root())}, nil
+		return diag.File{Name: stack.FileName}, &stack.Stack{Name: nameFromFolder(ws.Root())}, nil
 	}
 	file, err := config.StackFile(ws)
 	if err != nil {
@@ -110,7 +110,7 @@ func stackSoFar(
 	return file, cfg.Stack, err
 }
 
-func storedIn(vault secrets.Vault) func(context.Context, string) (string, error) {
+func secretReader(vault secrets.Vault) func(context.Context, string) (string, error) {
 	return func(ctx context.Context, name string) (string, error) {
 		value, err := vault.Get(ctx, name)
 		if err != nil && !errors.Is(err, secrets.ErrNotSet) {
@@ -122,7 +122,7 @@ func storedIn(vault secrets.Vault) func(context.Context, string) (string, error)
 
 // saveImport stores the secrets before it writes the stack, because the next apply replaces the entries that hold
 // their values.
-func write(
+func saveImport(
 	ctx context.Context, ws *workspace.Workspace, name string, file diag.File, report importer.Report,
 	values map[string]string,
 ) error {

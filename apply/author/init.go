@@ -22,7 +22,7 @@ import (
 )
 
 // InitResult describes what [Init] did.
-type Made struct {
+type InitResult struct {
 	Name string
 	// Clients holds the titles of the clients that were found.
 	Clients []string
@@ -36,20 +36,21 @@ type Made struct {
 
 // Init writes a first stack for the clients that are installed, or that the
 // project has a file for. An empty name is taken from the folder.
-func Init(ctx context.Context, ws *workspace.Workspace, name string) (Made, error) {
+func Init(ctx context.Context, ws *workspace.Workspace, name string) (InitResult, error) {
 	if path := filepath.Join(ws.Root(), stack.FileName); disk.Exists(path) {
-		return Made{}, remedy.With(fmt.Errorf("%s exists already", path), "Edit it, or add a server with \"mcpm add\"")
+		return InitResult{}, remedy.With(fmt.Errorf("%s exists already", path),
+			"Edit it, or add a server with \"mcpm add\"")
 	}
-	made := Made{Name: cmp.Or(name, nameAfter(ws.Root()))}
-	if err := stack.CheckName(made.Name); err != nil {
-		return Made{}, err
+	result := InitResult{Name: cmp.Or(name, nameFromFolder(ws.Root()))}
+	if err := stack.CheckName(result.Name); err != nil {
+		return InitResult{}, err
 	}
 	found := presentClients(ws)
 	for _, present := range found {
 		client, _ := clients.Lookup(present.ID)
-		made.Clients = append(made.Clients, client.Title)
+		result.Clients = append(result.Clients, client.Title)
 	}
-	file := diag.File{Name: stack.FileName, Data: edit.New(made.Name, found)}
+	file := diag.File{Name: stack.FileName, Data: edit.New(result.Name, found)}
 	guard := importer.DefaultGuard()
 	file.Data = edit.Append(file, []edit.Block{guard})
 	proposal, err := importer.Propose(ctx, ws, importer.Options{
@@ -58,18 +59,18 @@ func Init(ctx context.Context, ws *workspace.Workspace, name string) (Made, erro
 		Stored: func(context.Context, string) (string, error) { return "", nil }, // Init stores no secrets.
 	})
 	if err != nil {
-		return Made{}, err
+		return InitResult{}, err
 	}
-	file.Data = edit.Append(file, proposal.General)
-	made.Servers, made.Proposed = len(proposal.Servers), edit.Join(proposal.Particular)
-	made.Ignored, err = ignoreLocalFile(ws)
+	file.Data = edit.Append(file, proposal.StackWide)
+	result.Servers, result.Proposed = len(proposal.Servers), edit.Join(proposal.PerServer)
+	result.Ignored, err = ignoreLocalFile(ws)
 	if err != nil {
-		return Made{}, err
+		return InitResult{}, err
 	}
-	return made, save(ws, file)
+	return result, save(ws, file)
 }
 
-func nameAfter(folder string) string {
+func nameFromFolder(folder string) string {
 	if name := portableName(filepath.Base(folder)); stack.CheckName(name) == nil {
 		return name
 	}

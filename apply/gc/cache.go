@@ -19,7 +19,7 @@ func (c *collector) sweepCache() {
 			if strings.HasPrefix(found.Name(), "partial-") || strings.HasPrefix(found.Name(), ".staged-") {
 				return Leftover, isStale(found)
 			}
-			return Archive, !c.files[path] && !c.allArchives
+			return Archive, !c.files[path] && !c.keepAllArchives
 		})
 	}
 	for _, dir := range []string{"npm/documents", "pypi/pages", "registry", "advisories", "evidence"} {

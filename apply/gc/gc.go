@@ -24,7 +24,7 @@ import (
 
 // gracePeriod is how long a recent file is kept. Plan and verify do not take the apply lock, and may be using the
 // file.
-const grace = 24 * time.Hour
+const gracePeriod = 24 * time.Hour
 
 // Report says what was freed, or in a dry run would be.
 type Report struct {
@@ -107,7 +107,7 @@ func Collect(ctx context.Context, session *apply.Session, ws *workspace.Workspac
 }
 
 // hasNoSymlink reports whether the path from mcpm's home to a folder is free of symlinks.
-func (c *collector) reachable(dir string) bool {
+func (c *collector) hasNoSymlink(dir string) bool {
 	resolved, err := disk.Resolve(dir)
 	return err == nil && resolved == filepath.Join(c.realHome, filepath.FromSlash(c.relative(dir)))
 }
@@ -122,21 +122,21 @@ func (c *collector) list(dir string) []fs.DirEntry {
 	if !disk.Exists(dir) {
 		return nil
 	}
-	if !c.reachable(dir) {
+	if !c.hasNoSymlink(dir) {
 		c.Links = append(c.Links, c.relative(dir))
 		return nil
 	}
 	found, err := os.ReadDir(dir)
-	c.fail(dir, err)
+	c.recordFailure(dir, err)
 	return found
 }
 
 // sweep frees each entry of a folder that classify reports as unneeded.
-func (c *collector) sweep(dir string, judge func(path string, found fs.DirEntry) (kind Kind, unneeded bool)) {
+func (c *collector) sweep(dir string, classify func(path string, found fs.DirEntry) (kind Kind, unneeded bool)) {
 	for _, found := range c.list(dir) {
 		path := filepath.Join(dir, found.Name())
-		if kind, unneeded := judge(path, found); unneeded {
-			c.fail(path, c.free(kind, path, func() error { return disk.RemoveTree(path) }))
+		if kind, unneeded := classify(path, found); unneeded {
+			c.recordFailure(path, c.free(kind, path, func() error { return disk.RemoveTree(path) }))
 		}
 	}
 }
@@ -156,7 +156,7 @@ func (c *collector) free(kind Kind, path string, remove func() error) error {
 	return nil
 }
 
-func (c *collector) fail(path string, err error) {
+func (c *collector) recordFailure(path string, err error) {
 	if err != nil && c.ctx.Err() == nil {
 		c.failures = append(c.failures, remedy.With(fmt.Errorf("cannot free %s: %w", path, err),
 			"Check who owns it and its permissions, then try again"))
@@ -178,5 +178,5 @@ func sizeOf(path string) (size int64) {
 
 func isStale(found fs.DirEntry) bool {
 	info, err := found.Info()
-	return err == nil && time.Since(info.ModTime()) > grace
+	return err == nil && time.Since(info.ModTime()) > gracePeriod
 }

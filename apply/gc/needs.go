@@ -40,7 +40,7 @@ type needs struct {
 	// files holds the paths of captures, archives and evidence.
 	files map[string]bool
 	// keepAllArchives is true if the archives of some needed tree could not be determined.
-	allArchives bool
+	keepAllArchives bool
 }
 
 func newNeeds() needs { return needs{trees: map[string]Kept{}, files: map[string]bool{}} }
@@ -50,14 +50,14 @@ func (c *collector) visit(checkout txn.Retained) {
 	if record := checkout.Applied; record.Applied() && record.Abandoned() {
 		c.Gone = append(c.Gone, Gone{Root: record.Root, Stack: record.Stack})
 	}
-	c.need(Applied, checkout.Applied)
-	c.need(Interrupted, checkout.Interrupted...)
+	c.markNeeded(Applied, checkout.Applied)
+	c.markNeeded(Interrupted, checkout.Interrupted...)
 	// While a journal exists, staged files must stay, because they show recovery which writes never happened.
-	settled := !disk.Exists(checkout.Journal)
-	if !settled || !c.forgetRollback(checkout) {
-		c.need(Rollback, checkout.Rollback...)
+	noJournal := !disk.Exists(checkout.Journal)
+	if !noJournal || !c.forgetRollback(checkout) {
+		c.markNeeded(Rollback, checkout.Rollback...)
 	}
-	if settled {
+	if noJournal {
 		c.shrinkCopies(checkout)
 		c.sweep(checkout.Dir, func(path string, found fs.DirEntry) (Kind, bool) {
 			return Leftover, disk.IsStaged(path) && isStale(found)
@@ -71,15 +71,15 @@ func (c *collector) forgetRollback(checkout txn.Retained) bool {
 	gone := slices.ContainsFunc(checkout.Rollback, func(record state.Record) bool {
 		return record.Applied() && record.Abandoned()
 	})
-	if !gone || checkout.Applied.Applied() || !c.reachable(checkout.Dir) {
+	if !gone || checkout.Applied.Applied() || !c.hasNoSymlink(checkout.Dir) {
 		return false
 	}
 	err := c.free(Undo, checkout.Undo, func() error { return disk.Remove(checkout.Undo) })
-	c.fail(checkout.Undo, err)
+	c.recordFailure(checkout.Undo, err)
 	return err == nil
 }
 
-func (c *collector) need(reason Reason, records ...state.Record) {
+func (c *collector) markNeeded(reason Reason, records ...state.Record) {
 	precedence := []Reason{Applied, Interrupted, Rollback}
 	for _, record := range records {
 		for _, server := range record.Servers {
@@ -114,7 +114,7 @@ func (c *collector) needArchives(pkg *state.Package) {
 	if err == nil {
 		archives, err = c.ws.Sources.Archives(lock.Pinned{Pin: pkg.Pin, Files: files}, source.ThisPlatform())
 	}
-	c.allArchives = c.allArchives || err != nil
+	c.keepAllArchives = c.keepAllArchives || err != nil
 	for ; len(archives) > 0; archives = archives[1:] {
 		c.files[archives[0].Path] = true
 		if archives[0].Parts != nil {

@@ -2,12 +2,12 @@ package gc
 
 import (
 	"errors"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"mcpm/apply/txn"
+	"mcpm/spec/sorted"
 
 	"mcpm/providers/disk"
 	"mcpm/providers/oci"
@@ -21,10 +21,10 @@ func (c *collector) sweepStore() {
 		key, path := found.Name(), filepath.Join(trees.Dir(), found.Name())
 		switch {
 		case strings.HasPrefix(key, store.RemovedPrefix):
-			c.fail(path, c.free(Leftover, path, func() error { return disk.RemoveTree(path) }))
+			c.recordFailure(path, c.free(Leftover, path, func() error { return disk.RemoveTree(path) }))
 		case found.IsDir():
 			image, _ := oci.EngineImage(trees.Path(key)) // Only the tree of an image has one.
-			if c.sweepSlot(trees, key, path) {
+			if c.sweepTree(trees, key, path) {
 				freedImages = append(freedImages, image)
 			} else {
 				keptImages = append(keptImages, image)
@@ -33,7 +33,7 @@ func (c *collector) sweepStore() {
 			c.Links = append(c.Links, c.relative(path))
 		}
 	}
-	for _, image := range slices.Compact(slices.Sorted(slices.Values(freedImages))) {
+	for _, image := range sorted.Union(freedImages) {
 		if image != "" && !slices.Contains(keptImages, image) {
 			c.EngineImages = append(c.EngineImages, image)
 		}
@@ -42,7 +42,7 @@ func (c *collector) sweepStore() {
 
 // sweepTree frees an unneeded tree, and reports whether it did. For a needed tree it frees only the leftovers of
 // earlier installs.
-func (c *collector) sweepSlot(trees *store.Store, key, path string) bool {
+func (c *collector) sweepTree(trees *store.Store, key, path string) bool {
 	kept, needed := c.trees[key]
 	if !needed {
 		kind := Tree
@@ -54,7 +54,7 @@ func (c *collector) sweepSlot(trees *store.Store, key, path string) bool {
 			err = c.free(kind, path, func() error { return c.removeTree(trees, key) })
 		}
 		if !held && !errors.Is(err, store.ErrHeld) {
-			c.fail(path, err)
+			c.recordFailure(path, err)
 			return err == nil
 		}
 		kept.Reason = Running
@@ -62,7 +62,7 @@ func (c *collector) sweepSlot(trees *store.Store, key, path string) bool {
 	kept.Path = c.relative(path)
 	c.Kept = append(c.Kept, kept)
 	for _, leftover := range trees.Leftovers(key) {
-		c.fail(leftover, c.free(Leftover, leftover, func() error { return trees.Tidy(key, leftover) }))
+		c.recordFailure(leftover, c.free(Leftover, leftover, func() error { return trees.Tidy(key, leftover) }))
 	}
 	return false
 }
@@ -83,13 +83,13 @@ func (c *collector) removeTree(trees *store.Store, key string) error {
 // the servers saved there are kept.
 func (c *collector) shrinkCopies(checkout txn.Retained) {
 	all := checkout.Copies()
-	for _, name := range slices.Sorted(maps.Keys(all)) {
+	for _, name := range sorted.Keys(all) {
 		path := string(all[name])
-		if checkout.Applied.Servers[name].Package != nil || !c.reachable(path) || c.ctx.Err() != nil {
+		if checkout.Applied.Servers[name].Package != nil || !c.hasNoSymlink(path) || c.ctx.Err() != nil {
 			continue
 		}
 		size, err := all[name].Shrink(c.DryRun)
-		c.fail(path, err)
+		c.recordFailure(path, err)
 		if size > 0 {
 			c.Freed, c.FreedBytes = append(c.Freed, Freed{Kind: Copy, Path: c.relative(path), Bytes: size}), c.FreedBytes+size
 		}

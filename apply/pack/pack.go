@@ -11,11 +11,10 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"slices"
 
 	"mcpm/plan/workspace"
+	"mcpm/spec/sorted"
 
 	"mcpm/providers/disk"
 	"mcpm/providers/source"
@@ -37,21 +36,21 @@ var headerFormat = disk.Format[disk.Versioned]{
 }
 
 // neededArchive is an archive, and a server that is installed from it.
-type need struct {
+type neededArchive struct {
 	source.Archive
 	server addr.Address
 }
 
 // neededArchives lists the servers in the checkout's lock, and the archives that they need on the platforms. An
 // archive appears once for each server that needs it.
-func needsOf(
+func neededArchives(
 	ctx context.Context, ws *workspace.Workspace, platforms []source.Platform,
-) (servers []string, needs []need, err error) {
+) (servers []string, needs []neededArchive, err error) {
 	pins, err := packablePins(ctx, ws)
 	if err != nil {
 		return nil, nil, err
 	}
-	servers = append([]string{}, slices.Sorted(maps.Keys(pins))...)
+	servers = append([]string{}, sorted.Keys(pins)...)
 	for _, name := range servers {
 		archives, err := ws.Sources.Archives(pins[name], platforms...)
 		if err != nil {
@@ -62,16 +61,16 @@ func needsOf(
 	return servers, needs, nil
 }
 
-func neededBy(server addr.Address, archives []source.Archive) []need {
-	needs := make([]need, len(archives))
+func neededBy(server addr.Address, archives []source.Archive) []neededArchive {
+	needs := make([]neededArchive, len(archives))
 	for i, archive := range archives {
-		needs[i] = need{Archive: archive, server: server}
+		needs[i] = neededArchive{Archive: archive, server: server}
 	}
 	return needs
 }
 
 // parts lists the further archives that this archive refers to. The archive must be in the cache.
-func (n need) parts() ([]need, error) {
+func (n neededArchive) parts() ([]neededArchive, error) {
 	if n.Parts == nil {
 		return nil, nil
 	}
@@ -80,26 +79,26 @@ func (n need) parts() ([]need, error) {
 }
 
 // entryName is the archive's name in a pack.
-func (n need) entryName() string {
+func (n neededArchive) entryName() string {
 	return map[crypto.Hash]string{crypto.SHA256: "sha256/", crypto.SHA512: "sha512/"}[n.Hash] + n.Sum
 }
 
 // copyAndVerify copies the data, and reports whether it has the archive's hash.
-func (n need) copyProved(to io.Writer, from io.Reader) (bool, error) {
+func (n neededArchive) copyAndVerify(to io.Writer, from io.Reader) (bool, error) {
 	hash := n.Hash.New()
 	_, err := io.Copy(io.MultiWriter(to, hash), from)
 	return hex.EncodeToString(hash.Sum(nil)) == n.Sum, err
 }
 
 // copyCached copies the archive from the cache, and fails if it is missing or has the wrong hash.
-func (n need) copyCached(to io.Writer) error {
+func (n neededArchive) copyCached(to io.Writer) error {
 	file, err := os.Open(n.Path)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	proved, err := n.copyProved(to, file)
-	if err == nil && !proved {
+	matches, err := n.copyAndVerify(to, file)
+	if err == nil && !matches {
 		err = remedy.With(fmt.Errorf("%s was changed in the cache", n.Path), "Try again")
 	}
 	return err
@@ -119,20 +118,20 @@ func (w interruptible) Write(data []byte) (int, error) {
 }
 
 // writeAtomically calls write on a temporary file in dir, and renames that file to path if write succeeds.
-func stage(dir, path string, mode os.FileMode, write func(*os.File) error) error {
-	staged, err := os.CreateTemp(dir, ".staged-")
+func writeAtomically(dir, path string, mode os.FileMode, write func(*os.File) error) error {
+	temporary, err := os.CreateTemp(dir, ".staged-")
 	if err != nil {
 		return err
 	}
-	defer func() { _, _ = staged.Close(), os.Remove(staged.Name()) }()
-	if err := staged.Chmod(mode); err != nil {
+	defer func() { _, _ = temporary.Close(), os.Remove(temporary.Name()) }()
+	if err := temporary.Chmod(mode); err != nil {
 		return err
 	}
-	if err := write(staged); err != nil {
+	if err := write(temporary); err != nil {
 		return err
 	}
-	if err := staged.Close(); err != nil {
+	if err := temporary.Close(); err != nil {
 		return err
 	}
-	return os.Rename(staged.Name(), path)
+	return os.Rename(temporary.Name(), path)
 }

@@ -48,7 +48,7 @@ type Missing struct {
 // Read copies the archives that the checkout's lock names for this machine from a pack into the cache. The origin
 // is a file or an oci: address. An archive appears in the cache only after its hash is verified.
 func Read(ctx context.Context, ws *workspace.Workspace, origin string) (Unpacked, error) {
-	servers, needs, err := needsOf(ctx, ws, []source.Platform{source.ThisPlatform()})
+	servers, needs, err := neededArchives(ctx, ws, []source.Platform{source.ThisPlatform()})
 	if err != nil {
 		return Unpacked{}, err
 	}
@@ -60,14 +60,14 @@ func Read(ctx context.Context, ws *workspace.Workspace, origin string) (Unpacked
 	_, done := ws.Track("unpacking")
 	defer done()
 	r := reader{
-		origin: origin, wanted: map[string][]need{}, kept: map[string]bool{}, known: map[string]bool{},
+		origin: origin, wanted: map[string][]neededArchive{}, cached: map[string]bool{}, known: map[string]bool{},
 		Unpacked: Unpacked{FormatVersion: change.FormatVersion, Servers: servers, Missing: []Missing{}},
 	}
 	if err := r.want(needs); err != nil {
 		return Unpacked{}, err
 	}
-	if err := r.decode(ctx,
-		tar.NewReader(bufio.NewReaderSize(http.MaxBytesReader(nil, pack, maxSize), 64<<10))); err != nil {
+	archive := tar.NewReader(bufio.NewReaderSize(http.MaxBytesReader(nil, pack, maxSize), 64<<10))
+	if err := r.decode(ctx, archive); err != nil {
 		return Unpacked{}, err
 	}
 	r.findMissing()
@@ -95,23 +95,23 @@ type reader struct {
 	Unpacked
 	origin string
 	// wanted holds the archives that are not cached yet, keyed by their name in a pack.
-	wanted map[string][]need
+	wanted map[string][]neededArchive
 	// cached holds the paths of the archives that are in the cache.
-	kept map[string]bool
+	cached map[string]bool
 	// known holds the pack names of all needed archives, whether wanted or cached.
 	known map[string]bool
 }
 
 // want marks archives as wanted. For an archive that is already cached, it marks the archive's parts instead.
-func (r *reader) want(needs []need) error {
-	for _, one := range needs {
-		r.known[one.entryName()] = true
-		if !r.kept[one.Path] && one.copyCached(io.Discard) != nil {
-			r.wanted[one.entryName()] = append(r.wanted[one.entryName()], one)
+func (r *reader) want(needs []neededArchive) error {
+	for _, needed := range needs {
+		r.known[needed.entryName()] = true
+		if !r.cached[needed.Path] && needed.copyCached(io.Discard) != nil {
+			r.wanted[needed.entryName()] = append(r.wanted[needed.entryName()], needed)
 			continue
 		}
-		r.kept[one.Path] = true
-		parts, err := one.parts()
+		r.cached[needed.Path] = true
+		parts, err := needed.parts()
 		if err != nil {
 			return err
 		}
@@ -130,7 +130,7 @@ func readHeader(archive *tar.Reader, origin string) error {
 	}
 	data, err := io.ReadAll(archive)
 	if err != nil {
-		return damaged(origin, err)
+		return damagedError(origin, err)
 	}
 	_, err = headerFormat.Decode(disk.Snapshot{Path: origin, Content: disk.Present(data)})
 	return err
@@ -146,13 +146,13 @@ func (r *reader) decode(ctx context.Context, archive *tar.Reader) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil || ctx.Err() != nil:
-			return damaged(r.origin, cmp.Or(err, ctx.Err()))
+			return damagedError(r.origin, cmp.Or(err, ctx.Err()))
 		case entry.Size > maxSize:
-			return damaged(r.origin, &http.MaxBytesError{Limit: maxSize})
+			return damagedError(r.origin, &http.MaxBytesError{Limit: maxSize})
 		case entry.Typeflag != tar.TypeReg || !r.known[entry.Name]:
 			r.Ignored++
 		case r.wanted[entry.Name] != nil:
-			if err := r.keep(ctx, entry, archive); err != nil {
+			if err := r.extract(ctx, entry, archive); err != nil {
 				return err
 			}
 		}
@@ -161,51 +161,52 @@ func (r *reader) decode(ctx context.Context, archive *tar.Reader) error {
 		"Make it again with \"mcpm store pack\"")
 }
 
-var errUnproved = errors.New("it is not the archive")
+var errWrongHash = errors.New("it is not the archive")
 
 // extract saves a pack entry in the cache. The path comes from the lock, never from the pack.
-func (r *reader) keep(ctx context.Context, entry *tar.Header, content io.Reader) error {
+func (r *reader) extract(ctx context.Context, entry *tar.Header, content io.Reader) error {
 	needs := r.wanted[entry.Name]
-	first, err := needs[0], errUnproved
+	first, err := needs[0], errWrongHash
 	if entry.Size <= first.Limit {
 		err = first.save(ctx, content)
 	}
 	switch _, onDisk := errors.AsType[*fs.PathError](err); {
-	case errors.Is(err, errUnproved):
+	case errors.Is(err, errWrongHash):
 		return finding.Refusal(finding.DigestMismatch, first.server,
 			fmt.Sprintf("%s holds other bytes for %s than the lock names", r.origin, first.Name),
-			`These are not the bytes that were reviewed, so they were not kept. Copy the pack again, or make a new one with "mcpm store pack".`)
+			`These are not the bytes that were reviewed, so they were not kept. `+
+				`Copy the pack again, or make a new one with "mcpm store pack".`)
 	case onDisk:
 		return remedy.With(fmt.Errorf("cannot unpack %s: %w", first.Name, err),
 			"Check the permissions and the free space, then try again")
 	case err != nil:
-		return damaged(r.origin, err)
+		return damagedError(r.origin, err)
 	}
-	r.kept[first.Path] = true
+	r.cached[first.Path] = true
 	r.Archives, r.Bytes = r.Archives+1, r.Bytes+entry.Size
 	delete(r.wanted, entry.Name)
 	return r.want(needs)
 }
 
 // save writes the archive to the cache. It skips fsync, because an install verifies the file again.
-func (n need) save(ctx context.Context, content io.Reader) error {
+func (n neededArchive) save(ctx context.Context, content io.Reader) error {
 	dir := filepath.Dir(n.Path)
 	if err := os.MkdirAll(dir, disk.Private.Dir); err != nil {
 		return err
 	}
-	return stage(dir, n.Path, disk.Private.File, func(file *os.File) error {
-		proved, err := n.copyProved(interruptible{ctx, file}, content)
-		if err == nil && !proved {
-			return errUnproved
+	return writeAtomically(dir, n.Path, disk.Private.File, func(file *os.File) error {
+		matches, err := n.copyAndVerify(interruptible{ctx, file}, content)
+		if err == nil && !matches {
+			return errWrongHash
 		}
 		return err
 	})
 }
 
 func (r *reader) findMissing() {
-	for _, one := range slices.Concat(slices.Collect(maps.Values(r.wanted))...) {
-		r.Missing = append(r.Missing, Missing{Address: one.server, Archive: one.Name})
-		r.Servers = slices.DeleteFunc(r.Servers, func(name string) bool { return name == one.server.Name() })
+	for _, needed := range slices.Concat(slices.Collect(maps.Values(r.wanted))...) {
+		r.Missing = append(r.Missing, Missing{Address: needed.server, Archive: needed.Name})
+		r.Servers = slices.DeleteFunc(r.Servers, func(name string) bool { return name == needed.server.Name() })
 	}
 	slices.SortFunc(r.Missing, func(a, b Missing) int {
 		return cmp.Or(addr.Compare(a.Address, b.Address), cmp.Compare(a.Archive, b.Archive))
@@ -213,7 +214,7 @@ func (r *reader) findMissing() {
 	r.Missing = slices.Compact(r.Missing)
 }
 
-func damaged(origin string, cause error) error {
+func damagedError(origin string, cause error) error {
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](cause); tooLarge {
 		return remedy.With(
 			fmt.Errorf("%s is larger than it says, or than %d GiB, the most that mcpm reads", origin, maxSize>>30),

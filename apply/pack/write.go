@@ -25,7 +25,7 @@ import (
 )
 
 // maxDownloads limits how many archives are downloaded at once.
-const fetchers = 8
+const maxDownloads = 8
 
 // Packed describes a pack that was written.
 type Packed struct {
@@ -45,11 +45,11 @@ type Packed struct {
 func Write(
 	ctx context.Context, ws *workspace.Workspace, destination string, platforms []source.Platform,
 ) (Packed, error) {
-	deliver, err := deliveryTo(ctx, ws, destination)
+	store, err := prepareDestination(ctx, ws, destination)
 	if err != nil {
 		return Packed{}, err
 	}
-	servers, needs, err := needsOf(ctx, ws, platforms)
+	servers, needs, err := neededArchives(ctx, ws, platforms)
 	if err != nil {
 		return Packed{}, err
 	}
@@ -58,8 +58,8 @@ func Write(
 		return Packed{}, err
 	}
 	packed := Packed{FormatVersion: change.FormatVersion, Servers: servers, Archives: len(contents)}
-	for _, one := range contents {
-		packed.Bytes += one.size
+	for _, needed := range contents {
+		packed.Bytes += needed.size
 	}
 	// Each entry adds up to four tar blocks of header and padding, which count towards the reader's limit.
 	if len(contents) >= maxEntries || packed.Bytes+int64(len(contents)+2)*4*512 > maxSize {
@@ -68,7 +68,7 @@ func Write(
 			"Narrow it with --platform")
 	}
 	var digest atomic.Value
-	packed.Destination, err = deliver(func(to io.Writer) error {
+	packed.Destination, err = store(func(to io.Writer) error {
 		hash := sha256.New()
 		if err := encode(interruptible{ctx, io.MultiWriter(hash, to)}, contents); err != nil {
 			return err
@@ -81,10 +81,10 @@ func Write(
 }
 
 // storeFunc stores the data that write produces, and returns its location.
-type delivery func(write func(io.Writer) error) (string, error)
+type storeFunc func(write func(io.Writer) error) (string, error)
 
 // prepareDestination validates a destination, so that a mistake is reported before anything is downloaded.
-func deliveryTo(ctx context.Context, ws *workspace.Workspace, destination string) (delivery, error) {
+func prepareDestination(ctx context.Context, ws *workspace.Workspace, destination string) (storeFunc, error) {
 	if oci.IsAddress(destination) {
 		address, err := oci.ParsePackAddress(destination, false)
 		return func(write func(io.Writer) error) (string, error) {
@@ -95,7 +95,7 @@ func deliveryTo(ctx context.Context, ws *workspace.Workspace, destination string
 		return nil, err
 	}
 	return func(write func(io.Writer) error) (string, error) {
-		err := stage(filepath.Dir(destination), destination, disk.Shared.File, func(file *os.File) error {
+		err := writeAtomically(filepath.Dir(destination), destination, disk.Shared.File, func(file *os.File) error {
 			return errors.Join(write(file), file.Sync())
 		})
 		if err != nil {
@@ -129,30 +129,30 @@ func isPack(path string) bool {
 }
 
 // cachedArchive is an archive that is in the cache.
-type content struct {
-	need
+type cachedArchive struct {
+	neededArchive
 	size int64
 }
 
 // fetchAll downloads the archives and returns each of them once. An archive comes before its parts, because a
 // reader learns of the parts from that archive.
-func fetchAll(ctx context.Context, ws *workspace.Workspace, needs []need) ([]content, error) {
-	var contents []content
+func fetchAll(ctx context.Context, ws *workspace.Workspace, needs []neededArchive) ([]cachedArchive, error) {
+	var contents []cachedArchive
 	listed := map[string]bool{}
 	for len(needs) > 0 {
 		if err := fetch(ctx, ws, needs); err != nil {
 			return nil, err
 		}
-		var next []need
-		for _, one := range needs {
-			parts, partsErr := one.parts()
-			info, statErr := os.Stat(one.Path)
+		var next []neededArchive
+		for _, needed := range needs {
+			parts, partsErr := needed.parts()
+			info, statErr := os.Stat(needed.Path)
 			if err := errors.Join(partsErr, statErr); err != nil {
-				return nil, fmt.Errorf("cannot pack %s: %w", one.server, err)
+				return nil, fmt.Errorf("cannot pack %s: %w", needed.server, err)
 			}
 			next = append(next, parts...)
-			if !listed[one.Path] {
-				listed[one.Path], contents = true, append(contents, content{need: one, size: info.Size()})
+			if !listed[needed.Path] {
+				listed[needed.Path], contents = true, append(contents, cachedArchive{neededArchive: needed, size: info.Size()})
 			}
 		}
 		needs = next
@@ -160,29 +160,29 @@ func fetchAll(ctx context.Context, ws *workspace.Workspace, needs []need) ([]con
 	return contents, nil
 }
 
-func fetch(ctx context.Context, ws *workspace.Workspace, needs []need) error {
-	distinct := map[string]need{}
-	for _, one := range needs {
-		distinct[one.Path] = one
+func fetch(ctx context.Context, ws *workspace.Workspace, needs []neededArchive) error {
+	distinct := map[string]neededArchive{}
+	for _, needed := range needs {
+		distinct[needed.Path] = needed
 	}
 	report, done := ws.Track("fetching archives")
 	defer done()
 	var fetched atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(fetchers)
-	for _, one := range distinct {
+	group.SetLimit(maxDownloads)
+	for _, needed := range distinct {
 		group.Go(func() error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			err := one.Fetch(ctx)
+			err := needed.Fetch(ctx)
 			if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
-				return finding.Refusal(finding.DigestMismatch, one.server, mismatch.Error(),
+				return finding.Refusal(finding.DigestMismatch, needed.server, mismatch.Error(),
 					"These are not the bytes that were reviewed, so no pack was written. "+
 						"Check your registry or mirror, or pin another version.")
 			}
 			if err != nil {
-				return fmt.Errorf("cannot pack %s: %w", one.server, err)
+				return fmt.Errorf("cannot pack %s: %w", needed.server, err)
 			}
 			report(int(fetched.Add(1)), len(distinct))
 			return nil
@@ -192,7 +192,7 @@ func fetch(ctx context.Context, ws *workspace.Workspace, needs []need) error {
 }
 
 // encode writes the pack. It uses no compression, because the archives are compressed already.
-func encode(to io.Writer, contents []content) error {
+func encode(to io.Writer, contents []cachedArchive) error {
 	archive := tar.NewWriter(to)
 	begin := func(name string, size int64) error {
 		return archive.WriteHeader(&tar.Header{
@@ -209,11 +209,11 @@ func encode(to io.Writer, contents []content) error {
 	if _, err := archive.Write(header); err != nil {
 		return err
 	}
-	for _, one := range contents {
-		if err := begin(one.entryName(), one.size); err != nil {
+	for _, needed := range contents {
+		if err := begin(needed.entryName(), needed.size); err != nil {
 			return err
 		}
-		if err := one.copyCached(archive); err != nil {
+		if err := needed.copyCached(archive); err != nil {
 			return err
 		}
 	}

@@ -40,11 +40,11 @@ type Result struct {
 }
 
 // Untried returns the result for a server that cannot be started on this machine.
-func Untried(recipe resource.CaptureSpec, reason string, cause error) Result {
+func Untried(spec resource.CaptureSpec, reason string, cause error) Result {
 	result := Result{
 		Captured: lock.Captured{
 			Capture: lock.Capture{
-				State: lock.Untried, Inputs: recipe.Inputs, Reason: reason, Issuer: recipe.Server.Tools.Issuer,
+				State: lock.Untried, Inputs: spec.Inputs, Reason: reason, Issuer: spec.Server.Tools.Issuer,
 			},
 		},
 	}
@@ -80,11 +80,11 @@ func (s Subject) discover(ctx context.Context) (oauth.Discovery, error) {
 	ctx, stop := context.WithTimeout(ctx, answerTimeout)
 	defer stop()
 	s.Real = false
-	stage, err := s.stage(0)
+	machine, err := s.newEnvironment(0)
 	if err != nil {
 		return oauth.Discovery{}, err
 	}
-	process, err := launch.Rehearse(ctx, stage.TrialRun)
+	process, err := launch.Rehearse(ctx, machine.TrialRun)
 	if err != nil {
 		return oauth.Discovery{}, err
 	}
@@ -93,7 +93,7 @@ func (s Subject) discover(ctx context.Context) (oauth.Discovery, error) {
 }
 
 func (s Subject) capture(ctx context.Context) Result {
-	first, err := s.twice(ctx, Handshake)
+	first, err := s.listTwice(ctx, Handshake)
 	if failure, asked := errors.AsType[*Failure](err); asked {
 		return Result{
 			Captured: lock.Captured{
@@ -105,9 +105,9 @@ func (s Subject) capture(ctx context.Context) Result {
 	if err != nil {
 		return Untried(s.Recipe, "it could not be started", err)
 	}
-	var second agreement
+	var second comparison
 	if first.alsoStateless {
-		second, _ = s.twice(ctx, Stateless) // The server may not be stateless after all.
+		second, _ = s.listTwice(ctx, Stateless) // The server may not be stateless after all.
 	}
 	catalog := pins.NewCatalog(slices.Concat(first.stable, second.stable), slices.Concat(first.varying, second.varying))
 	captured := lock.Captured{Capture: lock.Capture{State: lock.Listed, Inputs: s.Recipe.Inputs}}
@@ -130,13 +130,13 @@ func (s Subject) capture(ctx context.Context) Result {
 }
 
 // comparison is the result of comparing two listings.
-type agreement struct {
+type comparison struct {
 	stable        []pins.Definition
 	varying       []pins.Key
 	alsoStateless bool
 }
 
-func (s Subject) twice(ctx context.Context, era Era) (agreement, error) {
+func (s Subject) listTwice(ctx context.Context, era Era) (comparison, error) {
 	var listings [2]Listing
 	var private [2][]pins.Key
 	var group errgroup.Group
@@ -146,14 +146,14 @@ func (s Subject) twice(ctx context.Context, era Era) (agreement, error) {
 	}
 	for round := range listings {
 		group.Go(func() (err error) {
-			listings[round], private[round], err = s.once(ctx, era, round)
+			listings[round], private[round], err = s.listOnce(ctx, era, round)
 			return err
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return agreement{}, err
+		return comparison{}, err
 	}
-	agreed := agreement{
+	compared := comparison{
 		stable: listings[0].Definitions, varying: slices.Concat(private[:]...), alsoStateless: listings[0].AlsoStateless,
 	}
 	rounds := map[pins.Definition]int{}
@@ -164,21 +164,21 @@ func (s Subject) twice(ctx context.Context, era Era) (agreement, error) {
 	}
 	for definition, seen := range rounds {
 		if seen != 0b11 {
-			agreed.varying = append(agreed.varying, definition.Key)
+			compared.varying = append(compared.varying, definition.Key)
 		}
 	}
-	return agreed, nil
+	return compared, nil
 }
 
 // listOnce starts the server and lists its definitions. It also returns the keys of the definitions that contain a
 // secret or a path of this machine.
-func (s Subject) once(ctx context.Context, era Era, round int) (listing Listing, private []pins.Key, err error) {
-	stage, err := s.stage(round)
+func (s Subject) listOnce(ctx context.Context, era Era, round int) (listing Listing, private []pins.Key, err error) {
+	machine, err := s.newEnvironment(round)
 	if err != nil {
 		return Listing{}, nil, err
 	}
-	defer stage.strike()
-	process, err := launch.Rehearse(ctx, stage.TrialRun)
+	defer machine.cleanup()
+	process, err := launch.Rehearse(ctx, machine.TrialRun)
 	if err != nil {
 		return Listing{}, nil, err
 	}
@@ -193,7 +193,7 @@ func (s Subject) once(ctx context.Context, era Era, round int) (listing Listing,
 	})
 	for _, definition := range listing.Definitions {
 		if process.Reveals(definition.JSON) ||
-			slices.ContainsFunc(stage.local, func(path string) bool { return strings.Contains(definition.JSON, path) }) {
+			slices.ContainsFunc(machine.localPaths, func(path string) bool { return strings.Contains(definition.JSON, path) }) {
 			private = append(private, definition.Key)
 		}
 	}

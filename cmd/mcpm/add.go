@@ -53,21 +53,21 @@ func bindAdd(a *app, flags *pflag.FlagSet) action {
 		if dash := flags.ArgsLenAtDash(); dash >= 0 {
 			operands, rest = operands[:dash], operands[dash:]
 		}
-		if err := author.Describe(&server, operands, rest); err != nil {
+		if err := author.ParseOperands(&server, operands, rest); err != nil {
 			return addCommand().usageError(err.Error())
 		}
 		ws, err := a.workspace()
 		if err != nil {
 			return err
 		}
-		optional, err := author.Complete(ctx, ws, &server, vars)
+		optional, err := author.CompleteFromRegistry(ctx, ws, &server, vars)
 		if err != nil {
 			return err
 		}
 		if err := author.Add(ctx, ws, server, vars); err != nil {
 			return err
 		}
-		a.stdout().Say(fmt.Sprintf(`Added %s to %s. "mcpm plan" shows what applying it would change.`,
+		a.stdout().Println(fmt.Sprintf(`Added %s to %s. "mcpm plan" shows what applying it would change.`,
 			addr.Server(server.Name), stack.FileName))
 		var secrets []string
 		for _, name := range server.Secrets() {

@@ -22,9 +22,9 @@ type app struct {
 	// dir is the value of -C. After locate, it is the resolved working folder.
 	dir string
 	// deletedCheckout is the value of --gone: a deleted checkout to work on instead of dir.
-	gone string
+	deletedCheckout string
 	// forRollback also accepts a workspace that has no stack file but has an apply to roll back.
-	undoing     bool
+	forRollback bool
 	help        bool
 	autoApprove bool
 	format      format
@@ -44,7 +44,7 @@ func (a *app) locate() (err error) {
 		return remedy.With(fmt.Errorf("cannot find your home folder: %w", err), "Set that variable")
 	}
 	a.host.Machine = clients.Machine{OS: runtime.GOOS, Home: userHome, Getenv: os.Getenv}
-	a.host.Track = tracker()
+	a.host.Track = newTracker()
 	a.host.Home = state.DefaultHome(userHome)
 	if moved := os.Getenv(state.HomeVariable); moved != "" {
 		a.host.Home = state.Home(filepath.Clean(moved))
@@ -83,15 +83,15 @@ func executable() (string, error) {
 }
 
 func (a *app) workspace() (*workspace.Workspace, error) {
-	if a.gone != "" {
-		root, err := filepath.Abs(a.gone)
+	if a.deletedCheckout != "" {
+		root, err := filepath.Abs(a.deletedCheckout)
 		if err != nil {
 			return nil, err
 		}
 		return a.host.Gone(root)
 	}
 	find := a.host.Find
-	if a.undoing {
+	if a.forRollback {
 		find = a.host.FindForRollback
 	}
 	ws, err := find(a.dir)

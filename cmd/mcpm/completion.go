@@ -16,13 +16,13 @@ func completionCommand() command {
 		about:   "Prints a script for the shell to load when it starts.",
 		example: "source <(mcpm completion bash)\nmcpm completion fish >~/.config/fish/completions/mcpm.fish",
 		bind: func(_ *app, flags *pflag.FlagSet) action {
-			asked := flags.Bool("after", false, "")
+			wantsCandidates := flags.Bool("after", false, "")
 			flags.Lookup("after").Hidden = true
 			return func(_ context.Context, operands []string) error {
 				switch script, known := manual.CompletionScripts[operands[0]]; {
-				case *asked:
-					for _, word := range manual.Candidates(describeCommands(), operands[:len(operands)-1],
-						operands[len(operands)-1]) {
+				case *wantsCandidates:
+					last := len(operands) - 1
+					for _, word := range manual.Candidates(describeCommands(), operands[:last], operands[last]) {
 						fmt.Println(word)
 					}
 				case known && len(operands) == 1:

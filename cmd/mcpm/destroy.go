@@ -24,7 +24,8 @@ the lock, the store and the secrets' values stay.`,
 
 func bindDestroy(a *app, flags *pflag.FlagSet) action {
 	a.autoApproveFlag(flags)
-	flags.StringVar(&a.gone, "gone", "", "remove what was applied from `DIR`, a checkout that no longer exists")
+	flags.StringVar(&a.deletedCheckout, "gone", "",
+		"remove what was applied from `DIR`, a checkout that no longer exists")
 	a.formatFlag(flags)
 	return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
 		return a.runWorkflow(ctx, ws, "Destroyed", func(session *apply.Session) (apply.Result, error) {

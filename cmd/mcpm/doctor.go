@@ -44,7 +44,7 @@ func bindDoctor(a *app, flags *pflag.FlagSet) action {
 			if err != nil || a.format == jsonFormat {
 				return err
 			}
-			a.stdout().Say("")
+			a.stdout().Println("")
 		}
 		diagnosis, err := doctor.Examine(ctx, ws, vars)
 		if err != nil {
@@ -56,7 +56,7 @@ func bindDoctor(a *app, flags *pflag.FlagSet) action {
 		if *handshake {
 			apply.Handshake(ctx, ws, &diagnosis)
 		}
-		if err := emit(a, diagnosis, view.Printer.Diagnosis); err != nil || !finding.Refuses(diagnosis.Findings) {
+		if err := printResult(a, diagnosis, view.Printer.Diagnosis); err != nil || !finding.Refuses(diagnosis.Findings) {
 			return err
 		}
 		return exitRefused

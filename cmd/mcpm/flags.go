@@ -38,11 +38,11 @@ const (
 func (a *app) formatFlag(flags *pflag.FlagSet, others ...format) {
 	offered := append([]format{jsonFormat}, others...)
 	var list string
-	for i, one := range offered {
+	for i, name := range offered {
 		if i == len(offered)-1 {
-			list += " or " + string(one)
+			list += " or " + string(name)
 		} else {
-			list += ", " + string(one)
+			list += ", " + string(name)
 		}
 	}
 	flags.Func("format", "print `FORMAT`: text (the default)"+list, func(value string) error {
@@ -75,9 +75,9 @@ func pairsFlag(flags *pflag.FlagSet, name, usage string) map[string]string {
 	return pairs
 }
 
-func lengthFlag(flags *pflag.FlagSet, length *time.Duration, name, usage string) {
+func durationFlag(flags *pflag.FlagSet, duration *time.Duration, name, usage string) {
 	flags.Func(name, usage, func(text string) (err error) {
-		*length, err = stack.ParseDuration(text)
+		*duration, err = stack.ParseDuration(text)
 		return err
 	})
 }

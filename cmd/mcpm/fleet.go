@@ -35,13 +35,13 @@ on. With MCPM_FLEET=off they forget them. Without either, those are not read.`,
 }
 
 func bindFleet(a *app, flags *pflag.FlagSet) action {
-	errand := flags.String("errand", "", "")
+	scope := flags.String("errand", "", "")
 	flags.Lookup("errand").Hidden = true
 	a.formatFlag(flags)
 	return func(ctx context.Context, _ []string) (err error) {
 		export := a.fleet()
-		if *errand != "" {
-			return export.Run(ctx, fleet.ExportScope(*errand))
+		if *scope != "" {
+			return export.Run(ctx, fleet.ExportScope(*scope))
 		}
 		report := fleetReport{FormatVersion: change.FormatVersion}
 		report.On, err = export.Enrol(ctx)
@@ -49,13 +49,13 @@ func bindFleet(a *app, flags *pflag.FlagSet) action {
 			return err
 		}
 		if report.On {
-			unread := export.NoteInventory(a.host)
+			inventoryErr := export.NoteInventory(a.host)
 			report.Receipt, err = export.Deliver(ctx)
-			if err = errors.Join(unread, err); err != nil {
+			if err := errors.Join(inventoryErr, err); err != nil {
 				return err
 			}
 		}
-		if err := emit(a, report, printFleet); err != nil || report.Rejected == 0 {
+		if err := printResult(a, report, printFleet); err != nil || report.Rejected == 0 {
 			return err
 		}
 		return remedy.With(fmt.Errorf("the collector rejected %d of the records, and they are dropped", report.Rejected),
@@ -65,10 +65,10 @@ func bindFleet(a *app, flags *pflag.FlagSet) action {
 
 func printFleet(out view.Printer, report fleetReport) {
 	if !report.On {
-		out.Say(`This machine exports nothing. "mcpm fleet --help" says how to opt in.`)
+		out.Println(`This machine exports nothing. "mcpm fleet --help" says how to opt in.`)
 		return
 	}
-	out.Say(fmt.Sprintf("This machine exports to %s over %s. Records sent now: %d.", report.Endpoint, report.Protocol,
+	out.Println(fmt.Sprintf("This machine exports to %s over %s. Records sent now: %d.", report.Endpoint, report.Protocol,
 		report.Sent))
 }
 
@@ -77,7 +77,7 @@ func (a *app) fleet() fleet.Fleet {
 	return fleet.Fleet{Home: a.host.Home, Version: version(), Getenv: os.Getenv, Warn: func(warning string) {
 		if !warned[warning] {
 			warned[warning] = true
-			a.stderr().Say(warning + ".")
+			a.stderr().Println(warning + ".")
 		}
 	}}
 }

@@ -22,7 +22,7 @@ of each that it changed. Comments, line ends and a byte order mark stay.`,
 			return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
 				changed, err := author.Format(ctx, ws, !*check)
 				for _, name := range changed {
-					a.stdout().Say(name)
+					a.stdout().Println(name)
 				}
 				if err == nil && *check && len(changed) > 0 {
 					return exitChanges

@@ -35,7 +35,7 @@ func bindGC(a *app, flags *pflag.FlagSet) action {
 			if report == nil {
 				return err
 			}
-			return errors.Join(emit(a, *report, view.GC), err)
+			return errors.Join(printResult(a, *report, view.Printer.GC), err)
 		})
 	}
 }

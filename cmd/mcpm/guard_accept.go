@@ -23,18 +23,18 @@ so that an agent does not call it in passing.`,
 				if err := terminal.Require("guard accept"); err != nil {
 					return err
 				}
-				waiting, err := apply.FindHeld(a.host, a.dir, operands[0])
+				withheld, err := apply.FindHeld(a.host, a.dir, operands[0])
 				if err != nil {
 					return err
 				}
-				a.stdout().Waiting(waiting)
+				a.stdout().Withheld(withheld)
 				if err := terminal.Confirm(ctx, "Accept this?"); err != nil {
 					return err
 				}
-				if err := waiting.Accept(); err != nil {
+				if err := withheld.Accept(); err != nil {
 					return err
 				}
-				a.stdout().Say(waiting.Afterwards)
+				a.stdout().Println(withheld.Afterwards)
 				return nil
 			}
 		},

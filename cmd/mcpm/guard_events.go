@@ -20,7 +20,7 @@ where. It holds none of the message, and no secret.`,
 			var query local.Query
 			flags.StringVar(&query.Server, "server", "", "only those of the server `NAME`")
 			flags.StringVar(&query.Rule, "rule", "", "only those of `RULE`")
-			lengthFlag(flags, &query.Since, "since", "only those of the last `LENGTH` of time, such as 2h or 7d")
+			durationFlag(flags, &query.Since, "since", "only those of the last `LENGTH` of time, such as 2h or 7d")
 			flags.UintVar(&query.Limit, "limit", 100, "at most `N` (100 unless given; 0 for all)")
 			a.formatFlag(flags)
 			return func(context.Context, []string) error {
@@ -28,7 +28,7 @@ where. It holds none of the message, and no secret.`,
 				if err != nil {
 					return err
 				}
-				return emit(a, list, view.Printer.Events)
+				return printResult(a, list, view.Printer.Events)
 			}
 		},
 	}

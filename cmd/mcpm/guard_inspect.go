@@ -24,7 +24,7 @@ With --json the fields and exit codes are getmcpm's: 2 if any frame is blocked,
 else 1 if any warns or cannot be read.`,
 		example: "mcpm guard inspect session.ndjson",
 		bind: func(_ *app, flags *pflag.FlagSet) action {
-			peer := flags.Bool("json", false, "use getmcpm's fields and exit codes")
+			getmcpm := flags.Bool("json", false, "use getmcpm's fields and exit codes")
 			return func(ctx context.Context, operands []string) (err error) {
 				in := os.Stdin
 				if len(operands) > 0 && operands[0] != "-" {
@@ -34,22 +34,22 @@ else 1 if any warns or cannot be read.`,
 					}
 					defer in.Close()
 				}
-				_, err = terminal.Await(ctx, func() (string, error) { return "", printVerdicts(in, *peer) })
+				_, err = terminal.Await(ctx, func() (string, error) { return "", printVerdicts(in, *getmcpm) })
 				return err
 			}
 		},
 	}
 }
 
-func printVerdicts(in *os.File, peer bool) error {
+func printVerdicts(in *os.File, getmcpm bool) error {
 	out := json.NewEncoder(os.Stdout)
 	var status exitStatus
 	for verdict, err := range transcript.Judge(in) {
 		switch {
 		case err != nil:
-		case peer:
-			shown, least := verdict.ForPeer()
-			status, err = max(status, exitStatus(least)), out.Encode(shown)
+		case getmcpm:
+			shown, minStatus := verdict.ForPeer()
+			status, err = max(status, exitStatus(minStatus)), out.Encode(shown)
 		case verdict.Action == guarding.Block:
 			status, err = exitRefused, out.Encode(verdict)
 		default:

@@ -23,36 +23,36 @@ finds and lets it pass. Tool filters still hold. It needs a terminal, so that an
 agent does not call it in passing. A length of 0 ends a pause.`,
 		example: "mcpm guard pause --for 10m files\nmcpm guard pause --for 0",
 		bind: func(a *app, flags *pflag.FlagSet) action {
-			var length time.Duration
-			lengthFlag(flags, &length, "for", "how long, as a `LENGTH` such as 10m; at most 24h")
+			var duration time.Duration
+			durationFlag(flags, &duration, "for", "how long, as a `LENGTH` such as 10m; at most 24h")
 			return func(_ context.Context, operands []string) error {
-				if !flags.Changed("for") || length > operator.LongestPause {
+				if !flags.Changed("for") || duration > operator.LongestPause {
 					return guardPauseCommand().usageError("say for how long, up to 24h")
 				}
-				return a.pause(strings.TrimPrefix(strings.Join(operands, ""), "server."), length)
+				return a.pause(strings.TrimPrefix(strings.Join(operands, ""), "server."), duration)
 			}
 		},
 	}
 }
 
-func (a *app) pause(server string, length time.Duration) error {
-	if length > 0 {
+func (a *app) pause(server string, duration time.Duration) error {
+	if duration > 0 {
 		if err := terminal.Require("guard pause"); err != nil {
 			return err
 		}
 	}
-	if err := operator.SetPause(local.Desk(a.host.Home), server, length); err != nil {
+	if err := operator.SetPause(local.Desk(a.host.Home), server, duration); err != nil {
 		return err
 	}
 	which := "every guard"
 	if server != "" {
 		which = "the guard of " + server
 	}
-	if length == 0 {
-		a.stdout().Say("Ended the pause of " + which + ".")
+	if duration == 0 {
+		a.stdout().Println("Ended the pause of " + which + ".")
 	} else {
-		a.stdout().Say(fmt.Sprintf(`Paused %s until %s. "mcpm guard pause --for 0" ends it sooner.`, which,
-			time.Now().Add(length).Format(time.DateTime)))
+		a.stdout().Println(fmt.Sprintf(`Paused %s until %s. "mcpm guard pause --for 0" ends it sooner.`, which,
+			time.Now().Add(duration).Format(time.DateTime)))
 	}
 	return nil
 }

@@ -23,7 +23,7 @@ For one rule it adds examples that match and that do not.`,
 				if err != nil {
 					return err
 				}
-				return emit(a, list, view.Printer.Rules)
+				return printResult(a, list, view.Printer.Rules)
 			}
 		},
 	}

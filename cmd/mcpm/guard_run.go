@@ -12,7 +12,7 @@ import (
 
 func guardRunCommand() command {
 	return command{
-		name: "guard run", operands: "[--server-name NAME] -- COMMAND...", minOperands: 1, maxOperands: -1, serves: true,
+		name: "guard run", operands: "[--server-name NAME] -- COMMAND...", minOperands: 1, maxOperands: -1, speaksMCP: true,
 		summary: "put a guard in front of any command, without a stack",
 		about: `Starts COMMAND and relays to it under the usual rules. With a name, the server's
 definitions are pinned at first use on this machine; without, for the session.
@@ -24,30 +24,30 @@ sandbox or keychain.`,
 }
 
 func bindGuardRun(a *app, flags *pflag.FlagSet) action {
-	var loose launch.Loose
-	var wrapped launch.Wrapped
+	var standalone launch.Loose
+	var getmcpmEntry launch.Wrapped
 	flags.SetInterspersed(false)
-	flags.StringVar(&loose.Name, "server-name", "", "pin its definitions, and log its events, under `NAME`")
+	flags.StringVar(&standalone.Name, "server-name", "", "pin its definitions, and log its events, under `NAME`")
 	observe := flags.Bool("observe", false, "only log what the rules find")
 
-	peer := pflag.NewFlagSet("getmcpm", pflag.ContinueOnError)
-	inner := peer.Bool("inner", false, "")
-	profile := peer.String("confine-profile-hash", "", "")
-	peer.BoolVar(&wrapped.Confined, "confine-required", false, "")
-	peer.StringSliceVar(&wrapped.DeclaredEnv, "declared-env", nil, "")
-	peer.StringVar(&wrapped.Hash, "orig-hash", "", "")
-	peer.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
-	flags.AddFlagSet(peer)
+	getmcpmFlags := pflag.NewFlagSet("getmcpm", pflag.ContinueOnError)
+	inner := getmcpmFlags.Bool("inner", false, "")
+	profile := getmcpmFlags.String("confine-profile-hash", "", "")
+	getmcpmFlags.BoolVar(&getmcpmEntry.Confined, "confine-required", false, "")
+	getmcpmFlags.StringSliceVar(&getmcpmEntry.DeclaredEnv, "declared-env", nil, "")
+	getmcpmFlags.StringVar(&getmcpmEntry.Hash, "orig-hash", "", "")
+	getmcpmFlags.VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+	flags.AddFlagSet(getmcpmFlags)
 
 	return func(ctx context.Context, operands []string) error {
-		loose.Argv, wrapped.Confined = operands, wrapped.Confined || *profile != ""
-		if *inner || wrapped.Confined {
-			loose.Wrapped = &wrapped
+		standalone.Argv, getmcpmEntry.Confined = operands, getmcpmEntry.Confined || *profile != ""
+		if *inner || getmcpmEntry.Confined {
+			standalone.Wrapped = &getmcpmEntry
 		}
 		if *observe {
-			loose.Mode = guarding.Observe
+			standalone.Mode = guarding.Observe
 		}
-		process, err := loose.Prepare(a.host.Home, os.Stderr)
+		process, err := standalone.Prepare(a.host.Home, os.Stderr)
 		if err != nil {
 			return err
 		}

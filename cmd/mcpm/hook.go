@@ -41,7 +41,7 @@ with hooks = true installs it.`,
 					return hookCommand().usageError("it reads a client's event from a pipe")
 				}
 				if err := a.answerHook(client, cmp.Or(state.Home(*home), a.host.Home)); err != nil {
-					a.report(err)
+					a.reportError(err)
 					return exitStopsCommand
 				}
 				return nil

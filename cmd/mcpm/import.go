@@ -32,7 +32,7 @@ replaces the old entries.`,
 				if err != nil {
 					return err
 				}
-				return emit(a, report, view.Printer.Import)
+				return printResult(a, report, view.Printer.Import)
 			}
 		},
 	}

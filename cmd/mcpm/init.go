@@ -23,29 +23,29 @@ import" adds them.`,
 		example: "mcpm init acme-web",
 		bind: func(a *app, _ *pflag.FlagSet) action {
 			return func(ctx context.Context, operands []string) error {
-				made, err := author.Init(ctx, a.host.At(a.dir), strings.Join(operands, ""))
+				result, err := author.Init(ctx, a.host.At(a.dir), strings.Join(operands, ""))
 				if err != nil {
 					return err
 				}
 				out := a.stdout()
-				out.Say(fmt.Sprintf("Wrote %s for the stack %q.", stack.FileName, made.Name))
-				if len(made.Clients) == 0 {
-					out.Say("Found no client. Add a client block for each that your team uses.")
+				out.Println(fmt.Sprintf("Wrote %s for the stack %q.", stack.FileName, result.Name))
+				if len(result.Clients) == 0 {
+					out.Println("Found no client. Add a client block for each that your team uses.")
 				} else {
-					out.Say("Found " + strings.Join(made.Clients, ", ") + ".")
+					out.Println("Found " + strings.Join(result.Clients, ", ") + ".")
 				}
-				if made.Ignored {
-					out.Say("Added " + stack.LocalFileName + " to .gitignore.")
+				if result.Ignored {
+					out.Println("Added " + stack.LocalFileName + " to .gitignore.")
 				}
-				if made.Servers == 0 {
-					out.Say(`Next, add a server with "mcpm add", then run "mcpm apply".`)
+				if result.Servers == 0 {
+					out.Println(`Next, add a server with "mcpm add", then run "mcpm apply".`)
 					return nil
 				}
-				out.Source("Proposed for the servers found, and written when they are imported:", made.Proposed)
-				out.Say("")
-				out.Say(fmt.Sprintf(
+				out.StackText("Proposed for the servers found, and written when they are imported:", result.Proposed)
+				out.Println("")
+				out.Println(fmt.Sprintf(
 					`Servers found in the clients: %d. Next, bring them in with "mcpm import", then run "mcpm apply".`,
-					made.Servers))
+					result.Servers))
 				return nil
 			}
 		},

@@ -34,7 +34,7 @@ approved or holds a credential, and 1 if the approved list cannot be read.`,
 				if err != nil {
 					return err
 				}
-				if err := emit(a, report, view.Printer.Inventory); err != nil || !finding.Refuses(report.Findings) {
+				if err := printResult(a, report, view.Printer.Inventory); err != nil || !finding.Refuses(report.Findings) {
 					return err
 				}
 				return exitRefused

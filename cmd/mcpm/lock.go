@@ -61,7 +61,7 @@ func bindLock(a *app, flags *pflag.FlagSet) action {
 			if err != nil {
 				return err
 			}
-			err = emit(a, planned.Report, func(out view.Printer, _ change.Report) { out.Lock(planned) })
+			err = printResult(a, planned.Report, func(out view.Printer, _ change.Report) { out.Lock(planned) })
 			if err == nil && planned.Refused() {
 				return exitRefused
 			}

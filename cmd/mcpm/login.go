@@ -38,29 +38,29 @@ shows a code to enter elsewhere, or an address to open and asks where that led.`
 				if !*headless {
 					user.Open = browser.Find(os.Getenv)
 				}
-				a.stderr().Say(fmt.Sprintf("Signing in to %s at %s.", server, credential.Hide("", signIn.URL)))
+				a.stderr().Println(fmt.Sprintf("Signing in to %s at %s.", server, credential.Hide("", signIn.URL)))
 				done, err := oauth.Login(ctx, signIn.Config, user)
 				if err != nil {
 					return fmt.Errorf("cannot sign in to %s: %w", server, err)
 				}
-				a.describeLogin(server, signIn, done)
+				a.printLogin(server, signIn, done)
 				return nil
 			})
 		},
 	}
 }
 
-func (a *app) describeLogin(server addr.Address, signIn apply.SignIn, done oauth.SignIn) {
+func (a *app) printLogin(server addr.Address, signIn apply.SignIn, done oauth.SignIn) {
 	out := a.stdout()
-	out.Say(fmt.Sprintf("Signed in to %s through %s.", server, done.Issuer))
+	out.Println(fmt.Sprintf("Signed in to %s through %s.", server, done.Issuer))
 	if len(done.Scopes) > 0 {
-		out.Say("Scopes: " + strings.Join(done.Scopes, " "))
+		out.Println("Scopes: " + strings.Join(done.Scopes, " "))
 	}
 	if !done.Lasting && !signIn.Client.Credentials {
-		out.Say("The issuer gave no refresh token, so you will have to sign in again when this one ends.")
+		out.Println("The issuer gave no refresh token, so you will have to sign in again when this one ends.")
 	}
 	if !signIn.Bridged {
-		out.Say("The clients reach this URL by themselves, and do not use this sign-in. " +
+		out.Println("The clients reach this URL by themselves, and do not use this sign-in. " +
 			"To make them, give the server an oauth {} block and apply.")
 	}
 }

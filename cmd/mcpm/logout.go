@@ -35,12 +35,12 @@ func logoutCommand() command {
 				case err != nil:
 					return fmt.Errorf("cannot sign out of %s: %w", server, err)
 				case !done.SignedIn:
-					a.stdout().Say(fmt.Sprintf("You were not signed in to %s.", server))
+					a.stdout().Println(fmt.Sprintf("You were not signed in to %s.", server))
 				case done.NotRevoked != nil:
-					a.stdout().Say(fmt.Sprintf("Forgot the sign-in to %s, but its tokens may still be good: %s", server,
+					a.stdout().Println(fmt.Sprintf("Forgot the sign-in to %s, but its tokens may still be good: %s", server,
 						strings.ReplaceAll(done.NotRevoked.Error(), "\n", ". ")))
 				default:
-					a.stdout().Say(fmt.Sprintf("Signed out of %s. Its tokens are revoked.", server))
+					a.stdout().Println(fmt.Sprintf("Signed out of %s. Its tokens are revoked.", server))
 				}
 				return nil
 			})

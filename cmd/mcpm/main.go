@@ -30,7 +30,7 @@ type command struct {
 	minOperands, maxOperands int
 	// speaksMCP is true if an MCP client is on stdin and stdout. Failures are then reported through the protocol, and
 	// a signal ends the process at once.
-	serves bool
+	speaksMCP bool
 	// bind declares the command's flags and returns the function that runs the command.
 	bind func(a *app, flags *pflag.FlagSet) action
 }
@@ -55,7 +55,7 @@ func main() {
 	// Most runs take milliseconds and use a few megabytes, so frequent garbage collection only wastes time.
 	debug.SetGCPercent(400)
 	a := &app{format: textFormat}
-	os.Exit(a.report(a.dispatch(os.Args[1:])))
+	os.Exit(a.reportError(a.dispatch(os.Args[1:])))
 }
 
 func (a *app) dispatch(args []string) error {
@@ -77,7 +77,7 @@ func (a *app) dispatch(args []string) error {
 		fmt.Print(manual.Overview(describeCommands()))
 		return nil
 	}
-	var names, family []string
+	var names, subcommands []string
 	for _, c := range commands() {
 		words := strings.Fields(c.name)
 		if len(args) >= len(words) && slices.Equal(args[:len(words)], words) {
@@ -85,11 +85,11 @@ func (a *app) dispatch(args []string) error {
 		}
 		names = append(names, words[0])
 		if words[0] == args[0] {
-			family = append(family, words[1])
+			subcommands = append(subcommands, words[1])
 		}
 	}
 	switch {
-	case family == nil:
+	case subcommands == nil:
 		return remedy.With(fmt.Errorf("mcpm has no command %q", args[0]),
 			"%s", diag.DidYouMean(args[0], names, `Run "mcpm --help" for the list`))
 	case len(args) == 1 || args[1] == "--help" || args[1] == "-h":
@@ -97,7 +97,7 @@ func (a *app) dispatch(args []string) error {
 		return nil
 	}
 	return remedy.With(fmt.Errorf("mcpm %s has no command %q", args[0], args[1]),
-		"%s", diag.DidYouMean(args[1], family, "Use one of: "+strings.Join(family, ", ")))
+		"%s", diag.DidYouMean(args[1], subcommands, "Use one of: "+strings.Join(subcommands, ", ")))
 }
 
 func (a *app) execute(c command, args []string) error {
@@ -119,13 +119,13 @@ func (a *app) execute(c command, args []string) error {
 		}
 		return act(ctx, flags.Args())
 	}
-	if c.serves {
+	if c.speaksMCP {
 		return a.tellClient(work(context.Background()))
 	}
-	return interruptibly(work)
+	return runInterruptible(work)
 }
 
-func interruptibly(work func(context.Context) error) error {
+func runInterruptible(work func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// The first signal lets a transaction roll back. A second signal ends the process.

@@ -24,7 +24,7 @@ A tag such as 1.2.0 that holds something else already is not replaced.`,
 				}
 				pushed, err := author.PushModule(ctx, a.host.At(a.dir), dir, operands[len(operands)-1])
 				if err == nil {
-					a.stdout().Say(pushed)
+					a.stdout().Println(pushed)
 				}
 				return err
 			}

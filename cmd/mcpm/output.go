@@ -28,7 +28,7 @@ import (
 // exitStatus is an error that sets the exit status and prints nothing.
 type exitStatus int //nolint:errname // It is a result, carried as an error.
 
-//nolint:errname // As above.
+//nolint:errname // These are results too.
 const (
 	exitError   exitStatus = 1
 	exitChanges exitStatus = 2
@@ -38,7 +38,7 @@ const (
 func (s exitStatus) Error() string { return "exit status " + strconv.Itoa(int(s)) }
 
 // reportError prints the error that ended a command, and returns the exit status.
-func (a *app) report(err error) int {
+func (a *app) reportError(err error) int {
 	if err == nil {
 		return 0
 	}
@@ -46,17 +46,17 @@ func (a *app) report(err error) int {
 		return int(status)
 	}
 	var refusals []finding.Finding
-	for _, one := range split(err) {
-		if diagnostics, ok := errors.AsType[*diag.Error](one); ok {
+	for _, part := range splitErrors(err) {
+		if diagnostics, ok := errors.AsType[*diag.Error](part); ok {
 			diagnostics.Write(os.Stderr, terminal.HasColor(os.Stderr))
-		} else if refusal, ok := errors.AsType[*finding.RefusalError](one); ok {
+		} else if refusal, ok := errors.AsType[*finding.RefusalError](part); ok {
 			refusals = append(refusals, refusal.Finding)
 			a.stderr().Finding(refusal.Finding)
-		} else if errors.Is(one, fs.ErrPermission) && !strings.Contains(one.Error(), "\n") {
-			a.stderr().Error(one.Error() +
+		} else if errors.Is(part, fs.ErrPermission) && !strings.Contains(part.Error(), "\n") {
+			a.stderr().Error(part.Error() +
 				"\nCheck who owns that path and its permissions; an earlier run with sudo is a common cause")
 		} else {
-			a.stderr().Error(one.Error())
+			a.stderr().Error(part.Error())
 		}
 	}
 	if len(refusals) == 0 {
@@ -72,14 +72,14 @@ func (a *app) report(err error) int {
 }
 
 // splitErrors undoes [errors.Join], so that each error gets a heading of its own.
-func split(err error) []error {
+func splitErrors(err error) []error {
 	joined, ok := err.(interface{ Unwrap() []error })
 	if !ok || errors.Join(joined.Unwrap()...).Error() != err.Error() {
 		return []error{err}
 	}
 	var all []error
 	for _, part := range joined.Unwrap() {
-		all = append(all, split(part)...)
+		all = append(all, splitErrors(part)...)
 	}
 	return all
 }
@@ -94,7 +94,7 @@ func (a *app) stderr() view.Printer { return a.printer(os.Stderr) }
 
 // messages returns the printer for messages to a person. It uses stderr when stdout carries another format than
 // text.
-func (a *app) aside() view.Printer {
+func (a *app) messages() view.Printer {
 	if a.format != textFormat {
 		return a.stderr()
 	}
@@ -102,7 +102,7 @@ func (a *app) aside() view.Printer {
 }
 
 // printResult prints value as JSON or with the text function, depending on --format.
-func emit[T any](a *app, value T, text func(view.Printer, T)) error {
+func printResult[T any](a *app, value T, text func(view.Printer, T)) error {
 	if a.format == jsonFormat {
 		return printJSON(value)
 	}
@@ -125,7 +125,7 @@ func (a *app) printReport(report change.Report) error {
 		path, _ := disk.Within(ws.Repo.Top, filepath.Join(ws.Root(), stack.FileName))
 		return errors.Join(err, printJSON(view.NewSARIF(report, filepath.ToSlash(path), stack.Lines(file))))
 	default:
-		return emit(a, report, view.Printer.Plan)
+		return printResult(a, report, view.Printer.Plan)
 	}
 }
 
@@ -136,8 +136,8 @@ func printJSON[T any](value T) error {
 	return encoder.Encode(value)
 }
 
-func tracker() pinning.Tracker {
-	if !terminal.TakesEscapes(os.Stderr) {
+func newTracker() pinning.Tracker {
+	if !terminal.SupportsEscapes(os.Stderr) {
 		return func(string) (source.Progress, func()) { return func(int, int) {}, func() {} }
 	}
 	progress := &view.Progress{Out: os.Stderr, Width: func() int {

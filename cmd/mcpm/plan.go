@@ -92,7 +92,7 @@ func (a *app) savePlan(ws *workspace.Workspace, planned plan.Plan, name string) 
 	if err := planned.Save(path, ws.Home); err != nil {
 		return err
 	}
-	a.aside().Say("")
-	a.aside().Say(fmt.Sprintf(`Saved. "mcpm apply %s" makes exactly these changes.`, name))
+	a.messages().Println("")
+	a.messages().Println(fmt.Sprintf(`Saved. "mcpm apply %s" makes exactly these changes.`, name))
 	return nil
 }

@@ -27,7 +27,8 @@ The clients keep the server until the next apply.`,
 				if err := author.Remove(ws, name); err != nil {
 					return err
 				}
-				a.stdout().Say(fmt.Sprintf(`Removed %s from %s. "mcpm apply" takes it out of your clients.`, addr.Server(name),
+				a.stdout().Println(fmt.Sprintf(`Removed %s from %s. "mcpm apply" takes it out of your clients.`,
+					addr.Server(name),
 					stack.FileName))
 				return nil
 			})

@@ -19,21 +19,21 @@ the files that were written. It ends in guard and confine blocks to paste.`,
 		example: "mcpm report --since 7d\nmcpm report --format html --imports imports.txt >report.html",
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			var options usage.Options
-			lengthFlag(flags, &options.Since, "since", "only the last `LENGTH` of time, such as 2h or 7d")
+			durationFlag(flags, &options.Since, "since", "only the last `LENGTH` of time, such as 2h or 7d")
 			flags.StringVar(&options.Imports, "imports", "", "rank the written files by the edge list in `FILE`")
 			flags.BoolVar(&options.All, "all", false, "cover every server on this machine")
 			a.formatFlag(flags, htmlFormat)
 			return func(ctx context.Context, _ []string) error {
 				ws := a.host.FindOrRepo(a.dir)
 				a.root = ws.Root()
-				made, err := usage.Make(ctx, ws, options)
+				result, err := usage.Make(ctx, ws, options)
 				switch {
 				case err != nil:
 					return err
 				case a.format == htmlFormat:
-					return a.stdout().UsagePage(made)
+					return a.stdout().UsagePage(result)
 				}
-				return emit(a, made, view.Printer.Usage)
+				return printResult(a, result, view.Printer.Usage)
 			}
 		},
 	}

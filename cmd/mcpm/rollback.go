@@ -25,7 +25,7 @@ After an interrupted apply, it undoes only that one.`,
 
 func bindRollback(a *app, flags *pflag.FlagSet) action {
 	a.autoApproveFlag(flags)
-	a.undoing = true
+	a.forRollback = true
 	a.formatFlag(flags)
 	return a.inWorkspace(func(ctx context.Context, ws *workspace.Workspace, _ []string) error {
 		return a.runWorkflow(ctx, ws, "Rolled back", func(session *apply.Session) (apply.Result, error) {

@@ -18,7 +18,7 @@ import (
 
 func runCommand() command {
 	return command{
-		name: "run", operands: "[STACK/]SERVER", minOperands: 1, maxOperands: 1, serves: true,
+		name: "run", operands: "[STACK/]SERVER", minOperands: 1, maxOperands: 1, speaksMCP: true,
 		summary: "start a server; this is what clients call",
 		about: `Starts a server as the last apply recorded it, whatever the stack says now. It
 checks the installed tree, fetches the secrets, and starts the server, behind

@@ -28,7 +28,7 @@ that MCPM_REGISTRY_URL names. It needs no stack.`,
 				if err != nil {
 					return err
 				}
-				return emit(a, matches, view.Printer.Matches)
+				return printResult(a, matches, view.Printer.Matches)
 			}
 		},
 	}

@@ -54,11 +54,12 @@ func (a *app) setSecret(ctx context.Context, ws *workspace.Workspace, vars map[s
 		return err
 	}
 	if store == secrets.Keychain {
-		a.aside().Say(fmt.Sprintf("Stored %s in the keychain.", addr.Secret(name)))
+		a.messages().Println(fmt.Sprintf("Stored %s in the keychain.", addr.Secret(name)))
 		return nil
 	}
-	a.aside().Say(fmt.Sprintf("Stored %s in an encrypted file.", addr.Secret(name)))
-	a.aside().Say("Its key is in mcpm's home too: that hides the value from a search or a copy of the one file, not " +
+	a.messages().Println(fmt.Sprintf("Stored %s in an encrypted file.", addr.Secret(name)))
+	a.messages().Println("Its key is in mcpm's home too: that hides the value from a search or a copy of the " +
+		"one file, not " +
 		"from a program that runs as you.")
 	return nil
 }
@@ -67,7 +68,7 @@ func (a *app) removeSecret(ctx context.Context, ws *workspace.Workspace, name st
 	if err := apply.RemoveSecret(ctx, ws, name); err != nil {
 		return err
 	}
-	a.aside().Say(fmt.Sprintf("Removed the value of %s.", addr.Secret(name)))
+	a.messages().Println(fmt.Sprintf("Removed the value of %s.", addr.Secret(name)))
 	return nil
 }
 
@@ -76,5 +77,5 @@ func (a *app) listSecrets(ctx context.Context, ws *workspace.Workspace, vars map
 	if err != nil {
 		return err
 	}
-	return emit(a, list, view.Printer.Secrets)
+	return printResult(a, list, view.Printer.Secrets)
 }

@@ -10,7 +10,7 @@ import (
 
 func serveCommand() command {
 	return command{
-		name: "serve", serves: true,
+		name: "serve", speaksMCP: true,
 		summary: "be a read-only MCP server, for an agent that proposes changes",
 		about: `Offers the tools search, why, plan and status on stdin and stdout. An agent can edit
 stack.hcl and see the plan; no tool applies it. The text of other servers' tools

@@ -39,7 +39,7 @@ func (a *app) runWorkflow(
 		if err != nil {
 			return err
 		}
-		err = emit(a, result, func(out view.Printer, result apply.Result) { out.Result(heading, result) })
+		err = printResult(a, result, func(out view.Printer, result apply.Result) { out.Result(heading, result) })
 		if !result.Applied {
 			return errors.Join(err, exitRefused)
 		}
@@ -50,23 +50,23 @@ func (a *app) runWorkflow(
 // console implements [apply.Console].
 type console struct{ *app }
 
-func (c console) ShowPlan(report change.Report)  { c.aside().Plan(report) }
-func (c console) ShowTools(report change.Report) { c.aside().CapturedTools(report) }
+func (c console) ShowPlan(report change.Report)  { c.messages().Plan(report) }
+func (c console) ShowTools(report change.Report) { c.messages().CapturedTools(report) }
 
 func (console) Confirm(ctx context.Context, question string) error {
 	return terminal.Confirm(ctx, question)
 }
 
 func (c console) Waiting(holder string) {
-	c.stderr().Say("Waiting for another mcpm to finish (" + holder + ").")
+	c.stderr().Println("Waiting for another mcpm to finish (" + holder + ").")
 }
 
 func (c console) Recovered() {
-	c.aside().Say("An earlier run was interrupted. What it had changed is undone.")
+	c.messages().Println("An earlier run was interrupted. What it had changed is undone.")
 }
 
 func (a *app) exporter() apply.Exporter {
 	return apply.Exporter{Fleet: a.fleet(), Offline: a.host.Offline, Failed: func(err error) {
-		a.stderr().Say("Not exported to the fleet: " + strings.ReplaceAll(err.Error(), "\n", ". ") + ".")
+		a.stderr().Println("Not exported to the fleet: " + strings.ReplaceAll(err.Error(), "\n", ". ") + ".")
 	}}
 }

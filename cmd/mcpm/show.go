@@ -36,7 +36,7 @@ func (a *app) showSaved(path string) error {
 		return err
 	}
 	a.root = saved.Desired.Record.Root
-	return emit(a, saved.Report, view.Printer.Plan)
+	return printResult(a, saved.Report, view.Printer.Plan)
 }
 
 func (a *app) showApplied() error {
@@ -48,5 +48,5 @@ func (a *app) showApplied() error {
 	if err != nil {
 		return err
 	}
-	return emit(a, applied, view.Printer.Applied)
+	return printResult(a, applied, view.Printer.Applied)
 }

@@ -35,7 +35,7 @@ fleet that this machine has opted into.`,
 				a.exporter().Drift(ws, fleet.Everything, fleet.Drift{
 					Drifted: table.Drifted(), Deviations: table.Deviations, Findings: table.Findings,
 				})
-				switch err := emit(a, table, view.Printer.Status); {
+				switch err := printResult(a, table, view.Printer.Status); {
 				case err != nil:
 					return err
 				case finding.Refuses(table.Findings):

@@ -54,11 +54,12 @@ func bindStorePack(a *app, flags *pflag.FlagSet) action {
 			if err != nil {
 				return err
 			}
-			return emit(a, packed, func(out view.Printer, packed pack.Packed) {
-				out.Say(fmt.Sprintf("Packed %s (%s) for %s into %s.",
+			return printResult(a, packed, func(out view.Printer, packed pack.Packed) {
+				out.Println(fmt.Sprintf("Packed %s (%s) for %s into %s.",
 					view.Count(packed.Archives, "archive"), view.Size(packed.Bytes),
 					view.Count(len(packed.Servers), "server"), packed.Destination))
-				out.Say(`In a checkout of this lock, run "mcpm store unpack" with it, then "mcpm apply --frozen --offline".`)
+				out.Println(
+					`In a checkout of this lock, run "mcpm store unpack" with it, then "mcpm apply --frozen --offline".`)
 			})
 		})
 	})

@@ -39,7 +39,7 @@ func bindStoreUnpack(a *app, flags *pflag.FlagSet) action {
 			if err != nil {
 				return err
 			}
-			if err := emit(a, unpacked, view.Printer.Unpacked); err != nil || len(unpacked.Missing) == 0 {
+			if err := printResult(a, unpacked, view.Printer.Unpacked); err != nil || len(unpacked.Missing) == 0 {
 				return err
 			}
 			first := unpacked.Missing[0]

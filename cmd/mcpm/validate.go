@@ -44,7 +44,7 @@ use the network, so a module from a registry must be locked first.`,
 				if err != nil {
 					return err
 				}
-				return emit(a, result, func(out view.Printer, _ validation) { out.Say("The stack is valid.") })
+				return printResult(a, result, func(out view.Printer, _ validation) { out.Println("The stack is valid.") })
 			})
 		},
 	}

@@ -31,7 +31,7 @@ the policy. It needs no apply, and sends a secret only where an apply has. It ex
 				if err != nil {
 					return err
 				}
-				switch err := emit(a, verification, view.Printer.Verification); {
+				switch err := printResult(a, verification, view.Printer.Verification); {
 				case err != nil:
 					return err
 				case finding.Refuses(verification.Findings):

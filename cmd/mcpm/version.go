@@ -41,8 +41,8 @@ func versionCommand() command {
 				report := versionReport{
 					FormatVersion: change.FormatVersion, Version: version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
 				}
-				return emit(a, report, func(out view.Printer, report versionReport) {
-					out.Say(fmt.Sprintf("mcpm %s %s", report.Version, report.Platform))
+				return printResult(a, report, func(out view.Printer, report versionReport) {
+					out.Println(fmt.Sprintf("mcpm %s %s", report.Version, report.Platform))
 				})
 			}
 		},

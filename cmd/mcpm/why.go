@@ -27,7 +27,7 @@ findings. For a package, lists the servers whose locked trees hold it.`,
 				if err != nil {
 					return err
 				}
-				return emit(a, explanation, view.Printer.Explanation)
+				return printResult(a, explanation, view.Printer.Explanation)
 			})
 		},
 	}

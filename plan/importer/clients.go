@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcpm/plan/resource/client"
+	"mcpm/spec/sorted"
 
 	"mcpm/plan/inventory"
 	"mcpm/providers/clients"
@@ -21,19 +22,19 @@ func (im *importer) chooseClients(d *draft) {
 	e := *d.entry
 	var candidates []stack.Client
 	for _, id := range e.File.Clients {
-		if client, known := clients.Lookup(id); known && im.takes(id) {
+		if client, known := clients.Lookup(id); known && im.importsFrom(id) {
 			candidates = append(candidates, im.blockFor(client, e))
 		}
 	}
 	if len(candidates) == 0 {
-		d.leave("mcpm does not write that client's files")
+		d.reject("mcpm does not write that client's files")
 		return
 	}
 	inPlace := slices.DeleteFunc(slices.Clone(candidates), func(client stack.Client) bool {
 		return e.Project != "" || !e.File.Editable || im.fileOf(client) != e.File.Path
 	})
 	declared := slices.DeleteFunc(slices.Clone(inPlace), func(client stack.Client) bool {
-		return im.declared(client.ID) == nil
+		return im.declaredClient(client.ID) == nil
 	})
 	switch {
 	case len(declared) > 0:
@@ -43,11 +44,11 @@ func (im *importer) chooseClients(d *draft) {
 	case isPersonal(e) && candidates[0].Scope == stack.ScopeProject:
 		im.copyIntoProject(d, candidates[0])
 	case e.Project != "" || !isPersonal(e) && candidates[0].Scope == stack.ScopeUser:
-		d.leave(fmt.Sprintf("the stack gives %s user scope, so the server would reach all your projects",
+		d.reject(fmt.Sprintf("the stack gives %s user scope, so the server would reach all your projects",
 			addr.Client(candidates[0].ID)))
 	default:
-		d.leave(fmt.Sprintf("mcpm writes %s for that client; move the entry there and import again",
-			im.path(im.fileOf(candidates[0]))))
+		d.reject(fmt.Sprintf("mcpm writes %s for that client; move the entry there and import again",
+			im.shortPath(im.fileOf(candidates[0]))))
 	}
 	im.checkSharedFile(d)
 }
@@ -57,7 +58,7 @@ func (im *importer) chooseClients(d *draft) {
 func (im *importer) checkSharedFile(d *draft) {
 	for _, other := range im.allClients() {
 		if d.entry.Reader != "" && other.ID != d.entry.Reader && im.fileOf(other) == d.entry.File.Path {
-			d.leave(fmt.Sprintf("the stack has %s, which cannot read that file as it is; correct it and import again",
+			d.reject(fmt.Sprintf("the stack has %s, which cannot read that file as it is; correct it and import again",
 				addr.Client(other.ID)))
 		}
 	}
@@ -68,22 +69,25 @@ func (im *importer) checkSharedFile(d *draft) {
 func (im *importer) copyIntoProject(d *draft, client stack.Client) {
 	e, file := *d.entry, im.fileOf(client)
 	switch {
-	case slices.ContainsFunc(im.named[e.Name], func(other inventory.Entry) bool { return other.File.Path == file }):
-		d.leave("the project has an entry of that name in " + im.path(file))
+	case slices.ContainsFunc(im.unmanagedByName[e.Name], func(other inventory.Entry) bool {
+		return other.File.Path == file
+	}):
+		d.reject("the project has an entry of that name in " + im.shortPath(file))
 	case len(e.Others) > 0:
-		d.leave(fmt.Sprintf("the stack writes %s for that client, where the server would lose its %s",
-			im.path(file), strings.Join(e.Others, ", ")))
+		d.reject(fmt.Sprintf("the stack writes %s for that client, where the server would lose its %s",
+			im.shortPath(file), strings.Join(e.Others, ", ")))
 	case e.Project != "":
-		d.remark(fmt.Sprintf("the client prefers %s, which mcpm does not edit; remove that entry after the apply", d.label))
+		d.addNote(fmt.Sprintf("the client prefers %s, which mcpm does not edit; remove that entry after the apply",
+			d.label))
 	default:
-		d.remark(fmt.Sprintf("%s stays as it is, with any credential, for your other projects", d.label))
+		d.addNote(fmt.Sprintf("%s stays as it is, with any credential, for your other projects", d.label))
 	}
 	d.clients = []stack.Client{client}
 }
 
 // blockFor returns the stack's block for a client, or else the block that the entry would need.
 func (im *importer) blockFor(client *clients.Client, e inventory.Entry) stack.Client {
-	if declared := im.declared(client.ID); declared != nil {
+	if declared := im.declaredClient(client.ID); declared != nil {
 		return *declared
 	}
 	block := stack.Client{ID: client.ID, Scope: e.File.Scope}
@@ -99,10 +103,10 @@ func (im *importer) blockFor(client *clients.Client, e inventory.Entry) stack.Cl
 }
 
 func (im *importer) allClients() []stack.Client {
-	return slices.Concat(im.Stack.Clients, im.out.Clients)
+	return slices.Concat(im.Stack.Clients, im.proposal.Clients)
 }
 
-func (im *importer) declared(id string) *stack.Client {
+func (im *importer) declaredClient(id string) *stack.Client {
 	for _, client := range im.allClients() {
 		if client.ID == id {
 			return &client
@@ -113,8 +117,8 @@ func (im *importer) declared(id string) *stack.Client {
 
 func (im *importer) addClients(d *draft) {
 	for _, client := range d.clients {
-		if im.declared(client.ID) == nil {
-			im.out.Clients = append(im.out.Clients, client)
+		if im.declaredClient(client.ID) == nil {
+			im.proposal.Clients = append(im.proposal.Clients, client)
 		}
 	}
 }
@@ -130,23 +134,23 @@ func (im *importer) fileOf(declared stack.Client) string {
 // updateExistingClients updates the client lists of the servers that are already in the stack. A server without a
 // list goes to every client, including a new one. It is given an explicit list if it would otherwise spread to the
 // user's other projects, or replace a different entry.
-func (im *importer) reassign() {
+func (im *importer) updateExistingClients() {
 	for _, declared := range im.Stack.Servers {
-		ids := union(declared.Clients, im.matched[declared.Name])
-		without := im.namesNoClients(declared)
-		keptFrom := false
-		for _, added := range im.out.Clients {
+		ids := sorted.Union(declared.Clients, im.matchedClients[declared.Name])
+		hasNoList := im.namesNoClients(declared)
+		excluded := false
+		for _, added := range im.proposal.Clients {
 			switch {
-			case !without || slices.Contains(ids, added.ID):
+			case !hasNoList || slices.Contains(ids, added.ID):
 			case len(ids) > 0 && (added.Scope == stack.ScopeUser || im.hasEntry(added, declared.EntryName)):
-				keptFrom = true
+				excluded = true
 			default:
-				ids = union(ids, []string{added.ID})
+				ids = sorted.Union(ids, []string{added.ID})
 				im.note(addr.Client(added.ID).String(), "it also gets the servers of the stack that name no clients")
 			}
 		}
-		if declared.Module == "" && (keptFrom || !without && !slices.Equal(ids, declared.Clients)) {
-			im.out.Reassigned[declared.Name] = ids
+		if declared.Module == "" && (excluded || !hasNoList && !slices.Equal(ids, declared.Clients)) {
+			im.proposal.Reassigned[declared.Name] = ids
 			im.note(addr.Server(declared.Name).String(), "its clients are now "+strings.Join(ids, ", "))
 		}
 	}
@@ -154,7 +158,7 @@ func (im *importer) reassign() {
 
 func (im *importer) hasEntry(client stack.Client, name string) bool {
 	file := im.fileOf(client)
-	return slices.ContainsFunc(im.named[name], func(e inventory.Entry) bool {
+	return slices.ContainsFunc(im.unmanagedByName[name], func(e inventory.Entry) bool {
 		return e.Project == "" && e.File.Path == file
 	})
 }

@@ -36,7 +36,8 @@ func definitionOf(declared stack.Server) definition {
 	}
 	switch {
 	case declared.Package != nil:
-		d.Source, d.Version, d.Bin, d.Via = declared.Package.Source.String(), declared.Package.Version, declared.Package.Bin, declared.Package.Via
+		pkg := declared.Package
+		d.Source, d.Version, d.Bin, d.Via = pkg.Source.String(), pkg.Version, pkg.Bin, pkg.Via
 	case declared.Remote != nil:
 		d.URL, d.Headers = declared.Remote.URL, map[string]stack.Text{}
 		if declared.Remote.Transport == stack.TransportSSE {
@@ -120,7 +121,7 @@ func (d definition) block(name string) edit.Block {
 }
 
 // withEnvironment adds pass_env, env and headers, which read best at the end of a block.
-func (d definition) finish(block edit.Block) edit.Block {
+func (d definition) withEnvironment(block edit.Block) edit.Block {
 	block.Set("pass_env", edit.List(d.PassEnv, edit.String))
 	block.Set("env", edit.Map(d.Env))
 	block.Set("headers", edit.Map(d.Headers))
@@ -129,11 +130,13 @@ func (d definition) finish(block edit.Block) edit.Block {
 
 // whyInvalid says why a stack would reject the definition, or returns "". Checking each definition alone keeps one
 // bad entry from failing the whole import.
-func (d definition) problem(entryName string) string {
+func (d definition) whyInvalid(entryName string) string {
 	d = d.withSecrets(func(string) string { return "any" })
 	trial := d.block("trial")
 	trial.Set("entry_name", edit.String(entryName))
-	text := edit.Join([]edit.Block{{Kind: "stack", Name: "trial"}, {Kind: "secret", Name: "any"}, d.finish(trial)})
+	text := edit.Join([]edit.Block{
+		{Kind: "stack", Name: "trial"}, {Kind: "secret", Name: "any"}, d.withEnvironment(trial),
+	})
 	if !norm.NFC.IsNormalString(text) {
 		return "it has an accent that is written apart from its letter, and a stack would join the two"
 	}
@@ -146,6 +149,6 @@ func (d definition) problem(entryName string) string {
 	return ""
 }
 
-func problemWithSource(pkg launcher.Package) string {
-	return definition{Source: pkg.Source, Version: pkg.Version, Bin: pkg.Bin}.problem("")
+func whySourceInvalid(pkg launcher.Package) string {
+	return definition{Source: pkg.Source, Version: pkg.Version, Bin: pkg.Bin}.whyInvalid("")
 }

@@ -28,15 +28,15 @@ type draft struct {
 	secrets           []secret
 	// profiles lists the getmcpm profiles that enable the server.
 	profiles []string
-	remarks  []string
+	notes    []string
 	// skipReason says why the entry cannot be imported. It is empty if the entry can be.
-	obstacle string
+	skipReason string
 }
 
 // reject marks the draft as not importable. Only the first reason is kept.
-func (d *draft) leave(why string) { d.obstacle = cmp.Or(d.obstacle, why) }
+func (d *draft) reject(why string) { d.skipReason = cmp.Or(d.skipReason, why) }
 
-func (d *draft) remark(text string) { d.remarks = append(d.remarks, text) }
+func (d *draft) addNote(text string) { d.notes = append(d.notes, text) }
 
 func (d *draft) clientIDs() []string {
 	ids := make([]string, len(d.clients))
@@ -47,26 +47,26 @@ func (d *draft) clientIDs() []string {
 }
 
 func (im *importer) draftOf(e inventory.Entry) *draft {
-	from := im.path(e.File.Path)
+	from := im.shortPath(e.File.Path)
 	d := &draft{
 		entry: &e, name: e.Name, label: fmt.Sprintf("%q in %s", e.Name, from), from: from, launch: launcher.Parse(e.Entry),
 	}
 	if d.launch.Manager == launcher.MCPMSh {
-		im.lookBehindMCPMSh(d)
+		im.resolveMCPMSh(d)
 	}
 	checkEntry(d)
 	im.chooseClients(d)
-	if d.obstacle != "" {
+	if d.skipReason != "" {
 		return d
 	}
 	im.noteIgnored(d, e)
 	t := im.translatorFor(d)
 	if d.launch.URL != "" {
-		t.remote()
+		t.translateRemote()
 	} else {
-		t.local()
+		t.translateLocal()
 	}
-	im.followGetmcpm(d)
+	im.applyGetmcpmPin(d)
 	im.checkClients(d)
 	return d
 }
@@ -79,22 +79,23 @@ func checkEntry(d *draft) {
 		strings.Contains(e.Faults[0], `no "type"`)
 	switch {
 	case e.Disabled:
-		d.leave("it is switched off; switch it on and import again")
+		d.reject("it is switched off; switch it on and import again")
 	case onlyUntyped:
-		d.remark(fmt.Sprintf("%s has no type, which the apply adds", d.label))
+		d.addNote(fmt.Sprintf("%s has no type, which the apply adds", d.label))
 	case len(e.Faults) > 0:
-		d.leave(strings.Join(e.Faults, "; "))
+		d.reject(strings.Join(e.Faults, "; "))
 	case d.launch.Command+d.launch.URL == "":
-		d.leave("it has neither a command nor a URL")
+		d.reject("it has neither a command nor a URL")
 	case len(e.Binding) > 0:
-		d.leave("its " + strings.Join(e.Binding, " and ") + " works only if the client itself starts the server")
+		d.reject("its " + strings.Join(e.Binding, " and ") + " works only if the client itself starts the server")
 	}
 	if d.launch.Guarded {
-		d.remark(
+		d.addNote(
 			"the guard that wrapped it is left out, with its pins and sandbox; guard and confine blocks take its place")
 	}
 	if d.launch.Manager != "" {
-		d.remark(string(d.launch.Manager) + " still chooses and starts the server behind it, which is therefore not pinned")
+		d.addNote(string(d.launch.Manager) +
+			" still chooses and starts the server behind it, which is therefore not pinned")
 	}
 }
 
@@ -105,33 +106,33 @@ func (im *importer) checkClients(d *draft) {
 		client, _ := clients.Lookup(block.ID)
 		format := client.Format(block.Scope)
 		if err := format.CheckName(d.name); err != nil {
-			d.leave("mcpm cannot write an entry of that name; rename it and import again")
+			d.reject("mcpm cannot write an entry of that name; rename it and import again")
 		}
 		if d.Direct {
 			im.checkDirect(d, format)
 		}
-		twin := slices.IndexFunc(im.named[d.name], func(other inventory.Entry) bool {
+		duplicate := slices.IndexFunc(im.unmanagedByName[d.name], func(other inventory.Entry) bool {
 			elsewhere := other.File.Scope != block.Scope && slices.Contains(other.File.Clients, block.ID)
 			return elsewhere && block.Scope == stack.ScopeProject
 		})
-		if twin >= 0 && client.MergesScopes() {
-			d.leave(fmt.Sprintf(
+		if duplicate >= 0 && client.MergesScopes() {
+			d.reject(fmt.Sprintf(
 				"%s mixes the project's entry with the one of that name in %s; keep one of them and import again",
-				client.Title, im.path(im.named[d.name][twin].File.Path)))
+				client.Title, im.shortPath(im.unmanagedByName[d.name][duplicate].File.Path)))
 		}
 	}
 }
 
 // resolveMCPMSh replaces the command "mcpm run NAME" of mcpm.sh with the command that servers.json gives for NAME.
-func (im *importer) lookBehindMCPMSh(d *draft) {
+func (im *importer) resolveMCPMSh(d *draft) {
 	file, _ := disk.Read(filepath.Join(im.ws.Machine.Home, ".config", "mcpm", "servers.json"))
 	var servers map[string]clients.Entry
 	_ = json.Unmarshal(file.Data, &servers) // An unreadable file defines no servers.
 	entry, known := servers[d.launch.Args[1]]
 	if !known || d.launch.Args[0] != "run" {
-		d.leave("mcpm.sh starts it, and its ~/.config/mcpm/servers.json does not say how")
+		d.reject("mcpm.sh starts it, and its ~/.config/mcpm/servers.json does not say how")
 		return
 	}
 	d.launch = launcher.Parse(entry)
-	d.remark("mcpm.sh keeps its own copy, with any credential, in ~/.config/mcpm/servers.json")
+	d.addNote("mcpm.sh keeps its own copy, with any credential, in ~/.config/mcpm/servers.json")
 }

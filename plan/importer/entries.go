@@ -24,13 +24,13 @@ func (im *importer) readClients() {
 	for _, file := range found.Files {
 		readByAnother := func(e inventory.Entry) bool { return e.Reader != "" && e.File.Path == file.Path }
 		switch {
-		case !slices.ContainsFunc(file.Clients, im.takes):
+		case !slices.ContainsFunc(file.Clients, im.importsFrom):
 		case file.Problem != "":
-			im.skip(im.path(file.Path), "it cannot be read: "+file.Problem)
+			im.skip(im.shortPath(file.Path), "it cannot be read: "+file.Problem)
 		case file.Ignored != "" && slices.ContainsFunc(found.Entries, readByAnother):
-			im.note(im.path(file.Path), "it "+file.Ignored)
+			im.note(im.shortPath(file.Path), "it "+file.Ignored)
 		case file.Ignored != "":
-			im.skip(im.path(file.Path), "it "+file.Ignored+"; move them there and import again")
+			im.skip(im.shortPath(file.Path), "it "+file.Ignored+"; move them there and import again")
 		}
 	}
 	records, _ := w.Home.Records("") // Entries in a damaged record count as unmanaged.
@@ -38,9 +38,9 @@ func (im *importer) readClients() {
 		if e.Project != "" && e.Project != w.Repo.Top && e.Project != w.Root() {
 			continue
 		}
-		im.inProject = im.inProject || e.File.Scope == stack.ScopeProject
+		im.projectHasEntries = im.projectHasEntries || e.File.Scope == stack.ScopeProject
 		if inventory.AppliedBy(records, e) == "" && launcher.Parse(e.Entry).Manager != launcher.MCPM {
-			im.foreign, im.named[e.Name] = append(im.foreign, e), append(im.named[e.Name], e)
+			im.unmanaged, im.unmanagedByName[e.Name] = append(im.unmanaged, e), append(im.unmanagedByName[e.Name], e)
 		}
 	}
 }
@@ -51,9 +51,9 @@ func (im *importer) chosenEntries() []inventory.Entry {
 	var chosen []inventory.Entry
 	var files []string
 	personal := map[string][]string{}
-	for _, e := range im.foreign {
+	for _, e := range im.unmanaged {
 		switch path := e.File.Path; {
-		case !slices.ContainsFunc(e.File.Clients, im.takes):
+		case !slices.ContainsFunc(e.File.Clients, im.importsFrom):
 		case !isPersonal(e) || im.wantsPersonal(e):
 			chosen = append(chosen, e)
 		default:
@@ -64,7 +64,7 @@ func (im *importer) chosenEntries() []inventory.Entry {
 		}
 	}
 	for _, path := range files {
-		im.skip(strings.Join(personal[path], ", ")+" in "+im.path(path),
+		im.skip(strings.Join(personal[path], ", ")+" in "+im.shortPath(path),
 			"what is in your own files stays personal; --include-home puts it into this stack, for all who share that")
 	}
 	rank := func(e inventory.Entry) int {
@@ -85,5 +85,5 @@ func (im *importer) wantsPersonal(e inventory.Entry) bool {
 	if im.Home || known && !client.HasProjectScope() && slices.Contains(im.From, client.ID) {
 		return true
 	}
-	return e.Project == "" && !im.ws.Repo.Git && !im.inProject
+	return e.Project == "" && !im.ws.Repo.Git && !im.projectHasEntries
 }

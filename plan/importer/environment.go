@@ -1,32 +1,32 @@
 package importer
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"mcpm/providers/variables"
 	"mcpm/spec/credential"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
 func (t *translator) getenv(name string) string { return variables.First(t.im.Environ, name) }
 
-func (t *translator) passVariables(names ...string) { t.PassEnv = union(t.PassEnv, names) }
+func (t *translator) passVariables(names ...string) { t.PassEnv = sorted.Union(t.PassEnv, names) }
 
-func (t *translator) environment(values map[string]string) {
+func (t *translator) translateEnv(values map[string]string) {
 	t.Env = map[string]stack.Text{}
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		value, at := values[name], place{name: name, shown: "its variable " + name}
+	for _, name := range sorted.Keys(values) {
+		value, at := values[name], location{name: name, label: "its variable " + name}
 		ref := parseReference(value)
-		if ref.variable != name || references().FindString(value) != value || !t.isFilledIn(value, ref) {
+		if ref.variable != name || references().FindString(value) != value || !t.isExpanded(value, ref) {
 			t.Env[name] = t.text(at, value)
 			continue
 		}
 		// A server does not start without its secrets, so only a required credential becomes a secret.
-		here := t.getenv(name)
-		if !ref.optional && here != "" && holdsCredential(name, here, false) && t.format.Forwarding(nil) == nil {
-			t.Env[name] = t.secret(secret{hint: name, env: name})
+		current := t.getenv(name)
+		if !ref.optional && current != "" && holdsCredential(name, current, false) && t.format.Forwarding(nil) == nil {
+			t.Env[name] = t.addSecret(secret{hint: name, env: name})
 			continue
 		}
 		t.passVariables(name)
@@ -38,7 +38,7 @@ func (t *translator) environment(values map[string]string) {
 
 // serverNamesByPrefix maps the first word of a variable to the names of the servers that read it, where they
 // differ.
-var otherNames = map[string][]string{
+var serverNamesByPrefix = map[string][]string{
 	"gh": {"github", "gh"}, "github": {"gh"}, "gl": {"gitlab"}, "gitlab": {"glab"},
 	"hf":         {"huggingface", "hugging", "hf"},
 	"pgpassword": {"postgres", "postgresql", "pg"}, "dd": {"datadog"}, "cf": {"cloudflare"}, "aws": {"awslabs"},
@@ -47,7 +47,7 @@ var otherNames = map[string][]string{
 
 // passModulePaths passes NODE_PATH or PYTHONPATH on to a pinned package that had it before. It notes any other
 // variable that loads code, since the package no longer gets that variable.
-func (t *translator) passLoaders() {
+func (t *translator) passModulePaths() {
 	_, known := knownServers[t.Source]
 	if known || t.Source == filesServer || t.Source == "" || t.isImage() || !t.client.PassesEnvironment() {
 		return
@@ -61,7 +61,7 @@ func (t *translator) passLoaders() {
 		if name == "NODE_PATH" && strings.HasPrefix(t.Source, "npm:") ||
 			name == "PYTHONPATH" && strings.HasPrefix(t.Source, "pypi:") {
 			t.passVariables(name)
-			t.remark("it keeps " + name +
+			t.addNote("it keeps " + name +
 				", by which it can load code that is not pinned; take that out of pass_env if it needs none")
 		} else if name != "PYTHONSTARTUP" { // Only interactive Python reads PYTHONSTARTUP.
 			t.im.note("your environment",
@@ -76,12 +76,12 @@ func (t *translator) passRelatedCredentials() {
 	if t.isImage() || !t.client.PassesEnvironment() {
 		return
 	}
-	own := strings.Split(words(t.name+" "+t.Source+" "+t.launch.Program(), " "), " ")
+	own := strings.Split(slug(t.name+" "+t.Source+" "+t.launch.Program(), " "), " ")
 	for _, name := range t.im.credentialVariables() {
-		maker, _, _ := strings.Cut(strings.ToLower(name), "_")
-		isCommon := slices.Contains([]string{"npm", "pypi", "mcp", "api", "server", "node"}, maker)
-		isOwn := len(maker) > 2 && !isCommon && slices.Contains(own, maker) ||
-			overlap(own, otherNames[maker])
+		vendor, _, _ := strings.Cut(strings.ToLower(name), "_")
+		isCommon := slices.Contains([]string{"npm", "pypi", "mcp", "api", "server", "node"}, vendor)
+		isOwn := len(vendor) > 2 && !isCommon && slices.Contains(own, vendor) ||
+			overlaps(own, serverNamesByPrefix[vendor])
 		if _, set := t.Env[name]; isOwn && !set && !t.client.WithholdsEnv(name) {
 			t.passVariables(name)
 		}
@@ -98,7 +98,7 @@ func (im *importer) credentialVariables() []string {
 			names = append(names, name)
 		}
 	}
-	return union(names, nil)
+	return sorted.Union(names)
 }
 
 // noteWithheld adds a note that lists the credentials that the new servers used to inherit, and that none of them

@@ -27,8 +27,8 @@ func FuzzAValueComesBackWhole(f *testing.F) {
 			translate.credentialIn = credential.Possible
 		}
 		translate.verbatim = true
-		text := translate.text(place{name: name}, value)
-		if d.obstacle != "" || strings.HasPrefix(value, "mcpm:keychain:") {
+		text := translate.text(location{name: name}, value)
+		if d.skipReason != "" || strings.HasPrefix(value, "mcpm:keychain:") {
 			return
 		}
 		got := text.Expand(func(ref stack.Ref) string {

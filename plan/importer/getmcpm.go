@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 	"mcpm/providers/clients/yaml"
 	"mcpm/spec/credential"
 	"mcpm/spec/edit"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -86,7 +86,7 @@ func readYAML[T any](im *importer, name string, into *T, known func() bool) bool
 }
 
 // applyGetmcpmPin copies the locked version and the profiles to the draft of an entry that getmcpm installed.
-func (im *importer) followGetmcpm(d *draft) {
+func (im *importer) applyGetmcpmPin(d *draft) {
 	declared, listed := im.getmcpm.stack.Servers[d.name]
 	if !listed {
 		return
@@ -101,10 +101,10 @@ func (im *importer) followGetmcpm(d *draft) {
 // entries.
 func (im *importer) getmcpmDrafts() []*draft {
 	var drafts []*draft
-	for _, name := range slices.Sorted(maps.Keys(im.getmcpm.stack.Servers)) {
+	for _, name := range sorted.Keys(im.getmcpm.stack.Servers) {
 		// Match by block name, because an apply has replaced the client entry that the block was made from.
 		declared := slices.ContainsFunc(im.Stack.Servers, func(s stack.Server) bool { return s.Name == serverName(name) })
-		if !declared && len(im.namesakes[name]) == 0 {
+		if !declared && len(im.serversByEntryName[name]) == 0 {
 			drafts = append(drafts, im.getmcpmDraft(name, im.getmcpm.stack.Servers[name], im.getmcpm.lock.Servers[name]))
 		}
 	}
@@ -119,10 +119,10 @@ func (im *importer) getmcpmDraft(name string, declared getmcpmServer, pin getmcp
 	if d.URL != "" {
 		d.Direct = true
 		if credential.Inline("", d.URL) != "" {
-			d.leave(credentialInURL)
+			d.reject(credentialInURL)
 		}
 		if len(declared.Env) > 0 {
-			d.remark("its env is not carried over, since a URL has none")
+			d.addNote("its env is not carried over, since a URL has none")
 		}
 		return d
 	}
@@ -132,15 +132,15 @@ func (im *importer) getmcpmDraft(name string, declared getmcpmServer, pin getmcp
 		d.Version = ""
 	}
 	t := im.translatorFor(d)
-	for _, key := range slices.Sorted(maps.Keys(declared.Env)) {
+	for _, key := range sorted.Keys(declared.Env) {
 		switch variable := declared.Env[key]; {
 		case variable.Default != nil && *variable.Default != "" && variable.Secret:
-			d.Env[key] = t.secret(secret{hint: key, value: *variable.Default})
-			d.remark("the default of " + key + " is still in " + getmcpmFile + "; remove it there")
+			d.Env[key] = t.addSecret(secret{hint: key, value: *variable.Default})
+			d.addNote("the default of " + key + " is still in " + getmcpmFile + "; remove it there")
 		case variable.Default != nil:
-			d.Env[key] = t.text(place{name: key, shown: "its variable " + key}, *variable.Default)
+			d.Env[key] = t.text(location{name: key, label: "its variable " + key}, *variable.Default)
 		case variable.Secret && variable.Required:
-			d.Env[key] = t.secret(secret{hint: key})
+			d.Env[key] = t.addSecret(secret{hint: key})
 		default:
 			t.passVariables(key)
 		}
@@ -150,30 +150,31 @@ func (im *importer) getmcpmDraft(name string, declared getmcpmServer, pin getmcp
 
 // importPolicy copies getmcpm's policy settings into block. If the stack already has a policy, it only adds notes
 // about them.
-func (im *importer) carryPolicy(block *edit.Block, own bool) {
-	for _, key := range slices.Sorted(maps.Keys(im.getmcpm.stack.Policy)) {
-		name, value, remark := counterpart(key, im.getmcpm.stack.Policy[key])
+func (im *importer) importPolicy(block *edit.Block, own bool) {
+	for _, key := range sorted.Keys(im.getmcpm.stack.Policy) {
+		name, value, note := translatePolicy(key, im.getmcpm.stack.Policy[key])
 		switch {
 		case own && name != "" && im.outline.Sets("policy", "", name):
 			continue
 		case own && name != "":
-			remark = fmt.Sprintf("is not carried over, since the stack has a policy; add %s = %s to it", name, value)
+			note = fmt.Sprintf("is not carried over, since the stack has a policy; add %s = %s to it", name, value)
 		default:
 			block.Set(name, value)
 		}
-		if remark != "" {
-			im.note(getmcpmFile, key+" "+remark)
+		if note != "" {
+			im.note(getmcpmFile, key+" "+note)
 		}
 	}
 }
 
 // translatePolicy returns the mcpm attribute for a policy setting of getmcpm's, if one exists, and a note for the
 // user.
-func counterpart(key, given string) (name string, value edit.Expression, remark string) {
+func translatePolicy(key, given string) (name string, value edit.Expression, note string) {
 	number, err := strconv.ParseUint(given, 10, 16)
 	switch {
 	case key == "minTrustScore" && err == nil && number <= 100:
-		return "min_trust_score", edit.Expression(strconv.FormatUint(number, 10)), `is carried over, but mcpm scores differently; see "mcpm why"`
+		return "min_trust_score", edit.Expression(strconv.FormatUint(number, 10)),
+			`is carried over, but mcpm scores differently; see "mcpm why"`
 	case key == "minReleaseAgeHours" && err == nil:
 		return "min_release_age", edit.String(fmt.Sprintf("%dh", number)), ""
 	case key == "blockOnScoreDrop" && given == "true":

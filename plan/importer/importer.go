@@ -47,7 +47,7 @@ type Proposal struct {
 	Blocks []edit.Block
 	// StackWide holds the proposed guard and policy blocks that name no server. PerServer holds the guard and confine
 	// blocks that name servers.
-	General, Particular []edit.Block
+	StackWide, PerServer []edit.Block
 	// Reassigned maps an existing server to its new list of clients, if that list has to change.
 	Reassigned map[string][]string
 	// Values maps the name of a secret to the value to store for it.
@@ -90,24 +90,24 @@ type Report struct {
 // importer holds the state of one call to [Propose].
 type importer struct {
 	Options
-	ws      *workspace.Workspace
-	out     Proposal
-	outline edit.Outline
+	ws       *workspace.Workspace
+	proposal Proposal
+	outline  edit.Outline
 	// unmanaged lists the entries for this checkout that mcpm did not write. unmanagedByName indexes them.
-	foreign []inventory.Entry
-	named   map[string][]inventory.Entry
+	unmanaged       []inventory.Entry
+	unmanagedByName map[string][]inventory.Entry
 	// projectHasEntries is true if the project's files have any entry, managed or not.
-	inProject bool
+	projectHasEntries bool
 	// matchedClients maps an existing server to the clients that already have an equivalent entry.
-	matched map[string][]string
-	servers []*server
+	matchedClients map[string][]string
+	servers        []*server
 	// serversByEntryName indexes the new servers. usedNames holds the block names of all servers, old and new.
-	namesakes map[string][]*server
-	taken     map[string]bool
-	secrets   map[string]secret
-	getmcpm   getmcpm
+	serversByEntryName map[string][]*server
+	usedNames          map[string]bool
+	secrets            map[string]secret
+	getmcpm            getmcpm
 	// gitFiles is keyed by the path of a project file.
-	inGit map[string]gitFile
+	gitFiles map[string]gitFile
 }
 
 // Propose works out what to add to the stack.
@@ -117,40 +117,41 @@ func Propose(ctx context.Context, ws *workspace.Workspace, options Options) (Pro
 	}
 	im := importer{
 		Options: options, ws: ws, outline: edit.OutlineOf(options.File),
-		named: map[string][]inventory.Entry{}, namesakes: map[string][]*server{}, taken: map[string]bool{},
-		secrets: map[string]secret{}, matched: map[string][]string{}, inGit: map[string]gitFile{},
+		unmanagedByName: map[string][]inventory.Entry{}, serversByEntryName: map[string][]*server{},
+		usedNames: map[string]bool{},
+		secrets:   map[string]secret{}, matchedClients: map[string][]string{}, gitFiles: map[string]gitFile{},
 	}
-	im.out = Proposal{
+	im.proposal = Proposal{
 		Values: map[string]string{}, Reassigned: map[string][]string{},
 		Summary: Summary{
 			Servers: []Added{}, Conflicts: []string{}, Skipped: []string{}, Notes: []string{}, Unset: []string{},
 		},
 	}
 	for _, declared := range im.Stack.Servers {
-		im.taken[declared.Name] = true
+		im.usedNames[declared.Name] = true
 	}
-	if im.takes(getmcpmName) {
+	if im.importsFrom(getmcpmName) {
 		im.readGetmcpm()
 	}
 	im.readClients()
-	im.askGit(ctx)
+	im.readGitState(ctx)
 	// Each draft is merged before the next is made, because a client's first entry decides that client's scope.
 	for _, entry := range im.chosenEntries() {
-		if err := im.place(ctx, im.draftOf(entry)); err != nil {
+		if err := im.merge(ctx, im.draftOf(entry)); err != nil {
 			return Proposal{}, err
 		}
 	}
 	for _, listed := range im.getmcpmDrafts() {
-		if err := im.place(ctx, listed); err != nil {
+		if err := im.merge(ctx, listed); err != nil {
 			return Proposal{}, err
 		}
 	}
-	slices.SortFunc(im.out.Clients, func(a, b stack.Client) int { return strings.Compare(a.ID, b.ID) })
-	im.reassign()
+	slices.SortFunc(im.proposal.Clients, func(a, b stack.Client) int { return strings.Compare(a.ID, b.ID) })
+	im.updateExistingClients()
 	im.addBlocks()
-	im.propose()
+	im.proposeProtections()
 	im.noteWithheld()
-	return im.out, nil
+	return im.proposal, nil
 }
 
 func checkFrom(from []string) error {
@@ -167,17 +168,21 @@ func checkFrom(from []string) error {
 	return nil
 }
 
-func (im *importer) takes(id string) bool { return len(im.From) == 0 || slices.Contains(im.From, id) }
+func (im *importer) importsFrom(id string) bool {
+	return len(im.From) == 0 || slices.Contains(im.From, id)
+}
 
-func (im *importer) skip(what, why string) { im.out.Skipped = append(im.out.Skipped, what+": "+why) }
+func (im *importer) skip(what, why string) {
+	im.proposal.Skipped = append(im.proposal.Skipped, what+": "+why)
+}
 
 func (im *importer) note(about, text string) {
-	if line := about + ": " + text; !slices.Contains(im.out.Notes, line) {
-		im.out.Notes = append(im.out.Notes, line)
+	if line := about + ": " + text; !slices.Contains(im.proposal.Notes, line) {
+		im.proposal.Notes = append(im.proposal.Notes, line)
 	}
 }
 
-func (im *importer) path(path string) string {
+func (im *importer) shortPath(path string) string {
 	root, home := im.ws.Root(), im.ws.Machine.Home
 	if relative, inside := disk.Within(root, path); inside && root != home {
 		return relative

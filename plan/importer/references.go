@@ -60,50 +60,52 @@ func parseReference(written string) reference {
 }
 
 // isExpanded reports whether the client, or cmd.exe, expands a reference before the server sees it.
-func (t *translator) isFilledIn(written string, ref reference) bool {
+func (t *translator) isExpanded(written string, ref reference) bool {
 	if strings.HasPrefix(written, "%") {
 		return t.launch.ThroughCmd && (t.inArguments || strings.Contains(t.launch.Command, written)) &&
-			t.isKnownToCmd(ref.variable)
+			t.isCmdVariable(ref.variable)
 	}
 	return t.expands.Has(ref.kinds)
 }
 
 // isCmdVariable reports whether %name% is a variable, rather than the text between two percent-escapes of a URL.
-func (t *translator) isKnownToCmd(name string) bool {
+func (t *translator) isCmdVariable(name string) bool {
 	_, own := t.launch.Env[name]
-	return own || t.getenv(name) != "" || len(name) > 2 && !isEscape().MatchString(name)
+	return own || t.getenv(name) != "" || len(name) > 2 && !percentEscape().MatchString(name)
 }
 
-var isEscape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Fa-f][0-9]|^[A-F]{2}[a-z0-9]`) })
+var percentEscape = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[A-Fa-f][0-9]|^[A-F]{2}[a-z0-9]`)
+})
 
 // translateReference translates one reference in a value. The arguments before and after hold the text around it.
-func (t *translator) reference(at place, before, written, after string) stack.Text {
-	if number := strings.TrimSuffix(strings.TrimPrefix(written, "${"+lifted), "}"); isNumber(number) {
+func (t *translator) translateReference(at location, before, written, after string) stack.Text {
+	if number := strings.TrimSuffix(strings.TrimPrefix(written, "${"+secretMarker), "}"); isNumber(number) {
 		return stack.SecretRef(number).Text()
 	}
 	ref := parseReference(written)
 	_, own := t.launch.Env[ref.variable]
-	isShells := strings.HasPrefix(written, "$") && ref.kinds.Has(clients.Braces|clients.BareNames)
+	isShellSyntax := strings.HasPrefix(written, "$") && ref.kinds.Has(clients.Braces|clients.BareNames)
 	switch {
-	case t.shell && isShells:
+	case t.shell && isShellSyntax:
 		if !own && t.pathFor(ref) == "" {
 			t.passVariables(ref.variable)
 		}
 		return stack.Literal(written)
-	case own && t.inArguments && isShells && t.getenv(ref.variable) == "" && !ref.optional:
+	case own && t.inArguments && isShellSyntax && t.getenv(ref.variable) == "" && !ref.optional:
 		// The client does not expand this reference, but a program such as mcp-remote does, from the entry's env.
 		return stack.Literal(written)
-	case !t.isFilledIn(written, ref):
-		return t.unfilled(at, written, before+after == "", own)
+	case !t.isExpanded(written, ref):
+		return t.keepUnexpanded(at, written, before+after == "", own)
 	case t.pathFor(ref) != "":
 		return t.pathFor(ref)
 	}
-	return t.secretFor(at, ref, isPlaceOfCredential(at, before, after))
+	return t.secretFor(at, ref, isCredentialPosition(at, before, after))
 }
 
 // isCredentialPosition reports whether a reference stands where a credential belongs: as a URL's password, after
 // "Bearer" or "Basic", or as the whole value of a credential-like name.
-func isPlaceOfCredential(at place, before, after string) bool {
+func isCredentialPosition(at location, before, after string) bool {
 	if after != "" {
 		return strings.HasSuffix(before, ":") && strings.HasPrefix(after, "@")
 	}
@@ -114,13 +116,13 @@ func isPlaceOfCredential(at place, before, after string) bool {
 
 // keepUnexpanded handles text that looks like a reference but that the client does not expand. It adds no note for
 // a variable that the entry sets, because the server may expand that variable itself.
-func (t *translator) unfilled(at place, written string, whole, own bool) stack.Text {
+func (t *translator) keepUnexpanded(at location, written string, whole, own bool) stack.Text {
 	if whole && credential.Named(at.name) && !strings.Contains(written, "{") && written != strings.ToUpper(written) {
-		return t.secret(secret{hint: at.name, generic: at.generic, value: written}) // A password like $ecret.
+		return t.addSecret(secret{hint: at.name, generic: at.generic, value: written}) // A password like $ecret.
 	}
 	if !own && (whole || strings.HasPrefix(written, "${")) && t.client != nil {
-		t.remark(fmt.Sprintf("%s does not fill in the reference in %s, so the server gets it as it is written",
-			t.client.Title, at.shown))
+		t.addNote(fmt.Sprintf("%s does not fill in the reference in %s, so the server gets it as it is written",
+			t.client.Title, at.label))
 	}
 	return stack.Literal(written)
 }
@@ -146,40 +148,40 @@ func (t *translator) pathFor(ref reference) stack.Text {
 
 // secretFor turns a reference to a credential into a secret, and rejects the draft for any other reference. An
 // ordinary setting must not become a secret, because the guard would redact its value from tool results.
-func (t *translator) secretFor(at place, ref reference, isCredential bool) stack.Text {
+func (t *translator) secretFor(at location, ref reference, isCredential bool) stack.Text {
 	value := t.getenv(ref.variable)
 	switch {
 	case ref.input != "" && (isCredential || credential.Named(ref.input)):
-		return t.secret(secret{hint: ref.input})
+		return t.addSecret(secret{hint: ref.input})
 	case ref.input != "":
-		t.leave(fmt.Sprintf(
+		t.reject(fmt.Sprintf(
 			"its client asks for a setting in %s, which a stack cannot do; write the value there and import again",
-			at.shown))
+			at.label))
 	case ref.variable == "":
-		t.leave(at.shown + " has a reference of its client's that a stack has no form for")
+		t.reject(at.label + " has a reference of its client's that a stack has no form for")
 	case !holdsCredential(ref.variable, value, isCredential):
-		t.leave(fmt.Sprintf("%s reads the setting %s, and a stack can pass one on only as a variable of the same name",
-			at.shown, ref.variable))
+		t.reject(fmt.Sprintf("%s reads the setting %s, and a stack can pass one on only as a variable of the same name",
+			at.label, ref.variable))
 	case ref.optional:
-		t.leave(fmt.Sprintf("%s can do without %s, and a secret there could not", at.shown, ref.variable))
+		t.reject(fmt.Sprintf("%s can do without %s, and a secret there could not", at.label, ref.variable))
 	case value == "":
-		t.leave(fmt.Sprintf(
+		t.reject(fmt.Sprintf(
 			"%s reads %s, which is not set here, and mcpm starts no server without its secrets; set it and import again",
-			at.shown, ref.variable))
+			at.label, ref.variable))
 	default:
 		if t.client != nil && t.format.Forwarding(nil) != nil {
 			t.passVariables(ref.variable)
 		}
-		return t.secret(secret{hint: ref.variable, env: ref.variable})
+		return t.addSecret(secret{hint: ref.variable, env: ref.variable})
 	}
 	return ""
 }
 
 // holdsCredential reports whether a variable is a credential, judging by its name, its value or where it is used. A
 // value that is clearly a setting overrides the other signs.
-func holdsCredential(name, value string, byPlace bool) bool {
+func holdsCredential(name, value string, byPosition bool) bool {
 	return !credential.IsSetting(name, value) &&
-		(byPlace || credential.Named(name) || credential.Inline(name, value) != "")
+		(byPosition || credential.Named(name) || credential.Inline(name, value) != "")
 }
 
 func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

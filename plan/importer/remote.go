@@ -1,50 +1,51 @@
 package importer
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
 	"mcpm/providers/clients"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
-const credentialInURL = "its URL holds a credential, which a stack can send only in a header" //nolint:gosec // It is a message.
+//nolint:gosec // This is a message, not a credential.
+const credentialInURL = "its URL holds a credential, which a stack can send only in a header"
 
 // translateRemote translates an entry that has a URL. The server goes through mcpm only if a header holds a
 // credential. Otherwise the client connects directly, because it may be signed in while mcpm is not.
-func (t *translator) remote() {
+func (t *translator) translateRemote() {
 	launch, e := t.launch, t.entry
 	if t.credentialIn("", launch.URL) != "" {
-		t.leave(credentialInURL)
+		t.reject(credentialInURL)
 		return
 	}
 	t.verbatim = true
-	t.URL, t.Headers = t.plain("URL", launch.URL).String(), map[string]stack.Text{}
-	for _, name := range slices.Sorted(maps.Keys(launch.Headers)) {
-		t.Headers[name] = t.text(place{name: name, shown: "its header " + name, generic: true}, launch.Headers[name])
+	t.URL, t.Headers = t.textWithoutSecrets("URL", launch.URL).String(), map[string]stack.Text{}
+	for _, name := range sorted.Keys(launch.Headers) {
+		t.Headers[name] = t.text(location{name: name, label: "its header " + name, generic: true}, launch.Headers[name])
 	}
 	if e.BearerEnv != "" && len(e.SignIn) == 0 {
-		t.Headers["Authorization"] = "Bearer " + t.secret(secret{hint: e.BearerEnv, env: e.BearerEnv})
+		t.Headers["Authorization"] = "Bearer " + t.addSecret(secret{hint: e.BearerEnv, env: e.BearerEnv})
 	}
 	t.Direct = len(t.secrets) == 0
 	switch {
 	case !t.Direct && len(e.SignIn) > 0:
-		t.leave("mcpm would have to send its secret header, and then the client's " +
+		t.reject("mcpm would have to send its secret header, and then the client's " +
 			strings.Join(e.SignIn, " and ") + " would not work")
 	case !t.Direct && !slices.ContainsFunc(t.secrets, func(s secret) bool { return !s.doubtful }):
-		t.leave(`a header may hold a credential, which a stack cannot, or a setting beside the client's own sign-in, ` +
+		t.reject(`a header may hold a credential, which a stack cannot, or a setting beside the client's own sign-in, ` +
 			`which mcpm cannot use; add it with "mcpm add"`)
 	case len(t.PassEnv) > 0:
-		t.leave("its client would not hand " + strings.Join(t.PassEnv, " and ") + " to mcpm")
+		t.reject("its client would not hand " + strings.Join(t.PassEnv, " and ") + " to mcpm")
 	}
-	if launch.Transport == stack.TransportSSE || t.meansSSE() {
+	if launch.Transport == stack.TransportSSE || t.impliesSSE() {
 		t.Transport = stack.TransportSSE
 	}
 }
 
 // impliesSSE reports whether the URL ends in /sse and belongs to a client whose entries cannot name the transport.
-func (t *translator) meansSSE() bool {
+func (t *translator) impliesSSE() bool {
 	address, _, _ := strings.Cut(t.URL, "#")
 	fitted, err := t.format.Fit(clients.Entry{URL: t.URL, Transport: stack.TransportSSE})
 	return strings.HasSuffix(address, "/sse") && err == nil && fitted.Transport == t.launch.Transport
@@ -57,6 +58,6 @@ func (im *importer) checkDirect(d *draft, format *clients.Format) {
 		entry.Headers[name] = value.String()
 	}
 	if _, err := format.Fit(entry); err != nil {
-		d.leave(err.Error())
+		d.reject(err.Error())
 	}
 }

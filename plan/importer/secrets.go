@@ -3,11 +3,11 @@ package importer
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
 	"mcpm/spec/edit"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -29,10 +29,10 @@ func (im *importer) nameSecret(ctx context.Context, s secret, server string) (na
 		return stored != "" && stored != s.value
 	}
 	const longest = stack.MaxNameLength - 4
-	hint := cmp.Or(words(s.hint, "_"), "token")
+	hint := cmp.Or(slug(s.hint, "_"), "token")
 	name = hint
 	if s.generic || len(name) > longest || stack.CheckReferenceName(name) != nil || taken(name) {
-		name = words(server, "_") + "_" + hint
+		name = slug(server, "_") + "_" + hint
 	}
 	name = firstFree(strings.TrimRight(name[:min(len(name), longest)], "_"), "_", taken)
 	if other, used := im.secrets[name]; used {
@@ -45,14 +45,14 @@ func (im *importer) nameSecret(ctx context.Context, s secret, server string) (na
 // fitsDeclared reports whether an existing secret of the stack can replace an entry's secret. An existing secret
 // with no value takes the entry's value, which is added to values, provided that no other server uses that secret.
 func (im *importer) fitsDeclared(
-	ctx context.Context, pair pairing, server string, values map[string]string,
+	ctx context.Context, pair secretPair, server string, values map[string]string,
 ) (bool, error) {
 	at := slices.IndexFunc(im.Stack.Secrets, func(declared stack.Secret) bool { return declared.Name == pair.name })
 	if declared := im.Stack.Secrets[at]; pair.value == "" || declared.Env != "" || len(declared.Command) > 0 {
 		return pair.value == "" && declared.Env == pair.env, nil
 	}
 	stored, err := im.Stored(ctx, pair.name)
-	stored = cmp.Or(stored, im.out.Values[pair.name])
+	stored = cmp.Or(stored, im.proposal.Values[pair.name])
 	if stored != "" || err != nil {
 		return stored == pair.value, err
 	}
@@ -63,7 +63,7 @@ func (im *importer) fitsDeclared(
 }
 
 func (im *importer) addSecretBlocks() {
-	for _, name := range slices.Sorted(maps.Keys(im.secrets)) {
+	for _, name := range sorted.Keys(im.secrets) {
 		s := im.secrets[name]
 		block := edit.Block{Kind: "secret", Name: name}
 		block.Set("env", edit.String(s.env))
@@ -73,11 +73,11 @@ func (im *importer) addSecretBlocks() {
 				"each may be a credential, and git does not have it yet, so it stays out of "+
 					"the stack; if it is one, delete that line, and if it is a setting, write it in the secret's place")
 		}
-		im.out.Blocks = append(im.out.Blocks, block)
+		im.proposal.Blocks = append(im.proposal.Blocks, block)
 		if s.value != "" {
-			im.out.Values[name] = s.value
+			im.proposal.Values[name] = s.value
 		} else if s.env == "" {
-			im.out.Unset = append(im.out.Unset, name)
+			im.proposal.Unset = append(im.proposal.Unset, name)
 		}
 	}
 }

@@ -27,11 +27,11 @@ type secret struct {
 }
 
 // location says where in an entry a value appears.
-type place struct {
+type location struct {
 	// name is the name of the variable, header or option, if there is one.
 	name string
 	// label describes the location in messages.
-	shown   string
+	label   string
 	generic bool
 }
 
@@ -79,14 +79,14 @@ func (im *importer) translatorFor(d *draft) *translator {
 // them.
 func (im *importer) readersOf(e inventory.Entry) []*clients.Client {
 	var readers []*clients.Client
-	for _, same := range im.named[e.Name] {
+	for _, same := range im.unmanagedByName[e.Name] {
 		if same.File.Resolved != e.File.Resolved {
 			continue
 		}
 		for i, id := range same.File.Clients {
 			reader, known := clients.Lookup(id)
 			if known &&
-				(i == 0 || slices.Contains(im.From, id) || im.declared(id) != nil || reader.Installed(im.ws.Machine)) {
+				(i == 0 || slices.Contains(im.From, id) || im.declaredClient(id) != nil || reader.Installed(im.ws.Machine)) {
 				readers = append(readers, reader)
 			}
 		}
@@ -96,12 +96,12 @@ func (im *importer) readersOf(e inventory.Entry) []*clients.Client {
 
 // These limits bound the work for one entry.
 const (
-	longestValue = 64 << 10
-	mostSecrets  = 100
+	maxValueLength = 64 << 10
+	maxSecrets     = 100
 )
 
 // secretMarker starts a temporary reference to one of the draft's secrets. A value that contains it is rejected.
-const lifted = "\x00"
+const secretMarker = "\x00"
 
 // references matches every placeholder that some client, or cmd.exe, would expand.
 var references = sync.OnceValue(func() *regexp.Regexp {
@@ -109,39 +109,40 @@ var references = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // textWithoutSecrets translates a value for an attribute in which a stack allows no secret.
-func (t *translator) plain(shown, value string) stack.Text {
+func (t *translator) textWithoutSecrets(label, value string) stack.Text {
 	finder := t.credentialIn
 	defer func() { t.credentialIn = finder }()
 	t.credentialIn = credential.Inline
-	text := t.text(place{shown: "its " + shown}, value)
+	text := t.text(location{label: "its " + label}, value)
 	if len(stack.SecretsIn([]stack.Text{text})) > 0 {
-		t.leave("its " + shown + " holds a credential, which a stack does not allow there")
+		t.reject("its " + label + " holds a credential, which a stack does not allow there")
 	}
 	return text
 }
 
-func (t *translator) text(at place, value string) stack.Text {
+func (t *translator) text(at location, value string) stack.Text {
 	switch {
-	case strings.Contains(value, lifted):
-		t.leave("it holds a NUL")
+	case strings.Contains(value, secretMarker):
+		t.reject("it holds a NUL")
 		return ""
-	case len(value) > longestValue:
-		t.leave(at.shown + " is longer than a stack allows")
+	case len(value) > maxValueLength:
+		t.reject(at.label + " is longer than a stack allows")
 		return ""
 	case strings.HasPrefix(value, "mcpm:keychain:"):
-		return t.secret(secret{hint: at.name, generic: at.generic})
+		return t.addSecret(secret{hint: at.name, generic: at.generic})
 	}
-	value = t.liftCredentials(at, value)
+	value = t.extractCredentials(at, value)
 	var text stack.Text
 	done := 0
 	for _, match := range references().FindAllStringIndex(value, -1) {
 		before, rest := value[:match[0]], value[match[1]:]
-		text = appendPath(text, t.literal(value[done:match[0]])) + t.reference(at, before, value[match[0]:match[1]], rest)
+		text = appendPath(text, t.literal(value[done:match[0]])) +
+			t.translateReference(at, before, value[match[0]:match[1]], rest)
 		done = match[1]
 	}
 	text = appendPath(text, t.literal(value[done:]))
-	if strings.Contains(string(text), lifted) {
-		t.leave("a credential cannot be told from the rest of " + at.shown)
+	if strings.Contains(string(text), secretMarker) {
+		t.reject("a credential cannot be told from the rest of " + at.label)
 		return ""
 	}
 	return text
@@ -149,10 +150,10 @@ func (t *translator) text(at place, value string) stack.Text {
 
 // extractCredentials moves each credential in value to the draft's secrets, and leaves a temporary reference in its
 // place.
-func (t *translator) liftCredentials(at place, value string) string {
+func (t *translator) extractCredentials(at location, value string) string {
 	for found := t.credentialIn(at.name, value); found != ""; found = t.credentialIn(at.name, value) {
-		if strings.Contains(found, lifted) || len(t.secrets) >= mostSecrets {
-			t.leave("a credential cannot be told from the rest of " + at.shown)
+		if strings.Contains(found, secretMarker) || len(t.secrets) >= maxSecrets {
+			t.reject("a credential cannot be told from the rest of " + at.label)
 			break
 		}
 		s, start := secret{hint: at.name, generic: at.generic, value: found}, strings.LastIndex(value, found)
@@ -169,12 +170,12 @@ func (t *translator) liftCredentials(at place, value string) string {
 			}
 		}
 		t.secrets = append(t.secrets, s)
-		value = value[:start] + "${" + lifted + strconv.Itoa(len(t.secrets)-1) + "}" + value[start+len(found):]
+		value = value[:start] + "${" + secretMarker + strconv.Itoa(len(t.secrets)-1) + "}" + value[start+len(found):]
 	}
 	return value
 }
 
-func (t *translator) secret(s secret) stack.Text {
+func (t *translator) addSecret(s secret) stack.Text {
 	t.secrets = append(t.secrets, s)
 	return stack.SecretRef(strconv.Itoa(len(t.secrets) - 1)).Text()
 }
@@ -204,20 +205,17 @@ func cutFolder(s, folder string) (rest string, below bool) {
 // appendPath joins two texts. Backslashes in a path that follows a reference become slashes, which work on every
 // system.
 func appendPath(text, rest stack.Text) stack.Text {
-	goesOn := strings.HasPrefix(string(rest), `\`) && !strings.Contains(string(rest), `"`)
+	continuesPath := strings.HasPrefix(string(rest), `\`) && !strings.Contains(string(rest), `"`)
 	for _, ref := range []stack.Ref{stack.RefRoot, stack.RefHome, stack.RefProject} {
-		if goesOn && strings.HasSuffix(string(text), string(ref.Text())) {
+		if continuesPath && strings.HasSuffix(string(text), string(ref.Text())) {
 			return text + stack.Text(strings.ReplaceAll(string(rest), `\`, "/"))
 		}
 	}
 	return text + rest
 }
 
-func (t *translator) resolve(text stack.Text) string { return t.im.resolve(text) }
-
 // resolve expands the path references in a text for this checkout.
 func (im *importer) resolve(text stack.Text) string {
-	w := im.ws
-	return text.Bind(stack.RefRoot, w.Root()).Bind(stack.RefProject, w.Root()).Bind(stack.RefHome,
-		w.Machine.Home).String()
+	root, home := im.ws.Root(), im.ws.Machine.Home
+	return text.Bind(stack.RefRoot, root).Bind(stack.RefProject, root).Bind(stack.RefHome, home).String()
 }

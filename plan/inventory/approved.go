@@ -72,12 +72,14 @@ const (
 func (s Standing) Unapproved() bool { return s == Impostor || s == Shadow }
 
 // OfStack returns the approved list for a stack. The expand function resolves the path references in a text.
-func OfStack(declared *stack.Stack, expand func(stack.Text) string, shielded func(server string) bool) *Approved {
+func OfStack(
+	declared *stack.Stack, expand func(stack.Text) string, requiresLauncher func(server string) bool,
+) *Approved {
 	approved := &Approved{From: stack.FileName, Stack: declared.Name, Names: declared.Policy.Approved}
 	for _, server := range declared.Servers {
 		origin := Origin{
 			Server: server.Name, EntryName: server.EntryName, Clients: server.Clients,
-			Env: server.Env, Shielded: shielded(server.Name), Fetcher: FetcherOf(server.Command, server.Args),
+			Env: server.Env, Shielded: requiresLauncher(server.Name), Fetcher: FetcherOf(server.Command, server.Args),
 		}
 		switch {
 		case server.Package != nil:
@@ -124,7 +126,7 @@ func (a *Approved) judge(e Entry) (Standing, Origin) {
 	}
 	origin, declared := a.originOf(e)
 	switch {
-	case declared && (a.launches(e, origin) || slices.ContainsFunc(origin.Written, e.Entry.Equal)):
+	case declared && (a.isLauncherEntry(e, origin) || slices.ContainsFunc(origin.Written, e.Entry.Equal)):
 		return Managed, origin
 	case e.File.Scope != stack.ScopeProject && AppliedBy(a.Others, e) != "":
 		return OtherStack, origin
@@ -157,7 +159,7 @@ func (a *Approved) originOf(e Entry) (found Origin, declared bool) {
 
 // isLauncherEntry reports whether the entry is exactly "mcpm run" for the server. A project entry may have no path
 // and no variables, because a repository could use either to make "mcpm" any program.
-func (a *Approved) launches(e Entry, origin Origin) bool {
+func (a *Approved) isLauncherEntry(e Entry, origin Origin) bool {
 	env := maps.Clone(e.Entry.Env)
 	personal := e.File.Scope != stack.ScopeProject
 	if personal {
@@ -204,17 +206,17 @@ func AppliedBy(records []state.Record, e Entry) string {
 	return ""
 }
 
-// listedName is an item of an approved list: either a name, or a map with a name key.
-type listedName string
+// listItem is an item of an approved list: either a name, or a map with a name key.
+type listItem string
 
-func (n *listedName) UnmarshalYAML(decode func(any) error) error {
+func (n *listItem) UnmarshalYAML(decode func(any) error) error {
 	var item struct{ Name string }
 	if decode(&item.Name) != nil {
 		if err := decode(&item); err != nil {
 			return err
 		}
 	}
-	*n = listedName(item.Name)
+	*n = listItem(item.Name)
 	return nil
 }
 
@@ -234,11 +236,11 @@ func ReadApproved(path string) (*Approved, error) {
 	}
 	var list struct {
 		Version string
-		Servers *[]listedName
+		Servers *[]listItem
 	}
 	err = yaml.Decode(file.Data, &list)
 	if errors.Is(err, yaml.ErrShape) {
-		list.Version, list.Servers = "1", new([]listedName)
+		list.Version, list.Servers = "1", new([]listItem)
 		err = yaml.Decode(file.Data, list.Servers)
 	}
 	switch {

@@ -94,7 +94,7 @@ func Take(o Options) Inventory {
 // Read reads each source once. A project file must not be a symlink that leads out of the repository around root.
 func Read(root string, sources []clients.Source) Inventory {
 	var files []File
-	var firsts []clients.Source
+	var firstSources []clients.Source
 	checkout := repo.Enclosing(root)
 	for _, source := range sources {
 		client := cmp.Or(source.Client, Named)
@@ -103,7 +103,7 @@ func Read(root string, sources []clients.Source) Inventory {
 				Path: source.Path, Clients: []string{client}, Scope: cmp.Or(source.Scope, Named),
 				Documented: source.Documented, Editable: source.Editable,
 			})
-			firsts = append(firsts, source)
+			firstSources = append(firstSources, source)
 		} else if client != Named && !slices.Contains(files[at].Clients, client) {
 			files[at].Clients = append(files[at].Clients, client)
 		}
@@ -111,7 +111,7 @@ func Read(root string, sources []clients.Source) Inventory {
 	found := Inventory{Files: files}
 	for i := range files {
 		file := &files[i]
-		listed, err := file.read(firsts[i], checkout)
+		listed, err := file.read(firstSources[i], checkout)
 		if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 			err = pathError.Err
 		}

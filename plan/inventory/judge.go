@@ -3,7 +3,6 @@ package inventory
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"net/netip"
 	"net/url"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"mcpm/spec/addr"
 	"mcpm/spec/credential"
 	"mcpm/spec/finding"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -25,7 +25,7 @@ type Judge struct {
 	Root string
 }
 
-func (j Judge) path(file File) string {
+func (j Judge) shortPath(file File) string {
 	if relative, inside := disk.Within(j.Root, file.Path); inside {
 		return relative
 	}
@@ -35,7 +35,7 @@ func (j Judge) path(file File) string {
 // Entry returns the findings about one entry. A finding that the entry is not approved comes first.
 func (j Judge) Entry(e Entry) []finding.Finding {
 	var findings []finding.Finding
-	where := j.path(e.File)
+	where := j.shortPath(e.File)
 	if e.Project != "" {
 		where += ", for " + e.Project + ","
 	}
@@ -54,7 +54,8 @@ func (j Judge) Entry(e Entry) []finding.Finding {
 	case standing == Impostor:
 		report(finding.Error, finding.ShadowServer,
 			fmt.Sprintf("has the name of %s, but runs something else", addr.Server(origin.Server)),
-			`Find out who changed it. "mcpm apply" replaces it where the stack gives that client the server; elsewhere, remove it.`)
+			`Find out who changed it. "mcpm apply" replaces it where the stack gives that client the server; `+
+				`elsewhere, remove it.`)
 	case standing == Shadow && j.Approved.Stack != "":
 		report(finding.Error, finding.ShadowServer,
 			"is not approved",
@@ -91,7 +92,7 @@ func (j Judge) Miswritten(e Entry, severity finding.Severity) []finding.Finding 
 	for _, fault := range e.AllFaults() {
 		findings = append(findings, finding.Finding{
 			Rule: finding.EntryMiswritten, Severity: severity, Address: e.Address(),
-			Message: fmt.Sprintf("%s in %s: %s", e.Address(), j.path(e.File), fault),
+			Message: fmt.Sprintf("%s in %s: %s", e.Address(), j.shortPath(e.File), fault),
 			Remedy:  "Until then the server does not start, or starts without that value.",
 		})
 	}
@@ -114,14 +115,14 @@ func (j Judge) Unreadable(files []File) []finding.Finding {
 		if file.Problem != "" {
 			findings = append(findings, finding.Finding{
 				Rule: finding.ConfigUnreadable, Severity: finding.Warning, Address: addr.Client(file.Clients[0]),
-				Message: fmt.Sprintf("%s cannot be read: %s", j.path(file), file.Problem),
+				Message: fmt.Sprintf("%s cannot be read: %s", j.shortPath(file), file.Problem),
 				Remedy:  "Its servers are not counted. Correct it, and look again.",
 			})
 		}
 		if file.Ignored != "" {
 			findings = append(findings, finding.Finding{
 				Rule: finding.ServersIgnored, Severity: finding.Warning, Address: addr.Client(file.Clients[0]),
-				Message: j.path(file) + " " + file.Ignored, Remedy: "Move them there, or that client will not start them.",
+				Message: j.shortPath(file) + " " + file.Ignored, Remedy: "Move them there, or that client will not start them.",
 			})
 		}
 	}
@@ -181,22 +182,22 @@ func (e Entry) Mask(text string) string {
 }
 
 func (e Entry) credentials() (places, values []string) {
-	look := func(place, name, value string) {
+	check := func(place, name, value string) {
 		if found := credential.Inline(name, value); found != "" {
 			places, values = append(places, strings.TrimSpace(place+" "+credential.Hide("", name))), append(values, found)
 		}
 	}
-	look("its command", "", e.Entry.Command)
+	check("its command", "", e.Entry.Command)
 	for i := range e.Entry.Args {
 		name, value := credential.Argument(e.Entry.Args, i)
-		look(fmt.Sprintf("argument %d", i+1), name, value)
+		check(fmt.Sprintf("argument %d", i+1), name, value)
 	}
-	for _, name := range slices.Sorted(maps.Keys(e.Entry.Env)) {
-		look("env", name, e.Entry.Env[name])
+	for _, name := range sorted.Keys(e.Entry.Env) {
+		check("env", name, e.Entry.Env[name])
 	}
-	look("its URL", "", e.Entry.URL)
-	for _, name := range slices.Sorted(maps.Keys(e.Entry.Headers)) {
-		look("header", name, e.Entry.Headers[name])
+	check("its URL", "", e.Entry.URL)
+	for _, name := range sorted.Keys(e.Entry.Headers) {
+		check("header", name, e.Entry.Headers[name])
 	}
 	return places, values
 }

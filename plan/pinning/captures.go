@@ -1,13 +1,13 @@
 package pinning
 
 import (
-	"maps"
 	"slices"
 
 	"mcpm/providers/disk"
 	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
 )
 
 // Captures maps each server to its captured tool definitions.
@@ -45,21 +45,21 @@ func (c Current) Captures() Captures {
 func (r Resolver) Capture(server, inputs string) (captured lock.Captured, fits bool, err error) {
 	candidates := r.Current.captures[server]
 	if candidates == nil {
-		candidates = r.Current.departingCaptures
+		candidates = r.Current.removedCaptures
 	}
-	for _, have := range candidates {
+	for _, existing := range candidates {
 		switch {
-		case have.Inputs != inputs:
-		case have.damage == "":
-			return have.Captured, true, nil
+		case existing.Inputs != inputs:
+		case existing.damage == "":
+			return existing.Captured, true, nil
 		case !r.Repair && r.Current.captures[server] != nil:
-			return lock.Captured{}, false, damaged(addr.Server(server), have.damage)
+			return lock.Captured{}, false, damagedError(addr.Server(server), existing.damage)
 		}
 	}
 	return lock.Captured{}, false, nil
 }
 
-func damaged(address addr.Address, damage string) error {
+func damagedError(address addr.Address, damage string) error {
 	return finding.Refusal(finding.DigestMismatch, address, damage,
 		`Restore it from git, or run "mcpm lock" to make it again and review the difference.`)
 }
@@ -67,15 +67,15 @@ func damaged(address addr.Address, damage string) error {
 // captureWrites adds to contents the files that must change for the lock to hold next. It reports whether any
 // capture changes.
 func (c Current) captureWrites(next Captures, contents map[string]disk.Content) (changed bool) {
-	for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(next)), maps.Keys(c.captures)) {
-		want, have := next[name], c.captures[name]
-		if len(have) == 1 && have[0].Capture == want.Capture && (have[0].damage == "" || want.Tools == nil) {
+	for _, name := range sorted.Union(sorted.Keys(next), sorted.Keys(c.captures)) {
+		want, existing := next[name], c.captures[name]
+		if len(existing) == 1 && existing[0].Capture == want.Capture && (existing[0].damage == "" || want.Tools == nil) {
 			continue
 		}
 		changed = true
 		if want.Tools != nil {
 			contents[c.path(name, lock.ToolsName)] = disk.Present(want.Tools)
-		} else if slices.ContainsFunc(have, func(old captureCandidate) bool { return old.Digest != "" }) {
+		} else if slices.ContainsFunc(existing, func(old captureCandidate) bool { return old.Digest != "" }) {
 			contents[c.path(name, lock.ToolsName)] = disk.Content{}
 		}
 	}

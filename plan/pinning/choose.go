@@ -23,7 +23,7 @@ func (r Resolver) choose(server string, want stack.Package) (*lock.Pinned, suppl
 		request.Keep, request.Earlier = &best.Pin, best.earlier
 		return kept, request, err
 	}
-	for _, renamed := range r.Current.departing {
+	for _, renamed := range r.Current.removed {
 		if r.Current.candidates[server] == nil && renamed.damage == "" && r.Supply.Fits(want, renamed.Pin) {
 			return &renamed.Pinned, request, nil
 		}
@@ -42,15 +42,15 @@ func (r Resolver) choose(server string, want stack.Package) (*lock.Pinned, suppl
 }
 
 // keep returns a fitting pin with its files, or nil if the files must be generated again.
-func (r Resolver) keep(server string, have candidate) (*lock.Pinned, error) {
-	if !r.Repair && have.damage != "" {
-		return nil, damaged(addr.Server(server), have.damage)
+func (r Resolver) keep(server string, existing candidate) (*lock.Pinned, error) {
+	if !r.Repair && existing.damage != "" {
+		return nil, damagedError(addr.Server(server), existing.damage)
 	}
 	if !r.Repair {
-		return &have.Pinned, nil
+		return &existing.Pinned, nil
 	}
-	for _, files := range have.earlier {
-		if whole := (lock.Pinned{Pin: have.Pin, Files: files}); maps.Equal(files.Digests(), have.Pin.Files) {
+	for _, files := range existing.earlier {
+		if whole := (lock.Pinned{Pin: existing.Pin, Files: files}); maps.Equal(files.Digests(), existing.Pin.Files) {
 			if _, err := r.Supply.Packages(whole); err == nil {
 				return &whole, nil
 			}
@@ -60,7 +60,7 @@ func (r Resolver) keep(server string, have candidate) (*lock.Pinned, error) {
 }
 
 func (r Resolver) fitting(server string, want stack.Package) []candidate {
-	return slices.DeleteFunc(slices.Clone(r.Current.candidates[server]), func(have candidate) bool {
-		return !r.Supply.Fits(want, have.Pin)
+	return slices.DeleteFunc(slices.Clone(r.Current.candidates[server]), func(existing candidate) bool {
+		return !r.Supply.Fits(want, existing.Pin)
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"mcpm/providers/repo"
 	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -28,17 +29,17 @@ type Current struct {
 	root string
 	file disk.Snapshot
 	// bytesRead is the total size of the lock's files that were read so far.
-	read *int
+	bytesRead *int
 	// committed holds the files of a commit. If it is set, the disk is not read.
 	committed map[string][]byte
 	// candidates has one element for each server, or two in a merge conflict.
 	candidates map[string][]candidate
 	modules    map[string][]candidate
 	// removed holds the candidates of servers that are no longer in the stack.
-	departing []candidate
+	removed []candidate
 	// captures and removedCaptures are the same two collections for captured tools.
-	captures          map[string][]captureCandidate
-	departingCaptures []captureCandidate
+	captures        map[string][]captureCandidate
+	removedCaptures []captureCandidate
 }
 
 // candidate is a pin in the existing lock, which a server may keep.
@@ -66,7 +67,7 @@ func From(files map[string][]byte) (Current, error) {
 }
 
 func (c Current) parse(repair bool) (Current, error) {
-	c.modules, c.read = map[string][]candidate{}, new(int)
+	c.modules, c.bytesRead = map[string][]candidate{}, new(int)
 	c.candidates, c.captures = map[string][]candidate{}, map[string][]captureCandidate{}
 	if !c.file.Exists {
 		return c, nil
@@ -167,8 +168,8 @@ func (c Current) readFile(server, name string) (disk.Snapshot, error) {
 		return disk.Snapshot{}, err
 	}
 	file, err := disk.Read(path)
-	*c.read += len(file.Data)
-	if *c.read > lock.MaxTotalSize {
+	*c.bytesRead += len(file.Data)
+	if *c.bytesRead > lock.MaxTotalSize {
 		err = remedy.With(fmt.Errorf("the files in %s are larger than %d MiB together, %w", lock.DirName,
 			lock.MaxTotalSize>>20, disk.ErrTooLarge),
 			"Split the stack, or delete the lock and run \"mcpm lock\"")
@@ -178,16 +179,16 @@ func (c Current) readFile(server, name string) (disk.Snapshot, error) {
 
 // TrackRemoved makes the pins of removed servers available to new servers, so that a renamed server keeps its pin.
 func (c *Current) Carry(servers []stack.Server) {
-	c.departing, c.departingCaptures = departed(c.candidates, servers), departed(c.captures, servers)
+	c.removed, c.removedCaptures = ofRemovedServers(c.candidates, servers), ofRemovedServers(c.captures, servers)
 }
 
-func departed[T any](candidates map[string][]T, servers []stack.Server) []T {
+func ofRemovedServers[T any](candidates map[string][]T, servers []stack.Server) []T {
 	left := maps.Clone(candidates)
 	for _, server := range servers {
 		delete(left, server.Name)
 	}
 	var all []T
-	for _, name := range slices.Sorted(maps.Keys(left)) {
+	for _, name := range sorted.Keys(left) {
 		all = append(all, left[name]...)
 	}
 	return all
@@ -208,7 +209,7 @@ func ourSide(all map[string][]candidate) Set {
 func (c Current) Holds(server string, pin lock.Pin) bool { return holds(c.candidates[server], pin) }
 
 func holds(candidates []candidate, pin lock.Pin) bool {
-	return slices.ContainsFunc(candidates, func(have candidate) bool {
-		return have.damage == "" && have.Pin.Equal(pin)
+	return slices.ContainsFunc(candidates, func(existing candidate) bool {
+		return existing.damage == "" && existing.Pin.Equal(pin)
 	})
 }

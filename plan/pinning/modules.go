@@ -42,15 +42,15 @@ type ModuleResolver struct {
 // Resolve returns a module's pin and its text.
 func (r ModuleResolver) Resolve(ctx context.Context, module stack.Module) (lock.Pinned, diag.File, error) {
 	if module.Package == nil {
-		return r.local(module)
+		return r.resolveLocal(module)
 	}
-	pinned, err := r.published(ctx, module)
+	pinned, err := r.resolvePublished(ctx, module)
 	return pinned, diag.File{
 		Name: lock.FilePath(lock.ModuleDir(module.Name), stack.ModuleFileName), Data: pinned.Files[stack.ModuleFileName],
 	}, err
 }
 
-func (r ModuleResolver) local(module stack.Module) (lock.Pinned, diag.File, error) {
+func (r ModuleResolver) resolveLocal(module stack.Module) (lock.Pinned, diag.File, error) {
 	file := diag.File{Name: path.Join(module.Dir, stack.ModuleFileName)}
 	var err error
 	file.Data, err = r.ReadFolder(module.Dir)
@@ -63,23 +63,25 @@ func (r ModuleResolver) local(module stack.Module) (lock.Pinned, diag.File, erro
 	}, file, err
 }
 
-func (r ModuleResolver) published(ctx context.Context, module stack.Module) (lock.Pinned, error) {
+func (r ModuleResolver) resolvePublished(ctx context.Context, module stack.Module) (lock.Pinned, error) {
 	current, err := r.Current()
 	if err != nil {
 		return lock.Pinned{}, err
 	}
-	want, address, had := *module.Package, addr.Module(module.Name), current.modules[module.Name]
-	fitting := slices.DeleteFunc(slices.Clone(had), func(have candidate) bool { return !r.Supply.Fits(want, have.Pin) })
+	want, address, locked := *module.Package, addr.Module(module.Name), current.modules[module.Name]
+	fitting := slices.DeleteFunc(slices.Clone(locked), func(existing candidate) bool {
+		return !r.Supply.Fits(want, existing.Pin)
+	})
 	switch {
 	case len(fitting) > 0 && (r.Upgrade == nil || !r.Upgrade(addr.Module(module.Name))):
 		// If both sides of a merge conflict fit, the later release is taken to be a deliberate upgrade.
-		return r.keep(ctx, module, slices.MaxFunc(fitting, byRelease))
+		return r.keep(ctx, module, slices.MaxFunc(fitting, byVersion))
 	case !r.Fetch:
 		return lock.Pinned{}, remedy.With(fmt.Errorf("%s %w in %s", address, ErrModuleUnlocked, lock.FileName),
 			"Run \"mcpm lock\" and commit the result")
 	}
 	pinned, err := r.fetch(ctx, module.Name, want)
-	for _, old := range had {
+	for _, old := range locked {
 		now := pinned.Pin
 		if old.Pin.Source == now.Source && old.Pin.Version == now.Version && old.Pin.Digest != now.Digest {
 			return lock.Pinned{}, finding.Refusal(finding.DigestMismatch, address,
@@ -91,7 +93,7 @@ func (r ModuleResolver) published(ctx context.Context, module stack.Module) (loc
 	return pinned, err
 }
 
-func byRelease(a, b candidate) int {
+func byVersion(a, b candidate) int {
 	first, errFirst := semver.NewVersion(a.Pin.Version)
 	second, errSecond := semver.NewVersion(b.Pin.Version)
 	if errFirst != nil || errSecond != nil {
@@ -101,11 +103,11 @@ func byRelease(a, b candidate) int {
 }
 
 // keep returns a fitting pin with its files. A repair fetches damaged files again, by the pin's digest.
-func (r ModuleResolver) keep(ctx context.Context, module stack.Module, have candidate) (lock.Pinned, error) {
-	damage := have.damage
-	for _, files := range have.earlier {
-		whole := (lock.Pinned{Pin: have.Pin, Files: files})
-		if maps.Equal(files.Digests(), have.Pin.Files) && (r.Repair || have.damage == "") {
+func (r ModuleResolver) keep(ctx context.Context, module stack.Module, existing candidate) (lock.Pinned, error) {
+	damage := existing.damage
+	for _, files := range existing.earlier {
+		whole := (lock.Pinned{Pin: existing.Pin, Files: files})
+		if maps.Equal(files.Digests(), existing.Pin.Files) && (r.Repair || existing.damage == "") {
 			_, err := oci.ModuleText(whole)
 			if err == nil {
 				return whole, nil
@@ -114,10 +116,10 @@ func (r ModuleResolver) keep(ctx context.Context, module stack.Module, have cand
 		}
 	}
 	if !r.Repair || !r.Fetch {
-		return lock.Pinned{}, damaged(addr.Module(module.Name), damage)
+		return lock.Pinned{}, damagedError(addr.Module(module.Name), damage)
 	}
-	pinned, err := r.fetch(ctx, module.Name, stack.Package{Source: module.Package.Source, Version: have.Pin.Digest})
-	pinned.Pin.Version, pinned.Pin.Tag = have.Pin.Version, have.Pin.Tag
+	pinned, err := r.fetch(ctx, module.Name, stack.Package{Source: module.Package.Source, Version: existing.Pin.Digest})
+	pinned.Pin.Version, pinned.Pin.Tag = existing.Pin.Version, existing.Pin.Tag
 	return pinned, err
 }
 

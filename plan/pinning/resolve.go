@@ -19,7 +19,7 @@ import (
 )
 
 // maxParallel limits how many servers are resolved at once.
-const resolvers = 4
+const maxParallel = 4
 
 // Tracker announces a slow task. It returns functions that report the task's progress and its end.
 type Tracker func(label string) (report source.Progress, done func())
@@ -45,10 +45,10 @@ func (r Resolver) Locked(server stack.Server) bool {
 
 // Resolve returns a pin for each server that has a source. The error joins the failures of all servers.
 func (r Resolver) Resolve(ctx context.Context, servers []stack.Server) (Set, error) {
-	answers, failures := make([]lock.Pinned, len(servers)), make([]error, len(servers))
-	asked := map[string]func() (lock.Pinned, error){}
+	results, failures := make([]lock.Pinned, len(servers)), make([]error, len(servers))
+	resolutions := map[string]func() (lock.Pinned, error){}
 	var group errgroup.Group
-	group.SetLimit(resolvers)
+	group.SetLimit(maxParallel)
 	for i, server := range servers {
 		if server.Package == nil {
 			continue
@@ -59,7 +59,7 @@ func (r Resolver) Resolve(ctx context.Context, servers []stack.Server) (Set, err
 			failures[i] = err
 			continue
 		case kept != nil && (!r.Repair || kept.Pin.Provenance.State == lock.Verified || supply.IsRemote(kept.Pin)):
-			answers[i] = *kept
+			results[i] = *kept
 			continue
 		}
 		// Servers with the same request and no earlier pin share one resolution.
@@ -67,12 +67,12 @@ func (r Resolver) Resolve(ctx context.Context, servers []stack.Server) (Set, err
 		if kept == nil && request.Earlier == nil {
 			key = fmt.Sprint(request.Want, request.Before)
 		}
-		if asked[key] == nil {
-			asked[key] = sync.OnceValues(func() (lock.Pinned, error) { return r.ask(ctx, kept, request) })
+		if resolutions[key] == nil {
+			resolutions[key] = sync.OnceValues(func() (lock.Pinned, error) { return r.fetch(ctx, kept, request) })
 		}
-		answer := asked[key]
+		resolve := resolutions[key]
 		group.Go(func() error {
-			answers[i], failures[i] = r.accept(server.Name, answer)
+			results[i], failures[i] = r.finish(server.Name, resolve)
 			return nil
 		})
 	}
@@ -81,13 +81,13 @@ func (r Resolver) Resolve(ctx context.Context, servers []stack.Server) (Set, err
 	set := Set{}
 	for i, server := range servers {
 		if server.Package != nil {
-			set[server.Name] = answers[i]
+			set[server.Name] = results[i]
 		}
 	}
 	return set, errors.Join(failures...)
 }
 
-func (r Resolver) ask(ctx context.Context, kept *lock.Pinned, request supply.Request) (lock.Pinned, error) {
+func (r Resolver) fetch(ctx context.Context, kept *lock.Pinned, request supply.Request) (lock.Pinned, error) {
 	_, done := r.Track("resolving " + request.Want.Source.String())
 	defer done()
 	if kept != nil {
@@ -98,9 +98,9 @@ func (r Resolver) ask(ctx context.Context, kept *lock.Pinned, request supply.Req
 
 // finish waits for a new pin, carries over provenance from the pins that it replaces, and turns a failed integrity
 // check into a refusal.
-func (r Resolver) accept(server string, answer func() (lock.Pinned, error)) (lock.Pinned, error) {
+func (r Resolver) finish(server string, resolve func() (lock.Pinned, error)) (lock.Pinned, error) {
 	address := addr.Server(server)
-	pinned, err := answer()
+	pinned, err := resolve()
 	for _, old := range r.Current.candidates[server] {
 		pinned = supply.Inherit(pinned, old.Pinned)
 	}

@@ -1,11 +1,11 @@
 package pinning
 
 import (
-	"maps"
 	"slices"
 
 	"mcpm/providers/disk"
 	"mcpm/spec/lock"
+	"mcpm/spec/sorted"
 )
 
 // Write is the new content for one file of the lock.
@@ -28,7 +28,7 @@ func (c Current) Writes(next, modules Set, captures Captures, canonical bool) []
 	}, true)
 
 	var writes []Write
-	for _, path := range slices.Sorted(maps.Keys(contents)) {
+	for _, path := range sorted.Keys(contents) {
 		writes = append(writes, Write{Path: path, Content: contents[path]})
 	}
 	if changed || canonical {

@@ -30,12 +30,13 @@ const (
 // Evidence returns what is known about a pin. An unreachable service is not an error: its answer is marked as
 // unchecked.
 func (s *Sources) Evidence(ctx context.Context, pinned lock.Pinned, freshness Freshness) (trust.Evidence, error) {
-	g := &gathering{Sources: s, pinned: pinned, freshness: freshness}
+	g := &gatherer{Sources: s, pinned: pinned, freshness: freshness}
 	g.evidence, g.cached = s.cache.load(pinned.Pin)
-	if e := g.evidence; g.cached && !due(g, e.Advisories) && !due(g, e.Listings) && !due(g, e.Entry) && !due(g, e.Proof) {
+	e := g.evidence
+	if g.cached && !isDue(g, e.Advisories) && !isDue(g, e.Listings) && !isDue(g, e.Entry) && !isDue(g, e.Proof) {
 		return e, nil
 	}
-	once, _ := s.gathering.LoadOrStore(fmt.Sprint(s.cache.path(pinned.Pin), freshness),
+	once, _ := s.gathered.LoadOrStore(fmt.Sprint(s.cache.path(pinned.Pin), freshness),
 		sync.OnceValues(func() (trust.Evidence, error) {
 			return g.gather(ctx)
 		}))
@@ -43,7 +44,7 @@ func (s *Sources) Evidence(ctx context.Context, pinned lock.Pinned, freshness Fr
 }
 
 // gatherer brings the evidence about one pin up to date.
-type gathering struct {
+type gatherer struct {
 	*Sources
 	pinned    lock.Pinned
 	freshness Freshness
@@ -57,7 +58,7 @@ type gathering struct {
 	diskFailure error
 }
 
-func (g *gathering) gather(ctx context.Context) (trust.Evidence, error) {
+func (g *gatherer) gather(ctx context.Context) (trust.Evidence, error) {
 	g.packages = sync.OnceValues(func() ([]source.Package, error) { return g.Packages(g.pinned) })
 	if !g.cached {
 		if _, err := g.packages(); err != nil {
@@ -67,10 +68,10 @@ func (g *gathering) gather(ctx context.Context) (trust.Evidence, error) {
 	e := &g.evidence
 	var answered [4]bool
 	var questions sync.WaitGroup
-	questions.Go(func() { answered[0] = ask(ctx, g, &e.Advisories, g.askAdvisories) })
-	questions.Go(func() { answered[1] = ask(ctx, g, &e.Listings, g.askListings) })
-	questions.Go(func() { answered[2] = ask(ctx, g, &e.Entry, g.askEntry) })
-	questions.Go(func() { answered[3] = ask(ctx, g, &e.Proof, g.askProof) })
+	questions.Go(func() { answered[0] = refresh(ctx, g, &e.Advisories, g.askAdvisories) })
+	questions.Go(func() { answered[1] = refresh(ctx, g, &e.Listings, g.askListings) })
+	questions.Go(func() { answered[2] = refresh(ctx, g, &e.Entry, g.askEntry) })
+	questions.Go(func() { answered[3] = refresh(ctx, g, &e.Proof, g.askProof) })
 	questions.Wait()
 	// Return the disk error itself. Otherwise a new pin would be refused with misleading advice about OSV.
 	if g.diskFailure != nil && g.freshness != Recent && e.Advisories.Unchecked != "" {
@@ -78,7 +79,7 @@ func (g *gathering) gather(ctx context.Context) (trust.Evidence, error) {
 	}
 
 	if !g.cached || g.listings != nil {
-		if err := g.sumUpLock(); err != nil {
+		if err := g.summarizeLock(); err != nil {
 			return trust.Evidence{}, err
 		}
 	}
@@ -95,20 +96,20 @@ var (
 	errSkipped = errors.New("it was not asked")
 )
 
-func current[T any](g *gathering, answer trust.Answer[T]) bool {
+func isCurrent[T any](g *gatherer, answer trust.Answer[T]) bool {
 	age := g.Now.Sub(answer.At)
 	return age < maxAge && age > -maxAge
 }
 
-func due[T any](g *gathering, answer trust.Answer[T]) bool {
-	return !answer.Inapplicable && (g.freshness != Recent || !current(g, answer))
+func isDue[T any](g *gatherer, answer trust.Answer[T]) bool {
+	return !answer.Inapplicable && (g.freshness != Recent || !isCurrent(g, answer))
 }
 
 // refresh asks a question again if its answer is due, and reports whether there is a new answer.
-func ask[T any](
-	ctx context.Context, g *gathering, answer *trust.Answer[T], question func(context.Context) (T, error),
+func refresh[T any](
+	ctx context.Context, g *gatherer, answer *trust.Answer[T], question func(context.Context) (T, error),
 ) bool {
-	if !due(g, *answer) {
+	if !isDue(g, *answer) {
 		return false
 	}
 	value, err := question(ctx)
@@ -116,7 +117,7 @@ func ask[T any](
 	case err == nil, errors.Is(err, errInapplicable):
 		*answer = trust.Answer[T]{Value: value, At: g.Now, Inapplicable: err != nil}
 		return true
-	case errors.Is(err, errSkipped), g.freshness == Anew && current(g, *answer):
+	case errors.Is(err, errSkipped), g.freshness == Anew && isCurrent(g, *answer):
 	case errors.Is(err, source.ErrOffline):
 		answer.Unchecked = "mcpm is offline"
 	default:

@@ -23,14 +23,14 @@ import (
 const deleted = "deleted"
 
 // kind returns the pin's [Kind], or errInapplicable if the pin is a URL.
-func (g *gathering) kind() (Kind, error) {
+func (g *gatherer) kind() (Kind, error) {
 	if IsRemote(g.pinned.Pin) {
 		return nil, errInapplicable
 	}
 	return g.Kind(g.pinned.Pin)
 }
 
-func (g *gathering) askAdvisories(ctx context.Context) ([]advisories.Advisory, error) {
+func (g *gatherer) askAdvisories(ctx context.Context) ([]advisories.Advisory, error) {
 	kind, err := g.kind()
 	switch failure := g.osvFailure.Load(); {
 	case err != nil:
@@ -68,7 +68,7 @@ func (g *gathering) askAdvisories(ctx context.Context) ([]advisories.Advisory, e
 	return found, err
 }
 
-func (g *gathering) askListings(ctx context.Context) (report trust.Listings, err error) {
+func (g *gatherer) askListings(ctx context.Context) (report trust.Listings, err error) {
 	kind, err := g.kind()
 	if err != nil {
 		return report, err
@@ -102,7 +102,7 @@ func (g *gathering) askListings(ctx context.Context) (report trust.Listings, err
 	return report, nil
 }
 
-func (g *gathering) askEntry(ctx context.Context) (report trust.Entry, err error) {
+func (g *gatherer) askEntry(ctx context.Context) (report trust.Entry, err error) {
 	locked, err := g.Offer(g.pinned)
 	switch {
 	case err != nil:
@@ -147,7 +147,7 @@ func compareOffers(locked registry.Offer, entry registry.Entry) (moved string, e
 
 // askProof verifies the pin's provenance. It does not trust the builder named in the lock, because anyone can edit
 // a lock.
-func (g *gathering) askProof(ctx context.Context) (proof trust.Proof, err error) {
+func (g *gatherer) askProof(ctx context.Context) (proof trust.Proof, err error) {
 	kind, err := g.kind()
 	if err != nil {
 		return proof, err
@@ -190,13 +190,13 @@ func firstLine(err error) string {
 }
 
 // summarizeLock fills in the evidence that comes from the lock rather than from a service.
-func (g *gathering) sumUpLock() error {
+func (g *gatherer) summarizeLock() error {
 	e := &g.evidence
 	packages, err := g.packages()
 	if err != nil {
 		return err
 	}
-	e.Tree, err = sumUp(g.pinned, packages, g.listings)
+	e.Tree, err = summarizeTree(g.pinned, packages, g.listings)
 	if err != nil {
 		return err
 	}

@@ -34,7 +34,7 @@ func label(name, version string) string { return name + " " + version }
 
 // update overrides the locked data with a registry's listings, so that editing the lock can neither make a release
 // look older nor claim a server name. If the two release times differ, the later one is used.
-func (r *releases) learn(listings []source.Listing) {
+func (r *releases) update(listings []source.Listing) {
 	if r.Released == nil {
 		r.Released = map[string]time.Time{}
 	}
@@ -54,14 +54,14 @@ func (r *releases) learn(listings []source.Listing) {
 
 func encodeReleases(listings []source.Listing) ([]byte, error) {
 	file := releases{Versioned: releasesFormat.Current()}
-	file.learn(listings)
+	file.update(listings)
 	data, err := json.MarshalIndent(file, "", "  ")
 	return append(data, '\n'), err
 }
 
 // summarizeTree describes a dependency tree from its lock, and from the registry's current listings if there are
 // any.
-func sumUp(pinned lock.Pinned, packages []source.Package, listings []source.Listing) (trust.Tree, error) {
+func summarizeTree(pinned lock.Pinned, packages []source.Package, listings []source.Listing) (trust.Tree, error) {
 	content, locked := pinned.Files[releasesFile]
 	known, err := releasesFormat.Decode(disk.Snapshot{
 		Path: releasesFile, Content: disk.Content{Exists: locked, Data: content},
@@ -69,7 +69,7 @@ func sumUp(pinned lock.Pinned, packages []source.Package, listings []source.List
 	if err != nil {
 		return trust.Tree{}, err
 	}
-	known.learn(listings)
+	known.update(listings)
 
 	tree := trust.Tree{Packages: len(packages), ServerName: known.ServerName}
 	top := sourceOf(pinned.Pin)
@@ -90,14 +90,14 @@ func sumUp(pinned lock.Pinned, packages []source.Package, listings []source.List
 		}
 	}
 	tree.LookAlikes = slices.Compact(tree.LookAlikes)
-	slices.SortStableFunc(tree.Newest, youngestFirst)
+	slices.SortStableFunc(tree.Newest, newestFirst)
 	tree.Newest = tree.Newest[:min(len(tree.Newest), newestKept)]
 	return tree, nil
 }
 
 func isTop(pkg source.Package, pin lock.Pin) bool { return pkg.Digest == pin.Digest }
 
-func youngestFirst(a, b trust.Release) int {
+func newestFirst(a, b trust.Release) int {
 	if a.At.IsZero() || b.At.IsZero() {
 		return a.At.Compare(b.At)
 	}

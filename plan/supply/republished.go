@@ -9,7 +9,7 @@ import (
 
 // republishChecker is a kind of source that detects republishing itself, because its digests can also change
 // legitimately.
-type comparer interface {
+type republishChecker interface {
 	Republished(before, after lock.Files) []source.DigestError
 }
 
@@ -19,7 +19,7 @@ func (s *Sources) Republished(before, after lock.Pinned) []source.DigestError {
 	if IsRemote(now) || sourceOf(was).Kind != sourceOf(now).Kind {
 		return nil
 	}
-	if own, has := s.kinds[sourceOf(now).Kind].(comparer); has {
+	if own, has := s.kinds[sourceOf(now).Kind].(republishChecker); has {
 		return own.Republished(before.Files, after.Files)
 	}
 	if was.Source == now.Source && was.Version == now.Version && was.Digest != now.Digest {

@@ -28,28 +28,31 @@ type Request struct {
 // Resolve pins a server, and records its release times and its builder. An invalid signature results in a
 // [*provenance.InvalidError].
 func (s *Sources) Resolve(ctx context.Context, request Request) (lock.Pinned, error) {
-	asked := source.Request{Want: request.Want, Earlier: request.Earlier, Before: request.Before}
-	var claim lock.RegistryEntry
+	sourceRequest := source.Request{Want: request.Want, Earlier: request.Earlier, Before: request.Before}
+	var registryEntry lock.RegistryEntry
 	extras := lock.Files{}
 	if request.Want.Source.Kind == stack.Listed {
 		offer, err := s.chooseOffer(ctx, request)
 		if err != nil {
 			return lock.Pinned{}, err
 		}
-		claim, extras[registry.FileName] = lock.RegistryEntry{Name: offer.Name, Version: offer.Version}, offer.Bytes()
+		registryEntry, extras[registry.FileName] = lock.RegistryEntry{
+			Name: offer.Name, Version: offer.Version,
+		}, offer.Bytes()
 		if offer.Remote != nil {
-			return remotePin(offer, request.Want, claim, extras)
+			return remotePin(offer, request.Want, registryEntry, extras)
 		}
-		asked.Want.Source, asked.Want.Version, asked.Want.Via = offer.Package.Source, offer.Package.Version, ""
-		if err := Checks[offer.Kind](asked.Want); err != nil {
+		want := &sourceRequest.Want
+		want.Source, want.Version, want.Via = offer.Package.Source, offer.Package.Version, ""
+		if err := Checks[offer.Kind](sourceRequest.Want); err != nil {
 			return lock.Pinned{}, fmt.Errorf("%s leads to %s: %w", request.Want.Source, offer.Target(), err)
 		}
 	}
-	kind := s.kinds[asked.Want.Source.Kind]
-	if keep := request.Keep; keep != nil && kind.Fits(withOverridesOf(asked.Want, *keep), *keep) {
-		asked.Version = keep.Version
+	kind := s.kinds[sourceRequest.Want.Source.Kind]
+	if keep := request.Keep; keep != nil && kind.Fits(withOverridesOf(sourceRequest.Want, *keep), *keep) {
+		sourceRequest.Version = keep.Version
 	}
-	pin, files, err := kind.Resolve(ctx, asked)
+	pin, files, err := kind.Resolve(ctx, sourceRequest)
 	if err != nil {
 		return lock.Pinned{}, err
 	}
@@ -61,7 +64,7 @@ func (s *Sources) Resolve(ctx context.Context, request Request) (lock.Pinned, er
 	if err != nil {
 		return lock.Pinned{}, err
 	}
-	pin.Claim = claim
+	pin.Claim = registryEntry
 	return s.Attest(ctx, withFiles(lock.Pinned{Pin: pin, Files: files}, extras))
 }
 
@@ -88,14 +91,15 @@ func (s *Sources) chooseOffer(ctx context.Context, request Request) (registry.Of
 }
 
 func remotePin(
-	offer registry.Offer, want stack.Package, claim lock.RegistryEntry, files lock.Files,
+	offer registry.Offer, want stack.Package, registryEntry lock.RegistryEntry, files lock.Files,
 ) (lock.Pinned, error) {
 	if len(want.Overrides) > 0 || want.Bin != "" {
 		return lock.Pinned{}, remedy.With(fmt.Errorf("%s leads to a URL, which has no packages", want.Source),
 			"Remove the server's overrides and bin")
 	}
 	pin := lock.Pin{
-		Source: offer.Target(), Version: offer.Version, Digest: lock.FileDigest(files[registry.FileName]), Claim: claim,
+		Source: offer.Target(), Version: offer.Version, Digest: lock.FileDigest(files[registry.FileName]),
+		Claim: registryEntry,
 	}
 	return withFiles(lock.Pinned{Pin: pin}, files), nil
 }

@@ -54,7 +54,7 @@ type Sources struct {
 	offline    bool
 	cache      cache
 	// gathered holds a func() (trust.Evidence, error) for each pin, so that equal pins are looked up only once.
-	gathering sync.Map
+	gathered sync.Map
 	// osvFailure remembers that OSV was unreachable, so that the remaining servers do not wait for it too.
 	osvFailure atomic.Pointer[error]
 }

@@ -14,7 +14,7 @@ var wellKnown string
 
 // minTypoLength is the shortest name for which a single typo is suspicious. Short names that differ by one letter
 // are usually unrelated.
-const minSlipLength = 9
+const minTypoLength = 9
 
 type knownName struct{ name, skeleton string }
 
@@ -45,7 +45,7 @@ func Imitates(kind, name string) string {
 			}
 			compared = ofScope
 		}
-		if compared == k.skeleton || len(k.skeleton) >= minSlipLength && oneSlipApart(compared, k.skeleton) {
+		if compared == k.skeleton || len(k.skeleton) >= minTypoLength && oneTypoApart(compared, k.skeleton) {
 			return k.name
 		}
 	}
@@ -61,7 +61,7 @@ var confusables = sync.OnceValue(func() *strings.Replacer {
 func skeleton(name string) string { return confusables().Replace(strings.ToLower(name)) }
 
 // oneTypoApart reports whether two names differ by one added, dropped or changed letter, or by two swapped letters.
-func oneSlipApart(a, b string) bool {
+func oneTypoApart(a, b string) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}

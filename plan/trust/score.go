@@ -71,11 +71,11 @@ func (e Evidence) whyUnverified() string {
 
 func (e Evidence) advisoriesPoint() Point {
 	point := Point{Name: "advisories", Of: 10}
-	grave := func(a advisories.Advisory) bool {
+	isSevere := func(a advisories.Advisory) bool {
 		return a.Severity != advisories.Low && a.Severity != advisories.Moderate
 	}
 	switch known := e.Advisories.Value; {
-	case slices.ContainsFunc(known, grave):
+	case slices.ContainsFunc(known, isSevere):
 		point.Why = "a known vulnerability is grave, or not rated"
 	case !e.Advisories.Checked():
 		point.Why = "unchecked: " + cmp.Or(e.Advisories.Unchecked, "OSV does not cover this kind of source")

@@ -22,53 +22,54 @@ import (
 )
 
 // checkCommand checks that the entry is well formed, and that its client can find its program and interpreter.
-func (e examination) command(ctx context.Context, entry inventory.Entry) {
-	e.keys(entry)
+func (c checker) checkCommand(ctx context.Context, entry inventory.Entry) {
+	c.checkKeys(entry)
 	name := entry.Entry.Command
 	first, _, isLine := strings.Cut(name, " ")
-	if isLine && !strings.ContainsAny(first, `/\`) && find(name, e.paths.shell) == "" {
+	if isLine && !strings.ContainsAny(first, `/\`) && findProgram(name, c.paths.shell) == "" {
 		// The command line is not shown, because it may hold a credential.
-		e.Note(finding.Error, finding.CommandMissing, entry.Address(),
+		c.Note(finding.Error, finding.CommandMissing, entry.Address(),
 			"has a whole line as its command, which most clients take for the name of a program",
 			"Move all but the first word into its arguments, in "+entry.File.Path+".")
 		return
 	}
-	e.files(entry)
+	c.checkFiles(entry)
 	// A command with a variable or a relative path cannot be checked, because only the client can resolve it.
 	if name == "" || strings.Contains(name, "$") || strings.ContainsAny(name, `/\`) && !filepath.IsAbs(name) {
 		return
 	}
-	search := e.paths
+	search := c.paths
 	if own := entry.Entry.Env["PATH"]; own != "" && !strings.Contains(own, "$") {
-		search = paths{shell: append(filepath.SplitList(own), search.shell...), desktop: filepath.SplitList(own)}
+		search = searchPaths{shell: append(filepath.SplitList(own), search.shell...), desktop: filepath.SplitList(own)}
 	}
-	program := find(name, search.shell)
+	program := findProgram(name, search.shell)
 	if filepath.IsAbs(name) {
 		program, _ = exec.LookPath(name)
 	}
 	if program == "" {
-		e.Note(finding.Error, finding.CommandMissing, entry.Address(),
+		c.Note(finding.Error, finding.CommandMissing, entry.Address(),
 			fmt.Sprintf("starts %s, which is not installed, or not on your PATH", entry.Mask(name)),
 			"Install it, or correct the entry in "+entry.File.Path+".")
 		return
 	}
 	args := entry.Entry.Args
 	if name == client.Command && len(args) == 2 && strings.Contains(args[1], "/") &&
-		!disk.SameFile(program, e.Executable) {
-		e.Note(finding.Error, finding.OtherMcpm, entry.Address(),
+		!disk.SameFile(program, c.Executable) {
+		c.Note(finding.Error, finding.OtherMcpm, entry.Address(),
 			fmt.Sprintf("would start %s, which is not this mcpm", program),
 			fmt.Sprintf("Other tools have the same name. Put %s first on your PATH, or remove the other.",
-				filepath.Dir(e.Executable)))
+				filepath.Dir(c.Executable)))
 	}
 	runtime := interpreter(program)
 	if runtime == "node" || filepath.Base(program) == "node" {
-		e.nodeFor(ctx, entry.Address(), find("node", append([]string{filepath.Dir(program)}, search.shell...)), "")
+		c.checkNodeVersion(ctx, entry.Address(),
+			findProgram("node", append([]string{filepath.Dir(program)}, search.shell...)), "")
 	}
-	e.desktop(entry, program, runtime, search)
+	c.checkDesktopPath(entry, program, runtime, search)
 }
 
 // checkFiles checks that the entry's working folder and script exist. Their paths break when a project moves.
-func (e examination) files(entry inventory.Entry) {
+func (c checker) checkFiles(entry inventory.Entry) {
 	needed := []string{entry.Entry.Cwd}
 	args := entry.Entry.Args
 	if len(args) > 0 && slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".py", ".sh"}, filepath.Ext(args[0])) {
@@ -76,7 +77,7 @@ func (e examination) files(entry inventory.Entry) {
 	}
 	for _, path := range needed {
 		if filepath.IsAbs(path) && !strings.Contains(path, "$") && !disk.Exists(path) {
-			e.Note(finding.Error, finding.CommandMissing, entry.Address(),
+			c.Note(finding.Error, finding.CommandMissing, entry.Address(),
 				fmt.Sprintf("needs %s, which does not exist", path),
 				"Put it back, or correct the entry in "+entry.File.Path+".")
 		}
@@ -85,48 +86,49 @@ func (e examination) files(entry inventory.Entry) {
 
 // checkDesktopPath reports a program or interpreter that a shell finds, but that a client started from the desktop
 // may not find. It records a repair if the entry can be edited.
-
-func (e examination) desktop(entry inventory.Entry, program, runtime string, search paths) {
+func (c checker) checkDesktopPath(entry inventory.Entry, program, runtime string, search searchPaths) {
 	at := slices.IndexFunc(entry.File.Clients, func(id string) bool {
 		client, known := clients.Lookup(id)
 		return known && !client.InTerminal()
 	})
-	lost := ""
+	unreachable := ""
 	switch {
 	case at < 0:
 		return
-	case !filepath.IsAbs(entry.Entry.Command) && find(entry.Entry.Command, search.desktop) == "":
-		lost = program
-	case runtime != "" && find(runtime, search.desktop) == "":
-		lost = find(runtime, append([]string{filepath.Dir(program)}, search.shell...))
+	case !filepath.IsAbs(entry.Entry.Command) && findProgram(entry.Entry.Command, search.desktop) == "":
+		unreachable = program
+	case runtime != "" && findProgram(runtime, search.desktop) == "":
+		unreachable = findProgram(runtime, append([]string{filepath.Dir(program)}, search.shell...))
 	}
-	if lost == "" {
+	if unreachable == "" {
 		return
 	}
 	client, _ := clients.Lookup(entry.File.Clients[at])
 	// An absolute path does not belong in a shared file, and most editors take their PATH from the shell anyway.
 	severity, remedy := finding.Info, "If it does not, start it from a terminal, or link the program into /usr/local/bin."
 	if entry.File.Scope == stack.ScopeUser {
-		severity, remedy = finding.Warning, `Write the whole path into the entry, or have mcpm start the server: "mcpm import --include-home".`
+		severity = finding.Warning
+		remedy = `Write the whole path into the entry, or have mcpm start the server: "mcpm import --include-home".`
 	}
 	if severity == finding.Warning && entry.File.Editable && entry.Project == "" &&
-		inventory.AppliedBy(e.records(), entry) == "" {
+		inventory.AppliedBy(c.records(), entry) == "" {
 		next := entry.Entry
 		next.Command = program
-		if runtime != "" && find(runtime, search.desktop) == "" {
+		if runtime != "" && findProgram(runtime, search.desktop) == "" {
 			next.Env = map[string]string{}
 			maps.Copy(next.Env, entry.Entry.Env)
 			next.Env["PATH"] = strings.Join(append([]string{
-				filepath.Dir(find(runtime, append([]string{filepath.Dir(program)}, search.shell...))),
+				filepath.Dir(findProgram(runtime, append([]string{filepath.Dir(program)}, search.shell...))),
 			}, search.desktop...), string(filepath.ListSeparator))
 		}
 		if fitted, err := client.Format(stack.ScopeUser).Fit(next); err == nil {
-			e.repairs, remedy = append(e.repairs, repair{entry, fitted}), `"mcpm doctor --fix" writes the whole path into the entry.`
+			c.repairs = append(c.repairs, repair{entry, fitted})
+			remedy = `"mcpm doctor --fix" writes the whole path into the entry.`
 		}
 	}
-	e.Note(severity, finding.CommandOffPath, entry.Address(),
+	c.Note(severity, finding.CommandOffPath, entry.Address(),
 		fmt.Sprintf("needs %s, which %s puts on a shell's PATH, and %s may not find when it is started from the desktop",
-			lost, installer(lost), client.Title), remedy)
+			unreachable, installerOf(unreachable), client.Title), remedy)
 }
 
 // interpreter returns the program named in a script's "#!/usr/bin/env" line, or "".

@@ -36,7 +36,7 @@ type Diagnosis struct {
 	Behind  bool `json:"-"`
 	repairs []repair
 	// filesWithBOM lists the files that a client rejects because of a byte order mark.
-	marked []inventory.File
+	filesWithBOM []inventory.File
 }
 
 // Handshake is the result of starting a server.
@@ -57,10 +57,10 @@ func (d *Diagnosis) Note(
 	})
 }
 
-type examination struct {
+type checker struct {
 	*Diagnosis
 	*workspace.Workspace
-	paths paths
+	paths searchPaths
 	// versions caches the output of "--version" for each runtime.
 	versions map[string]string
 }
@@ -82,22 +82,22 @@ func Examine(ctx context.Context, ws *workspace.Workspace, vars map[string]strin
 	files := slices.DeleteFunc(found.Files, func(f inventory.File) bool { return !f.Exists })
 	d.Entries, d.Files = len(d.Found), len(files)
 
-	e := examination{
+	c := checker{
 		Diagnosis: &d, Workspace: ws, paths: findPaths(ctx, ws.Machine), versions: map[string]string{},
 	}
 	for _, entry := range d.Found {
-		e.command(ctx, entry)
-		e.credentials(entry)
+		c.checkCommand(ctx, entry)
+		c.checkCredentials(entry)
 	}
-	e.rejections(files)
-	e.names()
-	e.trust()
-	e.sandbox()
+	c.checkRejectedFiles(files)
+	c.checkSharedNames()
+	c.checkFolderTrust()
+	c.checkSandbox()
 	if ws.HasStack() {
-		e.stack(ctx, vars)
+		c.checkStack(ctx, vars)
 	}
 	for name, server := range applied.Servers {
-		e.server(ctx, name, server)
+		c.checkServer(ctx, name, server)
 	}
 	d.Findings = change.NewReport(nil, d.Findings).Findings
 	return d, ctx.Err()

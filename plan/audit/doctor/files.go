@@ -12,24 +12,24 @@ import (
 )
 
 // checkRejectedFiles reports each file that a client on this machine rejects as a whole.
-func (e examination) rejections(files []inventory.File) {
+func (c checker) checkRejectedFiles(files []inventory.File) {
 	for _, file := range files {
 		if !file.Editable || file.Problem != "" {
 			continue
 		}
-		one, err := read(file, e.Diagnosis.Applied)
+		parsed, err := readClientFile(file, c.Diagnosis.Applied)
 		if err != nil {
 			continue // The inventory reports unreadable files.
 		}
 		for _, id := range file.Clients {
 			reader, known := clients.Lookup(id)
-			if !known || !reader.Installed(e.Machine) && !hasEntries(e.Diagnosis.Applied.Files[file.Resolved], id) {
+			if !known || !reader.Installed(c.Machine) && !hasEntries(c.Diagnosis.Applied.Files[file.Resolved], id) {
 				continue
 			}
-			for _, rejection := range reader.Rejects(file.Scope, one.Current.Document) {
-				e.Findings = append(e.Findings, client.RejectedFile(reader, file.Resolved, rejection))
+			for _, rejection := range reader.Rejects(file.Scope, parsed.Current.Document) {
+				c.Findings = append(c.Findings, client.RejectedFile(reader, file.Resolved, rejection))
 				if rejection.ByteOrderMark {
-					e.marked = append(e.marked, file)
+					c.filesWithBOM = append(c.filesWithBOM, file)
 				}
 			}
 		}
@@ -46,8 +46,8 @@ func hasEntries(file state.File, reader string) bool {
 }
 
 // alreadyFound reports whether a finding from the stack's status duplicates a finding of the other checks.
-func (e examination) alreadyFound(found finding.Finding) bool {
-	return slices.ContainsFunc(e.Findings, func(other finding.Finding) bool {
+func (c checker) alreadyFound(found finding.Finding) bool {
+	return slices.ContainsFunc(c.Findings, func(other finding.Finding) bool {
 		return other.Rule == found.Rule && other.Address == found.Address &&
 			(other.Message == found.Message || found.Rule == finding.FolderUntrusted)
 	})

@@ -13,19 +13,19 @@ import (
 )
 
 // commandTimeout is how long a shell or a runtime may take to answer.
-const patience = 5 * time.Second
+const commandTimeout = 5 * time.Second
 
 // searchPaths holds the folders in which programs are looked up.
-type paths struct {
+type searchPaths struct {
 	// shell is the login shell's PATH, followed by this process's PATH.
 	shell []string
 	// desktop is the PATH of an app that was not started from a shell.
 	desktop []string
 }
 
-func findPaths(ctx context.Context, machine clients.Machine) paths {
+func findPaths(ctx context.Context, machine clients.Machine) searchPaths {
 	own := filepath.SplitList(machine.Getenv("PATH"))
-	found := paths{shell: append(loginPath(ctx, machine.Getenv("SHELL")), own...), desktop: own}
+	found := searchPaths{shell: append(loginPath(ctx, machine.Getenv("SHELL")), own...), desktop: own}
 	switch machine.OS {
 	case "darwin":
 		found.desktop = []string{"/usr/bin", "/bin", "/usr/sbin", "/sbin"}
@@ -39,7 +39,7 @@ func findPaths(ctx context.Context, machine clients.Machine) paths {
 // PATH line, because the shell's startup files may print anything.
 func loginPath(ctx context.Context, shell string) []string {
 	var path string
-	for line := range strings.Lines(ask(ctx, shell, "-l", "-i", "-c", "env")) {
+	for line := range strings.Lines(outputOf(ctx, shell, "-l", "-i", "-c", "env")) {
 		if value, found := strings.CutPrefix(strings.TrimRight(line, "\r\n"), "PATH="); found {
 			path = value
 		}
@@ -48,8 +48,8 @@ func loginPath(ctx context.Context, shell string) []string {
 }
 
 // outputOf returns a program's standard output, or "" if the program cannot be run.
-func ask(ctx context.Context, program string, args ...string) string {
-	ctx, stop := context.WithTimeout(ctx, patience)
+func outputOf(ctx context.Context, program string, args ...string) string {
+	ctx, stop := context.WithTimeout(ctx, commandTimeout)
 	defer stop()
 	command := exec.CommandContext(ctx, program, args...)
 	// Detach the program, because an interactive shell would take over the terminal. Run it outside the project,
@@ -59,7 +59,7 @@ func ask(ctx context.Context, program string, args ...string) string {
 	return string(output)
 }
 
-func find(name string, dirs []string) string {
+func findProgram(name string, dirs []string) string {
 	for _, dir := range dirs {
 		if path, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {
 			return path
@@ -69,7 +69,7 @@ func find(name string, dirs []string) string {
 }
 
 // installerOf names the tool that installed a program, judging by its path.
-func installer(path string) string {
+func installerOf(path string) string {
 	for _, known := range [][2]string{
 		{"/.nvm/", "nvm"}, {"/.asdf/", "asdf"}, {"homebrew/", "Homebrew"}, {"linuxbrew/", "Homebrew"},
 		{"/.volta/", "Volta"}, {"fnm", "fnm"}, {"/mise/", "mise"}, {"/.pyenv/", "pyenv"},

@@ -35,17 +35,17 @@ func (d Diagnosis) WithRepairs(changes change.Set) (change.Set, error) {
 	shown, files := slices.Clone(changes.Changes), slices.Clone(changes.Files)
 	// indexOf returns the index of a file in files, and appends the file if it is not there yet.
 	indexOf := func(file inventory.File) (int, error) {
-		at := slices.IndexFunc(files, func(one change.File) bool {
-			return one.Current.Snapshot.Path == file.Resolved
+		at := slices.IndexFunc(files, func(edited change.File) bool {
+			return edited.Current.Snapshot.Path == file.Resolved
 		})
 		if at >= 0 {
 			return at, nil
 		}
-		one, err := read(file, changes.Record)
-		files = append(files, one)
+		edited, err := readClientFile(file, changes.Record)
+		files = append(files, edited)
 		return len(files) - 1, err
 	}
-	for _, file := range d.marked {
+	for _, file := range d.filesWithBOM {
 		at, err := indexOf(file)
 		if err != nil {
 			return change.Set{}, err
@@ -69,28 +69,30 @@ func (d Diagnosis) WithRepairs(changes change.Set) (change.Set, error) {
 		}
 		files[at].Edits = append(slices.Clip(files[at].Edits), change.Edit{Name: r.entry.Name, Value: &r.next})
 		shown = append(shown, change.Change{
-			Address: r.entry.Address(), Action: change.Update, Before: whereabouts(path, r.entry.Entry),
-			After: whereabouts(path, r.next),
+			Address: r.entry.Address(), Action: change.Update, Before: repairedFields(path, r.entry.Entry),
+			After: repairedFields(path, r.next),
 		})
 	}
-	changes.Changes, changes.Files = change.NewReport(shown, nil).Changes, slices.DeleteFunc(files,
-		func(file change.File) bool { return len(file.Edits) == 0 && !file.DropByteOrderMark })
+	changes.Changes = change.NewReport(shown, nil).Changes
+	changes.Files = slices.DeleteFunc(files, func(file change.File) bool {
+		return len(file.Edits) == 0 && !file.DropByteOrderMark
+	})
 	return changes, nil
 }
 
-func read(file inventory.File, record state.Record) (change.File, error) {
-	one := change.File{
+func readClientFile(file inventory.File, record state.Record) (change.File, error) {
+	edited := change.File{
 		Dialect: state.Dialect{Client: file.Clients[0], Scope: file.Scope}, Origin: record.Files[file.Resolved].Origin,
 	}
 	snapshot, err := disk.Read(file.Resolved)
 	if err == nil {
-		one.Current, err = one.Parse(snapshot)
+		edited.Current, err = edited.Parse(snapshot)
 	}
-	return one, err
+	return edited, err
 }
 
 // repairedFields returns only the fields of an entry that a repair changes, because the others may hold secrets.
-func whereabouts(path string, entry clients.Entry) *client.Object {
+func repairedFields(path string, entry clients.Entry) *client.Object {
 	shown := clients.Entry{Command: entry.Command}
 	if search := entry.Env["PATH"]; search != "" {
 		shown.Env = map[string]string{"PATH": search}

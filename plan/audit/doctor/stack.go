@@ -8,11 +8,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"mcpm/plan/audit/status"
 	"mcpm/plan/change"
+	"mcpm/spec/sorted"
 
 	"github.com/Masterminds/semver/v3"
 
@@ -25,10 +25,10 @@ import (
 // oldestNode is the version that the MCP SDK requires. It is assumed for a package that declares no requirement.
 const oldestNode = ">=18"
 
-func (e examination) stack(ctx context.Context, vars map[string]string) {
-	table, err := status.Check(ctx, e.Workspace, vars)
+func (c checker) checkStack(ctx context.Context, vars map[string]string) {
+	table, err := status.Check(ctx, c.Workspace, vars)
 	if err != nil {
-		e.Note(finding.Error, finding.StackUnreadable, addr.Stack(cmp.Or(e.Diagnosis.Applied.Stack, "here")),
+		c.Note(finding.Error, finding.StackUnreadable, addr.Stack(cmp.Or(c.Diagnosis.Applied.Stack, "here")),
 			"cannot be planned", `"mcpm status" shows the same in full.`,
 			strings.Split(strings.TrimSpace(err.Error()), "\n")...)
 		return
@@ -38,70 +38,70 @@ func (e examination) stack(ctx context.Context, vars map[string]string) {
 		if found.Rule == finding.SecretMissing || found.Rule == finding.ProgramMissing {
 			found.Severity = finding.Error
 		}
-		if !e.alreadyFound(found) {
-			e.Findings = append(e.Findings, found)
+		if !c.alreadyFound(found) {
+			c.Findings = append(c.Findings, found)
 		}
 	}
-	e.Behind = table.Pending
-	if !e.Behind {
+	c.Behind = table.Pending
+	if !c.Behind {
 		return
 	}
 	var lines []string
 	for _, server := range table.Rows {
 		conditions := map[string]change.Condition{"mcpm": server.Condition}
 		maps.Copy(conditions, server.Clients)
-		for _, where := range slices.Sorted(maps.Keys(conditions)) {
+		for _, where := range sorted.Keys(conditions) {
 			if conditions[where].NeedsAttention() {
 				lines = append(lines, fmt.Sprintf("%s in %s: %s", server.Name, where, conditions[where]))
 			}
 		}
 	}
-	e.Note(finding.Warning, finding.NotApplied, addr.Stack(table.Stack), "is not what this machine has",
+	c.Note(finding.Warning, finding.NotApplied, addr.Stack(table.Stack), "is not what this machine has",
 		`"mcpm apply" or "mcpm doctor --fix" corrects that.`, lines...)
 }
 
 // checkServer checks the variables and the runtime that an applied server needs, which may have changed since the
 // apply.
-func (e examination) server(ctx context.Context, name string, server state.Server) {
+func (c checker) checkServer(ctx context.Context, name string, server state.Server) {
 	if server.Disabled {
 		return
 	}
 	for _, secret := range server.SecretNames() {
-		if variable := e.Diagnosis.Applied.Secrets[secret].Env; variable != "" && e.Machine.Getenv(variable) == "" {
-			e.Note(finding.Warning, finding.SecretMissing, addr.Server(name),
+		if variable := c.Diagnosis.Applied.Secrets[secret].Env; variable != "" && c.Machine.Getenv(variable) == "" {
+			c.Note(finding.Warning, finding.SecretMissing, addr.Server(name),
 				fmt.Sprintf("reads %s from %s, which is not set here", addr.Secret(secret), variable),
 				"Set it where the client starts.")
 		}
 	}
 	if pkg := server.Package; server.NeedsTree() && pkg.Runtime == "node" {
 		var manifest struct{ Engines struct{ Node string } }
-		data, _ := os.ReadFile(filepath.Join(e.Home.Store().Path(pkg.Tree), "node_modules",
+		data, _ := os.ReadFile(filepath.Join(c.Home.Store().Path(pkg.Tree), "node_modules",
 			strings.TrimPrefix(pkg.Pin.Source, "npm:"), "package.json"))
 		_ = json.Unmarshal(data, &manifest) // A missing manifest declares no requirement.
-		e.nodeFor(ctx, addr.Server(name), server.Program, manifest.Engines.Node)
+		c.checkNodeVersion(ctx, addr.Server(name), server.Program, manifest.Engines.Node)
 	}
 }
 
-func (e examination) nodeFor(ctx context.Context, address addr.Address, node, needs string) {
-	if _, asked := e.versions[node]; !asked && node != "" {
-		e.versions[node] = strings.TrimSpace(ask(ctx, node, "--version"))
+func (c checker) checkNodeVersion(ctx context.Context, address addr.Address, node, needs string) {
+	if _, asked := c.versions[node]; !asked && node != "" {
+		c.versions[node] = strings.TrimSpace(outputOf(ctx, node, "--version"))
 	}
-	version, unknown := semver.NewVersion(e.versions[node])
-	wanted, unreadable := semver.NewConstraint(cmp.Or(needs, oldestNode))
-	if unknown == nil && unreadable == nil && !wanted.Check(version) {
-		e.Note(finding.Error, finding.RuntimeTooOld, address,
+	version, versionErr := semver.NewVersion(c.versions[node])
+	wanted, constraintErr := semver.NewConstraint(cmp.Or(needs, oldestNode))
+	if versionErr == nil && constraintErr == nil && !wanted.Check(version) {
+		c.Note(finding.Error, finding.RuntimeTooOld, address,
 			fmt.Sprintf("needs Node %s, and %s is %s", wanted, node, version),
 			`Install that, put it first on your PATH, and for a stack's server run "mcpm apply".`)
 	}
 }
 
-func (e examination) sandbox() {
-	switch support, address := confine.Probe(), addr.Stack(cmp.Or(e.Diagnosis.Applied.Stack, "here")); support.Level {
+func (c checker) checkSandbox() {
+	switch support, address := confine.Probe(), addr.Stack(cmp.Or(c.Diagnosis.Applied.Stack, "here")); support.Level {
 	case confine.Landlock:
-		e.Note(finding.Warning, finding.WeakSandbox, address, "would get a weaker sandbox on this machine: "+support.Why,
+		c.Note(finding.Warning, finding.WeakSandbox, address, "would get a weaker sandbox on this machine: "+support.Why,
 			support.Remedy)
 	case confine.None:
-		e.Note(finding.Warning, finding.WeakSandbox, address, "would get no sandbox on this machine: "+support.Why,
+		c.Note(finding.Warning, finding.WeakSandbox, address, "would get no sandbox on this machine: "+support.Why,
 			cmp.Or(support.Remedy, "This system can do no more."))
 	default:
 	}

@@ -31,9 +31,9 @@ type Exception struct {
 }
 
 func exceptions(ctx context.Context, ws *workspace.Workspace, now diag.File) []Exception {
-	usual := map[string]guarding.Action{}
+	defaults := map[string]guarding.Action{}
 	for _, rule := range local.Rules() {
-		usual[rule.ID] = rule.Action
+		defaults[rule.ID] = rule.Action
 	}
 	found, seen := map[string]Exception{}, map[string]bool{}
 	history := ws.Repo.History(ctx, filepath.Join(ws.Root(), stack.FileName), maxRevisions)
@@ -57,7 +57,7 @@ func exceptions(ctx context.Context, ws *workspace.Workspace, now diag.File) []E
 		}
 		for _, guard := range cfg.Guards {
 			for rule, override := range guard.Overrides {
-				if usual[rule].Stricter(override.Action) {
+				if defaults[rule].Stricter(override.Action) {
 					note(rule, override.Reason, override.Until, override.Expired(time.Now()))
 				}
 			}

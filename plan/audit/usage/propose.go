@@ -32,10 +32,10 @@ func (p proposer) propose(uses []report.ServerUse) string {
 			continue
 		}
 		if len(use.Unused) > 0 {
-			blocks = append(blocks, p.guard(use))
+			blocks = append(blocks, p.guardBlock(use))
 		}
 		if server := p.applied.Servers[use.Name]; server.Remote == nil {
-			blocks = append(blocks, p.confine(use, server))
+			blocks = append(blocks, p.confineBlock(use, server))
 		}
 	}
 	return strings.Join(slices.DeleteFunc(blocks, func(block string) bool { return block == "" }), "\n")
@@ -43,7 +43,7 @@ func (p proposer) propose(uses []report.ServerUse) string {
 
 // guardBlock returns a guard that allows only the tools that were used. It starts from a copy of the server's
 // present guard, so that no other setting is lost.
-func (p proposer) guard(use report.ServerUse) string {
+func (p proposer) guardBlock(use report.ServerUse) string {
 	known := p.known[use.Name]
 	var used []string
 	for _, tool := range use.Tools {
@@ -55,7 +55,7 @@ func (p proposer) guard(use report.ServerUse) string {
 	}
 	slices.Sort(used)
 	present, guard := p.applied.GuardOf(use.Name)
-	name, placing := p.place("guard", present, guard.Servers, use.Name)
+	name, advice := p.nameBlock("guard", present, guard.Servers, use.Name)
 	block, found := edit.Derive(p.file, "guard", present, name, map[string]edit.Expression{
 		"servers": edit.References("server", []string{use.Name}), "allow_tools": edit.List(used, edit.String),
 	})
@@ -63,12 +63,12 @@ func (p proposer) guard(use report.ServerUse) string {
 		return ""
 	}
 	return comment(fmt.Sprintf("Hides %d of the tools of %s, about %d tokens. %s", len(use.Unused),
-		addr.Server(use.Name), use.UnusedTokens, placing)) + block
+		addr.Server(use.Name), use.UnusedTokens, advice)) + block
 }
 
 // nameBlock chooses a name for a server's own block, and advises what to do with the block that covers the server
 // now.
-func (p proposer) place(kind, present string, members []string, server string) (name, advice string) {
+func (p proposer) nameBlock(kind, present string, members []string, server string) (name, advice string) {
 	switch listed := edit.HasAttribute(p.file, kind, present, "servers"); {
 	case listed && len(members) == 1:
 		return present, fmt.Sprintf("It replaces %s %q.", kind, present)

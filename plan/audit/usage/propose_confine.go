@@ -24,12 +24,12 @@ const maxGrants = 8
 
 // confineBlock returns a sandbox for the server's observed use. It never widens an existing sandbox, and never
 // grants a path that holds secrets.
-func (p proposer) confine(use report.ServerUse, server state.Server) string {
+func (p proposer) confineBlock(use report.ServerUse, server state.Server) string {
 	present, old := p.applied.ConfineOf(use.Name)
 	if present != "" && !edit.Declares(p.file, "confine", present) {
 		return "" // The block comes from a module, and a stack cannot replace it.
 	}
-	name, placing := p.place("confine", present, old.Servers, use.Name)
+	name, advice := p.nameBlock("confine", present, old.Servers, use.Name)
 	block := edit.Block{Kind: "confine", Name: name}
 	block.Set("servers", edit.References("server", []string{use.Name}))
 
@@ -41,10 +41,10 @@ func (p proposer) confine(use report.ServerUse, server state.Server) string {
 	// some tool's writes cannot be observed.
 	kept := slices.DeleteFunc(p.targets(old.Write), func(grant string) bool {
 		return len(use.Unseen) == 0 && !slices.Contains(use.Written, grant) &&
-			!slices.Contains(p.named(server, true), grant)
+			!slices.Contains(p.configuredPaths(server, true), grant)
 	})
 	if present == "" && len(use.Unseen) > 0 {
-		kept = p.folders(append(p.named(server, false), p.ws.Root()))
+		kept = p.folders(append(p.configuredPaths(server, false), p.ws.Root()))
 	}
 	write = outermost(append(write, kept...))
 	if old.Tier == stack.Strict || old.Tier == stack.Standard {
@@ -60,19 +60,19 @@ func (p proposer) confine(use report.ServerUse, server state.Server) string {
 		block.Comment("Where these write is not seen, so this is not narrowed: " +
 			strings.Join(use.Unseen[:min(len(use.Unseen), maxGrants)], ", "))
 	}
-	if lost := slices.DeleteFunc(slices.Clone(use.Written), func(path string) bool {
+	if uncovered := slices.DeleteFunc(slices.Clone(use.Written), func(path string) bool {
 		resolved, _ := disk.Resolve(path)
 		return grants.Covers(write, resolved)
-	}); len(lost) > 0 {
+	}); len(uncovered) > 0 {
 		block.Comment("It also wrote these, and this block would stop that: " +
-			strings.Join(lost[:min(len(lost), maxGrants)], ", "))
+			strings.Join(uncovered[:min(len(uncovered), maxGrants)], ", "))
 	}
 	block.Set("write", edit.List(write, p.expression))
-	p.network(&block, use, server, present != "")
+	p.setNetwork(&block, use, server, present != "")
 	if old.Optional {
 		block.Set("required", "false")
 	}
-	return comment(fmt.Sprintf("What %s was seen to use. %s", addr.Server(use.Name), placing)) + block.String() + "\n"
+	return comment(fmt.Sprintf("What %s was seen to use. %s", addr.Server(use.Name), advice)) + block.String() + "\n"
 }
 
 // readable returns the paths that a server must read and that its tier does not already allow. Reads during startup
@@ -81,9 +81,9 @@ func (p proposer) readable(use report.ServerUse, server state.Server, old state.
 	site := p.site()
 	paths := p.targets(slices.Concat(old.Read, old.Write))
 	if !confined {
-		paths = p.folders(slices.Concat(use.Read, p.named(server, false), p.scripts(server)))
+		paths = p.folders(slices.Concat(use.Read, p.configuredPaths(server, false), p.scripts(server)))
 		// A file directly in the home folder can be granted, although the home folder itself cannot.
-		for _, path := range slices.Concat(use.Read, p.named(server, false)) {
+		for _, path := range slices.Concat(use.Read, p.configuredPaths(server, false)) {
 			if filepath.Dir(path) == site.Machine.Home && disk.Exists(path) && !grants.Covers(site.Hidden(), path) {
 				paths = append(paths, path)
 			}
@@ -104,14 +104,14 @@ func (p proposer) scripts(server state.Server) []string {
 	if len(server.Command) == 0 {
 		return nil
 	}
-	return p.named(state.Server{Args: server.Command[1:]}, false)
+	return p.configuredPaths(state.Server{Args: server.Command[1:]}, false)
 }
 
 func (p proposer) site() grants.Site {
 	return grants.Site{Machine: p.ws.Machine, Home: p.ws.Home, Root: p.ws.Root(), Record: p.applied}
 }
 
-func (p proposer) network(block *edit.Block, use report.ServerUse, server state.Server, confined bool) {
+func (p proposer) setNetwork(block *edit.Block, use report.ServerUse, server state.Server, confined bool) {
 	hosts := use.Hosts
 	if confined {
 		hosts = use.Reached
@@ -145,7 +145,7 @@ func (p proposer) targets(granted []state.Grant) []string {
 
 // configuredPaths returns the absolute paths in a server's variables and, unless onlyVariables is set, in its
 // arguments.
-func (p proposer) named(server state.Server, onlyVariables bool) []string {
+func (p proposer) configuredPaths(server state.Server, onlyVariables bool) []string {
 	var paths []string
 	server.Command = nil
 	if onlyVariables {
@@ -165,7 +165,7 @@ func (p proposer) named(server state.Server, onlyVariables bool) []string {
 func (p proposer) folders(paths []string) []string {
 	site := p.site()
 	hidden := site.Hidden()
-	unfit := func(dir string) bool {
+	ungrantable := func(dir string) bool {
 		return !filepath.IsAbs(dir) || grants.Covers(hidden, dir) || grants.Covers([]string{dir}, site.Machine.Home) ||
 			filepath.Dir(dir) == dir
 	}
@@ -179,11 +179,11 @@ func (p proposer) folders(paths []string) []string {
 			}
 		}
 	}
-	dirs = outermost(slices.DeleteFunc(dirs, unfit))
+	dirs = outermost(slices.DeleteFunc(dirs, ungrantable))
 	for raised := true; raised && len(dirs) > maxGrants; dirs = outermost(dirs) {
 		raised = false
 		for i, dir := range dirs {
-			if dir != site.Root && !unfit(filepath.Dir(dir)) {
+			if dir != site.Root && !ungrantable(filepath.Dir(dir)) {
 				dirs[i], raised = filepath.Dir(dir), true
 			}
 		}

@@ -4,13 +4,12 @@ package usage
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"time"
 
 	"mcpm/plan/change"
 	"mcpm/plan/config"
 	"mcpm/plan/workspace"
+	"mcpm/spec/sorted"
 
 	"mcpm/guard/behaviour/budget"
 	"mcpm/guard/behaviour/ledger"
@@ -59,26 +58,26 @@ func Make(ctx context.Context, ws *workspace.Workspace, options Options) (Report
 	if err != nil {
 		return Report{}, err
 	}
-	made := Report{
+	result := Report{
 		FormatVersion: change.FormatVersion, Stack: applied.Stack, Unguarded: []string{}, Exceptions: []Exception{},
 	}
-	made.Report, err = report.Make(scope, ledger.Read(ws.Home.LedgerDir()),
+	result.Report, err = report.Make(scope, ledger.Read(ws.Home.LedgerDir()),
 		events.Read(ws.Home.EventsDir()))
 	if err != nil || !applied.Applied() {
-		return made, err
+		return result, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(applied.Servers)) {
+	for _, name := range sorted.Keys(applied.Servers) {
 		if _, guarded := scope.Servers[name]; !guarded {
-			made.Unguarded = append(made.Unguarded, name)
+			result.Unguarded = append(result.Unguarded, name)
 		}
 	}
 	file, err := config.StackFile(ws)
 	if err != nil {
 		return Report{}, err
 	}
-	made.Exceptions = exceptions(ctx, ws, file)
-	made.Proposal = proposer{ws: ws, applied: applied, file: file, known: scope.Servers}.propose(made.Servers)
-	return made, nil
+	result.Exceptions = exceptions(ctx, ws, file)
+	result.Proposal = proposer{ws: ws, applied: applied, file: file, known: scope.Servers}.propose(result.Servers)
+	return result, nil
 }
 
 func scopeOf(ws *workspace.Workspace, applied state.Record, options Options) (report.Scope, error) {

@@ -2,7 +2,6 @@ package launcher
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -10,6 +9,7 @@ import (
 
 	"mcpm/providers/container"
 	"mcpm/providers/oci"
+	"mcpm/spec/sorted"
 )
 
 var engines = []string{"docker", "podman", "nerdctl"}
@@ -20,11 +20,11 @@ func (l *Launch) readContainer(args []string) {
 	image := Package{Env: map[string]string{}}
 	for len(args) > 0 && isOption(args[0]) {
 		var flag, value string
-		flag, value, args = option(args, "-e", "--env", "-v", "--volume", "--mount", "--name", "--pull", "--network",
+		flag, value, args = cutOption(args, "-e", "--env", "-v", "--volume", "--mount", "--name", "--pull", "--network",
 			"--net")
 		switch {
 		case flag == "-e", flag == "--env":
-			image.takeVariable(value, l.Env)
+			image.addVariable(value, l.Env)
 		case slices.Contains([]string{"-i", "-t", "-it", "-ti", "--interactive", "--rm", "--init", "--name"}, flag):
 		case flag == "--pull" && value != "never":
 		case flag == "-v", flag == "--volume", flag == "--mount", strings.HasPrefix(flag, "--net") && value == "none":
@@ -33,17 +33,17 @@ func (l *Launch) readContainer(args []string) {
 				return
 			}
 		default:
-			l.Unpinnable = "a source cannot say its " + shownOption(flag)
+			l.Unpinnable = "a source cannot say its " + optionName(flag)
 			return
 		}
 	}
 	if len(args) > 0 {
 		image.Args = args[1:]
-		l.takeImage(args[0], image)
+		l.setImage(args[0], image)
 	}
 }
 
-func (p *Package) takeVariable(assignment string, engineEnv map[string]string) {
+func (p *Package) addVariable(assignment string, engineEnv map[string]string) {
 	variable, value, given := strings.Cut(assignment, "=")
 	if !given {
 		value, given = engineEnv[variable]
@@ -55,7 +55,7 @@ func (p *Package) takeVariable(assignment string, engineEnv map[string]string) {
 	}
 }
 
-func (l *Launch) takeImage(written string, image Package) {
+func (l *Launch) setImage(written string, image Package) {
 	reference, version := oci.CutVersion(written)
 	repository, err := name.NewRepository(reference)
 	if err != nil || strings.HasPrefix(reference, "localhost/") {
@@ -71,8 +71,7 @@ func (l *Launch) takeImage(written string, image Package) {
 		l.Unpinnable = "its image names no registry, so it may have been built on this machine; " +
 			"if it is a published one, put its registry before its name"
 	}
-	for _, variable := range slices.Concat(slices.Sorted(maps.Keys(l.Env)), slices.Sorted(maps.Keys(image.Env)),
-		image.PassEnv) {
+	for _, variable := range slices.Concat(sorted.Keys(l.Env), sorted.Keys(image.Env), image.PassEnv) {
 		if container.CheckEnvName(variable) != nil {
 			l.Unpinnable = variable + " acts on the engine"
 		}

@@ -60,17 +60,17 @@ const (
 
 // Parse removes the wrappers from an entry, and identifies what the entry starts.
 func Parse(entry clients.Entry) Launch {
-	const deepest = 8
+	const maxWrappers = 8
 	l := Launch{Entry: entry}
 	l.Args, l.Env = slices.Clone(entry.Args), map[string]string{}
 	maps.Copy(l.Env, entry.Env)
 	l.ByPath = strings.ContainsAny(l.Command, `/\`)
-	for i := 0; i < deepest && l.unwrap(); i++ {
+	for i := 0; i < maxWrappers && l.unwrap(); i++ {
 		l.ByPath = l.ByPath || strings.ContainsAny(l.Command, `/\`)
 	}
 	l.Fetcher = FetcherIn(append([]string{l.Program()}, l.Args...))
 	l.recognise()
-	l.recogniseRelay()
+	l.recogniseProxy()
 	return l
 }
 
@@ -89,7 +89,7 @@ func programName(command string) string {
 }
 
 // cutWords returns the rest of args, if args starts with the given words.
-func after(args []string, words ...string) ([]string, bool) {
+func cutWords(args []string, words ...string) ([]string, bool) {
 	if len(args) < len(words) || !slices.Equal(args[:len(words)], words) {
 		return nil, false
 	}
@@ -99,13 +99,13 @@ func after(args []string, words ...string) ([]string, bool) {
 func (l *Launch) recognise() {
 	program := l.Program()
 	for _, runner := range runners {
-		if rest, ok := after(l.Args, runner.words...); ok && program == runner.program {
+		if rest, ok := cutWords(l.Args, runner.words...); ok && program == runner.program {
 			l.readPackage(runner, rest)
 			return
 		}
 	}
-	rest, runs := afterRun(l.Args)
-	_, isGateway := after(l.Args, "mcp", "gateway")
+	rest, runs := cutRun(l.Args)
+	_, isGateway := cutWords(l.Args, "mcp", "gateway")
 	switch {
 	case program == "mcpm" && runs && len(rest) == 1 && strings.Contains(rest[0], "/"):
 		l.Manager = MCPM
@@ -120,15 +120,15 @@ func (l *Launch) recognise() {
 	}
 }
 
-func afterRun(args []string) ([]string, bool) {
-	if rest, runs := after(args, "container", "run"); runs {
+func cutRun(args []string) ([]string, bool) {
+	if rest, runs := cutWords(args, "container", "run"); runs {
 		return rest, true
 	}
-	return after(args, "run")
+	return cutWords(args, "run")
 }
 
 // recogniseProxy identifies the programs that only forward to another server.
-func (l *Launch) recogniseRelay() {
+func (l *Launch) recogniseProxy() {
 	name, args := l.Program(), l.Args
 	if l.Package != nil {
 		name, args = l.Package.Source, l.Package.Args
@@ -144,7 +144,7 @@ func (l *Launch) recogniseRelay() {
 }
 
 // cutOption parses the option at the start of args. The options listed in valued take a value.
-func option(args []string, valued ...string) (name, value string, rest []string) {
+func cutOption(args []string, valued ...string) (name, value string, rest []string) {
 	name, value, joined := strings.Cut(args[0], "=")
 	if !strings.HasPrefix(name, "--") && len(name) > 2 && slices.Contains(valued, name[:2]) {
 		return name[:2], strings.TrimPrefix(args[0], name[:2]), args[1:]
@@ -156,7 +156,7 @@ func option(args []string, valued ...string) (name, value string, rest []string)
 }
 
 // optionName strips the value that may be attached to a short option, so that the option is safe to show.
-func shownOption(name string) string {
+func optionName(name string) string {
 	if strings.HasPrefix(name, "--") {
 		return name
 	}

@@ -1,11 +1,12 @@
 package launcher
 
 import (
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"mcpm/spec/sorted"
 )
 
 // runner is a program that fetches a package and runs it.
@@ -32,7 +33,7 @@ var runners = [...]runner{
 }
 
 // harmlessOptions affect neither what a runner starts nor how it starts.
-var idleOptions = []string{
+var harmlessOptions = []string{
 	"-y", "--yes", "-q", "--quiet", "-s", "--silent", "--loglevel", "--no-progress", "--no-audit", "--no-fund",
 	"--refresh", "--no-cache", "--prefer-online", "--prefer-offline", "--isolated",
 }
@@ -41,7 +42,7 @@ var idleOptions = []string{
 var interpreters = []string{"tsx", "ts-node", "node", "bun", "deno", "sh", "bash", "python", "python3"}
 
 var (
-	specs = sync.OnceValue(func() map[string]*regexp.Regexp {
+	specPatterns = sync.OnceValue(func() map[string]*regexp.Regexp {
 		return map[string]*regexp.Regexp{
 			"npm":  regexp.MustCompile(`^((?:@[\w.-]+/)?\w[\w.-]*)(?:@([\w.^~<>=*| +-]+))?$`),
 			"pypi": regexp.MustCompile(`^(\w[\w.-]*(?:\[[\w,.-]+\])?)(?:(?:@|==)([\w.!+-]+)|([<>~!=][\w.<>~!=,* -]+))?$`),
@@ -52,15 +53,15 @@ var (
 	runnerVariables = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)^((p?npm|bun)_config|yarn|uv|pipx?)_`)
 	})
-	idleVariables = sync.OnceValue(func() *regexp.Regexp {
+	harmlessVariables = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?i)_(yes|loglevel|update_notifier|fund|audit|no_progress|http_timeout|link_mode)$`)
 	})
 )
 
 // readPackage parses the arguments that follow a runner's command.
 func (l *Launch) readPackage(r runner, args []string) {
-	for _, variable := range slices.Sorted(maps.Keys(l.Env)) {
-		if runnerVariables().MatchString(variable) && !idleVariables().MatchString(variable) {
+	for _, variable := range sorted.Keys(l.Env) {
+		if runnerVariables().MatchString(variable) && !harmlessVariables().MatchString(variable) {
 			l.Unpinnable = variable + " tells " + r.String() + " what to fetch or where from, and a source cannot say that"
 			return
 		}
@@ -77,42 +78,42 @@ func (l *Launch) readPackage(r runner, args []string) {
 	// Unlike the other runners, npm keeps parsing its own options after the package name, until "--".
 	if r.program == "npm" && !ended {
 		if at := slices.IndexFunc(pkg.Args, isOption); at >= 0 && pkg.Args[at] != "--" {
-			l.Unpinnable = "npm takes " + shownOption(strings.Split(pkg.Args[at], "=")[0]) + " for an option of its own"
+			l.Unpinnable = "npm takes " + optionName(strings.Split(pkg.Args[at], "=")[0]) + " for an option of its own"
 			return
 		} else if at >= 0 {
 			pkg.Args = slices.Concat(pkg.Args[:at], pkg.Args[at+1:])
 		}
 	}
-	l.takeSpec(r, spec, pkg)
+	l.setPackage(r, spec, pkg)
 }
 
 func isOption(arg string) bool { return strings.HasPrefix(arg, "-") }
 
 // readOptions returns the package that an option names, the words after the options, and whether "--" ended them.
 func (l *Launch) readOptions(r runner, args []string) (from string, rest []string, ended bool) {
-	naming := []string{"--package", "--from", "--spec"}
+	packageOptions := []string{"--package", "--from", "--spec"}
 	if r.kind == "npm" {
-		naming = append(naming, "-p")
+		packageOptions = append(packageOptions, "-p")
 	}
 	for len(args) > 0 && isOption(args[0]) {
 		var name, value string
-		name, value, args = option(args, append(naming, "--loglevel")...)
+		name, value, args = cutOption(args, append(packageOptions, "--loglevel")...)
 		switch {
 		case name == "--":
 			return from, args, true
-		case slices.Contains(idleOptions, name) && value != "false":
-		case from == "" && slices.Contains(naming, name):
+		case slices.Contains(harmlessOptions, name) && value != "false":
+		case from == "" && slices.Contains(packageOptions, name):
 			from = value
 		default:
-			l.Unpinnable = "a source cannot say " + r.String() + "'s " + shownOption(name)
+			l.Unpinnable = "a source cannot say " + r.String() + "'s " + optionName(name)
 			return "", nil, false
 		}
 	}
 	return from, args, false
 }
 
-func (l *Launch) takeSpec(r runner, spec string, pkg Package) {
-	match := specs()[r.kind].FindStringSubmatch(spec)
+func (l *Launch) setPackage(r runner, spec string, pkg Package) {
+	match := specPatterns()[r.kind].FindStringSubmatch(spec)
 	isFile := slices.ContainsFunc([]string{".tgz", ".tar.gz", ".whl", ".py"}, func(ending string) bool {
 		return strings.HasSuffix(spec, ending)
 	})
@@ -129,7 +130,7 @@ func (l *Launch) takeSpec(r runner, spec string, pkg Package) {
 		pkg.Version, pkg.Latest = "", true
 	}
 	l.Package = &pkg
-	for _, variable := range slices.Sorted(maps.Keys(l.Env)) {
+	for _, variable := range sorted.Keys(l.Env) {
 		if r.kind == "pypi" && strings.HasPrefix(variable, "PYTHON") && variable != "PYTHONUNBUFFERED" {
 			l.Unpinnable = "a pinned Python does not read " + variable
 		}

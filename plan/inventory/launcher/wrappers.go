@@ -81,13 +81,13 @@ func (l *Launch) insideGuard() []string {
 }
 
 // shellBuiltins lists commands that exist only inside a shell.
-var shellWords = []string{"cd", "source", ".", "eval", "export", "set", "command", "call", "start"}
+var shellBuiltins = []string{"cd", "source", ".", "eval", "export", "set", "command", "call", "start"}
 
 // plainWords splits a command line into words. It returns nil if the line uses any shell syntax.
 func plainWords(line string) []string {
 	words := strings.Fields(line)
 	if len(words) == 0 || strings.ContainsAny(line, "|&;<>(){}$`\\\"'*?[#~%^\n") ||
-		strings.Contains(words[0], "=") || slices.Contains(shellWords, words[0]) {
+		strings.Contains(words[0], "=") || slices.Contains(shellBuiltins, words[0]) {
 		return nil
 	}
 	return words

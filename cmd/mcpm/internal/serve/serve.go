@@ -110,9 +110,9 @@ func (s Server) plan(ctx context.Context, out *view.Printer, _ struct{}) error {
 	if err != nil {
 		return err
 	}
-	for _, one := range planned.Changes {
-		if one.Tools != nil {
-			hideDefinitions(one.Tools.Changes)
+	for _, c := range planned.Changes {
+		if c.Tools != nil {
+			hideDefinitions(c.Tools.Changes)
 		}
 	}
 	hideServerTextIn(planned.Findings)

@@ -22,10 +22,10 @@ import (
 func Is(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // SupportsEscapes reports whether a file is a terminal that understands ANSI escape sequences.
-func TakesEscapes(file *os.File) bool { return Is(file) && os.Getenv("TERM") != "dumb" }
+func SupportsEscapes(file *os.File) bool { return Is(file) && os.Getenv("TERM") != "dumb" }
 
 // HasColor reports whether output to a file should be coloured.
-func HasColor(file *os.File) bool { return TakesEscapes(file) && os.Getenv("NO_COLOR") == "" }
+func HasColor(file *os.File) bool { return SupportsEscapes(file) && os.Getenv("NO_COLOR") == "" }
 
 // Require fails unless stdin is a terminal, so that an agent does not run the named command by accident.
 func Require(name string) error {
@@ -43,7 +43,8 @@ func Confirm(ctx context.Context, question string) error {
 	if !Is(os.Stdin) || err != nil {
 		fmt.Fprintln(os.Stderr)
 	}
-	switch answer = strings.ToLower(strings.TrimSpace(answer)); {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	switch {
 	case err != nil:
 		return err
 	case answer == "yes" || answer == "y":

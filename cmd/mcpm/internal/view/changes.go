@@ -45,13 +45,13 @@ func (p Printer) Plan(report change.Report) {
 	if len(report.Changes) == 0 {
 		p.line(span{bold, "No changes."})
 	} else {
-		p.Loads(report.Tools)
-		p.line(span{bold, "Plan: "}, span{plain, tally(report, "to create", "to update", "to delete", "to adopt")})
+		p.ContextSizes(report.Tools)
+		p.line(span{bold, "Plan: "}, span{plain, formatTotals(report, "to create", "to update", "to delete", "to adopt")})
 	}
 	p.Findings(report.Findings)
 }
 
-func tally(report change.Report, create, update, remove, adopt string) string {
+func formatTotals(report change.Report, create, update, remove, adopt string) string {
 	sum := fmt.Sprintf("%d %s, %d %s, %d %s", report.Count(change.Create), create, report.Count(change.Update), update,
 		report.Count(change.Delete), remove)
 	if adopted := report.Count(change.Adopt); adopted > 0 {
@@ -62,25 +62,25 @@ func tally(report change.Report, create, update, remove, adopt string) string {
 
 // Changes prints each change and a blank line after it.
 func (p Printer) Changes(changes []change.Change) {
-	for _, one := range changes {
-		before, after := p.describe(one.Before), p.describe(one.After)
+	for _, c := range changes {
+		before, after := p.describe(c.Before), p.describe(c.After)
 		before.Attributes = slices.DeleteFunc(before.Attributes, func(a change.Attribute) bool {
-			return slices.Contains(one.Reasons, a.PendingIf)
+			return slices.Contains(c.Reasons, a.PendingIf)
 		})
-		heading := []span{signs[one.Action], {bold, " " + one.Address.String()}}
+		heading := []span{signs[c.Action], {bold, " " + c.Address.String()}}
 		for i := range after.Headline {
 			heading = append(heading, span{plain, "  " + transition(before.Headline[i], after.Headline[i])})
 		}
 		p.line(heading...)
-		if one.Before != nil && one.After != nil {
+		if c.Before != nil && c.After != nil {
 			p.differences(before.Attributes, after.Attributes)
 		} else {
 			p.attributes(after.Attributes)
 		}
-		p.trust(one.Trust)
-		p.packages(one.Packages)
-		p.notes(one, after.Unpinned)
-		p.tools(one.Tools)
+		p.trust(c.Trust)
+		p.packages(c.Packages)
+		p.notes(c, after.Unpinned)
+		p.tools(c.Tools)
 		p.line()
 	}
 }
@@ -175,17 +175,17 @@ func (p Printer) packages(diff *change.PackageDiff) {
 	}
 }
 
-func (p Printer) notes(one change.Change, unpinned string) {
-	for _, gain := range one.Wider {
+func (p Printer) notes(c change.Change, unpinned string) {
+	for _, gain := range c.Wider {
 		p.line(span{red, "  ! wider       "}, span{plain, gain})
 	}
-	if one.Action == change.Adopt {
+	if c.Action == change.Adopt {
 		p.detail(unchanged, "note", `adopt: the entry that is there is kept, and "mcpm destroy" puts it back`)
 	}
 	if unpinned != "" {
 		p.detail(unchanged, "note", unpinned)
 	}
-	for _, reason := range one.Reasons {
+	for _, reason := range c.Reasons {
 		p.detail(unchanged, "note", cmp.Or(reasons[reason], string(reason)))
 	}
 }

@@ -33,7 +33,7 @@ func (p Printer) Diagnosis(diagnosis doctor.Diagnosis) {
 			Count(diagnosis.Files, "file")),
 	})
 	if len(rows) == 1 && diagnosis.Entries > 0 {
-		p.Say("No server was started; --handshake does that.")
+		p.Println("No server was started; --handshake does that.")
 	}
 	p.Findings(diagnosis.Findings)
 }

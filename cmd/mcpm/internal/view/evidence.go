@@ -18,14 +18,15 @@ import (
 func (p Printer) Verification(verification verify.Report) {
 	rows := [][]span{headings("server", "version", "digests", "claim", "provenance", "advisories", "store", "tools")}
 	for _, server := range verification.Servers {
-		provenance := result(server.Provenance)
+		provenance := resultCell(server.Provenance)
 		if server.Provenance == verify.Nothing && server.Builder != "" {
 			provenance.text = string(server.Builder)
 		}
 		rows = append(rows, []span{
 			{plain, server.Address.Name()}, {plain, cmp.Or(server.Version, "-")},
-			result(server.Digests), result(server.Claim), provenance, result(server.Advisories), result(server.Store),
-			result(server.Tools),
+			resultCell(server.Digests), resultCell(server.Claim), provenance, resultCell(server.Advisories),
+			resultCell(server.Store),
+			resultCell(server.Tools),
 		})
 	}
 	if len(verification.Servers) > 0 {
@@ -47,7 +48,7 @@ func (p Printer) Verification(verification verify.Report) {
 	p.Findings(verification.Findings)
 }
 
-func result(result verify.Result) span {
+func resultCell(result verify.Result) span {
 	switch result {
 	case verify.Passed:
 		return span{green, string(result)}
@@ -66,7 +67,7 @@ func (p Printer) Explanation(answer why.Explanation) {
 		p.instance(*answer.Server)
 		p.line()
 		if answer.Trust == nil {
-			p.Say("It has no score: " + p.describe(answer.Server.Object).Unpinned + ".")
+			p.Println("It has no score: " + p.describe(answer.Server.Object).Unpinned + ".")
 		} else {
 			rows := [][]span{headings("trust", fmt.Sprintf("%3d of 100", answer.Trust.Total), "")}
 			for _, point := range answer.Trust.Points {
@@ -87,8 +88,8 @@ func (p Printer) Explanation(answer why.Explanation) {
 		p.line()
 	}
 	rows := [][]span{headings("package", "version", "brought in by")}
-	for _, carrier := range answer.Packages {
-		rows = append(rows, []span{{plain, carrier.Name}, {plain, carrier.Version}, {plain, carrier.Server.String()}})
+	for _, pkg := range answer.Packages {
+		rows = append(rows, []span{{plain, pkg.Name}, {plain, pkg.Version}, {plain, pkg.Server.String()}})
 	}
 	p.table(rows)
 }
@@ -104,12 +105,12 @@ func (p Printer) Matches(matches search.Matches) {
 			heading = append(heading, span{yellow, "  " + string(match.Status)})
 		}
 		p.line(heading...)
-		p.Say("  " + match.Description)
+		p.Println("  " + match.Description)
 	}
 	if len(matches.Servers) == 0 {
-		p.Say("No server's name holds that. Try a shorter word.")
+		p.Println("No server's name holds that. Try a shorter word.")
 		return
 	}
 	p.line()
-	p.Say(`Anyone can list a server, and the descriptions are their publishers'. Add one with "mcpm add SOURCE".`)
+	p.Println(`Anyone can list a server, and the descriptions are their publishers'. Add one with "mcpm add SOURCE".`)
 }

@@ -8,21 +8,21 @@ import (
 )
 
 // GC prints what was freed and kept. It names each tree, and counts the other items.
-func GC(out Printer, report gc.Report) {
+func (p Printer) GC(report gc.Report) {
 	switch {
 	case len(report.Freed) == 0:
-		out.Say("There is nothing to free.")
+		p.Println("There is nothing to free.")
 	case report.DryRun:
-		out.Say("Would free " + Size(report.FreedBytes) + ":")
+		p.Println("Would free " + Size(report.FreedBytes) + ":")
 	default:
-		out.Say("Freed " + Size(report.FreedBytes) + ":")
+		p.Println("Freed " + Size(report.FreedBytes) + ":")
 	}
 	counts, sizes := map[gc.Kind]int{}, map[gc.Kind]int64{}
 	for _, freed := range report.Freed {
 		counts[freed.Kind]++
 		sizes[freed.Kind] += freed.Bytes
 		if freed.Kind == gc.Tree {
-			out.Say(fmt.Sprintf("  %10s  tree %s", Size(freed.Bytes), path.Base(freed.Path)))
+			p.Println(fmt.Sprintf("  %10s  tree %s", Size(freed.Bytes), path.Base(freed.Path)))
 		}
 	}
 	nouns := map[gc.Kind]string{
@@ -32,7 +32,7 @@ func GC(out Printer, report gc.Report) {
 	}
 	for _, kind := range []gc.Kind{gc.Copy, gc.Archive, gc.Capture, gc.Answer, gc.Leftover, gc.Undo} {
 		if counts[kind] > 0 {
-			out.Say(fmt.Sprintf("  %10s  %s", Size(sizes[kind]), Count(counts[kind], nouns[kind])))
+			p.Println(fmt.Sprintf("  %10s  %s", Size(sizes[kind]), Count(counts[kind], nouns[kind])))
 		}
 	}
 
@@ -49,9 +49,11 @@ func GC(out Printer, report gc.Report) {
 	for _, checkout := range report.Gone {
 		gone = append(gone, fmt.Sprintf("%s (stack %q)", checkout.Root, checkout.Stack))
 	}
-	out.List("Kept, though no longer applied:", kept)
-	out.List(`These checkouts are gone, but what they applied is kept. Run "mcpm destroy --gone DIR" for each, then "mcpm gc":`, gone)
-	out.List(`mcpm no longer needs these images. If nothing else does, remove them with "docker image rm" or "podman image rm":`, report.EngineImages)
-	out.List("Servers had saved files in freed trees. Those are now in mcpm's home, in:", report.Rescued)
-	out.List("Left alone in mcpm's home, because a link leads there:", report.Links)
+	p.List("Kept, though no longer applied:", kept)
+	p.List(`These checkouts are gone, but what they applied is kept. `+
+		`Run "mcpm destroy --gone DIR" for each, then "mcpm gc":`, gone)
+	p.List(`mcpm no longer needs these images. `+
+		`If nothing else does, remove them with "docker image rm" or "podman image rm":`, report.EngineImages)
+	p.List("Servers had saved files in freed trees. Those are now in mcpm's home, in:", report.Rescued)
+	p.List("Left alone in mcpm's home, because a link leads there:", report.Links)
 }

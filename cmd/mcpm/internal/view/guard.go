@@ -38,7 +38,7 @@ func (p Printer) Rules(list local.RuleList) {
 // Events prints a row for each event.
 func (p Printer) Events(list local.EventList) {
 	if len(list.Events) == 0 {
-		p.Say("No events.")
+		p.Println("No events.")
 		return
 	}
 	rows := [][]span{headings("time", "server", "action", "rule", "where")}
@@ -62,20 +62,20 @@ func (p Printer) Events(list local.EventList) {
 	p.table(rows)
 	if list.Earlier > 0 {
 		p.line()
-		p.Say(fmt.Sprintf("--limit 0 shows %s too.", Count(list.Earlier, "earlier event")))
+		p.Println(fmt.Sprintf("--limit 0 shows %s too.", Count(list.Earlier, "earlier event")))
 	}
 }
 
 // Withheld prints the definitions or the message that a guard is holding back.
-func (p Printer) Waiting(waiting apply.Held) {
-	address, err := addr.Parse(waiting.Server)
+func (p Printer) Withheld(withheld apply.Held) {
+	address, err := addr.Parse(withheld.Server)
 	if err != nil || address.Kind() != addr.KindClient {
-		address = addr.Server(waiting.Server)
+		address = addr.Server(withheld.Server)
 	}
 	p.line(changed, span{bold, " " + address.String()})
-	if question := waiting.Question; question != nil {
+	if question := withheld.Question; question != nil {
 		p.detail(unchanged, "rules", strings.Join(question.Rules, ", "))
 		p.detail(unchanged, "message", question.Summary)
 	}
-	p.definitions(waiting.Changes)
+	p.definitions(withheld.Changes)
 }

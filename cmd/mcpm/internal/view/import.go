@@ -8,7 +8,7 @@ import (
 )
 
 // StackText prints a heading and some lines of a stack file. It prints nothing if text is empty.
-func (p Printer) Source(heading, text string) {
+func (p Printer) StackText(heading, text string) {
 	if text != "" {
 		p.List(heading, strings.Split(text, "\n"))
 	}
@@ -18,9 +18,9 @@ func (p Printer) Source(heading, text string) {
 func (p Printer) Import(report importer.Report) {
 	switch {
 	case len(report.Servers) == 0 && len(report.Skipped)+len(report.Conflicts) > 0:
-		p.Say("Added no server.")
+		p.Println("Added no server.")
 	case len(report.Servers) == 0:
-		p.Say("Found no server to add in the files that mcpm knows; \"mcpm inventory --include-home\" lists them.")
+		p.Println("Found no server to add in the files that mcpm knows; \"mcpm inventory --include-home\" lists them.")
 	default:
 		rows := [][]span{headings("server", "runs", "from")}
 		for _, server := range report.Servers {
@@ -32,7 +32,7 @@ func (p Printer) Import(report importer.Report) {
 	p.List("Not imported:", report.Skipped)
 	p.List("Notes:", report.Notes)
 	if report.DryRun {
-		p.Source("Would add to "+stack.FileName+":", report.Text)
+		p.StackText("Would add to "+stack.FileName+":", report.Text)
 		p.List("Would store the values of:", report.Stored)
 		return
 	}
@@ -44,6 +44,6 @@ func (p Printer) Import(report importer.Report) {
 	p.List("Before you apply, give the other secrets their values with:", unset)
 	if report.Changed {
 		p.line()
-		p.Say("Wrote " + stack.FileName + `. No client has changed yet. Read the file, then run "mcpm apply".`)
+		p.Println("Wrote " + stack.FileName + `. No client has changed yet. Read the file, then run "mcpm apply".`)
 	}
 }

@@ -13,31 +13,32 @@ func (p Printer) Inventory(report inventory.Report) {
 	rows := [][]span{headings("client", "location", "servers", "file")}
 	read := 0
 	for _, file := range report.Files {
-		location, held := "convention", span{faint, "absent"}
+		location, count := "convention", span{faint, "absent"}
 		if file.Documented {
 			location = "documented"
 		} else if file.Scope == inventory.Named {
 			location = "given"
 		}
 		if file.Problem != "" {
-			held = span{yellow, "unreadable"}
+			count = span{yellow, "unreadable"}
 		} else if file.Exists {
-			held, read = span{plain, strconv.Itoa(file.Servers)}, read+1
+			count, read = span{plain, strconv.Itoa(file.Servers)}, read+1
 		}
 		rows = append(rows, []span{
-			{held.style, strings.Join(file.Clients, ", ")}, {held.style, location}, held, {held.style, p.path(file.Path)},
+			{count.style, strings.Join(file.Clients, ", ")}, {count.style, location}, count, {count.style, p.path(file.Path)},
 		})
 	}
 	p.table(rows)
 	p.inventoryServers(report.Servers)
 	p.line()
-	p.Say(fmt.Sprintf("Paths considered: %d. Files read: %d. Servers found in them: %d. There may be others elsewhere.",
+	p.Println(fmt.Sprintf(
+		"Paths considered: %d. Files read: %d. Servers found in them: %d. There may be others elsewhere.",
 		len(report.Files), read, len(report.Servers)))
 	if !report.IncludesHome {
-		p.Say("The home folder was not read; --include-home reads it.")
+		p.Println("The home folder was not read; --include-home reads it.")
 	}
 	if report.ApprovedList == "" {
-		p.Say("There is no stack and no --inventory, so no server was judged as approved or shadow.")
+		p.Println("There is no stack and no --inventory, so no server was judged as approved or shadow.")
 	}
 	p.Findings(report.Findings)
 }

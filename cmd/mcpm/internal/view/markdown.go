@@ -23,36 +23,36 @@ const (
 // where it cannot become a link, an image or a mention. If the plan is too long, the least risky parts are dropped
 // first.
 func (p Printer) Markdown(report change.Report) {
-	var grave, slight, changes [][]string
+	var errorItems, noteItems, changes [][]string
 	for _, found := range slices.Backward(report.Findings) {
-		lines := p.capture(func(out Printer) { out.Findings([]finding.Finding{found}) })[1:]
+		lines := p.linesOf(func(out Printer) { out.Findings([]finding.Finding{found}) })[1:]
 		if found.Severity == finding.Error {
-			grave = append(grave, append(lines, ""))
+			errorItems = append(errorItems, append(lines, ""))
 		} else {
-			slight = append(slight, append(lines, ""))
+			noteItems = append(noteItems, append(lines, ""))
 		}
 	}
-	for _, one := range report.Changes {
-		changes = append(changes, asDiff(p.capture(func(out Printer) { out.Changes([]change.Change{one}) })))
+	for _, c := range report.Changes {
+		changes = append(changes, asDiff(p.linesOf(func(out Printer) { out.Changes([]change.Change{c}) })))
 	}
 	verdict := "no changes"
 	if len(report.Changes) > 0 {
-		verdict = strings.TrimSuffix(tally(report, "to create", "to update", "to delete", "to adopt"), ".")
+		verdict = strings.TrimSuffix(formatTotals(report, "to create", "to update", "to delete", "to adopt"), ".")
 	}
-	if len(grave) > 0 {
-		verdict = fmt.Sprintf("refused, with %s (%s)", Count(len(grave), "error"), verdict)
+	if len(errorItems) > 0 {
+		verdict = fmt.Sprintf("refused, with %s (%s)", Count(len(errorItems), "error"), verdict)
 	}
 	var page strings.Builder
 	fmt.Fprintf(&page, "%s\n### mcpm plan: %s\n", commentMark, verdict)
 	room := commentSize
-	errors, notes := block(grave, "", room/4, &room), block(slight, "", room/6, &room)
-	loads := block([][]string{p.capture(func(out Printer) { out.Loads(report.Tools) })}, "", room/20, &room)
-	page.WriteString(errors + block(changes, "diff", room, &room))
+	errors, notes := codeBlock(errorItems, "", room/4, &room), codeBlock(noteItems, "", room/6, &room)
+	sizes := codeBlock([][]string{p.linesOf(func(out Printer) { out.ContextSizes(report.Tools) })}, "", room/20, &room)
+	page.WriteString(errors + codeBlock(changes, "diff", room, &room))
 	if notes != "" {
 		fmt.Fprintf(&page, "\n**Warnings and notes**\n%s", notes)
 	}
 	if len(report.Changes) > 0 && len(report.Tools) > 0 {
-		page.WriteString(loads)
+		page.WriteString(sizes)
 	}
 	fmt.Fprint(p.Out, page.String())
 }
@@ -62,11 +62,11 @@ func (p Printer) Markdown(report change.Report) {
 func (p Printer) MarkdownFailure(message string) {
 	room := commentSize
 	fmt.Fprintf(p.Out, "%s\n### mcpm plan: failed\n%s", commentMark,
-		block([][]string{p.capture(func(out Printer) { out.Error(message) })}, "", room, &room))
+		codeBlock([][]string{p.linesOf(func(out Printer) { out.Error(message) })}, "", room, &room))
 }
 
 // linesOf returns the lines that draw prints, without colour.
-func (p Printer) capture(draw func(Printer)) []string {
+func (p Printer) linesOf(draw func(Printer)) []string {
 	var text strings.Builder
 	p.Out, p.Color = &text, false
 	draw(p)
@@ -88,16 +88,16 @@ func asDiff(lines []string) []string {
 
 // codeBlock returns a fenced block with as much of the items as fits in size bytes, and subtracts the bytes used
 // from room. Space is reserved for later items, so that one long item cannot push the others out.
-func block(items [][]string, language string, size int, room *int) string {
+func codeBlock(items [][]string, language string, size int, room *int) string {
 	var body strings.Builder
 	var omitted int
-	waiting := 0
+	reserved := 0
 	for _, item := range items {
-		waiting += min(len(strings.Join(item, "\n")), size/len(items))
+		reserved += min(len(strings.Join(item, "\n")), size/len(items))
 	}
 	for _, item := range items {
-		waiting -= min(len(strings.Join(item, "\n")), size/len(items))
-		limit := max(size-waiting, min(size, body.Len()+size/20))
+		reserved -= min(len(strings.Join(item, "\n")), size/len(items))
+		limit := max(size-reserved, min(size, body.Len()+size/20))
 		for i, line := range item {
 			if len(line) > longestLine {
 				line, omitted = strings.ToValidUTF8(line[:longestLine], "")+"…", omitted+1

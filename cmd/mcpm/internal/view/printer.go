@@ -58,7 +58,7 @@ func (p Printer) line(spans ...span) {
 }
 
 // Println prints one line of plain text.
-func (p Printer) Say(text string) { p.line(span{plain, text}) }
+func (p Printer) Println(text string) { p.line(span{plain, text}) }
 
 // List prints a blank line, a heading and the items. It prints nothing if there are no items.
 func (p Printer) List(heading string, items []string) {
@@ -68,7 +68,7 @@ func (p Printer) List(heading string, items []string) {
 	p.line()
 	p.line(span{bold, heading})
 	for _, item := range items {
-		p.Say("  " + item)
+		p.Println("  " + item)
 	}
 }
 
@@ -78,22 +78,22 @@ func (p Printer) Findings(findings []finding.Finding) {
 	for len(findings) > 0 {
 		first := findings[0]
 		var others []string
-		for findings = findings[1:]; len(findings) > 0 && saysTheSame(first, findings[0]); findings = findings[1:] {
+		for findings = findings[1:]; len(findings) > 0 && differOnlyInAddress(first, findings[0]); findings = findings[1:] {
 			others = append(others, findings[0].Address.String())
 		}
 		p.line()
 		p.heading(first)
 		for _, line := range first.Output {
-			p.Say("  | " + line)
+			p.Println("  | " + line)
 		}
 		if len(others) > 0 {
-			p.Say("  The same goes for " + strings.Join(others, ", ") + ".")
+			p.Println("  The same goes for " + strings.Join(others, ", ") + ".")
 		}
-		p.Say("  " + advice(first))
+		p.Println("  " + advice(first))
 	}
 }
 
-func saysTheSame(a, b finding.Finding) bool {
+func differOnlyInAddress(a, b finding.Finding) bool {
 	predicate := func(found finding.Finding) string { return strings.TrimPrefix(found.Message, found.Address.String()) }
 	return a.Rule == b.Rule && slices.Equal(a.Output, b.Output) && a.Severity == b.Severity && advice(a) == advice(b) &&
 		predicate(a) == predicate(b)
@@ -102,7 +102,7 @@ func saysTheSame(a, b finding.Finding) bool {
 // Finding prints a finding with its rule and remedy.
 func (p Printer) Finding(found finding.Finding) {
 	p.heading(found)
-	p.Say("  " + advice(found))
+	p.Println("  " + advice(found))
 }
 
 func advice(found finding.Finding) string {
@@ -130,7 +130,7 @@ func (p Printer) Error(message string) {
 	lines := strings.Split(strings.TrimRight(message, "\n"), "\n")
 	p.line(span{red, "Error: "}, span{plain, lines[0]})
 	for _, line := range lines[1:] {
-		p.Say("  " + line)
+		p.Println("  " + line)
 	}
 }
 

@@ -24,7 +24,7 @@ type Progress struct {
 
 type task struct {
 	label       string
-	begun       time.Time
+	started     time.Time
 	done, total int
 }
 
@@ -34,20 +34,20 @@ const redrawEvery = 100 * time.Millisecond
 func (p *Progress) Track(label string) (source.Progress, func()) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	begun := &task{label: label, begun: time.Now()}
-	p.tasks = append(p.tasks, begun)
+	current := &task{label: label, started: time.Now()}
+	p.tasks = append(p.tasks, current)
 	if len(p.tasks) == 1 {
 		p.draw()
 	}
 	report := func(done, total int) {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
-		begun.done, begun.total = max(begun.done, done), total
+		current.done, current.total = max(current.done, done), total
 	}
 	return report, func() {
 		p.mutex.Lock()
 		defer p.mutex.Unlock()
-		p.tasks = slices.DeleteFunc(p.tasks, func(other *task) bool { return other == begun })
+		p.tasks = slices.DeleteFunc(p.tasks, func(other *task) bool { return other == current })
 		p.draw()
 	}
 }
@@ -75,7 +75,7 @@ func (p *Progress) text() string {
 		return ""
 	}
 	oldest := p.tasks[0]
-	text := fmt.Sprintf("[%s] %s", time.Since(oldest.begun).Truncate(time.Second), oldest.label)
+	text := fmt.Sprintf("[%s] %s", time.Since(oldest.started).Truncate(time.Second), oldest.label)
 	if oldest.total > 0 {
 		text += fmt.Sprintf(": %d of %s", oldest.done, Count(oldest.total, "package"))
 	}

@@ -17,7 +17,9 @@ func (p Printer) Result(heading string, result apply.Result) {
 		return
 	}
 	p.line()
-	p.line(span{bold, heading + ": "}, span{plain, tally(result.Report, "created", "updated", "deleted", "adopted")})
+	p.line(span{bold, heading + ": "}, span{
+		plain, formatTotals(result.Report, "created", "updated", "deleted", "adopted"),
+	})
 	p.Findings(result.TrialFindings)
 	p.List("What is left for you to do:", result.NextSteps)
 }
@@ -26,9 +28,9 @@ func (p Printer) Result(heading string, result apply.Result) {
 func (p Printer) Lock(planned plan.LockPlan) {
 	p.Changes(planned.Changes)
 	if len(planned.Changes) > 0 {
-		p.Loads(planned.Tools)
+		p.ContextSizes(planned.Tools)
 	}
-	p.Say(lockSummary(planned))
+	p.Println(lockSummary(planned))
 	p.Findings(planned.Findings)
 }
 
@@ -51,10 +53,10 @@ func lockSummary(planned plan.LockPlan) string {
 // Applied prints the resources of the last apply.
 func (p Printer) Applied(applied status.Applied) {
 	if len(applied.Resources) == 0 {
-		p.Say(`Nothing has been applied from this checkout. "mcpm plan" shows what would be.`)
+		p.Println(`Nothing has been applied from this checkout. "mcpm plan" shows what would be.`)
 		return
 	}
-	p.Say(fmt.Sprintf("The stack %q, as applied from %s:", applied.Stack, applied.Root))
+	p.Println(fmt.Sprintf("The stack %q, as applied from %s:", applied.Stack, applied.Root))
 	for _, instance := range applied.Resources {
 		p.line()
 		p.instance(instance)
@@ -63,14 +65,14 @@ func (p Printer) Applied(applied status.Applied) {
 
 // Unpacked prints what was taken from a pack.
 func (p Printer) Unpacked(unpacked pack.Unpacked) {
-	p.Say(fmt.Sprintf("Took %s (%s) that the cache lacked, each with the lock's hash.",
+	p.Println(fmt.Sprintf("Took %s (%s) that the cache lacked, each with the lock's hash.",
 		Count(unpacked.Archives, "archive"), Size(unpacked.Bytes)))
 	if unpacked.Ignored > 0 {
-		p.Say(fmt.Sprintf("Passed over %s that the lock does not name for %s.", Count(unpacked.Ignored, "file"),
+		p.Println(fmt.Sprintf("Passed over %s that the lock does not name for %s.", Count(unpacked.Ignored, "file"),
 			source.ThisPlatform()))
 	}
 	if len(unpacked.Missing) == 0 {
-		p.Say(fmt.Sprintf(`"mcpm apply --frozen --offline" can now install %s.`,
+		p.Println(fmt.Sprintf(`"mcpm apply --frozen --offline" can now install %s.`,
 			Count(len(unpacked.Servers), "server")))
 	}
 }

@@ -73,11 +73,11 @@ const widened finding.Rule = "wider"
 func NewSARIF(report change.Report, path string, lines map[string]int) SARIF {
 	findings := slices.Clone(report.Findings)
 	slices.Reverse(findings)
-	for _, one := range report.Changes {
-		for _, gain := range one.Wider {
+	for _, c := range report.Changes {
+		for _, gain := range c.Wider {
 			findings = append(findings, finding.Finding{
-				Rule: widened, Severity: finding.Warning, Address: one.Address,
-				Message: fmt.Sprintf("%s is wider: %s", one.Address, gain),
+				Rule: widened, Severity: finding.Warning, Address: c.Address,
+				Message: fmt.Sprintf("%s is wider: %s", c.Address, gain),
 			})
 		}
 	}

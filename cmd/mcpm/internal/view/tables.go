@@ -15,31 +15,31 @@ import (
 func (p Printer) Status(table status.Table) {
 	rows := [][]span{append(headings("server", "version", "mcpm"), headings(table.Clients...)...)}
 	for _, server := range table.Rows {
-		row := []span{{plain, server.Name}, {plain, cmp.Or(server.Version, "-")}, cell(server.Condition)}
+		row := []span{{plain, server.Name}, {plain, cmp.Or(server.Version, "-")}, conditionCell(server.Condition)}
 		for _, client := range table.Clients {
-			row = append(row, cell(server.Clients[client]))
+			row = append(row, conditionCell(server.Clients[client]))
 		}
 		rows = append(rows, row)
 	}
 	if len(table.Rows) == 0 {
-		p.Say(`The stack has no servers. Add one with "mcpm add".`)
+		p.Println(`The stack has no servers. Add one with "mcpm add".`)
 	} else {
 		p.table(rows)
 	}
 	for _, server := range table.Rows {
 		if len(server.Held) > 0 {
 			p.line()
-			p.Waiting(apply.Held{Server: server.Name, Changes: server.Held})
+			p.Withheld(apply.Held{Server: server.Name, Changes: server.Held})
 		}
 	}
 	if table.Pending {
 		p.line()
-		p.Say(`This machine differs from the stack. "mcpm plan" shows how, and "mcpm apply" corrects it.`)
+		p.Println(`This machine differs from the stack. "mcpm plan" shows how, and "mcpm apply" corrects it.`)
 	}
 	p.Findings(table.Findings)
 }
 
-func cell(condition change.Condition) span {
+func conditionCell(condition change.Condition) span {
 	switch condition {
 	case change.InSync:
 		return span{green, string(condition)}
@@ -48,8 +48,7 @@ func cell(condition change.Condition) span {
 	case change.Off, change.Skipped:
 		return span{faint, string(condition)}
 	case change.Drifted, change.Missing, change.Tampered, change.ToolsChanged, change.Shadowed, change.Unreadable,
-		change.CannotStart,
-		change.StartFailed:
+		change.CannotStart, change.StartFailed:
 		return span{red, string(condition)}
 	default:
 		return span{yellow, string(condition)}
@@ -59,21 +58,21 @@ func cell(condition change.Condition) span {
 // Secrets prints a row for each secret.
 func (p Printer) Secrets(list secret.List) {
 	if len(list.Secrets) == 0 {
-		p.Say("The stack has no secrets.")
+		p.Println("The stack has no secrets.")
 		return
 	}
 	rows := [][]span{headings("secret", "value", "description")}
-	for _, one := range list.Secrets {
-		value := span{green, "set (" + string(one.Stored) + ")"}
+	for _, item := range list.Secrets {
+		value := span{green, "set (" + string(item.Stored) + ")"}
 		switch {
-		case one.From == "":
+		case item.From == "":
 			value = span{yellow, value.text + ", no longer declared"}
-		case one.From != secret.FromStore:
-			value = span{plain, "from " + string(one.From)}
-		case one.Stored == "":
+		case item.From != secret.FromStore:
+			value = span{plain, "from " + string(item.From)}
+		case item.Stored == "":
 			value = span{red, "not set"}
 		}
-		rows = append(rows, []span{{plain, one.Name}, value, {plain, one.Description}})
+		rows = append(rows, []span{{plain, item.Name}, value, {plain, item.Description}})
 	}
 	p.table(rows)
 }

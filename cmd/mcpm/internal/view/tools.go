@@ -51,28 +51,28 @@ func (p Printer) definitions(differences []pins.Difference) {
 }
 
 // ContextSizes prints how many tools and tokens each client's model is given.
-func (p Printer) Loads(loads []policy.ContextSize) {
-	for _, load := range loads {
-		text := fmt.Sprintf("client.%s is given %s, about %s", load.Client, Count(load.Tools, "tool"),
-			Count(load.Tokens, "token"))
-		if len(load.Uncounted) > 0 {
-			text += ", not counting " + strings.Join(load.Uncounted, ", ")
+func (p Printer) ContextSizes(sizes []policy.ContextSize) {
+	for _, size := range sizes {
+		text := fmt.Sprintf("client.%s is given %s, about %s", size.Client, Count(size.Tools, "tool"),
+			Count(size.Tokens, "token"))
+		if len(size.Uncounted) > 0 {
+			text += ", not counting " + strings.Join(size.Uncounted, ", ")
 		}
 		p.line(span{faint, text + "."})
 	}
-	if len(loads) > 0 {
+	if len(sizes) > 0 {
 		p.line()
 	}
 }
 
 // CapturedTools prints the tools that servers listed after their plan was shown.
-func (p Printer) CapturedTools(news change.Report) {
-	if len(news.Changes) > 0 {
+func (p Printer) CapturedTools(report change.Report) {
+	if len(report.Changes) > 0 {
 		p.line()
 		p.line(span{bold, "This is what the servers tell a model:"})
 		p.line()
-		p.Changes(news.Changes)
-		p.Loads(news.Tools)
+		p.Changes(report.Changes)
+		p.ContextSizes(report.Tools)
 	}
-	p.Findings(news.Findings)
+	p.Findings(report.Findings)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mcpm/plan/change"
+	"mcpm/spec/sorted"
 
 	"mcpm/guard/report"
 	"mcpm/plan/audit/usage"
@@ -37,9 +38,9 @@ type bar struct {
 const maxListed = 12
 
 // Usage prints a report of what agents have done.
-func (p Printer) Usage(made usage.Report) {
-	p.line(span{bold, usageHeadline(made)})
-	for _, part := range p.sections(made) {
+func (p Printer) Usage(summary usage.Report) {
+	p.line(span{bold, usageHeadline(summary)})
+	for _, part := range p.sections(summary) {
 		p.line()
 		p.line(span{bold, part.Title})
 		if part.Note != "" {
@@ -57,45 +58,47 @@ func (p Printer) Usage(made usage.Report) {
 			p.table(rows)
 		}
 		for line := range strings.Lines(part.Code) {
-			p.Say(strings.TrimSuffix(line, "\n"))
+			p.Println(strings.TrimSuffix(line, "\n"))
 		}
 	}
 }
 
-func usageHeadline(made usage.Report) string {
+func usageHeadline(summary usage.Report) string {
 	subject := "this machine"
-	if made.Stack != "" {
-		subject = "the stack " + made.Stack
+	if summary.Stack != "" {
+		subject = "the stack " + summary.Stack
 	}
-	if made.Calls == 0 {
+	if summary.Calls == 0 {
 		return "No call on " + subject + " has been seen. Only a guard or a hook sees them."
 	}
-	return fmt.Sprintf("%s on %s, from %s to %s. Tokens are estimates.", Count(int(made.Calls), "call"), subject,
-		minute(made.First), minute(made.Last))
+	return fmt.Sprintf("%s on %s, from %s to %s. Tokens are estimates.", Count(int(summary.Calls), "call"), subject,
+		formatMinute(summary.First), formatMinute(summary.Last))
 }
 
-func minute(at time.Time) string { return at.Local().Format("2006-01-02 15:04") }
+func formatMinute(at time.Time) string { return at.Local().Format("2006-01-02 15:04") }
 
-func (p Printer) sections(made usage.Report) []section {
+func (p Printer) sections(summary usage.Report) []section {
 	all := []section{
-		useSection(made), spikeSection(made.Spikes), budgetSection(made.Budgets), reliabilitySection(made.Servers),
-		guardSection(made.Guard),
-		exceptionSection(made.Exceptions), unusedSection(made.Servers), p.reachSection(made.Servers), p.workSection(made),
-		driftSection(made.Drift),
+		useSection(summary), spikeSection(summary.Spikes), budgetSection(summary.Budgets),
+		reliabilitySection(summary.Servers),
+		guardSection(summary.Guard),
+		exceptionSection(summary.Exceptions), unusedSection(summary.Servers), p.reachSection(summary.Servers),
+		p.workSection(summary),
+		driftSection(summary.Drift),
 		{
 			Title: "Blocks to paste",
 			Note: "They allow only what was seen, so a task that has not come up yet may need more. " +
 				"\"mcpm plan\" shows their effect.",
-			Code: made.Proposal,
+			Code: summary.Proposal,
 		},
 	}
 	return slices.DeleteFunc(all, func(part section) bool { return len(part.Rows) == 0 && part.Code == "" })
 }
 
-func useSection(made usage.Report) section {
+func useSection(summary usage.Report) section {
 	part := section{Title: "Use", Headings: []string{"server", "tool", "calls", "failed", "refused", "tokens", "time"}}
-	if len(made.Unguarded) > 0 {
-		part.Note = "Without a guard, and so not counted: " + listed(made.Unguarded)
+	if len(summary.Unguarded) > 0 {
+		part.Note = "Without a guard, and so not counted: " + joinLimited(summary.Unguarded)
 	}
 	add := func(server, tool string, t report.Totals) {
 		part.Rows = append(part.Rows, []string{
@@ -104,7 +107,7 @@ func useSection(made usage.Report) section {
 		})
 	}
 	days, tokens := map[string]int64{}, chart{Title: "Estimated tokens by tool"}
-	for _, server := range made.Servers {
+	for _, server := range summary.Servers {
 		add(server.Name, "", server.Totals)
 		for _, tool := range server.Tools {
 			add("", tool.Name, tool.Totals)
@@ -117,7 +120,7 @@ func useSection(made usage.Report) section {
 		}
 	}
 	calls := chart{Title: "Calls by day (UTC)"}
-	for _, date := range slices.Sorted(maps.Keys(days))[max(0, len(days)-31):] {
+	for _, date := range sorted.Keys(days)[max(0, len(days)-31):] {
 		calls.Bars = append(calls.Bars, bar{date, fmt.Sprint(days[date]), float64(days[date])})
 	}
 	slices.SortStableFunc(tokens.Bars, func(a, b bar) int { return int(b.Value - a.Value) })
@@ -130,28 +133,29 @@ func spikeSection(spikes []report.Spike) section {
 	part := section{Title: "Spikes", Headings: []string{"time", "server", "tool", "was", "usually"}}
 	for _, spike := range spikes {
 		part.Rows = append(part.Rows, []string{
-			minute(spike.Time), spike.Server, spike.Tool, fmt.Sprint(spike.Value, " ", spike.Unit), fmt.Sprint(spike.Usual),
+			formatMinute(spike.Time), spike.Server, spike.Tool, fmt.Sprint(spike.Value, " ", spike.Unit),
+			fmt.Sprint(spike.Usual),
 		})
 	}
 	return part
 }
 
-func budgetSection(runways []report.Runway) section {
+func budgetSection(budgets []report.Runway) section {
 	part := section{
 		Title: "Budgets", Note: "A limit for a session is shown for the latest.",
 		Headings: []string{"server", "limit", "used", "calls left"}, Charts: []chart{{Title: "Share used"}},
 	}
-	for _, runway := range runways {
+	for _, budget := range budgets {
 		left := "too few calls to tell"
-		if interval := runway.CallsLeft; interval != nil && strings.HasPrefix(runway.Limit, "calls") {
+		if interval := budget.CallsLeft; interval != nil && strings.HasPrefix(budget.Limit, "calls") {
 			left = fmt.Sprint(interval.Estimate)
 		} else if interval != nil {
 			left = fmt.Sprintf("about %d (%d to %d)", interval.Estimate, interval.Low, interval.High)
 		}
-		used := fmt.Sprintf("%d of %d", runway.Used, runway.Of)
-		part.Rows = append(part.Rows, []string{runway.Server, runway.Limit, used, left})
+		used := fmt.Sprintf("%d of %d", budget.Used, budget.Of)
+		part.Rows = append(part.Rows, []string{budget.Server, budget.Limit, used, left})
 		part.Charts[0].Bars = append(part.Charts[0].Bars, bar{
-			runway.Server + " " + runway.Limit, used, min(1, float64(runway.Used)/float64(runway.Of)),
+			budget.Server + " " + budget.Limit, used, min(1, float64(budget.Used)/float64(budget.Of)),
 		})
 	}
 	return part
@@ -191,7 +195,7 @@ func guardSection(rules []report.RuleSummary) section {
 		}
 		part.Rows = append(part.Rows, []string{
 			rule.Rule, strings.Join(actions, ", "), fmt.Sprint(rule.Observed), fmt.Sprint(rule.Approved),
-			listed(rule.Servers),
+			joinLimited(rule.Servers),
 		})
 		part.Charts[0].Bars = append(part.Charts[0].Bars, bar{rule.Rule, fmt.Sprint(rule.Events), float64(rule.Events)})
 	}
@@ -217,7 +221,7 @@ func unusedSection(servers []report.ServerUse) section {
 	for _, server := range servers {
 		if len(server.Unused) > 0 {
 			part.Rows = append(part.Rows, []string{
-				server.Name, fmt.Sprint(len(server.Unused)), fmt.Sprint(server.UnusedTokens), listed(server.Unused),
+				server.Name, fmt.Sprint(len(server.Unused)), fmt.Sprint(server.UnusedTokens), joinLimited(server.Unused),
 			})
 		}
 	}
@@ -235,7 +239,7 @@ func (p Printer) reachSection(servers []report.ServerUse) section {
 				for i, item := range items[:min(len(items), maxListed)] {
 					shown[i] = show(item)
 				}
-				part.Rows = append(part.Rows, []string{server.Name, verb, listed(shown)})
+				part.Rows = append(part.Rows, []string{server.Name, verb, joinLimited(shown)})
 			}
 		}
 		add("read", server.Read, p.path)
@@ -247,13 +251,13 @@ func (p Printer) reachSection(servers []report.ServerUse) section {
 	return part
 }
 
-func (p Printer) workSection(made usage.Report) section {
+func (p Printer) workSection(summary usage.Report) section {
 	part := section{Title: "Pieces of work", Headings: []string{"from", "to", "file", "edits", "imports"}}
-	if made.EarlierWork > 0 {
-		part.Note = fmt.Sprintf("The latest %d, of %d.", len(made.Work), len(made.Work)+made.EarlierWork)
+	if summary.EarlierWork > 0 {
+		part.Note = fmt.Sprintf("The latest %d, of %d.", len(summary.Work), len(summary.Work)+summary.EarlierWork)
 	}
-	for _, work := range made.Work {
-		from, to := minute(work.Start), work.End.Local().Format("15:04")
+	for _, work := range summary.Work {
+		from, to := formatMinute(work.Start), work.End.Local().Format("15:04")
 		for _, file := range work.Files[:min(len(work.Files), maxListed)] {
 			var standing string
 			if file.Place > 0 {
@@ -273,7 +277,7 @@ func (p Printer) workSection(made usage.Report) section {
 	return part
 }
 
-func listed(items []string) string {
+func joinLimited(items []string) string {
 	if more := len(items) - maxListed; more > 0 {
 		return fmt.Sprintf("%s and %d more", strings.Join(items[:maxListed], ", "), more)
 	}

@@ -21,9 +21,9 @@ func driftSection(drifts []report.Drift) section {
 			scores = append(scores, fmt.Sprintf("%.2f", likeness))
 		}
 		drifted := fmt.Sprintf("%d of %d", drift.Drifted, len(drift.Likeness))
-		part.Rows = append(part.Rows, []string{minute(drift.Start), drift.Client, drifted, strings.Join(scores, " ")})
+		part.Rows = append(part.Rows, []string{formatMinute(drift.Start), drift.Client, drifted, strings.Join(scores, " ")})
 		shares.Bars = append(shares.Bars, bar{
-			minute(drift.Start) + " " + drift.Client, drifted, float64(drift.Drifted) / float64(len(drift.Likeness)),
+			formatMinute(drift.Start) + " " + drift.Client, drifted, float64(drift.Drifted) / float64(len(drift.Likeness)),
 		})
 	}
 	part.Charts = []chart{shares}

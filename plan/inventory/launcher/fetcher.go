@@ -23,11 +23,11 @@ func FetcherIn(line []string) string {
 	for i, word := range words {
 		program, args := programName(word), words[i+1:]
 		for _, runner := range runners {
-			if rest, ok := after(args, runner.words...); ok && program == runner.program && len(rest) > 0 {
+			if rest, ok := cutWords(args, runner.words...); ok && program == runner.program && len(rest) > 0 {
 				return runner.String()
 			}
 		}
-		if _, runs := afterRun(args); runs && (downloads[program] || slices.Contains(engines, program) && !byDigest) {
+		if _, runs := cutRun(args); runs && (downloads[program] || slices.Contains(engines, program) && !byDigest) {
 			return program + " run"
 		}
 	}

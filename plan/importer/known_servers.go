@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +8,7 @@ import (
 
 	"mcpm/providers/disk"
 	"mcpm/spec/credential"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -48,13 +48,10 @@ func (im *importer) writableFolders(s definition) (folders []stack.Text, known b
 			return nil, false
 		}
 	}
-	for i, folder := range folders {
-		folders[i], known = im.grantFor(folder)
-		if !known {
-			return nil, false
-		}
+	if slices.ContainsFunc(folders, func(folder stack.Text) bool { return !im.canGrant(folder) }) {
+		return nil, false
 	}
-	return union(folders, nil), true
+	return slices.Compact(slices.Sorted(slices.Values(folders))), true
 }
 
 // givenValue is the value of an argument or a variable. The name is empty for a positional argument.
@@ -74,7 +71,7 @@ func givenValues(s definition) []givenValue {
 			values = append(values, givenValue{name, stack.Text(value)})
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+	for _, name := range sorted.Keys(s.Env) {
 		values = append(values, givenValue{name, s.Env[name]})
 	}
 	return values
@@ -82,17 +79,13 @@ func givenValues(s definition) []givenValue {
 
 // canGrant reports whether a sandbox can make a folder writable. The folder must exist, must not contain the home
 // folder, and must not be inside a dot-folder, which a sandbox may protect.
-func (im *importer) grantFor(folder stack.Text) (stack.Text, bool) {
-	written := string(folder)
-	switch {
-	case written == "" || len(stack.SecretsIn([]stack.Text{folder})) > 0 ||
-		slices.Contains(folder.Refs(), stack.RefProject):
-		return "", false
-	case strings.Contains(filepath.ToSlash(written), "/."):
-		return "", false
+func (im *importer) canGrant(folder stack.Text) bool {
+	if folder == "" || len(stack.SecretsIn([]stack.Text{folder})) > 0 ||
+		slices.Contains(folder.Refs(), stack.RefProject) || strings.Contains(filepath.ToSlash(string(folder)), "/.") {
+		return false
 	}
-	here, err := disk.Resolve(im.resolve(folder))
-	info, statErr := os.Stat(here)
-	_, holdsHome := disk.Within(here, im.ws.Machine.Home)
-	return folder, err == nil && statErr == nil && info.IsDir() && !holdsHome
+	resolved, err := disk.Resolve(im.resolve(folder))
+	info, statErr := os.Stat(resolved)
+	_, containsHome := disk.Within(resolved, im.ws.Machine.Home)
+	return err == nil && statErr == nil && info.IsDir() && !containsHome
 }

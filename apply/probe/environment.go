@@ -17,73 +17,73 @@ import (
 )
 
 // environment is the simulated machine on which a server runs for one listing.
-type stage struct {
+type environment struct {
 	launch.TrialRun
 	// localPaths lists the paths of this machine that the server can learn.
-	local  []string
-	strike func()
+	localPaths []string
+	cleanup    func()
 }
 
-func (s Subject) stage(round int) (stage, error) {
+func (s Subject) newEnvironment(round int) (environment, error) {
 	site, server := s.Site, s.Recipe.Server
-	st := stage{
+	machine := environment{
 		TrialRun: launch.TrialRun{Home: site.Home, Record: site.Record, Server: s.Name, Root: site.Root},
-		strike:   func() {},
+		cleanup:  func() {},
 	}
 	if server.Remote != nil {
-		st.Anonymous = !s.Real
-		return st.cast(server, site.Machine.Home), nil
+		machine.Anonymous = !s.Real
+		return machine.withServer(server, site.Machine.Home), nil
 	}
-	st.local = []string{string(site.Home), site.Root}
+	machine.localPaths = []string{string(site.Home), site.Root}
 	if s.Real {
-		st.local = append(st.local, site.Machine.Home+string(filepath.Separator))
-		return st.cast(server, site.Machine.Home), nil
+		machine.localPaths = append(machine.localPaths, site.Machine.Home+string(filepath.Separator))
+		return machine.withServer(server, site.Machine.Home), nil
 	}
 
 	err := os.MkdirAll(site.Home.CacheDir(), disk.Private.Dir)
 	if err != nil {
-		return stage{}, err
+		return environment{}, err
 	}
 	dir, err := os.MkdirTemp(site.Home.CacheDir(), "stage-")
 	if err != nil {
-		return stage{}, err
+		return environment{}, err
 	}
-	st.strike = func() { _ = os.RemoveAll(dir) }
+	machine.cleanup = func() { _ = os.RemoveAll(dir) }
 	dir, err = disk.Resolve(dir)
 	if err == nil {
-		st, err = s.furnish(st, dir, round)
+		machine, err = s.addSandbox(machine, dir, round)
 	}
 	if err != nil {
-		st.strike()
+		machine.cleanup()
 	}
-	return st, err
+	return machine, err
 }
 
 // withServer makes server the only server in the record, with path.home and path.project resolved.
-func (st stage) cast(server state.Server, home string) stage {
-	st.Record.Servers = map[string]state.Server{st.Server: server.WithTexts(func(text stack.Text) stack.Text {
-		return text.Bind(stack.RefHome, home).Bind(stack.RefProject, st.Root)
+func (machine environment) withServer(server state.Server, home string) environment {
+	machine.Record.Servers = map[string]state.Server{machine.Server: server.WithTexts(func(text stack.Text) stack.Text {
+		return text.Bind(stack.RefHome, home).Bind(stack.RefProject, machine.Root)
 	})}
-	return st
+	return machine
 }
 
 // addSandbox sets up a strict sandbox in dir. Each round gets a different home, host name and secret placeholder.
-func (s Subject) furnish(st stage, dir string, round int) (stage, error) {
+func (s Subject) addSandbox(machine environment, dir string, round int) (environment, error) {
 	site, server := s.Site, s.Recipe.Server
-	st.ServerHome, st.FakeHost = filepath.Join(dir, "home"), confine.FakeHost{
+	machine.ServerHome, machine.FakeHost = filepath.Join(dir, "home"), confine.FakeHost{
 		Hostname: fmt.Sprintf("capture-%c", 'a'+round), Container: round == 1,
 	}
-	st.Placeholder = fmt.Sprintf("mcpm-placeholder-%c", 'a'+round)
+	machine.Placeholder = fmt.Sprintf("mcpm-placeholder-%c", 'a'+round)
 	var read []string
 	if server.Package != nil {
-		st.Root = filepath.Join(dir, "project")
+		machine.Root = filepath.Join(dir, "project")
 	} else {
-		server, read = s.ownFiles(server)
+		server, read = s.commandFiles(server)
 	}
-	st = st.cast(withUser(server, round), st.ServerHome)
-	failures := []error{os.MkdirAll(st.ServerHome, disk.Private.Dir), os.MkdirAll(st.Root, disk.Private.Dir)}
-	st.Record.Servers[s.Name].WithTexts(func(text stack.Text) stack.Text {
-		s.standIn(dir, st.Root, text)
+	machine = machine.withServer(withUser(server, round), machine.ServerHome)
+	failures := []error{os.MkdirAll(machine.ServerHome, disk.Private.Dir), os.MkdirAll(machine.Root, disk.Private.Dir)}
+	machine.Record.Servers[s.Name].WithTexts(func(text stack.Text) stack.Text {
+		s.createPath(dir, machine.Root, text)
 		return text
 	})
 
@@ -91,7 +91,7 @@ func (s Subject) furnish(st stage, dir string, round int) (stage, error) {
 		Servers: []string{s.Name}, Tier: stack.Strict, Level: string(confine.Probe().Level),
 		Runtimes: site.Runtimes(server, site.Hidden()),
 	}
-	site.Root = st.Root
+	site.Root = machine.Root
 	for i, path := range append([]string{dir}, read...) {
 		grant, err := site.NewGrant(stack.Literal(path))
 		failures = append(failures, err)
@@ -101,8 +101,8 @@ func (s Subject) furnish(st stage, dir string, round int) (stage, error) {
 			block.Read = append(block.Read, grant)
 		}
 	}
-	st.Record.Confines = map[string]state.Confine{"capture": block}
-	return st, errors.Join(failures...)
+	machine.Record.Confines = map[string]state.Confine{"capture": block}
+	return machine, errors.Join(failures...)
 }
 
 // withUser gives each round a different user name and shell, unless the stack sets those variables.
@@ -118,7 +118,7 @@ func withUser(server state.Server, round int) state.Server {
 
 // commandFiles guesses which folders a command must read to start: the repository, and the folders of the files
 // that its arguments name. It returns the server with those paths resolved.
-func (s Subject) ownFiles(server state.Server) (_ state.Server, read []string) {
+func (s Subject) commandFiles(server state.Server) (_ state.Server, read []string) {
 	site, hidden := s.Site, s.Site.Hidden()
 	tooWide := func(dir string) bool { return grants.Covers([]string{dir}, site.Machine.Home) }
 	read = []string{site.Root}
@@ -146,13 +146,13 @@ func (s Subject) ownFiles(server state.Server) (_ state.Server, read []string) {
 // createPath creates the path that a text names, if it is inside dir, because servers check that their folders
 // exist. A project file is copied from the real project. Errors are ignored, and the server then runs without the
 // path.
-func (s Subject) standIn(dir, root string, text stack.Text) {
+func (s Subject) createPath(dir, root string, text stack.Text) {
 	word := text.Bind(stack.RefRoot, root).String()
 	path := word[strings.IndexByte(word, '=')+1:]
 	if !filepath.IsAbs(path) && filepath.IsLocal(path) && disk.Exists(filepath.Join(s.Site.Root, path)) {
 		path = filepath.Join(root, path)
 	}
-	if _, staged := disk.Within(dir, filepath.Clean(path)); !staged {
+	if _, inside := disk.Within(dir, filepath.Clean(path)); !inside {
 		return
 	}
 	isFile := strings.Contains(strings.TrimPrefix(filepath.Base(path), "."), ".")

@@ -21,9 +21,9 @@ type gitFile struct {
 }
 
 // readGitState fills gitFiles for the project files that have entries. If git fails, a file counts as untracked.
-func (im *importer) askGit(ctx context.Context) {
-	for _, e := range im.foreign {
-		if _, asked := im.inGit[e.File.Path]; asked || isPersonal(e) || !im.ws.Repo.Git {
+func (im *importer) readGitState(ctx context.Context) {
+	for _, e := range im.unmanaged {
+		if _, asked := im.gitFiles[e.File.Path]; asked || isPersonal(e) || !im.ws.Repo.Git {
 			continue
 		}
 		var file gitFile
@@ -32,7 +32,7 @@ func (im *importer) askGit(ctx context.Context) {
 			file.tracked = string(text)
 		}
 		file.ignored = im.git(ctx, "check-ignore", "--quiet", "--", e.File.Path).Run() == nil
-		im.inGit[e.File.Path] = file
+		im.gitFiles[e.File.Path] = file
 	}
 }
 
@@ -52,10 +52,10 @@ func (t *translator) unsharedCredential(name, value string) string {
 		return found
 	}
 	// In a file that is meant to be committed, 40 hex digits are far more likely a commit id than a key.
-	if name == "" && commitID().MatchString(value) && !isPersonal(*t.entry) && !t.im.inGit[t.entry.File.Path].ignored {
+	if name == "" && commitID().MatchString(value) && !isPersonal(*t.entry) && !t.im.gitFiles[t.entry.File.Path].ignored {
 		return ""
 	}
-	for _, file := range t.im.inGit {
+	for _, file := range t.im.gitFiles {
 		if strings.Contains(file.tracked, value) {
 			return ""
 		}
@@ -66,8 +66,8 @@ func (t *translator) unsharedCredential(name, value string) string {
 // noteIgnored warns that the entry's file is ignored by git. Its servers are still imported, because the file may
 // be ignored only for holding keys.
 func (im *importer) noteIgnored(d *draft, e inventory.Entry) {
-	if im.inGit[e.File.Path].ignored {
-		d.remark("git ignores " + d.from + ", so it may be yours alone, and in the stack it is for all who share that; " +
+	if im.gitFiles[e.File.Path].ignored {
+		d.addNote("git ignores " + d.from + ", so it may be yours alone, and in the stack it is for all who share that; " +
 			"to keep it to yourself, delete its block before you apply")
 	}
 }

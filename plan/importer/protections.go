@@ -19,7 +19,7 @@ func DefaultGuard() edit.Block {
 
 // proposeProtections proposes a guard, a policy and sandboxes for the new servers. Existing servers are not
 // affected.
-func (im *importer) propose() {
+func (im *importer) proposeProtections() {
 	first := len(im.Stack.Servers) == 0 && len(im.servers) > 0
 	im.proposeGuard(first)
 
@@ -27,9 +27,9 @@ func (im *importer) propose() {
 	if first {
 		policy.Set("unmanaged", edit.String(string(stack.Warn)))
 	}
-	im.carryPolicy(&policy, own)
+	im.importPolicy(&policy, own)
 	if !own && !policy.Empty() {
-		im.out.General = append(im.out.General, policy)
+		im.proposal.StackWide = append(im.proposal.StackWide, policy)
 	}
 	for _, s := range im.servers {
 		im.proposeConfine(s)
@@ -47,12 +47,13 @@ func (im *importer) proposeGuard(first bool) {
 	}
 	if len(direct) > 0 {
 		im.note(strings.Join(direct, ", "),
-			`a URL that the client may be signed in to gets no guard; to guard one, delete its launch line and run "mcpm login"`)
+			`a URL that the client may be signed in to gets no guard; `+
+				`to guard one, delete its launch line and run "mcpm login"`)
 	}
 	switch {
 	case slices.ContainsFunc(im.Stack.Guards, func(guard stack.Guard) bool { return guard.TakesRest }):
 	case first && len(im.Stack.Guards) == 0:
-		im.out.General = append(im.out.General, DefaultGuard())
+		im.proposal.StackWide = append(im.proposal.StackWide, DefaultGuard())
 	case len(guarded) > 0:
 		taken := func(name string) bool {
 			return slices.ContainsFunc(im.Stack.Guards, func(guard stack.Guard) bool { return guard.Name == name })
@@ -60,7 +61,7 @@ func (im *importer) proposeGuard(first bool) {
 		guard := DefaultGuard()
 		guard.Name = firstFree("imported", "_", taken)
 		guard.Set("servers", edit.References("server", guarded))
-		im.out.Particular = append(im.out.Particular, guard)
+		im.proposal.PerServer = append(im.proposal.PerServer, guard)
 	}
 }
 
@@ -68,10 +69,9 @@ func (im *importer) proposeConfine(s *server) {
 	folders, known := im.writableFolders(s.definition)
 	if !known {
 		if s.Source == filesServer {
-			im.note(addr.Server(s.name).String(), fmt.Sprintf("it gets no sandbox, since in one it could not write the "+
-				"files that "+
-				"editors and agents run, as in .vscode, .claude and .husky; if it need not, add a confine block with "+
-				"servers = [%s] and write = [path.root], and any other folder that it edits", addr.Server(s.name)))
+			im.note(addr.Server(s.name).String(), fmt.Sprintf("it gets no sandbox, since in one it could not write "+
+				"the files that editors and agents run, as in .vscode, .claude and .husky; if it need not, add a confine "+
+				"block with servers = [%s] and write = [path.root], and any other folder that it edits", addr.Server(s.name)))
 		} else if s.URL == "" && !s.first.isImage() {
 			im.note("sandboxes",
 				`a server whose needs are not known gets none; after some days of work, "mcpm report" proposes one`)
@@ -87,14 +87,14 @@ func (im *importer) proposeConfine(s *server) {
 	if !im.Stack.Policy.RequireConfine { // The server must still start on Windows, which has no sandbox.
 		block.Set("required", "false")
 	}
-	im.out.Particular = append(im.out.Particular, block)
+	im.proposal.PerServer = append(im.proposal.PerServer, block)
 }
 
 // checkProtections rejects a draft that the stack's policy would refuse, or that would land in a sandbox where it
 // may not work.
 func (im *importer) checkProtections(d *draft) {
 	if d.Direct && im.Stack.Policy.RequireGuard {
-		d.leave(`the policy requires a guard, behind which the client's sign-in would not work; ` +
+		d.reject(`the policy requires a guard, behind which the client's sign-in would not work; ` +
 			`add it with "mcpm add" and run "mcpm login"`)
 	}
 	if _, known := im.writableFolders(d.definition); known || d.URL != "" {
@@ -102,11 +102,11 @@ func (im *importer) checkProtections(d *draft) {
 	}
 	const remedy = `where it may not work; add it with "mcpm add", and grant what it needs`
 	if im.Stack.Policy.RequireConfine {
-		d.leave("the policy requires a sandbox, " + remedy)
+		d.reject("the policy requires a sandbox, " + remedy)
 	}
 	for _, block := range im.Stack.Confines {
 		if im.outline.Has("confine", block.Name) && !im.outline.Sets("confine", block.Name, "servers") {
-			d.leave(fmt.Sprintf("%s would put it into a sandbox, %s", addr.Confine(block.Name), remedy))
+			d.reject(fmt.Sprintf("%s would put it into a sandbox, %s", addr.Confine(block.Name), remedy))
 		}
 	}
 }

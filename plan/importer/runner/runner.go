@@ -1,9 +1,13 @@
-package importer
+// Package runner finds out whether a package runner, such as npx or uvx, starts the same code on this machine as a
+// pinned source would. A runner prefers installed copies to the registry, obeys the project's settings, and keeps
+// its cache between runs.
+//
+// Each check method returns a reason for the user, or "" if it finds no difference. The package only reads files.
+package runner
 
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -13,41 +17,34 @@ import (
 
 	"mcpm/plan/inventory/launcher"
 	"mcpm/providers/disk"
+	"mcpm/providers/pypi/pkgname"
 	"mcpm/providers/variables"
-	"mcpm/spec/stack"
 )
 
 // Runner is npx, uvx or a similar program, as a client entry would start it on this machine.
-type runner struct {
+type Runner struct {
 	launcher.Launch
-	im           *importer
-	dir, command string
-	environ      []string
-}
-
-func (t *translator) runner() runner {
-	r := runner{
-		Launch: t.launch, im: t.im, dir: t.resolve(cmp.Or(t.Cwd, stack.RefRoot.Text())), command: t.launch.Command,
-	}
-	r.environ = slices.Clone(t.im.Environ)
-	for _, name := range slices.Sorted(maps.Keys(t.launch.Env)) {
-		if value := t.launch.Env[name]; !references().MatchString(value) {
-			r.environ = append(r.environ, name+"="+value)
-		}
-	}
-	return r
+	// Dir is the runner's working folder, and Environ is its environment, including the entry's variables.
+	Dir     string
+	Environ []string
+	// Home and UserEnviron are the user's home folder and environment, with which mcpm itself runs.
+	Home        string
+	UserEnviron []string
+	// ShortPath shortens a path for a message.
+	ShortPath func(string) string
 }
 
 // WhyNotPinned says why a pinned source would not start the same code as the runner, or returns "".
-func (r runner) whyNotPinned() string {
+func (r Runner) WhyNotPinned() string {
 	kind, name, _ := strings.Cut(r.Package.Source, ":")
 	switch kind {
 	case "npm":
-		return cmp.Or(r.otherProgram(), r.otherRegistry(name), r.installedByNPM(name), r.cachedByNPX(name), r.lacks("npm"))
+		return cmp.Or(r.checkProgram(), r.checkRegistry(name), r.checkNPMInstalls(name), r.checkNPXCache(name),
+			r.checkHasTool("npm"))
 	case "pypi":
 		name, _, _ = strings.Cut(name, "[")
-		return cmp.Or(r.otherProgram(), r.otherIndex(), r.installedByUV(name), r.cachedByUV(name),
-			r.lacks("uv"), r.lacks("python3", "python"))
+		return cmp.Or(r.checkProgram(), r.checkPipIndex(), r.checkUVTools(name), r.checkUVCache(name),
+			r.checkHasTool("uv"), r.checkHasTool("python3", "python"))
 	}
 	// Each container engine has its own images, logins and networks, and mcpm prefers Docker.
 	if engine := r.Program(); engine == "nerdctl" || engine == "podman" && r.onPath("docker") != "" {
@@ -56,14 +53,14 @@ func (r runner) whyNotPinned() string {
 	return ""
 }
 
-func (r runner) onPath(name string) string {
-	found, _ := variables.Program(r.im.Environ, name)
+func (r Runner) onPath(name string) string {
+	found, _ := variables.Program(r.UserEnviron, name)
 	return found
 }
 
 // checkHasTool reports a program that mcpm needs and that is missing, although the runner itself is installed. The
 // names are alternatives.
-func (r runner) lacks(names ...string) string {
+func (r Runner) checkHasTool(names ...string) string {
 	if r.onPath(r.Program()) == "" || slices.ContainsFunc(names, func(name string) bool { return r.onPath(name) != "" }) {
 		return ""
 	}
@@ -72,10 +69,10 @@ func (r runner) lacks(names ...string) string {
 
 // checkProgram reports an entry that selects a runner other than the one on PATH, and so perhaps another version of
 // Node or Python.
-func (r runner) otherProgram() string {
-	chosen := r.command
+func (r Runner) checkProgram() string {
+	chosen := r.Command
 	if !strings.ContainsAny(chosen, `/\`) {
-		chosen, _ = variables.Program(r.environ, chosen)
+		chosen, _ = variables.Program(r.Environ, chosen)
 	}
 	usual := r.onPath(r.Program())
 	if chosen == usual || chosen == "" || filepath.IsAbs(chosen) && disk.SameFile(chosen, usual) {
@@ -91,23 +88,22 @@ func readSettings(path string) string {
 
 // settingsFiles returns the possible paths of a settings file: in the working folder and its parents, and in the
 // home folder.
-func (r runner) settingsFiles(name string) (project []string, own string) {
-	home := r.im.ws.Machine.Home
-	for dir := range disk.Upward(r.dir) {
-		if dir != home {
+func (r Runner) settingsFiles(name string) (project []string, own string) {
+	for dir := range disk.Upward(r.Dir) {
+		if dir != r.Home {
 			project = append(project, filepath.Join(dir, name))
 		}
 	}
-	return project, filepath.Join(home, name)
+	return project, filepath.Join(r.Home, name)
 }
 
 // checkRegistry reports a settings file that selects the runner's registry and that mcpm does not read.
-func (r runner) otherRegistry(name string) string {
+func (r Runner) checkRegistry(name string) string {
 	scope := regexp.QuoteMeta(path.Dir(name))
 	setting := regexp.MustCompile(`(?m)^[\s\x{feff}]*"?(` + scope + `:)?registry"?\s*=`)
 	files, _ := r.settingsFiles(".npmrc")
 	if at := slices.IndexFunc(files, func(file string) bool { return setting.MatchString(readSettings(file)) }); at >= 0 {
-		return r.im.path(files[at]) + " chooses its registry, and mcpm takes one only from your own npm settings"
+		return r.ShortPath(files[at]) + " chooses its registry, and mcpm takes one only from your own npm settings"
 	}
 	ownFiles := map[string][]string{
 		"bun": {"bunfig.toml", ".bunfig.toml"}, "yarn": {".yarnrc.yml"}, "pnpm": {"pnpm-workspace.yaml"},
@@ -117,7 +113,7 @@ func (r runner) otherRegistry(name string) string {
 		for _, file := range append(files, own) {
 			text := strings.ToLower(readSettings(file))
 			if strings.Contains(text, "registr") || strings.Contains(text, "scopes") {
-				return r.im.path(file) + " chooses its registry, and mcpm does not read that file"
+				return r.ShortPath(file) + " chooses its registry, and mcpm does not read that file"
 			}
 		}
 	}
@@ -127,7 +123,7 @@ func (r runner) otherRegistry(name string) string {
 var settingVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{([A-Za-z_]\w*)\??\}`) })
 
 // SettingVariables lists the environment variables that npm's settings refer to, such as a registry token.
-func (r runner) settingVariables() []string {
+func (r Runner) SettingVariables() []string {
 	if strings.HasPrefix(r.Fetcher, "uv") || strings.HasSuffix(r.Fetcher, " run") {
 		return nil
 	}
@@ -143,19 +139,19 @@ func (r runner) settingVariables() []string {
 
 // checkNPMInstalls reports a locally or globally installed copy, which the runner would start instead of a
 // download.
-func (r runner) installedByNPM(name string) string {
+func (r Runner) checkNPMInstalls(name string) string {
 	if r.Package.Latest || strings.HasSuffix(r.Fetcher, "dlx") || r.Program() == "pnpx" {
 		return ""
 	}
 	// A name without a version or a bin can also match an installed executable.
 	isBare := r.Package.Version == "" && r.Package.Bin == ""
-	for dir := range disk.Upward(r.dir) {
+	for dir := range disk.Upward(r.Dir) {
 		modules := filepath.Join(dir, "node_modules")
 		if disk.Exists(filepath.Join(modules, name)) || isBare && disk.Exists(filepath.Join(modules, ".bin", name)) {
-			return r.Fetcher + " starts the copy in " + r.im.path(modules)
+			return r.Fetcher + " starts the copy in " + r.ShortPath(modules)
 		}
 		if manifest := filepath.Join(dir, "package.json"); manifestHas(manifest, name) {
-			return r.Fetcher + " starts the copy that " + r.im.path(manifest) + " names"
+			return r.Fetcher + " starts the copy that " + r.ShortPath(manifest) + " names"
 		}
 	}
 	prefix := r.globalPrefix()
@@ -164,7 +160,7 @@ func (r runner) installedByNPM(name string) string {
 		places = append(places, filepath.Join(prefix, "bin", name))
 	}
 	if prefix != "" && slices.ContainsFunc(places, disk.Exists) {
-		return r.Fetcher + " starts the copy that is installed in " + r.im.path(prefix)
+		return r.Fetcher + " starts the copy that is installed in " + r.ShortPath(prefix)
 	}
 	return ""
 }
@@ -187,22 +183,21 @@ func manifestHas(file, name string) bool {
 }
 
 // npmFolder returns the folder that an npm setting names in the environment or in the user's .npmrc, or "".
-func (r runner) npmFolder(key string) string {
-	home := r.im.ws.Machine.Home
-	folder := variables.First(r.environ, "npm_config_"+key, "NPM_CONFIG_"+strings.ToUpper(key))
+func (r Runner) npmFolder(key string) string {
+	folder := variables.First(r.Environ, "npm_config_"+key, "NPM_CONFIG_"+strings.ToUpper(key))
 	setting := regexp.MustCompile(`(?m)^\s*` + key + `\s*=\s*"?([^"\r\n]*[^"\s])`)
-	if match := setting.FindStringSubmatch(readSettings(filepath.Join(home, ".npmrc"))); folder == "" && match != nil {
+	if match := setting.FindStringSubmatch(readSettings(filepath.Join(r.Home, ".npmrc"))); folder == "" && match != nil {
 		folder = match[1]
 	}
-	return strings.NewReplacer("~/", home+"/", "${HOME}", home).Replace(folder)
+	return strings.NewReplacer("~/", r.Home+"/", "${HOME}", r.Home).Replace(folder)
 }
 
 // globalPrefix returns the folder into which "npm install -g" installs.
-func (r runner) globalPrefix() string {
+func (r Runner) globalPrefix() string {
 	if prefix := r.npmFolder("prefix"); prefix != "" {
 		return prefix
 	}
-	if data := variables.First(r.environ, "APPDATA"); data != "" {
+	if data := variables.First(r.Environ, "APPDATA"); data != "" {
 		return filepath.Join(data, "npm")
 	}
 	node, err := filepath.EvalSymlinks(r.onPath("node"))
@@ -215,37 +210,36 @@ func (r runner) globalPrefix() string {
 }
 
 // checkPipIndex reports a package index in pip's settings, which pipx obeys and mcpm does not.
-func (r runner) otherIndex() string {
+func (r Runner) checkPipIndex() string {
 	if r.Program() != "pipx" {
 		return ""
 	}
-	home := r.im.ws.Machine.Home
 	files := []string{
-		variables.First(r.environ, "PIP_CONFIG_FILE"), "/etc/pip.conf", filepath.Join(home, ".pip", "pip.conf"),
-		filepath.Join(cmp.Or(variables.First(r.environ, "XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "pip",
+		variables.First(r.Environ, "PIP_CONFIG_FILE"), "/etc/pip.conf", filepath.Join(r.Home, ".pip", "pip.conf"),
+		filepath.Join(cmp.Or(variables.First(r.Environ, "XDG_CONFIG_HOME"), filepath.Join(r.Home, ".config")), "pip",
 			"pip.conf"),
-		filepath.Join(home, "Library", "Application Support", "pip", "pip.conf"),
-		filepath.Join(home, "AppData", "Roaming", "pip", "pip.ini"),
+		filepath.Join(r.Home, "Library", "Application Support", "pip", "pip.conf"),
+		filepath.Join(r.Home, "AppData", "Roaming", "pip", "pip.ini"),
 	}
 	hasIndex := func(file string) bool {
 		return strings.Contains(strings.ReplaceAll(readSettings(file), "_", "-"), "index-url")
 	}
-	if variables.First(r.environ, "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL") != "" || slices.ContainsFunc(files, hasIndex) {
+	if variables.First(r.Environ, "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL") != "" || slices.ContainsFunc(files, hasIndex) {
 		return "pip's settings choose its index, and mcpm reads those of uv"
 	}
 	return ""
 }
 
 // checkUVTools reports an installed tool, which uvx prefers to the index and whose origin is unknown.
-func (r runner) installedByUV(name string) string {
-	tools := variables.First(r.environ, "UV_TOOL_DIR")
+func (r Runner) checkUVTools(name string) string {
+	tools := variables.First(r.Environ, "UV_TOOL_DIR")
 	if tools == "" {
-		usual := filepath.Join(r.im.ws.Machine.Home, ".local", "share")
-		data := cmp.Or(variables.First(r.environ, "XDG_DATA_HOME", "APPDATA"), usual)
+		usual := filepath.Join(r.Home, ".local", "share")
+		data := cmp.Or(variables.First(r.Environ, "XDG_DATA_HOME", "APPDATA"), usual)
 		tools = filepath.Join(data, "uv", "tools")
 	}
-	if r.Program() == "pipx" || r.Package.Latest || !disk.Exists(filepath.Join(tools, words(name, "-"))) {
+	if r.Program() == "pipx" || r.Package.Latest || !disk.Exists(filepath.Join(tools, pkgname.Normalize(name))) {
 		return ""
 	}
-	return r.Fetcher + " starts the copy that is installed in " + r.im.path(tools)
+	return r.Fetcher + " starts the copy that is installed in " + r.ShortPath(tools)
 }

@@ -19,7 +19,7 @@ import (
 
 // CompleteFromRegistry looks up a server whose source is in the MCP registry, and declares the secrets that the
 // registry entry requires. It returns descriptions of the optional settings.
-func Complete(
+func CompleteFromRegistry(
 	ctx context.Context, ws *workspace.Workspace, server *edit.Server, vars map[string]string,
 ) (optional []string, err error) {
 	name, listed := strings.CutPrefix(server.Source, stack.Listed+":")
@@ -55,17 +55,17 @@ func Complete(
 		case input.Required && input.Secret:
 			secrets[input.Name] = unusedName(input.SecretName(), server.Name, taken)
 		case input.Required:
-			missing = append(missing, fmt.Sprintf("%s %s=VALUE  %s", flag, input.Name, described(input)))
+			missing = append(missing, fmt.Sprintf("%s %s=VALUE  %s", flag, input.Name, describeInput(input)))
 		case input.Secret && offer.Remote != nil: // A URL cannot contain a secret.
 		default:
-			optional = append(optional, fmt.Sprintf("%s.%s  %s", attribute, input.Name, described(input)))
+			optional = append(optional, fmt.Sprintf("%s.%s  %s", attribute, input.Name, describeInput(input)))
 		}
 	}
 	if len(missing) > 0 {
 		return nil, remedy.With(fmt.Errorf("%s needs values that only you can give", server.Source),
 			"Run the command again with:\n%s", strings.Join(missing, "\n"))
 	}
-	return optional, checkBinds(offer, *server)
+	return optional, checkInputs(offer, *server)
 }
 
 // unusedName returns a secret name that is not in use. The registry entry suggests the name, and could otherwise
@@ -77,7 +77,7 @@ func unusedName(name, server string, taken secret.List) string {
 	return name
 }
 
-func described(input registry.Input) string {
+func describeInput(input registry.Input) string {
 	description := strings.Join(strings.Fields(input.Description), " ")
 	if inspect.Injection(description) != "" {
 		description = ""
@@ -89,7 +89,7 @@ func described(input registry.Input) string {
 }
 
 // checkInputs reports invalid inputs now, instead of leaving them for the next plan to reject.
-func checkBinds(offer registry.Offer, server edit.Server) error {
+func checkInputs(offer registry.Offer, server edit.Server) error {
 	texts := func(plain, secrets map[string]string) map[string]stack.Text {
 		all := map[string]stack.Text{}
 		for name, value := range plain {

@@ -13,7 +13,7 @@ import (
 
 // ParseOperands fills in a server from the operands of "mcpm add", [NAME] [SOURCE[@VERSION] | URL], and the words
 // after "--".
-func Describe(server *edit.Server, operands, rest []string) error {
+func ParseOperands(server *edit.Server, operands, rest []string) error {
 	if len(operands) > 0 && !strings.ContainsAny(operands[0], ":/") {
 		server.Name, operands = operands[0], operands[1:]
 	}
@@ -56,12 +56,12 @@ func cutVersion(text string) (source, version string) {
 // and npm:@files/mcp give "files".
 func nameFor(source string) string {
 	name := source[strings.Index(source, ":")+1:]
-	telling := func(text string) string {
+	distinctive := func(text string) string {
 		words := strings.Split(portableName(text), "-")
 		return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "mcp" || word == "server" }),
 			"-")
 	}
-	return cmp.Or(telling(path.Base(name)), telling(name))
+	return cmp.Or(distinctive(path.Base(name)), distinctive(name))
 }
 
 func portableName(text string) string {

@@ -9,14 +9,14 @@ import (
 )
 
 // maxWords limits the length of the sentences that are compared, because the comparison takes quadratic time.
-const mostWords = 200
+const maxWords = 200
 
 // changedWords describes how a sentence changed, as "removed → added" for each run of words. It returns nil if the
 // two sentences have little in common.
 func changedWords(old, now pins.Line) []string {
 	before, after := strings.Fields(old.Text), strings.Fields(now.Text)
 	if old.Sign != pins.Removed || now.Sign != pins.Added || old.Field != now.Field ||
-		max(len(before), len(after)) > mostWords {
+		max(len(before), len(after)) > maxWords {
 		return nil
 	}
 	common := commonWords(before, after)
@@ -26,7 +26,7 @@ func changedWords(old, now pins.Line) []string {
 	return differingRuns(before, after, common)
 }
 
-func differingRuns(before, after []string, common [][mostWords + 1]uint8) []string {
+func differingRuns(before, after []string, common [][maxWords + 1]uint8) []string {
 	var runs []string
 	for i, j := 0, 0; i < len(before) || j < len(after); i, j = i+1, j+1 {
 		fromI, fromJ := i, j
@@ -46,8 +46,8 @@ func differingRuns(before, after []string, common [][mostWords + 1]uint8) []stri
 
 // commonWords returns a table whose cell [i][j] is the length of the longest common subsequence of before[i:] and
 // after[j:].
-func commonWords(before, after []string) [][mostWords + 1]uint8 {
-	common := make([][mostWords + 1]uint8, len(before)+1)
+func commonWords(before, after []string) [][maxWords + 1]uint8 {
+	common := make([][maxWords + 1]uint8, len(before)+1)
 	for i := range slices.Backward(before) {
 		for j := range slices.Backward(after) {
 			common[i][j] = max(common[i+1][j], common[i][j+1])

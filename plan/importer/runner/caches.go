@@ -1,11 +1,10 @@
-package importer
+package runner
 
 import (
 	"cmp"
 	"encoding/csv"
 	"encoding/json"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -14,30 +13,32 @@ import (
 	"time"
 
 	"mcpm/plan/policy"
+	"mcpm/providers/pypi/pkgname"
 	"mcpm/providers/variables"
+	"mcpm/spec/sorted"
 )
 
 // checkNPXCache reports a difference between the copy that npx has cached and a fresh install: a file that the
 // server saved, or the result of an install script.
-func (r runner) cachedByNPX(name string) string {
-	cache := cmp.Or(r.npmFolder("cache"), filepath.Join(r.im.ws.Machine.Home, ".npm"))
-	if local := variables.First(r.environ, "LOCALAPPDATA"); local != "" && r.npmFolder("cache") == "" {
+func (r Runner) checkNPXCache(name string) string {
+	cache := cmp.Or(r.npmFolder("cache"), filepath.Join(r.Home, ".npm"))
+	if local := variables.First(r.Environ, "LOCALAPPDATA"); local != "" && r.npmFolder("cache") == "" {
 		cache = filepath.Join(local, "npm-cache")
 	}
 	for _, folder := range glob(cache, "_npx/*/node_modules/"+name) {
 		modules := strings.TrimSuffix(folder, string(filepath.Separator)+filepath.FromSlash(name))
 		if file := savedSinceInstall(folder, modules); file != "" {
-			return r.savedState(file)
+			return r.describeSavedFile(file)
 		}
-		if needy := packageWithScript(modules); needy != "" {
-			return needy + " has an install script, which mcpm runs only for the packages in a server's allow_scripts"
+		if scripted := packageWithScript(modules); scripted != "" {
+			return scripted + " has an install script, which mcpm runs only for the packages in a server's allow_scripts"
 		}
 	}
 	return ""
 }
 
-func (r runner) savedState(file string) string {
-	return "it has saved " + r.im.path(file) + " beside its code, and a pinned copy would start without that"
+func (r Runner) describeSavedFile(file string) string {
+	return "it has saved " + r.ShortPath(file) + " beside its code, and a pinned copy would start without that"
 }
 
 func glob(dir, pattern string) []string {
@@ -83,7 +84,7 @@ func packageWithScript(modules string) string {
 	}
 	// A missing or damaged lock file lists no packages.
 	_ = json.Unmarshal([]byte(readSettings(filepath.Join(modules, ".package-lock.json"))), &lock)
-	for _, key := range slices.Sorted(maps.Keys(lock.Packages)) {
+	for _, key := range sorted.Keys(lock.Packages) {
 		steps := strings.Split(key, "node_modules/")
 		name := steps[len(steps)-1]
 		if installed := lock.Packages[key]; installed.HasInstallScript && !policy.WorksWithoutScript(name) {
@@ -94,20 +95,20 @@ func packageWithScript(modules string) string {
 }
 
 // checkUVCache reports a file that the server saved inside its package, in one of uv's cached environments.
-func (r runner) cachedByUV(name string) string {
-	cache := variables.First(r.environ, "UV_CACHE_DIR")
+func (r Runner) checkUVCache(name string) string {
+	cache := variables.First(r.Environ, "UV_CACHE_DIR")
 	if cache == "" {
-		base := cmp.Or(variables.First(r.environ, "XDG_CACHE_HOME"), filepath.Join(r.im.ws.Machine.Home, ".cache"))
+		base := cmp.Or(variables.First(r.Environ, "XDG_CACHE_HOME"), filepath.Join(r.Home, ".cache"))
 		cache = filepath.Join(base, "uv")
-		if variables.First(r.environ, "LOCALAPPDATA") != "" {
-			cache = filepath.Join(variables.First(r.environ, "LOCALAPPDATA"), "uv", "cache")
+		if variables.First(r.Environ, "LOCALAPPDATA") != "" {
+			cache = filepath.Join(variables.First(r.Environ, "LOCALAPPDATA"), "uv", "cache")
 		}
 	}
-	record := "site-packages/" + words(name, "_") + "-*.dist-info/RECORD"
+	record := "site-packages/" + strings.ReplaceAll(pkgname.Normalize(name), "-", "_") + "-*.dist-info/RECORD"
 	for _, file := range slices.Concat(glob(cache, "archive-v*/*/lib/*/"+record),
 		glob(cache, "archive-v*/*/Lib/"+record)) {
 		if saved := fileOutsideRecord(file); saved != "" {
-			return r.savedState(saved)
+			return r.describeSavedFile(saved)
 		}
 	}
 	return ""
@@ -125,7 +126,7 @@ func fileOutsideRecord(record string) string {
 			folders[filepath.Join(site, filepath.FromSlash(path.Dir(row[0])))] = true
 		}
 	}
-	for _, folder := range slices.Sorted(maps.Keys(folders)) {
+	for _, folder := range sorted.Keys(folders) {
 		if saved := firstFile(folder, func(file string, _ fs.FileInfo) bool { return !listed[file] }); saved != "" {
 			return saved
 		}

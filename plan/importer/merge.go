@@ -14,6 +14,7 @@ import (
 	"mcpm/plan/inventory/launcher"
 	"mcpm/spec/addr"
 	"mcpm/spec/edit"
+	"mcpm/spec/sorted"
 	"mcpm/spec/stack"
 )
 
@@ -28,56 +29,56 @@ type server struct {
 
 // merge adds a draft to the proposal. The draft joins an equal server, becomes a new server, or is reported as
 // skipped or conflicting.
-func (im *importer) place(ctx context.Context, d *draft) error {
-	if d.obstacle == "" {
-		d.leave(d.problem(d.name))
+func (im *importer) merge(ctx context.Context, d *draft) error {
+	if d.skipReason == "" {
+		d.reject(d.whyInvalid(d.name))
 	}
-	if d.obstacle == "" {
-		if settled, err := im.placeInStack(ctx, d); settled || err != nil {
+	if d.skipReason == "" {
+		if settled, err := im.matchInStack(ctx, d); settled || err != nil {
 			return err
 		}
 		im.checkProtections(d)
 	}
-	if d.obstacle != "" {
+	if d.skipReason != "" {
 		if d.entry != nil && len(d.entry.Credentials()) > 0 {
-			d.obstacle += "; its credential stays in that file"
+			d.skipReason += "; its credential stays in that file"
 		}
-		im.skip(d.label, d.obstacle)
+		im.skip(d.label, d.skipReason)
 		return nil
 	}
 	var conflict string
-	for _, other := range im.namesakes[d.name] {
+	for _, other := range im.serversByEntryName[d.name] {
 		differing := im.differences(d, other)
 		if len(differing) == 0 {
-			im.join(other, d)
+			im.joinServer(other, d)
 			return nil
 		}
 		conflict = fmt.Sprintf("%s differs from %s in %s", d.label, other.first.label, strings.Join(differing, ", "))
-		if overlap(other.clients, d.clientIDs()) {
-			im.out.Conflicts = append(im.out.Conflicts, conflict+", and is not imported")
+		if overlaps(other.clients, d.clientIDs()) {
+			im.proposal.Conflicts = append(im.proposal.Conflicts, conflict+", and is not imported")
 			return nil
 		}
 	}
-	return im.add(ctx, d, conflict)
+	return im.addServer(ctx, d, conflict)
 }
 
 func (im *importer) differences(d *draft, other *server) []string {
 	differing, pairs := compare(d, other.definition)
 	for _, pair := range pairs {
 		if have := im.secrets[pair.name]; have.value != pair.value || have.env != pair.env {
-			differing = append(differing, pair.place)
+			differing = append(differing, pair.part)
 		}
 	}
 	return differing
 }
 
-func (im *importer) add(ctx context.Context, d *draft, conflict string) error {
+func (im *importer) addServer(ctx context.Context, d *draft, conflict string) error {
 	added := &server{first: d, name: serverName(d.name)}
 	if im.hasServer(added.name) {
 		added.name = firstFree(added.name+"-"+cmp.Or(cmp.Or(d.clientIDs()...), "other"), "-", im.hasServer)
 	}
 	if conflict != "" {
-		im.out.Conflicts = append(im.out.Conflicts,
+		im.proposal.Conflicts = append(im.proposal.Conflicts,
 			fmt.Sprintf("%s, so it is %s; the client's name for it stays", conflict, addr.Server(added.name)))
 	}
 	names := map[string]string{}
@@ -89,23 +90,23 @@ func (im *importer) add(ctx context.Context, d *draft, conflict string) error {
 		}
 	}
 	added.definition = d.withSecrets(func(number string) string { return names[number] })
-	im.servers, im.namesakes[d.name] = append(im.servers, added), append(im.namesakes[d.name], added)
-	im.taken[added.name] = true
-	im.join(added, d)
+	im.servers, im.serversByEntryName[d.name] = append(im.servers, added), append(im.serversByEntryName[d.name], added)
+	im.usedNames[added.name] = true
+	im.joinServer(added, d)
 	return nil
 }
 
-func (im *importer) join(s *server, d *draft) {
-	s.clients, s.from = union(s.clients, d.clientIDs()), union(s.from, []string{d.from})
-	for _, remark := range d.remarks {
-		im.note(addr.Server(s.name).String(), remark)
+func (im *importer) joinServer(s *server, d *draft) {
+	s.clients, s.from = sorted.Union(s.clients, d.clientIDs()), sorted.Union(s.from, []string{d.from})
+	for _, note := range d.notes {
+		im.note(addr.Server(s.name).String(), note)
 	}
 	im.addClients(d)
 }
 
 // matchInStack compares a draft with the existing servers of the same name. The draft is settled if it equals one
 // of them or conflicts with one.
-func (im *importer) placeInStack(ctx context.Context, d *draft) (settled bool, err error) {
+func (im *importer) matchInStack(ctx context.Context, d *draft) (settled bool, err error) {
 	var conflict string
 	for _, declared := range im.Stack.Servers {
 		if declared.EntryName != d.name && (d.entry != nil || declared.Name != serverName(d.name)) {
@@ -118,11 +119,11 @@ func (im *importer) placeInStack(ctx context.Context, d *draft) (settled bool, e
 		}
 		// A server without a client list keeps reaching every client if it comes from a module, which cannot be edited,
 		// or if the stack has no clients yet.
-		takesAll := im.namesNoClients(declared) && (declared.Module != "" || len(declared.Clients) == 0)
-		reaches := takesAll || overlap(declared.Clients, d.clientIDs()) || d.entry == nil
+		reachesAll := im.namesNoClients(declared) && (declared.Module != "" || len(declared.Clients) == 0)
+		reaches := reachesAll || overlaps(declared.Clients, d.clientIDs()) || d.entry == nil
 		if len(differing) == 0 && (reaches || declared.Module == "") {
-			maps.Copy(im.out.Values, values)
-			im.matched[declared.Name] = union(im.matched[declared.Name], d.clientIDs())
+			maps.Copy(im.proposal.Values, values)
+			im.matchedClients[declared.Name] = sorted.Union(im.matchedClients[declared.Name], d.clientIDs())
 			im.addClients(d)
 			return true, nil
 		}
@@ -133,7 +134,7 @@ func (im *importer) placeInStack(ctx context.Context, d *draft) (settled bool, e
 		}
 	}
 	if conflict != "" {
-		im.out.Conflicts = append(im.out.Conflicts, conflict)
+		im.proposal.Conflicts = append(im.proposal.Conflicts, conflict)
 	}
 	return conflict != "", nil
 }
@@ -150,7 +151,7 @@ func (im *importer) differencesInStack(
 			return nil, err
 		}
 		if !fits {
-			differing = append(differing, pair.place)
+			differing = append(differing, pair.part)
 		}
 	}
 	return differing, nil
@@ -161,31 +162,31 @@ func (im *importer) namesNoClients(declared stack.Server) bool {
 	return len(declared.Clients) == len(im.Stack.Clients) && !im.outline.Sets("server", declared.Name, "clients")
 }
 
-func overlap(a, b []string) bool {
+func overlaps(a, b []string) bool {
 	return slices.ContainsFunc(a, func(item string) bool { return slices.Contains(b, item) })
 }
 
 // secretPair links a draft's secret to the name of the secret that another definition uses in the same part.
-type pairing struct {
+type secretPair struct {
 	secret
-	place, name string
+	part, name string
 }
 
 // compare lists the parts in which two definitions differ, ignoring secrets. It returns the corresponding secrets
 // as pairs, for the caller to compare.
-func compare(d *draft, other definition) (differing []string, pairs []pairing) {
+func compare(d *draft, other definition) (differing []string, pairs []secretPair) {
 	ours, theirs := d.parts(), other.parts()
 	blank := func(string) string { return "" }
-	for _, place := range union(slices.Collect(maps.Keys(ours)), slices.Collect(maps.Keys(theirs))) {
-		if renameSecrets(ours[place], blank) != renameSecrets(theirs[place], blank) {
-			differing = append(differing, place)
+	for _, part := range sorted.Keys(ours, theirs) {
+		if renameSecrets(ours[part], blank) != renameSecrets(theirs[part], blank) {
+			differing = append(differing, part)
 			continue
 		}
-		for i, ref := range ours[place].Refs() {
+		for i, ref := range ours[part].Refs() {
 			if number, isSecret := ref.Secret(); isSecret {
 				index, _ := strconv.Atoi(number)
-				name, _ := theirs[place].Refs()[i].Secret()
-				pairs = append(pairs, pairing{d.secrets[index], place, name})
+				name, _ := theirs[part].Refs()[i].Secret()
+				pairs = append(pairs, secretPair{d.secrets[index], part, name})
 			}
 		}
 	}
@@ -195,18 +196,18 @@ func compare(d *draft, other definition) (differing []string, pairs []pairing) {
 	return differing, pairs
 }
 
-func (im *importer) hasServer(name string) bool { return im.taken[name] }
+func (im *importer) hasServer(name string) bool { return im.usedNames[name] }
 
 func (im *importer) addBlocks() {
 	im.addSecretBlocks()
-	everyone := len(im.Stack.Clients) + len(im.out.Clients)
+	clientCount := len(im.Stack.Clients) + len(im.proposal.Clients)
 	slices.SortFunc(im.servers, func(a, b *server) int { return strings.Compare(a.name, b.name) })
 	hasProfiles := slices.ContainsFunc(im.servers, func(s *server) bool { return len(s.first.profiles) > 0 })
 	if hasProfiles && !im.outline.Has("variable", "profile") {
 		profile := edit.Block{Kind: "variable", Name: "profile"}
 		profile.Set("description", edit.String("The profile whose servers are switched on; empty for all"))
 		profile.Set("default", `""`)
-		im.out.Blocks = append(im.out.Blocks, profile)
+		im.proposal.Blocks = append(im.proposal.Blocks, profile)
 	}
 	for _, s := range im.servers {
 		block := s.block(s.name)
@@ -222,29 +223,31 @@ func (im *importer) addBlocks() {
 					edit.List(profiles, func(name string) edit.Expression { return edit.Text(stack.Literal(name)) })+
 					", var.profile)")
 		}
-		if len(s.clients) < everyone {
+		if len(s.clients) < clientCount {
 			block.Set("clients", edit.References("client", s.clients))
 		}
-		im.out.Blocks = append(im.out.Blocks, s.finish(block))
+		im.proposal.Blocks = append(im.proposal.Blocks, s.withEnvironment(block))
 		launch := s.first.launch
 		if s.Source != "" {
 			launch.Package = &launcher.Package{Source: s.Source, Version: s.Version}
 		}
-		im.out.Servers = append(im.out.Servers, Added{Name: s.name, Runs: inventory.Outline(launch), From: s.from})
+		im.proposal.Servers = append(im.proposal.Servers, Added{
+			Name: s.name, Runs: inventory.Outline(launch), From: s.from,
+		})
 	}
 }
 
 // serverName turns an entry's name into a valid block name. It leaves room to append a client id and a number.
 func serverName(name string) string {
 	const longest = stack.MaxNameLength - 20
-	name = words(path.Base(name), "-")
+	name = slug(path.Base(name), "-")
 	if stack.CheckName(name[:min(len(name), longest)]) != nil {
 		name = "server-" + name
 	}
 	return strings.TrimRight(name[:min(len(name), longest)], "-")
 }
 
-func words(text, separator string) string {
+func slug(text, separator string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
 	}), separator)
@@ -256,8 +259,4 @@ func firstFree(name, separator string, taken func(string) bool) string {
 		free = name + separator + strconv.Itoa(n)
 	}
 	return free
-}
-
-func union[T ~string](a, b []T) []T {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
 }
