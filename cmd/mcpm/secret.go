@@ -59,8 +59,7 @@ func (a *app) setSecret(ctx context.Context, ws *workspace.Workspace, vars map[s
 	}
 	a.messages().Println(fmt.Sprintf("Stored %s in an encrypted file.", addr.Secret(name)))
 	a.messages().Println("Its key is in mcpm's home too: that hides the value from a search or a copy of the " +
-		"one file, not " +
-		"from a program that runs as you.")
+		"one file, not from a program that runs as you.")
 	return nil
 }
 
