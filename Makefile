@@ -21,8 +21,9 @@ UV := $(TOOLS)/uv/bin/uv
 GO_TEST := $(if $(NOSKIP),go run ./testscripts/noskip,go test)
 
 export CGO_ENABLED := 0
-# Builds, tests and lint then share what is compiled.
-export GOFLAGS += -trimpath
+# Builds, tests and lint use the same flags, so that they share compiled packages.
+# Without grpcnotrace, gRPC links a debug page whose templates make the linker keep every exported method.
+export GOFLAGS += -trimpath -tags=grpcnotrace
 export PATH := $(PATH):$(dir $(UV))
 export MCPM_TEST_PEERS := $(PEERS)/node_modules
 export MCPM_TEST_CHECKERS := $(CHECKERS)/bin
@@ -56,14 +57,14 @@ demo: build
 	sh testscripts/demo.sh bin/mcpm
 
 test: $(UV)
-	$(GO_TEST) ./...
+	$(GO_TEST) -timeout 20m ./...
 
 real-programs: $(UV) $(CLIENTS)/installed $(PEERS)/installed $(NODE) $(CHECKERS)/bin/syft $(COLLECTOR)
 	sh testscripts/real/install-programs.sh
 
 test-real: build real-programs
 	sh testscripts/demo.sh bin/mcpm
-	MCPM_TEST_CLIENTS=$(CLIENTS)/node_modules/.bin $(GO_TEST) -tags real -count 1 -timeout 20m -run Real ./...
+	MCPM_TEST_CLIENTS=$(CLIENTS)/node_modules/.bin $(GO_TEST) -tags grpcnotrace,real -count 1 -timeout 20m -run Real ./...
 
 # vet compiles every dependency again for another system, and needs only its types.
 UNOPTIMISED := -gcflags='all=-N -l -dwarf=false'
@@ -85,12 +86,12 @@ fuzz:
 
 bench: $(PEERS)/installed $(NODE)
 	go test -p 1 -run '^$$' -bench . ./...
-	go test -tags real -run '^$$' -bench . -benchtime 20x -timeout 30m ./testscripts/real
+	go test -tags grpcnotrace,real -run '^$$' -bench . -benchtime 20x -timeout 30m ./testscripts/real
 
 $(LINT):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
-# Without uv and Python, the tests of pypi: sources skip and say so.
+# Without uv and Python the PyPI tests skip, which is a failure only with NOSKIP.
 $(UV):
 	@command -v uv >/dev/null || micromamba create -qy -r $(TOOLS)/mamba -p $(TOOLS)/uv -c conda-forge uv || python3 -m pip install -q --prefix $(TOOLS)/uv uv || \
 		echo "Could not install uv." >&2

@@ -59,9 +59,9 @@ func Main(m *testing.M, bin *string) int {
 func BuildFixture(bin, name string) error { return build(bin, name, "mcpm/testscripts/"+name, "") }
 
 func build(bin, name, source, tags string) error {
-	// Leaving out the debug information makes linking much faster.
-	command := exec.Command("go", "build", "-trimpath", "-ldflags=-w", "-tags="+tags, "-o", filepath.Join(bin, name),
-		source)
+	// The tag grpcnotrace is that of a release. Leaving out the debug information makes linking much faster.
+	command := exec.Command("go", "build", "-trimpath", "-ldflags=-w", "-tags=grpcnotrace,"+tags,
+		"-o", filepath.Join(bin, name), source)
 	command.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("building %s: %w\n%s", name, err, output)
