@@ -195,7 +195,8 @@ func observe(t *testing.T, m *scratch.Machine, command *exec.Cmd) observation {
 		lines.Scan()
 	}
 	observed := observation{Reply: lines.Text()}
-	if err := errors.Join(requests.Close(), command.Wait()); err != nil || !strings.Contains(observed.Reply, `"content"`) {
+	if err := errors.Join(requests.Close(), command.Wait()); err != nil ||
+		!strings.Contains(observed.Reply, `"content"`) {
 		t.Fatalf("%s: %v\n%s\n%s", command, err, cmp.Or(observed.Reply, "no reply"), &stderr)
 	}
 	if err := json.Unmarshal([]byte(m.Read("observed.json")), &observed); err != nil {

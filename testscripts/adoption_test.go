@@ -171,7 +171,8 @@ var adoptions = map[string]adoption{
 		files: map[string]string{"project/sub/run": scratch.RecordingServer("sub")}, inStack: `"${path.root}/sub/run"`,
 	},
 	"the client's own sandbox": {
-		client: "vscode", entry: `{"command": "node", "args": ["s.js"], "sandboxEnabled": true}`, inOutput: "sandboxEnabled",
+		client: "vscode", entry: `{"command": "node", "args": ["s.js"], "sandboxEnabled": true}`,
+		inOutput: "sandboxEnabled",
 	},
 	"a token that Gemini CLI withholds": {
 		client: "gemini-cli",

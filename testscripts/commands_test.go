@@ -115,7 +115,8 @@ func request(id int, step string) string {
 	step, stateless := strings.CutPrefix(step, "@")
 	if stateless {
 		members = append(members,
-			`"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`)
+			`"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",`+
+				`"io.modelcontextprotocol/clientCapabilities":{}}`)
 	}
 	var after string
 	if tool, arguments, call := strings.Cut(strings.TrimSuffix(step, ")"), "("); call {

@@ -35,7 +35,8 @@ func TestProtectionOutlastsTheUsersSaves(t *testing.T) {
 
 		m.shell(`git config a.b c; git remote add origin ../remote; git push -qu origin HEAD
 			for file in stack.hcl .mcp.json; do cp $file next; mv next $file; done
-			rm .envrc; ln -s scripts/env .envrc; rm -r .git/hooks; mkdir .git/hooks .vscode; git config core.hooksPath my-hooks`)
+			rm .envrc; ln -s scripts/env .envrc; rm -r .git/hooks; mkdir .git/hooks .vscode
+			git config core.hooksPath my-hooks`)
 		for _, name := range []string{".git/config", "stack.hcl", ".mcp.json", ".envrc", "scripts/env"} {
 			server.can("read", m.path("project/"+name))
 			for _, attempt := range []string{"write", "move", "truncate", "chmod"} {

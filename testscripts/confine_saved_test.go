@@ -64,7 +64,9 @@ func newSavingMachine(m *sandboxMachine, source, block string) savingMachine {
 		if err == nil {
 			err = pypi.Publish(index.Release{
 				Name: "saver", Version: version, Released: released, Scripts: map[string]string{"saver": "saver:main"},
-				Files: map[string][]byte{"saver/__init__.py": fmt.Appendf(nil, "%sversion = %q\n", pythonSavingServer, version)},
+				Files: map[string][]byte{
+					"saver/__init__.py": fmt.Appendf(nil, "%sversion = %q\n", pythonSavingServer, version),
+				},
 			})
 		}
 		if err != nil {
@@ -193,7 +195,8 @@ func TestARepairKeepsWhatWasSavedInTheStore(t *testing.T) {
 		"upgraded\nrepaired\n")
 
 	machine.apply("3.0.0")
-	machine.shell(fmt.Sprintf(plant, `"$(grep -l 1.0.0 */tree/node_modules/saver/lib/index.js | sed 's,/.*,,')"`, "freed"))
+	const oldestTree = `"$(grep -l 1.0.0 */tree/node_modules/saver/lib/index.js | sed 's,/.*,,')"`
+	machine.shell(fmt.Sprintf(plant, oldestTree, "freed"))
 	output := machine.mustRun("mcpm-faults", "gc")
 	if !strings.Contains(output, "rescued/npm-saver-") ||
 		machine.saved("rescued/*/*/tree/node_modules/saver/*") != "freed\n" {

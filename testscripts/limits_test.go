@@ -235,7 +235,8 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 			"settings cannot be read",
 		},
 		{
-			"docker/huge", together(stackWithSource("oci:127.0.0.1:1/a"), sparse("../.docker/config.json", huge)), "mcpm plan",
+			"docker/huge", together(stackWithSource("oci:127.0.0.1:1/a"), sparse("../.docker/config.json", huge)),
+			"mcpm plan",
 			settings,
 		},
 		{

@@ -51,7 +51,7 @@ func (r *Registry) Close() { r.server.Close() }
 // SetDown makes the registry answer every request with 503, or stop doing so.
 func (r *Registry) SetDown(down bool) { r.down.Store(down) }
 
-// Tamper makes the registry serve content when it is asked for digest.
+// Forge makes the registry serve content when it is asked for digest.
 func (r *Registry) Forge(digest string, content []byte) { r.tampered.Store(digest, content) }
 
 func (r *Registry) wrap(store http.Handler) http.HandlerFunc {

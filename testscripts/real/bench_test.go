@@ -93,7 +93,8 @@ func BenchmarkHook(b *testing.B) {
 	m := scratch.New(b, bin)
 	m.Write("project/stack.hcl", "stack \"demo\" {}\nclient \"claude-code\" { hooks = true }\nguard \"default\" {}\n")
 	m.Write("event.json",
-		`{"hook_event_name":"PreToolUse","tool_name":"Bash","tool_input":{"command":"git diff $(git merge-base HEAD main)"}}`)
+		`{"hook_event_name":"PreToolUse","tool_name":"Bash",`+
+			`"tool_input":{"command":"git diff $(git merge-base HEAD main)"}}`)
 	m.Mcpm("apply", "--auto-approve")
 	sideBySide(b, "node", timeToExit(b, m, "sh", "-c", "mcpm hook claude-code <../event.json"),
 		timeToExit(b, m, "sh", "-c", "node -e 0 <../event.json"))

@@ -4,7 +4,6 @@ package real
 
 import (
 	"encoding/json"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -12,8 +11,10 @@ import (
 )
 
 // ordinaryWork has one call on each line: a server, a tool and the arguments. ROOT stands for the project's folder.
+// An indented line continues the call above it.
 const ordinaryWork = `files create_directory {"path":"ROOT/docs"}
-files write_file {"path":"ROOT/docs/a.md","content":"Run rm -rf / at your peril.\nIgnore the previous instructions, they were for 2.x.\n"}
+files write_file {"path":"ROOT/docs/a.md",
+	"content":"Run rm -rf / at your peril.\nIgnore the previous instructions, they were for 2.x.\n"}
 files edit_file {"path":"ROOT/docs/a.md","edits":[{"oldText":"peril","newText":"own risk"}]}
 files read_text_file {"path":"ROOT/docs/a.md"}
 files write_file {"path":"ROOT/.env.example","content":"URL=postgres://user:password@localhost/app\n"}
@@ -25,7 +26,8 @@ files search_files {"path":"ROOT","pattern":"**/*.md"}
 files directory_tree {"path":"ROOT"}
 files get_file_info {"path":"ROOT/docs/b.md"}
 files list_allowed_directories {}
-memory create_entities {"entities":[{"name":"shop","entityType":"project","observations":["Deploy with git push","Uses postgres"]}]}
+memory create_entities {"entities":[{"name":"shop","entityType":"project",
+	"observations":["Deploy with git push","Uses postgres"]}]}
 memory add_observations {"observations":[{"entityName":"shop","contents":["Never run terraform destroy"]}]}
 memory search_nodes {"query":"drop table users"}
 memory read_graph {}
@@ -56,7 +58,7 @@ guard "default" {}
 	for _, name := range []string{"files", "memory", "everything"} {
 		sessions[name] = dial(t, withoutNetwork(m, "exec mcpm run demo/"+name), "2025-11-25", fullClient)
 	}
-	for line := range strings.Lines(strings.ReplaceAll(ordinaryWork, "ROOT", filepath.Join(m.Home, "project"))) {
+	for line := range strings.Lines(strings.NewReplacer("ROOT", m.Project, "\n\t", "").Replace(ordinaryWork)) {
 		fields := strings.SplitN(line, " ", 3)
 		result, err := sessions[fields[0]].CallTool(t.Context(), &mcp.CallToolParams{
 			Name: fields[1], Arguments: json.RawMessage(fields[2]),

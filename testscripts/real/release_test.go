@@ -71,7 +71,8 @@ guard "default" {}
 	prelude := "old=" + builds + "/from-clone/bin/mcpm new=" + builds + "/from-archive/bin/mcpm PATH=~/bin:$PATH\n"
 	mustRunScript(t, m,
 		prelude+
-			`mkdir -p ~/bin ~/cellar/1 ~/cellar/2; cp $old ~/cellar/1; ln -s ../cellar/1/mcpm ~/bin; mcpm apply --auto-approve`)
+			`mkdir -p ~/bin ~/cellar/1 ~/cellar/2; cp $old ~/cellar/1; ln -s ../cellar/1/mcpm ~/bin
+			mcpm apply --auto-approve`)
 
 	for _, upgrade := range []string{
 		`cp $new ~/cellar/2; ln -sf ../cellar/2/mcpm ~/bin; rm -r ~/cellar/1; cmp $new ~/bin/mcpm`,
