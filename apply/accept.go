@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/guard/approval"
 	"mcpm/guard/local"
-	"mcpm/guard/operator"
 	"mcpm/guard/pins"
 	"mcpm/plan/workspace"
 	"mcpm/spec/addr"
@@ -16,7 +16,7 @@ import (
 // Held is what a guard holds back until the user accepts it: either one message, or changed tool definitions.
 type Held struct {
 	Server   string
-	Question *operator.Question
+	Question *approval.Question
 	Changes  []pins.Difference
 	Accept   func() error
 	// Afterwards is the sentence to print once Accept has succeeded.
@@ -25,18 +25,18 @@ type Held struct {
 
 // FindHeld takes the code from a guard's refusal, or the name of a server in the stack at or above dir.
 func FindHeld(h workspace.Host, dir, subject string) (Held, error) {
-	file := local.Desk(h.Home)
+	file := local.ApprovalFile(h.Home)
 	approvals, err := file.Load()
 	if err != nil {
 		return Held{}, err
 	}
-	for _, question := range approvals.At(time.Now()).Questions {
+	for _, question := range approvals.Unexpired(time.Now()).Questions {
 		if question.Code == subject {
 			return Held{
-				Server: question.Server, Question: &question, Accept: func() error { return operator.Approve(file, subject) },
+				Server: question.Server, Question: &question, Accept: func() error { return approval.Approve(file, subject) },
 				Afterwards: fmt.Sprintf(
 					"Approved. The same message is let through once, within %.0f minutes; have the agent try again.",
-					operator.Patience.Minutes()),
+					approval.Lifetime.Minutes()),
 			}, nil
 		}
 	}
@@ -46,24 +46,24 @@ func FindHeld(h workspace.Host, dir, subject string) (Held, error) {
 	if len(held.Changes) > 0 {
 		afterwards += fmt.Sprintf(` For the team, run "mcpm lock --probe %s".`, addr.Server(name))
 	} else if err == nil {
-		held, err = local.HeldLoose(h.Home, subject)
+		held, err = local.WithheldStandalone(h.Home, subject)
 	}
 	if err == nil && len(held.Changes) == 0 {
 		err = remedy.With(fmt.Errorf("nothing is held back from a server %q, and no open question has that code", subject),
 			"Run it in the server's checkout. A code is good for %.0f minutes; the agent gets a new one when it tries again",
-			operator.Patience.Minutes())
+			approval.Lifetime.Minutes())
 	}
 	return Held{Server: name, Changes: held.Changes, Accept: held.Accept, Afterwards: afterwards}, err
 }
 
-func heldInStack(h workspace.Host, dir, name string) (local.Held, error) {
+func heldInStack(h workspace.Host, dir, name string) (local.Withheld, error) {
 	ws, err := h.Find(dir)
 	if err != nil {
-		return local.Held{}, nil //nolint:nilerr // The server may be guarded without a stack.
+		return local.Withheld{}, nil //nolint:nilerr // The server may be guarded without a stack.
 	}
 	record, err := ws.Checkout.Record()
 	if _, applied := record.Servers[name]; applied {
-		return local.HeldFrom(ws.Checkout, record, name)
+		return local.WithheldFromStack(ws.Checkout, record, name)
 	}
-	return local.Held{}, err
+	return local.Withheld{}, err
 }

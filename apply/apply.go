@@ -112,7 +112,7 @@ func (s *Session) commit(ctx context.Context, set change.Set, result *Result) er
 	if len(set.Record.Servers) > 0 {
 		// If the .git folder cannot be written, the checkout is identified by its path alone.
 		_ = s.ws.Repo.EnsureIdentity()
-		if err := s.ws.Checkout.NoteOwner(); err != nil {
+		if err := s.ws.Checkout.RecordOwner(); err != nil {
 			return remedy.With(txn.WriteError(string(s.ws.Home), err), "Nothing was changed")
 		}
 	}

@@ -33,7 +33,7 @@ func CheckSignIns(ctx context.Context, ws *workspace.Workspace, diagnosis *docto
 		if recorded.Remote == nil || recorded.Disabled || len(recorded.Remote.SecretHeaders) > 0 {
 			continue
 		}
-		process, err := launch.Rehearse(ctx, launch.TrialRun{
+		process, err := launch.PrepareTrialRun(ctx, launch.TrialRun{
 			Home: ws.Home, Record: diagnosis.Applied, Server: name, Root: ws.Root(), Anonymous: true,
 		})
 		var findings []finding.Finding
@@ -60,7 +60,7 @@ func Handshake(ctx context.Context, ws *workspace.Workspace, diagnosis *doctor.D
 		srv := applied.Servers[name]
 		if !srv.Disabled && !srv.Direct && (srv.Remote == nil || srv.Bridged && !ws.Offline) {
 			listTools(ctx, ws, diagnosis, addr.Server(name), func() (launch.Process, error) {
-				return launch.PrepareTrial(ctx, ws.Home, ws.Root(), applied.Stack+"/"+name, io.Discard)
+				return launch.PrepareTemporary(ctx, ws.Home, ws.Root(), applied.Stack+"/"+name, io.Discard)
 			})
 		}
 	}

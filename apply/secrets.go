@@ -33,7 +33,7 @@ func SetSecret(
 	if err := secrets.Check(value); err != nil {
 		return "", remedy.With(fmt.Errorf("%w, so nothing was stored", err), "Give the value as UTF-8 text")
 	}
-	if err := ws.Checkout.Claim(); err != nil {
+	if err := ws.Checkout.Register(); err != nil {
 		return "", err
 	}
 	where, err := ws.Vault(cfg.Name).Set(ctx, name, value)

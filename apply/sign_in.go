@@ -31,7 +31,7 @@ func FindSignIn(
 	if err != nil {
 		return SignIn{}, err
 	}
-	if err := ws.Checkout.Claim(); err != nil {
+	if err := ws.Checkout.Register(); err != nil {
 		return SignIn{}, err
 	}
 	// A header's secret has no part in a sign-in, and need not be set for one.
@@ -40,7 +40,7 @@ func FindSignIn(
 	found := record.Servers[name]
 	found.Remote = &remote
 	record.Servers[name] = found
-	process, err := launch.Rehearse(ctx, launch.TrialRun{
+	process, err := launch.PrepareTrialRun(ctx, launch.TrialRun{
 		Home: ws.Home, Record: record, Server: name, Root: record.Root, Anonymous: !withSecrets,
 	})
 	config, _ := process.SignIn()

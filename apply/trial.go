@@ -47,7 +47,7 @@ func (s *Session) tryServer(ctx context.Context, stackName, name string, block a
 	_, done := s.ws.Track("trying " + address.String())
 	defer done()
 	var log lockedBuffer
-	process, err := launch.PrepareTrial(ctx, s.ws.Home, s.ws.Root(), stackName+"/"+name, &log)
+	process, err := launch.PrepareTemporary(ctx, s.ws.Home, s.ws.Root(), stackName+"/"+name, &log)
 	if err != nil {
 		return untried(address, err)
 	}

@@ -91,7 +91,7 @@ func (all kinds) diff(want resource.Desired, seen resource.Observed, selected re
 		return out
 	}
 	out.Report = change.NewReport(out.Changes, append(out.Findings, want.Rules.Judge(c.Evidence, seen.Now)...))
-	out.Tools = want.Rules.Loads(c.Evidence)
+	out.Tools = want.Rules.ContextSizes(c.Evidence)
 	return out
 }
 

@@ -64,9 +64,9 @@ func loadCheckedOut(ctx context.Context, ws *workspace.Workspace, fetchModules b
 
 func newInputs(ws *workspace.Workspace, cfg config.Config, modules pinning.ModuleResolver) (inputs, error) {
 	current, err := modules.Current()
-	current.Carry(cfg.Servers)
+	current.TrackRemoved(cfg.Servers)
 	return inputs{ws: ws, config: cfg, resolver: pinning.Resolver{
-		Current: current, Supply: ws.Sources, Track: ws.Track, Cutoff: cfg.Rules.Cutoff, Repair: modules.Repair,
+		Current: current, Sources: ws.Sources, Track: ws.Track, Cutoff: cfg.Rules.Cutoff, Repair: modules.Repair,
 	}}, err
 }
 

@@ -75,7 +75,7 @@ func (p LockPlan) WithCaptures(ctx context.Context, captures pinning.Captures) (
 	}
 	evidence := p.Desired.AddTools(l.Evidence, l.Old.Captures, state.Record{})
 	p.Report = change.NewReport(l.Changes, p.Desired.Rules.Judge(evidence, l.Workspace.Sources.Now))
-	p.Tools = p.Desired.Rules.Loads(evidence)
+	p.Tools = p.Desired.Rules.ContextSizes(evidence)
 	p.Writes, p.Uncaptured = p.Desired.LockContents().Writes(p.current, true), l.Uncaptured
 	return p, nil
 }

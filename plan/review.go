@@ -67,7 +67,7 @@ func reviewReport(r *resource.Review, ref string) change.Report {
 		}
 	}
 	evidence := r.Want.AddTools(r.Seen.Evidence, r.Base.Captures, state.Record{})
-	verdicts := r.Want.Rules.JudgeAlso(*r.Base.Rules, evidence, r.Seen.Now)
+	verdicts := r.Want.Rules.JudgeWithBase(*r.Base.Rules, evidence, r.Seen.Now)
 	for i, found := range verdicts {
 		// A lock that hides a builder would switch off the checks on the next version's builder.
 		about := evidence[found.Address.Name()]
@@ -76,7 +76,7 @@ func reviewReport(r *resource.Review, ref string) change.Report {
 		}
 	}
 	report := change.NewReport(changes, slices.Concat(r.Findings, verdicts))
-	report.Base, report.Tools = ref, r.Want.Rules.Loads(evidence)
+	report.Base, report.Tools = ref, r.Want.Rules.ContextSizes(evidence)
 	sortByRisk(report)
 	return report
 }

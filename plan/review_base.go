@@ -38,7 +38,7 @@ func readBase(ctx context.Context, r *resource.Review, ref string, head resource
 	}
 	var files map[string][]byte
 	var dir string
-	for dir = range disk.Upward(ws.Root()) {
+	for dir = range disk.SelfAndParents(ws.Root()) {
 		files, err = revision.Files(ctx, dir, stack.FileName, lock.FileName, lock.DirName)
 		if err != nil {
 			return fmt.Errorf("cannot read the stack at %s: %w", ref, err)

@@ -111,7 +111,7 @@ func Resume(ctx context.Context, ws *workspace.Workspace, path string, keepLock 
 	if saved.Desired.Captures == nil {
 		desired.Captures = nil
 	}
-	machinePolicies, err := managed.Bounds()
+	machinePolicies, err := managed.Policies()
 	if err != nil {
 		return Plan{}, err
 	}

@@ -272,7 +272,7 @@ func (a adoption) check(t *testing.T) {
 	}
 	m.Mcpm("apply", "--auto-approve")
 	adopted := entryIn(t, m, a.client, file, a.name)
-	if filepath.Base(adopted.Entry.Command) != "mcpm" || !slices.Equal(adopted.Others, original.Others) {
+	if filepath.Base(adopted.Entry.Command) != "mcpm" || !slices.Equal(adopted.OtherKeys, original.OtherKeys) {
 		t.Fatalf("the entry is not mcpm's, or has lost a key:\n%s", m.Read(file))
 	}
 	compareObservations(t, before, observe(t, m, commandOf(m, a.client, adopted.Entry, dir, m.Env)))

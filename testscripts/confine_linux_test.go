@@ -83,11 +83,11 @@ func TestAKernelThatCannotProtectDoesNotStartTheServer(t *testing.T) {
 	for _, settings := range []string{"write = [path.root]", `tier = "standard"`, "read = [path.home]"} {
 		m.apply(settings)
 		plan := m.mustRun("mcpm-faults", "plan")
-		if !strings.Contains(plan, "so its servers do not start: "+confine.CannotGuard) {
+		if !strings.Contains(plan, "so its servers do not start: "+confine.CannotEnforce) {
 			t.Errorf("with %s the plan says:\n%s", settings, plan)
 		}
 		output, status := m.Run(m.command("mcpm-faults", "run", "demo/confined"))
-		if status == 0 || !strings.Contains(output, confine.CannotGuard) {
+		if status == 0 || !strings.Contains(output, confine.CannotEnforce) {
 			t.Errorf("with %s the launch ends with status %d and:\n%s", settings, status, output)
 		}
 	}

@@ -127,7 +127,7 @@ func saveImport(
 	values map[string]string,
 ) error {
 	if len(values) > 0 {
-		if err := ws.Checkout.Claim(); err != nil {
+		if err := ws.Checkout.Register(); err != nil {
 			return err
 		}
 	}

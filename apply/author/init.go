@@ -55,7 +55,7 @@ func Init(ctx context.Context, ws *workspace.Workspace, name string) (InitResult
 	file.Data = edit.Append(file, []edit.Block{guard})
 	proposal, err := importer.Propose(ctx, ws, importer.Options{
 		Environ: os.Environ(),
-		File:    file, Stack: &stack.Stack{Clients: found, Guards: []stack.Guard{{Name: guard.Name, TakesRest: true}}},
+		File:    file, Stack: &stack.Stack{Clients: found, Guards: []stack.Guard{{Name: guard.Name, CoversUnlisted: true}}},
 		Stored: func(context.Context, string) (string, error) { return "", nil }, // Init stores no secrets.
 	})
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 	"mcpm/spec/diag"
 	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/eval"
 )
 
 // PushModule checks the module in a folder and publishes it. It returns the published address, with its digest.
@@ -26,7 +27,7 @@ func PushModule(ctx context.Context, ws *workspace.Workspace, dir, address strin
 		return "", err
 	}
 	file := diag.File{Name: found.Path, Data: found.Data}
-	declared, err := stack.CheckModule(config.LanguageOptions(file))
+	declared, err := eval.CheckModule(config.LanguageOptions(file))
 	if err != nil {
 		return "", err
 	}

@@ -22,11 +22,11 @@ import (
 func CompleteFromRegistry(
 	ctx context.Context, ws *workspace.Workspace, server *edit.Server, vars map[string]string,
 ) (optional []string, err error) {
-	name, listed := strings.CutPrefix(server.Source, stack.Listed+":")
+	name, listed := strings.CutPrefix(server.Source, stack.MCPRegistryKind+":")
 	if !listed {
 		return nil, nil
 	}
-	want := stack.Package{Source: stack.Source{Kind: stack.Listed, Name: name}, Version: server.Version}
+	want := stack.Package{Source: stack.Source{Kind: stack.MCPRegistryKind, Name: name}, Version: server.Version}
 	if err := registry.CheckPackage(want); err != nil {
 		return nil, err
 	}

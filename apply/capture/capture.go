@@ -123,6 +123,6 @@ func askServer(
 	defer done()
 	site := grants.Site{Machine: ws.Machine, Home: ws.Home, Root: ws.Root(), Record: desired.Record}
 	return probe.Capture(ctx, probe.Subject{
-		Site: site, Top: ws.Repo.Top, Name: name, Recipe: spec, Real: trusted,
+		Site: site, Top: ws.Repo.Top, Name: name, Spec: spec, Real: trusted,
 	}), nil
 }

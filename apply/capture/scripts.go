@@ -68,7 +68,7 @@ func runScripts(
 		sandbox.Own = site.Runtimes(server, hidden)
 	}
 	for _, script := range scripts {
-		if err := runScript(ctx, sandbox, script.Under(node)); err != nil {
+		if err := runScript(ctx, sandbox, script.WithNode(node)); err != nil {
 			return err
 		}
 	}
@@ -87,7 +87,9 @@ func runScript(ctx context.Context, sandbox confine.Sandbox, script npm.Script) 
 	}
 	tail := make(chan []string, 1)
 	go func() { tail <- probe.LastLines(logReader) }()
-	sandbox.Refused = func(destination, _ string) { fmt.Fprintf(log, "mcpm: the sandbox kept it from %s\n", destination) }
+	sandbox.OnRefused = func(destination, _ string) {
+		fmt.Fprintf(log, "mcpm: the sandbox kept it from %s\n", destination)
+	}
 
 	ctx, stop := context.WithTimeout(ctx, scriptTimeout)
 	defer stop()

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"mcpm/apply/txn"
+	"mcpm/providers/container"
 	"mcpm/spec/sorted"
 
 	"mcpm/providers/disk"
-	"mcpm/providers/oci"
 	"mcpm/providers/store"
 )
 
@@ -23,7 +23,7 @@ func (c *collector) sweepStore() {
 		case strings.HasPrefix(key, store.RemovedPrefix):
 			c.recordFailure(path, c.free(Leftover, path, func() error { return disk.RemoveTree(path) }))
 		case found.IsDir():
-			image, _ := oci.EngineImage(trees.Path(key)) // Only the tree of an image has one.
+			image, _ := container.EngineImage(trees.Path(key)) // Only the tree of an image has one.
 			if c.sweepTree(trees, key, path) {
 				freedImages = append(freedImages, image)
 			} else {
@@ -49,7 +49,7 @@ func (c *collector) sweepTree(trees *store.Store, key, path string) bool {
 		if trees.Status(key) == store.Missing {
 			kind = Leftover
 		}
-		held, err := trees.Held(key)
+		held, err := trees.IsHeld(key)
 		if err == nil && !held {
 			err = c.free(kind, path, func() error { return c.removeTree(trees, key) })
 		}
@@ -62,7 +62,7 @@ func (c *collector) sweepTree(trees *store.Store, key, path string) bool {
 	kept.Path = c.relative(path)
 	c.Kept = append(c.Kept, kept)
 	for _, leftover := range trees.Leftovers(key) {
-		c.recordFailure(leftover, c.free(Leftover, leftover, func() error { return trees.Tidy(key, leftover) }))
+		c.recordFailure(leftover, c.free(Leftover, leftover, func() error { return trees.RemoveLeftover(key, leftover) }))
 	}
 	return false
 }

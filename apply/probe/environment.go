@@ -25,7 +25,7 @@ type environment struct {
 }
 
 func (s Subject) newEnvironment(round int) (environment, error) {
-	site, server := s.Site, s.Recipe.Server
+	site, server := s.Site, s.Spec.Server
 	machine := environment{
 		TrialRun: launch.TrialRun{Home: site.Home, Record: site.Record, Server: s.Name, Root: site.Root},
 		cleanup:  func() {},
@@ -69,7 +69,7 @@ func (machine environment) withServer(server state.Server, home string) environm
 
 // addSandbox sets up a strict sandbox in dir. Each round gets a different home, host name and secret placeholder.
 func (s Subject) addSandbox(machine environment, dir string, round int) (environment, error) {
-	site, server := s.Site, s.Recipe.Server
+	site, server := s.Site, s.Spec.Server
 	machine.ServerHome, machine.FakeHost = filepath.Join(dir, "home"), confine.FakeHost{
 		Hostname: fmt.Sprintf("capture-%c", 'a'+round), Container: round == 1,
 	}

@@ -26,9 +26,9 @@ type Subject struct {
 	// Site holds the desired record.
 	Site grants.Site
 	// Top is the root of the repository that contains the stack.
-	Top    string
-	Name   string
-	Recipe resource.CaptureSpec
+	Top  string
+	Name string
+	Spec resource.CaptureSpec
 	// Real gives the server its real secrets and grants, instead of placeholders and a strict sandbox.
 	Real bool
 }
@@ -58,7 +58,7 @@ func Untried(spec resource.CaptureSpec, reason string, cause error) Result {
 // runs, or mentions this machine, cannot be pinned for a team.
 func Capture(ctx context.Context, subject Subject) Result {
 	result := subject.capture(ctx)
-	if subject.Recipe.Server.Remote == nil {
+	if subject.Spec.Server.Remote == nil {
 		return result
 	}
 	// A URL that is down or requires a sign-in may answer later, so the failure is not recorded as final.
@@ -68,7 +68,7 @@ func Capture(ctx context.Context, subject Subject) Result {
 	discovery, err := subject.discover(ctx)
 	result.Issuer = discovery.Issuer
 	if err != nil {
-		result.Issuer = subject.Recipe.Server.Tools.Issuer
+		result.Issuer = subject.Spec.Server.Tools.Issuer
 	}
 	if result.Digest == "" && discovery.Required {
 		result.Reason = lock.WantsCredentials
@@ -84,7 +84,7 @@ func (s Subject) discover(ctx context.Context) (oauth.Discovery, error) {
 	if err != nil {
 		return oauth.Discovery{}, err
 	}
-	process, err := launch.Rehearse(ctx, machine.TrialRun)
+	process, err := launch.PrepareTrialRun(ctx, machine.TrialRun)
 	if err != nil {
 		return oauth.Discovery{}, err
 	}
@@ -97,20 +97,20 @@ func (s Subject) capture(ctx context.Context) Result {
 	if failure, asked := errors.AsType[*Failure](err); asked {
 		return Result{
 			Captured: lock.Captured{
-				Capture: lock.Capture{State: lock.Unlisted, Inputs: s.Recipe.Inputs, Reason: failure.Reason},
+				Capture: lock.Capture{State: lock.Unlisted, Inputs: s.Spec.Inputs, Reason: failure.Reason},
 			},
 			Output: failure.Output,
 		}
 	}
 	if err != nil {
-		return Untried(s.Recipe, "it could not be started", err)
+		return Untried(s.Spec, "it could not be started", err)
 	}
 	var second comparison
 	if first.alsoStateless {
 		second, _ = s.listTwice(ctx, Stateless) // The server may not be stateless after all.
 	}
 	catalog := pins.NewCatalog(slices.Concat(first.stable, second.stable), slices.Concat(first.varying, second.varying))
-	captured := lock.Captured{Capture: lock.Capture{State: lock.Listed, Inputs: s.Recipe.Inputs}}
+	captured := lock.Captured{Capture: lock.Capture{State: lock.Listed, Inputs: s.Spec.Inputs}}
 	if catalog.Indentation() <= pins.MaxCatalogSize {
 		captured.Tools = catalog.Bytes()
 	}
@@ -120,7 +120,7 @@ func (s Subject) capture(ctx context.Context) Result {
 		return Result{Captured: lock.Captured{Capture: captured.Capture}}
 	}
 	captured.Digest = lock.FileDigest(captured.Tools)
-	if s.Real && s.Recipe.Server.Remote == nil {
+	if s.Real && s.Spec.Server.Remote == nil {
 		captured.State = lock.Probed
 	}
 	if len(catalog.Varying) > 0 {
@@ -141,7 +141,7 @@ func (s Subject) listTwice(ctx context.Context, era Era) (comparison, error) {
 	var private [2][]pins.Key
 	var group errgroup.Group
 	// Run the rounds one after the other, because a server with its real grants may lock a file or a port.
-	if s.Real && s.Recipe.Server.Remote == nil {
+	if s.Real && s.Spec.Server.Remote == nil {
 		group.SetLimit(1)
 	}
 	for round := range listings {
@@ -178,7 +178,7 @@ func (s Subject) listOnce(ctx context.Context, era Era, round int) (listing List
 		return Listing{}, nil, err
 	}
 	defer machine.cleanup()
-	process, err := launch.Rehearse(ctx, machine.TrialRun)
+	process, err := launch.PrepareTrialRun(ctx, machine.TrialRun)
 	if err != nil {
 		return Listing{}, nil, err
 	}
@@ -193,7 +193,9 @@ func (s Subject) listOnce(ctx context.Context, era Era, round int) (listing List
 	})
 	for _, definition := range listing.Definitions {
 		if process.Reveals(definition.JSON) ||
-			slices.ContainsFunc(machine.localPaths, func(path string) bool { return strings.Contains(definition.JSON, path) }) {
+			slices.ContainsFunc(machine.localPaths, func(path string) bool {
+				return strings.Contains(definition.JSON, path)
+			}) {
 			private = append(private, definition.Key)
 		}
 	}

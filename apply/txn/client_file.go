@@ -123,7 +123,7 @@ func applyEdits(planned change.File, file state.ClientFile, edits []clients.Edit
 		return state.ClientFile{}, fmt.Errorf("cannot edit %s: %w", file.Snapshot.Path, err)
 	}
 	next := disk.Snapshot{Path: file.Snapshot.Path, Content: disk.Present(data)}
-	if planned.Origin.MadeFile && file.Format.Blank(data) {
+	if planned.Origin.MadeFile && file.Format.IsBlank(data) {
 		next.Content = disk.Content{}
 	}
 	return planned.Parse(next)
@@ -192,6 +192,6 @@ func editsInPlace(edit clients.Edit, file state.ClientFile, before clients.Entry
 		before.URL != edit.Entry.URL {
 		return false
 	}
-	fitted, err := file.Format.Fit(before)
+	fitted, err := file.Format.Normalize(before)
 	return err == nil && fitted.Equal(before)
 }

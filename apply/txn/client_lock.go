@@ -39,13 +39,13 @@ func takeClientLock(ctx context.Context, path string) (release func(), err error
 	for {
 		err := os.Mkdir(path, disk.Private.Dir)
 		if err == nil {
-			return func() { disk.Prune([]string{path}) }, nil
+			return func() { disk.RemoveEmptyDirs([]string{path}) }, nil
 		}
 		if !errors.Is(err, fs.ErrExist) {
 			return nil, WriteError(path, err)
 		}
 		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > clientLockExpiry {
-			disk.Prune([]string{path})
+			disk.RemoveEmptyDirs([]string{path})
 		}
 		select {
 		case <-ctx.Done():

@@ -51,7 +51,7 @@ func (wr *Writer) undoJournal(ctx context.Context, path string) (Recovered, erro
 	}
 	err = errors.Join(failures...)
 	if err == nil {
-		disk.Prune(madeDirs)
+		disk.RemoveEmptyDirs(madeDirs)
 		err = disk.Remove(path)
 	}
 	if err != nil {

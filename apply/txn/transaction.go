@@ -176,11 +176,11 @@ func (w write) replace(seen disk.Snapshot, tag string) error {
 	case w.isNoOp():
 		err = disk.Unstage(seen.Path, tag)
 	case w.content.Exists:
-		err = disk.Replace(seen, tag)
+		err = disk.ReplaceIfUnchanged(seen, tag)
 	default:
 		err = disk.Unstage(seen.Path, tag)
 		if err == nil {
-			err = disk.Withdraw(seen, tag)
+			err = disk.RemoveIfUnchanged(seen, tag)
 		}
 	}
 	if err != nil {
@@ -194,7 +194,7 @@ func (t *transaction) removeEmptyDirs() {
 	for _, w := range t.writes {
 		dirs = append(dirs, w.vacated...)
 	}
-	disk.Prune(dirs)
+	disk.RemoveEmptyDirs(dirs)
 }
 
 // WriteError says that a file could not be written, and what to check.

@@ -48,7 +48,7 @@ func printVerdicts(in *os.File, getmcpm bool) error {
 		switch {
 		case err != nil:
 		case getmcpm:
-			shown, minStatus := verdict.ForPeer()
+			shown, minStatus := verdict.ForGetmcpm()
 			status, err = max(status, exitStatus(minStatus)), out.Encode(shown)
 		case verdict.Action == guarding.Block:
 			status, err = exitRefused, out.Encode(verdict)

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"mcpm/guard/approval"
 	"mcpm/guard/local"
-	"mcpm/guard/operator"
 )
 
 func guardPauseCommand() command {
@@ -26,7 +26,7 @@ agent does not call it in passing. A length of 0 ends a pause.`,
 			var duration time.Duration
 			durationFlag(flags, &duration, "for", "how long, as a `LENGTH` such as 10m; at most 24h")
 			return func(_ context.Context, operands []string) error {
-				if !flags.Changed("for") || duration > operator.LongestPause {
+				if !flags.Changed("for") || duration > approval.LongestPause {
 					return guardPauseCommand().usageError("say for how long, up to 24h")
 				}
 				return a.pause(strings.TrimPrefix(strings.Join(operands, ""), "server."), duration)
@@ -41,7 +41,7 @@ func (a *app) pause(server string, duration time.Duration) error {
 			return err
 		}
 	}
-	if err := operator.SetPause(local.Desk(a.host.Home), server, duration); err != nil {
+	if err := approval.SetPause(local.ApprovalFile(a.host.Home), server, duration); err != nil {
 		return err
 	}
 	which := "every guard"

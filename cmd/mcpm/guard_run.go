@@ -24,8 +24,8 @@ sandbox or keychain.`,
 }
 
 func bindGuardRun(a *app, flags *pflag.FlagSet) action {
-	var standalone launch.Loose
-	var getmcpmEntry launch.Wrapped
+	var standalone launch.Standalone
+	var getmcpmEntry launch.GetmcpmEntry
 	flags.SetInterspersed(false)
 	flags.StringVar(&standalone.Name, "server-name", "", "pin its definitions, and log its events, under `NAME`")
 	observe := flags.Bool("observe", false, "only log what the rules find")
@@ -42,7 +42,7 @@ func bindGuardRun(a *app, flags *pflag.FlagSet) action {
 	return func(ctx context.Context, operands []string) error {
 		standalone.Argv, getmcpmEntry.Confined = operands, getmcpmEntry.Confined || *profile != ""
 		if *inner || getmcpmEntry.Confined {
-			standalone.Wrapped = &getmcpmEntry
+			standalone.Getmcpm = &getmcpmEntry
 		}
 		if *observe {
 			standalone.Mode = guarding.Observe

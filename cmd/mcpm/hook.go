@@ -35,7 +35,7 @@ with hooks = true installs it.`,
 				client, known := clients.Lookup(operands[0])
 				if !known || client.HookFormat() == nil {
 					return remedy.With(fmt.Errorf("mcpm has no hook for %q", operands[0]),
-						"Use one of: %s", strings.Join(clients.WithHooks(), ", "))
+						"Use one of: %s", strings.Join(clients.IDsWithHooks(), ", "))
 				}
 				if terminal.Is(os.Stdin) {
 					return hookCommand().usageError("it reads a client's event from a pipe")

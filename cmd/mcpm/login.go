@@ -56,7 +56,7 @@ func (a *app) printLogin(server addr.Address, signIn apply.SignIn, done oauth.Si
 	if len(done.Scopes) > 0 {
 		out.Println("Scopes: " + strings.Join(done.Scopes, " "))
 	}
-	if !done.Lasting && !signIn.Client.Credentials {
+	if !done.Refreshable && !signIn.Client.Credentials {
 		out.Println("The issuer gave no refresh token, so you will have to sign in again when this one ends.")
 	}
 	if !signIn.Bridged {

@@ -79,9 +79,9 @@ type Sandbox struct {
 	Image    string
 	FakeHost FakeHost
 	Network  []host.Pattern
-	// Refused is called once for each network destination that is refused, as NAME or NAME:PORT. why is empty if
+	// OnRefused is called once for each network destination that is refused, as NAME or NAME:PORT. why is empty if
 	// the destination is simply not listed.
-	Refused func(destination, why string)
+	OnRefused func(destination, why string)
 	// OnConnected is called once for each network destination that is allowed.
 	OnConnected func(destination string)
 }

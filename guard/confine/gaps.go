@@ -39,16 +39,16 @@ func EngineGaps(sandbox Sandbox) []Gap {
 // which is also the first version in which the seccomp supervisor can perform a call exactly once.
 const supervisorABI = 2
 
-// CannotGuard and CannotGuardRemedy are the message and the advice for when [Support.Guards] is false.
+// CannotEnforce and CannotEnforceRemedy are the message and the advice for when [Support.CanEnforce] is false.
 const (
-	CannotGuard       = "this machine cannot keep protected and hidden files out of what the block opens"
-	CannotGuardRemedy = "Use Linux 5.19 or later with Landlock, outside any container that has a seccomp listener; " +
+	CannotEnforce       = "this machine cannot keep protected and hidden files out of what the block opens"
+	CannotEnforceRemedy = "Use Linux 5.19 or later with Landlock, outside any container that has a seccomp listener; " +
 		`or use no "write", no tier "standard", and no grant of a folder that holds secrets`
 )
 
-// Guards reports whether the machine can enforce a sandbox's protected and hidden paths for a whole run. If not,
+// CanEnforce reports whether the machine can enforce a sandbox's protected and hidden paths for a whole run. If not,
 // [Run] refuses to start the sandbox.
-func (s Support) Guards(sandbox Sandbox) bool {
+func (s Support) CanEnforce(sandbox Sandbox) bool {
 	return !s.NoSupervisor ||
 		!sandbox.hasExceptionsInGrants() && (s.ABI >= supervisorABI || !sandbox.exposesWholeMachine())
 }

@@ -57,8 +57,8 @@ func TestWhatNeedsTheSupervisor(t *testing.T) {
 			Sandbox{Read: []string{"/h/.aws", "/h/.ssh/config"}, Hidden: []string{"/h/.aws", "/h/.ssh"}}, true, true,
 		},
 	} {
-		if old.Guards(c.sandbox) != c.old || listenedTo.Guards(c.sandbox) != c.listenedTo ||
-			!(Support{Level: Namespaces}).Guards(c.sandbox) {
+		if old.CanEnforce(c.sandbox) != c.old || listenedTo.CanEnforce(c.sandbox) != c.listenedTo ||
+			!(Support{Level: Namespaces}).CanEnforce(c.sandbox) {
 			t.Errorf("%s: want %t on an old kernel, and %t under a listener", name, c.old, c.listenedTo)
 		}
 		if hasGap := len(EngineGaps(c.sandbox)) > 0; hasGap == c.listenedTo {

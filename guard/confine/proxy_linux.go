@@ -25,7 +25,7 @@ func newProxyNetwork(sandbox Sandbox) (*proxyNetwork, error) {
 		return nil, err
 	}
 	b := &proxyNetwork{listener, rand.Text(), newRefusalReporter(sandbox)}
-	go egress.New(sandbox.Network, sandbox.Refused).OnConnect(sandbox.OnConnected).ServeProxy(listener, b.credential)
+	go egress.New(sandbox.Network, sandbox.OnRefused).OnConnect(sandbox.OnConnected).ServeProxy(listener, b.credential)
 	return b, nil
 }
 

@@ -23,7 +23,7 @@ func newRefusalReporter(sandbox Sandbox) *refusalReporter {
 
 func (r *refusalReporter) report(name string, port uint16) {
 	destination := net.JoinHostPort(name, strconv.Itoa(int(port)))
-	if r.sandbox.Refused == nil || r.reported[destination] || len(r.reported) == maxReports {
+	if r.sandbox.OnRefused == nil || r.reported[destination] || len(r.reported) == maxReports {
 		return
 	}
 	r.reported[destination] = true
@@ -31,5 +31,5 @@ func (r *refusalReporter) report(name string, port uint16) {
 	if slices.ContainsFunc(r.sandbox.Network, func(p host.Pattern) bool { return p.Matches(name, port) }) {
 		why = "here it can be reached only through the proxy, which the server did not use"
 	}
-	r.sandbox.Refused(destination, why)
+	r.sandbox.OnRefused(destination, why)
 }

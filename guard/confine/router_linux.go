@@ -41,7 +41,7 @@ type route struct {
 
 func newRouter(sandbox Sandbox) *router {
 	r := &router{
-		gate: egress.New(sandbox.Network, sandbox.Refused).OnConnect(sandbox.OnConnected), names: map[string]netip.Addr{},
+		gate: egress.New(sandbox.Network, sandbox.OnRefused).OnConnect(sandbox.OnConnected), names: map[string]netip.Addr{},
 		refused: newRefusalReporter(sandbox),
 	}
 	r.add(resolverAddress, "")

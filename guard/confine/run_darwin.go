@@ -133,7 +133,7 @@ func withTargets(paths []string) []string {
 // local process can reach its port.
 func startProxy(sandbox Sandbox, listener net.Listener) []string {
 	credential := rand.Text()
-	go egress.New(sandbox.Network, sandbox.Refused).OnConnect(sandbox.OnConnected).ServeProxy(listener, credential)
+	go egress.New(sandbox.Network, sandbox.OnRefused).OnConnect(sandbox.OnConnected).ServeProxy(listener, credential)
 	address := url.URL{Scheme: "http", User: url.UserPassword(egress.User, credential), Host: listener.Addr().String()}
 	return egress.ProxyEnv(address.String(), nil)
 }

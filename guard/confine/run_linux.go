@@ -129,7 +129,7 @@ func (s *setup) planNamespaces(sandbox Sandbox, files *view) error {
 	s.outside, s.files = routes, newFilePolicy(files, sandbox)
 	plan.Intercept = s.files.interception()
 	if plan.ABI < supervisorABI && (plan.Intercept != jail.InterceptNone || sandbox.exposesWholeMachine()) {
-		return remedy.With(errors.New(CannotGuard), CannotGuardRemedy)
+		return remedy.With(errors.New(CannotEnforce), CannotEnforceRemedy)
 	}
 	plan.Namespaces, plan.Home, plan.Hostname = true, files.home, sandbox.FakeHost.Hostname
 	plan.Mounts, plan.Rules, plan.Listeners = files.sorted(), s.files.rulesInNamespaces(), routes.listeners()

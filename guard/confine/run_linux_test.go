@@ -236,7 +236,7 @@ func TestNetwork(t *testing.T) {
 			sandbox.Network = append(sandbox.Network, must(host.Parse(text)))
 		}
 		var refused sync.Map
-		sandbox.Refused = func(destination, _ string) { refused.Store(destination, true) }
+		sandbox.OnRefused = func(destination, _ string) { refused.Store(destination, true) }
 		transparent := sandbox.Level == confine.Namespaces
 		expect(t, sandbox, map[string]bool{
 			"get " + literal: transparent, "get " + named: transparent, "get " + unlisted: false,

@@ -55,7 +55,7 @@ func (s Site) protected(writable []string) []string {
 		for _, name := range inProject {
 			paths = append(paths, filepath.Join(project, filepath.FromSlash(name)))
 		}
-		paths = append(paths, repo.Controls(project)...)
+		paths = append(paths, repo.ControlFiles(project)...)
 	}
 	return sortedSet(paths)
 }

@@ -50,9 +50,9 @@ func (b *callLog) recordConnections(sandbox *confine.Sandbox) {
 			Named: ledger.Named{Hosts: []string{ledger.Host(destination)}},
 		})
 	}
-	warn := sandbox.Refused
+	warn := sandbox.OnRefused
 	sandbox.OnConnected = func(destination string) { add(destination, ledger.OK) }
-	sandbox.Refused = func(destination, why string) {
+	sandbox.OnRefused = func(destination, why string) {
 		add(destination, ledger.Refused)
 		warn(destination, why)
 	}

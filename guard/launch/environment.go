@@ -83,7 +83,7 @@ func (l launcher) addProjectPrograms(process *Process, declared map[string]strin
 		return
 	}
 	dirs := slices.Clone(process.searchDirs[:1])
-	for dir := range disk.Upward(process.Dir) {
+	for dir := range disk.SelfAndParents(process.Dir) {
 		dirs = append(dirs, filepath.Join(dir, "node_modules", ".bin"))
 	}
 	process.searchDirs = slices.Concat(dirs, process.searchDirs[1:])

@@ -73,7 +73,7 @@ func projectOf(dir, root string) string {
 // nearest searches dir and each folder above it. In a linked worktree, it tries the matching folder of the main
 // checkout after each one.
 func (f finder) nearest() (state.Record, error) {
-	for dir := range disk.Upward(f.dir) {
+	for dir := range disk.SelfAndParents(f.dir) {
 		roots := []string{dir}
 		if relative, inside := disk.Within(f.top, dir); f.main != "" && inside {
 			roots = append(roots, filepath.Join(f.main, relative))

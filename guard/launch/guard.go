@@ -7,12 +7,12 @@ import (
 	"path/filepath"
 	"sync"
 
+	"mcpm/guard/approval"
 	"mcpm/guard/behaviour/judge"
 	"mcpm/guard/behaviour/ledger"
 	"mcpm/guard/events"
 	"mcpm/guard/inspect"
 	"mcpm/guard/local"
-	"mcpm/guard/operator"
 	"mcpm/guard/pins"
 	"mcpm/guard/relay"
 	"mcpm/providers/state"
@@ -91,8 +91,8 @@ func (b guardBuilder) build(
 	log, source := openEvents(b.home), b.calls.source
 	return &relay.Config{
 		Name: source.Server, Settings: settings, Secrets: secrets, Pins: checker, LogCall: b.calls.addCall,
-		Operator: operator.ApprovalClient{
-			Store: local.Desk(b.home), Origin: source.Origin, Server: source.Server, Failed: failed,
+		Operator: approval.Client{
+			Store: local.ApprovalFile(b.home), Origin: source.Origin, Server: source.Server, Failed: failed,
 		},
 		Record: func(event events.Event) {
 			event.Stack, event.Server = source.Stack, source.Server

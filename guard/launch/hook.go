@@ -8,12 +8,12 @@ import (
 	"slices"
 	"time"
 
+	"mcpm/guard/approval"
 	"mcpm/guard/behaviour/ledger"
 	"mcpm/guard/behaviour/prompts"
 	"mcpm/guard/events"
 	"mcpm/guard/hook"
 	"mcpm/guard/local"
-	"mcpm/guard/operator"
 	"mcpm/providers/clients"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
@@ -60,7 +60,7 @@ func (h Hook) guard(record state.Record) hook.Guard {
 	_, settings := record.ShellGuard()
 	return hook.Guard{
 		Settings: settings,
-		Operator: operator.ApprovalClient{Store: local.Desk(h.Home), Origin: record.Root, Server: name, Failed: h.warn},
+		Operator: approval.Client{Store: local.ApprovalFile(h.Home), Origin: record.Root, Server: name, Failed: h.warn},
 		Record: func(event events.Event) {
 			event.Stack, event.Server = record.Stack, name
 			if err := log.add(event); err != nil {
@@ -76,7 +76,7 @@ func (h Hook) checkEdit(event clients.HookEvent) string {
 	if objection == nil {
 		return ""
 	}
-	return h.Client.HookObjection(objection.Reason, false)
+	return h.Client.HookRefusal(objection.Reason, false)
 }
 
 func (h Hook) checkCommand(event clients.HookEvent) (string, error) {
@@ -104,7 +104,7 @@ func (h Hook) checkCommand(event clients.HookEvent) (string, error) {
 	if objection == nil {
 		return "", nil
 	}
-	return h.Client.HookObjection(objection.Reason, objection.Ask), nil
+	return h.Client.HookRefusal(objection.Reason, objection.Ask), nil
 }
 
 // recordPrompt stores the hashed words of the user's prompt. It stores nothing unless the applied record has the

@@ -19,7 +19,6 @@ import (
 	"mcpm/guard/behaviour/ledger"
 	"mcpm/providers/container"
 	"mcpm/providers/disk"
-	"mcpm/providers/oci"
 	"mcpm/providers/secrets"
 	"mcpm/providers/state"
 	"mcpm/spec/addr"
@@ -50,9 +49,9 @@ func Prepare(ctx context.Context, home state.Home, dir, target string, log io.Wr
 	return prepareApplied(ctx, home, dir, target, log, true)
 }
 
-// PrepareTrial is like [Prepare], but the server runs from a temporary copy of its package, so the data that it has
+// PrepareTemporary is like [Prepare], but the server runs from a temporary copy of its package, so the data that it has
 // saved there is untouched. The caller must call [Process.Close].
-func PrepareTrial(ctx context.Context, home state.Home, dir, target string, log io.Writer) (Process, error) {
+func PrepareTemporary(ctx context.Context, home state.Home, dir, target string, log io.Writer) (Process, error) {
 	return closeOnError(prepareApplied(ctx, home, dir, target, log, false))
 }
 
@@ -85,7 +84,7 @@ func prepareApplied(
 	}
 	if forClient {
 		// A checkout applied by an older mcpm has no owner recorded, and its data follows a move only if it has one.
-		_ = l.checkout.NoteOwner()
+		_ = l.checkout.RecordOwner()
 	}
 	process, err := l.prepare(ctx)
 	// A failed start in a linked worktree is not recorded against the main checkout, whose record it borrows.
@@ -175,7 +174,7 @@ func (l launcher) completeProcess(process *Process) (err error) {
 	case pkg != nil && pkg.Unpacked:
 		return l.useUnpackedImage(process, args, declared)
 	case l.server.UnderEngine():
-		image, imageErr := oci.EngineImage(l.checkout.Home.Store().Path(pkg.Tree))
+		image, imageErr := container.EngineImage(l.checkout.Home.Store().Path(pkg.Tree))
 		options, optionsErr := l.engineOptions(process.sandbox)
 		err = errors.Join(imageErr, optionsErr)
 		process.container = l.newContainer(process.sandbox)

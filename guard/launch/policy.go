@@ -12,7 +12,7 @@ import (
 // checkMachinePolicy refuses a server that this machine's policy forbids. The policy may have changed since the
 // apply.
 func (l launcher) checkMachinePolicy() error {
-	policies, err := managed.Bounds()
+	policies, err := managed.Policies()
 	if err != nil {
 		return err
 	}

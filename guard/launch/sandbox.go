@@ -51,7 +51,7 @@ func (l launcher) sandbox() (*confine.Sandbox, error) {
 	}
 	// Warn once for each destination, because a server may try a host both directly and through the proxy.
 	var logged sync.Map
-	sandbox.Refused = func(destination, why string) {
+	sandbox.OnRefused = func(destination, why string) {
 		if _, again := logged.LoadOrStore(destination, true); again {
 			return
 		}

@@ -20,18 +20,18 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Loose is a command that runs behind a guard without being declared in a stack.
-type Loose struct {
+// Standalone is a command that runs behind a guard without being declared in a stack.
+type Standalone struct {
 	Argv []string
 	// Name, if set, is the name under which the server's definitions stay pinned between sessions.
 	Name string
 	Mode guarding.Mode
-	// Wrapped is set if getmcpm, a different tool with the same command name, wrote the client's entry.
-	Wrapped *Wrapped
+	// Getmcpm is set if getmcpm, a different tool with the same command name, wrote the client's entry.
+	Getmcpm *GetmcpmEntry
 }
 
-// Wrapped holds the options that getmcpm writes into a client entry when it wraps a server.
-type Wrapped struct {
+// GetmcpmEntry holds the options that getmcpm writes into a client entry when it wraps a server.
+type GetmcpmEntry struct {
 	// DeclaredEnv names the variables that the entry itself sets.
 	DeclaredEnv []string
 	Hash        string
@@ -41,11 +41,11 @@ type Wrapped struct {
 const migrationAdvice = `Run "mcpm import" in your project and then "mcpm apply", which replaces this entry`
 
 // Prepare makes the command ready to start behind a guard with the default rules.
-func (l Loose) Prepare(home state.Home, log io.Writer) (process Process, err error) {
+func (l Standalone) Prepare(home state.Home, log io.Writer) (process Process, err error) {
 	name := cmp.Or(l.Name, filepath.Base(l.Argv[0]))
 	process = Process{Argv: slices.Clone(l.Argv), Env: os.Environ()}
-	if l.Wrapped != nil {
-		process.Env, err = l.Wrapped.environment(name, l.Argv, log)
+	if l.Getmcpm != nil {
+		process.Env, err = l.Getmcpm.environment(name, l.Argv, log)
 		if err != nil {
 			return Process{}, err
 		}
@@ -59,7 +59,7 @@ func (l Loose) Prepare(home state.Home, log io.Writer) (process Process, err err
 
 	checker := &pins.Checker{Advice: "The user can restart the server to accept the change."}
 	if l.Name != "" {
-		checker.Store = local.PinFile(home.LoosePinsPath(l.Name))
+		checker.Store = local.PinFile(home.StandalonePinsPath(l.Name))
 		checker.Advice = fmt.Sprintf("In a terminal, mcpm guard accept %q shows the user what changed, and asks.", l.Name)
 	}
 	process.calls = newCallLog(home, ledger.Source{Server: name}, process.secrets, log)
@@ -70,7 +70,7 @@ func (l Loose) Prepare(home state.Home, log io.Writer) (process Process, err err
 }
 
 // environment returns the server's environment. It fails if the entry relies on getmcpm's sandbox or keychain.
-func (w Wrapped) environment(name string, argv []string, log io.Writer) ([]string, error) {
+func (w GetmcpmEntry) environment(name string, argv []string, log io.Writer) ([]string, error) {
 	if w.Confined {
 		return nil, remedy.With(fmt.Errorf(
 			"the entry of %s relies on getmcpm's sandbox, which this mcpm cannot read, and is not run without one", name),

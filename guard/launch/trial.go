@@ -27,7 +27,7 @@ type TrialRun struct {
 	Anonymous bool
 }
 
-// Rehearse prepares the server that trial describes, without a guard. The caller must call [Process.Close].
-func Rehearse(ctx context.Context, trial TrialRun) (Process, error) {
+// PrepareTrialRun prepares the server that trial describes, without a guard. The caller must call [Process.Close].
+func PrepareTrialRun(ctx context.Context, trial TrialRun) (Process, error) {
 	return closeOnError(newLauncher(trial, io.Discard).prepare(ctx))
 }

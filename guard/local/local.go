@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"slices"
 
+	"mcpm/guard/approval"
 	"mcpm/guard/behaviour/gate"
 	"mcpm/guard/inspect"
-	"mcpm/guard/operator"
 	"mcpm/guard/pins"
 	"mcpm/guard/relay"
 	"mcpm/providers/disk"
@@ -28,10 +28,10 @@ func PinFile(path string) state.Shared[pins.Memory] {
 	}}
 }
 
-// Desk returns the file that holds this machine's pauses and pending approvals.
-func Desk(home state.Home) state.Shared[operator.Approvals] {
-	return state.Shared[operator.Approvals]{Path: home.GuardPath("desk.json"), Format: disk.Format[operator.Approvals]{
-		Name: "file of approvals", Version: operator.FormatVersion, Remedy: "Delete it",
+// ApprovalFile returns the file that holds this machine's pauses and pending approvals.
+func ApprovalFile(home state.Home) state.Shared[approval.State] {
+	return state.Shared[approval.State]{Path: home.GuardPath("desk.json"), Format: disk.Format[approval.State]{
+		Name: "file of approvals", Version: approval.FormatVersion, Remedy: "Delete it",
 	}}
 }
 

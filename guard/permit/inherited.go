@@ -57,8 +57,8 @@ func Forbids(inherited stack.InheritedPolicy, record state.Record, name, userHom
 	var findings []finding.Finding
 	if pkg := recorded.Package; pkg != nil {
 		server.Origin, server.PinnedSource = pkg.Pin.Source, pkg.Pin.Source
-		if pkg.Pin.Claim.Name != "" {
-			server.Origin = stack.Listed + ":" + pkg.Pin.Claim.Name
+		if pkg.Pin.RegistryEntry.Name != "" {
+			server.Origin = stack.MCPRegistryKind + ":" + pkg.Pin.RegistryEntry.Name
 		}
 		if policy.RequireProvenance && recorded.Remote == nil && pkg.Pin.Provenance.State != lock.Verified {
 			findings = CheckProvenance(server.Address, pkg.Pin.Provenance, true, finding.Error)

@@ -62,7 +62,7 @@ func (s *session) route(msg *transit) frame.Value {
 	switch {
 	case c == nil:
 		return s.decide(msg)
-	case c.kind == pins.Tool && !s.Settings.Offers(msg.name):
+	case c.kind == pins.Tool && !s.Settings.AllowsTool(msg.name):
 		return s.refuse(msg, s.finding(toolFiltered, "the stack does not allow the tool"))
 	case s.needsListing(c, msg.name):
 		return s.awaitListing(c, msg)

@@ -113,7 +113,7 @@ func (s *session) checkName(c *catalog, definition frame.Value) (string, *findin
 		return "", new(s.finding(frameAmbiguous, "a "+string(c.kind)+" has no plain name"))
 	}
 	name := member[0].Text()
-	if c.kind == pins.Tool && !s.Settings.Offers(name) {
+	if c.kind == pins.Tool && !s.Settings.AllowsTool(name) {
 		return name, new(s.finding(toolFiltered, ""))
 	}
 	return name, nil

@@ -35,11 +35,11 @@ type ServerUse struct {
 	Read    []string `json:"read"`
 	Written []string `json:"written"`
 	Hosts   []string `json:"hosts"`
-	// Reached lists the hosts that the sandbox allowed the server to reach, and Kept those that it refused.
-	Reached []string `json:"reached"`
-	Kept    []string `json:"kept_from"`
-	// Unseen names the tools that may write, and that were called without an argument that says where.
-	Unseen []string `json:"unseen_writers"`
+	// ReachedHosts lists the hosts that the sandbox allowed the server to reach, and Kept those that it refused.
+	ReachedHosts []string `json:"reached"`
+	RefusedHosts []string `json:"kept_from"`
+	// UnknownWriters names the tools that may write, and that were called without an argument that says where.
+	UnknownWriters []string `json:"unseen_writers"`
 }
 
 // Day counts the calls of one day in UTC.
@@ -155,9 +155,9 @@ func (t *toolTally) add(row *ledger.Row) {
 
 func (s *serverTally) summary(known Server) ServerUse {
 	use := ServerUse{
-		Name: s.name, Days: []Day{}, Tools: []ToolUse{}, Unused: []string{}, Unseen: []string{},
-		Read: s.read.sorted(), Written: s.written.sorted(), Hosts: s.hosts.sorted(), Reached: s.reachedHosts.sorted(),
-		Kept: s.refusedHosts.sorted(),
+		Name: s.name, Days: []Day{}, Tools: []ToolUse{}, Unused: []string{}, UnknownWriters: []string{},
+		Read: s.read.sorted(), Written: s.written.sorted(), Hosts: s.hosts.sorted(), ReachedHosts: s.reachedHosts.sorted(),
+		RefusedHosts: s.refusedHosts.sorted(),
 	}
 	for _, day := range slices.Sorted(maps.Keys(s.days)) {
 		use.Days = append(use.Days, Day{time.Unix(day*secondsPerDay, 0).UTC().Format(time.DateOnly), s.days[day]})
@@ -179,12 +179,12 @@ func (s *serverTally) summary(known Server) ServerUse {
 			use.Tokens + tool.Tokens, use.Milliseconds + tool.Milliseconds,
 		}
 		if s.tools[name].pathless && (len(definitions) == 0 || tools.EffectOf(definitions[0].Value()) != tools.ReadOnly) {
-			use.Unseen = append(use.Unseen, name)
+			use.UnknownWriters = append(use.UnknownWriters, name)
 		}
 	}
 	slices.SortStableFunc(use.Tools, func(a, b ToolUse) int { return cmp.Compare(b.Calls, a.Calls) })
 	for _, name := range known.Catalog.Names(pins.Tool) {
-		if s.tools[name] != nil || !known.Settings.Offers(name) {
+		if s.tools[name] != nil || !known.Settings.AllowsTool(name) {
 			continue
 		}
 		use.Unused = append(use.Unused, name)

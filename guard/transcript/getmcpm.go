@@ -11,16 +11,16 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// PeerVerdict is a verdict in the JSON format of getmcpm, a different tool whose output some scripts expect.
-type PeerVerdict struct {
+// GetmcpmVerdict is a verdict in the JSON format of getmcpm, a different tool whose output some scripts expect.
+type GetmcpmVerdict struct {
 	// Action is pass, warn, block or error.
-	Action   string        `json:"action"`
-	Findings []PeerFinding `json:"findings,omitzero"`
-	Error    string        `json:"error,omitempty"`
+	Action   string           `json:"action"`
+	Findings []GetmcpmFinding `json:"findings,omitzero"`
+	Error    string           `json:"error,omitempty"`
 }
 
-// PeerFinding is a finding in getmcpm's JSON format.
-type PeerFinding struct {
+// GetmcpmFinding is a finding in getmcpm's JSON format.
+type GetmcpmFinding struct {
 	Signature   string `json:"signature_id"`
 	Category    string `json:"category"`
 	Severity    string `json:"severity"`
@@ -29,7 +29,7 @@ type PeerFinding struct {
 	Remediation string `json:"remediation"`
 }
 
-var peerSeverities = map[guarding.Action]string{
+var getmcpmSeverities = map[guarding.Action]string{
 	guarding.Warn: "medium", guarding.Redact: "high", guarding.Ask: "high", guarding.Block: "critical",
 }
 
@@ -37,16 +37,16 @@ var allRules = sync.OnceValue(func() []guarding.Rule {
 	return slices.Concat(inspect.Rules(), gate.Rules(), relay.Rules())
 })
 
-// ForPeer converts the verdict to getmcpm's format, and returns the lowest exit status that getmcpm would give.
+// ForGetmcpm converts the verdict to getmcpm's format, and returns the lowest exit status that getmcpm would give.
 // getmcpm has no redact or ask action, so those become warn.
-func (v Verdict) ForPeer() (PeerVerdict, int) {
+func (v Verdict) ForGetmcpm() (GetmcpmVerdict, int) {
 	if v.unreadable && len(v.Findings) == 1 {
-		return PeerVerdict{Action: "error", Error: v.Error}, 1
+		return GetmcpmVerdict{Action: "error", Error: v.Error}, 1
 	}
-	peer, rules := PeerVerdict{Action: string(v.Action), Findings: []PeerFinding{}}, allRules()
+	peer, rules := GetmcpmVerdict{Action: string(v.Action), Findings: []GetmcpmFinding{}}, allRules()
 	for _, found := range v.Findings {
-		shown := PeerFinding{
-			Signature: found.Rule, Severity: peerSeverities[found.Action], Target: found.Path, Excerpt: found.Excerpt,
+		shown := GetmcpmFinding{
+			Signature: found.Rule, Severity: getmcpmSeverities[found.Action], Target: found.Path, Excerpt: found.Excerpt,
 		}
 		if at := slices.IndexFunc(rules, func(rule guarding.Rule) bool { return rule.ID == found.Rule }); at >= 0 {
 			shown.Category = "OWASP-MCP-" + strings.TrimLeft(rules[at].OWASP, "MCP0")

@@ -14,6 +14,7 @@ import (
 	"mcpm/providers/provenance"
 	"mcpm/spec/diag"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/eval"
 )
 
 // Config is an evaluated stack, together with the files that it came from.
@@ -63,14 +64,14 @@ func evaluateForUser(
 	if err != nil {
 		return Config{}, err
 	}
-	machinePolicies, err := managed.Bounds()
+	machinePolicies, err := managed.Policies()
 	if err != nil {
 		return Config{}, err
 	}
 	options, e := LanguageOptions(file), newEvaluator(modules)
 	options.Local, options.Vars, options.Getenv = localFile, vars, ws.Machine.Getenv
 	cfg, err := e.evaluate(ctx, options, machinePolicies)
-	if err == nil && cfg.Personal {
+	if err == nil && cfg.HasPersonalValues {
 		// If the stack does not evaluate with default values, its tools are captured with the user's values.
 		if defaults, err := e.evaluateDefaults(ctx, file); err == nil {
 			cfg.Defaults = defaults.Stack
@@ -80,12 +81,12 @@ func evaluateForUser(
 }
 
 // LanguageOptions tells the stack language which clients, sources and guard rules exist.
-func LanguageOptions(file diag.File) stack.Options {
+func LanguageOptions(file diag.File) eval.Options {
 	known := map[string]bool{}
 	for _, client := range clients.All() {
 		known[client.ID] = client.HasProjectScope()
 	}
-	return stack.Options{Stack: file, Clients: known, Sources: supply.Checks, GuardRules: local.Rules}
+	return eval.Options{Stack: file, Clients: known, Sources: supply.Checks, GuardRules: local.Rules}
 }
 
 // evaluator caches modules, so that each is resolved once however often the stack is evaluated.
@@ -101,12 +102,12 @@ func newEvaluator(resolver pinning.ModuleResolver) evaluator {
 
 func (e evaluator) evaluateDefaults(ctx context.Context, file diag.File) (Config, error) {
 	options := LanguageOptions(file)
-	options.StandIns = true
+	options.DummyValues = true
 	return e.evaluate(ctx, options, nil)
 }
 
 func (e evaluator) evaluate(
-	ctx context.Context, options stack.Options, inherited []stack.InheritedPolicy,
+	ctx context.Context, options eval.Options, inherited []stack.InheritedPolicy,
 ) (Config, error) {
 	files, text := []diag.File{options.Stack, options.Local}, string(options.Stack.Data)
 	options.ReadModule = func(module stack.Module) (_ diag.File, err error) {
@@ -117,21 +118,21 @@ func (e evaluator) evaluate(
 		files, text = append(files, file), text+string(file.Data)
 		return file, err
 	}
-	evaluated, err := stack.Evaluate(options)
+	evaluated, err := eval.Evaluate(options)
 	if err != nil {
 		return Config{}, err
 	}
-	evaluated.Bind(inherited...)
+	evaluated.Inherit(inherited...)
 	rules := policy.NewRules(evaluated, text)
 	rules.Modules = signedModules(evaluated.Modules, e.pins)
 	return Config{Stack: evaluated, Rules: rules, Files: files, ModulePins: e.pins, Defaults: evaluated}, nil
 }
 
-func signedModules(declared []stack.Module, pins pinning.Set) map[string]policy.Signed {
-	signed := map[string]policy.Signed{}
+func signedModules(declared []stack.Module, pins pinning.Set) map[string]policy.SignedModule {
+	signed := map[string]policy.SignedModule{}
 	for _, module := range declared {
 		if pinned := pins[module.Name]; module.Package != nil {
-			signed[module.Name] = policy.Signed{
+			signed[module.Name] = policy.SignedModule{
 				Digest: pinned.Pin.Digest, Signatures: pinned.Files[provenance.SignaturesFileName],
 			}
 		}

@@ -50,7 +50,7 @@ func LocalFile(ctx context.Context, ws *workspace.Workspace) (diag.File, error) 
 // caller sets Fetch. With repair, it accepts a lock that is damaged or has merge markers.
 func ModuleResolver(ws *workspace.Workspace, repair bool) pinning.ModuleResolver {
 	return pinning.ModuleResolver{
-		Supply: ws.Sources, Track: ws.Track, Repair: repair,
+		Sources: ws.Sources, Track: ws.Track, Repair: repair,
 		Current: sync.OnceValues(func() (pinning.Current, error) { return pinning.Read(ws.Repo, ws.Root(), repair) }),
 		ReadFolder: func(dir string) ([]byte, error) {
 			file, err := ws.Repo.Read(filepath.Join(ws.Root(), filepath.FromSlash(dir), stack.ModuleFileName))

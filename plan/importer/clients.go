@@ -73,9 +73,9 @@ func (im *importer) copyIntoProject(d *draft, client stack.Client) {
 		return other.File.Path == file
 	}):
 		d.reject("the project has an entry of that name in " + im.shortPath(file))
-	case len(e.Others) > 0:
+	case len(e.OtherKeys) > 0:
 		d.reject(fmt.Sprintf("the stack writes %s for that client, where the server would lose its %s",
-			im.shortPath(file), strings.Join(e.Others, ", ")))
+			im.shortPath(file), strings.Join(e.OtherKeys, ", ")))
 	case e.Project != "":
 		d.addNote(fmt.Sprintf("the client prefers %s, which mcpm does not edit; remove that entry after the apply",
 			d.label))

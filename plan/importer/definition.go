@@ -15,6 +15,7 @@ import (
 	"mcpm/spec/diag"
 	"mcpm/spec/edit"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/eval"
 )
 
 // definition holds the attributes of a server block that decide what runs.
@@ -140,7 +141,7 @@ func (d definition) whyInvalid(entryName string) string {
 	if !norm.NFC.IsNormalString(text) {
 		return "it has an accent that is written apart from its letter, and a stack would join the two"
 	}
-	_, err := stack.Evaluate(stack.Options{
+	_, err := eval.Evaluate(eval.Options{
 		Stack: diag.File{Name: stack.FileName, Data: []byte(text + "\n")}, Sources: supply.Checks,
 	})
 	if invalid, ok := errors.AsType[*diag.Error](err); ok {

@@ -75,19 +75,19 @@ func (im *importer) draftOf(e inventory.Entry) *draft {
 func checkEntry(d *draft) {
 	e := d.entry
 	// A URL without a type is unambiguous, and other clients that read the same file accept it.
-	onlyUntyped := e.Entry.URL != "" && e.Entry.Transport == "" && len(e.Faults) == 1 &&
-		strings.Contains(e.Faults[0], `no "type"`)
+	onlyUntyped := e.Entry.URL != "" && e.Entry.Transport == "" && len(e.Problems) == 1 &&
+		strings.Contains(e.Problems[0], `no "type"`)
 	switch {
 	case e.Disabled:
 		d.reject("it is switched off; switch it on and import again")
 	case onlyUntyped:
 		d.addNote(fmt.Sprintf("%s has no type, which the apply adds", d.label))
-	case len(e.Faults) > 0:
-		d.reject(strings.Join(e.Faults, "; "))
+	case len(e.Problems) > 0:
+		d.reject(strings.Join(e.Problems, "; "))
 	case d.launch.Command+d.launch.URL == "":
 		d.reject("it has neither a command nor a URL")
-	case len(e.Binding) > 0:
-		d.reject("its " + strings.Join(e.Binding, " and ") + " works only if the client itself starts the server")
+	case len(e.DirectOnlyKeys) > 0:
+		d.reject("its " + strings.Join(e.DirectOnlyKeys, " and ") + " works only if the client itself starts the server")
 	}
 	if d.launch.Guarded {
 		d.addNote(

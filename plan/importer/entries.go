@@ -20,7 +20,7 @@ import (
 func (im *importer) readClients() {
 	w := im.ws
 	moved := client.MovedFiles(w, im.Stack.Clients, true)
-	found := inventory.Take(inventory.Options{Machine: w.Machine, Root: w.Root(), Home: true, Also: moved})
+	found := inventory.Scan(inventory.Options{Machine: w.Machine, Root: w.Root(), Home: true, Also: moved})
 	for _, file := range found.Files {
 		readByAnother := func(e inventory.Entry) bool { return e.Reader != "" && e.File.Path == file.Path }
 		switch {

@@ -25,7 +25,7 @@ func (t *translator) translateEnv(values map[string]string) {
 		}
 		// A server does not start without its secrets, so only a required credential becomes a secret.
 		current := t.getenv(name)
-		if !ref.optional && current != "" && holdsCredential(name, current, false) && t.format.Forwarding(nil) == nil {
+		if !ref.optional && current != "" && holdsCredential(name, current, false) && t.format.ForwardingEnv(nil) == nil {
 			t.Env[name] = t.addSecret(secret{hint: name, env: name})
 			continue
 		}

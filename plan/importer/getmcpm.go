@@ -126,7 +126,7 @@ func (im *importer) getmcpmDraft(name string, declared getmcpmServer, pin getmcp
 		}
 		return d
 	}
-	d.Source, d.Via, d.Env = stack.Listed+":"+name, pin.Kind, map[string]stack.Text{}
+	d.Source, d.Via, d.Env = stack.MCPRegistryKind+":"+name, pin.Kind, map[string]stack.Text{}
 	d.Version = cmp.Or(pin.Version, declared.Version)
 	if d.Version == "latest" {
 		d.Version = ""

@@ -232,7 +232,7 @@ func (im *importer) addBlocks() {
 			launch.Package = &launcher.Package{Source: s.Source, Version: s.Version}
 		}
 		im.proposal.Servers = append(im.proposal.Servers, Added{
-			Name: s.name, Runs: inventory.Outline(launch), From: s.from,
+			Name: s.name, Runs: inventory.Summarize(launch), From: s.from,
 		})
 	}
 }

@@ -51,7 +51,7 @@ func (im *importer) proposeGuard(first bool) {
 				`to guard one, delete its launch line and run "mcpm login"`)
 	}
 	switch {
-	case slices.ContainsFunc(im.Stack.Guards, func(guard stack.Guard) bool { return guard.TakesRest }):
+	case slices.ContainsFunc(im.Stack.Guards, func(guard stack.Guard) bool { return guard.CoversUnlisted }):
 	case first && len(im.Stack.Guards) == 0:
 		im.proposal.StackWide = append(im.proposal.StackWide, DefaultGuard())
 	case len(guarded) > 0:

@@ -110,14 +110,15 @@ func isCredentialPosition(at location, before, after string) bool {
 		return strings.HasSuffix(before, ":") && strings.HasPrefix(after, "@")
 	}
 	scheme := strings.ToLower(strings.TrimSpace(before))
-	return scheme == "" && credential.Named(at.name) || strings.HasSuffix(scheme, "bearer") ||
+	return scheme == "" && credential.IsCredentialName(at.name) || strings.HasSuffix(scheme, "bearer") ||
 		strings.HasSuffix(scheme, "basic")
 }
 
 // keepUnexpanded handles text that looks like a reference but that the client does not expand. It adds no note for
 // a variable that the entry sets, because the server may expand that variable itself.
 func (t *translator) keepUnexpanded(at location, written string, whole, own bool) stack.Text {
-	if whole && credential.Named(at.name) && !strings.Contains(written, "{") && written != strings.ToUpper(written) {
+	if whole && credential.IsCredentialName(at.name) && !strings.Contains(written, "{") &&
+		written != strings.ToUpper(written) {
 		return t.addSecret(secret{hint: at.name, generic: at.generic, value: written}) // A password like $ecret.
 	}
 	if !own && (whole || strings.HasPrefix(written, "${")) && t.client != nil {
@@ -151,7 +152,7 @@ func (t *translator) pathFor(ref reference) stack.Text {
 func (t *translator) secretFor(at location, ref reference, isCredential bool) stack.Text {
 	value := t.getenv(ref.variable)
 	switch {
-	case ref.input != "" && (isCredential || credential.Named(ref.input)):
+	case ref.input != "" && (isCredential || credential.IsCredentialName(ref.input)):
 		return t.addSecret(secret{hint: ref.input})
 	case ref.input != "":
 		t.reject(fmt.Sprintf(
@@ -169,7 +170,7 @@ func (t *translator) secretFor(at location, ref reference, isCredential bool) st
 			"%s reads %s, which is not set here, and mcpm starts no server without its secrets; set it and import again",
 			at.label, ref.variable))
 	default:
-		if t.client != nil && t.format.Forwarding(nil) != nil {
+		if t.client != nil && t.format.ForwardingEnv(nil) != nil {
 			t.passVariables(ref.variable)
 		}
 		return t.addSecret(secret{hint: ref.variable, env: ref.variable})
@@ -181,7 +182,7 @@ func (t *translator) secretFor(at location, ref reference, isCredential bool) st
 // value that is clearly a setting overrides the other signs.
 func holdsCredential(name, value string, byPosition bool) bool {
 	return !credential.IsSetting(name, value) &&
-		(byPosition || credential.Named(name) || credential.Inline(name, value) != "")
+		(byPosition || credential.IsCredentialName(name) || credential.Inline(name, value) != "")
 }
 
 func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }

@@ -25,14 +25,14 @@ func (t *translator) translateRemote() {
 	for _, name := range sorted.Keys(launch.Headers) {
 		t.Headers[name] = t.text(location{name: name, label: "its header " + name, generic: true}, launch.Headers[name])
 	}
-	if e.BearerEnv != "" && len(e.SignIn) == 0 {
+	if e.BearerEnv != "" && len(e.SignInKeys) == 0 {
 		t.Headers["Authorization"] = "Bearer " + t.addSecret(secret{hint: e.BearerEnv, env: e.BearerEnv})
 	}
 	t.Direct = len(t.secrets) == 0
 	switch {
-	case !t.Direct && len(e.SignIn) > 0:
+	case !t.Direct && len(e.SignInKeys) > 0:
 		t.reject("mcpm would have to send its secret header, and then the client's " +
-			strings.Join(e.SignIn, " and ") + " would not work")
+			strings.Join(e.SignInKeys, " and ") + " would not work")
 	case !t.Direct && !slices.ContainsFunc(t.secrets, func(s secret) bool { return !s.doubtful }):
 		t.reject(`a header may hold a credential, which a stack cannot, or a setting beside the client's own sign-in, ` +
 			`which mcpm cannot use; add it with "mcpm add"`)
@@ -47,7 +47,7 @@ func (t *translator) translateRemote() {
 // impliesSSE reports whether the URL ends in /sse and belongs to a client whose entries cannot name the transport.
 func (t *translator) impliesSSE() bool {
 	address, _, _ := strings.Cut(t.URL, "#")
-	fitted, err := t.format.Fit(clients.Entry{URL: t.URL, Transport: stack.TransportSSE})
+	fitted, err := t.format.Normalize(clients.Entry{URL: t.URL, Transport: stack.TransportSSE})
 	return strings.HasSuffix(address, "/sse") && err == nil && fitted.Transport == t.launch.Transport
 }
 
@@ -57,7 +57,7 @@ func (im *importer) checkDirect(d *draft, format *clients.Format) {
 	for name, value := range d.Headers {
 		entry.Headers[name] = value.String()
 	}
-	if _, err := format.Fit(entry); err != nil {
+	if _, err := format.Normalize(entry); err != nil {
 		d.reject(err.Error())
 	}
 }

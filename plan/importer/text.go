@@ -67,7 +67,7 @@ func (im *importer) translatorFor(d *draft) *translator {
 	t.client, _ = clients.Lookup(d.clients[0].ID)
 	t.format = t.client.Format(d.clients[0].Scope)
 	for _, reader := range im.readersOf(*d.entry) {
-		t.expands, t.ignoresCwd = t.expands|reader.Expands(), t.ignoresCwd && reader.IgnoresCwd()
+		t.expands, t.ignoresCwd = t.expands|reader.Expansions(), t.ignoresCwd && reader.IgnoresCwd()
 	}
 	if launcher.Parse(d.entry.Entry).Manager == launcher.MCPMSh {
 		t.expands = clients.Braces // The values come from mcpm.sh's own file.

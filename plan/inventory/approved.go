@@ -48,7 +48,7 @@ type Origin struct {
 	// Written holds the entries that mcpm writes for the server, which may be plain commands or URLs.
 	Written []clients.Entry
 	// RequiresLauncher is true if a policy requires a guard or a sandbox, which any entry but mcpm's would bypass.
-	Shielded bool
+	RequiresLauncher bool
 }
 
 // Standing classifies an entry against an approved list.
@@ -79,7 +79,7 @@ func OfStack(
 	for _, server := range declared.Servers {
 		origin := Origin{
 			Server: server.Name, EntryName: server.EntryName, Clients: server.Clients,
-			Env: server.Env, Shielded: requiresLauncher(server.Name), Fetcher: FetcherOf(server.Command, server.Args),
+			Env: server.Env, RequiresLauncher: requiresLauncher(server.Name), Fetcher: FetcherOf(server.Command, server.Args),
 		}
 		switch {
 		case server.Package != nil:
@@ -130,7 +130,7 @@ func (a *Approved) judge(e Entry) (Standing, Origin) {
 		return Managed, origin
 	case e.File.Scope != stack.ScopeProject && AppliedBy(a.Others, e) != "":
 		return OtherStack, origin
-	case declared && !origin.Shielded && origin.runs(e):
+	case declared && !origin.RequiresLauncher && origin.runs(e):
 		return Listed, origin
 	case declared:
 		return Impostor, origin

@@ -19,7 +19,7 @@ import (
 )
 
 // UserSupplied is used as the client and the scope of a file that the user named on the command line.
-const Named = "config"
+const UserSupplied = "config"
 
 // File is a possible location of a client's configuration.
 type File struct {
@@ -72,7 +72,7 @@ type Options struct {
 }
 
 // Scan reads the files that the options select.
-func Take(o Options) Inventory {
+func Scan(o Options) Inventory {
 	sources := clients.Sources(o.Machine, stack.ScopeProject, o.Root)
 	if top := repo.Enclosing(o.Root).Top; top != o.Root {
 		// Clients that are opened in a subfolder also read some files at the top of the repository.
@@ -97,14 +97,14 @@ func Read(root string, sources []clients.Source) Inventory {
 	var firstSources []clients.Source
 	checkout := repo.Enclosing(root)
 	for _, source := range sources {
-		client := cmp.Or(source.Client, Named)
+		client := cmp.Or(source.Client, UserSupplied)
 		if at := slices.IndexFunc(files, func(file File) bool { return file.Path == source.Path }); at < 0 {
 			files = append(files, File{
-				Path: source.Path, Clients: []string{client}, Scope: cmp.Or(source.Scope, Named),
+				Path: source.Path, Clients: []string{client}, Scope: cmp.Or(source.Scope, UserSupplied),
 				Documented: source.Documented, Editable: source.Editable,
 			})
 			firstSources = append(firstSources, source)
-		} else if client != Named && !slices.Contains(files[at].Clients, client) {
+		} else if client != UserSupplied && !slices.Contains(files[at].Clients, client) {
 			files[at].Clients = append(files[at].Clients, client)
 		}
 	}
@@ -145,6 +145,6 @@ func (f *File) read(source clients.Source, checkout repo.Repo) (listed []clients
 		f.Exists = f.Exists || errors.Is(err, fs.ErrPermission)
 		return nil, err
 	}
-	f.Ignored = source.Ignored(snapshot.Data)
+	f.Ignored = source.MisplacedServers(snapshot.Data)
 	return source.List(snapshot.Data)
 }

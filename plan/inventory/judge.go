@@ -89,7 +89,7 @@ func (j Judge) Entry(e Entry) []finding.Finding {
 // Miswritten returns a finding for each key of the entry that its client rejects or ignores.
 func (j Judge) Miswritten(e Entry, severity finding.Severity) []finding.Finding {
 	var findings []finding.Finding
-	for _, fault := range e.AllFaults() {
+	for _, fault := range e.AllProblems() {
 		findings = append(findings, finding.Finding{
 			Rule: finding.EntryMiswritten, Severity: severity, Address: e.Address(),
 			Message: fmt.Sprintf("%s in %s: %s", e.Address(), j.shortPath(e.File), fault),
@@ -100,11 +100,11 @@ func (j Judge) Miswritten(e Entry, severity finding.Severity) []finding.Finding 
 }
 
 // AllProblems returns the problems with the entry's keys and with its command line.
-func (e Entry) AllFaults() []string {
+func (e Entry) AllProblems() []string {
 	if launcher.HasMangledSwitch(e.Entry.Command, e.Entry.Args) {
-		return append(slices.Clone(e.Faults), `its first argument is what Git Bash makes of "/c"; write that again`)
+		return append(slices.Clone(e.Problems), `its first argument is what Git Bash makes of "/c"; write that again`)
 	}
-	return e.Faults
+	return e.Problems
 }
 
 // Unreadable returns a finding for each file that exists but cannot be read, or that has servers where its client

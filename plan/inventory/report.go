@@ -49,7 +49,7 @@ func (j Judge) Report(found Inventory) Report {
 		}
 		report.Servers = append(report.Servers, Server{
 			Name: e.Name, Clients: e.File.Clients, Scope: e.File.Scope, File: e.File.Path, Project: e.Project,
-			Runs: Outline(launch), Disabled: e.Disabled, Standing: j.Approved.Standing(e),
+			Runs: Summarize(launch), Disabled: e.Disabled, Standing: j.Approved.Standing(e),
 		})
 		report.Findings = append(report.Findings, append(j.Entry(e), j.Miswritten(e, finding.Warning)...)...)
 	}
@@ -59,7 +59,7 @@ func (j Judge) Report(found Inventory) Report {
 }
 
 // Summarize describes what an entry starts, as a package, a program or a domain. It omits all arguments and values.
-func Outline(l launcher.Launch) string {
+func Summarize(l launcher.Launch) string {
 	switch address, err := url.Parse(l.URL); {
 	case l.Package != nil && l.Unpinnable == "":
 		return credential.Hide("", strings.TrimSuffix(l.Package.Source+"@"+l.Package.Version, "@"))

@@ -12,7 +12,7 @@ import (
 
 // choose returns the existing pin to keep for a server, or else nil and the request for a new pin.
 func (r Resolver) choose(server string, want stack.Package) (*lock.Pinned, supply.Request, error) {
-	request := supply.Request{Want: want, Before: r.Cutoff(server, r.Supply.Now)}
+	request := supply.Request{Want: want, Before: r.Cutoff(server, r.Sources.Now)}
 	if r.Upgrade != nil && r.Upgrade(addr.Server(server)) {
 		return nil, request, nil
 	}
@@ -24,17 +24,17 @@ func (r Resolver) choose(server string, want stack.Package) (*lock.Pinned, suppl
 		return kept, request, err
 	}
 	for _, renamed := range r.Current.removed {
-		if r.Current.candidates[server] == nil && renamed.damage == "" && r.Supply.Fits(want, renamed.Pin) {
+		if r.Current.candidates[server] == nil && renamed.damage == "" && r.Sources.Fits(want, renamed.Pin) {
 			return &renamed.Pinned, request, nil
 		}
 	}
 	for _, old := range r.Current.candidates[server] {
 		if old.Pin.Source == want.Source.String() ||
-			want.Source == (stack.Source{Kind: stack.Listed, Name: old.Pin.Claim.Name}) {
+			want.Source == (stack.Source{Kind: stack.MCPRegistryKind, Name: old.Pin.RegistryEntry.Name}) {
 			request.Earlier = old.earlier
 		}
 		// A change of overrides must not change the server's own version.
-		if r.Supply.KeepsVersion(want, old.Pin) {
+		if r.Sources.KeepsVersion(want, old.Pin) {
 			request.Keep = &old.Pin
 		}
 	}
@@ -51,7 +51,7 @@ func (r Resolver) keep(server string, existing candidate) (*lock.Pinned, error) 
 	}
 	for _, files := range existing.earlier {
 		if whole := (lock.Pinned{Pin: existing.Pin, Files: files}); maps.Equal(files.Digests(), existing.Pin.Files) {
-			if _, err := r.Supply.Packages(whole); err == nil {
+			if _, err := r.Sources.Packages(whole); err == nil {
 				return &whole, nil
 			}
 		}
@@ -61,6 +61,6 @@ func (r Resolver) keep(server string, existing candidate) (*lock.Pinned, error) 
 
 func (r Resolver) fitting(server string, want stack.Package) []candidate {
 	return slices.DeleteFunc(slices.Clone(r.Current.candidates[server]), func(existing candidate) bool {
-		return !r.Supply.Fits(want, existing.Pin)
+		return !r.Sources.Fits(want, existing.Pin)
 	})
 }

@@ -74,7 +74,7 @@ func (c Current) parse(repair bool) (Current, error) {
 	}
 	sides := [][]byte{c.file.Data}
 	if repair {
-		sides = lock.Sides(c.file.Data)
+		sides = lock.SplitConflict(c.file.Data)
 		c.Conflicted = len(sides) > 1
 	}
 	for _, side := range sides {
@@ -127,7 +127,7 @@ func (c Current) readCandidate(server string, pin lock.Pin) (candidate, error) {
 			found.Files[name], ours[name], theirs[name] = file.Data, file.Data, file.Data
 			continue
 		}
-		sides := lock.Sides(file.Data)
+		sides := lock.SplitConflict(file.Data)
 		found.damage, ours[name], theirs[name] = damage, sides[0], sides[len(sides)-1]
 	}
 	found.earlier = []lock.Files{ours, theirs}
@@ -141,7 +141,7 @@ func damageOf(file disk.Snapshot, server, name, digest string) string {
 		return path + " is missing"
 	case lock.FileDigest(file.Data) == digest:
 		return ""
-	case len(lock.Sides(file.Data)) > 1:
+	case len(lock.SplitConflict(file.Data)) > 1:
 		return path + " has merge conflict markers"
 	default:
 		return path + " is not the file that " + lock.FileName + " names"
@@ -178,7 +178,7 @@ func (c Current) readFile(server, name string) (disk.Snapshot, error) {
 }
 
 // TrackRemoved makes the pins of removed servers available to new servers, so that a renamed server keeps its pin.
-func (c *Current) Carry(servers []stack.Server) {
+func (c *Current) TrackRemoved(servers []stack.Server) {
 	c.removed, c.removedCaptures = ofRemovedServers(c.candidates, servers), ofRemovedServers(c.captures, servers)
 }
 

@@ -31,7 +31,7 @@ type ModuleResolver struct {
 	Current func() (Current, error)
 	// ReadFolder returns the module file in a folder of the repository, or nil if there is none.
 	ReadFolder func(dir string) ([]byte, error)
-	Supply     *supply.Sources
+	Sources    *supply.Sources
 	Track      Tracker
 	// Fetch allows requests to a registry. Repair allows replacing damaged files.
 	Fetch, Repair bool
@@ -70,7 +70,7 @@ func (r ModuleResolver) resolvePublished(ctx context.Context, module stack.Modul
 	}
 	want, address, locked := *module.Package, addr.Module(module.Name), current.modules[module.Name]
 	fitting := slices.DeleteFunc(slices.Clone(locked), func(existing candidate) bool {
-		return !r.Supply.Fits(want, existing.Pin)
+		return !r.Sources.Fits(want, existing.Pin)
 	})
 	switch {
 	case len(fitting) > 0 && (r.Upgrade == nil || !r.Upgrade(addr.Module(module.Name))):
@@ -126,7 +126,7 @@ func (r ModuleResolver) keep(ctx context.Context, module stack.Module, existing 
 func (r ModuleResolver) fetch(ctx context.Context, name string, want stack.Package) (lock.Pinned, error) {
 	_, done := r.Track("resolving " + want.Source.String())
 	defer done()
-	pinned, err := r.Supply.ResolveModule(ctx, want)
+	pinned, err := r.Sources.ResolveModule(ctx, want)
 	if err != nil {
 		return lock.Pinned{}, fmt.Errorf("cannot lock %s: %w", addr.Module(name), err)
 	}

@@ -27,7 +27,7 @@ type Tracker func(label string) (report source.Progress, done func())
 // Resolver pins the servers of a stack.
 type Resolver struct {
 	Current Current
-	Supply  *supply.Sources
+	Sources *supply.Sources
 	Track   Tracker
 	// Cutoff returns the latest acceptable release time for a server, or the zero time if there is no limit.
 	Cutoff func(server string, now time.Time) time.Time
@@ -91,9 +91,9 @@ func (r Resolver) fetch(ctx context.Context, kept *lock.Pinned, request supply.R
 	_, done := r.Track("resolving " + request.Want.Source.String())
 	defer done()
 	if kept != nil {
-		return r.Supply.Attest(ctx, *kept)
+		return r.Sources.Attest(ctx, *kept)
 	}
-	return r.Supply.Resolve(ctx, request)
+	return r.Sources.Resolve(ctx, request)
 }
 
 // finish waits for a new pin, carries over provenance from the pins that it replaces, and turns a failed integrity

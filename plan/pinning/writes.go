@@ -32,8 +32,8 @@ func (c Current) Writes(next, modules Set, captures Captures, canonical bool) []
 		writes = append(writes, Write{Path: path, Content: contents[path]})
 	}
 	if changed || canonical {
-		if data := lockOf(next, modules, captures).Bytes(); lock.FileDigest(data) != lock.FileDigest(c.file.Data) {
-			writes = append(writes, Write{Path: c.file.Path, Content: disk.Present(data), Base: &c.file.Content})
+		if whole := lockOf(next, modules, captures); !whole.IsWrittenAs(c.file.Data) {
+			writes = append(writes, Write{Path: c.file.Path, Content: disk.Present(whole.Bytes()), Base: &c.file.Content})
 		}
 	}
 	return writes

@@ -22,12 +22,12 @@ type ContextSize struct {
 	Uncounted []string `json:"uncounted,omitempty"`
 }
 
-// Loads returns the context size of each client that gets at least one known tool.
-func (r Rules) Loads(evidence map[string]ServerEvidence) []ContextSize {
+// ContextSizes returns the context size of each client that gets at least one known tool.
+func (r Rules) ContextSizes(evidence map[string]ServerEvidence) []ContextSize {
 	byClient := map[string]ContextSize{}
 	for _, server := range slices.Sorted(maps.Keys(r.Servers)) {
 		declared, found := r.Servers[server], evidence[server]
-		tools, tokens := Measure(found.Tools, r.Guards[declared.Guard].Offers)
+		tools, tokens := Measure(found.Tools, r.Guards[declared.Guard].AllowsTool)
 		for _, client := range declared.Clients {
 			size := byClient[client]
 			size.Client, size.Tools, size.Tokens = client, size.Tools+tools, size.Tokens+tokens
@@ -52,7 +52,7 @@ func (c *checker) checkToolNames(tools []string) {
 		client, _ := clients.Lookup(id)
 		byProblem := map[string][]string{}
 		for _, tool := range tools {
-			if problem := client.ToolNameTrouble(cmp.Or(c.declared.EntryName, c.address.Name()), tool); problem != "" {
+			if problem := client.ToolNameProblem(cmp.Or(c.declared.EntryName, c.address.Name()), tool); problem != "" {
 				byProblem[problem] = append(byProblem[problem], truncate(tool))
 			}
 		}
@@ -67,11 +67,11 @@ func (c *checker) checkToolNames(tools []string) {
 
 func (r Rules) checkToolCounts(evidence map[string]ServerEvidence) []finding.Finding {
 	var findings []finding.Finding
-	for _, size := range r.Loads(evidence) {
-		if client, _ := clients.Lookup(size.Client); client.MostTools() > 0 && size.Tools > client.MostTools() {
+	for _, size := range r.ContextSizes(evidence) {
+		if client, _ := clients.Lookup(size.Client); client.MaxTools() > 0 && size.Tools > client.MaxTools() {
 			c := checker{address: addr.Client(size.Client)}
 			c.report(finding.Warning, finding.ToolLimit,
-				fmt.Sprintf("is given %d tools, and %s takes %d", size.Tools, client.Title, client.MostTools()),
+				fmt.Sprintf("is given %d tools, and %s takes %d", size.Tools, client.Title, client.MaxTools()),
 				"Hide those that are not needed with a guard's allow_tools, or give the client fewer servers.")
 			findings = append(findings, c.findings...)
 		}

@@ -19,7 +19,7 @@ import (
 // file from one that comes from a variable.
 func NewRules(declared *stack.Stack, text string) *Rules {
 	rules := &Rules{
-		Stack: declared.Name, Policy: declared.Policy, Inherited: declared.Bounds, Waivers: declared.Waivers,
+		Stack: declared.Name, Policy: declared.Policy, Inherited: declared.InheritedPolicies, Waivers: declared.Waivers,
 		Guards: map[string]guarding.Settings{}, Servers: map[string]Declaration{},
 	}
 	confines, guards := map[string]*stack.Confine{}, map[string]string{}

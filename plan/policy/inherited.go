@@ -14,8 +14,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Signed is a module from a registry, with the contents of its signature file.
-type Signed struct {
+// SignedModule is a module from a registry, with the contents of its signature file.
+type SignedModule struct {
 	Digest     string `json:"digest"`
 	Signatures []byte `json:"signatures,omitempty"`
 }
@@ -25,7 +25,7 @@ func (r Rules) OnMachine(policies []stack.InheritedPolicy) *Rules {
 	isMachine := func(inherited stack.InheritedPolicy) bool { return inherited.Machine }
 	r.Inherited = append(slices.DeleteFunc(slices.Clone(r.Inherited), isMachine), policies...)
 	for _, inherited := range policies {
-		r.Policy = r.Policy.Under(inherited.Policy)
+		r.Policy = r.Policy.TightenedBy(inherited.Policy)
 	}
 	return &r
 }
@@ -98,9 +98,9 @@ func (r Rules) checkModuleSignatures() (findings []finding.Finding) {
 	return findings
 }
 
-// Shielded reports whether a server has a guard or a sandbox that some policy requires. Such a server may be
+// RequiresLauncher reports whether a server has a guard or a sandbox that some policy requires. Such a server may be
 // started only through mcpm.
-func (r Rules) Shielded(server string) bool {
+func (r Rules) RequiresLauncher(server string) bool {
 	declared := r.Servers[server]
 	requires := func(policy stack.Policy) bool {
 		return policy.RequireGuard && declared.Enforced || policy.RequireConfine && declared.Confined
@@ -108,6 +108,3 @@ func (r Rules) Shielded(server string) bool {
 	return requires(r.Policy) ||
 		slices.ContainsFunc(r.Inherited, func(inherited stack.InheritedPolicy) bool { return requires(inherited.Policy) })
 }
-
-// Forbids is [permit.Forbids].
-var Forbids = permit.Forbids

@@ -27,8 +27,9 @@ func LooserPolicy(old, next stack.Policy) []string {
 	addIf(next.MinTrustScore < old.MinTrustScore, "accepts a trust of %d, where it took %d", next.MinTrustScore,
 		old.MinTrustScore)
 	addIf(old.BlockOnScoreDrop && !next.BlockOnScoreDrop, "accepts a drop in trust")
-	addIf(next.InstallScripts.Weight(stack.Warn) < old.InstallScripts.Weight(stack.Warn), "makes less of install scripts")
-	addIf(next.Unmanaged.Weight(stack.Ignore) < old.Unmanaged.Weight(stack.Ignore),
+	addIf(next.InstallScripts.Strictness(stack.Warn) < old.InstallScripts.Strictness(stack.Warn),
+		"makes less of install scripts")
+	addIf(next.Unmanaged.Strictness(stack.Ignore) < old.Unmanaged.Strictness(stack.Ignore),
 		"makes less of servers that the stack does not declare")
 	addIf(old.Advisories != stack.Optional && next.Advisories == stack.Optional,
 		"accepts new pins that are unchecked for malware")
@@ -77,13 +78,13 @@ func (r Rules) ForFiles(old Rules) *Rules {
 	r.Inherited = slices.Concat(r.Inherited, old.Inherited, []stack.InheritedPolicy{
 		{From: stack.FileName, Policy: old.Policy},
 	})
-	if old.Policy.Unmanaged.Weight(stack.Ignore) > r.Policy.Unmanaged.Weight(stack.Ignore) {
+	if old.Policy.Unmanaged.Strictness(stack.Ignore) > r.Policy.Unmanaged.Strictness(stack.Ignore) {
 		r.Policy.Unmanaged = old.Policy.Unmanaged
 	}
 	if r.Policy.Unmanaged == stack.Remove {
 		r.Policy.Unmanaged = stack.Refuse
 	}
-	if old.Policy.Unmanaged.Weight(stack.Ignore) > stack.Warn.Weight("") {
+	if old.Policy.Unmanaged.Strictness(stack.Ignore) > stack.Warn.Strictness("") {
 		r.Policy.Approved = slices.DeleteFunc(slices.Clone(r.Policy.Approved), func(name string) bool {
 			return !guarding.Patterns(old.Policy.Approved).Match(name)
 		})
@@ -91,9 +92,9 @@ func (r Rules) ForFiles(old Rules) *Rules {
 	return &r
 }
 
-// JudgeAlso is like [Rules.Judge], but also applies the old rules, so that a change cannot pass by loosening them.
+// JudgeWithBase is like [Rules.Judge], but also applies the old rules, so that a change cannot pass by loosening them.
 // The change's own waivers still count, because each has a reason and an end date.
-func (r Rules) JudgeAlso(old Rules, evidence map[string]ServerEvidence, now time.Time) []finding.Finding {
+func (r Rules) JudgeWithBase(old Rules, evidence map[string]ServerEvidence, now time.Time) []finding.Finding {
 	findings := r.Judge(evidence, now)
 	before := Rules{
 		Stack: r.Stack, Policy: old.Policy, Inherited: old.Inherited, Modules: r.Modules, Waivers: r.Waivers,

@@ -35,7 +35,7 @@ type Rules struct {
 	// Inherited holds the policies of the machine and of modules. Modules holds the modules that come from a
 	// registry.
 	Inherited []stack.InheritedPolicy `json:"bounds,omitempty"`
-	Modules   map[string]Signed       `json:"modules,omitempty"`
+	Modules   map[string]SignedModule `json:"modules,omitempty"`
 	// Servers has an element for each server of the stack.
 	Servers map[string]Declaration `json:"servers"`
 }

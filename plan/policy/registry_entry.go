@@ -17,13 +17,13 @@ import (
 // checkRegistryEntry checks that the server's entry in the MCP registry and its package still refer to each other.
 func (c *checker) checkRegistryEntry() {
 	pin, entry := c.Evidence.Pin, c.Evidence.Entry
-	if pin.Claim == (lock.RegistryEntry{}) {
+	if pin.RegistryEntry == (lock.RegistryEntry{}) {
 		return
 	}
 	const findOut = "Find out why before you trust it. Name the package itself as the source"
 	repointed := slices.IndexFunc(c.Replaces, func(old lock.Pin) bool {
 		chosen := c.declared.Via != "" && !strings.HasPrefix(old.Source, c.declared.Via+":")
-		return old.Claim.Name == pin.Claim.Name && old.Source != pin.Source && !chosen
+		return old.RegistryEntry.Name == pin.RegistryEntry.Name && old.Source != pin.Source && !chosen
 	})
 	switch {
 	case repointed >= 0:
@@ -40,13 +40,13 @@ func (c *checker) checkRegistryEntry() {
 			fmt.Sprintf(`Run "mcpm lock --upgrade %s" and review %s`, c.address,
 				lock.FilePath(c.address.Name(), registry.FileName))+permit.OrWaive(finding.ClaimDrift))
 	}
-	if own := c.Evidence.Tree.ServerName; !c.Evidence.Remote && own != pin.Claim.Name {
+	if own := c.Evidence.Tree.ServerName; !c.Evidence.Remote && own != pin.RegistryEntry.Name {
 		says := "does not say which entry it belongs to"
 		if own != "" {
 			says = fmt.Sprintf("says that it belongs to %q", own)
 		}
 		c.report(refusedIf(own != ""), finding.ClaimMismatch,
-			fmt.Sprintf("is listed as %s, but %s %s", pin.Claim.Name, pin.Source, says),
+			fmt.Sprintf("is listed as %s, but %s %s", pin.RegistryEntry.Name, pin.Source, says),
 			"Anyone can list someone else's package. Name the package itself as the source"+
 				permit.OrWaive(finding.ClaimMismatch))
 	}

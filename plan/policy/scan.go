@@ -63,7 +63,7 @@ func scanCatalog(
 		return settings.ActionFor(rule, usual, now)
 	}})
 	for _, definition := range catalog.Definitions {
-		if definition.Kind == pins.Tool && !settings.Offers(definition.Name) {
+		if definition.Kind == pins.Tool && !settings.AllowsTool(definition.Name) {
 			continue
 		}
 		value := definition.Value()

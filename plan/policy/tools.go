@@ -31,7 +31,7 @@ func Measure(catalog pins.Catalog, offers func(tool string) bool) (tools, tokens
 
 func (r Rules) offeredNames(server string, catalog pins.Catalog) []string {
 	settings := r.Guards[r.Servers[server].Guard]
-	return slices.DeleteFunc(catalog.Names(pins.Tool), func(name string) bool { return !settings.Offers(name) })
+	return slices.DeleteFunc(catalog.Names(pins.Tool), func(name string) bool { return !settings.AllowsTool(name) })
 }
 
 // checkDefinitions reports the captured definitions that match a rule of the server's guard. The guard relies on

@@ -20,11 +20,11 @@ type Freshness int
 
 const (
 	// PreferCache asks only if the cached answer has expired.
-	Recent Freshness = iota
+	PreferCache Freshness = iota
 	// PreferLive always asks, and falls back on an unexpired cached answer. Use it for pins that are about to change.
-	Anew
+	PreferLive
 	// RequireLive always asks, and marks the answer as unchecked if the service does not reply.
-	Strict
+	RequireLive
 )
 
 // Evidence returns what is known about a pin. An unreachable service is not an error: its answer is marked as
@@ -74,7 +74,7 @@ func (g *gatherer) gather(ctx context.Context) (trust.Evidence, error) {
 	questions.Go(func() { answered[3] = refresh(ctx, g, &e.Proof, g.askProof) })
 	questions.Wait()
 	// Return the disk error itself. Otherwise a new pin would be refused with misleading advice about OSV.
-	if g.diskFailure != nil && g.freshness != Recent && e.Advisories.Unchecked != "" {
+	if g.diskFailure != nil && g.freshness != PreferCache && e.Advisories.Unchecked != "" {
 		return trust.Evidence{}, g.diskFailure
 	}
 
@@ -102,7 +102,7 @@ func isCurrent[T any](g *gatherer, answer trust.Answer[T]) bool {
 }
 
 func isDue[T any](g *gatherer, answer trust.Answer[T]) bool {
-	return !answer.Inapplicable && (g.freshness != Recent || !isCurrent(g, answer))
+	return !answer.Inapplicable && (g.freshness != PreferCache || !isCurrent(g, answer))
 }
 
 // refresh asks a question again if its answer is due, and reports whether there is a new answer.
@@ -117,7 +117,7 @@ func refresh[T any](
 	case err == nil, errors.Is(err, errInapplicable):
 		*answer = trust.Answer[T]{Value: value, At: g.Now, Inapplicable: err != nil}
 		return true
-	case errors.Is(err, errSkipped), g.freshness == Anew && isCurrent(g, *answer):
+	case errors.Is(err, errSkipped), g.freshness == PreferLive && isCurrent(g, *answer):
 	case errors.Is(err, source.ErrOffline):
 		answer.Unchecked = "mcpm is offline"
 	default:

@@ -120,7 +120,7 @@ func (g *gatherer) askEntry(ctx context.Context) (report trust.Entry, err error)
 		return report, err
 	}
 	if entry.Status != registry.Active {
-		name := stack.Source{Kind: stack.Listed, Name: locked.Name}.String()
+		name := stack.Source{Kind: stack.MCPRegistryKind, Name: locked.Name}.String()
 		report.Withdrawn = []trust.Withdrawal{
 			{Package: label(name, locked.Version), How: string(entry.Status), Notice: entry.StatusMessage},
 		}
@@ -208,7 +208,7 @@ func (g *gatherer) summarizeLock() error {
 	for _, text := range offer.Texts() {
 		e.Offer.Injection = cmp.Or(e.Offer.Injection, inspect.Injection(text))
 	}
-	if like := trust.Imitates(stack.Listed, offer.Name); like != "" {
+	if like := trust.Imitates(stack.MCPRegistryKind, offer.Name); like != "" {
 		e.Tree.LookAlikes = append(e.Tree.LookAlikes, trust.LookAlike{Name: offer.Name, Like: like})
 	}
 	return nil

@@ -31,7 +31,7 @@ func (s *Sources) Resolve(ctx context.Context, request Request) (lock.Pinned, er
 	sourceRequest := source.Request{Want: request.Want, Earlier: request.Earlier, Before: request.Before}
 	var registryEntry lock.RegistryEntry
 	extras := lock.Files{}
-	if request.Want.Source.Kind == stack.Listed {
+	if request.Want.Source.Kind == stack.MCPRegistryKind {
 		offer, err := s.chooseOffer(ctx, request)
 		if err != nil {
 			return lock.Pinned{}, err
@@ -64,7 +64,7 @@ func (s *Sources) Resolve(ctx context.Context, request Request) (lock.Pinned, er
 	if err != nil {
 		return lock.Pinned{}, err
 	}
-	pin.Claim = registryEntry
+	pin.RegistryEntry = registryEntry
 	return s.Attest(ctx, withFiles(lock.Pinned{Pin: pin, Files: files}, extras))
 }
 
@@ -81,7 +81,7 @@ func withOverridesOf(want stack.Package, pin lock.Pin) stack.Package {
 func (s *Sources) chooseOffer(ctx context.Context, request Request) (registry.Offer, error) {
 	want := request.Want
 	if request.Keep != nil {
-		want.Version = request.Keep.Claim.Version
+		want.Version = request.Keep.RegistryEntry.Version
 	}
 	entry, err := s.Registry.Choose(ctx, want, request.Before)
 	if err != nil {
@@ -99,7 +99,7 @@ func remotePin(
 	}
 	pin := lock.Pin{
 		Source: offer.Target(), Version: offer.Version, Digest: lock.FileDigest(files[registry.FileName]),
-		Claim: registryEntry,
+		RegistryEntry: registryEntry,
 	}
 	return withFiles(lock.Pinned{Pin: pin}, files), nil
 }

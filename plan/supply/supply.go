@@ -29,10 +29,10 @@ import (
 
 // Checks maps each kind of source to a function that validates a package of that kind without I/O.
 var Checks = map[string]func(stack.Package) error{
-	"npm":        npm.CheckPackage,
-	"pypi":       pypi.CheckPackage,
-	"oci":        oci.CheckPackage,
-	stack.Listed: registry.CheckPackage,
+	"npm":                 npm.CheckPackage,
+	"pypi":                pypi.CheckPackage,
+	"oci":                 oci.CheckPackage,
+	stack.MCPRegistryKind: registry.CheckPackage,
 }
 
 // Kind is one kind of source, such as npm.
@@ -106,10 +106,10 @@ func (s *Sources) Kind(pin lock.Pin) (Kind, error) {
 
 // Fits reports whether pin still satisfies want.
 func (s *Sources) Fits(want stack.Package, pin lock.Pin) bool {
-	if want.Source.Kind != stack.Listed {
-		return pin.Claim == lock.RegistryEntry{} && s.kinds[want.Source.Kind].Fits(want, pin)
+	if want.Source.Kind != stack.MCPRegistryKind {
+		return pin.RegistryEntry == lock.RegistryEntry{} && s.kinds[want.Source.Kind].Fits(want, pin)
 	}
-	return registry.Fits(want, pin.Claim) && maps.Equal(want.Overrides, pin.Overrides) &&
+	return registry.Fits(want, pin.RegistryEntry) && maps.Equal(want.Overrides, pin.Overrides) &&
 		(want.Via == "" || want.Via == sourceOf(pin).Kind)
 }
 
@@ -128,7 +128,7 @@ func (s *Sources) Packages(pinned lock.Pinned) ([]source.Package, error) {
 // Offer returns the locked entry of the MCP registry, or nil if the pin did not come from that registry.
 func (s *Sources) Offer(pinned lock.Pinned) (*registry.Offer, error) {
 	pin := pinned.Pin
-	if pin.Claim == (lock.RegistryEntry{}) && !IsRemote(pin) {
+	if pin.RegistryEntry == (lock.RegistryEntry{}) && !IsRemote(pin) {
 		return nil, nil
 	}
 	offer, err := registry.ParseOffer(pinned.Files[registry.FileName])
@@ -137,7 +137,8 @@ func (s *Sources) Offer(pinned lock.Pinned) (*registry.Offer, error) {
 	}
 	offered := offer.Package
 	offered.Overrides = pin.Overrides
-	if pin.Claim != (lock.RegistryEntry{Name: offer.Name, Version: offer.Version}) || pin.Source != offer.Target() ||
+	if pin.RegistryEntry != (lock.RegistryEntry{Name: offer.Name, Version: offer.Version}) ||
+		pin.Source != offer.Target() ||
 		offer.Remote == nil && !s.kinds[offer.Kind].Fits(offered, pin) {
 		return nil, errors.New(registry.FileName + " is not the entry that the pin claims")
 	}

@@ -34,7 +34,7 @@ func (h Host) Find(dir string) (*Workspace, error) { return h.find(dir, false) }
 func (h Host) FindForRollback(dir string) (*Workspace, error) { return h.find(dir, true) }
 
 func (h Host) find(dir string, forRollback bool) (*Workspace, error) {
-	for root := range disk.Upward(dir) {
+	for root := range disk.SelfAndParents(dir) {
 		checkout := state.Checkout{Home: h.Home, Root: root}
 		if disk.Exists(filepath.Join(root, stack.FileName)) || disk.Exists(checkout.RecordPath()) ||
 			forRollback && disk.Exists(checkout.UndoPath()) {

@@ -22,16 +22,16 @@ func hasName(list *tree.Node, name string) bool {
 }
 
 // besideUserFile returns the path of a file in the folder of the client's user file.
-func (s *Survey) besideUserFile(c *Client, name string) string {
+func (s *SettingsReader) besideUserFile(c *Client, name string) string {
 	return filepath.Join(filepath.Dir(s.locate(c, stack.ScopeUser)), name)
 }
 
 // systemFile returns the path of name in the first of the folders that applies to this machine.
-func (s *Survey) systemFile(folders []location, name string) string {
+func (s *SettingsReader) systemFile(folders []location, name string) string {
 	return filepath.Join(choosePath(folders, s.machine.resolve), name)
 }
 
-func checkClaudeSettings(s *Survey, e Placed) Obstacle {
+func checkClaudeSettings(s *SettingsReader, e PlacedEntry) Obstacle {
 	exclusive := s.systemFile(claudeAdminDirs, "managed-mcp.json")
 	servers := s.setting(exclusive, "mcpServers")
 	if servers != nil && !startsTheSame(mcpJSON.Read(tree.Value(servers, e.Name)), e.Entry) {
@@ -60,7 +60,7 @@ func checkClaudeSettings(s *Survey, e Placed) Obstacle {
 
 // checkAllowAndDenyLists applies the allowedMcpServers and deniedMcpServers settings of Claude Code and Copilot.
 // The first file must be the administrator's.
-func (s *Survey) checkAllowAndDenyLists(files []string, e Placed) Obstacle {
+func (s *SettingsReader) checkAllowAndDenyLists(files []string, e PlacedEntry) Obstacle {
 	var allowed []*tree.Node
 	var allowFile string
 	onlyManaged := tree.TextOf(s.setting(files[0], ""), "allowManagedMcpServersOnly") == "true"
@@ -88,7 +88,7 @@ func (s *Survey) checkAllowAndDenyLists(files []string, e Placed) Obstacle {
 	return Obstacle{}
 }
 
-func (e Placed) matches(item *tree.Node) bool {
+func (e PlacedEntry) matches(item *tree.Node) bool {
 	if pattern := tree.TextOf(item, "serverUrl"); pattern != "" {
 		patterns := guarding.Patterns{pattern}
 		if strings.Count(pattern, "/") < 3 {
@@ -101,14 +101,14 @@ func (e Placed) matches(item *tree.Node) bool {
 		slices.Equal(command, append([]string{e.Entry.Command}, e.Entry.Args...))
 }
 
-func checkCopilotSettings(s *Survey, e Placed) Obstacle {
+func checkCopilotSettings(s *SettingsReader, e PlacedEntry) Obstacle {
 	if file := s.besideUserFile(e.Client, "settings.json"); hasName(s.setting(file, "disabledMcpServers"), e.Name) {
 		return switchedOff(file, "disabledMcpServers")
 	}
 	return s.checkAllowAndDenyLists([]string{s.systemFile(copilotAdminDirs, "managed-settings.json")}, e)
 }
 
-func checkCodexSettings(s *Survey, e Placed) Obstacle {
+func checkCodexSettings(s *SettingsReader, e PlacedEntry) Obstacle {
 	file := s.systemFile(codexAdminDirs, "requirements.toml")
 	if servers := s.setting(file, "mcp_servers"); servers != nil && tree.Value(servers, e.Name) == nil {
 		return switchedOff(file, "mcp_servers")
@@ -116,7 +116,7 @@ func checkCodexSettings(s *Survey, e Placed) Obstacle {
 	return Obstacle{}
 }
 
-func checkGeminiSettings(s *Survey, e Placed) Obstacle {
+func checkGeminiSettings(s *SettingsReader, e PlacedEntry) Obstacle {
 	switches := s.besideUserFile(e.Client, "mcp-server-enablement.json")
 	for _, server := range tree.ChildrenOf(s.setting(switches, "")) {
 		if strings.EqualFold(server.Key, e.Name) && tree.TextOf(server, "enabled") == "false" {
@@ -136,7 +136,7 @@ func checkGeminiSettings(s *Survey, e Placed) Obstacle {
 }
 
 // claudeSettingsFiles returns Claude Code's settings files, highest precedence first.
-func (s *Survey) claudeSettingsFiles(c *Client) []string {
+func (s *SettingsReader) claudeSettingsFiles(c *Client) []string {
 	return []string{
 		s.systemFile(claudeAdminDirs, "managed-settings.json"),
 		filepath.Join(s.root, ".claude", "settings.local.json"),
@@ -146,7 +146,7 @@ func (s *Survey) claudeSettingsFiles(c *Client) []string {
 }
 
 // geminiSettingsFiles returns Gemini CLI's settings files, highest precedence first.
-func (s *Survey) geminiSettingsFiles(c *Client) []string {
+func (s *SettingsReader) geminiSettingsFiles(c *Client) []string {
 	return []string{
 		choosePath(geminiAdminFiles, s.machine.resolve), s.locate(c, stack.ScopeProject), s.locate(c, stack.ScopeUser),
 	}

@@ -99,9 +99,9 @@ func (c *Client) NextStep(scope stack.Scope) string { return c.config(scope).nex
 // lock while it writes the file. It returns "" if the client takes no lock.
 func (c *Client) LockSuffix(scope stack.Scope) string { return c.config(scope).lockSuffix }
 
-// Expands returns the kinds of reference that the client expands. Where that is unconfirmed, the result has the
+// Expansions returns the kinds of reference that the client expands. Where that is unconfirmed, the result has the
 // kinds that the client's users commonly write.
-func (c *Client) Expands() Expansions { return c.expansions }
+func (c *Client) Expansions() Expansions { return c.expansions }
 
 // IgnoresCwd reports whether the client is known to ignore an entry's cwd.
 func (c *Client) IgnoresCwd() bool { return c.ignoresCwd }

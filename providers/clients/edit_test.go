@@ -342,11 +342,11 @@ func TestEveryClientStartsAndEndsBlank(t *testing.T) {
 	for _, c := range All() {
 		f := formatOf(t, c.ID)
 		text := mustEdit(t, f, "", EditOptions{}, manyEntries(500)...)
-		if n := len(mustParse(t, f, text).Entries()); n != 500 || f.Blank([]byte(text)) {
-			t.Errorf("%s: %d entries, blank: %t", c.ID, n, f.Blank([]byte(text)))
+		if n := len(mustParse(t, f, text).Entries()); n != 500 || f.IsBlank([]byte(text)) {
+			t.Errorf("%s: %d entries, blank: %t", c.ID, n, f.IsBlank([]byte(text)))
 		}
 		text = addAndRemove(t, f, "")
-		if text == "" || !f.Blank([]byte(text)) {
+		if text == "" || !f.IsBlank([]byte(text)) {
 			t.Errorf("%s: %q is empty or not blank", c.ID, text)
 		}
 	}
@@ -358,7 +358,7 @@ func TestBlankKeepsWhatAUserAdded(t *testing.T) {
 		{"opencode", `{"$schema": "mine"}`}, {"codex", "[mcp_servers] # mine\n"}, {"codex", "mcp_servers = {\n# mine\n}"},
 		{"continue", "name: mine\nmcpServers: []\n"}, {"continue", "mcpServers:\n- uses: a/b\n"}, {"goose", "# mine\n"},
 	} {
-		if formatOf(t, c[0]).Blank([]byte(c[1])) {
+		if formatOf(t, c[0]).IsBlank([]byte(c[1])) {
 			t.Errorf("%s: %q counts as blank", c[0], c[1])
 		}
 	}

@@ -17,8 +17,8 @@ func TestFitPredictsWhatReadsBack(t *testing.T) {
 		f := formatOf(t, c.ID)
 		for _, first := range entries {
 			for _, second := range entries {
-				_, errFirst := f.Fit(first)
-				want, errSecond := f.Fit(second)
+				_, errFirst := f.Normalize(first)
+				want, errSecond := f.Normalize(second)
 				if err := errors.Join(errFirst, errSecond); errors.Is(err, ErrNoURL) {
 					continue
 				}
@@ -43,12 +43,12 @@ func TestFitRefuses(t *testing.T) {
 		{Entry{Command: "x", Env: map[string]string{"{env:hunter2}": ""}}, "the name of an environment variable"},
 		{Entry{URL: "u", Headers: map[string]string{"A": "{file:hunter2}"}}, "the value of a header"},
 	} {
-		_, err := mcpJSON.Fit(c.entry)
+		_, err := mcpJSON.Normalize(c.entry)
 		if err == nil || !strings.Contains(err.Error(), c.want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%+v: got %v, want an error with %q", c.entry, err, c.want)
 		}
 	}
-	if _, err := mcpJSON.Fit(Entry{Command: "x", Args: []string{"^a$", "$ 5", "%A%", "{a}"}}); err != nil {
+	if _, err := mcpJSON.Normalize(Entry{Command: "x", Args: []string{"^a$", "$ 5", "%A%", "{a}"}}); err != nil {
 		t.Errorf("text that no client expands: %v", err)
 	}
 }

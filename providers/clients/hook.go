@@ -15,7 +15,7 @@ type hookFiles struct {
 	user     []location
 	nextStep string
 	// checkSettings looks for a setting that keeps the client from running a hook. It is nil if there is no such setting.
-	checkSettings func(*Survey, Placed) Obstacle
+	checkSettings func(*SettingsReader, PlacedEntry) Obstacle
 }
 
 // HookFormat returns the format of the file with the client's hooks, or nil if mcpm does not support hooks for the
@@ -25,8 +25,8 @@ func (c *Client) HookFormat() *Format { return c.hooks.format }
 // HookStep says in one sentence what the user has to do before the client runs a new hook.
 func (c *Client) HookStep() string { return c.hooks.nextStep }
 
-// WithHooks returns the IDs of the clients that support mcpm's hooks.
-func WithHooks() (ids []string) {
+// IDsWithHooks returns the IDs of the clients that support mcpm's hooks.
+func IDsWithHooks() (ids []string) {
 	for _, c := range all {
 		if c.HookFormat() != nil {
 			ids = append(ids, c.ID)

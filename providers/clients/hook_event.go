@@ -86,10 +86,10 @@ func (c *Client) ReadHookEvent(r io.Reader, m Machine) (HookEvent, error) {
 	return event, nil
 }
 
-// HookObjection returns the answer that blocks a command or, if ask is true, makes the client ask its user. There
+// HookRefusal returns the answer that blocks a command or, if ask is true, makes the client ask its user. There
 // is deliberately no answer that allows a command, because in some clients that would skip the user's own
 // permission prompt.
-func (c *Client) HookObjection(reason string, ask bool) string {
+func (c *Client) HookRefusal(reason string, ask bool) string {
 	answer := c.hooks.format.Hooks.Deny
 	if ask {
 		answer = cmp.Or(c.hooks.format.Hooks.Ask, answer)

@@ -12,13 +12,13 @@ func FuzzHookEvent(f *testing.F) {
 		`"workspace_roots": []}`)
 	m := Machine{Getenv: func(string) string { return "" }}
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, id := range WithHooks() {
+		for _, id := range IDsWithHooks() {
 			client, _ := Lookup(id)
 			event, err := client.ReadHookEvent(strings.NewReader(text), m)
 			if err == nil && event.Hook == "" && event.Text != "" {
 				t.Fatalf("%s has text for no hook", id)
 			}
-			if answer := client.HookObjection(text, true); !json.Valid([]byte(answer)) {
+			if answer := client.HookRefusal(text, true); !json.Valid([]byte(answer)) {
 				t.Fatalf("%s is answered %s", id, answer)
 			}
 		}

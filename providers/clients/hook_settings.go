@@ -10,7 +10,7 @@ import (
 
 // checkSwitch returns an obstacle if a setting has the value off. The setting is a path of keys joined by dots, and
 // the first of the files that has it decides.
-func (s *Survey) checkSwitch(files []string, setting, off string) Obstacle {
+func (s *SettingsReader) checkSwitch(files []string, setting, off string) Obstacle {
 	for _, file := range files {
 		node := s.setting(file, "")
 		for key := range strings.SplitSeq(setting, ".") {
@@ -25,20 +25,20 @@ func (s *Survey) checkSwitch(files []string, setting, off string) Obstacle {
 	return Obstacle{}
 }
 
-func checkClaudeHooks(s *Survey, e Placed) Obstacle {
+func checkClaudeHooks(s *SettingsReader, e PlacedEntry) Obstacle {
 	files := s.claudeSettingsFiles(e.Client)
 	return cmp.Or(s.checkSwitch(files[:1], "allowManagedHooksOnly", "true"),
 		s.checkSwitch(files, "disableAllHooks", "true"))
 }
 
-func checkCodexHooks(s *Survey, e Placed) Obstacle {
+func checkCodexHooks(s *SettingsReader, e PlacedEntry) Obstacle {
 	requirements := []string{s.systemFile(codexAdminDirs, "requirements.toml")}
 	configs := []string{s.locate(e.Client, stack.ScopeProject), s.locate(e.Client, stack.ScopeUser)}
 	return cmp.Or(
 		s.checkSwitch(requirements, "allow_managed_hooks_only", "true"), s.checkSwitch(configs, "features.hooks", "false"))
 }
 
-func checkGeminiHooks(s *Survey, e Placed) Obstacle {
+func checkGeminiHooks(s *SettingsReader, e PlacedEntry) Obstacle {
 	files := s.geminiSettingsFiles(e.Client)
 	// Gemini CLI knows a hook that has no name by its command line.
 	commandLine := strings.Join(append([]string{e.Entry.Command}, e.Entry.Args...), " ")

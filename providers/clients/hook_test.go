@@ -25,7 +25,7 @@ func drawHookFile(t *rapid.T, h *configfile.HookDialect) string {
 
 func TestAHookThatIsAddedAndRemovedLeavesEveryByte(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		client, _ := Lookup(oneOf(t, WithHooks()...))
+		client, _ := Lookup(oneOf(t, IDsWithHooks()...))
 		name, format := oneOf(t, ShellHook, PromptHook), client.HookFormat()
 		want, err := client.Hook(name, Machine{}, []string{oneOf(t, "mcpm", "/a b/é;/mcpm-1"), "hook", client.ID})
 		if err != nil {
@@ -85,7 +85,7 @@ func TestTheHooksPageMatchesDescriptors(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, id := range WithHooks() {
+	for _, id := range IDsWithHooks() {
 		client, _ := Lookup(id)
 		h, user := client.HookFormat().Hooks, client.LocateHooks(Machine{
 			Home: "~", Getenv: func(string) string { return "" },

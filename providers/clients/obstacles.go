@@ -47,11 +47,11 @@ type loadRules struct {
 	adminFiles []location
 	// checkSettings looks for an obstacle in the client's other settings. It returns the zero value if they allow the
 	// server.
-	checkSettings func(*Survey, Placed) Obstacle
+	checkSettings func(*SettingsReader, PlacedEntry) Obstacle
 }
 
-// Placed is an entry that is, or is about to be, in a client's file.
-type Placed struct {
+// PlacedEntry is an entry that is, or is about to be, in a client's file.
+type PlacedEntry struct {
 	Client *Client
 	Scope  stack.Scope
 	Path   string
@@ -60,7 +60,7 @@ type Placed struct {
 }
 
 // Obstacle returns the reason why the client would not run the entry, or the zero value if it would.
-func (s *Survey) Obstacle(e Placed) Obstacle {
+func (s *SettingsReader) Obstacle(e PlacedEntry) Obstacle {
 	var found Obstacle
 	checkSettings := e.Client.hooks.checkSettings
 	if !IsHook(e.Name) {
@@ -75,7 +75,7 @@ func (s *Survey) Obstacle(e Placed) Obstacle {
 	return found
 }
 
-func (s *Survey) distrusts(c *Client) bool {
+func (s *SettingsReader) distrusts(c *Client) bool {
 	distrusts, known := s.distrusted[c]
 	if !known {
 		distrusts = !c.trust.alwaysAsks && c.Installed(s.machine) && c.Distrusts(s.machine, s.root)
@@ -94,7 +94,7 @@ type sameNameEntry struct {
 }
 
 // checkPrecedence looks for an entry with the same name that overrides or disables e.
-func (s *Survey) checkPrecedence(e Placed) Obstacle {
+func (s *SettingsReader) checkPrecedence(e PlacedEntry) Obstacle {
 	rules := e.Client.loadRules
 	// passedWinner is true after the entry that the client uses. passedSwitch is true after an entry that says
 	// whether the server is enabled.
@@ -139,7 +139,7 @@ func startsTheSame(a, b Entry) bool {
 
 // entriesByPrecedence returns the entries with e's name, highest precedence first. If e is in a file at a custom
 // path, its precedence is unknown, and the result has only e.
-func (s *Survey) entriesByPrecedence(e Placed) []sameNameEntry {
+func (s *SettingsReader) entriesByPrecedence(e PlacedEntry) []sameNameEntry {
 	c := e.Client
 	var all []sameNameEntry
 	add := func(path string, format *Format) {
@@ -172,7 +172,7 @@ func (s *Survey) entriesByPrecedence(e Placed) []sameNameEntry {
 	return all
 }
 
-func (s *Survey) entryIn(path string, format *Format, e Placed) *tree.Node {
+func (s *SettingsReader) entryIn(path string, format *Format, e PlacedEntry) *tree.Node {
 	document := s.document(path, format)
 	if document == nil {
 		return nil

@@ -145,7 +145,9 @@ func TestObstacles(t *testing.T) {
 			}
 			client, _ := Lookup(c.client)
 			entry := Entry{Command: "mcpm", Args: []string{"run", "demo/db"}}
-			got := NewSurvey(m, base, base).Obstacle(Placed{client, c.scope, client.Locate(m, c.scope, base), "db", entry})
+			got := NewSettingsReader(m, base, base).Obstacle(PlacedEntry{
+				client, c.scope, client.Locate(m, c.scope, base), "db", entry,
+			})
 			if got.Kind != c.kind || c.kind != 0 && got.Path != filepath.Join(base, c.blames) {
 				t.Errorf("got %+v, want kind %d in %s", got, c.kind, c.blames)
 			}

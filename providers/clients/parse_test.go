@@ -124,7 +124,7 @@ func TestYAMLMaySpellFalseInCapitals(t *testing.T) {
 	for _, spelling := range []string{"false", "False", "FALSE"} {
 		listed, err := Source{format: formatOf(t, "goose")}.List([]byte("extensions: {a: {cmd: b, bundled: " + spelling +
 			", enabled: " + spelling + "}}"))
-		if err != nil || len(listed) != 1 || !listed[0].Disabled || listed[0].Others != nil {
+		if err != nil || len(listed) != 1 || !listed[0].Disabled || listed[0].OtherKeys != nil {
 			t.Errorf("%s: got %+v, %v", spelling, listed, err)
 		}
 	}

@@ -52,7 +52,7 @@ func TestFaultsNameTheKeyAndTheCorrection(t *testing.T) {
 		if err != nil || len(listed) != 1 {
 			t.Fatalf("%s: %v, %v", c.text, listed, err)
 		}
-		if got := strings.Join(listed[0].Faults, "\n"); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
+		if got := strings.Join(listed[0].Problems, "\n"); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%s: got %q, want %q", c.text, got, c.want)
 		}
 	}
@@ -79,7 +79,7 @@ func TestServersThatAClientIgnores(t *testing.T) {
 		{"gemini-cli", `{"mcp": {"excluded": ["a"]}, "tools": {"command": "x"}}`, ""},
 		{"cursor", `{"mcpServers": {"mcp": {"command": "x", "env": {"url": "y"}}}}`, ""},
 	} {
-		got := projectSource(c.client).Ignored([]byte(c.text))
+		got := projectSource(c.client).MisplacedServers([]byte(c.text))
 		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%s, %s: got %q, want %q", c.client, c.text, got, c.want)
 		}
@@ -101,13 +101,13 @@ func TestServersAtTheTopLevelAreEditedThere(t *testing.T) {
 
 func TestAnEntryCanAskForAWithheldVariable(t *testing.T) {
 	entry := runFiles
-	entry.Env = geminiFormat.Forwarding([]string{"TOKEN"})
+	entry.Env = geminiFormat.ForwardingEnv([]string{"TOKEN"})
 	got := mustEdit(t, &geminiFormat, "{}", EditOptions{}, set("a", entry))
 	if !strings.Contains(got, `"TOKEN": "${TOKEN}"`) {
 		t.Errorf("got %s", got)
 	}
 	entry.Env["OTHER"] = "${TOKEN}"
-	if _, err := geminiFormat.Fit(entry); err == nil {
+	if _, err := geminiFormat.Normalize(entry); err == nil {
 		t.Error("a variable under another name was accepted")
 	}
 }

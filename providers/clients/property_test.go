@@ -105,7 +105,7 @@ func drawFile(t *rapid.T) (*Format, string) {
 func drawEntry(t *rapid.T) Entry {
 	text := rapid.OneOf(rapid.String(), rapid.StringOf(rapid.RuneFrom([]rune("ano1 #:-'\"\\\n\t{[,&*!|>~.")))).
 		Filter(func(s string) bool {
-			_, err := mcpJSON.Fit(Entry{Command: "c", Args: []string{s}})
+			_, err := mcpJSON.Normalize(Entry{Command: "c", Args: []string{s}})
 			return err == nil
 		})
 	texts := rapid.MapOfN(text, text, 0, 2)
@@ -146,7 +146,7 @@ func TestEditsActLikeAMap(t *testing.T) {
 					edits = append(edits, remove(name))
 					delete(want, name)
 				case "set":
-					e, err := f.Fit(drawEntry(t))
+					e, err := f.Normalize(drawEntry(t))
 					if err != nil {
 						t.Fatal(err)
 					}

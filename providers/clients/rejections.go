@@ -13,7 +13,7 @@ func (c *Client) Rejects(scope stack.Scope, d *Document) []Rejection {
 
 // RejectsOther is like [Client.Rejects] for the client's file of the other scope. It checks that file only if
 // rejecting it stops the whole client.
-func (s *Survey) RejectsOther(c *Client, scope stack.Scope) (path string, found []Rejection) {
+func (s *SettingsReader) RejectsOther(c *Client, scope stack.Scope) (path string, found []Rejection) {
 	other := stack.ScopeUser
 	if scope == stack.ScopeUser {
 		other = stack.ScopeProject

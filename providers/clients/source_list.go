@@ -108,9 +108,9 @@ func titleOf(id string) string {
 	return "its client"
 }
 
-// Ignored describes servers in data that are in a place where the source's client does not look, and says where
-// they belong. It returns "" if there are none.
-func (s Source) Ignored(data []byte) string {
+// MisplacedServers describes servers in data that are in a place where the source's client does not look, and says
+// where they belong. It returns "" if there are none.
+func (s Source) MisplacedServers(data []byte) string {
 	if s.format == nil || s.keyPath != nil {
 		return ""
 	}

@@ -17,9 +17,9 @@ type toolLimits struct {
 	maxTools    int
 }
 
-// ToolNameTrouble describes what the client would do to a tool because of its name, as words that complete "tools
+// ToolNameProblem describes what the client would do to a tool because of its name, as words that complete "tools
 // that CLIENT ...". It returns "" if the name is fine.
-func (c *Client) ToolNameTrouble(server, tool string) string {
+func (c *Client) ToolNameProblem(server, tool string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	limits := c.tools
 	long := limits.maxLength > 0 && len(limits.pattern)-len("SERVER")-len("TOOL")+len(server)+len(tool) > limits.maxLength
@@ -34,5 +34,5 @@ func (c *Client) ToolNameTrouble(server, tool string) string {
 	return ""
 }
 
-// MostTools returns the largest number of tools that the client accepts, or zero if no limit is known.
-func (c *Client) MostTools() int { return c.tools.maxTools }
+// MaxTools returns the largest number of tools that the client accepts, or zero if no limit is known.
+func (c *Client) MaxTools() int { return c.tools.maxTools }

@@ -85,7 +85,7 @@ func geminiTrustedFolders(data []byte) (folders []string) {
 }
 
 func geminiTrustsAll(m Machine, userFile string) bool {
-	security := NewSurvey(m, "", "").setting(userFile, "security")
+	security := NewSettingsReader(m, "", "").setting(userFile, "security")
 	return m.Getenv("GEMINI_CLI_TRUST_WORKSPACE") == "true" ||
 		tree.TextOf(tree.Value(security, "folderTrust"), "enabled") == "false"
 }

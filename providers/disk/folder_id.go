@@ -4,8 +4,8 @@ package disk
 // does not record creation times, because a later folder could then reuse the number.
 type FolderID struct {
 	Number uint64 `json:"number"`
-	// Made is the creation time in Unix nanoseconds.
-	Made int64 `json:"made"`
+	// Created is the creation time in Unix nanoseconds.
+	Created int64 `json:"made"`
 }
 
 // Is reports whether the folder at path is the one with this id.

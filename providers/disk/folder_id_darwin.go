@@ -8,5 +8,5 @@ func FolderIDOf(path string) FolderID {
 	if err := unix.Stat(path, &info); err != nil {
 		return FolderID{}
 	}
-	return FolderID{Number: info.Ino, Made: info.Btim.Nano()}
+	return FolderID{Number: info.Ino, Created: info.Btim.Nano()}
 }

@@ -13,5 +13,5 @@ func FolderIDOf(path string) FolderID {
 	if err != nil || info.Mask&unix.STATX_BTIME == 0 {
 		return FolderID{}
 	}
-	return FolderID{Number: info.Ino, Made: time.Unix(info.Btime.Sec, int64(info.Btime.Nsec)).UnixNano()}
+	return FolderID{Number: info.Ino, Created: time.Unix(info.Btime.Sec, int64(info.Btime.Nsec)).UnixNano()}
 }

@@ -18,6 +18,6 @@ func FolderIDOf(path string) FolderID {
 		return FolderID{}
 	}
 	return FolderID{
-		Number: uint64(info.FileIndexHigh)<<32 | uint64(info.FileIndexLow), Made: info.CreationTime.Nanoseconds(),
+		Number: uint64(info.FileIndexHigh)<<32 | uint64(info.FileIndexLow), Created: info.CreationTime.Nanoseconds(),
 	}
 }

@@ -46,12 +46,12 @@ func copyAttributes(file *os.File, original string) error {
 	return nil
 }
 
-// OnOneDisk reports whether two paths are on the same file system. For a missing path it uses the nearest parent
+// SameFileSystem reports whether two paths are on the same file system. For a missing path it uses the nearest parent
 // that exists.
-func OnOneDisk(a, b string) bool { return deviceOf(a) == deviceOf(b) }
+func SameFileSystem(a, b string) bool { return deviceOf(a) == deviceOf(b) }
 
 func deviceOf(path string) (device uint64) {
-	for dir := range Upward(path) {
+	for dir := range SelfAndParents(path) {
 		var info unix.Stat_t
 		if unix.Stat(dir, &info) == nil {
 			return uint64(info.Dev) //nolint:unconvert // Its type differs between systems.

@@ -32,7 +32,7 @@ func copyAttributes(file *os.File, original string) error {
 	return windows.SetNamedSecurityInfo(file.Name(), windows.SE_FILE_OBJECT, own, nil, nil, list, nil)
 }
 
-// OnOneDisk reports whether two paths are on the same drive.
-func OnOneDisk(a, b string) bool {
+// SameFileSystem reports whether two paths are on the same drive.
+func SameFileSystem(a, b string) bool {
 	return strings.EqualFold(filepath.VolumeName(a), filepath.VolumeName(b))
 }

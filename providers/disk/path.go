@@ -54,8 +54,8 @@ func Within(dir, path string) (string, bool) {
 	return relative, err == nil && filepath.IsLocal(relative)
 }
 
-// Upward yields dir and then each folder above it.
-func Upward(dir string) iter.Seq[string] {
+// SelfAndParents yields dir and then each folder above it.
+func SelfAndParents(dir string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for current := dir; yield(current) && filepath.Dir(current) != current; {
 			current = filepath.Dir(current)
@@ -66,7 +66,7 @@ func Upward(dir string) iter.Seq[string] {
 // MissingDirs lists the folders that writing to path would have to create.
 func MissingDirs(path string) []string {
 	var missing []string
-	for dir := range Upward(filepath.Dir(path)) {
+	for dir := range SelfAndParents(filepath.Dir(path)) {
 		if Exists(dir) {
 			break
 		}
@@ -75,8 +75,8 @@ func MissingDirs(path string) []string {
 	return missing
 }
 
-// Prune removes those of the folders that are empty, deepest first.
-func Prune(dirs []string) {
+// RemoveEmptyDirs removes those of the folders that are empty, deepest first.
+func RemoveEmptyDirs(dirs []string) {
 	for _, dir := range slices.Backward(slices.Sorted(slices.Values(dirs))) {
 		if info, err := os.Lstat(dir); err == nil && info.IsDir() {
 			_ = os.Remove(dir) // This fails, as it should, if the folder is not empty.

@@ -14,11 +14,11 @@ var ErrChanged = errors.New("another program has written it")
 // asidePath returns the temporary name that a file has while it is compared with its snapshot.
 func asidePath(path, tag string) string { return StagedPath(path, tag+"-aside") }
 
-// Replace replaces the snapshot's file with the staged file, or returns [ErrChanged].
+// ReplaceIfUnchanged replaces the snapshot's file with the staged file, or returns [ErrChanged].
 //
 // A check followed by a rename would lose a write that came between the two. Replace therefore swaps the two files
 // atomically, checks the old one afterwards, and swaps back if it has changed.
-func Replace(snapshot Snapshot, tag string) error {
+func ReplaceIfUnchanged(snapshot Snapshot, tag string) error {
 	if err := checkpoint("rename", snapshot.Path); err != nil {
 		return err
 	}
@@ -53,8 +53,8 @@ func Replace(snapshot Snapshot, tag string) error {
 	return cleanUpAside(aside, err)
 }
 
-// Withdraw deletes the snapshot's file or, like [Replace], returns [ErrChanged].
-func Withdraw(snapshot Snapshot, tag string) error {
+// RemoveIfUnchanged deletes the snapshot's file or, like [ReplaceIfUnchanged], returns [ErrChanged].
+func RemoveIfUnchanged(snapshot Snapshot, tag string) error {
 	if err := checkpoint("remove", snapshot.Path); err != nil {
 		return err
 	}
@@ -87,7 +87,8 @@ func (s Snapshot) isAt(path string) bool {
 		info.ModTime().Equal(s.info.ModTime())
 }
 
-// Unstage removes the temporary files that [Stage], [Replace] and [Withdraw] may have left next to a file.
+// Unstage removes the temporary files that [Stage], [ReplaceIfUnchanged] and [RemoveIfUnchanged] may have left next
+// to a file.
 func Unstage(path, tag string) error {
 	return errors.Join(repairOverwrite(path, tag), Remove(asidePath(path, tag)), Remove(StagedPath(path, tag)))
 }

@@ -9,14 +9,15 @@ import (
 	"mcpm/spec/diag"
 	"mcpm/spec/remedy"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/eval"
 )
 
 // Variable is the environment variable that names an extra policy file. That file applies in addition to the
 // machine's own, and never replaces it.
 const Variable = "MCPM_POLICY_FILE"
 
-// Bounds returns the policies of this machine. A policy file that cannot be read is an error, and is never ignored.
-func Bounds() (policies []stack.InheritedPolicy, err error) {
+// Policies returns the policies of this machine. A policy file that cannot be read is an error, and is never ignored.
+func Policies() (policies []stack.InheritedPolicy, err error) {
 	machineFile, err := policyPath()
 	if err != nil {
 		return nil, remedy.With(fmt.Errorf("cannot find the folder of this machine's policy: %w", err),
@@ -37,7 +38,7 @@ func Bounds() (policies []stack.InheritedPolicy, err error) {
 		case !file.Exists:
 			continue
 		}
-		policy, err := stack.ParseBound(diag.File{Name: name, Data: file.Data})
+		policy, err := eval.ParseMachinePolicy(diag.File{Name: name, Data: file.Data})
 		if err != nil {
 			return nil, err
 		}

@@ -138,7 +138,7 @@ func TestOtherFilesOfAPinDoNotCount(t *testing.T) {
 	l, s := w.flatLock("server@1.0.0"), w.source()
 	key := s.TreeKey(l.pin)
 	l.files["provenance.json"] = []byte("{}")
-	l.pin.Files, l.pin.Provenance.State, l.pin.Claim.Name = l.files.Digests(), "absent", "test.example/server"
+	l.pin.Files, l.pin.Provenance.State, l.pin.RegistryEntry.Name = l.files.Digests(), "absent", "test.example/server"
 	w.wantInstalled(w.mustInstall(l), "node_modules/server", "1.0.0")
 	if s.TreeKey(l.pin) != key ||
 		!slices.Equal(readEarlier([]lock.Files{l.files})[0].Keys(), []string{"node_modules/server"}) {

@@ -6,10 +6,10 @@ import (
 	"strings"
 )
 
-// Under returns the script with the environment to run under the Node program at node, a path without symlinks. The
+// WithNode returns the script with the environment to run under the Node program at node, a path without symlinks. The
 // environment provides Node, the node-gyp that ships with its npm, the system's compilers, and Node's own headers
 // so that none are downloaded.
-func (s Script) Under(node string) Script {
+func (s Script) WithNode(node string) Script {
 	prefix := path.Dir(path.Dir(node))
 	modules := path.Join(prefix, "lib/node_modules/npm/node_modules")
 	searchDirs := []string{

@@ -5,15 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
+	"mcpm/providers/container"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/remedy"
 )
-
-// receiptName is the only file in an installed tree. It names the image, which is in the engine's own storage.
-const receiptName = "image"
 
 // Install checks the lock against the registry, and makes the engine pull the image. Offline, it succeeds if the
 // engine or the cache already has the image.
@@ -40,20 +37,13 @@ func (s *Source) Install(
 	if progress != nil {
 		progress(1, 1)
 	}
-	return os.WriteFile(filepath.Join(dir, receiptName), []byte(image+"\n"), 0o644)
-}
-
-// EngineImage returns the engine's name for an installed tree's image: the reference that was pulled, or the ID of
-// an image loaded from the cache.
-func EngineImage(tree string) (string, error) {
-	receipt, err := os.ReadFile(filepath.Join(tree, receiptName))
-	return strings.TrimSpace(string(receipt)), err
+	return os.WriteFile(filepath.Join(dir, container.ReceiptName), []byte(image+"\n"), 0o644)
 }
 
 // Present reports whether the engine still has a tree's image. A prune may have removed the image since the
 // install.
 func (s *Source) Present(ctx context.Context, tree string) bool {
-	image, err := EngineImage(tree)
+	image, err := container.EngineImage(tree)
 	return err == nil && s.engine().has(ctx, image)
 }
 
@@ -64,7 +54,7 @@ func (s *Source) Restore(ctx context.Context, pin lock.Pin, files lock.Files, tr
 	if err != nil {
 		return false, err
 	}
-	recordedName, err := EngineImage(tree)
+	recordedName, err := container.EngineImage(tree)
 	if err != nil {
 		return false, err
 	}

@@ -10,8 +10,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Bound is an offer with the user's values filled in.
-type Bound struct {
+// BoundOffer is an offer with the user's values filled in.
+type BoundOffer struct {
 	Args []stack.Text
 	// Env also includes the variables that the stack sets.
 	Env map[string]stack.Text
@@ -29,17 +29,17 @@ type binder struct {
 
 // Bind fills in a server's inputs and env. A variable in env overrides the entry's. The error has one line of whole
 // sentences for each problem, and quotes none of the user's values. Bind does no I/O.
-func (o Offer) Bind(inputs map[string][]stack.Text, env map[string]stack.Text) (Bound, error) {
+func (o Offer) Bind(inputs map[string][]stack.Text, env map[string]stack.Text) (BoundOffer, error) {
 	b := binder{offer: o, inputs: inputs}
 	b.checkNames()
-	var bound Bound
+	var bound BoundOffer
 	if o.Remote != nil {
 		bound.Remote, bound.SecretHeaders = b.remote(env)
 	} else {
 		bound.Args, bound.Env = b.arguments(), b.environment(env)
 	}
 	if len(b.problems) > 0 {
-		return Bound{}, errors.New(strings.Join(b.problems, "\n"))
+		return BoundOffer{}, errors.New(strings.Join(b.problems, "\n"))
 	}
 	return bound, nil
 }

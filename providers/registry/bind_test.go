@@ -14,7 +14,7 @@ type (
 	env    = map[string]stack.Text
 )
 
-func bind(t *testing.T, offer registry.Offer, given inputs, own env) registry.Bound {
+func bind(t *testing.T, offer registry.Offer, given inputs, own env) registry.BoundOffer {
 	t.Helper()
 	bound, err := offer.Bind(given, own)
 	if err != nil {
@@ -102,7 +102,7 @@ func TestBindEnvironment(t *testing.T) {
 		{Name: "SPARE", Env: true},
 	})
 	equal(t, bind(t, offer, inputs{"token": {key}}, env{"KEY": key}),
-		registry.Bound{Env: env{"AUTH": "Bearer " + key, "KEY": key, "LOG": "info", "MODE": "stdio", "PORT": "1"}})
+		registry.BoundOffer{Env: env{"AUTH": "Bearer " + key, "KEY": key, "LOG": "info", "MODE": "stdio", "PORT": "1"}})
 
 	own := env{"AUTH": key, "KEY": key, "LOG": "off", "MODE": "own", "PORT": "2", "NODE_OPTIONS": "own"}
 	equal(t, bind(t, offer, nil, own).Env, own)

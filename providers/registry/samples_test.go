@@ -43,7 +43,7 @@ func TestARealSearch(t *testing.T) {
 	equal(t, kinds, []string{"npm", "npm", "pypi", "npm", "npm", "", "npm", "npm", "npm+oci", ""})
 
 	variables := offerOf(t, found[0])
-	equal(t, bind(t, variables, nil, env{"GCS_BUCKET": "b"}), registry.Bound{
+	equal(t, bind(t, variables, nil, env{"GCS_BUCKET": "b"}), registry.BoundOffer{
 		Env: env{"GCS_BUCKET": "b", "GCS_MAKE_PUBLIC": "false"},
 	})
 	equal(t, variables.Hazards(), nil)
@@ -86,6 +86,6 @@ func TestRealServers(t *testing.T) {
 	image, token := offerOf(t, choose("io.github.github/github-mcp-server")), stack.SecretRef("token").Text()
 	equal(t, image.Package.Version, "1.2.3")
 	equal(t, image.Ignored, []string{"-p 127.0.0.1:8085:8085"})
-	equal(t, bind(t, image, nil, nil), registry.Bound{Env: env{"GITHUB_OAUTH_CALLBACK_PORT": "8085"}})
+	equal(t, bind(t, image, nil, nil), registry.BoundOffer{Env: env{"GITHUB_OAUTH_CALLBACK_PORT": "8085"}})
 	equal(t, bind(t, image, inputs{"token": {token}}, nil).Env["GITHUB_PERSONAL_ACCESS_TOKEN"], token)
 }

@@ -8,9 +8,9 @@ import (
 	"mcpm/providers/disk"
 )
 
-// Controls lists the git files of the working tree at top that decide which programs git runs, or which checkout
+// ControlFiles lists the git files of the working tree at top that decide which programs git runs, or which checkout
 // this is. The files need not exist.
-func Controls(top string) []string {
+func ControlFiles(top string) []string {
 	dir := filepath.Join(top, gitDir)
 	var paths []string
 	if head := filepath.Join(top, "HEAD"); !disk.Exists(head) {

@@ -26,7 +26,7 @@ type Repo struct {
 
 // Enclosing returns the repository that contains dir. The path must have no symlinks.
 func Enclosing(dir string) Repo {
-	for top := range disk.Upward(dir) {
+	for top := range disk.SelfAndParents(dir) {
 		if disk.Exists(filepath.Join(top, gitDir)) {
 			return Repo{Top: top, Git: true}
 		}

@@ -61,8 +61,9 @@ func (c Checkout) PinsPath(server string) string {
 	return filepath.Join(c.dataPath("pins"), server+".json")
 }
 
-// LoosePinsPath is like [Checkout.PinsPath] for a server that is guarded without a stack, and so can have any name.
-func (h Home) LoosePinsPath(server string) string {
+// StandalonePinsPath is like [Checkout.PinsPath] for a server that is guarded without a stack, and so can have any
+// name.
+func (h Home) StandalonePinsPath(server string) string {
 	return h.GuardPath(fmt.Sprintf("pins-%.16x.json", sha256.Sum256([]byte(server))))
 }
 

@@ -59,10 +59,10 @@ func (o owner) sameCheckout(current owner) bool {
 		// The path is the same but the IDs differ. That is the same checkout only if the whole disk was restored, or
 		// the folder was mounted into a new container.
 		parent := filepath.Dir(current.Top)
-		return o.TopFolder == disk.FolderID{} || !o.Parent.Is(parent) || !disk.OnOneDisk(parent, current.Top)
+		return o.TopFolder == disk.FolderID{} || !o.Parent.Is(parent) || !disk.SameFileSystem(parent, current.Top)
 	}
 	// A move within a disk keeps the IDs. A move to another disk looks like a copy whose original is gone.
-	keptIDs := o.TopFolder != disk.FolderID{} && disk.OnOneDisk(o.Top, current.Top)
+	keptIDs := o.TopFolder != disk.FolderID{} && disk.SameFileSystem(o.Top, current.Top)
 	return o.Identity != "" && !keptIDs && repo.Enclosing(o.Root).Identity() != o.Identity
 }
 
@@ -115,18 +115,18 @@ func (h Home) movedWithoutOwner(current owner) string {
 	return ""
 }
 
-// Claim gives the checkout an identity, and records which data folder is its own and where the checkout is now.
+// Register gives the checkout an identity, and records which data folder is its own and where the checkout is now.
 // Call it before storing any data.
-func (c Checkout) Claim() error {
+func (c Checkout) Register() error {
 	if err := repo.Enclosing(c.Root).EnsureIdentity(); err != nil {
 		return remedy.With(fmt.Errorf("cannot mark this checkout: %w", err),
 			"Make its .git folder writable, then try again")
 	}
-	return c.NoteOwner()
+	return c.RecordOwner()
 }
 
-// NoteOwner is like [Checkout.Claim], but does not write to the checkout's .git folder.
-func (c Checkout) NoteOwner() error {
+// RecordOwner is like [Checkout.Claim], but does not write to the checkout's .git folder.
+func (c Checkout) RecordOwner() error {
 	path, current := c.dataPath(ownerName), ownerAt(c.Root)
 	if recorded, err := ownerFormat.Load(path); err == nil && recorded == current {
 		return nil

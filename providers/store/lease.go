@@ -21,8 +21,8 @@ func (s *Store) Hold(key string) (Lease, error) {
 	return lease, err
 }
 
-// Held reports whether any process has a lease on a tree.
-func (s *Store) Held(key string) (bool, error) { return s.slot(key).isHeld() }
+// IsHeld reports whether any process has a lease on a tree.
+func (s *Store) IsHeld(key string) (bool, error) { return s.slot(key).isHeld() }
 
 func (s slot) isHeld() (bool, error) {
 	err := s.unlessHeld(func() error { return nil })

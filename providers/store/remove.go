@@ -46,8 +46,8 @@ func (s *Store) Leftovers(key string) []string {
 // ScriptHomePrefix starts the name of the home folder for install scripts, which is next to the staging folder.
 const ScriptHomePrefix = "home-"
 
-// Tidy deletes one of a tree's [Store.Leftovers], once no install is using it.
-func (s *Store) Tidy(key, leftover string) error {
+// RemoveLeftover deletes one of a tree's [Store.Leftovers], once no install is using it.
+func (s *Store) RemoveLeftover(key, leftover string) error {
 	unlock, err := s.slot(key).lock()
 	if err != nil {
 		return err

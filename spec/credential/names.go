@@ -55,8 +55,8 @@ var (
 		`r[ow]|read(_?only)?|write|admin|root|main|primary|secondary|replica|old|new|backup|work|personal|value))+$`)
 )
 
-// Named reports whether name is a typical name for a credential.
-func Named(name string) bool {
+// IsCredentialName reports whether name is a typical name for a credential.
+func IsCredentialName(name string) bool {
 	const sample = "a1b2c3d4e5f6g7h8"
 	return inPair(name, sample) != "" || loginName().MatchString(name) || connectionName().MatchString(name)
 }

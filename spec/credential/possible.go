@@ -50,7 +50,7 @@ func possibleWord(name, value string) string {
 		return possibleInside(value)
 	case strings.HasPrefix(value, "-"):
 		return ""
-	case passwordMention().MatchString(name), Named(name) && isMoreThanAWord(value):
+	case passwordMention().MatchString(name), IsCredentialName(name) && isMoreThanAWord(value):
 		return value
 	case phraseName().MatchString(name) && strings.Count(value, "-") >= 2:
 		return value
@@ -66,7 +66,7 @@ func Likely(name, value, found string) bool {
 	if Inline(name, value) != "" {
 		return true
 	}
-	return sensitiveWordName().MatchString(name) && (!isWords(found) || Named(name) && isMoreThanAWord(found))
+	return sensitiveWordName().MatchString(name) && (!isWords(found) || IsCredentialName(name) && isMoreThanAWord(found))
 }
 
 // isNamedSetting reports whether the name's ending marks the value as a setting. The ending is overruled if both

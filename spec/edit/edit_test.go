@@ -11,12 +11,13 @@ import (
 
 	"mcpm/spec/diag"
 	"mcpm/spec/stack"
+	"mcpm/spec/stack/eval"
 )
 
 func file(text string) diag.File { return diag.File{Name: stack.FileName, Data: []byte(text)} }
 
 func evaluate(data []byte) (*stack.Stack, error) {
-	return stack.Evaluate(stack.Options{
+	return eval.Evaluate(eval.Options{
 		Stack:   file(string(data)),
 		Clients: map[string]bool{"cursor": true, "zed": true},
 		Sources: map[string]func(stack.Package) error{"npm": func(stack.Package) error { return nil }},

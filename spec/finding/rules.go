@@ -88,8 +88,8 @@ const (
 	WaiverUnused      Rule = "waiver-unused"
 )
 
-// Absolute lists the rules that no waiver can accept.
-var Absolute = []Rule{DigestMismatch, Malware, ModuleUnsigned, ProvenanceInvalid, UnexpectedBuilder}
+// Unwaivable lists the rules that no waiver can accept.
+var Unwaivable = []Rule{DigestMismatch, Malware, ModuleUnsigned, ProvenanceInvalid, UnexpectedBuilder}
 
 // Waivable lists the rules that a waiver can accept.
 var Waivable = []Rule{

@@ -123,7 +123,7 @@ func (s Settings) ActionFor(rule string, defaultAction Action, now time.Time) Ac
 	return defaultAction
 }
 
-// Offers reports whether the filters let a client list and call a tool.
-func (s Settings) Offers(tool string) bool {
+// AllowsTool reports whether the filters let a client list and call a tool.
+func (s Settings) AllowsTool(tool string) bool {
 	return (s.AllowTools == nil || s.AllowTools.Match(tool)) && !s.DenyTools.Match(tool)
 }

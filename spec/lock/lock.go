@@ -44,8 +44,8 @@ type Pin struct {
 	// Bins maps the name of each program to its path inside the package.
 	Bins      map[string]string `json:"bins,omitempty"`
 	Overrides map[string]string `json:"overrides,omitempty"`
-	// Claim is the MCP registry entry that led to this pin, if the stack names the server by such an entry.
-	Claim RegistryEntry `json:"claim,omitzero"`
+	// RegistryEntry is the MCP registry entry that led to this pin, if the stack names the server by such an entry.
+	RegistryEntry RegistryEntry `json:"claim,omitzero"`
 	// Provenance is zero for a pin that has no bytes to sign.
 	Provenance Provenance `json:"provenance,omitzero"`
 	// Files maps the name of each file in the server's folder to its [FileDigest].
@@ -55,7 +55,7 @@ type Pin struct {
 // Equal reports whether two pins are the same. An empty map equals nil, and time zones are ignored.
 func (p Pin) Equal(o Pin) bool {
 	return p.Source == o.Source && p.Version == o.Version && p.Tag == o.Tag && p.Digest == o.Digest &&
-		p.Released.Equal(o.Released) && p.Claim == o.Claim && p.Provenance == o.Provenance &&
+		p.Released.Equal(o.Released) && p.RegistryEntry == o.RegistryEntry && p.Provenance == o.Provenance &&
 		maps.Equal(p.Bins, o.Bins) && maps.Equal(p.Overrides, o.Overrides) && maps.Equal(p.Files, o.Files)
 }
 

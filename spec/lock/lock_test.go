@@ -187,7 +187,7 @@ func FuzzParse(f *testing.F) {
 	f.Add([]byte(canonical))
 	f.Add([]byte("<<<<<<< a\nformat_version = 1\n=======\n>>>>>>> b\n"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, side := range Sides(data) {
+		for _, side := range SplitConflict(data) {
 			if lock, err := Parse(side); err == nil {
 				if again, err := Parse(lock.Bytes()); err != nil || !equal(again, lock) {
 					t.Fatalf("%+v came back as %+v, %v", lock, again, err)

@@ -25,8 +25,8 @@ const MaxFileSize = 16 << 20
 // MaxTotalSize limits the total size of the files that a lock names, because all of them are in memory at once.
 const MaxTotalSize = 256 << 20
 
-// ErrMergeConflict is the error for a lock with git's merge markers in it. [Sides] returns the two locks that were
-// being merged.
+// ErrMergeConflict is the error for a lock with git's merge markers in it. [SplitConflict] returns the two locks
+// that were being merged.
 var ErrMergeConflict = errors.New("unresolved merge conflict")
 
 // Parse reads a lock. An error is [ErrMergeConflict] or a [*diag.Error].
@@ -139,8 +139,8 @@ func (r *reader) attribute(pin *Pin, name string, place hcl.Range) {
 	case "released":
 		pin.Released = r.time()
 	case "claim":
-		r.fields(place, pin.Claim.fields())
-		if pin.Claim.Name == "" || pin.Claim.Version == "" {
+		r.fields(place, pin.RegistryEntry.fields())
+		if pin.RegistryEntry.Name == "" || pin.RegistryEntry.Version == "" {
 			r.fail(place, "A claim needs a name and a version")
 		}
 	case "provenance":

@@ -37,7 +37,7 @@ func TestChangesToDifferentServersMergeCleanly(t *testing.T) {
 	if !bytes.Equal(merged, versions("2", "3").Bytes()) {
 		t.Errorf("got:\n%s", merged)
 	}
-	if sides := Sides(merged); len(sides) != 1 || !bytes.Equal(sides[0], merged) {
+	if sides := SplitConflict(merged); len(sides) != 1 || !bytes.Equal(sides[0], merged) {
 		t.Errorf("got sides %q", sides)
 	}
 }
@@ -59,7 +59,7 @@ func TestSidesOfRealConflicts(t *testing.T) {
 				!regexp.MustCompile(`^stack.lock.hcl:7: .*"mcpm lock"`).MatchString(err.Error()) {
 				t.Errorf("%s: got error %v", style, err)
 			}
-			sides := Sides(merged)
+			sides := SplitConflict(merged)
 			if len(sides) != 2 || !bytes.Equal(sides[0], saved(want[0])) || !bytes.Equal(sides[1], saved(want[1])) {
 				t.Errorf("%s: got sides %s of\n%s", style, sides, merged)
 			}
@@ -69,14 +69,14 @@ func TestSidesOfRealConflicts(t *testing.T) {
 
 func TestSidesDropsAConflictInTheAncestor(t *testing.T) {
 	base := merge(t, []byte("1\n"), []byte("0\n"), []byte("2\n"), "--marker-size=9")
-	sides := Sides(merge(t, []byte("ours\n"), base, []byte("theirs\n"), "--diff3"))
+	sides := SplitConflict(merge(t, []byte("ours\n"), base, []byte("theirs\n"), "--diff3"))
 	if len(sides) != 2 || string(sides[0]) != "ours\n" || string(sides[1]) != "theirs\n" {
 		t.Errorf("got %q", sides)
 	}
 }
 
 func TestUnderlineIsNoConflict(t *testing.T) {
-	if sides := Sides([]byte("Heading\n=======\n<<<<<<<x\n")); len(sides) != 1 {
+	if sides := SplitConflict([]byte("Heading\n=======\n<<<<<<<x\n")); len(sides) != 1 {
 		t.Errorf("got %q", sides)
 	}
 }

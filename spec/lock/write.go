@@ -51,7 +51,7 @@ func writeBlock(out *bytes.Buffer, kind, name string, pin Pin, capture Capture) 
 	if !pin.Released.IsZero() {
 		writeString(out, "released", pin.Released.UTC().Format(time.RFC3339Nano))
 	}
-	writeFields(out, "claim", pin.Claim.fields())
+	writeFields(out, "claim", pin.RegistryEntry.fields())
 	writeFields(out, "provenance", pin.Provenance.fields())
 	writeMap(out, "bins", pin.Bins)
 	writeMap(out, "overrides", pin.Overrides)

@@ -13,9 +13,9 @@ type Guard struct {
 	Name string
 	// Servers holds the names of the servers, sorted. A server has at most one guard.
 	Servers []string
-	// TakesRest is true if the block is in the stack itself and has no servers attribute. It then covers every server
-	// that no other guard lists.
-	TakesRest bool
+	// CoversUnlisted is true if the block is in the stack itself and has no servers attribute. It then covers every
+	// server that no other guard lists.
+	CoversUnlisted bool
 	guarding.Settings
 	// Judge is the command of an external program that judges calls, or nil.
 	Judge        []Text

@@ -70,7 +70,8 @@ func IsDeviceName(name string) bool {
 	return false
 }
 
-func isEnvName(name string) bool {
+// IsEnvName reports whether name is a valid name for an environment variable.
+func IsEnvName(name string) bool {
 	return isSpelledWith(name, uppercase+lowercase+"_", uppercase+lowercase+digits+"_")
 }
 

@@ -11,9 +11,9 @@ import (
 	"mcpm/spec/syntax"
 )
 
-// Lines returns the line on which each block starts. The key is "KIND.LABEL", or "KIND" for a block without a
+// BlockLines returns the line on which each block starts. The key is "KIND.LABEL", or "KIND" for a block without a
 // label.
-func Lines(file diag.File) map[string]int {
+func BlockLines(file diag.File) map[string]int {
 	lines := map[string]int{}
 	body, problems := syntax.Parse(file)
 	if problems.HasErrors() {

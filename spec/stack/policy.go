@@ -20,7 +20,7 @@ type Policy struct {
 	RequireConfine    bool           `json:"require_confine,omitempty"`
 	RequireGuard      bool           `json:"require_guard,omitempty"`
 	// Advisories is empty if it is not set, which has the same effect as [Required].
-	Advisories Need `json:"advisories,omitempty"`
+	Advisories Requirement `json:"advisories,omitempty"`
 	// AllowedSources holds patterns. Nil allows every source, and an empty list allows none.
 	AllowedSources []string `json:"allowed_sources"`
 	// Unmanaged is the reaction to entries in the clients' files that mcpm did not write. Empty means [Ignore].
@@ -34,13 +34,13 @@ type Policy struct {
 	Waivable []finding.Rule `json:"waivable,omitempty"`
 }
 
-// Need says whether a check must succeed before a new pin is used.
-type Need string
+// Requirement says whether a check must succeed before a new pin is used.
+type Requirement string
 
-// These are the values of [Need].
+// These are the values of [Requirement].
 const (
-	Required Need = "required"
-	Optional Need = "optional"
+	Required Requirement = "required"
+	Optional Requirement = "optional"
 )
 
 // Reaction is a policy's response to a risk.
@@ -55,8 +55,8 @@ const (
 	Remove Reaction = "remove"
 )
 
-// Weight returns a number that is higher for a stricter reaction. An empty reaction counts as unset.
-func (r Reaction) Weight(unset Reaction) int {
+// Strictness returns a number that is higher for a stricter reaction. An empty reaction counts as unset.
+func (r Reaction) Strictness(unset Reaction) int {
 	if r == "" {
 		r = unset
 	}
@@ -74,11 +74,11 @@ type InheritedPolicy struct {
 	Policy  Policy `json:"policy"`
 }
 
-// Under returns p tightened by the inherited policy upper. For unmanaged entries, the stricter reaction wins
+// TightenedBy returns p tightened by the inherited policy upper. For unmanaged entries, the stricter reaction wins
 // together with its approved names. If the reactions are equally strict, a name must be approved by both. For
 // advisories, the setting of upper applies if it is [Required] or if p has none.
-func (p Policy) Under(upper Policy) Policy {
-	ours, theirs := p.Unmanaged.Weight(Ignore), upper.Unmanaged.Weight(Ignore)
+func (p Policy) TightenedBy(upper Policy) Policy {
+	ours, theirs := p.Unmanaged.Strictness(Ignore), upper.Unmanaged.Strictness(Ignore)
 	// The administrator of a network without OSV can make advisories optional once, for every stack.
 	if p.Advisories == "" || upper.Advisories == Required {
 		p.Advisories = upper.Advisories
@@ -99,9 +99,9 @@ func (p Policy) Under(upper Policy) Policy {
 	return p
 }
 
-// Bind adds inherited policies to the stack, and tightens the stack's own policy to match.
-func (s *Stack) Bind(policies ...InheritedPolicy) {
+// Inherit adds inherited policies to the stack, and tightens the stack's own policy to match.
+func (s *Stack) Inherit(policies ...InheritedPolicy) {
 	for _, inherited := range policies {
-		s.Bounds, s.Policy = append(s.Bounds, inherited), s.Policy.Under(inherited.Policy)
+		s.InheritedPolicies, s.Policy = append(s.InheritedPolicies, inherited), s.Policy.TightenedBy(inherited.Policy)
 	}
 }

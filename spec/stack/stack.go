@@ -26,12 +26,12 @@ type Stack struct {
 	Confines []Confine
 	Modules  []Module
 	Policy   Policy
-	// Bounds holds the policies inherited from modules and the machine.
-	Bounds []InheritedPolicy
+	// InheritedPolicies holds the policies inherited from modules and the machine.
+	InheritedPolicies []InheritedPolicy
 	// Waivers is in the order of the file.
 	Waivers []Waiver
-	// Personal is true if some variable has a value other than its default.
-	Personal bool
+	// HasPersonalValues is true if some variable has a value other than its default.
+	HasPersonalValues bool
 }
 
 // Scope says which of a client's two files receives the entries.
@@ -89,8 +89,8 @@ const (
 	TransportSSE  Transport = "sse"
 )
 
-// Listed is the kind of source that names an entry in an MCP registry, as in "mcp:NAME".
-const Listed = "mcp"
+// MCPRegistryKind is the kind of source that names an entry in an MCP registry, as in "mcp:NAME".
+const MCPRegistryKind = "mcp"
 
 // Source names a package, such as npm:left-pad.
 type Source struct {

@@ -36,8 +36,8 @@ type User struct {
 type SignIn struct {
 	Issuer string
 	Scopes []string
-	// Lasting is true if the issuer gave a refresh token.
-	Lasting bool
+	// Refreshable is true if the issuer gave a refresh token.
+	Refreshable bool
 }
 
 // Login signs in and stores the tokens. It also requests the scopes of the previous sign-in, and any that the

@@ -45,7 +45,7 @@ func List(ctx context.Context, ws *workspace.Workspace, options Options) (invent
 		if err != nil {
 			return inventory.Report{}, err
 		}
-		judge.Approved = inventory.OfStack(cfg.Stack, ws.Expand, cfg.Rules.Shielded)
+		judge.Approved = inventory.OfStack(cfg.Stack, ws.Expand, cfg.Rules.RequiresLauncher)
 		where.Also = client.MovedFiles(ws, cfg.Clients, options.Home)
 		approveOwnEntries(ws, judge.Approved, cfg)
 		if options.Home {
@@ -60,7 +60,7 @@ func List(ctx context.Context, ws *workspace.Workspace, options Options) (invent
 		}
 		where.Also = append(where.Also, clients.Source{Path: path})
 	}
-	report := judge.Report(inventory.Take(where))
+	report := judge.Report(inventory.Scan(where))
 	report.FormatVersion, report.IncludesHome = change.FormatVersion, options.Home
 	return report, nil
 }

@@ -121,7 +121,7 @@ func (c checker) checkDesktopPath(entry inventory.Entry, program, runtime string
 				filepath.Dir(findProgram(runtime, append([]string{filepath.Dir(program)}, search.shell...))),
 			}, search.desktop...), string(filepath.ListSeparator))
 		}
-		if fitted, err := client.Format(stack.ScopeUser).Fit(next); err == nil {
+		if fitted, err := client.Format(stack.ScopeUser).Normalize(next); err == nil {
 			c.repairs = append(c.repairs, repair{entry, fitted})
 			remedy = `"mcpm doctor --fix" writes the whole path into the entry.`
 		}

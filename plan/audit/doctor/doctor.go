@@ -33,8 +33,8 @@ type Diagnosis struct {
 	Found   []inventory.Entry `json:"-"`
 	Applied state.Record      `json:"-"`
 	// NeedsApply is true if an apply would change something.
-	Behind  bool `json:"-"`
-	repairs []repair
+	NeedsApply bool `json:"-"`
+	repairs    []repair
 	// filesWithBOM lists the files that a client rejects because of a byte order mark.
 	filesWithBOM []inventory.File
 }
@@ -71,7 +71,7 @@ func Examine(ctx context.Context, ws *workspace.Workspace, vars map[string]strin
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	found := inventory.Take(inventory.Options{Machine: ws.Machine, Root: ws.Root(), Home: true})
+	found := inventory.Scan(inventory.Options{Machine: ws.Machine, Root: ws.Root(), Home: true})
 	d := Diagnosis{
 		FormatVersion: change.FormatVersion, Applied: applied,
 		Findings: inventory.Judge{Root: ws.Root()}.Unreadable(found.Files),

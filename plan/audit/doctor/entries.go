@@ -70,7 +70,7 @@ func (c checker) checkClientsAgree(name string, entries []inventory.Entry) {
 	variants := map[string]string{}
 	for _, entry := range entries {
 		launch := launcher.Parse(entry.Entry)
-		key, shown := fmt.Sprint(launch.Entry), inventory.Outline(launch)
+		key, shown := fmt.Sprint(launch.Entry), inventory.Summarize(launch)
 		if launch.Package != nil && launch.Unpinnable == "" {
 			key = fmt.Sprint(*launch.Package)
 		}

@@ -42,8 +42,8 @@ func (c checker) checkStack(ctx context.Context, vars map[string]string) {
 			c.Findings = append(c.Findings, found)
 		}
 	}
-	c.Behind = table.Pending
-	if !c.Behind {
+	c.NeedsApply = table.Pending
+	if !c.NeedsApply {
 		return
 	}
 	var lines []string

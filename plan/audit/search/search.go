@@ -37,7 +37,7 @@ func Registry(ctx context.Context, h workspace.Host, query string, limit int) (M
 				*text = "(left out: this text " + why + ")"
 			}
 		}
-		source := stack.Source{Kind: stack.Listed, Name: entry.Name}
+		source := stack.Source{Kind: stack.MCPRegistryKind, Name: entry.Name}
 		matches.Servers = append(matches.Servers, Match{
 			Source: source.String(), Entry: entry, Via: append([]string{}, entry.Kinds()...),
 		})

@@ -48,7 +48,7 @@ func (p proposer) guardBlock(use report.ServerUse) string {
 	var used []string
 	for _, tool := range use.Tools {
 		// Keep only real tools, because a model can call any name, and a * in a name would allow other tools.
-		if slices.Contains(known.Catalog.Names(pins.Tool), tool.Name) && known.Settings.Offers(tool.Name) &&
+		if slices.Contains(known.Catalog.Names(pins.Tool), tool.Name) && known.Settings.AllowsTool(tool.Name) &&
 			!strings.Contains(tool.Name, "*") {
 			used = append(used, tool.Name)
 		}

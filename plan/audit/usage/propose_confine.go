@@ -40,10 +40,10 @@ func (p proposer) confineBlock(use report.ServerUse, server state.Server) string
 	// Keep an existing grant if it is exactly a written file or a path in the server's variables. Keep all of them if
 	// some tool's writes cannot be observed.
 	kept := slices.DeleteFunc(p.targets(old.Write), func(grant string) bool {
-		return len(use.Unseen) == 0 && !slices.Contains(use.Written, grant) &&
+		return len(use.UnknownWriters) == 0 && !slices.Contains(use.Written, grant) &&
 			!slices.Contains(p.configuredPaths(server, true), grant)
 	})
-	if present == "" && len(use.Unseen) > 0 {
+	if present == "" && len(use.UnknownWriters) > 0 {
 		kept = p.folders(append(p.configuredPaths(server, false), p.ws.Root()))
 	}
 	write = outermost(append(write, kept...))
@@ -56,9 +56,9 @@ func (p proposer) confineBlock(use report.ServerUse, server state.Server) string
 	if present == "" {
 		block.Comment("Confined, it starts with an empty home. Grant the folders in which it keeps its own data.")
 	}
-	if len(use.Unseen) > 0 {
+	if len(use.UnknownWriters) > 0 {
 		block.Comment("Where these write is not seen, so this is not narrowed: " +
-			strings.Join(use.Unseen[:min(len(use.Unseen), maxGrants)], ", "))
+			strings.Join(use.UnknownWriters[:min(len(use.UnknownWriters), maxGrants)], ", "))
 	}
 	if uncovered := slices.DeleteFunc(slices.Clone(use.Written), func(path string) bool {
 		resolved, _ := disk.Resolve(path)
@@ -114,7 +114,7 @@ func (p proposer) site() grants.Site {
 func (p proposer) setNetwork(block *edit.Block, use report.ServerUse, server state.Server, confined bool) {
 	hosts := use.Hosts
 	if confined {
-		hosts = use.Reached
+		hosts = use.ReachedHosts
 	}
 	hosts = slices.DeleteFunc(slices.Clone(hosts), func(name string) bool {
 		pattern, err := host.Parse(name)
@@ -129,8 +129,8 @@ func (p proposer) setNetwork(block *edit.Block, use report.ServerUse, server sta
 	case !confined && len(server.SecretNames()) > 0:
 		block.Comment("It has a secret for some service. Once it is confined, the next report names its hosts.")
 		hosts = append(hosts, "*")
-	case len(use.Kept) > 0:
-		block.Comment("It was kept from " + strings.Join(use.Kept[:min(len(use.Kept), maxGrants)], ", "))
+	case len(use.RefusedHosts) > 0:
+		block.Comment("It was kept from " + strings.Join(use.RefusedHosts[:min(len(use.RefusedHosts), maxGrants)], ", "))
 	}
 	block.Set("network", edit.List(hosts, edit.String))
 }
@@ -172,7 +172,7 @@ func (p proposer) folders(paths []string) []string {
 	var dirs []string
 	for _, path := range paths {
 		resolved, _ := disk.Resolve(path)
-		for dir := range disk.Upward(resolved) {
+		for dir := range disk.SelfAndParents(resolved) {
 			if info, err := os.Stat(dir); err == nil && info.IsDir() {
 				dirs = append(dirs, dir)
 				break

@@ -89,7 +89,7 @@ func readSettings(path string) string {
 // settingsFiles returns the possible paths of a settings file: in the working folder and its parents, and in the
 // home folder.
 func (r Runner) settingsFiles(name string) (project []string, own string) {
-	for dir := range disk.Upward(r.Dir) {
+	for dir := range disk.SelfAndParents(r.Dir) {
 		if dir != r.Home {
 			project = append(project, filepath.Join(dir, name))
 		}
@@ -145,7 +145,7 @@ func (r Runner) checkNPMInstalls(name string) string {
 	}
 	// A name without a version or a bin can also match an installed executable.
 	isBare := r.Package.Version == "" && r.Package.Bin == ""
-	for dir := range disk.Upward(r.Dir) {
+	for dir := range disk.SelfAndParents(r.Dir) {
 		modules := filepath.Join(dir, "node_modules")
 		if disk.Exists(filepath.Join(modules, name)) || isBare && disk.Exists(filepath.Join(modules, ".bin", name)) {
 			return r.Fetcher + " starts the copy in " + r.ShortPath(modules)

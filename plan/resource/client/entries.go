@@ -83,7 +83,7 @@ func (b *binder) entry(launch resource.Launch, at *location) clients.Entry {
 // runEntry returns the entry that calls "mcpm run". Only a user's own file may hold paths of this machine.
 func (b *binder) runEntry(server stack.Server, at *location) clients.Entry {
 	entry := clients.Entry{
-		Command: Command, Args: runArgs(b.Stack.Name, server.Name), Env: at.format().Forwarding(server.PassEnv),
+		Command: Command, Args: runArgs(b.Stack.Name, server.Name), Env: at.format().ForwardingEnv(server.PassEnv),
 		PassEnv: sorted.Union(b.secretVariables(server), server.PassEnv),
 	}
 	if ws := b.Workspace; at.scope == stack.ScopeUser && !b.RepoOnly {
@@ -122,9 +122,9 @@ func startsServer(entry clients.Entry, stackName, server string) bool {
 
 // fit adapts an entry to the client, and to the client in whose format the file is written.
 func (l *location) fit(entry clients.Entry) (clients.Entry, error) {
-	fitted, err := l.client.Format(l.scope).Fit(entry)
+	fitted, err := l.client.Format(l.scope).Normalize(entry)
 	if err == nil && l.writer != l {
-		return l.format().Fit(entry)
+		return l.format().Normalize(entry)
 	}
 	return fitted, err
 }
@@ -157,7 +157,7 @@ func (b *binder) secretVariables(server stack.Server) []string {
 }
 
 func (b *binder) noteWithheldSecrets(server stack.Server, at *location) {
-	forwarded := at.format().Forwarding(server.PassEnv)
+	forwarded := at.format().ForwardingEnv(server.PassEnv)
 	for _, variable := range b.secretVariables(server) {
 		if at.client.WithholdsEnv(variable) && forwarded[variable] == "" {
 			b.Note(finding.Warning, finding.SecretWithheld, addr.Entry(at.client.ID, server.EntryName),

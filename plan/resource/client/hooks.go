@@ -27,7 +27,7 @@ func (b *binder) addHooks(block stack.Client, at *location) {
 	client, address := at.client, addr.Client(block.ID)
 	if block.Hooks && client.HookFormat() == nil {
 		b.Refuse(block.HooksRange, "mcpm has no hook for "+client.Title,
-			fmt.Sprintf("Remove hooks from this block. It works for %s.", strings.Join(clients.WithHooks(), ", ")))
+			fmt.Sprintf("Remove hooks from this block. It works for %s.", strings.Join(clients.IDsWithHooks(), ", ")))
 		return
 	}
 	if !block.Hooks || at.path == "" {

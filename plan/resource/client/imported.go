@@ -99,7 +99,7 @@ func (d *differ) diffImported(entry importedEntry) {
 	case !stays && applied && actual.Snapshot.Exists && actual.Holds(entry.Name, nil):
 		edit := change.Edit{Name: entry.Name, Restore: entry.Fragment}
 		if entry.Fragment == nil {
-			if _, err := actual.Format.Fit(entry.Value); err != nil {
+			if _, err := actual.Format.Normalize(entry.Value); err != nil {
 				d.Note(finding.Warning, finding.EntryImported, address, fmt.Sprintf("%s cannot be put back: %v", address, err),
 					"Add it again in the client.")
 				return

@@ -18,12 +18,12 @@ import (
 func findObstacles(
 	ws *workspace.Workspace, desired state.Record, files map[string]state.ClientFile,
 ) []resource.Obstacle {
-	survey := clients.NewSurvey(ws.Machine, ws.Root(), ws.Repo.Top)
+	survey := clients.NewSettingsReader(ws.Machine, ws.Root(), ws.Repo.Top)
 	for _, file := range files {
-		survey.Know(file.Snapshot, file.Document)
+		survey.AddFile(file.Snapshot, file.Document)
 	}
 	var found []resource.Obstacle
-	allFiles := map[string][]clients.Placed{}
+	allFiles := map[string][]clients.PlacedEntry{}
 	for _, path := range sorted.Keys(desired.Files) {
 		byClient := enabledEntries(desired, path)
 		for _, id := range sorted.Keys(byClient) {
@@ -40,7 +40,7 @@ func findObstacles(
 	return found
 }
 
-func obstacleFor(entries []clients.Placed, condition change.Condition, found finding.Finding) resource.Obstacle {
+func obstacleFor(entries []clients.PlacedEntry, condition change.Condition, found finding.Finding) resource.Obstacle {
 	obstacle := resource.Obstacle{Condition: condition, Finding: found}
 	for _, entry := range entries {
 		obstacle.Affects = append(obstacle.Affects, addr.Entry(entry.Client.ID, entry.Name))
@@ -49,8 +49,8 @@ func obstacleFor(entries []clients.Placed, condition change.Condition, found fin
 }
 
 // enabledEntries returns a file's hooks, and its entries for the servers that are switched on, by client.
-func enabledEntries(record state.Record, path string) map[string][]clients.Placed {
-	file, byClient := record.Files[path], map[string][]clients.Placed{}
+func enabledEntries(record state.Record, path string) map[string][]clients.PlacedEntry {
+	file, byClient := record.Files[path], map[string][]clients.PlacedEntry{}
 	for _, key := range sorted.Keys(file.Entries) {
 		entry := file.Entries[key]
 		if record.Servers[entry.ServerName(key)].Disabled {
@@ -58,7 +58,7 @@ func enabledEntries(record state.Record, path string) map[string][]clients.Place
 		}
 		for _, id := range entry.Clients {
 			client, _ := clients.Lookup(id)
-			byClient[id] = append(byClient[id], clients.Placed{
+			byClient[id] = append(byClient[id], clients.PlacedEntry{
 				Client: client, Scope: file.Scope, Path: path, Name: key, Entry: entry.Value,
 			})
 		}
@@ -67,7 +67,9 @@ func enabledEntries(record state.Record, path string) map[string][]clients.Place
 }
 
 // fileObstacles reports each file that the client refuses as a whole. The entries are those of one client in one file.
-func fileObstacles(entries []clients.Placed, document *clients.Document, survey *clients.Survey) []resource.Obstacle {
+func fileObstacles(
+	entries []clients.PlacedEntry, document *clients.Document, survey *clients.SettingsReader,
+) []resource.Obstacle {
 	var found []resource.Obstacle
 	first := entries[0]
 	for _, rejection := range first.Client.Rejects(first.Scope, document) {
@@ -81,9 +83,9 @@ func fileObstacles(entries []clients.Placed, document *clients.Document, survey 
 }
 
 // missingLauncher reports committed entries, which call mcpm by its name alone, if mcpm is not on the PATH.
-func missingLauncher(ws *workspace.Workspace, entries []clients.Placed) []resource.Obstacle {
+func missingLauncher(ws *workspace.Workspace, entries []clients.PlacedEntry) []resource.Obstacle {
 	client := entries[0].Client
-	entries = slices.DeleteFunc(slices.Clone(entries), func(entry clients.Placed) bool {
+	entries = slices.DeleteFunc(slices.Clone(entries), func(entry clients.PlacedEntry) bool {
 		return entry.Entry.Command != Command
 	})
 	if len(entries) == 0 || resource.LookPath(Command) != "" || !client.Installed(ws.Machine) {
@@ -104,9 +106,9 @@ func RejectedFile(client *clients.Client, path string, rejection clients.Rejecti
 	}
 }
 
-func entryObstacles(entries []clients.Placed, survey *clients.Survey) []resource.Obstacle {
+func entryObstacles(entries []clients.PlacedEntry, survey *clients.SettingsReader) []resource.Obstacle {
 	var found []resource.Obstacle
-	var untrusted []clients.Placed
+	var untrusted []clients.PlacedEntry
 	var trustFile string
 	for _, entry := range entries {
 		address, title := addr.Entry(entry.Client.ID, entry.Name), entry.Client.Title
@@ -115,7 +117,7 @@ func entryObstacles(entries []clients.Placed, survey *clients.Survey) []resource
 				Rule: rule, Severity: finding.Warning, Address: address, Message: address.String() + " " + predicate,
 				Remedy: advice,
 			}
-			found = append(found, obstacleFor([]clients.Placed{entry}, condition, note))
+			found = append(found, obstacleFor([]clients.PlacedEntry{entry}, condition, note))
 		}
 		switch obstacle := survey.Obstacle(entry); obstacle.Kind {
 		case clients.Shadowed:

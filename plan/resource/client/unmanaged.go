@@ -70,7 +70,7 @@ func approvedServers(want resource.Desired) *inventory.Approved {
 		declared, server := want.Rules.Servers[name], want.Record.Servers[name]
 		origin := inventory.Origin{
 			Server: name, EntryName: cmp.Or(declared.EntryName, name), Clients: declared.Clients,
-			Env: server.Env, Shielded: want.Rules.Shielded(name),
+			Env: server.Env, RequiresLauncher: want.Rules.RequiresLauncher(name),
 		}
 		if declared.Origin == "" && server.Remote != nil {
 			origin.URL = server.Remote.URL

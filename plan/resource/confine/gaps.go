@@ -57,8 +57,8 @@ func noteSupport(b *resource.Binding, address addr.Address, sandbox confine.Sand
 	support := b.Workspace.SandboxSupport()
 	advice := cmp.Or(support.Remedy, "This system's sandbox can do no more.")
 	switch {
-	case !support.Guards(sandbox):
-		unavailable(cannotStart, confine.CannotGuard, confine.CannotGuardRemedy+".")
+	case !support.CanEnforce(sandbox):
+		unavailable(cannotStart, confine.CannotEnforce, confine.CannotEnforceRemedy+".")
 	case support.Level != confine.None:
 		noteEachGap(b, address, support.Gaps(sandbox), advice)
 	case optional:

@@ -28,7 +28,7 @@ func (Kind) Declare(d *resource.Declaration) {
 	for _, block := range d.Stack.Guards {
 		d.Record.Guards[block.Name] = state.Guard{
 			Servers:  append([]string{}, block.Servers...),
-			Shells:   block.TakesRest && hasHooks,
+			Shells:   block.CoversUnlisted && hasHooks,
 			Settings: block.Settings,
 			Judge:    state.Judge{Command: block.Judge, Timeout: block.JudgeTimeout},
 		}
@@ -46,7 +46,7 @@ func (Kind) Bind(b *resource.Binding) {
 
 // Diff marks a change as wider if it lets more get past the guard.
 func (Kind) Diff(c *resource.Comparison) {
-	diff(c, slices.ContainsFunc(clients.WithHooks(), func(client string) bool {
+	diff(c, slices.ContainsFunc(clients.IDsWithHooks(), func(client string) bool {
 		return c.Seen.Applied.HasHook(client, clients.ShellHook) && c.Want.Record.HasHook(client, clients.ShellHook)
 	}))
 }

@@ -13,7 +13,7 @@ import (
 
 // ReportStatus adds the tools that the guards hold back, and warns of each guard that is paused.
 func (Kind) ReportStatus(s *resource.Status) error {
-	approvals, err := local.Desk(s.Workspace.Home).Load()
+	approvals, err := local.ApprovalFile(s.Workspace.Home).Load()
 	if err != nil {
 		return err
 	}
@@ -22,14 +22,14 @@ func (Kind) ReportStatus(s *resource.Status) error {
 			continue
 		}
 		address := addr.Server(server)
-		if until := approvals.At(time.Now()).PausedUntil(server); !until.IsZero() {
+		if until := approvals.Unexpired(time.Now()).PausedUntil(server); !until.IsZero() {
 			s.Findings = append(s.Findings, finding.Finding{
 				Rule: finding.GuardPaused, Severity: finding.Warning, Address: address,
 				Message: fmt.Sprintf("%s has its guard paused until %s", address, until.Local().Format(time.DateTime)),
 				Remedy:  `"mcpm guard pause --for 0" ends that.`,
 			})
 		}
-		held, err := local.HeldFrom(s.Workspace.Checkout, s.Applied, server)
+		held, err := local.WithheldFromStack(s.Workspace.Checkout, s.Applied, server)
 		if err != nil {
 			return err
 		}

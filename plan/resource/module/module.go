@@ -23,7 +23,7 @@ func (Kind) Declare(d *resource.Declaration) {
 	d.Modules = d.Config.ModulePins
 	for name, pinned := range d.Modules {
 		address, module := addr.Module(name), state.Module{Pin: pinned.Pin}
-		for _, inherited := range d.Stack.Bounds {
+		for _, inherited := range d.Stack.InheritedPolicies {
 			if inherited.From == address.String() {
 				module.Policy = inherited.Policy
 			}

@@ -13,7 +13,7 @@ import (
 // Describe implements [change.Object].
 func (o *Object) Describe(d *change.Description) {
 	d.Headline, d.Unpinned = [2]string{o.Source, o.Version}, o.unpinned()
-	d.AddIf(o.Claim.Name != "", "listed as", stack.Listed+":"+o.Claim.Name+" "+o.Claim.Version)
+	d.AddIf(o.Claim.Name != "", "listed as", stack.MCPRegistryKind+":"+o.Claim.Name+" "+o.Claim.Version)
 	if o.Provenance.State != "" {
 		const shortCommit = 12
 		d.Add("released", trust.Age(o.Released, d.Now))

@@ -58,12 +58,12 @@ func NewEvidenceRequests(
 		if !selected.Has(addr.Server(name)) {
 			continue
 		}
-		request := &evidenceRequest{pinned: resource.Lookup(want.Pins, name), freshness: supply.Recent}
+		request := &evidenceRequest{pinned: resource.Lookup(want.Pins, name), freshness: supply.PreferCache}
 		if server.Remote != nil {
 			request.url = server.Remote.URL
 		}
 		if request.pinned != nil && !request.pinned.Pin.Equal(inUse[name].Pin) {
-			request.freshness, request.isNewPin = supply.Anew, !hasPin(inUse, request.pinned.Pin)
+			request.freshness, request.isNewPin = supply.PreferLive, !hasPin(inUse, request.pinned.Pin)
 			for _, old := range removed {
 				if old.Pin.SamePackage(request.pinned.Pin) {
 					request.addReplaced(&old)
@@ -96,7 +96,7 @@ func (r *evidenceRequest) addReplaced(old *lock.Pinned) {
 // BypassCache makes every request accept only a fresh answer.
 func (requests EvidenceRequests) BypassCache() {
 	for _, request := range requests {
-		request.freshness = supply.Strict
+		request.freshness = supply.RequireLive
 	}
 }
 
@@ -137,14 +137,14 @@ func (r *evidenceRequest) gather(
 		return policy.ServerEvidence{}, resource.DamagedLockError(name, err)
 	}
 	result := policy.ServerEvidence{
-		URL: r.url, Evidence: &evidence, New: r.freshness != supply.Recent, Arrives: r.isNewPin,
+		URL: r.url, Evidence: &evidence, New: r.freshness != supply.PreferCache, Arrives: r.isNewPin,
 	}
 	for _, old := range r.replaces {
 		result.Replaces = append(result.Replaces, old.Pin)
 		result.Republished = append(result.Republished, ws.Sources.Republished(old, *r.pinned)...)
 		// If an old pin's files are gone or damaged, the scores are just not compared.
 		if maps.Equal(old.Files.Digests(), old.Pin.Files) && !supply.IsRemote(old.Pin) {
-			if previous, err := ws.Sources.Evidence(ctx, old, supply.Recent); err == nil {
+			if previous, err := ws.Sources.Evidence(ctx, old, supply.PreferCache); err == nil {
 				result.Previous = &previous
 			}
 		}

@@ -58,7 +58,7 @@ func pinObject(pin lock.Pin) *Object {
 		Digest:     pin.Digest,
 		Released:   pin.Released,
 		Overrides:  pin.Overrides,
-		Claim:      pin.Claim,
+		Claim:      pin.RegistryEntry,
 		Provenance: pin.Provenance,
 		Files:      pin.Files,
 		Pinned:     !supply.IsRemote(pin),

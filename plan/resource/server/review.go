@@ -18,8 +18,8 @@ func (k *Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 	for _, request := range requests {
 		if ws.Offline {
 			request.isNewPin = false
-		} else if request.freshness == supply.Anew {
-			request.freshness = supply.Strict
+		} else if request.freshness == supply.PreferLive {
+			request.freshness = supply.RequireLive
 		}
 	}
 	r.Seen.Evidence, err = requests.Gather(ctx, ws)

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"mcpm/guard/permit"
 	"mcpm/plan/change"
-	"mcpm/plan/policy"
 	"mcpm/plan/resource"
 	"mcpm/plan/workspace"
 	"mcpm/providers/managed"
@@ -40,10 +40,10 @@ func Forbidden(ws *workspace.Workspace, record state.Record, servers []string) (
 	if len(servers) == 0 {
 		return nil, nil
 	}
-	policies, err := managed.Bounds()
+	policies, err := managed.Policies()
 	for _, name := range servers {
 		for _, machinePolicy := range policies {
-			findings = slices.Concat(findings, policy.Forbids(machinePolicy, record, name, ws.Machine.Home))
+			findings = slices.Concat(findings, permit.Forbids(machinePolicy, record, name, ws.Machine.Home))
 		}
 	}
 	return findings, err

@@ -117,9 +117,9 @@ func (d *Document) HasRoot() bool {
 	return d.root != nil && (!d.root.Implied || d.root.Sealed || len(d.root.Children) > 0)
 }
 
-// Blank reports whether data holds only the skeleton that [Document.Edit] writes in a new file, so that deleting
+// IsBlank reports whether data holds only the skeleton that [Document.Edit] writes in a new file, so that deleting
 // the file loses nothing.
-func (f *Format) Blank(data []byte) bool {
+func (f *Format) IsBlank(data []byte) bool {
 	d, err := f.Parse(data)
 	if err != nil || d.file.HasComments() {
 		return false

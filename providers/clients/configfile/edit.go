@@ -38,7 +38,7 @@ type EditOptions struct {
 // unless the result differs in exactly the requested way.
 func (d *Document) Edit(all []Edit, opts EditOptions) ([]byte, error) {
 	isHook := func(edit Edit) bool { return d.HoldsHook(edit.Name) }
-	edits, err := d.format.fitEdits(slices.DeleteFunc(slices.Clone(all), isHook))
+	edits, err := d.format.normalizeEdits(slices.DeleteFunc(slices.Clone(all), isHook))
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func (d *Document) Edit(all []Edit, opts EditOptions) ([]byte, error) {
 	return []byte(d.text), nil
 }
 
-func (f *Format) fitEdits(edits []Edit) ([]Edit, error) {
+func (f *Format) normalizeEdits(edits []Edit) ([]Edit, error) {
 	edits = slices.Clone(edits)
 	seen := make(map[string]bool, len(edits))
 	for i, edit := range edits {
@@ -88,7 +88,7 @@ func (f *Format) fitEdits(edits []Edit) ([]Edit, error) {
 		if edit.Entry == nil {
 			continue
 		}
-		entry, err := f.Fit(*edit.Entry)
+		entry, err := f.Normalize(*edit.Entry)
 		if err := errors.Join(err, f.CheckName(edit.Name)); err != nil {
 			return nil, fmt.Errorf("entry %q: %w", edit.Name, err)
 		}

@@ -20,16 +20,16 @@ type Listed struct {
 	BearerEnv string
 	// Supplied names the variables whose values the client takes from its own secret store.
 	Supplied []string
-	// Others names the keys that mcpm does not own. SignIn lists those that the client uses to sign in to the URL,
-	// and Binding lists those that work only if the client starts the server itself.
-	Others, SignIn, Binding []string
-	// Faults describes the keys that the client rejects or ignores, and how to correct each. It quotes no value.
-	Faults []string
+	// OtherKeys names the keys that mcpm does not own. SignInKeys lists those that the client uses to sign in to the
+	// URL, and DirectOnlyKeys lists those that work only if the client starts the server itself.
+	OtherKeys, SignInKeys, DirectOnlyKeys []string
+	// Problems describes the keys that the client rejects or ignores, and how to correct each. It quotes no value.
+	Problems []string
 	// Reader is the ID of the only client that finds the entry, if the others that share the file do not.
 	Reader string
 }
 
-// signInKeys go in [Listed.SignIn], as do a format's own credential keys. bindingKeys go in [Listed.Binding].
+// signInKeys go in [Listed.SignInKeys], as do a format's own credential keys. bindingKeys go in [Listed.Binding].
 var (
 	signInKeys  = []string{"oauth", "oauth_resource", "scopes", "headersHelper", "authProviderType", "env_keys"}
 	bindingKeys = []string{"envFile", "sandboxEnabled", "dev", "experimental_environment"}
@@ -63,20 +63,20 @@ func (d *Document) list(project string) []Listed {
 	for _, name := range slices.Sorted(maps.Keys(d.slots)) {
 		node := d.find(name).node
 		server := Listed{
-			Name: name, Project: project, Entry: d.format.Read(node), Others: d.format.otherKeys(node),
+			Name: name, Project: project, Entry: d.format.Read(node), OtherKeys: d.format.otherKeys(node),
 			Disabled: strings.EqualFold(tree.TextOf(node, "disabled"), "true") ||
 				strings.EqualFold(tree.TextOf(node, "enabled"), "false"),
-			BearerEnv: tree.TextOf(node, d.format.BearerEnv), Faults: d.format.entryProblems(node),
+			BearerEnv: tree.TextOf(node, d.format.BearerEnv), Problems: d.format.entryProblems(node),
 			Supplied: Strings(tree.Value(node, "env_keys")),
 		}
-		for _, key := range server.Others {
+		for _, key := range server.OtherKeys {
 			if slices.Contains(d.format.Credentials, key) || slices.Contains(signInKeys, key) {
-				server.SignIn = append(server.SignIn, key)
+				server.SignInKeys = append(server.SignInKeys, key)
 			} else if slices.Contains(bindingKeys, key) {
-				server.Binding = append(server.Binding, key)
+				server.DirectOnlyKeys = append(server.DirectOnlyKeys, key)
 			}
 		}
-		onlyToggles := server.Entry.Command+server.Entry.URL == "" && len(server.Others)+len(server.Faults) == 0
+		onlyToggles := server.Entry.Command+server.Entry.URL == "" && len(server.OtherKeys)+len(server.Problems) == 0
 		if !onlyToggles && !slices.Contains(d.format.BuiltIn, tree.TextOf(node, keyType)) {
 			listed = append(listed, server)
 		}

@@ -16,7 +16,7 @@ func (p Printer) Inventory(report inventory.Report) {
 		location, count := "convention", span{faint, "absent"}
 		if file.Documented {
 			location = "documented"
-		} else if file.Scope == inventory.Named {
+		} else if file.Scope == inventory.UserSupplied {
 			location = "given"
 		}
 		if file.Problem != "" {

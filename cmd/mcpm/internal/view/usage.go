@@ -245,8 +245,8 @@ func (p Printer) reachSection(servers []report.ServerUse) section {
 		add("read", server.Read, p.path)
 		add("wrote", server.Written, p.path)
 		add("was told of", server.Hosts, change.Quote)
-		add("reached", server.Reached, change.Quote)
-		add("was kept from", server.Kept, change.Quote)
+		add("reached", server.ReachedHosts, change.Quote)
+		add("was kept from", server.RefusedHosts, change.Quote)
 	}
 	return part
 }

@@ -1,0 +1,148 @@
+// Package approval lets a person at a terminal overrule the guards on a machine, either by pausing them or by
+// approving one message that they refused.
+package approval
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+
+	"mcpm/guard/relay"
+)
+
+// FormatVersion is the version of the file that stores [State].
+const FormatVersion = 1
+
+const (
+	// Lifetime is how long a question stays open, and how long an approval stays valid.
+	Lifetime = 15 * time.Minute
+	// LongestPause limits a pause, so that a forgotten pause does not leave the guards off.
+	LongestPause = 24 * time.Hour
+	maxQuestions = 100
+	codeLength   = 8
+)
+
+// State holds a machine's pauses and open questions.
+type State struct {
+	FormatVersion int        `json:"format_version"`
+	Pauses        []Pause    `json:"pauses,omitempty"`
+	Questions     []Question `json:"questions,omitempty"`
+}
+
+// Version returns the file's format version.
+func (a State) Version() int { return a.FormatVersion }
+
+// Pause is a period in which guards log their findings but do not act on them.
+type Pause struct {
+	// Server is empty if the pause covers every server.
+	Server string    `json:"server,omitempty"`
+	Until  time.Time `json:"until"`
+}
+
+// Question is a refused message that the user may approve.
+type Question struct {
+	Code string `json:"code"`
+	// Origin is the checkout that Server belongs to, if it has one.
+	Origin   string    `json:"origin,omitempty"`
+	Server   string    `json:"server"`
+	Digest   string    `json:"digest"`
+	Rules    []string  `json:"rules"`
+	Summary  string    `json:"summary"`
+	Until    time.Time `json:"until"`
+	Approved bool      `json:"approved,omitempty"`
+}
+
+// Unexpired returns a copy without the pauses and questions that have expired by now.
+func (a State) Unexpired(now time.Time) State {
+	return State{
+		FormatVersion: FormatVersion,
+		Pauses:        slices.DeleteFunc(slices.Clone(a.Pauses), func(p Pause) bool { return !now.Before(p.Until) }),
+		Questions:     slices.DeleteFunc(slices.Clone(a.Questions), func(q Question) bool { return !now.Before(q.Until) }),
+	}
+}
+
+// PausedUntil returns when the pause of a server's guard ends, or the zero time if the guard is not paused.
+func (a State) PausedUntil(server string) (until time.Time) {
+	for _, pause := range a.Pauses {
+		if (pause.Server == "" || pause.Server == server) && pause.Until.After(until) {
+			until = pause.Until
+		}
+	}
+	return until
+}
+
+// Store shares the [State] between all mcpm processes on a machine.
+type Store interface {
+	Load() (State, error)
+	// Update calls change under a file lock, and saves the result if change returns true.
+	Update(change func(*State) bool) error
+}
+
+// SetPause pauses the guard of one server, or every guard if server is empty, and replaces the earlier pauses that
+// this covers. A length of zero just ends those pauses.
+func SetPause(store Store, server string, length time.Duration) error {
+	return store.Update(func(approvals *State) bool {
+		now := time.Now()
+		approvals.Pauses = slices.DeleteFunc(approvals.Pauses, func(p Pause) bool {
+			return server == "" || p.Server == server
+		})
+		approvals.Pauses = append(approvals.Pauses, Pause{Server: server, Until: now.Add(length)})
+		*approvals = approvals.Unexpired(now)
+		return true
+	})
+}
+
+// Approve allows the message with the given code to pass once.
+func Approve(store Store, code string) error {
+	return store.Update(func(approvals *State) bool {
+		at := slices.IndexFunc(approvals.Questions, func(q Question) bool { return q.Code == code })
+		if at >= 0 {
+			approvals.Questions[at].Approved, approvals.Questions[at].Until = true, time.Now().Add(Lifetime)
+		}
+		return at >= 0
+	})
+}
+
+// Client reads pauses and approvals for one relay. If the store cannot be read, nothing is paused or
+// approved.
+type Client struct {
+	Store          Store
+	Origin, Server string
+	Failed         func(error)
+}
+
+// Paused reports whether the user has paused this server's guard.
+func (c Client) Paused() bool {
+	approvals, err := c.Store.Load()
+	return err == nil && !approvals.Unexpired(time.Now()).PausedUntil(c.Server).IsZero()
+}
+
+// Approved reports whether the user has approved the message, and uses up the approval. Otherwise it stores the
+// question, and returns the code with which the user can approve it.
+func (c Client) Approved(question relay.Question) (ok bool, code string) {
+	err := c.Store.Update(func(approvals *State) bool {
+		now := time.Now()
+		*approvals = approvals.Unexpired(now)
+		at := slices.IndexFunc(approvals.Questions, func(q Question) bool {
+			return q.Origin == c.Origin && q.Server == c.Server && q.Digest == question.Digest
+		})
+		if at < 0 {
+			code = strings.ToLower(rand.Text()[:codeLength])
+			approvals.Questions = append(approvals.Questions[max(0, len(approvals.Questions)+1-maxQuestions):], Question{
+				Code: code, Origin: c.Origin, Server: c.Server, Digest: question.Digest, Rules: question.Rules,
+				Summary: question.Summary, Until: now.Add(Lifetime),
+			})
+			return true
+		}
+		ok, code = approvals.Questions[at].Approved, approvals.Questions[at].Code
+		if ok {
+			approvals.Questions = slices.Delete(approvals.Questions, at, at+1)
+		}
+		return ok
+	})
+	if err != nil {
+		c.Failed(err)
+	}
+	return ok && err == nil, code
+}

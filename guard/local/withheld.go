@@ -1,0 +1,52 @@
+package local
+
+import (
+	"mcpm/guard/pins"
+	"mcpm/providers/state"
+)
+
+// Withheld lists the new and changed definitions that a server's guard withholds from clients.
+type Withheld struct {
+	Changes []pins.Difference
+
+	store state.Shared[pins.Memory]
+	basis string
+	shown []pins.StoredDefinition
+}
+
+// WithheldFromStack returns the withheld definitions of an applied server.
+func WithheldFromStack(checkout state.Checkout, record state.Record, name string) (Withheld, error) {
+	return loadWithheld(checkout.PinsPath(name), Basis(record, name), func() (*pins.Catalog, error) {
+		return Reviewed(checkout.Home, record.Servers[name])
+	})
+}
+
+// WithheldStandalone returns the withheld definitions of a server that is guarded without a stack.
+func WithheldStandalone(home state.Home, name string) (Withheld, error) {
+	return loadWithheld(home.StandalonePinsPath(name), "", func() (*pins.Catalog, error) { return nil, nil })
+}
+
+func loadWithheld(path, basis string, reviewed func() (*pins.Catalog, error)) (Withheld, error) {
+	store := PinFile(path)
+	memory, err := store.Load()
+	memory = memory.ForBasis(basis)
+	if err != nil || len(memory.Held) == 0 {
+		return Withheld{}, err
+	}
+	// If the reviewed definitions cannot be read, everything is shown as new. The plan reports the missing file.
+	catalog, err := reviewed()
+	if err != nil || catalog == nil {
+		catalog = &pins.Catalog{}
+	}
+	return Withheld{Changes: memory.Differences(*catalog), store: store, basis: basis, shown: memory.Held}, nil
+}
+
+// Accept pins, on this machine, exactly the definitions that Changes shows.
+func (h Withheld) Accept() error {
+	return h.store.Update(func(memory *pins.Memory) bool {
+		if memory.Basis == h.basis {
+			memory.Accept(h.shown)
+		}
+		return memory.Basis == h.basis
+	})
+}

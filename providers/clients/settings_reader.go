@@ -1,0 +1,124 @@
+package clients
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mcpm/providers/clients/configfile"
+	"mcpm/providers/clients/tree"
+	"mcpm/providers/disk"
+	"mcpm/spec/stack"
+)
+
+// SettingsReader answers questions about the clients' settings for one project. It reads each file only once.
+type SettingsReader struct {
+	machine Machine
+	// root is the stack's folder, and top is the root of the repository that contains it.
+	root, top  string
+	files      map[string]disk.Content
+	documents  map[cacheKey]*Document
+	settings   map[cacheKey]*tree.Node
+	projects   map[cacheKey][]*tree.Node
+	distrusted map[*Client]bool
+	// located and resolved cache file system lookups, which would be repeated for each entry.
+	located  map[*config]string
+	resolved map[string]string
+}
+
+type cacheKey struct {
+	path   string
+	format *Format
+	key    string
+}
+
+// NewSettingsReader returns a reader for the project in root, whose repository starts at top.
+func NewSettingsReader(m Machine, root, top string) *SettingsReader {
+	return &SettingsReader{
+		machine: m, root: root, top: top,
+		files: map[string]disk.Content{}, documents: map[cacheKey]*Document{}, projects: map[cacheKey][]*tree.Node{},
+		settings:   map[cacheKey]*tree.Node{},
+		distrusted: map[*Client]bool{}, located: map[*config]string{}, resolved: map[string]string{},
+	}
+}
+
+// AddFile adds a file that the caller has already read and parsed to the cache.
+func (s *SettingsReader) AddFile(file disk.Snapshot, document *Document) {
+	s.files[file.Path] = file.Content
+	s.documents[cacheKey{path: file.Path, format: document.Format()}] = document
+}
+
+// content returns a file's content, which is empty if the file cannot be read.
+func (s *SettingsReader) content(path string) disk.Content {
+	content, known := s.files[path]
+	if !known {
+		file, _ := disk.Read(path)
+		content, s.files[path] = file.Content, file.Content
+	}
+	return content
+}
+
+func (s *SettingsReader) resolve(path string) string {
+	resolved, known := s.resolved[path]
+	if !known {
+		resolved, _ = disk.Resolve(path) // A path that cannot be resolved cannot be read either, so the error adds nothing.
+		s.resolved[path] = resolved
+	}
+	return resolved
+}
+
+func (s *SettingsReader) locate(c *Client, scope stack.Scope) string {
+	path, known := s.located[c.config(scope)]
+	if !known {
+		path = c.Locate(s.machine, scope, s.root)
+		s.located[c.config(scope)] = path
+	}
+	return path
+}
+
+// projectsIn returns the members under key, in the user's file at path, that are named after this project's folder.
+func (s *SettingsReader) projectsIn(path, key string) []*tree.Node {
+	if key == "" {
+		return nil
+	}
+	id := cacheKey{path: path, key: key}
+	projects, known := s.projects[id]
+	if !known {
+		// The file may list thousands of folders, so names are compared before the file system is asked.
+		sameFolder := func(folder, ours string) bool {
+			return strings.EqualFold(filepath.Base(folder), filepath.Base(ours)) && disk.SameFile(folder, ours)
+		}
+		projects = slices.DeleteFunc(slices.Clone(tree.ChildrenOf(s.setting(path, key))), func(project *tree.Node) bool {
+			return !sameFolder(project.Key, s.top) && !sameFolder(project.Key, s.root)
+		})
+		s.projects[id] = projects
+	}
+	return projects
+}
+
+// setting returns the value of a top-level key in a JSON or TOML file, or nil. If key is empty, it returns the whole
+// file.
+func (s *SettingsReader) setting(path, key string) *tree.Node {
+	id := cacheKey{path: path, key: key}
+	top, known := s.settings[id]
+	if !known && s.content(path).Exists {
+		top = configfile.ParseSettings(path, s.content(path).Data, key)
+		s.settings[id] = top
+	}
+	if key == "" {
+		return top
+	}
+	return tree.Value(top, key)
+}
+
+// document returns a parsed client file, or nil if the file is absent or invalid. A client takes nothing from such a
+// file either.
+func (s *SettingsReader) document(path string, format *Format) *Document {
+	id := cacheKey{path: path, format: format}
+	document, known := s.documents[id]
+	if !known && s.content(path).Exists {
+		document, _ = format.Parse(s.content(path).Data)
+		s.documents[id] = document
+	}
+	return document
+}

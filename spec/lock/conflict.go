@@ -1,0 +1,35 @@
+package lock
+
+import (
+	"bytes"
+
+	"mcpm/spec/syntax"
+)
+
+// SplitConflict splits a text file at git's merge markers. It returns our version and their version, each including the
+// parts that git did merge. A file without markers is returned alone.
+func SplitConflict(data []byte) [][]byte {
+	if _, found := syntax.FindConflict("", data); !found {
+		return [][]byte{data}
+	}
+	var ours, theirs []byte
+	var section syntax.Marker // The marker that opened the current section, or zero outside a conflict.
+	for line := range bytes.Lines(data) {
+		// Markers of another size belong to a conflict within the common ancestor.
+		switch marker := syntax.MarkerOf(line); {
+		case section.Sign == 0 && marker.Sign == '<':
+			section = marker
+		case marker.Sign == '>' && (section.Sign == 0 || marker.Size == section.Size):
+			section = syntax.Marker{}
+		case section.Sign != 0 && marker.Size == section.Size:
+			section = marker
+		case section.Sign == 0:
+			ours, theirs = append(ours, line...), append(theirs, line...)
+		case section.Sign == '<':
+			ours = append(ours, line...)
+		case section.Sign == '=':
+			theirs = append(theirs, line...)
+		}
+	}
+	return [][]byte{ours, theirs}
+}

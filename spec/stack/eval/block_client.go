@@ -1,0 +1,62 @@
+package eval
+
+import (
+	"fmt"
+
+	"mcpm/spec/diag"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/stack"
+)
+
+var clientBlock = blockKind{
+	name:       "client",
+	attributes: []string{"anchor", "hooks", "path", "scope"},
+	decode:     (*evaluator).decodeClient,
+}
+
+func (e *evaluator) decodeClient(block *hclsyntax.Block) {
+	id := block.Labels[0]
+	client := stack.Client{ID: id, Scope: e.clientScope(block), Range: block.DefRange()}
+	e.clientHooks(&client, block.Body.Attributes)
+	if attr := block.Body.Attributes["path"]; attr != nil {
+		client.Path, client.Range = e.path(attr, allow(usePath)), attr.Range()
+	}
+	if local := e.local.clients[id]; local != nil {
+		attr := local.Body.Attributes["path"]
+		if path := e.path(attr, allow(usePath)); path != "" {
+			client.Path, client.Range, client.PathIsLocal = path, attr.Range(), true
+		}
+	}
+	e.scopes[id] = client.Scope
+	e.stack.Clients = append(e.stack.Clients, client)
+}
+
+func (e *evaluator) clientHooks(client *stack.Client, attrs hclsyntax.Attributes) {
+	client.Hooks, client.Anchor = e.bool(attrs["hooks"], allow()), e.bool(attrs["anchor"], allow())
+	if client.Hooks {
+		client.HooksRange = attrs["hooks"].Range()
+	} else if client.Anchor {
+		e.fail(attrs["anchor"].Range(), "An anchor needs hooks",
+			"Only a hook sees a prompt. Add hooks = true, or remove anchor.")
+	}
+}
+
+func (e *evaluator) clientScope(block *hclsyntax.Block) stack.Scope {
+	id, attr := block.Labels[0], block.Body.Attributes["scope"]
+	hasProject, known := e.Clients[id]
+	if !known {
+		e.fail(block.LabelRanges[0], fmt.Sprintf("Unknown client %q", id), diag.OneOf(id, e.clientIDs))
+	}
+	fallback := stack.ScopeUser
+	if hasProject {
+		fallback = stack.ScopeProject
+	}
+	scope := choice(e, attr, fallback, stack.ScopeProject, stack.ScopeUser)
+	if scope == stack.ScopeProject && known && !hasProject {
+		e.fail(attr.Expr.Range(), fmt.Sprintf("Client %q has no project scope", id),
+			`It reads one file for each user. Write scope = "user", or leave scope out.`)
+	}
+	return scope
+}

@@ -1,0 +1,85 @@
+package eval
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/host"
+	"mcpm/spec/stack"
+)
+
+var confineBlock = blockKind{
+	name:       "confine",
+	attributes: []string{"network", "read", "required", "servers", "tier", "write"},
+	decode:     (*evaluator).decodeConfine,
+	finish:     (*evaluator).assignConfines,
+}
+
+func (e *evaluator) decodeConfine(block *hclsyntax.Block) {
+	e.checkLabel(block, stack.CheckReferenceName)
+	attrs := block.Body.Attributes
+	confine := stack.Confine{
+		Name:     block.Labels[0],
+		Tier:     choice(e, attrs["tier"], stack.Project, stack.Project, stack.Standard, stack.Strict),
+		Read:     e.grants(attrs["read"]),
+		Write:    e.grants(attrs["write"]),
+		Network:  e.hosts(attrs["network"]),
+		Optional: attrs["required"] != nil && !e.bool(attrs["required"], allow()),
+		Range:    block.DefRange(),
+	}
+	if attrs["servers"] != nil {
+		confine.Servers = e.blockList(attrs["servers"], "server", e.names("server"))
+	}
+	e.stack.Confines = append(e.stack.Confines, confine)
+}
+
+func (e *evaluator) grants(attr *hclsyntax.Attribute) []stack.Text {
+	paths, _ := e.textList(attr, allow(usePath, useVariable))
+	for _, path := range paths {
+		e.checkTilde(attr, path)
+		if path == "" || strings.Contains(string(path), "*") {
+			e.fail(attr.Expr.Range(), "A grant is one file or folder",
+				"Name it in full, with no wildcard. A folder's grant covers all below it.")
+		}
+	}
+	return paths
+}
+
+func (e *evaluator) hosts(attr *hclsyntax.Attribute) []host.Pattern {
+	texts, _ := e.textList(attr, allow())
+	var patterns []host.Pattern
+	for _, text := range texts {
+		pattern, err := host.Parse(text.String())
+		if err != nil {
+			e.fail(attr.Expr.Range(), fmt.Sprintf("Item %d of network is not a host", len(patterns)+1),
+				"W"+asSentence(err)[1:])
+		}
+		patterns = append(patterns, pattern)
+	}
+	slices.SortFunc(patterns, func(a, b host.Pattern) int { return strings.Compare(a.String(), b.String()) })
+	return slices.Compact(patterns)
+}
+
+// assignConfines gives each local server that no confine block lists to the block without a servers attribute.
+func (e *evaluator) assignConfines() {
+	var groups []group
+	for i := range e.stack.Confines {
+		confine := &e.stack.Confines[i]
+		groups = append(groups, group{confine.Name, &confine.Servers, confine.Range})
+	}
+	owners := e.assign("confine", "confined", groups, func(server stack.Server) bool { return server.Remote == nil })
+	for _, server := range e.stack.Servers {
+		switch owner, confined := owners[server.Name]; {
+		case !confined:
+		case server.Remote != nil:
+			e.fail(owner.header, fmt.Sprintf("Server %q is a URL", server.Name),
+				"It runs elsewhere, so there is nothing to confine. Take it out of servers.")
+		case server.Launch == stack.LaunchDirect:
+			e.fail(owner.header, fmt.Sprintf(`Server %q has launch = "direct"`, server.Name),
+				"Clients would start it without a sandbox. "+useManagedLaunch+", or list the block's servers without it.")
+		}
+	}
+}

@@ -1,0 +1,57 @@
+package eval
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/diag"
+	"mcpm/spec/syntax"
+)
+
+// blockList evaluates a list of references such as [client.cursor] to sorted names. An absent attribute means all
+// blocks of the kind. The list must be a literal, since it may not depend on any value. For a mistake, the error
+// suggests the closest name in likely.
+func (e *evaluator) blockList(attr *hclsyntax.Attribute, kind string, likely []string) []string {
+	if attr == nil {
+		return e.names(kind)
+	}
+	list, ok := attr.Expr.(*hclsyntax.TupleConsExpr)
+	if !ok {
+		e.fail(attr.Expr.Range(), fmt.Sprintf("%s must be a list of %ss", attr.Name, kind),
+			fmt.Sprintf("Write the list out, as in %s = [%s.NAME].", attr.Name, kind))
+		return nil
+	}
+	names := map[string]bool{}
+	for _, item := range list.Exprs {
+		if name, ok := e.blockReference(item, kind, likely); ok {
+			names[name] = true
+		}
+	}
+	return sortedKeys(names)
+}
+
+func (e *evaluator) blockReference(expr hclsyntax.Expression, kind string, likely []string) (name string, ok bool) {
+	suggestion := func(text string) string {
+		return kind + "." + cmp.Or(diag.Suggest(text[strings.LastIndexByte(text, '.')+1:], likely), "NAME")
+	}
+	if text, quoted := syntax.LiteralString(expr); quoted {
+		e.fail(expr.Range(), fmt.Sprintf("A %s is a reference, not a string", kind),
+			fmt.Sprintf("Write %s, without quotes.", suggestion(text)))
+		return "", false
+	}
+	reference, ok := expr.(*hclsyntax.ScopeTraversalExpr)
+	if !ok || len(reference.Traversal) != 2 || reference.Traversal.RootName() != kind {
+		e.fail(expr.Range(), "Not a reference to a "+kind,
+			fmt.Sprintf("Write %s.", suggestion(string(expr.Range().SliceBytes(e.texts[expr.Range().Filename])))))
+		return "", false
+	}
+	name = memberName(reference.Traversal)
+	if e.visibleBlock(kind, name, expr.Range()) == nil {
+		e.fail(expr.Range(), fmt.Sprintf("Unknown %s %q", kind, name), e.undeclaredAdviceAt(expr.Range(), kind, name))
+		return "", false
+	}
+	return name, true
+}

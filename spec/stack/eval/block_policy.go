@@ -1,0 +1,112 @@
+package eval
+
+import (
+	"crypto/x509"
+	"encoding/pem"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/finding"
+	"mcpm/spec/stack"
+)
+
+var policyAttributes = []string{
+	"advisories", "allowed_sources", "approved", "block_on_score_drop", "install_scripts", "min_release_age",
+	"min_trust_score", "module_keys",
+	"require_confine", "require_guard", "require_provenance", "unmanaged",
+}
+
+var (
+	policyBlock = blockKind{
+		name:       "policy",
+		attributes: policyAttributes,
+		naming:     unnamed,
+		decode:     func(e *evaluator, block *hclsyntax.Block) { e.stack.Policy = e.policy(block) },
+		finish:     func(e *evaluator) { e.stack.Inherit(e.inherited...) },
+	}
+	// inheritedPolicyBlock is the policy block of a module or a machine.
+	inheritedPolicyBlock = blockKind{name: "policy", attributes: slices.Concat(policyAttributes, []string{"waivable"})}
+)
+
+func (e *evaluator) policy(block *hclsyntax.Block) stack.Policy {
+	attrs := block.Body.Attributes
+	policy := stack.Policy{
+		MinReleaseAge:     e.duration(attrs["min_release_age"]),
+		MinTrustScore:     e.wholeNumber(attrs["min_trust_score"], 0, 100, 60),
+		BlockOnScoreDrop:  e.bool(attrs["block_on_score_drop"], allow()),
+		InstallScripts:    choice(e, attrs["install_scripts"], stack.Warn, stack.Ignore, stack.Warn, stack.Refuse),
+		RequireProvenance: e.bool(attrs["require_provenance"], allow()),
+		RequireConfine:    e.bool(attrs["require_confine"], allow()),
+		RequireGuard:      e.bool(attrs["require_guard"], allow()),
+		Advisories:        choice(e, attrs["advisories"], "", stack.Required, stack.Optional),
+		AllowedSources:    e.sourcePatterns(attrs["allowed_sources"]),
+		Unmanaged:         choice(e, attrs["unmanaged"], "", stack.Ignore, stack.Warn, stack.Refuse, stack.Remove),
+		ModuleKeys:        e.publicKeys(attrs["module_keys"]),
+	}
+	approved, _ := e.textList(attrs["approved"], allow())
+	for _, pattern := range approved {
+		policy.Approved = append(policy.Approved, pattern.String())
+	}
+	waivable, _ := e.textList(attrs["waivable"], allow())
+	for _, rule := range waivable {
+		policy.Waivable = append(policy.Waivable, finding.Rule(rule))
+		e.checkWaivable(attrs["waivable"].Expr.Range(), finding.Rule(rule))
+	}
+	return policy
+}
+
+// publicKeys evaluates a list of PEM keys, and normalises their indentation and line breaks.
+func (e *evaluator) publicKeys(attr *hclsyntax.Attribute) (keys []string) {
+	texts, ok := e.textList(attr, allow())
+	for _, text := range texts {
+		block, rest := pem.Decode([]byte(strings.TrimSpace(text.String())))
+		ok = block != nil && len(rest) == 0
+		if ok {
+			_, err := x509.ParsePKIXPublicKey(block.Bytes)
+			ok = err == nil
+		}
+		if !ok {
+			e.fail(attr.Expr.Range(), fmt.Sprintf("Item %d of %s is not a public key", len(keys)+1, attr.Name),
+				`Paste the whole of one cosign.pub, from "-----BEGIN PUBLIC KEY-----" on, into a <<-EOT string.`)
+			return nil
+		}
+		keys = append(keys, string(pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: block.Bytes})))
+	}
+	if ok && len(keys) == 0 {
+		e.fail(attr.Expr.Range(), attr.Name+" holds no key", "Give it at least one, or remove it.")
+	}
+	return keys
+}
+
+func (e *evaluator) duration(attr *hclsyntax.Attribute) *time.Duration {
+	text, ok := e.string(attr)
+	if !ok {
+		return nil
+	}
+	duration, err := stack.ParseDuration(text)
+	if err != nil {
+		e.wrongType(attr, "a length of time", `"24h" or "7d"`)
+	}
+	return &duration
+}
+
+func (e *evaluator) sourcePatterns(attr *hclsyntax.Attribute) []string {
+	texts, ok := e.textList(attr, allow())
+	if !ok {
+		return nil
+	}
+	patterns := []string{}
+	for _, text := range texts {
+		if pattern := text.String(); pattern == "*" || strings.Contains(pattern, ":") {
+			patterns = append(patterns, pattern)
+		} else {
+			e.fail(attr.Expr.Range(), fmt.Sprintf("The pattern %q names no kind of source", pattern),
+				`Write it as in "npm:@acme/*", "https://mcp.example.com/*" or "command:*".`)
+		}
+	}
+	return patterns
+}

@@ -1,0 +1,188 @@
+package eval
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/ext/typeexpr"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+
+	"mcpm/spec/diag"
+	"mcpm/spec/stack"
+	"mcpm/spec/stack/expression"
+	"mcpm/spec/syntax"
+)
+
+// VarEnvPrefix is put before a variable's name to make the environment variable that sets it.
+const VarEnvPrefix = "MCPM_VAR_"
+
+var variableBlock = blockKind{
+	name:       "variable",
+	attributes: []string{"default", "description", "type"},
+	decode:     (*evaluator).decodeVariable,
+}
+
+// variable is a declared variable or module input, with the highest-precedence value found so far.
+type variable struct {
+	// noun is "variable" or "input", for use in messages.
+	noun, name string
+	header     hcl.Range
+	// kind is the variable's type. It is cty.NilType until the type attribute or a value determines it.
+	kind  cty.Type
+	value cty.Value
+}
+
+// decodeVariable sets a variable from its default, the local file, the environment and --var, in rising precedence.
+// It checks every value, so that a broken default is reported even to someone who overrides it.
+func (e *evaluator) decodeVariable(block *hclsyntax.Block) {
+	e.checkLabel(block, stack.CheckReferenceName)
+	attrs := block.Body.Attributes
+	e.string(attrs["description"])
+	v := &variable{noun: "variable", name: block.Labels[0], header: block.DefRange(), kind: e.variableType(attrs["type"])}
+
+	problemsBefore := len(e.problems)
+	e.setFromFile(v, attrs["default"], allow(usePath))
+	defaultValue := v.value
+	e.setFromFile(v, e.local.values[v.name], allow(usePath))
+	if e.Getenv != nil {
+		if text := e.Getenv(VarEnvPrefix + v.name); text != "" {
+			e.setFromText(v, VarEnvPrefix+v.name, text)
+		}
+	}
+	if text, ok := e.Vars[v.name]; ok {
+		e.setFromText(v, "--var "+v.name, text)
+	}
+
+	switch {
+	case v.value != cty.NilVal:
+		e.variables[v.name] = v.value
+		e.stack.HasPersonalValues = e.stack.HasPersonalValues || defaultValue == cty.NilVal ||
+			!defaultValue.RawEquals(v.value)
+	case e.DummyValues:
+		e.variables[v.name] = v.dummyValue()
+	case len(e.problems) == problemsBefore && !e.budget.Exhausted():
+		e.fail(v.header, fmt.Sprintf("Variable %q has no value", v.name), fmt.Sprintf(
+			"Write %[1]s = VALUE in %[2]s, pass --var %[1]s=VALUE, set %[3]s%[1]s, or give the variable a default.",
+			v.name, stack.LocalFileName, VarEnvPrefix))
+	}
+}
+
+// dummyValue returns a value of the variable's type. A string is a path in the home folder, because a server is
+// most likely to validate paths.
+func (v *variable) dummyValue() cty.Value {
+	switch {
+	case v.kind == cty.Bool:
+		return cty.True
+	case v.kind == cty.Number:
+		return cty.NumberIntVal(1)
+	case v.kind != cty.NilType && v.kind.IsListType():
+		return cty.ListValEmpty(v.kind.ElementType())
+	case v.kind != cty.NilType && v.kind.IsMapType():
+		return cty.MapValEmpty(v.kind.ElementType())
+	}
+	return cty.StringVal(expression.Placeholder(string(stack.RefHome)).AsString() + "/" + v.name)
+}
+
+func (e *evaluator) variableType(attr *hclsyntax.Attribute) cty.Type {
+	if attr == nil {
+		return cty.NilType
+	}
+	kind, problems := typeexpr.TypeConstraint(attr.Expr)
+	if problems.HasErrors() {
+		e.fail(attr.Expr.Range(), "Invalid type", diag.DidYouMean(hcl.ExprAsKeyword(attr.Expr),
+			[]string{"string", "number", "bool"},
+			"Write a type without quotes, such as string, number, bool, list(string) or map(string)."))
+		return cty.DynamicPseudoType
+	}
+	e.report(hclsyntax.VisitAll(attr.Expr, refuseSet)...)
+	return kind
+}
+
+// refuseSet reports a set type. Creating a set compares its elements, which is impossible for unresolved
+// references.
+func refuseSet(node hclsyntax.Node) hcl.Diagnostics {
+	if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && call.Name == "set" {
+		return hcl.Diagnostics{diag.At(call.NameRange, "A variable cannot be a set", "Use list(...) instead.")}
+	}
+	return nil
+}
+
+func (e *evaluator) setFromFile(v *variable, attr *hclsyntax.Attribute, r useRule) {
+	value, ok := e.value(attr, r)
+	if !ok {
+		return
+	}
+	if v.kind == cty.NilType && !value.IsNull() {
+		v.kind = cty.DynamicPseudoType
+		if value.Type().IsPrimitiveType() {
+			v.kind = value.Type()
+		}
+	}
+	e.set(v, value, attr.Expr.Range(), "This value")
+}
+
+// setFromText sets a variable from the command line or the environment. The text may be private, so no message
+// quotes it.
+func (e *evaluator) setFromText(v *variable, origin, text string) {
+	if !utf8.ValidString(text) || strings.Contains(text, expression.ReferenceMark) {
+		e.fail(v.header, "Invalid value in "+origin, "Give UTF-8 text with no NUL character.")
+		return
+	}
+	if v.kind == cty.NilType || v.kind == cty.String {
+		e.set(v, cty.StringVal(text), v.header, "The value of "+origin)
+		return
+	}
+	expr, problems := syntax.ParseExpression(diag.File{Name: origin, Data: []byte(text)})
+	value := cty.DynamicVal
+	if !problems.HasErrors() {
+		value, problems = expression.Evaluate(expr, []byte(text), scope{e, allow()}, &e.budget)
+	}
+	if e.budget.Exhausted() {
+		return
+	}
+	if problems.HasErrors() || !value.IsWhollyKnown() {
+		e.fail(v.header, "Invalid value in "+origin, fmt.Sprintf(
+			`The variable is of type %s. Write the value as in a stack, `+
+				`such as true, 8080 or ["a", "b"], with no references.`,
+			typeexpr.TypeString(v.kind)))
+		return
+	}
+	e.set(v, value, v.header, "The value of "+origin)
+}
+
+// set gives the variable a value, converted to its type.
+func (e *evaluator) set(v *variable, value cty.Value, place hcl.Range, subject string) {
+	if v.kind == cty.NilType {
+		v.value = value
+		return
+	}
+	e.budget.ChargeConversion(value, place)
+	if e.budget.Exhausted() {
+		return
+	}
+	converted, err := convert.Convert(value, v.kind)
+	if err != nil {
+		e.fail(place, fmt.Sprintf("Wrong type for %s %q", v.noun, v.name),
+			fmt.Sprintf("%s does not fit: %s. Give a value of type %s.", subject, err, typeexpr.TypeString(v.kind)))
+		return
+	}
+	e.budget.Charge(converted, place) // A short string can convert to a huge number.
+	v.value = converted
+}
+
+// checkVarFlags reports each --var that names no declared variable.
+func (e *evaluator) checkVarFlags() {
+	for _, name := range sortedKeys(e.Vars) {
+		if e.declared["variable"][name] == nil {
+			e.report(&hcl.Diagnostic{
+				Severity: hcl.DiagError,
+				Summary:  fmt.Sprintf("--var sets %q, which the stack does not declare", name),
+				Detail:   e.undeclaredAdvice("variable", name),
+			})
+		}
+	}
+}

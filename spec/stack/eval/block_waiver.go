@@ -1,0 +1,57 @@
+package eval
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcpm/spec/diag"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/finding"
+	"mcpm/spec/stack"
+)
+
+var waiverBlock = blockKind{
+	name:       "waiver",
+	attributes: []string{"reason", "servers", "until"},
+	naming:     repeatable,
+	decode:     (*evaluator).decodeWaiver,
+}
+
+func (e *evaluator) decodeWaiver(block *hclsyntax.Block) {
+	attrs := block.Body.Attributes
+	waiver := stack.Waiver{
+		Rule: finding.Rule(block.Labels[0]), Servers: e.blockList(attrs["servers"], "server", e.names("server")),
+	}
+	e.checkWaivable(block.LabelRanges[0], waiver.Rule)
+	if attrs["reason"] == nil || attrs["until"] == nil {
+		e.fail(block.DefRange(), "A waiver needs a reason and an end date",
+			`Give it reason = "WHY" and until = "YYYY-MM-DD".`)
+	}
+	if reason, ok := e.string(attrs["reason"]); ok {
+		waiver.Reason = strings.TrimSpace(reason)
+		if waiver.Reason == "" {
+			e.fail(attrs["reason"].Expr.Range(), "The reason is empty",
+				"Say why the risk is acceptable, for whoever reviews it.")
+		}
+	}
+	waiver.Until = e.date(attrs["until"])
+	e.stack.Waivers = append(e.stack.Waivers, waiver)
+}
+
+func (e *evaluator) checkWaivable(place hcl.Range, rule finding.Rule) {
+	switch {
+	case slices.Contains(finding.Unwaivable, rule):
+		e.fail(place, fmt.Sprintf("%s cannot be waived", rule),
+			"Remove the waiver, and pin another version or remove the server.")
+	case !slices.Contains(finding.Waivable, rule):
+		var known []string
+		for _, waivable := range finding.Waivable {
+			known = append(known, string(waivable))
+		}
+		e.fail(place, fmt.Sprintf("Unknown rule %q", rule), diag.OneOf(string(rule), known))
+	}
+}

@@ -1,0 +1,164 @@
+// Package eval parses and evaluates stack.hcl into a [stack.Stack].
+//
+// Evaluation depends only on the bytes and options that it is given: the language reads no file and no environment
+// variable. Each kind of top-level block has a file of its own, and is listed in blockKinds.
+package eval
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"mcpm/spec/diag"
+	"mcpm/spec/guarding"
+	"mcpm/spec/stack"
+	"mcpm/spec/stack/expression"
+	"mcpm/spec/syntax"
+)
+
+// Options holds all the inputs of an evaluation.
+type Options struct {
+	// Stack and Local are stack.hcl and stack.local.hcl. Local.Data is nil if there is no local file.
+	Stack, Local diag.File
+	// Vars holds the values given with --var.
+	Vars map[string]string
+	// Getenv is called only for names that start with [VarEnvPrefix]. It may be nil.
+	Getenv func(string) string
+	// Clients maps each known client ID to whether the client has a project scope.
+	Clients map[string]bool
+	// Sources maps each known kind of source, such as "npm", to a function that validates a package without I/O.
+	Sources map[string]func(stack.Package) error
+	// GuardRules lists the guard's rules. It is called only if a guard block overrides a rule.
+	GuardRules func() []guarding.Rule
+	// ReadModule returns a module's file. If it fails, the evaluation stops with that error.
+	ReadModule func(stack.Module) (diag.File, error)
+	// DummyValues gives each variable without a value a dummy value, which is the same on every machine.
+	DummyValues bool
+}
+
+// evaluator is the state of one call to [Evaluate]. It continues after a problem in order to find more, and the
+// stack that it builds is then discarded.
+type evaluator struct {
+	Options
+	stack    stack.Stack
+	problems hcl.Diagnostics
+	budget   expression.Budget
+	// comparisons counts the names that have been searched for suggestions.
+	comparisons int
+
+	clientIDs     []string
+	local         localFile
+	defaultLaunch stack.Launch
+	// declared holds the blocks of the stack by kind and label.
+	declared map[string]map[string]*hclsyntax.Block
+	// repeated holds the blocks of the repeatable and unnamed kinds.
+	repeated map[string][]*hclsyntax.Block
+	// variables holds the value of each variable that has a valid one.
+	variables map[string]cty.Value
+	scopes    map[string]stack.Scope
+	// texts holds the text of each file by name.
+	texts map[string][]byte
+	files []diag.File
+	// modules holds the included modules by file name.
+	modules   map[string]*includedModule
+	inherited []stack.InheritedPolicy
+	// inputsUnknown is true when a module is checked on its own, so values that depend on its inputs may be unknown.
+	inputsUnknown bool
+}
+
+// Evaluate reads a stack. The error is either a [*diag.Error] with every problem found, or an error from
+// ReadModule.
+func Evaluate(options Options) (*stack.Stack, error) {
+	e := newEvaluator(options)
+	body, localBody := e.parse(e.Stack), e.parse(e.Local)
+	if len(e.problems) > 0 {
+		return e.result()
+	}
+	e.declare(body)
+	if err := e.includeModules(); err != nil {
+		return nil, err
+	}
+	// if a module failed to load, decoding would also report every reference to its blocks.
+	if len(e.problems) == 0 || len(e.declared["module"]) == 0 {
+		e.readLocal(localBody)
+		e.checkVarFlags()
+		e.decode()
+	}
+	return e.result()
+}
+
+func newEvaluator(options Options) *evaluator {
+	e := &evaluator{
+		Options:       options,
+		clientIDs:     sortedKeys(options.Clients),
+		defaultLaunch: stack.LaunchManaged,
+		declared:      map[string]map[string]*hclsyntax.Block{},
+		repeated:      map[string][]*hclsyntax.Block{},
+		variables:     map[string]cty.Value{},
+		scopes:        map[string]stack.Scope{},
+		texts:         map[string][]byte{},
+		modules:       map[string]*includedModule{},
+	}
+	for _, kind := range blockKinds {
+		e.declared[kind.name] = map[string]*hclsyntax.Block{}
+	}
+	return e
+}
+
+func (e *evaluator) result() (*stack.Stack, error) {
+	if e.budget.Exhausted() {
+		e.report(e.budget.Overrun)
+	}
+	if len(e.problems) > 0 {
+		return nil, &diag.Error{Diagnostics: e.problems, Files: e.files}
+	}
+	return &e.stack, nil
+}
+
+func (e *evaluator) parse(file diag.File) *hclsyntax.Body {
+	body, problems := syntax.Parse(file)
+	e.report(problems...)
+	e.files = append(e.files, file)
+	if file.Data != nil {
+		e.texts[file.Name] = file.Text()
+	}
+	return body
+}
+
+// names returns the labels of the declared blocks of a kind, sorted.
+func (e *evaluator) names(kind string) []string { return sortedKeys(e.declared[kind]) }
+
+func (e *evaluator) fail(place hcl.Range, summary, detail string) {
+	e.report(diag.At(place, summary, detail))
+}
+
+// report records problems. It skips duplicates, which a for expression can produce.
+func (e *evaluator) report(problems ...*hcl.Diagnostic) {
+	for _, problem := range problems {
+		same := func(other *hcl.Diagnostic) bool {
+			return other.Summary == problem.Summary && other.Subject != nil && problem.Subject != nil &&
+				*other.Subject == *problem.Subject
+		}
+		if e.tooManyProblems() || slices.ContainsFunc(e.problems, same) {
+			continue
+		}
+		if len(e.problems) == syntax.MaxProblems {
+			problem = &hcl.Diagnostic{
+				Severity: hcl.DiagError,
+				Summary:  "Too many problems",
+				Detail: fmt.Sprintf("Only %d are listed. Correct those, then run \"mcpm validate\" for the rest.",
+					syntax.MaxProblems),
+			}
+		}
+		e.problems = append(e.problems, problem)
+	}
+}
+
+// tooManyProblems reports whether the evaluator has stopped looking for more problems.
+func (e *evaluator) tooManyProblems() bool { return len(e.problems) > syntax.MaxProblems }
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

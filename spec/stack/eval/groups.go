@@ -1,0 +1,53 @@
+package eval
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2"
+
+	"mcpm/spec/stack"
+)
+
+// group is a guard or confine block. A server belongs to at most one group of each kind.
+type group struct {
+	name    string
+	servers *[]string
+	header  hcl.Range
+}
+
+// assign returns the group of every server. An eligible server that no group lists goes to the group without a
+// servers attribute. If a module has such a group, that group takes the module's own servers, and no others.
+func (e *evaluator) assign(kind, participle string, groups []group, eligible func(stack.Server) bool) map[string]group {
+	owners, catchAlls := map[string]group{}, map[*includedModule]*group{}
+	for _, current := range groups {
+		module := e.moduleAt(current.header)
+		switch listed := e.declared[kind][current.name].Body.Attributes["servers"] != nil; {
+		case !listed && catchAlls[module] != nil:
+			e.fail(current.header, fmt.Sprintf("Two %s blocks have no servers", kind),
+				fmt.Sprintf("Only one can take the rest, and %q does. List this one's servers.", catchAlls[module].name))
+		case !listed:
+			catchAlls[module] = &current
+		}
+		for _, name := range *current.servers {
+			if first, taken := owners[name]; taken {
+				e.fail(current.header, fmt.Sprintf("Server %q is %s twice", name, participle),
+					fmt.Sprintf("The block %q has it too. Keep it in one.", first.name))
+			}
+			owners[name] = current
+		}
+	}
+	for _, server := range e.stack.Servers {
+		module := e.moduleAt(server.Range)
+		catchAll := cmp.Or(catchAlls[module], catchAlls[nil])
+		switch owner, taken := owners[server.Name]; {
+		case catchAll == nil || !eligible(server):
+		case !taken:
+			owners[server.Name], *catchAll.servers = *catchAll, append(*catchAll.servers, server.Name)
+		case module != nil && catchAlls[module] != nil && e.moduleAt(owner.header) != module:
+			e.fail(owner.header, fmt.Sprintf("Server %q is %s by its module", server.Name, participle),
+				"A stack cannot replace that. Take it out of servers.")
+		}
+	}
+	return owners
+}

@@ -1,0 +1,88 @@
+package eval
+
+import (
+	"time"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/guarding"
+	"mcpm/spec/guarding/condition"
+	"mcpm/spec/stack"
+)
+
+const (
+	maxConditions = 100
+	maxReason     = 500
+	maxBudget     = 1_000_000_000
+
+	defaultJudgeTimeout = 5 * time.Second
+	maxJudgeTimeout     = time.Minute
+)
+
+var (
+	conditionBlock = blockKind{name: "condition", attributes: []string{"action", "reason", "when"}}
+	budgetBlock    = blockKind{
+		name: "budget", naming: unnamed,
+		attributes: []string{"calls", "calls_per_day", "result_bytes", "tokens", "tokens_per_day"},
+	}
+)
+
+func (e *evaluator) conditions(guard *hclsyntax.Block) (conditions []guarding.Condition) {
+	for _, block := range e.nestedBlocks(guard, conditionBlock) {
+		e.checkLabel(block, stack.CheckReferenceName)
+		attrs := block.Body.Attributes
+		c := guarding.Condition{
+			Name:   block.Labels[0],
+			Action: choice(e, attrs["action"], guarding.Ask, guarding.Warn, guarding.Ask, guarding.Block),
+		}
+		c.Reason, _ = e.string(attrs["reason"])
+		if len(c.Reason) > maxReason {
+			e.fail(attrs["reason"].Expr.Range(), "reason is too long",
+				"A model reads it in each refusal. Keep it to a sentence or two.")
+		}
+		if when := attrs["when"]; when == nil {
+			e.fail(block.DefRange(), "A condition needs a when",
+				`Give it one, as in when = tool == "query" && args.database == "prod".`)
+		} else {
+			text, problems := condition.Check(when.Expr, e.texts[when.SrcRange.Filename])
+			c.When = text
+			e.report(problems...)
+		}
+		conditions = append(conditions, c)
+		if len(conditions) > maxConditions {
+			e.fail(guard.DefRange(), "Too many conditions", "Each is evaluated at every call. Join some with ||.")
+			break
+		}
+	}
+	return conditions
+}
+
+func (e *evaluator) guardBudget(guard *hclsyntax.Block) (limits guarding.Budget) {
+	for _, block := range e.nestedBlocks(guard, budgetBlock) {
+		if len(block.Body.Attributes) == 0 {
+			e.fail(block.DefRange(), "A budget needs a limit", "Give it one, as in calls = 500, or remove it.")
+		}
+		for _, limit := range limits.Limits() {
+			*limit.Value = int64(e.wholeNumber(block.Body.Attributes[limit.Name], 1, maxBudget, 500))
+		}
+	}
+	return limits
+}
+
+func (e *evaluator) judge(attrs hclsyntax.Attributes) (command []stack.Text, timeout time.Duration) {
+	limit := attrs["judge_timeout"]
+	switch given := e.duration(limit); {
+	case attrs["judge"] == nil:
+		if limit != nil {
+			e.fail(limit.NameRange, "judge_timeout needs a judge", `Add judge = ["PROGRAM"], or remove it.`)
+		}
+		return nil, 0
+	case given == nil:
+		timeout = defaultJudgeTimeout
+	case *given == 0 || *given > maxJudgeTimeout:
+		e.wrongType(limit, "a length of time of up to a minute", `"5s"`)
+	default:
+		timeout = *given
+	}
+	return e.command(attrs["judge"], allow(usePath)), timeout
+}

@@ -1,0 +1,117 @@
+package eval
+
+import (
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"mcpm/spec/diag"
+	"mcpm/spec/stack"
+	"mcpm/spec/syntax"
+)
+
+var inputBlock = blockKind{name: "input", attributes: []string{"default", "description", "type"}}
+
+// input is a value that a stack gives a module.
+type input struct {
+	value cty.Value
+	// uses records the kinds of reference that the value came from. The input is allowed only where those are
+	// allowed.
+	uses [useCount]bool
+}
+
+// decodeInputs sets a module's inputs from the module block call. If call is nil, inputs without a default stay
+// unknown.
+func (e *evaluator) decodeInputs(module *includedModule, call *hclsyntax.Block) {
+	given := e.givenInputs(module, call)
+	for _, name := range sortedKeys(module.declared) {
+		block := module.declared[name]
+		e.checkBody(block, inputBlock)
+		e.checkLabel(block, stack.CheckReferenceName)
+		attrs := block.Body.Attributes
+		e.string(attrs["description"])
+		v := &variable{noun: "input", name: name, header: block.DefRange(), kind: e.variableType(attrs["type"])}
+		decoded := input{uses: e.usesOf(attrs["default"])}
+		e.setFromFile(v, attrs["default"], allow(usePath))
+		if attr := given[name]; attr != nil {
+			decoded.uses = e.usesOf(attr)
+			e.setFromFile(v, attr, allow(usePath, useProject, useVariable, useSecret))
+		} else if attrs["default"] == nil && call != nil {
+			e.fail(call.DefRange(), fmt.Sprintf("Module %q needs the input %q", module.name, name),
+				fmt.Sprintf("Give it inputs = { %s = VALUE }.", name))
+		}
+		decoded.value = v.value
+		if decoded.value != cty.NilVal {
+			module.inputs[name] = decoded
+		}
+	}
+}
+
+// givenInputs returns the items of the inputs map unevaluated, so that each item's references are tracked
+// separately.
+func (e *evaluator) givenInputs(module *includedModule, call *hclsyntax.Block) hclsyntax.Attributes {
+	if call == nil || call.Body.Attributes["inputs"] == nil {
+		return nil
+	}
+	const remedy = `Write the map out, as in inputs = { team = "web" }.`
+	attr, given := call.Body.Attributes["inputs"], hclsyntax.Attributes{}
+	object, ok := attr.Expr.(*hclsyntax.ObjectConsExpr)
+	if !ok {
+		e.fail(attr.Expr.Range(), "inputs must be a map", remedy)
+		return nil
+	}
+	for _, item := range object.Items {
+		switch name, ok := syntax.LiteralKey(item.KeyExpr); {
+		case !ok:
+			e.fail(item.KeyExpr.Range(), "An input's name cannot be computed", remedy)
+		case module.declared[name] == nil:
+			e.fail(item.KeyExpr.Range(), fmt.Sprintf("Module %q has no input %q", module.name, name),
+				diag.DidYouMean(name, sortedKeys(module.declared), "Remove it."))
+		case given[name] != nil:
+			e.fail(item.KeyExpr.Range(), fmt.Sprintf("The input %q is given twice", name), "Remove one of the two.")
+		default:
+			given[name] = &hclsyntax.Attribute{Name: name, Expr: item.ValueExpr, SrcRange: item.ValueExpr.Range()}
+		}
+	}
+	return given
+}
+
+// usesOf returns the kinds of reference in an attribute. Call it before evaluating the attribute, because
+// evaluation replaces the references with their values.
+func (e *evaluator) usesOf(attr *hclsyntax.Attribute) (uses [useCount]bool) {
+	if attr == nil {
+		return uses
+	}
+	for _, traversal := range attr.Expr.Variables() {
+		if u, known := useOf(traversal.RootName(), memberName(traversal)); known {
+			uses[u] = true
+		} else if module := e.moduleAt(attr.SrcRange); module != nil {
+			for u, used := range module.inputs[memberName(traversal)].uses {
+				uses[u] = uses[u] || used
+			}
+		}
+	}
+	return uses
+}
+
+// input returns the value of input.NAME in the module that contains place.
+func (s scope) input(name string, place hcl.Range) (value cty.Value, problems hcl.Diagnostics) {
+	module := s.moduleAt(place)
+	if module.declared[name] == nil {
+		problems = problemAt(place, fmt.Sprintf("Unknown input %q", name),
+			diag.DidYouMean(name, sortedKeys(module.declared), fmt.Sprintf("Add input %q {} to the module.", name)))
+	}
+	given, known := module.inputs[name]
+	for u, used := range given.uses {
+		if used && s.rule[u] != "" {
+			summary := fmt.Sprintf("input.%s cannot be used here with the value that it is given", name)
+			problems = append(problems, diag.At(place, summary, s.rule[u]))
+		}
+	}
+	if !known {
+		return cty.DynamicVal, problems
+	}
+	return given.value, problems
+}

@@ -1,0 +1,156 @@
+package eval
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"mcpm/spec/diag"
+	"mcpm/spec/stack"
+	"mcpm/spec/stack/expression"
+)
+
+// maxComparisons limits how many names are searched for suggestions in one evaluation.
+const maxComparisons = 20_000
+
+// scope resolves the references in one attribute.
+type scope struct {
+	*evaluator
+	rule useRule
+}
+
+// Resolve returns the value of var.x, path.x, secret.x or input.x.
+func (s scope) Resolve(reference *hclsyntax.ScopeTraversalExpr, loopNames []string) (cty.Value, hcl.Diagnostics) {
+	root, name, place := reference.Traversal.RootName(), memberName(reference.Traversal), reference.Range()
+	u, known := useOf(root, name)
+	isInput := root == "input" && s.moduleAt(place) != nil
+	switch {
+	case !known && !isInput:
+		advice := s.unknownRootAdvice(root, len(reference.Traversal) == 1, loopNames)
+		return cty.NilVal, problemAt(place, "Unknown name", advice)
+	case name == "":
+		return cty.NilVal, problemAt(place, "Incomplete reference", fmt.Sprintf("Write %s.NAME.", root))
+	case isInput:
+		return s.input(name, place)
+	case s.rule[u] != "":
+		return cty.NilVal, problemAt(place, fmt.Sprintf("%s.%s cannot be used here", root, name), s.rule[u])
+	}
+	return s.lookUp(u, name, place)
+}
+
+func (s scope) lookUp(u use, name string, place hcl.Range) (cty.Value, hcl.Diagnostics) {
+	switch u {
+	case usePath, useProject:
+		if ref := stack.Ref("path." + name); ref == stack.RefRoot || ref == stack.RefHome || ref == stack.RefProject {
+			return expression.Placeholder(string(ref)), nil
+		}
+		advice := diag.OneOf(name, []string{"root", "home", "project"})
+		return cty.DynamicVal, problemAt(place, fmt.Sprintf("Unknown path %q", name), advice)
+	case useSecret:
+		if s.visibleBlock("secret", name, place) != nil {
+			return expression.Placeholder(string(stack.SecretRef(name))), nil
+		}
+		advice := s.undeclaredAdviceAt(place, "secret", name)
+		return cty.DynamicVal, problemAt(place, fmt.Sprintf("Unknown secret %q", name), advice)
+	default:
+		if s.visibleBlock("variable", name, place) == nil {
+			advice := s.undeclaredAdviceAt(place, "variable", name)
+			return cty.DynamicVal, problemAt(place, fmt.Sprintf("Unknown variable %q", name), advice)
+		}
+		if value, ok := s.variables[name]; ok {
+			return value, nil
+		}
+		return cty.DynamicVal, nil
+	}
+}
+
+// CheckString reports "secret.token" where secret.token was meant, which would give the server that literal text.
+func (s scope) CheckString(text string, place hcl.Range) hcl.Diagnostics {
+	root, name, _ := strings.Cut(text, ".")
+	if root == "secret" && s.declared["secret"][name] != nil ||
+		root == "var" && s.declared["variable"][name] != nil ||
+		slices.Contains([]stack.Ref{stack.RefRoot, stack.RefHome, stack.RefProject}, stack.Ref(text)) {
+		return problemAt(place, "Reference in quotes", fmt.Sprintf(
+			`In quotes it is plain text. Write %s without them, or "${%q}.%s" if you mean the text.`, text, root, name))
+	}
+	return nil
+}
+
+func problemAt(place hcl.Range, summary, detail string) hcl.Diagnostics {
+	return hcl.Diagnostics{diag.At(place, summary, detail)}
+}
+
+func useOf(root, name string) (u use, known bool) {
+	switch root {
+	case "var":
+		return useVariable, true
+	case "path":
+		if stack.Ref("path."+name) == stack.RefProject {
+			return useProject, true
+		}
+		return usePath, true
+	case "secret":
+		return useSecret, true
+	}
+	return 0, false
+}
+
+// memberName returns the x of root.x, or "".
+func memberName(traversal hcl.Traversal) string {
+	if len(traversal) < 2 {
+		return ""
+	}
+	member, _ := traversal[1].(hcl.TraverseAttr)
+	return member.Name
+}
+
+// unknownRootAdvice guesses what an unknown name was meant to be. It does not quote the name, which may be a
+// credential without its quotes.
+func (e *evaluator) unknownRootAdvice(root string, alone bool, loopNames []string) string {
+	switch {
+	case root == "HOME", root == "USERPROFILE", root == "userHome":
+		return "A stack cannot read the environment. Write ${path.home} for the home folder."
+	case root == "PWD", root == "workspaceFolder":
+		return "Write ${path.root} for the folder that holds the stack."
+	case root == "env", root == strings.ToUpper(root):
+		return expression.NoEnvironment + " For a literal ${, write $${."
+	case root == "client":
+		return "A client can stand only in a server's clients. Write the value itself."
+	case !alone:
+		return diag.DidYouMean(root, append([]string{"var", "path", "secret"}, loopNames...),
+			"A reference starts with var, path or secret. If this is text, put it in quotes.")
+	case e.declared["variable"][root] != nil:
+		return fmt.Sprintf("Write var.%s.", root)
+	case e.declared["secret"][root] != nil:
+		return fmt.Sprintf("Write secret.%s.", root)
+	}
+	return diag.DidYouMean(root, append([]string{"true", "false", "null"}, loopNames...),
+		"If this is text, put it in quotes.")
+}
+
+// undeclaredAdviceAt is like [evaluator.undeclaredAdvice], for a reference that may be inside a module.
+func (e *evaluator) undeclaredAdviceAt(place hcl.Range, kind, name string) string {
+	switch {
+	case e.moduleAt(place) == nil:
+		return e.undeclaredAdvice(kind, name)
+	case kind == "client":
+		return "A module's servers go to all of the stack's clients. Remove it."
+	case kind == "variable":
+		return fmt.Sprintf("A module has inputs instead. Add input %q {} and write input.%[1]s.", name)
+	}
+	return fmt.Sprintf("A module sees only its own blocks and its inputs. Add %s %q {} to it.", kind, name)
+}
+
+// undeclaredAdvice returns the advice for a name that no block of the kind declares.
+func (e *evaluator) undeclaredAdvice(kind, name string) string {
+	remedy := fmt.Sprintf("Remove it, or add %s %q {} to %s.", kind, name, stack.FileName)
+	e.comparisons += len(e.declared[kind])
+	if e.comparisons > maxComparisons {
+		return remedy
+	}
+	return diag.DidYouMean(name, e.names(kind), remedy)
+}

@@ -1,0 +1,79 @@
+package eval
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/stack"
+)
+
+var oauthBlock = blockKind{
+	name:       "oauth",
+	attributes: []string{"client_id", "client_metadata_url", "client_secret", "grant", "redirect_port", "scopes"},
+	naming:     unnamed,
+}
+
+// decodeBridge evaluates the bridge settings of a server that has a url, or an MCP registry entry that may lead to
+// one.
+func (e *evaluator) decodeBridge(server *stack.Server, block *hclsyntax.Block, attrs hclsyntax.Attributes) {
+	server.TLSPin, server.Resume = e.tlsPin(attrs["tls_pin"]), e.bool(attrs["resume"], allow())
+	for _, oauth := range e.nestedBlocks(block, oauthBlock) {
+		server.OAuth = e.oauth(oauth)
+	}
+	switch listed := server.Package != nil && server.Package.Source.Kind == stack.MCPRegistryKind; {
+	case !server.Needed():
+	case attrs["url"] == nil && !listed:
+		e.fail(server.Range, fmt.Sprintf("Server %q has no url", server.Name),
+			"Remove tls_pin, resume and oauth, which are for one.")
+	case server.Launch == stack.LaunchDirect:
+		e.fail(server.Range, fmt.Sprintf(`Server %q has launch = "direct"`, server.Name),
+			"A secret in a header, tls_pin, resume and oauth need mcpm between the client and the URL. "+useManagedLaunch+".")
+	}
+}
+
+func (e *evaluator) tlsPin(attr *hclsyntax.Attribute) string {
+	const sha256Size = 32
+	pin, ok := e.string(attr)
+	encoded, prefixed := strings.CutPrefix(strings.Replace(pin, "sha256//", "sha256:", 1), "sha256:")
+	digest, err := base64.StdEncoding.DecodeString(encoded)
+	if ok && (!prefixed || err != nil || len(digest) != sha256Size) {
+		e.wrongType(attr, "the digest of a public key", `"sha256:BASE64"`)
+	}
+	return pin
+}
+
+func (e *evaluator) oauth(block *hclsyntax.Block) *stack.OAuth {
+	attrs := block.Body.Attributes
+	oauth := &stack.OAuth{
+		Grant:        choice(e, attrs["grant"], stack.AuthorizationCode, stack.AuthorizationCode, stack.ClientCredentials),
+		RedirectPort: e.wholeNumber(attrs["redirect_port"], 1, 65535, 8765),
+	}
+	oauth.ClientID, _ = e.string(attrs["client_id"])
+	if text, ok := e.string(attrs["client_metadata_url"]); ok {
+		oauth.MetadataURL = text
+		e.checkURL(text, attrs["client_metadata_url"].Expr.Range())
+	}
+	scopes, _ := e.textList(attrs["scopes"], allow())
+	for _, scope := range scopes {
+		oauth.Scopes = append(oauth.Scopes, strings.Fields(scope.String())...)
+	}
+	if value, ok := e.value(attrs["client_secret"], allow(useSecret)); ok {
+		oauth.ClientSecret, _ = textOf(value)
+		if len(oauth.ClientSecret.Refs()) == 0 {
+			e.fail(attrs["client_secret"].NameRange, "client_secret must be a secret",
+				"The stack is meant to be committed. Write secret.NAME.")
+		}
+	}
+	switch {
+	case oauth.Grant == stack.ClientCredentials && (attrs["client_id"] == nil || attrs["client_secret"] == nil):
+		e.fail(block.DefRange(), "The grant "+strconv.Quote(string(oauth.Grant))+" needs a client",
+			"Give it a client_id and a client_secret.")
+	case attrs["client_secret"] != nil && attrs["client_id"] == nil:
+		e.fail(block.DefRange(), "A client_secret needs a client_id", "Give the id that came with it.")
+	}
+	return oauth
+}

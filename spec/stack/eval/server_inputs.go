@@ -1,0 +1,42 @@
+package eval
+
+import (
+	"fmt"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+
+	"mcpm/spec/stack"
+	"mcpm/spec/stack/expression"
+)
+
+// inputs evaluates a map whose values are strings or lists of strings, and omits null values.
+func (e *evaluator) inputs(attr *hclsyntax.Attribute, r useRule) map[string][]stack.Text {
+	value, ok := e.value(attr, r)
+	if !ok || value.IsNull() {
+		return nil
+	}
+	if !expression.IsMap(value) {
+		e.wrongType(attr, "a map", `{ name = "value" }`)
+		return nil
+	}
+	inputs := map[string][]stack.Text{}
+	for key, given := range value.Elements() {
+		if given.IsNull() {
+			continue
+		}
+		name, items := key.AsString(), []cty.Value{given}
+		if expression.IsList(given) {
+			items = given.AsValueSlice()
+		}
+		for _, item := range items {
+			text, ok := textOf(item)
+			if !ok {
+				e.fail(keyRange(attr, name), fmt.Sprintf("%q in %s is not a string", name, attr.Name),
+					"Give a string, a number, a bool, or a list of those.")
+			}
+			inputs[name] = append(inputs[name], text)
+		}
+	}
+	return inputs
+}

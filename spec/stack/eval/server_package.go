@@ -1,0 +1,95 @@
+package eval
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/diag"
+	"mcpm/spec/stack"
+)
+
+// serverPackage evaluates a server's package attributes. It returns nil if the server has no valid source.
+func (e *evaluator) serverPackage(attrs hclsyntax.Attributes) *stack.Package {
+	pkg := stack.Package{Overrides: e.stringMap(attrs["overrides"], allow())}
+	pkg.Version, _ = e.string(attrs["version"])
+	pkg.Bin, _ = e.string(attrs["bin"])
+	pkg.Via = choice(e, attrs["via"], "", "npm", "pypi", "oci", "remote")
+	text, ok := e.string(attrs["source"])
+	if !ok {
+		return nil
+	}
+	place := attrs["source"].Expr.Range()
+	pkg.Source, ok = e.source(text, place)
+	if !ok {
+		return nil
+	}
+	for _, name := range []string{"inputs", "via"} {
+		if attr := attrs[name]; attr != nil && pkg.Source.Kind != stack.MCPRegistryKind {
+			e.fail(attr.NameRange, name+" goes with a source in an MCP registry", `Remove it, or write source = "mcp:NAME".`)
+		}
+	}
+	if err := e.Sources[pkg.Source.Kind](pkg); err != nil {
+		e.fail(place, fmt.Sprintf("Invalid %s package", pkg.Source.Kind), asSentence(err))
+	}
+	return &pkg
+}
+
+func (e *evaluator) packageNames(attr *hclsyntax.Attribute) []string {
+	texts, _ := e.textList(attr, allow())
+	var names []string
+	for _, text := range texts {
+		name := text.String()
+		if name == "" || strings.ContainsAny(name[1:], "@* ") || name == "*" {
+			e.fail(attr.Expr.Range(), attr.Name+" takes names of packages",
+				`Name each in full, with no version, as in ["esbuild"].`)
+		}
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// repository evaluates a repository's address, and normalises it to the form used in signing certificates.
+func (e *evaluator) repository(attr *hclsyntax.Attribute) string {
+	text, ok := e.string(attr)
+	if !ok {
+		return ""
+	}
+	text = strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(text, "https://"), "/"), ".git")
+	parts := strings.Split(text, "/")
+	if len(parts) < 3 || !strings.Contains(parts[0], ".") || slices.Contains(parts, "") ||
+		strings.ContainsAny(text, "@:*?# ") {
+		e.wrongType(attr, "the address of a repository", `"github.com/OWNER/NAME"`)
+	}
+	return "https://" + text
+}
+
+func (e *evaluator) source(text string, place hcl.Range) (stack.Source, bool) {
+	kind, name, hasKind := strings.Cut(text, ":")
+	// An @ in first position starts an npm scope, not a version.
+	at := strings.LastIndexByte(name, '@')
+	switch {
+	case !hasKind:
+		e.fail(place, "Source does not say where the package is from",
+			fmt.Sprintf("Put the kind of registry first, as in source = %q.", "npm:"+text))
+	case strings.HasPrefix(name, "//"):
+		e.fail(place, "Source is a URL", `Use url = "..." for a remote server, or source = "npm:PACKAGE" for a package.`)
+	case e.Sources[kind] == nil:
+		kinds := sortedKeys(e.Sources)
+		e.fail(place, fmt.Sprintf("Unknown kind of source %q", kind), diag.DidYouMean(kind, kinds, fmt.Sprintf(
+			"This version of mcpm installs from %s. Use that, or start the server with command = [...].",
+			strings.Join(kinds, ", "))))
+	case name == "":
+		e.fail(place, "Source names no package", fmt.Sprintf(`Write source = "%s:PACKAGE".`, kind))
+	case at > 0 && !strings.ContainsAny(name[at:], ":/"):
+		e.fail(place, "Source has a version in it",
+			fmt.Sprintf("Write source = %q and, on the next line, version = %q.", kind+":"+name[:at], name[at+1:]))
+	default:
+		return stack.Source{Kind: kind, Name: name}, true
+	}
+	return stack.Source{}, false
+}

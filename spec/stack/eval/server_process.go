@@ -1,0 +1,73 @@
+package eval
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"mcpm/spec/stack"
+)
+
+const useManagedLaunch = `Set launch = "mcpm" on this server`
+
+// decodeProcess evaluates the command, arguments and environment of a local server.
+func (e *evaluator) decodeProcess(server *stack.Server, attrs hclsyntax.Attributes) {
+	forCommand, forInput := allow(usePath, useProject), allow(usePath, useProject, useVariable, useSecret)
+	if server.Launch == stack.LaunchDirect {
+		e.checkDirect(attrs)
+		forCommand, forInput = e.restrictDirect(forCommand, server), e.restrictDirect(forInput, server)
+	}
+	server.Command = e.command(attrs["command"], forCommand)
+	server.Args, _ = e.textList(attrs["args"], forInput)
+	server.Inputs = e.inputs(attrs["inputs"], forInput)
+	server.Cwd = e.path(attrs["cwd"], allow(usePath, useProject, useVariable))
+	server.Env = e.textMap(attrs["env"], forInput)
+	for _, name := range sortedKeys(server.Env) {
+		if !stack.IsEnvName(name) {
+			e.fail(keyRange(attrs["env"], name), "Invalid environment variable name",
+				"Use letters, digits and _, and do not start with a digit.")
+		}
+	}
+	server.PassEnv = e.variableNames(attrs["pass_env"])
+}
+
+// variableNames evaluates a list of the names of environment variables, and sorts it.
+func (e *evaluator) variableNames(attr *hclsyntax.Attribute) []string {
+	texts, _ := e.textList(attr, allow())
+	var names []string
+	for i, text := range texts {
+		if !stack.IsEnvName(text.String()) {
+			e.fail(attr.Expr.Range(), fmt.Sprintf("Item %d of %s is not the name of a variable", i+1, attr.Name),
+				`Write only the name, as in "AWS_PROFILE". A value belongs in env.`)
+		}
+		names = append(names, text.String())
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// checkDirect reports the attributes that work only when mcpm launches the server.
+func (e *evaluator) checkDirect(attrs hclsyntax.Attributes) {
+	for _, name := range []string{"allow_scripts", "cwd", "overrides", "pass_env"} {
+		if attr := attrs[name]; attr != nil {
+			e.fail(attr.NameRange, fmt.Sprintf(`%s does not go with launch = "direct"`, name),
+				"A plain client entry cannot express it. "+useManagedLaunch+", or remove "+name+".")
+		}
+	}
+}
+
+// restrictDirect narrows a rule to the references that can be written into the clients' own files.
+func (e *evaluator) restrictDirect(r useRule, server *stack.Server) useRule {
+	r = r.without(useSecret,
+		`With launch = "direct" its value would be written into the clients' files. `+useManagedLaunch+".")
+	r = r.without(useProject, `With launch = "direct" nothing fills it in. `+useManagedLaunch+".")
+	i := slices.IndexFunc(server.Clients, func(id string) bool { return e.scopes[id] == stack.ScopeProject })
+	if i < 0 {
+		return r
+	}
+	why := fmt.Sprintf(`With launch = "direct" its value would be written into the project file of client %q, `+
+		`which must be the same on every machine. %s, or give that client scope = "user".`, server.Clients[i],
+		useManagedLaunch)
+	return r.without(usePath, why).without(useVariable, why)
+}

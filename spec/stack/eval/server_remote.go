@@ -1,0 +1,73 @@
+package eval
+
+import (
+	"fmt"
+	"net/netip"
+	"net/url"
+	"strings"
+	"unicode"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"golang.org/x/net/http/httpguts"
+
+	"mcpm/spec/stack"
+)
+
+// serverRemote evaluates a server's url, transport and headers. It returns the headers that refer to secrets
+// separately.
+func (e *evaluator) serverRemote(attrs hclsyntax.Attributes) (*stack.Remote, map[string]stack.Text) {
+	remote := stack.Remote{
+		Transport: choice(e, attrs["transport"], stack.TransportHTTP, stack.TransportHTTP, stack.TransportSSE),
+	}
+	headers := e.textMap(attrs["headers"], allow(useSecret))
+	e.checkHeaders(attrs["headers"], headers)
+	var ok bool
+	remote.URL, ok = e.stringWithRule(attrs["url"], allow().without(useSecret,
+		"A URL ends up in logs, so it cannot hold a secret. Send the value in a header."))
+	if !ok {
+		return nil, nil
+	}
+	e.checkURL(remote.URL, attrs["url"].Expr.Range())
+	return &remote, remote.SetHeaders(headers)
+}
+
+// checkURL reports an invalid or unsafe URL. It never quotes the URL, which may contain a credential.
+func (e *evaluator) checkURL(text string, place hcl.Range) {
+	invisible := func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }
+	switch parsed, err := url.Parse(text); {
+	case err != nil, parsed.Scheme != "http" && parsed.Scheme != "https", parsed.Hostname() == "",
+		strings.ContainsFunc(text, invisible):
+		e.fail(place, "Invalid URL",
+			`Write a whole http or https address with no spaces, as in "https://mcp.example.com/mcp".`)
+	case parsed.User != nil:
+		e.fail(place, "URL has a user name or password in it",
+			"It would be written into the clients' files. Remove the part before the @ and send the credential in a "+
+				"header, as a secret.")
+	case parsed.Scheme == "http" && !isLoopback(parsed.Hostname()):
+		e.fail(place, "URL is not encrypted", "Plain http is only for localhost, 127.0.0.1 and [::1]. Use https.")
+	}
+}
+
+func isLoopback(host string) bool {
+	address, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
+}
+
+func (e *evaluator) checkHeaders(attr *hclsyntax.Attribute, headers map[string]stack.Text) {
+	seen := map[string]bool{}
+	for _, name := range sortedKeys(headers) {
+		switch {
+		case !httpguts.ValidHeaderFieldName(name):
+			e.fail(keyRange(attr, name), "Invalid header name",
+				`Use letters, digits and -, with no colon or space, as in "X-Team".`)
+		case seen[strings.ToLower(name)]:
+			e.fail(keyRange(attr, name), fmt.Sprintf("Duplicate header %q", name),
+				"Case does not count in a header's name. Keep one of the two.")
+		case strings.ContainsFunc(string(headers[name]), unicode.IsControl):
+			e.fail(keyRange(attr, name), fmt.Sprintf("Header %q has a control character", name),
+				"Write its value on one line, without tabs.")
+		}
+		seen[strings.ToLower(name)] = true
+	}
+}
