@@ -115,6 +115,10 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+  exclusions:
+    rules:
+      # A test keeps a recorded message on one line, as it is on the wire.
+      - { linters: [lll], path: _test\.go, source: "`" }
 
 issues:
   max-issues-per-linter: 0

@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/apply/probe"
 	"mcpm/guard/launch"
@@ -28,7 +28,7 @@ import (
 
 // CheckSignIns adds to a diagnosis what would keep a user from signing in to each applied URL.
 func CheckSignIns(ctx context.Context, ws *workspace.Workspace, diagnosis *doctor.Diagnosis) {
-	for _, name := range slices.Sorted(maps.Keys(diagnosis.Applied.Servers)) {
+	for _, name := range sorted.Keys(diagnosis.Applied.Servers) {
 		recorded := diagnosis.Applied.Servers[name]
 		if recorded.Remote == nil || recorded.Disabled || len(recorded.Remote.SecretHeaders) > 0 {
 			continue
@@ -56,7 +56,7 @@ func CheckSignIns(ctx context.Context, ws *workspace.Workspace, diagnosis *docto
 // diagnosis.
 func Handshake(ctx context.Context, ws *workspace.Workspace, diagnosis *doctor.Diagnosis) {
 	applied := diagnosis.Applied
-	for _, name := range slices.Sorted(maps.Keys(applied.Servers)) {
+	for _, name := range sorted.Keys(applied.Servers) {
 		srv := applied.Servers[name]
 		if !srv.Disabled && !srv.Direct && (srv.Remote == nil || srv.Bridged && !ws.Offline) {
 			listTools(ctx, ws, diagnosis, addr.Server(name), func() (launch.Process, error) {

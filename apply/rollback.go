@@ -9,10 +9,8 @@ import (
 	"mcpm/plan"
 	"mcpm/plan/change"
 	"mcpm/plan/resource/client"
-	"mcpm/plan/resource/confine"
 	"mcpm/plan/resource/server"
 	"mcpm/providers/state"
-	"mcpm/spec/addr"
 	"mcpm/spec/finding"
 	"mcpm/spec/sorted"
 )
@@ -75,9 +73,7 @@ func (s *Session) rollbackReport(rollback txn.Rollback) (change.Report, error) {
 				Remedy:  "Edit it in " + key.Path + `, or run "mcpm apply" or "mcpm destroy".`,
 			})
 		case undoable:
-			if one.Address.Kind() == addr.KindConfine {
-				back.Wider = confine.Wider(rollback.Now, rollback.Earlier, one.Address.Name())
-			}
+			back.Wider = plan.Wider(one.Address, rollback.Now, rollback.Earlier)
 			reversed = append(reversed, back)
 		}
 	}

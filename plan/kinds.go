@@ -24,7 +24,7 @@ type kind struct {
 
 type kinds []kind
 
-// newKinds returns every kind of resource, ready for one plan. This is the only place where the engine names them.
+// newKinds returns every kind of resource, ready for one plan. No other file of the engine imports a kind.
 // Each step runs the kinds in this order, so a kind must come after the kinds whose results it reads.
 func newKinds() kinds {
 	return kinds{
@@ -98,4 +98,12 @@ func Affected(changes []change.Change, record state.Record) map[addr.Address]boo
 		}
 	}
 	return affected
+}
+
+// Wider lists what the change of one resource between two records allows that was not allowed before.
+func Wider(address addr.Address, before, after state.Record) []string {
+	if widener, ok := newKinds().of(address).(resource.Widener); ok {
+		return widener.Wider(before, after, address.Name())
+	}
+	return nil
 }

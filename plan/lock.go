@@ -88,7 +88,7 @@ func checkUpgradable(targets []addr.Address, declared []resource.Instance) error
 		_, kindHasPins := newKinds().of(target).(resource.Pinner)
 		if !kindHasPins || slices.Contains(addressesOf(declared), target) && !slices.Contains(upgradable, target) {
 			return remedy.With(fmt.Errorf("%s has no pin to upgrade", target),
-				"Name a module, or a server that has a source or a url")
+				"Name something that has a source or a url")
 		}
 		if err := resource.CheckKnown(target, upgradable); err != nil {
 			return err

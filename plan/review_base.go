@@ -10,7 +10,6 @@ import (
 
 	"mcpm/plan/config"
 	"mcpm/plan/pinning"
-	"mcpm/plan/policy"
 	"mcpm/plan/resource"
 	"mcpm/providers/disk"
 	"mcpm/providers/state"
@@ -27,11 +26,9 @@ func readBase(ctx context.Context, r *resource.Review, ref string, head resource
 	ws := r.Workspace
 	r.Base = resource.Desired{
 		Record: state.NewRecord(head.Record.Root, head.Stack.Name),
-		Rules:  &policy.Rules{Guards: head.Rules.Guards},
+		Rules:  head.Rules.ForEmptyBase(),
 		Stack:  &stack.Stack{},
 	}
-	// This is the only setting whose default refuses, and a first stack must be able to change it.
-	r.Base.Rules.Policy.Advisories = head.Rules.Policy.Advisories
 	revision, err := ws.Repo.Revision(ctx, ref)
 	if err != nil {
 		return err

@@ -28,6 +28,8 @@ const (
 	ownRole role = "own"
 	// lockRole is for a file of the lock. It is put back unless someone has changed it since.
 	lockRole role = "lock"
+	// wholeRole is like lockRole, but a rollback undoes it too.
+	wholeRole role = "whole"
 	// clientRole is for a client's file. If someone has changed it since, it is put back entry by entry.
 	clientRole role = "client"
 )

@@ -95,7 +95,7 @@ func (s step) undo(now disk.Snapshot) (rendering, error) {
 	switch s.Role {
 	case ownRole:
 		back.content, _ = s.Back.Apply(disk.Content{})
-	case lockRole:
+	case lockRole, wholeRole:
 		if before, untouched := s.Back.Apply(now.Content); untouched {
 			back.content = before
 		}

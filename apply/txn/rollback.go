@@ -53,6 +53,8 @@ func (wr *Writer) PlanRollback(otherOwner OwnerLookup) (Rollback, error) {
 		switch step.Role {
 		case lockRole:
 			continue
+		case wholeRole:
+			undo, err = wr.undoWrite(step)
 		case clientRole:
 			undo, err = wr.rollBackEntries(step, r, otherOwner)
 		case ownRole:

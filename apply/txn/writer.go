@@ -33,11 +33,14 @@ func NewWriter(checkout state.Checkout, machine clients.Machine) *Writer {
 	return &Writer{checkout: checkout, machine: machine, key: checkout.Home.Key()}
 }
 
-// Commit writes the lock, the client files and the applied record in one transaction.
+// Commit writes the lock, the resources' files and the applied record in one transaction.
 func (wr *Writer) Commit(ctx context.Context, set change.Set) error {
 	writes, err := lockWrites(set.Lock)
 	if err != nil {
 		return err
+	}
+	for _, file := range set.WholeFiles {
+		writes = append(writes, wholeFileWrite(file))
 	}
 	for _, file := range set.Files {
 		writes = append(writes, wr.clientWrite(file, set.Record))
@@ -105,4 +108,14 @@ func ownWrite(path string, content func() (disk.Content, error)) (write, error) 
 		next, err := content()
 		return rendering{content: next}, err
 	}}, err
+}
+
+func wholeFileWrite(file change.WholeFile) write {
+	return write{base: file.Current, role: wholeRole, access: file.Access,
+		render: func(now disk.Snapshot) (rendering, error) {
+			if !now.Equal(file.Current.Content) {
+				return rendering{}, changedError(now.Path)
+			}
+			return rendering{content: file.Next}, nil
+		}}
 }

@@ -10,10 +10,12 @@ import (
 )
 
 func proseAndCode(size int) string {
-	words := strings.Fields(`the of and to in is that for it with as on be at by this from or an are not but which when each
-		after before between report system user file request value result table previous section release build test service queue
-		record change review team project instructions number order window buffer client server message update should would returns
-		describes contains follows measures keeps reads writes all new small large first last early stable public local daily simple current`)
+	words := strings.Fields(`
+		the of and to in is that for it with as on be at by this from or an are not but which when each after before
+		between report system user file request value result table previous section release build test service queue
+		record change review team project instructions number order window buffer client server message update should
+		would returns describes contains follows measures keeps reads writes all new small large first last early
+		stable public local daily simple current`)
 	random := rand.New(rand.NewPCG(1, 1))
 	word := func() string { return words[random.IntN(len(words))] }
 	var text strings.Builder

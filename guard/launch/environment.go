@@ -1,12 +1,13 @@
 package launch
 
 import (
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/providers/disk"
 	"mcpm/providers/variables"
@@ -139,7 +140,7 @@ func buildEnvironment(inherited, searchDirs []string, declared map[string]string
 	}
 
 	var env []string
-	for _, name := range slices.Sorted(maps.Keys(values)) {
+	for _, name := range sorted.Keys(values) {
 		env = append(env, name+"="+values[name])
 	}
 	return env

@@ -13,8 +13,9 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/guard/behaviour/ledger"
 	"mcpm/providers/container"
@@ -179,7 +180,7 @@ func (l launcher) completeProcess(process *Process) (err error) {
 		err = errors.Join(imageErr, optionsErr)
 		process.container = l.newContainer(process.sandbox)
 		options = append(options, process.container.options()...)
-		args, process.sandbox = container.RunArgs(image, options, slices.Sorted(maps.Keys(declared)), args), nil
+		args, process.sandbox = container.RunArgs(image, options, sorted.Keys(declared), args), nil
 		maps.Copy(declared, pkg.EngineEnv)
 	case process.sandbox != nil:
 		err = l.exposeProgram(process)
@@ -200,7 +201,7 @@ func (l launcher) checkStartable() error {
 	switch _, applied := l.record.Servers[l.address.Name()]; {
 	case !applied:
 		advice := `Run "mcpm apply" there`
-		if near := diag.Suggest(l.address.Name(), slices.Sorted(maps.Keys(l.record.Servers))); near != "" {
+		if near := diag.Suggest(l.address.Name(), sorted.Keys(l.record.Servers)); near != "" {
 			advice = fmt.Sprintf(`Did you mean %q? If it is new, run "mcpm apply" there`, near)
 		}
 		return remedy.With(fmt.Errorf("%s has not been applied in %s", l.address, l.record.Root), "%s", advice)

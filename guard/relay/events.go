@@ -2,10 +2,10 @@ package relay
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/guard/events"
 	"mcpm/guard/inspect"
@@ -72,7 +72,7 @@ func (s *session) flushCounter(t *eventCounter) {
 }
 
 func (s *session) flushCounters() {
-	for _, kind := range slices.Sorted(maps.Keys(s.eventCounters)) {
+	for _, kind := range sorted.Keys(s.eventCounters) {
 		s.flushCounter(s.eventCounters[kind])
 	}
 }

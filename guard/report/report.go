@@ -7,9 +7,10 @@ package report
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
 	"time"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/guard/behaviour/ledger"
 	"mcpm/guard/behaviour/prompts"
@@ -74,7 +75,7 @@ func Make(scope Scope, rows iter.Seq2[*ledger.Row, error], log iter.Seq2[events.
 	}
 	report := t.report
 	report.Servers, report.Spikes, report.Budgets = []ServerUse{}, []Spike{}, []Runway{}
-	for _, name := range slices.Sorted(maps.Keys(t.servers)) {
+	for _, name := range sorted.Keys(t.servers) {
 		server, known := t.servers[name], scope.Servers[name]
 		use := server.summary(known)
 		report.Servers = append(report.Servers, use)

@@ -60,7 +60,8 @@ func TestReliabilityLeavesOutRefusalsAndOtherCheckouts(t *testing.T) {
 	failure := ledger.Row{Outcome: ledger.ToolError}
 	elsewhere := ledger.Row{Source: &ledger.Source{Origin: "/other", Server: "s", Tool: "t"}}
 	record := reportOf(t, Scope{}, failure, failure, ledger.Row{Outcome: ledger.ProtocolError},
-		ledger.Row{Outcome: ledger.Refused}, ledger.Row{Outcome: ledger.Cancelled}, elsewhere).Servers[0].Tools[0].Reliability
+		ledger.Row{Outcome: ledger.Refused}, ledger.Row{Outcome: ledger.Cancelled},
+		elsewhere).Servers[0].Tools[0].Reliability
 	want(t, record, Reliability{Failed: 3, Mean: 0.2})
 	want(t, record.Doubtful(), true)
 }

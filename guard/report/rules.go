@@ -3,8 +3,9 @@ package report
 import (
 	"cmp"
 	"iter"
-	"maps"
 	"slices"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/guard/events"
 	"mcpm/spec/guarding"
@@ -49,7 +50,7 @@ func summariseEvents(scope Scope, log iter.Seq2[events.Event, error]) ([]RuleSum
 		}
 	}
 	summaries := []RuleSummary{}
-	for _, id := range slices.Sorted(maps.Keys(rules)) {
+	for _, id := range sorted.Keys(rules) {
 		slices.Sort(rules[id].Servers)
 		summaries = append(summaries, *rules[id])
 	}

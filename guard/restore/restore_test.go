@@ -249,8 +249,9 @@ func TestWrappedAndStructuredResults(t *testing.T) {
 	record := s.reply(s.call("get_config", object{"name": "a"}).Request,
 		object{"structuredContent": object{"token": token}})
 	hidden := record.Get("structuredContent").Get("token").Text()
-	if got := s.call("set_config", object{"name": "a", "config": object{"token": hidden, "mode": "b"}}); got.Arguments.Get("config").Get("token").Text() != token {
-		t.Errorf("a record: %+v", got)
+	nested := s.call("set_config", object{"name": "a", "config": object{"token": hidden, "mode": "b"}})
+	if nested.Arguments.Get("config").Get("token").Text() != token {
+		t.Errorf("a record: %+v", nested)
 	}
 	if got := s.call("set_config", object{"name": "a", "config": object{"title": hidden}}); got.Refusal == "" {
 		t.Errorf("another field: %s", got.Arguments)
@@ -285,7 +286,8 @@ func TestMarkersThatAFileHoldsStayWritable(t *testing.T) {
 	if got := s.write(s.read(file) + "C=1\n"); got.Refusal != "" || got.Arguments != nil {
 		t.Errorf("writing it back: %+v", got)
 	}
-	if got := newSession().call("edit", object{"path": "/a", "old_string": "A=" + bare, "new_string": "A=1"}); got.Refusal != "" {
+	repair := object{"path": "/a", "old_string": "A=" + bare, "new_string": "A=1"}
+	if got := newSession().call("edit", repair); got.Refusal != "" {
 		t.Errorf("repairing it: %+v", got)
 	}
 }
@@ -311,7 +313,8 @@ func TestAHiddenValueCannotBeReadBack(t *testing.T) {
 	if edit.Arguments == nil {
 		t.Fatal(edit.Refusal)
 	}
-	if got := s.reply(edit.Request, object{"text": "cannot find " + password, "isError": true}); strings.Contains(string(got), password) {
+	failure := object{"text": "cannot find " + password, "isError": true}
+	if got := s.reply(edit.Request, failure); strings.Contains(string(got), password) {
 		t.Errorf("an error shows %s", got)
 	}
 }

@@ -3,6 +3,7 @@ package change
 import (
 	"mcpm/plan/pinning"
 	"mcpm/providers/clients"
+	"mcpm/providers/disk"
 	"mcpm/providers/secrets"
 	"mcpm/providers/state"
 	"mcpm/spec/lock"
@@ -20,7 +21,20 @@ type Set struct {
 	// Catalogs holds the reviewed tool definitions, which are copied into mcpm's home for the guards to read.
 	Catalogs []lock.Captured
 	Lock     []pinning.Write
-	Files    []File
+	// Files holds the edits to entries in files that belong to the user.
+	Files []File
+	// WholeFiles holds the files that belong to a resource as a whole.
+	WholeFiles []WholeFile
+}
+
+// WholeFile writes or removes one file. A rollback puts the old content back, unless someone has changed the file
+// since.
+type WholeFile struct {
+	// Current is the file as it was when the plan was made. The apply fails if it has changed since.
+	Current disk.Snapshot
+	Next    disk.Content
+	// Access is used if the file or its folder must be created.
+	Access disk.Access
 }
 
 // Install is a dependency tree to put into the store.

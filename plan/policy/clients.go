@@ -3,8 +3,8 @@ package policy
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/guard/permit"
 
@@ -25,7 +25,7 @@ type ContextSize struct {
 // ContextSizes returns the context size of each client that gets at least one known tool.
 func (r Rules) ContextSizes(evidence map[string]ServerEvidence) []ContextSize {
 	byClient := map[string]ContextSize{}
-	for _, server := range slices.Sorted(maps.Keys(r.Servers)) {
+	for _, server := range sorted.Keys(r.Servers) {
 		declared, found := r.Servers[server], evidence[server]
 		tools, tokens := Measure(found.Tools, r.Guards[declared.Guard].AllowsTool)
 		for _, client := range declared.Clients {
@@ -38,7 +38,7 @@ func (r Rules) ContextSizes(evidence map[string]ServerEvidence) []ContextSize {
 		}
 	}
 	var sizes []ContextSize
-	for _, client := range slices.Sorted(maps.Keys(byClient)) {
+	for _, client := range sorted.Keys(byClient) {
 		if byClient[client].Tools > 0 {
 			sizes = append(sizes, byClient[client])
 		}
@@ -56,7 +56,7 @@ func (c *checker) checkToolNames(tools []string) {
 				byProblem[problem] = append(byProblem[problem], truncate(tool))
 			}
 		}
-		for _, problem := range slices.Sorted(maps.Keys(byProblem)) {
+		for _, problem := range sorted.Keys(byProblem) {
 			c.report(finding.Warning, finding.ToolLimit,
 				fmt.Sprintf("has tools that %s %s: %s", client.Title, problem, listFirstFew(byProblem[problem])),
 				"A client puts the server's name before the tool's. Shorten that, or hide the tools with a guard's deny_tools"+

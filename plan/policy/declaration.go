@@ -1,9 +1,10 @@
 package policy
 
 import (
-	"maps"
 	"slices"
 	"strings"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/guard/permit"
 
@@ -100,17 +101,17 @@ func Credentials(server stack.Server, stackText string) []string {
 	for i := range words {
 		check("an argument", credential.InArgument(words, i))
 	}
-	for _, name := range slices.Sorted(maps.Keys(server.Env)) {
+	for _, name := range sorted.Keys(server.Env) {
 		check("env."+name, credential.In(name, server.Env[name].String()))
 	}
-	for _, name := range slices.Sorted(maps.Keys(server.Inputs)) {
+	for _, name := range sorted.Keys(server.Inputs) {
 		for _, value := range server.Inputs[name] {
 			check("inputs."+name, credential.In(name, value.String()))
 		}
 	}
 	if remote := server.Remote; remote != nil {
 		check("the url", credential.In("", remote.URL))
-		for _, name := range slices.Sorted(maps.Keys(remote.Headers)) {
+		for _, name := range sorted.Keys(remote.Headers) {
 			check("headers."+name, credential.In(name, remote.Headers[name]))
 		}
 	}

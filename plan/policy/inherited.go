@@ -2,9 +2,10 @@ package policy
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/guard/permit"
 
@@ -36,7 +37,7 @@ func (r Rules) checkInherited(
 	evidence map[string]ServerEvidence, now time.Time,
 ) (waivable, unwaivable []finding.Finding) {
 	for _, inherited := range r.Inherited {
-		for _, name := range slices.Sorted(maps.Keys(evidence)) {
+		for _, name := range sorted.Keys(evidence) {
 			c := checker{
 				ServerEvidence: evidence[name], policy: inherited.Policy, declared: r.Servers[name], address: addr.Server(name),
 				now: now,
@@ -84,7 +85,7 @@ func replaceFindings(findings, refusals []finding.Finding) []finding.Finding {
 // checkModuleSignatures requires each module to be signed by a key of every policy that sets module_keys.
 func (r Rules) checkModuleSignatures() (findings []finding.Finding) {
 	for _, inherited := range append([]stack.InheritedPolicy{{From: stack.FileName, Policy: r.Policy}}, r.Inherited...) {
-		for _, name := range slices.Sorted(maps.Keys(r.Modules)) {
+		for _, name := range sorted.Keys(r.Modules) {
 			module, keys := r.Modules[name], inherited.Policy.ModuleKeys
 			if len(keys) > 0 && !provenance.SignedBy(module.Signatures, module.Digest, keys) {
 				c := checker{address: addr.Module(name)}

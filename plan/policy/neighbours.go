@@ -2,9 +2,10 @@ package policy
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"time"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/guard/permit"
 
@@ -33,7 +34,7 @@ func (r Rules) checkNeighbours(
 	evidence map[string]ServerEvidence, scans map[string][]definitionScan, now time.Time,
 ) []finding.Finding {
 	n := serverSet{
-		Rules: r, evidence: evidence, servers: slices.Sorted(maps.Keys(evidence)), tools: map[string][]string{},
+		Rules: r, evidence: evidence, servers: sorted.Keys(evidence), tools: map[string][]string{},
 		owners: map[string][]string{},
 	}
 	for _, server := range n.servers {
@@ -77,7 +78,7 @@ func (n serverSet) checkCollisions() []finding.Finding {
 			earlier[skeleton] = append(earlier[skeleton], owned{server, tool})
 		}
 		c := checker{address: addr.Server(server)}
-		for _, other := range slices.Sorted(maps.Keys(shared)) {
+		for _, other := range sorted.Keys(shared) {
 			c.report(finding.Warning, finding.ToolCollision,
 				fmt.Sprintf("shares tool names with %s: %s", addr.Server(other), listFirstFew(shared[other])),
 				"A model may call one for the other. Hide one with a guard's deny_tools"+permit.OrWaive(finding.ToolCollision))

@@ -9,10 +9,11 @@ package policy
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/guard/inspect"
 	"mcpm/guard/pins"
@@ -121,7 +122,7 @@ type checker struct {
 func (r Rules) Judge(evidence map[string]ServerEvidence, now time.Time) []finding.Finding {
 	var findings []finding.Finding
 	scans := r.scanDefinitions(evidence, now)
-	for _, name := range slices.Sorted(maps.Keys(evidence)) {
+	for _, name := range sorted.Keys(evidence) {
 		c := checker{
 			ServerEvidence: evidence[name], policy: r.Policy, declared: r.Servers[name], address: addr.Server(name), now: now,
 		}

@@ -2,10 +2,11 @@ package policy
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/guard/permit"
 
@@ -112,9 +113,9 @@ func (r Rules) checkGuardBlocks(evidence map[string]ServerEvidence, now time.Tim
 		unknown[declared.Guard] = unknown[declared.Guard] || evidence[server].Capture.Digest == ""
 	}
 	var findings []finding.Finding
-	for _, name := range slices.Sorted(maps.Keys(r.Guards)) {
+	for _, name := range sorted.Keys(r.Guards) {
 		settings, c := r.Guards[name], checker{address: addr.Guard(name)}
-		for _, rule := range slices.Sorted(maps.Keys(settings.Overrides)) {
+		for _, rule := range sorted.Keys(settings.Overrides) {
 			if override := settings.Overrides[rule]; override.Expired(now) {
 				c.report(finding.Warning, finding.OverrideExpired,
 					fmt.Sprintf("overrode %q until %s, and the rule's usual action holds again", rule,

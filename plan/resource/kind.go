@@ -24,7 +24,8 @@ import (
 // A Kind is one type of resource. Each plan makes its own Kind values, so a Kind can keep what it observes in its
 // fields.
 type Kind interface {
-	// Declare adds the kind's resources to the desired state. Paths stay references such as ${path.home}.
+	// Declare adds the kind's resources to the desired record, and lists them in Declared. Paths stay references such
+	// as ${path.home}.
 	Declare(d *Declaration)
 	// Bind fills in the references and whatever else differs between machines.
 	Bind(b *Binding)
@@ -60,6 +61,12 @@ type Pinner interface {
 // A Reviewer is a [Kind] that has more to say about a pull request than Diff does. Review is called in place of Diff.
 type Reviewer interface {
 	Review(ctx context.Context, r *Review) error
+}
+
+// A Widener is a [Kind] that can say what a rollback allows again. A rollback has no diff, only two records.
+type Widener interface {
+	// Wider lists what servers can do under after that they could not under before, because of the named resource.
+	Wider(before, after state.Record, name string) []string
 }
 
 // A StatusReporter is a [Kind] that appears in "mcpm status", or affects the resources that do.

@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"unicode"
 
+	"mcpm/spec/sorted"
+
 	"mcpm/spec/remedy"
 )
 
@@ -122,7 +124,7 @@ func (m mounts) accessAt(name string) access {
 
 func (m mounts) flags(engine string) []string {
 	var flags []string
-	for _, name := range slices.Sorted(maps.Keys(m)) {
+	for _, name := range sorted.Keys(m) {
 		// Both engines read the value as one CSV record. Writing to memory cannot fail.
 		var record strings.Builder
 		_ = csv.NewWriter(&record).WriteAll([][]string{m[name].fields(name, engine)})

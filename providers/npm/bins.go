@@ -2,10 +2,11 @@ package npm
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"runtime"
 	"slices"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/providers/npm/pkglock"
 )
@@ -19,7 +20,7 @@ func (in *installation) installBins(keys []string) error {
 	for _, key := range slices.Concat([]string{top}, keys) {
 		parent, folder := pkglock.SplitKey(key)
 		bins := in.tree[key].Bin
-		for _, name := range slices.Sorted(maps.Keys(bins)) {
+		for _, name := range sorted.Keys(bins) {
 			file := path.Join(key, bins[name])
 			if info, err := in.root.Lstat(file); err != nil || !info.Mode().IsRegular() {
 				if key == top {

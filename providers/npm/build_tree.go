@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
+
+	"mcpm/spec/sorted"
 
 	"golang.org/x/sync/errgroup"
 
@@ -21,7 +21,7 @@ func (g *gateway) buildTree(
 ) (pkglock.Tree, error) {
 	t := pkglock.Tree{pkglock.RootKey: {Name: pkglock.ProjectName, Requirements: root}}
 	applied := map[string]map[string]string{}
-	for _, key := range slices.Sorted(maps.Keys(layout)) {
+	for _, key := range sorted.Keys(layout) {
 		switch placed := layout[key]; {
 		case key == pkglock.RootKey:
 		case strings.HasPrefix(placed.Resolved, g.url()):

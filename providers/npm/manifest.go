@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/spec/sorted"
+
 	"mcpm/providers/npm/pkglock"
 	"mcpm/providers/npm/pkgspec"
 )
@@ -94,7 +96,7 @@ func (m *manifest) bins(name string) map[string]string {
 		written = map[string]string{name: file}
 	}
 	var bins map[string]string
-	for _, key := range slices.Sorted(maps.Keys(written)) {
+	for _, key := range sorted.Keys(written) {
 		bin, file := path.Base(key), path.Clean("/" + strings.ReplaceAll(written[key], `\`, "/"))[1:]
 		if !pkgspec.IsBin(bin, file) {
 			continue

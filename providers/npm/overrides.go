@@ -3,8 +3,9 @@ package npm
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/providers/npm/pkglock"
 	"mcpm/providers/npm/pkgspec"
@@ -28,7 +29,7 @@ type overrides map[string][]override
 
 func parseOverrides(written map[string]string) (overrides, error) {
 	parsed := overrides{}
-	for _, key := range slices.Backward(slices.Sorted(maps.Keys(written))) {
+	for _, key := range slices.Backward(sorted.Keys(written)) {
 		name, selector, hasSelector := pkgspec.CutSpec(key)
 		within, isRange := pkgspec.ParseRange(selector)
 		if !pkgspec.IsTopName(name) || (hasSelector && !isRange) {
@@ -88,7 +89,7 @@ func (o overrides) checkUsed(t pkglock.Tree, applied map[string]map[string]strin
 		}
 	}
 	var unused []error
-	for _, name := range slices.Sorted(maps.Keys(o)) {
+	for _, name := range sorted.Keys(o) {
 		for _, rule := range o[name] {
 			if !used[rule.key] {
 				unused = append(unused, fmt.Errorf("the override %q matches no dependency in the tree; correct or remove it "+

@@ -2,10 +2,10 @@ package npm
 
 import (
 	"fmt"
-	"maps"
 	"path"
-	"slices"
 	"strings"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/providers/npm/pkglock"
 	"mcpm/providers/source"
@@ -48,7 +48,7 @@ func chooseBin(name string, bins map[string]string, wanted string) (string, erro
 	if _, ok := bins[chosen]; ok {
 		return chosen, nil
 	}
-	choices := strings.Join(slices.Sorted(maps.Keys(bins)), ", ")
+	choices := strings.Join(sorted.Keys(bins), ", ")
 	if wanted == "" {
 		return "", fmt.Errorf("%s has several programs; set the server's bin to one of: %s", name, choices)
 	}

@@ -4,11 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/providers/disk"
 	"mcpm/providers/npm/pkglock"
@@ -107,7 +108,7 @@ func (l scriptFields) line(event, folder string) string {
 
 func (l scriptFields) configVariables() []string {
 	var variables []string
-	for _, name := range slices.Sorted(maps.Keys(l.Config)) {
+	for _, name := range sorted.Keys(l.Config) {
 		value := string(l.Config[name])
 		if strings.HasPrefix(value, `"`) {
 			value = decodeOrZero[string](l.Config[name])

@@ -1,10 +1,11 @@
 package otlp
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"time"
+
+	"mcpm/spec/sorted"
 
 	collector "go.opentelemetry.io/proto/otlp/collector/logs/v1"
 	common "go.opentelemetry.io/proto/otlp/common/v1"
@@ -48,7 +49,7 @@ func (r Record) encode() *logs.LogRecord {
 }
 
 func attributes[T any](values map[string]T, encode func(T) *common.AnyValue) (encoded []*common.KeyValue) {
-	for _, key := range slices.Sorted(maps.Keys(values)) {
+	for _, key := range sorted.Keys(values) {
 		if value := encode(values[key]); value != nil {
 			encoded = append(encoded, &common.KeyValue{Key: validUTF8(key), Value: value})
 		}

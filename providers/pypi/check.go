@@ -1,9 +1,9 @@
 package pypi
 
 import (
-	"maps"
-	"slices"
 	"strings"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/providers/pypi/pep440"
 	"mcpm/providers/pypi/pkgname"
@@ -59,7 +59,7 @@ func versionError(subject, text string) error {
 func overrideLines(top pkgname.TopPackage, overrides map[string]string) ([]string, error) {
 	var lines []string
 	seen := map[string]bool{}
-	for _, key := range slices.Sorted(maps.Keys(overrides)) {
+	for _, key := range sorted.Keys(overrides) {
 		name := pkgname.Normalize(key)
 		specifier, isSpecifier := pep440.ParseSpecifier(overrides[key])
 		switch {

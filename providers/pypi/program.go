@@ -2,10 +2,11 @@ package pypi
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/providers/pypi/pkgname"
 	"mcpm/providers/source"
@@ -21,7 +22,7 @@ func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, erro
 	if err != nil {
 		return source.Program{}, err
 	}
-	bin, err := chooseBin(top.Name, slices.Sorted(maps.Keys(pin.Bins)), want.Bin)
+	bin, err := chooseBin(top.Name, sorted.Keys(pin.Bins), want.Bin)
 	if err != nil {
 		return source.Program{}, err
 	}

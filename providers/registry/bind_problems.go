@@ -2,9 +2,10 @@ package registry
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
+
+	"mcpm/spec/sorted"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
@@ -33,7 +34,7 @@ func (b *binder) checkNames() {
 	if len(known) > 0 {
 		otherwise = "It takes " + quoteAll(known) + "."
 	}
-	for _, name := range slices.Sorted(maps.Keys(b.inputs)) {
+	for _, name := range sorted.Keys(b.inputs) {
 		switch {
 		case slices.Contains(known, name):
 		case slices.ContainsFunc(b.offer.Environment, func(p Parameter) bool { return p.Name == name }):

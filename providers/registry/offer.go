@@ -2,8 +2,9 @@ package registry
 
 import (
 	"cmp"
-	"maps"
 	"slices"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/spec/stack"
 )
@@ -92,7 +93,7 @@ func (o Offer) Texts() []string {
 		}
 	}
 	delete(texts, "")
-	return slices.Sorted(maps.Keys(texts))
+	return sorted.Keys(texts)
 }
 
 func (o Offer) parameters() []Parameter {

@@ -1,9 +1,10 @@
 package state
 
 import (
-	"maps"
 	"path/filepath"
 	"slices"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/spec/host"
 	"mcpm/spec/stack"
@@ -36,7 +37,7 @@ type Grant struct {
 
 // ConfineOf returns the name and settings of a server's sandbox. The name is "" if the server has none.
 func (r Record) ConfineOf(server string) (string, Confine) {
-	for _, name := range slices.Sorted(maps.Keys(r.Confines)) {
+	for _, name := range sorted.Keys(r.Confines) {
 		if _, found := slices.BinarySearch(r.Confines[name].Servers, server); found {
 			return name, r.Confines[name]
 		}

@@ -4,10 +4,11 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/providers/disk"
 	"mcpm/spec/guarding"
@@ -34,7 +35,7 @@ type Judge struct {
 
 // GuardOf returns the name and settings of a server's guard. The name is "" if the server has none.
 func (r Record) GuardOf(server string) (string, Guard) {
-	for _, name := range slices.Sorted(maps.Keys(r.Guards)) {
+	for _, name := range sorted.Keys(r.Guards) {
 		if _, found := slices.BinarySearch(r.Guards[name].Servers, server); found {
 			return name, r.Guards[name]
 		}

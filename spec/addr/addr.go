@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 )
 
@@ -81,8 +82,12 @@ func Parse(text string) (Address, error) {
 			return parsed, nil
 		}
 	}
-	return Address{}, fmt.Errorf("%q is not an address; write server.NAME, secret.NAME, guard.NAME, confine.NAME, "+
-		`module.NAME, client.NAME or client.NAME["SERVER"]`, text)
+	var forms []string
+	for _, kind := range kinds[1:] { // The stack's own address appears only in findings.
+		forms = append(forms, string(kind)+".NAME")
+	}
+	return Address{}, fmt.Errorf(`%q is not an address; write %s or client.NAME["SERVER"]`, text,
+		strings.Join(forms, ", "))
 }
 
 // Kind returns the type of the resource.

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"mcpm/spec/sorted"
+
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
@@ -85,7 +87,7 @@ func (s Server) check() error {
 	if err := stack.CheckName(s.Name); err != nil {
 		return err
 	}
-	for _, variable := range slices.Sorted(maps.Keys(s.SecretEnv)) {
+	for _, variable := range sorted.Keys(s.SecretEnv) {
 		if err := stack.CheckReferenceName(s.SecretEnv[variable]); err != nil {
 			// The error omits the name, which may be the secret's value given by mistake.
 			return fmt.Errorf("the secret for %q has no valid name; give a name such as github_token, not the value",

@@ -2,8 +2,9 @@ package edit
 
 import (
 	"bytes"
-	"maps"
 	"slices"
+
+	"mcpm/spec/sorted"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclwrite"
@@ -35,7 +36,7 @@ func Derive(file diag.File, kind, from, name string, set map[string]Expression) 
 		return "", false
 	}
 	block := Block{Kind: kind, Name: name}
-	for _, attribute := range slices.Backward(slices.Sorted(maps.Keys(set))) {
+	for _, attribute := range slices.Backward(sorted.Keys(set)) {
 		block.Set(attribute, set[attribute])
 		original.Body().RemoveAttribute(attribute)
 	}

@@ -3,8 +3,9 @@ package edit
 import (
 	"bytes"
 	"fmt"
-	"maps"
 	"slices"
+
+	"mcpm/spec/sorted"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -26,7 +27,7 @@ func RemoveServer(file diag.File, name string) ([]byte, error) {
 			remedy += " One that a module brings goes only with that module."
 		}
 		return nil, fmt.Errorf("%s has no server %q. %s", file.Name, name,
-			diag.DidYouMean(name, slices.Sorted(maps.Keys(servers)), remedy))
+			diag.DidYouMean(name, sorted.Keys(servers), remedy))
 	}
 	text := file.Text()
 	start, end := widen(text, firstByte(text, body, servers[name]), servers[name].Range().End.Byte)

@@ -2,11 +2,11 @@ package edit
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
+
+	"mcpm/spec/sorted"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
@@ -43,7 +43,7 @@ func list(items []string, expression func(string) string) string {
 // object returns a map of expressions, with one item per line.
 func object(values map[string]string) string {
 	var out strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(values)) {
+	for _, name := range sorted.Keys(values) {
 		key := name
 		if !hclsyntax.ValidIdentifier(name) || name == "for" { // A bare "for" would start a loop.
 			key = syntax.Quote(name)

@@ -11,6 +11,8 @@ import (
 	"text/scanner"
 	"time"
 
+	"mcpm/spec/sorted"
+
 	"github.com/hashicorp/hcl/v2"
 
 	"mcpm/spec/diag"
@@ -166,7 +168,7 @@ func (r *reader) attribute(pin *Pin, name string, place hcl.Range) {
 
 func (r *reader) fields(place hcl.Range, known fields) {
 	values := r.stringMap()
-	for _, key := range slices.Sorted(maps.Keys(values)) {
+	for _, key := range sorted.Keys(values) {
 		if known[key] == nil {
 			r.fail(place, fmt.Sprintf("Unknown key %q", key))
 			return

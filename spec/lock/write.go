@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"mcpm/spec/sorted"
+
 	"mcpm/spec/syntax"
 )
 
@@ -22,7 +24,7 @@ const header = "# Written by mcpm. Commit this file and " + DirName + "; change 
 func (l Lock) Bytes() []byte {
 	var out bytes.Buffer
 	fmt.Fprintf(&out, "%s\nformat_version = %d\n", header, FormatVersion)
-	for _, name := range slices.Sorted(maps.Keys(l.Modules)) {
+	for _, name := range sorted.Keys(l.Modules) {
 		writeBlock(&out, "module", name, l.Modules[name], Capture{})
 	}
 	names := slices.AppendSeq(slices.Collect(maps.Keys(l.Pins)), maps.Keys(l.Captures))
@@ -81,7 +83,7 @@ func writeMap(out *bytes.Buffer, name string, values map[string]string) {
 		return
 	}
 	fmt.Fprintf(out, "  %s = {\n", name)
-	for _, key := range slices.Sorted(maps.Keys(values)) {
+	for _, key := range sorted.Keys(values) {
 		fmt.Fprintf(out, "    %s = %s\n", syntax.Quote(key), syntax.Quote(values[key]))
 	}
 	out.WriteString("  }\n")

@@ -40,7 +40,8 @@ func TestHashesDifferByKeyAndSession(t *testing.T) {
 	history.Add(key, Prompt{Session: "a", Text: text})
 	history.Add(key, Prompt{Session: "b", Text: text})
 	history.Add(Key{Secret: []byte("two")}, Prompt{Session: "a", Text: text})
-	if s := history.Sessions; len(s) != 3 || bytes.Equal(s[0].Anchor, s[1].Anchor) || bytes.Equal(s[0].Anchor, s[2].Anchor) {
+	s := history.Sessions
+	if len(s) != 3 || bytes.Equal(s[0].Anchor, s[1].Anchor) || bytes.Equal(s[0].Anchor, s[2].Anchor) {
 		t.Errorf("got %+v", s)
 	}
 }

@@ -80,14 +80,14 @@ func newTable(s resource.Status) Table {
 		condition := s.Conditions[address]
 		switch {
 		case address.EntryName() != "":
-			row, column := rowNamed(cmp.Or(parents[address].Name(), address.EntryName())), address.Name()
+			row, column := rowNamed(cmp.Or(rowName(s, parents[address]), address.EntryName())), address.Name()
 			// While an entry is being renamed, its row has two entries in one column. The new one is shown.
 			if row.Clients[column] == "" || row.Clients[column] == change.Unwanted {
 				row.Clients[column] = condition
 			}
 			columns = append(columns, column)
 		case slices.Contains(s.RowKinds, address.Kind()):
-			row := rowNamed(address.Name())
+			row := rowNamed(rowName(s, address))
 			row.Condition, row.Version, row.Held = condition, versions[address], s.Held[address]
 		default:
 			continue
@@ -104,4 +104,13 @@ func newTable(s resource.Status) Table {
 		t.Rows = append(t.Rows, *rows[name])
 	}
 	return t
+}
+
+// rowName leaves out the kind for the first kind that has rows, which is the server. The rows of any other kind are
+// named by their address, so that two kinds can use the same name.
+func rowName(s resource.Status, address addr.Address) string {
+	if slices.Index(s.RowKinds, address.Kind()) > 0 {
+		return address.String()
+	}
+	return address.Name()
 }

@@ -16,7 +16,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Kind implements [resource.Kind] and [resource.StatusReporter].
+// Kind implements [resource.Kind], [resource.Widener] and [resource.StatusReporter].
 type Kind struct{}
 
 // Declare records each sandbox, with its paths as the stack writes them.
@@ -41,7 +41,7 @@ func (Kind) Declare(d *resource.Declaration) {
 }
 
 // Diff marks a change as wider if a server can reach more after it.
-func (Kind) Diff(c *resource.Comparison) {
+func (k Kind) Diff(c *resource.Comparison) {
 	confinesOf := func(record state.Record) map[string]state.Confine { return record.Confines }
 	changes := resource.DiffMap(c, addr.Confine, confinesOf, func(block state.Confine, root string) change.Object {
 		return newObject(block, root)
@@ -52,7 +52,7 @@ func (Kind) Diff(c *resource.Comparison) {
 	}
 	for _, one := range changes {
 		name := one.Address.Name()
-		one.Wider = Wider(before, *after, name)
+		one.Wider = k.Wider(before, *after, name)
 		if one.Before != nil && one.After != nil && drifted(before.Confines[name], after.Confines[name]) {
 			one.Reasons = []change.Reason{change.Drift}
 		}

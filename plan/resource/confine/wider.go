@@ -14,7 +14,7 @@ import (
 )
 
 // Wider lists what the old and new servers of the named sandbox can do after a change that they could not before.
-func Wider(before, after state.Record, name string) []string {
+func (Kind) Wider(before, after state.Record, name string) []string {
 	var gains []string
 	root, hidden := after.Root, slices.Concat(before.Hidden, after.Hidden)
 	for _, server := range sorted.Union(before.Confines[name].Servers, after.Confines[name].Servers) {

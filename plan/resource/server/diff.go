@@ -48,7 +48,7 @@ func (k *Kind) diff(c *resource.Comparison, name string) {
 	if applied {
 		one.Before = ObjectOf(had, c.Out.Record.Root)
 	} else if (hadPin || hadCapture) && !wanted {
-		one.Before, one.Reasons = pinObject(oldPin.Pin), append(reasons, change.NeverApplied)
+		one.Before, one.Reasons = pinObject(oldPin.Pin), append(one.Reasons, change.NeverApplied)
 	}
 	if lists, changed := k.packages[name]; changed {
 		one.Packages, one.Trust = lists.diff(), diffTrust(c.Seen.Evidence[name], c.Seen.Now)

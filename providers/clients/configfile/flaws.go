@@ -2,8 +2,9 @@ package configfile
 
 import (
 	"fmt"
-	"maps"
 	"slices"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/providers/clients/jsonc"
 	"mcpm/providers/clients/tree"
@@ -53,7 +54,7 @@ func (d *Document) Rejections(rejected Flaws, scope stack.Scope) []Rejection {
 // such as an unknown key.
 func (d *Document) invalidEntries(scope stack.Scope) []Rejection {
 	var found []Rejection
-	for _, name := range slices.Sorted(maps.Keys(d.slots)) {
+	for _, name := range sorted.Keys(d.slots) {
 		node := d.find(name).node
 		problems := mistyped(tree.Value(node, d.format.envKey()), tree.Map)
 		if d.format.CommandHasArgs {

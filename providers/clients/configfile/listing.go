@@ -1,9 +1,10 @@
 package configfile
 
 import (
-	"maps"
 	"slices"
 	"strings"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/providers/clients/tree"
 )
@@ -60,7 +61,7 @@ func (d *Document) List() []Listed { return d.list("") }
 
 func (d *Document) list(project string) []Listed {
 	var listed []Listed
-	for _, name := range slices.Sorted(maps.Keys(d.slots)) {
+	for _, name := range sorted.Keys(d.slots) {
 		node := d.find(name).node
 		server := Listed{
 			Name: name, Project: project, Entry: d.format.Read(node), OtherKeys: d.format.otherKeys(node),

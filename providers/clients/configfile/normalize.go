@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"mcpm/spec/sorted"
+
 	"mcpm/spec/stack"
 )
 
@@ -80,10 +82,10 @@ func checkTexts(e Entry) error {
 	}{
 		{"the command", []string{e.Command}},
 		{"an argument", e.Args},
-		{"the name of an environment variable", append(slices.Sorted(maps.Keys(e.Env)), e.PassEnv...)},
+		{"the name of an environment variable", append(sorted.Keys(e.Env), e.PassEnv...)},
 		{"the value of an environment variable", slices.Sorted(maps.Values(e.Env))},
 		{"the URL", []string{e.URL}},
-		{"the name of a header", slices.Sorted(maps.Keys(e.Headers))},
+		{"the name of a header", sorted.Keys(e.Headers)},
 		{"the value of a header", slices.Sorted(maps.Values(e.Headers))},
 	} {
 		for _, text := range field.texts {

@@ -1,9 +1,10 @@
 package configfile
 
 import (
-	"maps"
 	"net/url"
 	"slices"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/providers/clients/tree"
 	"mcpm/spec/stack"
@@ -114,7 +115,7 @@ func newList(key string, texts []string) *tree.Node {
 
 func newMap(key string, texts map[string]string) *tree.Node {
 	n := tree.NewMap(key)
-	for _, name := range slices.Sorted(maps.Keys(texts)) {
+	for _, name := range sorted.Keys(texts) {
 		n.Children = append(n.Children, tree.NewString(name, texts[name]))
 	}
 	return n

@@ -7,10 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
+
+	"mcpm/spec/sorted"
 
 	"golang.org/x/net/http/httpproxy"
 
@@ -72,7 +73,7 @@ func (s Settings) credentials(addresses map[string]*url.URL) ([]fetch.Credential
 			credentials = append(credentials, fetch.Credential{Prefix: plain, Authorization: authorization})
 		}
 	}
-	for _, scope := range slices.Sorted(maps.Keys(addresses)) {
+	for _, scope := range sorted.Keys(addresses) {
 		if user := addresses[scope].User; user != nil {
 			password, _ := user.Password()
 			credentials = append(credentials, fetch.Credential{

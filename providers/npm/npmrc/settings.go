@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcpm/spec/sorted"
+
 	"mcpm/providers/disk"
 	"mcpm/providers/variables"
 )
@@ -84,7 +86,7 @@ func (s Settings) Registries() (map[string]*url.URL, error) {
 		}
 	}
 	addresses := map[string]*url.URL{}
-	for _, scope := range slices.Sorted(maps.Keys(keys)) {
+	for _, scope := range sorted.Keys(keys) {
 		address, err := url.Parse(s.text(keys[scope]))
 		if err != nil || (address.Scheme != "https" && address.Scheme != "http") || address.Host == "" {
 			return nil, fmt.Errorf("npm's setting %q is not an http or https address; correct it with \"npm config edit\"",

@@ -1,9 +1,9 @@
 package pkglock
 
 import (
-	"maps"
-	"slices"
 	"strings"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/providers/npm/pkgspec"
 )
@@ -57,7 +57,7 @@ func (n Requirements) Edges() []Edge {
 		}
 	}
 	edges := make([]Edge, 0, len(byName))
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
+	for _, name := range sorted.Keys(byName) {
 		edges = append(edges, byName[name])
 	}
 	return edges

@@ -1,10 +1,11 @@
 package pkglock
 
 import (
-	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/providers/npm/pkgspec"
 	"mcpm/providers/source"
@@ -50,7 +51,7 @@ func Depth(key string) int { return strings.Count("/"+key, "/"+pkgspec.ModulesDi
 
 // Keys returns the sorted keys without the root. Each package comes after the package that contains it.
 func (t Tree) Keys() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(t)), func(key string) bool { return key == RootKey })
+	return slices.DeleteFunc(sorted.Keys(t), func(key string) bool { return key == RootKey })
 }
 
 // PackageAt describes the package at key.

@@ -7,10 +7,10 @@ package pkgspec
 import (
 	"fmt"
 	"io/fs"
-	"maps"
-	"slices"
 	"strings"
 	"unicode"
+
+	"mcpm/spec/sorted"
 )
 
 // npm sets these limits.
@@ -98,7 +98,7 @@ func IsBin(name, file string) bool {
 
 // CheckBins returns an error for the first program that [IsBin] rejects.
 func CheckBins(bins map[string]string) error {
-	for _, name := range slices.Sorted(maps.Keys(bins)) {
+	for _, name := range sorted.Keys(bins) {
 		if !IsBin(name, bins[name]) {
 			return fmt.Errorf("the program %q at %q is not a plain name for a file inside its package", name, bins[name])
 		}

@@ -5,10 +5,10 @@ package pkglock
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strconv"
 	"strings"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/providers/pypi/pep440"
 	"mcpm/providers/pypi/pkgname"
@@ -36,7 +36,7 @@ var ErrNewerFormat = errors.New("it was written by a newer mcpm")
 func (t Tree) Encode() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s%d\n%s%s\n", formatPrefix, formatVersion, pythonPrefix, t.Python)
-	for _, name := range slices.Sorted(maps.Keys(t.Scripts)) {
+	for _, name := range sorted.Keys(t.Scripts) {
 		fmt.Fprintf(&text, "%s%s = %s\n", scriptPrefix, name, t.Scripts[name])
 	}
 	for _, m := range t.Members {

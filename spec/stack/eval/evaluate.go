@@ -6,8 +6,9 @@ package eval
 
 import (
 	"fmt"
-	"maps"
 	"slices"
+
+	"mcpm/spec/sorted"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -161,4 +162,4 @@ func (e *evaluator) report(problems ...*hcl.Diagnostic) {
 // tooManyProblems reports whether the evaluator has stopped looking for more problems.
 func (e *evaluator) tooManyProblems() bool { return len(e.problems) > syntax.MaxProblems }
 
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+func sortedKeys[V any](m map[string]V) []string { return sorted.Keys(m) }

@@ -3,9 +3,10 @@ package expression
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"sync"
+
+	"mcpm/spec/sorted"
 
 	"mcpm/spec/diag"
 
@@ -70,7 +71,7 @@ func unknownFunctionAdvice(name string) string {
 		return "A stack cannot read files. Pass the file's path to the server, or use a secret block with a command for " +
 			"a credential."
 	}
-	return diag.OneOf(name, slices.Sorted(maps.Keys(Functions())))
+	return diag.OneOf(name, sorted.Keys(Functions()))
 }
 
 // lengthFunction returns length(). Unlike the standard one, it also accepts a map written in braces.

@@ -26,7 +26,8 @@ if [[ $funcstack[1] == _mcpm ]]; then _mcpm; else compdef _mcpm mcpm; fi
 `,
 	"fish": `function __mcpm
     set -l current (commandline -ct)
-    mcpm completion --after -- (commandline -opc)[2..] "$current" 2>/dev/null | string match -r '.+'; or __fish_complete_path "$current"
+    mcpm completion --after -- (commandline -opc)[2..] "$current" 2>/dev/null |
+        string match -r '.+'; or __fish_complete_path "$current"
 end
 complete -c mcpm -f -a '(__mcpm)'
 `,

@@ -3,6 +3,8 @@ package policy
 import (
 	"fmt"
 
+	"mcpm/spec/stack"
+
 	"mcpm/spec/addr"
 	"mcpm/spec/sorted"
 )
@@ -16,4 +18,10 @@ func (r Rules) DroppedRepositories(old Rules) []string {
 		}
 	}
 	return dropped
+}
+
+// ForEmptyBase returns the rules that a review uses in place of a base commit that has no stack.
+func (r Rules) ForEmptyBase() *Rules {
+	// Advisories is the only setting whose default refuses, and a first stack must be able to change it.
+	return &Rules{Guards: r.Guards, Policy: stack.Policy{Advisories: r.Policy.Advisories}}
 }
