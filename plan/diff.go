@@ -33,7 +33,8 @@ func compare(
 	o := &resource.Observation{
 		Workspace: ws, Want: want, Selected: selected, Recheck: recheck,
 		Seen: resource.Observed{
-			Applied: applied, Lock: current, Now: ws.Sources.Now, Interrupted: ws.Checkout.Interrupted(),
+			Applied: applied, Lock: current, Locked: resource.ContentsOf(current), Now: ws.Sources.Now,
+			Interrupted: ws.Checkout.Interrupted(),
 		},
 	}
 	all := newKinds()

@@ -48,6 +48,7 @@ func (p Plan) Save(path string, home state.Home) error {
 	saved := Saved{
 		Versioned: savedFormat.Current(), Report: p.Report, Home: home,
 		Desired: p.Desired.WithPinsOf(selectChanged(p.Changes)), AppliedStack: p.Observed.Applied.Stack, Salt: rand.Text(),
+Baselines: []string{},
 	}
 	for _, one := range p.Changes {
 		saved.Baselines = append(saved.Baselines, p.baseline(one, saved.Salt))

@@ -19,7 +19,9 @@ import (
 type Observed struct {
 	Applied state.Record
 	Lock    pinning.Current
-	Now     time.Time
+	// Locked is the contents of Lock.
+	Locked LockContents
+	Now    time.Time
 	// Evidence holds what the policy needs to know about each selected server.
 	Evidence  map[string]policy.ServerEvidence
 	Obstacles []Obstacle
@@ -62,7 +64,7 @@ type Comparison struct {
 func NewComparison(want Desired, seen Observed, selected Selection) *Comparison {
 	c := &Comparison{
 		Want: want, Seen: seen, Selected: selected, NextLock: ContentsOf(seen.Lock),
-		Evidence: want.AddTools(seen.Evidence, seen.Lock.Captures(), seen.Applied),
+		Evidence: want.AddTools(seen.Evidence, seen.Locked.Captures, seen.Applied),
 	}
 	c.Out.Record = state.NewRecord(want.Record.Root, want.Record.Stack)
 	c.Out.Findings = slices.Clone(want.Findings)

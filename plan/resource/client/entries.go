@@ -86,9 +86,9 @@ func (b *binder) runEntry(server stack.Server, at *location) clients.Entry {
 		Command: Command, Args: runArgs(b.Stack.Name, server.Name), Env: at.format().ForwardingEnv(server.PassEnv),
 		PassEnv: sorted.Union(b.secretVariables(server), server.PassEnv),
 	}
-	if ws := b.Workspace; at.scope == stack.ScopeUser && !b.RepoOnly {
+	if ws := b.Workspace; at.scope == stack.ScopeUser {
 		entry.Command = ws.Executable
-		if ws.Home != state.DefaultHome(b.machine.Home) {
+		if !b.RepoOnly && ws.Home != state.DefaultHome(b.machine.Home) {
 			env := map[string]string{state.HomeVariable: string(ws.Home)}
 			maps.Copy(env, entry.Env)
 			entry.Env = env

@@ -30,10 +30,10 @@ func (b *binder) addHooks(block stack.Client, at *location) {
 			fmt.Sprintf("Remove hooks from this block. It works for %s.", strings.Join(clients.IDsWithHooks(), ", ")))
 		return
 	}
-	if !block.Hooks || at.path == "" {
+	inRepo := block.Scope == stack.ScopeProject
+	if !block.Hooks || at.path == "" || b.RepoOnly && !inRepo {
 		return
 	}
-	inRepo := block.Scope == stack.ScopeProject
 	path, err := b.Workspace.ResolveFile(client.LocateHooks(b.machine, block.Scope, b.Workspace.Root()), inRepo)
 	file, known := b.Record.Files[path]
 	if !known {

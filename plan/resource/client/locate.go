@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mcpm/plan/resource"
@@ -104,6 +105,11 @@ func (b *binder) locateAll() []*location {
 func (b *binder) locate(client *clients.Client, block stack.Client) (path string, inRepo bool) {
 	inRepo = block.Scope == stack.ScopeProject
 	switch {
+	case b.RepoOnly && slices.Contains(block.Path.Refs(), stack.RefHome):
+		b.Refuse(block.Range, "Cannot use the file of "+addr.Client(client.ID).String(),
+			fmt.Sprintf("%s is outside the repository. To use such a file, set this client's path in %s.", block.Path,
+				stack.LocalFileName))
+		return "", false
 	case block.Path != "":
 		inRepo = !block.PathIsLocal
 		path = filepath.Clean(b.expand(block.Path))

@@ -55,8 +55,8 @@ func siteOf(b *resource.Binding) grants.Site {
 	return grants.Site{Machine: ws.Machine, Home: ws.Home, Root: ws.Root(), Record: b.Record}
 }
 
-// bindInRepo follows symlinks only for the grants inside the repository. It lists the usual hidden places below the
-// reference to path.home, so that a review can tell when a grant opens one.
+// bindInRepo leaves each grant in the home folder as a reference. It lists the usual hidden places below that
+// reference, so that a review can tell when a grant opens one.
 func bindInRepo(b *resource.Binding) {
 	ws, home := b.Workspace, stack.RefHome.Text().String()
 	noEnvironment := func(string) string { return "" }
@@ -66,11 +66,16 @@ func bindInRepo(b *resource.Binding) {
 		[]string{string(state.DefaultHome(home))},
 	)
 	resolve := func(path stack.Text) (state.Grant, error) {
-		if strings.HasPrefix(string(path), home) || filepath.IsAbs(string(path)) {
-			path = stack.Text(filepath.Clean(string(path)))
-			return state.Grant{Path: path, Target: path}, nil
+		if !slices.Contains(path.Refs(), stack.RefHome) {
+			return grants.Site{Root: ws.Root()}.NewGrant(path)
 		}
-		return grants.Site{Root: ws.Root()}.NewGrant(path)
+		if rest, inHome := strings.CutPrefix(string(path), home); inHome && filepath.IsLocal("./"+rest) {
+			path = stack.Text(filepath.Clean(string(path)))
+		} else {
+			// Where this path leads depends on the machine, so it is treated as a place with secrets.
+			b.Record.Hidden = append(b.Record.Hidden, path.String())
+		}
+		return state.Grant{Path: path, Target: path}, nil
 	}
 	for _, declared := range b.Stack.Confines {
 		block := resolveGrants(b, declared, resolve)

@@ -107,11 +107,11 @@ func (Kind) List(record state.Record) []resource.Instance {
 // Needs keeps a server together with its old and new sandbox. If they were applied apart, it could run in neither.
 func (Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
 	var needed []addr.Address
-	for _, name := range sorted.Keys(t.Applied.Confines, t.Declared.Confines) {
-		servers := slices.Concat(t.Applied.Confines[name].Servers, t.Declared.Confines[name].Servers)
-		together := append(resource.Addresses(addr.Server, servers), addr.Confine(name))
-		if slices.Contains(together, selected) {
-			needed = append(needed, together...)
+	for _, record := range []state.Record{t.Applied, t.Declared} {
+		if selected.Kind() == addr.KindConfine {
+			needed = append(needed, resource.Addresses(addr.Server, record.Confines[selected.Name()].Servers)...)
+		} else if name, _ := record.ConfineOf(selected.Name()); name != "" && selected.Kind() == addr.KindServer {
+			needed = append(needed, addr.Confine(name))
 		}
 	}
 	return needed

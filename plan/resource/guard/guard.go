@@ -24,11 +24,11 @@ type Kind struct{}
 
 // Declare records each guard with its servers and settings.
 func (Kind) Declare(d *resource.Declaration) {
-	hasHooks := slices.ContainsFunc(d.Stack.Clients, func(client stack.Client) bool { return client.Hooks })
+	anyHooks := slices.ContainsFunc(d.Stack.Clients, func(client stack.Client) bool { return client.Hooks })
 	for _, block := range d.Stack.Guards {
 		d.Record.Guards[block.Name] = state.Guard{
 			Servers:  append([]string{}, block.Servers...),
-			Shells:   block.CoversUnlisted && hasHooks,
+			Shells:   block.CoversUnlisted && anyHooks,
 			Settings: block.Settings,
 			Judge:    state.Judge{Command: block.Judge, Timeout: block.JudgeTimeout},
 		}
@@ -54,9 +54,7 @@ func (Kind) Diff(c *resource.Comparison) {
 // Review takes the hooks from the two stacks, because a review's records lack the files in users' home folders.
 func (Kind) Review(_ context.Context, r *resource.Review) error {
 	diff(r.Comparison, slices.ContainsFunc(r.Base.Stack.Clients, func(before stack.Client) bool {
-		return before.Hooks && slices.ContainsFunc(r.Want.Stack.Clients, func(after stack.Client) bool {
-			return after.ID == before.ID && after.Hooks
-		})
+		return before.Hooks && hasHooks(r.Want.Stack, before.ID)
 	}))
 	return nil
 }
@@ -94,18 +92,24 @@ func (Kind) List(record state.Record) []resource.Instance {
 // Needs returns the old and new guard of a server, the guard that a shell hook follows, and the affected servers of
 // a guard.
 func (Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
-	var needed []addr.Address
-	for _, name := range sorted.Keys(t.Applied.Guards, t.Declared.Guards) {
-		before, after := t.Applied.Guards[name], t.Declared.Guards[name]
-		servers := resource.Addresses(addr.Server, slices.Concat(before.Servers, after.Servers))
-		switch {
-		case selected == addr.Guard(name):
-			needed = append(needed, affectedServers(before, after, t)...)
-		case slices.Contains(servers, selected), after.Shells && selected.EntryName() == clients.ShellHook:
-			needed = append(needed, addr.Guard(name))
-		}
+	name := selected.Name()
+	var guards []string
+	switch {
+	case selected.Kind() == addr.KindGuard:
+		return affectedServers(t.Applied.Guards[name], t.Declared.Guards[name], t)
+	case selected.Kind() == addr.KindServer:
+		before, _ := t.Applied.GuardOf(name)
+		after, _ := t.Declared.GuardOf(name)
+		guards = []string{before, after}
+	case selected.EntryName() == clients.ShellHook && hasHooks(t.Stack, name):
+		forShells, _ := t.Declared.ShellGuard()
+		guards = []string{forShells}
 	}
-	return needed
+	return resource.Addresses(addr.Guard, slices.DeleteFunc(guards, func(guard string) bool { return guard == "" }))
+}
+
+func hasHooks(s *stack.Stack, client string) bool {
+	return slices.ContainsFunc(s.Clients, func(block stack.Client) bool { return block.ID == client && block.Hooks })
 }
 
 // affectedServers returns only the applied servers that join or leave a guard, since a guard usually has every

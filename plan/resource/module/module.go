@@ -89,7 +89,7 @@ func (Kind) Needs(_ addr.Address, t resource.Targeting) []addr.Address {
 // Baseline covers the applied module and its pin in the lock.
 func (Kind) Baseline(c change.Change, seen resource.Observed) string {
 	name := c.Address.Name()
-	return change.JSON(resource.Lookup(seen.Applied.Modules, name)) + change.JSON(seen.Lock.Modules()[name].Pin)
+	return change.JSON(resource.Lookup(seen.Applied.Modules, name)) + change.JSON(seen.Locked.Modules[name].Pin)
 }
 
 // NewObject returns an empty [Object].

@@ -127,8 +127,11 @@ func (*Kind) List(record state.Record) []resource.Instance {
 
 // Needs returns the secrets of a server.
 func (*Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
-	for _, server := range t.Stack.Servers {
-		if addr.Server(server.Name) == selected {
+	if selected.Kind() != addr.KindServer {
+		return nil
+	}
+	for i := range t.Stack.Servers {
+		if server := &t.Stack.Servers[i]; server.Name == selected.Name() {
 			return resource.Addresses(addr.Secret, server.Secrets())
 		}
 	}

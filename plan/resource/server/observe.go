@@ -39,7 +39,7 @@ func (k *Kind) Observe(ctx context.Context, o *resource.Observation) error {
 	if !o.Want.ChecksPolicy() {
 		return nil
 	}
-	locked := o.Seen.Lock.Set()
+	locked := o.Seen.Locked.Pins
 	requests := NewEvidenceRequests(o.Want, o.Selected, running, locked, running)
 	for _, request := range requests {
 		// A lock was checked when it was made, so it may be applied unchecked for the first time, and with --offline.

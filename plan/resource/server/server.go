@@ -43,12 +43,12 @@ func (*Kind) Needs(addr.Address, resource.Targeting) []addr.Address { return nil
 func (*Kind) Baseline(c change.Change, seen resource.Observed) string {
 	name := c.Address.Name()
 	_, sandbox := seen.Applied.ConfineOf(name)
-	baseline := change.JSON(resource.Lookup(seen.Applied.Servers, name)) + change.JSON(seen.Lock.Set()[name].Pin) +
+	baseline := change.JSON(resource.Lookup(seen.Applied.Servers, name)) + change.JSON(seen.Locked.Pins[name].Pin) +
 		change.JSON(sandbox)
 	if guardName, guard := seen.Applied.GuardOf(name); guardName != "" {
 		baseline += change.JSON(guard)
 	}
-	if captured, locked := seen.Lock.Captures()[name]; locked {
+	if captured, locked := seen.Locked.Captures[name]; locked {
 		baseline += change.JSON(captured.Capture)
 	}
 	return baseline
