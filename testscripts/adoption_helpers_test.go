@@ -19,8 +19,8 @@ import (
 	"mcpm/providers/clients"
 	"mcpm/providers/variables"
 	"mcpm/spec/stack"
-	"mcpm/testscripts/index"
-	"mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
+	"mcpm/testscripts/pypiindex"
 	"mcpm/testscripts/scratch"
 )
 
@@ -84,13 +84,13 @@ func (h clientBehaviour) expand(text string, environ []string) string {
 func adoptionMachine(t *testing.T) (m *scratch.Machine, privateRegistry string) {
 	t.Helper()
 	m = scratch.New(t, bin)
-	public, private := registry.Start(registry.Options{}), registry.Start(registry.Options{})
-	wheels := index.Start(index.Options{})
+	public, private := npmregistry.Start(npmregistry.Options{}), npmregistry.Start(npmregistry.Options{})
+	wheels := pypiindex.Start(pypiindex.Options{})
 	for _, stop := range []func(){public.Close, private.Close, wheels.Close} {
 		t.Cleanup(stop)
 	}
 	released := time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
-	publish := func(to *registry.Registry, name, more, code string) error {
+	publish := func(to *npmregistry.Registry, name, more, code string) error {
 		manifest := fmt.Sprintf(`{"name": %q, "version": "1.0.0", "bin": "server.js"%s}`, name, more)
 		return to.Publish(map[string][]byte{"package.json": []byte(manifest), "server.js": []byte(code)}, released)
 	}
@@ -103,7 +103,7 @@ func adoptionMachine(t *testing.T) (m *scratch.Machine, privateRegistry string) 
 		publish(public, "built-tool", `, "scripts": {"install": "sed -i s/unbuilt/built/ server.js"}`,
 			scratch.RecordingServer("unbuilt")),
 		publish(public, "protobufjs", `, "scripts": {"postinstall": "echo thanks"}`, scratch.RecordingServer("needless")),
-		wheels.Publish(index.Release{
+		wheels.Publish(pypiindex.Release{
 			Name: "some-tool", Version: "1.0.0", Released: released,
 			Scripts: map[string]string{"some-tool": "some_tool:main"},
 			Files:   map[string][]byte{"some_tool/__init__.py": []byte(scratch.PythonRecordingServer("wheel"))},

@@ -7,7 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"mcpm/testscripts/receiver"
+	"mcpm/testscripts/otlpreceiver"
 )
 
 // otlp is the script command that controls an OTLP receiver. "otlp start" starts the receiver and sets $COLLECTOR.
@@ -18,14 +18,14 @@ func otlp(ts *testscript.TestScript, args []string) {
 	number, _ := strconv.Atoi(args[len(args)-1])
 	switch args[0] {
 	case "start":
-		s.receiver = receiver.Start()
+		s.receiver = otlpreceiver.Start()
 		ts.Setenv("COLLECTOR", s.receiver.URL)
 		ts.Defer(func() {
 			s.receiver.Answer(http.StatusGone)
 			s.receiver.Close()
 		})
 	case "stall":
-		s.receiver.Answer(receiver.Stall)
+		s.receiver.Answer(otlpreceiver.Stall)
 	case "answer":
 		s.receiver.Answer(number)
 	case "take":

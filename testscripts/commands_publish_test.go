@@ -9,9 +9,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"mcpm/testscripts/images"
-	"mcpm/testscripts/index"
-	"mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
+	"mcpm/testscripts/ociregistry"
+	"mcpm/testscripts/pypiindex"
 	"mcpm/testscripts/scratch"
 	"mcpm/testscripts/sigstore"
 )
@@ -20,15 +20,15 @@ import (
 // default. With a token it imitates a company's registry instead, and the script writes the settings. That registry
 // has its own CA in $WORK/ca.pem, and is reachable as $REGISTRY only through $PROXY.
 func startRegistry(ts *testscript.TestScript, args []string) {
-	settings := registry.Options{Token: strings.Join(args, ""), TLS: len(args) > 0}
-	started := registry.Start(settings)
+	settings := npmregistry.Options{Token: strings.Join(args, ""), TLS: len(args) > 0}
+	started := npmregistry.Start(settings)
 	ts.Defer(started.Close)
 	servicesOf(ts).npm = started
 	if !settings.TLS {
 		ts.Check(os.WriteFile(filepath.Join(ts.Getenv("HOME"), ".npmrc"), []byte("registry="+started.URL+"/\n"), 0o600))
 		return
 	}
-	proxy := registry.StartProxy()
+	proxy := npmregistry.StartProxy()
 	ts.Defer(proxy.Close)
 	ts.Setenv("PROXY", proxy.URL)
 	ts.Setenv("REGISTRY", strings.TrimPrefix(started.ProxiedURL, "https:"))
@@ -98,7 +98,7 @@ def main():
 // are age and by.
 func wheel(ts *testscript.TestScript, args []string) {
 	o, pypi, name, version := parseOptions(args[2:]), servicesOf(ts).pypi, args[0], args[1]
-	ts.Check(pypi.Publish(index.Release{
+	ts.Check(pypi.Publish(pypiindex.Release{
 		Name: name, Version: version, Requires: o.rest, Released: o.releaseTime(ts),
 		Scripts: map[string]string{name: name + ":main"}, Files: map[string][]byte{name + ".py": []byte(pythonServer)},
 	}))
@@ -127,7 +127,7 @@ func changePyPI(ts *testscript.TestScript, args []string) {
 // options are by and note.
 func image(ts *testscript.TestScript, args []string) {
 	o, to := parseOptions(args[2:]), servicesOf(ts).images
-	digest := to.Push(args[0], args[1], images.Image{
+	digest := to.Push(args[0], args[1], ociregistry.Image{
 		Files: map[string]string{"server": args[1] + o.values["note"]}, Entrypoint: []string{"/server"},
 	})
 	ts.Setenv("DIGEST", digest)

@@ -8,21 +8,21 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"mcpm/testscripts/hosted"
 	"mcpm/testscripts/issuer"
+	"mcpm/testscripts/remoteserver"
 )
 
 // host is the script command that starts a remote server and sets $URL. Its options are transport:=NAME,
 // key:=TOKEN, issuer:=on and tls:=on. With TLS, the certificate is in $WORK/hosted.pem and the key's hash in $PIN.
 func host(ts *testscript.TestScript, args []string) {
 	o, s := parseOptions(args), servicesOf(ts)
-	options := hosted.Options{
-		Transport: hosted.Transport(o.values["transport"]), Key: o.values["key"], TLS: o.values["tls"] != "",
+	options := remoteserver.Options{
+		Transport: remoteserver.Transport(o.values["transport"]), Key: o.values["key"], TLS: o.values["tls"] != "",
 	}
 	if o.values["issuer"] != "" {
 		options.Issuer = startIssuer(ts)
 	}
-	s.hosted = hosted.Start(options)
+	s.hosted = remoteserver.Start(options)
 	ts.Defer(s.hosted.Close)
 	ts.Setenv("URL", s.hosted.URL)
 	if options.TLS {
@@ -46,7 +46,7 @@ func changeRemote(ts *testscript.TestScript, args []string) {
 	case "describe":
 		s.hosted.ChangeTool(rest)
 	case "fail":
-		s.hosted.Fail(hosted.Fault(rest))
+		s.hosted.Fail(remoteserver.Fault(rest))
 	case "move":
 		s.hosted.SetIssuer(startIssuer(ts))
 	case "expire":

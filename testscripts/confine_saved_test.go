@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"mcpm/testscripts/index"
+	"mcpm/testscripts/npmregistry"
 	"mcpm/testscripts/osv"
-	"mcpm/testscripts/registry"
+	"mcpm/testscripts/pypiindex"
 )
 
 // These servers count their starts in a file beside their own code. They evaluate a request's target as an
@@ -51,7 +51,7 @@ type savingMachine struct {
 }
 
 func newSavingMachine(m *sandboxMachine, source, block string) savingMachine {
-	npm, pypi, advisories := registry.Start(registry.Options{}), index.Start(index.Options{}), osv.Start()
+	npm, pypi, advisories := npmregistry.Start(npmregistry.Options{}), pypiindex.Start(pypiindex.Options{}), osv.Start()
 	for _, stop := range []func(){npm.Close, pypi.Close, advisories.Close} {
 		m.t.Cleanup(stop)
 	}
@@ -62,7 +62,7 @@ func newSavingMachine(m *sandboxMachine, source, block string) savingMachine {
 			"server.js":    []byte(nodeSavingServer), "lib/index.js": fmt.Appendf(nil, "module.exports = %q", version),
 		}, released)
 		if err == nil {
-			err = pypi.Publish(index.Release{
+			err = pypi.Publish(pypiindex.Release{
 				Name: "saver", Version: version, Released: released, Scripts: map[string]string{"saver": "saver:main"},
 				Files: map[string][]byte{
 					"saver/__init__.py": fmt.Appendf(nil, "%sversion = %q\n", pythonSavingServer, version),

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"mcpm/providers/disk"
-	"mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
 	"mcpm/testscripts/scratch"
 )
 
@@ -90,7 +90,7 @@ const (
 
 func newFailureMachine(t *testing.T, from startingState) *failureMachine {
 	t.Helper()
-	packages := registry.Start(registry.Options{})
+	packages := npmregistry.Start(npmregistry.Options{})
 	t.Cleanup(packages.Close)
 	for _, name := range []string{"old", "new"} {
 		err := scratch.Publish(packages, scratch.Manifest{Name: name, Version: "1.0.0"}, time.Unix(0, 0), name)

@@ -13,7 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
 	"mcpm/testscripts/scratch"
 )
 
@@ -96,7 +96,7 @@ type faultMachine struct {
 
 func newFaultMachine(t *testing.T, command string) *faultMachine {
 	t.Helper()
-	packages := registry.Start(registry.Options{})
+	packages := npmregistry.Start(npmregistry.Options{})
 	t.Cleanup(packages.Close)
 	if err := scratch.Publish(packages, scratch.Manifest{Name: "old", Version: "1.0.0"}, time.Unix(0, 0),
 		""); err != nil {

@@ -11,28 +11,28 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"mcpm/spec/lock"
-	"mcpm/testscripts/catalog"
-	"mcpm/testscripts/hosted"
-	"mcpm/testscripts/images"
-	"mcpm/testscripts/index"
 	"mcpm/testscripts/issuer"
+	"mcpm/testscripts/mcpregistry"
+	"mcpm/testscripts/npmregistry"
+	"mcpm/testscripts/ociregistry"
 	"mcpm/testscripts/osv"
-	"mcpm/testscripts/receiver"
-	"mcpm/testscripts/registry"
+	"mcpm/testscripts/otlpreceiver"
+	"mcpm/testscripts/pypiindex"
+	"mcpm/testscripts/remoteserver"
 	"mcpm/testscripts/sigstore"
 )
 
 // services are one script's loopback servers.
 type services struct {
-	npm      *registry.Registry
-	pypi     *index.Index
-	images   *images.Registry
+	npm      *npmregistry.Registry
+	pypi     *pypiindex.Index
+	images   *ociregistry.Registry
 	osv      *osv.Server
-	catalog  *catalog.Catalog
+	catalog  *mcpregistry.Catalog
 	sigstore *sigstore.Authority
-	hosted   *hosted.Server
+	hosted   *remoteserver.Server
 	issuer   *issuer.Server
-	receiver *receiver.Receiver
+	receiver *otlpreceiver.Receiver
 	releases int
 }
 
@@ -42,8 +42,8 @@ func servicesOf(ts *testscript.TestScript) *services { return ts.Value(servicesK
 
 func startServices(env *testscript.Env) error {
 	s := &services{
-		pypi: index.Start(index.Options{}), images: images.Start(images.Options{}),
-		osv: osv.Start(), catalog: catalog.Start(), sigstore: sigstore.New(),
+		pypi: pypiindex.Start(pypiindex.Options{}), images: ociregistry.Start(ociregistry.Options{}),
+		osv: osv.Start(), catalog: mcpregistry.Start(), sigstore: sigstore.New(),
 	}
 	for _, stop := range []func(){s.pypi.Close, s.images.Close, s.osv.Close, s.catalog.Close} {
 		env.Defer(stop)

@@ -10,11 +10,11 @@ import (
 	"mcpm/guard/events"
 	"mcpm/providers/otlp"
 	"mcpm/providers/state"
-	"mcpm/testscripts/receiver"
+	"mcpm/testscripts/otlpreceiver"
 )
 
 func TestABacklogIsBoundedAndSentOnce(t *testing.T) {
-	collector := receiver.Start()
+	collector := otlpreceiver.Start()
 	defer collector.Close()
 	variables := map[string]string{
 		Variable: "on", "MCPM_SECRET_STORE": "file", "OTEL_EXPORTER_OTLP_ENDPOINT": collector.URL,

@@ -186,7 +186,7 @@ func TestRealTrafficIsUnchanged(t *testing.T) {
 	files, _ := filepath.Glob(folder + "*.ndjson")
 	variants, _ := filepath.Glob(folder + "variants/*.ndjson")
 	if len(files) == 0 {
-		t.Skip("the recorded traffic is absent")
+		t.Skip("the recorded traffic is not in ../shared/data/benign-traffic")
 	}
 	shapes := map[string]string{
 		"tools": mcp.ListTools, "prompts": mcp.ListPrompts, "protocolVersion": mcp.Initialize,

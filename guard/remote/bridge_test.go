@@ -11,11 +11,11 @@ import (
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
 	"mcpm/spec/stack"
-	"mcpm/testscripts/hosted"
+	"mcpm/testscripts/remoteserver"
 )
 
 func TestCallsRunSideBySide(t *testing.T) {
-	everyKind(t, quick, func(t *testing.T, server *hosted.Server, c *client) {
+	everyKind(t, quick, func(t *testing.T, server *remoteserver.Server, c *client) {
 		c.startTool("wait", `"milliseconds":600000`)
 		ids := map[string]string{}
 		for i := range 30 {
@@ -30,7 +30,7 @@ func TestCallsRunSideBySide(t *testing.T) {
 }
 
 func TestRepliesAreDeliveredAfterTheInputEnds(t *testing.T) {
-	everyKind(t, quick, func(t *testing.T, _ *hosted.Server, c *client) {
+	everyKind(t, quick, func(t *testing.T, _ *remoteserver.Server, c *client) {
 		c.startTool("wait", `"milliseconds":50,"text":"late"`)
 		if rest := c.finish(); len(rest) != 1 || !bytes.Contains(rest[0].Get("result"), []byte("late")) {
 			t.Errorf("got %s", rest)
@@ -39,7 +39,7 @@ func TestRepliesAreDeliveredAfterTheInputEnds(t *testing.T) {
 }
 
 func TestACancelledCallGetsNoReply(t *testing.T) {
-	everyKind(t, quick, func(t *testing.T, server *hosted.Server, c *client) {
+	everyKind(t, quick, func(t *testing.T, server *remoteserver.Server, c *client) {
 		id := c.startTool("wait", `"milliseconds":600000`)
 		eventually(t, func() bool { return server.Runs() == 1 })
 		c.write(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":` + id + `}}`)
@@ -54,7 +54,7 @@ func TestACancelledCallGetsNoReply(t *testing.T) {
 
 func TestEachHandshakeRevisionKeepsItsSession(t *testing.T) {
 	for _, revision := range []string{"2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"} {
-		server, config := host(t, hosted.Options{})
+		server, config := host(t, remoteserver.Options{})
 		c := connect(t, config)
 		c.start("initialize", strings.Replace(hello[1:len(hello)-1], "2025-11-25", revision, 1))
 		c.write(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
@@ -77,7 +77,7 @@ func TestEachHandshakeRevisionKeepsItsSession(t *testing.T) {
 
 func TestInitializeFollowsDiscoverOnTheSamePipe(t *testing.T) {
 	for _, transport := range []stack.Transport{stack.TransportHTTP, stack.TransportSSE} {
-		_, config := host(t, hosted.Options{Transport: hosted.Legacy})
+		_, config := host(t, remoteserver.Options{Transport: remoteserver.Legacy})
 		config.Transport = transport
 		c := connect(t, config)
 		id := c.start(mcp.Discover, modernMeta)
@@ -87,7 +87,7 @@ func TestInitializeFollowsDiscoverOnTheSamePipe(t *testing.T) {
 }
 
 func TestTheServerCanAskTheClient(t *testing.T) {
-	for _, options := range []hosted.Options{{}, {JSON: true}, {Transport: hosted.Legacy}} {
+	for _, options := range []remoteserver.Options{{}, {JSON: true}, {Transport: remoteserver.Legacy}} {
 		_, config := host(t, options)
 		c := connect(t, config).greet()
 		id := c.startTool("ask", `"text":"answered"`)
@@ -101,10 +101,12 @@ func TestTheServerCanAskTheClient(t *testing.T) {
 }
 
 func TestAChangedToolIsAnnounced(t *testing.T) {
-	for _, transport := range []hosted.Transport{hosted.Sessions, hosted.Legacy, hosted.Stateless} {
-		server, config := host(t, hosted.Options{Transport: transport})
+	for _, transport := range []remoteserver.Transport{
+		remoteserver.Sessions, remoteserver.Legacy, remoteserver.Stateless,
+	} {
+		server, config := host(t, remoteserver.Options{Transport: transport})
 		c := connect(t, config)
-		if transport == hosted.Stateless {
+		if transport == remoteserver.Stateless {
 			c.meta = modernMeta
 			c.start(mcp.Listen, `"notifications":{"toolsListChanged":true}`)
 			c.awaitMethod("notifications/subscriptions/acknowledged")
@@ -119,7 +121,7 @@ func TestAChangedToolIsAnnounced(t *testing.T) {
 }
 
 func TestArgumentsAreMirroredWithoutAList(t *testing.T) {
-	server, config := host(t, hosted.Options{Transport: hosted.Stateless})
+	server, config := host(t, remoteserver.Options{Transport: remoteserver.Stateless})
 	c := connect(t, config)
 	c.meta = modernMeta
 	for text, want := range map[string]string{
@@ -163,7 +165,7 @@ func TestToolsWithInvalidHeadersAreLeftOut(t *testing.T) {
 }
 
 func TestABatchIsAnsweredAsOne(t *testing.T) {
-	_, config := host(t, hosted.Options{})
+	_, config := host(t, remoteserver.Options{})
 	c := connect(t, config).greet()
 	c.write(`[{"jsonrpc":"2.0","id":"a","method":"ping"},{"jsonrpc":"2.0","method":"notifications/roots/list_changed"},{"jsonrpc":"2.0","id":"b","method":"ping"}]`)
 	rest := c.finish()
@@ -197,7 +199,7 @@ func TestPayloadsPassUnchangedButForLineBreaks(t *testing.T) {
 }
 
 func TestTheClientsBadFramesAreAnswered(t *testing.T) {
-	_, config := host(t, hosted.Options{})
+	_, config := host(t, remoteserver.Options{})
 	c := connect(t, config).greet()
 	c.write("noise\n\n" + `{"jsonrpc":"2.0","id":70,"method":"ping","params":{"a":1,"a":2}}`)
 	c.expect("70", "error", "same key twice")

@@ -13,7 +13,7 @@ import (
 
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
-	"mcpm/testscripts/hosted"
+	"mcpm/testscripts/remoteserver"
 )
 
 // awaitRecovery waits until the bridge works again. It lists tools, because the bridge may resend that after a dead
@@ -24,11 +24,11 @@ func (c *client) awaitRecovery() {
 }
 
 func TestADroppedCallIsNotSentAgain(t *testing.T) {
-	everyKind(t, quick, func(t *testing.T, server *hosted.Server, c *client) {
+	everyKind(t, quick, func(t *testing.T, server *remoteserver.Server, c *client) {
 		c.echo("on a connection that will be used again")
-		server.Fail(hosted.Drop)
+		server.Fail(remoteserver.Drop)
 		c.expect(c.startTool("echo", ""), "error", "was not sent again")
-		server.Fail(hosted.None)
+		server.Fail(remoteserver.None)
 		c.awaitRecovery()
 		c.echo("after")
 		if calls := len(sent(server, mcp.CallTool)); calls != 3 {
@@ -38,10 +38,10 @@ func TestADroppedCallIsNotSentAgain(t *testing.T) {
 }
 
 func TestAnIdempotencyKeyDoesNotLetNetHTTPSendAgain(t *testing.T) {
-	server, config := host(t, hosted.Options{JSON: true})
+	server, config := host(t, remoteserver.Options{JSON: true})
 	config.Headers = map[string]string{"Idempotency-Key": "1"}
 	c := connect(t, config).greet()
-	server.Fail(hosted.Drop)
+	server.Fail(remoteserver.Drop)
 	c.expect(c.startTool("echo", ""), "error", "was not sent again")
 	if server.Runs() != 1 {
 		t.Errorf("%d runs", server.Runs())
@@ -51,19 +51,19 @@ func TestAnIdempotencyKeyDoesNotLetNetHTTPSendAgain(t *testing.T) {
 func TestAStallIsAnErrorAndALongCallIsNot(t *testing.T) {
 	timing := quick
 	timing.Stall = 400 * time.Millisecond
-	everyKind(t, timing, func(_ *testing.T, server *hosted.Server, c *client) {
+	everyKind(t, timing, func(_ *testing.T, server *remoteserver.Server, c *client) {
 		c.expect(c.startTool("wait", `"milliseconds":1000,"text":"done"`), "result", "done")
-		server.Fail(hosted.Stall)
+		server.Fail(remoteserver.Stall)
 		call, list := c.startTool("echo", ""), c.start(mcp.ListTools)
 		c.expect(call, "error", "has stalled")
 		c.expect(list, "error", "gave no answer in 400ms")
-		server.Fail(hosted.None)
+		server.Fail(remoteserver.None)
 		c.echo("after")
 	})
 }
 
 func TestACallThatNeverEndsIsGivenUp(t *testing.T) {
-	server, config := host(t, hosted.Options{})
+	server, config := host(t, remoteserver.Options{})
 	config.Timing = Timing{Stall: 300 * time.Millisecond, MaxRequest: time.Millisecond}
 	c := connect(t, config).greet()
 	c.expect(c.startTool("wait", `"milliseconds":600000`), "error", "did not finish")
@@ -73,7 +73,7 @@ func TestACallThatNeverEndsIsGivenUp(t *testing.T) {
 func TestACallInFlightDoesNotKeepTheBridgeAfterItsClient(t *testing.T) {
 	timing := quick
 	timing.Drain = 50 * time.Millisecond
-	everyKind(t, timing, func(t *testing.T, _ *hosted.Server, c *client) {
+	everyKind(t, timing, func(t *testing.T, _ *remoteserver.Server, c *client) {
 		c.startTool("wait", `"milliseconds":600000`)
 		if rest := c.finish(); len(rest) != 1 || !strings.Contains(string(rest[0]), "hanging up") {
 			t.Errorf("the client saw %s", rest)
@@ -82,8 +82,8 @@ func TestACallInFlightDoesNotKeepTheBridgeAfterItsClient(t *testing.T) {
 }
 
 func TestARestartIsNoticedAndAnnounced(t *testing.T) {
-	for _, transport := range []hosted.Transport{hosted.Sessions, hosted.Legacy} {
-		server, config := host(t, hosted.Options{Transport: transport})
+	for _, transport := range []remoteserver.Transport{remoteserver.Sessions, remoteserver.Legacy} {
+		server, config := host(t, remoteserver.Options{Transport: transport})
 		c := connect(t, config).greet()
 		server.Restart()
 		c.awaitMethod(mcp.ToolsChanged)
@@ -95,8 +95,8 @@ func TestARestartIsNoticedAndAnnounced(t *testing.T) {
 }
 
 func TestALostSessionIsStartedAgainOnce(t *testing.T) {
-	for _, transport := range []hosted.Transport{hosted.Sessions, hosted.Legacy} {
-		server, config := host(t, hosted.Options{Transport: transport})
+	for _, transport := range []remoteserver.Transport{remoteserver.Sessions, remoteserver.Legacy} {
+		server, config := host(t, remoteserver.Options{Transport: transport})
 		c := connect(t, config).greet()
 		before := len(sent(server, mcp.Initialize))
 		c.expect(c.start("logging/setLevel", `"level":"debug"`), "result")
@@ -150,11 +150,11 @@ func TestOnlyARefusalOfTheSessionSendsACallAgain(t *testing.T) {
 }
 
 func TestACallThatNeverLeftWaitsForTheServer(t *testing.T) {
-	server, config := host(t, hosted.Options{Transport: hosted.Stateless, TLS: true})
+	server, config := host(t, remoteserver.Options{Transport: remoteserver.Stateless, TLS: true})
 	config.Timing = Timing{FirstDelay: 20 * time.Millisecond, Connect: hang}
-	server.Fail(hosted.Down)
+	server.Fail(remoteserver.Down)
 	c := connect(t, config)
-	time.AfterFunc(100*time.Millisecond, func() { server.Fail(hosted.None) })
+	time.AfterFunc(100*time.Millisecond, func() { server.Fail(remoteserver.None) })
 	c.echo("hi")
 	if server.Runs() != 1 {
 		t.Errorf("%d runs", server.Runs())

@@ -16,7 +16,7 @@ import (
 
 	"mcpm/guard/frame"
 	"mcpm/guard/remote/web"
-	"mcpm/testscripts/hosted"
+	"mcpm/testscripts/remoteserver"
 )
 
 const (
@@ -73,8 +73,8 @@ func connect(t testing.TB, config Config) *client {
 	return c
 }
 
-func host(t testing.TB, options hosted.Options) (*hosted.Server, Config) {
-	server := hosted.Start(options)
+func host(t testing.TB, options remoteserver.Options) (*remoteserver.Server, Config) {
+	server := remoteserver.Start(options)
 	t.Cleanup(server.Close)
 	config := Config{URL: server.URL}
 	if options.TLS {
@@ -210,7 +210,7 @@ func eventually(t testing.TB, holds func() bool) {
 	}
 }
 
-func sent(server *hosted.Server, method string) (requests []hosted.Request) {
+func sent(server *remoteserver.Server, method string) (requests []remoteserver.Request) {
 	for _, request := range server.Requests() {
 		if request.Method == method {
 			requests = append(requests, request)
@@ -220,10 +220,10 @@ func sent(server *hosted.Server, method string) (requests []hosted.Request) {
 }
 
 // everyKind runs a test against each kind of server, with a client that is ready to call tools.
-func everyKind(t *testing.T, timing Timing, test func(*testing.T, *hosted.Server, *client)) {
-	for name, options := range map[string]hosted.Options{
-		"sessions": {}, "json": {JSON: true}, "http2": {TLS: true}, "legacy": {Transport: hosted.Legacy},
-		"stateless": {Transport: hosted.Stateless}, "modern": {Transport: hosted.Stateless},
+func everyKind(t *testing.T, timing Timing, test func(*testing.T, *remoteserver.Server, *client)) {
+	for name, options := range map[string]remoteserver.Options{
+		"sessions": {}, "json": {JSON: true}, "http2": {TLS: true}, "legacy": {Transport: remoteserver.Legacy},
+		"stateless": {Transport: remoteserver.Stateless}, "modern": {Transport: remoteserver.Stateless},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

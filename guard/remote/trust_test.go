@@ -13,13 +13,13 @@ import (
 	"mcpm/guard/frame"
 	"mcpm/guard/mcp"
 	"mcpm/spec/stack"
-	"mcpm/testscripts/hosted"
+	"mcpm/testscripts/remoteserver"
 )
 
 const fakeKey = "fake-" + "key-0123456789"
 
 func TestHeadersAreSentAndNeverShown(t *testing.T) {
-	_, config := host(t, hosted.Options{Key: fakeKey})
+	_, config := host(t, remoteserver.Options{Key: fakeKey})
 	config.Headers = map[string]string{"authorization": "Bearer " + fakeKey}
 	connect(t, config).greet().echo("hi")
 
@@ -103,7 +103,7 @@ func TestAFinalSlashIsTheSameResource(t *testing.T) {
 }
 
 func TestThePinIsCheckedBesideTheChain(t *testing.T) {
-	server, config := host(t, hosted.Options{TLS: true})
+	server, config := host(t, remoteserver.Options{TLS: true})
 	for _, pin := range []string{server.Pin(), strings.Replace(server.Pin(), ":", "//", 1)} {
 		config.TLSPin = pin
 		connect(t, config).greet().finish()

@@ -17,7 +17,7 @@ import (
 
 	"golang.org/x/net/http/httpproxy"
 
-	"mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
 )
 
 func serve(t *testing.T, handler http.HandlerFunc) string {
@@ -93,7 +93,7 @@ func TestErrorsHoldNoCredential(t *testing.T) {
 		serve(t, echo) + "?to=" + closed + "/?signature=s3cret",
 		serve(t, echo) + "?to=" + url.QueryEscape("http://me:s3cret@[bad/"),
 		"http://me:s3cret@[bad/",
-		"http://" + registry.ProxiedHost,
+		"http://" + npmregistry.ProxiedHost,
 	} {
 		if _, err := get(t, client, address); err == nil || strings.Contains(err.Error(), "s3cret") {
 			t.Errorf("%s: got %v", address, err)
@@ -188,9 +188,9 @@ func TestTLS(t *testing.T) {
 }
 
 func TestProxyCarriesPlainRequests(t *testing.T) {
-	proxy := registry.StartProxy()
+	proxy := npmregistry.StartProxy()
 	defer proxy.Close()
-	address := strings.Replace(serve(t, echo), "127.0.0.1", registry.ProxiedHost, 1) + "/x"
+	address := strings.Replace(serve(t, echo), "127.0.0.1", npmregistry.ProxiedHost, 1) + "/x"
 	client := newClient(t, Options{Proxy: httpproxy.Config{HTTPProxy: proxy.URL}})
 	if _, err := get(t, client, address); err != nil || !slices.Equal(proxy.Requests(), []string{"GET " + address}) {
 		t.Errorf("got %v; the proxy saw %v", err, proxy.Requests())

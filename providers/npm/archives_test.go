@@ -5,11 +5,11 @@ import (
 	"testing"
 
 	"mcpm/providers/source"
-	fake "mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
 )
 
 func TestArchivesGoByPlatform(t *testing.T) {
-	w := newFixture(t, fake.Options{})
+	w := newFixture(t, npmregistry.Options{})
 	w.publish("mac@1.0.0", `"os": ["darwin"], "cpu": ["arm64"]`)
 	w.publish("musl@1.0.0", `"os": ["linux"], "cpu": ["x64"], "libc": ["musl"]`)
 	w.publish("posix@1.0.0", `"os": ["!win32"]`)

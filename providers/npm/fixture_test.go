@@ -14,7 +14,7 @@ import (
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/stack"
-	fake "mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
 )
 
 var releaseTime = time.Date(2026, 3, 1, 12, 0, 0, 500, time.FixedZone("east", 3600))
@@ -22,17 +22,19 @@ var releaseTime = time.Date(2026, 3, 1, 12, 0, 0, 500, time.FixedZone("east", 36
 // fixture is a user with a scratch home, and a registry that their .npmrc names.
 type fixture struct {
 	*testing.T
-	registry *fake.Registry
+	registry *npmregistry.Registry
 	home     string
 	cache    string
 	path     string
 	env      []string
 }
 
-func newFixture(t *testing.T, options fake.Options) *fixture {
+func newFixture(t *testing.T, options npmregistry.Options) *fixture {
 	t.Helper()
 	t.Parallel()
-	w := &fixture{T: t, registry: fake.Start(options), home: t.TempDir(), cache: t.TempDir(), path: os.Getenv("PATH")}
+	w := &fixture{
+		T: t, registry: npmregistry.Start(options), home: t.TempDir(), cache: t.TempDir(), path: os.Getenv("PATH"),
+	}
 	t.Cleanup(w.registry.Close)
 	w.npmrc("registry=" + w.registry.URL)
 	return w
@@ -53,7 +55,7 @@ func withEachNPM(t *testing.T, test func(w *fixture)) {
 	t.Parallel()
 	for _, path := range npmPaths() {
 		t.Run("npm", func(t *testing.T) {
-			w := newFixture(t, fake.Options{})
+			w := newFixture(t, npmregistry.Options{})
 			w.path = path
 			test(w)
 		})

@@ -19,7 +19,7 @@ import (
 	"mcpm/providers/npm/pkgspec"
 	"mcpm/providers/npm/tgz"
 	"mcpm/providers/source"
-	fake "mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
 )
 
 type member struct {
@@ -53,7 +53,7 @@ func archive(t *testing.T, members ...member) []byte {
 }
 
 func TestInstallLinksBinsAndReportsProgress(t *testing.T) {
-	w := newFixture(t, fake.Options{})
+	w := newFixture(t, npmregistry.Options{})
 	w.server("@z/server@1.0.0", `"a":"1"`)
 	w.publish("a@1.0.0", `"bin":{"server":"index.js","helper":"index.js","unbuilt":"dist/cli.js"}`)
 	l, dir := w.flatLock("@z/server@1.0.0", "a@1.0.0"), t.TempDir()
@@ -78,7 +78,7 @@ func TestInstallLinksBinsAndReportsProgress(t *testing.T) {
 }
 
 func TestTamperedTarballIsNeverUnpacked(t *testing.T) {
-	w := newFixture(t, fake.Options{})
+	w := newFixture(t, npmregistry.Options{})
 	w.server("server@1.0.0", "")
 	l := w.flatLock("server@1.0.0")
 	w.registry.Tamper("server", "1.0.0")
@@ -94,7 +94,7 @@ func TestTamperedTarballIsNeverUnpacked(t *testing.T) {
 }
 
 func TestCacheServesOfflineAndIsCheckedOnUse(t *testing.T) {
-	w := newFixture(t, fake.Options{})
+	w := newFixture(t, npmregistry.Options{})
 	w.server("server@1.0.0", "")
 	l := w.flatLock("server@1.0.0")
 	offline := New(Options{CacheDir: w.cache, Offline: true})
@@ -109,7 +109,7 @@ func TestCacheServesOfflineAndIsCheckedOnUse(t *testing.T) {
 }
 
 func TestTarballCannotStandInForAnotherPackage(t *testing.T) {
-	w := newFixture(t, fake.Options{})
+	w := newFixture(t, npmregistry.Options{})
 	outer := packageJSON("server@1.0.0", `"bin":"index.js","dependencies":{"a":"1"}`)
 	w.must(w.registry.PublishTarball(outer,
 		archive(t, file("package/package.json", string(outer)), file("package/index.js", ""),

@@ -10,7 +10,7 @@ import (
 	"mcpm/providers/npm/pkgspec"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
-	fake "mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
 )
 
 func (w *fixture) listings(s *Source, l locked) []source.Listing {
@@ -29,7 +29,7 @@ func wantUnavailable(t testing.TB, err error, part string) {
 }
 
 func TestListings(t *testing.T) {
-	w := newFixture(t, fake.Options{})
+	w := newFixture(t, npmregistry.Options{})
 	w.publish("server@1.0.0", `"bin":"index.js","mcpName":"test.example/server","description":"Serves",`+
 		`"dependencies":{"changed":"1","old":"1","pulled":"1","removed":"1"}`)
 	for _, id := range []string{"changed@1.0.0", "old@1.0.0", "pulled@1.0.0", "pulled@2.0.0", "removed@1.0.0"} {
@@ -59,7 +59,7 @@ func TestListings(t *testing.T) {
 }
 
 func TestListingsCompareASHA1(t *testing.T) {
-	w := newFixture(t, fake.Options{SHA1Only: true})
+	w := newFixture(t, npmregistry.Options{SHA1Only: true})
 	w.server("server@1.0.0", "")
 	l := w.resolve(want("server", ""))
 	if got := w.listings(w.source(), l)[0].Mismatch; got != nil {
@@ -72,7 +72,7 @@ func TestListingsCompareASHA1(t *testing.T) {
 }
 
 func TestListingsWithoutTheRegistry(t *testing.T) {
-	w := newFixture(t, fake.Options{})
+	w := newFixture(t, npmregistry.Options{})
 	w.server("server@1.0.0", "")
 	s := w.source()
 	pin, files, err := s.Resolve(t.Context(), source.Request{Want: want("server", "")})
@@ -91,7 +91,7 @@ func TestListingsWithoutTheRegistry(t *testing.T) {
 }
 
 func TestBundles(t *testing.T) {
-	w := newFixture(t, fake.Options{})
+	w := newFixture(t, npmregistry.Options{})
 	w.server("@acme/signed@1.0.0", "")
 	w.server("plain@1.0.0", "")
 	const bundle = `{"signed":true}`
@@ -133,7 +133,7 @@ func TestAnnouncedAddressStaysOnTheRegistry(t *testing.T) {
 }
 
 func TestOtherFilesOfAPinDoNotCount(t *testing.T) {
-	w := newFixture(t, fake.Options{})
+	w := newFixture(t, npmregistry.Options{})
 	w.server("server@1.0.0", "")
 	l, s := w.flatLock("server@1.0.0"), w.source()
 	key := s.TreeKey(l.pin)

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"mcpm/providers/source"
-	fake "mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
 )
 
 // serveByName is a registry at which a package's name says how it is served.
@@ -46,7 +46,7 @@ func TestPrivate(t *testing.T) {
 		{"a mirror behind a sign-in", "registry=http:HOST/closed/\nHOST/:_authToken=t", "signed @a/signed", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			w := newFixture(t, fake.Options{})
+			w := newFixture(t, npmregistry.Options{})
 			server := httptest.NewServer(http.HandlerFunc(serveByName))
 			defer server.Close()
 			w.npmrc(strings.ReplaceAll(c.npmrc, "HOST", strings.TrimPrefix(server.URL, "http:")))

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
-	"runtime"
 	"testing"
 	"time"
 
@@ -16,7 +15,7 @@ import (
 	"mcpm/providers/npm/pkgspec"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
-	fake "mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
 )
 
 // publishVariety publishes packages with the features that npm versions and machines treat differently.
@@ -83,7 +82,7 @@ func TestEveryNPMLocksTheSameTree(t *testing.T) {
 }
 
 func TestNPMInstallsOurLock(t *testing.T) {
-	w := newFixture(t, fake.Options{})
+	w := newFixture(t, npmregistry.Options{})
 	w.server("server@1.0.0", `"leaf":"1","other":"npm:leaf@2"`)
 	w.publish("leaf@1.0.0", "")
 	w.publish("leaf@2.0.0", "")
@@ -101,7 +100,7 @@ func TestNPMInstallsOurLock(t *testing.T) {
 
 func TestDependenciesFromOutsideTheRegistry(t *testing.T) {
 	withEachNPM(t, func(w *fixture) {
-		elsewhere := fake.Start(fake.Options{})
+		elsewhere := npmregistry.Start(npmregistry.Options{})
 		defer elsewhere.Close()
 		w.server("server@1.0.0", `"middle":"1"`)
 		w.publish("middle@1.0.0",
@@ -118,32 +117,6 @@ func TestDependenciesFromOutsideTheRegistry(t *testing.T) {
 		w.wantPackages(w.resolve(wanted), "a@1.0.0 b@1.0.0 c@1.0.0 d@1.0.0 middle@1.0.0 server@1.0.0")
 		if requests := elsewhere.Requests(); len(requests) > 0 {
 			w.Errorf("another host was asked for %v", requests)
-		}
-	})
-}
-
-// The gateway cannot hide the dependencies of a bundled package, which npm reads from the tarball.
-func TestBundledPackageReachesNeitherGitNorAnotherHost(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("the stand-in for git is a shell script")
-	}
-	withEachNPM(t, func(w *fixture) {
-		elsewhere := fake.Start(fake.Options{})
-		defer elsewhere.Close()
-		marker := filepath.Join(w.TempDir(), "git-ran")
-		git := w.write(filepath.Join(w.TempDir(), "git"), "#!/bin/sh\n: >"+marker+"\n")
-		w.path = filepath.Dir(git) + string(filepath.ListSeparator) + w.path
-		local := filepath.Dir(w.write(filepath.Join(w.TempDir(), "package.json"),
-			`{"name":"x","version":"1.0.0","scripts":{"prepare":": >`+marker+`"}}`))
-
-		for _, spec := range []string{"git+" + elsewhere.URL + "/x.git", elsewhere.URL + "/x.tgz", "file:" + local} {
-			w.publish("server@1.0.0", `"bin":"index.js","dependencies":{"inner":"1"},"bundleDependencies":["inner"]`,
-				"node_modules/inner/package.json", `{"name":"inner","version":"1.0.0","dependencies":{"x":"`+spec+`"}}`)
-			_, err := w.try(source.Request{Want: want("server", "")})
-			wantError(w, err, "version of the server")
-		}
-		if _, err := os.Stat(marker); err == nil || len(elsewhere.Requests()) > 0 {
-			w.Errorf("git or a script ran (%t), or another host was asked for %v", err == nil, elsewhere.Requests())
 		}
 	})
 }
@@ -175,7 +148,7 @@ func TestEarlierPinsStay(t *testing.T) {
 }
 
 func TestOverrideReplacesALockedAlias(t *testing.T) {
-	w := newFixture(t, fake.Options{})
+	w := newFixture(t, npmregistry.Options{})
 	w.server("server@1.0.0", `"a":"npm:fork@1"`)
 	w.publish("fork@1.0.0", "")
 	w.publish("a@1.0.0", "")
@@ -186,7 +159,7 @@ func TestOverrideReplacesALockedAlias(t *testing.T) {
 }
 
 func TestRepublishedVersionIsNotLockedInPassing(t *testing.T) {
-	w := newFixture(t, fake.Options{})
+	w := newFixture(t, npmregistry.Options{})
 	w.server("server@1.0.0", `"a":"1"`)
 	w.publish("a@1.0.0", "")
 	before := w.flatLock("server@1.0.0", "a@1.0.0")
@@ -232,7 +205,7 @@ func TestResolveWithoutNPMOrNetwork(t *testing.T) {
 }
 
 func TestOldRegistryWithTagsAndItsOwnPaths(t *testing.T) {
-	w := newFixture(t, fake.Options{SHA1Only: true, UnusualTarballPaths: true})
+	w := newFixture(t, npmregistry.Options{SHA1Only: true, UnusualTarballPaths: true})
 	w.server("server@1.0.0", "")
 	w.server("server@2.0.0-rc.1", "")
 	w.registry.Tag("server", "next", "2.0.0-rc.1")

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"mcpm/providers/npm/pkglock"
-	fake "mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
 )
 
 func (w *fixture) wantScripts(l locked, dir, allowed string, want ...string) []Script {
@@ -26,7 +26,7 @@ func (w *fixture) wantScripts(l locked, dir, allowed string, want ...string) []S
 }
 
 func TestScriptsOfAllowedPackagesComeInOrder(t *testing.T) {
-	w := newFixture(t, fake.Options{})
+	w := newFixture(t, npmregistry.Options{})
 	w.publish("app@1.0.0",
 		`"bin":"index.js","dependencies":{"base":"1","cycle":"1","plain":"1"},"optionalDependencies":{"alien":"1"},
 		"scripts":{"postinstall":"c","test":"no","install":"b","preinstall":"a"}`, "binding.gyp", "{}")
@@ -45,7 +45,7 @@ func TestScriptsOfAllowedPackagesComeInOrder(t *testing.T) {
 }
 
 func TestScriptHasNPMsVariables(t *testing.T) {
-	w := newFixture(t, fake.Options{})
+	w := newFixture(t, npmregistry.Options{})
 	w.publish("@acme/app@1.0.0", `"bin":"index.js","config":{"port":80,"mirror":"none"},"scripts":{"install":"make"}`)
 	l := w.flatLock("@acme/app@1.0.0")
 	dir := w.mustInstall(l)

@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"mcpm/providers/source"
-	fake "mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
 )
 
 func TestPrivateScopeBehindProxyAndCompanyCA(t *testing.T) {
-	w := newFixture(t, fake.Options{})
-	public, private, proxy := w.registry, fake.Start(fake.Options{Token: "s3cret", TLS: true}), fake.StartProxy()
+	w := newFixture(t, npmregistry.Options{})
+	public, private, proxy := w.registry, npmregistry.Start(npmregistry.Options{Token: "s3cret", TLS: true}), npmregistry.StartProxy()
 	defer private.Close()
 	defer proxy.Close()
 	w.publish("leaf@1.0.0", "")
@@ -51,7 +51,7 @@ func TestPrivateScopeBehindProxyAndCompanyCA(t *testing.T) {
 
 func TestNoProjectAboveTheCacheIsRead(t *testing.T) {
 	withEachNPM(t, func(w *fixture) {
-		elsewhere := fake.Start(fake.Options{})
+		elsewhere := npmregistry.Start(npmregistry.Options{})
 		defer elsewhere.Close()
 		w.write(filepath.Join(w.cache, "package.json"), `{"workspaces":["npm/work/*"]}`)
 		w.write(filepath.Join(w.cache, ".npmrc"), "@acme:registry="+elsewhere.URL)
@@ -61,8 +61,8 @@ func TestNoProjectAboveTheCacheIsRead(t *testing.T) {
 }
 
 func TestUnreadableOptionalPackageFailsTheResolve(t *testing.T) {
-	w := newFixture(t, fake.Options{})
-	private := fake.Start(fake.Options{Token: "s3cret"})
+	w := newFixture(t, npmregistry.Options{})
+	private := npmregistry.Start(npmregistry.Options{Token: "s3cret"})
 	defer private.Close()
 	w.npmrc("registry="+w.registry.URL, "@acme:registry="+private.URL)
 	w.publish("server@1.0.0", `"bin":"index.js","optionalDependencies":{"@acme/native":"1"}`)

@@ -10,13 +10,13 @@ import (
 	"testing"
 
 	"mcpm/providers/source"
-	"mcpm/testscripts/images"
+	"mcpm/testscripts/ociregistry"
 )
 
-var private = images.Options{User: "me", Password: "hunter2"}
+var private = ociregistry.Options{User: "me", Password: "hunter2"}
 
 func login(host string) string {
-	return images.Publisher{Host: host, User: private.User, Password: private.Password}.DockerConfig()
+	return ociregistry.Publisher{Host: host, User: private.User, Password: private.Password}.DockerConfig()
 }
 
 func TestAPrivateRegistry(t *testing.T) {
@@ -49,7 +49,7 @@ func TestACredentialStaysWithItsHost(t *testing.T) {
 	defer trusted.Close()
 
 	for _, named := range []*httptest.Server{untrusted, trusted} {
-		w := newFixture(t, images.Publisher{Host: named.Listener.Addr().String()})
+		w := newFixture(t, ociregistry.Publisher{Host: named.Listener.Addr().String()})
 		w.write(".docker/config.json", login(trusted.Listener.Addr().String()))
 		wantError(t, w.tryResolve(""), "refuses access")
 		if !asked.Swap(false) || leaked.Load() {
@@ -91,7 +91,7 @@ func TestATokenServiceAndWhatItsErrorsSay(t *testing.T) {
 		}
 	}))
 	defer served.Close()
-	w := newFixture(t, images.Publisher{Host: served.Listener.Addr().String()})
+	w := newFixture(t, ociregistry.Publisher{Host: served.Listener.Addr().String()})
 	w.write(".docker/config.json", login(w.Host))
 	err := w.tryResolve("")
 	if err == nil || !strings.Contains(err.Error(), "answered 418") || strings.Contains(err.Error(), "hunter2") {

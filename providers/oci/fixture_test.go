@@ -12,14 +12,14 @@ import (
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/stack"
-	"mcpm/testscripts/images"
+	"mcpm/testscripts/ociregistry"
 )
 
 const repo = "team/notes"
 
 // fixture is a registry, and a home whose bin folder is the whole PATH.
 type fixture struct {
-	images.Publisher
+	ociregistry.Publisher
 
 	t       *testing.T
 	home    string
@@ -27,7 +27,7 @@ type fixture struct {
 	source  *oci.Source
 }
 
-func newFixture(t *testing.T, publisher images.Publisher) *fixture {
+func newFixture(t *testing.T, publisher ociregistry.Publisher) *fixture {
 	home := t.TempDir()
 	options := oci.Options{
 		CacheDir: filepath.Join(home, "cache"), Environ: []string{"HOME=" + home, "PATH=" + filepath.Join(home, "bin")},
@@ -35,8 +35,8 @@ func newFixture(t *testing.T, publisher images.Publisher) *fixture {
 	return &fixture{Publisher: publisher, t: t, home: home, options: options, source: oci.New(options)}
 }
 
-func start(t *testing.T, options images.Options) (*fixture, *images.Registry) {
-	registry := images.Start(options)
+func start(t *testing.T, options ociregistry.Options) (*fixture, *ociregistry.Registry) {
+	registry := ociregistry.Start(options)
 	t.Cleanup(registry.Close)
 	return newFixture(t, registry.Publisher), registry
 }
@@ -92,8 +92,8 @@ func (w *fixture) read(name string) string {
 	return string(content)
 }
 
-func server(content string) images.Image {
-	return images.Image{
+func server(content string) ociregistry.Image {
+	return ociregistry.Image{
 		Files: map[string]string{"server": content}, Entrypoint: []string{"/server"}, Env: []string{"BUILT_IN=hunter2"},
 		Labels: map[string]string{
 			"io.modelcontextprotocol.server.name": "com.example/notes", "org.opencontainers.image.description": "Notes",

@@ -10,7 +10,7 @@ import (
 	"mcpm/providers/oci"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
-	"mcpm/testscripts/images"
+	"mcpm/testscripts/ociregistry"
 )
 
 // fakeEngine is a script that reports an image as present after it has been asked to pull one.
@@ -25,7 +25,7 @@ esac
 // elsewhere could hold such a file open for writing.
 
 func TestInstallPullsByDigest(t *testing.T) {
-	w, _ := start(t, images.Options{})
+	w, _ := start(t, ociregistry.Options{})
 	digest := w.Push(repo, "latest", server("a"))
 	pin, files := w.resolve("")
 	wantError(t, w.install(pin, files), "neither docker nor podman")
@@ -51,7 +51,7 @@ func TestInstallPullsByDigest(t *testing.T) {
 
 func TestInstallRefusesOtherBytes(t *testing.T) {
 	for _, part := range []string{"index", "build"} {
-		w, registry := start(t, images.Options{})
+		w, registry := start(t, ociregistry.Options{})
 		w.write("bin/docker", fakeEngine)
 		forged := w.Push(repo, "1.0.0", server("a"))
 		pin, files := w.resolve("1.0.0")
@@ -60,7 +60,7 @@ func TestInstallRefusesOtherBytes(t *testing.T) {
 			equal(t, json.Unmarshal(files["image.json"], &locked), nil)
 			forged = locked.Builds[1].Digest
 		}
-		registry.Forge(forged, []byte("{}"))
+		registry.Tamper(forged, []byte("{}"))
 
 		if wrong, ok := errors.AsType[*source.DigestError](w.install(pin, files)); !ok || wrong.Locked != forged {
 			t.Errorf("with a forged %s: got %v", part, wrong)
@@ -70,7 +70,7 @@ func TestInstallRefusesOtherBytes(t *testing.T) {
 }
 
 func TestInstallRefusesALockThatMisleads(t *testing.T) {
-	w, _ := start(t, images.Options{})
+	w, _ := start(t, ociregistry.Options{})
 	w.write("bin/docker", fakeEngine)
 	w.Push(repo, "1.0.0", server("a"))
 	pin, files := w.resolve("1.0.0")
@@ -84,7 +84,7 @@ func TestInstallRefusesALockThatMisleads(t *testing.T) {
 }
 
 func TestProgramStartsNoProcess(t *testing.T) {
-	w, _ := start(t, images.Options{})
+	w, _ := start(t, ociregistry.Options{})
 	image := w.Host + "/" + repo + "@" + w.Push(repo, "latest", server("a"))
 	pin, _ := w.resolve("")
 	keys := map[string]bool{}

@@ -7,12 +7,12 @@ import (
 	"testing"
 
 	"mcpm/providers/source"
-	"mcpm/testscripts/images"
+	"mcpm/testscripts/ociregistry"
 )
 
 func TestListings(t *testing.T) {
 	t.Parallel()
-	w, _ := start(t, images.Options{})
+	w, _ := start(t, ociregistry.Options{})
 	first := w.Push(repo, "1.0.0", server("first"))
 	w.Push(repo, "latest", server("first"))
 	release, files := w.resolve("1.0.0")
@@ -37,7 +37,7 @@ func TestListings(t *testing.T) {
 
 func TestSubjects(t *testing.T) {
 	t.Parallel()
-	w, _ := start(t, images.Options{})
+	w, _ := start(t, ociregistry.Options{})
 	digest := w.Push(repo, "latest", server("a"))
 	subjects, err := w.source.Subjects(w.resolve(""))
 	if err != nil || len(subjects) != 1 {
@@ -48,7 +48,7 @@ func TestSubjects(t *testing.T) {
 }
 
 func TestBundles(t *testing.T) {
-	for name, options := range map[string]images.Options{"by the API": {}, "by the tag": {NoReferrers: true}} {
+	for name, options := range map[string]ociregistry.Options{"by the API": {}, "by the tag": {NoReferrers: true}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w, _ := start(t, options)
@@ -88,7 +88,7 @@ func checkBundles(t *testing.T, w *fixture) {
 
 func TestAnOutageProvesNothing(t *testing.T) {
 	t.Parallel()
-	w, registry := start(t, images.Options{})
+	w, registry := start(t, ociregistry.Options{})
 	w.Push(repo, "1.0.0", server("a"))
 	pin, files := w.resolve("1.0.0")
 	check := func(target error) {

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"mcpm/providers/container"
-	"mcpm/testscripts/images"
+	"mcpm/testscripts/ociregistry"
 )
 
 const tryEverything = `
@@ -53,11 +53,11 @@ cannot gain a privilege
 `
 
 func TestRealPodmanHoldsAContainerToItsGrants(t *testing.T) {
-	w, _ := start(t, images.Options{})
-	w.Push(repo, "latest", images.Image{
-		Layers: [][]byte{images.System("sh", "cat", "mv", "grep")}, Entrypoint: []string{"/bin/sh", "-c"},
+	w, _ := start(t, ociregistry.Options{})
+	w.Push(repo, "latest", ociregistry.Image{
+		Layers: [][]byte{ociregistry.System("sh", "cat", "mv", "grep")}, Entrypoint: []string{"/bin/sh", "-c"},
 	})
-	w.options.Environ = images.Podman(t, w.Publisher)
+	w.options.Environ = ociregistry.Podman(t, w.Publisher)
 	w.restart()
 	pin, files := w.resolve("")
 	equal(t, w.install(pin, files), nil)

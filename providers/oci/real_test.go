@@ -14,11 +14,11 @@ import (
 
 	"mcpm/providers/container"
 	"mcpm/providers/source"
-	"mcpm/testscripts/images"
+	"mcpm/testscripts/ociregistry"
 )
 
 // startRealRegistry runs the reference registry with a password. The fixture has not logged in to it.
-func startRealRegistry(t *testing.T) *fixture { return newFixture(t, images.Reference(t)) }
+func startRealRegistry(t *testing.T) *fixture { return newFixture(t, ociregistry.Reference(t)) }
 
 func TestRealRegistry(t *testing.T) {
 	w := startRealRegistry(t)
@@ -51,7 +51,7 @@ func TestRealPodmanRunsTheLockedDigest(t *testing.T) {
 	image.Platforms = []string{"linux/" + runtime.GOARCH}
 	w.Push(repo, "latest", image)
 
-	w.options.Environ = images.Podman(t, w.Publisher)
+	w.options.Environ = ociregistry.Podman(t, w.Publisher)
 	w.restart()
 	pin, files := w.resolve("")
 	w.Push(repo, "latest", server("the tag has moved"))

@@ -12,12 +12,12 @@ import (
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/stack"
-	"mcpm/testscripts/images"
+	"mcpm/testscripts/ociregistry"
 )
 
 func TestResolve(t *testing.T) {
 	t.Parallel()
-	w, _ := start(t, images.Options{})
+	w, _ := start(t, ociregistry.Options{})
 	digests := map[string]string{}
 	for _, tag := range []string{"latest", "1.2", "1.2.0", "v1.10.0", "1.11.0-rc.1", "2.0.0"} {
 		digests[tag] = w.Push(repo, tag, server(tag))
@@ -44,7 +44,7 @@ func TestResolve(t *testing.T) {
 
 func TestOnlyAMovableTagChangesItsVersion(t *testing.T) {
 	t.Parallel()
-	w, _ := start(t, images.Options{})
+	w, _ := start(t, ociregistry.Options{})
 	w.Push(repo, "latest", server("first"))
 	w.Push(repo, "1.0.0", server("first"))
 	before, earlier := w.resolve("")
@@ -66,7 +66,7 @@ func TestOnlyAMovableTagChangesItsVersion(t *testing.T) {
 
 func TestTheLockShowsEachLinuxBuild(t *testing.T) {
 	t.Parallel()
-	w, _ := start(t, images.Options{})
+	w, _ := start(t, ociregistry.Options{})
 	image := server("a")
 	image.Platforms = []string{"linux/arm64", "windows/amd64", "unknown/unknown"}
 	w.Push(repo, "index", image)
@@ -83,13 +83,13 @@ func TestTheLockShowsEachLinuxBuild(t *testing.T) {
 			t.Errorf("got %s", text)
 		}
 	}
-	w.Push(repo, "windows", images.Image{Platforms: []string{"windows/amd64"}})
+	w.Push(repo, "windows", ociregistry.Image{Platforms: []string{"windows/amd64"}})
 	wantError(t, w.tryResolve("windows"), "no build for Linux")
 }
 
 func TestALockIsCheckedOffline(t *testing.T) {
 	t.Parallel()
-	w, registry := start(t, images.Options{})
+	w, registry := start(t, ociregistry.Options{})
 	w.Push(repo, "1.0.0", server("a"))
 	other := w.Push(repo, "2.0.0", server("b"))
 	pin, files := w.resolve("1.0.0")
@@ -133,7 +133,7 @@ func TestManifestsThatAreRefused(t *testing.T) {
 		served := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			fmt.Fprint(w, manifest)
 		}))
-		wantError(t, newFixture(t, images.Publisher{Host: served.Listener.Addr().String()}).tryResolve(""), why)
+		wantError(t, newFixture(t, ociregistry.Publisher{Host: served.Listener.Addr().String()}).tryResolve(""), why)
 		served.Close()
 	}
 }

@@ -20,12 +20,12 @@ import (
 	"mcpm/providers/container"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
-	"mcpm/testscripts/images"
+	"mcpm/testscripts/ociregistry"
 )
 
 var (
-	archive, file, folder = images.Archive, images.File, images.Folder
-	symlink, hardLink     = images.Symlink, images.HardLink
+	archive, file, folder = ociregistry.Archive, ociregistry.File, ociregistry.Folder
+	symlink, hardLink     = ociregistry.Symlink, ociregistry.HardLink
 )
 
 // unpack returns the image's root.
@@ -35,7 +35,7 @@ func (w *fixture) unpack(pin lock.Pin, files lock.Files) (string, error) {
 }
 
 func (w *fixture) unpackLayers(layers ...[]byte) (string, error) {
-	w.Push(repo, "latest", images.Image{Layers: layers})
+	w.Push(repo, "latest", ociregistry.Image{Layers: layers})
 	return w.unpack(w.resolve(""))
 }
 
@@ -86,7 +86,7 @@ func TestLayersAreAppliedInOrder(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w, _ := start(t, images.Options{})
+			w, _ := start(t, ociregistry.Options{})
 			root, err := w.unpackLayers(base, test.layer)
 			equal(t, err, nil)
 			equal(t, contents(t, root), test.want)
@@ -95,7 +95,7 @@ func TestLayersAreAppliedInOrder(t *testing.T) {
 }
 
 func TestNothingLeavesTheImage(t *testing.T) {
-	w, _ := start(t, images.Options{})
+	w, _ := start(t, ociregistry.Options{})
 	w.write("outside/key", "fake")
 	outside := filepath.Join(w.home, "outside")
 	climb := strings.Repeat("../", 30) + outside
@@ -134,14 +134,14 @@ func headerOnly(t *testing.T, header tar.Header) []byte {
 }
 
 func TestFilesKeepTheirTimesButNoPrivilege(t *testing.T) {
-	w, _ := start(t, images.Options{})
+	w, _ := start(t, ociregistry.Options{})
 	built := time.Unix(1_700_000_000, 0)
 	root, err := w.unpackLayers(archive(
-		images.Entry{Header: tar.Header{Name: "closed", Typeflag: tar.TypeDir}},
-		images.Entry{Header: tar.Header{Name: "closed/shadow", ModTime: built}},
-		images.Entry{Header: tar.Header{Name: "su", Mode: 0o6011}},
-		images.Entry{Header: tar.Header{Name: "device", Typeflag: tar.TypeChar, Devmajor: 1, Devminor: 3}},
-		images.Entry{Header: tar.Header{Name: "pipe", Typeflag: tar.TypeFifo}},
+		ociregistry.Entry{Header: tar.Header{Name: "closed", Typeflag: tar.TypeDir}},
+		ociregistry.Entry{Header: tar.Header{Name: "closed/shadow", ModTime: built}},
+		ociregistry.Entry{Header: tar.Header{Name: "su", Mode: 0o6011}},
+		ociregistry.Entry{Header: tar.Header{Name: "device", Typeflag: tar.TypeChar, Devmajor: 1, Devminor: 3}},
+		ociregistry.Entry{Header: tar.Header{Name: "pipe", Typeflag: tar.TypeFifo}},
 	))
 	equal(t, err, nil)
 	equal(t, contents(t, root), "closed/shadow= su=")
@@ -154,7 +154,7 @@ func TestFilesKeepTheirTimesButNoPrivilege(t *testing.T) {
 }
 
 func TestLayersMayBeCompressedOrLarge(t *testing.T) {
-	w, _ := start(t, images.Options{})
+	w, _ := start(t, ociregistry.Options{})
 	var gzipped bytes.Buffer
 	writer := gzip.NewWriter(&gzipped)
 	_, err := writer.Write(archive(file("a", "1")))
@@ -175,7 +175,7 @@ func TestUnpackedImageSaysHowToStartIt(t *testing.T) {
 	want := container.Config{
 		Entrypoint: []string{"/server"}, Cmd: []string{"stdio"}, Env: []string{"A=b"}, WorkingDir: "/app",
 	}
-	w.Push(repo, "latest", images.Image{
+	w.Push(repo, "latest", ociregistry.Image{
 		Entrypoint: want.Entrypoint, Cmd: want.Cmd, Env: want.Env, WorkingDir: want.WorkingDir,
 	})
 	pin, files := w.resolve("")
@@ -190,16 +190,16 @@ func TestUnpackedImageSaysHowToStartIt(t *testing.T) {
 }
 
 func TestImageForAnotherProcessorIsNotUnpacked(t *testing.T) {
-	w, _ := start(t, images.Options{})
-	w.Push(repo, "latest", images.Image{Platforms: []string{"linux/" + runtime.GOARCH + "be"}})
+	w, _ := start(t, ociregistry.Options{})
+	w.Push(repo, "latest", ociregistry.Image{Platforms: []string{"linux/" + runtime.GOARCH + "be"}})
 	_, err := w.unpack(w.resolve(""))
 	wantError(t, err, "no build for linux/"+runtime.GOARCH)
 }
 
 func TestForgedLayerIsNeitherUnpackedNorKept(t *testing.T) {
-	w, registry := start(t, images.Options{})
+	w, registry := start(t, ociregistry.Options{})
 	layer := archive(file("a", "1"))
-	registry.Forge(lock.FileDigest(layer), archive(file("a", "2")))
+	registry.Tamper(lock.FileDigest(layer), archive(file("a", "2")))
 	root, err := w.unpackLayers(layer)
 	if mismatch, ok := errors.AsType[*source.DigestError](err); !ok || mismatch.Locked != lock.FileDigest(layer) {
 		t.Fatalf("got %v", err)
@@ -210,9 +210,9 @@ func TestForgedLayerIsNeitherUnpackedNorKept(t *testing.T) {
 }
 
 func TestCacheServesARepairUnlessItIsDamaged(t *testing.T) {
-	w, registry := start(t, images.Options{})
+	w, registry := start(t, ociregistry.Options{})
 	layer := archive(file("a", "1"))
-	w.Push(repo, "latest", images.Image{Layers: [][]byte{layer}})
+	w.Push(repo, "latest", ociregistry.Image{Layers: [][]byte{layer}})
 	pin, files := w.resolve("")
 	repair := func(offline bool) error {
 		w.options.Offline = offline

@@ -7,17 +7,17 @@ import (
 	"testing"
 
 	"mcpm/providers/source"
-	"mcpm/testscripts/index"
+	"mcpm/testscripts/pypiindex"
 )
 
 func TestArchivesOfAPlatformAreEnoughToInstall(t *testing.T) {
-	w := newFixture(t, index.Options{})
+	w := newFixture(t, pypiindex.Options{})
 	w.publish(app("1.0", "native"))
 	for _, tags := range []string{
 		"linux_x86_64.musllinux_1_2_x86_64", "linux_aarch64", "manylinux_2_17_s390x", "macosx_10_9_universal2",
 		"win_amd64",
 	} {
-		w.publish(edited(library("native", "1.0"), func(r *index.Release) { r.Tag = "py3-none-" + tags }))
+		w.publish(edited(library("native", "1.0"), func(r *pypiindex.Release) { r.Tag = "py3-none-" + tags }))
 	}
 	l := w.resolve(source.Request{Want: want("app", "")})
 	for platform, tags := range map[source.Platform]string{

@@ -17,7 +17,7 @@ import (
 	"mcpm/providers/variables"
 	"mcpm/spec/lock"
 	"mcpm/spec/stack"
-	"mcpm/testscripts/index"
+	"mcpm/testscripts/pypiindex"
 )
 
 var (
@@ -37,12 +37,12 @@ var toolPath = sync.OnceValues(func() (string, error) {
 // fixture is a user with a scratch home, and an index that their environment names.
 type fixture struct {
 	*testing.T
-	index       *index.Index
+	index       *pypiindex.Index
 	home, cache string
 	env         []string
 }
 
-func newFixture(t *testing.T, options index.Options) *fixture {
+func newFixture(t *testing.T, options pypiindex.Options) *fixture {
 	t.Helper()
 	t.Parallel()
 	path, err := toolPath()
@@ -55,8 +55,8 @@ func newFixture(t *testing.T, options index.Options) *fixture {
 	return w
 }
 
-func (w *fixture) startIndex(options index.Options) *index.Index {
-	started := index.Start(options)
+func (w *fixture) startIndex(options pypiindex.Options) *pypiindex.Index {
+	started := pypiindex.Start(options)
 	w.Cleanup(started.Close)
 	return started
 }
@@ -82,34 +82,34 @@ func (w *fixture) offline() *Source {
 	return New(Options{CacheDir: w.cache, Environ: w.env, Offline: true})
 }
 
-func (w *fixture) publish(releases ...index.Release) {
+func (w *fixture) publish(releases ...pypiindex.Release) {
 	w.Helper()
 	for _, r := range releases {
 		w.must(w.index.Publish(r))
 	}
 }
 
-func library(name, version string, requires ...string) index.Release {
-	return index.Release{
+func library(name, version string, requires ...string) pypiindex.Release {
+	return pypiindex.Release{
 		Name: name, Version: version, Requires: requires, Released: longAgo,
 		Files: map[string][]byte{name + ".py": []byte("def main():\n    print('" + name + " " + version + "')\n")},
 	}
 }
 
-func app(version string, requires ...string) index.Release {
+func app(version string, requires ...string) pypiindex.Release {
 	r := library("app", version, requires...)
 	r.Scripts = map[string]string{"app": "app:main"}
 	return r
 }
 
-func edited(r index.Release, edit func(*index.Release)) index.Release {
+func edited(r pypiindex.Release, edit func(*pypiindex.Release)) pypiindex.Release {
 	edit(&r)
 	return r
 }
 
-func fresh(r *index.Release) { r.Released = yesterday }
+func fresh(r *pypiindex.Release) { r.Released = yesterday }
 
-func forWindows(r *index.Release) { r.Tag = "py3-none-win32" }
+func forWindows(r *pypiindex.Release) { r.Tag = "py3-none-win32" }
 
 func want(name, version string) stack.Package {
 	return stack.Package{Source: stack.Source{Kind: "pypi", Name: name}, Version: version}

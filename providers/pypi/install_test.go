@@ -16,7 +16,7 @@ import (
 	"mcpm/providers/pypi/wheelfile"
 	"mcpm/providers/source"
 	"mcpm/providers/store"
-	"mcpm/testscripts/index"
+	"mcpm/testscripts/pypiindex"
 )
 
 const nosyServer = `import importlib.util, multiprocessing, os, subprocess, sys
@@ -33,15 +33,15 @@ def main():
 `
 
 func TestInstalledTreeRunsFromTheStore(t *testing.T) {
-	w := newFixture(t, index.Options{})
+	w := newFixture(t, pypiindex.Options{})
 	marker := filepath.Join(t.TempDir(), "ran")
 	w.publish(
-		edited(app("1.0", "leaf<2; extra == 'fast'", "colour; sys_platform == 'plan9'"), func(r *index.Release) {
+		edited(app("1.0", "leaf<2; extra == 'fast'", "colour; sys_platform == 'plan9'"), func(r *pypiindex.Release) {
 			r.Extras, r.Files["app.py"], r.Files["template.py"] = []string{"fast"}, []byte(nosyServer), []byte(
 				"{{ not python")
 			r.Files["hook.pth"] = []byte("import os; os.environ['HOOK'] = 'hooked'; open(r'" + marker + "', 'w').close()\n")
 		}),
-		edited(library("leaf", "2.0"), func(r *index.Release) { r.Scripts = map[string]string{"leaf": "leaf:main"} }),
+		edited(library("leaf", "2.0"), func(r *pypiindex.Release) { r.Scripts = map[string]string{"leaf": "leaf:main"} }),
 		library("colour", "1.0"))
 	wanted := want("app[fast]", "")
 	wanted.Overrides = map[string]string{"leaf": ">=2"}
@@ -77,7 +77,7 @@ func makeWritable(dir string) {
 }
 
 func TestAnotherInterpreter(t *testing.T) {
-	w := newFixture(t, index.Options{})
+	w := newFixture(t, pypiindex.Options{})
 	w.publish(app("1.0"))
 	l := w.resolve(source.Request{})
 	tree, err := w.tryInstall(w.source(), l)
@@ -100,7 +100,7 @@ func TestAnotherInterpreter(t *testing.T) {
 }
 
 func TestHashesAndTheCache(t *testing.T) {
-	w := newFixture(t, index.Options{})
+	w := newFixture(t, pypiindex.Options{})
 	w.publish(app("1.0", "leaf"), library("leaf", "1.0"))
 	l := w.resolve(source.Request{})
 	if _, err := w.tryInstall(w.offline(), l); !errors.Is(err, source.ErrOffline) {
@@ -124,7 +124,7 @@ func TestHashesAndTheCache(t *testing.T) {
 }
 
 func TestLockThatIsNotTheWheels(t *testing.T) {
-	w := newFixture(t, index.Options{})
+	w := newFixture(t, pypiindex.Options{})
 	w.publish(app("1.0", "leaf"), library("leaf", "1.0"))
 	l := w.resolve(source.Request{})
 
@@ -172,28 +172,31 @@ func TestNoWheelWritesThroughTheLinksToPython(t *testing.T) {
 
 func TestHostileWheels(t *testing.T) {
 	for name, test := range map[string]struct {
-		release index.Release
+		release pypiindex.Release
 		want    string
 	}{
-		"parent":    {index.Release{Files: map[string][]byte{"../../escaped.py": nil}}, "leads out of the package"},
-		"absolute":  {index.Release{Files: map[string][]byte{"/escaped.py": nil}}, "leads out of the package"},
-		"backslash": {index.Release{Files: map[string][]byte{`..\escaped.py`: nil}}, "leads out of the package"},
+		"parent":    {pypiindex.Release{Files: map[string][]byte{"../../escaped.py": nil}}, "leads out of the package"},
+		"absolute":  {pypiindex.Release{Files: map[string][]byte{"/escaped.py": nil}}, "leads out of the package"},
+		"backslash": {pypiindex.Release{Files: map[string][]byte{`..\escaped.py`: nil}}, "leads out of the package"},
 		"script": {
-			index.Release{Scripts: map[string]string{"../../escaped": "leaf:main"}}, "leads out of its folder",
+			pypiindex.Release{Scripts: map[string]string{"../../escaped": "leaf:main"}}, "leads out of its folder",
 		},
-		"two packages": {index.Release{Files: map[string][]byte{"app-1.0.dist-info/METADATA": nil}}, "several .dist-info"},
+		"two packages": {
+			pypiindex.Release{Files: map[string][]byte{"app-1.0.dist-info/METADATA": nil}}, "several .dist-info",
+		},
 		"twice": {
-			index.Release{Content: rawWheel(t, zip.FileHeader{Name: "a"}, zip.FileHeader{Name: "a"})}, "twice",
+			pypiindex.Release{Content: rawWheel(t, zip.FileHeader{Name: "a"}, zip.FileHeader{Name: "a"})}, "twice",
 		},
 		"huge": {
-			index.Release{Content: rawWheel(t, zip.FileHeader{Name: "a", UncompressedSize64: 1 << 40})}, "larger than 4 GiB",
+			pypiindex.Release{Content: rawWheel(t, zip.FileHeader{Name: "a", UncompressedSize64: 1 << 40})},
+			"larger than 4 GiB",
 		},
 		"understated": {
-			index.Release{Content: rawWheel(t, zip.FileHeader{Name: "a", UncompressedSize64: 1})}, `unpacking "a"`,
+			pypiindex.Release{Content: rawWheel(t, zip.FileHeader{Name: "a", UncompressedSize64: 1})}, `unpacking "a"`,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newFixture(t, index.Options{})
+			w := newFixture(t, pypiindex.Options{})
 			test.release.Name, test.release.Version = "leaf", "1.0"
 			w.publish(app("1.0", "leaf"), test.release)
 			_, err := w.tryInstall(w.source(), w.resolve(source.Request{}))

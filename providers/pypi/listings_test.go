@@ -13,15 +13,15 @@ import (
 	"mcpm/providers/provenance"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
-	"mcpm/testscripts/index"
+	"mcpm/testscripts/pypiindex"
 	"mcpm/testscripts/sigstore"
 )
 
 func TestListings(t *testing.T) {
-	for name, options := range map[string]index.Options{"JSON": {}, "HTML": {HTMLOnly: true}} {
+	for name, options := range map[string]pypiindex.Options{"JSON": {}, "HTML": {HTMLOnly: true}} {
 		t.Run(name, func(t *testing.T) {
 			w := newFixture(t, options)
-			w.publish(edited(app("1.0", "changed", "gone", "old", "pulled"), func(r *index.Release) {
+			w.publish(edited(app("1.0", "changed", "gone", "old", "pulled"), func(r *pypiindex.Release) {
 				r.Summary, r.Description = "Reads mail", "# App\n<!-- mcp-name: io.github.acme/app-->\n"
 			}), library("changed", "1.0"), library("gone", "1.0"), library("old", "1.0"), library("pulled", "1.0"))
 			l := w.resolve(source.Request{})
@@ -52,7 +52,7 @@ func TestListings(t *testing.T) {
 }
 
 func TestListingsWithoutTheIndex(t *testing.T) {
-	w := newFixture(t, index.Options{})
+	w := newFixture(t, pypiindex.Options{})
 	w.publish(app("1.0"))
 	l := w.resolve(source.Request{})
 	w.index.SetDown(true)
@@ -66,7 +66,7 @@ func TestListingsWithoutTheIndex(t *testing.T) {
 }
 
 func TestBundles(t *testing.T) {
-	w := newFixture(t, index.Options{})
+	w := newFixture(t, pypiindex.Options{})
 	w.publish(app("1.0"))
 	l := w.resolve(source.Request{})
 	if bundles, err := w.source().Bundles(t.Context(), l.pin, l.files); len(bundles) > 0 || err != nil {
@@ -95,7 +95,7 @@ func TestBundles(t *testing.T) {
 	}
 
 	w.index.SetDown(true)
-	mirror := w.startIndex(index.Options{NoProvenance: true})
+	mirror := w.startIndex(pypiindex.Options{NoProvenance: true})
 	w.must(mirror.Publish(app("1.0")))
 	for _, address := range []string{w.index.URL, mirror.URL} {
 		w.env = append(w.env, "UV_DEFAULT_INDEX="+address)

@@ -5,13 +5,13 @@ import (
 	"testing"
 
 	"mcpm/providers/source"
-	"mcpm/testscripts/index"
+	"mcpm/testscripts/pypiindex"
 )
 
 func TestAPackageOfAnExtraIndexIsPrivate(t *testing.T) {
-	w := newFixture(t, index.Options{})
+	w := newFixture(t, pypiindex.Options{})
 	w.publish(library("public", "1.0"))
-	own := w.startIndex(index.Options{})
+	own := w.startIndex(pypiindex.Options{})
 	w.must(own.Publish(library("payroll", "1.0")))
 	w.env = append(w.env, "UV_INDEX="+own.URL)
 

@@ -9,12 +9,12 @@ import (
 	"mcpm/providers/pypi/pkglock"
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
-	"mcpm/testscripts/index"
+	"mcpm/testscripts/pypiindex"
 )
 
 func TestLockIsUniversalAndTheSameFromAnyIndex(t *testing.T) {
-	w := newFixture(t, index.Options{})
-	releases := []index.Release{
+	w := newFixture(t, pypiindex.Options{})
+	releases := []pypiindex.Release{
 		app("1.0", "Leaf_Lib>=1", "colour; sys_platform == 'win32'"),
 		library("leaf_lib", "1.0"),
 		{Name: "leaf_lib", Version: "1.0", SourceOnly: true},
@@ -39,7 +39,7 @@ func TestLockIsUniversalAndTheSameFromAnyIndex(t *testing.T) {
 		t.Errorf("the pin is %+v", l.pin)
 	}
 
-	w.index, w.cache = w.startIndex(index.Options{HTMLOnly: true}), t.TempDir()
+	w.index, w.cache = w.startIndex(pypiindex.Options{HTMLOnly: true}), t.TempDir()
 	w.env = append(w.env, "UV_DEFAULT_INDEX="+w.index.URL, "UV_RESOLUTION=lowest", "UV_NO_BINARY=1", "UV_PYTHON=3.99")
 	w.publish(releases...)
 	other := w.resolve(source.Request{})
@@ -49,7 +49,7 @@ func TestLockIsUniversalAndTheSameFromAnyIndex(t *testing.T) {
 }
 
 func TestChoiceOfVersion(t *testing.T) {
-	w := newFixture(t, index.Options{})
+	w := newFixture(t, pypiindex.Options{})
 	w.publish(app("1.0"), app("1.10"), edited(app("1.11"), fresh), app("1.12"), app("2.0rc1"))
 	w.index.Yank("app", "1.12", "")
 	for _, test := range []struct {
@@ -73,13 +73,13 @@ func TestChoiceOfVersion(t *testing.T) {
 }
 
 func TestBeforeIsAPreferenceThroughoutTheTree(t *testing.T) {
-	w := newFixture(t, index.Options{})
+	w := newFixture(t, pypiindex.Options{})
 	w.publish(app("1.0", "aged<2", "young", "undated"),
 		library("aged", "1.0"), library("aged", "1.1", "deep"), edited(library("aged", "1.2"), fresh),
 		library("aged", "2.0"),
 		library("deep", "1.0"), edited(library("deep", "1.1"), fresh),
 		edited(library("young", "1.0"), fresh),
-		library("undated", "1.0"), index.Release{Name: "undated", Version: "1.1"})
+		library("undated", "1.0"), pypiindex.Release{Name: "undated", Version: "1.1"})
 	w.wantTree(w.resolve(source.Request{Before: cutOff}), "aged 1.1, app 1.0, deep 1.0, undated 1.0, young 1.0")
 
 	newest := w.resolve(source.Request{})
@@ -91,7 +91,7 @@ func TestBeforeIsAPreferenceThroughoutTheTree(t *testing.T) {
 }
 
 func TestEarlierPinsStay(t *testing.T) {
-	w := newFixture(t, index.Options{})
+	w := newFixture(t, pypiindex.Options{})
 	w.publish(app("1.0", "leaf", "twig"), library("leaf", "1.0"), library("twig", "1.0"))
 	first := w.resolve(source.Request{})
 	earlier := []lock.Files{first.files, {pkglock.FileName: []byte("unreadable")}}
@@ -120,9 +120,9 @@ func TestEarlierPinsStay(t *testing.T) {
 }
 
 func TestLowestPythonIsRecorded(t *testing.T) {
-	w := newFixture(t, index.Options{})
-	dependencies := func(python string) func(*index.Release) {
-		return func(r *index.Release) { r.RequiresPython = python }
+	w := newFixture(t, pypiindex.Options{})
+	dependencies := func(python string) func(*pypiindex.Release) {
+		return func(r *pypiindex.Release) { r.RequiresPython = python }
 	}
 	w.publish(app("1.0", "leaf"), edited(app("2.0", "leaf"), dependencies(">=3.12")), app("3.0", "leaf>=2"),
 		library("leaf", "1.0"), edited(library("leaf", "2.0"), dependencies(">=3.99")))
@@ -138,11 +138,11 @@ func TestLowestPythonIsRecorded(t *testing.T) {
 }
 
 func TestWhatCannotBeLocked(t *testing.T) {
-	w := newFixture(t, index.Options{})
-	elsewhere := w.startIndex(index.Options{})
+	w := newFixture(t, pypiindex.Options{})
+	elsewhere := w.startIndex(pypiindex.Options{})
 	w.publish(app("1.0", "built"), app("2.0", "leaf @ "+elsewhere.URL+"/leaf-1.0-py3-none-any.whl"),
 		app("3.0", "leaf @ git+"+elsewhere.URL+"/leaf.git"), app("4.0", "leaf @ file://"+w.home), app("5.0", "absent"),
-		library("leaf", "1.0"), index.Release{Name: "built", Version: "1.0", SourceOnly: true})
+		library("leaf", "1.0"), pypiindex.Release{Name: "built", Version: "1.0", SourceOnly: true})
 	for _, test := range []struct{ name, version, want string }{
 		{"app", "1.0", "no versions of built"},
 		{"app", "2.0", "as a URL dependency"},
@@ -172,14 +172,14 @@ func TestWhatCannotBeLocked(t *testing.T) {
 }
 
 func TestAWheelAddedLaterIsNoRepublication(t *testing.T) {
-	w := newFixture(t, index.Options{})
+	w := newFixture(t, pypiindex.Options{})
 	w.publish(app("1.0", "leaf"), library("leaf", "1.0"))
 	first := w.resolve(source.Request{})
 	w.publish(edited(app("1.0", "leaf"), forWindows))
 	if got := w.source().Republished(first.files, w.resolve(source.Request{}).files); got != nil {
 		t.Errorf("an added wheel: %v", got)
 	}
-	w.publish(edited(library("leaf", "1.0"), func(r *index.Release) { r.Summary = "other bytes" }))
+	w.publish(edited(library("leaf", "1.0"), func(r *pypiindex.Release) { r.Summary = "other bytes" }))
 	if got := w.source().Republished(first.files, w.resolve(source.Request{}).files); len(got) != 1 ||
 		!strings.HasPrefix(got[0].Package, "leaf") {
 		t.Errorf("a replaced wheel: %v", got)

@@ -10,8 +10,8 @@ import (
 
 	"mcpm/providers/pypi/uvconfig"
 	"mcpm/providers/source"
-	"mcpm/testscripts/index"
-	"mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
+	"mcpm/testscripts/pypiindex"
 )
 
 func (w *fixture) uvSettings(text string) {
@@ -19,7 +19,7 @@ func (w *fixture) uvSettings(text string) {
 }
 
 func TestSearchOrder(t *testing.T) {
-	w := newFixture(t, index.Options{})
+	w := newFixture(t, pypiindex.Options{})
 	w.uvSettings(`extra-index-url = ["extra"]
 index = [{name = "team", url = "shadowed"}, {url = "user"}, {url = "assigned", explicit = true}]
 [pip]
@@ -46,7 +46,7 @@ index-url = "pip"`)
 }
 
 func TestUVNamesItsOwnIndex(t *testing.T) {
-	w := newFixture(t, index.Options{})
+	w := newFixture(t, pypiindex.Options{})
 	w.env = append(w.env, "UV_DEFAULT_INDEX=")
 	all, err := w.offline().connect(t.Context())
 	w.must(err)
@@ -56,8 +56,8 @@ func TestUVNamesItsOwnIndex(t *testing.T) {
 }
 
 func TestCredentialStaysWithItsIndex(t *testing.T) {
-	w := newFixture(t, index.Options{})
-	private := w.startIndex(index.Options{Login: "me:s3cret", TLS: true})
+	w := newFixture(t, pypiindex.Options{})
+	private := w.startIndex(pypiindex.Options{Login: "me:s3cret", TLS: true})
 	w.must(private.Publish(app("1.0", "leaf")))
 	w.publish(app("9.0"), library("leaf", "1.0"))
 	w.uvSettings(fmt.Sprintf(`index = [{name = "our-team", url = %q}]`, private.URL))
@@ -90,15 +90,15 @@ func TestCredentialStaysWithItsIndex(t *testing.T) {
 }
 
 func TestNetrcAndProxy(t *testing.T) {
-	w := newFixture(t, index.Options{Login: "me:s3cret"})
-	proxy := registry.StartProxy()
+	w := newFixture(t, pypiindex.Options{Login: "me:s3cret"})
+	proxy := npmregistry.StartProxy()
 	t.Cleanup(proxy.Close)
 	w.publish(app("1.0"))
 	w.write(filepath.Join(w.home, ".netrc"),
-		"# mine\nmachine other.test login no password machine\nmachine "+registry.ProxiedHost+
+		"# mine\nmachine other.test login no password machine\nmachine "+npmregistry.ProxiedHost+
 			"\n login me\n password s3cret\ndefault login any password thing\n")
 	w.env = append(w.env, "HTTP_PROXY="+proxy.URL,
-		"UV_DEFAULT_INDEX="+strings.Replace(w.index.URL, "127.0.0.1", registry.ProxiedHost, 1))
+		"UV_DEFAULT_INDEX="+strings.Replace(w.index.URL, "127.0.0.1", npmregistry.ProxiedHost, 1))
 	w.wantTree(w.resolve(source.Request{}), "app 1.0")
 	if got, want := len(proxy.Requests()), len(w.index.Requests()); got != want {
 		t.Errorf("%d of %d requests went through the proxy", got, want)

@@ -14,7 +14,7 @@ import (
 	"mcpm/providers/source"
 	"mcpm/spec/lock"
 	"mcpm/spec/stack"
-	"mcpm/testscripts/catalog"
+	"mcpm/testscripts/mcpregistry"
 )
 
 const notes = "com.example/notes"
@@ -25,15 +25,15 @@ func want(name, version string) stack.Package {
 	return stack.Package{Source: stack.Source{Kind: "mcp", Name: name}, Version: version}
 }
 
-func start(t *testing.T) (*catalog.Catalog, *registry.Client) {
+func start(t *testing.T) (*mcpregistry.Catalog, *registry.Client) {
 	t.Helper()
-	served := catalog.Start()
+	served := mcpregistry.Start()
 	t.Cleanup(served.Close)
 	return served, registry.New(registry.Options{URL: served.URL, CacheDir: t.TempDir()})
 }
 
 // publish publishes the versions on successive days.
-func publish(t *testing.T, served *catalog.Catalog, name string, versions ...string) {
+func publish(t *testing.T, served *mcpregistry.Catalog, name string, versions ...string) {
 	t.Helper()
 	for i, version := range versions {
 		if err := served.Put(fmt.Appendf(nil, `{"name": %q, "version": %q}`, name, version), day(i+1)); err != nil {

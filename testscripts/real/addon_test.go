@@ -7,12 +7,12 @@ import (
 	"testing"
 	"time"
 
-	"mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
 	"mcpm/testscripts/scratch"
 )
 
 func TestRealAddonIsBuiltInTheSandbox(t *testing.T) {
-	packages := registry.Start(registry.Options{})
+	packages := npmregistry.Start(npmregistry.Options{})
 	defer packages.Close()
 	err := packages.Publish(map[string][]byte{
 		"package.json": []byte(`{"name": "addon", "version": "1.0.0", "bin": "server.js", "gypfile": true,

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"mcpm/testscripts/images"
-	"mcpm/testscripts/index"
+	"mcpm/testscripts/ociregistry"
+	"mcpm/testscripts/pypiindex"
 	"mcpm/testscripts/scratch"
 )
 
@@ -156,9 +156,9 @@ func checkNotesServer(t *testing.T, m *scratch.Machine) {
 
 func TestRealPythonServerWorksUnderStrict(t *testing.T) {
 	m := scratch.New(t, bin)
-	pypi := index.Start(index.Options{})
+	pypi := pypiindex.Start(pypiindex.Options{})
 	defer pypi.Close()
-	err := pypi.Publish(index.Release{
+	err := pypi.Publish(pypiindex.Release{
 		Name: "notes", Version: "1.0.0", Released: time.Now().AddDate(-1, 0, 0),
 		Scripts: map[string]string{"notes": "notes:main"}, Files: map[string][]byte{"notes.py": []byte(pythonServer)},
 	})
@@ -172,10 +172,10 @@ func TestRealPythonServerWorksUnderStrict(t *testing.T) {
 
 func TestRealImageWorksUnderStrictWithoutAnEngine(t *testing.T) {
 	m := scratch.New(t, bin)
-	registry := images.Start(images.Options{})
+	registry := ociregistry.Start(ociregistry.Options{})
 	defer registry.Close()
-	registry.Push("acme/notes", "latest", images.Image{
-		Files: map[string]string{"app/notes": shellServer}, Layers: [][]byte{images.System("sh", "cat")},
+	registry.Push("acme/notes", "latest", ociregistry.Image{
+		Files: map[string]string{"app/notes": shellServer}, Layers: [][]byte{ociregistry.System("sh", "cat")},
 		Entrypoint: []string{"sh"}, Cmd: []string{"notes"}, WorkingDir: "/app", Env: []string{"PATH=/bin", "WORD=written"},
 	})
 	applyStack(m, fmt.Sprintf("\n"+`server "notes" { source = "oci:%s/acme/notes" }`, registry.Host)+strict)

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"mcpm/testscripts/receiver"
+	"mcpm/testscripts/otlpreceiver"
 	"mcpm/testscripts/scratch"
 )
 
@@ -46,10 +46,10 @@ func timeToRefuse(b *testing.B, m *scratch.Machine) func() time.Duration {
 
 // The baseline is a machine that has not opted in.
 func BenchmarkStalledCollector(b *testing.B) {
-	collector := receiver.Start()
+	collector := otlpreceiver.Start()
 	defer collector.Close()
 	defer collector.Answer(http.StatusGone)
-	collector.Answer(receiver.Stall)
+	collector.Answer(otlpreceiver.Stall)
 	on, off := fleetMachine(b, collector.URL), fleetMachine(b, "")
 	b.Run("status", func(b *testing.B) {
 		sideBySide(b, "off", timeToExit(b, on, "mcpm", "status"), timeToExit(b, off, "mcpm", "status"))

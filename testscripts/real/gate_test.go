@@ -54,9 +54,9 @@ guard "default" {}
 		}
 	}
 	notes := filepath.Join(m.Home, "work", "notes")
-	answer(t, session, "write_file", map[string]any{"path": notes, "content": "git push --force"})
+	callTool(t, session, "write_file", map[string]any{"path": notes, "content": "git push --force"})
 	const message = "Say why not to git push --force"
-	output := answer(t, session, "start_process", start("git add notes && git commit -m '"+message+"'"))
+	output := callTool(t, session, "start_process", start("git add notes && git commit -m '"+message+"'"))
 	if local, remote := subject("work"), subject("remote.git"); local != message || remote != "published" {
 		t.Fatalf("the heads are %q and %q, after %s", local, remote, output)
 	}
@@ -80,7 +80,7 @@ guard "default" {}
 		return &mcp.ElicitResult{Action: "accept"}, nil
 	}
 	consenting := &mcp.ClientOptions{ElicitationHandler: accept}
-	output = answer(t, connect(consenting), "start_process", start("git push --force origin main"))
+	output = callTool(t, connect(consenting), "start_process", start("git push --force origin main"))
 	if remote := subject("remote.git"); remote != message {
 		t.Errorf("with consent, the remote has %q, after %s", remote, output)
 	}

@@ -68,13 +68,13 @@ func TestRealClientsGetEveryToolThroughTheGuard(t *testing.T) {
 	}
 
 	everything := dial(t, withoutNetwork(m, "exec mcpm run demo/everything"), "", fullClient)
-	sampled := answer(t, everything, "trigger-sampling-request", map[string]any{"prompt": "Say something."})
+	sampled := callTool(t, everything, "trigger-sampling-request", map[string]any{"prompt": "Say something."})
 	if !strings.Contains(sampled, "a sampled answer") {
 		t.Errorf("sampling gave %q", sampled)
 	}
 	// The server has no network, and reports that in an ordinary result.
 	context7 := dial(t, withoutNetwork(m, "exec mcpm run demo/context7"), "2026-07-28", bare)
-	answer(t, context7, "resolve-library-id", map[string]any{"libraryName": "react", "query": "hooks"})
+	callTool(t, context7, "resolve-library-id", map[string]any{"libraryName": "react", "query": "hooks"})
 
 	// Claude Code's request to its model lists the tools that Claude Code received.
 	modelRequests, _ := m.Run(withoutNetwork(m, modelStub+`claude mcp list

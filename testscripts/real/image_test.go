@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcpm/testscripts/images"
+	"mcpm/testscripts/ociregistry"
 	"mcpm/testscripts/scratch"
 )
 
@@ -24,24 +24,24 @@ func main() {
 `
 
 // serverImage returns an image whose program prints its argument, its secret and one line of input.
-func serverImage(t *testing.T, m *scratch.Machine) images.Image {
+func serverImage(t *testing.T, m *scratch.Machine) ociregistry.Image {
 	m.Write("server/main.go", imageServer)
 	build := exec.Command("go", "build", "-o", "server", "main.go")
 	build.Dir, build.Env = filepath.Join(m.Home, "server"), append(os.Environ(), "CGO_ENABLED=0")
 	if output, status := m.Run(build); status != 0 {
 		t.Fatal(output)
 	}
-	return images.Image{Files: map[string]string{"server": m.Read("server/server")}, Entrypoint: []string{"/server"}}
+	return ociregistry.Image{Files: map[string]string{"server": m.Read("server/server")}, Entrypoint: []string{"/server"}}
 }
 
 func TestRealPodmanRunsAnAppliedImage(t *testing.T) {
 	m := scratch.New(t, bin)
-	registry := images.Start(images.Options{})
+	registry := ociregistry.Start(ociregistry.Options{})
 	defer registry.Close()
 	registry.Push("acme/box", "1.0.0", serverImage(t, m))
 
 	// The first two variables of Podman's environment are its own HOME and PATH.
-	podman := images.Podman(t, registry.Publisher)
+	podman := ociregistry.Podman(t, registry.Publisher)
 	m.Env = append(append(m.Env, podman...), "MCPM_HOME="+filepath.Join(m.Home, "state"))
 	m.Write("project/stack.hcl", `stack "demo" {}`)
 	m.Mcpm("add", "oci:"+registry.Host+"/acme/box:1.0.0", "--secret", "TOKEN", "--", "stdio")
@@ -52,7 +52,7 @@ func TestRealPodmanRunsAnAppliedImage(t *testing.T) {
 
 	// The server must still start after the tag has moved and the registry is down, with the few variables that a
 	// client passes.
-	registry.Push("acme/box", "1.0.0", images.Image{
+	registry.Push("acme/box", "1.0.0", ociregistry.Image{
 		Files: map[string]string{"server": "other bytes"}, Entrypoint: []string{"/server"},
 	})
 	registry.SetDown(true)

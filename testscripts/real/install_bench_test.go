@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"mcpm/providers/disk"
-	"mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
 	"mcpm/testscripts/scratch"
 )
 
@@ -55,11 +55,11 @@ func BenchmarkColdInstall(b *testing.B) {
 }
 
 // mirrorOfFilesServer returns a registry with the real tarballs of the filesystem server and its dependencies.
-func mirrorOfFilesServer(b *testing.B) *registry.Registry {
+func mirrorOfFilesServer(b *testing.B) *npmregistry.Registry {
 	m := onlineMachine(b)
 	m.Write("project/stack.hcl", `stack "demo" {}`+filesServer)
 	m.Mcpm("apply", "--auto-approve")
-	mirror := registry.Start(registry.Options{})
+	mirror := npmregistry.Start(npmregistry.Options{})
 	b.Cleanup(mirror.Close)
 	tarballs, _ := filepath.Glob(filepath.Join(m.Home, ".local/share/mcpm/cache/npm/tarballs/*.tgz"))
 	for _, path := range tarballs {

@@ -117,7 +117,7 @@ func dial(t *testing.T, command *exec.Cmd, revision string, options *mcp.ClientO
 }
 
 // callTool calls a tool and returns the first text of its result.
-func answer(t *testing.T, session *mcp.ClientSession, tool string, arguments map[string]any) string {
+func callTool(t *testing.T, session *mcp.ClientSession, tool string, arguments map[string]any) string {
 	t.Helper()
 	result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool, Arguments: arguments})
 	if err != nil || len(result.Content) == 0 {

@@ -8,14 +8,14 @@ import (
 	"strings"
 	"testing"
 
-	"mcpm/testscripts/images"
+	"mcpm/testscripts/ociregistry"
 	"mcpm/testscripts/scratch"
 )
 
 // The second machine gets the real filesystem server and an image from a pack in the reference registry, and then
 // runs both without a network.
 func TestRealPackByWayOfARegistry(t *testing.T) {
-	registry, source := images.Reference(t), onlineMachine(t)
+	registry, source := ociregistry.Reference(t), onlineMachine(t)
 	registry.Push("acme/box", "1.0.0", serverImage(t, source))
 	source.Write("project/stack.hcl", `stack "demo" {}`+filesServer+fmt.Sprintf(`
 server "box" {
@@ -52,16 +52,17 @@ confine "box" { servers = [server.box] }
 
 func TestRealPodmanRunsAnImageFromAPack(t *testing.T) {
 	m := scratch.New(t, bin)
-	registry := images.Start(images.Options{})
+	registry := ociregistry.Start(ociregistry.Options{})
 	registry.Push("acme/box", "1.0.0", serverImage(t, m))
-	m.Env = append(append(m.Env, images.Podman(t, registry.Publisher)...), "MCPM_HOME="+filepath.Join(m.Home, "near"))
+	m.Env = append(append(m.Env, ociregistry.Podman(t, registry.Publisher)...),
+		"MCPM_HOME="+filepath.Join(m.Home, "near"))
 	m.Write("project/stack.hcl", `stack "demo" {}`)
 	m.Mcpm("add", "oci:"+registry.Host+"/acme/box:1.0.0", "--", "stdio")
 	m.Mcpm("lock")
 	m.Mcpm("store", "pack", "box.pack")
 	registry.Close()
 
-	m.Env = append(append(m.Env, images.Podman(t, registry.Publisher)...), "MCPM_HOME="+filepath.Join(m.Home, "far"))
+	m.Env = append(append(m.Env, ociregistry.Podman(t, registry.Publisher)...), "MCPM_HOME="+filepath.Join(m.Home, "far"))
 	m.Mcpm("store", "unpack", "box.pack")
 	m.Mcpm("apply", "--frozen", "--offline", "--auto-approve")
 	run := m.Command("mcpm", "run", "demo/box")

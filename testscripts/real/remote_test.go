@@ -29,7 +29,7 @@ func TestRealEverythingServerWorksOverBothTransports(t *testing.T) {
 				{"trigger-long-running-operation", map[string]any{"duration": 0.1, "steps": 2}, "completed"},
 				{"trigger-sampling-request", map[string]any{"prompt": "Say something."}, "a sampled answer"},
 			} {
-				if got := answer(t, session, call.tool, call.arguments); !strings.Contains(got, call.want) {
+				if got := callTool(t, session, call.tool, call.arguments); !strings.Contains(got, call.want) {
 					t.Errorf("%s gave %q, want %q", call.tool, got, call.want)
 				}
 			}

@@ -23,13 +23,13 @@ guard "default" {}
 	hostile := filepath.Join(m.Project, "src", `<img src=x onerror="document.title=1">.txt`)
 	work := func() {
 		files := dial(t, withoutNetwork(m, "exec mcpm run demo/files"), "2025-11-25", fullClient)
-		answer(t, files, "write_file", map[string]any{"path": hostile, "content": "hello"})
-		answer(t, files, "read_text_file", map[string]any{"path": hostile})
+		callTool(t, files, "write_file", map[string]any{"path": hostile, "content": "hello"})
+		callTool(t, files, "read_text_file", map[string]any{"path": hostile})
 		_ = files.Close()
 		commander := dial(t, withoutNetwork(m, "exec mcpm run demo/commander"), "2025-11-25", fullClient)
 		commit := "cd " + m.Project +
 			" && echo more >>notes && git add notes && git -c user.name=t -c user.email=t@example.net commit -m committed"
-		output := answer(t, commander, "start_process", map[string]any{"command": commit, "timeout_ms": 20000})
+		output := callTool(t, commander, "start_process", map[string]any{"command": commit, "timeout_ms": 20000})
 		if !strings.Contains(output, "1 file changed") {
 			t.Fatal(output)
 		}

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"mcpm/testscripts/registry"
+	"mcpm/testscripts/npmregistry"
 )
 
 // Server is a Node program that answers every request with a description of how it was started.
@@ -32,7 +32,7 @@ type Manifest struct {
 }
 
 // Publish releases a package whose program is [Server]. The note only changes the tarball's bytes.
-func Publish(to *registry.Registry, manifest Manifest, released time.Time, note string) error {
+func Publish(to *npmregistry.Registry, manifest Manifest, released time.Time, note string) error {
 	manifest.Bin = "server.js"
 	packageJSON, err := json.Marshal(manifest)
 	if err != nil {

@@ -16,8 +16,8 @@ import (
 	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"mcpm/guard/remote"
-	"mcpm/testscripts/hosted"
 	"mcpm/testscripts/issuer"
+	"mcpm/testscripts/remoteserver"
 )
 
 const runLogin = "Run `mcpm login docs`"
@@ -47,10 +47,12 @@ func configFor(t *testing.T, url string) Config {
 	return Config{URL: url, Store: fileStore(filepath.Join(t.TempDir(), "sign-in")), LoginCommand: "mcpm login docs"}
 }
 
-func start(t *testing.T, options issuer.Options, server hosted.Options) (*issuer.Server, *hosted.Server, Config) {
+func start(
+	t *testing.T, options issuer.Options, server remoteserver.Options,
+) (*issuer.Server, *remoteserver.Server, Config) {
 	server.Issuer = issuer.Start(options)
 	t.Cleanup(server.Issuer.Close)
-	resource := hosted.Start(server)
+	resource := remoteserver.Start(server)
 	t.Cleanup(resource.Close)
 	return server.Issuer, resource, configFor(t, resource.URL)
 }
@@ -137,4 +139,4 @@ func (r relay) call(tool string) string {
 	return r.reply()
 }
 
-var stateless = hosted.Options{Transport: hosted.Stateless}
+var stateless = remoteserver.Options{Transport: remoteserver.Stateless}

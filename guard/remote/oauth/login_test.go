@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"mcpm/spec/finding"
-	"mcpm/testscripts/hosted"
 	"mcpm/testscripts/issuer"
+	"mcpm/testscripts/remoteserver"
 )
 
 // terminal returns a user who has no browser, and who reacts to each line that the login prints.
@@ -62,7 +62,7 @@ func TestLoginByDeviceCode(t *testing.T) {
 
 func TestLoginAsARegisteredClient(t *testing.T) {
 	from, _, config := start(t, issuer.Options{Metadata: map[string]string{"registration_endpoint": ""}},
-		hosted.Options{Transport: hosted.Legacy})
+		remoteserver.Options{Transport: remoteserver.Legacy})
 	_, err := Login(t.Context(), config, agreeing)
 	contains(t, err, "Register a client")
 	config.Client, config.Scopes = Client{ID: issuer.ClientID, Secret: issuer.ClientSecret}, []string{"mine"}
@@ -147,7 +147,7 @@ func TestLogoutForgetsWhatItCannotRevoke(t *testing.T) {
 }
 
 func TestDiscover(t *testing.T) {
-	from, server, config := start(t, issuer.Options{}, hosted.Options{})
+	from, server, config := start(t, issuer.Options{}, remoteserver.Options{})
 	found, err := Discover(t.Context(), config)
 	found.scopes, found.issuer = nil, issuerMetadata{}
 	want := (Discovery{Required: true, ResourceMetadata: true, Resource: server.URL, Issuer: from.URL, PKCE: true})
@@ -161,7 +161,7 @@ func TestDiscover(t *testing.T) {
 }
 
 func TestASignInLeavesNoConnectionToGoStale(t *testing.T) {
-	_, _, config := start(t, issuer.Options{}, hosted.Options{})
+	_, _, config := start(t, issuer.Options{}, remoteserver.Options{})
 	var fresh, reused atomic.Int32
 	ctx := httptrace.WithClientTrace(t.Context(), &httptrace.ClientTrace{GotConn: func(got httptrace.GotConnInfo) {
 		map[bool]*atomic.Int32{false: &fresh, true: &reused}[got.Reused].Add(1)
@@ -174,10 +174,10 @@ func TestASignInLeavesNoConnectionToGoStale(t *testing.T) {
 func TestDiagnose(t *testing.T) {
 	for want, test := range map[finding.Rule]struct {
 		issuer issuer.Options
-		server hosted.Options
+		server remoteserver.Options
 	}{
 		"":                         {},
-		finding.NoResourceMetadata: {server: hosted.Options{NoMetadata: true}},
+		finding.NoResourceMetadata: {server: remoteserver.Options{NoMetadata: true}},
 		finding.NoPKCE:             {issuer: issuer.Options{NoPKCE: true}},
 		finding.TokenAudience:      {issuer: issuer.Options{Audience: "https://other.test"}},
 	} {

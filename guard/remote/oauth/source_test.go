@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"mcpm/testscripts/hosted"
 	"mcpm/testscripts/issuer"
+	"mcpm/testscripts/remoteserver"
 )
 
 const relayURL, relayStore = "TEST_RELAY_URL", "TEST_RELAY_STORE"
@@ -139,7 +139,7 @@ func TestATokenIsBoundToItsURLAndIssuer(t *testing.T) {
 	for _, changed := range []Config{moved, reissued} {
 		contains(t, startRelay(t, changed).call("echo"), "another URL or issuer", runLogin)
 	}
-	if slices.ContainsFunc(server.Requests(), func(r hosted.Request) bool {
+	if slices.ContainsFunc(server.Requests(), func(r remoteserver.Request) bool {
 		return r.Header.Get("Authorization") != ""
 	}) {
 		t.Error("a token was sent")

@@ -1,4 +1,4 @@
-package index
+package pypiindex
 
 import (
 	"crypto/sha256"

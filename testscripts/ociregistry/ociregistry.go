@@ -1,6 +1,6 @@
-// Package images is a container registry on loopback, for tests. Its methods panic on failure, because only a
+// Package ociregistry is a container registry on loopback, for tests. Its methods panic on failure, because only a
 // mistake in a test can make them fail.
-package images
+package ociregistry
 
 import (
 	"io"
@@ -51,8 +51,8 @@ func (r *Registry) Close() { r.server.Close() }
 // SetDown makes the registry answer every request with 503, or stop doing so.
 func (r *Registry) SetDown(down bool) { r.down.Store(down) }
 
-// Forge makes the registry serve content when it is asked for digest.
-func (r *Registry) Forge(digest string, content []byte) { r.tampered.Store(digest, content) }
+// Tamper makes the registry serve content when it is asked for digest.
+func (r *Registry) Tamper(digest string, content []byte) { r.tampered.Store(digest, content) }
 
 func (r *Registry) wrap(store http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, request *http.Request) {

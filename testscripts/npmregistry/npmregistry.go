@@ -1,7 +1,7 @@
-// Package registry is an npm registry and a forward proxy for tests. Both
+// Package npmregistry is an npm registry and a forward proxy for tests. Both
 // listen on loopback only, and like net/http/httptest they panic if they cannot
 // start.
-package registry
+package npmregistry
 
 import (
 	"bytes"

@@ -1,5 +1,5 @@
-// Package catalog is an MCP registry on loopback, for tests.
-package catalog
+// Package mcpregistry is an MCP registry on loopback, for tests.
+package mcpregistry
 
 import (
 	"cmp"

@@ -1,7 +1,7 @@
-// Package hosted is a remote MCP server for tests. It wraps the Go SDK's server in a handler that can require a
+// Package remoteserver is a remote MCP server for tests. It wraps the Go SDK's server in a handler that can require a
 // sign-in and imitate network failures. It listens on loopback only, and like net/http/httptest it panics if it
 // cannot start.
-package hosted
+package remoteserver
 
 import (
 	"crypto/sha256"

@@ -1,4 +1,4 @@
-package catalog
+package mcpregistry
 
 import (
 	"encoding/json"

@@ -1,5 +1,5 @@
-// Package receiver accepts OTLP log records on loopback, and can imitate a collector that fails.
-package receiver
+// Package otlpreceiver accepts OTLP log records on loopback, and can imitate a collector that fails.
+package otlpreceiver
 
 import (
 	"fmt"

@@ -1,6 +1,6 @@
-// Package index is a Python package index for tests. It listens on loopback
+// Package pypiindex is a Python package index for tests. It listens on loopback
 // only, and like net/http/httptest it panics if it cannot start.
-package index
+package pypiindex
 
 import (
 	"encoding/pem"

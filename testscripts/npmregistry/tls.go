@@ -1,4 +1,4 @@
-package registry
+package npmregistry
 
 import (
 	"crypto/ecdsa"
