@@ -31,7 +31,8 @@ const (
 type Options struct {
 	// URL is the service's address without /v1. The default is the public OSV service.
 	URL string
-	// CacheDir gets a subfolder "advisories" for the text of advisories. Which advisories apply is never cached.
+	// CacheDir is the folder under which advisory records are cached. The list of advisories for a package is never
+	// cached.
 	CacheDir string
 	// Offline makes every query fail with [source.ErrOffline].
 	Offline bool
@@ -51,8 +52,8 @@ type Advisory struct {
 
 // Client queries one OSV service. It is safe for concurrent use.
 type Client struct {
-	url     string
-	network func() (*fetch.Client, error)
+	url        string
+	httpClient func() (*fetch.Client, error)
 }
 
 // New returns a client. It does no I/O.
@@ -63,8 +64,8 @@ func New(options Options) *Client {
 		network.CacheDir = filepath.Join(options.CacheDir, "advisories")
 	}
 	return &Client{
-		url:     strings.TrimRight(cmp.Or(options.URL, defaultURL), "/"),
-		network: sync.OnceValues(func() (*fetch.Client, error) { return fetch.New(network) }),
+		url:        strings.TrimRight(cmp.Or(options.URL, defaultURL), "/"),
+		httpClient: sync.OnceValues(func() (*fetch.Client, error) { return fetch.New(network) }),
 	}
 }
 
@@ -77,8 +78,8 @@ func (c *Client) Query(ctx context.Context, ecosystem string, packages []source.
 	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	hits, searchErr := c.search(ctx, queriesFor(ecosystem, packages))
-	records, recordsErr := c.records(ctx, hits)
-	found := describe(hits, records)
+	records, recordsErr := c.fetchRecords(ctx, hits)
+	found := toAdvisories(hits, records)
 	err := cmp.Or(searchErr, recordsErr)
 	if err == nil || slices.ContainsFunc(found, func(a Advisory) bool { return a.Malware }) {
 		return found, nil
@@ -90,19 +91,19 @@ func (c *Client) Query(ctx context.Context, ecosystem string, packages []source.
 	return found, fetch.Unavailable(remedy.With(fmt.Errorf("asking OSV for advisories: %w", err), "%s", advice))
 }
 
-// fetchJSON sends a request whose URL is a path on the service, and decodes the answer.
-func fetchJSON[T any](ctx context.Context, c *Client, request fetch.Request) (answer T, err error) {
-	network, err := c.network()
+// fetchJSON sends a request whose URL is a path on the service, and decodes the response.
+func fetchJSON[T any](ctx context.Context, c *Client, request fetch.Request) (response T, err error) {
+	network, err := c.httpClient()
 	if err != nil {
-		return answer, err
+		return response, err
 	}
 	request.URL, request.Accept, request.Timeout = c.url+request.URL, "application/json", requestTimeout
 	data, err := network.Bytes(ctx, request)
 	if err != nil {
-		return answer, err
+		return response, err
 	}
-	if err := json.Unmarshal(data, &answer); err != nil {
-		return answer, fmt.Errorf("the answer is not in OSV's format: %w", err)
+	if err := json.Unmarshal(data, &response); err != nil {
+		return response, fmt.Errorf("the answer is not in OSV's format: %w", err)
 	}
-	return answer, nil
+	return response, nil
 }

@@ -25,11 +25,11 @@ func start(t *testing.T) *osv.Server {
 // scripted returns a client for a fake service that has only the given answers, by path.
 func scripted(t *testing.T, answers map[string]string) *Client {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		answer, ok := answers[r.URL.Path]
+		response, ok := answers[r.URL.Path]
 		if !ok {
 			w.WriteHeader(http.StatusNotFound)
 		}
-		fmt.Fprint(w, answer)
+		fmt.Fprint(w, response)
 	}))
 	t.Cleanup(server.Close)
 	return New(Options{URL: server.URL})
@@ -86,7 +86,7 @@ func TestRecordsAreCachedUntilModified(t *testing.T) {
 func TestNoAnswerIsUnavailable(t *testing.T) {
 	down := start(t)
 	down.SetDown(true)
-	batch := func(answer string) *Client { return scripted(t, map[string]string{"/v1/querybatch": answer}) }
+	batch := func(response string) *Client { return scripted(t, map[string]string{"/v1/querybatch": response}) }
 	for cause, client := range map[string]*Client{
 		"503":             New(Options{URL: down.URL}),
 		"--offline":       New(Options{URL: down.URL, Offline: true}),

@@ -5,15 +5,16 @@ import (
 	"slices"
 )
 
-// describe converts hits to advisories. If a hit's record is missing, the advisory has only what its ID reveals.
-func describe(hits []hit, records map[string]record) []Advisory {
+// toAdvisories converts hits to advisories. If a hit's record is missing, the advisory has only what its ID
+// reveals.
+func toAdvisories(hits []hit, records map[string]record) []Advisory {
 	var found []Advisory
 	for _, h := range hits {
 		if r := records[h.ID]; r.Withdrawn == "" {
 			found = append(found, Advisory{
 				ID: h.ID, Package: h.Package.Name, Version: h.Version,
 				Summary: r.summary(), Severity: r.severity(), Fixed: r.fixedAfter(h.release),
-				Malware: namesMalware([]string{h.ID}) || namesMalware(r.Aliases),
+				Malware: hasMalwareID([]string{h.ID}) || hasMalwareID(r.Aliases),
 			})
 		}
 	}

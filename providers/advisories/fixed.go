@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// affected is the part of a record that concerns one package.
-type affected struct {
+// affectedPackage is the part of a record that concerns one package.
+type affectedPackage struct {
 	Package packageName `json:"package"`
 	Ranges  []struct {
 		Type   string `json:"type"`
@@ -26,15 +26,15 @@ func (r record) fixedAfter(current release) string {
 		}
 	}
 	later = slices.DeleteFunc(later, func(fix string) bool {
-		return fix == current.Version || compareReleases(fix, current.Version) < 0
+		return fix == current.Version || compareVersions(fix, current.Version) < 0
 	})
 	if len(later) == 0 {
 		return ""
 	}
-	return slices.MinFunc(later, compareReleases)
+	return slices.MinFunc(later, compareVersions)
 }
 
-func (a affected) fixes() []string {
+func (a affectedPackage) fixes() []string {
 	var fixes []string
 	for _, r := range a.Ranges {
 		for _, event := range r.Events {
@@ -56,9 +56,9 @@ func (p packageName) normalized() packageName {
 	return p
 }
 
-// compareReleases orders versions by their leading numbers, on which semantic
+// compareVersions orders versions by their leading numbers, on which semantic
 // and Python versions agree. That is enough to pick a fix to suggest.
-func compareReleases(a, b string) int { return slices.Compare(leadingNumbers(a), leadingNumbers(b)) }
+func compareVersions(a, b string) int { return slices.Compare(leadingNumbers(a), leadingNumbers(b)) }
 
 func leadingNumbers(version string) []int {
 	suffix := strings.TrimLeft(version, "0123456789.")

@@ -34,11 +34,11 @@ type record struct {
 	DatabaseSpecific struct {
 		Severity Severity `json:"severity"`
 	} `json:"database_specific"`
-	Affected []affected `json:"affected"`
+	Affected []affectedPackage `json:"affected"`
 }
 
-// records fetches the records of the hits, by ID. On failure it also returns those that it got.
-func (c *Client) records(ctx context.Context, hits []hit) (map[string]record, error) {
+// fetchRecords returns the records of the hits, keyed by ID. On failure it also returns the records fetched so far.
+func (c *Client) fetchRecords(ctx context.Context, hits []hit) (map[string]record, error) {
 	var mu sync.Mutex
 	records, requested := map[string]record{}, map[string]bool{}
 	group, ctx := errgroup.WithContext(ctx)
@@ -49,7 +49,7 @@ func (c *Client) records(ctx context.Context, hits []hit) (map[string]record, er
 		}
 		requested[h.ID] = true
 		group.Go(func() error {
-			r, err := c.record(ctx, h.revision)
+			r, err := c.fetchRecord(ctx, h.revision)
 			if err != nil {
 				return err
 			}
@@ -62,7 +62,7 @@ func (c *Client) records(ctx context.Context, hits []hit) (map[string]record, er
 	return records, group.Wait()
 }
 
-func (c *Client) record(ctx context.Context, wanted revision) (record, error) {
+func (c *Client) fetchRecord(ctx context.Context, wanted revision) (record, error) {
 	// The URL fragment is not sent to the server, but gives each revision its own cache entry.
 	location := "/v1/vulns/" + url.PathEscape(wanted.ID) + "#" + url.PathEscape(wanted.Modified)
 	r, err := fetchJSON[record](ctx, c, fetch.Request{URL: location, Limit: maxRecordSize, MaxAge: maxRecordAge})
@@ -97,6 +97,6 @@ func (r record) severity() Severity {
 	return severityOf(highest)
 }
 
-func namesMalware(ids []string) bool {
+func hasMalwareID(ids []string) bool {
 	return slices.ContainsFunc(ids, func(id string) bool { return strings.HasPrefix(id, malwarePrefix) })
 }

@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	batchSize     = 1000
-	maxAnswerSize = 32 << 20
-	maxPages      = 100
-	maxHits       = 10_000
+	batchSize       = 1000
+	maxResponseSize = 32 << 20
+	maxPages        = 100
+	maxHits         = 10_000
 )
 
 type packageName struct {
@@ -100,11 +100,11 @@ func (c *Client) queryBatch(ctx context.Context, batch []query) ([]page, error) 
 	if err != nil {
 		return nil, err
 	}
-	answer, err := fetchJSON[struct {
+	response, err := fetchJSON[struct {
 		Results []page `json:"results"`
-	}](ctx, c, fetch.Request{URL: "/v1/querybatch", Body: body, Limit: maxAnswerSize})
-	if err == nil && len(answer.Results) != len(batch) {
-		err = fmt.Errorf("the answer has %d results for %d packages", len(answer.Results), len(batch))
+	}](ctx, c, fetch.Request{URL: "/v1/querybatch", Body: body, Limit: maxResponseSize})
+	if err == nil && len(response.Results) != len(batch) {
+		err = fmt.Errorf("the answer has %d results for %d packages", len(response.Results), len(batch))
 	}
-	return answer.Results, err
+	return response.Results, err
 }

@@ -19,7 +19,7 @@ const (
 	Critical Severity = "critical"
 )
 
-// severities is in rising order.
+// severities lists the severities from lowest to highest.
 var severities = []Severity{Unknown, Low, Moderate, High, Critical}
 
 // UnmarshalJSON reads an unrecognised rating as [Unknown], because each database has its own scale.

@@ -16,7 +16,7 @@ type (
 	Edit = configfile.Edit
 	// EditOptions adjusts how a document is edited.
 	EditOptions = configfile.EditOptions
-	// Listed is a server found in a client file, with its details.
+	// Listed is a server found in a client file, with the details that an import or an inventory needs.
 	Listed = configfile.Listed
 	// Rejection explains why a client rejects a whole file.
 	Rejection = configfile.Rejection

@@ -32,10 +32,10 @@ func (s *SettingsReader) systemFile(folders []location, name string) string {
 }
 
 func checkClaudeSettings(s *SettingsReader, e PlacedEntry) Obstacle {
-	exclusive := s.systemFile(claudeAdminDirs, "managed-mcp.json")
-	servers := s.setting(exclusive, "mcpServers")
-	if servers != nil && !startsTheSame(mcpJSON.Read(tree.Value(servers, e.Name)), e.Entry) {
-		return switchedOff(exclusive, "mcpServers")
+	managedFile := s.systemFile(claudeAdminDirs, "managed-mcp.json")
+	servers := s.setting(managedFile, "mcpServers")
+	if servers != nil && !startsSameServer(mcpJSON.Read(tree.Value(servers, e.Name)), e.Entry) {
+		return switchedOff(managedFile, "mcpServers")
 	}
 	keys := []string{"disabledMcpServers"}
 	if e.Scope == stack.ScopeProject {
@@ -73,15 +73,15 @@ func (s *SettingsReader) checkAllowAndDenyLists(files []string, e PlacedEntry) O
 			allowed, allowFile = append(allowed, list.Children...), file
 		}
 	}
-	// If the list has any item with a command, items with only a name no longer allow command servers. The same holds
-	// for URLs.
-	precise := "serverCommand"
+	// Once the list has any item with a command, items with only a name no longer allow command servers. The same
+	// rule applies to URLs.
+	preciseKey := "serverCommand"
 	if e.Entry.URL != "" {
-		precise = "serverUrl"
+		preciseKey = "serverUrl"
 	}
-	isPrecise := func(item *tree.Node) bool { return tree.Value(item, precise) != nil }
-	namesCount := !slices.ContainsFunc(allowed, isPrecise)
-	admits := func(item *tree.Node) bool { return e.matches(item) && (namesCount || isPrecise(item)) }
+	isPrecise := func(item *tree.Node) bool { return tree.Value(item, preciseKey) != nil }
+	allowsByName := !slices.ContainsFunc(allowed, isPrecise)
+	admits := func(item *tree.Node) bool { return e.matches(item) && (allowsByName || isPrecise(item)) }
 	if allowFile != "" && !slices.ContainsFunc(allowed, admits) {
 		return switchedOff(allowFile, "allowedMcpServers")
 	}
@@ -117,10 +117,10 @@ func checkCodexSettings(s *SettingsReader, e PlacedEntry) Obstacle {
 }
 
 func checkGeminiSettings(s *SettingsReader, e PlacedEntry) Obstacle {
-	switches := s.besideUserFile(e.Client, "mcp-server-enablement.json")
-	for _, server := range tree.ChildrenOf(s.setting(switches, "")) {
+	enablementFile := s.besideUserFile(e.Client, "mcp-server-enablement.json")
+	for _, server := range tree.ChildrenOf(s.setting(enablementFile, "")) {
 		if strings.EqualFold(server.Key, e.Name) && tree.TextOf(server, "enabled") == "false" {
-			return switchedOff(switches, "enabled")
+			return switchedOff(enablementFile, "enabled")
 		}
 	}
 	for _, file := range s.geminiSettingsFiles(e.Client) {

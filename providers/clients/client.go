@@ -1,7 +1,7 @@
 // Package clients describes the AI clients: where each keeps its MCP servers, in what format, and which settings
 // can stop it from starting a server. Package configfile reads and edits the files themselves.
 //
-// Each client is one [Client] value in a file of its own, listed in the variable all. The rest of the package works
+// Each client is one [Client] value in its own file, and is listed in allClients. The rest of the package works
 // from those descriptions. The package reads the file system but never writes to it.
 package clients
 
@@ -17,8 +17,8 @@ type Client struct {
 	// ID is the client's name in a stack. Title is the product's name.
 	ID, Title string
 
-	user, project config
-	// programs and folders indicate that the client is installed, as do its user file and that file's folder.
+	user, project scopeConfig
+	// The client counts as installed if one of these programs or folders exists. See [Client.Installed].
 	programs  []string
 	folders   []location
 	hiddenEnv envFilter
@@ -33,14 +33,14 @@ type Client struct {
 	hooks          hookFiles
 }
 
-// config describes a client's file for one scope.
-type config struct {
+// scopeConfig describes a client's file for one scope.
+type scopeConfig struct {
 	format *Format
 	// envOverrides lists locations that environment variables select. The first whose variable is set wins.
 	envOverrides []location
 	// files lists the file's possible locations without an override. The first that exists wins.
 	files []location
-	// readOnlyFiles lists other files that the client reads. mcpm never chooses to write them.
+	// readOnlyFiles lists other files that the client reads. mcpm never writes them by default.
 	readOnlyFiles []location
 	// precedence lists the files that the client reads together with the one that mcpm writes, highest precedence
 	// first.
@@ -59,17 +59,17 @@ type config struct {
 	nextStep   string
 }
 
-var all = [...]*Client{
+var allClients = [...]*Client{
 	&amazonQ, &claudeCode, &claudeDesktop, &cline, &codex, &continueDev, &copilotCLI, &cursor,
 	&geminiCLI, &goose, &junie, &kiro, &lmStudio, &openCode, &vsCode, &windsurf, &zed,
 }
 
 // All returns every client, sorted by ID.
-func All() []*Client { return slices.Clone(all[:]) }
+func All() []*Client { return slices.Clone(allClients[:]) }
 
 // Lookup returns the client with the given ID.
 func Lookup(id string) (*Client, bool) {
-	for _, c := range all {
+	for _, c := range allClients {
 		if c.ID == id {
 			return c, true
 		}
@@ -80,24 +80,24 @@ func Lookup(id string) (*Client, bool) {
 // HasProjectScope reports whether the client reads a file in the project.
 func (c *Client) HasProjectScope() bool { return len(c.project.files) > 0 }
 
-func (c *Client) config(scope stack.Scope) *config {
+func (c *Client) configFor(scope stack.Scope) *scopeConfig {
 	if scope == stack.ScopeProject && c.HasProjectScope() {
 		return &c.project
 	}
 	return &c.user
 }
 
-// Format returns the format of the client's file. In this and the other methods that take a scope, a client without
-// a project scope answers for its user scope.
-func (c *Client) Format(scope stack.Scope) *Format { return c.config(scope).format }
+// Format returns the format of the client's file. Like every method that takes a scope, it falls back to the user
+// scope if the client has no project scope.
+func (c *Client) Format(scope stack.Scope) *Format { return c.configFor(scope).format }
 
 // NextStep says in one sentence what the user has to do before the client
 // starts a newly written server.
-func (c *Client) NextStep(scope stack.Scope) string { return c.config(scope).nextStep }
+func (c *Client) NextStep(scope stack.Scope) string { return c.configFor(scope).nextStep }
 
 // LockSuffix returns the suffix that, appended to the file's path, names the directory that the client creates as a
 // lock while it writes the file. It returns "" if the client takes no lock.
-func (c *Client) LockSuffix(scope stack.Scope) string { return c.config(scope).lockSuffix }
+func (c *Client) LockSuffix(scope stack.Scope) string { return c.configFor(scope).lockSuffix }
 
 // Expansions returns the kinds of reference that the client expands. Where that is unconfirmed, the result has the
 // kinds that the client's users commonly write.

@@ -8,7 +8,7 @@ var amazonQ = Client{
 	ID: "amazon-q", Title: "Amazon Q Developer",
 	expansions: EnvPrefix | Braces,
 	loadRules:  loadRules{disabledKey: true},
-	user: config{
+	user: scopeConfig{
 		readOnlyFiles: []location{
 			{path: "~/.aws/amazonq/default.json"}, {path: "~/.aws/amazonq/agents/*.json"},
 			{path: "~/.aws/amazonq/cli-agents/*.json"},
@@ -18,7 +18,7 @@ var amazonQ = Client{
 		files:      []location{{path: "~/.aws/amazonq/mcp.json"}},
 		nextStep:   "Restart Amazon Q.",
 	},
-	project: config{
+	project: scopeConfig{
 		readOnlyFiles: []location{{path: ".amazonq/default.json"}},
 		documented:    true,
 		format:        &amazonQFormat,

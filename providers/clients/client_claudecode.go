@@ -9,7 +9,7 @@ var claudeCode = Client{
 	expansions: Braces,
 	ignoresCwd: true,
 	loadRules:  loadRules{checkSettings: checkClaudeSettings},
-	user: config{
+	user: scopeConfig{
 		rejects:          configfile.FlawComments | configfile.FlawTrailingCommas,
 		rejectionIsFatal: true,
 		projectsKey:      "projects",
@@ -20,7 +20,7 @@ var claudeCode = Client{
 		lockSuffix:       ".lock",
 		nextStep:         "Restart Claude Code.",
 	},
-	project: config{
+	project: scopeConfig{
 		rejects:    configfile.FlawComments | configfile.FlawTrailingCommas,
 		documented: true,
 		format:     &mcpJSON,
@@ -30,7 +30,7 @@ var claudeCode = Client{
 	},
 	programs:       []string{"claude"},
 	folders:        []location{{path: "~/.claude"}},
-	tools:          toolLimits{pattern: "mcp__SERVER__TOOL", maxLength: 64},
+	tools:          toolLimits{nameTemplate: "mcp__SERVER__TOOL", maxLength: 64},
 	runsInTerminal: true,
 	trust:          trustRules{folders: claudeTrustedFolders, alwaysAsks: true},
 	hooks: hookFiles{
@@ -63,7 +63,7 @@ var mcpJSON = Format{
 }
 
 var claudeAdminDirs = []location{
-	{path: "/etc/claude-code", on: linux},
-	{path: "/Library/Application Support/ClaudeCode", on: macOS},
-	{path: "$ProgramFiles/ClaudeCode", on: windows},
+	{path: "/etc/claude-code", systems: linux},
+	{path: "/Library/Application Support/ClaudeCode", systems: macOS},
+	{path: "$ProgramFiles/ClaudeCode", systems: windows},
 }

@@ -6,18 +6,18 @@ import (
 
 var claudeDesktop = Client{
 	ID: "claude-desktop", Title: "Claude Desktop",
-	user: config{
+	user: scopeConfig{
 		rejects: configfile.NotStrictJSON,
 		// The format has no URL entries, because users report that one makes the app discard all of its servers.
 		format: &Format{Stdio: configfile.UntypedStdio},
 		files: []location{
-			{path: "$LOCALAPPDATA/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json", on: windows},
+			{path: "$LOCALAPPDATA/Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json", systems: windows},
 			{path: "APP/Claude/claude_desktop_config.json"},
 		},
 		nextStep: "Quit Claude Desktop and start it again; if it was running, check with \"mcpm status\" that it kept " +
 			"the change.",
 	},
-	folders:   []location{{path: "$LOCALAPPDATA/Packages/Claude_*", on: windows}},
+	folders:   []location{{path: "$LOCALAPPDATA/Packages/Claude_*", systems: windows}},
 	hiddenEnv: envFilter{allBut: sdkEnvironment},
 	tools:     toolLimits{rejectsDots: true},
 }

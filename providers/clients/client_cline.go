@@ -8,7 +8,7 @@ var cline = Client{
 	ID: "cline", Title: "Cline",
 	expansions: EnvPrefix,
 	loadRules:  loadRules{disabledKey: true},
-	user: config{
+	user: scopeConfig{
 		rejects: configfile.FlawComments | configfile.FlawTrailingCommas | configfile.FlawInvalidEntries,
 		format: &Format{
 			Stdio:   configfile.TypeNames{"stdio", ""},

@@ -7,7 +7,7 @@ import (
 var codex = Client{
 	ID: "codex", Title: "Codex",
 	loadRules: loadRules{enabledKey: true, merges: true, checkSettings: checkCodexSettings},
-	user: config{
+	user: scopeConfig{
 		rejects:          configfile.FlawInvalidEntries,
 		rejectionIsFatal: true,
 		documented:       true,
@@ -16,7 +16,7 @@ var codex = Client{
 		files:            []location{{path: "~/.codex/config.toml"}},
 		nextStep:         "Restart Codex.",
 	},
-	project: config{
+	project: scopeConfig{
 		rejects:          configfile.FlawInvalidEntries,
 		rejectionIsFatal: true,
 		documented:       true,
@@ -25,7 +25,7 @@ var codex = Client{
 		nextStep:         "Restart Codex in this folder and trust the folder, or it ignores the project's servers.",
 	},
 	programs:       []string{"codex"},
-	tools:          toolLimits{pattern: "mcp__SERVER__TOOL", maxLength: 64, truncates: true},
+	tools:          toolLimits{nameTemplate: "mcp__SERVER__TOOL", maxLength: 64, truncates: true},
 	runsInTerminal: true,
 	trust:          trustRules{folders: codexTrustedFolders},
 	hooks: hookFiles{
@@ -57,5 +57,5 @@ var codexFormat = Format{
 }
 
 var codexAdminDirs = []location{
-	{path: "/etc/codex", on: linux | macOS}, {path: "$ProgramData/OpenAI/Codex", on: windows},
+	{path: "/etc/codex", systems: linux | macOS}, {path: "$ProgramData/OpenAI/Codex", systems: windows},
 }

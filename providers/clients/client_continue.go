@@ -8,7 +8,7 @@ import (
 var continueDev = Client{
 	ID: "continue", Title: "Continue",
 	expansions: ContinueSecrets,
-	user: config{
+	user: scopeConfig{
 		readOnlyFiles: []location{{path: "~/.continue/mcpServers/*.json", format: &commonFormat, undocumented: true}},
 		documented:    true,
 		format:        &continueFormat,
@@ -16,7 +16,7 @@ var continueDev = Client{
 		files:         []location{{path: "~/.continue/config.yaml"}},
 		nextStep:      "Reload Continue's configuration and switch to agent mode.",
 	},
-	project: config{
+	project: scopeConfig{
 		readOnlyFiles: []location{
 			{path: ".continue/mcpServers/*.yaml"},
 			{path: ".continue/mcpServers/*.yml"},

@@ -8,14 +8,14 @@ var copilotCLI = Client{
 	ID: "copilot-cli", Title: "GitHub Copilot CLI",
 	expansions: Braces | BareNames,
 	loadRules:  loadRules{disabledKey: true, userWinsBelowRoot: true, checkSettings: checkCopilotSettings},
-	user: config{
+	user: scopeConfig{
 		documented:   true,
 		format:       &mcpJSON,
 		envOverrides: []location{{path: "$COPILOT_HOME/mcp-config.json"}},
 		files:        []location{{path: "~/.copilot/mcp-config.json"}},
 		nextStep:     "Restart Copilot CLI.",
 	},
-	project: config{
+	project: scopeConfig{
 		rejects:    configfile.NotStrictJSON,
 		documented: true,
 		format:     &Format{Stdio: mcpJSON.Stdio, HTTP: mcpJSON.HTTP, SSE: mcpJSON.SSE, RootOptional: true},
@@ -25,13 +25,13 @@ var copilotCLI = Client{
 	},
 	programs:       []string{"copilot"},
 	hiddenEnv:      envFilter{containing: []string{"COPILOT_PROVIDER_"}},
-	tools:          toolLimits{pattern: "SERVER-TOOL", maxLength: 128, rejectsDots: true},
+	tools:          toolLimits{nameTemplate: "SERVER-TOOL", maxLength: 128, rejectsDots: true},
 	runsInTerminal: true,
 	trust:          trustRules{fileName: "config.json", folders: copilotTrustedFolders},
 }
 
 var copilotAdminDirs = []location{
-	{path: "/etc/github-copilot", on: linux},
-	{path: "/Library/Application Support/GitHubCopilot", on: macOS},
-	{path: "$ProgramFiles/GitHubCopilot", on: windows},
+	{path: "/etc/github-copilot", systems: linux},
+	{path: "/Library/Application Support/GitHubCopilot", systems: macOS},
+	{path: "$ProgramFiles/GitHubCopilot", systems: windows},
 }

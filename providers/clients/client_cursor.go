@@ -9,18 +9,18 @@ var cursor = Client{
 	ID: "cursor", Title: "Cursor",
 	expansions: EnvPrefix | EditorVariables | Braces | Tilde,
 	loadRules:  loadRules{disabledKey: true},
-	user: config{
+	user: scopeConfig{
 		format:   &cursorFormat,
 		files:    []location{{path: "~/.cursor/mcp.json"}},
 		nextStep: "Check the servers in Cursor's MCP settings, which follow the file.",
 	},
-	project: config{
+	project: scopeConfig{
 		format:   &cursorFormat,
 		files:    []location{{path: ".cursor/mcp.json"}},
 		nextStep: "Open this folder in Cursor and approve the project's servers.",
 	},
 	programs: []string{"cursor", "cursor-agent"},
-	tools:    toolLimits{pattern: "SERVER+TOOL", maxLength: 60},
+	tools:    toolLimits{nameTemplate: "SERVER+TOOL", maxLength: 60},
 	hooks: hookFiles{
 		format: &Format{
 			Root: configfile.KeyHooks, Hooks: &cursorHooks,

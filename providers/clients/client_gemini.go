@@ -8,7 +8,7 @@ var geminiCLI = Client{
 	ID: "gemini-cli", Title: "Gemini CLI",
 	expansions: Braces | BareNames,
 	loadRules:  loadRules{adminFiles: geminiAdminFiles, checkSettings: checkGeminiSettings},
-	user: config{
+	user: scopeConfig{
 		rejects:          configfile.FlawByteOrderMark | configfile.FlawTrailingCommas,
 		rejectionIsFatal: true,
 		documented:       true,
@@ -17,7 +17,7 @@ var geminiCLI = Client{
 		files:            []location{{path: "~/.gemini/settings.json"}},
 		nextStep:         "Restart Gemini CLI in a folder that you trust, since it starts no server in any other.",
 	},
-	project: config{
+	project: scopeConfig{
 		rejects:          configfile.FlawByteOrderMark | configfile.FlawTrailingCommas,
 		rejectionIsFatal: true,
 		documented:       true,
@@ -27,7 +27,7 @@ var geminiCLI = Client{
 	},
 	programs:       []string{"gemini"},
 	hiddenEnv:      envFilter{containing: []string{"TOKEN", "KEY", "AUTH", "SECRET", "PASSWORD", "CREDENTIAL"}},
-	tools:          toolLimits{pattern: "mcp_SERVER_TOOL", maxLength: 63, truncates: true},
+	tools:          toolLimits{nameTemplate: "mcp_SERVER_TOOL", maxLength: 63, truncates: true},
 	runsInTerminal: true,
 	trust: trustRules{
 		fileName: "trustedFolders.json", folders: geminiTrustedFolders, trustsAll: geminiTrustsAll,
@@ -61,7 +61,7 @@ var geminiFormat = Format{
 
 var geminiAdminFiles = []location{
 	{path: "$GEMINI_CLI_SYSTEM_SETTINGS_PATH"},
-	{path: "/etc/gemini-cli/settings.json", on: linux},
-	{path: "/Library/Application Support/GeminiCli/settings.json", on: macOS},
-	{path: "$ProgramData/gemini-cli/settings.json", on: windows},
+	{path: "/etc/gemini-cli/settings.json", systems: linux},
+	{path: "/Library/Application Support/GeminiCli/settings.json", systems: macOS},
+	{path: "$ProgramData/gemini-cli/settings.json", systems: windows},
 }

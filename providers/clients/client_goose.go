@@ -9,7 +9,7 @@ var goose = Client{
 	ID: "goose", Title: "Goose",
 	expansions: Braces,
 	loadRules:  loadRules{enabledKey: true},
-	user: config{
+	user: scopeConfig{
 		documented: true,
 		format: &Format{
 			Syntax:    configfile.SyntaxYAML,
@@ -29,8 +29,8 @@ var goose = Client{
 		},
 		envOverrides: []location{{path: "$GOOSE_PATH_ROOT/config/config.yaml"}},
 		files: []location{
-			{path: "$XDG_CONFIG_HOME/goose/config.yaml", on: linux | macOS},
-			{path: "APP/Block/goose/config/config.yaml", on: windows},
+			{path: "$XDG_CONFIG_HOME/goose/config.yaml", systems: linux | macOS},
+			{path: "APP/Block/goose/config/config.yaml", systems: windows},
 		},
 		nextStep: "Start a new Goose session.",
 	},

@@ -7,12 +7,12 @@ import (
 var junie = Client{
 	ID: "junie", Title: "Junie",
 	expansions: EnvPrefix | Braces,
-	user: config{
+	user: scopeConfig{
 		format:   &junieFormat,
 		files:    []location{{path: "~/.junie/mcp/mcp.json"}},
 		nextStep: "Restart Junie.",
 	},
-	project: config{
+	project: scopeConfig{
 		format:   &junieFormat,
 		files:    []location{{path: ".junie/mcp/mcp.json"}},
 		nextStep: "Restart Junie in this folder.",

@@ -8,13 +8,13 @@ var kiro = Client{
 	ID: "kiro", Title: "Kiro",
 	expansions: Braces,
 	loadRules:  loadRules{disabledKey: true},
-	user: config{
+	user: scopeConfig{
 		documented: true,
 		format:     &kiroFormat,
 		files:      []location{{path: "~/.kiro/settings/mcp.json"}},
 		nextStep:   "Check the servers in Kiro's MCP panel, or restart Kiro CLI.",
 	},
-	project: config{
+	project: scopeConfig{
 		documented: true,
 		format:     &kiroFormat,
 		files:      []location{{path: ".kiro/settings/mcp.json"}},

@@ -7,7 +7,7 @@ import (
 var lmStudio = Client{
 	ID: "lm-studio", Title: "LM Studio",
 	expansions: EnvPrefix | Braces,
-	user: config{
+	user: scopeConfig{
 		format:       &Format{Stdio: configfile.UntypedStdio, HTTP: configfile.UntypedHTTP},
 		envOverrides: []location{{path: "@.lmstudio-home-pointer/mcp.json"}},
 		files:        []location{{path: "~/.lmstudio/mcp.json"}, {path: "~/.cache/lm-studio/mcp.json"}},

@@ -9,7 +9,7 @@ var openCode = Client{
 	ID: "opencode", Title: "OpenCode",
 	expansions: OpenCodeBraces,
 	loadRules:  loadRules{enabledKey: true, disabledKey: true, merges: true},
-	user: config{
+	user: scopeConfig{
 		rejects:          configfile.FlawInvalidEntries,
 		rejectionIsFatal: true,
 		precedence: []location{
@@ -26,7 +26,7 @@ var openCode = Client{
 		},
 		nextStep: "Restart OpenCode.",
 	},
-	project: config{
+	project: scopeConfig{
 		rejects:          configfile.FlawInvalidEntries,
 		rejectionIsFatal: true,
 		precedence: []location{

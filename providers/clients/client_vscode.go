@@ -8,7 +8,7 @@ var vsCode = Client{
 	ID: "vscode", Title: "Visual Studio Code",
 	expansions: EnvPrefix | EditorVariables | Tilde,
 	loadRules:  loadRules{ignoresCase: true},
-	user: config{
+	user: scopeConfig{
 		readOnlyFiles: []location{
 			{path: "APP/Code/User/profiles/*/mcp.json", undocumented: true},
 			{path: "APP/Code/User/settings.json", keyPath: []string{"mcp", "servers"}},
@@ -24,7 +24,7 @@ var vsCode = Client{
 		},
 		nextStep: "Start the servers from \"MCP: List Servers\" in VS Code and trust them when asked.",
 	},
-	project: config{
+	project: scopeConfig{
 		precedence: []location{{path: ".vscode/mcp.json"}, {path: ".mcp.json", format: &mcpJSON}},
 		readOnlyFiles: []location{
 			{path: ".vscode/settings.json", keyPath: []string{"mcp", "servers"}, undocumented: true},
@@ -36,7 +36,7 @@ var vsCode = Client{
 		nextStep:   "Open this folder in VS Code, trust it and start the servers from \"MCP: List Servers\".",
 	},
 	programs: []string{"code", "code-insiders"},
-	tools:    toolLimits{pattern: "mcp_SERVER_TOOL", maxLength: 64, truncates: true, maxTools: 128},
+	tools:    toolLimits{nameTemplate: "mcp_SERVER_TOOL", maxLength: 64, truncates: true, maxTools: 128},
 }
 
 var vsCodeFormat = Format{

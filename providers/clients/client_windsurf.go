@@ -8,18 +8,18 @@ var windsurf = Client{
 	ID: "windsurf", Title: "Windsurf",
 	expansions: EnvPrefix | EditorVariables,
 	loadRules:  loadRules{disabledKey: true},
-	user: config{
+	user: scopeConfig{
 		readOnlyFiles: []location{{path: "~/.codeium/mcp_config.json"}},
 		format:        &windsurfFormat,
 		// The product's newer name is Devin Desktop.
 		files: []location{
-			{path: "$XDG_CONFIG_HOME/devin/mcp_config.json", on: linux | macOS},
-			{path: "APP/devin/mcp_config.json", on: windows},
+			{path: "$XDG_CONFIG_HOME/devin/mcp_config.json", systems: linux | macOS},
+			{path: "APP/devin/mcp_config.json", systems: windows},
 			{path: "~/.codeium/windsurf/mcp_config.json", isDefault: true},
 		},
 		nextStep: "Refresh the MCP servers in Windsurf, or restart it.",
 	},
-	project: config{
+	project: scopeConfig{
 		precedence:    []location{{path: ".devin/mcp_config.local.json"}},
 		readOnlyFiles: []location{{path: ".devin/mcp_config.local.json"}},
 		format:        &windsurfFormat,

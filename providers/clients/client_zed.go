@@ -7,17 +7,17 @@ import (
 var zed = Client{
 	ID: "zed", Title: "Zed",
 	loadRules: loadRules{enabledKey: true},
-	user: config{
+	user: scopeConfig{
 		format:       &zedFormat,
-		envOverrides: []location{{path: "$FLATPAK_XDG_CONFIG_HOME/zed/settings.json", on: linux}},
+		envOverrides: []location{{path: "$FLATPAK_XDG_CONFIG_HOME/zed/settings.json", systems: linux}},
 		files: []location{
-			{path: "APP/zed/settings.json", on: linux},
-			{path: "~/.config/zed/settings.json", on: macOS},
-			{path: "APP/Zed/settings.json", on: windows},
+			{path: "APP/zed/settings.json", systems: linux},
+			{path: "~/.config/zed/settings.json", systems: macOS},
+			{path: "APP/Zed/settings.json", systems: windows},
 		},
 		nextStep: "Check the servers in the settings of Zed's agent panel.",
 	},
-	project: config{
+	project: scopeConfig{
 		format:   &zedFormat,
 		files:    []location{{path: ".zed/settings.json"}},
 		nextStep: "Open this folder in Zed and trust it.",

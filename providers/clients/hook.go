@@ -27,7 +27,7 @@ func (c *Client) HookStep() string { return c.hooks.nextStep }
 
 // IDsWithHooks returns the IDs of the clients that support mcpm's hooks.
 func IDsWithHooks() (ids []string) {
-	for _, c := range all {
+	for _, c := range allClients {
 		if c.HookFormat() != nil {
 			ids = append(ids, c.ID)
 		}
@@ -40,8 +40,8 @@ func (c *Client) LocateHooks(m Machine, scope stack.Scope, root string) string {
 	if scope == stack.ScopeProject {
 		return filepath.Join(root, filepath.FromSlash(c.hooks.project))
 	}
-	set := slices.IndexFunc(c.hooks.user, func(p location) bool { return m.resolve(p) != "" })
-	return m.resolve(c.hooks.user[set])
+	first := slices.IndexFunc(c.hooks.user, func(p location) bool { return m.resolve(p) != "" })
+	return m.resolve(c.hooks.user[first])
 }
 
 // Hook returns the entry for the named hook, with a command line that makes the machine's shell run argv.

@@ -63,7 +63,7 @@ func (c *Client) ReadHookEvent(r io.Reader, m Machine) (HookEvent, error) {
 	event := HookEvent{
 		Session: cmp.Or(in.Conversation, in.Session), Dir: in.Dir, CanAsk: slices.Contains(h.AskModes, in.Mode),
 	}
-	event.Project = m.variable(h.ProjectVariable)
+	event.Project = m.pathFromEnv(h.ProjectVariable)
 	if event.Project == "" && len(in.Roots) > 0 {
 		event.Project = in.Roots[0]
 	}
@@ -94,6 +94,6 @@ func (c *Client) HookRefusal(reason string, ask bool) string {
 	if ask {
 		answer = cmp.Or(c.hooks.format.Hooks.Ask, answer)
 	}
-	quoted, _ := json.Marshal(reason) //nolint:errchkjson //nolint:errchkjson // Encoding a string cannot fail.
+	quoted, _ := json.Marshal(reason) //nolint:errchkjson // Encoding a string cannot fail.
 	return strings.ReplaceAll(answer, "REASON", string(quoted))
 }

@@ -8,9 +8,9 @@ import (
 	"mcpm/spec/stack"
 )
 
-// checkSwitch returns an obstacle if a setting has the value off. The setting is a path of keys joined by dots, and
-// the first of the files that has it decides.
-func (s *SettingsReader) checkSwitch(files []string, setting, off string) Obstacle {
+// checkToggle returns an obstacle if a setting equals offValue. The setting is a path of keys joined by dots. The
+// first file that has the setting decides.
+func (s *SettingsReader) checkToggle(files []string, setting, off string) Obstacle {
 	for _, file := range files {
 		node := s.setting(file, "")
 		for key := range strings.SplitSeq(setting, ".") {
@@ -27,25 +27,25 @@ func (s *SettingsReader) checkSwitch(files []string, setting, off string) Obstac
 
 func checkClaudeHooks(s *SettingsReader, e PlacedEntry) Obstacle {
 	files := s.claudeSettingsFiles(e.Client)
-	return cmp.Or(s.checkSwitch(files[:1], "allowManagedHooksOnly", "true"),
-		s.checkSwitch(files, "disableAllHooks", "true"))
+	return cmp.Or(s.checkToggle(files[:1], "allowManagedHooksOnly", "true"),
+		s.checkToggle(files, "disableAllHooks", "true"))
 }
 
 func checkCodexHooks(s *SettingsReader, e PlacedEntry) Obstacle {
 	requirements := []string{s.systemFile(codexAdminDirs, "requirements.toml")}
 	configs := []string{s.locate(e.Client, stack.ScopeProject), s.locate(e.Client, stack.ScopeUser)}
 	return cmp.Or(
-		s.checkSwitch(requirements, "allow_managed_hooks_only", "true"), s.checkSwitch(configs, "features.hooks", "false"))
+		s.checkToggle(requirements, "allow_managed_hooks_only", "true"), s.checkToggle(configs, "features.hooks", "false"))
 }
 
 func checkGeminiHooks(s *SettingsReader, e PlacedEntry) Obstacle {
 	files := s.geminiSettingsFiles(e.Client)
-	// Gemini CLI knows a hook that has no name by its command line.
+	// Gemini CLI identifies an unnamed hook by its command line.
 	commandLine := strings.Join(append([]string{e.Entry.Command}, e.Entry.Args...), " ")
 	for _, file := range files {
 		if hasName(tree.Value(s.setting(file, "hooksConfig"), "disabled"), commandLine) {
 			return switchedOff(file, "hooksConfig.disabled")
 		}
 	}
-	return s.checkSwitch(files, "hooksConfig.enabled", "false")
+	return s.checkToggle(files, "hooksConfig.enabled", "false")
 }

@@ -11,7 +11,7 @@ import (
 // Locate returns the absolute path of the client's file, without resolving symlinks. The file need not exist. In
 // the project scope the result depends only on which files exist under root.
 func (c *Client) Locate(m Machine, scope stack.Scope, root string) string {
-	cfg := c.config(scope)
+	cfg := c.configFor(scope)
 	if cfg == &c.project {
 		return choosePath(cfg.files, func(p location) string { return filepath.Join(root, filepath.FromSlash(p.path)) })
 	}
@@ -53,7 +53,7 @@ func choosePath(locations []location, resolve func(location) string) string {
 func (c *Client) Installed(m Machine) bool {
 	for _, p := range slices.Concat(c.user.envOverrides, c.user.files) {
 		path := m.resolve(p)
-		if path != "" && exists(path) || m.ownsFolder(p, path) && exists(filepath.Dir(path)) {
+		if path != "" && exists(path) || m.clientOwnsFolder(p, path) && exists(filepath.Dir(path)) {
 			return true
 		}
 	}

@@ -28,26 +28,27 @@ type location struct {
 	//
 	// One element after the base may end in *.
 	path string
-	// on limits the location to some operating systems. Zero means all.
-	on systems
+	// systems limits the location to some operating systems. Zero means all.
+	systems systemSet
 	// isDefault marks the location to use when no file exists, if that is not the first in its list.
 	isDefault bool
 	// undocumented marks a location that only other tools or users report, in a config that is otherwise documented.
 	undocumented bool
-	// format, if set, replaces the client's format. keyPath, if set, is the path of keys that leads to the entries.
+	// format, if set, replaces the client's format. keyPath, if set, is the path of nested keys that holds the
+	// entries.
 	format  *Format
 	keyPath []string
 }
 
-type systems uint8
+type systemSet uint8
 
 const (
-	linux systems = 1 << iota // This includes every Unix other than macOS.
+	linux systemSet = 1 << iota // This includes every Unix other than macOS.
 	macOS
 	windows
 )
 
-func (m Machine) system() systems {
+func (m Machine) system() systemSet {
 	switch m.OS {
 	case "darwin":
 		return macOS
@@ -59,7 +60,7 @@ func (m Machine) system() systems {
 
 // resolve returns a location's absolute path, or "" if the location does not apply to the machine.
 func (m Machine) resolve(p location) string {
-	if p.on != 0 && p.on&m.system() == 0 {
+	if p.systems != 0 && p.systems&m.system() == 0 {
 		return ""
 	}
 	name, rest, _ := strings.Cut(p.path, "/")
@@ -85,20 +86,20 @@ func (m Machine) base(name string) string {
 	case name == "~":
 		return m.Home
 	case name[0] == '$':
-		return m.variable(name[1:])
+		return m.pathFromEnv(name[1:])
 	case name[0] == '@':
-		return readPointer(filepath.Join(m.Home, name[1:]))
+		return readPathFile(filepath.Join(m.Home, name[1:]))
 	case m.system() == macOS:
 		return filepath.Join(m.Home, "Library", "Application Support")
 	case m.system() == windows:
-		return m.variable("APPDATA")
+		return m.pathFromEnv("APPDATA")
 	}
-	return m.variable("XDG_CONFIG_HOME")
+	return m.pathFromEnv("XDG_CONFIG_HOME")
 }
 
-// variable returns the path in an environment variable, or the variable's standard default. It ignores a relative
-// path, whose meaning depends on where the client is started.
-func (m Machine) variable(name string) string {
+// pathFromEnv returns the path in an environment variable, or the variable's standard default. It ignores a
+// relative path, whose meaning depends on where the client is started.
+func (m Machine) pathFromEnv(name string) string {
 	if value := m.Getenv(name); filepath.IsAbs(value) {
 		return value
 	}
@@ -117,8 +118,8 @@ func (m Machine) variable(name string) string {
 	return ""
 }
 
-// readPointer returns the absolute path written in a file, or "" if there is none.
-func readPointer(file string) string {
+// readPathFile returns the absolute path written in a file, or "" if there is none.
+func readPathFile(file string) string {
 	const maxPath = 4096
 	f, err := os.Open(file)
 	if err != nil {

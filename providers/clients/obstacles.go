@@ -96,29 +96,28 @@ type sameNameEntry struct {
 // checkPrecedence looks for an entry with the same name that overrides or disables e.
 func (s *SettingsReader) checkPrecedence(e PlacedEntry) Obstacle {
 	rules := e.Client.loadRules
-	// passedWinner is true after the entry that the client uses. passedSwitch is true after an entry that says
-	// whether the server is enabled.
-	var passedWinner, passedSwitch bool
+	// sawWinner is true once the loop has passed the entry that the client uses. sawToggle is true once it has passed
+	// an entry that enables or disables the server.
+	var sawWinner, sawToggle bool
 	for _, other := range s.entriesByPrecedence(e) {
 		entry := other.format.Read(other.node)
-		differs := !other.own && entry.Command+entry.URL != "" && !startsTheSame(entry, e.Entry)
-		off, key := rules.switchIn(other.node)
+		differs := !other.own && entry.Command+entry.URL != "" && !startsSameServer(entry, e.Entry)
+		off, key := rules.toggleIn(other.node)
 		switch {
-		case differs && (!passedWinner || rules.userWinsBelowRoot):
+		case differs && (!sawWinner || rules.userWinsBelowRoot):
 			return Obstacle{Kind: Shadowed, Path: other.path}
 		case differs && rules.merges && (entry.URL == "") != (e.Entry.URL == ""):
 			return Obstacle{Kind: Shadowed, Path: other.path} // The merged entry would have both a command and a URL.
-		case off && !passedSwitch && (!passedWinner || rules.merges):
+		case off && !sawToggle && (!sawWinner || rules.merges):
 			return Obstacle{Kind: SwitchedOff, Path: other.path, Setting: key}
 		}
-		passedWinner, passedSwitch = passedWinner || other.own || entry.Command+entry.URL != "", passedSwitch || key != ""
+		sawWinner, sawToggle = sawWinner || other.own || entry.Command+entry.URL != "", sawToggle || key != ""
 	}
 	return Obstacle{}
 }
 
-// switchIn returns the key with which an entry enables or disables itself, if any, and whether the entry is
-// disabled.
-func (l loadRules) switchIn(entry *tree.Node) (off bool, key string) {
+// toggleIn reports whether an entry is disabled, and returns the key, if any, that enables or disables it.
+func (l loadRules) toggleIn(entry *tree.Node) (off bool, key string) {
 	switch {
 	case l.disabledKey && strings.EqualFold(tree.TextOf(entry, "disabled"), "true"):
 		return true, "disabled"
@@ -128,9 +127,9 @@ func (l loadRules) switchIn(entry *tree.Node) (off bool, key string) {
 	return false, ""
 }
 
-// startsTheSame reports whether two entries start the same server. It compares programs by base name, because the
-// path of mcpm differs between a user entry and a project entry.
-func startsTheSame(a, b Entry) bool {
+// startsSameServer reports whether two entries start the same server. It compares programs by base name, because
+// the path of mcpm differs between a user entry and a project entry.
+func startsSameServer(a, b Entry) bool {
 	name := func(command string) string {
 		return strings.TrimSuffix(path.Base(strings.ReplaceAll(command, `\`, "/")), ".exe")
 	}

@@ -10,9 +10,9 @@ import (
 // its own, the result has the whole folder, because the client's logins are there too.
 func UserPaths(m Machine) []string {
 	paths := []string{filepath.Join(m.Home, ".claude"), filepath.Join(m.Home, ".local", "share", "opencode")}
-	for _, c := range all {
+	for _, c := range allClients {
 		for _, p := range slices.Concat(c.user.envOverrides, c.user.files) {
-			if path := m.resolve(p); m.ownsFolder(p, path) {
+			if path := m.resolve(p); m.clientOwnsFolder(p, path) {
 				paths = append(paths, filepath.Dir(path))
 			} else if path != "" {
 				paths = append(paths, path)
@@ -22,9 +22,9 @@ func UserPaths(m Machine) []string {
 	return paths
 }
 
-// ownsFolder reports whether the folder that holds a client's file belongs to the client. That is unknown if an
+// clientOwnsFolder reports whether the folder that holds a client's file belongs to the client. That is unknown if an
 // environment variable names the file itself.
-func (m Machine) ownsFolder(p location, path string) bool {
+func (m Machine) clientOwnsFolder(p location, path string) bool {
 	return path != "" && strings.Contains(p.path, "/") && filepath.Dir(path) != filepath.Clean(m.Home)
 }
 
@@ -32,7 +32,7 @@ func (m Machine) ownsFolder(p location, path string) bool {
 // folder of its own, the result has the whole folder, because its other files can start programs too.
 func ProjectPaths() []string {
 	paths := []string{".claude"}
-	for _, c := range all {
+	for _, c := range allClients {
 		for _, p := range c.project.files {
 			if first, _, _ := strings.Cut(p.path, "/"); first != ".github" {
 				paths = append(paths, first)

@@ -8,7 +8,7 @@ import (
 
 // Rejects returns the reasons why the client would reject a file that mcpm can read.
 func (c *Client) Rejects(scope stack.Scope, d *Document) []Rejection {
-	return d.Rejections(c.config(scope).rejects, scope)
+	return d.Rejections(c.configFor(scope).rejects, scope)
 }
 
 // RejectsOther is like [Client.Rejects] for the client's file of the other scope. It checks that file only if
@@ -18,7 +18,7 @@ func (s *SettingsReader) RejectsOther(c *Client, scope stack.Scope) (path string
 	if scope == stack.ScopeUser {
 		other = stack.ScopeProject
 	}
-	if !c.config(other).rejectionIsFatal || !c.HasProjectScope() {
+	if !c.configFor(other).rejectionIsFatal || !c.HasProjectScope() {
 		return "", nil
 	}
 	path = s.resolve(s.locate(c, other))

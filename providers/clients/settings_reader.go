@@ -14,15 +14,15 @@ import (
 // SettingsReader answers questions about the clients' settings for one project. It reads each file only once.
 type SettingsReader struct {
 	machine Machine
-	// root is the stack's folder, and top is the root of the repository that contains it.
-	root, top  string
-	files      map[string]disk.Content
-	documents  map[cacheKey]*Document
-	settings   map[cacheKey]*tree.Node
-	projects   map[cacheKey][]*tree.Node
-	distrusted map[*Client]bool
+	// root is the stack's folder, and repoRoot is the root of the repository that contains it.
+	root, repoRoot string
+	files          map[string]disk.Content
+	documents      map[cacheKey]*Document
+	settings       map[cacheKey]*tree.Node
+	projects       map[cacheKey][]*tree.Node
+	distrusted     map[*Client]bool
 	// located and resolved cache file system lookups, which would be repeated for each entry.
-	located  map[*config]string
+	located  map[*scopeConfig]string
 	resolved map[string]string
 }
 
@@ -32,17 +32,17 @@ type cacheKey struct {
 	key    string
 }
 
-// NewSettingsReader returns a reader for the project in root, whose repository starts at top.
-func NewSettingsReader(m Machine, root, top string) *SettingsReader {
+// NewSettingsReader returns a reader for the project in root, which lies in the repository at repoRoot.
+func NewSettingsReader(m Machine, root, repoRoot string) *SettingsReader {
 	return &SettingsReader{
-		machine: m, root: root, top: top,
+		machine: m, root: root, repoRoot: repoRoot,
 		files: map[string]disk.Content{}, documents: map[cacheKey]*Document{}, projects: map[cacheKey][]*tree.Node{},
 		settings:   map[cacheKey]*tree.Node{},
-		distrusted: map[*Client]bool{}, located: map[*config]string{}, resolved: map[string]string{},
+		distrusted: map[*Client]bool{}, located: map[*scopeConfig]string{}, resolved: map[string]string{},
 	}
 }
 
-// AddFile adds a file that the caller has already read and parsed to the cache.
+// AddFile caches a file that the caller has already read and parsed.
 func (s *SettingsReader) AddFile(file disk.Snapshot, document *Document) {
 	s.files[file.Path] = file.Content
 	s.documents[cacheKey{path: file.Path, format: document.Format()}] = document
@@ -68,10 +68,10 @@ func (s *SettingsReader) resolve(path string) string {
 }
 
 func (s *SettingsReader) locate(c *Client, scope stack.Scope) string {
-	path, known := s.located[c.config(scope)]
+	path, known := s.located[c.configFor(scope)]
 	if !known {
 		path = c.Locate(s.machine, scope, s.root)
-		s.located[c.config(scope)] = path
+		s.located[c.configFor(scope)] = path
 	}
 	return path
 }
@@ -89,7 +89,7 @@ func (s *SettingsReader) projectsIn(path, key string) []*tree.Node {
 			return strings.EqualFold(filepath.Base(folder), filepath.Base(ours)) && disk.SameFile(folder, ours)
 		}
 		projects = slices.DeleteFunc(slices.Clone(tree.ChildrenOf(s.setting(path, key))), func(project *tree.Node) bool {
-			return !sameFolder(project.Key, s.top) && !sameFolder(project.Key, s.root)
+			return !sameFolder(project.Key, s.repoRoot) && !sameFolder(project.Key, s.root)
 		})
 		s.projects[id] = projects
 	}
@@ -111,8 +111,8 @@ func (s *SettingsReader) setting(path, key string) *tree.Node {
 	return tree.Value(top, key)
 }
 
-// document returns a parsed client file, or nil if the file is absent or invalid. A client takes nothing from such a
-// file either.
+// document returns a parsed client file, or nil if the file is absent or invalid. A client loads no servers from
+// such a file either.
 func (s *SettingsReader) document(path string, format *Format) *Document {
 	id := cacheKey{path: path, format: format}
 	document, known := s.documents[id]

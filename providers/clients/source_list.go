@@ -18,7 +18,7 @@ const maxListed = 10_000
 // read in the format that fits it best.
 func (s Source) List(data []byte) ([]Listed, error) {
 	if s.format == nil {
-		return listUnknown(s.Path, data)
+		return listInBestFormat(s.Path, data)
 	}
 	listed, err := s.listAll(data)
 	if len(listed) > maxListed {
@@ -60,8 +60,9 @@ func listFor(reader *Client, scope stack.Scope, data []byte) ([]Listed, error) {
 	return listed, err
 }
 
-// listUnknown tries each format that has the file's syntax, and keeps the result that explains the most entries.
-func listUnknown(path string, data []byte) ([]Listed, error) {
+// listInBestFormat tries each format that has the file's syntax, and keeps the result with the most recognised
+// values.
+func listInBestFormat(path string, data []byte) ([]Listed, error) {
 	wanted := map[string]configfile.Syntax{
 		".toml": configfile.SyntaxTOML, ".yaml": configfile.SyntaxYAML, ".yml": configfile.SyntaxYAML,
 	}[filepath.Ext(path)]
@@ -69,7 +70,7 @@ func listUnknown(path string, data []byte) ([]Listed, error) {
 		{format: &commonFormat, projectsKey: claudeCode.user.projectsKey},
 		{format: &Format{Syntax: wanted, Stdio: configfile.UntypedStdio, HTTP: configfile.UntypedHTTP}},
 	}
-	for _, c := range all {
+	for _, c := range allClients {
 		sources = append(sources, Source{format: c.user.format})
 	}
 	sources = append(sources, Source{format: &vsCodeFormat, keyPath: []string{"mcp", "servers"}},
@@ -108,7 +109,7 @@ func titleOf(id string) string {
 	return "its client"
 }
 
-// MisplacedServers describes servers in data that are in a place where the source's client does not look, and says
+// MisplacedServers describes servers in data that are under a key that the source's client does not read, and says
 // where they belong. It returns "" if there are none.
 func (s Source) MisplacedServers(data []byte) string {
 	if s.format == nil || s.keyPath != nil {

@@ -38,10 +38,10 @@ var commonFormat = Format{
 // rooCode is discontinued, so mcpm reads its leftover files but writes none.
 var rooCode = Client{
 	ID: "roo-code", Title: "Roo Code",
-	user: config{readOnlyFiles: []location{
+	user: scopeConfig{readOnlyFiles: []location{
 		{path: "APP/Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json", format: &commonFormat},
 	}},
-	project: config{documented: true, readOnlyFiles: []location{{path: ".roo/mcp.json", format: &commonFormat}}},
+	project: scopeConfig{documented: true, readOnlyFiles: []location{{path: ".roo/mcp.json", format: &commonFormat}}},
 }
 
 // Sources lists every file that a known client may read in the scope. A file that several clients read is listed
@@ -54,7 +54,7 @@ func Sources(m Machine, scope stack.Scope, root string) []Source {
 			cfg = &c.project
 		}
 		for _, p := range slices.Concat(cfg.envOverrides, cfg.files, cfg.readOnlyFiles) {
-			for _, path := range m.matches(p, scope, root) {
+			for _, path := range m.expandGlob(p, scope, root) {
 				sources = append(sources, Source{
 					Client: c.ID, Scope: scope, Path: path,
 					Documented: cfg.documented && !p.undocumented, Editable: p.format == nil && p.keyPath == nil,
@@ -69,21 +69,21 @@ func Sources(m Machine, scope stack.Scope, root string) []Source {
 
 // SourceAt returns the source for a file that a stack names for the client.
 func (c *Client) SourceAt(scope stack.Scope, path string) Source {
-	cfg := c.config(scope)
+	cfg := c.configFor(scope)
 	return Source{
 		Client: c.ID, Scope: scope, Path: path, Editable: true,
 		format: cfg.format, projectsKey: cfg.projectsKey, sharedWith: cfg.sharedWith,
 	}
 }
 
-// matches returns the files that match a location's pattern, or the location's own path if none do.
-func (m Machine) matches(p location, scope stack.Scope, root string) []string {
+// expandGlob returns the files that match a location's pattern, or the location's own path if none do.
+func (m Machine) expandGlob(p location, scope stack.Scope, root string) []string {
 	base, rest := root, p.path
 	if scope != stack.ScopeProject {
 		var name string
 		name, rest, _ = strings.Cut(p.path, "/")
 		base = m.base(name)
-		if base == "" || p.on != 0 && p.on&m.system() == 0 {
+		if base == "" || p.systems != 0 && p.systems&m.system() == 0 {
 			return nil
 		}
 	}

@@ -7,9 +7,9 @@ import (
 
 // toolLimits holds a client's known limits on the tools that it offers to its model. The zero value has no limits.
 type toolLimits struct {
-	// pattern is the name that the client gives a tool. It contains the placeholders SERVER and TOOL.
-	pattern   string
-	maxLength int
+	// nameTemplate is the name that the client gives a tool. It contains the placeholders SERVER and TOOL.
+	nameTemplate string
+	maxLength    int
 	// truncates is true if the client shortens a longer name. Otherwise it rejects the tool or the whole request.
 	truncates bool
 	// rejectsDots is true if a name may have only letters, digits, _ and -.
@@ -22,12 +22,12 @@ type toolLimits struct {
 func (c *Client) ToolNameProblem(server, tool string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	limits := c.tools
-	long := limits.maxLength > 0 && len(limits.pattern)-len("SERVER")-len("TOOL")+len(server)+len(tool) > limits.maxLength
+	long := limits.maxLength > 0 && len(limits.nameTemplate)-len("SERVER")-len("TOOL")+len(server)+len(tool) > limits.maxLength
 	switch {
 	case long && limits.truncates:
-		return fmt.Sprintf("cuts, as %s is over %d characters", limits.pattern, limits.maxLength)
+		return fmt.Sprintf("cuts, as %s is over %d characters", limits.nameTemplate, limits.maxLength)
 	case long:
-		return fmt.Sprintf("may reject, as %s is over %d characters", limits.pattern, limits.maxLength)
+		return fmt.Sprintf("may reject, as %s is over %d characters", limits.nameTemplate, limits.maxLength)
 	case strings.Trim(tool, plain+".") != "" || tool == "", limits.rejectsDots && strings.Contains(tool, "."):
 		return "may reject or rename for the characters in them"
 	}

@@ -15,7 +15,7 @@ const configName = "config.json"
 type Config struct {
 	Entrypoint []string `json:"entrypoint,omitempty"`
 	Cmd        []string `json:"cmd,omitempty"`
-	// Env holds NAME=value.
+	// Env holds the variables as NAME=value strings.
 	Env        []string `json:"env,omitempty"`
 	WorkingDir string   `json:"working_dir,omitempty"`
 }

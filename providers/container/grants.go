@@ -59,8 +59,8 @@ func (g Grants) userFlag() string {
 	return fmt.Sprintf("--user=%d:%d", g.UID, g.GID)
 }
 
-// CheckNetwork rejects a list of hosts that an engine cannot enforce. An engine can only allow no host or "*". The
-// function does no I/O.
+// CheckNetwork rejects a list of hosts that an engine cannot enforce. An engine can allow either no host or all of
+// them ("*"). The function does no I/O.
 func CheckNetwork(network []host.Pattern) error {
 	at := slices.IndexFunc(network, func(p host.Pattern) bool { return p != host.Pattern{Name: host.Any} })
 	if at < 0 {

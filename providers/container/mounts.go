@@ -19,7 +19,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// access is what a container can do with a path of this machine.
+// access is the permission that a container has for a path on the host.
 type access int
 
 const (
@@ -55,7 +55,7 @@ func planMounts(grants Grants) (mounts, error) {
 			m[name] = readOnly
 		}
 	}
-	m.pinParents()
+	m.mountParents()
 	for name := range m {
 		if !path.IsAbs(name) || name == "/" || strings.ContainsFunc(name, unicode.IsControl) {
 			return nil, remedy.With(fmt.Errorf("%q cannot be mounted at the same path in a container", name),
@@ -103,9 +103,9 @@ func (m mounts) mask(name string) {
 	}
 }
 
-// pinParents makes each writable folder above a restricted path a mount point. A server could otherwise rename the
-// folder and put another in its place.
-func (m mounts) pinParents() {
+// mountParents makes each writable folder above a restricted path a mount point. A server could otherwise rename
+// the folder and replace it with another.
+func (m mounts) mountParents() {
 	for _, name := range slices.Collect(maps.Keys(m)) {
 		for dir := path.Dir(name); m[name] != writable && dir != path.Dir(dir); dir = path.Dir(dir) {
 			if m.accessAt(dir) == writable {

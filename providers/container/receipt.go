@@ -6,7 +6,8 @@ import (
 	"strings"
 )
 
-// ReceiptName is the only file in the installed tree of an image that an engine stores. It names that image.
+// ReceiptName names the only file in the installed tree of an image that an engine stores. The file holds the
+// engine's name for the image.
 const ReceiptName = "image"
 
 // EngineImage returns the name by which the engine knows the image of an installed tree.

@@ -68,7 +68,7 @@ func CheckEnvName(name string) error {
 		// Podman treats a final * as a pattern that passes on many variables.
 		return remedy.With(fmt.Errorf("%q is not the name of an environment variable", name), "Use letters, digits and _")
 	}
-	// Names are case-insensitive on Windows, and the proxy variables are everywhere.
+	// The comparison ignores case, because Windows does, and proxy variables are read in either case on every system.
 	upper := strings.ToUpper(name)
 	hasPrefix := func(prefix string) bool { return strings.HasPrefix(upper, prefix) }
 	if slices.Contains(engineLocationVariables, upper) || slices.Contains(engineControlVariables, upper) ||

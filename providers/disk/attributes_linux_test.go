@@ -23,14 +23,14 @@ func TestWriteKeepsTheAccessList(t *testing.T) {
 	if err := os.WriteFile(path, []byte("old"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := unix.Setxattr(path, accessList, list, 0); err != nil {
+	if err := unix.Setxattr(path, aclAttribute, list, 0); err != nil {
 		t.Skipf("this file system has no access lists: %v", err)
 	}
 	if err := Write(path, []byte("new"), Private); err != nil {
 		t.Fatal(err)
 	}
 	got := make([]byte, 256)
-	size, err := unix.Getxattr(path, accessList, got)
+	size, err := unix.Getxattr(path, aclAttribute, got)
 	if err != nil || !bytes.Equal(got[:size], list) {
 		t.Errorf("the access list is lost or changed: %v", err)
 	}

@@ -15,11 +15,11 @@ func overwrite(snapshot Snapshot, from, tag string) error {
 	if err != nil {
 		return err
 	}
-	now, err := Read(snapshot.Path)
+	current, err := Read(snapshot.Path)
 	if err != nil {
 		return err
 	}
-	if !now.Equal(snapshot.Content) {
+	if !current.Equal(snapshot.Content) {
 		return ErrChanged
 	}
 	if err := Stage(snapshot, snapshot.Data, Private, tag+beforeTag); err != nil {
@@ -54,9 +54,9 @@ func repairOverwrite(path, tag string) error {
 	if Exists(afterPath) {
 		before, beforeErr := Read(beforePath)
 		after, afterErr := Read(afterPath)
-		now, nowErr := Read(path)
-		err := errors.Join(beforeErr, afterErr, nowErr)
-		if err == nil && halfWritten(now.Data, before.Data, after.Data) {
+		current, currentErr := Read(path)
+		err := errors.Join(beforeErr, afterErr, currentErr)
+		if err == nil && halfWritten(current.Data, before.Data, after.Data) {
 			err = writeInPlace(path, before.Data)
 		}
 		if err != nil {
@@ -66,13 +66,13 @@ func repairOverwrite(path, tag string) error {
 	return errors.Join(Remove(afterPath), Remove(beforePath))
 }
 
-// halfWritten reports whether now is a mixture of before and after, and equal to neither. Any other content was
+// halfWritten reports whether current is a mixture of before and after, and equal to neither. Any other content was
 // written later by another program.
-func halfWritten(now, before, after []byte) bool {
-	for i, b := range now {
+func halfWritten(current, before, after []byte) bool {
+	for i, b := range current {
 		if (i >= len(before) || before[i] != b) && (i >= len(after) || after[i] != b) {
 			return false
 		}
 	}
-	return len(now) > 0 && !bytes.Equal(now, before) && !bytes.Equal(now, after)
+	return len(current) > 0 && !bytes.Equal(current, before) && !bytes.Equal(current, after)
 }

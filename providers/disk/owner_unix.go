@@ -21,15 +21,15 @@ func copyOwner(file *os.File, original fs.FileInfo) bool {
 
 func hasHardLinks(info fs.FileInfo) bool { return info.Sys().(*syscall.Stat_t).Nlink > 1 }
 
-// accessList is the extended attribute in which Linux keeps a file's ACL.
-const accessList = "system.posix_acl_access"
+// aclAttribute is the extended attribute in which Linux keeps a file's ACL.
+const aclAttribute = "system.posix_acl_access"
 
 // copyAttributes gives a new file the extended attributes of the original. Only a failure to copy the ACL is an
 // error, because without the ACL the same mode would open the file to its group.
 func copyAttributes(file *os.File, original string) error {
 	const largest = 64 << 10
 	descriptor, buffer := int(file.Fd()), make([]byte, largest)
-	_ = unix.Fremovexattr(descriptor, accessList) // The file may have inherited an ACL from its folder.
+	_ = unix.Fremovexattr(descriptor, aclAttribute) // The file may have inherited an ACL from its folder.
 	size, err := unix.Listxattr(original, buffer)
 	if err != nil {
 		return nil // The file system has no extended attributes.
@@ -39,7 +39,7 @@ func copyAttributes(file *os.File, original string) error {
 		if err == nil {
 			err = unix.Fsetxattr(descriptor, name, buffer[:size], 0)
 		}
-		if err != nil && name == accessList {
+		if err != nil && name == aclAttribute {
 			return err
 		}
 	}

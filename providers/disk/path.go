@@ -84,7 +84,7 @@ func RemoveEmptyDirs(dirs []string) {
 	}
 }
 
-// SameFile reports whether two paths lead to one file that exists.
+// SameFile reports whether two paths refer to the same existing file.
 func SameFile(a, b string) bool {
 	first, firstErr := os.Stat(a)
 	second, secondErr := os.Stat(b)

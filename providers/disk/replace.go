@@ -16,8 +16,8 @@ func asidePath(path, tag string) string { return StagedPath(path, tag+"-aside") 
 
 // ReplaceIfUnchanged replaces the snapshot's file with the staged file, or returns [ErrChanged].
 //
-// A check followed by a rename would lose a write that came between the two. Replace therefore swaps the two files
-// atomically, checks the old one afterwards, and swaps back if it has changed.
+// A check followed by a rename would lose a write that came between the two. The function therefore swaps the two
+// files atomically, checks the old one afterwards, and swaps back if it has changed.
 func ReplaceIfUnchanged(snapshot Snapshot, tag string) error {
 	if err := checkpoint("rename", snapshot.Path); err != nil {
 		return err
@@ -33,7 +33,7 @@ func ReplaceIfUnchanged(snapshot Snapshot, tag string) error {
 	}
 	move := exchange
 	if !snapshot.Exists {
-		move = renameIfFree
+		move = renameNoReplace
 	}
 	err := move(aside, snapshot.Path)
 	switch {
@@ -44,7 +44,7 @@ func ReplaceIfUnchanged(snapshot Snapshot, tag string) error {
 	case err != nil:
 		// Windows and some network drives cannot swap files, so a plain rename has to do.
 		err = os.Rename(aside, snapshot.Path)
-	case snapshot.Exists && !snapshot.isAt(aside):
+	case snapshot.Exists && !snapshot.isUnchangedAt(aside):
 		err = exchange(aside, snapshot.Path)
 		if err == nil {
 			err = ErrChanged
@@ -62,7 +62,7 @@ func RemoveIfUnchanged(snapshot Snapshot, tag string) error {
 	err := os.Rename(snapshot.Path, aside)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = ErrChanged
-	} else if err == nil && !snapshot.isAt(aside) {
+	} else if err == nil && !snapshot.isUnchangedAt(aside) {
 		err = os.Rename(aside, snapshot.Path)
 		if err == nil {
 			err = ErrChanged
@@ -80,8 +80,9 @@ func cleanUpAside(aside string, outcome error) error {
 	return outcome
 }
 
-// isAt reports whether the file at path is the snapshot's, unmodified. It ignores ctime, which a rename changes.
-func (s Snapshot) isAt(path string) bool {
+// isUnchangedAt reports whether the file at path is the snapshot's file, unmodified. It ignores ctime, which a
+// rename changes.
+func (s Snapshot) isUnchangedAt(path string) bool {
 	info, err := os.Lstat(path)
 	return err == nil && os.SameFile(info, s.info) && info.Size() == s.info.Size() &&
 		info.ModTime().Equal(s.info.ModTime())

@@ -4,4 +4,4 @@ import "errors"
 
 func exchange(_, _ string) error { return errors.ErrUnsupported }
 
-func renameIfFree(_, _ string) error { return errors.ErrUnsupported }
+func renameNoReplace(_, _ string) error { return errors.ErrUnsupported }

@@ -15,7 +15,7 @@ type Document struct {
 	hasBOM bool
 	// root is the container of the entries, and group the one under [Format.Group]. Each is nil if the file lacks it.
 	root, group *tree.Node
-	// slots holds every entry of each name. Clients use the last.
+	// slots maps a name to all entries with that name. Clients use the last.
 	slots map[string][]slot
 }
 
@@ -71,7 +71,8 @@ func (d *Document) Top() *tree.Node { return d.file.Top() }
 // Root returns the container of the entries, or nil if the file has none.
 func (d *Document) Root() *tree.Node { return d.root }
 
-// EntryNode returns the node of the named entry, or nil. With ignoreCase, a name in another case is the fallback.
+// EntryNode returns the node of the named entry, or nil. With ignoreCase, it falls back to a name that differs only
+// in letter case.
 func (d *Document) EntryNode(name string, ignoreCase bool) *tree.Node {
 	if node := d.find(name).node; node != nil || !ignoreCase {
 		return node

@@ -175,7 +175,7 @@ func (d *Document) changesFor(edit Edit) []tree.Change {
 			{Parent: at.parent, Old: at.node, New: &tree.Node{Kind: tree.Fragment, Key: edit.Name, Text: source}},
 		}
 	}
-	return tree.Diff(at.parent, at.node, d.format.write(edit.Name, *edit.Entry, at.node))
+	return tree.Diff(at.parent, at.node, d.format.buildNode(edit.Name, *edit.Entry, at.node))
 }
 
 func (d *Document) withoutEmptyRoot() (*Document, error) {

@@ -37,8 +37,8 @@ type Format struct {
 	Command, Env, URL, Headers string
 	// PassEnv is the key that lists variables to pass on. It has no default, because most clients have no such key.
 	PassEnv string
-	// Forward is the env value with which an entry asks for a variable that the client would hide. NAME stands for
-	// the variable's name.
+	// Forward is the template of an env value that makes the client pass on a variable that it would otherwise hide.
+	// NAME stands for the variable's name.
 	Forward string
 	// CommandHasArgs is true if one list holds both the command and its arguments.
 	CommandHasArgs bool
@@ -67,7 +67,7 @@ type Format struct {
 // absent, and an empty list means that the format does not support the transport.
 type TypeNames []string
 
-// These suit the many clients that infer the transport from the other keys, but also accept a type.
+// These type names suit the many clients that infer the transport from the other keys, but also accept a type key.
 var (
 	UntypedStdio = TypeNames{"", "stdio"}
 	UntypedHTTP  = TypeNames{"", "http", "streamable-http", "streamableHttp"}

@@ -11,7 +11,7 @@ import (
 
 // These are the entry names of mcpm's hooks. They are not valid names for a stack's servers.
 const (
-	// ShellHook runs before each command of the client's own shell, and each edit by its own file tools.
+	// ShellHook runs before the client runs a shell command, or edits a file with a built-in tool.
 	ShellHook = "hook:shell"
 	// PromptHook runs when the user sends a prompt.
 	PromptHook = "hook:prompt"

@@ -18,8 +18,8 @@ const (
 // hookSlot locates one of mcpm's hooks in an event's list. In a flat dialect, group and handler are the same node.
 type hookSlot struct{ group, handler *tree.Node }
 
-// shared reports whether the group holds other hooks too.
-func (s hookSlot) shared() bool {
+// sharesGroup reports whether the hook's group holds other hooks too.
+func (s hookSlot) sharesGroup() bool {
 	return s.group != s.handler && len(s.group.Get(KeyHooks).Children) > 1
 }
 
@@ -80,7 +80,7 @@ func (d *Document) Hooks() map[string]Entry {
 // read returns a hook's entry. Any extra key makes the entry malformed, because keys such as async, if and timeout
 // can stop the hook from having an effect.
 func (h *HookDialect) read(name string, s hookSlot) Entry {
-	var r reader
+	var r valueReader
 	argv, plain := splitLine(s.handler.Get(KeyCommand).Text)
 	entry := Entry{
 		Command: argv[0], Args: argv[1:], Event: h.event(name), Matcher: r.string(tree.Value(s.group, keyMatcher)),
@@ -98,7 +98,7 @@ func (h *HookDialect) Handler(entry Entry) *tree.Node {
 	return tree.NewMap("", tree.NewString(keyType, "command"), command)
 }
 
-func (h *HookDialect) write(entry Entry) *tree.Node {
+func (h *HookDialect) buildNode(entry Entry) *tree.Node {
 	if h.Flat {
 		return h.Handler(entry)
 	}
@@ -116,7 +116,7 @@ func (d *Document) hookFragment(name string) string {
 		return ""
 	}
 	s := view.hookSlots(name)[0]
-	if !s.shared() {
+	if !s.sharesGroup() {
 		return view.file.Fragment(nil, s.group)
 	}
 	matcher := ""
@@ -162,7 +162,7 @@ func (d *Document) withHook(edit Edit) (*Document, error) {
 func (d *Document) hookChanges(edit Edit) ([]tree.Change, error) {
 	var next *tree.Node
 	if edit.Entry != nil {
-		next = d.format.Hooks.write(*edit.Entry)
+		next = d.format.Hooks.buildNode(*edit.Entry)
 	} else if !edit.removes() {
 		next = &tree.Node{Kind: tree.Fragment, Text: edit.Fragment}
 	}
@@ -181,12 +181,12 @@ func (d *Document) hookChanges(edit Edit) ([]tree.Change, error) {
 	}
 	var changes []tree.Change
 	slots := d.hookSlots(edit.Name)
-	if next == nil && len(slots) == 1 && !slots[0].shared() && len(list.Children) == 1 &&
+	if next == nil && len(slots) == 1 && !slots[0].sharesGroup() && len(list.Children) == 1 &&
 		!d.hasCommentAround(list, slots[0].group) {
 		return []tree.Change{{Parent: d.root, Old: list}}, nil
 	}
 	for _, s := range slots {
-		if s.shared() {
+		if s.sharesGroup() {
 			changes = append(changes, tree.Change{Parent: s.group.Get(KeyHooks), Old: s.handler})
 		} else {
 			changes, next = append(changes, tree.Change{Parent: list, Old: s.group, New: next}), nil

@@ -38,12 +38,12 @@ func (d *Document) withKeysOf(earlier *Document, name string) (*Document, error)
 	if at.node == nil || at.node.Kind != tree.Map {
 		return d, nil
 	}
-	was := earlier.find(name).node
-	sameHost := sameOrigin(d.format.Read(was).URL, d.format.Read(at.node).URL)
+	oldNode := earlier.find(name).node
+	sameHost := sameOrigin(d.format.Read(oldNode).URL, d.format.Read(at.node).URL)
 	next := draftOf(at.node.Key, at.node)
 	for _, key := range earlier.ClientKeys(name) {
 		if sameHost || !slices.Contains(d.format.hostKeys(), key) {
-			next.set(was.Get(key))
+			next.set(oldNode.Get(key))
 		}
 	}
 	return d.apply(tree.Diff(at.parent, at.node, next.Node))

@@ -30,10 +30,11 @@ type Listed struct {
 	Reader string
 }
 
-// signInKeys go in [Listed.SignInKeys], as do a format's own credential keys. bindingKeys go in [Listed.Binding].
+// signInKeys go in [Listed.SignInKeys], as do a format's own credential keys. directOnlyKeys go in
+// [Listed.DirectOnlyKeys].
 var (
-	signInKeys  = []string{"oauth", "oauth_resource", "scopes", "headersHelper", "authProviderType", "env_keys"}
-	bindingKeys = []string{"envFile", "sandboxEnabled", "dev", "experimental_environment"}
+	signInKeys     = []string{"oauth", "oauth_resource", "scopes", "headersHelper", "authProviderType", "env_keys"}
+	directOnlyKeys = []string{"envFile", "sandboxEnabled", "dev", "experimental_environment"}
 )
 
 // Descend returns the node at a path of keys in data, or nil if there is none.
@@ -73,7 +74,7 @@ func (d *Document) list(project string) []Listed {
 		for _, key := range server.OtherKeys {
 			if slices.Contains(d.format.Credentials, key) || slices.Contains(signInKeys, key) {
 				server.SignInKeys = append(server.SignInKeys, key)
-			} else if slices.Contains(bindingKeys, key) {
+			} else if slices.Contains(directOnlyKeys, key) {
 				server.DirectOnlyKeys = append(server.DirectOnlyKeys, key)
 			}
 		}

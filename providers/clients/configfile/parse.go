@@ -35,8 +35,8 @@ func isUTF16(data []byte) bool {
 
 func (f *Format) parse(text string, hasBOM bool) (*Document, error) {
 	file, err := parsers[f.Syntax](text, f.RootKey())
-	if fault, ok := errors.AsType[*tree.Error](err); ok {
-		return nil, fault.In(text)
+	if syntaxErr, ok := errors.AsType[*tree.Error](err); ok {
+		return nil, syntaxErr.In(text)
 	} else if err != nil {
 		return nil, err
 	}

@@ -11,7 +11,7 @@ import (
 // entryProblems describes each part of an entry that the client rejects or ignores, and how to correct it.
 func (f *Format) entryProblems(entry *tree.Node) []string {
 	if entry.Kind != tree.Map {
-		return nil // People write strings there as comments.
+		return nil // People write string entries as comments.
 	}
 	keys, commandKey := entry, f.commandKey()
 	if nested := tree.Value(entry, f.Nested); nested != nil && nested.Kind == tree.Map {
@@ -27,10 +27,10 @@ func (f *Format) entryProblems(entry *tree.Node) []string {
 // misnamedKeys finds the keys that have another client's spelling.
 func (f *Format) misnamedKeys(keys *tree.Node, commandKey string) []string {
 	var problems []string
-	check := func(right string, spellings ...string) {
+	check := func(correct string, spellings ...string) {
 		for _, wrong := range spellings {
-			if wrong != right && !tree.IsEmpty(keys.Get(wrong)) && keys.Get(right) == nil {
-				problems = append(problems, fmt.Sprintf("the client does not read %q; rename it to %q", wrong, right))
+			if wrong != correct && !tree.IsEmpty(keys.Get(wrong)) && keys.Get(correct) == nil {
+				problems = append(problems, fmt.Sprintf("the client does not read %q; rename it to %q", wrong, correct))
 			}
 		}
 	}

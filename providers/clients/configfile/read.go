@@ -10,7 +10,7 @@ import (
 
 // Read converts a node to an [Entry].
 func (f *Format) Read(entry *tree.Node) Entry {
-	var r reader
+	var r valueReader
 	keys, commandKey := entry, f.commandKey()
 	if nested := tree.Value(entry, f.Nested); nested != nil && nested.Kind == tree.Map {
 		// If both forms are present, mcpm cannot know which the client uses.
@@ -58,22 +58,22 @@ func (f *Format) transport(e Entry, typeName string) (_ stack.Transport, known b
 	return "", false
 }
 
-// reader extracts values from nodes, and records whether any had the wrong type.
-type reader struct{ malformed bool }
+// valueReader extracts values from nodes, and records whether any had the wrong type.
+type valueReader struct{ malformed bool }
 
-func (r *reader) is(n *tree.Node, kind tree.Kind) bool {
+func (r *valueReader) is(n *tree.Node, kind tree.Kind) bool {
 	r.malformed = r.malformed || n != nil && n.Kind != kind
 	return n != nil && n.Kind == kind
 }
 
-func (r *reader) string(n *tree.Node) string {
+func (r *valueReader) string(n *tree.Node) string {
 	if !r.is(n, tree.String) {
 		return ""
 	}
 	return n.Text
 }
 
-func (r *reader) stringList(n *tree.Node) []string {
+func (r *valueReader) stringList(n *tree.Node) []string {
 	if !r.is(n, tree.List) || len(n.Children) == 0 {
 		return nil
 	}
@@ -84,7 +84,7 @@ func (r *reader) stringList(n *tree.Node) []string {
 	return texts
 }
 
-func (r *reader) stringMap(n *tree.Node) map[string]string {
+func (r *valueReader) stringMap(n *tree.Node) map[string]string {
 	if !r.is(n, tree.Map) || len(n.Children) == 0 {
 		return nil
 	}
@@ -96,4 +96,4 @@ func (r *reader) stringMap(n *tree.Node) map[string]string {
 }
 
 // Strings returns the items of a list of strings, or nil if n is not a list. An item of another type becomes "".
-func Strings(n *tree.Node) []string { return new(reader).stringList(n) }
+func Strings(n *tree.Node) []string { return new(valueReader).stringList(n) }

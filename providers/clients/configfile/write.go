@@ -10,9 +10,9 @@ import (
 	"mcpm/spec/stack"
 )
 
-// write returns the node for an entry. It keeps every member of old that mcpm does not own. old is nil for a new
-// entry.
-func (f *Format) write(name string, e Entry, old *tree.Node) *tree.Node {
+// buildNode returns the node for an entry. It keeps every member of old that mcpm does not own. old is nil for a
+// new entry.
+func (f *Format) buildNode(name string, e Entry, old *tree.Node) *tree.Node {
 	n := draftOf(name, old)
 	if f.NeedsName && tree.Value(n.Node, keyName) == nil {
 		n.set(tree.NewString(keyName, name))
@@ -55,7 +55,7 @@ func (f *Format) typeNamesFor(e Entry) TypeNames {
 
 // writeType sets the type key, unless it already has one of the accepted values for the transport.
 func (f *Format) writeType(n draft, e Entry) {
-	var r reader
+	var r valueReader
 	present := r.string(tree.Value(n.Node, keyType))
 	transport, known := f.transport(e, present)
 	isNew := n.Get(f.commandKey()) == nil && n.Get(f.urlKey()) == nil

@@ -42,7 +42,7 @@ func (e *editor) addTop(members []*tree.Node) {
 	if _, beginsLine := e.Text.Indent(len(e.Text)); !beginsLine {
 		e.Insert(len(e.Text), e.Newline)
 	}
-	e.Insert(len(e.Text), e.value(tree.NewMap("", members...), "", true)+e.Newline)
+	e.Insert(len(e.Text), e.renderValue(tree.NewMap("", members...), "", true)+e.Newline)
 }
 
 func (e *editor) change(batch *tree.Batch, isTop bool) {
@@ -52,11 +52,11 @@ func (e *editor) change(batch *tree.Batch, isTop bool) {
 		}
 	}
 	indent, beginsLine := e.Text.Indent(batch.Parent.Start)
-	render := e.member
+	render := e.renderMember
 	if batch.Parent.Kind == tree.List {
-		render = e.value
+		render = e.renderValue
 	}
-	e.Resize(batch, tree.Brackets{
+	e.AddAndRemove(batch, tree.Brackets{
 		Render: render, Indent: indent, Step: e.step, Expand: beginsLine || isTop, Space: e.space,
 	})
 }
@@ -68,22 +68,22 @@ func (e *editor) replace(old, replacement *tree.Node) {
 	}
 	indent, beginsLine := e.Text.Indent(old.Start)
 	wasOneLine := len(old.Children) > 0 && !strings.Contains(string(e.Text[old.ValueStart:old.End]), "\n")
-	e.Replace(old.ValueStart, old.End, e.value(replacement, indent, beginsLine && !wasOneLine))
+	e.Replace(old.ValueStart, old.End, e.renderValue(replacement, indent, beginsLine && !wasOneLine))
 }
 
-func (e *editor) member(n *tree.Node, indent string, expand bool) string {
+func (e *editor) renderMember(n *tree.Node, indent string, expand bool) string {
 	if n.Kind == tree.Fragment {
 		return n.Text
 	}
-	return tree.Quote(n.Key) + ":" + e.space + e.value(n, indent, expand)
+	return tree.Quote(n.Key) + ":" + e.space + e.renderValue(n, indent, expand)
 }
 
-func (e *editor) value(n *tree.Node, indent string, expand bool) string {
+func (e *editor) renderValue(n *tree.Node, indent string, expand bool) string {
 	switch n.Kind {
 	case tree.Map:
-		return "{" + e.items(n, e.member, indent, expand) + "}"
+		return "{" + e.renderItems(n, e.renderMember, indent, expand) + "}"
 	case tree.List:
-		return "[" + e.items(n, e.value, indent, expand) + "]"
+		return "[" + e.renderItems(n, e.renderValue, indent, expand) + "]"
 	case tree.String:
 		return tree.Quote(n.Text)
 	case tree.Null:
@@ -93,7 +93,7 @@ func (e *editor) value(n *tree.Node, indent string, expand bool) string {
 	}
 }
 
-func (e *editor) items(n *tree.Node, render func(*tree.Node, string, bool) string, indent string, expand bool) string {
+func (e *editor) renderItems(n *tree.Node, render func(*tree.Node, string, bool) string, indent string, expand bool) string {
 	inner := indent + e.step
 	texts := make([]string, len(n.Children))
 	for i, child := range n.Children {

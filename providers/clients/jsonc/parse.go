@@ -12,9 +12,9 @@ import (
 
 // File is a parsed JSON file.
 type File struct {
-	text     tree.Text
-	top      *tree.Node
-	comments bool
+	text        tree.Text
+	top         *tree.Node
+	hasComments bool
 }
 
 // Parse reads text. Top-level values other than strings and the value of rootKey are left undecoded, as
@@ -25,14 +25,14 @@ func Parse(text, rootKey string) (tree.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &File{text: tree.Text(text), top: top, comments: p.sawComment}, nil
+	return &File{text: tree.Text(text), top: top, hasComments: p.sawComment}, nil
 }
 
 // Top implements [tree.File].
 func (f *File) Top() *tree.Node { return f.top }
 
 // HasComments implements [tree.File].
-func (f *File) HasComments() bool { return f.comments }
+func (f *File) HasComments() bool { return f.hasComments }
 
 // Fragment implements [tree.File].
 func (f *File) Fragment(_, child *tree.Node) string { return string(f.text[child.Start:child.End]) }

@@ -31,7 +31,7 @@ func newBuilder(text, rootKey string) *builder {
 	return &builder{
 		File: &File{
 			text: tree.Text(text), top: top, rootKey: rootKey,
-			places: map[*tree.Node]place{}, definition: map[*tree.Node]int{},
+			positions: map[*tree.Node]position{}, definition: map[*tree.Node]int{},
 		},
 		parser:  unstable.Parser{KeepComments: true},
 		members: map[member]*tree.Node{},
@@ -41,15 +41,15 @@ func newBuilder(text, rootKey string) *builder {
 }
 
 func (b *builder) add(expression *unstable.Node) error {
-	b.comments = b.comments || expression.Kind == unstable.Comment || expression.Next() != nil
+	b.hasComments = b.hasComments || expression.Kind == unstable.Comment || expression.Next() != nil
 	if expression.Kind == unstable.Comment {
 		return nil
 	}
 	b.top.Implied = false
 	if expression.Kind != unstable.KeyValue {
-		return b.header(expression)
+		return b.addHeader(expression)
 	}
-	n, err := b.pair(b.table, expression)
+	n, err := b.addPair(b.table, expression)
 	if err == nil {
 		b.define(n, statement{start: n.Start, end: b.text.LineEnd(n.End), table: b.table})
 	}
@@ -61,18 +61,18 @@ func (b *builder) define(n *tree.Node, s statement) {
 	b.statements = append(b.statements, s)
 }
 
-func (b *builder) header(expression *unstable.Node) error {
-	n, keyEnd, err := b.follow(b.top, expression)
+func (b *builder) addHeader(expression *unstable.Node) error {
+	n, keyEnd, err := b.followKey(b.top, expression)
 	if err != nil {
 		return err
 	}
 	start := strings.LastIndexByte(string(b.text[:keyEnd]), '\n') + 1
 	start = b.text.SpacesAfter(start)
-	isFree := n.Implied && !b.dotted[n]
+	isUndefined := n.Implied && !b.dotted[n]
 	if expression.Kind == unstable.ArrayTable {
-		isFree = isNew(n) || isTableArray(n)
+		isUndefined = isNew(n) || isTableArray(n)
 	}
-	if !isFree {
+	if !isUndefined {
 		return duplicateKeyError(start)
 	}
 	n.Start, n.ValueStart, n.Implied, n.Sealed = start, start, false, false
@@ -85,8 +85,8 @@ func (b *builder) header(expression *unstable.Node) error {
 	return nil
 }
 
-// follow walks down an expression's dotted key from table, creating tables as needed.
-func (b *builder) follow(table *tree.Node, expression *unstable.Node) (n *tree.Node, keyEnd int, err error) {
+// followKey walks down an expression's dotted key from table, creating tables as needed.
+func (b *builder) followKey(table *tree.Node, expression *unstable.Node) (n *tree.Node, keyEnd int, err error) {
 	n = table
 	isHeader := expression.Kind != unstable.KeyValue
 	for key := expression.Key(); key.Next(); {
@@ -99,10 +99,10 @@ func (b *builder) follow(table *tree.Node, expression *unstable.Node) (n *tree.N
 			return nil, 0, duplicateKeyError(int(part.Raw.Offset))
 		}
 		n = b.child(n, string(part.Data))
-		if b.places[n].depth > tree.MaxDepth {
+		if b.positions[n].depth > tree.MaxDepth {
 			return nil, 0, tree.TooDeep(int(part.Raw.Offset))
 		}
-		if len(b.places) > maxValues {
+		if len(b.positions) > maxValues {
 			return nil, 0, tree.TooMany(int(part.Raw.Offset), maxValues)
 		}
 		keyEnd = int(part.Raw.Offset + part.Raw.Length)
@@ -112,7 +112,8 @@ func (b *builder) follow(table *tree.Node, expression *unstable.Node) (n *tree.N
 
 func isNew(n *tree.Node) bool { return n.Implied && len(n.Children) == 0 }
 
-// isTableArray reports whether n was made by [[headers]]. A list in brackets differs in being sealed.
+// isTableArray reports whether n was made by [[headers]]. A list written in brackets is sealed, and a table array
+// is not.
 func isTableArray(n *tree.Node) bool { return n.Kind == tree.List && !n.Sealed }
 
 func duplicateKeyError(offset int) error {
@@ -133,19 +134,19 @@ func (b *builder) child(parent *tree.Node, key string) *tree.Node {
 
 func (b *builder) attach(parent, child *tree.Node) *tree.Node {
 	parent.Children = append(parent.Children, child)
-	b.places[child] = place{parent, b.places[parent].depth + 1}
+	b.positions[child] = position{parent, b.positions[parent].depth + 1}
 	return child
 }
 
-func (b *builder) pair(table *tree.Node, expression *unstable.Node) (*tree.Node, error) {
-	n, keyEnd, err := b.follow(table, expression)
+func (b *builder) addPair(table *tree.Node, expression *unstable.Node) (*tree.Node, error) {
+	n, keyEnd, err := b.followKey(table, expression)
 	if err != nil {
 		return nil, err
 	}
 	if !isNew(n) {
 		return nil, duplicateKeyError(int(expression.Raw.Offset))
 	}
-	for dotted := b.places[n].parent; dotted != table; dotted = b.places[dotted].parent {
+	for dotted := b.positions[n].parent; dotted != table; dotted = b.positions[dotted].parent {
 		// Inside braces, a dotted key spreads one child over several items, which cannot be edited separately.
 		table.Sealed = table.Sealed || table.Bracketed
 		dotted.Sealed, b.dotted[dotted] = table.Bracketed, true
@@ -153,11 +154,11 @@ func (b *builder) pair(table *tree.Node, expression *unstable.Node) (*tree.Node,
 	n.Start = int(expression.Raw.Offset)
 	n.ValueStart = b.text.SpacesAfter(b.text.SpacesAfter(keyEnd) + len("="))
 	n.End = n.Start + int(expression.Raw.Length)
-	return n, b.value(n, expression.Value())
+	return n, b.setValue(n, expression.Value())
 }
 
-func (b *builder) value(n *tree.Node, value *unstable.Node) error {
-	if len(b.places) > maxValues {
+func (b *builder) setValue(n *tree.Node, value *unstable.Node) error {
+	if len(b.positions) > maxValues {
 		return tree.TooMany(n.Start, maxValues)
 	}
 	n.Implied, n.Sealed = false, false
@@ -166,10 +167,10 @@ func (b *builder) value(n *tree.Node, value *unstable.Node) error {
 		n.Kind, n.Text = tree.String, string(value.Data)
 	case unstable.Array:
 		n.Kind, n.Sealed = tree.List, true
-		return b.items(n, value)
+		return b.addItems(n, value)
 	case unstable.InlineTable:
 		n.Kind, n.Bracketed = tree.Map, true
-		return b.items(n, value)
+		return b.addItems(n, value)
 	default:
 		n.Kind, n.Text = tree.Literal, string(value.Data)
 		// The parser only finds the end of a number or date, so the decoder is used to validate it.
@@ -180,18 +181,18 @@ func (b *builder) value(n *tree.Node, value *unstable.Node) error {
 	return nil
 }
 
-func (b *builder) items(n *tree.Node, container *unstable.Node) (err error) {
-	if b.places[n].depth >= tree.MaxDepth {
+func (b *builder) addItems(n *tree.Node, container *unstable.Node) (err error) {
+	if b.positions[n].depth >= tree.MaxDepth {
 		return tree.TooDeep(n.Start)
 	}
 	for items := container.Children(); err == nil && items.Next(); {
 		switch item := items.Node(); item.Kind {
 		case unstable.Comment:
-			b.comments = true
+			b.hasComments = true
 		case unstable.KeyValue:
-			_, err = b.pair(n, item)
+			_, err = b.addPair(n, item)
 		default:
-			err = b.value(b.attach(n, &tree.Node{Start: n.Start}), item)
+			err = b.setValue(b.attach(n, &tree.Node{Start: n.Start}), item)
 		}
 	}
 	return err

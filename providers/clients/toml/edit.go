@@ -27,7 +27,7 @@ func (f *File) Apply(changes []tree.Change) (string, error) {
 	result := e.String()
 	switch {
 	case tree.Text(result).IsBlank():
-		return "[" + key(f.rootKey) + "]" + e.Newline, nil
+		return "[" + renderKey(f.rootKey) + "]" + e.Newline, nil
 	case f.text == "":
 		return result + e.Newline, nil
 	}
@@ -52,12 +52,12 @@ func (e *editor) changeInline(batch *tree.Batch) {
 		case replacement.Kind == tree.Fragment:
 			e.Replace(child.Start, child.End, replacement.Text)
 		default:
-			e.Replace(child.ValueStart, child.End, value(replacement))
+			e.Replace(child.ValueStart, child.End, renderValue(replacement))
 		}
 	}
 	indent, _ := e.text.Indent(batch.Parent.Start)
-	e.Resize(batch, tree.Brackets{
-		Render: func(n *tree.Node, _ string, _ bool) string { return pair(n) },
+	e.AddAndRemove(batch, tree.Brackets{
+		Render: func(n *tree.Node, _ string, _ bool) string { return renderPair(n) },
 		Indent: indent, Step: "  ", Space: " ", Pad: " ",
 	})
 }
@@ -87,18 +87,18 @@ func (e *editor) changeTable(batch *tree.Batch) {
 // replace writes replacement over the first run of old's statements. It reports false if the replacement is not
 // valid there.
 func (e *editor) replace(old, replacement *tree.Node, run statement) bool {
-	parent := e.places[old].parent
+	parent := e.positions[old].parent
 	switch {
 	case replacement.Kind == tree.Fragment:
 		e.Replace(run.start, run.end, replacement.Text)
 	case run.isHeader && replacement.Kind == tree.Map:
-		e.Replace(run.start, run.end, e.section(parent, replacement))
+		e.Replace(run.start, run.end, e.renderSection(parent, replacement))
 	case run.isHeader:
 		return false
 	case old.Implied:
-		e.Replace(run.start, run.end, e.keyPrefix(run.table, parent)+pair(replacement))
+		e.Replace(run.start, run.end, e.keyPrefix(run.table, parent)+renderPair(replacement))
 	default:
-		e.Replace(old.ValueStart, old.End, value(replacement))
+		e.Replace(old.ValueStart, old.End, renderValue(replacement))
 	}
 	return true
 }
@@ -117,7 +117,7 @@ func (e *editor) cut(run statement) {
 // Everything else is written as a pair.
 func (e *editor) append(table *tree.Node, members []*tree.Node) {
 	anchor, hasAnchor := e.lastLineOf(table)
-	holdsServers := e.places[table].depth == 1
+	holdsServers := e.positions[table].depth == 1
 	wantsHeaders := holdsServers && (!hasAnchor || anchor.isHeader || table.Implied)
 	indent, _ := e.text.Indent(anchor.start)
 	sectionEnd := e.sectionEnd(table)
@@ -126,11 +126,11 @@ func (e *editor) append(table *tree.Node, members []*tree.Node) {
 		case n.Kind == tree.Fragment:
 			e.sections = append(e.sections, section{sectionEnd, n.Text})
 		case wantsHeaders && n.Kind == tree.Map:
-			e.sections = append(e.sections, section{sectionEnd, e.section(table, n)})
+			e.sections = append(e.sections, section{sectionEnd, e.renderSection(table, n)})
 		case hasAnchor:
-			e.Insert(anchor.end, e.Newline+indent+e.keyPrefix(anchor.table, table)+pair(n))
+			e.Insert(anchor.end, e.Newline+indent+e.keyPrefix(anchor.table, table)+renderPair(n))
 		default:
-			e.Insert(0, e.keyPrefix(e.top, table)+pair(n)+e.Newline)
+			e.Insert(0, e.keyPrefix(e.top, table)+renderPair(n)+e.Newline)
 		}
 	}
 }
@@ -138,7 +138,7 @@ func (e *editor) append(table *tree.Node, members []*tree.Node) {
 // lastLineOf returns the last statement after which a new pair would belong to table.
 func (e *editor) lastLineOf(table *tree.Node) (statement, bool) {
 	for _, i := range slices.Backward(e.statementsOf(table)) {
-		if s := e.statements[i]; e.places[s.table].depth <= e.places[table].depth {
+		if s := e.statements[i]; e.positions[s.table].depth <= e.positions[table].depth {
 			return s, true
 		}
 	}

@@ -14,7 +14,7 @@ const separator = "\x00"
 // Fragment implements [tree.File].
 func (f *File) Fragment(parent, child *tree.Node) string {
 	if parent.Bracketed {
-		return key(f.rootKey) + " = {" + separator + string(f.text[child.Start:child.End])
+		return renderKey(f.rootKey) + " = {" + separator + string(f.text[child.Start:child.End])
 	}
 	runs := f.runsOf(child)
 	sources := make([]string, len(runs))
@@ -23,7 +23,7 @@ func (f *File) Fragment(parent, child *tree.Node) string {
 	}
 	preamble := ""
 	if len(runs) > 0 && !runs[0].isHeader && runs[0].table != f.top {
-		preamble = "[" + key(f.rootKey) + "]\n"
+		preamble = "[" + renderKey(f.rootKey) + "]\n"
 	}
 	return preamble + separator + strings.Join(sources, f.text.Newline())
 }

@@ -1,8 +1,7 @@
 // Package toml reads and edits TOML.
 //
-// A TOML table need not be in one place: it is made by any mix of headers,
-// dotted keys and inline tables. So beside the tree of values, a [File] keeps
-// the list of statements and knows which of them make up each value.
+// A TOML table need not be contiguous: any mix of headers, dotted keys and inline tables can define it. So beside
+// the tree of values, a [File] keeps the list of statements and knows which of them make up each value.
 package toml
 
 import (
@@ -16,7 +15,8 @@ import (
 	"mcpm/providers/clients/tree"
 )
 
-// The file's size is limited too, because the parser builds a whole statement before its values can be counted.
+// maxBytes is needed as well as maxValues, because the parser builds a whole statement before its values can be
+// counted.
 const (
 	maxBytes  = 4 << 20
 	maxValues = 200_000
@@ -24,12 +24,12 @@ const (
 
 // File is a parsed TOML file.
 type File struct {
-	text       tree.Text
-	top        *tree.Node
-	rootKey    string
-	comments   bool
-	statements []statement
-	places     map[*tree.Node]place
+	text        tree.Text
+	top         *tree.Node
+	rootKey     string
+	hasComments bool
+	statements  []statement
+	positions   map[*tree.Node]position
 	// definition maps a node to the index of the statement that defines it, if there is one.
 	definition map[*tree.Node]int
 }
@@ -42,8 +42,8 @@ type statement struct {
 	table *tree.Node
 }
 
-// place is a node's position in the tree.
-type place struct {
+// position is a node's parent and depth in the tree.
+type position struct {
 	parent *tree.Node
 	depth  int
 }
@@ -87,7 +87,7 @@ func parse(text, rootKey string) (*File, error) {
 func (f *File) Top() *tree.Node { return f.top }
 
 // HasComments implements [tree.File].
-func (f *File) HasComments() bool { return f.comments }
+func (f *File) HasComments() bool { return f.hasComments }
 
 // statementsOf returns the indexes of all statements that make up n, in order.
 func (f *File) statementsOf(n *tree.Node) []int {

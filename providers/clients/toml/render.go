@@ -6,32 +6,32 @@ import (
 	"mcpm/providers/clients/tree"
 )
 
-// section writes n, a new member of parent, under a header.
-func (e *editor) section(parent, n *tree.Node) string {
-	lines := []string{"[" + e.keyPrefix(e.top, parent) + key(n.Key) + "]"}
+// renderSection writes n, a new member of parent, under a header.
+func (e *editor) renderSection(parent, n *tree.Node) string {
+	lines := []string{"[" + e.keyPrefix(e.top, parent) + renderKey(n.Key) + "]"}
 	for _, member := range n.Children {
-		lines = append(lines, pair(member))
+		lines = append(lines, renderPair(member))
 	}
 	return strings.Join(lines, e.Newline)
 }
 
-// keyPrefix returns the dotted key that leads from a table to one inside it,
-// with a final dot.
+// keyPrefix returns the dotted key of the table to, relative to the enclosing table from. The result ends with a
+// dot.
 func (f *File) keyPrefix(from, to *tree.Node) string {
 	if to == from || to == f.top {
 		return ""
 	}
-	return f.keyPrefix(from, f.places[to].parent) + key(to.Key) + "."
+	return f.keyPrefix(from, f.positions[to].parent) + renderKey(to.Key) + "."
 }
 
-func pair(n *tree.Node) string {
+func renderPair(n *tree.Node) string {
 	if n.Kind == tree.Fragment {
 		return n.Text
 	}
-	return key(n.Key) + " = " + value(n)
+	return renderKey(n.Key) + " = " + renderValue(n)
 }
 
-func key(name string) string {
+func renderKey(name string) string {
 	const bare = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	if name != "" && strings.Trim(name, bare) == "" {
 		return name
@@ -39,16 +39,16 @@ func key(name string) string {
 	return tree.Quote(name)
 }
 
-func value(n *tree.Node) string {
+func renderValue(n *tree.Node) string {
 	switch {
 	case n.Kind == tree.String:
 		return tree.Quote(n.Text)
 	case n.Kind == tree.List:
-		return "[" + tree.Join(n.Children, value, ", ") + "]"
+		return "[" + tree.Join(n.Children, renderValue, ", ") + "]"
 	case n.Kind != tree.Map:
 		return n.Text
 	case len(n.Children) == 0:
 		return "{}"
 	}
-	return "{ " + tree.Join(n.Children, pair, ", ") + " }"
+	return "{ " + tree.Join(n.Children, renderPair, ", ") + " }"
 }

@@ -16,12 +16,12 @@ type Brackets struct {
 	Space, Pad string
 }
 
-// Resize removes and appends the items of a bracketed container. Removing an item that it appended restores the
-// original text, except for white space in an empty container.
-func (p *Patch) Resize(batch *Batch, style Brackets) {
+// AddAndRemove appends and removes the items of a bracketed container. Removing an item that it appended restores
+// the original text, except for white space in an empty container.
+func (p *Patch) AddAndRemove(batch *Batch, style Brackets) {
 	parent, kept := batch.Parent, batch.LastKept()
 	if len(parent.Children) == 0 {
-		p.fill(batch, style)
+		p.fillEmpty(batch, style)
 		return
 	}
 	if kept == nil && len(batch.Added) == 0 && !p.hasComments(parent) {
@@ -46,19 +46,19 @@ func (p *Patch) Resize(batch *Batch, style Brackets) {
 	}
 }
 
-// fill adds the first items to an empty container.
-func (p *Patch) fill(batch *Batch, style Brackets) {
+// fillEmpty adds the first items to an empty container.
+func (p *Patch) fillEmpty(batch *Batch, style Brackets) {
 	start, end := batch.Parent.ValueStart+1, batch.Parent.End-1
 	_, closerBeginsLine := p.Text.Indent(end)
 	switch blank := p.Text[start:end].IsBlank(); {
 	case closerBeginsLine:
-		p.Insert(p.lastLineEnd(batch.Parent), p.lines(batch.Added, style, style.Indent+style.Step))
+		p.Insert(p.lastLineEnd(batch.Parent), p.renderLines(batch.Added, style, style.Indent+style.Step))
 	case !blank:
-		p.Insert(start, inline(batch.Added, style))
+		p.Insert(start, renderInline(batch.Added, style))
 	case style.Expand:
-		p.Replace(start, end, p.lines(batch.Added, style, style.Indent+style.Step)+p.Newline+style.Indent)
+		p.Replace(start, end, p.renderLines(batch.Added, style, style.Indent+style.Step)+p.Newline+style.Indent)
 	default:
-		p.Replace(start, end, style.Pad+inline(batch.Added, style)+style.Pad)
+		p.Replace(start, end, style.Pad+renderInline(batch.Added, style)+style.Pad)
 	}
 }
 
@@ -72,13 +72,13 @@ func (p *Patch) appendItems(batch *Batch, style Brackets, last *Node) {
 		indent = style.Indent + style.Step
 	}
 	if _, closerBeginsLine := p.Text.Indent(batch.Parent.End - 1); closerBeginsLine {
-		p.Insert(p.lastLineEnd(batch.Parent), p.lines(batch.Added, style, indent)+comma)
+		p.Insert(p.lastLineEnd(batch.Parent), p.renderLines(batch.Added, style, indent)+comma)
 		return
 	}
 	if batch.LastKept() != nil {
 		p.Insert(offset, style.Space)
 	}
-	p.Insert(offset, inline(batch.Added, style)+comma)
+	p.Insert(offset, renderInline(batch.Added, style)+comma)
 }
 
 // lastLineEnd returns the end of the last line with text before the closing bracket.
@@ -86,7 +86,7 @@ func (p *Patch) lastLineEnd(container *Node) int {
 	return p.Text.LineEnd(len(strings.TrimRight(string(p.Text[:container.End-1]), " \t\r\n")))
 }
 
-func (p *Patch) lines(items []*Node, style Brackets, indent string) string {
+func (p *Patch) renderLines(items []*Node, style Brackets, indent string) string {
 	texts := make([]string, len(items))
 	for i, item := range items {
 		texts[i] = p.Newline + indent + style.Render(item, indent, true)
@@ -94,7 +94,7 @@ func (p *Patch) lines(items []*Node, style Brackets, indent string) string {
 	return strings.Join(texts, ",")
 }
 
-func inline(items []*Node, style Brackets) string {
+func renderInline(items []*Node, style Brackets) string {
 	texts := make([]string, len(items))
 	for i, item := range items {
 		texts[i] = style.Render(item, "", false)

@@ -20,7 +20,7 @@ type File interface {
 	Apply(changes []Change) (string, error)
 }
 
-// ErrFragment is the error for a fragment that is not valid in the place where it should be restored.
+// ErrFragment is the error for a fragment that is not valid at the position where it should be restored.
 var ErrFragment = errors.New("the saved entry does not fit the file as it is now")
 
 // Error is a syntax error at an offset in a file. Reason never quotes the file, which may contain secrets.

@@ -63,7 +63,7 @@ func (e *editor) changeFlow(batch *tree.Batch) {
 			e.Replace(child.Start, child.End, render(replacement))
 		}
 	}
-	e.Resize(batch, tree.Brackets{
+	e.AddAndRemove(batch, tree.Brackets{
 		Render: func(n *tree.Node, _ string, _ bool) string { return render(n) },
 		Indent: e.indentOf(parent), Step: e.step, Space: " ",
 	})
@@ -84,7 +84,7 @@ func (e *editor) changeBlock(batch *tree.Batch) {
 		e.Insert(e.blockEnd[last], e.blockLines(parent.Kind, batch.Added, indent))
 	} else if batch.LastKept() == nil && parent != e.top {
 		// A key with nothing under it would be null.
-		e.Insert(e.lastWordEnd(parent.Start, first.Start), " "+flow(&tree.Node{Kind: parent.Kind}))
+		e.Insert(e.lastWordEnd(parent.Start, first.Start), " "+renderFlow(&tree.Node{Kind: parent.Kind}))
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 // Fragment implements [tree.File]. A fragment is a YAML document that holds the
 // child alone: its lines with their indentation, or its text between brackets.
 func (f *File) Fragment(parent, child *tree.Node) string {
-	brackets := flow(&tree.Node{Kind: parent.Kind})
+	brackets := renderFlow(&tree.Node{Kind: parent.Kind})
 	switch {
 	case parent.Sealed:
 		return brackets[:1] + flowItem(parent.Kind)(child) + brackets[1:]
@@ -32,11 +32,11 @@ func (f *File) fitFragments(changes []tree.Change) ([]tree.Change, error) {
 		wasFlow := len(source) > len("{}") && (source[0] == '{' || source[0] == '[')
 		isFlow := change.Parent.Bracketed && !f.isEmptyBlock(change.Parent)
 		if wasFlow != isFlow {
-			alone, err := (&File{text: tree.Text(source + "\n")}).read()
-			if err != nil || len(alone.Children) != 1 {
+			parsed, err := (&File{text: tree.Text(source + "\n")}).read()
+			if err != nil || len(parsed.Children) != 1 {
 				return nil, tree.ErrFragment
 			}
-			changes[i].New = alone.Children[0]
+			changes[i].New = parsed.Children[0]
 		} else if isFlow {
 			changes[i].New = &tree.Node{Kind: tree.Fragment, Text: source[1 : len(source)-1]}
 		}

@@ -30,11 +30,11 @@ func (f *File) layOutChildren(n *tree.Node, depth int) {
 	for len(own) > 0 && n.Sealed && own[len(own)-1].Implied {
 		own = own[:len(own)-1]
 	}
-	place := f.placeBlock
+	locate := f.locateBlockMembers
 	if n.Bracketed {
-		place = f.placeFlow
+		locate = f.locateFlowItems
 	}
-	if depth == editableDepth || !place(n, own) {
+	if depth == editableDepth || !locate(n, own) {
 		seal(n)
 		return
 	}
@@ -53,8 +53,8 @@ func seal(n *tree.Node) {
 	}
 }
 
-// placeBlock sets the offsets of a block container's members, each of which has its own lines.
-func (f *File) placeBlock(n *tree.Node, members []*tree.Node) bool {
+// locateBlockMembers sets the offsets of a block container's members, each of which has its own lines.
+func (f *File) locateBlockMembers(n *tree.Node, members []*tree.Node) bool {
 	for i, member := range members {
 		limit := n.End
 		if i+1 < len(members) {
@@ -109,9 +109,9 @@ func (f *File) valueStart(member *tree.Node, hasKey, hasDash bool) int {
 	return member.End
 }
 
-// placeFlow sets the offsets of a bracketed container's items, and moves the container's End to its closing
+// locateFlowItems sets the offsets of a bracketed container's items, and moves the container's End to its closing
 // bracket.
-func (f *File) placeFlow(n *tree.Node, items []*tree.Node) bool {
+func (f *File) locateFlowItems(n *tree.Node, items []*tree.Node) bool {
 	depth, count, inItem := 0, 0, false
 	for start, end := range f.words(n.ValueStart, n.End) {
 		switch c := f.text[start]; {
@@ -121,7 +121,7 @@ func (f *File) placeFlow(n *tree.Node, items []*tree.Node) bool {
 			depth++
 		case depth == 1 && (c == '}' || c == ']'):
 			n.End = end
-			return count == len(items) && f.placeValues(n, items)
+			return count == len(items) && f.locateValues(n, items)
 		case depth == 1 && c == ',':
 			inItem = false
 		case !inItem && count == len(items):
@@ -138,7 +138,7 @@ func (f *File) placeFlow(n *tree.Node, items []*tree.Node) bool {
 	return false
 }
 
-func (f *File) placeValues(n *tree.Node, items []*tree.Node) bool {
+func (f *File) locateValues(n *tree.Node, items []*tree.Node) bool {
 	for _, item := range items {
 		item.ValueStart = f.valueStart(item, n.Kind == tree.Map, false)
 		// A single pair in a flow list is a map without braces.

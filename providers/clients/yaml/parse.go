@@ -22,10 +22,10 @@ import (
 
 // File is a parsed YAML file.
 type File struct {
-	text       tree.Text
-	lineStarts []int
-	top        *tree.Node
-	comments   bool
+	text        tree.Text
+	lineStarts  []int
+	top         *tree.Node
+	hasComments bool
 	// blockEnd holds, for each member of a block map or list, the end of its last line.
 	blockEnd map[*tree.Node]int
 	// step is the indentation of a map under its key, and listStep is that of a list.
@@ -50,7 +50,7 @@ func Parse(text, _ string) (tree.File, error) {
 func (f *File) Top() *tree.Node { return f.top }
 
 // HasComments implements [tree.File].
-func (f *File) HasComments() bool { return f.comments }
+func (f *File) HasComments() bool { return f.hasComments }
 
 func (f *File) read() (*tree.Node, error) {
 	if err := checkText(string(f.text)); err != nil {
@@ -122,7 +122,7 @@ func (f *File) document(tokens token.Tokens) (body ast.Node, err error) {
 func (f *File) scanTokens(tokens token.Tokens) (end int) {
 	end = len(f.text)
 	for _, t := range tokens {
-		f.comments = f.comments || t.Type == token.CommentType
+		f.hasComments = f.hasComments || t.Type == token.CommentType
 		isMarker := t.Type == token.DocumentEndType || t.Type == token.DocumentHeaderType
 		if isMarker && f.lineOf(t) > f.top.Start {
 			end = min(end, f.lineOf(t))

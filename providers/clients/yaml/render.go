@@ -28,31 +28,31 @@ func (e *editor) blockItem(container tree.Kind, n *tree.Node, indent string) str
 	case container == tree.List && len(n.Children) > 0:
 		return "- " + strings.TrimLeft(e.blockLines(n.Kind, n.Children, indent+"  "), whiteSpace)
 	case container == tree.List:
-		return "- " + flow(n)
+		return "- " + renderFlow(n)
 	case len(n.Children) > 0:
-		return scalar(n.Key) + ":" + e.blockLines(n.Kind, n.Children, indent+e.stepFor(n.Kind))
+		return renderScalar(n.Key) + ":" + e.blockLines(n.Kind, n.Children, indent+e.stepFor(n.Kind))
 	}
-	return scalar(n.Key) + ": " + flow(n)
+	return renderScalar(n.Key) + ": " + renderFlow(n)
 }
 
 // flowItem returns the function that writes a child of a bracketed container.
 func flowItem(container tree.Kind) func(*tree.Node) string {
 	return func(n *tree.Node) string {
 		if container == tree.List || n.Kind == tree.Fragment {
-			return flow(n)
+			return renderFlow(n)
 		}
-		return scalar(n.Key) + ": " + flow(n)
+		return renderScalar(n.Key) + ": " + renderFlow(n)
 	}
 }
 
-func flow(n *tree.Node) string {
+func renderFlow(n *tree.Node) string {
 	switch n.Kind {
 	case tree.Map:
 		return "{" + tree.Join(n.Children, flowItem(tree.Map), ", ") + "}"
 	case tree.List:
-		return "[" + tree.Join(n.Children, flow, ", ") + "]"
+		return "[" + tree.Join(n.Children, renderFlow, ", ") + "]"
 	case tree.String:
-		return scalar(n.Text)
+		return renderScalar(n.Text)
 	case tree.Null:
 		return "null"
 	default:
@@ -60,9 +60,9 @@ func flow(n *tree.Node) string {
 	}
 }
 
-// scalar returns a string as YAML. It omits the quotes only if every version of YAML would read the result as a
+// renderScalar returns a string as YAML. It omits the quotes only if every version of YAML would read the result as a
 // string.
-func scalar(text string) string {
+func renderScalar(text string) string {
 	const starts = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ/"
 	switch strings.ToLower(text) {
 	case "", "y", "n", "yes", "no", "on", "off", "true", "false", "null":
