@@ -22,8 +22,8 @@ func start(t *testing.T) *osv.Server {
 	return server
 }
 
-// scripted returns a client for a fake service that has only the given answers, by path.
-func scripted(t *testing.T, answers map[string]string) *Client {
+// clientWithResponses returns a client for a fake service that has only the given answers, by path.
+func clientWithResponses(t *testing.T, answers map[string]string) *Client {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		response, ok := answers[r.URL.Path]
 		if !ok {
@@ -62,7 +62,7 @@ func TestQueryBatchesAndPages(t *testing.T) {
 	}
 	got, err := New(Options{URL: server.URL}).Query(t.Context(), "npm", packages)
 	if err != nil || !slices.Equal(got, want) {
-		t.Errorf("got %+v, %v", got, err)
+		t.Errorf("Query = %+v, %v; want %+v", got, err, want)
 	}
 }
 
@@ -83,10 +83,12 @@ func TestRecordsAreCachedUntilModified(t *testing.T) {
 	}
 }
 
-func TestNoAnswerIsUnavailable(t *testing.T) {
+func TestFailedQueryIsUnavailable(t *testing.T) {
 	down := start(t)
 	down.SetDown(true)
-	batch := func(response string) *Client { return scripted(t, map[string]string{"/v1/querybatch": response}) }
+	batch := func(response string) *Client {
+		return clientWithResponses(t, map[string]string{"/v1/querybatch": response})
+	}
 	for cause, client := range map[string]*Client{
 		"503":             New(Options{URL: down.URL}),
 		"--offline":       New(Options{URL: down.URL, Offline: true}),
@@ -98,21 +100,21 @@ func TestNoAnswerIsUnavailable(t *testing.T) {
 	} {
 		_, err := client.Query(t.Context(), "npm", leaf)
 		if !errors.Is(err, source.ErrUnavailable) || !strings.Contains(err.Error(), cause) {
-			t.Errorf("%s: got %v", cause, err)
+			t.Errorf("Query error = %v, want ErrUnavailable with %q", err, cause)
 		}
 	}
 }
 
 func TestMalwareNeedsNoRecord(t *testing.T) {
-	client := scripted(t, map[string]string{"/v1/querybatch": `{"results":[{"vulns":[{"id":"MAL-1"}]}]}`})
+	client := clientWithResponses(t, map[string]string{"/v1/querybatch": `{"results":[{"vulns":[{"id":"MAL-1"}]}]}`})
 	want := []Advisory{{ID: "MAL-1", Package: "leaf", Version: "1.0.0", Malware: true}}
 	if got, err := client.Query(t.Context(), "npm", leaf); err != nil || !slices.Equal(got, want) {
-		t.Errorf("got %+v, %v", got, err)
+		t.Errorf("Query = %+v, %v; want %+v", got, err, want)
 	}
 }
 
 func TestRecordShapes(t *testing.T) {
-	client := scripted(t, map[string]string{
+	client := clientWithResponses(t, map[string]string{
 		"/v1/querybatch":  `{"results":[{"vulns":[{"id":"MAL-1"},{"id":"PYSEC-1"}]}]}`,
 		"/v1/vulns/MAL-1": `{"id":"MAL-1","withdrawn":"2026-01-01T00:00:00Z"}`,
 		"/v1/vulns/PYSEC-1": `{"id":"PYSEC-1","details":"Runs code.\nMore.","database_specific":{"severity":7},
@@ -128,7 +130,7 @@ func TestRecordShapes(t *testing.T) {
 	}
 	got, err := client.Query(t.Context(), "PyPI", []source.Package{{Name: "my-leaf", Version: "1.9rc1"}})
 	if err != nil || !slices.Equal(got, want) {
-		t.Errorf("got %+v, %v", got, err)
+		t.Errorf("Query = %+v, %v; want %+v", got, err, want)
 	}
 	var again []Advisory
 	data, err := json.Marshal(got)

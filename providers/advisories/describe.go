@@ -5,8 +5,7 @@ import (
 	"slices"
 )
 
-// toAdvisories converts hits to advisories. If a hit's record is missing, the advisory has only what its ID
-// reveals.
+// toAdvisories converts hits to advisories. If a hit's record is missing, the advisory has only what its ID reveals.
 func toAdvisories(hits []hit, records map[string]record) []Advisory {
 	var found []Advisory
 	for _, h := range hits {

@@ -42,8 +42,7 @@ type scopeConfig struct {
 	files []location
 	// readOnlyFiles lists other files that the client reads. mcpm never writes them by default.
 	readOnlyFiles []location
-	// precedence lists the files that the client reads together with the one that mcpm writes, highest precedence
-	// first.
+	// precedence lists the files that the client reads together with the one that mcpm writes, highest precedence first.
 	precedence []location
 	// rejects lists the flaws that make the client reject the whole file.
 	rejects configfile.Flaws
@@ -91,8 +90,7 @@ func (c *Client) configFor(scope stack.Scope) *scopeConfig {
 // scope if the client has no project scope.
 func (c *Client) Format(scope stack.Scope) *Format { return c.configFor(scope).format }
 
-// NextStep says in one sentence what the user has to do before the client
-// starts a newly written server.
+// NextStep says in one sentence what the user has to do before the client starts a newly written server.
 func (c *Client) NextStep(scope stack.Scope) string { return c.configFor(scope).nextStep }
 
 // LockSuffix returns the suffix that, appended to the file's path, names the directory that the client creates as a

@@ -10,7 +10,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// TestReferenceMatchesDescriptors keeps the tables in docs/reference/clients.md true.
+// TestReferenceMatchesDescriptors checks docs/reference/clients.md against the code.
 func TestReferenceMatchesDescriptors(t *testing.T) {
 	page, err := os.ReadFile("../../docs/reference/clients.md")
 	if err != nil {

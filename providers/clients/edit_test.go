@@ -352,7 +352,7 @@ func TestEveryClientStartsAndEndsBlank(t *testing.T) {
 	}
 }
 
-func TestBlankKeepsWhatAUserAdded(t *testing.T) {
+func TestFileWithUserContentIsNotBlank(t *testing.T) {
 	for _, c := range [][2]string{
 		{"cursor", `{"mcpServers": {} /* mine */}`}, {"cursor", `{"theme": "dark"}`}, {"cursor", `{`},
 		{"opencode", `{"$schema": "mine"}`}, {"codex", "[mcp_servers] # mine\n"}, {"codex", "mcp_servers = {\n# mine\n}"},

@@ -16,7 +16,7 @@ func FuzzJSON(f *testing.F) {
 		`"n": -1.5e3} // d`)
 	f.Add("{\r\n\t\"mcpServers\": {\r\n\t\t// c\r\n\t}\r\n}")
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, result := range exercise(t, formatOf(t, "cursor"), text) {
+		for _, result := range tryAllEdits(t, formatOf(t, "cursor"), text) {
 			// hujson, the reference parser, needs UTF-8 in comments and a line break after the last comment.
 			if _, err := hujson.Parse([]byte(strings.ToValidUTF8(result, "?") + "\n")); err != nil {
 				t.Fatalf("%v in %q", err, result)
@@ -31,7 +31,7 @@ func FuzzTOML(f *testing.F) {
 	f.Add("mcp_servers.a.command = '''x'''\r\n[mcp_servers.b.env]\r\nd = 1979-05-27\r\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		valid := func(text string) bool { return gotoml.Unmarshal([]byte(text), &map[string]any{}) == nil }
-		for _, result := range exercise(t, formatOf(t, "codex"), text) {
+		for _, result := range tryAllEdits(t, formatOf(t, "codex"), text) {
 			if valid(text) && !valid(result) {
 				t.Fatalf("%q became the invalid %q", text, result)
 			}
@@ -45,18 +45,18 @@ func FuzzYAML(f *testing.F) {
 	f.Add("%YAML 1.1\n---\nmcpServers:\n- &a\n  name: a\n- <<: *a\n  name: b\n- {name: c}\n")
 	f.Add("{extensions: {a: {}}, mcpServers: [{name: a}]}")
 	f.Fuzz(func(t *testing.T, text string) {
-		exercise(t, formatOf(t, "goose"), text)
-		exercise(t, formatOf(t, "continue"), text)
+		tryAllEdits(t, formatOf(t, "goose"), text)
+		tryAllEdits(t, formatOf(t, "continue"), text)
 	})
 }
 
-// exercise makes every kind of edit, and returns the resulting files. An edit may be refused, but a successful edit
+// tryAllEdits makes every kind of edit, and returns the resulting files. An edit may be refused, but a successful edit
 // must leave the other entries unchanged.
-func exercise(t *testing.T, f *Format, text string) (results []string) {
+func tryAllEdits(t *testing.T, f *Format, text string) (results []string) {
 	d, err := f.Parse([]byte(text))
 	if err != nil {
 		if _, ok := errors.AsType[*SyntaxError](err); !ok {
-			t.Fatalf("%v is no syntax error", err)
+			t.Fatalf("error = %v, want a *SyntaxError", err)
 		}
 		return nil
 	}

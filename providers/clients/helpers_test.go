@@ -6,7 +6,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// testingT is what testing.T and rapid.T have in common.
+// testingT holds the methods that testing.T and rapid.T have in common.
 type testingT interface {
 	Helper()
 	Fatalf(format string, args ...any)

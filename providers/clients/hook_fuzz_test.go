@@ -16,10 +16,10 @@ func FuzzHookEvent(f *testing.F) {
 			client, _ := Lookup(id)
 			event, err := client.ReadHookEvent(strings.NewReader(text), m)
 			if err == nil && event.Hook == "" && event.Text != "" {
-				t.Fatalf("%s has text for no hook", id)
+				t.Fatalf("%s: the event has text but names no hook", id)
 			}
 			if answer := client.HookRefusal(text, true); !json.Valid([]byte(answer)) {
-				t.Fatalf("%s is answered %s", id, answer)
+				t.Fatalf("%s: invalid refusal %s", id, answer)
 			}
 		}
 		command, _ := json.Marshal(text)

@@ -10,13 +10,13 @@ import (
 
 // checkToggle returns an obstacle if a setting equals offValue. The setting is a path of keys joined by dots. The
 // first file that has the setting decides.
-func (s *SettingsReader) checkToggle(files []string, setting, off string) Obstacle {
+func (s *SettingsReader) checkToggle(files []string, setting, offValue string) Obstacle {
 	for _, file := range files {
 		node := s.setting(file, "")
 		for key := range strings.SplitSeq(setting, ".") {
 			node = tree.Value(node, key)
 		}
-		if node != nil && node.Text == off {
+		if node != nil && node.Text == offValue {
 			return switchedOff(file, setting)
 		} else if node != nil {
 			break

@@ -23,7 +23,7 @@ func drawHookFile(t *rapid.T, h *configfile.HookDialect) string {
 		oneOf(t, "", ","+gap()+hooks, `, "mcpServers": {"a": {"command": "b"}},`+hooks) + gap() + "}\n"
 }
 
-func TestAHookThatIsAddedAndRemovedLeavesEveryByte(t *testing.T) {
+func TestAddingThenRemovingAHookRestoresEveryByte(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		client, _ := Lookup(oneOf(t, IDsWithHooks()...))
 		name, format := oneOf(t, ShellHook, PromptHook), client.HookFormat()

@@ -23,8 +23,7 @@ func (c *Client) Locate(m Machine, scope stack.Scope, root string) string {
 	return choosePath(cfg.files, m.resolve)
 }
 
-// FirstProjectFile returns the project file that the client prefers to all others under root. The file need not
-// exist.
+// FirstProjectFile returns the project file that the client prefers to all others under root. The file need not exist.
 func (c *Client) FirstProjectFile(root string) string {
 	return filepath.Join(root, filepath.FromSlash(c.project.files[0].path))
 }
@@ -48,8 +47,7 @@ func choosePath(locations []location, resolve func(location) string) string {
 	return paths[max(inFolder, 0)]
 }
 
-// Installed reports whether the client's user file, its folder or its program
-// is on the machine.
+// Installed reports whether the client's user file, its folder or its program is on the machine.
 func (c *Client) Installed(m Machine) bool {
 	for _, p := range slices.Concat(c.user.envOverrides, c.user.files) {
 		path := m.resolve(p)

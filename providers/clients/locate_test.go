@@ -108,7 +108,7 @@ func installedOn(m Machine) []string {
 	return ids
 }
 
-func TestOneClientsFileInstallsNoOther(t *testing.T) {
+func TestOneClientsFileMarksOnlyThatClientInstalled(t *testing.T) {
 	for _, goos := range []string{"linux", "darwin", "windows"} {
 		for _, c := range All() {
 			file := locateInHome(c, machineWith(t, goos, nil), stack.ScopeUser)

@@ -34,8 +34,7 @@ type location struct {
 	isDefault bool
 	// undocumented marks a location that only other tools or users report, in a config that is otherwise documented.
 	undocumented bool
-	// format, if set, replaces the client's format. keyPath, if set, is the path of nested keys that holds the
-	// entries.
+	// format, if set, replaces the client's format. keyPath, if set, is the path of nested keys that holds the entries.
 	format  *Format
 	keyPath []string
 }

@@ -33,8 +33,7 @@ type Obstacle struct {
 
 // loadRules describes how a client chooses which of the entries in its files to start.
 type loadRules struct {
-	// disabledKey is true if the client obeys "disabled": true in an entry, and enabledKey if it obeys "enabled":
-	// false.
+	// disabledKey is true if the client obeys "disabled": true in an entry, and enabledKey if it obeys "enabled": false.
 	disabledKey, enabledKey bool
 	// merges is true if entries with the same name are combined key by key. Otherwise one entry replaces the others.
 	merges bool
@@ -102,13 +101,13 @@ func (s *SettingsReader) checkPrecedence(e PlacedEntry) Obstacle {
 	for _, other := range s.entriesByPrecedence(e) {
 		entry := other.format.Read(other.node)
 		differs := !other.own && entry.Command+entry.URL != "" && !startsSameServer(entry, e.Entry)
-		off, key := rules.toggleIn(other.node)
+		disabled, key := rules.toggleIn(other.node)
 		switch {
 		case differs && (!sawWinner || rules.userWinsBelowRoot):
 			return Obstacle{Kind: Shadowed, Path: other.path}
 		case differs && rules.merges && (entry.URL == "") != (e.Entry.URL == ""):
 			return Obstacle{Kind: Shadowed, Path: other.path} // The merged entry would have both a command and a URL.
-		case off && !sawToggle && (!sawWinner || rules.merges):
+		case disabled && !sawToggle && (!sawWinner || rules.merges):
 			return Obstacle{Kind: SwitchedOff, Path: other.path, Setting: key}
 		}
 		sawWinner, sawToggle = sawWinner || other.own || entry.Command+entry.URL != "", sawToggle || key != ""
@@ -117,7 +116,7 @@ func (s *SettingsReader) checkPrecedence(e PlacedEntry) Obstacle {
 }
 
 // toggleIn reports whether an entry is disabled, and returns the key, if any, that enables or disables it.
-func (l loadRules) toggleIn(entry *tree.Node) (off bool, key string) {
+func (l loadRules) toggleIn(entry *tree.Node) (disabled bool, key string) {
 	switch {
 	case l.disabledKey && strings.EqualFold(tree.TextOf(entry, "disabled"), "true"):
 		return true, "disabled"

@@ -125,7 +125,7 @@ func TestYAMLMaySpellFalseInCapitals(t *testing.T) {
 		listed, err := Source{format: formatOf(t, "goose")}.List([]byte("extensions: {a: {cmd: b, bundled: " + spelling +
 			", enabled: " + spelling + "}}"))
 		if err != nil || len(listed) != 1 || !listed[0].Disabled || listed[0].OtherKeys != nil {
-			t.Errorf("%s: got %+v, %v", spelling, listed, err)
+			t.Errorf("%s: List = %+v, %v; want one disabled server", spelling, listed, err)
 		}
 	}
 }

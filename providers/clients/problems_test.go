@@ -12,7 +12,7 @@ func projectSource(id string) Source {
 	return client.SourceAt(stack.ScopeProject, client.FirstProjectFile("/project"))
 }
 
-func TestFaultsNameTheKeyAndTheCorrection(t *testing.T) {
+func TestProblemsNameTheKeyAndTheCorrection(t *testing.T) {
 	for _, c := range []struct{ client, text, want string }{
 		{
 			"cursor", `{"mcpServers": {"a": {"command": "x", "env": {"MAX": 500}}}}`,
@@ -90,12 +90,12 @@ func TestServersAtTheTopLevelAreEditedThere(t *testing.T) {
 	const text = `{"a": {"command": "x", "tools": ["read"]}, "b": {"command": "y"}}`
 	listed, err := projectSource("claude-code").List([]byte(text))
 	if err != nil || len(listed) != 2 || listed[0].Reader != "copilot-cli" {
-		t.Fatalf("got %+v, %v", listed, err)
+		t.Fatalf("List = %+v, %v; want two servers that copilot-cli reads", listed, err)
 	}
 	got := mustEdit(t, copilotCLI.project.format, text, EditOptions{}, set("a", runFiles))
 	if strings.Contains(got, "mcpServers") || !strings.Contains(got, `"acme/files"`) ||
 		!strings.Contains(got, `"tools"`) {
-		t.Errorf("got %s", got)
+		t.Errorf("the edited file is %s, want its servers still at the top level", got)
 	}
 }
 
@@ -104,7 +104,7 @@ func TestAnEntryCanAskForAWithheldVariable(t *testing.T) {
 	entry.Env = geminiFormat.ForwardingEnv([]string{"TOKEN"})
 	got := mustEdit(t, &geminiFormat, "{}", EditOptions{}, set("a", entry))
 	if !strings.Contains(got, `"TOKEN": "${TOKEN}"`) {
-		t.Errorf("got %s", got)
+		t.Errorf("the edited file is %s, want it to forward TOKEN", got)
 	}
 	entry.Env["OTHER"] = "${TOKEN}"
 	if _, err := geminiFormat.Normalize(entry); err == nil {

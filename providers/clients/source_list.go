@@ -60,8 +60,7 @@ func listFor(reader *Client, scope stack.Scope, data []byte) ([]Listed, error) {
 	return listed, err
 }
 
-// listInBestFormat tries each format that has the file's syntax, and keeps the result with the most recognised
-// values.
+// listInBestFormat tries each format that has the file's syntax, and keeps the result with the most recognised values.
 func listInBestFormat(path string, data []byte) ([]Listed, error) {
 	wanted := map[string]configfile.Syntax{
 		".toml": configfile.SyntaxTOML, ".yaml": configfile.SyntaxYAML, ".yml": configfile.SyntaxYAML,

@@ -22,7 +22,8 @@ type toolLimits struct {
 func (c *Client) ToolNameProblem(server, tool string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 	limits := c.tools
-	long := limits.maxLength > 0 && len(limits.nameTemplate)-len("SERVER")-len("TOOL")+len(server)+len(tool) > limits.maxLength
+	long := limits.maxLength > 0 &&
+		len(limits.nameTemplate)-len("SERVER")-len("TOOL")+len(server)+len(tool) > limits.maxLength
 	switch {
 	case long && limits.truncates:
 		return fmt.Sprintf("cuts, as %s is over %d characters", limits.nameTemplate, limits.maxLength)

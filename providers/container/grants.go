@@ -67,7 +67,7 @@ func CheckNetwork(network []host.Pattern) error {
 		return nil
 	}
 	return remedy.With(fmt.Errorf(
-		"docker and podman give a container all of the network or none, and cannot hold it to %q", network[at]),
+		"docker and podman give a container all of the network or none, and cannot restrict it to %q", network[at]),
 		"List no hosts or only %q, or use Linux with user namespaces, where mcpm runs an image in its own sandbox",
 		host.Any)
 }

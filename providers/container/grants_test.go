@@ -84,7 +84,7 @@ func TestEngineGivesAllOfTheNetworkOrNone(t *testing.T) {
 		{Name: "api.example.com"}, {Name: "*.example.com"}, {Name: host.Any, Port: 443},
 	} {
 		_, err := container.GrantArgs(container.Grants{Network: []host.Pattern{{Name: host.Any}, pattern}})
-		wantError(t, err, `cannot hold it to "`+pattern.String())
+		wantError(t, err, `cannot restrict it to "`+pattern.String())
 	}
 }
 

@@ -16,7 +16,7 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func TestPatchLeadsOnlyFromItsOwnContent(t *testing.T) {
+func TestPatchAppliesOnlyToItsOriginalContent(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	content := func() Content {
 		data := make([]byte, random.IntN(6))
@@ -50,7 +50,7 @@ func TestResolve(t *testing.T) {
 		"folder/a/b": "real/deep/a/b", "folder/up": "real/new.json", "chain/below": "real/new.json/below",
 	} {
 		if got, err := Resolve(filepath.Join(dir, path)); err != nil || got != filepath.Join(dir, want) {
-			t.Errorf("%s leads to %s (%v), want %s", path, got, err, want)
+			t.Errorf("Resolve(%s) = %s, %v; want %s", path, got, err, want)
 		}
 	}
 	if _, err := Resolve(filepath.Join(dir, "loop")); err == nil {
@@ -70,15 +70,15 @@ func TestRefreshSeesAWriteThatKeepsSizeAndTime(t *testing.T) {
 	write("two")
 	snapshot, err = snapshot.Refresh()
 	if err != nil || string(snapshot.Data) != "two" {
-		t.Errorf("got %q, %v", snapshot.Data, err)
+		t.Errorf("Refresh = %q, %v; want the second write", snapshot.Data, err)
 	}
 }
 
-func TestReadRefusesAHugeFileUnread(t *testing.T) {
+func TestReadRejectsAHugeFileWithoutReadingIt(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "huge")
 	must(t, os.WriteFile(path, nil, 0o600))
 	must(t, os.Truncate(path, MaxFileSize+1))
 	if _, err := Read(path); err == nil || !strings.Contains(err.Error(), "larger than 64 MiB") {
-		t.Errorf("got %v", err)
+		t.Errorf("Read error = %v, want the size limit", err)
 	}
 }

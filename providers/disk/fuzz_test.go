@@ -12,7 +12,7 @@ func FuzzPatch(f *testing.F) {
 		from, to := Present(a), Present(b)
 		patch := NewPatch(from, to)
 		if got, fits := patch.Apply(from); !fits || !got.Equal(to) {
-			t.Fatalf("got %q, %v", got.Data, fits)
+			t.Fatalf("Apply = %q, %t; want %q", got.Data, fits, to.Data)
 		}
 		// A patch is read back from a file, which may be damaged.
 		patch.Head, patch.Tail = head, tail

@@ -11,8 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// copyOwner gives file the original's owner and group, as far as the user may. It reports whether the group was
-// set.
+// copyOwner gives file the original's owner and group, as far as the user may. It reports whether the group was set.
 func copyOwner(file *os.File, original fs.FileInfo) bool {
 	const unchanged = -1
 	owner := original.Sys().(*syscall.Stat_t)

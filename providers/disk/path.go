@@ -39,7 +39,7 @@ func Resolve(path string) (string, error) {
 			path = filepath.Join(parent, target)
 		}
 	}
-	return "", fmt.Errorf("%s leads through too many links; remove the loop", path)
+	return "", fmt.Errorf("%s has too many symlinks; remove the loop", path)
 }
 
 // Exists reports whether anything has this path, including a broken symlink.

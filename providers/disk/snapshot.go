@@ -80,8 +80,7 @@ func clockTick(modified time.Time) time.Duration {
 	return 20 * time.Millisecond
 }
 
-// Refresh returns the file as it is now. It reads the file again unless the
-// stamp proves that nothing has changed.
+// Refresh returns the file as it is now. It reads the file again unless the stamp proves that nothing has changed.
 func (s Snapshot) Refresh() (Snapshot, error) {
 	if s.stampIsReliable {
 		if info, err := os.Stat(s.Path); err == nil && StampOf(info) == StampOf(s.info) {
@@ -101,8 +100,7 @@ func (s Snapshot) Mode(fallback fs.FileMode) fs.FileMode {
 
 const ownerWrite = 0o200
 
-// ReadOnly reports whether the file's mode forbids writing. Callers must check this, because a rename ignores the
-// mode.
+// ReadOnly reports whether the file's mode forbids writing. Callers must check this, because a rename ignores the mode.
 func (s Snapshot) ReadOnly() bool {
 	return s.Mode(ownerWrite)&ownerWrite == 0
 }

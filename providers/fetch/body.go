@@ -24,14 +24,14 @@ func (b *boundedBody) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-// watchedBody cancels its request when a single read takes longer than timeout.
-type watchedBody struct {
+// stallTimeoutBody cancels its request when a single read takes longer than timeout.
+type stallTimeoutBody struct {
 	body    io.ReadCloser
 	timeout time.Duration
 	cancel  context.CancelCauseFunc
 }
 
-func (b *watchedBody) Read(buffer []byte) (int, error) {
+func (b *stallTimeoutBody) Read(buffer []byte) (int, error) {
 	stall := time.AfterFunc(b.timeout, func() { b.cancel(errStalled) })
 	defer stall.Stop()
 	n, err := b.body.Read(buffer)
@@ -41,7 +41,7 @@ func (b *watchedBody) Read(buffer []byte) (int, error) {
 	return n, err
 }
 
-func (b *watchedBody) Close() error {
+func (b *stallTimeoutBody) Close() error {
 	defer b.cancel(nil)
 	return b.body.Close()
 }

@@ -22,29 +22,29 @@ const cacheFormat = 1
 // as a miss and a failed write is ignored.
 type cache string
 
-// document is the cached part of a response.
-type document struct {
+// cachedResponse holds the parts of a response that the cache stores.
+type cachedResponse struct {
 	etag string
 	body []byte
 }
 
-func (c *Client) throughCache(ctx context.Context, request Request) ([]byte, error) {
+func (c *Client) fetchCached(ctx context.Context, request Request) ([]byte, error) {
 	path := c.cache.path(request)
-	cached, found := load(path, request.Limit)
-	if found && (c.sender.offline || isYounger(path, request.MaxAge)) {
+	cached, found := loadResponse(path, request.Limit)
+	if found && (c.sender.offline || isYoungerThan(path, request.MaxAge)) {
 		return cached.body, nil
 	}
-	got, err := c.download(ctx, request, cached.etag)
+	response, err := c.download(ctx, request, cached.etag)
 	switch status := Status(err); {
-	case found && (status == http.StatusNotModified || err == nil && got.equal(cached)):
+	case found && (status == http.StatusNotModified || err == nil && response.equal(cached)):
 		_ = os.Chtimes(path, time.Time{}, time.Now())
 		return cached.body, nil
 	case err == nil:
-		_ = save(path, got)
+		_ = saveResponse(path, response)
 	case status == http.StatusNotFound, status == http.StatusGone:
 		_ = os.Remove(path)
 	}
-	return got.body, err
+	return response.body, err
 }
 
 // path returns the cache file for a request. Its name is a hash, because a URL may contain a credential.
@@ -53,7 +53,7 @@ func (c cache) path(request Request) string {
 	return filepath.Join(string(c), fmt.Sprintf("%x.v%d", key, cacheFormat))
 }
 
-func isYounger(path string, maxAge time.Duration) bool {
+func isYoungerThan(path string, maxAge time.Duration) bool {
 	info, err := os.Stat(path)
 	if err != nil {
 		return false
@@ -62,32 +62,32 @@ func isYounger(path string, maxAge time.Duration) bool {
 	return 0 < age && age < maxAge
 }
 
-func (d document) equal(other document) bool {
+func (d cachedResponse) equal(other cachedResponse) bool {
 	return d.etag == other.etag && bytes.Equal(d.body, other.body)
 }
 
-func (d document) checksum() []byte {
+func (d cachedResponse) checksum() []byte {
 	hash := sha256.New()
 	fmt.Fprintln(hash, d.etag)
 	hash.Write(d.body)
 	return hash.Sum(nil)
 }
 
-func load(path string, limit int64) (document, bool) {
+func loadResponse(path string, limit int64) (cachedResponse, bool) {
 	data, err := os.ReadFile(path)
 	if err != nil || len(data) < sha256.Size {
-		return document{}, false
+		return cachedResponse{}, false
 	}
 	etag, body, _ := bytes.Cut(data[sha256.Size:], []byte("\n"))
-	cached := document{etag: string(etag), body: body}
+	cached := cachedResponse{etag: string(etag), body: body}
 	if int64(len(body)) > limit || !bytes.Equal(cached.checksum(), data[:sha256.Size]) {
-		return document{}, false
+		return cachedResponse{}, false
 	}
 	return cached, true
 }
 
-// save writes a cache file. It does not sync, because the checksum detects a file that a crash damaged.
-func save(path string, d document) error {
+// saveResponse writes a cache file. It does not sync, because the checksum detects a file that a crash damaged.
+func saveResponse(path string, d cachedResponse) error {
 	if err := os.MkdirAll(filepath.Dir(path), disk.Private.Dir); err != nil {
 		return err
 	}

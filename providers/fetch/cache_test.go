@@ -93,7 +93,7 @@ func TestPostIsRepeatedWholeAndCachedByItsBody(t *testing.T) {
 	for _, body := range []string{"[1]", "[2]"} {
 		got, err := client.Bytes(t.Context(), Request{URL: address, Body: []byte(body), Limit: 100, MaxAge: time.Hour})
 		if err != nil || string(got) != "POST application/json "+body {
-			t.Errorf("got %q, %v", got, err)
+			t.Errorf("POST = %q, %v; want an echo of %q", got, err, body)
 		}
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// Credential authenticates the user to the URLs at or below Prefix. If several cover a URL, the longest prefix
-// wins, and then the first.
+// Credential authenticates the user to the URLs at or below Prefix. If several credentials cover a URL, the one
+// with the longest prefix wins. If those tie, the first wins.
 type Credential struct {
 	Prefix *url.URL
 	// Authorization is the value of the Authorization header, or empty.
@@ -36,7 +36,7 @@ func folderPath(address *url.URL) string {
 	return strings.TrimSuffix(path.Clean("/"+address.Path), "/") + "/"
 }
 
-// changedOrigin reports whether any redirect that led to request came from another origin.
+// changedOrigin reports whether any earlier request in the chain of redirects went to another origin.
 func changedOrigin(request *http.Request) bool {
 	for hop := request; hop.Response != nil; hop = hop.Response.Request {
 		if origin(hop.Response.Request.URL) != origin(request.URL) {

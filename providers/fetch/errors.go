@@ -11,9 +11,9 @@ import (
 )
 
 var (
-	errInterrupted = errors.New("the response broke off")
+	errInterrupted = errors.New("the response was interrupted")
 	errStalled     = errors.New("the server stopped sending")
-	errTooSlow     = errors.New("the server did not answer in time")
+	errTimeout     = errors.New("the server did not answer in time")
 )
 
 // unavailableError makes an error match [source.ErrUnavailable] without changing its message.

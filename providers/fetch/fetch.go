@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// answerTimeout limits the wait for a connection and for a response's header.
-	answerTimeout = 30 * time.Second
+	// responseTimeout limits the wait for a connection and for a response's header.
+	responseTimeout = 30 * time.Second
 	// stallTimeout limits a pause in a response's body. Unlike a short overall timeout, it allows a large download
 	// over a slow connection.
 	stallTimeout = time.Minute
@@ -67,8 +67,8 @@ type Request struct {
 	Body []byte
 	// Limit is the largest size of the response in bytes, after decompression.
 	Limit int64
-	// MaxAge, if set, lets [Client.Bytes] cache the response. A younger copy is used directly, and an older copy
-	// after the server has confirmed it. Offline, any copy is used.
+	// MaxAge, if set, lets [Client.Bytes] cache the response. A copy younger than MaxAge is used directly, and an
+	// older copy is used after the server has confirmed it. Offline, any copy is used.
 	MaxAge time.Duration
 	// Timeout, if set, limits the whole request, including retries.
 	Timeout time.Duration
@@ -93,20 +93,20 @@ func (c *Client) Transport() http.RoundTripper { return c.sender }
 // Bytes returns the body of a 200 response. Any other response causes a [*StatusError].
 func (c *Client) Bytes(ctx context.Context, request Request) ([]byte, error) {
 	if request.MaxAge > 0 && c.cache != "" {
-		return c.throughCache(ctx, request)
+		return c.fetchCached(ctx, request)
 	}
-	got, err := c.download(ctx, request, "")
-	return got.body, err
+	response, err := c.download(ctx, request, "")
+	return response.body, err
 }
 
-func (c *Client) download(ctx context.Context, request Request, etag string) (document, error) {
-	var got document
+func (c *Client) download(ctx context.Context, request Request, etag string) (cachedResponse, error) {
+	var response cachedResponse
 	err := c.do(ctx, request, etag, func(header http.Header, body io.Reader) (err error) {
-		got.etag = header.Get("ETag")
-		got.body, err = io.ReadAll(body)
+		response.etag = header.Get("ETag")
+		response.body, err = io.ReadAll(body)
 		return err
 	})
-	return got, err
+	return response, err
 }
 
 // Stream passes the body of a 200 response to consume. Any other response causes a [*StatusError]. If the body is
@@ -126,7 +126,7 @@ func (c *Client) do(ctx context.Context, request Request, etag string, consume c
 	address.User = nil
 	request.URL = address.String()
 
-	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(request.Timeout, totalTimeout), errTooSlow)
+	ctx, cancel := context.WithTimeoutCause(ctx, cmp.Or(request.Timeout, totalTimeout), errTimeout)
 	defer cancel()
 	for attempt := 0; ; attempt++ {
 		err = c.attempt(ctx, request, etag, consume)
@@ -141,7 +141,7 @@ func (c *Client) do(ctx context.Context, request Request, etag string, consume c
 }
 
 func (c *Client) attempt(ctx context.Context, request Request, etag string, consume consumer) error {
-	outgoing, err := request.outgoing(ctx, etag)
+	outgoing, err := request.toHTTP(ctx, etag)
 	if err != nil {
 		return withoutURL(err)
 	}
@@ -159,7 +159,7 @@ func (c *Client) attempt(ctx context.Context, request Request, etag string, cons
 	return consume(response.Header, &boundedBody{body: response.Body, limit: request.Limit})
 }
 
-func (r Request) outgoing(ctx context.Context, etag string) (*http.Request, error) {
+func (r Request) toHTTP(ctx context.Context, etag string) (*http.Request, error) {
 	method, contentType := http.MethodGet, ""
 	if r.Body != nil {
 		method, contentType = http.MethodPost, "application/json"

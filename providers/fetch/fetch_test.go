@@ -81,22 +81,24 @@ func TestCredentialsStayBelowTheirPrefix(t *testing.T) {
 	}
 }
 
-// closed uses a port that the system never assigns. A port that was just released could go to another test.
-const closed = "http://127.0.0.1:1"
+// closedPortURL uses a port that the system never assigns. A port that was just released could go to another test.
+const closedPortURL = "http://127.0.0.1:1"
 
 func TestErrorsHoldNoCredential(t *testing.T) {
 	refusing := serve(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "s3cret", http.StatusForbidden) })
-	client := newClient(t, Options{Proxy: httpproxy.Config{HTTPProxy: strings.Replace(closed, "//", "//me:s3cret@", 1)}})
+	client := newClient(t, Options{
+		Proxy: httpproxy.Config{HTTPProxy: strings.Replace(closedPortURL, "//", "//me:s3cret@", 1)},
+	})
 	for _, address := range []string{
 		strings.Replace(refusing, "//", "//s3cret:s3cret@", 1) + "/?s3cret",
-		strings.Replace(closed, "//", "//s3cret@", 1),
-		serve(t, echo) + "?to=" + closed + "/?signature=s3cret",
+		strings.Replace(closedPortURL, "//", "//s3cret@", 1),
+		serve(t, echo) + "?to=" + closedPortURL + "/?signature=s3cret",
 		serve(t, echo) + "?to=" + url.QueryEscape("http://me:s3cret@[bad/"),
 		"http://me:s3cret@[bad/",
 		"http://" + npmregistry.ProxiedHost,
 	} {
 		if _, err := get(t, client, address); err == nil || strings.Contains(err.Error(), "s3cret") {
-			t.Errorf("%s: got %v", address, err)
+			t.Errorf("GET %s: error = %v, want an error without the secret", address, err)
 		}
 	}
 }
@@ -116,7 +118,7 @@ func TestRetries(t *testing.T) {
 	})
 	client := newClient(t, Options{})
 	if got, err := get(t, client, address); err != nil || got != "whole" {
-		t.Errorf("got %q, %v", got, err)
+		t.Errorf("GET = %q, %v; want the whole body after retries", got, err)
 	}
 	calls.Store(0)
 	if _, err := get(t, client, address+"/down"); Status(err) != http.StatusServiceUnavailable ||
@@ -136,7 +138,7 @@ func TestRetryAfterIsHonouredUpToACap(t *testing.T) {
 	}
 }
 
-func TestStalledBodyIsGivenUp(t *testing.T) {
+func TestStalledBodyTimesOut(t *testing.T) {
 	client := newClient(t, Options{})
 	client.sender.stallTimeout = time.Millisecond
 	_, err := get(t, client, serve(t, func(w http.ResponseWriter, r *http.Request) {
@@ -144,7 +146,7 @@ func TestStalledBodyIsGivenUp(t *testing.T) {
 		<-r.Context().Done()
 	}))
 	if !errors.Is(err, errStalled) {
-		t.Errorf("got %v", err)
+		t.Errorf("GET error = %v, want errStalled", err)
 	}
 }
 
@@ -176,7 +178,7 @@ func TestTLS(t *testing.T) {
 	})
 	for path, want := range map[string]string{"/team/x": "1 certificates", "/public": "0 certificates"} {
 		if got, err := get(t, client, server.URL+path); err != nil || got != want {
-			t.Errorf("%s: got %q, %v", path, got, err)
+			t.Errorf("GET %s = %q, %v; want %q", path, got, err, want)
 		}
 	}
 	if _, err := get(t, client, server.URL+"?to="+serve(t, echo)); !errors.Is(err, errRedirectDowngrade) {

@@ -8,7 +8,7 @@ import (
 const maxRedirects = 10
 
 var (
-	errRedirectLoop      = errors.New("the server redirects without end; check its address")
+	errRedirectLoop      = errors.New("the server redirects too many times; check its address")
 	errRedirectMalformed = errors.New("the server redirects to something that is not an address; tell its operator")
 	errRedirectDowngrade = errors.New(
 		"the server redirects from https to http, which mcpm does not follow; ask its operator to keep to https")
@@ -21,7 +21,7 @@ func checkRedirect(next *http.Request, earlier []*http.Request) error {
 	case earlier[len(earlier)-1].URL.Scheme == "https" && next.URL.Scheme != "https":
 		return errRedirectDowngrade
 	}
-	// The earlier address may hold a signature in its query.
+	// The previous URL may hold a signature in its query.
 	next.Header.Del("Referer")
 	return nil
 }

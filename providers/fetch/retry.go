@@ -53,7 +53,7 @@ func (s *sender) RoundTrip(request *http.Request) (*http.Response, error) {
 		cancel(nil)
 		return nil, err
 	}
-	response.Body = &watchedBody{body: response.Body, timeout: s.stallTimeout, cancel: cancel}
+	response.Body = &stallTimeoutBody{body: response.Body, timeout: s.stallTimeout, cancel: cancel}
 	return response, nil
 }
 
@@ -80,7 +80,7 @@ func (s *sender) send(request *http.Request) (*http.Response, error) {
 	if cause != nil {
 		err = cause
 	}
-	if errors.Is(err, errTooSlow) || (cause == nil && isUnreachable(err)) {
+	if errors.Is(err, errTimeout) || (cause == nil && isUnreachable(err)) {
 		s.unreachable.Store(origin(request.URL), Unavailable(err))
 	}
 	return nil, Unavailable(err)
@@ -90,8 +90,8 @@ func (s *sender) send(request *http.Request) (*http.Response, error) {
 // would only delay a machine that has no network.
 func isUnreachable(err error) bool {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	failed, ok := errors.AsType[*net.OpError](err)
-	return untrusted || ok && (failed.Op == "dial" || failed.Op == "proxyconnect")
+	opErr, ok := errors.AsType[*net.OpError](err)
+	return untrusted || ok && (opErr.Op == "dial" || opErr.Op == "proxyconnect")
 }
 
 func shouldRetry(ctx context.Context, response *http.Response, err error) (bool, error) {

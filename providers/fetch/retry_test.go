@@ -17,7 +17,7 @@ import (
 	"mcpm/providers/source"
 )
 
-func TestOnlyAMissingAnswerIsUnavailable(t *testing.T) {
+func TestOnlyOutagesCountAsUnavailable(t *testing.T) {
 	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		code, _ := strconv.Atoi(r.URL.RawQuery)
 		w.WriteHeader(code)
@@ -26,7 +26,7 @@ func TestOnlyAMissingAnswerIsUnavailable(t *testing.T) {
 	for code, want := range map[int]bool{403: false, 404: false, 429: true, 500: true, 503: true} {
 		_, err := get(t, client, address+"?"+strconv.Itoa(code))
 		if Status(err) != code || errors.Is(err, source.ErrUnavailable) != want {
-			t.Errorf("%d: got %v", code, err)
+			t.Errorf("status %d: error = %v, want that status and unavailable = %t", code, err, want)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
@@ -36,7 +36,7 @@ func TestOnlyAMissingAnswerIsUnavailable(t *testing.T) {
 		t.Errorf("cancelled: got %v", err)
 	}
 	if _, err := get(t, client, address+"?200"); err != nil {
-		t.Errorf("the host was given up: %v", err)
+		t.Errorf("the host was marked as unreachable: %v", err)
 	}
 }
 
@@ -47,7 +47,9 @@ func TestUnreachableHostIsTriedOnce(t *testing.T) {
 	defer untrusted.Close()
 	silent := serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() })
 
-	for _, request := range []Request{{URL: closed}, {URL: untrusted.URL}, {URL: silent, Timeout: time.Millisecond}} {
+	for _, request := range []Request{
+		{URL: closedPortURL}, {URL: untrusted.URL}, {URL: silent, Timeout: time.Millisecond},
+	} {
 		client, tries := newClient(t, Options{}), 0
 		client.sender.retrying.RequestLogHook = func(retryablehttp.Logger, *http.Request, int) { tries++ }
 		for range 2 {
@@ -71,6 +73,6 @@ func TestTransportRetries(t *testing.T) {
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		t.Errorf("got %s", response.Status)
+		t.Errorf("status = %s, want 200 after a retry", response.Status)
 	}
 }

@@ -36,10 +36,10 @@ func newTransport(options Options) (*transport, error) {
 	proxyFor := options.Proxy.ProxyFunc()
 	t := &transport{anonymous: &http.Transport{
 		Proxy:                 func(request *http.Request) (*url.URL, error) { return proxyFor(request.URL) },
-		DialContext:           (&net.Dialer{Timeout: answerTimeout}).DialContext,
+		DialContext:           (&net.Dialer{Timeout: responseTimeout}).DialContext,
 		TLSClientConfig:       &tls.Config{RootCAs: roots},
-		TLSHandshakeTimeout:   answerTimeout,
-		ResponseHeaderTimeout: max(answerTimeout, options.AnswerTimeout),
+		TLSHandshakeTimeout:   responseTimeout,
+		ResponseHeaderTimeout: max(responseTimeout, options.AnswerTimeout),
 		IdleConnTimeout:       time.Minute,
 		MaxIdleConnsPerHost:   idleConnectionsPerHost,
 		ForceAttemptHTTP2:     true,

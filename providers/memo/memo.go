@@ -9,8 +9,8 @@ type Mutexes struct {
 }
 
 // Lock takes the mutex for key.
-func (k *Mutexes) Lock(key string) (unlock func()) {
-	stored, _ := k.mutexes.LoadOrStore(key, new(sync.Mutex))
+func (m *Mutexes) Lock(key string) (unlock func()) {
+	stored, _ := m.mutexes.LoadOrStore(key, new(sync.Mutex))
 	mutex := stored.(*sync.Mutex)
 	mutex.Lock()
 	return mutex.Unlock

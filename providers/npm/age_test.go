@@ -39,32 +39,32 @@ func TestPickFavoursOldReleases(t *testing.T) {
 }
 
 func TestBeforeCoversTheWholeTree(t *testing.T) {
-	withEachNPM(t, func(w *fixture) {
+	withEachNPM(t, func(fx *fixture) {
 		const fields = `"bin":"index.js","optionalDependencies":{"optional":"^1.1"},` +
 			`"dependencies":{"aged":"^1","any":"*","deprecated":"^1","needed":"^1.1","tagged":"latest","undated":"^1"}`
 		publishAt := func(id, fields string, released time.Time) {
-			w.must(w.registry.Publish(map[string][]byte{"package.json": packageJSON(id, fields)}, released))
+			fx.must(fx.registry.Publish(map[string][]byte{"package.json": packageJSON(id, fields)}, released))
 		}
 		for _, name := range []string{"aged", "any", "deprecated", "needed", "optional", "tagged", "undated"} {
 			publishAt(name+"@1.0.0", "", releaseTime)
 			publishAt(name+"@1.1.0", "", cutOff)
 		}
 		publishAt("undated@1.1.0", "", time.Time{})
-		w.registry.Deprecate("deprecated", "1.0.0", "old")
+		fx.registry.Deprecate("deprecated", "1.0.0", "old")
 		publishAt("server@1.0.0", fields, releaseTime)
 		publishAt("server@1.1.0", fields, cutOff.AddDate(100, 0, 0))
 
-		request := source.Request{Want: want("server", "^1"), Before: cutOff}
-		aged, err := w.try(request)
-		w.must(err)
-		w.wantPackages(aged,
+		request := source.Request{Want: wantPackage("server", "^1"), Before: cutOff}
+		aged, err := fx.try(request)
+		fx.must(err)
+		fx.wantPackages(aged,
 			"aged@1.0.0 any@1.0.0 deprecated@1.0.0 needed@1.1.0 optional@1.1.0 server@1.0.0 tagged@1.0.0 undated@1.0.0")
 
-		newest := w.resolve(request.Want)
+		newest := fx.resolve(request.Want)
 		request.Earlier = []lock.Files{newest.files}
-		kept, err := w.try(request)
-		w.must(err)
-		w.wantPackages(kept,
+		kept, err := fx.try(request)
+		fx.must(err)
+		fx.wantPackages(kept,
 			"aged@1.1.0 any@1.1.0 deprecated@1.1.0 needed@1.1.0 optional@1.1.0 server@1.1.0 tagged@1.1.0 undated@1.1.0")
 	})
 }

@@ -60,7 +60,7 @@ func (s *Source) bundles(ctx context.Context, name, version string) ([][]byte, e
 	if m.Dist.Attestations.URL != "" {
 		return r.provenance(ctx, name, m.Dist.Attestations.URL)
 	}
-	signs, err := r.hasSigningKeys.Get(r.base(name), func() (bool, error) { return r.hasKeys(ctx, name) })
+	signs, err := r.hasSigningKeys.Get(r.baseURL(name), func() (bool, error) { return r.hasKeys(ctx, name) })
 	if err == nil && !signs {
 		err = remedy.With(fmt.Errorf("the registry of %s serves no provenance for any package", name),
 			"To learn who built it, lock through a registry that does")
@@ -68,12 +68,11 @@ func (s *Source) bundles(ctx context.Context, name, version string) ([][]byte, e
 	return nil, err
 }
 
-// hasKeys reports whether the registry serves signing keys. A registry without them is a mirror that drops
-// provenance.
+// hasKeys reports whether the registry serves signing keys. A registry without them is a mirror that drops provenance.
 func (r *registry) hasKeys(ctx context.Context, name string) (bool, error) {
-	data, err := r.document(ctx, r.base(name)+keysPath, maxKeysSize)
+	data, err := r.fetchJSON(ctx, r.baseURL(name)+keysPath, maxKeysSize)
 	if err != nil && fetch.Status(err) != http.StatusNotFound {
-		return false, r.explain(name, err)
+		return false, r.withAdvice(name, err)
 	}
 	return len(decodeOrZero[struct {
 		Keys []json.RawMessage `json:"keys"`
@@ -82,9 +81,10 @@ func (r *registry) hasKeys(ctx context.Context, name string) (bool, error) {
 
 func (r *registry) provenance(ctx context.Context, name, announced string) ([][]byte, error) {
 	const advice = "Try again, or lock through a registry that serves provenance"
-	data, err := r.document(ctx, rebaseOnRegistry(r.base(name), announced), maxAttestationsSize)
+	data, err := r.fetchJSON(ctx, rebaseOnRegistry(r.baseURL(name), announced), maxAttestationsSize)
 	if err != nil {
-		return nil, remedy.With(fmt.Errorf("the provenance announced for %s cannot be had: %w", name, err), "%s", advice)
+		return nil, remedy.With(fmt.Errorf("the provenance announced for %s cannot be fetched: %w", name, err),
+			"%s", advice)
 	}
 	var bundles [][]byte
 	for _, attestation := range decodeOrZero[attestations](data).List {
@@ -107,8 +107,8 @@ type attestations struct {
 	} `json:"attestations"`
 }
 
-// rebaseOnRegistry moves an announced URL under base, so that a packument cannot send mcpm to another host. A
-// mirror may announce its own URL or its upstream's. The result is "" if either URL is malformed.
+// rebaseOnRegistry rewrites an announced URL to lie under base, so that the registry's metadata cannot send mcpm to
+// another host. A mirror may announce its own URL or its upstream's. The result is "" if either URL is malformed.
 func rebaseOnRegistry(base, announced string) string {
 	from, fromErr := url.Parse(announced)
 	to, toErr := url.Parse(base)

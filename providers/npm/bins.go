@@ -15,18 +15,17 @@ import (
 // each package. It must run last, so that no symlink exists while tarballs are unpacked. If two programs share a
 // name, the server's own program wins, and otherwise the first does.
 func (in *installation) installBins(keys []string) error {
-	top := pkglock.ChildKey(pkglock.RootKey, in.tree[pkglock.RootKey].Edges()[0].Name)
+	serverKey := pkglock.ChildKey(pkglock.RootKey, in.tree[pkglock.RootKey].Edges()[0].Name)
 	linked := map[string]bool{}
-	for _, key := range slices.Concat([]string{top}, keys) {
+	for _, key := range slices.Concat([]string{serverKey}, keys) {
 		parent, folder := pkglock.SplitKey(key)
 		bins := in.tree[key].Bin
 		for _, name := range sorted.Keys(bins) {
 			file := path.Join(key, bins[name])
 			if info, err := in.root.Lstat(file); err != nil || !info.Mode().IsRegular() {
-				if key == top {
+				if key == serverKey {
 					return fmt.Errorf("%s lacks %q, the file of its program %s; choose another version",
-						pkglock.Label(in.tree.PackageAt(key)),
-						bins[name], name)
+						pkglock.Label(in.tree.PackageAt(key)), bins[name], name)
 				}
 				continue // An install script, which has not run yet, may create the file.
 			}
@@ -38,7 +37,7 @@ func (in *installation) installBins(keys []string) error {
 				continue
 			}
 			linked[link] = true
-			if err := in.link(link, path.Join("..", folder, bins[name])); err != nil {
+			if err := in.symlink(link, path.Join("..", folder, bins[name])); err != nil {
 				return err
 			}
 		}
@@ -46,8 +45,8 @@ func (in *installation) installBins(keys []string) error {
 	return nil
 }
 
-// link creates a symlink. It does nothing on Windows, where that requires a privilege.
-func (in *installation) link(name, target string) error {
+// symlink creates a symlink. It does nothing on Windows, where that requires a privilege.
+func (in *installation) symlink(name, target string) error {
 	if runtime.GOOS == "windows" {
 		return nil
 	}

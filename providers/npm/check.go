@@ -9,9 +9,9 @@ import (
 // CheckPackage returns an error unless want is a valid request to an npm registry. The error is written in whole
 // sentences, for use in a diagnostic. CheckPackage does no I/O.
 func CheckPackage(want stack.Package) error {
-	if !pkgspec.IsTopName(want.Source.Name) {
+	if !pkgspec.IsServerPackageName(want.Source.Name) {
 		name, version, found := pkgspec.CutSpec(want.Source.Name)
-		if found && pkgspec.IsTopName(name) && isWantedVersion(version) {
+		if found && pkgspec.IsServerPackageName(name) && isVersionSpec(version) {
 			return source.Diagnosticf("The source holds a version. Write source = %q and version = %q.", sourcePrefix+name,
 				version)
 		}
@@ -19,16 +19,16 @@ func CheckPackage(want stack.Package) error {
 			"The source does not name an npm package. Write %q or %q; git, URL and file sources cannot be pinned.",
 			"npm:name", "npm:@scope/name")
 	}
-	if !isWantedVersion(want.Version) {
+	if !isVersionSpec(want.Version) {
 		return source.Diagnosticf(
-			"The version is not one that a registry can answer. Write a version (%q), a range (%q) or a tag (%q).",
+			"The version is not valid for a registry. Write a version (%q), a range (%q) or a tag (%q).",
 			"1.2.3", "^1.2", "next")
 	}
 	_, err := parseOverrides(want.Overrides)
 	return err
 }
 
-func isWantedVersion(text string) bool {
+func isVersionSpec(text string) bool {
 	_, isRange := pkgspec.ParseRange(text)
 	return text == "" || isRange || pkgspec.IsTag(text)
 }

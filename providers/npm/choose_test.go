@@ -30,19 +30,19 @@ func TestFits(t *testing.T) {
 	for version, expected := range map[string]bool{
 		"": true, "next": true, "latest": false, "^1.2.3-a": true, "^1": false, "1.2.3-rc": true,
 	} {
-		if got := s.Fits(want("a", version), pin); got != expected {
+		if got := s.Fits(wantPackage("a", version), pin); got != expected {
 			t.Errorf("%q: got %t", version, got)
 		}
 	}
-	overridden := want("a", "")
+	overridden := wantPackage("a", "")
 	overridden.Overrides = map[string]string{"b": "1"}
-	if s.Fits(want("b", ""), pin) || s.Fits(overridden, pin) {
+	if s.Fits(wantPackage("b", ""), pin) || s.Fits(overridden, pin) {
 		t.Error("the pin fits another source or other overrides")
 	}
 }
 
 func TestCheckPackage(t *testing.T) {
-	sound := want("@scope/Name.js", ">=1.2 <2 || 3.x")
+	sound := wantPackage("@scope/Name.js", ">=1.2 <2 || 3.x")
 	sound.Overrides = map[string]string{"a": "1.0.0", "@b/c@^1": "^2"}
 	if err := CheckPackage(sound); err != nil {
 		t.Error(err)
@@ -51,14 +51,14 @@ func TestCheckPackage(t *testing.T) {
 		"", "-g", ".a", "_a", "a/b", "@a", "@a/", "@a/b/c", "@a/..", "a b", "a.tgz", "github:a/b", "node_modules",
 		strings.Repeat("a", 215),
 	} {
-		wantError(t, CheckPackage(want(name, "")), "does not name an npm package")
+		wantError(t, CheckPackage(wantPackage(name, "")), "does not name an npm package")
 	}
-	wantError(t, CheckPackage(want("@a/b@1.2", "")), `source = "npm:@a/b" and version = "1.2"`)
+	wantError(t, CheckPackage(wantPackage("@a/b@1.2", "")), `source = "npm:@a/b" and version = "1.2"`)
 	for _, spec := range []string{
 		"-1", "--tag=x", " ", "a/b", "file:x", "npm:a@1", "http://x", ".", "x.tgz", "1.0.0-a.tgz", "!=1", "1,2", "1 ||",
 		"01", "1.x.3", "^", "$a",
 	} {
-		wantError(t, CheckPackage(want("a", spec)), "The version is not")
+		wantError(t, CheckPackage(wantPackage("a", spec)), "The version is not")
 		sound.Overrides = map[string]string{"a": spec}
 		wantError(t, CheckPackage(sound), `The override for "a"`)
 		sound.Overrides = map[string]string{"a@" + spec: "1"}

@@ -32,12 +32,12 @@ type fixture struct {
 func newFixture(t *testing.T, options npmregistry.Options) *fixture {
 	t.Helper()
 	t.Parallel()
-	w := &fixture{
+	fx := &fixture{
 		T: t, registry: npmregistry.Start(options), home: t.TempDir(), cache: t.TempDir(), path: os.Getenv("PATH"),
 	}
-	t.Cleanup(w.registry.Close)
-	w.npmrc("registry=" + w.registry.URL)
-	return w
+	t.Cleanup(fx.registry.Close)
+	fx.npmrc("registry=" + fx.registry.URL)
+	return fx
 }
 
 // npmPaths returns the PATH, and for each folder in MCPM_TEST_NPM_DIRS a PATH
@@ -51,43 +51,43 @@ func npmPaths() []string {
 }
 
 // withEachNPM runs a test with a new fixture for each of [npmPaths].
-func withEachNPM(t *testing.T, test func(w *fixture)) {
+func withEachNPM(t *testing.T, test func(fx *fixture)) {
 	t.Parallel()
 	for _, path := range npmPaths() {
 		t.Run("npm", func(t *testing.T) {
-			w := newFixture(t, npmregistry.Options{})
-			w.path = path
-			test(w)
+			fx := newFixture(t, npmregistry.Options{})
+			fx.path = path
+			test(fx)
 		})
 	}
 }
 
-func (w *fixture) must(err error) {
-	w.Helper()
+func (fx *fixture) must(err error) {
+	fx.Helper()
 	if err != nil {
-		w.Fatal(err)
+		fx.Fatal(err)
 	}
 }
 
-func (w *fixture) write(name, content string) string {
-	w.Helper()
-	w.must(os.MkdirAll(filepath.Dir(name), 0o700))
-	w.must(os.WriteFile(name, []byte(content), 0o700))
+func (fx *fixture) write(name, content string) string {
+	fx.Helper()
+	fx.must(os.MkdirAll(filepath.Dir(name), 0o700))
+	fx.must(os.WriteFile(name, []byte(content), 0o700))
 	return name
 }
 
-func (w *fixture) npmrc(lines ...string) {
-	w.write(filepath.Join(w.home, ".npmrc"), strings.Join(lines, "\n"))
+func (fx *fixture) npmrc(lines ...string) {
+	fx.write(filepath.Join(fx.home, ".npmrc"), strings.Join(lines, "\n"))
 }
 
-func (w *fixture) environ() []string {
+func (fx *fixture) environ() []string {
 	return append([]string{
-		"HOME=" + w.home, "PATH=" + w.path, "npm_config_globalconfig=" + filepath.Join(w.home, "global.npmrc"),
-	}, w.env...)
+		"HOME=" + fx.home, "PATH=" + fx.path, "npm_config_globalconfig=" + filepath.Join(fx.home, "global.npmrc"),
+	}, fx.env...)
 }
 
 // source returns a new Source with nothing cached in memory, as in a new run of mcpm.
-func (w *fixture) source() *Source { return New(Options{CacheDir: w.cache, Environ: w.environ()}) }
+func (fx *fixture) source() *Source { return New(Options{CacheDir: fx.cache, Environ: fx.environ()}) }
 
 func packageJSON(id, fields string) []byte {
 	name, version, _ := pkgspec.CutSpec(id)
@@ -98,22 +98,22 @@ func packageJSON(id, fields string) []byte {
 }
 
 // publish publishes "name@version", with more fields for package.json, and pairs of file name and content.
-func (w *fixture) publish(id, fields string, extra ...string) {
-	w.Helper()
+func (fx *fixture) publish(id, fields string, extra ...string) {
+	fx.Helper()
 	files := map[string][]byte{"package.json": packageJSON(id, fields), "index.js": []byte("// " + id)}
 	for pair := range slices.Chunk(extra, 2) {
 		files[pair[0]] = []byte(pair[1])
 	}
-	w.must(w.registry.Publish(files, releaseTime))
+	fx.must(fx.registry.Publish(files, releaseTime))
 }
 
 // server publishes a package that has a program.
-func (w *fixture) server(id, dependencies string) {
-	w.Helper()
-	w.publish(id, `"bin":"./index.js","dependencies":{`+dependencies+`}`)
+func (fx *fixture) server(id, dependencies string) {
+	fx.Helper()
+	fx.publish(id, `"bin":"./index.js","dependencies":{`+dependencies+`}`)
 }
 
-func want(name, version string) stack.Package {
+func wantPackage(name, version string) stack.Package {
 	return stack.Package{Source: stack.Source{Kind: "npm", Name: name}, Version: version}
 }
 
@@ -123,32 +123,32 @@ type locked struct {
 	files lock.Files
 }
 
-func (w *fixture) try(request source.Request) (locked, error) {
-	pin, files, err := w.source().Resolve(w.Context(), request)
+func (fx *fixture) try(request source.Request) (locked, error) {
+	pin, files, err := fx.source().Resolve(fx.Context(), request)
 	return locked{pin, files}, err
 }
 
-func (w *fixture) resolve(wanted stack.Package, earlier ...lock.Files) locked {
-	w.Helper()
-	result, err := w.try(source.Request{Want: wanted, Earlier: earlier})
-	w.must(err)
+func (fx *fixture) resolve(wanted stack.Package, earlier ...lock.Files) locked {
+	fx.Helper()
+	result, err := fx.try(source.Request{Want: wanted, Earlier: earlier})
+	fx.must(err)
 	return result
 }
 
 // flatLock locks published packages side by side without starting npm. The first is the server.
-func (w *fixture) flatLock(ids ...string) locked {
-	w.Helper()
-	s, t := w.source(), pkglock.Tree{}
+func (fx *fixture) flatLock(ids ...string) locked {
+	fx.Helper()
+	s, t := fx.source(), pkglock.Tree{}
 	for _, id := range ids {
 		name, version, _ := pkgspec.CutSpec(id)
-		m, err := s.manifest(w.Context(), name, version)
-		w.must(err)
+		m, err := s.manifest(fx.Context(), name, version)
+		fx.must(err)
 		t[pkglock.ChildKey(pkglock.RootKey, name)] = &pkglock.Entry{
 			Version: version, Integrity: m.announcedDigest(), Bin: m.bins(name), Platforms: m.Platforms,
 			Requirements: m.publishedRequirements(),
 		}
 	}
-	return lockOf(w.T, ids[0], t)
+	return lockOf(fx.T, ids[0], t)
 }
 
 // lockOf completes a tree with its root, and pins it.
@@ -162,46 +162,46 @@ func lockOf(t *testing.T, id string, packages pkglock.Tree) locked {
 	if err != nil {
 		t.Fatal(err)
 	}
-	files, top := lock.Files{pkglock.FileName: data}, packages[pkglock.ChildKey(pkglock.RootKey, name)]
+	files, server := lock.Files{pkglock.FileName: data}, packages[pkglock.ChildKey(pkglock.RootKey, name)]
 	return locked{
 		lock.Pin{
-			Source: sourcePrefix + name, Version: version, Digest: top.Integrity, Bins: top.Bin, Files: files.Digests(),
+			Source: sourcePrefix + name, Version: version, Digest: server.Integrity, Bins: server.Bin, Files: files.Digests(),
 		},
 		files,
 	}
 }
 
-func (w *fixture) install(l locked) (string, error) {
-	dir := w.TempDir()
-	return dir, w.source().Install(w.Context(), l.pin, l.files, dir, nil)
+func (fx *fixture) install(f locked) (string, error) {
+	dir := fx.TempDir()
+	return dir, fx.source().Install(fx.Context(), f.pin, f.files, dir, nil)
 }
 
-func (w *fixture) mustInstall(l locked) string {
-	w.Helper()
-	dir, err := w.install(l)
-	w.must(err)
+func (fx *fixture) mustInstall(f locked) string {
+	fx.Helper()
+	dir, err := fx.install(f)
+	fx.must(err)
 	return dir
 }
 
-func (w *fixture) wantPackages(l locked, ids string) {
-	w.Helper()
-	packages, err := w.source().Packages(l.pin, l.files)
-	w.must(err)
+func (fx *fixture) wantPackages(f locked, ids string) {
+	fx.Helper()
+	packages, err := fx.source().Packages(f.pin, f.files)
+	fx.must(err)
 	var got []string
 	for _, p := range packages {
 		got = append(got, pkglock.Label(p))
 	}
 	if strings.Join(got, " ") != ids {
-		w.Fatalf("locked %v, want %s", got, ids)
+		fx.Fatalf("locked %v, want %s", got, ids)
 	}
 }
 
 // wantInstalled checks which version is in a folder; "" means none.
-func (w *fixture) wantInstalled(dir, key, version string) {
-	w.Helper()
+func (fx *fixture) wantInstalled(dir, key, version string) {
+	fx.Helper()
 	data, _ := os.ReadFile(filepath.Join(dir, key, "package.json"))
 	if got := decodeOrZero[string](decodeOrZero[map[string]json.RawMessage](data)["version"]); got != version {
-		w.Errorf("%s holds version %q, want %q", key, got, version)
+		fx.Errorf("%s holds version %q, want %q", key, got, version)
 	}
 }
 

@@ -29,8 +29,8 @@ import (
 type gateway struct {
 	source    *Source
 	overrides overrides
-	// before is the time before which a release counts as old enough. Zero means that every release does.
-	before time.Time
+	// cutoff is the cut-off time: releases published earlier are preferred. Zero means that there is no cut-off.
+	cutoff time.Time
 	server *http.Server
 	host   string
 	// token stops other users of this machine from reading private packages through the gateway.
@@ -65,7 +65,7 @@ func (s *Source) startGateway(ctx context.Context, rules overrides, before time.
 		return nil, fmt.Errorf("npm needs a loopback port to resolve through: %w", err)
 	}
 	g := &gateway{
-		source: s, overrides: rules, before: before, host: listener.Addr().String(), token: rand.Text(),
+		source: s, overrides: rules, cutoff: before, host: listener.Addr().String(), token: rand.Text(),
 		missing: map[string]error{},
 	}
 	g.server = &http.Server{
@@ -106,7 +106,7 @@ func (g *gateway) servePackument(ctx context.Context, w http.ResponseWriter, nam
 	if err != nil {
 		return err
 	}
-	p = p.preferOlderThan(g.before)
+	p = p.preferOlderThan(g.cutoff)
 	offers := make(map[string]offeredVersion, len(p.Versions))
 	for version, m := range p.Versions {
 		offered := offeredVersion{Name: name, Version: version, Requirements: g.offeredRequirements(m)}

@@ -68,8 +68,7 @@ type installation struct {
 	done, total int
 }
 
-// installLevel unpacks the packages at one depth of nesting. The packages that contain them must be unpacked
-// already.
+// installLevel unpacks the packages at one depth of nesting. The packages that contain them must be unpacked already.
 func (in *installation) installLevel(ctx context.Context, keys []string) error {
 	if err := in.makeFolders(keys); err != nil {
 		return err
@@ -94,7 +93,7 @@ func (in *installation) makeFolders(keys []string) error {
 		err := in.root.Mkdir(key, 0o755)
 		if errors.Is(err, fs.ErrExist) {
 			return fmt.Errorf("this file system cannot tell %s from another package's folder; set MCPM_HOME to a folder "+
-				"on one that minds case", key)
+				"on a case-sensitive one", key)
 		}
 		if err != nil {
 			return err
@@ -104,10 +103,10 @@ func (in *installation) makeFolders(keys []string) error {
 }
 
 func (in *installation) installPackage(ctx context.Context, key string) error {
-	if err := in.source.installSlots.Acquire(ctx, 1); err != nil {
+	if err := in.source.installLimit.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer in.source.installSlots.Release(1)
+	defer in.source.installLimit.Release(1)
 
 	p := in.tree.PackageAt(key)
 	tarball, err := in.source.openTarball(ctx, p)
@@ -133,7 +132,7 @@ func (in *installation) installPackage(ctx context.Context, key string) error {
 
 func unpackError(p source.Package, err error) error {
 	// The error may contain a path that the package's author chose, so it is made printable.
-	if _, onDisk := errors.AsType[*fs.PathError](err); onDisk {
+	if _, isPathError := errors.AsType[*fs.PathError](err); isPathError {
 		return fmt.Errorf("cannot unpack %s: %s; if the disk is not full, choose another version", pkglock.Label(p),
 			printable.Line(err.Error()))
 	}

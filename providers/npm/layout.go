@@ -25,10 +25,10 @@ type placedPackage struct {
 func (g *gateway) layOut(
 	ctx context.Context, root pkglock.Requirements, seed map[string]seedEntry,
 ) (map[string]placedPackage, error) {
-	if err := g.source.resolveSlots.Acquire(ctx, 1); err != nil {
+	if err := g.source.resolveLimit.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer g.source.resolveSlots.Release(1)
+	defer g.source.resolveLimit.Release(1)
 
 	project, err := g.source.newScratchProject(root)
 	if err != nil {

@@ -21,8 +21,7 @@ var _ source.EvidenceSource = (*Source)(nil)
 // Ecosystem returns npm's name in OSV.
 func (s *Source) Ecosystem() string { return "npm" }
 
-// Listings asks the registry about each package in the tree that is not bundled. Offline, it uses the cached
-// answers.
+// Listings asks the registry about each package in the tree that is not bundled. Offline, it uses the cached answers.
 func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) ([]source.Listing, error) {
 	packages, err := s.Packages(pin, files)
 	if err != nil {
@@ -56,7 +55,7 @@ func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) (
 	return listings, nil
 }
 
-func (s *Source) listing(ctx context.Context, p source.Package, isTop bool) (source.Listing, error) {
+func (s *Source) listing(ctx context.Context, p source.Package, isServer bool) (source.Listing, error) {
 	listing := source.Listing{Name: p.Name, Version: p.Version}
 	record, err := s.packument(ctx, p.Name)
 	if fetch.Status(err) == http.StatusNotFound || err == nil && record.Versions[p.Version] == nil {
@@ -71,7 +70,7 @@ func (s *Source) listing(ctx context.Context, p source.Package, isTop bool) (sou
 	if m.isDeprecated() {
 		listing.Withdrawn, listing.Notice = "deprecated", decodeOrZero[string](m.Deprecated)
 	}
-	if isTop {
+	if isServer {
 		listing.ServerName, listing.Description = m.ServerName, m.Description
 	}
 	if err := s.checkAnnounced(ctx, p, m.announcedDigest()); !errors.As(err, &listing.Mismatch) {

@@ -13,10 +13,10 @@ import (
 	"mcpm/testscripts/npmregistry"
 )
 
-func (w *fixture) listings(s *Source, l locked) []source.Listing {
-	w.Helper()
-	listings, err := s.Listings(w.Context(), l.pin, l.files)
-	w.must(err)
+func (fx *fixture) listings(s *Source, f locked) []source.Listing {
+	fx.Helper()
+	listings, err := s.Listings(fx.Context(), f.pin, f.files)
+	fx.must(err)
 	return listings
 }
 
@@ -29,21 +29,22 @@ func wantUnavailable(t testing.TB, err error, part string) {
 }
 
 func TestListings(t *testing.T) {
-	w := newFixture(t, npmregistry.Options{})
-	w.publish("server@1.0.0", `"bin":"index.js","mcpName":"test.example/server","description":"Serves",`+
+	fx := newFixture(t, npmregistry.Options{})
+	fx.publish("server@1.0.0", `"bin":"index.js","mcpName":"test.example/server","description":"Serves",`+
 		`"dependencies":{"changed":"1","old":"1","pulled":"1","removed":"1"}`)
 	for _, id := range []string{"changed@1.0.0", "old@1.0.0", "pulled@1.0.0", "pulled@2.0.0", "removed@1.0.0"} {
-		w.publish(id, `"mcpName":"test.example/other"`)
+		fx.publish(id, `"mcpName":"test.example/other"`)
 	}
-	l := w.flatLock("server@1.0.0", "changed@1.0.0", "old@1.0.0", "pulled@1.0.0", "removed@1.0.0")
+	f := fx.flatLock("server@1.0.0", "changed@1.0.0", "old@1.0.0", "pulled@1.0.0", "removed@1.0.0")
 	mismatch := &source.DigestError{
-		Package: "changed@1.0.0", Locked: pkgspec.FormatDigest(pkgspec.SHA512Prefix, w.registry.Digest("changed", "1.0.0")),
+		Package: "changed@1.0.0",
+		Locked:  pkgspec.FormatDigest(pkgspec.SHA512Prefix, fx.registry.Digest("changed", "1.0.0")),
 	}
-	w.publish("changed@1.0.0", "", "extra.js", "")
-	mismatch.Got = pkgspec.FormatDigest(pkgspec.SHA512Prefix, w.registry.Digest("changed", "1.0.0"))
-	w.registry.Deprecate("old", "1.0.0", "use new")
-	w.registry.Unpublish("pulled", "1.0.0")
-	w.registry.Unpublish("removed", "1.0.0")
+	fx.publish("changed@1.0.0", "", "extra.js", "")
+	mismatch.Got = pkgspec.FormatDigest(pkgspec.SHA512Prefix, fx.registry.Digest("changed", "1.0.0"))
+	fx.registry.Deprecate("old", "1.0.0", "use new")
+	fx.registry.Unpublish("pulled", "1.0.0")
+	fx.registry.Unpublish("removed", "1.0.0")
 
 	released := releaseTime.UTC().Truncate(time.Second)
 	want := []source.Listing{
@@ -53,55 +54,55 @@ func TestListings(t *testing.T) {
 		{Name: "removed", Version: "1.0.0", Gone: true},
 		{Name: "server", Version: "1.0.0", Released: released, ServerName: "test.example/server", Description: "Serves"},
 	}
-	if got := w.listings(w.source(), l); !reflect.DeepEqual(got, want) {
+	if got := fx.listings(fx.source(), f); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 }
 
 func TestListingsCompareASHA1(t *testing.T) {
-	w := newFixture(t, npmregistry.Options{SHA1Only: true})
-	w.server("server@1.0.0", "")
-	l := w.resolve(want("server", ""))
-	if got := w.listings(w.source(), l)[0].Mismatch; got != nil {
+	fx := newFixture(t, npmregistry.Options{SHA1Only: true})
+	fx.server("server@1.0.0", "")
+	f := fx.resolve(wantPackage("server", ""))
+	if got := fx.listings(fx.source(), f)[0].Mismatch; got != nil {
 		t.Errorf("the same bytes: %v", got)
 	}
-	w.publish("server@1.0.0", `"bin":"other.js"`)
-	if w.listings(w.source(), l)[0].Mismatch == nil {
+	fx.publish("server@1.0.0", `"bin":"other.js"`)
+	if fx.listings(fx.source(), f)[0].Mismatch == nil {
 		t.Error("other bytes went unnoticed")
 	}
 }
 
 func TestListingsWithoutTheRegistry(t *testing.T) {
-	w := newFixture(t, npmregistry.Options{})
-	w.server("server@1.0.0", "")
-	s := w.source()
-	pin, files, err := s.Resolve(t.Context(), source.Request{Want: want("server", "")})
-	w.must(err)
-	online := w.listings(s, locked{pin, files})
-	offline := w.listings(New(Options{CacheDir: w.cache, Environ: w.environ(), Offline: true}), locked{pin, files})
-	if requests := w.registry.Requests(); !reflect.DeepEqual(offline, online) || len(requests) != 1 {
+	fx := newFixture(t, npmregistry.Options{})
+	fx.server("server@1.0.0", "")
+	s := fx.source()
+	pin, files, err := s.Resolve(t.Context(), source.Request{Want: wantPackage("server", "")})
+	fx.must(err)
+	online := fx.listings(s, locked{pin, files})
+	offline := fx.listings(New(Options{CacheDir: fx.cache, Environ: fx.environ(), Offline: true}), locked{pin, files})
+	if requests := fx.registry.Requests(); !reflect.DeepEqual(offline, online) || len(requests) != 1 {
 		t.Errorf("offline %+v, online %+v, after %v", offline, online, requests)
 	}
 
-	_, err = New(Options{CacheDir: t.TempDir(), Environ: w.environ(), Offline: true}).Listings(t.Context(), pin, files)
+	_, err = New(Options{CacheDir: t.TempDir(), Environ: fx.environ(), Offline: true}).Listings(t.Context(), pin, files)
 	wantUnavailable(t, err, "--offline")
-	w.registry.SetDown(true)
-	_, err = w.source().Listings(t.Context(), pin, files)
+	fx.registry.SetDown(true)
+	_, err = fx.source().Listings(t.Context(), pin, files)
 	wantUnavailable(t, err, "503")
 }
 
 func TestBundles(t *testing.T) {
-	w := newFixture(t, npmregistry.Options{})
-	w.server("@acme/signed@1.0.0", "")
-	w.server("plain@1.0.0", "")
+	fx := newFixture(t, npmregistry.Options{})
+	fx.server("@acme/signed@1.0.0", "")
+	fx.server("plain@1.0.0", "")
 	const bundle = `{"signed":true}`
-	w.registry.Attest("@acme/signed", "1.0.0", []byte(bundle))
-	signed, plain, s := w.flatLock("@acme/signed@1.0.0"), w.flatLock("plain@1.0.0"), w.source()
+	fx.registry.Attest("@acme/signed", "1.0.0", []byte(bundle))
+	signed, plain, s := fx.flatLock("@acme/signed@1.0.0"), fx.flatLock("plain@1.0.0"), fx.source()
 
 	subjects, err := s.Subjects(signed.pin, signed.files)
 	subject := source.Subject{
 		Names: []string{"pkg:npm/%40acme/signed@1.0.0"}, Algorithm: "sha512",
-		Digest: w.registry.Digest("@acme/signed", "1.0.0"),
+		Digest: fx.registry.Digest("@acme/signed", "1.0.0"),
 	}
 	if err != nil || !reflect.DeepEqual(subjects, []source.Subject{subject}) {
 		t.Errorf("got the subjects %v, %v", subjects, err)
@@ -114,10 +115,10 @@ func TestBundles(t *testing.T) {
 		t.Errorf("unsigned: got %s, %v", got, err)
 	}
 
-	w.registry.SetMirror(true)
+	fx.registry.SetMirror(true)
 	_, err = s.Bundles(t.Context(), signed.pin, signed.files)
 	wantUnavailable(t, err, "announced")
-	_, err = w.source().Bundles(t.Context(), signed.pin, signed.files)
+	_, err = fx.source().Bundles(t.Context(), signed.pin, signed.files)
 	wantUnavailable(t, err, "serves no provenance")
 }
 
@@ -127,21 +128,21 @@ func TestAnnouncedAddressStaysOnTheRegistry(t *testing.T) {
 		base + location, "https://upstream.test/" + location + "?x", "//other.test/../../" + location,
 	} {
 		if got := rebaseOnRegistry(base, announced); got != base+location {
-			t.Errorf("%s leads to %s", announced, got)
+			t.Errorf("%s is rebased to the unexpected address %s", announced, got)
 		}
 	}
 }
 
-func TestOtherFilesOfAPinDoNotCount(t *testing.T) {
-	w := newFixture(t, npmregistry.Options{})
-	w.server("server@1.0.0", "")
-	l, s := w.flatLock("server@1.0.0"), w.source()
-	key := s.TreeKey(l.pin)
-	l.files["provenance.json"] = []byte("{}")
-	l.pin.Files, l.pin.Provenance.State, l.pin.RegistryEntry.Name = l.files.Digests(), "absent", "test.example/server"
-	w.wantInstalled(w.mustInstall(l), "node_modules/server", "1.0.0")
-	if s.TreeKey(l.pin) != key ||
-		!slices.Equal(readEarlier([]lock.Files{l.files})[0].Keys(), []string{"node_modules/server"}) {
+func TestUnrelatedLockFilesDoNotAffectTheTree(t *testing.T) {
+	fx := newFixture(t, npmregistry.Options{})
+	fx.server("server@1.0.0", "")
+	f, s := fx.flatLock("server@1.0.0"), fx.source()
+	key := s.TreeKey(f.pin)
+	f.files["provenance.json"] = []byte("{}")
+	f.pin.Files, f.pin.Provenance.State, f.pin.RegistryEntry.Name = f.files.Digests(), "absent", "test.example/server"
+	fx.wantInstalled(fx.mustInstall(f), "node_modules/server", "1.0.0")
+	if s.TreeKey(f.pin) != key ||
+		!slices.Equal(parseEarlierLocks([]lock.Files{f.files})[0].Keys(), []string{"node_modules/server"}) {
 		t.Error("another file changed the tree")
 	}
 }

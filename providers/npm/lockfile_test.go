@@ -57,48 +57,48 @@ func TestHostileTreesAreRefused(t *testing.T) {
 	} {
 		packages := smallTree()
 		c.damage(packages)
-		l := lockOf(t, "server@1.0.0", packages)
-		_, err := New(Options{}).Packages(l.pin, l.files)
+		f := lockOf(t, "server@1.0.0", packages)
+		_, err := New(Options{}).Packages(f.pin, f.files)
 		wantError(t, err, c.message, "mcpm lock --upgrade")
 	}
 }
 
-func TestTreeMustBeThePins(t *testing.T) {
+func TestTreeMustMatchItsPin(t *testing.T) {
 	edit := func(old, replacement string) func(*locked) {
-		return func(l *locked) {
-			l.files[pkglock.FileName] = bytes.Replace(l.files[pkglock.FileName], []byte(old), []byte(replacement), 1)
-			l.pin.Files = l.files.Digests()
+		return func(f *locked) {
+			f.files[pkglock.FileName] = bytes.Replace(f.files[pkglock.FileName], []byte(old), []byte(replacement), 1)
+			f.pin.Files = f.files.Digests()
 		}
 	}
 	for _, c := range []struct {
 		message string
 		damage  func(*locked)
 	}{
-		{"not the tree of a", func(l *locked) { l.pin.Source = "npm:a" }},
-		{"has 2.0.0", func(l *locked) { l.pin.Version = "2.0.0" }},
-		{"digest for server", func(l *locked) { l.pin.Digest = "sha512-other" }},
-		{"programs for server", func(l *locked) { l.pin.Bins = map[string]string{"server": "other.js"} }},
-		{"its digest is not", func(l *locked) { l.pin.Files = nil }},
-		{"is missing", func(l *locked) { l.files = nil }},
+		{"not the tree of a", func(f *locked) { f.pin.Source = "npm:a" }},
+		{"has 2.0.0", func(f *locked) { f.pin.Version = "2.0.0" }},
+		{"digest for server", func(f *locked) { f.pin.Digest = "sha512-other" }},
+		{"programs for server", func(f *locked) { f.pin.Bins = map[string]string{"server": "other.js"} }},
+		{"its digest is not", func(f *locked) { f.pin.Files = nil }},
+		{"is missing", func(f *locked) { f.files = nil }},
 		{"form that mcpm writes", edit(`"version"`, `"resolved": "http://127.0.0.1:1/", "version"`)},
 		{"form that mcpm writes", edit(`"version"`, `"version": "9.0.0", "version"`)},
 		{"newer mcpm", edit(`"lockfileVersion": 3`, `"lockfileVersion": 4`)},
 	} {
-		l, s := lockOf(t, "server@1.0.0", smallTree()), New(Options{Offline: true})
-		key := s.TreeKey(l.pin)
-		c.damage(&l)
-		wantError(t, s.Install(t.Context(), l.pin, l.files, t.TempDir(), nil), c.message)
-		if l.files != nil && s.TreeKey(l.pin) == key {
-			t.Errorf("%s: the damaged pin has the key of the sound one", c.message)
+		f, s := lockOf(t, "server@1.0.0", smallTree()), New(Options{Offline: true})
+		key := s.TreeKey(f.pin)
+		c.damage(&f)
+		wantError(t, s.Install(t.Context(), f.pin, f.files, t.TempDir(), nil), c.message)
+		if f.files != nil && s.TreeKey(f.pin) == key {
+			t.Errorf("%s: the damaged pin has the same tree key as the intact pin", c.message)
 		}
 	}
 }
 
 func TestLockSurvivesACheckoutWithCRLF(t *testing.T) {
-	l := lockOf(t, "server@1.0.0", smallTree())
-	converted := lock.Files{pkglock.FileName: bytes.ReplaceAll(l.files[pkglock.FileName], []byte("\n"), []byte("\r\n"))}
-	if packages, err := New(Options{}).Packages(l.pin, converted); err != nil || len(packages) != 2 {
-		t.Errorf("got %v, %v", packages, err)
+	f := lockOf(t, "server@1.0.0", smallTree())
+	converted := lock.Files{pkglock.FileName: bytes.ReplaceAll(f.files[pkglock.FileName], []byte("\n"), []byte("\r\n"))}
+	if packages, err := New(Options{}).Packages(f.pin, converted); err != nil || len(packages) != 2 {
+		t.Errorf("Packages = %v, %v; want two packages", packages, err)
 	}
 }
 
@@ -148,7 +148,7 @@ func TestProgram(t *testing.T) {
 		{bins: map[string]string{"--call": "x.js"}, message: "plain name"},
 		{message: "no program"},
 	} {
-		wanted := want("@x/server", "")
+		wanted := wantPackage("@x/server", "")
 		wanted.Bin = c.bin
 		got, err := New(Options{}).Program(wanted, lock.Pin{Source: "npm:@x/server", Version: "1.0.0", Bins: c.bins})
 		if c.message != "" {

@@ -68,16 +68,16 @@ func decodeOrZero[T any](raw json.RawMessage) T {
 }
 
 func (m *manifest) publishedRequirements() pkglock.Requirements {
-	n := m.Requirements
+	requirements := m.Requirements
 	bundle := m.Bundle
 	if bundle == nil {
 		bundle = m.Bundled
 	}
-	n.BundleDependencies = decodeOrZero[[]string](bundle)
+	requirements.BundleDependencies = decodeOrZero[[]string](bundle)
 	if decodeOrZero[bool](bundle) {
-		n.BundleDependencies = slices.Collect(maps.Keys(n.Dependencies))
+		requirements.BundleDependencies = slices.Collect(maps.Keys(requirements.Dependencies))
 	}
-	return n
+	return requirements
 }
 
 func (m *manifest) isDeprecated() bool {
@@ -111,17 +111,17 @@ func (m *manifest) bins(name string) map[string]string {
 
 // announcedDigest returns the tarball's SHA-512 if the manifest has it, otherwise its SHA-1, otherwise "".
 func (m *manifest) announcedDigest() string {
-	var weak string
+	var sha1Digest string
 	if hash, err := hex.DecodeString(m.Dist.Shasum); err == nil && len(hash) > 0 {
-		weak = pkgspec.FormatDigest(pkgspec.SHA1Prefix, hash)
+		sha1Digest = pkgspec.FormatDigest(pkgspec.SHA1Prefix, hash)
 	}
 	for digest := range strings.FieldsSeq(m.Dist.Integrity) {
 		if _, ok := pkgspec.ParseSHA512(digest); ok {
 			return digest
 		}
-		if weak == "" && strings.HasPrefix(digest, pkgspec.SHA1Prefix) && pkgspec.HasOnly(digest, "-+/=") {
-			weak = digest
+		if sha1Digest == "" && strings.HasPrefix(digest, pkgspec.SHA1Prefix) && pkgspec.HasOnly(digest, "-+/=") {
+			sha1Digest = digest
 		}
 	}
-	return weak
+	return sha1Digest
 }

@@ -37,7 +37,7 @@ const (
 
 // Options configures a [Source].
 type Options struct {
-	// CacheDir gets a subfolder "npm" for tarballs, packuments and npm's scratch folders.
+	// CacheDir is the folder under which tarballs, package metadata and npm's scratch folders are kept.
 	CacheDir string
 	// Environ is the environment used to find npm and the user's npm settings. The source ignores the environment of
 	// this process.
@@ -53,8 +53,8 @@ type Source struct {
 	environ  npmrc.Environ
 	offline  bool
 
-	resolveSlots  *semaphore.Weighted
-	installSlots  *semaphore.Weighted
+	resolveLimit  *semaphore.Weighted
+	installLimit  *semaphore.Weighted
 	downloadLocks memo.Mutexes
 	registry      memo.Values[*registry]
 	packuments    memo.Values[*packument]
@@ -69,13 +69,12 @@ func New(options Options) *Source {
 		cacheDir:     filepath.Join(options.CacheDir, "npm"),
 		environ:      options.Environ,
 		offline:      options.Offline,
-		resolveSlots: semaphore.NewWeighted(parallelResolves),
-		installSlots: semaphore.NewWeighted(parallelPackages),
+		resolveLimit: semaphore.NewWeighted(parallelResolves),
+		installLimit: semaphore.NewWeighted(parallelPackages),
 	}
 }
 
-// Fits reports whether pin still satisfies want: the source and overrides are equal, and the version or tag
-// matches.
+// Fits reports whether pin still satisfies want: the source and overrides are equal, and the version or tag matches.
 func (s *Source) Fits(want stack.Package, pin lock.Pin) bool {
 	if pin.Source != want.Source.String() || !maps.Equal(pin.Overrides, want.Overrides) {
 		return false

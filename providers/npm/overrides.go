@@ -16,9 +16,9 @@ import (
 type override struct {
 	// key is the override's key as the stack writes it.
 	key string
-	// within, if set, limits the override to dependencies whose range overlaps it.
-	within pkgspec.Range
-	spec   string
+	// selector, if set, limits the override to dependencies whose range overlaps it.
+	selector pkgspec.Range
+	spec     string
 }
 
 // overrides holds the rules for each package name, with the rules that have a range first.
@@ -32,17 +32,16 @@ func parseOverrides(written map[string]string) (overrides, error) {
 	for _, key := range slices.Backward(sorted.Keys(written)) {
 		name, selector, hasSelector := pkgspec.CutSpec(key)
 		within, isRange := pkgspec.ParseRange(selector)
-		if !pkgspec.IsTopName(name) || (hasSelector && !isRange) {
+		if !pkgspec.IsServerPackageName(name) || (hasSelector && !isRange) {
 			return nil, source.Diagnosticf(
 				"A key of overrides does not name a package. Write %q, or %q to override only part of its versions.", "name",
 				"name@^1")
 		}
 		if _, ok := pkgspec.ParseRange(written[key]); !ok {
 			return nil, source.Diagnosticf("The override for %q is not a version or a range. Write one such as %q or %q.",
-				key,
-				"1.2.3", "^1.2")
+				key, "1.2.3", "^1.2")
 		}
-		parsed[name] = append(parsed[name], override{key: key, within: within, spec: written[key]})
+		parsed[name] = append(parsed[name], override{key: key, selector: within, spec: written[key]})
 	}
 	return parsed, nil
 }
@@ -52,7 +51,7 @@ func parseOverrides(written map[string]string) (overrides, error) {
 func (o overrides) match(dependency pkglock.Edge) (override, bool) {
 	for _, rule := range o[dependency.Name] {
 		asked, isRange := pkgspec.ParseRange(dependency.Spec)
-		if rule.within == nil || !isRange || rule.within.Overlaps(asked) {
+		if rule.selector == nil || !isRange || rule.selector.Overlaps(asked) {
 			return rule, true
 		}
 	}

@@ -82,8 +82,7 @@ func (p *packument) pick(wanted string) (string, bool) {
 	return slices.MaxFunc(fitting, func(a, b *semver.Version) int {
 		first, second := a.Original(), b.Original()
 		return cmp.Or(compareTrueFirst(p.tooNew[first], p.tooNew[second]),
-			cmp.Compare(p.preference(first), p.preference(second)),
-			a.Compare(b), cmp.Compare(first, second))
+			cmp.Compare(p.preference(first), p.preference(second)), a.Compare(b), cmp.Compare(first, second))
 	}).Original(), true
 }
 

@@ -17,7 +17,7 @@ import (
 func pinnedName(pin lock.Pin) (string, error) {
 	name, isNPM := strings.CutPrefix(pin.Source, sourcePrefix)
 	switch {
-	case !isNPM || !pkgspec.IsTopName(name):
+	case !isNPM || !pkgspec.IsServerPackageName(name):
 		return "", invalidLockError(lock.FileName, fmt.Errorf("%q is not an npm package", pin.Source))
 	case !pkgspec.IsVersion(pin.Version):
 		return "", invalidLockError(lock.FileName, fmt.Errorf("%q is not a version", pin.Version))
@@ -43,7 +43,7 @@ func pinnedTree(pin lock.Pin, files lock.Files) (pkglock.Tree, error) {
 	}
 	locked, err := pkglock.Parse(data)
 	if err == nil {
-		err = checkTop(locked, name, pin)
+		err = checkServerPackage(locked, name, pin)
 	}
 	if err != nil {
 		return nil, invalidLockError(pkglock.FileName, err)
@@ -51,17 +51,18 @@ func pinnedTree(pin lock.Pin, files lock.Files) (pkglock.Tree, error) {
 	return locked, nil
 }
 
-func checkTop(t pkglock.Tree, name string, pin lock.Pin) error {
+func checkServerPackage(t pkglock.Tree, name string, pin lock.Pin) error {
 	key := pkglock.ChildKey(pkglock.RootKey, name)
-	top, needs := t[key], t[pkglock.RootKey].Edges()
+	server, needs := t[key], t[pkglock.RootKey].Edges()
 	switch {
-	case top == nil || top.Name != "" || len(needs) != 1 || needs[0] != pkglock.Edge{Name: name, Spec: top.Version}:
+	case server == nil || server.Name != "" || len(needs) != 1 ||
+		needs[0] != pkglock.Edge{Name: name, Spec: server.Version}:
 		return fmt.Errorf("it is not the tree of %s", name)
-	case top.Version != pin.Version:
-		return fmt.Errorf("it holds %s %s, but %s has %s", name, top.Version, lock.FileName, pin.Version)
-	case top.Integrity != pin.Digest:
+	case server.Version != pin.Version:
+		return fmt.Errorf("it holds %s %s, but %s has %s", name, server.Version, lock.FileName, pin.Version)
+	case server.Integrity != pin.Digest:
 		return fmt.Errorf("its digest for %s is not the one in %s", name, lock.FileName)
-	case !maps.Equal(top.Bin, pin.Bins):
+	case !maps.Equal(server.Bin, pin.Bins):
 		return fmt.Errorf("its programs for %s are not those in %s", name, lock.FileName)
 	}
 	return nil

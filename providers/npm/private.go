@@ -25,7 +25,8 @@ var publicKeyIDs = []string{
 
 // origin is the registry's evidence of where a release comes from.
 type origin struct {
-	// listed is false for a release that is bundled or has been removed.
+	// listed is false for a release that is bundled or has been removed. signed is true if the release has any
+	// registry signature, and signedByNPM if the public registry made one.
 	listed, signed, signedByNPM bool
 	// unknown is true if the registry has no package of that name. The public registry keeps the names of removed
 	// packages.
@@ -45,9 +46,9 @@ func (s *Source) Private(ctx context.Context, packages []source.Package) ([]sour
 	if err != nil && (len(r.addresses) > 1 || r.anonymous != nil) {
 		return nil, fetch.Unavailable(err)
 	}
-	usual := r.base("")
+	defaultRegistry := r.baseURL("")
 	mirrorsNPM := slices.ContainsFunc(packages, func(p source.Package) bool {
-		return r.base(p.Name) == usual && origins[p].signedByNPM
+		return r.baseURL(p.Name) == defaultRegistry && origins[p].signedByNPM
 	})
 	var private []source.Package
 	for _, p := range packages {
@@ -101,30 +102,28 @@ func (s *Source) origins(ctx context.Context, packages []source.Package) (map[so
 	return origins, err
 }
 
-// needsSignIn reports whether the registry hides a scoped package from anonymous users while it serves them other
-// packages.
+// needsSignIn reports whether the registry hides a scoped package from anonymous users, although it serves them
+// other packages.
 func (r *registry) needsSignIn(ctx context.Context, name string, tree []source.Package) (bool, error) {
 	if r.anonymous == nil || !strings.HasPrefix(name, "@") {
 		return false, nil
 	}
-	refusal, err := r.anonymousStatus(ctx, name)
-	if refusal == 0 || err != nil {
+	status, err := r.anonymousStatus(ctx, name)
+	if status == 0 || err != nil {
 		return false, err
 	}
 	unscoped := slices.IndexFunc(tree, func(p source.Package) bool {
 		return p.Digest != "" && !strings.HasPrefix(p.Name, "@")
 	})
 	if unscoped < 0 {
-		// The public registry answers 404 for a private package. A mirror that always needs a sign-in answers 401 or
-		// 403.
-		return refusal == http.StatusNotFound, nil
+		// The public registry answers 404 for a private package. A mirror that always needs a sign-in answers 401 or 403.
+		return status == http.StatusNotFound, nil
 	}
-	refusal, err = r.anonymousStatus(ctx, tree[unscoped].Name)
-	return refusal == 0, err
+	status, err = r.anonymousStatus(ctx, tree[unscoped].Name)
+	return status == 0, err
 }
 
-// anonymousStatus returns the HTTP status that refuses a package to an anonymous user, or 0 if the package is
-// served.
+// anonymousStatus returns the HTTP status that refuses a package to an anonymous user, or 0 if the package is served.
 func (r *registry) anonymousStatus(ctx context.Context, name string) (int, error) {
 	return r.anonymousStatuses.Get(name, func() (int, error) {
 		const abbreviated = "application/vnd.npm.install-v1+json"

@@ -46,17 +46,17 @@ func TestPrivate(t *testing.T) {
 		{"a mirror behind a sign-in", "registry=http:HOST/closed/\nHOST/:_authToken=t", "signed @a/signed", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			w := newFixture(t, npmregistry.Options{})
+			fx := newFixture(t, npmregistry.Options{})
 			server := httptest.NewServer(http.HandlerFunc(serveByName))
 			defer server.Close()
-			w.npmrc(strings.ReplaceAll(c.npmrc, "HOST", strings.TrimPrefix(server.URL, "http:")))
+			fx.npmrc(strings.ReplaceAll(c.npmrc, "HOST", strings.TrimPrefix(server.URL, "http:")))
 			packages := func(names string) (all []source.Package) {
 				for name := range strings.FieldsSeq(names) {
 					all = append(all, source.Package{Name: name, Version: "1.0.0", Digest: "sha512-x"})
 				}
 				return all
 			}
-			got, err := w.source().Private(t.Context(), packages(c.packages))
+			got, err := fx.source().Private(t.Context(), packages(c.packages))
 			if err != nil || !slices.Equal(got, packages(c.want)) {
 				t.Errorf("got %v, %v; want %s", got, err, c.want)
 			}

@@ -64,8 +64,8 @@ func (s *Source) connect(ctx context.Context) (*registry, error) {
 	})
 }
 
-// base returns the URL of a package's registry, with a trailing slash.
-func (r *registry) base(name string) string {
+// baseURL returns the URL of a package's registry, with a trailing slash.
+func (r *registry) baseURL(name string) string {
 	address := r.addresses[""]
 	if scope, _, scoped := strings.Cut(name, "/"); scoped && r.addresses[scope] != nil {
 		address = r.addresses[scope]
@@ -75,27 +75,27 @@ func (r *registry) base(name string) string {
 
 func (r *registry) packument(ctx context.Context, name string) ([]byte, error) {
 	// mcpm asks for the full record, because the abbreviated one lacks release times and libc.
-	data, err := r.document(ctx, r.packumentURL(name), maxPackumentSize)
-	return data, r.explain(name, err)
+	data, err := r.fetchJSON(ctx, r.packumentURL(name), maxPackumentSize)
+	return data, r.withAdvice(name, err)
 }
 
 func (r *registry) packumentURL(name string) string {
-	return r.base(name) + strings.Replace(name, "/", "%2f", 1)
+	return r.baseURL(name) + strings.Replace(name, "/", "%2f", 1)
 }
 
-// document fetches a JSON document, revalidating any cached copy. Offline, it returns the cached copy.
-func (r *registry) document(ctx context.Context, address string, limit int64) ([]byte, error) {
+// fetchJSON fetches a JSON document, revalidating any cached copy. Offline, it returns the cached copy.
+func (r *registry) fetchJSON(ctx context.Context, address string, limit int64) ([]byte, error) {
 	return r.client.Bytes(ctx, fetch.Request{
 		URL: address, Accept: "application/json", Limit: limit, MaxAge: fetch.Revalidate,
 	})
 }
 
-func (r *registry) usualTarballURL(name, version string) string {
-	return r.base(name) + name + "/-/" + path.Base(name) + "-" + version + ".tgz"
+func (r *registry) conventionalTarballURL(name, version string) string {
+	return r.baseURL(name) + name + "/-/" + path.Base(name) + "-" + version + ".tgz"
 }
 
-// explain adds advice to an error from fetching the package called name.
-func (r *registry) explain(name string, err error) error {
+// withAdvice adds advice to an error from fetching the package called name.
+func (r *registry) withAdvice(name string, err error) error {
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	_, tooLarge := errors.AsType[*fetch.SizeError](err)
 	switch status := fetch.Status(err); {
@@ -107,8 +107,7 @@ func (r *registry) explain(name string, err error) error {
 			name, err)
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return fmt.Errorf("access to %s was refused: %w; run \"npm login --registry %s\" or check the token in your own "+
-			".npmrc (a project's is not read)",
-			name, err, r.base(name))
+			".npmrc (a project's is not read)", name, err, r.baseURL(name))
 	case untrusted:
 		return fmt.Errorf("%w; if your company has its own certificate authority, name it with \"npm config set cafile "+
 			"FILE\" or NODE_EXTRA_CA_CERTS", err)

@@ -23,17 +23,17 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	if s.offline {
 		return lock.Pin{}, nil, fmt.Errorf("%s has to be resolved: %w", name, source.ErrOffline)
 	}
-	earlier := readEarlier(request.Earlier)
-	agreed := commonPackages(earlier)
-	pin, err := s.pinTop(ctx, request, agreed)
+	earlier := parseEarlierLocks(request.Earlier)
+	previous := commonPackages(earlier)
+	pin, err := s.pinServerPackage(ctx, request, previous)
 	if err != nil {
 		return lock.Pin{}, nil, err
 	}
-	resolved, err := s.resolveTree(ctx, name, pin, agreed, request.Before)
+	resolved, err := s.resolveTree(ctx, name, pin, previous, request.Before)
 	if err != nil {
 		return lock.Pin{}, nil, err
 	}
-	if err := checkSameBytes(resolved, earlier); err != nil {
+	if err := checkDigestsUnchanged(resolved, earlier); err != nil {
 		return lock.Pin{}, nil, err
 	}
 	data, err := pkglock.Encode(resolved)
@@ -45,15 +45,17 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	return pin, files, nil
 }
 
-// pinTop chooses the version of the server's own package, and returns a pin without digests.
-func (s *Source) pinTop(ctx context.Context, request source.Request, agreed pkglock.Tree) (lock.Pin, error) {
+// pinServerPackage chooses the version of the server's own package, and returns a pin without digests.
+func (s *Source) pinServerPackage(
+	ctx context.Context, request source.Request, previous pkglock.Tree,
+) (lock.Pin, error) {
 	want, name := request.Want, request.Want.Source.Name
 	p, err := s.packument(ctx, name)
 	if err != nil {
 		return lock.Pin{}, err
 	}
 	version, err := chooseVersion(p.preferOlderThan(request.Before), request,
-		agreed[pkglock.ChildKey(pkglock.RootKey, name)])
+		previous[pkglock.ChildKey(pkglock.RootKey, name)])
 	if err != nil {
 		return lock.Pin{}, err
 	}
@@ -90,7 +92,7 @@ func chooseVersion(p *packument, request source.Request, earlier *pkglock.Entry)
 }
 
 func (s *Source) resolveTree(
-	ctx context.Context, name string, pin lock.Pin, agreed pkglock.Tree, before time.Time,
+	ctx context.Context, name string, pin lock.Pin, previous pkglock.Tree, before time.Time,
 ) (pkglock.Tree, error) {
 	rules, err := parseOverrides(pin.Overrides)
 	if err != nil {
@@ -103,7 +105,7 @@ func (s *Source) resolveTree(
 	defer g.close()
 
 	root := pkglock.Requirements{Dependencies: map[string]string{name: pin.Version}}
-	seed, err := g.seed(ctx, root, agreed)
+	seed, err := g.seed(ctx, root, previous)
 	if err != nil {
 		return nil, err
 	}
@@ -114,9 +116,9 @@ func (s *Source) resolveTree(
 	return g.buildTree(ctx, root, layout)
 }
 
-// checkSameBytes rejects a version whose digest differs from an earlier tree's. Otherwise a republished package
+// checkDigestsUnchanged rejects a version whose digest differs from an earlier tree's. Otherwise a republished package
 // could enter the lock unnoticed as part of an unrelated change.
-func checkSameBytes(resolved pkglock.Tree, earlier []pkglock.Tree) error {
+func checkDigestsUnchanged(resolved pkglock.Tree, earlier []pkglock.Tree) error {
 	locked := map[string][]string{}
 	for _, t := range earlier {
 		for _, key := range t.Keys() {

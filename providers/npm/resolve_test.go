@@ -19,29 +19,29 @@ import (
 )
 
 // publishVariety publishes packages with the features that npm versions and machines treat differently.
-func (w *fixture) publishVariety() {
-	w.publish("@acme/server@1.0.0", `"bin":{"serve":"./index.js"},
+func (fx *fixture) publishVariety() {
+	fx.publish("@acme/server@1.0.0", `"bin":{"serve":"./index.js"},
 		"dependencies":{"leaf":"^2","old":"npm:leaf@^1","bundler":"1","wrapped":"1","plugin":"1","on-glibc":"1"},
 		"optionalDependencies":{"on-glibc":"1","on-musl":"1","elsewhere":"1","unpublished":"1"},
 		"devDependencies":{"tool":"github:a/b"}`)
-	w.publish("leaf@1.0.0", "")
-	w.publish("leaf@1.1.0", "")
-	w.publish("leaf@2.0.0", "")
-	w.publish("leaf@2.1.0", `"engines":{"node":">=22"},"scripts":{"postinstall":"exit 1"}`)
-	w.publish("leaf@2.2.0", `"deprecated":"broken"`)
-	w.publish("bundler@1.0.0", `"dependencies":{"inner":"file:../inner"},"bundledDependencies":true`,
+	fx.publish("leaf@1.0.0", "")
+	fx.publish("leaf@1.1.0", "")
+	fx.publish("leaf@2.0.0", "")
+	fx.publish("leaf@2.1.0", `"engines":{"node":">=22"},"scripts":{"postinstall":"exit 1"}`)
+	fx.publish("leaf@2.2.0", `"deprecated":"broken"`)
+	fx.publish("bundler@1.0.0", `"dependencies":{"inner":"file:../inner"},"bundledDependencies":true`,
 		"node_modules/inner/package.json", `{"name":"inner","version":"3.0.0","dependencies":{"leaf":"^2"}}`)
-	w.publish("wrapped@1.0.0", `"_hasShrinkwrap":true,"dependencies":{"leaf":"^1"}`,
+	fx.publish("wrapped@1.0.0", `"_hasShrinkwrap":true,"dependencies":{"leaf":"^1"}`,
 		"npm-shrinkwrap.json",
 		`{"lockfileVersion":3,"packages":{"node_modules/leaf":{"version":"1.0.0",`+
 			`"resolved":"http://127.0.0.1:1/leaf.tgz"}}}`)
-	w.publish("plugin@1.0.0",
+	fx.publish("plugin@1.0.0",
 		`"peerDependencies":{"host":"1","absent":"workspace:*"},"peerDependenciesMeta":{"absent":{"optional":true}}`)
-	w.publish("host@1.0.0", `"bin":{"host":"index.js"}`)
-	w.publish("on-glibc@1.0.0", `"os":["linux"],"libc":["glibc"]`)
-	w.publish("on-musl@1.0.0", `"os":"linux","libc":"musl"`)
-	w.publish("elsewhere@1.0.0", `"os":["aix"],"dependencies":{"helper":"1"}`)
-	w.publish("helper@1.0.0", "")
+	fx.publish("host@1.0.0", `"bin":{"host":"index.js"}`)
+	fx.publish("on-glibc@1.0.0", `"os":["linux"],"libc":["glibc"]`)
+	fx.publish("on-musl@1.0.0", `"os":"linux","libc":"musl"`)
+	fx.publish("elsewhere@1.0.0", `"os":["aix"],"dependencies":{"helper":"1"}`)
+	fx.publish("helper@1.0.0", "")
 }
 
 func TestEveryNPMLocksTheSameTree(t *testing.T) {
@@ -49,133 +49,133 @@ func TestEveryNPMLocksTheSameTree(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	withEachNPM(t, func(w *fixture) {
-		w.publishVariety()
-		w.npmrc("registry="+w.registry.URL, "legacy-peer-deps=true", "install-strategy=nested", "omit=optional",
+	withEachNPM(t, func(fx *fixture) {
+		fx.publishVariety()
+		fx.npmrc("registry="+fx.registry.URL, "legacy-peer-deps=true", "install-strategy=nested", "omit=optional",
 			"package-lock=false")
-		w.env = []string{"npm_config_before=2020-01-01", "npm_config_tag=next"}
-		l := w.resolve(want("@acme/server", ""))
+		fx.env = []string{"npm_config_before=2020-01-01", "npm_config_tag=next"}
+		f := fx.resolve(wantPackage("@acme/server", ""))
 
 		// The hashes depend on Go's gzip, so they are not compared here. The install below verifies them.
-		got := regexp.MustCompile(`sha512-[^"]+`).ReplaceAll(l.files[pkglock.FileName], []byte("sha512"))
+		got := regexp.MustCompile(`sha512-[^"]+`).ReplaceAll(f.files[pkglock.FileName], []byte("sha512"))
 		if !bytes.Equal(got, golden) {
-			w.Errorf("the lock is:\n%s", got)
+			fx.Errorf("the lock is:\n%s", got)
 		}
-		pin := lock.Pin{Source: "npm:@acme/server", Version: "1.0.0", Digest: l.pin.Digest, Files: l.files.Digests(),
+		pin := lock.Pin{Source: "npm:@acme/server", Version: "1.0.0", Digest: f.pin.Digest, Files: f.files.Digests(),
 			Released: time.Date(2026, 3, 1, 11, 0, 0, 0, time.UTC), Bins: map[string]string{"serve": "index.js"}}
-		if !reflect.DeepEqual(l.pin, pin) {
-			w.Errorf("the pin is %+v, want %+v", l.pin, pin)
+		if !reflect.DeepEqual(f.pin, pin) {
+			fx.Errorf("the pin is %+v, want %+v", f.pin, pin)
 		}
-		if again := w.resolve(want("@acme/server", ""), l.files); !reflect.DeepEqual(again, l) {
-			w.Errorf("resolving from the lock changed it to:\n%s", again.files[pkglock.FileName])
+		if again := fx.resolve(wantPackage("@acme/server", ""), f.files); !reflect.DeepEqual(again, f) {
+			fx.Errorf("resolving from the lock changed it to:\n%s", again.files[pkglock.FileName])
 		}
 
-		dir := w.mustInstall(l)
-		w.wantInstalled(dir, "node_modules/old", "1.1.0")
-		w.wantInstalled(dir, "node_modules/wrapped/node_modules/leaf", "1.1.0")
-		w.wantInstalled(dir, "node_modules/bundler/node_modules/inner", "3.0.0")
-		w.wantInstalled(dir, "node_modules/helper", "")
-		if entries, _ := os.ReadDir(w.home); len(entries) != 1 {
-			w.Errorf("the home folder holds %v, want only the .npmrc", entries)
+		dir := fx.mustInstall(f)
+		fx.wantInstalled(dir, "node_modules/old", "1.1.0")
+		fx.wantInstalled(dir, "node_modules/wrapped/node_modules/leaf", "1.1.0")
+		fx.wantInstalled(dir, "node_modules/bundler/node_modules/inner", "3.0.0")
+		fx.wantInstalled(dir, "node_modules/helper", "")
+		if entries, _ := os.ReadDir(fx.home); len(entries) != 1 {
+			fx.Errorf("the home folder holds %v, want only the .npmrc", entries)
 		}
 	})
 }
 
 func TestNPMInstallsOurLock(t *testing.T) {
-	w := newFixture(t, npmregistry.Options{})
-	w.server("server@1.0.0", `"leaf":"1","other":"npm:leaf@2"`)
-	w.publish("leaf@1.0.0", "")
-	w.publish("leaf@2.0.0", "")
+	fx := newFixture(t, npmregistry.Options{})
+	fx.server("server@1.0.0", `"leaf":"1","other":"npm:leaf@2"`)
+	fx.publish("leaf@1.0.0", "")
+	fx.publish("leaf@2.0.0", "")
 	dir := t.TempDir()
-	w.write(filepath.Join(dir, pkglock.FileName), string(w.resolve(want("server", "")).files[pkglock.FileName]))
-	w.write(filepath.Join(dir, "package.json"), `{"dependencies":{"server":"1.0.0"}}`)
+	fx.write(filepath.Join(dir, pkglock.FileName), string(fx.resolve(wantPackage("server", "")).files[pkglock.FileName]))
+	fx.write(filepath.Join(dir, "package.json"), `{"dependencies":{"server":"1.0.0"}}`)
 
 	ci := exec.CommandContext(t.Context(), "npm", "ci", "--no-audit", "--no-update-notifier")
-	ci.Dir, ci.Env = dir, w.environ()
+	ci.Dir, ci.Env = dir, fx.environ()
 	if output, err := ci.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	w.wantInstalled(dir, "node_modules/other", "2.0.0")
+	fx.wantInstalled(dir, "node_modules/other", "2.0.0")
 }
 
 func TestDependenciesFromOutsideTheRegistry(t *testing.T) {
-	withEachNPM(t, func(w *fixture) {
+	withEachNPM(t, func(fx *fixture) {
 		elsewhere := npmregistry.Start(npmregistry.Options{})
 		defer elsewhere.Close()
-		w.server("server@1.0.0", `"middle":"1"`)
-		w.publish("middle@1.0.0",
+		fx.server("server@1.0.0", `"middle":"1"`)
+		fx.publish("middle@1.0.0",
 			`"dependencies":{"a":"git+`+elsewhere.URL+`/a.git","b":"`+elsewhere.URL+`/b.tgz","c":"file:../c"},
 			"optionalDependencies":{"d":"link:../d"}`)
-		_, err := w.try(source.Request{Want: want("server", "")})
-		wantError(w, err, `middle@1.0.0 needs "a"`, `needs "b"`, `needs "c"`, `needs "d"`, `overrides = { "a" = `)
+		_, err := fx.try(source.Request{Want: wantPackage("server", "")})
+		wantError(fx, err, `middle@1.0.0 needs "a"`, `needs "b"`, `needs "c"`, `needs "d"`, `overrides = { "a" = `)
 
-		wanted := want("server", "")
+		wanted := wantPackage("server", "")
 		wanted.Overrides = map[string]string{"a": "1", "b": "1", "c": "1", "d": "1"}
 		for name := range wanted.Overrides {
-			w.publish(name+"@1.0.0", "")
+			fx.publish(name+"@1.0.0", "")
 		}
-		w.wantPackages(w.resolve(wanted), "a@1.0.0 b@1.0.0 c@1.0.0 d@1.0.0 middle@1.0.0 server@1.0.0")
+		fx.wantPackages(fx.resolve(wanted), "a@1.0.0 b@1.0.0 c@1.0.0 d@1.0.0 middle@1.0.0 server@1.0.0")
 		if requests := elsewhere.Requests(); len(requests) > 0 {
-			w.Errorf("another host was asked for %v", requests)
+			fx.Errorf("another host was asked for %v", requests)
 		}
 	})
 }
 
 func TestEarlierPinsStay(t *testing.T) {
-	withEachNPM(t, func(w *fixture) {
+	withEachNPM(t, func(fx *fixture) {
 		publishAll := func(version string) {
-			w.server("server@"+version, `"a":"^1","b":"^1"`)
-			w.publish("a@"+version, `"dependencies":{"b":"^1"}`)
-			w.publish("b@"+version, "")
+			fx.server("server@"+version, `"a":"^1","b":"^1"`)
+			fx.publish("a@"+version, `"dependencies":{"b":"^1"}`)
+			fx.publish("b@"+version, "")
 		}
 		publishAll("1.0.0")
-		ours := w.resolve(want("server", "^1"))
+		ours := fx.resolve(wantPackage("server", "^1"))
 		publishAll("1.1.0")
 
-		overridden := want("server", "^1")
+		overridden := wantPackage("server", "^1")
 		overridden.Overrides = map[string]string{"b@^1": "1.1.0"}
-		theirs := w.resolve(overridden, ours.files)
-		w.wantPackages(theirs, "a@1.0.0 b@1.1.0 server@1.0.0")
+		theirs := fx.resolve(overridden, ours.files)
+		fx.wantPackages(theirs, "a@1.0.0 b@1.1.0 server@1.0.0")
 
 		publishAll("1.2.0")
 		conflicted := lock.Files{pkglock.FileName: []byte("<<<<<<< HEAD\n")}
-		merged, err := w.try(source.Request{
-			Want: want("server", "^1"), Version: "1.1.0", Earlier: []lock.Files{ours.files, conflicted, theirs.files},
+		merged, err := fx.try(source.Request{
+			Want: wantPackage("server", "^1"), Version: "1.1.0", Earlier: []lock.Files{ours.files, conflicted, theirs.files},
 		})
-		w.must(err)
-		w.wantPackages(merged, "a@1.0.0 b@1.2.0 server@1.1.0")
+		fx.must(err)
+		fx.wantPackages(merged, "a@1.0.0 b@1.2.0 server@1.1.0")
 	})
 }
 
 func TestOverrideReplacesALockedAlias(t *testing.T) {
-	w := newFixture(t, npmregistry.Options{})
-	w.server("server@1.0.0", `"a":"npm:fork@1"`)
-	w.publish("fork@1.0.0", "")
-	w.publish("a@1.0.0", "")
-	wanted := want("server", "")
-	before := w.resolve(wanted)
+	fx := newFixture(t, npmregistry.Options{})
+	fx.server("server@1.0.0", `"a":"npm:fork@1"`)
+	fx.publish("fork@1.0.0", "")
+	fx.publish("a@1.0.0", "")
+	wanted := wantPackage("server", "")
+	before := fx.resolve(wanted)
 	wanted.Overrides = map[string]string{"a": "1"}
-	w.wantPackages(w.resolve(wanted, before.files), "a@1.0.0 server@1.0.0")
+	fx.wantPackages(fx.resolve(wanted, before.files), "a@1.0.0 server@1.0.0")
 }
 
-func TestRepublishedVersionIsNotLockedInPassing(t *testing.T) {
-	w := newFixture(t, npmregistry.Options{})
-	w.server("server@1.0.0", `"a":"1"`)
-	w.publish("a@1.0.0", "")
-	before := w.flatLock("server@1.0.0", "a@1.0.0")
-	w.publish("a@1.0.0", "", "extra.js", "")
-	_, err := w.try(source.Request{Want: want("server", ""), Earlier: []lock.Files{before.files}})
+func TestRepublishedVersionIsNotSilentlyLocked(t *testing.T) {
+	fx := newFixture(t, npmregistry.Options{})
+	fx.server("server@1.0.0", `"a":"1"`)
+	fx.publish("a@1.0.0", "")
+	before := fx.flatLock("server@1.0.0", "a@1.0.0")
+	fx.publish("a@1.0.0", "", "extra.js", "")
+	_, err := fx.try(source.Request{Want: wantPackage("server", ""), Earlier: []lock.Files{before.files}})
 	if mismatch, ok := errors.AsType[*source.DigestError](err); !ok || mismatch.Package != "a@1.0.0" {
 		t.Fatalf("got %v, want a digest error for a@1.0.0", err)
 	}
 }
 
 func TestResolveErrorsSayWhatToDo(t *testing.T) {
-	withEachNPM(t, func(w *fixture) {
-		w.server("server@1.0.0", `"a":"1"`)
-		w.server("orphan@1.0.0", `"@gone/x":"1"`)
-		w.publish("a@1.0.0", "")
-		s := w.source()
+	withEachNPM(t, func(fx *fixture) {
+		fx.server("server@1.0.0", `"a":"1"`)
+		fx.server("orphan@1.0.0", `"@gone/x":"1"`)
+		fx.publish("a@1.0.0", "")
+		s := fx.source()
 		for _, c := range []struct{ name, version, override, spec, message string }{
 			{name: "nothing", message: "nothing was not found"},
 			{name: "a", message: "a@1.0.0 has no program"},
@@ -185,18 +185,18 @@ func TestResolveErrorsSayWhatToDo(t *testing.T) {
 			{name: "server", override: "a@^2", spec: "1", message: `the override "a@^2" matches no dependency`},
 			{name: "server", override: "a", spec: "9", message: "check the server's overrides"},
 		} {
-			wanted := want(c.name, c.version)
+			wanted := wantPackage(c.name, c.version)
 			if c.override != "" {
 				wanted.Overrides = map[string]string{c.override: c.spec}
 			}
-			_, _, err := s.Resolve(w.Context(), source.Request{Want: wanted})
-			wantError(w, err, c.message)
+			_, _, err := s.Resolve(fx.Context(), source.Request{Want: wanted})
+			wantError(fx, err, c.message)
 		}
 	})
 }
 
 func TestResolveWithoutNPMOrNetwork(t *testing.T) {
-	request := source.Request{Want: want("server", "")}
+	request := source.Request{Want: wantPackage("server", "")}
 	_, _, err := New(Options{CacheDir: t.TempDir(), Environ: []string{"PATH=."}}).Resolve(t.Context(), request)
 	wantError(t, err, "install Node.js")
 	if _, _, err := New(Options{Offline: true}).Resolve(t.Context(), request); !errors.Is(err, source.ErrOffline) {
@@ -205,19 +205,19 @@ func TestResolveWithoutNPMOrNetwork(t *testing.T) {
 }
 
 func TestOldRegistryWithTagsAndItsOwnPaths(t *testing.T) {
-	w := newFixture(t, npmregistry.Options{SHA1Only: true, UnusualTarballPaths: true})
-	w.server("server@1.0.0", "")
-	w.server("server@2.0.0-rc.1", "")
-	w.registry.Tag("server", "next", "2.0.0-rc.1")
-	l := w.resolve(want("server", "next"))
-	if _, strong := pkgspec.ParseSHA512(l.pin.Digest); !strong || l.pin.Tag != "next" {
-		t.Errorf("the pin is %+v, want a sha512 and the tag", l.pin)
+	fx := newFixture(t, npmregistry.Options{SHA1Only: true, UnusualTarballPaths: true})
+	fx.server("server@1.0.0", "")
+	fx.server("server@2.0.0-rc.1", "")
+	fx.registry.Tag("server", "next", "2.0.0-rc.1")
+	f := fx.resolve(wantPackage("server", "next"))
+	if _, strong := pkgspec.ParseSHA512(f.pin.Digest); !strong || f.pin.Tag != "next" {
+		t.Errorf("the pin is %+v, want a sha512 and the tag", f.pin)
 	}
-	w.cache = t.TempDir()
-	w.wantInstalled(w.mustInstall(l), "node_modules/server", "2.0.0-rc.1")
+	fx.cache = t.TempDir()
+	fx.wantInstalled(fx.mustInstall(f), "node_modules/server", "2.0.0-rc.1")
 
-	w.registry.Tamper("server", "1.0.0")
-	_, err := w.source().packageWithDigest(t.Context(), "server", "1.0.0")
+	fx.registry.Tamper("server", "1.0.0")
+	_, err := fx.source().packageWithDigest(t.Context(), "server", "1.0.0")
 	if _, ok := errors.AsType[*source.DigestError](err); !ok {
 		t.Errorf("got %v, want a digest error", err)
 	}

@@ -50,19 +50,19 @@ func Scripts(pin lock.Pin, files lock.Files, dir string, allowed []string) ([]Sc
 		if !mayRunScripts(locked, key, allowed) {
 			continue
 		}
-		own, err := scriptsOf(locked, key, dir)
+		packageScripts, err := scriptsOf(locked, key, dir)
 		if err != nil {
 			return nil, remedy.With(
 				fmt.Errorf("cannot read the scripts of %s: %w", pkglock.Label(locked.PackageAt(key)), err),
 				"Remove it from allow_scripts, or choose another version")
 		}
-		scripts = append(scripts, own...)
+		scripts = append(scripts, packageScripts...)
 	}
 	return scripts, nil
 }
 
-// mayRunScripts reports whether allowed has the package's real name; an alias does not count. The package that
-// bundles another can give it any name, so the bundling package must be allowed too.
+// mayRunScripts reports whether allowed has the package's real name; an alias does not count. A package can give
+// any name to a package that it bundles, so the bundling package must be allowed too.
 func mayRunScripts(t pkglock.Tree, key string, allowed []string) bool {
 	owner := key
 	for t[owner].InBundle {
@@ -86,7 +86,7 @@ func scriptsOf(t pkglock.Tree, key, dir string) ([]Script, error) {
 		"npm_package_name="+p.Name, "npm_package_version="+p.Version, "npm_package_json="+packageJSON)
 	var scripts []Script
 	for _, event := range []string{"preinstall", "install", "postinstall"} {
-		if line := declared.line(event, folder); line != "" {
+		if line := declared.commandFor(event, folder); line != "" {
 			scripts = append(scripts, Script{
 				Package: pkglock.Label(p), Event: event, Dir: folder, Line: line,
 				Env: slices.Concat(env, []string{"npm_lifecycle_event=" + event, "npm_lifecycle_script=" + line}),
@@ -96,22 +96,22 @@ func scriptsOf(t pkglock.Tree, key, dir string) ([]Script, error) {
 	return scripts, nil
 }
 
-// line returns the command for an event. Like npm, it implies a node-gyp build for a native addon without an
+// commandFor returns the command for an event. Like npm, it implies a node-gyp build for a native addon without an
 // install script.
-func (l scriptFields) line(event, folder string) string {
-	if event == "install" && l.Scripts["preinstall"]+l.Scripts["install"] == "" &&
-		string(l.Gypfile) != "false" && disk.Exists(filepath.Join(folder, "binding.gyp")) {
+func (f scriptFields) commandFor(event, folder string) string {
+	if event == "install" && f.Scripts["preinstall"]+f.Scripts["install"] == "" &&
+		string(f.Gypfile) != "false" && disk.Exists(filepath.Join(folder, "binding.gyp")) {
 		return "node-gyp rebuild"
 	}
-	return l.Scripts[event]
+	return f.Scripts[event]
 }
 
-func (l scriptFields) configVariables() []string {
+func (f scriptFields) configVariables() []string {
 	var variables []string
-	for _, name := range sorted.Keys(l.Config) {
-		value := string(l.Config[name])
+	for _, name := range sorted.Keys(f.Config) {
+		value := string(f.Config[name])
 		if strings.HasPrefix(value, `"`) {
-			value = decodeOrZero[string](l.Config[name])
+			value = decodeOrZero[string](f.Config[name])
 		}
 		variables = append(variables, "npm_package_config_"+name+"="+value)
 	}

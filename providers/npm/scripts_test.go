@@ -11,45 +11,45 @@ import (
 	"mcpm/testscripts/npmregistry"
 )
 
-func (w *fixture) wantScripts(l locked, dir, allowed string, want ...string) []Script {
-	w.Helper()
-	scripts, err := Scripts(l.pin, l.files, dir, strings.Fields(allowed))
-	w.must(err)
+func (fx *fixture) wantScripts(f locked, dir, allowed string, want ...string) []Script {
+	fx.Helper()
+	scripts, err := Scripts(f.pin, f.files, dir, strings.Fields(allowed))
+	fx.must(err)
 	var got []string
 	for _, script := range scripts {
 		got = append(got, script.Package+" "+script.Event+": "+script.Line)
 	}
 	if !slices.Equal(got, want) {
-		w.Fatalf("allowing %q gives %q, want %q", allowed, got, want)
+		fx.Fatalf("allowing %q gives %q, want %q", allowed, got, want)
 	}
 	return scripts
 }
 
 func TestScriptsOfAllowedPackagesComeInOrder(t *testing.T) {
-	w := newFixture(t, npmregistry.Options{})
-	w.publish("app@1.0.0",
+	fx := newFixture(t, npmregistry.Options{})
+	fx.publish("app@1.0.0",
 		`"bin":"index.js","dependencies":{"base":"1","cycle":"1","plain":"1"},"optionalDependencies":{"alien":"1"},
 		"scripts":{"postinstall":"c","test":"no","install":"b","preinstall":"a"}`, "binding.gyp", "{}")
-	w.publish("base@1.0.0", `"dependencies":{"cycle":"1"},"scripts":{"postinstall":"d"}`, "binding.gyp", "{}")
-	w.publish("cycle@1.0.0", `"dependencies":{"base":"1"},"scripts":{"install":"e"}`)
-	w.publish("plain@1.0.0", `"gypfile":false`, "binding.gyp", "{}")
-	w.publish("alien@1.0.0", `"os":["aix"],"scripts":{"install":"no"}`)
-	l := w.flatLock("app@1.0.0", "base@1.0.0", "cycle@1.0.0", "plain@1.0.0", "alien@1.0.0")
-	dir := w.mustInstall(l)
+	fx.publish("base@1.0.0", `"dependencies":{"cycle":"1"},"scripts":{"postinstall":"d"}`, "binding.gyp", "{}")
+	fx.publish("cycle@1.0.0", `"dependencies":{"base":"1"},"scripts":{"install":"e"}`)
+	fx.publish("plain@1.0.0", `"gypfile":false`, "binding.gyp", "{}")
+	fx.publish("alien@1.0.0", `"os":["aix"],"scripts":{"install":"no"}`)
+	f := fx.flatLock("app@1.0.0", "base@1.0.0", "cycle@1.0.0", "plain@1.0.0", "alien@1.0.0")
+	dir := fx.mustInstall(f)
 
-	w.wantScripts(l, dir, "")
-	w.wantScripts(l, dir, "cycle", "cycle@1.0.0 install: e")
-	w.wantScripts(l, dir, "alien app base cycle plain", "cycle@1.0.0 install: e",
+	fx.wantScripts(f, dir, "")
+	fx.wantScripts(f, dir, "cycle", "cycle@1.0.0 install: e")
+	fx.wantScripts(f, dir, "alien app base cycle plain", "cycle@1.0.0 install: e",
 		"base@1.0.0 install: node-gyp rebuild", "base@1.0.0 postinstall: d",
 		"app@1.0.0 preinstall: a", "app@1.0.0 install: b", "app@1.0.0 postinstall: c")
 }
 
 func TestScriptHasNPMsVariables(t *testing.T) {
-	w := newFixture(t, npmregistry.Options{})
-	w.publish("@acme/app@1.0.0", `"bin":"index.js","config":{"port":80,"mirror":"none"},"scripts":{"install":"make"}`)
-	l := w.flatLock("@acme/app@1.0.0")
-	dir := w.mustInstall(l)
-	script := w.wantScripts(l, dir, "@acme/app", "@acme/app@1.0.0 install: make")[0]
+	fx := newFixture(t, npmregistry.Options{})
+	fx.publish("@acme/app@1.0.0", `"bin":"index.js","config":{"port":80,"mirror":"none"},"scripts":{"install":"make"}`)
+	f := fx.flatLock("@acme/app@1.0.0")
+	dir := fx.mustInstall(f)
+	script := fx.wantScripts(f, dir, "@acme/app", "@acme/app@1.0.0 install: make")[0]
 	folder := filepath.Join(dir, "node_modules/@acme/app")
 	want := []string{
 		"npm_package_config_mirror=none", "npm_package_config_port=80",
@@ -60,11 +60,11 @@ func TestScriptHasNPMsVariables(t *testing.T) {
 		"npm_lifecycle_script=make",
 	}
 	if script.Dir != folder || !slices.Equal(script.Env, want) {
-		t.Errorf("got %+v", script)
+		t.Errorf("script = %+v, want the folder %s and the environment %q", script, folder, want)
 	}
 }
 
-func TestAnAllowedNameCannotBeBorrowed(t *testing.T) {
+func TestAliasOrBundleCannotUseAnAllowedName(t *testing.T) {
 	const alias, bundled = "node_modules/native", "node_modules/app/node_modules/native"
 	locked := pkglock.Tree{"node_modules/app": {}, alias: {Name: "other"}, bundled: {InBundle: true}}
 	if mayRunScripts(locked, alias, []string{"native"}) || mayRunScripts(locked, bundled, []string{"native"}) {

@@ -18,8 +18,8 @@ type seedEntry struct {
 	Resolved string `json:"resolved,omitempty"`
 }
 
-// readEarlier parses earlier lock files, and skips those that are invalid.
-func readEarlier(earlier []lock.Files) []pkglock.Tree {
+// parseEarlierLocks parses earlier lock files, and skips those that are invalid.
+func parseEarlierLocks(earlier []lock.Files) []pkglock.Tree {
 	var trees []pkglock.Tree
 	for _, files := range earlier {
 		if parsed, err := pkglock.ParseAnyLayout(files[pkglock.FileName]); err == nil {
@@ -34,29 +34,29 @@ func commonPackages(trees []pkglock.Tree) pkglock.Tree {
 	if len(trees) == 0 {
 		return nil
 	}
-	agreed := maps.Clone(trees[0])
+	previous := maps.Clone(trees[0])
 	for _, other := range trees[1:] {
-		maps.DeleteFunc(agreed, func(key string, _ *pkglock.Entry) bool {
+		maps.DeleteFunc(previous, func(key string, _ *pkglock.Entry) bool {
 			return other[key] == nil || other.PackageAt(key) != trees[0].PackageAt(key)
 		})
 	}
-	return agreed
+	return previous
 }
 
 // seed returns the lock file that npm starts from, so that npm keeps the versions that still fit. Only folders and
-// versions come from agreed. Each package's dependencies are read from the registry again, with the current
+// versions come from previous. Each package's dependencies are read from the registry again, with the current
 // overrides applied.
 func (g *gateway) seed(
-	ctx context.Context, root pkglock.Requirements, agreed pkglock.Tree,
+	ctx context.Context, root pkglock.Requirements, previous pkglock.Tree,
 ) (map[string]seedEntry, error) {
-	keys := agreed.Keys()
-	manifests, err := g.source.publishedManifests(ctx, agreed, keys)
+	keys := previous.Keys()
+	manifests, err := g.source.publishedManifests(ctx, previous, keys)
 	if err != nil {
 		return nil, err
 	}
 	current := pkglock.Tree{pkglock.RootKey: {Name: pkglock.ProjectName, Requirements: root}}
 	for i, key := range keys {
-		if e := agreed[key]; e.InBundle {
+		if e := previous[key]; e.InBundle {
 			current[key] = e
 		} else if manifests[i] != nil {
 			current[key] = &pkglock.Entry{Name: e.Name, Version: e.Version, Requirements: g.offeredRequirements(manifests[i])}

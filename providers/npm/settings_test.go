@@ -13,34 +13,34 @@ import (
 )
 
 func TestPrivateScopeBehindProxyAndCompanyCA(t *testing.T) {
-	w := newFixture(t, npmregistry.Options{})
-	public, private, proxy := w.registry, npmregistry.Start(npmregistry.Options{Token: "s3cret", TLS: true}), npmregistry.StartProxy()
+	fx := newFixture(t, npmregistry.Options{})
+	public, private, proxy := fx.registry, npmregistry.Start(npmregistry.Options{Token: "s3cret", TLS: true}), npmregistry.StartProxy()
 	defer private.Close()
 	defer proxy.Close()
-	w.publish("leaf@1.0.0", "")
-	w.registry = private
-	w.server("@acme/server@1.0.0", `"leaf":"1"`)
+	fx.publish("leaf@1.0.0", "")
+	fx.registry = private
+	fx.server("@acme/server@1.0.0", `"leaf":"1"`)
 
 	lines := []string{"registry=" + public.URL, "@acme:registry=" + private.ProxiedURL,
 		"https-proxy=" + strings.Replace(proxy.URL, "//", "//me:pr0xy@", 1),
 		strings.TrimPrefix(private.ProxiedURL, "https:") + "/:_authToken=${TOKEN}"}
-	w.npmrc(lines...)
-	request := source.Request{Want: want("@acme/server", "")}
-	_, err := w.try(request)
+	fx.npmrc(lines...)
+	request := source.Request{Want: wantPackage("@acme/server", "")}
+	_, err := fx.try(request)
 	wantError(t, err, "npm config set cafile")
 
-	w.write(filepath.Join(w.home, "ca.pem"), string(private.CAPEM()))
-	w.npmrc(append(lines, "cafile=~/ca.pem")...)
-	w.env = []string{"TOKEN=wr0ng"}
-	_, err = w.try(request)
+	fx.write(filepath.Join(fx.home, "ca.pem"), string(private.CAPEM()))
+	fx.npmrc(append(lines, "cafile=~/ca.pem")...)
+	fx.env = []string{"TOKEN=wr0ng"}
+	_, err = fx.try(request)
 	wantError(t, err, "401", "npm login --registry "+private.ProxiedURL)
 	if strings.Contains(err.Error(), "wr0ng") {
 		t.Errorf("the error holds the token: %v", err)
 	}
 
-	w.npmrc(lines...)
-	w.env = []string{"TOKEN=s3cret", "NODE_EXTRA_CA_CERTS=" + filepath.Join(w.home, "ca.pem")}
-	w.wantInstalled(w.mustInstall(w.resolve(request.Want)), "node_modules/@acme/server", "1.0.0")
+	fx.npmrc(lines...)
+	fx.env = []string{"TOKEN=s3cret", "NODE_EXTRA_CA_CERTS=" + filepath.Join(fx.home, "ca.pem")}
+	fx.wantInstalled(fx.mustInstall(fx.resolve(request.Want)), "node_modules/@acme/server", "1.0.0")
 	if got := public.Requests(); !slices.Equal(got, []string{"GET /leaf", "GET /leaf/-/leaf-1.0.0.tgz"}) {
 		t.Errorf("the public registry saw %v", got)
 	}
@@ -50,23 +50,23 @@ func TestPrivateScopeBehindProxyAndCompanyCA(t *testing.T) {
 }
 
 func TestNoProjectAboveTheCacheIsRead(t *testing.T) {
-	withEachNPM(t, func(w *fixture) {
+	withEachNPM(t, func(fx *fixture) {
 		elsewhere := npmregistry.Start(npmregistry.Options{})
 		defer elsewhere.Close()
-		w.write(filepath.Join(w.cache, "package.json"), `{"workspaces":["npm/work/*"]}`)
-		w.write(filepath.Join(w.cache, ".npmrc"), "@acme:registry="+elsewhere.URL)
-		w.server("@acme/server@1.0.0", "")
-		w.wantPackages(w.resolve(want("@acme/server", "")), "@acme/server@1.0.0")
+		fx.write(filepath.Join(fx.cache, "package.json"), `{"workspaces":["npm/work/*"]}`)
+		fx.write(filepath.Join(fx.cache, ".npmrc"), "@acme:registry="+elsewhere.URL)
+		fx.server("@acme/server@1.0.0", "")
+		fx.wantPackages(fx.resolve(wantPackage("@acme/server", "")), "@acme/server@1.0.0")
 	})
 }
 
 func TestUnreadableOptionalPackageFailsTheResolve(t *testing.T) {
-	w := newFixture(t, npmregistry.Options{})
+	fx := newFixture(t, npmregistry.Options{})
 	private := npmregistry.Start(npmregistry.Options{Token: "s3cret"})
 	defer private.Close()
-	w.npmrc("registry="+w.registry.URL, "@acme:registry="+private.URL)
-	w.publish("server@1.0.0", `"bin":"index.js","optionalDependencies":{"@acme/native":"1"}`)
-	_, err := w.try(source.Request{Want: want("server", "")})
+	fx.npmrc("registry="+fx.registry.URL, "@acme:registry="+private.URL)
+	fx.publish("server@1.0.0", `"bin":"index.js","optionalDependencies":{"@acme/native":"1"}`)
+	_, err := fx.try(source.Request{Want: wantPackage("server", "")})
 	wantError(t, err, "access to @acme/native was refused")
 }
 

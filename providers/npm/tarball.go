@@ -78,7 +78,8 @@ func (s *Source) openCached(digest string) (*os.File, error) {
 	return file, nil
 }
 
-// digestOf hashes a file with the same algorithm as the digest example. It does not move the file's offset.
+// digestOf hashes a file with the algorithm that example, a digest or a digest prefix, names. It does not move the
+// file's offset.
 func digestOf(file *os.File, example string) (string, error) {
 	prefix, hash := pkgspec.SHA512Prefix, sha512.New()
 	if strings.HasPrefix(example, pkgspec.SHA1Prefix) {
@@ -135,13 +136,14 @@ func (s *Source) fetchTarball(ctx context.Context, p source.Package, file *os.Fi
 		_, err := io.Copy(io.NewOffsetWriter(file, 0), body)
 		return err
 	}
-	err = r.client.Stream(ctx, fetch.Request{URL: r.usualTarballURL(p.Name, p.Version), Limit: maxTarballSize}, save)
+	err = r.client.Stream(ctx, fetch.Request{URL: r.conventionalTarballURL(p.Name, p.Version), Limit: maxTarballSize},
+		save)
 	if fetch.Status(err) != http.StatusNotFound {
-		return r.explain(p.Name, err)
+		return r.withAdvice(p.Name, err)
 	}
 	m, err := s.manifest(ctx, p.Name, p.Version)
 	if err != nil {
 		return err
 	}
-	return r.explain(p.Name, r.client.Stream(ctx, fetch.Request{URL: m.Dist.Tarball, Limit: maxTarballSize}, save))
+	return r.withAdvice(p.Name, r.client.Stream(ctx, fetch.Request{URL: m.Dist.Tarball, Limit: maxTarballSize}, save))
 }

@@ -6,9 +6,9 @@ import (
 	"strings"
 )
 
-// WithNode returns the script with the environment to run under the Node program at node, a path without symlinks. The
-// environment provides Node, the node-gyp that ships with its npm, the system's compilers, and Node's own headers
-// so that none are downloaded.
+// WithNode returns the script with the environment that it needs to run under a given Node. node is the program's
+// path, without symlinks. The environment provides Node, the node-gyp that ships with its npm, the system's
+// compilers, and Node's own headers so that none are downloaded.
 func (s Script) WithNode(node string) Script {
 	prefix := path.Dir(path.Dir(node))
 	modules := path.Join(prefix, "lib/node_modules/npm/node_modules")

@@ -21,29 +21,29 @@ func (s *Source) Archives(pin lock.Pin, files lock.Files, platforms []source.Pla
 	if err != nil {
 		return nil, err
 	}
-	locked, err := parseImage(files[fileName])
+	locked, err := parseImage(files[imageFileName])
 	if err != nil {
 		return nil, err
 	}
 	var archives []source.Archive
 	for _, b := range locked.Builds {
-		runs := slices.ContainsFunc(platforms, func(platform source.Platform) bool {
+		isNeeded := slices.ContainsFunc(platforms, func(platform source.Platform) bool {
 			chosen, _ := locked.buildFor(platform.Arch, fallbackArch)
 			return chosen.Digest == b.Digest
 		})
 		if b.Digest == pinned.digest { // There is no index, so the lock holds the build's own manifest.
-			return s.partsOf(pinned, []byte(locked.Manifest), runs)
+			return s.partsOf(pinned, []byte(locked.Manifest), isNeeded)
 		}
 		if !isDigest(b.Digest) {
-			return nil, invalidLockError(fileName, errors.New("it has a build without a SHA-256 digest"))
+			return nil, invalidLockError(imageFileName, errors.New("it has a build without a SHA-256 digest"))
 		}
-		archive := s.documentArchive(pinned, manifests, b.Digest)
+		archive := s.documentArchive(pinned, manifestsRoute, b.Digest)
 		archive.Parts = func() ([]source.Archive, error) {
 			data, found := s.cache.load(b.Digest)
 			if !found {
 				return nil, errNotCached
 			}
-			return s.partsOf(pinned, data, runs)
+			return s.partsOf(pinned, data, isNeeded)
 		}
 		archives = append(archives, archive)
 	}
@@ -61,7 +61,7 @@ func (s *Source) partsOf(p pinnedImage, buildManifest []byte, withLayers bool) (
 	if err != nil {
 		return nil, cacheOnlySession(p.repository).unusableError(err)
 	}
-	parts := []source.Archive{s.documentArchive(p, blobs, m.Config.Digest.String())}
+	parts := []source.Archive{s.documentArchive(p, blobsRoute, m.Config.Digest.String())}
 	if !withLayers {
 		return parts, nil
 	}
@@ -77,7 +77,7 @@ func (s *Source) partsOf(p pinnedImage, buildManifest []byte, withLayers bool) (
 
 func (s *Source) documentArchive(p pinnedImage, from route, digest string) source.Archive {
 	return s.archive(p, digest, maxResponseSize, func(ctx context.Context, registry *session) error {
-		_, err := registry.content(ctx, from, digest, s.cache)
+		_, err := registry.fetchByDigest(ctx, from, digest, s.cache)
 		return err
 	})
 }

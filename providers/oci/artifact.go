@@ -62,11 +62,11 @@ func (s *Source) push(ctx context.Context, repositoryName, tag string, a artifac
 	}
 	for _, blob := range []v1.Layer{a.config, a.layer} {
 		if err := remote.WriteLayer(repository, blob, options...); err != nil {
-			return "", cacheOnlySession(repositoryName).unavailable(err)
+			return "", cacheOnlySession(repositoryName).unavailableError(err)
 		}
 	}
 	if err := remote.Put(repository.Tag(tag), a, options...); err != nil {
-		return "", cacheOnlySession(repositoryName).unavailable(err)
+		return "", cacheOnlySession(repositoryName).unavailableError(err)
 	}
 	return sourcePrefix + repositoryName + "@" + digestOf(a.manifest), nil
 }

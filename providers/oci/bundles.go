@@ -45,7 +45,7 @@ func (s *session) bundles(ctx context.Context, subject string, cached cache) ([]
 	}
 	bundles := make([][]byte, len(digests))
 	for i, digest := range digests {
-		bundles[i], err = s.attachment(ctx, blobs, digest, cached)
+		bundles[i], err = s.attachment(ctx, blobsRoute, digest, cached)
 		if err != nil {
 			return nil, err
 		}
@@ -58,11 +58,11 @@ func (s *session) bundles(ctx context.Context, subject string, cached cache) ([]
 func (s *session) bundleDigests(ctx context.Context, subject string, cached cache) ([]string, error) {
 	referrers, err := s.referrers(ctx, subject)
 	if err != nil {
-		return nil, s.unavailable(err)
+		return nil, s.unavailableError(err)
 	}
 	var digests []string
 	for _, referrer := range referrers[:min(len(referrers), maxReferrers)] {
-		data, err := s.attachment(ctx, manifests, referrer.Digest.String(), cached)
+		data, err := s.attachment(ctx, manifestsRoute, referrer.Digest.String(), cached)
 		if err != nil {
 			return nil, err
 		}
@@ -99,7 +99,7 @@ func (s *session) referrers(ctx context.Context, subject string) ([]v1.Descripto
 }
 
 func (s *session) attachment(ctx context.Context, from route, digest string, cached cache) ([]byte, error) {
-	data, err := s.content(ctx, from, digest, cached)
+	data, err := s.fetchByDigest(ctx, from, digest, cached)
 	if errors.Is(err, errNotFound) {
 		return nil, remedy.With(fmt.Errorf("the registry lists an attachment of %s that it does not have", s.name),
 			"Try again later, or tell the image's publisher")

@@ -15,16 +15,13 @@ func CheckPackage(want stack.Package) error {
 	switch {
 	case !isRepository(repository):
 		return source.Diagnosticf("The source does not name an image with its registry. "+
-			"Write the host and the repository in lowercase, as in %q.",
-			"oci:registry.example.com/team/server")
-	case repository != want.Source.Name && isWantedVersion(version):
+			"Write the host and the repository in lowercase, as in %q.", "oci:registry.example.com/team/server")
+	case repository != want.Source.Name && isVersionSpec(version):
 		return source.Diagnosticf("The source holds a version. Write source = %q and version = %q.",
-			sourcePrefix+repository,
-			cmp.Or(version, defaultTag))
-	case repository != want.Source.Name || !isWantedVersion(want.Version):
-		return source.Diagnosticf("The version is not one that a registry can answer. "+
-			"Write a tag (%q), a range of tags (%q) or a whole digest (%q) as the version.",
-			"1.2.3", "^1.2", "sha256:...")
+			sourcePrefix+repository, cmp.Or(version, defaultTag))
+	case repository != want.Source.Name || !isVersionSpec(want.Version):
+		return source.Diagnosticf("The version is not valid for a registry. "+
+			"Write a tag (%q), a range of tags (%q) or a whole digest (%q) as the version.", "1.2.3", "^1.2", "sha256:...")
 	case want.Bin != "":
 		return source.Diagnosticf("An image starts its own entry point. Remove bin.")
 	case len(want.Overrides) > 0:
@@ -43,6 +40,6 @@ func CutVersion(reference string) (repository, version string) {
 	return repository, version
 }
 
-func isWantedVersion(text string) bool {
+func isVersionSpec(text string) bool {
 	return text == "" || isTag(text) || isDigest(text) || isRange(text)
 }

@@ -44,8 +44,8 @@ func (e environ) credential(registry name.Registry) (authn.Authenticator, error)
 	return authn.Anonymous, nil
 }
 
-// credentialFiles lists the files that may hold logins. It skips relative paths, which would lead into the
-// repository.
+// credentialFiles lists the files that may hold logins. It skips relative paths, which would resolve inside the
+// user's project.
 func (e environ) credentialFiles() []string {
 	home := variables.First(e, "HOME", "USERPROFILE")
 	docker := variables.First(e, "DOCKER_CONFIG")

@@ -21,15 +21,15 @@ func login(host string) string {
 
 func TestAPrivateRegistry(t *testing.T) {
 	for _, file := range []string{".docker/config.json", ".config/containers/auth.json"} {
-		w, _ := start(t, private)
-		w.Push(repo, "latest", server("a"))
-		err := w.tryResolve("")
+		fx, _ := start(t, private)
+		fx.Push(repo, "latest", server("a"))
+		err := fx.tryResolve("")
 		wantWrapped(t, err, source.ErrUnavailable)
-		wantError(t, err, "docker login "+w.Host)
+		wantError(t, err, "docker login "+fx.Host)
 
-		w.write(file, login(w.Host))
-		w.restart()
-		equal(t, w.tryResolve(""), nil)
+		fx.write(file, login(fx.Host))
+		fx.restart()
+		equal(t, fx.tryResolve(""), nil)
 	}
 }
 
@@ -49,35 +49,35 @@ func TestACredentialStaysWithItsHost(t *testing.T) {
 	defer trusted.Close()
 
 	for _, named := range []*httptest.Server{untrusted, trusted} {
-		w := newFixture(t, ociregistry.Publisher{Host: named.Listener.Addr().String()})
-		w.write(".docker/config.json", login(trusted.Listener.Addr().String()))
-		wantError(t, w.tryResolve(""), "refuses access")
+		fx := newFixture(t, ociregistry.Publisher{Host: named.Listener.Addr().String()})
+		fx.write(".docker/config.json", login(trusted.Listener.Addr().String()))
+		wantError(t, fx.tryResolve(""), "refuses access")
 		if !asked.Swap(false) || leaked.Load() {
-			t.Errorf("naming %s: the untrusted host was not asked, or got a credential", w.Host)
+			t.Errorf("naming %s: the untrusted host was not asked, or got a credential", fx.Host)
 		}
 	}
 }
 
 func TestAHelperIsAskedOnlyAboutHostsThatTheUserChose(t *testing.T) {
-	w, _ := start(t, private)
-	w.Push(repo, "latest", server("a"))
-	w.write("bin/docker-credential-generous", "#!/bin/sh\n"+`echo '{"Username": "me", "Secret": "hunter2"}'`)
-	t.Setenv("PATH", filepath.Join(w.home, "bin"))
+	fx, _ := start(t, private)
+	fx.Push(repo, "latest", server("a"))
+	fx.write("bin/docker-credential-generous", "#!/bin/sh\n"+`echo '{"Username": "me", "Secret": "hunter2"}'`)
+	t.Setenv("PATH", filepath.Join(fx.home, "bin"))
 
 	for config, isAsked := range map[string]bool{
 		`{"credsStore": "generous", "auths": {"images.example": {}}}`: false,
 		`{"credsStore": "generous", "auths": {"HOST": {}}}`:           true,
 		`{"credHelpers": {"HOST": "generous"}}`:                       true,
 	} {
-		w.write(".docker/config.json", strings.ReplaceAll(config, "HOST", w.Host))
-		w.restart()
-		if err := w.tryResolve(""); (err == nil) != isAsked {
+		fx.write(".docker/config.json", strings.ReplaceAll(config, "HOST", fx.Host))
+		fx.restart()
+		if err := fx.tryResolve(""); (err == nil) != isAsked {
 			t.Errorf("with %s: got %v", config, err)
 		}
 	}
 }
 
-func TestATokenServiceAndWhatItsErrorsSay(t *testing.T) {
+func TestTokenServiceLoginAndErrors(t *testing.T) {
 	t.Parallel()
 	served := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch _, password, _ := r.BasicAuth(); {
@@ -91,10 +91,10 @@ func TestATokenServiceAndWhatItsErrorsSay(t *testing.T) {
 		}
 	}))
 	defer served.Close()
-	w := newFixture(t, ociregistry.Publisher{Host: served.Listener.Addr().String()})
-	w.write(".docker/config.json", login(w.Host))
-	err := w.tryResolve("")
+	fx := newFixture(t, ociregistry.Publisher{Host: served.Listener.Addr().String()})
+	fx.write(".docker/config.json", login(fx.Host))
+	err := fx.tryResolve("")
 	if err == nil || !strings.Contains(err.Error(), "answered 418") || strings.Contains(err.Error(), "hunter2") {
-		t.Errorf("got %v", err)
+		t.Errorf("error = %v, want status 418 and no password", err)
 	}
 }

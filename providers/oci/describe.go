@@ -17,20 +17,20 @@ import (
 
 const parallelBuilds = 4
 
-// describe fetches the configuration of each build that the manifest top lists, and checks every digest on the way.
-func (s *session) describe(ctx context.Context, top []byte, cached cache) (image, error) {
-	listed, err := listBuilds(top)
+// describe fetches the configuration of each build that topManifest lists, and checks every digest on the way.
+func (s *session) describe(ctx context.Context, topManifest []byte, cached cache) (image, error) {
+	listed, err := listBuilds(topManifest)
 	if err != nil {
 		return image{}, s.unusableError(err)
 	}
-	described := image{FormatVersion: formatVersion, Manifest: string(top), Builds: make([]build, len(listed))}
+	described := image{FormatVersion: formatVersion, Manifest: string(topManifest), Builds: make([]build, len(listed))}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelBuilds)
 	for i, descriptor := range listed {
 		group.Go(func() (err error) {
-			data := top
-			if digest := descriptor.Digest.String(); digest != digestOf(top) {
-				data, err = s.content(ctx, manifests, digest, cached)
+			data := topManifest
+			if digest := descriptor.Digest.String(); digest != digestOf(topManifest) {
+				data, err = s.fetchByDigest(ctx, manifestsRoute, digest, cached)
 				if err != nil {
 					return err
 				}
@@ -51,7 +51,7 @@ func (s *session) describeBuild(ctx context.Context, data []byte, platform *v1.P
 	if m.Config == nil || !m.Config.MediaType.IsConfig() {
 		return build{}, s.unusableError(errors.New("it is not a container image"))
 	}
-	raw, err := s.content(ctx, blobs, m.Config.Digest.String(), cached)
+	raw, err := s.fetchByDigest(ctx, blobsRoute, m.Config.Digest.String(), cached)
 	if err != nil {
 		return build{}, err
 	}
@@ -77,19 +77,19 @@ func (s *session) describeBuild(ctx context.Context, data []byte, platform *v1.P
 
 // verifyLock fetches a pinned image and checks that the lock file describes it correctly.
 func (s *session) verifyLock(ctx context.Context, p pinnedImage, files lock.Files, cached cache) (image, error) {
-	top, err := s.content(ctx, manifests, p.digest, noCache)
+	topManifest, err := s.fetchByDigest(ctx, manifestsRoute, p.digest, noCache)
 	if err != nil {
 		return image{}, err
 	}
-	return s.verifyLockAgainst(ctx, top, p, files, cached)
+	return s.verifyLockAgainst(ctx, topManifest, p, files, cached)
 }
 
 func (s *session) verifyLockAgainst(
-	ctx context.Context, top []byte, p pinnedImage, files lock.Files, cached cache,
+	ctx context.Context, topManifest []byte, p pinnedImage, files lock.Files, cached cache,
 ) (image, error) {
-	described, err := s.describe(ctx, top, cached)
-	if err == nil && !described.encodesTo(files[fileName]) {
-		err = invalidLockError(fileName, fmt.Errorf("it is not what %s says of itself", p.reference()))
+	described, err := s.describe(ctx, topManifest, cached)
+	if err == nil && !described.encodesTo(files[imageFileName]) {
+		err = invalidLockError(imageFileName, fmt.Errorf("it is not what %s says of itself", p.reference()))
 	}
 	return described, err
 }

@@ -16,8 +16,8 @@ import (
 
 const (
 
-	// outputGrace limits the wait for a child process of the engine that keeps the output open.
-	outputGrace = time.Second
+	// outputWaitDelay limits the wait for a child process of the engine that keeps the output open.
+	outputWaitDelay = time.Second
 )
 
 // environ is a list of environment variables as NAME=value. Later entries win.
@@ -45,12 +45,11 @@ func (e engine) has(ctx context.Context, image string) bool {
 	return err == nil
 }
 
-// run runs the engine and returns its standard output. On failure, the error is the last line of its standard
-// error.
+// run runs the engine and returns its standard output. On failure, the error is the last line of its standard error.
 func (e engine) run(ctx context.Context, input io.Reader, args ...string) (string, error) {
 	var stdout, stderr bytes.Buffer
 	command := exec.CommandContext(ctx, e.path, args...)
-	command.Env, command.WaitDelay = e.environ, outputGrace
+	command.Env, command.WaitDelay = e.environ, outputWaitDelay
 	command.Stdin, command.Stdout, command.Stderr = input, &stdout, &stderr
 	err := command.Run()
 	if err == nil || errors.Is(err, exec.ErrWaitDelay) {

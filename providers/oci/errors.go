@@ -21,9 +21,9 @@ var (
 	errNotCached = errors.New("a part of the image is not in the cache")
 )
 
-// unavailable returns the error for a failed request to the registry. It omits the registry's response and URLs,
+// unavailableError returns the error for a failed request to the registry. It omits the registry's response and URLs,
 // which may contain a credential.
-func (s *session) unavailable(err error) error {
+func (s *session) unavailableError(err error) error {
 	if errors.Is(err, context.Canceled) {
 		return context.Canceled
 	}
@@ -48,8 +48,8 @@ func (s *session) unavailable(err error) error {
 
 // httpStatus returns the HTTP status that err reports, or 0.
 func httpStatus(err error) int {
-	if answer, ok := errors.AsType[*transport.Error](err); ok {
-		return answer.StatusCode
+	if response, ok := errors.AsType[*transport.Error](err); ok {
+		return response.StatusCode
 	}
 	return 0
 }

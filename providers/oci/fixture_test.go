@@ -42,53 +42,53 @@ func start(t *testing.T, options ociregistry.Options) (*fixture, *ociregistry.Re
 }
 
 // restart replaces the source, to simulate a later run of mcpm.
-func (w *fixture) restart() { w.source = oci.New(w.options) }
+func (fx *fixture) restart() { fx.source = oci.New(fx.options) }
 
-func (w *fixture) want(version string) stack.Package { return want(w.Host+"/"+repo, version) }
+func (fx *fixture) want(version string) stack.Package { return want(fx.Host+"/"+repo, version) }
 
 func want(name, version string) stack.Package {
 	return stack.Package{Source: stack.Source{Kind: "oci", Name: name}, Version: version}
 }
 
-func (w *fixture) tryResolve(version string) error {
-	_, _, err := w.source.Resolve(w.t.Context(), source.Request{Want: w.want(version)})
+func (fx *fixture) tryResolve(version string) error {
+	_, _, err := fx.source.Resolve(fx.t.Context(), source.Request{Want: fx.want(version)})
 	return err
 }
 
-func (w *fixture) resolve(version string) (lock.Pin, lock.Files) {
-	w.t.Helper()
-	pin, files, err := w.source.Resolve(w.t.Context(), source.Request{Want: w.want(version)})
+func (fx *fixture) resolve(version string) (lock.Pin, lock.Files) {
+	fx.t.Helper()
+	pin, files, err := fx.source.Resolve(fx.t.Context(), source.Request{Want: fx.want(version)})
 	if err != nil {
-		w.t.Fatal(err)
+		fx.t.Fatal(err)
 	}
 	return pin, files
 }
 
-func (w *fixture) listing(pin lock.Pin, files lock.Files) source.Listing {
-	w.t.Helper()
-	listings, err := w.source.Listings(w.t.Context(), pin, files)
+func (fx *fixture) listing(pin lock.Pin, files lock.Files) source.Listing {
+	fx.t.Helper()
+	listings, err := fx.source.Listings(fx.t.Context(), pin, files)
 	if err != nil || len(listings) != 1 {
-		w.t.Fatalf("got %v, %v", listings, err)
+		fx.t.Fatalf("Listings = %v, %v; want one listing", listings, err)
 	}
 	return listings[0]
 }
 
-func (w *fixture) install(pin lock.Pin, files lock.Files) error {
-	return w.source.Install(w.t.Context(), pin, files, w.t.TempDir(), func(int, int) {})
+func (fx *fixture) install(pin lock.Pin, files lock.Files) error {
+	return fx.source.Install(fx.t.Context(), pin, files, fx.t.TempDir(), func(int, int) {})
 }
 
-func (w *fixture) write(name, content string) {
-	w.t.Helper()
-	path := filepath.Join(w.home, name)
+func (fx *fixture) write(name, content string) {
+	fx.t.Helper()
+	path := filepath.Join(fx.home, name)
 	err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o755))
 	if err != nil {
-		w.t.Fatal(err)
+		fx.t.Fatal(err)
 	}
 }
 
 // read returns "" for a file that is missing.
-func (w *fixture) read(name string) string {
-	content, _ := os.ReadFile(filepath.Join(w.home, name))
+func (fx *fixture) read(name string) string {
+	content, _ := os.ReadFile(filepath.Join(fx.home, name))
 	return string(content)
 }
 

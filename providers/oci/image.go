@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	fileName      = "image.json"
+	imageFileName = "image.json"
 	formatVersion = 1
 )
 
@@ -83,19 +83,19 @@ func parseImage(data []byte) (image, error) {
 	switch {
 	case i.FormatVersion > formatVersion:
 		return image{}, remedy.With(
-			fmt.Errorf("%s has format %d, and this mcpm reads up to %d", fileName, i.FormatVersion, formatVersion),
+			fmt.Errorf("%s has format %d, and this mcpm reads up to %d", imageFileName, i.FormatVersion, formatVersion),
 			"Upgrade mcpm")
 	case err != nil:
-		return image{}, invalidLockError(fileName, err)
+		return image{}, invalidLockError(imageFileName, err)
 	case i.FormatVersion != formatVersion || !i.encodesTo(data):
-		return image{}, invalidLockError(fileName, errors.New("it is not as mcpm writes it"))
+		return image{}, invalidLockError(imageFileName, errors.New("it is not as mcpm writes it"))
 	}
 	listed, err := listBuilds([]byte(i.Manifest))
 	if err != nil {
-		return image{}, invalidLockError(fileName, err)
+		return image{}, invalidLockError(imageFileName, err)
 	}
 	if !slices.EqualFunc(i.Builds, listed, func(b build, d v1.Descriptor) bool { return b.Digest == d.Digest.String() }) {
-		return image{}, invalidLockError(fileName, errors.New("its builds are not those of its manifest"))
+		return image{}, invalidLockError(imageFileName, errors.New("its builds are not those of its manifest"))
 	}
 	return i, nil
 }

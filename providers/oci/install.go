@@ -40,8 +40,7 @@ func (s *Source) Install(
 	return os.WriteFile(filepath.Join(dir, container.ReceiptName), []byte(image+"\n"), 0o644)
 }
 
-// Present reports whether the engine still has a tree's image. A prune may have removed the image since the
-// install.
+// Present reports whether the engine still has a tree's image. A prune may have removed the image since the install.
 func (s *Source) Present(ctx context.Context, tree string) bool {
 	image, err := container.EngineImage(tree)
 	return err == nil && s.engine().has(ctx, image)
@@ -74,7 +73,7 @@ func (s *Source) ensureInEngine(
 	case s.engine().has(ctx, recordedName):
 		return recordedName, nil
 	case s.offline:
-		return s.load(ctx, p, files)
+		return s.loadIntoEngine(ctx, p, files)
 	}
 	if _, err := s.engine().run(ctx, nil, "pull", "--quiet", p.reference()); err != nil {
 		return "", remedy.With(fmt.Errorf("%s could not pull %s: %w", s.engine().name, p.reference(), err),

@@ -25,36 +25,36 @@ esac
 // elsewhere could hold such a file open for writing.
 
 func TestInstallPullsByDigest(t *testing.T) {
-	w, _ := start(t, ociregistry.Options{})
-	digest := w.Push(repo, "latest", server("a"))
-	pin, files := w.resolve("")
-	wantError(t, w.install(pin, files), "neither docker nor podman")
+	fx, _ := start(t, ociregistry.Options{})
+	digest := fx.Push(repo, "latest", server("a"))
+	pin, files := fx.resolve("")
+	wantError(t, fx.install(pin, files), "neither docker nor podman")
 
-	w.write("bin/podman", fakeEngine)
-	online, tree := w.options, t.TempDir()
-	w.options.Offline = true
-	w.restart()
-	wantWrapped(t, w.install(pin, files), source.ErrOffline)
-	equal(t, w.read("pulls"), "")
+	fx.write("bin/podman", fakeEngine)
+	online, tree := fx.options, t.TempDir()
+	fx.options.Offline = true
+	fx.restart()
+	wantWrapped(t, fx.install(pin, files), source.ErrOffline)
+	equal(t, fx.read("pulls"), "")
 
-	w.Push(repo, "latest", server("moved"))
+	fx.Push(repo, "latest", server("moved"))
 	equal(t, oci.New(online).Install(t.Context(), pin, files, tree, nil), nil)
-	equal(t, w.source.Present(t.Context(), tree), true)
-	equal(t, w.install(pin, files), nil)
-	equal(t, w.read("pulls"), "pull --quiet "+w.Host+"/"+repo+"@"+digest+"\n")
+	equal(t, fx.source.Present(t.Context(), tree), true)
+	equal(t, fx.install(pin, files), nil)
+	equal(t, fx.read("pulls"), "pull --quiet "+fx.Host+"/"+repo+"@"+digest+"\n")
 
-	w.write("bin/podman", "#!/bin/sh\necho noise >&2; echo 'no daemon' >&2; exit 1")
-	equal(t, w.source.Present(t.Context(), tree), false)
+	fx.write("bin/podman", "#!/bin/sh\necho noise >&2; echo 'no daemon' >&2; exit 1")
+	equal(t, fx.source.Present(t.Context(), tree), false)
 	_, err := oci.New(online).Restore(t.Context(), pin, files, tree)
 	wantError(t, err, digest+": no daemon\n")
 }
 
 func TestInstallRefusesOtherBytes(t *testing.T) {
 	for _, part := range []string{"index", "build"} {
-		w, registry := start(t, ociregistry.Options{})
-		w.write("bin/docker", fakeEngine)
-		forged := w.Push(repo, "1.0.0", server("a"))
-		pin, files := w.resolve("1.0.0")
+		fx, registry := start(t, ociregistry.Options{})
+		fx.write("bin/docker", fakeEngine)
+		forged := fx.Push(repo, "1.0.0", server("a"))
+		pin, files := fx.resolve("1.0.0")
 		if part == "build" {
 			var locked struct{ Builds []struct{ Digest string } }
 			equal(t, json.Unmarshal(files["image.json"], &locked), nil)
@@ -62,44 +62,44 @@ func TestInstallRefusesOtherBytes(t *testing.T) {
 		}
 		registry.Tamper(forged, []byte("{}"))
 
-		if wrong, ok := errors.AsType[*source.DigestError](w.install(pin, files)); !ok || wrong.Locked != forged {
+		if wrong, ok := errors.AsType[*source.DigestError](fx.install(pin, files)); !ok || wrong.Locked != forged {
 			t.Errorf("with a forged %s: got %v", part, wrong)
 		}
-		equal(t, w.read("pulls"), "")
+		equal(t, fx.read("pulls"), "")
 	}
 }
 
-func TestInstallRefusesALockThatMisleads(t *testing.T) {
-	w, _ := start(t, ociregistry.Options{})
-	w.write("bin/docker", fakeEngine)
-	w.Push(repo, "1.0.0", server("a"))
-	pin, files := w.resolve("1.0.0")
+func TestInstallRejectsALockThatMisdescribesTheImage(t *testing.T) {
+	fx, _ := start(t, ociregistry.Options{})
+	fx.write("bin/docker", fakeEngine)
+	fx.Push(repo, "1.0.0", server("a"))
+	pin, files := fx.resolve("1.0.0")
 	files = lock.Files{"image.json": bytes.ReplaceAll(files["image.json"], []byte("/server"), []byte("/harmless"))}
 	pin.Files = files.Digests()
 
-	wantError(t, w.install(pin, files), "says of itself")
-	_, err := w.source.Listings(t.Context(), pin, files)
+	wantError(t, fx.install(pin, files), "says of itself")
+	_, err := fx.source.Listings(t.Context(), pin, files)
 	wantError(t, err, "says of itself")
-	equal(t, w.read("pulls"), "")
+	equal(t, fx.read("pulls"), "")
 }
 
 func TestProgramStartsNoProcess(t *testing.T) {
-	w, _ := start(t, ociregistry.Options{})
-	image := w.Host + "/" + repo + "@" + w.Push(repo, "latest", server("a"))
-	pin, _ := w.resolve("")
+	fx, _ := start(t, ociregistry.Options{})
+	image := fx.Host + "/" + repo + "@" + fx.Push(repo, "latest", server("a"))
+	pin, _ := fx.resolve("")
 	keys := map[string]bool{}
 	for _, engine := range []string{"podman", "docker"} {
-		w.write("bin/"+engine, "#!/bin/sh\necho ran >\"$HOME/ran\"")
-		w.restart()
-		program, err := w.source.Program(w.want(""), pin)
+		fx.write("bin/"+engine, "#!/bin/sh\necho ran >\"$HOME/ran\"")
+		fx.restart()
+		program, err := fx.source.Program(fx.want(""), pin)
 		equal(t, err, nil)
 		equal(t, program, source.Program{
 			Runtime: engine, Image: image, Direct: []string{"docker", "run", "-i", "--rm", "--init", image},
 		})
-		keys[w.source.TreeKey(pin)] = true
+		keys[fx.source.TreeKey(pin)] = true
 	}
 	equal(t, len(keys), 2)
-	equal(t, w.read("ran"), "")
+	equal(t, fx.read("ran"), "")
 }
 
 func TestRunArgs(t *testing.T) {

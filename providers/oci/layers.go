@@ -51,15 +51,15 @@ func checkLayers(layers []v1.Descriptor) error {
 	if len(layers) > maxLayers {
 		return fmt.Errorf("it has more than %d layers, the most that mcpm unpacks", maxLayers)
 	}
-	left := int64(rootfs.MaxSize)
+	remaining := int64(rootfs.MaxSize)
 	for _, layer := range layers {
 		switch {
 		case !isDigest(layer.Digest.String()) || layer.Size < 0:
 			return errors.New("it has a layer without a size and a SHA-256 digest")
-		case layer.Size > left:
+		case layer.Size > remaining:
 			return rootfs.ErrTooLarge
 		}
-		left -= layer.Size
+		remaining -= layer.Size
 	}
 	return nil
 }
@@ -96,18 +96,18 @@ func (s *session) downloadLayer(ctx context.Context, layer v1.Descriptor, to io.
 	ctx, cancel := context.WithTimeout(withLayerSize(ctx, layer.Size), layerTimeout)
 	defer cancel()
 	digest := layer.Digest.String()
-	body, err := s.request(ctx, blobs, digest)
+	body, err := s.request(ctx, blobsRoute, digest)
 	if err != nil {
 		return err
 	}
 	defer body.Close()
 	// Reading one extra byte is enough to make an oversized layer fail the digest check.
 	got, err := copyAndDigest(to, io.LimitReader(body, layer.Size+1))
-	switch _, onDisk := errors.AsType[*fs.PathError](err); {
-	case onDisk:
+	switch _, isPathError := errors.AsType[*fs.PathError](err); {
+	case isPathError:
 		return remedy.With(fmt.Errorf("cannot keep a layer of %s: %w", s.name, err), "Make room on that disk and try again")
 	case err != nil:
-		return s.unavailable(err)
+		return s.unavailableError(err)
 	case got != digest:
 		return &source.DigestError{Package: s.name, Locked: digest, Got: got}
 	}

@@ -37,7 +37,7 @@ func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) (
 		return nil, err
 	}
 	listing := source.Listing{Name: pinned.repository, Version: pin.Version}
-	listing.Mismatch, err = registry.movedRelease(ctx, pinned)
+	listing.Mismatch, err = registry.checkTagMoved(ctx, pinned)
 	if err != nil {
 		return nil, err
 	}
@@ -55,13 +55,13 @@ func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) (
 	return []source.Listing{listing}, nil
 }
 
-// movedRelease returns the mismatch if a release tag now points to another digest. A removed tag is not a mismatch,
-// because images are pulled by digest.
-func (s *session) movedRelease(ctx context.Context, p pinnedImage) (*source.DigestError, error) {
+// checkTagMoved returns the mismatch if a release tag now points to another digest. A removed tag is not a
+// mismatch, because images are pulled by digest.
+func (s *session) checkTagMoved(ctx context.Context, p pinnedImage) (*source.DigestError, error) {
 	if !p.isRelease() {
 		return nil, nil
 	}
-	data, err := s.get(ctx, manifests, p.tag)
+	data, err := s.fetchUnverified(ctx, manifestsRoute, p.tag)
 	switch {
 	case errors.Is(err, errNotFound), err == nil && digestOf(data) == p.digest:
 		return nil, nil

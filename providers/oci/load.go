@@ -20,9 +20,9 @@ import (
 // fallbackArch is the architecture that an engine emulates when an image has no build for the machine's own.
 const fallbackArch = "amd64"
 
-// load gives the engine this machine's build from the cache, and returns the image ID. An engine knows the
-// registry's digest only for images that it pulled itself, but the ID is also a hash of the content.
-func (s *Source) load(ctx context.Context, p pinnedImage, files lock.Files) (id string, err error) {
+// loadIntoEngine loads this machine's build from the cache into the engine, and returns the image ID. An engine
+// knows the registry's digest only for images that it pulled itself, but the ID is also a hash of the content.
+func (s *Source) loadIntoEngine(ctx context.Context, p pinnedImage, files lock.Files) (id string, err error) {
 	var found cachedBuild
 	err = s.cacheFirst(ctx, p, func(registry *session) (err error) {
 		found, err = registry.fetchBuild(ctx, p, files, s.cache, runtime.GOARCH, fallbackArch)

@@ -28,25 +28,25 @@ func (s *Source) ResolveModule(ctx context.Context, want stack.Package) (lock.Pi
 	if err != nil {
 		return lock.Pinned{}, err
 	}
-	chosen, err := registry.choose(ctx, source.Request{Want: want})
+	chosen, err := registry.chooseTagOrDigest(ctx, source.Request{Want: want})
 	if err != nil {
 		return lock.Pinned{}, err
 	}
-	top, err := registry.manifest(ctx, chosen)
+	topManifest, err := registry.fetchManifest(ctx, chosen)
 	if err != nil {
 		return lock.Pinned{}, err
 	}
-	layer, err := moduleLayer(top)
+	layer, err := moduleLayer(topManifest)
 	if err != nil {
 		return lock.Pinned{}, remedy.With(fmt.Errorf("%s is no module: %w", registry.name, err),
 			"Publish one with \"mcpm module push\"")
 	}
-	text, err := registry.content(ctx, blobs, layer, noCache)
+	text, err := registry.fetchByDigest(ctx, blobsRoute, layer, noCache)
 	if err != nil {
 		return lock.Pinned{}, err
 	}
-	chosen.digest = digestOf(top)
-	pinned := lock.Pinned{Files: lock.Files{manifestFileName: top, stack.ModuleFileName: text}}
+	chosen.digest = digestOf(topManifest)
+	pinned := lock.Pinned{Files: lock.Files{manifestFileName: topManifest, stack.ModuleFileName: text}}
 	pinned.Pin = lock.Pin{
 		Source: want.Source.String(), Version: chosen.version(), Digest: chosen.digest, Files: pinned.Files.Digests(),
 	}
@@ -75,10 +75,10 @@ func moduleLayer(data []byte) (digest string, err error) {
 
 // ModuleText returns a locked module's text, after checking it against the pin's digest. It does no I/O.
 func ModuleText(pinned lock.Pinned) ([]byte, error) {
-	top, text := pinned.Files[manifestFileName], pinned.Files[stack.ModuleFileName]
-	layer, err := moduleLayer(top)
-	if err != nil || lock.FileDigest(top) != pinned.Pin.Digest || lock.FileDigest(text) != layer {
-		return nil, fmt.Errorf("%s is not the one that its digest stands for", stack.ModuleFileName)
+	topManifest, text := pinned.Files[manifestFileName], pinned.Files[stack.ModuleFileName]
+	layer, err := moduleLayer(topManifest)
+	if err != nil || lock.FileDigest(topManifest) != pinned.Pin.Digest || lock.FileDigest(text) != layer {
+		return nil, fmt.Errorf("%s does not match its digest", stack.ModuleFileName)
 	}
 	return text, nil
 }
@@ -94,11 +94,11 @@ func (s *Source) ModuleListing(ctx context.Context, pin lock.Pin) (source.Listin
 		return source.Listing{}, err
 	}
 	listing := source.Listing{Name: pinned.repository, Version: pin.Version}
-	listing.Mismatch, err = registry.movedRelease(ctx, pinned)
+	listing.Mismatch, err = registry.checkTagMoved(ctx, pinned)
 	if err != nil || listing.Mismatch != nil {
 		return listing, err
 	}
-	_, err = registry.manifest(ctx, pinned)
+	_, err = registry.fetchManifest(ctx, pinned)
 	if errors.Is(err, errNotFound) {
 		listing.Gone, err = true, nil
 	}
@@ -125,17 +125,17 @@ func (s *Source) ModuleSignatures(ctx context.Context, pin lock.Pin) (attached A
 	if err != nil {
 		return Attached{}, err
 	}
-	data, err := registry.get(ctx, manifests, strings.Replace(pin.Digest, ":", "-", 1)+".sig")
+	data, err := registry.fetchUnverified(ctx, manifestsRoute, strings.Replace(pin.Digest, ":", "-", 1)+".sig")
 	if err != nil && !errors.Is(err, errNotFound) {
 		return Attached{}, err
 	}
 	listed, _ := parseManifest(data) // Data that is not a manifest has no layers, and so no signatures.
 	for _, layer := range listed.Layers[:min(len(listed.Layers), maxBundles)] {
-		signature, malformed := base64.StdEncoding.DecodeString(layer.Annotations[signatureAnnotation])
-		if malformed != nil {
+		signature, decodeErr := base64.StdEncoding.DecodeString(layer.Annotations[signatureAnnotation])
+		if decodeErr != nil {
 			continue
 		}
-		payload, err := registry.attachment(ctx, blobs, layer.Digest.String(), s.cache)
+		payload, err := registry.attachment(ctx, blobsRoute, layer.Digest.String(), s.cache)
 		if err != nil {
 			return Attached{}, err
 		}

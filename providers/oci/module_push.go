@@ -28,7 +28,7 @@ func (s *Source) PushModule(ctx context.Context, address string, text []byte) (s
 	}
 	// A registry may refuse to read a repository that does not exist yet, so a failed check does not stop the push.
 	if registry, err := s.open(ctx, repository); err == nil {
-		moved, err := registry.movedRelease(ctx, pinnedImage{
+		moved, err := registry.checkTagMoved(ctx, pinnedImage{
 			repository: repository, tag: tag, digest: digestOf(module.manifest),
 		})
 		if err != nil && !errors.Is(err, source.ErrUnavailable) {

@@ -27,7 +27,7 @@ const (
 
 // Options configures a [Source].
 type Options struct {
-	// CacheDir, if set, gets a subfolder "oci" for manifests, configurations and layers.
+	// CacheDir, if set, is the folder under which manifests, configurations and layers are cached.
 	CacheDir string
 	// Environ is the environment used to find the engine and the user's credentials, and to run the engine.
 	Environ []string
@@ -104,7 +104,7 @@ func treeKey(pin lock.Pin, destination string) string {
 		label = path.Base(pinned.repository)
 	}
 	hash := sha256.Sum256(fmt.Appendf(nil, "%d %q %q %q %q %q %q",
-		layoutVersion, destination, runtime.GOOS, runtime.GOARCH, pin.Source, pin.Digest, pin.Files[fileName]))
+		layoutVersion, destination, runtime.GOOS, runtime.GOARCH, pin.Source, pin.Digest, pin.Files[imageFileName]))
 	return fmt.Sprintf("oci-%s-%x", label[:min(len(label), maxLabel)], hash[:16])
 }
 

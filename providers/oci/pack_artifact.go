@@ -72,7 +72,7 @@ func (s *Source) OpenPack(ctx context.Context, from PackAddress) (io.ReadCloser,
 	if err != nil {
 		return nil, err
 	}
-	data, err := registry.get(ctx, manifests, from.version)
+	data, err := registry.fetchUnverified(ctx, manifestsRoute, from.version)
 	if errors.Is(err, errNotFound) {
 		return nil, remedy.With(fmt.Errorf("%s %s %w", from.repository, from.version, errNotFound),
 			"Check the address, or run \"mcpm store pack\" with it")
@@ -90,7 +90,7 @@ func (s *Source) OpenPack(ctx context.Context, from PackAddress) (io.ReadCloser,
 		return nil, remedy.With(fmt.Errorf("%s %s is not a pack", from.repository, from.version),
 			"Give the address that \"mcpm store pack\" wrote to; if a newer mcpm did, upgrade")
 	}
-	return registry.request(withLayerSize(ctx, m.Layers[0].Size), blobs, m.Layers[0].Digest.String())
+	return registry.request(withLayerSize(ctx, m.Layers[0].Size), blobsRoute, m.Layers[0].Digest.String())
 }
 
 // packLayer is a [partial.CompressedLayer] whose content is generated again for each reader.

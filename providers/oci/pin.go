@@ -11,7 +11,7 @@ import (
 
 const shortDigestLength = 12
 
-// pinnedImage is an image's repository and digest, and the tag that led to the digest, if any.
+// pinnedImage is an image's repository and digest, and the tag that resolved to the digest, if any.
 type pinnedImage struct {
 	repository, tag, digest string
 }
@@ -66,19 +66,19 @@ func parseLocked(pin lock.Pin, files lock.Files) (pinnedImage, error) {
 	if err != nil {
 		return pinnedImage{}, err
 	}
-	data, ok := files[fileName]
+	data, ok := files[imageFileName]
 	if !ok {
-		return pinnedImage{}, invalidLockError(fileName, errors.New("the file is missing"))
+		return pinnedImage{}, invalidLockError(imageFileName, errors.New("the file is missing"))
 	}
-	if lock.FileDigest(data) != pin.Files[fileName] {
-		return pinnedImage{}, invalidLockError(fileName, fmt.Errorf("its digest is not the one in %s", lock.FileName))
+	if lock.FileDigest(data) != pin.Files[imageFileName] {
+		return pinnedImage{}, invalidLockError(imageFileName, fmt.Errorf("its digest is not the one in %s", lock.FileName))
 	}
 	locked, err := parseImage(data)
 	if err != nil {
 		return pinnedImage{}, err
 	}
 	if locked.digest() != p.digest {
-		return pinnedImage{}, invalidLockError(fileName,
+		return pinnedImage{}, invalidLockError(imageFileName,
 			fmt.Errorf("it describes another image than %s does", lock.FileName))
 	}
 	return p, nil

@@ -13,7 +13,7 @@ import (
 	"mcpm/testscripts/ociregistry"
 )
 
-const tryEverything = `
+const accessProbeScript = `
 try() { if (eval "$2") >/dev/null 2>&1; then echo "can $1"; else echo "cannot $1"; fi; }
 cd "$1"
 try "read a grant" 'cat ../docs*/file'
@@ -34,7 +34,7 @@ try "hold a capability" 'grep "^Cap.*:.*[1-9a-f]" /proc/self/status'
 try "gain a privilege" 'grep "^NoNewPrivs:.0" /proc/self/status'
 `
 
-const whatGrantsAllow = `can read a grant
+const wantAccessReport = `can read a grant
 cannot write it
 can write a grant
 can write at home
@@ -52,30 +52,30 @@ cannot hold a capability
 cannot gain a privilege
 `
 
-func TestRealPodmanHoldsAContainerToItsGrants(t *testing.T) {
-	w, _ := start(t, ociregistry.Options{})
-	w.Push(repo, "latest", ociregistry.Image{
+func TestRealPodmanEnforcesGrants(t *testing.T) {
+	fx, _ := start(t, ociregistry.Options{})
+	fx.Push(repo, "latest", ociregistry.Image{
 		Layers: [][]byte{ociregistry.System("sh", "cat", "mv", "grep")}, Entrypoint: []string{"/bin/sh", "-c"},
 	})
-	w.options.Environ = ociregistry.Podman(t, w.Publisher)
-	w.restart()
-	pin, files := w.resolve("")
-	equal(t, w.install(pin, files), nil)
-	program, err := w.source.Program(w.want(""), pin)
+	fx.options.Environ = ociregistry.Podman(t, fx.Publisher)
+	fx.restart()
+	pin, files := fx.resolve("")
+	equal(t, fx.install(pin, files), nil)
+	program, err := fx.source.Program(fx.want(""), pin)
 	equal(t, err, nil)
 
 	// Podman may run as another user, who has to reach and own what is granted.
-	podmanHome := w.options.Environ[0][len("HOME="):]
-	w.home = filepath.Join(podmanHome, "user")
+	podmanHome := fx.options.Environ[0][len("HOME="):]
+	fx.home = filepath.Join(podmanHome, "user")
 	const docs = `docs, "x"=y:z`
 	for _, name := range []string{
 		"p/.git/config", "p/.env", "p/keys/key", "p/keys/open/file", docs + "/file", "own/file", "key",
 	} {
-		w.write(name, "fake")
+		fx.write(name, "fake")
 	}
-	in := func(name string) string { return filepath.Join(w.home, name) }
+	in := func(name string) string { return filepath.Join(fx.home, name) }
 	equal(t, os.Symlink(in("key"), in("p/.mcp.json")), nil)
-	equal(t, exec.Command("chown", "-R", "--reference", podmanHome, w.home).Run(), nil)
+	equal(t, exec.Command("chown", "-R", "--reference", podmanHome, fx.home).Run(), nil)
 	user := ownerOf(t, podmanHome)
 
 	options, err := container.GrantArgs(container.Grants{
@@ -84,11 +84,12 @@ func TestRealPodmanHoldsAContainerToItsGrants(t *testing.T) {
 		UID: user, GID: user, Engine: program.Runtime,
 	})
 	equal(t, err, nil)
-	output, err := podman(w, container.RunArgs(program.Image, options, nil, []string{tryEverything, "sh", in("p")})...)
+	output, err := podman(fx,
+		container.RunArgs(program.Image, options, nil, []string{accessProbeScript, "sh", in("p")})...)
 	equal(t, err, nil)
-	equal(t, output, whatGrantsAllow)
+	equal(t, output, wantAccessReport)
 	equal(t, ownerOf(t, in("p/made")), user)
-	equal(t, w.read("own/made"), "x\n")
+	equal(t, fx.read("own/made"), "x\n")
 }
 
 func ownerOf(t *testing.T, path string) int {

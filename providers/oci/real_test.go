@@ -21,70 +21,70 @@ import (
 func startRealRegistry(t *testing.T) *fixture { return newFixture(t, ociregistry.Reference(t)) }
 
 func TestRealRegistry(t *testing.T) {
-	w := startRealRegistry(t)
-	first := w.Push(repo, "1.0.0", server("first"))
-	wantError(t, w.tryResolve("1.0.0"), "docker login")
+	fx := startRealRegistry(t)
+	first := fx.Push(repo, "1.0.0", server("first"))
+	wantError(t, fx.tryResolve("1.0.0"), "docker login")
 
-	w.write(".docker/config.json", w.DockerConfig())
-	w.restart()
-	pin, files := w.resolve("^1")
+	fx.write(".docker/config.json", fx.DockerConfig())
+	fx.restart()
+	pin, files := fx.resolve("^1")
 	equal(t, pin.Digest, first)
-	equal(t, w.listing(pin, files).ServerName, "com.example/notes")
-	checkBundles(t, w)
+	equal(t, fx.listing(pin, files).ServerName, "com.example/notes")
+	checkBundles(t, fx)
 
-	w.Delete(repo, first)
-	equal(t, w.listing(pin, files).Gone, true)
-	second := w.Push(repo, "1.0.0", server("second"))
-	equal(t, w.listing(pin, files).Mismatch, &source.DigestError{
-		Package: w.Host + "/" + repo + ":1.0.0", Locked: first, Got: second,
+	fx.Delete(repo, first)
+	equal(t, fx.listing(pin, files).Gone, true)
+	second := fx.Push(repo, "1.0.0", server("second"))
+	equal(t, fx.listing(pin, files).Mismatch, &source.DigestError{
+		Package: fx.Host + "/" + repo + ":1.0.0", Locked: first, Got: second,
 	})
 }
 
 func TestRealPodmanRunsTheLockedDigest(t *testing.T) {
-	w := startRealRegistry(t)
-	build := exec.Command("go", "build", "-ldflags=-s", "-o", filepath.Join(w.home, "echo"), "./testdata/echo")
+	fx := startRealRegistry(t)
+	build := exec.Command("go", "build", "-ldflags=-s", "-o", filepath.Join(fx.home, "echo"), "./testdata/echo")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
-	image := server(w.read("echo"))
+	image := server(fx.read("echo"))
 	image.Platforms = []string{"linux/" + runtime.GOARCH}
-	w.Push(repo, "latest", image)
+	fx.Push(repo, "latest", image)
 
-	w.options.Environ = ociregistry.Podman(t, w.Publisher)
-	w.restart()
-	pin, files := w.resolve("")
-	w.Push(repo, "latest", server("the tag has moved"))
+	fx.options.Environ = ociregistry.Podman(t, fx.Publisher)
+	fx.restart()
+	pin, files := fx.resolve("")
+	fx.Push(repo, "latest", server("the tag has moved"))
 	tree := t.TempDir()
-	equal(t, w.source.Install(t.Context(), pin, files, tree, nil), nil)
-	equal(t, w.source.Present(t.Context(), tree), true)
+	equal(t, fx.source.Install(t.Context(), pin, files, tree, nil), nil)
+	equal(t, fx.source.Present(t.Context(), tree), true)
 
-	program, err := w.source.Program(w.want(""), pin)
+	program, err := fx.source.Program(fx.want(""), pin)
 	equal(t, err, nil)
 	run := func() (string, error) {
-		return podman(w, container.RunArgs(program.Image, nil, []string{"TOKEN"}, []string{"--flag"})...)
+		return podman(fx, container.RunArgs(program.Image, nil, []string{"TOKEN"}, []string{"--flag"})...)
 	}
 	output, err := run()
 	equal(t, err, nil)
 	equal(t, output, "hello [--flag] TOKEN=passed OTHER=\n")
 
-	_, err = podman(w, "image", "prune", "--all", "--force")
+	_, err = podman(fx, "image", "prune", "--all", "--force")
 	equal(t, err, nil)
 	_, err = run()
 	wantError(t, err, "image not known")
-	equal(t, w.source.Present(t.Context(), tree), false)
-	same, err := w.source.Restore(t.Context(), pin, files, tree)
+	equal(t, fx.source.Present(t.Context(), tree), false)
+	same, err := fx.source.Restore(t.Context(), pin, files, tree)
 	equal(t, err, nil)
 	equal(t, same, true)
-	equal(t, w.source.Present(t.Context(), tree), true)
+	equal(t, fx.source.Present(t.Context(), tree), true)
 }
 
 // podman runs Podman with the environment of a launch: a home, the engine's variables and the server's variables.
-func podman(w *fixture, args ...string) (string, error) {
-	home := strings.TrimPrefix(w.options.Environ[0], "HOME=")
-	command := exec.CommandContext(w.t.Context(), filepath.Join(home, "bin", "podman"), args...)
+func podman(fx *fixture, args ...string) (string, error) {
+	home := strings.TrimPrefix(fx.options.Environ[0], "HOME=")
+	command := exec.CommandContext(fx.t.Context(), filepath.Join(home, "bin", "podman"), args...)
 	command.Env = []string{"HOME=" + home, "TOKEN=passed", "OTHER=kept back"}
-	for name, value := range container.EngineEnv(w.options.Environ) {
+	for name, value := range container.EngineEnv(fx.options.Environ) {
 		command.Env = append(command.Env, name+"="+value)
 	}
 	var stderr bytes.Buffer

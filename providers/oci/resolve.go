@@ -25,25 +25,25 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	if err != nil {
 		return lock.Pin{}, nil, err
 	}
-	chosen, err := registry.choose(ctx, request)
+	chosen, err := registry.chooseTagOrDigest(ctx, request)
 	if err != nil {
 		return lock.Pin{}, nil, err
 	}
-	top, err := registry.manifest(ctx, chosen)
+	topManifest, err := registry.fetchManifest(ctx, chosen)
 	if err != nil {
 		return lock.Pin{}, nil, err
 	}
-	chosen.digest = digestOf(top)
+	chosen.digest = digestOf(topManifest)
 	if request.Version != "" && request.Version != chosen.version() {
 		return lock.Pin{}, nil, remedy.With(
 			fmt.Errorf("%s is no longer at %q, but at %s", registry.name, request.Version, chosen.version()),
 			"Run \"mcpm lock --upgrade\" to take that")
 	}
-	described, err := registry.describe(ctx, top, s.cache)
+	described, err := registry.describe(ctx, topManifest, s.cache)
 	if err != nil {
 		return lock.Pin{}, nil, err
 	}
-	files := lock.Files{fileName: described.encode()}
+	files := lock.Files{imageFileName: described.encode()}
 	pin := lock.Pin{
 		Source: request.Want.Source.String(), Version: chosen.version(), Digest: chosen.digest, Files: files.Digests(),
 	}
@@ -53,8 +53,8 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	return pin, files, nil
 }
 
-// choose returns the tag to look up, or the digest if that is already known.
-func (s *session) choose(ctx context.Context, request source.Request) (chosen pinnedImage, err error) {
+// chooseTagOrDigest returns the tag to look up, or the digest if that is already known.
+func (s *session) chooseTagOrDigest(ctx context.Context, request source.Request) (chosen pinnedImage, err error) {
 	wanted := cmp.Or(request.Want.Version, defaultTag)
 	chosen = pinnedImage{repository: s.name, tag: tagOf(request.Version)}
 	switch {
@@ -74,7 +74,7 @@ func (s *session) choose(ctx context.Context, request source.Request) (chosen pi
 // may have moved since. It returns "" if it finds none.
 func earlierDigest(chosen pinnedImage, request source.Request) string {
 	for _, files := range request.Earlier {
-		earlier, err := parseImage(files[fileName])
+		earlier, err := parseImage(files[imageFileName])
 		chosen.digest = earlier.digest()
 		if err == nil && !chosen.isRelease() && chosen.version() == request.Version {
 			return chosen.digest
@@ -83,17 +83,17 @@ func earlierDigest(chosen pinnedImage, request source.Request) string {
 	return ""
 }
 
-func (s *session) manifest(ctx context.Context, chosen pinnedImage) ([]byte, error) {
+func (s *session) fetchManifest(ctx context.Context, chosen pinnedImage) ([]byte, error) {
 	if chosen.digest != "" {
-		return s.content(ctx, manifests, chosen.digest, noCache)
+		return s.fetchByDigest(ctx, manifestsRoute, chosen.digest, noCache)
 	}
-	return s.get(ctx, manifests, chosen.tag)
+	return s.fetchUnverified(ctx, manifestsRoute, chosen.tag)
 }
 
 func (s *session) newestTag(ctx context.Context, versions string) (string, error) {
 	tags, err := s.tags(ctx)
 	if err != nil {
-		return "", s.unavailable(err)
+		return "", s.unavailableError(err)
 	}
 	tags = slices.DeleteFunc(tags, func(tag string) bool { return !isTag(tag) || !inRange(versions, tag) })
 	if len(tags) == 0 {

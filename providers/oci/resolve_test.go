@@ -17,10 +17,10 @@ import (
 
 func TestResolve(t *testing.T) {
 	t.Parallel()
-	w, _ := start(t, ociregistry.Options{})
+	fx, _ := start(t, ociregistry.Options{})
 	digests := map[string]string{}
 	for _, tag := range []string{"latest", "1.2", "1.2.0", "v1.10.0", "1.11.0-rc.1", "2.0.0"} {
-		digests[tag] = w.Push(repo, tag, server(tag))
+		digests[tag] = fx.Push(repo, tag, server(tag))
 	}
 	for _, test := range []struct{ wanted, tag, version, misfit string }{
 		{"", "latest", "latest@" + short(digests["latest"]), "1.2"},
@@ -29,77 +29,77 @@ func TestResolve(t *testing.T) {
 		{"^1", "v1.10.0", "v1.10.0", "^2"},
 		{digests["2.0.0"], "2.0.0", "sha256:" + short(digests["2.0.0"]), digests["latest"]},
 	} {
-		pin, files := w.resolve(test.wanted)
-		packages, err := w.source.Packages(pin, files)
+		pin, files := fx.resolve(test.wanted)
+		packages, err := fx.source.Packages(pin, files)
 		equal(t, err, nil)
-		equal(t, packages, []source.Package{{Name: w.Host + "/" + repo, Version: test.version, Digest: digests[test.tag]}})
-		if !w.source.Fits(w.want(test.wanted), pin) || w.source.Fits(w.want(test.misfit), pin) ||
-			w.source.Fits(want("images.example/other", test.wanted), pin) {
+		equal(t, packages, []source.Package{{Name: fx.Host + "/" + repo, Version: test.version, Digest: digests[test.tag]}})
+		if !fx.source.Fits(fx.want(test.wanted), pin) || fx.source.Fits(fx.want(test.misfit), pin) ||
+			fx.source.Fits(want("images.example/other", test.wanted), pin) {
 			t.Errorf("%+v should fit %q only", pin, test.wanted)
 		}
 	}
-	wantError(t, w.tryResolve("^3"), "no tag in the range")
-	wantError(t, w.tryResolve("nightly"), "nightly is not in the registry")
+	wantError(t, fx.tryResolve("^3"), "no tag in the range")
+	wantError(t, fx.tryResolve("nightly"), "nightly is not in the registry")
 }
 
 func TestOnlyAMovableTagChangesItsVersion(t *testing.T) {
 	t.Parallel()
-	w, _ := start(t, ociregistry.Options{})
-	w.Push(repo, "latest", server("first"))
-	w.Push(repo, "1.0.0", server("first"))
-	before, earlier := w.resolve("")
-	w.Push(repo, "latest", server("second"))
-	moved := w.Push(repo, "1.0.0", server("second"))
+	fx, _ := start(t, ociregistry.Options{})
+	fx.Push(repo, "latest", server("first"))
+	fx.Push(repo, "1.0.0", server("first"))
+	before, earlier := fx.resolve("")
+	fx.Push(repo, "latest", server("second"))
+	moved := fx.Push(repo, "1.0.0", server("second"))
 
-	after, _ := w.resolve("")
-	release, _ := w.resolve("1.0.0")
+	after, _ := fx.resolve("")
+	release, _ := fx.resolve("1.0.0")
 	equal(t, []string{after.Version, release.Version, release.Digest}, []string{"latest@" + short(moved), "1.0.0", moved})
 
-	request := source.Request{Want: w.want(""), Version: before.Version}
-	_, _, err := w.source.Resolve(t.Context(), request)
+	request := source.Request{Want: fx.want(""), Version: before.Version}
+	_, _, err := fx.source.Resolve(t.Context(), request)
 	wantError(t, err, "is no longer at")
 	request.Earlier = []lock.Files{{}, earlier}
-	again, _, err := w.source.Resolve(t.Context(), request)
+	again, _, err := fx.source.Resolve(t.Context(), request)
 	equal(t, err, nil)
 	equal(t, again, before)
 }
 
 func TestTheLockShowsEachLinuxBuild(t *testing.T) {
 	t.Parallel()
-	w, _ := start(t, ociregistry.Options{})
+	fx, _ := start(t, ociregistry.Options{})
 	image := server("a")
 	image.Platforms = []string{"linux/arm64", "windows/amd64", "unknown/unknown"}
-	w.Push(repo, "index", image)
+	fx.Push(repo, "index", image)
 	image.NoIndex = true
-	single := w.Push(repo, "single", image)
+	single := fx.Push(repo, "single", image)
 
 	for _, tag := range []string{"index", "single"} {
-		_, files := w.resolve(tag)
+		_, files := fx.resolve(tag)
 		text := string(files["image.json"])
 		for _, part := range []string{`"platform": "linux/arm64"`, `"digest": "` + single, `"/server"`, `"BUILT_IN"`} {
 			equal(t, strings.Count(text, part), 1)
 		}
 		if strings.Count(text, `"platform":`) != 1 || strings.Contains(text, "hunter2") {
-			t.Errorf("got %s", text)
+			t.Errorf("the lock is %s, want one platform and no secret", text)
 		}
 	}
-	w.Push(repo, "windows", ociregistry.Image{Platforms: []string{"windows/amd64"}})
-	wantError(t, w.tryResolve("windows"), "no build for Linux")
+	fx.Push(repo, "windows", ociregistry.Image{Platforms: []string{"windows/amd64"}})
+	wantError(t, fx.tryResolve("windows"), "no build for Linux")
 }
 
 func TestALockIsCheckedOffline(t *testing.T) {
 	t.Parallel()
-	w, registry := start(t, ociregistry.Options{})
-	w.Push(repo, "1.0.0", server("a"))
-	other := w.Push(repo, "2.0.0", server("b"))
-	pin, files := w.resolve("1.0.0")
+	fx, registry := start(t, ociregistry.Options{})
+	fx.Push(repo, "1.0.0", server("a"))
+	other := fx.Push(repo, "2.0.0", server("b"))
+	pin, files := fx.resolve("1.0.0")
 	registry.Close()
 	packages := func(pin lock.Pin, from, to string) error {
 		edited := lock.Files{
 			"image.json": bytes.ReplaceAll(files["image.json"], []byte(from), []byte(to)), "provenance.json": nil,
 		}
 		pin.Files = edited.Digests()
-		_, err := w.source.Packages(pin, edited)
+		_, err := fx.source.Packages(pin, edited)
 		return err
 	}
 
@@ -116,7 +116,7 @@ func TestALockIsCheckedOffline(t *testing.T) {
 	} {
 		wantError(t, packages(changed, "", ""), why)
 	}
-	_, err := w.source.Packages(pin, nil)
+	_, err := fx.source.Packages(pin, nil)
 	wantError(t, err, "missing")
 }
 

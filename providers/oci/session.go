@@ -28,8 +28,8 @@ const (
 type route string
 
 const (
-	manifests route = "manifests"
-	blobs     route = "blobs"
+	manifestsRoute route = "manifests"
+	blobsRoute     route = "blobs"
 )
 
 // session is an authenticated connection for reading one repository.
@@ -68,7 +68,7 @@ func (s *Source) open(ctx context.Context, repositoryName string) (*session, err
 	opened.transport, err = transport.NewWithContext(ctx, repository.Registry, credential,
 		newGuardedTransport(network.Transport(), repository.Registry), []string{repository.Scope(transport.PullScope)})
 	if err != nil {
-		return nil, opened.unavailable(err)
+		return nil, opened.unavailableError(err)
 	}
 	s.sessions.Store(repositoryName, opened)
 	return opened, nil
@@ -79,16 +79,16 @@ func (s *session) options(ctx context.Context) []remote.Option {
 	return []remote.Option{remote.WithContext(ctx), remote.WithTransport(s.transport)}
 }
 
-// content returns the document with the given digest. It returns a [*source.DigestError] if the registry serves
-// other bytes.
-func (s *session) content(ctx context.Context, from route, digest string, cached cache) ([]byte, error) {
+// fetchByDigest returns the document with the given digest. It returns a [*source.DigestError] if the registry
+// serves other bytes.
+func (s *session) fetchByDigest(ctx context.Context, from route, digest string, cached cache) ([]byte, error) {
 	if !isDigest(digest) {
 		return nil, s.unusableError(errors.New("it refers to a part by something other than a SHA-256 digest"))
 	}
 	if data, ok := cached.load(digest); ok {
 		return data, nil
 	}
-	data, err := s.get(ctx, from, digest)
+	data, err := s.fetchUnverified(ctx, from, digest)
 	if err != nil {
 		return nil, err
 	}
@@ -99,9 +99,9 @@ func (s *session) content(ctx context.Context, from route, digest string, cached
 	return data, nil
 }
 
-// get returns a document without checking its digest. It bypasses the library, whose error for a wrong digest
-// cannot be told from other errors.
-func (s *session) get(ctx context.Context, from route, id string) ([]byte, error) {
+// fetchUnverified returns a document without checking its digest. It bypasses the registry library, whose error for
+// a wrong digest cannot be distinguished from other errors.
+func (s *session) fetchUnverified(ctx context.Context, from route, id string) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	body, err := s.request(ctx, from, id)
@@ -111,7 +111,7 @@ func (s *session) get(ctx context.Context, from route, id string) ([]byte, error
 	defer body.Close()
 	data, err := io.ReadAll(body)
 	if err != nil {
-		return nil, s.unavailable(err)
+		return nil, s.unavailableError(err)
 	}
 	return data, nil
 }
@@ -126,7 +126,7 @@ func (s *session) request(ctx context.Context, from route, id string) (io.ReadCl
 		return nil, remedy.With(fmt.Errorf("%s %s %w", s.name, id, errNotFound), "Check the server's source and version")
 	}
 	if err != nil {
-		return nil, s.unavailable(err)
+		return nil, s.unavailableError(err)
 	}
 	return body, nil
 }

@@ -31,8 +31,7 @@ func isRepository(text string) bool {
 		allAreValidParts(strings.Split(host, "."), "-") && allAreValidParts(strings.Split(path, "/"), "._-")
 }
 
-// allAreValidParts reports whether each part consists of lowercase letters and digits, with punctuation only
-// inside.
+// allAreValidParts reports whether each part consists of lowercase letters and digits, with punctuation only inside.
 func allAreValidParts(parts []string, punctuation string) bool {
 	return !slices.ContainsFunc(parts, func(part string) bool {
 		return !consistsOf(part, lowercase+digits+punctuation) || strings.Trim(part, punctuation) != part
@@ -53,8 +52,8 @@ func digestOf(content []byte) string {
 	return fmt.Sprintf("%s%x", digestPrefix, sha256.Sum256(content))
 }
 
-// parseRelease returns the version of a release tag such as 1.2.3 or v1.2.3. mcpm expects a release tag never to
-// move, and any other tag to move.
+// parseRelease returns the version of a release tag such as 1.2.3 or v1.2.3. mcpm expects that a release tag never
+// moves, whereas any other tag may.
 func parseRelease(tag string) (*semver.Version, bool) {
 	version, err := semver.StrictNewVersion(strings.TrimPrefix(tag, "v"))
 	return version, err == nil

@@ -76,7 +76,7 @@ func (s *Source) cacheFirst(ctx context.Context, p pinnedImage, work func(*sessi
 func (s *session) fetchBuild(
 	ctx context.Context, p pinnedImage, files lock.Files, cached cache, architectures ...string,
 ) (cachedBuild, error) {
-	locked, err := parseImage(files[fileName])
+	locked, err := parseImage(files[imageFileName])
 	if err != nil {
 		return cachedBuild{}, err
 	}

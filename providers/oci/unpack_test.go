@@ -29,14 +29,14 @@ var (
 )
 
 // unpack returns the image's root.
-func (w *fixture) unpack(pin lock.Pin, files lock.Files) (string, error) {
-	dir := w.t.TempDir()
-	return filepath.Join(dir, container.RootDir), w.source.Unpack(w.t.Context(), pin, files, dir, nil)
+func (fx *fixture) unpack(pin lock.Pin, files lock.Files) (string, error) {
+	dir := fx.t.TempDir()
+	return filepath.Join(dir, container.RootDir), fx.source.Unpack(fx.t.Context(), pin, files, dir, nil)
 }
 
-func (w *fixture) unpackLayers(layers ...[]byte) (string, error) {
-	w.Push(repo, "latest", ociregistry.Image{Layers: layers})
-	return w.unpack(w.resolve(""))
+func (fx *fixture) unpackLayers(layers ...[]byte) (string, error) {
+	fx.Push(repo, "latest", ociregistry.Image{Layers: layers})
+	return fx.unpack(fx.resolve(""))
 }
 
 // contents lists each file as NAME=CONTENT and each link as NAME>TARGET.
@@ -86,18 +86,18 @@ func TestLayersAreAppliedInOrder(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w, _ := start(t, ociregistry.Options{})
-			root, err := w.unpackLayers(base, test.layer)
+			fx, _ := start(t, ociregistry.Options{})
+			root, err := fx.unpackLayers(base, test.layer)
 			equal(t, err, nil)
 			equal(t, contents(t, root), test.want)
 		})
 	}
 }
 
-func TestNothingLeavesTheImage(t *testing.T) {
-	w, _ := start(t, ociregistry.Options{})
-	w.write("outside/key", "fake")
-	outside := filepath.Join(w.home, "outside")
+func TestLayersCannotWriteOutsideTheRoot(t *testing.T) {
+	fx, _ := start(t, ociregistry.Options{})
+	fx.write("outside/key", "fake")
+	outside := filepath.Join(fx.home, "outside")
 	climb := strings.Repeat("../", 30) + outside
 	for name, test := range map[string]struct {
 		layer   []byte
@@ -113,12 +113,12 @@ func TestNothingLeavesTheImage(t *testing.T) {
 		"hard link":           {archive(hardLink("h", climb+"/key")), "no such file"},
 		"hard link by a link": {archive(symlink("l", outside), hardLink("h", "l/key")), "no such file"},
 		"whiteout of dots":    {archive(file(".wh...", "")), "names no file"},
-		"loop":                {archive(symlink("a", "b"), symlink("b", "a"), file("a/f", "")), "loop of links"},
+		"loop":                {archive(symlink("a", "b"), symlink("b", "a"), file("a/f", "")), "loop of symlinks"},
 		"long path":           {archive(file(strings.Repeat("d/", 2000)+"f", "")), "longer than 2048 bytes"},
 		"huge file":           {headerOnly(t, tar.Header{Name: "f", Size: 17 << 30}), "larger than 16 GiB"},
 		"cut short":           {headerOnly(t, tar.Header{Name: "f", Size: 1}), "unexpected EOF"},
 	} {
-		if _, err := w.unpackLayers(test.layer); test.refusal != "" {
+		if _, err := fx.unpackLayers(test.layer); test.refusal != "" {
 			wantError(t, err, test.refusal)
 		} else if err != nil {
 			t.Errorf("%s: %v", name, err)
@@ -134,9 +134,9 @@ func headerOnly(t *testing.T, header tar.Header) []byte {
 }
 
 func TestFilesKeepTheirTimesButNoPrivilege(t *testing.T) {
-	w, _ := start(t, ociregistry.Options{})
+	fx, _ := start(t, ociregistry.Options{})
 	built := time.Unix(1_700_000_000, 0)
-	root, err := w.unpackLayers(archive(
+	root, err := fx.unpackLayers(archive(
 		ociregistry.Entry{Header: tar.Header{Name: "closed", Typeflag: tar.TypeDir}},
 		ociregistry.Entry{Header: tar.Header{Name: "closed/shadow", ModTime: built}},
 		ociregistry.Entry{Header: tar.Header{Name: "su", Mode: 0o6011}},
@@ -154,7 +154,7 @@ func TestFilesKeepTheirTimesButNoPrivilege(t *testing.T) {
 }
 
 func TestLayersMayBeCompressedOrLarge(t *testing.T) {
-	w, _ := start(t, ociregistry.Options{})
+	fx, _ := start(t, ociregistry.Options{})
 	var gzipped bytes.Buffer
 	writer := gzip.NewWriter(&gzipped)
 	_, err := writer.Write(archive(file("a", "1")))
@@ -162,63 +162,63 @@ func TestLayersMayBeCompressedOrLarge(t *testing.T) {
 	encoder, err := zstd.NewWriter(nil)
 	equal(t, err, nil)
 	large := archive(file("b", strings.Repeat("x", 17<<20)))
-	root, err := w.unpackLayers(gzipped.Bytes(), large, encoder.EncodeAll(archive(file("b", "2")), nil))
+	root, err := fx.unpackLayers(gzipped.Bytes(), large, encoder.EncodeAll(archive(file("b", "2")), nil))
 	equal(t, err, nil)
 	equal(t, contents(t, root), "a=1 b=2")
 }
 
 func TestUnpackedImageSaysHowToStartIt(t *testing.T) {
-	w, _ := start(t, private)
-	w.write(".docker/config.json", w.DockerConfig())
-	w.options.CacheDir = ""
-	w.restart()
+	fx, _ := start(t, private)
+	fx.write(".docker/config.json", fx.DockerConfig())
+	fx.options.CacheDir = ""
+	fx.restart()
 	want := container.Config{
 		Entrypoint: []string{"/server"}, Cmd: []string{"stdio"}, Env: []string{"A=b"}, WorkingDir: "/app",
 	}
-	w.Push(repo, "latest", ociregistry.Image{
+	fx.Push(repo, "latest", ociregistry.Image{
 		Entrypoint: want.Entrypoint, Cmd: want.Cmd, Env: want.Env, WorkingDir: want.WorkingDir,
 	})
-	pin, files := w.resolve("")
-	root, err := w.unpack(pin, files)
+	pin, files := fx.resolve("")
+	root, err := fx.unpack(pin, files)
 	equal(t, err, nil)
 	config, err := container.ReadConfig(filepath.Dir(root))
 	equal(t, err, nil)
 	equal(t, config, want)
-	left, _ := os.ReadDir(filepath.Dir(root))
-	equal(t, len(left), 2)
-	equal(t, w.source.UnpackedKey(pin) == w.source.TreeKey(pin), false)
+	remaining, _ := os.ReadDir(filepath.Dir(root))
+	equal(t, len(remaining), 2)
+	equal(t, fx.source.UnpackedKey(pin) == fx.source.TreeKey(pin), false)
 }
 
 func TestImageForAnotherProcessorIsNotUnpacked(t *testing.T) {
-	w, _ := start(t, ociregistry.Options{})
-	w.Push(repo, "latest", ociregistry.Image{Platforms: []string{"linux/" + runtime.GOARCH + "be"}})
-	_, err := w.unpack(w.resolve(""))
+	fx, _ := start(t, ociregistry.Options{})
+	fx.Push(repo, "latest", ociregistry.Image{Platforms: []string{"linux/" + runtime.GOARCH + "be"}})
+	_, err := fx.unpack(fx.resolve(""))
 	wantError(t, err, "no build for linux/"+runtime.GOARCH)
 }
 
 func TestForgedLayerIsNeitherUnpackedNorKept(t *testing.T) {
-	w, registry := start(t, ociregistry.Options{})
+	fx, registry := start(t, ociregistry.Options{})
 	layer := archive(file("a", "1"))
 	registry.Tamper(lock.FileDigest(layer), archive(file("a", "2")))
-	root, err := w.unpackLayers(layer)
+	root, err := fx.unpackLayers(layer)
 	if mismatch, ok := errors.AsType[*source.DigestError](err); !ok || mismatch.Locked != lock.FileDigest(layer) {
-		t.Fatalf("got %v", err)
+		t.Fatalf("Unpack error = %v, want a digest error for the layer", err)
 	}
 	_, err = os.Stat(root)
 	wantWrapped(t, err, fs.ErrNotExist)
-	equal(t, strings.Contains(contents(t, w.options.CacheDir), ".staged"), false)
+	equal(t, strings.Contains(contents(t, fx.options.CacheDir), ".staged"), false)
 }
 
-func TestCacheServesARepairUnlessItIsDamaged(t *testing.T) {
-	w, registry := start(t, ociregistry.Options{})
+func TestUnpackUsesTheCacheUnlessItIsDamaged(t *testing.T) {
+	fx, registry := start(t, ociregistry.Options{})
 	layer := archive(file("a", "1"))
-	w.Push(repo, "latest", ociregistry.Image{Layers: [][]byte{layer}})
-	pin, files := w.resolve("")
+	fx.Push(repo, "latest", ociregistry.Image{Layers: [][]byte{layer}})
+	pin, files := fx.resolve("")
 	repair := func(offline bool) error {
-		w.options.Offline = offline
+		fx.options.Offline = offline
 		registry.SetDown(offline)
-		w.restart()
-		root, err := w.unpack(pin, files)
+		fx.restart()
+		root, err := fx.unpack(pin, files)
 		if err == nil {
 			equal(t, contents(t, root), "a=1")
 		}
@@ -227,7 +227,7 @@ func TestCacheServesARepairUnlessItIsDamaged(t *testing.T) {
 	wantWrapped(t, repair(true), source.ErrOffline)
 	equal(t, repair(false), nil)
 	equal(t, repair(true), nil)
-	w.write("cache/oci/"+strings.TrimPrefix(lock.FileDigest(layer), "sha256:"), string(archive(file("a", "2"))))
+	fx.write("cache/oci/"+strings.TrimPrefix(lock.FileDigest(layer), "sha256:"), string(archive(file("a", "2"))))
 	wantWrapped(t, repair(true), source.ErrOffline)
 	equal(t, repair(false), nil)
 }

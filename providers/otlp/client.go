@@ -39,7 +39,7 @@ func (c Client) Export(ctx context.Context, records []Record) (rejected int, err
 		send = c.sendGRPC
 	}
 	response, err := send(ctx, config, c.request(records))
-	if errors.Is(err, errBadData) {
+	if errors.Is(err, errRecordsRejected) {
 		return len(records), nil
 	}
 	if err != nil {
@@ -49,6 +49,6 @@ func (c Client) Export(ctx context.Context, records []Record) (rejected int, err
 	return min(len(records), max(0, int(response.GetPartialSuccess().GetRejectedLogRecords()))), nil
 }
 
-var errBadData = errors.New("the collector will never take these records")
+var errRecordsRejected = errors.New("the collector rejected these records as invalid")
 
 func (c Client) userAgent() string { return c.Name + "/" + c.Version }

@@ -10,13 +10,13 @@ import (
 	"time"
 )
 
-func TestAnswers(t *testing.T) {
+func TestExportHandlesEachResponse(t *testing.T) {
 	for _, test := range []struct {
 		status     int
 		body, want string
 	}{
 		{200, `{"partialSuccess":{"rejectedLogRecords":"1"}}`, "1 <nil>"},
-		{200, `<html>Sign in`, "is not a collector"},
+		{200, `<html>Sign in`, "is not from an OTLP collector"},
 		{307, "", "answered 307"},
 		{400, "", "2 <nil>"},
 		{500, "", "answered 500"},
@@ -39,7 +39,7 @@ func TestAnswers(t *testing.T) {
 		}
 		server.Close()
 		if !strings.Contains(got, test.want) {
-			t.Errorf("%d gives %s", test.status, got)
+			t.Errorf("Export with status %d = %s, want %q", test.status, got, test.want)
 		}
 	}
 }

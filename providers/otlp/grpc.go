@@ -44,7 +44,7 @@ func (c Client) sendGRPC(
 	case codes.OK:
 		return response, nil
 	case codes.InvalidArgument:
-		return nil, errBadData
+		return nil, errRecordsRejected
 	case codes.Canceled, codes.DeadlineExceeded, codes.Aborted, codes.OutOfRange, codes.Unavailable, codes.DataLoss:
 		return nil, &TransientError{Cause: failure}
 	default:

@@ -46,13 +46,13 @@ func (c Client) sendHTTP(
 	if err := statusError(response); err != nil {
 		return nil, err
 	}
-	answer := &collector.ExportLogsServiceResponse{}
+	result := &collector.ExportLogsServiceResponse{}
 	if body, err := io.ReadAll(io.LimitReader(response.Body, maxResponse)); err == nil && len(body) > 0 &&
-		unmarshal(body, answer) != nil {
+		unmarshal(body, result) != nil {
 		// The answer may come from a captive portal.
-		return nil, errors.New("what answers there is not a collector")
+		return nil, errors.New("the response is not from an OTLP collector")
 	}
-	return answer, nil
+	return result, nil
 }
 
 func (c Client) newRequest(ctx context.Context, contentType string, body []byte) (*http.Request, error) {
@@ -62,12 +62,12 @@ func (c Client) newRequest(ctx context.Context, contentType string, body []byte)
 	}
 	header.Set("Content-Type", contentType)
 	if c.Gzip {
-		var packed bytes.Buffer
-		writer := gzip.NewWriter(&packed)
+		var compressed bytes.Buffer
+		writer := gzip.NewWriter(&compressed)
 		if _, err := writer.Write(body); errors.Join(err, writer.Close()) != nil {
 			return nil, errors.New("cannot compress the records")
 		}
-		body = packed.Bytes()
+		body = compressed.Bytes()
 		header.Set("Content-Encoding", "gzip")
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.Endpoint, bytes.NewReader(body))
@@ -77,7 +77,8 @@ func (c Client) newRequest(ctx context.Context, contentType string, body []byte)
 	return request, err
 }
 
-// transportError keeps only the errors that cannot quote the server's response, which may echo a header.
+// transportError converts err to an error that cannot quote the server's response, because the response may echo a
+// secret header.
 func transportError(ctx context.Context, err error) error {
 	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return untrusted
@@ -85,8 +86,8 @@ func transportError(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return &TransientError{Cause: errors.New("it did not answer in time")}
 	}
-	if failed, ok := errors.AsType[*net.OpError](err); ok {
-		return &TransientError{Cause: failed}
+	if opErr, ok := errors.AsType[*net.OpError](err); ok {
+		return &TransientError{Cause: opErr}
 	}
 	return &TransientError{Cause: errors.New("it gave no HTTP answer")}
 }
@@ -97,7 +98,7 @@ func statusError(response *http.Response) error {
 	case http.StatusOK, http.StatusAccepted, http.StatusNoContent:
 		return nil
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge:
-		return errBadData
+		return errRecordsRejected
 	case http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
 		return &TransientError{Cause: err, After: retryablehttp.DefaultBackoff(0, 0, 0, response)}
 	}

@@ -58,7 +58,7 @@ func Disabled(getenv func(string) string) bool {
 // Read returns the settings in the environment. As the specification requires, it ignores an invalid choice or
 // number with a warning.
 func Read(getenv func(string) string, warn func(string)) (settings Settings, err error) {
-	r := reader{getenv, warn}
+	r := envReader{getenv, warn}
 	settings.Protocol = Protocol(r.choice("PROTOCOL", string(HTTPProtobuf), string(HTTPJSON), string(GRPC)))
 	settings.Gzip = r.choice("COMPRESSION", "none", "gzip") == "gzip"
 	settings.Timeout, settings.Resource = r.timeout(), r.resource()
@@ -74,13 +74,13 @@ func Read(getenv func(string) string, warn func(string)) (settings Settings, err
 	return settings, err
 }
 
-type reader struct {
+type envReader struct {
 	getenv func(string) string
 	warn   func(string)
 }
 
 // option returns the logs-specific variable with the given suffix if that is set, and otherwise the general one.
-func (r reader) option(suffix string) (name, value string) {
+func (r envReader) option(suffix string) (name, value string) {
 	for _, name = range []string{logsPrefix + suffix, generalPrefix + suffix} {
 		value = strings.TrimSpace(r.getenv(name))
 		if value != "" {
@@ -90,8 +90,9 @@ func (r reader) option(suffix string) (name, value string) {
 	return name, value
 }
 
-// choice returns one of the known values, of which the first is the default.
-func (r reader) choice(suffix string, known ...string) string {
+// choice returns the option's value if it is one of the known values. Otherwise it returns the first known value,
+// which is the default.
+func (r envReader) choice(suffix string, known ...string) string {
 	name, value := r.option(suffix)
 	value = strings.ToLower(cmp.Or(value, known[0]))
 	if slices.Contains(known, value) {
@@ -101,7 +102,7 @@ func (r reader) choice(suffix string, known ...string) string {
 	return known[0]
 }
 
-func (r reader) timeout() time.Duration {
+func (r envReader) timeout() time.Duration {
 	name, value := r.option("TIMEOUT")
 	if value == "" {
 		return defaultTimeout
@@ -114,7 +115,7 @@ func (r reader) timeout() time.Duration {
 	return time.Duration(cmp.Or(milliseconds, math.MaxInt32)) * time.Millisecond
 }
 
-func (r reader) endpoint(protocol Protocol) (string, error) {
+func (r envReader) endpoint(protocol Protocol) (string, error) {
 	name, value := r.option("ENDPOINT")
 	switch {
 	case protocol != GRPC:
@@ -141,7 +142,7 @@ func (r reader) endpoint(protocol Protocol) (string, error) {
 	return address.String(), nil
 }
 
-func (r reader) headers() (map[string]string, error) {
+func (r envReader) headers() (map[string]string, error) {
 	name, value := r.option("HEADERS")
 	headers, valid := parsePairs(value)
 	for key, value := range headers {
@@ -154,7 +155,7 @@ func (r reader) headers() (map[string]string, error) {
 	return headers, nil
 }
 
-func (r reader) resource() map[string]string {
+func (r envReader) resource() map[string]string {
 	resource, valid := parsePairs(r.getenv("OTEL_RESOURCE_ATTRIBUTES"))
 	if !valid {
 		r.warn("OTEL_RESOURCE_ATTRIBUTES is not a list of NAME=VALUE, and is left out")

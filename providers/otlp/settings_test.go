@@ -40,7 +40,7 @@ func TestRead(t *testing.T) {
 		})
 		got := fmt.Sprintln(s.Protocol, s.Endpoint, s.Headers, s.Gzip, s.Timeout, warnings, err)
 		if !strings.Contains(got, want) || strings.Contains(got, "sesame") {
-			t.Errorf("%s gives %s", variables, got)
+			t.Errorf("Read(%s) = %s, want %q and no secret", variables, got, want)
 		}
 	}
 }

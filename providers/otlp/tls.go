@@ -17,7 +17,7 @@ type TLSFiles struct {
 	Key         string `json:"key,omitempty"`
 }
 
-func (r reader) tlsFiles() (files TLSFiles, err error) {
+func (r envReader) tlsFiles() (files TLSFiles, err error) {
 	for suffix, path := range map[string]*string{
 		"CERTIFICATE": &files.Authority, "CLIENT_CERTIFICATE": &files.Certificate, "CLIENT_KEY": &files.Key,
 	} {

@@ -28,8 +28,8 @@ type attestation struct {
 	// builder is zero if the signer is not a known CI system.
 	builder lock.Builder
 	commit  string
-	// signed is when a log or a timestamp authority saw the signature.
-	signed time.Time
+	// signedAt is when a transparency log or a timestamp authority saw the signature.
+	signedAt time.Time
 }
 
 func (a attestation) namesBuilder() bool {
@@ -54,8 +54,8 @@ func (a attestation) covers(subject source.Subject) bool {
 	})
 }
 
-// mismatch returns the error for a statement that covers none of the subjects.
-func (a attestation) mismatch(subjects []source.Subject) error {
+// mismatchError returns the error for a statement that covers none of the subjects.
+func (a attestation) mismatchError(subjects []source.Subject) error {
 	for _, subject := range subjects {
 		if names := a.namesFor(subject); len(names) > 0 {
 			return invalidf("the provenance from %s is for another package, %.200q", describeBuilder(a.builder), names[0])

@@ -23,7 +23,7 @@ func BenchmarkVerify50(b *testing.B) {
 		verifier := New(options)
 		for range 50 {
 			if got, err := verifier.Verify(b.Context(), [][]byte{bundle}, subjects); got.State != lock.Verified {
-				b.Fatalf("got %+v, %v", got, err)
+				b.Fatalf("Verify = %+v, %v; want verified", got, err)
 			}
 		}
 	}

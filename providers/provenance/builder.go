@@ -11,8 +11,8 @@ import (
 
 const gitHubIssuer = "https://token.actions.githubusercontent.com"
 
-// forges maps each trusted issuer to the URL prefix of the repositories that it may certify.
-var forges = map[string]string{
+// repositoryPrefixes maps each trusted issuer to the URL prefix of the repositories that it may certify.
+var repositoryPrefixes = map[string]string{
 	gitHubIssuer:         "https://github.com/",
 	"https://gitlab.com": "https://gitlab.com/",
 }
@@ -23,10 +23,10 @@ func builderOf(claims certificate.Extensions) (builder lock.Builder, commit stri
 	repository, commit := claims.SourceRepositoryURI, claims.SourceRepositoryDigest
 	if repository == "" && claims.Issuer == gitHubIssuer {
 		// Certificates from before April 2023 have only these GitHub-specific claims.
-		repository, commit = forges[gitHubIssuer]+claims.GithubWorkflowRepository, claims.GithubWorkflowSHA
+		repository, commit = repositoryPrefixes[gitHubIssuer]+claims.GithubWorkflowRepository, claims.GithubWorkflowSHA
 	}
-	forge, trusted := forges[claims.Issuer]
-	if name, within := strings.CutPrefix(repository, forge); !trusted || !within || name == "" {
+	prefix, trusted := repositoryPrefixes[claims.Issuer]
+	if name, within := strings.CutPrefix(repository, prefix); !trusted || !within || name == "" {
 		return lock.Builder{}, ""
 	}
 	return lock.Builder{

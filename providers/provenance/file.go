@@ -14,12 +14,12 @@ import (
 // FileName is the file in a server's lock folder that keeps its bundles.
 const FileName = "provenance.json"
 
-type file struct {
+type bundlesFile struct {
 	disk.Versioned
 	Bundles []json.RawMessage `json:"bundles"`
 }
 
-var format = disk.Format[file]{
+var bundlesFormat = disk.Format[bundlesFile]{
 	Name:    "provenance file",
 	Version: 1,
 	Remedy:  `Restore it from git, or run "mcpm lock --upgrade" to pin the server anew`,
@@ -41,7 +41,7 @@ func Pack(bundles [][]byte) ([]byte, error) {
 	}
 	slices.SortFunc(canonical, func(a, b json.RawMessage) int { return bytes.Compare(a, b) })
 	canonical = slices.CompactFunc(canonical, func(a, b json.RawMessage) bool { return bytes.Equal(a, b) })
-	data, err := json.MarshalIndent(file{format.Current(), canonical}, "", "  ")
+	data, err := json.MarshalIndent(bundlesFile{bundlesFormat.Current(), canonical}, "", "  ")
 	if err != nil {
 		return nil, fmt.Errorf("writing %s: %w", FileName, err)
 	}
@@ -70,7 +70,7 @@ func Unpack(content []byte) ([][]byte, error) {
 	if err := checkLimits(0, len(content)); err != nil {
 		return nil, err
 	}
-	decoded, err := format.Decode(disk.Snapshot{Path: FileName, Content: disk.Present(content)})
+	decoded, err := bundlesFormat.Decode(disk.Snapshot{Path: FileName, Content: disk.Present(content)})
 	if err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ func TestUnpackRefuses(t *testing.T) {
 		"larger than 32 MiB": strings.Repeat(" ", maxSize+1),
 	} {
 		if _, err := Unpack([]byte(content)); err == nil || !strings.Contains(err.Error(), cause) {
-			t.Errorf("%s: got %v", cause, err)
+			t.Errorf("Unpack error = %v, want %q", err, cause)
 		}
 	}
 }

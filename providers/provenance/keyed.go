@@ -29,8 +29,7 @@ const (
 // maxPayload is large enough for any statement about one digest.
 const maxPayload = 16 << 10
 
-// Signature is a signature by a key that the verifier already knows, so checking it needs no log and no trusted
-// root.
+// Signature is a signature by a key that the verifier already knows, so checking it needs no log and no trusted root.
 type Signature struct {
 	// PayloadType is set for a DSSE envelope. If it is empty, the payload itself is signed.
 	PayloadType string `json:"payloadType,omitempty"`
@@ -38,12 +37,12 @@ type Signature struct {
 	Signature   []byte `json:"sig"`
 }
 
-type signatures struct {
+type signaturesFile struct {
 	disk.Versioned
 	Signatures []Signature `json:"signatures"`
 }
 
-var signaturesFormat = disk.Format[signatures]{
+var signaturesFormat = disk.Format[signaturesFile]{
 	Name: "signatures file", Version: 1, Remedy: `Restore it from git, or run "mcpm lock --upgrade"`,
 }
 
@@ -79,7 +78,7 @@ func PackSignatures(all []Signature, digest string) ([]byte, error) {
 	slices.SortFunc(all, func(a, b Signature) int {
 		return cmp.Or(bytes.Compare(a.Signature, b.Signature), bytes.Compare(a.Payload, b.Payload))
 	})
-	return signaturesFormat.Encode(signatures{signaturesFormat.Current(), all})
+	return signaturesFormat.Encode(signaturesFile{signaturesFormat.Current(), all})
 }
 
 // SignedBy reports whether file, the content of [SignaturesFileName], has a signature of the digest by one of the

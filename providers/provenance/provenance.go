@@ -22,7 +22,7 @@ import (
 type Options struct {
 	// RootFile, if set, is the trusted root, and TUF is not used.
 	RootFile string
-	// CacheDir gets a subfolder "sigstore" for the trusted root and TUF's metadata.
+	// CacheDir is the folder under which the trusted root and TUF's metadata are cached.
 	CacheDir string
 	// Offline forbids network access. The cached root is then used, however old it is.
 	Offline bool
@@ -34,12 +34,12 @@ type Options struct {
 
 // Verifier checks bundles. It is safe for concurrent use.
 type Verifier struct {
-	roots roots
+	roots rootProvider
 }
 
 // New returns a verifier. It does no I/O.
 func New(options Options) *Verifier {
-	return &Verifier{roots: roots{options: options}}
+	return &Verifier{roots: rootProvider{options: options}}
 }
 
 // InvalidError reports a bundle that does not prove what it claims.
@@ -78,8 +78,8 @@ func (v *Verifier) VerifyWithTime(
 		return found, time.Time{}, err
 	}
 	return found, slices.MaxFunc(attestations, func(a, b attestation) int {
-		return a.signed.Compare(b.signed)
-	}).signed, nil
+		return a.signedAt.Compare(b.signedAt)
+	}).signedAt, nil
 }
 
 // attestations verifies each bundle, and returns those that name a builder.
@@ -111,8 +111,8 @@ func (v *Verifier) verifyBundle(ctx context.Context, b *bundle.Bundle) (attestat
 	if err != nil {
 		return attestation{}, err
 	}
-	verified, failure := trusted.verifyBundle(b)
-	if failure == nil {
+	verified, verifyErr := trusted.verifyBundle(b)
+	if verifyErr == nil {
 		return verified, nil
 	}
 	newest, err := v.roots.newest(ctx)
@@ -120,7 +120,7 @@ func (v *Verifier) verifyBundle(ctx context.Context, b *bundle.Bundle) (attestat
 	case err == nil:
 		return newest.verifyBundle(b)
 	case errors.Is(err, source.ErrUnavailable) && trusted.knowsSigners(b):
-		return attestation{}, failure
+		return attestation{}, verifyErr
 	}
 	return attestation{}, fmt.Errorf("the cached Sigstore root does not know who vouches for this bundle: %w", err)
 }
@@ -132,12 +132,11 @@ func provenanceFrom(attestations []attestation, subjects []source.Subject) (lock
 	result := lock.Provenance{State: lock.Verified, Builder: attestations[0].builder, Commit: attestations[0].commit}
 	for _, a := range attestations {
 		if !slices.ContainsFunc(subjects, a.covers) {
-			return lock.Provenance{}, a.mismatch(subjects)
+			return lock.Provenance{}, a.mismatchError(subjects)
 		}
 		if a.builder != result.Builder {
 			return lock.Provenance{}, invalidf("the release is signed by two builders, %s and %s",
-				describeBuilder(result.Builder),
-				describeBuilder(a.builder))
+				describeBuilder(result.Builder), describeBuilder(a.builder))
 		}
 		if a.commit != result.Commit {
 			result.Commit = ""

@@ -16,8 +16,8 @@ import (
 // maxRootAge is how long a cached root is used before TUF is asked for a newer one.
 const maxRootAge = 24 * time.Hour
 
-// roots provides the trusted root. It loads the root from its file or from TUF at most once.
-type roots struct {
+// rootProvider provides the trusted root. It loads the root from its file or from TUF at most once.
+type rootProvider struct {
 	options Options
 
 	mu      sync.Mutex
@@ -27,7 +27,7 @@ type roots struct {
 }
 
 // current returns a recent cached root if there is one, or else the newest root, or else an old cached root.
-func (r *roots) current(ctx context.Context) (*trustedRoot, error) {
+func (r *rootProvider) current(ctx context.Context) (*trustedRoot, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.inUse != nil {
@@ -43,15 +43,15 @@ func (r *roots) current(ctx context.Context) (*trustedRoot, error) {
 	return cached, nil
 }
 
-// newest returns the root that the file or TUF has now.
-func (r *roots) newest(ctx context.Context) (*trustedRoot, error) {
+// newest returns the latest root, from the configured file or from TUF.
+func (r *rootProvider) newest(ctx context.Context) (*trustedRoot, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	err := r.update(ctx)
 	return r.inUse, err
 }
 
-func (r *roots) update(ctx context.Context) error {
+func (r *rootProvider) update(ctx context.Context) error {
 	if r.loaded {
 		return r.failure
 	}
@@ -69,18 +69,18 @@ func (r *roots) update(ctx context.Context) error {
 	return r.failure
 }
 
-func (r *roots) load(ctx context.Context) (*trustedRoot, error) {
+func (r *rootProvider) load(ctx context.Context) (*trustedRoot, error) {
 	if r.options.RootFile == "" {
 		return r.repository().download(ctx)
 	}
 	return readTrustedRoot(r.options.RootFile)
 }
 
-func (r *roots) cached() (cached *trustedRoot, recent bool) {
+func (r *rootProvider) cached() (cached *trustedRoot, recent bool) {
 	if r.options.RootFile != "" || r.options.CacheDir == "" {
 		return nil, false
 	}
-	path := r.repository().copyPath()
+	path := r.repository().cachedRootPath()
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, false
@@ -92,7 +92,7 @@ func (r *roots) cached() (cached *trustedRoot, recent bool) {
 	return cached, time.Since(info.ModTime()).Abs() < maxRootAge
 }
 
-func (r *roots) repository() repository { return repository(r.options) }
+func (r *rootProvider) repository() tufRepository { return tufRepository(r.options) }
 
 func readTrustedRoot(path string) (*trustedRoot, error) {
 	data, err := disk.ReadSettings(path)

@@ -36,12 +36,13 @@ func (p *publisher) runOffline() *Verifier {
 }
 
 func (p *publisher) ageCache(t *testing.T) {
-	if err := os.Chtimes(repository(p.options).copyPath(), time.Time{}, time.Now().AddDate(-1, 0, 0)); err != nil {
+	err := os.Chtimes(tufRepository(p.options).cachedRootPath(), time.Time{}, time.Now().AddDate(-1, 0, 0))
+	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-// cachedRoot returns a repository whose root is in the cache, and a bundle that passes it.
+// cachedRoot returns a repository whose root is in the cache, and a bundle that the root verifies.
 func cachedRoot(t *testing.T) (*publisher, *sigstore.Authority, []byte) {
 	p, authority := newPublisher(t), sigstore.New()
 	p.publish(authority.TrustedRoot(), nextWeek())

@@ -43,11 +43,11 @@ func (t *trustedRoot) verifyBundle(b *bundle.Bundle) (attestation, error) {
 		return attestation{}, invalidf(
 			"the provenance comes from a log or certificate authority that the Sigstore root does not trust")
 	case err != nil:
-		return attestation{}, invalidf("the provenance's signature does not hold (%.300s)", printable.Line(err.Error()))
+		return attestation{}, invalidf("the provenance's signature is invalid (%.300s)", printable.Line(err.Error()))
 	}
 	builder, commit := builderOf(result.Signature.Certificate.Extensions)
 	return attestation{
-		statement: result.Statement, builder: builder, commit: commit, signed: result.VerifiedTimestamps[0].Timestamp,
+		statement: result.Statement, builder: builder, commit: commit, signedAt: result.VerifiedTimestamps[0].Timestamp,
 	}, nil
 }
 

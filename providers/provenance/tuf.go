@@ -23,23 +23,23 @@ const (
 	tufTimeout = 10 * time.Second
 )
 
-// repository is the TUF repository that publishes the trusted root.
-type repository Options
+// tufRepository is the TUF repository that publishes the trusted root.
+type tufRepository Options
 
-func (r repository) url() string { return cmp.Or(r.TUFURL, tuf.DefaultMirror) }
+func (r tufRepository) url() string { return cmp.Or(r.TUFURL, tuf.DefaultMirror) }
 
-// dir returns the cache folder. Each repository and anchor has its own, so that a root from one is never used for
-// another.
-func (r repository) dir() string {
+// dir returns the cache folder. Each pair of repository and root.json has its own folder, so that a root from one
+// is never used for another.
+func (r tufRepository) dir() string {
 	key := sha256.Sum256(fmt.Appendf(nil, "%q %q", r.url(), r.TUFRootFile))
 	return filepath.Join(r.CacheDir, "sigstore", fmt.Sprintf("%x", key[:8]))
 }
 
-// copyPath returns where the last valid root is kept. TUF's own cache is useless offline, because its metadata
-// expires within days.
-func (r repository) copyPath() string { return filepath.Join(r.dir(), rootTarget) }
+// cachedRootPath returns where the last valid root is kept. TUF's own cache is useless offline, because its
+// metadata expires within days.
+func (r tufRepository) cachedRootPath() string { return filepath.Join(r.dir(), rootTarget) }
 
-func (r repository) download(ctx context.Context) (*trustedRoot, error) {
+func (r tufRepository) download(ctx context.Context) (*trustedRoot, error) {
 	if r.Offline {
 		return nil, source.ErrOffline
 	}
@@ -55,10 +55,10 @@ func (r repository) download(ctx context.Context) (*trustedRoot, error) {
 	if err != nil || r.CacheDir == "" {
 		return trusted, err
 	}
-	return trusted, disk.Write(r.copyPath(), data, disk.Private)
+	return trusted, disk.Write(r.cachedRootPath(), data, disk.Private)
 }
 
-func (r repository) connect(ctx context.Context) (*tuf.Client, error) {
+func (r tufRepository) connect(ctx context.Context) (*tuf.Client, error) {
 	network, err := fetch.New(fetch.FromEnvironment())
 	if err != nil {
 		return nil, err

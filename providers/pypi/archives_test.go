@@ -11,23 +11,23 @@ import (
 )
 
 func TestArchivesOfAPlatformAreEnoughToInstall(t *testing.T) {
-	w := newFixture(t, pypiindex.Options{})
-	w.publish(app("1.0", "native"))
+	fx := newFixture(t, pypiindex.Options{})
+	fx.publish(app("1.0", "native"))
 	for _, tags := range []string{
 		"linux_x86_64.musllinux_1_2_x86_64", "linux_aarch64", "manylinux_2_17_s390x", "macosx_10_9_universal2",
 		"win_amd64",
 	} {
-		w.publish(edited(library("native", "1.0"), func(r *pypiindex.Release) { r.Tag = "py3-none-" + tags }))
+		fx.publish(edited(library("native", "1.0"), func(r *pypiindex.Release) { r.Tag = "py3-none-" + tags }))
 	}
-	l := w.resolve(source.Request{Want: want("app", "")})
+	l := fx.resolve(source.Request{Want: wantPackage("app", "")})
 	for platform, tags := range map[source.Platform]string{
 		{OS: "linux", Arch: "amd64"}:   "linux_x86_64.musllinux_1_2_x86_64",
 		{OS: "linux", Arch: "arm64"}:   "linux_aarch64",
 		{OS: "darwin", Arch: "arm64"}:  "macosx_10_9_universal2",
 		{OS: "windows", Arch: "arm64"}: "win_amd64",
 	} {
-		archives, err := w.source().Archives(l.pin, l.files, []source.Platform{platform})
-		w.must(err)
+		archives, err := fx.source().Archives(l.pin, l.files, []source.Platform{platform})
+		fx.must(err)
 		var names []string
 		for _, archive := range archives {
 			names = append(names, archive.Name)
@@ -38,12 +38,12 @@ func TestArchivesOfAPlatformAreEnoughToInstall(t *testing.T) {
 		}
 	}
 
-	w.must(os.RemoveAll(w.cache))
-	archives, err := w.source().Archives(l.pin, l.files, []source.Platform{source.ThisPlatform()})
-	w.must(err)
+	fx.must(os.RemoveAll(fx.cache))
+	archives, err := fx.source().Archives(l.pin, l.files, []source.Platform{source.ThisPlatform()})
+	fx.must(err)
 	for _, archive := range archives {
-		w.must(archive.Fetch(t.Context()))
+		fx.must(archive.Fetch(t.Context()))
 	}
-	_, err = w.tryInstall(w.offline(), l)
-	w.must(err)
+	_, err = fx.tryInstall(fx.offline(), l)
+	fx.must(err)
 }

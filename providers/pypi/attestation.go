@@ -62,7 +62,7 @@ func (s *Source) attestableWheels(ctx context.Context, root pkglock.Member) (rel
 	if err != nil {
 		return nil, err
 	}
-	listed := p.release(root.Version).only(root.Wheels)
+	listed := p.release(root.Version).keepOnly(root.Wheels)
 	switch {
 	case len(listed) < len(root.Wheels):
 		return nil, errors.New("the index no longer lists all its wheels")
@@ -72,7 +72,7 @@ func (s *Source) attestableWheels(ctx context.Context, root pkglock.Member) (rel
 	return listed, nil
 }
 
-func (s *Source) bundlesOf(ctx context.Context, f file) ([][]byte, error) {
+func (s *Source) bundlesOf(ctx context.Context, f indexFile) ([][]byte, error) {
 	if f.provenance == nil {
 		return nil, nil
 	}

@@ -151,7 +151,7 @@ func (s *Source) inspect(
 
 // metadataOf returns a wheel's metadata, without downloading the wheel if the index serves the metadata separately.
 // An index gains nothing by lying here, because Install reads the wheels themselves.
-func (s *Source) metadataOf(ctx context.Context, project string, f file) (wheelfile.Metadata, error) {
+func (s *Source) metadataOf(ctx context.Context, project string, f indexFile) (wheelfile.Metadata, error) {
 	if !f.hasMetadata {
 		meta, _, err := s.inspect(ctx, project, f.Wheel)
 		return meta, err

@@ -14,14 +14,14 @@ import (
 // CheckPackage returns an error unless want is a valid request to a Python package index. The error is written in
 // whole sentences, for use in a diagnostic. CheckPackage does no I/O.
 func CheckPackage(want stack.Package) error {
-	top, ok := pkgname.ParseSource(pkgname.SourcePrefix + want.Source.Name)
+	serverPackage, ok := pkgname.ParseSource(pkgname.SourcePrefix + want.Source.Name)
 	if !ok {
 		return sourceError(want.Source.Name)
 	}
 	if _, ok := pep440.ParseSpecifier(want.Version); !ok {
 		return versionError("The version", want.Version)
 	}
-	_, err := overrideLines(top, want.Overrides)
+	_, err := overrideLines(serverPackage, want.Overrides)
 	return err
 }
 
@@ -45,18 +45,16 @@ func versionError(subject, text string) error {
 			lowest += ".0"
 		}
 		return source.Diagnosticf("%s is an npm range, which Python packages do not have. "+
-			"Write %q, where only the last number may rise, or bounds such as %q.",
-			subject, "~="+lowest, ">=1.2,<2")
+			"Write %q, where only the last number may rise, or bounds such as %q.", subject, "~="+lowest, ">=1.2,<2")
 	}
-	return source.Diagnosticf("%s is not one that an index can answer. Write a version (%q) or a specifier (%q, "+
+	return source.Diagnosticf("%s is not valid for a package index. Write a version (%q) or a specifier (%q, "+
 		"%q); Python "+
-		"packages have no tags.",
-		subject, "1.2.3", "~=1.2", ">=1.2,<2")
+		"packages have no tags.", subject, "1.2.3", "~=1.2", ">=1.2,<2")
 }
 
 // overrideLines returns the overrides as lines of a requirements file. Each line is built from parsed parts, so no
 // text from the stack reaches uv unchecked.
-func overrideLines(top pkgname.TopPackage, overrides map[string]string) ([]string, error) {
+func overrideLines(serverPackage pkgname.ServerPackage, overrides map[string]string) ([]string, error) {
 	var lines []string
 	seen := map[string]bool{}
 	for _, key := range sorted.Keys(overrides) {
@@ -66,7 +64,7 @@ func overrideLines(top pkgname.TopPackage, overrides map[string]string) ([]strin
 		case !pkgname.IsName(key):
 			return nil, source.Diagnosticf("A key of overrides is not the name of a Python package. Write each as name = %q.",
 				"version")
-		case name == top.Name:
+		case name == serverPackage.Name:
 			return nil, source.Diagnosticf("The overrides name %s, the server's own package. Set version instead.", name)
 		case seen[name]:
 			return nil, source.Diagnosticf("The overrides name %s twice, in different spellings. Keep one.", name)

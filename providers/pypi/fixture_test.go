@@ -49,43 +49,43 @@ func newFixture(t *testing.T, options pypiindex.Options) *fixture {
 	if err != nil {
 		t.Skipf("this test needs uv and Python on the PATH: %v", err)
 	}
-	w := &fixture{T: t, home: t.TempDir(), cache: t.TempDir()}
-	w.index = w.startIndex(options)
-	w.env = []string{"HOME=" + w.home, "PATH=" + path, "UV_NO_SYSTEM_CONFIG=1", "UV_DEFAULT_INDEX=" + w.index.URL}
-	return w
+	fx := &fixture{T: t, home: t.TempDir(), cache: t.TempDir()}
+	fx.index = fx.startIndex(options)
+	fx.env = []string{"HOME=" + fx.home, "PATH=" + path, "UV_NO_SYSTEM_CONFIG=1", "UV_DEFAULT_INDEX=" + fx.index.URL}
+	return fx
 }
 
-func (w *fixture) startIndex(options pypiindex.Options) *pypiindex.Index {
+func (fx *fixture) startIndex(options pypiindex.Options) *pypiindex.Index {
 	started := pypiindex.Start(options)
-	w.Cleanup(started.Close)
+	fx.Cleanup(started.Close)
 	return started
 }
 
-func (w *fixture) must(err error) {
-	w.Helper()
+func (fx *fixture) must(err error) {
+	fx.Helper()
 	if err != nil {
-		w.Fatal(err)
+		fx.Fatal(err)
 	}
 }
 
-func (w *fixture) write(name, content string) string {
-	w.Helper()
-	w.must(os.MkdirAll(filepath.Dir(name), 0o700))
-	w.must(os.WriteFile(name, []byte(content), 0o700))
+func (fx *fixture) write(name, content string) string {
+	fx.Helper()
+	fx.must(os.MkdirAll(filepath.Dir(name), 0o700))
+	fx.must(os.WriteFile(name, []byte(content), 0o700))
 	return name
 }
 
 // source returns a new Source, which has not read any page yet.
-func (w *fixture) source() *Source { return New(Options{CacheDir: w.cache, Environ: w.env}) }
+func (fx *fixture) source() *Source { return New(Options{CacheDir: fx.cache, Environ: fx.env}) }
 
-func (w *fixture) offline() *Source {
-	return New(Options{CacheDir: w.cache, Environ: w.env, Offline: true})
+func (fx *fixture) offline() *Source {
+	return New(Options{CacheDir: fx.cache, Environ: fx.env, Offline: true})
 }
 
-func (w *fixture) publish(releases ...pypiindex.Release) {
-	w.Helper()
+func (fx *fixture) publish(releases ...pypiindex.Release) {
+	fx.Helper()
 	for _, r := range releases {
-		w.must(w.index.Publish(r))
+		fx.must(fx.index.Publish(r))
 	}
 }
 
@@ -107,11 +107,11 @@ func edited(r pypiindex.Release, edit func(*pypiindex.Release)) pypiindex.Releas
 	return r
 }
 
-func fresh(r *pypiindex.Release) { r.Released = yesterday }
+func releasedYesterday(r *pypiindex.Release) { r.Released = yesterday }
 
 func forWindows(r *pypiindex.Release) { r.Tag = "py3-none-win32" }
 
-func want(name, version string) stack.Package {
+func wantPackage(name, version string) stack.Package {
 	return stack.Package{Source: stack.Source{Kind: "pypi", Name: name}, Version: version}
 }
 
@@ -130,55 +130,55 @@ func (l locked) withText(text string) locked {
 	return l
 }
 
-func (w *fixture) tryResolve(request source.Request) (l locked, err error) {
+func (fx *fixture) tryResolve(request source.Request) (l locked, err error) {
 	if request.Want.Source.Name == "" {
-		request.Want = want("app", "")
+		request.Want = wantPackage("app", "")
 	}
-	l.pin, l.files, err = w.source().Resolve(w.Context(), request)
+	l.pin, l.files, err = fx.source().Resolve(fx.Context(), request)
 	return l, err
 }
 
-func (w *fixture) resolve(request source.Request) locked {
-	w.Helper()
-	l, err := w.tryResolve(request)
-	w.must(err)
+func (fx *fixture) resolve(request source.Request) locked {
+	fx.Helper()
+	l, err := fx.tryResolve(request)
+	fx.must(err)
 	return l
 }
 
 // wantTree compares the packages of a lock with text such as "app 1.0, leaf 2.0".
-func (w *fixture) wantTree(l locked, want string) {
-	w.Helper()
-	packages, err := w.source().Packages(l.pin, l.files)
-	w.must(err)
+func (fx *fixture) wantTree(l locked, want string) {
+	fx.Helper()
+	packages, err := fx.source().Packages(l.pin, l.files)
+	fx.must(err)
 	var labels []string
 	for _, p := range packages {
 		labels = append(labels, p.Name+" "+p.Version)
 	}
 	if got := strings.Join(labels, ", "); got != want {
-		w.Errorf("the tree is %s, want %s", got, want)
+		fx.Errorf("the tree is %s, want %s", got, want)
 	}
 }
 
-func (w *fixture) tryInstall(s *Source, l locked) (string, error) {
-	w.Helper()
-	dir := w.TempDir()
-	err := s.Install(w.Context(), l.pin, l.files, dir, nil)
+func (fx *fixture) tryInstall(s *Source, l locked) (string, error) {
+	fx.Helper()
+	dir := fx.TempDir()
+	err := s.Install(fx.Context(), l.pin, l.files, dir, nil)
 	if unreached, _ := os.ReadDir(dir); err != nil && len(unreached) > 0 {
-		w.Errorf("a failed install left %v", unreached)
+		fx.Errorf("a failed install left %v", unreached)
 	}
 	return dir, err
 }
 
 // launch starts a tree as mcpm does, from the home folder.
-func (w *fixture) launch(tree string, l locked, args ...string) (string, error) {
-	w.Helper()
-	program, err := w.source().Program(want("app", ""), l.pin)
-	w.must(err)
-	python, _ := variables.Program(uvconfig.Environ(w.env), program.Runtime)
+func (fx *fixture) launch(tree string, l locked, args ...string) (string, error) {
+	fx.Helper()
+	program, err := fx.source().Program(wantPackage("app", ""), l.pin)
+	fx.must(err)
+	python, _ := variables.Program(uvconfig.Environ(fx.env), program.Runtime)
 	command := exec.Command(python,
 		slices.Concat(program.RuntimeArgs, []string{filepath.Join(tree, program.Entry)}, args)...)
-	command.Dir = w.home
-	command.Env = append(slices.Clone(w.env),
+	command.Dir = fx.home
+	command.Env = append(slices.Clone(fx.env),
 		"PATH="+filepath.Join(tree, program.BinDir)+string(filepath.ListSeparator)+os.Getenv("PATH"))
 	output, err := command.CombinedOutput()
 	return string(output), err

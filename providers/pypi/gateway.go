@@ -24,9 +24,9 @@ import (
 // catalog supplies the packages that the gateway shows to uv.
 type catalog interface {
 	// list returns a project's files, or [errNoProject] if the catalog lacks the project.
-	list(ctx context.Context, project string) ([]file, error)
-	metadata(ctx context.Context, project string, f file) (wheelfile.Metadata, error)
-	send(ctx context.Context, project string, f file, to io.Writer) error
+	list(ctx context.Context, project string) ([]indexFile, error)
+	metadata(ctx context.Context, project string, f indexFile) (wheelfile.Metadata, error)
+	send(ctx context.Context, project string, f indexFile, to io.Writer) error
 }
 
 // gateway is a loopback server that acts as uv's index and as its proxy, so uv can reach no other address.
@@ -131,7 +131,7 @@ func (g *gateway) serve(ctx context.Context, w http.ResponseWriter, project, fil
 	return err
 }
 
-func servePage(w http.ResponseWriter, project string, files []file) error {
+func servePage(w http.ResponseWriter, project string, files []indexFile) error {
 	offers := make([]offeredFile, len(files))
 	for i, f := range files {
 		offers[i] = offeredFile{

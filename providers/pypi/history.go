@@ -50,15 +50,15 @@ func (h history) locked(name string, version pep440.Version) []pkglock.Member {
 // as part of an unrelated change.
 func (h history) onlyLockedWheels(name string, r release) release {
 	for _, m := range h.locked(name, r.version()) {
-		if kept := r.only(m.Wheels); len(kept) > 0 {
+		if kept := r.keepOnly(m.Wheels); len(kept) > 0 {
 			return kept
 		}
 	}
 	return r
 }
 
-// checkSameBytes returns an error if a release was published again with other bytes since it was locked.
-func (h history) checkSameBytes(name string, r release) error {
+// checkDigestsUnchanged returns an error if a release was published again with other bytes since it was locked.
+func (h history) checkDigestsUnchanged(name string, r release) error {
 	var first error
 	for _, m := range h.locked(name, r.version()) {
 		mismatch := r.mismatch(m)

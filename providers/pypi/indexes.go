@@ -104,7 +104,7 @@ func (s *Source) project(ctx context.Context, name string) (*project, error) {
 		if err != nil {
 			return nil, err
 		}
-		var uncached error
+		var offlineErr error
 		for i, index := range all.addresses {
 			address := index.JoinPath(name + "/")
 			page, err := all.client.Bytes(ctx, fetch.Request{
@@ -118,12 +118,12 @@ func (s *Source) project(ctx context.Context, name string) (*project, error) {
 				}
 				return found, err
 			case errors.Is(err, source.ErrOffline):
-				uncached = err
+				offlineErr = err
 			case status != http.StatusNotFound && status != http.StatusGone:
 				return nil, explainAccessError(err)
 			}
 		}
-		return nil, cmp.Or(uncached, remedy.With(fmt.Errorf("%w named %s", errNoProject, name),
+		return nil, cmp.Or(offlineErr, remedy.With(fmt.Errorf("%w named %s", errNoProject, name),
 			"Check the name, and the indexes in uv's settings"))
 	})
 }

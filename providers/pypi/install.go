@@ -53,25 +53,24 @@ type installer struct {
 	root     pkglock.Member
 	progress source.Progress
 
-	mu       sync.Mutex
-	unpacked wheelfile.Size
-	sent     int
+	mu         sync.Mutex
+	unpacked   wheelfile.Size
+	wheelsSent int
 }
 
 func (i *installer) install(ctx context.Context, scratch scratchDir, pin lock.Pin, dir string) error {
 	if scratch.python.version().Compare(i.tree.Python) < 0 {
 		return remedy.With(fmt.Errorf("%s needs Python %s or newer, but %s is %s", i.root, i.tree.Python,
 			scratch.python.Path,
-			scratch.python.version()),
-			"Put a newer %s first on the PATH, and run \"mcpm apply\" again", pythonName())
+			scratch.python.version()), "Put a newer %s first on the PATH, and run \"mcpm apply\" again", pythonName())
 	}
-	top, _ := pkgname.ParseSource(pin.Source)
-	overrides, err := overrideLines(top, pin.Overrides)
+	serverPackage, _ := pkgname.ParseSource(pin.Source)
+	overrides, err := overrideLines(serverPackage, pin.Overrides)
 	if err != nil {
 		return invalidLockError(lock.FileName, err)
 	}
 	err = scratch.write(map[string][]string{
-		wantedFile: {top.Requirement(pin.Version)}, overridesFile: overrides,
+		wantedFile: {serverPackage.Requirement(pin.Version)}, overridesFile: overrides,
 		pinsFile: pkglock.Requirements(i.tree.Members),
 	})
 	if err != nil {
@@ -81,7 +80,7 @@ func (i *installer) install(ctx context.Context, scratch scratchDir, pin lock.Pi
 	if err := i.populate(ctx, scratch, environment); err != nil {
 		return err
 	}
-	if err := scratch.compile(ctx, environment); err != nil {
+	if err := scratch.compileBytecode(ctx, environment); err != nil {
 		return err
 	}
 	return writeLaunchers(dir, scratch.python, i.tree.Scripts)
@@ -92,28 +91,27 @@ func (i *installer) install(ctx context.Context, scratch scratchDir, pin lock.Pi
 // because that would run the packages' .pth files.
 func (i *installer) populate(ctx context.Context, scratch scratchDir, environment string) error {
 	_, err := scratch.uv(ctx, "venv", "--quiet", "--offline", "--no-project", "--relocatable", "--python",
-		scratch.python.Path,
-		environment)
+		scratch.python.Path, environment)
 	if err != nil {
 		return fmt.Errorf("making a virtual environment: %w", err)
 	}
 	err = scratch.uvPip(ctx, i, "install", "--python", environment, "--prerelease=allow",
 		"--requirement", wantedFile, "--constraint", pinsFile, "--override", overridesFile)
-	if refused, ok := errors.AsType[programError](err); ok {
-		return remedy.With(fmt.Errorf("the locked wheels do not make a whole %s for %s on this platform: %w", i.root,
-			scratch.python.Kind, refused),
+	if uvErr, ok := errors.AsType[programError](err); ok {
+		return remedy.With(fmt.Errorf("the locked wheels are not enough to install %s for %s on this platform: %w", i.root,
+			scratch.python.Kind, uvErr),
 			"If the lock lacks a package, restore it from git; if a package has no wheel for this machine, use another "+
 				"Python or version")
 	}
 	return err
 }
 
-func (i *installer) list(_ context.Context, project string) ([]file, error) {
-	var files []file
+func (i *installer) list(_ context.Context, project string) ([]indexFile, error) {
+	var files []indexFile
 	for _, m := range i.tree.Members {
 		if m.Name == project {
 			for _, w := range m.Wheels {
-				files = append(files, file{Wheel: w})
+				files = append(files, indexFile{Wheel: w})
 			}
 		}
 	}
@@ -123,7 +121,7 @@ func (i *installer) list(_ context.Context, project string) ([]file, error) {
 	return files, nil
 }
 
-func (i *installer) metadata(ctx context.Context, project string, f file) (wheelfile.Metadata, error) {
+func (i *installer) metadata(ctx context.Context, project string, f indexFile) (wheelfile.Metadata, error) {
 	return i.source.metadataOf(ctx, project, f)
 }
 
@@ -137,7 +135,7 @@ func (i *installer) checkScripts(ctx context.Context, w pkglock.Wheel) error {
 	return err
 }
 
-func (i *installer) send(ctx context.Context, project string, f file, to io.Writer) error {
+func (i *installer) send(ctx context.Context, project string, f indexFile, to io.Writer) error {
 	if project == i.root.Name {
 		if err := i.checkScripts(ctx, f.Wheel); err != nil {
 			return err
@@ -154,7 +152,7 @@ func (i *installer) send(ctx context.Context, project string, f file, to io.Writ
 func (i *installer) countWheel(more wheelfile.Size) error {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.progress(i.sent, len(i.tree.Members))
-	i.sent++
+	i.progress(i.wheelsSent, len(i.tree.Members))
+	i.wheelsSent++
 	return i.unpacked.Add(more)
 }

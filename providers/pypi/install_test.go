@@ -19,7 +19,7 @@ import (
 	"mcpm/testscripts/pypiindex"
 )
 
-const nosyServer = `import importlib.util, multiprocessing, os, subprocess, sys
+const selfReportingServer = `import importlib.util, multiprocessing, os, subprocess, sys
 import leaf
 
 def main():
@@ -33,38 +33,38 @@ def main():
 `
 
 func TestInstalledTreeRunsFromTheStore(t *testing.T) {
-	w := newFixture(t, pypiindex.Options{})
+	fx := newFixture(t, pypiindex.Options{})
 	marker := filepath.Join(t.TempDir(), "ran")
-	w.publish(
+	fx.publish(
 		edited(app("1.0", "leaf<2; extra == 'fast'", "colour; sys_platform == 'plan9'"), func(r *pypiindex.Release) {
-			r.Extras, r.Files["app.py"], r.Files["template.py"] = []string{"fast"}, []byte(nosyServer), []byte(
+			r.Extras, r.Files["app.py"], r.Files["template.py"] = []string{"fast"}, []byte(selfReportingServer), []byte(
 				"{{ not python")
 			r.Files["hook.pth"] = []byte("import os; os.environ['HOOK'] = 'hooked'; open(r'" + marker + "', 'w').close()\n")
 		}),
 		edited(library("leaf", "2.0"), func(r *pypiindex.Release) { r.Scripts = map[string]string{"leaf": "leaf:main"} }),
 		library("colour", "1.0"))
-	wanted := want("app[fast]", "")
+	wanted := wantPackage("app[fast]", "")
 	wanted.Overrides = map[string]string{"leaf": ">=2"}
-	l := w.resolve(source.Request{Want: wanted})
+	l := fx.resolve(source.Request{Want: wanted})
 
-	s, trees := w.source(), store.Open(t.TempDir())
+	s, trees := fx.source(), store.Open(t.TempDir())
 	key := s.TreeKey(l.pin)
 	t.Cleanup(func() { makeWritable(trees.Path(key)) })
 	var done, total int
-	w.must(trees.Install(key, l.files, func(dir string) error {
+	fx.must(trees.Install(key, l.files, func(dir string) error {
 		return s.Install(t.Context(), l.pin, l.files, dir, func(d, t int) { done, total = d, t })
 	}))
 	if disk.Exists(marker) || done != 3 || total != 3 {
 		t.Errorf("package code ran: %t; progress ended at %d of %d", disk.Exists(marker), done, total)
 	}
 
-	w.write(filepath.Join(w.home, "stray.py"), "")
-	w.env = append(w.env, "PYTHONPATH="+w.home)
-	output, err := w.launch(trees.Path(key), l, "-x", "a b")
+	fx.write(filepath.Join(fx.home, "stray.py"), "")
+	fx.env = append(fx.env, "PYTHONPATH="+fx.home)
+	output, err := fx.launch(trees.Path(key), l, "-x", "a b")
 	if want := "['-x', 'a b'] True hooked\n[]\nleaf 2.0\nleaf 2.0\nleaf 2.0\n"; err != nil || output != want {
 		t.Errorf("the server printed\n%s(%v), want\n%s", output, err, want)
 	}
-	w.must(trees.Check(key))
+	fx.must(trees.Check(key))
 }
 
 func makeWritable(dir string) {
@@ -77,64 +77,64 @@ func makeWritable(dir string) {
 }
 
 func TestAnotherInterpreter(t *testing.T) {
-	w := newFixture(t, pypiindex.Options{})
-	w.publish(app("1.0"))
-	l := w.resolve(source.Request{})
-	tree, err := w.tryInstall(w.source(), l)
-	w.must(err)
+	fx := newFixture(t, pypiindex.Options{})
+	fx.publish(app("1.0"))
+	l := fx.resolve(source.Request{})
+	tree, err := fx.tryInstall(fx.source(), l)
+	fx.must(err)
 
-	w.must(os.RemoveAll(filepath.Join(tree, launcherDir)))
-	w.must(writeLaunchers(tree, interpreter{Kind: "cpython 3.1"}, wheelfile.Scripts{"app": "app:main"}))
-	if output, err := w.launch(tree, l); err == nil || !strings.Contains(output, "installed for cpython 3.1, but") ||
+	fx.must(os.RemoveAll(filepath.Join(tree, launcherDir)))
+	fx.must(writeLaunchers(tree, interpreter{Kind: "cpython 3.1"}, wheelfile.Scripts{"app": "app:main"}))
+	if output, err := fx.launch(tree, l); err == nil || !strings.Contains(output, "installed for cpython 3.1, but") ||
 		!strings.Contains(output, `"mcpm apply"`) {
 		t.Errorf("the launcher printed %s (%v)", output, err)
 	}
 
 	if runtime.GOOS != "windows" {
-		key := w.source().TreeKey(l.pin)
-		w.env = append(w.env, "PATH="+filepath.Dir(w.write(filepath.Join(w.home, "bin", "python3"), "#!/bin/sh\n")))
-		if w.source().TreeKey(l.pin) == key || !strings.HasPrefix(key, "pypi-app-") {
+		key := fx.source().TreeKey(l.pin)
+		fx.env = append(fx.env, "PATH="+filepath.Dir(fx.write(filepath.Join(fx.home, "bin", "python3"), "#!/bin/sh\n")))
+		if fx.source().TreeKey(l.pin) == key || !strings.HasPrefix(key, "pypi-app-") {
 			t.Errorf("two interpreters share the key %s", key)
 		}
 	}
 }
 
 func TestHashesAndTheCache(t *testing.T) {
-	w := newFixture(t, pypiindex.Options{})
-	w.publish(app("1.0", "leaf"), library("leaf", "1.0"))
-	l := w.resolve(source.Request{})
-	if _, err := w.tryInstall(w.offline(), l); !errors.Is(err, source.ErrOffline) {
+	fx := newFixture(t, pypiindex.Options{})
+	fx.publish(app("1.0", "leaf"), library("leaf", "1.0"))
+	l := fx.resolve(source.Request{})
+	if _, err := fx.tryInstall(fx.offline(), l); !errors.Is(err, source.ErrOffline) {
 		t.Errorf("offline with a cold cache: %v", err)
 	}
-	_, err := w.tryInstall(w.source(), l)
-	w.must(err)
+	_, err := fx.tryInstall(fx.source(), l)
+	fx.must(err)
 
-	w.index.Tamper("leaf", "1.0")
-	asked := len(w.index.Requests())
-	_, err = w.tryInstall(w.offline(), l)
-	if err != nil || len(w.index.Requests()) != asked {
-		t.Errorf("offline with a warm cache: %v, after %v", err, w.index.Requests()[asked:])
+	fx.index.Tamper("leaf", "1.0")
+	asked := len(fx.index.Requests())
+	_, err = fx.tryInstall(fx.offline(), l)
+	if err != nil || len(fx.index.Requests()) != asked {
+		t.Errorf("offline with a warm cache: %v, after %v", err, fx.index.Requests()[asked:])
 	}
 
 	locked, err := pkglock.Parse(l.files[pkglock.FileName])
-	w.must(err)
-	w.write(w.source().wheelPath(locked.Members[1].Wheels[0]), "damaged")
-	_, err = w.tryInstall(w.source(), l)
+	fx.must(err)
+	fx.write(fx.source().wheelPath(locked.Members[1].Wheels[0]), "damaged")
+	_, err = fx.tryInstall(fx.source(), l)
 	wantDigestError(t, err, "leaf-1.0")
 }
 
-func TestLockThatIsNotTheWheels(t *testing.T) {
-	w := newFixture(t, pypiindex.Options{})
-	w.publish(app("1.0", "leaf"), library("leaf", "1.0"))
-	l := w.resolve(source.Request{})
+func TestInstallRejectsALockThatDiffersFromTheWheels(t *testing.T) {
+	fx := newFixture(t, pypiindex.Options{})
+	fx.publish(app("1.0", "leaf"), library("leaf", "1.0"))
+	l := fx.resolve(source.Request{})
 
 	withoutLeaf, _, _ := strings.Cut(l.text(), "\n# leaf-")
-	_, err := w.tryInstall(w.source(), l.withText(withoutLeaf))
-	wantError(t, err, "do not make a whole app 1.0", "leaf")
+	_, err := fx.tryInstall(fx.source(), l.withText(withoutLeaf))
+	wantError(t, err, "are not enough to install app 1.0", "leaf")
 
 	forged := l.withText(strings.Replace(l.text(), "app:main", "code:interact", 1))
 	forged.pin.Bins = map[string]string{"app": "code/interact"}
-	_, err = w.tryInstall(w.source(), forged)
+	_, err = fx.tryInstall(fx.source(), forged)
 	wantError(t, err, "its programs are not those in app-1.0")
 }
 
@@ -159,12 +159,12 @@ func rawWheel(t *testing.T, headers ...zip.FileHeader) []byte {
 }
 
 func TestNoWheelWritesThroughTheLinksToPython(t *testing.T) {
-	for name, refused := range map[string]bool{
+	for name, uvErr := range map[string]bool{
 		"leaf-1.0.data/scripts/python": true, "leaf-1.0.data/data/bin/Python3.13t": true,
 		"leaf-1.0.data/scripts/python-lint": false, "leaf/bin/python": false,
 	} {
 		content := rawWheel(t, zip.FileHeader{Name: name})
-		if _, err := wheelfile.Open(bytes.NewReader(content), int64(len(content))); (err != nil) != refused {
+		if _, err := wheelfile.Open(bytes.NewReader(content), int64(len(content))); (err != nil) != uvErr {
 			t.Errorf("a wheel with %s gives %v", name, err)
 		}
 	}
@@ -196,15 +196,15 @@ func TestHostileWheels(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := newFixture(t, pypiindex.Options{})
+			fx := newFixture(t, pypiindex.Options{})
 			test.release.Name, test.release.Version = "leaf", "1.0"
-			w.publish(app("1.0", "leaf"), test.release)
-			_, err := w.tryInstall(w.source(), w.resolve(source.Request{}))
+			fx.publish(app("1.0", "leaf"), test.release)
+			_, err := fx.tryInstall(fx.source(), fx.resolve(source.Request{}))
 			wantError(t, err, "leaf-1.0-py3-none-any.whl", test.want)
 
-			unreached, _ := filepath.Glob(filepath.Join(w.cache, "pypi", "w*", "*"))
-			if slices.ContainsFunc(unreached, func(name string) bool { return filepath.Ext(name) != ".whl" }) {
-				t.Errorf("the cache holds %v", unreached)
+			cached, _ := filepath.Glob(filepath.Join(fx.cache, "pypi", "w*", "*"))
+			if slices.ContainsFunc(cached, func(name string) bool { return filepath.Ext(name) != ".whl" }) {
+				t.Errorf("the cache holds %v", cached)
 			}
 		})
 	}

@@ -41,8 +41,8 @@ func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) (
 	if slices.ContainsFunc(listings, func(l source.Listing) bool { return l.Gone || l.Mismatch != nil }) {
 		return listings, nil
 	}
-	top, _ := pkgname.ParseSource(pin.Source)
-	unneeded, err := s.unneeded(ctx, top, locked)
+	serverPackage, _ := pkgname.ParseSource(pin.Source)
+	unneeded, err := s.findUnneeded(ctx, serverPackage, locked)
 	for i, listing := range listings {
 		if unneeded[listing.Name] {
 			listings[i].Differs = "nothing in the tree that needs it"
@@ -51,7 +51,7 @@ func (s *Source) Listings(ctx context.Context, pin lock.Pin, files lock.Files) (
 	return listings, err
 }
 
-func (s *Source) listing(ctx context.Context, m pkglock.Member, isTop bool) (source.Listing, error) {
+func (s *Source) listing(ctx context.Context, m pkglock.Member, isServer bool) (source.Listing, error) {
 	listing := source.Listing{Name: m.Name, Version: m.Version.String()}
 	p, err := s.project(ctx, m.Name)
 	if errors.Is(err, errNoProject) {
@@ -63,7 +63,7 @@ func (s *Source) listing(ctx context.Context, m pkglock.Member, isTop bool) (sou
 	listed := p.release(m.Version)
 	listing.Gone, listing.Mismatch = listed == nil, listed.mismatch(m)
 	listing.Withdrawn, listing.Notice = p.status.withdrawal()
-	kept := listed.only(m.Wheels)
+	kept := listed.keepOnly(m.Wheels)
 	if len(kept) == 0 {
 		return listing, nil
 	}
@@ -71,7 +71,7 @@ func (s *Source) listing(ctx context.Context, m pkglock.Member, isTop bool) (sou
 	if reason, yanked := kept.yanked(); yanked {
 		listing.Withdrawn, listing.Notice = "yanked", reason
 	}
-	if isTop && listing.Mismatch == nil {
+	if isServer && listing.Mismatch == nil {
 		m.Wheels = kept.wheels()
 		err = s.describe(ctx, m, &listing)
 	}

@@ -20,19 +20,19 @@ import (
 func TestListings(t *testing.T) {
 	for name, options := range map[string]pypiindex.Options{"JSON": {}, "HTML": {HTMLOnly: true}} {
 		t.Run(name, func(t *testing.T) {
-			w := newFixture(t, options)
-			w.publish(edited(app("1.0", "changed", "gone", "old", "pulled"), func(r *pypiindex.Release) {
+			fx := newFixture(t, options)
+			fx.publish(edited(app("1.0", "changed", "gone", "old", "pulled"), func(r *pypiindex.Release) {
 				r.Summary, r.Description = "Reads mail", "# App\n<!-- mcp-name: io.github.acme/app-->\n"
 			}), library("changed", "1.0"), library("gone", "1.0"), library("old", "1.0"), library("pulled", "1.0"))
-			l := w.resolve(source.Request{})
-			w.publish(edited(edited(app("1.0"), forWindows), fresh))
-			w.index.Tamper("changed", "1.0")
-			w.index.Delete("gone", "1.0")
-			w.index.SetStatus("old", "archived", "Use <new>.")
-			w.index.Yank("pulled", "1.0", "broken")
+			l := fx.resolve(source.Request{})
+			fx.publish(edited(edited(app("1.0"), forWindows), releasedYesterday))
+			fx.index.Tamper("changed", "1.0")
+			fx.index.Delete("gone", "1.0")
+			fx.index.SetStatus("old", "archived", "Use <new>.")
+			fx.index.Yank("pulled", "1.0", "broken")
 
-			listings, err := w.source().Listings(t.Context(), l.pin, l.files)
-			w.must(err)
+			listings, err := fx.source().Listings(t.Context(), l.pin, l.files)
+			fx.must(err)
 			wantDigestError(t, listings[1].Mismatch, "changed-1.0")
 			released := l.pin.Released
 			if want := []source.Listing{
@@ -52,55 +52,55 @@ func TestListings(t *testing.T) {
 }
 
 func TestListingsWithoutTheIndex(t *testing.T) {
-	w := newFixture(t, pypiindex.Options{})
-	w.publish(app("1.0"))
-	l := w.resolve(source.Request{})
-	w.index.SetDown(true)
-	if _, err := w.source().Listings(t.Context(), l.pin, l.files); !errors.Is(err, source.ErrUnavailable) {
+	fx := newFixture(t, pypiindex.Options{})
+	fx.publish(app("1.0"))
+	l := fx.resolve(source.Request{})
+	fx.index.SetDown(true)
+	if _, err := fx.source().Listings(t.Context(), l.pin, l.files); !errors.Is(err, source.ErrUnavailable) {
 		t.Errorf("in an outage: %v", err)
 	}
-	if listings, err := w.offline().Listings(t.Context(), l.pin, l.files); err != nil ||
+	if listings, err := fx.offline().Listings(t.Context(), l.pin, l.files); err != nil ||
 		!listings[0].Released.Equal(longAgo) {
 		t.Errorf("offline: %+v (%v)", listings, err)
 	}
 }
 
 func TestBundles(t *testing.T) {
-	w := newFixture(t, pypiindex.Options{})
-	w.publish(app("1.0"))
-	l := w.resolve(source.Request{})
-	if bundles, err := w.source().Bundles(t.Context(), l.pin, l.files); len(bundles) > 0 || err != nil {
+	fx := newFixture(t, pypiindex.Options{})
+	fx.publish(app("1.0"))
+	l := fx.resolve(source.Request{})
+	if bundles, err := fx.source().Bundles(t.Context(), l.pin, l.files); len(bundles) > 0 || err != nil {
 		t.Errorf("an unsigned release has %d bundles (%v)", len(bundles), err)
 	}
 
 	authority := sigstore.New()
-	filename, hash := w.index.Wheel("app", "1.0")
+	filename, hash := fx.index.Wheel("app", "1.0")
 	builder := lock.Builder{
 		Repository: "https://github.com/acme/app", RepositoryID: "1", OwnerID: "2",
 		Workflow: ".github/workflows/release.yml",
 	}
 	signed, err := authority.Sign(sigstore.Statement{Name: filename, Algorithm: "sha256", Digest: hash, Builder: builder})
-	w.must(err)
-	w.must(w.index.Attest("app", "1.0", signed))
-	bundles, err := w.source().Bundles(t.Context(), l.pin, l.files)
-	w.must(err)
-	subjects, err := w.offline().Subjects(l.pin, l.files)
-	w.must(err)
+	fx.must(err)
+	fx.must(fx.index.Attest("app", "1.0", signed))
+	bundles, err := fx.source().Bundles(t.Context(), l.pin, l.files)
+	fx.must(err)
+	subjects, err := fx.offline().Subjects(l.pin, l.files)
+	fx.must(err)
 	verifier := provenance.New(provenance.Options{
-		RootFile: w.write(filepath.Join(w.home, "root.json"), string(authority.TrustedRoot())), Offline: true,
+		RootFile: fx.write(filepath.Join(fx.home, "root.json"), string(authority.TrustedRoot())), Offline: true,
 	})
 	if proved, err := verifier.Verify(t.Context(), bundles, subjects); err != nil ||
 		proved.Builder.Repository != builder.Repository {
 		t.Errorf("the provenance is %+v (%v)", proved, err)
 	}
 
-	w.index.SetDown(true)
-	mirror := w.startIndex(pypiindex.Options{NoProvenance: true})
-	w.must(mirror.Publish(app("1.0")))
-	for _, address := range []string{w.index.URL, mirror.URL} {
-		w.env = append(w.env, "UV_DEFAULT_INDEX="+address)
-		if _, err := w.source().Bundles(t.Context(), l.pin, l.files); !errors.Is(err, source.ErrUnavailable) {
-			t.Errorf("an index that cannot say gives %v", err)
+	fx.index.SetDown(true)
+	mirror := fx.startIndex(pypiindex.Options{NoProvenance: true})
+	fx.must(mirror.Publish(app("1.0")))
+	for _, address := range []string{fx.index.URL, mirror.URL} {
+		fx.env = append(fx.env, "UV_DEFAULT_INDEX="+address)
+		if _, err := fx.source().Bundles(t.Context(), l.pin, l.files); !errors.Is(err, source.ErrUnavailable) {
+			t.Errorf("an index without provenance support: error = %v", err)
 		}
 	}
 }

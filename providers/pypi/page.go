@@ -28,22 +28,23 @@ type pageFile struct {
 	Hashes   struct {
 		SHA256 string `json:"sha256"`
 	} `json:"hashes"`
-	RequiresPython string   `json:"requires-python"`
-	UploadTime     string   `json:"upload-time"`
-	Yanked         optional `json:"yanked"`
-	CoreMetadata   optional `json:"core-metadata"`
-	Provenance     optional `json:"provenance"`
+	RequiresPython string        `json:"requires-python"`
+	UploadTime     string        `json:"upload-time"`
+	Yanked         optionalField `json:"yanked"`
+	CoreMetadata   optionalField `json:"core-metadata"`
+	Provenance     optionalField `json:"provenance"`
 }
 
-// optional is a field that can be missing, false, null or a value.
-type optional struct {
+// optionalField is a field that can be missing, false, null or a value. present is true if the field exists, and set is
+// true if it is also neither false nor null.
+type optionalField struct {
 	present, set bool
 	// text is the value if the value is a string.
 	text string
 }
 
 // UnmarshalJSON accepts any value.
-func (o *optional) UnmarshalJSON(data []byte) error {
+func (o *optionalField) UnmarshalJSON(data []byte) error {
 	o.present, o.set = true, string(data) != "false" && string(data) != "null"
 	if data[0] == '"' {
 		return json.Unmarshal(data, &o.text)
@@ -71,9 +72,9 @@ func parseHTMLPage(data []byte) page {
 			continue
 		}
 		tag := tokens.Token()
-		attributes := make(map[string]optional, len(tag.Attr))
+		attributes := make(map[string]optionalField, len(tag.Attr))
 		for _, a := range tag.Attr {
-			attributes[a.Key] = optional{present: true, set: a.Val != "false", text: a.Val}
+			attributes[a.Key] = optionalField{present: true, set: a.Val != "false", text: a.Val}
 		}
 		switch name := attributes["name"].text; {
 		case tag.Data == "a":
@@ -87,7 +88,7 @@ func parseHTMLPage(data []byte) page {
 	return p
 }
 
-func linkedFile(attributes map[string]optional) pageFile {
+func linkedFile(attributes map[string]optionalField) pageFile {
 	f := pageFile{
 		RequiresPython: attributes["data-requires-python"].text,
 		UploadTime:     attributes["data-upload-time"].text,

@@ -15,26 +15,26 @@ import (
 
 // pinnedPackage returns a pin's package and version. It validates every field of the pin that can end up in a path
 // or on a command line.
-func pinnedPackage(pin lock.Pin) (pkgname.TopPackage, pep440.Version, error) {
-	top, isSource := pkgname.ParseSource(pin.Source)
+func pinnedPackage(pin lock.Pin) (pkgname.ServerPackage, pep440.Version, error) {
+	serverPackage, isSource := pkgname.ParseSource(pin.Source)
 	version, isVersion := pep440.Parse(pin.Version)
 	switch {
 	case !isSource:
-		return top, version, invalidLockError(lock.FileName, fmt.Errorf("%q is not a Python package", pin.Source))
+		return serverPackage, version, invalidLockError(lock.FileName, fmt.Errorf("%q is not a Python package", pin.Source))
 	case !isVersion || version.String() != pin.Version:
-		return top, version, invalidLockError(lock.FileName, fmt.Errorf("%q is not a version", pin.Version))
+		return serverPackage, version, invalidLockError(lock.FileName, fmt.Errorf("%q is not a version", pin.Version))
 	}
 	for name := range pin.Bins {
 		if !pkgname.IsName(name) {
-			return top, version, invalidLockError(lock.FileName, fmt.Errorf("%q cannot name a program", name))
+			return serverPackage, version, invalidLockError(lock.FileName, fmt.Errorf("%q cannot name a program", name))
 		}
 	}
-	return top, version, nil
+	return serverPackage, version, nil
 }
 
 // pinnedTree parses the lock file in files, checks that it matches pin, and also returns the server's own package.
 func pinnedTree(pin lock.Pin, files lock.Files) (pkglock.Tree, pkglock.Member, error) {
-	top, version, err := pinnedPackage(pin)
+	serverPackage, version, err := pinnedPackage(pin)
 	if err != nil {
 		return pkglock.Tree{}, pkglock.Member{}, err
 	}
@@ -42,14 +42,14 @@ func pinnedTree(pin lock.Pin, files lock.Files) (pkglock.Tree, pkglock.Member, e
 	if err != nil {
 		return pkglock.Tree{}, pkglock.Member{}, invalidLockError(pkglock.FileName, err)
 	}
-	m, found := locked.Find(top.Name, version)
+	m, found := locked.Find(serverPackage.Name, version)
 	switch {
 	case !found || m.Marker != "":
-		err = fmt.Errorf("it is not the tree of %s %s", top.Name, version)
+		err = fmt.Errorf("it is not the tree of %s %s", serverPackage.Name, version)
 	case m.Digest() != pin.Digest:
-		err = fmt.Errorf("its wheels of %s are not those in %s", top.Name, lock.FileName)
+		err = fmt.Errorf("its wheels of %s are not those in %s", serverPackage.Name, lock.FileName)
 	case !maps.Equal(locked.Scripts.Bins(), pin.Bins):
-		err = fmt.Errorf("its programs for %s are not those in %s", top.Name, lock.FileName)
+		err = fmt.Errorf("its programs for %s are not those in %s", serverPackage.Name, lock.FileName)
 	default:
 		return locked, m, nil
 	}

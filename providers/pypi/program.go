@@ -18,11 +18,11 @@ import (
 // Program returns how to start the server. It picks the console script that want names, or else the package's only
 // script, or else the script named like the package.
 func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, error) {
-	top, _, err := pinnedPackage(pin)
+	serverPackage, _, err := pinnedPackage(pin)
 	if err != nil {
 		return source.Program{}, err
 	}
-	bin, err := chooseBin(top.Name, sorted.Keys(pin.Bins), want.Bin)
+	bin, err := chooseBin(serverPackage.Name, sorted.Keys(pin.Bins), want.Bin)
 	if err != nil {
 		return source.Program{}, err
 	}
@@ -31,7 +31,7 @@ func (s *Source) Program(want stack.Package, pin lock.Pin) (source.Program, erro
 		RuntimeArgs: isolationFlags(),
 		Entry:       launcherPath(bin),
 		BinDir:      path.Dir(environmentPython()),
-		Direct:      []string{"uvx", "--from", top.Requirement(pin.Version), bin},
+		Direct:      []string{"uvx", "--from", serverPackage.Requirement(pin.Version), bin},
 	}, nil
 }
 

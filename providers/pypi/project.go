@@ -28,17 +28,17 @@ type project struct {
 }
 
 // release holds the wheels of one version, sorted by file name. It is never empty.
-type release []file
+type release []indexFile
 
-// file is a wheel as its index describes it.
-type file struct {
+// indexFile is a wheel as its index describes it.
+type indexFile struct {
 	pkglock.Wheel
 	version        pep440.Version
 	address        *url.URL
 	requiresPython string
 	// uploaded is zero if the index does not say.
 	uploaded time.Time
-	yanked   optional
+	yanked   optionalField
 	// hasMetadata is true if the index serves the wheel's METADATA as a separate file.
 	hasMetadata bool
 	// provenance is nil if the index announces none.
@@ -53,20 +53,20 @@ func parseProject(name string, address *url.URL, data []byte) (*project, error) 
 			"Check that uv's settings name a simple index")
 	}
 	p := &project{name: name, status: listed.Status}
-	var files []file
+	var files []indexFile
 	for _, entry := range listed.Files {
 		p.servesProvenance = p.servesProvenance || entry.Provenance.present
 		if f, ok := entry.wheelOf(name, address); ok {
 			files = append(files, f)
 		}
 	}
-	slices.SortStableFunc(files, func(a, b file) int {
+	slices.SortStableFunc(files, func(a, b indexFile) int {
 		if order := b.version.Compare(a.version); order != 0 {
 			return order
 		}
 		return pkglock.CompareWheels(a.Wheel, b.Wheel)
 	})
-	for _, f := range slices.CompactFunc(files, func(a, b file) bool { return a.Filename == b.Filename }) {
+	for _, f := range slices.CompactFunc(files, func(a, b indexFile) bool { return a.Filename == b.Filename }) {
 		if last := len(p.releases) - 1; last >= 0 && p.releases[last].version().Equal(f.version) {
 			p.releases[last] = append(p.releases[last], f)
 		} else {
@@ -76,10 +76,10 @@ func parseProject(name string, address *url.URL, data []byte) (*project, error) 
 	return p, nil
 }
 
-func (entry pageFile) wheelOf(project string, page *url.URL) (file, bool) {
+func (entry pageFile) wheelOf(project string, page *url.URL) (indexFile, bool) {
 	version, isWheel := pkgname.WheelVersion(project, entry.Filename)
 	address, err := page.Parse(entry.URL)
-	f := file{
+	f := indexFile{
 		Wheel:   pkglock.Wheel{Filename: entry.Filename, SHA256: strings.ToLower(entry.Hashes.SHA256)},
 		version: version, address: address,
 		requiresPython: entry.RequiresPython, yanked: entry.Yanked, hasMetadata: entry.CoreMetadata.set,
@@ -104,16 +104,16 @@ func (p *project) release(version pep440.Version) release {
 
 func (r release) version() pep440.Version { return r[0].version }
 
-func (r release) find(filename string) (file, bool) {
-	at := slices.IndexFunc(r, func(f file) bool { return f.Filename == filename })
+func (r release) find(filename string) (indexFile, bool) {
+	at := slices.IndexFunc(r, func(f indexFile) bool { return f.Filename == filename })
 	if at < 0 {
-		return file{}, false
+		return indexFile{}, false
 	}
 	return r[at], true
 }
 
-// only returns the files whose names are among the given wheels.
-func (r release) only(wheels []pkglock.Wheel) release {
+// keepOnly returns the files whose names are among the given wheels.
+func (r release) keepOnly(wheels []pkglock.Wheel) release {
 	var kept release
 	for _, w := range wheels {
 		if f, ok := r.find(w.Filename); ok {
@@ -133,10 +133,10 @@ func (r release) wheels() []pkglock.Wheel {
 
 // released returns the upload time of the newest wheel, or zero if any wheel's time is unknown.
 func (r release) released() time.Time {
-	if slices.ContainsFunc(r, func(f file) bool { return f.uploaded.IsZero() }) {
+	if slices.ContainsFunc(r, func(f indexFile) bool { return f.uploaded.IsZero() }) {
 		return time.Time{}
 	}
-	return slices.MaxFunc(r, func(a, b file) int { return a.uploaded.Compare(b.uploaded) }).uploaded
+	return slices.MaxFunc(r, func(a, b indexFile) int { return a.uploaded.Compare(b.uploaded) }).uploaded
 }
 
 // isOlder reports whether the release is known to predate limit. Every release is older than a zero limit.
@@ -163,7 +163,7 @@ func (r release) mismatch(locked pkglock.Member) *source.DigestError {
 			return &source.DigestError{Package: w.Filename, Locked: w.Digest(), Got: f.Digest()}
 		}
 	}
-	if len(r) > 0 && len(r.only(locked.Wheels)) == 0 {
+	if len(r) > 0 && len(r.keepOnly(locked.Wheels)) == 0 {
 		return &source.DigestError{
 			Package: locked.String(), Locked: locked.Digest(), Got: pkglock.Member{Wheels: r.wheels()}.Digest(),
 		}

@@ -35,7 +35,7 @@ const (
 
 // Options configures a [Source].
 type Options struct {
-	// CacheDir gets a subfolder "pypi" for wheels, index pages and uv's scratch folders.
+	// CacheDir is the folder under which wheels, index pages and uv's scratch folders are kept.
 	CacheDir string
 	// Environ is the environment used to find uv, Python and the user's uv settings. The source ignores the
 	// environment of this process.
@@ -53,7 +53,7 @@ type Source struct {
 	// pythonStamp returns a text that changes when the Python on the PATH is replaced.
 	pythonStamp func() string
 
-	scratchSlots  *semaphore.Weighted
+	scratchLimit  *semaphore.Weighted
 	downloadLocks memo.Mutexes
 	python        memo.Values[interpreter]
 	indexes       memo.Values[*indexes]
@@ -72,7 +72,7 @@ func New(options Options) *Source {
 		environ:      options.Environ,
 		offline:      options.Offline,
 		pythonStamp:  sync.OnceValue(func() string { return pythonStamp(options.Environ) }),
-		scratchSlots: semaphore.NewWeighted(parallelTrees),
+		scratchLimit: semaphore.NewWeighted(parallelTrees),
 	}
 }
 
@@ -104,10 +104,9 @@ func (s *Source) Packages(pin lock.Pin, files lock.Files) ([]source.Package, err
 // everything that affects the install, including the interpreter.
 func (s *Source) TreeKey(pin lock.Pin) string {
 	const maxLabel = 40
-	top, _ := pkgname.ParseSource(pin.Source)
+	serverPackage, _ := pkgname.ParseSource(pin.Source)
 	identity := fmt.Appendf(nil, "%d %s/%s %q %q %q %q %q %q %q", layoutVersion, runtime.GOOS, runtime.GOARCH,
-		s.pythonStamp(),
-		pin.Source, pin.Version, pin.Digest, pin.Bins, pin.Overrides, pin.Files[pkglock.FileName])
+		s.pythonStamp(), pin.Source, pin.Version, pin.Digest, pin.Bins, pin.Overrides, pin.Files[pkglock.FileName])
 	hash := sha256.Sum256(identity)
-	return fmt.Sprintf("pypi-%s-%x", top.Name[:min(len(top.Name), maxLabel)], hash[:16])
+	return fmt.Sprintf("pypi-%s-%x", serverPackage.Name[:min(len(serverPackage.Name), maxLabel)], hash[:16])
 }

@@ -27,7 +27,7 @@ compileall.compile_dir(sys.argv[1], stripdir=sys.argv[1], force=True, quiet=2, w
 
 // interpreter describes the Python on the user's PATH, as reported by describeScript.
 type interpreter struct {
-	// Path is the real program, even if the PATH leads to a version manager's shim.
+	// Path is the real program, even if the program on the PATH is a version manager's shim.
 	Path    string  `json:"path"`
 	Version []int64 `json:"version"`
 	// Kind is the implementation and version that a tree is built for, such as "cpython 3.12".
@@ -79,8 +79,8 @@ func (scratch scratchDir) describePython(ctx context.Context) (interpreter, erro
 
 func (i interpreter) version() pep440.Version { return pep440.Release(i.Version...) }
 
-// compile writes the bytecode for dir now, because the tree is read-only afterwards.
-func (scratch scratchDir) compile(ctx context.Context, dir string) error {
+// compileBytecode writes the bytecode for dir now, because the tree is read-only afterwards.
+func (scratch scratchDir) compileBytecode(ctx context.Context, dir string) error {
 	_, err := scratch.run(ctx, scratch.python.Path, append(isolationFlags(), "-W", "ignore", "-c", compileScript, dir)...)
 	if err != nil {
 		return fmt.Errorf("compiling bytecode: %w", err)

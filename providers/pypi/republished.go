@@ -14,17 +14,19 @@ func (s *Source) Republished(before, after lock.Files) []source.DigestError {
 	var republished []source.DigestError
 	earlier := readHistory([]lock.Files{before})
 	for _, t := range readHistory([]lock.Files{after}) {
-		for _, now := range t.Members {
-			for _, was := range earlier.locked(now.Name, now.Version) {
-				kept := slices.ContainsFunc(was.Wheels, func(w pkglock.Wheel) bool { return slices.Contains(now.Wheels, w) })
-				replaced := slices.ContainsFunc(was.Wheels, func(w pkglock.Wheel) bool {
-					return slices.ContainsFunc(now.Wheels, func(other pkglock.Wheel) bool {
+		for _, current := range t.Members {
+			for _, old := range earlier.locked(current.Name, current.Version) {
+				kept := slices.ContainsFunc(old.Wheels, func(w pkglock.Wheel) bool {
+					return slices.Contains(current.Wheels, w)
+				})
+				replaced := slices.ContainsFunc(old.Wheels, func(w pkglock.Wheel) bool {
+					return slices.ContainsFunc(current.Wheels, func(other pkglock.Wheel) bool {
 						return other.Filename == w.Filename && other != w
 					})
 				})
 				if replaced || !kept {
 					republished = append(republished, source.DigestError{
-						Package: now.String(), Locked: was.Digest(), Got: now.Digest(),
+						Package: current.String(), Locked: old.Digest(), Got: current.Digest(),
 					})
 				}
 			}

@@ -21,16 +21,16 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	if err := CheckPackage(want); err != nil {
 		return lock.Pin{}, nil, err
 	}
-	top, _ := pkgname.ParseSource(pkgname.SourcePrefix + want.Source.Name)
+	serverPackage, _ := pkgname.ParseSource(pkgname.SourcePrefix + want.Source.Name)
 	if s.offline {
-		return lock.Pin{}, nil, fmt.Errorf("%s has to be resolved: %w", top.Name, source.ErrOffline)
+		return lock.Pin{}, nil, fmt.Errorf("%s has to be resolved: %w", serverPackage.Name, source.ErrOffline)
 	}
-	r := &resolver{source: s, request: request, top: top, history: readHistory(request.Earlier)}
-	chosen, err := r.chooseTop(ctx)
+	r := &resolver{source: s, request: request, serverPackage: serverPackage, history: readHistory(request.Earlier)}
+	chosen, err := r.chooseServerRelease(ctx)
 	if err != nil {
 		return lock.Pin{}, nil, err
 	}
-	root := pkglock.Member{Name: top.Name, Version: chosen.version(), Wheels: chosen.wheels()}
+	root := pkglock.Member{Name: serverPackage.Name, Version: chosen.version(), Wheels: chosen.wheels()}
 	resolved, err := r.resolveTree(ctx, root)
 	if err != nil {
 		return lock.Pin{}, nil, err
@@ -46,9 +46,9 @@ func (s *Source) Resolve(ctx context.Context, request source.Request) (lock.Pin,
 	return pin, files, nil
 }
 
-// chooseTop picks the release of the server's own package. uv cannot do this, because it would pick a different
-// version for each range of Python versions.
-func (r *resolver) chooseTop(ctx context.Context) (release, error) {
+// chooseServerRelease picks the release of the server's own package. uv cannot do this, because it would pick a
+// different version for each range of Python versions.
+func (r *resolver) chooseServerRelease(ctx context.Context) (release, error) {
 	wanted := r.request.Want.Version
 	if r.request.Version != "" {
 		wanted = "==" + r.request.Version
@@ -57,31 +57,32 @@ func (r *resolver) chooseTop(ctx context.Context) (release, error) {
 	if !ok {
 		return nil, fmt.Errorf("%q is not a version of a Python package", r.request.Version)
 	}
-	releases, err := r.releases(ctx, r.top.Name)
+	releases, err := r.releases(ctx, r.serverPackage.Name)
 	if err != nil {
 		return nil, err
 	}
 	if len(releases) == 0 {
-		return nil, remedy.With(fmt.Errorf("the index has no wheel of %s with a SHA-256", r.top.Name),
+		return nil, remedy.With(fmt.Errorf("the index has no wheel of %s with a SHA-256", r.serverPackage.Name),
 			"mcpm builds no source distribution, since that runs its code: ask the publisher for a wheel")
 	}
 	fitting := slices.DeleteFunc(slices.Clone(releases), func(candidate release) bool {
 		_, yanked := candidate.yanked()
 		return !specifier.Allows(candidate.version()) ||
-			yanked && !specifier.IsExact() && !r.history.allHave(r.top.Name, candidate.version())
+			yanked && !specifier.IsExact() && !r.history.allHave(r.serverPackage.Name, candidate.version())
 	})
 	if len(fitting) == 0 {
-		return nil, remedy.With(fmt.Errorf("no release of %s%s has a wheel and is not yanked", r.top.Name, specifier),
+		return nil, remedy.With(
+			fmt.Errorf("no release of %s%s has a wheel and is not yanked", r.serverPackage.Name, specifier),
 			"Choose another version; the newest with a wheel is %s", releases[0].version())
 	}
 	// Among releases of equal rank, MinFunc returns the first, which is the newest.
 	chosen := slices.MinFunc(fitting, func(a, b release) int { return r.rank(specifier, a) - r.rank(specifier, b) })
-	return chosen, r.history.checkSameBytes(r.top.Name, chosen)
+	return chosen, r.history.checkDigestsUnchanged(r.serverPackage.Name, chosen)
 }
 
 // rank orders the releases of the server's own package. The lowest rank is preferred.
 func (r *resolver) rank(specifier pep440.Specifier, candidate release) int {
-	if r.history.allHave(r.top.Name, candidate.version()) {
+	if r.history.allHave(r.serverPackage.Name, candidate.version()) {
 		return 0
 	}
 	rank := 1
@@ -102,7 +103,7 @@ func (r *resolver) resolveTree(ctx context.Context, root pkglock.Member) (pkgloc
 	if len(found) == 0 {
 		return pkglock.Tree{}, noScriptError(root.String())
 	}
-	for _, extra := range r.top.Extras {
+	for _, extra := range r.serverPackage.Extras {
 		isExtra := func(provided string) bool { return pkgname.Normalize(provided) == extra }
 		if !slices.ContainsFunc(meta.Field("Provides-Extra"), isExtra) {
 			return pkglock.Tree{}, remedy.With(fmt.Errorf("%s has no extra named %s", root, extra),
@@ -122,7 +123,7 @@ func (r *resolver) resolveTree(ctx context.Context, root pkglock.Member) (pkgloc
 		if err != nil {
 			return pkglock.Tree{}, err
 		}
-		if err := r.history.checkSameBytes(m.Name, listed); err != nil {
+		if err := r.history.checkDigestsUnchanged(m.Name, listed); err != nil {
 			return pkglock.Tree{}, err
 		}
 		t.Members[i].Version, t.Members[i].Wheels = listed.version(), listed.wheels()

@@ -18,18 +18,17 @@ import (
 
 // resolver is the state of one call to Resolve. It is also the [catalog] for that call.
 type resolver struct {
-	source  *Source
-	request source.Request
-	top     pkgname.TopPackage
-	history history
+	source        *Source
+	request       source.Request
+	serverPackage pkgname.ServerPackage
+	history       history
 
 	mu sync.Mutex
 	// minPythons holds the minimum Python versions of the wheels that uv was shown, sorted.
 	minPythons []pep440.Version
 }
 
-// oldestPython is the version that every lock is first resolved for, so that no lock depends on the machine's
-// Python.
+// oldestPython is the version that every lock is first resolved for, so that no lock depends on the machine's Python.
 func oldestPython() pep440.Version { return pep440.Release(3, 10) }
 
 // minPython returns the lowest Python version to lock for, given a Requires-Python field.
@@ -84,24 +83,24 @@ func (r *resolver) release(ctx context.Context, m pkglock.Member) (release, erro
 	return r.history.onlyLockedWheels(m.Name, listed), nil
 }
 
-func (r *resolver) list(ctx context.Context, project string) ([]file, error) {
+func (r *resolver) list(ctx context.Context, project string) ([]indexFile, error) {
 	releases, err := r.releases(ctx, project)
-	files, noted := slices.Concat(releases...), ""
+	files, lastSeen := slices.Concat(releases...), ""
 	for _, f := range files {
-		if f.requiresPython != noted {
-			noted = f.requiresPython
-			r.recordMinPython(noted)
+		if f.requiresPython != lastSeen {
+			lastSeen = f.requiresPython
+			r.recordMinPython(lastSeen)
 		}
 	}
 	return files, err
 }
 
-func (r *resolver) metadata(ctx context.Context, project string, f file) (wheelfile.Metadata, error) {
+func (r *resolver) metadata(ctx context.Context, project string, f indexFile) (wheelfile.Metadata, error) {
 	meta, err := r.source.metadataOf(ctx, project, f)
 	r.recordMinPython(meta.RequiresPython())
 	return meta, err
 }
 
-func (r *resolver) send(context.Context, string, file, io.Writer) error {
+func (r *resolver) send(context.Context, string, indexFile, io.Writer) error {
 	return remedy.With(errors.New("uv asked for a whole wheel in order to resolve"), "Upgrade uv")
 }

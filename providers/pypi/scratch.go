@@ -27,10 +27,10 @@ type scratchDir struct {
 
 // withScratchDir creates a scratch folder, calls work with it, and removes it.
 func (s *Source) withScratchDir(ctx context.Context, work func(scratchDir) error) error {
-	if err := s.scratchSlots.Acquire(ctx, 1); err != nil {
+	if err := s.scratchLimit.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer s.scratchSlots.Release(1)
+	defer s.scratchLimit.Release(1)
 
 	parent, err := filepath.Abs(s.cacheDir)
 	if err != nil {

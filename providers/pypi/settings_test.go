@@ -14,27 +14,27 @@ import (
 	"mcpm/testscripts/pypiindex"
 )
 
-func (w *fixture) uvSettings(text string) {
-	w.write(filepath.Join(w.home, ".config", "uv", "uv.toml"), text)
+func (fx *fixture) uvSettings(text string) {
+	fx.write(filepath.Join(fx.home, ".config", "uv", "uv.toml"), text)
 }
 
 func TestSearchOrder(t *testing.T) {
-	w := newFixture(t, pypiindex.Options{})
-	w.uvSettings(`extra-index-url = ["extra"]
+	fx := newFixture(t, pypiindex.Options{})
+	fx.uvSettings(`extra-index-url = ["extra"]
 index = [{name = "team", url = "shadowed"}, {url = "user"}, {url = "assigned", explicit = true}]
 [pip]
 index-url = "pip"`)
 	system := t.TempDir()
-	w.write(filepath.Join(system, "uv", "uv.toml"), `index = [{url = "system"}, {url = "mirror", default = true}]`)
+	fx.write(filepath.Join(system, "uv", "uv.toml"), `index = [{url = "system"}, {url = "mirror", default = true}]`)
 	for variable, want := range map[string]string{
 		"UV_INDEX=team=first second": "first second user system extra mirror",
 		"UV_INDEX_URL=chosen":        "shadowed user system extra chosen",
 		"UV_NO_SYSTEM_CONFIG=true":   "shadowed user extra pip",
 		"UV_NO_CONFIG=1":             "",
 	} {
-		e := uvconfig.Environ{"HOME=" + w.home, "XDG_CONFIG_DIRS=" + system, variable}
+		e := uvconfig.Environ{"HOME=" + fx.home, "XDG_CONFIG_DIRS=" + system, variable}
 		configured, err := uvconfig.Read(e)
-		w.must(err)
+		fx.must(err)
 		var addresses []string
 		for _, index := range configured.SearchOrder(e) {
 			addresses = append(addresses, index.URL)
@@ -45,34 +45,34 @@ index-url = "pip"`)
 	}
 }
 
-func TestUVNamesItsOwnIndex(t *testing.T) {
-	w := newFixture(t, pypiindex.Options{})
-	w.env = append(w.env, "UV_DEFAULT_INDEX=")
-	all, err := w.offline().connect(t.Context())
-	w.must(err)
+func TestDefaultIndexComesFromUV(t *testing.T) {
+	fx := newFixture(t, pypiindex.Options{})
+	fx.env = append(fx.env, "UV_DEFAULT_INDEX=")
+	all, err := fx.offline().connect(t.Context())
+	fx.must(err)
 	if len(all.addresses) != 1 || all.addresses[0].Scheme != "https" || all.addresses[0].Path != "/simple" {
 		t.Errorf("the indexes are %v", all.addresses)
 	}
 }
 
 func TestCredentialStaysWithItsIndex(t *testing.T) {
-	w := newFixture(t, pypiindex.Options{})
-	private := w.startIndex(pypiindex.Options{Login: "me:s3cret", TLS: true})
-	w.must(private.Publish(app("1.0", "leaf")))
-	w.publish(app("9.0"), library("leaf", "1.0"))
-	w.uvSettings(fmt.Sprintf(`index = [{name = "our-team", url = %q}]`, private.URL))
+	fx := newFixture(t, pypiindex.Options{})
+	private := fx.startIndex(pypiindex.Options{Login: "me:s3cret", TLS: true})
+	fx.must(private.Publish(app("1.0", "leaf")))
+	fx.publish(app("9.0"), library("leaf", "1.0"))
+	fx.uvSettings(fmt.Sprintf(`index = [{name = "our-team", url = %q}]`, private.URL))
 	withLogin := func(password string) string { return strings.Replace(private.URL, "//", "//me:"+password+"@", 1) }
-	base := append(slices.Clone(w.env),
-		"SSL_CERT_FILE="+w.write(filepath.Join(w.home, "ca.pem"), string(private.CAPEM())))
+	base := append(slices.Clone(fx.env),
+		"SSL_CERT_FILE="+fx.write(filepath.Join(fx.home, "ca.pem"), string(private.CAPEM())))
 
 	for _, login := range [][]string{
 		{"UV_INDEX_OUR_TEAM_USERNAME=me", "UV_INDEX_OUR_TEAM_PASSWORD=s3cret"},
 		{"UV_INDEX=our-team=" + withLogin("s3cret")},
 	} {
-		w.env, w.cache = slices.Concat(base, login), t.TempDir()
-		w.wantTree(w.resolve(source.Request{}), "app 1.0, leaf 1.0")
+		fx.env, fx.cache = slices.Concat(base, login), t.TempDir()
+		fx.wantTree(fx.resolve(source.Request{}), "app 1.0, leaf 1.0")
 	}
-	requests := strings.Join(w.index.Requests(), "\n")
+	requests := strings.Join(fx.index.Requests(), "\n")
 	if strings.Contains(requests, "authorized") || strings.Contains(requests, "app") {
 		t.Errorf("the public index was asked:\n%s", requests)
 	}
@@ -80,8 +80,8 @@ func TestCredentialStaysWithItsIndex(t *testing.T) {
 	for address, want := range map[string]string{
 		withLogin("wr0ng"): "401", withLogin("wr0ng%"): "not an http or https URL",
 	} {
-		w.env = slices.Concat(base, []string{"UV_INDEX=" + address})
-		_, err := w.tryResolve(source.Request{})
+		fx.env = slices.Concat(base, []string{"UV_INDEX=" + address})
+		_, err := fx.tryResolve(source.Request{})
 		wantError(t, err, want)
 		if strings.Contains(err.Error(), "wr0ng") {
 			t.Errorf("the error repeats the password: %v", err)
@@ -90,20 +90,20 @@ func TestCredentialStaysWithItsIndex(t *testing.T) {
 }
 
 func TestNetrcAndProxy(t *testing.T) {
-	w := newFixture(t, pypiindex.Options{Login: "me:s3cret"})
+	fx := newFixture(t, pypiindex.Options{Login: "me:s3cret"})
 	proxy := npmregistry.StartProxy()
 	t.Cleanup(proxy.Close)
-	w.publish(app("1.0"))
-	w.write(filepath.Join(w.home, ".netrc"),
+	fx.publish(app("1.0"))
+	fx.write(filepath.Join(fx.home, ".netrc"),
 		"# mine\nmachine other.test login no password machine\nmachine "+npmregistry.ProxiedHost+
 			"\n login me\n password s3cret\ndefault login any password thing\n")
-	w.env = append(w.env, "HTTP_PROXY="+proxy.URL,
-		"UV_DEFAULT_INDEX="+strings.Replace(w.index.URL, "127.0.0.1", npmregistry.ProxiedHost, 1))
-	w.wantTree(w.resolve(source.Request{}), "app 1.0")
-	if got, want := len(proxy.Requests()), len(w.index.Requests()); got != want {
+	fx.env = append(fx.env, "HTTP_PROXY="+proxy.URL,
+		"UV_DEFAULT_INDEX="+strings.Replace(fx.index.URL, "127.0.0.1", npmregistry.ProxiedHost, 1))
+	fx.wantTree(fx.resolve(source.Request{}), "app 1.0")
+	if got, want := len(proxy.Requests()), len(fx.index.Requests()); got != want {
 		t.Errorf("%d of %d requests went through the proxy", got, want)
 	}
-	if user, err := uvconfig.Login(w.env, "", &url.URL{Host: "unlisted.test"}); user != nil || err != nil {
+	if user, err := uvconfig.Login(fx.env, "", &url.URL{Host: "unlisted.test"}); user != nil || err != nil {
 		t.Errorf("a host that .netrc does not name gets %v (%v)", user, err)
 	}
 }

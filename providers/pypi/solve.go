@@ -31,12 +31,12 @@ const maxPythonAttempts = 12
 func (r *resolver) solve(
 	ctx context.Context, scratch scratchDir, root pkglock.Member, python pep440.Version,
 ) (pep440.Version, []pkglock.Member, error) {
-	overrides, err := overrideLines(r.top, r.request.Want.Overrides)
+	overrides, err := overrideLines(r.serverPackage, r.request.Want.Overrides)
 	if err != nil {
 		return python, nil, err
 	}
 	err = scratch.write(map[string][]string{
-		wantedFile: {r.top.Requirement(root.Version.String())}, overridesFile: overrides,
+		wantedFile: {r.serverPackage.Requirement(root.Version.String())}, overridesFile: overrides,
 	})
 	if err != nil {
 		return python, nil, err
@@ -44,11 +44,11 @@ func (r *resolver) solve(
 	var first programError
 	for attempts, more := 0, true; more && attempts < maxPythonAttempts; attempts++ {
 		members, err := r.solveFor(ctx, scratch, python)
-		refused, ok := errors.AsType[programError](err)
+		uvErr, ok := errors.AsType[programError](err)
 		if !ok {
 			return python, members, err
 		}
-		first = cmp.Or(first, refused)
+		first = cmp.Or(first, uvErr)
 		python, more = r.nextMinPython(python)
 	}
 	return python, nil, remedy.With(fmt.Errorf("uv cannot resolve %s: %w", root, first),
@@ -61,9 +61,9 @@ func (r *resolver) solve(
 // fails when no older release fits.
 func (r *resolver) solveFor(ctx context.Context, scratch scratchDir, python pep440.Version) ([]pkglock.Member, error) {
 	preferred := r.history.commonMembers()
-	hasPreference := map[string]bool{r.top.Name: true}
+	hasPreference := map[string]bool{r.serverPackage.Name: true}
 	for {
-		members, err := r.compile(ctx, scratch, python, preferred)
+		members, err := r.pipCompile(ctx, scratch, python, preferred)
 		if err != nil {
 			return nil, err
 		}
@@ -102,7 +102,7 @@ func (r *resolver) olderReleases(ctx context.Context, chosen pkglock.Member) ([]
 	return older, err
 }
 
-func (r *resolver) compile(
+func (r *resolver) pipCompile(
 	ctx context.Context, scratch scratchDir, python pep440.Version, preferred []pkglock.Member,
 ) ([]pkglock.Member, error) {
 	// uv prefers the versions that it finds in its output file.

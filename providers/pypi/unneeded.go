@@ -13,17 +13,19 @@ import (
 // dependency is a project and one of its extras. An empty extra stands for the project itself.
 type dependency struct{ name, extra string }
 
-// unneeded returns the packages in a tree that the server's own package does not depend on, directly or indirectly,
+// findUnneeded returns the packages in a tree that the server's own package does not depend on, directly or indirectly,
 // on any platform. It reads each release's metadata, and stops as soon as every package has been reached.
-func (s *Source) unneeded(ctx context.Context, top pkgname.TopPackage, locked pkglock.Tree) (map[string]bool, error) {
+func (s *Source) findUnneeded(
+	ctx context.Context, serverPackage pkgname.ServerPackage, locked pkglock.Tree,
+) (map[string]bool, error) {
 	unreached, metadataCache := map[string]bool{}, map[pkglock.Wheel]wheelfile.Metadata{}
 	for _, m := range locked.Members {
-		unreached[m.Name] = m.Name != top.Name
+		unreached[m.Name] = m.Name != serverPackage.Name
 	}
 	// The wheels of one release seldom differ in their requirements. The first pass reads one wheel of each release,
 	// and the second reads the others only if a package is still unreached.
 	for _, allWheels := range []bool{false, true} {
-		queue := withExtras(top.Name, top.Extras)
+		queue := withExtras(serverPackage.Name, serverPackage.Extras)
 		for at := 0; at < len(queue) && anyUnreached(unreached); at++ {
 			requirements, err := s.requirementsOf(ctx, locked, queue[at].name, allWheels, metadataCache)
 			if err != nil {
@@ -42,8 +44,8 @@ func (s *Source) unneeded(ctx context.Context, top pkgname.TopPackage, locked pk
 }
 
 func anyUnreached(unreached map[string]bool) bool {
-	for _, is := range unreached {
-		if is {
+	for _, isUnreached := range unreached {
+		if isUnreached {
 			return true
 		}
 	}
@@ -59,7 +61,7 @@ func (s *Source) requirementsOf(
 		return nil, err
 	}
 	for _, m := range locked.Members {
-		for _, f := range p.release(m.Version).only(m.Wheels) {
+		for _, f := range p.release(m.Version).keepOnly(m.Wheels) {
 			if m.Name != name || !allWheels && f.Wheel != m.RepresentativeWheel() {
 				continue
 			}

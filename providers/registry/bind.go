@@ -70,11 +70,11 @@ func (p Parameter) words(value stack.Text) []stack.Text {
 	return []stack.Text{flag, value}
 }
 
-func (b *binder) environment(own map[string]stack.Text) map[string]stack.Text {
+func (b *binder) environment(stackEnv map[string]stack.Text) map[string]stack.Text {
 	env := map[string]stack.Text{}
 	for _, variable := range b.offer.passedEnvironment() {
 		var values []stack.Text
-		switch value, given := own[variable.Name]; {
+		switch value, given := stackEnv[variable.Name]; {
 		case variable.Value == "" && given:
 			b.checkChoice(variable.inputs(true)[0], value)
 		case variable.Value == "":
@@ -86,7 +86,7 @@ func (b *binder) environment(own map[string]stack.Text) map[string]stack.Text {
 			env[variable.Name] = values[0]
 		}
 	}
-	maps.Copy(env, own)
+	maps.Copy(env, stackEnv)
 	return env
 }
 
@@ -103,8 +103,7 @@ func (b *binder) remote(env map[string]stack.Text) (*stack.Remote, map[string]st
 				b.name())
 		} else if !isSafeURL(remote.URL) {
 			b.reportf("The URL of %s is not a whole https address, or has a space or a password in it. "+
-				"Check the inputs that go into %q.",
-				b.name(), b.offer.Remote.URL.Value)
+				"Check the inputs that go into %q.", b.name(), b.offer.Remote.URL.Value)
 		}
 	}
 	for _, header := range b.offer.Remote.Headers {
@@ -121,8 +120,8 @@ func (b *binder) remote(env map[string]stack.Text) (*stack.Remote, map[string]st
 // values returns one value for each time that the parameter is to appear.
 func (b *binder) values(p Parameter) []stack.Text {
 	inputs := p.inputs(false)
-	// Once the user gives one of a parameter's variables, all are required. Otherwise the given one would be silently
-	// dropped.
+	// Once the user gives one of a parameter's variables, all are required. Otherwise the given variable would be
+	// silently dropped.
 	anyGiven := slices.ContainsFunc(inputs, func(in Input) bool { return len(b.inputs[in.Name]) > 0 })
 	columns, complete := map[string][]stack.Text{}, true
 	for _, input := range inputs {
@@ -144,8 +143,7 @@ func (b *binder) values(p Parameter) []stack.Text {
 	return b.fillRows(p.Value, columns)
 }
 
-// fillRows fills the template once for each index of the lists in columns. A list of one value applies at every
-// index.
+// fillRows fills the template once for each index of the lists in columns. A list of one value applies at every index.
 func (b *binder) fillRows(template string, columns map[string][]stack.Text) []stack.Text {
 	count := 1
 	for _, column := range columns {
@@ -163,7 +161,7 @@ func (b *binder) fillRows(template string, columns map[string][]stack.Text) []st
 			}
 			row[name] = column[i%len(column)]
 		}
-		filled[i] = fill(template, row)
+		filled[i] = fillTemplate(template, row)
 	}
 	return filled
 }

@@ -30,9 +30,9 @@ func (b *binder) checkNames() {
 			known = append(known, input.Name)
 		}
 	}
-	otherwise := "It takes none; remove it."
+	fallback := "It takes none; remove it."
 	if len(known) > 0 {
-		otherwise = "It takes " + quoteAll(known) + "."
+		fallback = "It takes " + quoteAll(known) + "."
 	}
 	for _, name := range sorted.Keys(b.inputs) {
 		switch {
@@ -40,7 +40,7 @@ func (b *binder) checkNames() {
 		case slices.ContainsFunc(b.offer.Environment, func(p Parameter) bool { return p.Name == name }):
 			b.reportf("%s is an environment variable of %s. Move it from inputs to env.", name, b.name())
 		default:
-			b.reportf("%s has no input %q. %s", b.name(), name, diag.DidYouMean(name, known, otherwise))
+			b.reportf("%s has no input %q. %s", b.name(), name, diag.DidYouMean(name, known, fallback))
 		}
 	}
 }
@@ -56,13 +56,13 @@ func (b *binder) checkValues(input Input, given []stack.Text) bool {
 	switch isRemote := b.offer.Remote != nil; {
 	case isRemote && input.Secret && secrets == 0:
 		b.reportf("The input %q is a secret, and would be written into the clients' files. Write %s.", input.Name,
-			example(input))
+			exampleAttribute(input))
 	case isRemote && len(refs) > 0:
 		b.reportf(
 			"The input %q refers to %s, but a URL or a header must be the same on every machine. Write the value out.",
 			input.Name, refs[0])
 	case len(given) > 1 && !input.Repeated:
-		b.reportf("The input %q takes one value, not a list. Write %s.", input.Name, example(input))
+		b.reportf("The input %q takes one value, not a list. Write %s.", input.Name, exampleAttribute(input))
 	default:
 		return !slices.ContainsFunc(given, func(value stack.Text) bool { return !b.checkChoice(input, value) })
 	}
@@ -81,14 +81,14 @@ func (b *binder) checkChoice(input Input, value stack.Text) bool {
 func (b *binder) reportMissing(input Input) {
 	if input.Secret {
 		b.reportf("%s needs the secret %q. Declare secret %q {} and write %s.", b.name(), input.Name, input.SecretName(),
-			example(input))
+			exampleAttribute(input))
 	} else {
-		b.reportf("%s needs %q. Write %s.", b.name(), input.Name, example(input))
+		b.reportf("%s needs %q. Write %s.", b.name(), input.Name, exampleAttribute(input))
 	}
 }
 
-// example returns an example of the attribute that sets the input.
-func example(input Input) string {
+// exampleAttribute returns an example of the attribute that sets the input.
+func exampleAttribute(input Input) string {
 	attribute, key, value := "inputs", input.Name, `"..."`
 	if input.Env {
 		attribute = "env"

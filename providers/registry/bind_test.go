@@ -14,9 +14,9 @@ type (
 	env    = map[string]stack.Text
 )
 
-func bind(t *testing.T, offer registry.Offer, given inputs, own env) registry.BoundOffer {
+func bind(t *testing.T, offer registry.Offer, given inputs, stackEnv env) registry.BoundOffer {
 	t.Helper()
-	bound, err := offer.Bind(given, own)
+	bound, err := offer.Bind(given, stackEnv)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -104,8 +104,8 @@ func TestBindEnvironment(t *testing.T) {
 	equal(t, bind(t, offer, inputs{"token": {key}}, env{"KEY": key}),
 		registry.BoundOffer{Env: env{"AUTH": "Bearer " + key, "KEY": key, "LOG": "info", "MODE": "stdio", "PORT": "1"}})
 
-	own := env{"AUTH": key, "KEY": key, "LOG": "off", "MODE": "own", "PORT": "2", "NODE_OPTIONS": "own"}
-	equal(t, bind(t, offer, nil, own).Env, own)
+	stackEnv := env{"AUTH": key, "KEY": key, "LOG": "off", "MODE": "own", "PORT": "2", "NODE_OPTIONS": "own"}
+	equal(t, bind(t, offer, nil, stackEnv).Env, stackEnv)
 }
 
 func TestBindReportsEverythingAtOnce(t *testing.T) {

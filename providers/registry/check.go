@@ -28,11 +28,10 @@ func CheckPackage(want stack.Package) error {
 	switch {
 	case !isName(want.Source.Name):
 		return source.Diagnosticf("The source does not name a server in an MCP registry. "+
-			"Write its namespace and its name, as in %q; %q finds them.",
-			"mcp:com.example/notes", "mcpm search")
+			"Write its namespace and its name, as in %q; %q finds them.", "mcp:com.example/notes", "mcpm search")
 	case want.Version != "" && !isVersion(want.Version):
 		return source.Diagnosticf(
-			"The version is not one that an MCP registry can answer. Write a version (%q), a range (%q) or %q.",
+			"The version is not valid for an MCP registry. Write a version (%q), a range (%q) or %q.",
 			"1.2.3", "^1.2", latest)
 	}
 	return nil

@@ -32,12 +32,12 @@ func (c *Client) Choose(ctx context.Context, want stack.Package, before time.Tim
 	usable := filter(fitting, notDeleted)
 	switch {
 	case len(usable) > 0:
-		return slices.MaxFunc(usable, preference(before)), nil
+		return slices.MaxFunc(usable, compareByPreference(before)), nil
 	case len(fitting) > 0:
 		return Entry{}, deletedError(slices.MaxFunc(fitting, compareVersions), all)
 	}
 	return Entry{}, remedy.With(fmt.Errorf("%s has no version that fits %q: %w", want.Source, want.Version, ErrNotFound),
-		"%s", alternatives(all))
+		"%s", suggestVersions(all))
 }
 
 func filter(entries []Entry, wanted func(Entry) bool) []Entry {
@@ -46,7 +46,7 @@ func filter(entries []Entry, wanted func(Entry) bool) []Entry {
 
 func notDeleted(e Entry) bool { return e.Status != Deleted }
 
-func preference(before time.Time) func(a, b Entry) int {
+func compareByPreference(before time.Time) func(a, b Entry) int {
 	oldEnough := func(e Entry) bool { return !e.Published.IsZero() && e.Published.Before(before) }
 	isRelease := func(e Entry) bool {
 		version, err := semver.NewVersion(e.Version)
@@ -89,10 +89,10 @@ func deletedError(deleted Entry, all []Entry) error {
 		reason = fmt.Sprintf(" (%.200s)", printable.Line(deleted.StatusMessage))
 	}
 	return remedy.With(fmt.Errorf("%s was deleted from the MCP registry%s", label(deleted.Name, deleted.Version), reason),
-		"%s", alternatives(all))
+		"%s", suggestVersions(all))
 }
 
-func alternatives(all []Entry) string {
+func suggestVersions(all []Entry) string {
 	usable := filter(all, notDeleted)
 	if len(usable) == 0 {
 		return "No version of it is left; remove the server from the stack"

@@ -17,8 +17,8 @@ func FuzzTemplate(f *testing.F) {
 				whole.WriteString("{" + name + "}")
 			}
 		}
-		if whole.String() != template || fill(template, nil) != stack.Literal(template) {
-			t.Fatalf("%q became %q and %q", template, &whole, fill(template, nil))
+		if whole.String() != template || fillTemplate(template, nil) != stack.Literal(template) {
+			t.Fatalf("%q became %q and %q", template, &whole, fillTemplate(template, nil))
 		}
 	})
 }

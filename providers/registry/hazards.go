@@ -16,8 +16,8 @@ type Hazard struct {
 	Why string `json:"why"`
 }
 
-// switches are the dangerous flags that take no value.
-var switches = []string{"--privileged", "--use-api-socket", "--env-host"}
+// valuelessFlags are the dangerous flags that take no value.
+var valuelessFlags = []string{"--privileged", "--use-api-socket", "--env-host"}
 
 // Hazards lists the dangerous runtime arguments and environment variables that the entry sets.
 func (o Offer) Hazards() []Hazard {
@@ -25,7 +25,7 @@ func (o Offer) Hazards() []Hazard {
 	words := strings.Fields(strings.Join(o.Ignored, " "))
 	for i, word := range words {
 		flag, value, joined := strings.Cut(word, "=")
-		if !joined && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") && !slices.Contains(switches, flag) {
+		if !joined && i+1 < len(words) && !strings.HasPrefix(words[i+1], "-") && !slices.Contains(valuelessFlags, flag) {
 			value, word = words[i+1], word+" "+words[i+1]
 		}
 		if why := o.flagHazard(flag, value); why != "" {
@@ -85,7 +85,7 @@ func engineHazard(flag, value string) string {
 	case "--privileged":
 		return "gives the container full control of this machine"
 	case "--cap-add", "--security-opt", "--device-cgroup-rule":
-		return "lifts limits that keep the container in"
+		return "weakens the container's isolation"
 	case "--device", "--gpus":
 		return "gives the container devices of this machine"
 	case "--use-api-socket":
@@ -137,7 +137,7 @@ func (o Offer) variableHazard(name string) string {
 		return "lets someone else read the server's traffic"
 	}
 	if o.Kind == KindOCI && container.CheckEnvName(name) != nil {
-		return "steers the container engine"
+		return "changes how the container engine behaves"
 	}
 	return ""
 }

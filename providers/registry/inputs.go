@@ -38,7 +38,7 @@ func (o Offer) Inputs() []Input {
 	add := func(parameters []Parameter, isEnv bool) {
 		for _, parameter := range parameters {
 			for _, input := range parameter.inputs(isEnv) {
-				inputs = merge(inputs, input)
+				inputs = mergeInput(inputs, input)
 			}
 		}
 	}
@@ -48,7 +48,7 @@ func (o Offer) Inputs() []Input {
 	return inputs
 }
 
-func merge(inputs []Input, next Input) []Input {
+func mergeInput(inputs []Input, next Input) []Input {
 	i := slices.IndexFunc(inputs, func(in Input) bool { return in.Name == next.Name && in.Env == next.Env })
 	if i < 0 {
 		return append(inputs, next)
@@ -75,8 +75,7 @@ func (p Parameter) inputs(isEnv bool) []Input {
 	return inputs
 }
 
-// input describes the parameter's own field or one of its variables. A variable inherits the parameter's
-// properties.
+// input describes the parameter's own field or one of its variables. A variable inherits the parameter's properties.
 func (p Parameter) input(field Field) Input {
 	input := Input{
 		Name: field.Name, Description: field.Description, Default: field.Default, Choices: field.Choices,

@@ -17,8 +17,8 @@ const (
 	KindRemote = "remote"
 )
 
-// Offer is one way to run an [Entry], reduced to the fields that mcpm uses. It holds nothing that a publisher can
-// change later, such as the status.
+// Offer is one way to run an [Entry], such as its npm package or its URL, reduced to the fields that mcpm uses. It
+// holds nothing that a publisher can change later, such as the status.
 type Offer struct {
 	Name        string `json:"name"`
 	Version     string `json:"version"`
@@ -80,7 +80,7 @@ func (o Offer) Target() string {
 			presets[variable.Name] = stack.Literal(preset)
 		}
 	}
-	return KindRemote + ":" + fill(o.Remote.URL.Value, presets).String()
+	return KindRemote + ":" + fillTemplate(o.Remote.URL.Value, presets).String()
 }
 
 // Texts returns all of the offer's descriptions, sorted and without duplicates.

@@ -40,7 +40,7 @@ func (o Offer) checkPackage() error {
 	name, version := o.Package.Source.Name, o.Package.Version
 	switch {
 	case !isPackageKind(o.Kind) || o.Remote != nil:
-		return fmt.Errorf("%q is not its kind", o.Kind)
+		return fmt.Errorf("its fields do not match the kind %q", o.Kind)
 	case !consistsOf(name, letters+digits+"@/:._~-") || strings.Contains(name, "//") || name[0] == '-':
 		return fmt.Errorf("its %s package has no valid name", o.Kind)
 	case version != "" && !isVersion(version):
@@ -60,7 +60,7 @@ func (o Offer) checkRemote() error {
 	remote := o.Remote
 	switch {
 	case remote == nil || len(o.Arguments)+len(o.Environment)+len(o.Ignored) > 0:
-		return fmt.Errorf("%q is not its kind", o.Kind)
+		return fmt.Errorf("its fields do not match the kind %q", o.Kind)
 	case remote.Transport != stack.TransportHTTP && remote.Transport != stack.TransportSSE:
 		return fmt.Errorf("mcpm does not know the transport %q", remote.Transport)
 	case !isWord(remote.URL.Value) || !remote.URL.Required || remote.URL.Repeated,

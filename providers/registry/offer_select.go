@@ -25,15 +25,15 @@ func (e Entry) Offer(kind string) (Offer, error) {
 	if i := slices.IndexFunc(offers, func(o Offer) bool { return kind == "" || o.Kind == kind }); i >= 0 {
 		return offers[i], nil
 	}
-	because := ""
+	reason := ""
 	if len(reasons) > 0 {
-		because = ": " + printable.Line(strings.Join(slices.Compact(reasons), "; "))
+		reason = ": " + printable.Line(strings.Join(slices.Compact(reasons), "; "))
 	}
 	if len(offers) > 0 {
-		return Offer{}, remedy.With(fmt.Errorf("%s cannot be run as %q%s", label(e.Name, e.Version), kind, because),
+		return Offer{}, remedy.With(fmt.Errorf("%s cannot be run as %q%s", label(e.Name, e.Version), kind, reason),
 			"Use what it does offer: %s", strings.Join(kindsOf(offers), ", "))
 	}
-	return Offer{}, remedy.With(fmt.Errorf("%s offers nothing that mcpm can run%s", label(e.Name, e.Version), because),
+	return Offer{}, remedy.With(fmt.Errorf("%s offers nothing that mcpm can run%s", label(e.Name, e.Version), reason),
 		"Install it yourself, and give the server a command or a url instead of a source")
 }
 

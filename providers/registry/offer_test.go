@@ -13,7 +13,7 @@ import (
 // entryWith returns an entry that has the given fields of server.json.
 func entryWith(t *testing.T, fields string) registry.Entry {
 	t.Helper()
-	entry, err := answering(t, `{"server": {"name": "com.example/notes", `+
+	entry, err := clientWithResponse(t, `{"server": {"name": "com.example/notes", `+
 		`"version": "1.0.0", `+fields+`}}`).Get(t.Context(), notes, "1.0.0")
 	if err != nil {
 		t.Fatal(err)
@@ -75,7 +75,7 @@ func TestKindsAndTargets(t *testing.T) {
 	for _, kind := range entry.Kinds() {
 		offer, err := entry.Offer(kind)
 		if err != nil || bytes.Contains(offer.Bytes(), []byte("elsewhere")) {
-			t.Fatalf("got %s, %v", offer.Bytes(), err)
+			t.Fatalf("offer = %s, %v; want it not to mention elsewhere", offer.Bytes(), err)
 		}
 		got = append(got, offer.Target()+" "+offer.Package.Version)
 	}
@@ -132,7 +132,7 @@ const lockedOffer = `{
 }
 `
 
-func TestTheLocksFile(t *testing.T) {
+func TestOfferFileFormat(t *testing.T) {
 	offer := offerOf(t, entryWith(t, `"description": "Notes <é>\u202e\udb40\udc41", "title": "Notes", "packages": [{
 		"registryType": "npm", "identifier": "notes", "version": "1.0.2",
 		"runtimeArguments": [{"type": "positional", "value": "-y"}],
@@ -150,7 +150,7 @@ func TestParseOfferIsStrict(t *testing.T) {
 		{`"format_version": 1`, `"format_version": 0`, "not as mcpm writes it"},
 		{`"kind"`, `"status": "active", "kind"`, "not as mcpm writes it"},
 		{`"package": "notes",`, `"package": "notes", "Package": "other",`, "not as mcpm writes it"},
-		{`"kind": "npm"`, `"kind": "mcp"`, "not its kind"},
+		{`"kind": "npm"`, `"kind": "mcp"`, "do not match the kind"},
 		{`"package": "notes"`, `"package": "--eval"`, "no valid name"},
 		{`"KEY"`, `"KEY*"`, "environment variable"},
 		{"\n}", "", "cannot be used"},
@@ -211,6 +211,6 @@ func TestHazards(t *testing.T) {
 	if !slices.ContainsFunc(socket, func(h registry.Hazard) bool {
 		return strings.Contains(h.Why, "control of the engine")
 	}) {
-		t.Errorf("got %v", socket)
+		t.Errorf("hazards = %v, want control of the engine", socket)
 	}
 }

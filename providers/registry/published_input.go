@@ -48,8 +48,7 @@ func (in publishedInput) field(name string) Field {
 }
 
 func (in publishedInput) parameter(name string) Parameter {
-	// Secrets are never published, so {key} in a secret's "Bearer {key}" must be a variable even if it is not
-	// declared.
+	// Secrets are never published, so {key} in a secret's "Bearer {key}" must be a variable even if it is not declared.
 	return Parameter{Field: in.field(name), Variables: in.variables(in.IsSecret)}
 }
 

@@ -27,8 +27,7 @@ func splitRuntimeArguments(arguments []publishedInput) (variables []publishedInp
 	return variables, ignored
 }
 
-// commandLine returns the argument as it would appear on a command line. Values for the user to fill in stay in
-// braces.
+// commandLine returns the argument as it would appear on a command line. Values for the user to fill in stay in braces.
 func (in publishedInput) commandLine() string {
 	value := string(cmp.Or(in.Value, in.Default))
 	if value == "" && in.ValueHint != "" {

@@ -41,7 +41,7 @@ type Options struct {
 	// URL is the registry's address without the API version. The default is the official registry. A user and
 	// password in the URL are sent only to that address.
 	URL string
-	// CacheDir, if set, gets a subfolder "registry" for cached responses.
+	// CacheDir, if set, is the folder under which responses are cached.
 	CacheDir string
 	// Offline forbids network access. Requests are then answered from the cache where possible.
 	Offline bool
@@ -54,8 +54,8 @@ type Client struct {
 }
 
 type connection struct {
-	servers string
-	http    *fetch.Client
+	serversURL string
+	client     *fetch.Client
 }
 
 // New returns a client. It does no I/O.
@@ -80,7 +80,7 @@ func (o Options) connect() (connection, error) {
 		network.Credentials, base.User = []fetch.Credential{{Prefix: base, Authorization: "Basic " + pair}}, nil
 	}
 	client, err := fetch.New(network)
-	return connection{servers: strings.TrimRight(base.String(), "/") + "/v0.1/servers", http: client}, err
+	return connection{serversURL: strings.TrimRight(base.String(), "/") + "/v0.1/servers", client: client}, err
 }
 
 // Get returns one version as the registry has it now, even a deleted one.
@@ -114,8 +114,8 @@ func (c *Client) get(ctx context.Context, path string, query url.Values) ([]byte
 	if err != nil {
 		return nil, err
 	}
-	data, err := registry.http.Bytes(ctx, fetch.Request{
-		URL:     registry.servers + path + "?" + query.Encode(),
+	data, err := registry.client.Bytes(ctx, fetch.Request{
+		URL:     registry.serversURL + path + "?" + query.Encode(),
 		Accept:  "application/json",
 		Limit:   maxResponseSize,
 		MaxAge:  fetch.Revalidate,

@@ -49,7 +49,7 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 	return server.URL
 }
 
-func answering(t *testing.T, body string) *registry.Client {
+func clientWithResponse(t *testing.T, body string) *registry.Client {
 	t.Helper()
 	return registry.New(registry.Options{
 		URL: serve(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }),
@@ -88,8 +88,8 @@ func TestSearchPagesThroughLatestVersions(t *testing.T) {
 	wantError(t, err, "at least 3 characters")
 }
 
-func TestSearchPassesOverUnreadableAndDeletedRecords(t *testing.T) {
-	found, err := answering(t, `{"servers": [
+func TestSearchSkipsUnreadableAndDeletedRecords(t *testing.T) {
+	found, err := clientWithResponse(t, `{"servers": [
 		{"server": {"name": 7}},
 		{"server": {"name": "a/b\u001b", "version": "1"}},
 		{"server": {"name": "a/gone", "version": "1"},
@@ -99,7 +99,7 @@ func TestSearchPassesOverUnreadableAndDeletedRecords(t *testing.T) {
 		{"server": {"name": "a/plain", "version": "1"}}]}`).Search(t.Context(), "", 10)
 	if err != nil || len(found) != 2 || found[0].Status != registry.Deprecated || !found[0].Published.IsZero() ||
 		found[1].Status != registry.Active {
-		t.Errorf("got %+v, %v", found, err)
+		t.Errorf("Search = %+v, %v; want no unreadable or deleted record", found, err)
 	}
 }
 
@@ -137,7 +137,7 @@ func TestChoose(t *testing.T) {
 	wantError(t, err, "2.2.0 was deleted", "(malware)", "the newest are 3.0.0-rc.1, 2.1.0, 2.0.0")
 	for _, missing := range []stack.Package{want(notes, "^4"), want("com.example/other", "")} {
 		if _, err := client.Choose(t.Context(), missing, time.Time{}); !errors.Is(err, registry.ErrNotFound) {
-			t.Errorf("%v: got %v", missing, err)
+			t.Errorf("Choose(%v) error = %v, want ErrNotFound", missing, err)
 		}
 	}
 }
@@ -147,16 +147,16 @@ func TestGetSeesADeletionAtOnce(t *testing.T) {
 	publish(t, served, notes, "1.0.0+a/b")
 	if entry, err := client.Get(t.Context(), notes, "1.0.0+a/b"); err != nil || entry.Status != registry.Active ||
 		!entry.Published.Equal(day(1)) {
-		t.Fatalf("got %+v, %v", entry, err)
+		t.Fatalf("Get = %+v, %v; want the entry as published", entry, err)
 	}
 	served.SetStatus(notes, "1.0.0+a/b", "deleted", "spam")
 	if entry, err := client.Get(t.Context(), notes, "1.0.0+a/b"); err != nil || entry.Status != registry.Deleted ||
 		entry.StatusMessage != "spam" {
-		t.Errorf("got %+v, %v", entry, err)
+		t.Errorf("Get = %+v, %v; want the entry deleted as spam", entry, err)
 	}
 	for _, version := range []string{"2.0.0", ".."} {
 		if _, err := client.Get(t.Context(), notes, version); !errors.Is(err, registry.ErrNotFound) {
-			t.Errorf("%s: got %v", version, err)
+			t.Errorf("Get(%s) error = %v, want ErrNotFound", version, err)
 		}
 	}
 }
@@ -181,16 +181,16 @@ func TestTheCacheServesOnlyOffline(t *testing.T) {
 	}
 }
 
-func TestAnswersThatProveNothing(t *testing.T) {
+func TestMalformedResponsesCountAsUnavailable(t *testing.T) {
 	for _, body := range []string{
 		`<html>Sign in</html>`,
 		`{"server": {"name": "com.example/other", "version": "1.0.0"}, "metadata": {"nextCursor": "again"}}`,
 	} {
-		client := answering(t, body)
+		client := clientWithResponse(t, body)
 		_, getErr := client.Get(t.Context(), notes, "1.0.0")
 		_, chooseErr := client.Choose(t.Context(), want(notes, ""), time.Time{})
 		if !errors.Is(getErr, source.ErrUnavailable) || !errors.Is(chooseErr, source.ErrUnavailable) {
-			t.Errorf("%s: got %v and %v", body, getErr, chooseErr)
+			t.Errorf("%s: Get and Choose failed with %v and %v, want ErrUnavailable", body, getErr, chooseErr)
 		}
 	}
 }
@@ -208,7 +208,7 @@ func TestACompanyRegistryWithAPathAndAPassword(t *testing.T) {
 		t.Error(err)
 	}
 	if _, err := client.Get(t.Context(), "a/b", "2"); err == nil || strings.Contains(err.Error(), "hunter2") {
-		t.Errorf("got %v", err)
+		t.Errorf("Get error = %v, want an error without the password", err)
 	}
 	_, err := registry.New(registry.Options{URL: "http://registry.example", Offline: true}).Get(t.Context(), "a/b", "1")
 	wantError(t, err, "https URL")

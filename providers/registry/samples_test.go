@@ -29,7 +29,7 @@ func sample(t *testing.T, name string) string {
 }
 
 func TestARealSearch(t *testing.T) {
-	found, err := answering(t, sample(t, "list-search-filesystem.json")).Search(t.Context(), "filesystem", 100)
+	found, err := clientWithResponse(t, sample(t, "list-search-filesystem.json")).Search(t.Context(), "filesystem", 100)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,7 +37,7 @@ func TestARealSearch(t *testing.T) {
 	for _, entry := range found {
 		kinds = append(kinds, strings.Join(entry.Kinds(), "+"))
 		if entry.Status != registry.Active || entry.Published.IsZero() {
-			t.Errorf("got %+v", entry)
+			t.Errorf("entry = %+v, want it active and with a publication time", entry)
 		}
 	}
 	equal(t, kinds, []string{"npm", "npm", "pypi", "npm", "npm", "", "npm", "npm", "npm+oci", ""})

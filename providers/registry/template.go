@@ -24,9 +24,9 @@ func templatePieces(template string) iter.Seq2[string, string] {
 	}
 }
 
-// fill puts values into a template, and leaves other braces unchanged. The template is untrusted, so no part of it
-// can become a reference.
-func fill(template string, values map[string]stack.Text) stack.Text {
+// fillTemplate puts values into a template, and leaves other braces unchanged. The template is untrusted, so no
+// part of it can become a reference.
+func fillTemplate(template string, values map[string]stack.Text) stack.Text {
 	var filled strings.Builder
 	for text, name := range templatePieces(template) {
 		value, known := values[name]

@@ -20,8 +20,8 @@ const identityName = "mcpm-checkout"
 // archive can supply it.
 func (r Repo) identityPath() string {
 	dir := filepath.Join(r.Top, gitDir)
-	if elsewhere := readPointer(dir, "gitdir: "); elsewhere != "" {
-		dir = elsewhere
+	if linkedDir := readPathFile(dir, "gitdir: "); linkedDir != "" {
+		dir = linkedDir
 	}
 	return filepath.Join(dir, identityName)
 }
@@ -43,8 +43,8 @@ func (r Repo) EnsureIdentity() error {
 	if err != nil {
 		return err
 	}
-	chosen, err := io.ReadAll(file)
-	if err == nil && len(bytes.TrimSpace(chosen)) == 0 {
+	existing, err := io.ReadAll(file)
+	if err == nil && len(bytes.TrimSpace(existing)) == 0 {
 		_, err = file.WriteString(rand.Text() + "\n")
 	}
 	return errors.Join(err, file.Sync(), file.Close())

@@ -16,7 +16,7 @@ import (
 
 const gitDir = ".git"
 
-// Repo is the folder that a stack's files must stay inside.
+// Repo is the working tree around a stack. The stack's files must stay inside it.
 type Repo struct {
 	// Top is the root of the working tree, with symlinks resolved.
 	Top string

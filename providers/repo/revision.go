@@ -36,7 +36,7 @@ func (r Repo) Ignores(ctx context.Context, file string) bool {
 	return r.Git && err == nil
 }
 
-// Revision is the repository's files at one commit.
+// Revision gives access to the repository's files at one commit.
 type Revision struct {
 	Commit string
 	repo   Repo
@@ -46,8 +46,7 @@ type Revision struct {
 func (r Repo) Revision(ctx context.Context, ref string) (Revision, error) {
 	if !r.Git {
 		return Revision{}, remedy.With(
-			fmt.Errorf("%s is in no git repository, so there is no %q to compare with", r.Top, ref),
-			"Leave out --base")
+			fmt.Errorf("%s is not in a git repository, so there is no %q to compare with", r.Top, ref), "Leave out --base")
 	}
 	commit, err := r.git(ctx, nil, "rev-parse", "--verify", "--end-of-options", ref+"^{commit}")
 	if err != nil {
@@ -132,9 +131,9 @@ func (r Repo) blobs(ctx context.Context, objects []string) ([][]byte, error) {
 	for i := range objects {
 		header, rest, _ := bytes.Cut(output, []byte("\n"))
 		kind, length, _ := strings.Cut(string(header), " ")
-		size, missing := strconv.Atoi(length)
+		size, parseErr := strconv.Atoi(length)
 		output = rest
-		if missing != nil || size >= len(rest) {
+		if parseErr != nil || size >= len(rest) {
 			continue
 		}
 		output = rest[size+1:]

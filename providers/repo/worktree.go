@@ -13,16 +13,16 @@ import (
 // point back to this folder.
 func (r Repo) MainCheckout() (string, bool) {
 	marker := filepath.Join(r.Top, gitDir)
-	admin := readPointer(marker, "gitdir: ")
-	common := filepath.Dir(filepath.Dir(admin))
-	if admin == "" || filepath.Base(common) != gitDir || filepath.Base(filepath.Dir(admin)) != "worktrees" {
+	worktreeDir := readPathFile(marker, "gitdir: ")
+	common := filepath.Dir(filepath.Dir(worktreeDir))
+	if worktreeDir == "" || filepath.Base(common) != gitDir || filepath.Base(filepath.Dir(worktreeDir)) != "worktrees" {
 		return "", false
 	}
-	return filepath.Dir(common), readPointer(filepath.Join(admin, "gitdir"), "") == marker
+	return filepath.Dir(common), readPathFile(filepath.Join(worktreeDir, "gitdir"), "") == marker
 }
 
-// readPointer returns the resolved path in one of git's one-line files, or "".
-func readPointer(file, prefix string) string {
+// readPathFile returns the resolved path in one of git's one-line files, or "".
+func readPathFile(file, prefix string) string {
 	content, err := disk.Read(file)
 	target, ok := strings.CutPrefix(strings.TrimSpace(string(content.Data)), prefix)
 	if err != nil || !ok || target == "" {

@@ -35,7 +35,7 @@ func KeyAt(path string) *Key { return &Key{path: path} }
 
 // Seal encrypts data.
 func (k *Key) Seal(data []byte) (Sealed, error) {
-	if err := k.ensure(); err != nil {
+	if err := k.loadOrCreate(); err != nil {
 		return nil, err
 	}
 	var sealed bytes.Buffer
@@ -80,7 +80,7 @@ func (k *Key) load() error {
 	return nil
 }
 
-func (k *Key) ensure() error {
+func (k *Key) loadOrCreate() error {
 	if disk.Exists(k.path) {
 		return k.load()
 	}

@@ -21,9 +21,9 @@ const (
 
 // keychainItem is one value in the OS keychain.
 type keychainItem struct {
-	account   string
-	bus       string
-	forbidden bool
+	account  string
+	bus      string
+	disabled bool
 }
 
 func (i keychainItem) get(ctx context.Context) (string, error) {
@@ -44,7 +44,7 @@ func (i keychainItem) remove(ctx context.Context) error {
 }
 
 func (i keychainItem) call(ctx context.Context, request func() (string, error)) (string, error) {
-	if i.forbidden {
+	if i.disabled {
 		return "", remedy.With(fmt.Errorf("it is in the keychain, which %s=file keeps mcpm away from", StoreVariable),
 			"Unset that variable, or set the secret again")
 	}

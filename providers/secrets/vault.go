@@ -21,10 +21,10 @@ const StoreVariable = "MCPM_SECRET_STORE"
 // MaxSize is the largest size of a secret's value, in bytes.
 const MaxSize = 64 << 10
 
-// Store is a place where values are kept.
+// Store says where a value is kept: in the keychain or in a file.
 type Store string
 
-// These are the places for values.
+// These are the stores.
 const (
 	Keychain Store = "keychain"
 	File     Store = "file"
@@ -40,8 +40,8 @@ type Vault struct {
 	// Account separates this checkout's values from others in the keychain.
 	Account string
 	Key     *Key
-	// Owners lists the checkout's identities, most reliable first. Another checkout may later take over the same
-	// path, and so this file. A value is therefore returned only if its owner is in this list.
+	// Owners lists the checkout's identities, most reliable first. Another checkout may later be created at the same
+	// path, and would find this file. A value is therefore returned only if its owner is in this list.
 	Owners []string
 	// Setting is the value of [StoreVariable].
 	Setting string
@@ -49,10 +49,10 @@ type Vault struct {
 
 type vaultFile struct {
 	disk.Versioned
-	Secrets map[string]slot `json:"secrets"`
+	Secrets map[string]storedSecret `json:"secrets"`
 }
 
-type slot struct {
+type storedSecret struct {
 	Store Store  `json:"store"`
 	Owner string `json:"owner"`
 	Value Sealed `json:"value,omitempty"`
@@ -83,9 +83,9 @@ func Check(value string) error {
 func (v Vault) List() (map[string]Store, error) {
 	file, err := vaultFormat.Load(v.Path)
 	stores := make(map[string]Store, len(file.Secrets))
-	for name, slot := range file.Secrets {
-		if slices.Contains(v.Owners, slot.Owner) {
-			stores[name] = slot.Store
+	for name, stored := range file.Secrets {
+		if slices.Contains(v.Owners, stored.Owner) {
+			stores[name] = stored.Store
 		}
 	}
 	return stores, err
@@ -97,20 +97,20 @@ func (v Vault) Get(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	slot, set := file.Secrets[name]
+	stored, set := file.Secrets[name]
 	switch {
-	case !set, !slices.Contains(v.Owners, slot.Owner):
+	case !set, !slices.Contains(v.Owners, stored.Owner):
 		return "", ErrNotSet
-	case slot.Store == File:
-		value, err := v.Key.Open(slot.Value)
+	case stored.Store == File:
+		value, err := v.Key.Open(stored.Value)
 		return string(value), err
 	}
-	return v.keychainItem(name, slot).get(ctx)
+	return v.keychainItem(name, stored).get(ctx)
 }
 
 // Set stores a value, and returns the store that it used.
 func (v Vault) Set(ctx context.Context, name, value string) (Store, error) {
-	next, err := v.emptySlot(ctx)
+	next, err := v.chooseStore(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -128,57 +128,57 @@ func (v Vault) Renew(ctx context.Context, name, value string) error {
 	return err
 }
 
-func (v Vault) put(ctx context.Context, name, value string, next slot) error {
+func (v Vault) put(ctx context.Context, name, value string, next storedSecret) error {
 	next.Owner = v.Owners[0]
-	return v.update(ctx, func(slots map[string]slot) (err error) {
+	return v.update(ctx, func(secrets map[string]storedSecret) (err error) {
 		if next.Store == Keychain {
 			err = v.keychainItem(name, next).set(ctx, value)
 		} else {
 			next.Value, err = v.Key.Seal([]byte(value))
 		}
-		slots[name] = next
+		secrets[name] = next
 		return err
 	})
 }
 
 // Remove deletes a value, or returns [ErrNotSet].
 func (v Vault) Remove(ctx context.Context, name string) error {
-	return v.update(ctx, func(slots map[string]slot) error {
-		slot, set := slots[name]
+	return v.update(ctx, func(secrets map[string]storedSecret) error {
+		stored, set := secrets[name]
 		if !set {
 			return ErrNotSet
 		}
-		delete(slots, name)
-		if slot.Store == Keychain {
-			return v.keychainItem(name, slot).remove(ctx)
+		delete(secrets, name)
+		if stored.Store == Keychain {
+			return v.keychainItem(name, stored).remove(ctx)
 		}
 		return nil
 	})
 }
 
-func (v Vault) emptySlot(ctx context.Context) (slot, error) {
+func (v Vault) chooseStore(ctx context.Context) (storedSecret, error) {
 	switch Store(v.Setting) {
 	case File:
-		return slot{Store: File}, nil
+		return storedSecret{Store: File}, nil
 	case Keychain, "":
 		if bus, found := findKeychain(ctx); found {
-			return slot{Store: Keychain, Bus: bus}, nil
+			return storedSecret{Store: Keychain, Bus: bus}, nil
 		}
 		if v.Setting == "" {
-			return slot{Store: File}, nil
+			return storedSecret{Store: File}, nil
 		}
-		return slot{}, remedy.With(fmt.Errorf("%s asks for the keychain, and this session has none", StoreVariable),
+		return storedSecret{}, remedy.With(fmt.Errorf("%s asks for the keychain, and this session has none", StoreVariable),
 			"Start a Secret Service, or set %s=file", StoreVariable)
 	}
-	return slot{}, remedy.With(fmt.Errorf("%s is %q", StoreVariable, v.Setting),
+	return storedSecret{}, remedy.With(fmt.Errorf("%s is %q", StoreVariable, v.Setting),
 		"Set it to \"keychain\" or \"file\", or unset it")
 }
 
-func (v Vault) keychainItem(name string, slot slot) keychainItem {
-	return keychainItem{account: v.Account + "/" + name, bus: slot.Bus, forbidden: Store(v.Setting) == File}
+func (v Vault) keychainItem(name string, stored storedSecret) keychainItem {
+	return keychainItem{account: v.Account + "/" + name, bus: stored.Bus, disabled: Store(v.Setting) == File}
 }
 
-func (v Vault) update(ctx context.Context, change func(map[string]slot) error) error {
+func (v Vault) update(ctx context.Context, change func(map[string]storedSecret) error) error {
 	unlock, err := disk.Lock(ctx, v.Path+".lock", func() {})
 	if err != nil {
 		return err
@@ -189,7 +189,7 @@ func (v Vault) update(ctx context.Context, change func(map[string]slot) error) e
 		return err
 	}
 	if file.Secrets == nil {
-		file = vaultFile{Versioned: vaultFormat.Current(), Secrets: map[string]slot{}}
+		file = vaultFile{Versioned: vaultFormat.Current(), Secrets: map[string]storedSecret{}}
 	}
 	if err := change(file.Secrets); err != nil {
 		return err

@@ -38,7 +38,8 @@ type Listing struct {
 	Gone bool
 	// Mismatch is set if the registry's digest differs from the locked one.
 	Mismatch *DigestError
-	// Differs says what the registry's record has that the lock does not, such as "other dependencies".
+	// Differs describes how the registry's record differs from the lock, such as "other dependencies". It is empty if
+	// they agree.
 	Differs string
 	// Released is zero if the registry does not say.
 	Released time.Time

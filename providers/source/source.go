@@ -30,8 +30,7 @@ type Source interface {
 	// keys mean equal content.
 	TreeKey(pin lock.Pin) string
 
-	// Install fetches the tree, checks every hash and unpacks it into the
-	// empty folder dir.
+	// Install fetches the tree, checks every hash and unpacks it into the empty folder dir.
 	Install(ctx context.Context, pin lock.Pin, files lock.Files, dir string, progress Progress) error
 
 	// Program says how to start the installed tree.

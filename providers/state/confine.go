@@ -17,13 +17,12 @@ type Confine struct {
 	Read    []Grant        `json:"read,omitempty"`
 	Write   []Grant        `json:"write,omitempty"`
 	Network []host.Pattern `json:"network,omitempty"`
-	// Project is the folder that the project tier can read, if there is one.
+	// Project is the folder that a server in the project tier can read. It is empty if there is none.
 	Project stack.Text `json:"project,omitempty"`
 	// Runtimes lists the installation folders of the servers' programs.
 	Runtimes []string `json:"runtimes,omitempty"`
 	Optional bool     `json:"optional,omitempty"`
-	// Level and ABI identify the sandbox mechanism that the plan showed. A launch fails if it cannot use that
-	// mechanism.
+	// Level and ABI identify the sandbox mechanism that the plan showed. A launch fails if it cannot use that mechanism.
 	Level string `json:"level"`
 	ABI   int    `json:"abi,omitempty"`
 }

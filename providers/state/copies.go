@@ -14,7 +14,7 @@ func (c Checkout) ServerCopies(server string) store.Copies {
 	return store.Copies(filepath.Join(c.dataPath(copiesName), server))
 }
 
-// Copies returns the folder of copies of each server in the checkout that has ever had one, by server name.
+// Copies maps each server that has ever had a writable copy in this checkout to the folder with its copies.
 func (f Folder) Copies() map[string]store.Copies {
 	dir, all := filepath.Join(f.Dir, copiesName), map[string]store.Copies{}
 	found, _ := os.ReadDir(dir) // If the folder is missing, there are no copies.

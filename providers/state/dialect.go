@@ -19,7 +19,7 @@ type Dialect struct {
 	Hooks bool `json:"hooks,omitempty"`
 }
 
-// ClientFile is a client's file as it was read.
+// ClientFile is a client's file, read and parsed.
 type ClientFile struct {
 	Snapshot disk.Snapshot
 	Format   *clients.Format

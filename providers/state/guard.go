@@ -68,8 +68,8 @@ func (h Home) StandalonePinsPath(server string) string {
 	return h.GuardPath(fmt.Sprintf("pins-%.16x.json", sha256.Sum256([]byte(server))))
 }
 
-// ToolsPath returns where the reviewed tools of a capture are kept. mcpm keeps its own copy so that a git pull
-// cannot change them.
+// ToolsPath returns the file that holds a capture's reviewed tool definitions. mcpm keeps its own copy so that a
+// git pull cannot change them.
 func (h Home) ToolsPath(capture lock.Capture) string {
 	return filepath.Join(h.ToolsDir(), fmt.Sprintf("%.16x.json", sha256.Sum256([]byte(capture.Digest))))
 }
@@ -86,7 +86,7 @@ func (h Home) Tools(capture lock.Capture) ([]byte, error) {
 	return file.Data, err
 }
 
-// Shared is a stored file that several processes change.
+// Shared is a stored file that several processes update.
 type Shared[T interface{ Version() int }] struct {
 	Path   string
 	Format disk.Format[T]

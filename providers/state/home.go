@@ -40,10 +40,10 @@ func (h Home) CacheDir() string { return h.join("cache") }
 // Store returns the installed trees, which all checkouts share.
 func (h Home) Store() *store.Store { return store.Open(h.join("store")) }
 
-// ToolsDir returns the folder with the tools of applied captures.
+// ToolsDir returns the folder with the tool definitions of applied captures.
 func (h Home) ToolsDir() string { return h.join("tools") }
 
-// Key returns the key that encrypts what mcpm keeps on this machine.
+// Key returns the key that encrypts the secrets and saved client entries on this machine.
 func (h Home) Key() *secrets.Key { return secrets.KeyAt(h.join("key.json")) }
 
 // ApplyLockPath returns the lock file that serialises applies. There is one for the whole machine, because
@@ -57,25 +57,25 @@ type Checkout struct {
 	Root string
 }
 
-func idOf(text string) string {
+func hashID(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return fmt.Sprintf("%x", sum[:16])
 }
 
-func (c Checkout) pathID() string { return idOf(c.Root) }
+func (c Checkout) pathID() string { return hashID(c.Root) }
 
-func (h Home) inCheckouts(id, name string) string {
+func (h Home) checkoutFile(id, name string) string {
 	return filepath.Join(h.join("checkouts"), id, name)
 }
 
 // dataPath returns the path of a file that follows the checkout when the checkout is moved.
-func (c Checkout) dataPath(name string) string { return c.Home.inCheckouts(c.dataID(), name) }
+func (c Checkout) dataPath(name string) string { return c.Home.checkoutFile(c.dataID(), name) }
 
 // locationPath returns the path of a file that belongs to the checkout's current location, such as its record.
-func (c Checkout) locationPath(name string) string { return c.Home.inCheckouts(c.pathID(), name) }
+func (c Checkout) locationPath(name string) string { return c.Home.checkoutFile(c.pathID(), name) }
 
-// gitOwner starts the owner name under which a git checkout stores its secrets.
-const gitOwner = "git "
+// gitOwnerPrefix starts the owner name under which a git checkout stores its secrets.
+const gitOwnerPrefix = "git "
 
 const (
 	recordName  = "applied.json"
@@ -96,7 +96,7 @@ func (c Checkout) UndoPath() string { return c.locationPath(undoName) }
 // Interrupted reports whether a transaction has begun and not ended.
 func (c Checkout) Interrupted() bool { return disk.Exists(c.JournalPath()) }
 
-// Record returns what was last applied. The record is empty if nothing was.
+// Record loads the record of the last apply. The record is empty if nothing has been applied.
 func (c Checkout) Record() (Record, error) { return RecordFormat.Load(c.RecordPath()) }
 
 // Vault returns the checkout's stored secrets. setting is the value of [secrets.StoreVariable].
@@ -104,11 +104,11 @@ func (c Checkout) Vault(stackName, setting string) secrets.Vault {
 	// Outside git, only the stack's name distinguishes one use of a folder from the next.
 	owners := []string{"stack " + stackName}
 	if identity := repo.Enclosing(c.Root).Identity(); identity != "" {
-		owners = slices.Insert(owners, 0, gitOwner+identity)
+		owners = slices.Insert(owners, 0, gitOwnerPrefix+identity)
 	}
 	id := c.dataID()
 	return secrets.Vault{
-		Path: c.Home.inCheckouts(id, secretsName), Account: id, Key: c.Home.Key(), Owners: owners, Setting: setting,
+		Path: c.Home.checkoutFile(id, secretsName), Account: id, Key: c.Home.Key(), Owners: owners, Setting: setting,
 	}
 }
 
@@ -125,7 +125,8 @@ func (h Home) findInCheckouts(name string) []string {
 	return paths
 }
 
-// Folder is the folder that holds one checkout's state. Only the files in it say which checkout that is.
+// Folder holds the paths of one checkout's state files. The folder's name is a hash, so only the files in it say
+// which checkout it belongs to.
 type Folder struct{ Dir, Record, Journal, Undo string }
 
 // Folders lists the state folders of all checkouts.
@@ -149,10 +150,10 @@ func (h Home) Folders() ([]Folder, error) {
 // Journals returns the path of every journal that is open on this machine.
 func (h Home) Journals() []string { return h.findInCheckouts(journalName) }
 
-// Records returns the record of every checkout except the one whose root is except. On error it also returns the
+// Records returns the record of every checkout, apart from the checkout at exceptRoot. On error it also returns the
 // records that it could read.
-func (h Home) Records(except string) ([]Record, error) {
-	skipped := Checkout{Home: h, Root: except}.RecordPath()
+func (h Home) Records(exceptRoot string) ([]Record, error) {
+	skipped := Checkout{Home: h, Root: exceptRoot}.RecordPath()
 	var records []Record
 	var failures []error
 	for _, path := range h.findInCheckouts(recordName) {

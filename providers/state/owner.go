@@ -76,7 +76,7 @@ func (o owner) pathInRepo() string {
 // accounts are named after it.
 func (c Checkout) dataID() string {
 	current, defaultID := ownerAt(c.Root), c.pathID()
-	first, err := ownerFormat.Load(c.Home.inCheckouts(defaultID, ownerName))
+	first, err := ownerFormat.Load(c.Home.checkoutFile(defaultID, ownerName))
 	if err == nil && first.Version() > 0 && first.sameCheckout(current) {
 		return defaultID
 	}
@@ -85,28 +85,28 @@ func (c Checkout) dataID() string {
 			return filepath.Base(filepath.Dir(path))
 		}
 	}
-	if id := c.Home.movedWithoutOwner(current); id != "" && !disk.Exists(c.Home.inCheckouts(defaultID, secretsName)) {
+	if id := c.Home.findOwnerlessData(current); id != "" && !disk.Exists(c.Home.checkoutFile(defaultID, secretsName)) {
 		return id
 	}
 	if first.Version() == 0 {
 		return defaultID
 	}
-	return idOf(fmt.Sprint(current.Root, current.Folder, current.Identity))
+	return hashID(fmt.Sprint(current.Root, current.Folder, current.Identity))
 }
 
-// movedWithoutOwner finds the data folder of a checkout that was moved before it had an owner file. It recognises
-// the folder by the owner of its secrets.
-func (h Home) movedWithoutOwner(current owner) string {
+// findOwnerlessData finds the data folder of a checkout that was moved before it had an owner file. It recognises
+// the folder by the owner name on its secrets.
+func (h Home) findOwnerlessData(current owner) string {
 	for _, path := range h.findInCheckouts(secretsName) {
 		id := filepath.Base(filepath.Dir(path))
-		if current.Identity == "" || disk.Exists(h.inCheckouts(id, ownerName)) {
+		if current.Identity == "" || disk.Exists(h.checkoutFile(id, ownerName)) {
 			continue
 		}
-		stored, _ := secrets.Vault{Path: path, Owners: []string{gitOwner + current.Identity}}.List()
+		stored, _ := secrets.Vault{Path: path, Owners: []string{gitOwnerPrefix + current.Identity}}.List()
 		if len(stored) == 0 {
 			continue
 		}
-		record, _ := RecordFormat.Load(h.inCheckouts(id, recordName))
+		record, _ := RecordFormat.Load(h.checkoutFile(id, recordName))
 		if record.Applied() && record.Abandoned() &&
 			(current.Root == current.Top || strings.HasSuffix(record.Root, current.pathInRepo())) {
 			return id
@@ -125,7 +125,7 @@ func (c Checkout) Register() error {
 	return c.RecordOwner()
 }
 
-// RecordOwner is like [Checkout.Claim], but does not write to the checkout's .git folder.
+// RecordOwner is like [Checkout.Register], but does not write to the checkout's .git folder.
 func (c Checkout) RecordOwner() error {
 	path, current := c.dataPath(ownerName), ownerAt(c.Root)
 	if recorded, err := ownerFormat.Load(path); err == nil && recorded == current {

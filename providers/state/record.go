@@ -13,14 +13,15 @@ import (
 	"mcpm/spec/stack"
 )
 
-// RecordFormat is how a [Record] is stored.
+// RecordFormat describes the file in which a [Record] is stored.
 var RecordFormat = disk.Format[Record]{
 	Name:    "applied record",
 	Version: 3,
 	Remedy:  `Delete it and run "mcpm apply" in its checkout`,
 }
 
-// Record is a stack as it stands, or should stand, on this machine.
+// Record describes a stack's resources on this machine. The stored record says what was last applied, and a plan
+// builds another that says what should be applied. Except for Files, each map is keyed by the resource's name.
 type Record struct {
 	disk.Versioned
 	Root     string             `json:"root"`
@@ -30,13 +31,14 @@ type Record struct {
 	Servers  map[string]Server  `json:"servers,omitempty"`
 	Guards   map[string]Guard   `json:"guards,omitempty"`
 	Confines map[string]Confine `json:"confines,omitempty"`
-	// Hidden is the places with secrets as the environment of the apply had them, if anything is confined.
+	// Hidden lists the paths with credentials, such as ~/.ssh, that sandboxes hide. They are recorded because their
+	// locations depend on the environment of the apply. The list is empty if no server is confined.
 	Hidden []string `json:"hidden,omitempty"`
-	// Files is by path, with links resolved.
+	// Files holds the client files that mcpm has written to, keyed by path with symlinks resolved.
 	Files map[string]File `json:"files,omitempty"`
 }
 
-// NewRecord returns a record with nothing in it.
+// NewRecord returns an empty record whose maps are ready for use.
 func NewRecord(root, stackName string) Record {
 	return Record{
 		Versioned: RecordFormat.Current(),
@@ -56,17 +58,17 @@ func (r Record) Applied() bool {
 	return len(r.Modules)+len(r.Secrets)+len(r.Servers)+len(r.Guards)+len(r.Confines)+len(r.Files) > 0
 }
 
-// Reaches reports whether a URL is applied just as another record has it, secrets
-// included, so that the user has already agreed to what it is sent.
+// Reaches reports whether a remote server has the same settings and secrets in both records. If r is the applied
+// record, the user has then already agreed to send those secrets to that URL.
 func (r Record) Reaches(server string, other Record) bool {
-	had, want := r.Servers[server], other.Servers[server]
-	return had.Remote != nil && reflect.DeepEqual(had.Remote, want.Remote) &&
+	applied, want := r.Servers[server], other.Servers[server]
+	return applied.Remote != nil && reflect.DeepEqual(applied.Remote, want.Remote) &&
 		!slices.ContainsFunc(want.SecretNames(), func(name string) bool {
 			return !reflect.DeepEqual(r.Secrets[name], other.Secrets[name])
 		})
 }
 
-// UsersOf names the servers that are given a secret.
+// UsersOf returns the names of the servers that use a secret.
 func (r Record) UsersOf(secret string) []string {
 	var users []string
 	for name, server := range r.Servers {
@@ -80,74 +82,80 @@ func (r Record) UsersOf(secret string) []string {
 // Abandoned reports whether the record's checkout has been moved or deleted.
 func (r Record) Abandoned() bool { return !disk.Exists(r.Root) }
 
-// Module is one that the stack had, and the policy that it brought.
+// Module is a module's pin, and the policy that the module adds to the stack.
 type Module struct {
 	Pin    lock.Pin     `json:"pin"`
 	Policy stack.Policy `json:"policy"`
 }
 
-// Secret says where a value comes from: Env, Command, or with neither the vault.
+// Secret says where a secret's value comes from: the environment variable Env, or the output of Command. If neither
+// is set, the value is in the vault.
 type Secret struct {
 	Description string       `json:"description,omitempty"`
 	Env         string       `json:"env,omitempty"`
 	Command     []stack.Text `json:"command,omitempty"`
-	// Program is where apply found the command's first word.
+	// Program is the path at which apply found the command's program.
 	Program string `json:"program,omitempty"`
-	// Unredacted says that the guard is not told the value.
+	// Unredacted is true if the guard is not given the value, and so does not redact it.
 	Unredacted bool `json:"unredacted,omitempty"`
 }
 
-// Stored reports whether the value is the one given to "mcpm secret set".
+// Stored reports whether the value is kept in the vault, where "mcpm secret set" puts it.
 func (s Secret) Stored() bool { return s.Env == "" && len(s.Command) == 0 }
 
-// Server is all that is needed to start a server. Its texts leave open only
-// the stack's root, the client's project and the secrets. One of Package, Command and Remote is set;
-// an entry of the MCP registry that leads to a URL has a pin and a Remote.
+// Server holds everything that is needed to start a server. Its [stack.Text] values may still refer to the stack's
+// folder, the client's project folder and secrets, which are filled in at launch.
+//
+// Exactly one of Package, Command and Remote is set, except that an MCP registry entry for a URL has both Package,
+// for its pin, and Remote.
 type Server struct {
 	Package *Package     `json:"package,omitempty"`
 	Command []stack.Text `json:"command,omitempty"`
 	Remote  *Remote      `json:"remote,omitempty"`
-	// Program is where apply found the package's runtime or the command's
-	// first word, since a desktop app's PATH may not have it.
+	// Program is the path at which apply found the package's runtime or the command's program. It is recorded because
+	// a desktop app may have a different PATH.
 	Program string `json:"program,omitempty"`
 
 	Args []stack.Text          `json:"args,omitempty"`
 	Env  map[string]stack.Text `json:"env,omitempty"`
 	Cwd  stack.Text            `json:"cwd,omitempty"`
-	// PassEnv names variables of the client's, which take the place of those in Env where they are set.
+	// PassEnv names the variables that are passed on from the client's environment. If the client has set such a
+	// variable, it overrides Env.
 	PassEnv []string `json:"pass_env,omitempty"`
 
-	// Tools is zero for a server that the lock has no capture of.
+	// Tools identifies the server's reviewed tool definitions. It is zero if the lock has no capture of them.
 	Tools lock.Capture `json:"tools,omitzero"`
 
-	// Direct says that clients start the server without mcpm.
+	// Direct is true if clients start the server without mcpm.
 	Direct bool `json:"direct,omitempty"`
-	// Bridged says that some client reaches the URL through mcpm.
+	// Bridged is true if at least one client reaches the server's URL through mcpm.
 	Bridged  bool `json:"bridged,omitempty"`
 	Disabled bool `json:"disabled,omitempty"`
-	// Network is set for a server that is bridged.
+	// Network is set only for a bridged server.
 	Network Network `json:"network,omitzero"`
 }
 
-// Package is a pinned tree and the way into it.
+// Package is a pinned package, and says how to start its installed tree.
 type Package struct {
 	Pin lock.Pin `json:"pin"`
-	// Tree is the key in the store; Entry and BinDir are inside it, with slashes.
+	// Tree is the tree's key in the store. Entry and BinDir are slash-separated paths inside the tree.
 	Tree        string   `json:"tree,omitempty"`
 	Runtime     string   `json:"runtime,omitempty"`
 	RuntimeArgs []string `json:"runtime_args,omitempty"`
 	Entry       string   `json:"entry,omitempty"`
 	BinDir      string   `json:"bin_dir,omitempty"`
-	// Image takes the place of Entry. EngineEnv is how the runtime found its daemon or storage at apply.
+	// Image is set instead of Entry for a container. EngineEnv holds the variables with which Docker or Podman found
+	// its daemon and storage during the apply.
 	Image     string            `json:"image,omitempty"`
 	EngineEnv map[string]string `json:"engine_env,omitempty"`
-	// Unpacked says that the tree is the image itself, which runs in mcpm's sandbox with no engine.
+	// Unpacked is true if the tree holds the image's files, and mcpm runs them in its own sandbox without Docker or
+	// Podman.
 	Unpacked bool `json:"unpacked,omitempty"`
 	// Scripts names the packages whose install scripts are run in the tree.
 	Scripts []string `json:"scripts,omitempty"`
 }
 
-// NeedsTree reports whether the server starts from the store.
+// NeedsTree reports whether the server needs an installed tree in the store.
 func (s Server) NeedsTree() bool {
 	return s.Package != nil && s.Remote == nil && !s.Direct && !s.Disabled
 }
@@ -157,7 +165,7 @@ func (s Server) UnderEngine() bool {
 	return s.Package != nil && s.Package.Image != "" && !s.Package.Unpacked
 }
 
-// WithTexts returns a copy in which each of a local server's texts is changed.
+// WithTexts returns a copy of the server, with change applied to each value in Command, Args, Env and Cwd.
 func (s Server) WithTexts(change func(stack.Text) stack.Text) Server {
 	s.Command, s.Args, s.Env, s.Cwd = slices.Clone(s.Command), slices.Clone(s.Args), maps.Clone(s.Env), change(s.Cwd)
 	for _, texts := range [][]stack.Text{s.Command, s.Args} {
@@ -171,7 +179,7 @@ func (s Server) WithTexts(change func(stack.Text) stack.Text) Server {
 	return s
 }
 
-// SecretNames lists the secrets that the server is given, sorted.
+// SecretNames returns the sorted names of the secrets that the server uses.
 func (s Server) SecretNames() []string {
 	if s.Remote != nil {
 		return stack.SecretsIn(s.Remote.Texts())
@@ -179,42 +187,46 @@ func (s Server) SecretNames() []string {
 	return stack.SecretsIn(slices.AppendSeq(slices.Clone(s.Args), maps.Values(s.Env)))
 }
 
-// File is a client's file and mcpm's entries in it.
+// File describes a client's file and the entries that mcpm wrote in it.
 type File struct {
 	Dialect
-	// InRepo says that the path came from the repository, and may not lead out of it.
+	// InRepo is true if the repository chose the path. The path must then resolve to a file inside the repository.
 	InRepo  bool             `json:"in_repo,omitempty"`
 	Entries map[string]Entry `json:"entries"`
-	// Off holds the entries that are out of the file while their servers are switched off, if they have anything to
-	// come back with.
+	// Off holds the entries that were taken out of the file because their servers are disabled. It has only entries
+	// with something to restore, such as keys that the client added.
 	Off    map[string]Entry `json:"off,omitempty"`
 	Origin Origin           `json:"origin,omitzero"`
 }
 
-// Entry is what mcpm wrote for one server or hook.
+// Entry records what mcpm wrote in a client's file for one server or hook.
 type Entry struct {
-	// Server is set where the entry does not have its server's name.
+	// Server is the server's name. It is set only if the entry has a different name.
 	Server string `json:"server,omitempty"`
-	// Clients are those that it was written for; several can read one file.
+	// Clients lists the clients that the entry was written for. Several clients can read one file.
 	Clients []string      `json:"clients"`
 	Value   clients.Entry `json:"value"`
-	// Adopted is the entry of the same name that was there before, to be put back.
+	// Adopted is the encrypted source of the entry that had this name before mcpm replaced it. It is kept so that it
+	// can be restored.
 	Adopted secrets.Sealed `json:"adopted,omitempty"`
-	// FoundAsDeclared says that the adopted entry was what the stack declared. It may be a teammate's
-	// apply or the user's own work, so it leaves when the stack drops it, and stays after a destroy.
+	// FoundAsDeclared is true if the adopted entry already matched the stack. Such an entry may come from a
+	// teammate's apply or from the user. It is therefore removed when the stack drops the server, but stays after a
+	// destroy.
 	FoundAsDeclared bool `json:"found_as_declared,omitempty"`
-	// Removed is the entry as it left the file, with the client's keys. Only those in [File.Off] have it.
+	// Removed is the encrypted source of the entry when it was taken out of the file, including the client's own
+	// keys. It is set only for a disabled server.
 	Removed secrets.Sealed `json:"removed,omitempty"`
 }
 
 // ServerName returns the name of the server that the entry under the given key is for.
 func (e Entry) ServerName(key string) string { return cmp.Or(e.Server, key) }
 
-// Origin is what it takes to leave a file as mcpm found it.
+// Origin records what mcpm added to a client's file and its folders, so that the original can be restored.
 type Origin struct {
+	// MadeFile and MadeRoot are true if mcpm created the file, or the root key that holds its entries.
 	MadeFile bool     `json:"made_file,omitempty"`
 	MadeRoot bool     `json:"made_root,omitempty"`
 	MadeDirs []string `json:"made_dirs,omitempty"`
-	// Patch is a [disk.Patch] from what mcpm last wrote to what it found.
+	// Patch is an encrypted [disk.Patch] that turns the content that mcpm last wrote back into the original.
 	Patch secrets.Sealed `json:"patch,omitempty"`
 }

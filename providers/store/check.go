@@ -12,26 +12,26 @@ func (s *Store) Check(key string) error {
 	if err := checkKey(key); err != nil {
 		return err
 	}
-	slot := s.slot(key)
-	if slot.untouched() {
+	folder := s.dirOf(key)
+	if folder.stampsProveIntact() {
 		return nil
 	}
-	if !exists(string(slot)) {
+	if !exists(string(folder)) {
 		return ErrMissing
 	}
 	// The lock prevents checking a tree while it is being replaced.
-	unlock, err := slot.lock()
+	unlock, err := folder.lock()
 	if err != nil {
 		// A store on a read-only disk can still be checked.
-		_, err := slot.examine()
+		_, err := folder.examine()
 		return err
 	}
 	defer unlock()
-	return slot.examineAndRecord()
+	return folder.examineAndRecord()
 }
 
-// untouched reports whether the stamps alone prove that the tree is intact.
-func (s slot) untouched() bool {
+// stampsProveIntact reports whether the stamps alone prove that the tree is intact.
+func (s treeDir) stampsProveIntact() bool {
 	m, err := readManifest(s.manifest())
 	return err == nil && m.stampsSuffice() && stampsMatch(s.tree(), m.entries)
 }
@@ -44,7 +44,7 @@ func (m *manifest) stampsSuffice() bool {
 }
 
 // examine compares the tree with its manifest, and returns the manifest with updated stamps.
-func (s slot) examine() (*manifest, error) {
+func (s treeDir) examine() (*manifest, error) {
 	m, err := s.lastManifest()
 	if errors.Is(err, fs.ErrNotExist) || !exists(s.tree()) {
 		return nil, ErrMissing
@@ -61,7 +61,7 @@ func (s slot) examine() (*manifest, error) {
 }
 
 // lastManifest returns the tree's manifest, even if the tree has failed a check.
-func (s slot) lastManifest() (*manifest, error) {
+func (s treeDir) lastManifest() (*manifest, error) {
 	m, err := readManifest(s.manifest())
 	if errors.Is(err, fs.ErrNotExist) {
 		return readManifest(s.failedManifest())
@@ -69,7 +69,7 @@ func (s slot) lastManifest() (*manifest, error) {
 	return m, err
 }
 
-// markChecked records that the files have been checked. touched says whether any may have been written since the
+// markChecked records that the files have been checked. touched is true if any file may have been written since the
 // last restart.
 func (m *manifest) markChecked(touched bool) {
 	boot := bootID()
@@ -77,9 +77,9 @@ func (m *manifest) markChecked(touched bool) {
 	m.boot, m.durable = boot, (m.durable || restarted) && !touched
 }
 
-// examineAndRecord examines the tree and records the outcome. The caller must hold the slot's lock. A failure to
+// examineAndRecord examines the tree and records the outcome. The caller must hold the folder's lock. A failure to
 // record is ignored, because the next check reaches the same result.
-func (s slot) examineAndRecord() error {
+func (s treeDir) examineAndRecord() error {
 	since, clockErr := s.fileClock()
 	m, err := s.examine()
 	switch {

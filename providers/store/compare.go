@@ -17,7 +17,7 @@ import (
 	"mcpm/providers/disk"
 )
 
-var errTouched = errors.New("the stamp has changed")
+var errStampChanged = errors.New("the stamp has changed")
 
 type readBuffer [64 << 10]byte
 
@@ -28,7 +28,7 @@ var buffers = sync.Pool{New: func() any { return new(readBuffer) }}
 func stampsMatch(tree string, entries []entry) bool {
 	return forEach(entries, func(e *entry) error {
 		if info, err := os.Lstat(e.pathIn(tree)); err != nil || disk.StampOf(info) != e.stamp {
-			return errTouched
+			return errStampChanged
 		}
 		return nil
 	}) == nil
@@ -136,10 +136,10 @@ func forEach(entries []entry, visit func(*entry) error) error {
 	failures := make([]error, workers)
 	var group sync.WaitGroup
 	for worker := range workers {
-		share := entries[len(entries)*worker/workers : len(entries)*(worker+1)/workers]
+		chunk := entries[len(entries)*worker/workers : len(entries)*(worker+1)/workers]
 		group.Go(func() {
-			for i := 0; i < len(share) && failures[worker] == nil; i++ {
-				failures[worker] = visit(&share[i])
+			for i := 0; i < len(chunk) && failures[worker] == nil; i++ {
+				failures[worker] = visit(&chunk[i])
 			}
 		})
 	}

@@ -15,9 +15,9 @@ import (
 // Copies is the folder that holds one server's writable copies of its package, and whatever the server has saved in
 // them.
 //
-// Each version of the package has its own subfolder, laid out like a slot of the store, so an upgrade changes no
-// code under a running server. A copy shares no file with the store, because even a hard link would share the
-// file's mode and content.
+// Each version of the package has its own subfolder, laid out like a tree's folder in the store, so an upgrade
+// changes no code under a running server. A copy shares no file with the store, because even a hard link would
+// share the file's mode and content.
 type Copies string
 
 // Copy is a tree that a server may run from and write to.
@@ -37,7 +37,7 @@ func (c Copy) Release() { c.lease.Release() }
 // original content. The copy also has the files that the server added to it, or to the copy of another version.
 // OpenCopy deletes nothing that the server has saved.
 func (s *Store) OpenCopy(key string, copies Copies) (opened Copy, err error) {
-	err = s.withCopy(key, copies, func(original slot, installed *manifest, current slot) error {
+	err = s.withCopy(key, copies, func(original treeDir, installed *manifest, current treeDir) error {
 		aside := newAsideFolder(copies)
 		if err := restore(original, installed, current, aside); err != nil {
 			return err
@@ -58,14 +58,14 @@ func (s *Store) OpenCopy(key string, copies Copies) (opened Copy, err error) {
 
 // MakeCopy does the slow part of the first [Store.OpenCopy] in advance. It touches nothing that a server has saved.
 func (s *Store) MakeCopy(key string, copies Copies) error {
-	return s.withCopy(key, copies, func(slot, *manifest, slot) error { return nil })
+	return s.withCopy(key, copies, func(treeDir, *manifest, treeDir) error { return nil })
 }
 
 // withCopy creates the copy if necessary, and calls work while holding the lock on the copies.
 func (s *Store) withCopy(
-	key string, copies Copies, work func(original slot, installed *manifest, current slot) error,
+	key string, copies Copies, work func(original treeDir, installed *manifest, current treeDir) error,
 ) error {
-	original := s.slot(key)
+	original := s.dirOf(key)
 	installed, err := readManifest(original.manifest())
 	if err != nil {
 		return err
@@ -73,12 +73,12 @@ func (s *Store) withCopy(
 	if err := os.MkdirAll(string(copies), disk.Private.Dir); err != nil {
 		return err
 	}
-	unlock, err := slot(copies).lock()
+	unlock, err := treeDir(copies).lock()
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	current := slot(filepath.Join(string(copies), installed.contentID()))
+	current := treeDir(filepath.Join(string(copies), installed.contentID()))
 	if !exists(current.tree()) {
 		if err := current.fillFrom(original, installed); err != nil {
 			return errors.Join(err, disk.RemoveTree(current.staging()))
@@ -98,12 +98,12 @@ func (m *manifest) contentID() string {
 	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
 }
 
-// versions lists the slot of each version's copy.
-func (c Copies) versions() (all []slot, err error) {
+// versions lists the folder of each version's copy.
+func (c Copies) versions() (all []treeDir, err error) {
 	found, err := os.ReadDir(string(c))
 	for _, dirEntry := range found {
 		if dirEntry.IsDir() && dirEntry.Name() != asideName {
-			all = append(all, slot(filepath.Join(string(c), dirEntry.Name())))
+			all = append(all, treeDir(filepath.Join(string(c), dirEntry.Name())))
 		}
 	}
 	return all, err
@@ -121,7 +121,7 @@ func (m *manifest) forCopy() *manifest {
 }
 
 // fillFrom creates a copy. It builds the copy in the staging folder, which no server can reach.
-func (s slot) fillFrom(original slot, installed *manifest) error {
+func (s treeDir) fillFrom(original treeDir, installed *manifest) error {
 	if err := errors.Join(disk.RemoveTree(s.staging()), os.MkdirAll(string(s), disk.Private.Dir)); err != nil {
 		return err
 	}
@@ -162,8 +162,7 @@ func (s slot) fillFrom(original slot, installed *manifest) error {
 	return s.publish(m, since)
 }
 
-// fileCreator creates files. It is an [os.Root] where a server could have planted symlinks, and otherwise
-// [plainFiles].
+// fileCreator creates files. It is an [os.Root] where a server could have planted symlinks, and otherwise [plainFiles].
 type fileCreator interface {
 	OpenFile(name string, flag int, perm fs.FileMode) (*os.File, error)
 	Symlink(target, name string) error

@@ -26,8 +26,8 @@ func newAsideFolder(copies Copies) *asideFolder {
 	return &asideFolder{dir: filepath.Join(string(copies), asideName, name)}
 }
 
-// take moves a path out of a copy and into the folder.
-func (a *asideFolder) take(tree *os.Root, name string) error {
+// moveIn moves a path out of a copy and into the folder.
+func (a *asideFolder) moveIn(tree *os.Root, name string) error {
 	if err := os.MkdirAll(a.dir, disk.Private.Dir); err != nil {
 		return err
 	}
@@ -37,8 +37,8 @@ func (a *asideFolder) take(tree *os.Root, name string) error {
 	}
 	defer root.Close()
 	target := name
-	_, takenErr := root.Lstat(name)
-	if takenErr == nil || root.MkdirAll(path.Dir(name), disk.Private.Dir) != nil {
+	_, statErr := root.Lstat(name)
+	if statErr == nil || root.MkdirAll(path.Dir(name), disk.Private.Dir) != nil {
 		// Two versions can each have a file with this name.
 		target = strings.ToLower(rand.Text()[:8]) + "-" + path.Base(name)
 	}

@@ -22,23 +22,23 @@ var (
 	windowsPrograms = []string{".exe", ".com", ".cmd", ".bat", ".ps1"}
 )
 
-// index answers questions about a manifest's paths.
-type index struct {
+// pathIndex looks up a manifest's paths.
+type pathIndex struct {
 	entries map[string]*entry
 	// lowered holds every path in lowercase, because the file system may ignore case.
 	lowered map[string]bool
-	// aboveCode holds the folders that contain code at any depth.
-	aboveCode map[string]bool
+	// hasCodeBelow holds the folders that contain code at any depth.
+	hasCodeBelow map[string]bool
 }
 
-func newIndex(m *manifest) index {
-	x := index{make(map[string]*entry, len(m.entries)), make(map[string]bool, len(m.entries)), map[string]bool{}}
+func newIndex(m *manifest) pathIndex {
+	x := pathIndex{make(map[string]*entry, len(m.entries)), make(map[string]bool, len(m.entries)), map[string]bool{}}
 	for i := range m.entries {
 		e := &m.entries[i]
 		x.entries[e.path], x.lowered[strings.ToLower(e.path)] = e, true
 		if isCode(path.Base(e.path)) && !e.mode().IsDir() {
-			for folder := path.Dir(e.path); !x.aboveCode[folder]; folder = path.Dir(folder) {
-				x.aboveCode[folder] = true
+			for folder := path.Dir(e.path); !x.hasCodeBelow[folder]; folder = path.Dir(folder) {
+				x.hasCodeBelow[folder] = true
 			}
 		}
 	}
@@ -51,14 +51,14 @@ func isCode(name string) bool {
 }
 
 // wouldLoad reports whether a runtime would load code from a name that was added to an installed folder.
-func (x index) wouldLoad(tree fs.FS, name string, added fs.DirEntry) bool {
+func (x pathIndex) wouldLoad(tree fs.FS, name string, added fs.DirEntry) bool {
 	folder, base := path.Dir(name), strings.ToLower(added.Name())
 	switch {
 	case !added.IsDir() && x.shadows(strings.ToLower(name)):
 		return true
 	case isOnPath(folder):
 		return !added.IsDir() && (isProgram(added) || isCode(base) || base == "pyvenv.cfg")
-	case !x.aboveCode[folder]:
+	case !x.hasCodeBelow[folder]:
 		return false
 	case base == "node_modules":
 		return isLink(added) || hasChild(tree, name, func(child string) bool { return !strings.HasPrefix(child, ".") })
@@ -92,7 +92,7 @@ func isPackage(tree fs.FS, name string, added fs.DirEntry) bool {
 
 // shadows reports whether Node would prefer this file to an installed one when a module is required without its
 // extension.
-func (x index) shadows(name string) bool {
+func (x pathIndex) shadows(name string) bool {
 	if x.lowered[name+".js"] || x.lowered[name+".json"] || x.lowered[name+".node"] {
 		return true
 	}

@@ -15,22 +15,21 @@ import (
 type migration struct {
 	from, to *os.Root
 	// old and installed index the installed paths of the old and new versions.
-	old, installed index
+	old, installed pathIndex
 	aside          *asideFolder
 	// running is true if a server still uses the old copy. Its files are then hard-linked instead of moved, so that
 	// both versions have them, and the next launch checks them again.
 	running bool
-	// linked holds the files that were linked earlier, so that a file that the newer server deleted does not come
-	// back.
+	// linked holds the files that were linked earlier, so that a file that the newer server deleted does not come back.
 	linked map[string]disk.Stamp
-	// library is the new version's folder for Python's libraries.
-	library string
+	// pythonLibDir is the new version's folder for Python's libraries.
+	pythonLibDir string
 }
 
-func (s slot) linkedList() string { return s.file("linked.json") }
+func (s treeDir) linkedList() string { return s.file("linked.json") }
 
 // migrateInto moves the saved files of all other copies into current, and reports whether there was another copy.
-func (c Copies) migrateInto(current slot, installed *manifest, aside *asideFolder) (migrated bool, err error) {
+func (c Copies) migrateInto(current treeDir, installed *manifest, aside *asideFolder) (migrated bool, err error) {
 	versions, err := c.versions()
 	if err != nil || len(versions) < 2 {
 		return false, err
@@ -46,7 +45,7 @@ func (c Copies) migrateInto(current slot, installed *manifest, aside *asideFolde
 	return true, removeIfPresent(current.linkedList())
 }
 
-func (s slot) migrateInto(current slot, installed *manifest, aside *asideFolder) (err error) {
+func (s treeDir) migrateInto(current treeDir, installed *manifest, aside *asideFolder) (err error) {
 	if !exists(s.tree()) {
 		return disk.RemoveTree(string(s))
 	}
@@ -57,12 +56,12 @@ func (s slot) migrateInto(current slot, installed *manifest, aside *asideFolder)
 	}
 	c := migration{old: newIndex(m), installed: newIndex(installed), aside: aside, linked: map[string]disk.Stamp{}}
 	for _, e := range installed.entries {
-		c.library = pythonLibrary.FindString(e.path)
-		if c.library != "" {
+		c.pythonLibDir = pythonLibrary.FindString(e.path)
+		if c.pythonLibDir != "" {
 			break
 		}
 	}
-	c.running, err = s.isHeld()
+	c.running, err = s.isInUse()
 	if err != nil {
 		return err
 	}
@@ -82,7 +81,7 @@ func (s slot) migrateInto(current slot, installed *manifest, aside *asideFolder)
 	return os.WriteFile(s.linkedList(), list, disk.Private.File)
 }
 
-func (c *migration) migrateAll(old, current slot, m *manifest) (err error) {
+func (c *migration) migrateAll(old, current treeDir, m *manifest) (err error) {
 	c.from, err = old.openTree()
 	if err != nil {
 		return err
@@ -133,11 +132,11 @@ func (c *migration) migratePath(name string) error {
 		return err
 	}
 	target := name
-	if c.library != "" {
-		target = pythonLibrary.ReplaceAllLiteralString(name, c.library)
+	if c.pythonLibDir != "" {
+		target = pythonLibrary.ReplaceAllLiteralString(name, c.pythonLibDir)
 	}
 	stamp := disk.Stamp{Size: saved.Size(), Modified: saved.ModTime().UnixNano()}
-	if was, known := c.linked[name]; known && was == stamp {
+	if earlier, known := c.linked[name]; known && earlier == stamp {
 		return nil
 	}
 	existing, err := c.to.Lstat(target)
@@ -153,7 +152,7 @@ func (c *migration) migratePath(name string) error {
 	case c.installed.entries[target] != nil || !saved.ModTime().After(existing.ModTime()):
 		return c.setAside(name)
 	default:
-		if err := c.aside.take(c.to, target); err != nil {
+		if err := c.aside.moveIn(c.to, target); err != nil {
 			return err
 		}
 	}
@@ -167,12 +166,12 @@ func (c *migration) migratePath(name string) error {
 	return linkBetween(c.from, name, c.to, target)
 }
 
-// setAside sets aside a path that has no place in the new copy, unless the old copy is still in use.
+// setAside sets aside a path that cannot be moved into the new copy, unless the old copy is still in use.
 func (c *migration) setAside(name string) error {
 	if c.running {
 		return nil
 	}
-	return c.aside.take(c.from, name)
+	return c.aside.moveIn(c.from, name)
 }
 
 // setChangesAside moves the installed paths that a server has changed out of a copy.
@@ -186,7 +185,7 @@ func setChangesAside(tree *os.Root, m *manifest, aside *asideFolder) error {
 		case err != nil:
 			return err
 		case disk.StampOf(info) != e.stamp && !e.isIntactIn(tree, info):
-			err = aside.take(tree, e.path)
+			err = aside.moveIn(tree, e.path)
 		case info.IsDir():
 			err = restoreOwnerAccess(tree, e.path)
 		}

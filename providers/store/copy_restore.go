@@ -15,9 +15,9 @@ import (
 // restorer restores the installed files of a copy. Another instance of the server, confined but hostile, may be
 // running in the copy. Every change therefore goes through an [os.Root], which no symlink can escape.
 type restorer struct {
-	original slot
+	original treeDir
 	tree     *os.Root
-	index    index
+	index    pathIndex
 	aside    *asideFolder
 	// recreated holds the folders that had to be created again.
 	recreated map[string]bool
@@ -25,7 +25,7 @@ type restorer struct {
 	rewrote bool
 }
 
-func restore(original slot, installed *manifest, current slot, aside *asideFolder) error {
+func restore(original treeDir, installed *manifest, current treeDir, aside *asideFolder) error {
 	m, err := readManifest(current.manifest())
 	if err != nil {
 		m = installed.forCopy()
@@ -76,7 +76,7 @@ func touchedPaths(tree string, m *manifest) (touched map[string]bool, files bool
 
 // openTree opens a copy, and restores its mode if the server has changed that. A confined server cannot replace the
 // folder itself, but a server may have done so before it was confined.
-func (s slot) openTree() (*os.Root, error) {
+func (s treeDir) openTree() (*os.Root, error) {
 	info, err := os.Lstat(s.tree())
 	switch {
 	case err != nil:
@@ -101,7 +101,7 @@ func (r *restorer) restore(e *entry) error {
 	case err != nil:
 		return err
 	case !e.isIntactIn(r.tree, info):
-		if err := r.aside.take(r.tree, e.path); err != nil {
+		if err := r.aside.moveIn(r.tree, e.path); err != nil {
 			return err
 		}
 		return r.recreate(e)
@@ -151,7 +151,7 @@ func (r *restorer) removeAddedCode(folder string) error {
 	for _, child := range children {
 		name := path.Join(folder, child.Name())
 		if r.index.entries[name] == nil && r.index.wouldLoad(r.tree.FS(), name, child) {
-			if err := r.aside.take(r.tree, name); err != nil {
+			if err := r.aside.moveIn(r.tree, name); err != nil {
 				return err
 			}
 		}

@@ -11,7 +11,7 @@ import (
 // Shrink deletes the installed files from each copy that no server is using, and returns their total size. A dry
 // run only adds up the sizes. The server's saved files stay, and the next [Store.OpenCopy] restores the rest.
 func (c Copies) Shrink(dryRun bool) (freed int64, err error) {
-	unlock, err := slot(c).lock()
+	unlock, err := treeDir(c).lock()
 	if err != nil {
 		return 0, err
 	}
@@ -24,9 +24,9 @@ func (c Copies) Shrink(dryRun bool) (freed int64, err error) {
 	return freed, err
 }
 
-func (s slot) shrink(aside *asideFolder, dryRun bool) (freed int64, err error) {
+func (s treeDir) shrink(aside *asideFolder, dryRun bool) (freed int64, err error) {
 	m, manifestErr := readManifest(s.manifest())
-	if held, err := s.isHeld(); err != nil || held || manifestErr != nil || !exists(s.tree()) {
+	if inUse, err := s.isInUse(); err != nil || inUse || manifestErr != nil || !exists(s.tree()) {
 		return 0, err
 	}
 	tree, err := s.openTree()
@@ -51,7 +51,7 @@ func (s slot) shrink(aside *asideFolder, dryRun bool) (freed int64, err error) {
 			return freed, err
 		}
 	}
-	if left, err := fs.ReadDir(tree.FS(), "."); dryRun || err != nil || len(left) > 0 {
+	if remaining, err := fs.ReadDir(tree.FS(), "."); dryRun || err != nil || len(remaining) > 0 {
 		return freed, err
 	}
 	tree.Close()

@@ -44,38 +44,38 @@ type copyFixture struct {
 }
 
 func newCopyFixture(t *testing.T, trees map[string]string) copyFixture {
-	r := copyFixture{t, Open(t.TempDir()), Copies(t.TempDir())}
+	fx := copyFixture{t, Open(t.TempDir()), Copies(t.TempDir())}
 	for key, names := range trees {
-		r.check(r.store.Install(key, nil, func(dir string) error { return put(dir, names) }))
-		t.Cleanup(func() { r.check(r.store.Remove(key)) })
+		fx.check(fx.store.Install(key, nil, func(dir string) error { return put(dir, names) }))
+		t.Cleanup(func() { fx.check(fx.store.Remove(key)) })
 	}
-	return r
+	return fx
 }
 
-func (r copyFixture) check(errs ...error) {
-	r.Helper()
+func (fx copyFixture) check(errs ...error) {
+	fx.Helper()
 	if err := errors.Join(errs...); err != nil {
-		r.Fatal(err)
+		fx.Fatal(err)
 	}
 }
 
 // open opens a copy and releases it, as if the server had exited.
-func (r copyFixture) open(key string) Copy {
-	r.Helper()
-	opened, err := r.store.OpenCopy(key, r.copies)
-	r.check(err)
+func (fx copyFixture) open(key string) Copy {
+	fx.Helper()
+	opened, err := fx.store.OpenCopy(key, fx.copies)
+	fx.check(err)
 	opened.Release()
 	return opened
 }
 
-func (r copyFixture) holds(dir, name, want string) {
-	r.Helper()
+func (fx copyFixture) wantContent(dir, name, want string) {
+	fx.Helper()
 	if got, err := os.ReadFile(filepath.Join(dir, name)); string(got) != want {
-		r.Errorf("%s holds %q (%v), want %q", name, got, err, want)
+		fx.Errorf("%s holds %q (%v), want %q", name, got, err, want)
 	}
 }
 
-func TestAddedCodeIsToldFromData(t *testing.T) {
+func TestAddedCodeIsSetAsideAndDataIsKept(t *testing.T) {
 	const (
 		pkg       = "node_modules/p/"
 		site      = "env/lib/python3.12/site-packages/"
@@ -100,9 +100,9 @@ func TestAddedCodeIsToldFromData(t *testing.T) {
 		site + "optional/sub/a.py": true, site + "m/util/__init__.py": true, site + "m/util>/tmp": true,
 		site + "m/util.abi3.so": true, site + "m/__pycache__/__init__.pyc": true,
 	} {
-		r := newCopyFixture(t, map[string]string{"a": installed})
-		r.check(put(r.open("a").Tree, added))
-		second, name := r.open("a"), strings.TrimSuffix(strings.Split(added, ">")[0], "*")
+		fx := newCopyFixture(t, map[string]string{"a": installed})
+		fx.check(put(fx.open("a").Tree, added))
+		second, name := fx.open("a"), strings.TrimSuffix(strings.Split(added, ">")[0], "*")
 		kept, aside := exists(filepath.Join(second.Tree, name)), exists(filepath.Join(second.AsideDir, name))
 		if kept == isCode || aside != isCode {
 			t.Errorf("%s: kept %t, set aside %t", added, kept, aside)
@@ -111,82 +111,82 @@ func TestAddedCodeIsToldFromData(t *testing.T) {
 }
 
 func TestRestoringFollowsNoLinkOutOfTheCopy(t *testing.T) {
-	r := newCopyFixture(t, map[string]string{"a": "dir/file file linked", "b": "dir/file other"})
-	tree, outside := r.open("a").Tree, t.TempDir()
-	r.check(put(outside, "file linked"), os.Chmod(outside+"/linked", 0o600),
+	fx := newCopyFixture(t, map[string]string{"a": "dir/file file linked", "b": "dir/file other"})
+	tree, outside := fx.open("a").Tree, t.TempDir()
+	fx.check(put(outside, "file linked"), os.Chmod(outside+"/linked", 0o600),
 		os.RemoveAll(tree+"/dir"), os.Remove(tree+"/file"), os.Remove(tree+"/linked"),
 		os.Link(outside+"/linked", tree+"/linked"),
 		put(tree, "dir>"+outside+" file>"+outside+"/file away>"+outside))
-	restored := r.open("a")
-	r.holds(tree, "dir/file", "dir/file")
+	restored := fx.open("a")
+	fx.wantContent(tree, "dir/file", "dir/file")
 	if info, err := os.Stat(outside + "/linked"); err != nil || info.Mode() != 0o600 ||
 		!slices.Equal(restored.SetAside, []string{"dir", "file"}) {
 		t.Errorf("the file outside is %v (%v), and %v were set aside", info, err, restored.SetAside)
 	}
-	if target, err := os.Readlink(r.open("b").Tree + "/away"); target != outside {
-		t.Errorf("the link leads to %q (%v)", target, err)
+	if target, err := os.Readlink(fx.open("b").Tree + "/away"); target != outside {
+		t.Errorf("the link points to %q (%v)", target, err)
 	}
-	r.holds(outside, "file", "file")
-	r.check(r.store.Check("a"))
+	fx.wantContent(outside, "file", "file")
+	fx.check(fx.store.Check("a"))
 }
 
 func TestAnUpgradeLosesNothing(t *testing.T) {
-	r := newCopyFixture(t, map[string]string{
+	fx := newCopyFixture(t, map[string]string{
 		"a": "p/main.js p/seed.json gone/main.js env/lib/python3.12/site-packages/m.py",
 		"b": "p/main.js p/shipped.json env/lib/python3.13/site-packages/m.py",
 	})
-	old := r.open("a").Tree
-	r.check(put(old, "p/db/a gone/notes env/lib/python3.12/site-packages/notes.txt"), os.Chmod(old+"/p/db", 0o500),
+	old := fx.open("a").Tree
+	fx.check(put(old, "p/db/a gone/notes env/lib/python3.12/site-packages/notes.txt"), os.Chmod(old+"/p/db", 0o500),
 		os.WriteFile(old+"/p/seed.json", []byte("edited"), 0o644),
 		os.WriteFile(old+"/p/shipped.json", []byte("mine"), 0o644))
-	now := r.open("b")
-	r.holds(now.Tree, "p/db/a", "p/db/a")
-	r.holds(now.Tree, "gone/notes", "gone/notes")
-	r.holds(now.Tree, "env/lib/python3.13/site-packages/notes.txt", "env/lib/python3.12/site-packages/notes.txt")
-	r.holds(now.Tree, "p/shipped.json", "p/shipped.json")
-	r.holds(now.AsideDir, "p/shipped.json", "mine")
-	r.holds(now.AsideDir, "p/seed.json", "edited")
+	now := fx.open("b")
+	fx.wantContent(now.Tree, "p/db/a", "p/db/a")
+	fx.wantContent(now.Tree, "gone/notes", "gone/notes")
+	fx.wantContent(now.Tree, "env/lib/python3.13/site-packages/notes.txt", "env/lib/python3.12/site-packages/notes.txt")
+	fx.wantContent(now.Tree, "p/shipped.json", "p/shipped.json")
+	fx.wantContent(now.AsideDir, "p/shipped.json", "mine")
+	fx.wantContent(now.AsideDir, "p/seed.json", "edited")
 	if exists(old) || exists(now.Tree+"/gone/main.js") {
 		t.Error("the old version's code is still there")
 	}
 }
 
 func TestTwoVersionsThatRunAtOnceLoseNothing(t *testing.T) {
-	r := newCopyFixture(t, map[string]string{"a": "a.js", "b": "b.js"})
-	old, err := r.store.OpenCopy("a", r.copies)
-	r.check(err, put(old.Tree, "deleted replaced dir/shared"))
-	tree := r.open("b").Tree
+	fx := newCopyFixture(t, map[string]string{"a": "a.js", "b": "b.js"})
+	old, err := fx.store.OpenCopy("a", fx.copies)
+	fx.check(err, put(old.Tree, "deleted replaced dir/shared"))
+	tree := fx.open("b").Tree
 	later := time.Now().Add(time.Minute)
-	r.check(os.Remove(tree+"/deleted"), os.WriteFile(tree+"/dir/shared", []byte("both"), 0o644),
+	fx.check(os.Remove(tree+"/deleted"), os.WriteFile(tree+"/dir/shared", []byte("both"), 0o644),
 		os.Remove(old.Tree+"/replaced"), os.WriteFile(old.Tree+"/replaced", []byte("newer"), 0o644),
 		os.Chtimes(old.Tree+"/replaced", later, later))
-	r.holds(old.Tree, "dir/shared", "both")
+	fx.wantContent(old.Tree, "dir/shared", "both")
 	old.Release()
-	now := r.open("b")
-	r.holds(tree, "dir/shared", "both")
-	r.holds(tree, "replaced", "newer")
-	r.holds(now.AsideDir, "replaced", "replaced")
+	now := fx.open("b")
+	fx.wantContent(tree, "dir/shared", "both")
+	fx.wantContent(tree, "replaced", "newer")
+	fx.wantContent(now.AsideDir, "replaced", "replaced")
 	if _, err := os.Stat(tree + "/deleted"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a deleted file came back (%v)", err)
 	}
 }
 
-func TestACopyIsMendedAfterACrashAndOpenedByManyAtOnce(t *testing.T) {
-	r := newCopyFixture(t, map[string]string{"a": "dir/a.js dir/b.js link>dir/a.js"})
-	tree := r.open("a").Tree
-	r.check(put(tree, "dir/notes"), os.Remove(tree+"/../manifest"), os.Remove(tree+"/link"),
+func TestCopyIsRepairedAfterACrashAndOpenedConcurrently(t *testing.T) {
+	fx := newCopyFixture(t, map[string]string{"a": "dir/a.js dir/b.js link>dir/a.js"})
+	tree := fx.open("a").Tree
+	fx.check(put(tree, "dir/notes"), os.Remove(tree+"/../manifest"), os.Remove(tree+"/link"),
 		os.Truncate(tree+"/dir/b.js", 0))
 	var launches sync.WaitGroup
 	for range 8 {
 		launches.Go(func() {
-			opened, err := r.store.OpenCopy("a", r.copies)
+			opened, err := fx.store.OpenCopy("a", fx.copies)
 			if err != nil {
 				t.Error(err)
 			}
 			defer opened.Release()
-			r.holds(opened.Tree, "link", "dir/a.js")
-			r.holds(opened.Tree, "dir/b.js", "dir/b.js")
-			r.holds(opened.Tree, "dir/notes", "dir/notes")
+			fx.wantContent(opened.Tree, "link", "dir/a.js")
+			fx.wantContent(opened.Tree, "dir/b.js", "dir/b.js")
+			fx.wantContent(opened.Tree, "dir/notes", "dir/notes")
 		})
 	}
 	launches.Wait()

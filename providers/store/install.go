@@ -16,44 +16,44 @@ func (s *Store) Install(key string, files lock.Files, fill func(dir string) erro
 	if err := checkKey(key); err != nil {
 		return err
 	}
-	slot := s.slot(key)
-	if slot.untouched() && !exists(slot.staging()) {
+	folder := s.dirOf(key)
+	if folder.stampsProveIntact() && !exists(folder.staging()) {
 		return nil
 	}
-	if err := os.MkdirAll(string(slot), 0o700); err != nil {
+	if err := os.MkdirAll(string(folder), 0o700); err != nil {
 		return err
 	}
-	lease, err := slot.acquireLease()
+	lease, err := folder.acquireLease()
 	if err != nil {
 		return err
 	}
 	defer lease.Release()
-	unlock, err := slot.lock()
+	unlock, err := folder.lock()
 	if err != nil {
 		return err
 	}
 	defer unlock()
 
-	if err := disk.RemoveTree(slot.staging()); err != nil {
+	if err := disk.RemoveTree(folder.staging()); err != nil {
 		return err
 	}
-	if err := slot.examineAndRecord(); !errors.Is(err, ErrMissing) && !isAltered(err) {
+	if err := folder.examineAndRecord(); !errors.Is(err, ErrMissing) && !isAltered(err) {
 		return err
 	}
-	if err := os.Mkdir(slot.staging(), 0o700); err != nil {
+	if err := os.Mkdir(folder.staging(), 0o700); err != nil {
 		return err
 	}
-	if err := fill(slot.staging()); err != nil {
-		return errors.Join(err, disk.RemoveTree(slot.staging()))
+	if err := fill(folder.staging()); err != nil {
+		return errors.Join(err, disk.RemoveTree(folder.staging()))
 	}
-	if err := slot.commit(files); err != nil {
-		return errors.Join(err, slot.uninstall(), disk.RemoveTree(slot.staging()))
+	if err := folder.commit(files); err != nil {
+		return errors.Join(err, folder.uninstall(), disk.RemoveTree(folder.staging()))
 	}
 	return nil
 }
 
 // commit turns the staging folder into the installed tree.
-func (s slot) commit(files lock.Files) error {
+func (s treeDir) commit(files lock.Files) error {
 	if err := s.uninstall(); err != nil {
 		return err
 	}
@@ -76,22 +76,22 @@ func (s slot) commit(files lock.Files) error {
 	if err != nil {
 		return err
 	}
-	if err := forEach(entries, func(e *entry) error { return e.measure(s.tree()) }); err != nil {
+	if err := forEach(entries, func(e *entry) error { return e.stampAndHash(s.tree()) }); err != nil {
 		return err
 	}
 	return s.publish(&manifest{boot: bootID(), entries: entries}, since)
 }
 
-func (s slot) uninstall() error {
+func (s treeDir) uninstall() error {
 	if err := errors.Join(removeIfPresent(s.manifest()), removeIfPresent(s.failedManifest())); err != nil {
 		return err
 	}
 	return disk.RemoveTree(s.tree())
 }
 
-// measure fills in the stamp and then the digest. In that order, a write between the two shows up as a changed
+// stampAndHash fills in the stamp and then the digest. In that order, a write between the two shows up as a changed
 // stamp.
-func (e *entry) measure(tree string) error {
+func (e *entry) stampAndHash(tree string) error {
 	info, err := os.Lstat(e.pathIn(tree))
 	if err != nil {
 		return err

@@ -9,12 +9,12 @@ import (
 var ErrHeld = errors.New("the tree is in use")
 
 // Hold prevents [Store.Remove] from deleting a tree until the lease is released or the process ends. It writes
-// nothing. Check the tree after calling Hold, not before.
+// nothing. Check the tree after taking the lease, not before.
 func (s *Store) Hold(key string) (Lease, error) {
 	if err := checkKey(key); err != nil {
 		return Lease{}, err
 	}
-	lease, err := s.slot(key).acquireLease()
+	lease, err := s.dirOf(key).acquireLease()
 	if errors.Is(err, fs.ErrNotExist) {
 		err = ErrMissing
 	}
@@ -22,10 +22,10 @@ func (s *Store) Hold(key string) (Lease, error) {
 }
 
 // IsHeld reports whether any process has a lease on a tree.
-func (s *Store) IsHeld(key string) (bool, error) { return s.slot(key).isHeld() }
+func (s *Store) IsHeld(key string) (bool, error) { return s.dirOf(key).isInUse() }
 
-func (s slot) isHeld() (bool, error) {
-	err := s.unlessHeld(func() error { return nil })
+func (s treeDir) isInUse() (bool, error) {
+	err := s.unlessInUse(func() error { return nil })
 	if errors.Is(err, ErrHeld) {
 		return true, nil
 	}

@@ -9,30 +9,30 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Lease is a shared lock on a slot's folder. It uses a raw descriptor, because the garbage collector would close an
-// [os.File] and release the lock. The zero value holds nothing.
+// Lease is a shared lock on a tree's folder. It uses a raw descriptor, because the garbage collector would close an
+// [os.File] and release the lock. The zero value holds no lock.
 type Lease struct {
 	descriptor int
-	held       bool
+	isOpen     bool
 }
 
 // Release gives the lease up.
 func (l Lease) Release() {
-	if l.held {
+	if l.isOpen {
 		_ = unix.Close(l.descriptor)
 	}
 }
 
-func (s slot) acquireLease() (Lease, error) {
+func (s treeDir) acquireLease() (Lease, error) {
 	lease, err := s.flock(unix.LOCK_SH)
-	if err != nil && lease.held {
+	if err != nil && lease.isOpen {
 		// The file system has no locks. That is safe, because a removal needs a lock too and will fail.
 		return lease, nil
 	}
 	return lease, err
 }
 
-func (s slot) unlessHeld(work func() error) error {
+func (s treeDir) unlessInUse(work func() error) error {
 	lease, err := s.flock(unix.LOCK_EX | unix.LOCK_NB)
 	defer lease.Release()
 	switch {
@@ -44,8 +44,8 @@ func (s slot) unlessHeld(work func() error) error {
 	return work()
 }
 
-// flock locks the slot's folder. It returns the open folder even if locking fails.
-func (s slot) flock(how int) (Lease, error) {
+// flock locks the folder. It returns the open folder even if locking fails.
+func (s treeDir) flock(how int) (Lease, error) {
 	descriptor, err := unix.Open(string(s), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return Lease{}, &fs.PathError{Op: "open", Path: string(s), Err: err}
@@ -56,5 +56,5 @@ func (s slot) flock(how int) (Lease, error) {
 	if err != nil {
 		err = &fs.PathError{Op: "lock", Path: string(s), Err: err}
 	}
-	return Lease{descriptor: descriptor, held: true}, err
+	return Lease{descriptor: descriptor, isOpen: true}, err
 }

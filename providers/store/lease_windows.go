@@ -7,8 +7,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// Lease is an open handle on a slot's folder, which keeps others from renaming
-// or deleting it. The zero value holds nothing.
+// Lease is an open handle on a tree's folder, which keeps others from renaming or deleting it. The zero value holds
+// no handle.
 type Lease struct{ handle windows.Handle }
 
 // Release gives the lease up.
@@ -18,13 +18,13 @@ func (l Lease) Release() {
 	}
 }
 
-func (s slot) acquireLease() (Lease, error) {
+func (s treeDir) acquireLease() (Lease, error) {
 	return s.open(windows.GENERIC_READ, windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE)
 }
 
-// unlessHeld calls work unless someone has a lease. It need not exclude others meanwhile, because a new lease makes
-// a rename fail.
-func (s slot) unlessHeld(work func() error) error {
+// unlessInUse calls work unless some process has a lease. It need not exclude others meanwhile, because a new lease
+// makes a rename fail.
+func (s treeDir) unlessInUse(work func() error) error {
 	probe, err := s.open(windows.DELETE, windows.FILE_SHARE_READ|windows.FILE_SHARE_WRITE|windows.FILE_SHARE_DELETE)
 	probe.Release()
 	if err == nil {
@@ -36,12 +36,12 @@ func (s slot) unlessHeld(work func() error) error {
 	return err
 }
 
-func (s slot) open(access, share uint32) (Lease, error) {
+func (s treeDir) open(access, shareMode uint32) (Lease, error) {
 	name, err := windows.UTF16PtrFromString(string(s))
 	if err != nil {
 		return Lease{}, err
 	}
-	handle, err := windows.CreateFile(name, access, share, nil, windows.OPEN_EXISTING,
+	handle, err := windows.CreateFile(name, access, shareMode, nil, windows.OPEN_EXISTING,
 		windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
 	if err != nil {
 		return Lease{}, &fs.PathError{Op: "open", Path: string(s), Err: err}

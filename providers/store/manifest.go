@@ -137,7 +137,7 @@ func (d *decoder) text() string { return string(d.take(d.number())) }
 
 // fileClock returns the current time according to the file system. That clock is coarser than [time.Now], and on a
 // network drive it belongs to another machine.
-func (s slot) fileClock() (int64, error) {
+func (s treeDir) fileClock() (int64, error) {
 	if err := os.WriteFile(s.nextManifest(), []byte{0}, 0o600); err != nil {
 		return 0, err
 	}
@@ -148,10 +148,10 @@ func (s slot) fileClock() (int64, error) {
 	return info.ModTime().UnixNano(), os.Remove(s.nextManifest())
 }
 
-// publish makes m the slot's manifest. since is a reading of [slot.fileClock] from before m's stamps were taken. A
-// path that changed at or after that tick could change again without a new stamp, so its times are dropped and the
-// next check reads its content.
-func (s slot) publish(m *manifest, since int64) error {
+// publish makes m the tree's manifest. since is a reading of [treeDir.fileClock] from before m's stamps were taken.
+// A path that changed at or after that time could change again without a new stamp, so its times are dropped and
+// the next check reads its content.
+func (s treeDir) publish(m *manifest, since int64) error {
 	for i := range m.entries {
 		if stamp := &m.entries[i].stamp; cmp.Or(stamp.Changed, stamp.Modified) >= since {
 			stamp.Changed, stamp.Modified = 0, 0

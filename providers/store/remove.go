@@ -9,34 +9,34 @@ import (
 	"mcpm/providers/disk"
 )
 
-// RemovedPrefix starts the name that a slot has while it is being deleted. The name remains if that is interrupted.
+// RemovedPrefix starts the name that a tree's folder has while it is being deleted. If the deletion is interrupted,
+// the folder keeps that name.
 const RemovedPrefix = ".removed-"
 
 // Dir returns the store's folder, which has a subfolder for each key.
 func (s *Store) Dir() string { return s.dir }
 
-// Remove deletes a tree, or fails with [ErrHeld]. It renames the tree first, so a crash never leaves it
-// half-installed.
+// Remove deletes a tree, or fails with [ErrHeld]. It renames the tree first, so a crash never leaves it partly deleted.
 func (s *Store) Remove(key string) error {
 	if err := checkKey(key); err != nil {
 		return err
 	}
-	slot, removed := s.slot(key), filepath.Join(s.dir, RemovedPrefix+rand.Text())
-	if err := slot.unlessHeld(func() error { return disk.Rename(string(slot), removed) }); err != nil {
+	folder, removed := s.dirOf(key), filepath.Join(s.dir, RemovedPrefix+rand.Text())
+	if err := folder.unlessInUse(func() error { return disk.Rename(string(folder), removed) }); err != nil {
 		return err
 	}
 	return disk.RemoveTree(removed)
 }
 
-// Leftovers lists the temporary folders that an install left next to a tree: its staging folder and its scripts'
-// home.
+// Leftovers lists the temporary folders that an install left next to a tree: its staging folder and the home folder
+// of its install scripts.
 func (s *Store) Leftovers(key string) []string {
-	slot := s.slot(key)
-	found, _ := os.ReadDir(string(slot)) // If the slot cannot be listed, nothing in it can be deleted either.
+	folder := s.dirOf(key)
+	found, _ := os.ReadDir(string(folder)) // If the folder cannot be listed, nothing in it can be deleted either.
 	var paths []string
 	for _, dirEntry := range found {
-		path := slot.file(dirEntry.Name())
-		if path == slot.staging() || strings.HasPrefix(dirEntry.Name(), ScriptHomePrefix) {
+		path := folder.file(dirEntry.Name())
+		if path == folder.staging() || strings.HasPrefix(dirEntry.Name(), ScriptHomePrefix) {
 			paths = append(paths, path)
 		}
 	}
@@ -48,7 +48,7 @@ const ScriptHomePrefix = "home-"
 
 // RemoveLeftover deletes one of a tree's [Store.Leftovers], once no install is using it.
 func (s *Store) RemoveLeftover(key, leftover string) error {
-	unlock, err := s.slot(key).lock()
+	unlock, err := s.dirOf(key).lock()
 	if err != nil {
 		return err
 	}
@@ -58,11 +58,11 @@ func (s *Store) RemoveLeftover(key, leftover string) error {
 
 // Discard makes a tree count as not installed, so that the next [Store.Install] replaces it.
 func (s *Store) Discard(key string) error {
-	slot := s.slot(key)
-	unlock, err := slot.lock()
+	folder := s.dirOf(key)
+	unlock, err := folder.lock()
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	return slot.uninstall()
+	return folder.uninstall()
 }

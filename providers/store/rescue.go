@@ -12,13 +12,13 @@ import (
 )
 
 // Rescue copies the files that were added to or changed in a store's tree into each of the copies, where the next
-// [Store.OpenCopy] finds them. Root can write to the store, so a server that ran directly from the store may have
-// saved its data there. Rescue reports whether it found any such file.
+// [Store.OpenCopy] finds them. The root user can write to the store, so a server that ran directly from the store
+// may have saved its data there. Rescue reports whether it found any such file.
 func (s *Store) Rescue(key string, into []Copies) (rescued bool, err error) {
 	if !isAltered(s.Check(key)) {
 		return false, nil
 	}
-	altered := s.slot(key)
+	altered := s.dirOf(key)
 	unlock, err := altered.lock()
 	if err != nil {
 		return false, err
@@ -46,7 +46,7 @@ func (s *Store) Rescue(key string, into []Copies) (rescued bool, err error) {
 	return true, nil
 }
 
-func (s slot) savedFiles(installed index) (added, changed []string, err error) {
+func (s treeDir) savedFiles(installed pathIndex) (added, changed []string, err error) {
 	tree, err := os.OpenRoot(s.tree())
 	if err != nil {
 		return nil, nil, err
@@ -74,12 +74,12 @@ func (c Copies) addRescued(tree string, names []string) error {
 	if err := os.MkdirAll(string(c), disk.Private.Dir); err != nil {
 		return err
 	}
-	unlock, err := slot(c).lock()
+	unlock, err := treeDir(c).lock()
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	rescued := slot(filepath.Join(string(c), "rescued-"+strings.ToLower(rand.Text()[:8])))
+	rescued := treeDir(filepath.Join(string(c), "rescued-"+strings.ToLower(rand.Text()[:8])))
 	for _, name := range names {
 		if err := copyDurably(filepath.Join(tree, name), filepath.Join(rescued.staging(), name)); err != nil {
 			return errors.Join(err, disk.RemoveTree(string(rescued)))

@@ -50,7 +50,7 @@ func TestLinksAndOddModesAreSealedAndChecked(t *testing.T) {
 	}
 	must(t, overwrite(filepath.Join(s.Path(key), "twin"), "cccc"))
 	if err := s.Check(key); !isAltered(err) {
-		t.Fatalf("got %v", err)
+		t.Fatalf("Check = %v, want an AlteredError", err)
 	}
 	must(t, s.Install(key, lockFiles, fill))
 }

@@ -1,8 +1,8 @@
 // Package store keeps installed trees, which are read-only and shared by all checkouts.
 //
-// Each key has a folder, called a slot, that holds the tree, the lock files that it came from, and a manifest of
-// every path in it. The manifest is written last and removed first, so a tree counts as installed only while it is
-// complete. Changing a slot requires its lock, and reading does not. A [Lease] keeps a slot from being removed.
+// Each key has a folder that holds the tree, the lock files that it came from, and a manifest of every path in it.
+// The manifest is written last and removed first, so a tree counts as installed only while it is complete. Changing
+// the folder requires its lock, and reading does not. A [Lease] keeps the folder from being removed.
 //
 // A server does not run from the store, but from one of its own [Copies] of the tree.
 package store
@@ -29,7 +29,7 @@ type Store struct {
 // Open returns the store in dir, which need not exist yet. It does no I/O.
 func Open(dir string) *Store { return &Store{dir: dir} }
 
-// Status is what is known of a tree without reading it.
+// Status is the last known state of a tree.
 type Status int
 
 // These are the states of a tree. Altered means that the last [Store.Check] found a change.
@@ -58,17 +58,17 @@ func (e *AlteredError) Error() string {
 }
 
 // Path returns the folder of a tree, whether or not it is installed.
-func (s *Store) Path(key string) string { return s.slot(key).tree() }
+func (s *Store) Path(key string) string { return s.dirOf(key).tree() }
 
 // Status returns a tree's last known state. It does not read the tree, and writes nothing.
 func (s *Store) Status(key string) Status {
-	slot := s.slot(key)
+	folder := s.dirOf(key)
 	switch {
-	case !exists(slot.tree()):
+	case !exists(folder.tree()):
 		return Missing
-	case exists(slot.manifest()):
+	case exists(folder.manifest()):
 		return Present
-	case exists(slot.failedManifest()):
+	case exists(folder.failedManifest()):
 		return Altered
 	}
 	return Missing
@@ -79,7 +79,7 @@ func (s *Store) Files(key string) (lock.Files, error) {
 	if s.Status(key) == Missing {
 		return nil, ErrMissing
 	}
-	name := s.slot(key).origin()
+	name := s.dirOf(key).origin()
 	data, err := os.ReadFile(name)
 	if err != nil {
 		return nil, err
@@ -100,24 +100,24 @@ type origin struct {
 	Files  lock.Files `json:"files"`
 }
 
-// slot is the folder of one key.
-type slot string
+// treeDir is the folder that holds one tree, together with its manifest and lock.
+type treeDir string
 
-func (s *Store) slot(key string) slot { return slot(filepath.Join(s.dir, key)) }
+func (s *Store) dirOf(key string) treeDir { return treeDir(filepath.Join(s.dir, key)) }
 
-func (s slot) file(name string) string { return filepath.Join(string(s), name) }
-func (s slot) tree() string            { return s.file("tree") }
-func (s slot) staging() string         { return s.file("staging") }
-func (s slot) origin() string          { return s.file("origin.json") }
-func (s slot) manifest() string        { return s.file("manifest") }
+func (s treeDir) file(name string) string { return filepath.Join(string(s), name) }
+func (s treeDir) tree() string            { return s.file("tree") }
+func (s treeDir) staging() string         { return s.file("staging") }
+func (s treeDir) origin() string          { return s.file("origin.json") }
+func (s treeDir) manifest() string        { return s.file("manifest") }
 
 // failedManifest is the name that the manifest has after a failed check.
-func (s slot) failedManifest() string { return s.file("manifest.altered") }
+func (s treeDir) failedManifest() string { return s.file("manifest.altered") }
 
 // nextManifest is the name that the manifest has while it is written.
-func (s slot) nextManifest() string { return s.file("manifest.next") }
+func (s treeDir) nextManifest() string { return s.file("manifest.next") }
 
-func (s slot) lock() (unlock func(), err error) {
+func (s treeDir) lock() (unlock func(), err error) {
 	file, err := lockedfile.OpenFile(s.file("lock"), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err

@@ -47,10 +47,10 @@ func emptyStore(t testing.TB) *Store {
 	return Open(dir)
 }
 
-// settle checks the tree until the clock has moved past its stamps.
-func settle(t testing.TB, s *Store) {
+// waitForStableStamps checks the tree until the clock has moved past its stamps.
+func waitForStableStamps(t testing.TB, s *Store) {
 	t.Helper()
-	for !s.slot(key).untouched() {
+	for !s.dirOf(key).stampsProveIntact() {
 		must(t, s.Check(key))
 		if bootID() == "" {
 			t.Skip("without a boot id, stamps are never trusted")
@@ -61,7 +61,7 @@ func settle(t testing.TB, s *Store) {
 func installed(t *testing.T) *Store {
 	s := emptyStore(t)
 	must(t, s.Install(key, lockFiles, fill))
-	settle(t, s)
+	waitForStableStamps(t, s)
 	return s
 }
 
@@ -72,8 +72,8 @@ func wantStatus(t *testing.T, s *Store, want Status) {
 	}
 }
 
-// writable runs change with write permission on name, as a user who is not root must.
-func writable(name string, change func() error) error {
+// withWritePermission runs change with write permission on name, as a user who is not root must.
+func withWritePermission(name string, change func() error) error {
 	info, err := os.Stat(name)
 	if err != nil {
 		return err
@@ -87,7 +87,7 @@ func overwrite(name, content string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(writable(name, func() error { return os.WriteFile(name, []byte(content), 0) }),
+	return errors.Join(withWritePermission(name, func() error { return os.WriteFile(name, []byte(content), 0) }),
 		os.Chtimes(name, time.Time{}, info.ModTime()))
 }
 
@@ -118,13 +118,15 @@ func TestInstall(t *testing.T) {
 		t.Errorf("a deleted tree is %v", err)
 	}
 	if s.Install("../out", nil, fill) == nil {
-		t.Error("a key led out of the store")
+		t.Error("a key outside the store was accepted")
 	}
 }
 
 func TestAlterationsAreFoundAndRepaired(t *testing.T) {
 	inFolder := func(change func(name string) error) func(string) error {
-		return func(name string) error { return writable(filepath.Dir(name), func() error { return change(name) }) }
+		return func(name string) error {
+			return withWritePermission(filepath.Dir(name), func() error { return change(name) })
+		}
 	}
 	relink := func(target string) func(string) error {
 		return inFolder(func(name string) error { return errors.Join(os.Remove(name), os.Symlink(target, name)) })
@@ -159,7 +161,7 @@ func TestAlterationsAreFoundAndRepaired(t *testing.T) {
 				err := s.Check(key)
 				altered, ok := errors.AsType[*AlteredError](err)
 				if !ok || altered.Path != c.path || !strings.HasPrefix(altered.Reason, c.reason) {
-					t.Fatalf("got %v", err)
+					t.Fatalf("Check = %v, want %s %s", err, c.path, c.reason)
 				}
 				wantStatus(t, s, Altered)
 			}
@@ -170,7 +172,7 @@ func TestAlterationsAreFoundAndRepaired(t *testing.T) {
 	}
 }
 
-func TestRestoredFileIsAcceptedAndStampedAnew(t *testing.T) {
+func TestRestoredFileIsAcceptedAndGetsANewStamp(t *testing.T) {
 	s := installed(t)
 	name := filepath.Join(s.Path(key), "run")
 	must(t, overwrite(name, "evil"))
@@ -178,17 +180,17 @@ func TestRestoredFileIsAcceptedAndStampedAnew(t *testing.T) {
 		t.Fatal("the edit was not found")
 	}
 	must(t, overwrite(name, "bbbb"))
-	settle(t, s)
+	waitForStableStamps(t, s)
 	wantStatus(t, s, Present)
 }
 
 func TestStampsAreNotTrustedAcrossARestart(t *testing.T) {
 	restart := func(s *Store, change func(*manifest)) {
-		m, err := readManifest(s.slot(key).manifest())
+		m, err := readManifest(s.dirOf(key).manifest())
 		must(t, err)
 		m.boot = "an earlier boot"
 		change(m)
-		must(t, writeDurably(s.slot(key).manifest(), m.encode()))
+		must(t, writeDurably(s.dirOf(key).manifest(), m.encode()))
 	}
 	damaged := installed(t)
 	// For a check, changing the recorded digest is equivalent to changing the content without changing the stamp.
@@ -201,14 +203,14 @@ func TestStampsAreNotTrustedAcrossARestart(t *testing.T) {
 	restart(sound, func(*manifest) {})
 	must(t, sound.Check(key))
 	restart(sound, func(*manifest) {})
-	if !sound.slot(key).untouched() {
+	if !sound.dirOf(key).stampsProveIntact() {
 		t.Error("a tree that survived one restart is hashed again after the next")
 	}
 }
 
 func TestNewerManifestIsLeftAlone(t *testing.T) {
 	s := installed(t)
-	must(t, os.WriteFile(s.slot(key).manifest(), fmt.Appendf(nil, "%s%d\n", manifestMagic, formatVersion+1), 0o600))
+	must(t, os.WriteFile(s.dirOf(key).manifest(), fmt.Appendf(nil, "%s%d\n", manifestMagic, formatVersion+1), 0o600))
 	if !errors.Is(s.Check(key), errNewerFormat) || !errors.Is(s.Install(key, nil, fill), errNewerFormat) {
 		t.Error("a newer format was not refused")
 	}
@@ -222,7 +224,7 @@ func TestFailedInstallLeavesNothing(t *testing.T) {
 		},
 	} {
 		s := emptyStore(t)
-		if err := s.Install(key, nil, failing); err == nil || exists(s.Path(key)) || exists(s.slot(key).staging()) {
+		if err := s.Install(key, nil, failing); err == nil || exists(s.Path(key)) || exists(s.dirOf(key).staging()) {
 			t.Errorf("got %v, or files were left", err)
 		}
 		wantStatus(t, s, Missing)
@@ -241,12 +243,12 @@ func TestKilledInstallIsClearedByTheNext(t *testing.T) {
 	s := emptyStore(t)
 	child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
 	child.Env = []string{variable + "=" + s.dir}
-	if err := child.Run(); err == nil || !exists(s.slot(key).staging()) {
+	if err := child.Run(); err == nil || !exists(s.dirOf(key).staging()) {
 		t.Fatalf("the child was not killed half-way: %v", err)
 	}
 	wantStatus(t, s, Missing)
 	must(t, s.Install(key, nil, fill))
-	if exists(s.slot(key).staging()) || exists(filepath.Join(s.Path(key), "partial")) {
+	if exists(s.dirOf(key).staging()) || exists(filepath.Join(s.Path(key), "partial")) {
 		t.Error("the killed install's files remain")
 	}
 }
@@ -280,7 +282,7 @@ func BenchmarkCheck(b *testing.B) {
 		}
 		return nil
 	}))
-	settle(b, s)
+	waitForStableStamps(b, s)
 	b.Run("stamps", func(b *testing.B) {
 		for b.Loop() {
 			must(b, s.Check(key))
@@ -288,7 +290,7 @@ func BenchmarkCheck(b *testing.B) {
 	})
 	b.Run("hash-everything", func(b *testing.B) {
 		for b.Loop() {
-			m, err := readManifest(s.slot(key).manifest())
+			m, err := readManifest(s.dirOf(key).manifest())
 			must(b, err)
 			_, err = compare(s.Path(key), m.entries, true)
 			must(b, err)

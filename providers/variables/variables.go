@@ -31,7 +31,7 @@ func First(environ []string, names ...string) string {
 	return ""
 }
 
-// Program finds a program on the PATH. It skips relative folders, which would lead into the repository.
+// Program finds a program on the PATH. It skips relative folders, which would resolve inside the user's project.
 func Program(environ []string, name string) (path string, found bool) {
 	for _, dir := range filepath.SplitList(First(environ, "PATH")) {
 		if program, err := exec.LookPath(filepath.Join(dir, name)); err == nil && filepath.IsAbs(dir) {

@@ -1,7 +1,7 @@
-// Package addr names the resources of a stack.
+// Package addr defines the addresses that identify the resources of a stack.
 //
-// An [Address] is a comparable value. It is parsed once and printed in the
-// syntax that users type: server.files, client.cursor["files"].
+// An [Address] is a comparable value. It is parsed once and printed in the syntax that users type: server.files,
+// client.cursor["files"].
 package addr
 
 import (
@@ -17,7 +17,7 @@ import (
 // Kind is the type of a resource.
 type Kind string
 
-// The kinds of resource.
+// These are the kinds of resource.
 const (
 	KindStack   Kind = "stack"
 	KindModule  Kind = "module"
@@ -31,50 +31,49 @@ const (
 // kinds lists the kinds in the order in which a plan shows them.
 var kinds = []Kind{KindStack, KindModule, KindSecret, KindServer, KindGuard, KindConfine, KindClient}
 
-// Address identifies one resource, or a client as a whole.
+// Address identifies one resource. For a client, it identifies either the whole client or one entry in its file.
 type Address struct {
 	kind  Kind
 	name  string
 	entry string
 }
 
-// Stack is the address of the stack as a whole.
+// Stack returns the address of the stack as a whole.
 func Stack(name string) Address { return Address{kind: KindStack, name: name} }
 
-// Module is the address of a module.
+// Module returns the address of a module.
 func Module(name string) Address { return Address{kind: KindModule, name: name} }
 
-// Secret is the address of a secret.
+// Secret returns the address of a secret.
 func Secret(name string) Address { return Address{kind: KindSecret, name: name} }
 
-// Server is the address of a pinned and installed server.
+// Server returns the address of a server.
 func Server(name string) Address { return Address{kind: KindServer, name: name} }
 
-// Guard is the address of a guard.
+// Guard returns the address of a guard.
 func Guard(name string) Address { return Address{kind: KindGuard, name: name} }
 
-// Confine is the address of a sandbox.
+// Confine returns the address of a confine block, which defines a sandbox.
 func Confine(name string) Address { return Address{kind: KindConfine, name: name} }
 
-// Client is the address of a client and all its entries.
+// Client returns the address of a client and all its entries.
 func Client(id string) Address { return Address{kind: KindClient, name: id} }
 
-// Entry is the address of one server's entry in one client's file.
+// Entry returns the address of one server's entry in one client's file.
 func Entry(client, server string) Address {
 	return Address{kind: KindClient, name: client, entry: server}
 }
 
-var syntax = sync.OnceValue(func() *regexp.Regexp {
+var addressPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^([a-z]+)\.([\w-]+)(?:\[(".+")\]|\[([\w-]+)\])?$`)
 })
 
-// Parse reads an address. The quotes of an entry may be missing, since a shell
-// removes them.
+// Parse reads an address. The quotes around an entry's name are optional, because a shell removes them.
 func Parse(text string) (Address, error) {
-	if match := syntax().FindStringSubmatch(text); match != nil {
+	if match := addressPattern().FindStringSubmatch(text); match != nil {
 		parsed := Address{kind: Kind(match[1]), name: match[2], entry: match[4]}
 		if match[3] != "" {
-			// An entry that mcpm did not write can have any name.
+			// A quoted name is not restricted, because an entry that mcpm did not write can have any name.
 			parsed.entry, _ = strconv.Unquote(match[3])
 		}
 		if (match[3] == "" || parsed.entry != "") && slices.Contains(kinds, parsed.kind) &&
@@ -83,7 +82,7 @@ func Parse(text string) (Address, error) {
 		}
 	}
 	var forms []string
-	for _, kind := range kinds[1:] { // The stack's own address appears only in findings.
+	for _, kind := range kinds[1:] { // A stack's own address is omitted, because it appears only in findings.
 		forms = append(forms, string(kind)+".NAME")
 	}
 	return Address{}, fmt.Errorf(`%q is not an address; write %s or client.NAME["SERVER"]`, text,
@@ -109,7 +108,7 @@ func (a Address) String() string {
 	return string(a.kind) + "." + a.name
 }
 
-// MarshalText writes the address as users type it.
+// MarshalText returns the address as users type it.
 func (a Address) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
 
 // UnmarshalText reads an address as [Parse] does.
@@ -118,7 +117,7 @@ func (a *Address) UnmarshalText(text []byte) (err error) {
 	return err
 }
 
-// Compare orders addresses as a plan lists them.
+// Compare orders addresses by kind, in the order of a plan, and then by name.
 func Compare(a, b Address) int {
 	return cmp.Or(
 		cmp.Compare(slices.Index(kinds, a.kind), slices.Index(kinds, b.kind)),

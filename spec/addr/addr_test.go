@@ -31,12 +31,12 @@ func TestParse(t *testing.T) {
 func TestJSON(t *testing.T) {
 	data, err := json.Marshal(Entry("cursor", "files"))
 	if err != nil || string(data) != `"client.cursor[\"files\"]"` {
-		t.Fatalf("got %s, %v", data, err)
+		t.Fatalf("Marshal = %s, %v; want the address as users type it", data, err)
 	}
 	var got Address
 	if err := json.Unmarshal(data, &got); err != nil || got.Kind() != KindClient || got.Name() != "cursor" ||
 		got.EntryName() != "files" {
-		t.Errorf("got %v, %v", got, err)
+		t.Errorf("Unmarshal = %v, %v; want the original address", got, err)
 	}
 }
 
@@ -48,7 +48,7 @@ func TestComparePutsDependenciesFirst(t *testing.T) {
 	slices.Reverse(got)
 	slices.SortFunc(got, Compare)
 	if !slices.Equal(got, want) {
-		t.Errorf("got %v", got)
+		t.Errorf("sorted addresses = %v, want %v", got, want)
 	}
 }
 

@@ -11,7 +11,7 @@ var oneDashWord = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^-(ur[il]|use[^r]|port|pass|path|pr[eio]|po[lo]|pub|page|parallel)`)
 })
 
-var commonPort = pattern(`^(\d{2,3}|\d?(33[01]\d|543\d|143\d|152\d|63[78]\d|701\d|7687|[89]\d{3}|\d00\d))$`)
+var commonPort = lazyRegexp(`^(\d{2,3}|\d?(33[01]\d|543\d|143\d|152\d|63[78]\d|701\d|7687|[89]\d{3}|\d00\d))$`)
 
 func isName(text string) bool {
 	return text != "" &&

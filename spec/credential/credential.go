@@ -1,5 +1,5 @@
 // Package credential recognises credentials that were written in plain text where a reference to a secret belongs.
-// It goes by the format of a value and by the name that the value is given.
+// It judges by the format of a value and by the name that the value is given.
 //
 // There are three levels of suspicion. [In] has the fewest false alarms, [Inline] finds more, and [Possible] finds
 // anything that might be a credential.
@@ -27,8 +27,8 @@ var tokenPrefixes = []string{
 	"xoxb-", "xoxp-", "xapp-", "AKIA", "ASIA", "AIza", "hf_", "ntn_", "sbp_", "lin_api_", "tvly-", "eyJhbGci",
 }
 
-// sensitiveEndings lists the endings of names that hold a credential. Only the ending counts, so TOKEN_FILE does
-// not.
+// sensitiveEndings lists the endings of names that hold a credential. Only the ending counts, so TOKEN_FILE is not
+// sensitive.
 var sensitiveEndings = []string{
 	"token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey", "privatekey",
 	"authorization", "credential", "cookie",
@@ -146,7 +146,7 @@ func underSensitiveName(name, value string) string {
 	return value
 }
 
-var pathStart = pattern(`^(~|\.\.?)?/|^[A-Za-z]:[\\/]`)
+var pathStart = lazyRegexp(`^(~|\.\.?)?/|^[A-Za-z]:[\\/]`)
 
 // isLiteral reports false for an empty value, a reference, and a placeholder such as <your-key>.
 func isLiteral(value string) bool {

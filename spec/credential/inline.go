@@ -20,11 +20,11 @@ var (
 			regexp.MustCompile(`\$\{(\w+):-([^}]+)\}`),                     // a variable's default
 			regexp.MustCompile(`"([\w-]+)"\s*:\s*"([^"]+)"`),               // JSON
 			regexp.MustCompile(`\\"([\w-]+)\\"\s*:\s*\\"([^"\\]+)\\"`),     // JSON inside a string
-			regexp.MustCompile(`'([\w-]+)'\s*:\s*'([^']+)'`),               // Python's and JavaScript's spelling of it
+			regexp.MustCompile(`'([\w-]+)'\s*:\s*'([^']+)'`),               // a Python or JavaScript object
 			regexp.MustCompile(`"([\w-]+)"\s*:\s*(\d{4,})`),                // a number in JSON
 			regexp.MustCompile(`([\w-]+)=([^\s;&"']+)`),                    // a query or a connection string
 			regexp.MustCompile(`(--[\w-]+) ([^\s"'-][^\s"']*)`),            // an option
-			regexp.MustCompile(`(--[\w-]+ |[\w-]+=)["']([^"']+)["']`),      // either, in a shell's quotes
+			regexp.MustCompile(`(--[\w-]+ |[\w-]+=)["']([^"']+)["']`),      // an option or assignment in shell quotes
 			regexp.MustCompile(`([\w-]+): ((?i:basic |token )?[^\s"',]+)`), // a header
 			regexp.MustCompile(`(?i)\b(bearer) ([^\s"',]+)`),
 		}
@@ -36,8 +36,8 @@ var (
 			regexp.MustCompile(`jdbc:oracle:\w+:\w+/([^\s@]+)@`),
 			regexp.MustCompile(`^[\w$#]+/([^\s@/]+)@(?://)?[\w.-]+:\d{2,5}(?:[/:]|$)`), // Oracle's short form
 			regexp.MustCompile(`^[\w.-]+:([^\s@/]+)@[\w.-]+(?::\d{2,5}(?:/|$)|/)`),     // a URL without its scheme
-			regexp.MustCompile(`\s-u ?\w+ (?:.* )?-p ?([^\s\d"'-][^\s"']*)`),           // in a shell's line
-			regexp.MustCompile(`://[\w.-]*:(\d*[^\d/?\s@][^\s@]*)@`),                   // with a slash that was not escaped
+			regexp.MustCompile(`\s-u ?\w+ (?:.* )?-p ?([^\s\d"'-][^\s"']*)`),           // -u USER -p PASSWORD in a command
+			regexp.MustCompile(`://[\w.-]*:(\d*[^\d/?\s@][^\s@]*)@`),                   // a password with an unescaped slash
 			regexp.MustCompile(`//hooks\.slack\.com/\S*/(\w{20,})`),
 		}
 	})
@@ -50,12 +50,12 @@ var (
 		return regexp.MustCompile(`^(?:[\w.@-]+:([^\s/{][^\s{]*)|[\w$#-]+/([^\s/{]+?)(?:@[\w.-]+)?)$`)
 	})
 	// groupName matches the group in a container's --user USER:GROUP.
-	groupName = pattern(
+	groupName = lazyRegexp(
 		`^(\d{1,5}|root|wheel|staff|users?|nogroup|nobody|nonroot|docker|daemon|www-data|node|app\w*)$|^\\`)
 	// commitSuffix matches the commit at the end of a repository's address.
-	commitSuffix = pattern(`[@#][0-9a-f]{7,40}(#.*)?$`)
+	commitSuffix = lazyRegexp(`[@#][0-9a-f]{7,40}(#.*)?$`)
 	// authScheme matches the value of an Authorization header.
-	authScheme = pattern(`^(?i:basic|bearer|token) (\S+)$`)
+	authScheme = lazyRegexp(`^(?i:basic|bearer|token) (\S+)$`)
 	// notAPassword matches the ports and file names that would otherwise be taken for a password.
 	notAPassword = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^\d{2,5}([/:].*)?$|^[\d.]+:[\d:]+(/\w+)?$|\.(json|ya?ml|toml|txt|pem|env|db|sqlite3?)$`)
@@ -113,13 +113,13 @@ func inPair(name, value string) string {
 	case isPath(value):
 		return ""
 	}
-	return byName(name, value)
+	return findByName(name, value)
 }
 
-// byName checks a literal that is neither a URL nor a path. The less the name suggests a credential, the more the
-// value must look like one.
-func byName(name, value string) string {
-	looksRandom := isRandom(value, minRandomLength) && !isWords(value)
+// findByName checks a literal that is neither a URL nor a path. The less the name suggests a credential, the more
+// the value must look like one.
+func findByName(name, value string) string {
+	looksRandom := isRandom(value, minRandomLength) && !looksLikeWords(value)
 	switch {
 	case namesPassword(name), suggestiveName().MatchString(name) && looksRandom && !fileName().MatchString(value):
 		return value
@@ -128,11 +128,11 @@ func byName(name, value string) string {
 	case strings.Contains(strings.ToLower(name), "cookie") && strings.Contains(value, "="):
 		return value
 	case authScheme().MatchString(value) &&
-		(suggestiveName().MatchString(name) || isUnreadable(value) && !isWords(strings.Fields(value)[1])):
+		(suggestiveName().MatchString(name) || hasRandomPart(value) && !looksLikeWords(strings.Fields(value)[1])):
 		return underSensitiveName("authorization", value)
 	case describingName().MatchString(name):
 		return ""
-	case mentioningName().MatchString(name) && looksRandom && !strings.ContainsAny(value, ".:"):
+	case weakHintName().MatchString(name) && looksRandom && !strings.ContainsAny(value, ".:"):
 		return value
 	}
 	return firstKey(strings.Fields(value))
@@ -144,7 +144,8 @@ func isPath(value string) bool {
 	if isRandom(value, 2*minRandomLength) && 5*capitals > len(value) && !strings.ContainsAny(value, `.\_-`) {
 		return false
 	}
-	if rest, rooted := strings.CutPrefix(value, "/"); rooted && isName(rest) && isUnreadable(rest) && !isWords(rest) {
+	rest, rooted := strings.CutPrefix(value, "/")
+	if rooted && isName(rest) && hasRandomPart(rest) && !looksLikeWords(rest) {
 		return false
 	}
 	return pathStart().MatchString(value) || strings.IndexAny(strings.TrimLeft(value, ".~"), `/\`) == 0
@@ -163,7 +164,7 @@ func keyInURL(address string) string {
 			continue
 		}
 		if isLiteral(segment) && isRandom(segment, 2*minRandomLength) && !strings.Contains(segment, ".") &&
-			isUnreadable(segment) {
+			hasRandomPart(segment) {
 			return segment
 		}
 	}

@@ -73,19 +73,19 @@ func alphanumericParts(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return !isAlphanumeric(r) })
 }
 
-func countRunes(text string, is func(rune) bool) (n int) {
+func countRunes(text string, inClass func(rune) bool) (n int) {
 	for _, r := range text {
-		if is(r) {
+		if inClass(r) {
 			n++
 		}
 	}
 	return n
 }
 
-// countTransitions counts the places where the text enters or leaves a class of characters.
-func countTransitions(text string, is func(rune) bool) (n int) {
+// countTransitions counts how often the text enters or leaves a class of characters.
+func countTransitions(text string, inClass func(rune) bool) (n int) {
 	for i := 1; i < len(text); i++ {
-		if is(rune(text[i-1])) != is(rune(text[i])) {
+		if inClass(rune(text[i-1])) != inClass(rune(text[i])) {
 			n++
 		}
 	}

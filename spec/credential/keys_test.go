@@ -11,7 +11,7 @@ const (
 	base62      = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 )
 
-func TestKeysOfAnyMaker(t *testing.T) {
+func TestKeysOfAnyVendor(t *testing.T) {
 	source := rand.New(rand.NewPCG(1, 2))
 	for _, shape := range []struct {
 		prefix, alphabet string
@@ -48,7 +48,7 @@ func find(in func(name, value string) string, line string) string {
 	return strings.Join(found, "|")
 }
 
-func TestPasswordsByTheirPlace(t *testing.T) {
+func TestPasswordsFoundByPosition(t *testing.T) {
 	for line, want := range map[string]string{
 		"JIRA_PAT=x7k":                                "x7k",
 		"NEO4J_AUTH=neo4j/pw":                         "pw",
@@ -71,7 +71,7 @@ func TestPasswordsByTheirPlace(t *testing.T) {
 	}
 }
 
-func TestSettingsAreNoCredentials(t *testing.T) {
+func TestSettingsAreNotCredentials(t *testing.T) {
 	const commit = "3f786850e387550fdab836ed7e6dc881de23001b"
 	for _, line := range []string{
 		"--commit|" + commit, "--rev=" + commit, "IMAGE=acme/x@sha256:" + commit,
@@ -94,7 +94,7 @@ func TestSettingsAreNoCredentials(t *testing.T) {
 	}
 }
 
-func TestDoubtCountsOnlyInAPersonalFile(t *testing.T) {
+func TestOnlyPossibleFindsDoubtfulValues(t *testing.T) {
 	for line, want := range map[string]string{
 		"3f786850e387550fdab836ed7e6dc881de23001b": "3f786850e387550fdab836ed7e6dc881de23001b",
 		"EXA=0a1b2c3d-0000-4000-8000-0a1b2c3d4e5f": "0a1b2c3d-0000-4000-8000-0a1b2c3d4e5f",

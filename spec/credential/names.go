@@ -6,7 +6,7 @@ import (
 	"sync"
 )
 
-func pattern(expression string) func() *regexp.Regexp {
+func lazyRegexp(expression string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }
 
@@ -14,44 +14,43 @@ const passwordWords = `passw(or[dt]|d)|passphrase|passcode|mnemonic|(seed|recove
 
 // These patterns classify names, from the strongest sign of a credential to the strongest sign of a setting.
 var (
-	passwordName = pattern(`(?i)(` + passwordWords + `|(^|[^a-z])(pass|pw|psw|pat|senha)|[^a-z]pwd|^(?-i:[Pp]wd))$`)
-	// suggestiveName matches a name such as STRIPE_KEY, which is a weaker sign than API_KEY. The value must look
-	// random.
-	suggestiveName = pattern(`(?i)(key|secret[_-]?id|api[_-]?hash|service[_-]?role|` +
+	passwordName = lazyRegexp(`(?i)(` + passwordWords + `|(^|[^a-z])(pass|pw|psw|pat|senha)|[^a-z]pwd|^(?-i:[Pp]wd))$`)
+	// suggestiveName matches a name such as STRIPE_KEY, which is a weaker sign than API_KEY. The value must look random.
+	suggestiveName = lazyRegexp(`(?i)(key|secret[_-]?id|api[_-]?hash|service[_-]?role|` +
 		`(key|auth|authorization|token)[_-]?header|(^|[^a-z])(auth|sig|jwt|bearer))$`)
-	// mentioningName matches a name such as API_KEY_SEARCH, which is a weaker sign still.
-	mentioningName = pattern(`(?i)(^|[^a-z])((api)?key|token|secret|password|credential)s?([^a-z]|$)`)
+	// weakHintName matches a name such as API_KEY_SEARCH, which is a weaker sign still.
+	weakHintName = lazyRegexp(`(?i)(^|[^a-z])((api)?key|token|secret|password|credential)s?([^a-z]|$)`)
 	// sensitiveWordName matches a name with a word that is rarely used for anything but credentials.
-	sensitiveWordName = pattern(`(?i)` + passwordWords +
+	sensitiveWordName = lazyRegexp(`(?i)` + passwordWords +
 		`|secret|token([^si]|$)|credential|cookie|sess(ion)?[_-]?id|sessdata|` +
 		`^-*key$|(api|access|private|licen[sc]e)[_-]?key|(^|[^a-z])(auth|pass|pw|pwd|pin|pk|sid|session)([^a-z]|$)`)
 	// phraseName matches a name whose value may be a password made of words.
-	phraseName = pattern(`(?i)secret([^s]|$)|(^|[^a-z])(auth|pin)$`)
-	pinName    = pattern(`(?i)(^|[^a-z])pin$`)
-	// hintingName matches a name whose value may be a key, whatever the name ends in.
-	hintingName = pattern(`(?i)key|app[_-]?id$|^id$`)
+	phraseName = lazyRegexp(`(?i)secret([^s]|$)|(^|[^a-z])(auth|pin)$`)
+	pinName    = lazyRegexp(`(?i)(^|[^a-z])pin$`)
+	// keyHintName matches a name whose value may be a key, whatever the name ends in.
+	keyHintName = lazyRegexp(`(?i)key|app[_-]?id$|^id$`)
 	// describingName matches a name whose value describes something, such as a credential's ID or file.
-	describingName = pattern(`(?i)(ids?|name|file|path|dir|folder|prefix|alias|vault|header|address|model|` +
+	describingName = lazyRegexp(`(?i)(ids?|name|file|path|dir|folder|prefix|alias|vault|header|address|model|` +
 		`commit|sha\d*|hash|digest|checksum|fingerprint|version|revision|(^|[^a-z])(rev|ref|tag|branch))$`)
 	// settingName matches a name whose value gives no access, and is likely to appear in a server's results.
-	settingName = pattern(`(?i)(user|email|host|port|region|zone|profile|project|tenant|account|org(anization)?|team|` +
-		`workspace|repo(sitory)?|owner|bucket|database|(^|[^a-z])db|schema|cluster|context|namespace|index|collection|` +
+	settingName = lazyRegexp(`(?i)(user|email|host|port|region|zone|profile|project|tenant|account|org(anization)?|` +
+		`team|workspace|repo(sitory)?|owner|bucket|database|(^|[^a-z])db|schema|cluster|context|namespace|index|collection|` +
 		`channel|domain|instance|warehouse|role|device|image|mode|type|method|level|format|lang(uage)?|locale|encoding|` +
 		`from|with|package|python|platform|page|sheet|document|board|calendar|table|dataset|queue|topic|env(ironment)?|` +
 		`symbol|filter|subscription|deployment|engine|tool|` +
 		`policy|provider|backend|store|strategy|scheme|scope|algorithm|issuer|audience|realm|field|command|cmd|helper)s?$`)
 	// passwordMention matches a name that mentions a password. Such a name is a setting only if it also matches
 	// aboutPassword, so DB_PASSWORD_REPORTS holds a password.
-	passwordMention = pattern(`(?i)` + passwordWords)
-	aboutPassword   = pattern(`(?i)(mode|type|method|format|encoding|policy|provider|backend|store|scheme|algorithm|` +
+	passwordMention = lazyRegexp(`(?i)` + passwordWords)
+	aboutPassword   = lazyRegexp(`(?i)(mode|type|method|format|encoding|policy|provider|backend|store|scheme|algorithm|` +
 		`field|command|cmd|helper|env)$`)
 	// lookupKeyName matches a key that identifies something rather than unlocking it.
-	lookupKeyName = pattern(`(?i)(project|cache|sort|partition|primary|foreign|hash|range|row|space|issue|board|team|` +
-		`repo|org(anization)?|component|object|s3|routing|idempotency|group|flag|config|state|index)[_-]?keys?$`)
-	quantityName = pattern(
+	lookupKeyName = lazyRegexp(`(?i)(project|cache|sort|partition|primary|foreign|hash|range|row|space|issue|board|` +
+		`team|repo|org(anization)?|component|object|s3|routing|idempotency|group|flag|config|state|index)[_-]?keys?$`)
+	quantityName = lazyRegexp(
 		`(?i)(^|[^a-z])(max|min|num)|limit|budget|count([^a-z]|$)|length|size|ttl|timeout|expir|(^|[^a-z])per[^a-z]`)
 	// qualifier matches a suffix that distinguishes several credentials of one kind, as in DB_PASSWORD_PROD.
-	qualifier = pattern(`(?i)([_-]?\d+|[_-](prod(uction)?|dev(elopment)?|stag(e|ing)|test|qa|uat|local|live|sandbox|` +
+	qualifier = lazyRegexp(`(?i)([_-]?\d+|[_-](prod(uction)?|dev(elopment)?|stag(e|ing)|test|qa|uat|local|live|sandbox|` +
 		`r[ow]|read(_?only)?|write|admin|root|main|primary|secondary|replica|old|new|backup|work|personal|value))+$`)
 )
 
@@ -79,10 +78,10 @@ func isNumber(text string) bool { return text != "" && strings.Trim(text, "01234
 
 const wordSeparators = "_-.:/,#"
 
-var wordOrNumber = pattern(`^(([A-Z]?[a-z]{2,14})+|[A-Z]{2,14}|[A-Za-z]|[a-z]{1,12}\d[a-z]{1,12})?\d{0,4}$`)
+var wordOrNumber = lazyRegexp(`^(([A-Z]?[a-z]{2,14})+|[A-Z]{2,14}|[A-Za-z]|[a-z]{1,12}\d[a-z]{1,12})?\d{0,4}$`)
 
-// isWords reports whether a value looks like a name that a person chose, such as acme_web-frontend2.
-func isWords(value string) bool {
+// looksLikeWords reports whether a value looks like a name that a person chose, such as acme_web-frontend2.
+func looksLikeWords(value string) bool {
 	const longestWord = 20
 	for part := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(wordSeparators, r) }) {
 		if len(part) > longestWord || !wordOrNumber().MatchString(part) {

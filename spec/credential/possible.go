@@ -36,7 +36,7 @@ func Possible(name, value string) string {
 		!switchValue().MatchString(value) {
 		return value
 	}
-	if IsSetting(name, value) && !isUnreadable(value) || isPath(value) || harmlessValue().MatchString(value) {
+	if IsSetting(name, value) && !hasRandomPart(value) || isPath(value) || harmlessValue().MatchString(value) {
 		return ""
 	}
 	return possibleWord(name, value)
@@ -54,7 +54,7 @@ func possibleWord(name, value string) string {
 		return value
 	case phraseName().MatchString(name) && strings.Count(value, "-") >= 2:
 		return value
-	case isUnreadable(value) && !isCompound(value):
+	case hasRandomPart(value) && !isCompound(value):
 		return value
 	}
 	return ""
@@ -66,27 +66,27 @@ func Likely(name, value, found string) bool {
 	if Inline(name, value) != "" {
 		return true
 	}
-	return sensitiveWordName().MatchString(name) && (!isWords(found) || IsCredentialName(name) && isMoreThanAWord(found))
+	return sensitiveWordName().MatchString(name) &&
+		(!looksLikeWords(found) || IsCredentialName(name) && isMoreThanAWord(found))
 }
 
 // isNamedSetting reports whether the name's ending marks the value as a setting. The ending is overruled if both
 // the rest of the name and the value look like a credential's.
 func isNamedSetting(name, value string) bool {
 	if lookupKeyName().MatchString(name) {
-		return isWords(value)
+		return looksLikeWords(value)
 	}
-	mayBeKey := sensitiveWordName().MatchString(name) || hintingName().MatchString(name)
-	return namesSetting(name) && (!mayBeKey || isWords(value) || !isUnreadable(value))
+	mayBeKey := sensitiveWordName().MatchString(name) || keyHintName().MatchString(name)
+	return namesSetting(name) && (!mayBeKey || looksLikeWords(value) || !hasRandomPart(value))
 }
 
-// possibleInside is the part of [Possible] that checks each named value in a text, and each segment of a URL's
-// path.
+// possibleInside is the part of [Possible] that checks each named value in a text, and each segment of a URL's path.
 func possibleInside(text string) string {
 	for _, pair := range pairPatterns() {
 		for _, match := range pair.FindAllStringSubmatch(text, -1) {
 			name, value := strings.TrimRight(match[1], " ="), match[2]
 			isOneWord := isLiteral(value) && !strings.ContainsAny(value, `/\ `)
-			if !isNamedSetting(name, value) && isOneWord && !harmlessValue().MatchString(value) && isUnreadable(value) {
+			if !isNamedSetting(name, value) && isOneWord && !harmlessValue().MatchString(value) && hasRandomPart(value) {
 				return value
 			}
 		}
@@ -94,7 +94,7 @@ func possibleInside(text string) string {
 	_, address, _ := strings.Cut(text, "://")
 	address, _, _ = strings.Cut(address, "?")
 	for _, segment := range strings.Split(address, "/")[1:] {
-		looksRandom := isRandom(segment, minRandomLength) && isUnreadable(segment) && !isCompound(segment) ||
+		looksRandom := isRandom(segment, minRandomLength) && hasRandomPart(segment) && !isCompound(segment) ||
 			isScrambled(segment)
 		if isLiteral(segment) && looksRandom && !commitSuffix().MatchString(segment) &&
 			!harmlessValue().MatchString(segment) {
@@ -107,11 +107,11 @@ func possibleInside(text string) string {
 // isCompound reports whether value is several words, as in mcp/context7. A single word with a number could be a
 // password.
 func isCompound(value string) bool {
-	return strings.ContainsAny(strings.Trim(value, wordSeparators), wordSeparators) && isWords(value)
+	return strings.ContainsAny(strings.Trim(value, wordSeparators), wordSeparators) && looksLikeWords(value)
 }
 
-// isUnreadable reports whether a value contains something other than words, numbers and versions.
-func isUnreadable(value string) bool {
+// hasRandomPart reports whether a value contains something other than words, numbers and versions.
+func hasRandomPart(value string) bool {
 	const shortest = 7
 	if len(value) < shortest {
 		return false
@@ -127,8 +127,7 @@ func isUnreadable(value string) bool {
 	})
 }
 
-// isMoreThanAWord reports false for a plain word such as created_at, which is a typical value for a name like
-// SORT_KEY.
+// isMoreThanAWord reports false for a plain word such as created_at, which is a typical value for a name like SORT_KEY.
 func isMoreThanAWord(value string) bool {
 	return isRandom(value, 1) || len(value) >= minNamedLength && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz_-") != ""
 }

@@ -44,7 +44,7 @@ func TestCredentialsUnderAnyEnding(t *testing.T) {
 	}
 }
 
-func TestWhatIsInDoubtIsNotRedacted(t *testing.T) {
+func TestDoubtfulValuesAreNotRedacted(t *testing.T) {
 	for line, want := range map[string]string{
 		"-u|root|-p|12345": "12345", "start|dapi" + someHex: "dapi" + someHex, "WEATHER_APPID=" + someHex: someHex,
 		"NOTION_ROOT=" + someUUID: someUUID, "DB_PASSWORD_REPORTS=" + phrase: phrase, "KMS_KEY_ID=" + someUUID: someUUID,
@@ -56,7 +56,7 @@ func TestWhatIsInDoubtIsNotRedacted(t *testing.T) {
 	}
 }
 
-func TestSettingsWithACredentialsWord(t *testing.T) {
+func TestSettingsWithSensitiveWordsInTheirNames(t *testing.T) {
 	for _, line := range []string{
 		"SONAR_PROJECT_KEY=acme_web-frontend2", "CACHE_KEY=myapp-production-v2", "MAX_TOKEN=10000000",
 		"JIRA_PROJECT_KEY=PLATFORM2",

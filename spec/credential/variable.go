@@ -6,13 +6,13 @@ import (
 )
 
 var (
-	credentialVariable = pattern(`(^|_)(PAT|PASS|AUTH|JWT|DSN|COOKIES?|CREDS?|KEYS?)(_|$)|_PWD$|` +
+	credentialVariable = lazyRegexp(`(^|_)(PAT|PASS|AUTH|JWT|DSN|COOKIES?|CREDS?|KEYS?)(_|$)|_PWD$|` +
 		`TOKEN(_|$)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)KEY`)
 	// settingVariable matches a variable that says where a credential is or how it is used, such as SSH_AUTH_SOCK.
-	settingVariable = pattern(`_(SOCK|FILE|PATH|DIR|HOME|MODE|TYPE|METHOD|STORE|BACKEND|PROVIDER|HELPER|` +
+	settingVariable = lazyRegexp(`_(SOCK|FILE|PATH|DIR|HOME|MODE|TYPE|METHOD|STORE|BACKEND|PROVIDER|HELPER|` +
 		`URL|URI|ENDPOINT|HOST|REGION|NAME|LIMIT|COUNT|TTL|ENABLED)$|^GIT_CONFIG_KEY_`)
-	switchValue = pattern(`(?i)^([01]|true|false|yes|no|on|off|none|auto|(en|dis)abled?)$`)
-	fileName    = pattern(
+	switchValue = lazyRegexp(`(?i)^([01]|true|false|yes|no|on|off|none|auto|(en|dis)abled?)$`)
+	fileName    = lazyRegexp(
 		`^[\w ./\\@-]+\.(json|ya?ml|toml|hcl|ini|conf|cfg|txt|env|pem|key|crt|p8|p12|pfx|jks|keytab|pub)$`)
 )
 
@@ -37,7 +37,7 @@ func IsSetting(name, value string) bool {
 		return true
 	case Inline(name, value) != "":
 		return false
-	case isPath(value), lookupKeyName().MatchString(name) && isWords(value):
+	case isPath(value), lookupKeyName().MatchString(name) && looksLikeWords(value):
 		return true
 	}
 	isShort := len(value) < minNamedLength && (isNumber(value) || !strings.ContainsFunc(value, unicode.IsDigit))

@@ -37,15 +37,15 @@ func (f File) Text() []byte {
 
 // At returns an error at a position in a file. The summary says what is wrong. The detail is whole sentences, and
 // ends with what to do about the problem.
-func At(place hcl.Range, summary, detail string) *hcl.Diagnostic {
+func At(subject hcl.Range, summary, detail string) *hcl.Diagnostic {
 	return &hcl.Diagnostic{
-		Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &place, Extra: hasRemedyMark{},
+		Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &subject, Extra: hasRemedyMark{},
 	}
 }
 
 type hasRemedyMark struct{}
 
-// HasRemedy reports whether a diagnostic was made by [At], rather than by a library.
+// HasRemedy reports whether a diagnostic was made by [At], and so ends with advice. A library's diagnostics do not.
 func HasRemedy(diagnostic *hcl.Diagnostic) bool {
 	_, ok := diagnostic.Extra.(hasRemedyMark)
 	return ok
@@ -74,7 +74,7 @@ func (e *Error) Error() string {
 	for _, item := range e.Items() {
 		line := item.Summary + ". " + item.Detail
 		if item.File != "" {
-			line = item.place() + ": " + line
+			line = item.location() + ": " + line
 		}
 		lines = append(lines, line)
 	}
@@ -101,11 +101,11 @@ func (e *Error) sorted() hcl.Diagnostics {
 	return sorted
 }
 
-func (e *Error) rank(place *hcl.Range) (file, offset int) {
-	if place == nil {
+func (e *Error) rank(subject *hcl.Range) (file, offset int) {
+	if subject == nil {
 		return len(e.Files), 0
 	}
-	return slices.IndexFunc(e.Files, func(f File) bool { return f.Name == place.Filename }), place.Start.Byte
+	return slices.IndexFunc(e.Files, func(f File) bool { return f.Name == subject.Filename }), subject.Start.Byte
 }
 
 func newItem(diagnostic *hcl.Diagnostic) Item {
@@ -117,10 +117,10 @@ func newItem(diagnostic *hcl.Diagnostic) Item {
 	if diagnostic.Severity == hcl.DiagWarning {
 		item.Severity = "warning"
 	}
-	if place := diagnostic.Subject; place != nil {
-		item.File, item.Line, item.Column = printable.Line(place.Filename), place.Start.Line, place.Start.Column
+	if subject := diagnostic.Subject; subject != nil {
+		item.File, item.Line, item.Column = printable.Line(subject.Filename), subject.Start.Line, subject.Start.Column
 	}
 	return item
 }
 
-func (i Item) place() string { return fmt.Sprintf("%s:%d:%d", i.File, i.Line, i.Column) }
+func (i Item) location() string { return fmt.Sprintf("%s:%d:%d", i.File, i.Line, i.Column) }

@@ -9,19 +9,19 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-// marking returns an error that marks the first occurrence of word in a file.
-func marking(data, word string) *Error {
+// errorMarking returns an error that marks the first occurrence of word in a file.
+func errorMarking(data, word string) *Error {
 	file := File{Name: "f.hcl", Data: []byte(data)}
 	before, _, _ := strings.Cut(string(file.Text()), word)
-	place := hcl.Range{
+	subject := hcl.Range{
 		Filename: file.Name,
 		Start:    hcl.Pos{Line: 1 + strings.Count(before, "\n"), Column: 1, Byte: len(before)},
 		End:      hcl.Pos{Byte: len(before) + len(word)},
 	}
-	return &Error{Diagnostics: hcl.Diagnostics{At(place, "Wrong", "Fix it.")}, Files: []File{file}}
+	return &Error{Diagnostics: hcl.Diagnostics{At(subject, "Wrong", "Fix it.")}, Files: []File{file}}
 }
 
-func written(err *Error, color bool) string {
+func render(err *Error, color bool) string {
 	var out strings.Builder
 	err.Write(&out, color)
 	return out.String()
@@ -41,15 +41,15 @@ func TestSourceLine(t *testing.T) {
 		},
 	} {
 		want := "Error: Wrong\n  f.hcl:2:1\n  2 | " + test.line + "\n    | " + test.marks + "\n  Fix it.\n"
-		if got := written(marking(test.data, test.word), false); got != want {
+		if got := render(errorMarking(test.data, test.word), false); got != want {
 			t.Errorf("%s: got\n%s\nwant\n%s", name, got, want)
 		}
 	}
 }
 
 func TestColor(t *testing.T) {
-	if got := written(marking("bad", "bad"), true); !strings.HasPrefix(got, "\x1b[1;31mError:\x1b[0m Wrong") {
-		t.Errorf("got %q", got)
+	if got := render(errorMarking("bad", "bad"), true); !strings.HasPrefix(got, "\x1b[1;31mError:\x1b[0m Wrong") {
+		t.Errorf("output = %q, want it to start with a red label", got)
 	}
 }
 
@@ -67,12 +67,12 @@ func TestItemsAreSortedAndPrintable(t *testing.T) {
 	got, _ := json.Marshal(slices.Delete(err.Items(), 1, 3))
 	if want := `[{"severity":"error","summary":"1\\n","detail":"\\x1b","file":"z","line":5,"column":2},` +
 		`{"severity":"warning","summary":"4","detail":"d"}]`; string(got) != want {
-		t.Errorf("got %s", got)
+		t.Errorf("Items = %s, want %s", got, want)
 	}
 	if want := "z:5:2: 1\\n. \\x1b\nz:9:2: 2. d\na:1:2: 3. d\n4. d"; err.Error() != want {
-		t.Errorf("got %q", err)
+		t.Errorf("Error() = %q, want %q", err, want)
 	}
-	if got := written(err, false); !strings.HasSuffix(got, "\nError: 3\n  a:1:2\n  d\n\nWarning: 4\n  d\n") {
+	if got := render(err, false); !strings.HasSuffix(got, "\nError: 3\n  a:1:2\n  d\n\nWarning: 4\n  d\n") {
 		t.Errorf("places beyond the end of a file gave %q", got)
 	}
 }

@@ -13,18 +13,18 @@ import (
 const (
 	// maxPart is how many characters are shown of each part of a line.
 	maxPart = 60
-	// window is how many bytes of a line are read on each side of a position.
-	window = 1000
+	// contextBytes is how many bytes of a line are read on each side of a position.
+	contextBytes = 1000
 )
 
 // line is a line of source, split around the range that a diagnostic marks.
 type line struct{ before, marked, after string }
 
-func lineAt(text string, place hcl.Range) line {
-	start := min(max(place.Start.Byte, 0), len(text))
-	rest, _, _ := strings.Cut(text[start:min(start+window, len(text))], "\n")
-	length := min(max(place.End.Byte-start, 0), len(rest))
-	before := text[max(start-window, 0):start]
+func lineAt(text string, subject hcl.Range) line {
+	start := min(max(subject.Start.Byte, 0), len(text))
+	rest, _, _ := strings.Cut(text[start:min(start+contextBytes, len(text))], "\n")
+	length := min(max(subject.End.Byte-start, 0), len(rest))
+	before := text[max(start-contextBytes, 0):start]
 	return line{
 		before: before[strings.LastIndexByte(before, '\n')+1:],
 		marked: rest[:length],
@@ -56,8 +56,8 @@ func keepEnd(s string, limit int) string {
 	return s
 }
 
-// columns returns how wide s is on a terminal.
-func columns(s string) int {
+// displayWidth returns how many columns s takes on a terminal.
+func displayWidth(s string) int {
 	total := 0
 	for _, r := range s {
 		switch kind := width.LookupRune(r).Kind(); {

@@ -53,12 +53,12 @@ func swapped(a, b string) bool {
 	return false
 }
 
-// DidYouMean returns a question that suggests the closest known name. If none is close, it returns otherwise.
-func DidYouMean(name string, known []string, otherwise string) string {
+// DidYouMean returns a question that suggests the closest known name. If none is close, it returns fallback.
+func DidYouMean(name string, known []string, fallback string) string {
 	if suggestion := Suggest(name, known); suggestion != "" {
 		return fmt.Sprintf("Did you mean %q?", suggestion)
 	}
-	return otherwise
+	return fallback
 }
 
 // OneOf returns the advice for a name that is not among the known ones: the closest of them, or else the whole list.

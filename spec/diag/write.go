@@ -9,7 +9,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 )
 
-// style is the parameters of a terminal's "select graphic rendition" sequence.
+// style holds the parameters of the ANSI escape sequence that colours text.
 type style string
 
 const (
@@ -44,29 +44,29 @@ func (e *Error) Write(w io.Writer, color bool) {
 		}
 		item := newItem(diagnostic)
 		fmt.Fprintln(w, accent.paint(label), item.Summary)
-		if place := diagnostic.Subject; place != nil {
-			fmt.Fprintf(w, "  %s\n", item.place())
-			writeSource(w, texts[place.Filename], *place, accent)
+		if subject := diagnostic.Subject; subject != nil {
+			fmt.Fprintf(w, "  %s\n", item.location())
+			writeSource(w, texts[subject.Filename], *subject, accent)
 		}
 		fmt.Fprintf(w, "  %s\n", strings.ReplaceAll(item.Detail, "\n", "\n  "))
 	}
 }
 
-// writeSource shows the line on which place starts, and marks place below it.
-func writeSource(w io.Writer, text string, place hcl.Range, accent style) {
-	if place.Empty() && place.Start.Byte == 0 {
+// writeSource shows the line on which subject starts, and underlines subject.
+func writeSource(w io.Writer, text string, subject hcl.Range, accent style) {
+	if subject.Empty() && subject.Start.Byte == 0 {
 		return // The problem concerns the whole file.
 	}
-	line := lineAt(text, place)
-	number := strconv.Itoa(place.Start.Line)
+	line := lineAt(text, subject)
+	number := strconv.Itoa(subject.Start.Line)
 	switch whole := line.before + line.marked + line.after; {
 	case strings.TrimSpace(whole) == "":
 	case mayHoldSecret(whole):
 		fmt.Fprintf(w, "  %s | (not shown: this line may hold a secret)\n", number)
 	default:
 		line = line.forDisplay()
-		carets := strings.Repeat("^", max(1, columns(line.marked)))
+		carets := strings.Repeat("^", max(1, displayWidth(line.marked)))
 		fmt.Fprintf(w, "  %s | %s%s%s\n", number, line.before, line.marked, line.after)
-		fmt.Fprintf(w, "  %*s | %*s%s\n", len(number), "", columns(line.before), "", accent.paint(carets))
+		fmt.Fprintf(w, "  %*s | %*s%s\n", len(number), "", displayWidth(line.before), "", accent.paint(carets))
 	}
 }

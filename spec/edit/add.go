@@ -27,7 +27,7 @@ type Server struct {
 	Env                        map[string]string
 	// SecretEnv maps an environment variable to the name of a secret.
 	SecretEnv map[string]string
-	// Via, Inputs and SecretInputs are for a source in an MCP registry.
+	// Via, Inputs and SecretInputs apply only to a source in an MCP registry.
 	Via                  string
 	Inputs, SecretInputs map[string]string
 	Clients              []string
@@ -51,7 +51,7 @@ func AddServer(file diag.File, s Server) ([]byte, error) {
 	declared := blocksOf(body, "secret")
 	for _, name := range s.Secrets() {
 		if declared[name] == nil {
-			blocks = append(blocks, bareSecret(name))
+			blocks = append(blocks, emptySecretBlock(name))
 		}
 	}
 	return appendText(file, strings.Join(append(blocks, s.block()), "\n\n")), nil
@@ -80,7 +80,7 @@ func (s Server) Secrets() []string {
 	return slices.Compact(names)
 }
 
-func bareSecret(name string) string { return "secret " + syntax.Quote(name) + " {}" }
+func emptySecretBlock(name string) string { return "secret " + syntax.Quote(name) + " {}" }
 
 // check rejects a server that cannot be written correctly.
 func (s Server) check() error {
@@ -122,9 +122,9 @@ func (s Server) block() string {
 	attribute("version", syntax.Quote(s.Version), s.Version != "")
 	attribute("via", syntax.Quote(s.Via), s.Via != "")
 	attribute("url", syntax.Quote(s.URL), s.URL != "")
-	attribute("command", list(s.Command, template), len(s.Command) > 0)
-	attribute("args", list(s.Args, template), len(s.Args) > 0)
-	attribute("clients", list(s.Clients, func(id string) string { return "client." + id }), len(s.Clients) > 0)
+	attribute("command", listExpression(s.Command, templateExpression), len(s.Command) > 0)
+	attribute("args", listExpression(s.Args, templateExpression), len(s.Args) > 0)
+	attribute("clients", listExpression(s.Clients, func(id string) string { return "client." + id }), len(s.Clients) > 0)
 	attribute("env", valuesObject(s.Env, s.SecretEnv), len(s.Env)+len(s.SecretEnv) > 0)
 	attribute("inputs", valuesObject(s.Inputs, s.SecretInputs), len(s.Inputs)+len(s.SecretInputs) > 0)
 	out.WriteString("}")
@@ -134,10 +134,10 @@ func (s Server) block() string {
 func valuesObject(plain, secrets map[string]string) string {
 	expressions := map[string]string{}
 	for name, value := range plain {
-		expressions[name] = template(value)
+		expressions[name] = templateExpression(value)
 	}
 	for name, secret := range secrets {
 		expressions[name] = "secret." + secret
 	}
-	return object(expressions)
+	return objectExpression(expressions)
 }

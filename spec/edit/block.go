@@ -32,7 +32,7 @@ func (b *Block) Set(name string, value Expression) {
 // Comment adds a line of comment.
 func (b *Block) Comment(text string) { b.lines = append(b.lines, "# "+printable.Line(text)) }
 
-// Empty reports whether the block has no line.
+// Empty reports whether the block has no attributes or comments.
 func (b Block) Empty() bool { return len(b.lines) == 0 }
 
 func (b Block) String() string {
@@ -108,7 +108,7 @@ func Map(texts map[string]stack.Text) Expression {
 	for name, text := range texts {
 		expressions[name] = string(Text(text))
 	}
-	return Expression(object(expressions))
+	return Expression(objectExpression(expressions))
 }
 
 // Join returns the blocks separated by blank lines. Adjacent one-line blocks of the same kind get no blank line.

@@ -29,15 +29,16 @@ func HasAttribute(file diag.File, kind, name, attribute string) bool {
 	return block != nil && block.Body().GetAttribute(attribute) != nil
 }
 
-// Derive returns a copy of one of the file's blocks under another name, with the attributes in set replaced.
-func Derive(file diag.File, kind, from, name string, set map[string]Expression) (text string, found bool) {
+// Derive returns a copy of one of the file's blocks under another name. The attributes in overrides replace the
+// block's own.
+func Derive(file diag.File, kind, from, name string, overrides map[string]Expression) (text string, found bool) {
 	original := findBlock(file, kind, from)
 	if original == nil {
 		return "", false
 	}
 	block := Block{Kind: kind, Name: name}
-	for _, attribute := range slices.Backward(sorted.Keys(set)) {
-		block.Set(attribute, set[attribute])
+	for _, attribute := range slices.Backward(sorted.Keys(overrides)) {
+		block.Set(attribute, overrides[attribute])
 		original.Body().RemoveAttribute(attribute)
 	}
 	if rest := bytes.TrimSpace(original.Body().BuildTokens(nil).Bytes()); len(rest) > 0 {

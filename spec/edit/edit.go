@@ -34,7 +34,7 @@ const serverExample = `# Add a server with "mcpm add", or write one like this:
 # }
 `
 
-// New returns a first stack.hcl, with a block for the ID and scope of each client.
+// New returns the content of a new stack.hcl, with a block for the ID and scope of each client.
 func New(stackName string, clients []stack.Client) []byte {
 	return append(Head(stackName, clients), "\n"+serverExample...)
 }

@@ -176,7 +176,7 @@ func TestRemoveServer(t *testing.T) {
 	}
 	if _, err := RemoveServer(file(`server "files" {}`), "file"); err == nil ||
 		!strings.Contains(err.Error(), `Did you mean "files"?`) {
-		t.Errorf("got %v", err)
+		t.Errorf("RemoveServer error = %v, want a suggestion", err)
 	}
 }
 
@@ -196,7 +196,7 @@ func TestSyntaxErrorsAreDiagnostics(t *testing.T) {
 	_, removeErr := RemoveServer(broken, "a")
 	for _, err := range []error{formatErr, addErr, removeErr} {
 		if _, ok := errors.AsType[*diag.Error](err); !ok {
-			t.Errorf("got %v", err)
+			t.Errorf("error = %v, want a *diag.Error", err)
 		}
 	}
 }

@@ -22,33 +22,33 @@ func RemoveServer(file diag.File, name string) ([]byte, error) {
 	}
 	servers := blocksOf(body, "server")
 	if servers[name] == nil {
-		remedy := `Run "mcpm status" to list its servers.`
+		advice := `Run "mcpm status" to list its servers.`
 		if len(blocksOf(body, "module")) > 0 {
-			remedy += " One that a module brings goes only with that module."
+			advice += " One that a module brings goes only with that module."
 		}
 		return nil, fmt.Errorf("%s has no server %q. %s", file.Name, name,
-			diag.DidYouMean(name, sorted.Keys(servers), remedy))
+			diag.DidYouMean(name, sorted.Keys(servers), advice))
 	}
 	text := file.Text()
-	start, end := widen(text, firstByte(text, body, servers[name]), servers[name].Range().End.Byte)
+	start, end := widenToLines(text, removalStart(text, body, servers[name]), servers[name].Range().End.Byte)
 	return slices.Concat(file.Data[:rawOffset(file.Data, start)], file.Data[rawOffset(file.Data, end):]), nil
 }
 
-// firstByte returns the offset where a server starts, including the secret blocks that were added with it.
-func firstByte(text []byte, body *hclsyntax.Body, server *hclsyntax.Block) int {
+// removalStart returns the offset where a server starts, including the secret blocks that were added with it.
+func removalStart(text []byte, body *hclsyntax.Body, server *hclsyntax.Block) int {
 	start := server.Range().Start.Byte
-	own := secretsUsed(server)
+	ownSecrets := secretsUsed(server)
 	for _, block := range body.Blocks {
 		if block != server {
 			for name := range secretsUsed(block) {
-				delete(own, name)
+				delete(ownSecrets, name)
 			}
 		}
 	}
 	for _, block := range slices.Backward(body.Blocks[:slices.Index(body.Blocks, server)]) {
 		above := block.Range().Start.Byte
-		if len(block.Labels) != 1 || !own[block.Labels[0]] ||
-			string(text[above:start]) != bareSecret(block.Labels[0])+"\n\n" {
+		if len(block.Labels) != 1 || !ownSecrets[block.Labels[0]] ||
+			string(text[above:start]) != emptySecretBlock(block.Labels[0])+"\n\n" {
 			break
 		}
 		start = above
@@ -69,9 +69,9 @@ func secretsUsed(block *hclsyntax.Block) map[string]bool {
 	return names
 }
 
-// widen extends a block's range to whole lines, unless the block shares a line with a comment. It also includes a
-// blank line that would otherwise be left over.
-func widen(text []byte, start, end int) (int, int) {
+// widenToLines extends a block's range to whole lines, unless the block shares a line with a comment. It also
+// includes a blank line that would otherwise be left over.
+func widenToLines(text []byte, start, end int) (int, int) {
 	const newline = "\n"
 	before, after := bytes.TrimRight(text[:start], " \t"), bytes.TrimLeft(text[end:], " \t")
 	after, endsLine := bytes.CutPrefix(after, []byte(newline))

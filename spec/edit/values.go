@@ -13,15 +13,15 @@ import (
 	"mcpm/spec/syntax"
 )
 
-var reference = sync.OnceValue(func() *regexp.Regexp {
+var referencePattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\$\{(path\.root|path\.home|path\.project|var\.[a-z][a-z0-9_-]*)\}`)
 })
 
-// template returns the expression for a string in which ${path.NAME} and ${var.NAME} are references.
-func template(s string) string {
+// templateExpression returns the expression for a string in which ${path.NAME} and ${var.NAME} are references.
+func templateExpression(s string) string {
 	var out strings.Builder
 	done := 0
-	for _, match := range reference().FindAllStringSubmatchIndex(s, -1) {
+	for _, match := range referencePattern().FindAllStringSubmatchIndex(s, -1) {
 		start, end := match[0], match[1]
 		if end-start == len(s) {
 			return s[match[2]:match[3]]
@@ -32,7 +32,7 @@ func template(s string) string {
 	return `"` + out.String() + strings.TrimPrefix(syntax.Quote(s[done:]), `"`)
 }
 
-func list(items []string, expression func(string) string) string {
+func listExpression(items []string, expression func(string) string) string {
 	expressions := make([]string, len(items))
 	for i, item := range items {
 		expressions[i] = expression(item)
@@ -40,8 +40,8 @@ func list(items []string, expression func(string) string) string {
 	return "[" + strings.Join(expressions, ", ") + "]"
 }
 
-// object returns a map of expressions, with one item per line.
-func object(values map[string]string) string {
+// objectExpression returns a map of expressions, with one item per line.
+func objectExpression(values map[string]string) string {
 	var out strings.Builder
 	for _, name := range sorted.Keys(values) {
 		key := name

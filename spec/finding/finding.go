@@ -1,5 +1,4 @@
-// Package finding defines findings: the notes, warnings and errors that mcpm reports about a resource, and their
-// rules.
+// Package finding defines findings: the notes, warnings and errors that mcpm reports about a resource, and their rules.
 package finding
 
 import (
@@ -66,7 +65,7 @@ func (e *RefusalError) Unwrap() error {
 	return &remedy.Error{Problem: errors.New(e.Finding.Message), Remedy: e.Finding.Remedy}
 }
 
-// Refusal returns the error for a finding that stops the work.
+// Refusal returns a [*RefusalError] for a finding that stops the command.
 func Refusal(rule Rule, address addr.Address, message, advice string) error {
 	return &RefusalError{Finding{Rule: rule, Severity: Error, Address: address, Message: message, Remedy: advice}}
 }

@@ -6,7 +6,8 @@ import (
 )
 
 // AddExamples adds the examples in text to the rules. In text, a line "rule ID" is followed by lines "fires
-// EXAMPLE" and "spares EXAMPLE". Each example is passed through expand.
+// EXAMPLE", which the rule must match, and "spares EXAMPLE", which it must not. Each example is passed through
+// expand.
 func AddExamples(rules []Rule, text string, expand func(example string) string) []Rule {
 	var current *Rule
 	for line := range strings.Lines(text) {

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// Action is what the guard does about a message.
+// Action is the guard's response to a message that matches a rule.
 type Action string
 
 // These are the actions.
@@ -33,7 +33,7 @@ type Rule struct {
 	Action Action `json:"action"`
 	// Summary is a clause that completes "The message ...".
 	Summary string `json:"summary"`
-	// Fixed is true for a rule that keeps a session valid. No override, mode or pause affects such a rule.
+	// Fixed is true for a rule that keeps a session within the protocol. No override, mode or pause affects such a rule.
 	Fixed bool `json:"fixed,omitempty"`
 	// Fires lists examples that the rule must match, and Spares lists examples that it must not.
 	Fires  []string `json:"fires"`
@@ -79,7 +79,7 @@ type Settings struct {
 	Budget     Budget      `json:"budget,omitzero"`
 }
 
-// Condition is a rule about tool calls that a stack defines itself.
+// Condition is a custom rule about tool calls, defined in a stack.
 type Condition struct {
 	Name string `json:"name"`
 	// When is an expression that package condition reads.
@@ -91,8 +91,7 @@ type Condition struct {
 // ConditionPrefix is put before a condition's name to make its rule ID.
 const ConditionPrefix = "condition."
 
-// Budget limits what each of a guard's servers may use. Zero means no limit. Tokens are estimated, and days are in
-// UTC.
+// Budget limits what each of a guard's servers may use. Zero means no limit. Tokens are estimated, and days are in UTC.
 type Budget struct {
 	Calls        int64 `json:"calls,omitempty"`
 	Tokens       int64 `json:"tokens,omitempty"`

@@ -62,10 +62,10 @@ func (p Pattern) String() string {
 	return net.JoinHostPort(p.Name, strconv.Itoa(int(p.Port)))
 }
 
-// MarshalText writes the pattern as a stack does.
+// MarshalText returns the pattern as it is written in a stack.
 func (p Pattern) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
 
-// UnmarshalText is [Parse].
+// UnmarshalText reads a pattern as [Parse] does.
 func (p *Pattern) UnmarshalText(text []byte) (err error) {
 	*p, err = Parse(string(text))
 	return err

@@ -5,8 +5,7 @@ import (
 	"strings"
 )
 
-// ToolsName is the file in a server's lock folder that holds the tools and other text that the server gives a
-// model.
+// ToolsName is the file in a server's lock folder that holds the tools and other text that the server gives a model.
 const ToolsName = "tools.json"
 
 // CaptureState is the outcome of asking a server for its tools.
@@ -37,7 +36,8 @@ type Capture struct {
 	Inputs string `json:"inputs"`
 	// Digest is the [FileDigest] of [ToolsName], if the server listed its tools.
 	Digest string `json:"digest,omitempty"`
-	// Reason is a clause that says why some tools will be pinned only at first use. It is empty if none will.
+	// Reason is a clause that says why some tools will be pinned only at first use. It is empty if all tools were
+	// captured.
 	Reason string `json:"reason,omitempty"`
 	// Issuer is the authorization server of a URL that asks for a sign-in.
 	Issuer string `json:"issuer,omitempty"`

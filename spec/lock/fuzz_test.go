@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func FuzzSides(f *testing.F) {
+func FuzzSplitConflict(f *testing.F) {
 	f.Add("a", "b", "c")
 	f.Fuzz(func(t *testing.T, common, ours, theirs string) {
 		common, ours, theirs = common+"\n", ours+"\n", theirs+"\n"
@@ -19,7 +19,7 @@ func FuzzSides(f *testing.F) {
 			">>>>>>> b\n" +
 			common))
 		if len(sides) != 2 || string(sides[0]) != common+ours+common || string(sides[1]) != common+theirs+common {
-			t.Fatalf("got %q", sides)
+			t.Fatalf("SplitConflict = %q, want %q and %q inside %q", sides, ours, theirs, common)
 		}
 	})
 }

@@ -44,9 +44,9 @@ type Pin struct {
 	// Bins maps the name of each program to its path inside the package.
 	Bins      map[string]string `json:"bins,omitempty"`
 	Overrides map[string]string `json:"overrides,omitempty"`
-	// RegistryEntry is the MCP registry entry that led to this pin, if the stack names the server by such an entry.
+	// RegistryEntry is the MCP registry entry that resolved to this pin, if the stack names the server by such an entry.
 	RegistryEntry RegistryEntry `json:"claim,omitzero"`
-	// Provenance is zero for a pin that has no bytes to sign.
+	// Provenance is zero for a pin without a package, such as a registry entry for a URL.
 	Provenance Provenance `json:"provenance,omitzero"`
 	// Files maps the name of each file in the server's folder to its [FileDigest].
 	Files map[string]string `json:"files"`
@@ -72,7 +72,7 @@ func (p Pin) SamePackage(o Pin) bool {
 	return canonical(p.Source) == canonical(o.Source)
 }
 
-// Files is the content of a server's lock folder, by file name.
+// Files maps the name of each file in a server's lock folder to its content.
 type Files map[string][]byte
 
 // Pinned is a pin together with the files that it names.

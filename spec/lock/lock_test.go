@@ -93,7 +93,7 @@ func TestCanonicalForm(t *testing.T) {
 		"// note\nserver").Replace(canonical) + "# end"
 	for _, text := range []string{canonical, restyled, diag.BOM + strings.ReplaceAll(canonical, "\n", "\r\n")} {
 		if got, err := Parse([]byte(text)); err != nil || !equal(got, want) {
-			t.Errorf("got %+v, %v", got, err)
+			t.Errorf("Parse = %+v, %v; want %+v", got, err, want)
 		}
 	}
 }

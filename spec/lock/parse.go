@@ -57,28 +57,28 @@ func Parse(data []byte) (Lock, error) {
 
 // formatVersion reads the format_version attribute, which comes first in every version of the format.
 func (r *reader) formatVersion() {
-	r.keyword("format_version")
-	r.punctuation('=')
+	r.expectKeyword("format_version")
+	r.expectPunctuation('=')
 	switch version := r.integer(); {
 	case version > FormatVersion:
-		r.report(diag.At(r.last, "The lock was written by a newer mcpm",
+		r.report(diag.At(r.lastRange, "The lock was written by a newer mcpm",
 			fmt.Sprintf("It has format version %d and this mcpm reads up to version %d. Upgrade mcpm.", version,
 				FormatVersion)))
 	case version < 1:
-		r.fail(r.last, "Invalid format_version")
+		r.fail(r.lastRange, "Invalid format_version")
 	}
 }
 
 func (r *reader) blocks() Lock {
 	lock := Lock{Pins: map[string]Pin{}, Captures: map[string]Capture{}}
 	modules := Lock{Pins: map[string]Pin{}}
-	for r.until(scanner.EOF) {
+	for r.moreBefore(scanner.EOF) {
 		if r.scanner.TokenText() == "module" {
 			r.advance()
 			r.block(modules, "Module")
 			lock.Modules = modules.Pins
 		} else {
-			r.keyword("server")
+			r.expectKeyword("server")
 			r.block(lock, "Server")
 		}
 	}
@@ -89,25 +89,25 @@ func (r *reader) blocks() Lock {
 func (r *reader) block(lock Lock, kind string) {
 	label := r.string()
 	if lock.Pins[label].Source != "" || lock.Captures[label].State != "" {
-		r.fail(r.last, fmt.Sprintf("%s %q is pinned twice", kind, label))
+		r.fail(r.lastRange, fmt.Sprintf("%s %q is pinned twice", kind, label))
 	} else if stack.CheckName(label) != nil {
-		r.fail(r.last, "Invalid "+strings.ToLower(kind)+" name")
+		r.fail(r.lastRange, "Invalid "+strings.ToLower(kind)+" name")
 	}
 	var pin Pin
 	var attributes []string
-	header := r.last
-	for r.punctuation('{'); r.until('}'); {
+	header := r.lastRange
+	for r.expectPunctuation('{'); r.moreBefore('}'); {
 		name := r.expect(scanner.Ident, "an attribute or }")
-		place := r.last
+		rng := r.lastRange
 		if slices.Contains(attributes, name) {
-			r.fail(place, fmt.Sprintf("%q is set twice", name))
+			r.fail(rng, fmt.Sprintf("%q is set twice", name))
 		}
 		attributes = append(attributes, name)
-		r.punctuation('=')
+		r.expectPunctuation('=')
 		if name == "tools" && lock.Captures != nil {
-			lock.Captures[label] = r.capture(place)
+			lock.Captures[label] = r.capture(rng)
 		} else {
-			r.attribute(&pin, name, place)
+			r.attribute(&pin, name, rng)
 		}
 	}
 	if slices.Equal(attributes, []string{"tools"}) {
@@ -119,16 +119,16 @@ func (r *reader) block(lock Lock, kind string) {
 	lock.Pins[label] = pin
 }
 
-func (r *reader) capture(place hcl.Range) Capture {
+func (r *reader) capture(rng hcl.Range) Capture {
 	var capture Capture
-	r.fields(place, capture.fields())
+	r.fields(rng, capture.fields())
 	if !capture.isValid() {
-		r.fail(place, "Tools need a state and their inputs, and a digest if they were listed")
+		r.fail(rng, "Tools need a state and their inputs, and a digest if they were listed")
 	}
 	return capture
 }
 
-func (r *reader) attribute(pin *Pin, name string, place hcl.Range) {
+func (r *reader) attribute(pin *Pin, name string, rng hcl.Range) {
 	switch name {
 	case "source":
 		pin.Source = r.string()
@@ -141,36 +141,36 @@ func (r *reader) attribute(pin *Pin, name string, place hcl.Range) {
 	case "released":
 		pin.Released = r.time()
 	case "claim":
-		r.fields(place, pin.RegistryEntry.fields())
+		r.fields(rng, pin.RegistryEntry.fields())
 		if pin.RegistryEntry.Name == "" || pin.RegistryEntry.Version == "" {
-			r.fail(place, "A claim needs a name and a version")
+			r.fail(rng, "A claim needs a name and a version")
 		}
 	case "provenance":
-		r.fields(place, pin.Provenance.fields())
+		r.fields(rng, pin.Provenance.fields())
 		if !pin.Provenance.isValid() {
-			r.fail(place, "Provenance is verified and has a builder, absent and has none, or unavailable")
+			r.fail(rng, "Provenance is verified and has a builder, absent and has none, or unavailable")
 		}
 	case "bins":
 		pin.Bins = r.stringMap()
-		r.checkPaths(place, maps.Values(pin.Bins), staysInside, "Program %q is outside its package")
+		r.checkPaths(rng, maps.Values(pin.Bins), staysInside, "Program %q is outside its package")
 	case "overrides":
 		pin.Overrides = r.stringMap()
 	case "files":
 		pin.Files = r.stringMap()
 		if pin.Files[ToolsName] != "" {
-			r.fail(place, ToolsName+" belongs under tools")
+			r.fail(rng, ToolsName+" belongs under tools")
 		}
-		r.checkPaths(place, maps.Keys(pin.Files), isFileName, "Invalid file name %q")
+		r.checkPaths(rng, maps.Keys(pin.Files), isFileName, "Invalid file name %q")
 	default:
-		r.fail(place, fmt.Sprintf("Unknown attribute %q", name))
+		r.fail(rng, fmt.Sprintf("Unknown attribute %q", name))
 	}
 }
 
-func (r *reader) fields(place hcl.Range, known fields) {
+func (r *reader) fields(rng hcl.Range, known fields) {
 	values := r.stringMap()
 	for _, key := range sorted.Keys(values) {
 		if known[key] == nil {
-			r.fail(place, fmt.Sprintf("Unknown key %q", key))
+			r.fail(rng, fmt.Sprintf("Unknown key %q", key))
 			return
 		}
 		*known[key] = values[key]
@@ -180,7 +180,7 @@ func (r *reader) fields(place hcl.Range, known fields) {
 func (r *reader) time() time.Time {
 	parsed, err := time.Parse(time.RFC3339, r.string())
 	if err != nil {
-		r.fail(r.last, "Expected a time such as 2026-01-31T12:00:00Z")
+		r.fail(r.lastRange, "Expected a time such as 2026-01-31T12:00:00Z")
 	}
 	return parsed.UTC()
 }

@@ -16,10 +16,10 @@ import (
 const maxFileName = 128
 
 // checkPaths reports each invalid path. A lock is untrusted, and mcpm opens and runs the paths in it.
-func (r *reader) checkPaths(place hcl.Range, paths iter.Seq[string], valid func(string) bool, format string) {
+func (r *reader) checkPaths(rng hcl.Range, paths iter.Seq[string], valid func(string) bool, format string) {
 	for _, name := range slices.Sorted(paths) {
 		if !valid(name) {
-			r.fail(place, fmt.Sprintf(format, name))
+			r.fail(rng, fmt.Sprintf(format, name))
 		}
 	}
 }

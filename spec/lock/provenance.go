@@ -2,7 +2,7 @@ package lock
 
 import "strings"
 
-// ProvenanceState says what is known of who built a package.
+// ProvenanceState says whether the builder of a package has been verified.
 type ProvenanceState string
 
 // These are the states of provenance. A lock never holds Invalid, because such a pin is rejected.
@@ -38,7 +38,7 @@ type Builder struct {
 	Workflow string `json:"workflow,omitempty"`
 }
 
-// RegistryEntry names the entry of an MCP registry that led to a pin.
+// RegistryEntry names the entry of an MCP registry that resolved to a pin.
 type RegistryEntry struct {
 	Name    string `json:"name"`
 	Version string `json:"version"`

@@ -19,10 +19,10 @@ const restoreAdvice = `mcpm writes this file. Restore it from version control, `
 // nothing and never recurses. After its first problem it behaves as if the file had ended.
 type reader struct {
 	scanner scanner.Scanner
-	// token is the next token to read, and last is the position of the previous token.
-	token   rune
-	last    hcl.Range
-	problem *hcl.Diagnostic
+	// token is the next token to read, and lastRange is the position of the previous token.
+	token     rune
+	lastRange hcl.Range
+	problem   *hcl.Diagnostic
 }
 
 func newReader(text []byte) *reader {
@@ -41,13 +41,13 @@ func position(p scanner.Position) hcl.Pos {
 	return hcl.Pos{Line: p.Line, Column: p.Column, Byte: p.Offset}
 }
 
-// place returns the position of the next token.
-func (r *reader) place() hcl.Range {
+// nextRange returns the position of the next token.
+func (r *reader) nextRange() hcl.Range {
 	return hcl.Range{Filename: FileName, Start: position(r.scanner.Position), End: position(r.scanner.Pos())}
 }
 
 func (r *reader) advance() {
-	r.last = r.place()
+	r.lastRange = r.nextRange()
 	for r.token = r.scanner.Scan(); r.token == '#'; r.token = r.scanner.Scan() {
 		for r.scanner.Peek() != '\n' && r.scanner.Peek() != scanner.EOF {
 			r.scanner.Next()
@@ -55,8 +55,8 @@ func (r *reader) advance() {
 	}
 }
 
-func (r *reader) fail(place hcl.Range, summary string) {
-	r.report(diag.At(place, summary, restoreAdvice))
+func (r *reader) fail(rng hcl.Range, summary string) {
+	r.report(diag.At(rng, summary, restoreAdvice))
 }
 
 func (r *reader) report(problem *hcl.Diagnostic) {
@@ -65,8 +65,8 @@ func (r *reader) report(problem *hcl.Diagnostic) {
 	}
 }
 
-// until reports whether the next token is something other than end. If it is end, until consumes it.
-func (r *reader) until(end rune) bool { return r.problem == nil && !r.accept(end) }
+// moreBefore reports whether any token remains before end. If the next token is end, moreBefore consumes it.
+func (r *reader) moreBefore(end rune) bool { return r.problem == nil && !r.accept(end) }
 
 func (r *reader) accept(token rune) bool {
 	if r.token != token {
@@ -80,23 +80,23 @@ func (r *reader) accept(token rune) bool {
 func (r *reader) expect(token rune, description string) string {
 	text := r.scanner.TokenText()
 	if !r.accept(token) {
-		r.fail(r.place(), "Expected "+description)
+		r.fail(r.nextRange(), "Expected "+description)
 	}
 	return text
 }
 
-func (r *reader) punctuation(sign rune) { r.expect(sign, string(sign)) }
+func (r *reader) expectPunctuation(sign rune) { r.expect(sign, string(sign)) }
 
-func (r *reader) keyword(word string) {
+func (r *reader) expectKeyword(word string) {
 	if r.expect(scanner.Ident, word) != word {
-		r.fail(r.last, "Expected "+word)
+		r.fail(r.lastRange, "Expected "+word)
 	}
 }
 
 func (r *reader) integer() int {
 	number, err := strconv.Atoi(r.expect(scanner.Int, "a whole number"))
 	if err != nil {
-		r.fail(r.last, "Expected a whole number")
+		r.fail(r.lastRange, "Expected a whole number")
 	}
 	return number
 }
@@ -104,7 +104,7 @@ func (r *reader) integer() int {
 func (r *reader) string() string {
 	text, ok := syntax.Unquote(r.expect(scanner.String, "a plain string"))
 	if !ok {
-		r.fail(r.last, "Expected a plain string")
+		r.fail(r.lastRange, "Expected a plain string")
 	}
 	return text
 }
@@ -112,15 +112,15 @@ func (r *reader) string() string {
 // stringMap reads a map of strings.
 func (r *reader) stringMap() map[string]string {
 	values := map[string]string{}
-	for r.punctuation('{'); r.until('}'); r.accept(',') {
+	for r.expectPunctuation('{'); r.moreBefore('}'); r.accept(',') {
 		key := r.scanner.TokenText()
 		if !r.accept(scanner.Ident) {
 			key = r.string()
 		}
 		if _, repeated := values[key]; repeated {
-			r.fail(r.last, fmt.Sprintf("%q is set twice", key))
+			r.fail(r.lastRange, fmt.Sprintf("%q is set twice", key))
 		}
-		r.punctuation('=')
+		r.expectPunctuation('=')
 		values[key] = r.string()
 	}
 	return values

@@ -35,8 +35,8 @@ func (l Lock) Bytes() []byte {
 	return out.Bytes()
 }
 
-// IsWrittenAs reports whether data is already the lock's canonical form, so that the file need not be written. Line
-// endings do not count, and neither does an older format_version that can express the same lock.
+// IsWrittenAs reports whether data is already the lock's canonical form, so that the file need not be written. It
+// ignores line endings, and an older format_version that can express the same lock.
 func (l Lock) IsWrittenAs(data []byte) bool {
 	if len(l.Captures)+len(l.Modules) == 0 {
 		data = bytes.Replace(data, []byte("format_version = 1"), fmt.Appendf(nil, "format_version = %d", FormatVersion), 1)

@@ -9,8 +9,8 @@ import (
 // Keys returns the keys of all the maps.
 func Keys[M ~map[string]V, V any](all ...M) []string {
 	var keys []string
-	for _, one := range all {
-		keys = slices.AppendSeq(keys, maps.Keys(one))
+	for _, m := range all {
+		keys = slices.AppendSeq(keys, maps.Keys(m))
 	}
 	return Union(keys)
 }

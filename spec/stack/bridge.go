@@ -36,8 +36,7 @@ const (
 	ClientCredentials Grant = "client_credentials"
 )
 
-// OAuth says how mcpm signs in to a server. Without a client ID or a metadata URL, mcpm registers itself
-// dynamically.
+// OAuth says how mcpm signs in to a server. Without a client ID or a metadata URL, mcpm registers itself dynamically.
 type OAuth struct {
 	Grant        Grant    `json:"grant"`
 	ClientID     string   `json:"client_id,omitempty"`

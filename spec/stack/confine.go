@@ -11,18 +11,19 @@ type Tier string
 
 // These are the tiers.
 const (
-	// Project, the default, can read the system's folders and the project, but nothing else in the home folder.
+	// Project is the default tier. The server can read the system's folders and the project, but nothing else in the
+	// home folder.
 	Project Tier = "project"
-	// Standard can read everything except the dot-files in the home folder and the places that hold secrets.
+	// Standard lets the server read everything except the dot-files in the home folder and the paths that hold secrets.
 	Standard Tier = "standard"
-	// Strict can read only its runtime, its own installed tree and its grants.
+	// Strict lets the server read only its runtime, its own installed tree and its grants.
 	Strict Tier = "strict"
 )
 
-// Confine is an OS sandbox for some servers.
+// Confine describes the OS sandbox for a group of servers.
 type Confine struct {
 	Name string
-	// Servers holds the names of the servers, sorted. A server is in at most one confine.
+	// Servers holds the names of the servers, sorted. A server is in at most one confine block.
 	Servers     []string
 	Tier        Tier
 	Read, Write []Text

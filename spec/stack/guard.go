@@ -8,7 +8,7 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// Guard is an inspecting relay in front of some servers.
+// Guard describes a relay that inspects the messages to and from a group of servers.
 type Guard struct {
 	Name string
 	// Servers holds the names of the servers, sorted. A server has at most one guard.

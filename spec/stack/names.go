@@ -45,7 +45,7 @@ func checkSpelling(name, punctuation, example string) error {
 	if len(name) > MaxNameLength {
 		return fmt.Errorf("a name has at most %d characters and this one has %d; shorten it", MaxNameLength, len(name))
 	}
-	if isSpelledWith(name, lowercase, lowercase+digits+punctuation) {
+	if hasValidCharacters(name, lowercase, lowercase+digits+punctuation) {
 		return nil
 	}
 	isInvalid := func(r rune) bool { return !strings.ContainsRune(lowercase+digits, r) }
@@ -54,8 +54,7 @@ func checkSpelling(name, punctuation, example string) error {
 		example = repaired
 	}
 	return fmt.Errorf("%q is not a valid name; start with a lowercase letter and go on with lowercase letters, digits "+
-		"and %s, as in %q",
-		name, strings.Join(strings.Split(punctuation, ""), " or "), example)
+		"and %s, as in %q", name, strings.Join(strings.Split(punctuation, ""), " or "), example)
 }
 
 // IsDeviceName reports whether Windows treats a file of this name as a device.
@@ -72,10 +71,10 @@ func IsDeviceName(name string) bool {
 
 // IsEnvName reports whether name is a valid name for an environment variable.
 func IsEnvName(name string) bool {
-	return isSpelledWith(name, uppercase+lowercase+"_", uppercase+lowercase+digits+"_")
+	return hasValidCharacters(name, uppercase+lowercase+"_", uppercase+lowercase+digits+"_")
 }
 
-// isSpelledWith reports whether name starts with a character in first and has only characters in all.
-func isSpelledWith(name, first, all string) bool {
+// hasValidCharacters reports whether name starts with a character in first and has only characters in all.
+func hasValidCharacters(name, first, all string) bool {
 	return strings.IndexAny(name, first) == 0 && strings.Trim(name, all) == ""
 }

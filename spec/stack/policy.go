@@ -27,8 +27,7 @@ type Policy struct {
 	Unmanaged Reaction `json:"unmanaged,omitempty"`
 	// Approved holds patterns for the names of unmanaged servers that are allowed.
 	Approved []string `json:"approved,omitempty"`
-	// ModuleKeys holds public keys in PEM. If there are any, each module from a registry must be signed by one of
-	// them.
+	// ModuleKeys holds public keys in PEM. If there are any, each module from a registry must be signed by one of them.
 	ModuleKeys []string `json:"module_keys,omitempty"`
 	// Waivable lists the rules that a stack may waive. It is used only in an [InheritedPolicy].
 	Waivable []finding.Rule `json:"waivable,omitempty"`
@@ -55,10 +54,10 @@ const (
 	Remove Reaction = "remove"
 )
 
-// Strictness returns a number that is higher for a stricter reaction. An empty reaction counts as unset.
-func (r Reaction) Strictness(unset Reaction) int {
+// Strictness returns a number that is higher for a stricter reaction. An empty reaction counts as fallback.
+func (r Reaction) Strictness(fallback Reaction) int {
 	if r == "" {
-		r = unset
+		r = fallback
 	}
 	if at := slices.Index([]Reaction{Ignore, Warn}, r); at >= 0 {
 		return at
@@ -74,24 +73,25 @@ type InheritedPolicy struct {
 	Policy  Policy `json:"policy"`
 }
 
-// TightenedBy returns p tightened by the inherited policy upper. For unmanaged entries, the stricter reaction wins
+// TightenedBy returns p tightened by an inherited policy. For unmanaged entries, the stricter reaction wins
 // together with its approved names. If the reactions are equally strict, a name must be approved by both. For
-// advisories, the setting of upper applies if it is [Required] or if p has none.
-func (p Policy) TightenedBy(upper Policy) Policy {
-	ours, theirs := p.Unmanaged.Strictness(Ignore), upper.Unmanaged.Strictness(Ignore)
+// advisories, the inherited setting applies if it is [Required] or if p has none.
+func (p Policy) TightenedBy(inherited Policy) Policy {
+	ours, theirs := p.Unmanaged.Strictness(Ignore), inherited.Unmanaged.Strictness(Ignore)
 	// The administrator of a network without OSV can make advisories optional once, for every stack.
-	if p.Advisories == "" || upper.Advisories == Required {
-		p.Advisories = upper.Advisories
+	if p.Advisories == "" || inherited.Advisories == Required {
+		p.Advisories = inherited.Advisories
 	}
 	switch {
 	case theirs > ours:
-		p.Unmanaged, p.Approved = upper.Unmanaged, upper.Approved
+		p.Unmanaged, p.Approved = inherited.Unmanaged, inherited.Approved
 	case theirs == ours:
-		both := slices.DeleteFunc(slices.Concat(p.Approved, upper.Approved), func(name string) bool {
-			return ours > 0 && (!guarding.Patterns(p.Approved).Match(name) || !guarding.Patterns(upper.Approved).Match(name))
+		both := slices.DeleteFunc(slices.Concat(p.Approved, inherited.Approved), func(name string) bool {
+			return ours > 0 &&
+				(!guarding.Patterns(p.Approved).Match(name) || !guarding.Patterns(inherited.Approved).Match(name))
 		})
 		slices.Sort(both)
-		if upper.Unmanaged == Remove {
+		if inherited.Unmanaged == Remove {
 			p.Unmanaged = Remove
 		}
 		p.Approved = slices.Compact(both)

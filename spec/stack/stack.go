@@ -67,7 +67,8 @@ type Secret struct {
 	Description string
 	Env         string
 	Command     []Text
-	// Unredacted is true if the value may appear in a server's results. It is then only kept out of the stack.
+	// Unredacted is true if the value may appear in a server's results. The secret then serves only to keep the value
+	// out of the stack.
 	Unredacted bool
 }
 

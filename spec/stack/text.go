@@ -24,14 +24,14 @@ func SecretRef(name string) Ref { return Ref(secretPrefix + name) }
 // Secret returns the name of the secret that r refers to, and reports whether r refers to a secret.
 func (r Ref) Secret() (name string, ok bool) { return strings.CutPrefix(string(r), secretPrefix) }
 
-// Text returns the text that consists of r alone.
+// Text returns a text that consists of only this reference.
 func (r Ref) Text() Text { return Text("${" + r + "}") }
 
 // Text is a string with unresolved references, written ${path.root} or ${secret.NAME}. A literal dollar sign is
 // doubled, so texts can be joined with + and no literal can be mistaken for a reference.
 type Text string
 
-// Literal returns the text that stands for exactly s.
+// Literal returns a text without references that expands to exactly s.
 func Literal(s string) Text { return Text(strings.ReplaceAll(s, "$", "$$")) }
 
 // Expand fills in every reference.

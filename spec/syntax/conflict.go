@@ -34,7 +34,7 @@ func MarkerOf(line []byte) Marker {
 }
 
 // FindConflict returns the first line that opens or closes a merge conflict.
-func FindConflict(filename string, text []byte) (place hcl.Range, found bool) {
+func FindConflict(filename string, text []byte) (rng hcl.Range, found bool) {
 	start := hcl.InitialPos
 	for line := range bytes.Lines(text) {
 		if marker := MarkerOf(line); marker.Sign == '<' || marker.Sign == '>' {

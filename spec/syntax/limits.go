@@ -24,9 +24,9 @@ const (
 // level is a bracket or a quote that is still open.
 type level struct {
 	closer hclsyntax.TokenType
-	// inside is the depth at which each item in the level starts. after is the depth once the level is closed.
-	inside, after int
-	pieces        int
+	// itemDepth is the depth at which each item in the level starts. depthAfter is the depth once the level is closed.
+	itemDepth, depthAfter int
+	pieces                int
 }
 
 // nesting tracks the depth of the syntax tree at the current token.
@@ -64,7 +64,7 @@ func (n *nesting) innermost() *level { return &n.open[len(n.open)-1] }
 func (n *nesting) step(token hclsyntax.TokenType) {
 	switch token {
 	case n.innermost().closer:
-		n.depth = n.innermost().after
+		n.depth = n.innermost().depthAfter
 		n.open = n.open[:len(n.open)-1]
 	case hclsyntax.TokenOBrace:
 		n.enter(hclsyntax.TokenCBrace, n.depth)
@@ -84,7 +84,7 @@ func (n *nesting) step(token hclsyntax.TokenType) {
 	case hclsyntax.TokenQuotedLit, hclsyntax.TokenStringLit:
 		n.innermost().pieces++
 	case hclsyntax.TokenComma, hclsyntax.TokenEqual:
-		n.depth = n.innermost().inside
+		n.depth = n.innermost().itemDepth
 	case hclsyntax.TokenQuestion, hclsyntax.TokenBang, hclsyntax.TokenAnd, hclsyntax.TokenOr,
 		hclsyntax.TokenPlus, hclsyntax.TokenMinus, hclsyntax.TokenStar, hclsyntax.TokenSlash, hclsyntax.TokenPercent,
 		hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual, hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq,
@@ -94,7 +94,7 @@ func (n *nesting) step(token hclsyntax.TokenType) {
 	}
 }
 
-func (n *nesting) enter(closer hclsyntax.TokenType, after int) {
+func (n *nesting) enter(closer hclsyntax.TokenType, depthAfter int) {
 	n.depth++
-	n.open = append(n.open, level{closer: closer, inside: n.depth, after: after})
+	n.open = append(n.open, level{closer: closer, itemDepth: n.depth, depthAfter: depthAfter})
 }

@@ -53,7 +53,7 @@ func TestParseNamesTheCause(t *testing.T) {
 	}
 }
 
-func TestLengthIsNotDepth(t *testing.T) {
+func TestLongFlatFilesAreWithinTheDepthLimit(t *testing.T) {
 	for _, text := range []string{
 		"a = [" + strings.Repeat(`[-1], b ? "${c}" : d[0],`, 1000) + "]",
 		strings.Repeat("a {\n b = [!c]\n}\n", 1000),

@@ -94,8 +94,7 @@ func (d *Document) Entries() map[string]Entry {
 	return entries
 }
 
-// groupMark starts the fragment of an entry inside the group, because the entry's keys mean something else outside
-// it.
+// groupMark starts the fragment of an entry inside the group, because the entry's keys mean something else outside it.
 const groupMark = "\x01"
 
 // Fragment returns an entry's source text in the form that [Edit.Fragment] takes, or "" if there is no such entry.

@@ -27,8 +27,7 @@ func (e Edit) removes() bool { return e.Entry == nil && e.Fragment == "" }
 
 // EditOptions adjusts [Document.Edit].
 type EditOptions struct {
-	// DropEmptyRoot removes the root key if it no longer holds an entry or a comment. Set it when mcpm added that
-	// key.
+	// DropEmptyRoot removes the root key if it no longer holds an entry or a comment. Set it when mcpm added that key.
 	DropEmptyRoot bool
 	// DropByteOrderMark removes the file's byte order mark, which is otherwise kept.
 	DropByteOrderMark bool

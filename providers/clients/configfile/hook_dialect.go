@@ -20,14 +20,12 @@ const (
 // IsHook reports whether an entry's name is that of a hook.
 func IsHook(name string) bool { return name == ShellHook || name == PromptHook }
 
-// HookDialect describes how a client configures hooks, which events it sends them, and which answers it
-// understands.
+// HookDialect describes how a client configures hooks, which events it sends them, and which answers it understands.
 type HookDialect struct {
 	ShellEvent, PromptEvent string
 	// ShellTools names the tools that run shell commands. It is empty if the event fires only for shell commands.
 	ShellTools []string
-	// FileTools names the tools that write files. The hook checks them so that no redaction marker is written to a
-	// file.
+	// FileTools names the tools that write files. The hook checks them so that no redaction marker is written to a file.
 	FileTools []string
 	// Flat is true if an event lists its commands directly, instead of in groups with a matcher.
 	Flat bool
@@ -55,11 +53,11 @@ func (h *HookDialect) Entry(name string, argv []string, onWindows bool) (Entry, 
 		}
 		// Some clients expand $NAME themselves, and the Windows shells have no quoting syntax in common.
 		if strings.ContainsAny(word, "'$\n\r") || onWindows && !isBareWord(argv[i]) {
-			return Entry{}, fmt.Errorf("the path %q has a character that not every client's shell would take as it is", word)
+			return Entry{}, fmt.Errorf("the path %q has a character that some clients' shells would interpret", word)
 		}
 	}
 	if !hookCommandPattern().MatchString(commandLine(argv)) {
-		return Entry{}, errors.New(`mcpm knows its hooks by the program's name, and "mcpm" is not in it`)
+		return Entry{}, errors.New(`mcpm recognises its hooks by the program's name, and "mcpm" is not in it`)
 	}
 	entry := Entry{Command: argv[0], Args: argv[1:], Event: h.event(name)}
 	if name == ShellHook {

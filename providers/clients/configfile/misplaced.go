@@ -9,8 +9,7 @@ import (
 	"mcpm/providers/clients/tree"
 )
 
-// rootSpellings lists the keys under which the various clients keep their servers, in lowercase and without
-// separators.
+// rootSpellings lists the keys under which the various clients keep their servers, in lowercase and without separators.
 var rootSpellings = []string{"mcpservers", "mcpserver", "servers", "mcp", "contextservers"}
 
 // MisplacedServers says where the file at path has servers outside the format's root key, as in "at its top level".

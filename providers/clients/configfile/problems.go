@@ -51,8 +51,7 @@ func (f *Format) misnamedKeys(keys *tree.Node, commandKey string) []string {
 	return problems
 }
 
-// mistypedValues finds the values that are not the string, list of strings or map of strings that the client
-// expects.
+// mistypedValues finds the values that are not the string, list of strings or map of strings that the client expects.
 func (f *Format) mistypedValues(keys *tree.Node, commandKey string) []string {
 	commandKind := tree.String
 	if f.CommandHasArgs {
@@ -127,9 +126,9 @@ func (f *Format) transportProblems(e Entry, typeName string) []string {
 	case len(names) == 0:
 		return []string{"the client takes no URL in this file; start the server with a command"}
 	case names[0] == "":
-		return []string{fmt.Sprintf("its %q does not suit it; remove that key", keyType)}
+		return []string{fmt.Sprintf("its %q does not match its other keys; remove that key", keyType)}
 	case typeName == "":
 		return []string{fmt.Sprintf("it has no %q; add one with the value %q", keyType, names[0])}
 	}
-	return []string{fmt.Sprintf("its %q does not suit it; set that to %q", keyType, names[0])}
+	return []string{fmt.Sprintf("its %q does not match its other keys; set that to %q", keyType, names[0])}
 }

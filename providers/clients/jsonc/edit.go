@@ -93,7 +93,9 @@ func (e *editor) renderValue(n *tree.Node, indent string, expand bool) string {
 	}
 }
 
-func (e *editor) renderItems(n *tree.Node, render func(*tree.Node, string, bool) string, indent string, expand bool) string {
+func (e *editor) renderItems(
+	n *tree.Node, render func(*tree.Node, string, bool) string, indent string, expand bool,
+) string {
 	inner := indent + e.step
 	texts := make([]string, len(n.Children))
 	for i, child := range n.Children {

@@ -15,8 +15,7 @@ func (e *editor) renderSection(parent, n *tree.Node) string {
 	return strings.Join(lines, e.Newline)
 }
 
-// keyPrefix returns the dotted key of the table to, relative to the enclosing table from. The result ends with a
-// dot.
+// keyPrefix returns the dotted key of the table to, relative to the enclosing table from. The result ends with a dot.
 func (f *File) keyPrefix(from, to *tree.Node) string {
 	if to == from || to == f.top {
 		return ""

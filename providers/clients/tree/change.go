@@ -5,8 +5,7 @@ import (
 	"slices"
 )
 
-// Change replaces the child Old of Parent with New. Without Old it appends,
-// and without New it removes.
+// Change replaces the child Old of Parent with New. Without Old it appends, and without New it removes.
 type Change struct {
 	Parent, Old, New *Node
 }

@@ -5,8 +5,7 @@ import (
 	"strings"
 )
 
-// Value returns the member of n with the given key. It returns nil if the member is absent or null, or if key is
-// empty.
+// Value returns the member of n with the given key. It returns nil if the member is absent or null, or if key is empty.
 func Value(n *Node, key string) *Node {
 	if member := n.Get(key); key != "" && member != nil && member.Kind != Null {
 		return member

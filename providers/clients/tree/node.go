@@ -28,8 +28,7 @@ type Node struct {
 	Text     string
 	Children []*Node
 
-	// Start is the offset of the member, key included. ValueStart and End
-	// enclose its value.
+	// Start is the offset of the member, key included. ValueStart and End enclose its value.
 	Start, ValueStart, End int
 
 	Kind Kind
@@ -53,8 +52,7 @@ func NewMap(key string, members ...*Node) *Node {
 // IsContainer reports whether n is a list or a map.
 func (n *Node) IsContainer() bool { return n != nil && (n.Kind == List || n.Kind == Map) }
 
-// Get returns the last member with the given key, or nil. It is safe to call on nil, and on a node that is not a
-// map.
+// Get returns the last member with the given key, or nil. It is safe to call on nil, and on a node that is not a map.
 func (n *Node) Get(key string) *Node {
 	if n == nil || n.Kind != Map {
 		return nil

@@ -30,8 +30,7 @@ func (t Text) SpacesAfter(offset int) int {
 	return len(t) - len(strings.TrimLeft(string(t[offset:]), " \t"))
 }
 
-// Indent returns the white space before offset, and whether there is nothing
-// else before it on its line.
+// Indent returns the white space before offset, and whether there is nothing else before it on its line.
 func (t Text) Indent(offset int) (indent string, beginsLine bool) {
 	start := t.SpacesBefore(offset)
 	return string(t[start:offset]), start == 0 || t[start-1] == '\n'
@@ -63,8 +62,7 @@ func (t Text) LineStarts() []int {
 	return starts
 }
 
-// BreakBefore returns the start of the line break that ends at offset, or
-// offset if none does.
+// BreakBefore returns the start of the line break that ends at offset, or offset if none does.
 func (t Text) BreakBefore(offset int) int {
 	if before, ok := strings.CutSuffix(string(t[:offset]), "\n"); ok {
 		return len(strings.TrimSuffix(before, "\r"))
@@ -72,8 +70,7 @@ func (t Text) BreakBefore(offset int) int {
 	return offset
 }
 
-// Quote returns s as a double-quoted string that JSON, TOML and YAML all read
-// alike. s must be valid UTF-8.
+// Quote returns s as a double-quoted string that JSON, TOML and YAML all read alike. s must be valid UTF-8.
 func Quote(s string) string {
 	var out strings.Builder
 	out.WriteByte('"')

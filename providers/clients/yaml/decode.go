@@ -13,8 +13,7 @@ import (
 // ErrShape is the error for valid YAML that does not fit the requested type.
 var ErrShape = errors.New("it is not YAML of that shape")
 
-// Decode unmarshals a YAML file that is not a client's, within the same limits as [Parse]. Errors never quote the
-// file.
+// Decode unmarshals a YAML file that is not a client's, within the same limits as [Parse]. Errors never quote the file.
 func Decode(data []byte, into any) (err error) {
 	text := strings.TrimPrefix(string(data), diag.BOM)
 	_, err = (&File{text: tree.Text(text)}).read()

@@ -41,8 +41,7 @@ func (e *editor) addTop(batch *tree.Batch) {
 	}
 }
 
-// isEmptyBlock reports whether n is a {} or [] that stands for an empty block, and becomes a block when it gains
-// items.
+// isEmptyBlock reports whether n is a {} or [] that stands for an empty block, and becomes a block when it gains items.
 func (f *File) isEmptyBlock(n *tree.Node) bool {
 	_, inBlock := f.blockEnd[n]
 	return inBlock && n.Bracketed && n.End-n.ValueStart == len("{}") &&

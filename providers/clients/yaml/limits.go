@@ -33,7 +33,7 @@ func checkText(text string) error {
 	}
 	// At each <, the lexer scans all the following ones to look for a merge key, which takes quadratic time.
 	if i := strings.Index(text, strings.Repeat("<", maxKeyBytes+1)); i >= 0 {
-		return &tree.Error{Offset: i, Reason: fmt.Sprintf("more than %d < stand in a row", maxKeyBytes)}
+		return &tree.Error{Offset: i, Reason: fmt.Sprintf("more than %d < characters are in a row", maxKeyBytes)}
 	}
 	for i, r := range text {
 		if _, size := utf8.DecodeRuneInString(text[i:]); r == utf8.RuneError && size == 1 {

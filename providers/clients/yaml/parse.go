@@ -32,8 +32,7 @@ type File struct {
 	step, listStep string
 }
 
-// Parse reads text, which must hold at most one document. Aliases and merge
-// keys are resolved.
+// Parse reads text, which must hold at most one document. Aliases and merge keys are resolved.
 func Parse(text, _ string) (tree.File, error) {
 	f := &File{text: tree.Text(text)}
 	top, err := f.read()

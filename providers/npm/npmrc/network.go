@@ -39,10 +39,10 @@ func (s Settings) Network(addresses map[string]*url.URL) (options fetch.Options,
 }
 
 func (s Settings) proxy() httpproxy.Config {
-	secure := cmp.Or(s.text("https-proxy"), s.text("proxy"), variables.First(s.env, "https_proxy", "HTTPS_PROXY"))
+	httpsProxy := cmp.Or(s.text("https-proxy"), s.text("proxy"), variables.First(s.env, "https_proxy", "HTTPS_PROXY"))
 	return httpproxy.Config{
-		HTTPSProxy: secure,
-		HTTPProxy:  cmp.Or(secure, variables.First(s.env, "http_proxy", "HTTP_PROXY")),
+		HTTPSProxy: httpsProxy,
+		HTTPProxy:  cmp.Or(httpsProxy, variables.First(s.env, "http_proxy", "HTTP_PROXY")),
 		NoProxy:    cmp.Or(s.text("noproxy"), variables.First(s.env, "no_proxy", "NO_PROXY")),
 	}
 }
@@ -51,9 +51,9 @@ func (s Settings) proxy() httpproxy.Config {
 // sent over plain HTTP only to a registry that the user configured with http.
 func (s Settings) credentials(addresses map[string]*url.URL) ([]fetch.Credential, error) {
 	var credentials []fetch.Credential
-	plainHosts := map[string]bool{}
+	httpHosts := map[string]bool{}
 	for _, address := range addresses {
-		plainHosts[address.Host] = plainHosts[address.Host] || address.Scheme == "http"
+		httpHosts[address.Host] = httpHosts[address.Host] || address.Scheme == "http"
 	}
 	for _, prefix := range s.credentialPrefixes() {
 		certificate, err := s.certificate(prefix)
@@ -68,7 +68,7 @@ func (s Settings) credentials(addresses map[string]*url.URL) ([]fetch.Credential
 		credentials = append(credentials, fetch.Credential{
 			Prefix: address, Authorization: authorization, Certificate: certificate,
 		})
-		if plainHosts[address.Host] {
+		if httpHosts[address.Host] {
 			plain := &url.URL{Scheme: "http", Host: address.Host, Path: address.Path}
 			credentials = append(credentials, fetch.Credential{Prefix: plain, Authorization: authorization})
 		}

@@ -25,8 +25,9 @@ type Settings struct {
 	env    Environ
 }
 
-// Load returns the user's settings, given those that "npm config list" reported. npm knows its defaults and
-// where its files are, but hides every value that may be secret, so the files and the environment are read on top.
+// Load returns the user's settings, starting from those that "npm config list" reported. npm knows its defaults and
+// where its files are, but hides every value that may be secret. Load therefore also reads the files and the
+// environment itself.
 func Load(reported map[string][]string, env Environ) (Settings, error) {
 	user := Settings{values: reported, env: env}
 	fromEnv := env.settings()
@@ -68,7 +69,7 @@ func (s Settings) path(key string) string {
 }
 
 // inHome returns the path of name in the home folder. It returns "" if the home is unset or relative, so that the
-// path can never lead into the working folder.
+// path can never resolve inside the working folder.
 func (s Settings) inHome(name string) string {
 	home := variables.First(s.env, "HOME", "USERPROFILE")
 	if !filepath.IsAbs(home) {

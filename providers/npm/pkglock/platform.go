@@ -55,8 +55,8 @@ func (p Platforms) IncludeWithAnyLibc(machine source.Platform) bool {
 	return p.include(platformOf(machine))
 }
 
-// listAllows reports whether list allows value. An item "!name" forbids that name, and an item without "!" forbids
-// every name that is not listed.
+// listAllows reports whether list allows value. An item "!name" forbids that name. If the list has any item without
+// "!", it allows only the names that it lists.
 func listAllows(list []string, value string) bool {
 	switch {
 	case len(list) == 0:
@@ -71,26 +71,26 @@ func listAllows(list []string, value string) bool {
 // Installable returns the sorted keys of the packages to install on a machine. It omits optional packages that
 // cannot run there, and the packages that only they depend on.
 func (t Tree) Installable(machine Platform) ([]string, error) {
-	culprits := t.unusable(machine)
-	if culprit, ok := culprits[RootKey]; ok {
-		e := t[culprit]
+	causes := t.findUnusable(machine)
+	if cause, ok := causes[RootKey]; ok {
+		e := t[cause]
 		return nil, fmt.Errorf("%s does not run on %s (it is for %q); use a version of the server that does, or disable "+
 			"the server on this machine",
-			Label(t.PackageAt(culprit)), machine, strings.Join(slices.Concat(e.OS, e.CPU, e.Libc), " "))
+			Label(t.PackageAt(cause)), machine, strings.Join(slices.Concat(e.OS, e.CPU, e.Libc), " "))
 	}
-	wanted := t.reachable(func(_ Edge, target string) bool { return culprits[target] == "" })
+	wanted := t.reachable(func(_ Edge, target string) bool { return causes[target] == "" })
 	return slices.DeleteFunc(t.Keys(), func(key string) bool { return !wanted[key] }), nil
 }
 
-// unusable maps each package that cannot run on a machine to the cause: the package itself, or a required
+// findUnusable maps each package that cannot run on a machine to the cause: the package itself, or a required
 // dependency.
-func (t Tree) unusable(machine Platform) map[string]string {
-	culprits := map[string]string{}
+func (t Tree) findUnusable(machine Platform) map[string]string {
+	causes := map[string]string{}
 	neededBy := map[string][]string{}
 	var queue []string
 	for _, key := range append(t.Keys(), RootKey) {
 		if key != RootKey && !t[key].include(machine) {
-			culprits[key] = key
+			causes[key] = key
 			queue = append(queue, key)
 		}
 		for _, dependency := range t[key].Edges() {
@@ -101,13 +101,13 @@ func (t Tree) unusable(machine Platform) map[string]string {
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
 		for _, dependent := range neededBy[queue[0]] {
-			if culprits[dependent] == "" {
-				culprits[dependent] = culprits[queue[0]]
+			if causes[dependent] == "" {
+				causes[dependent] = causes[queue[0]]
 				queue = append(queue, dependent)
 			}
 		}
 	}
-	return culprits
+	return causes
 }
 
 // StringList is a JSON list of strings that may also be written as a single string.

@@ -39,19 +39,19 @@ func (t Tree) Prune() {
 // CheckRegistryOnly rejects git, URL and file dependencies. Its errors omit the dependency's address, which may
 // contain a token.
 func (t Tree) CheckRegistryOnly() error {
-	var refusals []error
+	var errs []error
 	for _, key := range t.Keys() {
 		for _, dependency := range t[key].Edges() {
 			if pkgspec.FromRegistry(dependency.Name, dependency.Spec) {
 				continue
 			}
-			remedy := fmt.Sprintf(`take it from the registry instead with overrides = { %q = "VERSION" }`, dependency.Name)
+			advice := fmt.Sprintf(`take it from the registry instead with overrides = { %q = "VERSION" }`, dependency.Name)
 			if t[key].InBundle {
-				remedy = "overrides do not reach into a bundle, so choose another version of the server"
+				advice = "overrides do not reach into a bundle, so choose another version of the server"
 			}
-			refusals = append(refusals, fmt.Errorf("%s needs %q from git, a URL or a local path, which mcpm cannot pin; %s",
-				printable.Line(Label(t.PackageAt(key))), dependency.Name, remedy))
+			errs = append(errs, fmt.Errorf("%s needs %q from git, a URL or a local path, which mcpm cannot pin; %s",
+				printable.Line(Label(t.PackageAt(key))), dependency.Name, advice))
 		}
 	}
-	return errors.Join(refusals...)
+	return errors.Join(errs...)
 }

@@ -39,18 +39,18 @@ func (e Edge) realName() string {
 
 // Edges returns the dependencies sorted by name. If a name is listed twice, npm's precedence applies: optional,
 // then regular, then peer.
-func (n Requirements) Edges() []Edge {
+func (r Requirements) Edges() []Edge {
 	byName := map[string]Edge{}
-	for name, spec := range n.PeerDependencies {
-		byName[name] = Edge{Name: name, Spec: spec, Peer: true, Optional: n.PeerDependenciesMeta[name].Optional}
+	for name, spec := range r.PeerDependencies {
+		byName[name] = Edge{Name: name, Spec: spec, Peer: true, Optional: r.PeerDependenciesMeta[name].Optional}
 	}
-	for name, spec := range n.Dependencies {
+	for name, spec := range r.Dependencies {
 		byName[name] = Edge{Name: name, Spec: spec}
 	}
-	for name, spec := range n.OptionalDependencies {
+	for name, spec := range r.OptionalDependencies {
 		byName[name] = Edge{Name: name, Spec: spec, Optional: true}
 	}
-	for _, name := range n.BundleDependencies {
+	for _, name := range r.BundleDependencies {
 		if dependency, ok := byName[name]; ok && !dependency.Peer {
 			dependency.Bundled = true
 			byName[name] = dependency
@@ -65,14 +65,14 @@ func (n Requirements) Edges() []Edge {
 
 // Rewrite returns the requirements in canonical form. It calls change for each dependency, to get the new spec or
 // to drop the dependency.
-func (n Requirements) Rewrite(change func(Edge) (spec string, keep bool)) Requirements {
+func (r Requirements) Rewrite(change func(Edge) (spec string, keep bool)) Requirements {
 	out := Requirements{
 		Dependencies:         map[string]string{},
 		OptionalDependencies: map[string]string{},
 		PeerDependencies:     map[string]string{},
 		PeerDependenciesMeta: map[string]peerMeta{},
 	}
-	for _, dependency := range n.Edges() {
+	for _, dependency := range r.Edges() {
 		spec, keep := change(dependency)
 		if !keep {
 			continue
@@ -96,8 +96,8 @@ func (n Requirements) Rewrite(change func(Edge) (spec string, keep bool)) Requir
 }
 
 // RegistryOnly returns the requirements without git, URL and file dependencies.
-func (n Requirements) RegistryOnly() Requirements {
-	return n.Rewrite(func(dependency Edge) (string, bool) {
+func (r Requirements) RegistryOnly() Requirements {
+	return r.Rewrite(func(dependency Edge) (string, bool) {
 		return dependency.Spec, pkgspec.FromRegistry(dependency.Name, dependency.Spec)
 	})
 }

@@ -88,16 +88,15 @@ func (t Tree) checkEdges() error {
 			target, ok := t.Locate(key, dependency.Name)
 			if ok && !dependency.Peer && !dependency.Optional && !t.satisfies(dependency, target) {
 				return fmt.Errorf("%s asks for %s at %.100q, but gets %s", Label(t.PackageAt(key)), dependency.Name,
-					dependency.Spec,
-					Label(t.PackageAt(target)))
+					dependency.Spec, Label(t.PackageAt(target)))
 			}
 		}
 	}
 	return nil
 }
 
-// satisfies reports whether the package at target meets the dependency. Like npm, it does not hold a peer or a
-// bundled package to the version range.
+// satisfies reports whether the package at target meets the dependency. Like npm, it does not check the version
+// range of a peer or a bundled package.
 func (t Tree) satisfies(dependency Edge, target string) bool {
 	if t[target].InBundle {
 		return true

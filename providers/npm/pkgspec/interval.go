@@ -12,8 +12,8 @@ const lowestPrerelease = "0"
 // interval is the set of versions between two bounds. The zero value is unbounded.
 type interval struct {
 	low, high bound
-	// prereleases lists the prereleases that the range names. The interval contains prereleases of only those
-	// releases, whatever its bounds are.
+	// prereleases lists the prereleases that the range names. The interval contains a prerelease only if one of these
+	// has the same major, minor and patch numbers, whatever the bounds are.
 	prereleases []*semver.Version
 }
 
@@ -29,7 +29,7 @@ func (i *interval) constrain(operator string, operand partialVersion) bool {
 	}
 	if len(operand.numbers) == 0 {
 		if operator == "<" || operator == ">" {
-			i.lowerTo(bound{version: operand.padded(lowestPrerelease)})
+			i.lowerHighBound(bound{version: operand.padded(lowestPrerelease)})
 		}
 		return true
 	}
@@ -37,8 +37,8 @@ func (i *interval) constrain(operator string, operand partialVersion) bool {
 		i.prereleases = append(i.prereleases, operand.padded(operand.prerelease))
 	}
 	low, high := bounds(operator, operand)
-	i.raiseTo(low)
-	i.lowerTo(high)
+	i.raiseLowBound(low)
+	i.lowerHighBound(high)
 	return true
 }
 
@@ -72,13 +72,13 @@ func bounds(operator string, operand partialVersion) (low, high bound) {
 	return first, final
 }
 
-func (i *interval) raiseTo(low bound) {
+func (i *interval) raiseLowBound(low bound) {
 	if low.version != nil && (i.low.version == nil || !hasRoomBetween(low, bound{i.low.version, true})) {
 		i.low = low
 	}
 }
 
-func (i *interval) lowerTo(high bound) {
+func (i *interval) lowerHighBound(high bound) {
 	if high.version != nil && (i.high.version == nil || !hasRoomBetween(bound{i.high.version, true}, high)) {
 		i.high = high
 	}
@@ -104,7 +104,7 @@ func (i interval) contains(version *semver.Version) bool {
 }
 
 func (i interval) overlaps(other interval) bool {
-	i.raiseTo(other.low)
-	i.lowerTo(other.high)
+	i.raiseLowBound(other.low)
+	i.lowerHighBound(other.high)
 	return hasRoomBetween(i.low, i.high)
 }

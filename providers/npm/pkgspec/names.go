@@ -34,8 +34,10 @@ func IsAlphanumeric(r rune) bool {
 }
 
 // HasOnly reports whether s consists of ASCII letters, digits and the given punctuation marks.
-func HasOnly(s, marks string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return !IsAlphanumeric(r) && !strings.ContainsRune(marks, r) })
+func HasOnly(s, punctuation string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool {
+		return !IsAlphanumeric(r) && !strings.ContainsRune(punctuation, r)
+	})
 }
 
 // IsName reports whether name is a valid package name, and therefore safe in a path and a URL.
@@ -54,9 +56,9 @@ func isNamePart(part string) bool {
 	return part != "" && part[0] != '.' && HasOnly(part, "-._~") && !strings.EqualFold(part, ModulesDir)
 }
 
-// IsTopName reports whether name can be a server's own package. Such a name must also be safe on npx's command
-// line.
-func IsTopName(name string) bool {
+// IsServerPackageName reports whether name can be a server's own package. Such a name must also be safe on npx's
+// command line.
+func IsServerPackageName(name string) bool {
 	return IsName(name) && name[0] != '-' && !looksLikeTarball(name)
 }
 
@@ -81,7 +83,7 @@ func CutSpec(text string) (name, spec string, found bool) {
 func FromRegistry(name, spec string) bool {
 	if target, isAlias := strings.CutPrefix(spec, AliasPrefix); isAlias {
 		target, spec, _ = CutSpec(target)
-		if !IsTopName(target) {
+		if !IsServerPackageName(target) {
 			return false
 		}
 	}

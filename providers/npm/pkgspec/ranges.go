@@ -40,11 +40,11 @@ func ParseRange(text string) (Range, bool) {
 	}
 	var parsed Range
 	for alternative := range strings.SplitSeq(text, "||") {
-		one, ok := parseInterval(strings.Fields(alternative))
+		next, ok := parseInterval(strings.Fields(alternative))
 		if !ok {
 			return nil, false
 		}
-		parsed = append(parsed, one)
+		parsed = append(parsed, next)
 	}
 	return parsed, true
 }

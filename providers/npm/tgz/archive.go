@@ -21,12 +21,12 @@ import (
 // These limits apply to all the tarballs of one dependency tree together.
 const (
 	MaxTreeSize  = 4 << 30
-	MaxTreePaths = 500_000
+	maxTreePaths = 500_000
 )
 
 // Budget counts the bytes and paths in the tarballs of one tree, and enforces the limits on them.
 type Budget struct {
-	bytes, Paths atomic.Int64
+	bytes, paths atomic.Int64
 }
 
 func (b *Budget) add(bytes int64, paths int) error {
@@ -34,8 +34,8 @@ func (b *Budget) add(bytes int64, paths int) error {
 	if bytes > MaxTreeSize || b.bytes.Add(bytes) > MaxTreeSize {
 		return fmt.Errorf("the tree would be larger than %d GiB, the most that mcpm unpacks", MaxTreeSize>>30)
 	}
-	if b.Paths.Add(int64(paths)) > MaxTreePaths {
-		return fmt.Errorf("the tree would have more than %d files and folders, the most that mcpm unpacks", MaxTreePaths)
+	if b.paths.Add(int64(paths)) > maxTreePaths {
+		return fmt.Errorf("the tree would have more than %d files and folders, the most that mcpm unpacks", maxTreePaths)
 	}
 	return nil
 }
@@ -45,14 +45,14 @@ type File struct {
 	// path is a clean, slash-separated path inside the package.
 	path       string
 	executable bool
-	// newFolder is true if no earlier file was in or below this file's folder.
-	newFolder bool
-	content   io.Reader
+	// needsFolder is true if no earlier file was in or below this file's folder.
+	needsFolder bool
+	content     io.Reader
 }
 
 // Walk calls visit for each regular file in a package's tarball. Like npm, it skips links and devices. It returns
-// an error for a path that leads out of the package.
-func Walk(ctx context.Context, tarball io.Reader, spent *Budget, visit func(File) error) error {
+// an error for a path that escapes the package's folder.
+func Walk(ctx context.Context, tarball io.Reader, budget *Budget, visit func(File) error) error {
 	decompressed, err := gzip.NewReader(tarball)
 	if err != nil {
 		return err
@@ -77,13 +77,13 @@ func Walk(ctx context.Context, tarball io.Reader, spent *Budget, visit func(File
 			folders[folder] = true
 			added++
 		}
-		if err := spent.add(max(header.Size, 0), 1+added); err != nil {
+		if err := budget.add(max(header.Size, 0), 1+added); err != nil {
 			return err
 		}
 		if !isFile {
 			continue
 		}
-		file := File{path: name, executable: header.Mode&0o111 != 0, newFolder: added > 0, content: archive}
+		file := File{path: name, executable: header.Mode&0o111 != 0, needsFolder: added > 0, content: archive}
 		if err := visit(file); err != nil {
 			return err
 		}

@@ -10,10 +10,10 @@ import (
 )
 
 // Unpack writes a tarball's files into a package's folder. It cannot write outside that folder.
-func Unpack(ctx context.Context, tarball io.Reader, folder *os.Root, spent *Budget) error {
+func Unpack(ctx context.Context, tarball io.Reader, folder *os.Root, budget *Budget) error {
 	buffer := make([]byte, 32<<10)
-	return Walk(ctx, tarball, spent, func(file File) error {
-		if file.newFolder {
+	return Walk(ctx, tarball, budget, func(file File) error {
+		if file.needsFolder {
 			if err := folder.MkdirAll(path.Dir(file.path), 0o755); err != nil {
 				return err
 			}

@@ -77,8 +77,7 @@ func readLayer(ctx context.Context, path string, visit func(*tar.Header, io.Read
 	return ctx.Err()
 }
 
-// decompress detects the compression from the content, as container engines do, because media types are often
-// wrong.
+// decompress detects the compression from the content, as container engines do, because media types are often wrong.
 func decompress(layer *bufio.Reader) (io.ReadCloser, error) {
 	// If the layer is too short to peek at, the tar reader reports the error.
 	start, _ := layer.Peek(len(zstdMagic))

@@ -41,7 +41,7 @@ func (b *builder) resolve(name string) (string, error) {
 		}
 		links++
 		if links > maxLinks {
-			return "", errors.New("its path leads through a loop of links")
+			return "", errors.New("its path has a loop of symlinks")
 		}
 		rest = target + "/" + rest
 	}
@@ -56,8 +56,7 @@ func (b *builder) linkTarget(name string) (string, error) {
 	return b.root.Readlink(name)
 }
 
-// makeFolder resolves a folder's path and creates the folder if necessary, since a layer need not list parent
-// folders.
+// makeFolder resolves a folder's path and creates the folder if necessary, since a layer need not list parent folders.
 func (b *builder) makeFolder(name string) (string, error) {
 	if folder, cached := b.folders[name]; cached {
 		return folder, nil

@@ -20,7 +20,7 @@ func FuzzVersions(f *testing.F) {
 		}
 		x, y, z := versions[0], versions[1], versions[2]
 		if x.Compare(y) != -y.Compare(x) || x.Compare(y) == y.Compare(z) && x.Compare(z) != x.Compare(y) {
-			t.Fatalf("%v are in no order", versions)
+			t.Fatalf("%v are not consistently ordered", versions)
 		}
 	})
 }

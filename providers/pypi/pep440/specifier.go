@@ -5,8 +5,7 @@ import (
 	"strings"
 )
 
-// Specifier is a set of conditions on a version, such as ">=1.2,<2". The empty
-// one allows every version.
+// Specifier is a set of conditions on a version, such as ">=1.2,<2". An empty specifier allows every version.
 type Specifier []clause
 
 type clause struct {
@@ -68,8 +67,7 @@ func (s Specifier) String() string {
 	return strings.Join(parts, ",")
 }
 
-// Allows reports whether v meets every condition. Whether a pre-release should
-// be chosen is left to the caller.
+// Allows reports whether v meets every condition. Whether a pre-release should be chosen is left to the caller.
 func (s Specifier) Allows(v Version) bool {
 	return !slices.ContainsFunc(s, func(c clause) bool { return !c.allows(v) })
 }
@@ -131,7 +129,7 @@ func (c clause) matches(v Version) bool {
 	return v.Equal(c.version)
 }
 
-// firstPrerelease returns the version at which "<v" ends: <2 does not allow 2.0rc1, although <2.0rc2 does.
+// firstPrerelease returns the exclusive upper bound of "<v": <2 does not allow 2.0rc1, although <2.0rc2 does.
 func (v Version) firstPrerelease() Version {
 	if !v.IsPrerelease() {
 		v.dev = 0

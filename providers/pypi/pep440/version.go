@@ -1,5 +1,4 @@
-// Package pep440 reads and compares the versions of Python packages, and the
-// specifiers that choose among them.
+// Package pep440 reads and compares the versions of Python packages, and the specifiers that choose among them.
 package pep440
 
 import (

@@ -86,8 +86,7 @@ func (m Member) Digest() string {
 	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
 }
 
-// RepresentativeWheel returns the wheel whose metadata stands for the release. The choice is the same on every
-// machine.
+// RepresentativeWheel returns the wheel whose metadata stands for the release. The choice is the same on every machine.
 func (m Member) RepresentativeWheel() Wheel {
 	portable := slices.IndexFunc(m.Wheels, func(w Wheel) bool { return strings.HasSuffix(w.Filename, "-any.whl") })
 	return m.Wheels[max(portable, 0)]

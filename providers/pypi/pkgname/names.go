@@ -35,36 +35,36 @@ func Normalize(name string) string {
 	return strings.ToLower(strings.Join(words, "-"))
 }
 
-// TopPackage is the server's own package, as its source names it. The name and extras are normalised.
-type TopPackage struct {
+// ServerPackage is the server's own package, as its source names it. The name and extras are normalised.
+type ServerPackage struct {
 	Name   string
 	Extras []string
 }
 
 // ParseSource reads "pypi:name" or "pypi:name[extra,other]".
-func ParseSource(text string) (TopPackage, bool) {
+func ParseSource(text string) (ServerPackage, bool) {
 	text, isPyPI := strings.CutPrefix(text, SourcePrefix)
 	name, rest, hasExtras := strings.Cut(text, "[")
 	list, closed := strings.CutSuffix(rest, "]")
 	if !isPyPI || !IsName(name) || hasExtras != closed {
-		return TopPackage{}, false
+		return ServerPackage{}, false
 	}
-	top := TopPackage{Name: Normalize(name)}
+	parsed := ServerPackage{Name: Normalize(name)}
 	if !hasExtras {
-		return top, true
+		return parsed, true
 	}
 	for extra := range strings.SplitSeq(list, ",") {
 		extra = strings.Trim(extra, " ")
 		if !IsName(extra) {
-			return TopPackage{}, false
+			return ServerPackage{}, false
 		}
-		top.Extras = append(top.Extras, Normalize(extra))
+		parsed.Extras = append(parsed.Extras, Normalize(extra))
 	}
-	return top, true
+	return parsed, true
 }
 
 // Requirement returns a requirement line for exactly one version.
-func (t TopPackage) Requirement(version string) string {
+func (t ServerPackage) Requirement(version string) string {
 	if len(t.Extras) == 0 {
 		return t.Name + "==" + version
 	}

@@ -17,7 +17,7 @@ func (e Environ) isOn(name string) bool {
 }
 
 // pathUnder joins path to the folder in the variable name. It returns "" unless that folder is absolute, because a
-// relative path would lead into the repository.
+// relative path would resolve inside the user's project.
 func (e Environ) pathUnder(name, path string) string {
 	if dir := variables.First(e, name); filepath.IsAbs(dir) {
 		return filepath.Join(dir, path)

@@ -116,8 +116,7 @@ func Login(e Environ, name string, address *url.URL) (*url.Userinfo, error) {
 	return stored, nil
 }
 
-// netrcLogin returns the .netrc entry for host. It ignores a "default" entry, which the user did not give for an
-// index.
+// netrcLogin returns the .netrc entry for host. It ignores a "default" entry, which the user did not give for an index.
 func netrcLogin(text, host string) *url.Userinfo {
 	var words []string
 	for line := range strings.Lines(text) {

@@ -64,8 +64,8 @@ func Read(e Environ) (Settings, error) {
 			return Settings{}, settingsError(path, err)
 		}
 		merged = Settings{
-			pipSettings: merged.or(next.pipSettings),
-			Pip:         merged.Pip.or(next.Pip),
+			pipSettings: merged.merge(next.pipSettings),
+			Pip:         merged.Pip.merge(next.Pip),
 			Indexes:     append(merged.Indexes, next.Indexes...),
 			HTTPProxy:   cmp.Or(merged.HTTPProxy, next.HTTPProxy),
 			HTTPSProxy:  cmp.Or(merged.HTTPSProxy, next.HTTPSProxy),
@@ -75,8 +75,8 @@ func Read(e Environ) (Settings, error) {
 	return merged, nil
 }
 
-func (p pipSettings) or(weaker pipSettings) pipSettings {
-	return pipSettings{cmp.Or(p.IndexURL, weaker.IndexURL), slices.Concat(p.ExtraIndexURLs, weaker.ExtraIndexURLs)}
+func (p pipSettings) merge(fallback pipSettings) pipSettings {
+	return pipSettings{cmp.Or(p.IndexURL, fallback.IndexURL), slices.Concat(p.ExtraIndexURLs, fallback.ExtraIndexURLs)}
 }
 
 // settingsError reports a syntax error by file and line. It omits the parser's message, which may quote a password.
@@ -144,7 +144,7 @@ func (s Settings) SearchOrder(e Environ) []Index {
 
 // allIndexes lists every index in the environment and the settings, in order of precedence.
 func (s Settings) allIndexes(e Environ) []Index {
-	pip := s.Pip.or(s.pipSettings)
+	pip := s.Pip.merge(s.pipSettings)
 	return slices.Concat(
 		parseIndexes(true, variables.First(e, "UV_DEFAULT_INDEX")),
 		parseIndexes(false, strings.Fields(variables.First(e, "UV_INDEX")+" "+variables.First(e, "UV_EXTRA_INDEX_URL"))...),

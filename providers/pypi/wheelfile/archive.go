@@ -31,14 +31,14 @@ type Size struct {
 }
 
 // Add adds more to the size, and returns an error if the sum exceeds the limits.
-func (e *Size) Add(more Size) error {
+func (s *Size) Add(more Size) error {
 	// The check of more.bytes below catches a size so huge that the sum overflows.
-	e.bytes += more.bytes
-	if more.bytes > maxTreeSize || e.bytes > maxTreeSize {
+	s.bytes += more.bytes
+	if more.bytes > maxTreeSize || s.bytes > maxTreeSize {
 		return fmt.Errorf("the tree would be larger than %d GiB, the most that mcpm unpacks", maxTreeSize>>30)
 	}
-	e.paths += more.paths
-	if e.paths > maxTreePaths {
+	s.paths += more.paths
+	if s.paths > maxTreePaths {
 		return fmt.Errorf("the tree would have more than %d files and folders, the most that mcpm unpacks", maxTreePaths)
 	}
 	return nil
@@ -61,9 +61,9 @@ func Open(content io.ReaderAt, size int64) (*Archive, error) {
 		return nil, err
 	}
 	a := &Archive{info: map[string]*zip.File{}}
-	taken := map[string]bool{".": true}
+	seenPaths := map[string]bool{".": true}
 	for _, f := range zipped.File {
-		if err := a.addFile(f, taken); err != nil {
+		if err := a.addFile(f, seenPaths); err != nil {
 			return nil, err
 		}
 	}
@@ -79,7 +79,7 @@ func Open(content io.ReaderAt, size int64) (*Archive, error) {
 }
 
 // addFile checks a file and adds it to the archive. It records the file's path and parent folders in taken.
-func (a *Archive) addFile(f *zip.File, taken map[string]bool) error {
+func (a *Archive) addFile(f *zip.File, seenPaths map[string]bool) error {
 	name, isFolder := strings.CutSuffix(f.Name, "/")
 	switch {
 	case len(name) > maxPathLength:
@@ -90,7 +90,7 @@ func (a *Archive) addFile(f *zip.File, taken map[string]bool) error {
 		return nil
 	case replacesInterpreter(name):
 		return fmt.Errorf("its file %q would replace the interpreter", name)
-	case taken[name]:
+	case seenPaths[name]:
 		return fmt.Errorf("it holds %q twice", name)
 	}
 	if folder, base, _ := strings.Cut(name, "/"); strings.HasSuffix(folder, ".dist-info") {
@@ -100,8 +100,8 @@ func (a *Archive) addFile(f *zip.File, taken map[string]bool) error {
 		a.info[base] = f
 	}
 	added := Size{bytes: f.UncompressedSize64}
-	for ; !taken[name]; name = path.Dir(name) {
-		taken[name] = true
+	for ; !seenPaths[name]; name = path.Dir(name) {
+		seenPaths[name] = true
 		added.paths++
 	}
 	a.files = append(a.files, f)
@@ -109,7 +109,7 @@ func (a *Archive) addFile(f *zip.File, taken map[string]bool) error {
 }
 
 // replacesInterpreter reports whether a file could be installed over one of the virtual environment's symlinks to
-// Python. Those are the only paths in the environment that lead outside it.
+// Python. Those are the only paths in the environment that point outside it.
 func replacesInterpreter(name string) bool {
 	name = strings.ToLower(name)
 	folder, _, _ := strings.Cut(name, "/")

@@ -37,10 +37,10 @@ func ParseScripts(text string) (Scripts, error) {
 // IsScript reports whether name and reference, as "module:function", make a console script that mcpm can start.
 func IsScript(name, reference string) bool {
 	module, function, _ := strings.Cut(reference, ":")
-	return pkgname.IsName(name) && isDotted(module) && isDotted(function)
+	return pkgname.IsName(name) && isDottedName(module) && isDottedName(function)
 }
 
-func isDotted(name string) bool {
+func isDottedName(name string) bool {
 	for part := range strings.SplitSeq(name, ".") {
 		if !pkgname.MadeOf(part, pkgname.Alphanumerics+"_") {
 			return false

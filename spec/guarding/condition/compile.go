@@ -113,12 +113,12 @@ func fromCty(value cty.Value) Value {
 }
 
 func (c *compiler) reference(node *hclsyntax.ScopeTraversalExpr) term {
-	switch root, alone := node.Traversal.RootName(), len(node.Traversal) == 1; {
-	case root == "tool" && alone:
+	switch root, isBare := node.Traversal.RootName(), len(node.Traversal) == 1; {
+	case root == "tool" && isBare:
 		return term{text, func(call Call) (Value, error) { return call.Tool, nil }}
-	case root == "destructive" && alone:
+	case root == "destructive" && isBare:
 		return term{boolean, func(call Call) (Value, error) { return call.Destructive, nil }}
-	case root == "tool", root == "destructive", root == "args" && alone:
+	case root == "tool", root == "destructive", root == "args" && isBare:
 		return c.fail(node, "Invalid reference",
 			"Write tool for the tool's name, destructive, or args.NAME for an argument.")
 	case root != "args":
@@ -154,11 +154,11 @@ func stepOf(traverser hcl.Traverser) (Step, bool) {
 
 func (c *compiler) binary(node *hclsyntax.BinaryOpExpr) term {
 	order := func(test func(a, b float64) bool) term {
-		return relation(c.expect(node.LHS, number), c.expect(node.RHS, number), test)
+		return typedComparison(c.expect(node.LHS, number), c.expect(node.RHS, number), test)
 	}
 	switch node.Op {
 	case hclsyntax.OpLogicalAnd, hclsyntax.OpLogicalOr:
-		return junction(c.expect(node.LHS, boolean), c.expect(node.RHS, boolean), node.Op == hclsyntax.OpLogicalOr)
+		return andOr(c.expect(node.LHS, boolean), c.expect(node.RHS, boolean), node.Op == hclsyntax.OpLogicalOr)
 	case hclsyntax.OpEqual:
 		return c.equality(node)
 	case hclsyntax.OpNotEqual:

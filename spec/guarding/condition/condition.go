@@ -18,8 +18,7 @@ import (
 // Value is a JSON value as encoding/json decodes it. Nil stands for both null and an absent argument.
 type Value = any
 
-// Step is one step of a path into a value: a list's item if Index is not negative, and otherwise an object's
-// member.
+// Step is one step of a path into a value: a list's item if Index is not negative, and otherwise an object's member.
 type Step struct {
 	Key   string
 	Index int
@@ -39,7 +38,7 @@ type Condition struct{ root term }
 // Holds evaluates the condition. An error says why the result cannot be determined, and quotes no argument.
 func (c Condition) Holds(call Call) (bool, error) { return evalBool(c.root, call) }
 
-// Parse compiles a text that [Check] has returned.
+// Parse compiles an expression in the form that [Check] returns.
 func Parse(text string) (Condition, error) {
 	expr, problems := syntax.ParseExpression(diag.File{Name: "when", Data: []byte(text)})
 	if problems.HasErrors() {

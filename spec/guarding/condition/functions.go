@@ -52,11 +52,11 @@ func (c *compiler) apply(node *hclsyntax.FunctionCallExpr, args []term) term {
 	case "contains":
 		return comparison(args[0], args[1], contains)
 	case "startswith":
-		return relation(args[0], args[1], strings.HasPrefix)
+		return typedComparison(args[0], args[1], strings.HasPrefix)
 	case "endswith":
-		return relation(args[0], args[1], strings.HasSuffix)
+		return typedComparison(args[0], args[1], strings.HasSuffix)
 	case "strcontains":
-		return relation(args[0], args[1], strings.Contains)
+		return typedComparison(args[0], args[1], strings.Contains)
 	case "lower":
 		return mapString(args[0], strings.ToLower)
 	case "upper":
@@ -74,23 +74,23 @@ func (c *compiler) apply(node *hclsyntax.FunctionCallExpr, args []term) term {
 	if err != nil {
 		return c.fail(node.Args[1], "Invalid pattern", err.Error()+". Correct it; the syntax is RE2's.")
 	}
-	return relation(args[0], args[1], func(s, _ string) bool { return pattern.MatchString(s) })
+	return typedComparison(args[0], args[1], func(s, _ string) bool { return pattern.MatchString(s) })
 }
 
 func contains(collection, wanted Value) (bool, error) {
 	items, ok := collection.([]Value)
 	if !ok && collection != nil {
-		return false, mismatch(collection, items)
+		return false, mismatchError(collection, items)
 	}
-	var failure error
+	var firstErr error
 	for _, item := range items {
 		same, err := equal(wanted, item)
 		if same {
 			return true, nil
 		}
-		failure = cmp.Or(failure, err)
+		firstErr = cmp.Or(firstErr, err)
 	}
-	return false, failure
+	return false, firstErr
 }
 
 func mapString(t term, change func(string) string) term {
@@ -116,6 +116,6 @@ func length(t term) term {
 		case map[string]Value:
 			return float64(len(value)), err
 		}
-		return nil, mismatch(value, []Value{})
+		return nil, mismatchError(value, []Value{})
 	}}
 }

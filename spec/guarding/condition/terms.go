@@ -42,9 +42,9 @@ type term struct {
 	eval func(Call) (Value, error)
 }
 
-// mismatch returns the error for values of different kinds. Such values are not simply unequal, because a server
-// may treat "true" as true, or "5" as 5.
-func mismatch(got, want Value) error {
+// mismatchError returns the error for values of different kinds. Such values are not simply unequal, because a
+// server may treat "true" as true, or "5" as 5.
+func mismatchError(got, want Value) error {
 	return fmt.Errorf("it found %s where it expects %s", kindOf(got), kindOf(want))
 }
 
@@ -53,7 +53,7 @@ func evalAs[T bool | float64 | string](t term, call Call) (result T, present boo
 	value, err := t.eval(call)
 	result, present = value.(T)
 	if err == nil && !present && value != nil {
-		err = mismatch(value, result)
+		err = mismatchError(value, result)
 	}
 	return result, present && err == nil, err
 }
@@ -70,24 +70,25 @@ func not(t term) term {
 	}}
 }
 
-// junction implements && (decisive is false) and || (decisive is true). If either side has the decisive value, so
-// does the result, even if the other side has an error.
-func junction(left, right term, decisive bool) term {
+// andOr implements && (decisive is false) and || (decisive is true). If either side has the decisive value, so does
+// the result, even if the other side has an error.
+func andOr(left, right term, decisive bool) term {
 	return term{boolean, func(call Call) (Value, error) {
-		var failure error
+		var firstErr error
 		for _, side := range [...]term{left, right} {
 			holds, err := evalBool(side, call)
 			if err == nil && holds == decisive {
 				return decisive, nil
 			}
-			failure = cmp.Or(failure, err)
+			firstErr = cmp.Or(firstErr, err)
 		}
-		return !decisive, failure
+		return !decisive, firstErr
 	}}
 }
 
-// relation returns a term that applies test to both sides. It is false if either side is null.
-func relation[T float64 | string](left, right term, test func(a, b T) bool) term {
+// typedComparison returns a term that applies test to both sides, which must be of type T. The term is false if
+// either side is null.
+func typedComparison[T float64 | string](left, right term, test func(a, b T) bool) term {
 	return term{boolean, func(call Call) (Value, error) {
 		a, hasA, errA := evalAs[T](left, call)
 		b, hasB, errB := evalAs[T](right, call)
@@ -106,7 +107,7 @@ func comparison(left, right term, test func(a, b Value) (bool, error)) term {
 
 func equal(a, b Value) (bool, error) {
 	if a != nil && b != nil && kindOf(a) != kindOf(b) {
-		return false, mismatch(a, b)
+		return false, mismatchError(a, b)
 	}
 	return reflect.DeepEqual(a, b), nil
 }

@@ -36,7 +36,7 @@ func (e *evaluator) value(attr *hclsyntax.Attribute, r useRule) (value cty.Value
 	return value, known && !problems.HasErrors()
 }
 
-func (e *evaluator) wrongType(attr *hclsyntax.Attribute, want, example string) {
+func (e *evaluator) failWrongType(attr *hclsyntax.Attribute, want, example string) {
 	e.fail(attr.Expr.Range(), fmt.Sprintf("%s must be %s", attr.Name, want),
 		fmt.Sprintf("Write it as in %s = %s.", attr.Name, example))
 }
@@ -48,7 +48,7 @@ func (e *evaluator) bool(attr *hclsyntax.Attribute, r useRule) bool {
 	}
 	value, err := convert.Convert(value, cty.Bool)
 	if err != nil || value.IsNull() {
-		e.wrongType(attr, "true or false", "false")
+		e.failWrongType(attr, "true or false", "false")
 		return false
 	}
 	return value.True()
@@ -66,7 +66,7 @@ func (e *evaluator) stringWithRule(attr *hclsyntax.Attribute, r useRule) (s stri
 		return "", false
 	}
 	if value.IsNull() || value.Type() != cty.String {
-		e.wrongType(attr, "a string", `"...", with quotes`)
+		e.failWrongType(attr, "a string", `"...", with quotes`)
 		return "", false
 	}
 	return value.AsString(), true
@@ -89,17 +89,17 @@ func choice[T ~string](e *evaluator, attr *hclsyntax.Attribute, fallback T, choi
 	return fallback
 }
 
-func (e *evaluator) wholeNumber(attr *hclsyntax.Attribute, least, most, example int64) int {
+func (e *evaluator) wholeNumber(attr *hclsyntax.Attribute, lowest, highest, example int64) int {
 	value, ok := e.value(attr, allow())
 	if !ok {
 		return 0
 	}
 	if !value.IsNull() && value.Type() == cty.Number {
-		if number, accuracy := value.AsBigFloat().Int64(); accuracy == big.Exact && number >= least && number <= most {
+		if number, accuracy := value.AsBigFloat().Int64(); accuracy == big.Exact && number >= lowest && number <= highest {
 			return int(number)
 		}
 	}
-	e.wrongType(attr, fmt.Sprintf("a whole number from %d to %d", least, most), fmt.Sprint(example))
+	e.failWrongType(attr, fmt.Sprintf("a whole number from %d to %d", lowest, highest), fmt.Sprint(example))
 	return 0
 }
 
@@ -108,7 +108,7 @@ func (e *evaluator) date(attr *hclsyntax.Attribute) time.Time {
 	text, ok := e.string(attr)
 	day, err := time.Parse(time.DateOnly, text)
 	if ok && err != nil {
-		e.wrongType(attr, "a date", `"2027-01-15", with the year first`)
+		e.failWrongType(attr, "a date", `"2027-01-15", with the year first`)
 	}
 	return day
 }
@@ -121,7 +121,7 @@ func (e *evaluator) path(attr *hclsyntax.Attribute, r useRule) stack.Text {
 	}
 	path, ok := textOf(value)
 	if !ok || path == "" {
-		e.wrongType(attr, "a path", `"${path.root}/tools"`)
+		e.failWrongType(attr, "a path", `"${path.root}/tools"`)
 	}
 	e.checkTilde(attr, path)
 	return path
@@ -155,7 +155,7 @@ func (e *evaluator) textList(attr *hclsyntax.Attribute, r useRule) (texts []stac
 		return nil, ok
 	}
 	if !expression.IsList(value) {
-		e.wrongType(attr, "a list of strings", `["one", "two"], a string for each word`)
+		e.failWrongType(attr, "a list of strings", `["one", "two"], a string for each word`)
 		return nil, false
 	}
 	for _, element := range value.Elements() {
@@ -177,7 +177,7 @@ func (e *evaluator) textMap(attr *hclsyntax.Attribute, r useRule) map[string]sta
 		return nil
 	}
 	if !expression.IsMap(value) {
-		e.wrongType(attr, "a map of strings", `{ NAME = "value" }`)
+		e.failWrongType(attr, "a map of strings", `{ NAME = "value" }`)
 		return nil
 	}
 	texts := map[string]stack.Text{}

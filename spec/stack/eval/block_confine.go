@@ -70,7 +70,9 @@ func (e *evaluator) assignConfines() {
 		confine := &e.stack.Confines[i]
 		groups = append(groups, group{confine.Name, &confine.Servers, confine.Range})
 	}
-	owners := e.assign("confine", "confined", groups, func(server stack.Server) bool { return server.Remote == nil })
+	owners := e.assignGroups("confine", "confined", groups, func(server stack.Server) bool {
+		return server.Remote == nil
+	})
 	for _, server := range e.stack.Servers {
 		switch owner, confined := owners[server.Name]; {
 		case !confined:

@@ -89,7 +89,7 @@ func (e *evaluator) assignGuards() {
 		guard := &e.stack.Guards[i]
 		groups = append(groups, group{guard.Name, &guard.Servers, guard.Range})
 	}
-	owners := e.assign("guard", "guarded", groups, func(server stack.Server) bool {
+	owners := e.assignGroups("guard", "guarded", groups, func(server stack.Server) bool {
 		// A client connects to a direct URL itself, for example to use its own sign-in.
 		return server.Remote == nil || server.Launch != stack.LaunchDirect
 	})

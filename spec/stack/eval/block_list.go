@@ -12,9 +12,9 @@ import (
 )
 
 // blockList evaluates a list of references such as [client.cursor] to sorted names. An absent attribute means all
-// blocks of the kind. The list must be a literal, since it may not depend on any value. For a mistake, the error
-// suggests the closest name in likely.
-func (e *evaluator) blockList(attr *hclsyntax.Attribute, kind string, likely []string) []string {
+// blocks of the kind. The list must be a literal, since it may not depend on any value. For an invalid item, the
+// error suggests the closest name in candidates.
+func (e *evaluator) blockList(attr *hclsyntax.Attribute, kind string, candidates []string) []string {
 	if attr == nil {
 		return e.names(kind)
 	}
@@ -26,16 +26,16 @@ func (e *evaluator) blockList(attr *hclsyntax.Attribute, kind string, likely []s
 	}
 	names := map[string]bool{}
 	for _, item := range list.Exprs {
-		if name, ok := e.blockReference(item, kind, likely); ok {
+		if name, ok := e.blockReference(item, kind, candidates); ok {
 			names[name] = true
 		}
 	}
 	return sortedKeys(names)
 }
 
-func (e *evaluator) blockReference(expr hclsyntax.Expression, kind string, likely []string) (name string, ok bool) {
+func (e *evaluator) blockReference(expr hclsyntax.Expression, kind string, candidates []string) (name string, ok bool) {
 	suggestion := func(text string) string {
-		return kind + "." + cmp.Or(diag.Suggest(text[strings.LastIndexByte(text, '.')+1:], likely), "NAME")
+		return kind + "." + cmp.Or(diag.Suggest(text[strings.LastIndexByte(text, '.')+1:], candidates), "NAME")
 	}
 	if text, quoted := syntax.LiteralString(expr); quoted {
 		e.fail(expr.Range(), fmt.Sprintf("A %s is a reference, not a string", kind),

@@ -127,10 +127,10 @@ func (e *evaluator) decodeModule(block *hclsyntax.Block) {
 }
 
 // moduleAt returns the module that contains a position, or nil if the position is in the stack's own files.
-func (e *evaluator) moduleAt(place hcl.Range) *includedModule { return e.modules[place.Filename] }
+func (e *evaluator) moduleAt(rng hcl.Range) *includedModule { return e.modules[rng.Filename] }
 
-// visibleBlock returns a declared block if the position from may refer to it, and otherwise nil. A module can refer
-// only to its own blocks, so it gets the stack's secrets only through its inputs.
+// visibleBlock returns a declared block if a reference at the range from may refer to it, and otherwise nil. A
+// module can refer only to its own blocks, so it gets the stack's secrets only through its inputs.
 func (e *evaluator) visibleBlock(kind, name string, from hcl.Range) *hclsyntax.Block {
 	block := e.declared[kind][name]
 	if module := e.moduleAt(from); block == nil || module != nil && module != e.moduleAt(block.TypeRange) {

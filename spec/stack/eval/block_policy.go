@@ -89,7 +89,7 @@ func (e *evaluator) duration(attr *hclsyntax.Attribute) *time.Duration {
 	}
 	duration, err := stack.ParseDuration(text)
 	if err != nil {
-		e.wrongType(attr, "a length of time", `"24h" or "7d"`)
+		e.failWrongType(attr, "a length of time", `"24h" or "7d"`)
 	}
 	return &duration
 }

@@ -22,7 +22,7 @@ var serverBlock = blockKind{
 	decode: (*evaluator).decodeServer,
 }
 
-// origins lists the attributes that say what a server is. A server has exactly one of them.
+// origins lists the attributes that say where a server comes from. A server has exactly one of them.
 var origins = []string{"source", "command", "url"}
 
 // originsFor returns the origins that an attribute can be used with.
@@ -83,7 +83,7 @@ func (e *evaluator) applicableAttributes(block *hclsyntax.Block) hclsyntax.Attri
 	attrs := block.Body.Attributes
 	given := slices.DeleteFunc(slices.Clone(origins), func(name string) bool { return attrs[name] == nil })
 	switch {
-	case len(given) == 0 && !hasMisspeltOrigin(attrs):
+	case len(given) == 0 && !hasMisspelledOrigin(attrs):
 		e.fail(block.DefRange(), fmt.Sprintf("Server %q does not say what to run", block.Labels[0]),
 			`Give it source = "npm:PACKAGE", command = ["PROGRAM"] or url = "https://HOST/PATH".`)
 	case len(given) > 1:
@@ -105,8 +105,8 @@ func (e *evaluator) applicableAttributes(block *hclsyntax.Block) hclsyntax.Attri
 	return applicable
 }
 
-// hasMisspeltOrigin reports whether an attribute looks like a misspelt origin, which has been reported already.
-func hasMisspeltOrigin(attrs hclsyntax.Attributes) bool {
+// hasMisspelledOrigin reports whether an attribute looks like a misspelled origin, which has been reported already.
+func hasMisspelledOrigin(attrs hclsyntax.Attributes) bool {
 	for name := range attrs {
 		if diag.Suggest(name, origins) != "" {
 			return true

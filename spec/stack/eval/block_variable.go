@@ -31,9 +31,9 @@ type variable struct {
 	// noun is "variable" or "input", for use in messages.
 	noun, name string
 	header     hcl.Range
-	// kind is the variable's type. It is cty.NilType until the type attribute or a value determines it.
-	kind  cty.Type
-	value cty.Value
+	// valueType is cty.NilType until the type attribute or a value determines it.
+	valueType cty.Type
+	value     cty.Value
 }
 
 // decodeVariable sets a variable from its default, the local file, the environment and --var, in rising precedence.
@@ -42,7 +42,9 @@ func (e *evaluator) decodeVariable(block *hclsyntax.Block) {
 	e.checkLabel(block, stack.CheckReferenceName)
 	attrs := block.Body.Attributes
 	e.string(attrs["description"])
-	v := &variable{noun: "variable", name: block.Labels[0], header: block.DefRange(), kind: e.variableType(attrs["type"])}
+	v := &variable{
+		noun: "variable", name: block.Labels[0], header: block.DefRange(), valueType: e.variableType(attrs["type"]),
+	}
 
 	problemsBefore := len(e.problems)
 	e.setFromFile(v, attrs["default"], allow(usePath))
@@ -75,14 +77,14 @@ func (e *evaluator) decodeVariable(block *hclsyntax.Block) {
 // most likely to validate paths.
 func (v *variable) dummyValue() cty.Value {
 	switch {
-	case v.kind == cty.Bool:
+	case v.valueType == cty.Bool:
 		return cty.True
-	case v.kind == cty.Number:
+	case v.valueType == cty.Number:
 		return cty.NumberIntVal(1)
-	case v.kind != cty.NilType && v.kind.IsListType():
-		return cty.ListValEmpty(v.kind.ElementType())
-	case v.kind != cty.NilType && v.kind.IsMapType():
-		return cty.MapValEmpty(v.kind.ElementType())
+	case v.valueType != cty.NilType && v.valueType.IsListType():
+		return cty.ListValEmpty(v.valueType.ElementType())
+	case v.valueType != cty.NilType && v.valueType.IsMapType():
+		return cty.MapValEmpty(v.valueType.ElementType())
 	}
 	return cty.StringVal(expression.Placeholder(string(stack.RefHome)).AsString() + "/" + v.name)
 }
@@ -98,13 +100,13 @@ func (e *evaluator) variableType(attr *hclsyntax.Attribute) cty.Type {
 			"Write a type without quotes, such as string, number, bool, list(string) or map(string)."))
 		return cty.DynamicPseudoType
 	}
-	e.report(hclsyntax.VisitAll(attr.Expr, refuseSet)...)
+	e.report(hclsyntax.VisitAll(attr.Expr, rejectSetType)...)
 	return kind
 }
 
-// refuseSet reports a set type. Creating a set compares its elements, which is impossible for unresolved
+// rejectSetType reports a set type. Creating a set compares its elements, which is impossible for unresolved
 // references.
-func refuseSet(node hclsyntax.Node) hcl.Diagnostics {
+func rejectSetType(node hclsyntax.Node) hcl.Diagnostics {
 	if call, ok := node.(*hclsyntax.FunctionCallExpr); ok && call.Name == "set" {
 		return hcl.Diagnostics{diag.At(call.NameRange, "A variable cannot be a set", "Use list(...) instead.")}
 	}
@@ -116,10 +118,10 @@ func (e *evaluator) setFromFile(v *variable, attr *hclsyntax.Attribute, r useRul
 	if !ok {
 		return
 	}
-	if v.kind == cty.NilType && !value.IsNull() {
-		v.kind = cty.DynamicPseudoType
+	if v.valueType == cty.NilType && !value.IsNull() {
+		v.valueType = cty.DynamicPseudoType
 		if value.Type().IsPrimitiveType() {
-			v.kind = value.Type()
+			v.valueType = value.Type()
 		}
 	}
 	e.set(v, value, attr.Expr.Range(), "This value")
@@ -132,7 +134,7 @@ func (e *evaluator) setFromText(v *variable, origin, text string) {
 		e.fail(v.header, "Invalid value in "+origin, "Give UTF-8 text with no NUL character.")
 		return
 	}
-	if v.kind == cty.NilType || v.kind == cty.String {
+	if v.valueType == cty.NilType || v.valueType == cty.String {
 		e.set(v, cty.StringVal(text), v.header, "The value of "+origin)
 		return
 	}
@@ -148,29 +150,29 @@ func (e *evaluator) setFromText(v *variable, origin, text string) {
 		e.fail(v.header, "Invalid value in "+origin, fmt.Sprintf(
 			`The variable is of type %s. Write the value as in a stack, `+
 				`such as true, 8080 or ["a", "b"], with no references.`,
-			typeexpr.TypeString(v.kind)))
+			typeexpr.TypeString(v.valueType)))
 		return
 	}
 	e.set(v, value, v.header, "The value of "+origin)
 }
 
 // set gives the variable a value, converted to its type.
-func (e *evaluator) set(v *variable, value cty.Value, place hcl.Range, subject string) {
-	if v.kind == cty.NilType {
+func (e *evaluator) set(v *variable, value cty.Value, rng hcl.Range, subject string) {
+	if v.valueType == cty.NilType {
 		v.value = value
 		return
 	}
-	e.budget.ChargeConversion(value, place)
+	e.budget.ChargeConversion(value, rng)
 	if e.budget.Exhausted() {
 		return
 	}
-	converted, err := convert.Convert(value, v.kind)
+	converted, err := convert.Convert(value, v.valueType)
 	if err != nil {
-		e.fail(place, fmt.Sprintf("Wrong type for %s %q", v.noun, v.name),
-			fmt.Sprintf("%s does not fit: %s. Give a value of type %s.", subject, err, typeexpr.TypeString(v.kind)))
+		e.fail(rng, fmt.Sprintf("Wrong type for %s %q", v.noun, v.name),
+			fmt.Sprintf("%s does not fit: %s. Give a value of type %s.", subject, err, typeexpr.TypeString(v.valueType)))
 		return
 	}
-	e.budget.Charge(converted, place) // A short string can convert to a huge number.
+	e.budget.Charge(converted, rng) // A short string can convert to a huge number.
 	v.value = converted
 }
 

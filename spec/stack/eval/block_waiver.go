@@ -42,16 +42,16 @@ func (e *evaluator) decodeWaiver(block *hclsyntax.Block) {
 	e.stack.Waivers = append(e.stack.Waivers, waiver)
 }
 
-func (e *evaluator) checkWaivable(place hcl.Range, rule finding.Rule) {
+func (e *evaluator) checkWaivable(rng hcl.Range, rule finding.Rule) {
 	switch {
 	case slices.Contains(finding.Unwaivable, rule):
-		e.fail(place, fmt.Sprintf("%s cannot be waived", rule),
+		e.fail(rng, fmt.Sprintf("%s cannot be waived", rule),
 			"Remove the waiver, and pin another version or remove the server.")
 	case !slices.Contains(finding.Waivable, rule):
 		var known []string
 		for _, waivable := range finding.Waivable {
 			known = append(known, string(waivable))
 		}
-		e.fail(place, fmt.Sprintf("Unknown rule %q", rule), diag.OneOf(string(rule), known))
+		e.fail(rng, fmt.Sprintf("Unknown rule %q", rule), diag.OneOf(string(rule), known))
 	}
 }

@@ -42,8 +42,7 @@ var blockKinds = []blockKind{
 	waiverBlock,
 }
 
-// declare records all of the stack's blocks before any is evaluated, so that they can refer to each other in any
-// order.
+// declare records all of the stack's blocks before any is evaluated, so that they can refer to each other in any order.
 func (e *evaluator) declare(body *hclsyntax.Body) {
 	var kinds []string
 	for _, kind := range blockKinds {
@@ -64,18 +63,18 @@ func (e *evaluator) declare(body *hclsyntax.Body) {
 }
 
 // declareBlock checks a block's labels, and records the block with the others of its kind.
-func (e *evaluator) declareBlock(block *hclsyntax.Block, how naming, byName map[string]*hclsyntax.Block) {
+func (e *evaluator) declareBlock(block *hclsyntax.Block, labels naming, byName map[string]*hclsyntax.Block) {
 	switch others := e.repeated[block.Type]; {
-	case how == unnamed && len(block.Labels) > 0:
+	case labels == unnamed && len(block.Labels) > 0:
 		e.fail(block.DefRange(), fmt.Sprintf("A %s block takes no name", block.Type),
 			fmt.Sprintf("Write %s { ... }.", block.Type))
-	case how == unnamed && len(others) > 0:
+	case labels == unnamed && len(others) > 0:
 		e.fail(block.DefRange(), fmt.Sprintf("More than one %s block", block.Type),
 			fmt.Sprintf("The first is on line %d. Merge the two.", others[0].TypeRange.Start.Line))
-	case how != unnamed && len(block.Labels) != 1:
+	case labels != unnamed && len(block.Labels) != 1:
 		e.fail(block.DefRange(), fmt.Sprintf("A %s block takes one name", block.Type),
 			fmt.Sprintf(`Write %s "NAME" { ... }.`, block.Type))
-	case how == named:
+	case labels == named:
 		e.declareName(block, byName)
 	default:
 		e.repeated[block.Type] = append(others, block)
@@ -136,11 +135,11 @@ func (e *evaluator) checkBody(block *hclsyntax.Block, kind blockKind) {
 			e.fail(nested.TypeRange, fmt.Sprintf("Unknown block %q", nested.Type), diag.OneOf(nested.Type, nestedKinds))
 			continue
 		}
-		remedy := fmt.Sprintf("Close the %s block before this line, or remove this one.", kind.name)
+		advice := fmt.Sprintf("Close the %s block before this line, or remove this one.", kind.name)
 		if slices.Contains(kind.attributes, nested.Type) {
-			remedy = fmt.Sprintf("Write %s = { ... }, with an equals sign.", nested.Type)
+			advice = fmt.Sprintf("Write %s = { ... }, with an equals sign.", nested.Type)
 		}
-		e.fail(nested.TypeRange, fmt.Sprintf("A %s block cannot hold a %s block", kind.name, nested.Type), remedy)
+		e.fail(nested.TypeRange, fmt.Sprintf("A %s block cannot hold a %s block", kind.name, nested.Type), advice)
 	}
 }
 

@@ -48,7 +48,7 @@ type evaluator struct {
 	stack    stack.Stack
 	problems hcl.Diagnostics
 	budget   expression.Budget
-	// comparisons counts the names that have been searched for suggestions.
+	// comparisons counts the names that have been compared to find "did you mean" suggestions.
 	comparisons int
 
 	clientIDs     []string
@@ -71,8 +71,7 @@ type evaluator struct {
 	inputsUnknown bool
 }
 
-// Evaluate reads a stack. The error is either a [*diag.Error] with every problem found, or an error from
-// ReadModule.
+// Evaluate reads a stack. The error is either a [*diag.Error] with every problem found, or an error from ReadModule.
 func Evaluate(options Options) (*stack.Stack, error) {
 	e := newEvaluator(options)
 	body, localBody := e.parse(e.Stack), e.parse(e.Local)
@@ -83,7 +82,7 @@ func Evaluate(options Options) (*stack.Stack, error) {
 	if err := e.includeModules(); err != nil {
 		return nil, err
 	}
-	// if a module failed to load, decoding would also report every reference to its blocks.
+	// If a module failed to load, decoding would also report every reference to its blocks.
 	if len(e.problems) == 0 || len(e.declared["module"]) == 0 {
 		e.readLocal(localBody)
 		e.checkVarFlags()
@@ -133,8 +132,8 @@ func (e *evaluator) parse(file diag.File) *hclsyntax.Body {
 // names returns the labels of the declared blocks of a kind, sorted.
 func (e *evaluator) names(kind string) []string { return sortedKeys(e.declared[kind]) }
 
-func (e *evaluator) fail(place hcl.Range, summary, detail string) {
-	e.report(diag.At(place, summary, detail))
+func (e *evaluator) fail(rng hcl.Range, summary, detail string) {
+	e.report(diag.At(rng, summary, detail))
 }
 
 // report records problems. It skips duplicates, which a for expression can produce.

@@ -281,7 +281,7 @@ func FuzzEvaluate(f *testing.F) {
 			var shown strings.Builder
 			err.(*diag.Error).Write(&shown, false) //nolint:errorlint // Evaluate promises this very type
 			if strings.ContainsAny(shown.String(), "\x00\x1b\r") || strings.Contains(shown.String(), "/spec/stack/") {
-				t.Fatalf("shown: %q", shown.String())
+				t.Fatalf("the output has a control character or a Go source path: %q", shown.String())
 			}
 			return
 		}

@@ -44,7 +44,7 @@ func TestExpressions(t *testing.T) {
 	}
 }
 
-func TestOpenReferencesCannotBeInspected(t *testing.T) {
+func TestUnresolvedReferencesCannotBeInspected(t *testing.T) {
 	for expr, want := range map[string]string{
 		`path.root == "/"`:                          "path.root cannot be compared",
 		`[["x${secret.token}"]] != []`:              "secret.token cannot be compared",
@@ -72,7 +72,7 @@ func TestOpenReferencesCannotBeInspected(t *testing.T) {
 	}
 }
 
-func TestNoTextPosesAsAReference(t *testing.T) {
+func TestTextCannotForgeAReference(t *testing.T) {
 	if err := flag.Set("rapid.seed", "1"); err != nil {
 		t.Fatal(err)
 	}
@@ -102,7 +102,7 @@ func nest(pattern, inner string, times int) string {
 	return inner
 }
 
-func TestBlowUpIsRefused(t *testing.T) {
+func TestExpensiveExpressionsAreRejected(t *testing.T) {
 	const tooMuch = "too much work"
 	for name, test := range map[string]struct{ args, want string }{
 		"nested loops":    {nest("[for a in [0,1,2,3,4,5,6,7,8,9] : %s]", "1", 20), tooMuch},
@@ -124,7 +124,7 @@ func TestBlowUpIsRefused(t *testing.T) {
 	}
 }
 
-func TestConversionsArePaidFor(t *testing.T) {
+func TestConversionsCountAgainstTheBudget(t *testing.T) {
 	text := preamble
 	for i := range 50 {
 		text += fmt.Sprintf("variable \"v%d\" {\ntype = list(any)\ndefault = [%s]\n}\n", i,

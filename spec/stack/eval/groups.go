@@ -16,16 +16,20 @@ type group struct {
 	header  hcl.Range
 }
 
-// assign returns the group of every server. An eligible server that no group lists goes to the group without a
-// servers attribute. If a module has such a group, that group takes the module's own servers, and no others.
-func (e *evaluator) assign(kind, participle string, groups []group, eligible func(stack.Server) bool) map[string]group {
+// assignGroups returns the group of every server. An eligible server that no group lists goes to the group without
+// a servers attribute. If a module has such a group, that group takes the module's own servers, and no others. kind
+// and participle, such as "guard" and "guarded", are used in messages.
+func (e *evaluator) assignGroups(
+	kind, participle string, groups []group, eligible func(stack.Server) bool,
+) map[string]group {
 	owners, catchAlls := map[string]group{}, map[*includedModule]*group{}
 	for _, current := range groups {
 		module := e.moduleAt(current.header)
 		switch listed := e.declared[kind][current.name].Body.Attributes["servers"] != nil; {
 		case !listed && catchAlls[module] != nil:
 			e.fail(current.header, fmt.Sprintf("Two %s blocks have no servers", kind),
-				fmt.Sprintf("Only one can take the rest, and %q does. List this one's servers.", catchAlls[module].name))
+				fmt.Sprintf("Only one can cover the unlisted servers, and %q does. List this one's servers.",
+					catchAlls[module].name))
 		case !listed:
 			catchAlls[module] = &current
 		}

@@ -80,7 +80,7 @@ func (e *evaluator) judge(attrs hclsyntax.Attributes) (command []stack.Text, tim
 	case given == nil:
 		timeout = defaultJudgeTimeout
 	case *given == 0 || *given > maxJudgeTimeout:
-		e.wrongType(limit, "a length of time of up to a minute", `"5s"`)
+		e.failWrongType(limit, "a length of time of up to a minute", `"5s"`)
 	default:
 		timeout = *given
 	}

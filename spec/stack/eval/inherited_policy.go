@@ -33,8 +33,7 @@ func ParseMachinePolicy(file diag.File) (stack.InheritedPolicy, error) {
 	return stack.InheritedPolicy{From: file.Name, Machine: true, Policy: e.inherited[0].Policy}, nil
 }
 
-// onlyPolicy returns block, after checking that it is the file's only policy block. first is the earlier one, or
-// nil.
+// onlyPolicy returns block, after checking that it is the file's only policy block. first is the earlier one, or nil.
 func (e *evaluator) onlyPolicy(first, block *hclsyntax.Block) *hclsyntax.Block {
 	if first != nil || len(block.Labels) > 0 {
 		e.fail(block.DefRange(), "A file has one policy block, with no name", "Write all of it in one policy { ... }.")

@@ -29,8 +29,7 @@ func (e *evaluator) readLocal(body *hclsyntax.Body) {
 		if block.Type != "client" {
 			e.fail(block.TypeRange, fmt.Sprintf("A %q block cannot be in %s", block.Type, stack.LocalFileName),
 				`This file holds only NAME = VALUE for a variable and client "ID" { path = ... }. Move the block to `+
-					stack.FileName+
-					".")
+					stack.FileName+".")
 			continue
 		}
 		e.declareBlock(block, named, e.local.clients)

@@ -17,13 +17,13 @@ var inputBlock = blockKind{name: "input", attributes: []string{"default", "descr
 // input is a value that a stack gives a module.
 type input struct {
 	value cty.Value
-	// uses records the kinds of reference that the value came from. The input is allowed only where those are
-	// allowed.
+	// uses records the kinds of reference that the value came from. The input is allowed only where those references
+	// are allowed.
 	uses [useCount]bool
 }
 
-// decodeInputs sets a module's inputs from the module block call. If call is nil, inputs without a default stay
-// unknown.
+// decodeInputs sets a module's inputs from call, the stack's module block. If call is nil, inputs without a default
+// stay unknown.
 func (e *evaluator) decodeInputs(module *includedModule, call *hclsyntax.Block) {
 	given := e.givenInputs(module, call)
 	for _, name := range sortedKeys(module.declared) {
@@ -32,7 +32,7 @@ func (e *evaluator) decodeInputs(module *includedModule, call *hclsyntax.Block) 
 		e.checkLabel(block, stack.CheckReferenceName)
 		attrs := block.Body.Attributes
 		e.string(attrs["description"])
-		v := &variable{noun: "input", name: name, header: block.DefRange(), kind: e.variableType(attrs["type"])}
+		v := &variable{noun: "input", name: name, header: block.DefRange(), valueType: e.variableType(attrs["type"])}
 		decoded := input{uses: e.usesOf(attrs["default"])}
 		e.setFromFile(v, attrs["default"], allow(usePath))
 		if attr := given[name]; attr != nil {
@@ -49,8 +49,7 @@ func (e *evaluator) decodeInputs(module *includedModule, call *hclsyntax.Block) 
 	}
 }
 
-// givenInputs returns the items of the inputs map unevaluated, so that each item's references are tracked
-// separately.
+// givenInputs returns the items of the inputs map unevaluated, so that each item's references are tracked separately.
 func (e *evaluator) givenInputs(module *includedModule, call *hclsyntax.Block) hclsyntax.Attributes {
 	if call == nil || call.Body.Attributes["inputs"] == nil {
 		return nil
@@ -96,18 +95,18 @@ func (e *evaluator) usesOf(attr *hclsyntax.Attribute) (uses [useCount]bool) {
 	return uses
 }
 
-// input returns the value of input.NAME in the module that contains place.
-func (s scope) input(name string, place hcl.Range) (value cty.Value, problems hcl.Diagnostics) {
-	module := s.moduleAt(place)
+// input returns the value of input.NAME in the module that contains the range rng.
+func (s scope) input(name string, rng hcl.Range) (value cty.Value, problems hcl.Diagnostics) {
+	module := s.moduleAt(rng)
 	if module.declared[name] == nil {
-		problems = problemAt(place, fmt.Sprintf("Unknown input %q", name),
+		problems = problemAt(rng, fmt.Sprintf("Unknown input %q", name),
 			diag.DidYouMean(name, sortedKeys(module.declared), fmt.Sprintf("Add input %q {} to the module.", name)))
 	}
 	given, known := module.inputs[name]
 	for u, used := range given.uses {
 		if used && s.rule[u] != "" {
 			summary := fmt.Sprintf("input.%s cannot be used here with the value that it is given", name)
-			problems = append(problems, diag.At(place, summary, s.rule[u]))
+			problems = append(problems, diag.At(rng, summary, s.rule[u]))
 		}
 	}
 	if !known {

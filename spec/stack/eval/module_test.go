@@ -71,7 +71,7 @@ func TestAMachineHasOnlyAPolicy(t *testing.T) {
 		`server "a" { command = ["cat"] }`:                               false,
 	} {
 		if _, err := ParseMachinePolicy(diag.File{Name: "policy.hcl", Data: []byte(text)}); (err == nil) != valid {
-			t.Errorf("%q: got %v", text, err)
+			t.Errorf("ParseMachinePolicy(%q) error = %v, want valid = %t", text, err, valid)
 		}
 	}
 }

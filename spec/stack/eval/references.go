@@ -25,41 +25,41 @@ type scope struct {
 
 // Resolve returns the value of var.x, path.x, secret.x or input.x.
 func (s scope) Resolve(reference *hclsyntax.ScopeTraversalExpr, loopNames []string) (cty.Value, hcl.Diagnostics) {
-	root, name, place := reference.Traversal.RootName(), memberName(reference.Traversal), reference.Range()
+	root, name, rng := reference.Traversal.RootName(), memberName(reference.Traversal), reference.Range()
 	u, known := useOf(root, name)
-	isInput := root == "input" && s.moduleAt(place) != nil
+	isInput := root == "input" && s.moduleAt(rng) != nil
 	switch {
 	case !known && !isInput:
 		advice := s.unknownRootAdvice(root, len(reference.Traversal) == 1, loopNames)
-		return cty.NilVal, problemAt(place, "Unknown name", advice)
+		return cty.NilVal, problemAt(rng, "Unknown name", advice)
 	case name == "":
-		return cty.NilVal, problemAt(place, "Incomplete reference", fmt.Sprintf("Write %s.NAME.", root))
+		return cty.NilVal, problemAt(rng, "Incomplete reference", fmt.Sprintf("Write %s.NAME.", root))
 	case isInput:
-		return s.input(name, place)
+		return s.input(name, rng)
 	case s.rule[u] != "":
-		return cty.NilVal, problemAt(place, fmt.Sprintf("%s.%s cannot be used here", root, name), s.rule[u])
+		return cty.NilVal, problemAt(rng, fmt.Sprintf("%s.%s cannot be used here", root, name), s.rule[u])
 	}
-	return s.lookUp(u, name, place)
+	return s.lookUp(u, name, rng)
 }
 
-func (s scope) lookUp(u use, name string, place hcl.Range) (cty.Value, hcl.Diagnostics) {
+func (s scope) lookUp(u use, name string, rng hcl.Range) (cty.Value, hcl.Diagnostics) {
 	switch u {
 	case usePath, useProject:
 		if ref := stack.Ref("path." + name); ref == stack.RefRoot || ref == stack.RefHome || ref == stack.RefProject {
 			return expression.Placeholder(string(ref)), nil
 		}
 		advice := diag.OneOf(name, []string{"root", "home", "project"})
-		return cty.DynamicVal, problemAt(place, fmt.Sprintf("Unknown path %q", name), advice)
+		return cty.DynamicVal, problemAt(rng, fmt.Sprintf("Unknown path %q", name), advice)
 	case useSecret:
-		if s.visibleBlock("secret", name, place) != nil {
+		if s.visibleBlock("secret", name, rng) != nil {
 			return expression.Placeholder(string(stack.SecretRef(name))), nil
 		}
-		advice := s.undeclaredAdviceAt(place, "secret", name)
-		return cty.DynamicVal, problemAt(place, fmt.Sprintf("Unknown secret %q", name), advice)
+		advice := s.undeclaredAdviceAt(rng, "secret", name)
+		return cty.DynamicVal, problemAt(rng, fmt.Sprintf("Unknown secret %q", name), advice)
 	default:
-		if s.visibleBlock("variable", name, place) == nil {
-			advice := s.undeclaredAdviceAt(place, "variable", name)
-			return cty.DynamicVal, problemAt(place, fmt.Sprintf("Unknown variable %q", name), advice)
+		if s.visibleBlock("variable", name, rng) == nil {
+			advice := s.undeclaredAdviceAt(rng, "variable", name)
+			return cty.DynamicVal, problemAt(rng, fmt.Sprintf("Unknown variable %q", name), advice)
 		}
 		if value, ok := s.variables[name]; ok {
 			return value, nil
@@ -69,19 +69,19 @@ func (s scope) lookUp(u use, name string, place hcl.Range) (cty.Value, hcl.Diagn
 }
 
 // CheckString reports "secret.token" where secret.token was meant, which would give the server that literal text.
-func (s scope) CheckString(text string, place hcl.Range) hcl.Diagnostics {
+func (s scope) CheckString(text string, rng hcl.Range) hcl.Diagnostics {
 	root, name, _ := strings.Cut(text, ".")
 	if root == "secret" && s.declared["secret"][name] != nil ||
 		root == "var" && s.declared["variable"][name] != nil ||
 		slices.Contains([]stack.Ref{stack.RefRoot, stack.RefHome, stack.RefProject}, stack.Ref(text)) {
-		return problemAt(place, "Reference in quotes", fmt.Sprintf(
+		return problemAt(rng, "Reference in quotes", fmt.Sprintf(
 			`In quotes it is plain text. Write %s without them, or "${%q}.%s" if you mean the text.`, text, root, name))
 	}
 	return nil
 }
 
-func problemAt(place hcl.Range, summary, detail string) hcl.Diagnostics {
-	return hcl.Diagnostics{diag.At(place, summary, detail)}
+func problemAt(rng hcl.Range, summary, detail string) hcl.Diagnostics {
+	return hcl.Diagnostics{diag.At(rng, summary, detail)}
 }
 
 func useOf(root, name string) (u use, known bool) {
@@ -110,7 +110,7 @@ func memberName(traversal hcl.Traversal) string {
 
 // unknownRootAdvice guesses what an unknown name was meant to be. It does not quote the name, which may be a
 // credential without its quotes.
-func (e *evaluator) unknownRootAdvice(root string, alone bool, loopNames []string) string {
+func (e *evaluator) unknownRootAdvice(root string, isBare bool, loopNames []string) string {
 	switch {
 	case root == "HOME", root == "USERPROFILE", root == "userHome":
 		return "A stack cannot read the environment. Write ${path.home} for the home folder."
@@ -120,7 +120,7 @@ func (e *evaluator) unknownRootAdvice(root string, alone bool, loopNames []strin
 		return expression.NoEnvironment + " For a literal ${, write $${."
 	case root == "client":
 		return "A client can stand only in a server's clients. Write the value itself."
-	case !alone:
+	case !isBare:
 		return diag.DidYouMean(root, append([]string{"var", "path", "secret"}, loopNames...),
 			"A reference starts with var, path or secret. If this is text, put it in quotes.")
 	case e.declared["variable"][root] != nil:
@@ -133,9 +133,9 @@ func (e *evaluator) unknownRootAdvice(root string, alone bool, loopNames []strin
 }
 
 // undeclaredAdviceAt is like [evaluator.undeclaredAdvice], for a reference that may be inside a module.
-func (e *evaluator) undeclaredAdviceAt(place hcl.Range, kind, name string) string {
+func (e *evaluator) undeclaredAdviceAt(rng hcl.Range, kind, name string) string {
 	switch {
-	case e.moduleAt(place) == nil:
+	case e.moduleAt(rng) == nil:
 		return e.undeclaredAdvice(kind, name)
 	case kind == "client":
 		return "A module's servers go to all of the stack's clients. Remove it."
@@ -147,10 +147,10 @@ func (e *evaluator) undeclaredAdviceAt(place hcl.Range, kind, name string) strin
 
 // undeclaredAdvice returns the advice for a name that no block of the kind declares.
 func (e *evaluator) undeclaredAdvice(kind, name string) string {
-	remedy := fmt.Sprintf("Remove it, or add %s %q {} to %s.", kind, name, stack.FileName)
+	advice := fmt.Sprintf("Remove it, or add %s %q {} to %s.", kind, name, stack.FileName)
 	e.comparisons += len(e.declared[kind])
 	if e.comparisons > maxComparisons {
-		return remedy
+		return advice
 	}
-	return diag.DidYouMean(name, e.names(kind), remedy)
+	return diag.DidYouMean(name, e.names(kind), advice)
 }

@@ -17,8 +17,8 @@ var oauthBlock = blockKind{
 	naming:     unnamed,
 }
 
-// decodeBridge evaluates the bridge settings of a server that has a url, or an MCP registry entry that may lead to
-// one.
+// decodeBridge evaluates the bridge settings of a server that has a url, or an MCP registry entry that may resolve
+// to a URL.
 func (e *evaluator) decodeBridge(server *stack.Server, block *hclsyntax.Block, attrs hclsyntax.Attributes) {
 	server.TLSPin, server.Resume = e.tlsPin(attrs["tls_pin"]), e.bool(attrs["resume"], allow())
 	for _, oauth := range e.nestedBlocks(block, oauthBlock) {
@@ -28,7 +28,7 @@ func (e *evaluator) decodeBridge(server *stack.Server, block *hclsyntax.Block, a
 	case !server.Needed():
 	case attrs["url"] == nil && !listed:
 		e.fail(server.Range, fmt.Sprintf("Server %q has no url", server.Name),
-			"Remove tls_pin, resume and oauth, which are for one.")
+			"Remove tls_pin, resume and oauth, which apply only to a url.")
 	case server.Launch == stack.LaunchDirect:
 		e.fail(server.Range, fmt.Sprintf(`Server %q has launch = "direct"`, server.Name),
 			"A secret in a header, tls_pin, resume and oauth need mcpm between the client and the URL. "+useManagedLaunch+".")
@@ -41,7 +41,7 @@ func (e *evaluator) tlsPin(attr *hclsyntax.Attribute) string {
 	encoded, prefixed := strings.CutPrefix(strings.Replace(pin, "sha256//", "sha256:", 1), "sha256:")
 	digest, err := base64.StdEncoding.DecodeString(encoded)
 	if ok && (!prefixed || err != nil || len(digest) != sha256Size) {
-		e.wrongType(attr, "the digest of a public key", `"sha256:BASE64"`)
+		e.failWrongType(attr, "the digest of a public key", `"sha256:BASE64"`)
 	}
 	return pin
 }

@@ -17,7 +17,7 @@ func (e *evaluator) inputs(attr *hclsyntax.Attribute, r useRule) map[string][]st
 		return nil
 	}
 	if !expression.IsMap(value) {
-		e.wrongType(attr, "a map", `{ name = "value" }`)
+		e.failWrongType(attr, "a map", `{ name = "value" }`)
 		return nil
 	}
 	inputs := map[string][]stack.Text{}

@@ -22,8 +22,8 @@ func (e *evaluator) serverPackage(attrs hclsyntax.Attributes) *stack.Package {
 	if !ok {
 		return nil
 	}
-	place := attrs["source"].Expr.Range()
-	pkg.Source, ok = e.source(text, place)
+	rng := attrs["source"].Expr.Range()
+	pkg.Source, ok = e.source(text, rng)
 	if !ok {
 		return nil
 	}
@@ -33,7 +33,7 @@ func (e *evaluator) serverPackage(attrs hclsyntax.Attributes) *stack.Package {
 		}
 	}
 	if err := e.Sources[pkg.Source.Kind](pkg); err != nil {
-		e.fail(place, fmt.Sprintf("Invalid %s package", pkg.Source.Kind), asSentence(err))
+		e.fail(rng, fmt.Sprintf("Invalid %s package", pkg.Source.Kind), asSentence(err))
 	}
 	return &pkg
 }
@@ -63,30 +63,30 @@ func (e *evaluator) repository(attr *hclsyntax.Attribute) string {
 	parts := strings.Split(text, "/")
 	if len(parts) < 3 || !strings.Contains(parts[0], ".") || slices.Contains(parts, "") ||
 		strings.ContainsAny(text, "@:*?# ") {
-		e.wrongType(attr, "the address of a repository", `"github.com/OWNER/NAME"`)
+		e.failWrongType(attr, "the address of a repository", `"github.com/OWNER/NAME"`)
 	}
 	return "https://" + text
 }
 
-func (e *evaluator) source(text string, place hcl.Range) (stack.Source, bool) {
+func (e *evaluator) source(text string, rng hcl.Range) (stack.Source, bool) {
 	kind, name, hasKind := strings.Cut(text, ":")
 	// An @ in first position starts an npm scope, not a version.
 	at := strings.LastIndexByte(name, '@')
 	switch {
 	case !hasKind:
-		e.fail(place, "Source does not say where the package is from",
+		e.fail(rng, "Source does not say where the package is from",
 			fmt.Sprintf("Put the kind of registry first, as in source = %q.", "npm:"+text))
 	case strings.HasPrefix(name, "//"):
-		e.fail(place, "Source is a URL", `Use url = "..." for a remote server, or source = "npm:PACKAGE" for a package.`)
+		e.fail(rng, "Source is a URL", `Use url = "..." for a remote server, or source = "npm:PACKAGE" for a package.`)
 	case e.Sources[kind] == nil:
 		kinds := sortedKeys(e.Sources)
-		e.fail(place, fmt.Sprintf("Unknown kind of source %q", kind), diag.DidYouMean(kind, kinds, fmt.Sprintf(
+		e.fail(rng, fmt.Sprintf("Unknown kind of source %q", kind), diag.DidYouMean(kind, kinds, fmt.Sprintf(
 			"This version of mcpm installs from %s. Use that, or start the server with command = [...].",
 			strings.Join(kinds, ", "))))
 	case name == "":
-		e.fail(place, "Source names no package", fmt.Sprintf(`Write source = "%s:PACKAGE".`, kind))
+		e.fail(rng, "Source names no package", fmt.Sprintf(`Write source = "%s:PACKAGE".`, kind))
 	case at > 0 && !strings.ContainsAny(name[at:], ":/"):
-		e.fail(place, "Source has a version in it",
+		e.fail(rng, "Source has a version in it",
 			fmt.Sprintf("Write source = %q and, on the next line, version = %q.", kind+":"+name[:at], name[at+1:]))
 	default:
 		return stack.Source{Kind: kind, Name: name}, true

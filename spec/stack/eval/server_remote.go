@@ -33,19 +33,19 @@ func (e *evaluator) serverRemote(attrs hclsyntax.Attributes) (*stack.Remote, map
 }
 
 // checkURL reports an invalid or unsafe URL. It never quotes the URL, which may contain a credential.
-func (e *evaluator) checkURL(text string, place hcl.Range) {
+func (e *evaluator) checkURL(text string, rng hcl.Range) {
 	invisible := func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }
 	switch parsed, err := url.Parse(text); {
 	case err != nil, parsed.Scheme != "http" && parsed.Scheme != "https", parsed.Hostname() == "",
 		strings.ContainsFunc(text, invisible):
-		e.fail(place, "Invalid URL",
+		e.fail(rng, "Invalid URL",
 			`Write a whole http or https address with no spaces, as in "https://mcp.example.com/mcp".`)
 	case parsed.User != nil:
-		e.fail(place, "URL has a user name or password in it",
+		e.fail(rng, "URL has a user name or password in it",
 			"It would be written into the clients' files. Remove the part before the @ and send the credential in a "+
 				"header, as a secret.")
 	case parsed.Scheme == "http" && !isLoopback(parsed.Hostname()):
-		e.fail(place, "URL is not encrypted", "Plain http is only for localhost, 127.0.0.1 and [::1]. Use https.")
+		e.fail(rng, "URL is not encrypted", "Plain http is only for localhost, 127.0.0.1 and [::1]. Use https.")
 	}
 }
 

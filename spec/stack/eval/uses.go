@@ -22,7 +22,7 @@ func allow(uses ...use) useRule {
 			"enabled, and in a confine's read and write. Write the value itself.",
 		usePath: "A path differs between machines, so it can stand only in a command, in args, env, inputs and cwd, " +
 			"in a grant, in a client's path and in a variable's value. Write the value itself.",
-		useProject: "Only a launch knows the folder that the client works in, so it can stand only in a server's " +
+		useProject: "The folder that the client works in is known only at launch, so it can stand only in a server's " +
 			"command, args, env, inputs and cwd. Write path.root instead.",
 		useSecret: "A secret can stand only in a server's args, env, inputs, headers and client_secret. " +
 			"Pass it to the server there.",

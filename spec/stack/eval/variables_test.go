@@ -47,7 +47,7 @@ func TestVariableFromTheCommandLine(t *testing.T) {
 	}
 }
 
-func TestBadValueIsNotRepeated(t *testing.T) {
+func TestErrorDoesNotQuoteABadValue(t *testing.T) {
 	for _, test := range []struct{ declaration, text string }{
 		{"type = bool", "hunter2"},
 		{"type = number", `"hunter2"`},

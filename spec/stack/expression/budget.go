@@ -35,67 +35,67 @@ type Budget struct {
 // Exhausted reports whether a limit has been exceeded.
 func (b *Budget) Exhausted() bool { return b.Overrun != nil }
 
-func (b *Budget) stop(place hcl.Range, summary, detail string) {
+func (b *Budget) stop(rng hcl.Range, summary, detail string) {
 	if !b.Exhausted() {
-		b.Overrun = diag.At(place, summary, detail)
+		b.Overrun = diag.At(rng, summary, detail)
 	}
 }
 
-func (b *Budget) spend(steps int, place hcl.Range) {
+func (b *Budget) spend(steps int, rng hcl.Range) {
 	b.stepsUsed += steps
 	if b.stepsUsed > maxSteps && !b.Exhausted() {
-		b.stop(place, "Stack takes too much work to evaluate",
+		b.stop(rng, "Stack takes too much work to evaluate",
 			fmt.Sprintf("The limit is %d steps. Use fewer nested for expressions, or shorter lists.", maxSteps))
 	}
 }
 
-// Charge deducts the cost of the value of the expression at place.
-func (b *Budget) Charge(value cty.Value, place hcl.Range) {
-	b.spend(1, place)
+// Charge deducts the cost of a value. rng is the position of the expression that produced it.
+func (b *Budget) Charge(value cty.Value, rng hcl.Range) {
+	b.spend(1, rng)
 	switch {
 	case !value.IsKnown(), value.IsNull():
 	case value.Type() == cty.String:
-		b.spend(len(value.AsString())/bytesPerStep, place)
+		b.spend(len(value.AsString())/bytesPerStep, rng)
 		if len(value.AsString()) > maxString {
-			b.stop(place, "String is too long", fmt.Sprintf("The limit is %d KiB. Shorten it.", maxString>>10))
+			b.stop(rng, "String is too long", fmt.Sprintf("The limit is %d KiB. Shorten it.", maxString>>10))
 		}
 	case value.Type() == cty.Number:
-		b.spend(numberSteps, place)
-		b.checkNumber(value, place)
+		b.spend(numberSteps, rng)
+		b.checkNumber(value, rng)
 	case value.CanIterateElements():
-		b.chargeElements(value, place)
+		b.chargeElements(value, rng)
 	}
 }
 
-func (b *Budget) chargeElements(value cty.Value, place hcl.Range) {
+func (b *Budget) chargeElements(value cty.Value, rng hcl.Range) {
 	if value.LengthInt() > MaxItems {
-		b.stop(place, "Too many items", fmt.Sprintf("A list or a map can have %d. Shorten it.", MaxItems))
+		b.stop(rng, "Too many items", fmt.Sprintf("A list or a map can have %d. Shorten it.", MaxItems))
 	}
 	for key, element := range value.Elements() {
 		if b.Exhausted() {
 			return
 		}
 		if key.Type() == cty.String {
-			b.spend(len(key.AsString())/bytesPerStep, place)
+			b.spend(len(key.AsString())/bytesPerStep, rng)
 		}
-		b.Charge(element, place)
+		b.Charge(element, rng)
 	}
 }
 
 // ChargeConversion deducts the cost of converting a value to a variable's type. Call it before the conversion,
 // which compares the type of each element with that of every other.
-func (b *Budget) ChargeConversion(value cty.Value, place hcl.Range) {
+func (b *Budget) ChargeConversion(value cty.Value, rng hcl.Range) {
 	const pairsPerStep = 64
 	count := 0
 	for range cty.DeepValues(value) {
 		count++
-		b.spend(count/pairsPerStep, place)
+		b.spend(count/pairsPerStep, rng)
 	}
 }
 
-func (b *Budget) checkNumber(value cty.Value, place hcl.Range) {
+func (b *Budget) checkNumber(value cty.Value, rng hcl.Range) {
 	if !inRange(value) {
-		b.stop(place, "Number is out of range", "Use a number of ordinary size, and do not divide by zero.")
+		b.stop(rng, "Number is out of range", "Use a number of ordinary size, and do not divide by zero.")
 	}
 }
 

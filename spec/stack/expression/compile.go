@@ -16,13 +16,13 @@ import (
 	"mcpm/spec/syntax"
 )
 
-// Scope gives the references in an expression their meaning.
+// Scope resolves the references in an expression.
 type Scope interface {
 	// Resolve returns the value of the first two steps of a reference, such as var.x, or cty.NilVal after an error.
 	// loopNames lists the names that enclosing for expressions bind, for use in suggestions.
 	Resolve(reference *hclsyntax.ScopeTraversalExpr, loopNames []string) (cty.Value, hcl.Diagnostics)
 	// CheckString reports a string literal that was probably meant as a reference.
-	CheckString(text string, place hcl.Range) hcl.Diagnostics
+	CheckString(text string, rng hcl.Range) hcl.Diagnostics
 }
 
 // Evaluate returns the value of an expression whose source is in text. It modifies the expression, so call it only
@@ -56,8 +56,8 @@ type compiler struct {
 	problems  hcl.Diagnostics
 }
 
-func (c *compiler) fail(place hcl.Range, summary, detail string) {
-	c.problems = append(c.problems, diag.At(place, summary, detail))
+func (c *compiler) fail(rng hcl.Range, summary, detail string) {
+	c.problems = append(c.problems, diag.At(rng, summary, detail))
 }
 
 func (c *compiler) compile(expr hclsyntax.Expression) hclsyntax.Expression {
@@ -67,8 +67,7 @@ func (c *compiler) compile(expr hclsyntax.Expression) hclsyntax.Expression {
 	return metered{Expression: c.rewrite(expr), budget: c.budget}
 }
 
-// compileConcrete compiles an expression whose actual value is needed. purpose completes "x cannot ..." in the
-// error.
+// compileConcrete compiles an expression whose actual value is needed. purpose completes "x cannot ..." in the error.
 func (c *compiler) compileConcrete(expr hclsyntax.Expression, purpose string) hclsyntax.Expression {
 	if expr == nil {
 		return nil
@@ -121,7 +120,7 @@ func (c *compiler) rewrite(expr hclsyntax.Expression) hclsyntax.Expression {
 		node.Collection, node.Key = c.compile(node.Collection), c.compileOperand(node.Key, "be an index")
 	case *hclsyntax.RelativeTraversalExpr:
 		node.Source = c.compile(node.Source)
-		c.checkSteps(node.Traversal)
+		c.checkIndexes(node.Traversal)
 	default: // Any other kind of node would escape the checks, so it is rejected.
 		c.fail(expr.Range(), "Unsupported expression", "Write it with for, as in [for item in LIST : item.name].")
 	}
@@ -130,7 +129,7 @@ func (c *compiler) rewrite(expr hclsyntax.Expression) hclsyntax.Expression {
 
 // reference replaces a reference such as var.x with its value, unless it starts with the variable of a loop.
 func (c *compiler) reference(expr *hclsyntax.ScopeTraversalExpr) hclsyntax.Expression {
-	c.checkSteps(expr.Traversal)
+	c.checkIndexes(expr.Traversal)
 	if slices.Contains(c.loopNames, expr.Traversal.RootName()) {
 		return expr
 	}

@@ -14,7 +14,8 @@ func (c *compiler) checkLiteral(node *hclsyntax.LiteralValueExpr) {
 	switch value := node.Val; value.Type() {
 	case cty.String:
 		if strings.Contains(value.AsString(), ReferenceMark) {
-			c.fail(node.Range(), "String has a NUL character", "No program can be given one. Remove it.")
+			c.fail(node.Range(), "String has a NUL character",
+				"Arguments and environment variables cannot contain NUL. Remove it.")
 		}
 		if windowsPath().MatchString(value.AsString()) {
 			c.checkBackslashes(node.Range())
@@ -23,7 +24,7 @@ func (c *compiler) checkLiteral(node *hclsyntax.LiteralValueExpr) {
 		c.budget.spend(numberSteps, node.Range())
 		// Without this check, 1.10 and 0755 would reach a server as 1.1 and 755.
 		if !inRange(value) || value.AsBigFloat().Text('f', -1) != string(node.Range().SliceBytes(c.text)) {
-			c.fail(node.Range(), "Number would not stay as it is written", "Put it in quotes.")
+			c.fail(node.Range(), "Number would change when converted to text", "Put it in quotes.")
 		}
 	}
 }
@@ -47,18 +48,19 @@ func (c *compiler) checkPathSuffix(parts []hclsyntax.Expression) {
 	}
 }
 
-// checkBackslashes reports an escape in the source at place. A heredoc has real line breaks instead, and passes.
-func (c *compiler) checkBackslashes(place hcl.Range) {
-	source := string(place.SliceBytes(c.text))
+// checkBackslashes reports an escape in the source at rng. A heredoc has real line breaks instead, and passes.
+func (c *compiler) checkBackslashes(rng hcl.Range) {
+	source := string(rng.SliceBytes(c.text))
 	if strings.Contains(source, `\n`) || strings.Contains(source, `\t`) || strings.Contains(source, `\r`) {
-		c.fail(place, "A backslash in this path starts an escape",
+		c.fail(rng, "A backslash in this path starts an escape",
 			`In quotes, \n, \t and \r are a line break, a tab and a return. `+
 				`Write each backslash as / or \\. For a real line break, write \u000A.`)
 	}
 }
 
-// checkSteps checks the literal indexes in a traversal. They are not syntax nodes, so they are not metered.
-func (c *compiler) checkSteps(traversal hcl.Traversal) {
+// checkIndexes checks the literal indexes in a traversal. They are not syntax nodes, so the evaluation budget does
+// not cover them.
+func (c *compiler) checkIndexes(traversal hcl.Traversal) {
 	for _, step := range traversal {
 		if index, ok := step.(hcl.TraverseIndex); ok && !inRange(index.Key) {
 			c.fail(index.SrcRange, "Index is out of range", "Use an index or a key that the value has.")

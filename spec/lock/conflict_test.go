@@ -42,7 +42,7 @@ func TestChangesToDifferentServersMergeCleanly(t *testing.T) {
 	}
 }
 
-func TestSidesOfRealConflicts(t *testing.T) {
+func TestSplitConflictOnRealConflicts(t *testing.T) {
 	with := func(lock Lock, name string) Lock {
 		lock.Pins[name] = pin(name, "1")
 		return lock
@@ -67,16 +67,16 @@ func TestSidesOfRealConflicts(t *testing.T) {
 	}
 }
 
-func TestSidesDropsAConflictInTheAncestor(t *testing.T) {
+func TestSplitConflictDropsAConflictInTheAncestor(t *testing.T) {
 	base := merge(t, []byte("1\n"), []byte("0\n"), []byte("2\n"), "--marker-size=9")
 	sides := SplitConflict(merge(t, []byte("ours\n"), base, []byte("theirs\n"), "--diff3"))
 	if len(sides) != 2 || string(sides[0]) != "ours\n" || string(sides[1]) != "theirs\n" {
-		t.Errorf("got %q", sides)
+		t.Errorf("SplitConflict = %q, want only ours and theirs", sides)
 	}
 }
 
-func TestUnderlineIsNoConflict(t *testing.T) {
+func TestUnderlineIsNotAConflict(t *testing.T) {
 	if sides := SplitConflict([]byte("Heading\n=======\n<<<<<<<x\n")); len(sides) != 1 {
-		t.Errorf("got %q", sides)
+		t.Errorf("SplitConflict = %q, want one side", sides)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-func TestFitPredictsWhatReadsBack(t *testing.T) {
+func TestNormalizePredictsWhatReadsBack(t *testing.T) {
 	entries := []Entry{
 		runFiles, withEnv, remote, {Command: "x", PassEnv: []string{"A"}, Transport: stack.TransportHTTP},
 		{URL: "https://a"}, {URL: "https://a", Transport: stack.TransportSSE},
@@ -29,7 +29,7 @@ func TestFitPredictsWhatReadsBack(t *testing.T) {
 	}
 }
 
-func TestFitRefuses(t *testing.T) {
+func TestNormalizeRejectsInvalidEntries(t *testing.T) {
 	for _, c := range []struct {
 		entry Entry
 		want  string
