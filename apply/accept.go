@@ -13,7 +13,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Held is what a guard holds back until the user accepts it: either one message, or changed tool definitions.
+// Withheld is a message, or a set of changed tool definitions, that a guard blocks until the user accepts it.
 type Held struct {
 	Server   string
 	Question *approval.Question
@@ -23,7 +23,8 @@ type Held struct {
 	Afterwards string
 }
 
-// FindHeld takes the code from a guard's refusal, or the name of a server in the stack at or above dir.
+// FindWithheld looks up subject, which is either the code from a guard's refusal or the name of a server. The
+// server's stack must be at or above dir.
 func FindHeld(h workspace.Host, dir, subject string) (Held, error) {
 	file := local.ApprovalFile(h.Home)
 	approvals, err := file.Load()

@@ -60,7 +60,7 @@ func (s *Session) Destroy(ctx context.Context) (Result, error) {
 	})
 }
 
-// Repair makes the repairs that "mcpm doctor" proposes, and applies the stack if the machine is behind it.
+// Repair makes the repairs that "mcpm doctor" proposes, and applies the stack if it has unapplied changes.
 func (s *Session) Repair(ctx context.Context, vars map[string]string) (Result, error) {
 	return s.run(ctx, "", func(txn.Recovered) (proposal, error) {
 		diagnosis, err := doctor.Examine(ctx, s.ws, vars)
@@ -86,7 +86,7 @@ func (s *Session) Repair(ctx context.Context, vars map[string]string) (Result, e
 	})
 }
 
-// captureTools installs what a plan needs, asks its servers for their tools, and returns the plan as it then is.
+// captureTools installs the plan's packages, asks its servers for their tools, and returns the updated plan.
 func (s *Session) captureTools(ctx context.Context, planned plan.Plan) (plan.Plan, error) {
 	if len(planned.Uncaptured) == 0 {
 		return planned, nil
@@ -94,7 +94,7 @@ func (s *Session) captureTools(ctx context.Context, planned plan.Plan) (plan.Pla
 	if err := capture.Install(ctx, s.ws, planned.Installs, planned.Record); err != nil {
 		return plan.Plan{}, err
 	}
-	// The user has just approved the credentials that each URL is sent.
+	// The user has just approved the plan, so remote servers may be sent their real credentials.
 	urls := slices.DeleteFunc(slices.Clone(planned.Uncaptured), func(name string) bool {
 		return planned.Record.Servers[name].Remote == nil
 	})
@@ -107,7 +107,7 @@ func (s *Session) captureTools(ctx context.Context, planned plan.Plan) (plan.Pla
 	return planned, err
 }
 
-// commit stores everything that the next record refers to, and then changes the files in one transaction.
+// commit stores everything that the new applied record refers to, and then changes the files in one transaction.
 func (s *Session) commit(ctx context.Context, set change.Set, result *Result) error {
 	if len(set.Record.Servers) > 0 {
 		// If the .git folder cannot be written, the checkout is identified by its path alone.
@@ -144,7 +144,7 @@ func (s *Session) storeCatalogs(catalogs []lock.Captured) error {
 	return nil
 }
 
-// forgetFailedStarts clears the failed start of each server that now starts differently.
+// forgetFailedStarts clears the recorded start failure of each server that the changes affect.
 func (s *Session) forgetFailedStarts(changes []change.Change, record state.Record) {
 	var servers []string
 	for address := range plan.Affected(changes, record) {
@@ -152,5 +152,5 @@ func (s *Session) forgetFailedStarts(changes []change.Change, record state.Recor
 			servers = append(servers, address.Name())
 		}
 	}
-	_ = s.ws.Checkout.ForgetFailedStarts(servers...) // If this fails, the next start that works clears it.
+	_ = s.ws.Checkout.ForgetFailedStarts(servers...) // If this fails, the next successful start clears them.
 }

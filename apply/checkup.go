@@ -26,7 +26,8 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// CheckSignIns adds to a diagnosis what would keep a user from signing in to each applied URL.
+// CheckSignIns adds a finding to the diagnosis for each problem that would prevent signing in to an applied remote
+// server.
 func CheckSignIns(ctx context.Context, ws *workspace.Workspace, diagnosis *doctor.Diagnosis) {
 	for _, name := range sorted.Keys(diagnosis.Applied.Servers) {
 		recorded := diagnosis.Applied.Servers[name]
@@ -52,8 +53,8 @@ func CheckSignIns(ctx context.Context, ws *workspace.Workspace, diagnosis *docto
 	finding.Sort(diagnosis.Findings)
 }
 
-// Handshake starts each applied server, and each other command in a client's file, and adds its number of tools to a
-// diagnosis.
+// CheckHandshakes starts each applied server and each unmanaged command in the clients' files. It adds the number
+// of tools that each one lists to the diagnosis.
 func Handshake(ctx context.Context, ws *workspace.Workspace, diagnosis *doctor.Diagnosis) {
 	applied := diagnosis.Applied
 	for _, name := range sorted.Keys(applied.Servers) {
@@ -87,7 +88,8 @@ func Handshake(ctx context.Context, ws *workspace.Workspace, diagnosis *doctor.D
 	finding.Sort(diagnosis.Findings)
 }
 
-// prepareAsClient expands the variables in an entry as its client would.
+// prepareAsClient returns the process for an entry, with the entry's variables expanded as its client would expand
+// them.
 func prepareAsClient(entry inventory.Entry, root string) (launch.Process, error) {
 	reference := regexp.MustCompile(`\$\{(?:env:)?(\w+)(?::-([^}]*))?\}`)
 	expand := func(text string) string {

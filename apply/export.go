@@ -9,12 +9,12 @@ import (
 	"mcpm/plan/workspace"
 )
 
-// An Exporter queues records for the fleet that this machine belongs to, and starts the process that sends them. It
-// never fails a command, whose own work is done by then.
+// An Exporter queues records for the fleet's collector, and starts the process that sends them. An export error
+// never fails the command, which has already done its work.
 type Exporter struct {
 	Fleet   fleet.Fleet
 	Offline bool
-	// Failed reports a record that could not be queued or sent.
+	// OnError is called if a record could not be queued or sent.
 	Failed func(error)
 }
 
@@ -28,7 +28,7 @@ func (e Exporter) change(
 	e.send(enrolled, err, fleet.Everything)
 }
 
-// Drift reports what a plan or a status has found.
+// ExportDrift exports the drift that "mcpm plan" or "mcpm status" has found.
 func (e Exporter) Drift(ws *workspace.Workspace, scope fleet.ExportScope, drift fleet.Drift) {
 	queued, err := e.Fleet.On()
 	if queued {

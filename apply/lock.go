@@ -45,14 +45,14 @@ func (s *Session) Lock(ctx context.Context, options resource.LockOptions) (plan.
 	return planned, s.CommitLock(ctx, planned.Writes)
 }
 
-// keepReviewedTools makes sure that a server which is down does not cost the lock its reviewed tools.
+// keepReviewedTools prevents a failed capture from replacing the reviewed tools in the lock.
 func keepReviewedTools(captured capture.Result, locked pinning.Captures, probed []string) error {
 	for _, name := range sorted.Keys(captured.Captures) {
 		old, now := locked[name], captured.Captures[name]
 		switch {
 		case now.Digest != "":
 		case old.Digest != "" && now.Issuer != old.Issuer:
-			// Nobody can sign in with a new issuer until the lock has it, so only the issuer is updated.
+			// Nobody can sign in with a new OAuth issuer until the lock records it, so only the issuer is updated.
 			old.Issuer = now.Issuer
 			captured.Captures[name] = old
 		case old.Digest != "" || slices.Contains(probed, name) && now.Issuer == old.Issuer:
@@ -64,8 +64,8 @@ func keepReviewedTools(captured capture.Result, locked pinning.Captures, probed 
 	return nil
 }
 
-// Verify checks the lock again, and asks each URL for its tools. With includeLocal, it asks the other servers too. It
-// changes nothing that is applied, and so needs no session.
+// Verify checks the lock again, and asks each remote server for its tools. With includeLocal, it asks the local
+// servers too. It changes nothing that is applied, and so needs no session.
 func Verify(
 	ctx context.Context, ws *workspace.Workspace, vars map[string]string, includeLocal bool,
 ) (verify.Report, error) {

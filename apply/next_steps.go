@@ -18,7 +18,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// nextSteps lists what is left for the user to do once changes are applied.
+// nextSteps returns the instructions to show to the user after an apply.
 func nextSteps(ws *workspace.Workspace, set change.Set) []string {
 	var steps []string
 	for _, found := range set.Findings {
@@ -39,7 +39,7 @@ func nextSteps(ws *workspace.Workspace, set change.Set) []string {
 	return steps
 }
 
-// clientSteps returns a line for each client that has something new to read or start.
+// clientSteps returns an instruction for each client whose entries, hooks or servers have changed.
 func clientSteps(set change.Set) []string {
 	actions := map[addr.Address]change.Action{}
 	restart := map[string]bool{}
@@ -58,7 +58,7 @@ func clientSteps(set change.Set) []string {
 			name := entry.ServerName(key)
 			for _, id := range entry.Clients {
 				restart[id] = restart[id] || actions[addr.Server(name)] != ""
-				// In a fresh clone the entries are there already, but the client has yet to trust them.
+				// In a fresh clone the entries already exist, but the user must still approve them in the client.
 				if clients.IsHook(key) {
 					hooked[id] = hooked[id] || actions[addr.Entry(id, key)] != ""
 				} else if actions[addr.Entry(id, key)] != "" || actions[addr.Server(name)] == change.Create {
@@ -81,7 +81,8 @@ func clientSteps(set change.Set) []string {
 	return steps
 }
 
-// launcherSteps says what a committed entry needs from the environment, since it cannot hold a path of this machine.
+// launcherSteps says how to set up the environment for project entries. Those are committed, so they cannot contain
+// the path of mcpm or of its home.
 func launcherSteps(ws *workspace.Workspace, set change.Set) []string {
 	var committed bool
 	for _, file := range set.Record.Files {

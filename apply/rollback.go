@@ -15,7 +15,7 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// Rollback undoes the last apply on this machine. After an interrupted apply, it undoes only that one.
+// Rollback undoes the last apply on this machine. If that apply was interrupted, the apply before it is kept.
 func (s *Session) Rollback(ctx context.Context) (Result, error) {
 	return s.run(ctx, "rollback", func(recovered txn.Recovered) (proposal, error) {
 		if recovered == txn.RecoveredApply {
@@ -53,7 +53,8 @@ func (s *Session) otherOwner(file state.ClientFile) func(name string) string {
 	}
 }
 
-// rollbackReport reverses the last apply's changes, and explains each entry that stays.
+// rollbackReport lists the reverse of the last apply's changes, with a finding for each entry that is not rolled
+// back.
 func (s *Session) rollbackReport(rollback txn.Rollback) (change.Report, error) {
 	if err := plan.DecodeObjects(rollback.Changes); err != nil {
 		return change.Report{}, err

@@ -14,8 +14,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// SetSecret stores a value for one of the stack's secrets, and returns where it is kept. It calls readValue only once
-// it knows that the value would be used.
+// SetSecret stores a value for one of the stack's secrets, and returns the store that was used. It calls readValue
+// only after checking that the secret takes a stored value.
 func SetSecret(
 	ctx context.Context, ws *workspace.Workspace, vars map[string]string, name string, readValue func() (string, error),
 ) (secrets.Store, error) {
@@ -41,7 +41,7 @@ func SetSecret(
 		return "", fmt.Errorf("cannot store %s: %w", addr.Secret(name), err)
 	}
 	if applied, err := ws.Checkout.Record(); err == nil {
-		_ = ws.Checkout.ForgetFailedStarts(applied.UsersOf(name)...) // If this fails, the next start that works clears it.
+		_ = ws.Checkout.ForgetFailedStarts(applied.UsersOf(name)...) // If this fails, a successful start clears them.
 	}
 	return where, nil
 }
@@ -60,7 +60,7 @@ func checkStorable(cfg config.Config, name string) error {
 			return nil
 		}
 	}
-	// The name is not repeated: it may be a value, typed in the wrong place.
+	// The error omits the name, because the user may have typed the secret's value by mistake.
 	return remedy.With(errors.New("the stack declares no secret of that name"),
 		"%s", diag.DidYouMean(name, names, `Add a block such as secret "my_token" {} to `+stack.FileName))
 }
@@ -69,7 +69,7 @@ func checkStorable(cfg config.Config, name string) error {
 func RemoveSecret(ctx context.Context, ws *workspace.Workspace, name string) error {
 	err := ws.Vault("").Remove(ctx, name)
 	if errors.Is(err, secrets.ErrNotSet) {
-		// The name is not repeated: it may be a value, typed in the wrong place.
+		// The error omits the name, because the user may have typed the secret's value by mistake.
 		return remedy.With(errors.New("no secret of that name has a stored value"), `See "mcpm secret list"`)
 	}
 	if err != nil {

@@ -16,27 +16,27 @@ import (
 	"mcpm/providers/disk"
 )
 
-// A Console is the user's side of a workflow.
+// A Console shows a workflow's progress to the user, and asks the user's consent.
 type Console interface {
 	ShowPlan(change.Report)
-	// ShowTools shows what servers said when they were asked for their tools, after their plan was shown.
+	// ShowTools shows the tools that were captured after the plan was shown.
 	ShowTools(change.Report)
 	// Confirm asks a question, and returns an error unless the answer is yes.
 	Confirm(ctx context.Context, question string) error
-	// Waiting says that another mcpm process, described by holder, has the apply lock.
+	// ShowWaiting says that another mcpm process, described by holder, has the apply lock.
 	Waiting(holder string)
 	// Recovered says that an interrupted run has been undone.
 	Recovered()
 }
 
-// Options say how a workflow deals with the user.
+// Options control how a workflow interacts with the user.
 type Options struct {
 	Console Console
 	// AutoApprove skips every question.
 	AutoApprove bool
-	// Quiet shows a plan only if the user is asked about it. It is for output that a program reads.
+	// Quiet shows a plan only if the user must confirm it. It is set when a program reads the output.
 	Quiet bool
-	// Exporter tells a fleet about each change, if the machine belongs to one.
+	// Exporter reports each change to the fleet's collector, if the machine has opted in.
 	Exporter Exporter
 }
 
@@ -46,11 +46,12 @@ type Session struct {
 	*txn.Writer
 	ws     *workspace.Workspace
 	unlock func()
-	// approved holds each set of changes that the user has said yes to.
+	// approved holds each set of changes that the user has confirmed.
 	approved [][]change.Change
 }
 
-// Begin waits for the apply lock. Plans must be made after it, so that they start from what the last holder left.
+// Begin waits for the apply lock. A plan must be made after Begin returns, so that it sees the changes of the
+// process that held the lock before.
 func Begin(ctx context.Context, ws *workspace.Workspace, options Options) (*Session, error) {
 	s := &Session{Options: options, Writer: txn.NewWriter(ws.Checkout, ws.Machine), ws: ws}
 	_, err := s.lock(ctx)
@@ -87,7 +88,8 @@ func (s *Session) End() {
 	}
 }
 
-// errOvertaken says that another process held the apply lock during a question, so the plan may no longer hold.
+// errPlanOutdated means that another process took the apply lock while the user was being asked, so the plan must
+// be made again.
 var errOvertaken = errors.New("another mcpm has run in the meantime")
 
 // ask releases the apply lock while it waits for the user, so that an unanswered question blocks no other process.

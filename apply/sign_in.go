@@ -15,15 +15,15 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// SignIn is the OAuth configuration for one of a stack's URLs.
+// SignIn is the OAuth configuration for one of a stack's remote servers.
 type SignIn struct {
 	oauth.Config
-	// Bridged is false if the clients reach the URL, and sign in, by themselves.
+	// Bridged is false if the clients connect to the URL directly, and so do not use mcpm's sign-in.
 	Bridged bool
 }
 
-// FindSignIn returns the sign-in to a server as it is applied, or as the stack has it if it was never applied. Without
-// secrets, the result is good only for signing out.
+// FindSignIn returns a server's OAuth configuration from the applied record, or from the stack if the server was
+// never applied. If withSecrets is false, the result can be used only to sign out.
 func FindSignIn(
 	ctx context.Context, ws *workspace.Workspace, vars map[string]string, name string, withSecrets bool,
 ) (SignIn, error) {
@@ -34,7 +34,7 @@ func FindSignIn(
 	if err := ws.Checkout.Register(); err != nil {
 		return SignIn{}, err
 	}
-	// A header's secret has no part in a sign-in, and need not be set for one.
+	// Signing in does not use secret headers, so their secrets need not be set.
 	remote := *record.Servers[name].Remote
 	remote.SecretHeaders = nil
 	found := record.Servers[name]

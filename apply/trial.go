@@ -16,8 +16,8 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// tryServers starts each confined server whose sandbox or code has just changed, so that a missing grant shows now and
-// not inside a client.
+// tryServers starts each confined server whose sandbox or code has just changed, so that the user learns of a
+// missing grant now and not later in a client.
 func (s *Session) tryServers(ctx context.Context, set change.Set) []finding.Finding {
 	changed := map[addr.Address]bool{}
 	for _, one := range set.Changes {
@@ -26,7 +26,8 @@ func (s *Session) tryServers(ctx context.Context, set change.Set) []finding.Find
 	var findings []finding.Finding
 	for name, recorded := range set.Record.Servers {
 		if recorded.RunsFromCopy() && changed[addr.Server(name)] {
-			// The copy is made now because a client would time out on a large one. After a failure, the launch tries again.
+			// Make the writable copy now, because a client would time out while a large tree is copied. If this fails,
+			// "mcpm run" tries again.
 			_ = s.ws.Home.Store().MakeCopy(recorded.Package.Tree, s.ws.Checkout.ServerCopies(name))
 		}
 		block, _ := set.Record.ConfineOf(name)

@@ -12,7 +12,7 @@ import (
 	"mcpm/spec/finding"
 )
 
-// Result is how a workflow ended. If the policy refused the changes, Applied is false.
+// Result is the outcome of a workflow. If the policy refused the changes, Applied is false.
 type Result struct {
 	change.Report
 	Applied   bool     `json:"applied"`
@@ -28,13 +28,13 @@ type proposal struct {
 	question string
 	// capture, if it is set, asks servers for their tools once the user has approved, and returns the new report.
 	capture func() (change.Report, error)
-	// commit makes the changes, and fills in what the user must know afterwards.
+	// commit makes the changes, and adds the next steps and any further findings to the result.
 	commit func(*Result) error
 }
 
-// run is the workflow that apply, destroy, rollback and repair share. The command is the name under which a fleet
-// hears of it, or "" if it does not. If another process runs during a question, run plans again, and asks again only
-// if the plan comes out differently.
+// run is the workflow that apply, destroy, rollback and repair share. The outcome is exported to the fleet under
+// the name command, unless that is empty. If another process runs while the user is being asked, run plans again,
+// and asks again only if the new plan differs.
 func (s *Session) run(
 	ctx context.Context, command string, propose func(txn.Recovered) (proposal, error),
 ) (Result, error) {
@@ -106,17 +106,18 @@ func (s *Session) carryOut(ctx context.Context, p proposal) (Result, fleet.Outco
 	return result, fleet.Applied, nil
 }
 
-// approve asks the user about a report, unless nothing in it is new to them.
+// approve asks the user to confirm a report, unless unseen is empty or the user has confirmed the same changes
+// before.
 func (s *Session) approve(ctx context.Context, report change.Report, unseen []change.Change, question string) error {
 	if len(unseen) == 0 || s.AutoApprove || s.isApproved(report) {
 		return nil
 	}
-	// The changes can be noted before the answer, because a no ends the command.
+	// The changes can be recorded as approved before the answer, because declining ends the command.
 	s.approved = append(s.approved, report.Changes)
 	return s.ask(ctx, question)
 }
 
-// isApproved reports whether the user said yes to exactly these changes, before another process ran.
+// isApproved reports whether the user confirmed exactly these changes in an earlier round of [Session.run].
 func (s *Session) isApproved(report change.Report) bool {
 	same := func(changes []change.Change) bool { return reflect.DeepEqual(changes, report.Changes) }
 	return !report.Refused() && slices.ContainsFunc(s.approved, same)

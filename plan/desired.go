@@ -18,8 +18,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Declare works out the desired state from a stack and the pins in pinned. It is a pure function: the result has
-// references such as ${path.root} in place of paths, and nothing else of any machine.
+// Declare works out the desired state from a stack and the pins in pinned. It does no I/O, and its result is the
+// same on every machine, because paths remain references such as ${path.root}.
 func Declare(cfg config.Config, pinned resource.Desired, sources *supply.Sources) *resource.Declaration {
 	d := &resource.Declaration{Desired: pinned, Config: cfg, Sources: sources}
 	d.Record, d.Stack, d.Rules = state.NewRecord(stack.RefRoot.Text().String(), cfg.Name), cfg.Stack, cfg.Rules
@@ -29,7 +29,8 @@ func Declare(cfg config.Config, pinned resource.Desired, sources *supply.Sources
 	return d
 }
 
-// bind ties a declared state to a checkout and a machine, and fails if either step has found a mistake in the stack.
+// bind adds the details of this checkout and machine to a declared state. It fails if Declare or Bind has found a
+// mistake in the stack.
 func bind(b *resource.Binding) (resource.Desired, error) {
 	if !b.RepoOnly {
 		b.Record.Root = b.Workspace.Root()
@@ -43,14 +44,14 @@ func bind(b *resource.Binding) (resource.Desired, error) {
 	return b.Desired, nil
 }
 
-// WithPins returns the desired state on this machine for the given pins. It leaves out whatever needs a pin and has
-// none, and resolves nothing.
+// DesiredWithPins returns the desired state on this machine for the given pins. It asks no registry, and leaves out
+// each resource whose pin is missing.
 func WithPins(ws *workspace.Workspace, cfg config.Config, pins pinning.Set) (resource.Desired, error) {
 	return bind(&resource.Binding{Declaration: Declare(cfg, resource.Desired{Pins: pins}, ws.Sources), Workspace: ws})
 }
 
-// Validate finds the mistakes that evaluating a stack cannot, such as a path that leaves the repository, or a server
-// that one of its clients cannot take.
+// Validate finds the mistakes that evaluation alone does not, such as a path outside the repository, or a server
+// that one of its clients does not support.
 func Validate(ws *workspace.Workspace, cfg config.Config) error {
 	_, err := WithPins(ws, cfg, nil)
 	return err
@@ -79,7 +80,7 @@ func (in inputs) desiredFrom(pinned resource.Desired) (resource.Desired, error) 
 	return want.WithLockedCaptures(in.resolver)
 }
 
-// desiredForApply is like desired, but blames a damaged lock on an interrupted apply if there was one.
+// desiredForApply is like desired, but reports an interrupted apply as the cause of a damaged lock.
 func (in inputs) desiredForApply(ctx context.Context, selected resource.Selection) (resource.Desired, error) {
 	want, err := in.desired(ctx, selected)
 	if _, refused := errors.AsType[*finding.RefusalError](err); refused && in.ws.Checkout.Interrupted() {
@@ -96,7 +97,7 @@ func (in inputs) desiredIfLocked(ctx context.Context) (resource.Desired, error) 
 	return in.desired(ctx, resource.Selection{})
 }
 
-// Locked returns the desired state on this machine. It fails unless the lock matches the stack.
+// DesiredFromLock returns the desired state on this machine. It fails unless the lock matches the stack.
 func Locked(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (resource.Desired, error) {
 	in, err := load(ctx, ws, vars, config.ModuleResolver(ws, false))
 	if err != nil {
@@ -105,7 +106,7 @@ func Locked(ctx context.Context, ws *workspace.Workspace, vars map[string]string
 	return in.desiredIfLocked(ctx)
 }
 
-// LockedForTeam is like [Locked], but returns the state that is the same on every machine.
+// TeamDesiredFromLock is like [DesiredFromLock], but returns the state that is the same on every machine.
 func LockedForTeam(ctx context.Context, ws *workspace.Workspace) (resource.Desired, error) {
 	in, err := loadCheckedOut(ctx, ws, false)
 	if err != nil {

@@ -21,7 +21,7 @@ const (
 	interruptedRemedy = `Run "mcpm apply" to undo it and apply again, or "mcpm rollback" only to undo it`
 )
 
-// compare observes the machine, and returns the plan that leads from there to the desired state.
+// compare observes the machine, and returns the plan that would bring it to the desired state.
 func compare(
 	ctx context.Context, ws *workspace.Workspace, want resource.Desired, current pinning.Current,
 	selected resource.Selection, recheck bool,
@@ -49,8 +49,8 @@ func compare(
 	}, nil
 }
 
-// appliedRecord resolves the symlinks in the record's paths again, since a file may have moved into the user's
-// dotfiles after it was written.
+// appliedRecord loads the record and resolves the symlinks in its paths again, since the user may have replaced a
+// file with a symlink into a dotfiles folder.
 func appliedRecord(ws *workspace.Workspace) (state.Record, error) {
 	applied, err := ws.Checkout.Record()
 	if err != nil {
@@ -73,8 +73,8 @@ func appliedRecord(ws *workspace.Workspace) (state.Record, error) {
 	return applied, nil
 }
 
-// diff returns what must change for the selected resources to be as desired, and checks that against the policy. It
-// does no I/O.
+// diff returns the changes that bring the selected resources to the desired state, and checks them against the
+// policy. It does no I/O.
 func (all kinds) diff(want resource.Desired, seen resource.Observed, selected resource.Selection) change.Set {
 	c := resource.NewComparison(want, seen, selected)
 	for _, k := range all {
@@ -96,7 +96,8 @@ func (all kinds) diff(want resource.Desired, seen resource.Observed, selected re
 	return out
 }
 
-// noteObstacles leaves out the failed start of a resource that the plan affects, since the plan may be the cure.
+// noteObstacles adds the obstacles' findings to the plan. It omits the failed start of a resource that the plan
+// affects, since the plan may fix that failure.
 func noteObstacles(c *resource.Comparison) {
 	affected := sync.OnceValue(func() map[addr.Address]bool { return Affected(c.Out.Changes, c.Out.Record) })
 	for _, obstacle := range c.Seen.Obstacles {

@@ -34,7 +34,7 @@ func load(
 	return newInputs(ws, cfg, modules)
 }
 
-// loadDefaults evaluates a stack file as it is for someone who sets no variable, and reads its lock.
+// loadDefaults evaluates a stack file with the default value of every variable, and reads the lock.
 func loadDefaults(
 	ctx context.Context, ws *workspace.Workspace, file diag.File, modules pinning.ModuleResolver,
 ) (inputs, error) {
@@ -87,7 +87,7 @@ func (in inputs) lockMismatches() []string {
 	return problems
 }
 
-// frozen is the consequence of a mismatch under --frozen.
+// frozenSuffix ends the error about a lock that does not match the stack, when --frozen is given.
 const frozen = ", and --frozen forbids changing it"
 
 func mismatchError(consequence string, problems []string) error {

@@ -16,7 +16,7 @@ import (
 	"mcpm/spec/addr"
 )
 
-// kind is a kind of resource, with the word that its addresses start with.
+// kind pairs a kind of resource with the first word of its addresses.
 type kind struct {
 	name addr.Kind
 	resource.Kind
@@ -24,8 +24,9 @@ type kind struct {
 
 type kinds []kind
 
-// newKinds returns every kind of resource, ready for one plan. No other file of the engine imports a kind.
-// Each step runs the kinds in this order, so a kind must come after the kinds whose results it reads.
+// newKinds returns a new value of every kind of resource, for use in one plan. No other file of this package
+// imports a kind. Each step runs the kinds in this order, so a kind must come after the kinds whose results it
+// reads.
 func newKinds() kinds {
 	return kinds{
 		{addr.KindModule, module.Kind{}},
@@ -68,7 +69,7 @@ func List(record state.Record) []resource.Instance {
 	return all
 }
 
-// DecodeObjects completes changes that were read from a saved plan or a journal.
+// DecodeObjects decodes Before and After in changes that were read from a saved plan or a journal.
 func DecodeObjects(changes []change.Change) error {
 	all := newKinds()
 	for i, one := range changes {
@@ -83,7 +84,8 @@ func DecodeObjects(changes []change.Change) error {
 	return nil
 }
 
-// Affected returns the resources that start differently after the changes that lead to a record.
+// Affected returns the changed resources, the members of changed groups, and the resources in record that use any
+// of those.
 func Affected(changes []change.Change, record state.Record) map[addr.Address]bool {
 	affected := map[addr.Address]bool{}
 	for _, one := range changes {
@@ -100,7 +102,7 @@ func Affected(changes []change.Change, record state.Record) map[addr.Address]boo
 	return affected
 }
 
-// Wider lists what the change of one resource between two records allows that was not allowed before.
+// Wider lists the permissions that one resource grants in the record after and did not grant in the record before.
 func Wider(address addr.Address, before, after state.Record) []string {
 	if widener, ok := newKinds().of(address).(resource.Widener); ok {
 		return widener.Wider(before, after, address.Name())

@@ -16,11 +16,11 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// LockPlan is what "mcpm lock" would change. It touches only the lock.
+// LockPlan holds the changes that "mcpm lock" would make. They affect only the lock.
 type LockPlan struct {
 	change.Report
 	Writes []pinning.Write
-	// Merged says that the lock held both sides of a git merge.
+	// HadConflict is true if the lock had git conflict markers.
 	Merged  bool
 	Desired resource.Desired
 	// Uncaptured names the servers that must be asked for their tools before the lock is written.
@@ -30,15 +30,16 @@ type LockPlan struct {
 	current    pinning.Current
 }
 
-// Stopped reports whether the policy forbids writing the lock, and running anything in it. Tool text that the scan
-// objects to does not stop it, so that a pull request can show that text.
+// BlocksWrite reports whether the policy forbids writing the lock and running its servers. A suspicious tool
+// definition does not block the write, so that a pull request can show that definition.
 func (p LockPlan) Stopped() bool {
 	return slices.ContainsFunc(p.Findings, func(f finding.Finding) bool {
 		return f.Severity == finding.Error && f.Rule != finding.PoisonedDefinition
 	})
 }
 
-// NewLock pins every resource. It keeps the pins that still fit, and repairs what a merge or an edit has damaged.
+// NewLock pins every resource. It keeps the pins that still satisfy the stack, and repairs any damage from a merge
+// or an edit.
 func NewLock(ctx context.Context, ws *workspace.Workspace, options resource.LockOptions) (LockPlan, error) {
 	modules := config.ModuleResolver(ws, true)
 	modules.Fetch, modules.Upgrade = true, options.Upgrades
@@ -60,7 +61,7 @@ func NewLock(ctx context.Context, ws *workspace.Workspace, options resource.Lock
 	return p.WithCaptures(ctx, nil)
 }
 
-// WithCaptures returns the plan as it is once servers have been asked for their tools.
+// WithCaptures returns the plan updated with the tools that the servers have listed.
 func (p LockPlan) WithCaptures(ctx context.Context, captures pinning.Captures) (_ LockPlan, err error) {
 	p.Desired, err = p.Desired.WithCaptures(captures)
 	if err != nil {

@@ -21,7 +21,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Options narrow a plan.
+// Options control how a plan is made.
 type Options struct {
 	// Vars holds the values given by --var.
 	Vars    map[string]string
@@ -32,7 +32,7 @@ type Options struct {
 	Recheck bool
 }
 
-// Plan is a set of changes, together with what it was made from.
+// Plan is a set of changes, together with the desired and observed states that were compared.
 type Plan struct {
 	change.Set
 	Desired  resource.Desired
@@ -41,7 +41,7 @@ type Plan struct {
 	kinds    kinds
 }
 
-// New works out what would make this machine match the stack. It resolves whatever is not locked yet, but does not
+// New returns the changes that would make this machine match the stack. It resolves any missing pins, but does not
 // write the lock.
 func New(ctx context.Context, ws *workspace.Workspace, options Options) (Plan, error) {
 	modules := config.ModuleResolver(ws, false)
@@ -92,11 +92,12 @@ func NewDestroy(ctx context.Context, ws *workspace.Workspace) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	want.Findings = nil // They are advice on applying the stack.
+	want.Findings = nil // These findings are advice about applying the stack.
 	return compare(ctx, ws, want, pinning.Current{}, resource.Selection{}, false)
 }
 
-// WithCaptures returns the plan as it is once its trees are installed and its servers have been asked for their tools.
+// WithCaptures returns the plan updated with the tools that the servers have listed. The plan's trees must be
+// installed already.
 func (p Plan) WithCaptures(captures pinning.Captures) (Plan, error) {
 	want, err := p.Desired.WithCaptures(captures)
 	if err != nil {

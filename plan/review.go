@@ -13,8 +13,9 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Review is a plan for the repository alone, and is the same on every machine. It checks the lock and the committed
-// client files against the stack. Given a git ref, it also shows how the checkout differs from that commit.
+// Review makes a plan for the repository alone, which is the same on every machine. It checks the lock and the
+// committed client files against the stack. Given a git ref, it also shows how the checkout differs from that
+// commit.
 func Review(ctx context.Context, ws *workspace.Workspace, ref string) (change.Report, error) {
 	in, err := loadCheckedOut(ctx, ws, true)
 	if err != nil {
@@ -55,12 +56,12 @@ func outdatedLock(in inputs, head resource.Desired) []finding.Finding {
 	}}
 }
 
-// reviewReport checks the head against its own policy and the base's, so that a pull request cannot loosen the rules
-// that it is judged by.
+// reviewReport checks the checkout against its own policy and the base commit's, so that a pull request cannot pass
+// by loosening the policy.
 func reviewReport(r *resource.Review, ref string) change.Report {
 	changes := policyChange(r.Base, r.Want, r.Seen.Now)
 	for _, one := range r.Out.Changes {
-		// Reasons describe what an apply would do on one machine. A change that has nothing else is left out.
+		// Reasons describe an apply on one machine, so they are dropped, along with any change that had only reasons.
 		one.Reasons = nil
 		if !change.EqualJSON(one.Before, one.After) {
 			changes = append(changes, one)
@@ -69,7 +70,7 @@ func reviewReport(r *resource.Review, ref string) change.Report {
 	evidence := r.Want.AddTools(r.Seen.Evidence, r.Base.Captures, state.Record{})
 	verdicts := r.Want.Rules.JudgeWithBase(*r.Base.Rules, evidence, r.Seen.Now)
 	for i, found := range verdicts {
-		// A lock that hides a builder would switch off the checks on the next version's builder.
+		// A lock that omits a known builder would disable the builder check for the next version.
 		about := evidence[found.Address.Name()]
 		if found.Rule == finding.ProvenanceUnlocked && found.Waiver == nil && about.New {
 			verdicts[i].Severity = about.Evidence.SeverityForLock(found)

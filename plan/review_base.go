@@ -64,8 +64,8 @@ func readBase(ctx context.Context, r *resource.Review, ref string, head resource
 	return nil
 }
 
-// declareBase resolves nothing, so a resource that the base commit had not locked is left out. If only the lock is
-// broken, the base keeps its policy.
+// declareBase sets the review's base from a stack file and its lock. It asks no registry, so a resource that the
+// base commit had not locked is left out. If only the lock is broken, the base keeps its policy.
 func declareBase(ctx context.Context, r *resource.Review, file diag.File, modules pinning.ModuleResolver) error {
 	in, err := loadDefaults(ctx, r.Workspace, file, modules)
 	r.Base.Rules = cmp.Or(in.config.Rules, r.Base.Rules)

@@ -11,8 +11,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// policyObject is a stack's policy and waivers as a review shows them. They are not a resource, since nothing of them
-// is applied.
+// policyObject is a stack's policy and waivers as a review shows them. They are not a resource, since an apply does
+// not record them.
 type policyObject struct {
 	Policy  stack.Policy   `json:"policy"`
 	Waivers []stack.Waiver `json:"waivers,omitempty"`

@@ -20,7 +20,7 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// Saved is a plan in a file. Applying it plans again from Desired, whatever the stack says by then, and goes ahead
+// Saved is a plan in a file. Applying it makes a new plan from Desired, ignoring the current stack, and proceeds
 // only if each change still starts from the same state.
 type Saved struct {
 	disk.Versioned
@@ -48,7 +48,7 @@ func (p Plan) Save(path string, home state.Home) error {
 	saved := Saved{
 		Versioned: savedFormat.Current(), Report: p.Report, Home: home,
 		Desired: p.Desired.WithPinsOf(selectChanged(p.Changes)), AppliedStack: p.Observed.Applied.Stack, Salt: rand.Text(),
-Baselines: []string{},
+		Baselines: []string{},
 	}
 	for _, one := range p.Changes {
 		saved.Baselines = append(saved.Baselines, p.baseline(one, saved.Salt))
@@ -130,7 +130,7 @@ func Resume(ctx context.Context, ws *workspace.Workspace, path string, keepLock 
 	return resumed, nil
 }
 
-// outdatedBy names each thing that the saved plan changes and that is no longer as it was.
+// staleItems names each resource that the saved plan changes and whose state has changed since the plan was saved.
 func (s Saved) outdatedBy(now Plan) []string {
 	var stale []string
 	if name := now.Observed.Applied.Stack; name != s.AppliedStack && name != s.Desired.Record.Stack {

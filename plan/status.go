@@ -16,7 +16,7 @@ import (
 )
 
 // Status compares this machine with the stack, and returns the condition of each resource. It never uses the
-// network, so it does not compare whatever is not locked.
+// network, so it skips the resources that are not locked.
 func Status(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (resource.Status, error) {
 	in, err := load(ctx, ws, vars, config.ModuleResolver(ws, false))
 	if err != nil {
@@ -28,7 +28,8 @@ func Status(ctx context.Context, ws *workspace.Workspace, vars map[string]string
 	if err != nil {
 		return resource.Status{}, err
 	}
-	// Checking the policy needs the network. Its rule on unmanaged entries does not, and matters if it removes them.
+	// Checking the policy needs the network. Only the rule on unmanaged entries is checked, and only if it removes
+	// them.
 	want.SkipEvidence = true
 	if in.config.Policy.Unmanaged != stack.Remove {
 		want.Rules = nil
@@ -72,7 +73,8 @@ func (in inputs) unlocked() map[addr.Address]bool {
 	return unlocked
 }
 
-// setConditions starts with every declared resource being "ok", and then lets the plan's changes say otherwise.
+// setConditions gives every declared resource its initial condition, and then overrides that for each change in the
+// plan.
 func setConditions(s *resource.Status, planned Plan, unlocked map[addr.Address]bool) {
 	for _, instance := range planned.Desired.Declared {
 		switch {
@@ -94,7 +96,7 @@ func setConditions(s *resource.Status, planned Plan, unlocked map[addr.Address]b
 	}
 }
 
-// markObstacles takes "ok" away from each resource that is as it was applied, and still would not run.
+// markObstacles sets the condition of each resource that matches the stack but still would not run.
 func markObstacles(s *resource.Status, obstacles []resource.Obstacle) {
 	for _, obstacle := range obstacles {
 		s.Mark(obstacle.Condition, obstacle.Affects...)

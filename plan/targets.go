@@ -24,7 +24,7 @@ func (in inputs) selectTargets(targets []addr.Address) (resource.Selection, erro
 	return selectTargets(targets, in.unpinned(), applied, in.ws.Sources.Now)
 }
 
-// selectTargets selects the targets, their entries, and everything that those need.
+// selectTargets selects the targets, their entries, and every resource that those need.
 func selectTargets(
 	targets []addr.Address, declared resource.Desired, applied state.Record, now time.Time,
 ) (resource.Selection, error) {
@@ -59,7 +59,7 @@ func selectTargets(
 	return selected, nil
 }
 
-// addNeeded selects the pending resources, and whatever the kinds say that a selected resource needs.
+// addNeeded selects the pending resources, and then calls each kind's Needs until no more resources are added.
 func addNeeded(selected resource.Selection, pending []addr.Address, t resource.Targeting) {
 	all, visited := newKinds(), map[addr.Address]bool{}
 	for len(pending) > 0 {

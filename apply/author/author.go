@@ -64,7 +64,7 @@ func Remove(ws *workspace.Workspace, name string) error {
 	return save(ws, file)
 }
 
-// Format returns the names of the files that are not in canonical layout. If write is true, it also reformats them.
+// Format returns the names of the stack files that are not formatted. If write is true, it also formats them.
 func Format(ctx context.Context, ws *workspace.Workspace, write bool) ([]string, error) {
 	shared, err := config.StackFile(ws)
 	if err != nil {

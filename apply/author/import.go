@@ -70,8 +70,8 @@ func Import(ctx context.Context, ws *workspace.Workspace, options ImportOptions)
 	return report, saveImport(ctx, ws, cfg.Name, file, report, proposal.Values)
 }
 
-// extendStack returns the stack file with the proposal added, and the added text. An empty proposal creates no
-// stack.
+// extendStack returns the stack file with the proposal added, and the added text. If there is no stack file and the
+// proposal is empty, the data is nil.
 func extendStack(
 	ws *workspace.Workspace, file diag.File, name string, proposal importer.Proposal,
 ) (data []byte, added string, err error) {
@@ -120,8 +120,8 @@ func secretReader(vault secrets.Vault) func(context.Context, string) (string, er
 	}
 }
 
-// saveImport stores the secrets before it writes the stack, because the next apply replaces the entries that hold
-// their values.
+// saveImport stores the secrets before it writes the stack, because the next apply overwrites the client entries
+// that now contain the secrets' values.
 func saveImport(
 	ctx context.Context, ws *workspace.Workspace, name string, file diag.File, report importer.Report,
 	values map[string]string,

@@ -28,14 +28,14 @@ type InitResult struct {
 	Clients []string
 	// Ignored is true if stack.local.hcl was added to .gitignore.
 	Ignored bool
-	// Servers counts the servers that the clients already have. Proposed holds the blocks that an import would add to
-	// protect them.
+	// ServerCount is the number of servers that the clients already have. ProposedBlocks holds the guard and confine
+	// blocks that an import would add for them.
 	Servers  int
 	Proposed string
 }
 
-// Init writes a first stack for the clients that are installed, or that the
-// project has a file for. An empty name is taken from the folder.
+// Init writes a new stack file. It declares each client that is installed or has a file in the project. If name is
+// empty, the stack is named after its folder.
 func Init(ctx context.Context, ws *workspace.Workspace, name string) (InitResult, error) {
 	if path := filepath.Join(ws.Root(), stack.FileName); disk.Exists(path) {
 		return InitResult{}, remedy.With(fmt.Errorf("%s exists already", path),
@@ -84,7 +84,7 @@ func presentClients(ws *workspace.Workspace) []stack.Client {
 		scope, present := stack.ScopeUser, client.Installed(ws.Machine)
 		if client.HasProjectScope() {
 			scope = stack.ScopeProject
-			// A file that several clients read counts as evidence for only the first of them.
+			// A file that several clients read shows only that the first of those clients is in use.
 			path := client.Locate(ws.Machine, scope, ws.Root())
 			present = present || disk.Exists(path) && !projectFiles[path]
 			projectFiles[path] = true

@@ -45,7 +45,7 @@ func cutVersion(text string) (source, version string) {
 		image, version = oci.CutVersion(image)
 		return "oci:" + image, version
 	}
-	// An @ at the start of the name begins a scope, not a version.
+	// An @ at the start of the name begins an npm scope, not a version.
 	if at := strings.LastIndex(text, "@"); at > strings.Index(text, ":")+1 {
 		return text[:at], text[at+1:]
 	}

@@ -68,8 +68,8 @@ func CompleteFromRegistry(
 	return optional, checkInputs(offer, *server)
 }
 
-// unusedName returns a secret name that is not in use. The registry entry suggests the name, and could otherwise
-// obtain another server's token by choosing its name.
+// unusedName returns a secret name that the stack does not use yet. The registry entry suggests the name, so
+// without this check the entry could obtain another server's token.
 func unusedName(name, server string, taken secret.List) string {
 	for slices.ContainsFunc(taken.Secrets, func(used secret.Status) bool { return used.Name == name }) {
 		name = strings.ReplaceAll(server, "-", "_") + "_" + name

@@ -24,17 +24,18 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// maxParallelCaptures is low because each server is started twice, and has a time limit.
+// maxParallelCaptures is low because each capture starts its server twice, and a slow start would time out.
 const maxParallelCaptures = 2
 
-// Result is what servers said when they were asked for their tools.
+// Result holds the servers' answers to a request for their tools.
 type Result struct {
 	pinning.Captures
 	// Output holds the last lines of output of each server that failed.
 	Output map[string][]string
 }
 
-// Explain returns the findings with the cause of each failed capture added. The lock does not keep that cause.
+// AddCauses returns the findings with the output of each server whose capture failed. The lock does not store that
+// output.
 func (r Result) Explain(findings []finding.Finding) []finding.Finding {
 	for _, name := range sorted.Keys(r.Captures) {
 		address, capture := addr.Server(name), r.Captures[name]
@@ -60,11 +61,11 @@ func (r Result) Explain(findings []finding.Finding) []finding.Finding {
 	return findings
 }
 
-// Tools installs the named servers and asks them for their tools. A server that does not answer is part of the result.
-// The only failure that is an error is a download with other bytes than the pinned ones.
+// Tools installs the named servers and asks them for their tools. A server that cannot be installed or does not
+// answer is recorded in the result. A download that does not match its pinned digest is an error.
 //
-// A server gets its real secrets and grants only if it is in trusted, or if it is a URL that is already applied with
-// them, so that the user has agreed to what it is sent.
+// A server gets its real secrets and grants only if it is in trusted, or if it is a remote server that was already
+// applied with the same URL and secrets.
 func Tools(
 	ctx context.Context, ws *workspace.Workspace, want resource.Desired, names, trusted []string,
 ) (Result, error) {

@@ -19,7 +19,7 @@ import (
 // maxParallelInstalls limits how many trees are unpacked at once.
 const maxParallelInstalls = 4
 
-// Install puts trees into the store, where nothing uses them until an applied record names them.
+// Install puts dependency trees into the store. Nothing uses a tree until an applied record refers to it.
 func Install(ctx context.Context, ws *workspace.Workspace, installs []change.Install, record state.Record) error {
 	if err := rescueReplaced(ws, record); err != nil {
 		return err
@@ -36,10 +36,10 @@ func Install(ctx context.Context, ws *workspace.Workspace, installs []change.Ins
 	return group.Wait()
 }
 
-// rescueReplaced saves the data that servers have written into the trees which the next record drops. It must run
-// while the applied record still says which server each tree belongs to.
+// rescueReplaced saves the files that servers have written into the trees that the next record no longer uses. It
+// must run before the applied record is replaced, because only that record links each tree to its server.
 func rescueReplaced(ws *workspace.Workspace, next state.Record) error {
-	applied, _ := ws.Checkout.Record() // A record that cannot be read names no tree.
+	applied, _ := ws.Checkout.Record() // An unreadable record is treated as having no trees.
 	for name, server := range applied.Servers {
 		stays := next.Servers[name].Package
 		if server.Package != nil && server.Package.Tree != "" && (stays == nil || stays.Tree != server.Package.Tree) {

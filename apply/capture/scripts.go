@@ -24,9 +24,8 @@ import (
 
 const scriptTimeout = 10 * time.Minute
 
-// runScripts runs the install scripts that the stack allows, in a tree that has
-// just been unpacked. They get the strict tier, no secret, a home that is thrown
-// away, and only the hosts that the server itself may reach.
+// runScripts runs the install scripts that the stack allows, in a tree that has just been unpacked. The scripts get
+// a strict sandbox, no secrets, a temporary home folder, and only the hosts that the server itself may reach.
 func runScripts(
 	ctx context.Context, ws *workspace.Workspace, install change.Install, record state.Record, dir string,
 ) error {
@@ -77,7 +76,7 @@ func runScripts(
 
 func runScript(ctx context.Context, sandbox confine.Sandbox, script npm.Script) error {
 	logReader, log, logErr := os.Pipe()
-	// Stdin stays open, because the sandbox takes the end of its input to mean that the client has gone.
+	// Stdin must stay open, because the sandbox stops its command when stdin closes.
 	stdin, stdinWriter, inErr := os.Pipe()
 	for _, end := range []*os.File{logReader, log, stdin, stdinWriter} {
 		defer end.Close()

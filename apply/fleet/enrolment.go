@@ -21,7 +21,8 @@ import (
 
 const credentialsName = "credentials"
 
-// enrolment holds the settings saved at the last opt-in. Guards use them, as do commands run without [Variable].
+// enrolment holds the settings that were saved at the last opt-in. Guards use them, as do commands that run without
+// [OptInVariable].
 type enrolment struct {
 	disk.Versioned
 	// Machine is a random id that distinguishes machines with the same host name.
@@ -36,8 +37,8 @@ type enrolment struct {
 }
 
 type credentials struct {
-	// Endpoint is the collector that the credentials are for. It detects a mismatch, because the credentials and the
-	// settings are not saved atomically.
+	// Endpoint is the collector that the credentials are for. The credentials and the settings are saved separately,
+	// so it is compared with the endpoint in the settings before the credentials are used.
 	Endpoint string            `json:"endpoint"`
 	Headers  map[string]string `json:"headers,omitempty"`
 	// Proxies holds the values of [proxyVariables], which may contain a password.

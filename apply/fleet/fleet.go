@@ -1,8 +1,8 @@
 // Package fleet reports applies, drift and guard events to an organisation's OpenTelemetry collector, on a machine
 // that has opted in.
 //
-// Commands and relays never wait for the collector. They queue a record on disk and start a sender, which is a
-// separate process that delivers everything in the queue. records.go defines all that a record may contain.
+// Commands and guards never wait for the collector. They queue a record on disk and start a sender, which is a
+// separate process that delivers everything in the queue. The file records.go defines every field that is sent.
 package fleet
 
 import (
@@ -48,7 +48,7 @@ func (f Fleet) choice() (choice, error) {
 		"Set it to \"on\" or \"off\", or unset it")
 }
 
-// On reports whether this process exports. It writes nothing and does not open the keychain.
+// Enabled reports whether this process exports records. It writes nothing and does not open the keychain.
 func (f Fleet) On() (bool, error) {
 	settings, err := f.settings()
 	return settings != nil && err == nil, err

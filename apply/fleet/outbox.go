@@ -29,11 +29,11 @@ var queuedRecordFormat = disk.Format[queuedRecord]{Name: "fleet record", Version
 
 func (f Fleet) stateOutbox() outbox { return outbox(f.Home.FleetPath("outbox")) }
 
-// driftOutbox is in the cache, because a plan may write nowhere else.
+// driftOutbox returns a folder in the cache, because "mcpm plan" may write nowhere else.
 func (f Fleet) driftOutbox() outbox { return outbox(filepath.Join(f.Home.CacheDir(), "drift")) }
 
-// NoteChange queues the outcome of an apply, rollback or destroy, with what the checkout runs afterwards. The stack
-// argument names the stack if the checkout has no applied record.
+// QueueChange queues the outcome of an apply, rollback or destroy, with the servers that the checkout has
+// afterwards. The stack argument is used only if the checkout has no applied record.
 func (f Fleet) NoteChange(ws *workspace.Workspace, command, stack string, outcome Outcome, report change.Report) error {
 	applied, err := ws.Checkout.Record()
 	if err != nil {
@@ -54,7 +54,7 @@ func (f Fleet) NoteDrift(ws *workspace.Workspace, drift Drift) (noted bool, err 
 	return true, f.driftOutbox().add(driftRecord(applied, drift))
 }
 
-// NoteInventory queues a record of what each checkout on the machine runs.
+// QueueInventory queues a list of servers and packages for each checkout on the machine.
 func (f Fleet) NoteInventory(host workspace.Host) error {
 	records, err := f.Home.Records("")
 	for _, applied := range records {

@@ -32,7 +32,8 @@ const (
 	Failed  Outcome = "failed"
 )
 
-// exportedMethods are the MCP methods that a record may name. Any other method name is text that a peer chose.
+// exportedMethods are the MCP methods that a record may name. Any other name is arbitrary text from a client or
+// server, and could contain private data.
 var exportedMethods = []string{
 	mcp.Initialize, mcp.Discover, mcp.Ping, mcp.ListTools, mcp.CallTool, mcp.ListPrompts, mcp.GetPrompt,
 	mcp.ListResources, mcp.ListResourceTemplates, mcp.ReadResource, mcp.Subscribe, mcp.Complete,
@@ -60,7 +61,7 @@ func checkoutRecord(event, root, stack string) otlp.Record {
 	}}
 }
 
-// stateRecord lists everything that a checkout runs, so that a collector needs only the latest record.
+// stateRecord lists all the servers and packages of a checkout, so that a collector needs only the latest record.
 func stateRecord(event string, ws *workspace.Workspace, applied state.Record) otlp.Record {
 	var servers, packages, partial []string
 	for _, server := range runningServers(ws, applied) {

@@ -15,15 +15,16 @@ import (
 // runningServer is a server that clients can start on this machine.
 type runningServer struct {
 	Name string
-	// Kind is the kind of its source, or "command" or "url".
+	// Kind is the kind of the server's source, such as "npm", or else "command" or "url".
 	Kind string
-	// Top is the server's own package, if it has one.
+	// Package is the server's own package, if it has one.
 	Top source.Package
-	// Tree lists all its packages. It is nil if neither the store nor the lock has the applied version.
+	// Tree lists the package and its dependencies. It is nil if neither the store nor the lock has the applied
+	// version.
 	Tree []source.Package
 }
 
-// runningServers lists what an applied record starts, whatever the stack and the lock say now.
+// runningServers lists the enabled servers in an applied record, even if the stack or the lock has changed since.
 func runningServers(ws *workspace.Workspace, record state.Record) []runningServer {
 	var all []runningServer
 	for _, name := range sorted.Keys(record.Servers) {

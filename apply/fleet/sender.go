@@ -68,14 +68,14 @@ func (f Fleet) Run(ctx context.Context, scope ExportScope) error {
 	}
 }
 
-// inUse is false once the machine has opted out or mcpm's home was deleted. A sender checks it so as not to
-// recreate the folder.
+// stillEnabled returns false once the machine has opted out or mcpm's home was deleted. A sender must then exit
+// without recreating any folder.
 func (f Fleet) inUse() bool {
 	return disk.Exists(local.EnrolmentPath(f.Home)) || len(f.driftOutbox().paths()) > 0
 }
 
-// becomeNextSender tries to become the one sender that waits for a scope. If another sender is already waiting,
-// first is false, and that sender will deliver this one's records too.
+// becomeNextSender tries to become the only sender that waits for a scope. If another sender is already waiting,
+// first is false, and that other sender will deliver all queued records.
 func (f Fleet) becomeNextSender(ctx context.Context, scope ExportScope) (release func(), first bool) {
 	ctx, giveUp := context.WithCancel(ctx)
 	defer giveUp()

@@ -1,8 +1,7 @@
-// Package gc frees the files in mcpm's home that nothing on this machine needs any more.
+// Package gc deletes the files in mcpm's home that nothing on this machine needs any more.
 //
-// It first works out everything that is needed, and frees nothing if that fails. Each item is then removed in a
-// step of its own, so a run can be interrupted at any point. Only folders whose content mcpm can recreate are
-// examined.
+// It first lists everything that is needed, and deletes nothing if that fails. It then deletes one item at a time,
+// so a run can safely be interrupted. It examines only folders whose content mcpm can recreate.
 package gc
 
 import (
@@ -22,11 +21,11 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// gracePeriod is how long a recent file is kept. Plan and verify do not take the apply lock, and may be using the
-// file.
+// gracePeriod is how long a new file is kept. "mcpm plan" and "mcpm verify" do not take the apply lock, so they may
+// still be using the file.
 const gracePeriod = 24 * time.Hour
 
-// Report says what was freed, or in a dry run would be.
+// Report lists the items that were freed and kept. In a dry run, it lists the items that would be.
 type Report struct {
 	FormatVersion int     `json:"format_version"`
 	DryRun        bool    `json:"dry_run"`
@@ -39,7 +38,7 @@ type Report struct {
 	EngineImages []string `json:"engine_images"`
 	// Links lists the folders that were skipped because their path contains a symlink.
 	Links []string `json:"links"`
-	// Rescued lists the folders that received the files that servers had saved in freed trees.
+	// Rescued lists the folders to which the files that servers had saved in freed trees were moved.
 	Rescued []string `json:"rescued,omitempty"`
 }
 
@@ -65,7 +64,7 @@ type Freed struct {
 	Bytes int64  `json:"bytes"`
 }
 
-// Gone is a checkout that was moved or deleted. What its record needs is still kept.
+// MissingCheckout is a checkout that was moved or deleted. The files that its record needs are still kept.
 type Gone struct {
 	Root  string `json:"root"`
 	Stack string `json:"stack"`

@@ -33,9 +33,9 @@ type Kept struct {
 	Checkout string `json:"checkout,omitempty"`
 }
 
-// needs lists everything that the records refer to.
+// neededItems lists everything that the applied records refer to.
 type needs struct {
-	// trees is keyed by the tree's key in the store.
+	// trees maps the store key of each needed tree to the reason for keeping it.
 	trees map[string]Kept
 	// files holds the paths of captures, archives and evidence.
 	files map[string]bool
@@ -45,14 +45,14 @@ type needs struct {
 
 func newNeeds() needs { return needs{trees: map[string]Kept{}, files: map[string]bool{}} }
 
-// visit records what a checkout needs, and frees the checkout's leftover files.
+// visitCheckout marks the items that a checkout needs, and frees the checkout's leftover files.
 func (c *collector) visit(checkout txn.Retained) {
 	if record := checkout.Applied; record.Applied() && record.Abandoned() {
 		c.Gone = append(c.Gone, Gone{Root: record.Root, Stack: record.Stack})
 	}
 	c.markNeeded(Applied, checkout.Applied)
 	c.markNeeded(Interrupted, checkout.Interrupted...)
-	// While a journal exists, staged files must stay, because they show recovery which writes never happened.
+	// While a journal exists, staged files must stay, because recovery uses them to tell which writes never happened.
 	noJournal := !disk.Exists(checkout.Journal)
 	if !noJournal || !c.forgetRollback(checkout) {
 		c.markNeeded(Rollback, checkout.Rollback...)
@@ -65,8 +65,8 @@ func (c *collector) visit(checkout txn.Retained) {
 	}
 }
 
-// forgetRollback frees the rollback data of a checkout that was destroyed and no longer exists, since nobody can
-// roll it back. It reports whether the data was freed.
+// freeRollback frees the rollback journal of a checkout that was destroyed and then deleted, since nobody can run a
+// rollback there. It reports whether the journal was freed.
 func (c *collector) forgetRollback(checkout txn.Retained) bool {
 	gone := slices.ContainsFunc(checkout.Rollback, func(record state.Record) bool {
 		return record.Applied() && record.Abandoned()

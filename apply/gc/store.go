@@ -23,7 +23,7 @@ func (c *collector) sweepStore() {
 		case strings.HasPrefix(key, store.RemovedPrefix):
 			c.recordFailure(path, c.free(Leftover, path, func() error { return disk.RemoveTree(path) }))
 		case found.IsDir():
-			image, _ := container.EngineImage(trees.Path(key)) // Only the tree of an image has one.
+			image, _ := container.EngineImage(trees.Path(key)) // Only the tree of an oci: server has an image.
 			if c.sweepTree(trees, key, path) {
 				freedImages = append(freedImages, image)
 			} else {

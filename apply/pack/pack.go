@@ -1,8 +1,8 @@
 // Package pack carries the archives that a lock names to a machine with no network.
 //
 // A pack is a tar file. It holds a header with the format version, and then each archive as its registry served it,
-// named by its hash. It holds no installed trees and no evidence, because neither could be verified. A reader
-// trusts nothing in a pack: the lock decides which archives are wanted, their hashes and their paths.
+// named by its hash. It holds no installed trees and no advisories, because the lock has no hash for those. A
+// reader trusts nothing in a pack: the lock decides which archives are wanted, their hashes and their paths.
 package pack
 
 import (
@@ -69,7 +69,8 @@ func neededBy(server addr.Address, archives []source.Archive) []neededArchive {
 	return needs
 }
 
-// parts lists the further archives that this archive refers to. The archive must be in the cache.
+// parts lists the archives that this archive refers to, such as an image's layers. This archive must be in the
+// cache.
 func (n neededArchive) parts() ([]neededArchive, error) {
 	if n.Parts == nil {
 		return nil, nil
@@ -78,7 +79,7 @@ func (n neededArchive) parts() ([]neededArchive, error) {
 	return neededBy(n.server, archives), err
 }
 
-// entryName is the archive's name in a pack.
+// entryName returns the archive's name in a pack.
 func (n neededArchive) entryName() string {
 	return map[crypto.Hash]string{crypto.SHA256: "sha256/", crypto.SHA512: "sha512/"}[n.Hash] + n.Sum
 }

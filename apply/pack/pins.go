@@ -9,8 +9,8 @@ import (
 	"mcpm/plan/workspace"
 )
 
-// packablePins returns the pins that any machine may install from this checkout's lock, whatever its variables are.
-// The lock must match the stack.
+// packablePins returns the pin of every server that some machine may install, including disabled servers, which a
+// variable may enable. The lock must match the stack.
 func packablePins(ctx context.Context, ws *workspace.Workspace) (pinning.Set, error) {
 	want, err := plan.LockedForTeam(ctx, ws)
 	if err != nil {

@@ -26,7 +26,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Unpacked says what was taken from a pack.
+// Unpacked is the result of reading a pack.
 type Unpacked struct {
 	FormatVersion int `json:"format_version"`
 	// Servers names the servers that can now be installed offline.
@@ -102,7 +102,7 @@ type reader struct {
 	known map[string]bool
 }
 
-// want marks archives as wanted. For an archive that is already cached, it marks the archive's parts instead.
+// addWanted marks archives as wanted. For an archive that is already cached, it marks the archive's parts instead.
 func (r *reader) want(needs []neededArchive) error {
 	for _, needed := range needs {
 		r.known[needed.entryName()] = true

@@ -114,7 +114,7 @@ func checkReplaceable(path string) error {
 	}
 	info, err := os.Lstat(path)
 	if err != nil || info.Mode().IsRegular() && (info.Size() == 0 || isPack(path)) {
-		return nil //nolint:nilerr // What cannot be seen is not overwritten either.
+		return nil //nolint:nilerr // A path that cannot be examined cannot be written either.
 	}
 	return remedy.With(fmt.Errorf("%s is there already, and is not a pack", path), "Give the name of a new file")
 }

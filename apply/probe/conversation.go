@@ -17,14 +17,14 @@ import (
 
 const (
 	answerTimeout = 15 * time.Second
-	// pipeGrace is how long a pipe is read after its server has exited. A container engine's helper processes may
-	// keep it open.
+	// pipeGrace is how long a pipe is still read after its server has exited. A container engine's helper processes
+	// may keep the pipe open.
 	pipeGrace = time.Second
 )
 
-// Failure reports that a server did not give the answers that were asked for.
+// Failure is the error for a server that started but did not answer as expected.
 type Failure struct { //nolint:errname // It reads better so.
-	// Reason is a clause written by mcpm, which is the same on every machine.
+	// Reason is a phrase such as "it exited with status 1". mcpm writes it, so it is the same on every machine.
 	Reason string
 	// Output holds the last lines that the server wrote. They may contain its secrets.
 	Output []string
@@ -56,7 +56,8 @@ type conversation struct {
 	changed bool
 }
 
-// converse runs a server until talk returns. Any error is a *[Failure], unless the server could not be started.
+// converse starts a server, calls talk, and stops the server when talk returns. Any error is a *[Failure], unless
+// the server could not be started.
 func converse(ctx context.Context, server relay.Server, talk func(context.Context, *conversation) error) error {
 	stdin, requests, inErr := os.Pipe()
 	replies, stdout, outErr := os.Pipe()
@@ -123,7 +124,7 @@ func readMessages(ctx context.Context, stdout *os.File) <-chan frame.Message {
 	return messages
 }
 
-// send ignores write errors, because the reading side finds out why the server has gone.
+// send ignores write errors, because the next read reports that the server has exited.
 func (c *conversation) send(message frame.Value) { _, _ = c.requests.Write(append(message, '\n')) }
 
 // call sends a request and waits for its result. members holds the JSON members of its parameters, each followed by

@@ -19,7 +19,7 @@ import (
 // environment is the simulated machine on which a server runs for one listing.
 type environment struct {
 	launch.TrialRun
-	// localPaths lists the paths of this machine that the server can learn.
+	// localPaths lists the paths of this machine that the server could mention in a definition.
 	localPaths []string
 	cleanup    func()
 }
@@ -116,8 +116,8 @@ func withUser(server state.Server, round int) state.Server {
 	return server
 }
 
-// commandFiles guesses which folders a command must read to start: the repository, and the folders of the files
-// that its arguments name. It returns the server with those paths resolved.
+// commandFiles guesses which folders a command must read to start: the repository, and the folders of the files in
+// its arguments. It also returns the server with those paths resolved.
 func (s Subject) commandFiles(server state.Server) (_ state.Server, read []string) {
 	site, hidden := s.Site, s.Site.Hidden()
 	tooWide := func(dir string) bool { return grants.Covers([]string{dir}, site.Machine.Home) }
@@ -143,9 +143,9 @@ func (s Subject) commandFiles(server state.Server) (_ state.Server, read []strin
 	}), read
 }
 
-// createPath creates the path that a text names, if it is inside dir, because servers check that their folders
-// exist. A project file is copied from the real project. Errors are ignored, and the server then runs without the
-// path.
+// createPath creates the path in an argument or variable, if that path is inside dir, because servers check that
+// their folders exist. A project file is copied from the real project. Errors are ignored, and the server then runs
+// without the path.
 func (s Subject) createPath(dir, root string, text stack.Text) {
 	word := text.Bind(stack.RefRoot, root).String()
 	path := word[strings.IndexByte(word, '=')+1:]

@@ -20,7 +20,7 @@ const capabilities = `{"roots":{"listChanged":true},"sampling":{"context":{},"to
 	`"extensions":{"io.modelcontextprotocol/tasks":{},` +
 	`"io.modelcontextprotocol/ui":{"mimeTypes":["text/html;profile=mcp-app"]}}}`
 
-// These end with a comma, as conversation.call expects.
+// These parameter lists end with a comma, as conversation.call expects.
 var (
 	handshake     = mcp.InitializeParams(capabilities) + ","
 	statelessMeta = mcp.StatelessParams(capabilities) + ","
@@ -34,7 +34,7 @@ const (
 	discoverTimeout = time.Second
 )
 
-// Era is the way in which a session begins, which depends on the protocol's revision.
+// SessionMode says how a session begins, which depends on the revision of the protocol.
 type Era int
 
 // A session begins either with initialize or, in the stateless revision, without a handshake.
@@ -43,7 +43,7 @@ const (
 	Stateless
 )
 
-// Listing holds the definitions that a server gave a client of one era.
+// Listing holds the definitions that a server listed in one session.
 type Listing struct {
 	Definitions []pins.Definition
 	// AlsoStateless is true if the server may also support the stateless revision, where its definitions could
@@ -51,7 +51,7 @@ type Listing struct {
 	AlsoStateless bool
 }
 
-// Greet checks that a server starts. It stops the server at the first reply, even if that is an error.
+// CheckStarts checks that a server starts. It stops the server at the first reply, even if that reply is an error.
 func Greet(ctx context.Context, server relay.Server) error {
 	return converse(ctx, server, func(ctx context.Context, c *conversation) error {
 		_, err := c.call(ctx, mcp.Initialize, handshake)

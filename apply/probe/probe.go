@@ -1,4 +1,4 @@
-// Package probe asks a server for the definitions that it would give to a model.
+// Package probe starts a server and lists its instructions, tools and prompts.
 //
 // The package has its own small MCP client, because a pin covers whole definitions and an SDK drops unknown fields.
 package probe
@@ -23,7 +23,7 @@ import (
 
 // Subject is a server to capture. Its tree must be installed.
 type Subject struct {
-	// Site holds the desired record.
+	// Site describes this machine and checkout. Its record is the desired one, not the applied one.
 	Site grants.Site
 	// Top is the root of the repository that contains the stack.
 	Top  string
@@ -33,7 +33,7 @@ type Subject struct {
 	Real bool
 }
 
-// Result is a capture. If the capture failed, Output holds the last lines from the server, or mcpm's error.
+// Result is the outcome of a capture. After a failure, Output holds the server's last lines or mcpm's error.
 type Result struct {
 	lock.Captured
 	Output []string

@@ -12,8 +12,8 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// clientWrite makes all the edits to one file. Rendering it also adds to the record what is needed to undo the edits
-// later: the adopted entries and the file's original state.
+// clientWrite returns the write that makes all the edits to one client file. Rendering the write also stores the
+// adopted entries and the file's original state in the record, so that the edits can be undone later.
 func (wr *Writer) clientWrite(planned change.File, record state.Record) write {
 	base := planned.Current.Snapshot
 	planned.Origin.MadeDirs = slices.Concat(planned.Origin.MadeDirs, disk.MissingDirs(base.Path))
@@ -53,7 +53,8 @@ func (wr *Writer) clientWrite(planned change.File, record state.Record) write {
 	}
 }
 
-// reread accepts whatever the client has done to the file since the plan, except to the entries being changed.
+// reread parses the file's current content. It fails if an entry that the plan edits has changed since the plan was
+// made. Any other change is accepted.
 func reread(planned change.File, now disk.Snapshot) (state.ClientFile, error) {
 	if now.Equal(planned.Current.Snapshot.Content) {
 		return planned.Current, nil
@@ -70,7 +71,8 @@ func reread(planned change.File, now disk.Snapshot) (state.ClientFile, error) {
 	return file, nil
 }
 
-// resolveEdits saves in the record each entry that must be put back later, and decrypts each that is put back now.
+// resolveEdits converts the planned edits to file edits. It saves each entry that must be restored later in the
+// record, and decrypts each saved entry that is restored now.
 func (wr *Writer) resolveEdits(
 	planned []change.Edit, file state.ClientFile, recorded state.File,
 ) ([]clients.Edit, error) {
@@ -113,8 +115,8 @@ func (wr *Writer) saveEntry(want change.Edit, file state.ClientFile, recorded st
 	return err
 }
 
-// applyEdits returns the file after the edits. Once the last entry is gone, it also removes the key or the file that
-// mcpm created to hold it.
+// applyEdits returns the file after the edits. If no entry remains, it also removes the root key or the file,
+// provided that mcpm created it.
 func applyEdits(planned change.File, file state.ClientFile, edits []clients.Edit) (state.ClientFile, error) {
 	data, err := file.Document.Edit(edits, clients.EditOptions{
 		DropEmptyRoot: planned.Origin.MadeRoot, DropByteOrderMark: planned.DropByteOrderMark,
@@ -129,8 +131,9 @@ func applyEdits(planned change.File, file state.ClientFile, edits []clients.Edit
 	return planned.Parse(next)
 }
 
-// restoreOriginal is for a file that has no entry of mcpm's left. It returns the exact bytes that mcpm first found, if
-// nobody else has written the file since and they have the same entries as the edited file.
+// restoreOriginal is called for a file from which mcpm's last entry was removed. It returns the file's original
+// bytes if nobody else has written the file since and those bytes have the same entries as next. Otherwise it
+// returns next.
 func (wr *Writer) restoreOriginal(planned change.File, file, next state.ClientFile) state.ClientFile {
 	if found, known := wr.originalContent(planned.Origin, file.Snapshot.Content); known {
 		original, err := planned.Parse(disk.Snapshot{Path: file.Snapshot.Path, Content: found})
@@ -141,7 +144,8 @@ func (wr *Writer) restoreOriginal(planned change.File, file, next state.ClientFi
 	return next
 }
 
-// originalContent returns the file as mcpm first found it, if written is exactly what mcpm last wrote.
+// originalContent returns the file's content from before mcpm first edited it. It succeeds only if written is
+// exactly the content that mcpm last wrote.
 func (wr *Writer) originalContent(origin state.Origin, written disk.Content) (disk.Content, bool) {
 	if origin.Patch == nil {
 		return disk.Content{}, false
@@ -157,7 +161,7 @@ func (wr *Writer) originalContent(origin state.Origin, written disk.Content) (di
 func (wr *Writer) nextOrigin(earlier state.Origin, file state.ClientFile, next disk.Content) (state.Origin, error) {
 	found, known := wr.originalContent(earlier, file.Snapshot.Content)
 	if !known {
-		// Repairing drift can lead back to the bytes that the patch is for.
+		// Repairing drift can restore the content that mcpm last wrote, so the patch may apply to next instead.
 		found, known = wr.originalContent(earlier, next)
 	}
 	if !known {

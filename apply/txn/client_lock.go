@@ -26,7 +26,7 @@ func (wr *Writer) clientLockPath(dialect state.Dialect, path string) string {
 	if !known || dialect.Hooks || client.LockSuffix(dialect.Scope) == "" {
 		return ""
 	}
-	// The client locks the name that it knows, which may be a link to path.
+	// The client locks its usual path, which may be a symlink to path.
 	usual := client.Locate(wr.machine, dialect.Scope, wr.checkout.Root)
 	if resolved, err := disk.Resolve(usual); err == nil && resolved == path {
 		path = usual

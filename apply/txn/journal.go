@@ -12,7 +12,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// journal says how to undo a transaction, however far it got.
+// journal holds the data that is needed to undo a transaction, even an unfinished one.
 type journal struct {
 	// Tag is part of the name of each staged file.
 	Tag     string          `json:"tag"`
@@ -20,17 +20,19 @@ type journal struct {
 	Steps   []step          `json:"steps"`
 }
 
-// role says who else may have written a file, and so how it is undone.
+// role says who else may write a file, which decides how a write to that file is undone.
 type role string
 
 const (
-	// ownRole is for a file that only mcpm writes. It is put back whole.
+	// ownRole is for a file that only mcpm writes. Undoing always restores the whole file.
 	ownRole role = "own"
-	// lockRole is for a file of the lock. It is put back unless someone has changed it since.
+	// lockRole is for a file of the lock. Undoing restores the file unless someone has changed it since. A rollback
+	// skips it.
 	lockRole role = "lock"
-	// wholeRole is like lockRole, but a rollback undoes it too.
+	// wholeRole is like lockRole, but a rollback restores the file too.
 	wholeRole role = "whole"
-	// clientRole is for a client's file. If someone has changed it since, it is put back entry by entry.
+	// clientRole is for a client's file. If someone has changed the file since, only mcpm's edits are undone, entry
+	// by entry.
 	clientRole role = "client"
 )
 
@@ -39,7 +41,7 @@ type step struct {
 	Path   string      `json:"path"`
 	Role   role        `json:"role"`
 	Access disk.Access `json:"access"`
-	// Back turns the new content into the old.
+	// UndoPatch turns the new content into the old content.
 	Back     disk.Patch  `json:"back"`
 	MadeDirs []string    `json:"made_dirs,omitempty"`
 	Client   *clientStep `json:"client,omitempty"`
@@ -75,7 +77,7 @@ func (w write) step() step {
 	}
 }
 
-// journalFile is encrypted, because it holds parts of other people's entries.
+// journalFile is encrypted, because the journal may contain credentials from entries that mcpm did not write.
 type journalFile struct {
 	disk.Versioned
 	Journal secrets.Sealed `json:"journal"`

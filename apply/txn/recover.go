@@ -19,7 +19,7 @@ type Recovered int
 // The kinds of unfinished transaction.
 const (
 	RecoveredNothing Recovered = iota
-	// RecoveredApply is an apply or a destroy. Undoing it is all that a rollback then has to do.
+	// RecoveredApply is an apply or a destroy. After it is undone, a rollback has nothing more to do.
 	RecoveredApply
 	// RecoveredOther is a rollback, or a write of the lock alone.
 	RecoveredOther
@@ -28,7 +28,8 @@ const (
 // Recover undoes any transaction that did not finish. It can itself be interrupted and repeated.
 func (wr *Writer) Recover(ctx context.Context) (Recovered, error) {
 	own := wr.checkout.JournalPath()
-	// Checkouts share files. If another checkout's journal were undone later, that could undo this checkout's work too.
+	// Undo other checkouts' journals first. Checkouts share files, so undoing those journals later could also undo
+	// this checkout's work.
 	for _, path := range wr.checkout.Home.Journals() {
 		if path != own {
 			_, _ = wr.undoJournal(ctx, path) // A failure is reported in that journal's own checkout.
@@ -44,7 +45,7 @@ func (wr *Writer) undoJournal(ctx context.Context, path string) (Recovered, erro
 	}
 	var failures []error
 	var madeDirs []string
-	// One file that cannot be put back is no reason to leave the others.
+	// Restore the other files even if one of them fails.
 	for _, step := range slices.Backward(unfinished.Steps) {
 		madeDirs = append(madeDirs, step.MadeDirs...)
 		failures = append(failures, wr.undoStep(ctx, step, unfinished.Tag))
@@ -79,7 +80,8 @@ func (wr *Writer) undoStep(ctx context.Context, step step, tag string) error {
 	return alone.run(ctx)
 }
 
-// undoWrite puts back what a step replaced. It changes nothing if the step never happened.
+// undoWrite returns the write that restores the content from before a step. That write changes nothing if the step
+// never happened.
 func (wr *Writer) undoWrite(step step) (write, error) {
 	base, err := disk.Read(step.Path)
 	undo := write{base: base, role: step.Role, access: step.Access, render: step.undo}

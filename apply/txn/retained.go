@@ -7,11 +7,11 @@ import (
 	"mcpm/providers/state"
 )
 
-// Retained holds every record of one checkout that is in force, or could come into force again.
+// Retained holds a checkout's applied record, and each record that a rollback or a recovery could restore.
 type Retained struct {
 	state.Folder
 	Applied state.Record
-	// Rollback holds the records that a rollback would bring back.
+	// Rollback holds the records that a rollback would restore.
 	Rollback []state.Record
 	// Interrupted holds the records from before and after a transaction that did not finish.
 	Interrupted []state.Record
@@ -52,15 +52,15 @@ func (wr *Writer) retainedIn(folder state.Folder) (r Retained, err error) {
 		return r, err
 	}
 	r.Interrupted, err = wr.recordsBehind(unfinished, folder)
-	// The record that was about to be written is what the next apply will need. It may be incomplete.
+	// The staged record names the trees that the next apply will need. A crash may have left that file incomplete.
 	if staged, stagedErr := state.RecordFormat.Load(disk.StagedPath(folder.Record, unfinished.Tag)); stagedErr == nil {
 		r.Interrupted = append(r.Interrupted, staged)
 	}
 	return r, err
 }
 
-// recordsBehind returns the records that undoing a journal leads to. Undoing an interrupted rollback also brings back
-// the journal of the apply before it.
+// recordsRestoredBy returns the records that undoing a journal would restore. Undoing an interrupted rollback also
+// restores the journal of the last apply, whose records are included.
 func (wr *Writer) recordsBehind(j *journal, folder state.Folder) ([]state.Record, error) {
 	if j == nil {
 		return nil, nil
@@ -80,7 +80,8 @@ func (wr *Writer) recordsBehind(j *journal, folder state.Folder) ([]state.Record
 	return records, nil
 }
 
-// recordsIn compares base names only, since the paths in a journal have their symlinks resolved.
+// recordsIn returns the records in a record file or a rollback journal. It compares only base names, since the
+// paths in a journal have their symlinks resolved.
 func (wr *Writer) recordsIn(file disk.Snapshot, folder state.Folder) ([]state.Record, error) {
 	switch filepath.Base(file.Path) {
 	case filepath.Base(folder.Record):

@@ -14,25 +14,26 @@ import (
 // EntryKey identifies one entry in one file.
 type EntryKey struct{ Path, Name string }
 
-// Rollback holds the writes that lead back to the state before the last apply.
+// Rollback holds the writes that restore the state from before the last apply.
 type Rollback struct {
-	// Changes are the last apply's changes, with their objects undecoded.
+	// Changes are the last apply's changes. The caller must decode their Before and After objects.
 	Changes []change.Change
-	// Now and Earlier are the applied records before and after the rollback.
+	// Current and Earlier are the applied records before and after the rollback.
 	Now, Earlier state.Record
-	// Edited holds the entries that stay because someone has changed them since the apply.
+	// Edited holds the entries that are not rolled back, because someone has changed them since the apply.
 	Edited map[EntryKey]bool
-	// Shared holds the entries that stay because another checkout now uses them, with the root of that checkout.
+	// Shared maps each entry that another checkout now uses to that checkout's root. These entries are not rolled
+	// back either.
 	Shared map[EntryKey]string
 
 	writes []write
 }
 
-// An OwnerLookup returns a function for one file. That function returns the root of another checkout that uses the
-// named entry as the file has it, or "".
+// An OwnerLookup returns a lookup function for one file. Given an entry's name, that function returns the root of
+// another checkout that uses the entry, or "".
 type OwnerLookup func(file state.ClientFile) func(name string) string
 
-// PlanRollback works out how to undo the last apply. The lock belongs to the repository, and stays as it is.
+// PlanRollback works out how to undo the last apply. It leaves the lock unchanged, because git manages that.
 func (wr *Writer) PlanRollback(otherOwner OwnerLookup) (Rollback, error) {
 	path := wr.checkout.UndoPath()
 	last, err := wr.loadJournal(path)
@@ -74,12 +75,13 @@ func (wr *Writer) PlanRollback(otherOwner OwnerLookup) (Rollback, error) {
 	return r, err
 }
 
-// RollBack carries a rollback out, completely or not at all.
+// CommitRollback makes all of a rollback's writes, or none of them.
 func (wr *Writer) RollBack(ctx context.Context, r Rollback) error {
 	return wr.transact(ctx, r.writes, nil)
 }
 
-// rollBackEntries returns the write that undoes a step in a client's file, and notes in r the entries that stay.
+// rollBackEntries returns the write that undoes a step in a client's file. It adds the entries that are not rolled
+// back to r.Shared and r.Edited.
 func (wr *Writer) rollBackEntries(step step, r Rollback, otherOwner OwnerLookup) (write, error) {
 	now, err := disk.Read(step.Path)
 	if err != nil {
@@ -93,7 +95,7 @@ func (wr *Writer) rollBackEntries(step step, r Rollback, otherOwner OwnerLookup)
 	step.Client.Entries = slices.DeleteFunc(step.Client.Entries, func(entry entryStep) bool {
 		key := EntryKey{step.Path, entry.Name}
 		if root := ownerOf(entry.Name); root != "" {
-			// The file's earlier bytes lack this entry, so the patch that restores them is made not to match.
+			// Restoring the whole file would drop this entry, so invalidate the patch to force an undo entry by entry.
 			r.Shared[key], step.Back.From = root, "none"
 			return true
 		}
@@ -103,8 +105,8 @@ func (wr *Writer) rollBackEntries(step step, r Rollback, otherOwner OwnerLookup)
 	return wr.undoWrite(step)
 }
 
-// earlierRecord returns the record from before the apply, plus the entries that were edited since. Those are still
-// mcpm's to remove, and may have an adopted entry behind them.
+// earlierRecord returns the record from before the apply, plus the entries that were edited since. mcpm must still
+// be able to remove those entries, and to restore any entry that they replaced.
 func (r Rollback) earlierRecord(step step) (state.Record, error) {
 	before, _ := step.Back.Apply(disk.Content{})
 	earlier, err := state.RecordFormat.Decode(disk.Snapshot{Path: step.Path, Content: before})

@@ -15,7 +15,7 @@ import (
 // maxAttempts limits how often a file is rendered again because its client has rewritten it.
 const maxAttempts = 5
 
-// write is one file's part in a transaction.
+// write is the change to one file in a transaction.
 type write struct {
 	// base is the file as it was when the new content was rendered.
 	base   disk.Snapshot
@@ -23,8 +23,8 @@ type write struct {
 	access disk.Access
 	// clientLock is the folder that the client creates to lock the file, if it does.
 	clientLock string
-	// render works out the next content from the present one. If the file changes before it is replaced, this write and
-	// all later ones are rendered again.
+	// render computes the new content from the current content. If the file changes before it is replaced, this write
+	// and all later writes are rendered again.
 	render func(now disk.Snapshot) (rendering, error)
 	rendering
 	// madeDirs lists the folders that staging the file will create.
@@ -138,7 +138,8 @@ func (w write) checkWritable() error {
 	return nil
 }
 
-// commit reads the file once more, and replaces it only if it is still what the new content was rendered from.
+// commit reads the file again and replaces it. If the file has changed since it was rendered, commit first renders
+// it again.
 func (t *transaction) commit(ctx context.Context, i int) error {
 	w := &t.writes[i]
 	if w.clientLock != "" && !w.isNoOp() {
@@ -197,7 +198,7 @@ func (t *transaction) removeEmptyDirs() {
 	disk.RemoveEmptyDirs(dirs)
 }
 
-// WriteError says that a file could not be written, and what to check.
+// WriteError returns the error for a file that could not be written, with advice for the user.
 func WriteError(path string, err error) error {
 	return remedy.With(fmt.Errorf("cannot write %s: %w", path, err),
 		"Check the folder's permissions and the free space, then try again")

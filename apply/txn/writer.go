@@ -1,10 +1,11 @@
 // Package txn changes a set of files completely or not at all.
 //
-// It renders every file, writes a journal that says how to undo each one, and then renames the files into place. A
-// transaction ends when its journal is moved away. A journal that is still there is undone by the next process. A
-// rollback is the same undoing, applied to the journal of the last apply.
+// It renders every file, writes a journal that says how to undo each write, and then renames the files into place.
+// A finished transaction renames or deletes its journal, so the next process undoes any journal that it finds. A
+// rollback undoes the renamed journal of the last apply in the same way.
 //
-// The package knows files and entries, but no kind of resource. The caller must hold the machine's apply lock.
+// The package deals only with files and entries, not with kinds of resource. The caller must hold the machine's
+// apply lock.
 package txn
 
 import (
@@ -45,7 +46,7 @@ func (wr *Writer) Commit(ctx context.Context, set change.Set) error {
 	for _, file := range set.Files {
 		writes = append(writes, wr.clientWrite(file, set.Record))
 	}
-	// The record comes last, because rendering the client files completes it.
+	// The record is written last, because rendering the client files adds their undo data to it.
 	record, err := ownWrite(wr.checkout.RecordPath(), func() (disk.Content, error) { return recordContent(set.Record) })
 	if err != nil {
 		return err
@@ -53,7 +54,8 @@ func (wr *Writer) Commit(ctx context.Context, set change.Set) error {
 	return wr.transact(ctx, append(writes, record), set.Changes)
 }
 
-// CommitLock writes only the lock's files. It does not replace the apply that a rollback would undo.
+// CommitLock writes only the lock's files. It keeps the journal of the last apply, so a rollback still undoes that
+// apply.
 func (wr *Writer) CommitLock(ctx context.Context, files []pinning.Write) error {
 	writes, err := lockWrites(files)
 	if err != nil {
@@ -85,7 +87,8 @@ func lockWrites(files []pinning.Write) ([]write, error) {
 				next := rendering{content: file.Content}
 				if dir := filepath.Dir(file.Path); !file.Content.Exists {
 					above := filepath.Dir(dir)
-					// The server's folder could be emptied but not removed, and no later plan would notice it.
+					// Fail now, because the server's folder could be emptied but not removed, and no later plan would notice
+					// that.
 					if now.Exists && filepath.Base(above) == lock.DirName && disk.ReadOnlyDir(above) {
 						return rendering{}, readOnlyError(above)
 					}
@@ -97,7 +100,7 @@ func lockWrites(files []pinning.Write) ([]write, error) {
 	return writes, nil
 }
 
-// ownWrite is for a file in mcpm's home, which nothing else writes while the apply lock is held.
+// ownWrite returns the write for a file in mcpm's home, which nothing else writes while the apply lock is held.
 func ownWrite(path string, content func() (disk.Content, error)) (write, error) {
 	path, err := disk.Resolve(path)
 	if err != nil {

@@ -92,8 +92,7 @@ func (a *app) printer(out *os.File) view.Printer {
 func (a *app) stdout() view.Printer { return a.printer(os.Stdout) }
 func (a *app) stderr() view.Printer { return a.printer(os.Stderr) }
 
-// messages returns the printer for messages to a person. It uses stderr when stdout carries another format than
-// text.
+// messages returns the printer for messages to the user. It uses stderr unless the output format is text.
 func (a *app) messages() view.Printer {
 	if a.format != textFormat {
 		return a.stderr()

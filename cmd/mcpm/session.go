@@ -18,7 +18,7 @@ func (a *app) autoApproveFlag(flags *pflag.FlagSet) {
 	flags.BoolVar(&a.autoApprove, "auto-approve", false, "do not ask first")
 }
 
-// withSession calls work while this process holds the lock for changing the machine.
+// withSession calls work while this process holds the apply lock.
 func (a *app) withSession(ctx context.Context, ws *workspace.Workspace, work func(*apply.Session) error) error {
 	session, err := apply.Begin(ctx, ws, apply.Options{
 		Console: console{a}, AutoApprove: a.autoApprove, Quiet: a.format != textFormat, Exporter: a.exporter(),

@@ -1,5 +1,5 @@
 // Package change holds the result of planning: the changes that a reviewer reads, and the installs and file edits
-// that carry them out. It knows no kind of resource.
+// that carry them out. It depends on no particular kind of resource.
 package change
 
 import (
@@ -10,7 +10,7 @@ import (
 	"mcpm/spec/addr"
 )
 
-// Action is what happens to a resource.
+// Action says whether a change creates, updates, deletes or adopts its resource.
 type Action string
 
 // The actions.
@@ -22,26 +22,26 @@ const (
 	Adopt Action = "adopt"
 )
 
-// Reason explains a change where its two sides do not.
+// Reason gives a cause of a change that cannot be seen by comparing Before with After.
 type Reason string
 
 // The reasons.
 const (
 	// Drift means that the resource was changed or removed outside mcpm.
 	Drift Reason = "drift"
-	// Restores means that a deletion puts an adopted entry back.
+	// RestoresAdopted means that a deletion restores the entry that mcpm had adopted.
 	Restores Reason = "restores-adopted"
 	// DropsByteOrderMark means that a file loses its byte order mark.
 	DropsByteOrderMark Reason = "drops-byte-order-mark"
 	// NotLocked means that the pin is not in the lock yet.
 	NotLocked Reason = "not-locked"
-	// Unpins means that the pin leaves the lock.
+	// PinRemoved means that the pin is removed from the lock.
 	Unpins Reason = "unpins"
 	// NotCaptured means that the server has yet to be asked for its tools.
 	NotCaptured Reason = "not-captured"
 	// NewlyCaptured means that the captured tools are not in the lock yet.
 	NewlyCaptured Reason = "newly-captured"
-	// Remade means that the old dependency tree was damaged in the lock, so its packages cannot be compared.
+	// LockRebuilt means that the old dependency tree was damaged in the lock, so its packages cannot be compared.
 	Remade Reason = "remade"
 	// NeverApplied means that the deleted resource was only in the lock.
 	NeverApplied Reason = "never-applied"
@@ -51,7 +51,7 @@ const (
 	Altered Reason = "store-altered"
 )
 
-// Change is what happens to one resource. Before is nil for a creation, and After is nil for a deletion.
+// Change describes the change to one resource. Before is nil for a creation, and After is nil for a deletion.
 type Change struct {
 	Address addr.Address `json:"address"`
 	Action  Action       `json:"action"`
@@ -65,13 +65,13 @@ type Change struct {
 	Tools    *ToolsDiff   `json:"tools,omitempty"`
 }
 
-// TrustDiff is how a server's trust score changes. Before is nil if there is no earlier score.
+// TrustDiff holds a server's old and new trust scores. Before is nil if there is no old score.
 type TrustDiff struct {
 	Before *int `json:"before"`
 	After  int  `json:"after"`
 }
 
-// PackageDiff is how a server's dependency tree changes.
+// PackageDiff lists the changes to a server's dependency tree.
 type PackageDiff struct {
 	Total int `json:"total"`
 	// Compared is false if there is no earlier tree. Added then holds only the packages that have an install script.
@@ -80,7 +80,7 @@ type PackageDiff struct {
 	Removed  []source.Package `json:"removed,omitempty"`
 }
 
-// ToolsDiff is how the tool definitions of a server change.
+// ToolsDiff lists the changes to a server's tool definitions.
 type ToolsDiff struct {
 	Total int `json:"total"`
 	// Tokens estimates how much of a model's context the definitions take.
@@ -88,7 +88,7 @@ type ToolsDiff struct {
 	Changes []pins.Difference `json:"changes"`
 }
 
-// WithAction returns the change with the action that follows from its two sides. An adoption stays one.
+// InferAction returns the change with Action set according to which of Before and After are nil. [Adopt] is kept.
 func (c Change) WithAction() Change {
 	switch {
 	case c.Action == Adopt:
@@ -112,7 +112,7 @@ func (c Change) File() string {
 	return ""
 }
 
-// Members returns the resources that the changed group had before the change or has after it.
+// Members returns the old and new members of a changed [Group], such as a guard's servers.
 func (c Change) Members() []addr.Address {
 	var members []addr.Address
 	for _, side := range []Object{c.Before, c.After} {

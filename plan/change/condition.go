@@ -6,7 +6,7 @@ import (
 	"mcpm/spec/addr"
 )
 
-// Condition is the word that "mcpm status" shows for a resource.
+// Condition is the state of a resource, as "mcpm status" shows it.
 type Condition string
 
 // These conditions compare a resource with the stack and the lock.
@@ -39,7 +39,7 @@ const (
 	StartFailed Condition = "failed"
 )
 
-// NeedsAttention reports whether the condition is anything other than what the stack asks for.
+// NeedsAttention reports whether the resource differs from the stack or cannot run.
 func (c Condition) NeedsAttention() bool {
 	return !slices.Contains([]Condition{InSync, Off, Skipped, NotDeclared}, c)
 }

@@ -11,17 +11,18 @@ import (
 	"mcpm/spec/stack"
 )
 
-// A Description is an [Object] as labelled lines of text. A renderer compares the descriptions of a change's two
-// sides, and so needs to know nothing about the resource.
+// A Description presents an [Object] as labelled lines of text. A renderer compares the descriptions from before
+// and after a change, and so needs to know nothing about the kind of resource.
 type Description struct {
 	// ShortPath and Now are set by the renderer, for the object to use.
 	ShortPath func(string) string
 	Now       time.Time
 
-	// Headline follows the address. Its two parts are compared separately.
+	// Headline is printed after the address, for example a source and a version. Its two parts are compared
+	// separately.
 	Headline   [2]string
 	Attributes []Attribute
-	// Unpinned says what about the resource can change without a plan, if anything can.
+	// Unpinned is a note on any part of the resource that can change without a plan.
 	Unpinned string
 }
 
@@ -29,9 +30,10 @@ type Description struct {
 type Attribute struct {
 	// Key tells apart the attributes that share a Label, such as the variables under "env".
 	Label, Key string
-	// Value is what is compared. Short, if it is set, is printed in its place.
+	// Value is the text that is compared. If Short is set, it is printed instead.
 	Value, Short string
-	// PendingIf names the reason for which a change lacks the new value, so that the old one is not shown as lost.
+	// PendingIf hides the old value in a change that has this reason. The new value is not known yet in such a
+	// change, and the old value would otherwise look removed.
 	PendingIf Reason
 }
 
@@ -61,7 +63,7 @@ func (d *Description) AddMap(label, separator string, values map[string]string) 
 	}
 }
 
-// AddItems adds a line for each item, so that an update shows only the items that come or go.
+// AddItems adds a line for each item, so that an update shows only the items that are added or removed.
 func (d *Description) AddItems(label string, items ...string) {
 	for _, item := range items {
 		d.AddKeyed(label, Quote(item), "")
@@ -76,7 +78,7 @@ func (d *Description) AddDigest(label, digest string) {
 	}
 }
 
-// AddEndpoint adds the lines for a URL and the way to reach it.
+// AddEndpoint adds the lines for a URL, its transport and its headers.
 func (d *Description) AddEndpoint(url string, transport stack.Transport, headers map[string]string) {
 	d.Add("url", url)
 	d.AddIf(transport != stack.TransportHTTP, "transport", string(transport))
@@ -113,7 +115,7 @@ func (d *Description) AddPolicy(settings stack.Policy) {
 	}
 }
 
-// QuoteAll joins the words of a command line.
+// QuoteAll applies [Quote] to each word of a command line, and joins the words.
 func QuoteAll(list []string) string {
 	shown := make([]string, len(list))
 	for i, text := range list {

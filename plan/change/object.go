@@ -7,8 +7,8 @@ import (
 	"mcpm/spec/addr"
 )
 
-// An Object is one side of a change: a resource as users may see it, with no secret value in it. Each kind of
-// resource has its own type, whose JSON form is the one that mcpm prints.
+// An Object is the state of a resource before or after a change. It is shown to users, so it contains no secret
+// values. Each kind of resource has its own type, which also defines the JSON output.
 type Object interface {
 	// Describe adds the lines that a person reads.
 	Describe(d *Description)
@@ -19,12 +19,13 @@ type Group interface {
 	Members() []addr.Address
 }
 
-// InFile is an [Object] that lives in a file of the user's.
+// InFile is an [Object] that is stored in one of the user's files, as a client's entry is.
 type InFile interface {
 	FilePath() string
 }
 
-// ThirdPartyCode is an [Object] that runs code from outside the repository. A review shows such changes early.
+// ThirdPartyCode is an [Object] that runs code from outside the repository. A review lists changes to it near the
+// top.
 type ThirdPartyCode interface {
 	// Origin identifies the code's source and builder, but not its version.
 	Origin() string
@@ -38,7 +39,7 @@ func (c *Change) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, (*withoutMethods)(c))
 }
 
-// Decode gives the two sides of an unmarshalled change their real type.
+// Decode converts Before and After of an unmarshalled change to the type that newObject returns.
 func (c *Change) Decode(newObject func() Object) error {
 	for _, side := range []*Object{&c.Before, &c.After} {
 		if stored, ok := (*side).(*undecoded); ok {
@@ -55,7 +56,7 @@ type undecoded struct{ json.RawMessage }
 
 func (*undecoded) Describe(*Description) {}
 
-// JSON returns a value as it is stored.
+// JSON returns the JSON encoding of a value, and panics if there is none.
 func JSON[T any](value T) string {
 	data, err := json.Marshal(value)
 	if err != nil {
@@ -64,5 +65,6 @@ func JSON[T any](value T) string {
 	return string(data)
 }
 
-// EqualJSON reports whether two values are stored alike. A nil and an empty list that are both omitted count as equal.
+// EqualJSON reports whether two values have the same JSON encoding. A nil and an empty list are therefore equal if
+// both are omitted.
 func EqualJSON[T any](a, b T) bool { return JSON(a) == JSON(b) }

@@ -11,7 +11,7 @@ import (
 // FormatVersion is the format_version of everything that mcpm prints as JSON.
 const FormatVersion = 1
 
-// Report is the part of a [Set] that users see. It holds no secret, and no value from an entry that is not mcpm's.
+// Report is the part of a [Set] that users see. It contains no secrets, and no values from unmanaged entries.
 type Report struct {
 	FormatVersion int               `json:"format_version"`
 	Changes       []Change          `json:"changes"`
@@ -54,7 +54,7 @@ func (r Report) Pending() bool {
 		slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.Rule == finding.InterruptedApply })
 }
 
-// Since returns the newly captured tools and the findings that this report has and an earlier one did not.
+// AddedSince returns the newly captured tools, and the findings that the earlier report did not have.
 func (r Report) Since(earlier Report) Report {
 	added := Report{FormatVersion: r.FormatVersion, Tools: r.Tools}
 	for _, change := range r.Changes {

@@ -12,7 +12,8 @@ import (
 // Set is a report together with everything that an apply needs in order to make exactly those changes.
 type Set struct {
 	Report
-	// Record is the next applied record. Writing the client files fills in what it takes to restore them.
+	// Record is the next applied record. Writing the client files adds the data that is needed to restore those
+	// files.
 	Record state.Record
 	// Installs lists the trees that the store lacks.
 	Installs []Install
@@ -23,7 +24,7 @@ type Set struct {
 	Lock     []pinning.Write
 	// Files holds the edits to entries in files that belong to the user.
 	Files []File
-	// WholeFiles holds the files that belong to a resource as a whole.
+	// WholeFiles holds the files whose entire content a resource manages.
 	WholeFiles []WholeFile
 }
 
@@ -61,9 +62,10 @@ type Edit struct {
 	Name string
 	// Value is the new entry, or nil to remove the entry.
 	Value *clients.Entry
-	// Restore is the saved text of an earlier entry, to be put back. If Value is set too, it updates that text.
+	// Restore is the saved text of an earlier entry, to be restored. If Value is set too, it is applied on top of
+	// that text.
 	Restore secrets.Sealed
-	// Adopt saves the present entry in the record, to be put back when mcpm's entry is removed.
+	// Adopt saves the file's current entry in the record, to be restored when mcpm's entry is removed.
 	Adopt bool
 	// SwitchOff saves the removed entry in the record, to be put back when its server is enabled again.
 	SwitchOff bool

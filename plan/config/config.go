@@ -20,8 +20,8 @@ import (
 // Config is an evaluated stack, together with the files that it came from.
 type Config struct {
 	*stack.Stack
-	// Defaults is the stack as it is for someone who sets no variable. Tools are captured with its values, so that a
-	// capture holds for the whole team.
+	// Defaults is the stack evaluated with the default value of every variable. Tools are captured with these values,
+	// so that a capture is valid for the whole team.
 	Defaults   *stack.Stack
 	Rules      *policy.Rules
 	ModulePins pinning.Set
@@ -50,12 +50,13 @@ func Evaluate(ctx context.Context, ws *workspace.Workspace, file diag.File, vars
 	return evaluateForUser(ctx, ws, file, vars, ModuleResolver(ws, false))
 }
 
-// EvaluateDefaults returns the stack as it is on any machine, for someone who sets no variable.
+// EvaluateDefaults evaluates the stack with the default value of every variable, so the result is the same on every
+// machine.
 func EvaluateDefaults(ctx context.Context, file diag.File, modules pinning.ModuleResolver) (Config, error) {
 	return newEvaluator(modules).evaluateDefaults(ctx, file)
 }
 
-// evaluateForUser adds the user's own choices and this machine's policy to the stack.
+// evaluateForUser evaluates the stack with the user's variables, stack.local.hcl and the machine policy.
 func evaluateForUser(
 	ctx context.Context, ws *workspace.Workspace, file diag.File, vars map[string]string,
 	modules pinning.ModuleResolver,

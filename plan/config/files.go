@@ -31,7 +31,7 @@ func LocalFile(ctx context.Context, ws *workspace.Workspace) (diag.File, error) 
 	if !disk.Exists(path) {
 		return localFile, nil
 	}
-	// This file may do things that the stack may not, so it must never arrive with a git pull.
+	// This file may name paths outside the repository, so it must never arrive with a git pull.
 	tracked, err := ws.Repo.Tracks(ctx, path)
 	if err != nil {
 		return localFile, err

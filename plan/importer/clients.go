@@ -53,8 +53,8 @@ func (im *importer) chooseClients(d *draft) {
 	im.checkSharedFile(d)
 }
 
-// checkSharedFile skips an entry whose file lists its servers at the top level, if the stack also writes that file
-// for a client that cannot read such a layout.
+// checkSharedFile rejects an entry whose file lists its servers at the top level, if the stack also writes that
+// file for a client that cannot read such a layout.
 func (im *importer) checkSharedFile(d *draft) {
 	for _, other := range im.allClients() {
 		if d.entry.Reader != "" && other.ID != d.entry.Reader && im.fileOf(other) == d.entry.File.Path {

@@ -18,7 +18,7 @@ import (
 	"mcpm/spec/stack/eval"
 )
 
-// definition holds the attributes of a server block that decide what runs.
+// definition holds the attributes of a server block that determine which program runs and with which settings.
 type definition struct {
 	Source, Version, Bin, Via, URL string
 	Transport                      stack.Transport

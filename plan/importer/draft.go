@@ -15,8 +15,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// draft is a client entry translated into a server definition. Until its secrets have names, its texts refer to
-// them by their index in secrets.
+// draft is a client entry translated into a server definition. Its secrets have no names yet, so the definition
+// refers to each of them by its index in the secrets field.
 type draft struct {
 	definition
 	// entry is nil for a server that appears only in getmcpm's files.

@@ -23,7 +23,7 @@ func (t *translator) translateEnv(values map[string]string) {
 			t.Env[name] = t.text(at, value)
 			continue
 		}
-		// A server does not start without its secrets, so only a required credential becomes a secret.
+		// A server does not start without its secrets, so an optional credential is passed as a variable instead.
 		current := t.getenv(name)
 		if !ref.optional && current != "" && holdsCredential(name, current, false) && t.format.ForwardingEnv(nil) == nil {
 			t.Env[name] = t.addSecret(secret{hint: name, env: name})
@@ -36,8 +36,8 @@ func (t *translator) translateEnv(values map[string]string) {
 	}
 }
 
-// serverNamesByPrefix maps the first word of a variable to the names of the servers that read it, where they
-// differ.
+// serverNamesByPrefix maps the first word of a variable's name to the servers that read the variable, for servers
+// whose own names lack that word.
 var serverNamesByPrefix = map[string][]string{
 	"gh": {"github", "gh"}, "github": {"gh"}, "gl": {"gitlab"}, "gitlab": {"glab"},
 	"hf":         {"huggingface", "hugging", "hf"},

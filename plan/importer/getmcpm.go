@@ -22,7 +22,7 @@ const (
 	getmcpmLock = "mcpm-lock.yaml"
 )
 
-// getmcpm holds the contents of getmcpm's stack file and lock file.
+// getmcpm holds the stack file and the lock file of getmcpm, an unrelated tool whose command is also called mcpm.
 type getmcpm struct {
 	stack struct {
 		Version string

@@ -13,7 +13,7 @@ import (
 	"mcpm/spec/credential"
 )
 
-// gitFile is what git knows about a project file.
+// gitFile is the state of a project file in git.
 type gitFile struct {
 	// tracked is the file's content in git's index, without any unstaged edits.
 	tracked string
@@ -44,8 +44,8 @@ func (im *importer) git(ctx context.Context, args ...string) *exec.Cmd {
 
 var commitID = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[0-9a-f]{40}$`) })
 
-// unsharedCredential returns a likely credential in value. It also returns a merely possible credential, unless a
-// tracked file already contains the value.
+// unsharedCredential returns the credential in value, or "". A likely credential is always returned. Text that only
+// might be a credential is returned unless git already tracks it.
 func (t *translator) unsharedCredential(name, value string) string {
 	found := credential.Possible(name, value)
 	if found == "" || credential.Likely(name, value, found) {
@@ -63,8 +63,8 @@ func (t *translator) unsharedCredential(name, value string) string {
 	return found
 }
 
-// noteIgnored warns that the entry's file is ignored by git. Its servers are still imported, because the file may
-// be ignored only for holding keys.
+// noteIgnored warns that git ignores the entry's file. The file's servers are still imported, because it may be
+// ignored only because it contains keys.
 func (im *importer) noteIgnored(d *draft, e inventory.Entry) {
 	if im.gitFiles[e.File.Path].ignored {
 		d.addNote("git ignores " + d.from + ", so it may be yours alone, and in the stack it is for all who share that; " +

@@ -38,7 +38,7 @@ type Options struct {
 	Stored func(ctx context.Context, name string) (string, error)
 }
 
-// Proposal is what an import would add.
+// Proposal holds the blocks and secret values that an import would add.
 type Proposal struct {
 	Summary
 	// Clients lists the clients to add to the stack.
@@ -59,7 +59,8 @@ type Summary struct {
 	Servers []Added `json:"servers"`
 	// Conflicts describes entries that have the same name but different definitions.
 	Conflicts []string `json:"conflicts"`
-	// Skipped describes the entries that are not imported. Notes describes what changes for the imported ones.
+	// Skipped describes the entries that are not imported. Notes describes any difference in how the imported servers
+	// run.
 	Skipped []string `json:"skipped"`
 	Notes   []string `json:"notes"`
 	// Unset names the new secrets that have no value yet.
@@ -73,7 +74,7 @@ type Added struct {
 	From []string `json:"from"`
 }
 
-// Report is what an import did, or would do.
+// Report is the result of an import or of its dry run.
 type Report struct {
 	FormatVersion int  `json:"format_version"`
 	DryRun        bool `json:"dry_run"`
@@ -106,11 +107,11 @@ type importer struct {
 	usedNames          map[string]bool
 	secrets            map[string]secret
 	getmcpm            getmcpm
-	// gitFiles is keyed by the path of a project file.
+	// gitFiles maps the path of each project file to its state in git.
 	gitFiles map[string]gitFile
 }
 
-// Propose works out what to add to the stack.
+// Propose reads the clients' files, and returns the additions to the stack.
 func Propose(ctx context.Context, ws *workspace.Workspace, options Options) (Proposal, error) {
 	if err := checkFrom(options.From); err != nil {
 		return Proposal{}, err

@@ -25,8 +25,8 @@ var knownServers = map[string]struct {
 	"pypi:mcp-server-time":                                 {settings: []string{"--local-timezone", "TZ"}},
 }
 
-// filesServer gets no sandbox. Its client's roots give it the whole project, including the settings and hooks of
-// editors and agents, and every sandbox makes those read-only.
+// filesystemServer gets no sandbox. Clients give it the whole project as an MCP root, including the settings and
+// hooks of editors and agents, and every sandbox would make those files read-only.
 const filesServer = "npm:@modelcontextprotocol/server-filesystem"
 
 // writableFolders returns the folders that a server must be able to write. The second result is false if the

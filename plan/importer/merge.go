@@ -18,8 +18,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// server is a new server block. Equal drafts share one block, whose definition is that of the first draft with its
-// secrets named.
+// server is a new server block. Equal drafts share one block, which has the first draft's definition with names for
+// its secrets.
 type server struct {
 	definition
 	first         *draft
@@ -104,8 +104,8 @@ func (im *importer) joinServer(s *server, d *draft) {
 	im.addClients(d)
 }
 
-// matchInStack compares a draft with the existing servers of the same name. The draft is settled if it equals one
-// of them or conflicts with one.
+// matchInStack compares a draft with the stack's servers of the same name. If the draft equals one of them or
+// conflicts with one, handled is true and no new server is needed.
 func (im *importer) matchInStack(ctx context.Context, d *draft) (settled bool, err error) {
 	var conflict string
 	for _, declared := range im.Stack.Servers {
@@ -166,7 +166,8 @@ func overlaps(a, b []string) bool {
 	return slices.ContainsFunc(a, func(item string) bool { return slices.Contains(b, item) })
 }
 
-// secretPair links a draft's secret to the name of the secret that another definition uses in the same part.
+// secretPair links a draft's secret to the name of the secret that another definition has in the same argument,
+// variable or header.
 type secretPair struct {
 	secret
 	part, name string

@@ -17,8 +17,8 @@ import (
 // secret is a credential in an entry: either a literal value, or the name of an environment variable. If both are
 // empty, the user has to supply the value.
 type secret struct {
-	// hint is the entry's name for the credential. A generic hint, such as the name of a header or an option, is
-	// prefixed with the server's name.
+	// nameHint is the entry's name for the credential. If needsPrefix is true, the hint is generic, as the name of a
+	// header or an option is, and the server's name is put before it.
 	hint       string
 	generic    bool
 	value, env string
@@ -50,8 +50,8 @@ type translator struct {
 	// project refers to the folder that the client has open.
 	project stack.Ref
 
-	// verbatim is true while paths do not refer to this machine, and shell is true while a shell expands the
-	// variables.
+	// keepPaths is true while translating values whose paths do not refer to this machine. inShellCommand is true
+	// while translating a command whose variables a shell expands.
 	verbatim, shell, inArguments bool
 }
 

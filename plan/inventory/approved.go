@@ -32,7 +32,7 @@ type Approved struct {
 	Others []state.Record
 }
 
-// Origin describes what a declared server runs. Exactly one of Source, URL and Command is set.
+// DeclaredServer describes a server of the stack. Exactly one of Source, URL and Command is set.
 type Origin struct {
 	// Server is the block's name, and EntryName is the server's key in the files of Clients.
 	Server, EntryName string
@@ -47,14 +47,14 @@ type Origin struct {
 	Fetcher string
 	// Written holds the entries that mcpm writes for the server, which may be plain commands or URLs.
 	Written []clients.Entry
-	// RequiresLauncher is true if a policy requires a guard or a sandbox, which any entry but mcpm's would bypass.
+	// RequiresLauncher is true if a policy requires a guard or a sandbox, so that the entry must call "mcpm run".
 	RequiresLauncher bool
 }
 
 // Standing classifies an entry against an approved list.
 type Standing string
 
-// The possible standings. Listed is an approved entry that mcpm did not write, and Shadow is an unknown entry.
+// The possible standings. Allowed is an approved entry that mcpm did not write, and Shadow is an unknown entry.
 const (
 	// Unjudged applies to every entry when there is no approved list.
 	Unjudged Standing = "unjudged"
@@ -157,8 +157,8 @@ func (a *Approved) originOf(e Entry) (found Origin, declared bool) {
 	return found, declared
 }
 
-// isLauncherEntry reports whether the entry is exactly "mcpm run" for the server. A project entry may have no path
-// and no variables, because a repository could use either to make "mcpm" any program.
+// isLauncherEntry reports whether the entry is exactly "mcpm run" for the server. A project entry must not give
+// mcpm's path or set variables, because a repository could use either to run another program.
 func (a *Approved) isLauncherEntry(e Entry, origin Origin) bool {
 	env := maps.Clone(e.Entry.Env)
 	personal := e.File.Scope != stack.ScopeProject

@@ -33,7 +33,7 @@ type File struct {
 	Servers    int  `json:"servers"`
 	// Problem says why an existing file could not be read. It never quotes the file.
 	Problem string `json:"problem,omitempty"`
-	// Ignored says where the file has servers that its client does not read.
+	// Misplaced describes any servers that the file lists under a key that its client does not read.
 	Ignored string `json:"ignored,omitempty"`
 
 	// Resolved is Path with symlinks resolved.
@@ -60,7 +60,7 @@ type Inventory struct {
 	Entries []Entry
 }
 
-// Options say where to look.
+// Options select the files to read.
 type Options struct {
 	Machine clients.Machine
 	// Root is the resolved folder whose project files are read.
@@ -91,7 +91,8 @@ func Scan(o Options) Inventory {
 	return Read(o.Root, append(sources, o.Also...))
 }
 
-// Read reads each source once. A project file must not be a symlink that leads out of the repository around root.
+// Read reads each source once. A project file must not be a symlink to a file outside the repository that contains
+// root.
 func Read(root string, sources []clients.Source) Inventory {
 	var files []File
 	var firstSources []clients.Source

@@ -166,7 +166,7 @@ func (e Entry) ImportCommand() string {
 	return `"mcpm import"`
 }
 
-// Credentials lists the places in the entry that hold a credential, such as "env GITHUB_TOKEN".
+// Credentials lists the fields of the entry that contain a credential, such as "env GITHUB_TOKEN".
 func (e Entry) Credentials() []string {
 	places, _ := e.credentials()
 	return places

@@ -58,7 +58,7 @@ func (j Judge) Report(found Inventory) Report {
 	return report
 }
 
-// Summarize describes what an entry starts, as a package, a program or a domain. It omits all arguments and values.
+// Summarize names the package, program or domain of an entry. It omits all arguments and values.
 func Summarize(l launcher.Launch) string {
 	switch address, err := url.Parse(l.URL); {
 	case l.Package != nil && l.Unpinnable == "":

@@ -64,8 +64,8 @@ func damagedError(address addr.Address, damage string) error {
 		`Restore it from git, or run "mcpm lock" to make it again and review the difference.`)
 }
 
-// captureWrites adds to contents the files that must change for the lock to hold next. It reports whether any
-// capture changes.
+// captureWrites adds to contents the file changes that replace the lock's captures with next. It reports whether
+// any capture changes.
 func (c Current) captureWrites(next Captures, contents map[string]disk.Content) (changed bool) {
 	for _, name := range sorted.Union(sorted.Keys(next), sorted.Keys(c.captures)) {
 		want, existing := next[name], c.captures[name]

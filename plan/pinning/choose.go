@@ -33,7 +33,7 @@ func (r Resolver) choose(server string, want stack.Package) (*lock.Pinned, suppl
 			want.Source == (stack.Source{Kind: stack.MCPRegistryKind, Name: old.Pin.RegistryEntry.Name}) {
 			request.Earlier = old.earlier
 		}
-		// A change of overrides must not change the server's own version.
+		// A change to the overrides must not change the version of the server's own package.
 		if r.Sources.KeepsVersion(want, old.Pin) {
 			request.Keep = &old.Pin
 		}

@@ -1,7 +1,8 @@
 // Package pinning decides which pin each server gets.
 //
-// It keeps every pin that still fits the stack, resolves the others from their sources, and lists the file changes
-// that would record the result in the lock. It writes nothing.
+// A pin "fits" if it satisfies the source, version range and overrides in the stack. The package keeps every pin
+// that fits, resolves the others from their sources, and lists the file changes that would record the result in the
+// lock. It writes nothing.
 package pinning
 
 import (
@@ -32,12 +33,12 @@ type Current struct {
 	bytesRead *int
 	// committed holds the files of a commit. If it is set, the disk is not read.
 	committed map[string][]byte
-	// candidates has one element for each server, or two in a merge conflict.
+	// candidates has one pin for each server, or two in a merge conflict. modules has the same for each module.
 	candidates map[string][]candidate
 	modules    map[string][]candidate
 	// removed holds the candidates of servers that are no longer in the stack.
 	removed []candidate
-	// captures and removedCaptures are the same two collections for captured tools.
+	// captures and removedCaptures are like candidates and removed, but hold captured tools.
 	captures        map[string][]captureCandidate
 	removedCaptures []captureCandidate
 }
@@ -152,7 +153,7 @@ func (c Current) path(server, name string) string {
 	return filepath.Join(c.root, filepath.FromSlash(lock.FilePath(server, name)))
 }
 
-// readFile refuses any symlink in the path, because mcpm later overwrites the files that it reads here.
+// readFile refuses any symlink in the path, because mcpm later overwrites the files that are read here.
 func (c Current) readFile(server, name string) (disk.Snapshot, error) {
 	if c.committed != nil {
 		data, exists := c.committed[lock.FilePath(server, name)]

@@ -20,7 +20,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// localVersion is the version of every module that is a folder.
+// localVersion is the version of every module that comes from a folder in the repository.
 const localVersion = "local"
 
 // ErrModuleUnlocked is wrapped by the error for a module that has to be fetched while fetching is not allowed.

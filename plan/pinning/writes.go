@@ -16,8 +16,8 @@ type Write struct {
 	Base *disk.Content
 }
 
-// Writes lists the files that must change for the lock to hold next. The lock
-// file itself is left alone unless a pin changes or canonical is set.
+// Writes lists the file changes that give the lock these server pins, module pins and captures. stack.lock.hcl is
+// rewritten only if one of those changes, or if reformat is true.
 func (c Current) Writes(next, modules Set, captures Captures, canonical bool) []Write {
 	contents := map[string]disk.Content{}
 	changed := slices.Contains([]bool{
@@ -39,7 +39,8 @@ func (c Current) Writes(next, modules Set, captures Captures, canonical bool) []
 	return writes
 }
 
-// pinWrites adds the files that must change for some pins to become next, and reports whether any pin does.
+// pinWrites adds to contents the file changes that replace the existing pins with next. It reports whether any pin
+// changes.
 func pinWrites(
 	now map[string][]candidate, next Set, path func(name, file string) string, contents map[string]disk.Content,
 ) bool {

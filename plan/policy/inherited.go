@@ -43,7 +43,8 @@ func (r Rules) checkInherited(
 				now: now,
 			}
 			c.declared.Repository = ""
-			// Like a waiver, allow_scripts counts only where the inherited policy permits an exception.
+			// allow_scripts counts as a waiver, so it applies only if the inherited policy lets a stack waive install
+			// scripts, or if the server and the policy come from the same module.
 			if inherited.From != addr.Module(c.declared.Module).String() &&
 				!slices.Contains(inherited.Policy.Waivable, finding.InstallScript) {
 				c.declared.AllowScripts = nil
@@ -53,7 +54,7 @@ func (r Rules) checkInherited(
 				if inherited.Policy.Advisories == stack.Required {
 					c.reportUncheckedAdvisories()
 				}
-				// Every policy refuses a package that lost its builder, so that refusal is not attributed to this policy.
+				// These fields enable refusals that apply under any policy, and that must not be attributed to this one.
 				c.Arrives, c.ReplacesRunner = false, false
 				c.checkProvenance()
 				c.checkPackages()

@@ -72,8 +72,8 @@ func (r Rules) Looser(old Rules, now time.Time) []string {
 	return loosened
 }
 
-// ForFiles returns the rules with which a review checks the committed client files. They are no looser than the old
-// rules, and they refuse an unmanaged entry instead of removing it.
+// ForCommittedFiles returns the rules with which a review checks the committed client files. They are no looser
+// than the old rules, and they refuse an unmanaged entry instead of removing it.
 func (r Rules) ForFiles(old Rules) *Rules {
 	r.Inherited = slices.Concat(r.Inherited, old.Inherited, []stack.InheritedPolicy{
 		{From: stack.FileName, Policy: old.Policy},
@@ -92,8 +92,8 @@ func (r Rules) ForFiles(old Rules) *Rules {
 	return &r
 }
 
-// JudgeWithBase is like [Rules.Judge], but also applies the old rules, so that a change cannot pass by loosening them.
-// The change's own waivers still count, because each has a reason and an end date.
+// CheckWithBase is like [Rules.Check], but also applies the old rules, so that a change cannot pass by loosening
+// them. The change's own waivers still count, because each has a reason and an end date.
 func (r Rules) JudgeWithBase(old Rules, evidence map[string]ServerEvidence, now time.Time) []finding.Finding {
 	findings := r.Judge(evidence, now)
 	before := Rules{

@@ -76,7 +76,7 @@ func looserBudget(old, next guarding.Budget) (loosened []string) {
 	return loosened
 }
 
-// describeUncovered returns prefix+pattern for each pattern that no pattern in by matches. A star in patterns is
+// describeUncovered returns prefix+pattern for each of patterns that none of others matches. A star in patterns is
 // compared as an ordinary character, so only another star matches it.
 func describeUncovered(prefix string, patterns, by guarding.Patterns) []string {
 	var clauses []string

@@ -15,8 +15,8 @@ import (
 	"mcpm/spec/finding"
 )
 
-// lowTrust is the score below which a server should not share a client with a powerful server. An unsigned release
-// with no known problems scores at least 60.
+// lowTrust is the score below which a server should not share a client with a privileged server. An unsigned
+// release with no known problems scores at least 60.
 const lowTrust = 50
 
 // serverSet checks how a stack's servers affect each other. A model sees all the servers of a client in one
@@ -110,7 +110,7 @@ func (n serverSet) checkShadowing(scans map[string][]definitionScan) []finding.F
 	return findings
 }
 
-// checkRiskyNeighbour warns about a server with low trust that could steer the model to use a powerful server.
+// checkRiskyNeighbour warns about a server with low trust that could steer the model to use a privileged server.
 func (n serverSet) checkRiskyNeighbour(server string, now time.Time) []finding.Finding {
 	_, score := n.evidence[server].Scores(now)
 	if score == nil || *score >= lowTrust {

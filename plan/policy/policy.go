@@ -26,8 +26,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Rules holds everything that a stack says about what it accepts. A saved plan stores the rules, and is checked
-// against them again when it is applied.
+// Rules holds a stack's policy, its waivers, and the declarations that they apply to. A saved plan stores the
+// rules, and is checked against them again when it is applied.
 type Rules struct {
 	Stack   string                       `json:"stack"`
 	Policy  stack.Policy                 `json:"policy"`
@@ -59,7 +59,7 @@ type Declaration struct {
 	EntryName string `json:"entry_name,omitempty"`
 	// Clients lists the clients for which the server is enabled.
 	Clients []string `json:"clients,omitempty"`
-	// Power says why an attacker would want to steer the server, such as "has secrets". It may be empty.
+	// Privilege says why the server is a valuable target for an attacker, such as "has secrets". It may be empty.
 	Power string `json:"power,omitempty"`
 	// Credentials names the attributes of the block that contain a credential.
 	Credentials []string `json:"credentials,omitempty"`
@@ -73,9 +73,10 @@ type ServerEvidence struct {
 	URL string
 	// Evidence is nil for a server that has no pin.
 	Evidence *trust.Evidence
-	// New is true if the pin is about to come into use, or is being verified again.
+	// NewOrRechecked is true if the pin is about to come into use, or is being verified again.
 	New bool
-	// Arrives is true if the pin changes the lock or what runs on this machine. Such a pin must not go unchecked.
+	// MustBeChecked is true if the pin is new to the lock or to this machine. A check that cannot run may then refuse
+	// it.
 	Arrives bool
 	// ReplacesRunner is true if applying replaces a user's entry that starts a package with a runner such as npx.
 	ReplacesRunner bool
@@ -151,7 +152,7 @@ func (r Rules) Judge(evidence map[string]ServerEvidence, now time.Time) []findin
 		r.checkGuardBlocks(evidence, now), r.checkToolCounts(evidence))
 }
 
-// report adds a finding whose message starts with the server's address.
+// report adds a finding whose message is the resource's address followed by the predicate.
 func (c *checker) report(severity finding.Severity, rule finding.Rule, predicate, remedy string) {
 	c.findings = append(c.findings, finding.Finding{
 		Rule: rule, Severity: severity, Address: c.address, Message: fmt.Sprintf("%s %s", c.address, predicate),

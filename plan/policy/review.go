@@ -9,7 +9,8 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// DroppedRepositories lists, as sentences, the servers that the old rules tied to a repository and these do not.
+// DroppedRepositories returns a sentence for each server whose repository attribute was removed or changed since
+// the old rules.
 func (r Rules) DroppedRepositories(old Rules) []string {
 	var dropped []string
 	for _, name := range sorted.Keys(r.Servers) {
@@ -20,8 +21,8 @@ func (r Rules) DroppedRepositories(old Rules) []string {
 	return dropped
 }
 
-// ForEmptyBase returns the rules that a review uses in place of a base commit that has no stack.
+// ForEmptyBase returns the old rules to use in a review whose base commit has no stack.
 func (r Rules) ForEmptyBase() *Rules {
-	// Advisories is the only setting whose default refuses, and a first stack must be able to change it.
+	// Only advisories refuses by default. Copy it, so that the pull request that adds a stack can relax it.
 	return &Rules{Guards: r.Guards, Policy: stack.Policy{Advisories: r.Policy.Advisories}}
 }

@@ -16,7 +16,7 @@ import (
 type definitionScan struct {
 	pins.Key
 	verdict inspect.Verdict
-	// ordersAbout names the other tools in the stack that the definition gives the model instructions about.
+	// instructedTools names the stack's other tools about which the definition gives the model instructions.
 	ordersAbout []string
 }
 

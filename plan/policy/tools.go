@@ -18,8 +18,8 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Measure counts the tools that offers accepts, and estimates the tokens that those tools and the server's
-// instructions take up.
+// MeasureTools counts the tools for which isOffered is true, and estimates the tokens that those tools and the
+// server's instructions take up.
 func Measure(catalog pins.Catalog, offers func(tool string) bool) (tools, tokens int) {
 	for i, definition := range catalog.Definitions {
 		variant := i > 0 && catalog.Definitions[i-1].Key == definition.Key

@@ -14,13 +14,15 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// CaptureSpec says how to start a server in order to ask it for its tools. Its variables have their default values,
-// and path.home stays a reference, so that the answer holds for the whole team.
+// CaptureSpec says how to start a server in order to ask it for its tools. Variables have their default values, and
+// path.home stays a reference, so that the answer is valid for the whole team.
 type CaptureSpec struct {
 	Server state.Server `json:"server"`
-	// Inputs is a digest of the parts of Server that are the same on every machine. A capture is valid while it matches.
+	// Inputs is a digest of the parts of Server that are the same on every machine. A capture stays valid until this
+	// digest changes.
 	Inputs string `json:"inputs"`
-	// Disabled says that the server is off for everyone. It keeps a capture that is valid, but is not asked for one.
+	// Disabled is true if the server is off for everyone. The server then keeps a valid capture, but is not started
+	// to make a new one.
 	Disabled bool `json:"idle,omitempty"`
 }
 
@@ -74,7 +76,7 @@ func (d Desired) Uncaptured() []string {
 	return names
 }
 
-// Guarded reports whether a guard holds a server to its captured tools.
+// Guarded reports whether a server has a guard, which compares its tools with the capture.
 func (d Desired) Guarded(server string) bool {
 	guard, _ := d.Record.GuardOf(server)
 	return guard != ""
@@ -87,7 +89,7 @@ func (d Desired) NeedsCapture(name string) bool {
 	return server.Package != nil && server.Remote == nil || server.Bridged || d.Guarded(name)
 }
 
-// MissingGuardCaptures lists, as sentences, the guarded servers whose guard would have no tools to hold them to.
+// MissingGuardCaptures returns a sentence for each guarded server that has no valid capture.
 func (d Desired) MissingGuardCaptures() []string {
 	var problems []string
 	for _, name := range d.Uncaptured() {

@@ -15,17 +15,17 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// Observed is the part of the machine's present state that all kinds share.
+// Observed is the part of the machine's current state that all kinds share.
 type Observed struct {
 	Applied state.Record
 	Lock    pinning.Current
 	// Locked is the contents of Lock.
 	Locked LockContents
 	Now    time.Time
-	// Evidence holds what the policy needs to know about each selected server.
+	// Evidence holds the facts about each selected server that the policy checks.
 	Evidence  map[string]policy.ServerEvidence
 	Obstacles []Obstacle
-	// Interrupted says that an earlier apply did not finish.
+	// Interrupted is true if an earlier apply did not finish.
 	Interrupted bool
 }
 
@@ -47,14 +47,14 @@ type Observation struct {
 	Seen    Observed
 }
 
-// Comparison is the argument of [Kind.Diff]. A kind may change only Out, NextLock and Evidence.
+// Comparison is the argument of [Kind.Diff]. A kind may change only Result, NextLock and Evidence.
 type Comparison struct {
 	Want     Desired
 	Seen     Observed
 	Selected Selection
 
 	Out change.Set
-	// NextLock starts as the present lock.
+	// NextLock is the lock after the apply. It starts as a copy of the current lock.
 	NextLock LockContents
 	// Evidence is checked against the policy once every kind has run.
 	Evidence map[string]policy.ServerEvidence
@@ -71,7 +71,7 @@ func NewComparison(want Desired, seen Observed, selected Selection) *Comparison 
 	return c
 }
 
-// Add adds a change, with the action that follows from its two sides.
+// Add adds a change, and infers its action from Before and After.
 func (c *Comparison) Add(one change.Change) { c.Out.Changes = append(c.Out.Changes, one.WithAction()) }
 
 // Note adds a finding.
@@ -81,7 +81,8 @@ func (c *Comparison) Note(severity finding.Severity, rule finding.Rule, about ad
 	})
 }
 
-// RefuseIncomplete stops a plan with --target from changing a resource that an unselected one depends on.
+// RefuseIncomplete adds an error to a plan with --target, saying that an unselected resource would break if needed
+// were changed.
 func (c *Comparison) RefuseIncomplete(unselected, needed addr.Address) {
 	if c.Selected.IsTargeted() {
 		c.Note(finding.Error, finding.TargetIncomplete, unselected,
@@ -90,8 +91,8 @@ func (c *Comparison) RefuseIncomplete(unselected, needed addr.Address) {
 	}
 }
 
-// DiffMap is the whole diff for a kind whose resources exist only as one map in the record. It fills that map in the
-// next record, and returns the changes so that the caller can annotate them before it adds them.
+// DiffMap implements Diff for a kind whose only state is one map in the record. It fills that map in the next
+// record, and returns the changes so that the caller can annotate them before adding them.
 func DiffMap[T any](
 	c *Comparison, address func(name string) addr.Address, mapOf func(state.Record) map[string]T,
 	object func(value T, root string) change.Object,
@@ -126,12 +127,13 @@ func Lookup[V any](values map[string]V, key string) *V {
 	return nil
 }
 
-// Review is the argument of [Reviewer.Review]. Its comparison treats the base commit as if it had just been applied.
-// Only the changes of that comparison are reported, since its findings are about a machine.
+// Review is the argument of [Reviewer.Review]. Its comparison treats the base commit as if it had just been
+// applied. The comparison's changes are reported, but its findings are dropped, because they concern a single
+// machine.
 type Review struct {
 	*Comparison
 	Workspace *workspace.Workspace
 	Base      Desired
-	// Findings are the ones that the review reports.
+	// Findings holds the findings that the review reports.
 	Findings []finding.Finding
 }

@@ -16,7 +16,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Declaration is the desired state while the kinds build it, together with every problem that they find.
+// Declaration is the argument of [Kind.Declare]. It holds the desired state so far, and every problem found.
 type Declaration struct {
 	Desired
 	Config config.Config
@@ -25,7 +25,8 @@ type Declaration struct {
 	Diagnostics hcl.Diagnostics
 }
 
-// Refuse reports a mistake at a place in the stack. The work goes on, so that the user sees all mistakes at once.
+// Refuse reports a mistake in a range of the stack file. Planning continues, so that the user sees all mistakes at
+// once.
 func (d *Declaration) Refuse(where hcl.Range, summary, detail string) {
 	d.Diagnostics = append(d.Diagnostics, &hcl.Diagnostic{
 		Severity: hcl.DiagError, Summary: summary, Detail: detail, Subject: &where,
@@ -39,7 +40,7 @@ func (d *Declaration) Note(severity finding.Severity, rule finding.Rule, about a
 	})
 }
 
-// Binding is a declared state while the kinds tie it to a checkout and a machine.
+// Binding is the argument of [Kind.Bind], which adds the details of a checkout and a machine to a declaration.
 type Binding struct {
 	*Declaration
 	Workspace *workspace.Workspace
@@ -58,7 +59,8 @@ func (b *Binding) BindHome(text stack.Text) stack.Text {
 	return text.Bind(stack.RefHome, b.Workspace.Machine.Home)
 }
 
-// BindCommand fills in path.home in each word of a command, and also returns where its program is on the PATH.
+// BindCommand fills in path.home in each word of a command. It also returns the result of [Binding.FindProgram] for
+// the first word.
 func (b *Binding) BindCommand(owner addr.Address, command []stack.Text) (bound []stack.Text, program string) {
 	if len(command) == 0 {
 		return nil, ""
@@ -69,8 +71,8 @@ func (b *Binding) BindCommand(owner addr.Address, command []stack.Text) (bound [
 	return bound, b.FindProgram(owner, bound[0].String())
 }
 
-// FindProgram returns where a program is on the PATH, and warns the owner if it is missing. It returns "" for a name
-// that is already a path.
+// FindProgram looks a program up on the PATH, and adds a warning about owner if the program is missing. It returns
+// "" for a name that is already a path.
 func (b *Binding) FindProgram(owner addr.Address, name string) string {
 	if b.RepoOnly || strings.ContainsAny(name, `/\`) {
 		return ""
@@ -89,8 +91,9 @@ func (b *Binding) FindProgram(owner addr.Address, name string) string {
 	return b.programs[name]
 }
 
-// LookPath returns where a program is on the PATH, or "". It resolves symlinks in the folder, which a version manager
-// may link anew for each shell. It does not resolve the program itself, since an upgrade removes that target.
+// LookPath looks a program up on the PATH, or returns "". It resolves symlinks in the program's folder, because a
+// version manager may create a temporary symlink for each shell. It does not resolve the program itself, because an
+// upgrade would delete the target.
 func LookPath(name string) string {
 	path, err := exec.LookPath(name)
 	if err != nil {

@@ -10,8 +10,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Desired is the state that a stack and its lock call for. A saved plan stores the fields that have a JSON name, so
-// Observe and Diff can rely only on those, and on Catalogs.
+// Desired is the state that a stack and its lock call for. A saved plan stores only the fields that have a JSON
+// name, and Catalogs is rebuilt from them. Observe and Diff must not rely on the other fields.
 type Desired struct {
 	Record state.Record `json:"record"`
 	// Pins and Modules are nil if the plan must not touch the lock.
@@ -35,7 +35,7 @@ type Desired struct {
 	Declared []Instance `json:"-"`
 	// Launches says how each server is started, for the clients' entries.
 	Launches []Launch `json:"-"`
-	// Destroying says that everything is to be left as mcpm found it.
+	// Destroying is true in a plan for "mcpm destroy".
 	Destroying bool `json:"-"`
 	// SkipEvidence limits the policy to its rule on unmanaged entries, which needs no network.
 	SkipEvidence bool `json:"-"`

@@ -34,7 +34,7 @@ type Kind interface {
 
 	// List returns the kind's resources in a record.
 	List(record state.Record) []Instance
-	// Needs returns what --target must select along with the given resource, which may be of any kind.
+	// Needs returns the resources that --target must select along with the given resource, which may be of any kind.
 	Needs(selected addr.Address, t Targeting) []addr.Address
 	// Baseline returns, as text, the state that a change starts from. A saved plan is stale once this text differs.
 	// Saved plans store its digest, so the text for a given state must never change.
@@ -43,7 +43,7 @@ type Kind interface {
 	NewObject() change.Object
 }
 
-// An Observer is a [Kind] whose diff needs more of the machine than the applied record.
+// An Observer is a [Kind] that must read more than the applied record before it can compute its changes.
 type Observer interface {
 	Observe(ctx context.Context, o *Observation) error
 }
@@ -58,14 +58,14 @@ type Pinner interface {
 	DiffLock(ctx context.Context, l *LockComparison) error
 }
 
-// A Reviewer is a [Kind] that has more to say about a pull request than Diff does. Review is called in place of Diff.
+// A Reviewer is a [Kind] that needs different checks for a pull request. A review calls Review instead of Diff.
 type Reviewer interface {
 	Review(ctx context.Context, r *Review) error
 }
 
-// A Widener is a [Kind] that can say what a rollback allows again. A rollback has no diff, only two records.
+// A Widener is a [Kind] that can list the permissions that a rollback grants again. A rollback does not call Diff.
 type Widener interface {
-	// Wider lists what servers can do under after that they could not under before, because of the named resource.
+	// Wider lists the permissions that the named resource grants in the record after and not in the record before.
 	Wider(before, after state.Record, name string) []string
 }
 
@@ -79,14 +79,14 @@ type Instance struct {
 	Address addr.Address `json:"address"`
 	// Object is nil for a resource that is only declared.
 	Object change.Object `json:"values"`
-	// Parent is the resource that this one makes available, as an entry does its server. Targeting either selects both.
+	// Parent is set for a client's entry, and is the entry's server. Targeting either resource selects both.
 	Parent addr.Address `json:"-"`
-	// Uses lists the resources whose change makes this one start differently.
+	// Uses lists the resources that affect how this resource starts, such as a server's secrets.
 	Uses []addr.Address `json:"-"`
 	// Version is the version that an applied resource has, if it has one.
 	Version string `json:"-"`
-	// Disabled says that the stack switches a declared resource off.
+	// Disabled is true if the stack switches the resource off.
 	Disabled bool `json:"-"`
-	// Upgradable says that "mcpm lock --upgrade" accepts a declared resource.
+	// Upgradable is true if "mcpm lock --upgrade" accepts the resource's address.
 	Upgradable bool `json:"-"`
 }

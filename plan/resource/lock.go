@@ -21,12 +21,12 @@ type LockContents struct {
 	Captures      pinning.Captures
 }
 
-// ContentsOf returns a copy of what a lock holds now.
+// ContentsOf returns a copy of the existing lock's contents.
 func ContentsOf(current pinning.Current) LockContents {
 	return LockContents{Pins: current.Set(), Modules: current.Modules(), Captures: current.Captures()}
 }
 
-// LockContents returns what the lock should hold.
+// LockContents returns the contents that the lock should have.
 func (d Desired) LockContents() LockContents {
 	return LockContents{Pins: d.Pins, Modules: d.Modules, Captures: d.Captures}
 }
@@ -34,7 +34,7 @@ func (d Desired) LockContents() LockContents {
 // AsPinned returns a desired state that has only these pins, as if [Pinner.Pin] had chosen them.
 func (l LockContents) AsPinned() Desired { return Desired{Pins: l.Pins} }
 
-// Count returns the number of resources that have an entry.
+// Count returns the number of resources in the lock.
 func (l LockContents) Count() int {
 	return len(l.Modules) + len(sorted.Union(sorted.Keys(l.Pins), sorted.Keys(l.Captures)))
 }
@@ -47,9 +47,9 @@ func (l LockContents) Writes(current pinning.Current, reformat bool) []pinning.W
 // A LockMismatch is a resource whose entry in the lock is missing or no longer needed.
 type LockMismatch struct {
 	Address addr.Address
-	// Unused says that the lock has a pin that the stack does not need. Otherwise the lock has no pin that fits.
+	// Unused is true if the lock has a pin that the stack does not need. Otherwise the lock has no pin that fits.
 	Unused bool
-	// Pinned says that the missing pin is already known without a registry, as that of a module in a folder is.
+	// KnownLocally is true if the missing pin can be computed without a registry, as for a module in a folder.
 	Pinned bool
 }
 
@@ -68,7 +68,7 @@ type Pinning struct {
 	Want     *Desired
 }
 
-// LockOptions say what "mcpm lock" redoes even though the lock fits the stack.
+// LockOptions select the pins and captures that "mcpm lock" renews although they still match the stack.
 type LockOptions struct {
 	Vars    map[string]string
 	Upgrade bool
@@ -93,7 +93,7 @@ type LockComparison struct {
 	Changes []change.Change
 	// Uncaptured names the servers that must be asked for their tools before the lock is written.
 	Uncaptured []string
-	// Evidence is gathered once, and is still set when the comparison is repeated after those servers were asked.
+	// Evidence is gathered in the first comparison, and is reused when the comparison is repeated with new captures.
 	Evidence map[string]policy.ServerEvidence
 }
 

@@ -14,9 +14,10 @@ import (
 
 // Selection is the set of resources that a plan may change. The zero value selects everything.
 type Selection struct {
-	// Only holds the selected addresses, unless it is nil. The address of a block also selects all its entries.
+	// Only holds the selected addresses, and is nil if everything is selected. The address of a client also selects
+	// all its entries.
 	Only map[addr.Address]bool
-	// EntryNames selects the entries with these names in every block.
+	// EntryNames selects the entries with these names in every client.
 	EntryNames map[string]bool
 	// Except holds the resources that are left out.
 	Except map[addr.Address]bool

@@ -10,15 +10,15 @@ import (
 )
 
 // Status is the argument of [StatusReporter.ReportStatus]. It becomes a table with a row for each resource of the
-// kinds in RowKinds. An entry appears in its parent's row, in the column of its block.
+// kinds in RowKinds. An entry appears in its server's row, in its client's column.
 type Status struct {
 	Workspace *workspace.Workspace
 	Want      Desired
 	Applied   state.Record
-	// Conditions starts as what the plan says about each resource.
+	// Conditions holds each resource's condition. It is filled from the plan before the kinds are called.
 	Conditions map[addr.Address]change.Condition
 	Findings   []finding.Finding
-	// Pending says that an apply has something to do.
+	// Pending is true if an apply would change something.
 	Pending bool
 
 	RowKinds []addr.Kind
@@ -29,7 +29,8 @@ type Status struct {
 	Held map[addr.Address][]pins.Difference
 }
 
-// Mark gives a condition to the resources that are "ok" so far. Any other condition says more, and stays.
+// Mark sets the condition of each resource that is "ok" so far. It keeps any other condition, which is more
+// specific.
 func (s *Status) Mark(condition change.Condition, addresses ...addr.Address) {
 	for _, address := range addresses {
 		if s.Conditions[address] == change.InSync {

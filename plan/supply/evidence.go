@@ -27,7 +27,7 @@ const (
 	RequireLive
 )
 
-// Evidence returns what is known about a pin. An unreachable service is not an error: its answer is marked as
+// Evidence returns the evidence about a pin. An unreachable service is not an error: its answer is marked as
 // unchecked.
 func (s *Sources) Evidence(ctx context.Context, pinned lock.Pinned, freshness Freshness) (trust.Evidence, error) {
 	g := &gatherer{Sources: s, pinned: pinned, freshness: freshness}
@@ -105,7 +105,7 @@ func isDue[T any](g *gatherer, answer trust.Answer[T]) bool {
 	return !answer.Inapplicable && (g.freshness != PreferCache || !isCurrent(g, answer))
 }
 
-// refresh asks a question again if its answer is due, and reports whether there is a new answer.
+// refresh asks a question again if its cached answer cannot be used, and reports whether there is a new answer.
 func refresh[T any](
 	ctx context.Context, g *gatherer, answer *trust.Answer[T], question func(context.Context) (T, error),
 ) bool {

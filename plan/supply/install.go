@@ -13,14 +13,14 @@ import (
 // Images returns the OCI source, which has more methods than a [Kind].
 func (s *Sources) Images() *oci.Source { return s.kinds["oci"].(*oci.Source) }
 
-// Complete reports whether everything that a server needs outside the store still exists. A container engine may
-// have pruned the server's image.
+// ImagePresent reports whether the container engine still has a server's image, which it may have pruned. It
+// returns true for a server that uses no engine.
 func (s *Sources) Complete(ctx context.Context, trees *store.Store, server state.Server) bool {
 	return !server.UnderEngine() || s.Images().Present(ctx, trees.Path(server.Package.Tree))
 }
 
 // Install puts a server's tree into the store, and its image into the container engine if it uses one. It calls
-// finish on the unpacked tree before the tree is sealed.
+// finish on the unpacked tree before the tree becomes read-only.
 func (s *Sources) Install(
 	ctx context.Context, trees *store.Store, server state.Server, files lock.Files, progress source.Progress,
 	finish func(dir string) error,
@@ -45,8 +45,8 @@ func (s *Sources) Install(
 	if err := install(); err != nil || !server.UnderEngine() {
 		return err
 	}
-	// An image that was pulled earlier may now be restored by loading, or the reverse. The tree then names the wrong
-	// image, and is installed again.
+	// An image gets a different name in the engine when it is loaded than when it is pulled. If the tree records the
+	// other name, it is installed again.
 	if same, err := s.Images().Restore(ctx, pkg.Pin, files, trees.Path(pkg.Tree)); err != nil || same {
 		return err
 	}

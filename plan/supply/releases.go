@@ -15,8 +15,7 @@ import (
 // releasesFile is the file in a server's lock folder that records the release times at the time of locking.
 const releasesFile = "releases.json"
 
-// newestKept is one more than the number of releases that a finding lists, so that the finding can say "and
-// others".
+// maxNewest is one more than the number of releases that a finding lists, so that the finding can say "and others".
 const newestKept = 6
 
 type releases struct {

@@ -7,8 +7,8 @@ import (
 	"mcpm/spec/lock"
 )
 
-// republishChecker is a kind of source that detects republishing itself, because its digests can also change
-// legitimately.
+// republishChecker is a kind of source that detects republished packages itself, because its digests can also
+// change legitimately, as when a Python release gains a wheel.
 type republishChecker interface {
 	Republished(before, after lock.Files) []source.DigestError
 }

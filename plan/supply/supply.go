@@ -42,7 +42,7 @@ type Kind interface {
 	source.Archiver
 }
 
-// Sources serves one run of mcpm, and is safe for concurrent use.
+// Sources holds the clients for all registries and services during one run of mcpm. It is safe for concurrent use.
 type Sources struct {
 	Registry *registry.Client
 	// Now is the time used for every age check in the run.

@@ -1,4 +1,4 @@
-// Package trust holds what is known about a pinned server, and scores it.
+// Package trust holds the evidence about a pinned server, and computes a score from it.
 //
 // Everything here is a pure function of [Evidence] and the time. Package supply gathers the evidence, and package
 // policy checks it.
@@ -19,7 +19,7 @@ type Evidence struct {
 	// Remote is true if the pin is a URL, and so has no package.
 	Remote bool `json:"remote,omitempty"`
 	Tree   Tree `json:"tree"`
-	// Offer lists what is suspicious in the locked entry of the MCP registry.
+	// Offer lists the suspicious parts of the locked entry in the MCP registry.
 	Offer Offer `json:"offer,omitzero"`
 
 	// Private names the packages that OSV was not asked about.
@@ -85,7 +85,7 @@ type LookAlike struct {
 	Like string `json:"like"`
 }
 
-// Offer lists what is suspicious in an entry of the MCP registry.
+// Offer lists the suspicious parts of an entry in the MCP registry.
 type Offer struct {
 	Hazards []registry.Hazard `json:"hazards,omitempty"`
 	// Injection is set if the entry's text gives instructions to a model. It completes the sentence "It ...".
@@ -102,7 +102,7 @@ type Listings struct {
 	Injection string `json:"injection,omitempty"`
 }
 
-// Entry is what the MCP registry says today about the entry that was locked.
+// Entry describes how an entry in the MCP registry has changed since it was locked.
 type Entry struct {
 	// Withdrawn has one element if the entry is deprecated or deleted.
 	Withdrawn []Withdrawal `json:"withdrawn,omitempty"`

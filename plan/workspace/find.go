@@ -29,8 +29,8 @@ func (h Host) At(dir string) *Workspace {
 // while it has an applied record, so that its entries can be destroyed.
 func (h Host) Find(dir string) (*Workspace, error) { return h.find(dir, false) }
 
-// FindForRollback is like [Host.Find], but also accepts a folder that only has a change to roll back, as it does
-// after "mcpm doctor --fix" without a stack.
+// FindForRollback is like [Host.Find], but also accepts a folder that has only a rollback journal. "mcpm doctor
+// --fix" leaves such a folder if there is no stack.
 func (h Host) FindForRollback(dir string) (*Workspace, error) { return h.find(dir, true) }
 
 func (h Host) find(dir string, forRollback bool) (*Workspace, error) {

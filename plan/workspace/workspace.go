@@ -1,6 +1,6 @@
-// Package workspace finds the checkout that a command works on, and holds what the command knows of the machine.
+// Package workspace finds the checkout that a command works on, and describes the machine that the command runs on.
 //
-// A [Workspace] is data. The packages that load, plan and apply a stack take it as an argument.
+// The packages that load, plan and apply a stack take a [Workspace] as an argument.
 package workspace
 
 import (
@@ -55,7 +55,8 @@ func (w *Workspace) Expand(text stack.Text) string {
 	return text.Bind(stack.RefHome, w.Machine.Home).Bind(stack.RefRoot, w.Root()).String()
 }
 
-// ResolveFile follows the symlinks in a path. A path that comes from the repository must not lead out of it.
+// ResolveFile resolves the symlinks in a path. If inRepo is true, it fails unless the result is inside the
+// repository.
 func (w *Workspace) ResolveFile(path string, inRepo bool) (string, error) {
 	if inRepo {
 		return w.Repo.Resolve(path)

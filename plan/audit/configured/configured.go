@@ -1,5 +1,5 @@
-// Package configured answers "mcpm inventory": which servers the clients are configured to start, and which of them
-// nobody has approved.
+// Package configured implements "mcpm inventory". It lists the servers in the clients' files, and reports those
+// that are not approved.
 package configured
 
 import (
@@ -20,12 +20,12 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Options say what to read besides the checkout's files.
+// Options select the files to read in addition to the checkout's own.
 type Options struct {
-	// Home includes the user's own files, and Configs names further files.
+	// IncludeHome also reads the user's personal files, and Configs names further files to read.
 	Home    bool
 	Configs []string
-	// List is a file of approved servers that takes the stack's place.
+	// ApprovedList is the path of a list of approved servers, which is used instead of the stack.
 	List string
 	Vars map[string]string
 }
@@ -65,13 +65,14 @@ func List(ctx context.Context, ws *workspace.Workspace, options Options) (invent
 	return report, nil
 }
 
-// approveOwnEntries approves the entries that an apply would write. If the lock cannot be used, it approves none.
+// approveOwnEntries approves the entries that an apply would write. If the lock cannot be read, it approves none.
 func approveOwnEntries(ws *workspace.Workspace, approved *inventory.Approved, cfg config.Config) {
 	current, err := pinning.Read(ws.Repo, ws.Root(), false)
 	if err != nil {
 		return
 	}
-	// Sandboxes change no entry, and checking the machine's support for them would start a process.
+	// Drop the sandboxes, because they affect no entry, and checking the machine's support for them would start a
+	// process.
 	unconfined := *cfg.Stack
 	unconfined.Confines = nil
 	cfg.Stack, cfg.Defaults = &unconfined, &unconfined

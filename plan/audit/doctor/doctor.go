@@ -23,13 +23,13 @@ import (
 // Diagnosis lists the problems found on a machine.
 type Diagnosis struct {
 	FormatVersion int `json:"format_version"`
-	// Entries and Files count the entries and files that were checked.
+	// EntryCount and FileCount are the numbers of entries and files that were checked.
 	Entries    int               `json:"entries"`
 	Files      int               `json:"files"`
 	Handshakes []Handshake       `json:"handshakes,omitempty"`
 	Findings   []finding.Finding `json:"findings"`
 
-	// Found holds the entries that a client would start here.
+	// ActiveEntries holds the entries that a client would start in this checkout.
 	Found   []inventory.Entry `json:"-"`
 	Applied state.Record      `json:"-"`
 	// NeedsApply is true if an apply would change something.
@@ -47,7 +47,7 @@ type Handshake struct {
 	Milliseconds int64 `json:"milliseconds"`
 }
 
-// Note adds a finding whose message starts with the address.
+// AddFinding adds a finding whose message is the address followed by the predicate.
 func (d *Diagnosis) Note(
 	severity finding.Severity, rule finding.Rule, address addr.Address, predicate, remedy string, output ...string,
 ) {

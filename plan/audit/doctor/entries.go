@@ -64,8 +64,8 @@ func (c checker) checkScopes(name string, entries []inventory.Entry) {
 	}
 }
 
-// checkClientsAgree warns if clients start different things under one name. Entries from one stack count as equal,
-// because mcpm adapts each of them to its client.
+// checkClientsAgree warns if clients start different servers under one name. Entries from one stack count as equal,
+// although mcpm adapts each of them to its client.
 func (c checker) checkClientsAgree(name string, entries []inventory.Entry) {
 	variants := map[string]string{}
 	for _, entry := range entries {

@@ -30,7 +30,7 @@ func (d Diagnosis) Plan(ctx context.Context, ws *workspace.Workspace, vars map[s
 	return plan.Plan{Set: change.Set{Report: change.NewReport(nil, nil), Record: d.Applied}}, nil
 }
 
-// WithRepairs adds the repairs to a changeset, except for entries that the changeset already edits.
+// WithRepairs adds the repairs to a set of changes. It skips the entries that the set already edits.
 func (d Diagnosis) WithRepairs(changes change.Set) (change.Set, error) {
 	shown, files := slices.Clone(changes.Changes), slices.Clone(changes.Files)
 	// indexOf returns the index of a file in files, and appends the file if it is not there yet.

@@ -1,4 +1,4 @@
-// Package sbom answers "mcpm sbom": every locked package as a CycloneDX document.
+// Package sbom implements "mcpm sbom", which lists every locked package in a CycloneDX document.
 package sbom
 
 import (
@@ -21,8 +21,8 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// Make lists every locked package, and which server brings it in. The document comes from the stack and the lock alone,
-// and has no time or serial number, so it is the same wherever it is made.
+// Make lists every locked package, and the servers that depend on it. The document comes from the stack and the
+// lock alone, and has no timestamp or serial number, so it is reproducible.
 func Make(ctx context.Context, ws *workspace.Workspace) (*cyclonedx.BOM, error) {
 	want, err := plan.LockedForTeam(ctx, ws)
 	if err != nil {
@@ -95,7 +95,7 @@ func packageComponent(serverSource string, pkg source.Package) cyclonedx.Compone
 	kind, _, _ := strings.Cut(serverSource, ":")
 	component := cyclonedx.Component{Type: cyclonedx.ComponentTypeLibrary, Name: pkg.Name, Version: pkg.Version}
 	component.PackageURL = "pkg:" + kind + "/" + escape(url.QueryEscape(pkg.Name)) + "@" + url.QueryEscape(pkg.Version)
-	// A Python release's digest stands for several wheels, and is no hash of a file.
+	// Only an npm digest is the hash of one file. A Python release's digest covers several wheels.
 	if sum, err := base64.StdEncoding.DecodeString(strings.TrimPrefix(pkg.Digest, "sha512-")); err == nil &&
 		len(sum) > 0 && kind == "npm" {
 		component.Hashes = &[]cyclonedx.Hash{{Algorithm: cyclonedx.HashAlgoSHA512, Value: hex.EncodeToString(sum)}}

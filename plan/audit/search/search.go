@@ -1,4 +1,4 @@
-// Package search answers "mcpm search": the entries of the MCP registry whose names hold a word.
+// Package search implements "mcpm search", which finds entries of the MCP registry by name.
 package search
 
 import (
@@ -12,7 +12,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Matches is what a search of the MCP registry found.
+// Matches is the result of a search.
 type Matches struct {
 	FormatVersion int     `json:"format_version"`
 	Servers       []Match `json:"servers"`
@@ -20,14 +20,15 @@ type Matches struct {
 
 // Match is the latest version of one entry.
 type Match struct {
-	// Source is what to give "mcpm add".
+	// Source is the value to pass to "mcpm add".
 	Source string `json:"source"`
 	registry.Entry
-	// Via lists the ways in which mcpm can run it.
+	// Via lists the forms of the server that mcpm can run, such as "npm" or "remote".
 	Via []string `json:"via"`
 }
 
-// Registry needs no stack. An agent may read the result, so text that gives orders to a model is left out.
+// Registry searches the MCP registry for names that contain query. An agent may read the result, so text that looks
+// like a prompt injection is left out.
 func Registry(ctx context.Context, h workspace.Host, query string, limit int) (Matches, error) {
 	entries, err := supply.New(h.Home.CacheDir(), h.Offline).Registry.Search(ctx, query, limit)
 	matches := Matches{FormatVersion: change.FormatVersion, Servers: []Match{}}

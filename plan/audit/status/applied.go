@@ -7,7 +7,7 @@ import (
 	"mcpm/plan/workspace"
 )
 
-// Applied answers "mcpm show": the resources as the last apply recorded them.
+// Applied is the result of "mcpm show". It lists the resources in the applied record.
 type Applied struct {
 	FormatVersion int                 `json:"format_version"`
 	Stack         string              `json:"stack"`
@@ -15,7 +15,7 @@ type Applied struct {
 	Resources     []resource.Instance `json:"resources"`
 }
 
-// ReadApplied returns what was last applied from this checkout.
+// ReadApplied returns the resources that were last applied from this checkout.
 func ReadApplied(ws *workspace.Workspace) (Applied, error) {
 	record, err := ws.Checkout.Record()
 	return Applied{

@@ -1,4 +1,4 @@
-// Package status answers "mcpm status": a table of how each resource stands in mcpm and in each client.
+// Package status implements "mcpm status", which shows the condition of each server in mcpm and in each client.
 package status
 
 import (
@@ -24,7 +24,7 @@ type Table struct {
 	Clients       []string          `json:"clients"`
 	Rows          []Row             `json:"servers"`
 	Findings      []finding.Finding `json:"findings"`
-	// Pending says that an apply has something to do.
+	// Pending is true if an apply would change something.
 	Pending bool `json:"pending"`
 	// Deviations holds each resource in the table whose condition needs attention.
 	Deviations map[addr.Address]change.Condition `json:"-"`
@@ -41,7 +41,7 @@ type Row struct {
 	Held []pins.Difference `json:"held,omitempty"`
 }
 
-// Drifted reports whether anything is not as the stack and the lock have it.
+// Drifted reports whether an apply is pending, a guard withholds a tool, or a server is known not to run.
 func (t Table) Drifted() bool {
 	broken := func(found finding.Finding) bool {
 		return slices.Contains([]finding.Rule{finding.EntryShadowed, finding.FileRejected, finding.StartFailed}, found.Rule)
@@ -81,7 +81,7 @@ func newTable(s resource.Status) Table {
 		switch {
 		case address.EntryName() != "":
 			row, column := rowNamed(cmp.Or(rowName(s, parents[address]), address.EntryName())), address.Name()
-			// While an entry is being renamed, its row has two entries in one column. The new one is shown.
+			// While an entry is being renamed, its old and new names fall into the same cell. The new entry is shown.
 			if row.Clients[column] == "" || row.Clients[column] == change.Unwanted {
 				row.Clients[column] = condition
 			}
@@ -106,8 +106,8 @@ func newTable(s resource.Status) Table {
 	return t
 }
 
-// rowName leaves out the kind for the first kind that has rows, which is the server. The rows of any other kind are
-// named by their address, so that two kinds can use the same name.
+// rowName returns a resource's label in the table. A server, which is the first of RowKinds, gets its bare name.
+// Any other kind gets its full address, so that two kinds can use the same name.
 func rowName(s resource.Status, address addr.Address) string {
 	if slices.Index(s.RowKinds, address.Kind()) > 0 {
 		return address.String()

@@ -21,10 +21,10 @@ import (
 // maxRevisions limits how many revisions of the stack file are read.
 const maxRevisions = 100
 
-// Exception is a rule that the team has waived, or has made milder in a guard.
+// Exception is a rule that the team has waived, or whose action it has relaxed in a guard.
 type Exception struct {
 	Rule string `json:"rule"`
-	// Times counts the rule's waivers and overrides in the stack's history. A renewal counts as another.
+	// Times counts the rule's waivers and overrides in the stack's history. Each renewal is counted.
 	Times int `json:"times"`
 	// Open is true if a waiver or an override is in force now.
 	Open bool `json:"open"`

@@ -42,7 +42,7 @@ func (p proposer) propose(uses []report.ServerUse) string {
 }
 
 // guardBlock returns a guard that allows only the tools that were used. It starts from a copy of the server's
-// present guard, so that no other setting is lost.
+// current guard, so that no other setting is lost.
 func (p proposer) guardBlock(use report.ServerUse) string {
 	known := p.known[use.Name]
 	var used []string

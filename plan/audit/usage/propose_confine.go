@@ -18,8 +18,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// maxGrants is the number of folders above which they are replaced by their parents. It also limits lists in
-// comments.
+// maxGrants limits the number of proposed folders. Beyond it, folders are replaced by their parents. It also limits
+// the lists in comments.
 const maxGrants = 8
 
 // confineBlock returns a sandbox for the server's observed use. It never widens an existing sandbox, and never
@@ -37,7 +37,7 @@ func (p proposer) confineBlock(use report.ServerUse, server state.Server) string
 	if present != "" {
 		write = slices.DeleteFunc(write, func(dir string) bool { return !grants.Covers(p.targets(old.Write), dir) })
 	}
-	// Keep an existing grant if it is exactly a written file or a path in the server's variables. Keep all of them if
+	// Keep an existing grant if it is exactly a written file or a path in the server's variables. Keep all grants if
 	// some tool's writes cannot be observed.
 	kept := slices.DeleteFunc(p.targets(old.Write), func(grant string) bool {
 		return len(use.UnknownWriters) == 0 && !slices.Contains(use.Written, grant) &&
@@ -75,8 +75,8 @@ func (p proposer) confineBlock(use report.ServerUse, server state.Server) string
 	return comment(fmt.Sprintf("What %s was seen to use. %s", addr.Server(use.Name), advice)) + block.String() + "\n"
 }
 
-// readable returns the paths that a server must read and that its tier does not already allow. Reads during startup
-// are not observed, so a confined server keeps everything that it can read now.
+// readablePaths returns the paths that a server must read and that its tier does not already allow. Reads during
+// startup are not observed, so a confined server keeps all its current grants.
 func (p proposer) readable(use report.ServerUse, server state.Server, old state.Confine, confined bool) []string {
 	site := p.site()
 	paths := p.targets(slices.Concat(old.Read, old.Write))

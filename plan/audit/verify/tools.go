@@ -13,8 +13,8 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// ServersToAsk names the servers whose captured tools are to be compared with what they say now. Those are the URLs,
-// and with includeLocal also the other servers. A server that the policy refuses is never run.
+// ServersToAsk names the servers whose current tools are to be compared with the lock. These are the remote servers
+// and, with includeLocal, the local servers. A server that the policy refuses is left out.
 func (r Report) ServersToAsk(includeLocal bool) []string {
 	var names []string
 	for _, name := range sorted.Keys(r.Desired.CaptureSpecs) {
@@ -30,7 +30,7 @@ func (r Report) ServersToAsk(includeLocal bool) []string {
 	return names
 }
 
-// WithCaptures returns the report as it is once servers have been asked for their tools again.
+// WithCaptures returns the report with the results of comparing the new captures with the lock.
 func (r Report) WithCaptures(captures pinning.Captures) (Report, error) {
 	r.Servers, r.Findings = slices.Clone(r.Servers), slices.Clone(r.Findings)
 	for _, name := range sorted.Keys(captures) {

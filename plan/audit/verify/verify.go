@@ -1,5 +1,5 @@
-// Package verify answers "mcpm verify": whether the registries, the advisory service and the store still agree with
-// the lock.
+// Package verify implements "mcpm verify", which checks that the registries, the advisory service and the store
+// still agree with the lock.
 package verify
 
 import (
@@ -44,7 +44,7 @@ type Report struct {
 	Servers       []Checks          `json:"servers"`
 	Findings      []finding.Finding `json:"findings"`
 	Desired       resource.Desired  `json:"-"`
-	// unreachable says that a module's registry did not answer, or that a URL did not although it needs no sign-in.
+	// unreachable is true if a module's registry did not answer, or a remote server that needs no sign-in did not.
 	unreachable bool
 }
 
@@ -52,14 +52,14 @@ type Report struct {
 type Checks struct {
 	Address addr.Address `json:"address"`
 	Version string       `json:"version"`
-	// Builder says whether there is any provenance to check.
+	// ProvenanceState is the state in the lock, which says whether there is any provenance to check.
 	Builder    lock.ProvenanceState `json:"builder,omitempty"`
 	Digests    Result               `json:"digests"`
 	Claim      Result               `json:"claim"`
 	Provenance Result               `json:"provenance"`
 	Advisories Result               `json:"advisories"`
 	Store      Result               `json:"store"`
-	// Tools is [Nothing] unless the server was asked again.
+	// Tools is [NotApplicable] unless the server was asked for its tools again.
 	Tools Result `json:"tools"`
 }
 

@@ -1,4 +1,5 @@
-// Package why answers "mcpm why": how a server's trust score comes about, or which servers bring in a package.
+// Package why implements "mcpm why", which explains a server's trust score or lists the servers that depend on a
+// package.
 package why
 
 import (
@@ -22,7 +23,7 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// Explanation can have both answers, since a name can be both a server's and a package's.
+// Explanation describes a server, a package, or both if they have the same name.
 type Explanation struct {
 	FormatVersion int `json:"format_version"`
 	// Server is nil unless the name is a server's. Trust is nil unless that server has a pin.
@@ -32,14 +33,14 @@ type Explanation struct {
 	Findings []finding.Finding  `json:"findings"`
 }
 
-// Dependency is a package, and the server whose tree has it.
+// Dependency is a package, and a server that depends on it.
 type Dependency struct {
 	Name    string       `json:"name"`
 	Version string       `json:"version"`
 	Server  addr.Address `json:"server"`
 }
 
-// Explain takes the name of a locked server, or a package as NAME[@VERSION].
+// Explain describes subject, which is the name of a locked server or a package as NAME[@VERSION].
 func Explain(
 	ctx context.Context, ws *workspace.Workspace, vars map[string]string, subject string,
 ) (Explanation, error) {
@@ -82,7 +83,7 @@ func Explain(
 	return explanation, nil
 }
 
-// findPackage returns the places where a package occurs, and the name of every locked package.
+// findPackage returns each occurrence of a package in the lock. It also returns the names of all locked packages.
 func findPackage(
 	ws *workspace.Workspace, locked pinning.Set, subject string,
 ) (found []Dependency, known []string, err error) {

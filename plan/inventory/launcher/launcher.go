@@ -1,5 +1,5 @@
-// Package launcher works out what a client's entry really starts, behind shells, package runners, container engines
-// and other managers' wrappers. It only parses the command line, and runs nothing.
+// Package launcher identifies the server that a client's entry starts, behind shells, package runners, container
+// engines and other managers' wrappers. It only parses the command line, and runs nothing.
 package launcher
 
 import (
@@ -16,19 +16,20 @@ type Launch struct {
 	clients.Entry
 	// Package is the package or image that a runner or an engine starts, or nil if none was recognised.
 	Package *Package
-	// Unpinnable says why a source in a stack would not start what the command does. It names options, never values.
+	// WhyUnpinnable says why a source in a stack would not start the same code as the command. It names options,
+	// never their values.
 	Unpinnable string
 	// Fetcher is the program that downloads code each time the entry starts.
 	Fetcher string
 	// Remote is the URL that mcp-remote connects to.
 	Remote string
-	// ByPath is true if the program or a wrapper is given as a path, so that its name proves nothing.
+	// ByPath is true if the program or a wrapper is given as a path, so that any program could have that name.
 	ByPath bool
 	// ThroughCmd is true if a removed wrapper was cmd.exe, which expands %NAME%.
 	ThroughCmd bool
 	// Guarded is true if a removed wrapper was a guard.
 	Guarded bool
-	// Manager is set if another program decides what runs.
+	// Manager is set if another program chooses and starts the server.
 	Manager Manager
 }
 
@@ -58,7 +59,7 @@ const (
 	Gateway  Manager = "Docker's MCP gateway"
 )
 
-// Parse removes the wrappers from an entry, and identifies what the entry starts.
+// Parse removes the wrappers from an entry, and identifies the server that the entry starts.
 func Parse(entry clients.Entry) Launch {
 	const maxWrappers = 8
 	l := Launch{Entry: entry}
@@ -143,7 +144,7 @@ func (l *Launch) recogniseProxy() {
 	}
 }
 
-// cutOption parses the option at the start of args. The options listed in valued take a value.
+// cutOption parses the option at the start of args. The options listed in withValue take a value.
 func cutOption(args []string, valued ...string) (name, value string, rest []string) {
 	name, value, joined := strings.Cut(args[0], "=")
 	if !strings.HasPrefix(name, "--") && len(name) > 2 && slices.Contains(valued, name[:2]) {

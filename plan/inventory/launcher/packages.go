@@ -32,7 +32,7 @@ var runners = [...]runner{
 	{"pipx", []string{"run"}, "pypi"},
 }
 
-// harmlessOptions affect neither what a runner starts nor how it starts.
+// harmlessOptions affect neither which code a runner starts nor how it starts that code.
 var harmlessOptions = []string{
 	"-y", "--yes", "-q", "--quiet", "-s", "--silent", "--loglevel", "--no-progress", "--no-audit", "--no-fund",
 	"--refresh", "--no-cache", "--prefer-online", "--prefer-offline", "--isolated",

@@ -1,8 +1,8 @@
-// Package client is the kind of resource for mcpm's entries and hooks in the clients' files.
+// Package client implements the kind of resource for mcpm's entries and hooks in the clients' files.
 //
 // For each name in a file it compares three things: the entry that the stack calls for, the entry that mcpm last
-// wrote, and the entry that the file has now. The second is what tells an edit by the user from an entry that is
-// merely out of date. How to read and write each client's file is known to mcpm/providers/clients.
+// wrote, and the entry that the file has now. The entry that mcpm last wrote distinguishes a user's edit from an
+// entry that is merely out of date. Package mcpm/providers/clients reads and writes the files.
 package client
 
 import (
@@ -17,7 +17,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Command is the name by which a project's entries call mcpm.
+// Command is the program name in project entries, which cannot contain mcpm's path.
 const Command = "mcpm"
 
 // Kind implements [resource.Kind], [resource.Observer], [resource.Reviewer] and [resource.StatusReporter].
@@ -26,13 +26,13 @@ type Kind struct {
 	files map[string]state.ClientFile
 	// owners holds the other checkouts that have entries in those files, by path.
 	owners map[string]Owners
-	// configured lists everything that the clients would start. It is empty if the policy ignores unmanaged entries.
+	// configured lists every server in the clients' files. It is empty if the policy ignores unmanaged entries.
 	configured inventory.Inventory
 	imported   []importedEntry
 }
 
-// Declare lists the entries and hooks, and marks each URL that needs mcpm as a bridge. The entries' content depends
-// on their files, and is left to Bind.
+// Declare lists the entries and hooks, and marks each remote server that needs mcpm's bridge. Bind adds the
+// entries' content, which depends on their files.
 func (*Kind) Declare(d *resource.Declaration) {
 	d.EntryNames = entryNames(d.Stack.Servers)
 	for _, block := range d.Stack.Clients {
@@ -85,7 +85,7 @@ func (*Kind) List(record state.Record) []resource.Instance {
 // Needs returns nothing. An entry's server is its parent, and so is selected with it.
 func (*Kind) Needs(addr.Address, resource.Targeting) []addr.Address { return nil }
 
-// Baseline covers the entry as the file has it and as it was applied, and whether its server is applied.
+// Baseline covers the entry in the file, the applied entry, and whether the entry's server is applied.
 func (k *Kind) Baseline(c change.Change, seen resource.Observed) string {
 	path, name := c.File(), c.Address.EntryName()
 	applied := seen.Applied.Files[path].Entries[name]

@@ -106,7 +106,7 @@ func (d *differ) noteReadOnly(client string, file state.ClientFile) {
 	}
 }
 
-// refuseBrokenEntries stops a plan with --target from removing what an unselected entry starts.
+// refuseBrokenEntries stops a plan with --target from removing a server that an unselected entry still starts.
 func (d *differ) refuseBrokenEntries() {
 	record := d.Out.Record
 	for _, file := range record.Files {
@@ -122,8 +122,8 @@ func (d *differ) refuseBrokenEntries() {
 	}
 }
 
-// noteUnrecordedEntries is for a destroy that has no applied record. It names the entries of the stack's servers
-// that stay because they do not call mcpm, and so may be the user's own.
+// noteUnrecordedEntries is called for a destroy without an applied record. It warns about each entry that has a
+// server's name but does not call mcpm. Such an entry is kept, because the user may have written it.
 func (d *differ) noteUnrecordedEntries() {
 	for path, file := range d.Want.Record.Files {
 		for _, server := range d.Want.Stack.Servers {

@@ -11,9 +11,9 @@ import (
 	"mcpm/spec/finding"
 )
 
-// diffEntry returns what the next record keeps of a slot, and the edit to the file. Either may be nil.
+// diffEntry returns the slot's entry for the next record, and the edit to the file. Either may be nil.
 func (d *differ) diffEntry(s slot) (*state.Entry, *change.Edit) {
-	// The last checkout to own an entry must be able to put back the original one.
+	// Carry the adopted entry over, so that the last checkout to remove this entry can restore the original.
 	earlier := s.predecessor()
 	if s.desired != nil && earlier != nil {
 		s.desired.Adopted, s.desired.FoundAsDeclared = earlier.Adopted, earlier.FoundAsDeclared
@@ -44,8 +44,8 @@ func (d *differ) diffEntry(s slot) (*state.Entry, *change.Edit) {
 	return nil, nil
 }
 
-// recordUnchanged records an entry that is already as desired. If it does not call mcpm, the user may have written it,
-// so it is saved like an adopted one.
+// recordUnchanged records an entry that is already as desired. If the entry does not call mcpm, the user may have
+// written it, so a copy is saved as for an adoption.
 func (s slot) recordUnchanged() (*state.Entry, *change.Edit) {
 	if s.applied != nil || s.writtenByOwner() || s.desired.Adopted != nil || s.startsOurServer(*s.actual) ||
 		s.actual.Event != "" {
@@ -79,7 +79,7 @@ func (d *differ) writeEntry(s slot, ours bool) (*state.Entry, *change.Edit) {
 	return s.desired, edit
 }
 
-// noteAmbiguity warns when two checkouts of one stack share an entry in a user's own file.
+// noteAmbiguity warns when two checkouts of one stack share a user-scope entry.
 func (d *differ) noteAmbiguity(s slot) {
 	if s.desired != nil && s.applied == nil && !s.inRepo && s.owner != nil && !s.owner.Abandoned &&
 		s.owner.Stack == s.stack &&

@@ -42,7 +42,7 @@ func (d *differ) removeEntry(s slot) *change.Edit {
 			one.Before = newObject(s.path, s.applied.Value)
 		}
 	case s.actual == nil && edit.SwitchOff:
-		return edit // A teammate has taken it out of the file, so only the record changes.
+		return edit // A teammate has already removed the entry, so only the record changes.
 	case s.actual == nil:
 		return nil
 	}
@@ -50,13 +50,13 @@ func (d *differ) removeEntry(s slot) *change.Edit {
 	return edit
 }
 
-// isSwitchedOff reports whether an entry is unwanted only because its server is not enabled.
+// isSwitchedOff reports whether an entry is removed only because its server is disabled.
 func (d *differ) isSwitchedOff(s slot, entry state.Entry) bool {
 	_, declared := d.Want.Record.Files[s.path]
 	return declared && d.Want.Record.Servers[entry.ServerName(s.name)].Disabled
 }
 
-// original returns the saved entry that takes the place of one that mcpm removes, or nil.
+// entryToRestore returns the saved entry that replaces an entry that mcpm removes, or nil.
 func (d *differ) original(entry state.Entry) secrets.Sealed {
 	if entry.FoundAsDeclared && !d.Want.Destroying {
 		return nil
@@ -64,7 +64,7 @@ func (d *differ) original(entry state.Entry) secrets.Sealed {
 	return entry.Adopted
 }
 
-// diffSwitchedOff is like diffEntry, for an entry that left the file when its server was switched off.
+// diffSwitchedOff is like diffEntry, for an entry that was removed when its server was disabled.
 func (d *differ) diffSwitchedOff(s slot) (*state.Entry, *change.Edit) {
 	s.readers = s.switchedOff.Clients
 	if s.desired != nil || d.isSwitchedOff(s, *s.switchedOff) || !d.Selected.Has(addr.Entry(s.readers[0], s.name)) {

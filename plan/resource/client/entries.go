@@ -28,7 +28,7 @@ func (b *binder) addEntries(launch resource.Launch, locations []*location) {
 		if !listed || !slices.Contains(server.Clients, at.client.ID) {
 			continue
 		}
-		// Skipped clients are checked too, so that a stack is valid on every machine or on none.
+		// Skipped clients are checked too, so that a stack's validity does not depend on which clients are installed.
 		value, ok := b.fit(server, at, b.entry(launch, at))
 		if ok && pinned && at.path != "" {
 			b.addEntry(server, at, value)
@@ -57,7 +57,8 @@ func (b *binder) addEntry(server stack.Server, at *location, value clients.Entry
 	entries[key] = entry
 }
 
-// entry returns the server's URL or its own command if the client can and may use that. Otherwise the entry calls mcpm.
+// entry returns a server's entry for one client. The entry has the server's URL or own command if mcpm is not
+// needed to run the server, and otherwise calls "mcpm run".
 func (b *binder) entry(launch resource.Launch, at *location) clients.Entry {
 	direct := launch.Launch == stack.LaunchDirect
 	if remote := launch.Remote; remote != nil {
@@ -80,7 +81,7 @@ func (b *binder) entry(launch resource.Launch, at *location) clients.Entry {
 	return b.runEntry(launch.Server, at)
 }
 
-// runEntry returns the entry that calls "mcpm run". Only a user's own file may hold paths of this machine.
+// runEntry returns the entry that calls "mcpm run". Only a user-scope entry may contain paths of this machine.
 func (b *binder) runEntry(server stack.Server, at *location) clients.Entry {
 	entry := clients.Entry{
 		Command: Command, Args: runArgs(b.Stack.Name, server.Name), Env: at.format().ForwardingEnv(server.PassEnv),
@@ -120,7 +121,7 @@ func startsServer(entry clients.Entry, stackName, server string) bool {
 	return strings.TrimSuffix(program, ".exe") == Command && slices.Equal(entry.Args, runArgs(stackName, server))
 }
 
-// fit adapts an entry to the client, and to the client in whose format the file is written.
+// normalize adapts an entry to the client, and then to the format of the file, if that belongs to another client.
 func (l *location) fit(entry clients.Entry) (clients.Entry, error) {
 	fitted, err := l.client.Format(l.scope).Normalize(entry)
 	if err == nil && l.writer != l {

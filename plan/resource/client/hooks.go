@@ -22,7 +22,8 @@ func hooksOf(block stack.Client) (names []string) {
 	return names
 }
 
-// addHooks adds a client's hooks to the desired record. Every file of servers must be located first.
+// addHooks adds a client's hooks to the desired record. It must be called after locateAll, so that it can detect a
+// file that is already used for servers.
 func (b *binder) addHooks(block stack.Client, at *location) {
 	client, address := at.client, addr.Client(block.ID)
 	if block.Hooks && client.HookFormat() == nil {
@@ -62,8 +63,8 @@ func (b *binder) addHooks(block stack.Client, at *location) {
 	b.Record.Files[path] = file
 }
 
-// hookCommand names no stack and no version. Several stacks can then share the hook, and a client that has been told
-// to trust it goes on doing so.
+// hookCommand returns the hook's command line. The line names no stack and no version, so that several stacks can
+// share the hook, and the client does not ask the user to trust it again.
 func (b *binder) hookCommand(block stack.Client) []string {
 	switch {
 	case block.Scope == stack.ScopeProject:

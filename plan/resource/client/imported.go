@@ -17,8 +17,9 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// importedEntry is an entry that an earlier release imported under another name or into another file, and listed in
-// the checkout's state. It is removed when its server is applied, and put back when the server goes.
+// importedEntry is an entry that an earlier release of mcpm imported under another name or into another file, and
+// listed in imported.json. The entry is removed when its server is applied, and restored when that server is
+// removed.
 type importedEntry struct {
 	state.Dialect
 	Path   string        `json:"path"`
@@ -58,7 +59,7 @@ func readImported(ws *workspace.Workspace) ([]importedEntry, error) {
 }
 
 // observeImported reads the files of the imported entries whose server is desired or applied. It skips a file that
-// has moved or no longer parses, which is no reason to stop a plan.
+// has moved or no longer parses, instead of failing the plan.
 func (k *Kind) observeImported(o *resource.Observation) error {
 	entries, err := readImported(o.Workspace)
 	for _, entry := range entries {

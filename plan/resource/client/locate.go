@@ -56,13 +56,13 @@ func (b *binder) expand(text stack.Text) string {
 	return text.Bind(stack.RefHome, cmp.Or(b.machine.Home, "~")).Bind(stack.RefRoot, b.Workspace.Root()).String()
 }
 
-// location is where one client of the stack reads its entries.
+// location is the file from which one of the stack's clients reads its entries.
 type location struct {
 	client *clients.Client
 	scope  stack.Scope
 	// path is empty for a client that is skipped on this machine.
 	path string
-	// writer is the first client that reads the same file. The file is written in that client's format.
+	// formatOwner is the first client that reads the same file. The file is written in that client's format.
 	writer *location
 }
 
@@ -117,7 +117,7 @@ func (b *binder) locate(client *clients.Client, block stack.Client) (path string
 			path = filepath.Join(b.Workspace.Root(), path)
 		}
 	case inRepo && b.Record.Files[client.FirstProjectFile(b.Workspace.Root())].InRepo:
-		// Another client is about to make the file that this one prefers.
+		// This client prefers a file that the plan is about to create for another client.
 		path = client.FirstProjectFile(b.Workspace.Root())
 	case !inRepo && b.RepoOnly:
 		return "", false
@@ -146,8 +146,8 @@ func (b *binder) isStackFile(path string) bool {
 	return strings.HasSuffix(relative, ".hcl") || strings.HasPrefix(relative, lock.DirName)
 }
 
-// MovedFiles returns the files that the stack gives its clients in place of the usual ones. With personal, it
-// includes those that stack.local.hcl names.
+// CustomConfigFiles returns the files that client blocks name with their path attribute. With includePersonal, it
+// includes the paths in stack.local.hcl.
 func MovedFiles(ws *workspace.Workspace, blocks []stack.Client, personal bool) []clients.Source {
 	var sources []clients.Source
 	for _, block := range blocks {

@@ -16,7 +16,7 @@ type Object struct {
 	clients.Entry
 }
 
-// newObject hides any credential that the stack has put into the entry.
+// newObject returns the object for an entry, with any credential hidden.
 func newObject(path string, entry clients.Entry) *Object {
 	entry.Args, entry.URL = credential.HideArguments(entry.Args), credential.Hide("", entry.URL)
 	entry.Env, entry.Headers = credential.HideValues(entry.Env), credential.HideValues(entry.Headers)
@@ -38,8 +38,8 @@ func (o *Object) Describe(d *change.Description) {
 	d.AddIf(o.Malformed, "shape", "not a valid entry")
 }
 
-// mask hides each value of an entry that is not also in one of mcpm's own entries, since it may be a credential. It
-// leaves the program, the names of options and keys, and the URL's domain.
+// mask hides each value of an entry that is not also in one of the managed entries, since the value may be a
+// credential. The program, the names of options and keys, and the URL's domain stay visible.
 func mask(entry clients.Entry, own ...clients.Entry) clients.Entry {
 	known := map[string]bool{"": true}
 	for _, ours := range own {

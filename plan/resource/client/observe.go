@@ -11,7 +11,8 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// Observe reads the clients' files, and finds what would keep a client from running the desired entries.
+// Observe reads the clients' files, and finds the obstacles that would keep a client from running the desired
+// entries.
 func (k *Kind) Observe(_ context.Context, o *resource.Observation) (err error) {
 	ws := o.Workspace
 	files := maps.Clone(o.Seen.Applied.Files)

@@ -14,7 +14,7 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// findObstacles looks at the desired entries as their clients would.
+// findObstacles checks the clients' settings and files for anything that would keep a desired entry from running.
 func findObstacles(
 	ws *workspace.Workspace, desired state.Record, files map[string]state.ClientFile,
 ) []resource.Obstacle {
@@ -48,7 +48,7 @@ func obstacleFor(entries []clients.PlacedEntry, condition change.Condition, foun
 	return obstacle
 }
 
-// enabledEntries returns a file's hooks, and its entries for the servers that are switched on, by client.
+// enabledEntries returns a file's hooks and its entries for enabled servers, grouped by client.
 func enabledEntries(record state.Record, path string) map[string][]clients.PlacedEntry {
 	file, byClient := record.Files[path], map[string][]clients.PlacedEntry{}
 	for _, key := range sorted.Keys(file.Entries) {
@@ -66,7 +66,8 @@ func enabledEntries(record state.Record, path string) map[string][]clients.Place
 	return byClient
 }
 
-// fileObstacles reports each file that the client refuses as a whole. The entries are those of one client in one file.
+// fileObstacles reports each file that the client rejects as a whole. All entries must belong to one client and one
+// file.
 func fileObstacles(
 	entries []clients.PlacedEntry, document *clients.Document, survey *clients.SettingsReader,
 ) []resource.Obstacle {
@@ -82,7 +83,7 @@ func fileObstacles(
 	return found
 }
 
-// missingLauncher reports committed entries, which call mcpm by its name alone, if mcpm is not on the PATH.
+// checkMcpmOnPath returns an obstacle if mcpm is not on the PATH, and some entries call it without a path.
 func missingLauncher(ws *workspace.Workspace, entries []clients.PlacedEntry) []resource.Obstacle {
 	client := entries[0].Client
 	entries = slices.DeleteFunc(slices.Clone(entries), func(entry clients.PlacedEntry) bool {

@@ -12,11 +12,11 @@ import (
 	"mcpm/spec/finding"
 )
 
-// Owner is another checkout whose applied record has an entry.
+// Owner is another checkout that has applied an entry.
 type Owner struct {
 	state.Entry
 	Root, Stack string
-	// Abandoned says that the checkout has been moved or deleted.
+	// Abandoned is true if the checkout has been moved or deleted.
 	Abandoned bool
 }
 
@@ -29,7 +29,8 @@ func (o Owner) owns(name string, actual *clients.Entry) bool {
 // entry that another checkout has since replaced.
 type Owners map[string][]Owner
 
-// Of returns the owner that best explains the entry that the file has under a name, or nil.
+// BestMatch returns the most likely owner of the named entry in the file, or nil. It prefers a checkout that still
+// exists and that wrote exactly this entry.
 func (all Owners) Of(name string, actual *clients.Entry) *Owner {
 	for _, matches := range []func(Owner) bool{
 		func(o Owner) bool { return !o.Abandoned && actual != nil && actual.Equal(o.Value) },
@@ -55,7 +56,8 @@ func FindOwners(ws *workspace.Workspace, paths ...string) map[string]Owners {
 	for _, other := range others {
 		abandoned := other.Abandoned()
 		for path, file := range other.Files {
-			// If that checkout was moved here, its files moved too, and the entries that it adopted must still be put back.
+			// That checkout may have been moved here with its files, and the entries that it adopted must still be
+			// restored.
 			if relative, err := filepath.Rel(other.Root, path); abandoned && file.InRepo && err == nil {
 				path = filepath.Join(ws.Root(), relative)
 			}
@@ -71,7 +73,7 @@ func FindOwners(ws *workspace.Workspace, paths ...string) map[string]Owners {
 	return owners
 }
 
-// SharedEntry returns the finding for an entry that stays because the checkout at root uses it too.
+// SharedEntryFinding returns the finding for an entry that is kept because the checkout at root uses it too.
 func SharedEntry(address addr.Address, root string) finding.Finding {
 	return finding.Finding{
 		Rule: finding.EntryShared, Severity: finding.Info, Address: address,

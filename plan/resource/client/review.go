@@ -82,7 +82,7 @@ func (k *Kind) checkCommittedFiles(ctx context.Context, r *resource.Review) (err
 	freshClone := resource.NewComparison(want, resource.Observed{}, resource.Selection{})
 	k.Diff(freshClone)
 	for _, found := range freshClone.Out.Findings {
-		// The inventory's rules have this prefix. The other findings are advice for someone who applies.
+		// Only the inventory's rules, which have this prefix, concern the repository. The others concern a machine.
 		if strings.HasPrefix(string(found.Rule), "MCP-") {
 			r.Findings = append(r.Findings, found)
 		}

@@ -9,18 +9,19 @@ import (
 	"mcpm/providers/state"
 )
 
-// slot is one entry name in one file, with everything that is known about it. A nil pointer means that there is none.
+// slot holds every version of the entry with one name in one file. A nil pointer means that the version does not
+// exist.
 type slot struct {
 	name, path string
 	stack      string
-	// servers are those of the stack that have, or had, an entry with this name.
+	// servers lists the stack's servers that have, or had, an entry with this name.
 	servers []string
 	inRepo  bool
-	// readers are the clients under whose addresses a change is shown.
+	// readers lists the clients that read the entry. A plan shows a change once for each of them.
 	readers []string
 	// desired is the entry that the stack calls for, and applied is the one that mcpm last wrote.
 	desired, applied *state.Entry
-	// switchedOff is what the record keeps of the entry while its server is switched off.
+	// switchedOff is the record's copy of the entry while its server is disabled.
 	switchedOff *state.Entry
 	// actual is the entry in the file now, and addedKeys names the settings that the user or the client has added to it.
 	actual    *clients.Entry
@@ -34,7 +35,8 @@ func (s slot) startsOurServer(entry clients.Entry) bool {
 	return slices.ContainsFunc(s.servers, func(server string) bool { return startsServer(entry, s.stack, server) })
 }
 
-// predecessor returns the recorded entry that the desired one takes over from, or nil.
+// predecessor returns the recorded entry that the desired entry replaces, or nil. It may come from another
+// checkout.
 func (s slot) predecessor() *state.Entry {
 	if s.applied == nil && s.switchedOff == nil && s.owner != nil && (s.writtenByOwner() || !s.inRepo) {
 		return &s.owner.Entry
@@ -58,8 +60,7 @@ func (s slot) isOurs() bool {
 	return s.startsOurServer(*s.actual) || s.inRepo && (asDesired || isProjectHook(*s.actual, s.readers[0]))
 }
 
-// isOtherServer tells another server under the same name from an edit of mcpm's entry, which still starts the same
-// thing.
+// isOtherServer reports whether actual starts a different server, as opposed to being an edited copy of ours.
 func isOtherServer(got, ours clients.Entry) bool {
 	if got.Malformed || got.Command == ours.Command {
 		return false
@@ -78,7 +79,7 @@ func (s slot) belongsToOtherStack() bool {
 	return s.owner != nil && !s.owner.Abandoned && s.owner.Stack != s.stack && s.owner.owns(s.name, s.actual)
 }
 
-// before returns the entry as the file has it, with the values that mcpm did not write masked.
+// before returns the file's current entry for display, and masks the values that mcpm did not write.
 func (s slot) before() change.Object {
 	if s.actual == nil {
 		return nil

@@ -17,7 +17,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// unmanagedPolicy returns what the policy does about entries that are not mcpm's.
+// unmanagedPolicy returns the policy's setting for entries that mcpm did not write.
 func unmanagedPolicy(want resource.Desired) stack.Reaction {
 	if want.Rules == nil || want.Rules.Policy.Unmanaged == "" {
 		return stack.Ignore
@@ -85,7 +85,7 @@ func approvedServers(want resource.Desired) *inventory.Approved {
 	return approved
 }
 
-// noteUnpinnedCode warns of each server whose command has npx or the like fetch code that the lock does not pin.
+// noteUnpinnedCode warns about each server whose command uses a program such as npx to fetch unpinned code.
 func (d *differ) noteUnpinnedCode() {
 	for _, name := range sorted.Keys(d.Want.Record.Servers) {
 		server := d.Want.Record.Servers[name]
@@ -96,7 +96,7 @@ func (d *differ) noteUnpinnedCode() {
 	}
 }
 
-// diffUnmanaged checks the entries that are not mcpm's against the policy, and removes them if it says so.
+// diffUnmanaged checks the unmanaged entries against the policy, and removes them if the policy says "remove".
 func (d *differ) diffUnmanaged() {
 	reaction := unmanagedPolicy(d.Want)
 	if reaction == stack.Ignore {
@@ -139,7 +139,8 @@ func (d *differ) slotOf(e inventory.Entry) slot {
 	}
 }
 
-// removable is false in a file that mcpm does not write, and for the settings of an editor's extension.
+// isRemovable reports whether mcpm can remove an unmanaged entry. It cannot in a file that it does not write, or if
+// the entry has neither a command nor a URL, as with the settings of an editor's extension.
 func (d *differ) removable(s slot, e inventory.Entry) bool {
 	_, written := d.Want.Record.Files[s.path]
 	return written && e.Project == "" && e.Name != "" && s.actual != nil && s.actual.Equal(e.Entry) &&
@@ -156,7 +157,7 @@ func (d *differ) isManaged(path, name string) bool {
 	})
 }
 
-// editUnmanaged adds a change to an entry that is in no record.
+// editUnmanaged plans an edit to an entry that mcpm does not manage.
 func (d *differ) editUnmanaged(file state.File, s slot, one change.Change, edit change.Edit) {
 	d.addForReaders(s, one)
 	at := slices.IndexFunc(d.Out.Files, func(edited change.File) bool { return edited.Current.Snapshot.Path == s.path })

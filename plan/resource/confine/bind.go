@@ -17,8 +17,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Bind resolves the grants, and adds what follows from the machine. The servers and the clients must be bound
-// already, since a sandbox shows the servers' runtimes and hides the clients' files.
+// Bind resolves the grants, and records the machine's hidden paths and sandbox support. The servers and the clients
+// must be bound already, since a sandbox exposes the servers' runtimes and hides the clients' files.
 func (Kind) Bind(b *resource.Binding) {
 	if len(b.Record.Confines) == 0 {
 		return
@@ -55,8 +55,8 @@ func siteOf(b *resource.Binding) grants.Site {
 	return grants.Site{Machine: ws.Machine, Home: ws.Home, Root: ws.Root(), Record: b.Record}
 }
 
-// bindInRepo leaves each grant in the home folder as a reference. It lists the usual hidden places below that
-// reference, so that a review can tell when a grant opens one.
+// bindInRepo is Bind for a review, where path.home stays a reference. It lists the usual hidden paths under that
+// reference, so that the review can tell when a grant exposes one of them.
 func bindInRepo(b *resource.Binding) {
 	ws, home := b.Workspace, stack.RefHome.Text().String()
 	noEnvironment := func(string) string { return "" }
@@ -72,7 +72,7 @@ func bindInRepo(b *resource.Binding) {
 		if rest, inHome := strings.CutPrefix(string(path), home); inHome && filepath.IsLocal("./"+rest) {
 			path = stack.Text(filepath.Clean(string(path)))
 		} else {
-			// Where this path leads depends on the machine, so it is treated as a place with secrets.
+			// This path resolves differently on each machine, so assume that it contains secrets.
 			b.Record.Hidden = append(b.Record.Hidden, path.String())
 		}
 		return state.Grant{Path: path, Target: path}, nil

@@ -1,7 +1,7 @@
-// Package confine is the kind of resource for confine blocks.
+// Package confine implements the kind of resource for confine blocks.
 //
-// It plans which servers run in which sandbox, and says when a change lets a server reach more. The sandbox that runs
-// is in mcpm/guard/confine.
+// It plans which servers run in which sandbox, and reports when a change gives a server more access. Package
+// mcpm/guard/confine runs the sandbox.
 package confine
 
 import (
@@ -66,7 +66,8 @@ func (k Kind) Diff(c *resource.Comparison) {
 	}
 }
 
-// drifted reports a change that the stack did not ask for: a symlink leads elsewhere, or the machine's sandbox differs.
+// drifted reports whether a sandbox changed for a reason outside the stack: a granted symlink has a new target, or
+// the machine's sandbox support has changed.
 func drifted(before, after state.Confine) bool {
 	for _, old := range slices.Concat(before.Read, before.Write) {
 		for _, next := range slices.Concat(after.Read, after.Write) {
@@ -86,7 +87,7 @@ func (Kind) ReportStatus(s *resource.Status) error {
 			continue
 		}
 		for _, server := range block.Servers {
-			// A warning is about mcpm's own sandbox, which a server under a container engine does not use.
+			// A warning concerns mcpm's own sandbox, which a server under Docker or Podman does not use.
 			if found.Severity == finding.Error || !s.Applied.Servers[server].UnderEngine() {
 				s.Mark(change.CannotStart, addr.Server(server))
 			}
@@ -104,7 +105,8 @@ func (Kind) List(record state.Record) []resource.Instance {
 	return all
 }
 
-// Needs keeps a server together with its old and new sandbox. If they were applied apart, it could run in neither.
+// Needs selects a server together with its old and new sandboxes. If they were applied separately, the server could
+// run unconfined in between.
 func (Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
 	var needed []addr.Address
 	for _, record := range []state.Record{t.Applied, t.Declared} {

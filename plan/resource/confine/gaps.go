@@ -11,7 +11,7 @@ import (
 	"mcpm/spec/finding"
 )
 
-// noteGaps warns of each guarantee of a sandbox that does not hold on this machine.
+// noteGaps warns about each protection that this machine cannot provide for the named sandbox.
 func noteGaps(b *resource.Binding, name string) {
 	block, address, site := b.Record.Confines[name], addr.Confine(name), siteOf(b)
 	sandbox, missing, err := site.Sandbox(block)
@@ -45,7 +45,7 @@ func noteGaps(b *resource.Binding, name string) {
 	}
 }
 
-// noteSupport warns where mcpm's own sandbox is weaker on this machine than the block asks for, or is missing.
+// noteSupport warns if mcpm's own sandbox is missing on this machine, or is weaker than the block requires.
 func noteSupport(b *resource.Binding, address addr.Address, sandbox confine.Sandbox, optional bool) {
 	const (
 		cannotStart = "%s cannot be had here, so its servers do not start: %s"

@@ -20,17 +20,17 @@ type Object struct {
 	Read    []Grant        `json:"read"`
 	Write   []Grant        `json:"write"`
 	Network []host.Pattern `json:"network"`
-	// Project is the folder that the project tier shows, if there is one.
+	// Project is the folder that the "project" tier makes readable, if there is one.
 	Project string `json:"project,omitempty"`
 	// Runtimes are the folders in which the servers' programs are installed. They are readable too.
 	Runtimes []string `json:"runtimes"`
 	Required bool     `json:"required"`
-	// Level and ABI say which sandbox this machine has, and which version of Landlock.
+	// Level is the machine's sandbox mechanism, and ABI is its version of Landlock.
 	Level string `json:"level"`
 	ABI   int    `json:"abi,omitempty"`
 }
 
-// Grant is a granted path, and the path that its symlinks lead to.
+// Grant is a granted path. Target is that path with its symlinks resolved.
 type Grant struct {
 	Path   string `json:"path"`
 	Target string `json:"target"`

@@ -13,7 +13,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Wider lists what the old and new servers of the named sandbox can do after a change that they could not before.
+// Wider lists the access that the named sandbox's old and new servers gain from a change.
 func (Kind) Wider(before, after state.Record, name string) []string {
 	var gains []string
 	root, hidden := after.Root, slices.Concat(before.Hidden, after.Hidden)
@@ -38,7 +38,7 @@ func (o *Object) widerThan(old *Object, hidden []string) []string {
 		newPaths("writes ", targets(o.Write), targets(old.Write), hidden),
 	)
 	for _, pattern := range o.Network {
-		// A wildcard never opens a private address, so listing one is wider even where "*" was allowed.
+		// A wildcard never allows a private address, so listing such an address is wider even if "*" was allowed.
 		allowed := slices.ContainsFunc(old.Network, func(was host.Pattern) bool {
 			return was.Covers(pattern) && (!was.Wildcard() || !pattern.Local())
 		})
@@ -78,7 +78,8 @@ func (o *Object) newReads(old *Object, hidden []string) []string {
 	return gains
 }
 
-// newPaths lists the paths that no old grant opened. A grant does not open a hidden place below it.
+// newPaths returns verb+path for each path that no old grant allowed. A grant does not allow a hidden path inside
+// it.
 func newPaths(verb string, paths, old, hidden []string) []string {
 	var gains []string
 	for _, path := range paths {

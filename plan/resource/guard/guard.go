@@ -1,7 +1,7 @@
-// Package guard is the kind of resource for guard blocks.
+// Package guard implements the kind of resource for guard blocks.
 //
-// It plans which servers have which guard, and says when a change lets more get past one. The guard that runs is in
-// mcpm/guard/relay.
+// It plans which servers have which guard, and reports when a change loosens a guard. Package mcpm/guard/relay runs
+// the guard.
 package guard
 
 import (
@@ -44,14 +44,15 @@ func (Kind) Bind(b *resource.Binding) {
 	}
 }
 
-// Diff marks a change as wider if it lets more get past the guard.
+// Diff marks a change as wider if it loosens the guard.
 func (Kind) Diff(c *resource.Comparison) {
 	diff(c, slices.ContainsFunc(clients.IDsWithHooks(), func(client string) bool {
 		return c.Seen.Applied.HasHook(client, clients.ShellHook) && c.Want.Record.HasHook(client, clients.ShellHook)
 	}))
 }
 
-// Review takes the hooks from the two stacks, because a review's records lack the files in users' home folders.
+// Review is like Diff, but takes the hooks from the two stacks, because a review's records lack the user-scope
+// files.
 func (Kind) Review(_ context.Context, r *resource.Review) error {
 	diff(r.Comparison, slices.ContainsFunc(r.Base.Stack.Clients, func(before stack.Client) bool {
 		return before.Hooks && hasHooks(r.Want.Stack, before.ID)
@@ -59,7 +60,8 @@ func (Kind) Review(_ context.Context, r *resource.Review) error {
 	return nil
 }
 
-// diff is told by hookStays whether some client has the shell hook both before and after the plan.
+// diff adds the guards' changes. hookStays is true if some client has the shell hook both before and after the
+// plan.
 func diff(c *resource.Comparison, hookStays bool) {
 	guardsOf := func(record state.Record) map[string]state.Guard { return record.Guards }
 	for _, one := range resource.DiffMap(c, addr.Guard, guardsOf, newObject) {
@@ -89,8 +91,8 @@ func (Kind) List(record state.Record) []resource.Instance {
 	return all
 }
 
-// Needs returns the old and new guard of a server, the guard that a shell hook follows, and the affected servers of
-// a guard.
+// Needs returns a server's old and new guards, the guard whose settings a shell hook uses, or a guard's affected
+// servers.
 func (Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
 	name := selected.Name()
 	var guards []string
@@ -112,8 +114,9 @@ func hasHooks(s *stack.Stack, client string) bool {
 	return slices.ContainsFunc(s.Clients, func(block stack.Client) bool { return block.ID == client && block.Hooks })
 }
 
-// affectedServers returns only the applied servers that join or leave a guard, since a guard usually has every
-// server. If the guard is loosened it returns all of them, because the policy is checked only for selected servers.
+// affectedServers returns the applied servers that join or leave a guard. The others are left out because a guard
+// usually covers every server. If the guard is loosened, all its applied servers are returned, because the policy
+// is checked only for selected servers.
 func affectedServers(before, after state.Guard, t resource.Targeting) []addr.Address {
 	loosened := len(policy.LooserGuard(before.Settings, after.Settings, local.Rules(), t.Now)) > 0
 	var affected []addr.Address

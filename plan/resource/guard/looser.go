@@ -11,7 +11,8 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// looserForServers lists what gets past the named guard, for its old and new servers, that did not before.
+// looserForServers lists the ways in which the named guard's old and new servers are checked less strictly than
+// before.
 func looserForServers(name string, before, after state.Record, now time.Time) []string {
 	var gains []string
 	// A judge runs unconfined, so a new one is a risk even in a new guard.
@@ -49,7 +50,7 @@ func looserJudge(old, next state.Judge) []string {
 	return nil
 }
 
-// looserForShells lists what a change to the named guard lets past the clients' shell hooks.
+// looserForShells lists the ways in which a change to the named guard loosens the clients' shell hooks.
 func looserForShells(name string, before, after state.Record, now time.Time) []string {
 	from, had := before.ShellGuard()
 	to, want := after.ShellGuard()

@@ -15,13 +15,13 @@ import (
 // Object is a guard as plans show it.
 type Object struct {
 	Servers []string `json:"servers"`
-	// Shells says that the clients' shell hooks use this guard's settings.
+	// Shells is true if the clients' shell hooks use this guard's settings.
 	Shells bool `json:"shells,omitempty"`
 	guarding.Settings
 	Judge *Judge `json:"judge,omitempty"`
 }
 
-// Judge is the program to which a guard passes borderline findings. It runs outside any sandbox.
+// Judge is the user's program that decides about messages whose findings only warn. It runs outside any sandbox.
 type Judge struct {
 	Command []string `json:"command"`
 	Program string   `json:"program,omitempty"`

@@ -11,7 +11,7 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// ReportStatus adds the tools that the guards hold back, and warns of each guard that is paused.
+// ReportStatus adds the tools that the guards withhold, and warns about each guard that is paused.
 func (Kind) ReportStatus(s *resource.Status) error {
 	approvals, err := local.ApprovalFile(s.Workspace.Home).Load()
 	if err != nil {

@@ -36,7 +36,7 @@ func (Kind) CheckLock(cfg config.Config, resolver pinning.Resolver) []resource.L
 // Pin does nothing, since a module must be pinned before the stack can be evaluated.
 func (Kind) Pin(context.Context, *resource.Pinning) error { return nil }
 
-// DiffLock compares only the pins, because a lock does not hold a module's policy.
+// DiffLock compares only the pins, because stack.lock.hcl does not record a module's policy.
 func (Kind) DiffLock(_ context.Context, l *resource.LockComparison) error {
 	old, next := l.Old.Modules, l.Want.Modules
 	for _, name := range sorted.Keys(old, next) {
@@ -54,7 +54,7 @@ func (Kind) DiffLock(_ context.Context, l *resource.LockComparison) error {
 	return nil
 }
 
-// Review also confirms each pin that the pull request adds.
+// Review is like Diff, but also checks each pin that the pull request adds against its registry.
 func (k Kind) Review(ctx context.Context, r *resource.Review) error {
 	k.Diff(r.Comparison)
 	findings, err := Confirm(ctx, r.Workspace, r.Want, r.Base.Modules)

@@ -1,7 +1,7 @@
-// Package module is the kind of resource for a stack's modules.
+// Package module implements the kind of resource for a stack's modules.
 //
 // A module is resolved while the stack is evaluated, and the blocks inside it become resources of their own. This
-// kind tracks only the module's pin and the policy that it brings.
+// kind tracks only the module's pin and policy.
 package module
 
 import (

@@ -10,7 +10,7 @@ import (
 	"mcpm/spec/sorted"
 )
 
-// List answers "mcpm secret list". It has every secret that is declared or stored, without its value.
+// List is the result of "mcpm secret list". It has every secret that is declared or stored, without its value.
 type List struct {
 	FormatVersion int      `json:"format_version"`
 	Secrets       []Status `json:"secrets"`

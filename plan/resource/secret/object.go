@@ -6,10 +6,10 @@ import (
 	"mcpm/providers/state"
 )
 
-// From is where a secret's value comes from.
+// From is the source of a secret's value.
 type From string
 
-// The places that a value can come from.
+// The possible sources.
 const (
 	FromStore   From = "store"
 	FromEnv     From = "env"

@@ -1,4 +1,4 @@
-// Package secret is the kind of resource for secret blocks.
+// Package secret implements the kind of resource for secret blocks.
 //
 // A plan tracks where each value comes from, and whether a stored value exists. It never reads a value.
 package secret
@@ -20,7 +20,7 @@ import (
 
 // Kind implements [resource.Kind], [resource.Observer], [resource.Reviewer] and [resource.StatusReporter].
 type Kind struct {
-	// stored says where each secret that has a value is kept.
+	// stored maps each secret that has a value to the store that holds it.
 	stored map[string]secrets.Store
 }
 

@@ -36,7 +36,8 @@ func (*Kind) Bind(b *resource.Binding) {
 	}
 }
 
-// bindPackage has a confined image unpacked if mcpm's own sandbox can run it. Any other image is left to an engine.
+// bindPackage decides how an image runs. A confined image is unpacked if mcpm's own sandbox can run it, and any
+// other image runs under Docker or Podman.
 func bindPackage(b *resource.Binding, name string, server state.Server) *state.Package {
 	pkg := *server.Package
 	if pkg.Image == "" {

@@ -15,8 +15,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Declare records each server. One that needs a pin and has none is left out of the record, but is still launched
-// with a placeholder, so that its entries can be checked.
+// Declare records each server. A server whose pin is missing is left out of the record. It still gets a launch with
+// a placeholder command, so that its entries can be validated.
 func (*Kind) Declare(d *resource.Declaration) {
 	d.CaptureSpecs = map[string]resource.CaptureSpec{}
 	for _, block := range d.Stack.Servers {
@@ -91,7 +91,8 @@ func declare(d *resource.Declaration, block stack.Server) (direct []stack.Text) 
 	return direct
 }
 
-// declarePackage returns how a server starts from its pin, with mcpm and without. It returns nil if there is no pin.
+// declarePackage returns a server's package for the record, and the command that starts the package without mcpm.
+// It returns nil if there is no pin.
 func declarePackage(d *resource.Declaration, block stack.Server) (*state.Package, []stack.Text) {
 	pinned, ok := d.Pins[block.Name]
 	switch {
@@ -163,7 +164,8 @@ func declareCapture(d *resource.Declaration, block stack.Server) {
 	}
 }
 
-// captureInputs returns the digest that a capture is stored under. Locks hold it, so the field names must not change.
+// captureInputs returns the digest of everything that a capture depends on. Locks store this digest, so the field
+// names must not change.
 func captureInputs(server state.Server) string {
 	inputs := struct {
 		Digest, Entry string                `json:",omitempty"`

@@ -22,7 +22,7 @@ func (o *Object) Describe(d *change.Description) {
 		d.AddDigest("digest", o.Digest)
 	}
 	if len(o.Files) > 0 {
-		// One digest stands for all the server's lock files, so that a change to any of them shows.
+		// One digest covers all the server's lock files, so that the plan shows a change to any of them.
 		d.AddDigest("lock files", lock.FileDigest(fmt.Append(nil, o.Files)))
 	}
 	d.AddMap("override", " ", o.Overrides)

@@ -90,14 +90,14 @@ func (k *Kind) planInstall(c *resource.Comparison, name string, want, had state.
 	return nil
 }
 
-// planCapture puts the server's capture into the next lock, or has the apply ask the server for its tools. An
-// unguarded server that does not change and never had a capture is not asked.
+// planCapture puts the server's capture into the next lock, or schedules a new capture. An unchanged server that
+// has no guard and never had a capture is not captured.
 func planCapture(c *resource.Comparison, name string, serverChanges bool) []change.Reason {
 	captured, valid := c.Want.Captures[name]
 	old, locked := c.NextLock.Captures[name]
 	_, capturable := c.Want.CaptureSpecs[name]
 	server := c.Want.Record.Servers[name]
-	// Only "mcpm lock" asks a server that mcpm itself neither starts nor connects to.
+	// Only "mcpm lock" captures a server that mcpm neither starts nor connects to.
 	runsThroughMcpm := !server.Disabled && (server.Remote == nil || server.Bridged)
 	due := serverChanges && c.Want.NeedsCapture(name) || locked || c.Want.Guarded(name)
 	switch {
@@ -117,7 +117,8 @@ func planCapture(c *resource.Comparison, name string, serverChanges bool) []chan
 	return nil
 }
 
-// planToolsFile has the reviewed tool definitions copied into mcpm's home, and returns a reason if that is a repair.
+// planToolsFile schedules a copy of the reviewed tool definitions into mcpm's home, and returns a reason if that is
+// a repair.
 func (k *Kind) planToolsFile(c *resource.Comparison, name string, want, had state.Server) []change.Reason {
 	_, kept := k.appliedTools[name]
 	if want.Tools.Digest == "" || want.Tools.Digest == had.Tools.Digest && kept {

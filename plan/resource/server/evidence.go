@@ -24,7 +24,7 @@ import (
 // maxParallelRequests limits how many servers' evidence is gathered at once.
 const maxParallelRequests = 8
 
-// EvidenceRequests says, for each server, what to ask the registries and the advisory service.
+// EvidenceRequests maps each server to its pending request to the registries and the advisory service.
 type EvidenceRequests map[string]*evidenceRequest
 
 type evidenceRequest struct {
@@ -33,18 +33,18 @@ type evidenceRequest struct {
 	// url is the address of a remote server.
 	url       string
 	freshness supply.Freshness
-	// isNewPin says that no server uses the pin yet, so it must not be accepted unchecked.
+	// isNewPin is true if no server uses the pin yet, so that it must not be accepted unchecked.
 	isNewPin bool
-	// replaces holds the server's earlier pins. The one that runs on this machine is last.
+	// replaces holds the server's earlier pins, ending with the applied pin.
 	replaces []lock.Pinned
 }
 
-// NewEvidenceRequests returns a request for each selected server. A cached answer is good enough for a pin that is
-// in inUse, and any other pin is asked about again. Each pin is compared with the pins in earlier that it replaces.
+// NewEvidenceRequests returns a request for each selected server. A pin in inUse may get a cached answer, and any
+// other pin is looked up again. The sets in earlier hold the pins that the new pins replace and are compared with.
 func NewEvidenceRequests(
 	want resource.Desired, selected resource.Selection, inUse pinning.Set, earlier ...pinning.Set,
 ) EvidenceRequests {
-	// A server that has left the stack may have come back under another name.
+	// A server that was removed from the stack may only have been renamed.
 	var removed []lock.Pinned
 	for _, set := range earlier {
 		for _, name := range sorted.Keys(set) {

@@ -47,7 +47,7 @@ type Object struct {
 	Disabled bool              `json:"disabled,omitempty"`
 	Bridged  bool              `json:"bridged,omitempty"`
 	Tools    lock.Capture      `json:"tools,omitzero"`
-	// Pinned says that the lock fixes every byte of the server's own code.
+	// Pinned is true if the lock covers all of the server's code.
 	Pinned bool `json:"pinned"`
 }
 

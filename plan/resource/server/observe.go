@@ -42,7 +42,8 @@ func (k *Kind) Observe(ctx context.Context, o *resource.Observation) error {
 	locked := o.Seen.Locked.Pins
 	requests := NewEvidenceRequests(o.Want, o.Selected, running, locked, running)
 	for _, request := range requests {
-		// A lock was checked when it was made, so it may be applied unchecked for the first time, and with --offline.
+		// Locked pins were checked when they were locked, so a checkout's first apply and --offline may skip the
+		// checks.
 		if request.isNewPin && hasPin(locked, request.pinned.Pin) && (ws.Offline || !applied.Applied()) {
 			request.isNewPin = false
 		}

@@ -13,8 +13,8 @@ import (
 // packageLists holds the packages of a server before and after a change. The first list is nil if it is unknown.
 type packageLists struct{ before, after []source.Package }
 
-// changedPackages lists the packages of each server whose pin changes. Reading them also proves that the new pin
-// describes its lock files, so a plan never shows one version while the tree holds another.
+// changedPackages lists the packages of each server whose pin changes. Reading them also checks that the new pin
+// matches its lock files, so a plan never shows one version while the tree has another.
 func changedPackages(ws *workspace.Workspace, old, next pinning.Set) (map[string]packageLists, error) {
 	changed := map[string]packageLists{}
 	for name, pinned := range next {

@@ -10,8 +10,8 @@ import (
 	"mcpm/spec/addr"
 )
 
-// Review gathers fresh evidence about each pin that the base commit does not have, and says what a change gives a
-// server that it did not have.
+// Review gathers fresh evidence about each pin that the base commit does not have, and lists the secrets and
+// permissions that each server gains.
 func (k *Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 	ws := r.Workspace
 	requests := NewEvidenceRequests(r.Want, resource.Selection{}, r.Base.Pins, r.Base.Pins)

@@ -1,7 +1,7 @@
-// Package server is the kind of resource for server blocks.
+// Package server implements the kind of resource for server blocks.
 //
-// It pins each server, works out how it starts, and plans the installs and the captures of tools that it needs. The
-// entries that make a server known to clients belong to package client.
+// It pins each server, works out how the server starts, and plans its installation and the capture of its tools.
+// Package client plans the server's entries in the clients' files.
 package server
 
 import (
@@ -13,9 +13,9 @@ import (
 	"mcpm/spec/addr"
 )
 
-// Kind implements [resource.Kind] and all its optional interfaces.
+// Kind implements [resource.Kind], and every optional interface but [resource.Widener].
 type Kind struct {
-	// trees holds the state in the store of each desired dependency tree, by its key.
+	// trees maps the store key of each desired dependency tree to its status in the store.
 	trees map[string]store.Status
 	// packages holds the old and new packages of each server whose pin changes.
 	packages map[string]packageLists
@@ -36,7 +36,7 @@ func (*Kind) List(record state.Record) []resource.Instance {
 	return all
 }
 
-// Needs returns nothing. The kinds that a server depends on add themselves.
+// Needs returns nothing, because the secret, guard and confine kinds select their own resources for a server.
 func (*Kind) Needs(addr.Address, resource.Targeting) []addr.Address { return nil }
 
 // Baseline covers the applied server with its sandbox and guard, and its pin and capture in the lock.

@@ -35,7 +35,7 @@ func (*Kind) ReportStatus(s *resource.Status) error {
 	return err
 }
 
-// Forbidden returns what this machine's policy refuses of the named servers in a record.
+// CheckMachinePolicy returns the machine policy's refusals for the named servers in a record.
 func Forbidden(ws *workspace.Workspace, record state.Record, servers []string) (findings []finding.Finding, err error) {
 	if len(servers) == 0 {
 		return nil, nil

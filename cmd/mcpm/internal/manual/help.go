@@ -34,7 +34,7 @@ Example:
 	return text.String()
 }
 
-// GroupHelp returns the help for a word that only starts commands, such as "guard".
+// GroupHelp returns the help for a group of subcommands, such as "guard".
 func GroupHelp(all []Command, name string) string {
 	return fmt.Sprintf("Usage: mcpm %s COMMAND\n\nCommands:\n%s\n\"mcpm %[1]s COMMAND --help\" explains one.\n", name,
 		summaries(all, name+" "))

@@ -45,7 +45,7 @@ func (c Command) page() *manPage {
 	return page
 }
 
-// manPage is a page in roff. It has no date, so that a release is the same whenever it is built.
+// manPage is a manual page in roff. It has no date, so that builds are reproducible.
 type manPage struct {
 	strings.Builder
 	name string

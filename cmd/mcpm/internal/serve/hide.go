@@ -9,8 +9,8 @@ import (
 	"mcpm/spec/finding"
 )
 
-// hideDefinitions removes the text of other servers' tools. A plan shows that text for a person to judge, but here a
-// model would be the one to read it.
+// hideDefinitions removes the text of other servers' tools. A plan shows that text for a person to review, but here
+// a model would read it and might obey it.
 func hideDefinitions(differences []pins.Difference) {
 	const longestName = 64
 	for i, difference := range differences {

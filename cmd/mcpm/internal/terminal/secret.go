@@ -17,7 +17,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// pasteGap is longer than the pauses within a paste, and too short for a person to notice.
+// pasteGap is the pause that marks the end of pasted text. It is too short for a person to notice.
 const pasteGap = 150 * time.Millisecond
 
 // ReadSecret prompts for a value without echo. If stdin is not a terminal, it reads all of stdin instead.
@@ -82,7 +82,7 @@ func typedLine(keys <-chan byte) (string, error) {
 	return "", cancelled
 }
 
-// restOfPaste reads what follows the first line, which would otherwise reach the shell.
+// restOfPaste consumes any pasted text after the first line, which would otherwise reach the shell.
 func restOfPaste(keys <-chan byte) (rest []byte) {
 	for {
 		select {

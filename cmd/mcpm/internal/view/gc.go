@@ -7,7 +7,7 @@ import (
 	"mcpm/apply/gc"
 )
 
-// GC prints what was freed and kept. It names each tree, and counts the other items.
+// GC prints the items that were freed and kept. It names each tree, and counts the other items.
 func (p Printer) GC(report gc.Report) {
 	switch {
 	case len(report.Freed) == 0:

@@ -18,7 +18,7 @@ var actionStyles = map[guarding.Action]style{
 	guarding.Pass: faint, guarding.Warn: yellow, guarding.Redact: cyan, guarding.Ask: cyan, guarding.Block: red,
 }
 
-// Rules prints a row for each rule, and the examples if there is only one.
+// Rules prints a row for each rule. For a single rule, it also prints the examples.
 func (p Printer) Rules(list local.RuleList) {
 	rows := [][]span{headings("rule", "action", "owasp", "the message ...")}
 	for _, rule := range list.Rules {

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// commentSize limits the code blocks. The rest of a GitHub comment's 65,536 characters is left for the other
-	// text.
+	// maxCodeSize limits the total size of the code blocks. The rest of a GitHub comment's 65,536 characters is left
+	// for the other text.
 	commentSize = 60_000
 	longestLine = 2_000
 	// commentMark starts every comment, so that a workflow can find and update its earlier comment.

@@ -30,7 +30,7 @@ type task struct {
 
 const redrawEvery = 100 * time.Millisecond
 
-// Track is a [pinning.Tracker].
+// Track adds a task to the line. It implements [pinning.Tracker].
 func (p *Progress) Track(label string) (source.Progress, func()) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

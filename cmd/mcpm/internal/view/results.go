@@ -11,7 +11,8 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Result prints what a workflow has done, after a heading such as "Applied". It prints nothing if nothing changed.
+// Result prints the totals and next steps of a workflow, after a heading such as "Applied". It prints nothing if
+// nothing changed.
 func (p Printer) Result(heading string, result apply.Result) {
 	if !result.Applied || len(result.Changes) == 0 {
 		return
@@ -24,7 +25,7 @@ func (p Printer) Result(heading string, result apply.Result) {
 	p.List("What is left for you to do:", result.NextSteps)
 }
 
-// Lock prints what "mcpm lock" has done.
+// Lock prints the result of "mcpm lock".
 func (p Printer) Lock(planned plan.LockPlan) {
 	p.Changes(planned.Changes)
 	if len(planned.Changes) > 0 {
@@ -63,7 +64,7 @@ func (p Printer) Applied(applied status.Applied) {
 	}
 }
 
-// Unpacked prints what was taken from a pack.
+// Unpacked prints the result of "mcpm store unpack".
 func (p Printer) Unpacked(unpacked pack.Unpacked) {
 	p.Println(fmt.Sprintf("Took %s (%s) that the cache lacked, each with the lock's hash.",
 		Count(unpacked.Archives, "archive"), Size(unpacked.Bytes)))

@@ -69,7 +69,8 @@ type sarifSuppression struct {
 const widened finding.Rule = "wider"
 
 // NewSARIF returns a log with a result for each finding and each widening, located at its block in the stack file.
-// The path of that file is relative to the top of the repository, and lines maps each block to its line number.
+// The path argument is that file's path from the top of the repository, and lines maps each block to its line
+// number.
 func NewSARIF(report change.Report, path string, lines map[string]int) SARIF {
 	findings := slices.Clone(report.Findings)
 	slices.Reverse(findings)

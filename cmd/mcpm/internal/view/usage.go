@@ -37,7 +37,7 @@ type bar struct {
 // maxListed limits the length of a list within a row. The JSON output has the whole list.
 const maxListed = 12
 
-// Usage prints a report of what agents have done.
+// Usage prints the result of "mcpm report".
 func (p Printer) Usage(summary usage.Report) {
 	p.line(span{bold, usageHeadline(summary)})
 	for _, part := range p.sections(summary) {

@@ -65,7 +65,7 @@ func addSection(parent *html.Node, part section) {
 	}
 }
 
-// addChart scales the bars to the longest one. Values below 1 are shares, and are scaled to the whole.
+// addChart scales the bars to the longest one. If no value exceeds 1, the values are fractions of the full width.
 func addChart(figure *html.Node, c chart) {
 	longest := 1.0
 	for _, b := range c.Bars {
