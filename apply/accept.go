@@ -14,51 +14,51 @@ import (
 )
 
 // Withheld is a message, or a set of changed tool definitions, that a guard blocks until the user accepts it.
-type Held struct {
+type Withheld struct {
 	Server   string
 	Question *approval.Question
 	Changes  []pins.Difference
 	Accept   func() error
-	// Afterwards is the sentence to print once Accept has succeeded.
-	Afterwards string
+	// SuccessMessage is the sentence to print once Accept has succeeded.
+	SuccessMessage string
 }
 
 // FindWithheld looks up subject, which is either the code from a guard's refusal or the name of a server. The
 // server's stack must be at or above dir.
-func FindHeld(h workspace.Host, dir, subject string) (Held, error) {
-	file := local.ApprovalFile(h.Home)
+func FindWithheld(host workspace.Host, dir, subject string) (Withheld, error) {
+	file := local.ApprovalFile(host.Home)
 	approvals, err := file.Load()
 	if err != nil {
-		return Held{}, err
+		return Withheld{}, err
 	}
 	for _, question := range approvals.Unexpired(time.Now()).Questions {
 		if question.Code == subject {
-			return Held{
+			return Withheld{
 				Server: question.Server, Question: &question, Accept: func() error { return approval.Approve(file, subject) },
-				Afterwards: fmt.Sprintf(
+				SuccessMessage: fmt.Sprintf(
 					"Approved. The same message is let through once, within %.0f minutes; have the agent try again.",
 					approval.Lifetime.Minutes()),
 			}, nil
 		}
 	}
 	name := strings.TrimPrefix(subject, "server.")
-	afterwards := "Accepted on this machine. A client that does not list its tools again needs a restart to see them."
-	held, err := heldInStack(h, dir, name)
-	if len(held.Changes) > 0 {
-		afterwards += fmt.Sprintf(` For the team, run "mcpm lock --probe %s".`, addr.Server(name))
+	message := "Accepted on this machine. A client that does not list its tools again needs a restart to see them."
+	withheld, err := withheldInStack(host, dir, name)
+	if len(withheld.Changes) > 0 {
+		message += fmt.Sprintf(` For the team, run "mcpm lock --probe %s".`, addr.Server(name))
 	} else if err == nil {
-		held, err = local.WithheldStandalone(h.Home, subject)
+		withheld, err = local.WithheldStandalone(host.Home, subject)
 	}
-	if err == nil && len(held.Changes) == 0 {
+	if err == nil && len(withheld.Changes) == 0 {
 		err = remedy.With(fmt.Errorf("nothing is held back from a server %q, and no open question has that code", subject),
 			"Run it in the server's checkout. A code is good for %.0f minutes; the agent gets a new one when it tries again",
 			approval.Lifetime.Minutes())
 	}
-	return Held{Server: name, Changes: held.Changes, Accept: held.Accept, Afterwards: afterwards}, err
+	return Withheld{Server: name, Changes: withheld.Changes, Accept: withheld.Accept, SuccessMessage: message}, err
 }
 
-func heldInStack(h workspace.Host, dir, name string) (local.Withheld, error) {
-	ws, err := h.Find(dir)
+func withheldInStack(host workspace.Host, dir, name string) (local.Withheld, error) {
+	ws, err := host.Find(dir)
 	if err != nil {
 		return local.Withheld{}, nil //nolint:nilerr // The server may be guarded without a stack.
 	}

@@ -103,7 +103,7 @@ func (s *Session) captureTools(ctx context.Context, planned plan.Plan) (plan.Pla
 		return plan.Plan{}, err
 	}
 	planned, err = planned.WithCaptures(captured.Captures)
-	planned.Findings = captured.Explain(planned.Findings)
+	planned.Findings = captured.AddCauses(planned.Findings)
 	return planned, err
 }
 

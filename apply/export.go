@@ -15,33 +15,33 @@ type Exporter struct {
 	Fleet   fleet.Fleet
 	Offline bool
 	// OnError is called if a record could not be queued or sent.
-	Failed func(error)
+	OnError func(error)
 }
 
-func (e Exporter) change(
+func (e Exporter) exportChange(
 	ctx context.Context, ws *workspace.Workspace, command, stackName string, outcome fleet.Outcome, report change.Report,
 ) {
 	enrolled, err := e.Fleet.Enrol(ctx)
 	if enrolled && err == nil {
-		err = e.Fleet.NoteChange(ws, command, stackName, outcome, report)
+		err = e.Fleet.QueueChange(ws, command, stackName, outcome, report)
 	}
 	e.send(enrolled, err, fleet.Everything)
 }
 
 // ExportDrift exports the drift that "mcpm plan" or "mcpm status" has found.
-func (e Exporter) Drift(ws *workspace.Workspace, scope fleet.ExportScope, drift fleet.Drift) {
-	queued, err := e.Fleet.On()
+func (e Exporter) ExportDrift(ws *workspace.Workspace, scope fleet.ExportScope, drift fleet.Drift) {
+	queued, err := e.Fleet.Enabled()
 	if queued {
-		queued, err = e.Fleet.NoteDrift(ws, drift)
+		queued, err = e.Fleet.QueueDrift(ws, drift)
 	}
 	e.send(queued, err, scope)
 }
 
 func (e Exporter) send(queued bool, err error, scope fleet.ExportScope) {
 	if queued && err == nil && !e.Offline {
-		err = fleet.Start(e.Fleet.Home, scope, os.Environ())
+		err = fleet.StartSender(e.Fleet.Home, scope, os.Environ())
 	}
 	if err != nil {
-		e.Failed(err)
+		e.OnError(err)
 	}
 }

@@ -23,7 +23,7 @@ func (s *Session) Lock(ctx context.Context, options resource.LockOptions) (plan.
 		return plan.LockPlan{}, err
 	}
 	planned, err := plan.NewLock(ctx, s.ws, options)
-	if err != nil || planned.Stopped() {
+	if err != nil || planned.BlocksWrite() {
 		return planned, err
 	}
 	var probed []string
@@ -38,25 +38,25 @@ func (s *Session) Lock(ctx context.Context, options resource.LockOptions) (plan.
 		return plan.LockPlan{}, err
 	}
 	planned, err = planned.WithCaptures(ctx, captured.Captures)
-	if err != nil || planned.Stopped() {
+	if err != nil || planned.BlocksWrite() {
 		return planned, err
 	}
-	planned.Findings = captured.Explain(planned.Findings)
+	planned.Findings = captured.AddCauses(planned.Findings)
 	return planned, s.CommitLock(ctx, planned.Writes)
 }
 
 // keepReviewedTools prevents a failed capture from replacing the reviewed tools in the lock.
 func keepReviewedTools(captured capture.Result, locked pinning.Captures, probed []string) error {
 	for _, name := range sorted.Keys(captured.Captures) {
-		old, now := locked[name], captured.Captures[name]
+		old, fresh := locked[name], captured.Captures[name]
 		switch {
-		case now.Digest != "":
-		case old.Digest != "" && now.Issuer != old.Issuer:
+		case fresh.Digest != "":
+		case old.Digest != "" && fresh.Issuer != old.Issuer:
 			// Nobody can sign in with a new OAuth issuer until the lock records it, so only the issuer is updated.
-			old.Issuer = now.Issuer
+			old.Issuer = fresh.Issuer
 			captured.Captures[name] = old
-		case old.Digest != "" || slices.Contains(probed, name) && now.Issuer == old.Issuer:
-			lines := append([]string{now.Reason}, captured.Output[name]...)
+		case old.Digest != "" || slices.Contains(probed, name) && fresh.Issuer == old.Issuer:
+			lines := append([]string{fresh.Reason}, captured.Output[name]...)
 			return remedy.With(fmt.Errorf("cannot list the tools of %s: %s", addr.Server(name), strings.Join(lines, "\n| ")),
 				"The lock was not changed")
 		}
@@ -69,7 +69,7 @@ func keepReviewedTools(captured capture.Result, locked pinning.Captures, probed 
 func Verify(
 	ctx context.Context, ws *workspace.Workspace, vars map[string]string, includeLocal bool,
 ) (verify.Report, error) {
-	report, err := verify.Lock(ctx, ws, vars)
+	report, err := verify.CheckLock(ctx, ws, vars)
 	if err != nil {
 		return verify.Report{}, err
 	}
@@ -78,6 +78,6 @@ func Verify(
 		return verify.Report{}, err
 	}
 	report, err = report.WithCaptures(captured.Captures)
-	report.Findings = captured.Explain(report.Findings)
+	report.Findings = captured.AddCauses(report.Findings)
 	return report, err
 }

@@ -26,14 +26,14 @@ func nextSteps(ws *workspace.Workspace, set change.Set) []string {
 			steps = append(steps, fmt.Sprintf(`Run "mcpm secret set %s".`, found.Address.Name()))
 		}
 	}
-	for _, one := range set.Changes {
-		if object, ok := one.After.(*server.Object); ok && object.NeedsLogin() {
-			steps = append(steps, fmt.Sprintf(`Run "mcpm login %s", unless you are signed in.`, one.Address.Name()))
+	for _, c := range set.Changes {
+		if object, ok := c.After.(*server.Object); ok && object.NeedsLogin() {
+			steps = append(steps, fmt.Sprintf(`Run "mcpm login %s", unless you are signed in.`, c.Address.Name()))
 		}
 	}
 	steps = append(steps, launcherSteps(ws, set)...)
 	steps = append(steps, clientSteps(set)...)
-	if len(set.Lock) > 0 {
+	if len(set.LockWrites) > 0 {
 		steps = append(steps, fmt.Sprintf("Commit %s and %s/.", lock.FileName, lock.DirName))
 	}
 	return steps
@@ -43,16 +43,16 @@ func nextSteps(ws *workspace.Workspace, set change.Set) []string {
 func clientSteps(set change.Set) []string {
 	actions := map[addr.Address]change.Action{}
 	restart := map[string]bool{}
-	for _, one := range set.Changes {
-		actions[one.Address] = one.Action
-		if one.Address.Kind() == addr.KindClient {
-			restart[one.Address.Name()] = true
+	for _, c := range set.Changes {
+		actions[c.Address] = c.Action
+		if c.Address.Kind() == addr.KindClient {
+			restart[c.Address.Name()] = true
 		}
-		for _, member := range one.Members() {
+		for _, member := range c.Members() {
 			actions[member] = cmp.Or(actions[member], change.Update)
 		}
 	}
-	newIn, hooked := map[string]stack.Scope{}, map[string]bool{}
+	newEntryScope, hookChanged := map[string]stack.Scope{}, map[string]bool{}
 	for _, file := range set.Record.Files {
 		for key, entry := range file.Entries {
 			name := entry.ServerName(key)
@@ -60,22 +60,22 @@ func clientSteps(set change.Set) []string {
 				restart[id] = restart[id] || actions[addr.Server(name)] != ""
 				// In a fresh clone the entries already exist, but the user must still approve them in the client.
 				if clients.IsHook(key) {
-					hooked[id] = hooked[id] || actions[addr.Entry(id, key)] != ""
+					hookChanged[id] = hookChanged[id] || actions[addr.Entry(id, key)] != ""
 				} else if actions[addr.Entry(id, key)] != "" || actions[addr.Server(name)] == change.Create {
-					newIn[id] = file.Scope
+					newEntryScope[id] = file.Scope
 				}
 			}
 		}
 	}
 	var steps []string
-	for _, known := range clients.All() {
-		if scope, ok := newIn[known.ID]; ok {
-			steps = append(steps, known.NextStep(scope))
-		} else if restart[known.ID] && !hooked[known.ID] {
-			steps = append(steps, "Restart "+known.Title+" if it is running.")
+	for _, knownClient := range clients.All() {
+		if scope, ok := newEntryScope[knownClient.ID]; ok {
+			steps = append(steps, knownClient.NextStep(scope))
+		} else if restart[knownClient.ID] && !hookChanged[knownClient.ID] {
+			steps = append(steps, "Restart "+knownClient.Title+" if it is running.")
 		}
-		if hooked[known.ID] {
-			steps = append(steps, known.HookStep())
+		if hookChanged[knownClient.ID] {
+			steps = append(steps, knownClient.HookStep())
 		}
 	}
 	return steps
@@ -84,17 +84,17 @@ func clientSteps(set change.Set) []string {
 // launcherSteps says how to set up the environment for project entries. Those are committed, so they cannot contain
 // the path of mcpm or of its home.
 func launcherSteps(ws *workspace.Workspace, set change.Set) []string {
-	var committed bool
+	var hasProjectEntry bool
 	for _, file := range set.Record.Files {
 		for _, entry := range file.Entries {
-			committed = committed || file.Scope == stack.ScopeProject && entry.Value.Command == client.Command
+			hasProjectEntry = hasProjectEntry || file.Scope == stack.ScopeProject && entry.Value.Command == client.Command
 		}
 	}
-	if !committed {
+	if !hasProjectEntry {
 		return nil
 	}
 	var steps []string
-	if first, _ := exec.LookPath(client.Command); !disk.SameFile(first, ws.Executable) {
+	if onPath, _ := exec.LookPath(client.Command); !disk.SameFile(onPath, ws.Executable) {
 		steps = append(steps, fmt.Sprintf("Put %s first on your PATH: project entries call it by the name %q.",
 			ws.Executable, client.Command))
 	}

@@ -27,7 +27,7 @@ func (s *Session) Rollback(ctx context.Context) (Result, error) {
 		}
 		report, err := s.rollbackReport(rollback)
 		commit := func(result *Result) error {
-			if err := s.RollBack(ctx, rollback); err != nil {
+			if err := s.CommitRollback(ctx, rollback); err != nil {
 				return err
 			}
 			s.forgetFailedStarts(report.Changes, rollback.Earlier)
@@ -37,7 +37,7 @@ func (s *Session) Rollback(ctx context.Context) (Result, error) {
 			}
 			return nil
 		}
-		return proposal{stack: rollback.Now.Stack, report: report, question: "Roll back?", commit: commit}, err
+		return proposal{stack: rollback.Current.Stack, report: report, question: "Roll back?", commit: commit}, err
 	})
 }
 
@@ -45,7 +45,7 @@ func (s *Session) otherOwner(file state.ClientFile) func(name string) string {
 	path := file.Snapshot.Path
 	owners := client.FindOwners(s.ws, path)[path]
 	return func(name string) string {
-		owner := owners.Of(name, file.Entry(name))
+		owner := owners.BestMatch(name, file.Entry(name))
 		if owner == nil || owner.Abandoned || !file.Holds(name, &owner.Value) {
 			return ""
 		}
@@ -61,24 +61,24 @@ func (s *Session) rollbackReport(rollback txn.Rollback) (change.Report, error) {
 	}
 	var reversed []change.Change
 	var findings []finding.Finding
-	for _, one := range slices.Backward(rollback.Changes) {
-		key := txn.EntryKey{Path: one.File(), Name: one.Address.EntryName()}
-		back, undoable := one.Reverse()
+	for _, c := range slices.Backward(rollback.Changes) {
+		key := txn.EntryKey{Path: c.File(), Name: c.Address.EntryName()}
+		undo, undoable := c.Reverse()
 		switch {
 		case rollback.Shared[key] != "":
-			findings = append(findings, client.SharedEntry(one.Address, rollback.Shared[key]))
+			findings = append(findings, client.SharedEntryFinding(c.Address, rollback.Shared[key]))
 		case rollback.Edited[key]:
 			findings = append(findings, finding.Finding{
-				Rule: finding.EntryChanged, Severity: finding.Warning, Address: one.Address,
-				Message: fmt.Sprintf("%s was changed after the last apply, and stays as it is", one.Address),
+				Rule: finding.EntryChanged, Severity: finding.Warning, Address: c.Address,
+				Message: fmt.Sprintf("%s was changed after the last apply, and stays as it is", c.Address),
 				Remedy:  "Edit it in " + key.Path + `, or run "mcpm apply" or "mcpm destroy".`,
 			})
 		case undoable:
-			back.Wider = plan.Wider(one.Address, rollback.Now, rollback.Earlier)
-			reversed = append(reversed, back)
+			undo.Wider = plan.Wider(c.Address, rollback.Current, rollback.Earlier)
+			reversed = append(reversed, undo)
 		}
 	}
-	forbidden, err := server.Forbidden(s.ws, rollback.Earlier, restoredWithoutMcpm(reversed, rollback.Earlier))
+	forbidden, err := server.CheckMachinePolicy(s.ws, rollback.Earlier, restoredWithoutMcpm(reversed, rollback.Earlier))
 	return change.NewReport(reversed, append(findings, forbidden...)), err
 }
 
@@ -86,11 +86,11 @@ func (s *Session) rollbackReport(rollback txn.Rollback) (change.Report, error) {
 // them now, because "mcpm run" never gets the chance.
 func restoredWithoutMcpm(changes []change.Change, record state.Record) []string {
 	var names []string
-	for _, one := range changes {
-		key := one.Address.EntryName()
-		name := record.Files[one.File()].Entries[key].ServerName(key)
+	for _, c := range changes {
+		key := c.Address.EntryName()
+		name := record.Files[c.File()].Entries[key].ServerName(key)
 		restored := record.Servers[name]
-		if one.Action != change.Delete && (restored.Direct || restored.Remote != nil && !restored.Bridged) {
+		if c.Action != change.Delete && (restored.Direct || restored.Remote != nil && !restored.Bridged) {
 			names = append(names, name)
 		}
 	}

@@ -36,14 +36,14 @@ func SetSecret(
 	if err := ws.Checkout.Register(); err != nil {
 		return "", err
 	}
-	where, err := ws.Vault(cfg.Name).Set(ctx, name, value)
+	store, err := ws.Vault(cfg.Name).Set(ctx, name, value)
 	if err != nil {
 		return "", fmt.Errorf("cannot store %s: %w", addr.Secret(name), err)
 	}
 	if applied, err := ws.Checkout.Record(); err == nil {
 		_ = ws.Checkout.ForgetFailedStarts(applied.UsersOf(name)...) // If this fails, a successful start clears them.
 	}
-	return where, nil
+	return store, nil
 }
 
 func checkStorable(cfg config.Config, name string) error {

@@ -24,9 +24,9 @@ type Console interface {
 	// Confirm asks a question, and returns an error unless the answer is yes.
 	Confirm(ctx context.Context, question string) error
 	// ShowWaiting says that another mcpm process, described by holder, has the apply lock.
-	Waiting(holder string)
-	// Recovered says that an interrupted run has been undone.
-	Recovered()
+	ShowWaiting(holder string)
+	// ShowRecovered says that an interrupted run has been undone.
+	ShowRecovered()
 }
 
 // Options control how a workflow interacts with the user.
@@ -66,7 +66,7 @@ func (s *Session) lock(ctx context.Context) (wasLastHolder bool, err error) {
 		holder, _ := os.ReadFile(holderPath) // The file does not exist before the first apply.
 		return string(holder)
 	}
-	unlock, err := disk.Lock(ctx, path, func() { s.Console.Waiting(lastHolder()) })
+	unlock, err := disk.Lock(ctx, path, func() { s.Console.ShowWaiting(lastHolder()) })
 	if err != nil {
 		return false, err
 	}
@@ -90,7 +90,7 @@ func (s *Session) End() {
 
 // errPlanOutdated means that another process took the apply lock while the user was being asked, so the plan must
 // be made again.
-var errOvertaken = errors.New("another mcpm has run in the meantime")
+var errPlanOutdated = errors.New("another mcpm has run in the meantime")
 
 // ask releases the apply lock while it waits for the user, so that an unanswered question blocks no other process.
 func (s *Session) ask(ctx context.Context, question string) error {
@@ -100,7 +100,7 @@ func (s *Session) ask(ctx context.Context, question string) error {
 	}
 	wasLastHolder, err := s.lock(ctx)
 	if err == nil && !wasLastHolder {
-		return errOvertaken
+		return errPlanOutdated
 	}
 	return err
 }
@@ -109,7 +109,7 @@ func (s *Session) ask(ctx context.Context, question string) error {
 func (s *Session) UndoInterrupted(ctx context.Context) (txn.Recovered, error) {
 	recovered, err := s.Recover(ctx)
 	if err == nil && recovered != txn.RecoveredNothing {
-		s.Console.Recovered()
+		s.Console.ShowRecovered()
 	}
 	return recovered, err
 }

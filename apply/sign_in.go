@@ -37,14 +37,14 @@ func FindSignIn(
 	// Signing in does not use secret headers, so their secrets need not be set.
 	remote := *record.Servers[name].Remote
 	remote.SecretHeaders = nil
-	found := record.Servers[name]
-	found.Remote = &remote
-	record.Servers[name] = found
+	recorded := record.Servers[name]
+	recorded.Remote = &remote
+	record.Servers[name] = recorded
 	process, err := launch.PrepareTrialRun(ctx, launch.TrialRun{
 		Home: ws.Home, Record: record, Server: name, Root: record.Root, Anonymous: !withSecrets,
 	})
 	config, _ := process.SignIn()
-	return SignIn{Config: config, Bridged: found.Bridged}, err
+	return SignIn{Config: config, Bridged: recorded.Bridged}, err
 }
 
 func recordWithURL(
@@ -54,12 +54,12 @@ func recordWithURL(
 	if err != nil || applied.Servers[name].Remote != nil {
 		return applied, err
 	}
-	want, err := plan.DesiredFor(ctx, ws, vars, addr.Server(name))
-	if err == nil && want.Record.Servers[name].Remote == nil {
+	desired, err := plan.DesiredFor(ctx, ws, vars, addr.Server(name))
+	if err == nil && desired.Record.Servers[name].Remote == nil {
 		err = remedy.With(fmt.Errorf("%s is not a URL, so there is nothing to sign in to", addr.Server(name)),
 			`A local server takes its credentials from "mcpm secret set"`)
 	}
-	return want.Record, err
+	return desired.Record, err
 }
 
 // storeProxyLogin puts the password from the environment's proxy address into the secret store, since the record

@@ -20,8 +20,8 @@ import (
 // missing grant now and not later in a client.
 func (s *Session) tryServers(ctx context.Context, set change.Set) []finding.Finding {
 	changed := map[addr.Address]bool{}
-	for _, one := range set.Changes {
-		changed[one.Address] = true
+	for _, c := range set.Changes {
+		changed[c.Address] = true
 	}
 	var findings []finding.Finding
 	for name, recorded := range set.Record.Servers {
@@ -50,10 +50,10 @@ func (s *Session) tryServer(ctx context.Context, stackName, name string, block a
 	var log lockedBuffer
 	process, err := launch.PrepareTemporary(ctx, s.ws.Home, s.ws.Root(), stackName+"/"+name, &log)
 	if err != nil {
-		return untried(address, err)
+		return notTriedFinding(address, err)
 	}
 	defer process.Close()
-	err = probe.Greet(ctx, process.Run)
+	err = probe.CheckStarts(ctx, process.Run)
 	if ctx.Err() == nil {
 		process.RecordStart(err)
 	}
@@ -92,7 +92,7 @@ func (b *lockedBuffer) lastLines() []string {
 	return probe.LastLines(&b.text)
 }
 
-func untried(server addr.Address, cause error) *finding.Finding {
+func notTriedFinding(server addr.Address, cause error) *finding.Finding {
 	problem, advice := remedy.Split(cause)
 	return &finding.Finding{
 		Rule: finding.ConfinedUntried, Severity: finding.Info, Address: server,

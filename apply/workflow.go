@@ -57,9 +57,9 @@ func (s *Session) run(
 			report, outcome = change.NewReport(report.Changes, append(report.Findings, refusal.Finding)), fleet.Refused
 		}
 		if command != "" && outcome != "" {
-			s.Exporter.change(context.WithoutCancel(ctx), s.ws, command, p.stack, outcome, report)
+			s.Exporter.exportChange(context.WithoutCancel(ctx), s.ws, command, p.stack, outcome, report)
 		}
-		if !errors.Is(err, errOvertaken) {
+		if !errors.Is(err, errPlanOutdated) {
 			result.Findings = change.NewReport(nil, slices.Concat(result.Findings, result.TrialFindings)).Findings
 			return result, err
 		}
@@ -85,7 +85,7 @@ func (s *Session) carryOut(ctx context.Context, p proposal) (Result, fleet.Outco
 			return result, fleet.Failed, err
 		}
 		result.Report = captured
-		added := captured.Since(p.report)
+		added := captured.AddedSince(p.report)
 		if show && (len(added.Changes) == 0 || !s.isApproved(captured)) {
 			s.Console.ShowTools(added)
 		}

@@ -46,14 +46,14 @@ func bind(b *resource.Binding) (resource.Desired, error) {
 
 // DesiredWithPins returns the desired state on this machine for the given pins. It asks no registry, and leaves out
 // each resource whose pin is missing.
-func WithPins(ws *workspace.Workspace, cfg config.Config, pins pinning.Set) (resource.Desired, error) {
+func DesiredWithPins(ws *workspace.Workspace, cfg config.Config, pins pinning.Set) (resource.Desired, error) {
 	return bind(&resource.Binding{Declaration: Declare(cfg, resource.Desired{Pins: pins}, ws.Sources), Workspace: ws})
 }
 
 // Validate finds the mistakes that evaluation alone does not, such as a path outside the repository, or a server
 // that one of its clients does not support.
 func Validate(ws *workspace.Workspace, cfg config.Config) error {
-	_, err := WithPins(ws, cfg, nil)
+	_, err := DesiredWithPins(ws, cfg, nil)
 	return err
 }
 
@@ -62,7 +62,7 @@ func (in inputs) desired(ctx context.Context, selected resource.Selection) (reso
 	var pinned resource.Desired
 	for _, pinner := range implementing[resource.Pinner](newKinds()) {
 		err := pinner.Pin(ctx, &resource.Pinning{
-			Config: in.config, Resolver: in.resolver, Selected: selected, Want: &pinned,
+			Config: in.config, Resolver: in.resolver, Selected: selected, Desired: &pinned,
 		})
 		if err != nil {
 			return resource.Desired{}, err
@@ -73,20 +73,20 @@ func (in inputs) desired(ctx context.Context, selected resource.Selection) (reso
 
 func (in inputs) desiredFrom(pinned resource.Desired) (resource.Desired, error) {
 	declared := Declare(in.config, pinned, in.ws.Sources)
-	want, err := bind(&resource.Binding{Declaration: declared, Workspace: in.ws, RepoOnly: in.repoOnly})
+	desired, err := bind(&resource.Binding{Declaration: declared, Workspace: in.ws, RepoOnly: in.repoOnly})
 	if err != nil {
 		return resource.Desired{}, err
 	}
-	return want.WithLockedCaptures(in.resolver)
+	return desired.WithLockedCaptures(in.resolver)
 }
 
 // desiredForApply is like desired, but reports an interrupted apply as the cause of a damaged lock.
 func (in inputs) desiredForApply(ctx context.Context, selected resource.Selection) (resource.Desired, error) {
-	want, err := in.desired(ctx, selected)
+	desired, err := in.desired(ctx, selected)
 	if _, refused := errors.AsType[*finding.RefusalError](err); refused && in.ws.Checkout.Interrupted() {
-		err = remedy.With(errors.New(interrupted+", and left the lock half written"), interruptedRemedy)
+		err = remedy.With(errors.New(interruptedMessage+", and left the lock half written"), interruptedRemedy)
 	}
-	return want, err
+	return desired, err
 }
 
 // desiredIfLocked returns the whole desired state, and fails unless the lock matches the stack.
@@ -98,7 +98,7 @@ func (in inputs) desiredIfLocked(ctx context.Context) (resource.Desired, error) 
 }
 
 // DesiredFromLock returns the desired state on this machine. It fails unless the lock matches the stack.
-func Locked(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (resource.Desired, error) {
+func DesiredFromLock(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (resource.Desired, error) {
 	in, err := load(ctx, ws, vars, config.ModuleResolver(ws, false))
 	if err != nil {
 		return resource.Desired{}, err
@@ -107,7 +107,7 @@ func Locked(ctx context.Context, ws *workspace.Workspace, vars map[string]string
 }
 
 // TeamDesiredFromLock is like [DesiredFromLock], but returns the state that is the same on every machine.
-func LockedForTeam(ctx context.Context, ws *workspace.Workspace) (resource.Desired, error) {
+func TeamDesiredFromLock(ctx context.Context, ws *workspace.Workspace) (resource.Desired, error) {
 	in, err := loadCheckedOut(ctx, ws, false)
 	if err != nil {
 		return resource.Desired{}, err
@@ -124,7 +124,7 @@ func DesiredFor(
 	if err != nil {
 		return resource.Desired{}, err
 	}
-	sameKind := slices.DeleteFunc(addressesOf(in.unpinned().Declared), func(other addr.Address) bool {
+	sameKind := slices.DeleteFunc(addressesOf(in.declareWithoutPins().Declared), func(other addr.Address) bool {
 		return other.Kind() != address.Kind()
 	})
 	if err := resource.CheckKnown(address, sameKind); err != nil {
@@ -133,8 +133,8 @@ func DesiredFor(
 	return in.desired(ctx, resource.Select(address))
 }
 
-// unpinned declares the stack without pins, which is enough to know its resources.
-func (in inputs) unpinned() resource.Desired {
+// declareWithoutPins declares the stack without pins, which is enough to know its resources.
+func (in inputs) declareWithoutPins() resource.Desired {
 	return Declare(in.config, resource.Desired{}, in.ws.Sources).Desired
 }
 

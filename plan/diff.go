@@ -17,13 +17,13 @@ import (
 )
 
 const (
-	interrupted       = "an apply was interrupted"
-	interruptedRemedy = `Run "mcpm apply" to undo it and apply again, or "mcpm rollback" only to undo it`
+	interruptedMessage = "an apply was interrupted"
+	interruptedRemedy  = `Run "mcpm apply" to undo it and apply again, or "mcpm rollback" only to undo it`
 )
 
 // compare observes the machine, and returns the plan that would bring it to the desired state.
 func compare(
-	ctx context.Context, ws *workspace.Workspace, want resource.Desired, current pinning.Current,
+	ctx context.Context, ws *workspace.Workspace, desired resource.Desired, current pinning.Current,
 	selected resource.Selection, recheck bool,
 ) (Plan, error) {
 	applied, err := appliedRecord(ws)
@@ -31,8 +31,8 @@ func compare(
 		return Plan{}, err
 	}
 	o := &resource.Observation{
-		Workspace: ws, Want: want, Selected: selected, Recheck: recheck,
-		Seen: resource.Observed{
+		Workspace: ws, Desired: desired, Selected: selected, Recheck: recheck,
+		Observed: resource.Observed{
 			Applied: applied, Lock: current, Locked: resource.ContentsOf(current), Now: ws.Sources.Now,
 			Interrupted: ws.Checkout.Interrupted(),
 		},
@@ -45,7 +45,8 @@ func compare(
 		return Plan{}, err
 	}
 	return Plan{
-		Set: all.diff(want, o.Seen, selected), Desired: want, Observed: o.Seen, selected: selected, kinds: all,
+		Set: all.diff(desired, o.Observed, selected), Desired: desired, Observed: o.Observed, selected: selected,
+		kinds: all,
 	}, nil
 }
 
@@ -75,34 +76,34 @@ func appliedRecord(ws *workspace.Workspace) (state.Record, error) {
 
 // diff returns the changes that bring the selected resources to the desired state, and checks them against the
 // policy. It does no I/O.
-func (all kinds) diff(want resource.Desired, seen resource.Observed, selected resource.Selection) change.Set {
-	c := resource.NewComparison(want, seen, selected)
+func (all kinds) diff(desired resource.Desired, observed resource.Observed, selected resource.Selection) change.Set {
+	c := resource.NewComparison(desired, observed, selected)
 	for _, k := range all {
 		k.Diff(c)
 	}
 	noteObstacles(c)
-	if seen.Interrupted {
-		c.Note(finding.Warning, finding.InterruptedApply, addr.Stack(want.Record.Stack),
-			interrupted+", so some clients may have changed and others not", interruptedRemedy+".")
+	if observed.Interrupted {
+		c.AddFinding(finding.Warning, finding.InterruptedApply, addr.Stack(desired.Record.Stack),
+			interruptedMessage+", so some clients may have changed and others not", interruptedRemedy+".")
 	}
-	out := c.Out
-	out.Lock = c.NextLock.Writes(seen.Lock, false)
-	if !want.ChecksPolicy() {
+	out := c.Result
+	out.LockWrites = c.NextLock.Writes(observed.Lock, false)
+	if !desired.ChecksPolicy() {
 		out.Report = change.NewReport(out.Changes, out.Findings)
 		return out
 	}
-	out.Report = change.NewReport(out.Changes, append(out.Findings, want.Rules.Judge(c.Evidence, seen.Now)...))
-	out.Tools = want.Rules.ContextSizes(c.Evidence)
+	out.Report = change.NewReport(out.Changes, append(out.Findings, desired.Rules.Check(c.Evidence, observed.Now)...))
+	out.Tools = desired.Rules.ContextSizes(c.Evidence)
 	return out
 }
 
 // noteObstacles adds the obstacles' findings to the plan. It omits the failed start of a resource that the plan
 // affects, since the plan may fix that failure.
 func noteObstacles(c *resource.Comparison) {
-	affected := sync.OnceValue(func() map[addr.Address]bool { return Affected(c.Out.Changes, c.Out.Record) })
-	for _, obstacle := range c.Seen.Obstacles {
+	affected := sync.OnceValue(func() map[addr.Address]bool { return Affected(c.Result.Changes, c.Result.Record) })
+	for _, obstacle := range c.Observed.Obstacles {
 		if obstacle.Condition != change.StartFailed || !affected()[obstacle.Finding.Address] {
-			c.Out.Findings = append(c.Out.Findings, obstacle.Finding)
+			c.Result.Findings = append(c.Result.Findings, obstacle.Finding)
 		}
 	}
 }

@@ -60,9 +60,9 @@ func parseAddresses(t *testing.T, text string) []addr.Address {
 
 func summarize(set change.Set) []string {
 	var lines []string
-	for _, one := range set.Changes {
+	for _, c := range set.Changes {
 		lines = append(lines,
-			strings.TrimSpace(fmt.Sprintf("%s %s %s", one.Action, one.Address, strings.Join(one.Wider, "; "))))
+			strings.TrimSpace(fmt.Sprintf("%s %s %s", c.Action, c.Address, strings.Join(c.Wider, "; "))))
 	}
 	for _, found := range set.Findings {
 		lines = append(lines, fmt.Sprintf("%s %s", found.Rule, found.Address))
@@ -132,26 +132,26 @@ func TestDiff(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			applied, want := declare(t, test.applied).Record, declare(t, test.desired)
-			want.Rules = nil
+			applied, desired := declare(t, test.applied).Record, declare(t, test.desired)
+			desired.Rules = nil
 			var selected resource.Selection
 			if test.targets != "" {
 				var err error
-				selected, err = selectTargets(parseAddresses(t, test.targets), want, applied, time.Time{})
+				selected, err = selectTargets(parseAddresses(t, test.targets), desired, applied, time.Time{})
 				if err != nil {
 					t.Fatal(err)
 				}
 			}
-			before := change.JSON(want) + change.JSON(applied)
-			set := newKinds().diff(want, resource.Observed{Applied: applied}, selected)
+			before := change.JSON(desired) + change.JSON(applied)
+			set := newKinds().diff(desired, resource.Observed{Applied: applied}, selected)
 			if got := summarize(set); !slices.Equal(got, test.want) {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
-			if change.JSON(want)+change.JSON(applied) != before {
+			if change.JSON(desired)+change.JSON(applied) != before {
 				t.Error("the diff changed its arguments")
 			}
-			if again := newKinds().diff(want, resource.Observed{Applied: set.Record}, selected); len(again.Changes) > 0 {
-				t.Errorf("after these changes, there are more: %q", summarize(again))
+			if again := newKinds().diff(desired, resource.Observed{Applied: set.Record}, selected); len(again.Changes) > 0 {
+				t.Errorf("a second diff has the changes %q, want none", summarize(again))
 			}
 		})
 	}
@@ -159,14 +159,14 @@ func TestDiff(t *testing.T) {
 
 func TestDeclareKeepsPathsAsReferences(t *testing.T) {
 	const blocks = `server "notes" { command = ["${path.home}/bin/notes", path.root] }` + "\n"
-	want := declare(t, blocks+block("confine", "servers = [server.notes]", `read = ["${path.home}/notes"]`))
+	desired := declare(t, blocks+block("confine", "servers = [server.notes]", `read = ["${path.home}/notes"]`))
 	notesFolder := stack.RefHome.Text() + "/notes"
-	sandbox := want.Record.Confines["main"]
+	sandbox := desired.Record.Confines["main"]
 	if !slices.Equal(sandbox.Read, []state.Grant{{Path: notesFolder, Target: notesFolder}}) || sandbox.Level != "" {
-		t.Errorf("the sandbox is %+v", sandbox)
+		t.Errorf("the sandbox is %+v, want an unresolved grant and no level", sandbox)
 	}
-	command := want.Record.Servers["notes"].Command
+	command := desired.Record.Servers["notes"].Command
 	if !slices.Equal(command, []stack.Text{stack.RefHome.Text() + "/bin/notes", stack.RefRoot.Text()}) {
-		t.Errorf("the command is %q", command)
+		t.Errorf("the command is %q, want path.home and path.root as references", command)
 	}
 }

@@ -88,7 +88,7 @@ func (in inputs) lockMismatches() []string {
 }
 
 // frozenSuffix ends the error about a lock that does not match the stack, when --frozen is given.
-const frozen = ", and --frozen forbids changing it"
+const frozenSuffix = ", and --frozen forbids changing it"
 
 func mismatchError(consequence string, problems []string) error {
 	return remedy.With(fmt.Errorf("%s does not match the stack%s\n%s", lock.FileName, consequence,

@@ -38,8 +38,8 @@ func newKinds() kinds {
 	}
 }
 
-// of returns the kind that an address belongs to, or nil.
-func (all kinds) of(address addr.Address) resource.Kind {
+// forAddress returns the kind that an address belongs to, or nil.
+func (all kinds) forAddress(address addr.Address) resource.Kind {
 	for _, k := range all {
 		if k.name == address.Kind() {
 			return k.Kind
@@ -72,13 +72,13 @@ func List(record state.Record) []resource.Instance {
 // DecodeObjects decodes Before and After in changes that were read from a saved plan or a journal.
 func DecodeObjects(changes []change.Change) error {
 	all := newKinds()
-	for i, one := range changes {
-		k := all.of(one.Address)
+	for i, c := range changes {
+		k := all.forAddress(c.Address)
 		if k == nil {
-			return fmt.Errorf("%s is not a resource that an apply can change", one.Address)
+			return fmt.Errorf("%s is not a resource that an apply can change", c.Address)
 		}
 		if err := changes[i].Decode(k.NewObject); err != nil {
-			return fmt.Errorf("cannot read the change to %s: %w", one.Address, err)
+			return fmt.Errorf("cannot read the change to %s: %w", c.Address, err)
 		}
 	}
 	return nil
@@ -88,9 +88,9 @@ func DecodeObjects(changes []change.Change) error {
 // of those.
 func Affected(changes []change.Change, record state.Record) map[addr.Address]bool {
 	affected := map[addr.Address]bool{}
-	for _, one := range changes {
-		affected[one.Address] = true
-		for _, member := range one.Members() {
+	for _, c := range changes {
+		affected[c.Address] = true
+		for _, member := range c.Members() {
 			affected[member] = true
 		}
 	}
@@ -104,7 +104,7 @@ func Affected(changes []change.Change, record state.Record) map[addr.Address]boo
 
 // Wider lists the permissions that one resource grants in the record after and did not grant in the record before.
 func Wider(address addr.Address, before, after state.Record) []string {
-	if widener, ok := newKinds().of(address).(resource.Widener); ok {
+	if widener, ok := newKinds().forAddress(address).(resource.Widener); ok {
 		return widener.Wider(before, after, address.Name())
 	}
 	return nil

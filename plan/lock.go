@@ -21,8 +21,8 @@ type LockPlan struct {
 	change.Report
 	Writes []pinning.Write
 	// HadConflict is true if the lock had git conflict markers.
-	Merged  bool
-	Desired resource.Desired
+	HadConflict bool
+	Desired     resource.Desired
 	// Uncaptured names the servers that must be asked for their tools before the lock is written.
 	Uncaptured []string
 
@@ -32,7 +32,7 @@ type LockPlan struct {
 
 // BlocksWrite reports whether the policy forbids writing the lock and running its servers. A suspicious tool
 // definition does not block the write, so that a pull request can show that definition.
-func (p LockPlan) Stopped() bool {
+func (p LockPlan) BlocksWrite() bool {
 	return slices.ContainsFunc(p.Findings, func(f finding.Finding) bool {
 		return f.Severity == finding.Error && f.Rule != finding.PoisonedDefinition
 	})
@@ -47,16 +47,16 @@ func NewLock(ctx context.Context, ws *workspace.Workspace, options resource.Lock
 	if err != nil {
 		return LockPlan{}, err
 	}
-	if err := checkUpgradable(options.Only, in.unpinned().Declared); err != nil {
+	if err := checkUpgradable(options.Only, in.declareWithoutPins().Declared); err != nil {
 		return LockPlan{}, err
 	}
 	in.resolver.Upgrade = options.Upgrades
-	want, err := in.desired(ctx, resource.Selection{})
+	desired, err := in.desired(ctx, resource.Selection{})
 	if err != nil {
 		return LockPlan{}, err
 	}
 	current := in.resolver.Current
-	p := LockPlan{Desired: want, Merged: current.Conflicted, current: current}
+	p := LockPlan{Desired: desired, HadConflict: current.Conflicted, current: current}
 	p.comparison = resource.LockComparison{Workspace: ws, Options: options, Old: resource.ContentsOf(current)}
 	return p.WithCaptures(ctx, nil)
 }
@@ -68,14 +68,14 @@ func (p LockPlan) WithCaptures(ctx context.Context, captures pinning.Captures) (
 		return LockPlan{}, err
 	}
 	l := &p.comparison
-	l.Want, l.Changes = p.Desired, nil
+	l.Desired, l.Changes = p.Desired, nil
 	for _, pinner := range implementing[resource.Pinner](newKinds()) {
 		if err := pinner.DiffLock(ctx, l); err != nil {
 			return LockPlan{}, err
 		}
 	}
 	evidence := p.Desired.AddTools(l.Evidence, l.Old.Captures, state.Record{})
-	p.Report = change.NewReport(l.Changes, p.Desired.Rules.Judge(evidence, l.Workspace.Sources.Now))
+	p.Report = change.NewReport(l.Changes, p.Desired.Rules.Check(evidence, l.Workspace.Sources.Now))
 	p.Tools = p.Desired.Rules.ContextSizes(evidence)
 	p.Writes, p.Uncaptured = p.Desired.LockContents().Writes(p.current, true), l.Uncaptured
 	return p, nil
@@ -86,7 +86,7 @@ func checkUpgradable(targets []addr.Address, declared []resource.Instance) error
 		return !instance.Upgradable
 	}))
 	for _, target := range targets {
-		_, kindHasPins := newKinds().of(target).(resource.Pinner)
+		_, kindHasPins := newKinds().forAddress(target).(resource.Pinner)
 		if !kindHasPins || slices.Contains(addressesOf(declared), target) && !slices.Contains(upgradable, target) {
 			return remedy.With(fmt.Errorf("%s has no pin to upgrade", target),
 				"Name something that has a source or a url")

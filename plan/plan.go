@@ -55,17 +55,17 @@ func New(ctx context.Context, ws *workspace.Workspace, options Options) (Plan, e
 		return Plan{}, err
 	}
 	if problems := in.lockMismatches(); options.Frozen && len(problems) > 0 {
-		return Plan{}, mismatchError(frozen, problems)
+		return Plan{}, mismatchError(frozenSuffix, problems)
 	}
-	want, err := in.desiredForApply(ctx, selected)
+	desired, err := in.desiredForApply(ctx, selected)
 	if err != nil {
 		return Plan{}, err
 	}
-	want.Frozen = options.Frozen
-	if problems := want.MissingGuardCaptures(); options.Frozen && len(problems) > 0 {
-		return Plan{}, mismatchError(frozen, problems)
+	desired.Frozen = options.Frozen
+	if problems := desired.MissingGuardCaptures(); options.Frozen && len(problems) > 0 {
+		return Plan{}, mismatchError(frozenSuffix, problems)
 	}
-	return compare(ctx, ws, want, in.resolver.Current, selected, options.Recheck)
+	return compare(ctx, ws, desired, in.resolver.Current, selected, options.Recheck)
 }
 
 // NewDestroy works out how to remove everything that was applied. It leaves the lock and the secrets' values alone,
@@ -84,26 +84,26 @@ func NewDestroy(ctx context.Context, ws *workspace.Workspace) (Plan, error) {
 				"nothing has been applied from %s, and its stack cannot say which entries are its own: %w", ws.Root(), err)
 		}
 	}
-	nothing := &resource.Declaration{
+	empty := &resource.Declaration{
 		Config:  cfg,
 		Desired: resource.Desired{Record: state.NewRecord(ws.Root(), cfg.Name), Stack: cfg.Stack, Destroying: true},
 	}
-	want, err := bind(&resource.Binding{Declaration: nothing, Workspace: ws})
+	desired, err := bind(&resource.Binding{Declaration: empty, Workspace: ws})
 	if err != nil {
 		return Plan{}, err
 	}
-	want.Findings = nil // These findings are advice about applying the stack.
-	return compare(ctx, ws, want, pinning.Current{}, resource.Selection{}, false)
+	desired.Findings = nil // These findings are advice about applying the stack.
+	return compare(ctx, ws, desired, pinning.Current{}, resource.Selection{}, false)
 }
 
 // WithCaptures returns the plan updated with the tools that the servers have listed. The plan's trees must be
 // installed already.
 func (p Plan) WithCaptures(captures pinning.Captures) (Plan, error) {
-	want, err := p.Desired.WithCaptures(captures)
+	desired, err := p.Desired.WithCaptures(captures)
 	if err != nil {
 		return Plan{}, err
 	}
-	p.Desired, p.Set = want, p.kinds.diff(want, p.Observed, p.selected)
+	p.Desired, p.Set = desired, p.kinds.diff(desired, p.Observed, p.selected)
 	p.Installs = nil
 	return p, nil
 }

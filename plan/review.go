@@ -26,14 +26,14 @@ func Review(ctx context.Context, ws *workspace.Workspace, ref string) (change.Re
 		return change.Report{}, err
 	}
 	head.Frozen = true
-	r := &resource.Review{Workspace: ws, Base: head, Findings: outdatedLock(in, head)}
+	r := &resource.Review{Workspace: ws, Base: head, Findings: outdatedLockFindings(in, head)}
 	if ref != "" {
 		if err := readBase(ctx, r, ref, head); err != nil {
 			return change.Report{}, err
 		}
 	}
-	seen := resource.Observed{Applied: r.Base.Record, Lock: in.resolver.Current, Now: ws.Sources.Now}
-	r.Comparison = resource.NewComparison(head, seen, resource.Selection{})
+	observed := resource.Observed{Applied: r.Base.Record, Lock: in.resolver.Current, Now: ws.Sources.Now}
+	r.Comparison = resource.NewComparison(head, observed, resource.Selection{})
 	for _, k := range newKinds() {
 		reviewer, isReviewer := k.Kind.(resource.Reviewer)
 		if !isReviewer {
@@ -45,7 +45,7 @@ func Review(ctx context.Context, ws *workspace.Workspace, ref string) (change.Re
 	return reviewReport(r, ref), nil
 }
 
-func outdatedLock(in inputs, head resource.Desired) []finding.Finding {
+func outdatedLockFindings(in inputs, head resource.Desired) []finding.Finding {
 	problems := append(in.lockMismatches(), head.CaptureMismatches(in.resolver.Current.Captures())...)
 	if len(problems) == 0 {
 		return nil
@@ -59,25 +59,25 @@ func outdatedLock(in inputs, head resource.Desired) []finding.Finding {
 // reviewReport checks the checkout against its own policy and the base commit's, so that a pull request cannot pass
 // by loosening the policy.
 func reviewReport(r *resource.Review, ref string) change.Report {
-	changes := policyChange(r.Base, r.Want, r.Seen.Now)
-	for _, one := range r.Out.Changes {
+	changes := policyChange(r.Base, r.Desired, r.Observed.Now)
+	for _, c := range r.Result.Changes {
 		// Reasons describe an apply on one machine, so they are dropped, along with any change that had only reasons.
-		one.Reasons = nil
-		if !change.EqualJSON(one.Before, one.After) {
-			changes = append(changes, one)
+		c.Reasons = nil
+		if !change.EqualJSON(c.Before, c.After) {
+			changes = append(changes, c)
 		}
 	}
-	evidence := r.Want.AddTools(r.Seen.Evidence, r.Base.Captures, state.Record{})
-	verdicts := r.Want.Rules.JudgeWithBase(*r.Base.Rules, evidence, r.Seen.Now)
-	for i, found := range verdicts {
+	evidence := r.Desired.AddTools(r.Observed.Evidence, r.Base.Captures, state.Record{})
+	policyFindings := r.Desired.Rules.CheckWithBase(*r.Base.Rules, evidence, r.Observed.Now)
+	for i, found := range policyFindings {
 		// A lock that omits a known builder would disable the builder check for the next version.
-		about := evidence[found.Address.Name()]
-		if found.Rule == finding.ProvenanceUnlocked && found.Waiver == nil && about.New {
-			verdicts[i].Severity = about.Evidence.SeverityForLock(found)
+		serverEvidence := evidence[found.Address.Name()]
+		if found.Rule == finding.ProvenanceUnlocked && found.Waiver == nil && serverEvidence.NewOrRechecked {
+			policyFindings[i].Severity = serverEvidence.Evidence.SeverityForLock(found)
 		}
 	}
-	report := change.NewReport(changes, slices.Concat(r.Findings, verdicts))
-	report.Base, report.Tools = ref, r.Want.Rules.ContextSizes(evidence)
+	report := change.NewReport(changes, slices.Concat(r.Findings, policyFindings))
+	report.Base, report.Tools = ref, r.Desired.Rules.ContextSizes(evidence)
 	sortByRisk(report)
 	return report
 }

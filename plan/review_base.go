@@ -49,7 +49,7 @@ func readBase(ctx context.Context, r *resource.Review, ref string, head resource
 	}
 	modules := config.ModuleResolver(ws, true)
 	modules.Fetch = true // Without its modules, the base would lack their policies.
-	modules.Current = sync.OnceValues(func() (pinning.Current, error) { return pinning.From(files) })
+	modules.Current = sync.OnceValues(func() (pinning.Current, error) { return pinning.FromFiles(files) })
 	modules.ReadFolder = func(folder string) ([]byte, error) {
 		found, err := revision.Files(ctx, filepath.Join(dir, filepath.FromSlash(folder)), stack.ModuleFileName)
 		return found[stack.ModuleFileName], err

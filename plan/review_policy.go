@@ -31,13 +31,13 @@ func (o *policyObject) Describe(d *change.Description) {
 func policyChange(base, head resource.Desired, now time.Time) []change.Change {
 	before := &policyObject{Policy: base.Rules.Policy, Waivers: base.Rules.Waivers}
 	after := &policyObject{Policy: head.Rules.Policy, Waivers: head.Rules.Waivers}
-	one := change.Change{Address: addr.Stack(head.Stack.Name), After: after, Wider: head.Rules.Looser(*base.Rules, now)}
-	one.Wider = append(one.Wider, head.Rules.DroppedRepositories(*base.Rules)...)
+	c := change.Change{Address: addr.Stack(head.Stack.Name), After: after, Wider: head.Rules.Looser(*base.Rules, now)}
+	c.Wider = append(c.Wider, head.Rules.DroppedRepositories(*base.Rules)...)
 	if base.Stack.Name != "" {
-		one.Before = before
+		c.Before = before
 	}
-	if len(one.Wider) == 0 && change.EqualJSON(before, after) {
+	if len(c.Wider) == 0 && change.EqualJSON(before, after) {
 		return nil
 	}
-	return []change.Change{one.WithAction()}
+	return []change.Change{c.InferAction()}
 }

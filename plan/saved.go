@@ -50,22 +50,22 @@ func (p Plan) Save(path string, home state.Home) error {
 		Desired: p.Desired.WithPinsOf(selectChanged(p.Changes)), AppliedStack: p.Observed.Applied.Stack, Salt: rand.Text(),
 		Baselines: []string{},
 	}
-	for _, one := range p.Changes {
-		saved.Baselines = append(saved.Baselines, p.baseline(one, saved.Salt))
+	for _, c := range p.Changes {
+		saved.Baselines = append(saved.Baselines, p.baseline(c, saved.Salt))
 	}
 	return savedFormat.Save(path, saved)
 }
 
 func selectChanged(changes []change.Change) resource.Selection {
 	selected := resource.Select()
-	for _, one := range changes {
-		selected.Only[one.Address] = true
+	for _, c := range changes {
+		selected.Only[c.Address] = true
 	}
 	return selected
 }
 
-func (p Plan) baseline(one change.Change, salt string) string {
-	return fmt.Sprintf("%x", sha256.Sum256([]byte(salt+p.kinds.of(one.Address).Baseline(one, p.Observed))))
+func (p Plan) baseline(c change.Change, salt string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(salt+p.kinds.forAddress(c.Address).Baseline(c, p.Observed))))
 }
 
 // LoadSaved reads a saved plan.
@@ -116,29 +116,29 @@ func Resume(ctx context.Context, ws *workspace.Workspace, path string, keepLock 
 	if err != nil {
 		return Plan{}, err
 	}
-	desired.Rules = cmp.Or(desired.Rules, &policy.Rules{}).OnMachine(machinePolicies)
+	desired.Rules = cmp.Or(desired.Rules, &policy.Rules{}).WithMachinePolicies(machinePolicies)
 	resumed, err := compare(ctx, ws, desired, current, selectChanged(saved.Report.Changes), true)
 	if err != nil {
 		return Plan{}, err
 	}
-	if stale := saved.outdatedBy(resumed); len(stale) > 0 {
+	if stale := saved.staleItems(resumed); len(stale) > 0 {
 		return Plan{}, staleError(stale)
 	}
-	if keepLock && len(resumed.Lock)+len(resumed.Uncaptured) > 0 {
-		return Plan{}, mismatchError(frozen, []string{"the saved plan changes it"})
+	if keepLock && len(resumed.LockWrites)+len(resumed.Uncaptured) > 0 {
+		return Plan{}, mismatchError(frozenSuffix, []string{"the saved plan changes it"})
 	}
 	return resumed, nil
 }
 
 // staleItems names each resource that the saved plan changes and whose state has changed since the plan was saved.
-func (s Saved) outdatedBy(now Plan) []string {
+func (s Saved) staleItems(current Plan) []string {
 	var stale []string
-	if name := now.Observed.Applied.Stack; name != s.AppliedStack && name != s.Desired.Record.Stack {
+	if name := current.Observed.Applied.Stack; name != s.AppliedStack && name != s.Desired.Record.Stack {
 		stale = append(stale, "the stack's name")
 	}
-	for i, one := range s.Report.Changes {
-		if now.baseline(one, s.Salt) != s.Baselines[i] {
-			stale = append(stale, one.Address.String())
+	for i, c := range s.Report.Changes {
+		if current.baseline(c, s.Salt) != s.Baselines[i] {
+			stale = append(stale, c.Address.String())
 		}
 	}
 	return sorted.Union(stale)

@@ -22,26 +22,26 @@ func Status(ctx context.Context, ws *workspace.Workspace, vars map[string]string
 	if err != nil {
 		return resource.Status{}, err
 	}
-	unlocked := in.unlocked()
+	unlocked := in.unlockedAddresses()
 	selected := resource.Selection{Except: unlocked}
-	want, err := in.desiredForApply(ctx, selected)
+	desired, err := in.desiredForApply(ctx, selected)
 	if err != nil {
 		return resource.Status{}, err
 	}
 	// Checking the policy needs the network. Only the rule on unmanaged entries is checked, and only if it removes
 	// them.
-	want.SkipEvidence = true
+	desired.SkipEvidence = true
 	if in.config.Policy.Unmanaged != stack.Remove {
-		want.Rules = nil
+		desired.Rules = nil
 	}
-	planned, err := compare(ctx, ws, want, in.resolver.Current, selected, false)
+	planned, err := compare(ctx, ws, desired, in.resolver.Current, selected, false)
 	if err != nil {
 		return resource.Status{}, err
 	}
 	s := resource.Status{
-		Workspace: ws, Want: want, Applied: planned.Observed.Applied, Findings: slices.Clone(planned.Findings),
+		Workspace: ws, Desired: desired, Applied: planned.Observed.Applied, Findings: slices.Clone(planned.Findings),
 		Conditions: map[addr.Address]change.Condition{}, DependsOn: map[addr.Address]addr.Address{},
-		Held: map[addr.Address][]pins.Difference{}, Pending: planned.Pending() || len(unlocked) > 0,
+		Withheld: map[addr.Address][]pins.Difference{}, Pending: planned.Pending() || len(unlocked) > 0,
 	}
 	setConditions(&s, planned, unlocked)
 	for _, reporter := range implementing[resource.StatusReporter](planned.kinds) {
@@ -54,18 +54,18 @@ func Status(ctx context.Context, ws *workspace.Workspace, vars map[string]string
 	return s, nil
 }
 
-// unlocked returns the resources that have no pin that fits, and their entries.
-func (in inputs) unlocked() map[addr.Address]bool {
+// unlockedAddresses returns the resources that have no pin that fits, and their entries.
+func (in inputs) unlockedAddresses() map[addr.Address]bool {
 	unlocked := map[addr.Address]bool{}
 	for _, mismatch := range in.checkLock() {
-		if !mismatch.Unused && !mismatch.Pinned {
+		if !mismatch.Unused && !mismatch.KnownLocally {
 			unlocked[mismatch.Address] = true
 		}
 	}
 	if len(unlocked) == 0 {
 		return unlocked
 	}
-	for _, instance := range in.unpinned().Declared {
+	for _, instance := range in.declareWithoutPins().Declared {
 		if unlocked[instance.Parent] {
 			unlocked[instance.Address] = true
 		}
@@ -87,11 +87,11 @@ func setConditions(s *resource.Status, planned Plan, unlocked map[addr.Address]b
 		}
 	}
 	maps.Copy(s.Conditions, planned.Conditions())
-	for _, one := range planned.Changes {
-		if slices.Contains(one.Reasons, change.Drift) {
-			s.Mark(change.Drifted, one.Members()...)
+	for _, c := range planned.Changes {
+		if slices.Contains(c.Reasons, change.Drift) {
+			s.Mark(change.Drifted, c.Members()...)
 		} else {
-			s.Mark(change.Outdated, one.Members()...)
+			s.Mark(change.Outdated, c.Members()...)
 		}
 	}
 }
@@ -109,7 +109,7 @@ func markObstacles(s *resource.Status, obstacles []resource.Obstacle) {
 			s.Mark(s.Conditions[needed], dependent)
 		}
 	}
-	for address := range s.Held {
+	for address := range s.Withheld {
 		s.Mark(change.ToolsChanged, address)
 	}
 }

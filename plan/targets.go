@@ -21,7 +21,7 @@ func (in inputs) selectTargets(targets []addr.Address) (resource.Selection, erro
 	if err != nil {
 		return resource.Selection{}, err
 	}
-	return selectTargets(targets, in.unpinned(), applied, in.ws.Sources.Now)
+	return selectTargets(targets, in.declareWithoutPins(), applied, in.ws.Sources.Now)
 }
 
 // selectTargets selects the targets, their entries, and every resource that those need.

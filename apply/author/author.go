@@ -43,9 +43,9 @@ func Add(ctx context.Context, ws *workspace.Workspace, server edit.Server, vars 
 	if err := plan.Validate(ws, cfg); err != nil {
 		return err
 	}
-	if places := cfg.Rules.Servers[server.Name].Credentials; len(places) > 0 {
+	if locations := cfg.Rules.Servers[server.Name].Credentials; len(locations) > 0 {
 		return remedy.With(
-			fmt.Errorf("%s holds what looks like a credential, and the stack is meant to be committed", places[0]),
+			fmt.Errorf("%s holds what looks like a credential, and the stack is meant to be committed", locations[0]),
 			"Use --secret VARIABLE, and then \"mcpm secret set\"")
 	}
 	return save(ws, file)

@@ -27,10 +27,10 @@ import (
 // ImportOptions select what to import.
 type ImportOptions struct {
 	From []string
-	// Home also imports the servers in the user's personal files.
-	Home   bool
-	Vars   map[string]string
-	DryRun bool
+	// IncludeHome also imports the servers in the user's personal files.
+	IncludeHome bool
+	Vars        map[string]string
+	DryRun      bool
 }
 
 // Import adds the clients' servers to the stack, and creates the stack if there is none. It changes no client file,
@@ -41,8 +41,8 @@ func Import(ctx context.Context, ws *workspace.Workspace, options ImportOptions)
 		return importer.Report{}, err
 	}
 	proposal, err := importer.Propose(ctx, ws, importer.Options{
-		From: options.From, Home: options.Home, Environ: os.Environ(),
-		File: file, Stack: current, Stored: secretReader(ws.Vault(current.Name)),
+		From: options.From, IncludeHome: options.IncludeHome, Environ: os.Environ(),
+		File: file, Stack: current, StoredValue: secretReader(ws.Vault(current.Name)),
 	})
 	if err != nil {
 		return importer.Report{}, err
@@ -78,7 +78,7 @@ func extendStack(
 	blocks := slices.Concat(proposal.Blocks, proposal.PerServer, proposal.StackWide)
 	if file.Data == nil && len(blocks) > 0 {
 		if len(proposal.Clients) == 0 {
-			proposal.Clients = presentClients(ws)
+			proposal.Clients = detectClients(ws)
 		}
 		file.Data = edit.Head(name, proposal.Clients)
 		data = edit.Append(file, blocks)

@@ -26,12 +26,12 @@ type InitResult struct {
 	Name string
 	// Clients holds the titles of the clients that were found.
 	Clients []string
-	// Ignored is true if stack.local.hcl was added to .gitignore.
-	Ignored bool
+	// AddedToGitignore is true if stack.local.hcl was added to .gitignore.
+	AddedToGitignore bool
 	// ServerCount is the number of servers that the clients already have. ProposedBlocks holds the guard and confine
 	// blocks that an import would add for them.
-	Servers  int
-	Proposed string
+	ServerCount    int
+	ProposedBlocks string
 }
 
 // Init writes a new stack file. It declares each client that is installed or has a file in the project. If name is
@@ -45,25 +45,25 @@ func Init(ctx context.Context, ws *workspace.Workspace, name string) (InitResult
 	if err := stack.CheckName(result.Name); err != nil {
 		return InitResult{}, err
 	}
-	found := presentClients(ws)
-	for _, present := range found {
-		client, _ := clients.Lookup(present.ID)
+	detected := detectClients(ws)
+	for _, block := range detected {
+		client, _ := clients.Lookup(block.ID)
 		result.Clients = append(result.Clients, client.Title)
 	}
-	file := diag.File{Name: stack.FileName, Data: edit.New(result.Name, found)}
+	file := diag.File{Name: stack.FileName, Data: edit.New(result.Name, detected)}
 	guard := importer.DefaultGuard()
 	file.Data = edit.Append(file, []edit.Block{guard})
 	proposal, err := importer.Propose(ctx, ws, importer.Options{
-		Environ: os.Environ(),
-		File:    file, Stack: &stack.Stack{Clients: found, Guards: []stack.Guard{{Name: guard.Name, CoversUnlisted: true}}},
-		Stored: func(context.Context, string) (string, error) { return "", nil }, // Init stores no secrets.
+		Environ: os.Environ(), File: file,
+		Stack:       &stack.Stack{Clients: detected, Guards: []stack.Guard{{Name: guard.Name, CoversUnlisted: true}}},
+		StoredValue: func(context.Context, string) (string, error) { return "", nil }, // Init stores no secrets.
 	})
 	if err != nil {
 		return InitResult{}, err
 	}
 	file.Data = edit.Append(file, proposal.StackWide)
-	result.Servers, result.Proposed = len(proposal.Servers), edit.Join(proposal.PerServer)
-	result.Ignored, err = ignoreLocalFile(ws)
+	result.ServerCount, result.ProposedBlocks = len(proposal.Servers), edit.Join(proposal.PerServer)
+	result.AddedToGitignore, err = ignoreLocalFile(ws)
 	if err != nil {
 		return InitResult{}, err
 	}
@@ -71,25 +71,25 @@ func Init(ctx context.Context, ws *workspace.Workspace, name string) (InitResult
 }
 
 func nameFromFolder(folder string) string {
-	if name := portableName(filepath.Base(folder)); stack.CheckName(name) == nil {
+	if name := slugify(filepath.Base(folder)); stack.CheckName(name) == nil {
 		return name
 	}
 	return "project"
 }
 
-func presentClients(ws *workspace.Workspace) []stack.Client {
+func detectClients(ws *workspace.Workspace) []stack.Client {
 	var found []stack.Client
 	projectFiles := map[string]bool{}
 	for _, client := range clients.All() {
-		scope, present := stack.ScopeUser, client.Installed(ws.Machine)
+		scope, inUse := stack.ScopeUser, client.Installed(ws.Machine)
 		if client.HasProjectScope() {
 			scope = stack.ScopeProject
 			// A file that several clients read shows only that the first of those clients is in use.
 			path := client.Locate(ws.Machine, scope, ws.Root())
-			present = present || disk.Exists(path) && !projectFiles[path]
+			inUse = inUse || disk.Exists(path) && !projectFiles[path]
 			projectFiles[path] = true
 		}
-		if present {
+		if inUse {
 			found = append(found, stack.Client{ID: client.ID, Scope: scope})
 		}
 	}

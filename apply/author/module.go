@@ -32,9 +32,9 @@ func PushModule(ctx context.Context, ws *workspace.Workspace, dir, address strin
 		return "", err
 	}
 	for _, server := range declared.Servers {
-		if places := policy.Credentials(server, string(file.Data)); len(places) > 0 {
+		if locations := policy.CredentialLocations(server, string(file.Data)); len(locations) > 0 {
 			return "", remedy.With(fmt.Errorf("%s holds what looks like a credential in %s, and was not pushed",
-				addr.Server(server.Name), places[0]),
+				addr.Server(server.Name), locations[0]),
 				"Write secret.NAME there, or take it as an input")
 		}
 	}

@@ -32,7 +32,7 @@ func ParseOperands(server *edit.Server, operands, rest []string) error {
 			return errors.New("give the version once, in the source or with --version")
 		}
 		server.Source, server.Version, server.Args = source, version+server.Version, rest
-		server.Name = cmp.Or(server.Name, nameFor(server.Source))
+		server.Name = cmp.Or(server.Name, nameFromSource(server.Source))
 	}
 	if server.Name == "" {
 		return errors.New("give the server a name")
@@ -52,19 +52,19 @@ func cutVersion(text string) (source, version string) {
 	return text, ""
 }
 
-// nameFor derives a server name from a source, without the words "mcp" and "server". Both npm:@acme/server-files
+// nameFromSource derives a server name from a source, without the words "mcp" and "server". Both npm:@acme/server-files
 // and npm:@files/mcp give "files".
-func nameFor(source string) string {
+func nameFromSource(source string) string {
 	name := source[strings.Index(source, ":")+1:]
 	distinctive := func(text string) string {
-		words := strings.Split(portableName(text), "-")
+		words := strings.Split(slugify(text), "-")
 		return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "mcp" || word == "server" }),
 			"-")
 	}
 	return cmp.Or(distinctive(path.Base(name)), distinctive(name))
 }
 
-func portableName(text string) string {
+func slugify(text string) string {
 	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
 	})

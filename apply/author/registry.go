@@ -22,8 +22,8 @@ import (
 func CompleteFromRegistry(
 	ctx context.Context, ws *workspace.Workspace, server *edit.Server, vars map[string]string,
 ) (optional []string, err error) {
-	name, listed := strings.CutPrefix(server.Source, stack.MCPRegistryKind+":")
-	if !listed {
+	name, inRegistry := strings.CutPrefix(server.Source, stack.MCPRegistryKind+":")
+	if !inRegistry {
 		return nil, nil
 	}
 	want := stack.Package{Source: stack.Source{Kind: stack.MCPRegistryKind, Name: name}, Version: server.Version}
@@ -39,7 +39,7 @@ func CompleteFromRegistry(
 		return nil, err
 	}
 
-	taken, err := secret.ListAll(ctx, ws, vars)
+	existing, err := secret.ListAll(ctx, ws, vars)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func CompleteFromRegistry(
 		switch {
 		case given || secrets[input.Name] != "":
 		case input.Required && input.Secret:
-			secrets[input.Name] = unusedName(input.SecretName(), server.Name, taken)
+			secrets[input.Name] = unusedName(input.SecretName(), server.Name, existing)
 		case input.Required:
 			missing = append(missing, fmt.Sprintf("%s %s=VALUE  %s", flag, input.Name, describeInput(input)))
 		case input.Secret && offer.Remote != nil: // A URL cannot contain a secret.
@@ -70,8 +70,8 @@ func CompleteFromRegistry(
 
 // unusedName returns a secret name that the stack does not use yet. The registry entry suggests the name, so
 // without this check the entry could obtain another server's token.
-func unusedName(name, server string, taken secret.List) string {
-	for slices.ContainsFunc(taken.Secrets, func(used secret.Status) bool { return used.Name == name }) {
+func unusedName(name, server string, existing secret.List) string {
+	for slices.ContainsFunc(existing.Secrets, func(used secret.Status) bool { return used.Name == name }) {
 		name = strings.ReplaceAll(server, "-", "_") + "_" + name
 	}
 	return name

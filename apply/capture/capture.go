@@ -36,7 +36,7 @@ type Result struct {
 
 // AddCauses returns the findings with the output of each server whose capture failed. The lock does not store that
 // output.
-func (r Result) Explain(findings []finding.Finding) []finding.Finding {
+func (r Result) AddCauses(findings []finding.Finding) []finding.Finding {
 	for _, name := range sorted.Keys(r.Captures) {
 		address, capture := addr.Server(name), r.Captures[name]
 		if capture.Digest != "" {
@@ -67,7 +67,7 @@ func (r Result) Explain(findings []finding.Finding) []finding.Finding {
 // A server gets its real secrets and grants only if it is in trusted, or if it is a remote server that was already
 // applied with the same URL and secrets.
 func Tools(
-	ctx context.Context, ws *workspace.Workspace, want resource.Desired, names, trusted []string,
+	ctx context.Context, ws *workspace.Workspace, desired resource.Desired, names, trusted []string,
 ) (Result, error) {
 	applied, err := ws.Checkout.Record()
 	if err != nil {
@@ -77,9 +77,9 @@ func Tools(
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(maxParallelCaptures)
 	for i, name := range names {
-		isTrusted := slices.Contains(trusted, name) || applied.Reaches(name, want.Record)
+		isTrusted := slices.Contains(trusted, name) || applied.Reaches(name, desired.Record)
 		group.Go(func() (err error) {
-			results[i], err = askServer(groupCtx, ws, want, name, applied.Servers[name], isTrusted)
+			results[i], err = askServer(groupCtx, ws, desired, name, applied.Servers[name], isTrusted)
 			return err
 		})
 	}
@@ -106,9 +106,9 @@ func askServer(
 	}
 	switch server := spec.Server; {
 	case server.Remote != nil && ws.Offline:
-		return probe.Untried(spec, "mcpm was offline", nil), nil
+		return probe.UntriedResult(spec, "mcpm was offline", nil), nil
 	case server.Remote == nil && !trusted && confine.Probe().Level == confine.None:
-		return probe.Untried(spec, "the machine had no sandbox to ask it in", nil), nil
+		return probe.UntriedResult(spec, "the machine had no sandbox to ask it in", nil), nil
 	case server.NeedsTree():
 		record := desired.Record
 		record.Servers = map[string]state.Server{name: server}
@@ -117,13 +117,13 @@ func askServer(
 		if _, refused := errors.AsType[*finding.RefusalError](err); refused {
 			return probe.Result{}, err
 		} else if err != nil {
-			return probe.Untried(spec, "it could not be installed", errors.Unwrap(err)), nil
+			return probe.UntriedResult(spec, "it could not be installed", errors.Unwrap(err)), nil
 		}
 	}
 	_, done := ws.Track("listing the tools of " + addr.Server(name).String())
 	defer done()
 	site := grants.Site{Machine: ws.Machine, Home: ws.Home, Root: ws.Root(), Record: desired.Record}
 	return probe.Capture(ctx, probe.Subject{
-		Site: site, Top: ws.Repo.Top, Name: name, Spec: spec, Real: trusted,
+		Site: site, RepoRoot: ws.Repo.Top, Name: name, Spec: spec, Trusted: trusted,
 	}), nil
 }

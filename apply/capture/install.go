@@ -41,9 +41,10 @@ func Install(ctx context.Context, ws *workspace.Workspace, installs []change.Ins
 func rescueReplaced(ws *workspace.Workspace, next state.Record) error {
 	applied, _ := ws.Checkout.Record() // An unreadable record is treated as having no trees.
 	for name, server := range applied.Servers {
-		stays := next.Servers[name].Package
-		if server.Package != nil && server.Package.Tree != "" && (stays == nil || stays.Tree != server.Package.Tree) {
-			if err := rescue(ws.Home, name, server.Package.Tree); err != nil {
+		nextPackage := next.Servers[name].Package
+		if server.Package != nil && server.Package.Tree != "" &&
+			(nextPackage == nil || nextPackage.Tree != server.Package.Tree) {
+			if err := rescueSavedFiles(ws.Home, name, server.Package.Tree); err != nil {
 				return err
 			}
 		}
@@ -51,7 +52,7 @@ func rescueReplaced(ws *workspace.Workspace, next state.Record) error {
 	return nil
 }
 
-func rescue(home state.Home, server, tree string) error {
+func rescueSavedFiles(home state.Home, server, tree string) error {
 	if _, err := home.Rescue(tree); err != nil {
 		return remedy.With(fmt.Errorf("cannot keep what %s has saved in the store, so nothing was changed: %w",
 			addr.Server(server), err),
@@ -64,7 +65,7 @@ func installTree(ctx context.Context, ws *workspace.Workspace, install change.In
 	server := addr.Server(install.Server)
 	report, done := ws.Track("installing " + server.String())
 	defer done()
-	if err := rescue(ws.Home, install.Server, install.Tree); err != nil {
+	if err := rescueSavedFiles(ws.Home, install.Server, install.Tree); err != nil {
 		return err
 	}
 	err := ws.Sources.Install(ctx, ws.Home.Store(), record.Servers[install.Server], install.Pinned.Files,

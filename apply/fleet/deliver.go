@@ -66,12 +66,12 @@ func (f Fleet) deliver(ctx context.Context, scope ExportScope, onLocked func()) 
 	d.client.Resource, d.Endpoint, d.Protocol = f.resource(settings.Machine), d.client.Endpoint, d.client.Protocol
 	maps.Copy(d.client.Resource, settings.Collector.Resource)
 
-	boxes := []outbox{f.stateOutbox(), f.driftOutbox()}
+	queues := []outbox{f.stateOutbox(), f.driftOutbox()}
 	if scope == DriftOnly {
-		boxes = boxes[1:]
+		queues = queues[1:]
 	}
-	for _, box := range boxes {
-		if err := d.sendOutbox(ctx, box); err != nil {
+	for _, queue := range queues {
+		if err := d.sendOutbox(ctx, queue); err != nil {
 			return d.Receipt, err
 		}
 	}
@@ -106,16 +106,16 @@ func (d *delivery) send(ctx context.Context, batch []otlp.Record) error {
 	return err
 }
 
-func (d *delivery) sendOutbox(ctx context.Context, box outbox) error {
-	for waiting := box.paths(); len(waiting) > 0; {
+func (d *delivery) sendOutbox(ctx context.Context, queue outbox) error {
+	for waiting := queue.paths(); len(waiting) > 0; {
 		var batch []otlp.Record
 		var paths []string
 		for size := 0; len(waiting) > 0 && len(batch) < batchRecords && size < batchBytes; waiting = waiting[1:] {
 			file, readErr := disk.Read(waiting[0])
-			found, err := queuedRecordFormat.Decode(file)
+			queued, err := queuedRecordFormat.Decode(file)
 			d.unreadable = errors.Join(d.unreadable, readErr, err)
-			if found.Version() > 0 {
-				batch, paths, size = append(batch, found.Record), append(paths, waiting[0]), size+len(file.Data)
+			if queued.Version() > 0 {
+				batch, paths, size = append(batch, queued.Record), append(paths, waiting[0]), size+len(file.Data)
 			}
 		}
 		if err := d.send(ctx, batch); err != nil {

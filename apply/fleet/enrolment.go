@@ -30,10 +30,10 @@ type enrolment struct {
 	Collector otlp.Settings `json:"collector"`
 	// Network holds the values of [networkVariables].
 	Network map[string]string `json:"network,omitempty"`
-	// Credentials is true if the headers and proxies are in the secret store.
-	Credentials bool `json:"credentials,omitempty"`
+	// HasCredentials is true if the headers and proxies are in the secret store.
+	HasCredentials bool `json:"credentials,omitempty"`
 
-	secret credentials
+	credentials credentials
 }
 
 type credentials struct {
@@ -46,10 +46,10 @@ type credentials struct {
 }
 
 var enrolmentFormat = disk.Format[enrolment]{
-	Name: "file of fleet settings", Version: 1, Remedy: `Delete it, and run "mcpm fleet" with ` + Variable + "=on",
+	Name: "file of fleet settings", Version: 1, Remedy: `Delete it, and run "mcpm fleet" with ` + OptInVariable + "=on",
 }
 
-// Enrol saves the choice made in [Variable], and reports whether the machine now exports. Opting out also deletes
+// Enrol saves the choice made in [OptInVariable], and reports whether the machine now exports. Opting out also deletes
 // the credentials and any unsent records.
 func (f Fleet) Enrol(ctx context.Context) (bool, error) {
 	chosen, _ := f.choice() // f.settings reports an invalid choice.
@@ -68,9 +68,9 @@ func (f Fleet) Enrol(ctx context.Context) (bool, error) {
 
 func (f Fleet) save(ctx context.Context, settings enrolment) (err error) {
 	var secret []byte
-	settings.Credentials = len(settings.secret.Headers)+len(settings.secret.Proxies) > 0
-	if settings.Credentials {
-		secret, err = json.Marshal(settings.secret)
+	settings.HasCredentials = len(settings.credentials.Headers)+len(settings.credentials.Proxies) > 0
+	if settings.HasCredentials {
+		secret, err = json.Marshal(settings.credentials)
 		if err != nil {
 			return err
 		}
@@ -103,18 +103,18 @@ func (f Fleet) storeCredentials(ctx context.Context, secret []byte) error {
 
 // loadCredentials adds the credentials from the secret store to saved settings.
 func (f Fleet) loadCredentials(ctx context.Context, settings *enrolment) error {
-	if !settings.Credentials {
+	if !settings.HasCredentials {
 		return nil
 	}
 	stored, err := f.vault().Get(ctx, credentialsName)
 	if err != nil && !errors.Is(err, secrets.ErrNotSet) {
 		return fmt.Errorf("cannot read the collector's headers: %w", err)
 	}
-	if json.Unmarshal([]byte(stored), &settings.secret) != nil ||
-		settings.secret.Endpoint != settings.Collector.Endpoint {
+	if json.Unmarshal([]byte(stored), &settings.credentials) != nil ||
+		settings.credentials.Endpoint != settings.Collector.Endpoint {
 		return remedy.With(fmt.Errorf("the secret store has no headers for %s", settings.Collector.Endpoint),
-			"Run \"mcpm fleet\" with %s=on and the OTEL_ variables", Variable)
+			"Run \"mcpm fleet\" with %s=on and the OTEL_ variables", OptInVariable)
 	}
-	settings.Collector.Headers = settings.secret.Headers
+	settings.Collector.Headers = settings.credentials.Headers
 	return nil
 }

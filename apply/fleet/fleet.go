@@ -16,9 +16,9 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Variable is the environment variable that opts in or out. While it is unset, the OTEL_ variables are assumed to
+// OptInVariable is the environment variable that opts in or out. While it is unset, the OTEL_ variables are assumed to
 // be meant for another program and are ignored.
-const Variable = "MCPM_FLEET"
+const OptInVariable = "MCPM_FLEET"
 
 // Fleet exports the records of one machine.
 type Fleet struct {
@@ -29,7 +29,7 @@ type Fleet struct {
 	Warn func(string)
 }
 
-// choice is the value of [Variable]. An empty value keeps the machine's saved choice.
+// choice is the value of [OptInVariable]. An empty value keeps the machine's saved choice.
 type choice string
 
 const (
@@ -38,18 +38,18 @@ const (
 )
 
 func (f Fleet) choice() (choice, error) {
-	switch chosen := choice(strings.ToLower(strings.TrimSpace(f.Getenv(Variable)))); {
+	switch chosen := choice(strings.ToLower(strings.TrimSpace(f.Getenv(OptInVariable)))); {
 	case chosen == optIn && otlp.Disabled(f.Getenv):
 		return optOut, nil
 	case chosen == optIn, chosen == optOut, chosen == "":
 		return chosen, nil
 	}
-	return "", remedy.With(fmt.Errorf("%s is %q", Variable, f.Getenv(Variable)),
+	return "", remedy.With(fmt.Errorf("%s is %q", OptInVariable, f.Getenv(OptInVariable)),
 		"Set it to \"on\" or \"off\", or unset it")
 }
 
 // Enabled reports whether this process exports records. It writes nothing and does not open the keychain.
-func (f Fleet) On() (bool, error) {
+func (f Fleet) Enabled() (bool, error) {
 	settings, err := f.settings()
 	return settings != nil && err == nil, err
 }
@@ -70,7 +70,7 @@ func (f Fleet) settings() (*enrolment, error) {
 	}
 	fromEnv := &enrolment{Versioned: enrolmentFormat.Current(), Machine: recorded.Machine}
 	fromEnv.Collector, err = otlp.Read(f.Getenv, f.Warn)
-	fromEnv.secret = credentials{Endpoint: fromEnv.Collector.Endpoint, Headers: fromEnv.Collector.Headers}
-	fromEnv.Network, fromEnv.secret.Proxies = readNetwork(f.Getenv)
+	fromEnv.credentials = credentials{Endpoint: fromEnv.Collector.Endpoint, Headers: fromEnv.Collector.Headers}
+	fromEnv.Network, fromEnv.credentials.Proxies = readNetwork(f.Getenv)
 	return fromEnv, err
 }

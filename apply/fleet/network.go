@@ -30,7 +30,7 @@ func readNetwork(getenv func(string) string) (network, proxies map[string]string
 // setNetworkVariables sets this process's proxy and certificate variables to the values saved at the opt-in.
 func (e enrolment) setNetworkVariables() (err error) {
 	for _, name := range slices.Concat(proxyVariables, networkVariables) {
-		err = errors.Join(err, os.Setenv(name, cmp.Or(e.Network[name], e.secret.Proxies[name])))
+		err = errors.Join(err, os.Setenv(name, cmp.Or(e.Network[name], e.credentials.Proxies[name])))
 	}
 	return err
 }

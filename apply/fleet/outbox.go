@@ -34,7 +34,9 @@ func (f Fleet) driftOutbox() outbox { return outbox(filepath.Join(f.Home.CacheDi
 
 // QueueChange queues the outcome of an apply, rollback or destroy, with the servers that the checkout has
 // afterwards. The stack argument is used only if the checkout has no applied record.
-func (f Fleet) NoteChange(ws *workspace.Workspace, command, stack string, outcome Outcome, report change.Report) error {
+func (f Fleet) QueueChange(
+	ws *workspace.Workspace, command, stack string, outcome Outcome, report change.Report,
+) error {
 	applied, err := ws.Checkout.Record()
 	if err != nil {
 		return err
@@ -45,8 +47,8 @@ func (f Fleet) NoteChange(ws *workspace.Workspace, command, stack string, outcom
 	return f.stateOutbox().add(changeRecord(command, outcome, ws, applied, report))
 }
 
-// NoteDrift queues a drift record. It queues nothing for a checkout that was never applied.
-func (f Fleet) NoteDrift(ws *workspace.Workspace, drift Drift) (noted bool, err error) {
+// QueueDrift queues a drift record. It queues nothing for a checkout that was never applied.
+func (f Fleet) QueueDrift(ws *workspace.Workspace, drift Drift) (queued bool, err error) {
 	applied, err := ws.Checkout.Record()
 	if err != nil || !applied.Applied() {
 		return false, err
@@ -55,7 +57,7 @@ func (f Fleet) NoteDrift(ws *workspace.Workspace, drift Drift) (noted bool, err 
 }
 
 // QueueInventory queues a list of servers and packages for each checkout on the machine.
-func (f Fleet) NoteInventory(host workspace.Host) error {
+func (f Fleet) QueueInventory(host workspace.Host) error {
 	records, err := f.Home.Records("")
 	for _, applied := range records {
 		err = errors.Join(err, f.stateOutbox().add(stateRecord("mcpm.inventory", host.At(applied.Root), applied)))

@@ -57,7 +57,8 @@ func (f Fleet) resource(machine string) map[string]string {
 func checkoutRecord(event, root, stack string) otlp.Record {
 	now := time.Now()
 	return otlp.Record{Time: now, Event: event, Texts: map[string]string{
-		"log.record.uid": digest(now.UnixNano(), os.Getpid(), root), "mcpm.checkout": digest(root), "mcpm.stack": stack,
+		"log.record.uid": shortHash(now.UnixNano(), os.Getpid(), root), "mcpm.checkout": shortHash(root),
+		"mcpm.stack": stack,
 	}}
 }
 
@@ -66,13 +67,13 @@ func stateRecord(event string, ws *workspace.Workspace, applied state.Record) ot
 	var servers, packages, partial []string
 	for _, server := range runningServers(ws, applied) {
 		format := func(pkg source.Package) string { return server.Kind + ":" + pkg.Name + "@" + pkg.Version }
-		if server.Top.Name == "" {
+		if server.Package.Name == "" {
 			servers = append(servers, server.Name+" "+server.Kind)
 			continue
 		}
-		servers = append(servers, server.Name+" "+format(server.Top))
+		servers = append(servers, server.Name+" "+format(server.Package))
 		if server.Tree == nil {
-			packages, partial = append(packages, format(server.Top)), append(partial, server.Name)
+			packages, partial = append(packages, format(server.Package)), append(partial, server.Name)
 		}
 		for _, pkg := range server.Tree {
 			packages = append(packages, format(pkg))
@@ -90,8 +91,8 @@ func changeRecord(
 	command string, outcome Outcome, ws *workspace.Workspace, applied state.Record, report change.Report,
 ) otlp.Record {
 	var changes []string
-	for _, one := range report.Changes {
-		changes = append(changes, fmt.Sprint(one.Action, " ", one.Address))
+	for _, c := range report.Changes {
+		changes = append(changes, fmt.Sprint(c.Action, " ", c.Address))
 	}
 	record := stateRecord("mcpm."+command, ws, applied)
 	record.Warning, record.Texts["mcpm.outcome"] = outcome != Applied, string(outcome)
@@ -122,18 +123,18 @@ func driftRecord(applied state.Record, drift Drift) otlp.Record {
 // findingRules returns the severity and rule of each finding. It omits the messages, which quote servers and name
 // files.
 func findingRules(findings []finding.Finding) []string {
-	var found []string
-	for _, one := range findings {
-		found = append(found, fmt.Sprint(one.Severity, " ", one.Rule))
+	var rules []string
+	for _, found := range findings {
+		rules = append(rules, fmt.Sprint(found.Severity, " ", found.Rule))
 	}
-	return sortedSet(found)
+	return sortedSet(rules)
 }
 
 // guardRecord converts a guard event. The record contains no text that a client or a server chose at run time.
 func guardRecord(machine string, event events.Event) otlp.Record {
 	record := otlp.Record{Time: event.Time, Event: "mcpm.guard", Warning: true,
 		Flags: map[string]bool{"mcpm.observed": event.Observed}, Texts: map[string]string{
-			"log.record.uid": digest(machine, event.Time.UnixNano(), event.Server, event.Rule, event.Action),
+			"log.record.uid": shortHash(machine, event.Time.UnixNano(), event.Server, event.Rule, event.Action),
 			"mcpm.stack":     event.Stack, "mcpm.server": event.Server, "mcpm.rule": event.Rule,
 			"mcpm.action": string(event.Action),
 		}}
@@ -149,7 +150,7 @@ func guardRecord(machine string, event events.Event) otlp.Record {
 	return record
 }
 
-func digest(parts ...any) string {
+func shortHash(parts ...any) string {
 	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendln(nil, parts...)))
 }
 

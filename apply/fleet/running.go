@@ -18,7 +18,7 @@ type runningServer struct {
 	// Kind is the kind of the server's source, such as "npm", or else "command" or "url".
 	Kind string
 	// Package is the server's own package, if it has one.
-	Top source.Package
+	Package source.Package
 	// Tree lists the package and its dependencies. It is nil if neither the store nor the lock has the applied
 	// version.
 	Tree []source.Package
@@ -35,9 +35,9 @@ func runningServers(ws *workspace.Workspace, record state.Record) []runningServe
 		case recorded.Package == nil:
 			all = append(all, runningServer{Name: name, Kind: "command"})
 		default:
-			kind, top, _ := strings.Cut(recorded.Package.Pin.Source, ":")
+			kind, packageName, _ := strings.Cut(recorded.Package.Pin.Source, ":")
 			all = append(all, runningServer{
-				name, kind, source.Package{Name: top, Version: recorded.Package.Pin.Version},
+				name, kind, source.Package{Name: packageName, Version: recorded.Package.Pin.Version},
 				appliedTree(ws, name, recorded.Package),
 			})
 		}
@@ -51,7 +51,7 @@ func appliedTree(ws *workspace.Workspace, name string, pkg *state.Package) []sou
 	}
 	// A server that clients start directly has no tree in the store.
 	pinned := lock.Pinned{Pin: pkg.Pin}
-	if current, err := pinning.Read(ws.Repo, ws.Root(), false); err == nil && current.Holds(name, pkg.Pin) {
+	if current, err := pinning.Read(ws.Repo, ws.Root(), false); err == nil && current.HasPin(name, pkg.Pin) {
 		pinned = current.Set()[name]
 	}
 	tree, _ := ws.Sources.Packages(pinned)

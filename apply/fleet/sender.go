@@ -22,31 +22,31 @@ const (
 	Everything ExportScope = "everything"
 	// DriftOnly sends only drift records, and writes only to the cache.
 	DriftOnly ExportScope = "drift"
-	// Gathered is like Everything, but first waits for a burst of guard events to be logged.
-	Gathered ExportScope = local.GatheredScope
+	// AfterBurst is like Everything, but first waits for a burst of guard events to be logged.
+	AfterBurst ExportScope = local.GatheredScope
 )
 
 const (
 	// A sender retries after about 1, 2, 4 … seconds. After maxAttempts it leaves the records for the next sender.
 	maxAttempts = 7
-	longestWait = 5 * time.Minute
+	maxWait     = 5 * time.Minute
 )
 
-// Start starts a sender process for the scope, and does not wait for it.
-func Start(home state.Home, scope ExportScope, env []string) error {
+// StartSender starts a sender process for the scope, and does not wait for it.
+func StartSender(home state.Home, scope ExportScope, env []string) error {
 	return local.StartExport(home, string(scope), env)
 }
 
-// Run is the main loop of a sender process. However many senders are started, only one sends at a time, and only
+// RunSender is the main loop of a sender process. However many senders are started, only one sends at a time, and only
 // one more waits for each scope.
-func (f Fleet) Run(ctx context.Context, scope ExportScope) error {
-	if scope == Gathered {
+func (f Fleet) RunSender(ctx context.Context, scope ExportScope) error {
+	if scope == AfterBurst {
 		scope = Everything
 		sleep(ctx, local.GatherTime)
 	}
 	var wait time.Duration
 	for attempt := 1; ; attempt++ {
-		if !f.inUse() {
+		if !f.stillEnabled() {
 			return nil
 		}
 		release, first := f.becomeNextSender(ctx, scope)
@@ -55,7 +55,7 @@ func (f Fleet) Run(ctx context.Context, scope ExportScope) error {
 		}
 		var err error
 		sleep(ctx, wait)
-		if f.inUse() {
+		if f.stillEnabled() {
 			_, err = f.deliver(ctx, scope, release)
 		}
 		release()
@@ -64,13 +64,13 @@ func (f Fleet) Run(ctx context.Context, scope ExportScope) error {
 			return err
 		}
 		backoff := time.Second << attempt / 4
-		wait = min(max(backoff+rand.N(2*backoff), transient.After), longestWait)
+		wait = min(max(backoff+rand.N(2*backoff), transient.After), maxWait)
 	}
 }
 
 // stillEnabled returns false once the machine has opted out or mcpm's home was deleted. A sender must then exit
 // without recreating any folder.
-func (f Fleet) inUse() bool {
+func (f Fleet) stillEnabled() bool {
 	return disk.Exists(local.EnrolmentPath(f.Home)) || len(f.driftOutbox().paths()) > 0
 }
 

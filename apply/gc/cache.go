@@ -8,23 +8,23 @@ import (
 
 // sweepCache frees unneeded cache files. It keeps Sigstore's trusted root, which offline provenance checks need.
 func (c *collector) sweepCache() {
-	in := func(dir string) string { return filepath.Join(c.ws.Home.CacheDir(), filepath.FromSlash(dir)) }
+	cachePath := func(dir string) string { return filepath.Join(c.ws.Home.CacheDir(), filepath.FromSlash(dir)) }
 	for _, work := range []struct{ dir, prefix string }{{".", "stage-"}, {"npm/work", ""}, {"pypi", "work-"}} {
-		c.sweep(in(work.dir), func(_ string, found fs.DirEntry) (Kind, bool) {
-			return Leftover, strings.HasPrefix(found.Name(), work.prefix) && isStale(found)
+		c.sweep(cachePath(work.dir), func(_ string, entry fs.DirEntry) (Kind, bool) {
+			return Leftover, strings.HasPrefix(entry.Name(), work.prefix) && isStale(entry)
 		})
 	}
 	for _, dir := range []string{"npm/tarballs", "pypi/wheels", "oci"} {
-		c.sweep(in(dir), func(path string, found fs.DirEntry) (Kind, bool) {
-			if strings.HasPrefix(found.Name(), "partial-") || strings.HasPrefix(found.Name(), ".staged-") {
-				return Leftover, isStale(found)
+		c.sweep(cachePath(dir), func(path string, entry fs.DirEntry) (Kind, bool) {
+			if strings.HasPrefix(entry.Name(), "partial-") || strings.HasPrefix(entry.Name(), ".staged-") {
+				return Leftover, isStale(entry)
 			}
 			return Archive, !c.files[path] && !c.keepAllArchives
 		})
 	}
 	for _, dir := range []string{"npm/documents", "pypi/pages", "registry", "advisories", "evidence"} {
-		c.sweep(in(dir), func(path string, found fs.DirEntry) (Kind, bool) {
-			return Answer, !c.files[path] && isStale(found)
+		c.sweep(cachePath(dir), func(path string, entry fs.DirEntry) (Kind, bool) {
+			return CachedResponse, !c.files[path] && isStale(entry)
 		})
 	}
 }

@@ -27,17 +27,17 @@ const gracePeriod = 24 * time.Hour
 
 // Report lists the items that were freed and kept. In a dry run, it lists the items that would be.
 type Report struct {
-	FormatVersion int     `json:"format_version"`
-	DryRun        bool    `json:"dry_run"`
-	Freed         []Freed `json:"freed"`
-	FreedBytes    int64   `json:"freed_bytes"`
-	Kept          []Kept  `json:"kept"`
-	Gone          []Gone  `json:"gone_checkouts"`
+	FormatVersion    int               `json:"format_version"`
+	DryRun           bool              `json:"dry_run"`
+	Freed            []FreedItem       `json:"freed"`
+	FreedBytes       int64             `json:"freed_bytes"`
+	Kept             []KeptTree        `json:"kept"`
+	MissingCheckouts []MissingCheckout `json:"gone_checkouts"`
 	// EngineImages names the Docker or Podman images of freed trees. They are not deleted, because other programs may
 	// use them.
 	EngineImages []string `json:"engine_images"`
-	// Links lists the folders that were skipped because their path contains a symlink.
-	Links []string `json:"links"`
+	// SkippedSymlinks lists the folders that were skipped because their path contains a symlink.
+	SkippedSymlinks []string `json:"links"`
 	// Rescued lists the folders to which the files that servers had saved in freed trees were moved.
 	Rescued []string `json:"rescued,omitempty"`
 }
@@ -47,17 +47,17 @@ type Kind string
 
 // The kinds. Their values appear in the JSON output.
 const (
-	Tree     Kind = "tree"
-	Copy     Kind = "copy"
-	Archive  Kind = "archive"
-	Capture  Kind = "capture"
-	Answer   Kind = "answer"
-	Leftover Kind = "leftover"
-	Undo     Kind = "rollback"
+	Tree            Kind = "tree"
+	UnusedPackage   Kind = "copy"
+	Archive         Kind = "archive"
+	Capture         Kind = "capture"
+	CachedResponse  Kind = "answer"
+	Leftover        Kind = "leftover"
+	RollbackJournal Kind = "rollback"
 )
 
-// Freed is a file or a folder that was freed.
-type Freed struct {
+// FreedItem is a file or a folder that was freed.
+type FreedItem struct {
 	Kind Kind `json:"kind"`
 	// Path is relative to mcpm's home, and uses slashes.
 	Path  string `json:"path"`
@@ -65,7 +65,7 @@ type Freed struct {
 }
 
 // MissingCheckout is a checkout that was moved or deleted. The files that its record needs are still kept.
-type Gone struct {
+type MissingCheckout struct {
 	Root  string `json:"root"`
 	Stack string `json:"stack"`
 }
@@ -77,7 +77,7 @@ type collector struct {
 	ws  *workspace.Workspace
 	// realHome is mcpm's home with symlinks resolved.
 	realHome string
-	needs
+	neededItems
 	failures []error
 }
 
@@ -92,12 +92,12 @@ func Collect(ctx context.Context, session *apply.Session, ws *workspace.Workspac
 	if err != nil {
 		return nil, fmt.Errorf("nothing was freed, since it is unknown what a checkout needs: %w", err)
 	}
-	c := &collector{ctx: ctx, ws: ws, realHome: realHome, needs: newNeeds(), Report: Report{
-		FormatVersion: change.FormatVersion, DryRun: dryRun, Freed: []Freed{}, Kept: []Kept{}, Gone: []Gone{},
-		EngineImages: []string{}, Links: []string{},
+	c := &collector{ctx: ctx, ws: ws, realHome: realHome, neededItems: newNeededItems(), Report: Report{
+		FormatVersion: change.FormatVersion, DryRun: dryRun, Freed: []FreedItem{}, Kept: []KeptTree{},
+		MissingCheckouts: []MissingCheckout{}, EngineImages: []string{}, SkippedSymlinks: []string{},
 	}}
 	for _, checkout := range checkouts {
-		c.visit(checkout)
+		c.visitCheckout(checkout)
 	}
 	c.sweepStore()
 	c.sweep(ws.Home.ToolsDir(), func(path string, _ fs.DirEntry) (Kind, bool) { return Capture, !c.files[path] })
@@ -122,19 +122,19 @@ func (c *collector) list(dir string) []fs.DirEntry {
 		return nil
 	}
 	if !c.hasNoSymlink(dir) {
-		c.Links = append(c.Links, c.relative(dir))
+		c.SkippedSymlinks = append(c.SkippedSymlinks, c.relative(dir))
 		return nil
 	}
-	found, err := os.ReadDir(dir)
+	entries, err := os.ReadDir(dir)
 	c.recordFailure(dir, err)
-	return found
+	return entries
 }
 
 // sweep frees each entry of a folder that classify reports as unneeded.
-func (c *collector) sweep(dir string, classify func(path string, found fs.DirEntry) (kind Kind, unneeded bool)) {
-	for _, found := range c.list(dir) {
-		path := filepath.Join(dir, found.Name())
-		if kind, unneeded := classify(path, found); unneeded {
+func (c *collector) sweep(dir string, classify func(path string, entry fs.DirEntry) (kind Kind, unneeded bool)) {
+	for _, entry := range c.list(dir) {
+		path := filepath.Join(dir, entry.Name())
+		if kind, unneeded := classify(path, entry); unneeded {
 			c.recordFailure(path, c.free(kind, path, func() error { return disk.RemoveTree(path) }))
 		}
 	}
@@ -145,7 +145,7 @@ func (c *collector) free(kind Kind, path string, remove func() error) error {
 	if err := c.ctx.Err(); err != nil {
 		return err
 	}
-	freed := Freed{Kind: kind, Path: c.relative(path), Bytes: sizeOf(path)}
+	freed := FreedItem{Kind: kind, Path: c.relative(path), Bytes: sizeOf(path)}
 	if !c.DryRun {
 		if err := remove(); err != nil {
 			return err
@@ -164,9 +164,9 @@ func (c *collector) recordFailure(path string, err error) {
 
 // sizeOf returns the total size of the readable regular files under path.
 func sizeOf(path string) (size int64) {
-	_ = filepath.WalkDir(path, func(_ string, found fs.DirEntry, err error) error {
-		if err == nil && found.Type().IsRegular() {
-			if info, err := found.Info(); err == nil {
+	_ = filepath.WalkDir(path, func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Type().IsRegular() {
+			if info, err := entry.Info(); err == nil {
 				size += info.Size()
 			}
 		}
@@ -175,7 +175,7 @@ func sizeOf(path string) (size int64) {
 	return size
 }
 
-func isStale(found fs.DirEntry) bool {
-	info, err := found.Info()
+func isStale(entry fs.DirEntry) bool {
+	info, err := entry.Info()
 	return err == nil && time.Since(info.ModTime()) > gracePeriod
 }

@@ -25,8 +25,8 @@ const (
 	Running     Reason = "running"
 )
 
-// Kept is a tree that is still needed.
-type Kept struct {
+// KeptTree is a tree that is still needed.
+type KeptTree struct {
 	Path   string `json:"path"`
 	Reason Reason `json:"reason"`
 	// Checkout is one of the checkouts that need the tree. It is empty if only a running server does.
@@ -34,47 +34,49 @@ type Kept struct {
 }
 
 // neededItems lists everything that the applied records refer to.
-type needs struct {
+type neededItems struct {
 	// trees maps the store key of each needed tree to the reason for keeping it.
-	trees map[string]Kept
+	trees map[string]KeptTree
 	// files holds the paths of captures, archives and evidence.
 	files map[string]bool
 	// keepAllArchives is true if the archives of some needed tree could not be determined.
 	keepAllArchives bool
 }
 
-func newNeeds() needs { return needs{trees: map[string]Kept{}, files: map[string]bool{}} }
+func newNeededItems() neededItems {
+	return neededItems{trees: map[string]KeptTree{}, files: map[string]bool{}}
+}
 
 // visitCheckout marks the items that a checkout needs, and frees the checkout's leftover files.
-func (c *collector) visit(checkout txn.Retained) {
+func (c *collector) visitCheckout(checkout txn.Retained) {
 	if record := checkout.Applied; record.Applied() && record.Abandoned() {
-		c.Gone = append(c.Gone, Gone{Root: record.Root, Stack: record.Stack})
+		c.MissingCheckouts = append(c.MissingCheckouts, MissingCheckout{Root: record.Root, Stack: record.Stack})
 	}
 	c.markNeeded(Applied, checkout.Applied)
 	c.markNeeded(Interrupted, checkout.Interrupted...)
 	// While a journal exists, staged files must stay, because recovery uses them to tell which writes never happened.
 	noJournal := !disk.Exists(checkout.Journal)
-	if !noJournal || !c.forgetRollback(checkout) {
+	if !noJournal || !c.freeRollback(checkout) {
 		c.markNeeded(Rollback, checkout.Rollback...)
 	}
 	if noJournal {
 		c.shrinkCopies(checkout)
-		c.sweep(checkout.Dir, func(path string, found fs.DirEntry) (Kind, bool) {
-			return Leftover, disk.IsStaged(path) && isStale(found)
+		c.sweep(checkout.Dir, func(path string, entry fs.DirEntry) (Kind, bool) {
+			return Leftover, disk.IsStaged(path) && isStale(entry)
 		})
 	}
 }
 
 // freeRollback frees the rollback journal of a checkout that was destroyed and then deleted, since nobody can run a
 // rollback there. It reports whether the journal was freed.
-func (c *collector) forgetRollback(checkout txn.Retained) bool {
+func (c *collector) freeRollback(checkout txn.Retained) bool {
 	gone := slices.ContainsFunc(checkout.Rollback, func(record state.Record) bool {
 		return record.Applied() && record.Abandoned()
 	})
 	if !gone || checkout.Applied.Applied() || !c.hasNoSymlink(checkout.Dir) {
 		return false
 	}
-	err := c.free(Undo, checkout.Undo, func() error { return disk.Remove(checkout.Undo) })
+	err := c.free(RollbackJournal, checkout.Undo, func() error { return disk.Remove(checkout.Undo) })
 	c.recordFailure(checkout.Undo, err)
 	return err == nil
 }
@@ -95,17 +97,17 @@ func (c *collector) markNeeded(reason Reason, records ...state.Record) {
 			}
 			earlier, known := c.trees[pkg.Tree]
 			if !known {
-				c.needArchives(pkg)
+				c.markArchivesNeeded(pkg)
 			}
 			if !known || slices.Index(precedence, reason) < slices.Index(precedence, earlier.Reason) {
-				c.trees[pkg.Tree] = Kept{Reason: reason, Checkout: record.Root}
+				c.trees[pkg.Tree] = KeptTree{Reason: reason, Checkout: record.Root}
 			}
 		}
 	}
 }
 
-// needArchives keeps the archives that are needed to repair a tree offline.
-func (c *collector) needArchives(pkg *state.Package) {
+// markArchivesNeeded keeps the archives that are needed to repair a tree offline.
+func (c *collector) markArchivesNeeded(pkg *state.Package) {
 	files, err := c.ws.Home.Store().Files(pkg.Tree)
 	if errors.Is(err, store.ErrMissing) {
 		return

@@ -17,20 +17,20 @@ import (
 func (c *collector) sweepStore() {
 	trees := c.ws.Home.Store()
 	var freedImages, keptImages []string
-	for _, found := range c.list(trees.Dir()) {
-		key, path := found.Name(), filepath.Join(trees.Dir(), found.Name())
+	for _, entry := range c.list(trees.Dir()) {
+		key, path := entry.Name(), filepath.Join(trees.Dir(), entry.Name())
 		switch {
 		case strings.HasPrefix(key, store.RemovedPrefix):
 			c.recordFailure(path, c.free(Leftover, path, func() error { return disk.RemoveTree(path) }))
-		case found.IsDir():
+		case entry.IsDir():
 			image, _ := container.EngineImage(trees.Path(key)) // Only the tree of an oci: server has an image.
 			if c.sweepTree(trees, key, path) {
 				freedImages = append(freedImages, image)
 			} else {
 				keptImages = append(keptImages, image)
 			}
-		case !found.Type().IsRegular():
-			c.Links = append(c.Links, c.relative(path))
+		case !entry.Type().IsRegular():
+			c.SkippedSymlinks = append(c.SkippedSymlinks, c.relative(path))
 		}
 	}
 	for _, image := range sorted.Union(freedImages) {
@@ -49,11 +49,11 @@ func (c *collector) sweepTree(trees *store.Store, key, path string) bool {
 		if trees.Status(key) == store.Missing {
 			kind = Leftover
 		}
-		held, err := trees.IsHeld(key)
-		if err == nil && !held {
+		inUse, err := trees.IsHeld(key)
+		if err == nil && !inUse {
 			err = c.free(kind, path, func() error { return c.removeTree(trees, key) })
 		}
-		if !held && !errors.Is(err, store.ErrHeld) {
+		if !inUse && !errors.Is(err, store.ErrHeld) {
 			c.recordFailure(path, err)
 			return err == nil
 		}
@@ -69,12 +69,12 @@ func (c *collector) sweepTree(trees *store.Store, key, path string) bool {
 
 // removeTree moves out any files that a server saved in the tree, and then deletes the tree.
 func (c *collector) removeTree(trees *store.Store, key string) error {
-	kept, err := c.ws.Home.Rescue(key)
+	rescueDir, err := c.ws.Home.Rescue(key)
 	if err != nil {
 		return err
 	}
-	if kept != "" {
-		c.Rescued = append(c.Rescued, c.relative(kept))
+	if rescueDir != "" {
+		c.Rescued = append(c.Rescued, c.relative(rescueDir))
 	}
 	return trees.Remove(key)
 }
@@ -82,16 +82,17 @@ func (c *collector) removeTree(trees *store.Store, key string) error {
 // shrinkCopies frees the package files in the writable copies of servers that a checkout no longer has. Files that
 // the servers saved there are kept.
 func (c *collector) shrinkCopies(checkout txn.Retained) {
-	all := checkout.Copies()
-	for _, name := range sorted.Keys(all) {
-		path := string(all[name])
+	copies := checkout.Copies()
+	for _, name := range sorted.Keys(copies) {
+		path := string(copies[name])
 		if checkout.Applied.Servers[name].Package != nil || !c.hasNoSymlink(path) || c.ctx.Err() != nil {
 			continue
 		}
-		size, err := all[name].Shrink(c.DryRun)
+		size, err := copies[name].Shrink(c.DryRun)
 		c.recordFailure(path, err)
 		if size > 0 {
-			c.Freed, c.FreedBytes = append(c.Freed, Freed{Kind: Copy, Path: c.relative(path), Bytes: size}), c.FreedBytes+size
+			c.Freed = append(c.Freed, FreedItem{Kind: UnusedPackage, Path: c.relative(path), Bytes: size})
+			c.FreedBytes += size
 		}
 	}
 }

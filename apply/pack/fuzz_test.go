@@ -20,7 +20,7 @@ func FuzzPack(f *testing.F) {
 		r := reader{origin: "origin"}
 		err := r.decode(t.Context(), tar.NewReader(bytes.NewReader(data)))
 		if r.Archives > 0 || err != nil && !strings.HasPrefix(err.Error(), r.origin) {
-			t.Fatalf("%d kept where none was wanted, or an error that names no file: %v", r.Archives, err)
+			t.Fatalf("decode kept %d archives with error %v, want none, and any error to name the pack", r.Archives, err)
 		}
 	})
 }

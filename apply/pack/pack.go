@@ -105,13 +105,13 @@ func (n neededArchive) copyCached(to io.Writer) error {
 	return err
 }
 
-// interruptible is a writer that fails once its context is cancelled.
-type interruptible struct {
+// cancellableWriter is a writer that fails once its context is cancelled.
+type cancellableWriter struct {
 	ctx context.Context
 	io.Writer
 }
 
-func (w interruptible) Write(data []byte) (int, error) {
+func (w cancellableWriter) Write(data []byte) (int, error) {
 	if err := w.ctx.Err(); err != nil {
 		return 0, err
 	}

@@ -12,20 +12,20 @@ import (
 // packablePins returns the pin of every server that some machine may install, including disabled servers, which a
 // variable may enable. The lock must match the stack.
 func packablePins(ctx context.Context, ws *workspace.Workspace) (pinning.Set, error) {
-	want, err := plan.LockedForTeam(ctx, ws)
+	desired, err := plan.TeamDesiredFromLock(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
 	packable := pinning.Set{}
-	for name, server := range want.Record.Servers {
+	for name, server := range desired.Record.Servers {
 		server.Disabled = false
 		if !server.NeedsTree() {
 			continue
 		}
-		if _, err := ws.Sources.Packages(want.Pins[name]); err != nil {
+		if _, err := ws.Sources.Packages(desired.Pins[name]); err != nil {
 			return nil, resource.DamagedLockError(name, err)
 		}
-		packable[name] = want.Pins[name]
+		packable[name] = desired.Pins[name]
 	}
 	return packable, nil
 }

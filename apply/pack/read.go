@@ -36,11 +36,11 @@ type Unpacked struct {
 	// Ignored counts the entries that the lock does not name for this platform.
 	Ignored int `json:"ignored"`
 	// Missing lists the archives that the lock names and that are in neither the pack nor the cache.
-	Missing []Missing `json:"missing"`
+	Missing []MissingArchive `json:"missing"`
 }
 
-// Missing is a required archive that is not available.
-type Missing struct {
+// MissingArchive is a required archive that is not available.
+type MissingArchive struct {
 	Address addr.Address `json:"address"`
 	Archive string       `json:"archive"`
 }
@@ -52,7 +52,7 @@ func Read(ctx context.Context, ws *workspace.Workspace, origin string) (Unpacked
 	if err != nil {
 		return Unpacked{}, err
 	}
-	pack, err := open(ctx, ws, origin)
+	pack, err := openPack(ctx, ws, origin)
 	if err != nil {
 		return Unpacked{}, err
 	}
@@ -60,10 +60,10 @@ func Read(ctx context.Context, ws *workspace.Workspace, origin string) (Unpacked
 	_, done := ws.Track("unpacking")
 	defer done()
 	r := reader{
-		origin: origin, wanted: map[string][]neededArchive{}, cached: map[string]bool{}, known: map[string]bool{},
-		Unpacked: Unpacked{FormatVersion: change.FormatVersion, Servers: servers, Missing: []Missing{}},
+		origin: origin, wanted: map[string][]neededArchive{}, cached: map[string]bool{}, neededNames: map[string]bool{},
+		Unpacked: Unpacked{FormatVersion: change.FormatVersion, Servers: servers, Missing: []MissingArchive{}},
 	}
-	if err := r.want(needs); err != nil {
+	if err := r.addWanted(needs); err != nil {
 		return Unpacked{}, err
 	}
 	archive := tar.NewReader(bufio.NewReaderSize(http.MaxBytesReader(nil, pack, maxSize), 64<<10))
@@ -74,7 +74,7 @@ func Read(ctx context.Context, ws *workspace.Workspace, origin string) (Unpacked
 	return r.Unpacked, nil
 }
 
-func open(ctx context.Context, ws *workspace.Workspace, origin string) (io.ReadCloser, error) {
+func openPack(ctx context.Context, ws *workspace.Workspace, origin string) (io.ReadCloser, error) {
 	if oci.IsAddress(origin) {
 		address, err := oci.ParsePackAddress(origin, true)
 		if err != nil {
@@ -98,14 +98,14 @@ type reader struct {
 	wanted map[string][]neededArchive
 	// cached holds the paths of the archives that are in the cache.
 	cached map[string]bool
-	// known holds the pack names of all needed archives, whether wanted or cached.
-	known map[string]bool
+	// neededNames holds the pack names of all needed archives, whether wanted or cached.
+	neededNames map[string]bool
 }
 
 // addWanted marks archives as wanted. For an archive that is already cached, it marks the archive's parts instead.
-func (r *reader) want(needs []neededArchive) error {
+func (r *reader) addWanted(needs []neededArchive) error {
 	for _, needed := range needs {
-		r.known[needed.entryName()] = true
+		r.neededNames[needed.entryName()] = true
 		if !r.cached[needed.Path] && needed.copyCached(io.Discard) != nil {
 			r.wanted[needed.entryName()] = append(r.wanted[needed.entryName()], needed)
 			continue
@@ -115,7 +115,7 @@ func (r *reader) want(needs []neededArchive) error {
 		if err != nil {
 			return err
 		}
-		if err := r.want(parts); err != nil {
+		if err := r.addWanted(parts); err != nil {
 			return err
 		}
 	}
@@ -149,7 +149,7 @@ func (r *reader) decode(ctx context.Context, archive *tar.Reader) error {
 			return damagedError(r.origin, cmp.Or(err, ctx.Err()))
 		case entry.Size > maxSize:
 			return damagedError(r.origin, &http.MaxBytesError{Limit: maxSize})
-		case entry.Typeflag != tar.TypeReg || !r.known[entry.Name]:
+		case entry.Typeflag != tar.TypeReg || !r.neededNames[entry.Name]:
 			r.Ignored++
 		case r.wanted[entry.Name] != nil:
 			if err := r.extract(ctx, entry, archive); err != nil {
@@ -161,7 +161,7 @@ func (r *reader) decode(ctx context.Context, archive *tar.Reader) error {
 		"Make it again with \"mcpm store pack\"")
 }
 
-var errWrongHash = errors.New("it is not the archive")
+var errWrongHash = errors.New("the entry does not have the archive's hash")
 
 // extract saves a pack entry in the cache. The path comes from the lock, never from the pack.
 func (r *reader) extract(ctx context.Context, entry *tar.Header, content io.Reader) error {
@@ -170,13 +170,13 @@ func (r *reader) extract(ctx context.Context, entry *tar.Header, content io.Read
 	if entry.Size <= first.Limit {
 		err = first.save(ctx, content)
 	}
-	switch _, onDisk := errors.AsType[*fs.PathError](err); {
+	switch _, isFileError := errors.AsType[*fs.PathError](err); {
 	case errors.Is(err, errWrongHash):
 		return finding.Refusal(finding.DigestMismatch, first.server,
 			fmt.Sprintf("%s holds other bytes for %s than the lock names", r.origin, first.Name),
 			`These are not the bytes that were reviewed, so they were not kept. `+
 				`Copy the pack again, or make a new one with "mcpm store pack".`)
-	case onDisk:
+	case isFileError:
 		return remedy.With(fmt.Errorf("cannot unpack %s: %w", first.Name, err),
 			"Check the permissions and the free space, then try again")
 	case err != nil:
@@ -185,7 +185,7 @@ func (r *reader) extract(ctx context.Context, entry *tar.Header, content io.Read
 	r.cached[first.Path] = true
 	r.Archives, r.Bytes = r.Archives+1, r.Bytes+entry.Size
 	delete(r.wanted, entry.Name)
-	return r.want(needs)
+	return r.addWanted(needs)
 }
 
 // save writes the archive to the cache. It skips fsync, because an install verifies the file again.
@@ -195,7 +195,7 @@ func (n neededArchive) save(ctx context.Context, content io.Reader) error {
 		return err
 	}
 	return writeAtomically(dir, n.Path, disk.Private.File, func(file *os.File) error {
-		matches, err := n.copyAndVerify(interruptible{ctx, file}, content)
+		matches, err := n.copyAndVerify(cancellableWriter{ctx, file}, content)
 		if err == nil && !matches {
 			return errWrongHash
 		}
@@ -205,10 +205,10 @@ func (n neededArchive) save(ctx context.Context, content io.Reader) error {
 
 func (r *reader) findMissing() {
 	for _, needed := range slices.Concat(slices.Collect(maps.Values(r.wanted))...) {
-		r.Missing = append(r.Missing, Missing{Address: needed.server, Archive: needed.Name})
+		r.Missing = append(r.Missing, MissingArchive{Address: needed.server, Archive: needed.Name})
 		r.Servers = slices.DeleteFunc(r.Servers, func(name string) bool { return name == needed.server.Name() })
 	}
-	slices.SortFunc(r.Missing, func(a, b Missing) int {
+	slices.SortFunc(r.Missing, func(a, b MissingArchive) int {
 		return cmp.Or(addr.Compare(a.Address, b.Address), cmp.Compare(a.Archive, b.Archive))
 	})
 	r.Missing = slices.Compact(r.Missing)

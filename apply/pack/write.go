@@ -70,7 +70,7 @@ func Write(
 	var digest atomic.Value
 	packed.Destination, err = store(func(to io.Writer) error {
 		hash := sha256.New()
-		if err := encode(interruptible{ctx, io.MultiWriter(hash, to)}, contents); err != nil {
+		if err := encode(cancellableWriter{ctx, io.MultiWriter(hash, to)}, contents); err != nil {
 			return err
 		}
 		digest.Store(fmt.Sprintf("sha256:%x", hash.Sum(nil)))

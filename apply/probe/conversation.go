@@ -23,7 +23,7 @@ const (
 )
 
 // Failure is the error for a server that started but did not answer as expected.
-type Failure struct { //nolint:errname // It reads better so.
+type Failure struct { //nolint:errname // "Failure" already names an error.
 	// Reason is a phrase such as "it exited with status 1". mcpm writes it, so it is the same on every machine.
 	Reason string
 	// Output holds the last lines that the server wrote. They may contain its secrets.
@@ -33,8 +33,8 @@ type Failure struct { //nolint:errname // It reads better so.
 func (f *Failure) Error() string { return f.Reason }
 
 var (
-	errEnded  = errors.New("the server ended")
-	errSilent = errors.New("the server gave no answer")
+	errExited  = errors.New("the server ended")
+	errNoReply = errors.New("the server gave no answer")
 )
 
 // rpcError is an error reply from the server.
@@ -52,8 +52,8 @@ type conversation struct {
 	lastID   int
 	// meta holds the JSON members that every request carries, followed by a comma.
 	meta string
-	// changed is true if the server has announced a change to a list.
-	changed bool
+	// listChanged is true if the server has announced a change to a list.
+	listChanged bool
 }
 
 // converse starts a server, calls talk, and stops the server when talk returns. Any error is a *[Failure], unless
@@ -61,40 +61,40 @@ type conversation struct {
 func converse(ctx context.Context, server relay.Server, talk func(context.Context, *conversation) error) error {
 	stdin, requests, inErr := os.Pipe()
 	replies, stdout, outErr := os.Pipe()
-	logged, stderr, logErr := os.Pipe()
-	for _, end := range []*os.File{stdin, requests, replies, stdout, logged, stderr} {
+	stderrReader, stderr, logErr := os.Pipe()
+	for _, end := range []*os.File{stdin, requests, replies, stdout, stderrReader, stderr} {
 		defer end.Close()
 	}
 	if err := errors.Join(inErr, outErr, logErr); err != nil {
 		return err
 	}
-	running, stop := context.WithTimeout(ctx, answerTimeout)
+	runCtx, stop := context.WithTimeout(ctx, answerTimeout)
 	defer stop()
-	tail, talked := make(chan []string, 1), make(chan error, 1)
-	go func() { tail <- LastLines(logged) }()
+	tail, talkErr := make(chan []string, 1), make(chan error, 1)
+	go func() { tail <- LastLines(stderrReader) }()
 	go func() {
-		talked <- talk(running, &conversation{requests: requests, messages: readMessages(running, replies)})
+		talkErr <- talk(runCtx, &conversation{requests: requests, messages: readMessages(runCtx, replies)})
 		requests.Close()
 		stop()
 	}()
-	status, startErr := server(running, stdin, stdout, stderr)
+	status, startErr := server(runCtx, stdin, stdout, stderr)
 	for _, end := range []*os.File{stdin, stdout, stderr} {
 		end.Close()
 	}
-	_, _ = replies.SetReadDeadline(time.Now().Add(pipeGrace)), logged.SetReadDeadline(time.Now().Add(pipeGrace))
-	err := <-talked
+	_, _ = replies.SetReadDeadline(time.Now().Add(pipeGrace)), stderrReader.SetReadDeadline(time.Now().Add(pipeGrace))
+	err := <-talkErr
 	if err == nil || ctx.Err() != nil {
 		return ctx.Err()
 	}
 	failure := &Failure{Reason: err.Error(), Output: <-tail}
-	switch refused, answered := errors.AsType[*rpcError](err); {
-	case answered:
-		failure.Output = append(failure.Output, refused.message)
-	case errors.Is(running.Err(), context.DeadlineExceeded):
+	switch rpcErr, isRPCError := errors.AsType[*rpcError](err); {
+	case isRPCError:
+		failure.Output = append(failure.Output, rpcErr.message)
+	case errors.Is(runCtx.Err(), context.DeadlineExceeded):
 		failure.Reason = lock.NoAnswer + answerTimeout.String()
-	case errors.Is(err, errEnded) && startErr != nil:
+	case errors.Is(err, errExited) && startErr != nil:
 		return startErr
-	case errors.Is(err, errEnded):
+	case errors.Is(err, errExited):
 		failure.Reason = fmt.Sprintf("it exited with status %d before it answered", status)
 	}
 	return failure
@@ -137,11 +137,11 @@ func (c *conversation) call(ctx context.Context, method, members string) (frame.
 	for {
 		select {
 		case <-ctx.Done():
-			return nil, errSilent
+			return nil, errNoReply
 		case message, open := <-c.messages:
 			switch {
 			case !open:
-				return nil, errEnded
+				return nil, errExited
 			case message.Method != "":
 				c.handleServerMessage(message)
 			case string(message.ID) != id:
@@ -160,8 +160,7 @@ func (c *conversation) call(ctx context.Context, method, members string) (frame.
 func (c *conversation) handleServerMessage(message frame.Message) {
 	switch {
 	case message.ID == nil:
-		c.changed = c.changed || message.Method == mcp.ToolsChanged ||
-			message.Method == mcp.PromptsChanged
+		c.listChanged = c.listChanged || message.Method == mcp.ToolsChanged || message.Method == mcp.PromptsChanged
 	case message.Method == mcp.ListRoots:
 		c.send(frame.ResultReply(message.ID, frame.Value(`{"roots":[]}`)))
 	case message.Method == mcp.Ping:

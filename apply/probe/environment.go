@@ -26,18 +26,18 @@ type environment struct {
 
 func (s Subject) newEnvironment(round int) (environment, error) {
 	site, server := s.Site, s.Spec.Server
-	machine := environment{
+	env := environment{
 		TrialRun: launch.TrialRun{Home: site.Home, Record: site.Record, Server: s.Name, Root: site.Root},
 		cleanup:  func() {},
 	}
 	if server.Remote != nil {
-		machine.Anonymous = !s.Real
-		return machine.withServer(server, site.Machine.Home), nil
+		env.Anonymous = !s.Trusted
+		return env.withServer(server, site.Machine.Home), nil
 	}
-	machine.localPaths = []string{string(site.Home), site.Root}
-	if s.Real {
-		machine.localPaths = append(machine.localPaths, site.Machine.Home+string(filepath.Separator))
-		return machine.withServer(server, site.Machine.Home), nil
+	env.localPaths = []string{string(site.Home), site.Root}
+	if s.Trusted {
+		env.localPaths = append(env.localPaths, site.Machine.Home+string(filepath.Separator))
+		return env.withServer(server, site.Machine.Home), nil
 	}
 
 	err := os.MkdirAll(site.Home.CacheDir(), disk.Private.Dir)
@@ -48,42 +48,41 @@ func (s Subject) newEnvironment(round int) (environment, error) {
 	if err != nil {
 		return environment{}, err
 	}
-	machine.cleanup = func() { _ = os.RemoveAll(dir) }
+	env.cleanup = func() { _ = os.RemoveAll(dir) }
 	dir, err = disk.Resolve(dir)
 	if err == nil {
-		machine, err = s.addSandbox(machine, dir, round)
+		env, err = s.addSandbox(env, dir, round)
 	}
 	if err != nil {
-		machine.cleanup()
+		env.cleanup()
 	}
-	return machine, err
+	return env, err
 }
 
 // withServer makes server the only server in the record, with path.home and path.project resolved.
-func (machine environment) withServer(server state.Server, home string) environment {
-	machine.Record.Servers = map[string]state.Server{machine.Server: server.WithTexts(func(text stack.Text) stack.Text {
-		return text.Bind(stack.RefHome, home).Bind(stack.RefProject, machine.Root)
+func (env environment) withServer(server state.Server, home string) environment {
+	env.Record.Servers = map[string]state.Server{env.Server: server.WithTexts(func(text stack.Text) stack.Text {
+		return text.Bind(stack.RefHome, home).Bind(stack.RefProject, env.Root)
 	})}
-	return machine
+	return env
 }
 
 // addSandbox sets up a strict sandbox in dir. Each round gets a different home, host name and secret placeholder.
-func (s Subject) addSandbox(machine environment, dir string, round int) (environment, error) {
+func (s Subject) addSandbox(env environment, dir string, round int) (environment, error) {
 	site, server := s.Site, s.Spec.Server
-	machine.ServerHome, machine.FakeHost = filepath.Join(dir, "home"), confine.FakeHost{
-		Hostname: fmt.Sprintf("capture-%c", 'a'+round), Container: round == 1,
-	}
-	machine.Placeholder = fmt.Sprintf("mcpm-placeholder-%c", 'a'+round)
+	env.ServerHome = filepath.Join(dir, "home")
+	env.FakeHost = confine.FakeHost{Hostname: fmt.Sprintf("capture-%c", 'a'+round), Container: round == 1}
+	env.Placeholder = fmt.Sprintf("mcpm-placeholder-%c", 'a'+round)
 	var read []string
 	if server.Package != nil {
-		machine.Root = filepath.Join(dir, "project")
+		env.Root = filepath.Join(dir, "project")
 	} else {
 		server, read = s.commandFiles(server)
 	}
-	machine = machine.withServer(withUser(server, round), machine.ServerHome)
-	failures := []error{os.MkdirAll(machine.ServerHome, disk.Private.Dir), os.MkdirAll(machine.Root, disk.Private.Dir)}
-	machine.Record.Servers[s.Name].WithTexts(func(text stack.Text) stack.Text {
-		s.createPath(dir, machine.Root, text)
+	env = env.withServer(withUser(server, round), env.ServerHome)
+	failures := []error{os.MkdirAll(env.ServerHome, disk.Private.Dir), os.MkdirAll(env.Root, disk.Private.Dir)}
+	env.Record.Servers[s.Name].WithTexts(func(text stack.Text) stack.Text {
+		s.createPath(dir, env.Root, text)
 		return text
 	})
 
@@ -91,7 +90,7 @@ func (s Subject) addSandbox(machine environment, dir string, round int) (environ
 		Servers: []string{s.Name}, Tier: stack.Strict, Level: string(confine.Probe().Level),
 		Runtimes: site.Runtimes(server, site.Hidden()),
 	}
-	site.Root = machine.Root
+	site.Root = env.Root
 	for i, path := range append([]string{dir}, read...) {
 		grant, err := site.NewGrant(stack.Literal(path))
 		failures = append(failures, err)
@@ -101,8 +100,8 @@ func (s Subject) addSandbox(machine environment, dir string, round int) (environ
 			block.Read = append(block.Read, grant)
 		}
 	}
-	machine.Record.Confines = map[string]state.Confine{"capture": block}
-	return machine, errors.Join(failures...)
+	env.Record.Confines = map[string]state.Confine{"capture": block}
+	return env, errors.Join(failures...)
 }
 
 // withUser gives each round a different user name and shell, unless the stack sets those variables.
@@ -122,8 +121,8 @@ func (s Subject) commandFiles(server state.Server) (_ state.Server, read []strin
 	site, hidden := s.Site, s.Site.Hidden()
 	tooWide := func(dir string) bool { return grants.Covers([]string{dir}, site.Machine.Home) }
 	read = []string{site.Root}
-	if s.Top != "" && !tooWide(s.Top) {
-		read = []string{s.Top}
+	if s.RepoRoot != "" && !tooWide(s.RepoRoot) {
+		read = []string{s.RepoRoot}
 	}
 	return server.WithTexts(func(text stack.Text) stack.Text {
 		bound := text.Bind(stack.RefHome, site.Machine.Home).Bind(stack.RefProject, site.Root)

@@ -22,8 +22,8 @@ const capabilities = `{"roots":{"listChanged":true},"sampling":{"context":{},"to
 
 // These parameter lists end with a comma, as conversation.call expects.
 var (
-	handshake     = mcp.InitializeParams(capabilities) + ","
-	statelessMeta = mcp.StatelessParams(capabilities) + ","
+	initializeParams = mcp.InitializeParams(capabilities) + ","
+	statelessMeta    = mcp.StatelessParams(capabilities) + ","
 )
 
 const (
@@ -35,11 +35,11 @@ const (
 )
 
 // SessionMode says how a session begins, which depends on the revision of the protocol.
-type Era int
+type SessionMode int
 
 // A session begins either with initialize or, in the stateless revision, without a handshake.
 const (
-	Handshake Era = iota
+	Handshake SessionMode = iota
 	Stateless
 )
 
@@ -52,10 +52,10 @@ type Listing struct {
 }
 
 // CheckStarts checks that a server starts. It stops the server at the first reply, even if that reply is an error.
-func Greet(ctx context.Context, server relay.Server) error {
+func CheckStarts(ctx context.Context, server relay.Server) error {
 	return converse(ctx, server, func(ctx context.Context, c *conversation) error {
-		_, err := c.call(ctx, mcp.Initialize, handshake)
-		if _, answered := errors.AsType[*rpcError](err); answered {
+		_, err := c.call(ctx, mcp.Initialize, initializeParams)
+		if _, isRPCError := errors.AsType[*rpcError](err); isRPCError {
 			return nil
 		}
 		return err
@@ -64,15 +64,15 @@ func Greet(ctx context.Context, server relay.Server) error {
 
 // List starts a server and asks for its instructions, tools and prompts. If the server refuses the handshake, List
 // tries the stateless revision.
-func List(ctx context.Context, server relay.Server, era Era) (listing Listing, err error) {
+func List(ctx context.Context, server relay.Server, mode SessionMode) (listing Listing, err error) {
 	err = converse(ctx, server, func(ctx context.Context, c *conversation) error {
-		greeting, err := c.open(ctx, era)
+		serverInfo, err := c.openSession(ctx, mode)
 		if err != nil {
 			return err
 		}
-		for round := 0; round == 0 || c.changed && round <= maxRelistings; round++ {
-			c.changed = false
-			listing.Definitions, err = c.definitions(ctx, greeting)
+		for round := 0; round == 0 || c.listChanged && round <= maxRelistings; round++ {
+			c.listChanged = false
+			listing.Definitions, err = c.definitions(ctx, serverInfo)
 			if err != nil {
 				return err
 			}
@@ -85,48 +85,48 @@ func List(ctx context.Context, server relay.Server, era Era) (listing Listing, e
 	return listing, err
 }
 
-func (c *conversation) open(ctx context.Context, era Era) (frame.Value, error) {
-	var first error
-	if era == Handshake {
-		greeting, err := c.call(ctx, mcp.Initialize, handshake)
-		if _, refused := errors.AsType[*rpcError](err); !refused {
+func (c *conversation) openSession(ctx context.Context, mode SessionMode) (frame.Value, error) {
+	var initializeErr error
+	if mode == Handshake {
+		serverInfo, err := c.call(ctx, mcp.Initialize, initializeParams)
+		if _, rpcErr := errors.AsType[*rpcError](err); !rpcErr {
 			c.send(frame.Request(nil, mcp.Initialized, frame.Value("{}")))
-			return greeting, err
+			return serverInfo, err
 		}
-		first = err
+		initializeErr = err
 	}
 	c.meta = statelessMeta
-	greeting, err := c.call(ctx, mcp.Discover, "")
-	if err != nil && first != nil {
-		return nil, first
+	serverInfo, err := c.call(ctx, mcp.Discover, "")
+	if err != nil && initializeErr != nil {
+		return nil, initializeErr
 	}
-	return greeting, err
+	return serverInfo, err
 }
 
 func (c *conversation) maySupportStateless(ctx context.Context) bool {
 	ctx, stop := context.WithTimeout(ctx, discoverTimeout)
 	defer stop()
 	result, err := c.call(ctx, mcp.Discover, statelessMeta)
-	refused, _ := errors.AsType[*rpcError](err)
-	return result.Get("supportedVersions") != nil || refused != nil && refused.code != mcp.CodeMethodNotFound
+	rpcErr, _ := errors.AsType[*rpcError](err)
+	return result.Get("supportedVersions") != nil || rpcErr != nil && rpcErr.code != mcp.CodeMethodNotFound
 }
 
-func (c *conversation) definitions(ctx context.Context, greeting frame.Value) ([]pins.Definition, error) {
-	offered := greeting.Get("capabilities")
+func (c *conversation) definitions(ctx context.Context, serverInfo frame.Value) ([]pins.Definition, error) {
+	serverCapabilities := serverInfo.Get("capabilities")
 	definitions, err := c.list(ctx, pins.Tool)
-	if refused, ok := errors.AsType[*rpcError](err); ok &&
-		(refused.code == mcp.CodeMethodNotFound || offered.Get("tools") == nil) {
+	if rpcErr, ok := errors.AsType[*rpcError](err); ok &&
+		(rpcErr.code == mcp.CodeMethodNotFound || serverCapabilities.Get("tools") == nil) {
 		err = nil
 	}
-	if err == nil && offered.Get("prompts") != nil {
+	if err == nil && serverCapabilities.Get("prompts") != nil {
 		var prompts []pins.Definition
 		prompts, err = c.list(ctx, pins.Prompt)
-		if refused, ok := errors.AsType[*rpcError](err); ok && refused.code == mcp.CodeMethodNotFound {
+		if rpcErr, ok := errors.AsType[*rpcError](err); ok && rpcErr.code == mcp.CodeMethodNotFound {
 			err = nil
 		}
 		definitions = append(definitions, prompts...)
 	}
-	if instructions, absent := pins.Define(pins.Instructions, greeting.Get("instructions")); absent == nil {
+	if instructions, defineErr := pins.Define(pins.Instructions, serverInfo.Get("instructions")); defineErr == nil {
 		definitions = append(definitions, instructions)
 	}
 	return definitions, err

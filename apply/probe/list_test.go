@@ -7,9 +7,9 @@ import (
 	"testing"
 )
 
-// .NET writes one before its first line, and the guard takes it off.
+// .NET writes a byte order mark before its first line. The guard ignores the mark, so the probe must too.
 func TestAByteOrderMarkDoesNotHideAReply(t *testing.T) {
-	err := Greet(t.Context(), func(_ context.Context, stdin, stdout, _ *os.File) (int, error) {
+	err := CheckStarts(t.Context(), func(_ context.Context, stdin, stdout, _ *os.File) (int, error) {
 		if _, err := stdout.WriteString("\uFEFF" + `{"jsonrpc":"2.0","id":1,"result":{}}` + "\r\n"); err != nil {
 			return 0, err
 		}
@@ -17,6 +17,6 @@ func TestAByteOrderMarkDoesNotHideAReply(t *testing.T) {
 		return 0, err
 	})
 	if err != nil {
-		t.Error(err)
+		t.Errorf("CheckStarts() = %v, want no error", err)
 	}
 }

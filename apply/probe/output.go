@@ -9,7 +9,7 @@ import (
 // LastLines reads a stream to its end, and returns the last few lines. It drops an overlong line instead of
 // truncating it, because a truncated secret could not be redacted.
 func LastLines(stream io.Reader) []string {
-	const most = 10
+	const maxLines = 10
 	var last []string
 	reader := bufio.NewReader(stream)
 	for overlong := false; ; {
@@ -18,7 +18,7 @@ func LastLines(stream io.Reader) []string {
 			return last
 		}
 		if !overlong && !more && strings.TrimSpace(string(line)) != "" {
-			last = append(last[max(0, len(last)+1-most):], string(line))
+			last = append(last[max(0, len(last)+1-maxLines):], string(line))
 		}
 		overlong = more
 	}

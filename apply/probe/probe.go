@@ -25,12 +25,12 @@ import (
 type Subject struct {
 	// Site describes this machine and checkout. Its record is the desired one, not the applied one.
 	Site grants.Site
-	// Top is the root of the repository that contains the stack.
-	Top  string
-	Name string
-	Spec resource.CaptureSpec
-	// Real gives the server its real secrets and grants, instead of placeholders and a strict sandbox.
-	Real bool
+	// RepoRoot is the root of the repository that contains the stack.
+	RepoRoot string
+	Name     string
+	Spec     resource.CaptureSpec
+	// Trusted gives the server its real secrets and grants, instead of placeholders and a strict sandbox.
+	Trusted bool
 }
 
 // Result is the outcome of a capture. After a failure, Output holds the server's last lines or mcpm's error.
@@ -39,15 +39,10 @@ type Result struct {
 	Output []string
 }
 
-// Untried returns the result for a server that cannot be started on this machine.
-func Untried(spec resource.CaptureSpec, reason string, cause error) Result {
-	result := Result{
-		Captured: lock.Captured{
-			Capture: lock.Capture{
-				State: lock.Untried, Inputs: spec.Inputs, Reason: reason, Issuer: spec.Server.Tools.Issuer,
-			},
-		},
-	}
+// UntriedResult returns the result for a server that cannot be started on this machine.
+func UntriedResult(spec resource.CaptureSpec, reason string, cause error) Result {
+	capture := lock.Capture{State: lock.Untried, Inputs: spec.Inputs, Reason: reason, Issuer: spec.Server.Tools.Issuer}
+	result := Result{Captured: lock.Captured{Capture: capture}}
 	if cause != nil {
 		result.Output = strings.Split(cause.Error(), "\n")
 	}
@@ -79,12 +74,12 @@ func Capture(ctx context.Context, subject Subject) Result {
 func (s Subject) discover(ctx context.Context) (oauth.Discovery, error) {
 	ctx, stop := context.WithTimeout(ctx, answerTimeout)
 	defer stop()
-	s.Real = false
-	machine, err := s.newEnvironment(0)
+	s.Trusted = false
+	env, err := s.newEnvironment(0)
 	if err != nil {
 		return oauth.Discovery{}, err
 	}
-	process, err := launch.PrepareTrialRun(ctx, machine.TrialRun)
+	process, err := launch.PrepareTrialRun(ctx, env.TrialRun)
 	if err != nil {
 		return oauth.Discovery{}, err
 	}
@@ -93,23 +88,20 @@ func (s Subject) discover(ctx context.Context) (oauth.Discovery, error) {
 }
 
 func (s Subject) capture(ctx context.Context) Result {
-	first, err := s.listTwice(ctx, Handshake)
-	if failure, asked := errors.AsType[*Failure](err); asked {
-		return Result{
-			Captured: lock.Captured{
-				Capture: lock.Capture{State: lock.Unlisted, Inputs: s.Spec.Inputs, Reason: failure.Reason},
-			},
-			Output: failure.Output,
-		}
+	viaHandshake, err := s.listTwice(ctx, Handshake)
+	if failure, started := errors.AsType[*Failure](err); started {
+		capture := lock.Capture{State: lock.Unlisted, Inputs: s.Spec.Inputs, Reason: failure.Reason}
+		return Result{Captured: lock.Captured{Capture: capture}, Output: failure.Output}
 	}
 	if err != nil {
-		return Untried(s.Spec, "it could not be started", err)
+		return UntriedResult(s.Spec, "it could not be started", err)
 	}
-	var second comparison
-	if first.alsoStateless {
-		second, _ = s.listTwice(ctx, Stateless) // The server may not be stateless after all.
+	var viaStateless comparison
+	if viaHandshake.alsoStateless {
+		viaStateless, _ = s.listTwice(ctx, Stateless) // The server may not be stateless after all.
 	}
-	catalog := pins.NewCatalog(slices.Concat(first.stable, second.stable), slices.Concat(first.varying, second.varying))
+	catalog := pins.NewCatalog(slices.Concat(viaHandshake.stable, viaStateless.stable),
+		slices.Concat(viaHandshake.varying, viaStateless.varying))
 	captured := lock.Captured{Capture: lock.Capture{State: lock.Listed, Inputs: s.Spec.Inputs}}
 	if catalog.Indentation() <= pins.MaxCatalogSize {
 		captured.Tools = catalog.Bytes()
@@ -120,7 +112,7 @@ func (s Subject) capture(ctx context.Context) Result {
 		return Result{Captured: lock.Captured{Capture: captured.Capture}}
 	}
 	captured.Digest = lock.FileDigest(captured.Tools)
-	if s.Real && s.Spec.Server.Remote == nil {
+	if s.Trusted && s.Spec.Server.Remote == nil {
 		captured.State = lock.Probed
 	}
 	if len(catalog.Varying) > 0 {
@@ -136,17 +128,17 @@ type comparison struct {
 	alsoStateless bool
 }
 
-func (s Subject) listTwice(ctx context.Context, era Era) (comparison, error) {
+func (s Subject) listTwice(ctx context.Context, mode SessionMode) (comparison, error) {
 	var listings [2]Listing
-	var private [2][]pins.Key
+	var machineSpecific [2][]pins.Key
 	var group errgroup.Group
 	// Run the rounds one after the other, because a server with its real grants may lock a file or a port.
-	if s.Real && s.Spec.Server.Remote == nil {
+	if s.Trusted && s.Spec.Server.Remote == nil {
 		group.SetLimit(1)
 	}
 	for round := range listings {
 		group.Go(func() (err error) {
-			listings[round], private[round], err = s.listOnce(ctx, era, round)
+			listings[round], machineSpecific[round], err = s.listOnce(ctx, mode, round)
 			return err
 		})
 	}
@@ -154,7 +146,8 @@ func (s Subject) listTwice(ctx context.Context, era Era) (comparison, error) {
 		return comparison{}, err
 	}
 	compared := comparison{
-		stable: listings[0].Definitions, varying: slices.Concat(private[:]...), alsoStateless: listings[0].AlsoStateless,
+		stable: listings[0].Definitions, varying: slices.Concat(machineSpecific[:]...),
+		alsoStateless: listings[0].AlsoStateless,
 	}
 	rounds := map[pins.Definition]int{}
 	for round, listing := range listings {
@@ -162,8 +155,8 @@ func (s Subject) listTwice(ctx context.Context, era Era) (comparison, error) {
 			rounds[definition] |= 1 << round
 		}
 	}
-	for definition, seen := range rounds {
-		if seen != 0b11 {
+	for definition, roundMask := range rounds {
+		if roundMask != 0b11 {
 			compared.varying = append(compared.varying, definition.Key)
 		}
 	}
@@ -172,18 +165,20 @@ func (s Subject) listTwice(ctx context.Context, era Era) (comparison, error) {
 
 // listOnce starts the server and lists its definitions. It also returns the keys of the definitions that contain a
 // secret or a path of this machine.
-func (s Subject) listOnce(ctx context.Context, era Era, round int) (listing Listing, private []pins.Key, err error) {
-	machine, err := s.newEnvironment(round)
+func (s Subject) listOnce(
+	ctx context.Context, mode SessionMode, round int,
+) (listing Listing, machineSpecific []pins.Key, err error) {
+	env, err := s.newEnvironment(round)
 	if err != nil {
 		return Listing{}, nil, err
 	}
-	defer machine.cleanup()
-	process, err := launch.PrepareTrialRun(ctx, machine.TrialRun)
+	defer env.cleanup()
+	process, err := launch.PrepareTrialRun(ctx, env.TrialRun)
 	if err != nil {
 		return Listing{}, nil, err
 	}
 	defer process.Close()
-	listing, err = List(ctx, process.Run, era)
+	listing, err = List(ctx, process.Run, mode)
 	if failure, ok := errors.AsType[*Failure](err); ok {
 		failure.Redact(process)
 	}
@@ -193,13 +188,13 @@ func (s Subject) listOnce(ctx context.Context, era Era, round int) (listing List
 	})
 	for _, definition := range listing.Definitions {
 		if process.Reveals(definition.JSON) ||
-			slices.ContainsFunc(machine.localPaths, func(path string) bool {
+			slices.ContainsFunc(env.localPaths, func(path string) bool {
 				return strings.Contains(definition.JSON, path)
 			}) {
-			private = append(private, definition.Key)
+			machineSpecific = append(machineSpecific, definition.Key)
 		}
 	}
-	return listing, private, err
+	return listing, machineSpecific, err
 }
 
 // Redact removes the server's secrets from its output.

@@ -26,12 +26,12 @@ func (wr *Writer) clientWrite(planned change.File, record state.Record) write {
 		role:       clientRole,
 		access:     access,
 		clientLock: wr.clientLockPath(planned.Dialect, base.Path),
-		render: func(now disk.Snapshot) (rendering, error) {
-			file, err := reread(planned, now)
+		render: func(current disk.Snapshot) (rendering, error) {
+			file, err := reread(planned, current)
 			if err != nil {
 				return rendering{}, err
 			}
-			recorded, kept := record.Files[now.Path]
+			recorded, stillManaged := record.Files[current.Path]
 			edits, err := wr.resolveEdits(planned.Edits, file, recorded)
 			if err != nil {
 				return rendering{}, err
@@ -40,32 +40,32 @@ func (wr *Writer) clientWrite(planned change.File, record state.Record) write {
 			if err != nil {
 				return rendering{}, err
 			}
-			if kept {
+			if stillManaged {
 				recorded.Origin, err = wr.nextOrigin(planned.Origin, file, next.Snapshot.Content)
-				record.Files[now.Path] = recorded
+				record.Files[current.Path] = recorded
 			} else {
 				next = wr.restoreOriginal(planned, file, next)
 			}
-			done := clientRendering(planned.Dialect, file, next, edits)
-			done.vacated = planned.Origin.MadeDirs
-			return done, err
+			rendered := clientRendering(planned.Dialect, file, next, edits)
+			rendered.dirsToPrune = planned.Origin.MadeDirs
+			return rendered, err
 		},
 	}
 }
 
 // reread parses the file's current content. It fails if an entry that the plan edits has changed since the plan was
 // made. Any other change is accepted.
-func reread(planned change.File, now disk.Snapshot) (state.ClientFile, error) {
-	if now.Equal(planned.Current.Snapshot.Content) {
+func reread(planned change.File, current disk.Snapshot) (state.ClientFile, error) {
+	if current.Equal(planned.Current.Snapshot.Content) {
 		return planned.Current, nil
 	}
-	file, err := planned.Parse(now)
+	file, err := planned.Parse(current)
 	if err != nil {
 		return state.ClientFile{}, err
 	}
 	for _, edit := range planned.Edits {
 		if !file.Holds(edit.Name, planned.Current.Entry(edit.Name)) {
-			return state.ClientFile{}, changedError(fmt.Sprintf("the entry %q in %s", edit.Name, now.Path))
+			return state.ClientFile{}, changedError(fmt.Sprintf("the entry %q in %s", edit.Name, current.Path))
 		}
 	}
 	return file, nil
@@ -77,40 +77,40 @@ func (wr *Writer) resolveEdits(
 	planned []change.Edit, file state.ClientFile, recorded state.File,
 ) ([]clients.Edit, error) {
 	var edits []clients.Edit
-	for _, want := range planned {
-		if err := wr.saveEntry(want, file, recorded); err != nil {
+	for _, edit := range planned {
+		if err := wr.saveEntry(edit, file, recorded); err != nil {
 			return nil, err
 		}
-		if want.OnlyRecords() {
+		if edit.ChangesOnlyRecord() {
 			continue
 		}
 		var fragment []byte
-		if want.Restore != nil {
+		if edit.Restore != nil {
 			var err error
-			fragment, err = wr.key.Open(want.Restore)
+			fragment, err = wr.key.Open(edit.Restore)
 			if err != nil {
-				return nil, remedy.With(fmt.Errorf("cannot put back the entry %q: %w", want.Name, err),
+				return nil, remedy.With(fmt.Errorf("cannot put back the entry %q: %w", edit.Name, err),
 					"Or give that entry up: delete %s and run the command again", wr.checkout.RecordPath())
 			}
 		}
-		edits = append(edits, clients.Edit{Name: want.Name, Entry: want.Value, Fragment: string(fragment), KeepKeys: true})
+		edits = append(edits, clients.Edit{Name: edit.Name, Entry: edit.Value, Fragment: string(fragment), KeepKeys: true})
 	}
 	return edits, nil
 }
 
-func (wr *Writer) saveEntry(want change.Edit, file state.ClientFile, recorded state.File) error {
-	if !want.Adopt && !want.SwitchOff {
+func (wr *Writer) saveEntry(edit change.Edit, file state.ClientFile, recorded state.File) error {
+	if !edit.Adopt && !edit.SwitchOff {
 		return nil
 	}
-	sealed, err := wr.key.Seal([]byte(file.Document.Fragment(want.Name)))
-	if want.Adopt {
-		entry := recorded.Entries[want.Name]
+	sealed, err := wr.key.Seal([]byte(file.Document.Fragment(edit.Name)))
+	if edit.Adopt {
+		entry := recorded.Entries[edit.Name]
 		entry.Adopted = sealed
-		recorded.Entries[want.Name] = entry
+		recorded.Entries[edit.Name] = entry
 	} else {
-		entry := recorded.Off[want.Name]
+		entry := recorded.Off[edit.Name]
 		entry.Removed = sealed
-		recorded.Off[want.Name] = entry
+		recorded.Off[edit.Name] = entry
 	}
 	return err
 }
@@ -135,8 +135,8 @@ func applyEdits(planned change.File, file state.ClientFile, edits []clients.Edit
 // bytes if nobody else has written the file since and those bytes have the same entries as next. Otherwise it
 // returns next.
 func (wr *Writer) restoreOriginal(planned change.File, file, next state.ClientFile) state.ClientFile {
-	if found, known := wr.originalContent(planned.Origin, file.Snapshot.Content); known {
-		original, err := planned.Parse(disk.Snapshot{Path: file.Snapshot.Path, Content: found})
+	if content, known := wr.originalContent(planned.Origin, file.Snapshot.Content); known {
+		original, err := planned.Parse(disk.Snapshot{Path: file.Snapshot.Path, Content: content})
 		if err == nil && maps.EqualFunc(original.Entries, next.Entries, clients.Entry.Equal) {
 			return original
 		}
@@ -159,15 +159,15 @@ func (wr *Writer) originalContent(origin state.Origin, written disk.Content) (di
 }
 
 func (wr *Writer) nextOrigin(earlier state.Origin, file state.ClientFile, next disk.Content) (state.Origin, error) {
-	found, known := wr.originalContent(earlier, file.Snapshot.Content)
+	original, known := wr.originalContent(earlier, file.Snapshot.Content)
 	if !known {
 		// Repairing drift can restore the content that mcpm last wrote, so the patch may apply to next instead.
-		found, known = wr.originalContent(earlier, next)
+		original, known = wr.originalContent(earlier, next)
 	}
 	if !known {
-		found = file.Snapshot.Content
+		original = file.Snapshot.Content
 	}
-	patch, err := seal(wr.key, disk.NewPatch(next, found))
+	patch, err := seal(wr.key, disk.NewPatch(next, original))
 	return state.Origin{
 		MadeFile: earlier.MadeFile || !file.Snapshot.Exists,
 		MadeRoot: earlier.MadeRoot || !file.Document.HasRoot(),
@@ -178,15 +178,15 @@ func (wr *Writer) nextOrigin(earlier state.Origin, file state.ClientFile, next d
 
 // clientRendering returns the new content, and the journal's record of each edited entry.
 func clientRendering(dialect state.Dialect, file, next state.ClientFile, edits []clients.Edit) rendering {
-	done := &clientStep{Dialect: dialect, MadeRoot: !file.Document.HasRoot()}
+	undoData := &clientStep{Dialect: dialect, MadeRoot: !file.Document.HasRoot()}
 	for _, edit := range edits {
 		entry := entryStep{Name: edit.Name, Before: file.Entry(edit.Name), After: next.Entry(edit.Name)}
 		if entry.Before != nil && !editsInPlace(edit, file, *entry.Before) {
 			entry.Fragment = []byte(file.Document.Fragment(edit.Name))
 		}
-		done.Entries = append(done.Entries, entry)
+		undoData.Entries = append(undoData.Entries, entry)
 	}
-	return rendering{content: next.Snapshot.Content, client: done}
+	return rendering{content: next.Snapshot.Content, client: undoData}
 }
 
 // editsInPlace reports whether writing the earlier entry again undoes the edit. Undoing it that way keeps any keys
@@ -196,6 +196,6 @@ func editsInPlace(edit clients.Edit, file state.ClientFile, before clients.Entry
 		before.URL != edit.Entry.URL {
 		return false
 	}
-	fitted, err := file.Format.Normalize(before)
-	return err == nil && fitted.Equal(before)
+	normalized, err := file.Format.Normalize(before)
+	return err == nil && normalized.Equal(before)
 }

@@ -27,9 +27,9 @@ func (wr *Writer) clientLockPath(dialect state.Dialect, path string) string {
 		return ""
 	}
 	// The client locks its usual path, which may be a symlink to path.
-	usual := client.Locate(wr.machine, dialect.Scope, wr.checkout.Root)
-	if resolved, err := disk.Resolve(usual); err == nil && resolved == path {
-		path = usual
+	usualPath := client.Locate(wr.machine, dialect.Scope, wr.checkout.Root)
+	if resolved, err := disk.Resolve(usualPath); err == nil && resolved == path {
+		path = usualPath
 	}
 	return path + client.LockSuffix(dialect.Scope)
 }

@@ -42,9 +42,9 @@ type step struct {
 	Role   role        `json:"role"`
 	Access disk.Access `json:"access"`
 	// UndoPatch turns the new content into the old content.
-	Back     disk.Patch  `json:"back"`
-	MadeDirs []string    `json:"made_dirs,omitempty"`
-	Client   *clientStep `json:"client,omitempty"`
+	UndoPatch disk.Patch  `json:"back"`
+	MadeDirs  []string    `json:"made_dirs,omitempty"`
+	Client    *clientStep `json:"client,omitempty"`
 }
 
 type clientStep struct {
@@ -68,12 +68,12 @@ func (w write) step() step {
 		written = disk.Content{}
 	}
 	return step{
-		Path:     w.base.Path,
-		Role:     w.role,
-		Access:   disk.Access{File: w.base.Mode(w.access.File), Dir: w.access.Dir},
-		Back:     disk.NewPatch(written, w.base.Content),
-		MadeDirs: w.madeDirs,
-		Client:   w.client,
+		Path:      w.base.Path,
+		Role:      w.role,
+		Access:    disk.Access{File: w.base.Mode(w.access.File), Dir: w.access.Dir},
+		UndoPatch: disk.NewPatch(written, w.base.Content),
+		MadeDirs:  w.madeDirs,
+		Client:    w.client,
 	}
 }
 
@@ -86,7 +86,7 @@ type journalFile struct {
 var journalFormat = disk.Format[journalFile]{
 	Name:    "journal",
 	Version: 1,
-	Remedy:  `Delete it, and run "mcpm plan" to see how the clients stand`,
+	Remedy:  `Delete it, and run "mcpm plan" to see the state of the clients`,
 }
 
 func (wr *Writer) saveJournal(j journal) error {

@@ -57,7 +57,7 @@ func (wr *Writer) undoJournal(ctx context.Context, path string) (Recovered, erro
 	}
 	if err != nil {
 		return RecoveredNothing, remedy.With(fmt.Errorf("the unfinished apply could not be undone: %w", err),
-			"\"mcpm apply\" or \"mcpm rollback\" goes on from here")
+			"\"mcpm apply\" or \"mcpm rollback\" tries again")
 	}
 	if len(unfinished.Changes) == 0 {
 		return RecoveredOther, nil
@@ -76,8 +76,8 @@ func (wr *Writer) undoStep(ctx context.Context, step step, tag string) error {
 	if err != nil {
 		return err
 	}
-	alone := transaction{writes: []write{undo}, journal: journal{Tag: undoTag}, save: func(journal) error { return nil }}
-	return alone.run(ctx)
+	t := transaction{writes: []write{undo}, journal: journal{Tag: undoTag}, save: func(journal) error { return nil }}
+	return t.run(ctx)
 }
 
 // undoWrite returns the write that restores the content from before a step. That write changes nothing if the step
@@ -91,34 +91,34 @@ func (wr *Writer) undoWrite(step step) (write, error) {
 	return undo, err
 }
 
-func (s step) undo(now disk.Snapshot) (rendering, error) {
-	back := rendering{content: now.Content}
+func (s step) undo(current disk.Snapshot) (rendering, error) {
+	restored := rendering{content: current.Content}
 	var err error
 	switch s.Role {
 	case ownRole:
-		back.content, _ = s.Back.Apply(disk.Content{})
+		restored.content, _ = s.UndoPatch.Apply(disk.Content{})
 	case lockRole, wholeRole:
-		if before, untouched := s.Back.Apply(now.Content); untouched {
-			back.content = before
+		if before, untouched := s.UndoPatch.Apply(current.Content); untouched {
+			restored.content = before
 		}
 	case clientRole:
-		back, err = s.undoEntries(now)
+		restored, err = s.undoEntries(current)
 	}
-	back.vacated = s.MadeDirs
-	return back, err
+	restored.dirsToPrune = s.MadeDirs
+	return restored, err
 }
 
-func (s step) undoEntries(now disk.Snapshot) (rendering, error) {
-	file, err := s.Client.Parse(now)
+func (s step) undoEntries(current disk.Snapshot) (rendering, error) {
+	file, err := s.Client.Parse(current)
 	if err != nil {
 		return rendering{}, err
 	}
 	edits := s.Client.reversals(file)
 	next := file
-	if before, untouched := s.Back.Apply(now.Content); untouched {
+	if before, untouched := s.UndoPatch.Apply(current.Content); untouched {
 		next, err = s.Client.Parse(disk.Snapshot{Path: s.Path, Content: before})
 	} else if len(edits) > 0 {
-		origin := state.Origin{MadeFile: !s.Back.Exists, MadeRoot: s.Client.MadeRoot}
+		origin := state.Origin{MadeFile: !s.UndoPatch.Exists, MadeRoot: s.Client.MadeRoot}
 		next, err = applyEdits(change.File{Dialect: s.Client.Dialect, Origin: origin}, file, edits)
 	}
 	if err != nil {

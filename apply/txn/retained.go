@@ -43,7 +43,7 @@ func (wr *Writer) retainedIn(folder state.Folder) (r Retained, err error) {
 	if err != nil {
 		return r, err
 	}
-	r.Rollback, err = wr.recordsBehind(last, folder)
+	r.Rollback, err = wr.recordsRestoredBy(last, folder)
 	if err != nil {
 		return r, err
 	}
@@ -51,7 +51,7 @@ func (wr *Writer) retainedIn(folder state.Folder) (r Retained, err error) {
 	if err != nil || unfinished == nil {
 		return r, err
 	}
-	r.Interrupted, err = wr.recordsBehind(unfinished, folder)
+	r.Interrupted, err = wr.recordsRestoredBy(unfinished, folder)
 	// The staged record names the trees that the next apply will need. A crash may have left that file incomplete.
 	if staged, stagedErr := state.RecordFormat.Load(disk.StagedPath(folder.Record, unfinished.Tag)); stagedErr == nil {
 		r.Interrupted = append(r.Interrupted, staged)
@@ -61,7 +61,7 @@ func (wr *Writer) retainedIn(folder state.Folder) (r Retained, err error) {
 
 // recordsRestoredBy returns the records that undoing a journal would restore. Undoing an interrupted rollback also
 // restores the journal of the last apply, whose records are included.
-func (wr *Writer) recordsBehind(j *journal, folder state.Folder) ([]state.Record, error) {
+func (wr *Writer) recordsRestoredBy(j *journal, folder state.Folder) ([]state.Record, error) {
 	if j == nil {
 		return nil, nil
 	}
@@ -70,7 +70,7 @@ func (wr *Writer) recordsBehind(j *journal, folder state.Folder) ([]state.Record
 		if step.Role != ownRole {
 			continue
 		}
-		content, _ := step.Back.Apply(disk.Content{})
+		content, _ := step.UndoPatch.Apply(disk.Content{})
 		found, err := wr.recordsIn(disk.Snapshot{Path: step.Path, Content: content}, folder)
 		if err != nil {
 			return nil, err
@@ -92,7 +92,7 @@ func (wr *Writer) recordsIn(file disk.Snapshot, folder state.Folder) ([]state.Re
 		if err != nil {
 			return nil, err
 		}
-		return wr.recordsBehind(earlier, folder)
+		return wr.recordsRestoredBy(earlier, folder)
 	}
 	return nil, nil
 }

@@ -19,7 +19,7 @@ type Rollback struct {
 	// Changes are the last apply's changes. The caller must decode their Before and After objects.
 	Changes []change.Change
 	// Current and Earlier are the applied records before and after the rollback.
-	Now, Earlier state.Record
+	Current, Earlier state.Record
 	// Edited holds the entries that are not rolled back, because someone has changed them since the apply.
 	Edited map[EntryKey]bool
 	// Shared maps each entry that another checkout now uses to that checkout's root. These entries are not rolled
@@ -45,7 +45,7 @@ func (wr *Writer) PlanRollback(otherOwner OwnerLookup) (Rollback, error) {
 			`Only the last apply can be undone, and only once. "mcpm destroy" removes all entries`)
 	}
 	r := Rollback{Changes: last.Changes, Edited: map[EntryKey]bool{}, Shared: map[EntryKey]string{}}
-	r.Now, err = wr.checkout.Record()
+	r.Current, err = wr.checkout.Record()
 	if err != nil {
 		return Rollback{}, err
 	}
@@ -76,18 +76,18 @@ func (wr *Writer) PlanRollback(otherOwner OwnerLookup) (Rollback, error) {
 }
 
 // CommitRollback makes all of a rollback's writes, or none of them.
-func (wr *Writer) RollBack(ctx context.Context, r Rollback) error {
+func (wr *Writer) CommitRollback(ctx context.Context, r Rollback) error {
 	return wr.transact(ctx, r.writes, nil)
 }
 
 // rollBackEntries returns the write that undoes a step in a client's file. It adds the entries that are not rolled
 // back to r.Shared and r.Edited.
 func (wr *Writer) rollBackEntries(step step, r Rollback, otherOwner OwnerLookup) (write, error) {
-	now, err := disk.Read(step.Path)
+	current, err := disk.Read(step.Path)
 	if err != nil {
 		return write{}, err
 	}
-	file, err := step.Client.Parse(now)
+	file, err := step.Client.Parse(current)
 	if err != nil {
 		return write{}, err
 	}
@@ -96,7 +96,7 @@ func (wr *Writer) rollBackEntries(step step, r Rollback, otherOwner OwnerLookup)
 		key := EntryKey{step.Path, entry.Name}
 		if root := ownerOf(entry.Name); root != "" {
 			// Restoring the whole file would drop this entry, so invalidate the patch to force an undo entry by entry.
-			r.Shared[key], step.Back.From = root, "none"
+			r.Shared[key], step.UndoPatch.From = root, "none"
 			return true
 		}
 		r.Edited[key] = !file.Holds(entry.Name, entry.After)
@@ -108,7 +108,7 @@ func (wr *Writer) rollBackEntries(step step, r Rollback, otherOwner OwnerLookup)
 // earlierRecord returns the record from before the apply, plus the entries that were edited since. mcpm must still
 // be able to remove those entries, and to restore any entry that they replaced.
 func (r Rollback) earlierRecord(step step) (state.Record, error) {
-	before, _ := step.Back.Apply(disk.Content{})
+	before, _ := step.UndoPatch.Apply(disk.Content{})
 	earlier, err := state.RecordFormat.Decode(disk.Snapshot{Path: step.Path, Content: before})
 	if err != nil {
 		return state.Record{}, err
@@ -117,12 +117,12 @@ func (r Rollback) earlierRecord(step step) (state.Record, error) {
 		earlier.Files = map[string]state.File{}
 	}
 	if !before.Exists {
-		earlier = state.NewRecord(r.Now.Root, r.Now.Stack)
+		earlier = state.NewRecord(r.Current.Root, r.Current.Stack)
 	}
 	for key, edited := range r.Edited {
-		file := r.Now.Files[key.Path]
+		file := r.Current.Files[key.Path]
 		entry, recorded := file.Entries[key.Name]
-		if _, older := earlier.Files[key.Path].Entries[key.Name]; !edited || !recorded || older {
+		if _, wasRecorded := earlier.Files[key.Path].Entries[key.Name]; !edited || !recorded || wasRecorded {
 			continue
 		}
 		if _, known := earlier.Files[key.Path]; !known {

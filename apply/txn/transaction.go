@@ -25,7 +25,7 @@ type write struct {
 	clientLock string
 	// render computes the new content from the current content. If the file changes before it is replaced, this write
 	// and all later writes are rendered again.
-	render func(now disk.Snapshot) (rendering, error)
+	render func(current disk.Snapshot) (rendering, error)
 	rendering
 	// madeDirs lists the folders that staging the file will create.
 	madeDirs []string
@@ -34,8 +34,8 @@ type write struct {
 type rendering struct {
 	content disk.Content
 	client  *clientStep
-	// vacated lists the folders to remove at the end, if they are empty by then.
-	vacated []string
+	// dirsToPrune lists the folders to remove at the end, if they are empty by then.
+	dirsToPrune []string
 }
 
 func (w write) isNoOp() bool { return w.content.Equal(w.base.Content) }
@@ -150,20 +150,20 @@ func (t *transaction) commit(ctx context.Context, i int) error {
 		defer release()
 	}
 	for range maxAttempts {
-		now, err := w.base.Refresh()
+		current, err := w.base.Refresh()
 		if err != nil {
 			return err
 		}
-		if now.Equal(w.base.Content) {
-			if err := w.replace(now, t.journal.Tag); !errors.Is(err, disk.ErrChanged) {
+		if current.Equal(w.base.Content) {
+			if err := w.replace(current, t.journal.Tag); !errors.Is(err, disk.ErrChanged) {
 				return err
 			}
-			now, err = disk.Read(now.Path)
+			current, err = disk.Read(current.Path)
 			if err != nil {
 				return err
 			}
 		}
-		w.base = now
+		w.base = current
 		if err := t.prepare(i); err != nil {
 			return err
 		}
@@ -171,17 +171,17 @@ func (t *transaction) commit(ctx context.Context, i int) error {
 	return remedy.With(fmt.Errorf("another program keeps rewriting %s", w.base.Path), "Close it, then try again")
 }
 
-func (w write) replace(seen disk.Snapshot, tag string) error {
+func (w write) replace(current disk.Snapshot, tag string) error {
 	var err error
 	switch {
 	case w.isNoOp():
-		err = disk.Unstage(seen.Path, tag)
+		err = disk.Unstage(current.Path, tag)
 	case w.content.Exists:
-		err = disk.ReplaceIfUnchanged(seen, tag)
+		err = disk.ReplaceIfUnchanged(current, tag)
 	default:
-		err = disk.Unstage(seen.Path, tag)
+		err = disk.Unstage(current.Path, tag)
 		if err == nil {
-			err = disk.RemoveIfUnchanged(seen, tag)
+			err = disk.RemoveIfUnchanged(current, tag)
 		}
 	}
 	if err != nil {
@@ -193,7 +193,7 @@ func (w write) replace(seen disk.Snapshot, tag string) error {
 func (t *transaction) removeEmptyDirs() {
 	var dirs []string
 	for _, w := range t.writes {
-		dirs = append(dirs, w.vacated...)
+		dirs = append(dirs, w.dirsToPrune...)
 	}
 	disk.RemoveEmptyDirs(dirs)
 }

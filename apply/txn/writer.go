@@ -36,7 +36,7 @@ func NewWriter(checkout state.Checkout, machine clients.Machine) *Writer {
 
 // Commit writes the lock, the resources' files and the applied record in one transaction.
 func (wr *Writer) Commit(ctx context.Context, set change.Set) error {
-	writes, err := lockWrites(set.Lock)
+	writes, err := lockWrites(set.LockWrites)
 	if err != nil {
 		return err
 	}
@@ -80,19 +80,19 @@ func lockWrites(files []pinning.Write) ([]write, error) {
 			return nil, err
 		}
 		writes = append(writes, write{base: base, role: lockRole, access: disk.Shared,
-			render: func(now disk.Snapshot) (rendering, error) {
-				if file.Base != nil && !now.Equal(*file.Base) {
-					return rendering{}, changedError(now.Path)
+			render: func(current disk.Snapshot) (rendering, error) {
+				if file.Base != nil && !current.Equal(*file.Base) {
+					return rendering{}, changedError(current.Path)
 				}
 				next := rendering{content: file.Content}
 				if dir := filepath.Dir(file.Path); !file.Content.Exists {
-					above := filepath.Dir(dir)
+					parent := filepath.Dir(dir)
 					// Fail now, because the server's folder could be emptied but not removed, and no later plan would notice
 					// that.
-					if now.Exists && filepath.Base(above) == lock.DirName && disk.ReadOnlyDir(above) {
-						return rendering{}, readOnlyError(above)
+					if current.Exists && filepath.Base(parent) == lock.DirName && disk.ReadOnlyDir(parent) {
+						return rendering{}, readOnlyError(parent)
 					}
-					next.vacated = []string{dir, above}
+					next.dirsToPrune = []string{dir, parent}
 				}
 				return next, nil
 			}})
@@ -115,9 +115,9 @@ func ownWrite(path string, content func() (disk.Content, error)) (write, error) 
 
 func wholeFileWrite(file change.WholeFile) write {
 	return write{base: file.Current, role: wholeRole, access: file.Access,
-		render: func(now disk.Snapshot) (rendering, error) {
-			if !now.Equal(file.Current.Content) {
-				return rendering{}, changedError(now.Path)
+		render: func(current disk.Snapshot) (rendering, error) {
+			if !current.Equal(file.Current.Content) {
+				return rendering{}, changedError(current.Path)
 			}
 			return rendering{content: file.Next}, nil
 		}}

@@ -69,7 +69,7 @@ func TestRollbackKeepsLaterEdits(t *testing.T) {
 	writeFile(t, root, "updated", "edited")
 	rollback, err := writer.PlanRollback(nil)
 	if err == nil {
-		err = writer.RollBack(t.Context(), rollback)
+		err = writer.CommitRollback(t.Context(), rollback)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -41,13 +41,13 @@ func (a *app) locate() (err error) {
 	}
 	userHome, err := os.UserHomeDir()
 	if err != nil {
-		return remedy.With(fmt.Errorf("cannot find your home folder: %w", err), "Set that variable")
+		return remedy.With(fmt.Errorf("cannot find your home folder: %w", err), "Set HOME, or USERPROFILE on Windows")
 	}
 	a.host.Machine = clients.Machine{OS: runtime.GOOS, Home: userHome, Getenv: os.Getenv}
 	a.host.Track = newTracker()
 	a.host.Home = state.DefaultHome(userHome)
-	if moved := os.Getenv(state.HomeVariable); moved != "" {
-		a.host.Home = state.Home(filepath.Clean(moved))
+	if customHome := os.Getenv(state.HomeVariable); customHome != "" {
+		a.host.Home = state.Home(filepath.Clean(customHome))
 	}
 	// A relative home would change with the working folder, and a repository could supply its contents.
 	if !filepath.IsAbs(string(a.host.Home)) {
@@ -74,10 +74,10 @@ func executable() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	called, _ := exec.LookPath(os.Args[0])
-	called, err = filepath.Abs(called)
-	if err == nil && disk.SameFile(called, actual) {
-		return called, nil
+	invokedPath, _ := exec.LookPath(os.Args[0])
+	invokedPath, err = filepath.Abs(invokedPath)
+	if err == nil && disk.SameFile(invokedPath, actual) {
+		return invokedPath, nil
 	}
 	return actual, nil
 }
@@ -88,7 +88,7 @@ func (a *app) workspace() (*workspace.Workspace, error) {
 		if err != nil {
 			return nil, err
 		}
-		return a.host.Gone(root)
+		return a.host.ForDeletedCheckout(root)
 	}
 	find := a.host.Find
 	if a.forRollback {

@@ -54,7 +54,7 @@ func bindDoctor(a *app, flags *pflag.FlagSet) action {
 			apply.CheckSignIns(ctx, ws, &diagnosis)
 		}
 		if *handshake {
-			apply.Handshake(ctx, ws, &diagnosis)
+			apply.CheckHandshakes(ctx, ws, &diagnosis)
 		}
 		if err := printResult(a, diagnosis, view.Printer.Diagnosis); err != nil || !finding.Refuses(diagnosis.Findings) {
 			return err

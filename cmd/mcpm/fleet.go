@@ -39,18 +39,18 @@ func bindFleet(a *app, flags *pflag.FlagSet) action {
 	flags.Lookup("errand").Hidden = true
 	a.formatFlag(flags)
 	return func(ctx context.Context, _ []string) (err error) {
-		export := a.fleet()
+		exporter := a.fleet()
 		if *scope != "" {
-			return export.Run(ctx, fleet.ExportScope(*scope))
+			return exporter.RunSender(ctx, fleet.ExportScope(*scope))
 		}
 		report := fleetReport{FormatVersion: change.FormatVersion}
-		report.On, err = export.Enrol(ctx)
+		report.On, err = exporter.Enrol(ctx)
 		if err != nil {
 			return err
 		}
 		if report.On {
-			inventoryErr := export.NoteInventory(a.host)
-			report.Receipt, err = export.Deliver(ctx)
+			inventoryErr := exporter.QueueInventory(a.host)
+			report.Receipt, err = exporter.Deliver(ctx)
 			if err := errors.Join(inventoryErr, err); err != nil {
 				return err
 			}

@@ -23,7 +23,7 @@ so that an agent does not call it in passing.`,
 				if err := terminal.Require("guard accept"); err != nil {
 					return err
 				}
-				withheld, err := apply.FindHeld(a.host, a.dir, operands[0])
+				withheld, err := apply.FindWithheld(a.host, a.dir, operands[0])
 				if err != nil {
 					return err
 				}
@@ -34,7 +34,7 @@ so that an agent does not call it in passing.`,
 				if err := withheld.Accept(); err != nil {
 					return err
 				}
-				a.stdout().Println(withheld.Afterwards)
+				a.stdout().Println(withheld.SuccessMessage)
 				return nil
 			}
 		},

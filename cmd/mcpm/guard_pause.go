@@ -44,14 +44,14 @@ func (a *app) pause(server string, duration time.Duration) error {
 	if err := approval.SetPause(local.ApprovalFile(a.host.Home), server, duration); err != nil {
 		return err
 	}
-	which := "every guard"
+	subject := "every guard"
 	if server != "" {
-		which = "the guard of " + server
+		subject = "the guard of " + server
 	}
 	if duration == 0 {
-		a.stdout().Println("Ended the pause of " + which + ".")
+		a.stdout().Println("Ended the pause of " + subject + ".")
 	} else {
-		a.stdout().Println(fmt.Sprintf(`Paused %s until %s. "mcpm guard pause --for 0" ends it sooner.`, which,
+		a.stdout().Println(fmt.Sprintf(`Paused %s until %s. "mcpm guard pause --for 0" ends it sooner.`, subject,
 			time.Now().Add(duration).Format(time.DateTime)))
 	}
 	return nil

@@ -37,7 +37,7 @@ with hooks = true installs it.`,
 					return remedy.With(fmt.Errorf("mcpm has no hook for %q", operands[0]),
 						"Use one of: %s", strings.Join(clients.IDsWithHooks(), ", "))
 				}
-				if terminal.Is(os.Stdin) {
+				if terminal.IsTerminal(os.Stdin) {
 					return hookCommand().usageError("it reads a client's event from a pipe")
 				}
 				if err := a.answerHook(client, cmp.Or(state.Home(*home), a.host.Home)); err != nil {

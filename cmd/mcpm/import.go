@@ -23,7 +23,7 @@ replaces the old entries.`,
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			var options author.ImportOptions
 			flags.StringSliceVar(&options.From, "from", nil, "read only this `CLIENT`, or getmcpm; can be repeated")
-			flags.BoolVar(&options.Home, "include-home", false, "also import the servers in your own files")
+			flags.BoolVar(&options.IncludeHome, "include-home", false, "also import the servers in your own files")
 			flags.BoolVar(&options.DryRun, "dry-run", false, "print what would be added, and write nothing")
 			a.formatFlag(flags)
 			options.Vars = varFlag(flags)

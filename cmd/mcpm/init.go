@@ -34,18 +34,18 @@ import" adds them.`,
 				} else {
 					out.Println("Found " + strings.Join(result.Clients, ", ") + ".")
 				}
-				if result.Ignored {
+				if result.AddedToGitignore {
 					out.Println("Added " + stack.LocalFileName + " to .gitignore.")
 				}
-				if result.Servers == 0 {
+				if result.ServerCount == 0 {
 					out.Println(`Next, add a server with "mcpm add", then run "mcpm apply".`)
 					return nil
 				}
-				out.StackText("Proposed for the servers found, and written when they are imported:", result.Proposed)
+				out.StackText("Proposed for the servers found, and written when they are imported:", result.ProposedBlocks)
 				out.Println("")
 				out.Println(fmt.Sprintf(
 					`Servers found in the clients: %d. Next, bring them in with "mcpm import", then run "mcpm apply".`,
-					result.Servers))
+					result.ServerCount))
 				return nil
 			}
 		},

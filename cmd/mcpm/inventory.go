@@ -22,9 +22,10 @@ approved or holds a credential, and 1 if the approved list cannot be read.`,
 		example: "mcpm inventory --include-home\nmcpm inventory --inventory approved.yaml --format json",
 		bind: func(a *app, flags *pflag.FlagSet) action {
 			var options configured.Options
-			flags.BoolVar(&options.Home, "include-home", false, "read your own client files too")
+			flags.BoolVar(&options.IncludeHome, "include-home", false, "read your own client files too")
 			flags.StringArrayVar(&options.Configs, "config", nil, "read the client file at `PATH` too; can be repeated")
-			flags.StringVar(&options.List, "inventory", "", "take the approved servers from `FILE`, not from the stack")
+			flags.StringVar(&options.ApprovedList, "inventory", "",
+				"take the approved servers from `FILE`, not from the stack")
 			a.formatFlag(flags)
 			options.Vars = varFlag(flags)
 			return func(ctx context.Context, _ []string) error {

@@ -39,24 +39,24 @@ shows a code to enter elsewhere, or an address to open and asks where that led.`
 					user.Open = browser.Find(os.Getenv)
 				}
 				a.stderr().Println(fmt.Sprintf("Signing in to %s at %s.", server, credential.Hide("", signIn.URL)))
-				done, err := oauth.Login(ctx, signIn.Config, user)
+				result, err := oauth.Login(ctx, signIn.Config, user)
 				if err != nil {
 					return fmt.Errorf("cannot sign in to %s: %w", server, err)
 				}
-				a.printLogin(server, signIn, done)
+				a.printLogin(server, signIn, result)
 				return nil
 			})
 		},
 	}
 }
 
-func (a *app) printLogin(server addr.Address, signIn apply.SignIn, done oauth.SignIn) {
+func (a *app) printLogin(server addr.Address, signIn apply.SignIn, result oauth.SignIn) {
 	out := a.stdout()
-	out.Println(fmt.Sprintf("Signed in to %s through %s.", server, done.Issuer))
-	if len(done.Scopes) > 0 {
-		out.Println("Scopes: " + strings.Join(done.Scopes, " "))
+	out.Println(fmt.Sprintf("Signed in to %s through %s.", server, result.Issuer))
+	if len(result.Scopes) > 0 {
+		out.Println("Scopes: " + strings.Join(result.Scopes, " "))
 	}
-	if !done.Refreshable && !signIn.Client.Credentials {
+	if !result.Refreshable && !signIn.Client.Credentials {
 		out.Println("The issuer gave no refresh token, so you will have to sign in again when this one ends.")
 	}
 	if !signIn.Bridged {

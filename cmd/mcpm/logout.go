@@ -31,14 +31,14 @@ func logoutCommand() command {
 						return err
 					}
 				}
-				switch done, err := oauth.Logout(ctx, signIn.Config); {
+				switch result, err := oauth.Logout(ctx, signIn.Config); {
 				case err != nil:
 					return fmt.Errorf("cannot sign out of %s: %w", server, err)
-				case !done.SignedIn:
+				case !result.SignedIn:
 					a.stdout().Println(fmt.Sprintf("You were not signed in to %s.", server))
-				case done.NotRevoked != nil:
+				case result.NotRevoked != nil:
 					a.stdout().Println(fmt.Sprintf("Forgot the sign-in to %s, but its tokens may still be good: %s", server,
-						strings.ReplaceAll(done.NotRevoked.Error(), "\n", ". ")))
+						strings.ReplaceAll(result.NotRevoked.Error(), "\n", ". ")))
 				default:
 					a.stdout().Println(fmt.Sprintf("Signed out of %s. Its tokens are revoked.", server))
 				}

@@ -102,7 +102,7 @@ func (a *app) dispatch(args []string) error {
 
 func (a *app) execute(c command, args []string) error {
 	flags := a.newFlags()
-	act := c.bind(a, flags)
+	run := c.bind(a, flags)
 	if err := flags.Parse(args); err != nil {
 		return flagError("mcpm "+c.name, flags, err)
 	}
@@ -117,10 +117,10 @@ func (a *app) execute(c command, args []string) error {
 		if err := a.locate(); err != nil {
 			return err
 		}
-		return act(ctx, flags.Args())
+		return run(ctx, flags.Args())
 	}
 	if c.speaksMCP {
-		return a.tellClient(work(context.Background()))
+		return a.reportToClient(work(context.Background()))
 	}
 	return runInterruptible(work)
 }
@@ -132,7 +132,7 @@ func runInterruptible(work func(context.Context) error) error {
 	context.AfterFunc(ctx, stop)
 	err := work(ctx)
 	if _, quiet := errors.AsType[exitStatus](err); err != nil && !quiet && ctx.Err() != nil {
-		return remedy.With(errors.New("interrupted"), "\"mcpm plan\" shows how things stand")
+		return remedy.With(errors.New("interrupted"), "\"mcpm plan\" shows the current state")
 	}
 	return err
 }

@@ -60,7 +60,7 @@ func bindPlan(a *app, flags *pflag.FlagSet) action {
 		default:
 			planned, err = plan.New(ctx, ws, *options)
 			if err == nil && len(options.Targets) == 0 {
-				a.exporter().Drift(ws, fleet.DriftOnly, fleet.Drift{
+				a.exporter().ExportDrift(ws, fleet.DriftOnly, fleet.Drift{
 					Drifted: planned.Pending(), Deviations: planned.Conditions(), Findings: planned.Findings,
 				})
 			}

@@ -28,8 +28,7 @@ The clients keep the server until the next apply.`,
 					return err
 				}
 				a.stdout().Println(fmt.Sprintf(`Removed %s from %s. "mcpm apply" takes it out of your clients.`,
-					addr.Server(name),
-					stack.FileName))
+					addr.Server(name), stack.FileName))
 				return nil
 			})
 		},

@@ -43,9 +43,9 @@ func runServer(ctx context.Context, process launch.Process) error {
 	return cmp.Or(err, error(exitStatus(status)))
 }
 
-// tellClient reports a failure to start as an MCP error, because the user sees the client and not mcpm's stderr.
-func (a *app) tellClient(err error) error {
-	if _, ran := errors.AsType[exitStatus](err); err == nil || ran || terminal.Is(os.Stdin) {
+// reportToClient reports a failure to start as an MCP error, because the user sees the client and not mcpm's stderr.
+func (a *app) reportToClient(err error) error {
+	if _, exited := errors.AsType[exitStatus](err); err == nil || exited || terminal.IsTerminal(os.Stdin) {
 		return err
 	}
 	a.stderr().Error(err.Error())

@@ -57,16 +57,16 @@ func (console) Confirm(ctx context.Context, question string) error {
 	return terminal.Confirm(ctx, question)
 }
 
-func (c console) Waiting(holder string) {
+func (c console) ShowWaiting(holder string) {
 	c.stderr().Println("Waiting for another mcpm to finish (" + holder + ").")
 }
 
-func (c console) Recovered() {
+func (c console) ShowRecovered() {
 	c.messages().Println("An earlier run was interrupted. What it had changed is undone.")
 }
 
 func (a *app) exporter() apply.Exporter {
-	return apply.Exporter{Fleet: a.fleet(), Offline: a.host.Offline, Failed: func(err error) {
+	return apply.Exporter{Fleet: a.fleet(), Offline: a.host.Offline, OnError: func(err error) {
 		a.stderr().Println("Not exported to the fleet: " + strings.ReplaceAll(err.Error(), "\n", ". ") + ".")
 	}}
 }

@@ -32,7 +32,7 @@ fleet that this machine has opted into.`,
 				if err != nil {
 					return err
 				}
-				a.exporter().Drift(ws, fleet.Everything, fleet.Drift{
+				a.exporter().ExportDrift(ws, fleet.Everything, fleet.Drift{
 					Drifted: table.Drifted(), Deviations: table.Deviations, Findings: table.Findings,
 				})
 				switch err := printResult(a, table, view.Printer.Status); {

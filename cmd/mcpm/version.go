@@ -19,14 +19,14 @@ type versionReport struct {
 	Platform      string `json:"platform"`
 }
 
-// release is set by the linker in a release build.
-var release string
+// releaseVersion is set by the linker in a release build.
+var releaseVersion string
 
 func version() string {
-	if build, ok := debug.ReadBuildInfo(); ok && release == "" {
+	if build, ok := debug.ReadBuildInfo(); ok && releaseVersion == "" {
 		return build.Main.Version
 	}
-	return release
+	return releaseVersion
 }
 
 func versionCommand() command {

@@ -30,19 +30,19 @@ const (
 	// Drift means that the resource was changed or removed outside mcpm.
 	Drift Reason = "drift"
 	// RestoresAdopted means that a deletion restores the entry that mcpm had adopted.
-	Restores Reason = "restores-adopted"
+	RestoresAdopted Reason = "restores-adopted"
 	// DropsByteOrderMark means that a file loses its byte order mark.
 	DropsByteOrderMark Reason = "drops-byte-order-mark"
 	// NotLocked means that the pin is not in the lock yet.
 	NotLocked Reason = "not-locked"
 	// PinRemoved means that the pin is removed from the lock.
-	Unpins Reason = "unpins"
+	PinRemoved Reason = "unpins"
 	// NotCaptured means that the server has yet to be asked for its tools.
 	NotCaptured Reason = "not-captured"
 	// NewlyCaptured means that the captured tools are not in the lock yet.
 	NewlyCaptured Reason = "newly-captured"
 	// LockRebuilt means that the old dependency tree was damaged in the lock, so its packages cannot be compared.
-	Remade Reason = "remade"
+	LockRebuilt Reason = "remade"
 	// NeverApplied means that the deleted resource was only in the lock.
 	NeverApplied Reason = "never-applied"
 	// NotInstalled means that applied files are missing from the store.
@@ -89,7 +89,7 @@ type ToolsDiff struct {
 }
 
 // InferAction returns the change with Action set according to which of Before and After are nil. [Adopt] is kept.
-func (c Change) WithAction() Change {
+func (c Change) InferAction() Change {
 	switch {
 	case c.Action == Adopt:
 	case c.Before == nil:
@@ -126,18 +126,18 @@ func (c Change) Members() []addr.Address {
 // Reverse returns the change that undoes c on this machine. It returns false if c touched only the lock or the store,
 // which a rollback leaves alone.
 func (c Change) Reverse() (Change, bool) {
-	back := Change{Address: c.Address, Before: c.After, After: c.Before}
+	reversed := Change{Address: c.Address, Before: c.After, After: c.Before}
 	switch {
 	case c.Action == Adopt:
-		back.After, back.Reasons = nil, []Reason{Restores}
-	case slices.Contains(c.Reasons, Restores):
-		back.Action = Adopt
+		reversed.After, reversed.Reasons = nil, []Reason{RestoresAdopted}
+	case slices.Contains(c.Reasons, RestoresAdopted):
+		reversed.Action = Adopt
 	}
-	if trees := c.Packages; trees != nil && trees.Compared {
-		total := trees.Total - len(trees.Added) + len(trees.Removed)
-		back.Packages = &PackageDiff{Total: total, Compared: true, Added: trees.Removed, Removed: trees.Added}
+	if packages := c.Packages; packages != nil && packages.Compared {
+		total := packages.Total - len(packages.Added) + len(packages.Removed)
+		reversed.Packages = &PackageDiff{Total: total, Compared: true, Added: packages.Removed, Removed: packages.Added}
 	}
 	// Two different entries in a file can look equal once their values are masked.
 	differs := c.File() != "" || !EqualJSON(c.Before, c.After)
-	return back.WithAction(), differs && !slices.Contains(c.Reasons, NeverApplied)
+	return reversed.InferAction(), differs && !slices.Contains(c.Reasons, NeverApplied)
 }

@@ -17,7 +17,7 @@ const (
 	Drifted      Condition = "drift"
 	Missing      Condition = "missing"
 	Foreign      Condition = "foreign"
-	Unwanted     Condition = "to-delete"
+	ToDelete     Condition = "to-delete"
 	Unlocked     Condition = "not-locked"
 	Tampered     Condition = "altered"
 	ToolsChanged Condition = "tools-changed"
@@ -49,7 +49,7 @@ func (c Change) Condition() Condition {
 	drifted := slices.Contains(c.Reasons, Drift)
 	switch {
 	case c.Action == Delete:
-		return Unwanted
+		return ToDelete
 	case c.Action == Adopt && !drifted:
 		return Foreign
 	case slices.Contains(c.Reasons, Altered):

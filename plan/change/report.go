@@ -55,7 +55,7 @@ func (r Report) Pending() bool {
 }
 
 // AddedSince returns the newly captured tools, and the findings that the earlier report did not have.
-func (r Report) Since(earlier Report) Report {
+func (r Report) AddedSince(earlier Report) Report {
 	added := Report{FormatVersion: r.FormatVersion, Tools: r.Tools}
 	for _, change := range r.Changes {
 		if slices.Contains(change.Reasons, NewlyCaptured) && change.Tools != nil {

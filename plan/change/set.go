@@ -20,8 +20,8 @@ type Set struct {
 	// Uncaptured names the servers that must be asked for their tools before anything is written.
 	Uncaptured []string
 	// Catalogs holds the reviewed tool definitions, which are copied into mcpm's home for the guards to read.
-	Catalogs []lock.Captured
-	Lock     []pinning.Write
+	Catalogs   []lock.Captured
+	LockWrites []pinning.Write
 	// Files holds the edits to entries in files that belong to the user.
 	Files []File
 	// WholeFiles holds the files whose entire content a resource manages.
@@ -71,5 +71,5 @@ type Edit struct {
 	SwitchOff bool
 }
 
-// OnlyRecords reports whether the edit changes the record and leaves the file as it is.
-func (e Edit) OnlyRecords() bool { return e.Adopt && e.Value == nil }
+// ChangesOnlyRecord reports whether the edit changes the record and leaves the file as it is.
+func (e Edit) ChangesOnlyRecord() bool { return e.Adopt && e.Value == nil }

@@ -124,8 +124,8 @@ func (im *importer) addClients(d *draft) {
 }
 
 func (im *importer) fileOf(declared stack.Client) string {
-	if moved := client.MovedFiles(im.ws, []stack.Client{declared}, true); len(moved) > 0 {
-		return moved[0].Path
+	if customFiles := client.CustomConfigFiles(im.ws, []stack.Client{declared}, true); len(customFiles) > 0 {
+		return customFiles[0].Path
 	}
 	client, _ := clients.Lookup(declared.ID)
 	return client.Locate(im.ws.Machine, declared.Scope, im.ws.Root())
@@ -137,7 +137,7 @@ func (im *importer) fileOf(declared stack.Client) string {
 func (im *importer) updateExistingClients() {
 	for _, declared := range im.Stack.Servers {
 		ids := sorted.Union(declared.Clients, im.matchedClients[declared.Name])
-		hasNoList := im.namesNoClients(declared)
+		hasNoList := im.hasNoClientList(declared)
 		excluded := false
 		for _, added := range im.proposal.Clients {
 			switch {

@@ -54,14 +54,14 @@ func definitionOf(declared stack.Server) definition {
 	return d
 }
 
-const whatItRuns = "what it runs"
+const programPart = "what it runs"
 
 // parts returns every value of the definition, keyed by a label for messages, so that two definitions can be
 // compared.
 func (d definition) parts() map[string]stack.Text {
 	parts := map[string]stack.Text{
-		whatItRuns: stack.Literal(d.Source+" "+d.Bin+" "+d.Via+" "+d.URL+" "+string(d.Transport)) + cmp.Or(d.Command...),
-		"version":  stack.Literal(d.Version), "cwd": d.Cwd, "pass_env": stack.Literal(strings.Join(d.PassEnv, " ")),
+		programPart: stack.Literal(d.Source+" "+d.Bin+" "+d.Via+" "+d.URL+" "+string(d.Transport)) + cmp.Or(d.Command...),
+		"version":   stack.Literal(d.Version), "cwd": d.Cwd, "pass_env": stack.Literal(strings.Join(d.PassEnv, " ")),
 	}
 	for i, arg := range d.Args {
 		parts["argument "+strconv.Itoa(i+1)] = "=" + arg

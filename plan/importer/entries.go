@@ -18,24 +18,26 @@ import (
 // readClients reads the files of every client, including clients that are not imported from, because the import
 // must not overwrite their entries.
 func (im *importer) readClients() {
-	w := im.ws
-	moved := client.MovedFiles(w, im.Stack.Clients, true)
-	found := inventory.Scan(inventory.Options{Machine: w.Machine, Root: w.Root(), Home: true, Also: moved})
+	ws := im.ws
+	customFiles := client.CustomConfigFiles(ws, im.Stack.Clients, true)
+	found := inventory.Scan(inventory.Options{
+		Machine: ws.Machine, Root: ws.Root(), IncludeHome: true, ExtraSources: customFiles,
+	})
 	for _, file := range found.Files {
 		readByAnother := func(e inventory.Entry) bool { return e.Reader != "" && e.File.Path == file.Path }
 		switch {
 		case !slices.ContainsFunc(file.Clients, im.importsFrom):
 		case file.Problem != "":
 			im.skip(im.shortPath(file.Path), "it cannot be read: "+file.Problem)
-		case file.Ignored != "" && slices.ContainsFunc(found.Entries, readByAnother):
-			im.note(im.shortPath(file.Path), "it "+file.Ignored)
-		case file.Ignored != "":
-			im.skip(im.shortPath(file.Path), "it "+file.Ignored+"; move them there and import again")
+		case file.Misplaced != "" && slices.ContainsFunc(found.Entries, readByAnother):
+			im.note(im.shortPath(file.Path), "it "+file.Misplaced)
+		case file.Misplaced != "":
+			im.skip(im.shortPath(file.Path), "it "+file.Misplaced+"; move them there and import again")
 		}
 	}
-	records, _ := w.Home.Records("") // Entries in a damaged record count as unmanaged.
+	records, _ := ws.Home.Records("") // Entries in a damaged record count as unmanaged.
 	for _, e := range found.Entries {
-		if e.Project != "" && e.Project != w.Repo.Top && e.Project != w.Root() {
+		if e.Project != "" && e.Project != ws.Repo.Top && e.Project != ws.Root() {
 			continue
 		}
 		im.projectHasEntries = im.projectHasEntries || e.File.Scope == stack.ScopeProject
@@ -82,7 +84,7 @@ func isPersonal(e inventory.Entry) bool {
 // shared with anybody.
 func (im *importer) wantsPersonal(e inventory.Entry) bool {
 	client, known := clients.Lookup(e.Client())
-	if im.Home || known && !client.HasProjectScope() && slices.Contains(im.From, client.ID) {
+	if im.IncludeHome || known && !client.HasProjectScope() && slices.Contains(im.From, client.ID) {
 		return true
 	}
 	return e.Project == "" && !im.ws.Repo.Git && !im.projectHasEntries

@@ -17,21 +17,21 @@ func (t *translator) passVariables(names ...string) { t.PassEnv = sorted.Union(t
 func (t *translator) translateEnv(values map[string]string) {
 	t.Env = map[string]stack.Text{}
 	for _, name := range sorted.Keys(values) {
-		value, at := values[name], location{name: name, label: "its variable " + name}
+		value, loc := values[name], location{name: name, label: "its variable " + name}
 		ref := parseReference(value)
 		if ref.variable != name || references().FindString(value) != value || !t.isExpanded(value, ref) {
-			t.Env[name] = t.text(at, value)
+			t.Env[name] = t.text(loc, value)
 			continue
 		}
 		// A server does not start without its secrets, so an optional credential is passed as a variable instead.
 		current := t.getenv(name)
 		if !ref.optional && current != "" && holdsCredential(name, current, false) && t.format.ForwardingEnv(nil) == nil {
-			t.Env[name] = t.addSecret(secret{hint: name, env: name})
+			t.Env[name] = t.addSecret(secret{nameHint: name, env: name})
 			continue
 		}
 		t.passVariables(name)
 		if name != "PATH" && name != "HOME" {
-			t.Env[name] = t.text(at, ref.fallback)
+			t.Env[name] = t.text(loc, ref.fallback)
 		}
 	}
 }
@@ -49,7 +49,7 @@ var serverNamesByPrefix = map[string][]string{
 // variable that loads code, since the package no longer gets that variable.
 func (t *translator) passModulePaths() {
 	_, known := knownServers[t.Source]
-	if known || t.Source == filesServer || t.Source == "" || t.isImage() || !t.client.PassesEnvironment() {
+	if known || t.Source == filesystemServer || t.Source == "" || t.isImage() || !t.client.PassesEnvironment() {
 		return
 	}
 	for _, variable := range t.im.Environ {
@@ -76,13 +76,13 @@ func (t *translator) passRelatedCredentials() {
 	if t.isImage() || !t.client.PassesEnvironment() {
 		return
 	}
-	own := strings.Split(slug(t.name+" "+t.Source+" "+t.launch.Program(), " "), " ")
+	serverWords := strings.Split(slug(t.name+" "+t.Source+" "+t.launch.Program(), " "), " ")
 	for _, name := range t.im.credentialVariables() {
 		vendor, _, _ := strings.Cut(strings.ToLower(name), "_")
 		isCommon := slices.Contains([]string{"npm", "pypi", "mcp", "api", "server", "node"}, vendor)
-		isOwn := len(vendor) > 2 && !isCommon && slices.Contains(own, vendor) ||
-			overlaps(own, serverNamesByPrefix[vendor])
-		if _, set := t.Env[name]; isOwn && !set && !t.client.WithholdsEnv(name) {
+		belongsToServer := len(vendor) > 2 && !isCommon && slices.Contains(serverWords, vendor) ||
+			overlaps(serverWords, serverNamesByPrefix[vendor])
+		if _, set := t.Env[name]; belongsToServer && !set && !t.client.WithholdsEnv(name) {
 			t.passVariables(name)
 		}
 	}
@@ -101,15 +101,15 @@ func (im *importer) credentialVariables() []string {
 	return sorted.Union(names)
 }
 
-// noteWithheld adds a note that lists the credentials that the new servers used to inherit, and that none of them
-// gets now.
-func (im *importer) noteWithheld() {
+// noteDroppedCredentials adds a note that lists the credentials that the new servers used to inherit, and that none
+// of them gets now.
+func (im *importer) noteDroppedCredentials() {
 	names, inherited := im.credentialVariables(), false
 	for _, s := range im.servers {
-		inherited = inherited || s.URL == "" && !s.first.isImage()
+		inherited = inherited || s.URL == "" && !s.firstDraft.isImage()
 		names = slices.DeleteFunc(names, func(name string) bool {
-			reads := func(own secret) bool { return own.env == name }
-			return slices.Contains(s.PassEnv, name) || slices.ContainsFunc(s.first.secrets, reads)
+			reads := func(serverSecret secret) bool { return serverSecret.env == name }
+			return slices.Contains(s.PassEnv, name) || slices.ContainsFunc(s.firstDraft.secrets, reads)
 		})
 	}
 	if inherited && len(names) > 0 {

@@ -12,8 +12,8 @@ import (
 	"mcpm/spec/stack"
 )
 
-// For a client that fills in nothing, a value must come back whole once its secrets are put in.
-func FuzzAValueComesBackWhole(f *testing.F) {
+// If the client expands no references, filling in a translated value's secrets must give the original value.
+func FuzzTranslatedValueRoundTrips(f *testing.F) {
 	f.Add("DATABASE_URL", "postgres://0:0@db/0?password=0&sslkey=0", true)
 	f.Add("-c", `A_KEY="0123456789abcdefg" x {"token": "${B:-0123456789}"} $$ %A% {env:B}`, false)
 	f.Add("PASSWORD", "$ecret", false)
@@ -26,7 +26,7 @@ func FuzzAValueComesBackWhole(f *testing.F) {
 		if private {
 			translate.credentialIn = credential.Possible
 		}
-		translate.verbatim = true
+		translate.keepPaths = true
 		text := translate.text(location{name: name}, value)
 		if d.skipReason != "" || strings.HasPrefix(value, "mcpm:keychain:") {
 			return
@@ -37,7 +37,7 @@ func FuzzAValueComesBackWhole(f *testing.F) {
 			return d.secrets[index].value
 		})
 		if got != value {
-			t.Fatalf("%q became %q, which gives %q", value, text, got)
+			t.Fatalf("the translation %q expands to %q, want %q", text, got, value)
 		}
 	})
 }

@@ -135,12 +135,12 @@ func (im *importer) getmcpmDraft(name string, declared getmcpmServer, pin getmcp
 	for _, key := range sorted.Keys(declared.Env) {
 		switch variable := declared.Env[key]; {
 		case variable.Default != nil && *variable.Default != "" && variable.Secret:
-			d.Env[key] = t.addSecret(secret{hint: key, value: *variable.Default})
+			d.Env[key] = t.addSecret(secret{nameHint: key, value: *variable.Default})
 			d.addNote("the default of " + key + " is still in " + getmcpmFile + "; remove it there")
 		case variable.Default != nil:
 			d.Env[key] = t.text(location{name: key, label: "its variable " + key}, *variable.Default)
 		case variable.Secret && variable.Required:
-			d.Env[key] = t.addSecret(secret{hint: key})
+			d.Env[key] = t.addSecret(secret{nameHint: key})
 		default:
 			t.passVariables(key)
 		}
@@ -150,13 +150,13 @@ func (im *importer) getmcpmDraft(name string, declared getmcpmServer, pin getmcp
 
 // importPolicy copies getmcpm's policy settings into block. If the stack already has a policy, it only adds notes
 // about them.
-func (im *importer) importPolicy(block *edit.Block, own bool) {
+func (im *importer) importPolicy(block *edit.Block, hasPolicy bool) {
 	for _, key := range sorted.Keys(im.getmcpm.stack.Policy) {
 		name, value, note := translatePolicy(key, im.getmcpm.stack.Policy[key])
 		switch {
-		case own && name != "" && im.outline.Sets("policy", "", name):
+		case hasPolicy && name != "" && im.outline.Sets("policy", "", name):
 			continue
-		case own && name != "":
+		case hasPolicy && name != "":
 			note = fmt.Sprintf("is not carried over, since the stack has a policy; add %s = %s to it", name, value)
 		default:
 			block.Set(name, value)

@@ -23,7 +23,7 @@ type gitFile struct {
 // readGitState fills gitFiles for the project files that have entries. If git fails, a file counts as untracked.
 func (im *importer) readGitState(ctx context.Context) {
 	for _, e := range im.unmanaged {
-		if _, asked := im.gitFiles[e.File.Path]; asked || isPersonal(e) || !im.ws.Repo.Git {
+		if _, cached := im.gitFiles[e.File.Path]; cached || isPersonal(e) || !im.ws.Repo.Git {
 			continue
 		}
 		var file gitFile

@@ -27,15 +27,15 @@ import (
 type Options struct {
 	// From lists client ids, or "getmcpm". An empty list selects all of them.
 	From []string
-	// Home also imports the servers in the user's personal files.
-	Home bool
+	// IncludeHome also imports the servers in the user's personal files.
+	IncludeHome bool
 	// Environ is assumed to be the environment in which the clients run.
 	Environ []string
 	// File and Stack are the existing stack, which may be empty.
 	File  diag.File
 	Stack *stack.Stack
-	// Stored returns the value that a secret has in this checkout, or "".
-	Stored func(ctx context.Context, name string) (string, error)
+	// StoredValue returns the value that a secret has in this checkout, or "".
+	StoredValue func(ctx context.Context, name string) (string, error)
 }
 
 // Proposal holds the blocks and secret values that an import would add.
@@ -56,7 +56,7 @@ type Proposal struct {
 
 // Summary is the part of a [Proposal] that is shown to the user. It contains no values from the entries.
 type Summary struct {
-	Servers []Added `json:"servers"`
+	Servers []AddedServer `json:"servers"`
 	// Conflicts describes entries that have the same name but different definitions.
 	Conflicts []string `json:"conflicts"`
 	// Skipped describes the entries that are not imported. Notes describes any difference in how the imported servers
@@ -67,8 +67,8 @@ type Summary struct {
 	Unset []string `json:"unset_secrets"`
 }
 
-// Added describes a new server.
-type Added struct {
+// AddedServer describes a new server.
+type AddedServer struct {
 	Name string   `json:"name"`
 	Runs string   `json:"runs"`
 	From []string `json:"from"`
@@ -125,7 +125,7 @@ func Propose(ctx context.Context, ws *workspace.Workspace, options Options) (Pro
 	im.proposal = Proposal{
 		Values: map[string]string{}, Reassigned: map[string][]string{},
 		Summary: Summary{
-			Servers: []Added{}, Conflicts: []string{}, Skipped: []string{}, Notes: []string{}, Unset: []string{},
+			Servers: []AddedServer{}, Conflicts: []string{}, Skipped: []string{}, Notes: []string{}, Unset: []string{},
 		},
 	}
 	for _, declared := range im.Stack.Servers {
@@ -151,7 +151,7 @@ func Propose(ctx context.Context, ws *workspace.Workspace, options Options) (Pro
 	im.updateExistingClients()
 	im.addBlocks()
 	im.proposeProtections()
-	im.noteWithheld()
+	im.noteDroppedCredentials()
 	return im.proposal, nil
 }
 

@@ -27,7 +27,7 @@ var knownServers = map[string]struct {
 
 // filesystemServer gets no sandbox. Clients give it the whole project as an MCP root, including the settings and
 // hooks of editors and agents, and every sandbox would make those files read-only.
-const filesServer = "npm:@modelcontextprotocol/server-filesystem"
+const filesystemServer = "npm:@modelcontextprotocol/server-filesystem"
 
 // writableFolders returns the folders that a server must be able to write. The second result is false if the
 // server's needs are unknown, or a sandbox cannot grant them.

@@ -21,10 +21,10 @@ import (
 func (t *translator) translateLocal() {
 	t.Cwd = t.workingFolder()
 	pkg := t.launch.Package
-	if pkg != nil && t.launch.Unpinnable == "" {
-		t.launch.Unpinnable = cmp.Or(t.runner().WhyNotPinned(), whySourceInvalid(*pkg))
+	if pkg != nil && t.launch.WhyUnpinnable == "" {
+		t.launch.WhyUnpinnable = cmp.Or(t.runner().WhyNotPinned(), whySourceInvalid(*pkg))
 	}
-	if pkg == nil || t.launch.Unpinnable != "" {
+	if pkg == nil || t.launch.WhyUnpinnable != "" {
 		t.translateCommand()
 	} else {
 		t.translateSource(*pkg)
@@ -38,7 +38,7 @@ func (t *translator) translateSource(pkg launcher.Package) {
 	t.Source, t.Version, t.Bin = pkg.Source, pkg.Version, pkg.Bin
 	if t.isImage() {
 		// Paths and the working folder belong to the image, not to this machine.
-		t.Cwd, t.verbatim = "", true
+		t.Cwd, t.keepPaths = "", true
 		for _, variable := range sorted.Keys(t.launch.Env) {
 			if _, passed := pkg.Env[variable]; !passed {
 				t.addNote(variable + " is left out, since the container never got it")
@@ -58,13 +58,13 @@ func (d *draft) isImage() bool { return strings.HasPrefix(d.Source, "oci:") }
 func (t *translator) translateCommand() {
 	launch := t.launch
 	if launch.Fetcher != "" {
-		why := cmp.Or(launch.Unpinnable, "it has "+launch.Fetcher+" fetch code, and a source cannot say how")
+		why := cmp.Or(launch.WhyUnpinnable, "it has "+launch.Fetcher+" fetch code, and a source cannot say how")
 		t.addNote("it stays a command, which is not pinned: " + why)
 		t.passVariables(t.runner().SettingVariables()...)
 	}
-	t.shell = slices.Contains([]string{"sh", "bash", "zsh", "fish", "pwsh", "powershell"}, launch.Program())
+	t.inShellCommand = slices.Contains([]string{"sh", "bash", "zsh", "fish", "pwsh", "powershell"}, launch.Program())
 	t.translateArguments(launch.Args)
-	t.shell = false
+	t.inShellCommand = false
 	t.translateEnv(launch.Env)
 	t.Command = []stack.Text{t.program()}
 	for i, arg := range launch.Args {
@@ -89,9 +89,9 @@ func (t *translator) program() stack.Text {
 	case strings.ContainsAny(name, `/\`) && t.Cwd != "" && filepath.VolumeName(name) == "":
 		return t.Cwd + "/" + stack.Text(strings.TrimPrefix(string(text), "./"))
 	case t.Env["PATH"] != "":
-		own, found := variables.Program([]string{"PATH=" + t.im.resolve(t.Env["PATH"])}, name)
-		if usual, _ := variables.Program(t.im.Environ, name); found && !disk.SameFile(own, usual) {
-			return t.literal(own)
+		onEntryPath, found := variables.Program([]string{"PATH=" + t.im.resolve(t.Env["PATH"])}, name)
+		if onUserPath, _ := variables.Program(t.im.Environ, name); found && !disk.SameFile(onEntryPath, onUserPath) {
+			return t.literal(onEntryPath)
 		}
 	}
 	return text
@@ -107,8 +107,8 @@ func (t *translator) workingFolder() stack.Text {
 	folder := t.textWithoutSecrets("cwd", given)
 	if len(folder.Refs()) == 0 && !isAbsolute(given) {
 		folder = t.project.Text()
-		if below := filepath.ToSlash(filepath.Clean(given)); below != "." {
-			folder += "/" + stack.Literal(below)
+		if relative := filepath.ToSlash(filepath.Clean(given)); relative != "." {
+			folder += "/" + stack.Literal(relative)
 		}
 	}
 	if folder == stack.RefRoot.Text() {
@@ -126,12 +126,12 @@ func (t *translator) translateArguments(args []string) {
 	t.inArguments = true
 	for i, arg := range args {
 		name, value := credential.Argument(args, i)
-		if value == arg && t.expands.Has(clients.Tilde) && !t.verbatim && (arg == "~" || strings.HasPrefix(arg, "~/")) {
+		if value == arg && t.expands.Has(clients.Tilde) && !t.keepPaths && (arg == "~" || strings.HasPrefix(arg, "~/")) {
 			t.Args = append(t.Args, stack.RefHome.Text()+t.text(location{label: "an argument"}, arg[1:]))
 			continue
 		}
 		option := stack.Literal(arg[:strings.LastIndex(arg, value)])
-		t.Args = append(t.Args, option+t.text(location{name: name, label: "an argument", generic: true}, value))
+		t.Args = append(t.Args, option+t.text(location{name: name, label: "an argument", needsPrefix: true}, value))
 	}
 	t.inArguments = false
 }

@@ -22,7 +22,7 @@ import (
 // its secrets.
 type server struct {
 	definition
-	first         *draft
+	firstDraft    *draft
 	name          string
 	clients, from []string
 }
@@ -34,7 +34,7 @@ func (im *importer) merge(ctx context.Context, d *draft) error {
 		d.reject(d.whyInvalid(d.name))
 	}
 	if d.skipReason == "" {
-		if settled, err := im.matchInStack(ctx, d); settled || err != nil {
+		if handled, err := im.matchInStack(ctx, d); handled || err != nil {
 			return err
 		}
 		im.checkProtections(d)
@@ -53,7 +53,7 @@ func (im *importer) merge(ctx context.Context, d *draft) error {
 			im.joinServer(other, d)
 			return nil
 		}
-		conflict = fmt.Sprintf("%s differs from %s in %s", d.label, other.first.label, strings.Join(differing, ", "))
+		conflict = fmt.Sprintf("%s differs from %s in %s", d.label, other.firstDraft.label, strings.Join(differing, ", "))
 		if overlaps(other.clients, d.clientIDs()) {
 			im.proposal.Conflicts = append(im.proposal.Conflicts, conflict+", and is not imported")
 			return nil
@@ -65,7 +65,7 @@ func (im *importer) merge(ctx context.Context, d *draft) error {
 func (im *importer) differences(d *draft, other *server) []string {
 	differing, pairs := compare(d, other.definition)
 	for _, pair := range pairs {
-		if have := im.secrets[pair.name]; have.value != pair.value || have.env != pair.env {
+		if existing := im.secrets[pair.name]; existing.value != pair.value || existing.env != pair.env {
 			differing = append(differing, pair.part)
 		}
 	}
@@ -73,9 +73,9 @@ func (im *importer) differences(d *draft, other *server) []string {
 }
 
 func (im *importer) addServer(ctx context.Context, d *draft, conflict string) error {
-	added := &server{first: d, name: serverName(d.name)}
+	added := &server{firstDraft: d, name: serverName(d.name)}
 	if im.hasServer(added.name) {
-		added.name = firstFree(added.name+"-"+cmp.Or(cmp.Or(d.clientIDs()...), "other"), "-", im.hasServer)
+		added.name = unusedName(added.name+"-"+cmp.Or(cmp.Or(d.clientIDs()...), "other"), "-", im.hasServer)
 	}
 	if conflict != "" {
 		im.proposal.Conflicts = append(im.proposal.Conflicts,
@@ -106,7 +106,7 @@ func (im *importer) joinServer(s *server, d *draft) {
 
 // matchInStack compares a draft with the stack's servers of the same name. If the draft equals one of them or
 // conflicts with one, handled is true and no new server is needed.
-func (im *importer) matchInStack(ctx context.Context, d *draft) (settled bool, err error) {
+func (im *importer) matchInStack(ctx context.Context, d *draft) (handled bool, err error) {
 	var conflict string
 	for _, declared := range im.Stack.Servers {
 		if declared.EntryName != d.name && (d.entry != nil || declared.Name != serverName(d.name)) {
@@ -119,15 +119,15 @@ func (im *importer) matchInStack(ctx context.Context, d *draft) (settled bool, e
 		}
 		// A server without a client list keeps reaching every client if it comes from a module, which cannot be edited,
 		// or if the stack has no clients yet.
-		reachesAll := im.namesNoClients(declared) && (declared.Module != "" || len(declared.Clients) == 0)
-		reaches := reachesAll || overlaps(declared.Clients, d.clientIDs()) || d.entry == nil
-		if len(differing) == 0 && (reaches || declared.Module == "") {
+		reachesAll := im.hasNoClientList(declared) && (declared.Module != "" || len(declared.Clients) == 0)
+		sharesClient := reachesAll || overlaps(declared.Clients, d.clientIDs()) || d.entry == nil
+		if len(differing) == 0 && (sharesClient || declared.Module == "") {
 			maps.Copy(im.proposal.Values, values)
 			im.matchedClients[declared.Name] = sorted.Union(im.matchedClients[declared.Name], d.clientIDs())
 			im.addClients(d)
 			return true, nil
 		}
-		if reaches {
+		if sharesClient {
 			conflict = fmt.Sprintf("%s differs from the stack's %s in %s, and is not imported; "+
 				"rename the entry, or an apply replaces it",
 				d.label, addr.Server(declared.Name), strings.Join(differing, ", "))
@@ -146,7 +146,7 @@ func (im *importer) differencesInStack(
 ) ([]string, error) {
 	differing, pairs := compare(d, definitionOf(declared))
 	for _, pair := range pairs {
-		fits, err := im.fitsDeclared(ctx, pair, declared.Name, values)
+		fits, err := im.matchesDeclaredSecret(ctx, pair, declared.Name, values)
 		if err != nil {
 			return nil, err
 		}
@@ -157,8 +157,8 @@ func (im *importer) differencesInStack(
 	return differing, nil
 }
 
-// namesNoClients reports whether a server has no client list, and so goes to every client of the stack.
-func (im *importer) namesNoClients(declared stack.Server) bool {
+// hasNoClientList reports whether a server has no client list, and so goes to every client of the stack.
+func (im *importer) hasNoClientList(declared stack.Server) bool {
 	return len(declared.Clients) == len(im.Stack.Clients) && !im.outline.Sets("server", declared.Name, "clients")
 }
 
@@ -191,8 +191,8 @@ func compare(d *draft, other definition) (differing []string, pairs []secretPair
 			}
 		}
 	}
-	if slices.Contains(differing, whatItRuns) {
-		return []string{whatItRuns}, nil
+	if slices.Contains(differing, programPart) {
+		return []string{programPart}, nil
 	}
 	return differing, pairs
 }
@@ -203,7 +203,7 @@ func (im *importer) addBlocks() {
 	im.addSecretBlocks()
 	clientCount := len(im.Stack.Clients) + len(im.proposal.Clients)
 	slices.SortFunc(im.servers, func(a, b *server) int { return strings.Compare(a.name, b.name) })
-	hasProfiles := slices.ContainsFunc(im.servers, func(s *server) bool { return len(s.first.profiles) > 0 })
+	hasProfiles := slices.ContainsFunc(im.servers, func(s *server) bool { return len(s.firstDraft.profiles) > 0 })
 	if hasProfiles && !im.outline.Has("variable", "profile") {
 		profile := edit.Block{Kind: "variable", Name: "profile"}
 		profile.Set("description", edit.String("The profile whose servers are switched on; empty for all"))
@@ -212,13 +212,13 @@ func (im *importer) addBlocks() {
 	}
 	for _, s := range im.servers {
 		block := s.block(s.name)
-		if s.first.entry != nil && s.first.name != s.name {
-			block.Set("entry_name", edit.String(s.first.name))
+		if s.firstDraft.entry != nil && s.firstDraft.name != s.name {
+			block.Set("entry_name", edit.String(s.firstDraft.name))
 		}
 		if !s.Direct && im.outline.Sets("stack", im.Stack.Name, "launch") {
 			block.Set("launch", edit.String(string(stack.LaunchManaged)))
 		}
-		if profiles := s.first.profiles; len(profiles) > 0 {
+		if profiles := s.firstDraft.profiles; len(profiles) > 0 {
 			block.Set("enabled",
 				`var.profile == "" || contains(`+
 					edit.List(profiles, func(name string) edit.Expression { return edit.Text(stack.Literal(name)) })+
@@ -228,11 +228,11 @@ func (im *importer) addBlocks() {
 			block.Set("clients", edit.References("client", s.clients))
 		}
 		im.proposal.Blocks = append(im.proposal.Blocks, s.withEnvironment(block))
-		launch := s.first.launch
+		launch := s.firstDraft.launch
 		if s.Source != "" {
 			launch.Package = &launcher.Package{Source: s.Source, Version: s.Version}
 		}
-		im.proposal.Servers = append(im.proposal.Servers, Added{
+		im.proposal.Servers = append(im.proposal.Servers, AddedServer{
 			Name: s.name, Runs: inventory.Summarize(launch), From: s.from,
 		})
 	}
@@ -254,7 +254,7 @@ func slug(text, separator string) string {
 	}), separator)
 }
 
-func firstFree(name, separator string, taken func(string) bool) string {
+func unusedName(name, separator string, taken func(string) bool) string {
 	free := name
 	for n := 2; taken(free); n++ {
 		free = name + separator + strconv.Itoa(n)

@@ -20,15 +20,15 @@ func DefaultGuard() edit.Block {
 // proposeProtections proposes a guard, a policy and sandboxes for the new servers. Existing servers are not
 // affected.
 func (im *importer) proposeProtections() {
-	first := len(im.Stack.Servers) == 0 && len(im.servers) > 0
-	im.proposeGuard(first)
+	isFirstImport := len(im.Stack.Servers) == 0 && len(im.servers) > 0
+	im.proposeGuard(isFirstImport)
 
-	policy, own := edit.Block{Kind: "policy"}, im.outline.Has("policy", "")
-	if first {
+	policy, hasPolicy := edit.Block{Kind: "policy"}, im.outline.Has("policy", "")
+	if isFirstImport {
 		policy.Set("unmanaged", edit.String(string(stack.Warn)))
 	}
-	im.importPolicy(&policy, own)
-	if !own && !policy.Empty() {
+	im.importPolicy(&policy, hasPolicy)
+	if !hasPolicy && !policy.Empty() {
 		im.proposal.StackWide = append(im.proposal.StackWide, policy)
 	}
 	for _, s := range im.servers {
@@ -36,7 +36,7 @@ func (im *importer) proposeProtections() {
 	}
 }
 
-func (im *importer) proposeGuard(first bool) {
+func (im *importer) proposeGuard(isFirstImport bool) {
 	var guarded, direct []string
 	for _, s := range im.servers {
 		if s.Direct {
@@ -52,14 +52,14 @@ func (im *importer) proposeGuard(first bool) {
 	}
 	switch {
 	case slices.ContainsFunc(im.Stack.Guards, func(guard stack.Guard) bool { return guard.CoversUnlisted }):
-	case first && len(im.Stack.Guards) == 0:
+	case isFirstImport && len(im.Stack.Guards) == 0:
 		im.proposal.StackWide = append(im.proposal.StackWide, DefaultGuard())
 	case len(guarded) > 0:
 		taken := func(name string) bool {
 			return slices.ContainsFunc(im.Stack.Guards, func(guard stack.Guard) bool { return guard.Name == name })
 		}
 		guard := DefaultGuard()
-		guard.Name = firstFree("imported", "_", taken)
+		guard.Name = unusedName("imported", "_", taken)
 		guard.Set("servers", edit.References("server", guarded))
 		im.proposal.PerServer = append(im.proposal.PerServer, guard)
 	}
@@ -68,17 +68,17 @@ func (im *importer) proposeGuard(first bool) {
 func (im *importer) proposeConfine(s *server) {
 	folders, known := im.writableFolders(s.definition)
 	if !known {
-		if s.Source == filesServer {
+		if s.Source == filesystemServer {
 			im.note(addr.Server(s.name).String(), fmt.Sprintf("it gets no sandbox, since in one it could not write "+
 				"the files that editors and agents run, as in .vscode, .claude and .husky; if it need not, add a confine "+
 				"block with servers = [%s] and write = [path.root], and any other folder that it edits", addr.Server(s.name)))
-		} else if s.URL == "" && !s.first.isImage() {
+		} else if s.URL == "" && !s.firstDraft.isImage() {
 			im.note("sandboxes",
 				`a server whose needs are not known gets none; after some days of work, "mcpm report" proposes one`)
 		}
 		return
 	}
-	name := firstFree(s.name, "_", func(name string) bool {
+	name := unusedName(s.name, "_", func(name string) bool {
 		return slices.ContainsFunc(im.Stack.Confines, func(block stack.Confine) bool { return block.Name == name })
 	})
 	block := edit.Block{Kind: "confine", Name: name}

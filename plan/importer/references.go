@@ -32,20 +32,20 @@ var editorVariable = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^(workspace[A-Z]\w*|userHome|pathSeparator|/|cwd|(relativeF|f)ile([A-Z]\w*)?|execPath)$`)
 })
 
-func parseReference(written string) reference {
-	inner := strings.Trim(written, "${}% ")
+func parseReference(placeholder string) reference {
+	inner := strings.Trim(placeholder, "${}% ")
 	prefix, rest, prefixed := strings.Cut(inner, ":")
-	name, fallback, optional := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(written, "${"), "}"), ":-")
+	name, fallback, optional := strings.Cut(strings.TrimSuffix(strings.TrimPrefix(placeholder, "${"), "}"), ":-")
 	switch {
-	case strings.HasPrefix(written, "${{"):
+	case strings.HasPrefix(placeholder, "${{"):
 		return reference{kinds: clients.ContinueSecrets, input: inner[strings.LastIndexByte(inner, '.')+1:]}
-	case strings.HasPrefix(written, "{env:"):
+	case strings.HasPrefix(placeholder, "{env:"):
 		return reference{kinds: clients.OpenCodeBraces, variable: rest}
-	case strings.HasPrefix(written, "{"):
+	case strings.HasPrefix(placeholder, "{"):
 		return reference{kinds: clients.OpenCodeBraces}
-	case strings.HasPrefix(written, "%"):
+	case strings.HasPrefix(placeholder, "%"):
 		return reference{variable: inner}
-	case !strings.HasPrefix(written, "${"):
+	case !strings.HasPrefix(placeholder, "${"):
 		return reference{kinds: clients.BareNames, variable: inner}
 	case editorVariable().MatchString(inner):
 		return reference{kinds: clients.EditorVariables, builtIn: inner}
@@ -60,9 +60,9 @@ func parseReference(written string) reference {
 }
 
 // isExpanded reports whether the client, or cmd.exe, expands a reference before the server sees it.
-func (t *translator) isExpanded(written string, ref reference) bool {
-	if strings.HasPrefix(written, "%") {
-		return t.launch.ThroughCmd && (t.inArguments || strings.Contains(t.launch.Command, written)) &&
+func (t *translator) isExpanded(placeholder string, ref reference) bool {
+	if strings.HasPrefix(placeholder, "%") {
+		return t.launch.ThroughCmd && (t.inArguments || strings.Contains(t.launch.Command, placeholder)) &&
 			t.isCmdVariable(ref.variable)
 	}
 	return t.expands.Has(ref.kinds)
@@ -70,8 +70,8 @@ func (t *translator) isExpanded(written string, ref reference) bool {
 
 // isCmdVariable reports whether %name% is a variable, rather than the text between two percent-escapes of a URL.
 func (t *translator) isCmdVariable(name string) bool {
-	_, own := t.launch.Env[name]
-	return own || t.getenv(name) != "" || len(name) > 2 && !percentEscape().MatchString(name)
+	_, setByEntry := t.launch.Env[name]
+	return setByEntry || t.getenv(name) != "" || len(name) > 2 && !percentEscape().MatchString(name)
 }
 
 var percentEscape = sync.OnceValue(func() *regexp.Regexp {
@@ -79,53 +79,54 @@ var percentEscape = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // translateReference translates one reference in a value. The arguments before and after hold the text around it.
-func (t *translator) translateReference(at location, before, written, after string) stack.Text {
-	if number := strings.TrimSuffix(strings.TrimPrefix(written, "${"+secretMarker), "}"); isNumber(number) {
+func (t *translator) translateReference(loc location, before, placeholder, after string) stack.Text {
+	if number := strings.TrimSuffix(strings.TrimPrefix(placeholder, "${"+secretMarker), "}"); isNumber(number) {
 		return stack.SecretRef(number).Text()
 	}
-	ref := parseReference(written)
-	_, own := t.launch.Env[ref.variable]
-	isShellSyntax := strings.HasPrefix(written, "$") && ref.kinds.Has(clients.Braces|clients.BareNames)
+	ref := parseReference(placeholder)
+	_, setByEntry := t.launch.Env[ref.variable]
+	isShellSyntax := strings.HasPrefix(placeholder, "$") && ref.kinds.Has(clients.Braces|clients.BareNames)
 	switch {
-	case t.shell && isShellSyntax:
-		if !own && t.pathFor(ref) == "" {
+	case t.inShellCommand && isShellSyntax:
+		if !setByEntry && t.pathFor(ref) == "" {
 			t.passVariables(ref.variable)
 		}
-		return stack.Literal(written)
-	case own && t.inArguments && isShellSyntax && t.getenv(ref.variable) == "" && !ref.optional:
+		return stack.Literal(placeholder)
+	case setByEntry && t.inArguments && isShellSyntax && t.getenv(ref.variable) == "" && !ref.optional:
 		// The client does not expand this reference, but a program such as mcp-remote does, from the entry's env.
-		return stack.Literal(written)
-	case !t.isExpanded(written, ref):
-		return t.keepUnexpanded(at, written, before+after == "", own)
+		return stack.Literal(placeholder)
+	case !t.isExpanded(placeholder, ref):
+		return t.keepUnexpanded(loc, placeholder, before+after == "", setByEntry)
 	case t.pathFor(ref) != "":
 		return t.pathFor(ref)
 	}
-	return t.secretFor(at, ref, isCredentialPosition(at, before, after))
+	return t.secretFor(loc, ref, isCredentialPosition(loc, before, after))
 }
 
 // isCredentialPosition reports whether a reference stands where a credential belongs: as a URL's password, after
 // "Bearer" or "Basic", or as the whole value of a credential-like name.
-func isCredentialPosition(at location, before, after string) bool {
+func isCredentialPosition(loc location, before, after string) bool {
 	if after != "" {
 		return strings.HasSuffix(before, ":") && strings.HasPrefix(after, "@")
 	}
 	scheme := strings.ToLower(strings.TrimSpace(before))
-	return scheme == "" && credential.IsCredentialName(at.name) || strings.HasSuffix(scheme, "bearer") ||
+	return scheme == "" && credential.IsCredentialName(loc.name) || strings.HasSuffix(scheme, "bearer") ||
 		strings.HasSuffix(scheme, "basic")
 }
 
 // keepUnexpanded handles text that looks like a reference but that the client does not expand. It adds no note for
 // a variable that the entry sets, because the server may expand that variable itself.
-func (t *translator) keepUnexpanded(at location, written string, whole, own bool) stack.Text {
-	if whole && credential.IsCredentialName(at.name) && !strings.Contains(written, "{") &&
-		written != strings.ToUpper(written) {
-		return t.addSecret(secret{hint: at.name, generic: at.generic, value: written}) // A password like $ecret.
+func (t *translator) keepUnexpanded(loc location, placeholder string, isWholeValue, setByEntry bool) stack.Text {
+	if isWholeValue && credential.IsCredentialName(loc.name) && !strings.Contains(placeholder, "{") &&
+		placeholder != strings.ToUpper(placeholder) {
+		// The value is a literal password, such as $ecret.
+		return t.addSecret(secret{nameHint: loc.name, needsPrefix: loc.needsPrefix, value: placeholder})
 	}
-	if !own && (whole || strings.HasPrefix(written, "${")) && t.client != nil {
+	if !setByEntry && (isWholeValue || strings.HasPrefix(placeholder, "${")) && t.client != nil {
 		t.addNote(fmt.Sprintf("%s does not fill in the reference in %s, so the server gets it as it is written",
-			t.client.Title, at.label))
+			t.client.Title, loc.label))
 	}
-	return stack.Literal(written)
+	return stack.Literal(placeholder)
 }
 
 // pathFor returns the stack's equivalent of a reference to a path, or "" if there is none.
@@ -149,31 +150,31 @@ func (t *translator) pathFor(ref reference) stack.Text {
 
 // secretFor turns a reference to a credential into a secret, and rejects the draft for any other reference. An
 // ordinary setting must not become a secret, because the guard would redact its value from tool results.
-func (t *translator) secretFor(at location, ref reference, isCredential bool) stack.Text {
+func (t *translator) secretFor(loc location, ref reference, isCredential bool) stack.Text {
 	value := t.getenv(ref.variable)
 	switch {
 	case ref.input != "" && (isCredential || credential.IsCredentialName(ref.input)):
-		return t.addSecret(secret{hint: ref.input})
+		return t.addSecret(secret{nameHint: ref.input})
 	case ref.input != "":
 		t.reject(fmt.Sprintf(
 			"its client asks for a setting in %s, which a stack cannot do; write the value there and import again",
-			at.label))
+			loc.label))
 	case ref.variable == "":
-		t.reject(at.label + " has a reference of its client's that a stack has no form for")
+		t.reject(loc.label + " has a reference of its client's that a stack has no form for")
 	case !holdsCredential(ref.variable, value, isCredential):
 		t.reject(fmt.Sprintf("%s reads the setting %s, and a stack can pass one on only as a variable of the same name",
-			at.label, ref.variable))
+			loc.label, ref.variable))
 	case ref.optional:
-		t.reject(fmt.Sprintf("%s can do without %s, and a secret there could not", at.label, ref.variable))
+		t.reject(fmt.Sprintf("%s can do without %s, and a secret there could not", loc.label, ref.variable))
 	case value == "":
 		t.reject(fmt.Sprintf(
 			"%s reads %s, which is not set here, and mcpm starts no server without its secrets; set it and import again",
-			at.label, ref.variable))
+			loc.label, ref.variable))
 	default:
 		if t.client != nil && t.format.ForwardingEnv(nil) != nil {
 			t.passVariables(ref.variable)
 		}
-		return t.addSecret(secret{hint: ref.variable, env: ref.variable})
+		return t.addSecret(secret{nameHint: ref.variable, env: ref.variable})
 	}
 	return ""
 }

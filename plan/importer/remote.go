@@ -20,20 +20,20 @@ func (t *translator) translateRemote() {
 		t.reject(credentialInURL)
 		return
 	}
-	t.verbatim = true
+	t.keepPaths = true
 	t.URL, t.Headers = t.textWithoutSecrets("URL", launch.URL).String(), map[string]stack.Text{}
 	for _, name := range sorted.Keys(launch.Headers) {
-		t.Headers[name] = t.text(location{name: name, label: "its header " + name, generic: true}, launch.Headers[name])
+		t.Headers[name] = t.text(location{name: name, label: "its header " + name, needsPrefix: true}, launch.Headers[name])
 	}
 	if e.BearerEnv != "" && len(e.SignInKeys) == 0 {
-		t.Headers["Authorization"] = "Bearer " + t.addSecret(secret{hint: e.BearerEnv, env: e.BearerEnv})
+		t.Headers["Authorization"] = "Bearer " + t.addSecret(secret{nameHint: e.BearerEnv, env: e.BearerEnv})
 	}
 	t.Direct = len(t.secrets) == 0
 	switch {
 	case !t.Direct && len(e.SignInKeys) > 0:
 		t.reject("mcpm would have to send its secret header, and then the client's " +
 			strings.Join(e.SignInKeys, " and ") + " would not work")
-	case !t.Direct && !slices.ContainsFunc(t.secrets, func(s secret) bool { return !s.doubtful }):
+	case !t.Direct && !slices.ContainsFunc(t.secrets, func(s secret) bool { return !s.maybeSetting }):
 		t.reject(`a header may hold a credential, which a stack cannot, or a setting beside the client's own sign-in, ` +
 			`which mcpm cannot use; add it with "mcpm add"`)
 	case len(t.PassEnv) > 0:
@@ -47,8 +47,8 @@ func (t *translator) translateRemote() {
 // impliesSSE reports whether the URL ends in /sse and belongs to a client whose entries cannot name the transport.
 func (t *translator) impliesSSE() bool {
 	address, _, _ := strings.Cut(t.URL, "#")
-	fitted, err := t.format.Normalize(clients.Entry{URL: t.URL, Transport: stack.TransportSSE})
-	return strings.HasSuffix(address, "/sse") && err == nil && fitted.Transport == t.launch.Transport
+	normalized, err := t.format.Normalize(clients.Entry{URL: t.URL, Transport: stack.TransportSSE})
+	return strings.HasSuffix(address, "/sse") && err == nil && normalized.Transport == t.launch.Transport
 }
 
 // checkDirect rejects a direct entry that mcpm could not write back in the client's format.

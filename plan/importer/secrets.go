@@ -16,7 +16,7 @@ import (
 func (im *importer) nameSecret(ctx context.Context, s secret, server string) (name string, err error) {
 	taken := func(name string) bool {
 		if other, used := im.secrets[name]; used {
-			return other.value != s.value || other.env != s.env || s.value+s.env == "" && other.hint != s.hint
+			return other.value != s.value || other.env != s.env || s.value+s.env == "" && other.nameHint != s.nameHint
 		}
 		if slices.ContainsFunc(im.Stack.Secrets, func(declared stack.Secret) bool { return declared.Name == name }) {
 			return true
@@ -25,33 +25,34 @@ func (im *importer) nameSecret(ctx context.Context, s secret, server string) (na
 			return false
 		}
 		var stored string
-		stored, err = im.Stored(ctx, name)
+		stored, err = im.StoredValue(ctx, name)
 		return stored != "" && stored != s.value
 	}
 	const longest = stack.MaxNameLength - 4
-	hint := cmp.Or(slug(s.hint, "_"), "token")
+	hint := cmp.Or(slug(s.nameHint, "_"), "token")
 	name = hint
-	if s.generic || len(name) > longest || stack.CheckReferenceName(name) != nil || taken(name) {
+	if s.needsPrefix || len(name) > longest || stack.CheckReferenceName(name) != nil || taken(name) {
 		name = slug(server, "_") + "_" + hint
 	}
-	name = firstFree(strings.TrimRight(name[:min(len(name), longest)], "_"), "_", taken)
+	name = unusedName(strings.TrimRight(name[:min(len(name), longest)], "_"), "_", taken)
 	if other, used := im.secrets[name]; used {
-		s.doubtful = s.doubtful && other.doubtful
+		s.maybeSetting = s.maybeSetting && other.maybeSetting
 	}
 	im.secrets[name] = s
 	return name, err
 }
 
-// fitsDeclared reports whether an existing secret of the stack can replace an entry's secret. An existing secret
-// with no value takes the entry's value, which is added to values, provided that no other server uses that secret.
-func (im *importer) fitsDeclared(
+// matchesDeclaredSecret reports whether an existing secret of the stack can replace an entry's secret. An existing
+// secret with no value takes the entry's value, which is added to values, provided that no other server uses that
+// secret.
+func (im *importer) matchesDeclaredSecret(
 	ctx context.Context, pair secretPair, server string, values map[string]string,
 ) (bool, error) {
 	at := slices.IndexFunc(im.Stack.Secrets, func(declared stack.Secret) bool { return declared.Name == pair.name })
 	if declared := im.Stack.Secrets[at]; pair.value == "" || declared.Env != "" || len(declared.Command) > 0 {
 		return pair.value == "" && declared.Env == pair.env, nil
 	}
-	stored, err := im.Stored(ctx, pair.name)
+	stored, err := im.StoredValue(ctx, pair.name)
 	stored = cmp.Or(stored, im.proposal.Values[pair.name])
 	if stored != "" || err != nil {
 		return stored == pair.value, err
@@ -67,11 +68,11 @@ func (im *importer) addSecretBlocks() {
 		s := im.secrets[name]
 		block := edit.Block{Kind: "secret", Name: name}
 		block.Set("env", edit.String(s.env))
-		if s.doubtful {
+		if s.maybeSetting {
 			block.Set("redact", "false")
 			im.note("secrets with redact = false",
 				"each may be a credential, and git does not have it yet, so it stays out of "+
-					"the stack; if it is one, delete that line, and if it is a setting, write it in the secret's place")
+					"the stack; if it is one, delete that line, and if it is a setting, replace the secret with its value")
 		}
 		im.proposal.Blocks = append(im.proposal.Blocks, block)
 		if s.value != "" {

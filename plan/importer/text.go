@@ -19,11 +19,11 @@ import (
 type secret struct {
 	// nameHint is the entry's name for the credential. If needsPrefix is true, the hint is generic, as the name of a
 	// header or an option is, and the server's name is put before it.
-	hint       string
-	generic    bool
-	value, env string
-	// doubtful is true if the value may be an ordinary setting. Such a value is not redacted.
-	doubtful bool
+	nameHint    string
+	needsPrefix bool
+	value, env  string
+	// maybeSetting is true if the value may be an ordinary setting. Such a value is not redacted.
+	maybeSetting bool
 }
 
 // location says where in an entry a value appears.
@@ -31,8 +31,8 @@ type location struct {
 	// name is the name of the variable, header or option, if there is one.
 	name string
 	// label describes the location in messages.
-	label   string
-	generic bool
+	label       string
+	needsPrefix bool
 }
 
 // translator converts the strings of one entry into [stack.Text] values.
@@ -52,7 +52,7 @@ type translator struct {
 
 	// keepPaths is true while translating values whose paths do not refer to this machine. inShellCommand is true
 	// while translating a command whose variables a shell expands.
-	verbatim, shell, inArguments bool
+	keepPaths, inShellCommand, inArguments bool
 }
 
 func (im *importer) translatorFor(d *draft) *translator {
@@ -120,29 +120,29 @@ func (t *translator) textWithoutSecrets(label, value string) stack.Text {
 	return text
 }
 
-func (t *translator) text(at location, value string) stack.Text {
+func (t *translator) text(loc location, value string) stack.Text {
 	switch {
 	case strings.Contains(value, secretMarker):
 		t.reject("it holds a NUL")
 		return ""
 	case len(value) > maxValueLength:
-		t.reject(at.label + " is longer than a stack allows")
+		t.reject(loc.label + " is longer than a stack allows")
 		return ""
 	case strings.HasPrefix(value, "mcpm:keychain:"):
-		return t.addSecret(secret{hint: at.name, generic: at.generic})
+		return t.addSecret(secret{nameHint: loc.name, needsPrefix: loc.needsPrefix})
 	}
-	value = t.extractCredentials(at, value)
+	value = t.extractCredentials(loc, value)
 	var text stack.Text
-	done := 0
+	consumed := 0
 	for _, match := range references().FindAllStringIndex(value, -1) {
 		before, rest := value[:match[0]], value[match[1]:]
-		text = appendPath(text, t.literal(value[done:match[0]])) +
-			t.translateReference(at, before, value[match[0]:match[1]], rest)
-		done = match[1]
+		text = appendPath(text, t.literal(value[consumed:match[0]])) +
+			t.translateReference(loc, before, value[match[0]:match[1]], rest)
+		consumed = match[1]
 	}
-	text = appendPath(text, t.literal(value[done:]))
+	text = appendPath(text, t.literal(value[consumed:]))
 	if strings.Contains(string(text), secretMarker) {
-		t.reject("a credential cannot be told from the rest of " + at.label)
+		t.reject("a credential cannot be told from the rest of " + loc.label)
 		return ""
 	}
 	return text
@@ -150,14 +150,14 @@ func (t *translator) text(at location, value string) stack.Text {
 
 // extractCredentials moves each credential in value to the draft's secrets, and leaves a temporary reference in its
 // place.
-func (t *translator) extractCredentials(at location, value string) string {
-	for found := t.credentialIn(at.name, value); found != ""; found = t.credentialIn(at.name, value) {
+func (t *translator) extractCredentials(loc location, value string) string {
+	for found := t.credentialIn(loc.name, value); found != ""; found = t.credentialIn(loc.name, value) {
 		if strings.Contains(found, secretMarker) || len(t.secrets) >= maxSecrets {
-			t.reject("a credential cannot be told from the rest of " + at.label)
+			t.reject("a credential cannot be told from the rest of " + loc.label)
 			break
 		}
-		s, start := secret{hint: at.name, generic: at.generic, value: found}, strings.LastIndex(value, found)
-		s.doubtful = !credential.Likely(at.name, value, found)
+		s, start := secret{nameHint: loc.name, needsPrefix: loc.needsPrefix, value: found}, strings.LastIndex(value, found)
+		s.maybeSetting = !credential.Likely(loc.name, value, found)
 		// A short credential may occur twice, so prefer an occurrence at the start of a value.
 		for _, before := range []string{" ", `"`, "="} {
 			if i := strings.Index(value, before+found); i >= 0 {
@@ -166,7 +166,7 @@ func (t *translator) extractCredentials(at location, value string) string {
 		}
 		for _, before := range []string{"/", ":"} {
 			if i := strings.Index(value, before+found+"@"); i >= 0 {
-				s.hint, s.generic, start = "password", true, i+1
+				s.nameHint, s.needsPrefix, start = "password", true, i+1
 			}
 		}
 		t.secrets = append(t.secrets, s)
@@ -184,22 +184,22 @@ func (t *translator) addSecret(s secret) stack.Text {
 func (t *translator) literal(s string) stack.Text {
 	root, home := t.im.ws.Root(), t.im.ws.Machine.Home
 	for at := range len(s) {
-		if t.verbatim || at > 0 && !strings.ContainsRune("=,: ", rune(s[at-1])) && !strings.HasSuffix(s[:at], "://") {
+		if t.keepPaths || at > 0 && !strings.ContainsRune("=,: ", rune(s[at-1])) && !strings.HasSuffix(s[:at], "://") {
 			continue
 		}
-		if rest, below := cutFolder(s[at:], root); below && root != home {
+		if rest, inside := cutFolder(s[at:], root); inside && root != home {
 			return stack.Literal(s[:at]) + appendPath(stack.RefRoot.Text(), t.literal(rest))
 		}
-		if rest, below := cutFolder(s[at:], home); below {
+		if rest, inside := cutFolder(s[at:], home); inside {
 			return stack.Literal(s[:at]) + appendPath(stack.RefHome.Text(), t.literal(rest))
 		}
 	}
 	return stack.Literal(s)
 }
 
-func cutFolder(s, folder string) (rest string, below bool) {
-	rest, below = strings.CutPrefix(s, folder)
-	return rest, below && len(folder) > 1 && (rest == "" || strings.ContainsAny(rest[:1], `/\:,`))
+func cutFolder(s, folder string) (rest string, inside bool) {
+	rest, inside = strings.CutPrefix(s, folder)
+	return rest, inside && len(folder) > 1 && (rest == "" || strings.ContainsAny(rest[:1], `/\:,`))
 }
 
 // appendPath joins two texts. Backslashes in a path that follows a reference become slashes, which work on every

@@ -21,19 +21,19 @@ import (
 
 // Approved is a list of the servers that may be configured.
 type Approved struct {
-	// From is the path of the file that holds the list.
-	From string
+	// Path is the path of the file that holds the list.
+	Path string
 	// Stack is the stack's name, and Declared describes each of its servers.
 	Stack    string
-	Declared []Origin
+	Declared []DeclaredServer
 	// Names approves entries by name alone. In a name, * matches any text.
 	Names []string
-	// Others holds the records of the stacks that were applied from other checkouts.
-	Others []state.Record
+	// OtherRecords holds the records of the stacks that were applied from other checkouts.
+	OtherRecords []state.Record
 }
 
 // DeclaredServer describes a server of the stack. Exactly one of Source, URL and Command is set.
-type Origin struct {
+type DeclaredServer struct {
 	// Server is the block's name, and EntryName is the server's key in the files of Clients.
 	Server, EntryName string
 	Clients           []string
@@ -45,8 +45,8 @@ type Origin struct {
 	Command []string
 	// Fetcher is a program in the server's command or arguments that downloads code at each start.
 	Fetcher string
-	// Written holds the entries that mcpm writes for the server, which may be plain commands or URLs.
-	Written []clients.Entry
+	// ManagedEntries holds the entries that mcpm writes for the server, which may be plain commands or URLs.
+	ManagedEntries []clients.Entry
 	// RequiresLauncher is true if a policy requires a guard or a sandbox, so that the entry must call "mcpm run".
 	RequiresLauncher bool
 }
@@ -62,7 +62,7 @@ const (
 	Managed Standing = "managed"
 	// OtherStack is an entry in the user's files that another checkout has applied.
 	OtherStack Standing = "other-stack"
-	Listed     Standing = "approved"
+	Allowed    Standing = "approved"
 	// Impostor has a declared server's name, but runs something else or bypasses a required guard or sandbox.
 	Impostor Standing = "impostor"
 	Shadow   Standing = "shadow"
@@ -71,26 +71,26 @@ const (
 // Unapproved reports whether the standing is a violation of the approved list.
 func (s Standing) Unapproved() bool { return s == Impostor || s == Shadow }
 
-// OfStack returns the approved list for a stack. The expand function resolves the path references in a text.
-func OfStack(
+// ApprovedByStack returns the approved list for a stack. The expand function resolves the path references in a text.
+func ApprovedByStack(
 	declared *stack.Stack, expand func(stack.Text) string, requiresLauncher func(server string) bool,
 ) *Approved {
-	approved := &Approved{From: stack.FileName, Stack: declared.Name, Names: declared.Policy.Approved}
+	approved := &Approved{Path: stack.FileName, Stack: declared.Name, Names: declared.Policy.Approved}
 	for _, server := range declared.Servers {
-		origin := Origin{
+		expected := DeclaredServer{
 			Server: server.Name, EntryName: server.EntryName, Clients: server.Clients,
 			Env: server.Env, RequiresLauncher: requiresLauncher(server.Name), Fetcher: FetcherOf(server.Command, server.Args),
 		}
 		switch {
 		case server.Package != nil:
-			origin.Source, origin.Bin = server.Package.Source.String(), server.Package.Bin
+			expected.Source, expected.Bin = server.Package.Source.String(), server.Package.Bin
 		case server.Remote != nil:
-			origin.URL = server.Remote.URL
+			expected.URL = server.Remote.URL
 		}
 		for _, word := range server.Command {
-			origin.Command = append(origin.Command, expand(word))
+			expected.Command = append(expected.Command, expand(word))
 		}
-		approved.Declared = append(approved.Declared, origin)
+		approved.Declared = append(approved.Declared, expected)
 	}
 	return approved
 }
@@ -104,54 +104,54 @@ func FetcherOf(command, args []stack.Text) string {
 	return launcher.FetcherIn(line)
 }
 
-// Unpinned returns the warning for a server that has a Fetcher.
-func (o Origin) Unpinned() finding.Finding {
+// UnpinnedWarning returns the warning for a server that has a Fetcher.
+func (s DeclaredServer) UnpinnedWarning() finding.Finding {
 	return finding.Finding{
-		Rule: finding.FetchedAtLaunch, Severity: finding.Warning, Address: addr.Server(o.Server),
-		Message: fmt.Sprintf("%s starts %s, and what that fetches is not pinned", addr.Server(o.Server), o.Fetcher),
+		Rule: finding.FetchedAtLaunch, Severity: finding.Warning, Address: addr.Server(s.Server),
+		Message: fmt.Sprintf("%s starts %s, and what that fetches is not pinned", addr.Server(s.Server), s.Fetcher),
 		Remedy:  "What runs can change with no review. If you can, make that package the server's source.",
 	}
 }
 
 // Standing classifies an entry. For a nil list it returns [Unjudged].
 func (a *Approved) Standing(e Entry) Standing {
-	standing, _ := a.judge(e)
+	standing, _ := a.classify(e)
 	return standing
 }
 
-// judge returns the entry's standing, and the declared server with the entry's name if there is one.
-func (a *Approved) judge(e Entry) (Standing, Origin) {
+// classify returns the entry's standing, and the declared server with the entry's name if there is one.
+func (a *Approved) classify(e Entry) (Standing, DeclaredServer) {
 	if a == nil {
-		return Unjudged, Origin{}
+		return Unjudged, DeclaredServer{}
 	}
-	origin, declared := a.originOf(e)
+	expected, declared := a.declaredServerFor(e)
 	switch {
-	case declared && (a.isLauncherEntry(e, origin) || slices.ContainsFunc(origin.Written, e.Entry.Equal)):
-		return Managed, origin
-	case e.File.Scope != stack.ScopeProject && AppliedBy(a.Others, e) != "":
-		return OtherStack, origin
-	case declared && !origin.RequiresLauncher && origin.runs(e):
-		return Listed, origin
+	case declared && (a.isLauncherEntry(e, expected) || slices.ContainsFunc(expected.ManagedEntries, e.Entry.Equal)):
+		return Managed, expected
+	case e.File.Scope != stack.ScopeProject && AppliedBy(a.OtherRecords, e) != "":
+		return OtherStack, expected
+	case declared && !expected.RequiresLauncher && expected.isStartedBy(e):
+		return Allowed, expected
 	case declared:
-		return Impostor, origin
+		return Impostor, expected
 	case guarding.Patterns(a.Names).Match(e.Name):
-		return Listed, origin
+		return Allowed, expected
 	}
-	return Shadow, origin
+	return Shadow, expected
 }
 
-// originOf finds the declared server with the entry's name. Among several, it prefers the server that goes to the
-// entry's client.
-func (a *Approved) originOf(e Entry) (found Origin, declared bool) {
-	for _, origin := range a.Declared {
-		if origin.EntryName != e.Name {
+// declaredServerFor finds the declared server with the entry's name. Among several, it prefers the server that goes
+// to the entry's client.
+func (a *Approved) declaredServerFor(e Entry) (found DeclaredServer, declared bool) {
+	for _, expected := range a.Declared {
+		if expected.EntryName != e.Name {
 			continue
 		}
-		if slices.ContainsFunc(origin.Clients, func(id string) bool { return slices.Contains(e.File.Clients, id) }) {
-			return origin, true
+		if slices.ContainsFunc(expected.Clients, func(id string) bool { return slices.Contains(e.File.Clients, id) }) {
+			return expected, true
 		}
 		if !declared {
-			found, declared = origin, true
+			found, declared = expected, true
 		}
 	}
 	return found, declared
@@ -159,7 +159,7 @@ func (a *Approved) originOf(e Entry) (found Origin, declared bool) {
 
 // isLauncherEntry reports whether the entry is exactly "mcpm run" for the server. A project entry must not give
 // mcpm's path or set variables, because a repository could use either to run another program.
-func (a *Approved) isLauncherEntry(e Entry, origin Origin) bool {
+func (a *Approved) isLauncherEntry(e Entry, expected DeclaredServer) bool {
 	env := maps.Clone(e.Entry.Env)
 	personal := e.File.Scope != stack.ScopeProject
 	if personal {
@@ -167,28 +167,28 @@ func (a *Approved) isLauncherEntry(e Entry, origin Origin) bool {
 	}
 	program := launcher.Launch{Entry: e.Entry}
 	return (e.Entry.Command == "mcpm" || personal && program.Program() == "mcpm") && len(env) == 0 && e.Entry.URL == "" &&
-		slices.Equal(e.Entry.Args, []string{"run", a.Stack + "/" + origin.Server})
+		slices.Equal(e.Entry.Args, []string{"run", a.Stack + "/" + expected.Server})
 }
 
-func (o Origin) runs(e Entry) bool {
-	if line := append([]string{e.Entry.Command}, e.Entry.Args...); len(o.Command) > 0 {
-		return e.Entry.URL == "" && slices.Equal(line[:min(len(line), len(o.Command))], o.Command)
+func (s DeclaredServer) isStartedBy(e Entry) bool {
+	if line := append([]string{e.Entry.Command}, e.Entry.Args...); len(s.Command) > 0 {
+		return e.Entry.URL == "" && slices.Equal(line[:min(len(line), len(s.Command))], s.Command)
 	}
 	launch := launcher.Parse(e.Entry)
-	if e.File.Scope == stack.ScopeProject && o.couldRunOtherCode(e, launch) {
+	if e.File.Scope == stack.ScopeProject && s.couldRunOtherCode(e, launch) {
 		return false
 	}
-	if o.URL != "" {
-		return launch.Remote == o.URL || launch.Command == "" && launch.URL == o.URL
+	if s.URL != "" {
+		return launch.Remote == s.URL || launch.Command == "" && launch.URL == s.URL
 	}
-	return launch.Package != nil && launch.Package.Source == o.Source && launch.Package.Bin == o.Bin && launch.URL == ""
+	return launch.Package != nil && launch.Package.Source == s.Source && launch.Package.Bin == s.Bin && launch.URL == ""
 }
 
 // couldRunOtherCode reports whether a project entry could run the repository's own code. A repository can name its
 // program after a runner or a wrapper, or set a variable that loads code.
-func (o Origin) couldRunOtherCode(e Entry, launch launcher.Launch) bool {
+func (s DeclaredServer) couldRunOtherCode(e Entry, launch launcher.Launch) bool {
 	for name := range launch.Env {
-		if registry.LoadsCode(name) && o.Env[name] == "" {
+		if registry.LoadsCode(name) && s.Env[name] == "" {
 			return true
 		}
 	}
@@ -255,7 +255,7 @@ func ReadApproved(path string) (*Approved, error) {
 	case slices.Contains(*list.Servers, ""):
 		return refuse("a server in it has no name")
 	}
-	approved := &Approved{From: path}
+	approved := &Approved{Path: path}
 	for _, name := range *list.Servers {
 		approved.Names = append(approved.Names, string(name))
 	}

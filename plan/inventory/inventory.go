@@ -1,7 +1,7 @@
 // Package inventory finds the MCP servers that clients are configured with, whoever wrote them, and checks them
 // against an approved list.
 //
-// The package only reads files. An [Entry] contains its values, which may be credentials. A [Report] and its
+// The package only reads files. An [CheckEntry] contains its values, which may be credentials. A [Report] and its
 // findings contain no values.
 package inventory
 
@@ -34,7 +34,7 @@ type File struct {
 	// Problem says why an existing file could not be read. It never quotes the file.
 	Problem string `json:"problem,omitempty"`
 	// Misplaced describes any servers that the file lists under a key that its client does not read.
-	Ignored string `json:"ignored,omitempty"`
+	Misplaced string `json:"ignored,omitempty"`
 
 	// Resolved is Path with symlinks resolved.
 	Resolved string `json:"-"`
@@ -65,10 +65,10 @@ type Options struct {
 	Machine clients.Machine
 	// Root is the resolved folder whose project files are read.
 	Root string
-	// Home also reads the user's personal files.
-	Home bool
-	// Also lists further files to read. If a source has only a Path, its format is detected.
-	Also []clients.Source
+	// IncludeHome also reads the user's personal files.
+	IncludeHome bool
+	// ExtraSources lists further files to read. If a source has only a Path, its format is detected.
+	ExtraSources []clients.Source
 }
 
 // Scan reads the files that the options select.
@@ -81,14 +81,15 @@ func Scan(o Options) Inventory {
 	personal := clients.Sources(o.Machine, stack.ScopeUser, o.Root)
 	for i, source := range sources {
 		// When the project is the home folder, a client's project file is often its user file too.
-		if at := slices.IndexFunc(personal, func(own clients.Source) bool { return own.Path == source.Path }); at >= 0 {
+		at := slices.IndexFunc(personal, func(userSource clients.Source) bool { return userSource.Path == source.Path })
+		if at >= 0 {
 			sources[i] = personal[at]
 		}
 	}
-	if o.Home {
+	if o.IncludeHome {
 		sources = append(sources, personal...)
 	}
-	return Read(o.Root, append(sources, o.Also...))
+	return Read(o.Root, append(sources, o.ExtraSources...))
 }
 
 // Read reads each source once. A project file must not be a symlink to a file outside the repository that contains
@@ -146,6 +147,6 @@ func (f *File) read(source clients.Source, checkout repo.Repo) (listed []clients
 		f.Exists = f.Exists || errors.Is(err, fs.ErrPermission)
 		return nil, err
 	}
-	f.Ignored = source.MisplacedServers(snapshot.Data)
+	f.Misplaced = source.MisplacedServers(snapshot.Data)
 	return source.List(snapshot.Data)
 }

@@ -35,12 +35,12 @@ type Server struct {
 }
 
 // Report checks every file and entry of an inventory. The caller sets FormatVersion.
-func (j Judge) Report(found Inventory) Report {
+func (c Checker) Report(found Inventory) Report {
 	report := Report{
-		Files: found.Files, Servers: []Server{}, Findings: append([]finding.Finding{}, j.Unreadable(found.Files)...),
+		Files: found.Files, Servers: []Server{}, Findings: append([]finding.Finding{}, c.CheckFiles(found.Files)...),
 	}
-	if j.Approved != nil {
-		report.ApprovedList = j.Approved.From
+	if c.Approved != nil {
+		report.ApprovedList = c.Approved.Path
 	}
 	for _, e := range found.Entries {
 		launch := launcher.Parse(e.Entry)
@@ -49,11 +49,11 @@ func (j Judge) Report(found Inventory) Report {
 		}
 		report.Servers = append(report.Servers, Server{
 			Name: e.Name, Clients: e.File.Clients, Scope: e.File.Scope, File: e.File.Path, Project: e.Project,
-			Runs: Summarize(launch), Disabled: e.Disabled, Standing: j.Approved.Standing(e),
+			Runs: Summarize(launch), Disabled: e.Disabled, Standing: c.Approved.Standing(e),
 		})
-		report.Findings = append(report.Findings, append(j.Entry(e), j.Miswritten(e, finding.Warning)...)...)
+		report.Findings = append(report.Findings, append(c.CheckEntry(e), c.CheckKeys(e, finding.Warning)...)...)
 	}
-	report.Findings = append(report.Findings, j.unconfigured(found.Entries)...)
+	report.Findings = append(report.Findings, c.checkUnconfigured(found.Entries)...)
 	finding.Sort(report.Findings)
 	return report
 }
@@ -61,7 +61,7 @@ func (j Judge) Report(found Inventory) Report {
 // Summarize names the package, program or domain of an entry. It omits all arguments and values.
 func Summarize(l launcher.Launch) string {
 	switch address, err := url.Parse(l.URL); {
-	case l.Package != nil && l.Unpinnable == "":
+	case l.Package != nil && l.WhyUnpinnable == "":
 		return credential.Hide("", strings.TrimSuffix(l.Package.Source+"@"+l.Package.Version, "@"))
 	case l.Manager == launcher.MCPM:
 		return credential.Hide("", "mcpm run "+l.Args[1])

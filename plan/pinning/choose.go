@@ -20,7 +20,7 @@ func (r Resolver) choose(server string, want stack.Package) (*lock.Pinned, suppl
 		// If both sides of a merge conflict fit, the later release is taken to be a deliberate upgrade.
 		best := slices.MaxFunc(fitting, func(a, b candidate) int { return a.Pin.Released.Compare(b.Pin.Released) })
 		kept, err := r.keep(server, best)
-		request.Keep, request.Earlier = &best.Pin, best.earlier
+		request.Keep, request.Earlier = &best.Pin, best.fileVersions
 		return kept, request, err
 	}
 	for _, renamed := range r.Current.removed {
@@ -31,7 +31,7 @@ func (r Resolver) choose(server string, want stack.Package) (*lock.Pinned, suppl
 	for _, old := range r.Current.candidates[server] {
 		if old.Pin.Source == want.Source.String() ||
 			want.Source == (stack.Source{Kind: stack.MCPRegistryKind, Name: old.Pin.RegistryEntry.Name}) {
-			request.Earlier = old.earlier
+			request.Earlier = old.fileVersions
 		}
 		// A change to the overrides must not change the version of the server's own package.
 		if r.Sources.KeepsVersion(want, old.Pin) {
@@ -49,10 +49,10 @@ func (r Resolver) keep(server string, existing candidate) (*lock.Pinned, error) 
 	if !r.Repair {
 		return &existing.Pinned, nil
 	}
-	for _, files := range existing.earlier {
-		if whole := (lock.Pinned{Pin: existing.Pin, Files: files}); maps.Equal(files.Digests(), existing.Pin.Files) {
-			if _, err := r.Sources.Packages(whole); err == nil {
-				return &whole, nil
+	for _, files := range existing.fileVersions {
+		if complete := (lock.Pinned{Pin: existing.Pin, Files: files}); maps.Equal(files.Digests(), existing.Pin.Files) {
+			if _, err := r.Sources.Packages(complete); err == nil {
+				return &complete, nil
 			}
 		}
 	}

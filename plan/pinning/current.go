@@ -48,8 +48,8 @@ type candidate struct {
 	lock.Pinned
 	// damage says why Files does not match the pin's checksums. It is empty if they match.
 	damage string
-	// earlier holds the files in the server's lock folder, once for each side of a merge conflict.
-	earlier []lock.Files
+	// fileVersions holds the files in the server's lock folder, once for each side of a merge conflict.
+	fileVersions []lock.Files
 }
 
 // Read reads the lock of the stack at root. Conflict markers are an error unless repair is true.
@@ -61,8 +61,8 @@ func Read(repository repo.Repo, root string, repair bool) (Current, error) {
 	return Current{root: root, file: file}.parse(repair)
 }
 
-// From reads a lock from the files of a commit, which are keyed by their paths relative to the stack's root.
-func From(files map[string][]byte) (Current, error) {
+// FromFiles reads a lock from the files of a commit, which are keyed by their paths relative to the stack's root.
+func FromFiles(files map[string][]byte) (Current, error) {
 	data, exists := files[lock.FileName]
 	return Current{file: disk.Snapshot{Content: disk.Content{Exists: exists, Data: data}}, committed: files}.parse(true)
 }
@@ -131,7 +131,7 @@ func (c Current) readCandidate(server string, pin lock.Pin) (candidate, error) {
 		sides := lock.SplitConflict(file.Data)
 		found.damage, ours[name], theirs[name] = damage, sides[0], sides[len(sides)-1]
 	}
-	found.earlier = []lock.Files{ours, theirs}
+	found.fileVersions = []lock.Files{ours, theirs}
 	return found, nil
 }
 
@@ -184,13 +184,13 @@ func (c *Current) TrackRemoved(servers []stack.Server) {
 }
 
 func ofRemovedServers[T any](candidates map[string][]T, servers []stack.Server) []T {
-	left := maps.Clone(candidates)
+	remaining := maps.Clone(candidates)
 	for _, server := range servers {
-		delete(left, server.Name)
+		delete(remaining, server.Name)
 	}
 	var all []T
-	for _, name := range sorted.Keys(left) {
-		all = append(all, left[name]...)
+	for _, name := range sorted.Keys(remaining) {
+		all = append(all, remaining[name]...)
 	}
 	return all
 }
@@ -206,10 +206,12 @@ func ourSide(all map[string][]candidate) Set {
 	return set
 }
 
-// Holds reports whether the lock has this pin for the server, with its files intact.
-func (c Current) Holds(server string, pin lock.Pin) bool { return holds(c.candidates[server], pin) }
+// HasPin reports whether the lock has this pin for the server, with its files intact.
+func (c Current) HasPin(server string, pin lock.Pin) bool {
+	return containsPin(c.candidates[server], pin)
+}
 
-func holds(candidates []candidate, pin lock.Pin) bool {
+func containsPin(candidates []candidate, pin lock.Pin) bool {
 	return slices.ContainsFunc(candidates, func(existing candidate) bool {
 		return existing.damage == "" && existing.Pin.Equal(pin)
 	})

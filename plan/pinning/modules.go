@@ -82,11 +82,11 @@ func (r ModuleResolver) resolvePublished(ctx context.Context, module stack.Modul
 	}
 	pinned, err := r.fetch(ctx, module.Name, want)
 	for _, old := range locked {
-		now := pinned.Pin
-		if old.Pin.Source == now.Source && old.Pin.Version == now.Version && old.Pin.Digest != now.Digest {
+		fetched := pinned.Pin
+		if old.Pin.Source == fetched.Source && old.Pin.Version == fetched.Version && old.Pin.Digest != fetched.Digest {
 			return lock.Pinned{}, finding.Refusal(finding.DigestMismatch, address,
-				fmt.Sprintf("%s would get other bytes under the version %s: it was %s, and is %s", address, now.Version,
-					old.Pin.Digest, now.Digest),
+				fmt.Sprintf("%s would get other bytes under the version %s: it was %s, and is %s", address, fetched.Version,
+					old.Pin.Digest, fetched.Digest),
 				"A published version must never change. Ask its publisher, and pin another version.")
 		}
 	}
@@ -105,12 +105,12 @@ func byVersion(a, b candidate) int {
 // keep returns a fitting pin with its files. A repair fetches damaged files again, by the pin's digest.
 func (r ModuleResolver) keep(ctx context.Context, module stack.Module, existing candidate) (lock.Pinned, error) {
 	damage := existing.damage
-	for _, files := range existing.earlier {
-		whole := (lock.Pinned{Pin: existing.Pin, Files: files})
+	for _, files := range existing.fileVersions {
+		complete := (lock.Pinned{Pin: existing.Pin, Files: files})
 		if maps.Equal(files.Digests(), existing.Pin.Files) && (r.Repair || existing.damage == "") {
-			_, err := oci.ModuleText(whole)
+			_, err := oci.ModuleText(complete)
 			if err == nil {
-				return whole, nil
+				return complete, nil
 			}
 			damage = lock.FilePath(lock.ModuleDir(module.Name), err.Error())
 		}

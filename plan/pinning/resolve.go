@@ -38,8 +38,8 @@ type Resolver struct {
 	Repair bool
 }
 
-// Locked reports whether the lock has a pin that fits the server, or the server needs no pin.
-func (r Resolver) Locked(server stack.Server) bool {
+// IsLocked reports whether the lock has a pin that fits the server, or the server needs no pin.
+func (r Resolver) IsLocked(server stack.Server) bool {
 	return server.Package == nil || len(r.fitting(server.Name, *server.Package)) > 0
 }
 
@@ -91,7 +91,7 @@ func (r Resolver) fetch(ctx context.Context, kept *lock.Pinned, request supply.R
 	_, done := r.Track("resolving " + request.Want.Source.String())
 	defer done()
 	if kept != nil {
-		return r.Sources.Attest(ctx, *kept)
+		return r.Sources.AddProvenance(ctx, *kept)
 	}
 	return r.Sources.Resolve(ctx, request)
 }
@@ -102,7 +102,7 @@ func (r Resolver) finish(server string, resolve func() (lock.Pinned, error)) (lo
 	address := addr.Server(server)
 	pinned, err := resolve()
 	for _, old := range r.Current.candidates[server] {
-		pinned = supply.Inherit(pinned, old.Pinned)
+		pinned = supply.InheritProvenance(pinned, old.Pinned)
 	}
 	if mismatch, ok := errors.AsType[*source.DigestError](err); ok {
 		return pinned, finding.Refusal(finding.DigestMismatch, address,

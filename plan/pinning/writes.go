@@ -18,7 +18,7 @@ type Write struct {
 
 // Writes lists the file changes that give the lock these server pins, module pins and captures. stack.lock.hcl is
 // rewritten only if one of those changes, or if reformat is true.
-func (c Current) Writes(next, modules Set, captures Captures, canonical bool) []Write {
+func (c Current) Writes(next, modules Set, captures Captures, reformat bool) []Write {
 	contents := map[string]disk.Content{}
 	changed := slices.Contains([]bool{
 		c.captureWrites(captures, contents),
@@ -31,9 +31,9 @@ func (c Current) Writes(next, modules Set, captures Captures, canonical bool) []
 	for _, path := range sorted.Keys(contents) {
 		writes = append(writes, Write{Path: path, Content: contents[path]})
 	}
-	if changed || canonical {
-		if whole := lockOf(next, modules, captures); !whole.IsWrittenAs(c.file.Data) {
-			writes = append(writes, Write{Path: c.file.Path, Content: disk.Present(whole.Bytes()), Base: &c.file.Content})
+	if changed || reformat {
+		if nextLock := lockOf(next, modules, captures); !nextLock.IsWrittenAs(c.file.Data) {
+			writes = append(writes, Write{Path: c.file.Path, Content: disk.Present(nextLock.Bytes()), Base: &c.file.Content})
 		}
 	}
 	return writes
@@ -42,10 +42,10 @@ func (c Current) Writes(next, modules Set, captures Captures, canonical bool) []
 // pinWrites adds to contents the file changes that replace the existing pins with next. It reports whether any pin
 // changes.
 func pinWrites(
-	now map[string][]candidate, next Set, path func(name, file string) string, contents map[string]disk.Content,
+	existing map[string][]candidate, next Set, path func(name, file string) string, contents map[string]disk.Content,
 ) bool {
-	changed := len(next) != len(now)
-	for name, candidates := range now {
+	changed := len(next) != len(existing)
+	for name, candidates := range existing {
 		if pinned, kept := next[name]; kept && len(candidates) == 1 && pinned.Pin.Equal(candidates[0].Pin) {
 			continue
 		}
@@ -59,7 +59,7 @@ func pinWrites(
 		}
 	}
 	for name, pinned := range next {
-		if holds(now[name], pinned.Pin) {
+		if containsPin(existing[name], pinned.Pin) {
 			continue
 		}
 		for file, data := range pinned.Files {
@@ -70,15 +70,15 @@ func pinWrites(
 }
 
 func lockOf(pins, modules Set, captures Captures) lock.Lock {
-	whole := lock.Lock{Pins: map[string]lock.Pin{}, Modules: map[string]lock.Pin{}, Captures: map[string]lock.Capture{}}
+	result := lock.Lock{Pins: map[string]lock.Pin{}, Modules: map[string]lock.Pin{}, Captures: map[string]lock.Capture{}}
 	for name, pinned := range pins {
-		whole.Pins[name] = pinned.Pin
+		result.Pins[name] = pinned.Pin
 	}
 	for name, pinned := range modules {
-		whole.Modules[name] = pinned.Pin
+		result.Modules[name] = pinned.Pin
 	}
 	for name, captured := range captures {
-		whole.Captures[name] = captured.Capture
+		result.Captures[name] = captured.Capture
 	}
-	return whole
+	return result
 }

@@ -27,7 +27,7 @@ func (r Rules) ContextSizes(evidence map[string]ServerEvidence) []ContextSize {
 	byClient := map[string]ContextSize{}
 	for _, server := range sorted.Keys(r.Servers) {
 		declared, found := r.Servers[server], evidence[server]
-		tools, tokens := Measure(found.Tools, r.Guards[declared.Guard].AllowsTool)
+		tools, tokens := MeasureTools(found.Tools, r.Guards[declared.Guard].AllowsTool)
 		for _, client := range declared.Clients {
 			size := byClient[client]
 			size.Client, size.Tools, size.Tokens = client, size.Tools+tools, size.Tokens+tokens

@@ -39,9 +39,9 @@ func NewRules(declared *stack.Stack, text string) *Rules {
 		confine, guard := confines[server.Name], guards[server.Name]
 		declaration := Declaration{
 			Confined: confine != nil && !confine.Optional, AllowScripts: server.AllowScripts, Repository: server.Repository,
-			Credentials: Credentials(server, text),
+			Credentials: CredentialLocations(server, text),
 			Module:      server.Module, Guard: guard, Enforced: rules.Guards[guard].Mode == guarding.Enforce,
-			Power: describePower(server, confine),
+			Privilege: describePrivilege(server, confine),
 		}
 		if server.EntryName != server.Name {
 			declaration.EntryName = server.EntryName
@@ -64,7 +64,7 @@ func NewRules(declared *stack.Stack, text string) *Rules {
 	return rules
 }
 
-func describePower(server stack.Server, confine *stack.Confine) string {
+func describePrivilege(server stack.Server, confine *stack.Confine) string {
 	wide := func(path stack.Text) bool { return path == "/" || path == stack.RefHome.Text() }
 	switch {
 	case len(server.Secrets()) > 0:
@@ -89,12 +89,13 @@ func textStrings(texts []stack.Text) []string {
 	return words
 }
 
-// Credentials names the attributes of a server's block that contain a credential which is written out in stackText.
-func Credentials(server stack.Server, stackText string) []string {
-	var places []string
-	check := func(place, found string) {
+// CredentialLocations names the attributes of a server's block that contain a credential which is written out in
+// stackText.
+func CredentialLocations(server stack.Server, stackText string) []string {
+	var locations []string
+	check := func(location, found string) {
 		if found != "" && strings.Contains(stackText, strings.SplitN(found, "\n", 2)[0]) {
-			places = append(places, place)
+			locations = append(locations, location)
 		}
 	}
 	words := textStrings(slices.Concat(server.Command, server.Args))
@@ -115,16 +116,16 @@ func Credentials(server stack.Server, stackText string) []string {
 			check("headers."+name, credential.In(name, remote.Headers[name]))
 		}
 	}
-	return slices.Compact(places)
+	return slices.Compact(locations)
 }
 
 func (c *checker) checkDeclaration() {
-	if places := c.declared.Credentials; len(places) > 0 {
+	if locations := c.declared.Credentials; len(locations) > 0 {
 		instead := `Write secret.NAME there and run "mcpm secret set NAME"`
 		if c.URL != "" {
 			instead = `Write secret.NAME in a header and run "mcpm secret set NAME"`
 		}
-		c.report(finding.Warning, finding.CredentialInStack, "has what looks like a credential in "+listFirstFew(places),
+		c.report(finding.Warning, finding.CredentialInStack, "has what looks like a credential in "+listFirstFew(locations),
 			"The stack is meant to be committed. "+instead+"; revoke the value if it was ever pushed.")
 	}
 	for _, hazard := range c.declared.Hazards {

@@ -21,8 +21,8 @@ type SignedModule struct {
 	Signatures []byte `json:"signatures,omitempty"`
 }
 
-// OnMachine returns a copy of the rules in which the machine policies are replaced by the given ones.
-func (r Rules) OnMachine(policies []stack.InheritedPolicy) *Rules {
+// WithMachinePolicies returns a copy of the rules in which the machine policies are replaced by the given ones.
+func (r Rules) WithMachinePolicies(policies []stack.InheritedPolicy) *Rules {
 	isMachine := func(inherited stack.InheritedPolicy) bool { return inherited.Machine }
 	r.Inherited = append(slices.DeleteFunc(slices.Clone(r.Inherited), isMachine), policies...)
 	for _, inherited := range policies {
@@ -55,7 +55,7 @@ func (r Rules) checkInherited(
 					c.reportUncheckedAdvisories()
 				}
 				// These fields enable refusals that apply under any policy, and that must not be attributed to this one.
-				c.Arrives, c.ReplacesRunner = false, false
+				c.MustBeChecked, c.ReplacesRunner = false, false
 				c.checkProvenance()
 				c.checkPackages()
 				c.checkScore()

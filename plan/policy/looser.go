@@ -24,7 +24,7 @@ func LooserPolicy(old, next stack.Policy) []string {
 		(next.MinReleaseAge == nil || *next.MinReleaseAge < *old.MinReleaseAge), "accepts younger releases")
 	addIf(old.MinReleaseAge == nil && next.MinReleaseAge != nil && *next.MinReleaseAge == 0,
 		"no longer warns of fresh releases")
-	addIf(next.MinTrustScore < old.MinTrustScore, "accepts a trust of %d, where it took %d", next.MinTrustScore,
+	addIf(next.MinTrustScore < old.MinTrustScore, "accepts a trust of %d, where it required %d", next.MinTrustScore,
 		old.MinTrustScore)
 	addIf(old.BlockOnScoreDrop && !next.BlockOnScoreDrop, "accepts a drop in trust")
 	addIf(next.InstallScripts.Strictness(stack.Warn) < old.InstallScripts.Strictness(stack.Warn),
@@ -74,7 +74,7 @@ func (r Rules) Looser(old Rules, now time.Time) []string {
 
 // ForCommittedFiles returns the rules with which a review checks the committed client files. They are no looser
 // than the old rules, and they refuse an unmanaged entry instead of removing it.
-func (r Rules) ForFiles(old Rules) *Rules {
+func (r Rules) ForCommittedFiles(old Rules) *Rules {
 	r.Inherited = slices.Concat(r.Inherited, old.Inherited, []stack.InheritedPolicy{
 		{From: stack.FileName, Policy: old.Policy},
 	})
@@ -94,9 +94,9 @@ func (r Rules) ForFiles(old Rules) *Rules {
 
 // CheckWithBase is like [Rules.Check], but also applies the old rules, so that a change cannot pass by loosening
 // them. The change's own waivers still count, because each has a reason and an end date.
-func (r Rules) JudgeWithBase(old Rules, evidence map[string]ServerEvidence, now time.Time) []finding.Finding {
-	findings := r.Judge(evidence, now)
-	before := Rules{
+func (r Rules) CheckWithBase(old Rules, evidence map[string]ServerEvidence, now time.Time) []finding.Finding {
+	findings := r.Check(evidence, now)
+	baseRules := Rules{
 		Stack: r.Stack, Policy: old.Policy, Inherited: old.Inherited, Modules: r.Modules, Waivers: r.Waivers,
 		Guards: map[string]guarding.Settings{}, Servers: map[string]Declaration{},
 	}
@@ -107,9 +107,9 @@ func (r Rules) JudgeWithBase(old Rules, evidence map[string]ServerEvidence, now 
 			earlier = old.Guards[declared.Guard]
 		}
 		settings.Mode, settings.Overrides, declared.Guard = earlier.Mode, earlier.Overrides, name
-		before.Guards[name], before.Servers[name] = settings, declared
+		baseRules.Guards[name], baseRules.Servers[name] = settings, declared
 	}
-	for _, found := range before.Judge(evidence, now) {
+	for _, found := range baseRules.Check(evidence, now) {
 		same := func(f finding.Finding) bool { return f.Rule == found.Rule && f.Address == found.Address }
 		if found.Severity != finding.Error || slices.ContainsFunc(findings, func(f finding.Finding) bool {
 			return same(f) && f.Severity == finding.Error && f.Message == found.Message

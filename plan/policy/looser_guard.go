@@ -78,10 +78,10 @@ func looserBudget(old, next guarding.Budget) (loosened []string) {
 
 // describeUncovered returns prefix+pattern for each of patterns that none of others matches. A star in patterns is
 // compared as an ordinary character, so only another star matches it.
-func describeUncovered(prefix string, patterns, by guarding.Patterns) []string {
+func describeUncovered(prefix string, patterns, others guarding.Patterns) []string {
 	var clauses []string
 	for _, pattern := range patterns {
-		if !by.Match(pattern) {
+		if !others.Match(pattern) {
 			clauses = append(clauses, prefix+pattern)
 		}
 	}

@@ -33,41 +33,41 @@ type serverSet struct {
 func (r Rules) checkNeighbours(
 	evidence map[string]ServerEvidence, scans map[string][]definitionScan, now time.Time,
 ) []finding.Finding {
-	n := serverSet{
+	s := serverSet{
 		Rules: r, evidence: evidence, servers: sorted.Keys(evidence), tools: map[string][]string{},
 		owners: map[string][]string{},
 	}
-	for _, server := range n.servers {
-		n.tools[server] = r.offeredNames(server, evidence[server].Tools)
-		for _, tool := range n.tools[server] {
-			n.owners[tool] = append(n.owners[tool], server)
+	for _, server := range s.servers {
+		s.tools[server] = r.offeredNames(server, evidence[server].Tools)
+		for _, tool := range s.tools[server] {
+			s.owners[tool] = append(s.owners[tool], server)
 		}
 	}
-	findings := slices.Concat(n.checkCollisions(), n.checkShadowing(scans))
-	for _, server := range n.servers {
-		findings = append(findings, n.checkRiskyNeighbour(server, now)...)
+	findings := slices.Concat(s.checkCollisions(), s.checkShadowing(scans))
+	for _, server := range s.servers {
+		findings = append(findings, s.checkRiskyNeighbour(server, now)...)
 	}
 	return findings
 }
 
-func (n serverSet) shareClient(a, b string) bool {
+func (s serverSet) shareClient(a, b string) bool {
 	return a != b &&
-		slices.ContainsFunc(n.Servers[a].Clients, func(client string) bool {
-			return slices.Contains(n.Servers[b].Clients, client)
+		slices.ContainsFunc(s.Servers[a].Clients, func(client string) bool {
+			return slices.Contains(s.Servers[b].Clients, client)
 		})
 }
 
 // checkCollisions reports tool names that two servers share. Each server is compared with the first server that has
 // the name, so the number of findings stays linear in the number of tools.
-func (n serverSet) checkCollisions() []finding.Finding {
+func (s serverSet) checkCollisions() []finding.Finding {
 	type owned struct{ server, tool string }
 	var findings []finding.Finding
 	earlier := map[string][]owned{}
-	for _, server := range n.servers {
+	for _, server := range s.servers {
 		shared := map[string][]string{}
-		for _, tool := range n.tools[server] {
+		for _, tool := range s.tools[server] {
 			skeleton := inspect.Skeleton(tool)
-			at := slices.IndexFunc(earlier[skeleton], func(o owned) bool { return n.shareClient(server, o.server) })
+			at := slices.IndexFunc(earlier[skeleton], func(o owned) bool { return s.shareClient(server, o.server) })
 			if at >= 0 {
 				other, shown := earlier[skeleton][at], truncate(tool)
 				if other.tool != tool {
@@ -88,18 +88,18 @@ func (n serverSet) checkCollisions() []finding.Finding {
 	return findings
 }
 
-func (n serverSet) checkShadowing(scans map[string][]definitionScan) []finding.Finding {
+func (s serverSet) checkShadowing(scans map[string][]definitionScan) []finding.Finding {
 	var findings []finding.Finding
-	for _, server := range n.servers {
+	for _, server := range s.servers {
 		c := checker{address: addr.Server(server)}
-		own := n.evidence[server].Tools.Names(pins.Tool)
+		ownTools := s.evidence[server].Tools.Names(pins.Tool)
 		for _, definition := range scans[server] {
-			for _, tool := range definition.ordersAbout {
-				at := slices.IndexFunc(n.owners[tool], func(other string) bool { return n.shareClient(server, other) })
-				if at >= 0 && !slices.Contains(own, tool) {
+			for _, tool := range definition.instructedTools {
+				at := slices.IndexFunc(s.owners[tool], func(other string) bool { return s.shareClient(server, other) })
+				if at >= 0 && !slices.Contains(ownTools, tool) {
 					c.report(finding.Warning, finding.ToolShadowing,
 						fmt.Sprintf("gives orders, in its %s, about the tool %s of %s", truncate(definition.String()),
-							truncate(tool), addr.Server(n.owners[tool][at])),
+							truncate(tool), addr.Server(s.owners[tool][at])),
 						"A model reads both, and may obey. Read the text, and remove the server or hide the tool"+
 							permit.OrWaive(finding.ToolShadowing))
 				}
@@ -111,21 +111,21 @@ func (n serverSet) checkShadowing(scans map[string][]definitionScan) []finding.F
 }
 
 // checkRiskyNeighbour warns about a server with low trust that could steer the model to use a privileged server.
-func (n serverSet) checkRiskyNeighbour(server string, now time.Time) []finding.Finding {
-	_, score := n.evidence[server].Scores(now)
+func (s serverSet) checkRiskyNeighbour(server string, now time.Time) []finding.Finding {
+	_, score := s.evidence[server].Scores(now)
 	if score == nil || *score >= lowTrust {
 		return nil
 	}
-	var powerful []string
-	for _, other := range n.servers {
-		if power := n.Servers[other].Power; power != "" && n.shareClient(server, other) {
-			powerful = append(powerful, fmt.Sprintf("%s (%s)", addr.Server(other), power))
+	var privileged []string
+	for _, other := range s.servers {
+		if privilege := s.Servers[other].Privilege; privilege != "" && s.shareClient(server, other) {
+			privileged = append(privileged, fmt.Sprintf("%s (%s)", addr.Server(other), privilege))
 		}
 	}
 	c := checker{address: addr.Server(server)}
-	if len(powerful) > 0 {
+	if len(privileged) > 0 {
 		c.report(finding.Warning, finding.RiskyNeighbour,
-			fmt.Sprintf("has a trust of %d and shares a client with %s", *score, listFirstFew(powerful)),
+			fmt.Sprintf("has a trust of %d and shares a client with %s", *score, listFirstFew(privileged)),
 			"Its text can steer the model to their tools, whatever its own sandbox is. Give it another client"+
 				permit.OrWaive(finding.RiskyNeighbour))
 	}

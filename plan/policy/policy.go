@@ -60,7 +60,7 @@ type Declaration struct {
 	// Clients lists the clients for which the server is enabled.
 	Clients []string `json:"clients,omitempty"`
 	// Privilege says why the server is a valuable target for an attacker, such as "has secrets". It may be empty.
-	Power string `json:"power,omitempty"`
+	Privilege string `json:"power,omitempty"`
 	// Credentials names the attributes of the block that contain a credential.
 	Credentials []string `json:"credentials,omitempty"`
 	// Hazards describes the dangerous arguments in the server's command.
@@ -74,10 +74,10 @@ type ServerEvidence struct {
 	// Evidence is nil for a server that has no pin.
 	Evidence *trust.Evidence
 	// NewOrRechecked is true if the pin is about to come into use, or is being verified again.
-	New bool
+	NewOrRechecked bool
 	// MustBeChecked is true if the pin is new to the lock or to this machine. A check that cannot run may then refuse
 	// it.
-	Arrives bool
+	MustBeChecked bool
 	// ReplacesRunner is true if applying replaces a user's entry that starts a package with a runner such as npx.
 	ReplacesRunner bool
 	// Republished lists the packages that have the same version as in a replaced pin, but different bytes.
@@ -119,8 +119,8 @@ type checker struct {
 	findings []finding.Finding
 }
 
-// Judge returns the findings about the servers in evidence, with waivers applied.
-func (r Rules) Judge(evidence map[string]ServerEvidence, now time.Time) []finding.Finding {
+// Check returns the findings about the servers in evidence, with waivers applied.
+func (r Rules) Check(evidence map[string]ServerEvidence, now time.Time) []finding.Finding {
 	var findings []finding.Finding
 	scans := r.scanDefinitions(evidence, now)
 	for _, name := range sorted.Keys(evidence) {
@@ -160,7 +160,7 @@ func (c *checker) report(severity finding.Severity, rule finding.Rule, predicate
 	})
 }
 
-func refusedIf(refused bool) finding.Severity {
+func errorIf(refused bool) finding.Severity {
 	if refused {
 		return finding.Error
 	}

@@ -10,7 +10,7 @@ import (
 	"mcpm/spec/stack"
 )
 
-func TestWhichBuildersAreAnother(t *testing.T) {
+func TestBuilderChangesThatCountAsDrift(t *testing.T) {
 	first := lock.Builder{
 		Issuer: "ci", Repository: "https://git.example/acme/mail", RepositoryID: "1", OwnerID: "2",
 		Workflow: "release.yml",
@@ -38,7 +38,7 @@ func TestWhichBuildersAreAnother(t *testing.T) {
 		}
 		c.checkProvenance()
 		if drift := len(c.findings) == 1 && c.findings[0].Rule == finding.ProvenanceDrift; drift != test.drift {
-			t.Errorf("%s: %v", name, c.findings)
+			t.Errorf("%s: got the findings %v, want drift: %t", name, c.findings, test.drift)
 		}
 	}
 }
@@ -50,12 +50,12 @@ func TestWaiverHoldsThroughItsLastDay(t *testing.T) {
 		Waivers: []stack.Waiver{{Rule: finding.SourceNotAllowed, Servers: []string{"a"}, Until: until, Reason: "trial"}},
 	}
 	for after, refused := range map[time.Duration]bool{24*time.Hour - time.Second: false, 24 * time.Hour: true} {
-		findings := rules.Judge(map[string]ServerEvidence{"a": {}}, until.Add(after))
+		findings := rules.Check(map[string]ServerEvidence{"a": {}}, until.Add(after))
 		if finding.Refuses(findings) != refused {
-			t.Errorf("%s into the last day: %v", after, findings)
+			t.Errorf("%s into the last day: got the findings %v, want a refusal: %t", after, findings, refused)
 		}
 	}
-	if findings := rules.Judge(map[string]ServerEvidence{"b": {}}, until); !finding.Refuses(findings) {
-		t.Errorf("the waiver covers another server: %v", findings)
+	if findings := rules.Check(map[string]ServerEvidence{"b": {}}, until); !finding.Refuses(findings) {
+		t.Errorf("a server without a waiver has the findings %v, want a refusal", findings)
 	}
 }

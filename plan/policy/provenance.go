@@ -36,13 +36,13 @@ func (c *checker) checkProvenance() {
 
 func (c *checker) reportUnverified(current lock.Provenance) {
 	required := c.policy.RequireProvenance || c.declared.Repository != ""
-	unchecked := refusedIf(required || c.Arrives && c.replacesSignedBytes())
+	unchecked := errorIf(required || c.MustBeChecked && c.replacesSignedBytes())
 	switch why := c.Evidence.Proof.Unchecked; {
 	case why != "":
 		c.report(unchecked, finding.ProvenanceUnchecked, "has provenance that is unchecked here: "+why,
 			"Try again when Sigstore's trusted root can be fetched, or name a copy of it in MCPM_TRUSTED_ROOT.")
 	case current.State == lock.Verified:
-		c.report(refusedIf(required), finding.ProvenanceUnlocked,
+		c.report(errorIf(required), finding.ProvenanceUnlocked,
 			fmt.Sprintf("was built by %s, which the lock does not say", current.Builder),
 			`Run "mcpm lock" and commit the result, so that later releases are held to that builder.`)
 	default:
@@ -85,11 +85,11 @@ func (c *checker) checkBuilderChange(current lock.Provenance) {
 			fmt.Sprintf(`It was built by %s. Run "mcpm lock" where the registry serves provenance`, old)+
 				permit.OrWaive(finding.ProvenanceRegression))
 	default:
-		by := current.Builder.String()
-		if by == old.String() {
-			by = "another repository or owner under the name " + by
+		builder := current.Builder.String()
+		if builder == old.String() {
+			builder = "another repository or owner under the name " + builder
 		}
-		c.report(finding.Error, finding.ProvenanceDrift, "is now built by "+by,
+		c.report(finding.Error, finding.ProvenanceDrift, "is now built by "+builder,
 			fmt.Sprintf("%s%s and add a waiver %q with a reason and an end date.", history, moved, finding.ProvenanceDrift))
 	}
 }

@@ -22,30 +22,30 @@ func (c *checker) checkRegistryEntry() {
 	}
 	const findOut = "Find out why before you trust it. Name the package itself as the source"
 	repointed := slices.IndexFunc(c.Replaces, func(old lock.Pin) bool {
-		chosen := c.declared.Via != "" && !strings.HasPrefix(old.Source, c.declared.Via+":")
-		return old.RegistryEntry.Name == pin.RegistryEntry.Name && old.Source != pin.Source && !chosen
+		viaChanged := c.declared.Via != "" && !strings.HasPrefix(old.Source, c.declared.Via+":")
+		return old.RegistryEntry.Name == pin.RegistryEntry.Name && old.Source != pin.Source && !viaChanged
 	})
 	switch {
 	case repointed >= 0:
 		c.report(finding.Error, finding.ClaimDrift,
 			fmt.Sprintf("now leads to %s, where its registry entry led to %s", pin.Source, c.Replaces[repointed].Source),
 			findOut+permit.OrWaive(finding.ClaimDrift))
-	case entry.Value.Moved != "":
+	case entry.Value.NewTarget != "":
 		c.report(finding.Error, finding.ClaimDrift,
 			fmt.Sprintf("is locked to %s %s, but that version of its registry entry now leads to %s", pin.Source,
-				pin.Version, entry.Value.Moved), findOut+permit.OrWaive(finding.ClaimDrift))
+				pin.Version, entry.Value.NewTarget), findOut+permit.OrWaive(finding.ClaimDrift))
 	case entry.Value.Edited:
 		c.report(finding.Error, finding.ClaimDrift,
 			"is locked with other arguments, variables or text than its registry entry has now",
 			fmt.Sprintf(`Run "mcpm lock --upgrade %s" and review %s`, c.address,
 				lock.FilePath(c.address.Name(), registry.FileName))+permit.OrWaive(finding.ClaimDrift))
 	}
-	if own := c.Evidence.Tree.ServerName; !c.Evidence.Remote && own != pin.RegistryEntry.Name {
+	if claimedName := c.Evidence.Tree.ServerName; !c.Evidence.Remote && claimedName != pin.RegistryEntry.Name {
 		says := "does not say which entry it belongs to"
-		if own != "" {
-			says = fmt.Sprintf("says that it belongs to %q", own)
+		if claimedName != "" {
+			says = fmt.Sprintf("says that it belongs to %q", claimedName)
 		}
-		c.report(refusedIf(own != ""), finding.ClaimMismatch,
+		c.report(errorIf(claimedName != ""), finding.ClaimMismatch,
 			fmt.Sprintf("is listed as %s, but %s %s", pin.RegistryEntry.Name, pin.Source, says),
 			"Anyone can list someone else's package. Name the package itself as the source"+
 				permit.OrWaive(finding.ClaimMismatch))

@@ -17,7 +17,7 @@ type definitionScan struct {
 	pins.Key
 	verdict inspect.Verdict
 	// instructedTools names the stack's other tools about which the definition gives the model instructions.
-	ordersAbout []string
+	instructedTools []string
 }
 
 // scanDefinitions scans the definitions that clients get, using the rules of each server's guard, and returns the
@@ -68,7 +68,7 @@ func scanCatalog(
 		}
 		value := definition.Value()
 		found := definitionScan{definition.Key, inspector.Definition(value), inspect.OrdersAbout(value, names)}
-		if found.verdict.Action != guarding.Pass || len(found.ordersAbout) > 0 {
+		if found.verdict.Action != guarding.Pass || len(found.instructedTools) > 0 {
 			scans = append(scans, found)
 		}
 	}

@@ -40,7 +40,7 @@ func (c *checker) checkInstallScripts() {
 			"would replace an entry that runs the install script in "+listFirstFew(needed),
 			"mcpm does not run it, so the server may lack what it builds. "+allow+permit.OrWaive(finding.InstallScript))
 	default:
-		c.report(refusedIf(c.policy.InstallScripts == stack.Refuse), finding.InstallScript,
+		c.report(errorIf(c.policy.InstallScripts == stack.Refuse), finding.InstallScript,
 			"has an install script in "+listFirstFew(skipped),
 			"It is not run, so the server may lack what it builds. "+allow+permit.OrWaive(finding.InstallScript))
 	}

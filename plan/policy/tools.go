@@ -20,14 +20,15 @@ import (
 
 // MeasureTools counts the tools for which isOffered is true, and estimates the tokens that those tools and the
 // server's instructions take up.
-func Measure(catalog pins.Catalog, offers func(tool string) bool) (tools, tokens int) {
+func MeasureTools(catalog pins.Catalog, isOffered func(tool string) bool) (tools, tokens int) {
 	for i, definition := range catalog.Definitions {
 		variant := i > 0 && catalog.Definitions[i-1].Key == definition.Key
-		if !variant && (definition.Kind == pins.Instructions || definition.Kind == pins.Tool && offers(definition.Name)) {
+		if !variant &&
+			(definition.Kind == pins.Instructions || definition.Kind == pins.Tool && isOffered(definition.Name)) {
 			tokens += definition.Tokens()
 		}
 	}
-	return len(slices.DeleteFunc(catalog.Names(pins.Tool), func(name string) bool { return !offers(name) })), tokens
+	return len(slices.DeleteFunc(catalog.Names(pins.Tool), func(name string) bool { return !isOffered(name) })), tokens
 }
 
 func (r Rules) offeredNames(server string, catalog pins.Catalog) []string {
@@ -54,7 +55,7 @@ func (c *checker) checkDefinitions(scans []definitionScan, settings guarding.Set
 			remedy += ", hide the tool with a guard's deny_tools"
 		}
 		refused := verdict.Action.Stricter(guarding.Warn) && settings.Mode != guarding.Observe
-		c.report(refusedIf(refused), finding.PoisonedDefinition,
+		c.report(errorIf(refused), finding.PoisonedDefinition,
 			fmt.Sprintf("matches %s in its %s", listFirstFew(slices.Compact(rules)), truncate(definition.String())),
 			remedy+permit.OrWaive(finding.PoisonedDefinition))
 		excerpts = slices.Compact(excerpts)
@@ -100,7 +101,7 @@ func (c *checker) checkIssuer() {
 		c.report(finding.Warning, finding.IssuerChanged,
 			fmt.Sprintf("now sends its users to sign in at %s, where it was %s", truncate(c.Capture.Issuer),
 				truncate(c.Issuers[at])),
-			"Everyone will have to sign in there. Make sure that it is the server's owner's"+
+			"Everyone will have to sign in there. Make sure that it belongs to the server's owner"+
 				permit.OrWaive(finding.IssuerChanged))
 	}
 }

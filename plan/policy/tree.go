@@ -23,14 +23,14 @@ func (c *checker) checkPackages() {
 }
 
 func (c *checker) checkReleaseAge() {
-	minimum := trust.Fresh
+	minimum := trust.FreshAge
 	if c.policy.MinReleaseAge != nil {
 		minimum = *c.policy.MinReleaseAge
 	}
 	var fresh []string
-	for _, release := range append([]trust.Release{c.Evidence.Top()}, c.Evidence.Tree.Newest...) {
-		if release.Younger(minimum, c.now) {
-			fresh = append(fresh, fmt.Sprintf("%s (%s)", release.Package, trust.Age(release.At, c.now)))
+	for _, release := range append([]trust.Release{c.Evidence.TopRelease()}, c.Evidence.Tree.Newest...) {
+		if release.MayBeYoungerThan(minimum, c.now) {
+			fresh = append(fresh, fmt.Sprintf("%s (%s)", release.Package, trust.FormatAge(release.At, c.now)))
 		}
 	}
 	if len(fresh) == 0 {
@@ -40,11 +40,11 @@ func (c *checker) checkReleaseAge() {
 	if c.policy.MinReleaseAge != nil {
 		remedy = fmt.Sprintf(`Wait, give a range and run "mcpm lock --upgrade %s" to settle on older releases`, c.address)
 	}
-	if len(fresh) == 1 && c.Evidence.Top().At.IsZero() {
+	if len(fresh) == 1 && c.Evidence.TopRelease().At.IsZero() {
 		remedy = "Neither its registry nor a signature says when it was released, so waiting does not help. " +
 			"Use a signed release"
 	}
-	c.report(refusedIf(c.policy.MinReleaseAge != nil), finding.ReleaseAge,
+	c.report(errorIf(c.policy.MinReleaseAge != nil), finding.ReleaseAge,
 		fmt.Sprintf("has a release that is not known to be %s old: %s", formatDuration(minimum), listFirstFew(fresh)),
 		remedy+permit.OrWaive(finding.ReleaseAge))
 }
@@ -70,26 +70,26 @@ func (c *checker) checkListings() {
 	}
 	if differences := e.Listings.Value.Differences; len(differences) > 0 {
 		c.report(finding.Error, finding.LockMismatch,
-			"has a tree that its registry does not bear out: there, "+listFirstFew(differences),
+			"has a tree that differs from its registry, where "+listFirstFew(differences),
 			fmt.Sprintf(`Find out who edited %s. Run "mcpm lock --upgrade %s"`, lock.FilePath(c.address.Name(), ""),
 				c.address)+permit.OrWaive(finding.LockMismatch))
 	}
 	withdrawn := map[finding.Rule][]string{}
 	for _, withdrawal := range slices.Concat(e.Entry.Value.Withdrawn, e.Listings.Value.Withdrawn) {
-		rule := finding.Rule(withdrawal.How)
+		rule := finding.Rule(withdrawal.Kind)
 		withdrawn[rule] = append(withdrawn[rule], withdrawal.Package+quotePublisher(withdrawal.Notice))
 	}
 	for _, rule := range []finding.Rule{finding.Deprecated, finding.Yanked, finding.Deleted} {
 		if len(withdrawn[rule]) > 0 {
 			// Registries remove malware by deleting it, so a deleted release is refused if it is about to come into use.
-			c.report(refusedIf(rule == finding.Deleted && c.New), rule,
+			c.report(errorIf(rule == finding.Deleted && c.NewOrRechecked), rule,
 				fmt.Sprintf("has a release that is %s: %s", rule, listFirstFew(withdrawn[rule])),
 				pinAnotherVersion+permit.OrWaive(rule))
 		}
 	}
 	for _, name := range e.Tree.LookAlikes {
 		c.report(finding.Warning, finding.LookAlikeName,
-			fmt.Sprintf("brings in %s, which looks like %s", name.Name, name.Like),
+			fmt.Sprintf("brings in %s, which looks like %s", name.Name, name.Resembles),
 			"Check the spelling and who publishes it. Correct the name"+permit.OrWaive(finding.LookAlikeName))
 	}
 	if why := cmp.Or(e.Listings.Unchecked, e.Entry.Unchecked); why != "" {
@@ -100,10 +100,10 @@ func (c *checker) checkListings() {
 
 func (c *checker) checkAdvisories() {
 	for _, advisory := range c.Evidence.Advisories.Value {
-		about := fmt.Sprintf("%s %s: %s%s", advisory.Package, advisory.Version, advisory.ID,
+		summary := fmt.Sprintf("%s %s: %s%s", advisory.Package, advisory.Version, advisory.ID,
 			quotePublisher(advisory.Summary))
 		if advisory.Malware {
-			c.report(finding.Error, finding.Malware, "brings in known malware, "+about,
+			c.report(finding.Error, finding.Malware, "brings in known malware, "+summary,
 				pinAnotherVersion+
 					", or remove the server. If it has run on this machine, change every secret that it could read.")
 			continue
@@ -114,7 +114,7 @@ func (c *checker) checkAdvisories() {
 				c.address)
 		}
 		c.report(finding.Warning, finding.Vulnerability,
-			fmt.Sprintf("has a vulnerability of %s severity in %s", cmp.Or(string(advisory.Severity), "unrated"), about),
+			fmt.Sprintf("has a vulnerability of %s severity in %s", cmp.Or(string(advisory.Severity), "unrated"), summary),
 			remedy+permit.OrWaive(finding.Vulnerability))
 	}
 	if private := c.Evidence.Private; len(private) > 0 {
@@ -130,12 +130,12 @@ func (c *checker) reportUncheckedAdvisories() {
 	if why == "" {
 		return
 	}
-	refused := c.Arrives && c.policy.Advisories != stack.Optional
+	refused := c.MustBeChecked && c.policy.Advisories != stack.Optional
 	remedy := "Try again when OSV can be reached, or name a mirror of it in MCPM_OSV_URL."
 	if refused && c.policy.Advisories == "" {
 		remedy += ` On a network with no OSV, add policy { advisories = "optional" } to the stack.`
 	}
-	c.report(refusedIf(refused), finding.AdvisoriesUnchecked, "is unchecked for malware and vulnerabilities: "+why,
+	c.report(errorIf(refused), finding.AdvisoriesUnchecked, "is unchecked for malware and vulnerabilities: "+why,
 		remedy)
 }
 
@@ -151,7 +151,7 @@ func (c *checker) checkScore() {
 			explain+permit.OrWaive(finding.TrustScore))
 	}
 	if before != nil && *after < *before {
-		c.report(refusedIf(c.policy.BlockOnScoreDrop), finding.ScoreDrop,
+		c.report(errorIf(c.policy.BlockOnScoreDrop), finding.ScoreDrop,
 			fmt.Sprintf("falls in trust from %d to %d", *before, *after),
 			explain+permit.OrWaive(finding.ScoreDrop))
 	}

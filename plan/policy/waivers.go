@@ -16,8 +16,8 @@ func (r Rules) Cutoff(server string, now time.Time) (cutoff time.Time) {
 	waived := slices.ContainsFunc(r.Waivers, func(w stack.Waiver) bool {
 		return waiverCovers(w, finding.ReleaseAge, server, now)
 	})
-	own := stack.Policy{MinReleaseAge: r.Policy.MinReleaseAge, Waivable: []finding.Rule{finding.ReleaseAge}}
-	for _, inherited := range append([]stack.InheritedPolicy{{Policy: own}}, r.Inherited...) {
+	stackPolicy := stack.Policy{MinReleaseAge: r.Policy.MinReleaseAge, Waivable: []finding.Rule{finding.ReleaseAge}}
+	for _, inherited := range append([]stack.InheritedPolicy{{Policy: stackPolicy}}, r.Inherited...) {
 		age := inherited.Policy.MinReleaseAge
 		if age == nil || *age == 0 || waived && slices.Contains(inherited.Policy.Waivable, finding.ReleaseAge) {
 			continue
@@ -37,9 +37,9 @@ func waiverCovers(waiver stack.Waiver, rule finding.Rule, server string, now tim
 // applyWaivers downgrades the waived findings to notes. It adds a finding for each expired or unused waiver, so
 // that every waiver appears in the plan.
 func (r Rules) applyWaivers(
-	findings []finding.Finding, judged map[string]ServerEvidence, now time.Time,
+	findings []finding.Finding, evidence map[string]ServerEvidence, now time.Time,
 ) []finding.Finding {
-	var own []finding.Finding
+	var waiverFindings []finding.Finding
 	for _, waiver := range r.Waivers {
 		shown := &finding.Waiver{Until: waiver.Until.Format(time.DateOnly), Reason: waiver.Reason}
 		var used bool
@@ -48,27 +48,30 @@ func (r Rules) applyWaivers(
 				findings[i].Severity, findings[i].Waiver, used = finding.Info, shown, true
 			}
 		}
-		about := finding.Finding{
+		notice := finding.Finding{
 			Address: addr.Stack(r.Stack),
 			Message: fmt.Sprintf("the waiver %q%s ", waiver.Rule, quotePublisher(waiver.Reason)),
 		}
 		if len(waiver.Servers) == 1 {
-			about.Address = addr.Server(waiver.Servers[0])
+			notice.Address = addr.Server(waiver.Servers[0])
 		}
-		unjudged := slices.ContainsFunc(waiver.Servers, func(server string) bool { _, ok := judged[server]; return !ok })
+		someUnchecked := slices.ContainsFunc(waiver.Servers, func(server string) bool {
+			_, ok := evidence[server]
+			return !ok
+		})
 		switch {
 		case waiver.Expired(now):
-			about.Rule, about.Severity = finding.WaiverExpired, finding.Warning
-			about.Remedy = "Remove it, or review the risk again and give it a new date."
-			about.Message += "ended on " + shown.Until
-		case !used && !unjudged:
-			about.Rule, about.Severity = finding.WaiverUnused, finding.Info
-			about.Remedy = "Remove it once everyone has applied the change that it was for."
-			about.Message += "holds until " + shown.Until + ", and accepts nothing here"
+			notice.Rule, notice.Severity = finding.WaiverExpired, finding.Warning
+			notice.Remedy = "Remove it, or review the risk again and give it a new date."
+			notice.Message += "ended on " + shown.Until
+		case !used && !someUnchecked:
+			notice.Rule, notice.Severity = finding.WaiverUnused, finding.Info
+			notice.Remedy = "Remove it once everyone has applied the change that it was for."
+			notice.Message += "holds until " + shown.Until + ", and accepts nothing here"
 		default:
 			continue
 		}
-		own = append(own, about)
+		waiverFindings = append(waiverFindings, notice)
 	}
-	return append(findings, own...)
+	return append(findings, waiverFindings...)
 }

@@ -94,7 +94,7 @@ func (d Desired) MissingGuardCaptures() []string {
 	var problems []string
 	for _, name := range d.Uncaptured() {
 		if d.Guarded(name) {
-			problems = append(problems, notCaptured(name))
+			problems = append(problems, notCapturedMessage(name))
 		}
 	}
 	return problems
@@ -105,7 +105,7 @@ func (d Desired) CaptureMismatches(locked pinning.Captures) []string {
 	var problems []string
 	for _, name := range d.Uncaptured() {
 		if _, stale := locked[name]; stale || d.NeedsCapture(name) {
-			problems = append(problems, notCaptured(name))
+			problems = append(problems, notCapturedMessage(name))
 		}
 	}
 	for _, name := range sorted.Keys(locked) {
@@ -116,7 +116,7 @@ func (d Desired) CaptureMismatches(locked pinning.Captures) []string {
 	return problems
 }
 
-func notCaptured(server string) string {
+func notCapturedMessage(server string) string {
 	return "the tools of " + addr.Server(server).String() + " are not captured as it now is"
 }
 

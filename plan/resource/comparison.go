@@ -39,21 +39,21 @@ type Obstacle struct {
 // Observation is the argument of [Observer.Observe].
 type Observation struct {
 	Workspace *workspace.Workspace
-	Want      Desired
+	Desired   Desired
 	Selected  Selection
 	// Recheck asks for installed files to be compared with their manifests, as an apply must do. Without it the result
 	// of the last check is used, which is quicker and writes nothing.
-	Recheck bool
-	Seen    Observed
+	Recheck  bool
+	Observed Observed
 }
 
 // Comparison is the argument of [Kind.Diff]. A kind may change only Result, NextLock and Evidence.
 type Comparison struct {
-	Want     Desired
-	Seen     Observed
+	Desired  Desired
+	Observed Observed
 	Selected Selection
 
-	Out change.Set
+	Result change.Set
 	// NextLock is the lock after the apply. It starts as a copy of the current lock.
 	NextLock LockContents
 	// Evidence is checked against the policy once every kind has run.
@@ -61,23 +61,27 @@ type Comparison struct {
 }
 
 // NewComparison returns a comparison that has no changes yet.
-func NewComparison(want Desired, seen Observed, selected Selection) *Comparison {
+func NewComparison(desired Desired, observed Observed, selected Selection) *Comparison {
 	c := &Comparison{
-		Want: want, Seen: seen, Selected: selected, NextLock: ContentsOf(seen.Lock),
-		Evidence: want.AddTools(seen.Evidence, seen.Locked.Captures, seen.Applied),
+		Desired: desired, Observed: observed, Selected: selected, NextLock: ContentsOf(observed.Lock),
+		Evidence: desired.AddTools(observed.Evidence, observed.Locked.Captures, observed.Applied),
 	}
-	c.Out.Record = state.NewRecord(want.Record.Root, want.Record.Stack)
-	c.Out.Findings = slices.Clone(want.Findings)
+	c.Result.Record = state.NewRecord(desired.Record.Root, desired.Record.Stack)
+	c.Result.Findings = slices.Clone(desired.Findings)
 	return c
 }
 
 // Add adds a change, and infers its action from Before and After.
-func (c *Comparison) Add(one change.Change) { c.Out.Changes = append(c.Out.Changes, one.WithAction()) }
+func (c *Comparison) Add(planned change.Change) {
+	c.Result.Changes = append(c.Result.Changes, planned.InferAction())
+}
 
-// Note adds a finding.
-func (c *Comparison) Note(severity finding.Severity, rule finding.Rule, about addr.Address, message, advice string) {
-	c.Out.Findings = append(c.Out.Findings, finding.Finding{
-		Rule: rule, Severity: severity, Address: about, Message: message, Remedy: advice,
+// AddFinding adds a finding.
+func (c *Comparison) AddFinding(
+	severity finding.Severity, rule finding.Rule, address addr.Address, message, advice string,
+) {
+	c.Result.Findings = append(c.Result.Findings, finding.Finding{
+		Rule: rule, Severity: severity, Address: address, Message: message, Remedy: advice,
 	})
 }
 
@@ -85,7 +89,7 @@ func (c *Comparison) Note(severity finding.Severity, rule finding.Rule, about ad
 // were changed.
 func (c *Comparison) RefuseIncomplete(unselected, needed addr.Address) {
 	if c.Selected.IsTargeted() {
-		c.Note(finding.Error, finding.TargetIncomplete, unselected,
+		c.AddFinding(finding.Error, finding.TargetIncomplete, unselected,
 			fmt.Sprintf("%s is left as it is, and would break without %s as it was", unselected, needed),
 			"Target it too, or apply without --target.")
 	}
@@ -97,23 +101,23 @@ func DiffMap[T any](
 	c *Comparison, address func(name string) addr.Address, mapOf func(state.Record) map[string]T,
 	object func(value T, root string) change.Object,
 ) []change.Change {
-	desired, applied, next := mapOf(c.Want.Record), mapOf(c.Seen.Applied), mapOf(c.Out.Record)
+	desired, applied, next := mapOf(c.Desired.Record), mapOf(c.Observed.Applied), mapOf(c.Result.Record)
 	var changes []change.Change
 	for _, name := range sorted.Keys(desired, applied) {
 		before, after := Lookup(applied, name), Lookup(desired, name)
 		if !c.Selected.Has(address(name)) {
 			after = before
 		}
-		one := change.Change{Address: address(name)}
+		planned := change.Change{Address: address(name)}
 		if before != nil {
-			one.Before = object(*before, c.Out.Record.Root)
+			planned.Before = object(*before, c.Result.Record.Root)
 		}
 		if after != nil {
 			next[name] = *after
-			one.After = object(*after, c.Out.Record.Root)
+			planned.After = object(*after, c.Result.Record.Root)
 		}
 		if !change.EqualJSON(before, after) {
-			changes = append(changes, one)
+			changes = append(changes, planned)
 		}
 	}
 	return changes

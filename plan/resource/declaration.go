@@ -33,10 +33,12 @@ func (d *Declaration) Refuse(where hcl.Range, summary, detail string) {
 	})
 }
 
-// Note adds a finding to the plan.
-func (d *Declaration) Note(severity finding.Severity, rule finding.Rule, about addr.Address, message, advice string) {
+// AddFinding adds a finding to the plan.
+func (d *Declaration) AddFinding(
+	severity finding.Severity, rule finding.Rule, address addr.Address, message, advice string,
+) {
 	d.Findings = append(d.Findings, finding.Finding{
-		Rule: rule, Severity: severity, Address: about, Message: message, Remedy: advice,
+		Rule: rule, Severity: severity, Address: address, Message: message, Remedy: advice,
 	})
 }
 
@@ -84,7 +86,7 @@ func (b *Binding) FindProgram(owner addr.Address, name string) string {
 		b.programs[name] = LookPath(name)
 	}
 	if b.programs[name] == "" {
-		b.Note(finding.Warning, finding.ProgramMissing, owner,
+		b.AddFinding(finding.Warning, finding.ProgramMissing, owner,
 			fmt.Sprintf("%s needs %s, which is not on the PATH", owner, name),
 			"Install it and apply again, so that desktop apps find it too.")
 	}

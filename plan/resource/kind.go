@@ -38,7 +38,7 @@ type Kind interface {
 	Needs(selected addr.Address, t Targeting) []addr.Address
 	// Baseline returns, as text, the state that a change starts from. A saved plan is stale once this text differs.
 	// Saved plans store its digest, so the text for a given state must never change.
-	Baseline(c change.Change, seen Observed) string
+	Baseline(c change.Change, observed Observed) string
 	// NewObject returns an empty value of the kind's object type, for decoding a stored change.
 	NewObject() change.Object
 }

@@ -50,7 +50,7 @@ type LockMismatch struct {
 	// Unused is true if the lock has a pin that the stack does not need. Otherwise the lock has no pin that fits.
 	Unused bool
 	// KnownLocally is true if the missing pin can be computed without a registry, as for a module in a folder.
-	Pinned bool
+	KnownLocally bool
 }
 
 func (m LockMismatch) String() string {
@@ -60,12 +60,12 @@ func (m LockMismatch) String() string {
 	return m.Address.String() + " has no pin that fits"
 }
 
-// Pinning is the argument of [Pinner.Pin], which stores its result in Want.
+// Pinning is the argument of [Pinner.Pin], which stores its result in Desired.
 type Pinning struct {
 	Config   config.Config
 	Resolver pinning.Resolver
 	Selected Selection
-	Want     *Desired
+	Desired  *Desired
 }
 
 // LockOptions select the pins and captures that "mcpm lock" renews although they still match the stack.
@@ -87,7 +87,7 @@ func (o LockOptions) Upgrades(address addr.Address) bool {
 type LockComparison struct {
 	Workspace *workspace.Workspace
 	Options   LockOptions
-	Want      Desired
+	Desired   Desired
 	Old       LockContents
 
 	Changes []change.Change

@@ -71,8 +71,8 @@ func CheckKnown(address addr.Address, known []addr.Address) error {
 		names = append(names, other.String())
 	}
 	problem := fmt.Errorf("the stack has no %s", address)
-	if near := diag.Suggest(address.String(), names); near != "" {
-		return remedy.With(problem, "Did you mean %s?", near)
+	if suggestion := diag.Suggest(address.String(), names); suggestion != "" {
+		return remedy.With(problem, "Did you mean %s?", suggestion)
 	}
 	return remedy.With(problem, "See %s for the names that it has", stack.FileName)
 }

@@ -13,7 +13,7 @@ import (
 // kinds in RowKinds. An entry appears in its server's row, in its client's column.
 type Status struct {
 	Workspace *workspace.Workspace
-	Want      Desired
+	Desired   Desired
 	Applied   state.Record
 	// Conditions holds each resource's condition. It is filled from the plan before the kinds are called.
 	Conditions map[addr.Address]change.Condition
@@ -25,8 +25,8 @@ type Status struct {
 	Columns  []string
 	// DependsOn maps a resource to another one without which it cannot run.
 	DependsOn map[addr.Address]addr.Address
-	// Held has the tool definitions of each resource that differ from their pins.
-	Held map[addr.Address][]pins.Difference
+	// Withheld has the tool definitions of each resource that differ from their pins.
+	Withheld map[addr.Address][]pins.Difference
 }
 
 // Mark sets the condition of each resource that is "ok" so far. It keeps any other condition, which is more

@@ -33,7 +33,8 @@ func (s *Sources) Evidence(ctx context.Context, pinned lock.Pinned, freshness Fr
 	g := &gatherer{Sources: s, pinned: pinned, freshness: freshness}
 	g.evidence, g.cached = s.cache.load(pinned.Pin)
 	e := g.evidence
-	if g.cached && !isDue(g, e.Advisories) && !isDue(g, e.Listings) && !isDue(g, e.Entry) && !isDue(g, e.Proof) {
+	if g.cached && !needsRefresh(g, e.Advisories) && !needsRefresh(g, e.Listings) && !needsRefresh(g, e.Entry) &&
+		!needsRefresh(g, e.Proof) {
 		return e, nil
 	}
 	once, _ := s.gathered.LoadOrStore(fmt.Sprint(s.cache.path(pinned.Pin), freshness),
@@ -101,7 +102,7 @@ func isCurrent[T any](g *gatherer, answer trust.Answer[T]) bool {
 	return age < maxAge && age > -maxAge
 }
 
-func isDue[T any](g *gatherer, answer trust.Answer[T]) bool {
+func needsRefresh[T any](g *gatherer, answer trust.Answer[T]) bool {
 	return !answer.Inapplicable && (g.freshness != PreferCache || !isCurrent(g, answer))
 }
 
@@ -109,7 +110,7 @@ func isDue[T any](g *gatherer, answer trust.Answer[T]) bool {
 func refresh[T any](
 	ctx context.Context, g *gatherer, answer *trust.Answer[T], question func(context.Context) (T, error),
 ) bool {
-	if !isDue(g, *answer) {
+	if !needsRefresh(g, *answer) {
 		return false
 	}
 	value, err := question(ctx)

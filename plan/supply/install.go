@@ -15,7 +15,7 @@ func (s *Sources) Images() *oci.Source { return s.kinds["oci"].(*oci.Source) }
 
 // ImagePresent reports whether the container engine still has a server's image, which it may have pruned. It
 // returns true for a server that uses no engine.
-func (s *Sources) Complete(ctx context.Context, trees *store.Store, server state.Server) bool {
+func (s *Sources) ImagePresent(ctx context.Context, trees *store.Store, server state.Server) bool {
 	return !server.UnderEngine() || s.Images().Present(ctx, trees.Path(server.Package.Tree))
 }
 
@@ -30,13 +30,13 @@ func (s *Sources) Install(
 	if err != nil {
 		return err
 	}
-	fill := kind.Install
+	unpack := kind.Install
 	if pkg.Unpacked {
-		fill = s.Images().Unpack
+		unpack = s.Images().Unpack
 	}
 	install := func() error {
 		return trees.Install(pkg.Tree, files, func(dir string) error {
-			if err := fill(ctx, pkg.Pin, files, dir, progress); err != nil {
+			if err := unpack(ctx, pkg.Pin, files, dir, progress); err != nil {
 				return err
 			}
 			return finish(dir)

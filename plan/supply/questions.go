@@ -56,7 +56,7 @@ func (g *gatherer) askAdvisories(ctx context.Context) ([]advisories.Advisory, er
 	}
 	g.evidence.Private = nil
 	for _, p := range private {
-		g.evidence.Private = append(g.evidence.Private, label(p.Name, p.Version))
+		g.evidence.Private = append(g.evidence.Private, packageLabel(p.Name, p.Version))
 	}
 	public := slices.DeleteFunc(slices.Clone(packages), func(p source.Package) bool {
 		return slices.Contains(private, p)
@@ -87,11 +87,12 @@ func (g *gatherer) askListings(ctx context.Context) (report trust.Listings, err 
 		}
 		if how != "" {
 			report.Withdrawn = append(report.Withdrawn, trust.Withdrawal{
-				Package: label(listing.Name, listing.Version), How: how, Notice: listing.Notice,
+				Package: packageLabel(listing.Name, listing.Version), Kind: how, Notice: listing.Notice,
 			})
 		}
 		if listing.Differs != "" {
-			report.Differences = append(report.Differences, label(listing.Name, listing.Version)+" has "+listing.Differs)
+			report.Differences = append(report.Differences,
+				packageLabel(listing.Name, listing.Version)+" has "+listing.Differs)
 		}
 		if listing.Mismatch != nil {
 			report.Mismatches = append(report.Mismatches, *listing.Mismatch)
@@ -122,27 +123,27 @@ func (g *gatherer) askEntry(ctx context.Context) (report trust.Entry, err error)
 	if entry.Status != registry.Active {
 		name := stack.Source{Kind: stack.MCPRegistryKind, Name: locked.Name}.String()
 		report.Withdrawn = []trust.Withdrawal{
-			{Package: label(name, locked.Version), How: string(entry.Status), Notice: entry.StatusMessage},
+			{Package: packageLabel(name, locked.Version), Kind: string(entry.Status), Notice: entry.StatusMessage},
 		}
 	}
 	if !gone {
-		report.Moved, report.Edited = compareOffers(*locked, entry)
+		report.NewTarget, report.Edited = compareOffers(*locked, entry)
 	}
 	return report, nil
 }
 
 func compareOffers(locked registry.Offer, entry registry.Entry) (moved string, edited bool) {
-	now, err := entry.Offer(locked.Kind)
+	current, err := entry.Offer(locked.Kind)
 	if err != nil {
-		now, err = entry.Offer("")
+		current, err = entry.Offer("")
 		if err != nil {
 			return "nothing that mcpm can run", false
 		}
 	}
-	if now.Target() != locked.Target() || now.Package.Version != locked.Package.Version {
-		return strings.TrimSpace(label(now.Target(), now.Package.Version)), false
+	if current.Target() != locked.Target() || current.Package.Version != locked.Package.Version {
+		return strings.TrimSpace(packageLabel(current.Target(), current.Package.Version)), false
 	}
-	return "", !bytes.Equal(now.Bytes(), locked.Bytes())
+	return "", !bytes.Equal(current.Bytes(), locked.Bytes())
 }
 
 // askProof verifies the pin's provenance. It does not trust the builder named in the lock, because anyone can edit
@@ -168,18 +169,18 @@ func (g *gatherer) askProof(ctx context.Context) (proof trust.Proof, err error) 
 	} else if err != nil {
 		return proof, err
 	}
-	proved, signed, err := g.verify(ctx, kind, g.pinned, bundles)
+	verified, signed, err := g.verify(ctx, kind, g.pinned, bundles)
 	switch _, invalid := errors.AsType[*provenance.InvalidError](err); {
 	case invalid:
 		proof.Problem = firstLine(err)
 	case err != nil:
 		return proof, err
 	case claimed.State != lock.Verified:
-		proof.Live = proved
-	case proved != claimed:
+		proof.Live = verified
+	case verified != claimed:
 		proof.Problem = "its bundles do not name the builder that " + lock.FileName + " does"
 	default:
-		proof.Signed = signed
+		proof.SignedAt = signed
 	}
 	return proof, nil
 }
@@ -208,8 +209,8 @@ func (g *gatherer) summarizeLock() error {
 	for _, text := range offer.Texts() {
 		e.Offer.Injection = cmp.Or(e.Offer.Injection, inspect.Injection(text))
 	}
-	if like := trust.Imitates(stack.MCPRegistryKind, offer.Name); like != "" {
-		e.Tree.LookAlikes = append(e.Tree.LookAlikes, trust.LookAlike{Name: offer.Name, Like: like})
+	if imitated := trust.ImitatedName(stack.MCPRegistryKind, offer.Name); imitated != "" {
+		e.Tree.LookAlikes = append(e.Tree.LookAlikes, trust.LookAlike{Name: offer.Name, Resembles: imitated})
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 const releasesFile = "releases.json"
 
 // maxNewest is one more than the number of releases that a finding lists, so that the finding can say "and others".
-const newestKept = 6
+const maxNewest = 6
 
 type releases struct {
 	disk.Versioned
@@ -29,7 +29,7 @@ var releasesFormat = disk.Format[releases]{
 	Name: "list of releases", Version: 1, Remedy: `Restore it from git, or run "mcpm lock --upgrade"`,
 }
 
-func label(name, version string) string { return name + " " + version }
+func packageLabel(name, version string) string { return name + " " + version }
 
 // update overrides the locked data with a registry's listings, so that editing the lock can neither make a release
 // look older nor claim a server name. If the two release times differ, the later one is used.
@@ -41,7 +41,7 @@ func (r *releases) update(listings []source.Listing) {
 		r.ServerName = ""
 	}
 	for _, listing := range listings {
-		switch key := label(listing.Name, listing.Version); {
+		switch key := packageLabel(listing.Name, listing.Version); {
 		case listing.Released.IsZero() && !listing.Gone:
 			delete(r.Released, key)
 		case listing.Released.After(r.Released[key]):
@@ -72,9 +72,10 @@ func summarizeTree(pinned lock.Pinned, packages []source.Package, listings []sou
 
 	tree := trust.Tree{Packages: len(packages), ServerName: known.ServerName}
 	top := sourceOf(pinned.Pin)
-	tree.Top.Package = label(top.Name, pinned.Pin.Version)
+	tree.Top.Package = packageLabel(top.Name, pinned.Pin.Version)
 	for _, pkg := range packages {
-		release := trust.Release{Package: label(pkg.Name, pkg.Version), At: known.Released[label(pkg.Name, pkg.Version)]}
+		label := packageLabel(pkg.Name, pkg.Version)
+		release := trust.Release{Package: label, At: known.Released[label]}
 		switch {
 		case isTop(pkg, pinned.Pin):
 			tree.Top = release
@@ -84,13 +85,13 @@ func summarizeTree(pinned lock.Pinned, packages []source.Package, listings []sou
 		if pkg.InstallScript {
 			tree.Scripts = append(tree.Scripts, release.Package)
 		}
-		if like := trust.Imitates(top.Kind, pkg.Name); like != "" {
-			tree.LookAlikes = append(tree.LookAlikes, trust.LookAlike{Name: pkg.Name, Like: like})
+		if imitated := trust.ImitatedName(top.Kind, pkg.Name); imitated != "" {
+			tree.LookAlikes = append(tree.LookAlikes, trust.LookAlike{Name: pkg.Name, Resembles: imitated})
 		}
 	}
 	tree.LookAlikes = slices.Compact(tree.LookAlikes)
 	slices.SortStableFunc(tree.Newest, newestFirst)
-	tree.Newest = tree.Newest[:min(len(tree.Newest), newestKept)]
+	tree.Newest = tree.Newest[:min(len(tree.Newest), maxNewest)]
 	return tree, nil
 }
 

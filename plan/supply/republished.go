@@ -15,28 +15,31 @@ type republishChecker interface {
 
 // Republished lists the packages that have the same version but different digests in two pins.
 func (s *Sources) Republished(before, after lock.Pinned) []source.DigestError {
-	was, now := before.Pin, after.Pin
-	if IsRemote(now) || sourceOf(was).Kind != sourceOf(now).Kind {
+	oldPin, newPin := before.Pin, after.Pin
+	if IsRemote(newPin) || sourceOf(oldPin).Kind != sourceOf(newPin).Kind {
 		return nil
 	}
-	if own, has := s.kinds[sourceOf(now).Kind].(republishChecker); has {
-		return own.Republished(before.Files, after.Files)
+	if checker, has := s.kinds[sourceOf(newPin).Kind].(republishChecker); has {
+		return checker.Republished(before.Files, after.Files)
 	}
-	if was.Source == now.Source && was.Version == now.Version && was.Digest != now.Digest {
-		return []source.DigestError{{Package: label(sourceOf(now).Name, now.Version), Locked: was.Digest, Got: now.Digest}}
+	if oldPin.Source == newPin.Source && oldPin.Version == newPin.Version && oldPin.Digest != newPin.Digest {
+		return []source.DigestError{
+			{Package: packageLabel(sourceOf(newPin).Name, newPin.Version), Locked: oldPin.Digest, Got: newPin.Digest},
+		}
 	}
 	// An unreadable tree yields no packages to compare. Other code refuses or regenerates such a tree.
-	old, _ := s.Packages(before)
-	fresh, _ := s.Packages(after)
-	digests := make(map[string]string, len(old))
-	for _, pkg := range old {
+	oldPackages, _ := s.Packages(before)
+	newPackages, _ := s.Packages(after)
+	digests := make(map[string]string, len(oldPackages))
+	for _, pkg := range oldPackages {
 		if pkg.Digest != "" {
-			digests[label(pkg.Name, pkg.Version)] = pkg.Digest
+			digests[packageLabel(pkg.Name, pkg.Version)] = pkg.Digest
 		}
 	}
 	var republished []source.DigestError
-	for _, pkg := range fresh {
-		if name := label(pkg.Name, pkg.Version); pkg.Digest != "" && digests[name] != "" && digests[name] != pkg.Digest {
+	for _, pkg := range newPackages {
+		name := packageLabel(pkg.Name, pkg.Version)
+		if pkg.Digest != "" && digests[name] != "" && digests[name] != pkg.Digest {
 			republished = append(republished, source.DigestError{Package: name, Locked: digests[name], Got: pkg.Digest})
 		}
 	}

@@ -36,9 +36,8 @@ func (s *Sources) Resolve(ctx context.Context, request Request) (lock.Pinned, er
 		if err != nil {
 			return lock.Pinned{}, err
 		}
-		registryEntry, extras[registry.FileName] = lock.RegistryEntry{
-			Name: offer.Name, Version: offer.Version,
-		}, offer.Bytes()
+		registryEntry = lock.RegistryEntry{Name: offer.Name, Version: offer.Version}
+		extras[registry.FileName] = offer.Bytes()
 		if offer.Remote != nil {
 			return remotePin(offer, request.Want, registryEntry, extras)
 		}
@@ -65,7 +64,7 @@ func (s *Sources) Resolve(ctx context.Context, request Request) (lock.Pinned, er
 		return lock.Pinned{}, err
 	}
 	pin.RegistryEntry = registryEntry
-	return s.Attest(ctx, withFiles(lock.Pinned{Pin: pin, Files: files}, extras))
+	return s.AddProvenance(ctx, withFiles(lock.Pinned{Pin: pin, Files: files}, extras))
 }
 
 // KeepsVersion reports whether pin fits want when overrides are ignored.
@@ -104,8 +103,8 @@ func remotePin(
 	return withFiles(lock.Pinned{Pin: pin}, files), nil
 }
 
-// Attest fetches and verifies the provenance of a pin's package, and returns the pin with the result.
-func (s *Sources) Attest(ctx context.Context, pinned lock.Pinned) (lock.Pinned, error) {
+// AddProvenance fetches and verifies the provenance of a pin's package, and returns the pin with the result.
+func (s *Sources) AddProvenance(ctx context.Context, pinned lock.Pinned) (lock.Pinned, error) {
 	kind, err := s.Kind(pinned.Pin)
 	if err != nil {
 		return lock.Pinned{}, err
@@ -138,20 +137,21 @@ func (s *Sources) verify(
 	return s.verifier.VerifyWithTime(ctx, bundles, subjects)
 }
 
-// Inherit copies provenance from the previous pin if the registry no longer provides it, so that an outage or a
-// mirror never erases a verified builder.
-func Inherit(next, previous lock.Pinned) lock.Pinned {
-	now, before := next.Pin, previous.Pin
+// InheritProvenance copies provenance from the previous pin if the registry no longer provides it, so that an
+// outage or a mirror never erases a verified builder.
+func InheritProvenance(next, previous lock.Pinned) lock.Pinned {
+	newPin, oldPin := next.Pin, previous.Pin
 	kept, hasBundles := previous.Files[provenance.FileName]
-	switch sameBytes := now.Source == before.Source && now.Version == before.Version && now.Digest == before.Digest; {
-	case !now.SamePackage(before), now.Provenance.State == lock.Verified:
-	case sameBytes && before.Provenance.State == lock.Verified && hasBundles:
-		next.Pin.Provenance = before.Provenance
+	sameBytes := newPin.Source == oldPin.Source && newPin.Version == oldPin.Version && newPin.Digest == oldPin.Digest
+	switch {
+	case !newPin.SamePackage(oldPin), newPin.Provenance.State == lock.Verified:
+	case sameBytes && oldPin.Provenance.State == lock.Verified && hasBundles:
+		next.Pin.Provenance = oldPin.Provenance
 		return withFiles(next, lock.Files{provenance.FileName: kept})
-	case sameBytes && before.Provenance.State == lock.Absent:
-		next.Pin.Provenance = before.Provenance
-	case now.Provenance.State == lock.Unavailable:
-		next.Pin.Provenance.Builder = before.Provenance.Builder
+	case sameBytes && oldPin.Provenance.State == lock.Absent:
+		next.Pin.Provenance = oldPin.Provenance
+	case newPin.Provenance.State == lock.Unavailable:
+		next.Pin.Provenance.Builder = oldPin.Provenance.Builder
 	}
 	return next
 }

@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Age says how long ago a release was made.
-func Age(released, now time.Time) string {
+// FormatAge says how long ago a release was made.
+func FormatAge(released, now time.Time) string {
 	const day = 24 * time.Hour
 	ago := func(count time.Duration, unit string) string {
 		if count == 1 {

@@ -36,8 +36,8 @@ type Evidence struct {
 type Proof struct {
 	// Problem says why the bundles are invalid. It is empty if they are valid.
 	Problem string `json:"problem,omitempty"`
-	// Signed is the time of the signature, which proves that the package existed by then.
-	Signed time.Time `json:"signed,omitzero"`
+	// SignedAt is the time of the signature, which proves that the package existed by then.
+	SignedAt time.Time `json:"signed,omitzero"`
 	// Live is the provenance that the registry now offers for an unverified pin, or zero if it offers none.
 	Live lock.Provenance `json:"live,omitzero"`
 }
@@ -73,16 +73,16 @@ type Release struct {
 	At      time.Time `json:"at,omitzero"`
 }
 
-// Younger reports whether the release may be younger than age. A release with an unknown or future time counts as
-// younger.
-func (r Release) Younger(age time.Duration, now time.Time) bool {
+// MayBeYoungerThan reports whether the release may be younger than age. A release with an unknown or future time
+// counts as younger.
+func (r Release) MayBeYoungerThan(age time.Duration, now time.Time) bool {
 	return age > 0 && (r.At.IsZero() || now.Sub(r.At) < age)
 }
 
 // LookAlike is a package whose name could be mistaken for a well-known name.
 type LookAlike struct {
-	Name string `json:"name"`
-	Like string `json:"like"`
+	Name      string `json:"name"`
+	Resembles string `json:"like"`
 }
 
 // Offer lists the suspicious parts of an entry in the MCP registry.
@@ -106,8 +106,8 @@ type Listings struct {
 type Entry struct {
 	// Withdrawn has one element if the entry is deprecated or deleted.
 	Withdrawn []Withdrawal `json:"withdrawn,omitempty"`
-	// Moved is the entry's current target, if that differs from the locked target.
-	Moved string `json:"moved,omitempty"`
+	// NewTarget is the entry's current target, if that differs from the locked target.
+	NewTarget string `json:"moved,omitempty"`
 	// Edited is true if any other field that mcpm uses has changed.
 	Edited bool `json:"edited,omitempty"`
 }
@@ -115,8 +115,8 @@ type Entry struct {
 // Withdrawal is a release that its publisher or a moderator has taken back.
 type Withdrawal struct {
 	Package string `json:"package"`
-	// How is "deprecated", "yanked" or "deleted".
-	How    string `json:"how"`
+	// Kind is "deprecated", "yanked" or "deleted".
+	Kind   string `json:"how"`
 	Notice string `json:"notice,omitempty"`
 }
 
@@ -125,12 +125,12 @@ func (e Evidence) Verified() bool {
 	return e.Pin.Provenance.State == lock.Verified && e.Proof.Checked() && e.Proof.Value.Problem == ""
 }
 
-// Top returns the release of the server's own package. If the registry gives no time, as for an image, the time of
-// the verified signature is used.
-func (e Evidence) Top() Release {
+// TopRelease returns the release of the server's own package. If the registry gives no time, as for an image, the
+// time of the verified signature is used.
+func (e Evidence) TopRelease() Release {
 	top := e.Tree.Top
 	if top.At.IsZero() && e.Verified() {
-		top.At = e.Proof.Value.Signed
+		top.At = e.Proof.Value.SignedAt
 	}
 	return top
 }

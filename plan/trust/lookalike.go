@@ -28,22 +28,22 @@ var knownNames = sync.OnceValue(func() map[string][]knownName {
 	return byKind
 })
 
-// Imitates returns the well-known name that a package's name could be mistaken for, or "".
-func Imitates(kind, name string) string {
+// ImitatedName returns the well-known name that a package's name could be mistaken for, or "".
+func ImitatedName(kind, name string) string {
 	known := knownNames()[kind]
 	scope, _, _ := strings.Cut(name, "/")
 	// A package in a well-known scope is genuine, because only the owner can publish there.
 	if slices.ContainsFunc(known, func(k knownName) bool { return k.name == name || k.name == scope+"/" }) {
 		return ""
 	}
-	whole, ofScope := skeleton(name), skeleton(scope)
+	nameSkeleton, scopeSkeleton := skeleton(name), skeleton(scope)
 	for _, k := range known {
-		compared := whole
+		compared := nameSkeleton
 		if strings.HasSuffix(k.name, "/") {
 			if scope == name {
 				continue
 			}
-			compared = ofScope
+			compared = scopeSkeleton
 		}
 		if compared == k.skeleton || len(k.skeleton) >= minTypoLength && oneTypoApart(compared, k.skeleton) {
 			return k.name

@@ -9,8 +9,8 @@ import (
 	"mcpm/spec/lock"
 )
 
-// Fresh is the age below which a release is too new for problems to have been discovered.
-const Fresh = 24 * time.Hour
+// FreshAge is the age below which a release is too new for problems to have been discovered.
+const FreshAge = 24 * time.Hour
 
 // Score is a server's trust score, from 0 to 100, with the terms that add up to it.
 type Score struct {
@@ -18,22 +18,25 @@ type Score struct {
 	Points []Point `json:"points"`
 }
 
-// Point is one term of a score. Of is the term's maximum, and is zero for a deduction.
+// Point is one term of a score. Max is the term's maximum, and is zero for a deduction.
 type Point struct {
 	Name   string `json:"name"`
 	Points int    `json:"points"`
-	Of     int    `json:"of"`
+	Max    int    `json:"of"`
 	Why    string `json:"why"`
 }
 
 // Score adds up the points. Each term depends on one fact and never falls when that fact improves, so a release
 // cannot lose points by ageing or by being signed. A fact that could not be checked earns nothing.
 func (e Evidence) Score(now time.Time) Score {
-	freshDependency := slices.ContainsFunc(e.Tree.Newest, func(r Release) bool { return r.Younger(Fresh, now) })
+	freshDependency := slices.ContainsFunc(e.Tree.Newest, func(r Release) bool {
+		return r.MayBeYoungerThan(FreshAge, now)
+	})
 	points := []Point{
 		award("pinned", 20, true, "the lock fixes every byte", ""),
 		award("builder", 30, e.Verified(), "built by "+e.Pin.Provenance.Builder.String(), e.whyUnverified()),
-		award("age", 20, !e.Top().Younger(Fresh, now), "released at least 24 hours ago", "not known to be 24 hours old"),
+		award("age", 20, !e.TopRelease().MayBeYoungerThan(FreshAge, now), "released at least 24 hours ago",
+			"not known to be 24 hours old"),
 		award("dependencies", 10, !freshDependency, "none is younger than 24 hours", "one is not known to be 24 hours old"),
 		award("scripts", 10, len(e.Tree.Scripts) == 0, "no package has an install script",
 			"a package has an install script"),
@@ -52,9 +55,9 @@ func (e Evidence) Score(now time.Time) Score {
 
 func award(name string, points int, earned bool, why, whyNot string) Point {
 	if earned {
-		return Point{Name: name, Points: points, Of: points, Why: why}
+		return Point{Name: name, Points: points, Max: points, Why: why}
 	}
-	return Point{Name: name, Of: points, Why: whyNot}
+	return Point{Name: name, Max: points, Why: whyNot}
 }
 
 func (e Evidence) whyUnverified() string {
@@ -70,13 +73,13 @@ func (e Evidence) whyUnverified() string {
 }
 
 func (e Evidence) advisoriesPoint() Point {
-	point := Point{Name: "advisories", Of: 10}
+	point := Point{Name: "advisories", Max: 10}
 	isSevere := func(a advisories.Advisory) bool {
 		return a.Severity != advisories.Low && a.Severity != advisories.Moderate
 	}
 	switch known := e.Advisories.Value; {
 	case slices.ContainsFunc(known, isSevere):
-		point.Why = "a known vulnerability is grave, or not rated"
+		point.Why = "a known vulnerability is severe, or not rated"
 	case !e.Advisories.Checked():
 		point.Why = "unchecked: " + cmp.Or(e.Advisories.Unchecked, "OSV does not cover this kind of source")
 	case len(known) > 0:

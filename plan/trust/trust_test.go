@@ -14,10 +14,11 @@ var now = time.Date(2026, time.June, 1, 0, 0, 0, 0, time.UTC)
 
 func oneOf[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
 
-func anyEvidence(random *rand.Rand) Evidence {
+func randomEvidence(random *rand.Rand) Evidence {
 	release := func() Release {
 		return Release{
-			At: oneOf(random, time.Time{}, now.Add(time.Hour), now.Add(-time.Hour), now.Add(-Fresh), now.AddDate(-1, 0, 0)),
+			At: oneOf(random, time.Time{}, now.Add(time.Hour), now.Add(-time.Hour), now.Add(-FreshAge),
+				now.AddDate(-1, 0, 0)),
 		}
 	}
 	var e Evidence
@@ -37,7 +38,7 @@ func anyEvidence(random *rand.Rand) Evidence {
 func TestScoreNeverFallsAsEvidenceImproves(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 5000 {
-		e := anyEvidence(random)
+		e := randomEvidence(random)
 		score := e.Score(now).Total
 		signed, checked := e, e
 		signed.Pin.Provenance.State = lock.Verified
@@ -46,7 +47,7 @@ func TestScoreNeverFallsAsEvidenceImproves(t *testing.T) {
 			"aged": e.Score(now.AddDate(0, 0, 2)), "signed": signed.Score(now), "checked": checked.Score(now),
 		} {
 			if score < 0 || better.Total < score || better.Total > 100 {
-				t.Fatalf("%+v scores %d, and %s %d", e, score, change, better.Total)
+				t.Fatalf("%+v scores %d, and %d once %s, want no fall and both in 0..100", e, score, better.Total, change)
 			}
 		}
 	}
@@ -54,18 +55,18 @@ func TestScoreNeverFallsAsEvidenceImproves(t *testing.T) {
 
 func TestScoreOfTheBestAndOfMalware(t *testing.T) {
 	e := Evidence{
-		Pin: lock.Pin{Provenance: lock.Provenance{State: lock.Verified}}, Tree: Tree{Top: Release{At: now.Add(-Fresh)}},
+		Pin: lock.Pin{Provenance: lock.Provenance{State: lock.Verified}}, Tree: Tree{Top: Release{At: now.Add(-FreshAge)}},
 	}
 	if got := e.Score(now).Total; got != 100 {
-		t.Errorf("the best evidence scores %d", got)
+		t.Errorf("the best evidence scores %d, want 100", got)
 	}
 	e.Advisories.Value = []advisories.Advisory{{Malware: true, Severity: advisories.Low}}
 	if got := e.Score(now).Total; got != 0 {
-		t.Errorf("malware scores %d", got)
+		t.Errorf("malware scores %d, want 0", got)
 	}
 }
 
-func TestImitates(t *testing.T) {
+func TestImitatedName(t *testing.T) {
 	for _, c := range []struct{ kind, name, want string }{
 		{"npm", "@modelcontextprotoco1/server-filesystem", "@modelcontextprotocol/"},
 		{"npm", "@model-context-protocol/anything", "@modelcontextprotocol/"},
@@ -83,7 +84,7 @@ func TestImitates(t *testing.T) {
 		{"npm", "@types/lodash", ""},
 		{"pypi", "crossenv", ""},
 	} {
-		if got := Imitates(c.kind, c.name); got != c.want {
+		if got := ImitatedName(c.kind, c.name); got != c.want {
 			t.Errorf("%s:%s imitates %q, want %q", c.kind, c.name, got, c.want)
 		}
 	}

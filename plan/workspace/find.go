@@ -56,8 +56,8 @@ func (h Host) FindOrRepo(dir string) *Workspace {
 	return h.At(checkout.Top)
 }
 
-// Gone returns the workspace of a checkout that has been moved or deleted.
-func (h Host) Gone(root string) (*Workspace, error) {
+// ForDeletedCheckout returns the workspace of a checkout that has been moved or deleted.
+func (h Host) ForDeletedCheckout(root string) (*Workspace, error) {
 	root, err := disk.Resolve(root)
 	if err != nil {
 		return nil, err

@@ -23,20 +23,20 @@ import (
 // Options select the files to read in addition to the checkout's own.
 type Options struct {
 	// IncludeHome also reads the user's personal files, and Configs names further files to read.
-	Home    bool
-	Configs []string
+	IncludeHome bool
+	Configs     []string
 	// ApprovedList is the path of a list of approved servers, which is used instead of the stack.
-	List string
-	Vars map[string]string
+	ApprovedList string
+	Vars         map[string]string
 }
 
 // List lists the configured servers, and checks them against the approved ones.
 func List(ctx context.Context, ws *workspace.Workspace, options Options) (inventory.Report, error) {
-	where := inventory.Options{Machine: ws.Machine, Root: ws.Root(), Home: options.Home}
-	judge := inventory.Judge{Root: ws.Root()}
+	scan := inventory.Options{Machine: ws.Machine, Root: ws.Root(), IncludeHome: options.IncludeHome}
+	checker := inventory.Checker{Root: ws.Root()}
 	var err error
-	if options.List != "" {
-		judge.Approved, err = inventory.ReadApproved(options.List)
+	if options.ApprovedList != "" {
+		checker.Approved, err = inventory.ReadApproved(options.ApprovedList)
 		if err != nil {
 			return inventory.Report{}, err
 		}
@@ -45,11 +45,12 @@ func List(ctx context.Context, ws *workspace.Workspace, options Options) (invent
 		if err != nil {
 			return inventory.Report{}, err
 		}
-		judge.Approved = inventory.OfStack(cfg.Stack, ws.Expand, cfg.Rules.RequiresLauncher)
-		where.Also = client.MovedFiles(ws, cfg.Clients, options.Home)
-		approveOwnEntries(ws, judge.Approved, cfg)
-		if options.Home {
-			judge.Approved.Others, _ = ws.Home.Records(ws.Root()) // The entries of a damaged record count as unapproved.
+		checker.Approved = inventory.ApprovedByStack(cfg.Stack, ws.Expand, cfg.Rules.RequiresLauncher)
+		scan.ExtraSources = client.CustomConfigFiles(ws, cfg.Clients, options.IncludeHome)
+		approveOwnEntries(ws, checker.Approved, cfg)
+		if options.IncludeHome {
+			// The entries of a damaged record count as unapproved.
+			checker.Approved.OtherRecords, _ = ws.Home.Records(ws.Root())
 		}
 	}
 	for _, path := range options.Configs {
@@ -58,10 +59,10 @@ func List(ctx context.Context, ws *workspace.Workspace, options Options) (invent
 			return inventory.Report{}, remedy.With(fmt.Errorf("there is no file %s", path),
 				"Give --config the path of a client's file")
 		}
-		where.Also = append(where.Also, clients.Source{Path: path})
+		scan.ExtraSources = append(scan.ExtraSources, clients.Source{Path: path})
 	}
-	report := judge.Report(inventory.Scan(where))
-	report.FormatVersion, report.IncludesHome = change.FormatVersion, options.Home
+	report := checker.Report(inventory.Scan(scan))
+	report.FormatVersion, report.IncludesHome = change.FormatVersion, options.IncludeHome
 	return report, nil
 }
 
@@ -76,14 +77,14 @@ func approveOwnEntries(ws *workspace.Workspace, approved *inventory.Approved, cf
 	unconfined := *cfg.Stack
 	unconfined.Confines = nil
 	cfg.Stack, cfg.Defaults = &unconfined, &unconfined
-	desired, _ := plan.WithPins(ws, cfg, current.Set())
+	desired, _ := plan.DesiredWithPins(ws, cfg, current.Set())
 	for _, file := range desired.Record.Files {
 		for name, entry := range file.Entries {
-			at := slices.IndexFunc(approved.Declared, func(origin inventory.Origin) bool {
-				return origin.Server == entry.ServerName(name)
+			at := slices.IndexFunc(approved.Declared, func(declared inventory.DeclaredServer) bool {
+				return declared.Server == entry.ServerName(name)
 			})
 			if at >= 0 && !clients.IsHook(name) {
-				approved.Declared[at].Written = append(approved.Declared[at].Written, entry.Value)
+				approved.Declared[at].ManagedEntries = append(approved.Declared[at].ManagedEntries, entry.Value)
 			}
 		}
 	}

@@ -28,7 +28,7 @@ func (c checker) checkCommand(ctx context.Context, entry inventory.Entry) {
 	first, _, isLine := strings.Cut(name, " ")
 	if isLine && !strings.ContainsAny(first, `/\`) && findProgram(name, c.paths.shell) == "" {
 		// The command line is not shown, because it may hold a credential.
-		c.Note(finding.Error, finding.CommandMissing, entry.Address(),
+		c.AddFinding(finding.Error, finding.CommandMissing, entry.Address(),
 			"has a whole line as its command, which most clients take for the name of a program",
 			"Move all but the first word into its arguments, in "+entry.File.Path+".")
 		return
@@ -39,15 +39,17 @@ func (c checker) checkCommand(ctx context.Context, entry inventory.Entry) {
 		return
 	}
 	search := c.paths
-	if own := entry.Entry.Env["PATH"]; own != "" && !strings.Contains(own, "$") {
-		search = searchPaths{shell: append(filepath.SplitList(own), search.shell...), desktop: filepath.SplitList(own)}
+	if entryPath := entry.Entry.Env["PATH"]; entryPath != "" && !strings.Contains(entryPath, "$") {
+		search = searchPaths{
+			shell: append(filepath.SplitList(entryPath), search.shell...), desktop: filepath.SplitList(entryPath),
+		}
 	}
 	program := findProgram(name, search.shell)
 	if filepath.IsAbs(name) {
 		program, _ = exec.LookPath(name)
 	}
 	if program == "" {
-		c.Note(finding.Error, finding.CommandMissing, entry.Address(),
+		c.AddFinding(finding.Error, finding.CommandMissing, entry.Address(),
 			fmt.Sprintf("starts %s, which is not installed, or not on your PATH", entry.Mask(name)),
 			"Install it, or correct the entry in "+entry.File.Path+".")
 		return
@@ -55,17 +57,17 @@ func (c checker) checkCommand(ctx context.Context, entry inventory.Entry) {
 	args := entry.Entry.Args
 	if name == client.Command && len(args) == 2 && strings.Contains(args[1], "/") &&
 		!disk.SameFile(program, c.Executable) {
-		c.Note(finding.Error, finding.OtherMcpm, entry.Address(),
+		c.AddFinding(finding.Error, finding.OtherMcpm, entry.Address(),
 			fmt.Sprintf("would start %s, which is not this mcpm", program),
 			fmt.Sprintf("Other tools have the same name. Put %s first on your PATH, or remove the other.",
 				filepath.Dir(c.Executable)))
 	}
-	runtime := interpreter(program)
-	if runtime == "node" || filepath.Base(program) == "node" {
+	interp := interpreterOf(program)
+	if interp == "node" || filepath.Base(program) == "node" {
 		c.checkNodeVersion(ctx, entry.Address(),
 			findProgram("node", append([]string{filepath.Dir(program)}, search.shell...)), "")
 	}
-	c.checkDesktopPath(entry, program, runtime, search)
+	c.checkDesktopPath(entry, program, interp, search)
 }
 
 // checkFiles checks that the entry's working folder and script exist. Their paths break when a project moves.
@@ -77,7 +79,7 @@ func (c checker) checkFiles(entry inventory.Entry) {
 	}
 	for _, path := range needed {
 		if filepath.IsAbs(path) && !strings.Contains(path, "$") && !disk.Exists(path) {
-			c.Note(finding.Error, finding.CommandMissing, entry.Address(),
+			c.AddFinding(finding.Error, finding.CommandMissing, entry.Address(),
 				fmt.Sprintf("needs %s, which does not exist", path),
 				"Put it back, or correct the entry in "+entry.File.Path+".")
 		}
@@ -86,7 +88,7 @@ func (c checker) checkFiles(entry inventory.Entry) {
 
 // checkDesktopPath reports a program or interpreter that a shell finds, but that a client started from the desktop
 // may not find. It records a repair if the entry can be edited.
-func (c checker) checkDesktopPath(entry inventory.Entry, program, runtime string, search searchPaths) {
+func (c checker) checkDesktopPath(entry inventory.Entry, program, interp string, search searchPaths) {
 	at := slices.IndexFunc(entry.File.Clients, func(id string) bool {
 		client, known := clients.Lookup(id)
 		return known && !client.InTerminal()
@@ -97,8 +99,8 @@ func (c checker) checkDesktopPath(entry inventory.Entry, program, runtime string
 		return
 	case !filepath.IsAbs(entry.Entry.Command) && findProgram(entry.Entry.Command, search.desktop) == "":
 		unreachable = program
-	case runtime != "" && findProgram(runtime, search.desktop) == "":
-		unreachable = findProgram(runtime, append([]string{filepath.Dir(program)}, search.shell...))
+	case interp != "" && findProgram(interp, search.desktop) == "":
+		unreachable = findProgram(interp, append([]string{filepath.Dir(program)}, search.shell...))
 	}
 	if unreachable == "" {
 		return
@@ -114,25 +116,25 @@ func (c checker) checkDesktopPath(entry inventory.Entry, program, runtime string
 		inventory.AppliedBy(c.records(), entry) == "" {
 		next := entry.Entry
 		next.Command = program
-		if runtime != "" && findProgram(runtime, search.desktop) == "" {
+		if interp != "" && findProgram(interp, search.desktop) == "" {
 			next.Env = map[string]string{}
 			maps.Copy(next.Env, entry.Entry.Env)
 			next.Env["PATH"] = strings.Join(append([]string{
-				filepath.Dir(findProgram(runtime, append([]string{filepath.Dir(program)}, search.shell...))),
+				filepath.Dir(findProgram(interp, append([]string{filepath.Dir(program)}, search.shell...))),
 			}, search.desktop...), string(filepath.ListSeparator))
 		}
-		if fitted, err := client.Format(stack.ScopeUser).Normalize(next); err == nil {
-			c.repairs = append(c.repairs, repair{entry, fitted})
+		if normalized, err := client.Format(stack.ScopeUser).Normalize(next); err == nil {
+			c.repairs = append(c.repairs, repair{entry, normalized})
 			remedy = `"mcpm doctor --fix" writes the whole path into the entry.`
 		}
 	}
-	c.Note(severity, finding.CommandOffPath, entry.Address(),
+	c.AddFinding(severity, finding.CommandOffPath, entry.Address(),
 		fmt.Sprintf("needs %s, which %s puts on a shell's PATH, and %s may not find when it is started from the desktop",
 			unreachable, installerOf(unreachable), client.Title), remedy)
 }
 
-// interpreter returns the program named in a script's "#!/usr/bin/env" line, or "".
-func interpreter(program string) string {
+// interpreterOf returns the program named in a script's "#!/usr/bin/env" line, or "".
+func interpreterOf(program string) string {
 	file, err := os.Open(program)
 	if err != nil {
 		return ""

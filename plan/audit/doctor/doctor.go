@@ -24,14 +24,14 @@ import (
 type Diagnosis struct {
 	FormatVersion int `json:"format_version"`
 	// EntryCount and FileCount are the numbers of entries and files that were checked.
-	Entries    int               `json:"entries"`
-	Files      int               `json:"files"`
+	EntryCount int               `json:"entries"`
+	FileCount  int               `json:"files"`
 	Handshakes []Handshake       `json:"handshakes,omitempty"`
 	Findings   []finding.Finding `json:"findings"`
 
 	// ActiveEntries holds the entries that a client would start in this checkout.
-	Found   []inventory.Entry `json:"-"`
-	Applied state.Record      `json:"-"`
+	ActiveEntries []inventory.Entry `json:"-"`
+	Applied       state.Record      `json:"-"`
 	// NeedsApply is true if an apply would change something.
 	NeedsApply bool `json:"-"`
 	repairs    []repair
@@ -48,7 +48,7 @@ type Handshake struct {
 }
 
 // AddFinding adds a finding whose message is the address followed by the predicate.
-func (d *Diagnosis) Note(
+func (d *Diagnosis) AddFinding(
 	severity finding.Severity, rule finding.Rule, address addr.Address, predicate, remedy string, output ...string,
 ) {
 	d.Findings = append(d.Findings, finding.Finding{
@@ -71,21 +71,21 @@ func Examine(ctx context.Context, ws *workspace.Workspace, vars map[string]strin
 	if err != nil {
 		return Diagnosis{}, err
 	}
-	found := inventory.Scan(inventory.Options{Machine: ws.Machine, Root: ws.Root(), Home: true})
+	found := inventory.Scan(inventory.Options{Machine: ws.Machine, Root: ws.Root(), IncludeHome: true})
 	d := Diagnosis{
 		FormatVersion: change.FormatVersion, Applied: applied,
-		Findings: inventory.Judge{Root: ws.Root()}.Unreadable(found.Files),
+		Findings: inventory.Checker{Root: ws.Root()}.CheckFiles(found.Files),
 	}
-	d.Found = slices.DeleteFunc(found.Entries, func(e inventory.Entry) bool {
+	d.ActiveEntries = slices.DeleteFunc(found.Entries, func(e inventory.Entry) bool {
 		return e.Disabled || e.Project != "" && !disk.SameFile(e.Project, ws.Root())
 	})
 	files := slices.DeleteFunc(found.Files, func(f inventory.File) bool { return !f.Exists })
-	d.Entries, d.Files = len(d.Found), len(files)
+	d.EntryCount, d.FileCount = len(d.ActiveEntries), len(files)
 
 	c := checker{
 		Diagnosis: &d, Workspace: ws, paths: findPaths(ctx, ws.Machine), versions: map[string]string{},
 	}
-	for _, entry := range d.Found {
+	for _, entry := range d.ActiveEntries {
 		c.checkCommand(ctx, entry)
 		c.checkCredentials(entry)
 	}

@@ -22,21 +22,21 @@ func (c checker) records() []state.Record {
 }
 
 func (c checker) checkCredentials(entry inventory.Entry) {
-	if places := entry.Credentials(); len(places) > 0 {
-		c.Note(finding.Warning, finding.PlaintextSecret, entry.Address(),
-			fmt.Sprintf("has a credential in plain text in %s: %s", entry.File.Path, strings.Join(places, ", ")),
+	if locations := entry.Credentials(); len(locations) > 0 {
+		c.AddFinding(finding.Warning, finding.PlaintextSecret, entry.Address(),
+			fmt.Sprintf("has a credential in plain text in %s: %s", entry.File.Path, strings.Join(locations, ", ")),
 			entry.ImportCommand()+" moves it into the secret store. Revoke it if that file was ever shared.")
 	}
 }
 
 func (c checker) checkKeys(entry inventory.Entry) {
-	c.Findings = append(c.Findings, inventory.Judge{Root: c.Root()}.Miswritten(entry, finding.Error)...)
+	c.Findings = append(c.Findings, inventory.Checker{Root: c.Root()}.CheckKeys(entry, finding.Error)...)
 }
 
 // checkSharedNames checks each group of entries that have the same name.
 func (c checker) checkSharedNames() {
 	byName := map[string][]inventory.Entry{}
-	for _, entry := range c.Found {
+	for _, entry := range c.ActiveEntries {
 		byName[entry.Name] = append(byName[entry.Name], entry)
 	}
 	for _, name := range sorted.Keys(byName) {
@@ -46,19 +46,19 @@ func (c checker) checkSharedNames() {
 }
 
 func (c checker) checkScopes(name string, entries []inventory.Entry) {
-	places := map[string]map[stack.Scope]string{}
+	locations := map[string]map[stack.Scope]string{}
 	for _, entry := range entries {
 		for _, client := range entry.File.Clients {
-			if places[client] == nil {
-				places[client] = map[stack.Scope]string{}
+			if locations[client] == nil {
+				locations[client] = map[stack.Scope]string{}
 			}
-			places[client][scopeOf(entry)] = fmt.Sprintf("%s (%s)", entry.File.Path, scopeOf(entry))
+			locations[client][scopeOf(entry)] = fmt.Sprintf("%s (%s)", entry.File.Path, scopeOf(entry))
 		}
 	}
-	for _, id := range sorted.Keys(places) {
-		if client, known := clients.Lookup(id); known && len(places[id]) > 1 && client.Installed(c.Machine) {
-			c.Note(finding.Warning, finding.NameInTwoScopes, addr.Entry(id, name),
-				"is in "+strings.Join(slices.Sorted(maps.Values(places[id])), " and "),
+	for _, id := range sorted.Keys(locations) {
+		if client, known := clients.Lookup(id); known && len(locations[id]) > 1 && client.Installed(c.Machine) {
+			c.AddFinding(finding.Warning, finding.NameInTwoScopes, addr.Entry(id, name),
+				"is in "+strings.Join(slices.Sorted(maps.Values(locations[id])), " and "),
 				"The client takes one, or mixes the two, and does not say which. Remove the one that you do not mean.")
 		}
 	}
@@ -71,7 +71,7 @@ func (c checker) checkClientsAgree(name string, entries []inventory.Entry) {
 	for _, entry := range entries {
 		launch := launcher.Parse(entry.Entry)
 		key, shown := fmt.Sprint(launch.Entry), inventory.Summarize(launch)
-		if launch.Package != nil && launch.Unpinnable == "" {
+		if launch.Package != nil && launch.WhyUnpinnable == "" {
 			key = fmt.Sprint(*launch.Package)
 		}
 		if owner := inventory.AppliedBy(c.records(), entry); owner != "" {
@@ -85,7 +85,7 @@ func (c checker) checkClientsAgree(name string, entries []inventory.Entry) {
 		return entry.Client() != entries[0].Client()
 	})
 	if len(variants) > 1 && differentClients {
-		c.Note(finding.Warning, finding.ClientsDisagree, addr.Entry(entries[0].Client(), name),
+		c.AddFinding(finding.Warning, finding.ClientsDisagree, addr.Entry(entries[0].Client(), name),
 			"has another program, version, argument or variable in other clients",
 			`"mcpm import" shows the differences, and a stack keeps the clients alike.`,
 			slices.Sorted(maps.Values(variants))...)
@@ -94,11 +94,11 @@ func (c checker) checkClientsAgree(name string, entries []inventory.Entry) {
 
 func (c checker) checkFolderTrust() {
 	for _, client := range clients.All() {
-		reads := slices.ContainsFunc(c.Found, func(entry inventory.Entry) bool {
+		reads := slices.ContainsFunc(c.ActiveEntries, func(entry inventory.Entry) bool {
 			return entry.File.Scope == stack.ScopeProject && slices.Contains(entry.File.Clients, client.ID)
 		})
 		if reads && client.Installed(c.Machine) && client.Distrusts(c.Machine, c.Root()) {
-			c.Note(finding.Warning, finding.FolderUntrusted, addr.Client(client.ID),
+			c.AddFinding(finding.Warning, finding.FolderUntrusted, addr.Client(client.ID),
 				"does not trust this folder, and so starts none of the project's servers", client.NextStep(stack.ScopeProject))
 		}
 	}

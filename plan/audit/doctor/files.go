@@ -27,7 +27,7 @@ func (c checker) checkRejectedFiles(files []inventory.File) {
 				continue
 			}
 			for _, rejection := range reader.Rejects(file.Scope, parsed.Current.Document) {
-				c.Findings = append(c.Findings, client.RejectedFile(reader, file.Resolved, rejection))
+				c.Findings = append(c.Findings, client.RejectedFileFinding(reader, file.Resolved, rejection))
 				if rejection.ByteOrderMark {
 					c.filesWithBOM = append(c.filesWithBOM, file)
 				}

@@ -24,8 +24,8 @@ type searchPaths struct {
 }
 
 func findPaths(ctx context.Context, machine clients.Machine) searchPaths {
-	own := filepath.SplitList(machine.Getenv("PATH"))
-	found := searchPaths{shell: append(loginPath(ctx, machine.Getenv("SHELL")), own...), desktop: own}
+	processPath := filepath.SplitList(machine.Getenv("PATH"))
+	found := searchPaths{shell: append(loginPath(ctx, machine.Getenv("SHELL")), processPath...), desktop: processPath}
 	switch machine.OS {
 	case "darwin":
 		found.desktop = []string{"/usr/bin", "/bin", "/usr/sbin", "/sbin"}

@@ -51,9 +51,9 @@ func (d Diagnosis) WithRepairs(changes change.Set) (change.Set, error) {
 			return change.Set{}, err
 		}
 		files[at].DropByteOrderMark = true
-		whole := &client.Object{File: file.Resolved}
+		fileObject := &client.Object{File: file.Resolved}
 		shown = append(shown, change.Change{
-			Address: addr.Client(file.Clients[0]), Action: change.Update, Before: whole, After: whole,
+			Address: addr.Client(file.Clients[0]), Action: change.Update, Before: fileObject, After: fileObject,
 			Reasons: []change.Reason{change.DropsByteOrderMark},
 		})
 	}

@@ -22,14 +22,17 @@ import (
 	"mcpm/spec/finding"
 )
 
-// oldestNode is the version that the MCP SDK requires. It is assumed for a package that declares no requirement.
-const oldestNode = ">=18"
+// minNodeVersion is the version that the MCP SDK requires. It is assumed for a package that declares no requirement.
+const minNodeVersion = ">=18"
+
+// unnamedStack is the stack's name in a finding if no stack has been applied.
+const unnamedStack = "here"
 
 func (c checker) checkStack(ctx context.Context, vars map[string]string) {
 	table, err := status.Check(ctx, c.Workspace, vars)
 	if err != nil {
-		c.Note(finding.Error, finding.StackUnreadable, addr.Stack(cmp.Or(c.Diagnosis.Applied.Stack, "here")),
-			"cannot be planned", `"mcpm status" shows the same in full.`,
+		c.AddFinding(finding.Error, finding.StackUnreadable, addr.Stack(cmp.Or(c.Diagnosis.Applied.Stack, unnamedStack)),
+			"cannot be planned", `"mcpm status" shows the full error.`,
 			strings.Split(strings.TrimSpace(err.Error()), "\n")...)
 		return
 	}
@@ -56,7 +59,7 @@ func (c checker) checkStack(ctx context.Context, vars map[string]string) {
 			}
 		}
 	}
-	c.Note(finding.Warning, finding.NotApplied, addr.Stack(table.Stack), "is not what this machine has",
+	c.AddFinding(finding.Warning, finding.NotApplied, addr.Stack(table.Stack), "is not what this machine has",
 		`"mcpm apply" or "mcpm doctor --fix" corrects that.`, lines...)
 }
 
@@ -68,9 +71,9 @@ func (c checker) checkServer(ctx context.Context, name string, server state.Serv
 	}
 	for _, secret := range server.SecretNames() {
 		if variable := c.Diagnosis.Applied.Secrets[secret].Env; variable != "" && c.Machine.Getenv(variable) == "" {
-			c.Note(finding.Warning, finding.SecretMissing, addr.Server(name),
+			c.AddFinding(finding.Warning, finding.SecretMissing, addr.Server(name),
 				fmt.Sprintf("reads %s from %s, which is not set here", addr.Secret(secret), variable),
-				"Set it where the client starts.")
+				"Set it in the client's environment.")
 		}
 	}
 	if pkg := server.Package; server.NeedsTree() && pkg.Runtime == "node" {
@@ -82,26 +85,26 @@ func (c checker) checkServer(ctx context.Context, name string, server state.Serv
 	}
 }
 
-func (c checker) checkNodeVersion(ctx context.Context, address addr.Address, node, needs string) {
-	if _, asked := c.versions[node]; !asked && node != "" {
+func (c checker) checkNodeVersion(ctx context.Context, address addr.Address, node, requirement string) {
+	if _, cached := c.versions[node]; !cached && node != "" {
 		c.versions[node] = strings.TrimSpace(outputOf(ctx, node, "--version"))
 	}
 	version, versionErr := semver.NewVersion(c.versions[node])
-	wanted, constraintErr := semver.NewConstraint(cmp.Or(needs, oldestNode))
-	if versionErr == nil && constraintErr == nil && !wanted.Check(version) {
-		c.Note(finding.Error, finding.RuntimeTooOld, address,
-			fmt.Sprintf("needs Node %s, and %s is %s", wanted, node, version),
-			`Install that, put it first on your PATH, and for a stack's server run "mcpm apply".`)
+	constraint, constraintErr := semver.NewConstraint(cmp.Or(requirement, minNodeVersion))
+	if versionErr == nil && constraintErr == nil && !constraint.Check(version) {
+		c.AddFinding(finding.Error, finding.RuntimeTooOld, address,
+			fmt.Sprintf("needs Node %s, and %s is %s", constraint, node, version),
+			`Install a matching version of Node, put it first on your PATH, and for a stack's server run "mcpm apply".`)
 	}
 }
 
 func (c checker) checkSandbox() {
-	switch support, address := confine.Probe(), addr.Stack(cmp.Or(c.Diagnosis.Applied.Stack, "here")); support.Level {
+	switch support, address := confine.Probe(), addr.Stack(cmp.Or(c.Diagnosis.Applied.Stack, unnamedStack)); support.Level {
 	case confine.Landlock:
-		c.Note(finding.Warning, finding.WeakSandbox, address, "would get a weaker sandbox on this machine: "+support.Why,
-			support.Remedy)
+		c.AddFinding(finding.Warning, finding.WeakSandbox, address,
+			"would get a weaker sandbox on this machine: "+support.Why, support.Remedy)
 	case confine.None:
-		c.Note(finding.Warning, finding.WeakSandbox, address, "would get no sandbox on this machine: "+support.Why,
+		c.AddFinding(finding.Warning, finding.WeakSandbox, address, "would get no sandbox on this machine: "+support.Why,
 			cmp.Or(support.Remedy, "This system can do no more."))
 	default:
 	}

@@ -24,22 +24,20 @@ import (
 // Make lists every locked package, and the servers that depend on it. The document comes from the stack and the
 // lock alone, and has no timestamp or serial number, so it is reproducible.
 func Make(ctx context.Context, ws *workspace.Workspace) (*cyclonedx.BOM, error) {
-	want, err := plan.LockedForTeam(ctx, ws)
+	desired, err := plan.TeamDesiredFromLock(ctx, ws)
 	if err != nil {
 		return nil, err
 	}
-	root := addr.Stack(want.Stack.Name).String()
+	root := addr.Stack(desired.Stack.Name).String()
 	components, services := []cyclonedx.Component{}, []cyclonedx.Service{}
-	graph := []cyclonedx.Dependency{
-		{Ref: root, Dependencies: &[]string{}},
-	}
+	graph := []cyclonedx.Dependency{{Ref: root, Dependencies: &[]string{}}}
 	packages := map[string]cyclonedx.Component{}
-	for _, name := range sorted.Keys(want.Record.Servers) {
-		object, ref := server.ObjectOf(want.Record.Servers[name], want.Record.Root), addr.Server(name).String()
+	for _, name := range sorted.Keys(desired.Record.Servers) {
+		object, ref := server.ObjectOf(desired.Record.Servers[name], desired.Record.Root), addr.Server(name).String()
 		*graph[0].Dependencies = append(*graph[0].Dependencies, ref)
 		if object.URL != "" {
 			services = append(services, cyclonedx.Service{
-				BOMRef: ref, Name: name, Endpoints: &[]string{withoutQuery(want.Record.Servers[name].Remote.URL)},
+				BOMRef: ref, Name: name, Endpoints: &[]string{withoutQuery(desired.Record.Servers[name].Remote.URL)},
 			})
 			continue
 		}
@@ -47,7 +45,7 @@ func Make(ctx context.Context, ws *workspace.Workspace) (*cyclonedx.BOM, error) 
 		if object.Source == "" {
 			continue
 		}
-		tree, err := ws.Sources.Packages(want.Pins[name])
+		tree, err := ws.Sources.Packages(desired.Pins[name])
 		if err != nil {
 			return nil, resource.DamagedLockError(name, err)
 		}
@@ -66,7 +64,7 @@ func Make(ctx context.Context, ws *workspace.Workspace) (*cyclonedx.BOM, error) 
 	}
 	bom := cyclonedx.NewBOM()
 	bom.Metadata = &cyclonedx.Metadata{
-		Component: &cyclonedx.Component{BOMRef: root, Type: cyclonedx.ComponentTypeApplication, Name: want.Stack.Name},
+		Component: &cyclonedx.Component{BOMRef: root, Type: cyclonedx.ComponentTypeApplication, Name: desired.Stack.Name},
 	}
 	bom.Components, bom.Services, bom.Dependencies = &components, &services, &graph
 	return bom, nil
@@ -101,9 +99,8 @@ func packageComponent(serverSource string, pkg source.Package) cyclonedx.Compone
 		component.Hashes = &[]cyclonedx.Hash{{Algorithm: cyclonedx.HashAlgoSHA512, Value: hex.EncodeToString(sum)}}
 	}
 	if sum, ok := strings.CutPrefix(pkg.Digest, "sha256:"); ok && kind == "oci" {
-		component.Type, component.Hashes = cyclonedx.ComponentTypeContainer, &[]cyclonedx.Hash{
-			{Algorithm: cyclonedx.HashAlgoSHA256, Value: sum},
-		}
+		component.Type = cyclonedx.ComponentTypeContainer
+		component.Hashes = &[]cyclonedx.Hash{{Algorithm: cyclonedx.HashAlgoSHA256, Value: sum}}
 		component.PackageURL = "pkg:oci/" + path.Base(pkg.Name) + "@" + url.QueryEscape(pkg.Digest) + "?repository_url=" +
 			url.QueryEscape(pkg.Name)
 	}

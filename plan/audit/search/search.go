@@ -29,8 +29,8 @@ type Match struct {
 
 // Registry searches the MCP registry for names that contain query. An agent may read the result, so text that looks
 // like a prompt injection is left out.
-func Registry(ctx context.Context, h workspace.Host, query string, limit int) (Matches, error) {
-	entries, err := supply.New(h.Home.CacheDir(), h.Offline).Registry.Search(ctx, query, limit)
+func Registry(ctx context.Context, host workspace.Host, query string, limit int) (Matches, error) {
+	entries, err := supply.New(host.Home.CacheDir(), host.Offline).Registry.Search(ctx, query, limit)
 	matches := Matches{FormatVersion: change.FormatVersion, Servers: []Match{}}
 	for _, entry := range entries {
 		for _, text := range []*string{&entry.Title, &entry.Description, &entry.StatusMessage} {

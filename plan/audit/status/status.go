@@ -37,8 +37,8 @@ type Row struct {
 	Version   string                      `json:"version,omitempty"`
 	Condition change.Condition            `json:"status"`
 	Clients   map[string]change.Condition `json:"clients"`
-	// Held lists the tool definitions that differ from their pins.
-	Held []pins.Difference `json:"held,omitempty"`
+	// Withheld lists the tool definitions that differ from their pins.
+	Withheld []pins.Difference `json:"held,omitempty"`
 }
 
 // Drifted reports whether an apply is pending, a guard withholds a tool, or a server is known not to run.
@@ -46,8 +46,8 @@ func (t Table) Drifted() bool {
 	broken := func(found finding.Finding) bool {
 		return slices.Contains([]finding.Rule{finding.EntryShadowed, finding.FileRejected, finding.StartFailed}, found.Rule)
 	}
-	held := func(row Row) bool { return len(row.Held) > 0 }
-	return t.Pending || slices.ContainsFunc(t.Rows, held) || slices.ContainsFunc(t.Findings, broken)
+	withholds := func(row Row) bool { return len(row.Withheld) > 0 }
+	return t.Pending || slices.ContainsFunc(t.Rows, withholds) || slices.ContainsFunc(t.Findings, broken)
 }
 
 // Check compares this machine with the stack. It never uses the network.
@@ -61,7 +61,7 @@ func Check(ctx context.Context, ws *workspace.Workspace, vars map[string]string)
 
 func newTable(s resource.Status) Table {
 	parents, versions := map[addr.Address]addr.Address{}, map[addr.Address]string{}
-	for _, instance := range slices.Concat(plan.List(s.Applied), s.Want.Declared) {
+	for _, instance := range slices.Concat(plan.List(s.Applied), s.Desired.Declared) {
 		parents[instance.Address] = instance.Parent
 		versions[instance.Address] = cmp.Or(instance.Version, versions[instance.Address])
 	}
@@ -73,7 +73,7 @@ func newTable(s resource.Status) Table {
 		return rows[name]
 	}
 	t := Table{
-		FormatVersion: change.FormatVersion, Stack: s.Want.Stack.Name, Rows: []Row{}, Findings: s.Findings,
+		FormatVersion: change.FormatVersion, Stack: s.Desired.Stack.Name, Rows: []Row{}, Findings: s.Findings,
 		Pending: s.Pending, Deviations: map[addr.Address]change.Condition{},
 	}
 	for _, address := range slices.SortedFunc(maps.Keys(s.Conditions), addr.Compare) {
@@ -82,13 +82,13 @@ func newTable(s resource.Status) Table {
 		case address.EntryName() != "":
 			row, column := rowNamed(cmp.Or(rowName(s, parents[address]), address.EntryName())), address.Name()
 			// While an entry is being renamed, its old and new names fall into the same cell. The new entry is shown.
-			if row.Clients[column] == "" || row.Clients[column] == change.Unwanted {
+			if row.Clients[column] == "" || row.Clients[column] == change.ToDelete {
 				row.Clients[column] = condition
 			}
 			columns = append(columns, column)
 		case slices.Contains(s.RowKinds, address.Kind()):
 			row := rowNamed(rowName(s, address))
-			row.Condition, row.Version, row.Held = condition, versions[address], s.Held[address]
+			row.Condition, row.Version, row.Withheld = condition, versions[address], s.Withheld[address]
 		default:
 			continue
 		}

@@ -26,23 +26,23 @@ type Exception struct {
 	Rule string `json:"rule"`
 	// Times counts the rule's waivers and overrides in the stack's history. Each renewal is counted.
 	Times int `json:"times"`
-	// Open is true if a waiver or an override is in force now.
-	Open bool `json:"open"`
+	// Active is true if a waiver or an override is in force now.
+	Active bool `json:"open"`
 }
 
-func exceptions(ctx context.Context, ws *workspace.Workspace, now diag.File) []Exception {
+func findExceptions(ctx context.Context, ws *workspace.Workspace, current diag.File) []Exception {
 	defaults := map[string]guarding.Action{}
 	for _, rule := range local.Rules() {
 		defaults[rule.ID] = rule.Action
 	}
-	found, seen := map[string]Exception{}, map[string]bool{}
+	found, counted := map[string]Exception{}, map[string]bool{}
 	history := ws.Repo.History(ctx, filepath.Join(ws.Root(), stack.FileName), maxRevisions)
-	for i, text := range slices.Concat([][]byte{now.Data}, history) {
+	for i, text := range slices.Concat([][]byte{current.Data}, history) {
 		note := func(rule, reason string, until time.Time, expired bool) {
 			exception := found[rule]
-			exception.Rule, exception.Open = rule, exception.Open || i == 0 && !expired
-			if key := fmt.Sprint(rule, reason, until); !seen[key] {
-				seen[key] = true
+			exception.Rule, exception.Active = rule, exception.Active || i == 0 && !expired
+			if key := fmt.Sprint(rule, reason, until); !counted[key] {
+				counted[key] = true
 				exception.Times++
 			}
 			found[rule] = exception

@@ -54,26 +54,26 @@ func (p proposer) guardBlock(use report.ServerUse) string {
 		}
 	}
 	slices.Sort(used)
-	present, guard := p.applied.GuardOf(use.Name)
-	name, advice := p.nameBlock("guard", present, guard.Servers, use.Name)
-	block, found := edit.Derive(p.file, "guard", present, name, map[string]edit.Expression{
+	currentName, guard := p.applied.GuardOf(use.Name)
+	name, advice := p.nameBlock("guard", currentName, guard.Servers, use.Name)
+	block, found := edit.Derive(p.file, "guard", currentName, name, map[string]edit.Expression{
 		"servers": edit.References("server", []string{use.Name}), "allow_tools": edit.List(used, edit.String),
 	})
 	if !found || len(used) == 0 {
 		return ""
 	}
-	return comment(fmt.Sprintf("Hides %d of the tools of %s, about %d tokens. %s", len(use.Unused),
+	return commentLine(fmt.Sprintf("Hides %d of the tools of %s, about %d tokens. %s", len(use.Unused),
 		addr.Server(use.Name), use.UnusedTokens, advice)) + block
 }
 
 // nameBlock chooses a name for a server's own block, and advises what to do with the block that covers the server
 // now.
-func (p proposer) nameBlock(kind, present string, members []string, server string) (name, advice string) {
-	switch listed := edit.HasAttribute(p.file, kind, present, "servers"); {
+func (p proposer) nameBlock(kind, currentName string, members []string, server string) (name, advice string) {
+	switch listed := edit.HasAttribute(p.file, kind, currentName, "servers"); {
 	case listed && len(members) == 1:
-		return present, fmt.Sprintf("It replaces %s %q.", kind, present)
+		return currentName, fmt.Sprintf("It replaces %s %q.", kind, currentName)
 	case listed:
-		advice = fmt.Sprintf("Take %s out of %s %q.", addr.Server(server), kind, present)
+		advice = fmt.Sprintf("Take %s out of %s %q.", addr.Server(server), kind, currentName)
 	}
 	for name = server; edit.Declares(p.file, kind, name); {
 		name += "_used"
@@ -81,4 +81,4 @@ func (p proposer) nameBlock(kind, present string, members []string, server strin
 	return name, advice
 }
 
-func comment(text string) string { return "# " + printable.Line(strings.TrimSpace(text)) + "\n" }
+func commentLine(text string) string { return "# " + printable.Line(strings.TrimSpace(text)) + "\n" }

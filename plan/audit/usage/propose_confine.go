@@ -25,39 +25,39 @@ const maxGrants = 8
 // confineBlock returns a sandbox for the server's observed use. It never widens an existing sandbox, and never
 // grants a path that holds secrets.
 func (p proposer) confineBlock(use report.ServerUse, server state.Server) string {
-	present, old := p.applied.ConfineOf(use.Name)
-	if present != "" && !edit.Declares(p.file, "confine", present) {
+	currentName, current := p.applied.ConfineOf(use.Name)
+	if currentName != "" && !edit.Declares(p.file, "confine", currentName) {
 		return "" // The block comes from a module, and a stack cannot replace it.
 	}
-	name, advice := p.nameBlock("confine", present, old.Servers, use.Name)
+	name, advice := p.nameBlock("confine", currentName, current.Servers, use.Name)
 	block := edit.Block{Kind: "confine", Name: name}
 	block.Set("servers", edit.References("server", []string{use.Name}))
 
-	write := p.folders(use.Written)
-	if present != "" {
-		write = slices.DeleteFunc(write, func(dir string) bool { return !grants.Covers(p.targets(old.Write), dir) })
+	write := p.grantableFolders(use.Written)
+	if currentName != "" {
+		write = slices.DeleteFunc(write, func(dir string) bool { return !grants.Covers(p.targets(current.Write), dir) })
 	}
 	// Keep an existing grant if it is exactly a written file or a path in the server's variables. Keep all grants if
 	// some tool's writes cannot be observed.
-	kept := slices.DeleteFunc(p.targets(old.Write), func(grant string) bool {
+	kept := slices.DeleteFunc(p.targets(current.Write), func(grant string) bool {
 		return len(use.UnknownWriters) == 0 && !slices.Contains(use.Written, grant) &&
 			!slices.Contains(p.configuredPaths(server, true), grant)
 	})
-	if present == "" && len(use.UnknownWriters) > 0 {
-		kept = p.folders(append(p.configuredPaths(server, false), p.ws.Root()))
+	if currentName == "" && len(use.UnknownWriters) > 0 {
+		kept = p.grantableFolders(append(p.configuredPaths(server, false), p.ws.Root()))
 	}
 	write = outermost(append(write, kept...))
-	if old.Tier == stack.Strict || old.Tier == stack.Standard {
-		block.Set("tier", edit.String(string(old.Tier)))
+	if current.Tier == stack.Strict || current.Tier == stack.Standard {
+		block.Set("tier", edit.String(string(current.Tier)))
 	}
-	read := p.readable(use, server, old, present != "")
+	read := p.readablePaths(use, server, current, currentName != "")
 	read = slices.DeleteFunc(outermost(read), func(path string) bool { return grants.Covers(write, path) })
 	block.Set("read", edit.List(read, p.expression))
-	if present == "" {
+	if currentName == "" {
 		block.Comment("Confined, it starts with an empty home. Grant the folders in which it keeps its own data.")
 	}
 	if len(use.UnknownWriters) > 0 {
-		block.Comment("Where these write is not seen, so this is not narrowed: " +
+		block.Comment("Not narrowed, because mcpm cannot see where these tools write: " +
 			strings.Join(use.UnknownWriters[:min(len(use.UnknownWriters), maxGrants)], ", "))
 	}
 	if uncovered := slices.DeleteFunc(slices.Clone(use.Written), func(path string) bool {
@@ -68,20 +68,22 @@ func (p proposer) confineBlock(use report.ServerUse, server state.Server) string
 			strings.Join(uncovered[:min(len(uncovered), maxGrants)], ", "))
 	}
 	block.Set("write", edit.List(write, p.expression))
-	p.setNetwork(&block, use, server, present != "")
-	if old.Optional {
+	p.setNetwork(&block, use, server, currentName != "")
+	if current.Optional {
 		block.Set("required", "false")
 	}
-	return comment(fmt.Sprintf("What %s was seen to use. %s", addr.Server(use.Name), advice)) + block.String() + "\n"
+	return commentLine(fmt.Sprintf("What %s was seen to use. %s", addr.Server(use.Name), advice)) + block.String() + "\n"
 }
 
 // readablePaths returns the paths that a server must read and that its tier does not already allow. Reads during
 // startup are not observed, so a confined server keeps all its current grants.
-func (p proposer) readable(use report.ServerUse, server state.Server, old state.Confine, confined bool) []string {
+func (p proposer) readablePaths(
+	use report.ServerUse, server state.Server, current state.Confine, confined bool,
+) []string {
 	site := p.site()
-	paths := p.targets(slices.Concat(old.Read, old.Write))
+	paths := p.targets(slices.Concat(current.Read, current.Write))
 	if !confined {
-		paths = p.folders(slices.Concat(use.Read, p.configuredPaths(server, false), p.scripts(server)))
+		paths = p.grantableFolders(slices.Concat(use.Read, p.configuredPaths(server, false), p.scriptPaths(server)))
 		// A file directly in the home folder can be granted, although the home folder itself cannot.
 		for _, path := range slices.Concat(use.Read, p.configuredPaths(server, false)) {
 			if filepath.Dir(path) == site.Machine.Home && disk.Exists(path) && !grants.Covers(site.Hidden(), path) {
@@ -89,18 +91,18 @@ func (p proposer) readable(use report.ServerUse, server state.Server, old state.
 			}
 		}
 	}
-	if old.Tier == stack.Strict {
+	if current.Tier == stack.Strict {
 		return paths
 	}
-	shown := confine.SystemFolders(site.Machine.OS)
+	allowedByTier := confine.SystemFolders(site.Machine.OS)
 	if project := site.NewProject(); project != "" {
-		shown = append(shown, filepath.Clean(p.ws.Expand(project)))
+		allowedByTier = append(allowedByTier, filepath.Clean(p.ws.Expand(project)))
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return grants.Covers(shown, path) })
+	return slices.DeleteFunc(paths, func(path string) bool { return grants.Covers(allowedByTier, path) })
 }
 
-// scripts returns the absolute paths in the arguments of a server's command.
-func (p proposer) scripts(server state.Server) []string {
+// scriptPaths returns the absolute paths in the arguments of a server's command.
+func (p proposer) scriptPaths(server state.Server) []string {
 	if len(server.Command) == 0 {
 		return nil
 	}
@@ -122,8 +124,8 @@ func (p proposer) setNetwork(block *edit.Block, use report.ServerUse, server sta
 	})
 	switch {
 	case confined && server.UnderEngine():
-		_, old := p.applied.ConfineOf(use.Name)
-		for _, pattern := range old.Network {
+		_, current := p.applied.ConfineOf(use.Name)
+		for _, pattern := range current.Network {
 			hosts = append(hosts, pattern.String())
 		}
 	case !confined && len(server.SecretNames()) > 0:
@@ -160,9 +162,9 @@ func (p proposer) configuredPaths(server state.Server, onlyVariables bool) []str
 	return paths
 }
 
-// folders returns a few existing folders that contain the paths. Folders are granted instead of files, because a
-// grant on a file does not allow replacing that file.
-func (p proposer) folders(paths []string) []string {
+// grantableFolders returns a few existing folders that contain the paths. Folders are granted instead of files,
+// because a grant on a file does not allow replacing that file.
+func (p proposer) grantableFolders(paths []string) []string {
 	site := p.site()
 	hidden := site.Hidden()
 	ungrantable := func(dir string) bool {
@@ -180,11 +182,11 @@ func (p proposer) folders(paths []string) []string {
 		}
 	}
 	dirs = outermost(slices.DeleteFunc(dirs, ungrantable))
-	for raised := true; raised && len(dirs) > maxGrants; dirs = outermost(dirs) {
-		raised = false
+	for merged := true; merged && len(dirs) > maxGrants; dirs = outermost(dirs) {
+		merged = false
 		for i, dir := range dirs {
 			if dir != site.Root && !ungrantable(filepath.Dir(dir)) {
-				dirs[i], raised = filepath.Dir(dir), true
+				dirs[i], merged = filepath.Dir(dir), true
 			}
 		}
 	}

@@ -75,7 +75,7 @@ func Make(ctx context.Context, ws *workspace.Workspace, options Options) (Report
 	if err != nil {
 		return Report{}, err
 	}
-	result.Exceptions = exceptions(ctx, ws, file)
+	result.Exceptions = findExceptions(ctx, ws, file)
 	result.Proposal = proposer{ws: ws, applied: applied, file: file, known: scope.Servers}.propose(result.Servers)
 	return result, nil
 }

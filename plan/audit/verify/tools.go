@@ -37,22 +37,22 @@ func (r Report) WithCaptures(captures pinning.Captures) (Report, error) {
 		at := slices.IndexFunc(r.Servers, func(row Checks) bool { return row.Address == addr.Server(name) })
 		if at < 0 {
 			at, r.Servers = len(r.Servers), append(r.Servers, Checks{
-				Address: addr.Server(name), Digests: Nothing, Claim: Nothing, Provenance: Nothing, Advisories: Nothing,
-				Store: Nothing,
+				Address: addr.Server(name), Digests: NotApplicable, RegistryEntry: NotApplicable, Provenance: NotApplicable,
+				Advisories: NotApplicable, Store: NotApplicable,
 			})
 		}
-		now, err := pins.ParseCatalog(captures[name].Tools)
+		current, err := pins.ParseCatalog(captures[name].Tools)
 		if err != nil {
 			return Report{}, err
 		}
-		r.Servers[at].Tools = r.compareTools(name, captures[name].Capture, now)
+		r.Servers[at].Tools = r.compareTools(name, captures[name].Capture, current)
 	}
 	slices.SortFunc(r.Servers, func(a, b Checks) int { return addr.Compare(a.Address, b.Address) })
 	finding.Sort(r.Findings)
 	return r, nil
 }
 
-func (r *Report) compareTools(name string, capture lock.Capture, now pins.Catalog) Result {
+func (r *Report) compareTools(name string, capture lock.Capture, current pins.Catalog) Result {
 	address, locked := addr.Server(name), r.Desired.Captures[name]
 	note := func(severity finding.Severity, rule finding.Rule, predicate, advice string, output []string) {
 		r.Findings = append(r.Findings, finding.Finding{
@@ -67,7 +67,7 @@ func (r *Report) compareTools(name string, capture lock.Capture, now pins.Catalo
 			"No token or secret goes there until the lock has it. Ask the server's owner. "+relock, nil)
 		return Failed
 	}
-	differences := pins.Compare(r.Desired.Catalogs[name], now)
+	differences := pins.Compare(r.Desired.Catalogs[name], current)
 	// A missing tool does no harm, and a server may list fewer tools without its secrets.
 	changes := slices.DeleteFunc(slices.Clone(differences), func(d pins.Difference) bool {
 		return d.Sign == pins.Removed
@@ -75,7 +75,7 @@ func (r *Report) compareTools(name string, capture lock.Capture, now pins.Catalo
 	isLocal := r.Desired.CaptureSpecs[name].Server.Remote == nil
 	switch {
 	case capture.Digest == "" && locked.Capture == capture && isLocal && capture.State == lock.Unlisted:
-		return Nothing
+		return NotApplicable
 	case capture.Digest == "":
 		r.unreachable = r.unreachable || !isLocal && locked.Digest != "" && capture.Reason != lock.WantsCredentials
 		note(finding.Warning, finding.ToolsUnchecked, "could not be asked for its tools: "+capture.Reason,
@@ -85,19 +85,21 @@ func (r *Report) compareTools(name string, capture lock.Capture, now pins.Catalo
 	case isLocal && locked.State == lock.Probed:
 		note(finding.Warning, finding.ToolsUnchecked,
 			"was captured with its real secrets and grants, and says something else without them", relock,
-			outline(differences))
+			summarizeDifferences(differences))
 	case len(changes) == 0 && locked.Digest != "":
-		note(finding.Warning, finding.ToolsDrift, "no longer has all that the lock has", relock, outline(differences))
+		note(finding.Warning, finding.ToolsDrift, "no longer has some of the definitions in the lock", relock,
+			summarizeDifferences(differences))
 		return Warned
 	default:
-		note(finding.Error, finding.ToolsDrift, "tells a model what the lock does not have", relock, outline(differences))
+		note(finding.Error, finding.ToolsDrift, "tells a model what the lock does not have", relock,
+			summarizeDifferences(differences))
 		return Failed
 	}
 	return Unchecked
 }
 
-// outline returns the first lines of the differences.
-func outline(differences []pins.Difference) []string {
+// summarizeDifferences returns the first lines of the differences.
+func summarizeDifferences(differences []pins.Difference) []string {
 	const maxLines = 40
 	var lines []string
 	for _, difference := range differences {

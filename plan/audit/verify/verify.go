@@ -34,8 +34,8 @@ const (
 	Waived Result = "waived"
 	// Unchecked means that a service could not be asked, so the check neither passed nor failed.
 	Unchecked Result = "unchecked"
-	// Nothing means that the check does not apply.
-	Nothing Result = "none"
+	// NotApplicable means that the check does not apply.
+	NotApplicable Result = "none"
 )
 
 // Report is the outcome of checking the whole lock.
@@ -53,12 +53,12 @@ type Checks struct {
 	Address addr.Address `json:"address"`
 	Version string       `json:"version"`
 	// ProvenanceState is the state in the lock, which says whether there is any provenance to check.
-	Builder    lock.ProvenanceState `json:"builder,omitempty"`
-	Digests    Result               `json:"digests"`
-	Claim      Result               `json:"claim"`
-	Provenance Result               `json:"provenance"`
-	Advisories Result               `json:"advisories"`
-	Store      Result               `json:"store"`
+	ProvenanceState lock.ProvenanceState `json:"builder,omitempty"`
+	Digests         Result               `json:"digests"`
+	RegistryEntry   Result               `json:"claim"`
+	Provenance      Result               `json:"provenance"`
+	Advisories      Result               `json:"advisories"`
+	Store           Result               `json:"store"`
 	// Tools is [NotApplicable] unless the server was asked for its tools again.
 	Tools Result `json:"tools"`
 }
@@ -66,47 +66,47 @@ type Checks struct {
 // Complete reports whether every service could be reached.
 func (r Report) Complete() bool {
 	return !r.unreachable && !slices.ContainsFunc(r.Servers, func(s Checks) bool {
-		return slices.Contains([]Result{s.Digests, s.Claim, s.Provenance, s.Advisories}, Unchecked)
+		return slices.Contains([]Result{s.Digests, s.RegistryEntry, s.Provenance, s.Advisories}, Unchecked)
 	})
 }
 
-// Lock asks every service again about every pin, and checks the answers against the stack's policy.
-func Lock(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (Report, error) {
-	want, err := plan.Locked(ctx, ws, vars)
+// CheckLock asks every service again about every pin, and checks the answers against the stack's policy.
+func CheckLock(ctx context.Context, ws *workspace.Workspace, vars map[string]string) (Report, error) {
+	desired, err := plan.DesiredFromLock(ctx, ws, vars)
 	if err != nil {
 		return Report{}, err
 	}
-	for _, name := range sorted.Keys(want.Pins) {
-		if _, err := ws.Sources.Packages(want.Pins[name]); err != nil {
+	for _, name := range sorted.Keys(desired.Pins) {
+		if _, err := ws.Sources.Packages(desired.Pins[name]); err != nil {
 			return Report{}, resource.DamagedLockError(name, err)
 		}
 	}
-	requests := server.NewEvidenceRequests(want, resource.Selection{}, want.Pins)
+	requests := server.NewEvidenceRequests(desired, resource.Selection{}, desired.Pins)
 	requests.BypassCache()
 	evidence, err := requests.Gather(ctx, ws)
 	if err != nil {
 		return Report{}, err
 	}
-	findings := want.Rules.Judge(want.AddTools(evidence, nil, state.Record{}), ws.Sources.Now)
+	findings := desired.Rules.Check(desired.AddTools(evidence, nil, state.Record{}), ws.Sources.Now)
 	for i, found := range findings {
-		if about := evidence[found.Address.Name()].Evidence; about != nil && found.Waiver == nil {
-			findings[i].Severity = about.SeverityForLock(found)
+		if pinEvidence := evidence[found.Address.Name()].Evidence; pinEvidence != nil && found.Waiver == nil {
+			findings[i].Severity = pinEvidence.SeverityForLock(found)
 		}
 	}
-	unconfirmed, err := module.Confirm(ctx, ws, want, nil)
+	unconfirmed, err := module.CheckPublished(ctx, ws, desired, nil)
 	if err != nil {
 		return Report{}, err
 	}
 	findings = append(findings, unconfirmed...)
-	report := Report{FormatVersion: change.FormatVersion, Servers: []Checks{}, Desired: want}
+	report := Report{FormatVersion: change.FormatVersion, Servers: []Checks{}, Desired: desired}
 	report.unreachable = slices.ContainsFunc(unconfirmed, func(found finding.Finding) bool {
 		return found.Rule == finding.RegistryUnchecked
 	})
-	for _, name := range sorted.Keys(want.Pins) {
+	for _, name := range sorted.Keys(desired.Pins) {
 		checks := summarize(name, evidence[name].Evidence, findings)
-		if wanted := want.Record.Servers[name]; wanted.NeedsTree() {
+		if recorded := desired.Record.Servers[name]; recorded.NeedsTree() {
 			var altered []finding.Finding
-			checks.Store, altered, err = checkStore(ws, name, wanted.Package.Tree)
+			checks.Store, altered, err = checkStore(ws, name, recorded.Package.Tree)
 			if err != nil {
 				return Report{}, err
 			}
@@ -136,30 +136,30 @@ func summarize(name string, e *trust.Evidence, findings []finding.Finding) Check
 		}
 		return result
 	}
-	proof := Nothing
+	proof := NotApplicable
 	if e.Verified() {
 		proof = Passed
 	} else if outcome(Passed, finding.ProvenanceUnchecked) == Warned {
 		proof = Unchecked
 	}
 	return Checks{
-		Address: address,
-		Version: e.Pin.Version,
-		Builder: e.Pin.Provenance.State,
-		Digests: outcome(resultOf(e.Listings), finding.DigestMismatch, finding.LockMismatch, finding.Deleted),
-		Claim:   outcome(resultOf(e.Entry), finding.ClaimDrift, finding.ClaimMismatch),
+		Address:         address,
+		Version:         e.Pin.Version,
+		ProvenanceState: e.Pin.Provenance.State,
+		Digests:         outcome(resultOf(e.Listings), finding.DigestMismatch, finding.LockMismatch, finding.Deleted),
+		RegistryEntry:   outcome(resultOf(e.Entry), finding.ClaimDrift, finding.ClaimMismatch),
 		Provenance: outcome(proof, finding.ProvenanceInvalid, finding.ProvenanceDrift, finding.ProvenanceRegression,
 			finding.ProvenanceRequired, finding.ProvenanceUnlocked, finding.UnexpectedBuilder),
 		Advisories: outcome(resultOf(e.Advisories), finding.Malware, finding.Vulnerability),
-		Store:      Nothing,
-		Tools:      Nothing,
+		Store:      NotApplicable,
+		Tools:      NotApplicable,
 	}
 }
 
 func resultOf[T any](answer trust.Answer[T]) Result {
 	switch {
 	case answer.Inapplicable:
-		return Nothing
+		return NotApplicable
 	case answer.Unchecked != "":
 		return Unchecked
 	}
@@ -178,7 +178,7 @@ func checkStore(ws *workspace.Workspace, name, tree string) (Result, []finding.F
 		}}, nil
 	}
 	if errors.Is(err, store.ErrMissing) {
-		return Nothing, nil, nil
+		return NotApplicable, nil, nil
 	}
 	return Passed, nil, err
 }

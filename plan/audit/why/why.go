@@ -44,37 +44,37 @@ type Dependency struct {
 func Explain(
 	ctx context.Context, ws *workspace.Workspace, vars map[string]string, subject string,
 ) (Explanation, error) {
-	want, err := plan.Locked(ctx, ws, vars)
+	desired, err := plan.DesiredFromLock(ctx, ws, vars)
 	if err != nil {
 		return Explanation{}, err
 	}
 	explanation := Explanation{FormatVersion: change.FormatVersion, Findings: []finding.Finding{}}
 	var packageNames []string
-	explanation.Packages, packageNames, err = findPackage(ws, want.Pins, subject)
+	explanation.Packages, packageNames, err = findPackage(ws, desired.Pins, subject)
 	if err != nil {
 		return Explanation{}, err
 	}
 	name := strings.TrimPrefix(subject, "server.")
-	if _, isServer := want.Rules.Servers[name]; !isServer {
+	if _, isServer := desired.Rules.Servers[name]; !isServer {
 		if len(explanation.Packages) > 0 {
 			return explanation, nil
 		}
-		known := append(sorted.Keys(want.Rules.Servers), packageNames...)
+		known := append(sorted.Keys(desired.Rules.Servers), packageNames...)
 		return Explanation{}, remedy.With(fmt.Errorf("no server is called %q, and none brings in such a package", subject),
 			"%s", diag.DidYouMean(name, known, `"mcpm status" lists the servers`))
 	}
 	address := addr.Server(name)
-	evidence, err := server.NewEvidenceRequests(want, resource.Select(address), want.Pins).Gather(ctx, ws)
+	evidence, err := server.NewEvidenceRequests(desired, resource.Select(address), desired.Pins).Gather(ctx, ws)
 	if err != nil {
 		return Explanation{}, err
 	}
 	explanation.Server = &resource.Instance{
-		Address: address, Object: server.ObjectOf(want.Record.Servers[name], ws.Root()),
+		Address: address, Object: server.ObjectOf(desired.Record.Servers[name], ws.Root()),
 	}
-	if about := evidence[name].Evidence; about != nil {
-		explanation.Trust = new(about.Score(ws.Sources.Now))
+	if pinEvidence := evidence[name].Evidence; pinEvidence != nil {
+		explanation.Trust = new(pinEvidence.Score(ws.Sources.Now))
 	}
-	for _, found := range want.Rules.Judge(want.AddTools(evidence, nil, state.Record{}), ws.Sources.Now) {
+	for _, found := range desired.Rules.Check(desired.AddTools(evidence, nil, state.Record{}), ws.Sources.Now) {
 		if found.Address == address {
 			explanation.Findings = append(explanation.Findings, found)
 		}
@@ -88,8 +88,8 @@ func findPackage(
 	ws *workspace.Workspace, locked pinning.Set, subject string,
 ) (found []Dependency, known []string, err error) {
 	found = []Dependency{}
-	spelling := strings.NewReplacer("_", "-", ".", "-")
-	same := func(a, b string) bool { return strings.EqualFold(spelling.Replace(a), spelling.Replace(b)) }
+	normalizer := strings.NewReplacer("_", "-", ".", "-")
+	same := func(a, b string) bool { return strings.EqualFold(normalizer.Replace(a), normalizer.Replace(b)) }
 	for _, name := range sorted.Keys(locked) {
 		packages, err := ws.Sources.Packages(locked[name])
 		if err != nil {

@@ -30,8 +30,8 @@ func (r Runner) checkNPXCache(name string) string {
 		if file := savedSinceInstall(folder, modules); file != "" {
 			return r.describeSavedFile(file)
 		}
-		if scripted := packageWithScript(modules); scripted != "" {
-			return scripted + " has an install script, which mcpm runs only for the packages in a server's allow_scripts"
+		if scriptPackage := packageWithScript(modules); scriptPackage != "" {
+			return scriptPackage + " has an install script, which mcpm runs only for the packages in a server's allow_scripts"
 		}
 	}
 	return ""

@@ -74,8 +74,8 @@ func (r Runner) checkProgram() string {
 	if !strings.ContainsAny(chosen, `/\`) {
 		chosen, _ = variables.Program(r.Environ, chosen)
 	}
-	usual := r.onPath(r.Program())
-	if chosen == usual || chosen == "" || filepath.IsAbs(chosen) && disk.SameFile(chosen, usual) {
+	onUserPath := r.onPath(r.Program())
+	if chosen == onUserPath || chosen == "" || filepath.IsAbs(chosen) && disk.SameFile(chosen, onUserPath) {
 		return ""
 	}
 	return "it chooses another " + r.Program() + " than the one on your PATH"
@@ -88,7 +88,7 @@ func readSettings(path string) string {
 
 // settingsFiles returns the possible paths of a settings file: in the working folder and its parents, and in the
 // home folder.
-func (r Runner) settingsFiles(name string) (project []string, own string) {
+func (r Runner) settingsFiles(name string) (project []string, userFile string) {
 	for dir := range disk.SelfAndParents(r.Dir) {
 		if dir != r.Home {
 			project = append(project, filepath.Join(dir, name))
@@ -105,12 +105,12 @@ func (r Runner) checkRegistry(name string) string {
 	if at := slices.IndexFunc(files, func(file string) bool { return setting.MatchString(readSettings(file)) }); at >= 0 {
 		return r.ShortPath(files[at]) + " chooses its registry, and mcpm takes one only from your own npm settings"
 	}
-	ownFiles := map[string][]string{
+	filesByRunner := map[string][]string{
 		"bun": {"bunfig.toml", ".bunfig.toml"}, "yarn": {".yarnrc.yml"}, "pnpm": {"pnpm-workspace.yaml"},
 	}
-	for _, base := range ownFiles[strings.NewReplacer("bunx", "bun", "pnpx", "pnpm").Replace(r.Program())] {
-		files, own := r.settingsFiles(base)
-		for _, file := range append(files, own) {
+	for _, base := range filesByRunner[strings.NewReplacer("bunx", "bun", "pnpx", "pnpm").Replace(r.Program())] {
+		files, userFile := r.settingsFiles(base)
+		for _, file := range append(files, userFile) {
 			text := strings.ToLower(readSettings(file))
 			if strings.Contains(text, "registr") || strings.Contains(text, "scopes") {
 				return r.ShortPath(file) + " chooses its registry, and mcpm does not read that file"
@@ -128,8 +128,8 @@ func (r Runner) SettingVariables() []string {
 		return nil
 	}
 	var names []string
-	files, own := r.settingsFiles(".npmrc")
-	for _, file := range append(files, own) {
+	files, userFile := r.settingsFiles(".npmrc")
+	for _, file := range append(files, userFile) {
 		for _, match := range settingVariable().FindAllStringSubmatch(readSettings(file), -1) {
 			names = append(names, match[1])
 		}
@@ -155,11 +155,11 @@ func (r Runner) checkNPMInstalls(name string) string {
 		}
 	}
 	prefix := r.globalPrefix()
-	places := []string{filepath.Join(prefix, "lib", "node_modules", name), filepath.Join(prefix, "node_modules", name)}
+	paths := []string{filepath.Join(prefix, "lib", "node_modules", name), filepath.Join(prefix, "node_modules", name)}
 	if isBare {
-		places = append(places, filepath.Join(prefix, "bin", name))
+		paths = append(paths, filepath.Join(prefix, "bin", name))
 	}
-	if prefix != "" && slices.ContainsFunc(places, disk.Exists) {
+	if prefix != "" && slices.ContainsFunc(paths, disk.Exists) {
 		return r.Fetcher + " starts the copy that is installed in " + r.ShortPath(prefix)
 	}
 	return ""
@@ -234,8 +234,8 @@ func (r Runner) checkPipIndex() string {
 func (r Runner) checkUVTools(name string) string {
 	tools := variables.First(r.Environ, "UV_TOOL_DIR")
 	if tools == "" {
-		usual := filepath.Join(r.Home, ".local", "share")
-		data := cmp.Or(variables.First(r.Environ, "XDG_DATA_HOME", "APPDATA"), usual)
+		defaultDir := filepath.Join(r.Home, ".local", "share")
+		data := cmp.Or(variables.First(r.Environ, "XDG_DATA_HOME", "APPDATA"), defaultDir)
 		tools = filepath.Join(data, "uv", "tools")
 	}
 	if r.Program() == "pipx" || r.Package.Latest || !disk.Exists(filepath.Join(tools, pkgname.Normalize(name))) {

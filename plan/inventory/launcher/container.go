@@ -28,12 +28,12 @@ func (l *Launch) readContainer(args []string) {
 		case slices.Contains([]string{"-i", "-t", "-it", "-ti", "--interactive", "--rm", "--init", "--name"}, flag):
 		case flag == "--pull" && value != "never":
 		case flag == "-v", flag == "--volume", flag == "--mount", strings.HasPrefix(flag, "--net") && value == "none":
-			l.Unpinnable = cmp.Or(l.Unpinnable, "a source cannot say its "+flag)
+			l.WhyUnpinnable = cmp.Or(l.WhyUnpinnable, "a source cannot say its "+flag)
 			if strings.Contains(value, ".sock") {
 				return
 			}
 		default:
-			l.Unpinnable = "a source cannot say its " + optionName(flag)
+			l.WhyUnpinnable = "a source cannot say its " + optionName(flag)
 			return
 		}
 	}
@@ -55,11 +55,11 @@ func (p *Package) addVariable(assignment string, engineEnv map[string]string) {
 	}
 }
 
-func (l *Launch) setImage(written string, image Package) {
-	reference, version := oci.CutVersion(written)
+func (l *Launch) setImage(imageArg string, image Package) {
+	reference, version := oci.CutVersion(imageArg)
 	repository, err := name.NewRepository(reference)
 	if err != nil || strings.HasPrefix(reference, "localhost/") {
-		l.Unpinnable = "its image does not come from a registry"
+		l.WhyUnpinnable = "its image does not come from a registry"
 		return
 	}
 	if version != "latest" {
@@ -68,12 +68,12 @@ func (l *Launch) setImage(written string, image Package) {
 	image.Source = "oci:" + repository.Name()
 	l.Package = &image
 	if host, _, _ := strings.Cut(reference, "/"); host == reference || !strings.ContainsAny(host, ".:") {
-		l.Unpinnable = "its image names no registry, so it may have been built on this machine; " +
+		l.WhyUnpinnable = "its image names no registry, so it may have been built on this machine; " +
 			"if it is a published one, put its registry before its name"
 	}
 	for _, variable := range slices.Concat(sorted.Keys(l.Env), sorted.Keys(image.Env), image.PassEnv) {
 		if container.CheckEnvName(variable) != nil {
-			l.Unpinnable = variable + " acts on the engine"
+			l.WhyUnpinnable = variable + " acts on the engine"
 		}
 	}
 }

@@ -25,7 +25,7 @@ func FuzzParse(f *testing.F) {
 		launch := Parse(entry)
 		again := Parse(entry)
 		if !reflect.DeepEqual(again, launch) || !slices.Equal(entry.Args, words[1:]) || entry.Env["A"] != value {
-			t.Fatalf("%+v, then %+v, from %+v", launch, again, entry)
+			t.Fatalf("Parse(%+v) = %+v and then %+v, want equal results and an unchanged entry", entry, launch, again)
 		}
 	})
 }

@@ -18,7 +18,7 @@ type Launch struct {
 	Package *Package
 	// WhyUnpinnable says why a source in a stack would not start the same code as the command. It names options,
 	// never their values.
-	Unpinnable string
+	WhyUnpinnable string
 	// Fetcher is the program that downloads code each time the entry starts.
 	Fetcher string
 	// Remote is the URL that mcp-remote connects to.
@@ -145,12 +145,12 @@ func (l *Launch) recogniseProxy() {
 }
 
 // cutOption parses the option at the start of args. The options listed in withValue take a value.
-func cutOption(args []string, valued ...string) (name, value string, rest []string) {
+func cutOption(args []string, withValue ...string) (name, value string, rest []string) {
 	name, value, joined := strings.Cut(args[0], "=")
-	if !strings.HasPrefix(name, "--") && len(name) > 2 && slices.Contains(valued, name[:2]) {
+	if !strings.HasPrefix(name, "--") && len(name) > 2 && slices.Contains(withValue, name[:2]) {
 		return name[:2], strings.TrimPrefix(args[0], name[:2]), args[1:]
 	}
-	if !joined && len(args) > 1 && slices.Contains(valued, name) {
+	if !joined && len(args) > 1 && slices.Contains(withValue, name) {
 		return name, args[1], args[2:]
 	}
 	return name, value, args[1:]

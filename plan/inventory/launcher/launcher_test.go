@@ -12,7 +12,7 @@ func parseLine(line string) Launch {
 	return Parse(clients.Entry{Command: words[0], Args: words[1:]})
 }
 
-func TestWhatThePackageGets(t *testing.T) {
+func TestParseFindsThePackageAndItsArguments(t *testing.T) {
 	for line, want := range map[string]string{
 		"npx|-y|tool|--|run|-y":                  "npm:tool -- run -y",
 		"npx|-y|--|tool|-y":                      "npm:tool -y",
@@ -25,15 +25,15 @@ func TestWhatThePackageGets(t *testing.T) {
 		"docker|run|-i|example.com/a/b:1|--rm|x": "oci:example.com/a/b --rm x",
 	} {
 		launch := parseLine(line)
-		if launch.Package == nil || launch.Unpinnable != "" {
-			t.Errorf("%s: %+v", line, launch)
+		if launch.Package == nil || launch.WhyUnpinnable != "" {
+			t.Errorf("Parse(%s) = %+v, want a pinnable package", line, launch)
 		} else if got := strings.Join(append([]string{launch.Package.Source}, launch.Package.Args...), " "); got != want {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}
 }
 
-func TestWhatASourceCannotSay(t *testing.T) {
+func TestParseSaysWhyAnEntryIsUnpinnable(t *testing.T) {
 	for line, want := range map[string]string{
 		"npm|exec|tool|--registry=https://example.com": "npm takes --registry",
 		"npx|--yes=false|tool":                         "npx's --yes",
@@ -47,7 +47,7 @@ func TestWhatASourceCannotSay(t *testing.T) {
 		"docker|run|-v|/a:/b|example.com/a":            "-v",
 		"env|DOCKER_HOST=x|docker|run|example.com/a":   "DOCKER_HOST",
 	} {
-		if got := parseLine(line).Unpinnable; !strings.Contains(got, want) {
+		if got := parseLine(line).WhyUnpinnable; !strings.Contains(got, want) {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}

@@ -62,23 +62,23 @@ var (
 func (l *Launch) readPackage(r runner, args []string) {
 	for _, variable := range sorted.Keys(l.Env) {
 		if runnerVariables().MatchString(variable) && !harmlessVariables().MatchString(variable) {
-			l.Unpinnable = variable + " tells " + r.String() + " what to fetch or where from, and a source cannot say that"
+			l.WhyUnpinnable = variable + " tells " + r.String() + " what to fetch or where from, and a source cannot say that"
 			return
 		}
 	}
-	from, args, ended := l.readOptions(r, args)
-	if l.Unpinnable != "" || len(args) == 0 {
+	packageSpec, args, sawDashes := l.readOptions(r, args)
+	if l.WhyUnpinnable != "" || len(args) == 0 {
 		return
 	}
 	pkg := Package{Args: args[1:], Env: l.Env}
 	spec := args[0]
-	if from != "" {
-		spec, pkg.Bin = from, args[0]
+	if packageSpec != "" {
+		spec, pkg.Bin = packageSpec, args[0]
 	}
 	// Unlike the other runners, npm keeps parsing its own options after the package name, until "--".
-	if r.program == "npm" && !ended {
+	if r.program == "npm" && !sawDashes {
 		if at := slices.IndexFunc(pkg.Args, isOption); at >= 0 && pkg.Args[at] != "--" {
-			l.Unpinnable = "npm takes " + optionName(strings.Split(pkg.Args[at], "=")[0]) + " for an option of its own"
+			l.WhyUnpinnable = "npm takes " + optionName(strings.Split(pkg.Args[at], "=")[0]) + " for an option of its own"
 			return
 		} else if at >= 0 {
 			pkg.Args = slices.Concat(pkg.Args[:at], pkg.Args[at+1:])
@@ -90,7 +90,7 @@ func (l *Launch) readPackage(r runner, args []string) {
 func isOption(arg string) bool { return strings.HasPrefix(arg, "-") }
 
 // readOptions returns the package that an option names, the words after the options, and whether "--" ended them.
-func (l *Launch) readOptions(r runner, args []string) (from string, rest []string, ended bool) {
+func (l *Launch) readOptions(r runner, args []string) (packageSpec string, rest []string, sawDashes bool) {
 	packageOptions := []string{"--package", "--from", "--spec"}
 	if r.kind == "npm" {
 		packageOptions = append(packageOptions, "-p")
@@ -100,16 +100,16 @@ func (l *Launch) readOptions(r runner, args []string) (from string, rest []strin
 		name, value, args = cutOption(args, append(packageOptions, "--loglevel")...)
 		switch {
 		case name == "--":
-			return from, args, true
+			return packageSpec, args, true
 		case slices.Contains(harmlessOptions, name) && value != "false":
-		case from == "" && slices.Contains(packageOptions, name):
-			from = value
+		case packageSpec == "" && slices.Contains(packageOptions, name):
+			packageSpec = value
 		default:
-			l.Unpinnable = "a source cannot say " + r.String() + "'s " + optionName(name)
+			l.WhyUnpinnable = "a source cannot say " + r.String() + "'s " + optionName(name)
 			return "", nil, false
 		}
 	}
-	return from, args, false
+	return packageSpec, args, false
 }
 
 func (l *Launch) setPackage(r runner, spec string, pkg Package) {
@@ -118,11 +118,11 @@ func (l *Launch) setPackage(r runner, spec string, pkg Package) {
 		return strings.HasSuffix(spec, ending)
 	})
 	if match == nil || isFile {
-		l.Unpinnable = "its package does not come from a registry"
+		l.WhyUnpinnable = "its package does not come from a registry"
 		return
 	}
 	if slices.Contains(interpreters, match[1]) || slices.Contains(interpreters, pkg.Bin) {
-		l.Unpinnable = r.String() + " only starts a script"
+		l.WhyUnpinnable = r.String() + " only starts a script"
 		return
 	}
 	pkg.Source, pkg.Version = r.kind+":"+match[1], strings.Join(match[2:], "")
@@ -132,7 +132,7 @@ func (l *Launch) setPackage(r runner, spec string, pkg Package) {
 	l.Package = &pkg
 	for _, variable := range sorted.Keys(l.Env) {
 		if r.kind == "pypi" && strings.HasPrefix(variable, "PYTHON") && variable != "PYTHONUNBUFFERED" {
-			l.Unpinnable = "a pinned Python does not read " + variable
+			l.WhyUnpinnable = "a pinned Python does not read " + variable
 		}
 	}
 }

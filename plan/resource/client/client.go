@@ -86,10 +86,10 @@ func (*Kind) List(record state.Record) []resource.Instance {
 func (*Kind) Needs(addr.Address, resource.Targeting) []addr.Address { return nil }
 
 // Baseline covers the entry in the file, the applied entry, and whether the entry's server is applied.
-func (k *Kind) Baseline(c change.Change, seen resource.Observed) string {
+func (k *Kind) Baseline(c change.Change, observed resource.Observed) string {
 	path, name := c.File(), c.Address.EntryName()
-	applied := seen.Applied.Files[path].Entries[name]
-	_, hasServer := seen.Applied.Servers[applied.ServerName(name)]
+	applied := observed.Applied.Files[path].Entries[name]
+	_, hasServer := observed.Applied.Servers[applied.ServerName(name)]
 	return change.JSON(k.files[path].Entry(name)) + change.JSON(applied.Value) + change.JSON(hasServer)
 }
 
@@ -98,7 +98,7 @@ func (*Kind) NewObject() change.Object { return new(Object) }
 
 // ReportStatus gives each client a column, and makes each entry that calls mcpm depend on its server.
 func (*Kind) ReportStatus(s *resource.Status) error {
-	for _, block := range s.Want.Stack.Clients {
+	for _, block := range s.Desired.Stack.Clients {
 		s.Columns = append(s.Columns, block.ID)
 	}
 	for _, found := range s.Findings {
@@ -109,12 +109,12 @@ func (*Kind) ReportStatus(s *resource.Status) error {
 			continue
 		}
 		for address, condition := range s.Conditions {
-			if address.Block() == found.Address && condition != change.Unwanted {
+			if address.Block() == found.Address && condition != change.ToDelete {
 				s.Conditions[address] = change.Skipped
 			}
 		}
 	}
-	for _, file := range s.Want.Record.Files {
+	for _, file := range s.Desired.Record.Files {
 		for name, entry := range file.Entries {
 			for _, id := range entry.Clients {
 				if entry.Value.URL == "" {

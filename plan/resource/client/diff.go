@@ -21,7 +21,7 @@ type differ struct {
 // Diff plans the edits to each file. The servers must have been compared already.
 func (k *Kind) Diff(c *resource.Comparison) {
 	d := &differ{k, c}
-	for _, path := range sorted.Keys(c.Want.Record.Files, c.Seen.Applied.Files) {
+	for _, path := range sorted.Keys(c.Desired.Record.Files, c.Observed.Applied.Files) {
 		d.diffFile(path)
 	}
 	for _, entry := range k.imported {
@@ -30,14 +30,14 @@ func (k *Kind) Diff(c *resource.Comparison) {
 	d.noteUnpinnedCode()
 	d.diffUnmanaged()
 	d.refuseBrokenEntries()
-	if c.Want.Destroying && !c.Seen.Applied.Applied() {
+	if c.Desired.Destroying && !c.Observed.Applied.Applied() {
 		d.noteUnrecordedEntries()
 	}
 }
 
 func (d *differ) diffFile(path string) {
-	applied := d.Seen.Applied.Files[path]
-	desired, declared := d.Want.Record.Files[path]
+	applied := d.Observed.Applied.Files[path]
+	desired, declared := d.Desired.Record.Files[path]
 	next := state.File{
 		Dialect: applied.Dialect, InRepo: applied.InRepo, Origin: applied.Origin, Entries: map[string]state.Entry{},
 		Off: map[string]state.Entry{},
@@ -51,23 +51,23 @@ func (d *differ) diffFile(path string) {
 	for _, name := range sorted.Union(sorted.Keys(desired.Entries, applied.Entries, applied.Off),
 		sorted.Keys(actual.Entries)) {
 		s := slot{
-			name: name, path: path, stack: d.Want.Record.Stack, inRepo: next.InRepo, readers: []string{next.Client},
+			name: name, path: path, stack: d.Desired.Record.Stack, inRepo: next.InRepo, readers: []string{next.Client},
 			desired: resource.Lookup(desired.Entries, name), applied: resource.Lookup(applied.Entries, name),
 			switchedOff: resource.Lookup(applied.Off, name),
 			addedKeys:   actual.Document.ClientKeys(name),
-			actual:      actual.Entry(name), owner: d.owners[path].Of(name, actual.Entry(name)),
+			actual:      actual.Entry(name), owner: d.owners[path].BestMatch(name, actual.Entry(name)),
 		}
 		s.servers = d.serversNamed(name, s.applied)
-		keep, edit := d.diffEntry(s)
+		recorded, edit := d.diffEntry(s)
 		switch {
-		case keep != nil:
-			next.Entries[name] = *keep
+		case recorded != nil:
+			next.Entries[name] = *recorded
 		case edit != nil && edit.SwitchOff:
 			next.Off[name] = *s.applied
 		case edit == nil && s.switchedOff != nil:
-			keep, edit = d.diffSwitchedOff(s)
-			if keep != nil {
-				next.Off[name] = *keep
+			recorded, edit = d.diffSwitchedOff(s)
+			if recorded != nil {
+				next.Off[name] = *recorded
 			}
 		}
 		if edit != nil {
@@ -75,23 +75,23 @@ func (d *differ) diffFile(path string) {
 		}
 	}
 	if len(next.Entries)+len(next.Off) > 0 {
-		d.Out.Record.Files[path] = next
+		d.Result.Record.Files[path] = next
 	}
 	if len(edited.Edits) > 0 {
-		d.Out.Files = append(d.Out.Files, edited)
+		d.Result.Files = append(d.Result.Files, edited)
 	}
-	if slices.ContainsFunc(edited.Edits, func(edit change.Edit) bool { return !edit.OnlyRecords() }) {
+	if slices.ContainsFunc(edited.Edits, func(edit change.Edit) bool { return !edit.ChangesOnlyRecord() }) {
 		d.noteReadOnly(next.Client, actual)
 	}
 }
 
 // serversNamed lists the servers that have, or had, an entry with this key.
-func (d *differ) serversNamed(key string, had *state.Entry) []string {
+func (d *differ) serversNamed(key string, applied *state.Entry) []string {
 	servers := []string{key}
-	if had != nil {
-		servers = append(servers, had.ServerName(key))
+	if applied != nil {
+		servers = append(servers, applied.ServerName(key))
 	}
-	for server, entryName := range d.Want.EntryNames {
+	for server, entryName := range d.Desired.EntryNames {
 		if entryName == key {
 			servers = append(servers, server)
 		}
@@ -101,19 +101,19 @@ func (d *differ) serversNamed(key string, had *state.Entry) []string {
 
 func (d *differ) noteReadOnly(client string, file state.ClientFile) {
 	if file.Snapshot.ReadOnly() {
-		d.Note(finding.Warning, finding.FileReadOnly, addr.Client(client),
+		d.AddFinding(finding.Warning, finding.FileReadOnly, addr.Client(client),
 			fmt.Sprintf("%s is read-only, which would stop the apply", file.Snapshot.Path), "Make it writable first.")
 	}
 }
 
 // refuseBrokenEntries stops a plan with --target from removing a server that an unselected entry still starts.
 func (d *differ) refuseBrokenEntries() {
-	record := d.Out.Record
+	record := d.Result.Record
 	for _, file := range record.Files {
 		for key, entry := range file.Entries {
 			name := entry.ServerName(key)
 			server, kept := record.Servers[name]
-			_, applied := d.Seen.Applied.Servers[name]
+			_, applied := d.Observed.Applied.Servers[name]
 			runsThroughMcpm := kept && !server.Direct && (server.Remote == nil || server.Bridged)
 			if applied && !runsThroughMcpm && startsServer(entry.Value, record.Stack, name) {
 				d.RefuseIncomplete(addr.Entry(entry.Clients[0], key), addr.Server(name))
@@ -125,15 +125,15 @@ func (d *differ) refuseBrokenEntries() {
 // noteUnrecordedEntries is called for a destroy without an applied record. It warns about each entry that has a
 // server's name but does not call mcpm. Such an entry is kept, because the user may have written it.
 func (d *differ) noteUnrecordedEntries() {
-	for path, file := range d.Want.Record.Files {
-		for _, server := range d.Want.Stack.Servers {
+	for path, file := range d.Desired.Record.Files {
+		for _, server := range d.Desired.Stack.Servers {
 			name := server.EntryName
 			entry := d.files[path].Entry(name)
-			if entry == nil || startsServer(*entry, d.Want.Record.Stack, server.Name) ||
-				d.owners[path].Of(name, entry) != nil {
+			if entry == nil || startsServer(*entry, d.Desired.Record.Stack, server.Name) ||
+				d.owners[path].BestMatch(name, entry) != nil {
 				continue
 			}
-			d.Note(finding.Warning, finding.EntryChanged, addr.Entry(file.Client, name),
+			d.AddFinding(finding.Warning, finding.EntryChanged, addr.Entry(file.Client, name),
 				fmt.Sprintf("the entry %q in %s stays, because mcpm has no record of writing it", name, path),
 				"Remove it in the client if it should go too.")
 		}

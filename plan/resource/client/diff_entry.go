@@ -37,7 +37,7 @@ func (d *differ) diffEntry(s slot) (*state.Entry, *change.Edit) {
 	case ours:
 		return nil, d.removeEntry(s)
 	case s.applied != nil:
-		d.Note(finding.Warning, finding.EntryChanged, addr.Entry(s.readers[0], s.name),
+		d.AddFinding(finding.Warning, finding.EntryChanged, addr.Entry(s.readers[0], s.name),
 			fmt.Sprintf("the entry %q in %s is now someone else's, and stays", s.name, s.path),
 			"Remove it in the client if it should go too.")
 	}
@@ -57,22 +57,22 @@ func (s slot) recordUnchanged() (*state.Entry, *change.Edit) {
 
 func (d *differ) writeEntry(s slot, ours bool) (*state.Entry, *change.Edit) {
 	if s.belongsToOtherStack() && (s.applied == nil || !s.actual.Equal(s.applied.Value)) {
-		d.Note(finding.Error, finding.EntryConflict, addr.Entry(s.readers[0], s.name),
+		d.AddFinding(finding.Error, finding.EntryConflict, addr.Entry(s.readers[0], s.name),
 			fmt.Sprintf("the entry %q in %s belongs to the stack %q in %s", s.name, s.path, s.owner.Stack, s.owner.Root),
 			`Give one of the two servers another name, or run "mcpm destroy" there.`)
 		return s.applied, nil
 	}
-	one := change.Change{Before: s.before(), After: newObject(s.path, s.desired.Value), Reasons: s.drift()}
+	entryChange := change.Change{Before: s.before(), After: newObject(s.path, s.desired.Value), Reasons: s.drift()}
 	if s.actual != nil && !ours {
-		one.Action, s.desired.FoundAsDeclared = change.Adopt, false
+		entryChange.Action, s.desired.FoundAsDeclared = change.Adopt, false
 		server := s.desired.ServerName(s.name)
 		if evidence, checked := d.Evidence[server]; checked && launcher.Parse(*s.actual).Package != nil {
 			evidence.ReplacesRunner = true
 			d.Evidence[server] = evidence
 		}
 	}
-	d.addForReaders(s, one)
-	edit := &change.Edit{Name: s.name, Value: &s.desired.Value, Adopt: one.Action == change.Adopt}
+	d.addForReaders(s, entryChange)
+	edit := &change.Edit{Name: s.name, Value: &s.desired.Value, Adopt: entryChange.Action == change.Adopt}
 	if s.actual == nil && s.switchedOff != nil {
 		edit.Restore = s.switchedOff.Removed
 	}
@@ -84,16 +84,16 @@ func (d *differ) noteAmbiguity(s slot) {
 	if s.desired != nil && s.applied == nil && !s.inRepo && s.owner != nil && !s.owner.Abandoned &&
 		s.owner.Stack == s.stack &&
 		s.startsOurServer(s.desired.Value) {
-		d.Note(finding.Warning, finding.StackAmbiguous, addr.Entry(s.desired.Clients[0], s.name),
+		d.AddFinding(finding.Warning, finding.StackAmbiguous, addr.Entry(s.desired.Clients[0], s.name),
 			fmt.Sprintf("%s is applied from %s too", addr.Entry(s.desired.Clients[0], s.name), s.owner.Root),
 			"A client that starts it from neither checkout, as desktop apps do, gets an error. "+
 				`Run "mcpm destroy" in the one that you do not use.`)
 	}
 }
 
-func (d *differ) addForReaders(s slot, one change.Change) {
+func (d *differ) addForReaders(s slot, entryChange change.Change) {
 	for _, client := range s.readers {
-		one.Address = addr.Entry(client, s.name)
-		d.Add(one)
+		entryChange.Address = addr.Entry(client, s.name)
+		d.Add(entryChange)
 	}
 }

@@ -15,7 +15,7 @@ import (
 func (d *differ) removeEntry(s slot) *change.Edit {
 	if s.writtenByOwner() && !s.owner.Abandoned || s.belongsToOtherStack() {
 		if s.applied != nil {
-			d.Out.Findings = append(d.Out.Findings, SharedEntry(addr.Entry(s.readers[0], s.name), s.owner.Root))
+			d.Result.Findings = append(d.Result.Findings, SharedEntryFinding(addr.Entry(s.readers[0], s.name), s.owner.Root))
 		}
 		return nil
 	}
@@ -24,41 +24,42 @@ func (d *differ) removeEntry(s slot) *change.Edit {
 	case s.applied != nil && d.isSwitchedOff(s, *s.applied):
 		edit.SwitchOff = s.applied.Adopted != nil || len(s.addedKeys) > 0
 	case s.applied != nil:
-		edit.Restore = d.original(*s.applied)
+		edit.Restore = d.entryToRestore(*s.applied)
 	case s.writtenByOwner():
-		edit.Restore = d.original(s.owner.Entry)
+		edit.Restore = d.entryToRestore(s.owner.Entry)
 	}
 	if edit.Restore == nil && !edit.SwitchOff && len(s.addedKeys) > 0 {
 		address := addr.Entry(s.readers[0], s.name)
-		d.Note(finding.Warning, finding.EntryKeysDropped, address,
-			fmt.Sprintf("%s goes together with keys that mcpm did not write: %s", address, strings.Join(s.addedKeys, ", ")),
+		d.AddFinding(finding.Warning, finding.EntryKeysDropped, address,
+			fmt.Sprintf("%s is removed along with keys that mcpm did not write: %s", address,
+				strings.Join(s.addedKeys, ", ")),
 			fmt.Sprintf(`If you still need them, copy them from %s first. "mcpm rollback" also brings them back.`, s.path))
 	}
-	one := change.Change{Before: s.before(), Reasons: s.drift()}
+	entryChange := change.Change{Before: s.before(), Reasons: s.drift()}
 	switch {
 	case edit.Restore != nil:
-		one.Reasons = append(one.Reasons, change.Restores)
+		entryChange.Reasons = append(entryChange.Reasons, change.RestoresAdopted)
 		if s.actual == nil {
-			one.Before = newObject(s.path, s.applied.Value)
+			entryChange.Before = newObject(s.path, s.applied.Value)
 		}
 	case s.actual == nil && edit.SwitchOff:
 		return edit // A teammate has already removed the entry, so only the record changes.
 	case s.actual == nil:
 		return nil
 	}
-	d.addForReaders(s, one)
+	d.addForReaders(s, entryChange)
 	return edit
 }
 
 // isSwitchedOff reports whether an entry is removed only because its server is disabled.
 func (d *differ) isSwitchedOff(s slot, entry state.Entry) bool {
-	_, declared := d.Want.Record.Files[s.path]
-	return declared && d.Want.Record.Servers[entry.ServerName(s.name)].Disabled
+	_, declared := d.Desired.Record.Files[s.path]
+	return declared && d.Desired.Record.Servers[entry.ServerName(s.name)].Disabled
 }
 
 // entryToRestore returns the saved entry that replaces an entry that mcpm removes, or nil.
-func (d *differ) original(entry state.Entry) secrets.Sealed {
-	if entry.FoundAsDeclared && !d.Want.Destroying {
+func (d *differ) entryToRestore(entry state.Entry) secrets.Sealed {
+	if entry.FoundAsDeclared && !d.Desired.Destroying {
 		return nil
 	}
 	return entry.Adopted
@@ -70,12 +71,12 @@ func (d *differ) diffSwitchedOff(s slot) (*state.Entry, *change.Edit) {
 	if s.desired != nil || d.isSwitchedOff(s, *s.switchedOff) || !d.Selected.Has(addr.Entry(s.readers[0], s.name)) {
 		return s.switchedOff, nil
 	}
-	original := d.original(*s.switchedOff)
+	original := d.entryToRestore(*s.switchedOff)
 	if original == nil || s.actual != nil {
 		return nil, nil
 	}
 	d.addForReaders(s, change.Change{
-		Before: newObject(s.path, s.switchedOff.Value), Reasons: []change.Reason{change.Restores},
+		Before: newObject(s.path, s.switchedOff.Value), Reasons: []change.Reason{change.RestoresAdopted},
 	})
 	return nil, &change.Edit{Name: s.name, Restore: original}
 }

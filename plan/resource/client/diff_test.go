@@ -75,20 +75,20 @@ func TestDiffOfOneEntry(t *testing.T) {
 				resource.Observed{Applied: record(test.applied)}, resource.Selection{})
 			k.Diff(c)
 			var got []string
-			for _, one := range c.Out.Changes {
-				got = append(got, string(one.Action))
-				for _, reason := range one.Reasons {
+			for _, entryChange := range c.Result.Changes {
+				got = append(got, string(entryChange.Action))
+				for _, reason := range entryChange.Reasons {
 					got = append(got, string(reason))
 				}
 			}
-			for _, found := range c.Out.Findings {
+			for _, found := range c.Result.Findings {
 				got = append(got, fmt.Sprint(found.Rule))
 			}
 			if !slices.Equal(got, strings.Fields(test.want)) {
 				t.Errorf("got %q, want %q", got, test.want)
 			}
-			if edits := len(c.Out.Files) > 0; edits != (len(c.Out.Changes) > 0) {
-				t.Errorf("the plan has %d changes, but edits %d files", len(c.Out.Changes), len(c.Out.Files))
+			if edits := len(c.Result.Files) > 0; edits != (len(c.Result.Changes) > 0) {
+				t.Errorf("the plan has %d changes, but edits %d files", len(c.Result.Changes), len(c.Result.Files))
 			}
 		})
 	}

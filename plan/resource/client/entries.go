@@ -22,17 +22,17 @@ import (
 func (b *binder) addEntries(launch resource.Launch, locations []*location) {
 	server := launch.Server
 	_, pinned := b.Record.Servers[server.Name]
-	for _, at := range locations {
+	for _, loc := range locations {
 		// One person's choice to switch a server off must not change a file that the team commits.
-		listed := server.Enabled || server.EnabledIsPersonal && at.scope == stack.ScopeProject
-		if !listed || !slices.Contains(server.Clients, at.client.ID) {
+		listed := server.Enabled || server.EnabledIsPersonal && loc.scope == stack.ScopeProject
+		if !listed || !slices.Contains(server.Clients, loc.client.ID) {
 			continue
 		}
 		// Skipped clients are checked too, so that a stack's validity does not depend on which clients are installed.
-		value, ok := b.fit(server, at, b.entry(launch, at))
-		if ok && pinned && at.path != "" {
-			b.addEntry(server, at, value)
-			b.noteWithheldSecrets(server, at)
+		value, ok := b.normalize(server, loc, b.entry(launch, loc))
+		if ok && pinned && loc.path != "" {
+			b.addEntry(server, loc, value)
+			b.noteWithheldSecrets(server, loc)
 		}
 	}
 	b.noteUnintendedReaders(server, locations)
@@ -41,11 +41,11 @@ func (b *binder) addEntries(launch resource.Launch, locations []*location) {
 	}
 }
 
-func (b *binder) addEntry(server stack.Server, at *location, value clients.Entry) {
-	entries, key := b.Record.Files[at.path].Entries, server.EntryName
+func (b *binder) addEntry(server stack.Server, loc *location, value clients.Entry) {
+	entries, key := b.Record.Files[loc.path].Entries, server.EntryName
 	entry, taken := entries[key]
 	if taken && entry.ServerName(key) != server.Name {
-		b.Refuse(server.Range, fmt.Sprintf("Two servers have the entry %q in %s", key, at.client.Title),
+		b.Refuse(server.Range, fmt.Sprintf("Two servers have the entry %q in %s", key, loc.client.Title),
 			fmt.Sprintf("%s has it too. Give one of them another entry_name, or other clients.",
 				addr.Server(entry.ServerName(key))))
 		return
@@ -53,17 +53,17 @@ func (b *binder) addEntry(server stack.Server, at *location, value clients.Entry
 	if key != server.Name {
 		entry.Server = server.Name
 	}
-	entry.Clients, entry.Value = append(entry.Clients, at.client.ID), value
+	entry.Clients, entry.Value = append(entry.Clients, loc.client.ID), value
 	entries[key] = entry
 }
 
 // entry returns a server's entry for one client. The entry has the server's URL or own command if mcpm is not
 // needed to run the server, and otherwise calls "mcpm run".
-func (b *binder) entry(launch resource.Launch, at *location) clients.Entry {
+func (b *binder) entry(launch resource.Launch, loc *location) clients.Entry {
 	direct := launch.Launch == stack.LaunchDirect
 	if remote := launch.Remote; remote != nil {
 		entry := clients.Entry{URL: remote.URL, Transport: remote.Transport, Headers: remote.Headers}
-		_, err := at.fit(entry)
+		_, err := loc.normalize(entry)
 		if direct || !launch.Needed() && !b.Guarded(launch.Name) && !errors.Is(err, clients.ErrNoURL) {
 			return entry
 		}
@@ -78,16 +78,16 @@ func (b *binder) entry(launch resource.Launch, at *location) clients.Entry {
 		}
 		return entry
 	}
-	return b.runEntry(launch.Server, at)
+	return b.runEntry(launch.Server, loc)
 }
 
 // runEntry returns the entry that calls "mcpm run". Only a user-scope entry may contain paths of this machine.
-func (b *binder) runEntry(server stack.Server, at *location) clients.Entry {
+func (b *binder) runEntry(server stack.Server, loc *location) clients.Entry {
 	entry := clients.Entry{
-		Command: Command, Args: runArgs(b.Stack.Name, server.Name), Env: at.format().ForwardingEnv(server.PassEnv),
+		Command: Command, Args: runArgs(b.Stack.Name, server.Name), Env: loc.format().ForwardingEnv(server.PassEnv),
 		PassEnv: sorted.Union(b.secretVariables(server), server.PassEnv),
 	}
-	if ws := b.Workspace; at.scope == stack.ScopeUser {
+	if ws := b.Workspace; loc.scope == stack.ScopeUser {
 		entry.Command = ws.Executable
 		if !b.RepoOnly && ws.Home != state.DefaultHome(b.machine.Home) {
 			env := map[string]string{state.HomeVariable: string(ws.Home)}
@@ -122,27 +122,27 @@ func startsServer(entry clients.Entry, stackName, server string) bool {
 }
 
 // normalize adapts an entry to the client, and then to the format of the file, if that belongs to another client.
-func (l *location) fit(entry clients.Entry) (clients.Entry, error) {
-	fitted, err := l.client.Format(l.scope).Normalize(entry)
-	if err == nil && l.writer != l {
+func (l *location) normalize(entry clients.Entry) (clients.Entry, error) {
+	normalized, err := l.client.Format(l.scope).Normalize(entry)
+	if err == nil && l.formatOwner != l {
 		return l.format().Normalize(entry)
 	}
-	return fitted, err
+	return normalized, err
 }
 
-func (b *binder) fit(server stack.Server, at *location, entry clients.Entry) (clients.Entry, bool) {
-	fitted, err := at.fit(entry)
+func (b *binder) normalize(server stack.Server, loc *location, entry clients.Entry) (clients.Entry, bool) {
+	normalized, err := loc.normalize(entry)
 	if err == nil {
-		err = at.format().CheckName(server.EntryName)
+		err = loc.format().CheckName(server.EntryName)
 	}
 	if err == nil {
-		return fitted, true
+		return normalized, true
 	}
 	detail := strings.TrimSuffix(err.Error(), ".") + "."
 	if errors.Is(err, clients.ErrNoURL) {
 		detail += ` With launch = "mcpm", mcpm bridges to the URL.`
 	}
-	b.Refuse(server.Range, fmt.Sprintf("%s cannot take %s", at.client.Title, addr.Server(server.Name)), detail)
+	b.Refuse(server.Range, fmt.Sprintf("%s cannot take %s", loc.client.Title, addr.Server(server.Name)), detail)
 	return clients.Entry{}, false
 }
 
@@ -157,12 +157,12 @@ func (b *binder) secretVariables(server stack.Server) []string {
 	return sorted.Union(variables)
 }
 
-func (b *binder) noteWithheldSecrets(server stack.Server, at *location) {
-	forwarded := at.format().ForwardingEnv(server.PassEnv)
+func (b *binder) noteWithheldSecrets(server stack.Server, loc *location) {
+	forwarded := loc.format().ForwardingEnv(server.PassEnv)
 	for _, variable := range b.secretVariables(server) {
-		if at.client.WithholdsEnv(variable) && forwarded[variable] == "" {
-			b.Note(finding.Warning, finding.SecretWithheld, addr.Entry(at.client.ID, server.EntryName),
-				fmt.Sprintf("%s does not pass %s on, and %s reads a secret from it", at.client.Title, variable,
+		if loc.client.WithholdsEnv(variable) && forwarded[variable] == "" {
+			b.AddFinding(finding.Warning, finding.SecretWithheld, addr.Entry(loc.client.ID, server.EntryName),
+				fmt.Sprintf("%s does not pass %s on, and %s reads a secret from it", loc.client.Title, variable,
 					addr.Server(server.Name)),
 				`Remove "env" from the secret and store its value with "mcpm secret set", or give it a "command".`)
 		}
@@ -170,11 +170,11 @@ func (b *binder) noteWithheldSecrets(server stack.Server, at *location) {
 }
 
 func (b *binder) noteUnintendedReaders(server stack.Server, locations []*location) {
-	for _, at := range locations {
-		entry, written := b.Record.Files[at.path].Entries[server.EntryName]
-		if written && entry.ServerName(server.EntryName) == server.Name && !slices.Contains(entry.Clients, at.client.ID) {
-			b.Note(finding.Warning, finding.SharedFile, addr.Entry(at.client.ID, server.EntryName),
-				fmt.Sprintf("%s will see %s too: it reads the same file as %s", at.client.Title, addr.Server(server.Name),
+	for _, loc := range locations {
+		entry, written := b.Record.Files[loc.path].Entries[server.EntryName]
+		if written && entry.ServerName(server.EntryName) == server.Name && !slices.Contains(entry.Clients, loc.client.ID) {
+			b.AddFinding(finding.Warning, finding.SharedFile, addr.Entry(loc.client.ID, server.EntryName),
+				fmt.Sprintf("%s will see %s too: it reads the same file as %s", loc.client.Title, addr.Server(server.Name),
 					addr.Client(entry.Clients[0])),
 				`To keep them apart, give the client that should have the server scope = "user".`)
 		}

@@ -24,15 +24,15 @@ func hooksOf(block stack.Client) (names []string) {
 
 // addHooks adds a client's hooks to the desired record. It must be called after locateAll, so that it can detect a
 // file that is already used for servers.
-func (b *binder) addHooks(block stack.Client, at *location) {
-	client, address := at.client, addr.Client(block.ID)
+func (b *binder) addHooks(block stack.Client, loc *location) {
+	client, address := loc.client, addr.Client(block.ID)
 	if block.Hooks && client.HookFormat() == nil {
 		b.Refuse(block.HooksRange, "mcpm has no hook for "+client.Title,
 			fmt.Sprintf("Remove hooks from this block. It works for %s.", strings.Join(clients.IDsWithHooks(), ", ")))
 		return
 	}
 	inRepo := block.Scope == stack.ScopeProject
-	if !block.Hooks || at.path == "" || b.RepoOnly && !inRepo {
+	if !block.Hooks || loc.path == "" || b.RepoOnly && !inRepo {
 		return
 	}
 	path, err := b.Workspace.ResolveFile(client.LocateHooks(b.machine, block.Scope, b.Workspace.Root()), inRepo)

@@ -63,8 +63,8 @@ func readImported(ws *workspace.Workspace) ([]importedEntry, error) {
 func (k *Kind) observeImported(o *resource.Observation) error {
 	entries, err := readImported(o.Workspace)
 	for _, entry := range entries {
-		_, wanted := o.Want.Record.Servers[entry.Server]
-		_, applied := o.Seen.Applied.Servers[entry.Server]
+		_, wanted := o.Desired.Record.Servers[entry.Server]
+		_, applied := o.Observed.Applied.Servers[entry.Server]
 		resolved, _ := o.Workspace.ResolveFile(entry.Path, entry.InRepo)
 		if resolved != entry.Path || !wanted && !applied {
 			continue
@@ -83,8 +83,8 @@ func (k *Kind) observeImported(o *resource.Observation) error {
 
 func (d *differ) diffImported(entry importedEntry) {
 	actual, address := d.files[entry.Path], addr.Entry(entry.Client, entry.Name)
-	_, stays := d.Out.Record.Servers[entry.Server]
-	_, applied := d.Seen.Applied.Servers[entry.Server]
+	_, serverKept := d.Result.Record.Servers[entry.Server]
+	_, applied := d.Observed.Applied.Servers[entry.Server]
 	if d.isManaged(entry.Path, entry.Name) || !d.Selected.Has(address) {
 		return
 	}
@@ -92,23 +92,23 @@ func (d *differ) diffImported(entry importedEntry) {
 	s := slot{name: entry.Name, path: entry.Path, readers: []string{entry.Client}}
 	shown := newObject(entry.Path, mask(entry.Value))
 	switch {
-	case stays && actual.Holds(entry.Name, &entry.Value):
+	case serverKept && actual.Holds(entry.Name, &entry.Value):
 		d.editUnmanaged(file, s, change.Change{Before: shown}, change.Edit{Name: entry.Name})
-		d.Note(finding.Info, finding.EntryImported, address,
+		d.AddFinding(finding.Info, finding.EntryImported, address,
 			address.String()+" is removed, since it was imported into the stack",
 			`It is kept encrypted, and "mcpm destroy" puts it back.`)
-	case !stays && applied && actual.Snapshot.Exists && actual.Holds(entry.Name, nil):
+	case !serverKept && applied && actual.Snapshot.Exists && actual.Holds(entry.Name, nil):
 		edit := change.Edit{Name: entry.Name, Restore: entry.Fragment}
 		if entry.Fragment == nil {
 			if _, err := actual.Format.Normalize(entry.Value); err != nil {
-				d.Note(finding.Warning, finding.EntryImported, address, fmt.Sprintf("%s cannot be put back: %v", address, err),
-					"Add it again in the client.")
+				d.AddFinding(finding.Warning, finding.EntryImported, address,
+					fmt.Sprintf("%s cannot be put back: %v", address, err), "Add it again in the client.")
 				return
 			}
 			edit.Value = &entry.Value
 		}
 		d.editUnmanaged(file, s, change.Change{After: shown}, edit)
-		d.Note(finding.Info, finding.EntryImported, address,
+		d.AddFinding(finding.Info, finding.EntryImported, address,
 			address.String()+" is put back, since the server that it became is removed",
 			"Remove it in the client if it should go too.")
 	}

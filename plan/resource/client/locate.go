@@ -63,40 +63,40 @@ type location struct {
 	// path is empty for a client that is skipped on this machine.
 	path string
 	// formatOwner is the first client that reads the same file. The file is written in that client's format.
-	writer *location
+	formatOwner *location
 }
 
-func (l *location) format() *clients.Format { return l.writer.client.Format(l.writer.scope) }
+func (l *location) format() *clients.Format { return l.formatOwner.client.Format(l.formatOwner.scope) }
 
 // locateAll returns a location for each client of the stack, and adds the files to the desired record.
 func (b *binder) locateAll() []*location {
 	var locations []*location
-	writers := map[string]*location{}
+	formatOwners := map[string]*location{}
 	for _, block := range b.Stack.Clients {
 		client, _ := clients.Lookup(block.ID)
-		at := &location{client: client, scope: block.Scope}
-		at.writer = at
-		locations = append(locations, at)
+		loc := &location{client: client, scope: block.Scope}
+		loc.formatOwner = loc
+		locations = append(locations, loc)
 
 		path, inRepo := b.locate(client, block)
 		if path == "" {
 			continue
 		}
-		if writer, shared := writers[path]; !shared {
-			writers[path] = at
+		if owner, shared := formatOwners[path]; !shared {
+			formatOwners[path] = loc
 			b.Record.Files[path] = state.File{
 				Dialect: state.Dialect{Client: client.ID, Scope: block.Scope},
 				InRepo:  inRepo,
 				Entries: map[string]state.Entry{},
 			}
-		} else if writer.scope == at.scope && writer.format().Compatible(at.format()) {
-			at.writer = writer
+		} else if owner.scope == loc.scope && owner.format().Compatible(loc.format()) {
+			loc.formatOwner = owner
 		} else {
 			b.Refuse(block.Range, "Two clients cannot share this file",
-				fmt.Sprintf("%s and %s both lead to %s, but need different entries in it. Give one of them a path of its own.",
-					addr.Client(writer.client.ID), addr.Client(client.ID), path))
+				fmt.Sprintf("%s and %s both use %s, but need different entries in it. Give one of them a path of its own.",
+					addr.Client(owner.client.ID), addr.Client(client.ID), path))
 		}
-		at.path = path
+		loc.path = path
 	}
 	return locations
 }
@@ -124,7 +124,7 @@ func (b *binder) locate(client *clients.Client, block stack.Client) (path string
 	case inRepo || client.Installed(b.machine):
 		path = client.Locate(b.machine, block.Scope, b.Workspace.Root())
 	default:
-		b.Note(finding.Info, finding.ClientNotInstalled, addr.Client(client.ID),
+		b.AddFinding(finding.Info, finding.ClientNotInstalled, addr.Client(client.ID),
 			fmt.Sprintf("%s is skipped: %s is not installed here", addr.Client(client.ID), client.Title),
 			"If you install it, start it once and apply again.")
 		return "", false
@@ -148,10 +148,10 @@ func (b *binder) isStackFile(path string) bool {
 
 // CustomConfigFiles returns the files that client blocks name with their path attribute. With includePersonal, it
 // includes the paths in stack.local.hcl.
-func MovedFiles(ws *workspace.Workspace, blocks []stack.Client, personal bool) []clients.Source {
+func CustomConfigFiles(ws *workspace.Workspace, blocks []stack.Client, includePersonal bool) []clients.Source {
 	var sources []clients.Source
 	for _, block := range blocks {
-		if block.Path == "" || block.PathIsLocal && !personal {
+		if block.Path == "" || block.PathIsLocal && !includePersonal {
 			continue
 		}
 		client, _ := clients.Lookup(block.ID)

@@ -40,9 +40,9 @@ func (o *Object) Describe(d *change.Description) {
 
 // mask hides each value of an entry that is not also in one of the managed entries, since the value may be a
 // credential. The program, the names of options and keys, and the URL's domain stay visible.
-func mask(entry clients.Entry, own ...clients.Entry) clients.Entry {
+func mask(entry clients.Entry, managed ...clients.Entry) clients.Entry {
 	known := map[string]bool{"": true}
-	for _, ours := range own {
+	for _, ours := range managed {
 		for _, value := range slices.Concat([]string{ours.Command, ours.URL}, ours.Args) {
 			known[value] = true
 		}
@@ -76,14 +76,15 @@ func mask(entry clients.Entry, own ...clients.Entry) clients.Entry {
 	masked.URL = hide(entry.URL, false)
 	if masked.URL == credential.Hidden {
 		if parsed, err := url.Parse(entry.URL); err == nil && parsed.Host != "" {
-			masked.URL = parsed.Scheme + "://" + domain(parsed.Host) + "/" + credential.Hidden
+			masked.URL = parsed.Scheme + "://" + maskSubdomains(parsed.Host) + "/" + credential.Hidden
 		}
 	}
 	return masked
 }
 
-// domain hides all but the last two labels of a host name, since some hosted servers put a key into a subdomain.
-func domain(hostName string) string {
+// maskSubdomains hides all but the last two labels of a host name, since some hosted servers put a key into a
+// subdomain.
+func maskSubdomains(hostName string) string {
 	labels := strings.Split(hostName, ".")
 	if len(labels) <= 2 {
 		return hostName

@@ -15,15 +15,15 @@ import (
 // entries.
 func (k *Kind) Observe(_ context.Context, o *resource.Observation) (err error) {
 	ws := o.Workspace
-	files := maps.Clone(o.Seen.Applied.Files)
-	maps.Copy(files, o.Want.Record.Files)
+	files := maps.Clone(o.Observed.Applied.Files)
+	maps.Copy(files, o.Desired.Record.Files)
 	k.files, err = readFiles(files)
 	if err := errors.Join(err, k.observeImported(o)); err != nil {
 		return err
 	}
 	k.owners = FindOwners(ws, sorted.Keys(files)...)
-	k.configured = readConfigured(ws, ws.Machine, o.Want)
-	o.Seen.Obstacles = append(o.Seen.Obstacles, findObstacles(ws, o.Want.Record, k.files)...)
+	k.configured = readConfigured(ws, ws.Machine, o.Desired)
+	o.Observed.Obstacles = append(o.Observed.Obstacles, findObstacles(ws, o.Desired.Record, k.files)...)
 	return nil
 }
 

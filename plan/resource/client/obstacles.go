@@ -18,9 +18,9 @@ import (
 func findObstacles(
 	ws *workspace.Workspace, desired state.Record, files map[string]state.ClientFile,
 ) []resource.Obstacle {
-	survey := clients.NewSettingsReader(ws.Machine, ws.Root(), ws.Repo.Top)
+	settings := clients.NewSettingsReader(ws.Machine, ws.Root(), ws.Repo.Top)
 	for _, file := range files {
-		survey.AddFile(file.Snapshot, file.Document)
+		settings.AddFile(file.Snapshot, file.Document)
 	}
 	var found []resource.Obstacle
 	allFiles := map[string][]clients.PlacedEntry{}
@@ -29,13 +29,13 @@ func findObstacles(
 		for _, id := range sorted.Keys(byClient) {
 			allFiles[id] = append(allFiles[id], byClient[id]...)
 			if !desired.Files[path].Hooks {
-				found = append(found, fileObstacles(byClient[id], files[path].Document, survey)...)
+				found = append(found, fileObstacles(byClient[id], files[path].Document, settings)...)
 			}
 		}
 	}
 	for _, id := range sorted.Keys(allFiles) {
-		found = append(found, missingLauncher(ws, allFiles[id])...)
-		found = append(found, entryObstacles(allFiles[id], survey)...)
+		found = append(found, checkMcpmOnPath(ws, allFiles[id])...)
+		found = append(found, entryObstacles(allFiles[id], settings)...)
 	}
 	return found
 }
@@ -69,22 +69,23 @@ func enabledEntries(record state.Record, path string) map[string][]clients.Place
 // fileObstacles reports each file that the client rejects as a whole. All entries must belong to one client and one
 // file.
 func fileObstacles(
-	entries []clients.PlacedEntry, document *clients.Document, survey *clients.SettingsReader,
+	entries []clients.PlacedEntry, document *clients.Document, settings *clients.SettingsReader,
 ) []resource.Obstacle {
 	var found []resource.Obstacle
 	first := entries[0]
 	for _, rejection := range first.Client.Rejects(first.Scope, document) {
-		found = append(found, obstacleFor(entries, change.Unreadable, RejectedFile(first.Client, first.Path, rejection)))
+		found = append(found,
+			obstacleFor(entries, change.Unreadable, RejectedFileFinding(first.Client, first.Path, rejection)))
 	}
-	other, rejections := survey.RejectsOther(first.Client, first.Scope)
+	other, rejections := settings.RejectsOther(first.Client, first.Scope)
 	for _, rejection := range rejections {
-		found = append(found, obstacleFor(entries, change.Unreadable, RejectedFile(first.Client, other, rejection)))
+		found = append(found, obstacleFor(entries, change.Unreadable, RejectedFileFinding(first.Client, other, rejection)))
 	}
 	return found
 }
 
 // checkMcpmOnPath returns an obstacle if mcpm is not on the PATH, and some entries call it without a path.
-func missingLauncher(ws *workspace.Workspace, entries []clients.PlacedEntry) []resource.Obstacle {
+func checkMcpmOnPath(ws *workspace.Workspace, entries []clients.PlacedEntry) []resource.Obstacle {
 	client := entries[0].Client
 	entries = slices.DeleteFunc(slices.Clone(entries), func(entry clients.PlacedEntry) bool {
 		return entry.Entry.Command != Command
@@ -99,15 +100,15 @@ func missingLauncher(ws *workspace.Workspace, entries []clients.PlacedEntry) []r
 	})}
 }
 
-// RejectedFile returns the finding for a file that a client refuses as a whole.
-func RejectedFile(client *clients.Client, path string, rejection clients.Rejection) finding.Finding {
+// RejectedFileFinding returns the finding for a file that a client refuses as a whole.
+func RejectedFileFinding(client *clients.Client, path string, rejection clients.Rejection) finding.Finding {
 	return finding.Finding{
 		Rule: finding.FileRejected, Severity: finding.Warning, Address: addr.Client(client.ID), Remedy: rejection.Remedy,
 		Message: fmt.Sprintf("%s refuses %s, because that file has %s", client.Title, path, rejection.Why),
 	}
 }
 
-func entryObstacles(entries []clients.PlacedEntry, survey *clients.SettingsReader) []resource.Obstacle {
+func entryObstacles(entries []clients.PlacedEntry, settings *clients.SettingsReader) []resource.Obstacle {
 	var found []resource.Obstacle
 	var untrusted []clients.PlacedEntry
 	var trustFile string
@@ -120,7 +121,7 @@ func entryObstacles(entries []clients.PlacedEntry, survey *clients.SettingsReade
 			}
 			found = append(found, obstacleFor([]clients.PlacedEntry{entry}, condition, note))
 		}
-		switch obstacle := survey.Obstacle(entry); obstacle.Kind {
+		switch obstacle := settings.Obstacle(entry); obstacle.Kind {
 		case clients.Shadowed:
 			add(change.Shadowed, finding.EntryShadowed,
 				fmt.Sprintf("is not what %s runs: another entry of that name in %s takes its place", title, obstacle.Path),

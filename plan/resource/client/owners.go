@@ -31,7 +31,7 @@ type Owners map[string][]Owner
 
 // BestMatch returns the most likely owner of the named entry in the file, or nil. It prefers a checkout that still
 // exists and that wrote exactly this entry.
-func (all Owners) Of(name string, actual *clients.Entry) *Owner {
+func (all Owners) BestMatch(name string, actual *clients.Entry) *Owner {
 	for _, matches := range []func(Owner) bool{
 		func(o Owner) bool { return !o.Abandoned && actual != nil && actual.Equal(o.Value) },
 		func(o Owner) bool { return !o.Abandoned && o.owns(name, actual) },
@@ -74,7 +74,7 @@ func FindOwners(ws *workspace.Workspace, paths ...string) map[string]Owners {
 }
 
 // SharedEntryFinding returns the finding for an entry that is kept because the checkout at root uses it too.
-func SharedEntry(address addr.Address, root string) finding.Finding {
+func SharedEntryFinding(address addr.Address, root string) finding.Finding {
 	return finding.Finding{
 		Rule: finding.EntryShared, Severity: finding.Info, Address: address,
 		Message: fmt.Sprintf("%s stays, because the checkout %s uses it too", address, root),

@@ -22,7 +22,7 @@ import (
 // Review says which clients gain or lose a server, and checks that the committed files match the stack. It does not
 // show changes to an entry's content, which follow from the changes to its server.
 func (k *Kind) Review(ctx context.Context, r *resource.Review) error {
-	before, after := reviewedEntries(r.Base), reviewedEntries(r.Want)
+	before, after := reviewedEntries(r.Base), reviewedEntries(r.Desired)
 	for address, entry := range after {
 		if old, had := before[address]; !had {
 			r.Add(change.Change{Address: address, After: entry})
@@ -63,37 +63,38 @@ func reviewedEntries(side resource.Desired) map[addr.Address]*Object {
 // checkCommittedFiles plans the project's files as a fresh clone would, and reports each change as an error.
 func (k *Kind) checkCommittedFiles(ctx context.Context, r *resource.Review) (err error) {
 	ws := r.Workspace
-	want := resource.Desired{
-		Record: state.NewRecord(ws.Root(), r.Want.Stack.Name), Rules: r.Want.Rules.ForFiles(*r.Base.Rules),
+	desired := resource.Desired{
+		Record: state.NewRecord(ws.Root(), r.Desired.Stack.Name), Rules: r.Desired.Rules.ForCommittedFiles(*r.Base.Rules),
 	}
-	want.Record.Servers = r.Want.Record.Servers
-	for path, file := range r.Want.Record.Files {
+	desired.Record.Servers = r.Desired.Record.Servers
+	for path, file := range r.Desired.Record.Files {
 		if !ws.Repo.Ignores(ctx, path) {
-			want.Record.Files[path] = file
+			desired.Record.Files[path] = file
 		}
 	}
-	k.files, err = readFiles(want.Record.Files)
+	k.files, err = readFiles(desired.Record.Files)
 	if err != nil {
 		return err
 	}
-	if unmanagedPolicy(want) != stack.Ignore {
-		k.configured = committedServers(ctx, ws, want)
+	if unmanagedPolicy(desired) != stack.Ignore {
+		k.configured = committedServers(ctx, ws, desired)
 	}
-	freshClone := resource.NewComparison(want, resource.Observed{}, resource.Selection{})
+	freshClone := resource.NewComparison(desired, resource.Observed{}, resource.Selection{})
 	k.Diff(freshClone)
-	for _, found := range freshClone.Out.Findings {
+	for _, found := range freshClone.Result.Findings {
 		// Only the inventory's rules, which have this prefix, concern the repository. The others concern a machine.
 		if strings.HasPrefix(string(found.Rule), "MCP-") {
 			r.Findings = append(r.Findings, found)
 		}
 	}
 	problems := map[change.Action]string{change.Create: "is missing from", change.Delete: "should not be in"}
-	for _, one := range freshClone.Out.Changes {
-		file, _ := disk.Within(ws.Repo.Top, one.File())
-		problem := cmp.Or(problems[one.Action], "is not as the stack has it in")
+	for _, entryChange := range freshClone.Result.Changes {
+		file, _ := disk.Within(ws.Repo.Top, entryChange.File())
+		problem := cmp.Or(problems[entryChange.Action], "is not as the stack has it in")
 		r.Findings = append(r.Findings, finding.Finding{
-			Rule: finding.ClientFileOutdated, Severity: finding.Error, Address: one.Address,
-			Message: fmt.Sprintf("%s %s %s", one.Address, problem, file), Remedy: `Run "mcpm apply" and commit that file.`,
+			Rule: finding.ClientFileOutdated, Severity: finding.Error, Address: entryChange.Address,
+			Message: fmt.Sprintf("%s %s %s", entryChange.Address, problem, file),
+			Remedy:  `Run "mcpm apply" and commit that file.`,
 		})
 	}
 	return nil
@@ -101,9 +102,9 @@ func (k *Kind) checkCommittedFiles(ctx context.Context, r *resource.Review) (err
 
 // committedServers lists the servers in the project files of every known client, so that a pull request cannot hide
 // a server by taking its client out of the stack. It leaves out the files that git ignores.
-func committedServers(ctx context.Context, ws *workspace.Workspace, want resource.Desired) inventory.Inventory {
+func committedServers(ctx context.Context, ws *workspace.Workspace, desired resource.Desired) inventory.Inventory {
 	machine := machineWithoutUser(ws.Machine)
-	found := readConfigured(ws, machine, want)
+	found := readConfigured(ws, machine, desired)
 	alreadyRead := func(source clients.Source) bool {
 		resolved, _ := ws.Repo.Resolve(source.Path) // The inventory reports a bad link.
 		return slices.ContainsFunc(found.Files, func(file inventory.File) bool {

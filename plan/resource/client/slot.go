@@ -61,12 +61,12 @@ func (s slot) isOurs() bool {
 }
 
 // isOtherServer reports whether actual starts a different server, as opposed to being an edited copy of ours.
-func isOtherServer(got, ours clients.Entry) bool {
-	if got.Malformed || got.Command == ours.Command {
+func isOtherServer(actual, ours clients.Entry) bool {
+	if actual.Malformed || actual.Command == ours.Command {
 		return false
 	}
-	return got.URL != "" || ours.URL != "" ||
-		len(ours.Args) > 0 && !slices.Contains(got.Args, ours.Args[len(ours.Args)-1])
+	return actual.URL != "" || ours.URL != "" ||
+		len(ours.Args) > 0 && !slices.Contains(actual.Args, ours.Args[len(ours.Args)-1])
 }
 
 // writtenByOwner reports whether the file holds exactly the entry that another checkout wrote.
@@ -84,16 +84,16 @@ func (s slot) before() change.Object {
 	if s.actual == nil {
 		return nil
 	}
-	own := []clients.Entry{{Args: runArgs(s.stack, s.name)}}
+	managed := []clients.Entry{{Args: runArgs(s.stack, s.name)}}
 	if s.actual.Event != "" {
-		own[0].Args = projectHook(s.readers[0])
+		managed[0].Args = projectHook(s.readers[0])
 	}
 	for _, entry := range []*state.Entry{s.desired, s.applied} {
 		if entry != nil {
-			own = append(own, entry.Value)
+			managed = append(managed, entry.Value)
 		}
 	}
-	return newObject(s.path, mask(*s.actual, own...))
+	return newObject(s.path, mask(*s.actual, managed...))
 }
 
 func (s slot) drift() []change.Reason {

@@ -18,11 +18,11 @@ import (
 )
 
 // unmanagedPolicy returns the policy's setting for entries that mcpm did not write.
-func unmanagedPolicy(want resource.Desired) stack.Reaction {
-	if want.Rules == nil || want.Rules.Policy.Unmanaged == "" {
+func unmanagedPolicy(desired resource.Desired) stack.Reaction {
+	if desired.Rules == nil || desired.Rules.Policy.Unmanaged == "" {
 		return stack.Ignore
 	}
-	return want.Rules.Policy.Unmanaged
+	return desired.Rules.Policy.Unmanaged
 }
 
 // readConfigured lists the servers in each desired file, and in the other files that its clients read in the same
@@ -31,7 +31,7 @@ func readConfigured(ws *workspace.Workspace, machine clients.Machine, desired re
 	if unmanagedPolicy(desired) == stack.Ignore {
 		return inventory.Inventory{}
 	}
-	var own, others []clients.Source
+	var managed, others []clients.Source
 	for _, path := range sorted.Keys(desired.Record.Files) {
 		file := desired.Record.Files[path]
 		if file.Hooks {
@@ -43,7 +43,7 @@ func readConfigured(ws *workspace.Workspace, machine clients.Machine, desired re
 		if file.InRepo {
 			source.Scope = stack.ScopeProject
 		}
-		own = append(own, source)
+		managed = append(managed, source)
 		readers := []string{file.Client}
 		for _, entry := range file.Entries {
 			readers = append(readers, entry.Clients...)
@@ -56,7 +56,7 @@ func readConfigured(ws *workspace.Workspace, machine clients.Machine, desired re
 			}
 		}
 	}
-	found := inventory.Read(ws.Root(), append(own, others...))
+	found := inventory.Read(ws.Root(), append(managed, others...))
 	found.Entries = slices.DeleteFunc(found.Entries, func(e inventory.Entry) bool {
 		return e.Project != "" && e.Project != ws.Repo.Top
 	})
@@ -64,46 +64,48 @@ func readConfigured(ws *workspace.Workspace, machine clients.Machine, desired re
 }
 
 // approvedServers returns the stack's servers in the form in which the inventory checks entries against them.
-func approvedServers(want resource.Desired) *inventory.Approved {
-	approved := &inventory.Approved{From: stack.FileName, Stack: want.Record.Stack, Names: want.Rules.Policy.Approved}
-	for _, name := range sorted.Keys(want.Rules.Servers) {
-		declared, server := want.Rules.Servers[name], want.Record.Servers[name]
-		origin := inventory.Origin{
+func approvedServers(desired resource.Desired) *inventory.Approved {
+	approved := &inventory.Approved{
+		Path: stack.FileName, Stack: desired.Record.Stack, Names: desired.Rules.Policy.Approved,
+	}
+	for _, name := range sorted.Keys(desired.Rules.Servers) {
+		declared, server := desired.Rules.Servers[name], desired.Record.Servers[name]
+		expected := inventory.DeclaredServer{
 			Server: name, EntryName: cmp.Or(declared.EntryName, name), Clients: declared.Clients,
-			Env: server.Env, RequiresLauncher: want.Rules.RequiresLauncher(name),
+			Env: server.Env, RequiresLauncher: desired.Rules.RequiresLauncher(name),
 		}
 		if declared.Origin == "" && server.Remote != nil {
-			origin.URL = server.Remote.URL
+			expected.URL = server.Remote.URL
 		} else if !strings.HasPrefix(declared.Origin, "command:") {
-			origin.Source, origin.Bin = declared.Origin, declared.Bin
+			expected.Source, expected.Bin = declared.Origin, declared.Bin
 		}
 		for _, word := range server.Command {
-			origin.Command = append(origin.Command, word.Bind(stack.RefRoot, want.Record.Root).String())
+			expected.Command = append(expected.Command, word.Bind(stack.RefRoot, desired.Record.Root).String())
 		}
-		approved.Declared = append(approved.Declared, origin)
+		approved.Declared = append(approved.Declared, expected)
 	}
 	return approved
 }
 
 // noteUnpinnedCode warns about each server whose command uses a program such as npx to fetch unpinned code.
 func (d *differ) noteUnpinnedCode() {
-	for _, name := range sorted.Keys(d.Want.Record.Servers) {
-		server := d.Want.Record.Servers[name]
-		origin := inventory.Origin{Server: name, Fetcher: inventory.FetcherOf(server.Command, server.Args)}
-		if origin.Fetcher != "" && !server.Disabled && d.Selected.Has(addr.Server(name)) {
-			d.Out.Findings = append(d.Out.Findings, origin.Unpinned())
+	for _, name := range sorted.Keys(d.Desired.Record.Servers) {
+		server := d.Desired.Record.Servers[name]
+		expected := inventory.DeclaredServer{Server: name, Fetcher: inventory.FetcherOf(server.Command, server.Args)}
+		if expected.Fetcher != "" && !server.Disabled && d.Selected.Has(addr.Server(name)) {
+			d.Result.Findings = append(d.Result.Findings, expected.UnpinnedWarning())
 		}
 	}
 }
 
 // diffUnmanaged checks the unmanaged entries against the policy, and removes them if the policy says "remove".
 func (d *differ) diffUnmanaged() {
-	reaction := unmanagedPolicy(d.Want)
+	reaction := unmanagedPolicy(d.Desired)
 	if reaction == stack.Ignore {
 		return
 	}
-	judge := inventory.Judge{Approved: approvedServers(d.Want), Root: d.Want.Record.Root}
-	d.Out.Findings = append(d.Out.Findings, judge.Unreadable(d.configured.Files)...)
+	checker := inventory.Checker{Approved: approvedServers(d.Desired), Root: d.Desired.Record.Root}
+	d.Result.Findings = append(d.Result.Findings, checker.CheckFiles(d.configured.Files)...)
 	for _, e := range d.configured.Entries {
 		s := d.slotOf(e)
 		// The inventory lists only servers, so an entry with a hook's name is not mcpm's hook.
@@ -112,20 +114,20 @@ func (d *differ) diffUnmanaged() {
 		if e.Project == "" && !isHook && (d.isManaged(s.path, e.Name) || otherCheckout) {
 			continue
 		}
-		findings := judge.Entry(e)
-		if reaction == stack.Remove && judge.Approved.Standing(e).Unapproved() && !isHook && d.removable(s, e) {
+		findings := checker.CheckEntry(e)
+		if reaction == stack.Remove && checker.Approved.Standing(e).Unapproved() && !isHook && d.isRemovable(s, e) {
 			findings = findings[:1]
 			findings[0].Severity = finding.Warning
 			findings[0].Remedy = `The policy has the apply remove it. "mcpm rollback" puts it back.`
 			if d.Selected.Has(e.Address()) {
-				d.editUnmanaged(d.Want.Record.Files[s.path], s, change.Change{Before: s.before()}, change.Edit{Name: e.Name})
+				d.editUnmanaged(d.Desired.Record.Files[s.path], s, change.Change{Before: s.before()}, change.Edit{Name: e.Name})
 			}
 		}
 		for _, found := range findings {
 			if reaction == stack.Warn {
 				found.Severity = finding.Warning
 			}
-			d.Out.Findings = append(d.Out.Findings, found)
+			d.Result.Findings = append(d.Result.Findings, found)
 		}
 	}
 }
@@ -133,41 +135,43 @@ func (d *differ) diffUnmanaged() {
 func (d *differ) slotOf(e inventory.Entry) slot {
 	path := e.File.Resolved
 	return slot{
-		name: e.Name, path: path, stack: d.Want.Record.Stack, inRepo: e.File.Scope == stack.ScopeProject,
+		name: e.Name, path: path, stack: d.Desired.Record.Stack, inRepo: e.File.Scope == stack.ScopeProject,
 		readers: []string{e.Client()},
-		actual:  d.files[path].Entry(e.Name), owner: d.owners[path].Of(e.Name, d.files[path].Entry(e.Name)),
+		actual:  d.files[path].Entry(e.Name), owner: d.owners[path].BestMatch(e.Name, d.files[path].Entry(e.Name)),
 	}
 }
 
 // isRemovable reports whether mcpm can remove an unmanaged entry. It cannot in a file that it does not write, or if
 // the entry has neither a command nor a URL, as with the settings of an editor's extension.
-func (d *differ) removable(s slot, e inventory.Entry) bool {
-	_, written := d.Want.Record.Files[s.path]
+func (d *differ) isRemovable(s slot, e inventory.Entry) bool {
+	_, written := d.Desired.Record.Files[s.path]
 	return written && e.Project == "" && e.Name != "" && s.actual != nil && s.actual.Equal(e.Entry) &&
 		e.Entry.Command+e.Entry.URL != ""
 }
 
 // isManaged reports whether an entry belongs to the stack, or is already being edited.
 func (d *differ) isManaged(path, name string) bool {
-	_, wanted := d.Want.Record.Files[path].Entries[name]
-	_, kept := d.Out.Record.Files[path].Entries[name]
-	return wanted || kept || slices.ContainsFunc(d.Out.Files, func(file change.File) bool {
+	_, wanted := d.Desired.Record.Files[path].Entries[name]
+	_, kept := d.Result.Record.Files[path].Entries[name]
+	return wanted || kept || slices.ContainsFunc(d.Result.Files, func(file change.File) bool {
 		return file.Current.Snapshot.Path == path &&
 			slices.ContainsFunc(file.Edits, func(edit change.Edit) bool { return edit.Name == name })
 	})
 }
 
 // editUnmanaged plans an edit to an entry that mcpm does not manage.
-func (d *differ) editUnmanaged(file state.File, s slot, one change.Change, edit change.Edit) {
-	d.addForReaders(s, one)
-	at := slices.IndexFunc(d.Out.Files, func(edited change.File) bool { return edited.Current.Snapshot.Path == s.path })
+func (d *differ) editUnmanaged(file state.File, s slot, entryChange change.Change, edit change.Edit) {
+	d.addForReaders(s, entryChange)
+	at := slices.IndexFunc(d.Result.Files, func(edited change.File) bool {
+		return edited.Current.Snapshot.Path == s.path
+	})
 	if at < 0 {
 		actual := d.files[s.path]
-		at = len(d.Out.Files)
-		d.Out.Files = append(d.Out.Files, change.File{
-			Dialect: file.Dialect, Current: actual, InRepo: file.InRepo, Origin: d.Seen.Applied.Files[s.path].Origin,
+		at = len(d.Result.Files)
+		d.Result.Files = append(d.Result.Files, change.File{
+			Dialect: file.Dialect, Current: actual, InRepo: file.InRepo, Origin: d.Observed.Applied.Files[s.path].Origin,
 		})
 		d.noteReadOnly(file.Client, actual)
 	}
-	d.Out.Files[at].Edits = append(d.Out.Files[at].Edits, edit)
+	d.Result.Files[at].Edits = append(d.Result.Files[at].Edits, edit)
 }

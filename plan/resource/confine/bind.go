@@ -28,9 +28,9 @@ func (Kind) Bind(b *resource.Binding) {
 		return
 	}
 	support := b.Workspace.SandboxSupport()
-	for _, place := range siteOf(b).Hidden() {
-		resolved, _ := disk.Resolve(place) // A symlink that cannot be followed is hidden by its own path.
-		b.Record.Hidden = append(b.Record.Hidden, place, cmp.Or(resolved, place))
+	for _, hiddenPath := range siteOf(b).Hidden() {
+		resolved, _ := disk.Resolve(hiddenPath) // A symlink that cannot be followed is hidden by its own path.
+		b.Record.Hidden = append(b.Record.Hidden, hiddenPath, cmp.Or(resolved, hiddenPath))
 	}
 	b.Record.Hidden = sorted.Union(b.Record.Hidden)
 	site := siteOf(b)

@@ -46,20 +46,21 @@ func (k Kind) Diff(c *resource.Comparison) {
 	changes := resource.DiffMap(c, addr.Confine, confinesOf, func(block state.Confine, root string) change.Object {
 		return newObject(block, root)
 	})
-	before, after := c.Seen.Applied, &c.Out.Record
+	before, after := c.Observed.Applied, &c.Result.Record
 	if len(after.Confines) > 0 {
-		after.Hidden = sorted.Union(c.Want.Record.Hidden, before.Hidden)
+		after.Hidden = sorted.Union(c.Desired.Record.Hidden, before.Hidden)
 	}
-	for _, one := range changes {
-		name := one.Address.Name()
-		one.Wider = k.Wider(before, *after, name)
-		if one.Before != nil && one.After != nil && drifted(before.Confines[name], after.Confines[name]) {
-			one.Reasons = []change.Reason{change.Drift}
+	for _, sandboxChange := range changes {
+		name := sandboxChange.Address.Name()
+		sandboxChange.Wider = k.Wider(before, *after, name)
+		if sandboxChange.Before != nil && sandboxChange.After != nil &&
+			drifted(before.Confines[name], after.Confines[name]) {
+			sandboxChange.Reasons = []change.Reason{change.Drift}
 		}
-		c.Add(one)
+		c.Add(sandboxChange)
 	}
 	for server := range after.Servers {
-		name, _ := c.Want.Record.ConfineOf(server)
+		name, _ := c.Desired.Record.ConfineOf(server)
 		if name != "" && c.Selected.Has(addr.Server(server)) && !slices.Contains(after.Confines[name].Servers, server) {
 			c.RefuseIncomplete(addr.Confine(name), addr.Server(server))
 		}
@@ -120,11 +121,11 @@ func (Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
 }
 
 // Baseline covers the applied sandbox, and the sandbox that each of its new servers has now.
-func (Kind) Baseline(c change.Change, seen resource.Observed) string {
-	baseline := change.JSON(resource.Lookup(seen.Applied.Confines, c.Address.Name()))
+func (Kind) Baseline(c change.Change, observed resource.Observed) string {
+	baseline := change.JSON(resource.Lookup(observed.Applied.Confines, c.Address.Name()))
 	if after, ok := c.After.(*Object); ok {
 		for _, server := range after.Servers {
-			name, _ := seen.Applied.ConfineOf(server)
+			name, _ := observed.Applied.ConfineOf(server)
 			baseline += change.JSON(name)
 		}
 	}

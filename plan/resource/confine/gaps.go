@@ -19,9 +19,9 @@ func noteGaps(b *resource.Binding, name string) {
 		return // resolveGrants has reported the bad path.
 	}
 	for _, path := range missing {
-		b.Note(finding.Warning, finding.GrantMissing, address,
+		b.AddFinding(finding.Warning, finding.GrantMissing, address,
 			fmt.Sprintf("%s grants %s, which does not exist", address, path),
-			"Make it, or grant the folder above it. Until then its servers cannot.")
+			"Create it, or grant the folder above it. The servers cannot create it themselves.")
 	}
 	for _, file := range site.UnconfinedCode() {
 		if grants.Covers(sandbox.Write, file) {
@@ -52,7 +52,7 @@ func noteSupport(b *resource.Binding, address addr.Address, sandbox confine.Sand
 		unconfined  = "%s does nothing here, and its servers run unconfined: %s"
 	)
 	unavailable := func(format, why, advice string) {
-		b.Note(finding.Warning, finding.ConfineUnavailable, address, fmt.Sprintf(format, address, why), advice)
+		b.AddFinding(finding.Warning, finding.ConfineUnavailable, address, fmt.Sprintf(format, address, why), advice)
 	}
 	support := b.Workspace.SandboxSupport()
 	advice := cmp.Or(support.Remedy, "This system's sandbox can do no more.")
@@ -70,7 +70,7 @@ func noteSupport(b *resource.Binding, address addr.Address, sandbox confine.Sand
 
 func noteEachGap(b *resource.Binding, address addr.Address, gaps []confine.Gap, advice string) {
 	for _, gap := range gaps {
-		b.Note(finding.Warning, finding.ConfineGap, address,
+		b.AddFinding(finding.Warning, finding.ConfineGap, address,
 			fmt.Sprintf("%s has the gap %s here: %s", address, gap.Name, gap.Effect), advice)
 	}
 }

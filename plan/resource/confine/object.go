@@ -61,7 +61,7 @@ func newObject(block state.Confine, root string) *Object {
 // Members implements [change.Group].
 func (o *Object) Members() []addr.Address { return resource.Addresses(addr.Server, o.Servers) }
 
-var guarantees = map[confine.Level]string{
+var levelDescriptions = map[confine.Level]string{
 	confine.Namespaces: "namespaces, Landlock and seccomp: files, sockets, network and processes are confined",
 	confine.Landlock:   "Landlock and seccomp: files, sockets and network are confined",
 	confine.Seatbelt:   "Seatbelt: files, sockets and network are confined",
@@ -83,7 +83,7 @@ func (o *Object) Describe(d *change.Description) {
 	}
 	d.AddIf(len(o.Network) == 0, "network", "closed")
 	d.AddIf(!o.Required, "required", "no")
-	d.Add("sandbox", guarantees[confine.Level(o.Level)])
+	d.Add("sandbox", levelDescriptions[confine.Level(o.Level)])
 	d.AddIf(o.ABI > 0, "landlock", fmt.Sprint("ABI ", o.ABI))
 }
 

@@ -15,41 +15,41 @@ import (
 
 // Wider lists the access that the named sandbox's old and new servers gain from a change.
 func (Kind) Wider(before, after state.Record, name string) []string {
-	var gains []string
+	var widenings []string
 	root, hidden := after.Root, slices.Concat(before.Hidden, after.Hidden)
 	for _, server := range sorted.Union(before.Confines[name].Servers, after.Confines[name].Servers) {
-		_, stays := after.Servers[server]
-		from, had := before.ConfineOf(server)
-		to, want := after.ConfineOf(server)
+		_, stillExists := after.Servers[server]
+		oldName, oldBlock := before.ConfineOf(server)
+		newName, newBlock := after.ConfineOf(server)
 		switch {
-		case from == "" || !stays:
-		case to == "":
-			gains = append(gains, addr.Server(server).String()+" is no longer confined")
-		case to == name:
-			gains = append(gains, newObject(want, root).widerThan(newObject(had, root), hidden)...)
+		case oldName == "" || !stillExists:
+		case newName == "":
+			widenings = append(widenings, addr.Server(server).String()+" is no longer confined")
+		case newName == name:
+			widenings = append(widenings, newObject(newBlock, root).widerThan(newObject(oldBlock, root), hidden)...)
 		}
 	}
-	return sorted.Union(gains)
+	return sorted.Union(widenings)
 }
 
 func (o *Object) widerThan(old *Object, hidden []string) []string {
-	gains := slices.Concat(
+	widenings := slices.Concat(
 		o.newReads(old, hidden),
 		newPaths("writes ", targets(o.Write), targets(old.Write), hidden),
 	)
 	for _, pattern := range o.Network {
 		// A wildcard never allows a private address, so listing such an address is wider even if "*" was allowed.
-		allowed := slices.ContainsFunc(old.Network, func(was host.Pattern) bool {
-			return was.Covers(pattern) && (!was.Wildcard() || !pattern.Local())
+		allowed := slices.ContainsFunc(old.Network, func(oldPattern host.Pattern) bool {
+			return oldPattern.Covers(pattern) && (!oldPattern.Wildcard() || !pattern.Local())
 		})
 		if !allowed {
-			gains = append(gains, "reaches "+pattern.String())
+			widenings = append(widenings, "reaches "+pattern.String())
 		}
 	}
 	if old.Required && !o.Required {
-		gains = append(gains, "may run unconfined")
+		widenings = append(widenings, "may run unconfined")
 	}
-	return gains
+	return widenings
 }
 
 func (o *Object) newReads(old *Object, hidden []string) []string {
@@ -65,35 +65,35 @@ func (o *Object) newReads(old *Object, hidden []string) []string {
 		})
 		readable = slices.Concat(readable, shared, o.projectFolders())
 	}
-	gains := newPaths("reads ", slices.Concat(targets(o.Read), o.projectFolders()), readable, hidden)
+	widenings := newPaths("reads ", slices.Concat(targets(o.Read), o.projectFolders()), readable, hidden)
 	// Every tier can read the system's own programs.
 	readable = slices.Concat(readable, old.Runtimes, []string{"/usr"})
-	gains = append(gains, newPaths("reads ", o.Runtimes, readable, hidden)...)
+	widenings = append(widenings, newPaths("reads ", o.Runtimes, readable, hidden)...)
 	switch {
 	case o.Tier == stack.Standard && old.Tier != stack.Standard:
-		gains = append(gains, "reads the rest of the machine")
+		widenings = append(widenings, "reads the rest of the machine")
 	case o.Tier == stack.Project && old.Tier == stack.Strict:
-		gains = append(gains, "reads the system's other programs and settings")
+		widenings = append(widenings, "reads the system's other programs and settings")
 	}
-	return gains
+	return widenings
 }
 
 // newPaths returns verb+path for each path that no old grant allowed. A grant does not allow a hidden path inside
 // it.
 func newPaths(verb string, paths, old, hidden []string) []string {
-	var gains []string
+	var widenings []string
 	for _, path := range paths {
-		opened := slices.ContainsFunc(old, func(grant string) bool {
-			inside := slices.DeleteFunc(slices.Clone(hidden), func(place string) bool {
-				return confine.Hides([]string{place}, grant)
+		allowed := slices.ContainsFunc(old, func(grant string) bool {
+			inside := slices.DeleteFunc(slices.Clone(hidden), func(hiddenPath string) bool {
+				return confine.Hides([]string{hiddenPath}, grant)
 			})
 			return grants.Covers([]string{grant}, path) && !confine.Hides(inside, path)
 		})
-		if !opened {
-			gains = append(gains, verb+path)
+		if !allowed {
+			widenings = append(widenings, verb+path)
 		}
 	}
-	return gains
+	return widenings
 }
 
 func targets(granted []Grant) []string {

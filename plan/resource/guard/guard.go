@@ -47,7 +47,7 @@ func (Kind) Bind(b *resource.Binding) {
 // Diff marks a change as wider if it loosens the guard.
 func (Kind) Diff(c *resource.Comparison) {
 	diff(c, slices.ContainsFunc(clients.IDsWithHooks(), func(client string) bool {
-		return c.Seen.Applied.HasHook(client, clients.ShellHook) && c.Want.Record.HasHook(client, clients.ShellHook)
+		return c.Observed.Applied.HasHook(client, clients.ShellHook) && c.Desired.Record.HasHook(client, clients.ShellHook)
 	}))
 }
 
@@ -55,7 +55,7 @@ func (Kind) Diff(c *resource.Comparison) {
 // files.
 func (Kind) Review(_ context.Context, r *resource.Review) error {
 	diff(r.Comparison, slices.ContainsFunc(r.Base.Stack.Clients, func(before stack.Client) bool {
-		return before.Hooks && hasHooks(r.Want.Stack, before.ID)
+		return before.Hooks && hasHooks(r.Desired.Stack, before.ID)
 	}))
 	return nil
 }
@@ -64,19 +64,20 @@ func (Kind) Review(_ context.Context, r *resource.Review) error {
 // plan.
 func diff(c *resource.Comparison, hookStays bool) {
 	guardsOf := func(record state.Record) map[string]state.Guard { return record.Guards }
-	for _, one := range resource.DiffMap(c, addr.Guard, guardsOf, newObject) {
-		name := one.Address.Name()
-		one.Wider = looserForServers(name, c.Seen.Applied, c.Out.Record, c.Seen.Now)
+	for _, guardChange := range resource.DiffMap(c, addr.Guard, guardsOf, newObject) {
+		name := guardChange.Address.Name()
+		guardChange.Wider = looserForServers(name, c.Observed.Applied, c.Result.Record, c.Observed.Now)
 		if hookStays {
-			one.Wider = append(one.Wider, looserForShells(name, c.Seen.Applied, c.Out.Record, c.Seen.Now)...)
+			guardChange.Wider = append(guardChange.Wider,
+				looserForShells(name, c.Observed.Applied, c.Result.Record, c.Observed.Now)...)
 		}
-		one.Wider = sorted.Union(one.Wider)
-		c.Add(one)
+		guardChange.Wider = sorted.Union(guardChange.Wider)
+		c.Add(guardChange)
 	}
-	for server := range c.Out.Record.Servers {
-		name, _ := c.Want.Record.GuardOf(server)
+	for server := range c.Result.Record.Servers {
+		name, _ := c.Desired.Record.GuardOf(server)
 		if name != "" && c.Selected.Has(addr.Server(server)) &&
-			!slices.Contains(c.Out.Record.Guards[name].Servers, server) {
+			!slices.Contains(c.Result.Record.Guards[name].Servers, server) {
 			c.RefuseIncomplete(addr.Guard(name), addr.Server(server))
 		}
 	}
@@ -131,11 +132,11 @@ func affectedServers(before, after state.Guard, t resource.Targeting) []addr.Add
 }
 
 // Baseline covers the applied guard, and the guard that each of its new servers has now.
-func (Kind) Baseline(c change.Change, seen resource.Observed) string {
-	baseline := change.JSON(resource.Lookup(seen.Applied.Guards, c.Address.Name()))
+func (Kind) Baseline(c change.Change, observed resource.Observed) string {
+	baseline := change.JSON(resource.Lookup(observed.Applied.Guards, c.Address.Name()))
 	if after, ok := c.After.(*Object); ok {
 		for _, server := range after.Servers {
-			name, _ := seen.Applied.GuardOf(server)
+			name, _ := observed.Applied.GuardOf(server)
 			baseline += change.JSON(name)
 		}
 	}

@@ -14,26 +14,26 @@ import (
 // looserForServers lists the ways in which the named guard's old and new servers are checked less strictly than
 // before.
 func looserForServers(name string, before, after state.Record, now time.Time) []string {
-	var gains []string
+	var widenings []string
 	// A judge runs unconfined, so a new one is a risk even in a new guard.
 	judge := after.Guards[name].Judge.Command
 	if len(judge) > 0 && !slices.Equal(judge, before.Guards[name].Judge.Command) {
-		gains = append(gains, newJudge)
+		widenings = append(widenings, newJudge)
 	}
 	for _, server := range sorted.Union(before.Guards[name].Servers, after.Guards[name].Servers) {
-		_, stays := after.Servers[server]
-		from, had := before.GuardOf(server)
-		to, want := after.GuardOf(server)
+		_, stillExists := after.Servers[server]
+		oldName, oldGuard := before.GuardOf(server)
+		newName, newGuard := after.GuardOf(server)
 		switch {
-		case from == "" || !stays:
-		case to == "":
-			gains = append(gains, addr.Server(server).String()+" is no longer guarded")
-		case to == name:
-			gains = append(gains, policy.LooserGuard(had.Settings, want.Settings, local.Rules(), now)...)
-			gains = append(gains, looserJudge(had.Judge, want.Judge)...)
+		case oldName == "" || !stillExists:
+		case newName == "":
+			widenings = append(widenings, addr.Server(server).String()+" is no longer guarded")
+		case newName == name:
+			widenings = append(widenings, policy.LooserGuard(oldGuard.Settings, newGuard.Settings, local.Rules(), now)...)
+			widenings = append(widenings, looserJudge(oldGuard.Judge, newGuard.Judge)...)
 		}
 	}
-	return gains
+	return widenings
 }
 
 const newJudge = "runs a new judge, unconfined"
@@ -52,10 +52,10 @@ func looserJudge(old, next state.Judge) []string {
 
 // looserForShells lists the ways in which a change to the named guard loosens the clients' shell hooks.
 func looserForShells(name string, before, after state.Record, now time.Time) []string {
-	from, had := before.ShellGuard()
-	to, want := after.ShellGuard()
-	if name != to && (to != "" || name != from) {
+	oldName, oldGuard := before.ShellGuard()
+	newName, newGuard := after.ShellGuard()
+	if name != newName && (newName != "" || name != oldName) {
 		return nil
 	}
-	return policy.LooserGuard(had, want, local.Rules(), now)
+	return policy.LooserGuard(oldGuard, newGuard, local.Rules(), now)
 }

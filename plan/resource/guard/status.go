@@ -29,17 +29,18 @@ func (Kind) ReportStatus(s *resource.Status) error {
 				Remedy:  `"mcpm guard pause --for 0" ends that.`,
 			})
 		}
-		held, err := local.WithheldFromStack(s.Workspace.Checkout, s.Applied, server)
+		withheld, err := local.WithheldFromStack(s.Workspace.Checkout, s.Applied, server)
 		if err != nil {
 			return err
 		}
-		if len(held.Changes) == 0 {
+		if len(withheld.Changes) == 0 {
 			continue
 		}
-		s.Held[address] = held.Changes
+		s.Withheld[address] = withheld.Changes
 		s.Findings = append(s.Findings, finding.Finding{
 			Rule: finding.DefinitionHeld, Severity: finding.Warning, Address: address,
-			Message: fmt.Sprintf("%s now says what was not pinned, which a guard that enforces holds back", address),
+			Message: fmt.Sprintf("%s has definitions that differ from their pins; an enforcing guard withholds them",
+				address),
 			Remedy: fmt.Sprintf(`To accept it for the team, run "mcpm lock --probe %s", apply and commit; `+
 				`for this machine alone, "mcpm guard accept %s".`, address, server),
 		})

@@ -26,7 +26,7 @@ func (Kind) CheckLock(cfg config.Config, resolver pinning.Resolver) []resource.L
 		pinned, wanted := cfg.ModulePins[name]
 		if !wanted || !pinned.Pin.Equal(locked[name].Pin) {
 			mismatches = append(mismatches, resource.LockMismatch{
-				Address: addr.Module(name), Unused: !wanted, Pinned: wanted,
+				Address: addr.Module(name), Unused: !wanted, KnownLocally: wanted,
 			})
 		}
 	}
@@ -38,17 +38,17 @@ func (Kind) Pin(context.Context, *resource.Pinning) error { return nil }
 
 // DiffLock compares only the pins, because stack.lock.hcl does not record a module's policy.
 func (Kind) DiffLock(_ context.Context, l *resource.LockComparison) error {
-	old, next := l.Old.Modules, l.Want.Modules
+	old, next := l.Old.Modules, l.Desired.Modules
 	for _, name := range sorted.Keys(old, next) {
-		one := change.Change{Address: addr.Module(name)}
+		moduleChange := change.Change{Address: addr.Module(name)}
 		if pinned, had := old[name]; had {
-			one.Before = newObject(state.Module{Pin: pinned.Pin})
+			moduleChange.Before = newObject(state.Module{Pin: pinned.Pin})
 		}
 		if pinned, has := next[name]; has {
-			one.After = newObject(state.Module{Pin: pinned.Pin})
+			moduleChange.After = newObject(state.Module{Pin: pinned.Pin})
 		}
 		if !old[name].Pin.Equal(next[name].Pin) {
-			l.Changes = append(l.Changes, one.WithAction())
+			l.Changes = append(l.Changes, moduleChange.InferAction())
 		}
 	}
 	return nil
@@ -57,18 +57,18 @@ func (Kind) DiffLock(_ context.Context, l *resource.LockComparison) error {
 // Review is like Diff, but also checks each pin that the pull request adds against its registry.
 func (k Kind) Review(ctx context.Context, r *resource.Review) error {
 	k.Diff(r.Comparison)
-	findings, err := Confirm(ctx, r.Workspace, r.Want, r.Base.Modules)
+	findings, err := CheckPublished(ctx, r.Workspace, r.Desired, r.Base.Modules)
 	r.Findings = append(r.Findings, findings...)
 	return err
 }
 
-// Confirm asks the registries whether they publish the pinned modules, since a lock can be edited by hand. It skips
-// the pins in known.
-func Confirm(
-	ctx context.Context, ws *workspace.Workspace, want resource.Desired, known pinning.Set,
+// CheckPublished asks the registries whether they publish the pinned modules, since a lock can be edited by hand.
+// It skips the pins in known.
+func CheckPublished(
+	ctx context.Context, ws *workspace.Workspace, desired resource.Desired, known pinning.Set,
 ) (findings []finding.Finding, err error) {
-	for _, module := range want.Stack.Modules {
-		pin, address := want.Modules[module.Name].Pin, addr.Module(module.Name)
+	for _, module := range desired.Stack.Modules {
+		pin, address := desired.Modules[module.Name].Pin, addr.Module(module.Name)
 		if module.Package == nil || pin.Equal(known[module.Name].Pin) {
 			continue
 		}

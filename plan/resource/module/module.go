@@ -38,37 +38,40 @@ func (Kind) Bind(*resource.Binding) {}
 
 // Diff compares the modules with the applied ones and with the lock.
 func (Kind) Diff(c *resource.Comparison) {
-	names := sorted.Union(sorted.Keys(c.Want.Record.Modules, c.Seen.Applied.Modules), sorted.Keys(c.NextLock.Modules))
+	names := sorted.Union(sorted.Keys(c.Desired.Record.Modules, c.Observed.Applied.Modules),
+		sorted.Keys(c.NextLock.Modules))
 	for _, name := range names {
 		diff(c, name)
 	}
 }
 
 func diff(c *resource.Comparison, name string) {
-	want, wanted := c.Want.Record.Modules[name]
-	had, applied := c.Seen.Applied.Modules[name]
-	old, locked := c.NextLock.Modules[name]
-	one := change.Change{Address: addr.Module(name)}
-	switch pinned := c.Want.Modules[name]; {
-	case !c.Selected.Has(one.Address):
-		want, wanted = had, applied
-	case wanted && !pinned.Pin.Equal(old.Pin):
-		c.NextLock.Modules[name], one.Reasons = pinned, []change.Reason{change.NotLocked}
-	case !wanted && locked && c.Want.Modules != nil:
+	desired, isDesired := c.Desired.Record.Modules[name]
+	applied, isApplied := c.Observed.Applied.Modules[name]
+	old, isLocked := c.NextLock.Modules[name]
+	moduleChange := change.Change{Address: addr.Module(name)}
+	switch pinned := c.Desired.Modules[name]; {
+	case !c.Selected.Has(moduleChange.Address):
+		desired, isDesired = applied, isApplied
+	case isDesired && !pinned.Pin.Equal(old.Pin):
+		c.NextLock.Modules[name], moduleChange.Reasons = pinned, []change.Reason{change.NotLocked}
+	case !isDesired && isLocked && c.Desired.Modules != nil:
 		delete(c.NextLock.Modules, name)
-		one.Reasons = []change.Reason{change.Unpins}
+		moduleChange.Reasons = []change.Reason{change.PinRemoved}
 	}
-	if wanted {
-		c.Out.Record.Modules[name], one.After = want, newObject(want)
+	if isDesired {
+		c.Result.Record.Modules[name], moduleChange.After = desired, newObject(desired)
 	}
-	if applied {
-		one.Before, one.Wider = newObject(had), policy.LooserPolicy(had.Policy, want.Policy)
-	} else if !wanted {
-		one.Before, one.Reasons = newObject(state.Module{Pin: old.Pin}), append(one.Reasons, change.NeverApplied)
+	if isApplied {
+		moduleChange.Before, moduleChange.Wider = newObject(applied), policy.LooserPolicy(applied.Policy, desired.Policy)
+	} else if !isDesired {
+		moduleChange.Before = newObject(state.Module{Pin: old.Pin})
+		moduleChange.Reasons = append(moduleChange.Reasons, change.NeverApplied)
 	}
-	_, stays := c.NextLock.Modules[name]
-	if (wanted || applied || !stays) && (len(one.Reasons) > 0 || change.JSON(want) != change.JSON(had)) {
-		c.Add(one)
+	_, staysLocked := c.NextLock.Modules[name]
+	if (isDesired || isApplied || !staysLocked) &&
+		(len(moduleChange.Reasons) > 0 || change.JSON(desired) != change.JSON(applied)) {
+		c.Add(moduleChange)
 	}
 }
 
@@ -87,9 +90,9 @@ func (Kind) Needs(_ addr.Address, t resource.Targeting) []addr.Address {
 }
 
 // Baseline covers the applied module and its pin in the lock.
-func (Kind) Baseline(c change.Change, seen resource.Observed) string {
+func (Kind) Baseline(c change.Change, observed resource.Observed) string {
 	name := c.Address.Name()
-	return change.JSON(resource.Lookup(seen.Applied.Modules, name)) + change.JSON(seen.Locked.Modules[name].Pin)
+	return change.JSON(resource.Lookup(observed.Applied.Modules, name)) + change.JSON(observed.Locked.Modules[name].Pin)
 }
 
 // NewObject returns an empty [Object].

@@ -48,19 +48,19 @@ func (*Kind) Bind(b *resource.Binding) {
 
 // Observe lists the stored secrets, without opening the keychain.
 func (k *Kind) Observe(_ context.Context, o *resource.Observation) (err error) {
-	k.stored, err = o.Workspace.Vault(o.Want.Record.Stack).List()
+	k.stored, err = o.Workspace.Vault(o.Desired.Record.Stack).List()
 	return err
 }
 
 // Diff also checks that each server in the next record has its secrets.
 func (k *Kind) Diff(c *resource.Comparison) {
-	for _, one := range diff(c) {
-		c.Add(one)
+	for _, secretChange := range diff(c) {
+		c.Add(secretChange)
 	}
 	missing := map[string]bool{}
-	for serverName, server := range c.Out.Record.Servers {
+	for serverName, server := range c.Result.Record.Servers {
 		for _, name := range server.SecretNames() {
-			secret, kept := c.Out.Record.Secrets[name]
+			secret, kept := c.Result.Record.Secrets[name]
 			if !kept {
 				c.RefuseIncomplete(addr.Server(serverName), addr.Secret(name))
 			} else if secret.Stored() && k.stored[name] == "" && !server.Disabled {
@@ -69,7 +69,7 @@ func (k *Kind) Diff(c *resource.Comparison) {
 		}
 	}
 	for name := range missing {
-		c.Note(finding.Warning, finding.SecretMissing, addr.Secret(name),
+		c.AddFinding(finding.Warning, finding.SecretMissing, addr.Secret(name),
 			fmt.Sprintf("%s has no value in this checkout", addr.Secret(name)),
 			fmt.Sprintf(`Run "mcpm secret set %s". Until then, the servers that use it do not start.`, name))
 	}
@@ -82,27 +82,27 @@ func diff(c *resource.Comparison) []change.Change {
 
 // Review marks a secret as wider if it gets a new source, or is no longer redacted.
 func (*Kind) Review(_ context.Context, r *resource.Review) error {
-	for _, one := range diff(r.Comparison) {
-		if after, ok := one.After.(*Object); ok {
-			before, _ := one.Before.(*Object)
-			one.Wider = wider(cmp.Or(before, &Object{}), after)
+	for _, secretChange := range diff(r.Comparison) {
+		if after, ok := secretChange.After.(*Object); ok {
+			before, _ := secretChange.Before.(*Object)
+			secretChange.Wider = listWidenings(cmp.Or(before, &Object{}), after)
 		}
-		r.Add(one)
+		r.Add(secretChange)
 	}
 	return nil
 }
 
-func wider(before, after *Object) (gains []string) {
+func listWidenings(before, after *Object) (widenings []string) {
 	if after.From == FromCommand && !slices.Equal(before.Command, after.Command) {
-		gains = append(gains, "runs a command, unconfined, on every machine")
+		widenings = append(widenings, "runs a command, unconfined, on every machine")
 	}
 	if after.From == FromEnv && before.Env != after.Env {
-		gains = append(gains, "reads "+after.Env+" from the environment")
+		widenings = append(widenings, "reads "+after.Env+" from the environment")
 	}
 	if after.Unredacted && !before.Unredacted {
-		gains = append(gains, "is not redacted in results")
+		widenings = append(widenings, "is not redacted in results")
 	}
-	return gains
+	return widenings
 }
 
 // ReportStatus marks the servers that lack a secret's value or its program.
@@ -139,8 +139,8 @@ func (*Kind) Needs(selected addr.Address, t resource.Targeting) []addr.Address {
 }
 
 // Baseline covers the applied secret.
-func (*Kind) Baseline(c change.Change, seen resource.Observed) string {
-	return change.JSON(resource.Lookup(seen.Applied.Secrets, c.Address.Name()))
+func (*Kind) Baseline(c change.Change, observed resource.Observed) string {
+	return change.JSON(resource.Lookup(observed.Applied.Secrets, c.Address.Name()))
 }
 
 // NewObject returns an empty [Object].

@@ -51,7 +51,7 @@ func bindPackage(b *resource.Binding, name string, server state.Server) *state.P
 	pkg.EngineEnv = container.EngineEnv(os.Environ())
 	if err := container.CheckNetwork(sandbox.Network); err != nil && !server.Disabled {
 		problem, advice := remedy.Split(err)
-		b.Note(finding.Error, finding.ConfineUnavailable, addr.Confine(sandboxName),
+		b.AddFinding(finding.Error, finding.ConfineUnavailable, addr.Confine(sandboxName),
 			fmt.Sprintf("%s runs in a container under %s here: %s", addr.Server(name), pkg.Runtime, problem),
 			strings.TrimSuffix(advice, ".")+".")
 	}

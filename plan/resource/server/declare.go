@@ -155,8 +155,8 @@ func declareCapture(d *resource.Declaration, block stack.Server) {
 		return
 	}
 	// Default values that do not fit the registry entry are not the user's mistake, so their diagnostics go to a copy.
-	discarded := *d
-	block, _ = withRegistryEntry(&discarded, block)
+	scratch := *d
+	block, _ = withRegistryEntry(&scratch, block)
 	server.Command, server.Args, server.Env, server.Cwd = block.Command, block.Args, block.Env, block.Cwd
 	server.Disabled = false
 	d.CaptureSpecs[block.Name] = resource.CaptureSpec{

@@ -13,10 +13,11 @@ import (
 // Describe implements [change.Object].
 func (o *Object) Describe(d *change.Description) {
 	d.Headline, d.Unpinned = [2]string{o.Source, o.Version}, o.unpinned()
-	d.AddIf(o.Claim.Name != "", "listed as", stack.MCPRegistryKind+":"+o.Claim.Name+" "+o.Claim.Version)
+	d.AddIf(o.RegistryEntry.Name != "", "listed as",
+		stack.MCPRegistryKind+":"+o.RegistryEntry.Name+" "+o.RegistryEntry.Version)
 	if o.Provenance.State != "" {
 		const shortCommit = 12
-		d.Add("released", trust.Age(o.Released, d.Now))
+		d.Add("released", trust.FormatAge(o.Released, d.Now))
 		d.Add("built by", describeBuilder(o.Provenance))
 		d.Add("commit", o.Provenance.Commit[:min(len(o.Provenance.Commit), shortCommit)])
 		d.AddDigest("digest", o.Digest)

@@ -42,23 +42,23 @@ type evidenceRequest struct {
 // NewEvidenceRequests returns a request for each selected server. A pin in inUse may get a cached answer, and any
 // other pin is looked up again. The sets in earlier hold the pins that the new pins replace and are compared with.
 func NewEvidenceRequests(
-	want resource.Desired, selected resource.Selection, inUse pinning.Set, earlier ...pinning.Set,
+	desired resource.Desired, selected resource.Selection, inUse pinning.Set, earlier ...pinning.Set,
 ) EvidenceRequests {
 	// A server that was removed from the stack may only have been renamed.
 	var removed []lock.Pinned
 	for _, set := range earlier {
 		for _, name := range sorted.Keys(set) {
-			if _, stays := want.Rules.Servers[name]; !stays {
+			if _, inStack := desired.Rules.Servers[name]; !inStack {
 				removed = append(removed, set[name])
 			}
 		}
 	}
 	requests := EvidenceRequests{}
-	for name, server := range want.Record.Servers {
+	for name, server := range desired.Record.Servers {
 		if !selected.Has(addr.Server(name)) {
 			continue
 		}
-		request := &evidenceRequest{pinned: resource.Lookup(want.Pins, name), freshness: supply.PreferCache}
+		request := &evidenceRequest{pinned: resource.Lookup(desired.Pins, name), freshness: supply.PreferCache}
 		if server.Remote != nil {
 			request.url = server.Remote.URL
 		}
@@ -137,7 +137,7 @@ func (r *evidenceRequest) gather(
 		return policy.ServerEvidence{}, resource.DamagedLockError(name, err)
 	}
 	result := policy.ServerEvidence{
-		URL: r.url, Evidence: &evidence, New: r.freshness != supply.PreferCache, Arrives: r.isNewPin,
+		URL: r.url, Evidence: &evidence, NewOrRechecked: r.freshness != supply.PreferCache, MustBeChecked: r.isNewPin,
 	}
 	for _, old := range r.replaces {
 		result.Replaces = append(result.Replaces, old.Pin)

@@ -23,7 +23,7 @@ func (*Kind) CheckLock(cfg config.Config, resolver pinning.Resolver) []resource.
 	var mismatches []resource.LockMismatch
 	unused := resolver.Current.Set()
 	for _, server := range cfg.Servers {
-		if !resolver.Locked(server) {
+		if !resolver.IsLocked(server) {
 			mismatches = append(mismatches, resource.LockMismatch{Address: addr.Server(server.Name)})
 		}
 		if server.Package != nil {
@@ -41,58 +41,58 @@ func (*Kind) Pin(ctx context.Context, p *resource.Pinning) (err error) {
 	selected := slices.DeleteFunc(slices.Clone(p.Config.Servers), func(server stack.Server) bool {
 		return !p.Selected.Has(addr.Server(server.Name))
 	})
-	p.Want.Pins, err = p.Resolver.Resolve(ctx, selected)
+	p.Desired.Pins, err = p.Resolver.Resolve(ctx, selected)
 	return err
 }
 
 // DiffLock compares each server's pin and capture with those in the lock.
 func (*Kind) DiffLock(ctx context.Context, l *resource.LockComparison) (err error) {
 	if l.Evidence == nil {
-		l.Uncaptured, err = serversToCapture(l.Want, l.Options)
+		l.Uncaptured, err = serversToCapture(l.Desired, l.Options)
 		if err != nil {
 			return err
 		}
-		requests := NewEvidenceRequests(l.Want, resource.Selection{}, l.Old.Pins, l.Old.Pins)
+		requests := NewEvidenceRequests(l.Desired, resource.Selection{}, l.Old.Pins, l.Old.Pins)
 		l.Evidence, err = requests.Gather(ctx, l.Workspace)
 		if err != nil {
 			return err
 		}
 	}
-	for _, name := range sorted.Union(sorted.Keys(l.Old.Pins, l.Want.Pins),
-		sorted.Keys(l.Old.Captures, l.Want.Captures)) {
+	for _, name := range sorted.Union(sorted.Keys(l.Old.Pins, l.Desired.Pins),
+		sorted.Keys(l.Old.Captures, l.Desired.Captures)) {
 		before := lockEntry{resource.Lookup(l.Old.Pins, name), l.Old.Captures[name]}
-		after := lockEntry{resource.Lookup(l.Want.Pins, name), l.Want.Captures[name]}
+		after := lockEntry{resource.Lookup(l.Desired.Pins, name), l.Desired.Captures[name]}
 		if before.samePin(after) && before.Capture == after.Capture {
 			continue
 		}
-		one, err := diffLockEntry(l.Workspace, name, before, after)
+		serverChange, err := diffLockEntry(l.Workspace, name, before, after)
 		if err != nil {
 			return err
 		}
 		if !before.samePin(after) {
-			one.Trust = diffTrust(l.Evidence[name], l.Workspace.Sources.Now)
+			serverChange.Trust = diffTrust(l.Evidence[name], l.Workspace.Sources.Now)
 		}
-		l.Changes = append(l.Changes, one)
+		l.Changes = append(l.Changes, serverChange)
 	}
 	return nil
 }
 
 // serversToCapture lists the servers that have no capture or a failed one, the URLs that are being upgraded, and the
 // servers that the user names with --probe.
-func serversToCapture(want resource.Desired, options resource.LockOptions) ([]string, error) {
-	names := want.Uncaptured()
+func serversToCapture(desired resource.Desired, options resource.LockOptions) ([]string, error) {
+	names := desired.Uncaptured()
 	var capturable []addr.Address
-	for name, spec := range want.CaptureSpecs {
+	for name, spec := range desired.CaptureSpecs {
 		if spec.Disabled {
 			continue
 		}
 		capturable = append(capturable, addr.Server(name))
-		if want.Captures[name].WorthRetrying() || spec.Server.Remote != nil && options.Upgrades(addr.Server(name)) {
+		if desired.Captures[name].WorthRetrying() || spec.Server.Remote != nil && options.Upgrades(addr.Server(name)) {
 			names = append(names, name)
 		}
 	}
 	for _, probe := range options.Probe {
-		if _, recorded := want.Record.Servers[probe.Name()]; recorded && !slices.Contains(capturable, probe) {
+		if _, recorded := desired.Record.Servers[probe.Name()]; recorded && !slices.Contains(capturable, probe) {
 			return nil, remedy.With(fmt.Errorf("%s cannot be probed", probe),
 				`Name a server that is enabled, and that has no launch = "direct"`)
 		}
@@ -126,27 +126,27 @@ func (e lockEntry) object() change.Object {
 }
 
 func diffLockEntry(ws *workspace.Workspace, name string, before, after lockEntry) (change.Change, error) {
-	one := change.Change{Address: addr.Server(name), Before: before.object(), After: after.object()}
+	serverChange := change.Change{Address: addr.Server(name), Before: before.object(), After: after.object()}
 	if after.Tools != nil {
 		old, _ := pins.ParseCatalog(before.Tools) // If the old file is damaged, every tool is shown as new.
-		now, err := pins.ParseCatalog(after.Tools)
+		next, err := pins.ParseCatalog(after.Tools)
 		if err != nil {
 			return change.Change{}, err
 		}
-		one.Tools = diffTools(old, now)
+		serverChange.Tools = diffTools(old, next)
 	}
 	if after.pinned == nil || before.samePin(after) {
-		return one.WithAction(), nil
+		return serverChange.InferAction(), nil
 	}
 	var lists packageLists
 	var err error
 	if before.pinned != nil {
 		lists.before, err = ws.Sources.Packages(*before.pinned)
 		if err != nil {
-			one.Reasons = []change.Reason{change.Remade}
+			serverChange.Reasons = []change.Reason{change.LockRebuilt}
 		}
 	}
 	lists.after, err = ws.Sources.Packages(*after.pinned)
-	one.Packages = lists.diff()
-	return one.WithAction(), err
+	serverChange.Packages = lists.diff()
+	return serverChange.InferAction(), err
 }

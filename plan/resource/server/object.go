@@ -14,13 +14,13 @@ import (
 
 // Object is a server as plans show it. A secret appears as ${secret.NAME}.
 type Object struct {
-	Source     string             `json:"source,omitempty"`
-	Version    string             `json:"version,omitempty"`
-	Digest     string             `json:"digest,omitempty"`
-	Released   time.Time          `json:"released,omitzero"`
-	Overrides  map[string]string  `json:"overrides,omitempty"`
-	Claim      lock.RegistryEntry `json:"claim,omitzero"`
-	Provenance lock.Provenance    `json:"provenance,omitzero"`
+	Source        string             `json:"source,omitempty"`
+	Version       string             `json:"version,omitempty"`
+	Digest        string             `json:"digest,omitempty"`
+	Released      time.Time          `json:"released,omitzero"`
+	Overrides     map[string]string  `json:"overrides,omitempty"`
+	RegistryEntry lock.RegistryEntry `json:"claim,omitzero"`
+	Provenance    lock.Provenance    `json:"provenance,omitzero"`
 	// Files has the digest of each file in the server's lock folder.
 	Files map[string]string `json:"files,omitempty"`
 	// Scripts names the packages whose install scripts run.
@@ -53,15 +53,15 @@ type Object struct {
 
 func pinObject(pin lock.Pin) *Object {
 	return &Object{
-		Source:     pin.Source,
-		Version:    pin.Version,
-		Digest:     pin.Digest,
-		Released:   pin.Released,
-		Overrides:  pin.Overrides,
-		Claim:      pin.RegistryEntry,
-		Provenance: pin.Provenance,
-		Files:      pin.Files,
-		Pinned:     !supply.IsRemote(pin),
+		Source:        pin.Source,
+		Version:       pin.Version,
+		Digest:        pin.Digest,
+		Released:      pin.Released,
+		Overrides:     pin.Overrides,
+		RegistryEntry: pin.RegistryEntry,
+		Provenance:    pin.Provenance,
+		Files:         pin.Files,
+		Pinned:        !supply.IsRemote(pin),
 	}
 }
 

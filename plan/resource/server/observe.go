@@ -18,29 +18,29 @@ import (
 
 // Observe reads the store and the record of failed starts, and gathers the evidence that the policy needs.
 func (k *Kind) Observe(ctx context.Context, o *resource.Observation) error {
-	ws, applied := o.Workspace, o.Seen.Applied
+	ws, applied := o.Workspace, o.Observed.Applied
 	var storeErr, lockErr error
-	running := appliedPins(ws, applied, o.Want.Pins)
-	k.appliedTools = readAppliedTools(ws, applied, o.Want)
-	k.trees, storeErr = treeStatus(ctx, ws, o.Want.Record, o.Recheck)
-	k.packages, lockErr = changedPackages(ws, running, o.Want.Pins)
+	running := appliedPins(ws, applied, o.Desired.Pins)
+	k.appliedTools = readAppliedTools(ws, applied, o.Desired)
+	k.trees, storeErr = treeStatus(ctx, ws, o.Desired.Record, o.Recheck)
+	k.packages, lockErr = changedPackages(ws, running, o.Desired.Pins)
 	if err := errors.Join(storeErr, lockErr); err != nil {
 		return err
 	}
-	for _, name := range sorted.Keys(o.Want.Record.Servers) {
+	for _, name := range sorted.Keys(o.Desired.Record.Servers) {
 		failed, err := ws.Checkout.FailedStart(name)
 		if err != nil {
 			return err
 		}
-		if failed.Cause != "" && !o.Want.Record.Servers[name].Disabled {
-			o.Seen.Obstacles = append(o.Seen.Obstacles, failedStart(addr.Server(name), failed))
+		if failed.Cause != "" && !o.Desired.Record.Servers[name].Disabled {
+			o.Observed.Obstacles = append(o.Observed.Obstacles, failedStartObstacle(addr.Server(name), failed))
 		}
 	}
-	if !o.Want.ChecksPolicy() {
+	if !o.Desired.ChecksPolicy() {
 		return nil
 	}
-	locked := o.Seen.Locked.Pins
-	requests := NewEvidenceRequests(o.Want, o.Selected, running, locked, running)
+	locked := o.Observed.Locked.Pins
+	requests := NewEvidenceRequests(o.Desired, o.Selected, running, locked, running)
 	for _, request := range requests {
 		// Locked pins were checked when they were locked, so a checkout's first apply and --offline may skip the
 		// checks.
@@ -49,7 +49,7 @@ func (k *Kind) Observe(ctx context.Context, o *resource.Observation) error {
 		}
 	}
 	var err error
-	o.Seen.Evidence, err = requests.Gather(ctx, ws)
+	o.Observed.Evidence, err = requests.Gather(ctx, ws)
 	return err
 }
 
@@ -118,7 +118,7 @@ func treeStatus(
 		err := trees.Check(key)
 		_, altered := errors.AsType[*store.AlteredError](err)
 		switch {
-		case err == nil && !ws.Sources.Complete(ctx, trees, server):
+		case err == nil && !ws.Sources.ImagePresent(ctx, trees, server):
 			status[key] = store.Missing
 		case err == nil:
 			status[key] = store.Present

@@ -14,7 +14,7 @@ import (
 // permissions that each server gains.
 func (k *Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 	ws := r.Workspace
-	requests := NewEvidenceRequests(r.Want, resource.Selection{}, r.Base.Pins, r.Base.Pins)
+	requests := NewEvidenceRequests(r.Desired, resource.Selection{}, r.Base.Pins, r.Base.Pins)
 	for _, request := range requests {
 		if ws.Offline {
 			request.isNewPin = false
@@ -22,55 +22,56 @@ func (k *Kind) Review(ctx context.Context, r *resource.Review) (err error) {
 			request.freshness = supply.RequireLive
 		}
 	}
-	r.Seen.Evidence, err = requests.Gather(ctx, ws)
+	r.Observed.Evidence, err = requests.Gather(ctx, ws)
 	if err != nil {
 		return err
 	}
 	k.appliedTools = r.Base.Catalogs
-	k.packages, err = changedPackages(ws, r.Base.Pins, r.Want.Pins)
+	k.packages, err = changedPackages(ws, r.Base.Pins, r.Desired.Pins)
 	if err != nil {
 		return err
 	}
 	k.Diff(r.Comparison)
-	for i, one := range r.Out.Changes {
-		after, isServer := one.After.(*Object)
+	for i, serverChange := range r.Result.Changes {
+		after, isServer := serverChange.After.(*Object)
 		if !isServer {
 			continue
 		}
-		name := one.Address.Name()
-		before, _ := one.Before.(*Object)
-		r.Out.Changes[i].Wider = wider(cmp.Or(before, &Object{}), after,
-			r.Base.Record.Servers[name].SecretNames(), r.Want.Record.Servers[name].SecretNames())
+		name := serverChange.Address.Name()
+		before, _ := serverChange.Before.(*Object)
+		r.Result.Changes[i].Wider = listWidenings(cmp.Or(before, &Object{}), after,
+			r.Base.Record.Servers[name].SecretNames(), r.Desired.Record.Servers[name].SecretNames())
 		// A pull request can put any date into a new pin, so the registry's date is shown.
-		if server := r.Seen.Evidence[name]; server.New && server.Evidence != nil && !server.Evidence.Top().At.IsZero() {
-			after.Released = server.Evidence.Top().At
+		server := r.Observed.Evidence[name]
+		if server.NewOrRechecked && server.Evidence != nil && !server.Evidence.TopRelease().At.IsZero() {
+			after.Released = server.Evidence.TopRelease().At
 		}
 	}
 	return nil
 }
 
-func wider(before, after *Object, hadSecrets, secrets []string) (gains []string) {
+func listWidenings(before, after *Object, hadSecrets, secrets []string) (widenings []string) {
 	otherCode := before.URL != after.URL || before.Source != after.Source || !slices.Equal(before.Command, after.Command)
 	for _, secret := range secrets {
 		if otherCode || !slices.Contains(hadSecrets, secret) {
-			gains = append(gains, "is given "+addr.Secret(secret).String())
+			widenings = append(widenings, "is given "+addr.Secret(secret).String())
 		}
 	}
 	for _, variable := range after.PassEnv {
 		if otherCode || !slices.Contains(before.PassEnv, variable) {
-			gains = append(gains, "is given "+variable+" from the environment")
+			widenings = append(widenings, "is given "+variable+" from the environment")
 		}
 	}
 	for _, script := range after.Scripts {
 		if !slices.Contains(before.Scripts, script) {
-			gains = append(gains, "runs the install scripts of "+script)
+			widenings = append(widenings, "runs the install scripts of "+script)
 		}
 	}
 	if before.Tools.Digest != "" && after.Tools.Digest == "" && after.Tools.State != "" {
-		gains = append(gains, "has tools that no review sees")
+		widenings = append(widenings, "has tools that no review sees")
 	}
 	if before.TLSPin != "" && after.TLSPin != before.TLSPin {
-		gains = append(gains, "accepts another key than the pinned one")
+		widenings = append(widenings, "accepts another key than the pinned one")
 	}
-	return gains
+	return widenings
 }

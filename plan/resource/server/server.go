@@ -40,15 +40,15 @@ func (*Kind) List(record state.Record) []resource.Instance {
 func (*Kind) Needs(addr.Address, resource.Targeting) []addr.Address { return nil }
 
 // Baseline covers the applied server with its sandbox and guard, and its pin and capture in the lock.
-func (*Kind) Baseline(c change.Change, seen resource.Observed) string {
+func (*Kind) Baseline(c change.Change, observed resource.Observed) string {
 	name := c.Address.Name()
-	_, sandbox := seen.Applied.ConfineOf(name)
-	baseline := change.JSON(resource.Lookup(seen.Applied.Servers, name)) + change.JSON(seen.Locked.Pins[name].Pin) +
-		change.JSON(sandbox)
-	if guardName, guard := seen.Applied.GuardOf(name); guardName != "" {
+	_, sandbox := observed.Applied.ConfineOf(name)
+	baseline := change.JSON(resource.Lookup(observed.Applied.Servers, name)) +
+		change.JSON(observed.Locked.Pins[name].Pin) + change.JSON(sandbox)
+	if guardName, guard := observed.Applied.GuardOf(name); guardName != "" {
 		baseline += change.JSON(guard)
 	}
-	if captured, locked := seen.Locked.Captures[name]; locked {
+	if captured, locked := observed.Locked.Captures[name]; locked {
 		baseline += change.JSON(captured.Capture)
 	}
 	return baseline

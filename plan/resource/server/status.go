@@ -24,7 +24,7 @@ func (*Kind) ReportStatus(s *resource.Status) error {
 	enabled := slices.DeleteFunc(sorted.Keys(s.Applied.Servers), func(name string) bool {
 		return s.Applied.Servers[name].Disabled
 	})
-	refusals, err := Forbidden(s.Workspace, s.Applied, enabled)
+	refusals, err := CheckMachinePolicy(s.Workspace, s.Applied, enabled)
 	s.Findings = append(s.Findings, refusals...)
 	for _, found := range s.Findings {
 		stops := found.Rule == finding.ProgramMissing || found.Severity == finding.Error
@@ -36,7 +36,9 @@ func (*Kind) ReportStatus(s *resource.Status) error {
 }
 
 // CheckMachinePolicy returns the machine policy's refusals for the named servers in a record.
-func Forbidden(ws *workspace.Workspace, record state.Record, servers []string) (findings []finding.Finding, err error) {
+func CheckMachinePolicy(
+	ws *workspace.Workspace, record state.Record, servers []string,
+) (findings []finding.Finding, err error) {
 	if len(servers) == 0 {
 		return nil, nil
 	}
@@ -49,7 +51,7 @@ func Forbidden(ws *workspace.Workspace, record state.Record, servers []string) (
 	return findings, err
 }
 
-func failedStart(server addr.Address, failed state.FailedStart) resource.Obstacle {
+func failedStartObstacle(server addr.Address, failed state.FailedStart) resource.Obstacle {
 	cause, advice, _ := strings.Cut(failed.Cause, "\n")
 	advice = cmp.Or(strings.ReplaceAll(advice, "\n", ". "), "The client's log has what the server wrote")
 	return resource.Obstacle{Affects: []addr.Address{server}, Condition: change.StartFailed, Finding: finding.Finding{

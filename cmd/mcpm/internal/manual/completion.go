@@ -41,10 +41,10 @@ func Candidates(commands []Command, before []string, typed string) []string {
 	var all []string
 	for _, c := range commands {
 		name := strings.Fields(c.Name)
-		switch shared := min(len(name), len(before)); {
-		case !slices.Equal(name[:shared], before[:shared]):
-		case len(name) > shared:
-			all = append(all, name[shared])
+		switch common := min(len(name), len(before)); {
+		case !slices.Equal(name[:common], before[:common]):
+		case len(name) > common:
+			all = append(all, name[common])
 		case strings.HasPrefix(typed, "-") && !slices.Contains(before, "--"):
 			c.Flags.VisitAll(func(flag *pflag.Flag) {
 				if !flag.Hidden {

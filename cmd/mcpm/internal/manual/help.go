@@ -60,15 +60,15 @@ func (c Command) Help() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "%s\n\n%s\n", c.Usage(), c.About)
 	heading := "\nFlags:\n"
-	describeFlags(c.Flags, func(spelling, usage string) {
-		fmt.Fprintf(&text, "%s  %-21s %s\n", heading, spelling, usage)
+	describeFlags(c.Flags, func(flagText, usage string) {
+		fmt.Fprintf(&text, "%s  %-21s %s\n", heading, flagText, usage)
 		heading = ""
 	})
 	fmt.Fprintf(&text, "\nExample:\n  %s\n", strings.ReplaceAll(c.Example, "\n", "\n  "))
 	return text.String()
 }
 
-func describeFlags(flags *pflag.FlagSet, describe func(spelling, usage string)) {
+func describeFlags(flags *pflag.FlagSet, describe func(flagText, usage string)) {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		if flag.Hidden {
 			return

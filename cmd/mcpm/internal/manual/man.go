@@ -35,9 +35,9 @@ func (c Command) page() *manPage {
 	page := newManPage(c.pageName(), c.Summary, strings.TrimPrefix(c.Usage(), "Usage: "))
 	page.section("DESCRIPTION", c.About)
 	heading := ".SH OPTIONS\n"
-	describeFlags(c.Flags, func(spelling, usage string) {
+	describeFlags(c.Flags, func(flagText, usage string) {
 		page.WriteString(heading)
-		page.item(spelling, usage)
+		page.item(flagText, usage)
 		heading = ""
 	})
 	fmt.Fprintf(page, ".SH EXAMPLES\n.nf\n%s\n.fi\n", roff(c.Example))

@@ -12,10 +12,10 @@ import (
 // hideDefinitions removes the text of other servers' tools. A plan shows that text for a person to review, but here
 // a model would read it and might obey it.
 func hideDefinitions(differences []pins.Difference) {
-	const longestName = 64
+	const maxNameLength = 64
 	for i, difference := range differences {
 		differences[i].Lines = nil
-		if len(difference.Name) > longestName || strings.ContainsAny(difference.Name, " \n") {
+		if len(difference.Name) > maxNameLength || strings.ContainsAny(difference.Name, " \n") {
 			differences[i].Name = "(an odd name)"
 		}
 	}

@@ -130,7 +130,7 @@ func (s Server) status(ctx context.Context, out *view.Printer, _ struct{}) error
 		return err
 	}
 	for _, row := range table.Rows {
-		hideDefinitions(row.Held)
+		hideDefinitions(row.Withheld)
 	}
 	out.Status(table)
 	return nil

@@ -22,7 +22,7 @@ const pasteGap = 150 * time.Millisecond
 
 // ReadSecret prompts for a value without echo. If stdin is not a terminal, it reads all of stdin instead.
 func ReadSecret(ctx context.Context, prompt string) (string, error) {
-	if !Is(os.Stdin) {
+	if !IsTerminal(os.Stdin) {
 		text, err := Await(ctx, func() (string, error) {
 			data, err := io.ReadAll(stdin())
 			return string(data), err
@@ -61,14 +61,14 @@ func keystrokes() <-chan byte {
 }
 
 func typedLine(keys <-chan byte) (string, error) {
-	const interrupt, endOfInput, backspace, eraseLine, rubOut = 0x03, 0x04, 0x08, 0x15, 0x7f
+	const interrupt, endOfInput, backspace, eraseLine, del = 0x03, 0x04, 0x08, 0x15, 0x7f
 	cancelled := errors.New("cancelled, so nothing was stored")
 	var line []byte
 	for key := range keys {
 		switch key {
 		case interrupt, endOfInput:
 			return "", cancelled
-		case backspace, rubOut:
+		case backspace, del:
 			_, size := utf8.DecodeLastRune(line)
 			line = line[:len(line)-size]
 		case eraseLine:

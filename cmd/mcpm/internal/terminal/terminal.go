@@ -18,18 +18,18 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Is reports whether a file is a terminal.
-func Is(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+// IsTerminal reports whether a file is a terminal.
+func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // SupportsEscapes reports whether a file is a terminal that understands ANSI escape sequences.
-func SupportsEscapes(file *os.File) bool { return Is(file) && os.Getenv("TERM") != "dumb" }
+func SupportsEscapes(file *os.File) bool { return IsTerminal(file) && os.Getenv("TERM") != "dumb" }
 
 // HasColor reports whether output to a file should be coloured.
 func HasColor(file *os.File) bool { return SupportsEscapes(file) && os.Getenv("NO_COLOR") == "" }
 
 // Require fails unless stdin is a terminal, so that an agent does not run the named command by accident.
 func Require(name string) error {
-	if Is(os.Stdin) {
+	if IsTerminal(os.Stdin) {
 		return nil
 	}
 	return remedy.With(fmt.Errorf("\"mcpm %s\" needs a terminal, so nothing was changed", name),
@@ -40,7 +40,7 @@ func Require(name string) error {
 func Confirm(ctx context.Context, question string) error {
 	fmt.Fprintf(os.Stderr, "\n%s Type \"yes\" to go on: ", question)
 	answer, err := Await(ctx, stdin().line)
-	if !Is(os.Stdin) || err != nil {
+	if !IsTerminal(os.Stdin) || err != nil {
 		fmt.Fprintln(os.Stderr)
 	}
 	answer = strings.ToLower(strings.TrimSpace(answer))
@@ -49,7 +49,7 @@ func Confirm(ctx context.Context, question string) error {
 		return err
 	case answer == "yes" || answer == "y":
 		return nil
-	case answer == "" && !Is(os.Stdin):
+	case answer == "" && !IsTerminal(os.Stdin):
 		return remedy.With(errors.New("nobody answered, so nothing was changed"),
 			"Pass --auto-approve to go on without the question")
 	}

@@ -25,14 +25,14 @@ var signs = map[change.Action]span{
 
 var reasons = map[change.Reason]string{
 	change.Drift:              "drift: it was changed outside mcpm",
-	change.Restores:           "the entry that it replaced is put back",
+	change.RestoresAdopted:    "the entry that it replaced is put back",
 	change.DropsByteOrderMark: "its byte order mark is removed, since the client refuses a file that has one",
 	change.NotLocked:          "this pin is not in " + lock.FileName + " yet; apply writes it",
-	change.Unpins:             "its pin leaves " + lock.FileName,
+	change.PinRemoved:         "its pin leaves " + lock.FileName,
 	change.NotCaptured: "its tools are not captured yet; apply asks it for them, and shows them before it " +
 		"changes a client",
 	change.NewlyCaptured: "its capture is not in " + lock.FileName + " yet; apply writes it",
-	change.Remade: "its files in the lock were damaged and are made again; review them, as dependencies " +
+	change.LockRebuilt: "its files in the lock were damaged and are made again; review them, as dependencies " +
 		"may have moved",
 	change.NeverApplied: "it was not applied here",
 	change.NotInstalled: "it is missing from the store, and is installed again",
@@ -154,30 +154,30 @@ func (p Printer) packages(diff *change.PackageDiff) {
 	for _, old := range diff.Removed {
 		replaced[old.Name] = append(replaced[old.Name], old)
 	}
-	for _, now := range diff.Added {
-		sign, text := added, now.Version
-		if olds := replaced[now.Name]; len(olds) > 0 {
-			sign, text, replaced[now.Name] = changed, olds[0].Version+" → "+now.Version, olds[1:]
-			if olds[0].Version == now.Version && olds[0].Digest != now.Digest {
-				text = now.Version + ", with other bytes"
+	for _, pkg := range diff.Added {
+		sign, text := added, pkg.Version
+		if oldVersions := replaced[pkg.Name]; len(oldVersions) > 0 {
+			sign, text, replaced[pkg.Name] = changed, oldVersions[0].Version+" → "+pkg.Version, oldVersions[1:]
+			if oldVersions[0].Version == pkg.Version && oldVersions[0].Digest != pkg.Digest {
+				text = pkg.Version + ", with other bytes"
 			}
 		}
-		if now.InstallScript {
+		if pkg.InstallScript {
 			text += " (has an install script)"
 		}
-		p.line(span{plain, "      "}, sign, span{plain, " " + now.Name + " " + text})
+		p.line(span{plain, "      "}, sign, span{plain, " " + pkg.Name + " " + text})
 	}
 	for _, old := range diff.Removed {
-		if olds := replaced[old.Name]; len(olds) > 0 && olds[0] == old {
-			replaced[old.Name] = olds[1:]
+		if oldVersions := replaced[old.Name]; len(oldVersions) > 0 && oldVersions[0] == old {
+			replaced[old.Name] = oldVersions[1:]
 			p.line(span{plain, "      "}, removed, span{plain, " " + old.Name + " " + old.Version})
 		}
 	}
 }
 
 func (p Printer) notes(c change.Change, unpinned string) {
-	for _, gain := range c.Wider {
-		p.line(span{red, "  ! wider       "}, span{plain, gain})
+	for _, widening := range c.Wider {
+		p.line(span{red, "  ! wider       "}, span{plain, widening})
 	}
 	if c.Action == change.Adopt {
 		p.detail(unchanged, "note", `adopt: the entry that is there is kept, and "mcpm destroy" puts it back`)

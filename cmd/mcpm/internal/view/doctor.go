@@ -27,12 +27,9 @@ func (p Printer) Diagnosis(diagnosis doctor.Diagnosis) {
 	problems := len(slices.DeleteFunc(slices.Clone(diagnosis.Findings), func(f finding.Finding) bool {
 		return f.Severity == finding.Info
 	}))
-	p.line(span{
-		bold,
-		fmt.Sprintf("Found %s among %s in %s.", Count(problems, "problem"), Count(diagnosis.Entries, "configured server"),
-			Count(diagnosis.Files, "file")),
-	})
-	if len(rows) == 1 && diagnosis.Entries > 0 {
+	p.line(span{bold, fmt.Sprintf("Found %s among %s in %s.", Count(problems, "problem"),
+		Count(diagnosis.EntryCount, "configured server"), Count(diagnosis.FileCount, "file"))})
+	if len(rows) == 1 && diagnosis.EntryCount > 0 {
 		p.Println("No server was started; --handshake does that.")
 	}
 	p.Findings(diagnosis.Findings)

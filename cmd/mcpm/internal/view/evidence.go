@@ -19,14 +19,13 @@ func (p Printer) Verification(verification verify.Report) {
 	rows := [][]span{headings("server", "version", "digests", "claim", "provenance", "advisories", "store", "tools")}
 	for _, server := range verification.Servers {
 		provenance := resultCell(server.Provenance)
-		if server.Provenance == verify.Nothing && server.Builder != "" {
-			provenance.text = string(server.Builder)
+		if server.Provenance == verify.NotApplicable && server.ProvenanceState != "" {
+			provenance.text = string(server.ProvenanceState)
 		}
 		rows = append(rows, []span{
 			{plain, server.Address.Name()}, {plain, cmp.Or(server.Version, "-")},
-			resultCell(server.Digests), resultCell(server.Claim), provenance, resultCell(server.Advisories),
-			resultCell(server.Store),
-			resultCell(server.Tools),
+			resultCell(server.Digests), resultCell(server.RegistryEntry), provenance, resultCell(server.Advisories),
+			resultCell(server.Store), resultCell(server.Tools),
 		})
 	}
 	if len(verification.Servers) > 0 {
@@ -52,7 +51,7 @@ func resultCell(result verify.Result) span {
 	switch result {
 	case verify.Passed:
 		return span{green, string(result)}
-	case verify.Nothing:
+	case verify.NotApplicable:
 		return span{faint, "-"}
 	case verify.Failed:
 		return span{red, string(result)}
@@ -62,33 +61,33 @@ func resultCell(result verify.Result) span {
 }
 
 // Explanation prints a server with the terms of its score, and the servers that depend on a package.
-func (p Printer) Explanation(answer why.Explanation) {
-	if answer.Server != nil {
-		p.instance(*answer.Server)
+func (p Printer) Explanation(explanation why.Explanation) {
+	if explanation.Server != nil {
+		p.instance(*explanation.Server)
 		p.line()
-		if answer.Trust == nil {
-			p.Println("It has no score: " + p.describe(answer.Server.Object).Unpinned + ".")
+		if explanation.Trust == nil {
+			p.Println("It has no score: " + p.describe(explanation.Server.Object).Unpinned + ".")
 		} else {
-			rows := [][]span{headings("trust", fmt.Sprintf("%3d of 100", answer.Trust.Total), "")}
-			for _, point := range answer.Trust.Points {
+			rows := [][]span{headings("trust", fmt.Sprintf("%3d of 100", explanation.Trust.Total), "")}
+			for _, point := range explanation.Trust.Points {
 				points := fmt.Sprintf("%3d", point.Points)
-				if point.Of > 0 {
-					points += fmt.Sprint(" of ", point.Of)
+				if point.Max > 0 {
+					points += fmt.Sprint(" of ", point.Max)
 				}
 				rows = append(rows, []span{{plain, "  " + point.Name}, {plain, points}, {plain, point.Why}})
 			}
 			p.table(rows)
 		}
-		p.Findings(answer.Findings)
+		p.Findings(explanation.Findings)
 	}
-	if len(answer.Packages) == 0 {
+	if len(explanation.Packages) == 0 {
 		return
 	}
-	if answer.Server != nil {
+	if explanation.Server != nil {
 		p.line()
 	}
 	rows := [][]span{headings("package", "version", "brought in by")}
-	for _, pkg := range answer.Packages {
+	for _, pkg := range explanation.Packages {
 		rows = append(rows, []span{{plain, pkg.Name}, {plain, pkg.Version}, {plain, pkg.Server.String()}})
 	}
 	p.table(rows)
@@ -108,7 +107,7 @@ func (p Printer) Matches(matches search.Matches) {
 		p.Println("  " + match.Description)
 	}
 	if len(matches.Servers) == 0 {
-		p.Println("No server's name holds that. Try a shorter word.")
+		p.Println("No server's name contains that word. Try a shorter word.")
 		return
 	}
 	p.line()

@@ -25,7 +25,7 @@ func FuzzMarkdownKeepsTextFenced(f *testing.F) {
 		for _, page := range []string{report.String(), failure.String()} {
 			parts := strings.Split(page, "```")
 			if len(parts) != 3 || strings.Contains(parts[0]+parts[2], mark) || strings.ContainsAny(page, "\r\x1b") {
-				t.Fatalf("got %q", page)
+				t.Fatalf("the comment is %q, want one code block that holds all the text, and no control characters", page)
 			}
 		}
 	})

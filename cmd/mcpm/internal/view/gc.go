@@ -26,11 +26,12 @@ func (p Printer) GC(report gc.Report) {
 		}
 	}
 	nouns := map[gc.Kind]string{
-		gc.Copy: "unused package", gc.Archive: "archive", gc.Capture: "tool capture", gc.Answer: "cached answer",
-		gc.Leftover: "leftover",
-		gc.Undo:     "unreachable rollback",
+		gc.UnusedPackage: "unused package", gc.Archive: "archive", gc.Capture: "tool capture",
+		gc.CachedResponse: "cached answer", gc.Leftover: "leftover", gc.RollbackJournal: "unreachable rollback",
 	}
-	for _, kind := range []gc.Kind{gc.Copy, gc.Archive, gc.Capture, gc.Answer, gc.Leftover, gc.Undo} {
+	for _, kind := range []gc.Kind{
+		gc.UnusedPackage, gc.Archive, gc.Capture, gc.CachedResponse, gc.Leftover, gc.RollbackJournal,
+	} {
 		if counts[kind] > 0 {
 			p.Println(fmt.Sprintf("  %10s  %s", Size(sizes[kind]), Count(counts[kind], nouns[kind])))
 		}
@@ -46,7 +47,7 @@ func (p Printer) GC(report gc.Report) {
 			kept = append(kept, path.Base(tree.Path)+" "+why[tree.Reason]+tree.Checkout)
 		}
 	}
-	for _, checkout := range report.Gone {
+	for _, checkout := range report.MissingCheckouts {
 		gone = append(gone, fmt.Sprintf("%s (stack %q)", checkout.Root, checkout.Stack))
 	}
 	p.List("Kept, though no longer applied:", kept)
@@ -54,6 +55,6 @@ func (p Printer) GC(report gc.Report) {
 		`Run "mcpm destroy --gone DIR" for each, then "mcpm gc":`, gone)
 	p.List(`mcpm no longer needs these images. `+
 		`If nothing else does, remove them with "docker image rm" or "podman image rm":`, report.EngineImages)
-	p.List("Servers had saved files in freed trees. Those are now in mcpm's home, in:", report.Rescued)
-	p.List("Left alone in mcpm's home, because a link leads there:", report.Links)
+	p.List("Files that servers saved in the deleted packages were moved to these folders in mcpm's home:", report.Rescued)
+	p.List("Left alone in mcpm's home, because a link leads there:", report.SkippedSymlinks)
 }

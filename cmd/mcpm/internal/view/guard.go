@@ -67,7 +67,7 @@ func (p Printer) Events(list local.EventList) {
 }
 
 // Withheld prints the definitions or the message that a guard is holding back.
-func (p Printer) Withheld(withheld apply.Held) {
+func (p Printer) Withheld(withheld apply.Withheld) {
 	address, err := addr.Parse(withheld.Server)
 	if err != nil || address.Kind() != addr.KindClient {
 		address = addr.Server(withheld.Server)

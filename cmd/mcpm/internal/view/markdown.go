@@ -13,10 +13,10 @@ import (
 const (
 	// maxCodeSize limits the total size of the code blocks. The rest of a GitHub comment's 65,536 characters is left
 	// for the other text.
-	commentSize = 60_000
-	longestLine = 2_000
-	// commentMark starts every comment, so that a workflow can find and update its earlier comment.
-	commentMark = "<!-- mcpm plan -->"
+	maxCodeSize   = 60_000
+	maxLineLength = 2_000
+	// commentMarker starts every comment, so that a workflow can find and update its earlier comment.
+	commentMarker = "<!-- mcpm plan -->"
 )
 
 // Markdown prints a plan as one pull request comment. All text from a stack or a server goes into code blocks,
@@ -43,11 +43,12 @@ func (p Printer) Markdown(report change.Report) {
 		verdict = fmt.Sprintf("refused, with %s (%s)", Count(len(errorItems), "error"), verdict)
 	}
 	var page strings.Builder
-	fmt.Fprintf(&page, "%s\n### mcpm plan: %s\n", commentMark, verdict)
-	room := commentSize
-	errors, notes := codeBlock(errorItems, "", room/4, &room), codeBlock(noteItems, "", room/6, &room)
-	sizes := codeBlock([][]string{p.linesOf(func(out Printer) { out.ContextSizes(report.Tools) })}, "", room/20, &room)
-	page.WriteString(errors + codeBlock(changes, "diff", room, &room))
+	fmt.Fprintf(&page, "%s\n### mcpm plan: %s\n", commentMarker, verdict)
+	remaining := maxCodeSize
+	errors, notes := codeBlock(errorItems, "", remaining/4, &remaining), codeBlock(noteItems, "", remaining/6, &remaining)
+	sizeLines := p.linesOf(func(out Printer) { out.ContextSizes(report.Tools) })
+	sizes := codeBlock([][]string{sizeLines}, "", remaining/20, &remaining)
+	page.WriteString(errors + codeBlock(changes, "diff", remaining, &remaining))
 	if notes != "" {
 		fmt.Fprintf(&page, "\n**Warnings and notes**\n%s", notes)
 	}
@@ -60,9 +61,9 @@ func (p Printer) Markdown(report change.Report) {
 // MarkdownFailure prints the comment for a plan that failed, which replaces the outdated comment of an earlier
 // plan.
 func (p Printer) MarkdownFailure(message string) {
-	room := commentSize
-	fmt.Fprintf(p.Out, "%s\n### mcpm plan: failed\n%s", commentMark,
-		codeBlock([][]string{p.linesOf(func(out Printer) { out.Error(message) })}, "", room, &room))
+	remaining := maxCodeSize
+	fmt.Fprintf(p.Out, "%s\n### mcpm plan: failed\n%s", commentMarker,
+		codeBlock([][]string{p.linesOf(func(out Printer) { out.Error(message) })}, "", remaining, &remaining))
 }
 
 // linesOf returns the lines that draw prints, without colour.
@@ -88,7 +89,7 @@ func asDiff(lines []string) []string {
 
 // codeBlock returns a fenced block with as much of the items as fits in size bytes, and subtracts the bytes used
 // from room. Space is reserved for later items, so that one long item cannot push the others out.
-func codeBlock(items [][]string, language string, size int, room *int) string {
+func codeBlock(items [][]string, language string, size int, remaining *int) string {
 	var body strings.Builder
 	var omitted int
 	reserved := 0
@@ -99,8 +100,8 @@ func codeBlock(items [][]string, language string, size int, room *int) string {
 		reserved -= min(len(strings.Join(item, "\n")), size/len(items))
 		limit := max(size-reserved, min(size, body.Len()+size/20))
 		for i, line := range item {
-			if len(line) > longestLine {
-				line, omitted = strings.ToValidUTF8(line[:longestLine], "")+"…", omitted+1
+			if len(line) > maxLineLength {
+				line, omitted = strings.ToValidUTF8(line[:maxLineLength], "")+"…", omitted+1
 			}
 			if body.Len()+len(line) >= limit {
 				omitted += len(item) - i
@@ -110,7 +111,7 @@ func codeBlock(items [][]string, language string, size int, room *int) string {
 			body.WriteString(strings.ReplaceAll(line, "```", "'''") + "\n")
 		}
 	}
-	*room -= body.Len()
+	*remaining -= body.Len()
 	if len(items) == 0 {
 		return ""
 	}

@@ -37,11 +37,11 @@ func (p Printer) Lock(planned plan.LockPlan) {
 
 func lockSummary(planned plan.LockPlan) string {
 	switch {
-	case planned.Stopped():
+	case planned.BlocksWrite():
 		return "Refused. The lock was not changed."
 	case planned.Refused() && len(planned.Writes) > 0:
 		return "Wrote the lock, so that a review can see it. It cannot be applied as it is."
-	case planned.Merged:
+	case planned.HadConflict:
 		return "Repaired the merge conflict in " + lock.FileName + ". Add it and " + lock.DirName + "/ to finish the merge."
 	case len(planned.Writes) > 0 && planned.Desired.LockContents().Count() == 0:
 		return "Wrote " + lock.FileName + ". It has no server to pin."

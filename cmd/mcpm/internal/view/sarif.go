@@ -65,8 +65,8 @@ type sarifSuppression struct {
 	Justification string `json:"justification"`
 }
 
-// widened is the rule id for a change that widens what a server may do.
-const widened finding.Rule = "wider"
+// widerRule is the rule id for a change that widens what a server may do.
+const widerRule finding.Rule = "wider"
 
 // NewSARIF returns a log with a result for each finding and each widening, located at its block in the stack file.
 // The path argument is that file's path from the top of the repository, and lines maps each block to its line
@@ -75,10 +75,10 @@ func NewSARIF(report change.Report, path string, lines map[string]int) SARIF {
 	findings := slices.Clone(report.Findings)
 	slices.Reverse(findings)
 	for _, c := range report.Changes {
-		for _, gain := range c.Wider {
+		for _, widening := range c.Wider {
 			findings = append(findings, finding.Finding{
-				Rule: widened, Severity: finding.Warning, Address: c.Address,
-				Message: fmt.Sprintf("%s is wider: %s", c.Address, gain),
+				Rule: widerRule, Severity: finding.Warning, Address: c.Address,
+				Message: fmt.Sprintf("%s is wider: %s", c.Address, widening),
 			})
 		}
 	}
@@ -98,8 +98,8 @@ func NewSARIF(report change.Report, path string, lines map[string]int) SARIF {
 				"mcpm/v1": fmt.Sprintf("%.16x", sha256.Sum256([]byte(string(found.Rule)+found.Message))),
 			},
 		}
-		place := &result.Locations[0].Physical
-		place.Artifact.URI, place.Region.Line = (&url.URL{Path: path}).String(), lineOf(found, lines)
+		location := &result.Locations[0].Physical
+		location.Artifact.URI, location.Region.Line = (&url.URL{Path: path}).String(), lineOf(found, lines)
 		if found.Waiver != nil {
 			result.Suppressions = []sarifSuppression{{"inSource", printable.Line(advice(found))}}
 		}
@@ -109,9 +109,9 @@ func NewSARIF(report change.Report, path string, lines map[string]int) SARIF {
 }
 
 func lineOf(found finding.Finding, lines map[string]int) int {
-	own := lines[string(found.Address.Kind())+"."+found.Address.Name()]
-	if found.Address.Kind() == addr.KindStack && found.Rule == widened {
-		return cmp.Or(lines["policy"], own, 1)
+	blockLine := lines[string(found.Address.Kind())+"."+found.Address.Name()]
+	if found.Address.Kind() == addr.KindStack && found.Rule == widerRule {
+		return cmp.Or(lines["policy"], blockLine, 1)
 	}
-	return cmp.Or(own, 1)
+	return cmp.Or(blockLine, 1)
 }

@@ -27,9 +27,9 @@ func (p Printer) Status(table status.Table) {
 		p.table(rows)
 	}
 	for _, server := range table.Rows {
-		if len(server.Held) > 0 {
+		if len(server.Withheld) > 0 {
 			p.line()
-			p.Withheld(apply.Held{Server: server.Name, Changes: server.Held})
+			p.Withheld(apply.Withheld{Server: server.Name, Changes: server.Withheld})
 		}
 	}
 	if table.Pending {

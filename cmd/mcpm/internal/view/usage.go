@@ -82,7 +82,7 @@ func (p Printer) sections(summary usage.Report) []section {
 		useSection(summary), spikeSection(summary.Spikes), budgetSection(summary.Budgets),
 		reliabilitySection(summary.Servers),
 		guardSection(summary.Guard),
-		exceptionSection(summary.Exceptions), unusedSection(summary.Servers), p.reachSection(summary.Servers),
+		exceptionSection(summary.Exceptions), unusedSection(summary.Servers), p.pathsAndHostsSection(summary.Servers),
 		p.workSection(summary),
 		driftSection(summary.Drift),
 		{
@@ -142,7 +142,7 @@ func spikeSection(spikes []report.Spike) section {
 
 func budgetSection(budgets []report.Runway) section {
 	part := section{
-		Title: "Budgets", Note: "A limit for a session is shown for the latest.",
+		Title: "Budgets", Note: "Session limits are shown for the latest session.",
 		Headings: []string{"server", "limit", "used", "calls left"}, Charts: []chart{{Title: "Share used"}},
 	}
 	for _, budget := range budgets {
@@ -205,12 +205,12 @@ func guardSection(rules []report.RuleSummary) section {
 func exceptionSection(exceptions []usage.Exception) section {
 	part := section{
 		Title:    "What the team waives",
-		Note:     "Waivers and milder actions in the stack's history. One that keeps coming back wants a lasting answer.",
+		Note:     "Waivers and milder actions in the stack's history. A rule that is waived often needs a permanent fix.",
 		Headings: []string{"rule", "times", "now"},
 	}
 	for _, exception := range exceptions {
 		part.Rows = append(part.Rows, []string{
-			exception.Rule, fmt.Sprint(exception.Times), map[bool]string{true: "holds", false: "ended"}[exception.Open],
+			exception.Rule, fmt.Sprint(exception.Times), map[bool]string{true: "holds", false: "ended"}[exception.Active],
 		})
 	}
 	return part
@@ -228,7 +228,7 @@ func unusedSection(servers []report.ServerUse) section {
 	return part
 }
 
-func (p Printer) reachSection(servers []report.ServerUse) section {
+func (p Printer) pathsAndHostsSection(servers []report.ServerUse) section {
 	part := section{
 		Title: "Paths and hosts", Note: "Paths are those that calls named; a server may touch more.",
 		Headings: []string{"server", "", ""},
@@ -259,15 +259,15 @@ func (p Printer) workSection(summary usage.Report) section {
 	for _, work := range summary.Work {
 		from, to := formatMinute(work.Start), work.End.Local().Format("15:04")
 		for _, file := range work.Files[:min(len(work.Files), maxListed)] {
-			var standing string
+			var rank string
 			if file.Place > 0 {
-				standing = fmt.Sprintf("rank %d (%.3f)", file.Place, file.Rank)
+				rank = fmt.Sprintf("rank %d (%.3f)", file.Place, file.Rank)
 			}
 			if file.InCycle {
-				standing += ", in a cycle"
+				rank += ", in a cycle"
 			}
 			part.Rows, from, to = append(part.Rows, []string{
-				from, to, p.path(file.Path), fmt.Sprint(file.Edits), standing,
+				from, to, p.path(file.Path), fmt.Sprint(file.Edits), rank,
 			}), "", ""
 		}
 		if more := len(work.Files) - maxListed; more > 0 {

@@ -13,9 +13,9 @@ const maxWords = 200
 
 // changedWords describes how a sentence changed, as "removed → added" for each run of words. It returns nil if the
 // two sentences have little in common.
-func changedWords(old, now pins.Line) []string {
-	before, after := strings.Fields(old.Text), strings.Fields(now.Text)
-	if old.Sign != pins.Removed || now.Sign != pins.Added || old.Field != now.Field ||
+func changedWords(old, next pins.Line) []string {
+	before, after := strings.Fields(old.Text), strings.Fields(next.Text)
+	if old.Sign != pins.Removed || next.Sign != pins.Added || old.Field != next.Field ||
 		max(len(before), len(after)) > maxWords {
 		return nil
 	}

@@ -17,25 +17,25 @@ import (
 	"mcpm/spec/stack"
 )
 
-// Judge turns entries and files into findings.
-type Judge struct {
+// Checker turns entries and files into findings.
+type Checker struct {
 	// Approved is nil if there is no list.
 	Approved *Approved
 	// Paths below Root are shown relative to it.
 	Root string
 }
 
-func (j Judge) shortPath(file File) string {
-	if relative, inside := disk.Within(j.Root, file.Path); inside {
+func (c Checker) shortPath(file File) string {
+	if relative, inside := disk.Within(c.Root, file.Path); inside {
 		return relative
 	}
 	return file.Path
 }
 
-// Entry returns the findings about one entry. A finding that the entry is not approved comes first.
-func (j Judge) Entry(e Entry) []finding.Finding {
+// CheckEntry returns the findings about one entry. A finding that the entry is not approved comes first.
+func (c Checker) CheckEntry(e Entry) []finding.Finding {
 	var findings []finding.Finding
-	where := j.shortPath(e.File)
+	where := c.shortPath(e.File)
 	if e.Project != "" {
 		where += ", for " + e.Project + ","
 	}
@@ -45,39 +45,39 @@ func (j Judge) Entry(e Entry) []finding.Finding {
 			Message: fmt.Sprintf("%s in %s %s", e.Address(), where, predicate), Remedy: remedy,
 		})
 	}
-	standing, origin := j.Approved.judge(e)
+	standing, expected := c.Approved.classify(e)
 	switch {
-	case standing == Impostor && origin.runs(e):
+	case standing == Impostor && expected.isStartedBy(e):
 		report(finding.Error, finding.ShadowServer,
-			fmt.Sprintf("runs %s without the guard or the sandbox that a policy requires", addr.Server(origin.Server)),
+			fmt.Sprintf("runs %s without the guard or the sandbox that a policy requires", addr.Server(expected.Server)),
 			`Remove it, or have the stack give that client the server and run "mcpm apply".`)
 	case standing == Impostor:
 		report(finding.Error, finding.ShadowServer,
-			fmt.Sprintf("has the name of %s, but runs something else", addr.Server(origin.Server)),
+			fmt.Sprintf("has the name of %s, but runs something else", addr.Server(expected.Server)),
 			`Find out who changed it. "mcpm apply" replaces it where the stack gives that client the server; `+
 				`elsewhere, remove it.`)
-	case standing == Shadow && j.Approved.Stack != "":
+	case standing == Shadow && c.Approved.Stack != "":
 		report(finding.Error, finding.ShadowServer,
 			"is not approved",
 			"Remove it, bring it into the stack with "+e.ImportCommand()+`, or name it in the policy's "approved".`)
 	case standing == Shadow:
-		report(finding.Error, finding.ShadowServer, "is not approved", "Remove it, or add its name to "+j.Approved.From+".")
+		report(finding.Error, finding.ShadowServer, "is not approved", "Remove it, or add its name to "+c.Approved.Path+".")
 	}
-	if places := e.Credentials(); len(places) > 0 {
-		report(finding.Error, finding.InlineCredential, "has a credential in "+strings.Join(places, ", "),
+	if locations := e.Credentials(); len(locations) > 0 {
+		report(finding.Error, finding.InlineCredential, "has a credential in "+strings.Join(locations, ", "),
 			e.ImportCommand()+" moves it into the secret store. Revoke it if the file was ever shared.")
 	}
 	launch := launcher.Parse(e.Entry)
 	if launch.Fetcher != "" {
 		remedy := e.ImportCommand() + ` and "mcpm apply" pin it.`
-		if launch.Unpinnable != "" || launch.Package == nil || launcher.FetcherIn(launch.Package.Args) != "" {
+		if launch.WhyUnpinnable != "" || launch.Package == nil || launcher.FetcherIn(launch.Package.Args) != "" {
 			remedy = e.ImportCommand() + " says what keeps it from being pinned."
 		}
 		report(finding.Warning, finding.FetchedAtLaunch,
 			"is fetched by "+launch.Fetcher+" when it starts",
 			"What runs can change with no review. "+remedy)
-	} else if standing == Managed && origin.Fetcher != "" {
-		findings = append(findings, origin.Unpinned())
+	} else if standing == Managed && expected.Fetcher != "" {
+		findings = append(findings, expected.UnpinnedWarning())
 	}
 	if isPlaintext(cmp.Or(launch.Remote, launch.URL)) {
 		report(finding.Warning, finding.PlaintextURL,
@@ -86,13 +86,13 @@ func (j Judge) Entry(e Entry) []finding.Finding {
 	return findings
 }
 
-// Miswritten returns a finding for each key of the entry that its client rejects or ignores.
-func (j Judge) Miswritten(e Entry, severity finding.Severity) []finding.Finding {
+// CheckKeys returns a finding for each key of the entry that its client rejects or ignores.
+func (c Checker) CheckKeys(e Entry, severity finding.Severity) []finding.Finding {
 	var findings []finding.Finding
-	for _, fault := range e.AllProblems() {
+	for _, problem := range e.AllProblems() {
 		findings = append(findings, finding.Finding{
 			Rule: finding.EntryMiswritten, Severity: severity, Address: e.Address(),
-			Message: fmt.Sprintf("%s in %s: %s", e.Address(), j.shortPath(e.File), fault),
+			Message: fmt.Sprintf("%s in %s: %s", e.Address(), c.shortPath(e.File), problem),
 			Remedy:  "Until then the server does not start, or starts without that value.",
 		})
 	}
@@ -107,47 +107,48 @@ func (e Entry) AllProblems() []string {
 	return e.Problems
 }
 
-// Unreadable returns a finding for each file that exists but cannot be read, or that has servers where its client
+// CheckFiles returns a finding for each file that exists but cannot be read, or that has servers where its client
 // does not look.
-func (j Judge) Unreadable(files []File) []finding.Finding {
+func (c Checker) CheckFiles(files []File) []finding.Finding {
 	var findings []finding.Finding
 	for _, file := range files {
 		if file.Problem != "" {
 			findings = append(findings, finding.Finding{
 				Rule: finding.ConfigUnreadable, Severity: finding.Warning, Address: addr.Client(file.Clients[0]),
-				Message: fmt.Sprintf("%s cannot be read: %s", j.shortPath(file), file.Problem),
+				Message: fmt.Sprintf("%s cannot be read: %s", c.shortPath(file), file.Problem),
 				Remedy:  "Its servers are not counted. Correct it, and look again.",
 			})
 		}
-		if file.Ignored != "" {
+		if file.Misplaced != "" {
 			findings = append(findings, finding.Finding{
 				Rule: finding.ServersIgnored, Severity: finding.Warning, Address: addr.Client(file.Clients[0]),
-				Message: j.shortPath(file) + " " + file.Ignored, Remedy: "Move them there, or that client will not start them.",
+				Message: c.shortPath(file) + " " + file.Misplaced,
+				Remedy:  "Move them there, or that client will not start them.",
 			})
 		}
 	}
 	return findings
 }
 
-func (j Judge) unconfigured(entries []Entry) []finding.Finding {
-	if j.Approved == nil {
+func (c Checker) checkUnconfigured(entries []Entry) []finding.Finding {
+	if c.Approved == nil {
 		return nil
 	}
 	missing := map[string]bool{}
-	for _, name := range j.Approved.Names {
+	for _, name := range c.Approved.Names {
 		missing[name] = !strings.Contains(name, "*")
 	}
-	for _, origin := range j.Approved.Declared {
-		missing[origin.Server] = true
+	for _, expected := range c.Approved.Declared {
+		missing[expected.Server] = true
 	}
 	for _, e := range entries {
-		if standing, origin := j.Approved.judge(e); !standing.Unapproved() {
-			delete(missing, cmp.Or(origin.Server, e.Name))
+		if standing, expected := c.Approved.classify(e); !standing.Unapproved() {
+			delete(missing, cmp.Or(expected.Server, e.Name))
 		}
 	}
 	var findings []finding.Finding
-	for name, reported := range missing {
-		if reported {
+	for name, isMissing := range missing {
+		if isMissing {
 			findings = append(findings, finding.Finding{
 				Rule: finding.Unconfigured, Severity: finding.Info, Address: addr.Server(name),
 				Message: fmt.Sprintf("%s is approved, and in none of the files that were read", addr.Server(name)),
@@ -168,8 +169,8 @@ func (e Entry) ImportCommand() string {
 
 // Credentials lists the fields of the entry that contain a credential, such as "env GITHUB_TOKEN".
 func (e Entry) Credentials() []string {
-	places, _ := e.credentials()
-	return places
+	locations, _ := e.credentials()
+	return locations
 }
 
 // Mask hides the entry's credentials in a text.
@@ -181,10 +182,11 @@ func (e Entry) Mask(text string) string {
 	return text
 }
 
-func (e Entry) credentials() (places, values []string) {
-	check := func(place, name, value string) {
+func (e Entry) credentials() (locations, values []string) {
+	check := func(location, name, value string) {
 		if found := credential.Inline(name, value); found != "" {
-			places, values = append(places, strings.TrimSpace(place+" "+credential.Hide("", name))), append(values, found)
+			locations = append(locations, strings.TrimSpace(location+" "+credential.Hide("", name)))
+			values = append(values, found)
 		}
 	}
 	check("its command", "", e.Entry.Command)
@@ -199,7 +201,7 @@ func (e Entry) credentials() (places, values []string) {
 	for _, name := range sorted.Keys(e.Entry.Headers) {
 		check("header", name, e.Entry.Headers[name])
 	}
-	return places, values
+	return locations, values
 }
 
 func isPlaintext(address string) bool {

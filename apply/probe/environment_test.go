@@ -12,10 +12,10 @@ func TestTheRoundsDifferInUserAndShellUnlessTheStackSetsThem(t *testing.T) {
 	first, second := withUser(server, 0).Env, withUser(server, 1).Env
 	for name, same := range map[string]bool{"USER": true, "LOGNAME": false, "SHELL": false} {
 		if (first[name] == second[name]) != same {
-			t.Errorf("%s is %s and then %s", name, first[name], second[name])
+			t.Errorf("%s is %q in round 0 and %q in round 1, want equal: %t", name, first[name], second[name], same)
 		}
 	}
 	if len(server.Env) != 1 {
-		t.Errorf("the record was changed: %v", server.Env)
+		t.Errorf("withUser changed its argument's Env to %v, want only USER", server.Env)
 	}
 }

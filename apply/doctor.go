@@ -46,8 +46,8 @@ func CheckSignIns(ctx context.Context, ws *workspace.Workspace, diagnosis *docto
 			diagnosis.Findings = append(diagnosis.Findings, found)
 		}
 		if err != nil {
-			diagnosis.Note(finding.Warning, finding.SignInUnchecked, addr.Server(name), "could not be asked how to sign in",
-				"Check its URL, and your proxy.", strings.Split(err.Error(), "\n")...)
+			diagnosis.AddFinding(finding.Warning, finding.SignInUnchecked, addr.Server(name),
+				"could not be asked how to sign in", "Check its URL, and your proxy.", strings.Split(err.Error(), "\n")...)
 		}
 	}
 	finding.Sort(diagnosis.Findings)
@@ -55,7 +55,7 @@ func CheckSignIns(ctx context.Context, ws *workspace.Workspace, diagnosis *docto
 
 // CheckHandshakes starts each applied server and each unmanaged command in the clients' files. It adds the number
 // of tools that each one lists to the diagnosis.
-func Handshake(ctx context.Context, ws *workspace.Workspace, diagnosis *doctor.Diagnosis) {
+func CheckHandshakes(ctx context.Context, ws *workspace.Workspace, diagnosis *doctor.Diagnosis) {
 	applied := diagnosis.Applied
 	for _, name := range sorted.Keys(applied.Servers) {
 		srv := applied.Servers[name]
@@ -66,20 +66,20 @@ func Handshake(ctx context.Context, ws *workspace.Workspace, diagnosis *doctor.D
 		}
 	}
 	started := map[string]bool{}
-	for _, entry := range diagnosis.Found {
+	for _, entry := range diagnosis.ActiveEntries {
 		key := fmt.Sprint(entry.Entry.Command, entry.Entry.Args, entry.Entry.Env)
 		srv := applied.Files[entry.File.Resolved].Entries[entry.Name].ServerName(entry.Name)
-		ours := inventory.AppliedBy([]state.Record{applied}, entry) != "" && !applied.Servers[srv].Direct
-		if entry.Entry.Command == "" || ours || started[key] {
+		managed := inventory.AppliedBy([]state.Record{applied}, entry) != "" && !applied.Servers[srv].Direct
+		if entry.Entry.Command == "" || managed || started[key] {
 			continue
 		}
 		started[key] = true
-		known := len(diagnosis.Findings)
+		earlierCount := len(diagnosis.Findings)
 		listTools(ctx, ws, diagnosis, entry.Address(), func() (launch.Process, error) {
 			return prepareAsClient(entry, ws.Root())
 		})
-		for i, found := range diagnosis.Findings[known:] {
-			diagnosis.Findings[known+i].Message = entry.Mask(found.Message)
+		for i, found := range diagnosis.Findings[earlierCount:] {
+			diagnosis.Findings[earlierCount+i].Message = entry.Mask(found.Message)
 			for j, line := range found.Output {
 				found.Output[j] = entry.Mask(line)
 			}
@@ -124,13 +124,13 @@ func listTools(
 		process.RecordStart(err)
 	}
 	result := doctor.Handshake{Address: address, Milliseconds: time.Since(began).Milliseconds()}
-	if failure, ran := errors.AsType[*probe.Failure](err); ran {
+	if failure, started := errors.AsType[*probe.Failure](err); started {
 		failure.Redact(process)
-		diagnosis.Note(finding.Error, finding.HandshakeFailed, address, "does not list its tools: "+failure.Reason,
+		diagnosis.AddFinding(finding.Error, finding.HandshakeFailed, address, "does not list its tools: "+failure.Reason,
 			"Its last lines are above, if it wrote any.", failure.Output...)
 	} else if err != nil {
 		problem, advice := remedy.Split(err)
-		diagnosis.Note(finding.Error, finding.HandshakeFailed, address, "does not start: "+problem, advice+".")
+		diagnosis.AddFinding(finding.Error, finding.HandshakeFailed, address, "does not start: "+problem, advice+".")
 	} else {
 		result.Tools = new(len(pins.NewCatalog(listing.Definitions, nil).Names(pins.Tool)))
 	}
