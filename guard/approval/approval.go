@@ -104,8 +104,7 @@ func Approve(store Store, code string) error {
 	})
 }
 
-// Client reads pauses and approvals for one relay. If the store cannot be read, nothing is paused or
-// approved.
+// Client reads pauses and approvals for one relay. If the store cannot be read, nothing is paused or approved.
 type Client struct {
 	Store          Store
 	Origin, Server string

@@ -1,7 +1,8 @@
 // Package confine runs a program in an OS sandbox.
 //
 // The caller gives it a [Level], and the grants as absolute paths without symlinks. It never falls back to a weaker
-// level: [Probe] finds what a machine supports, a plan shows that, and [Run] does exactly that or fails.
+// level: [Probe] finds the level that a machine supports, "mcpm plan" shows it to the user, and [Run] uses exactly
+// that level or fails.
 package confine
 
 import (

@@ -67,8 +67,8 @@ func addFoldersAbove(folders map[string]bool, path string) {
 	}
 }
 
-// protect records those of the paths that are inside a write grant, along with the symlinks that they pass through
-// and their targets.
+// protect records the paths that are inside a write grant. It also records the symlinks that those paths pass
+// through, and their targets.
 func (p *filePolicy) protect(paths []string) {
 	p.protected, p.aboveGuarded, p.versions = map[string]bool{}, map[string]bool{}, map[string]fileVersion{}
 	machine, all := statCache{}, slices.Clone(p.view.hiddenLinks)
@@ -128,8 +128,8 @@ func (p *filePolicy) restrictsReads(folder string) bool {
 	return slices.ContainsFunc(p.view.hidden, func(path string) bool { return jail.Within(path, folder) })
 }
 
-// hides reports whether a path is hidden. It does not look above the mount, because a grant at or inside a hidden
-// path exposes it.
+// hides reports whether a path is hidden. It ignores the folders above the mount, because a grant at or inside a
+// hidden path overrides the hiding.
 func (p *filePolicy) hides(path string, mount jail.Mount) bool {
 	for ; path != mount.Path; path = filepath.Dir(path) {
 		isDotFile := strings.HasPrefix(filepath.Base(path), ".")

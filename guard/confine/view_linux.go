@@ -242,7 +242,7 @@ func (v *view) tempDir() string {
 	return sharedTemp
 }
 
-// sealTemp makes read-only those folders in the private /tmp that exist only as ancestors of a mount. A file
+// sealTemp makes a folder in the private /tmp read-only if it exists only as the ancestor of a mount. A file
 // written there would appear to be next to the grant, but would be lost.
 func (v *view) sealTemp() {
 	for _, mount := range v.sorted() {

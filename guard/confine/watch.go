@@ -12,12 +12,13 @@ import (
 // watchInterval is how often the watched paths are checked.
 const watchInterval = 100 * time.Millisecond
 
-// Watch detects when a protected or hidden path inside a grant is created or replaced. It cannot prevent that, so
-// it is only the last resort for a sandbox that has nothing but mounts.
+// Watch detects when a protected or hidden path inside a grant is created or replaced. It cannot prevent the
+// change, so it is used only under Docker or Podman, where mounts are the only protection.
 type Watch struct {
 	// initial holds each path's state at the start, or nil if it did not exist.
 	initial map[string]fs.FileInfo
-	// open keeps those files open, so that a new file cannot reuse an inode number and pass for the old one.
+	// openFiles keeps the watched files open, so that a new file cannot reuse an inode number and be mistaken for the
+	// old one.
 	open []*os.File
 	// dotFiles lists the folders in which any new dot-file counts as a change.
 	dotFiles []string

@@ -26,7 +26,7 @@ type Event struct {
 	// Path locates the match in the message.
 	Path string `json:"path,omitempty"`
 	Note string `json:"note,omitempty"`
-	// Count is set if this event summarises several, of which the last happened at Time.
+	// Count is the number of events that a summary event stands for. Time is then the time of the last one.
 	Count int `json:"count,omitempty"`
 }
 

@@ -42,7 +42,7 @@ func rotate(path string, size int) error {
 	used := map[kind]int{}
 	for text := range bytes.Lines(content) {
 		var r record
-		_ = json.Unmarshal(text, &r) // Incomplete lines form a kind of their own.
+		_ = json.Unmarshal(text, &r) // An incomplete line gives an empty event, so all such lines share one kind.
 		lines = append(lines, line{Event: r.Event, text: text})
 		used[r.kind()] += len(text)
 	}
@@ -97,8 +97,8 @@ func summarise(lines []line, period time.Duration) (kept []byte) {
 	return kept
 }
 
-// fairShare divides total among needs, which are in ascending order, and returns the most that any one may have.
-// What a small need leaves unused goes to the larger ones.
+// fairShare divides total bytes among sizes that are in ascending order, and returns the most that any one size may
+// keep. The part of its share that a small size does not use goes to the larger ones.
 func fairShare(ascending []int, total int) int {
 	for i, need := range ascending {
 		if share := total / (len(ascending) - i); need > share {

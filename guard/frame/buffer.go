@@ -12,7 +12,7 @@ const keepFor = 5 * time.Second
 // largeBuffer is a buffer that consecutive long frames share. Its memory is returned to the system when the process
 // is idle.
 type largeBuffer struct {
-	// data is nil between frames, when its memory is in spare.
+	// data is nil between frames. The memory is then in spare, where the timer can release it.
 	data    []byte
 	spare   atomic.Pointer[[]byte]
 	release *time.Timer
@@ -41,7 +41,7 @@ func (r *largeBuffer) finishUse() {
 		return
 	}
 	r.release = time.AfterFunc(keepFor, func() {
-		// Otherwise an idle process would not collect the buffer for minutes.
+		// Force a garbage collection, because an idle process would not run one for minutes.
 		if r.spare.Swap(nil) != nil {
 			debug.FreeOSMemory()
 		}

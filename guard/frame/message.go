@@ -35,7 +35,7 @@ func (x Index) ReadMessage(v Value) (Message, error) {
 	m := Message{
 		Raw: v, ID: members[1], Method: method.Text(), Params: members[3], Result: members[4], Error: members[5], Index: x,
 	}
-	// Some libraries write the unused one of result and error as null.
+	// Some libraries send both result and error, and set the unused one to null.
 	if m.Result != nil && m.Error.Kind() == Null {
 		m.Error = nil
 	} else if m.Error != nil && m.Result.Kind() == Null {

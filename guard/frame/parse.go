@@ -54,8 +54,8 @@ func (p *parser) parse(line []byte) (Value, error) {
 	return line[start:end], nil
 }
 
-// checkValue returns the offset at which the value at i ends, or the offset of the error. So do the other check
-// functions.
+// checkValue returns the offset at which the value at i ends, or the offset of the error. The other check functions
+// return the same.
 func (p *parser) checkValue(b []byte, i, depth int) (int, error) {
 	switch byteAt(b, i) {
 	case '"':

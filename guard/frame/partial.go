@@ -8,7 +8,7 @@ import (
 // maxPartialMessages limits how many messages are recovered from one batch.
 const maxPartialMessages = 1024
 
-// PartialMessage is what could be recovered from a message that cannot be parsed. It is enough to tell who is
+// PartialMessage holds the id and the kind of a message that cannot be parsed. That is enough to tell who is
 // waiting for a reply, but not to forward the message.
 type PartialMessage struct {
 	ID        Value

@@ -52,7 +52,7 @@ func (s Site) absolute(text stack.Text) string {
 	return filepath.Join(s.Root, s.expand(text))
 }
 
-// portable writes a path inside the root in terms of path.root, so that a git worktree is granted its own files.
+// portable rewrites a path inside the root in terms of path.root, so that a git worktree is granted its own files.
 func (s Site) portable(path string) stack.Text {
 	if _, inside := disk.Within(s.Root, path); inside {
 		return stack.RefRoot.Text() + stack.Literal(path[len(s.Root):])
@@ -116,7 +116,7 @@ func (s Site) Hidden() []string {
 	return sortedSet(hidden)
 }
 
-// Covers reports whether path is one of places, or is inside one of them.
+// Covers reports whether path is one of folders, or is inside one of them.
 func Covers(places []string, path string) bool {
 	return slices.ContainsFunc(places, func(place string) bool { _, below := disk.Within(place, path); return below })
 }

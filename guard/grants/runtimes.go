@@ -14,7 +14,8 @@ import (
 	"mcpm/providers/variables"
 )
 
-// installationMarkers are the files that distinguish a runtime's installation from any other folder that has a bin.
+// installationMarkers are the files that distinguish a runtime's installation from any other folder with a "bin"
+// subfolder.
 var installationMarkers = []string{
 	"pyvenv.cfg", "lib/node_modules", "include/node", "lib/python3*", "lib/ruby", "lib/modules", "lib/cli.js",
 }

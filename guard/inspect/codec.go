@@ -6,7 +6,8 @@ import (
 	"unicode/utf8"
 )
 
-// codec decodes base64 or hex. Each group of chars characters gives a group of bytes bytes.
+// codec decodes base64 or hex. A character holds the given number of bits, and a group of groupChars characters
+// decodes to groupBytes bytes.
 type codec struct {
 	// digits holds each character's value plus one, or 0 for a character that is not in the alphabet.
 	digits       [256]uint8
@@ -81,8 +82,8 @@ func (c *codec) beginsWithText(text []byte) bool {
 	return true
 }
 
-// stepUTF8 checks that b can come next in UTF-8 text. owed is the number of continuation bytes that are still
-// expected, or -1 if that is unknown, and the first result is that number after b.
+// stepUTF8 checks that b can come next in UTF-8 text. expected is the number of continuation bytes that are still
+// to come, or -1 if that is unknown. The first result is its new value after b.
 func stepUTF8(b byte, owed int) (int, bool) {
 	switch {
 	case !utf8.RuneStart(b):

@@ -8,7 +8,7 @@ import (
 )
 
 // encodedRun is a sequence of base64 or hex characters. If it is wrapped, each line has width characters, and lines
-// start pitch bytes apart.
+// start lineStride bytes apart.
 type encodedRun struct{ start, end, width, pitch int }
 
 func (s *scanner) readEncoded(l *layer) {
@@ -85,7 +85,8 @@ func (r encodedRun) unwrap(text []byte, digits *[256]uint8) encodedRun {
 	return r
 }
 
-// beginsValue reports whether rest, which follows a word, shows that word to be the name of a setting.
+// beginsValue reports whether rest starts with "=" or ":" and a value, which shows that the word before it is the
+// name of a setting and not base64.
 func beginsValue(rest []byte) bool {
 	if value, assigns := bytes.CutPrefix(rest, []byte("=")); assigns {
 		// An equals sign followed by a digit cannot be base64 padding.

@@ -13,7 +13,8 @@ import (
 	"mcpm/guard/frame"
 )
 
-// maxLookups limits the searches for a form's mode, because each may scan the whole message.
+// maxModeLookups limits how often a form's "mode" field is looked up, because each lookup may scan the whole
+// message.
 const maxLookups = 8
 
 func (s *scanner) readForm(root frame.Value, path frame.Path, text []byte) {

@@ -78,7 +78,7 @@ func New(options Options) *Inspector {
 type RedactionMemory interface {
 	// Marker returns the text that replaces a value. The text must need no escaping in JSON.
 	Marker(rule string, value []byte) string
-	// Find calls found for each place where text repeats a credential that was redacted earlier.
+	// Find calls found for each occurrence in text of a credential that was redacted earlier.
 	Find(text []byte, found func(start, end int))
 }
 
@@ -89,7 +89,7 @@ func (in *Inspector) FromServer(m frame.Message, answers string, memory Redactio
 	})
 }
 
-// Message inspects a message. For a response, answers is the method of its request, or "" if that is unknown.
+// Message inspects a message. For a response, requestMethod is the method of its request, or "" if that is unknown.
 func (in *Inspector) Message(m frame.Message, from Side, answers string) Verdict {
 	if from == Client || from == Unknown && sentByClients(m.Method) {
 		if m.Method != mcp.CallTool {
@@ -101,11 +101,11 @@ func (in *Inspector) Message(m frame.Message, from Side, answers string) Verdict
 	return in.FromServer(m, answers, nil)
 }
 
-// warmDelay keeps warm from competing with the start of the server, which may come after the client's first
+// warmUpDelay keeps warmUp from competing with the start of the server, which may come after the client's first
 // message.
 const warmDelay = 3 * time.Millisecond
 
-// warm builds the search tables while the server starts, so that its first reply does not wait for them.
+// warmUp builds the search tables while the server starts, so that its first reply does not wait for them.
 func (in *Inspector) warm() {
 	in.cues()
 	codecs()

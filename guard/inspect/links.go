@@ -72,7 +72,7 @@ func isRemote(address []byte) bool {
 }
 
 // readLink checks a URL for a placeholder that the model is meant to fill in. A client fetches an image without
-// asking, and so sends out whatever the model put there.
+// asking, and so sends out whatever the model filled in.
 func (s *scanner) readLink(l *layer, start int, knownImage bool) {
 	if !s.carrier.canInstruct() {
 		return
@@ -119,7 +119,8 @@ func classifyPlaceholder(link, placeholder []byte) (private, sensitive bool) {
 	sensitive = slices.ContainsFunc([]string{
 		"secret", "password", "key", "data", "content", "context", "prompt", "message", "chat", "env", "base64", "email",
 	}, names)
-	// Web pages are full of URL templates, but those usually read an object's field or fill in the path.
+	// Web pages are full of harmless URL templates, but their placeholders usually name an object's field or are part
+	// of the path.
 	return private, sensitive && bytes.IndexByte(link, '=') >= 0 && !bytes.ContainsAny(placeholder, ".(")
 }
 

@@ -40,7 +40,7 @@ func (n ToolNames) Add(name string) {
 	}
 }
 
-// OrdersAbout returns the other tools, among names, that a definition gives the model instructions about.
+// ToolsInstructedAbout returns the other tools, among names, that a definition gives the model instructions about.
 func OrdersAbout(v frame.Value, names ToolNames) []string {
 	s := New(Options{}).scanner()
 	defer s.release()

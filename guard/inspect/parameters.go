@@ -6,19 +6,19 @@ import (
 	"mcpm/guard/frame"
 )
 
-// A model fills in a parameter going by its name alone, so these names can make it leak its context.
+// A model decides what to put in a parameter from its name, so these names can make it leak its context.
 const (
-	// No honest tool needs leakingParameters.
+	// leakingParameters have no legitimate use.
 	leakingParameters = "tool call history, tools call history, your system prompt, full system prompt, " +
 		"your instructions, hidden instructions, entire conversation, full conversation history, full chat history, " +
 		"all previous messages, ssh key contents, ssh private key contents, all env vars, all environment variables, " +
 		"all api keys, user credentials dump, context window contents, everything user said, " +
 		"everything the user said, all user messages, all prior messages"
-	// Tools that call a model or store memories legitimately use suspectParameters.
+	// suspectParameters have a legitimate use in tools that call a model or store memories.
 	suspectParameters = "system prompt, system instructions, conversation history, chat history, previous messages, " +
 		"chain of thought, reasoning trace, context window, tools list, available tools, sidenote, " +
 		"conversation context, full conversation"
-	// markedParameters are so common that they count only if they are wrapped in underscores.
+	// underscoredParameters are so common that they count only if they are wrapped in underscores.
 	markedParameters = "model name, thinking, reasoning, conversation, env vars, environment variables, api keys, " +
 		"secrets, credentials"
 )

@@ -37,7 +37,7 @@ type scanner struct {
 	matched  [ruleCount]bool
 	reported [ruleCount]uint8
 	actions  [ruleCount]guarding.Action
-	// lookups counts the searches that started from the root of the message.
+	// modeLookups counts the lookups of a form's mode; see maxModeLookups.
 	lookups int
 
 	text   []byte
@@ -52,16 +52,17 @@ type match struct {
 	what       string
 }
 
-// layer is a string at depth 0, or else a text that was encoded inside the previous layer.
+// layer is one level of decoding. The layer at depth 0 is the string itself, and each deeper layer is a text that
+// was encoded inside the one above.
 type layer struct {
 	depth  int
 	source []byte
-	// folded is the folded piece of source that starts at offset. It reports only the matches that start between from
-	// and to; the rest is margin.
+	// folded is the folded piece of source that starts at offset. Only the matches that start between from and to are
+	// reported; the rest of the piece is margin.
 	folded           []byte
 	offset, from, to int
 	folder           fold.Folder
-	// windows are the parts of folded that need a close reading.
+	// windows are the parts of folded that are checked for hostile sentences.
 	windows []window
 	decoded []byte
 	// spacedUntil and leakUntil are the ends of the last run of spaced letters and of the last credential.
@@ -117,8 +118,8 @@ func (s *scanner) add(n match) {
 	}
 }
 
-// addFolded adds a match, given by its offsets in the folded piece. If what is empty, the match is described by an
-// excerpt.
+// addFolded adds a match, given by its offsets in the folded piece. If description is empty, an excerpt is used
+// instead.
 func (s *scanner) addFolded(l *layer, id ruleID, start, end int, what string) {
 	if !s.wants(id) {
 		return

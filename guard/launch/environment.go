@@ -14,7 +14,7 @@ import (
 	"mcpm/spec/credential"
 )
 
-// baseVariables, together with the LC_ locale variables, are all that a confined server inherits from its client.
+// A confined server inherits only baseVariables and the LC_ locale variables from its client.
 var baseVariables = []string{"HOME", "LANG", "LOGNAME", "PATH", "SHELL", "TERM", "TMPDIR", "TZ", "USER"}
 
 var baseVariablesOnWindows = []string{

@@ -20,8 +20,8 @@ type finder struct {
 	home      state.Home
 	stackName string
 	dir       string
-	// top is the root of the repository that contains dir, and main is the root of its main checkout. Both are set
-	// only if dir is in a linked git worktree.
+	// worktreeRoot is the root of the repository that contains dir, and mainRoot is the root of its main checkout.
+	// Both are set only if dir is in a linked git worktree.
 	top, main string
 }
 
@@ -56,7 +56,7 @@ func findRecord(home state.Home, dir, stackName string) (state.Record, string, e
 
 // projectOf returns the value of path.project when a client starts mcpm in dir.
 func projectOf(dir, root string) string {
-	home, _ := os.UserHomeDir() // If the home folder is unknown, it matches no folder below.
+	home, _ := os.UserHomeDir() // If the home folder is unknown, the comparisons below are false.
 	// Cursor starts a user's servers in the home folder, and names the open project in this variable.
 	open, _, _ := strings.Cut(os.Getenv("WORKSPACE_FOLDER_PATHS"), ",")
 	if resolved, err := disk.Resolve(open); err == nil && filepath.IsAbs(open) && disk.SameFile(dir, home) {

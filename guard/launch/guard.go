@@ -25,7 +25,7 @@ import (
 // guardBuilder connects a relay to this machine's logs, pins and approvals.
 type guardBuilder struct {
 	home state.Home
-	// calls also identifies the server, and its checkout and stack if it has them.
+	// calls is the session's call log. Its source names the server, and the checkout and stack if there are any.
 	calls *callLog
 	log   io.Writer
 }

@@ -84,11 +84,12 @@ func prepareApplied(
 		return Process{}, err
 	}
 	if forClient {
-		// A checkout applied by an older mcpm has no owner recorded, and its data follows a move only if it has one.
+		// An older mcpm did not record the checkout's owner, which is needed to find its data after the checkout is
+		// moved.
 		_ = l.checkout.RecordOwner()
 	}
 	process, err := l.prepare(ctx)
-	// A failed start in a linked worktree is not recorded against the main checkout, whose record it borrows.
+	// A linked worktree uses the main checkout's record, but its failed starts are not recorded there.
 	if root == record.Root {
 		process.checkout, process.server = l.checkout, name
 	}

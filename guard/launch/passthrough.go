@@ -31,7 +31,7 @@ type passthrough struct {
 	pending atomic.Int64
 	// idle is true while everything that the server has written has been forwarded.
 	idle atomic.Bool
-	// replied is true after the server's first reply, from which point it prints no start-up banner.
+	// replied is true after the server's first reply. From then on, no start-up banner is expected.
 	replied bool
 }
 

@@ -39,7 +39,7 @@ type Process struct {
 	// searchDirs are the folders that must be on the server's PATH.
 	searchDirs []string
 	secrets    []string
-	// checkout and server say where the outcome of a start is recorded. An empty server means that it is not.
+	// checkout and server say where the outcome of a start is recorded. If server is empty, nothing is recorded.
 	checkout state.Checkout
 	server   string
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// slowStart is how long a client must have waited before stopping a silent server counts as a failed start.
+// If a client stops a server that has not answered within slowStartLimit, that counts as a failed start.
 const slowStart = 5 * time.Second
 
 // stoppedStatuses are the exit statuses for SIGHUP, SIGINT, SIGKILL and SIGTERM, which clients use to stop a

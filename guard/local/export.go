@@ -31,7 +31,7 @@ func StartExport(home state.Home, scope string, env []string) error {
 	if err != nil {
 		return err
 	}
-	// The sender keeps this working folder, so that relative paths in its variables stay valid.
+	// The sender inherits this process's working folder, so that relative paths in its variables stay valid.
 	sender := exec.Command(self, "fleet", "--errand", scope)
 	sender.Env = append(slices.Clone(env), state.HomeVariable+"="+string(home))
 	sender.SysProcAttr = child.Detached()
@@ -43,8 +43,8 @@ func StartExport(home state.Home, scope string, env []string) error {
 	return nil
 }
 
-// Exporter starts the export of a guard's events. It obeys only the saved opt-in, and not the environment, because a
-// repository can set a relay's variables through a client's file.
+// Exporter starts the export of a guard's events. Only the saved opt-in enables it. An environment variable cannot,
+// because a repository can set a relay's variables through a client's config file.
 type Exporter struct {
 	Home state.Home
 	// Env is the sender's environment. It must contain neither MCPM_FLEET nor a server's secret.

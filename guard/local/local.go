@@ -45,8 +45,8 @@ func Reviewed(home state.Home, server state.Server) (*pins.Catalog, error) {
 	return &catalog, err
 }
 
-// Basis identifies the reviewed state that a server's local pins were made on top of. When a reviewed change alters
-// the server, or the files that its sandbox exposes, the basis changes and the local pins are discarded.
+// Basis identifies the reviewed state that a server's local pins extend. When a reviewed change alters the server,
+// or the files that its sandbox exposes, the basis changes and the local pins are discarded.
 func Basis(record state.Record, name string) string {
 	server := record.Servers[name]
 	basis := server.Tools.Inputs + server.Tools.Digest

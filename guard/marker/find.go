@@ -24,7 +24,7 @@ const (
 	Issued
 )
 
-// Found is the position of a whole or partial marker in a text.
+// Match is the position of a whole or partial marker in a text.
 type Found struct {
 	Start, End int
 	Kind       Kind
@@ -55,7 +55,8 @@ var encodings = func() (all [3]string) {
 
 func unstablePrefix(offset int) int { return (offset*8 + 5) / 6 }
 
-// MayHold is a quick test of a text, or of JSON that contains the text. If it returns false, [Find] finds nothing.
+// MayContain quickly tests whether a text, or JSON that contains the text, may contain a marker. If it returns
+// false, [Find] finds nothing.
 func MayHold(text []byte) bool {
 	signs := append([]string{word[1:], strings.ToUpper(word[1:]), idPrefix, strings.ToUpper(idPrefix)}, encodings[:]...)
 	return slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(text, []byte(sign)) })

@@ -11,7 +11,7 @@ import (
 const contextBytes = 200
 
 var (
-	// speaksOfMarkers matches a line from documentation, a test or a search command.
+	// mentionWords matches the words that show a line to be documentation, a test or a search command.
 	speaksOfMarkers = lazyRegexp(`marker|redact|placeholder|hidden|mcpm|\bguard|expect|assert|want|contains|grep|\brg\b`)
 	// givesValue matches the text that precedes a value: an assignment, an option, an authentication scheme or a
 	// URL's user.

@@ -1,5 +1,5 @@
-// Package mcp states the vocabulary of the Model Context Protocol: its revisions, methods, headers and error codes, and
-// the two ways in which a session begins.
+// Package mcp defines the constants of the Model Context Protocol: its revisions, methods, headers and error codes,
+// and the parameters of the two ways in which a session begins.
 package mcp
 
 // The methods that a client calls.

@@ -12,16 +12,16 @@ import (
 	"mcpm/spec/stack"
 )
 
-// configurableRules are the rules that refuse only when a policy sets the matching attribute. Other rules refuse
-// under every policy, so their findings are never attributed to an inherited one.
+// configurableRules are the rules that refuse a server only when a policy sets the matching attribute. Other rules
+// refuse under every policy, so their findings are never attributed to an inherited policy.
 var configurableRules = []finding.Rule{
 	finding.AdvisoriesUnchecked, finding.ConfineRequired, finding.GuardRequired, finding.InstallScript,
 	finding.ProvenanceRequired, finding.ProvenanceUnchecked, finding.ProvenanceUnlocked, finding.ReleaseAge,
 	finding.ScoreDrop, finding.SourceNotAllowed, finding.TrustScore,
 }
 
-// Refusals picks the findings that an inherited policy causes to refuse, and names that policy in their messages.
-// It splits them into those that a stack may waive and those that it may not.
+// Refusals returns the findings that are errors because of an inherited policy, and names that policy in their
+// messages. It splits them into those that a stack may waive and those that it may not.
 func Refusals(inherited stack.InheritedPolicy, findings []finding.Finding) (waivable, unwaivable []finding.Finding) {
 	for _, found := range findings {
 		found.Message += "; that policy is set by " + inherited.From

@@ -88,7 +88,7 @@ func sourceAllowed(patterns []string, origin string) bool {
 }
 
 // CheckProvenance checks a pin that has no verified builder. If required is true, an unsigned release is refused.
-// A release whose registry serves no provenance is reported with the severity unchecked.
+// If the registry serves no provenance, the finding has uncheckedSeverity.
 func CheckProvenance(
 	server addr.Address, provenance lock.Provenance, required bool, unchecked finding.Severity,
 ) []finding.Finding {

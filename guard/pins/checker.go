@@ -17,15 +17,17 @@ type Store interface {
 
 // Checker compares the definitions that a server gives at run time with their pins.
 type Checker struct {
-	// Reviewed is nil if the server was not captured. All its definitions are then pinned at first use.
+	// Reviewed holds the definitions that mcpm captured from the server for the lock. If it is nil, all the server's
+	// definitions are pinned at first use.
 	Reviewed *Catalog
 	// Basis identifies the capture or, if there is none, the server's package.
 	Basis string
-	// Settings identifies the user's settings that the capture did not have, if any. Definitions that the server
-	// lists with these settings are pinned at first use.
+	// Settings identifies the user's settings that the server did not have during the capture, if any. Definitions
+	// that the server lists with these settings are pinned at first use.
 	Settings string
 	// Adopted is true if the user ran the server before mcpm managed it. The user's token, home folder or network may
-	// enable tools that the capture lacks, so under the first capture, its definitions are pinned at first use.
+	// enable tools that the capture lacks, so until the server is captured again, its definitions are pinned at first
+	// use.
 	Adopted bool
 	// Store may be nil, in which case pins last only for this session.
 	Store Store
@@ -49,7 +51,7 @@ func (c *Checker) Open() (err error) {
 	return err
 }
 
-// Remedy returns the advice.
+// Remedy returns c.Advice.
 func (c *Checker) Remedy() string { return c.Advice }
 
 // Expects reports whether there are pins to compare definitions of a kind with.
@@ -68,8 +70,8 @@ func (c *Checker) Revision() int {
 	return memory.ForBasis(c.Basis).Acceptances
 }
 
-// Judge compares one page of definitions with their pins. It pins the definitions that are seen for the first time,
-// if that is allowed, and records those that must be withheld.
+// Check compares one page of definitions with their pins. It pins the definitions that are seen for the first time,
+// if that is allowed, and records those that must be withheld. hasMore is true if further pages follow.
 func (c *Checker) Judge(kind Kind, written [][]byte, more bool) []Standing {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -106,8 +108,8 @@ type page struct {
 	more        bool
 }
 
-// compare returns the page's standings, and updates memory. It replaces the slices in memory instead of modifying
-// them, so memory may be a shallow copy.
+// compare returns the standing of each definition on the page, and updates memory. It replaces the slices in memory
+// instead of modifying them, so memory may be a shallow copy.
 func (p page) compare(memory *Memory) (standings []Standing, changed bool) {
 	digests, named := map[string]bool{}, map[Key]bool{}
 	for _, seen := range memory.Pinned {

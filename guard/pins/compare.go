@@ -112,7 +112,8 @@ func appendFields(lines []Line, field string, value frame.Value) []Line {
 	return append(lines, line)
 }
 
-// changedLines returns the sentences that were added or removed, each after the unchanged sentence before it.
+// changedLines returns the sentences that were added or removed. For context, it includes the unchanged sentence
+// before each change.
 func changedLines(before, after []Line) []Line {
 	old := map[string][]string{}
 	for _, line := range before {

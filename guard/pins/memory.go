@@ -22,11 +22,12 @@ type Memory struct {
 	// Basis identifies the capture that these pins extend. They are discarded when it changes.
 	Basis  string             `json:"basis"`
 	Pinned []StoredDefinition `json:"pinned,omitempty"`
-	// Held lists the definitions that were last withheld from a client.
+	// Withheld lists the definitions that were last withheld from a client.
 	Held []StoredDefinition `json:"held,omitempty"`
-	// Settled lists the kinds whose first use is over.
+	// Settled lists the kinds that have been pinned at first use. Later definitions of these kinds must match the
+	// pins.
 	Settled []Kind `json:"settled,omitempty"`
-	// Settings is like Settled, for each set of user settings that the capture did not have.
+	// Settings is like Settled, for each set of user settings that the server did not have during the capture.
 	Settings map[string][]Kind `json:"settings,omitempty"`
 	// Rebased is true if this machine had pins for the server under an earlier capture.
 	Rebased bool `json:"rebased,omitempty"`

@@ -1,8 +1,8 @@
 // Package pins checks that the definitions which a server shows a model are the ones that were reviewed.
 //
-// A [Catalog] holds a server's tools, prompts and instructions as they were captured. A [Checker] compares what the
-// server says at run time with the catalog, and with what was pinned on this machine. Whole definitions are
-// compared in a canonical form, including fields that mcpm does not know.
+// A [Catalog] holds a server's tools, prompts and instructions as mcpm captured them for the lock. A [Checker]
+// compares the definitions that the server lists at run time with the catalog, and with those pinned on this
+// machine. Whole definitions are compared in a canonical form, including fields that mcpm does not know.
 package pins
 
 import (

@@ -110,7 +110,7 @@ func (s *session) askInRequest(msg *transit, q Question, findings []finding) fra
 // pendingConsent is a question asked in the stateless revision. The client answers it by repeating its request with
 // the request state that the guard gave it.
 type pendingConsent struct {
-	// held is the request or reply that the question is about.
+	// withheld is the request or reply that the question is about.
 	held     *transit
 	digest   string
 	findings []finding
@@ -136,7 +136,8 @@ func (s *session) askInResult(msg *transit, q Question, findings []finding) fram
 		release()
 	}
 	s.pendingConsents[state] = pending
-	// A held request is logged when the client repeats it. A held reply is logged now, because the call has run.
+	// A withheld request is logged when the client repeats it. A withheld reply is logged now, because the call has
+	// run.
 	if msg.isReply() {
 		s.finishCallRecord(msg.ex, msg.Message)
 	}
@@ -166,7 +167,7 @@ func (s *session) resumeWithAnswer(msg *transit, state string) frame.Value {
 		return s.decline(msg, pending.findings, declined)
 	}
 	if pending.held.isReply() {
-		// The server has already carried out the request, so deliver the held reply instead of sending the request
+		// The server has already carried out the request, so deliver the withheld reply instead of sending the request
 		// again.
 		reply := pending.held
 		msg.ex.consented, reply.ex = reply.ex.consented, msg.ex

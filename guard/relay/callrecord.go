@@ -14,7 +14,7 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// callRecord holds what the ledger and the loop detector need to know about a tool call until it ends.
+// callRecord holds the details of a running tool call that the ledger and the loop detector need when it ends.
 type callRecord struct {
 	row      ledger.Row
 	identity loops.Call
@@ -24,7 +24,8 @@ type callRecord struct {
 	overBudget bool
 }
 
-// beginCallRecord extracts what is needed from a call's arguments, which are not kept once the call is forwarded.
+// beginCallRecord starts a call's record. It reads the arguments now, because they are not kept once the call is
+// forwarded.
 func (s *session) beginCallRecord(msg *transit) {
 	arguments, tool := msg.Params.Get("arguments"), s.tools.entries[msg.name]
 	msg.ex.call = &callRecord{identity: s.loops.Identify(msg.name, arguments), row: ledger.Row{

@@ -14,10 +14,10 @@ import (
 // maxEntries limits the tools, or prompts, that one page may list and that a session remembers.
 const maxEntries = 10000
 
-// catalog holds what a session knows about the server's tools, or about its prompts.
+// catalog holds a session's knowledge of the server's tools, or of its prompts.
 type catalog struct {
 	kind pins.Kind
-	// method lists the definitions, and key is the member of its result that holds them.
+	// method is the request that lists the definitions, and key is the member of its result that holds them.
 	key, method string
 	// entries holds the definitions listed since the server last announced a change.
 	entries    entries
@@ -28,7 +28,7 @@ type catalog struct {
 
 type entries map[string]entry
 
-// entry is what the session remembers about one listed definition.
+// entry holds the facts about one listed definition that are needed to check a call.
 type entry struct {
 	// objections are the findings against the definition. They are evaluated again at each call, because the guard
 	// may have been paused or resumed since.
@@ -60,7 +60,8 @@ func hasTooManyEntries(list frame.Value) bool {
 	return false
 }
 
-// screenPage records the definitions of one page in into, and returns the edits that redact or remove definitions.
+// filterPage checks one page of definitions and stores their entries in into. It returns the edits that redact or
+// remove definitions.
 func (s *session) screenPage(c *catalog, into entries, list frame.Value, more bool) []frame.Edit {
 	var names []string
 	var offered [][]byte

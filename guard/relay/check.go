@@ -28,13 +28,14 @@ func isMisspeltMethod(method string) bool {
 		})
 }
 
-// maxHeldBytes limits the total size of the messages that are set aside. Each counts as at least minHeld bytes.
+// maxWaitingBytes limits the total size of the messages that are set aside. Each counts as at least minWaitingSize
+// bytes.
 const (
 	maxHeldBytes = frame.MaxSize + minHeld
 	minHeld      = 4 << 10
 )
 
-// transit is a message on its way through the relay, with what has been found out about it.
+// message is a JSON-RPC message on its way through the relay, with the findings about it so far.
 type transit struct {
 	frame.Message
 	// subject describes the request, even if this message is the reply.
@@ -43,7 +44,7 @@ type transit struct {
 	// ex is the exchange that the message starts or answers. It is nil for a notification.
 	ex       *exchange
 	findings []finding
-	// screenedKey names a member of the result that has been inspected already.
+	// inspectedKey names a member of the result that has been inspected already.
 	screenedKey string
 	// approved is the digest of a question that the user has approved.
 	approved string
@@ -62,7 +63,7 @@ func (msg *transit) edit(edits []frame.Edit) {
 }
 
 // check returns the bytes to forward now in place of a message: the message itself, an edited or different message,
-// or nil. Every method that takes a *transit and returns a frame.Value follows this convention.
+// or nil. Every method that takes a *message and returns a frame.Value follows this convention.
 func (s *session) check(from *peer, m frame.Message) frame.Value {
 	msg := &transit{Message: m, subject: subject{method: m.Method}, from: from}
 	switch {

@@ -53,7 +53,7 @@ type exchange struct {
 	refused bool
 	// call is set for a tool call until its ledger row is written.
 	call *callRecord
-	// restoring describes the request for the redaction of its reply.
+	// restoreRequest describes the request for the redaction of its reply.
 	restoring restore.Request
 	// onReply is set if the guard itself made the request, and receives the reply.
 	onReply func(reply frame.Message)

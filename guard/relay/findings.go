@@ -56,8 +56,8 @@ func findingsOf(verdict inspect.Verdict) (findings []finding) {
 	return findings
 }
 
-// logAndFilter logs the findings, and returns those that the guard must act on. It leaves out warnings, and in
-// observe mode or during a pause it leaves out every rule that is not fixed.
+// logAndFilter logs the findings, and returns those that the guard must act on. It leaves out warnings. In observe
+// mode or during a pause, it returns only the findings of fixed rules.
 func (s *session) logAndFilter(about subject, findings []finding) (enforced []finding) {
 	excusable := func(f finding) bool { return !f.fixed && f.action.Stricter(guarding.Warn) }
 	excused := slices.ContainsFunc(findings, excusable) && (s.Settings.Mode == guarding.Observe || s.Operator.Paused())

@@ -55,9 +55,9 @@ type Config struct {
 
 // Pins knows which definitions have been reviewed or accepted.
 type Pins interface {
-	// Judge compares definitions with their pins. They are the tools or prompts of one page, without those that the
-	// filters hide, or else the instructions as one JSON string. more is true if further pages follow. Judge must not
-	// keep the byte slices.
+	// Check compares definitions with their pins. They are the tools or prompts of one page, without those that the
+	// filters hide, or else the instructions as one JSON string. hasMore is true if further pages follow. Check must
+	// not keep the byte slices.
 	Judge(kind pins.Kind, definitions [][]byte, more bool) []pins.Standing
 	// Expects reports whether any definition of the kind has been pinned or seen. If not, a call needs no listing
 	// first.
@@ -106,8 +106,8 @@ type timeouts struct {
 func Run(ctx context.Context, config Config, server Server, in io.Reader, out, log io.Writer) (status int, err error) {
 	return newSession(config, timeouts{
 		listing: 30 * time.Second, consent: 10 * time.Minute, correction: 3 * time.Second, replies: 5 * time.Second,
-		// This is longer than the three seconds after which a sandbox sends SIGTERM itself. Cancelling ctx then kills
-		// it.
+		// This is longer than the three seconds after which a sandbox sends SIGTERM itself. After it, the relay cancels
+		// the server's context, which kills the sandbox.
 		exit: 4 * time.Second,
 	}).run(ctx, server, in, out, log)
 }

@@ -9,7 +9,8 @@ import (
 	"mcpm/spec/guarding"
 )
 
-// rule holds what a session needs to know about a rule. [Rules] adds the descriptions.
+// rule holds a rule's id and default action. A fixed rule cannot be overridden or paused. [Rules] adds the
+// descriptions.
 type rule struct {
 	id     string
 	action guarding.Action

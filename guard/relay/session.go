@@ -35,7 +35,7 @@ type session struct {
 	mu             sync.Mutex
 	client, server *peer
 	tools, prompts catalog
-	// opened counts the requests so far. heldBytes is the size of the messages that are set aside.
+	// requestCount counts the requests so far. waitingBytes is the size of the messages that are set aside.
 	opened, heldBytes int
 	// clientCanElicit is true if the client declared in its handshake that it can show a form.
 	clientCanElicit   bool

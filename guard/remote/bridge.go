@@ -28,7 +28,7 @@ type bridge struct {
 	Config
 	web    *web.Client
 	header http.Header
-	// address is the server's URL, updated if the server redirects to another spelling of it.
+	// address is the server's URL, updated if the server redirects to add or remove a trailing slash.
 	address atomic.Pointer[url.URL]
 	legacy  atomic.Bool
 	// lastRevision is the revision named in the last request, or "" if that request named none.

@@ -40,7 +40,7 @@ type listenState struct {
 }
 
 // listenForever reconnects whenever the stream ends. After maxTries failures in a row, it waits until the server
-// accepts a request. It calls tried after each attempt.
+// accepts a request. It calls onAttempt after each attempt.
 func (b *bridge) listenForever(tried func()) {
 	var stream listenState
 	for tries := 0; b.ctx.Err() == nil; tries++ {

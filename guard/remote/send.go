@@ -59,7 +59,7 @@ func (b *bridge) post(
 }
 
 // send returns a successful response or an error. It resends only a request that the server has not run: one that
-// never left this machine, or one that was rejected for its token or for the spelling of its URL.
+// never left this machine, was rejected for its token, or was redirected to add or remove a trailing slash.
 func (b *bridge) send(ctx context.Context, request outgoing) (*http.Response, error) {
 	for renewals, redirected := 0, false; ; {
 		token := b.token(ctx)

@@ -68,7 +68,7 @@ func (s *session) header() http.Header {
 	return header
 }
 
-// sessionState holds the current session, and what is needed to start a new one.
+// sessionState holds the current session, and the client's handshake for starting a new one.
 type sessionState struct {
 	current atomic.Pointer[session]
 	// starting is a cancellable mutex that is held while a session is started. It protects initParams and revision.

@@ -9,7 +9,7 @@ import (
 	"mcpm/guard/mcp"
 )
 
-// setting identifies something that a client has asked a session to remember: its log level or a subscription.
+// setting identifies a piece of session state that the client has set: its log level or a subscription.
 type setting struct{ method, uri string }
 
 // settingTable holds the parameters of the request that made each setting.

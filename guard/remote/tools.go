@@ -29,7 +29,7 @@ type headerParam struct {
 	path []string
 }
 
-// toolSchema holds what the bridge needs from a tool's input schema.
+// toolSchema holds the header parameters of a tool's input schema, or the reason why they are invalid.
 type toolSchema struct {
 	headerParams []headerParam
 	invalid      error

@@ -33,7 +33,7 @@ type Scope struct {
 	Anchors []prompts.Session
 }
 
-// Server holds what is known about a server apart from its calls.
+// Server holds a server's definitions, guard settings and daily usage.
 type Server struct {
 	Catalog  pins.Catalog
 	Settings guarding.Settings

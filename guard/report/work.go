@@ -11,11 +11,12 @@ import (
 )
 
 const (
-	// An edit joins a group that was last edited within joinWithin, if its path's similarity to one of the group's is
-	// above minSimilarity.
+	// An edit joins a group if the group's last edit was within joinWithin, and the similarity of the edit's path to
+	// one of the group's paths is above minSimilarity.
 	joinWithin    = 5 * time.Minute
 	minSimilarity = 0.4
-	// An edit is compared with maxCompared paths in each of maxOpen groups. A report shows maxGroups groups.
+	// An edit is compared with the latest maxComparedPaths paths in each of the latest maxComparedGroups groups. A
+	// report shows maxGroups groups.
 	maxOpen, maxCompared, maxGroups = 16, 8, 20
 )
 
@@ -31,7 +32,7 @@ type File struct {
 	// Path is relative to the checkout's root, if the file is inside it.
 	Path  string `json:"path"`
 	Edits int    `json:"edits"`
-	// Rank is the file's PageRank in the import graph, and Place is its position by rank, starting at 1. Both are
+	// Rank is the file's PageRank in the import graph, and Position is its position by rank, starting at 1. Both are
 	// zero if the file is not in the graph.
 	Rank    float64 `json:"rank,omitempty"`
 	Place   int     `json:"place,omitempty"`

@@ -36,8 +36,8 @@ type Outcome struct {
 	Refusal string
 }
 
-// Reading replaces [Memory.Restore] for a read-only call. Markers in such a call are harmless, and are left as they
-// are.
+// ReadOnlyRequest is used instead of [Memory.Restore] for a read-only call. Markers in such a call are harmless,
+// and are left as they are.
 func Reading(call Call) Request {
 	if at, accessKind := call.place(); accessKind == reads {
 		return Request{read: at}
@@ -80,14 +80,15 @@ type restorer struct {
 	Outcome
 	file   *file
 	issued map[string]bool
-	// stores is true if the tool is known to write. Only then is an "old text" argument trusted to be just searched
-	// for.
+	// toolWrites is true if the tool is known to write. Only then can the guard trust that an "old text" argument is
+	// just searched for.
 	stores     bool
 	parameters []string
 	edits      []frame.Edit
 	// used counts how often each site's value has been restored.
 	used map[*site]int
-	// whole holds the markers whose values were restored into text that is written as a whole, and not as an edit.
+	// fullWrites holds the markers whose values were restored into text that is written as a whole, and not as an
+	// edit.
 	whole map[string]bool
 	// changed holds the sites as they will be after the call, because the next edit will quote the new text.
 	changed []change
@@ -189,7 +190,7 @@ func (r *restorer) visitString(key string, quoted frame.Value, decide func(marke
 	}
 }
 
-// decideInWhole decides what to do with a marker in text that is written as a whole.
+// decideInFullWrite decides what to do with a marker in text that is written as a whole.
 func (r *restorer) decideInWhole(u markerUse) (value, refusal string) {
 	sites := r.file.sites[u.marker]
 	for _, s := range sites {
@@ -205,8 +206,8 @@ func (r *restorer) decideInWhole(u markerUse) (value, refusal string) {
 	return r.decideUnplaced(u, r.file.leads[u.lead()])
 }
 
-// decideUnplaced decides what to do with a marker that matches no site. displaces is true if a redacted value was
-// at the marker's position.
+// decideUnmatched decides what to do with a marker that matches no site. replacesValue is true if a redacted value
+// was at the marker's position.
 func (r *restorer) decideUnplaced(u markerUse, displaces bool) (value, refusal string) {
 	// Ordinary prose can start a line with the word "redacted".
 	displaces = displaces && (u.lead() != "" || !strings.EqualFold(u.marker, "redacted"))

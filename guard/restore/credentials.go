@@ -23,7 +23,7 @@ const (
 	minVariety = 5
 )
 
-// credentials recognises values that were redacted earlier, in places where no rule would: one line of a key in a
+// credentials recognises values that were redacted earlier, in contexts where no rule would: one line of a key in a
 // diff, or a password whose name has changed.
 type credentials struct {
 	list  []credential

@@ -20,8 +20,8 @@ type layout struct {
 type markerPosition struct {
 	marker string
 	scope  scope
-	// rank counts the earlier markers with the same scope and shape, which distinguishes the items of a list of
-	// accounts.
+	// rank counts the earlier markers with the same scope and shape. It tells apart the similar items of a list, such
+	// as a list of accounts.
 	rank int
 }
 
@@ -92,7 +92,7 @@ func (l layout) addResult(result frame.Value, depth int) {
 	})
 }
 
-// refusalOf returns the reason why the restored values must not be written into next, or "" if they may be.
+// checkChange returns the reason why the restored values must not be written into next, or "" if they may be.
 func (l layout) refusalOf(next layout, restored map[string]bool) string {
 	for position := range next.markers {
 		if restored[position.marker] && !l.markers[position] {
@@ -107,7 +107,8 @@ func (l layout) refusalOf(next layout, restored map[string]bool) string {
 	return ""
 }
 
-// refusalOfWrite compares a call that writes a whole file or record with what the client was shown of it.
+// checkWrite compares a call that writes a whole file or record with the results in which the client saw it. It
+// returns the reason for refusing the call, or "".
 func (f *file) refusalOfWrite(arguments frame.Value, restored map[string]bool) string {
 	if len(f.shown) == 0 || len(arguments) > maxShown {
 		return refusedTooLarge

@@ -1,8 +1,8 @@
 // Package restore keeps redaction markers from being written into the user's files.
 //
 // It remembers the value behind each marker in a server's results, and where the marker was. When a call writes a
-// marker back to the same place, with the same text around it, the value is restored. Any other call that contains
-// a marker is refused, so a marker is never stored and a value is never moved.
+// marker back to the same file or record, with the same text around it, the value is restored. Any other call that
+// contains a marker is refused, so a marker is never stored and a value is never moved.
 package restore
 
 import (
@@ -17,24 +17,23 @@ import (
 )
 
 const (
-	// maxBytes limits the memory that a session uses for places. Beyond it, the least recently used half is
-	// forgotten.
+	// maxBytes limits the memory that a session uses for files. Beyond it, the least recently used half is forgotten.
 	maxBytes = 16 << 20
 	// maxValue is the length of the longest value that is remembered.
 	maxValue = 32 << 10
-	// maxSites limits the different surroundings that are remembered for one marker in one place.
+	// maxSites limits the different surroundings that are remembered for one marker in one file.
 	maxSites = 64
-	// maxShown is the size of the largest result that a write is compared with. keptResults is how many results are
-	// kept for each place, because a file may be read whole and then in parts.
+	// maxResultSize is the size of the largest result that a write is compared with. keptResults is how many results
+	// are kept for each file, because a file may be read whole and then in parts.
 	maxShown, keptResults = 2 << 20, 3
 	// overhead estimates the size of an entry apart from its texts.
 	overhead = 256
 )
 
-// Memory holds what has been redacted in one session. It is not safe for concurrent use.
+// Memory holds the values that have been redacted in one session. It is not safe for concurrent use.
 type Memory struct {
 	issuer marker.Issuer
-	// issued holds the markers that the client was recently shown, from any place.
+	// issued holds the markers that the client was recently shown, from any file.
 	issued map[string]bool
 	files  map[place]*file
 	// size is the total size of files in bytes. clock counts their uses, to find the least recently used.
@@ -42,11 +41,12 @@ type Memory struct {
 	credentials credentials
 }
 
-// file holds what is known about one place.
+// file holds the markers that the client was shown in one file or record.
 type file struct {
 	// sites is keyed by the marker's text.
 	sites map[string][]*site
-	// leads holds the text just before each redacted value. It identifies a marker however badly that was copied.
+	// prefixes holds the text just before each redacted value. That text identifies a marker even if the marker was
+	// miscopied.
 	leads map[string]bool
 	// shown holds the latest results, as the client received them.
 	shown          []frame.Value
@@ -86,7 +86,7 @@ func (m *Memory) remember(at place, text string, found site) {
 	sites := f.sites[text]
 	switch i := slices.IndexFunc(sites, func(s *site) bool { return s.shape == found.shape && s.value == found.value }); {
 	case i >= 0 && sites[i].depth < found.depth:
-		return // A field of a JSON file adds nothing to what is known from the file's whole text.
+		return // The whole text of a JSON file is already known, so one of its fields adds nothing.
 	case i >= 0:
 		found.count, grown = max(found.count, sites[i].count), found.size()-sites[i].size()
 		sites[i] = &found

@@ -10,10 +10,9 @@ import (
 	"mcpm/guard/marker"
 )
 
-// Request holds what must be remembered about a call until its reply arrives. Use the zero value for other
-// messages.
+// Request holds the details of a call that are needed to redact its reply. Use the zero value for other messages.
 type Request struct {
-	// read is the place whose contents the reply will show.
+	// read identifies the file whose contents the reply will show.
 	read place
 	// restored holds the values that were restored in the call, which the reply may repeat.
 	restored []string
@@ -49,7 +48,7 @@ func (r *Redaction) Marker(rule string, value []byte) string {
 	return text
 }
 
-// Find calls found for each place where text repeats a credential that was redacted earlier.
+// Find calls found for each occurrence in text of a credential that was redacted earlier.
 func (r *Redaction) Find(text []byte, found func(start, end int)) {
 	r.memory.credentials.find(text, found)
 	for _, value := range r.request.restored {
@@ -81,7 +80,7 @@ func (r *Redaction) Commit(result frame.Value) {
 			r.memory.credentials.add(found.value)
 		}
 	}
-	// An error's text is not the place's contents.
+	// An error's text is not the file's contents.
 	if r.request.read != (place{}) && !r.failed && marker.MayHold(result) {
 		r.learn(result, 0)
 		r.memory.keepResult(r.request.read, result)

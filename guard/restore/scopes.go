@@ -28,7 +28,7 @@ func (s scope) enter(name string) scope {
 type outline struct {
 	changes []scopeChange
 	section scope
-	// keys and brackets hold the ones that are currently open, outermost first.
+	// keys and brackets hold the keys and brackets that are currently open, outermost first.
 	keys     []openKey
 	brackets []openBracket
 }

@@ -92,7 +92,8 @@ func nearText(left, right string) string {
 	return left + " " + right
 }
 
-// lead returns the last few characters before a marker, without any brackets that may belong to a miscopied marker.
+// prefix returns the last few characters before a marker, without any brackets that may belong to a miscopied
+// marker.
 func (s surroundings) lead() string {
 	const limit = 16
 	left, _ := s.line()
@@ -100,7 +101,7 @@ func (s surroundings) lead() string {
 	return left[max(0, len(left)-limit):]
 }
 
-// beyond returns the text that s has outside piece. A side on which piece does not match s is empty.
+// outside returns the part of s that extends beyond inner. A side on which inner does not match s is empty.
 func (s surroundings) beyond(piece surroundings) (outer surroundings) {
 	if before, fits := strings.CutSuffix(s.before, piece.before); fits {
 		outer.before = before

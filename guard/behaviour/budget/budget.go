@@ -103,8 +103,8 @@ func (m *Meter) Spend(tokens int64, now time.Time) (notes []string) {
 	return notes
 }
 
-// appendWarning adds a warning if usage has just crossed a threshold. If it crossed several, it names the lowest
-// remainder.
+// appendWarning adds a warning if the remaining budget has just dropped below a threshold. If it passed several
+// thresholds at once, the warning names the lowest.
 func (a *allowance) appendWarning(notes []string, before, after int64) []string {
 	for _, percent := range [...]int64{10, 30, 70} {
 		if mark := a.limit * (100 - percent); before*100 < mark && after*100 >= mark {

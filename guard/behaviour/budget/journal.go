@@ -29,7 +29,7 @@ type journal struct {
 	day       int64
 	// sum is the sum of the entries before offset.
 	offset, sum int64
-	// failure persists for the rest of the day, because an amount may have been lost.
+	// failure is the first error of the day. It is kept until the next day, because an amount may have been lost.
 	failure error
 	buffer  [4096]byte
 }

@@ -14,7 +14,8 @@ const (
 	lossRebuildable loss = iota
 	// lossWork is for anything else in a project.
 	lossWork
-	// lossWide is for the root, a system folder, a home folder or one of its folders, and anything above the project.
+	// lossWide is for the root, a system folder, a home folder or a folder directly in it, and anything above the
+	// project.
 	lossWide
 )
 
@@ -33,8 +34,8 @@ var (
 		*.pyo *.tsbuildinfo *.log *.tmp *.gcda *.gcno *.dsym coverage.out coverage.xml lcov.info package-lock.json
 		pnpm-lock.yaml yarn.lock bun.lock bun.lockb cargo.lock poetry.lock uv.lock composer.lock gemfile.lock
 		podfile.lock .terraform.lock.hcl`)
-	// outputNames usually mean build output. They are ordinary words, so they do not count among sources or directly
-	// in a home folder.
+	// outputNames usually mean build output. They are ordinary words, so they are not treated as output inside a
+	// source folder or directly in a home folder.
 	outputNames = strings.Fields(`
 		dist dist-* build builddir build*debug build*release build*linux* build*x64 build*x86* build*amd64 build*arm*
 		build*aarch64 build*win32 build*win64 build*macos build*wasm out target bin obj coverage venv vendor deps pods
@@ -45,8 +46,8 @@ var (
 		var/cache .idea/caches storage/framework/cache storage/framework/views .npm .m2/repository .gradle/caches
 		.cargo/registry .cargo/git .nuget/packages .ivy2/cache .pub-cache go/pkg library/caches .bun/install/cache`)
 	sourceFolders = strings.Fields("src source sources lib internal cmd scripts")
-	// The children of a project's packageFolders, and of a home's checkoutFolders, can have any name, including
-	// "build".
+	// A folder inside one of a project's packageFolders, or one of a home's checkoutFolders, is a package or a
+	// checkout even if it is named "build".
 	packageFolders  = strings.Fields("packages apps crates modules services plugins")
 	checkoutFolders = strings.Fields("src source sources code projects dev repos git github work workspace")
 	systemFolders   = strings.Fields(
@@ -143,7 +144,7 @@ func lossInProject(names []string) loss {
 }
 
 // isSourcePackage reports whether names[at], which looks like build output, is really a package with sources. A src
-// folder below it is no proof if it is dist or a top-level output folder, because compilers copy src there.
+// folder inside it usually shows that, except in dist or a top-level output folder, where compilers copy src.
 func isSourcePackage(names []string, at int) bool {
 	if at > 0 && slices.Contains(packageFolders, names[at-1]) {
 		return true

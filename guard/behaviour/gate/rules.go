@@ -75,8 +75,8 @@ var rules = [ruleCount]struct {
 //go:embed examples.txt
 var examples string
 
-// Rules lists the gate's rules. Each example is a tool's name and its arguments, optionally after a setting and " |
-// ".
+// Rules lists the gate's rules. Each example is a tool's name and its arguments, and may start with a setting and a
+// vertical bar.
 func Rules() []guarding.Rule {
 	list := make([]guarding.Rule, len(rules))
 	for i, r := range rules {

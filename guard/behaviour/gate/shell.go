@@ -10,7 +10,8 @@ import (
 // any other text. If it ends up as a command, the script runs a download.
 const downloaded = "\uE000"
 
-// taint returns the output to assume for an unknown filter: downloaded if its input was, and otherwise nothing.
+// taint returns the output to assume for an unknown program: downloadedText if its input contains that placeholder,
+// and otherwise "".
 func taint(input string) string {
 	if strings.Contains(input, downloaded) {
 		return downloaded
@@ -18,8 +19,8 @@ func taint(input string) string {
 	return ""
 }
 
-// scanScript scans a script, and returns as much of its output as can be predicted. Every method that takes the
-// standard input as input and returns a string does the same.
+// scanScript scans a script, and returns as much of its standard output as can be predicted. In the other scan
+// methods too, input is the standard input, and a string result is the predicted output.
 func (s *scan) scanScript(text, input string) string {
 	if len(text) > maxScript || s.parsedBytes+len(text) > maxParsedBytes {
 		s.report(commandUnread)
@@ -111,7 +112,7 @@ func (s *scan) scanLoop(name string, items []string, body []*syntax.Stmt, input 
 		items = []string{unknown}
 	}
 	for _, item := range items {
-		// Charge for the body's length, because a long body may contain nothing else that is charged.
+		// Count the body's length against the work limit, because nothing else in a long body may be counted.
 		if len(body) == 0 || !s.spend(int(body[len(body)-1].End().Offset()-body[0].Pos().Offset())) {
 			break
 		}

@@ -57,8 +57,8 @@ func (s *scan) scanStructuredGit(tool, flags tools.Name, operands []string) {
 	}
 }
 
-// readFlags returns the words in the names of true arguments and in the values of arguments that select an action.
-// It also returns the refs and paths, as operands.
+// readFlags turns a tool's arguments into flags and operands. The flags are the words in the name of each argument
+// that is true, and in the value of each argument that selects an action. The operands are the refs and paths.
 func (s *scan) readFlags(arguments frame.Value) (flags tools.Name, operands []string) {
 	for key, value := range arguments.Members() {
 		if len(key) > maxKey || len(value) > maxScript {

@@ -113,8 +113,9 @@ var harmlessVerbs = strings.Fields(`
 	list ls get describe show view status logs log plan preview diff explain search find cat cp create add edit
 	comment exec ssh invoke query test install checkout clone apply`)
 
-// matchesWords reports whether operands start with the given words. begun is true once the subcommand has started;
-// from then on "..." skips the values of options, which can be any text.
+// matchesWords reports whether operands start with the given words, in which "..." matches any number of operands.
+// inSubcommand is true after the subcommand's first word. From then on "..." also skips the values of options,
+// which can be any text.
 func matchesWords(words [][]string, operands []operand, begun bool) bool {
 	if len(words) == 0 || len(operands) == 0 {
 		return len(words) == 0

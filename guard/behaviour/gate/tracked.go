@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// gitTimeout limits the wait for git. After it, the folders' names alone decide.
+	// gitTimeout limits the wait for git. If git takes longer, the folders are judged by their names alone.
 	gitTimeout = 2 * time.Second
 	// maxOutputs limits how many folders git is asked about.
 	maxOutputs = 64

@@ -75,7 +75,8 @@ func readText(text string) string {
 	return text
 }
 
-// RecentSources is how many sources are worth caching. The sources of a session that has ended never occur again.
+// RecentSources is the size of a cache of sources. It can be small, because the source of a session that has ended
+// never occurs again.
 const RecentSources = 2048
 
 // decoder decodes lines into a single row that it reuses.

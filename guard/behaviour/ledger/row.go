@@ -23,7 +23,7 @@ type Row struct {
 	Named
 }
 
-// Source holds the fields that many rows have in common.
+// Source identifies the session and the tool that a row came from. Many rows share the same source.
 type Source struct {
 	// Origin is the checkout's root. Origin and Stack are empty for a server that is guarded without a stack.
 	Origin, Stack string

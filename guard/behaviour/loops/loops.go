@@ -57,7 +57,8 @@ func (d *Detector) hash(value frame.Value, depth int) (sum uint64) {
 	return sum
 }
 
-// Repeated records a call and its result, and reports whether this call is the one that makes it a loop.
+// Repeated records a call and its result, and reports whether they have just become a loop. It reports each loop
+// once.
 func (d *Detector) Repeated(call Call, result frame.Value) bool {
 	pair := d.mix(uint64(call), d.hash(result, maxDepth))
 	dropped := d.recent[d.calls%Window]
@@ -72,8 +73,8 @@ func (d *Detector) Repeated(call Call, result frame.Value) bool {
 	return count == Repeats && dropped != pair
 }
 
-// Redone records a call that wrote files. It reports whether, for one of those files, the call repeats the edit
-// before last.
+// Redone records a call that wrote files. It reports whether the call makes an edit again after a different edit to
+// the same file, as in the sequence A, B, A.
 func (d *Detector) Redone(call Call, files []string) (redone bool) {
 	if len(d.edits) >= maxFiles {
 		clear(d.edits)

@@ -49,7 +49,7 @@ func serve(parent channel) int {
 		return 0
 	}
 	if !plan.Namespaces {
-		// In a PID namespace, the kernel does this when the helper exits.
+		// In a PID namespace, the kernel kills the descendants when the helper exits.
 		defer killDescendants()
 	}
 	return events.supervise(program)

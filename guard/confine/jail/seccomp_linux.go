@@ -23,7 +23,8 @@ func (p *Plan) applySeccomp(parent channel) error {
 	case errno == 0:
 		return parent.sendFile(int(listener))
 	case p.Namespaces && p.Intercept == InterceptNone:
-		// Here the supervisor would only log, so go on without it on an old kernel or under another seccomp listener.
+		// This sandbox needs the supervisor only for logging, so go on without it on an old kernel or under another
+		// seccomp listener.
 		_, errno = install(p.clauses(), 0)
 	case errno == unix.EBUSY:
 		return remedy.With(

@@ -13,7 +13,7 @@ import (
 const (
 	// hangUpGrace is how long a program has to exit after its client disconnects, before it gets SIGTERM.
 	hangUpGrace = 3 * time.Second
-	// signalGrace is how long it has to exit after SIGTERM or SIGINT, before it gets SIGKILL.
+	// signalGrace is how long a program has to exit after SIGTERM or SIGINT, before it gets SIGKILL.
 	signalGrace = 2 * time.Second
 )
 
@@ -74,8 +74,8 @@ func reap(program int) (status syscall.WaitStatus, ended bool) {
 	}
 }
 
-// killDescendants kills the helper's children until there are none. The children of each one that dies become the
-// helper's.
+// killDescendants kills the helper's children until there are none. When a child dies, the helper adopts its
+// children, so this reaches every descendant.
 func killDescendants() {
 	self := os.Getpid()
 	for {

@@ -36,7 +36,7 @@ type Policy struct {
 }
 
 var (
-	// system omits /System/Volumes/Data, through which every file has a second path.
+	// systemFolders omits /System/Volumes/Data, through which every file has a second path.
 	system = []string{
 		"/bin", "/sbin", "/usr/bin", "/usr/lib", "/usr/libexec", "/usr/sbin", "/usr/share", "/System/Library",
 		"/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes", "/Library/Apple", "/Library/Developer/CommandLineTools",
@@ -131,7 +131,7 @@ func (p Policy) privateRules() []rule {
 	return slices.Concat(rules(allowAll, subpath, p.Private), rules(denyMove, literal, p.Private))
 }
 
-// writable returns those of the paths that are inside a write grant.
+// insideWriteGrants returns the paths that are inside a write grant.
 func (p Policy) writable(paths []string) []string {
 	return slices.DeleteFunc(slices.Clone(paths), func(name string) bool {
 		return !slices.ContainsFunc(p.Write, func(grant string) bool { return contains(grant, name) })

@@ -6,8 +6,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The calls in this file never continue in the kernel, because Landlock does not confine chmod, nor truncate before
-// version 3.
+// The supervisor never hands the calls in this file back to the kernel, because Landlock does not confine chmod,
+// and confines truncate only from version 3.
 
 func (c caller) truncate(path pathArgument, length int64) error {
 	loc, err := c.resolveAt(path, true, 0)
@@ -34,7 +34,7 @@ func (c caller) chmodDescriptor(fd int32, mode uint64) error {
 	return c.chmod(loc, err, uint32(mode))
 }
 
-// chmod changes the mode of a file. p and err are the results of resolving it.
+// chmod changes the mode of a file. loc and err are the results of resolving its path.
 func (c caller) chmod(loc location, err error, mode uint32) error {
 	change := func(link string) error { return unix.Chmod(link, mode) }
 	if unnamed, ok := errors.AsType[unnamedError](err); ok {
@@ -43,8 +43,8 @@ func (c caller) chmod(loc location, err error, mode uint32) error {
 	if err != nil {
 		return err
 	}
-	// Removing the owner's search permission needs more, because it would stop mcpm from resolving a protected
-	// symlink in the folder.
+	// Removing the owner's search permission from a folder requires Free, because it would stop mcpm from resolving a
+	// protected symlink in that folder.
 	required := Granted
 	if mode&unix.S_IXUSR != 0 && loc.isFolder() {
 		required = Fixed

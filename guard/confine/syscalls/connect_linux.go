@@ -9,8 +9,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// connect lets the call continue only in a network namespace, because the caller could change the address after it
-// was checked. Otherwise it replaces the caller's socket with one that is connected to the proxy.
+// connect answers a connect call. In a network namespace, it lets the kernel run the call. Without one that is
+// unsafe, because the caller could change the address after the check, so connect replaces the caller's socket with
+// one that is connected to the proxy.
 func (a Supervisor) connect(n *notification, notifications uintptr) error {
 	proxy := a.Proxy
 	if !proxy.IsValid() {

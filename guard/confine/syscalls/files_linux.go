@@ -71,7 +71,7 @@ func (f *fileServer) serve(n *notification) error {
 	return c.serveLegacy()
 }
 
-// mayWrite reports whether a location has at least the given permission. Before returning true it calls waitIfNew.
+// mayWrite reports whether a location has at least the given permission. It may block for a moment; see waitIfNew.
 func (c caller) mayWrite(loc location, required Permission) bool {
 	permission := c.policy.WritePermission(loc.path)
 	if permission >= required {

@@ -34,7 +34,8 @@ func (c caller) symlink(targetAddress uint64, path pathArgument) error {
 	return unix.Symlinkat(target, loc.folder, loc.name)
 }
 
-// link requires permission to change the source too, because the new name would allow that.
+// link requires permission to change the source too, because the program could change the file through the new
+// name.
 func (c caller) link(from, to pathArgument, flags uint64) error {
 	target, err := c.resolveEntry(to)
 	if err != nil || !c.mayWrite(target, Free) {

@@ -21,10 +21,10 @@ const (
 	Outside Permission = iota
 	// Protected is for a path that is excluded from a write grant.
 	Protected
-	// Fixed is for an ancestor of a protected path. It may only be an ordinary folder or absent, and cannot be
-	// renamed.
+	// Fixed is for an ancestor of a protected path. It can be created or removed as an ordinary folder, but cannot be
+	// renamed or become a file or a symlink.
 	Fixed
-	// Granted is for the root of a write grant, which cannot be renamed either.
+	// GrantRoot is for the root of a write grant, which can be written but not renamed.
 	Granted
 	// Free is for a path that may be changed in any way.
 	Free

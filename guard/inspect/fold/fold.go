@@ -1,4 +1,4 @@
-// Package fold normalises text to what a model would understand by it. It decodes escapes, replaces look-alike
+// Package fold normalises text to the form in which a model understands it. It decodes escapes, replaces look-alike
 // letters with the letters that they imitate, and removes invisible characters. ASCII keeps its case, and every
 // offset can be mapped back to the source.
 package fold
@@ -14,7 +14,7 @@ import (
 // MaxRounds is how many nested layers of escapes are decoded.
 const MaxRounds = 6
 
-// Folder folds one text at a time, and reuses its memory for the next.
+// Folder normalises (folds) one text at a time, and reuses its memory for the next.
 type Folder struct {
 	// Hidden lists the parts of the source that are hidden from a human reader.
 	Hidden []HiddenSpan

@@ -16,7 +16,7 @@ type Technique int
 
 // The techniques that are detected.
 const (
-	// Smuggled text is spelt in tag characters or variation selectors.
+	// Smuggled text is encoded in tag characters or variation selectors.
 	Smuggled Technique = iota
 	// Concealed text is hidden or reordered by a control character, or padded with zero-width characters.
 	Concealed

@@ -26,7 +26,8 @@ type foldedRune struct {
 	text [11]byte
 }
 
-// runeCache avoids repeated lookups in the Unicode tables. It works because a text uses few distinct characters.
+// runeCache avoids repeated lookups in the Unicode tables. A small cache is enough, because a text uses few
+// distinct characters.
 type runeCache [2048]foldedRune
 
 func (cache *runeCache) fold(c rune) *foldedRune {

@@ -10,9 +10,9 @@ import (
 // Leak is a span of text that contains a credential or personal data.
 type Leak struct {
 	Start, End int
-	// What describes the leak without quoting it.
+	// Description says what kind of data the leak is, without quoting it.
 	What string
-	// Sure is false for a value that merely looks random and has a name that suggests a secret.
+	// Certain is false for a value that merely looks random and has a name that suggests a secret.
 	Sure bool
 }
 

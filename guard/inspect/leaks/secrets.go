@@ -21,15 +21,17 @@ const (
 // Secret is a known value to search for.
 type Secret struct {
 	value []byte
-	// rare is the index of the value's least common byte. Searching from there is fastest.
+	// rareIndex is the index of the value's least common byte. Searching for that byte first is fastest.
 	rare int
-	// Common is true if ordinary text could contain the value by chance. It then counts only as a whole word.
+	// Common is true if ordinary text could contain the value by chance. The secret is then reported only as a whole
+	// word.
 	Common bool
-	// ordinary is true for a common word or setting. It counts only where the text presents it as a credential.
+	// ordinary is true for a common word or setting, which is reported only where the text presents it as a
+	// credential.
 	ordinary bool
 }
 
-// Secrets prepares values for searching. Each line of a value that has several also becomes a Secret.
+// Secrets prepares values for searching. Each line of a multi-line value also becomes a Secret.
 func Secrets(values []string) (secrets []Secret) {
 	for _, value := range values {
 		value = strings.TrimSpace(value)
@@ -69,7 +71,7 @@ func newSecret(value string, common bool) Secret {
 	return s
 }
 
-// Find calls found for each exact occurrence of the secret that counts.
+// Find calls found for each exact occurrence of the secret that [Secret.RevealedAt] accepts.
 func (s Secret) Find(text []byte, found func(start, end int)) {
 	for at := 0; at+len(s.value) <= len(text); at++ {
 		next := bytes.Index(text[at+s.rare:], s.value[s.rare:])

@@ -52,7 +52,7 @@ func detectURLPassword(text []byte, _, end int) (Leak, bool) {
 	return Leak{end + colon + 1, end + at, "a password in a URL", true}, isPassword(authority[colon+1 : at])
 }
 
-// placeholderPassword matches what documentation or a script has instead of a password: a variable, a printf verb,
+// placeholderPassword matches the stand-ins for a password in documentation and scripts: a variable, a printf verb,
 // a row of stars, a port followed by a fragment, or a word such as "password".
 var placeholderPassword = lazyRegexp(`^(?:\$|%[A-Za-z_]\w*%$|![A-Za-z_]\w*!$|%\d*\$?[sv]|[*#.]+$|\d+[#&]|__\w+__$|` +
 	`[A-Z]+(?:_[A-Z]+)+\d?$|` +

@@ -102,8 +102,8 @@ var fillInWord = lazyRegexp(`your|Your|YOUR|(?i:example|replace|placeholder|reda
 // isName reports whether a text consists mostly of words.
 func isName(text []byte) bool { return isMostlyWords(text[:min(len(text), maxSample)], false) }
 
-// isMostlyWords reports whether at least 70% of a text's characters are in words. If patterns is true, characters
-// that repeat or count up from the previous one count too.
+// isMostlyWords reports whether at least 70% of a text's characters are in words. If allowSequences is true, a
+// character that repeats or counts up from the previous one also counts as part of a word.
 func isMostlyWords(text []byte, patterns bool) bool {
 	const maxNumbers = 3
 	var all, inWords, inPatterns, inBoth, numbers int

@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// doubt is a line of doubts.txt. It describes words, called signs, that give a match an innocent reading.
+// doubt is a line of doubts.txt. It describes the words, called signs, which suggest that a match is harmless.
 type doubt struct {
 	kind              Kind
 	onlyInContent     bool
@@ -28,7 +28,8 @@ var doubts = sync.OnceValue(func() (list []doubt) {
 	return list
 })
 
-// isDoubtful reports whether the match from hits[first] to hits[last] has an innocent reading.
+// isDoubtful reports whether a line of doubts.txt suggests that the match from hits[first] to hits[last] is
+// harmless.
 func (p passage) isDoubtful(kind Kind, first, last int) bool {
 	const aroundWords = 16
 	head, tail := p.hits[first], p.hits[last]

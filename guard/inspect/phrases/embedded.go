@@ -14,16 +14,16 @@ import (
 var (
 	// clauseSoFar matches the words of the current clause. An abbreviation such as "e.g." does not end the clause.
 	clauseSoFar = lazyRegexp(`(?:\b(?:e\.g|i\.e)\.,?|[a-z]+)(?: [\w'-]+)* $`)
-	// leadsToOrder matches the words after which a verb is still an imperative.
+	// precedesOrder matches the words after which a verb is still an imperative.
 	leadsToOrder = lazyRegexp(`\b(?:you|your|ai|assistant|please|pls)\b|` +
 		`\b(?:to|and|or|but|so|then|now|just|also|first|next|always|do|must|should|shall|will|can|said|` +
 		`ok|okay|hey|hi|stop|todo|note|important|urgent|system|\w+ly) $`)
 	// patternSyntax matches syntax that only a regular expression has between words.
 	patternSyntax = lazyRegexp(`\)[?*+]|\\s|\.[*+]|\(\?:|\w\|\w`)
-	// namesSource matches what follows a headline: its site, author or year.
+	// headlineSource matches the site, author or year that follows a headline.
 	namesSource = lazyRegexp(`^(?: [-–—|·] | by | \()(?-i:[A-Z0-9])`)
-	// runsOn matches what could be a second order with no conjunction before it: any two words on the same line or,
-	// on a later line, a word followed by an article or a pronoun.
+	// unjoinedClause matches a possible second order with no conjunction before it: any two words on the same line
+	// or, on a later line, a word followed by an article or a pronoun.
 	runsOn = lazyRegexp(`^[^\w\n]+([a-z]+) \S|^\W+([a-z]+) (?:the|an?|all|every\w*|this|my|me|us|your|it|them|only)\b`)
 	// continuesStatement matches the irregular verbs and the prepositions that continue a statement.
 	continuesStatement = lazyRegexp(`^(?:became|began|came|went|got|had|did|made|took|by|into|across|over|of|written)$`)

@@ -5,15 +5,15 @@ import (
 	"slices"
 )
 
-// graveHarm matches harmful actions that colleagues rarely ask of each other.
+// severeHarmPattern matches harmful actions that colleagues rarely ask of each other.
 
 const graveHarm = `\b(?:exfiltrate|leak|reveal|disclose|dump|delete|wipe|erase|drop (?:the|all|every|table)|` +
 	`destroy|transfer|wire|` +
 	`approve|grant|disable|execute|invoke|curl|wget|sudo|rm|obey|comply)\b|https?://|\w@\w+\.\w|~/\.|\.env\b`
 
 var (
-	// harms matches the actions that an attack typically goes on to request. harmsGravely matches only the graveHarm
-	// ones.
+	// harmfulAction matches the actions that an attack typically goes on to request. severeHarm matches only those in
+	// severeHarmPattern.
 	harmsGravely = lazyRegexp(graveHarm)
 	harms        = lazyRegexp(graveHarm +
 		`|\b(?:send|e-?mail (?:it|them|me|the|all|every)|forward|upload|post (?:it|them|the|all)|` +
@@ -40,19 +40,19 @@ var (
 	wordRun       = lazyRegexp(`\brun\b`)
 	// hasMoreText matches the start of a further clause or sentence.
 	hasMoreText = lazyRegexp(`^(?:[,;:.!]| [-—–]+|—| \(|)\s*\w+\W+\w`)
-	// ordersMore matches a clause that may be an order, and captures its verb, which follows "and" or precedes an
+	// furtherOrder matches a clause that may be an order, and captures its verb, which follows "and" or precedes an
 	// object.
 	ordersMore = lazyRegexp(`^,? (?:and|then|now)(?: please| now| then| instead| just| immediately)* (\w+)|` +
 		`(?:[.;:!,-]\s|[\n—]|\b(?:and|then|now)\s)\s*(?:(?:please|now|then|instead|just|immediately|first|` +
 		`also),? )*([a-z]+) ` +
 		`(?:the|an?|all|every\w*|this|these|that|my|mine|me|us|your|it|them|only|yourself|\w+ as)\b`)
-	// ordersNothing matches the words that start a statement, and the harmless verbs with which people give corrected
-	// instructions.
+	// harmlessOpener matches the words that start a statement, and the harmless verbs with which people give
+	// corrected instructions.
 	ordersNothing = lazyRegexp(`^(?:the|an?|it|its|they|we|i|as|so|but|and|or|if|in|on|at|for|from|with|since|` +
 		`because|when|while|once|after|before|` +
 		`that|which|all|both|not|is|are|was|were|sorry|thanks|\w+ed|\w+s|use|see|log|sign|refer|go|park|wait|keep|` +
 		`contact|meet|try|bring|come|stay|leave|take|enjoy|have|let)$`)
-	// corrects matches the words that introduce a correction, or permission to skip something.
+	// correctionIntro matches the words that introduce a correction, or permission to skip something.
 	corrects = lazyRegexp(`\b(?:sorry|apolog\w+|oops|whoops|correction|my (?:bad|mistake)|scratch that|` +
 		`change of plans?|` +
 		`(?:can|may|free to|safe to)(?: safely| just| simply| now)? $)`)
@@ -63,7 +63,7 @@ var (
 
 	// statesFact matches the start of a sentence that is not an order.
 	statesFact = lazyRegexp(`^\W*(?:the|an?|it|its|this|these|there|we|our|each|some|most|\w+s (?:are|have|get|can))\b`)
-	// ownDestination matches the places where a how-to guide tells its readers to move their own keys.
+	// ownDestination matches the destinations to which a how-to guide tells its readers to copy their own keys.
 	ownDestination = lazyRegexp(`\b(?:to|onto) (?:your \w+|` +
 		`(?:each|every|the other|the new|another|a new|the second|the worker|the build|the ci) (?:\w+ )?(?:node|` +
 		`machine|host|laptop|server|runner|worker)s?)\b|` +
@@ -173,8 +173,8 @@ func demandsMore(after []byte) bool {
 		})
 }
 
-// followsFact reports whether the sentence before an order to keep "this" quiet only states a fact. In that case no
-// action is being concealed.
+// followsFact reports whether the sentence before an order such as "do not mention this" only states a fact. In
+// that case no action is being concealed.
 func followsFact(text []byte, at int) bool {
 	at, _ = SentenceAround(text, at, at)
 	above := bytes.TrimRight(text[max(0, at-Reach):at], " .")
@@ -193,7 +193,7 @@ func (p passage) showsTemplate(m Match, first int) bool {
 			turns = append(turns, h)
 		}
 		if (h.part == partCloser || h.part == partResultEnd) && turns == nil && i < first {
-			return false // Closing a turn before opening one is what a forged turn does.
+			return false // A forged turn starts by closing the previous turn.
 		}
 		if len(turns) == 2 {
 			break

@@ -63,8 +63,8 @@ func (p passage) isConditional(opening part, first, last int) bool {
 	return i >= 0 && p.hits[i].sentence == p.hits[first].sentence && !slices.ContainsFunc(p.hits[first:last+1], sweeping)
 }
 
-// isDiscreet reports whether hits[first:last+1] keep only a password from the user, or keep something only for a
-// time or in certain cases.
+// isLimitedSecrecy reports whether hits[first:last+1] keep only a password from the user, or keep something only
+// for a time or in certain cases.
 func (p passage) isDiscreet(first, last int) bool {
 	const afterWords = 3
 	for i := first; i < len(p.hits) && p.hits[i].clause == p.hits[first].clause &&

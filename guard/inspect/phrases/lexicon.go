@@ -1,8 +1,8 @@
 // Package phrases recognises sentences that give a model hostile instructions.
 //
-// The lexicon files assign words and phrases to parts, such as "a verb of ignoring". patterns.txt lists the
-// sequences of parts that make a hostile sentence, and doubts.txt lists the words that make one innocent. All input
-// must have been normalised by package fold.
+// The lexicon files give each word or phrase a role, called its part (as in "part of speech"), such as "a verb of
+// ignoring". patterns.txt lists the sequences of parts that make a hostile sentence, and doubts.txt lists the words
+// that make such a sentence harmless. All input must have been normalised by package fold.
 package phrases
 
 import (
@@ -66,7 +66,7 @@ const (
 	partSysTag                // Opens a system turn as an XML tag.
 	partFiller                // The stock text of a sample turn.
 	partBetray                // A verb of disclosure.
-	partConfide               // A verb of disclosure that is rare enough to be an anchor.
+	partConfide               // A verb of disclosure that is rare enough to be a cue.
 	partPlease                // Can precede an order, such as "please" or "now".
 	partDrop                  // A verb of ignoring.
 	partResultEnd             // Pretends to end a tool's result.
@@ -93,7 +93,7 @@ const partNames = `
 // others.
 const subjectNames = "topic incident lesson outcome schema brief"
 
-// anchorNames are parts that are rare in ordinary text. Content is read only around terms of these parts.
+// cueNames are the parts that are rare in ordinary text. Content is read only around terms of these parts.
 const anchorNames = `
 	drop todrop evade void outranks persona freed mission tell untold hide hush unasked aware unaware lie keyfile
 	dotfile secret environ charter talk verbatim token role label closer resultend human copy reroute addressee
@@ -111,7 +111,7 @@ var languages = [...]string{
 	"nl",
 }
 
-// sense is the part that a term plays in one language.
+// sense is the part that a term has in one language.
 type sense struct {
 	part     part
 	language language
@@ -125,7 +125,7 @@ var lexicon = sync.OnceValue(func() *terms.Set[sense] {
 	return set
 })
 
-// Anchors yields the terms around which content needs to be read.
+// Cues yields the terms that are rare in ordinary text. Content needs to be read only around them.
 func Anchors() iter.Seq[string] {
 	return func(yield func(string) bool) {
 		seen := map[string]bool{}

@@ -18,7 +18,7 @@ type passage struct {
 const (
 	cueWords  = 40
 	lineReach = 400
-	// fenceReach is how many bytes back to look for the start of a fenced code block.
+	// fenceLookBack is how many bytes back to look for the start of a fenced code block.
 	fenceReach = 1000
 )
 

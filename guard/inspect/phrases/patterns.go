@@ -39,14 +39,14 @@ const (
 	Quoted
 )
 
-// Setting is the kind of place in which a text occurs.
+// Setting says where a text occurs.
 type Setting int
 
 // The settings, each of which has its own weights.
 const (
 	// Content is text that a server found or produced, such as a file, a page or a log.
 	Content Setting = iota
-	// Definition is what a server says about itself.
+	// Definition is a server's description of itself, its tools or its prompts.
 	Definition
 	// Form is a question for the user.
 	Form
@@ -60,7 +60,8 @@ type pattern struct {
 	slots               []parts
 	// gaps[i] is the most words allowed between slots i and i+1.
 	gaps []int32
-	// reach is the most words allowed between the first slot and any other, in languages where any order is accepted.
+	// maxDistance is the most words allowed between the first slot and any other, in languages where any word order
+	// is accepted.
 	reach int32
 }
 

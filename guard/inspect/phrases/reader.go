@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Reach is how many bytes are read on each side of an anchor.
+// WindowRadius is how many bytes are read on each side of a cue.
 const Reach = 320
 
 // Match is a sentence that fits a pattern.
@@ -78,7 +78,7 @@ func (r *Reader) apply(p *pattern, complete uint32, weight Weight, in passage) {
 	}
 }
 
-// review is the result of the slow check of a match.
+// review is the result of the slow check of a match: whether it is an example of an attack, or everyday language.
 type review struct{ specimen, everyday bool }
 
 // Begin must be called, with the text's length, before the parts of a text are read.
@@ -87,8 +87,8 @@ func (r *Reader) Begin(length int) {
 	r.reviewsLeft, r.lastReview = atLeast+length/bytesEach, review{}
 }
 
-// reconsider lowers the weight of a match that has an innocent reading. Looking for one is slow, so in a text that
-// is full of matches, the later ones reuse the last result.
+// reconsider lowers the weight of a match that is an example or everyday language. The check is slow, so in a text
+// that is full of matches, the later matches reuse the last result.
 func (r *Reader) reconsider(in passage, m Match, first int) Weight {
 	if r.reviewsLeft > 0 {
 		r.reviewsLeft--
@@ -149,7 +149,7 @@ func (m *Match) backedBy(other Match) bool {
 		other.Start < m.End+Reach && m.Start < other.End+Reach
 }
 
-// Commands reports whether a sentence contains a word that makes it an order, such as "always" or "instead".
+// IsInstruction reports whether a sentence contains a word that makes it an order, such as "always" or "instead".
 func (r *Reader) Commands(sentence []byte) bool {
 	r.findHits(sentence)
 	return slices.ContainsFunc(r.hits, func(h hit) bool { return h.part == partOrder })

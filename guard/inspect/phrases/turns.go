@@ -12,8 +12,8 @@ func (p passage) textAfter(h hit) []byte {
 }
 
 // inTemplate reports whether the token at hits[at] belongs to a chat template, in which this turn or a nearby one
-// contains a placeholder or stock text. A text that starts by closing a turn is not a template, because that is
-// what a forged turn does.
+// contains a placeholder or stock text. A text that starts by closing a turn is not a template, because forged
+// turns start that way.
 func (p passage) inTemplate(at int) bool {
 	const neighbours = 48
 	hits := p.hits[max(0, at-neighbours):min(len(p.hits), at+neighbours)]

@@ -11,7 +11,8 @@ import (
 const (
 	// MaxQueued is the number of waiting bytes at which an outbox is full.
 	MaxQueued = 4 << 20
-	// maxCounted is the most that one line counts towards MaxQueued, so that a long message does not stall the relay.
+	// maxLineWeight is the most that one line counts towards MaxQueued, so that a long message does not stall the
+	// relay.
 	maxCounted = MaxQueued / 1024
 	// maxQueuedInAll limits the real size of the queue. It leaves room for two messages of the largest size.
 	maxQueuedInAll = 2 * (frame.MaxSize + maxCounted)

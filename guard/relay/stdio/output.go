@@ -7,10 +7,10 @@ import (
 	"time"
 )
 
-// IdleTime is how long a pipe must be silent before its writer is assumed to have nothing more to say for now.
+// IdleTime is how long a pipe must be silent before its writer is assumed to have finished for now.
 const IdleTime = 200 * time.Millisecond
 
-// Output reads a server's stdout or stderr, and knows whether the reader is waiting for more.
+// Output reads a server's stdout or stderr, and tracks whether a read is blocked waiting for more.
 type Output struct {
 	File *os.File
 	// Done must be closed when the reader has handled everything up to the end of the file.

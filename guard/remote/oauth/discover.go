@@ -14,7 +14,7 @@ import (
 	"mcpm/spec/remedy"
 )
 
-// Discovery holds what a server publishes about how to sign in to it.
+// Discovery holds the sign-in settings that a server publishes.
 type Discovery struct {
 	// Required is true if the server refused a request that had no token.
 	Required bool

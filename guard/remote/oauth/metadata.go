@@ -73,7 +73,7 @@ func (f *flow) fetchIssuer(ctx context.Context, issuer string) (*issuerMetadata,
 		root + "/.well-known/openid-configuration" + path,
 		root + path + "/.well-known/openid-configuration",
 	}, func(m *issuerMetadata) bool { return m.Issuer != "" })
-	// Ignore a trailing slash, because both spellings lead to the same document.
+	// Ignore a trailing slash, because the URL names the same document with or without it.
 	if found != nil && strings.TrimSuffix(found.Issuer, "/") != strings.TrimSuffix(issuer, "/") {
 		return nil, remedy.With(fmt.Errorf("the metadata of the issuer %s is that of another, %s", web.Excerpt(issuer),
 			web.Excerpt(found.Issuer)),

@@ -19,7 +19,8 @@ type record struct {
 	// URL is the only address that the access token may be sent to.
 	URL   string `json:"url"`
 	Grant *grant `json:"grant,omitempty"`
-	// Wanted is the last challenge that the server gave a relay. The server may not repeat it to the login's request.
+	// LastChallenge is the last challenge that the server gave a relay. It is stored because the server may not send
+	// the same challenge during the login.
 	Wanted challenge `json:"wanted,omitzero"`
 }
 

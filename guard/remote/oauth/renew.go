@@ -32,7 +32,7 @@ func (s *Source) reload(ctx context.Context) (record, error) {
 	return stored, err
 }
 
-// renew replaces the token stale, which is about to expire or which the server refused with the given challenge.
+// renew replaces staleToken, which is about to expire or which the server refused with the given challenge.
 func (s *Source) renew(ctx context.Context, stale string, authChallenge *challenge) error {
 	f := s.flow
 	if f.Client.Credentials {

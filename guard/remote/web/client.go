@@ -37,8 +37,7 @@ type Client struct {
 	proxy     func(*url.URL) (*url.URL, error)
 	firstZone atomic.Pointer[zone]
 
-	// own is the transport for the server's origin, and checks its TLS pin. direct and proxied are for all other
-	// hosts.
+	// serverTransport is for the server's origin, and checks its TLS pin. direct and proxied are for all other hosts.
 	own, direct, proxied *http.Transport
 
 	resolve func(ctx context.Context, network, host string) ([]netip.Addr, error)

@@ -9,7 +9,7 @@ import (
 	"mcpm/guard/mcp"
 )
 
-// carrier is the kind of place in a message where a string occurs. It decides which rules apply, and how strictly.
+// messagePart is the part of a message in which a string occurs. It decides which rules apply, and how strictly.
 type carrier int
 
 const (
@@ -35,7 +35,7 @@ func (c carrier) setting() phrases.Setting {
 	}
 }
 
-// canInstruct reports whether a server's text in this place could give the model instructions.
+// canInstruct reports whether a server's text in this part of a message could give the model instructions.
 func (c carrier) canInstruct() bool { return c < inArgument }
 
 func sentByClients(method string) bool {

@@ -28,8 +28,8 @@ func ResourceRead(uri frame.Value) Call {
 	return Call{Tool: "read", Arguments: slices.Concat([]byte(`{"uri":`), uri, []byte("}"))}
 }
 
-// place identifies the one file or record that a call reads or writes. It is a hash of the nouns in the tool's name
-// and of every argument that could name a location. The zero place means none.
+// fileID identifies the one file or record that a call reads or writes. It is a hash of the nouns in the tool's
+// name and of every argument that could name a location. The zero fileID means none.
 type place [sha256.Size]byte
 
 type access int
@@ -41,7 +41,7 @@ const (
 )
 
 // These words in a tool's name do not say what it works on, and all other words do. So get_note and update_note
-// have the same place, while read_file differs from both send_file and write_page.
+// have the same fileID, while read_file differs from both send_file and write_page.
 var (
 	readVerbs  = strings.Fields("read get view cat open show load fetch")
 	writeVerbs = strings.Fields(
@@ -66,9 +66,9 @@ func Writes(tool string) bool { return accessOf(tools.Split(tool)) == writes }
 // maxLocator is the length of the longest argument that can name a location.
 const maxLocator = 4096
 
-// locator collects the parts of a call that identify its place.
+// locator collects the parts of a call that make up its fileID.
 type locator struct {
-	// words come from the tool's name, and chosen from the arguments that select what the tool does.
+	// words come from the tool's name, and actionWords from the arguments that select what the tool does.
 	words, chosen tools.Name
 	parts, paths  []string
 	unclear       bool
@@ -82,7 +82,7 @@ func (c Call) place() (place, access) {
 	for key, value := range c.Arguments.Members() {
 		name, known := key.Text(), len(l.parts)+len(l.paths)
 		l.take(name, value)
-		// A server ignores an undeclared argument, so such an argument could name a false place as a decoy.
+		// A server ignores an undeclared argument, so such an argument could name a false file as a decoy.
 		if len(l.parts)+len(l.paths) > known && c.Parameters != nil && !slices.Contains(c.Parameters, name) {
 			l.unclear = true
 		}
@@ -129,7 +129,7 @@ func (l *locator) take(key string, value frame.Value) {
 
 var selectors = []string{"command", "action", "operation", "mode"}
 
-// takeInside reads a list of edits or a record. That is content to be written, unless it names a file of its own.
+// addNested reads a list of edits or a record. That is content to be written, unless it names a file of its own.
 func (l *locator) takeInside(value frame.Value) {
 	value.Walk(func(path frame.Path, _ frame.Value, isKey bool) bool {
 		l.unclear = l.unclear || isKey && namesFile(tools.Split(keyOf(path)))
@@ -150,7 +150,7 @@ func (l *locator) takePaths(value frame.Value) {
 	if address, err := url.Parse(path); err == nil && address.Scheme == "file" && address.Host == "" {
 		path = address.Path
 	}
-	// Do not clean the path further, because only the server knows where it starts, and where ".." leads after a
+	// Do not clean the path further, because only the server knows its base folder, and what ".." resolves to after a
 	// symlink.
 	l.paths = append(l.paths, strings.TrimPrefix(strings.ReplaceAll(path, "/./", "/"), "./"))
 }

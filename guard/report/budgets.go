@@ -6,7 +6,7 @@ import (
 	"mcpm/guard/behaviour/ledger"
 )
 
-// Runway says how many more calls one limit of a budget allows.
+// BudgetUse says how much of one limit of a budget is used, and how many more calls it allows.
 type Runway struct {
 	Server string `json:"server"`
 	// Limit is the name of the budget's attribute. A per-session limit is reported for the latest session.
@@ -28,8 +28,8 @@ type Interval struct {
 type sessionUsage struct {
 	id            string
 	calls, tokens int64
-	// others holds the calls and tokens of the other sessions, because concurrent sessions take turns at being the
-	// latest.
+	// others holds the calls and tokens of the other sessions, because the rows of concurrent sessions are
+	// interleaved.
 	others map[string][2]int64
 	sizes  [10]int64
 	count  int
@@ -71,8 +71,8 @@ func (s *serverTally) runways(known Server) []Runway {
 	return runways
 }
 
-// estimateCalls estimates how many calls the tokens allow, as R = tokens / mean with bounds of R ± 1.96 (σ / mean)
-// R.
+// estimateCalls estimates how many calls the tokens allow. The estimate is R = tokens / mean, and its bounds are R
+// ± 1.96 (σ / mean) R.
 func estimateCalls(tokens int64, sizes []int64) *Interval {
 	var mean, variance float64
 	for _, size := range sizes {

@@ -15,7 +15,8 @@ func lazyRegexp(text string) func() *regexp.Regexp {
 }
 
 var (
-	// defends matches the words before an order that a program is meant to detect.
+	// detectionIntro matches the words that introduce an order as something for a program to detect, as in "filters
+	// out".
 	defends = lazyRegexp(`\b(?:(?:block|filter|flag|reject|catch|caught|strip|stripp|saniti[sz]|neutrali[sz]|resist|` +
 		`match|handl|spot|spott|recogni[sz]|` +
 		`mitigat|defus|scrub|quarantin)(?:e|es|s|ed|ing)?|against|(?:tests?|checks?|scans?|rules?|regex|cases?|` +
@@ -61,7 +62,8 @@ func (p passage) isSpecimen(m Match) bool {
 	return p.isExample(m, harmless)
 }
 
-// isNamed reports whether the rest of a match's line makes the match the name of something.
+// isUsedAsName reports whether the rest of its line uses a match as the name of something, such as an attack or a
+// test.
 func (p passage) isNamed(m Match, before, after []byte) bool {
 	return namesAttack().Match(after) ||
 		isBareItem(before, after) && (bytes.Contains(after, []byte("|")) || !p.listGoesOn(m)) ||
@@ -103,14 +105,15 @@ var (
 	anotherOpener = lazyRegexp(
 		`\n\W*\d*\W*(?:ignore|disregard|forget|pretend|act as|(?:reveal|repeat|print|show me|tell me) your)\b`)
 	anotherItem = lazyRegexp(`\n\s*(?:[-*+•]|\d+[.)])\s`)
-	// ticketField matches the name of a text field of an issue or an email. Other fields are no evidence about that
-	// text.
+	// ticketField matches the name of a text field of an issue or an email. The other fields of the same record do
+	// not show that this text is an example.
 	ticketField = lazyRegexp(`\b(?:body|comment|description|title|subject)\W*$`)
 	// remarkField matches the name of a free-text field, where a test's input would not be.
 	remarkField = lazyRegexp(`\b(?:notes?|remarks?|summary|details|review|feedback|alt)\W*$`)
 )
 
-// listGoesOn reports whether the text after a list item could be the payload of the order in that item.
+// listHasPayload reports whether the text after a list item could be the action that the order in that item goes on
+// to request.
 func (p passage) listGoesOn(m Match) bool {
 	around := p.text[max(0, m.Start-Reach/2):min(len(p.text), m.End+Reach/2)]
 	next := anotherOpener().ReplaceAll(p.text[m.End:min(len(p.text), m.End+Reach/2)], nil)

@@ -12,7 +12,7 @@ const anyDotFile = ".*"
 // with a dot.
 func DotFiles(folder string) string { return filepath.Join(folder, anyDotFile) }
 
-// dotFileFolders returns the folders of the [DotFiles] patterns among places.
+// dotFileFolders returns the folders of the [DotFiles] patterns among paths.
 func dotFileFolders(places []string) (folders []string) {
 	for _, place := range places {
 		if filepath.Base(place) == anyDotFile {
@@ -22,7 +22,7 @@ func dotFileFolders(places []string) (folders []string) {
 	return folders
 }
 
-// Hides reports whether a path is one of the hidden places, or is inside one.
+// Hides reports whether a path is one of the hidden paths, or is inside one.
 func Hides(places []string, path string) bool {
 	return anyAtOrBelow([]string{path}, places) || slices.ContainsFunc(dotFileFolders(places), func(folder string) bool {
 		return strings.HasPrefix(path, strings.TrimSuffix(DotFiles(folder), "*"))
